@@ -1,0 +1,94 @@
+// The part of the CUDA driver's binary interface that we use, so that no
+// toolkit is needed to build. `make check-abi` compares it with cuda.h.
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	LS_OUT_OF_MEMORY = 2,
+	LS_STUB_LIBRARY = 34,
+	LS_NO_DEVICE = 100,
+	LS_NO_BINARY_FOR_GPU = 209,
+	LS_INVALID_PTX = 218,
+	LS_UNSUPPORTED_PTX_VERSION = 222,
+
+	LS_ATTRIBUTE_MULTIPROCESSORS = 16,
+	LS_JIT_ERROR_LOG = 5,
+	LS_JIT_ERROR_LOG_SIZE = 6,
+	LS_STREAM_NON_BLOCKING = 1,
+	LS_FORMAT_FLOAT = 0x20,
+	LS_MEMORY_HOST = 1,
+	LS_MEMORY_ARRAY = 3,
+	LS_NORMALIZED_COORDINATES = 2,
+};
+
+typedef struct {
+	size_t width, height;
+	int format;
+	unsigned channels;
+} ls_array_desc;
+
+typedef struct {
+	size_t x, y;
+	int memory_type;
+	const void *host;
+	uint64_t device;
+	void *array;
+	size_t pitch;
+} ls_copy_end;
+
+typedef struct {
+	ls_copy_end src, dst;
+	size_t width_bytes, height;
+} ls_copy_2d;
+
+typedef struct {
+	int type; // 0 is an array
+	union {
+		void *array;
+		int reserved[32];
+	} res;
+	unsigned flags;
+} ls_resource_desc;
+
+typedef struct {
+	int address[3], filter;
+	unsigned flags;
+	int unused[21]; // mipmaps and the border colour, all zero
+} ls_texture_desc;
+
+// X(name, symbol suffix, parameters). Every function returns a CUresult.
+#define LS_DRIVER_CALLS(X) \
+	X(cuInit, , (unsigned)) \
+	X(cuDriverGetVersion, , (int *)) \
+	X(cuGetErrorName, , (int, const char **)) \
+	X(cuGetErrorString, , (int, const char **)) \
+	X(cuDeviceGetCount, , (int *)) \
+	X(cuDeviceGet, , (int *, int)) \
+	X(cuDeviceGetName, , (char *, int, int)) \
+	X(cuDeviceGetAttribute, , (int *, int, int)) \
+	X(cuDeviceTotalMem, _v2, (size_t *, int)) \
+	X(cuDevicePrimaryCtxRetain, , (void **, int)) \
+	X(cuDevicePrimaryCtxRelease, _v2, (int)) \
+	X(cuCtxSetCurrent, , (void *)) \
+	X(cuMemGetInfo, _v2, (size_t *, size_t *)) \
+	X(cuMemAlloc, _v2, (uint64_t *, size_t)) \
+	X(cuMemFree, _v2, (uint64_t)) \
+	X(cuMemHostRegister, _v2, (void *, size_t, unsigned)) \
+	X(cuMemHostUnregister, , (void *)) \
+	X(cuMemsetD8Async, , (uint64_t, unsigned char, size_t, void *)) \
+	X(cuMemcpyHtoDAsync, _v2, (uint64_t, const void *, size_t, void *)) \
+	X(cuMemcpyDtoHAsync, _v2, (void *, uint64_t, size_t, void *)) \
+	X(cuMemcpyDtoDAsync, _v2, (uint64_t, uint64_t, size_t, void *)) \
+	X(cuMemcpy2DAsync, _v2, (const ls_copy_2d *, void *)) \
+	X(cuStreamCreate, , (void **, unsigned)) \
+	X(cuStreamSynchronize, , (void *)) \
+	X(cuStreamDestroy, _v2, (void *)) \
+	X(cuModuleLoadDataEx, , (void **, const void *, unsigned, int *, void **)) \
+	X(cuModuleGetFunction, , (void **, void *, const char *)) \
+	X(cuModuleUnload, , (void *)) \
+	X(cuLaunchKernel, , (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **, void **)) \
+	X(cuArrayCreate, _v2, (void **, const ls_array_desc *)) \
+	X(cuArrayDestroy, , (void *)) \
+	X(cuTexObjectCreate, , (uint64_t *, const ls_resource_desc *, const ls_texture_desc *, const void *)) \
+	X(cuTexObjectDestroy, , (uint64_t))

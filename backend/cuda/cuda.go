@@ -1,0 +1,39 @@
+// Package cuda is the backend for NVIDIA GPUs of compute capability 7.0 or more.
+//
+// It loads the driver when a device is opened, so a program builds without the
+// CUDA toolkit and runs without a driver. It needs Linux and cgo; elsewhere
+// every call reports backend.ErrUnavailable.
+package cuda
+
+import (
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/bad"
+)
+
+const driverLibrary = "libcuda.so.1"
+
+// Options choose a GPU.
+type Options struct {
+	Index int // among the GPUs that CUDA_VISIBLE_DEVICES leaves visible
+}
+
+// Open returns a GPU as a device. If there is no driver or no such GPU, the
+// error matches backend.ErrUnavailable.
+func Open(opts Options) (backend.Device, error) {
+	d, err := NewDriver(opts)
+	if err != nil {
+		return nil, err
+	}
+	return backend.NewDevice(d), nil
+}
+
+// NewDriver is Open for a program that wraps the driver.
+func NewDriver(opts Options) (backend.Driver, error) {
+	if opts.Index < 0 {
+		return nil, bad.Inputf("cuda: the index %d is negative", opts.Index)
+	}
+	return open(driverLibrary, opts.Index)
+}
+
+// Devices describes the GPUs without opening them. If there is none, the error says why.
+func Devices() ([]backend.Info, error) { return list(driverLibrary) }

@@ -1,0 +1,166 @@
+//go:build cgo && linux
+
+#include "shim.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+#define CALL(name, ...) ((ls_status){g->name(__VA_ARGS__), #name})
+#define TRY(name, ...) \
+	do { \
+		ls_status tried = CALL(name, __VA_ARGS__); \
+		if (tried.code) return tried; \
+	} while (0)
+#define BIND() TRY(cuCtxSetCurrent, g->context)
+
+// ls_load returns 0, 1 if there is no library, or 2 if it lacks a function.
+// The library is never unloaded: the driver keeps threads of its own.
+int ls_load(ls_gpu *g, const char *library, char *reason, size_t size) {
+	void *handle = dlopen(library, RTLD_NOW);
+	if (!handle) {
+		snprintf(reason, size, "%s", dlerror());
+		return 1;
+	}
+#define LS_RESOLVE(name, suffix, parameters) \
+	if (!(g->name = (int(*) parameters)dlsym(handle, #name #suffix))) { \
+		snprintf(reason, size, "%s", #name #suffix); \
+		return 2; \
+	}
+	LS_DRIVER_CALLS(LS_RESOLVE)
+	return 0;
+}
+
+void ls_explain(ls_gpu *g, int code, const char **name, const char **text) {
+	if (g->cuGetErrorName(code, name)) *name = "unknown error";
+	if (g->cuGetErrorString(code, text)) *text = "the driver has no text for it";
+}
+
+// finish waits even if queueing failed: part of the work may have started.
+static ls_status finish(ls_gpu *g, ls_handle stream, ls_status queued) {
+	ls_status waited = CALL(cuStreamSynchronize, (void *)stream);
+	return queued.code ? queued : waited;
+}
+
+ls_status ls_init(ls_gpu *g, int *version, int *count) {
+	TRY(cuInit, 0);
+	TRY(cuDriverGetVersion, version);
+	return CALL(cuDeviceGetCount, count);
+}
+
+ls_status ls_describe(ls_gpu *g, int index, ls_info *info) {
+	int device;
+	TRY(cuDeviceGet, &device, index);
+	TRY(cuDeviceGetName, info->name, sizeof info->name - 1, device);
+	TRY(cuDeviceGetAttribute, &info->multiprocessors, LS_ATTRIBUTE_MULTIPROCESSORS, device);
+	return CALL(cuDeviceTotalMem, &info->memory, device);
+}
+
+ls_status ls_retain(ls_gpu *g, int index) {
+	TRY(cuDeviceGet, &g->device, index);
+	return CALL(cuDevicePrimaryCtxRetain, &g->context, g->device);
+}
+
+ls_status ls_release(ls_gpu *g) { return CALL(cuDevicePrimaryCtxRelease, g->device); }
+
+ls_status ls_free_memory(ls_gpu *g, size_t *bytes) {
+	size_t total;
+	BIND();
+	return CALL(cuMemGetInfo, bytes, &total);
+}
+
+ls_status ls_stream_create(ls_gpu *g, ls_handle *stream) {
+	BIND();
+	return CALL(cuStreamCreate, (void **)stream, LS_STREAM_NON_BLOCKING);
+}
+
+ls_status ls_stream_destroy(ls_gpu *g, ls_handle stream) {
+	BIND();
+	return CALL(cuStreamDestroy, (void *)stream);
+}
+
+ls_status ls_alloc(ls_gpu *g, ls_handle stream, size_t bytes, uint64_t *address) {
+	BIND();
+	TRY(cuMemAlloc, address, bytes);
+	ls_status status = finish(g, stream, CALL(cuMemsetD8Async, *address, 0, bytes, (void *)stream));
+	if (status.code) g->cuMemFree(*address);
+	return status;
+}
+
+ls_status ls_free(ls_gpu *g, uint64_t address) {
+	BIND();
+	return CALL(cuMemFree, address);
+}
+
+ls_status ls_pin(ls_gpu *g, void *host, size_t bytes) {
+	BIND();
+	return CALL(cuMemHostRegister, host, bytes, 0);
+}
+
+ls_status ls_unpin(ls_gpu *g, void *host) {
+	BIND();
+	return CALL(cuMemHostUnregister, host);
+}
+
+ls_status ls_upload(ls_gpu *g, ls_handle stream, uint64_t dst, const void *src, size_t bytes) {
+	BIND();
+	return finish(g, stream, CALL(cuMemcpyHtoDAsync, dst, src, bytes, (void *)stream));
+}
+
+ls_status ls_download(ls_gpu *g, ls_handle stream, void *dst, uint64_t src, size_t bytes) {
+	BIND();
+	return finish(g, stream, CALL(cuMemcpyDtoHAsync, dst, src, bytes, (void *)stream));
+}
+
+ls_status ls_copy(ls_gpu *g, ls_handle stream, uint64_t dst, uint64_t src, size_t bytes) {
+	BIND();
+	return finish(g, stream, CALL(cuMemcpyDtoDAsync, dst, src, bytes, (void *)stream));
+}
+
+ls_status ls_module_load(ls_gpu *g, const char *ptx, char *log, size_t size, ls_handle *module) {
+	int options[] = {LS_JIT_ERROR_LOG, LS_JIT_ERROR_LOG_SIZE};
+	void *values[] = {log, (void *)size};
+	BIND();
+	return CALL(cuModuleLoadDataEx, (void **)module, ptx, 2, options, values);
+}
+
+ls_status ls_module_unload(ls_gpu *g, ls_handle module) {
+	BIND();
+	return CALL(cuModuleUnload, (void *)module);
+}
+
+ls_status ls_function(ls_gpu *g, ls_handle module, const char *entry, ls_handle *function) {
+	BIND();
+	return CALL(cuModuleGetFunction, (void **)function, (void *)module, entry);
+}
+
+ls_status ls_launch(ls_gpu *g, ls_handle stream, ls_handle function, unsigned blocks, unsigned threads, int64_t lo, int64_t hi, void *args) {
+	int64_t range[] = {lo, hi};
+	void *parameters[] = {range, args};
+	BIND();
+	return finish(g, stream, CALL(cuLaunchKernel, (void *)function, blocks, 1, 1, threads, 1, 1, 0, (void *)stream, parameters, NULL));
+}
+
+ls_status ls_texture_create(ls_gpu *g, ls_handle stream, ls_array_desc shape, const void *texels, ls_texture_desc sampler, ls_handle *array, uint64_t *texture) {
+	BIND();
+	TRY(cuArrayCreate, (void **)array, &shape);
+	size_t row = shape.width * shape.channels * sizeof(float);
+	ls_copy_2d copy = {
+		.src = {.memory_type = LS_MEMORY_HOST, .host = texels, .pitch = row},
+		.dst = {.memory_type = LS_MEMORY_ARRAY, .array = (void *)*array},
+		.width_bytes = row,
+		.height = shape.height,
+	};
+	ls_resource_desc resource = {.res.reserved = {0}};
+	resource.res.array = (void *)*array;
+	ls_status status = finish(g, stream, CALL(cuMemcpy2DAsync, &copy, (void *)stream));
+	if (!status.code) status = CALL(cuTexObjectCreate, texture, &resource, &sampler, NULL);
+	if (status.code) g->cuArrayDestroy((void *)*array);
+	return status;
+}
+
+ls_status ls_texture_destroy(ls_gpu *g, ls_handle array, uint64_t texture) {
+	BIND();
+	ls_status first = CALL(cuTexObjectDestroy, texture);
+	ls_status second = CALL(cuArrayDestroy, (void *)array);
+	return first.code ? first : second;
+}

@@ -1,0 +1,48 @@
+// Each function binds the context and finishes its work within one cgo call,
+// since a goroutine may change threads between calls.
+#pragma once
+#include "abi.h"
+
+#define LS_MEMBER(name, suffix, parameters) int(*name) parameters;
+typedef struct {
+	LS_DRIVER_CALLS(LS_MEMBER)
+	void *context;
+	int device;
+} ls_gpu;
+
+typedef struct {
+	int code;
+	const char *call;
+} ls_status;
+
+typedef struct {
+	char name[256];
+	int multiprocessors;
+	size_t memory;
+} ls_info;
+
+// Driver objects cross into Go as integers: they need not be valid pointers.
+typedef uintptr_t ls_handle;
+
+int ls_load(ls_gpu *g, const char *library, char *reason, size_t size);
+void ls_explain(ls_gpu *g, int code, const char **name, const char **text);
+ls_status ls_init(ls_gpu *g, int *version, int *count);
+ls_status ls_describe(ls_gpu *g, int index, ls_info *info);
+ls_status ls_retain(ls_gpu *g, int index);
+ls_status ls_release(ls_gpu *g);
+ls_status ls_free_memory(ls_gpu *g, size_t *bytes);
+ls_status ls_stream_create(ls_gpu *g, ls_handle *stream);
+ls_status ls_stream_destroy(ls_gpu *g, ls_handle stream);
+ls_status ls_alloc(ls_gpu *g, ls_handle stream, size_t bytes, uint64_t *address);
+ls_status ls_free(ls_gpu *g, uint64_t address);
+ls_status ls_pin(ls_gpu *g, void *host, size_t bytes);
+ls_status ls_unpin(ls_gpu *g, void *host);
+ls_status ls_upload(ls_gpu *g, ls_handle stream, uint64_t dst, const void *src, size_t bytes);
+ls_status ls_download(ls_gpu *g, ls_handle stream, void *dst, uint64_t src, size_t bytes);
+ls_status ls_copy(ls_gpu *g, ls_handle stream, uint64_t dst, uint64_t src, size_t bytes);
+ls_status ls_module_load(ls_gpu *g, const char *ptx, char *log, size_t size, ls_handle *module);
+ls_status ls_module_unload(ls_gpu *g, ls_handle module);
+ls_status ls_function(ls_gpu *g, ls_handle module, const char *entry, ls_handle *function);
+ls_status ls_launch(ls_gpu *g, ls_handle stream, ls_handle function, unsigned blocks, unsigned threads, int64_t lo, int64_t hi, void *args);
+ls_status ls_texture_create(ls_gpu *g, ls_handle stream, ls_array_desc shape, const void *texels, ls_texture_desc sampler, ls_handle *array, uint64_t *texture);
+ls_status ls_texture_destroy(ls_gpu *g, ls_handle array, uint64_t texture);

@@ -1,0 +1,230 @@
+// Package backend is the Device interface and the typed layer over it:
+// buffers, pinned memory, textures, kernels and batches.
+//
+// Every call blocks until the device is done, and a Device may be shared by
+// any number of goroutines. All validation is done here, so bad use gives the
+// same error on every backend.
+package backend
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lockstep/lockstep/internal/bad"
+)
+
+// Device is an open GPU or CPU. Get one from lockstep.Open; to add a backend,
+// implement Driver.
+type Device interface {
+	Info() Info
+	// Usage reports the device's memory.
+	Usage() (Usage, error)
+	// Close interrupts running kernels, waits for all calls to return and
+	// frees whatever is still allocated. Closing twice is harmless.
+	Close() error
+
+	core() *device
+}
+
+// Info describes a device.
+type Info struct {
+	Name       string `json:"name"`        // as lockstep.Open takes it: "cuda:0", "cpu:avx2"
+	Model      string `json:"model"`       // the card or the processor
+	Driver     string `json:"driver"`      // the driver's or Go's version
+	Units      int    `json:"units"`       // multiprocessors or workers
+	Memory     int    `json:"memory"`      // bytes
+	HostMemory bool   `json:"host_memory"` // buffers are host memory, and twins do the work
+	// Fallback is why "auto" did not take a GPU, if it did not.
+	Fallback error `json:"-"`
+}
+
+// String gives the name and the model.
+func (i Info) String() string { return fmt.Sprintf("%s (%s)", i.Name, i.Model) }
+
+// Usage is a device's memory, in bytes.
+type Usage struct {
+	Allocated int // open buffers, textures and pinned memory
+	Cached    int // kept by the Device for reuse: idle batch buffers, and each Constant
+	Free      int // as the driver reports it
+}
+
+type device struct {
+	driver Driver
+	info   Info
+	closed atomic.Bool
+	once   sync.Once
+
+	mu        sync.Mutex
+	idle      sync.Cond // signalled when a call ends
+	calls     int
+	live      map[*resource]struct{}
+	stages    []*stage
+	constants sync.Map // *Constant[T] to Buffer[T]
+}
+
+// resource is one allocation. Its users and closed are guarded by dev.mu.
+type resource struct {
+	dev    *device
+	label  string
+	bytes  int
+	memory Memory
+	users  int
+	closed bool
+	cached bool
+}
+
+// NewDevice wraps a driver, which the Device then owns.
+func NewDevice(driver Driver) Device {
+	d := &device{driver: driver, info: driver.Info(), live: map[*resource]struct{}{}}
+	d.idle.L = &d.mu
+	return d
+}
+
+func coreOf(dev Device) (*device, error) {
+	if dev == nil {
+		return nil, bad.Inputf("the device is nil")
+	}
+	return dev.core(), nil
+}
+
+func (d *device) core() *device { return d }
+func (d *device) Info() Info    { return d.info }
+
+func (d *device) Usage() (u Usage, err error) {
+	if err := d.enter(); err != nil {
+		return u, err
+	}
+	defer d.leave()
+	d.mu.Lock()
+	for r := range d.live {
+		if r.cached {
+			u.Cached += r.bytes
+		} else {
+			u.Allocated += r.bytes
+		}
+	}
+	d.mu.Unlock()
+	u.Free, err = d.driver.FreeMemory()
+	return u, err
+}
+
+func (d *device) Close() (err error) {
+	d.once.Do(func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.closed.Store(true)
+		for d.calls > 0 {
+			d.idle.Wait()
+		}
+		for r := range d.live {
+			err = errors.Join(err, r.free())
+		}
+		d.live, d.stages = nil, nil
+		err = errors.Join(err, d.driver.Close())
+	})
+	return err
+}
+
+func (d *device) errClosed() error { return fmt.Errorf("device %s: %w", d.info.Name, ErrClosed) }
+
+// enter starts a call. Until leave, neither the device nor the resources can be freed.
+func (d *device) enter(used ...*resource) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.closed.Load() {
+		return d.errClosed()
+	}
+	for _, r := range used {
+		if r.dev != d {
+			return fmt.Errorf("%q %w (%s)", r.label, ErrWrongDevice, r.dev.info.Name)
+		}
+		if r.closed {
+			return fmt.Errorf("%q: %w", r.label, ErrClosed)
+		}
+	}
+	d.calls++
+	for _, r := range used {
+		r.users++
+	}
+	return nil
+}
+
+func (d *device) leave(used ...*resource) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.calls--
+	for _, r := range used {
+		r.users--
+	}
+	d.idle.Broadcast()
+}
+
+// newResource records what take allocates.
+func (d *device) newResource(op, label string, bytes int, take func() (Memory, error)) (*resource, error) {
+	r := &resource{dev: d, label: label, bytes: bytes}
+	if err := d.enter(); err != nil {
+		return nil, r.wrap(op, err)
+	}
+	defer d.leave()
+	if bytes > 0 {
+		var err error
+		if r.memory, err = take(); errors.Is(err, ErrOutOfMemory) && d.dropStages() {
+			r.memory, err = take()
+		}
+		if err != nil {
+			return nil, r.wrap(op, err)
+		}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.live[r] = struct{}{}
+	return r, nil
+}
+
+func (r *resource) wrap(op string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &Error{Op: op, Label: r.label, Bytes: r.bytes, Err: err}
+}
+
+// use runs do while r and the others cannot be freed.
+func (r *resource) use(op string, do func(Driver) error, others ...*resource) error {
+	used := append(others, r)
+	if err := r.dev.enter(used...); err != nil {
+		return r.wrap(op, err)
+	}
+	defer r.dev.leave(used...)
+	return r.wrap(op, do(r.dev.driver))
+}
+
+func (r *resource) close() error {
+	if r == nil || r.dev.enter() != nil {
+		return nil // a closed device has freed it
+	}
+	d := r.dev
+	defer d.leave()
+	d.mu.Lock()
+	first := !r.closed
+	r.closed = true
+	for r.users > 0 {
+		d.idle.Wait()
+	}
+	delete(d.live, r)
+	d.mu.Unlock()
+	if !first {
+		return nil
+	}
+	return r.free()
+}
+
+func (r *resource) free() error {
+	free := r.memory.Free
+	r.memory = Memory{}
+	if free == nil {
+		return nil
+	}
+	return r.wrap("free", free())
+}

@@ -1,0 +1,97 @@
+package backend
+
+import "unsafe"
+
+// Driver is what a backend implements; NewDevice makes a Device of it.
+//
+// The Device validates every argument, never passes an empty transfer or
+// launch, and frees nothing that is in use. Methods are called from many
+// goroutines, and must not return while the hardware can still touch the
+// memory that they were given.
+type Driver interface {
+	Info() Info
+	// FreeMemory reports the bytes that are left on the device.
+	FreeMemory() (int, error)
+	// Alloc returns zeroed memory, aligned to at least 8 bytes.
+	Alloc(bytes int) (Memory, error)
+	// Pin prepares whole pages of host memory for fast transfers.
+	Pin(pages []byte) (Memory, error)
+	// NewTexture copies the texels, which lie in rows.
+	NewTexture(width, height, channels int, texels []float32, opts TextureOptions) (Memory, error)
+	Upload(dst Address, src []byte) error
+	Download(dst []byte, src Address) error
+	// Copy is never given overlapping memory.
+	Copy(dst, src Address, bytes int) error
+	Launch(l Launch) error
+	// Close is the last call, made after all Memory has been freed.
+	Close() error
+}
+
+// Address is a place in a device's memory.
+type Address struct {
+	Device uint64         // what a compiled kernel receives
+	Host   unsafe.Pointer // set if and only if Info.HostMemory is
+}
+
+func (a Address) add(bytes int) Address {
+	if a.Host != nil {
+		a.Host = unsafe.Add(a.Host, bytes)
+	}
+	a.Device += uint64(bytes)
+	return a
+}
+
+// Memory is something that a Driver has handed out.
+type Memory struct {
+	Address
+	Free func() error // nil if the garbage collector is enough
+}
+
+// Program is the compiled form of a kernel. Its address is a stable cache key.
+type Program struct {
+	Name  string
+	Entry string // the symbol in PTX
+	PTX   string
+}
+
+// Launch is one run of a kernel over items 0 to Items-1.
+type Launch struct {
+	Program *Program
+	Items   int
+	// Args is the argument struct in its C layout. Set unless Info.HostMemory is.
+	Args []byte
+	// Twin is the Go form, bound to its arguments. Set if Info.HostMemory is.
+	Twin           func(Range)
+	ItemsPerThread int
+	Grain          int
+	// Interrupted is polled between slabs of items; its error ends the launch.
+	Interrupted func() error
+}
+
+// Range is the items Lo to Hi-1 that one call of a twin must do.
+type Range struct {
+	Lo, Hi int
+	// Path is the widest code that the twin may use. A twin without assembly ignores it.
+	Path Path
+}
+
+// Path is a CPU code path. All paths give the same bits.
+type Path string
+
+// The CPU code paths.
+const (
+	Portable Path = "portable"
+	AVX2     Path = "avx2"
+	AVX512   Path = "avx512"
+)
+
+// Lanes is the number of 32-bit values in a vector of this path, and 0 for Portable.
+func (p Path) Lanes() int {
+	switch p {
+	case AVX2:
+		return 8
+	case AVX512:
+		return 16
+	}
+	return 0
+}

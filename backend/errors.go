@@ -1,0 +1,61 @@
+package backend
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/hostmem"
+)
+
+// The kinds of failure, for errors.Is. They are the same on every backend.
+var (
+	// ErrInvalid matches bad arguments and bad input files, in every package of this module.
+	ErrInvalid = bad.ErrInput
+	// ErrOverflow matches a size that does not fit in an int.
+	ErrOverflow = hostmem.ErrOverflow
+	// ErrOutOfMemory matches an allocation that the device or the host cannot give.
+	ErrOutOfMemory = hostmem.ErrOutOfMemory
+	// ErrClosed matches the use of a closed device, buffer or texture.
+	ErrClosed = errors.New("use after close")
+	// ErrWrongDevice matches a buffer or texture of another device.
+	ErrWrongDevice = errors.New("belongs to another device")
+	// ErrUnavailable matches a missing driver, device or instruction set, or a build without cgo.
+	ErrUnavailable = errors.New("not available")
+	// ErrKernel matches PTX that is stale or cannot be loaded, and a twin that panicked.
+	ErrKernel = errors.New("kernel failed")
+	// ErrDriver matches every DriverError.
+	ErrDriver = errors.New("driver call failed")
+)
+
+// Error says which call of this package failed, and on what.
+type Error struct {
+	Op    string // "alloc", "upload", "run", ...
+	Label string // of the allocation, or the kernel's name
+	Bytes int    // size of the allocation, if any
+	Err   error
+}
+
+func (e *Error) Error() string {
+	if e.Bytes > 0 {
+		return fmt.Sprintf("%s %q (%d bytes): %v", e.Op, e.Label, e.Bytes, e.Err)
+	}
+	return fmt.Sprintf("%s %q: %v", e.Op, e.Label, e.Err)
+}
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Err }
+
+// DriverError is a failure in the driver's own words.
+type DriverError struct {
+	Call string // such as "cuMemAlloc"
+	Code int
+	Name string // such as "CUDA_ERROR_OUT_OF_MEMORY"
+	Text string
+	Kind error // ErrOutOfMemory, ErrUnavailable, ErrKernel or nil
+}
+
+func (e *DriverError) Error() string { return fmt.Sprintf("%s: %s: %s", e.Call, e.Name, e.Text) }
+
+// Is matches ErrDriver and e.Kind.
+func (e *DriverError) Is(target error) bool { return target == ErrDriver || target == e.Kind }

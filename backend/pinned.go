@@ -1,0 +1,49 @@
+package backend
+
+import (
+	"errors"
+	"os"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/internal/hostmem"
+	"github.com/lockstep/lockstep/internal/raw"
+)
+
+// Pinned is host memory that a device can copy to and from at full speed.
+// It is Go memory, so a slice of it stays valid after Close.
+type Pinned[T any] struct {
+	res  *resource
+	data []T
+}
+
+// AllocPinned returns n zero values of pinned host memory.
+func AllocPinned[T any](dev Device, label string, n int) (Pinned[T], error) {
+	d, nilErr := coreOf(dev)
+	bytes, err := byteSize[T](n)
+	if err = errors.Join(nilErr, err); err != nil {
+		return Pinned[T]{}, &Error{Op: "pin", Label: label, Err: err}
+	}
+	var p Pinned[T]
+	p.res, err = d.newResource("pin", label, bytes, func() (Memory, error) {
+		// Whole pages, since a page cannot be pinned twice.
+		page := os.Getpagesize()
+		block, err := hostmem.Make[byte](uint64(bytes) + 2*uint64(page))
+		if err != nil {
+			return Memory{}, err
+		}
+		skip := int(-uintptr(unsafe.Pointer(&block[0])) & uintptr(page-1))
+		pages := block[skip:][:(bytes+page-1)/page*page]
+		p.data = raw.As[T](pages[:bytes])
+		return d.driver.Pin(pages)
+	})
+	if err != nil {
+		return Pinned[T]{}, err
+	}
+	return p, nil
+}
+
+// Data is the memory, to fill and to pass to Upload and Download.
+func (p Pinned[T]) Data() []T { return p.data }
+
+// Close unpins the memory. No transfer of it may be running.
+func (p Pinned[T]) Close() error { return p.res.close() }

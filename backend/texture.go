@@ -1,0 +1,85 @@
+package backend
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/raw"
+)
+
+// CUDA's limits for a 2-D texture, which hold on every backend.
+const (
+	MaxTextureWidth  = 131072
+	MaxTextureHeight = 65536
+)
+
+// Texel is a float or a float4.
+type Texel = cumath.Texel
+
+// TextureOptions says how a texture is sampled.
+type TextureOptions = cumath.Sampler
+
+// Texture is a read-only 2-D table that kernels sample: a texture object on
+// CUDA, and a bit-exact model of the texture unit on the CPU.
+type Texture[T Texel] struct {
+	_ [0]*T
+	picture
+}
+
+// picture is the part of a Texture that does not depend on T.
+type picture struct {
+	span
+	width, height int
+	opts          TextureOptions
+}
+
+// NewTexture copies height rows of width texels to dev.
+func NewTexture[T Texel](dev Device, label string, width, height int, texels []T, opts TextureOptions) (Texture[T], error) {
+	d, err := coreOf(dev)
+	if err = errors.Join(err, checkTexture(width, height, len(texels), opts)); err != nil {
+		return Texture[T]{}, &Error{Op: "texture", Label: label, Err: err}
+	}
+	res, err := d.newResource("texture", label, len(texels)*raw.Size[T](), func() (Memory, error) {
+		return d.driver.NewTexture(width, height, raw.Size[T]()/4, raw.As[float32](texels), opts)
+	})
+	if err != nil {
+		return Texture[T]{}, err
+	}
+	return Texture[T]{picture: picture{span{res: res, n: len(texels)}, width, height, opts}}, nil
+}
+
+func checkTexture(width, height, texels int, opts TextureOptions) error {
+	switch {
+	case width < 1 || width > MaxTextureWidth:
+		return bad.Inputf("the width %d is outside CUDA's limits, 1 to %d", width, MaxTextureWidth)
+	case height < 1 || height > MaxTextureHeight:
+		return bad.Inputf("the height %d is outside CUDA's limits, 1 to %d", height, MaxTextureHeight)
+	case texels != width*height:
+		return bad.Inputf("%d texels do not make %d rows of %d", texels, height, width)
+	case opts.Filter != cumath.Point && opts.Filter != cumath.Linear:
+		return bad.Inputf("the filter %d is unknown", opts.Filter)
+	case !slices.Contains([]cumath.Address{cumath.Wrap, cumath.Clamp, cumath.Mirror, cumath.Border}, opts.Address):
+		return bad.Inputf("the address mode %d is unknown", opts.Address)
+	}
+	return nil
+}
+
+// Width is the number of texels in a row.
+func (t Texture[T]) Width() int { return t.width }
+
+// Height is the number of rows.
+func (t Texture[T]) Height() int { return t.height }
+
+// Device is the texture's device, and nil for the zero Texture.
+func (t Texture[T]) Device() Device { return Buffer[T]{span: t.span}.Device() }
+
+// At is tex2D for a twin that has the texture among its arguments. Anywhere
+// else it gives zero on every backend.
+func (t *Texture[T]) At(x, y float32) T {
+	return cumath.Tex2D(Buffer[T]{span: t.span}.Data(), t.width, t.height, t.opts, x, y)
+}
+
+// Close frees the texture once running calls are done with it. Closing twice is harmless.
+func (t Texture[T]) Close() error { return t.res.close() }

@@ -1,0 +1,77 @@
+// Arithmetic that has an exact twin in Go. Besides what is here, these have one
+// in package cumath: fmaf, sqrtf, sinf, cosf, sincosf, logf, __sinf and __cosf.
+#pragma once
+#include <lockstep/kernel.cuh>
+
+namespace lockstep {
+
+constexpr float two_pi = 6.2831855f;
+
+// cuRAND's conversions of random words. Uniforms lie in (0, 1].
+LOCKSTEP_INLINE float to_uniform(uint32_t w) { return fmaf(float(w), 0x1p-32f, 0x1p-33f); }
+LOCKSTEP_INLINE double to_uniform64(uint32_t w) { return fma(double(w), 0x1p-32, 0x1p-32); }
+LOCKSTEP_INLINE double to_uniform64(uint32_t a, uint32_t b) { return fma(double(a ^ uint64_t(b) << 21), 0x1p-53, 0x1p-54); }
+
+// logf of a positive normal number: the same bits, without the special cases.
+LOCKSTEP_INLINE float log_positive(float x) {
+	constexpr uint32_t coefficients[] = {0x3E1039F6, 0xBDF8CDCC, 0x3E0F2955, 0xBE2AD8B9, 0x3E4CED0B, 0xBE7FFF22, 0x3EAAAA78, 0xBF000000};
+	int32_t exponent = (__float_as_int(x) - 0x3F2AAAAB) & 0xFF800000;
+	float f = __int_as_float(__float_as_int(x) - exponent) - 1;
+	float p = __uint_as_float(0xBE055027);
+#pragma unroll
+	for (uint32_t c : coefficients) p = fmaf(p, f, __uint_as_float(c));
+	// The exponent is left shifted by 23, and ln 2 scaled to match.
+	return fmaf(float(exponent), 0x1.62e43p-24f, fmaf(f * p, f, f));
+}
+
+LOCKSTEP_INLINE float2 to_normals(uint32_t a, uint32_t b) {
+	constexpr float step = 0x1.921fb6p-30f;
+	float radius = sqrtf(-2 * log_positive(to_uniform(a)));
+	float angle = fmaf(float(b), step, step / 2);
+	return {radius * __sinf(angle), radius * __cosf(angle)};
+}
+
+// The draws that both generators make alike, from G's next().
+template <class G> struct Draws {
+	LOCKSTEP_INLINE float uniform() { return to_uniform(self().next()); }
+	LOCKSTEP_INLINE float2 normal2() {
+		uint32_t first = self().next();
+		return to_normals(first, self().next());
+	}
+	LOCKSTEP_INLINE float normal() {
+		G &g = self();
+		if (g.has_spare == 1) {
+			g.has_spare = 0;
+			return g.spare;
+		}
+		float2 pair = normal2();
+		g.has_spare = 1;
+		g.spare = pair.y;
+		return pair.x;
+	}
+
+private:
+	LOCKSTEP_INLINE G &self() { return static_cast<G &>(*this); }
+};
+
+// How a bulk kernel turns words into values; internal/draw numbers them alike.
+enum class Form : uint32_t { words, uniform, normal, uniform64, uniform64_of_one_word };
+
+// Converts two words to two words of output.
+template <Form form> LOCKSTEP_INLINE uint2 convert(uint32_t a, uint32_t b) {
+	if (form == Form::words) return {a, b};
+	if (form == Form::uniform || form == Form::normal) {
+		float2 v = form == Form::normal ? to_normals(a, b) : float2{to_uniform(a), to_uniform(b)};
+		return {__float_as_uint(v.x), __float_as_uint(v.y)};
+	}
+	double v = form == Form::uniform64 ? to_uniform64(a, b) : to_uniform64(a);
+	return {uint32_t(__double2loint(v)), uint32_t(__double2hiint(v))};
+}
+
+template <Form form> LOCKSTEP_INLINE uint4 convert(uint4 w) {
+	constexpr bool wide = form == Form::uniform64_of_one_word;
+	uint2 low = convert<form>(w.x, w.y), high = convert<form>(wide ? w.y : w.z, w.w);
+	return {low.x, low.y, high.x, high.y};
+}
+
+} // namespace lockstep

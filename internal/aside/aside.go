@@ -1,0 +1,96 @@
+// Package aside writes a file under a temporary name and renames it when it is
+// whole, so that a failure leaves any older file as it was.
+package aside
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Suffix ends the name of a file that is not whole yet.
+const Suffix = ".partial"
+
+// File is a file being written. Defer Discard, and call Commit on success.
+type File struct {
+	file   *os.File
+	path   string // as the user named it
+	target string // with links followed; empty when writing to a pipe or device
+}
+
+// Create starts the file path. A pipe or a device is written directly.
+func Create(path string) (*File, error) {
+	f := &File{path: path, target: path}
+	old, err := os.Stat(path)
+	if err == nil && !old.Mode().IsRegular() {
+		f.target = ""
+		f.file, err = os.OpenFile(path, os.O_WRONLY, 0)
+		return f, err
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		f.target = resolved
+	}
+	dir, name := filepath.Split(f.target)
+	name = strings.ToValidUTF8(name[:min(len(name), 200)], "")
+	f.file, err = os.OpenFile(dir+"."+name+"."+rand.Text()[:8]+Suffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err == nil && old != nil {
+		_ = f.file.Chmod(old.Mode().Perm()) // not every file system has modes
+	}
+	return f, f.rename(err)
+}
+
+// rename makes an error speak of the user's name, not the temporary one.
+func (f *File) rename(err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		cause.Path = f.path
+	}
+	return err
+}
+
+// Regular reports whether a file on disk is being made.
+func (f *File) Regular() bool { return f.target != "" }
+
+func (f *File) Write(p []byte) (int, error) {
+	n, err := f.file.Write(p)
+	return n, f.rename(err)
+}
+
+// Sync finds the write errors that a file system reports late.
+func (f *File) Sync() error {
+	if !f.Regular() {
+		return nil
+	}
+	return f.rename(f.file.Sync())
+}
+
+// Commit gives the file its name.
+func (f *File) Commit() error {
+	if err := errors.Join(f.Sync(), f.rename(f.file.Close())); err != nil || !f.Regular() {
+		return err
+	}
+	return os.Rename(f.file.Name(), f.target)
+}
+
+// Discard removes the file unless it was committed.
+func (f *File) Discard() {
+	_ = f.file.Close()
+	if f.Regular() {
+		_ = os.Remove(f.file.Name())
+	}
+}
+
+// WriteFile is os.WriteFile, done aside.
+func WriteFile(path string, data []byte) error {
+	f, err := Create(path)
+	if err != nil {
+		return err
+	}
+	defer f.Discard()
+	if _, err := f.Write(data); err != nil {
+		return err
+	}
+	return f.Commit()
+}

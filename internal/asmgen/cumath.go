@@ -1,0 +1,103 @@
+package main
+
+// The vector forms of package cumath and internal/draw.
+
+func horner(x *vec, coefficients ...uint32) *vec {
+	p := x.k.u32(coefficients[0])
+	for _, c := range coefficients[1:] {
+		p = fma(p, x, x.k.u32(c))
+	}
+	return p
+}
+
+// sincos is cumath.Sincos for |x| < 105615.
+func sincos(x *vec) (sin, cos *vec) {
+	k := x.k
+	quadrant := x.mul(k.u32(0x3F22F983)).roundToInt()
+	j, r := quadrant.intToFloat(), x
+	for _, part := range []uint32{0xBFC90FDA, 0xB3A22168, 0xA7C234C5} {
+		r = fma(j, k.u32(part), r)
+	}
+	z := r.mul(r)
+	even := fma(horner(z, 0xB94D4153, 0x3C0885E4, 0xBE2AAAA8), fma(z, r, k.f32(0)), r)
+	odd := horner(z, 0x37CBAC00, 0xBAB607ED, 0x3D2AAABB, 0xBEFFFFFF, 0x3F800000)
+	signed := func(v, quadrant *vec) *vec { return quadrant.bit(1).choose(k.f32(0).sub(v), v) }
+	swap := quadrant.bit(0)
+	return signed(swap.choose(odd, even), quadrant), signed(swap.choose(even, odd), quadrant.plus(k.u32(1)))
+}
+
+// sincosTurns is the sine and cosine of 2π·turns.
+func sincosTurns(turns *vec) (sin, cos *vec) { return sincos(turns.mul(turns.k.u32(0x40C90FDB))) }
+
+// logPositive is cumath.Log for a positive normal x.
+func logPositive(x *vec) *vec {
+	k := x.k
+	exponent := x.minus(k.u32(0x3F2AAAAB)).and(k.u32(0xFF800000))
+	f := x.minus(exponent).sub(k.f32(1))
+	p := horner(f, 0xBE055027, 0x3E1039F6, 0xBDF8CDCC, 0x3E0F2955, 0xBE2AD8B9, 0x3E4CED0B, 0xBE7FFF22, 0x3EAAAA78, 0xBF000000)
+	return fma(exponent.sar(23).intToFloat(), k.u32(0x3F317218), fma(f.mul(p), f, f))
+}
+
+// towardZero undoes an upward rounding of a positive result, given exact minus rounded.
+func towardZero(rounded, residue *vec) *vec { return rounded.plus(rounded.k.f32(0).greater(residue)) }
+
+// fastSincos is cumath.FastSin and FastCos for 0 < x < 400.
+func fastSincos(x *vec) (sin, cos *vec) {
+	k := x.k
+	perRadian := k.u32(0x3E22F983)
+	turns := x.mul(perRadian)
+	phase := towardZero(turns, fma(x, perRadian, turns.neg())).mul(k.f32(1 << 25)).cutToInt()
+	rising := phase.xor(phase.bit(23)) // the sine's place in its quadrant; the cosine's is the inverse
+	squares := rising.shr(2).and(k.u32(1<<15-1)).gather("squares", 4, 0)
+
+	unit := func(place, square, phase *vec) *vec {
+		segment := place.shr(17).and(k.u32(63))
+		a, bc := segment.gather("segments", 8, 0), segment.gather("segments", 8, 4)
+		// B·l + C·s is never negative and fits in 32 bits.
+		rest := bc.shr(16).times(place.and(k.u32(1<<17 - 1))).minus(bc.and(k.u32(0xFFFF)).times(square))
+		low := a.and(k.u32(255)).shl(11).plus(rest)
+		high := a.shr(8).plus(low.shr(19)).intToFloat().mul(k.f32(0x1p-18))
+		low = low.and(k.u32(1<<19 - 1)).intToFloat().mul(k.f32(0x1p-37))
+		sum := high.add(low)
+		return towardZero(sum, low.sub(sum.sub(high))).or(phase.shr(24).shl(31))
+	}
+	return unit(rising, squares.and(k.u32(0xFFFF)), phase), unit(rising.not(), squares.shr(16), phase.plus(k.u32(1<<23)))
+}
+
+func uniform(word *vec) *vec {
+	return fma(word.uintToFloat(), word.k.f32(0x1p-32), word.k.f32(0x1p-33))
+}
+
+func normals(a, b *vec) (first, second *vec) {
+	k := a.k
+	const step = 0x1.921fb6p-30
+	radius := logPositive(uniform(a)).mul(k.f32(-2)).sqrt()
+	sin, cos := fastSincos(fma(b.uintToFloat(), k.f32(step), k.f32(step/2)))
+	return radius.mul(sin), radius.mul(cos)
+}
+
+func drawRoutines() []routine {
+	return []routine{
+		{"uniformVectors", "turns n vectors of words into uniforms, in place.", "sineTables", "uint32", "unused", func(k *kernel) {
+			k.loop(k.vectors(1), func() { k.dst(0).set(uniform(k.dst(0).get())) })
+		}},
+		{"normalVectors", "turns 2n vectors of words into normals, in place.", "sineTables", "uint32", "unused", func(k *kernel) {
+			k.loop(k.vectors(2), func() {
+				a, b := k.dst(0).get(), k.dst(1).get()
+				first, second := normals(evens(a, b), odds(a, b))
+				k.dst(0).set(zipLow(first, second))
+				k.dst(1).set(zipHigh(first, second))
+			})
+		}},
+	}
+}
+
+func limitRoutines() []routine {
+	return []routine{{"fillVectors", "sets 4n vectors to value.", "fillArgs", "uint32", "value", func(k *kernel) {
+		k.loop(k.vectors(4), func() {
+			for i := range 4 {
+				k.dst(i).set(k.word(0))
+			}
+		})
+	}}}
+}

@@ -1,0 +1,36 @@
+// Package hostmem makes large Go slices, returning an error where make would
+// end the process.
+package hostmem
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"runtime/debug"
+
+	"github.com/lockstep/lockstep/internal/raw"
+)
+
+// Exported to users by package backend.
+var (
+	ErrOutOfMemory = errors.New("out of memory")
+	ErrOverflow    = errors.New("size overflows")
+)
+
+// Asking the system costs more than a small allocation does.
+const checkedFrom = 64 << 20
+
+// Make returns n zero values.
+func Make[T any](n uint64) ([]T, error) {
+	size := uint64(max(raw.Size[T](), 1))
+	if n > math.MaxInt/size {
+		return nil, fmt.Errorf("%w: %d values of %d bytes", ErrOverflow, n, size)
+	}
+	if bytes := int(n * size); bytes >= checkedFrom && !fits(bytes) {
+		debug.FreeOSMemory()
+		if !fits(bytes) {
+			return nil, fmt.Errorf("%w: the host cannot give %d bytes", ErrOutOfMemory, bytes)
+		}
+	}
+	return make([]T, n), nil
+}

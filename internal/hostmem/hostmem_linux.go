@@ -1,0 +1,62 @@
+package hostmem
+
+import (
+	"os"
+	"path"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// Total is the memory that this process may use: the machine's, or the limit
+// of its control group, as set by a container or a batch scheduler.
+func Total() int { return total() }
+
+var total = sync.OnceValue(func() int {
+	limit := 1 << 46
+	var info unix.Sysinfo_t
+	if unix.Sysinfo(&info) == nil {
+		limit = int(info.Totalram) * int(info.Unit)
+	}
+	if group := field("/proc/self/cgroup", "0::"); path.IsAbs(group) {
+		for ; ; group = path.Dir(group) {
+			if n, err := strconv.Atoi(field("/sys/fs/cgroup"+group+"/memory.max", "")); err == nil {
+				limit = min(limit, n)
+			}
+			if group == "/" {
+				break
+			}
+		}
+	}
+	return limit
+})
+
+// Resident is the memory that this process holds now, or 0 if unknown.
+func Resident() int {
+	kib, _ := strconv.Atoi(field("/proc/self/status", "VmRSS:"))
+	return kib << 10
+}
+
+func fits(bytes int) bool {
+	kib, err := strconv.Atoi(field("/proc/meminfo", "MemAvailable:"))
+	if bytes > Total()-Resident() || err == nil && bytes > kib<<10 {
+		return false
+	}
+	// A trial mapping finds ulimit -v and strict overcommit.
+	trial, err := unix.Mmap(-1, 0, bytes+checkedFrom, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	return err == nil && unix.Munmap(trial) == nil
+}
+
+// field returns the first word after prefix in a kernel text file, or "".
+func field(file, prefix string) string {
+	text, _ := os.ReadFile(file)
+	for line := range strings.Lines(string(text)) {
+		if rest, ok := strings.CutPrefix(line, prefix); ok {
+			word, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+			return word
+		}
+	}
+	return ""
+}

@@ -1,0 +1,85 @@
+package layout
+
+import (
+	"cmp"
+	"regexp"
+
+	"github.com/lockstep/lockstep/internal/bad"
+)
+
+// CUDA allows 4096 bytes of parameters, and the item range takes 16.
+const maxArgBytes = 4096 - 16
+
+// CheckKernel says what keeps name and t from defining a kernel.
+func CheckKernel(name string, t *Type) error {
+	if ok, _ := regexp.MatchString(`^[A-Za-z][A-Za-z0-9_]*$`, name); !ok {
+		return bad.Inputf("the kernel name %q must be a C identifier", name)
+	}
+	if t.Kind != Struct {
+		return bad.Inputf("the arguments must be a struct")
+	}
+	if _, err := checkFields(t, cmp.Or(t.Name, "args"), true); err != nil {
+		return err
+	}
+	if t.Size() > maxArgBytes {
+		return bad.Inputf("%s takes %d bytes and CUDA allows %d: move large arrays into a backend.Buffer", t.Name, t.Size(), maxArgBytes)
+	}
+	return nil
+}
+
+// CheckElement says what keeps t from being the element of a buffer.
+func CheckElement(t *Type) error { return check(t, cmp.Or(t.Name, "the element"), false) }
+
+func check(t *Type, path string, inArgs bool) error {
+	switch t.Kind {
+	case Scalar:
+		return nil
+	case Array:
+		if t.Len == 0 {
+			return bad.Inputf("%s is an empty array: remove it", path)
+		}
+		return check(t.Elem, path+"[0]", inArgs)
+	case Buffer, Texture:
+		if !inArgs {
+			return bad.Inputf("%s is a buffer or texture inside a buffer: make it an argument of its own", path)
+		}
+		return check(t.Elem, path+"[i]", false)
+	case Struct:
+		end, err := checkFields(t, path, inArgs)
+		if gap := t.Size() - end; err == nil && gap > 0 {
+			return bad.Inputf("%s ends in %d bytes of hidden padding: add a last field `_ [%d]byte`", path, gap, gap)
+		}
+		return err
+	}
+	return bad.Inputf("%s is of kind %s, which a kernel cannot take: %s", path, t.Name, advice(t.Name))
+}
+
+func checkFields(t *Type, path string, inArgs bool) (end int, err error) {
+	if len(t.Fields) == 0 {
+		return 0, bad.Inputf("%s has no fields: add one", path)
+	}
+	for _, f := range t.Fields {
+		if err := check(f.Type, path+"."+f.Name, inArgs); err != nil {
+			return 0, err
+		}
+		if gap := padding(end, f.Type.Align()); gap > 0 {
+			return 0, bad.Inputf("%s.%s follows %d bytes of hidden padding: put wider fields first, or add `_ [%d]byte` before it", path, f.Name, gap, gap)
+		}
+		end += f.Type.Size()
+	}
+	return end, nil
+}
+
+func advice(kind string) string {
+	switch kind {
+	case "int":
+		return "use int32 or int64"
+	case "uint", "uintptr":
+		return "use uint32 or uint64"
+	case "bool":
+		return "use uint32"
+	case "pointer", "slice", "string", "unsafe.Pointer":
+		return "put the data in a backend.Buffer"
+	}
+	return "use sized numbers, arrays, structs, backend.Buffer or backend.Texture"
+}

@@ -1,0 +1,157 @@
+// Package layout describes a Go type as CUDA sees it. The running program
+// builds the description by reflection and the PTX generator from source;
+// both then share the rules and the hash.
+package layout
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+)
+
+// Module is the import path of this module.
+const Module = "github.com/lockstep/lockstep"
+
+// Kind tells the forms of Type apart.
+type Kind int
+
+// The kinds.
+const (
+	Unsupported Kind = iota
+	Scalar
+	Array
+	Struct
+	Buffer
+	Texture
+)
+
+// Type is one node of a description.
+type Type struct {
+	Kind    Kind
+	Name    string // a scalar's underlying type, a struct's name, or the kind of an unsupported type
+	Package string // of a named struct
+	Elem    *Type
+	Len     int
+	Fields  []Field
+	GoSize  int // known to reflection only
+}
+
+// Field is a member of a struct.
+type Field struct {
+	Name     string
+	Type     *Type
+	GoOffset int // known to reflection only
+}
+
+var scalarSizes = map[string]int{
+	"int8": 1, "uint8": 1, "int16": 2, "uint16": 2, "int32": 4, "uint32": 4,
+	"int64": 8, "uint64": 8, "float32": 4, "float64": 8,
+}
+
+// Basic describes the Go kind of that name, such as "float32" or "slice".
+func Basic(name string) *Type {
+	if size, ok := scalarSizes[name]; ok {
+		return &Type{Kind: Scalar, Name: name, GoSize: size}
+	}
+	return &Type{Name: name}
+}
+
+// Handle reports whether a named type is backend.Buffer or backend.Texture.
+func Handle(pkg, name string) (Kind, bool) {
+	name, _, _ = strings.Cut(name, "[")
+	kind, ok := map[string]Kind{"Buffer": Buffer, "Texture": Texture}[name]
+	return kind, ok && pkg == Module+"/backend"
+}
+
+// Align is the alignment in C.
+func (t *Type) Align() int {
+	switch t.Kind {
+	case Scalar:
+		return scalarSizes[t.Name]
+	case Array:
+		return t.Elem.Align()
+	case Struct:
+		align := 1
+		for _, f := range t.Fields {
+			align = max(align, f.Type.Align())
+		}
+		return align
+	}
+	return 8
+}
+
+// Size is the size in C.
+func (t *Type) Size() int {
+	switch t.Kind {
+	case Scalar:
+		return scalarSizes[t.Name]
+	case Array:
+		return t.Len * t.Elem.Size()
+	case Struct:
+		size := 0
+		for _, f := range t.Fields {
+			size += f.Type.Size()
+		}
+		return size + padding(size, t.Align())
+	}
+	return 16
+}
+
+func padding(offset, align int) int { return -offset & (align - 1) }
+
+// Leaf is a scalar, buffer or texture inside a type.
+type Leaf struct {
+	Path             string
+	Type             *Type
+	Offset, GoOffset int
+}
+
+// Leaves lists the leaves of a checked type in memory order.
+func (t *Type) Leaves() []Leaf { return appendLeaves(nil, Leaf{Type: t}) }
+
+func appendLeaves(leaves []Leaf, at Leaf) []Leaf {
+	switch t := at.Type; t.Kind {
+	case Array:
+		for i := range t.Len {
+			path := fmt.Sprintf("%s[%d]", at.Path, i)
+			leaves = appendLeaves(leaves, Leaf{path, t.Elem, at.Offset + i*t.Elem.Size(), at.GoOffset + i*t.Elem.GoSize})
+		}
+	case Struct:
+		for _, f := range t.Fields {
+			path := strings.TrimPrefix(at.Path+"."+f.Name, ".")
+			leaves = appendLeaves(leaves, Leaf{path, f.Type, at.Offset, at.GoOffset + f.GoOffset})
+			at.Offset += f.Type.Size()
+		}
+	default:
+		leaves = append(leaves, at)
+	}
+	return leaves
+}
+
+// Entry is the symbol of a kernel in its PTX. It ends in a hash of the argument
+// layout, so PTX that was built for another struct cannot be launched.
+func Entry(kernel string, args *Type) string {
+	sum := sha256.Sum256([]byte(args.signature()))
+	return fmt.Sprintf("%s%x", EntryPrefix(kernel), sum[:6])
+}
+
+// EntryPrefix is Entry without the hash.
+func EntryPrefix(kernel string) string { return kernel + "_layout" }
+
+func (t *Type) signature() string {
+	switch t.Kind {
+	case Array:
+		return fmt.Sprintf("[%d]%s", t.Len, t.Elem.signature())
+	case Buffer:
+		return "buffer " + t.Elem.signature()
+	case Texture:
+		return "texture " + t.Elem.signature()
+	case Struct:
+		var fields []string
+		for _, f := range t.Fields {
+			fields = append(fields, f.Name+" "+f.Type.signature())
+		}
+		return "{" + strings.Join(fields, ";") + "}"
+	}
+	return t.Name
+}
