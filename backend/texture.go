@@ -72,6 +72,9 @@ func (t Texture[T]) Width() int { return t.width }
 // Height is the number of rows.
 func (t Texture[T]) Height() int { return t.height }
 
+// Options says how the texture is sampled.
+func (t Texture[T]) Options() TextureOptions { return t.opts }
+
 // Device is the texture's device, and nil for the zero Texture.
 func (t Texture[T]) Device() Device { return Buffer[T]{span: t.span}.Device() }
 

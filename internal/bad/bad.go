@@ -5,6 +5,7 @@ package bad
 import (
 	"errors"
 	"fmt"
+	"iter"
 )
 
 // ErrInput is exported to users as backend.ErrInvalid.
@@ -18,4 +19,20 @@ func (inputError) Is(target error) bool { return target == ErrInput }
 // Inputf is fmt.Errorf for an error that matches ErrInput.
 func Inputf(format string, args ...any) error {
 	return inputError{fmt.Errorf(format, args...)}
+}
+
+// Sequence yields err and ends.
+func Sequence[T any](err error) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var zero T
+		yield(zero, err)
+	}
+}
+
+// CountOfBuffer is the count of a call that fills a buffer, whose options may repeat it or leave it 0.
+func CountOfBuffer(count uint64, length int) (uint64, error) {
+	if count != 0 && count != uint64(length) {
+		return 0, Inputf("count: %d, but the buffer holds %d", count, length)
+	}
+	return uint64(length), nil
 }

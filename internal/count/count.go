@@ -1,0 +1,38 @@
+// Package count reads whole numbers as people write them.
+package count
+
+import (
+	"math/big"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/lockstep/lockstep/internal/bad"
+)
+
+var form = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\+?([KMGT]?)(\d{1,40}(?:\.\d{0,40})?(?:E[+-]?\d{1,2})?|0X[0-9A-F]{1,40})([KMGT]?)$`)
+})
+
+var scales = map[string]int64{"": 1, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+
+// Parse reads 1000000, 1e6, 1M, M1 or 0xF4240, exactly.
+func Parse(text string) (uint64, error) {
+	clean := strings.ToUpper(strings.TrimSpace(text))
+	if form().MatchString(strings.TrimPrefix(clean, "-")) && strings.HasPrefix(clean, "-") {
+		return 0, bad.Inputf("%s is negative", text)
+	}
+	match := form().FindStringSubmatch(clean)
+	if match == nil || match[1] != "" && match[3] != "" {
+		return 0, bad.Inputf("%.50q is not a whole number such as 1000000, 1e6, 1M or M1", text)
+	}
+	value, _ := new(big.Rat).SetString(match[2])
+	value.Mul(value, big.NewRat(scales[match[1]+match[3]], 1))
+	switch {
+	case !value.IsInt():
+		return 0, bad.Inputf("%s is not a whole number", text)
+	case !value.Num().IsUint64():
+		return 0, bad.Inputf("%s does not fit in 64 bits", text)
+	}
+	return value.Num().Uint64(), nil
+}

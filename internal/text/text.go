@@ -1,0 +1,53 @@
+// Package text holds what the readers of text files share.
+package text
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/lockstep/lockstep/internal/bad"
+)
+
+// Decode gives r as UTF-8, following its byte-order mark if it has one.
+func Decode(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// Lines reads lines that end in LF, CRLF or CR.
+type Lines struct {
+	*bufio.Scanner
+	Number int // of the current line, from 1
+}
+
+// NewLines reads the lines of r, each of at most 64 KiB.
+func NewLines(r io.Reader) *Lines {
+	lines := &Lines{Scanner: bufio.NewScanner(Decode(r))}
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		switch end := bytes.IndexAny(data, "\r\n"); {
+		case end < 0 || end == len(data)-1 || data[end] == '\n' || data[end+1] == '\n':
+			return bufio.ScanLines(data, atEOF)
+		default:
+			return end + 1, data[:end], nil
+		}
+	})
+	return lines
+}
+
+// Scan moves to the next line.
+func (l *Lines) Scan() bool {
+	l.Number++
+	return l.Scanner.Scan()
+}
+
+// Err is the error that ended Scan, if any.
+func (l *Lines) Err() error {
+	if errors.Is(l.Scanner.Err(), bufio.ErrTooLong) {
+		return bad.Inputf("line %d is longer than 64 KiB: is this a text file?", l.Number)
+	}
+	return l.Scanner.Err()
+}

@@ -1,0 +1,51 @@
+package philox
+
+import (
+	"context"
+	_ "embed"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/draw"
+)
+
+//go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx philox.cu
+
+//go:embed philox.ptx
+var ptx string
+
+// An item of either kernel is a value.
+var (
+	dealing    = []backend.Option{backend.ItemsPerThread(16), backend.Grain(1 << 14)}
+	rowsKernel = backend.NewKernel("philox_rows", ptx, rowsTwin, dealing...)
+	hostKernel = backend.NewKernel("philox_host", ptx, hostTwin, dealing...)
+)
+
+// rowsArgs is rows of Length values, each starting at word Lane of Block.
+type rowsArgs struct {
+	Out                      backend.Buffer[uint32]
+	Seed, Subsequence, Block uint64
+	Length                   int64
+	Lane                     uint32
+	Form                     draw.Form
+}
+
+// hostArgs is cuRAND's host order. Start is Offset plus the index of the first value.
+type hostArgs struct {
+	Out                 backend.Buffer[uint32]
+	Seed, Offset, Start uint64
+	Form                draw.Form
+}
+
+func launch(ctx context.Context, p draw.Patch) error {
+	if p.HostOrder {
+		return hostKernel.Run(ctx, p.Out.Device(), p.Length, hostArgs{p.Out, p.Seed, p.Offset, p.Offset + p.Column, p.Form})
+	}
+	if p.Form == draw.Uniforms64 {
+		p.Form = draw.Uniforms64OfOneWord
+	}
+	lane := p.Offset%4 + p.Column%4
+	return rowsKernel.Run(ctx, p.Out.Device(), p.Rows*p.Length, rowsArgs{
+		Out: p.Out, Seed: p.Seed, Subsequence: p.Subsequence, Block: p.Offset/4 + p.Column/4 + lane/4,
+		Length: int64(p.Length), Lane: uint32(lane % 4), Form: p.Form,
+	})
+}

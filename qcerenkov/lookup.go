@@ -1,0 +1,159 @@
+package qcerenkov
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/hostmem"
+)
+
+// Lookup samples a normalized texture at the centre of each texel, row by row,
+// as Opticks' QCerenkov lookup kernel does with the address mode Wrap. The point
+// filter gives the table back; the linear filter does not always.
+func Lookup[T backend.Texel](ctx context.Context, table backend.Texture[T]) ([]T, error) {
+	return viaBuffer(table.Device(), table.Width()*table.Height(), func(dst backend.Buffer[T]) error { return LookupInto(ctx, dst, table) })
+}
+
+// LookupInto is Lookup into a buffer of one element for each texel.
+func LookupInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], table backend.Texture[T]) error {
+	width, height := table.Width(), table.Height()
+	switch {
+	case !table.Options().Normalized:
+		return bad.Inputf("table: the look-up needs a texture with normalized coordinates")
+	case dst.Len() != width*height:
+		return bad.Inputf("count: the table has %d texels, but the buffer holds %d", width*height, dst.Len())
+	}
+	return forTexel[lookupArgs[T]](lookupFloat, lookupFloat4).Run(ctx, table.Device(), strips(width, height), lookupArgs[T]{dst, table})
+}
+
+// Sample reads a texture at each (x, y).
+func Sample[T backend.Texel](ctx context.Context, table backend.Texture[T], points [][2]float32) (values []T, err error) {
+	at, err := backend.AllocFrom(table.Device(), "sample points", points)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, at.Close()) }()
+	return viaBuffer(table.Device(), len(points), func(dst backend.Buffer[T]) error { return SampleInto(ctx, dst, table, at) })
+}
+
+// SampleInto is Sample on buffers of one length.
+func SampleInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], table backend.Texture[T], points backend.Buffer[[2]float32]) error {
+	if dst.Len() != points.Len() {
+		return bad.Inputf("count: there are %d points, but the buffer holds %d", points.Len(), dst.Len())
+	}
+	return forTexel[sampleArgs[T]](sampleFloat, sampleFloat4).Run(ctx, table.Device(), dst.Len(), sampleArgs[T]{dst, points, table})
+}
+
+// Check is Opticks' check kernel: each item of a width by height launch, dealt
+// out as for Lookup, reports its (i, j). Element j·width + i is {i, j}.
+func Check(ctx context.Context, dev backend.Device, width, height int) ([][2]uint32, error) {
+	if width < 1 || width > backend.MaxTextureWidth || height < 1 || height > backend.MaxTextureHeight {
+		return nil, bad.Inputf("width, height: %d by %d is not the size of a texture", width, height)
+	}
+	return viaBuffer(dev, width*height, func(dst backend.Buffer[[2]uint32]) error { return CheckInto(ctx, dst, width) })
+}
+
+// CheckInto is Check into a buffer of whole rows.
+func CheckInto(ctx context.Context, dst backend.Buffer[[2]uint32], width int) error {
+	if width < 1 || width > backend.MaxTextureWidth || dst.Len()%width != 0 || dst.Len()/width > backend.MaxTextureHeight {
+		return bad.Inputf("width: a buffer of %d is not the rows of a texture %d wide", dst.Len(), width)
+	}
+	height := dst.Len() / width
+	return checkKernel.Run(ctx, dst.Device(), strips(width, height), checkArgs{dst, int32(width), int32(height)})
+}
+
+func viaBuffer[T any](dev backend.Device, n int, fill func(backend.Buffer[T]) error) (values []T, err error) {
+	dst, err := backend.Alloc[T](dev, "look-up result", n)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, dst.Close()) }()
+	if err := fill(dst); err != nil {
+		return nil, err
+	}
+	if values, err = hostmem.Make[T](uint64(n)); err != nil {
+		return nil, err
+	}
+	return values, dst.Download(values)
+}
+
+//go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx lookup.cu
+
+//go:embed lookup.ptx
+var lookupPTX string
+
+var (
+	lookupFloat  = backend.NewKernel("lookup_float", lookupPTX, lookupTwin[float32])
+	lookupFloat4 = backend.NewKernel("lookup_float4", lookupPTX, lookupTwin[[4]float32])
+	sampleFloat  = backend.NewKernel("sample_float", lookupPTX, sampleTwin[float32])
+	sampleFloat4 = backend.NewKernel("sample_float4", lookupPTX, sampleTwin[[4]float32])
+	checkKernel  = backend.NewKernel("check", lookupPTX, checkTwin)
+)
+
+// forTexel picks the one of two kernels that takes A.
+func forTexel[A, Float, Float4 any](float *backend.Kernel[Float], float4 *backend.Kernel[Float4]) *backend.Kernel[A] {
+	if k, ok := any(float).(*backend.Kernel[A]); ok {
+		return k
+	}
+	return any(float4).(*backend.Kernel[A])
+}
+
+type lookupArgs[T backend.Texel] struct {
+	Out   backend.Buffer[T]
+	Table backend.Texture[T]
+}
+
+type sampleArgs[T backend.Texel] struct {
+	Out    backend.Buffer[T]
+	Points backend.Buffer[[2]float32]
+	Table  backend.Texture[T]
+}
+
+type checkArgs struct {
+	Out           backend.Buffer[[2]uint32]
+	Width, Height int32
+}
+
+// An item is a strip one texel wide, since a GPU stores textures in tiles of several rows.
+const stripRows = 8
+
+func strips(width, height int) int { return width * ((height + stripRows - 1) / stripRows) }
+
+// eachTexel visits the strips' texels along the rows.
+func eachTexel(r backend.Range, width, height int, visit func(i, j int)) {
+	for strip := r.Lo; strip < r.Hi; {
+		left, top := strip%width, strip/width*stripRows
+		right := min(width, left+r.Hi-strip)
+		for j := top; j < min(top+stripRows, height); j++ {
+			for i := left; i < right; i++ {
+				visit(i, j)
+			}
+		}
+		strip += right - left
+	}
+}
+
+// centre is the normalized coordinate of texel i of n.
+func centre(i float32, n int) float32 { return (i + 0.5) / float32(n) }
+
+func lookupTwin[T backend.Texel](r backend.Range, a *lookupArgs[T]) {
+	out, width, height := a.Out.Data(), a.Table.Width(), a.Table.Height()
+	eachTexel(r, width, height, func(i, j int) {
+		out[j*width+i] = a.Table.At(centre(float32(i), width), centre(float32(j), height))
+	})
+}
+
+func sampleTwin[T backend.Texel](r backend.Range, a *sampleArgs[T]) {
+	out := a.Out.Data()[r.Lo:r.Hi]
+	for i, p := range a.Points.Data()[r.Lo:r.Hi] {
+		out[i] = a.Table.At(p[0], p[1])
+	}
+}
+
+func checkTwin(r backend.Range, a *checkArgs) {
+	out, width := a.Out.Data(), int(a.Width)
+	eachTexel(r, width, int(a.Height), func(i, j int) { out[j*width+i] = [2]uint32{uint32(i), uint32(j)} })
+}

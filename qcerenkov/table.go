@@ -1,0 +1,212 @@
+package qcerenkov
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/text"
+)
+
+const maxTableLines = 1 << 22
+
+// ReadIndexTable reads rows of a wavelength or an energy and a refractive index,
+// rising or falling, and returns them by rising wavelength.
+//
+// Commas, semicolons, tabs or blanks split the columns; with any but the first,
+// numbers may have decimal commas. # starts a comment, and lines of words above
+// the first row are a title or a header. If unit is empty the header must name
+// it: it is never guessed. A file may have 4 million lines.
+func ReadIndexTable(r io.Reader, unit Unit) ([]IndexSample, error) {
+	var t tableReader
+	if unit != "" {
+		var err error
+		if t.unit, err = ParseUnit(string(unit)); err != nil {
+			return nil, err
+		}
+	}
+	lines := text.NewLines(r)
+	for !t.ended && lines.Scan() {
+		if lines.Number > maxTableLines {
+			return nil, bad.Inputf("the table has more than %d lines", maxTableLines)
+		}
+		if err := t.take(lines.Text()); err != nil {
+			return nil, bad.Inputf("line %d: %w", lines.Number, err)
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return nil, err
+	}
+	if len(t.rows) < 2 {
+		return nil, bad.Inputf("the table needs at least 2 rows of two numbers, and has %d", len(t.rows))
+	}
+	if t.rows[0].Wavelength > t.rows[1].Wavelength {
+		slices.Reverse(t.rows)
+	}
+	return t.rows, nil
+}
+
+type tableReader struct {
+	header       string // the line above the first row that names the columns
+	headerIsText bool   // and not a comment
+	named        []Unit // by any line above the first row
+	unit         Unit
+	columns      int
+	x, index     int
+	decimalMark  string
+	rows         []IndexSample
+	ended        bool
+}
+
+// splitRow drops the empty cells at either end.
+func splitRow(line string) []string {
+	cells := strings.Fields(line)
+	blanksSplit := len(cells) > 1 && !slices.ContainsFunc(cells, func(c string) bool {
+		_, err := parseCell(strings.Trim(c, `"`))
+		return err != nil || strings.Trim(c, ",") != c
+	})
+	for _, separator := range ";\t|," {
+		if strings.ContainsRune(line, separator) && !blanksSplit {
+			reader := csv.NewReader(strings.NewReader(strings.TrimSpace(line)))
+			reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = separator, true, separator != '\t'
+			cells, _ = reader.Read() // with lazy quotes only an empty line fails
+			break
+		}
+	}
+	for i, cell := range cells {
+		cells[i] = strings.TrimSpace(strings.Trim(strings.TrimSpace(cell), `"',`))
+	}
+	for len(cells) > 0 && cells[0] == "" {
+		cells = cells[1:]
+	}
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
+}
+
+func parseCell(cell string) (float64, error) {
+	return strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+}
+
+func (t *tableReader) take(line string) error {
+	content, comment, _ := strings.Cut(line, "#")
+	cells := splitRow(content)
+	isRow := len(cells) > 0 && isNumeric(cells)
+	switch {
+	case t.columns == 0 && !isRow:
+		t.noteHeader(content, comment, len(cells) > 0)
+		return nil
+	case len(cells) == 0 || slices.Equal(cells, splitRow(t.header)):
+		return nil
+	case len(cells) == 2 && strings.EqualFold(cells[1], "k"): // refractiveindex.info goes on with the extinction
+		t.ended = true
+		return nil
+	case t.columns == 0:
+		if err := t.settleColumns(len(cells)); err != nil {
+			return err
+		}
+	}
+	return t.takeRow(cells)
+}
+
+// isNumeric also holds for a row with a slip in it, which must not pass for a title.
+func isNumeric(cells []string) bool {
+	numbers := 0
+	for _, cell := range cells {
+		if _, err := parseCell(cell); err == nil {
+			numbers++
+		}
+	}
+	startsWithDigit := strings.IndexAny(cells[0], "0123456789.") == 0
+	return len(cells) > 1 && (numbers == len(cells) || startsWithDigit && 2*numbers >= len(cells))
+}
+
+func (t *tableReader) noteHeader(content, comment string, hasText bool) {
+	for _, u := range unitsIn(content + " " + comment) {
+		if !slices.Contains(t.named, u) {
+			t.named = append(t.named, u)
+		}
+	}
+	if hasText {
+		t.header, t.headerIsText = content, true
+	} else if !t.headerIsText && len(words(comment)) > 0 {
+		t.header = comment
+	}
+}
+
+func (t *tableReader) settleColumns(columns int) error {
+	t.columns, t.x, t.index = columns, 0, 1
+	unitText := t.header
+	names := splitRow(t.header)
+	find := func(matches func(name string) bool) int { return slices.IndexFunc(names, matches) }
+	hasWord := func(name string, wanted ...string) bool {
+		return slices.ContainsFunc(words(strings.ToLower(name)), func(w string) bool { return slices.Contains(wanted, w) })
+	}
+	index := find(func(name string) bool { return hasWord(name, "n", "rindex", "ri", "refractive", "refractiveindex") })
+	if index < 0 {
+		index = find(func(name string) bool { return hasWord(name, "index") })
+	}
+	x := find(func(name string) bool {
+		return unitsIn(name) != nil || hasWord(name, "wl", "wavelength", "lambda", "λ", "energy")
+	})
+	if len(names) == columns && x >= 0 && index >= 0 && x != index {
+		t.x, t.index, unitText = x, index, names[x]
+	} else if columns != 2 {
+		return fmt.Errorf("%d columns, and no header that names a wavelength or energy and n among them", columns)
+	}
+
+	switch own := unitsIn(unitText); {
+	case t.unit != "" && len(own) == 1 && own[0] != t.unit:
+		return fmt.Errorf("unit: %s was given, but the header says %s", t.unit, own[0])
+	case t.unit != "":
+	case len(own) == 1:
+		t.unit = own[0]
+	case len(t.named) == 1:
+		t.unit = t.named[0]
+	case len(t.named) == 0:
+		return fmt.Errorf("no header names a unit, so %w", ErrUnit)
+	default:
+		return fmt.Errorf("the header names %v, so %w", t.named, ErrUnit)
+	}
+	return nil
+}
+
+func (t *tableReader) takeRow(cells []string) error {
+	if len(cells) > t.columns || len(cells) <= max(t.x, t.index) {
+		return fmt.Errorf("%d columns, where the first row has %d", len(cells), t.columns)
+	}
+	var values [2]float64
+	for i, cell := range []string{cells[t.x], cells[t.index]} {
+		var err error
+		if values[i], err = parseCell(cell); err != nil {
+			return fmt.Errorf("%.40q is not a number", cell)
+		}
+		if at := strings.IndexAny(cell, ".,"); at >= 0 {
+			if t.decimalMark != "" && t.decimalMark != cell[at:at+1] {
+				return fmt.Errorf("%q: the table mixes points and commas in its numbers: write them with one decimal mark and no thousands mark", cell)
+			}
+			t.decimalMark = cell[at : at+1]
+		}
+	}
+	row := IndexSample{t.unit.nanometres(values[0]), values[1]}
+	if err := row.check(); err != nil {
+		return err
+	}
+	if n := len(t.rows); n > 0 {
+		switch last := t.rows[n-1]; {
+		case row == last:
+			return nil
+		case row.Wavelength == last.Wavelength:
+			return fmt.Errorf("%s is given twice, with different indices", cells[t.x])
+		case n > 1 && (row.Wavelength > last.Wavelength) != (last.Wavelength > t.rows[0].Wavelength):
+			return fmt.Errorf("%s is out of order: the rows must all rise or all fall", cells[t.x])
+		}
+	}
+	t.rows = append(t.rows, row)
+	return nil
+}

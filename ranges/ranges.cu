@@ -1,0 +1,137 @@
+// Kernels that write the views of ranges.cuh into buffers; see kernels.go.
+#include "ranges_args.cuh"
+#include <lockstep/ranges.cuh>
+#include <utility>
+
+using namespace lockstep;
+using namespace lockstep::ranges;
+
+constexpr int per_thread = 8, per_block = per_thread * block_threads;
+
+// The number of items that this block has.
+LOCKSTEP_INLINE int block_items(Range r) { return min(r.hi - r.block_start(per_thread), int64_t(per_block)); }
+
+// Writes this block's words from `view`, whose element `from` is the first of them.
+// All loads come before any store, to keep them in flight together.
+template <class V> LOCKSTEP_INLINE void write(Range r, Buffer<uint32_t> out, const V &view, int64_t from) {
+	const int items = block_items(r);
+	uint32_t words[per_thread], *to = out.data + r.block_start(per_thread);
+#pragma unroll
+	for (int k = 0, i = threadIdx.x; k < per_thread; k++, i += block_threads) {
+		if (i < items) words[k] = view[from + i];
+	}
+#pragma unroll
+	for (int k = 0, i = threadIdx.x; k < per_thread; k++, i += block_threads) {
+		if (i < items) to[i] = words[k];
+	}
+}
+template <class V> LOCKSTEP_INLINE void write(Range r, Buffer<uint32_t> out, const V &view) { write(r, out, view, r.block_start(per_thread)); }
+
+LOCKSTEP_KERNEL(range_single) {
+	for (int64_t i : r) a.Out[i] = single(a.Value[i]).front();
+}
+
+LOCKSTEP_KERNEL(range_pointer) {
+	for (int64_t i : r) a.Out[i] = pointer(&a.In[i]).back();
+}
+
+LOCKSTEP_KERNEL(range_iota) { write(r, a.Out, iota<int64_t>(a.First, a.First + a.Out.size())); }
+
+LOCKSTEP_KERNEL(range_subrange) { write(r, a.Out, subrange(a.In, a.First, a.First + a.Out.size())); }
+
+LOCKSTEP_KERNEL(range_static_join) { write(r, a.Out, static_join(a.Members[0], a.Members[1], a.Members[2], a.Members[3])); }
+
+LOCKSTEP_KERNEL(range_join) {
+	const auto view = join(Buffer<const Buffer<uint32_t>>{a.Members, a.Count});
+	const auto at = view.locate(r.block_start(per_thread));
+	const Buffer<uint32_t> member = a.Members[at.first];
+	if (at.second + block_items(r) <= member.size()) write(r, a.Out, member, at.second); // no search for each word
+	else write(r, a.Out, view);
+}
+
+LOCKSTEP_INLINE void flatten(uint32_t *to, uint32_t last) { *to = last; }
+template <class Rest> LOCKSTEP_INLINE void flatten(uint32_t *to, Pair<uint32_t, Rest> tuple) {
+	*to = tuple.first;
+	flatten(to + 1, tuple.second);
+}
+
+// A thread finds its first tuple by division, and then adds a block's width as a number in mixed radix.
+// The tuples pass through shared memory, so that a warp's stores are contiguous.
+template <size_t... j> LOCKSTEP_INLINE void product(Range r, const productArgs &a, uint32_t *tile, std::index_sequence<j...>) {
+	constexpr int width = sizeof...(j);
+	const auto view = cartesian_product(iota(a.Factors[j].Lo, a.Factors[j].Hi)...);
+	const int lane = lane_index(), first = threadIdx.x - lane;
+	uint32_t tuple[width], stride[width];
+	flatten(tuple, view[min(r.block_start(per_thread) + threadIdx.x, r.hi - 1)]);
+	flatten(stride, view[block_threads]);
+
+	uint32_t *out = a.Out.data + (r.block_start(per_thread) + first) * width;
+	int words = (block_items(r) - first) * width;
+#pragma unroll
+	for (int k = 0; k < per_thread; k++, out += block_threads * width, words -= block_threads * width) {
+		uint32_t carry = 0;
+#pragma unroll
+		for (int f = width - 1; f >= 0; f--) {
+			tile[lane * width + f] = tuple[f];
+			const uint32_t step = stride[f] - a.Factors[f].Lo + carry, room = a.Factors[f].Hi - tuple[f];
+			carry = step >= room;
+			tuple[f] = carry ? a.Factors[f].Lo + (step - room) : tuple[f] + step;
+		}
+		__syncwarp();
+#pragma unroll
+		for (int i = lane; i < lane + width * warp_threads; i += warp_threads) {
+			if (i < words) out[i] = tile[i];
+		}
+		__syncwarp();
+	}
+}
+
+LOCKSTEP_KERNEL(range_product) {
+	__shared__ uint32_t tiles[block_warps][6 * warp_threads];
+	uint32_t *tile = tiles[warp_index()];
+	switch (a.Count) {
+	case 1: return product(r, a, tile, std::make_index_sequence<1>());
+	case 2: return product(r, a, tile, std::make_index_sequence<2>());
+	case 3: return product(r, a, tile, std::make_index_sequence<3>());
+	case 4: return product(r, a, tile, std::make_index_sequence<4>());
+	case 5: return product(r, a, tile, std::make_index_sequence<5>());
+	default: return product(r, a, tile, std::make_index_sequence<6>());
+	}
+}
+
+// The addresses of a buffer's records, as a range.
+struct Records {
+	const indexedArgs &a;
+	LOCKSTEP_INLINE const uint32_t *operator[](int64_t i) const { return a.In.data + i * a.Words; }
+};
+
+template <class V> LOCKSTEP_INLINE void write_indexed(Range r, const indexedArgs &a, const V &view) {
+	const int64_t start = r.block_start(per_thread), first_record = uint64_t(start) / a.Words;
+	const uint32_t first_word = start - first_record * a.Words, items = block_items(r);
+	auto record_of = [&](uint32_t i) { return first_record + (first_word + i) / a.Words; };
+	auto word_of = [&](uint32_t i) { return (first_word + i) % a.Words; };
+
+	uint32_t indices[per_thread], words[per_thread];
+	const uint32_t *from[per_thread];
+#pragma unroll
+	for (uint32_t k = 0, i = threadIdx.x; k < per_thread; k++, i += block_threads) {
+		const auto element = view[record_of(min(i, items - 1))];
+		indices[k] = element.index, from[k] = element.value + word_of(i);
+	}
+#pragma unroll
+	for (uint32_t k = 0; k < per_thread; k++) {
+		if (from[k] < a.In.data + a.In.size()) words[k] = *from[k];
+	}
+#pragma unroll
+	for (uint32_t k = 0, i = threadIdx.x; k < per_thread && i < items; k++, i += block_threads) {
+		if (from[k] >= a.In.data + a.In.size()) {
+			atomicMax(reinterpret_cast<unsigned long long *>(a.Fault.data), ~uint64_t(record_of(i)));
+			continue;
+		}
+		a.Out[start + i] = words[k];
+		if (word_of(i) == 0 && a.OutIndex.size() > 0) a.OutIndex[record_of(i)] = indices[k];
+	}
+}
+
+LOCKSTEP_KERNEL(range_enumerate) { write_indexed(r, a, enumerate(Records{a}, a.Start)); }
+LOCKSTEP_KERNEL(range_pick) { write_indexed(r, a, pick(Records{a}, a.Indices)); }

@@ -1,0 +1,39 @@
+package sphoton
+
+import "github.com/lockstep/lockstep/cumath"
+
+// Frame turns local directions into a frame with a given z axis, rounding as
+// Simphony's kernels do. It is the twin of lockstep::Frame in photon.cuh.
+type Frame struct {
+	u [3]float32
+	h float32
+}
+
+// NewFrame returns the frame whose z axis is the unit vector u.
+func NewFrame(u [3]float32) Frame {
+	return Frame{u, cumath.Sqrt(cumath.FMA(u[0], u[0], u[1]*u[1]))}
+}
+
+// Rotate turns the local direction d.
+func (f Frame) Rotate(d [3]float32) [3]float32 {
+	return f.finish(d, cumath.FMA(f.u[0], d[1], f.u[1]*f.u[2]*d[0]))
+}
+
+// RotatePolarisation is Rotate but for one rounding, as the torch turns a polarisation.
+func (f Frame) RotatePolarisation(d [3]float32) [3]float32 {
+	return f.finish(d, cumath.FMA(f.u[1]*f.u[2], d[0], f.u[0]*d[1]))
+}
+
+func (f Frame) finish(d [3]float32, y float32) [3]float32 {
+	switch u, h := f.u, f.h; {
+	case h > 0:
+		return [3]float32{
+			cumath.FMA(u[0], d[2], cumath.FMA(u[0]*u[2], d[0], -(u[1]*d[1]))/h),
+			cumath.FMA(u[1], d[2], y/h),
+			cumath.FMA(u[2], d[2], -(h * d[0])),
+		}
+	case u[2] < 0:
+		return [3]float32{-d[0], d[1], -d[2]}
+	}
+	return d
+}

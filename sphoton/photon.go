@@ -1,0 +1,57 @@
+// Package sphoton is the photon record of Opticks and Simphony, its text form,
+// and what the two photon sources share. Units are mm, ns and nm.
+package sphoton
+
+import (
+	"math/bits"
+
+	"github.com/lockstep/lockstep/internal/bad"
+)
+
+// Photon is 64 bytes, which a .npy file holds as a (4, 4) of float32 with the
+// integers' bits in place.
+type Photon struct {
+	Pos        [3]float32
+	Time       float32
+	Mom        [3]float32
+	Instance   uint32 // hit count << 16 | instance
+	Pol        [3]float32
+	Wavelength float32
+	Flag       uint32 // orient << 31 | boundary << 16 | flag
+	Identity   uint32 // bits 32 to 39 of the index << 24 | identity
+	Index      uint32
+	FlagMask   uint32
+}
+
+// The values of Flag and FlagMask in a new photon.
+const (
+	FlagCerenkov = 1
+	FlagTorch    = 4
+)
+
+// EventSkip is the number of random words between the events of a run. As in
+// Opticks, a photon that draws more reuses words of its next event.
+const EventSkip = 100000
+
+// Options choose the random numbers and the photons of a run. Photon id draws
+// from the Philox stream (Seed, subsequence id, Offset + EventSkip·Event).
+type Options struct {
+	Seed, Offset, Event uint64
+	// First is the first photon id.
+	First uint64
+	// Count is the number of ids. 0 means up to the source's last photon or,
+	// when a buffer is given, as many as fill it.
+	Count uint64
+	// BatchSize is the number of photons in a batch; 0 picks a good one.
+	BatchSize int
+}
+
+// StreamOffset is the word at which each photon's stream starts.
+func (o Options) StreamOffset() (uint64, error) {
+	high, skip := bits.Mul64(o.Event, EventSkip)
+	offset, carry := bits.Add64(o.Offset, skip, 0)
+	if high+carry != 0 {
+		return 0, bad.Inputf("event: offset + %d·event does not fit in 64 bits", EventSkip)
+	}
+	return offset, nil
+}

@@ -1,0 +1,84 @@
+package sphoton
+
+import (
+	"io"
+	"iter"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/text"
+)
+
+var textColumns = [...]string{"pos x", "pos y", "pos z", "time", "mom x", "mom y", "mom z", "pol x", "pol y", "pol z", "wavelength"}
+
+func (p *Photon) textValues() [len(textColumns)]*float32 {
+	return [...]*float32{&p.Pos[0], &p.Pos[1], &p.Pos[2], &p.Time, &p.Mom[0], &p.Mom[1], &p.Mom[2], &p.Pol[0], &p.Pol[1], &p.Pol[2], &p.Wavelength}
+}
+
+// AppendText appends the photons in Simphony's text form: a line each of pos,
+// time, mom, pol and wavelength, in the fewest digits that give each float32
+// back. The integer fields are not written.
+func AppendText(dst []byte, photons []Photon) []byte {
+	for i := range photons {
+		for _, value := range photons[i].textValues() {
+			dst = append(strconv.AppendFloat(dst, float64(*value), 'g', -1, 32), ' ')
+		}
+		dst[len(dst)-1] = '\n'
+	}
+	return dst
+}
+
+// ReadText yields the photons of Simphony's text form, with zero integer
+// fields. Blanks, commas or semicolons split a line, # starts a comment, and
+// lines that are mostly words, above the first photon, are a title or a header.
+// An error ends the loop.
+func ReadText(r io.Reader) iter.Seq2[Photon, error] {
+	return func(yield func(Photon, error) bool) {
+		lines, started, titled := text.NewLines(r), false, false
+		for lines.Scan() {
+			line, _, _ := strings.Cut(lines.Text(), "#")
+			fields := strings.FieldsFunc(line, func(c rune) bool { return c <= ' ' || c == ',' || c == ';' || c == '"' })
+			if len(fields) == 0 {
+				continue
+			}
+			p, numbers, err := parseLine(fields)
+			if err != nil && !started && 2*numbers <= len(fields) {
+				titled = true
+				continue
+			}
+			if err != nil {
+				yield(Photon{}, bad.Inputf("line %d: %w", lines.Number, err))
+				return
+			}
+			if started = true; !yield(p, nil) {
+				return
+			}
+		}
+		if err := lines.Err(); err != nil {
+			yield(Photon{}, err)
+		} else if titled && !started {
+			yield(Photon{}, bad.Inputf("no line holds the 11 numbers of a photon"))
+		}
+	}
+}
+
+// parseLine also counts the fields that are numbers.
+func parseLine(fields []string) (p Photon, numbers int, err error) {
+	values := p.textValues()
+	for i, field := range fields {
+		value, parseErr := strconv.ParseFloat(field, 32)
+		if parseErr == nil {
+			numbers++
+		}
+		if i < len(values) && err == nil {
+			if *values[i] = float32(value); parseErr != nil {
+				err = bad.Inputf("%s: %.40q is not a float32", textColumns[i], field)
+			}
+		}
+	}
+	if len(fields) != len(values) {
+		err = bad.Inputf("%d values, but a photon has 11: pos, time, mom, pol and wavelength, with decimal points", len(fields))
+	}
+	return p, numbers, err
+}

@@ -1,0 +1,99 @@
+package storch
+
+import (
+	"context"
+	_ "embed"
+	"iter"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/sphoton"
+)
+
+// Options choose the random numbers and the photon ids.
+type Options = sphoton.Options
+
+// Generate returns the photons of source that opts choose.
+func Generate(ctx context.Context, dev backend.Device, source Source, opts Options) ([]sphoton.Photon, error) {
+	args, count, err := prepare(source, opts)
+	if err != nil {
+		return nil, err
+	}
+	return backend.Collect(ctx, dev, count, args.fill)
+}
+
+// GenerateInto fills dst with them, on its device.
+func GenerateInto(ctx context.Context, dst backend.Buffer[sphoton.Photon], source Source, opts Options) (err error) {
+	if opts.Count, err = bad.CountOfBuffer(opts.Count, dst.Len()); err != nil {
+		return err
+	}
+	if opts.Count == 0 {
+		return source.Validate()
+	}
+	args, _, err := prepare(source, opts)
+	if err != nil {
+		return err
+	}
+	return args.fill(ctx, dst, 0)
+}
+
+// Batches yields them in constant memory, as backend.Batches does.
+func Batches(ctx context.Context, dev backend.Device, source Source, opts Options) iter.Seq2[[]sphoton.Photon, error] {
+	args, count, err := prepare(source, opts)
+	if err != nil {
+		return bad.Sequence[[]sphoton.Photon](err)
+	}
+	return backend.Batches(ctx, dev, count, opts.BatchSize, args.fill)
+}
+
+//go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx storch.cu
+
+//go:embed storch.ptx
+var ptx string
+
+var kernel = backend.NewKernel("torch", ptx, twin)
+
+type torchArgs struct {
+	Out                                backend.Buffer[sphoton.Photon]
+	Seed, Offset, First                uint64
+	Pos, Mom                           [3]float32
+	Zenith, Azimuth                    [2]float32
+	Time, Wavelength, Radius, Distance float32
+	NumPhoton                          uint32
+	Shape                              Shape
+}
+
+func prepare(s Source, opts Options) (args *torchArgs, count uint64, err error) {
+	if err := s.Validate(); err != nil {
+		return nil, 0, err
+	}
+	offset, err := opts.StreamOffset()
+	if err != nil {
+		return nil, 0, err
+	}
+	first, count := opts.First, opts.Count
+	switch bounded := count == 0 || s.Shape.spreadsEvenly(); {
+	case bounded && first > s.NumPhoton:
+		return nil, 0, bad.Inputf("first: id %d lies past the %d photons (numphoton) of this %s", first, s.NumPhoton, s.Shape)
+	case bounded && count > s.NumPhoton-first:
+		return nil, 0, bad.Inputf("count: %d ids from %d run past the %d photons (numphoton) of this %s", count, first, s.NumPhoton, s.Shape)
+	case count == 0:
+		count = s.NumPhoton - first
+	case first+count-1 < first:
+		return nil, 0, bad.Inputf("count: %d ids from %d run past 2^64", count, first)
+	}
+	if cumath.Abs(squaredLength(s.Mom)-1) > 1e-5 {
+		s.Mom, _ = normalize(s.Mom) // Validate has tried it
+	}
+	return &torchArgs{
+		Seed: opts.Seed, Offset: offset, First: first, Pos: s.Pos, Mom: s.Mom, Zenith: s.Zenith, Azimuth: s.Azimuth,
+		Time: s.Time, Wavelength: s.Wavelength, Radius: s.Radius, Distance: s.Distance, NumPhoton: uint32(s.NumPhoton), Shape: s.Shape,
+	}, count, nil
+}
+
+func (a *torchArgs) fill(ctx context.Context, dst backend.Buffer[sphoton.Photon], first uint64) error {
+	args := *a
+	args.Out, args.First = dst, a.First+first
+	return kernel.Run(ctx, dst.Device(), dst.Len(), args)
+}

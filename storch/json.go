@@ -1,0 +1,96 @@
+package storch
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/text"
+)
+
+const maxConfigBytes = 16 << 20
+
+// Read takes the settings of a Simphony config: JSON, of at most 16 MiB, with
+// an object "torch". Other objects are passed over, and an unknown key in that
+// one is a warning.
+func (c *Config) Read(r io.Reader) error {
+	data, err := io.ReadAll(io.LimitReader(text.Decode(r), maxConfigBytes+1))
+	if err != nil {
+		return err
+	}
+	if err := checkSyntax(data); err != nil {
+		return err
+	}
+	top, err := members(data)
+	if err != nil {
+		return bad.Inputf("the config %w", err)
+	}
+	for _, object := range top {
+		if object.Key == "torch" {
+			return c.readTorch([]byte(object.Value))
+		}
+	}
+	return bad.Inputf(`the config has no object "torch": write the settings as {"torch": {...}}`)
+}
+
+func checkSyntax(data []byte) error {
+	switch {
+	case len(data) > maxConfigBytes:
+		return bad.Inputf("the config is larger than %d MiB", maxConfigBytes>>20)
+	case len(bytes.TrimSpace(data)) == 0:
+		return bad.Inputf("the config is empty")
+	}
+	syntax, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage)))
+	if !broken {
+		return nil
+	}
+	before := data[:max(syntax.Offset-1, 0)]
+	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
+	return bad.Inputf("line %d, column %d: broken JSON: %w", bytes.Count(before, []byte("\n"))+1, column, syntax)
+}
+
+// members lists a valid JSON object in order, with its keys in lower case.
+func members(object []byte) (list []Setting, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	if token, _ := decoder.Token(); token != json.Delim('{') {
+		return nil, errors.New("must be a JSON object")
+	}
+	seen := map[string]string{}
+	for decoder.More() {
+		token, _ := decoder.Token()
+		var value json.RawMessage
+		if err := decoder.Decode(&value); err != nil {
+			return nil, err
+		}
+		key := strings.ToLower(strings.TrimSpace(fmt.Sprint(token)))
+		if earlier, twice := seen[key]; twice && earlier != string(value) && (key == "torch" || nearestKey(key) == key) {
+			return nil, fmt.Errorf("gives %q twice, with different values", key)
+		}
+		seen[key] = string(value)
+		list = append(list, Setting{key, string(value)})
+	}
+	return list, nil
+}
+
+func (c *Config) readTorch(object []byte) error {
+	settings, err := members(object)
+	if err != nil {
+		return bad.Inputf("torch %w", err)
+	}
+	for _, s := range settings {
+		if strings.HasPrefix(s.Value, `"`) {
+			_ = json.Unmarshal([]byte(s.Value), &s.Value) // it is a valid string
+		}
+		if err := c.Set(s.Key, s.Value); errors.Is(err, errUnknownKey) {
+			c.warnings = append(c.warnings, fmt.Sprintf("torch: the unknown key %.40q is ignored: the nearest is %q", s.Key, nearestKey(s.Key)))
+		} else if err != nil {
+			return fmt.Errorf("torch.%w", err)
+		}
+	}
+	return nil
+}

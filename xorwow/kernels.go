@@ -1,0 +1,112 @@
+package xorwow
+
+import (
+	"context"
+	_ "embed"
+	"math/bits"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/draw"
+	"github.com/lockstep/lockstep/variate"
+)
+
+//go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx xorwow.cu
+
+//go:embed xorwow.ptx
+var ptx string
+
+var (
+	rowsKernel = backend.NewKernel("xorwow_rows", ptx, rowsTwin)
+	hostKernel = backend.NewKernel("xorwow_host", ptx, hostTwin, backend.Grain(hostStreams))
+)
+
+// rowsArgs is rows of RowWords words of output. An item is a piece of a row,
+// which is reached by skipping ahead.
+type rowsArgs struct {
+	Out, Jumps backend.Buffer[uint32]
+	// Row i starts Skip words after States[i] or, if there are none, i subsequences after Base.
+	States           backend.Buffer[State]
+	Base             State
+	Skip             uint64
+	RowWords, Pieces int64
+	PieceWords       uint32
+	Form             draw.Form
+}
+
+// In host order the values come from this many subsequences in turn.
+const hostStreams = 4096
+
+// hostArgs is cuRAND's host order, seen as rounds of hostStreams cells, where
+// a cell is a word, or two for normals and float64s. An item is one column of
+// a band of Rounds rounds.
+type hostArgs struct {
+	Out, Jumps backend.Buffer[uint32]
+	Base       State // subsequence 0, offset 0
+	// First is the index of the first cell.
+	Offset, First uint64
+	Rounds        uint32
+	Form          draw.Form
+}
+
+// pieceWords is long enough to pay for the skip, and short enough to keep a GPU full.
+func pieceWords(total int) int { return min(max(1<<bits.Len(uint(total>>19)), 256), 4096) }
+
+func launch(ctx context.Context, p draw.Patch) error {
+	if p.HostOrder {
+		return launchHost(ctx, p)
+	}
+	base := New(p.Seed, p.Subsequence, p.Offset)
+	for range p.Form.Width() {
+		base.Skip(p.Column)
+	}
+	return launchRows(ctx, rowsArgs{Out: p.Out, Base: *base, Form: p.Form}, p.Rows)
+}
+
+func launchRows(ctx context.Context, args rowsArgs, rows int) (err error) {
+	if args.Jumps, err = jumps.On(args.Out.Device()); err != nil {
+		return err
+	}
+	words, piece := args.Out.Len()/rows, pieceWords(args.Out.Len())
+	pieces := (words-1)/piece + 1
+	args.RowWords, args.Pieces, args.PieceWords = int64(words), int64(pieces), uint32(piece)
+	// A worker takes enough for each vector lane to have a row or a long run.
+	grain := 1 << 18 / min(words, piece) &^ 15
+	return rowsKernel.Run(ctx, args.Out.Device(), rows*pieces, args, backend.Grain(min(grain, 1<<14)))
+}
+
+func cellWords(form draw.Form) int {
+	if form >= draw.Normals {
+		return 2
+	}
+	return 1
+}
+
+func launchHost(ctx context.Context, p draw.Patch) (err error) {
+	cell := cellWords(p.Form)
+	rounds := pieceWords(p.Out.Len()) / cell
+	args := hostArgs{Out: p.Out, Base: *New(p.Seed, 0, 0), Offset: p.Offset, First: p.Column, Rounds: uint32(rounds), Form: p.Form}
+	if p.Form == draw.Normals {
+		args.First /= 2
+	}
+	if args.Jumps, err = jumps.On(p.Out.Device()); err != nil {
+		return err
+	}
+	bands := (p.Out.Len()-1)/(hostStreams*rounds*cell) + 1
+	return hostKernel.Run(ctx, p.Out.Device(), bands*hostStreams, args)
+}
+
+// DrawInto fills dst with a row of values for each state: its draws after
+// skipping skip words. Opticks skips 100000 for each event. The states are left
+// as they are, and a normal that one has kept from an earlier pair is not used.
+func DrawInto[T variate.Value](ctx context.Context, dst backend.Buffer[T], dist variate.Dist[T], states backend.Buffer[State], skip uint64) error {
+	form, err := draw.FormOf(dist)
+	switch {
+	case err != nil || dst.Len() == 0:
+		return err
+	case states.Len() == 0 || dst.Len()%states.Len() != 0:
+		return bad.Inputf("states: a buffer of %d values is not a whole row for each of %d states", dst.Len(), states.Len())
+	}
+	out, _ := dst.Words() // every Value is whole words
+	return launchRows(ctx, rowsArgs{Out: out, States: states, Skip: skip, Form: form}, states.Len())
+}
