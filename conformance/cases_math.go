@@ -1,0 +1,68 @@
+package conformance
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/lockstep/lockstep/internal/limit"
+	"github.com/lockstep/lockstep/xorwow"
+)
+
+func runMath(t *Trial, function int, first, step uint32, n int) error {
+	return mathKernel.Run(t.Context, t.Device, n, mathArgs{Output[float32](t, "values", n), uint32(function), first, step})
+}
+
+func mathCases(l *loader) (cases []Case) {
+	recorded := l.entries("math.json")
+	for function, f := range mathFunctions {
+		for i, e := range recorded {
+			if e.Function == f.name {
+				cases = append(cases, Case{"cumath", fmt.Sprintf("recorded-%d-%s", i, f.name), func(t *Trial) error {
+					return runMath(t, function, uint32(e.First), uint32(e.Step), e.Count)
+				}, e.recording()})
+			}
+		}
+		cases = append(cases, Case{Kernel: "cumath", Name: "random-" + f.name, Run: func(t *Trial) error {
+			for _, edge := range []uint32{0, 0x00800000, 0x47CE4780, 0x7F800000, 1 << 31, 0xFF800000} {
+				if err := runMath(t, function, edge-8, 1, 16); err != nil {
+					return err
+				}
+			}
+			return runMath(t, function, t.Rand.Uint32(), t.Rand.Uint32()|1, 1<<15)
+		}})
+	}
+	return append(cases, Case{Kernel: "fma", Name: "random", Run: runFMA}, Case{Kernel: "fill", Name: "random", Run: func(t *Trial) error {
+		t.shift = t.Rand.IntN(4)
+		return limit.Fill(t.Context, Output[uint32](t, "words", t.size(1<<18)), t.Rand.Uint32())
+	}})
+}
+
+func runFMA(t *Trial) error {
+	// A product of two 13-bit numbers often lies halfway between two floats, where a tiny addend decides.
+	short := func(exponent int) float32 {
+		return float32(math.Ldexp(float64(1<<12|t.Rand.IntN(1<<12)|1), exponent-12))
+	}
+	in := fill(1<<15, func() [3]float32 {
+		return oneOf(t,
+			[3]float32{short(0), short(0), oneOf[float32](t, 0x1p-70, -0x1p-70, 0)},
+			[3]float32{short(-75), short(-t.Rand.IntN(26) - 50), oneOf[float32](t, 0x1p-149, -0x1p-130, 0)},
+			[3]float32{t.oddFloat(), t.oddFloat(), t.oddFloat()},
+			t.vector(2))
+	})
+	return fmaKernel.Run(t.Context, t.Device, len(in), fmaArgs{Output[float32](t, "values", len(in)), Input(t, in)})
+}
+
+func headerCases() []Case {
+	return []Case{{Kernel: "header_draws", Name: "random", Run: func(t *Trial) error {
+		const n = 300
+		jumps, err := xorwow.Jumps(t.Device)
+		if err != nil {
+			return err
+		}
+		states := fill(n, func() xorwow.State { return *xorwow.New(t.Rand.Uint64(), 0, 0) })
+		args := drawsArgs{Output[draws](t, "philox", n), Output[draws](t, "xorwow", n), InOut(t, "states", states), jumps, t.Rand.Uint64(), t.position()}
+		return drawsKernel.Run(t.Context, t.Device, n, args)
+	}}, {Kernel: "header_views", Name: "random", Run: func(t *Trial) error {
+		return viewsKernel.Run(t.Context, t.Device, 1, viewsArgs{Output[uint32](t, "values", viewsOutput), Input(t, fill(9, t.Rand.Uint32))})
+	}}}
+}

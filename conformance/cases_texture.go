@@ -1,0 +1,99 @@
+package conformance
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/qcerenkov"
+)
+
+func runSample[T backend.Texel](t *Trial, width, height int, texels []float32, opts backend.TextureOptions, points [][2]float32) error {
+	if !opts.Normalized {
+		points = slices.Clone(points)
+		for i, p := range points {
+			points[i] = [2]float32{p[0] * float32(width), p[1] * float32(height)}
+		}
+	}
+	return qcerenkov.SampleInto(t.Context, Output[T](t, "samples", len(points)), Texture(t, width, height, raw.As[T](texels), opts), Input(t, points))
+}
+
+func textureCases(l *loader) (cases []Case) {
+	points, _ := l.array("texture_xy.npy")
+	for i, e := range l.entries("texture.json") {
+		texels, shape := l.array(e.Table)
+		opts := backend.TextureOptions{
+			Filter:     cumath.Filter(slices.Index([]string{"point", "linear"}, e.Filter)),
+			Address:    cumath.Address(slices.Index([]string{"wrap", "clamp", "mirror", "border"}, e.Address)),
+			Normalized: e.Normalized,
+		}
+		kernel, run := "sample_float", runSample[float32]
+		if len(shape) == 3 {
+			kernel, run = "sample_float4", runSample[[4]float32]
+		}
+		cases = append(cases, Case{kernel, fmt.Sprintf("recorded-%d-%s-%s", i, e.Filter, e.Address), func(t *Trial) error {
+			return run(t, int(shape[1]), int(shape[0]), texels, opts, raw.As[[2]float32](points))
+		}, &recording{sha256: e.SHA256}})
+	}
+	return slices.Concat(cases,
+		seeded("sample_float", "random", 16, runRandomSamples[float32]), seeded("sample_float4", "random", 8, runRandomSamples[[4]float32]),
+		seeded("lookup_float", "random", 4, runLookup[float32]), seeded("lookup_float4", "random", 4, runLookup[[4]float32]),
+		seeded("check", "random", 3, func(t *Trial) error {
+			width, height := drawTableSize(t)
+			return qcerenkov.CheckInto(t.Context, Output[[2]uint32](t, "indices", width*height), width)
+		}))
+}
+
+// drawTableSize reaches CUDA's limits, and both sides of each change in the precision of coordinates.
+func drawTableSize(t *Trial) (width, height int) {
+	long := oneOf(t, t.size(300), t.size(300), t.size(backend.MaxTextureWidth), 8192, 8193, 65536, 65537, backend.MaxTextureWidth)
+	short := min(t.size(1<<18/long), 300)
+	if long <= backend.MaxTextureHeight && t.Rand.IntN(2) == 0 {
+		return short, long
+	}
+	return long, short
+}
+
+func drawTexels(t *Trial, n int) []float32 {
+	return fill(n, oneOf(t,
+		func() float32 { return t.between(-2, 2) },
+		func() float32 { return float32(math.Ldexp(float64(t.between(-2, 2)), t.Rand.IntN(60)-30)) },
+		// Blends of these round to just below or just onto the smallest normal float.
+		func() float32 {
+			return math.Float32frombits(oneOf[uint32](t, 0, 1<<23, 1<<23+1, 2<<23-1, 2<<23, 3<<23-1, 0x80800000))
+		},
+		func() float32 { return oneOf(t, t.oddFloat(), negativeZero, t.between(-2, 2)) }))
+}
+
+// samplesPerTable is the number of points in a random texture case.
+const samplesPerTable = 1 << 15
+
+func runRandomSamples[T backend.Texel](t *Trial) error {
+	width, height := drawTableSize(t)
+	opts := backend.TextureOptions{Filter: oneOf(t, cumath.Point, cumath.Linear, cumath.Linear), Address: cumath.Address(t.Rand.IntN(4)), Normalized: t.Rand.IntN(2) == 0}
+	coordinate := func(n int) float32 {
+		switch t.Rand.IntN(8) {
+		case 0:
+			return t.oddFloat()
+		case 1:
+			return t.between(-3, 3)
+		case 2: // on a step of the filter's weights
+			return float32(t.Rand.IntN(512*n+1024)-512) / float32(512*n)
+		case 3:
+			return float32(t.Rand.IntN(2*n+5)-2) / float32(2*n)
+		}
+		return t.between(0, 1)
+	}
+	points := fill(samplesPerTable, func() [2]float32 { return [2]float32{coordinate(width), coordinate(height)} })
+	return runSample[T](t, width, height, drawTexels(t, width*height*raw.Size[T]()/4), opts, points)
+}
+
+func runLookup[T backend.Texel](t *Trial) error {
+	width, height := drawTableSize(t)
+	opts := backend.TextureOptions{Filter: oneOf(t, cumath.Point, cumath.Linear), Normalized: true}
+	table := Texture(t, width, height, raw.As[T](drawTexels(t, width*height*raw.Size[T]()/4)), opts)
+	return qcerenkov.LookupInto(t.Context, Output[T](t, "values", width*height), table)
+}

@@ -1,0 +1,63 @@
+package conformance
+
+import (
+	"fmt"
+
+	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/sphoton"
+	"github.com/lockstep/lockstep/storch"
+)
+
+func runTorch(t *Trial, source storch.Source, opts storch.Options, n int) error {
+	return storch.GenerateInto(t.Context, Output[sphoton.Photon](t, "photons", n), source, opts)
+}
+
+func torchCases(l *loader) (cases []Case) {
+	gensteps, _ := l.array("torch_genstep.npy")
+	heads, _ := l.array("torch_head.npy")
+	for i, e := range l.entries("torch.json") {
+		cases = append(cases, Case{"torch", "recorded-" + e.Name, func(t *Trial) error {
+			source, err := storch.FromGenstep(raw.As[[24]float32](gensteps)[i])
+			if err != nil {
+				return err
+			}
+			return runTorch(t, source, storch.Options{Seed: e.Seed, Offset: e.Offset, First: e.First}, e.Count)
+		}, &recording{sha256: e.SHA256, head: raw.As[[16 * 64]byte](heads)[i][:]}})
+	}
+	for shape := storch.Disc; shape <= storch.Sphere; shape++ {
+		cases = append(cases, Case{Kernel: "torch", Name: fmt.Sprint("edges-", shape), Run: func(t *Trial) error {
+			for _, n := range edgeSizes {
+				source, opts := drawTorch(t, shape, n)
+				source.Radius = []float32{negativeZero, 1e-40, -3}[n%3]
+				if err := runTorch(t, source, opts, n); err != nil {
+					return err
+				}
+			}
+			return nil
+		}})
+		cases = append(cases, seeded("torch", fmt.Sprint("random-", shape), 3, func(t *Trial) error {
+			n := t.size(1 << 15)
+			source, opts := drawTorch(t, shape, n)
+			return runTorch(t, source, opts, n)
+		})...)
+	}
+	return cases
+}
+
+func drawTorch(t *Trial, shape storch.Shape, n int) (storch.Source, storch.Options) {
+	s := storch.Source{
+		Shape: shape, Pos: oneOf(t, t.vector(1000), [3]float32{negativeZero, negativeZero, 0}), Time: t.between(0, 9), Mom: t.direction(),
+		Wavelength: t.between(200, 800), Radius: t.between(-50, 50), Distance: t.between(-2, 2),
+		Zenith: [2]float32{t.between(0, 0.4), t.between(0.5, 1)}, Azimuth: [2]float32{t.between(0, 0.4), t.between(0.5, 2)},
+	}
+	if shape != storch.SphereMarsaglia {
+		s.Azimuth = oneOf(t, s.Azimuth, [2]float32{16809, -16000}, [2]float32{1, 0})
+	}
+	opts := storch.Options{Seed: t.Rand.Uint64(), Offset: t.position(), Event: t.Rand.Uint64N(3), First: t.position()}
+	if shape == storch.Line || shape == storch.Circle || shape == storch.Rectangle {
+		s.NumPhoton = oneOf(t, uint64(n), 1<<32-8, uint64(n)+t.Rand.Uint64N(1<<31))&^3 + 4
+		spare := s.NumPhoton - uint64(n)
+		opts.First = oneOf(t, spare, spare/2, t.Rand.Uint64N(spare))
+	}
+	return s, opts
+}

@@ -1,0 +1,144 @@
+package conformance
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"iter"
+	"math"
+	"os"
+	"runtime"
+	"slices"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/raw"
+	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/storch"
+)
+
+func TestEveryCPUPath(t *testing.T) {
+	for _, name := range []string{"cpu:portable", "cpu:avx2", "cpu:avx512"} {
+		t.Run(name, func(t *testing.T) {
+			if err := Compare(t.Context(), Open(t, name), Open(t, "cpu:portable"), 1, Must(Cases())...); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestContract(t *testing.T) {
+	Each(t, func(t *testing.T, dev backend.Device) {
+		if err := TestDevice(t.Context(), func() (backend.Device, error) { return lockstep.Open(dev.Info().Name) }); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestCheckNeverPassesWithoutAGPU(t *testing.T) {
+	if _, err := lockstep.Devices(); err == nil {
+		t.Skip("not run: this machine has a GPU")
+	}
+	c := headerCases()[1]
+	t.Setenv("LOCKSTEP_REQUIRE_GPU", "")
+	if err := Check(t.Context(), c); !errors.Is(err, ErrNotRun) {
+		t.Errorf("got %v, want ErrNotRun", err)
+	}
+	t.Setenv("LOCKSTEP_REQUIRE_GPU", "1")
+	if err := Check(t.Context(), c); errors.Is(err, ErrNotRun) || !errors.Is(err, backend.ErrUnavailable) {
+		t.Errorf("got %v, want a failure", err)
+	}
+}
+
+func TestTextureModelOnTenMillionSamples(t *testing.T) {
+	gpu, cpu := Open(t, "cuda"), Open(t, "cpu")
+	const tables = 10_000_000/samplesPerTable + 1
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, c := range slices.Concat(seeded("sample_float", "many", tables, runRandomSamples[float32]), seeded("sample_float4", "many", tables, runRandomSamples[[4]float32])) {
+		group.Go(func() error { return Compare(t.Context(), gpu, cpu, 7, c) })
+	}
+	if err := group.Wait(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestMathOnAllInputs(t *testing.T) {
+	if os.Getenv("LOCKSTEP_EXHAUSTIVE") == "" {
+		t.Skip("not run: use make exhaustive")
+	}
+	gpu, cpu := Open(t, "cuda"), Open(t, "cpu")
+	const batch = 1 << 23
+	for function, f := range mathFunctions {
+		all := func(dev backend.Device) iter.Seq2[[]float32, error] {
+			return backend.Batches(t.Context(), dev, 1<<32, batch, func(ctx context.Context, dst backend.Buffer[float32], first uint64) error {
+				return mathKernel.Run(ctx, dev, dst.Len(), mathArgs{dst, uint32(function), uint32(first), 1})
+			})
+		}
+		next, stop := iter.Pull2(all(cpu))
+		done := 0
+		for got, err := range all(gpu) {
+			want, wantErr, _ := next()
+			if err = errors.Join(err, wantErr); err != nil {
+				t.Fatal(err)
+			}
+			if !bytes.Equal(raw.Bytes(got), raw.Bytes(want)) {
+				i := 0
+				for math.Float32bits(got[i]) == math.Float32bits(want[i]) {
+					i++
+				}
+				t.Errorf("%s(%#08x) is %#08x on the GPU, but %#08x in cumath", f.name, done+i, math.Float32bits(got[i]), math.Float32bits(want[i]))
+				break
+			}
+			done += len(got)
+		}
+		stop()
+		t.Logf("%s: equal on %d inputs", f.name, done)
+	}
+}
+
+func TestSixtyFourGoroutinesShareADevice(t *testing.T) {
+	for _, name := range []string{"cuda", "cpu"} {
+		t.Run(name, func(t *testing.T) {
+			witness, source := Open(t, name), storch.DefaultSource()
+			source.NumPhoton = 5000
+			want := Must(storch.Generate(t.Context(), Open(t, "cpu:portable"), source, storch.Options{}))
+			share := func() {
+				dev := Must(lockstep.Open(name))
+				var group errgroup.Group
+				for i := range 64 {
+					group.Go(func() error {
+						for range 3 {
+							runtime.GC()
+							got := want[:0:0]
+							for batch, err := range storch.Batches(t.Context(), dev, source, storch.Options{BatchSize: 100 * (i + 1)}) {
+								if got = append(got, batch...); err != nil {
+									return err
+								}
+							}
+							if !bytes.Equal(raw.Bytes(got), raw.Bytes(want)) {
+								return errors.New("the bytes differ")
+							}
+						}
+						return nil
+					})
+				}
+				if err := group.Wait(); err != nil || Must(dev.Usage()).Allocated != 0 {
+					t.Error(err, Must(dev.Usage()))
+				}
+				if err := dev.Close(); err != nil {
+					t.Error(err)
+				}
+			}
+			share() // the driver keeps some memory from its first use
+			before := Must(witness.Usage()).Free
+			share()
+			if after := Must(witness.Usage()).Free; after < before {
+				t.Errorf("%d bytes of device memory were lost", before-after)
+			}
+		})
+	}
+}

@@ -1,0 +1,103 @@
+package conformance
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/cpu"
+	. "github.com/lockstep/lockstep/internal/testdev"
+)
+
+//go:embed testdata/gpu_record.json
+var lastRecord []byte
+
+type gpuRecord struct {
+	Card   string            `json:"card"`
+	Driver string            `json:"driver"`
+	PTX    map[string]string `json:"ptx_sha256"`
+}
+
+// spy notes the hash of the PTX of each kernel that is launched.
+type spy struct {
+	backend.Driver
+	mu       sync.Mutex
+	launched map[string]string
+}
+
+func (s *spy) Launch(l backend.Launch) error {
+	_, code, _ := strings.Cut(l.Program.PTX, "\n") // the first line changes with comments too
+	s.mu.Lock()
+	s.launched[l.Program.Name] = fmt.Sprintf("%x", sha256.Sum256([]byte(code)))
+	s.mu.Unlock()
+	return s.Driver.Launch(l)
+}
+
+// coveredKernels runs a case of each kernel, and checks that it launches what it names.
+func coveredKernels(t *testing.T) map[string]string {
+	s := &spy{Driver: Must(cpu.NewDriver(cpu.Options{})), launched: map[string]string{}}
+	dev := backend.NewDevice(s)
+	defer dev.Close()
+	for _, c := range Must(Cases()) {
+		if s.launched[c.Kernel] == "" {
+			if Must(c.try(t.Context(), dev, 1, poisonOfDevice)); s.launched[c.Kernel] == "" {
+				t.Errorf("%v does not launch its kernel", c)
+			}
+		}
+	}
+	return s.launched
+}
+
+func TestEveryKernelHasACase(t *testing.T) {
+	files := slices.Concat(Must(filepath.Glob("../*/*.ptx")), Must(filepath.Glob("../internal/*/*.ptx")))
+	if len(files) == 0 {
+		t.Skip("not run: it needs the source tree")
+	}
+	covered := coveredKernels(t)
+	for _, file := range files {
+		for _, entry := range regexp.MustCompile(`\.entry (\w+)_layout`).FindAllSubmatch(Must(os.ReadFile(file)), -1) {
+			if covered[string(entry[1])] == "" {
+				t.Errorf("%s: the kernel %s has no case", file, entry[1])
+			}
+		}
+	}
+}
+
+// With LOCKSTEP_RECORD set to a path, a passing run writes its record there.
+func TestCUDA(t *testing.T) {
+	gpu := Open(t, "cuda")
+	for seed := range uint64(3) {
+		if err := Compare(t.Context(), gpu, Open(t, "cpu:portable"), seed, Must(Cases())...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if path := os.Getenv("LOCKSTEP_RECORD"); path != "" {
+		record := Must(json.MarshalIndent(gpuRecord{gpu.Info().Model, gpu.Info().Driver, coveredKernels(t)}, "", "\t"))
+		if err := os.WriteFile(path, append(record, '\n'), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestKernelsAreThoseOfTheLastGPURun(t *testing.T) {
+	var last gpuRecord
+	if err := json.Unmarshal(lastRecord, &last); err != nil {
+		t.Fatal(err)
+	}
+	now := coveredKernels(t)
+	changed := slices.DeleteFunc(slices.Sorted(maps.Keys(now)), func(kernel string) bool { return now[kernel] == last.PTX[kernel] })
+	if len(changed) > 0 {
+		t.Skipf("NOT RUN ON A GPU since they changed: %s", strings.Join(changed, ", "))
+	}
+	t.Logf("all %d kernels are as they last passed on an %s, driver %s", len(now), last.Card, last.Driver)
+}

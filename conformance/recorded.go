@@ -1,0 +1,75 @@
+package conformance
+
+import (
+	"bytes"
+	"embed"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/npy"
+)
+
+//go:embed testdata/*.npy testdata/torch.json testdata/cerenkov.json testdata/curand_*.json
+//go:embed testdata/xorwow_states.json testdata/pytorch_randn.json testdata/math.json testdata/texture.json
+var recordings embed.FS
+
+// Cases returns the cases for every kernel of this module: the results recorded
+// on a GPU, fixed edge cases, and cases that the seed draws.
+func Cases() ([]Case, error) {
+	var l loader
+	cases := slices.Concat(mathCases(&l), torchCases(&l), randomCases(&l), stateCases(&l), cerenkovCases(&l), textureCases(&l), rangeCases(), headerCases())
+	return cases, l.err
+}
+
+// entry has the keys of all the files of recordings.
+type entry struct {
+	Name, Function, Generator, Dist, Lookup, Table, Filter, Address string
+	Seed, Subsequence, Offset, First, Step, Streams                 uint64
+	Count                                                           int
+	Normalized                                                      bool
+	Head, SHA256                                                    string
+}
+
+// recording reads Head as whole values in hex.
+func (e entry) recording() *recording {
+	r := &recording{sha256: e.SHA256}
+	for value := range strings.FieldsSeq(e.Head) {
+		bits, _ := strconv.ParseUint(value, 16, 64) // a slip would show as a mismatch
+		r.head = append(r.head, binary.LittleEndian.AppendUint64(nil, bits)[:len(value)/2]...)
+	}
+	return r
+}
+
+// loader reads the embedded files, and keeps its errors.
+type loader struct{ err error }
+
+func (l *loader) note(name string, err error) bool {
+	if err != nil {
+		l.err = errors.Join(l.err, fmt.Errorf("recording %s: %w", name, err))
+	}
+	return err == nil
+}
+
+func (l *loader) entries(name string) (entries []entry) {
+	if data, err := recordings.ReadFile("testdata/" + name); l.note(name, err) {
+		l.note(name, json.Unmarshal(data, &entries))
+	}
+	return entries
+}
+
+func (l *loader) array(name string) ([]float32, npy.Shape) {
+	data, err := recordings.ReadFile("testdata/" + name)
+	l.note(name, err)
+	r, err := npy.NewReader(name, bytes.NewReader(data), int64(len(data)))
+	if !l.note(name, err) {
+		return nil, nil
+	}
+	values, err := r.Floats()
+	l.note(name, err)
+	return values, r.Shape
+}

@@ -1,0 +1,152 @@
+package conformance
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/cpu"
+	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/hostmem"
+)
+
+// ErrNotRun matches the error of Check when all passed but there was no GPU to check.
+var ErrNotRun = errors.New("CUDA was not run")
+
+// Options say where and for how long Run checks.
+type Options struct {
+	// Device is "cuda" or "cuda:N" to require that GPU, or "cpu" or "cpu:PATH" to
+	// check no GPU. "" and "auto" check the first GPU if there is one, and require
+	// one if the environment has LOCKSTEP_REQUIRE_GPU=1.
+	Device string
+	Seed   uint64
+	// For keeps repeating the cases that have no recorded result, with the next seed each round.
+	For time.Duration
+}
+
+// Check runs the cases on the first GPU and on each CPU path, against portable
+// Go. A test should skip if the error matches ErrNotRun, and else fail.
+func Check(ctx context.Context, cases ...Case) error {
+	report, err := Run(ctx, cases, Options{})
+	switch {
+	case err != nil:
+		return err
+	case report.Err() != nil:
+		return report.Err()
+	case report.NotRun != "":
+		return fmt.Errorf("%w: %s", ErrNotRun, report.NotRun)
+	}
+	return nil
+}
+
+// Run is Check with options and a full report. Its error is for a run that could not be made.
+func Run(ctx context.Context, cases []Case, opts Options) (report *Report, err error) {
+	if len(cases) == 0 {
+		return nil, bad.Inputf("there are no cases to run")
+	}
+	start := time.Now()
+	report = &Report{Seed: opts.Seed}
+	devices, err := report.openDevices(opts.Device)
+	defer func() {
+		for _, dev := range devices {
+			err = errors.Join(err, dev.Close())
+		}
+	}()
+	if err != nil {
+		return nil, err
+	}
+	// Another number of workers makes portable Go against itself a check of the splitting.
+	reference, err := cpu.Open(cpu.Options{Path: backend.Portable, Workers: runtime.GOMAXPROCS(0) + 1})
+	if err != nil {
+		return nil, err
+	}
+	defer reference.Close()
+
+	for _, c := range cases {
+		for _, info := range report.Devices {
+			report.Results = append(report.Results, Result{Kernel: c.Kernel, Case: c.String(), Device: info.Name, Recorded: c.recorded != nil})
+		}
+	}
+	repeatable := slices.ContainsFunc(cases, func(c Case) bool { return c.recorded == nil })
+	for report.Rounds == 0 || repeatable && time.Since(start) < opts.For && report.Err() == nil {
+		if err := report.runRound(ctx, cases, devices, reference); err != nil {
+			return nil, err
+		}
+		if report.Rounds++; report.Rounds == 1 {
+			report.MemoryAfterFirstRound = measureMemory(devices[0])
+		}
+	}
+	report.MemoryAtEnd, report.Seconds = measureMemory(devices[0]), time.Since(start).Seconds()
+	return report, nil
+}
+
+func (r *Report) openDevices(name string) (devices []backend.Device, err error) {
+	name = strings.ToLower(cmp.Or(name, "auto"))
+	required, _ := strconv.ParseBool(os.Getenv("LOCKSTEP_REQUIRE_GPU"))
+	var names []string
+	switch {
+	case name == "auto":
+		names = []string{"cuda"}
+	case name != "cpu":
+		names = []string{name}
+	}
+	if strings.HasPrefix(name, "cpu") {
+		r.NotRun = "only the CPU was asked for"
+	}
+	if !strings.HasPrefix(name, "cpu:") {
+		for _, path := range slices.Backward(cpu.Paths()) {
+			names = append(names, "cpu:"+string(path))
+		}
+	}
+	for _, each := range names {
+		dev, err := lockstep.Open(each)
+		if name == "auto" && !required && errors.Is(err, backend.ErrUnavailable) {
+			r.NotRun = err.Error()
+			continue
+		} else if err != nil {
+			return devices, err
+		}
+		devices, r.Devices = append(devices, dev), append(r.Devices, dev.Info())
+	}
+	return devices, nil
+}
+
+func (r *Report) runRound(ctx context.Context, cases []Case, devices []backend.Device, reference backend.Device) error {
+	seed := r.Seed + uint64(r.Rounds)
+	for i, c := range cases {
+		if c.recorded != nil && r.Rounds > 0 {
+			continue
+		}
+		j := newJudge(ctx, c, reference, seed)
+		for k, dev := range devices {
+			start, result := time.Now(), &r.Results[i*len(devices)+k]
+			failure := j.check(dev)
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			result.Runs, result.Seconds, result.Seed = result.Runs+1, result.Seconds+time.Since(start).Seconds(), seed
+			if failure != nil {
+				result.Failure = failure.Error()
+				result.Mismatch, _ = errors.AsType[*Mismatch](failure)
+				result.err = failure
+			}
+		}
+	}
+	return nil
+}
+
+func measureMemory(dev backend.Device) Memory {
+	debug.FreeOSMemory()
+	usage, _ := dev.Usage() // a broken device has failed its cases
+	return Memory{Host: hostmem.Resident(), Device: dev.Info().Memory - usage.Free}
+}
