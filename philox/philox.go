@@ -14,22 +14,23 @@ import (
 )
 
 // Block is the Philox4x32-10 function.
-func Block(counter [4]uint32, key [2]uint32) [4]uint32 {
-	c0, c1, c2, c3 := counter[0], counter[1], counter[2], counter[3]
-	k0, k1 := key[0], key[1]
+func Block(counter [4]uint32, key [2]uint32) (out [4]uint32) {
+	join := func(low, high uint32) uint64 { return uint64(low) | uint64(high)<<32 }
+	writeBlock(&out, join(key[0], key[1]), join(counter[2], counter[3]), join(counter[0], counter[1]))
+	return out
+}
+
+// writeBlock takes plain numbers, which Go passes in registers, as it does not arrays.
+func writeBlock(out *[4]uint32, seed, subsequence, block uint64) {
+	c0, c1, c2, c3 := uint32(block), uint32(block>>32), uint32(subsequence), uint32(subsequence>>32)
+	k0, k1 := uint32(seed), uint32(seed>>32)
 	for range 10 {
 		p, q := 0xD2511F53*uint64(c0), 0xCD9E8D57*uint64(c2)
-		c0, c1, c2, c3 = uint32(q>>32)^c1^k0, uint32(q), uint32(p>>32)^c3^k1, uint32(p)
+		c0, c1, c2, c3 = c1^k0^uint32(q>>32), uint32(q), c3^k1^uint32(p>>32), uint32(p)
 		k0, k1 = k0+0x9E3779B9, k1+0xBB67AE85
 	}
-	return [4]uint32{c0, c1, c2, c3}
+	out[0], out[1], out[2], out[3] = c0, c1, c2, c3
 }
-
-func counterOf(subsequence, block uint64) [4]uint32 {
-	return [4]uint32{uint32(block), uint32(block >> 32), uint32(subsequence), uint32(subsequence >> 32)}
-}
-
-func keyOf(seed uint64) [2]uint32 { return [2]uint32{uint32(seed), uint32(seed >> 32)} }
 
 // State is a position in a stream; start it with New or Init. It is a Source
 // for math/rand/v2, golang.org/x/exp/rand and gonum.
@@ -73,7 +74,7 @@ func (g *State) Skip(n uint64) {
 // SkipSubsequences is skipahead_sequence: it discards n·2^66 words.
 func (g *State) SkipSubsequences(n uint64) {
 	g.s.Subsequence += n
-	g.s.Out = Block(counterOf(g.s.Subsequence, g.s.Block), keyOf(g.s.Seed))
+	writeBlock(&g.s.Out, g.s.Seed, g.s.Subsequence, g.s.Block)
 }
 
 // Uint32 is curand.
@@ -150,7 +151,8 @@ func (g *State) UnmarshalBinary(data []byte) error {
 	if n, err := binary.Decode(data, binary.LittleEndian, &s); err != nil || n != len(data) {
 		return bad.Inputf("philox: a state has 64 bytes, not %d", len(data))
 	}
-	if s.Lane > 3 || s.Out != Block(counterOf(s.Subsequence, s.Block), keyOf(s.Seed)) {
+	var out [4]uint32
+	if writeBlock(&out, s.Seed, s.Subsequence, s.Block); s.Lane > 3 || s.Out != out {
 		return bad.Inputf("philox: the bytes are not a state: its lane or output does not fit its counter")
 	}
 	g.s = s

@@ -40,7 +40,8 @@ func fillBlocks(path backend.Path, out [][4]uint32, seed, subsequence, block uin
 		counting = &subsequence
 	}
 	for path.Lanes() > 0 && len(out) > 2 {
-		run, perTurn := blockRun{seed, counterOf(subsequence, block)}, blocksPerTurn(path)
+		run := blockRun{seed, [4]uint32{uint32(block), uint32(block >> 32), uint32(subsequence), uint32(subsequence >> 32)}}
+		perTurn := blocksPerTurn(path)
 		n := min(len(out), 1<<32-int(uint32(*counting))) // up to the next carry
 		if n >= perTurn {
 			n -= n % perTurn
@@ -53,7 +54,7 @@ func fillBlocks(path backend.Path, out [][4]uint32, seed, subsequence, block uin
 		out, *counting = out[n:], *counting+uint64(n)
 	}
 	for i := range out {
-		out[i] = Block(counterOf(subsequence, block), keyOf(seed))
+		writeBlock(&out[i], seed, subsequence, block)
 		*counting++
 	}
 }
@@ -62,15 +63,16 @@ func fillBlocks(path backend.Path, out [][4]uint32, seed, subsequence, block uin
 func (a *rowsArgs) fillWords(path backend.Path, out []uint32, row, word int) {
 	subsequence, position := a.Subsequence+uint64(row), uint64(a.Lane)+uint64(word)
 	block := a.Block + position/4
+	var edge [4]uint32
 	if lane := position % 4; lane != 0 {
-		first := Block(counterOf(subsequence, block), keyOf(a.Seed))
-		out, block = out[copy(out, first[lane:]):], block+1
+		writeBlock(&edge, a.Seed, subsequence, block)
+		out, block = out[copy(out, edge[lane:]):], block+1
 	}
 	whole := raw.As[[4]uint32](out)
 	fillBlocks(path, whole, a.Seed, subsequence, block, along)
 	if rest := out[4*len(whole):]; len(rest) > 0 {
-		last := Block(counterOf(subsequence, block+uint64(len(whole))), keyOf(a.Seed))
-		copy(rest, last[:])
+		writeBlock(&edge, a.Seed, subsequence, block+uint64(len(whole)))
+		copy(rest, edge[:])
 	}
 }
 

@@ -25,6 +25,9 @@ type Media struct {
 
 const rowsPerBoundary = 8
 
+// Domain says where the samples lie.
+func (m *Media) Domain() Domain { return m.domain }
+
 func (m *Media) height() int           { return len(m.index) / m.width }
 func (m *Media) row(row int) []float32 { return m.index[row*m.width:][:m.width] }
 

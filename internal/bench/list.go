@@ -19,8 +19,8 @@ import (
 	"github.com/lockstep/lockstep/xorwow"
 )
 
-// MinSize is the least size at which every benchmark has work.
-const MinSize = 1 << 20
+// Between these sizes every benchmark has work, and its values fit their types.
+const MinSize, MaxSize = 1 << 20, 32 << 30
 
 // All lists the benchmarks.
 func All() []Benchmark {

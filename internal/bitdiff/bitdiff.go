@@ -97,3 +97,11 @@ func (k Kind) Describe(a, b uint64) string {
 	}
 	return fmt.Sprintf("%d ULP", k.Distance(a, b))
 }
+
+// Word is Load for a value of 4 or 8 bytes, for inner loops.
+func Word(data []byte, size int) uint64 {
+	if size == 4 {
+		return uint64(binary.LittleEndian.Uint32(data))
+	}
+	return binary.LittleEndian.Uint64(data)
+}

@@ -1,0 +1,59 @@
+# docs/development.md explains each target.
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+STRIPPED = -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
+
+.PHONY: build test test-builds lint ptx asm check-abi exhaustive fuzz gpu-bundle dist check-install check-walkthrough slurm
+
+build:
+	go build $(STRIPPED) -o build/lockstep ./cmd/lockstep
+
+test:
+	go test -v ./...
+
+# The other ways in which Go can compile the twins.
+EXACT = ./conformance ./cumath ./philox ./xorwow ./storch ./qcerenkov ./examples/...
+test-builds:
+	GOAMD64=v3 go test $(EXACT)
+	CGO_ENABLED=0 go test -tags purego . ./backend/... $(EXACT)
+	GOARCH=arm64 go test -exec qemu-aarch64-static $(EXACT)
+	GOEXPERIMENT=cgocheck2 go test -race -run 'Contract|Goroutines|Driver|Batches' ./backend/... ./conformance ./qcerenkov
+
+lint:
+	go vet ./...
+	golangci-lint run ./...
+	cd internal/asmgen && go vet . && golangci-lint run .
+
+ptx:
+	go generate ./...
+
+asm:
+	cd internal/asmgen && go run .
+
+check-abi:
+	$${NVCC:-nvcc} -std=c++17 -c -o /dev/null backend/cuda/testdata/abi_check.cu
+
+exhaustive:
+	LOCKSTEP_REQUIRE_GPU=1 LOCKSTEP_EXHAUSTIVE=1 go test -v -timeout 2h -run TestMathOnAllInputs ./conformance
+
+FUZZTIME ?= 20s
+fuzz:
+	for package in internal/npy internal/count sphoton storch qcerenkov; do \
+		for target in $$(go test -list '^Fuzz' ./$$package | grep ^Fuzz); do \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) ./$$package || exit; \
+		done; \
+	done
+
+gpu-bundle:
+	scripts/gpu-bundle.sh
+
+dist:
+	scripts/dist.sh $(VERSION)
+
+check-install:
+	scripts/check-install.sh
+
+check-walkthrough:
+	scripts/check-walkthrough.sh
+
+slurm: build
+	scripts/slurm-test.sh build/lockstep

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/cpu"
+	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/bench"
+)
+
+type benchCommand struct {
+	*app
+	pattern, path    string
+	size, workers    uint64
+	asJSON, portable bool
+}
+
+type benchReport struct {
+	Version string         `json:"version"`
+	Device  backend.Info   `json:"device"`
+	Results []bench.Result `json:"results"`
+}
+
+func (a *app) bench() *cobra.Command {
+	c := &benchCommand{app: a}
+	cmd := &cobra.Command{
+		Use: "bench", Short: "Time every kernel beside the hardware's limit, measured in the same run", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			list, err := matching(bench.All(), c.pattern, func(b bench.Benchmark) string { return b.Name })
+			switch {
+			case err != nil:
+				return err
+			case c.size > 0 && (c.size < bench.MinSize || c.size > bench.MaxSize):
+				return bad.Inputf("--size: %d is outside %d to %d bytes", c.size, bench.MinSize, bench.MaxSize)
+			case c.workers > 1<<12:
+				return bad.Inputf("--workers: %d is more than 4096", c.workers)
+			}
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(int(c.workers))) // 0 changes nothing
+			return c.withDevice(func(dev backend.Device) error {
+				return c.writeTo(c.path, func(w io.Writer) error { return c.run(cmd.Context(), w, dev, list) })
+			})
+		},
+	}
+	cmd.Flags().StringVar(&c.pattern, "run", "", "only the benchmarks whose name matches this regular expression")
+	countFlag(cmd, &c.size, "size", "", "bytes of output (default 4 GiB on a GPU, 256 MiB on the CPU)")
+	countFlag(cmd, &c.workers, "workers", "", "CPU cores to use (default all)")
+	cmd.Flags().BoolVar(&c.portable, "portable", false, "also time portable Go, and give the gain over it")
+	cmd.Flags().BoolVar(&c.asJSON, "json", false, "report as JSON")
+	cmd.Flags().StringVarP(&c.path, "output", "o", "-", "where the report goes")
+	return cmd
+}
+
+func (c *benchCommand) run(ctx context.Context, w io.Writer, dev backend.Device, list []bench.Benchmark) (err error) {
+	report, size := benchReport{Version: version(), Device: dev.Info()}, int(c.size)
+	if size == 0 {
+		size = bench.DefaultSize(dev.Info())
+	}
+	var portable backend.Device
+	if c.portable {
+		if portable, err = cpu.Open(cpu.Options{Path: backend.Portable}); err != nil {
+			return err
+		}
+		defer portable.Close()
+	}
+	table := w
+	if c.asJSON {
+		table = io.Discard
+	}
+	const columns = "%-24s %9s %10s %11s  %-11s %11s %8s%s\n"
+	fmt.Fprintf(table, "%v, %s, %d units\n\n", report.Device, report.Device.Driver, report.Device.Units)
+	fmt.Fprintf(table, columns, "benchmark", "time", "items", "written", "limit", "its speed", "of limit", "")
+	for _, b := range list {
+		r, err := b.Measure(ctx, dev, portable, size)
+		if err != nil {
+			return fmt.Errorf("%s: %w", b.Name, err)
+		}
+		gain := ""
+		if c.portable {
+			gain = fmt.Sprintf("  %.1f x portable", r.TimesPortable)
+		}
+		if _, err := fmt.Fprintf(table, columns, r.Name, duration(r.Seconds), scaled(float64(r.Items)/r.Seconds)+"/s", scaled(float64(r.Bytes)/r.Seconds)+"B/s",
+			r.Limit, scaled(r.LimitBytesPerSecond)+"B/s", fmt.Sprintf("%.1f%%", 100*r.OfLimit), gain); err != nil {
+			return err
+		}
+		report.Results = append(report.Results, r)
+	}
+	if c.asJSON {
+		return writeJSON(w, report)
+	}
+	return nil
+}
+
+func duration(seconds float64) string {
+	switch {
+	case seconds < 0.9995e-3:
+		return fmt.Sprintf("%.3g µs", seconds*1e6)
+	case seconds < 0.9995:
+		return fmt.Sprintf("%.3g ms", seconds*1e3)
+	}
+	return fmt.Sprintf("%.3g s", seconds)
+}

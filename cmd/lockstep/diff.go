@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/dataset"
+	"github.com/lockstep/lockstep/internal/diff"
+)
+
+func openAll(paths []string) (files []*dataset.File, err error) {
+	files = make([]*dataset.File, len(paths))
+	for i, path := range paths {
+		if files[i], err = dataset.Open(path); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func (a *app) diff() *cobra.Command {
+	var opts diff.Options
+	var stat bool
+	cmd := &cobra.Command{
+		Use: "diff A B", Short: "Compare two .npy files or photon texts, bit for bit or as distributions", Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			opts.Tolerant = cmd.Flags().Changed("ulp") || cmd.Flags().Changed("abs")
+			files, err := openAll(args)
+			switch {
+			case err != nil:
+			case !(opts.Abs >= 0):
+				err = bad.Inputf("--abs: %v is not a number from 0 up", opts.Abs)
+			case stat && opts.Tolerant:
+				err = bad.Inputf("--stat takes no --ulp or --abs")
+			case stat:
+				err = a.diffDistributions(cmd.Context(), files, opts.Plain)
+			default:
+				err = a.diffValues(cmd.Context(), files, opts)
+			}
+			if shapes, ok := errors.AsType[*diff.ShapeError](err); ok {
+				fmt.Fprintln(a.stdout, shapes)
+				return errDifferent
+			}
+			return err
+		},
+	}
+	countFlag(cmd, &opts.ULP, "ulp", "", "let floats pass that are this many units in the last place apart")
+	cmd.Flags().Float64Var(&opts.Abs, "abs", 0, "let floats pass that are this far apart")
+	cmd.Flags().BoolVar(&stat, "stat", false, "compare distributions, by Kolmogorov-Smirnov and chi-square tests")
+	cmd.Flags().BoolVar(&opts.Plain, "plain", false, "read an (n, 4, 4) array as plain numbers, not as photons")
+	return cmd
+}
+
+func (a *app) diffValues(ctx context.Context, files []*dataset.File, opts diff.Options) error {
+	r, err := diff.Values(ctx, files[0], files[1], opts)
+	if err != nil {
+		return err
+	}
+	for _, note := range r.Notes {
+		a.note("%s", note)
+	}
+	noun := map[bool]string{true: "photons", false: "values"}[r.Photons]
+	differing := slices.DeleteFunc(r.Fields, func(f diff.FieldReport) bool { return f.Differ == 0 })
+	table := a.table()
+	switch {
+	case len(differing) == 0:
+		fmt.Fprintf(table, "equal: %d %s\n", r.Items, noun)
+		return table.Flush()
+	case r.Failed == 0:
+		fmt.Fprintf(table, "within tolerance: %d %s\n", r.Items, noun)
+	default:
+		fmt.Fprintf(table, "different: %d of %d %s\nfirst: %s\n", r.Failed, r.Items, noun, r.First)
+	}
+	fmt.Fprintln(table, "\nfield\tdiffer\tfail\tworst ULP\tat item\tworst absolute\tNaNs\tsigned zeros")
+	for _, f := range differing {
+		ulp, item := fmt.Sprint(f.WorstULP), fmt.Sprint(f.WorstItem)
+		if f.WorstULP == 0 {
+			item = "-"
+		} else if !f.Kind.IsFloat() {
+			ulp = "integer"
+		}
+		fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%s\t%.6g\t%d\t%d\n", f.Name, f.Differ, f.Failed, ulp, item, f.WorstAbs, f.NaNs, f.SignedZeros)
+	}
+	if err := table.Flush(); err != nil || r.Failed == 0 {
+		return err
+	}
+	return errDifferent
+}
+
+func (a *app) diffDistributions(ctx context.Context, files []*dataset.File, plain bool) error {
+	r, err := diff.Distributions(ctx, files[0], files[1], plain)
+	if err != nil {
+		return err
+	}
+	for _, note := range r.Notes {
+		a.note("%s", note)
+	}
+	differs := slices.ContainsFunc(r.Fields, func(f diff.FieldTest) bool { return f.Differs })
+	table := a.table()
+	fmt.Fprintf(table, "%s at the %g level: %d against %d items\n", map[bool]string{true: "different", false: "compatible"}[differs], diff.Alpha, r.Items[0], r.Items[1])
+	fmt.Fprintln(table, "\nfield\tKS\tp\tchi-square/ndf\tp\tverdict")
+	for _, f := range r.Fields {
+		fmt.Fprintf(table, "%s\t%.3g\t%.3g\t%.1f/%d\t%.3g\t%s\n", f.Name, f.KS, f.KSP, f.ChiSquare, f.Freedom, f.ChiP, map[bool]string{true: "DIFFERS", false: "ok"}[f.Differs])
+	}
+	if err := table.Flush(); err != nil || !differs {
+		return err
+	}
+	return errDifferent
+}

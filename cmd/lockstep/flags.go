@@ -1,0 +1,140 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/count"
+	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/shard"
+	"github.com/lockstep/lockstep/sphoton"
+)
+
+// countValue takes 1000000, 1e6, 1M and M1.
+type countValue uint64
+
+func (c *countValue) String() string { return fmt.Sprint(uint64(*c)) }
+func (c *countValue) Type() string   { return "N" }
+
+func (c *countValue) Set(text string) error {
+	n, err := count.Parse(text)
+	*c = countValue(n)
+	return err
+}
+
+func countFlag(cmd *cobra.Command, target *uint64, name, short, usage string) {
+	cmd.Flags().VarP((*countValue)(target), name, short, usage)
+}
+
+// choiceValue is one of some words, in any letter case.
+type choiceValue struct {
+	target  *string
+	choices []string
+}
+
+func (c choiceValue) String() string { return *c.target }
+func (c choiceValue) Type() string   { return strings.Join(c.choices, "|") }
+
+func (c choiceValue) Set(text string) error {
+	if *c.target = strings.ToLower(text); !slices.Contains(c.choices, *c.target) {
+		return fmt.Errorf("use %s", strings.Join(c.choices, ", "))
+	}
+	return nil
+}
+
+// choiceFlag defaults to the first choice.
+func choiceFlag(cmd *cobra.Command, target *string, name, usage string, choices ...string) {
+	*target = choices[0]
+	cmd.Flags().Var(choiceValue{target, choices}, name, usage)
+}
+
+// vectorValue is a fixed number of floats, split by commas.
+type vectorValue []float64
+
+func (v vectorValue) Type() string { return "numbers" }
+
+func (v vectorValue) String() string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint([]float64(v)), "[]"), " ", ",")
+}
+
+func (v vectorValue) Set(text string) (err error) {
+	fields := strings.Fields(strings.ReplaceAll(strings.Trim(text, "[]"), ",", " "))
+	if len(fields) != len(v) {
+		return fmt.Errorf("needs %d numbers split by commas, but has %d", len(v), len(fields))
+	}
+	for i, field := range fields {
+		if v[i], err = strconv.ParseFloat(field, 64); err != nil {
+			return fmt.Errorf("%q is not a number", field)
+		}
+	}
+	return nil
+}
+
+func shardFlag(cmd *cobra.Command, target *shard.Shard) {
+	*target = shard.Whole
+	cmd.Flags().Var(target, "shard", "make only part I, from 0, of N contiguous parts")
+}
+
+// flagMeta records the values of flags under their own names.
+func flagMeta(cmd *cobra.Command, names ...string) (meta npy.Meta) {
+	for _, name := range names {
+		meta = meta.With(name, cmd.Flags().Lookup(name).Value.String())
+	}
+	return meta
+}
+
+// photonFlags choose the random numbers and the ids of either photon source.
+type photonFlags struct {
+	cmd  *cobra.Command
+	opts sphoton.Options
+	out  output
+}
+
+func (f *photonFlags) register(cmd *cobra.Command) {
+	f.cmd = cmd
+	countFlag(cmd, &f.opts.Seed, "seed", "", "Philox seed")
+	countFlag(cmd, &f.opts.Offset, "offset", "", "Philox offset")
+	countFlag(cmd, &f.opts.Event, "event", "", "event number; each moves the offset on by 100000")
+	countFlag(cmd, &f.opts.First, "first", "", "first photon id")
+	countFlag(cmd, &f.opts.Count, "count", "", "number of photon ids (default: up to the last)")
+	f.out.register(cmd, true)
+	shardFlag(cmd, &f.out.shard)
+}
+
+// window gives this shard's options, for a source of so many ids, and the meta
+// lines of the whole run. A Count of 0 here means none.
+func (f *photonFlags) window(ids uint64) (sphoton.Options, npy.Meta, error) {
+	if !f.cmd.Flags().Changed("count") {
+		if f.opts.First > ids {
+			return f.opts, nil, bad.Inputf("first: id %d lies past the source's %d photons", f.opts.First, ids)
+		}
+		f.opts.Count = ids - f.opts.First
+	}
+	if f.opts.Count > 0 && f.opts.First+f.opts.Count-1 < f.opts.First {
+		return f.opts, nil, bad.Inputf("count: %d ids from %d run past 2^64", f.opts.Count, f.opts.First)
+	}
+	part := f.opts
+	part.First, part.Count = f.out.shard.Window(f.opts.Count)
+	part.First += f.opts.First
+	_, err := part.StreamOffset()
+	return part, flagMeta(f.cmd, "seed", "offset", "event", "first", "count"), err
+}
+
+// readInput runs read on an input file, and names the file in its error.
+func readInput(path string, read func(*os.File) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return bad.Inputf("%w", err)
+	}
+	defer file.Close()
+	if err := read(file); err != nil {
+		return bad.Inputf("%s: %w", path, err)
+	}
+	return nil
+}

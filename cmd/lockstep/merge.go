@@ -1,0 +1,32 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/shard"
+)
+
+func (a *app) merge() *cobra.Command {
+	var out output
+	cmd := &cobra.Command{
+		Use: "merge PART.npy... -o FILE.npy", Short: "Join the shards of a run into the file that one run would have written", Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, parts []string) error {
+			if err := out.check(parts...); err != nil {
+				return err
+			}
+			set, err := shard.Gather(parts)
+			if err != nil {
+				return err
+			}
+			return writeArray(cmd.Context(), a, out, array[byte]{
+				header: set.Header, noun: "bytes", maker: fmt.Sprintf("from %d parts", len(parts)),
+				batches: set.Data(), meta: func() npy.Meta { return set.Meta },
+			})
+		},
+	}
+	out.register(cmd, false)
+	return cmd
+}

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/cmd/lockstep/internal/sheet"
+	"github.com/lockstep/lockstep/internal/bad"
+)
+
+func (a *app) plot() *cobra.Command {
+	var path string
+	cmd := &cobra.Command{
+		Use: "plot FILE [SECOND] -o sheet.png", Short: "Draw a photon file's positions, directions, wavelengths and times", Args: cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := checkOutputPath(path, args); err != nil {
+				return err
+			}
+			extension := strings.ToLower(filepath.Ext(path))
+			if extension != ".png" && extension != ".svg" && path != "-" {
+				return bad.Inputf("-o %s: name it .png or .svg", path)
+			}
+			files, err := openAll(args)
+			if err != nil {
+				return err
+			}
+			return a.writeTo(path, func(w io.Writer) error { return sheet.Draw(cmd.Context(), w, extension == ".svg", files...) })
+		},
+	}
+	cmd.Flags().StringVarP(&path, "output", "o", "", "a .png or .svg file, or - for a PNG on standard output")
+	return cmd
+}

@@ -1,0 +1,24 @@
+package dataset
+
+import "math/rand/v2"
+
+// Reservoir keeps an even sample of a stream. The same stream gives the same sample.
+type Reservoir[T any] struct {
+	Sample []T
+	Seen   uint64
+	rng    *rand.Rand
+}
+
+// NewReservoir keeps at most size values.
+func NewReservoir[T any](size int) *Reservoir[T] {
+	return &Reservoir[T]{Sample: make([]T, 0, size), rng: rand.New(rand.NewPCG(1, 2))}
+}
+
+// Add offers a value.
+func (r *Reservoir[T]) Add(value T) {
+	if r.Seen++; len(r.Sample) < cap(r.Sample) {
+		r.Sample = append(r.Sample, value)
+	} else if i := r.rng.Uint64N(r.Seen); i < uint64(len(r.Sample)) {
+		r.Sample[i] = value
+	}
+}

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Builds build/gpu-bundle.tar.gz: all that a GPU node without Go needs to run the tests and benchmarks.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+bundle=build/gpu-bundle
+rm -rf "$bundle"
+mkdir -p "$bundle/tests"
+export CGO_ENABLED=1
+flags=(-trimpath -ldflags '-s -w')
+
+go build "${flags[@]}" -o "$bundle/lockstep" ./cmd/lockstep
+for package in conformance philox xorwow storch qcerenkov ranges examples/absorb; do
+	go test -c "${flags[@]}" -o "$bundle/tests/${package##*/}.test" "./$package"
+done
+GOEXPERIMENT=cgocheck2 go test -c -race "${flags[@]}" -o "$bundle/race.test" ./conformance
+cp benchmarks/curand_peer.cu "$bundle/"
+cp scripts/gpu-run.sh "$bundle/run"
+tar -C build -czf build/gpu-bundle.tar.gz gpu-bundle
+echo "Unpack build/gpu-bundle.tar.gz on the GPU node, and run gpu-bundle/run."

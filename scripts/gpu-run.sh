@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# Runs the GPU bundle: run [STEP...]. With no step it runs test, race and bench.
+#   test        the tests, which write gpu_record.json if every kernel passes
+#   race        64 goroutines on one device, under the race detector and cgocheck2
+#   bench       lockstep bench on the GPU and on one CPU core, and cuRAND if nvcc is here
+#   sanitize    compute-sanitizer's memcheck and racecheck over every kernel
+#   exhaustive  package cumath against CUDA on all 2^32 inputs
+#   soak        three minutes of new seeds
+# Logs go to $RESULTS, by default ./results.
+set -uo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+results=${RESULTS:-$PWD/results}
+mkdir -p "$results"
+export LOCKSTEP_REQUIRE_GPU=1
+
+step_test() {
+	local status=0 test
+	for test in "$here"/tests/*.test; do
+		LOCKSTEP_RECORD="$results/gpu_record.json" "$test" -test.v || status=1
+	done
+	"$here/lockstep" conform --device cuda && return $status
+}
+
+step_race() { "$here/race.test" -test.v -test.run 'Goroutines|Contract'; }
+
+step_bench() {
+	"$here/lockstep" bench --device cuda || return
+	if command -v nvcc >/dev/null; then
+		nvcc -O3 -arch=native "$here/curand_peer.cu" -lcurand -o "$here/curand_peer" && "$here/curand_peer" || return
+	else
+		echo "cuRAND was not timed: no nvcc"
+	fi
+	"$here/lockstep" bench --device cpu --workers 1 --portable --run 'torch/(disc|sphere)$|uint32|uniform/|normal/rows|states$|exact'
+}
+
+step_sanitize() {
+	local tool
+	for tool in memcheck racecheck; do
+		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/lockstep" conform --device cuda --run '^[^/]*/[^r]|random|rows-' || return
+	done
+}
+
+step_exhaustive() { LOCKSTEP_EXHAUSTIVE=1 "$here/tests/conformance.test" -test.v -test.run TestMathOnAllInputs; }
+
+step_soak() { "$here/lockstep" conform --device cuda --seed 1000 --for 3m; }
+
+[ $# -gt 0 ] || set -- test race bench
+failed=0
+for step in "$@"; do
+	if "step_$step" >"$results/$step.log" 2>&1; then
+		echo "$step: passed; see $results/$step.log"
+	else
+		echo "$step: FAILED; see $results/$step.log"
+		tail -n 30 "$results/$step.log"
+		failed=1
+	fi
+done
+exit $failed
