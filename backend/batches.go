@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/hostmem"
@@ -38,7 +39,13 @@ func Collect[T any](ctx context.Context, dev Device, count uint64, fill Fill[T])
 	if err != nil {
 		return nil, err
 	}
-	all, err := hostmem.Make[T](count)
+	all := []T{}
+	if !d.info.HostMemory && count <= uint64(deviceBatchBytes/raw.Size[T]()) {
+		// One batch. Unlike make, Clone does not clear the memory first, which would take longer than the GPU does.
+		err = pump(ctx, dev, count, 0, fill, func(batch []T) bool { all = slices.Clone(batch); return true })
+		return all, err
+	}
+	all, err = hostmem.Make[T](count)
 	if err != nil {
 		return nil, &Error{Op: "collect", Label: "result", Err: err}
 	}

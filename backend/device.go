@@ -7,6 +7,7 @@
 package backend
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync"
@@ -119,10 +120,10 @@ func (d *device) Close() (err error) {
 			d.idle.Wait()
 		}
 		for r := range d.live {
-			err = errors.Join(err, r.free())
+			err = cmp.Or(err, r.free()) // a broken device fails them all alike
 		}
 		d.live, d.stages = nil, nil
-		err = errors.Join(err, d.driver.Close())
+		err = cmp.Or(err, d.driver.Close())
 	})
 	return err
 }

@@ -65,6 +65,10 @@ func drawTexels(t *Trial, n int) []float32 {
 		func() float32 {
 			return math.Float32frombits(oneOf[uint32](t, 0, 1<<23, 1<<23+1, 2<<23-1, 2<<23, 3<<23-1, 0x80800000))
 		},
+		func() float32 {
+			edge := math.Float32bits(0x1p-126*(256/float32(1+t.Rand.IntN(255)))) - t.Rand.Uint32N(4)
+			return math.Float32frombits(oneOf(t, 0, edge, edge|1<<31))
+		},
 		func() float32 { return oneOf(t, t.oddFloat(), negativeZero, t.between(-2, 2)) }))
 }
 

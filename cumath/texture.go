@@ -157,11 +157,12 @@ func blend(texels *[4]uint32, weights *[4]int64) uint32 {
 	// The sum is exact as a float64, where adding half a unit and cutting rounds ties away from zero.
 	wide := math.Float64bits(float64(sum))
 	sign := uint32(wide>>32) & signBit
-	magnitude := int64((wide&^(1<<63)+1<<28)>>29) + (int64(top)-1023-27-8)<<23
-	if magnitude < 1<<23 {
+	halves := int64(wide&^(1<<63)>>28) + (int64(top)-1023-27-8)<<24
+	// Just below 2^-126 the hardware rounds as for a subnormal, a bit earlier, before it flushes to zero.
+	if halves < 1<<24-2 {
 		return sign
 	}
-	return sign | uint32(magnitude)
+	return sign | uint32(max((halves+1)>>1, 1<<23))
 }
 
 func blendNonFinite(texels *[4]uint32) (infinity uint32) {

@@ -4,7 +4,7 @@
 
 using namespace lockstep;
 
-constexpr int per_thread = 16; // values, as in kernels.go
+constexpr int per_thread = 32; // values, as in kernels.go
 
 template <Form form> constexpr int width = form >= Form::uniform64 ? 2 : 1;
 template <Form form> constexpr int per_cell = 4 / width<form>;
@@ -25,6 +25,12 @@ LOCKSTEP_INLINE uint4 row_words(const rowsArgs &a, int64_t row, int64_t column, 
 	return shift(first, second, lane);
 }
 
+template <Form form> LOCKSTEP_INLINE uint4 aligned_cell(const rowsArgs &a, uint64_t row, uint64_t cell) {
+	uint4 words = philox_block(a.Seed, a.Subsequence + row, a.Block + cell / width<form>);
+	if (width<form> == 2 && cell % 2 == 1) words = {words.z, words.w};
+	return convert<form>(words);
+}
+
 // A cell that crosses rows or starts inside a pair of normals, value by value.
 template <Form form> __device__ __noinline__ void ragged_cell(const rowsArgs &a, int64_t i, int64_t end, int64_t row, int64_t column) {
 #pragma unroll 1
@@ -43,12 +49,24 @@ template <Form form> LOCKSTEP_INLINE void rows(Range r, const rowsArgs &a) {
 	const int64_t start = r.block_start(per_thread), end = start + cells * stride;
 	int64_t i = start + n * threadIdx.x;
 
-	if (n == 4 && a.Lane == 0 && end <= min(r.hi, a.Length) && uintptr_t(a.Out.data) % 16 == 0) { // a cell is a block
-		uint4 *out = reinterpret_cast<uint4 *>(a.Out.data) + i / 4;
-		const uint64_t block = a.Block + uint64_t(i) / 4;
+	if (a.Lane == 0 && end <= r.hi && uintptr_t(a.Out.data) % 16 == 0) { // no cell straddles two blocks
+		uint4 *out = reinterpret_cast<uint4 *>(a.Out.data) + uint64_t(i) / n;
+		if (end <= a.Length) {
 #pragma unroll
-		for (int k = 0; k < cells; k++) out[k * block_threads] = convert<form>(philox_block(a.Seed, a.Subsequence, block + k * block_threads));
-		return;
+			for (int k = 0; k < cells; k++) out[k * block_threads] = aligned_cell<form>(a, 0, uint64_t(i) / n + k * block_threads);
+			return;
+		}
+		if (a.Length % n == 0 && uint64_t(max(end, a.Length)) / n < 1u << 31) { // nor two rows
+			const uint32_t per_row = uint64_t(a.Length) / n, first = uint64_t(i) / n;
+			uint32_t row = first / per_row, cell = first % per_row;
+#pragma unroll
+			for (int k = 0; k < cells; k++) {
+				out[k * block_threads] = aligned_cell<form>(a, row, cell);
+				row += block_threads / per_row, cell += block_threads % per_row;
+				if (cell >= per_row) cell -= per_row, row++;
+			}
+			return;
+		}
 	}
 
 	int64_t row = i < a.Length ? 0 : uint64_t(i) / uint64_t(a.Length), column = i - row * a.Length;

@@ -61,17 +61,22 @@ template <Form form> LOCKSTEP_INLINE void write_column(Xorwow g, uint32_t *out, 
 		return convert<form>(first, cell == 2 ? g.next() : 0);
 	};
 	const int whole = min((room + pitch - cell) / pitch, int64_t(rounds));
-	// Both loops are unrolled by the length of the state, which then needs no moves.
-	if (cell == 2 && uintptr_t(out) % 8 == 0) {
-#pragma unroll 5
-		for (int k = 0; k < whole; k++, out += pitch) *reinterpret_cast<uint2 *>(out) = next();
-	} else {
-#pragma unroll 5
-		for (int k = 0; k < whole; k++, out += pitch) {
-			uint2 words = next();
-			out[0] = words.x;
-			if (cell == 2) out[1] = words.y;
+	int k = 0;
+	// Five at a time, the length of the state, which then needs no moves. It is spelled
+	// out since nvcc 12.4 drops the remainder of a loop under `#pragma unroll 5`.
+#pragma unroll 1
+	for (; k + 5 <= whole && uintptr_t(out) % (4 * cell) == 0; k += 5) {
+#pragma unroll
+		for (int j = 0; j < 5; j++, out += pitch) {
+			if (cell == 2) *reinterpret_cast<uint2 *>(out) = next();
+			else *out = next().x;
 		}
+	}
+#pragma unroll 1
+	for (; k < whole; k++, out += pitch) {
+		uint2 words = next();
+		out[0] = words.x;
+		if (cell == 2) out[1] = words.y;
 	}
 	if (whole < rounds && room > int64_t(whole) * pitch) *out = next().x; // half a pair of normals
 }

@@ -6,7 +6,7 @@ package cuda
 import "C"
 
 import (
-	"errors"
+	"cmp"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -50,12 +50,12 @@ func (d *driver) Info() backend.Info { return d.info }
 
 func (d *driver) Close() (err error) {
 	for _, stream := range d.streams {
-		err = errors.Join(err, d.check(C.ls_stream_destroy(d.gpu, stream)))
+		err = cmp.Or(err, d.check(C.ls_stream_destroy(d.gpu, stream)))
 	}
 	for _, module := range d.modules {
-		err = errors.Join(err, d.check(C.ls_module_unload(d.gpu, module)))
+		err = cmp.Or(err, d.check(C.ls_module_unload(d.gpu, module)))
 	}
-	err = errors.Join(err, d.check(C.ls_release(d.gpu)))
+	err = cmp.Or(err, d.check(C.ls_release(d.gpu)))
 	d.free()
 	return err
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,5 +96,5 @@ func (a *app) withDevice(use func(backend.Device) error) error {
 	if reason := dev.Info().Fallback; reason != nil {
 		a.note("using the CPU, as %v", reason)
 	}
-	return errors.Join(use(dev), dev.Close())
+	return cmp.Or(use(dev), dev.Close())
 }

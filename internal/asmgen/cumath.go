@@ -94,7 +94,7 @@ func drawRoutines() []routine {
 
 func limitRoutines() []routine {
 	return []routine{{"fillVectors", "sets 4n vectors to value.", "fillArgs", "uint32", "value", func(k *kernel) {
-		k.loop(k.vectors(4), func() {
+		k.stream(4, func() {
 			for i := range 4 {
 				k.dst(i).set(k.word(0))
 			}

@@ -144,6 +144,20 @@ func (k *kernel) loop(stride operand.Op, body func()) {
 	})
 }
 
+// stream is loop for a body that writes the next n vectors. It asks for the
+// memory of later turns early, so that the wait for it overlaps the arithmetic.
+func (k *kernel) stream(n int, body func()) {
+	const ahead = 4096
+	k.loop(operand.U32(n*k.bytes()), func() {
+		k.effect(func([]operand.Op) {
+			for line := 0; line < n*k.bytes(); line += 64 {
+				k.asm("PREFETCHT0", operand.Mem{Base: dstReg, Disp: ahead + line})
+			}
+		})
+		body()
+	})
+}
+
 // vectors is the stride of n vectors.
 func (k *kernel) vectors(n int) operand.Op { return operand.U32(n * k.bytes()) }
 

@@ -77,7 +77,7 @@ func philoxRoutines() []routine {
 			chains, perChain := philoxChains(k), k.lanes/2
 			// In this order the blocks need no shuffle across quads.
 			next := k.variable(k.arg("counter", word).plus(k.perLane(func(lane int) int { return lane/4 + lane%4/2*k.lanes/4 })))
-			k.loop(k.vectors(2*chains), func() {
+			k.stream(2*chains, func() {
 				counters, at := make([]counter, chains), next.get()
 				for i := range counters {
 					counters[i] = counter{k.arg("counter", 0), k.arg("counter", 1), k.arg("counter", 2), k.arg("counter", 3)}

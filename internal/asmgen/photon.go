@@ -36,7 +36,7 @@ type photon struct {
 // eachPhoton stores the photons that generate makes for ids from the uint64 parameter on.
 func eachPhoton(k *kernel, generate func(id u64) photon) {
 	done := k.variable(k.perLane(func(lane int) int { return lane }))
-	k.loop(k.vectors(16), func() {
+	k.stream(16, func() {
 		count := done.get()
 		done.set(count.plus(k.u32(uint32(k.lanes))))
 		p := generate(u64{k.word(0), k.word(1)}.plus(count))

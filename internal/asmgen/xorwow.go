@@ -35,7 +35,11 @@ func xorwowRoutines() []routine {
 				for lane, row := range transpose(words) {
 					k.effect(func(in []operand.Op) {
 						k.asm("IMUL3Q", operand.U8(lane), wordReg, scratchReg)
-						k.asm("VMOVUPS", in[0], operand.Mem{Base: dstReg, Index: scratchReg, Scale: 1, Disp: offset})
+						to := operand.Mem{Base: dstReg, Index: scratchReg, Scale: 1, Disp: offset}
+						k.asm("VMOVUPS", in[0], to)
+						if offset == 0 {
+							k.asm("PREFETCHT0", to.Offset(128))
+						}
 					}, row)
 				}
 				column += k.bytes()

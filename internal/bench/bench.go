@@ -104,11 +104,11 @@ func (b Benchmark) Measure(ctx context.Context, dev, portable backend.Device, si
 	return r, err
 }
 
-// time gives the median of several runs, after one to warm up.
+// time gives the median of several runs, after some to warm up.
 func (b Benchmark) time(ctx context.Context, dev backend.Device, size int) (job Job, seconds float64, err error) {
 	const enough, fewest = 100 * time.Millisecond, 3
 	job, rig, err := b.Prepare(ctx, dev, size)
-	if err == nil {
+	for start := time.Now(); err == nil && time.Since(start) < enough/2; {
 		err = job.Run()
 	}
 	var times []float64

@@ -76,19 +76,24 @@ func torch() (list []Benchmark) {
 			})
 		}})
 	}
-	return append(list, Benchmark{"torch/batches", Pinned, 1, func(r *Rig) Job {
-		return Job{r.bytes / 64, r.bytes, func() (err error) {
-			for _, err = range storch.Batches(r.ctx, r.dev, source(storch.Disc, r.bytes/64), storch.Options{}) {
+	batches := func(r *Rig, n int) Job {
+		s := source(storch.Disc, n)
+		return Job{n, 64 * n, func() (err error) {
+			for _, err = range storch.Batches(r.ctx, r.dev, s, storch.Options{}) {
 			}
 			return err
 		}}
-	}}, Benchmark{"torch/1000-photons", Pinned, 0, func(r *Rig) Job {
-		s := source(storch.Disc, 1000)
-		return Job{1000, 64000, func() error {
-			_, err := storch.Generate(r.ctx, r.dev, s, storch.Options{})
-			return err
-		}}
-	}})
+	}
+	return append(list,
+		Benchmark{"torch/batches", Pinned, 1, func(r *Rig) Job { return batches(r, r.bytes/64) }},
+		Benchmark{"torch/1000-as-batch", Pinned, 0, func(r *Rig) Job { return batches(r, 1000) }},
+		Benchmark{"torch/1000-as-slice", Pinned, 0, func(r *Rig) Job {
+			s := source(storch.Disc, 1000)
+			return Job{1000, 64000, func() error {
+				_, err := storch.Generate(r.ctx, r.dev, s, storch.Options{})
+				return err
+			}}
+		}})
 }
 
 func random[T variate.Value](generator string, dist variate.Dist[T], generate func(context.Context, backend.Buffer[T], variate.Dist[T], variate.Options) error) (list []Benchmark) {

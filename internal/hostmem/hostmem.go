@@ -32,5 +32,7 @@ func Make[T any](n uint64) ([]T, error) {
 			return nil, fmt.Errorf("%w: the host cannot give %d bytes", ErrOutOfMemory, bytes)
 		}
 	}
-	return make([]T, n), nil
+	values := make([]T, n)
+	preferHugePages(raw.Bytes(values))
+	return values, nil
 }

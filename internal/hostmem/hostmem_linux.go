@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -47,6 +48,15 @@ func fits(bytes int) bool {
 	// A trial mapping finds ulimit -v and strict overcommit.
 	trial, err := unix.Mmap(-1, 0, bytes+checkedFrom, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	return err == nil && unix.Munmap(trial) == nil
+}
+
+// preferHugePages makes first writes and streaming through a large slice much faster.
+func preferHugePages(block []byte) {
+	const hugePage = 2 << 20
+	if len(block) >= 2*hugePage {
+		block = block[-uintptr(unsafe.Pointer(&block[0]))%hugePage:]
+		_ = unix.Madvise(block[:len(block)&^(hugePage-1)], unix.MADV_HUGEPAGE) // only a hint
+	}
 }
 
 // field returns the first word after prefix in a kernel text file, or "".

@@ -6,3 +6,5 @@ package hostmem
 func Resident() int { return 0 }
 
 func fits(bytes int) bool { return bytes <= Total() }
+
+func preferHugePages([]byte) {}

@@ -12,7 +12,7 @@ func Size[T any]() int {
 
 // As views the memory of s as a slice of To, dropping a partial last element.
 func As[To, From any](s []From) []To {
-	n := len(s) * Size[From]() / Size[To]()
+	n := len(s) * Size[From]() / max(Size[To](), 1)
 	if n == 0 {
 		return nil
 	}
