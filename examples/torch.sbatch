@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# One run of lockstep torch as a Slurm job array. Tasks may land on GPU or CPU
+# nodes in any mix, and may be killed and requeued: a part appears only when whole.
+#
+#   job=$(sbatch --parsable --array=0-99 torch.sbatch parts config.json -n 10G --seed 42)
+#   sbatch --dependency=afterok:$job --wrap 'lockstep merge parts/part-*.npy -o photons.npy'
+#
+# To make one part again: SHARDS=100 sbatch --array=17 torch.sbatch parts ...
+#SBATCH --job-name=lockstep-torch
+#SBATCH --requeue
+#SBATCH --open-mode=append
+#SBATCH --mem=512M
+set -euo pipefail
+parts=$1
+shift
+part=part-$SLURM_ARRAY_TASK_ID
+mkdir -p "$parts"
+rm -f "$parts/.$part".npy.*.partial "$parts/.$part"_meta.txt.*.partial # left if an earlier try got SIGKILL
+exec "${LOCKSTEP:-lockstep}" torch "$@" --shard "$SLURM_ARRAY_TASK_ID/${SHARDS:-$SLURM_ARRAY_TASK_COUNT}" -o "$parts/$part.npy"

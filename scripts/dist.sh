@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Builds the release archives in dist/. Run it on linux/amd64, with a C compiler.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+version=$1
+rm -rf dist
+for target in linux/amd64 linux/arm64 darwin/arm64 windows/amd64; do
+	os=${target%/*} arch=${target#*/} cgo=0
+	[ "$target" != linux/amd64 ] || cgo=1 # only this one has CUDA
+	name=lockstep-$version-$os-$arch
+	mkdir -p "dist/$name"
+	GOOS=$os GOARCH=$arch CGO_ENABLED=$cgo go build -trimpath -ldflags "-s -w -X main.release=$version" -o "dist/$name/" ./cmd/lockstep
+	cp -r LICENSE README.md docs "dist/$name/"
+	if [ "$os" = windows ]; then
+		(cd dist && zip -qr "$name.zip" "$name")
+	else
+		tar -C dist -czf "dist/$name.tar.gz" "$name"
+	fi
+	rm -r "dist/$name"
+done
+(cd dist && sha256sum lockstep-* | tee SHA256SUMS)
