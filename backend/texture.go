@@ -3,6 +3,7 @@ package backend
 import (
 	"errors"
 	"slices"
+	"unsafe"
 
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/bad"
@@ -78,10 +79,16 @@ func (t Texture[T]) Options() TextureOptions { return t.opts }
 // Device is the texture's device, and nil for the zero Texture.
 func (t Texture[T]) Device() Device { return Buffer[T]{span: t.span}.Device() }
 
+// Data gives a twin the texels, to read only. Anywhere else it is nil on every backend.
+func (t Texture[T]) Data() []T { return Buffer[T]{span: t.span}.Data() }
+
 // At is tex2D for a twin that has the texture among its arguments. Anywhere
 // else it gives zero on every backend.
-func (t *Texture[T]) At(x, y float32) T {
-	return cumath.Tex2D(Buffer[T]{span: t.span}.Data(), t.width, t.height, t.opts, x, y)
+func (t *Texture[T]) At(x, y float32) (zero T) {
+	if t.host == nil {
+		return zero
+	}
+	return cumath.Tex2D(unsafe.Slice((*T)(t.host), t.n), t.width, t.height, t.opts, x, y)
 }
 
 // Close frees the texture once running calls are done with it. Closing twice is harmless.

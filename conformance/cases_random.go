@@ -61,7 +61,7 @@ func randomCases(l *loader) (cases []Case) {
 	}
 	for _, dist := range distNames {
 		cases = append(cases, seeded("xorwow_rows", "from-states-"+dist, 2, func(t *Trial) error {
-			rows, length := t.size(500), t.size(700)
+			rows, length := oneOf(t, t.size(500), 900), t.size(700)
 			return runRandom(t, "states", dist, variate.Options{Streams: uint64(rows), Offset: oneOf(t, t.position(), math.MaxUint64)}, rows*length)
 		})...)
 	}

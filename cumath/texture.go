@@ -45,115 +45,118 @@ func Tex2D[T Texel](texels []T, width, height int, s Sampler, x, y float32) (out
 	if !s.Normalized && s.Address != Border {
 		s.Address = Clamp
 	}
-	precision := 0x1p21
+	precision := uint(21) // bits after the point of a normalized coordinate
 	if side := max(width, height); side > 65536 {
-		precision = 0x1p23
+		precision = 23
 	} else if side > 8192 {
-		precision = 0x1p22
+		precision = 22
 	}
-	i0, i1, a := s.locate(x, width, precision)
-	j0, j1, b := s.locate(y, height, precision)
-	fetch := func(i, j int) (texel T) {
-		if i >= 0 && j >= 0 {
-			texel = texels[j*width+i]
+	u, v := s.position(x, width, precision), s.position(y, height, precision)
+	fetch := func(i, j int) *T {
+		if i < 0 || j < 0 {
+			return &out // still zero, as the border is
 		}
-		return texel
+		return &texels[j*width+i]
 	}
 	if s.Filter == Point {
-		return fetch(i0, j0)
+		return *fetch(s.Address.resolve(u>>9, width), s.Address.resolve(v>>9, height))
 	}
 
-	corners := [4]T{fetch(i0, j0), fetch(i1, j0), fetch(i0, j1), fetch(i1, j1)}
-	w := (a*b + 128) >> 8
-	weights := [4]int64{256 - a - b + w, a - w, b - w, w}
-	channels := int(unsafe.Sizeof(out) / 4)
-	in := unsafe.Slice((*uint32)(unsafe.Pointer(&corners)), 4*channels)
-	result := unsafe.Slice((*uint32)(unsafe.Pointer(&out)), channels)
-	for c := range result {
-		result[c] = blend(&[4]uint32{in[c], in[channels+c], in[2*channels+c], in[3*channels+c]}, &weights)
+	i0, i1, a := s.Address.neighbours(u, width)
+	j0, j1, b := s.Address.neighbours(v, height)
+	channel := func(texel *T, c uintptr) *uint32 { return (*uint32)(unsafe.Add(unsafe.Pointer(texel), 4*c)) }
+	t00, t10, t01, t11 := fetch(i0, j0), fetch(i1, j0), fetch(i0, j1), fetch(i1, j1)
+	for c := range unsafe.Sizeof(out) / 4 {
+		*channel(&out, c) = blend(*channel(t00, c), *channel(t10, c), *channel(t01, c), *channel(t11, c), a, b)
 	}
 	return out
 }
 
-// locate gives the two texels of an axis of size n, and the second one's share
-// in 256ths. With no share the hardware does not fetch the second texel, which
-// is the same as fetching the first one twice. An index in the border is -1.
-func (s Sampler) locate(x float32, n int, precision float64) (first, second int, share int64) {
-	u := float64(x)
+// position is a coordinate on an axis of size n, in 512ths of a texel, rounded down.
+func (s Sampler) position(x float32, n int, precision uint) int {
+	const farOutside = 1 << 20
 	repeats := s.Address == Wrap || s.Address == Mirror
-	if !(Abs(x) >= 0x1p-126) || repeats && Abs(x) >= 1<<24 { // from 2^24 on, every float is even
-		u = 0
+	switch size := Abs(x); {
+	case size >= 0x1p-126 && size <= farOutside:
+	case !(size > farOutside) || repeats && size >= 1<<24: // from 2^24 on, every float is even
+		return 0
+	case !repeats:
+		x = fromBits(math.Float32bits(x)&signBit | math.Float32bits(farOutside))
 	}
-	if s.Normalized {
-		u = math.Floor(u*precision) / precision
-		if repeats {
-			u -= 2 * math.Floor(u/2)
-		}
-		u *= float64(n)
+	if !s.Normalized {
+		return floor(x * 512)
 	}
-	const farOutside = 1 << 30
-	if math.Abs(u) > farOutside {
-		u = math.Copysign(farOutside, u)
+	fixed := floor(x * fromBits(uint32(127+precision)<<23))
+	if repeats {
+		fixed &= 2<<(precision&31) - 1
 	}
-	if s.Filter == Point {
-		return s.Address.resolve(int(math.Floor(u)), n), 0, 0
-	}
-	k := (int64(math.Floor(512*u))+1)>>1 - 128
-	if s.Address == Clamp {
-		k = min(max(k, 0), 256*int64(n-1))
-	}
-	first = s.Address.resolve(int(k>>8), n)
-	if k&255 == 0 {
-		return first, first, 0
-	}
-	return first, s.Address.resolve(int(k>>8)+1, n), k & 255
+	return fixed * n >> ((precision - 9) & 31)
 }
 
+func floor(x float32) int {
+	i := int(x)
+	if float32(i) > x {
+		i--
+	}
+	return i
+}
+
+// neighbours gives the two texels around a position, and the second one's share
+// in 256ths. With no share the hardware does not fetch the second texel, which
+// is the same as fetching the first one twice.
+func (a Address) neighbours(position, n int) (first, second int, share int64) {
+	k := (position+1)>>1 - 128
+	if a == Clamp {
+		k = min(max(k, 0), 256*(n-1))
+	}
+	return a.resolve(k>>8, n), a.resolve((k+255)>>8, n), int64(k & 255)
+}
+
+// resolve maps an index into the texture, or to -1 for the border.
 func (a Address) resolve(i, n int) int {
-	switch {
-	case 0 <= i && i < n:
+	if uint(i) < uint(n) {
 		return i
-	case a == Clamp:
+	}
+	return a.resolveOutside(i, n)
+}
+
+func (a Address) resolveOutside(i, n int) int {
+	switch a {
+	case Clamp:
 		return min(max(i, 0), n-1)
-	case a == Wrap:
+	case Wrap:
 		return (i%n + n) % n
-	case a == Mirror:
+	case Mirror:
 		m := (i%(2*n) + 2*n) % (2 * n)
 		return min(m, 2*n-1-m)
 	}
 	return -1
 }
 
-// blend filters one channel. The texels and the result are float32 bits.
-func blend(texels *[4]uint32, weights *[4]int64) uint32 {
-	var top uint32 // the largest exponent field that carries weight
-	allNegativeZero := true
-	for i, t := range texels {
-		exponent := t >> 23 & 0xFF
-		if exponent == 0xFF {
-			return blendNonFinite(texels)
-		}
-		if weights[i] != 0 {
-			top = max(top, exponent)
-		}
-		allNegativeZero = allNegativeZero && t>>23 == 0x100
+// blend filters one channel, given the shares of the second column and row.
+// The texels and the result are float32 bits.
+func blend(t00, t10, t01, t11 uint32, a, b int64) uint32 {
+	if max(t00<<1, t10<<1, t01<<1, t11<<1) >= infBits<<1 {
+		return blendNonFinite(&[4]uint32{t00, t10, t01, t11})
 	}
-	if allNegativeZero {
-		return signBit
-	}
-	var sum int64 // in units of 2^-27 of the largest texel's leading bit
-	for i, t := range texels {
-		if exponent := t >> 23 & 0xFF; exponent != 0 && weights[i] != 0 {
-			term := int64((t&(1<<23-1)|1<<23)<<4>>(top-exponent)) * weights[i]
-			if t&signBit != 0 {
-				term = -term
-			}
-			sum += term
-		}
-	}
+	w11 := (a*b + 128) >> 8
+	w00, w10, w01 := 256-a-b+w11, a-w11, b-w11
+	// counted is zero for a texel of no weight, and for a subnormal.
+	counted := func(t uint32, weight int64) uint32 { return t & uint32(-weight>>63) & uint32(-int32(t&infBits)>>31) }
+	c00, c10, c01, c11 := counted(t00, w00), counted(t10, w10), counted(t01, w01), counted(t11, w11)
+
+	// Each texel is cut to a multiple of 2^-27 of the largest one's leading bit.
+	top := max(c00<<1, c10<<1, c01<<1, c11<<1) >> 24
+	perUnit := math.Float64frombits(uint64(1023+127+27-top) << 52)
+	cut := func(t uint32) int64 { return int64(float64(fromBits(t)) * perUnit) }
+	sum := cut(c00)*w00 + cut(c10)*w10 + cut(c01)*w01 + cut(c11)*w11
 	if sum == 0 {
+		if (t00|t10|t01|t11)&infBits == 0 {
+			return t00 & t10 & t01 & t11 & signBit
+		}
 		return 0
 	}
+
 	// The sum is exact as a float64, where adding half a unit and cutting rounds ties away from zero.
 	wide := math.Float64bits(float64(sum))
 	sign := uint32(wide>>32) & signBit

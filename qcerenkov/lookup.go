@@ -121,39 +121,3 @@ type checkArgs struct {
 const stripRows = 8
 
 func strips(width, height int) int { return width * ((height + stripRows - 1) / stripRows) }
-
-// eachTexel visits the strips' texels along the rows.
-func eachTexel(r backend.Range, width, height int, visit func(i, j int)) {
-	for strip := r.Lo; strip < r.Hi; {
-		left, top := strip%width, strip/width*stripRows
-		right := min(width, left+r.Hi-strip)
-		for j := top; j < min(top+stripRows, height); j++ {
-			for i := left; i < right; i++ {
-				visit(i, j)
-			}
-		}
-		strip += right - left
-	}
-}
-
-// centre is the normalized coordinate of texel i of n.
-func centre(i float32, n int) float32 { return (i + 0.5) / float32(n) }
-
-func lookupTwin[T backend.Texel](r backend.Range, a *lookupArgs[T]) {
-	out, width, height := a.Out.Data(), a.Table.Width(), a.Table.Height()
-	eachTexel(r, width, height, func(i, j int) {
-		out[j*width+i] = a.Table.At(centre(float32(i), width), centre(float32(j), height))
-	})
-}
-
-func sampleTwin[T backend.Texel](r backend.Range, a *sampleArgs[T]) {
-	out := a.Out.Data()[r.Lo:r.Hi]
-	for i, p := range a.Points.Data()[r.Lo:r.Hi] {
-		out[i] = a.Table.At(p[0], p[1])
-	}
-}
-
-func checkTwin(r backend.Range, a *checkArgs) {
-	out, width := a.Out.Data(), int(a.Width)
-	eachTexel(r, width, int(a.Height), func(i, j int) { out[j*width+i] = [2]uint32{uint32(i), uint32(j)} })
-}

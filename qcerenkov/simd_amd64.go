@@ -6,17 +6,62 @@ package qcerenkov
 
 import "github.com/lockstep/lockstep/backend"
 
-// cerenkovVectors writes n vectors of one genstep's photons from id first, with the exact lookup.
-func cerenkovVectors(path backend.Path, args *vectorArgs, dst *photon, first uint64, n int) {
+// exactVectors writes n vectors of one genstep's photons from id first.
+func exactVectors(path backend.Path, args *vectorArgs, dst *photon, first uint64, n int) {
 	if path == backend.AVX512 {
-		cerenkovVectorsAVX512(args, dst, first, n)
+		exactVectorsAVX512(args, dst, first, n)
 	} else {
-		cerenkovVectorsAVX2(args, dst, first, n)
+		exactVectorsAVX2(args, dst, first, n)
 	}
 }
 
 //go:noescape
-func cerenkovVectorsAVX2(args *vectorArgs, dst *photon, first uint64, n int)
+func exactVectorsAVX2(args *vectorArgs, dst *photon, first uint64, n int)
 
 //go:noescape
-func cerenkovVectorsAVX512(args *vectorArgs, dst *photon, first uint64, n int)
+func exactVectorsAVX512(args *vectorArgs, dst *photon, first uint64, n int)
+
+// textureVectors is exactVectors with the texture look-up.
+func textureVectors(path backend.Path, args *vectorArgs, dst *photon, first uint64, n int) {
+	if path == backend.AVX512 {
+		textureVectorsAVX512(args, dst, first, n)
+	} else {
+		textureVectorsAVX2(args, dst, first, n)
+	}
+}
+
+//go:noescape
+func textureVectorsAVX2(args *vectorArgs, dst *photon, first uint64, n int)
+
+//go:noescape
+func textureVectorsAVX512(args *vectorArgs, dst *photon, first uint64, n int)
+
+// pointVectors samples at n vectors of the coordinates, from byte start, with the point filter.
+func pointVectors(path backend.Path, args *sampleTile, dst *float32, start uint64, n int) {
+	if path == backend.AVX512 {
+		pointVectorsAVX512(args, dst, start, n)
+	} else {
+		pointVectorsAVX2(args, dst, start, n)
+	}
+}
+
+//go:noescape
+func pointVectorsAVX2(args *sampleTile, dst *float32, start uint64, n int)
+
+//go:noescape
+func pointVectorsAVX512(args *sampleTile, dst *float32, start uint64, n int)
+
+// linearVectors is pointVectors with the linear filter.
+func linearVectors(path backend.Path, args *sampleTile, dst *float32, start uint64, n int) {
+	if path == backend.AVX512 {
+		linearVectorsAVX512(args, dst, start, n)
+	} else {
+		linearVectorsAVX2(args, dst, start, n)
+	}
+}
+
+//go:noescape
+func linearVectorsAVX2(args *sampleTile, dst *float32, start uint64, n int)
+
+//go:noescape
+func linearVectorsAVX512(args *sampleTile, dst *float32, start uint64, n int)

@@ -6,6 +6,18 @@ package qcerenkov
 
 import "github.com/lockstep/lockstep/backend"
 
-func cerenkovVectors(backend.Path, *vectorArgs, *photon, uint64, int) {
+func exactVectors(backend.Path, *vectorArgs, *photon, uint64, int) {
+	panic("this build has no vector path")
+}
+
+func textureVectors(backend.Path, *vectorArgs, *photon, uint64, int) {
+	panic("this build has no vector path")
+}
+
+func pointVectors(backend.Path, *sampleTile, *float32, uint64, int) {
+	panic("this build has no vector path")
+}
+
+func linearVectors(backend.Path, *sampleTile, *float32, uint64, int) {
 	panic("this build has no vector path")
 }

@@ -34,10 +34,12 @@ func (a *cerenkovArgs) eachStep(r backend.Range, generate func(s *step, id uint6
 }
 
 func exactTwin(r backend.Range, a *cerenkovArgs) {
+	v := a.newVectorArgs()
 	a.eachStep(r, func(s *step, id uint64, out []photon) uint64 {
 		samples := a.Index.Data()[int(s.Row)*int(a.Width):][:a.Width]
 		if r.Path.Lanes() > 0 {
-			return a.vectorPhotons(r.Path, s, samples, id, out)
+			v.step, v.samples = *s, &samples[0]
+			return v.photons(r.Path, id, out)
 		}
 		return a.photons(s, id, out, func(x float32) float32 {
 			x = max(x, 0)
@@ -49,8 +51,15 @@ func exactTwin(r backend.Range, a *cerenkovArgs) {
 }
 
 func textureTwin(r backend.Range, a *textureArgs) {
+	table, vectors := newVectorTable(r.Path, &a.Table)
+	v := a.Run.newVectorArgs()
+	v.table = table
 	a.Run.eachStep(r, func(s *step, id uint64, out []photon) uint64 {
 		y := centre(float32(s.Row), a.Table.Height())
+		if vectors {
+			v.step, v.y = *s, y
+			return v.photons(r.Path, id, out)
+		}
 		return a.Run.photons(s, id, out, func(x float32) float32 { return a.Table.At(centre(x, a.Table.Width()), y) })
 	})
 }
@@ -90,37 +99,6 @@ func (a *cerenkovArgs) photons(s *step, id uint64, out []photon, index func(x fl
 			Identity: uint32(id>>32) << 24, Index: uint32(id),
 		}
 		id++
-	}
-	return exhausted
-}
-
-// vectorArgs begins with the step, so that the assembly can use its fields' offsets.
-type vectorArgs struct {
-	step               step
-	Seed, Offset       uint64
-	samples            *float32
-	low, spacing, last float32
-	exhausted          [16]uint32 // by lane
-}
-
-func (a *cerenkovArgs) vectorPhotons(path backend.Path, s *step, samples []float32, id uint64, out []photon) (exhausted uint64) {
-	v := vectorArgs{step: *s, Seed: a.Seed, Offset: a.Offset, samples: &samples[0], low: a.Low, spacing: a.Spacing, last: float32(len(samples) - 1)}
-	collect := func(lanes int) {
-		for _, n := range v.exhausted[:lanes] {
-			exhausted += uint64(n)
-		}
-		clear(v.exhausted[:])
-	}
-	lanes := path.Lanes()
-	whole := len(out) - len(out)%lanes
-	if whole > 0 {
-		cerenkovVectors(path, &v, &out[0], id, whole/lanes)
-		collect(lanes)
-	}
-	if whole < len(out) {
-		var last [16]photon
-		cerenkovVectors(path, &v, &last[0], id+uint64(whole), 1)
-		collect(copy(out[whole:], last[:]))
 	}
 	return exhausted
 }

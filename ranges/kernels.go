@@ -111,6 +111,9 @@ func pickTwin(r backend.Range, a *indexedArgs) {
 			continue
 		case width == 1:
 			out[i] = in[from]
+		case width == 16: // a photon, moved without a call
+			record := [16]uint32(in[from:])
+			*(*[16]uint32)(out[i*16:]) = record
 		default:
 			copy(out[i*width:][:width], in[from:])
 		}

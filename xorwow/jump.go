@@ -121,11 +121,11 @@ func Jumps(dev backend.Device) (backend.Buffer[uint32], error) { return jumps.On
 // matrix is a jump whose row m is the image of bit m.
 type matrix [degree]vector
 
-func subsequenceMatrix(n uint64) *matrix {
+func jumpMatrix(unit int, n uint64) *matrix {
 	var m matrix
 	for bit := range m {
 		m[bit][bit/32] = 1 << (bit % 32)
-		m[bit].jump(bySubsequences, n)
+		m[bit].jump(unit, n)
 	}
 	return &m
 }
@@ -141,21 +141,23 @@ func (m *matrix) sums(low, width int) []vector {
 	return sums
 }
 
-// byteTables is the matrix from one subsequence to the next, by bytes of the input.
+// byteTables is a matrix by bytes of the input, which makes a product 20 look-ups.
 type byteTables [degree / 8][256]struct {
 	v01, v23 uint64
 	v4       uint32
 }
 
-var nextSubsequence = sync.OnceValue(func() *byteTables {
-	t, m := new(byteTables), subsequenceMatrix(1)
+var nextSubsequence = sync.OnceValue(func() *byteTables { return jumpMatrix(bySubsequences, 1).byBytes() })
+
+func (m *matrix) byBytes() *byteTables {
+	t := new(byteTables)
 	for i := range t {
 		for b, v := range m.sums(8*i, 8) {
 			t[i][b].v01, t[i][b].v23, t[i][b].v4 = uint64(v[0])|uint64(v[1])<<32, uint64(v[2])|uint64(v[3])<<32, v[4]
 		}
 	}
 	return t
-})
+}
 
 func (t *byteTables) apply(v *vector) {
 	var v01, v23 uint64

@@ -65,7 +65,7 @@ var statesKernel = backend.NewKernel("xorwow_states", ptx, statesTwin, backend.I
 // block of threads further on. Word w of the image of nibble i with value b is
 // at [i][w][b], so that a warp's look-ups fall in different banks.
 var blockStride = backend.NewConstant("xorwow stride", func() (table []uint32) {
-	m := subsequenceMatrix(256)
+	m := jumpMatrix(bySubsequences, 256)
 	for i := range degree / 4 {
 		sums := m.sums(4*i, 4)
 		for w := range 5 {

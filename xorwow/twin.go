@@ -87,17 +87,19 @@ func fillRun(path backend.Path, form draw.Form, out []uint32, g State) {
 
 // rowSource gives the first states of successive rows.
 type rowSource struct {
-	given []State
-	skip  uint64
-	next  State
+	given  []State
+	skip   uint64
+	tables *byteTables // for the skip, if there are enough rows to pay for them
+	next   State
 }
 
-func (a *rowsArgs) rowsFrom(row int) *rowSource {
-	if a.States.Len() > 0 {
-		return &rowSource{given: a.States.Data()[row:], skip: a.Skip}
+func (a *rowsArgs) rowsFrom(row, rows int) *rowSource {
+	s := &rowSource{skip: a.Skip, next: a.Base}
+	if a.States.Len() == 0 {
+		s.next.SkipSubsequences(uint64(row))
+	} else if s.given = a.States.Data()[row:]; a.Skip > 0 && rows > 2*degree {
+		s.tables = jumpMatrix(byWords, a.Skip).byBytes()
 	}
-	s := &rowSource{next: a.Base}
-	s.next.SkipSubsequences(uint64(row))
 	return s
 }
 
@@ -108,7 +110,12 @@ func (s *rowSource) take(out []State) {
 	}
 	s.given = s.given[copy(out, s.given):]
 	for i := range out {
-		out[i].Skip(s.skip)
+		if s.tables == nil {
+			out[i].Skip(s.skip)
+		} else {
+			out[i].d += increment * uint32(s.skip)
+			s.tables.apply(&out[i].v)
+		}
 	}
 }
 
@@ -116,7 +123,7 @@ func rowsTwin(r backend.Range, a *rowsArgs) {
 	rowWords, pieces, lanes := int(a.RowWords), int(a.Pieces), r.Path.Lanes()
 	wordOf := func(item int) int { return item/pieces*rowWords + item%pieces*int(a.PieceWords) }
 	out, column := a.Out.Data()[wordOf(r.Lo):wordOf(r.Hi)], wordOf(r.Lo)%rowWords
-	rows := a.rowsFrom(r.Lo / pieces)
+	rows := a.rowsFrom(r.Lo/pieces, (r.Hi-r.Lo)/pieces)
 	var states [16]State
 
 	if rowWords < draw.ShortRow {

@@ -1,10 +1,16 @@
 package main
 
+// indexLookup gives the refractive index at a position in the table.
+type indexLookup func(x *vec) *vec
+
 func cerenkovRoutines() []routine {
-	return []routine{{
-		"cerenkovVectors", "writes n vectors of one genstep's photons from id first, with the exact lookup.",
-		"vectorArgs", "photon", "first", func(k *kernel) { eachPhoton(k, func(id u64) photon { return cerenkovPhoton(k, id) }) },
-	}}
+	with := func(index indexLookup) func(*kernel) {
+		return func(k *kernel) { eachPhoton(k, func(id u64) photon { return cerenkovPhoton(k, id, index) }) }
+	}
+	return []routine{
+		{"exactVectors", "writes n vectors of one genstep's photons from id first.", "vectorArgs", "photon", "first", with(exactIndex)},
+		{"textureVectors", "is exactVectors with the texture look-up.", "vectorArgs", "photon", "first", with(textureIndex)},
+	}
 }
 
 // stepArg is word i of a field of the genstep, with which the arguments begin.
@@ -18,16 +24,21 @@ func stepArg3(k *kernel, name string) vec3 {
 	return vec3{stepArg(k, name, 0), stepArg(k, name, 1), stepArg(k, name, 2)}
 }
 
-func refractiveIndex(k *kernel, wavelength *vec) *vec {
-	x := wavelength.sub(k.arg("low", 0)).div(k.arg("spacing", 0)).max(k.f32(0))
+func textureIndex(x *vec) *vec {
+	return sampleLinear(x.add(x.k.f32(0.5)).div(x.k.arg("width", 0)), x.k.arg("y", 0))
+}
+
+func exactIndex(x *vec) *vec {
+	k := x.k
+	x = x.max(k.f32(0))
 	i := x.floor()
 	t := x.sub(i)
-	sample := func(i *vec) *vec { return i.min(k.arg("last", 0)).cutToInt().gather("samples", 4, 0) }
+	sample := func(i *vec) *vec { return i.min(k.arg("width", 0).sub(k.f32(1))).cutToInt().gather("samples", 4, 0) }
 	return fma(k.f32(1).sub(t), sample(i), t.mul(sample(i.add(k.f32(1)))))
 }
 
 // sampleCone is the rejection loop; used counts the words that each lane drew.
-func sampleCone(k *kernel, id u64) (wavelength, cos, sin2, used *vec) {
+func sampleCone(k *kernel, id u64, index indexLookup) (wavelength, cos, sin2, used *vec) {
 	zero, one := k.f32(0), k.f32(1)
 	shortest, longest := stepArg(k, "Wavelength", 0), stepArg(k, "Wavelength", 1)
 	position, drawn, pending := k.variable(zero), k.variable(zero), k.variable(zero.not())
@@ -37,7 +48,7 @@ func sampleCone(k *kernel, id u64) (wavelength, cos, sin2, used *vec) {
 		open := pending.get()
 		for try := range 2 {
 			wavelength := shortest.mul(longest).div(fma(uniform(words[2*try]), longest.sub(shortest), shortest))
-			cos := stepArg(k, "BetaInverse", 0).div(refractiveIndex(k, wavelength))
+			cos := stepArg(k, "BetaInverse", 0).div(index(wavelength.sub(k.arg("low", 0)).div(k.arg("spacing", 0))))
 			sin2 := one.sub(cos).mul(one.add(cos)).max(zero)
 			wavelengths.setWhere(open, wavelength)
 			cosines.setWhere(open, cos)
@@ -79,8 +90,8 @@ func sampleFraction(k *kernel, id u64, words []*vec, used *vec) *vec {
 	return fractions.get()
 }
 
-func cerenkovPhoton(k *kernel, id u64) photon {
-	wavelength, c, sin2, used := sampleCone(k, id)
+func cerenkovPhoton(k *kernel, id u64, index indexLookup) photon {
+	wavelength, c, sin2, used := sampleCone(k, id, index)
 	words := photonWords(k, id, used, 3)
 	f := sampleFraction(k, id, words[1:], used.plus(k.u32(3)))
 

@@ -38,7 +38,7 @@ func main() {
 	}
 	for dir, routines := range map[string][]routine{
 		"storch":         torchRoutines(),
-		"qcerenkov":      cerenkovRoutines(),
+		"qcerenkov":      append(cerenkovRoutines(), textureRoutines()...),
 		"philox":         philoxRoutines(),
 		"xorwow":         xorwowRoutines(),
 		"internal/draw":  drawRoutines(),

@@ -115,6 +115,10 @@ func (a *vec) xor(b *vec) *vec {
 }
 func (a *vec) not() *vec { return a.xor(a.k.u32(math.MaxUint32)) }
 
+func (a *vec) shrBy(n *vec) *vec  { return a.k.op("VPSRLVD", noImmediate, plain, a, n) }
+func (a *vec) intMax(b *vec) *vec { return a.k.op("VPMAXSD", noImmediate, commuting, a, b) }
+func (a *vec) intMin(b *vec) *vec { return a.k.op("VPMINSD", noImmediate, commuting, a, b) }
+
 // timesWide multiplies the even lanes into 64-bit products.
 func (a *vec) timesWide(b *vec) *vec { return a.k.op("VPMULUDQ", noImmediate, commuting, a, b) }
 
@@ -149,6 +153,7 @@ func (k *kernel) compare(opcode string, predicate int, a, b *vec) *vec {
 }
 
 func (a *vec) greater(b *vec) *vec    { return a.k.compare("VCMPPS", 0x1E, a, b) }
+func (a *vec) equals(b *vec) *vec     { return a.k.compare("VPCMPEQD", noImmediate, a, b) }
 func (a *vec) intGreater(b *vec) *vec { return a.k.compare("VPCMPGTD", noImmediate, a, b) }
 
 // uintGreater flips the top bits, which turns unsigned order into signed.
