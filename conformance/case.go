@@ -105,8 +105,11 @@ func Record[T any](t *Trial, label string, values ...T) {
 	t.outputs = append(t.outputs, &output{label: label, element: element, bytes: bytes.Clone(raw.Bytes(values))})
 }
 
+// guardItems is as many as a surplus block of threads could write.
+const guardItems = 256
+
 func guarded[T any](t *Trial, label string, n int, initial []T) backend.Buffer[T] {
-	guard := 256 + t.shift
+	guard := guardItems + t.shift
 	whole, err := backend.Alloc[T](t.Device, label, n+2*guard)
 	if t.own(whole, err); err != nil {
 		return whole

@@ -2,6 +2,7 @@ package qcerenkov
 
 import (
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -123,7 +124,7 @@ func isNumeric(cells []string) bool {
 		}
 	}
 	startsWithDigit := strings.IndexAny(cells[0], "0123456789.") == 0
-	return len(cells) > 1 && (numbers == len(cells) || startsWithDigit && 2*numbers >= len(cells))
+	return numbers == len(cells) || startsWithDigit && 2*numbers >= len(cells)
 }
 
 func (t *tableReader) noteHeader(content, comment string, hasText bool) {
@@ -156,6 +157,8 @@ func (t *tableReader) settleColumns(columns int) error {
 	})
 	if len(names) == columns && x >= 0 && index >= 0 && x != index {
 		t.x, t.index, unitText = x, index, names[x]
+	} else if columns == 1 {
+		return errors.New("one number, where a row has a wavelength or energy and an index")
 	} else if columns != 2 {
 		return fmt.Errorf("%d columns, and no header that names a wavelength or energy and n among them", columns)
 	}

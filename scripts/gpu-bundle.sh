@@ -9,7 +9,7 @@ export CGO_ENABLED=1
 flags=(-trimpath -ldflags '-s -w')
 
 go build "${flags[@]}" -o "$bundle/lockstep" ./cmd/lockstep
-for package in conformance philox xorwow storch qcerenkov ranges examples/absorb; do
+for package in conformance variate xorwow storch qcerenkov ranges examples/absorb; do
 	go test -c "${flags[@]}" -o "$bundle/tests/${package##*/}.test" "./$package"
 done
 GOEXPERIMENT=cgocheck2 go test -c -race "${flags[@]}" -o "$bundle/race.test" ./conformance

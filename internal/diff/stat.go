@@ -77,10 +77,16 @@ func Distributions(ctx context.Context, a, b *dataset.File, plain bool) (*StatRe
 	}); err != nil {
 		return nil, err
 	}
+	tests := 0 // that could have failed, and so share Alpha
 	for _, h := range histograms {
 		test := h.test()
-		test.Name, test.Differs = p.fields[h.field].Name, min(test.KSP, test.ChiP) < Alpha/float64(2*len(histograms))
-		r.Fields = append(r.Fields, test)
+		test.Name = p.fields[h.field].Name
+		if r.Fields = append(r.Fields, test); test.Freedom > 0 || test.KS > 0 {
+			tests += 2
+		}
+	}
+	for i, test := range r.Fields {
+		r.Fields[i].Differs = min(test.KSP, test.ChiP) < Alpha/float64(max(tests, 1))
 	}
 	return r, nil
 }

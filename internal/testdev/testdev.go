@@ -1,15 +1,25 @@
-// Package testdev opens devices for tests.
+// Package testdev is what the tests of several packages share.
 package testdev
 
 import (
+	"bytes"
 	"errors"
+	"flag"
+	"iter"
 	"os"
+	"reflect"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
+	"github.com/lockstep/lockstep/internal/raw"
 )
 
 // Open opens a device for the length of a test. If it is missing the test is
@@ -64,4 +74,45 @@ func Buffer[T any](t testing.TB, dev backend.Device, values ...T) backend.Buffer
 func Values[T any](b backend.Buffer[T]) []T {
 	values := make([]T, b.Len())
 	return Must(values, b.Download(values))
+}
+
+// Property checks a property on inputs drawn from a fixed seed.
+func Property(t *testing.T, property func(*rapid.T)) {
+	t.Helper()
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
+		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
+			Must(0, f.Value.Set(value))
+		}
+	}
+	rapid.Check(t, property)
+}
+
+// Gather joins the batches of a sequence.
+func Gather[T any](batches iter.Seq2[[]T, error]) (all []T, err error) {
+	for batch, err := range batches {
+		if all = append(all, batch...); err != nil {
+			return all, err
+		}
+	}
+	return all, nil
+}
+
+// SameBits fails the test at the first record that differs in any bit.
+func SameBits[T any](t interface{ Fatalf(string, ...any) }, got, want []T) {
+	if len(got) != len(want) {
+		t.Fatalf("%d items, want %d", len(got), len(want))
+	}
+	for i := range got {
+		if !bytes.Equal(raw.Bytes(got[i:i+1]), raw.Bytes(want[i:i+1])) {
+			t.Fatalf("the bits of item %d differ (-want +got):\n%s", i, cmp.Diff(want[i], got[i], cmp.Exporter(func(reflect.Type) bool { return true })))
+		}
+	}
+}
+
+// Refused fails the test unless err is ErrInvalid and says all the parts.
+func Refused(t testing.TB, err error, parts ...string) {
+	t.Helper()
+	if !errors.Is(err, backend.ErrInvalid) || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(err.Error(), part) }) {
+		t.Errorf("got %v, want ErrInvalid saying %q", err, parts)
+	}
 }

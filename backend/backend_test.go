@@ -1,0 +1,136 @@
+package backend_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/cpu"
+	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/limit"
+	. "github.com/lockstep/lockstep/internal/testdev"
+)
+
+type scaleArgs struct {
+	X  backend.Buffer[float32]
+	By float32
+}
+
+// stubPTX is enough for the CPU, which only checks the entry's name.
+func stubPTX[A any](name string) string { return ".entry " + layout.Entry(name, layout.Of[A]()) + "(" }
+
+func definitionError[A any](t *testing.T) error {
+	var args A
+	return backend.NewKernel("k", "", func(backend.Range, *A) {}).Run(t.Context(), Open(t, "cpu"), 1, args)
+}
+
+func TestUnsupportedArgumentsSayWhatToChange(t *testing.T) {
+	type padded struct {
+		A uint64
+		B uint32
+	}
+	Refused(t, definitionError[struct{ N int }](t), ".N", "int32 or int64")
+	Refused(t, definitionError[struct{ P *float32 }](t), ".P", "backend.Buffer")
+	Refused(t, definitionError[struct{ S [2][]byte }](t), ".S[0]", "backend.Buffer")
+	Refused(t, definitionError[struct{ On bool }](t), "uint32")
+	Refused(t, definitionError[struct{ Big [2000]uint32 }](t), "4080")
+	Refused(t, definitionError[struct{ B backend.Buffer[padded] }](t), ".B[i]", "`_ [4]byte`")
+	Refused(t, definitionError[struct {
+		A uint32
+		B uint64
+	}](t), ".B", "4 bytes of hidden padding")
+	Refused(t, definitionError[float32](t), "struct")
+	_, err := backend.Alloc[*int](Open(t, "cpu"), "pointers", 1)
+	Refused(t, err, "pointers")
+	_, err = backend.Alloc[uint32](nil, "nowhere", 1)
+	Refused(t, err, "nil")
+}
+
+func TestStalePTXIsRefusedWithoutAGPU(t *testing.T) {
+	type older struct{ X backend.Buffer[float32] }
+	for ptx, want := range map[string]string{stubPTX[older]("scale"): "another version of scaleArgs", "": "LOCKSTEP_KERNEL(scale)"} {
+		err := backend.NewKernel("scale", ptx, func(backend.Range, *scaleArgs) {}).Run(t.Context(), Open(t, "cpu"), 1, scaleArgs{})
+		if !errors.Is(err, backend.ErrKernel) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "go generate") {
+			t.Errorf("got %v, want it to say %q", err, want)
+		}
+	}
+}
+
+func TestAPanicInATwinIsAnError(t *testing.T) {
+	dev := Open(t, "cpu")
+	x := Buffer(t, dev, make([]float32, 50000)...)
+	scale := backend.NewKernel("scale", stubPTX[scaleArgs]("scale"), func(r backend.Range, a *scaleArgs) {
+		for i := r.Lo; i < r.Hi; i++ {
+			a.X.Data()[i] = a.By
+		}
+	})
+	if err := scale.Run(t.Context(), dev, x.Len()+1, scaleArgs{x, 1}); !errors.Is(err, backend.ErrKernel) || !strings.Contains(err.Error(), "index out of range") {
+		t.Errorf("got %v", err)
+	}
+	if err := scale.Run(t.Context(), dev, x.Len(), scaleArgs{x, 2}); err != nil || Values(x)[49999] != 2 {
+		t.Errorf("the next run: %v", err)
+	}
+}
+
+func TestARunStopsBetweenSlabs(t *testing.T) {
+	for _, want := range []error{context.Canceled, backend.ErrClosed} {
+		dev := Open(t, "cpu")
+		ctx, cancel := context.WithCancel(t.Context())
+		stop := sync.OnceFunc(func() {
+			if errors.Is(want, backend.ErrClosed) {
+				go dev.Close()
+			} else {
+				cancel()
+			}
+		})
+		endless := backend.NewKernel("k", stubPTX[scaleArgs]("k"), func(backend.Range, *scaleArgs) { stop() })
+		if err := endless.Run(ctx, dev, math.MaxInt, scaleArgs{}); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+		cancel()
+	}
+}
+
+func TestBatchesSurviveCloseAndPanicInTheLoop(t *testing.T) {
+	dev := Open(t, "cpu")
+	fill := func(ctx context.Context, dst backend.Buffer[uint32], _ uint64) error { return limit.Fill(ctx, dst, 7) }
+	func() {
+		defer func() { _ = recover() }()
+		for range backend.Batches(t.Context(), dev, 1000, 10, fill) {
+			panic("in the body")
+		}
+	}()
+	if usage := Must(dev.Usage()); usage.Allocated != 0 {
+		t.Errorf("after a panic: %+v", usage)
+	}
+	var kept []uint32
+	var last error
+	for batch, err := range backend.Batches(t.Context(), dev, 1000, 10, fill) {
+		if last = err; err == nil {
+			kept = batch
+			dev.Close()
+		}
+	}
+	if runtime.GC(); !errors.Is(last, backend.ErrClosed) || kept[9] != 7 {
+		t.Errorf("got %v and %v", last, kept)
+	}
+}
+
+func TestMemoryLimit(t *testing.T) {
+	dev := Must(cpu.Open(cpu.Options{Memory: 1000}))
+	defer dev.Close()
+	first := Must(backend.Alloc[byte](dev, "first", 600))
+	if _, err := backend.Alloc[byte](dev, "second", 600); !errors.Is(err, backend.ErrOutOfMemory) || !strings.Contains(err.Error(), `"second" (600 bytes)`) {
+		t.Errorf("got %v", err)
+	}
+	first.Close()
+	Must(backend.Alloc[byte](dev, "second", 600))
+	if _, err := backend.Collect[uint64](t.Context(), dev, 1<<50, nil); !errors.Is(err, backend.ErrOutOfMemory) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,106 @@
+package npy
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"testing"
+
+	"codeberg.org/sbinet/npyio"
+	"pgregory.net/rapid"
+
+	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/testdev"
+)
+
+func file(version byte, dict string, data []byte) []byte {
+	length := binary.LittleEndian.AppendUint32(nil, uint32(len(dict)))
+	if version == 1 {
+		length = length[:2]
+	}
+	return slices.Concat([]byte(Magic), []byte{version, 0}, length, []byte(dict), data)
+}
+
+func floatsOf(data []byte) ([]float32, error) {
+	r, err := NewReader("x.npy", bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return nil, err
+	}
+	return r.Floats()
+}
+
+func TestAnotherReaderAcceptsOurHeader(t *testing.T) {
+	header, want := Header{F4, Shape{2, 3}}.Bytes(), []float32{1, 2, 3, 4, 5, 6}
+	r := testdev.Must(npyio.NewReader(bytes.NewReader(append(header, raw.Bytes(want)...))))
+	var got []float32
+	if err := r.Read(&got); err != nil || !slices.Equal(got, want) || !slices.Equal(r.Header.Descr.Shape, []int{2, 3}) || len(header)%64 != 0 {
+		t.Errorf("got %v of shape %v, %v", got, r.Header.Descr.Shape, err)
+	}
+}
+
+func TestEveryWayOfStoringAnArray(t *testing.T) {
+	testdev.Property(t, func(t *rapid.T) {
+		shape := Shape(rapid.SliceOfN(rapid.Uint64Range(1, 5), 1, 4).Draw(t, "shape"))
+		shape[0] *= rapid.SampledFrom([]uint64{1, 1, 1, 300}).Draw(t, "tall")
+		fortran, descr := rapid.Bool().Draw(t, "fortran"), rapid.SampledFrom([]string{"<f4", ">f4", "<f8", ">f8"}).Draw(t, "descr")
+		want, stored := make([]float32, shape.Count()), make([]float64, shape.Count())
+		for i := range want {
+			place, rest := 0, i
+			for _, n := range slices.Backward(shape) {
+				place, rest = place*int(n)+rest%int(n), rest/int(n)
+			}
+			if want[i] = float32(i); !fortran {
+				place = i
+			}
+			stored[place] = float64(i)
+		}
+		order := map[byte]binary.ByteOrder{'<': binary.LittleEndian, '>': binary.BigEndian}[descr[0]]
+		data := testdev.Must(binary.Append(nil, order, stored))
+		if descr[2] == '4' {
+			data = nil
+			for _, v := range stored {
+				data = testdev.Must(binary.Append(data, order, float32(v)))
+			}
+		}
+		dict := fmt.Sprintf(`{"shape": %v, 'fortran_order': %s, 'descr': '%s'}%*s`, shape, map[bool]string{true: "True", false: "False"}[fortran], descr, rapid.IntRange(1, 300).Draw(t, "padding"), "\n")
+		testdev.SameBits(t, testdev.Must(floatsOf(file(rapid.ByteRange(1, 3).Draw(t, "version"), dict, data))), want)
+	})
+}
+
+func TestFortranOrderAcrossBlocks(t *testing.T) {
+	const height = 4_500_000
+	stored := make([]float32, 2*height)
+	for i := range stored {
+		stored[i] = float32(i%height*2 + i/height)
+	}
+	for i, got := range testdev.Must(floatsOf(file(1, fmt.Sprintf("{'descr': '<f4', 'fortran_order': True, 'shape': (%d, 2)}", height), raw.Bytes(stored)))) {
+		if got != float32(i) {
+			t.Fatalf("element %d is %v", i, got)
+		}
+	}
+}
+
+func TestBadFiles(t *testing.T) {
+	good := append(Header{F4, Shape{2}}.Bytes(), make([]byte, 8)...)
+	for cause, data := range map[string][]byte{
+		"empty": {}, "not a .npy": []byte("PK\x03\x04"), "within its header": good[:30], "only 7 bytes": good[:len(good)-1], "1 bytes follow": append(slices.Clone(good), 0),
+		"promises (4611686018427387904, 16)": Header{F4, Shape{1 << 62, 16}}.Bytes(), "version 4": file(4, "{}", nil), "descr: the type": Header{"c8", Shape{0}}.Bytes(),
+		"shape: (-1,)": file(1, "{'descr': '<f4', 'fortran_order': False, 'shape': (-1,)}", nil),
+	} {
+		_, err := floatsOf(data)
+		testdev.Refused(t, err, "x.npy: ", cause)
+	}
+}
+
+func FuzzReader(f *testing.F) {
+	f.Add(file(2, "{'descr': '>f8', 'fortran_order': True, 'shape': (2, 1, 2)}", make([]byte, 32)))
+	f.Add(Header{F4, Shape{0, 3}}.Bytes())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if values, err := floatsOf(data); err != nil {
+			testdev.Refused(t, err)
+		} else if 4*len(values) > len(data) {
+			t.Errorf("%d values from %d bytes", len(values), len(data))
+		}
+	})
+}

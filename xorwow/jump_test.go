@@ -1,0 +1,25 @@
+package xorwow
+
+import (
+	"crypto/md5"
+	"fmt"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/raw"
+)
+
+func TestJumpMatrixIsCuRANDs(t *testing.T) {
+	if got := fmt.Sprintf("%x", md5.Sum(raw.Bytes(jumpMatrix(bySubsequences, 1)[:]))); got != "96828e9bf0652456e8dcf16b06d320d3" {
+		t.Errorf("the MD5 of T^(2^67) is %s", got)
+	}
+}
+
+func TestPeriodDividesTwoToThe160LessOne(t *testing.T) {
+	x, modulus := polynomial{2}, characteristic()
+	for range degree {
+		x = x.times(x, modulus)
+	}
+	if x != (polynomial{2}) {
+		t.Errorf("x^(2^160) is %x", x)
+	}
+}
