@@ -14,7 +14,7 @@ import (
 	"io"
 	"math/rand/v2"
 
-	frozen "golang.org/x/exp/rand"
+	frozen "golang.org/x/exp/rand" //nolint:staticcheck // pinned, so a seed draws the same cases in every release
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/layout"

@@ -9,20 +9,13 @@ constexpr int per_thread = 32; // values, as in kernels.go
 template <Form form> constexpr int width = form >= Form::uniform64 ? 2 : 1;
 template <Form form> constexpr int per_cell = 4 / width<form>;
 
-// The four words that start `by` words into a and run on into b.
-LOCKSTEP_INLINE uint4 shift(uint4 a, uint4 b, int by) {
-	if (by & 2) a = {a.z, a.w, b.x, b.y}, b.x = b.z;
-	if (by & 1) a = {a.y, a.z, a.w, b.x};
-	return a;
-}
-
 // Words of a row from `column` on, of which the first `needed` are right.
 LOCKSTEP_INLINE uint4 row_words(const rowsArgs &a, int64_t row, int64_t column, int needed) {
 	uint64_t position = a.Lane + column, block = a.Block + position / 4;
 	int lane = position % 4;
 	uint4 first = philox_block(a.Seed, a.Subsequence + row, block), second = {};
 	if (lane + needed > 4) second = philox_block(a.Seed, a.Subsequence + row, block + 1);
-	return shift(first, second, lane);
+	return shift_words(first, second, lane);
 }
 
 template <Form form> LOCKSTEP_INLINE uint4 aligned_cell(const rowsArgs &a, uint64_t row, uint64_t cell) {
@@ -118,7 +111,7 @@ template <Form form> LOCKSTEP_INLINE void host(Range r, const hostArgs &a) {
 #pragma unroll 1
 	for (int k = 0; k < cells && i < r.hi; k++, i += stride, cell += block_threads) {
 		uint4 words = host_cell<form>(a, cell);
-		if (lane != 0) words = shift(words, host_cell<form>(a, cell + 1), lane * width<form>);
+		if (lane != 0) words = shift_words(words, host_cell<form>(a, cell + 1), lane * width<form>);
 		store_words(a.Out.data + i * width<form>, words, (r.hi - i) * width<form>);
 	}
 }

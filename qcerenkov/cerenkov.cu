@@ -4,7 +4,7 @@
 
 using namespace lockstep;
 
-constexpr int per_thread = 4; // as in generate.go
+constexpr int per_thread = 8; // as in generate.go
 constexpr int max_tries = 100;
 
 struct ExactIndex {
@@ -39,20 +39,24 @@ template <class Index> LOCKSTEP_INLINE bool make_photon(const cerenkovArgs &a, I
 	bool rejected;
 	int tries = 0;
 	do {
-		p.Wavelength = shortest * longest / fmaf(rng.uniform(), longest - shortest, shortest);
+		const uint4 words = rng.take<2>();
+		p.Wavelength = shortest * longest / fmaf(to_uniform(words.x), longest - shortest, shortest);
 		float x = p.Wavelength - a.Low;
 		if (a.Spacing != 1) x /= a.Spacing;
 		cos_theta = beta_inverse / index(x);
 		sin2_theta = fmaxf(0, (1 - cos_theta) * (1 + cos_theta));
-		rejected = rng.uniform() * max_sin2 > sin2_theta;
+		rejected = to_uniform(words.y) * max_sin2 > sin2_theta;
 	} while (rejected && ++tries < max_tries);
 
-	const float phi = two_pi * rng.uniform();
+	uint4 words = rng.take<3>();
+	const float phi = two_pi * to_uniform(words.x);
 	const float4 ends = __ldg(rows + 4);
 	const float before = ends.x, after = ends.y, v0 = ends.z, v1 = ends.w;
-	float f;
-	do f = rng.uniform();
-	while (rng.uniform() * fmaxf(before, after) > fmaf(-f, before - after, before));
+	float f = to_uniform(words.y), w = to_uniform(words.z);
+	while (w * fmaxf(before, after) > fmaf(-f, before - after, before)) {
+		words = rng.take<2>();
+		f = to_uniform(words.x), w = to_uniform(words.y);
+	}
 
 	float sin_theta = sqrtf(sin2_theta), sin_phi, cos_phi;
 	sincosf(phi, &sin_phi, &cos_phi);

@@ -26,7 +26,18 @@ template <class T> LOCKSTEP_INLINE void lookup(Range r, void *out, Texture<T> ta
 }
 
 template <class T> LOCKSTEP_INLINE void sample(Range r, void *out, Buffer<float[2]> points, Texture<T> table) {
-	for (int64_t i : r) static_cast<T *>(out)[i] = table.at(points[i][0], points[i][1]);
+	constexpr int per_thread = 4;
+	const int64_t first = r.block_start(per_thread) + threadIdx.x;
+	T values[per_thread];
+#pragma unroll
+	for (int k = 0; k < per_thread; k++) {
+		const float2 point = *reinterpret_cast<float2 *>(points[min(first + k * block_threads, r.hi - 1)]);
+		values[k] = table.at(point.x, point.y);
+	}
+#pragma unroll
+	for (int k = 0; k < per_thread; k++) {
+		if (first + k * block_threads < r.hi) static_cast<T *>(out)[first + k * block_threads] = values[k];
+	}
 }
 
 LOCKSTEP_KERNEL(lookup_float) { lookup(r, a.Out.data, a.Table); }

@@ -88,8 +88,8 @@ var lookupPTX string
 var (
 	lookupFloat  = backend.NewKernel("lookup_float", lookupPTX, lookupTwin[float32])
 	lookupFloat4 = backend.NewKernel("lookup_float4", lookupPTX, lookupTwin[[4]float32])
-	sampleFloat  = backend.NewKernel("sample_float", lookupPTX, sampleTwin[float32])
-	sampleFloat4 = backend.NewKernel("sample_float4", lookupPTX, sampleTwin[[4]float32])
+	sampleFloat  = backend.NewKernel("sample_float", lookupPTX, sampleTwin[float32], backend.ItemsPerThread(4))
+	sampleFloat4 = backend.NewKernel("sample_float4", lookupPTX, sampleTwin[[4]float32], backend.ItemsPerThread(4))
 	checkKernel  = backend.NewKernel("check", lookupPTX, checkTwin)
 )
 

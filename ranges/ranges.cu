@@ -99,39 +99,45 @@ LOCKSTEP_KERNEL(range_product) {
 	}
 }
 
-// The addresses of a buffer's records, as a range.
+// The positions, in words, of a buffer's records, as a range.
 struct Records {
-	const indexedArgs &a;
-	LOCKSTEP_INLINE const uint32_t *operator[](int64_t i) const { return a.In.data + i * a.Words; }
+	uint32_t words;
+	LOCKSTEP_INLINE int64_t operator[](int64_t i) const { return i * words; }
 };
 
-template <class V> LOCKSTEP_INLINE void write_indexed(Range r, const indexedArgs &a, const V &view) {
+// Moves the records a Piece at a time, with a thread's loads in flight together.
+template <class Piece, class V> LOCKSTEP_INLINE void write_pieces(Range r, const indexedArgs &a, const V &view) {
+	constexpr int width = sizeof(Piece) / 4, together = width == 1 ? 4 : 2;
 	const int64_t start = r.block_start(per_thread), first_record = uint64_t(start) / a.Words;
 	const uint32_t first_word = start - first_record * a.Words, items = block_items(r);
-	auto record_of = [&](uint32_t i) { return first_record + (first_word + i) / a.Words; };
-	auto word_of = [&](uint32_t i) { return (first_word + i) % a.Words; };
-
-	uint32_t indices[per_thread], words[per_thread];
-	const uint32_t *from[per_thread];
+#pragma unroll 1
+	for (uint32_t base = threadIdx.x * width; base < items; base += together * width * block_threads) {
+		Piece pieces[together];
+		bool valid[together];
 #pragma unroll
-	for (uint32_t k = 0, i = threadIdx.x; k < per_thread; k++, i += block_threads) {
-		const auto element = view[record_of(min(i, items - 1))];
-		indices[k] = element.index, from[k] = element.value + word_of(i);
-	}
-#pragma unroll
-	for (uint32_t k = 0; k < per_thread; k++) {
-		if (from[k] < a.In.data + a.In.size()) words[k] = *from[k];
-	}
-#pragma unroll
-	for (uint32_t k = 0, i = threadIdx.x; k < per_thread && i < items; k++, i += block_threads) {
-		if (from[k] >= a.In.data + a.In.size()) {
-			atomicMax(reinterpret_cast<unsigned long long *>(a.Fault.data), ~uint64_t(record_of(i)));
-			continue;
+		for (uint32_t k = 0, i = base; k < together; k++, i += width * block_threads) {
+			if (!(valid[k] = i < items)) continue;
+			const int64_t record = first_record + (first_word + i) / a.Words;
+			const uint32_t word = (first_word + i) % a.Words;
+			const auto element = view[record];
+			if (!(valid[k] = element.value < a.In.size())) {
+				atomicMax(reinterpret_cast<unsigned long long *>(a.Fault.data), ~uint64_t(record));
+				continue;
+			}
+			pieces[k] = __ldg(reinterpret_cast<const Piece *>(a.In.data + element.value + word));
+			if (word == 0 && a.OutIndex.size() > 0) a.OutIndex[record] = element.index;
 		}
-		a.Out[start + i] = words[k];
-		if (word_of(i) == 0 && a.OutIndex.size() > 0) a.OutIndex[record_of(i)] = indices[k];
+#pragma unroll
+		for (uint32_t k = 0, i = base; k < together; k++, i += width * block_threads) {
+			if (valid[k]) *reinterpret_cast<Piece *>(a.Out.data + start + i) = pieces[k];
+		}
 	}
 }
 
-LOCKSTEP_KERNEL(range_enumerate) { write_indexed(r, a, enumerate(Records{a}, a.Start)); }
-LOCKSTEP_KERNEL(range_pick) { write_indexed(r, a, pick(Records{a}, a.Indices)); }
+template <class V> LOCKSTEP_INLINE void write_indexed(Range r, const indexedArgs &a, const V &view) {
+	if (a.Words % 4 == 0 && (uintptr_t(a.In.data) | uintptr_t(a.Out.data)) % 16 == 0) write_pieces<uint4>(r, a, view);
+	else write_pieces<uint32_t>(r, a, view);
+}
+
+LOCKSTEP_KERNEL(range_enumerate) { write_indexed(r, a, enumerate(Records{a.Words}, a.Start)); }
+LOCKSTEP_KERNEL(range_pick) { write_indexed(r, a, pick(Records{a.Words}, a.Indices)); }

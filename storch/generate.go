@@ -52,16 +52,17 @@ func Batches(ctx context.Context, dev backend.Device, source Source, opts Option
 //go:embed storch.ptx
 var ptx string
 
-var kernel = backend.NewKernel("torch", ptx, twin)
+var kernel = backend.NewKernel("torch", ptx, twin, backend.ItemsPerThread(2))
 
 type torchArgs struct {
-	Out                                backend.Buffer[sphoton.Photon]
-	Seed, Offset, First                uint64
-	Pos, Mom                           [3]float32
-	Zenith, Azimuth                    [2]float32
-	Time, Wavelength, Radius, Distance float32
-	NumPhoton                          uint32
-	Shape                              Shape
+	Out                      backend.Buffer[sphoton.Photon]
+	Seed, Offset, First      uint64
+	Pos, Mom                 [3]float32
+	Zenith, Azimuth          [2]float32
+	SpherePol                [2]float32 // before rotation
+	Time, Wavelength, Radius float32
+	NumPhoton                uint32
+	Shape                    Shape
 }
 
 func prepare(s Source, opts Options) (args *torchArgs, count uint64, err error) {
@@ -86,9 +87,10 @@ func prepare(s Source, opts Options) (args *torchArgs, count uint64, err error) 
 	if cumath.Abs(squaredLength(s.Mom)-1) > 1e-5 {
 		s.Mom, _ = normalize(s.Mom) // Validate has tried it
 	}
+	sin, cos := cumath.Sincos(twoPi * s.Distance)
 	return &torchArgs{
 		Seed: opts.Seed, Offset: offset, First: first, Pos: s.Pos, Mom: s.Mom, Zenith: s.Zenith, Azimuth: s.Azimuth,
-		Time: s.Time, Wavelength: s.Wavelength, Radius: s.Radius, Distance: s.Distance, NumPhoton: uint32(s.NumPhoton), Shape: s.Shape,
+		Time: s.Time, Wavelength: s.Wavelength, Radius: s.Radius, SpherePol: [2]float32{cos, sin}, NumPhoton: uint32(s.NumPhoton), Shape: s.Shape,
 	}, count, nil
 }
 

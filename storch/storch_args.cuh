@@ -12,10 +12,10 @@ struct torchArgs {
 	float Mom[3];
 	float Zenith[2];
 	float Azimuth[2];
+	float SpherePol[2];
 	float Time;
 	float Wavelength;
 	float Radius;
-	float Distance;
 	uint32_t NumPhoton;
 	uint32_t Shape;
 };
@@ -27,13 +27,13 @@ static_assert(offsetof(torchArgs, Pos) == 40);
 static_assert(offsetof(torchArgs, Mom) == 52);
 static_assert(offsetof(torchArgs, Zenith) == 64);
 static_assert(offsetof(torchArgs, Azimuth) == 72);
-static_assert(offsetof(torchArgs, Time) == 80);
-static_assert(offsetof(torchArgs, Wavelength) == 84);
-static_assert(offsetof(torchArgs, Radius) == 88);
-static_assert(offsetof(torchArgs, Distance) == 92);
-static_assert(offsetof(torchArgs, NumPhoton) == 96);
-static_assert(offsetof(torchArgs, Shape) == 100);
-static_assert(sizeof(torchArgs) == 104);
+static_assert(offsetof(torchArgs, SpherePol) == 80);
+static_assert(offsetof(torchArgs, Time) == 88);
+static_assert(offsetof(torchArgs, Wavelength) == 92);
+static_assert(offsetof(torchArgs, Radius) == 96);
+static_assert(offsetof(torchArgs, NumPhoton) == 100);
+static_assert(offsetof(torchArgs, Shape) == 104);
+static_assert(sizeof(torchArgs) == 112);
 
-#define LOCKSTEP_ENTRY_torch torch_layout8895dc52578d
+#define LOCKSTEP_ENTRY_torch torch_layout33d44a052894
 #define LOCKSTEP_ARGS_torch torchArgs

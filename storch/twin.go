@@ -121,6 +121,5 @@ func (a *torchArgs) radial(d vec) (pos, mom, pol vec) {
 	if math.Signbit(float64(a.Radius)) {
 		mom = vec{-d[0], -d[1], -d[2]}
 	}
-	sin, cos := cumath.Sincos(twoPi * a.Distance)
-	return vec{d[0] * r, d[1] * r, d[2] * r}, mom, vec{cos, sin, 0}
+	return vec{d[0] * r, d[1] * r, d[2] * r}, mom, vec{a.SpherePol[0], a.SpherePol[1], 0}
 }

@@ -9,7 +9,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	exprand "golang.org/x/exp/rand"
+	exprand "golang.org/x/exp/rand" //nolint:staticcheck // users of older gonum still have it
 	"gonum.org/v1/gonum/stat/distuv"
 	"pgregory.net/rapid"
 

@@ -62,12 +62,12 @@ type statesArgs struct {
 var statesKernel = backend.NewKernel("xorwow_states", ptx, statesTwin, backend.ItemsPerThread(64))
 
 // blockStride is the matrix by which a GPU thread moves to its next state, one
-// block of threads further on. Word w of the image of nibble i with value b is
-// at [i][w][b], so that a warp's look-ups fall in different banks.
+// block of threads further on. Word w of the image of five-bit group i with
+// value b is at [i][w][b], so that a warp's look-ups fall in different banks.
 var blockStride = backend.NewConstant("xorwow stride", func() (table []uint32) {
 	m := jumpMatrix(bySubsequences, 256)
-	for i := range degree / 4 {
-		sums := m.sums(4*i, 4)
+	for i := range degree / 5 {
+		sums := m.sums(5*i, 5)
 		for w := range 5 {
 			for _, v := range sums {
 				table = append(table, v[w])

@@ -102,9 +102,9 @@ LOCKSTEP_KERNEL(xorwow_host) {
 
 // A thread skips ahead once, and then moves a block's width at a time with one matrix product.
 LOCKSTEP_KERNEL(xorwow_states) {
-	constexpr int per_thread = 64, nibbles = 40; // as in states.go
-	__shared__ uint32_t stride[nibbles * 5 * 16];
-	for (int i = threadIdx.x; i < nibbles * 5 * 16; i += block_threads) stride[i] = a.Stride[i];
+	constexpr int per_thread = 64, groups = 32; // as in states.go
+	__shared__ uint32_t stride[groups * 5 * 32];
+	for (int i = threadIdx.x; i < groups * 5 * 32; i += block_threads) stride[i] = a.Stride[i];
 	__syncthreads();
 
 	int64_t i = r.block_start(per_thread) + threadIdx.x;
@@ -119,10 +119,10 @@ LOCKSTEP_KERNEL(xorwow_states) {
 		out[2] = {};
 		uint32_t sum[5] = {};
 #pragma unroll
-		for (int n = 0; n < nibbles; n++) {
-			const uint32_t *images = stride + n * 5 * 16 + (g.v[n / 8] >> n % 8 * 4 & 15);
+		for (int n = 0; n < groups; n++) {
+			const uint32_t *images = stride + n * 5 * 32 + __funnelshift_r(g.v[5 * n / 32], g.v[(5 * n + 4) / 32], 5 * n % 32) % 32;
 #pragma unroll
-			for (int w = 0; w < 5; w++) sum[w] ^= images[16 * w];
+			for (int w = 0; w < 5; w++) sum[w] ^= images[32 * w];
 		}
 #pragma unroll
 		for (int w = 0; w < 5; w++) g.v[w] = sum[w];

@@ -17,12 +17,13 @@ import (
 // for math/rand/v2, golang.org/x/exp/rand and gonum. Its memory is laid out as
 // curandStateXORWOW_t, so a buffer of states can serve a CUDA kernel.
 type State struct {
-	d                    uint32
-	v                    vector
-	hasSpare, hasSpare64 int32
-	spare                float32
-	_                    uint32
-	spare64              float64
+	d          uint32
+	v          vector
+	hasSpare   int32
+	hasSpare64 int32 //nolint:unused // cuRAND's, which marshalling keeps
+	spare      float32
+	_          uint32
+	spare64    float64 //nolint:unused // likewise
 }
 
 // vector is the linear part of the state, 160 bits over GF(2).

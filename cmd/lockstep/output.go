@@ -58,8 +58,8 @@ func checkOutputPath(path string, inputs []string) error {
 	if path == "" {
 		return bad.Inputf("-o is needed: name the output file, or - for standard output")
 	}
-	old, err := os.Stat(path)
-	if err != nil {
+	old, _ := os.Stat(path) // any fault shows when it is written
+	if old == nil {
 		return nil
 	}
 	if old.IsDir() {

@@ -77,9 +77,8 @@ func rectangle(k *kernel, id u64) ray {
 }
 
 func radial(k *kernel, d vec3) ray {
-	sin, cos := sincosTurns(k.arg("Distance", 0))
 	sense := k.arg("Radius", 0).and(k.u32(1 << 31)).or(k.f32(1))
-	return ray{d.scale(k.arg("Radius", 0).abs()), d.scale(sense), vec3{cos, sin, k.f32(0)}}
+	return ray{d.scale(k.arg("Radius", 0).abs()), d.scale(sense), vec3{k.arg("SpherePol", 0), k.arg("SpherePol", 1), k.f32(0)}}
 }
 
 func marsaglia(k *kernel, id u64) ray {

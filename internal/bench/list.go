@@ -85,7 +85,6 @@ func torch() (list []Benchmark) {
 		}}
 	}
 	return append(list,
-		Benchmark{"torch/batches", Pinned, 1, func(r *Rig) Job { return batches(r, r.bytes/64) }},
 		Benchmark{"torch/1000-as-batch", Pinned, 0, func(r *Rig) Job { return batches(r, 1000) }},
 		Benchmark{"torch/1000-as-slice", Pinned, 0, func(r *Rig) Job {
 			s := source(storch.Disc, 1000)
@@ -93,7 +92,8 @@ func torch() (list []Benchmark) {
 				_, err := storch.Generate(r.ctx, r.dev, s, storch.Options{})
 				return err
 			}}
-		}})
+		}},
+		Benchmark{"torch/batches", Pinned, 1, func(r *Rig) Job { return batches(r, r.bytes/64) }})
 }
 
 func random[T variate.Value](generator string, dist variate.Dist[T], generate func(context.Context, backend.Buffer[T], variate.Dist[T], variate.Options) error) (list []Benchmark) {

@@ -16,39 +16,42 @@ LOCKSTEP_INLINE uint4 philox_block(uint64_t seed, uint64_t subsequence, uint64_t
 	return c;
 }
 
+// The four words that start `by` words, at most 3, into a and run on into b.
+LOCKSTEP_INLINE uint4 shift_words(uint4 a, uint4 b, int by) {
+	if (by & 2) a = {a.z, a.w, b.x, b.y}, b.x = b.z;
+	if (by & 1) a = {a.y, a.z, a.w, b.x};
+	return a;
+}
+
 // philox.State: next, uniform, uniform64, normal and normal2.
 class Philox : public Draws<Philox> {
 public:
 	LOCKSTEP_INLINE Philox(uint64_t seed, uint64_t subsequence, uint64_t offset) : seed(seed), subsequence(subsequence), block(offset / 4) {
-		refill();
-		if (offset & 2) words = {words.z, words.w};
-		if (offset & 1) words = {words.y, words.z, words.w};
-		left -= offset % 4;
+		if (offset % 4 != 0) words = next_block(), used = offset % 4;
 	}
 
-	LOCKSTEP_INLINE uint32_t next() {
-		if (left == 0) refill();
-		uint32_t word = words.x;
-		words = {words.y, words.z, words.w};
-		left--;
-		return word;
+	// The next n words, at most 4. It is faster than n calls of next() where the
+	// threads of a warp have drawn different amounts, as they compute a block together.
+	template <int n> LOCKSTEP_INLINE uint4 take() {
+		const uint4 old = words;
+		const int by = used - 1;
+		if ((used += n) > 4) words = next_block(), used -= 4;
+		return shift_words({old.y, old.z, old.w, words.x}, {words.y, words.z, words.w}, by);
 	}
 
+	LOCKSTEP_INLINE uint32_t next() { return take<1>().x; }
 	LOCKSTEP_INLINE double uniform64() { return to_uniform64(next()); }
 
 private:
 	friend Draws<Philox>;
 
 	// Block numbers start below 2^62, so no kernel lives to see one carry into the subsequence.
-	LOCKSTEP_INLINE void refill() {
-		words = philox_block(seed, subsequence, block++);
-		left = 4;
-	}
+	LOCKSTEP_INLINE uint4 next_block() { return philox_block(seed, subsequence, block++); }
 
 	uint64_t seed, subsequence, block;
-	uint4 words;
-	int left, has_spare = 0;
-	float spare;
+	uint4 words = {};
+	int used = 4, has_spare = 0;
+	float spare = 0;
 };
 
 } // namespace lockstep

@@ -51,7 +51,7 @@ LOCKSTEP_INLINE void store_photons(Buffer<Photon> out, int64_t i, int64_t end, c
 	tile[slot(lane, 3)] = {__uint_as_float(p.Flag), __uint_as_float(p.Identity), __uint_as_float(p.Index), __uint_as_float(p.FlagMask)};
 	__syncwarp();
 	float4 *rows = reinterpret_cast<float4 *>(out.data + (i - lane));
-	const int photons = min(end - (i - lane), int64_t(warp_threads));
+	const int photons = max(min(end - (i - lane), int64_t(warp_threads)), int64_t(0));
 #pragma unroll
 	for (int k = 0; k < 4; k++) {
 		int row = k * warp_threads + lane;
