@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func rowWordsAVX2(args *byte, dst *byte, pitch uint64, n int)
-TEXT ·rowWordsAVX2(SB), $224-32
+TEXT ·rowWordsAVX2(SB), $480-32
 	MOVQ         args+0(FP), AX
 	MOVQ         dst+8(FP), DI
 	MOVQ         pitch+16(FP), SI
@@ -121,154 +121,170 @@ label1:
 	VPERM2F128 $0x31, Y0, Y3, Y3
 	VPERM2F128 $0x20, Y4, Y9, Y0
 	VPERM2F128 $0x31, Y4, Y9, Y9
+	VPSRLD     $0x02, Y2, Y4
+	VPXOR      Y4, Y2, Y2
+	VPSLLD     $0x04, Y12, Y4
+	VPADDD     Y2, Y2, Y11
+	VPXOR      Y11, Y2, Y2
+	VPXOR      Y2, Y12, Y2
+	VPXOR      Y2, Y4, Y4
+	VPADDD     (BX), Y5, Y5
+	VPADDD     Y5, Y4, Y2
+	VPSRLD     $0x02, Y6, Y11
+	VPXOR      Y11, Y6, Y6
+	VPSLLD     $0x04, Y4, Y11
+	VPADDD     Y6, Y6, Y13
+	VPXOR      Y13, Y6, Y6
+	VPXOR      Y6, Y4, Y6
+	VPXOR      Y6, Y11, Y11
+	VPADDD     (BX), Y5, Y5
+	VPADDD     Y5, Y11, Y6
+	VMOVUPS    64(BX), Y13
+	VMOVUPS    Y9, 96(BX)
+	VPSRLD     $0x02, Y13, Y9
+	VPXOR      Y9, Y13, Y13
+	VPSLLD     $0x04, Y11, Y9
+	VMOVUPS    Y3, 128(BX)
+	VPADDD     Y13, Y13, Y3
+	VPXOR      Y3, Y13, Y13
+	VPXOR      Y13, Y11, Y13
+	VPXOR      Y13, Y9, Y9
+	VPADDD     (BX), Y5, Y5
+	VPADDD     Y5, Y9, Y3
+	VMOVUPS    32(BX), Y13
+	VMOVUPS    Y14, 160(BX)
+	VPSRLD     $0x02, Y13, Y14
+	VPXOR      Y14, Y13, Y13
+	VPSLLD     $0x04, Y9, Y14
+	VMOVUPS    Y8, 192(BX)
+	VPADDD     Y13, Y13, Y8
+	VPXOR      Y8, Y13, Y13
+	VPXOR      Y13, Y9, Y13
+	VPXOR      Y13, Y14, Y14
+	VPADDD     (BX), Y5, Y5
+	VPADDD     Y5, Y14, Y8
+	VPSRLD     $0x02, Y12, Y13
+	VPXOR      Y13, Y12, Y12
+	VPSLLD     $0x04, Y14, Y13
+	VMOVUPS    Y0, 224(BX)
+	VPADDD     Y12, Y12, Y0
+	VPXOR      Y0, Y12, Y12
+	VPXOR      Y12, Y14, Y12
+	VPXOR      Y12, Y13, Y13
+	VPADDD     (BX), Y5, Y5
+	VPADDD     Y5, Y13, Y0
+	VPSRLD     $0x02, Y4, Y12
+	VPXOR      Y12, Y4, Y4
+	VPSLLD     $0x04, Y13, Y12
+	VMOVUPS    Y1, 256(BX)
+	VPADDD     Y4, Y4, Y1
+	VPXOR      Y1, Y4, Y4
+	VPXOR      Y4, Y13, Y4
+	VPXOR      Y4, Y12, Y12
+	VPADDD     (BX), Y5, Y5
+	VPADDD     Y5, Y12, Y1
+	VPSRLD     $0x02, Y11, Y4
+	VPXOR      Y4, Y11, Y11
+	VPSLLD     $0x04, Y12, Y4
+	VMOVUPS    Y10, 288(BX)
+	VPADDD     Y11, Y11, Y10
+	VPXOR      Y10, Y11, Y11
+	VPXOR      Y11, Y12, Y11
+	VPXOR      Y11, Y4, Y4
+	VPADDD     (BX), Y5, Y5
+	VPADDD     Y5, Y4, Y10
+	VPSRLD     $0x02, Y9, Y11
+	VPXOR      Y11, Y9, Y9
+	VPSLLD     $0x04, Y4, Y11
+	VMOVUPS    Y7, 320(BX)
+	VPADDD     Y9, Y9, Y7
+	VPXOR      Y7, Y9, Y9
+	VPXOR      Y9, Y4, Y9
+	VPXOR      Y9, Y11, Y11
+	VPADDD     (BX), Y5, Y5
+	VPADDD     Y5, Y11, Y7
+	VUNPCKLPS  Y6, Y2, Y9
+	VMOVUPS    Y5, 352(BX)
+	VUNPCKLPS  Y8, Y3, Y5
+	VMOVUPS    Y11, 384(BX)
+	VUNPCKLPD  Y5, Y9, Y11
+	VUNPCKHPD  Y5, Y9, Y9
+	VUNPCKHPS  Y6, Y2, Y2
+	VUNPCKHPS  Y8, Y3, Y3
+	VUNPCKLPD  Y3, Y2, Y5
+	VUNPCKHPD  Y3, Y2, Y2
+	VUNPCKLPS  Y1, Y0, Y3
+	VUNPCKLPS  Y7, Y10, Y6
+	VUNPCKLPD  Y6, Y3, Y8
+	VUNPCKHPD  Y6, Y3, Y3
+	VUNPCKHPS  Y1, Y0, Y0
+	VUNPCKHPS  Y7, Y10, Y10
+	VUNPCKLPD  Y10, Y0, Y1
+	VUNPCKHPD  Y10, Y0, Y0
+	VPERM2F128 $0x20, Y8, Y11, Y6
+	VPERM2F128 $0x31, Y8, Y11, Y11
+	VPERM2F128 $0x20, Y3, Y9, Y7
+	VPERM2F128 $0x31, Y3, Y9, Y9
+	VPERM2F128 $0x20, Y1, Y5, Y3
+	VPERM2F128 $0x31, Y1, Y5, Y5
+	VPERM2F128 $0x20, Y0, Y2, Y1
+	VPERM2F128 $0x31, Y0, Y2, Y2
+	VMOVUPS    Y14, laneStates_words+0(AX)
+	VMOVUPS    Y13, laneStates_words+64(AX)
+	VMOVUPS    Y12, laneStates_words+128(AX)
+	VMOVUPS    Y4, laneStates_words+192(AX)
+	VMOVUPS    384(BX), Y0
+	VMOVUPS    Y0, laneStates_words+256(AX)
+	VMOVUPS    352(BX), Y0
+	VMOVUPS    Y0, laneStates_words+320(AX)
+	VMOVUPS    320(BX), Y0
 	IMUL3Q     $0x00, SI, DX
-	VMOVUPS    Y7, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
+	VMOVUPS    Y0, (DI)(DX*1)
+	VMOVUPS    Y6, 32(DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    288(BX), Y0
 	IMUL3Q     $0x01, SI, DX
-	VMOVUPS    Y10, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
+	VMOVUPS    Y0, (DI)(DX*1)
+	VMOVUPS    Y7, 32(DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    256(BX), Y0
 	IMUL3Q     $0x02, SI, DX
-	VMOVUPS    Y1, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
+	VMOVUPS    Y0, (DI)(DX*1)
+	VMOVUPS    Y3, 32(DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    224(BX), Y0
 	IMUL3Q     $0x03, SI, DX
 	VMOVUPS    Y0, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x04, SI, DX
-	VMOVUPS    Y8, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x05, SI, DX
-	VMOVUPS    Y14, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x06, SI, DX
-	VMOVUPS    Y3, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x07, SI, DX
-	VMOVUPS    Y9, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	VPSRLD     $0x02, Y2, Y0
-	VPXOR      Y0, Y2, Y2
-	VPSLLD     $0x04, Y12, Y0
-	VPADDD     Y2, Y2, Y1
-	VPXOR      Y1, Y2, Y2
-	VPXOR      Y2, Y12, Y2
-	VPXOR      Y2, Y0, Y0
-	VPADDD     (BX), Y5, Y5
-	VPADDD     Y5, Y0, Y1
-	VPSRLD     $0x02, Y6, Y2
-	VPXOR      Y2, Y6, Y6
-	VPSLLD     $0x04, Y0, Y2
-	VPADDD     Y6, Y6, Y3
-	VPXOR      Y3, Y6, Y6
-	VPXOR      Y6, Y0, Y6
-	VPXOR      Y6, Y2, Y2
-	VPADDD     (BX), Y5, Y5
-	VPADDD     Y5, Y2, Y3
-	VMOVUPS    64(BX), Y4
-	VPSRLD     $0x02, Y4, Y6
-	VPXOR      Y6, Y4, Y4
-	VPSLLD     $0x04, Y2, Y6
-	VPADDD     Y4, Y4, Y7
-	VPXOR      Y7, Y4, Y4
-	VPXOR      Y4, Y2, Y4
-	VPXOR      Y4, Y6, Y6
-	VPADDD     (BX), Y5, Y5
-	VPADDD     Y5, Y6, Y4
-	VMOVUPS    32(BX), Y7
-	VPSRLD     $0x02, Y7, Y8
-	VPXOR      Y8, Y7, Y7
-	VPSLLD     $0x04, Y6, Y8
-	VPADDD     Y7, Y7, Y9
-	VPXOR      Y9, Y7, Y7
-	VPXOR      Y7, Y6, Y7
-	VPXOR      Y7, Y8, Y8
-	VPADDD     (BX), Y5, Y5
-	VPADDD     Y5, Y8, Y7
-	VPSRLD     $0x02, Y12, Y9
-	VPXOR      Y9, Y12, Y12
-	VPSLLD     $0x04, Y8, Y9
-	VPADDD     Y12, Y12, Y10
-	VPXOR      Y10, Y12, Y12
-	VPXOR      Y12, Y8, Y12
-	VPXOR      Y12, Y9, Y9
-	VPADDD     (BX), Y5, Y5
-	VPADDD     Y5, Y9, Y10
-	VPSRLD     $0x02, Y0, Y11
-	VPXOR      Y11, Y0, Y0
-	VPSLLD     $0x04, Y9, Y11
-	VPADDD     Y0, Y0, Y12
-	VPXOR      Y12, Y0, Y0
-	VPXOR      Y0, Y9, Y0
-	VPXOR      Y0, Y11, Y11
-	VPADDD     (BX), Y5, Y5
-	VPADDD     Y5, Y11, Y0
-	VPSRLD     $0x02, Y2, Y12
-	VPXOR      Y12, Y2, Y2
-	VPSLLD     $0x04, Y11, Y12
-	VPADDD     Y2, Y2, Y13
-	VPXOR      Y13, Y2, Y2
-	VPXOR      Y2, Y11, Y2
-	VPXOR      Y2, Y12, Y12
-	VPADDD     (BX), Y5, Y5
-	VPADDD     Y5, Y12, Y2
-	VPSRLD     $0x02, Y6, Y13
-	VPXOR      Y13, Y6, Y6
-	VPSLLD     $0x04, Y12, Y13
-	VPADDD     Y6, Y6, Y14
-	VPXOR      Y14, Y6, Y6
-	VPXOR      Y6, Y12, Y6
-	VPXOR      Y6, Y13, Y13
-	VPADDD     (BX), Y5, Y5
-	VPADDD     Y5, Y13, Y6
-	VUNPCKLPS  Y3, Y1, Y14
-	VMOVUPS    Y5, 96(BX)
-	VUNPCKLPS  Y7, Y4, Y5
-	VMOVUPS    Y13, 128(BX)
-	VUNPCKLPD  Y5, Y14, Y13
-	VUNPCKHPD  Y5, Y14, Y14
-	VUNPCKHPS  Y3, Y1, Y1
-	VUNPCKHPS  Y7, Y4, Y4
-	VUNPCKLPD  Y4, Y1, Y3
-	VUNPCKHPD  Y4, Y1, Y1
-	VUNPCKLPS  Y0, Y10, Y4
-	VUNPCKLPS  Y6, Y2, Y5
-	VUNPCKLPD  Y5, Y4, Y7
-	VUNPCKHPD  Y5, Y4, Y4
-	VUNPCKHPS  Y0, Y10, Y10
-	VUNPCKHPS  Y6, Y2, Y2
-	VUNPCKLPD  Y2, Y10, Y0
-	VUNPCKHPD  Y2, Y10, Y10
-	VPERM2F128 $0x20, Y7, Y13, Y2
-	VPERM2F128 $0x31, Y7, Y13, Y13
-	VPERM2F128 $0x20, Y4, Y14, Y5
-	VPERM2F128 $0x31, Y4, Y14, Y14
-	VPERM2F128 $0x20, Y0, Y3, Y4
-	VPERM2F128 $0x31, Y0, Y3, Y3
-	VPERM2F128 $0x20, Y10, Y1, Y0
-	VPERM2F128 $0x31, Y10, Y1, Y1
-	IMUL3Q     $0x00, SI, DX
-	VMOVUPS    Y2, 32(DI)(DX*1)
-	IMUL3Q     $0x01, SI, DX
-	VMOVUPS    Y5, 32(DI)(DX*1)
-	IMUL3Q     $0x02, SI, DX
-	VMOVUPS    Y4, 32(DI)(DX*1)
-	IMUL3Q     $0x03, SI, DX
-	VMOVUPS    Y0, 32(DI)(DX*1)
-	IMUL3Q     $0x04, SI, DX
-	VMOVUPS    Y13, 32(DI)(DX*1)
-	IMUL3Q     $0x05, SI, DX
-	VMOVUPS    Y14, 32(DI)(DX*1)
-	IMUL3Q     $0x06, SI, DX
-	VMOVUPS    Y3, 32(DI)(DX*1)
-	IMUL3Q     $0x07, SI, DX
 	VMOVUPS    Y1, 32(DI)(DX*1)
-	VMOVUPS    Y8, laneStates_words+0(AX)
-	VMOVUPS    Y9, laneStates_words+64(AX)
-	VMOVUPS    Y11, laneStates_words+128(AX)
-	VMOVUPS    Y12, laneStates_words+192(AX)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    192(BX), Y0
+	IMUL3Q     $0x04, SI, DX
+	VMOVUPS    Y0, (DI)(DX*1)
+	VMOVUPS    Y11, 32(DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	VMOVUPS    160(BX), Y0
+	IMUL3Q     $0x05, SI, DX
+	VMOVUPS    Y0, (DI)(DX*1)
+	VMOVUPS    Y9, 32(DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
 	VMOVUPS    128(BX), Y0
-	VMOVUPS    Y0, laneStates_words+256(AX)
+	IMUL3Q     $0x06, SI, DX
+	VMOVUPS    Y0, (DI)(DX*1)
+	VMOVUPS    Y5, 32(DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
 	VMOVUPS    96(BX), Y0
-	VMOVUPS    Y0, laneStates_words+320(AX)
+	IMUL3Q     $0x07, SI, DX
+	VMOVUPS    Y0, (DI)(DX*1)
+	VMOVUPS    Y2, 32(DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
 	ADDQ       $0x00000040, DI
 	DECQ       CX
 	JNZ        label1
@@ -485,60 +501,76 @@ label1:
 	VSHUFF32X4 $0xdd, Z1, Z4, Z4
 	VSHUFF32X4 $0x88, Z4, Z9, Z1
 	VSHUFF32X4 $0xdd, Z4, Z9, Z9
-	IMUL3Q     $0x00, SI, DX
-	VMOVUPS    Z12, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x01, SI, DX
-	VMOVUPS    Z23, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x02, SI, DX
-	VMOVUPS    Z21, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x03, SI, DX
-	VMOVUPS    Z17, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x04, SI, DX
-	VMOVUPS    Z8, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x05, SI, DX
-	VMOVUPS    Z10, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x06, SI, DX
-	VMOVUPS    Z2, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x07, SI, DX
-	VMOVUPS    Z1, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x08, SI, DX
-	VMOVUPS    Z6, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x09, SI, DX
-	VMOVUPS    Z20, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x0a, SI, DX
-	VMOVUPS    Z0, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x0b, SI, DX
-	VMOVUPS    Z3, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x0c, SI, DX
-	VMOVUPS    Z22, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x0d, SI, DX
-	VMOVUPS    Z19, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x0e, SI, DX
-	VMOVUPS    Z13, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
-	IMUL3Q     $0x0f, SI, DX
-	VMOVUPS    Z9, (DI)(DX*1)
-	PREFETCHT0 128(DI)(DX*1)
 	VMOVUPS    Z11, laneStates_words+0(AX)
 	VMOVUPS    Z14, laneStates_words+64(AX)
 	VMOVUPS    Z15, laneStates_words+128(AX)
 	VMOVUPS    Z16, laneStates_words+192(AX)
 	VMOVUPS    Z18, laneStates_words+256(AX)
 	VMOVUPS    Z5, laneStates_words+320(AX)
+	IMUL3Q     $0x00, SI, DX
+	VMOVUPS    Z12, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x01, SI, DX
+	VMOVUPS    Z23, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x02, SI, DX
+	VMOVUPS    Z21, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x03, SI, DX
+	VMOVUPS    Z17, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x04, SI, DX
+	VMOVUPS    Z8, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x05, SI, DX
+	VMOVUPS    Z10, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x06, SI, DX
+	VMOVUPS    Z2, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x07, SI, DX
+	VMOVUPS    Z1, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x08, SI, DX
+	VMOVUPS    Z6, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x09, SI, DX
+	VMOVUPS    Z20, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x0a, SI, DX
+	VMOVUPS    Z0, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x0b, SI, DX
+	VMOVUPS    Z3, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x0c, SI, DX
+	VMOVUPS    Z22, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x0d, SI, DX
+	VMOVUPS    Z19, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x0e, SI, DX
+	VMOVUPS    Z13, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
+	IMUL3Q     $0x0f, SI, DX
+	VMOVUPS    Z9, (DI)(DX*1)
+	ADDQ       laneStates_ahead+0(AX), DX
+	PREFETCHT1 (DI)(DX*1)
 	ADDQ       $0x00000040, DI
 	DECQ       CX
 	JNZ        label1

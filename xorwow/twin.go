@@ -34,7 +34,10 @@ func (g *State) fillValues(path backend.Path, form draw.Form, out []uint32) {
 }
 
 // laneStates is a state in each vector lane: v0 to v4, then d.
-type laneStates struct{ words [6][16]uint32 }
+type laneStates struct {
+	words [6][16]uint32
+	ahead int // bytes from each store of rowWords to the line that it prefetches
+}
 
 func (l *laneStates) set(lane int, g *State) {
 	for i, word := range g.v {
@@ -55,6 +58,9 @@ func fillLanes(path backend.Path, form draw.Form, out []uint32, states []State) 
 		lanes.set(i, &states[i])
 	}
 	pitch := len(out) / len(states)
+	if lanes.ahead = 512; len(out) <= 1<<15 {
+		lanes.ahead = 4 * len(out) // the next rows, as these are too short for it to help
+	}
 	whole, tile := pitch&^15, 4096/len(states)
 	for lo := 0; lo < whole; lo += tile {
 		n := min(tile, whole-lo)

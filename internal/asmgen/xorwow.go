@@ -29,21 +29,24 @@ func xorwowWords(k *kernel, count int, use func(words []*vec), group int) {
 func xorwowRoutines() []routine {
 	rows := func(k *kernel) {
 		k.loop(operand.U32(64), func() {
-			column := 0
-			xorwowWords(k, 16, func(words []*vec) {
-				offset := column
-				for lane, row := range transpose(words) {
-					k.effect(func(in []operand.Op) {
-						k.asm("IMUL3Q", operand.U8(lane), wordReg, scratchReg)
-						to := operand.Mem{Base: dstReg, Index: scratchReg, Scale: 1, Disp: offset}
-						k.asm("VMOVUPS", in[0], to)
-						if offset == 0 {
-							k.asm("PREFETCHT0", to.Offset(128))
-						}
-					}, row)
+			var squares [][]*vec
+			xorwowWords(k, 16, func(words []*vec) { squares = append(squares, transpose(words)) }, k.lanes)
+			// Each cache line is written at one go: rows a power of two apart soon evict each other.
+			for lane := range k.lanes {
+				var line []*vec
+				for _, square := range squares {
+					line = append(line, square[lane])
 				}
-				column += k.bytes()
-			}, k.lanes)
+				k.effect(func(in []operand.Op) {
+					k.asm("IMUL3Q", operand.U8(lane), wordReg, scratchReg)
+					to := operand.Mem{Base: dstReg, Index: scratchReg, Scale: 1}
+					for i, part := range in {
+						k.asm("VMOVUPS", part, to.Offset(i*k.bytes()))
+					}
+					k.asm("ADDQ", k.field("ahead", 0), scratchReg)
+					k.asm("PREFETCHT1", to)
+				}, line...)
+			}
 		})
 	}
 	columns := func(width int) func(*kernel) {
