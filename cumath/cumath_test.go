@@ -55,6 +55,14 @@ func TestLargeAnglesAreWithinCUDAsStatedError(t *testing.T) {
 	}
 }
 
+// Measured on an H100. With the nearest float64 to π/2, both come out a step too small.
+func TestLargeAnglesWhereTheLastBitOfPiMatters(t *testing.T) {
+	sin, cos := cumath.Sin(math.Float32frombits(0x6d6a124e)), cumath.Cos(math.Float32frombits(0x6cea124e))
+	if math.Float32bits(sin) != 0x3e403269 || math.Float32bits(cos) != 0xbdc10e7d {
+		t.Errorf("got %08x and %08x", math.Float32bits(sin), math.Float32bits(cos))
+	}
+}
+
 func TestSpecialValues(t *testing.T) {
 	inf := float32(math.Inf(1))
 	for i, got := range []float32{cumath.Sin(inf), cumath.Cos(-inf), cumath.Log(-1), cumath.Sqrt(-1), cumath.FastSin(inf), cumath.FMA(inf, 0, 1)} {

@@ -56,7 +56,8 @@ func reduceLarge(x float32) (r float32, quadrant int32) {
 		quadrant++
 		fraction, negative = ^fraction, !negative
 	}
-	r = float32(float64(int64(fraction)) * (math.Pi * 0x1p-65))
+	const halfPi = 0x1.921fb54442d19p0 // CUDA rounds it up, not to the nearest
+	r = float32(float64(int64(fraction)) * (halfPi * 0x1p-64))
 	if negative {
 		r = -r
 	}

@@ -36,7 +36,7 @@ step_bench() {
 step_sanitize() {
 	local tool
 	for tool in memcheck racecheck; do
-		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/lockstep" conform --device cuda --run '^[^/]*/[^r]|random|rows-' || return
+		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/lockstep" conform --device cuda || return
 	done
 }
 
