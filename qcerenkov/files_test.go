@@ -22,6 +22,7 @@ func readTable(text string, unit qcerenkov.Unit) ([]qcerenkov.IndexSample, error
 func TestTablesAsPeopleSaveThem(t *testing.T) {
 	want := []qcerenkov.IndexSample{{Wavelength: 250, Index: 1.4}, {Wavelength: 500, Index: 1.35}}
 	for _, text := range []string{
+		"2024 run\nTemperature,20.5\nnm,n\n250,1.4\n500,1.35\n",
 		"wavelength_nm,n\n250,1.4\n500,1.35\n",
 		"\uFEFFWater at 20 C\r\n\r\n\"WAVELENGTH (NM)\";\"N\"\r\n500;1,35\r\n;\r\n250;1,4\r\n",
 		"# units are µm\n# wl\tn\n0.25\t1.4\n0.5\t1.35 # measured\n",
@@ -45,9 +46,10 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 func TestAmbiguousTablesAreRefused(t *testing.T) {
 	for text, cause := range map[string]string{
 		"250,1.4\n500,1.35": "unit is needed", "# nm or eV\nx,y\n250,1.4\n500,1.35": "unit is needed", "meV,n\n250,1.4\n500,1.35": "unit is needed",
-		"nm,n\n250,1.4x\n500,1.35\n600,1.3": `line 2: "1.4x"`, "nm,n\n250,1.4\n500,1.35\n400,1.3": "line 4: 400 is out of order",
+		"nm,n\n250,1.4x\n500,1.35\n600,1.3": `"250,1.4x", is not a row`, "nm,n\n250,1.4\n500,1.35\n400,1.3": "line 4: 400 is out of order",
 		"nm,n\n250,1,4\n500,1,35": "3 columns", "nm;n\n250;1.4\n1,000;1.3": "mixes points and commas", "nm,n\n250,1.4\n250,1.5": "twice",
-		"nm,n\n250,-1\n500,1": "refractive index -1", "nm,n\n250,1.4": "at least 2 rows", "nm,n\n250,\n400,1.4\n500,1.3": "line 2",
+		"nm,n\n250,-1\n500,1": "refractive index -1", "nm,n\n250,1.4": "at least 2 rows", "nm,n\n250,\n400,1.4\n500,1.3": "not a row",
+		"nm,n\nn/a,1.5\n400,1.4\n500,1.3": "not a row", "nm,n\n300,1.5\n#N/A,1.4\n500,1.3": `line 3: "#N/A"`,
 	} {
 		_, err := readTable(text, "")
 		Refused(t, err, cause)

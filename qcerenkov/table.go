@@ -2,7 +2,6 @@ package qcerenkov
 
 import (
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -52,9 +51,10 @@ func ReadIndexTable(r io.Reader, unit Unit) ([]IndexSample, error) {
 }
 
 type tableReader struct {
-	header       string // the line above the first row that names the columns
-	headerIsText bool   // and not a comment
-	named        []Unit // by any line above the first row
+	header       string   // the line above the first row that names the columns
+	headerIsText bool     // and not a comment
+	names        []string // its cells
+	named        []Unit   // by any line above the first row
 	unit         Unit
 	columns      int
 	x, index     int
@@ -95,14 +95,13 @@ func parseCell(cell string) (float64, error) {
 }
 
 func (t *tableReader) take(line string) error {
-	content, comment, _ := strings.Cut(line, "#")
+	content, comment := text.CutComment(line)
 	cells := splitRow(content)
-	isRow := len(cells) > 0 && isNumeric(cells)
 	switch {
-	case t.columns == 0 && !isRow:
+	case t.columns == 0 && (len(cells) < 2 || countNumbers(cells[:2]) < 2):
 		t.noteHeader(content, comment, len(cells) > 0)
 		return nil
-	case len(cells) == 0 || slices.Equal(cells, splitRow(t.header)):
+	case len(cells) == 0 || slices.Equal(cells, t.names):
 		return nil
 	case len(cells) == 2 && strings.EqualFold(cells[1], "k"): // refractiveindex.info goes on with the extinction
 		t.ended = true
@@ -115,16 +114,19 @@ func (t *tableReader) take(line string) error {
 	return t.takeRow(cells)
 }
 
-// isNumeric also holds for a row with a slip in it, which must not pass for a title.
-func isNumeric(cells []string) bool {
-	numbers := 0
+func countNumbers(cells []string) (n int) {
 	for _, cell := range cells {
 		if _, err := parseCell(cell); err == nil {
-			numbers++
+			n++
 		}
 	}
-	startsWithDigit := strings.IndexAny(cells[0], "0123456789.") == 0
-	return numbers == len(cells) || startsWithDigit && 2*numbers >= len(cells)
+	return n
+}
+
+// looksLikeRow keeps a first row with a slip in it from passing for the header.
+func looksLikeRow(cells []string) bool {
+	fractions := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return !strings.ContainsAny(cell, ".,") })
+	return len(cells) <= 3 && (countNumbers(fractions) > 0 || countNumbers(cells[:1]) > 0)
 }
 
 func (t *tableReader) noteHeader(content, comment string, hasText bool) {
@@ -141,9 +143,11 @@ func (t *tableReader) noteHeader(content, comment string, hasText bool) {
 }
 
 func (t *tableReader) settleColumns(columns int) error {
-	t.columns, t.x, t.index = columns, 0, 1
-	unitText := t.header
-	names := splitRow(t.header)
+	names, unitText := splitRow(t.header), t.header
+	t.columns, t.names, t.x, t.index = columns, names, 0, 1
+	if t.headerIsText && looksLikeRow(names) {
+		return fmt.Errorf("the line above it, %.60q, is not a row of two numbers: mend it, or start it with # if it is a title", t.header)
+	}
 	find := func(matches func(name string) bool) int { return slices.IndexFunc(names, matches) }
 	hasWord := func(name string, wanted ...string) bool {
 		return slices.ContainsFunc(words(strings.ToLower(name)), func(w string) bool { return slices.Contains(wanted, w) })
@@ -157,8 +161,6 @@ func (t *tableReader) settleColumns(columns int) error {
 	})
 	if len(names) == columns && x >= 0 && index >= 0 && x != index {
 		t.x, t.index, unitText = x, index, names[x]
-	} else if columns == 1 {
-		return errors.New("one number, where a row has a wavelength or energy and an index")
 	} else if columns != 2 {
 		return fmt.Errorf("%d columns, and no header that names a wavelength or energy and n among them", columns)
 	}

@@ -37,7 +37,7 @@ func ReadText(r io.Reader) iter.Seq2[Photon, error] {
 	return func(yield func(Photon, error) bool) {
 		lines, started, titled := text.NewLines(r), false, false
 		for lines.Scan() {
-			line, _, _ := strings.Cut(lines.Text(), "#")
+			line, _ := text.CutComment(lines.Text())
 			fields := strings.FieldsFunc(line, func(c rune) bool { return c <= ' ' || c == ',' || c == ';' || c == '"' })
 			if len(fields) == 0 {
 				continue

@@ -85,6 +85,16 @@ func (k Kind) Distance(a, b uint64) uint64 {
 	return max(rank(a), rank(b)) - min(rank(a), rank(b))
 }
 
+// Measure is Float of each and their Distance, made quick for float32.
+func (k Kind) Measure(a, b uint64) (x, y float64, distance uint64, isFloat bool) {
+	if k != Float32 {
+		return k.Float(a), k.Float(b), k.Distance(a, b), k.IsFloat()
+	}
+	rank := func(bits uint64) int64 { return int64(bits&^(1<<31)) * (1 - int64(bits>>30&2)) }
+	gap := rank(a) - rank(b)
+	return float64(math.Float32frombits(uint32(a))), float64(math.Float32frombits(uint32(b))), uint64((gap ^ gap>>63) - gap>>63), true
+}
+
 // Describe says in words how far apart two values with different bits are.
 func (k Kind) Describe(a, b uint64) string {
 	switch x, y := k.Float(a), k.Float(b); {

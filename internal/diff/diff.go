@@ -157,7 +157,7 @@ func (r *Report) compareBlock(p *pair, opts Options, item uint64, a, b []byte) {
 			if at += size; x == y || p.ignored[i] || r.Fields[i].note(opts, item, x, y) {
 				continue
 			}
-			if f := r.Fields[i]; r.First == "" {
+			if f := &r.Fields[i]; r.First == "" {
 				r.First = fmt.Sprintf("%s: %s against %s (%s)", p.place(item, f.Name), f.Kind.Format(x), f.Kind.Format(y), f.Kind.Describe(x, y))
 			}
 			failed = true
@@ -182,19 +182,23 @@ func (p *pair) place(item uint64, field string) string {
 // note counts two values with different bits, and reports whether they pass.
 func (f *FieldReport) note(opts Options, item, x, y uint64) (pass bool) {
 	f.Differ++
-	switch a, b := f.Kind.Float(x), f.Kind.Float(y); {
+	a, b, steps, isFloat := f.Kind.Measure(x, y)
+	switch {
 	case math.IsNaN(a) || math.IsNaN(b):
 		f.NaNs++
 		pass = math.IsNaN(a) && math.IsNaN(b)
-	case a == b && f.Kind.IsFloat():
+	case a == b && isFloat:
 		f.SignedZeros++
 		pass = true
 	default:
-		steps, gap := f.Kind.Distance(x, y), math.Abs(a-b)
-		if f.WorstAbs = max(f.WorstAbs, gap); steps > f.WorstULP {
+		gap := math.Abs(a - b)
+		if gap > f.WorstAbs {
+			f.WorstAbs = gap
+		}
+		if steps > f.WorstULP {
 			f.WorstULP, f.WorstItem = steps, item
 		}
-		pass = f.Kind.IsFloat() && !math.IsInf(a, 0) && !math.IsInf(b, 0) && (steps <= opts.ULP || gap <= opts.Abs)
+		pass = opts.Tolerant && isFloat && !math.IsInf(a, 0) && !math.IsInf(b, 0) && (steps <= opts.ULP || gap <= opts.Abs)
 	}
 	if pass = pass && opts.Tolerant; !pass {
 		f.Failed++

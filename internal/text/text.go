@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -17,6 +19,18 @@ import (
 func Decode(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
+
+// CutComment splits a line at #, unless that starts a spreadsheet's error value,
+// which stands for a lost number.
+func CutComment(line string) (content, comment string) {
+	content, comment, found := strings.Cut(line, "#")
+	if found && slices.ContainsFunc(spreadsheetErrors, func(name string) bool { return strings.HasPrefix(comment, name) }) {
+		return line, ""
+	}
+	return content, comment
+}
+
+var spreadsheetErrors = []string{"N/A", "DIV/0!", "VALUE!", "REF!", "NUM!", "NAME?", "NULL!"}
 
 // Lines reads lines that end in LF, CRLF or CR.
 type Lines struct {

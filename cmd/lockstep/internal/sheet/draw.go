@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image/color"
 	"io"
+	"math"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -23,7 +24,7 @@ import (
 	"github.com/lockstep/lockstep/sphoton"
 )
 
-const width, height, titleHeight = 13 * vg.Inch, 6.8 * vg.Inch, 0.45 * vg.Inch
+const width, height, titleHeight = 13 * vg.Inch, 6.5 * vg.Inch, 0.45 * vg.Inch
 
 // Blue and orange, which stay apart for colour-blind readers.
 var colours = [2]color.NRGBA{{0, 114, 178, 255}, {213, 94, 0, 255}}
@@ -56,10 +57,10 @@ func Draw(ctx context.Context, w io.Writer, svg bool, files ...*dataset.File) er
 	page.FillPolygon(color.White, []vg.Point{{}, {X: width}, {X: width, Y: height}, {Y: height}})
 	drawTitle(page, all)
 	const pad = 0.2 * vg.Inch
-	tiles := plot.Align(panels, draw.Tiles{Rows: 2, Cols: 4, PadX: pad, PadY: pad, PadLeft: pad, PadRight: pad, PadBottom: pad / 2, PadTop: titleHeight}, page)
+	tiles := draw.Tiles{Rows: 2, Cols: 4, PadX: pad, PadY: pad, PadLeft: pad, PadRight: pad, PadBottom: pad / 2, PadTop: titleHeight}
 	for row := range panels {
 		for column, p := range panels[row] {
-			p.Draw(tiles[row][column])
+			p.Draw(tiles.At(page, column, row))
 		}
 	}
 	_, err = canvas.WriteTo(w)
@@ -88,13 +89,18 @@ func drawTitle(page draw.Canvas, all []*summary) {
 	}
 }
 
-// shortTicks keeps the labels of very large and very small values short.
-func shortTicks(low, high float64) []plot.Tick {
-	ticks := plot.DefaultTicks{}.Ticks(low, high)
-	for i, t := range ticks {
-		if len(t.Label) > 7 {
-			ticks[i].Label = strconv.FormatFloat(t.Value, 'g', 7, 64)
+// roundTicks gives two to five labels, 1, 2 or 5 times a power of ten apart.
+func roundTicks(low, high float64) (ticks []plot.Tick) {
+	power := math.Pow(10, math.Floor(math.Log10((high-low)/5)))
+	step := 10 * power
+	for _, multiple := range []float64{5, 2} {
+		if (high-low)/(multiple*power) < 5 {
+			step = multiple * power
 		}
+	}
+	for i := math.Ceil(low / step); i*step <= high && len(ticks) < 6; i++ {
+		value := float64(int64(i)) * step // never -0
+		ticks = append(ticks, plot.Tick{Value: value, Label: strconv.FormatFloat(value, 'g', 7, 64)})
 	}
 	return ticks
 }
@@ -102,7 +108,7 @@ func shortTicks(low, high float64) []plot.Tick {
 func newPanel(x, y string) *plot.Plot {
 	p := plot.New()
 	p.X.Label.Text, p.Y.Label.Text = x, y
-	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(shortTicks), plot.TickerFunc(shortTicks)
+	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(roundTicks), plot.TickerFunc(roundTicks)
 	return p
 }
 
