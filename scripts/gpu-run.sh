@@ -2,7 +2,8 @@
 # Runs the GPU bundle: run [STEP...]. With no step it runs test, race and bench.
 #   test        the tests, which write gpu_record.json if every kernel passes
 #   race        64 goroutines on one device, under the race detector and cgocheck2
-#   bench       lockstep bench on the GPU and on one CPU core, and cuRAND if nvcc is here
+#   bench       lockstep bench on the GPU, and cuRAND if nvcc is here
+#   bench_cpu   the same on all cores, and on one core of each vector path
 #   sanitize    compute-sanitizer's memcheck and racecheck over every kernel
 #   exhaustive  package cumath against CUDA on all 2^32 inputs
 #   soak        three minutes of new seeds
@@ -30,7 +31,15 @@ step_bench() {
 	else
 		echo "cuRAND was not timed: no nvcc"
 	fi
-	"$here/lockstep" bench --device cpu --workers 1 --portable --run 'torch/(disc|sphere)$|uint32|uniform/|normal/rows|states$|exact'
+}
+
+step_bench_cpu() {
+	local path
+	"$here/lockstep" bench --device cpu --run 'torch/(disc|sphere)$|uint32/stream|normal/stream|/states|exact' || return
+	for path in $("$here/lockstep" devices | grep -o '^cpu:avx[0-9]*'); do
+		"$here/lockstep" bench --device "$path" --workers 1 --run 'torch/[a-z_]*$' || return
+		"$here/lockstep" bench --device "$path" --workers 1 --size 1100k --portable --run '(philox|xorwow)/|cerenkov|lookup|sample' || return
+	done
 }
 
 step_sanitize() {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -36,12 +37,11 @@ func (a *app) devices() *cobra.Command {
 var release string
 
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && release == "" && info.Main.Version != "" {
-		return info.Main.Version
-	} else if release == "" {
-		return "(devel)"
+	var installed string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		installed = info.Main.Version
 	}
-	return release
+	return cmp.Or(release, installed, "(devel)")
 }
 
 func (a *app) version() *cobra.Command {

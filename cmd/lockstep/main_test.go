@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -217,4 +218,11 @@ func TestStates(t *testing.T) {
 	expect(t, 0, "states --verify", "2000000 states")
 	expect(t, exitBadInput, "states --chunks 2M", "another plan")
 	expect(t, exitBadInput, "states --seed 1.5", "--seed")
+}
+
+func Example() {
+	run(context.Background(), strings.Fields("rand --dist uint32 -n 2 --quiet --format txt -o -"), os.Stdout, os.Stderr)
+	// Output:
+	// 1713891541
+	// 3781805453
 }
