@@ -96,7 +96,7 @@ func TestMathOnAllInputs(t *testing.T) {
 			done += len(got)
 		}
 		stop()
-		t.Logf("%s: equal on %d inputs", f.name, done)
+		t.Logf("%s: equal on the first %d inputs", f.name, done)
 	}
 }
 

@@ -125,7 +125,7 @@ func hostTwin(r backend.Range, a *hostArgs) {
 	width := a.Form.Width()
 	out := a.Out.Data()[r.Lo*width : r.Hi*width]
 	index, firstStream := a.Start+uint64(r.Lo), a.Offset/4%hostStreams
-	blocks := make([][4]uint32, draw.Tile/4)
+	var edge [2][4]uint32
 	var halves [2][draw.Tile / 8][4]uint32
 	for len(out) > 0 {
 		stream, round, skip := index/4%hostStreams, index/4/hostStreams, int(index%4)*width
@@ -134,7 +134,12 @@ func hostTwin(r backend.Range, a *hostArgs) {
 		if stream < firstStream {
 			skipped, end = skipped+1, firstStream
 		}
-		groups := min(len(blocks)/width, int(end-stream), (skip+len(out)-1)/(4*width)+1)
+		// Whole groups are made in place, and a part of one in edge.
+		blocks, groups := raw.As[[4]uint32](out), min(draw.Tile/4/width, int(end-stream), len(out)/(4*width))
+		ragged := skip > 0 || groups == 0
+		if ragged {
+			blocks, groups = edge[:], 1
+		}
 		if width == 1 {
 			fillBlocks(r.Path, blocks[:groups], a.Seed, stream, round, across)
 		} else {
@@ -147,7 +152,10 @@ func hostTwin(r backend.Range, a *hostArgs) {
 		}
 		words := raw.As[uint32](blocks[:groups*width])
 		a.Form.Convert(r.Path, words)
-		n := copy(out, words[skip:])
+		n := len(words)
+		if ragged {
+			n = copy(out, words[skip:])
+		}
 		out, index = out[n:], index+uint64(n/width)
 	}
 }

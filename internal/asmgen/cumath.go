@@ -1,5 +1,7 @@
 package main
 
+import "math"
+
 // The vector forms of package cumath and internal/draw.
 
 func horner(x *vec, coefficients ...uint32) *vec {
@@ -68,6 +70,20 @@ func uniform(word *vec) *vec {
 	return fma(word.uintToFloat(), word.k.f32(0x1p-32), word.k.f32(0x1p-33))
 }
 
+// uniform64 is draw.Uniform64 of each pair of lanes. Each half of the 53 bits is
+// laid into the significand of a float64, and only the last addition rounds.
+func uniform64(pairs *vec) *vec {
+	k := pairs.k
+	wide := func(bits uint64) *vec {
+		return k.perLane(func(lane int) int { return int(bits >> (lane % 2 * 32) & math.MaxUint32) })
+	}
+	float := func(x float64) *vec { return wide(math.Float64bits(x)) }
+	shift := func(opcode string, v *vec, n int) *vec { return k.op(opcode, n, stepForm{}, v) }
+	low := pairs.xor(pairs.swapPairs().shl(21)).and(wide(math.MaxUint32))
+	high := k.op("VSUBPD", noImmediate, plain, shift("VPSRLQ", pairs, 32+11).or(float(0x1p31)), float(0x1p31+0.25))
+	return k.op("VADDPD", noImmediate, plain, high, shift("VPSLLQ", low, 1).or(float(0.25+0x1p-54)))
+}
+
 func normals(a, b *vec) (first, second *vec) {
 	k := a.k
 	const step = 0x1.921fb6p-30
@@ -80,6 +96,9 @@ func drawRoutines() []routine {
 	return []routine{
 		{"uniformVectors", "turns n vectors of words into uniforms, in place.", "sineTables", "uint32", "unused", func(k *kernel) {
 			k.loop(k.vectors(1), func() { k.dst(0).set(uniform(k.dst(0).get())) })
+		}},
+		{"uniform64Vectors", "turns n vectors of pairs of words into float64 uniforms, in place.", "sineTables", "uint32", "unused", func(k *kernel) {
+			k.loop(k.vectors(1), func() { k.dst(0).set(uniform64(k.dst(0).get())) })
 		}},
 		{"normalVectors", "turns 2n vectors of words into normals, in place.", "sineTables", "uint32", "unused", func(k *kernel) {
 			k.loop(k.vectors(2), func() {

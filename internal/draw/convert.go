@@ -62,12 +62,16 @@ func (f Form) Input(out []uint32) []uint32 {
 // Convert turns words into values in place. For normals their number is even.
 func (f Form) Convert(path backend.Path, out []uint32) {
 	lanes := path.Lanes()
+	if lanes > 0 && len(out) >= lanes && (f == Uniforms || f == Uniforms64) {
+		if f == Uniforms {
+			uniformVectors(path, nil, &out[0], 0, len(out)/lanes)
+		} else {
+			uniform64Vectors(path, nil, &out[0], 0, len(out)/lanes)
+		}
+		out = out[len(out)-len(out)%lanes:]
+	}
 	switch f {
 	case Uniforms:
-		if lanes > 0 && len(out) >= lanes {
-			uniformVectors(path, nil, &out[0], 0, len(out)/lanes)
-			out = out[len(out)-len(out)%lanes:]
-		}
 		for i, w := range out {
 			out[i] = math.Float32bits(Uniform(w))
 		}

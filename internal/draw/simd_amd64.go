@@ -21,6 +21,21 @@ func uniformVectorsAVX2(args *sineTables, dst *uint32, unused uint64, n int)
 //go:noescape
 func uniformVectorsAVX512(args *sineTables, dst *uint32, unused uint64, n int)
 
+// uniform64Vectors turns n vectors of pairs of words into float64 uniforms, in place.
+func uniform64Vectors(path backend.Path, args *sineTables, dst *uint32, unused uint64, n int) {
+	if path == backend.AVX512 {
+		uniform64VectorsAVX512(args, dst, unused, n)
+	} else {
+		uniform64VectorsAVX2(args, dst, unused, n)
+	}
+}
+
+//go:noescape
+func uniform64VectorsAVX2(args *sineTables, dst *uint32, unused uint64, n int)
+
+//go:noescape
+func uniform64VectorsAVX512(args *sineTables, dst *uint32, unused uint64, n int)
+
 // normalVectors turns 2n vectors of words into normals, in place.
 func normalVectors(path backend.Path, args *sineTables, dst *uint32, unused uint64, n int) {
 	if path == backend.AVX512 {

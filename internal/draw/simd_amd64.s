@@ -63,6 +63,78 @@ label1:
 	VZEROUPPER
 	RET
 
+// func uniform64VectorsAVX2(args *byte, dst *byte, unused uint64, n int)
+TEXT ·uniform64VectorsAVX2(SB), $192-32
+	MOVQ    args+0(FP), AX
+	MOVQ    dst+8(FP), DI
+	MOVQ    unused+16(FP), SI
+	MOVQ    n+24(FP), CX
+	LEAQ    63(SP), BX
+	ANDQ    $-64, BX
+	VMOVUPS constants<>+16(SB), Y0
+	VMOVUPS Y0, (BX)
+	VMOVUPS constants<>+48(SB), Y1
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS constants<>+80(SB), Y2
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS constants<>+112(SB), Y3
+	VMOVUPS Y3, 96(BX)
+
+label1:
+	VMOVUPS (DI), Y0
+	VPSHUFD $0xb1, Y0, Y1
+	VPSLLD  $0x15, Y1, Y1
+	VPXOR   Y1, Y0, Y1
+	VPAND   (BX), Y1, Y1
+	VPSRLQ  $0x2b, Y0, Y0
+	VPOR    32(BX), Y0, Y0
+	VSUBPD  64(BX), Y0, Y0
+	VPSLLQ  $0x01, Y1, Y1
+	VPOR    96(BX), Y1, Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	ADDQ    $0x00000020, DI
+	DECQ    CX
+	JNZ     label1
+	VZEROUPPER
+	RET
+
+// func uniform64VectorsAVX512(args *byte, dst *byte, unused uint64, n int)
+TEXT ·uniform64VectorsAVX512(SB), $320-32
+	MOVQ    args+0(FP), AX
+	MOVQ    dst+8(FP), DI
+	MOVQ    unused+16(FP), SI
+	MOVQ    n+24(FP), CX
+	LEAQ    63(SP), BX
+	ANDQ    $-64, BX
+	VMOVUPS constants<>+144(SB), Z0
+	VMOVUPS Z0, (BX)
+	VMOVUPS constants<>+208(SB), Z1
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS constants<>+272(SB), Z2
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS constants<>+336(SB), Z3
+	VMOVUPS Z3, 192(BX)
+
+label1:
+	VMOVUPS (DI), Z0
+	VPSHUFD $0xb1, Z0, Z1
+	VPSLLD  $0x15, Z1, Z1
+	VPXORD  Z1, Z0, Z1
+	VPANDD  (BX), Z1, Z1
+	VPSRLQ  $0x2b, Z0, Z0
+	VPORD   64(BX), Z0, Z0
+	VSUBPD  128(BX), Z0, Z0
+	VPSLLQ  $0x01, Z1, Z1
+	VPORD   192(BX), Z1, Z1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	ADDQ    $0x00000040, DI
+	DECQ    CX
+	JNZ     label1
+	VZEROUPPER
+	RET
+
 // func normalVectorsAVX2(args *byte, dst *byte, unused uint64, n int)
 TEXT ·normalVectorsAVX2(SB), $1120-32
 	MOVQ         args+0(FP), AX
@@ -79,63 +151,63 @@ TEXT ·normalVectorsAVX2(SB), $1120-32
 	VMOVUPS      Y2, 64(BX)
 	VPBROADCASTD constants<>+12(SB), Y3
 	VMOVUPS      Y3, 96(BX)
-	VPBROADCASTD constants<>+16(SB), Y4
+	VPBROADCASTD constants<>+400(SB), Y4
 	VMOVUPS      Y4, 128(BX)
-	VPBROADCASTD constants<>+20(SB), Y5
+	VPBROADCASTD constants<>+404(SB), Y5
 	VMOVUPS      Y5, 160(BX)
-	VPBROADCASTD constants<>+24(SB), Y6
+	VPBROADCASTD constants<>+408(SB), Y6
 	VMOVUPS      Y6, 192(BX)
-	VPBROADCASTD constants<>+28(SB), Y7
+	VPBROADCASTD constants<>+412(SB), Y7
 	VMOVUPS      Y7, 224(BX)
-	VPBROADCASTD constants<>+32(SB), Y8
+	VPBROADCASTD constants<>+416(SB), Y8
 	VMOVUPS      Y8, 256(BX)
-	VPBROADCASTD constants<>+36(SB), Y9
+	VPBROADCASTD constants<>+420(SB), Y9
 	VMOVUPS      Y9, 288(BX)
-	VPBROADCASTD constants<>+40(SB), Y10
+	VPBROADCASTD constants<>+424(SB), Y10
 	VMOVUPS      Y10, 320(BX)
-	VPBROADCASTD constants<>+44(SB), Y11
+	VPBROADCASTD constants<>+428(SB), Y11
 	VMOVUPS      Y11, 352(BX)
-	VPBROADCASTD constants<>+48(SB), Y12
+	VPBROADCASTD constants<>+432(SB), Y12
 	VMOVUPS      Y12, 384(BX)
-	VPBROADCASTD constants<>+52(SB), Y13
+	VPBROADCASTD constants<>+436(SB), Y13
 	VMOVUPS      Y13, 416(BX)
-	VPBROADCASTD constants<>+56(SB), Y14
+	VPBROADCASTD constants<>+440(SB), Y14
 	VMOVUPS      Y14, 448(BX)
-	VPBROADCASTD constants<>+60(SB), Y0
+	VPBROADCASTD constants<>+444(SB), Y0
 	VMOVUPS      Y0, 480(BX)
-	VPBROADCASTD constants<>+64(SB), Y0
+	VPBROADCASTD constants<>+448(SB), Y0
 	VMOVUPS      Y0, 512(BX)
-	VPBROADCASTD constants<>+68(SB), Y0
+	VPBROADCASTD constants<>+452(SB), Y0
 	VMOVUPS      Y0, 544(BX)
-	VPBROADCASTD constants<>+72(SB), Y0
+	VPBROADCASTD constants<>+456(SB), Y0
 	VMOVUPS      Y0, 576(BX)
-	VPBROADCASTD constants<>+76(SB), Y0
+	VPBROADCASTD constants<>+460(SB), Y0
 	VMOVUPS      Y0, 608(BX)
-	VPBROADCASTD constants<>+80(SB), Y0
+	VPBROADCASTD constants<>+464(SB), Y0
 	VMOVUPS      Y0, 640(BX)
-	VPBROADCASTD constants<>+84(SB), Y0
+	VPBROADCASTD constants<>+468(SB), Y0
 	VMOVUPS      Y0, 672(BX)
-	VPBROADCASTD constants<>+88(SB), Y0
+	VPBROADCASTD constants<>+472(SB), Y0
 	VMOVUPS      Y0, 704(BX)
-	VPBROADCASTD constants<>+92(SB), Y0
+	VPBROADCASTD constants<>+476(SB), Y0
 	VMOVUPS      Y0, 736(BX)
-	VPBROADCASTD constants<>+96(SB), Y0
+	VPBROADCASTD constants<>+480(SB), Y0
 	VMOVUPS      Y0, 768(BX)
-	VPBROADCASTD constants<>+100(SB), Y0
+	VPBROADCASTD constants<>+484(SB), Y0
 	VMOVUPS      Y0, 800(BX)
-	VPBROADCASTD constants<>+104(SB), Y0
+	VPBROADCASTD constants<>+488(SB), Y0
 	VMOVUPS      Y0, 832(BX)
-	VPBROADCASTD constants<>+108(SB), Y0
+	VPBROADCASTD constants<>+492(SB), Y0
 	VMOVUPS      Y0, 864(BX)
-	VPBROADCASTD constants<>+112(SB), Y0
+	VPBROADCASTD constants<>+496(SB), Y0
 	VMOVUPS      Y0, 896(BX)
-	VPBROADCASTD constants<>+116(SB), Y0
+	VPBROADCASTD constants<>+500(SB), Y0
 	VMOVUPS      Y0, 928(BX)
-	VPBROADCASTD constants<>+120(SB), Y0
+	VPBROADCASTD constants<>+504(SB), Y0
 	VMOVUPS      Y0, 960(BX)
-	VPBROADCASTD constants<>+124(SB), Y0
+	VPBROADCASTD constants<>+508(SB), Y0
 	VMOVUPS      Y0, 992(BX)
-	VPBROADCASTD constants<>+128(SB), Y0
+	VPBROADCASTD constants<>+512(SB), Y0
 	VMOVUPS      Y0, 1024(BX)
 
 label1:
@@ -293,65 +365,65 @@ TEXT ·normalVectorsAVX512(SB), $2112-32
 	VMOVUPS      Z0, (BX)
 	VPBROADCASTD constants<>+12(SB), Z1
 	VMOVUPS      Z1, 64(BX)
-	VPBROADCASTD constants<>+16(SB), Z2
+	VPBROADCASTD constants<>+400(SB), Z2
 	VMOVUPS      Z2, 128(BX)
-	VPBROADCASTD constants<>+20(SB), Z3
+	VPBROADCASTD constants<>+404(SB), Z3
 	VMOVUPS      Z3, 192(BX)
-	VPBROADCASTD constants<>+24(SB), Z4
+	VPBROADCASTD constants<>+408(SB), Z4
 	VMOVUPS      Z4, 256(BX)
-	VPBROADCASTD constants<>+28(SB), Z5
+	VPBROADCASTD constants<>+412(SB), Z5
 	VMOVUPS      Z5, 320(BX)
-	VPBROADCASTD constants<>+32(SB), Z6
+	VPBROADCASTD constants<>+416(SB), Z6
 	VMOVUPS      Z6, 384(BX)
-	VPBROADCASTD constants<>+36(SB), Z7
+	VPBROADCASTD constants<>+420(SB), Z7
 	VMOVUPS      Z7, 448(BX)
-	VPBROADCASTD constants<>+40(SB), Z8
+	VPBROADCASTD constants<>+424(SB), Z8
 	VMOVUPS      Z8, 512(BX)
-	VPBROADCASTD constants<>+44(SB), Z9
+	VPBROADCASTD constants<>+428(SB), Z9
 	VMOVUPS      Z9, 576(BX)
-	VPBROADCASTD constants<>+48(SB), Z10
+	VPBROADCASTD constants<>+432(SB), Z10
 	VMOVUPS      Z10, 640(BX)
-	VPBROADCASTD constants<>+52(SB), Z11
+	VPBROADCASTD constants<>+436(SB), Z11
 	VMOVUPS      Z11, 704(BX)
-	VPBROADCASTD constants<>+56(SB), Z12
+	VPBROADCASTD constants<>+440(SB), Z12
 	VMOVUPS      Z12, 768(BX)
-	VPBROADCASTD constants<>+60(SB), Z13
+	VPBROADCASTD constants<>+444(SB), Z13
 	VMOVUPS      Z13, 832(BX)
-	VPBROADCASTD constants<>+64(SB), Z14
+	VPBROADCASTD constants<>+448(SB), Z14
 	VMOVUPS      Z14, 896(BX)
-	VPBROADCASTD constants<>+68(SB), Z15
+	VPBROADCASTD constants<>+452(SB), Z15
 	VMOVUPS      Z15, 960(BX)
-	VPBROADCASTD constants<>+72(SB), Z16
+	VPBROADCASTD constants<>+456(SB), Z16
 	VMOVUPS      Z16, 1024(BX)
-	VPBROADCASTD constants<>+76(SB), Z17
+	VPBROADCASTD constants<>+460(SB), Z17
 	VMOVUPS      Z17, 1088(BX)
-	VPBROADCASTD constants<>+80(SB), Z18
+	VPBROADCASTD constants<>+464(SB), Z18
 	VMOVUPS      Z18, 1152(BX)
-	VPBROADCASTD constants<>+84(SB), Z19
+	VPBROADCASTD constants<>+468(SB), Z19
 	VMOVUPS      Z19, 1216(BX)
-	VPBROADCASTD constants<>+88(SB), Z20
+	VPBROADCASTD constants<>+472(SB), Z20
 	VMOVUPS      Z20, 1280(BX)
-	VPBROADCASTD constants<>+92(SB), Z21
+	VPBROADCASTD constants<>+476(SB), Z21
 	VMOVUPS      Z21, 1344(BX)
-	VPBROADCASTD constants<>+96(SB), Z22
+	VPBROADCASTD constants<>+480(SB), Z22
 	VMOVUPS      Z22, 1408(BX)
 	VPBROADCASTD constants<>+4(SB), Z23
 	VMOVUPS      Z23, 1472(BX)
-	VPBROADCASTD constants<>+100(SB), Z24
+	VPBROADCASTD constants<>+484(SB), Z24
 	VMOVUPS      Z24, 1536(BX)
-	VPBROADCASTD constants<>+104(SB), Z25
+	VPBROADCASTD constants<>+488(SB), Z25
 	VMOVUPS      Z25, 1600(BX)
-	VPBROADCASTD constants<>+108(SB), Z26
+	VPBROADCASTD constants<>+492(SB), Z26
 	VMOVUPS      Z26, 1664(BX)
-	VPBROADCASTD constants<>+112(SB), Z27
+	VPBROADCASTD constants<>+496(SB), Z27
 	VMOVUPS      Z27, 1728(BX)
-	VPBROADCASTD constants<>+116(SB), Z28
+	VPBROADCASTD constants<>+500(SB), Z28
 	VMOVUPS      Z28, 1792(BX)
-	VPBROADCASTD constants<>+120(SB), Z29
+	VPBROADCASTD constants<>+504(SB), Z29
 	VMOVUPS      Z29, 1856(BX)
-	VPBROADCASTD constants<>+124(SB), Z30
+	VPBROADCASTD constants<>+508(SB), Z30
 	VMOVUPS      Z30, 1920(BX)
-	VPBROADCASTD constants<>+128(SB), Z31
+	VPBROADCASTD constants<>+512(SB), Z31
 	VMOVUPS      Z31, 1984(BX)
 
 label1:
@@ -496,33 +568,129 @@ DATA constants<>+0(SB)/4, $0x47800000
 DATA constants<>+4(SB)/4, $0x0000ffff
 DATA constants<>+8(SB)/4, $0x2f800000
 DATA constants<>+12(SB)/4, $0x2f000000
-DATA constants<>+16(SB)/4, $0x3f2aaaab
-DATA constants<>+20(SB)/4, $0xff800000
-DATA constants<>+24(SB)/4, $0x3f800000
-DATA constants<>+28(SB)/4, $0xbe055027
-DATA constants<>+32(SB)/4, $0x3e1039f6
-DATA constants<>+36(SB)/4, $0xbdf8cdcc
-DATA constants<>+40(SB)/4, $0x3e0f2955
-DATA constants<>+44(SB)/4, $0xbe2ad8b9
-DATA constants<>+48(SB)/4, $0x3e4ced0b
-DATA constants<>+52(SB)/4, $0xbe7fff22
-DATA constants<>+56(SB)/4, $0x3eaaaa78
-DATA constants<>+60(SB)/4, $0xbf000000
-DATA constants<>+64(SB)/4, $0x3f317218
-DATA constants<>+68(SB)/4, $0xc0000000
-DATA constants<>+72(SB)/4, $0x30c90fdb
-DATA constants<>+76(SB)/4, $0x30490fdb
-DATA constants<>+80(SB)/4, $0x3e22f983
-DATA constants<>+84(SB)/4, $0x80000000
-DATA constants<>+88(SB)/4, $0x00000000
-DATA constants<>+92(SB)/4, $0x4c000000
-DATA constants<>+96(SB)/4, $0x00007fff
-DATA constants<>+100(SB)/4, $0x0000003f
-DATA constants<>+104(SB)/4, $0x0001ffff
-DATA constants<>+108(SB)/4, $0x000000ff
-DATA constants<>+112(SB)/4, $0x36800000
-DATA constants<>+116(SB)/4, $0x0007ffff
-DATA constants<>+120(SB)/4, $0x2d000000
-DATA constants<>+124(SB)/4, $0xffffffff
-DATA constants<>+128(SB)/4, $0x00800000
-GLOBL constants<>(SB), RODATA|NOPTR, $132
+DATA constants<>+16(SB)/4, $0xffffffff
+DATA constants<>+20(SB)/4, $0x00000000
+DATA constants<>+24(SB)/4, $0xffffffff
+DATA constants<>+28(SB)/4, $0x00000000
+DATA constants<>+32(SB)/4, $0xffffffff
+DATA constants<>+36(SB)/4, $0x00000000
+DATA constants<>+40(SB)/4, $0xffffffff
+DATA constants<>+44(SB)/4, $0x00000000
+DATA constants<>+48(SB)/4, $0x00000000
+DATA constants<>+52(SB)/4, $0x41e00000
+DATA constants<>+56(SB)/4, $0x00000000
+DATA constants<>+60(SB)/4, $0x41e00000
+DATA constants<>+64(SB)/4, $0x00000000
+DATA constants<>+68(SB)/4, $0x41e00000
+DATA constants<>+72(SB)/4, $0x00000000
+DATA constants<>+76(SB)/4, $0x41e00000
+DATA constants<>+80(SB)/4, $0x00080000
+DATA constants<>+84(SB)/4, $0x41e00000
+DATA constants<>+88(SB)/4, $0x00080000
+DATA constants<>+92(SB)/4, $0x41e00000
+DATA constants<>+96(SB)/4, $0x00080000
+DATA constants<>+100(SB)/4, $0x41e00000
+DATA constants<>+104(SB)/4, $0x00080000
+DATA constants<>+108(SB)/4, $0x41e00000
+DATA constants<>+112(SB)/4, $0x00000001
+DATA constants<>+116(SB)/4, $0x3fd00000
+DATA constants<>+120(SB)/4, $0x00000001
+DATA constants<>+124(SB)/4, $0x3fd00000
+DATA constants<>+128(SB)/4, $0x00000001
+DATA constants<>+132(SB)/4, $0x3fd00000
+DATA constants<>+136(SB)/4, $0x00000001
+DATA constants<>+140(SB)/4, $0x3fd00000
+DATA constants<>+144(SB)/4, $0xffffffff
+DATA constants<>+148(SB)/4, $0x00000000
+DATA constants<>+152(SB)/4, $0xffffffff
+DATA constants<>+156(SB)/4, $0x00000000
+DATA constants<>+160(SB)/4, $0xffffffff
+DATA constants<>+164(SB)/4, $0x00000000
+DATA constants<>+168(SB)/4, $0xffffffff
+DATA constants<>+172(SB)/4, $0x00000000
+DATA constants<>+176(SB)/4, $0xffffffff
+DATA constants<>+180(SB)/4, $0x00000000
+DATA constants<>+184(SB)/4, $0xffffffff
+DATA constants<>+188(SB)/4, $0x00000000
+DATA constants<>+192(SB)/4, $0xffffffff
+DATA constants<>+196(SB)/4, $0x00000000
+DATA constants<>+200(SB)/4, $0xffffffff
+DATA constants<>+204(SB)/4, $0x00000000
+DATA constants<>+208(SB)/4, $0x00000000
+DATA constants<>+212(SB)/4, $0x41e00000
+DATA constants<>+216(SB)/4, $0x00000000
+DATA constants<>+220(SB)/4, $0x41e00000
+DATA constants<>+224(SB)/4, $0x00000000
+DATA constants<>+228(SB)/4, $0x41e00000
+DATA constants<>+232(SB)/4, $0x00000000
+DATA constants<>+236(SB)/4, $0x41e00000
+DATA constants<>+240(SB)/4, $0x00000000
+DATA constants<>+244(SB)/4, $0x41e00000
+DATA constants<>+248(SB)/4, $0x00000000
+DATA constants<>+252(SB)/4, $0x41e00000
+DATA constants<>+256(SB)/4, $0x00000000
+DATA constants<>+260(SB)/4, $0x41e00000
+DATA constants<>+264(SB)/4, $0x00000000
+DATA constants<>+268(SB)/4, $0x41e00000
+DATA constants<>+272(SB)/4, $0x00080000
+DATA constants<>+276(SB)/4, $0x41e00000
+DATA constants<>+280(SB)/4, $0x00080000
+DATA constants<>+284(SB)/4, $0x41e00000
+DATA constants<>+288(SB)/4, $0x00080000
+DATA constants<>+292(SB)/4, $0x41e00000
+DATA constants<>+296(SB)/4, $0x00080000
+DATA constants<>+300(SB)/4, $0x41e00000
+DATA constants<>+304(SB)/4, $0x00080000
+DATA constants<>+308(SB)/4, $0x41e00000
+DATA constants<>+312(SB)/4, $0x00080000
+DATA constants<>+316(SB)/4, $0x41e00000
+DATA constants<>+320(SB)/4, $0x00080000
+DATA constants<>+324(SB)/4, $0x41e00000
+DATA constants<>+328(SB)/4, $0x00080000
+DATA constants<>+332(SB)/4, $0x41e00000
+DATA constants<>+336(SB)/4, $0x00000001
+DATA constants<>+340(SB)/4, $0x3fd00000
+DATA constants<>+344(SB)/4, $0x00000001
+DATA constants<>+348(SB)/4, $0x3fd00000
+DATA constants<>+352(SB)/4, $0x00000001
+DATA constants<>+356(SB)/4, $0x3fd00000
+DATA constants<>+360(SB)/4, $0x00000001
+DATA constants<>+364(SB)/4, $0x3fd00000
+DATA constants<>+368(SB)/4, $0x00000001
+DATA constants<>+372(SB)/4, $0x3fd00000
+DATA constants<>+376(SB)/4, $0x00000001
+DATA constants<>+380(SB)/4, $0x3fd00000
+DATA constants<>+384(SB)/4, $0x00000001
+DATA constants<>+388(SB)/4, $0x3fd00000
+DATA constants<>+392(SB)/4, $0x00000001
+DATA constants<>+396(SB)/4, $0x3fd00000
+DATA constants<>+400(SB)/4, $0x3f2aaaab
+DATA constants<>+404(SB)/4, $0xff800000
+DATA constants<>+408(SB)/4, $0x3f800000
+DATA constants<>+412(SB)/4, $0xbe055027
+DATA constants<>+416(SB)/4, $0x3e1039f6
+DATA constants<>+420(SB)/4, $0xbdf8cdcc
+DATA constants<>+424(SB)/4, $0x3e0f2955
+DATA constants<>+428(SB)/4, $0xbe2ad8b9
+DATA constants<>+432(SB)/4, $0x3e4ced0b
+DATA constants<>+436(SB)/4, $0xbe7fff22
+DATA constants<>+440(SB)/4, $0x3eaaaa78
+DATA constants<>+444(SB)/4, $0xbf000000
+DATA constants<>+448(SB)/4, $0x3f317218
+DATA constants<>+452(SB)/4, $0xc0000000
+DATA constants<>+456(SB)/4, $0x30c90fdb
+DATA constants<>+460(SB)/4, $0x30490fdb
+DATA constants<>+464(SB)/4, $0x3e22f983
+DATA constants<>+468(SB)/4, $0x80000000
+DATA constants<>+472(SB)/4, $0x00000000
+DATA constants<>+476(SB)/4, $0x4c000000
+DATA constants<>+480(SB)/4, $0x00007fff
+DATA constants<>+484(SB)/4, $0x0000003f
+DATA constants<>+488(SB)/4, $0x0001ffff
+DATA constants<>+492(SB)/4, $0x000000ff
+DATA constants<>+496(SB)/4, $0x36800000
+DATA constants<>+500(SB)/4, $0x0007ffff
+DATA constants<>+504(SB)/4, $0x2d000000
+DATA constants<>+508(SB)/4, $0xffffffff
+DATA constants<>+512(SB)/4, $0x00800000
+GLOBL constants<>(SB), RODATA|NOPTR, $516

@@ -10,6 +10,10 @@ func uniformVectors(backend.Path, *sineTables, *uint32, uint64, int) {
 	panic("this build has no vector path")
 }
 
+func uniform64Vectors(backend.Path, *sineTables, *uint32, uint64, int) {
+	panic("this build has no vector path")
+}
+
 func normalVectors(backend.Path, *sineTables, *uint32, uint64, int) {
 	panic("this build has no vector path")
 }
