@@ -9,7 +9,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # unused cannot see calls through a generic interface with unexported methods.
-      - path: ^ranges/(view|views|indexed)\.go
+      - path: (^|/)ranges/(view|views|indexed)\.go
         linters: [unused]
 formatters:
   enable: [gofmt]
