@@ -3,6 +3,8 @@ package cumath
 import (
 	"math"
 	"unsafe"
+
+	"github.com/lockstep/lockstep/internal/texunit"
 )
 
 // Texel is a float or a float4.
@@ -45,12 +47,7 @@ func Tex2D[T Texel](texels []T, width, height int, s Sampler, x, y float32) (out
 	if !s.Normalized && s.Address != Border {
 		s.Address = Clamp
 	}
-	precision := uint(21) // bits after the point of a normalized coordinate
-	if side := max(width, height); side > 65536 {
-		precision = 23
-	} else if side > 8192 {
-		precision = 22
-	}
+	precision := texunit.Precision(width, height)
 	u, v := s.position(x, width, precision), s.position(y, height, precision)
 	fetch := func(i, j int) *T {
 		if i < 0 || j < 0 {

@@ -69,8 +69,10 @@ func NewEvent(dev backend.Device, gensteps []Genstep, media *Media, opts EventOp
 	case opts.Lookup != ExactLookup && opts.Lookup != TextureLookup:
 		return nil, bad.Inputf("lookup: %d is unknown", opts.Lookup)
 	}
-	if err := describeOthers(gensteps); err != nil && !opts.SkipOther {
-		return nil, err
+	if !opts.SkipOther {
+		if err := describeOthers(gensteps); err != nil {
+			return nil, err
+		}
 	}
 	e := &Event{dev: dev, first: make([]uint64, 0, len(gensteps)), starts: make([]uint64, 1, len(gensteps)+1)}
 	steps := make([]step, 0, len(gensteps))

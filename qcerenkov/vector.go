@@ -6,6 +6,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/texunit"
 )
 
 // What the assembly takes, and the code that feeds it.
@@ -32,13 +33,8 @@ func newVectorTable[T backend.Texel](path backend.Path, texture *backend.Texture
 		return t, false
 	}
 	t = vectorTable{texels: &texels[0], channels: uint32(raw.Size[T]() / 4), scale: 512}
-	if side := max(texture.Width(), texture.Height()); opts.Normalized {
-		t.shift = 21 - 9
-		for _, class := range []int{8192, 65536} {
-			if side > class {
-				t.shift++
-			}
-		}
+	if opts.Normalized {
+		t.shift = uint32(texunit.Precision(texture.Width(), texture.Height())) - 9
 		t.scale = float32(int(512) << t.shift)
 	}
 	var repeats uint32

@@ -124,7 +124,6 @@ func writeArray[T any](ctx context.Context, a *app, out output, data array[T]) e
 		}
 		// Both files are whole before either gets its name.
 		if metaFile, err = aside.Create(npy.MetaPath(out.path)); err != nil {
-			metaFile = nil
 			return err
 		}
 		_, err = metaFile.Write(data.meta().With("crc32c", checksum).Bytes())

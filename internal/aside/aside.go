@@ -27,8 +27,10 @@ func Create(path string) (*File, error) {
 	old, err := os.Stat(path)
 	if err == nil && !old.Mode().IsRegular() {
 		f.target = ""
-		f.file, err = os.OpenFile(path, os.O_WRONLY, 0)
-		return f, err
+		if f.file, err = os.OpenFile(path, os.O_WRONLY, 0); err != nil {
+			return nil, err
+		}
+		return f, nil
 	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		f.target = resolved
@@ -36,10 +38,13 @@ func Create(path string) (*File, error) {
 	dir, name := filepath.Split(f.target)
 	name = strings.ToValidUTF8(name[:min(len(name), 200)], "")
 	f.file, err = os.OpenFile(dir+"."+name+"."+rand.Text()[:8]+Suffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err == nil && old != nil {
+	if err != nil {
+		return nil, f.rename(err)
+	}
+	if old != nil {
 		_ = f.file.Chmod(old.Mode().Perm()) // not every file system has modes
 	}
-	return f, f.rename(err)
+	return f, nil
 }
 
 // rename makes an error speak of the user's name, not the temporary one.

@@ -16,7 +16,6 @@ type Kind string
 const (
 	Float32 Kind = "float32"
 	Float64 Kind = "float64"
-	Uint32  Kind = "uint32"
 )
 
 // IsFloat reports whether k is a floating-point type.
