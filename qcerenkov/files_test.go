@@ -28,6 +28,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"# units are µm\n# wl\tn\n0.25\t1.4\n0.5\t1.35 # measured\n",
 		"wavelength (nm)   index\r  250   1,4\r  500   1,35\r",
 		"n, k, wl [microns]\n1.4, 0, 0.25\n1.35, 0, 0.5\n",
+		"# n nm\n1.4 250\n1.35 500\n",
 		",nm,n,\n,250,\"1,4\",\n,500,\"1,35\",\n",
 		"# um\nwl,n\n0.25,1.4\n0.5,1.35\n\nwl,k\n0.25,1e-7\n",
 		string(raw.Bytes(utf16.Encode([]rune("\uFEFFnm\tn\n250\t1.4\n500\t1.35\n")))),
@@ -50,6 +51,7 @@ func TestAmbiguousTablesAreRefused(t *testing.T) {
 		"nm,n\n250,1,4\n500,1,35": "3 columns", "nm;n\n250;1.4\n1,000;1.3": "mixes points and commas", "nm,n\n250,1.4\n250,1.5": "twice",
 		"nm,n\n250,-1\n500,1": "refractive index -1", "nm,n\n250,1.4": "at least 2 rows", "nm,n\n250,\n400,1.4\n500,1.3": "not a row",
 		"nm,n\nn/a,1.5\n400,1.4\n500,1.3": "not a row", "nm,n\n300,1.5\n#N/A,1.4\n500,1.3": `line 3: "#N/A"`,
+		"# nm\n1.4 250\n1.35 500": "column 1 was read as nm and column 2 as n", "# um\n1.4 0.2\n1.3 0.3\n1.3 0.4": "swapped",
 	} {
 		_, err := readTable(text, "")
 		Refused(t, err, cause)

@@ -198,7 +198,14 @@ func (t *tableReader) takeRow(cells []string) error {
 			t.decimalMark = cell[at : at+1]
 		}
 	}
-	row := IndexSample{t.unit.nanometres(values[0]), values[1]}
+	if err := t.add(IndexSample{t.unit.nanometres(values[0]), values[1]}, cells[t.x]); err != nil {
+		return fmt.Errorf("%w (column %d was read as %s and column %d as n: if they are swapped, say so in the header)", err, t.x+1, t.unit, t.index+1)
+	}
+	return nil
+}
+
+// add takes a row whose wavelength or energy the file spells as x.
+func (t *tableReader) add(row IndexSample, x string) error {
 	if err := row.check(); err != nil {
 		return err
 	}
@@ -207,9 +214,9 @@ func (t *tableReader) takeRow(cells []string) error {
 		case row == last:
 			return nil
 		case row.Wavelength == last.Wavelength:
-			return fmt.Errorf("%s is given twice, with different indices", cells[t.x])
+			return fmt.Errorf("%s is given twice, with different indices", x)
 		case n > 1 && (row.Wavelength > last.Wavelength) != (last.Wavelength > t.rows[0].Wavelength):
-			return fmt.Errorf("%s is out of order: the rows must all rise or all fall", cells[t.x])
+			return fmt.Errorf("%s is out of order: the rows must all rise or all fall", x)
 		}
 	}
 	t.rows = append(t.rows, row)
