@@ -4,7 +4,6 @@ import (
 	"io"
 	"iter"
 	"strconv"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/text"
@@ -36,10 +35,10 @@ func AppendText(dst []byte, photons []Photon) []byte {
 func ReadText(r io.Reader) iter.Seq2[Photon, error] {
 	return func(yield func(Photon, error) bool) {
 		lines, started, titled := text.NewLines(r), false, false
+		var fields []string
 		for lines.Scan() {
 			line, _ := text.CutComment(lines.Text())
-			fields := strings.FieldsFunc(line, func(c rune) bool { return c <= ' ' || c == ',' || c == ';' || c == '"' })
-			if len(fields) == 0 {
+			if fields = appendFields(fields[:0], line); len(fields) == 0 {
 				continue
 			}
 			p, numbers, err := parseLine(fields)
@@ -61,6 +60,20 @@ func ReadText(r io.Reader) iter.Seq2[Photon, error] {
 			yield(Photon{}, bad.Inputf("no line holds the 11 numbers of a photon"))
 		}
 	}
+}
+
+// appendFields splits by bytes, since strings.FieldsFunc costs as much as parsing the numbers.
+func appendFields(fields []string, line string) []string {
+	start := 0
+	for i := range len(line) + 1 {
+		if i == len(line) || line[i] <= ' ' || line[i] == ',' || line[i] == ';' || line[i] == '"' {
+			if i > start {
+				fields = append(fields, line[start:i])
+			}
+			start = i + 1
+		}
+	}
+	return fields
 }
 
 // parseLine also counts the fields that are numbers.

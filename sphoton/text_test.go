@@ -67,3 +67,12 @@ func Example() {
 	fmt.Printf("%s", sphoton.AppendText(nil, []sphoton.Photon{p}))
 	// Output: 0 0 -90 0 0 0 1 1 0 0 420
 }
+
+func BenchmarkReadText(b *testing.B) {
+	text := strings.Repeat("-12.345678 -31.415926 -89.57123 0 0 0.28734788 0.95782626 0.6427876 -0.7337375 0.22012125 420\n", 10000)
+	for b.SetBytes(int64(len(text))); b.Loop(); {
+		for _, err := range sphoton.ReadText(strings.NewReader(text)) {
+			Must(0, err)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/bitdiff"
@@ -123,11 +124,10 @@ func Values(ctx context.Context, a, b *dataset.File, opts Options) (*Report, err
 	record := len(p.fields) * p.valueSize()
 	var items [2]uint64
 	for {
-		x, errA, moreA := nextA()
-		y, errB, moreB := nextB()
-		if err := cmp.Or(errA, errB); err != nil {
+		x, y, err := readBoth(nextA, nextB, a.Text && b.Text)
+		if err != nil {
 			return nil, err
-		} else if !moreA && !moreB {
+		} else if len(x) == 0 && len(y) == 0 {
 			break
 		}
 		if items[0] == items[1] && len(x) == len(y) && !bytes.Equal(x, y) {
@@ -139,6 +139,21 @@ func Values(ctx context.Context, a, b *dataset.File, opts Options) (*Report, err
 		return nil, &ShapeError{fmt.Sprintf("%s has %d photons and %s has %d", a.Path, items[0], b.Path, items[1])}
 	}
 	return r, nil
+}
+
+// readBoth gives each file's next block, which is empty at its end. Only text is
+// slow enough to gain from being read in parallel.
+func readBoth(nextA, nextB func() ([]byte, error, bool), parallel bool) (x, y []byte, err error) {
+	var errA error
+	var reading sync.WaitGroup
+	if readA := func() { x, errA, _ = nextA() }; parallel {
+		reading.Go(readA)
+	} else {
+		readA()
+	}
+	y, err, _ = nextB()
+	reading.Wait()
+	return x, y, cmp.Or(errA, err)
 }
 
 func describe(f *dataset.File) string {
