@@ -114,10 +114,8 @@ func (f *File) readArray(take func([]byte) bool) error {
 		return err
 	}
 	defer r.Close()
-	block := make([]byte, blockValues*f.Type.Size())
-	for left := r.Size(); left > 0; left -= int64(len(block)) {
-		block = block[:min(int64(len(block)), left)]
-		if err := r.Next(block); err != nil || !take(block) {
+	for block, err := range r.Blocks(make([]byte, blockValues*f.Type.Size())) {
+		if err != nil || !take(block) {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package npy
 import (
 	"fmt"
 	"io"
+	"iter"
 	"math/bits"
 	"os"
 
@@ -70,15 +71,30 @@ func (r *Reader) Next(p []byte) error {
 		return fmt.Errorf("%s: %w", r.Path, err)
 	}
 	if r.bigEndian && r.Type.Size() == 4 {
-		for i, w := range raw.As[uint32](p) {
-			raw.As[uint32](p)[i] = bits.ReverseBytes32(w)
+		words := raw.As[uint32](p)
+		for i, w := range words {
+			words[i] = bits.ReverseBytes32(w)
 		}
 	} else if r.bigEndian {
-		for i, w := range raw.As[uint64](p) {
-			raw.As[uint64](p)[i] = bits.ReverseBytes64(w)
+		words := raw.As[uint64](p)
+		for i, w := range words {
+			words[i] = bits.ReverseBytes64(w)
 		}
 	}
 	return nil
+}
+
+// Blocks yields all the data through block, which holds a whole number of
+// elements. Only the last block is short. An error ends the loop.
+func (r *Reader) Blocks(block []byte) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for left := r.Size(); left > 0; left -= int64(len(block)) {
+			part := block[:min(int64(len(block)), left)]
+			if err := r.Next(part); !yield(part, err) || err != nil {
+				return
+			}
+		}
+	}
 }
 
 func (r *Reader) next(p []byte) error {
@@ -156,14 +172,13 @@ func (r *Reader) Floats() ([]float32, error) {
 	if r.Type == F4 {
 		return values, r.Next(raw.Bytes(values))
 	}
-	wide := make([]float64, min(len(values), 1<<16))
-	for rest := values; len(rest) > 0; rest = rest[len(wide):] {
-		wide = wide[:min(len(wide), len(rest))]
-		if err := r.Next(raw.Bytes(wide)); err != nil {
+	values = values[:0]
+	for block, err := range r.Blocks(make([]byte, min(r.Size(), 1<<19))) {
+		if err != nil {
 			return nil, err
 		}
-		for i, v := range wide {
-			rest[i] = float32(v)
+		for _, v := range raw.As[float64](block) {
+			values = append(values, float32(v))
 		}
 	}
 	return values, nil

@@ -152,12 +152,11 @@ func (p part) copyTo(block []byte, yield func([]byte, error) bool) (more bool, e
 	}
 	defer r.Close()
 	sum := NewChecksum()
-	for left := r.Size(); left > 0; left -= int64(len(block)) {
-		block = block[:min(int64(len(block)), left)]
-		if err := r.Next(block); err != nil {
+	for data, err := range r.Blocks(block) {
+		if err != nil {
 			return false, err
 		}
-		if sum.Write(block); !yield(block, nil) {
+		if sum.Write(data); !yield(data, nil) {
 			return false, nil
 		}
 	}
