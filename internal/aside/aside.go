@@ -11,8 +11,12 @@ import (
 	"strings"
 )
 
-// Suffix ends the name of a file that is not whole yet.
-const Suffix = ".partial"
+// suffix ends the name of a file that is not whole yet, and prefix starts it.
+const suffix = ".partial"
+
+func prefix(name string) string {
+	return "." + strings.ToValidUTF8(name[:min(len(name), 200)], "") + "."
+}
 
 // File is a file being written. Defer Discard, and call Commit on success.
 type File struct {
@@ -36,8 +40,7 @@ func Create(path string) (*File, error) {
 		f.target = resolved
 	}
 	dir, name := filepath.Split(f.target)
-	name = strings.ToValidUTF8(name[:min(len(name), 200)], "")
-	f.file, err = os.OpenFile(dir+"."+name+"."+rand.Text()[:8]+Suffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	f.file, err = os.OpenFile(dir+prefix(name)+rand.Text()[:8]+suffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, f.rename(err)
 	}
@@ -45,6 +48,17 @@ func Create(path string) (*File, error) {
 		_ = f.file.Chmod(old.Mode().Perm()) // not every file system has modes
 	}
 	return f, nil
+}
+
+// RemoveLeftovers frees the space of earlier tries at the file name in dir that were killed.
+func RemoveLeftovers(dir, name string) {
+	entries, _ := os.ReadDir(dir)
+	start := prefix(name)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), start) && strings.HasSuffix(entry.Name(), suffix) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
 
 // rename makes an error speak of the user's name, not the temporary one.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/aside"
@@ -48,7 +47,7 @@ func Write(ctx context.Context, dev backend.Device, dir string, c Chunk) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	removeLeftovers(dir, c)
+	aside.RemoveLeftovers(dir, c.Name())
 	file, err := aside.Create(filepath.Join(dir, c.Name()))
 	if err != nil {
 		return err
@@ -61,16 +60,6 @@ func Write(ctx context.Context, dev backend.Device, dir string, c Chunk) error {
 		return err
 	}
 	return file.Commit()
-}
-
-// removeLeftovers frees the space of an earlier try that was killed.
-func removeLeftovers(dir string, c Chunk) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "."+c.Name()+".") && strings.HasSuffix(entry.Name(), aside.Suffix) {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
-		}
-	}
 }
 
 // Verify compares every record of a file with the state that its name promises.
