@@ -19,7 +19,7 @@ var scales = map[string]int64{"": 1, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 // Parse reads 1000000, 1e6, 1M, M1 or 0xF4240, exactly.
 func Parse(text string) (uint64, error) {
 	clean := strings.ToUpper(strings.TrimSpace(text))
-	if form().MatchString(strings.TrimPrefix(clean, "-")) && strings.HasPrefix(clean, "-") {
+	if magnitude, negative := strings.CutPrefix(clean, "-"); negative && form().MatchString(magnitude) {
 		return 0, bad.Inputf("%s is negative", text)
 	}
 	match := form().FindStringSubmatch(clean)

@@ -87,7 +87,10 @@ func summarise(ctx context.Context, files []*dataset.File) (all []*summary, span
 	}
 	for k, f := range files {
 		if err := f.EachPhoton(ctx, func(p *sphoton.Photon) {
-			for i := 0; i < len(spans) && drawable(p); i++ {
+			if !drawable(p) {
+				return
+			}
+			for i := range spans {
 				place := (histogrammed[i].of(p) - spans[i].low) / (spans[i].high - spans[i].low)
 				all[k].counts[i][min(max(int(place*bins), 0), bins-1)]++
 			}
