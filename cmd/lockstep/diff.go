@@ -64,7 +64,10 @@ func (a *app) diffValues(ctx context.Context, files []*dataset.File, opts diff.O
 	for _, note := range r.Notes {
 		a.note("%s", note)
 	}
-	noun := map[bool]string{true: "photons", false: "values"}[r.Photons]
+	noun := "values"
+	if r.Photons {
+		noun = "photons"
+	}
 	differing := slices.DeleteFunc(r.Fields, func(f diff.FieldReport) bool { return f.Differ == 0 })
 	table := a.table()
 	switch {
@@ -101,11 +104,18 @@ func (a *app) diffDistributions(ctx context.Context, files []*dataset.File, plai
 		a.note("%s", note)
 	}
 	differs := slices.ContainsFunc(r.Fields, func(f diff.FieldTest) bool { return f.Differs })
-	table := a.table()
-	fmt.Fprintf(table, "%s at the %g level: %d against %d items\n", map[bool]string{true: "different", false: "compatible"}[differs], diff.Alpha, r.Items[0], r.Items[1])
+	table, outcome := a.table(), "compatible"
+	if differs {
+		outcome = "different"
+	}
+	fmt.Fprintf(table, "%s at the %g level: %d against %d items\n", outcome, diff.Alpha, r.Items[0], r.Items[1])
 	fmt.Fprintln(table, "\nfield\tKS\tp\tchi-square/ndf\tp\tverdict")
 	for _, f := range r.Fields {
-		fmt.Fprintf(table, "%s\t%.3g\t%.3g\t%.1f/%d\t%.3g\t%s\n", f.Name, f.KS, f.KSP, f.ChiSquare, f.Freedom, f.ChiP, map[bool]string{true: "DIFFERS", false: "ok"}[f.Differs])
+		mark := "ok"
+		if f.Differs {
+			mark = "DIFFERS"
+		}
+		fmt.Fprintf(table, "%s\t%.3g\t%.3g\t%.1f/%d\t%.3g\t%s\n", f.Name, f.KS, f.KSP, f.ChiSquare, f.Freedom, f.ChiP, mark)
 	}
 	if err := table.Flush(); err != nil || !differs {
 		return err

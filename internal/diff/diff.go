@@ -54,7 +54,10 @@ func newPair(a, b *dataset.File, plain bool) (*pair, error) {
 	for i, f := range p.fields {
 		p.ignored[i] = text && !f.Kind.IsFloat()
 		if p.photons && kind == bitdiff.Float64 {
-			p.fields[i].Kind = map[bool]bitdiff.Kind{true: bitdiff.Float64, false: "uint64"}[f.Kind.IsFloat()]
+			p.fields[i].Kind = "uint64"
+			if f.Kind.IsFloat() {
+				p.fields[i].Kind = bitdiff.Float64
+			}
 		}
 	}
 	if text {
@@ -213,7 +216,7 @@ func (f *FieldReport) note(opts Options, item, x, y uint64) (pass bool) {
 		if steps > f.WorstULP {
 			f.WorstULP, f.WorstItem = steps, item
 		}
-		pass = opts.Tolerant && isFloat && !math.IsInf(a, 0) && !math.IsInf(b, 0) && (steps <= opts.ULP || gap <= opts.Abs)
+		pass = isFloat && !math.IsInf(a, 0) && !math.IsInf(b, 0) && (steps <= opts.ULP || gap <= opts.Abs)
 	}
 	if pass = pass && opts.Tolerant; !pass {
 		f.Failed++

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -72,7 +73,7 @@ func Distributions(ctx context.Context, a, b *dataset.File, plain bool) (*StatRe
 	}
 	if err := p.eachRecord(ctx, func(side int, record *[16]float64) {
 		for _, h := range histograms {
-			h.counts[side][h.bin(record[h.field])]++
+			h.counts[side][sort.SearchFloat64s(h.edges, record[h.field])]++
 		}
 	}); err != nil {
 		return nil, err
@@ -158,18 +159,6 @@ func newHistogram(pooled [][16]float64, field int, width float64) *histogram {
 	}
 	h.counts = [2][]float64{make([]float64, len(h.edges)+1), make([]float64, len(h.edges)+1)}
 	return h
-}
-
-func (h *histogram) bin(v float64) int {
-	lo, hi := 0, len(h.edges)
-	for lo < hi {
-		if mid := (lo + hi) / 2; h.edges[mid] < v {
-			lo = mid + 1
-		} else {
-			hi = mid
-		}
-	}
-	return lo
 }
 
 func (h *histogram) test() (t FieldTest) {

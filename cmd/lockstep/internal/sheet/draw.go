@@ -75,7 +75,12 @@ func drawTitle(page draw.Canvas, all []*summary) {
 			name = s.path
 		}
 		// A control character would make the SVG invalid.
-		name = strings.Map(func(c rune) rune { return map[bool]rune{true: c, false: '?'}[unicode.IsPrint(c)] }, name)
+		name = strings.Map(func(c rune) rune {
+			if unicode.IsPrint(c) {
+				return c
+			}
+			return '?'
+		}, name)
 		title := fmt.Sprintf("%s: %d photons", name, s.sample.Seen)
 		if s.sample.Seen > points {
 			title += fmt.Sprintf(" (%d shown as dots)", points)
