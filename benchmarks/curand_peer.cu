@@ -3,7 +3,6 @@
 //   nvcc -O3 -arch=native curand_peer.cu -lcurand -o curand_peer
 //   ./curand_peer                          times the GPU calls, and curand_init on one core
 //   ./curand_peer host                     times only the last, and needs no GPU
-//   ./curand_peer philox|xorwow SEED OFFSET COUNT   writes curandGenerateUniformDouble's bytes
 #define QUALIFIERS static __forceinline__ __host__ __device__
 #include <curand.h>
 #include <curand_kernel.h>
@@ -54,16 +53,15 @@ template <class State, bool normal> __global__ void rows(float *out) {
 	for (size_t i = 0; i < row_length; i++) out[thread_index() * row_length + i] = normal ? curand_normal(&state) : curand_uniform(&state);
 }
 
-curandGenerator_t make_generator(const std::string &name, unsigned long long seed, unsigned long long offset) {
+curandGenerator_t make_generator(const std::string &name) {
 	curandGenerator_t g;
 	CHECK(curandCreateGenerator(&g, name == "philox" ? CURAND_RNG_PSEUDO_PHILOX4_32_10 : CURAND_RNG_PSEUDO_XORWOW));
-	CHECK(curandSetPseudoRandomGeneratorSeed(g, seed));
-	CHECK(curandSetGeneratorOffset(g, offset));
+	CHECK(curandSetPseudoRandomGeneratorSeed(g, 1));
 	return g;
 }
 
 template <class State> void time_generator(const std::string &name, void *out) {
-	curandGenerator_t g = make_generator(name, 1, 0);
+	curandGenerator_t g = make_generator(name);
 	constexpr size_t n = bytes / 4;
 	report(name + "/uint32/host", n, 4, [&] { CHECK(curandGenerate(g, (unsigned *)out, n)); });
 	report(name + "/uniform/host", n, 4, [&] { CHECK(curandGenerateUniform(g, (float *)out, n)); });
@@ -94,17 +92,7 @@ void time_host() {
 	printf("%-28s %9.3f M items/s (last word %08x)\n", "xorwow/states on one core", states.size() / seconds / 1e6, states.back().v[4]);
 }
 
-void write_doubles(char **args) {
-	std::vector<double> values(strtoull(args[3], nullptr, 10));
-	double *out;
-	CHECK(cudaMalloc(&out, 8 * values.size()));
-	CHECK(curandGenerateUniformDouble(make_generator(args[0], strtoull(args[1], nullptr, 10), strtoull(args[2], nullptr, 10)), out, values.size()));
-	CHECK(cudaMemcpy(values.data(), out, 8 * values.size(), cudaMemcpyDeviceToHost));
-	CHECK(fwrite(values.data(), 8, values.size(), stdout) != values.size());
-}
-
-int main(int argc, char **argv) {
-	if (argc == 5) return write_doubles(argv + 1), 0;
+int main(int argc, char **) {
 	if (argc == 1) time_gpu();
 	time_host();
 }
