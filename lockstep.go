@@ -14,7 +14,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/backend/cuda"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // Device is an open GPU or CPU.
@@ -43,7 +43,7 @@ func Open(name string) (Device, error) {
 			return cuda.Open(cuda.Options{Index: index})
 		}
 	}
-	return nil, bad.Inputf("the device %q is unknown: use auto, cpu, cpu:PATH, cuda or cuda:N", name)
+	return nil, inputerr.Errorf("the device %q is unknown: use auto, cpu, cpu:PATH, cuda or cuda:N", name)
 }
 
 func openAuto() (Device, error) {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
+	"github.com/lockstep/lockstep/internal/fillkernel"
 	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/limit"
 	. "github.com/lockstep/lockstep/internal/testdev"
 )
 
@@ -98,7 +98,9 @@ func TestARunStopsBetweenSlabs(t *testing.T) {
 
 func TestBatchesSurviveCloseAndPanicInTheLoop(t *testing.T) {
 	dev := Open(t, "cpu")
-	fill := func(ctx context.Context, dst backend.Buffer[uint32], _ uint64) error { return limit.Fill(ctx, dst, 7) }
+	fill := func(ctx context.Context, dst backend.Buffer[uint32], _ uint64) error {
+		return fillkernel.Fill(ctx, dst, 7)
+	}
 	func() {
 		defer func() { _ = recover() }()
 		for range backend.Batches(t.Context(), dev, 1000, 10, fill) {

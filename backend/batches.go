@@ -6,9 +6,9 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/hostmem"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 // Fill writes items first, first+1, ... of some sequence to all of dst, which
@@ -40,7 +40,7 @@ func Collect[T any](ctx context.Context, dev Device, count uint64, fill Fill[T])
 		return nil, err
 	}
 	all := []T{}
-	if !d.info.HostMemory && count <= uint64(deviceBatchBytes/raw.Size[T]()) {
+	if !d.info.HostMemory && count <= uint64(deviceBatchBytes/memview.Size[T]()) {
 		// One batch. Unlike make, Clone does not clear the memory first, which would take longer than the GPU does.
 		err = pump(ctx, dev, count, 0, fill, func(batch []T) bool { all = slices.Clone(batch); return true })
 		return all, err
@@ -66,7 +66,7 @@ func Collect[T any](ctx context.Context, dev Device, count uint64, fill Fill[T])
 
 func checkSequence[T any](ctx context.Context, dev Device, size int) (*device, error) {
 	if size < 0 {
-		return nil, bad.Inputf("the batch size %d is negative", size)
+		return nil, inputerr.Errorf("the batch size %d is negative", size)
 	}
 	d, nilErr := coreOf(dev)
 	_, err := byteSize[T](size)
@@ -83,15 +83,15 @@ func pump[T any](ctx context.Context, dev Device, count uint64, size int, fill F
 		return err
 	}
 	if size == 0 && d.info.HostMemory {
-		size = max(hostBatchBytes/raw.Size[T](), 1)
+		size = max(hostBatchBytes/memview.Size[T](), 1)
 	} else if size == 0 {
-		size = max(deviceBatchBytes/raw.Size[T](), 1)
+		size = max(deviceBatchBytes/memview.Size[T](), 1)
 	}
 	size = int(min(uint64(size), count))
 
 	var stages [2]*stage
 	for i := range stages {
-		if stages[i], err = d.borrowStage(size * raw.Size[T]()); err != nil {
+		if stages[i], err = d.borrowStage(size * memview.Size[T]()); err != nil {
 			return err
 		}
 		defer d.returnStage(stages[i])
@@ -137,7 +137,7 @@ func produce[T any](ctx context.Context, d *device, s *stage, first uint64, n in
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	batch := raw.As[T](s.host.data)[:n:n]
+	batch := memview.As[T](s.host.data)[:n:n]
 	if d.info.HostMemory {
 		return batch, fill(ctx, borrowHost(d, batch), first)
 	}

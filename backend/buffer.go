@@ -8,9 +8,9 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 // Buffer is a run of T in a device's memory. Like a slice it is a small value
@@ -41,11 +41,11 @@ func byteSize[T any](n int) (int, error) {
 		verdict = layout.CheckElement(layout.Of[T]())
 		elementErrors.Store(reflect.TypeFor[T](), verdict)
 	}
-	switch size := raw.Size[T](); {
+	switch size := memview.Size[T](); {
 	case verdict != nil:
 		return 0, verdict.(error)
 	case n < 0:
-		return 0, bad.Inputf("the length %d is negative", n)
+		return 0, inputerr.Errorf("the length %d is negative", n)
 	case n > math.MaxInt/size:
 		return 0, fmt.Errorf("%w: %d values of %d bytes", ErrOverflow, n, size)
 	default:
@@ -104,21 +104,21 @@ func (b Buffer[T]) Slice(lo, hi int) (Buffer[T], error) {
 	if lo < 0 || lo > hi || hi > b.n {
 		return Buffer[T]{}, b.refuse("slice", "[%d:%d] is not within %d elements", lo, hi, b.n)
 	}
-	part := Buffer[T]{span: span{res: b.res, offset: b.offset + lo*raw.Size[T](), n: hi - lo}}
+	part := Buffer[T]{span: span{res: b.res, offset: b.offset + lo*memview.Size[T](), n: hi - lo}}
 	return part, b.transfer("slice", 0, nil)
 }
 
 // Words views the buffer as 32-bit words, for kernels that move records of any type.
 func (b Buffer[T]) Words() (Buffer[uint32], error) {
-	if raw.Size[T]()%4 != 0 {
-		return Buffer[uint32]{}, b.refuse("view", "elements of %d bytes are not whole 4-byte words", raw.Size[T]())
+	if memview.Size[T]()%4 != 0 {
+		return Buffer[uint32]{}, b.refuse("view", "elements of %d bytes are not whole 4-byte words", memview.Size[T]())
 	}
-	return Buffer[uint32]{span: span{res: b.res, offset: b.offset, n: b.n * raw.Size[T]() / 4}}, nil
+	return Buffer[uint32]{span: span{res: b.res, offset: b.offset, n: b.n * memview.Size[T]() / 4}}, nil
 }
 
 // Overlaps reports whether the two buffers share an element.
 func (b Buffer[T]) Overlaps(other Buffer[T]) bool {
-	size := raw.Size[T]()
+	size := memview.Size[T]()
 	return b.res == other.res && max(b.offset, other.offset) < min(b.offset+b.n*size, other.offset+other.n*size)
 }
 
@@ -127,7 +127,7 @@ func (b Buffer[T]) Upload(src []T) error {
 	if len(src) != b.n {
 		return b.refuse("upload", "the slice has %d elements and the buffer %d", len(src), b.n)
 	}
-	return b.transfer("upload", b.n, func(d Driver) error { return d.Upload(b.address(), raw.Bytes(src)) })
+	return b.transfer("upload", b.n, func(d Driver) error { return d.Upload(b.address(), memview.Bytes(src)) })
 }
 
 // Download copies b into dst, which must be as long as b.
@@ -135,7 +135,7 @@ func (b Buffer[T]) Download(dst []T) error {
 	if len(dst) != b.n {
 		return b.refuse("download", "the slice has %d elements and the buffer %d", len(dst), b.n)
 	}
-	return b.transfer("download", b.n, func(d Driver) error { return d.Download(raw.Bytes(dst), b.address()) })
+	return b.transfer("download", b.n, func(d Driver) error { return d.Download(memview.Bytes(dst), b.address()) })
 }
 
 // CopyFrom copies src into b within their device. They must be of one length and not overlap.
@@ -148,7 +148,7 @@ func (b Buffer[T]) CopyFrom(src Buffer[T]) error {
 	case src.res == nil:
 		return b.transfer("copy", 0, nil)
 	}
-	return b.transfer("copy", b.n, func(d Driver) error { return d.Copy(b.address(), src.address(), b.n*raw.Size[T]()) }, src.res)
+	return b.transfer("copy", b.n, func(d Driver) error { return d.Copy(b.address(), src.address(), b.n*memview.Size[T]()) }, src.res)
 }
 
 // Close frees the memory once running calls are done with it. Closing twice is harmless.
@@ -170,5 +170,5 @@ func (s span) refuse(op, format string, args ...any) error {
 	if res == nil {
 		res = &resource{label: "zero Buffer"}
 	}
-	return res.wrap(op, bad.Inputf(format, args...))
+	return res.wrap(op, inputerr.Errorf(format, args...))
 }

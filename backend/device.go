@@ -13,7 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // Device is an open GPU or CPU. Get one from lockstep.Open; to add a backend,
@@ -85,7 +85,7 @@ func NewDevice(driver Driver) Device {
 
 func coreOf(dev Device) (*device, error) {
 	if dev == nil {
-		return nil, bad.Inputf("the device is nil")
+		return nil, inputerr.Errorf("the device is nil")
 	}
 	return dev.core(), nil
 }

@@ -4,14 +4,14 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/hostmem"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // The kinds of failure, for errors.Is. They are the same on every backend.
 var (
 	// ErrInvalid matches bad arguments and bad input files, in every package of this module.
-	ErrInvalid = bad.ErrInput
+	ErrInvalid = inputerr.Err
 	// ErrOverflow matches a size that does not fit in an int.
 	ErrOverflow = hostmem.ErrOverflow
 	// ErrOutOfMemory matches an allocation that the device or the host cannot give.

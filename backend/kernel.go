@@ -9,7 +9,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/layout"
 )
 
@@ -59,7 +59,7 @@ func (k *Kernel[A]) makePlan() (argPlan, error) {
 	k.program.Entry = layout.Entry(name, args)
 	switch {
 	case k.twin == nil:
-		return argPlan{}, bad.Inputf("the twin is nil")
+		return argPlan{}, inputerr.Errorf("the twin is nil")
 	case strings.Contains(k.program.PTX, ".entry "+k.program.Entry+"("):
 	case strings.Contains(k.program.PTX, ".entry "+layout.EntryPrefix(name)):
 		return argPlan{}, fmt.Errorf("%w: its PTX was built for another version of %s: run go generate", ErrKernel, args.Name)
@@ -97,7 +97,7 @@ func (k *Kernel[A]) run(ctx context.Context, dev Device, n int, args *A, opts []
 		return err
 	}
 	if n < 0 {
-		return bad.Inputf("the item count %d is negative", n)
+		return inputerr.Errorf("the item count %d is negative", n)
 	}
 	base := unsafe.Pointer(args)
 	used, err := plan.resources(base)
@@ -151,7 +151,7 @@ func (p *argPlan) resources(args unsafe.Pointer) ([]*resource, error) {
 		if res := spanAt(args, leaf).res; res != nil {
 			used = append(used, res)
 		} else if leaf.Type.Kind == layout.Texture {
-			return nil, bad.Inputf("the texture %s is not set", leaf.Path)
+			return nil, inputerr.Errorf("the texture %s is not set", leaf.Path)
 		}
 	}
 	return used, nil

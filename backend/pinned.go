@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/internal/hostmem"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 // Pinned is host memory that a device can copy to and from at full speed.
@@ -33,7 +33,7 @@ func AllocPinned[T any](dev Device, label string, n int) (Pinned[T], error) {
 		}
 		skip := int(-uintptr(unsafe.Pointer(&block[0])) & uintptr(page-1))
 		pages := block[skip:][:(bytes+page-1)/page*page]
-		p.data = raw.As[T](pages[:bytes])
+		p.data = memview.As[T](pages[:bytes])
 		return d.driver.Pin(pages)
 	})
 	if err != nil {

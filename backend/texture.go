@@ -6,8 +6,8 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/bad"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 // CUDA's limits for a 2-D texture, which hold on every backend.
@@ -42,8 +42,8 @@ func NewTexture[T Texel](dev Device, label string, width, height int, texels []T
 	if err = errors.Join(err, checkTexture(width, height, len(texels), opts)); err != nil {
 		return Texture[T]{}, &Error{Op: "texture", Label: label, Err: err}
 	}
-	res, err := d.newResource("texture", label, len(texels)*raw.Size[T](), func() (Memory, error) {
-		return d.driver.NewTexture(width, height, raw.Size[T]()/4, raw.As[float32](texels), opts)
+	res, err := d.newResource("texture", label, len(texels)*memview.Size[T](), func() (Memory, error) {
+		return d.driver.NewTexture(width, height, memview.Size[T]()/4, memview.As[float32](texels), opts)
 	})
 	if err != nil {
 		return Texture[T]{}, err
@@ -54,15 +54,15 @@ func NewTexture[T Texel](dev Device, label string, width, height int, texels []T
 func checkTexture(width, height, texels int, opts TextureOptions) error {
 	switch {
 	case width < 1 || width > MaxTextureWidth:
-		return bad.Inputf("the width %d is outside CUDA's limits, 1 to %d", width, MaxTextureWidth)
+		return inputerr.Errorf("the width %d is outside CUDA's limits, 1 to %d", width, MaxTextureWidth)
 	case height < 1 || height > MaxTextureHeight:
-		return bad.Inputf("the height %d is outside CUDA's limits, 1 to %d", height, MaxTextureHeight)
+		return inputerr.Errorf("the height %d is outside CUDA's limits, 1 to %d", height, MaxTextureHeight)
 	case texels != width*height:
-		return bad.Inputf("%d texels do not make %d rows of %d", texels, height, width)
+		return inputerr.Errorf("%d texels do not make %d rows of %d", texels, height, width)
 	case opts.Filter != cumath.Point && opts.Filter != cumath.Linear:
-		return bad.Inputf("the filter %d is unknown", opts.Filter)
+		return inputerr.Errorf("the filter %d is unknown", opts.Filter)
 	case !slices.Contains([]cumath.Address{cumath.Wrap, cumath.Clamp, cumath.Mirror, cumath.Border}, opts.Address):
-		return bad.Inputf("the address mode %d is unknown", opts.Address)
+		return inputerr.Errorf("the address mode %d is unknown", opts.Address)
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 // Case is one use of a kernel, which Run must repeat exactly on each device.
@@ -102,7 +102,7 @@ func InOut[T any](t *Trial, label string, values []T) backend.Buffer[T] {
 func Record[T any](t *Trial, label string, values ...T) {
 	element := layout.Of[T]()
 	t.err = errors.Join(t.err, layout.CheckElement(element))
-	t.outputs = append(t.outputs, &output{label: label, element: element, bytes: bytes.Clone(raw.Bytes(values))})
+	t.outputs = append(t.outputs, &output{label: label, element: element, bytes: bytes.Clone(memview.Bytes(values))})
 }
 
 // guardItems is as many as a surplus block of threads could write.
@@ -118,11 +118,11 @@ func guarded[T any](t *Trial, label string, n int, initial []T) backend.Buffer[T
 	if t.err = errors.Join(t.err, err); err != nil {
 		return inner
 	}
-	o := &output{label: label, element: layout.Of[T](), guard: guard * raw.Size[T](), poisoned: initial == nil, poison: t.poison}
-	o.bytes = bytes.Repeat([]byte{t.poison}, whole.Len()*raw.Size[T]())
-	copy(o.data(), raw.Bytes(initial))
-	o.download = func() error { return whole.Download(raw.As[T](o.bytes)) }
-	t.outputs, t.err = append(t.outputs, o), errors.Join(t.err, whole.Upload(raw.As[T](o.bytes)))
+	o := &output{label: label, element: layout.Of[T](), guard: guard * memview.Size[T](), poisoned: initial == nil, poison: t.poison}
+	o.bytes = bytes.Repeat([]byte{t.poison}, whole.Len()*memview.Size[T]())
+	copy(o.data(), memview.Bytes(initial))
+	o.download = func() error { return whole.Download(memview.As[T](o.bytes)) }
+	t.outputs, t.err = append(t.outputs, o), errors.Join(t.err, whole.Upload(memview.As[T](o.bytes)))
 	return inner
 }
 

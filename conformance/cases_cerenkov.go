@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/sphoton"
 )
@@ -32,12 +32,12 @@ func cerenkovCases(l *loader) (cases []Case) {
 	recordedExhausted := []uint64{56, 49, 55, 58} // see testdata/README.md
 	for i, e := range l.entries("cerenkov.json") {
 		cases = append(cases, Case{"cerenkov_" + e.Lookup, fmt.Sprint("recorded-", i), func(t *Trial) error {
-			exhausted, err := runCerenkov(t, raw.As[qcerenkov.Genstep](gensteps), media, e.Lookup, qcerenkov.Options{Seed: e.Seed, Offset: e.Offset})
+			exhausted, err := runCerenkov(t, memview.As[qcerenkov.Genstep](gensteps), media, e.Lookup, qcerenkov.Options{Seed: e.Seed, Offset: e.Offset})
 			if err == nil && exhausted != recordedExhausted[i] {
 				return fmt.Errorf("%d photons used up their tries, but the recording has %d", exhausted, recordedExhausted[i])
 			}
 			return err
-		}, &recording{sha256: e.SHA256, head: raw.As[[64 * 64]byte](heads)[i][:]}})
+		}, &recording{sha256: e.SHA256, head: memview.As[[64 * 64]byte](heads)[i][:]}})
 	}
 	for _, lookup := range []string{"exact", "texture"} {
 		cases = append(cases, seeded("cerenkov_"+lookup, "random", 8, func(t *Trial) error { return runRandomEvent(t, lookup) })...)

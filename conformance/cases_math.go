@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/lockstep/lockstep/internal/limit"
+	"github.com/lockstep/lockstep/internal/fillkernel"
 	"github.com/lockstep/lockstep/xorwow"
 )
 
@@ -33,7 +33,7 @@ func mathCases(l *loader) (cases []Case) {
 	}
 	return append(cases, Case{Kernel: "fma", Name: "random", Run: runFMA}, Case{Kernel: "fill", Name: "random", Run: func(t *Trial) error {
 		t.shift = t.Rand.IntN(4)
-		return limit.Fill(t.Context, Output[uint32](t, "words", t.size(1<<18)), t.Rand.Uint32())
+		return fillkernel.Fill(t.Context, Output[uint32](t, "words", t.size(1<<18)), t.Rand.Uint32())
 	}})
 }
 

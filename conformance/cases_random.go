@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/variate"
 	"github.com/lockstep/lockstep/xorwow"
@@ -97,7 +97,7 @@ func stateCases(l *loader) (cases []Case) {
 		return xorwow.GenerateStatesInto(t.Context, Output[xorwow.State](t, "states", n), opts)
 	}
 	records := func(data []byte) (stored []byte) {
-		for _, state := range raw.As[xorwow.State](data) {
+		for _, state := range memview.As[xorwow.State](data) {
 			stored, _ = state.AppendBinary(stored) // it cannot fail
 		}
 		return stored

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/ranges"
 )
 
@@ -24,7 +24,7 @@ func rangeCases() []Case {
 }
 
 func runProduct[T any](t *Trial) error {
-	factors, n := make([]ranges.Interval, raw.Size[T]()/4), 1
+	factors, n := make([]ranges.Interval, memview.Size[T]()/4), 1
 	for _, i := range t.Rand.Perm(len(factors)) {
 		length := t.size(1 << 18 / n)
 		lo := oneOf(t, t.Rand.Uint32N(9), math.MaxUint32-uint32(length))
@@ -35,8 +35,8 @@ func runProduct[T any](t *Trial) error {
 
 // recordViews gives the cases of the views that move records of type T.
 func recordViews[T any](name string) (cases []Case) {
-	words := raw.Size[T]() / 4
-	records := func(t *Trial, n int) []T { return raw.As[T](fill(n*words, t.Rand.Uint32)) }
+	words := memview.Size[T]() / 4
+	records := func(t *Trial, n int) []T { return memview.As[T](fill(n*words, t.Rand.Uint32)) }
 	length := func(t *Trial) int { return t.size(1 << 18 / words) }
 	members := func(t *Trial, most int) (backend.Buffer[T], []backend.Buffer[T]) {
 		total, count := 0, 1+t.Rand.IntN(most)

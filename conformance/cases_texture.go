@@ -7,7 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/qcerenkov"
 )
 
@@ -18,7 +18,7 @@ func runSample[T backend.Texel](t *Trial, width, height int, texels []float32, o
 			points[i] = [2]float32{p[0] * float32(width), p[1] * float32(height)}
 		}
 	}
-	return qcerenkov.SampleInto(t.Context, Output[T](t, "samples", len(points)), Texture(t, width, height, raw.As[T](texels), opts), Input(t, points))
+	return qcerenkov.SampleInto(t.Context, Output[T](t, "samples", len(points)), Texture(t, width, height, memview.As[T](texels), opts), Input(t, points))
 }
 
 func textureCases(l *loader) (cases []Case) {
@@ -35,7 +35,7 @@ func textureCases(l *loader) (cases []Case) {
 			kernel, run = "sample_float4", runSample[[4]float32]
 		}
 		cases = append(cases, Case{kernel, fmt.Sprintf("recorded-%d-%s-%s", i, e.Filter, e.Address), func(t *Trial) error {
-			return run(t, int(shape[1]), int(shape[0]), texels, opts, raw.As[[2]float32](points))
+			return run(t, int(shape[1]), int(shape[0]), texels, opts, memview.As[[2]float32](points))
 		}, &recording{sha256: e.SHA256}})
 	}
 	return slices.Concat(cases,
@@ -92,12 +92,12 @@ func runRandomSamples[T backend.Texel](t *Trial) error {
 		return t.between(0, 1)
 	}
 	points := fill(samplesPerTable, func() [2]float32 { return [2]float32{coordinate(width), coordinate(height)} })
-	return runSample[T](t, width, height, drawTexels(t, width*height*raw.Size[T]()/4), opts, points)
+	return runSample[T](t, width, height, drawTexels(t, width*height*memview.Size[T]()/4), opts, points)
 }
 
 func runLookup[T backend.Texel](t *Trial) error {
 	width, height := drawTableSize(t)
 	opts := backend.TextureOptions{Filter: oneOf(t, cumath.Point, cumath.Linear), Normalized: true}
-	table := Texture(t, width, height, raw.As[T](drawTexels(t, width*height*raw.Size[T]()/4)), opts)
+	table := Texture(t, width, height, memview.As[T](drawTexels(t, width*height*memview.Size[T]()/4)), opts)
 	return qcerenkov.LookupInto(t.Context, Output[T](t, "values", width*height), table)
 }

@@ -3,7 +3,7 @@ package conformance
 import (
 	"fmt"
 
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/sphoton"
 	"github.com/lockstep/lockstep/storch"
 )
@@ -17,12 +17,12 @@ func torchCases(l *loader) (cases []Case) {
 	heads, _ := l.array("torch_head.npy")
 	for i, e := range l.entries("torch.json") {
 		cases = append(cases, Case{"torch", "recorded-" + e.Name, func(t *Trial) error {
-			source, err := storch.FromGenstep(raw.As[[24]float32](gensteps)[i])
+			source, err := storch.FromGenstep(memview.As[[24]float32](gensteps)[i])
 			if err != nil {
 				return err
 			}
 			return runTorch(t, source, storch.Options{Seed: e.Seed, Offset: e.Offset, First: e.First}, e.Count)
-		}, &recording{sha256: e.SHA256, head: raw.As[[16 * 64]byte](heads)[i][:]}})
+		}, &recording{sha256: e.SHA256, head: memview.As[[16 * 64]byte](heads)[i][:]}})
 	}
 	for shape := storch.Disc; shape <= storch.Sphere; shape++ {
 		cases = append(cases, Case{Kernel: "torch", Name: fmt.Sprint("edges-", shape), Run: func(t *Trial) error {

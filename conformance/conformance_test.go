@@ -15,7 +15,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/storch"
 )
@@ -85,7 +85,7 @@ func TestMathOnAllInputs(t *testing.T) {
 			if err = errors.Join(err, wantErr); err != nil {
 				t.Fatal(err)
 			}
-			if !bytes.Equal(raw.Bytes(got), raw.Bytes(want)) {
+			if !bytes.Equal(memview.Bytes(got), memview.Bytes(want)) {
 				i := 0
 				for math.Float32bits(got[i]) == math.Float32bits(want[i]) {
 					i++
@@ -119,7 +119,7 @@ func TestSixtyFourGoroutinesShareADevice(t *testing.T) {
 									return err
 								}
 							}
-							if !bytes.Equal(raw.Bytes(got), raw.Bytes(want)) {
+							if !bytes.Equal(memview.Bytes(got), memview.Bytes(want)) {
 								return errors.New("the bytes differ")
 							}
 						}

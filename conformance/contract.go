@@ -11,7 +11,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/limit"
+	"github.com/lockstep/lockstep/internal/fillkernel"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/ranges"
 )
@@ -78,7 +78,7 @@ func (c *contract) holds(b backend.Buffer[uint32], want ...uint32) {
 
 func (c *contract) transfers() {
 	dirty := c.alloc(6)
-	c.want("Run", limit.Fill(c.ctx, dirty, 9), nil)
+	c.want("Run", fillkernel.Fill(c.ctx, dirty, 9), nil)
 	c.want("Close", dirty.Close(), nil)
 	b := c.alloc(6)
 	defer b.Close()
@@ -94,7 +94,7 @@ func (c *contract) transfers() {
 	middle, _ := b.Slice(1, 3)
 	tail, _ := b.Slice(4, 6)
 	c.want("CopyFrom", tail.CopyFrom(head), nil)
-	c.want("Run on a slice", limit.Fill(c.ctx, middle, 7), nil)
+	c.want("Run on a slice", fillkernel.Fill(c.ctx, middle, 7), nil)
 	c.holds(b, 1, 7, 7, 4, 1, 2)
 	c.holds(tail, 1, 2)
 	c.want("an overlapping CopyFrom", middle.CopyFrom(head), backend.ErrInvalid)
@@ -114,7 +114,7 @@ func (c *contract) sizes() {
 		c.require(ok && detail.Label == "too large" && detail.Bytes == bytes, "%v lacks the label or the size", err)
 	}
 	empty := c.alloc(0)
-	c.want("Run on no items", limit.Fill(c.ctx, empty, 1), nil)
+	c.want("Run on no items", fillkernel.Fill(c.ctx, empty, 1), nil)
 	c.want("Close", empty.Close(), nil)
 	c.want("the next run", c.counts(c.ctx, c.dev, 1000, 0), nil)
 }
@@ -138,7 +138,7 @@ func (c *contract) ownership() {
 	c.want("Close", b.Close(), nil)
 	c.want("a second Close", b.Close(), nil)
 	c.want("Download after Close", part.Download(make([]uint32, 1)), backend.ErrClosed)
-	c.want("Run after Close", limit.Fill(c.ctx, b, 1), backend.ErrClosed)
+	c.want("Run after Close", fillkernel.Fill(c.ctx, b, 1), backend.ErrClosed)
 }
 
 func (c *contract) textures() {
@@ -202,7 +202,7 @@ func (c *contract) cancellation() {
 	c.want("cancelled Batches", last, context.Canceled)
 	b := c.alloc(2)
 	defer b.Close()
-	c.want("a cancelled Run", limit.Fill(ctx, b, 1), context.Canceled)
+	c.want("a cancelled Run", fillkernel.Fill(ctx, b, 1), context.Canceled)
 	c.holds(b, 0, 0)
 	c.want("the next run", c.counts(c.ctx, c.dev, 1<<20, 0), nil)
 }

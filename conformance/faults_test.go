@@ -11,8 +11,8 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/limit"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/fillkernel"
+	"github.com/lockstep/lockstep/internal/memview"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/storch"
 )
@@ -52,7 +52,7 @@ func nineRounds(block uint32) [4]uint32 {
 
 func TestPlantedFaultsAreCaughtAndLocated(t *testing.T) {
 	type items = func(int) []byte
-	floats := func(item items, i int) []float32 { return raw.As[float32](item(i)) }
+	floats := func(item items, i int) []float32 { return memview.As[float32](item(i)) }
 	torch := Case{Kernel: "torch", Run: func(t *Trial) error { return runTorch(t, storch.DefaultSource(), storch.Options{}, 100) }}
 	inputs := [][3]float32{{2, 3, 4}, {1 + 0x1p-12, 1 + 0x1p-12, 0x1p-70}}
 	fma := Case{Kernel: "fma", Run: func(t *Trial) error {
@@ -77,7 +77,7 @@ func TestPlantedFaultsAreCaughtAndLocated(t *testing.T) {
 		}, "item 1 differs: 1.0004883 (0x3f801000), but cpu:portable has 1.0004884 (0x3f801001) (1 ULP); 1 of 2 items"},
 		"nine Philox rounds": {recorded, 4, func(item items) {
 			for i := range 100003 {
-				raw.As[uint32](item(i))[0] = nineRounds(uint32(i / 4))[i%4]
+				memview.As[uint32](item(i))[0] = nineRounds(uint32(i / 4))[i%4]
 			}
 		}, "item 0 differs: 1881715144 (0x7028b1c8), but cpu:portable has 1713891541 (0x6627e8d5)"},
 		"a bit past the recorded head": {recorded, 4, func(item items) { item(77777)[0] ^= 1 }, "item 77777 differs"},
@@ -108,7 +108,7 @@ func TestAKernelThatWritesNothingOnBothSidesFails(t *testing.T) {
 }
 
 func TestAWrongReferenceCannotHideBehindItself(t *testing.T) {
-	c := Case{"fill", "", func(t *Trial) error { return limit.Fill(t.Context, Output[uint32](t, "words", 9), 1) }, &recording{sha256: "other"}}
+	c := Case{"fill", "", func(t *Trial) error { return fillkernel.Fill(t.Context, Output[uint32](t, "words", 9), 1) }, &recording{sha256: "other"}}
 	report := Must(Run(t.Context(), []Case{c}, Options{Device: "cpu"}))
 	if m, ok := errors.AsType[*Mismatch](report.Err()); !ok || m.Fault != NotAsRecorded || !strings.Contains(report.String(), "1 FAILED") {
 		t.Errorf("got %v\n%v", report.Err(), report)

@@ -16,8 +16,8 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
-	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/hostmem"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // ErrNotRun matches the error of Check when all passed but there was no GPU to check.
@@ -52,7 +52,7 @@ func Check(ctx context.Context, cases ...Case) error {
 // Run is Check with options and a full report. Its error is for a run that could not be made.
 func Run(ctx context.Context, cases []Case, opts Options) (report *Report, err error) {
 	if len(cases) == 0 {
-		return nil, bad.Inputf("there are no cases to run")
+		return nil, inputerr.Errorf("there are no cases to run")
 	}
 	start := time.Now()
 	report = &Report{Seed: opts.Seed}

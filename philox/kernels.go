@@ -5,7 +5,8 @@ import (
 	_ "embed"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/draw"
+	"github.com/lockstep/lockstep/internal/randbulk"
+	"github.com/lockstep/lockstep/internal/randconv"
 )
 
 //go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx philox.cu
@@ -26,22 +27,22 @@ type rowsArgs struct {
 	Seed, Subsequence, Block uint64
 	Length                   int64
 	Lane                     uint32
-	Form                     draw.Form
+	Form                     randconv.Form
 }
 
 // hostArgs is cuRAND's host order. Start is Offset plus the index of the first value.
 type hostArgs struct {
 	Out                 backend.Buffer[uint32]
 	Seed, Offset, Start uint64
-	Form                draw.Form
+	Form                randconv.Form
 }
 
-func launch(ctx context.Context, p draw.Patch) error {
+func launch(ctx context.Context, p randbulk.Patch) error {
 	if p.HostOrder {
 		return hostKernel.Run(ctx, p.Out.Device(), p.Length, hostArgs{p.Out, p.Seed, p.Offset, p.Offset + p.Column, p.Form})
 	}
-	if p.Form == draw.Uniforms64 {
-		p.Form = draw.Uniforms64OfOneWord
+	if p.Form == randconv.Uniforms64 {
+		p.Form = randconv.Uniforms64OfOneWord
 	}
 	lane := p.Offset%4 + p.Column%4
 	return rowsKernel.Run(ctx, p.Out.Device(), p.Rows*p.Length, rowsArgs{

@@ -9,8 +9,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"github.com/lockstep/lockstep/internal/bad"
-	"github.com/lockstep/lockstep/internal/draw"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/randconv"
 )
 
 // Block is the Philox4x32-10 function.
@@ -95,7 +95,7 @@ func (g *State) Uint32x4() [4]uint32 {
 }
 
 // Uniform is curand_uniform, in (0, 1].
-func (g *State) Uniform() float32 { return draw.Uniform(g.Uint32()) }
+func (g *State) Uniform() float32 { return randconv.Uniform(g.Uint32()) }
 
 // Uniform4 is curand_uniform4.
 func (g *State) Uniform4() [4]float32 {
@@ -103,12 +103,12 @@ func (g *State) Uniform4() [4]float32 {
 }
 
 // Uniform64 is curand_uniform_double, in (0, 1]. It takes one word and has 32 random bits.
-func (g *State) Uniform64() float64 { return draw.Uniform64OfOneWord(g.Uint32()) }
+func (g *State) Uniform64() float64 { return randconv.Uniform64OfOneWord(g.Uint32()) }
 
 // Uniform64x2 is curand_uniform2_double. Each value takes two words and has 53 random bits.
 func (g *State) Uniform64x2() [2]float64 {
 	w := g.Uint32x4()
-	return [2]float64{draw.Uniform64(w[0], w[1]), draw.Uniform64(w[2], w[3])}
+	return [2]float64{randconv.Uniform64(w[0], w[1]), randconv.Uniform64(w[2], w[3])}
 }
 
 // Uniform64x4 is curand_uniform4_double.
@@ -129,7 +129,7 @@ func (g *State) Normal() float32 {
 }
 
 // Normal2 is curand_normal2.
-func (g *State) Normal2() [2]float32 { return draw.NormalPair(g.Uint32(), g.Uint32()) }
+func (g *State) Normal2() [2]float32 { return randconv.NormalPair(g.Uint32(), g.Uint32()) }
 
 // Normal4 is curand_normal4.
 func (g *State) Normal4() [4]float32 {
@@ -149,11 +149,11 @@ func (g *State) MarshalBinary() ([]byte, error) { return g.AppendBinary(nil) }
 func (g *State) UnmarshalBinary(data []byte) error {
 	var s curandState
 	if n, err := binary.Decode(data, binary.LittleEndian, &s); err != nil || n != len(data) {
-		return bad.Inputf("philox: a state has 64 bytes, not %d", len(data))
+		return inputerr.Errorf("philox: a state has 64 bytes, not %d", len(data))
 	}
 	var out [4]uint32
 	if writeBlock(&out, s.Seed, s.Subsequence, s.Block); s.Lane > 3 || s.Out != out {
-		return bad.Inputf("philox: the bytes are not a state: its lane or output does not fit its counter")
+		return inputerr.Errorf("philox: the bytes are not a state: its lane or output does not fit its counter")
 	}
 	g.s = s
 	return nil

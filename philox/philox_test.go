@@ -5,7 +5,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/philox"
 )
@@ -52,7 +52,7 @@ func TestWideFormsTakeSuccessiveWordsFromAnyLane(t *testing.T) {
 }
 
 func TestMarshalledStateHasCuRANDsLayout(t *testing.T) {
-	words := raw.As[uint32](Must(philox.New(0x0B0000000A, 0x0D0000000C, 4*7+2).MarshalBinary()))
+	words := memview.As[uint32](Must(philox.New(0x0B0000000A, 0x0D0000000C, 4*7+2).MarshalBinary()))
 	out := philox.Block([4]uint32{7, 0, 0xC, 0xD}, [2]uint32{0xA, 0xB})
 	SameBits(t, words, []uint32{7, 0, 0xC, 0xD, out[0], out[1], out[2], out[3], 0xA, 0xB, 2, 0, 0, 0, 0, 0})
 }

@@ -2,8 +2,8 @@ package philox
 
 import (
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/draw"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/randconv"
 )
 
 // blockRun is the start of a run of blocks.
@@ -68,7 +68,7 @@ func (a *rowsArgs) fillWords(path backend.Path, out []uint32, row, word int) {
 		writeBlock(&edge, a.Seed, subsequence, block)
 		out, block = out[copy(out, edge[lane:]):], block+1
 	}
-	whole := raw.As[[4]uint32](out)
+	whole := memview.As[[4]uint32](out)
 	fillBlocks(path, whole, a.Seed, subsequence, block, along)
 	if rest := out[4*len(whole):]; len(rest) > 0 {
 		writeBlock(&edge, a.Seed, subsequence, block+uint64(len(whole)))
@@ -80,18 +80,18 @@ func rowsTwin(r backend.Range, a *rowsArgs) {
 	width, length := a.Form.Width(), int(a.Length)
 	for i := r.Lo; i < r.Hi; {
 		row, column := i/length, i%length
-		n := min(r.Hi-i, length-column, draw.Tile/width)
+		n := min(r.Hi-i, length-column, randconv.Tile/width)
 		switch out := a.Out.Data()[i*width:]; {
-		case length < draw.ShortRow && n == length:
+		case length < randconv.ShortRow && n == length:
 			n *= (r.Hi - i) / length
 			a.fillShortRows(r.Path, out[:n*width], row)
-		case a.Form == draw.Normals && (column%2 == 1 || n == 1): // half of a pair
+		case a.Form == randconv.Normals && (column%2 == 1 || n == 1): // half of a pair
 			var pair [2]uint32
 			a.fillWords(backend.Portable, pair[:], row, column&^1)
 			a.Form.Convert(r.Path, pair[:])
 			out[0], n = pair[column%2], 1
 		default:
-			if a.Form == draw.Normals {
+			if a.Form == randconv.Normals {
 				n &^= 1
 			}
 			a.fillWords(r.Path, a.Form.Input(out[:n*width]), row, column)
@@ -103,7 +103,7 @@ func rowsTwin(r backend.Range, a *rowsArgs) {
 
 // fillShortRows gives each vector lane a row of its own.
 func (a *rowsArgs) fillShortRows(path backend.Path, out []uint32, row int) {
-	blocks := make([][4]uint32, min(draw.Tile, len(out))/int(a.Length))
+	blocks := make([][4]uint32, min(randconv.Tile, len(out))/int(a.Length))
 	a.Form.FillShortRows(path, out, int(a.Length), func(words []uint32, pitch int) {
 		column := blocks[:len(words)/pitch]
 		for done, lane, block := 0, int(a.Lane), a.Block; done < pitch; lane, block = 0, block+1 {
@@ -126,7 +126,7 @@ func hostTwin(r backend.Range, a *hostArgs) {
 	out := a.Out.Data()[r.Lo*width : r.Hi*width]
 	index, firstStream := a.Start+uint64(r.Lo), a.Offset/4%hostStreams
 	var edge [2][4]uint32
-	var halves [2][draw.Tile / 8][4]uint32
+	var halves [2][randconv.Tile / 8][4]uint32
 	for len(out) > 0 {
 		stream, round, skip := index/4%hostStreams, index/4/hostStreams, int(index%4)*width
 		// Subsequences before the offset's own have skipped a round more.
@@ -135,7 +135,7 @@ func hostTwin(r backend.Range, a *hostArgs) {
 			skipped, end = skipped+1, firstStream
 		}
 		// Whole groups are made in place, and a part of one in edge.
-		blocks, groups := raw.As[[4]uint32](out), min(draw.Tile/4/width, int(end-stream), len(out)/(4*width))
+		blocks, groups := memview.As[[4]uint32](out), min(randconv.Tile/4/width, int(end-stream), len(out)/(4*width))
 		ragged := skip > 0 || groups == 0
 		if ragged {
 			blocks, groups = edge[:], 1
@@ -150,7 +150,7 @@ func hostTwin(r backend.Range, a *hostArgs) {
 				blocks[2*g], blocks[2*g+1] = halves[0][g], halves[1][g]
 			}
 		}
-		words := raw.As[uint32](blocks[:groups*width])
+		words := memview.As[uint32](blocks[:groups*width])
 		a.Form.Convert(r.Path, words)
 		n := len(words)
 		if ragged {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // IndexLookup is how the refractive index is read between samples.
@@ -31,7 +31,7 @@ type EventOptions struct {
 }
 
 // ErrOtherGentype matches the error for gensteps that SkipOther would pass over.
-var ErrOtherGentype = bad.Inputf("not Cerenkov gensteps (15 or 18)")
+var ErrOtherGentype = inputerr.Errorf("not Cerenkov gensteps (15 or 18)")
 
 // Event is checked gensteps and their media on a device. Many goroutines may
 // generate from it at once.
@@ -65,9 +65,9 @@ type step struct {
 func NewEvent(dev backend.Device, gensteps []Genstep, media *Media, opts EventOptions) (*Event, error) {
 	switch {
 	case media == nil || media.width == 0:
-		return nil, bad.Inputf("media: none given")
+		return nil, inputerr.Errorf("media: none given")
 	case opts.Lookup != ExactLookup && opts.Lookup != TextureLookup:
-		return nil, bad.Inputf("lookup: %d is unknown", opts.Lookup)
+		return nil, inputerr.Errorf("lookup: %d is unknown", opts.Lookup)
 	}
 	if !opts.SkipOther {
 		if err := describeOthers(gensteps); err != nil {
@@ -82,7 +82,7 @@ func NewEvent(dev backend.Device, gensteps []Genstep, media *Media, opts EventOp
 		if g.NumPhoton > 0 && g.IsCerenkov() {
 			row, err := c.check(g)
 			if err != nil {
-				return nil, bad.Inputf("genstep %d: %w", i, err)
+				return nil, inputerr.Errorf("genstep %d: %w", i, err)
 			}
 			start := e.starts[len(steps)]
 			steps = append(steps, newStep(g, row, e.ids-start))

@@ -10,7 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/qcerenkov"
@@ -125,12 +125,12 @@ func TestLookup(t *testing.T) {
 
 // An accepted genstep ends, gives no NaN, and gives the same bits on every path.
 func FuzzGenstep(f *testing.F) {
-	f.Add(raw.Bytes([]qcerenkov.Genstep{genstep(17)}), false)
-	f.Add(raw.Bytes([]qcerenkov.Genstep{genstep(17)}), true)
+	f.Add(memview.Bytes([]qcerenkov.Genstep{genstep(17)}), false)
+	f.Add(memview.Bytes([]qcerenkov.Genstep{genstep(17)}), true)
 	devices, m := []backend.Device{Open(f, "cpu"), Open(f, "cpu:portable")}, media()
 	f.Fuzz(func(t *testing.T, record []byte, texture bool) {
 		gensteps, opts := make([]qcerenkov.Genstep, 1), qcerenkov.EventOptions{}
-		copy(raw.Bytes(gensteps), record)
+		copy(memview.Bytes(gensteps), record)
 		if gensteps[0].NumPhoton = 17; texture {
 			opts.Lookup = qcerenkov.TextureLookup
 		}

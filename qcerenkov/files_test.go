@@ -9,8 +9,8 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
-	"github.com/lockstep/lockstep/internal/raw"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/qcerenkov"
 )
@@ -31,7 +31,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"# n nm\n1.4 250\n1.35 500\n",
 		",nm,n,\n,250,\"1,4\",\n,500,\"1,35\",\n",
 		"# um\nwl,n\n0.25,1.4\n0.5,1.35\n\nwl,k\n0.25,1e-7\n",
-		string(raw.Bytes(utf16.Encode([]rune("\uFEFFnm\tn\n250\t1.4\n500\t1.35\n")))),
+		string(memview.Bytes(utf16.Encode([]rune("\uFEFFnm\tn\n250\t1.4\n500\t1.35\n")))),
 	} {
 		if got, err := readTable(text, ""); !slices.Equal(got, want) {
 			t.Errorf("%q: got %v, %v", text, got, err)

@@ -7,7 +7,7 @@ import (
 	"iter"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -25,7 +25,7 @@ type Result struct {
 // Count is the number of photons that opts choose.
 func (e *Event) Count(opts Options) (uint64, error) {
 	if opts.First > e.ids || opts.Count > e.ids-opts.First {
-		return 0, bad.Inputf("count: %d ids from %d run past the event's %d", opts.Count, opts.First, e.ids)
+		return 0, inputerr.Errorf("count: %d ids from %d run past the event's %d", opts.Count, opts.First, e.ids)
 	}
 	end := e.ids
 	if opts.Count > 0 {
@@ -56,7 +56,7 @@ func (e *Event) GenerateInto(ctx context.Context, dst backend.Buffer[sphoton.Pho
 		return 0, err
 	}
 	if n := uint64(dst.Len()); count < n || opts.Count > 0 && count > n {
-		return 0, bad.Inputf("count: the chosen ids have %d photons, but the buffer holds %d", count, n)
+		return 0, inputerr.Errorf("count: the chosen ids have %d photons, but the buffer holds %d", count, n)
 	}
 	return e.fill(ctx, dst, opts, 0)
 }
@@ -65,7 +65,7 @@ func (e *Event) GenerateInto(ctx context.Context, dst backend.Buffer[sphoton.Pho
 func (e *Event) Batches(ctx context.Context, opts Options) iter.Seq2[Result, error] {
 	count, err := e.Count(opts)
 	if err != nil {
-		return bad.Sequence[Result](err)
+		return inputerr.Sequence[Result](err)
 	}
 	return func(yield func(Result, error) bool) {
 		counts := make(chan uint64, 2) // the device is at most two batches ahead

@@ -9,9 +9,9 @@ package qcerenkov
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
-	"github.com/lockstep/lockstep/internal/raw"
 )
 
 // Genstep is one step of a charged particle: a (6, 4) record of Opticks' genstep.npy.
@@ -51,11 +51,11 @@ func ReadGensteps(path string) ([]Genstep, error) {
 	}
 	defer r.Close()
 	if axes := len(r.Shape); axes < 2 || axes > 3 || !slices.Equal(r.Shape[axes-2:], npy.Shape{6, 4}) {
-		return nil, bad.Inputf("%s: shape: gensteps are (n, 6, 4), not %v", path, r.Shape)
+		return nil, inputerr.Errorf("%s: shape: gensteps are (n, 6, 4), not %v", path, r.Shape)
 	}
 	if r.Type == npy.F8 {
-		return nil, bad.Inputf("%s: descr: f8 cannot hold a genstep's integer fields, whose bits lie in place of f4 values: use the original f4 file", path)
+		return nil, inputerr.Errorf("%s: descr: f8 cannot hold a genstep's integer fields, whose bits lie in place of f4 values: use the original f4 file", path)
 	}
 	values, err := r.Floats()
-	return raw.As[Genstep](values), err
+	return memview.As[Genstep](values), err
 }

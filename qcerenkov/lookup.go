@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/hostmem"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // Lookup samples a normalized texture at the centre of each texel, row by row,
@@ -22,9 +22,9 @@ func LookupInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], tab
 	width, height := table.Width(), table.Height()
 	switch {
 	case !table.Options().Normalized:
-		return bad.Inputf("table: the look-up needs a texture with normalized coordinates")
+		return inputerr.Errorf("table: the look-up needs a texture with normalized coordinates")
 	case dst.Len() != width*height:
-		return bad.Inputf("count: the table has %d texels, but the buffer holds %d", width*height, dst.Len())
+		return inputerr.Errorf("count: the table has %d texels, but the buffer holds %d", width*height, dst.Len())
 	}
 	return forTexel[lookupArgs[T]](lookupFloat, lookupFloat4).Run(ctx, table.Device(), strips(width, height), lookupArgs[T]{dst, table})
 }
@@ -42,7 +42,7 @@ func Sample[T backend.Texel](ctx context.Context, table backend.Texture[T], poin
 // SampleInto is Sample on buffers of one length.
 func SampleInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], table backend.Texture[T], points backend.Buffer[[2]float32]) error {
 	if dst.Len() != points.Len() {
-		return bad.Inputf("count: there are %d points, but the buffer holds %d", points.Len(), dst.Len())
+		return inputerr.Errorf("count: there are %d points, but the buffer holds %d", points.Len(), dst.Len())
 	}
 	return forTexel[sampleArgs[T]](sampleFloat, sampleFloat4).Run(ctx, table.Device(), dst.Len(), sampleArgs[T]{dst, points, table})
 }
@@ -51,7 +51,7 @@ func SampleInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], tab
 // out as for Lookup, reports its (i, j). Element j·width + i is {i, j}.
 func Check(ctx context.Context, dev backend.Device, width, height int) ([][2]uint32, error) {
 	if width < 1 || width > backend.MaxTextureWidth || height < 1 || height > backend.MaxTextureHeight {
-		return nil, bad.Inputf("width, height: %d by %d is not the size of a texture", width, height)
+		return nil, inputerr.Errorf("width, height: %d by %d is not the size of a texture", width, height)
 	}
 	return viaBuffer(dev, width*height, func(dst backend.Buffer[[2]uint32]) error { return CheckInto(ctx, dst, width) })
 }
@@ -59,7 +59,7 @@ func Check(ctx context.Context, dev backend.Device, width, height int) ([][2]uin
 // CheckInto is Check into a buffer of whole rows.
 func CheckInto(ctx context.Context, dst backend.Buffer[[2]uint32], width int) error {
 	if width < 1 || width > backend.MaxTextureWidth || dst.Len()%width != 0 || dst.Len()/width > backend.MaxTextureHeight {
-		return bad.Inputf("width: a buffer of %d is not the rows of a texture %d wide", dst.Len(), width)
+		return inputerr.Errorf("width: a buffer of %d is not the rows of a texture %d wide", dst.Len(), width)
 	}
 	height := dst.Len() / width
 	return checkKernel.Run(ctx, dst.Device(), strips(width, height), checkArgs{dst, int32(width), int32(height)})

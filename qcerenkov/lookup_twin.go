@@ -2,7 +2,7 @@ package qcerenkov
 
 import (
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 // eachBlock visits the strips as rectangles at most widest texels wide.
@@ -22,7 +22,7 @@ func lookupTwin[T backend.Texel](r backend.Range, a *lookupArgs[T]) {
 	width, height := a.Table.Width(), a.Table.Height()
 	table, vectors := newVectorTable(r.Path, &a.Table)
 	tile := sampleTile{table: table}
-	eachBlock(r, width, height, 4*tileValues/raw.Size[T](), func(left, right, top, bottom int) {
+	eachBlock(r, width, height, 4*tileValues/memview.Size[T](), func(left, right, top, bottom int) {
 		for i := left; i < right && vectors; i++ {
 			tile.spread(&tile.x, i-left, centre(float32(i), width))
 		}
@@ -34,7 +34,7 @@ func lookupTwin[T backend.Texel](r backend.Range, a *lookupArgs[T]) {
 				}
 				continue
 			}
-			values := raw.As[float32](row)
+			values := memview.As[float32](row)
 			tile.y[0] = y
 			for n := 1; n < len(values); n *= 2 {
 				copy(tile.y[n:], tile.y[:n])
@@ -60,7 +60,7 @@ func sampleTwin[T backend.Texel](r backend.Range, a *sampleArgs[T]) {
 			tile.spread(&tile.x, i, p[0])
 			tile.spread(&tile.y, i, p[1])
 		}
-		tile.sample(r.Path, a.Table.Options().Filter, raw.As[float32](out[:n]))
+		tile.sample(r.Path, a.Table.Options().Filter, memview.As[float32](out[:n]))
 		out, points = out[n:], points[n:]
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"sort"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // Every float64 product here is rounded before it is added, so that no
@@ -36,24 +36,24 @@ type Material struct {
 // part of the table from 60 to 820 nm.
 func NewMaterial(table []IndexSample, band [2]float64) (*Material, error) {
 	if len(table) < 2 {
-		return nil, bad.Inputf("table: it needs at least 2 rows, not %d", len(table))
+		return nil, inputerr.Errorf("table: it needs at least 2 rows, not %d", len(table))
 	}
 	for i, s := range table {
 		if err := s.check(); err != nil {
-			return nil, bad.Inputf("table: row %d: %w", i, err)
+			return nil, inputerr.Errorf("table: row %d: %w", i, err)
 		}
 		if i > 0 && s.Wavelength <= table[i-1].Wavelength {
-			return nil, bad.Inputf("table: row %d: the wavelengths must rise", i)
+			return nil, inputerr.Errorf("table: row %d: the wavelengths must rise", i)
 		}
 	}
 	m := &Material{band: band, covered: [2]float64{table[0].Wavelength, table[len(table)-1].Wavelength}}
 	if band == [2]float64{} {
 		if m.band = [2]float64{max(m.covered[0], domainLow), min(m.covered[1], domainHigh)}; m.band[0] >= m.band[1] {
-			return nil, bad.Inputf("table: it covers %.6g to %.6g nm, none of it within %d to %d nm: check its unit, or give a band", m.covered[0], m.covered[1], domainLow, domainHigh)
+			return nil, inputerr.Errorf("table: it covers %.6g to %.6g nm, none of it within %d to %d nm: check its unit, or give a band", m.covered[0], m.covered[1], domainLow, domainHigh)
 		}
 	}
 	if !(1 <= m.band[0] && m.band[0] <= m.band[1] && m.band[1] <= backend.MaxTextureWidth) {
-		return nil, bad.Inputf("band: %v is not a rising range within 1 to %d nm", band, backend.MaxTextureWidth)
+		return nil, inputerr.Errorf("band: %v is not a rising range within 1 to %d nm", band, backend.MaxTextureWidth)
 	}
 
 	low := min(domainLow, math.Floor(m.band[0]))
@@ -67,10 +67,10 @@ func NewMaterial(table []IndexSample, band [2]float64) (*Material, error) {
 
 func (s IndexSample) check() error {
 	if !(s.Wavelength > 0 && s.Wavelength < huge) {
-		return bad.Inputf("the wavelength %v nm is not a positive number", s.Wavelength)
+		return inputerr.Errorf("the wavelength %v nm is not a positive number", s.Wavelength)
 	}
 	if !(s.Index >= minIndex && s.Index <= 100) {
-		return bad.Inputf("the refractive index %v is not above 0 and at most 100", s.Index)
+		return inputerr.Errorf("the refractive index %v is not above 0 and at most 100", s.Index)
 	}
 	return nil
 }
@@ -130,19 +130,19 @@ func (m *Material) Gensteps(t Track) ([]Genstep, error) {
 	total := math.Round(yield * t.Length)
 	switch {
 	case !(t.Beta > 0 && t.Beta <= 1):
-		return nil, bad.Inputf("beta: %v is not above 0 and at most 1", t.Beta)
+		return nil, inputerr.Errorf("beta: %v is not above 0 and at most 1", t.Beta)
 	case !(t.Length > 0 && t.Length <= huge):
-		return nil, bad.Inputf("length: %v mm is not a positive number", t.Length)
+		return nil, inputerr.Errorf("length: %v mm is not a positive number", t.Length)
 	case !(math.Abs(t.Charge) <= 1000):
-		return nil, bad.Inputf("charge: %v is outside -1000 to 1000", t.Charge)
+		return nil, inputerr.Errorf("charge: %v is outside -1000 to 1000", t.Charge)
 	case !(norm > 0 && norm <= huge):
-		return nil, bad.Inputf("dir: %v is not a direction", t.Dir)
+		return nil, inputerr.Errorf("dir: %v is not a direction", t.Dir)
 	case m.band[0] < m.covered[0]*(1-1e-6) || m.band[1] > m.covered[1]*(1+1e-6):
-		return nil, bad.Inputf("band: %v nm is not within the table, which covers %.6g to %.6g nm", m.band, m.covered[0], m.covered[1])
+		return nil, inputerr.Errorf("band: %v nm is not within the table, which covers %.6g to %.6g nm", m.band, m.covered[0], m.covered[1])
 	case betaInverse >= highest:
-		return nil, bad.Inputf("beta: %v makes no light: the threshold in this material is %.6g", t.Beta, 1/highest)
+		return nil, inputerr.Errorf("beta: %v makes no light: the threshold in this material is %.6g", t.Beta, 1/highest)
 	case total > 1<<48:
-		return nil, bad.Inputf("length: the track makes %.3g photons, and the limit is 2^48", total)
+		return nil, inputerr.Errorf("length: the track makes %.3g photons, and the limit is 2^48", total)
 	}
 
 	photons := uint64(total)

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/npy"
 )
 
@@ -43,13 +43,13 @@ func NewMedia(bnd []float32, width int, domain Domain) (*Media, error) {
 	}
 	switch {
 	case width < 1 || width > backend.MaxTextureWidth:
-		return nil, bad.Inputf("shape: the width %d is outside 1 to %d", width, backend.MaxTextureWidth)
+		return nil, inputerr.Errorf("shape: the width %d is outside 1 to %d", width, backend.MaxTextureWidth)
 	case len(bnd) == 0 || len(bnd)%(rowsPerBoundary*width*4) != 0:
-		return nil, bad.Inputf("shape: %d values are not one or more boundaries of (4, 2, %d, 4)", len(bnd), width)
+		return nil, inputerr.Errorf("shape: %d values are not one or more boundaries of (4, 2, %d, 4)", len(bnd), width)
 	case !within(domain.Low, -maxWavelength, maxWavelength):
-		return nil, bad.Inputf("domain_low: %v is not a wavelength", domain.Low)
+		return nil, inputerr.Errorf("domain_low: %v is not a wavelength", domain.Low)
 	case !within(domain.Step, minWavelength, maxWavelength):
-		return nil, bad.Inputf("domain_step: %v is not a positive number of nm", domain.Step)
+		return nil, inputerr.Errorf("domain_step: %v is not a positive number of nm", domain.Step)
 	}
 	m := &Media{domain: domain, width: width, index: make([]float32, len(bnd)/4)}
 	for i := range m.index {
@@ -67,7 +67,7 @@ func ReadMedia(path string) (*Media, error) {
 	}
 	defer r.Close()
 	if s := r.Shape; len(s) != 5 || !slices.Equal(s, npy.Shape{s[0], 4, 2, s[3], 4}) {
-		return nil, bad.Inputf("%s: shape: a boundary table is (boundaries, 4, 2, width, 4), not %v", path, s)
+		return nil, inputerr.Errorf("%s: shape: a boundary table is (boundaries, 4, 2, width, 4), not %v", path, s)
 	}
 	width := int(r.Shape[3])
 	domain, err := readDomain(path, width)
@@ -97,11 +97,11 @@ func readDomain(path string, width int) (Domain, error) {
 		if text == "" && standard {
 			continue
 		} else if text == "" {
-			return domain, bad.Inputf("%s: a width of %d needs the line %s:VALUE in %s", path, width, key, npy.MetaPath(path))
+			return domain, inputerr.Errorf("%s: a width of %d needs the line %s:VALUE in %s", path, width, key, npy.MetaPath(path))
 		}
 		value, err := strconv.ParseFloat(text, 64)
 		if err != nil || key == "domain_step" && value == 0 {
-			return domain, bad.Inputf("%s: %s: %.40q is not a usable number", npy.MetaPath(path), key, text)
+			return domain, inputerr.Errorf("%s: %s: %.40q is not a usable number", npy.MetaPath(path), key, text)
 		}
 		*[]*float32{&domain.Low, &domain.Step}[i] = float32(value)
 	}

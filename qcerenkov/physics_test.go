@@ -21,7 +21,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/qcerenkov"
 )
@@ -116,7 +116,7 @@ func TestTrackBitsAreFrozen(t *testing.T) {
 	event := newEvent(t, Open(t, "auto"), gensteps, material.Media(), qcerenkov.EventOptions{})
 	photons := Must(event.Generate(t.Context(), qcerenkov.Options{First: event.IDs() - 5000})).Photons
 	yield := []float64{material.Yield(0.71, 2)}
-	if got := fmt.Sprintf("%x", sha256.Sum256(slices.Concat(raw.Bytes(yield), raw.Bytes(gensteps), raw.Bytes(photons)))); got != "611b22da199dda7c026c2a3603b4e027791d767bfba3b10355dcc6352746984c" {
+	if got := fmt.Sprintf("%x", sha256.Sum256(slices.Concat(memview.Bytes(yield), memview.Bytes(gensteps), memview.Bytes(photons)))); got != "611b22da199dda7c026c2a3603b4e027791d767bfba3b10355dcc6352746984c" {
 		t.Errorf("%d gensteps and their photons have the digest %s", len(gensteps), got)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/text"
 )
 
@@ -32,17 +32,17 @@ func ReadIndexTable(r io.Reader, unit Unit) ([]IndexSample, error) {
 	lines := text.NewLines(r)
 	for !t.ended && lines.Scan() {
 		if lines.Number > maxTableLines {
-			return nil, bad.Inputf("the table has more than %d lines", maxTableLines)
+			return nil, inputerr.Errorf("the table has more than %d lines", maxTableLines)
 		}
 		if err := t.take(lines.Text()); err != nil {
-			return nil, bad.Inputf("line %d: %w", lines.Number, err)
+			return nil, inputerr.Errorf("line %d: %w", lines.Number, err)
 		}
 	}
 	if err := lines.Err(); err != nil {
 		return nil, err
 	}
 	if len(t.rows) < 2 {
-		return nil, bad.Inputf("the table needs at least 2 rows of two numbers, and has %d", len(t.rows))
+		return nil, inputerr.Errorf("the table needs at least 2 rows of two numbers, and has %d", len(t.rows))
 	}
 	if t.rows[0].Wavelength > t.rows[1].Wavelength {
 		slices.Reverse(t.rows)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // Unit is that of the first column of a refractive-index table.
@@ -20,7 +20,7 @@ const (
 )
 
 // ErrUnit matches the error for a table whose unit has to be given.
-var ErrUnit = bad.Inputf("the unit is needed: nm, um, eV or MeV")
+var ErrUnit = inputerr.Errorf("the unit is needed: nm, um, eV or MeV")
 
 // ParseUnit reads a unit in any of its usual spellings.
 func ParseUnit(name string) (Unit, error) {
@@ -35,7 +35,7 @@ func ParseUnit(name string) (Unit, error) {
 	case lower == "mev":
 		return MegaElectronVolt, nil
 	}
-	return "", bad.Inputf("unit: %.20q is not nm, um, eV or MeV", name)
+	return "", inputerr.Errorf("unit: %.20q is not nm, um, eV or MeV", name)
 }
 
 func words(text string) []string {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/texunit"
 )
 
@@ -28,11 +28,11 @@ type vectorTable struct {
 
 // newVectorTable reports false if the path has no vectors, or 32-bit indices cannot reach every texel.
 func newVectorTable[T backend.Texel](path backend.Path, texture *backend.Texture[T]) (t vectorTable, ok bool) {
-	texels, opts := raw.As[float32](texture.Data()), texture.Options()
+	texels, opts := memview.As[float32](texture.Data()), texture.Options()
 	if path.Lanes() == 0 || len(texels) > math.MaxInt32 {
 		return t, false
 	}
-	t = vectorTable{texels: &texels[0], channels: uint32(raw.Size[T]() / 4), scale: 512}
+	t = vectorTable{texels: &texels[0], channels: uint32(memview.Size[T]() / 4), scale: 512}
 	if opts.Normalized {
 		t.shift = uint32(texunit.Precision(texture.Width(), texture.Height())) - 9
 		t.scale = float32(int(512) << t.shift)

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/bad"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 // Each function here fills dst, which must have exactly the view's length and
@@ -23,7 +23,7 @@ func run[A any](ctx context.Context, k *backend.Kernel[A], out words, items int,
 // wordsOf checks that dst can take a view of n elements of the inputs.
 func wordsOf[T any](dst backend.Buffer[T], n int, inputs ...backend.Buffer[T]) (out words, in []words, err error) {
 	if dst.Len() != n {
-		return out, nil, bad.Inputf("count: the view has %d elements, but the buffer holds %d", n, dst.Len())
+		return out, nil, inputerr.Errorf("count: the view has %d elements, but the buffer holds %d", n, dst.Len())
 	}
 	if slices.ContainsFunc(inputs, dst.Overlaps) {
 		return out, nil, errOverlap
@@ -36,7 +36,7 @@ func wordsOf[T any](dst backend.Buffer[T], n int, inputs ...backend.Buffer[T]) (
 	return out, in, err
 }
 
-var errOverlap = bad.Inputf("an output buffer overlaps another buffer of the call")
+var errOverlap = inputerr.Errorf("an output buffer overlaps another buffer of the call")
 
 // SingleInto writes x, of at most 1 KiB.
 func SingleInto[T any](ctx context.Context, dst backend.Buffer[T], x T) error {
@@ -45,8 +45,8 @@ func SingleInto[T any](ctx context.Context, dst backend.Buffer[T], x T) error {
 		return err
 	}
 	args := singleArgs{Out: out}
-	if copy(raw.Bytes(args.Value[:]), raw.Bytes([]T{x})) < raw.Size[T]() {
-		return bad.Inputf("a value of %d bytes is more than 1 KiB: use PointerInto", raw.Size[T]())
+	if copy(memview.Bytes(args.Value[:]), memview.Bytes([]T{x})) < memview.Size[T]() {
+		return inputerr.Errorf("a value of %d bytes is more than 1 KiB: use PointerInto", memview.Size[T]())
 	}
 	return run(ctx, singleKernel, out, out.Len(), args)
 }
@@ -54,7 +54,7 @@ func SingleInto[T any](ctx context.Context, dst backend.Buffer[T], x T) error {
 // PointerInto writes the present value of x, a buffer of one element.
 func PointerInto[T any](ctx context.Context, dst, x backend.Buffer[T]) error {
 	if x.Len() != 1 {
-		return bad.Inputf("a pointer is a buffer of 1 element, not %d: slice it", x.Len())
+		return inputerr.Errorf("a pointer is a buffer of 1 element, not %d: slice it", x.Len())
 	}
 	out, in, err := wordsOf(dst, 1, x)
 	if err != nil {
@@ -67,7 +67,7 @@ func PointerInto[T any](ctx context.Context, dst, x backend.Buffer[T]) error {
 // error if the last of them is not a T.
 func IotaInto[T ~uint32 | ~int32](ctx context.Context, dst backend.Buffer[T], first T) error {
 	if last := int64(first) + int64(dst.Len()) - 1; dst.Len() > 0 && int64(T(last)) != last {
-		return bad.Inputf("count: %d values from %d do not fit in %T", dst.Len(), first, first)
+		return inputerr.Errorf("count: %d values from %d do not fit in %T", dst.Len(), first, first)
 	}
 	out, _ := dst.Words() // T is one word
 	return run(ctx, iotaKernel, out, out.Len(), iotaArgs{out, uint32(first)})
@@ -80,8 +80,8 @@ type Interval struct{ Lo, Hi uint32 }
 // T holds a uint32 for each: [3]uint32 for three, say.
 func ProductInto[T any](ctx context.Context, dst backend.Buffer[T], factors ...Interval) error {
 	var args productArgs
-	if len(factors) > len(args.Factors) || raw.Size[T]() != 4*len(factors) {
-		return bad.Inputf("factors: %d, but there may be 1 to %d, and an element has room for %d", len(factors), len(args.Factors), raw.Size[T]()/4)
+	if len(factors) > len(args.Factors) || memview.Size[T]() != 4*len(factors) {
+		return inputerr.Errorf("factors: %d, but there may be 1 to %d, and an element has room for %d", len(factors), len(args.Factors), memview.Size[T]()/4)
 	}
 	lengths := make([]int, len(factors))
 	for i, f := range factors {
@@ -108,11 +108,11 @@ func indexedArgsOf[T any](dstIndex backend.Buffer[uint32], dst, src backend.Buff
 	case err != nil:
 		return indexedArgs{}, err
 	case dstIndex.Len() != n && dstIndex.Device() != nil:
-		return indexedArgs{}, bad.Inputf("count: the view has %d elements, but the index buffer holds %d", n, dstIndex.Len())
+		return indexedArgs{}, inputerr.Errorf("count: the view has %d elements, but the index buffer holds %d", n, dstIndex.Len())
 	case out.Overlaps(indices) || slices.ContainsFunc([]words{out, in[0], indices}, dstIndex.Overlaps):
 		return indexedArgs{}, errOverlap
 	}
-	return indexedArgs{OutIndex: dstIndex, Out: out, In: in[0], Indices: indices, Words: uint32(raw.Size[T]() / 4)}, nil
+	return indexedArgs{OutIndex: dstIndex, Out: out, In: in[0], Indices: indices, Words: uint32(memview.Size[T]() / 4)}, nil
 }
 
 // EnumerateInto writes start + i to dstIndex and src[i] to dst. dstIndex may be the zero Buffer.
@@ -208,5 +208,5 @@ func SubrangeInto[T any](ctx context.Context, dst, src backend.Buffer[T], a, b i
 	if err != nil {
 		return err
 	}
-	return run(ctx, subrangeKernel, out, out.Len(), subrangeArgs{out, in[0], int64(a * raw.Size[T]() / 4)})
+	return run(ctx, subrangeKernel, out, out.Len(), subrangeArgs{out, in[0], int64(a * memview.Size[T]() / 4)})
 }

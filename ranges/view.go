@@ -10,7 +10,7 @@ package ranges
 import (
 	"iter"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // Range is any view of elements T.
@@ -40,7 +40,7 @@ func (computed[T]) set(int, T) error { return ErrReadOnly }
 func (computed[T]) stored(int) []T   { return nil }
 
 // ErrReadOnly is the error of Set on a view that does not refer to writable elements.
-var ErrReadOnly = bad.Inputf("the view is read-only")
+var ErrReadOnly = inputerr.Errorf("the view is read-only")
 
 func (v View[T]) view() View[T] { return v }
 
@@ -52,7 +52,7 @@ func (v View[T]) Empty() bool { return v.n == 0 }
 
 func (v *View[T]) check(i int) error {
 	if uint(i) >= uint(v.n) {
-		return bad.Inputf("index %d is outside a view of %d elements", i, v.n)
+		return inputerr.Errorf("index %d is outside a view of %d elements", i, v.n)
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // Single views a copy of x.
@@ -37,7 +37,7 @@ var errTooLong = fmt.Errorf("%w: the view has more than 2^63 - 1 elements", back
 
 func intervalLength[T Integer](a, b T) (int, error) {
 	if a > b {
-		return 0, bad.Inputf("the interval [%d, %d) is reversed", a, b)
+		return 0, inputerr.Errorf("the interval [%d, %d) is reversed", a, b)
 	}
 	if n := uint64(b) - uint64(a); n <= math.MaxInt {
 		return int(n), nil
@@ -172,7 +172,7 @@ func checkPositions(a, b, n int) error {
 		return err
 	}
 	if a < 0 || b > n {
-		return bad.Inputf("the positions [%d, %d) are outside a range of %d elements", a, b, n)
+		return inputerr.Errorf("the positions [%d, %d) are outside a range of %d elements", a, b, n)
 	}
 	return nil
 }

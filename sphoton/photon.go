@@ -5,7 +5,7 @@ package sphoton
 import (
 	"math/bits"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // Photon is 64 bytes, which a .npy file holds as a (4, 4) of float32 with the
@@ -51,7 +51,7 @@ func (o Options) StreamOffset() (uint64, error) {
 	high, skip := bits.Mul64(o.Event, EventSkip)
 	offset, carry := bits.Add64(o.Offset, skip, 0)
 	if high+carry != 0 {
-		return 0, bad.Inputf("event: offset + %d·event does not fit in 64 bits", EventSkip)
+		return 0, inputerr.Errorf("event: offset + %d·event does not fit in 64 bits", EventSkip)
 	}
 	return offset, nil
 }

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"strconv"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/text"
 )
 
@@ -47,7 +47,7 @@ func ReadText(r io.Reader) iter.Seq2[Photon, error] {
 				continue
 			}
 			if err != nil {
-				yield(Photon{}, bad.Inputf("line %d: %w", lines.Number, err))
+				yield(Photon{}, inputerr.Errorf("line %d: %w", lines.Number, err))
 				return
 			}
 			if started = true; !yield(p, nil) {
@@ -57,7 +57,7 @@ func ReadText(r io.Reader) iter.Seq2[Photon, error] {
 		if err := lines.Err(); err != nil {
 			yield(Photon{}, err)
 		} else if titled && !started {
-			yield(Photon{}, bad.Inputf("no line holds the 11 numbers of a photon"))
+			yield(Photon{}, inputerr.Errorf("no line holds the 11 numbers of a photon"))
 		}
 	}
 }
@@ -86,12 +86,12 @@ func parseLine(fields []string) (p Photon, numbers int, err error) {
 		}
 		if i < len(values) && err == nil {
 			if *values[i] = float32(value); parseErr != nil {
-				err = bad.Inputf("%s: %.40q is not a float32", textColumns[i], field)
+				err = inputerr.Errorf("%s: %.40q is not a float32", textColumns[i], field)
 			}
 		}
 	}
 	if len(fields) != len(values) {
-		err = bad.Inputf("%d values, but a photon has 11: pos, time, mom, pol and wavelength, with decimal points", len(fields))
+		err = inputerr.Errorf("%d values, but a photon has 11: pos, time, mom, pol and wavelength, with decimal points", len(fields))
 	}
 	return p, numbers, err
 }

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/count"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // Config builds a Source from Simphony's JSON and from single settings.
@@ -56,7 +56,7 @@ func (c *Config) Set(key, value string) error {
 	key = strings.ToLower(key)
 	clean, err := c.Source.set(key, strings.TrimSpace(value))
 	if err != nil {
-		return bad.Inputf("%s: %w", key, err)
+		return inputerr.Errorf("%s: %w", key, err)
 	}
 	if c.given == nil {
 		c.given = map[string]string{}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -25,7 +25,7 @@ func Generate(ctx context.Context, dev backend.Device, source Source, opts Optio
 
 // GenerateInto fills dst with them, on its device.
 func GenerateInto(ctx context.Context, dst backend.Buffer[sphoton.Photon], source Source, opts Options) (err error) {
-	if opts.Count, err = bad.CountOfBuffer(opts.Count, dst.Len()); err != nil {
+	if opts.Count, err = inputerr.CountOfBuffer(opts.Count, dst.Len()); err != nil {
 		return err
 	}
 	if opts.Count == 0 {
@@ -42,7 +42,7 @@ func GenerateInto(ctx context.Context, dst backend.Buffer[sphoton.Photon], sourc
 func Batches(ctx context.Context, dev backend.Device, source Source, opts Options) iter.Seq2[[]sphoton.Photon, error] {
 	args, count, err := prepare(source, opts)
 	if err != nil {
-		return bad.Sequence[[]sphoton.Photon](err)
+		return inputerr.Sequence[[]sphoton.Photon](err)
 	}
 	return backend.Batches(ctx, dev, count, opts.BatchSize, args.fill)
 }
@@ -76,13 +76,13 @@ func prepare(s Source, opts Options) (args *torchArgs, count uint64, err error) 
 	first, count := opts.First, opts.Count
 	switch bounded := count == 0 || s.Shape.spreadsEvenly(); {
 	case bounded && first > s.NumPhoton:
-		return nil, 0, bad.Inputf("first: id %d lies past the %d photons (numphoton) of this %s", first, s.NumPhoton, s.Shape)
+		return nil, 0, inputerr.Errorf("first: id %d lies past the %d photons (numphoton) of this %s", first, s.NumPhoton, s.Shape)
 	case bounded && count > s.NumPhoton-first:
-		return nil, 0, bad.Inputf("count: %d ids from %d run past the %d photons (numphoton) of this %s", count, first, s.NumPhoton, s.Shape)
+		return nil, 0, inputerr.Errorf("count: %d ids from %d run past the %d photons (numphoton) of this %s", count, first, s.NumPhoton, s.Shape)
 	case count == 0:
 		count = s.NumPhoton - first
 	case first+count-1 < first:
-		return nil, 0, bad.Inputf("count: %d ids from %d run past 2^64", count, first)
+		return nil, 0, inputerr.Errorf("count: %d ids from %d run past 2^64", count, first)
 	}
 	if cumath.Abs(squaredLength(s.Mom)-1) > 1e-5 {
 		s.Mom, _ = normalize(s.Mom) // Validate has tried it

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/text"
 )
 
@@ -28,22 +28,22 @@ func (c *Config) Read(r io.Reader) error {
 	}
 	top, err := members(data)
 	if err != nil {
-		return bad.Inputf("the config %w", err)
+		return inputerr.Errorf("the config %w", err)
 	}
 	for _, object := range top {
 		if object.Key == "torch" {
 			return c.readTorch([]byte(object.Value))
 		}
 	}
-	return bad.Inputf(`the config has no object "torch": write the settings as {"torch": {...}}`)
+	return inputerr.Errorf(`the config has no object "torch": write the settings as {"torch": {...}}`)
 }
 
 func checkSyntax(data []byte) error {
 	switch {
 	case len(data) > maxConfigBytes:
-		return bad.Inputf("the config is larger than %d MiB", maxConfigBytes>>20)
+		return inputerr.Errorf("the config is larger than %d MiB", maxConfigBytes>>20)
 	case len(bytes.TrimSpace(data)) == 0:
-		return bad.Inputf("the config is empty")
+		return inputerr.Errorf("the config is empty")
 	}
 	syntax, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage)))
 	if !broken {
@@ -51,7 +51,7 @@ func checkSyntax(data []byte) error {
 	}
 	before := data[:max(syntax.Offset-1, 0)]
 	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
-	return bad.Inputf("line %d, column %d: broken JSON: %w", bytes.Count(before, []byte("\n"))+1, column, syntax)
+	return inputerr.Errorf("line %d, column %d: broken JSON: %w", bytes.Count(before, []byte("\n"))+1, column, syntax)
 }
 
 // members lists a valid JSON object in order, with its keys in lower case.
@@ -80,7 +80,7 @@ func members(object []byte) (list []Setting, err error) {
 func (c *Config) readTorch(object []byte) error {
 	settings, err := members(object)
 	if err != nil {
-		return bad.Inputf("torch %w", err)
+		return inputerr.Errorf("torch %w", err)
 	}
 	for _, s := range settings {
 		if strings.HasPrefix(s.Value, `"`) {

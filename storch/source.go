@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // Shape is the form of a source, numbered as in a genstep.
@@ -42,7 +42,7 @@ func (s Shape) String() string {
 func ParseShape(name string) (Shape, error) {
 	i := slices.Index(shapeNames, strings.ToLower(strings.TrimSpace(name)))
 	if i < 0 {
-		return 0, bad.Inputf("%.40q is not a shape: use %s", name, strings.Join(shapeNames, ", "))
+		return 0, inputerr.Errorf("%.40q is not a shape: use %s", name, strings.Join(shapeNames, ", "))
 	}
 	return Shape(i + 1), nil
 }
@@ -74,7 +74,7 @@ func DefaultSource() Source { return NewConfig().Source }
 // FromGenstep reads an Opticks torch genstep: a (6, 4) record of a .npy file.
 func FromGenstep(record [24]float32) (Source, error) {
 	if gentype := math.Float32bits(record[0]); gentype != 6 {
-		return Source{}, bad.Inputf("gentype: %d is not a torch, which is 6", gentype)
+		return Source{}, inputerr.Errorf("gentype: %d is not a torch, which is 6", gentype)
 	}
 	s := Source{
 		Shape: Shape(math.Float32bits(record[23])), NumPhoton: uint64(math.Float32bits(record[3])),

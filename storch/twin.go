@@ -5,7 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/draw"
+	"github.com/lockstep/lockstep/internal/randconv"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/sphoton"
 )
@@ -78,8 +78,8 @@ func (a *torchArgs) ray(id uint64) (pos, mom, pol vec) {
 }
 
 func (a *torchArgs) window(first, second uint32) (zenith, azimuth float32) {
-	return cumath.FMA(draw.Uniform(first), a.Zenith[1]-a.Zenith[0], a.Zenith[0]),
-		cumath.FMA(draw.Uniform(second), a.Azimuth[1]-a.Azimuth[0], a.Azimuth[0])
+	return cumath.FMA(randconv.Uniform(first), a.Zenith[1]-a.Zenith[0], a.Zenith[0]),
+		cumath.FMA(randconv.Uniform(second), a.Azimuth[1]-a.Azimuth[0], a.Azimuth[0])
 }
 
 func (a *torchArgs) fraction(id uint64) float32 { return float32(uint32(id)) / float32(a.NumPhoton) }

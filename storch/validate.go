@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 const (
@@ -18,30 +18,30 @@ const (
 // garbage. The error names the field by its config key.
 func (s Source) Validate() error {
 	if !s.Shape.known() {
-		return bad.Inputf("type: %d is not a shape", uint32(s.Shape))
+		return inputerr.Errorf("type: %d is not a shape", uint32(s.Shape))
 	}
 	for _, f := range s.floatFields() {
 		if err := checkFloats(f.values); err != nil {
-			return bad.Inputf("%s: %w", f.key, err)
+			return inputerr.Errorf("%s: %w", f.key, err)
 		}
 	}
 	if _, err := normalize(s.Mom); err != nil {
-		return bad.Inputf("mom: %w", err)
+		return inputerr.Errorf("mom: %w", err)
 	}
 	const tooWide = "%s: %v turns is too large an angle: it must stay under 16809"
 	switch shape := s.Shape; {
 	case shape.spreadsEvenly() && s.NumPhoton > math.MaxUint32:
-		return bad.Inputf("numphoton: a %s holds at most %d photons", shape, uint32(math.MaxUint32))
+		return inputerr.Errorf("numphoton: a %s holds at most %d photons", shape, uint32(math.MaxUint32))
 	case shape == Rectangle && (s.NumPhoton < 4 || s.NumPhoton%4 != 0):
-		return bad.Inputf("numphoton: a rectangle needs a positive multiple of 4, not %d", s.NumPhoton)
+		return inputerr.Errorf("numphoton: a rectangle needs a positive multiple of 4, not %d", s.NumPhoton)
 	case (shape == Disc || shape == Circle || shape == Sphere) && widestAngle(s.Azimuth[:]...) >= maxAngle:
-		return bad.Inputf(tooWide, "azimuth", s.Azimuth)
+		return inputerr.Errorf(tooWide, "azimuth", s.Azimuth)
 	case shape.isSphere() && widestAngle(s.Distance) >= maxAngle:
-		return bad.Inputf(tooWide, "distance", s.Distance)
+		return inputerr.Errorf(tooWide, "distance", s.Distance)
 	case shape == Sphere && (min(s.Zenith[0], s.Zenith[1]) < 0 || max(s.Zenith[0], s.Zenith[1]) > 1):
-		return bad.Inputf("zenith: a sphere needs it within [0, 1], not %v", s.Zenith)
+		return inputerr.Errorf("zenith: a sphere needs it within [0, 1], not %v", s.Zenith)
 	case shape == SphereMarsaglia && !s.windowMeetsDisc():
-		return bad.Inputf("zenith, azimuth: under 0.1%% of the window %v x %v lies in the disc that sphere_marsaglia samples, so it would hardly ever accept a point", s.Zenith, s.Azimuth)
+		return inputerr.Errorf("zenith, azimuth: under 0.1%% of the window %v x %v lies in the disc that sphere_marsaglia samples, so it would hardly ever accept a point", s.Zenith, s.Azimuth)
 	}
 	return nil
 }
@@ -64,7 +64,7 @@ func (s *Source) floatFields() [8]floatField {
 func checkFloats(values []float32) error {
 	for _, v := range values {
 		if !(cumath.Abs(v) <= maxMagnitude) {
-			return bad.Inputf("%v is not a finite number of magnitude at most %g", v, maxMagnitude)
+			return inputerr.Errorf("%v is not a finite number of magnitude at most %g", v, maxMagnitude)
 		}
 	}
 	return nil
@@ -85,7 +85,7 @@ func squaredLength(v [3]float32) float32 {
 func normalize(v [3]float32) ([3]float32, error) {
 	square := squaredLength(v)
 	if square <= 1e-12 {
-		return v, bad.Inputf("%v is too short to be a direction", v)
+		return v, inputerr.Errorf("%v is too short to be a direction", v)
 	}
 	scale := 1 / cumath.Sqrt(square)
 	return [3]float32{v[0] * scale, v[1] * scale, v[2] * scale}, nil

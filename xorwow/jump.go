@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 // The step T is linear, so T^n equals x^n modulo T's characteristic polynomial,
@@ -112,7 +112,7 @@ func (v *vector) apply(p *polynomial) {
 	*v = vector{a, b, c, d, e}
 }
 
-var jumps = backend.NewConstant("xorwow jumps", func() []uint32 { return raw.As[uint32](jumpTable()[:]) })
+var jumps = backend.NewConstant("xorwow jumps", func() []uint32 { return memview.As[uint32](jumpTable()[:]) })
 
 // Jumps is the table that the skips of lockstep::Xorwow take, in a kernel of
 // your own. The device owns it.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 func TestJumpMatrixIsCuRANDs(t *testing.T) {
-	if got := fmt.Sprintf("%x", md5.Sum(raw.Bytes(jumpMatrix(bySubsequences, 1)[:]))); got != "96828e9bf0652456e8dcf16b06d320d3" {
+	if got := fmt.Sprintf("%x", md5.Sum(memview.Bytes(jumpMatrix(bySubsequences, 1)[:]))); got != "96828e9bf0652456e8dcf16b06d320d3" {
 		t.Errorf("the MD5 of T^(2^67) is %s", got)
 	}
 }

@@ -6,8 +6,9 @@ import (
 	"math/bits"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/bad"
-	"github.com/lockstep/lockstep/internal/draw"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/randbulk"
+	"github.com/lockstep/lockstep/internal/randconv"
 	"github.com/lockstep/lockstep/variate"
 )
 
@@ -31,7 +32,7 @@ type rowsArgs struct {
 	Skip             uint64
 	RowWords, Pieces int64
 	PieceWords       uint32
-	Form             draw.Form
+	Form             randconv.Form
 }
 
 // In host order the values come from this many subsequences in turn.
@@ -46,13 +47,13 @@ type hostArgs struct {
 	// First is the index of the first cell.
 	Offset, First uint64
 	Rounds        uint32
-	Form          draw.Form
+	Form          randconv.Form
 }
 
 // pieceWords is long enough to pay for the skip, and short enough to keep a GPU full.
 func pieceWords(total int) int { return min(max(1<<bits.Len(uint(total>>19)), 256), 4096) }
 
-func launch(ctx context.Context, p draw.Patch) error {
+func launch(ctx context.Context, p randbulk.Patch) error {
 	if p.HostOrder {
 		return launchHost(ctx, p)
 	}
@@ -75,18 +76,18 @@ func launchRows(ctx context.Context, args rowsArgs, rows int) (err error) {
 	return rowsKernel.Run(ctx, args.Out.Device(), rows*pieces, args, backend.Grain(min(grain, 1<<14)))
 }
 
-func cellWords(form draw.Form) int {
-	if form >= draw.Normals {
+func cellWords(form randconv.Form) int {
+	if form >= randconv.Normals {
 		return 2
 	}
 	return 1
 }
 
-func launchHost(ctx context.Context, p draw.Patch) (err error) {
+func launchHost(ctx context.Context, p randbulk.Patch) (err error) {
 	cell := cellWords(p.Form)
 	rounds := pieceWords(p.Out.Len()) / cell
 	args := hostArgs{Out: p.Out, Base: *New(p.Seed, 0, 0), Offset: p.Offset, First: p.Column, Rounds: uint32(rounds), Form: p.Form}
-	if p.Form == draw.Normals {
+	if p.Form == randconv.Normals {
 		args.First /= 2
 	}
 	if args.Jumps, err = jumps.On(p.Out.Device()); err != nil {
@@ -100,12 +101,12 @@ func launchHost(ctx context.Context, p draw.Patch) (err error) {
 // skipping skip words. Opticks skips 100000 for each event. The states are left
 // as they are, and a normal that one has kept from an earlier pair is not used.
 func DrawInto[T variate.Value](ctx context.Context, dst backend.Buffer[T], dist variate.Dist[T], states backend.Buffer[State], skip uint64) error {
-	form, err := draw.FormOf(dist)
+	form, err := randbulk.FormOf(dist)
 	switch {
 	case err != nil || dst.Len() == 0:
 		return err
 	case states.Len() == 0 || dst.Len()%states.Len() != 0:
-		return bad.Inputf("states: a buffer of %d values is not a whole row for each of %d states", dst.Len(), states.Len())
+		return inputerr.Errorf("states: a buffer of %d values is not a whole row for each of %d states", dst.Len(), states.Len())
 	}
 	out, _ := dst.Words() // every Value is whole words
 	return launchRows(ctx, rowsArgs{Out: out, States: states, Skip: skip, Form: form}, states.Len())

@@ -5,7 +5,7 @@ import (
 	"iter"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // StateOptions choose the states New(Seed, s, Offset) for s from First on.
@@ -21,7 +21,7 @@ type StateOptions struct {
 
 func (o StateOptions) check() error {
 	if o.Count > 0 && o.First+o.Count-1 < o.First {
-		return bad.Inputf("count: %d states from subsequence %d run past 2^64", o.Count, o.First)
+		return inputerr.Errorf("count: %d states from subsequence %d run past 2^64", o.Count, o.First)
 	}
 	return nil
 }
@@ -36,7 +36,7 @@ func GenerateStates(ctx context.Context, dev backend.Device, opts StateOptions) 
 
 // GenerateStatesInto fills dst with them, for DrawInto or a kernel of your own.
 func GenerateStatesInto(ctx context.Context, dst backend.Buffer[State], opts StateOptions) (err error) {
-	if opts.Count, err = bad.CountOfBuffer(opts.Count, dst.Len()); err != nil {
+	if opts.Count, err = inputerr.CountOfBuffer(opts.Count, dst.Len()); err != nil {
 		return err
 	}
 	if err := opts.check(); err != nil || dst.Len() == 0 {
@@ -48,7 +48,7 @@ func GenerateStatesInto(ctx context.Context, dst backend.Buffer[State], opts Sta
 // StateBatches yields them in constant memory, as backend.Batches does.
 func StateBatches(ctx context.Context, dev backend.Device, opts StateOptions) iter.Seq2[[]State, error] {
 	if err := opts.check(); err != nil {
-		return bad.Sequence[[]State](err)
+		return inputerr.Sequence[[]State](err)
 	}
 	return backend.Batches(ctx, dev, opts.Count, opts.BatchSize, opts.fill)
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/draw"
+	"github.com/lockstep/lockstep/internal/randconv"
 )
 
 // fillWords is Uint32 for each word, with the state in registers.
@@ -18,13 +18,13 @@ func (g *State) fillWords(out []uint32) {
 }
 
 // fillValues ends the state's use: an odd normal drops the rest of its pair.
-func (g *State) fillValues(path backend.Path, form draw.Form, out []uint32) {
+func (g *State) fillValues(path backend.Path, form randconv.Form, out []uint32) {
 	paired := len(out)
-	if form == draw.Normals {
+	if form == randconv.Normals {
 		paired &^= 1
 	}
-	for lo := 0; lo < paired; lo += draw.Tile {
-		tile := out[lo:min(lo+draw.Tile, paired)]
+	for lo := 0; lo < paired; lo += randconv.Tile {
+		tile := out[lo:min(lo+randconv.Tile, paired)]
 		g.fillWords(tile)
 		form.Convert(path, tile)
 	}
@@ -52,7 +52,7 @@ func (l *laneStates) get(lane int) State {
 }
 
 // fillLanes gives each state, one for each vector lane, an equal part of out.
-func fillLanes(path backend.Path, form draw.Form, out []uint32, states []State) {
+func fillLanes(path backend.Path, form randconv.Form, out []uint32, states []State) {
 	var lanes laneStates
 	for i := range states {
 		lanes.set(i, &states[i])
@@ -65,7 +65,7 @@ func fillLanes(path backend.Path, form draw.Form, out []uint32, states []State) 
 	for lo := 0; lo < whole; lo += tile {
 		n := min(tile, whole-lo)
 		rowWords(path, &lanes, &out[lo], uint64(4*pitch), n/16)
-		for i := 0; i < len(states) && form != draw.Words; i++ {
+		for i := 0; i < len(states) && form != randconv.Words; i++ {
 			form.Convert(path, out[i*pitch+lo:][:n])
 		}
 	}
@@ -76,7 +76,7 @@ func fillLanes(path backend.Path, form draw.Form, out []uint32, states []State) 
 }
 
 // fillRun writes one stream, cutting it into vector lanes if that pays for the skips.
-func fillRun(path backend.Path, form draw.Form, out []uint32, g State) {
+func fillRun(path backend.Path, form randconv.Form, out []uint32, g State) {
 	if lanes := path.Lanes(); lanes > 0 && len(out) >= 1024*lanes {
 		// An odd number of cache lines keeps the lanes in different cache sets.
 		part := ((len(out)/lanes/16 - 1) | 1) * 16
@@ -132,7 +132,7 @@ func rowsTwin(r backend.Range, a *rowsArgs) {
 	rows := a.rowsFrom(r.Lo/pieces, (r.Hi-r.Lo)/pieces)
 	var states [16]State
 
-	if rowWords < draw.ShortRow {
+	if rowWords < randconv.ShortRow {
 		a.Form.FillShortRows(r.Path, out, rowWords/a.Form.Width(), func(words []uint32, pitch int) {
 			for ; len(words) > 0; words = words[pitch:] {
 				rows.take(states[:1])

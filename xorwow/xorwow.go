@@ -8,9 +8,9 @@ package xorwow
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/bad"
-	"github.com/lockstep/lockstep/internal/draw"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/randconv"
 )
 
 // State is a position in a stream; start it with New or Init. It is a Source
@@ -76,10 +76,10 @@ func (g *State) Uint32() uint32 {
 func (g *State) Uint64() uint64 { return uint64(g.Uint32()) | uint64(g.Uint32())<<32 }
 
 // Uniform is curand_uniform, in (0, 1].
-func (g *State) Uniform() float32 { return draw.Uniform(g.Uint32()) }
+func (g *State) Uniform() float32 { return randconv.Uniform(g.Uint32()) }
 
 // Uniform64 is curand_uniform_double, in (0, 1]. It takes two words and has 53 random bits.
-func (g *State) Uniform64() float64 { return draw.Uniform64(g.Uint32(), g.Uint32()) }
+func (g *State) Uniform64() float64 { return randconv.Uniform64(g.Uint32(), g.Uint32()) }
 
 // Normal is curand_normal. It draws a pair, and keeps the second for the next call.
 func (g *State) Normal() float32 {
@@ -93,14 +93,14 @@ func (g *State) Normal() float32 {
 }
 
 // Normal2 is curand_normal2.
-func (g *State) Normal2() [2]float32 { return draw.NormalPair(g.Uint32(), g.Uint32()) }
+func (g *State) Normal2() [2]float32 { return randconv.NormalPair(g.Uint32(), g.Uint32()) }
 
 // Where the padding lies in a State.
 const paddingStart, paddingEnd = 36, 40
 
 // AppendBinary appends the 44 bytes that Opticks stores: cuRAND's state without its padding.
 func (g *State) AppendBinary(b []byte) ([]byte, error) {
-	memory := raw.Bytes([]State{*g})
+	memory := memview.Bytes([]State{*g})
 	return append(append(b, memory[:paddingStart]...), memory[paddingEnd:]...), nil
 }
 
@@ -110,14 +110,14 @@ func (g *State) MarshalBinary() ([]byte, error) { return g.AppendBinary(nil) }
 // UnmarshalBinary reads those 44 bytes, or the 48 of cuRAND's own state.
 func (g *State) UnmarshalBinary(data []byte) error {
 	if !slices.Contains([]int{44, 48}, len(data)) {
-		return bad.Inputf("xorwow: a state has 44 or 48 bytes, not %d", len(data))
+		return inputerr.Errorf("xorwow: a state has 44 or 48 bytes, not %d", len(data))
 	}
 	var s [1]State
-	memory := raw.Bytes(s[:])
+	memory := memview.Bytes(s[:])
 	copy(memory, data[:paddingStart])
 	copy(memory[paddingEnd:], data[len(data)-8:])
 	if s[0].v == (vector{}) {
-		return bad.Inputf("xorwow: the bytes are not a state: all five words are zero")
+		return inputerr.Errorf("xorwow: the bytes are not a state: all five words are zero")
 	}
 	*g = s[0]
 	return nil

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/sphoton"
 	"github.com/lockstep/lockstep/variate"
@@ -23,7 +23,7 @@ func TestStatesAreCuRANDs(t *testing.T) {
 		{0x0123456789abcdef, math.MaxUint64, math.MaxUint64}: "[feab84c0 02885c84 db1c4c45 48ef9818 11338b22 83649148] b20465ac",
 	} {
 		g := xorwow.New(start[0], start[1], start[2])
-		if got := fmt.Sprintf("%08x %08x", raw.As[uint32](Must(g.MarshalBinary()))[:6], g.Uint32()); got != want {
+		if got := fmt.Sprintf("%08x %08x", memview.As[uint32](Must(g.MarshalBinary()))[:6], g.Uint32()); got != want {
 			t.Errorf("%v: got %s, want %s", start, got, want)
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/hostmem"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 // Options choose how the CPU is used. None of them changes a result.
@@ -38,9 +38,9 @@ func NewDriver(opts Options) (backend.Driver, error) {
 	}
 	switch {
 	case opts.Workers < 0 || opts.Memory < 0:
-		return nil, bad.Inputf("cpu: Workers (%d) and Memory (%d) cannot be negative", opts.Workers, opts.Memory)
+		return nil, inputerr.Errorf("cpu: Workers (%d) and Memory (%d) cannot be negative", opts.Workers, opts.Memory)
 	case opts.Path != backend.Portable && opts.Path.Lanes() == 0:
-		return nil, bad.Inputf("cpu: the path %q is unknown: use portable, avx2 or avx512", opts.Path)
+		return nil, inputerr.Errorf("cpu: the path %q is unknown: use portable, avx2 or avx512", opts.Path)
 	case !slices.Contains(paths, opts.Path):
 		return nil, fmt.Errorf("cpu:%s is %w: this processor or build has %v", opts.Path, backend.ErrUnavailable, paths)
 	}
@@ -100,7 +100,7 @@ func (d *driver) NewTexture(_, _, _ int, texels []float32, _ backend.TextureOpti
 	if err != nil {
 		return memory, err
 	}
-	return memory, d.Upload(memory.Address, raw.Bytes(texels))
+	return memory, d.Upload(memory.Address, memview.Bytes(texels))
 }
 
 func bytesAt(a backend.Address, n int) []byte { return unsafe.Slice((*byte)(a.Host), n) }

@@ -7,7 +7,7 @@ package cuda
 
 import (
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 const driverLibrary = "libcuda.so.1"
@@ -30,7 +30,7 @@ func Open(opts Options) (backend.Device, error) {
 // NewDriver is Open for a program that wraps the driver.
 func NewDriver(opts Options) (backend.Driver, error) {
 	if opts.Index < 0 {
-		return nil, bad.Inputf("cuda: the index %d is negative", opts.Index)
+		return nil, inputerr.Errorf("cuda: the index %d is negative", opts.Index)
 	}
 	return open(driverLibrary, opts.Index)
 }

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/aside"
+	"github.com/lockstep/lockstep/internal/atomicfile"
 )
 
 //go:embed include
@@ -54,7 +54,7 @@ func generate(source, nvcc string, checkOnly bool) error {
 		}
 		return nil
 	}
-	if err := aside.WriteFile(headerFile, header); err != nil {
+	if err := atomicfile.WriteFile(headerFile, header); err != nil {
 		return err
 	}
 	ptx, err := compile(source, nvcc)
@@ -64,7 +64,7 @@ func generate(source, nvcc string, checkOnly bool) error {
 		}
 		return err
 	}
-	return aside.WriteFile(ptxFile, append(stamp, ptx...))
+	return atomicfile.WriteFile(ptxFile, append(stamp, ptx...))
 }
 
 func argsHeader(source string, text []byte) ([]byte, error) {

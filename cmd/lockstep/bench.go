@@ -10,8 +10,8 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
-	"github.com/lockstep/lockstep/internal/bad"
-	"github.com/lockstep/lockstep/internal/bench"
+	"github.com/lockstep/lockstep/cmd/lockstep/internal/bench"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 type benchCommand struct {
@@ -37,9 +37,9 @@ func (a *app) bench() *cobra.Command {
 			case err != nil:
 				return err
 			case c.size > 0 && (c.size < bench.MinSize || c.size > bench.MaxSize):
-				return bad.Inputf("--size: %d is outside %d to %d bytes", c.size, bench.MinSize, bench.MaxSize)
+				return inputerr.Errorf("--size: %d is outside %d to %d bytes", c.size, bench.MinSize, bench.MaxSize)
 			case c.workers > 1<<12:
-				return bad.Inputf("--workers: %d is more than 4096", c.workers)
+				return inputerr.Errorf("--workers: %d is more than 4096", c.workers)
 			}
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(int(c.workers))) // 0 changes nothing
 			return c.withDevice(func(dev backend.Device) error {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/npy"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/sphoton"
@@ -64,15 +64,15 @@ func (c *cerenkovCommand) checkFlags() error {
 	changed := c.cmd.Flags().Changed
 	switch misplaced := slices.IndexFunc(trackFlags, changed); {
 	case (c.bnd == "") == (c.rindex == ""):
-		return bad.Inputf("give either --bnd or --rindex")
+		return inputerr.Errorf("give either --bnd or --rindex")
 	case c.genstepFile != "" && misplaced >= 0:
-		return bad.Inputf("--%s describes a track, so it cannot go with a genstep file", trackFlags[misplaced])
+		return inputerr.Errorf("--%s describes a track, so it cannot go with a genstep file", trackFlags[misplaced])
 	case c.genstepFile == "" && (c.rindex == "" || !changed("beta") || !changed("length")):
-		return bad.Inputf("name a genstep file, or give --rindex, --beta and --length for a track")
+		return inputerr.Errorf("name a genstep file, or give --rindex, --beta and --length for a track")
 	case c.track.Charge == 0:
-		return bad.Inputf("--charge: a neutral particle makes no Cerenkov light")
+		return inputerr.Errorf("--charge: a neutral particle makes no Cerenkov light")
 	case c.track.Dir == [3]float64{}:
-		return bad.Inputf("--dir: 0,0,0 is not a direction")
+		return inputerr.Errorf("--dir: 0,0,0 is not a direction")
 	}
 	return c.out.check(c.genstepFile, c.bnd, c.rindex)
 }

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/conformance"
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
-	"github.com/lockstep/lockstep/internal/raw"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/sphoton"
 )
@@ -22,9 +22,9 @@ func TestDiff(t *testing.T) {
 	expect(t, 0, "torch -n 5000 -o a.txt")
 	expect(t, 0, "diff a.npy a.txt", "equal: 5000 photons", "no integer fields")
 
-	photons := raw.As[sphoton.Photon](dataOf("a.npy"))
+	photons := memview.As[sphoton.Photon](dataOf("a.npy"))
 	var widened, inPlace []float64
-	for i, v := range raw.As[float32](photons) {
+	for i, v := range memview.As[float32](photons) {
 		if widened, inPlace = append(widened, float64(v)), append(inPlace, float64(v)); i%16 >= 12 {
 			inPlace[i] = math.Float64frombits(uint64(math.Float32bits(v)))
 		}
@@ -65,7 +65,7 @@ func TestDiffOfDistributions(t *testing.T) {
 	expect(t, exitDifferent, "diff --stat a.npy wider.npy", "DIFFERS")
 
 	// As from a fast-math build: every direction is a rounding or two away.
-	photons := raw.As[sphoton.Photon](dataOf("seed.npy"))
+	photons := memview.As[sphoton.Photon](dataOf("seed.npy"))
 	for i := range photons {
 		photons[i].Mom = [3]float32{1e-8, photons[i].Mom[1] * (1 + 0x1p-22), photons[i].Mom[2] * (1 - 0x1p-23)}
 	}

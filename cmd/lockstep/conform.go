@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/conformance"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 func (a *app) conform() *cobra.Command {
@@ -23,7 +23,7 @@ func (a *app) conform() *cobra.Command {
 		Example: "  lockstep conform --device cuda --for 5m\n  lockstep conform --junit -o report.xml",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if asJSON && asJUnit {
-				return bad.Inputf("give --json or --junit, not both")
+				return inputerr.Errorf("give --json or --junit, not both")
 			}
 			all, err := conformance.Cases()
 			if err != nil {
@@ -69,11 +69,11 @@ func (a *app) conform() *cobra.Command {
 func matching[T any](all []T, pattern string, name func(T) string) ([]T, error) {
 	wanted, err := regexp.Compile(pattern)
 	if err != nil {
-		return nil, bad.Inputf("--run: %w", err)
+		return nil, inputerr.Errorf("--run: %w", err)
 	}
 	example := name(all[0])
 	if all = slices.DeleteFunc(all, func(each T) bool { return !wanted.MatchString(name(each)) }); len(all) == 0 {
-		return nil, bad.Inputf("--run: %q matches nothing: names look like %s", pattern, example)
+		return nil, inputerr.Errorf("--run: %q matches nothing: names look like %s", pattern, example)
 	}
 	return all, nil
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/dataset"
 	"github.com/lockstep/lockstep/internal/diff"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 func openAll(paths []string) (files []*dataset.File, err error) {
@@ -34,9 +34,9 @@ func (a *app) diff() *cobra.Command {
 			switch {
 			case err != nil:
 			case !(opts.Abs >= 0):
-				err = bad.Inputf("--abs: %v is not a number from 0 up", opts.Abs)
+				err = inputerr.Errorf("--abs: %v is not a number from 0 up", opts.Abs)
 			case stat && opts.Tolerant:
-				err = bad.Inputf("--stat takes no --ulp or --abs")
+				err = inputerr.Errorf("--stat takes no --ulp or --abs")
 			case stat:
 				err = a.diffDistributions(cmd.Context(), files, opts.Plain)
 			default:

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/cmd/lockstep/internal/shard"
 	"github.com/lockstep/lockstep/internal/count"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/npy"
-	"github.com/lockstep/lockstep/internal/shard"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -112,12 +112,12 @@ func (f *photonFlags) register(cmd *cobra.Command) {
 func (f *photonFlags) window(ids uint64) (sphoton.Options, npy.Meta, error) {
 	if !f.cmd.Flags().Changed("count") {
 		if f.opts.First > ids {
-			return f.opts, nil, bad.Inputf("first: id %d lies past the source's %d photons", f.opts.First, ids)
+			return f.opts, nil, inputerr.Errorf("first: id %d lies past the source's %d photons", f.opts.First, ids)
 		}
 		f.opts.Count = ids - f.opts.First
 	}
 	if f.opts.Count > 0 && f.opts.First+f.opts.Count-1 < f.opts.First {
-		return f.opts, nil, bad.Inputf("count: %d ids from %d run past 2^64", f.opts.Count, f.opts.First)
+		return f.opts, nil, inputerr.Errorf("count: %d ids from %d run past 2^64", f.opts.Count, f.opts.First)
 	}
 	part := f.opts
 	part.First, part.Count = f.out.shard.Window(f.opts.Count)
@@ -130,11 +130,11 @@ func (f *photonFlags) window(ids uint64) (sphoton.Options, npy.Meta, error) {
 func readInput(path string, read func(*os.File) error) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return bad.Inputf("%w", err)
+		return inputerr.Errorf("%w", err)
 	}
 	defer file.Close()
 	if err := read(file); err != nil {
-		return bad.Inputf("%s: %w", path, err)
+		return inputerr.Errorf("%s: %w", path, err)
 	}
 	return nil
 }

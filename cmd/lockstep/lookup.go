@@ -7,9 +7,9 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
-	"github.com/lockstep/lockstep/internal/raw"
 	"github.com/lockstep/lockstep/qcerenkov"
 )
 
@@ -29,7 +29,7 @@ func (a *app) lookup() *cobra.Command {
 			defer table.Close()
 			switch s := table.Shape; {
 			case len(s) < 2 || len(s) > 3 || len(s) == 3 && s[2] != 1 && s[2] != 4:
-				return bad.Inputf("%s: shape: a table is (height, width) or (height, width, 4), not %v", table.Path, s)
+				return inputerr.Errorf("%s: shape: a table is (height, width) or (height, width, 4), not %v", table.Path, s)
 			case len(s) == 3 && s[2] == 4:
 				return runLookup[[4]float32](a, cmd, out, table, filter)
 			}
@@ -55,7 +55,7 @@ func runLookup[T backend.Texel](a *app, cmd *cobra.Command, out output, table *n
 		return err
 	}
 	return a.withDevice(func(dev backend.Device) error {
-		texture, err := backend.NewTexture(dev, "table", int(table.Shape[1]), int(table.Shape[0]), raw.As[T](texels), opts)
+		texture, err := backend.NewTexture(dev, "table", int(table.Shape[1]), int(table.Shape[0]), memview.As[T](texels), opts)
 		if err != nil {
 			return fmt.Errorf("%s: %w", table.Path, err)
 		}

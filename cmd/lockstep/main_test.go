@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
-	"github.com/lockstep/lockstep/internal/raw"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/sphoton"
@@ -56,7 +56,7 @@ func write(path, text string)   { Must(0, os.WriteFile(path, []byte(text), 0o644
 func dataOf(path string) []byte { return []byte(read(path)[128:]) }
 
 func writeNPY[T any](path string, element npy.Type, values []T, shape ...uint64) {
-	write(path, string(npy.Header{Type: element, Shape: shape}.Bytes())+string(raw.Bytes(values)))
+	write(path, string(npy.Header{Type: element, Shape: shape}.Bytes())+string(memview.Bytes(values)))
 }
 
 func hasDigest(t *testing.T, path, want string) {
@@ -73,7 +73,7 @@ func TestTorch(t *testing.T) {
 	source := storch.DefaultSource()
 	source.Shape, source.Radius, source.NumPhoton = storch.Sphere, 3, 1000
 	want := Must(storch.Generate(t.Context(), Open(t, "cpu"), source, storch.Options{Seed: 42, Event: 1}))
-	SameBits(t, raw.As[sphoton.Photon](dataOf("a.npy")), want)
+	SameBits(t, memview.As[sphoton.Photon](dataOf("a.npy")), want)
 
 	// The meta file repeats the run.
 	again := "torch -o -"
@@ -87,7 +87,7 @@ func TestTorch(t *testing.T) {
 	}
 	expect(t, 0, "torch -n 0 -o none.npy", "0 photons")
 	expect(t, 0, "torch -n 1e12 --shard 999999/1000000 -o last.npy", "1000000 photons")
-	SameBits(t, raw.As[sphoton.Photon](dataOf("last.npy"))[999999:], Must(storch.Generate(t.Context(), Open(t, "cpu"), storch.DefaultSource(), storch.Options{First: 1e12 - 1, Count: 1})))
+	SameBits(t, memview.As[sphoton.Photon](dataOf("last.npy"))[999999:], Must(storch.Generate(t.Context(), Open(t, "cpu"), storch.DefaultSource(), storch.Options{First: 1e12 - 1, Count: 1})))
 }
 
 func TestBadInputIsRefusedAndWritesNothing(t *testing.T) {

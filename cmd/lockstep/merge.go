@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/cmd/lockstep/internal/shard"
 	"github.com/lockstep/lockstep/internal/npy"
-	"github.com/lockstep/lockstep/internal/shard"
 )
 
 func (a *app) merge() *cobra.Command {

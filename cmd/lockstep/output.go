@@ -13,11 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/aside"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/cmd/lockstep/internal/shard"
+	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
-	"github.com/lockstep/lockstep/internal/raw"
-	"github.com/lockstep/lockstep/internal/shard"
 )
 
 // output is where a command's data goes.
@@ -49,25 +49,25 @@ func (o *output) check(inputs ...string) error {
 	case o.format == "npy" || o.format == "txt" && o.hasText:
 		return nil
 	case o.hasText:
-		return bad.Inputf("-o %s: name it .npy or .txt, or give --format", o.path)
+		return inputerr.Errorf("-o %s: name it .npy or .txt, or give --format", o.path)
 	}
-	return bad.Inputf("-o %s: name it .npy", o.path)
+	return inputerr.Errorf("-o %s: name it .npy", o.path)
 }
 
 func checkOutputPath(path string, inputs []string) error {
 	if path == "" {
-		return bad.Inputf("-o is needed: name the output file, or - for standard output")
+		return inputerr.Errorf("-o is needed: name the output file, or - for standard output")
 	}
 	old, _ := os.Stat(path) // any fault shows when it is written
 	if old == nil {
 		return nil
 	}
 	if old.IsDir() {
-		return bad.Inputf("-o %s is a folder", path)
+		return inputerr.Errorf("-o %s is a folder", path)
 	}
 	for _, input := range inputs {
 		if info, err := os.Stat(input); err == nil && os.SameFile(old, info) {
-			return bad.Inputf("-o %s would replace an input", path)
+			return inputerr.Errorf("-o %s would replace an input", path)
 		}
 	}
 	return nil
@@ -78,7 +78,7 @@ func (a *app) writeTo(path string, write func(io.Writer) error) error {
 	if path == "-" {
 		return write(a.stdout)
 	}
-	file, err := aside.Create(path)
+	file, err := atomicfile.Create(path)
 	if err != nil {
 		return err
 	}
@@ -110,20 +110,20 @@ func runMeta(cmd *cobra.Command, part shard.Shard, device string, parameters ...
 // writeArray streams the data while the device makes more, and puts the meta file beside a .npy.
 func writeArray[T any](ctx context.Context, a *app, out output, data array[T]) error {
 	if out.path == "-" && out.format == "npy" && isTerminal(a.stdout) {
-		return bad.Inputf("-o -: a .npy is not for a terminal: redirect it")
+		return inputerr.Errorf("-o -: a .npy is not for a terminal: redirect it")
 	}
-	total := uint64(float64(data.header.Shape.Count()) * float64(data.header.Type.Size()) / float64(raw.Size[T]()))
+	total := uint64(float64(data.header.Shape.Count()) * float64(data.header.Type.Size()) / float64(memview.Size[T]()))
 	progress := a.startProgress(total, data.noun)
 	defer progress.clear()
-	var metaFile *aside.File
+	var metaFile *atomicfile.File
 	err := a.writeTo(out.path, func(w io.Writer) error {
 		checksum, err := data.stream(ctx, w, out.format == "txt", progress)
-		file, isFile := w.(*aside.File)
+		file, isFile := w.(*atomicfile.File)
 		if err != nil || out.format == "txt" || !isFile || !file.Regular() {
 			return err
 		}
 		// Both files are whole before either gets its name.
-		if metaFile, err = aside.Create(npy.MetaPath(out.path)); err != nil {
+		if metaFile, err = atomicfile.Create(npy.MetaPath(out.path)); err != nil {
 			return err
 		}
 		_, err = metaFile.Write(data.meta().With("crc32c", checksum).Bytes())
@@ -159,7 +159,7 @@ func (data array[T]) stream(ctx context.Context, w io.Writer, asText bool, progr
 		if asText {
 			err = text.write(batch)
 		} else if err = flushHeader(); err == nil {
-			_, err = io.MultiWriter(sum, w).Write(raw.Bytes(batch))
+			_, err = io.MultiWriter(sum, w).Write(memview.Bytes(batch))
 		}
 		if err != nil {
 			return "", err

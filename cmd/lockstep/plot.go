@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/cmd/lockstep/internal/sheet"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 func (a *app) plot() *cobra.Command {
@@ -21,7 +21,7 @@ func (a *app) plot() *cobra.Command {
 			}
 			extension := strings.ToLower(filepath.Ext(path))
 			if extension != ".png" && extension != ".svg" && path != "-" {
-				return bad.Inputf("-o %s: name it .png or .svg", path)
+				return inputerr.Errorf("-o %s: name it .png or .svg", path)
 			}
 			files, err := openAll(args)
 			if err != nil {

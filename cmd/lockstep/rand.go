@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/npy"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/variate"
@@ -57,10 +57,10 @@ func runRand[T variate.Value](c *randCommand, dist variate.Dist[T], element npy.
 		parameters = append(parameters, flagMeta(c.cmd, "streams")...)
 	}
 	if !c.cmd.Flags().Changed("length") {
-		return bad.Inputf("-n is needed: the number of values")
+		return inputerr.Errorf("-n is needed: the number of values")
 	}
 	if shape.Count() == math.MaxUint64 {
-		return bad.Inputf("-n: %v is too many values to count in 64 bits", shape)
+		return inputerr.Errorf("-n: %v is too many values to count in 64 bits", shape)
 	}
 	if err := c.out.check(); err != nil {
 		return err

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/bad"
-	"github.com/lockstep/lockstep/internal/shard"
+	"github.com/lockstep/lockstep/cmd/lockstep/internal/shard"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/xorwow/statefile"
 )
 
@@ -48,12 +48,12 @@ func (a *app) states() *cobra.Command {
 func (c *statesCommand) files(planGiven bool) (files []statefile.File, err error) {
 	if c.dir == "" {
 		if c.dir, err = statefile.DefaultDir(); err != nil {
-			return nil, bad.Inputf("--dir is needed: %w", err)
+			return nil, inputerr.Errorf("--dir is needed: %w", err)
 		}
 	}
 	if c.verify && !planGiven {
 		if files, err = statefile.List(c.dir, c.seed, c.offset); err == nil && len(files) == 0 {
-			err = bad.Inputf("%s has no state files of seed %d and offset %d", c.dir, c.seed, c.offset)
+			err = inputerr.Errorf("%s has no state files of seed %d and offset %d", c.dir, c.seed, c.offset)
 		}
 		return files, err
 	}

@@ -2,7 +2,7 @@ package main
 
 import "math"
 
-// The vector forms of package cumath and internal/draw.
+// The vector forms of package cumath and internal/randconv.
 
 func horner(x *vec, coefficients ...uint32) *vec {
 	p := x.k.u32(coefficients[0])

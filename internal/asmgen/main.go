@@ -37,12 +37,12 @@ func main() {
 		root = os.Args[1]
 	}
 	for dir, routines := range map[string][]routine{
-		"storch":         torchRoutines(),
-		"qcerenkov":      append(cerenkovRoutines(), textureRoutines()...),
-		"philox":         philoxRoutines(),
-		"xorwow":         xorwowRoutines(),
-		"internal/draw":  drawRoutines(),
-		"internal/limit": limitRoutines(),
+		"storch":              torchRoutines(),
+		"qcerenkov":           append(cerenkovRoutines(), textureRoutines()...),
+		"philox":              philoxRoutines(),
+		"xorwow":              xorwowRoutines(),
+		"internal/randconv":   drawRoutines(),
+		"internal/fillkernel": limitRoutines(),
 	} {
 		if err := writePackage(filepath.Join(root, dir), routines); err != nil {
 			log.Fatal(err)

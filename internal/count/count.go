@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 var form = sync.OnceValue(func() *regexp.Regexp {
@@ -20,19 +20,19 @@ var scales = map[string]int64{"": 1, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 func Parse(text string) (uint64, error) {
 	clean := strings.ToUpper(strings.TrimSpace(text))
 	if magnitude, negative := strings.CutPrefix(clean, "-"); negative && form().MatchString(magnitude) {
-		return 0, bad.Inputf("%s is negative", text)
+		return 0, inputerr.Errorf("%s is negative", text)
 	}
 	match := form().FindStringSubmatch(clean)
 	if match == nil || match[1] != "" && match[3] != "" {
-		return 0, bad.Inputf("%.50q is not a whole number such as 1000000, 1e6, 1M or M1", text)
+		return 0, inputerr.Errorf("%.50q is not a whole number such as 1000000, 1e6, 1M or M1", text)
 	}
 	value, _ := new(big.Rat).SetString(match[2])
 	value.Mul(value, big.NewRat(scales[match[1]+match[3]], 1))
 	switch {
 	case !value.IsInt():
-		return 0, bad.Inputf("%s is not a whole number", text)
+		return 0, inputerr.Errorf("%s is not a whole number", text)
 	case !value.Num().IsUint64():
-		return 0, bad.Inputf("%s does not fit in 64 bits", text)
+		return 0, inputerr.Errorf("%s does not fit in 64 bits", text)
 	}
 	return value.Num().Uint64(), nil
 }

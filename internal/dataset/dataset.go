@@ -12,11 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/bitdiff"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
-	"github.com/lockstep/lockstep/internal/raw"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -33,11 +33,11 @@ func Open(path string) (*File, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return nil, bad.Inputf("%w", err)
+		return nil, inputerr.Errorf("%w", err)
 	case !info.Mode().IsRegular():
-		return nil, bad.Inputf("%s: not a regular file", path)
+		return nil, inputerr.Errorf("%s: not a regular file", path)
 	case info.Size() == 0:
-		return nil, bad.Inputf("%s: the file is empty", path)
+		return nil, inputerr.Errorf("%s: the file is empty", path)
 	}
 	r, err := npy.Open(path)
 	if err == nil {
@@ -125,7 +125,7 @@ func (f *File) readArray(take func([]byte) bool) error {
 func (f *File) readText(take func([]byte) bool) error {
 	file, err := os.Open(f.Path)
 	if err != nil {
-		return bad.Inputf("%w", err)
+		return inputerr.Errorf("%w", err)
 	}
 	defer file.Close()
 	block := make([]sphoton.Photon, 0, blockValues/16)
@@ -134,14 +134,14 @@ func (f *File) readText(take func([]byte) bool) error {
 			return fmt.Errorf("%s: %w", f.Path, err)
 		}
 		if block = append(block, p); len(block) == cap(block) {
-			if !take(raw.Bytes(block)) {
+			if !take(memview.Bytes(block)) {
 				return nil
 			}
 			block = block[:0]
 		}
 	}
 	if len(block) > 0 {
-		take(raw.Bytes(block))
+		take(memview.Bytes(block))
 	}
 	return nil
 }
@@ -149,8 +149,8 @@ func (f *File) readText(take func([]byte) bool) error {
 // Narrow turns a block of f8 into f4, in place. An integer field of a photon may
 // be a 64-bit integer in place, as Opticks widens it, or the f4 widened as a float.
 func Narrow(block []byte, fields []Field) []byte {
-	narrow := raw.As[uint32](block)
-	for i, bits := range raw.As[uint64](block) {
+	narrow := memview.As[uint32](block)
+	for i, bits := range memview.As[uint64](block) {
 		if narrow[i] = uint32(bits); fields[i%len(fields)].Kind.IsFloat() || bits>>32 != 0 {
 			narrow[i] = math.Float32bits(float32(math.Float64frombits(bits)))
 		}
@@ -161,7 +161,7 @@ func Narrow(block []byte, fields []Field) []byte {
 // EachPhoton visits the photons of a file that holds them.
 func (f *File) EachPhoton(ctx context.Context, visit func(*sphoton.Photon)) error {
 	if !f.HoldsPhotons() {
-		return bad.Inputf("%s: shape: photons are (n, 4, 4) of f4, not %v of %s", f.Path, f.Shape, f.Type)
+		return inputerr.Errorf("%s: shape: photons are (n, 4, 4) of f4, not %v of %s", f.Path, f.Shape, f.Type)
 	}
 	fields := PhotonFields()
 	for block, err := range f.Blocks(ctx) {
@@ -171,7 +171,7 @@ func (f *File) EachPhoton(ctx context.Context, visit func(*sphoton.Photon)) erro
 		if f.Type == npy.F8 {
 			block = Narrow(block, fields)
 		}
-		photons := raw.As[sphoton.Photon](block)
+		photons := memview.As[sphoton.Photon](block)
 		for i := range photons {
 			visit(&photons[i])
 		}

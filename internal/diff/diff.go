@@ -11,9 +11,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/bitdiff"
 	"github.com/lockstep/lockstep/internal/dataset"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/npy"
 )
 
@@ -39,7 +39,7 @@ type pair struct {
 
 func newPair(a, b *dataset.File, plain bool) (*pair, error) {
 	if a.Type != b.Type && (!a.Kind().IsFloat() || !b.Kind().IsFloat()) {
-		return nil, bad.Inputf("the types differ: %s holds %s and %s holds %s", a.Path, a.Type, b.Path, b.Type)
+		return nil, inputerr.Errorf("the types differ: %s holds %s and %s holds %s", a.Path, a.Type, b.Path, b.Type)
 	}
 	text := a.Text || b.Text
 	p := &pair{files: [2]*dataset.File{a, b}, narrow: a.Type != b.Type, photons: a.HoldsPhotons() && b.HoldsPhotons() && (text || !plain)}

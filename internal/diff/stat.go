@@ -12,9 +12,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/bitdiff"
 	"github.com/lockstep/lockstep/internal/dataset"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // Alpha is the most often that two samples of one distribution are called different.
@@ -61,7 +61,7 @@ func Distributions(ctx context.Context, a, b *dataset.File, plain bool) (*StatRe
 	}
 	r := &StatReport{Items: [2]uint64{samples[0].Seen, samples[1].Seen}, Notes: p.notes}
 	if side := slices.Index(r.Items[:], 0); side >= 0 {
-		return nil, bad.Inputf("%s holds no values", p.files[side].Path)
+		return nil, inputerr.Errorf("%s holds no values", p.files[side].Path)
 	}
 
 	pooled := slices.Concat(samples[0].Sample, samples[1].Sample)

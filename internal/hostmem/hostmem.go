@@ -8,7 +8,7 @@ import (
 	"math"
 	"runtime/debug"
 
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 // Exported to users by package backend.
@@ -22,7 +22,7 @@ const checkedFrom = 64 << 20
 
 // Make returns n zero values.
 func Make[T any](n uint64) ([]T, error) {
-	size := uint64(max(raw.Size[T](), 1))
+	size := uint64(max(memview.Size[T](), 1))
 	if n > math.MaxInt/size {
 		return nil, fmt.Errorf("%w: %d values of %d bytes", ErrOverflow, n, size)
 	}
@@ -33,6 +33,6 @@ func Make[T any](n uint64) ([]T, error) {
 		}
 	}
 	values := make([]T, n)
-	preferHugePages(raw.Bytes(values))
+	preferHugePages(memview.Bytes(values))
 	return values, nil
 }

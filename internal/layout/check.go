@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"regexp"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // CUDA allows 4096 bytes of parameters, and the item range takes 16.
@@ -13,16 +13,16 @@ const maxArgBytes = 4096 - 16
 // CheckKernel says what keeps name and t from defining a kernel.
 func CheckKernel(name string, t *Type) error {
 	if ok, _ := regexp.MatchString(`^[A-Za-z][A-Za-z0-9_]*$`, name); !ok {
-		return bad.Inputf("the kernel name %q must be a C identifier", name)
+		return inputerr.Errorf("the kernel name %q must be a C identifier", name)
 	}
 	if t.Kind != Struct {
-		return bad.Inputf("the arguments must be a struct")
+		return inputerr.Errorf("the arguments must be a struct")
 	}
 	if _, err := checkFields(t, cmp.Or(t.Name, "args"), true); err != nil {
 		return err
 	}
 	if t.Size() > maxArgBytes {
-		return bad.Inputf("%s takes %d bytes and CUDA allows %d: move large arrays into a backend.Buffer", t.Name, t.Size(), maxArgBytes)
+		return inputerr.Errorf("%s takes %d bytes and CUDA allows %d: move large arrays into a backend.Buffer", t.Name, t.Size(), maxArgBytes)
 	}
 	return nil
 }
@@ -36,34 +36,34 @@ func check(t *Type, path string, inArgs bool) error {
 		return nil
 	case Array:
 		if t.Len == 0 {
-			return bad.Inputf("%s is an empty array: remove it", path)
+			return inputerr.Errorf("%s is an empty array: remove it", path)
 		}
 		return check(t.Elem, path+"[0]", inArgs)
 	case Buffer, Texture:
 		if !inArgs {
-			return bad.Inputf("%s is a buffer or texture inside a buffer: make it an argument of its own", path)
+			return inputerr.Errorf("%s is a buffer or texture inside a buffer: make it an argument of its own", path)
 		}
 		return check(t.Elem, path+"[i]", false)
 	case Struct:
 		end, err := checkFields(t, path, inArgs)
 		if gap := t.Size() - end; err == nil && gap > 0 {
-			return bad.Inputf("%s ends in %d bytes of hidden padding: add a last field `_ [%d]byte`", path, gap, gap)
+			return inputerr.Errorf("%s ends in %d bytes of hidden padding: add a last field `_ [%d]byte`", path, gap, gap)
 		}
 		return err
 	}
-	return bad.Inputf("%s is of kind %s, which a kernel cannot take: %s", path, t.Name, advice(t.Name))
+	return inputerr.Errorf("%s is of kind %s, which a kernel cannot take: %s", path, t.Name, advice(t.Name))
 }
 
 func checkFields(t *Type, path string, inArgs bool) (end int, err error) {
 	if len(t.Fields) == 0 {
-		return 0, bad.Inputf("%s has no fields: add one", path)
+		return 0, inputerr.Errorf("%s has no fields: add one", path)
 	}
 	for _, f := range t.Fields {
 		if err := check(f.Type, path+"."+f.Name, inArgs); err != nil {
 			return 0, err
 		}
 		if gap := padding(end, f.Type.Align()); gap > 0 {
-			return 0, bad.Inputf("%s.%s follows %d bytes of hidden padding: put wider fields first, or add `_ [%d]byte` before it", path, f.Name, gap, gap)
+			return 0, inputerr.Errorf("%s.%s follows %d bytes of hidden padding: put wider fields first, or add `_ [%d]byte` before it", path, f.Name, gap, gap)
 		}
 		end += f.Type.Size()
 	}

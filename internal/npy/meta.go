@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/text"
 )
 
@@ -55,7 +55,7 @@ func ReadMeta(path string) (Meta, error) {
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
-		return nil, bad.Inputf("%w", err)
+		return nil, inputerr.Errorf("%w", err)
 	}
 	defer file.Close()
 	meta, lines := Meta{}, text.NewLines(io.LimitReader(file, 64<<20))

@@ -10,7 +10,7 @@ import (
 	"codeberg.org/sbinet/npyio"
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/testdev"
 )
 
@@ -32,7 +32,7 @@ func floatsOf(data []byte) ([]float32, error) {
 
 func TestAnotherReaderAcceptsOurHeader(t *testing.T) {
 	header, want := Header{F4, Shape{2, 3}}.Bytes(), []float32{1, 2, 3, 4, 5, 6}
-	r := testdev.Must(npyio.NewReader(bytes.NewReader(append(header, raw.Bytes(want)...))))
+	r := testdev.Must(npyio.NewReader(bytes.NewReader(append(header, memview.Bytes(want)...))))
 	var got []float32
 	if err := r.Read(&got); err != nil || !slices.Equal(got, want) || !slices.Equal(r.Header.Descr.Shape, []int{2, 3}) || len(header)%64 != 0 {
 		t.Errorf("got %v of shape %v, %v", got, r.Header.Descr.Shape, err)
@@ -74,7 +74,7 @@ func TestFortranOrderAcrossBlocks(t *testing.T) {
 	for i := range stored {
 		stored[i] = float32(i%height*2 + i/height)
 	}
-	for i, got := range testdev.Must(floatsOf(file(1, fmt.Sprintf("{'descr': '<f4', 'fortran_order': True, 'shape': (%d, 2)}", height), raw.Bytes(stored)))) {
+	for i, got := range testdev.Must(floatsOf(file(1, fmt.Sprintf("{'descr': '<f4', 'fortran_order': True, 'shape': (%d, 2)}", height), memview.Bytes(stored)))) {
 		if got != float32(i) {
 			t.Fatalf("element %d is %v", i, got)
 		}

@@ -7,9 +7,9 @@ import (
 	"math/bits"
 	"os"
 
-	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/hostmem"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 // Reader gives the elements of an array little-endian and in C order, however they are stored.
@@ -27,11 +27,11 @@ type Reader struct {
 func Open(path string) (*Reader, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, bad.Inputf("%w", err)
+		return nil, inputerr.Errorf("%w", err)
 	}
 	info, err := file.Stat()
 	if err == nil && !info.Mode().IsRegular() {
-		err = bad.Inputf("%s: not a regular file", path)
+		err = inputerr.Errorf("%s: not a regular file", path)
 	}
 	var r *Reader
 	if err == nil {
@@ -49,7 +49,7 @@ func Open(path string) (*Reader, error) {
 func NewReader(path string, source io.ReaderAt, size int64) (*Reader, error) {
 	s, err := readHeader(source, size)
 	if err != nil {
-		return nil, bad.Inputf("%s: %w", path, err)
+		return nil, inputerr.Errorf("%s: %w", path, err)
 	}
 	return &Reader{storage: s, Path: path, source: source}, nil
 }
@@ -71,12 +71,12 @@ func (r *Reader) Next(p []byte) error {
 		return fmt.Errorf("%s: %w", r.Path, err)
 	}
 	if r.bigEndian && r.Type.Size() == 4 {
-		words := raw.As[uint32](p)
+		words := memview.As[uint32](p)
 		for i, w := range words {
 			words[i] = bits.ReverseBytes32(w)
 		}
 	} else if r.bigEndian {
-		words := raw.As[uint64](p)
+		words := memview.As[uint64](p)
 		for i, w := range words {
 			words[i] = bits.ReverseBytes64(w)
 		}
@@ -163,21 +163,21 @@ func (r *Reader) placeInRow(column int) (place int) {
 // Floats reads the whole of an f4 or f8 array, narrowing f8.
 func (r *Reader) Floats() ([]float32, error) {
 	if r.Type != F4 && r.Type != F8 {
-		return nil, bad.Inputf("%s: descr: it holds %s, not f4 or f8", r.Path, r.Type)
+		return nil, inputerr.Errorf("%s: descr: it holds %s, not f4 or f8", r.Path, r.Type)
 	}
 	values, err := hostmem.Make[float32](r.Shape.Count())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.Path, err)
 	}
 	if r.Type == F4 {
-		return values, r.Next(raw.Bytes(values))
+		return values, r.Next(memview.Bytes(values))
 	}
 	values = values[:0]
 	for block, err := range r.Blocks(make([]byte, min(r.Size(), 1<<19))) {
 		if err != nil {
 			return nil, err
 		}
-		for _, v := range raw.As[float64](block) {
+		for _, v := range memview.As[float64](block) {
 			values = append(values, float32(v))
 		}
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
-	"github.com/lockstep/lockstep/internal/raw"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 // Open opens a device for the length of a test. If it is missing the test is
@@ -103,7 +103,7 @@ func SameBits[T any](t interface{ Fatalf(string, ...any) }, got, want []T) {
 		t.Fatalf("%d items, want %d", len(got), len(want))
 	}
 	for i := range got {
-		if !bytes.Equal(raw.Bytes(got[i:i+1]), raw.Bytes(want[i:i+1])) {
+		if !bytes.Equal(memview.Bytes(got[i:i+1]), memview.Bytes(want[i:i+1])) {
 			t.Fatalf("the bits of item %d differ (-want +got):\n%s", i, cmp.Diff(want[i], got[i], cmp.Exporter(func(reflect.Type) bool { return true })))
 		}
 	}

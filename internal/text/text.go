@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // Decode gives r as UTF-8, following its byte-order mark if it has one.
@@ -61,7 +61,7 @@ func (l *Lines) Scan() bool {
 // Err is the error that ended Scan, if any.
 func (l *Lines) Err() error {
 	if errors.Is(l.Scanner.Err(), bufio.ErrTooLong) {
-		return bad.Inputf("line %d is longer than 64 KiB: is this a text file?", l.Number)
+		return inputerr.Errorf("line %d is longer than 64 KiB: is this a text file?", l.Number)
 	}
 	return l.Scanner.Err()
 }

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/count"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 const (
@@ -63,7 +63,7 @@ var nameForm = sync.OnceValue(func() *regexp.Regexp {
 func ParseName(path string) (Chunk, error) {
 	match := nameForm().FindStringSubmatch(filepath.Base(path))
 	if match == nil {
-		return Chunk{}, bad.Inputf("%s: not the name of a state file, such as SCurandChunk_0000_0000M_0001M_0_0.bin", path)
+		return Chunk{}, inputerr.Errorf("%s: not the name of a state file, such as SCurandChunk_0000_0000M_0001M_0_0.bin", path)
 	}
 	var c Chunk
 	c.Index, _ = strconv.Atoi(cmp.Or(match[1], "-1"))
@@ -92,11 +92,11 @@ func Plan(sizes string, seed, offset uint64) ([]Chunk, error) {
 		case err != nil:
 			return nil, fmt.Errorf("chunks: in %q: %w", group, err)
 		case size == 0 || size%million != 0 || size > maxStates:
-			return nil, bad.Inputf("chunks: in %q: a chunk holds a whole number of millions, such as 10M", group)
+			return nil, inputerr.Errorf("chunks: in %q: a chunk holds a whole number of millions, such as 10M", group)
 		case repeat == 0 || repeat > uint64(maxChunks-len(plan)):
-			return nil, bad.Inputf("chunks: in %q: a group has at least 1 chunk, and a plan at most %d", group, maxChunks)
+			return nil, inputerr.Errorf("chunks: in %q: a group has at least 1 chunk, and a plan at most %d", group, maxChunks)
 		case repeat > (math.MaxUint64-first)/size:
-			return nil, bad.Inputf("chunks: in %q: the plan has more than 2^64 states", group)
+			return nil, inputerr.Errorf("chunks: in %q: the plan has more than 2^64 states", group)
 		}
 		for range repeat {
 			plan = append(plan, Chunk{len(plan), first, size, seed, offset})
@@ -138,7 +138,7 @@ func CheckPlan(dir string, plan []Chunk) error {
 	files, err := List(dir, plan[0].Seed, plan[0].Offset)
 	for _, f := range files {
 		if f.Index >= 0 && f.Index < len(plan) && f.Chunk != plan[f.Index] {
-			return bad.Inputf("chunks: %s belongs to another plan, where this one has %s: use another folder, or the sizes that made it", f.Path, plan[f.Index].Name())
+			return inputerr.Errorf("chunks: %s belongs to another plan, where this one has %s: use another folder, or the sizes that made it", f.Path, plan[f.Index].Name())
 		}
 	}
 	return err

@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/hostmem"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/xorwow"
 )
 
@@ -19,7 +19,7 @@ func Read(path string) ([]xorwow.State, error) {
 		return nil, err
 	}
 	if info.Size()%recordBytes != 0 {
-		return nil, bad.Inputf("%s: its %d bytes are not whole records of %d", path, info.Size(), recordBytes)
+		return nil, inputerr.Errorf("%s: its %d bytes are not whole records of %d", path, info.Size(), recordBytes)
 	}
 	f := File{Path: path, Chunk: Chunk{Count: uint64(info.Size() / recordBytes)}}
 	if named, err := ParseName(path); err == nil {
@@ -45,7 +45,7 @@ func Load(dir string, seed, offset, n uint64) ([]xorwow.State, error) {
 		} else if f.Index == len(chunks) && f.First == total && f.Count <= maxStates {
 			chunks, total = append(chunks, f), total+f.Count
 		} else if gap == nil {
-			gap = bad.Inputf("%s does not follow on from the %d chunks and %d states before it", f.Path, len(chunks), total)
+			gap = inputerr.Errorf("%s does not follow on from the %d chunks and %d states before it", f.Path, len(chunks), total)
 		}
 	}
 	switch {
@@ -60,7 +60,7 @@ func Load(dir string, seed, offset, n uint64) ([]xorwow.State, error) {
 	case gap != nil:
 		return nil, gap
 	}
-	return nil, bad.Inputf("%s: its chunks of seed %d and offset %d hold %d states, too few: make more with lockstep states", dir, seed, offset, total)
+	return nil, inputerr.Errorf("%s: its chunks of seed %d and offset %d hold %d states, too few: make more with lockstep states", dir, seed, offset, total)
 }
 
 // readFiles checks the size of every file that it needs before it allocates.

@@ -10,13 +10,13 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/aside"
-	"github.com/lockstep/lockstep/internal/bad"
+	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/xorwow"
 )
 
 // ErrDamaged matches a file of the wrong size or content.
-var ErrDamaged = bad.Inputf("damaged")
+var ErrDamaged = inputerr.Errorf("damaged")
 
 // eachRecords passes on the bytes that the file of c must hold, a part at a time.
 func eachRecords(ctx context.Context, dev backend.Device, c Chunk, take func(records []byte) error) error {
@@ -42,13 +42,13 @@ func eachRecords(ctx context.Context, dev backend.Device, c Chunk, take func(rec
 // is replaced only when the new one is whole.
 func Write(ctx context.Context, dev backend.Device, dir string, c Chunk) error {
 	if c.Index >= 0 && (c.First%million != 0 || c.Count%million != 0) || c.Index < 0 && c.First != 0 {
-		return bad.Inputf("chunk: no file name can say %d states from %d: use Plan", c.Count, c.First)
+		return inputerr.Errorf("chunk: no file name can say %d states from %d: use Plan", c.Count, c.First)
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	aside.RemoveLeftovers(dir, c.Name())
-	file, err := aside.Create(filepath.Join(dir, c.Name()))
+	atomicfile.RemoveLeftovers(dir, c.Name())
+	file, err := atomicfile.Create(filepath.Join(dir, c.Name()))
 	if err != nil {
 		return err
 	}

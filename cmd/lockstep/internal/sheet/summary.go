@@ -5,8 +5,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/lockstep/lockstep/internal/bad"
 	"github.com/lockstep/lockstep/internal/dataset"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -79,7 +79,7 @@ func summarise(ctx context.Context, files []*dataset.File) (all []*summary, span
 			return nil, spans, err
 		}
 		if all = append(all, s); s.sample.Seen == 0 {
-			return nil, spans, bad.Inputf("%s holds no photons with finite values", f.Path)
+			return nil, spans, inputerr.Errorf("%s holds no photons with finite values", f.Path)
 		}
 	}
 	for i := range spans {
