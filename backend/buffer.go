@@ -55,9 +55,9 @@ func byteSize[T any](n int) (int, error) {
 
 // Alloc returns n zero values on dev. The label names the buffer in errors.
 func Alloc[T any](dev Device, label string, n int) (Buffer[T], error) {
-	d, nilErr := coreOf(dev)
-	bytes, err := byteSize[T](n)
-	if err = errors.Join(nilErr, err); err != nil {
+	d, deviceErr := coreOf(dev)
+	bytes, sizeErr := byteSize[T](n)
+	if err := errors.Join(deviceErr, sizeErr); err != nil {
 		return Buffer[T]{}, &Error{Op: "alloc", Label: label, Err: err}
 	}
 	res, err := d.newResource("alloc", label, bytes, func() (Memory, error) { return d.driver.Alloc(bytes) })

@@ -2,6 +2,8 @@ package backend
 
 import (
 	"sync"
+
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 // Constant is a read-only table that kernels need on every device. It is
@@ -18,6 +20,9 @@ func NewConstant[T any](label string, compute func() []T) *Constant[T] {
 
 // On returns the table on dev. Do not write to it or close it.
 func (c *Constant[T]) On(dev Device) (Buffer[T], error) {
+	if c == nil || c.values == nil {
+		return Buffer[T]{}, inputerr.Errorf("the constant was not made by NewConstant")
+	}
 	d, err := coreOf(dev)
 	if err != nil {
 		return Buffer[T]{}, err

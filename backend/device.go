@@ -170,18 +170,29 @@ func (d *device) newResource(op, label string, bytes int, take func() (Memory, e
 	}
 	defer d.leave()
 	if bytes > 0 {
-		var err error
-		if r.memory, err = take(); errors.Is(err, ErrOutOfMemory) && d.dropStages() {
-			r.memory, err = take()
-		}
+		memory, err := d.takeOrMakeRoom(take)
 		if err != nil {
 			return nil, r.wrap(op, err)
 		}
+		r.memory = memory
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.live[r] = struct{}{}
 	return r, nil
+}
+
+// takeOrMakeRoom tries again without the idle stages if memory is short.
+func (d *device) takeOrMakeRoom(take func() (Memory, error)) (Memory, error) {
+	memory, err := take()
+	if !errors.Is(err, ErrOutOfMemory) {
+		return memory, err
+	}
+	dropped := d.dropStages()
+	if !dropped {
+		return memory, err
+	}
+	return take()
 }
 
 func (r *resource) wrap(op string, err error) error {
@@ -202,10 +213,13 @@ func (r *resource) use(op string, do func(Driver) error, others ...*resource) er
 }
 
 func (r *resource) close() error {
-	if r == nil || r.dev.enter() != nil {
-		return nil // a closed device has freed it
+	if r == nil {
+		return nil
 	}
 	d := r.dev
+	if err := d.enter(); err != nil {
+		return nil //nolint:nilerr // a closed device has freed it
+	}
 	defer d.leave()
 	d.mu.Lock()
 	first := !r.closed

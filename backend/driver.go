@@ -66,6 +66,8 @@ type Launch struct {
 	Grain          int
 	// Interrupted is polled between slabs of items; its error ends the launch.
 	Interrupted func() error
+	// QuickItems means that the first slab need not be a small one, to time the items.
+	QuickItems bool
 }
 
 // Range is the items Lo to Hi-1 that one call of a twin must do.

@@ -22,7 +22,7 @@ var (
 	ErrWrongDevice = errors.New("belongs to another device")
 	// ErrUnavailable matches a missing driver, device or instruction set, or a build without cgo.
 	ErrUnavailable = errors.New("not available")
-	// ErrKernel matches PTX that is stale or cannot be loaded, and a twin that panicked.
+	// ErrKernel matches PTX that is stale or cannot be loaded, and a twin or a Fill that did not return.
 	ErrKernel = errors.New("kernel failed")
 	// ErrDriver matches every DriverError.
 	ErrDriver = errors.New("driver call failed")

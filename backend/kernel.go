@@ -2,7 +2,6 @@ package backend
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -22,16 +21,6 @@ type Kernel[A any] struct {
 	plan    func() (argPlan, error)
 }
 
-// Option tunes how items are dealt out. It must not change a result.
-type Option struct{ itemsPerThread, grain int }
-
-// ItemsPerThread starts one GPU thread for every n items rather than for each.
-// The kernel decides which thread does which.
-func ItemsPerThread(n int) Option { return Option{itemsPerThread: n} }
-
-// Grain is the fewest items worth giving to a CPU worker. The default is 4096.
-func Grain(n int) Option { return Option{grain: n} }
-
 // NewKernel is meant for a package-level variable; it does no work yet. The
 // command lockstep-ptx finds the call and makes ptx, so name must be a constant.
 // A fault in the definition is reported by Run.
@@ -41,18 +30,10 @@ func NewKernel[A any](name, ptx string, twin func(r Range, args *A), opts ...Opt
 	return k
 }
 
-// argPlan says how to turn an A into the bytes that CUDA takes.
-type argPlan struct {
-	size    int
-	runs    []argRun
-	handles []layout.Leaf
-}
-
-// argRun is a stretch of plain numbers.
-type argRun struct{ offset, goOffset, size int }
-
+// makePlan checks the definition.
 func (k *Kernel[A]) makePlan() (argPlan, error) {
-	args, name := layout.Of[A](), k.program.Name
+	args := layout.Of[A]()
+	name, ptx := k.program.Name, k.program.PTX
 	if err := layout.CheckKernel(name, args); err != nil {
 		return argPlan{}, err
 	}
@@ -60,30 +41,21 @@ func (k *Kernel[A]) makePlan() (argPlan, error) {
 	switch {
 	case k.twin == nil:
 		return argPlan{}, inputerr.Errorf("the twin is nil")
-	case strings.Contains(k.program.PTX, ".entry "+k.program.Entry+"("):
-	case strings.Contains(k.program.PTX, ".entry "+layout.EntryPrefix(name)):
+	case strings.Contains(ptx, ".entry "+k.program.Entry+"("):
+		return newArgPlan(args), nil
+	case strings.Contains(ptx, ".entry "+layout.EntryPrefix(name)):
 		return argPlan{}, fmt.Errorf("%w: its PTX was built for another version of %s: run go generate", ErrKernel, args.Name)
-	default:
-		return argPlan{}, fmt.Errorf("%w: its PTX lacks it: define LOCKSTEP_KERNEL(%s) in the .cu file and run go generate", ErrKernel, name)
 	}
-	plan := argPlan{size: args.Size()}
-	for _, leaf := range args.Leaves() {
-		last := len(plan.runs) - 1
-		switch {
-		case leaf.Type.Kind != layout.Scalar:
-			plan.handles = append(plan.handles, leaf)
-		case last >= 0 && plan.runs[last].offset+plan.runs[last].size == leaf.Offset:
-			plan.runs[last].size += leaf.Type.Size()
-		default:
-			plan.runs = append(plan.runs, argRun{leaf.Offset, leaf.GoOffset, leaf.Type.Size()})
-		}
-	}
-	return plan, nil
+	return argPlan{}, fmt.Errorf("%w: its PTX lacks it: define LOCKSTEP_KERNEL(%s) in the .cu file and run go generate", ErrKernel, name)
 }
 
 // Run does items 0 to n-1 on dev and waits for them. If ctx ends or the device
-// is closed meanwhile, it stops after the slab of items in hand.
+// is closed meanwhile, it stops after the slab of items in hand, which is sized
+// to take some 20 ms. A run that outlasts ctx always returns its error.
 func (k *Kernel[A]) Run(ctx context.Context, dev Device, n int, args A, opts ...Option) error {
+	if k == nil || k.plan == nil {
+		return inputerr.Errorf("the kernel was not made by NewKernel")
+	}
 	if err := k.run(ctx, dev, n, &args, opts); err != nil {
 		return &Error{Op: "run", Label: k.program.Name, Err: err}
 	}
@@ -91,9 +63,9 @@ func (k *Kernel[A]) Run(ctx context.Context, dev Device, n int, args A, opts ...
 }
 
 func (k *Kernel[A]) run(ctx context.Context, dev Device, n int, args *A, opts []Option) error {
-	d, nilErr := coreOf(dev)
-	plan, err := k.plan()
-	if err = errors.Join(nilErr, err); err != nil {
+	d, deviceErr := coreOf(dev)
+	plan, planErr := k.plan()
+	if err := errors.Join(deviceErr, planErr); err != nil {
 		return err
 	}
 	if n < 0 {
@@ -109,79 +81,26 @@ func (k *Kernel[A]) run(ctx context.Context, dev Device, n int, args *A, opts []
 	}
 	defer d.leave(used...)
 
-	launch := Launch{Program: &k.program, Items: n, ItemsPerThread: 1, Grain: 4096, Interrupted: func() error {
+	interrupted := func() error {
 		if d.closed.Load() {
 			return d.errClosed()
 		}
 		return ctx.Err()
-	}}
-	launch.apply(k.opts)
-	launch.apply(opts)
-	if err := launch.Interrupted(); err != nil || n == 0 {
+	}
+	if err := interrupted(); err != nil || n == 0 {
 		return err
 	}
+	launch := Launch{Program: &k.program, Items: n, ItemsPerThread: 1, Grain: defaultGrain, Interrupted: interrupted}
+	launch.apply(k.opts)
+	launch.apply(opts)
 	if d.info.HostMemory {
 		plan.bind(base)
 		launch.Twin = func(r Range) { k.twin(r, args) }
 	} else {
 		launch.Args = plan.pack(base)
 	}
-	return d.driver.Launch(launch)
-}
-
-func (l *Launch) apply(opts []Option) {
-	for _, o := range opts {
-		if o.itemsPerThread > 0 {
-			l.ItemsPerThread = min(o.itemsPerThread, 1<<30)
-		}
-		if o.grain > 0 {
-			l.Grain = min(o.grain, 1<<30)
-		}
+	if err := d.driver.Launch(launch); err != nil {
+		return err
 	}
-}
-
-// Buffer and Texture both start with a span.
-func spanAt(args unsafe.Pointer, leaf layout.Leaf) *span {
-	return (*span)(unsafe.Add(args, leaf.GoOffset))
-}
-
-func (p *argPlan) resources(args unsafe.Pointer) ([]*resource, error) {
-	used := make([]*resource, 0, len(p.handles))
-	for _, leaf := range p.handles {
-		if res := spanAt(args, leaf).res; res != nil {
-			used = append(used, res)
-		} else if leaf.Type.Kind == layout.Texture {
-			return nil, inputerr.Errorf("the texture %s is not set", leaf.Path)
-		}
-	}
-	return used, nil
-}
-
-func (p *argPlan) bind(args unsafe.Pointer) {
-	for _, leaf := range p.handles {
-		if s := spanAt(args, leaf); s.n > 0 {
-			s.host = s.address().Host
-		}
-	}
-}
-
-func (p *argPlan) pack(args unsafe.Pointer) []byte {
-	out := make([]byte, p.size)
-	for _, run := range p.runs {
-		copy(out[run.offset:], unsafe.Slice((*byte)(unsafe.Add(args, run.goOffset)), run.size))
-	}
-	for _, leaf := range p.handles {
-		s := spanAt(args, leaf)
-		if s.n == 0 {
-			continue
-		}
-		extent := uint64(s.n)
-		if leaf.Type.Kind == layout.Texture {
-			t := (*picture)(unsafe.Pointer(s))
-			extent = uint64(t.width) | uint64(t.height)<<32
-		}
-		binary.LittleEndian.PutUint64(out[leaf.Offset:], s.address().Device)
-		binary.LittleEndian.PutUint64(out[leaf.Offset+8:], extent)
-	}
-	return out
+	return ctx.Err()
 }

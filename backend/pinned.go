@@ -18,13 +18,13 @@ type Pinned[T any] struct {
 
 // AllocPinned returns n zero values of pinned host memory.
 func AllocPinned[T any](dev Device, label string, n int) (Pinned[T], error) {
-	d, nilErr := coreOf(dev)
-	bytes, err := byteSize[T](n)
-	if err = errors.Join(nilErr, err); err != nil {
+	d, deviceErr := coreOf(dev)
+	bytes, sizeErr := byteSize[T](n)
+	if err := errors.Join(deviceErr, sizeErr); err != nil {
 		return Pinned[T]{}, &Error{Op: "pin", Label: label, Err: err}
 	}
-	var p Pinned[T]
-	p.res, err = d.newResource("pin", label, bytes, func() (Memory, error) {
+	var data []T
+	res, err := d.newResource("pin", label, bytes, func() (Memory, error) {
 		// Whole pages, since a page cannot be pinned twice.
 		page := os.Getpagesize()
 		block, err := hostmem.Make[byte](uint64(bytes) + 2*uint64(page))
@@ -33,13 +33,13 @@ func AllocPinned[T any](dev Device, label string, n int) (Pinned[T], error) {
 		}
 		skip := int(-uintptr(unsafe.Pointer(&block[0])) & uintptr(page-1))
 		pages := block[skip:][:(bytes+page-1)/page*page]
-		p.data = memview.As[T](pages[:bytes])
+		data = memview.As[T](pages[:bytes])
 		return d.driver.Pin(pages)
 	})
 	if err != nil {
 		return Pinned[T]{}, err
 	}
-	return p, nil
+	return Pinned[T]{res, data}, nil
 }
 
 // Data is the memory, to fill and to pass to Upload and Download.

@@ -11,6 +11,7 @@ import (
 const (
 	maxIdleStages = 16
 	maxIdleBytes  = 128 << 20
+	minStageBytes = 64 << 10
 )
 
 // stage is the memory that one batch passes through. Stages are reused, since
@@ -22,29 +23,40 @@ type stage struct {
 
 func (d *device) borrowStage(bytes int) (*stage, error) {
 	if bytes < maxIdleBytes {
-		bytes = 1 << bits.Len(uint(max(bytes, 64<<10)-1))
+		// A power of two makes it likely that a later run wants the same size.
+		bytes = 1 << bits.Len(uint(max(bytes, minStageBytes)-1))
 	}
-	d.mu.Lock()
-	if i := slices.IndexFunc(d.stages, func(s *stage) bool { return len(s.host.data) == bytes }); i >= 0 {
-		s := d.stages[i]
-		d.stages = slices.Delete(d.stages, i, i+1)
-		s.setCached(false)
-		d.mu.Unlock()
-		return s, nil
+	idle := d.takeIdleStage(bytes)
+	if idle != nil {
+		return idle, nil
 	}
-	d.mu.Unlock()
-
 	var s stage
 	var err error
 	if !d.info.HostMemory {
-		if s.device, err = Alloc[byte](d, "batch", bytes); err != nil {
+		s.device, err = Alloc[byte](d, "batch", bytes)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if s.host, err = AllocPinned[byte](d, "batch", bytes); err != nil {
+	s.host, err = AllocPinned[byte](d, "batch", bytes)
+	if err != nil {
 		return nil, errors.Join(err, s.device.Close())
 	}
 	return &s, nil
+}
+
+// takeIdleStage returns nil if none has that size.
+func (d *device) takeIdleStage(bytes int) *stage {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	i := slices.IndexFunc(d.stages, func(s *stage) bool { return len(s.host.data) == bytes })
+	if i < 0 {
+		return nil
+	}
+	s := d.stages[i]
+	d.stages = slices.Delete(d.stages, i, i+1)
+	s.setCached(false)
+	return s
 }
 
 // returnStage keeps s, and lets the oldest stages go if that is too much.
@@ -52,14 +64,17 @@ func (d *device) returnStage(s *stage) {
 	d.mu.Lock()
 	s.setCached(true)
 	d.stages = append(d.stages, s)
-	keep, bytes := len(d.stages), 0
-	for ; keep > 0 && len(d.stages)-keep < maxIdleStages; keep-- {
-		if bytes += len(d.stages[keep-1].host.data); bytes > maxIdleBytes {
-			break
-		}
+	idleBytes := 0
+	for _, idle := range d.stages {
+		idleBytes += len(idle.host.data)
 	}
-	surplus := slices.Clone(d.stages[:keep])
-	d.stages = slices.Delete(d.stages, 0, keep)
+	var surplus []*stage
+	for len(d.stages) > maxIdleStages || idleBytes > maxIdleBytes {
+		oldest := d.stages[0]
+		surplus = append(surplus, oldest)
+		idleBytes -= len(oldest.host.data)
+		d.stages = slices.Delete(d.stages, 0, 1)
+	}
 	d.mu.Unlock()
 	closeStages(surplus)
 }

@@ -38,8 +38,8 @@ type picture struct {
 
 // NewTexture copies height rows of width texels to dev.
 func NewTexture[T Texel](dev Device, label string, width, height int, texels []T, opts TextureOptions) (Texture[T], error) {
-	d, err := coreOf(dev)
-	if err = errors.Join(err, checkTexture(width, height, len(texels), opts)); err != nil {
+	d, deviceErr := coreOf(dev)
+	if err := errors.Join(deviceErr, checkTexture(width, height, len(texels), opts)); err != nil {
 		return Texture[T]{}, &Error{Op: "texture", Label: label, Err: err}
 	}
 	res, err := d.newResource("texture", label, len(texels)*memview.Size[T](), func() (Memory, error) {

@@ -18,7 +18,7 @@ import (
 type Options struct {
 	Workers int          // 0 means GOMAXPROCS
 	Path    backend.Path // "" means the fastest of Paths
-	Memory  int          // the most bytes of buffers and textures; 0 means all that the process may use
+	Memory  int          // the most bytes of buffers and textures; 0 means what the process can spare
 }
 
 // Open returns the CPU as a device.
@@ -48,7 +48,7 @@ func NewDriver(opts Options) (backend.Driver, error) {
 		opts.Workers = runtime.GOMAXPROCS(0)
 	}
 	if opts.Memory == 0 {
-		opts.Memory = hostmem.Total()
+		opts.Memory = hostmem.Usable()
 	}
 	return &driver{Options: opts}, nil
 }
@@ -67,7 +67,10 @@ func (d *driver) Info() backend.Info {
 
 func (d *driver) FreeMemory() (int, error) { return d.Memory - int(d.used.Load()), nil }
 
-const cacheLine = 64
+const (
+	cacheLine = 64
+	copyGrain = 1 << 20 // bytes
+)
 
 // Alloc keeps its own account, as the system does not count pages until they are written.
 func (d *driver) Alloc(bytes int) (backend.Memory, error) {
@@ -89,7 +92,10 @@ func (d *driver) Alloc(bytes int) (backend.Memory, error) {
 	skip := -uintptr(unsafe.Pointer(&block[0])) % cacheLine
 	return backend.Memory{
 		Address: backend.Address{Host: unsafe.Pointer(&block[skip])},
-		Free:    func() error { d.used.Add(-int64(bytes)); return nil },
+		Free: func() error {
+			d.used.Add(-int64(bytes))
+			return nil
+		},
 	}, nil
 }
 
@@ -118,7 +124,7 @@ func (d *driver) Download(dst []byte, src backend.Address) error {
 func (d *driver) Copy(dst, src backend.Address, bytes int) error {
 	to, from := bytesAt(dst, bytes), bytesAt(src, bytes)
 	return d.Launch(backend.Launch{
-		Items: bytes, Grain: 1 << 20, Interrupted: func() error { return nil },
+		Items: bytes, Grain: copyGrain, QuickItems: true, Interrupted: func() error { return nil },
 		Twin: func(r backend.Range) { copy(to[r.Lo:r.Hi], from[r.Lo:r.Hi]) },
 	})
 }

@@ -17,8 +17,11 @@ type Options struct {
 	Index int // among the GPUs that CUDA_VISIBLE_DEVICES leaves visible
 }
 
-// Open returns a GPU as a device. If there is no driver or no such GPU, the
-// error matches backend.ErrUnavailable.
+// Open returns a GPU as a device. If there is no driver, no such GPU, or one
+// that is too old, the error matches backend.ErrUnavailable.
+//
+// A kernel that faults, such as by writing outside its buffers, ends the GPU's
+// use for the life of the process. Every later call fails with that cause.
 func Open(opts Options) (backend.Device, error) {
 	d, err := NewDriver(opts)
 	if err != nil {
@@ -35,5 +38,5 @@ func NewDriver(opts Options) (backend.Driver, error) {
 	return open(driverLibrary, opts.Index)
 }
 
-// Devices describes the GPUs without opening them. If there is none, the error says why.
+// Devices describes the usable GPUs without opening them. If there is none, the error says why.
 func Devices() ([]backend.Info, error) { return list(driverLibrary) }

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend"
@@ -19,7 +20,9 @@ const maxStreams = 16
 
 type driver struct {
 	*library
-	info backend.Info
+	card
+	poisoned  atomic.Pointer[error] // what later calls fail with, once the context is lost
+	cannotPin atomic.Bool
 
 	turns   chan struct{}
 	mu      sync.Mutex
@@ -35,27 +38,27 @@ func open(path string, index int) (backend.Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	info, err := lib.describe(index)
+	c, err := lib.describe(index)
 	if err == nil {
-		err = lib.check(C.ls_retain(lib.gpu, C.int(index)))
+		err = lib.errorOf(C.ls_retain(lib.gpu, C.int(index)))
 	}
 	if err != nil {
 		lib.free()
 		return nil, err
 	}
-	return &driver{library: lib, info: info, turns: make(chan struct{}, maxStreams), modules: map[string]C.ls_handle{}}, nil
+	return &driver{library: lib, card: c, turns: make(chan struct{}, maxStreams), modules: map[string]C.ls_handle{}}, nil
 }
 
 func (d *driver) Info() backend.Info { return d.info }
 
 func (d *driver) Close() (err error) {
 	for _, stream := range d.streams {
-		err = cmp.Or(err, d.check(C.ls_stream_destroy(d.gpu, stream)))
+		err = cmp.Or(err, d.checkFree(C.ls_stream_destroy(d.gpu, stream)))
 	}
 	for _, module := range d.modules {
-		err = cmp.Or(err, d.check(C.ls_module_unload(d.gpu, module)))
+		err = cmp.Or(err, d.checkFree(C.ls_module_unload(d.gpu, module)))
 	}
-	err = cmp.Or(err, d.check(C.ls_release(d.gpu)))
+	err = cmp.Or(err, d.checkFree(C.ls_release(d.gpu)))
 	d.free()
 	return err
 }
@@ -64,6 +67,9 @@ func (d *driver) Close() (err error) {
 func (d *driver) onStream(call func(stream C.ls_handle) C.ls_status) error {
 	d.turns <- struct{}{}
 	defer func() { <-d.turns }()
+	if err := d.earlierFault(); err != nil {
+		return err
+	}
 	stream, err := d.takeStream()
 	if err != nil {
 		return err
@@ -89,6 +95,9 @@ func (d *driver) takeStream() (C.ls_handle, error) {
 }
 
 func (d *driver) FreeMemory() (int, error) {
+	if err := d.earlierFault(); err != nil {
+		return 0, err
+	}
 	var bytes C.size_t
 	err := d.check(C.ls_free_memory(d.gpu, &bytes))
 	return int(bytes), err
@@ -98,12 +107,15 @@ func (d *driver) Alloc(bytes int) (backend.Memory, error) {
 	// Any size beyond the card must fail as out of memory, not as an invalid value.
 	bytes = min(bytes, 2*d.info.Memory)
 	var address C.uint64_t
-	if err := d.onStream(func(s C.ls_handle) C.ls_status { return C.ls_alloc(d.gpu, s, C.size_t(bytes), &address) }); err != nil {
+	err := d.onStream(func(s C.ls_handle) C.ls_status {
+		return C.ls_alloc(d.gpu, s, C.size_t(bytes), &address)
+	})
+	if err != nil {
 		return backend.Memory{}, err
 	}
 	return backend.Memory{
 		Address: backend.Address{Device: uint64(address)},
-		Free:    func() error { return d.check(C.ls_free(d.gpu, address)) },
+		Free:    func() error { return d.checkFree(C.ls_free(d.gpu, address)) },
 	}, nil
 }
 
@@ -111,22 +123,34 @@ func (d *driver) Alloc(bytes int) (backend.Memory, error) {
 // program may drop a device without closing it.
 var pinners sync.Map
 
+// Pin leaves the pages as they are on a system that cannot register memory.
+// Transfers then pass through the driver's own buffers, and are only slower.
 func (d *driver) Pin(pages []byte) (backend.Memory, error) {
-	host, pinner := unsafe.Pointer(&pages[0]), new(runtime.Pinner)
-	pinner.Pin(host)
-	if err := d.check(C.ls_pin(d.gpu, host, C.size_t(len(pages)))); err != nil {
-		pinner.Unpin()
+	if err := d.earlierFault(); err != nil || d.cannotPin.Load() {
 		return backend.Memory{}, err
 	}
-	pinners.Store(host, pinner)
-	return backend.Memory{Free: func() error {
-		if err := d.check(C.ls_unpin(d.gpu, host)); err != nil {
-			return err // the driver may still hold the pages, so Go must not reuse them
-		}
-		pinners.Delete(host)
+	host := unsafe.Pointer(&pages[0])
+	pinner := new(runtime.Pinner)
+	pinner.Pin(host)
+	status := C.ls_pin(d.gpu, host, C.size_t(len(pages)))
+	if status.code != 0 {
 		pinner.Unpin()
-		return nil
-	}}, nil
+		if status.code == C.LS_NOT_SUPPORTED {
+			d.cannotPin.Store(true)
+			return backend.Memory{}, nil
+		}
+		return backend.Memory{}, d.check(status)
+	}
+	pinners.Store(host, pinner)
+	unpin := func() error {
+		status := C.ls_unpin(d.gpu, host)
+		if status.code == 0 { // or else the driver may still hold the pages, and Go must not reuse them
+			pinners.Delete(host)
+			pinner.Unpin()
+		}
+		return d.checkFree(status)
+	}
+	return backend.Memory{Free: unpin}, nil
 }
 
 func (d *driver) NewTexture(width, height, channels int, texels []float32, opts backend.TextureOptions) (backend.Memory, error) {
@@ -138,14 +162,15 @@ func (d *driver) NewTexture(width, height, channels int, texels []float32, opts 
 	}
 	var array C.ls_handle
 	var texture C.uint64_t
-	if err := d.onStream(func(s C.ls_handle) C.ls_status {
+	err := d.onStream(func(s C.ls_handle) C.ls_status {
 		return C.ls_texture_create(d.gpu, s, shape, unsafe.Pointer(&texels[0]), sampler, &array, &texture)
-	}); err != nil {
+	})
+	if err != nil {
 		return backend.Memory{}, err
 	}
 	return backend.Memory{
 		Address: backend.Address{Device: uint64(texture)},
-		Free:    func() error { return d.check(C.ls_texture_destroy(d.gpu, array, texture)) },
+		Free:    func() error { return d.checkFree(C.ls_texture_destroy(d.gpu, array, texture)) },
 	}, nil
 }
 

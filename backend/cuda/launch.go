@@ -9,34 +9,51 @@ import "C"
 import (
 	"fmt"
 	"regexp"
+	"time"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/internal/pace"
 )
 
 const (
 	blockThreads = 256 // lockstep::block_threads in kernel.cuh
-	// A slab is long enough to hide the wait between launches, and bounds the delay of cancellation.
-	slabThreads = 1 << 28
+	// maxSlabThreads bounds a slab in case the items turn slow, and hides the wait between launches.
+	maxSlabThreads = 1 << 28
 )
 
+// Launch starts with as many threads as the card runs at once, which take no
+// longer than one thread does, and sizes each later slab by the time of the last.
 func (d *driver) Launch(l backend.Launch) error {
 	function, err := d.function(l.Program)
 	if err != nil {
 		return err
 	}
+	blockItems := blockThreads * l.ItemsPerThread
+	maxSlab := maxSlabThreads * l.ItemsPerThread
+	wave := pace.WholeUnits(d.residentThreads*l.ItemsPerThread, blockItems)
+	slab := wave
+	if l.QuickItems {
+		slab = maxSlab
+	}
 	for lo := 0; lo < l.Items; {
 		if err := l.Interrupted(); err != nil {
 			return err
 		}
-		n := min(l.Items-lo, slabThreads*l.ItemsPerThread)
-		blocks := (n-1)/(blockThreads*l.ItemsPerThread) + 1
-		if err := d.onStream(func(s C.ls_handle) C.ls_status {
-			return C.ls_launch(d.gpu, s, function, C.uint(blocks), blockThreads, C.int64_t(lo), C.int64_t(lo+n), unsafe.Pointer(&l.Args[0]))
-		}); err != nil {
+		n := min(slab, l.Items-lo)
+		blocks := (n-1)/blockItems + 1
+		var took time.Duration // without any wait for a stream
+		err := d.onStream(func(s C.ls_handle) C.ls_status {
+			start := time.Now()
+			status := C.ls_launch(d.gpu, s, function, C.uint(blocks), blockThreads, C.int64_t(lo), C.int64_t(lo+n), unsafe.Pointer(&l.Args[0]))
+			took = time.Since(start)
+			return status
+		})
+		if err != nil {
 			return err
 		}
 		lo += n
+		slab = pace.WholeUnits(pace.Affordable(n, took, maxSlab), wave)
 	}
 	return nil
 }
@@ -44,6 +61,9 @@ func (d *driver) Launch(l backend.Launch) error {
 func (d *driver) function(p *backend.Program) (C.ls_handle, error) {
 	if function, ok := d.functions.Load(p); ok {
 		return function.(C.ls_handle), nil
+	}
+	if err := d.earlierFault(); err != nil {
+		return 0, err
 	}
 	module, err := d.module(p.PTX)
 	if err != nil {
@@ -70,16 +90,27 @@ func (d *driver) module(ptx string) (C.ls_handle, error) {
 	var log [2048]C.char
 	var module C.ls_handle
 	status := C.ls_module_load(d.gpu, text, &log[0], C.size_t(len(log)-1), &module)
-	switch err := d.check(status); {
-	case status.code == C.LS_UNSUPPORTED_PTX_VERSION:
-		return 0, fmt.Errorf("the driver supports CUDA %s but the PTX needs CUDA %s: update the driver, or generate the PTX with an older nvcc: %w", d.version, toolkitOf(ptx), err)
-	case err != nil && log[0] != 0:
-		return 0, fmt.Errorf("%w: %s", err, C.GoString(&log[0]))
-	case err != nil:
-		return 0, err
+	if status.code != 0 {
+		return 0, d.explainLoad(status, ptx, C.GoString(&log[0]))
 	}
 	d.modules[ptx] = module
 	return module, nil
+}
+
+// explainLoad says what to do about PTX that the driver did not take.
+func (d *driver) explainLoad(status C.ls_status, ptx, log string) error {
+	err := d.check(status)
+	switch {
+	case status.code == C.LS_UNSUPPORTED_PTX_VERSION:
+		return fmt.Errorf("the driver supports CUDA %v but the PTX needs CUDA %s: update the driver, or generate the PTX with an older nvcc: %w", d.version, toolkitOf(ptx), err)
+	case status.code == C.LS_JIT_COMPILER_NOT_FOUND:
+		return fmt.Errorf("the driver cannot find libnvidia-ptxjitcompiler.so, with which it compiles kernels: install the whole driver or, in a container, mount that library too: %w", err)
+	case status.code == C.LS_JIT_COMPILATION_DISABLED:
+		return fmt.Errorf("the driver has been told not to compile PTX, which is how the kernels come: unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT: %w", err)
+	case log != "":
+		return fmt.Errorf("%w: %s", err, log)
+	}
+	return err
 }
 
 // toolkitOf reads nvcc's version from the comment that heads its PTX.

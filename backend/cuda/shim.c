@@ -13,21 +13,25 @@
 	} while (0)
 #define BIND() TRY(cuCtxSetCurrent, g->context)
 
-// ls_load returns 0, 1 if there is no library, or 2 if it lacks a function.
+int ls_is_fatal(int code) {
+#define LS_OR_IS(name, fatal) || code == fatal
+	return 0 LS_FATAL_ERRORS(LS_OR_IS) LS_FATAL_ERRORS_13(LS_OR_IS);
+}
+
 // The library is never unloaded: the driver keeps threads of its own.
 int ls_load(ls_gpu *g, const char *library, char *reason, size_t size) {
 	void *handle = dlopen(library, RTLD_NOW);
 	if (!handle) {
 		snprintf(reason, size, "%s", dlerror());
-		return 1;
+		return LS_NO_LIBRARY;
 	}
 #define LS_RESOLVE(name, suffix, parameters) \
 	if (!(g->name = (int(*) parameters)dlsym(handle, #name #suffix))) { \
 		snprintf(reason, size, "%s", #name #suffix); \
-		return 2; \
+		return LS_MISSING_FUNCTION; \
 	}
 	LS_DRIVER_CALLS(LS_RESOLVE)
-	return 0;
+	return LS_LOADED;
 }
 
 void ls_explain(ls_gpu *g, int code, const char **name, const char **text) {
@@ -52,6 +56,9 @@ ls_status ls_describe(ls_gpu *g, int index, ls_info *info) {
 	TRY(cuDeviceGet, &device, index);
 	TRY(cuDeviceGetName, info->name, sizeof info->name - 1, device);
 	TRY(cuDeviceGetAttribute, &info->multiprocessors, LS_ATTRIBUTE_MULTIPROCESSORS, device);
+	TRY(cuDeviceGetAttribute, &info->threads_per_multiprocessor, LS_ATTRIBUTE_THREADS_PER_MULTIPROCESSOR, device);
+	TRY(cuDeviceGetAttribute, &info->major, LS_ATTRIBUTE_CAPABILITY_MAJOR, device);
+	TRY(cuDeviceGetAttribute, &info->minor, LS_ATTRIBUTE_CAPABILITY_MINOR, device);
 	return CALL(cuDeviceTotalMem, &info->memory, device);
 }
 

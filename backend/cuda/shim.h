@@ -17,13 +17,17 @@ typedef struct {
 
 typedef struct {
 	char name[256];
-	int multiprocessors;
+	int multiprocessors, threads_per_multiprocessor;
+	int major, minor; // the compute capability
 	size_t memory;
 } ls_info;
 
 // Driver objects cross into Go as integers: they need not be valid pointers.
 typedef uintptr_t ls_handle;
 
+enum { LS_LOADED, LS_NO_LIBRARY, LS_MISSING_FUNCTION };
+
+int ls_is_fatal(int code);
 int ls_load(ls_gpu *g, const char *library, char *reason, size_t size);
 void ls_explain(ls_gpu *g, int code, const char **name, const char **text);
 ls_status ls_init(ls_gpu *g, int *version, int *count);

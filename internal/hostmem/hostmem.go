@@ -17,8 +17,15 @@ var (
 	ErrOverflow    = errors.New("size overflows")
 )
 
-// Asking the system costs more than a small allocation does.
-const checkedFrom = 64 << 20
+const (
+	// Asking the system costs more than a small allocation does.
+	checkedFrom = 16 << 20
+	// headroom is left for batches and other allocations that are not checked.
+	headroom = 24 << 20
+)
+
+// Usable is the part of Total that is left for data, beside the program itself.
+func Usable() int { return Total() - min(2*headroom, Total()/4) }
 
 // Make returns n zero values.
 func Make[T any](n uint64) ([]T, error) {

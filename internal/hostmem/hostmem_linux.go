@@ -2,7 +2,6 @@ package hostmem
 
 import (
 	"os"
-	"path"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,22 +15,12 @@ import (
 func Total() int { return total() }
 
 var total = sync.OnceValue(func() int {
-	limit := 1 << 46
+	machine := 1 << 46
 	var info unix.Sysinfo_t
 	if unix.Sysinfo(&info) == nil {
-		limit = int(info.Totalram) * int(info.Unit)
+		machine = int(info.Totalram) * int(info.Unit)
 	}
-	if group := field("/proc/self/cgroup", "0::"); path.IsAbs(group) {
-		for ; ; group = path.Dir(group) {
-			if n, err := strconv.Atoi(field("/sys/fs/cgroup"+group+"/memory.max", "")); err == nil {
-				limit = min(limit, n)
-			}
-			if group == "/" {
-				break
-			}
-		}
-	}
-	return limit
+	return min(machine, cgroupLimit(os.DirFS("/")))
 })
 
 // Resident is the memory that this process holds now, or 0 if unknown.
@@ -41,12 +30,17 @@ func Resident() int {
 }
 
 func fits(bytes int) bool {
-	kib, err := strconv.Atoi(field("/proc/meminfo", "MemAvailable:"))
-	if bytes > Total()-Resident() || err == nil && bytes > kib<<10 {
+	if bytes > Total()-Resident()-headroom {
 		return false
 	}
-	// A trial mapping finds ulimit -v and strict overcommit.
-	trial, err := unix.Mmap(-1, 0, bytes+checkedFrom, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	availableKiB, err := strconv.Atoi(field("/proc/meminfo", "MemAvailable:"))
+	if err == nil && bytes > availableKiB<<10 {
+		return false
+	}
+	// A trial mapping finds ulimit -v and strict overcommit. Go takes address
+	// space in arenas: one for rounding up, and one for what follows.
+	const arenaBytes = 64 << 20
+	trial, err := unix.Mmap(-1, 0, bytes+2*arenaBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	return err == nil && unix.Munmap(trial) == nil
 }
 

@@ -1,0 +1,22 @@
+// Package pace sizes the slabs of a launch by time, so that both backends notice
+// cancellation promptly however slow the items are.
+package pace
+
+import "time"
+
+// Target is how long a slab should take: far longer than starting one, and far
+// shorter than a user's patience or the watchdog of a GPU that drives a display.
+const Target = 20 * time.Millisecond
+
+// Affordable is the number of items, from 1 to most, that fit in the Target if
+// they are like the items that have just taken so long.
+func Affordable(items int, took time.Duration, most int) int {
+	fitting := float64(items) * float64(Target) / float64(max(took, 1))
+	if fitting >= float64(most) {
+		return most
+	}
+	return max(int(fitting), 1)
+}
+
+// WholeUnits rounds items down to a multiple of unit, but not to zero.
+func WholeUnits(items, unit int) int { return max(items-items%unit, unit) }

@@ -1,0 +1,41 @@
+package backend
+
+// Option tunes how items are dealt out. It must not change a result.
+type Option struct {
+	itemsPerThread, grain int
+	quickItems            bool
+}
+
+// ItemsPerThread starts one GPU thread for every n items rather than for each.
+// The kernel decides which thread does which.
+func ItemsPerThread(n int) Option { return Option{itemsPerThread: n} }
+
+// Grain is the fewest items worth giving to a CPU worker, unless they prove
+// slow. The default is 4096.
+func Grain(n int) Option { return Option{grain: n} }
+
+// QuickItems promises that, whatever the arguments, a grain of items takes a
+// core well under a second, and a whole run takes a GPU no longer. A run then
+// starts at full size, rather than by timing a few items, which saves some
+// microseconds. Its twin gets whole grains, and may run on the caller's goroutine.
+func QuickItems() Option { return Option{quickItems: true} }
+
+const (
+	defaultGrain = 4096
+	// maxOptionItems keeps the products of an option within an int.
+	maxOptionItems = 1 << 30
+)
+
+func (l *Launch) apply(opts []Option) {
+	for _, o := range opts {
+		if o.itemsPerThread > 0 {
+			l.ItemsPerThread = min(o.itemsPerThread, maxOptionItems)
+		}
+		if o.grain > 0 {
+			l.Grain = min(o.grain, maxOptionItems)
+		}
+		if o.quickItems {
+			l.QuickItems = true
+		}
+	}
+}

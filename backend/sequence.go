@@ -1,0 +1,116 @@
+package backend
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/lockstep/lockstep/internal/memview"
+)
+
+// sequence brings the items of a Fill to the host, through one stage or two.
+type sequence[T any] struct {
+	dev       *device
+	count     uint64
+	batchSize int // at most count
+	fill      Fill[T]
+}
+
+func (s sequence[T]) isOneBatch() bool { return uint64(s.batchSize) == s.count }
+
+// eachBatch passes each batch to take, until take returns false.
+func (s sequence[T]) eachBatch(ctx context.Context, take func([]T) bool) error {
+	if s.count == 0 {
+		return nil
+	}
+	stageBytes := s.batchSize * memview.Size[T]()
+	front, err := s.dev.borrowStage(stageBytes)
+	if err != nil {
+		return err
+	}
+	defer s.dev.returnStage(front)
+
+	if s.isOneBatch() {
+		batch, err := s.produce(ctx, front, 0)
+		if err == nil {
+			take(batch)
+		}
+		return err
+	}
+	back, err := s.dev.borrowStage(stageBytes)
+	if err != nil {
+		return err
+	}
+	defer s.dev.returnStage(back)
+	return s.overlap(ctx, front, back, take)
+}
+
+// overlap has a goroutine fill one stage while take has the other. The channel
+// is unbuffered, so once a batch has been received the other stage is free again.
+func (s sequence[T]) overlap(ctx context.Context, front, back *stage, take func([]T) bool) error {
+	ready := make(chan []T)
+	producing, stopProducing := context.WithCancel(ctx)
+	defer func() {
+		stopProducing()
+		for range ready {
+			// The stages must not be given back while the device writes to them.
+		}
+	}()
+
+	outcome := errFillExited // which stands if produceAll never returns
+	go func() {
+		defer close(ready)
+		outcome = s.produceAll(producing, front, back, ready)
+	}()
+	for batch := range ready {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if !take(batch) {
+			return nil
+		}
+	}
+	return outcome
+}
+
+var errFillExited = fmt.Errorf("%w: the fill of a batch called runtime.Goexit", ErrKernel)
+
+func (s sequence[T]) produceAll(ctx context.Context, front, back *stage, ready chan<- []T) error {
+	for first := uint64(0); first < s.count; {
+		batch, err := s.produce(ctx, front, first)
+		if err != nil {
+			return err
+		}
+		first += uint64(len(batch))
+		ready <- batch
+		front, back = back, front
+	}
+	return nil
+}
+
+// produce makes the batch that starts at item first, in the stage's host memory.
+func (s sequence[T]) produce(ctx context.Context, via *stage, first uint64) ([]T, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	n := int(min(uint64(s.batchSize), s.count-first))
+	batch := memview.As[T](via.host.data)[:n:n]
+	if s.dev.info.HostMemory {
+		return batch, s.callFill(ctx, borrowHost(s.dev, batch), first)
+	}
+	onDevice := Buffer[T]{span: span{res: via.device.res, n: n}}
+	if err := s.callFill(ctx, onDevice, first); err != nil {
+		return nil, err
+	}
+	return batch, onDevice.Download(batch)
+}
+
+// callFill turns a panic into an error: on the goroutine of overlap, no caller could recover it.
+func (s sequence[T]) callFill(ctx context.Context, dst Buffer[T], first uint64) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: the fill of the batch from item %d panicked: %v\n%s", ErrKernel, first, cause, debug.Stack())
+		}
+	}()
+	return s.fill(ctx, dst, first)
+}
