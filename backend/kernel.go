@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"unsafe"
@@ -42,11 +43,24 @@ func (k *Kernel[A]) makePlan() (argPlan, error) {
 	case k.twin == nil:
 		return argPlan{}, inputerr.Errorf("the twin is nil")
 	case strings.Contains(ptx, ".entry "+k.program.Entry+"("):
-		return newArgPlan(args), nil
+		return newArgPlan(args), k.checkItemsPerThread()
 	case strings.Contains(ptx, ".entry "+layout.EntryPrefix(name)):
 		return argPlan{}, fmt.Errorf("%w: its PTX was built for another version of %s: run go generate", ErrKernel, args.Name)
 	}
 	return argPlan{}, fmt.Errorf("%w: its PTX lacks it: define LOCKSTEP_KERNEL(%s) in the .cu file and run go generate", ErrKernel, name)
+}
+
+// checkItemsPerThread holds the definition to the number in the PTX, if that gives one.
+func (k *Kernel[A]) checkItemsPerThread() error {
+	_, rest, noted := strings.Cut(k.program.PTX, layout.ItemsNote(k.program.Name))
+	built, _, _ := strings.Cut(rest, "\n")
+	built = strings.TrimSpace(built)
+	defined := Launch{ItemsPerThread: 1}
+	defined.apply(k.opts)
+	if noted && built != strconv.Itoa(defined.ItemsPerThread) {
+		return fmt.Errorf("%w: its PTX was built for ItemsPerThread(%s), not %d: run go generate", ErrKernel, built, defined.ItemsPerThread)
+	}
+	return nil
 }
 
 // Run does items 0 to n-1 on dev and waits for them. If ctx ends or the device

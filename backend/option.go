@@ -1,5 +1,7 @@
 package backend
 
+import "github.com/lockstep/lockstep/internal/layout"
+
 // Option tunes how items are dealt out. It must not change a result.
 type Option struct {
 	itemsPerThread, grain int
@@ -20,19 +22,15 @@ func Grain(n int) Option { return Option{grain: n} }
 // microseconds. Its twin gets whole grains, and may run on the caller's goroutine.
 func QuickItems() Option { return Option{quickItems: true} }
 
-const (
-	defaultGrain = 4096
-	// maxOptionItems keeps the products of an option within an int.
-	maxOptionItems = 1 << 30
-)
+const defaultGrain = 4096
 
 func (l *Launch) apply(opts []Option) {
 	for _, o := range opts {
 		if o.itemsPerThread > 0 {
-			l.ItemsPerThread = min(o.itemsPerThread, maxOptionItems)
+			l.ItemsPerThread = min(o.itemsPerThread, layout.MaxOptionItems)
 		}
 		if o.grain > 0 {
-			l.Grain = min(o.grain, maxOptionItems)
+			l.Grain = min(o.grain, layout.MaxOptionItems)
 		}
 		if o.quickItems {
 			l.QuickItems = true

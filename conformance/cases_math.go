@@ -53,16 +53,45 @@ func runFMA(t *Trial) error {
 }
 
 func headerCases() []Case {
-	return []Case{{Kernel: "header_draws", Name: "random", Run: func(t *Trial) error {
-		const n = 300
-		jumps, err := xorwow.Jumps(t.Device)
-		if err != nil {
-			return err
-		}
-		states := fill(n, func() xorwow.State { return *xorwow.New(t.Rand.Uint64(), 0, 0) })
-		args := drawsArgs{Output[draws](t, "philox", n), Output[draws](t, "xorwow", n), InOut(t, "states", states), jumps, t.Rand.Uint64(), t.position()}
-		return drawsKernel.Run(t.Context, t.Device, n, args)
-	}}, {Kernel: "header_views", Name: "random", Run: func(t *Trial) error {
-		return viewsKernel.Run(t.Context, t.Device, 1, viewsArgs{Output[uint32](t, "values", viewsOutput), Input(t, fill(9, t.Rand.Uint32))})
-	}}}
+	// Item i starts i words in, so some items reach the next subsequence by a skip, and some by each draw.
+	const longest = math.MaxUint64
+	toEndOfSubsequence := [4]uint64{longest, longest, longest, longest - 100}
+	return []Case{
+		{Kernel: "header_draws", Name: "random", Run: runDraws},
+		{Kernel: "header_views", Name: "random", Run: runViews},
+		{Kernel: "header_wide_draws", Name: "random", Run: func(t *Trial) error {
+			return runWideDraws(t, [4]uint64{t.position(), 0, t.Rand.Uint64(), t.Rand.Uint64N(4)})
+		}},
+		{Kernel: "header_wide_draws", Name: "carry", Run: func(t *Trial) error { return runWideDraws(t, toEndOfSubsequence) }},
+	}
+}
+
+// probedStreams is more than one block of threads.
+const probedStreams = 300
+
+func runDraws(t *Trial) error {
+	jumps, err := xorwow.Jumps(t.Device)
+	if err != nil {
+		return err
+	}
+	states := fill(probedStreams, func() xorwow.State { return *xorwow.New(t.Rand.Uint64(), 0, 0) })
+	args := drawsArgs{
+		Philox: Output[draws](t, "philox", probedStreams),
+		Xorwow: Output[draws](t, "xorwow", probedStreams),
+		States: InOut(t, "states", states),
+		Jumps:  jumps,
+		Seed:   t.Rand.Uint64(),
+		Offset: t.position(),
+	}
+	return drawsKernel.Run(t.Context, t.Device, probedStreams, args)
+}
+
+func runWideDraws(t *Trial, skips [4]uint64) error {
+	args := wideDrawsArgs{Output[wideDraws](t, "draws", probedStreams), t.Rand.Uint64(), skips}
+	return wideDrawsKernel.Run(t.Context, t.Device, probedStreams, args)
+}
+
+func runViews(t *Trial) error {
+	args := viewsArgs{Output[uint32](t, "values", viewsOutput), Input(t, fill(9, t.Rand.Uint32))}
+	return viewsKernel.Run(t.Context, t.Device, 1, args)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/qcerenkov"
+	"github.com/lockstep/lockstep/texture"
 )
 
 func runSample[T backend.Texel](t *Trial, width, height int, texels []float32, opts backend.TextureOptions, points [][2]float32) error {
@@ -18,7 +19,7 @@ func runSample[T backend.Texel](t *Trial, width, height int, texels []float32, o
 			points[i] = [2]float32{p[0] * float32(width), p[1] * float32(height)}
 		}
 	}
-	return qcerenkov.SampleInto(t.Context, Output[T](t, "samples", len(points)), Texture(t, width, height, memview.As[T](texels), opts), Input(t, points))
+	return texture.SampleInto(t.Context, Output[T](t, "samples", len(points)), Texture(t, width, height, memview.As[T](texels), opts), Input(t, points))
 }
 
 func textureCases(l *loader) (cases []Case) {

@@ -12,8 +12,8 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/fillkernel"
-	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/ranges"
+	"github.com/lockstep/lockstep/texture"
 )
 
 // TestDevice checks that the devices which open returns keep the contract of
@@ -151,10 +151,10 @@ func (c *contract) textures() {
 	c.want("NewTexture", err, nil)
 	clear(texels)
 	points := [][2]float32{{1, 0.5}, {1, 1}}
-	got, err := qcerenkov.Sample(c.ctx, table, points)
+	got, err := texture.Sample(c.ctx, table, points)
 	c.require(slices.Equal(got, []float32{2, 4}), "the samples are %v (error %v), want [2 4]", got, err)
 	c.want("Close", table.Close(), nil)
-	c.want("sampling after Close", second(qcerenkov.Sample(c.ctx, table, points)), backend.ErrClosed)
+	c.want("sampling after Close", second(texture.Sample(c.ctx, table, points)), backend.ErrClosed)
 }
 
 func counting(ctx context.Context, dst backend.Buffer[uint32], first uint64) error {

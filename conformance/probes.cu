@@ -45,6 +45,26 @@ LOCKSTEP_KERNEL(header_draws) {
 	}
 }
 
+LOCKSTEP_KERNEL(header_wide_draws) {
+	for (int64_t i : r) {
+		Philox g(a.Seed, i, i);
+		wideDraws &d = a.Out[i];
+		d.First = g.normal();
+		for (uint64_t skip : a.Skips) g.skip(skip);
+		const uint4 words = g.next4();
+		const float4 uniforms = g.uniform4();
+		g.skip_subsequences(a.Seed);
+		const float4 normals = g.normal4();
+		g.skip(i % 9);
+		const double2 doubles = g.uniform64x2();
+		memcpy(d.Words, &words, sizeof words);
+		memcpy(d.Uniforms, &uniforms, sizeof uniforms);
+		memcpy(d.Normals, &normals, sizeof normals);
+		memcpy(d.Doubles, &doubles, sizeof doubles);
+		d.Spare = g.normal();
+	}
+}
+
 LOCKSTEP_KERNEL(header_views) {
 	using namespace ranges;
 	if (r.item() >= r.hi) return;

@@ -94,6 +94,38 @@ var drawsKernel = backend.NewKernel("header_draws", probesPTX, func(r backend.Ra
 	}
 })
 
+// wideDraws is the draws that only Philox has, taken between skips.
+type wideDraws struct {
+	Doubles           [2]float64
+	Words             [4]uint32
+	Uniforms, Normals [4]float32
+	First, Spare      float32 // one pair of normals, from before and after all the rest
+}
+
+type wideDrawsArgs struct {
+	Out   backend.Buffer[wideDraws]
+	Seed  uint64
+	Skips [4]uint64 // enough to reach the end of a subsequence
+}
+
+var wideDrawsKernel = backend.NewKernel("header_wide_draws", probesPTX, func(r backend.Range, a *wideDrawsArgs) {
+	for i := r.Lo; i < r.Hi; i++ {
+		g := philox.New(a.Seed, uint64(i), uint64(i))
+		d := &a.Out.Data()[i]
+		d.First = g.Normal()
+		for _, skip := range a.Skips {
+			g.Skip(skip)
+		}
+		d.Words = g.Uint32x4()
+		d.Uniforms = g.Uniform4()
+		g.SkipSubsequences(a.Seed)
+		d.Normals = g.Normal4()
+		g.Skip(uint64(i % 9))
+		d.Doubles = g.Uniform64x2()
+		d.Spare = g.Normal()
+	}
+})
+
 // viewsArgs runs composed views over In, which has at least 9 elements.
 type viewsArgs struct {
 	Out, In backend.Buffer[uint32]

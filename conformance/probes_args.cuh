@@ -9,19 +9,19 @@ struct mathArgs {
 	uint32_t First;
 	uint32_t Step;
 };
-static_assert(offsetof(mathArgs, Out) == 0);
-static_assert(offsetof(mathArgs, Function) == 16);
-static_assert(offsetof(mathArgs, First) == 20);
-static_assert(offsetof(mathArgs, Step) == 24);
-static_assert(sizeof(mathArgs) == 32);
+static_assert(offsetof(struct mathArgs, Out) == 0);
+static_assert(offsetof(struct mathArgs, Function) == 16);
+static_assert(offsetof(struct mathArgs, First) == 20);
+static_assert(offsetof(struct mathArgs, Step) == 24);
+static_assert(sizeof(struct mathArgs) == 32);
 
 struct fmaArgs {
 	lockstep::Buffer<float> Out;
 	lockstep::Buffer<float [3]> In;
 };
-static_assert(offsetof(fmaArgs, Out) == 0);
-static_assert(offsetof(fmaArgs, In) == 16);
-static_assert(sizeof(fmaArgs) == 32);
+static_assert(offsetof(struct fmaArgs, Out) == 0);
+static_assert(offsetof(struct fmaArgs, In) == 16);
+static_assert(sizeof(struct fmaArgs) == 32);
 
 struct draws {
 	double Uniform64;
@@ -31,43 +31,76 @@ struct draws {
 	float Normal2[2];
 	uint32_t Last;
 };
-static_assert(offsetof(draws, Uniform64) == 0);
-static_assert(offsetof(draws, Word) == 8);
-static_assert(offsetof(draws, Uniform) == 12);
-static_assert(offsetof(draws, Normal) == 16);
-static_assert(offsetof(draws, Normal2) == 28);
-static_assert(offsetof(draws, Last) == 36);
-static_assert(sizeof(draws) == 40);
+static_assert(offsetof(struct draws, Uniform64) == 0);
+static_assert(offsetof(struct draws, Word) == 8);
+static_assert(offsetof(struct draws, Uniform) == 12);
+static_assert(offsetof(struct draws, Normal) == 16);
+static_assert(offsetof(struct draws, Normal2) == 28);
+static_assert(offsetof(struct draws, Last) == 36);
+static_assert(sizeof(struct draws) == 40);
 
 struct drawsArgs {
-	lockstep::Buffer<draws> Philox;
-	lockstep::Buffer<draws> Xorwow;
+	lockstep::Buffer<struct draws> Philox;
+	lockstep::Buffer<struct draws> Xorwow;
 	lockstep::Buffer<lockstep::Xorwow> States;
 	lockstep::Buffer<uint32_t> Jumps;
 	uint64_t Seed;
 	uint64_t Offset;
 };
-static_assert(offsetof(drawsArgs, Philox) == 0);
-static_assert(offsetof(drawsArgs, Xorwow) == 16);
-static_assert(offsetof(drawsArgs, States) == 32);
-static_assert(offsetof(drawsArgs, Jumps) == 48);
-static_assert(offsetof(drawsArgs, Seed) == 64);
-static_assert(offsetof(drawsArgs, Offset) == 72);
-static_assert(sizeof(drawsArgs) == 80);
+static_assert(offsetof(struct drawsArgs, Philox) == 0);
+static_assert(offsetof(struct drawsArgs, Xorwow) == 16);
+static_assert(offsetof(struct drawsArgs, States) == 32);
+static_assert(offsetof(struct drawsArgs, Jumps) == 48);
+static_assert(offsetof(struct drawsArgs, Seed) == 64);
+static_assert(offsetof(struct drawsArgs, Offset) == 72);
+static_assert(sizeof(struct drawsArgs) == 80);
+
+struct wideDraws {
+	double Doubles[2];
+	uint32_t Words[4];
+	float Uniforms[4];
+	float Normals[4];
+	float First;
+	float Spare;
+};
+static_assert(offsetof(struct wideDraws, Doubles) == 0);
+static_assert(offsetof(struct wideDraws, Words) == 16);
+static_assert(offsetof(struct wideDraws, Uniforms) == 32);
+static_assert(offsetof(struct wideDraws, Normals) == 48);
+static_assert(offsetof(struct wideDraws, First) == 64);
+static_assert(offsetof(struct wideDraws, Spare) == 68);
+static_assert(sizeof(struct wideDraws) == 72);
+
+struct wideDrawsArgs {
+	lockstep::Buffer<struct wideDraws> Out;
+	uint64_t Seed;
+	uint64_t Skips[4];
+};
+static_assert(offsetof(struct wideDrawsArgs, Out) == 0);
+static_assert(offsetof(struct wideDrawsArgs, Seed) == 16);
+static_assert(offsetof(struct wideDrawsArgs, Skips) == 24);
+static_assert(sizeof(struct wideDrawsArgs) == 56);
 
 struct viewsArgs {
 	lockstep::Buffer<uint32_t> Out;
 	lockstep::Buffer<uint32_t> In;
 };
-static_assert(offsetof(viewsArgs, Out) == 0);
-static_assert(offsetof(viewsArgs, In) == 16);
-static_assert(sizeof(viewsArgs) == 32);
+static_assert(offsetof(struct viewsArgs, Out) == 0);
+static_assert(offsetof(struct viewsArgs, In) == 16);
+static_assert(sizeof(struct viewsArgs) == 32);
 
 #define LOCKSTEP_ENTRY_cumath cumath_layoutd80fdfd7a819
-#define LOCKSTEP_ARGS_cumath mathArgs
+#define LOCKSTEP_ARGS_cumath struct mathArgs
+#define LOCKSTEP_ITEMS_cumath 1
 #define LOCKSTEP_ENTRY_fma fma_layoutffe4b0a3f166
-#define LOCKSTEP_ARGS_fma fmaArgs
+#define LOCKSTEP_ARGS_fma struct fmaArgs
+#define LOCKSTEP_ITEMS_fma 1
 #define LOCKSTEP_ENTRY_header_draws header_draws_layout536deb001f6d
-#define LOCKSTEP_ARGS_header_draws drawsArgs
+#define LOCKSTEP_ARGS_header_draws struct drawsArgs
+#define LOCKSTEP_ITEMS_header_draws 1
+#define LOCKSTEP_ENTRY_header_wide_draws header_wide_draws_layout927446e45ef0
+#define LOCKSTEP_ARGS_header_wide_draws struct wideDrawsArgs
+#define LOCKSTEP_ITEMS_header_wide_draws 1
 #define LOCKSTEP_ENTRY_header_views header_views_layout5224bcb9590e
-#define LOCKSTEP_ARGS_header_views viewsArgs
+#define LOCKSTEP_ARGS_header_views struct viewsArgs
+#define LOCKSTEP_ITEMS_header_views 1

@@ -16,7 +16,7 @@ var ptx string
 
 // An item of either kernel is a value.
 var (
-	dealing    = []backend.Option{backend.ItemsPerThread(32), backend.Grain(1 << 14)}
+	dealing    = []backend.Option{backend.ItemsPerThread(32), backend.Grain(1 << 14), backend.QuickItems()}
 	rowsKernel = backend.NewKernel("philox_rows", ptx, rowsTwin, dealing...)
 	hostKernel = backend.NewKernel("philox_host", ptx, hostTwin, dealing...)
 )
@@ -44,9 +44,16 @@ func launch(ctx context.Context, p randbulk.Patch) error {
 	if p.Form == randconv.Uniforms64 {
 		p.Form = randconv.Uniforms64OfOneWord
 	}
-	lane := p.Offset%4 + p.Column%4
-	return rowsKernel.Run(ctx, p.Out.Device(), p.Rows*p.Length, rowsArgs{
-		Out: p.Out, Seed: p.Seed, Subsequence: p.Subsequence, Block: p.Offset/4 + p.Column/4 + lane/4,
-		Length: int64(p.Length), Lane: uint32(lane % 4), Form: p.Form,
-	})
+	// The offset and the column are added in parts, since their sum may not fit in 64 bits.
+	lanes := p.Offset%blockWords + p.Column%blockWords
+	args := rowsArgs{
+		Out:         p.Out,
+		Seed:        p.Seed,
+		Subsequence: p.Subsequence,
+		Block:       p.Offset/blockWords + p.Column/blockWords + lanes/blockWords,
+		Length:      int64(p.Length),
+		Lane:        uint32(lanes % blockWords),
+		Form:        p.Form,
+	}
+	return rowsKernel.Run(ctx, p.Out.Device(), p.Rows*p.Length, args)
 }

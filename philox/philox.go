@@ -13,6 +13,13 @@ import (
 	"github.com/lockstep/lockstep/internal/randconv"
 )
 
+// The constants of Philox4x32-10.
+const (
+	rounds                   = 10
+	multiplier0, multiplier1 = 0xD2511F53, 0xCD9E8D57
+	keyStep0, keyStep1       = 0x9E3779B9, 0xBB67AE85
+)
+
 // Block is the Philox4x32-10 function.
 func Block(counter [4]uint32, key [2]uint32) (out [4]uint32) {
 	join := func(low, high uint32) uint64 { return uint64(low) | uint64(high)<<32 }
@@ -24,10 +31,10 @@ func Block(counter [4]uint32, key [2]uint32) (out [4]uint32) {
 func writeBlock(out *[4]uint32, seed, subsequence, block uint64) {
 	c0, c1, c2, c3 := uint32(block), uint32(block>>32), uint32(subsequence), uint32(subsequence>>32)
 	k0, k1 := uint32(seed), uint32(seed>>32)
-	for range 10 {
-		p, q := 0xD2511F53*uint64(c0), 0xCD9E8D57*uint64(c2)
+	for range rounds {
+		p, q := multiplier0*uint64(c0), multiplier1*uint64(c2)
 		c0, c1, c2, c3 = c1^k0^uint32(q>>32), uint32(q), c3^k1^uint32(p>>32), uint32(p)
-		k0, k1 = k0+0x9E3779B9, k1+0xBB67AE85
+		k0, k1 = k0+keyStep0, k1+keyStep1
 	}
 	out[0], out[1], out[2], out[3] = c0, c1, c2, c3
 }
@@ -80,8 +87,9 @@ func (g *State) SkipSubsequences(n uint64) {
 // Uint32 is curand.
 func (g *State) Uint32() uint32 {
 	word := g.s.Out[g.s.Lane%4]
-	if g.s.Lane++; g.s.Lane == 4 {
-		g.Skip(0)
+	g.s.Lane++
+	if g.s.Lane == blockWords {
+		g.Skip(0) // on to the next block
 	}
 	return word
 }
@@ -152,7 +160,8 @@ func (g *State) UnmarshalBinary(data []byte) error {
 		return inputerr.Errorf("philox: a state has 64 bytes, not %d", len(data))
 	}
 	var out [4]uint32
-	if writeBlock(&out, s.Seed, s.Subsequence, s.Block); s.Lane > 3 || s.Out != out {
+	writeBlock(&out, s.Seed, s.Subsequence, s.Block)
+	if s.Lane >= blockWords || s.Out != out {
 		return inputerr.Errorf("philox: the bytes are not a state: its lane or output does not fit its counter")
 	}
 	g.s = s

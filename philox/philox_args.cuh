@@ -11,14 +11,14 @@ struct rowsArgs {
 	uint32_t Lane;
 	uint32_t Form;
 };
-static_assert(offsetof(rowsArgs, Out) == 0);
-static_assert(offsetof(rowsArgs, Seed) == 16);
-static_assert(offsetof(rowsArgs, Subsequence) == 24);
-static_assert(offsetof(rowsArgs, Block) == 32);
-static_assert(offsetof(rowsArgs, Length) == 40);
-static_assert(offsetof(rowsArgs, Lane) == 48);
-static_assert(offsetof(rowsArgs, Form) == 52);
-static_assert(sizeof(rowsArgs) == 56);
+static_assert(offsetof(struct rowsArgs, Out) == 0);
+static_assert(offsetof(struct rowsArgs, Seed) == 16);
+static_assert(offsetof(struct rowsArgs, Subsequence) == 24);
+static_assert(offsetof(struct rowsArgs, Block) == 32);
+static_assert(offsetof(struct rowsArgs, Length) == 40);
+static_assert(offsetof(struct rowsArgs, Lane) == 48);
+static_assert(offsetof(struct rowsArgs, Form) == 52);
+static_assert(sizeof(struct rowsArgs) == 56);
 
 struct hostArgs {
 	lockstep::Buffer<uint32_t> Out;
@@ -27,14 +27,16 @@ struct hostArgs {
 	uint64_t Start;
 	uint32_t Form;
 };
-static_assert(offsetof(hostArgs, Out) == 0);
-static_assert(offsetof(hostArgs, Seed) == 16);
-static_assert(offsetof(hostArgs, Offset) == 24);
-static_assert(offsetof(hostArgs, Start) == 32);
-static_assert(offsetof(hostArgs, Form) == 40);
-static_assert(sizeof(hostArgs) == 48);
+static_assert(offsetof(struct hostArgs, Out) == 0);
+static_assert(offsetof(struct hostArgs, Seed) == 16);
+static_assert(offsetof(struct hostArgs, Offset) == 24);
+static_assert(offsetof(struct hostArgs, Start) == 32);
+static_assert(offsetof(struct hostArgs, Form) == 40);
+static_assert(sizeof(struct hostArgs) == 48);
 
 #define LOCKSTEP_ENTRY_philox_rows philox_rows_layout4fb0203ec4ca
-#define LOCKSTEP_ARGS_philox_rows rowsArgs
+#define LOCKSTEP_ARGS_philox_rows struct rowsArgs
+#define LOCKSTEP_ITEMS_philox_rows 32
 #define LOCKSTEP_ENTRY_philox_host philox_host_layoutdac454dd88bb
-#define LOCKSTEP_ARGS_philox_host hostArgs
+#define LOCKSTEP_ARGS_philox_host struct hostArgs
+#define LOCKSTEP_ITEMS_philox_host 32

@@ -4,7 +4,6 @@
 
 using namespace lockstep;
 
-constexpr int per_thread = 8; // as in generate.go
 constexpr int max_tries = 100;
 
 struct ExactIndex {
@@ -81,8 +80,8 @@ LOCKSTEP_INLINE int64_t find_step(const cerenkovArgs &a, uint64_t place) {
 	return first;
 }
 
-template <class Index> LOCKSTEP_INLINE void cerenkov(Range r, const cerenkovArgs &a, Index lookup) {
-	int64_t item = r.block_start(per_thread) + warp_index() * warp_threads * per_thread; // of lane 0
+template <int per_thread, class Index> LOCKSTEP_INLINE void cerenkov(Items<per_thread> r, const cerenkovArgs &a, Index lookup) {
+	int64_t item = r.start() + warp_index() * warp_threads * per_thread; // of lane 0
 	if (item >= r.hi) return;
 	int64_t first_step = find_step(a, a.First + item);
 	int exhausted = 0;

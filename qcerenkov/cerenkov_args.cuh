@@ -18,26 +18,26 @@ struct step {
 	uint64_t Skipped;
 	uint64_t padding88;
 };
-static_assert(offsetof(step, Pos) == 0);
-static_assert(offsetof(step, Time) == 12);
-static_assert(offsetof(step, Delta) == 16);
-static_assert(offsetof(step, Length) == 28);
-static_assert(offsetof(step, Axis) == 32);
-static_assert(offsetof(step, Row) == 44);
-static_assert(offsetof(step, Wavelength) == 48);
-static_assert(offsetof(step, BetaInverse) == 56);
-static_assert(offsetof(step, MaxSin2) == 60);
-static_assert(offsetof(step, MeanPhotons) == 64);
-static_assert(offsetof(step, Speed) == 72);
-static_assert(offsetof(step, Skipped) == 80);
-static_assert(offsetof(step, padding88) == 88);
-static_assert(sizeof(step) == 96);
+static_assert(offsetof(struct step, Pos) == 0);
+static_assert(offsetof(struct step, Time) == 12);
+static_assert(offsetof(struct step, Delta) == 16);
+static_assert(offsetof(struct step, Length) == 28);
+static_assert(offsetof(struct step, Axis) == 32);
+static_assert(offsetof(struct step, Row) == 44);
+static_assert(offsetof(struct step, Wavelength) == 48);
+static_assert(offsetof(struct step, BetaInverse) == 56);
+static_assert(offsetof(struct step, MaxSin2) == 60);
+static_assert(offsetof(struct step, MeanPhotons) == 64);
+static_assert(offsetof(struct step, Speed) == 72);
+static_assert(offsetof(struct step, Skipped) == 80);
+static_assert(offsetof(struct step, padding88) == 88);
+static_assert(sizeof(struct step) == 96);
 
 struct cerenkovArgs {
 	lockstep::Buffer<lockstep::Photon> Out;
 	lockstep::Buffer<uint64_t> Exhausted;
 	lockstep::Buffer<uint64_t> Starts;
-	lockstep::Buffer<step> Steps;
+	lockstep::Buffer<struct step> Steps;
 	lockstep::Buffer<float> Index;
 	uint64_t Seed;
 	uint64_t Offset;
@@ -47,29 +47,31 @@ struct cerenkovArgs {
 	uint32_t Width;
 	uint32_t padding116;
 };
-static_assert(offsetof(cerenkovArgs, Out) == 0);
-static_assert(offsetof(cerenkovArgs, Exhausted) == 16);
-static_assert(offsetof(cerenkovArgs, Starts) == 32);
-static_assert(offsetof(cerenkovArgs, Steps) == 48);
-static_assert(offsetof(cerenkovArgs, Index) == 64);
-static_assert(offsetof(cerenkovArgs, Seed) == 80);
-static_assert(offsetof(cerenkovArgs, Offset) == 88);
-static_assert(offsetof(cerenkovArgs, First) == 96);
-static_assert(offsetof(cerenkovArgs, Low) == 104);
-static_assert(offsetof(cerenkovArgs, Spacing) == 108);
-static_assert(offsetof(cerenkovArgs, Width) == 112);
-static_assert(offsetof(cerenkovArgs, padding116) == 116);
-static_assert(sizeof(cerenkovArgs) == 120);
+static_assert(offsetof(struct cerenkovArgs, Out) == 0);
+static_assert(offsetof(struct cerenkovArgs, Exhausted) == 16);
+static_assert(offsetof(struct cerenkovArgs, Starts) == 32);
+static_assert(offsetof(struct cerenkovArgs, Steps) == 48);
+static_assert(offsetof(struct cerenkovArgs, Index) == 64);
+static_assert(offsetof(struct cerenkovArgs, Seed) == 80);
+static_assert(offsetof(struct cerenkovArgs, Offset) == 88);
+static_assert(offsetof(struct cerenkovArgs, First) == 96);
+static_assert(offsetof(struct cerenkovArgs, Low) == 104);
+static_assert(offsetof(struct cerenkovArgs, Spacing) == 108);
+static_assert(offsetof(struct cerenkovArgs, Width) == 112);
+static_assert(offsetof(struct cerenkovArgs, padding116) == 116);
+static_assert(sizeof(struct cerenkovArgs) == 120);
 
 struct textureArgs {
-	cerenkovArgs Run;
+	struct cerenkovArgs Run;
 	lockstep::Texture<float> Table;
 };
-static_assert(offsetof(textureArgs, Run) == 0);
-static_assert(offsetof(textureArgs, Table) == 120);
-static_assert(sizeof(textureArgs) == 136);
+static_assert(offsetof(struct textureArgs, Run) == 0);
+static_assert(offsetof(struct textureArgs, Table) == 120);
+static_assert(sizeof(struct textureArgs) == 136);
 
 #define LOCKSTEP_ENTRY_cerenkov_exact cerenkov_exact_layoutfb2a3d4b8fca
-#define LOCKSTEP_ARGS_cerenkov_exact cerenkovArgs
+#define LOCKSTEP_ARGS_cerenkov_exact struct cerenkovArgs
+#define LOCKSTEP_ITEMS_cerenkov_exact 8
 #define LOCKSTEP_ENTRY_cerenkov_texture cerenkov_texture_layouted011e256f2e
-#define LOCKSTEP_ARGS_cerenkov_texture textureArgs
+#define LOCKSTEP_ARGS_cerenkov_texture struct textureArgs
+#define LOCKSTEP_ITEMS_cerenkov_texture 8

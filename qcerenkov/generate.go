@@ -96,7 +96,7 @@ var cerenkovPTX string
 
 // An item is a photon, so the work is even however the gensteps are sized.
 var (
-	dealing       = []backend.Option{backend.ItemsPerThread(8), backend.Grain(1024)}
+	dealing       = []backend.Option{backend.ItemsPerThread(8), backend.Grain(1024), backend.QuickItems()}
 	exactKernel   = backend.NewKernel("cerenkov_exact", cerenkovPTX, exactTwin, dealing...)
 	textureKernel = backend.NewKernel("cerenkov_texture", cerenkovPTX, textureTwin, dealing...)
 )

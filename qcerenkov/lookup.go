@@ -8,6 +8,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/hostmem"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/texture"
 )
 
 // Lookup samples a normalized texture at the centre of each texel, row by row,
@@ -26,25 +27,21 @@ func LookupInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], tab
 	case dst.Len() != width*height:
 		return inputerr.Errorf("count: the table has %d texels, but the buffer holds %d", width*height, dst.Len())
 	}
-	return forTexel[lookupArgs[T]](lookupFloat, lookupFloat4).Run(ctx, table.Device(), strips(width, height), lookupArgs[T]{dst, table})
+	kernel, isFloat := any(lookupFloat).(*backend.Kernel[lookupArgs[T]])
+	if !isFloat {
+		kernel = any(lookupFloat4).(*backend.Kernel[lookupArgs[T]])
+	}
+	return kernel.Run(ctx, table.Device(), strips(width, height), lookupArgs[T]{dst, table})
 }
 
-// Sample reads a texture at each (x, y).
+// Sample is texture.Sample: it reads a texture at each (x, y).
 func Sample[T backend.Texel](ctx context.Context, table backend.Texture[T], points [][2]float32) (values []T, err error) {
-	at, err := backend.AllocFrom(table.Device(), "sample points", points)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, at.Close()) }()
-	return viaBuffer(table.Device(), len(points), func(dst backend.Buffer[T]) error { return SampleInto(ctx, dst, table, at) })
+	return texture.Sample(ctx, table, points)
 }
 
-// SampleInto is Sample on buffers of one length.
+// SampleInto is texture.SampleInto: Sample on buffers of one length.
 func SampleInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], table backend.Texture[T], points backend.Buffer[[2]float32]) error {
-	if dst.Len() != points.Len() {
-		return inputerr.Errorf("count: there are %d points, but the buffer holds %d", points.Len(), dst.Len())
-	}
-	return forTexel[sampleArgs[T]](sampleFloat, sampleFloat4).Run(ctx, table.Device(), dst.Len(), sampleArgs[T]{dst, points, table})
+	return texture.SampleInto(ctx, dst, table, points)
 }
 
 // Check is Opticks' check kernel: each item of a width by height launch, dealt
@@ -86,30 +83,14 @@ func viaBuffer[T any](dev backend.Device, n int, fill func(backend.Buffer[T]) er
 var lookupPTX string
 
 var (
-	lookupFloat  = backend.NewKernel("lookup_float", lookupPTX, lookupTwin[float32])
-	lookupFloat4 = backend.NewKernel("lookup_float4", lookupPTX, lookupTwin[[4]float32])
-	sampleFloat  = backend.NewKernel("sample_float", lookupPTX, sampleTwin[float32], backend.ItemsPerThread(4))
-	sampleFloat4 = backend.NewKernel("sample_float4", lookupPTX, sampleTwin[[4]float32], backend.ItemsPerThread(4))
-	checkKernel  = backend.NewKernel("check", lookupPTX, checkTwin)
+	lookupFloat  = backend.NewKernel("lookup_float", lookupPTX, lookupTwin[float32], backend.QuickItems())
+	lookupFloat4 = backend.NewKernel("lookup_float4", lookupPTX, lookupTwin[[4]float32], backend.QuickItems())
+	checkKernel  = backend.NewKernel("check", lookupPTX, checkTwin, backend.QuickItems())
 )
-
-// forTexel picks the one of two kernels that takes A.
-func forTexel[A, Float, Float4 any](float *backend.Kernel[Float], float4 *backend.Kernel[Float4]) *backend.Kernel[A] {
-	if k, ok := any(float).(*backend.Kernel[A]); ok {
-		return k
-	}
-	return any(float4).(*backend.Kernel[A])
-}
 
 type lookupArgs[T backend.Texel] struct {
 	Out   backend.Buffer[T]
 	Table backend.Texture[T]
-}
-
-type sampleArgs[T backend.Texel] struct {
-	Out    backend.Buffer[T]
-	Points backend.Buffer[[2]float32]
-	Table  backend.Texture[T]
 }
 
 type checkArgs struct {

@@ -6,55 +6,34 @@ struct lookupArgs {
 	lockstep::Buffer<float> Out;
 	lockstep::Texture<float> Table;
 };
-static_assert(offsetof(lookupArgs, Out) == 0);
-static_assert(offsetof(lookupArgs, Table) == 16);
-static_assert(sizeof(lookupArgs) == 32);
+static_assert(offsetof(struct lookupArgs, Out) == 0);
+static_assert(offsetof(struct lookupArgs, Table) == 16);
+static_assert(sizeof(struct lookupArgs) == 32);
 
 struct lookupArgs_ {
 	lockstep::Buffer<float [4]> Out;
 	lockstep::Texture<float4> Table;
 };
-static_assert(offsetof(lookupArgs_, Out) == 0);
-static_assert(offsetof(lookupArgs_, Table) == 16);
-static_assert(sizeof(lookupArgs_) == 32);
-
-struct sampleArgs {
-	lockstep::Buffer<float> Out;
-	lockstep::Buffer<float [2]> Points;
-	lockstep::Texture<float> Table;
-};
-static_assert(offsetof(sampleArgs, Out) == 0);
-static_assert(offsetof(sampleArgs, Points) == 16);
-static_assert(offsetof(sampleArgs, Table) == 32);
-static_assert(sizeof(sampleArgs) == 48);
-
-struct sampleArgs_ {
-	lockstep::Buffer<float [4]> Out;
-	lockstep::Buffer<float [2]> Points;
-	lockstep::Texture<float4> Table;
-};
-static_assert(offsetof(sampleArgs_, Out) == 0);
-static_assert(offsetof(sampleArgs_, Points) == 16);
-static_assert(offsetof(sampleArgs_, Table) == 32);
-static_assert(sizeof(sampleArgs_) == 48);
+static_assert(offsetof(struct lookupArgs_, Out) == 0);
+static_assert(offsetof(struct lookupArgs_, Table) == 16);
+static_assert(sizeof(struct lookupArgs_) == 32);
 
 struct checkArgs {
 	lockstep::Buffer<uint32_t [2]> Out;
 	int32_t Width;
 	int32_t Height;
 };
-static_assert(offsetof(checkArgs, Out) == 0);
-static_assert(offsetof(checkArgs, Width) == 16);
-static_assert(offsetof(checkArgs, Height) == 20);
-static_assert(sizeof(checkArgs) == 24);
+static_assert(offsetof(struct checkArgs, Out) == 0);
+static_assert(offsetof(struct checkArgs, Width) == 16);
+static_assert(offsetof(struct checkArgs, Height) == 20);
+static_assert(sizeof(struct checkArgs) == 24);
 
 #define LOCKSTEP_ENTRY_lookup_float lookup_float_layout87ed93f5bbdb
-#define LOCKSTEP_ARGS_lookup_float lookupArgs
+#define LOCKSTEP_ARGS_lookup_float struct lookupArgs
+#define LOCKSTEP_ITEMS_lookup_float 1
 #define LOCKSTEP_ENTRY_lookup_float4 lookup_float4_layout4ca44a0fe578
-#define LOCKSTEP_ARGS_lookup_float4 lookupArgs_
-#define LOCKSTEP_ENTRY_sample_float sample_float_layoutd95aec69cf22
-#define LOCKSTEP_ARGS_sample_float sampleArgs
-#define LOCKSTEP_ENTRY_sample_float4 sample_float4_layout85b00c0894f6
-#define LOCKSTEP_ARGS_sample_float4 sampleArgs_
+#define LOCKSTEP_ARGS_lookup_float4 struct lookupArgs_
+#define LOCKSTEP_ITEMS_lookup_float4 1
 #define LOCKSTEP_ENTRY_check check_layoute21176e0083b
-#define LOCKSTEP_ARGS_check checkArgs
+#define LOCKSTEP_ARGS_check struct checkArgs
+#define LOCKSTEP_ITEMS_check 1

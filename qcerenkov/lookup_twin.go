@@ -3,6 +3,7 @@ package qcerenkov
 import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/texvector"
 )
 
 // eachBlock visits the strips as rectangles at most widest texels wide.
@@ -20,11 +21,12 @@ func centre(i float32, n int) float32 { return (i + 0.5) / float32(n) }
 
 func lookupTwin[T backend.Texel](r backend.Range, a *lookupArgs[T]) {
 	width, height := a.Table.Width(), a.Table.Height()
-	table, vectors := newVectorTable(r.Path, &a.Table)
-	tile := sampleTile{table: table}
-	eachBlock(r, width, height, 4*tileValues/memview.Size[T](), func(left, right, top, bottom int) {
+	table, vectors := texvector.NewTable(r.Path, &a.Table)
+	var tile texvector.Tile
+	tile.SetTable(table)
+	eachBlock(r, width, height, texvector.Capacity(memview.Size[T]()), func(left, right, top, bottom int) {
 		for i := left; i < right && vectors; i++ {
-			tile.spread(&tile.x, i-left, centre(float32(i), width))
+			tile.SetX(i-left, centre(float32(i), width))
 		}
 		for j := top; j < bottom; j++ {
 			row, y := a.Out.Data()[j*width:][left:right], centre(float32(j), height)
@@ -34,35 +36,10 @@ func lookupTwin[T backend.Texel](r backend.Range, a *lookupArgs[T]) {
 				}
 				continue
 			}
-			values := memview.As[float32](row)
-			tile.y[0] = y
-			for n := 1; n < len(values); n *= 2 {
-				copy(tile.y[n:], tile.y[:n])
-			}
-			tile.sample(r.Path, a.Table.Options().Filter, values)
+			tile.SetRow(len(row), y)
+			tile.Sample(r.Path, a.Table.Options().Filter, memview.As[float32](row))
 		}
 	})
-}
-
-func sampleTwin[T backend.Texel](r backend.Range, a *sampleArgs[T]) {
-	out, points := a.Out.Data()[r.Lo:r.Hi], a.Points.Data()[r.Lo:r.Hi]
-	table, vectors := newVectorTable(r.Path, &a.Table)
-	if !vectors {
-		for i, p := range points {
-			out[i] = a.Table.At(p[0], p[1])
-		}
-		return
-	}
-	tile := sampleTile{table: table}
-	for len(out) > 0 {
-		n := min(len(out), tileValues/int(table.channels))
-		for i, p := range points[:n] {
-			tile.spread(&tile.x, i, p[0])
-			tile.spread(&tile.y, i, p[1])
-		}
-		tile.sample(r.Path, a.Table.Options().Filter, memview.As[float32](out[:n]))
-		out, points = out[n:], points[n:]
-	}
 }
 
 func checkTwin(r backend.Range, a *checkArgs) {

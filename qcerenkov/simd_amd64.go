@@ -35,33 +35,3 @@ func textureVectorsAVX2(args *vectorArgs, dst *photon, first uint64, n int)
 
 //go:noescape
 func textureVectorsAVX512(args *vectorArgs, dst *photon, first uint64, n int)
-
-// pointVectors samples at n vectors of the coordinates, from byte start, with the point filter.
-func pointVectors(path backend.Path, args *sampleTile, dst *float32, start uint64, n int) {
-	if path == backend.AVX512 {
-		pointVectorsAVX512(args, dst, start, n)
-	} else {
-		pointVectorsAVX2(args, dst, start, n)
-	}
-}
-
-//go:noescape
-func pointVectorsAVX2(args *sampleTile, dst *float32, start uint64, n int)
-
-//go:noescape
-func pointVectorsAVX512(args *sampleTile, dst *float32, start uint64, n int)
-
-// linearVectors is pointVectors with the linear filter.
-func linearVectors(path backend.Path, args *sampleTile, dst *float32, start uint64, n int) {
-	if path == backend.AVX512 {
-		linearVectorsAVX512(args, dst, start, n)
-	} else {
-		linearVectorsAVX2(args, dst, start, n)
-	}
-}
-
-//go:noescape
-func linearVectorsAVX2(args *sampleTile, dst *float32, start uint64, n int)
-
-//go:noescape
-func linearVectorsAVX512(args *sampleTile, dst *float32, start uint64, n int)

@@ -13,11 +13,3 @@ func exactVectors(backend.Path, *vectorArgs, *photon, uint64, int) {
 func textureVectors(backend.Path, *vectorArgs, *photon, uint64, int) {
 	panic("this build has no vector path")
 }
-
-func pointVectors(backend.Path, *sampleTile, *float32, uint64, int) {
-	panic("this build has no vector path")
-}
-
-func linearVectors(backend.Path, *sampleTile, *float32, uint64, int) {
-	panic("this build has no vector path")
-}

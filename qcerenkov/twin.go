@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/texvector"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/sphoton"
 )
@@ -51,9 +52,9 @@ func exactTwin(r backend.Range, a *cerenkovArgs) {
 }
 
 func textureTwin(r backend.Range, a *textureArgs) {
-	table, vectors := newVectorTable(r.Path, &a.Table)
+	table, vectors := texvector.NewTable(r.Path, &a.Table)
 	v := a.Run.newVectorArgs()
-	v.table = table
+	v.table = vectorTable(table)
 	a.Run.eachStep(r, func(s *step, id uint64, out []photon) uint64 {
 		y := centre(float32(s.Row), a.Table.Height())
 		if vectors {

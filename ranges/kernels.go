@@ -17,7 +17,7 @@ type words = backend.Buffer[uint32]
 // An item is a word of output, or for the product a tuple. Neighbouring threads
 // take neighbouring items, eight times over, which a GPU needs to fill its memory bus.
 var (
-	dealing          = []backend.Option{backend.ItemsPerThread(8), backend.Grain(1 << 15)}
+	dealing          = []backend.Option{backend.ItemsPerThread(8), backend.Grain(1 << 15), backend.QuickItems()}
 	singleKernel     = backend.NewKernel("range_single", ptx, singleTwin, dealing...)
 	pointerKernel    = backend.NewKernel("range_pointer", ptx, subrangeTwin, dealing...)
 	iotaKernel       = backend.NewKernel("range_iota", ptx, iotaTwin, dealing...)

@@ -6,26 +6,19 @@
 using namespace lockstep;
 using namespace lockstep::ranges;
 
-constexpr int per_thread = 8, per_block = per_thread * block_threads;
-
-// The number of items that this block has.
-LOCKSTEP_INLINE int block_items(Range r) { return min(r.hi - r.block_start(per_thread), int64_t(per_block)); }
-
 // Writes this block's words from `view`, whose element `from` is the first of them.
 // All loads come before any store, to keep them in flight together.
-template <class V> LOCKSTEP_INLINE void write(Range r, Buffer<uint32_t> out, const V &view, int64_t from) {
-	const int items = block_items(r);
-	uint32_t words[per_thread], *to = out.data + r.block_start(per_thread);
-#pragma unroll
-	for (int k = 0, i = threadIdx.x; k < per_thread; k++, i += block_threads) {
-		if (i < items) words[k] = view[from + i];
-	}
-#pragma unroll
-	for (int k = 0, i = threadIdx.x; k < per_thread; k++, i += block_threads) {
-		if (i < items) to[i] = words[k];
-	}
+template <int n, class V> LOCKSTEP_INLINE void write(Items<n> r, Buffer<uint32_t> out, const V &view, int64_t from) {
+	const int items = r.count();
+	uint32_t words[n], *to = out.data + r.start();
+	r.all_turns([&](int turn, int place) {
+		if (place < items) words[turn] = view[from + place];
+	});
+	r.all_turns([&](int turn, int place) {
+		if (place < items) to[place] = words[turn];
+	});
 }
-template <class V> LOCKSTEP_INLINE void write(Range r, Buffer<uint32_t> out, const V &view) { write(r, out, view, r.block_start(per_thread)); }
+template <int n, class V> LOCKSTEP_INLINE void write(Items<n> r, Buffer<uint32_t> out, const V &view) { write(r, out, view, r.start()); }
 
 LOCKSTEP_KERNEL(range_single) {
 	for (int64_t i : r) a.Out[i] = single(a.Value[i]).front();
@@ -43,9 +36,9 @@ LOCKSTEP_KERNEL(range_static_join) { write(r, a.Out, static_join(a.Members[0], a
 
 LOCKSTEP_KERNEL(range_join) {
 	const auto view = join(Buffer<const Buffer<uint32_t>>{a.Members, a.Count});
-	const auto at = view.locate(r.block_start(per_thread));
+	const auto at = view.locate(r.start());
 	const Buffer<uint32_t> member = a.Members[at.first];
-	if (at.second + block_items(r) <= member.size()) write(r, a.Out, member, at.second); // no search for each word
+	if (at.second + r.count() <= member.size()) write(r, a.Out, member, at.second); // no search for each word
 	else write(r, a.Out, view);
 }
 
@@ -57,18 +50,17 @@ template <class Rest> LOCKSTEP_INLINE void flatten(uint32_t *to, Pair<uint32_t, 
 
 // A thread finds its first tuple by division, and then adds a block's width as a number in mixed radix.
 // The tuples pass through shared memory, so that a warp's stores are contiguous.
-template <size_t... j> LOCKSTEP_INLINE void product(Range r, const productArgs &a, uint32_t *tile, std::index_sequence<j...>) {
+template <int n, size_t... j> LOCKSTEP_INLINE void product(Items<n> r, const productArgs &a, uint32_t *tile, std::index_sequence<j...>) {
 	constexpr int width = sizeof...(j);
 	const auto view = cartesian_product(iota(a.Factors[j].Lo, a.Factors[j].Hi)...);
 	const int lane = lane_index(), first = threadIdx.x - lane;
 	uint32_t tuple[width], stride[width];
-	flatten(tuple, view[min(r.block_start(per_thread) + threadIdx.x, r.hi - 1)]);
+	flatten(tuple, view[min(r.start() + threadIdx.x, r.hi - 1)]);
 	flatten(stride, view[block_threads]);
 
-	uint32_t *out = a.Out.data + (r.block_start(per_thread) + first) * width;
-	int words = (block_items(r) - first) * width;
-#pragma unroll
-	for (int k = 0; k < per_thread; k++, out += block_threads * width, words -= block_threads * width) {
+	uint32_t *out = a.Out.data + (r.start() + first) * width;
+	int words = (r.count() - first) * width;
+	r.all_turns([&](int, int) {
 		uint32_t carry = 0;
 #pragma unroll
 		for (int f = width - 1; f >= 0; f--) {
@@ -83,7 +75,9 @@ template <size_t... j> LOCKSTEP_INLINE void product(Range r, const productArgs &
 			if (i < words) out[i] = tile[i];
 		}
 		__syncwarp();
-	}
+		out += block_threads * width;
+		words -= block_threads * width;
+	});
 }
 
 LOCKSTEP_KERNEL(range_product) {
@@ -106,21 +100,23 @@ struct Records {
 };
 
 // Moves the records a Piece at a time, with a thread's loads in flight together.
-template <class Piece, class V> LOCKSTEP_INLINE void write_pieces(Range r, const indexedArgs &a, const V &view) {
+template <class Piece, int n, class V> LOCKSTEP_INLINE void write_pieces(Items<n> r, const indexedArgs &a, const V &view) {
 	constexpr int width = sizeof(Piece) / 4, together = width == 1 ? 4 : 2;
-	const int64_t start = r.block_start(per_thread), first_record = uint64_t(start) / a.Words;
-	const uint32_t first_word = start - first_record * a.Words, items = block_items(r);
+	const int64_t start = r.start(), first_record = uint64_t(start) / a.Words;
+	const uint32_t first_word = start - first_record * a.Words, items = r.count();
 #pragma unroll 1
 	for (uint32_t base = threadIdx.x * width; base < items; base += together * width * block_threads) {
 		Piece pieces[together];
 		bool valid[together];
 #pragma unroll
 		for (uint32_t k = 0, i = base; k < together; k++, i += width * block_threads) {
-			if (!(valid[k] = i < items)) continue;
+			valid[k] = i < items;
+			if (!valid[k]) continue;
 			const int64_t record = first_record + (first_word + i) / a.Words;
 			const uint32_t word = (first_word + i) % a.Words;
 			const auto element = view[record];
-			if (!(valid[k] = element.value < a.In.size())) {
+			valid[k] = element.value < a.In.size();
+			if (!valid[k]) {
 				atomicMax(reinterpret_cast<unsigned long long *>(a.Fault.data), ~uint64_t(record));
 				continue;
 			}
@@ -134,7 +130,7 @@ template <class Piece, class V> LOCKSTEP_INLINE void write_pieces(Range r, const
 	}
 }
 
-template <class V> LOCKSTEP_INLINE void write_indexed(Range r, const indexedArgs &a, const V &view) {
+template <int n, class V> LOCKSTEP_INLINE void write_indexed(Items<n> r, const indexedArgs &a, const V &view) {
 	if (a.Words % 4 == 0 && (uintptr_t(a.In.data) | uintptr_t(a.Out.data)) % 16 == 0) write_pieces<uint4>(r, a, view);
 	else write_pieces<uint32_t>(r, a, view);
 }

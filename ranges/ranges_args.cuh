@@ -6,63 +6,63 @@ struct singleArgs {
 	lockstep::Buffer<uint32_t> Out;
 	uint32_t Value[256];
 };
-static_assert(offsetof(singleArgs, Out) == 0);
-static_assert(offsetof(singleArgs, Value) == 16);
-static_assert(sizeof(singleArgs) == 1040);
+static_assert(offsetof(struct singleArgs, Out) == 0);
+static_assert(offsetof(struct singleArgs, Value) == 16);
+static_assert(sizeof(struct singleArgs) == 1040);
 
 struct subrangeArgs {
 	lockstep::Buffer<uint32_t> Out;
 	lockstep::Buffer<uint32_t> In;
 	int64_t First;
 };
-static_assert(offsetof(subrangeArgs, Out) == 0);
-static_assert(offsetof(subrangeArgs, In) == 16);
-static_assert(offsetof(subrangeArgs, First) == 32);
-static_assert(sizeof(subrangeArgs) == 40);
+static_assert(offsetof(struct subrangeArgs, Out) == 0);
+static_assert(offsetof(struct subrangeArgs, In) == 16);
+static_assert(offsetof(struct subrangeArgs, First) == 32);
+static_assert(sizeof(struct subrangeArgs) == 40);
 
 struct iotaArgs {
 	lockstep::Buffer<uint32_t> Out;
 	uint32_t First;
 };
-static_assert(offsetof(iotaArgs, Out) == 0);
-static_assert(offsetof(iotaArgs, First) == 16);
-static_assert(sizeof(iotaArgs) == 24);
+static_assert(offsetof(struct iotaArgs, Out) == 0);
+static_assert(offsetof(struct iotaArgs, First) == 16);
+static_assert(sizeof(struct iotaArgs) == 24);
 
 struct staticJoinArgs {
 	lockstep::Buffer<uint32_t> Out;
 	lockstep::Buffer<uint32_t> Members[4];
 };
-static_assert(offsetof(staticJoinArgs, Out) == 0);
-static_assert(offsetof(staticJoinArgs, Members) == 16);
-static_assert(sizeof(staticJoinArgs) == 80);
+static_assert(offsetof(struct staticJoinArgs, Out) == 0);
+static_assert(offsetof(struct staticJoinArgs, Members) == 16);
+static_assert(sizeof(struct staticJoinArgs) == 80);
 
 struct joinArgs {
 	lockstep::Buffer<uint32_t> Out;
 	lockstep::Buffer<uint32_t> Members[32];
 	uint32_t Count;
 };
-static_assert(offsetof(joinArgs, Out) == 0);
-static_assert(offsetof(joinArgs, Members) == 16);
-static_assert(offsetof(joinArgs, Count) == 528);
-static_assert(sizeof(joinArgs) == 536);
+static_assert(offsetof(struct joinArgs, Out) == 0);
+static_assert(offsetof(struct joinArgs, Members) == 16);
+static_assert(offsetof(struct joinArgs, Count) == 528);
+static_assert(sizeof(struct joinArgs) == 536);
 
 struct Interval {
 	uint32_t Lo;
 	uint32_t Hi;
 };
-static_assert(offsetof(Interval, Lo) == 0);
-static_assert(offsetof(Interval, Hi) == 4);
-static_assert(sizeof(Interval) == 8);
+static_assert(offsetof(struct Interval, Lo) == 0);
+static_assert(offsetof(struct Interval, Hi) == 4);
+static_assert(sizeof(struct Interval) == 8);
 
 struct productArgs {
 	lockstep::Buffer<uint32_t> Out;
-	Interval Factors[6];
+	struct Interval Factors[6];
 	uint32_t Count;
 };
-static_assert(offsetof(productArgs, Out) == 0);
-static_assert(offsetof(productArgs, Factors) == 16);
-static_assert(offsetof(productArgs, Count) == 64);
-static_assert(sizeof(productArgs) == 72);
+static_assert(offsetof(struct productArgs, Out) == 0);
+static_assert(offsetof(struct productArgs, Factors) == 16);
+static_assert(offsetof(struct productArgs, Count) == 64);
+static_assert(sizeof(struct productArgs) == 72);
 
 struct indexedArgs {
 	lockstep::Buffer<uint32_t> OutIndex;
@@ -73,30 +73,39 @@ struct indexedArgs {
 	uint32_t Words;
 	uint32_t Start;
 };
-static_assert(offsetof(indexedArgs, OutIndex) == 0);
-static_assert(offsetof(indexedArgs, Out) == 16);
-static_assert(offsetof(indexedArgs, In) == 32);
-static_assert(offsetof(indexedArgs, Indices) == 48);
-static_assert(offsetof(indexedArgs, Fault) == 64);
-static_assert(offsetof(indexedArgs, Words) == 80);
-static_assert(offsetof(indexedArgs, Start) == 84);
-static_assert(sizeof(indexedArgs) == 88);
+static_assert(offsetof(struct indexedArgs, OutIndex) == 0);
+static_assert(offsetof(struct indexedArgs, Out) == 16);
+static_assert(offsetof(struct indexedArgs, In) == 32);
+static_assert(offsetof(struct indexedArgs, Indices) == 48);
+static_assert(offsetof(struct indexedArgs, Fault) == 64);
+static_assert(offsetof(struct indexedArgs, Words) == 80);
+static_assert(offsetof(struct indexedArgs, Start) == 84);
+static_assert(sizeof(struct indexedArgs) == 88);
 
 #define LOCKSTEP_ENTRY_range_single range_single_layout47fe21859f9c
-#define LOCKSTEP_ARGS_range_single singleArgs
+#define LOCKSTEP_ARGS_range_single struct singleArgs
+#define LOCKSTEP_ITEMS_range_single 8
 #define LOCKSTEP_ENTRY_range_pointer range_pointer_layoutd40e7f592263
-#define LOCKSTEP_ARGS_range_pointer subrangeArgs
+#define LOCKSTEP_ARGS_range_pointer struct subrangeArgs
+#define LOCKSTEP_ITEMS_range_pointer 8
 #define LOCKSTEP_ENTRY_range_iota range_iota_layout767e3595b109
-#define LOCKSTEP_ARGS_range_iota iotaArgs
+#define LOCKSTEP_ARGS_range_iota struct iotaArgs
+#define LOCKSTEP_ITEMS_range_iota 8
 #define LOCKSTEP_ENTRY_range_subrange range_subrange_layoutd40e7f592263
-#define LOCKSTEP_ARGS_range_subrange subrangeArgs
+#define LOCKSTEP_ARGS_range_subrange struct subrangeArgs
+#define LOCKSTEP_ITEMS_range_subrange 8
 #define LOCKSTEP_ENTRY_range_static_join range_static_join_layout4d05660ed643
-#define LOCKSTEP_ARGS_range_static_join staticJoinArgs
+#define LOCKSTEP_ARGS_range_static_join struct staticJoinArgs
+#define LOCKSTEP_ITEMS_range_static_join 8
 #define LOCKSTEP_ENTRY_range_join range_join_layout6c585248a76b
-#define LOCKSTEP_ARGS_range_join joinArgs
+#define LOCKSTEP_ARGS_range_join struct joinArgs
+#define LOCKSTEP_ITEMS_range_join 8
 #define LOCKSTEP_ENTRY_range_product range_product_layoute03282f66805
-#define LOCKSTEP_ARGS_range_product productArgs
+#define LOCKSTEP_ARGS_range_product struct productArgs
+#define LOCKSTEP_ITEMS_range_product 8
 #define LOCKSTEP_ENTRY_range_enumerate range_enumerate_layoutc10a1864f121
-#define LOCKSTEP_ARGS_range_enumerate indexedArgs
+#define LOCKSTEP_ARGS_range_enumerate struct indexedArgs
+#define LOCKSTEP_ITEMS_range_enumerate 8
 #define LOCKSTEP_ENTRY_range_pick range_pick_layoutc10a1864f121
-#define LOCKSTEP_ARGS_range_pick indexedArgs
+#define LOCKSTEP_ARGS_range_pick struct indexedArgs
+#define LOCKSTEP_ITEMS_range_pick 8

@@ -97,5 +97,8 @@ func prepare(s Source, opts Options) (args *torchArgs, count uint64, err error) 
 func (a *torchArgs) fill(ctx context.Context, dst backend.Buffer[sphoton.Photon], first uint64) error {
 	args := *a
 	args.Out, args.First = dst, a.First+first
-	return kernel.Run(ctx, dst.Device(), dst.Len(), args)
+	if a.Shape == SphereMarsaglia { // in a narrow window a photon takes a thousand tries
+		return kernel.Run(ctx, dst.Device(), dst.Len(), args)
+	}
+	return kernel.Run(ctx, dst.Device(), dst.Len(), args, backend.QuickItems())
 }

@@ -71,17 +71,15 @@ template <Shape shape> LOCKSTEP_INLINE Ray ray(const torchArgs &a, const Frame &
 	}
 }
 
-template <Shape shape> LOCKSTEP_INLINE void torch(Range r, const torchArgs &a) {
-	constexpr int per_thread = 2; // as in generate.go
+template <Shape shape, int n> LOCKSTEP_INLINE void torch(Items<n> r, const torchArgs &a) {
 	constexpr uint32_t flag = 4;
 	const Frame frame(vec(a.Mom));
-#pragma unroll
-	for (int k = 0; k < per_thread; k++) {
-		const int64_t i = r.block_start(per_thread) + k * block_threads + threadIdx.x;
+	r.all_turns([&](int, int place) {
+		const int64_t i = r.start() + place;
 		// Surplus threads repeat the last photon, as the whole warp takes part in the store.
 		const Ray p = ray<shape>(a, frame, a.First + min(i, r.hi - 1));
 		store_photons(a.Out, i, r.hi, {p.pos, a.Time, p.mom, 0, p.pol, a.Wavelength, flag, 0, 0, flag});
-	}
+	});
 }
 
 LOCKSTEP_KERNEL(torch) {

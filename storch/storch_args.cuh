@@ -19,21 +19,22 @@ struct torchArgs {
 	uint32_t NumPhoton;
 	uint32_t Shape;
 };
-static_assert(offsetof(torchArgs, Out) == 0);
-static_assert(offsetof(torchArgs, Seed) == 16);
-static_assert(offsetof(torchArgs, Offset) == 24);
-static_assert(offsetof(torchArgs, First) == 32);
-static_assert(offsetof(torchArgs, Pos) == 40);
-static_assert(offsetof(torchArgs, Mom) == 52);
-static_assert(offsetof(torchArgs, Zenith) == 64);
-static_assert(offsetof(torchArgs, Azimuth) == 72);
-static_assert(offsetof(torchArgs, SpherePol) == 80);
-static_assert(offsetof(torchArgs, Time) == 88);
-static_assert(offsetof(torchArgs, Wavelength) == 92);
-static_assert(offsetof(torchArgs, Radius) == 96);
-static_assert(offsetof(torchArgs, NumPhoton) == 100);
-static_assert(offsetof(torchArgs, Shape) == 104);
-static_assert(sizeof(torchArgs) == 112);
+static_assert(offsetof(struct torchArgs, Out) == 0);
+static_assert(offsetof(struct torchArgs, Seed) == 16);
+static_assert(offsetof(struct torchArgs, Offset) == 24);
+static_assert(offsetof(struct torchArgs, First) == 32);
+static_assert(offsetof(struct torchArgs, Pos) == 40);
+static_assert(offsetof(struct torchArgs, Mom) == 52);
+static_assert(offsetof(struct torchArgs, Zenith) == 64);
+static_assert(offsetof(struct torchArgs, Azimuth) == 72);
+static_assert(offsetof(struct torchArgs, SpherePol) == 80);
+static_assert(offsetof(struct torchArgs, Time) == 88);
+static_assert(offsetof(struct torchArgs, Wavelength) == 92);
+static_assert(offsetof(struct torchArgs, Radius) == 96);
+static_assert(offsetof(struct torchArgs, NumPhoton) == 100);
+static_assert(offsetof(struct torchArgs, Shape) == 104);
+static_assert(sizeof(struct torchArgs) == 112);
 
 #define LOCKSTEP_ENTRY_torch torch_layout33d44a052894
-#define LOCKSTEP_ARGS_torch torchArgs
+#define LOCKSTEP_ARGS_torch struct torchArgs
+#define LOCKSTEP_ITEMS_torch 2

@@ -32,7 +32,8 @@ func characteristic() (p polynomial) {
 		for i := range length + 1 {
 			miss ^= taps[i] & sequence[n-i]
 		}
-		if before := taps; miss == 1 {
+		if miss == 1 {
+			before := taps
 			for i := gap; i < len(taps); i++ {
 				taps[i] ^= older[i-gap]
 			}

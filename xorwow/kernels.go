@@ -18,8 +18,8 @@ import (
 var ptx string
 
 var (
-	rowsKernel = backend.NewKernel("xorwow_rows", ptx, rowsTwin)
-	hostKernel = backend.NewKernel("xorwow_host", ptx, hostTwin, backend.Grain(hostStreams))
+	rowsKernel = backend.NewKernel("xorwow_rows", ptx, rowsTwin, backend.QuickItems())
+	hostKernel = backend.NewKernel("xorwow_host", ptx, hostTwin, backend.Grain(hostStreams), backend.QuickItems())
 )
 
 // rowsArgs is rows of RowWords words of output. An item is a piece of a row,
@@ -51,14 +51,18 @@ type hostArgs struct {
 }
 
 // pieceWords is long enough to pay for the skip, and short enough to keep a GPU full.
-func pieceWords(total int) int { return min(max(1<<bits.Len(uint(total>>19)), 256), 4096) }
+func pieceWords(total int) int {
+	const piecesToFillAGPU, shortest, longest = 1 << 19, 256, 4096
+	nextPowerOfTwo := 1 << bits.Len(uint(total/piecesToFillAGPU))
+	return min(max(nextPowerOfTwo, shortest), longest)
+}
 
 func launch(ctx context.Context, p randbulk.Patch) error {
 	if p.HostOrder {
 		return launchHost(ctx, p)
 	}
 	base := New(p.Seed, p.Subsequence, p.Offset)
-	for range p.Form.Width() {
+	for range p.Form.Width() { // the product may not fit in 64 bits
 		base.Skip(p.Column)
 	}
 	return launchRows(ctx, rowsArgs{Out: p.Out, Base: *base, Form: p.Form}, p.Rows)
@@ -72,22 +76,17 @@ func launchRows(ctx context.Context, args rowsArgs, rows int) (err error) {
 	pieces := (words-1)/piece + 1
 	args.RowWords, args.Pieces, args.PieceWords = int64(words), int64(pieces), uint32(piece)
 	// A worker takes enough for each vector lane to have a row or a long run.
-	grain := 1 << 18 / min(words, piece) &^ 15
-	return rowsKernel.Run(ctx, args.Out.Device(), rows*pieces, args, backend.Grain(min(grain, 1<<14)))
-}
-
-func cellWords(form randconv.Form) int {
-	if form >= randconv.Normals {
-		return 2
-	}
-	return 1
+	const grainWords, maxGrain = 1 << 18, 1 << 14
+	grain := grainWords / min(words, piece)
+	grain -= grain % maxLanes
+	return rowsKernel.Run(ctx, args.Out.Device(), rows*pieces, args, backend.Grain(min(grain, maxGrain)))
 }
 
 func launchHost(ctx context.Context, p randbulk.Patch) (err error) {
-	cell := cellWords(p.Form)
+	cell := p.Form.CellWords()
 	rounds := pieceWords(p.Out.Len()) / cell
 	args := hostArgs{Out: p.Out, Base: *New(p.Seed, 0, 0), Offset: p.Offset, First: p.Column, Rounds: uint32(rounds), Form: p.Form}
-	if p.Form == randconv.Normals {
+	if p.Form.IsNormal() {
 		args.First /= 2
 	}
 	if args.Jumps, err = jumps.On(p.Out.Device()); err != nil {

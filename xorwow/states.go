@@ -59,7 +59,7 @@ type statesArgs struct {
 	Base          State
 }
 
-var statesKernel = backend.NewKernel("xorwow_states", ptx, statesTwin, backend.ItemsPerThread(64))
+var statesKernel = backend.NewKernel("xorwow_states", ptx, statesTwin, backend.ItemsPerThread(64), backend.QuickItems())
 
 // blockStride is the matrix by which a GPU thread moves to its next state, one
 // block of threads further on. Word w of the image of five-bit group i with

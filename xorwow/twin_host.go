@@ -1,15 +1,55 @@
 package xorwow
 
-import (
-	"github.com/lockstep/lockstep/backend"
-)
+import "github.com/lockstep/lockstep/backend"
 
-// cellStart says where a cell's words begin. The offset counts as single words,
-// whatever the size of a cell.
+// hostTwin works on the picture that hostArgs describes: each column is one
+// stream, which gives a cell to each round.
+func hostTwin(r backend.Range, a *hostArgs) {
+	for item := r.Lo; item < r.Hi; {
+		band, column := item/hostStreams, item%hostStreams
+		columns, bands := min(r.Hi-item, hostStreams-column), 1
+		if columns == hostStreams {
+			// Whole bands follow on from each other, so one set of states serves them all.
+			bands = (r.Hi - item) / hostStreams
+		}
+		a.fillBands(r.Path, band, bands, column, columns)
+		item += columns * bands
+	}
+}
+
+// fillBands writes some neighbouring columns of some bands, as far as the buffer goes.
+func (a *hostArgs) fillBands(path backend.Path, band, bands, column, columns int) {
+	cellWords := a.Form.CellWords()
+	bandCells, roundWords := int(a.Rounds)*hostStreams, hostStreams*cellWords
+	firstCell := band*bandCells + column
+	start := firstCell * cellWords
+	end := min((band+bands)*bandCells*cellWords, a.Out.Len())
+	if start >= end {
+		return
+	}
+	out := a.Out.Data()[start:end]
+
+	cells := (len(out) + cellWords - 1) / cellWords
+	states := make([]State, min(columns, cells))
+	a.fillColumnStates(states, a.First+uint64(firstCell))
+	if path.Lanes() > 0 && len(states) == hostStreams {
+		done := a.fillWholeRounds(path, out, states)
+		out = out[done:]
+	}
+	for len(out) > 0 {
+		ownWords := min(len(states)*cellWords, len(out))
+		a.fillRound(path, out[:ownWords], states)
+		out = out[min(roundWords, len(out)):]
+	}
+}
+
+// cellStart says where a cell's words begin. The offset skips single words,
+// whatever the size of a cell, so the streams before its own are a word further on.
 func (a *hostArgs) cellStart(cell uint64) (stream, word uint64) {
-	stream = (a.Offset%hostStreams + cell%hostStreams) % hostStreams
-	word = a.Offset/hostStreams + cell/hostStreams*uint64(cellWords(a.Form))
-	if stream < a.Offset%hostStreams {
+	offsetStream := a.Offset % hostStreams
+	stream = (offsetStream + cell%hostStreams) % hostStreams
+	word = a.Offset/hostStreams + cell/hostStreams*uint64(a.Form.CellWords())
+	if stream < offsetStream {
 		word++
 	}
 	return stream, word
@@ -17,83 +57,74 @@ func (a *hostArgs) cellStart(cell uint64) (stream, word uint64) {
 
 // fillColumnStates gives the states of successive cells. Neighbours are one
 // subsequence apart, except where the streams or the rounds wrap.
-func (a *hostArgs) fillColumnStates(out []State, first uint64) {
+func (a *hostArgs) fillColumnStates(out []State, cell uint64) {
 	for len(out) > 0 {
-		stream, word := a.cellStart(first)
-		n := min(len(out), int(hostStreams-stream), int(hostStreams-first%hostStreams))
+		stream, word := a.cellStart(cell)
+		n := min(len(out), int(hostStreams-stream), int(hostStreams-cell%hostStreams))
 		g := a.Base
 		g.SkipSubsequences(stream)
 		g.Skip(word)
 		successive(out[:n], &g)
-		out, first = out[n:], first+uint64(n)
+		out = out[n:]
+		cell += uint64(n)
 	}
 }
 
-func hostTwin(r backend.Range, a *hostArgs) {
-	cell := cellWords(a.Form)
-	pitch, all := hostStreams*cell, a.Out.Data()
-	for item := r.Lo; item < r.Hi; {
-		// Whole bands follow on from each other, so they share one set of states.
-		band, column := item/hostStreams, item%hostStreams
-		columns, bands := min(r.Hi-item, hostStreams-column), 1
-		if columns == hostStreams {
-			bands = (r.Hi - item) / hostStreams
-		}
-		item += columns * bands
-		first := band*int(a.Rounds)*hostStreams + column
-		if first*cell >= len(all) {
-			return
-		}
-		out := all[first*cell : min(len(all), (band+bands)*int(a.Rounds)*pitch)]
-		states := make([]State, min(columns, (len(out)-1)/cell+1))
-		a.fillColumnStates(states, a.First+uint64(first))
-		if r.Path.Lanes() > 0 && len(states) == hostStreams {
-			out = out[a.fillRounds(r.Path, out, states):]
-		}
-		for ; len(out) > 0; out = out[min(pitch, len(out)):] {
-			a.fillRound(r.Path, out[:min(len(out), len(states)*cell)], states)
-		}
-	}
-}
-
+// fillRound draws one cell from each state, without vectors.
 func (a *hostArgs) fillRound(path backend.Path, out []uint32, states []State) {
-	cell := cellWords(a.Form)
-	whole := len(out) / cell
+	cellWords := a.Form.CellWords()
+	whole := len(out) / cellWords
 	for i := range whole {
-		states[i].fillWords(out[i*cell:][:cell])
+		states[i].fillWords(out[i*cellWords:][:cellWords])
 	}
-	a.Form.Convert(path, out[:whole*cell])
-	if whole*cell < len(out) { // half a pair of normals
-		states[whole].fillValues(path, a.Form, out[whole*cell:])
+	a.Form.Convert(path, out[:whole*cellWords])
+	if halfPair := out[whole*cellWords:]; len(halfPair) > 0 {
+		states[whole].fillValues(path, a.Form, halfPair)
 	}
 }
 
-// pairLane is the lane whose pair of words columnPairs puts in place i.
-func pairLane(i, lanes int) int { return i%(lanes/2)/2*4 + i/(lanes/2)*2 + i%2 }
+// laneOfColumn says which lane of its vector must hold a column's state. For
+// cells of two words, columnPairs zips two vectors within each 128 bits, so
+// the first half of the columns comes from lanes 0, 1, 4, 5, ... and the second
+// from lanes 2, 3, 6, 7, ...
+func laneOfColumn(column, lanes, cellWords int) int {
+	place := column % lanes
+	if cellWords == 1 {
+		return place
+	}
+	half, inHalf := place/(lanes/2), place%(lanes/2)
+	return inHalf/2*4 + half*2 + inHalf%2
+}
 
-// fillRounds writes the whole rounds of out with vectors, and counts the words.
-func (a *hostArgs) fillRounds(path backend.Path, out []uint32, states []State) int {
-	cell, lanes := cellWords(a.Form), path.Lanes()
-	pitch, vectors := hostStreams*cell, columnWords
-	laneOf := func(i int) int { return i % lanes }
-	if cell == 2 {
-		vectors, laneOf = columnPairs, func(i int) int { return pairLane(i%lanes, lanes) }
+// roundsAtOnce is small because rounds lie a power of two apart, and so share cache sets.
+const roundsAtOnce = 4
+
+// fillWholeRounds writes the whole rounds of out with vectors, moves the states
+// on past them, and counts the words.
+func (a *hostArgs) fillWholeRounds(path backend.Path, out []uint32, states []State) int {
+	cellWords, lanes := a.Form.CellWords(), path.Lanes()
+	drawColumns := columnWords
+	if cellWords == 2 {
+		drawColumns = columnPairs
 	}
-	groups := make([]laneStates, hostStreams/lanes)
-	for i := range states {
-		groups[i/lanes].set(laneOf(i), &states[i])
+	vectors := make([]laneStates, hostStreams/lanes)
+	for column := range states {
+		vectors[column/lanes].set(laneOfColumn(column, lanes, cellWords), &states[column])
 	}
-	const atOnce = 4 // rounds share cache sets, so few are open at a time
-	rounds := len(out) / pitch
-	for round := 0; round < rounds; round += atOnce {
-		n := min(atOnce, rounds-round)
-		for g := range groups {
-			vectors(path, &groups[g], &out[round*pitch+g*lanes*cell], uint64(4*pitch), n)
+
+	roundWords := hostStreams * cellWords
+	rounds := len(out) / roundWords
+	for round := 0; round < rounds; round += roundsAtOnce {
+		n := min(roundsAtOnce, rounds-round)
+		tile := out[round*roundWords:][:n*roundWords]
+		for v := range vectors {
+			drawColumns(path, &vectors[v], &tile[v*lanes*cellWords], uint64(wordBytes*roundWords), n)
 		}
-		a.Form.Convert(path, out[round*pitch:][:n*pitch])
+		a.Form.Convert(path, tile)
 	}
-	for i := range states {
-		states[i] = groups[i/lanes].get(laneOf(i))
+
+	for column := range states {
+		states[column] = vectors[column/lanes].get(laneOfColumn(column, lanes, cellWords))
 	}
-	return rounds * pitch
+	return rounds * roundWords
 }

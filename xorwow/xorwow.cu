@@ -31,16 +31,16 @@ template <Form form> LOCKSTEP_INLINE void write_pieces(Xorwow g, int longest, co
 LOCKSTEP_KERNEL(xorwow_rows) {
 	__shared__ Piece pieces[block_warps][warp_threads];
 	__shared__ uint4 tiles[block_warps][warp_threads][cells + 1];
-	if (r.item() - lane_index() >= r.hi) return;
+	if (r.only_item() - lane_index() >= r.hi) return;
 
-	const int64_t item = min(r.item(), r.hi - 1), row = item / a.Pieces, column = (item - row * a.Pieces) * a.PieceWords;
+	const int64_t item = min(r.only_item(), r.hi - 1), row = item / a.Pieces, column = (item - row * a.Pieces) * a.PieceWords;
 	Xorwow g = a.Base;
 	if (a.States.size() > 0) g = a.States[row];
 	else g.skip_subsequences(a.Jumps, row);
 #pragma unroll 1
 	for (int k = 0; k < 2; k++) g.skip(a.Jumps, k == 0 ? a.Skip : column); // their sum may not fit
 
-	const int words = r.item() < r.hi ? min(a.RowWords - column, int64_t(a.PieceWords)) : 0;
+	const int words = r.only_item() < r.hi ? min(a.RowWords - column, int64_t(a.PieceWords)) : 0;
 	const int longest = min(a.RowWords, int64_t(a.PieceWords)), warp = warp_index();
 	pieces[warp][lane_index()] = {a.Out.data + row * a.RowWords + column, words};
 	switch (Form(a.Form)) {
@@ -55,7 +55,7 @@ constexpr int host_streams = 4096;
 
 // Writes a column's cells to out and the rounds below it, up to `room` words on.
 template <Form form> LOCKSTEP_INLINE void write_column(Xorwow g, uint32_t *out, int64_t room, int rounds) {
-	constexpr int cell = form >= Form::normal ? 2 : 1, pitch = host_streams * cell;
+	constexpr int cell = cell_words(form), pitch = host_streams * cell;
 	auto next = [&] {
 		uint32_t first = g.next();
 		return convert<form>(first, cell == 2 ? g.next() : 0);
@@ -82,38 +82,37 @@ template <Form form> LOCKSTEP_INLINE void write_column(Xorwow g, uint32_t *out, 
 }
 
 LOCKSTEP_KERNEL(xorwow_host) {
-	const int cell_words = Form(a.Form) >= Form::normal ? 2 : 1;
-	const int64_t cell = r.item() / host_streams * a.Rounds * host_streams + r.item() % host_streams;
-	const int64_t room = a.Out.size() - cell * cell_words;
-	if (r.item() >= r.hi || room <= 0) return;
+	const int per_cell = cell_words(Form(a.Form));
+	const int64_t cell = r.only_item() / host_streams * a.Rounds * host_streams + r.only_item() % host_streams;
+	const int64_t room = a.Out.size() - cell * per_cell;
+	if (r.only_item() >= r.hi || room <= 0) return;
 
 	const uint64_t index = a.First + cell, stream = (a.Offset + index) % host_streams;
 	Xorwow g = a.Base;
 	g.skip_subsequences(a.Jumps, stream);
-	g.skip(a.Jumps, a.Offset / host_streams + (stream < a.Offset % host_streams) + index / host_streams * cell_words);
-	uint32_t *out = a.Out.data + cell * cell_words;
+	g.skip(a.Jumps, a.Offset / host_streams + (stream < a.Offset % host_streams) + index / host_streams * per_cell);
+	uint32_t *out = a.Out.data + cell * per_cell;
 	switch (Form(a.Form)) {
 	case Form::words: return write_column<Form::words>(g, out, room, a.Rounds);
 	case Form::uniform: return write_column<Form::uniform>(g, out, room, a.Rounds);
-	case Form::normal: return write_column<Form::normal>(g, out, room, a.Rounds);
+	case Form::host_normal: return write_column<Form::host_normal>(g, out, room, a.Rounds);
 	default: return write_column<Form::uniform64>(g, out, room, a.Rounds);
 	}
 }
 
 // A thread skips ahead once, and then moves a block's width at a time with one matrix product.
 LOCKSTEP_KERNEL(xorwow_states) {
-	constexpr int per_thread = 64, groups = 32; // as in states.go
+	constexpr int groups = 32; // of five bits, as in blockStride in states.go
 	__shared__ uint32_t stride[groups * 5 * 32];
 	for (int i = threadIdx.x; i < groups * 5 * 32; i += block_threads) stride[i] = a.Stride[i];
 	__syncthreads();
 
-	int64_t i = r.block_start(per_thread) + threadIdx.x;
-	if (i >= r.hi) return;
+	const int64_t first = r.start() + threadIdx.x;
+	if (first >= r.hi) return;
 	Xorwow g = a.Base;
-	g.skip_subsequences(a.Jumps, i);
-#pragma unroll 1
-	for (int k = 0; k < per_thread && i < r.hi; k++, i += block_threads) {
-		uint4 *out = reinterpret_cast<uint4 *>(a.Out.data + i);
+	g.skip_subsequences(a.Jumps, first);
+	r.each_turn([&](int, int place) {
+		uint4 *out = reinterpret_cast<uint4 *>(a.Out.data + r.start() + place);
 		out[0] = {g.d, g.v[0], g.v[1], g.v[2]};
 		out[1] = {g.v[3], g.v[4], 0, 0};
 		out[2] = {};
@@ -126,5 +125,5 @@ LOCKSTEP_KERNEL(xorwow_states) {
 		}
 #pragma unroll
 		for (int w = 0; w < 5; w++) g.v[w] = sum[w];
-	}
+	});
 }

@@ -14,16 +14,16 @@ struct rowsArgs {
 	uint32_t PieceWords;
 	uint32_t Form;
 };
-static_assert(offsetof(rowsArgs, Out) == 0);
-static_assert(offsetof(rowsArgs, Jumps) == 16);
-static_assert(offsetof(rowsArgs, States) == 32);
-static_assert(offsetof(rowsArgs, Base) == 48);
-static_assert(offsetof(rowsArgs, Skip) == 96);
-static_assert(offsetof(rowsArgs, RowWords) == 104);
-static_assert(offsetof(rowsArgs, Pieces) == 112);
-static_assert(offsetof(rowsArgs, PieceWords) == 120);
-static_assert(offsetof(rowsArgs, Form) == 124);
-static_assert(sizeof(rowsArgs) == 128);
+static_assert(offsetof(struct rowsArgs, Out) == 0);
+static_assert(offsetof(struct rowsArgs, Jumps) == 16);
+static_assert(offsetof(struct rowsArgs, States) == 32);
+static_assert(offsetof(struct rowsArgs, Base) == 48);
+static_assert(offsetof(struct rowsArgs, Skip) == 96);
+static_assert(offsetof(struct rowsArgs, RowWords) == 104);
+static_assert(offsetof(struct rowsArgs, Pieces) == 112);
+static_assert(offsetof(struct rowsArgs, PieceWords) == 120);
+static_assert(offsetof(struct rowsArgs, Form) == 124);
+static_assert(sizeof(struct rowsArgs) == 128);
 
 struct hostArgs {
 	lockstep::Buffer<uint32_t> Out;
@@ -34,14 +34,14 @@ struct hostArgs {
 	uint32_t Rounds;
 	uint32_t Form;
 };
-static_assert(offsetof(hostArgs, Out) == 0);
-static_assert(offsetof(hostArgs, Jumps) == 16);
-static_assert(offsetof(hostArgs, Base) == 32);
-static_assert(offsetof(hostArgs, Offset) == 80);
-static_assert(offsetof(hostArgs, First) == 88);
-static_assert(offsetof(hostArgs, Rounds) == 96);
-static_assert(offsetof(hostArgs, Form) == 100);
-static_assert(sizeof(hostArgs) == 104);
+static_assert(offsetof(struct hostArgs, Out) == 0);
+static_assert(offsetof(struct hostArgs, Jumps) == 16);
+static_assert(offsetof(struct hostArgs, Base) == 32);
+static_assert(offsetof(struct hostArgs, Offset) == 80);
+static_assert(offsetof(struct hostArgs, First) == 88);
+static_assert(offsetof(struct hostArgs, Rounds) == 96);
+static_assert(offsetof(struct hostArgs, Form) == 100);
+static_assert(sizeof(struct hostArgs) == 104);
 
 struct statesArgs {
 	lockstep::Buffer<lockstep::Xorwow> Out;
@@ -49,15 +49,18 @@ struct statesArgs {
 	lockstep::Buffer<uint32_t> Stride;
 	lockstep::Xorwow Base;
 };
-static_assert(offsetof(statesArgs, Out) == 0);
-static_assert(offsetof(statesArgs, Jumps) == 16);
-static_assert(offsetof(statesArgs, Stride) == 32);
-static_assert(offsetof(statesArgs, Base) == 48);
-static_assert(sizeof(statesArgs) == 96);
+static_assert(offsetof(struct statesArgs, Out) == 0);
+static_assert(offsetof(struct statesArgs, Jumps) == 16);
+static_assert(offsetof(struct statesArgs, Stride) == 32);
+static_assert(offsetof(struct statesArgs, Base) == 48);
+static_assert(sizeof(struct statesArgs) == 96);
 
 #define LOCKSTEP_ENTRY_xorwow_rows xorwow_rows_layout9bbb0984ed36
-#define LOCKSTEP_ARGS_xorwow_rows rowsArgs
+#define LOCKSTEP_ARGS_xorwow_rows struct rowsArgs
+#define LOCKSTEP_ITEMS_xorwow_rows 1
 #define LOCKSTEP_ENTRY_xorwow_host xorwow_host_layout2de61cbcf48f
-#define LOCKSTEP_ARGS_xorwow_host hostArgs
+#define LOCKSTEP_ARGS_xorwow_host struct hostArgs
+#define LOCKSTEP_ITEMS_xorwow_host 1
 #define LOCKSTEP_ENTRY_xorwow_states xorwow_states_layout51a0f4ceed72
-#define LOCKSTEP_ARGS_xorwow_states statesArgs
+#define LOCKSTEP_ARGS_xorwow_states struct statesArgs
+#define LOCKSTEP_ITEMS_xorwow_states 64

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/storch"
+	"github.com/lockstep/lockstep/texture"
 )
 
 func buildLibrary(t *testing.T, source string) string {
@@ -47,7 +47,7 @@ func useEverything(t *testing.T, library string) (err error) {
 	if err != nil {
 		return err
 	}
-	if _, err := qcerenkov.Sample(t.Context(), table, [][2]float32{{0, 0}}); err != nil {
+	if _, err := texture.Sample(t.Context(), table, [][2]float32{{0, 0}}); err != nil {
 		return err
 	}
 	b, err := backend.Alloc[uint32](dev, "left for Close", 2)

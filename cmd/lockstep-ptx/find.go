@@ -1,142 +1,160 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"go/ast"
 	"go/constant"
-	"go/importer"
-	"go/parser"
 	"go/token"
 	"go/types"
-	"io"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
+
+	"golang.org/x/tools/go/packages"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/lockstep/lockstep/internal/layout"
 )
+
+const backendPath = layout.Module + "/backend"
 
 // kernel is one call of backend.NewKernel.
 type kernel struct {
 	name     string
 	args     *layout.Type
 	position token.Position
+	// itemsPerThread is unknownItems unless the source spells it out.
+	itemsPerThread int
 }
 
-type listedPackage struct {
-	ImportPath, Export string
-	GoFiles, CgoFiles  []string
-	DepOnly            bool
-}
+const unknownItems = 0
 
-// listPackage gives the package in dir, and where its imports' compiled types are.
-func listPackage(dir string) (own listedPackage, exports map[string]string, err error) {
-	// -e, since the package does not build until its PTX exists.
-	cmd := exec.Command("go", "list", "-e", "-export", "-deps", "-json=ImportPath,Export,GoFiles,CgoFiles,DepOnly", ".")
-	cmd.Dir, cmd.Stderr = dir, os.Stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return own, nil, fmt.Errorf("go list: %w", err)
-	}
-	exports = map[string]string{}
-	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
-		var p listedPackage
-		if err := decoder.Decode(&p); err != nil {
-			return own, nil, fmt.Errorf("go list: %w", err)
-		}
-		if exports[p.ImportPath] = p.Export; !p.DepOnly {
-			own = p
-		}
-	}
-	return own, exports, nil
-}
-
+// findKernels lists the kernels that the package in dir defines.
 func findKernels(dir string) ([]kernel, error) {
-	own, exports, err := listPackage(dir)
+	pkg, err := loadPackage(dir)
 	if err != nil {
 		return nil, err
 	}
-	positions := token.NewFileSet()
-	var files []*ast.File
-	for _, name := range slices.Concat(own.GoFiles, own.CgoFiles) {
-		file, err := parser.ParseFile(positions, filepath.Join(dir, name), nil, 0)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, file)
-	}
-	config := types.Config{FakeImportC: true, Importer: importer.ForCompiler(positions, "gc", func(path string) (io.ReadCloser, error) {
-		if exports[path] == "" {
-			return nil, errors.New("it is missing or does not build: run go mod tidy")
-		}
-		return os.Open(exports[path])
-	})}
-	info := types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}}
-	if _, err := config.Check(own.ImportPath, positions, files, &info); err != nil {
-		return nil, err
-	}
-
 	var kernels []kernel
-	for _, file := range files {
+	for _, file := range pkg.Syntax {
 		for node := range ast.Preorder(file) {
-			if name, args := kernelCall(node, &info); args != nil {
-				kernels = append(kernels, kernel{name, describe(args, false), positions.Position(node.Pos())})
+			if k, ok := kernelOf(pkg, node); ok {
+				kernels = append(kernels, k)
 			}
 		}
 	}
 	return kernels, nil
 }
 
-// kernelCall knows backend.NewKernel by what it takes and returns.
-func kernelCall(node ast.Node, info *types.Info) (name string, args types.Type) {
-	call, ok := node.(*ast.CallExpr)
-	if !ok || len(call.Args) < 3 {
-		return "", nil
+func loadPackage(dir string) (*packages.Package, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
 	}
-	pointer, ok := info.TypeOf(call).(*types.Pointer)
-	value := info.Types[call.Args[0]].Value
-	if !ok || value == nil || value.Kind() != constant.String {
-		return "", nil
+	const mode = packages.NeedName | packages.NeedImports | packages.NeedTypes | packages.NeedSyntax | packages.NeedTypesInfo
+	loaded, err := packages.Load(&packages.Config{Mode: mode, Dir: dir}, ".")
+	if err != nil {
+		return nil, err
 	}
-	result, ok := pointer.Elem().(*types.Named)
-	if !ok || result.Obj().Name() != "Kernel" || result.Obj().Pkg().Path() != layout.Module+"/backend" {
-		return "", nil
+	if len(loaded) != 1 {
+		return nil, fmt.Errorf("%s holds no Go package: is it in a module?", dir)
 	}
-	return constant.StringVal(value), result.TypeArgs().At(0)
+	pkg := loaded[0]
+	for _, fault := range pkg.Errors {
+		// The go command's own complaint may only be that the PTX to embed does not exist yet.
+		if fault.Kind != packages.ListError || len(pkg.Syntax) == 0 {
+			return nil, withImportAdvice(pkg, fault)
+		}
+	}
+	return pkg, nil
 }
 
-// describe is layout.Of for a type that is known from source.
-func describe(t types.Type, inBuffer bool) *layout.Type {
-	out := &layout.Type{}
-	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
-		out.Name, out.Package = named.Obj().Name(), named.Obj().Pkg().Path()
-		if kind, ok := layout.Handle(out.Package, out.Name); ok {
-			if out.Kind = kind; !inBuffer {
-				out.Elem = describe(named.TypeArgs().At(0), true)
-			}
-			return out
+func withImportAdvice(pkg *packages.Package, fault error) error {
+	for path, imported := range pkg.Imports {
+		if len(imported.Errors) > 0 {
+			return fmt.Errorf("%w: %s is missing or does not build: run go mod tidy", fault, path)
 		}
 	}
-	switch t := t.Underlying().(type) {
-	case *types.Basic:
-		return layout.Basic(types.Typ[t.Kind()].String())
-	case *types.Array:
-		return &layout.Type{Kind: layout.Array, Len: int(t.Len()), Elem: describe(t.Elem(), inBuffer)}
-	case *types.Struct:
-		out.Kind = layout.Struct
-		for f := range t.Fields() {
-			out.Fields = append(out.Fields, layout.Field{Name: f.Name(), Type: describe(f.Type(), inBuffer)})
-		}
-		return out
-	case *types.Pointer:
-		return layout.Basic("pointer")
-	case *types.Slice:
-		return layout.Basic("slice")
-	default:
-		return layout.Basic(t.String())
+	return fault
+}
+
+// kernelOf knows backend.NewKernel by what it takes and returns, so that it also finds a wrapper of it.
+func kernelOf(pkg *packages.Package, node ast.Node) (kernel, bool) {
+	const firstOption = 3 // after the name, the PTX and the twin
+	call, ok := node.(*ast.CallExpr)
+	if !ok || len(call.Args) < firstOption {
+		return kernel{}, false
 	}
+	name := pkg.TypesInfo.Types[call.Args[0]].Value
+	args := argumentsOf(pkg.TypesInfo.TypeOf(call))
+	if name == nil || name.Kind() != constant.String || args == nil {
+		return kernel{}, false
+	}
+	k := kernel{name: constant.StringVal(name), args: describe(args, false), position: pkg.Fset.Position(call.Pos())}
+	if backendFunction(pkg, call) == "NewKernel" {
+		k.itemsPerThread = itemsPerThread(pkg, call.Args[firstOption:])
+	}
+	return k, true
+}
+
+// argumentsOf gives the A of a *backend.Kernel[A], and nil for any other type.
+func argumentsOf(t types.Type) types.Type {
+	pointer, ok := t.(*types.Pointer)
+	if !ok {
+		return nil
+	}
+	named, ok := pointer.Elem().(*types.Named)
+	if !ok || named.Obj().Name() != "Kernel" || named.Obj().Pkg().Path() != backendPath {
+		return nil
+	}
+	return named.TypeArgs().At(0)
+}
+
+// backendFunction names the function of package backend that is called, if one is.
+func backendFunction(pkg *packages.Package, call *ast.CallExpr) string {
+	callee := typeutil.StaticCallee(pkg.TypesInfo, call)
+	if callee == nil || callee.Pkg() == nil || callee.Pkg().Path() != backendPath {
+		return ""
+	}
+	return callee.Name()
+}
+
+// itemsPerThread reads options that are calls with constants, given one by one
+// or as a package-level slice.
+func itemsPerThread(pkg *packages.Package, options []ast.Expr) int {
+	if len(options) == 1 {
+		if list, ok := initialValue(pkg, options[0]).(*ast.CompositeLit); ok {
+			options = list.Elts
+		}
+	}
+	items := 1
+	for _, option := range options {
+		call, ok := option.(*ast.CallExpr)
+		if !ok || backendFunction(pkg, call) == "" {
+			return unknownItems
+		}
+		if backendFunction(pkg, call) != "ItemsPerThread" {
+			continue
+		}
+		value := pkg.TypesInfo.Types[call.Args[0]].Value
+		if value == nil {
+			return unknownItems
+		}
+		if n, _ := constant.Int64Val(constant.ToInt(value)); n > 0 {
+			items = int(min(n, layout.MaxOptionItems))
+		}
+	}
+	return items
+}
+
+// initialValue is the expression that a package-level variable starts as, or nil.
+func initialValue(pkg *packages.Package, variable ast.Expr) ast.Expr {
+	name, ok := variable.(*ast.Ident)
+	if !ok {
+		return nil
+	}
+	for _, initialiser := range pkg.TypesInfo.InitOrder {
+		if len(initialiser.Lhs) == 1 && initialiser.Lhs[0] == pkg.TypesInfo.Uses[name] {
+			return initialiser.Rhs
+		}
+	}
+	return nil
 }

@@ -5,12 +5,14 @@
 //
 // For each LOCKSTEP_KERNEL(k) in NAME.cu it finds backend.NewKernel("k", ...)
 // in the package and writes its argument struct to NAME_args.cuh. It then runs
-// nvcc with lockstep's flags and device headers, and writes NAME.ptx.
+// nvcc with lockstep's flags and device headers, and writes NAME.ptx. It warns
+// of instructions that no twin can match.
 //
 // The flags are:
 //
 //	-nvcc PATH    the compiler (default $NVCC, or nvcc on the PATH)
 //	-check        write nothing, and fail if the files are stale; needs no nvcc
+//	-rebuild      as -check, but also compile, and fail if the PTX comes out otherwise
 //	-headers DIR  write the device headers to DIR, for an editor, and stop
 package main
 
@@ -19,12 +21,20 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 )
 
+type options struct {
+	nvcc           string
+	check, rebuild bool
+}
+
 func main() {
-	nvcc := flag.String("nvcc", cmp.Or(os.Getenv("NVCC"), "nvcc"), "the CUDA compiler")
-	check := flag.Bool("check", false, "write nothing, and fail if the generated files are stale")
+	var opts options
+	flag.StringVar(&opts.nvcc, "nvcc", cmp.Or(os.Getenv("NVCC"), "nvcc"), "the CUDA compiler")
+	flag.BoolVar(&opts.check, "check", false, "write nothing, and fail if the generated files are stale")
+	flag.BoolVar(&opts.rebuild, "rebuild", false, "as -check, but also compile, and fail if the PTX comes out otherwise")
 	headerDir := flag.String("headers", "", "write the device headers to this folder and stop")
 	flag.Parse()
 
@@ -36,11 +46,24 @@ func main() {
 		err = errors.New("name a .cu file, as in: lockstep-ptx kernel.cu")
 	default:
 		for _, source := range flag.Args() {
-			err = errors.Join(err, generate(source, *nvcc, *check))
+			err = errors.Join(err, process(source, opts, os.Stderr))
 		}
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "lockstep-ptx:", err)
 		os.Exit(1)
 	}
+}
+
+func process(source string, opts options, messages io.Writer) error {
+	u, err := readUnit(source)
+	switch {
+	case err != nil:
+		return err
+	case opts.rebuild:
+		return u.checkByRebuilding(opts.nvcc, messages)
+	case opts.check:
+		return u.check()
+	}
+	return u.generate(opts.nvcc, messages)
 }

@@ -10,12 +10,13 @@ struct absorbArgs {
 	float Depth;
 	float Speed;
 };
-static_assert(offsetof(absorbArgs, Photons) == 0);
-static_assert(offsetof(absorbArgs, Lengths) == 16);
-static_assert(offsetof(absorbArgs, Seed) == 32);
-static_assert(offsetof(absorbArgs, Depth) == 40);
-static_assert(offsetof(absorbArgs, Speed) == 44);
-static_assert(sizeof(absorbArgs) == 48);
+static_assert(offsetof(struct absorbArgs, Photons) == 0);
+static_assert(offsetof(struct absorbArgs, Lengths) == 16);
+static_assert(offsetof(struct absorbArgs, Seed) == 32);
+static_assert(offsetof(struct absorbArgs, Depth) == 40);
+static_assert(offsetof(struct absorbArgs, Speed) == 44);
+static_assert(sizeof(struct absorbArgs) == 48);
 
 #define LOCKSTEP_ENTRY_absorb absorb_layout6681b6f3ce5c
-#define LOCKSTEP_ARGS_absorb absorbArgs
+#define LOCKSTEP_ARGS_absorb struct absorbArgs
+#define LOCKSTEP_ITEMS_absorb 1

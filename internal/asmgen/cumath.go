@@ -84,12 +84,12 @@ func uniform64(pairs *vec) *vec {
 	return k.op("VADDPD", noImmediate, plain, high, shift("VPSLLQ", low, 1).or(float(0.25+0x1p-54)))
 }
 
-func normals(a, b *vec) (first, second *vec) {
+func normals(a, b, mean *vec) (first, second *vec) {
 	k := a.k
 	const step = 0x1.921fb6p-30
 	radius := logPositive(uniform(a)).mul(k.f32(-2)).sqrt()
 	sin, cos := fastSincos(fma(b.uintToFloat(), k.f32(step), k.f32(step/2)))
-	return radius.mul(sin), radius.mul(cos)
+	return fma(radius, sin, mean), fma(radius, cos, mean)
 }
 
 func drawRoutines() []routine {
@@ -100,10 +100,10 @@ func drawRoutines() []routine {
 		{"uniform64Vectors", "turns n vectors of pairs of words into float64 uniforms, in place.", "sineTables", "uint32", "unused", func(k *kernel) {
 			k.loop(k.vectors(1), func() { k.dst(0).set(uniform64(k.dst(0).get())) })
 		}},
-		{"normalVectors", "turns 2n vectors of words into normals, in place.", "sineTables", "uint32", "unused", func(k *kernel) {
+		{"normalVectors", "turns 2n vectors of words into normals plus a mean, in place.", "sineTables", "uint32", "meanBits", func(k *kernel) {
 			k.loop(k.vectors(2), func() {
 				a, b := k.dst(0).get(), k.dst(1).get()
-				first, second := normals(evens(a, b), odds(a, b))
+				first, second := normals(evens(a, b), odds(a, b), k.word(0))
 				k.dst(0).set(zipLow(first, second))
 				k.dst(1).set(zipHigh(first, second))
 			})

@@ -38,7 +38,8 @@ func main() {
 	}
 	for dir, routines := range map[string][]routine{
 		"storch":              torchRoutines(),
-		"qcerenkov":           append(cerenkovRoutines(), textureRoutines()...),
+		"qcerenkov":           cerenkovRoutines(),
+		"internal/texvector":  textureRoutines(),
 		"philox":              philoxRoutines(),
 		"xorwow":              xorwowRoutines(),
 		"internal/randconv":   drawRoutines(),

@@ -118,7 +118,7 @@ func textureRoutines() []routine {
 		}
 	}
 	return []routine{
-		{"pointVectors", "samples at n vectors of the coordinates, from byte start, with the point filter.", "sampleTile", "float32", "start", each(samplePoint)},
-		{"linearVectors", "is pointVectors with the linear filter.", "sampleTile", "float32", "start", each(sampleLinear)},
+		{"pointVectors", "samples at n vectors of the coordinates, from byte start, with the point filter.", "Tile", "float32", "start", each(samplePoint)},
+		{"linearVectors", "is pointVectors with the linear filter.", "Tile", "float32", "start", each(sampleLinear)},
 	}
 }

@@ -27,7 +27,7 @@ var fill = backend.NewKernel("fill", ptx, func(r backend.Range, a *fillArgs) {
 	for i := range out {
 		out[i] = a.Value
 	}
-}, backend.ItemsPerThread(4), backend.Grain(1<<16))
+}, backend.ItemsPerThread(4), backend.Grain(1<<16), backend.QuickItems())
 
 // Fill sets every word of dst with the device's widest ordinary stores.
 func Fill(ctx context.Context, dst backend.Buffer[uint32], value uint32) error {

@@ -6,9 +6,10 @@ struct fillArgs {
 	lockstep::Buffer<uint32_t> Out;
 	uint32_t Value;
 };
-static_assert(offsetof(fillArgs, Out) == 0);
-static_assert(offsetof(fillArgs, Value) == 16);
-static_assert(sizeof(fillArgs) == 24);
+static_assert(offsetof(struct fillArgs, Out) == 0);
+static_assert(offsetof(struct fillArgs, Value) == 16);
+static_assert(sizeof(struct fillArgs) == 24);
 
 #define LOCKSTEP_ENTRY_fill fill_layoutfc80ebcb90fe
-#define LOCKSTEP_ARGS_fill fillArgs
+#define LOCKSTEP_ARGS_fill struct fillArgs
+#define LOCKSTEP_ITEMS_fill 4

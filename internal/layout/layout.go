@@ -155,3 +155,9 @@ func (t *Type) signature() string {
 	}
 	return t.Name
 }
+
+// ItemsNote starts the line of PTX that says for how many items per thread a kernel was built.
+func ItemsNote(kernel string) string { return "// Items per thread of " + kernel + ": " }
+
+// MaxOptionItems is the most items per thread, or in a grain. It keeps their products within an int.
+const MaxOptionItems = 1 << 30

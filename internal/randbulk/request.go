@@ -57,6 +57,9 @@ func newRequest[T variate.Value](g Generator, dist variate.Dist[T], o variate.Op
 	if err != nil {
 		return nil, err
 	}
+	if o.HostOrder && form == randconv.Normals {
+		form = randconv.HostNormals
+	}
 	o.Streams = max(o.Streams, 1)
 	high, total := bits.Mul64(o.Streams, o.Length)
 	if o.Length == 0 && o.Streams == 1 {
@@ -89,7 +92,7 @@ func (r *request[T]) fill(ctx context.Context, dst backend.Buffer[T], first uint
 			Column: column, Rows: 1, Length: int(min(left, r.Length-column)),
 		}
 		launch := r.generator
-		if r.form == randconv.Normals && column%2 == 1 {
+		if r.form.IsNormal() && column%2 == 1 {
 			p.Length, launch = 1, r.secondOfPair
 		} else if column == 0 && left >= r.Length {
 			p.Rows = int(left / r.Length)
@@ -103,7 +106,8 @@ func (r *request[T]) fill(ctx context.Context, dst backend.Buffer[T], first uint
 		if err := launch(ctx, p); err != nil {
 			return err
 		}
-		done, index = done+n, index+uint64(n)
+		done += n
+		index += uint64(n)
 	}
 	return nil
 }

@@ -36,17 +36,17 @@ func uniform64VectorsAVX2(args *sineTables, dst *uint32, unused uint64, n int)
 //go:noescape
 func uniform64VectorsAVX512(args *sineTables, dst *uint32, unused uint64, n int)
 
-// normalVectors turns 2n vectors of words into normals, in place.
-func normalVectors(path backend.Path, args *sineTables, dst *uint32, unused uint64, n int) {
+// normalVectors turns 2n vectors of words into normals plus a mean, in place.
+func normalVectors(path backend.Path, args *sineTables, dst *uint32, meanBits uint64, n int) {
 	if path == backend.AVX512 {
-		normalVectorsAVX512(args, dst, unused, n)
+		normalVectorsAVX512(args, dst, meanBits, n)
 	} else {
-		normalVectorsAVX2(args, dst, unused, n)
+		normalVectorsAVX2(args, dst, meanBits, n)
 	}
 }
 
 //go:noescape
-func normalVectorsAVX2(args *sineTables, dst *uint32, unused uint64, n int)
+func normalVectorsAVX2(args *sineTables, dst *uint32, meanBits uint64, n int)
 
 //go:noescape
-func normalVectorsAVX512(args *sineTables, dst *uint32, unused uint64, n int)
+func normalVectorsAVX512(args *sineTables, dst *uint32, meanBits uint64, n int)

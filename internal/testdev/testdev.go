@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"errors"
 	"flag"
+	"io/fs"
 	"iter"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -90,7 +92,8 @@ func Property(t *testing.T, property func(*rapid.T)) {
 // Gather joins the batches of a sequence.
 func Gather[T any](batches iter.Seq2[[]T, error]) (all []T, err error) {
 	for batch, err := range batches {
-		if all = append(all, batch...); err != nil {
+		all = append(all, batch...)
+		if err != nil {
 			return all, err
 		}
 	}
@@ -115,4 +118,34 @@ func Refused(t testing.TB, err error, parts ...string) {
 	if !errors.Is(err, backend.ErrInvalid) || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(err.Error(), part) }) {
 		t.Errorf("got %v, want ErrInvalid saying %q", err, parts)
 	}
+}
+
+// Root is the top of the source tree. A test binary that has left the tree is skipped.
+func Root(t testing.TB) string {
+	for dir := Must(os.Getwd()); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "lockstep.go")); err == nil {
+			return dir
+		}
+	}
+	t.Skip("not run: it needs the source tree")
+	return ""
+}
+
+// SourceFiles lists the module's files whose names end in suffix.
+func SourceFiles(t testing.TB, suffix string) (files []string) {
+	root := Root(t)
+	Must(0, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == root {
+			return err
+		}
+		name := entry.Name()
+		if entry.IsDir() && (strings.HasPrefix(name, ".") || slices.Contains([]string{"build", "dist", "testdata"}, name)) {
+			return filepath.SkipDir
+		}
+		if strings.HasSuffix(name, suffix) {
+			files = append(files, path)
+		}
+		return nil
+	}))
+	return files
 }

@@ -7,7 +7,7 @@
 // the items as `r` and the Go struct as `a`.
 #define LOCKSTEP_KERNEL(name) \
 	extern "C" __global__ void __launch_bounds__(lockstep::block_threads) \
-		LOCKSTEP_ENTRY_##name(const lockstep::Range r, const __grid_constant__ LOCKSTEP_ARGS_##name a)
+		LOCKSTEP_ENTRY_##name(const lockstep::Items<LOCKSTEP_ITEMS_##name> r, const __grid_constant__ LOCKSTEP_ARGS_##name a)
 
 #define LOCKSTEP_INLINE __device__ __forceinline__
 
@@ -40,6 +40,49 @@ struct Range {
 	};
 	LOCKSTEP_INLINE Iterator begin() const { return {item()}; }
 	LOCKSTEP_INLINE Iterator end() const { return {hi}; }
+};
+
+// The Range of a kernel that is defined with backend.ItemsPerThread(n). The number
+// comes from the Go source, so the two cannot disagree; it is 0 if it is not a constant there.
+//
+// A block has n·block_threads neighbouring items. Its threads take them in turns,
+// `width` items each, so that in every turn a warp's items are contiguous.
+template <int n> struct Items : Range {
+	static constexpr int per_thread = n, per_block = n * block_threads;
+
+	// The first item of this block.
+	LOCKSTEP_INLINE int64_t start() const {
+		static_assert(n > 0, "give backend.NewKernel its options as calls with constants, as in backend.ItemsPerThread(4)");
+		return block_start(n);
+	}
+
+	// The number of items that this block has. Only the last block has fewer than per_block.
+	LOCKSTEP_INLINE int count() const { return min(hi - start(), int64_t(per_block)); }
+
+	// item(), for a kernel that is right only if each thread has one.
+	LOCKSTEP_INLINE int64_t only_item() const {
+		static_assert(n == 1, "this kernel takes no backend.ItemsPerThread");
+		return item();
+	}
+
+	// Calls visit(turn, place) for each of this thread's turns, where start() + place
+	// is the turn's first item. The loop is unrolled, and goes on past hi.
+	template <int width = 1, class F> LOCKSTEP_INLINE void all_turns(F visit) const { turns<width, true>(visit); }
+
+	// The same as a real loop, which ends at hi.
+	template <int width = 1, class F> LOCKSTEP_INLINE void each_turn(F visit) const { turns<width, false>(visit); }
+
+private:
+	template <int width, bool unrolled, class F> LOCKSTEP_INLINE void turns(F visit) const {
+		static_assert(n > 0 && n % width == 0, "ItemsPerThread must be a constant, and a multiple of the width");
+		const int end = count();
+#pragma unroll(unrolled ? n / width : 1)
+		for (int turn = 0; turn < n / width; turn++) {
+			const int place = width * (turn * block_threads + threadIdx.x);
+			if (!unrolled && place >= end) return;
+			visit(turn, place);
+		}
+	}
 };
 
 // backend.Buffer[T].

@@ -24,10 +24,12 @@ LOCKSTEP_INLINE float log_positive(float x) {
 	return fmaf(float(exponent), 0x1.62e43p-24f, fmaf(f * p, f, f));
 }
 
-LOCKSTEP_INLINE float2 to_normals(uint32_t a, uint32_t b) {
+// cuRAND's host API adds the mean 0 to each normal, which turns -0 into +0.
+template <bool adds_zero = false> LOCKSTEP_INLINE float2 to_normals(uint32_t a, uint32_t b) {
 	constexpr float step = 0x1.921fb6p-30f;
 	float radius = sqrtf(-2 * log_positive(to_uniform(a)));
 	float angle = fmaf(float(b), step, step / 2);
+	if (adds_zero) return {fmaf(radius, __sinf(angle), 0), fmaf(radius, __cosf(angle), 0)};
 	return {radius * __sinf(angle), radius * __cosf(angle)};
 }
 
@@ -55,13 +57,18 @@ private:
 };
 
 // How a bulk kernel turns words into values; internal/randconv numbers them alike.
-enum class Form : uint32_t { words, uniform, normal, uniform64, uniform64_of_one_word };
+enum class Form : uint32_t { words, uniform, normal, uniform64, uniform64_of_one_word, host_normal };
+
+// The methods of randconv.Form.
+__host__ __device__ constexpr bool is_normal(Form form) { return form == Form::normal || form == Form::host_normal; }
+__host__ __device__ constexpr int value_words(Form form) { return form == Form::uniform64 || form == Form::uniform64_of_one_word ? 2 : 1; }
+__host__ __device__ constexpr int cell_words(Form form) { return is_normal(form) ? 2 : value_words(form); }
 
 // Converts two words to two words of output.
 template <Form form> LOCKSTEP_INLINE uint2 convert(uint32_t a, uint32_t b) {
 	if (form == Form::words) return {a, b};
-	if (form == Form::uniform || form == Form::normal) {
-		float2 v = form == Form::normal ? to_normals(a, b) : float2{to_uniform(a), to_uniform(b)};
+	if (form == Form::uniform || is_normal(form)) {
+		float2 v = is_normal(form) ? to_normals<form == Form::host_normal>(a, b) : float2{to_uniform(a), to_uniform(b)};
 		return {__float_as_uint(v.x), __float_as_uint(v.y)};
 	}
 	double v = form == Form::uniform64 ? to_uniform64(a, b) : to_uniform64(a);

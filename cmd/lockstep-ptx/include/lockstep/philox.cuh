@@ -23,7 +23,7 @@ LOCKSTEP_INLINE uint4 shift_words(uint4 a, uint4 b, int by) {
 	return a;
 }
 
-// philox.State: next, uniform, uniform64, normal and normal2.
+// philox.State, with Uint32 as next and Uint32x4 as next4.
 class Philox : public Draws<Philox> {
 public:
 	LOCKSTEP_INLINE Philox(uint64_t seed, uint64_t subsequence, uint64_t offset) : seed(seed), subsequence(subsequence), block(offset / 4) {
@@ -40,18 +40,62 @@ public:
 	}
 
 	LOCKSTEP_INLINE uint32_t next() { return take<1>().x; }
+	LOCKSTEP_INLINE uint4 next4() { return take<4>(); }
 	LOCKSTEP_INLINE double uniform64() { return to_uniform64(next()); }
+
+	LOCKSTEP_INLINE float4 uniform4() {
+		const uint4 w = next4();
+		return {to_uniform(w.x), to_uniform(w.y), to_uniform(w.z), to_uniform(w.w)};
+	}
+
+	LOCKSTEP_INLINE double2 uniform64x2() {
+		const uint4 w = next4();
+		return {to_uniform64(w.x, w.y), to_uniform64(w.z, w.w)};
+	}
+
+	LOCKSTEP_INLINE float4 normal4() {
+		const uint4 w = next4();
+		const float2 first = to_normals(w.x, w.y), second = to_normals(w.z, w.w);
+		return {first.x, first.y, second.x, second.y};
+	}
+
+	// skipahead: discards n words.
+	LOCKSTEP_INLINE void skip(uint64_t n) { move(n, 0); }
+
+	// skipahead_sequence: discards n·2^66 words.
+	LOCKSTEP_INLINE void skip_subsequences(uint64_t n) { move(0, n); }
 
 private:
 	friend Draws<Philox>;
 
-	// Block numbers start below 2^62, so no kernel lives to see one carry into the subsequence.
-	LOCKSTEP_INLINE uint4 next_block() { return philox_block(seed, subsequence, block++); }
+	// Block numbers start below 2^62, so only after a skip can one carry into the
+	// subsequence. In a kernel with no skip the compiler drops that test.
+	LOCKSTEP_INLINE uint4 next_block() {
+		const uint4 out = philox_block(seed, subsequence, block);
+		block++;
+		if (has_skipped && block == 0) subsequence++;
+		return out;
+	}
+
+	// The counter is the 128 bits of subsequence and block, and is one past the block in `words`.
+	LOCKSTEP_INLINE void move(uint64_t by_words, uint64_t by_subsequences) {
+		const int position = used + by_words % 4; // from the start of `words`
+		const int64_t by_blocks = int64_t(by_words / 4) + position / 4 - 1;
+		const uint64_t moved = block + by_blocks;
+		const int carry = by_blocks < 0 ? -int(block == 0) : int(moved < block);
+		block = moved;
+		subsequence += by_subsequences + carry;
+		has_skipped = true;
+		used = position % 4;
+		if (used == 0) used = 4; // at the start of a block, which take() will make
+		else words = next_block();
+	}
 
 	uint64_t seed, subsequence, block;
 	uint4 words = {};
 	int used = 4, has_spare = 0;
 	float spare = 0;
+	bool has_skipped = false;
 };
 
 } // namespace lockstep

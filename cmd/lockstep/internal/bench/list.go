@@ -15,6 +15,7 @@ import (
 	"github.com/lockstep/lockstep/ranges"
 	"github.com/lockstep/lockstep/sphoton"
 	"github.com/lockstep/lockstep/storch"
+	"github.com/lockstep/lockstep/texture"
 	"github.com/lockstep/lockstep/variate"
 	"github.com/lockstep/lockstep/xorwow"
 )
@@ -171,9 +172,9 @@ func textures[T backend.Texel](name string) []Benchmark {
 	table := func(r *Rig, height int, filter cumath.Filter) backend.Texture[T] {
 		values, err := philox.Generate(r.ctx, r.dev, variate.Uniform, variate.Options{Count: uint64(tableWidth * height * memview.Size[T]() / 4)})
 		r.err = errors.Join(r.err, err)
-		texture, err := backend.NewTexture(r.dev, "benchmark", tableWidth, height, memview.As[T](values), backend.TextureOptions{Filter: filter, Normalized: true})
-		r.own(texture, err)
-		return texture
+		t, err := backend.NewTexture(r.dev, "benchmark", tableWidth, height, memview.As[T](values), backend.TextureOptions{Filter: filter, Normalized: true})
+		r.own(t, err)
+		return t
 	}
 	var list []Benchmark
 	for filter, filterName := range []string{cumath.Point: "point", cumath.Linear: "linear"} {
@@ -185,7 +186,7 @@ func textures[T backend.Texel](name string) []Benchmark {
 	return append(list, Benchmark{"sample/" + name, Copy, 1.0 / 16, func(r *Rig) Job {
 		t, rng := table(r, 8, cumath.Linear), philox.New(1, 0, 0)
 		points := upload(r, r.bytes/memview.Size[T](), func(int) [2]float32 { return [2]float32{rng.Uniform(), rng.Uniform()} })
-		return into(r, func(dst backend.Buffer[T]) error { return qcerenkov.SampleInto(r.ctx, dst, t, points) })
+		return into(r, func(dst backend.Buffer[T]) error { return texture.SampleInto(r.ctx, dst, t, points) })
 	}})
 }
 

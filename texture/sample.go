@@ -1,0 +1,84 @@
+// Package texture samples a backend.Texture at given points, with the same bits on every device.
+package texture
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/texvector"
+)
+
+// Sample reads a texture at each (x, y).
+func Sample[T backend.Texel](ctx context.Context, table backend.Texture[T], points [][2]float32) (values []T, err error) {
+	if len(points) == 0 { // Collect would not look at the table
+		return []T{}, SampleInto(ctx, backend.Buffer[T]{}, table, backend.Buffer[[2]float32]{})
+	}
+	all, err := backend.AllocFrom(table.Device(), "sample points", points)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, all.Close()) }()
+	fill := func(ctx context.Context, dst backend.Buffer[T], first uint64) error {
+		some, err := all.Slice(int(first), int(first)+dst.Len())
+		if err != nil {
+			return err
+		}
+		return SampleInto(ctx, dst, table, some)
+	}
+	return backend.Collect(ctx, table.Device(), uint64(len(points)), fill)
+}
+
+// SampleInto is Sample on buffers of one length.
+func SampleInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], table backend.Texture[T], points backend.Buffer[[2]float32]) error {
+	if dst.Len() != points.Len() {
+		return inputerr.Errorf("count: there are %d points, but the buffer holds %d", points.Len(), dst.Len())
+	}
+	kernel, isFloat := any(sampleFloat).(*backend.Kernel[sampleArgs[T]])
+	if !isFloat {
+		kernel = any(sampleFloat4).(*backend.Kernel[sampleArgs[T]])
+	}
+	return kernel.Run(ctx, table.Device(), dst.Len(), sampleArgs[T]{dst, points, table})
+}
+
+//go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx sample.cu
+
+//go:embed sample.ptx
+var ptx string
+
+var (
+	dealing      = []backend.Option{backend.ItemsPerThread(4), backend.QuickItems()}
+	sampleFloat  = backend.NewKernel("sample_float", ptx, sampleTwin[float32], dealing...)
+	sampleFloat4 = backend.NewKernel("sample_float4", ptx, sampleTwin[[4]float32], dealing...)
+)
+
+type sampleArgs[T backend.Texel] struct {
+	Out    backend.Buffer[T]
+	Points backend.Buffer[[2]float32]
+	Table  backend.Texture[T]
+}
+
+func sampleTwin[T backend.Texel](r backend.Range, a *sampleArgs[T]) {
+	out, points := a.Out.Data()[r.Lo:r.Hi], a.Points.Data()[r.Lo:r.Hi]
+	table, hasVectors := texvector.NewTable(r.Path, &a.Table)
+	if !hasVectors {
+		for i, p := range points {
+			out[i] = a.Table.At(p[0], p[1])
+		}
+		return
+	}
+	var tile texvector.Tile
+	tile.SetTable(table)
+	for len(out) > 0 {
+		n := min(len(out), texvector.Capacity(memview.Size[T]()))
+		for i, p := range points[:n] {
+			tile.SetX(i, p[0])
+			tile.SetY(i, p[1])
+		}
+		tile.Sample(r.Path, a.Table.Options().Filter, memview.As[float32](out[:n]))
+		out, points = out[n:], points[n:]
+	}
+}
