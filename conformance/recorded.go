@@ -65,11 +65,11 @@ func (l *loader) entries(name string) (entries []entry) {
 func (l *loader) array(name string) ([]float32, npy.Shape) {
 	data, err := recordings.ReadFile("testdata/" + name)
 	l.note(name, err)
-	r, err := npy.NewReader(name, bytes.NewReader(data), int64(len(data)))
+	r, err := npy.NewReader(name, bytes.NewReader(data))
 	if !l.note(name, err) {
 		return nil, nil
 	}
-	values, err := r.Floats()
+	values, err := npy.Floats[float32](r)
 	l.note(name, err)
 	return values, r.Shape
 }

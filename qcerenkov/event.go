@@ -3,13 +3,11 @@ package qcerenkov
 import (
 	"errors"
 	"fmt"
-	"maps"
+	"io"
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
@@ -36,114 +34,63 @@ var ErrOtherGentype = inputerr.Errorf("not Cerenkov gensteps (15 or 18)")
 // Event is checked gensteps and their media on a device. Many goroutines may
 // generate from it at once.
 type Event struct {
-	dev   backend.Device
-	args  textureArgs
-	ids   uint64
-	first []uint64 // the first id of each step
-	// starts holds the place of each step's first photon among the Cerenkov photons, and then their number.
-	starts []uint64
+	dev      backend.Device
+	args     textureArgs
+	ids      uint64
+	photons  uint64 // the ids that are not skipped
+	runs     []idRun
+	warnings []string
 }
 
-// step is a genstep that has photons, as the kernel wants it: six 16-byte rows.
-type step struct {
-	Pos                [3]float32
-	Time               float32
-	Delta              [3]float32
-	Length             float32
-	Axis               [3]float32
-	Row                uint32
-	Wavelength         [2]float32
-	BetaInverse        float32
-	MaxSin2            float32
-	MeanPhotons, Speed [2]float32
-	Skipped            uint64 // photons of other gentypes before it
-	_                  uint64
-}
+// idRun is where some Cerenkov photons start whose ids no skipped genstep
+// breaks. A photon's place is the number of Cerenkov photons before it.
+type idRun struct{ id, place uint64 }
 
 // NewEvent checks the gensteps and copies them to dev. An error names the
 // genstep, counting from 0, and its field. Those with no photons are not examined.
 func NewEvent(dev backend.Device, gensteps []Genstep, media *Media, opts EventOptions) (*Event, error) {
-	switch {
-	case media == nil || media.width == 0:
-		return nil, inputerr.Errorf("media: none given")
-	case opts.Lookup != ExactLookup && opts.Lookup != TextureLookup:
-		return nil, inputerr.Errorf("lookup: %d is unknown", opts.Lookup)
-	}
-	if !opts.SkipOther {
-		if err := describeOthers(gensteps); err != nil {
-			return nil, err
-		}
-	}
-	e := &Event{dev: dev, first: make([]uint64, 0, len(gensteps)), starts: make([]uint64, 1, len(gensteps)+1)}
-	steps := make([]step, 0, len(gensteps))
-	c := checker{media, opts.Lookup, map[int]extremaTree{}}
+	withLight := 0
 	for i := range gensteps {
-		g := &gensteps[i]
-		if g.NumPhoton > 0 && g.IsCerenkov() {
-			row, err := c.check(g)
-			if err != nil {
-				return nil, inputerr.Errorf("genstep %d: %w", i, err)
-			}
-			start := e.starts[len(steps)]
-			steps = append(steps, newStep(g, row, e.ids-start))
-			e.first, e.starts = append(e.first, e.ids), append(e.starts, start+uint64(g.NumPhoton))
-		}
-		e.ids += uint64(g.NumPhoton)
-	}
-	if err := e.upload(steps, media, opts.Lookup); err != nil {
-		return nil, errors.Join(err, e.Close())
-	}
-	return e, nil
-}
-
-func describeOthers(gensteps []Genstep) error {
-	type tally struct{ first, count int }
-	others := map[uint32]tally{}
-	for i := range gensteps {
-		if g := &gensteps[i]; g.NumPhoton > 0 && !g.IsCerenkov() {
-			t, ok := others[g.Gentype]
-			if !ok {
-				t.first = i
-			}
-			others[g.Gentype] = tally{t.first, t.count + 1}
+		if gensteps[i].makesLight() {
+			withLight++
 		}
 	}
-	if len(others) == 0 {
-		return nil
+	b, err := newBuilder(dev, withLight, media, opts)
+	if err != nil {
+		return nil, err
 	}
-	var list []string
-	for _, gentype := range slices.Sorted(maps.Keys(others))[:min(len(others), 8)] {
-		list = append(list, fmt.Sprintf("%d of gentype %d, from genstep %d", others[gentype].count, gentype, others[gentype].first))
+	for block := range slices.Chunk(gensteps, blockGensteps) {
+		if err := b.add(block); err != nil {
+			return nil, errors.Join(err, b.Close())
+		}
 	}
-	return fmt.Errorf("gentype: some rows are %w: %s", ErrOtherGentype, strings.Join(list, "; "))
+	return b.finish()
 }
 
-func newStep(g *Genstep, row int, skipped uint64) step {
-	d := g.Delta
-	scale := 1 / cumath.Sqrt(cumath.FMA(d[2], d[2], cumath.FMA(d[0], d[0], d[1]*d[1])))
-	return step{
-		Pos: g.Pos, Time: g.Time, Delta: d, Length: g.Length, Axis: [3]float32{d[0] * scale, d[1] * scale, d[2] * scale},
-		Row: uint32(row), Wavelength: g.Wavelength, BetaInverse: g.BetaInverse, MaxSin2: g.MaxSin2,
-		MeanPhotons: g.MeanPhotons, Speed: [2]float32{g.SpeedBefore, g.SpeedAfter}, Skipped: skipped,
+// ReadEvent is NewEvent for the content of a genstep.npy, which errors call name.
+// It reads r once, and holds little more than the device's copy of the gensteps.
+func ReadEvent(dev backend.Device, name string, r io.Reader, media *Media, opts EventOptions) (*Event, error) {
+	file, err := openGensteps(name, r)
+	if err != nil {
+		return nil, err
 	}
-}
-
-func (e *Event) upload(steps []step, m *Media, lookup IndexLookup) (err error) {
-	a := &e.args.Run
-	a.Low, a.Spacing, a.Width = m.domain.Low, m.domain.Step, uint32(m.width)
-	if a.Steps, err = backend.AllocFrom(e.dev, "gensteps", steps); err != nil {
-		return err
+	b, err := newBuilder(dev, file.count, media, opts)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if a.Starts, err = backend.AllocFrom(e.dev, "genstep starts", e.starts); err != nil {
-		return err
+	for block, err := range file.blocks() {
+		if err == nil {
+			err = b.add(block)
+		}
+		if err != nil {
+			return nil, errors.Join(err, b.Close())
+		}
 	}
-	if lookup == TextureLookup {
-		sampler := backend.TextureOptions{Filter: cumath.Linear, Address: cumath.Wrap, Normalized: true}
-		e.args.Table, err = backend.NewTexture(e.dev, "refractive index", m.width, m.height(), m.index, sampler)
-	} else {
-		a.Index, err = backend.AllocFrom(e.dev, "refractive index", m.index)
+	event, err := b.finish()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return err
+	return event, nil
 }
 
 // Close frees the event's device memory.
@@ -155,11 +102,19 @@ func (e *Event) Close() error {
 // IDs is the number of photon ids in the event, those of skipped gensteps included.
 func (e *Event) IDs() uint64 { return e.ids }
 
+// Warnings lists what is likely to surprise in the event's photons, whose bits are still those of Opticks.
+func (e *Event) Warnings() []string { return slices.Clone(e.warnings) }
+
 // place is the number of Cerenkov photons with a smaller id.
 func (e *Event) place(id uint64) uint64 {
-	i := sort.Search(len(e.first), func(i int) bool { return e.first[i] > id }) - 1
-	if i < 0 {
+	next := sort.Search(len(e.runs), func(i int) bool { return e.runs[i].id > id })
+	if next == 0 {
 		return 0
 	}
-	return min(e.starts[i]+(id-e.first[i]), e.starts[i+1])
+	end := e.photons
+	if next < len(e.runs) {
+		end = e.runs[next].place
+	}
+	run := e.runs[next-1]
+	return min(run.place+(id-run.id), end)
 }

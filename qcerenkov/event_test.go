@@ -1,6 +1,8 @@
 package qcerenkov_test
 
 import (
+	"bytes"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -11,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/npy"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/qcerenkov"
@@ -149,4 +152,85 @@ func FuzzGenstep(f *testing.F) {
 			t.Errorf("%+v gives %s", gensteps[0], spelled)
 		}
 	})
+}
+
+func TestReadEventIsNewEventInBlocks(t *testing.T) {
+	gensteps := make([]qcerenkov.Genstep, 20_001)
+	for i := range gensteps {
+		gensteps[i] = genstep(uint32(i % 3))
+		gensteps[i].Time = float32(i)
+		if i%7 == 0 {
+			gensteps[i].Gentype = 5
+		}
+	}
+	file := append(npy.Header{Type: npy.F4, Shape: npy.Shape{20_001, 6, 4}}.Bytes(), memview.Bytes(gensteps)...)
+	opts := qcerenkov.EventOptions{SkipOther: true}
+	Each(t, func(t *testing.T, dev backend.Device) {
+		event := Must(qcerenkov.ReadEvent(dev, "pipe", bytes.NewBuffer(file), media(), opts))
+		defer event.Close()
+		got := Must(event.Generate(t.Context(), qcerenkov.Options{})).Photons
+		SameBits(t, got, Must(newEvent(t, dev, gensteps, media(), opts).Generate(t.Context(), qcerenkov.Options{})).Photons)
+		if last := got[len(got)-1]; last.Index != 20_000 || int(last.Time) != 20_000 {
+			t.Errorf("the last photon is %+v", last)
+		}
+		_, err := qcerenkov.ReadEvent(dev, "pipe", bytes.NewBuffer(file[:len(file)-1]), media(), opts)
+		Refused(t, err, "pipe: the file is truncated")
+		_, err = qcerenkov.ReadEvent(dev, "pipe", bytes.NewBuffer(file), media(), qcerenkov.EventOptions{})
+		Refused(t, err, "pipe: gentype", "from genstep 7")
+	})
+	if band := Must(qcerenkov.ReadBand("file", bytes.NewReader(file))); band != [2]float64{200, 800} {
+		t.Errorf("the band is %v", band)
+	}
+}
+
+func TestSurprisesAreWarnedOf(t *testing.T) {
+	type g = qcerenkov.Genstep
+	tall := func(rows int) *qcerenkov.Media {
+		return Must(qcerenkov.NewMedia(slices.Repeat([]float32{1.4}, rows*39*4), 39, qcerenkov.Domain{}))
+	}
+	warnings := func(m *qcerenkov.Media, lookup qcerenkov.IndexLookup, gensteps ...g) string {
+		return strings.Join(newEvent(t, Open(t, "cpu"), gensteps, m, qcerenkov.EventOptions{Lookup: lookup}).Warnings(), "\n")
+	}
+	for want, change := range map[string]func(*g){
+		"": func(g *g) { g.Delta, g.NumPhoton, g.Wavelength = [3]float32{1e-19, 0, 1}, 1<<31-1, [2]float32{60, 820} },
+		"genstep 1, and 1 more: numphoton: 4294967295 is 2^31 or more, and is likely the negative number -1": func(g *g) { g.NumPhoton = math.MaxUint32 },
+		"genstep 1, and 1 more: delta: [3e-23 0 1] is so near the z axis":                                    func(g *g) { g.Delta = [3]float32{3e-23, 0, 1} },
+		"genstep 1, and 1 more: wavelength: 200 to 825 nm goes beyond the table's 60 to 820 nm":              func(g *g) { g.Wavelength[1] = 825 },
+	} {
+		changed := genstep(1)
+		change(&changed)
+		if got := warnings(media(), qcerenkov.TextureLookup, genstep(1), changed, changed); !strings.HasPrefix(got, want) || want == "" && got != "" {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+
+	// The warning comes exactly where the texture unit's model mixes two rows.
+	for _, rows := range []int{4096, 4120, 4808, 20000} {
+		texels, gensteps, mixed := make([]float32, 39*rows), make([]g, rows/2), 0
+		for i := range texels {
+			texels[i] = float32(i / 39 % 2)
+		}
+		for line := range gensteps {
+			gensteps[line] = genstep(1)
+			gensteps[line].MatLine = uint32(line)
+			if cumath.Tex2D(texels, 39, rows, cumath.Sampler{Filter: cumath.Linear, Normalized: true}, 0.5, (float32(2*line)+0.5)/float32(rows)) != 0 {
+				mixed++
+			}
+		}
+		got := warnings(tall(rows), qcerenkov.TextureLookup, gensteps...)
+		counted := mixed < 2 || strings.Contains(got, fmt.Sprintf("and %d more", mixed-1))
+		if (mixed > 0) != (rows > 4096) || (mixed > 0) != strings.Contains(got, "neighbouring row") || !counted || warnings(tall(rows), qcerenkov.ExactLookup, gensteps...) != "" {
+			t.Errorf("of %d rows, %d are mixed: %s", rows, mixed, got)
+		}
+	}
+}
+
+func TestTheZeroMaterialIsRefused(t *testing.T) {
+	for _, m := range []*qcerenkov.Material{nil, {}} {
+		_, err := m.Gensteps(qcerenkov.Track{Beta: 1, Length: 1})
+		Refused(t, err, "NewMaterial")
+		_, err = qcerenkov.NewEvent(Open(t, "cpu"), nil, m.Media(), qcerenkov.EventOptions{})
+		Refused(t, err, "media")
+		SameBits(t, []float64{m.Yield(1, 1)}, []float64{0})
+	}
 }

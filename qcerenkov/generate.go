@@ -123,7 +123,8 @@ func (e *Event) fill(ctx context.Context, dst backend.Buffer[photon], opts Optio
 	a := &args.Run
 	a.Out, a.Seed, a.First = dst, opts.Seed, e.place(opts.First)+first
 	a.Offset, _ = opts.StreamOffset() // Count has checked it
-	if a.Exhausted, err = backend.Alloc[uint64](e.dev, "exhausted count", 1); err != nil {
+	a.Exhausted, err = backend.Alloc[uint64](e.dev, "exhausted count", 1)
+	if err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, a.Exhausted.Close()) }()

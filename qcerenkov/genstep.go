@@ -6,14 +6,6 @@
 // Both come from Opticks' files, or from a Material and a Track.
 package qcerenkov
 
-import (
-	"slices"
-
-	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/npy"
-)
-
 // Genstep is one step of a charged particle: a (6, 4) record of Opticks' genstep.npy.
 type Genstep struct {
 	Gentype     uint32 // 15 or 18 for Cerenkov light
@@ -43,19 +35,4 @@ func (g *Genstep) IsCerenkov() bool {
 	return g.Gentype == gentypeCerenkov || g.Gentype == gentypeCerenkovModified
 }
 
-// ReadGensteps reads a .npy file of shape (n, 6, 4), with rows of any gentype.
-func ReadGensteps(path string) ([]Genstep, error) {
-	r, err := npy.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	if axes := len(r.Shape); axes < 2 || axes > 3 || !slices.Equal(r.Shape[axes-2:], npy.Shape{6, 4}) {
-		return nil, inputerr.Errorf("%s: shape: gensteps are (n, 6, 4), not %v", path, r.Shape)
-	}
-	if r.Type == npy.F8 {
-		return nil, inputerr.Errorf("%s: descr: f8 cannot hold a genstep's integer fields, whose bits lie in place of f4 values: use the original f4 file", path)
-	}
-	values, err := r.Floats()
-	return memview.As[Genstep](values), err
-}
+func (g *Genstep) makesLight() bool { return g.NumPhoton > 0 && g.IsCerenkov() }

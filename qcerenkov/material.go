@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/qcerenkov/internal/indextable"
 )
 
 // Every float64 product here is rounded before it is added, so that no
@@ -24,7 +25,7 @@ type IndexSample struct {
 	Index      float64
 }
 
-// Material is one medium, for use without Geant4.
+// Material is one medium, for use without Geant4. The zero Material makes no light.
 type Material struct {
 	media         Media
 	band, covered [2]float64 // nm: where light is made, and where the table has rows
@@ -39,7 +40,7 @@ func NewMaterial(table []IndexSample, band [2]float64) (*Material, error) {
 		return nil, inputerr.Errorf("table: it needs at least 2 rows, not %d", len(table))
 	}
 	for i, s := range table {
-		if err := s.check(); err != nil {
+		if err := indextable.Sample(s).Check(); err != nil {
 			return nil, inputerr.Errorf("table: row %d: %w", i, err)
 		}
 		if i > 0 && s.Wavelength <= table[i-1].Wavelength {
@@ -48,7 +49,8 @@ func NewMaterial(table []IndexSample, band [2]float64) (*Material, error) {
 	}
 	m := &Material{band: band, covered: [2]float64{table[0].Wavelength, table[len(table)-1].Wavelength}}
 	if band == [2]float64{} {
-		if m.band = [2]float64{max(m.covered[0], domainLow), min(m.covered[1], domainHigh)}; m.band[0] >= m.band[1] {
+		m.band = [2]float64{max(m.covered[0], domainLow), min(m.covered[1], domainHigh)}
+		if m.band[0] >= m.band[1] {
 			return nil, inputerr.Errorf("table: it covers %.6g to %.6g nm, none of it within %d to %d nm: check its unit, or give a band", m.covered[0], m.covered[1], domainLow, domainHigh)
 		}
 	}
@@ -65,16 +67,6 @@ func NewMaterial(table []IndexSample, band [2]float64) (*Material, error) {
 	return m, nil
 }
 
-func (s IndexSample) check() error {
-	if !(s.Wavelength > 0 && s.Wavelength < huge) {
-		return inputerr.Errorf("the wavelength %v nm is not a positive number", s.Wavelength)
-	}
-	if !(s.Index >= minIndex && s.Index <= 100) {
-		return inputerr.Errorf("the refractive index %v is not above 0 and at most 100", s.Index)
-	}
-	return nil
-}
-
 func interpolate(table []IndexSample, wavelength float64) float64 {
 	i := sort.Search(len(table), func(i int) bool { return table[i].Wavelength > wavelength })
 	if i == 0 || i == len(table) {
@@ -86,11 +78,21 @@ func interpolate(table []IndexSample, wavelength float64) float64 {
 }
 
 // Media is the material as a table in which every matline means it.
-func (m *Material) Media() *Media { return &m.media }
+func (m *Material) Media() *Media {
+	if m == nil {
+		return nil
+	}
+	return &m.media
+}
+
+func (m *Material) isZero() bool { return m == nil || m.media.width == 0 }
 
 // Yield is the Frank-Tamm number of photons for each mm of track. It counts
 // every part of the band that is above threshold, so the index need not be monotonic.
 func (m *Material) Yield(beta, charge float64) float64 {
+	if m.isZero() {
+		return 0
+	}
 	const slicesPerSample = 32
 	n := max(int(math.Ceil(m.band[1]-m.band[0]))*slicesPerSample, 1024)
 	width := (m.band[1] - m.band[0]) / float64(n)
@@ -117,6 +119,9 @@ type Track struct {
 // Gensteps returns the light of a track. The number of photons is the mean
 // yield, rounded. There is one genstep for each 2^30 of them.
 func (m *Material) Gensteps(t Track) ([]Genstep, error) {
+	if m.isZero() {
+		return nil, inputerr.Errorf("the material was not made by NewMaterial")
+	}
 	if t.Charge == 0 {
 		t.Charge = 1
 	}

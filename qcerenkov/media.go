@@ -1,7 +1,10 @@
 package qcerenkov
 
 import (
+	"cmp"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strconv"
 
@@ -61,11 +64,20 @@ func NewMedia(bnd []float32, width int, domain Domain) (*Media, error) {
 // ReadMedia reads Opticks' bnd.npy, f4 or f8, and the domain_low and
 // domain_step of the bnd_meta.txt beside it, if there is one.
 func ReadMedia(path string) (*Media, error) {
-	r, err := npy.Open(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, inputerr.Errorf("%w", err)
+	}
+	defer file.Close()
+	return ReadMediaFrom(path, file)
+}
+
+// ReadMediaFrom is ReadMedia for a file that is already open as source.
+func ReadMediaFrom(path string, source io.Reader) (*Media, error) {
+	r, err := npy.NewReader(path, source)
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close()
 	if s := r.Shape; len(s) != 5 || !slices.Equal(s, npy.Shape{s[0], 4, 2, s[3], 4}) {
 		return nil, inputerr.Errorf("%s: shape: a boundary table is (boundaries, 4, 2, width, 4), not %v", path, s)
 	}
@@ -74,7 +86,7 @@ func ReadMedia(path string) (*Media, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, err := r.Floats()
+	values, err := npy.Floats[float32](r)
 	if err != nil {
 		return nil, err
 	}
@@ -85,25 +97,28 @@ func ReadMedia(path string) (*Media, error) {
 	return media, nil
 }
 
+// readDomain takes what the table's meta file says, or else the standard for its width.
 func readDomain(path string, width int) (Domain, error) {
-	domain := standardDomain(width)
-	standard := domain != Domain{}
 	meta, err := npy.ReadMeta(path)
 	if err != nil {
-		return domain, err
+		return Domain{}, err
 	}
-	for i, key := range []string{"domain_low", "domain_step"} {
+	read := func(key string, standard float32) (float32, error) {
 		text := meta.Get(key)
-		if text == "" && standard {
-			continue
-		} else if text == "" {
-			return domain, inputerr.Errorf("%s: a width of %d needs the line %s:VALUE in %s", path, width, key, npy.MetaPath(path))
+		switch {
+		case text == "" && standard != 0:
+			return standard, nil
+		case text == "":
+			return 0, inputerr.Errorf("%s: a width of %d needs the line %s:VALUE in a meta file beside it: %s", path, width, key, npy.FindMeta(path))
 		}
 		value, err := strconv.ParseFloat(text, 64)
 		if err != nil || key == "domain_step" && value == 0 {
-			return domain, inputerr.Errorf("%s: %s: %.40q is not a usable number", npy.MetaPath(path), key, text)
+			return 0, inputerr.Errorf("%s: %s: %.40q is not a usable number", npy.FindMeta(path), key, text)
 		}
-		*[]*float32{&domain.Low, &domain.Step}[i] = float32(value)
+		return float32(value), nil
 	}
-	return domain, nil
+	standard := standardDomain(width)
+	low, lowErr := read("domain_low", standard.Low)
+	step, stepErr := read("domain_step", standard.Step)
+	return Domain{low, step}, cmp.Or(lowErr, stepErr)
 }

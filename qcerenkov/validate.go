@@ -1,6 +1,7 @@
 package qcerenkov
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -17,6 +18,15 @@ const (
 
 func within(x, low, high float32) bool { return low <= x && x <= high }
 
+func checkRange(field string, low, high float32, values ...float32) error {
+	for _, v := range values {
+		if !within(v, low, high) {
+			return fmt.Errorf("%s: %v is outside %g to %g", field, v, low, high)
+		}
+	}
+	return nil
+}
+
 // checker refuses the gensteps that make Opticks hang or give garbage.
 type checker struct {
 	media  *Media
@@ -26,26 +36,19 @@ type checker struct {
 
 // check returns the row of g's material.
 func (c *checker) check(g *Genstep) (row int, err error) {
-	for _, f := range [...]struct {
-		name      string
-		values    []float32
-		low, high float32
-	}{
-		{"pos", g.Pos[:], -huge, huge},
-		{"time", []float32{g.Time}, -huge, huge},
-		{"delta", g.Delta[:], -huge, huge},
-		{"step length", []float32{g.Length}, 0, huge},
-		{"speed", []float32{g.SpeedBefore, g.SpeedAfter}, tiny, huge},
-		{"1/beta", []float32{g.BetaInverse}, minIndex, maxIndex},
-		{"wavelength", g.Wavelength[:], minWavelength, maxWavelength},
-		{"maxSin2", []float32{g.MaxSin2}, -huge, huge},
-		{"mean photons", g.MeanPhotons[:], 0, huge},
-	} {
-		for _, v := range f.values {
-			if !within(v, f.low, f.high) {
-				return 0, fmt.Errorf("%s: %v is outside %g to %g", f.name, v, f.low, f.high)
-			}
-		}
+	err = cmp.Or(
+		checkRange("pos", -huge, huge, g.Pos[:]...),
+		checkRange("time", -huge, huge, g.Time),
+		checkRange("delta", -huge, huge, g.Delta[:]...),
+		checkRange("step length", 0, huge, g.Length),
+		checkRange("speed", tiny, huge, g.SpeedBefore, g.SpeedAfter),
+		checkRange("1/beta", minIndex, maxIndex, g.BetaInverse),
+		checkRange("wavelength", minWavelength, maxWavelength, g.Wavelength[:]...),
+		checkRange("maxSin2", -huge, huge, g.MaxSin2),
+		checkRange("mean photons", 0, huge, g.MeanPhotons[:]...),
+	)
+	if err != nil {
+		return 0, err
 	}
 	if !c.media.anyLine {
 		row = 2 * int(g.MatLine)

@@ -1,6 +1,10 @@
 package sphoton
 
-import "github.com/lockstep/lockstep/cumath"
+import (
+	"math"
+
+	"github.com/lockstep/lockstep/cumath"
+)
 
 // Frame turns local directions into a frame with a given z axis, rounding as
 // Simphony's kernels do. It is the twin of lockstep::Frame in photon.cuh.
@@ -12,6 +16,20 @@ type Frame struct {
 // NewFrame returns the frame whose z axis is the unit vector u.
 func NewFrame(u [3]float32) Frame {
 	return Frame{u, cumath.Sqrt(cumath.FMA(u[0], u[0], u[1]*u[1]))}
+}
+
+// KeepsLengths is false for a u so near the z axis, such as (3e-23, 0, 1), that
+// the square of its distance from it underflows. Rotate then changes a vector's length.
+func (f Frame) KeepsLengths() bool {
+	const (
+		safe      = 1e-18 // its square is a normal float32
+		tolerance = 1e-5
+	)
+	if f.h == 0 || f.h > safe {
+		return true
+	}
+	exact := math.Hypot(float64(f.u[0]), float64(f.u[1]))
+	return math.Abs(exact/float64(f.h)-1) <= tolerance
 }
 
 // Rotate turns the local direction d.

@@ -65,13 +65,13 @@ func (c *Config) Set(key, value string) error {
 	return nil
 }
 
-// Warnings lists what was given but has no effect.
+// Warnings lists what was given but has no effect, and then the Source's own warnings.
 func (c *Config) Warnings() []string {
 	warnings := slices.Clone(c.warnings)
 	if c.given["pos"] != "" && c.Source.Shape.isSphere() && c.Source.Pos != [3]float32{} {
 		warnings = append(warnings, fmt.Sprintf("pos: ignored: as in Simphony, a %s is always centred on the origin", c.Source.Shape))
 	}
-	return warnings
+	return append(warnings, c.Source.Warnings()...)
 }
 
 var errUnknownKey = errors.New("unknown key")

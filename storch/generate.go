@@ -84,12 +84,9 @@ func prepare(s Source, opts Options) (args *torchArgs, count uint64, err error) 
 	case first+count-1 < first:
 		return nil, 0, inputerr.Errorf("count: %d ids from %d run past 2^64", count, first)
 	}
-	if cumath.Abs(squaredLength(s.Mom)-1) > 1e-5 {
-		s.Mom, _ = normalize(s.Mom) // Validate has tried it
-	}
 	sin, cos := cumath.Sincos(twoPi * s.Distance)
 	return &torchArgs{
-		Seed: opts.Seed, Offset: offset, First: first, Pos: s.Pos, Mom: s.Mom, Zenith: s.Zenith, Azimuth: s.Azimuth,
+		Seed: opts.Seed, Offset: offset, First: first, Pos: s.Pos, Mom: s.direction(), Zenith: s.Zenith, Azimuth: s.Azimuth,
 		Time: s.Time, Wavelength: s.Wavelength, Radius: s.Radius, SpherePol: [2]float32{cos, sin}, NumPhoton: uint32(s.NumPhoton), Shape: s.Shape,
 	}, count, nil
 }

@@ -1,6 +1,7 @@
 package storch
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/inputfile"
+	"github.com/lockstep/lockstep/internal/npy"
 	"github.com/lockstep/lockstep/internal/text"
 )
 
@@ -19,7 +22,11 @@ const maxConfigBytes = 16 << 20
 // an object "torch". Other objects are passed over, and an unknown key in that
 // one is a warning.
 func (c *Config) Read(r io.Reader) error {
-	data, err := io.ReadAll(io.LimitReader(text.Decode(r), maxConfigBytes+1))
+	raw := bufio.NewReader(r)
+	if err := refuseBinary(raw); err != nil {
+		return err
+	}
+	data, err := io.ReadAll(io.LimitReader(text.Decode(raw), maxConfigBytes+1))
 	if err != nil {
 		return err
 	}
@@ -36,6 +43,18 @@ func (c *Config) Read(r io.Reader) error {
 		}
 	}
 	return inputerr.Errorf(`the config has no object "torch": write the settings as {"torch": {...}}`)
+}
+
+// refuseBinary names the files that are given in mistake for a config.
+func refuseBinary(r *bufio.Reader) error {
+	head, err := r.Peek(inputfile.HeadBytes)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case bytes.HasPrefix(head, []byte(npy.Magic)):
+		return inputerr.Errorf("it is a .npy array, not a JSON config: give a torch's settings as JSON or as flags, and Cerenkov gensteps to lockstep cerenkov; in Go, storch.FromGenstep reads a torch genstep")
+	}
+	return inputfile.RefuseContainer(head)
 }
 
 func checkSyntax(data []byte) error {

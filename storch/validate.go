@@ -1,10 +1,12 @@
 package storch
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/sphoton"
 )
 
 const (
@@ -46,6 +48,28 @@ func (s Source) Validate() error {
 	return nil
 }
 
+// Warnings lists what is likely to surprise in the photons of a valid source,
+// whose bits are still those of Simphony.
+func (s Source) Warnings() (warnings []string) {
+	if s.Wavelength <= 0 {
+		warnings = append(warnings, fmt.Sprintf("wavelength: %v nm is not positive, and every photon gets it as it is", s.Wavelength))
+	}
+	if s.Shape.isBeam() && !sphoton.NewFrame(s.direction()).KeepsLengths() {
+		warnings = append(warnings, fmt.Sprintf("mom: %v is so near the z axis that the rotation scales the positions, and gives polarisations that are not of unit length: make x and y exactly 0", s.Mom))
+	}
+	return warnings
+}
+
+// direction is Mom as the kernel gets it.
+func (s Source) direction() [3]float32 {
+	if cumath.Abs(squaredLength(s.Mom)-1) <= 1e-5 {
+		return s.Mom
+	}
+	unit, _ := normalize(s.Mom) // Validate refuses what fails here
+	return unit
+}
+
+func (s Shape) isBeam() bool        { return s == Disc || s == Line || s == Point }
 func (s Shape) spreadsEvenly() bool { return s == Line || s == Circle || s == Rectangle }
 func (s Shape) isSphere() bool      { return s == Sphere || s == SphereMarsaglia }
 

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -18,14 +17,11 @@ import (
 type cerenkovCommand struct {
 	*app
 	photonFlags
-	bnd, rindex, unit, lookup string
-	skipOther                 bool
-	track                     qcerenkov.Track
-	band                      [2]float64
-
-	genstepFile string
-	gensteps    []qcerenkov.Genstep
-	media       *qcerenkov.Media
+	genstepPath, bnd, rindex string
+	unit, material, lookup   string
+	skipOther                bool
+	track                    qcerenkov.Track
+	band                     [2]float64
 }
 
 var trackFlags = []string{"beta", "length", "charge", "pos", "dir", "time", "band"}
@@ -38,15 +34,16 @@ func (a *app) cerenkov() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				c.genstepFile = args[0]
+				c.genstepPath = args[0]
 			}
 			return c.run()
 		},
 	}
 	f := cmd.Flags()
 	f.StringVar(&c.bnd, "bnd", "", "Opticks' boundary table")
-	f.StringVar(&c.rindex, "rindex", "", "a text table of one material's refractive index")
-	f.StringVar(&c.unit, "unit", "", "nm, um, eV or MeV, if that table's header does not say")
+	f.StringVar(&c.rindex, "rindex", "", "a table of refractive indices: text, refractiveindex.info's YAML, GDML or RINDEX.npy")
+	f.StringVar(&c.unit, "unit", "", "nm, um, eV, keV, MeV or GeV, if that table does not say")
+	f.StringVar(&c.material, "material", "", "the column or the material to take, if that table has several")
 	f.BoolVar(&c.skipOther, "skip-other", false, "pass over gensteps of other gentypes, keeping the photon ids")
 	choiceFlag(cmd, &c.lookup, "lookup", "read the index as Simphony does, or as Opticks does", "exact", "texture")
 	f.Float64Var(&c.track.Beta, "beta", 0, "a track's speed over c")
@@ -65,126 +62,65 @@ func (c *cerenkovCommand) checkFlags() error {
 	switch misplaced := slices.IndexFunc(trackFlags, changed); {
 	case (c.bnd == "") == (c.rindex == ""):
 		return inputerr.Errorf("give either --bnd or --rindex")
-	case c.genstepFile != "" && misplaced >= 0:
+	case c.genstepPath != "" && misplaced >= 0:
 		return inputerr.Errorf("--%s describes a track, so it cannot go with a genstep file", trackFlags[misplaced])
-	case c.genstepFile == "" && (c.rindex == "" || !changed("beta") || !changed("length")):
+	case c.genstepPath == "" && (c.rindex == "" || !changed("beta") || !changed("length")):
 		return inputerr.Errorf("name a genstep file, or give --rindex, --beta and --length for a track")
+	case c.bnd != "" && c.material != "":
+		return inputerr.Errorf("--material goes with --rindex: with --bnd, each genstep names its own")
 	case c.track.Charge == 0:
 		return inputerr.Errorf("--charge: a neutral particle makes no Cerenkov light")
 	case c.track.Dir == [3]float64{}:
 		return inputerr.Errorf("--dir: 0,0,0 is not a direction")
 	}
-	return c.out.check(c.genstepFile, c.bnd, c.rindex)
-}
-
-func (c *cerenkovCommand) load() (err error) {
-	if c.genstepFile != "" {
-		if c.gensteps, err = qcerenkov.ReadGensteps(c.genstepFile); err != nil {
-			return err
-		}
+	inputs := withMeta(c.genstepPath, c.bnd)
+	if isArray(c.rindex) {
+		return c.out.check(append(inputs, withMeta(c.rindex)...)...)
 	}
-	if c.bnd != "" {
-		c.media, err = qcerenkov.ReadMedia(c.bnd)
-		return err
-	}
-	var material *qcerenkov.Material
-	err = readInput(c.rindex, func(file *os.File) error {
-		table, err := qcerenkov.ReadIndexTable(file, qcerenkov.Unit(c.unit))
-		if errors.Is(err, qcerenkov.ErrUnit) {
-			return fmt.Errorf("%w: give it with --unit", err)
-		} else if err != nil {
-			return err
-		}
-		if c.genstepFile != "" {
-			c.bandOfGensteps(table)
-		}
-		material, err = qcerenkov.NewMaterial(table, c.band)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	if c.media = material.Media(); c.genstepFile == "" {
-		c.gensteps, err = material.Gensteps(c.track)
-	}
-	return err
-}
-
-// bandOfGensteps has the material sampled wherever the gensteps make light.
-func (c *cerenkovCommand) bandOfGensteps(table []qcerenkov.IndexSample) {
-	low, high := float64(backend.MaxTextureWidth), 1.0
-	for _, g := range c.gensteps {
-		if g.NumPhoton > 0 && g.IsCerenkov() && g.Wavelength[0] > 0 && g.Wavelength[0] <= g.Wavelength[1] { // others are refused later
-			low, high = min(low, float64(g.Wavelength[0])), max(high, float64(g.Wavelength[1]))
-		}
-	}
-	if first, last := table[0].Wavelength, table[len(table)-1].Wavelength; low < first*0.999 || high > last*1.001 {
-		c.warn("the gensteps span %.6g to %.6g nm but %s covers %.6g to %.6g nm: its end values are used beyond that", low, high, c.rindex, first, last)
-	}
-	c.band = [2]float64{max(min(low, high), 1), min(high, backend.MaxTextureWidth)}
-}
-
-func (c *cerenkovCommand) inputs() (npy.Meta, error) {
-	meta := flagMeta(c.cmd, "lookup", "skip-other", "unit")
-	if c.genstepFile == "" {
-		meta = append(meta, flagMeta(c.cmd, trackFlags...)...)
-	}
-	domain := c.media.Domain()
-	meta = meta.With("table_domain", fmt.Sprint(domain.Low, ",", domain.Step))
-	for _, input := range []npy.Entry{{Key: "genstep", Value: c.genstepFile}, {Key: "bnd", Value: c.bnd}, {Key: "rindex", Value: c.rindex}} {
-		if input.Value != "" {
-			lines, err := inputMeta(input.Key, input.Value)
-			if meta = append(meta, lines...); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return meta, nil
+	return c.out.check(append(inputs, c.rindex)...)
 }
 
 func (c *cerenkovCommand) run() error {
 	if err := c.checkFlags(); err != nil {
 		return err
 	}
-	if err := c.load(); err != nil {
+	in := &cerenkovInputs{cerenkovCommand: c}
+	defer in.close()
+	if err := in.load(); err != nil {
 		return err
 	}
-	opts := qcerenkov.EventOptions{SkipOther: c.skipOther}
-	if c.lookup == "texture" {
-		opts.Lookup = qcerenkov.TextureLookup
-	}
 	return c.withDevice(func(dev backend.Device) error {
-		event, err := qcerenkov.NewEvent(dev, c.gensteps, c.media, opts)
-		switch {
-		case errors.Is(err, qcerenkov.ErrOtherGentype):
-			return fmt.Errorf("%s: %w: give --skip-other to pass over them", c.genstepFile, err)
-		case errors.Is(err, backend.ErrInvalid) && c.genstepFile != "":
-			return fmt.Errorf("%s: %w", c.genstepFile, err)
-		case err != nil:
+		event, err := in.newEvent(dev)
+		if err != nil {
 			return err
 		}
-		return errors.Join(c.write(dev, event), event.Close())
+		for _, warning := range event.Warnings() {
+			c.warn("%s", warning)
+		}
+		return errors.Join(c.write(dev, event, in), event.Close())
 	})
 }
 
-func (c *cerenkovCommand) write(dev backend.Device, event *qcerenkov.Event) error {
+func (c *cerenkovCommand) write(dev backend.Device, event *qcerenkov.Event, in *cerenkovInputs) error {
 	opts, window, err := c.window(event.IDs())
 	if err != nil {
 		return err
 	}
-	inputs, err := c.inputs()
+	inputs, err := in.meta()
 	if err != nil {
 		return err
 	}
-	var photons, exhausted uint64
-	if opts.Count > 0 {
-		if photons, err = event.Count(opts); err != nil {
-			return err
-		}
+	photons, err := countPhotons(event, opts)
+	if err != nil {
+		return err
 	}
+	c.warnOfSkippedIDs(event)
+
+	var exhausted uint64
 	batches := func(yield func([]sphoton.Photon, error) bool) {
 		for r, err := range event.Batches(c.cmd.Context(), opts) {
-			if exhausted += r.Exhausted; !yield(r.Photons, err) {
+			exhausted += r.Exhausted
+			if !yield(r.Photons, err) {
 				return
 			}
 		}
@@ -199,4 +135,28 @@ func (c *cerenkovCommand) write(dev backend.Device, event *qcerenkov.Event) erro
 		c.warn("%d photons (%.2g%%) used up their 100 tries; as in Opticks they keep the last one, and may not be physical", exhausted, 100*float64(exhausted)/float64(photons))
 	}
 	return err
+}
+
+// countPhotons takes a Count of 0 to mean none.
+func countPhotons(event *qcerenkov.Event, opts qcerenkov.Options) (uint64, error) {
+	if opts.Count == 0 {
+		return 0, nil
+	}
+	return event.Count(opts)
+}
+
+// warnOfSkippedIDs looks at the ids of the whole run, since a shard may well have no photons.
+func (c *cerenkovCommand) warnOfSkippedIDs(event *qcerenkov.Event) {
+	first, count := c.opts.First, c.opts.Count
+	photons, err := countPhotons(event, c.opts)
+	if err != nil || count == 0 {
+		return
+	}
+	atFirst, _ := event.Count(qcerenkov.Options{First: first, Count: 1})
+	switch {
+	case photons == 0:
+		c.warn("ids %d to %d all belong to gensteps that --skip-other passes over, so there are no photons", first, first+count-1)
+	case atFirst == 0 && c.cmd.Flags().Changed("first"):
+		c.warn("--first: id %d belongs to a genstep that --skip-other passes over, so the photons start at a later id", first)
+	}
 }

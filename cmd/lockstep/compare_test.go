@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/conformance"
 	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
@@ -71,6 +72,14 @@ func TestDiffOfDistributions(t *testing.T) {
 	}
 	writeNPY("fast.npy", npy.F4, photons, 20000, 4, 4)
 	expect(t, 0, "diff --stat a.npy fast.npy", "compatible")
+	expect(t, 0, "torch -n 50 -o blue.npy")
+	expect(t, 0, "torch -n 50 --wavelength 600 -o red.npy")
+	photons = memview.As[sphoton.Photon](dataOf("red.npy"))
+	photons[7].Wavelength = float32(math.NaN())
+	writeNPY("red.npy", npy.F4, photons, 50, 4, 4)
+	expect(t, exitDifferent, "diff --stat blue.npy red.npy", "DIFFERS", "Wavelength: 0 against 1 values are NaN or infinite")
+	writeNPY("narrow.npy", npy.F8, []float64{1e6, 1e6 + 1, 1e6 + 2}, 3)
+	expect(t, 0, "diff --stat narrow.npy narrow.npy", "warning: value varies from 1000000 to 1000002, but has collapsed into one bin")
 	expect(t, 0, "rand -n 9k --dist normal -o normal.npy")
 	expect(t, 0, "rand -n 9k -o uniform.npy")
 	expect(t, exitDifferent, "diff --stat normal.npy uniform.npy")
@@ -86,6 +95,10 @@ func TestPlot(t *testing.T) {
 	if svg := read("two.svg"); xml.Unmarshal([]byte(svg), new(struct{})) != nil || !strings.Contains(svg, "a&amp;b.txt: 1 photons") || !strings.Contains(svg, "wavelength (nm)") {
 		t.Error("the SVG is not valid, or lacks its labels")
 	}
+	expect(t, 0, "torch --pos 1e6,0,0 -o far.npy")
+	if svg := expect(t, 0, "plot far.npy -o far.svg") + read("far.svg"); !strings.Contains(svg, "x (mm), from 1000000") {
+		t.Error("positions near 1e6 mm are not counted from there")
+	}
 	expect(t, exitBadInput, "plot genstep.npy -o x.png", "(n, 4, 4)")
 }
 
@@ -96,9 +109,14 @@ func TestConformAndBench(t *testing.T) {
 	expect(t, exitBadInput, "conform --run nothing", "matches nothing")
 	expect(t, 0, "conform --device cpu --run iota --json", `"passed": true`, `"cuda_not_run"`)
 	var suites junitSuites
-	Must(0, xml.Unmarshal([]byte(expect(t, 0, "conform --device cpu --run iota --junit")), &suites))
+	Must(0, xml.Unmarshal([]byte(expect(t, 0, "conform --device cpu --run iota --junit", `failures="0" errors="0"`)), &suites))
 	if suites.Suites[0].Skipped != 1 || suites.Suites[1].Tests != 3 {
 		t.Errorf("got %+v", suites)
+	}
+	var junit strings.Builder
+	Must(0, writeJUnit(&junit, &conformance.Report{Devices: []backend.Info{{}}, Results: []conformance.Result{{Failure: "lost"}, {Failure: "lost"}, {Failure: "bits", Mismatch: &conformance.Mismatch{}}}}))
+	if !strings.Contains(junit.String(), `tests="3" failures="1" errors="2"`) || !strings.Contains(junit.String(), `<error message="lost"`) {
+		t.Error(junit.String())
 	}
 	failed := conformance.Result{Case: "torch/recorded-disc/across-2^32", Device: "cpu:portable", Seed: 5}
 	expect(t, 0, strings.ReplaceAll(strings.TrimPrefix(repeatCommand(failed), "lockstep"), "'", ""), "1 checks passed", "seed 5")

@@ -1,26 +1,47 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/dataset"
 	"github.com/lockstep/lockstep/internal/diff"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/inputfile"
 )
 
-func openAll(paths []string) (files []*dataset.File, err error) {
+// openAll opens files that will be read so many times.
+func openAll(paths []string, passes int) (files []*dataset.File, err error) {
+	if err := inputfile.CheckDistinct(paths); err != nil {
+		return nil, err
+	}
+	// Together, since one program may be writing both pipes, in either order.
 	files = make([]*dataset.File, len(paths))
+	errs := make([]error, len(paths))
+	var opening sync.WaitGroup
 	for i, path := range paths {
-		if files[i], err = dataset.Open(path); err != nil {
-			return nil, err
-		}
+		opening.Go(func() { files[i], errs[i] = dataset.Open(path, passes) })
+	}
+	opening.Wait()
+	if err := cmp.Or(errs...); err != nil {
+		closeAll(files)
+		return nil, err
 	}
 	return files, nil
+}
+
+func closeAll(files []*dataset.File) {
+	for _, f := range files {
+		if f != nil {
+			f.Close()
+		}
+	}
 }
 
 func (a *app) diff() *cobra.Command {
@@ -30,18 +51,7 @@ func (a *app) diff() *cobra.Command {
 		Use: "diff A B", Short: "Compare two .npy files or photon texts, bit for bit or as distributions", Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.Tolerant = cmd.Flags().Changed("ulp") || cmd.Flags().Changed("abs")
-			files, err := openAll(args)
-			switch {
-			case err != nil:
-			case !(opts.Abs >= 0):
-				err = inputerr.Errorf("--abs: %v is not a number from 0 up", opts.Abs)
-			case stat && opts.Tolerant:
-				err = inputerr.Errorf("--stat takes no --ulp or --abs")
-			case stat:
-				err = a.diffDistributions(cmd.Context(), files, opts.Plain)
-			default:
-				err = a.diffValues(cmd.Context(), files, opts)
-			}
+			err := a.compare(cmd.Context(), args, stat, opts)
 			if shapes, ok := errors.AsType[*diff.ShapeError](err); ok {
 				fmt.Fprintln(a.stdout, shapes)
 				return errDifferent
@@ -54,6 +64,27 @@ func (a *app) diff() *cobra.Command {
 	cmd.Flags().BoolVar(&stat, "stat", false, "compare distributions, by Kolmogorov-Smirnov and chi-square tests")
 	cmd.Flags().BoolVar(&opts.Plain, "plain", false, "read an (n, 4, 4) array as plain numbers, not as photons")
 	return cmd
+}
+
+func (a *app) compare(ctx context.Context, paths []string, stat bool, opts diff.Options) error {
+	passes := 1
+	switch {
+	case !(opts.Abs >= 0):
+		return inputerr.Errorf("--abs: %v is not a number from 0 up", opts.Abs)
+	case stat && opts.Tolerant:
+		return inputerr.Errorf("--stat takes no --ulp or --abs")
+	case stat:
+		passes = diff.StatPasses
+	}
+	files, err := openAll(paths, passes)
+	if err != nil {
+		return err
+	}
+	defer closeAll(files)
+	if stat {
+		return a.diffDistributions(ctx, files, opts.Plain)
+	}
+	return a.diffValues(ctx, files, opts)
 }
 
 func (a *app) diffValues(ctx context.Context, files []*dataset.File, opts diff.Options) error {
@@ -103,6 +134,9 @@ func (a *app) diffDistributions(ctx context.Context, files []*dataset.File, plai
 	for _, note := range r.Notes {
 		a.note("%s", note)
 	}
+	for _, warning := range r.Warnings {
+		a.warn("%s", warning)
+	}
 	differs := slices.ContainsFunc(r.Fields, func(f diff.FieldTest) bool { return f.Differs })
 	table, outcome := a.table(), "compatible"
 	if differs {
@@ -116,6 +150,11 @@ func (a *app) diffDistributions(ctx context.Context, files []*dataset.File, plai
 			mark = "DIFFERS"
 		}
 		fmt.Fprintf(table, "%s\t%.3g\t%.3g\t%.1f/%d\t%.3g\t%s\n", f.Name, f.KS, f.KSP, f.ChiSquare, f.Freedom, f.ChiP, mark)
+	}
+	for _, f := range r.Fields {
+		if f.NotFinite != [2]uint64{} {
+			fmt.Fprintf(table, "%s: %d against %d values are NaN or infinite (p = %.3g)\n", f.Name, f.NotFinite[0], f.NotFinite[1], f.NotFiniteP)
+		}
 	}
 	if err := table.Flush(); err != nil || !differs {
 		return err

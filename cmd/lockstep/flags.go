@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,7 +41,8 @@ func (c choiceValue) String() string { return *c.target }
 func (c choiceValue) Type() string   { return strings.Join(c.choices, "|") }
 
 func (c choiceValue) Set(text string) error {
-	if *c.target = strings.ToLower(text); !slices.Contains(c.choices, *c.target) {
+	*c.target = strings.ToLower(text)
+	if !slices.Contains(c.choices, *c.target) {
 		return fmt.Errorf("use %s", strings.Join(c.choices, ", "))
 	}
 	return nil
@@ -63,15 +63,17 @@ func (v vectorValue) String() string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint([]float64(v)), "[]"), " ", ",")
 }
 
-func (v vectorValue) Set(text string) (err error) {
+func (v vectorValue) Set(text string) error {
 	fields := strings.Fields(strings.ReplaceAll(strings.Trim(text, "[]"), ",", " "))
 	if len(fields) != len(v) {
 		return fmt.Errorf("needs %d numbers split by commas, but has %d", len(v), len(fields))
 	}
 	for i, field := range fields {
-		if v[i], err = strconv.ParseFloat(field, 64); err != nil {
+		number, err := strconv.ParseFloat(field, 64)
+		if err != nil {
 			return fmt.Errorf("%q is not a number", field)
 		}
+		v[i] = number
 	}
 	return nil
 }
@@ -79,14 +81,6 @@ func (v vectorValue) Set(text string) (err error) {
 func shardFlag(cmd *cobra.Command, target *shard.Shard) {
 	*target = shard.Whole
 	cmd.Flags().Var(target, "shard", "make only part I, from 0, of N contiguous parts")
-}
-
-// flagMeta records the values of flags under their own names.
-func flagMeta(cmd *cobra.Command, names ...string) (meta npy.Meta) {
-	for _, name := range names {
-		meta = meta.With(name, cmd.Flags().Lookup(name).Value.String())
-	}
-	return meta
 }
 
 // photonFlags choose the random numbers and the ids of either photon source.
@@ -124,17 +118,4 @@ func (f *photonFlags) window(ids uint64) (sphoton.Options, npy.Meta, error) {
 	part.First += f.opts.First
 	_, err := part.StreamOffset()
 	return part, flagMeta(f.cmd, "seed", "offset", "event", "first", "count"), err
-}
-
-// readInput runs read on an input file, and names the file in its error.
-func readInput(path string, read func(*os.File) error) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return inputerr.Errorf("%w", err)
-	}
-	defer file.Close()
-	if err := read(file); err != nil {
-		return inputerr.Errorf("%s: %w", path, err)
-	}
-	return nil
 }

@@ -17,6 +17,7 @@ type junitSuite struct {
 	Name     string      `xml:"name,attr"`
 	Tests    int         `xml:"tests,attr"`
 	Failures int         `xml:"failures,attr"`
+	Errors   int         `xml:"errors,attr"`
 	Skipped  int         `xml:"skipped,attr"`
 	Cases    []junitCase `xml:"testcase"`
 }
@@ -26,6 +27,7 @@ type junitCase struct {
 	Name    string     `xml:"name,attr"`
 	Time    string     `xml:"time,attr,omitempty"`
 	Failure *junitNote `xml:"failure"`
+	Error   *junitNote `xml:"error"`
 	Skipped *junitNote `xml:"skipped"`
 }
 
@@ -35,6 +37,7 @@ type junitNote struct {
 }
 
 // writeJUnit gives a suite for each device, and a skipped one for a GPU that was not run.
+// Wrong bits are a failure, and a check that could not be finished is an error.
 func writeJUnit(w io.Writer, report *conformance.Report) error {
 	var all junitSuites
 	if report.NotRun != "" {
@@ -48,11 +51,17 @@ func writeJUnit(w io.Writer, report *conformance.Report) error {
 				continue
 			}
 			c := junitCase{Class: r.Device + "." + r.Kernel, Name: r.Case, Time: fmt.Sprintf("%.3f", r.Seconds)}
-			if r.Failure != "" {
-				c.Failure = &junitNote{r.Failure, "repeat: " + repeatCommand(r)}
+			note := &junitNote{r.Failure, "repeat: " + repeatCommand(r)}
+			switch {
+			case r.Mismatch != nil:
+				c.Failure = note
 				suite.Failures++
+			case r.Failure != "":
+				c.Error = note
+				suite.Errors++
 			}
-			suite.Tests, suite.Cases = suite.Tests+1, append(suite.Cases, c)
+			suite.Cases = append(suite.Cases, c)
+			suite.Tests++
 		}
 		all.Suites = append(all.Suites, suite)
 	}

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -26,13 +24,13 @@ const (
 	exitInterrupted = 130
 )
 
+const interruptedMessage = "lockstep: interrupted"
+
 // errDifferent ends a comparison that has already reported what it found.
 var errDifferent = errors.New("a difference was found")
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal kills
-	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(run(untilSignal(), os.Args[1:], os.Stdout, os.Stderr))
 }
 
 // app is what every command shares.
@@ -43,7 +41,8 @@ type app struct {
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	a, started := &app{stdout: stdout, stderr: stderr}, false
+	a := &app{stdout: stdout, stderr: stderr}
+	started := false // an error before that is one of usage
 	root := &cobra.Command{
 		Use: "lockstep", Short: "Photons and random numbers with the same bits on a CUDA GPU and on a CPU",
 		Version: version(), SilenceUsage: true, SilenceErrors: true,
@@ -64,7 +63,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, errDifferent):
 		return exitDifferent
 	case ctx.Err() != nil:
-		fmt.Fprintln(stderr, "lockstep: interrupted")
+		fmt.Fprintln(stderr, interruptedMessage)
 		return exitInterrupted
 	case !started:
 		fmt.Fprintf(stderr, "lockstep: %v\nSee %s --help.\n", err, cmd.CommandPath())

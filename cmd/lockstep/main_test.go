@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -123,6 +122,8 @@ func TestRand(t *testing.T) {
 	hasDigest(t, "a.npy", "c088b82ec2d06135dc651c8f1210be818a73eabf33e19b37be9a26966861cbf4")
 	expect(t, 0, "rand --gen xorwow --dist normal --order host -n 600k -o b.npy")
 	hasDigest(t, "b.npy", "f3d40f2872f45e1251f5e2b6322def409cd0107caca36fe46dd26e071d7b5665")
+	expect(t, 0, "rand --gen xorwow --dist normal --order host --seed 1 -n 6738144 -o zero.npy") // value 6738142 is +0
+	hasDigest(t, "zero.npy", "4327d0ebba7ce003c7f0a05fa35b11327c4342269700e499d3841942f56bb552")
 	expect(t, 0, "rand --dist uint32 --streams 2 -n 2 -o c.txt")
 	if !strings.Contains(read("a.npy")[:128], "'<u4', 'fortran_order': False, 'shape': (1000, 257)") || read("c.txt") != fmt.Sprintf("%d %d\n%d %d\n", 0x6627e8d5, 0xe169c58d, 0x844515e1, 0xf08d6eaa) {
 		t.Errorf("got %q and %q", read("a.npy")[:128], read("c.txt"))
@@ -220,9 +221,88 @@ func TestStates(t *testing.T) {
 	expect(t, exitBadInput, "states --seed 1.5", "--seed")
 }
 
-func Example() {
-	run(context.Background(), strings.Fields("rand --dist uint32 -n 2 --quiet --format txt -o -"), os.Stdout, os.Stderr)
-	// Output:
-	// 1713891541
-	// 3781805453
+func TestIndexTables(t *testing.T) {
+	tables := filepath.Join(repo, "qcerenkov", "testdata", "tables")
+	scratch(t)
+	Must(0, os.CopyFS(".", os.DirFS(tables)))
+	const track = "cerenkov --beta 0.99 --length 100 -o a.npy --rindex "
+	expect(t, 0, track+"group-index-first.csv", `group-index-first.csv: n is column 3 ("n"), against column 1 ("wavelength (nm)") in nm; it covers 300 to 700 nm`, "3771 photons")
+	expect(t, exitBadInput, track+"empty-cell.csv", "empty-cell.csv: line 4: ")
+	expect(t, exitBadInput, track+"RINDEX.npy", "give it with --unit")
+	expect(t, 0, track+"RINDEX.npy --unit MeV", "4008 photons")
+	expect(t, exitBadInput, track+"materials.gdml", `"Oil", "Water"`, "give it with --material")
+	expect(t, 0, track+"materials.gdml --material Oil --count 99 --shard 0/2", "49 photons")
+	expect(t, 0, track+"materials.gdml --material Water --count 99 --shard 1/2 -o b.npy")
+	expect(t, exitBadInput, "merge a.npy b.npy -o c.npy", `its material is "Water"`)
+}
+
+func TestNothingThatIsNeededIsReplaced(t *testing.T) {
+	scratch(t)
+	write("w_meta.txt", read("water.csv"))
+	write("bnd_meta.txt", "domain_low:60\n")
+	expect(t, 0, "torch -o kept.npy")
+	expect(t, 0, "torch -o half.npy")
+	Must(0, os.Chmod("kept.npy", 0o444))
+	Must(0, os.Chmod("half_meta.txt", 0o444))
+	Must(0, os.Mkdir("folder_meta.txt", 0o755))
+	files := []string{"w_meta.txt", "bnd_meta.txt", "kept.npy", "kept_meta.txt", "half.npy", "half_meta.txt"}
+	before := map[string]string{}
+	for _, file := range files {
+		before[file] = read(file)
+	}
+	for line, cause := range map[string]string{
+		"cerenkov --rindex w_meta.txt --beta 1 --length 9 -o w.npy": "w_meta.txt would replace an input",
+		"cerenkov genstep.npy --bnd bnd.npy -o bnd":                 "bnd_meta.txt would replace an input",
+		"cerenkov genstep.npy --bnd bnd.npy -o bnd_meta.txt":        "would replace an input",
+		"torch --seed 1 -o kept.npy":                                "kept.npy is write-protected",
+		"torch --seed 1 -o half.npy":                                "half_meta.txt is write-protected",
+		"torch --seed 1 -o kept":                                    "would replace that of kept.npy",
+		"conform --device cpu --run iota -o kept.npy":               "write-protected",
+		"torch -o folder.npy":                                       "folder_meta.txt is a folder",
+	} {
+		expect(t, exitBadInput, line, cause)
+	}
+	for _, file := range files {
+		if read(file) != before[file] {
+			t.Errorf("%s was replaced", file)
+		}
+	}
+}
+
+func TestAFileOfAnotherKindIsNamed(t *testing.T) {
+	scratch(t)
+	write("event.npz", "PK\x03\x04\x14\x00\x00\x00\x00\x00")
+	for _, line := range []string{"cerenkov event.npz --bnd bnd.npy -o a.npy", "cerenkov genstep.npy --rindex event.npz -o a.npy", "torch event.npz -o a.npy", "diff bnd.npy event.npz", "plot event.npz -o a.png"} {
+		expect(t, exitBadInput, line, "event.npz: it is a zip archive, such as an .npz", "unzip it")
+	}
+	expect(t, exitBadInput, "torch genstep.npy -o a.npy", "it is a .npy array, not a JSON config: give")
+}
+
+func TestWarnings(t *testing.T) {
+	scratch(t)
+	expect(t, 0, "torch --wavelength 0 -o a.npy", "warning: wavelength: 0 nm is not positive")
+	expect(t, 0, "torch --mom 3e-23,0,1 -o a.npy", "warning: mom: [3e-23 0 1] is so near the z axis")
+	expect(t, 0, "cerenkov --rindex water.csv --beta 1 --length 9 --dir 3e-23,0,1 -o a.npy", "warning: genstep 0: delta:")
+	gensteps := Must(qcerenkov.ReadGensteps("genstep.npy"))[1:3]
+	gensteps[0].Gentype, gensteps[0].NumPhoton, gensteps[1].NumPhoton = 5, 10, 10
+	writeNPY("mixed.npy", npy.F4, gensteps, 2, 6, 4)
+	expect(t, 0, "cerenkov mixed.npy --bnd bnd.npy --skip-other --first 2 --count 8 -o a.npy", "warning: ids 2 to 9 all belong to gensteps that --skip-other passes over")
+	expect(t, 0, "cerenkov mixed.npy --bnd bnd.npy --skip-other --first 2 -o a.npy", "warning: --first: id 2", "10 photons")
+}
+
+func TestMergeTakesAFolder(t *testing.T) {
+	scratch(t)
+	expect(t, exitBadInput, "merge . -o all.npy", "holds no parts")
+	for i := range 3 {
+		expect(t, 0, fmt.Sprintf("torch --shard %d/3 -o part-%d.npy", i, i))
+	}
+	for range 2 { // the folder has inputs, and then an earlier merge too
+		expect(t, 0, "merge . -o all.npy", "from 3 parts")
+	}
+	if read("all.npy") != expect(t, 0, "torch -o -") {
+		t.Error("the photons differ")
+	}
+	expect(t, exitBadInput, "merge . -o part-1.npy", "replace an input")
+	Must(0, os.Remove("part-1_meta.txt"))
+	expect(t, exitBadInput, "merge . -o all.npy", "shard 1/3 is missing")
 }

@@ -16,17 +16,18 @@ func (a *app) plot() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "plot FILE [SECOND] -o sheet.png", Short: "Draw a photon file's positions, directions, wavelengths and times", Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := checkOutputPath(path, args); err != nil {
+			if _, err := checkOutputPath(path, args); err != nil {
 				return err
 			}
 			extension := strings.ToLower(filepath.Ext(path))
-			if extension != ".png" && extension != ".svg" && path != "-" {
+			if extension != ".png" && extension != ".svg" && path != stdoutPath {
 				return inputerr.Errorf("-o %s: name it .png or .svg", path)
 			}
-			files, err := openAll(args)
+			files, err := openAll(args, sheet.Passes)
 			if err != nil {
 				return err
 			}
+			defer closeAll(files)
 			return a.writeTo(path, func(w io.Writer) error { return sheet.Draw(cmd.Context(), w, extension == ".svg", files...) })
 		},
 	}

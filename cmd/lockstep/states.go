@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cmd/lockstep/internal/shard"
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/xorwow/statefile"
 )
@@ -33,7 +35,11 @@ func (a *app) states() *cobra.Command {
 				return err
 			}
 			first, n := c.shard.Window(uint64(len(files)))
-			return c.withDevice(func(dev backend.Device) error { return c.run(cmd.Context(), dev, files[first:][:n]) })
+			files = files[first:][:n]
+			if err := c.checkRoom(files); err != nil {
+				return err
+			}
+			return c.withDevice(func(dev backend.Device) error { return c.run(cmd.Context(), dev, files) })
 		},
 	}
 	cmd.Flags().StringVar(&c.chunks, "chunks", statefile.DefaultPlan, "the chunks, as groups of REPEATxSIZE")
@@ -47,12 +53,14 @@ func (a *app) states() *cobra.Command {
 
 func (c *statesCommand) files(planGiven bool) (files []statefile.File, err error) {
 	if c.dir == "" {
-		if c.dir, err = statefile.DefaultDir(); err != nil {
+		c.dir, err = statefile.DefaultDir()
+		if err != nil {
 			return nil, inputerr.Errorf("--dir is needed: %w", err)
 		}
 	}
 	if c.verify && !planGiven {
-		if files, err = statefile.List(c.dir, c.seed, c.offset); err == nil && len(files) == 0 {
+		files, err = statefile.List(c.dir, c.seed, c.offset)
+		if err == nil && len(files) == 0 {
 			err = inputerr.Errorf("%s has no state files of seed %d and offset %d", c.dir, c.seed, c.offset)
 		}
 		return files, err
@@ -67,8 +75,23 @@ func (c *statesCommand) files(planGiven bool) (files []statefile.File, err error
 	return files, statefile.CheckPlan(c.dir, plan)
 }
 
+// checkRoom refuses a plan whose missing files cannot all fit on the disk.
+func (c *statesCommand) checkRoom(files []statefile.File) error {
+	if c.verify {
+		return nil
+	}
+	var needed uint64
+	for _, f := range files {
+		if !exists(f.Path) {
+			needed += min(f.Size(), math.MaxUint64-needed)
+		}
+	}
+	return atomicfile.CheckRoom(c.dir+string(filepath.Separator), needed)
+}
+
 func (c *statesCommand) run(ctx context.Context, dev backend.Device, files []statefile.File) error {
-	progress, faulty := c.startProgress(0, "states"), false
+	progress := c.startProgress(0, "states")
+	faulty := false
 	for _, f := range files {
 		fault := statefile.Verify(ctx, dev, f.Path)
 		missing := errors.Is(fault, fs.ErrNotExist)

@@ -2,11 +2,12 @@ package main
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/inputfile"
 	"github.com/lockstep/lockstep/internal/npy"
 	"github.com/lockstep/lockstep/sphoton"
 	"github.com/lockstep/lockstep/storch"
@@ -41,7 +42,7 @@ func (a *app) torch() *cobra.Command {
 func readTorchConfig(cmd *cobra.Command, files []string) (*storch.Config, error) {
 	config := storch.NewConfig()
 	for _, path := range files {
-		if err := readInput(path, func(file *os.File) error { return config.Read(file) }); err != nil {
+		if err := readConfigFile(config, path); err != nil {
 			return nil, err
 		}
 	}
@@ -54,9 +55,21 @@ func readTorchConfig(cmd *cobra.Command, files []string) (*storch.Config, error)
 	}
 	err := config.Source.Validate()
 	if err != nil && len(files) > 0 {
-		err = fmt.Errorf("%s: %w", files[0], err)
+		err = fmt.Errorf("%s: %w", inputfile.Name(files[0]), err)
 	}
 	return config, err
+}
+
+func readConfigFile(config *storch.Config, path string) error {
+	file, err := inputfile.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := config.Read(file); err != nil {
+		return inputerr.Errorf("%s: %w", file.Name, err)
+	}
+	return nil
 }
 
 func (a *app) runTorch(cmd *cobra.Command, files []string, flags *photonFlags) error {

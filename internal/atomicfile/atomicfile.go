@@ -3,68 +3,48 @@
 package atomicfile
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 )
-
-// suffix ends the name of a file that is not whole yet, and prefix starts it.
-const suffix = ".partial"
-
-func prefix(name string) string {
-	return "." + strings.ToValidUTF8(name[:min(len(name), 200)], "") + "."
-}
 
 // File is a file being written. Defer Discard, and call Commit on success.
 type File struct {
-	file   *os.File
-	path   string // as the user named it
-	target string // with links followed; empty when writing to a pipe or device
+	file    *os.File
+	path    string // as the user named it
+	target  string // with links followed; empty when writing to a pipe or device
+	release func() // ends the claim that keeps RemoveLeftovers away
+	written int64
 }
 
 // Create starts the file path. A pipe or a device is written directly.
 func Create(path string) (*File, error) {
-	f := &File{path: path, target: path}
-	old, err := os.Stat(path)
-	if err == nil && !old.Mode().IsRegular() {
-		f.target = ""
-		if f.file, err = os.OpenFile(path, os.O_WRONLY, 0); err != nil {
-			return nil, err
-		}
-		return f, nil
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		f.target = resolved
-	}
-	dir, name := filepath.Split(f.target)
-	f.file, err = os.OpenFile(dir+prefix(name)+rand.Text()[:8]+suffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	target, err := Target(path)
 	if err != nil {
-		return nil, f.rename(err)
+		return nil, err
 	}
-	if old != nil {
+	f := &File{path: path, target: target}
+	if f.Regular() {
+		f.file, f.release, err = createPartial(target)
+	} else {
+		f.file, err = os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0)
+	}
+	if err != nil {
+		return nil, f.named(err)
+	}
+	if old, err := os.Stat(target); err == nil {
 		_ = f.file.Chmod(old.Mode().Perm()) // not every file system has modes
 	}
 	return f, nil
 }
 
-// RemoveLeftovers frees the space of earlier tries at the file name in dir that were killed.
-func RemoveLeftovers(dir, name string) {
-	entries, _ := os.ReadDir(dir)
-	start := prefix(name)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), start) && strings.HasSuffix(entry.Name(), suffix) {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
-		}
-	}
-}
-
-// rename makes an error speak of the user's name, not the temporary one.
-func (f *File) rename(err error) error {
+// named makes an error speak of the user's name, not the temporary one.
+func (f *File) named(err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		cause.Path = f.path
+	}
+	if cause, ok := errors.AsType[*os.LinkError](err); ok {
+		return &fs.PathError{Op: "replace", Path: f.path, Err: cause.Err}
 	}
 	return err
 }
@@ -74,7 +54,11 @@ func (f *File) Regular() bool { return f.target != "" }
 
 func (f *File) Write(p []byte) (int, error) {
 	n, err := f.file.Write(p)
-	return n, f.rename(err)
+	if err == nil && f.Regular() {
+		err = writeBehind(f.file, f.written, f.written+int64(n))
+	}
+	f.written += int64(n)
+	return n, f.named(err)
 }
 
 // Sync finds the write errors that a file system reports late.
@@ -82,22 +66,28 @@ func (f *File) Sync() error {
 	if !f.Regular() {
 		return nil
 	}
-	return f.rename(f.file.Sync())
+	return f.named(f.file.Sync())
 }
+
+// finish puts all that was written on the disk, and closes the file.
+func (f *File) finish() error { return errors.Join(f.Sync(), f.named(f.file.Close())) }
 
 // Commit gives the file its name.
 func (f *File) Commit() error {
-	if err := errors.Join(f.Sync(), f.rename(f.file.Close())); err != nil || !f.Regular() {
+	if err := f.finish(); err != nil || !f.Regular() {
 		return err
 	}
-	return os.Rename(f.file.Name(), f.target)
+	return unfinished.while(f.rename)
 }
+
+func (f *File) rename() error { return f.named(os.Rename(f.file.Name(), f.target)) }
 
 // Discard removes the file unless it was committed.
 func (f *File) Discard() {
 	_ = f.file.Close()
 	if f.Regular() {
-		_ = os.Remove(f.file.Name())
+		unfinished.remove(f.file.Name())
+		f.release()
 	}
 }
 

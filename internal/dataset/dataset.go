@@ -2,61 +2,95 @@
 package dataset
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"iter"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/bitdiff"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/inputfile"
 	"github.com/lockstep/lockstep/internal/layout"
 	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
-// File is an array of numbers, which can be read any number of times.
+// File is an array of numbers.
 type File struct {
 	npy.Header
+	// Path is what messages call it.
 	Path string
 	// Text means photon text, which has no integer fields, and whose length is not known until it is read.
 	Text bool
+
+	input   *inputfile.File
+	array   *npy.Reader // nil for text
+	started bool        // reading has gone past the header
 }
 
-// Open reads a file's header. A file is text unless its name or its first bytes say .npy.
-func Open(path string) (*File, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, inputerr.Errorf("%w", err)
-	case !info.Mode().IsRegular():
-		return nil, inputerr.Errorf("%s: not a regular file", path)
-	case info.Size() == 0:
-		return nil, inputerr.Errorf("%s: the file is empty", path)
-	}
-	r, err := npy.Open(path)
-	if err == nil {
-		return &File{Header: r.Header, Path: path}, r.Close()
-	}
-	if strings.EqualFold(filepath.Ext(path), ".npy") || startsAsNPY(path) {
+// Open reads the header of a file, a pipe or standard input. It is text unless
+// its name or its first bytes say .npy. If passes is above 1, a pipe is first
+// copied to a temporary file.
+func Open(path string, passes int) (*File, error) {
+	input, err := inputfile.Open(path)
+	if err != nil {
 		return nil, err
 	}
-	return &File{Header: npy.Header{Type: npy.F4, Shape: npy.Shape{0, 4, 4}}, Path: path, Text: true}, nil
+	f := &File{Path: input.Name, input: input}
+	if err := f.readHeader(passes); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
 }
 
-func startsAsNPY(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return true // let npy's error stand
+func (f *File) readHeader(passes int) (err error) {
+	head := f.input.Head(inputfile.HeadBytes)
+	if len(head) == 0 {
+		return inputerr.Errorf("%s: the file is empty", f.Path)
 	}
-	defer file.Close()
-	lead, _ := io.ReadAll(io.LimitReader(file, int64(len(npy.Magic))))
-	return string(lead) == npy.Magic
+	if err := inputfile.RefuseContainer(head); err != nil {
+		return fmt.Errorf("%s: %w", f.Path, err)
+	}
+	f.Text = !bytes.HasPrefix(head, []byte(npy.Magic)) && !strings.EqualFold(filepath.Ext(f.Path), ".npy")
+	if passes > 1 {
+		if err := f.input.Spool(); err != nil {
+			return err
+		}
+	}
+	if f.Text {
+		f.Header = npy.Header{Type: npy.F4, Shape: npy.Shape{0, 4, 4}}
+		return nil
+	}
+	f.array, err = npy.NewReader(f.Path, f.input)
+	if err == nil {
+		f.Header = f.array.Header
+	}
+	return err
+}
+
+// Close closes the input.
+func (f *File) Close() { f.input.Close() }
+
+// startPass goes back to the first value, if any have been read.
+func (f *File) startPass() (err error) {
+	if !f.started {
+		f.started = true
+		return nil
+	}
+	if err := f.input.Rewind(); err != nil {
+		return fmt.Errorf("%s: %w", f.Path, err)
+	}
+	if !f.Text {
+		f.array, err = npy.NewReader(f.Path, f.input)
+	}
+	return err
 }
 
 // HoldsPhotons reports whether the file is floats of shape (n, ..., 4, 4).
@@ -65,8 +99,12 @@ func (f *File) HoldsPhotons() bool {
 }
 
 // Kind is the Go type of the file's numbers.
-func (f *File) Kind() bitdiff.Kind {
-	return bitdiff.Kind(fmt.Sprint(map[byte]string{'f': "float", 'u': "uint", 'i': "int"}[f.Type[0]], 8*f.Type.Size()))
+func (f *File) Kind() bitdiff.Kind { return kinds[f.Type] }
+
+var kinds = map[npy.Type]bitdiff.Kind{
+	npy.F4: bitdiff.Float32, npy.F8: bitdiff.Float64,
+	npy.U4: "uint32", npy.U8: "uint64",
+	npy.I4: "int32", npy.I8: "int64",
 }
 
 // Field is one number of a record.
@@ -75,7 +113,10 @@ type Field struct {
 	Kind bitdiff.Kind
 }
 
-// PhotonFields lists the 16 words of a photon.
+// PhotonWords is the number of fields in a photon.
+const PhotonWords = 16
+
+// PhotonFields lists them.
 func PhotonFields() (fields []Field) {
 	for _, leaf := range layout.Of[sphoton.Photon]().Leaves() {
 		fields = append(fields, Field{leaf.Path, bitdiff.Kind(leaf.Type.Name)})
@@ -87,63 +128,48 @@ func PhotonFields() (fields []Field) {
 const blockValues = 1 << 15
 
 // Blocks yields the data, in blocks of the same number of values for every
-// file, but for the last. A block is valid until the next.
+// file, but for the last. A block is valid until the next. An error ends the loop.
 func (f *File) Blocks(ctx context.Context) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		read := f.readArray
-		if f.Text {
-			read = f.readText
-		}
-		stopped := false
-		err := read(func(block []byte) bool {
-			stopped = ctx.Err() == nil && !yield(block, nil)
-			return !stopped && ctx.Err() == nil
-		})
-		if err == nil && !stopped {
-			err = ctx.Err()
-		}
-		if err != nil {
+		if err := f.startPass(); err != nil {
 			yield(nil, err)
+			return
 		}
-	}
-}
-
-func (f *File) readArray(take func([]byte) bool) error {
-	r, err := npy.Open(f.Path)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	for block, err := range r.Blocks(make([]byte, blockValues*f.Type.Size())) {
-		if err != nil || !take(block) {
-			return err
+		blocks := f.textBlocks
+		if !f.Text {
+			blocks = f.array.Blocks(make([]byte, blockValues*f.Type.Size()))
 		}
-	}
-	return nil
-}
-
-func (f *File) readText(take func([]byte) bool) error {
-	file, err := os.Open(f.Path)
-	if err != nil {
-		return inputerr.Errorf("%w", err)
-	}
-	defer file.Close()
-	block := make([]sphoton.Photon, 0, blockValues/16)
-	for p, err := range sphoton.ReadText(file) {
-		if err != nil {
-			return fmt.Errorf("%s: %w", f.Path, err)
-		}
-		if block = append(block, p); len(block) == cap(block) {
-			if !take(memview.Bytes(block)) {
-				return nil
+		for block, err := range blocks {
+			if err := cmp.Or(ctx.Err(), err); err != nil {
+				yield(nil, err)
+				return
 			}
-			block = block[:0]
+			if !yield(block, nil) {
+				return
+			}
 		}
+	}
+}
+
+func (f *File) textBlocks(yield func([]byte, error) bool) {
+	block := make([]sphoton.Photon, 0, blockValues/PhotonWords)
+	for p, err := range sphoton.ReadText(f.input) {
+		if err != nil {
+			yield(nil, fmt.Errorf("%s: %w", f.Path, err))
+			return
+		}
+		block = append(block, p)
+		if len(block) < cap(block) {
+			continue
+		}
+		if !yield(memview.Bytes(block), nil) {
+			return
+		}
+		block = block[:0]
 	}
 	if len(block) > 0 {
-		take(memview.Bytes(block))
+		yield(memview.Bytes(block), nil)
 	}
-	return nil
 }
 
 // Narrow turns a block of f8 into f4, in place. An integer field of a photon may
@@ -151,8 +177,11 @@ func (f *File) readText(take func([]byte) bool) error {
 func Narrow(block []byte, fields []Field) []byte {
 	narrow := memview.As[uint32](block)
 	for i, bits := range memview.As[uint64](block) {
-		if narrow[i] = uint32(bits); fields[i%len(fields)].Kind.IsFloat() || bits>>32 != 0 {
+		isFloat := fields[i%len(fields)].Kind.IsFloat() || bits > math.MaxUint32
+		if isFloat {
 			narrow[i] = math.Float32bits(float32(math.Float64frombits(bits)))
+		} else {
+			narrow[i] = uint32(bits)
 		}
 	}
 	return block[:len(block)/2]

@@ -14,11 +14,15 @@ func NewReservoir[T any](size int) *Reservoir[T] {
 	return &Reservoir[T]{Sample: make([]T, 0, size), rng: rand.New(rand.NewPCG(1, 2))}
 }
 
-// Add offers a value.
+// Add offers a value. Once the sample is full, the n-th value takes a place in it with a chance of size/n.
 func (r *Reservoir[T]) Add(value T) {
-	if r.Seen++; len(r.Sample) < cap(r.Sample) {
+	r.Seen++
+	if len(r.Sample) < cap(r.Sample) {
 		r.Sample = append(r.Sample, value)
-	} else if i := r.rng.Uint64N(r.Seen); i < uint64(len(r.Sample)) {
-		r.Sample[i] = value
+		return
+	}
+	place := r.rng.Uint64N(r.Seen)
+	if place < uint64(len(r.Sample)) {
+		r.Sample[place] = value
 	}
 }

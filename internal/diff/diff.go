@@ -45,9 +45,11 @@ func newPair(a, b *dataset.File, plain bool) (*pair, error) {
 	p := &pair{files: [2]*dataset.File{a, b}, narrow: a.Type != b.Type, photons: a.HoldsPhotons() && b.HoldsPhotons() && (text || !plain)}
 	kind := a.Kind()
 	if p.narrow {
-		kind, p.notes = bitdiff.Float32, append(p.notes, "f8 values are rounded to f4 first")
+		kind = bitdiff.Float32
+		p.notes = append(p.notes, "f8 values are rounded to f4 first")
 	}
-	if p.fields = []dataset.Field{{Name: "value", Kind: kind}}; p.photons {
+	p.fields = []dataset.Field{{Name: "value", Kind: kind}}
+	if p.photons {
 		p.fields = dataset.PhotonFields()
 	}
 	p.ignored = make([]bool, len(p.fields))
@@ -124,7 +126,7 @@ func Values(ctx context.Context, a, b *dataset.File, opts Options) (*Report, err
 	defer stopA()
 	nextB, stopB := iter.Pull2(p.blocks(ctx, 1))
 	defer stopB()
-	record := len(p.fields) * p.valueSize()
+	itemBytes := len(p.fields) * p.valueSize()
 	var items [2]uint64
 	for {
 		x, y, err := readBoth(nextA, nextB, a.Text && b.Text)
@@ -136,9 +138,11 @@ func Values(ctx context.Context, a, b *dataset.File, opts Options) (*Report, err
 		if items[0] == items[1] && len(x) == len(y) && !bytes.Equal(x, y) {
 			r.compareBlock(p, opts, items[0], x, y)
 		}
-		items[0], items[1] = items[0]+uint64(len(x)/record), items[1]+uint64(len(y)/record)
+		items[0] += uint64(len(x) / itemBytes)
+		items[1] += uint64(len(y) / itemBytes)
 	}
-	if r.Items = items[0]; items[0] != items[1] {
+	r.Items = items[0]
+	if items[0] != items[1] {
 		return nil, &ShapeError{fmt.Sprintf("%s has %d photons and %s has %d", a.Path, items[0], b.Path, items[1])}
 	}
 	return r, nil
@@ -149,7 +153,8 @@ func Values(ctx context.Context, a, b *dataset.File, opts Options) (*Report, err
 func readBoth(nextA, nextB func() ([]byte, error, bool), parallel bool) (x, y []byte, err error) {
 	var errA error
 	var reading sync.WaitGroup
-	if readA := func() { x, errA, _ = nextA() }; parallel {
+	readA := func() { x, errA, _ = nextA() }
+	if parallel {
 		reading.Go(readA)
 	} else {
 		readA()
@@ -172,10 +177,16 @@ func (r *Report) compareBlock(p *pair, opts Options, item uint64, a, b []byte) {
 		failed := false
 		for i := range r.Fields {
 			x, y := bitdiff.Word(a[at:], size), bitdiff.Word(b[at:], size)
-			if at += size; x == y || p.ignored[i] || r.Fields[i].note(opts, item, x, y) {
+			at += size
+			if x == y || p.ignored[i] {
 				continue
 			}
-			if f := &r.Fields[i]; r.First == "" {
+			f := &r.Fields[i]
+			passed := f.note(opts, item, x, y)
+			if passed {
+				continue
+			}
+			if r.First == "" {
 				r.First = fmt.Sprintf("%s: %s against %s (%s)", p.place(item, f.Name), f.Kind.Format(x), f.Kind.Format(y), f.Kind.Describe(x, y))
 			}
 			failed = true
@@ -218,7 +229,8 @@ func (f *FieldReport) note(opts Options, item, x, y uint64) (pass bool) {
 		}
 		pass = isFloat && !math.IsInf(a, 0) && !math.IsInf(b, 0) && (steps <= opts.ULP || gap <= opts.Abs)
 	}
-	if pass = pass && opts.Tolerant; !pass {
+	pass = pass && opts.Tolerant
+	if !pass {
 		f.Failed++
 	}
 	return pass

@@ -23,11 +23,11 @@ func file(version byte, dict string, data []byte) []byte {
 }
 
 func floatsOf(data []byte) ([]float32, error) {
-	r, err := NewReader("x.npy", bytes.NewReader(data), int64(len(data)))
+	r, err := NewReader("x.npy", bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
-	return r.Floats()
+	return Floats[float32](r)
 }
 
 func TestAnotherReaderAcceptsOurHeader(t *testing.T) {
@@ -84,7 +84,7 @@ func TestFortranOrderAcrossBlocks(t *testing.T) {
 func TestBadFiles(t *testing.T) {
 	good := append(Header{F4, Shape{2}}.Bytes(), make([]byte, 8)...)
 	for cause, data := range map[string][]byte{
-		"empty": {}, "not a .npy": []byte("PK\x03\x04"), "within its header": good[:30], "only 7 bytes": good[:len(good)-1], "1 bytes follow": append(slices.Clone(good), 0),
+		"empty": {}, "not a .npy": []byte("1,2"), "such as an .npz": []byte("PK\x03\x04"), "within its header": good[:30], "only 7 bytes": good[:len(good)-1], "1 bytes follow": append(slices.Clone(good), 0),
 		"promises (4611686018427387904, 16)": Header{F4, Shape{1 << 62, 16}}.Bytes(), "version 4": file(4, "{}", nil), "descr: the type": Header{"c8", Shape{0}}.Bytes(),
 		"shape: (-1,)": file(1, "{'descr': '<f4', 'fortran_order': False, 'shape': (-1,)}", nil),
 	} {

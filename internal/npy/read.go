@@ -1,11 +1,13 @@
 package npy
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"math/bits"
-	"os"
 
 	"github.com/lockstep/lockstep/internal/hostmem"
 	"github.com/lockstep/lockstep/internal/inputerr"
@@ -15,171 +17,187 @@ import (
 // Reader gives the elements of an array little-endian and in C order, however they are stored.
 type Reader struct {
 	storage
-	Path   string
-	source io.ReaderAt
-	closer io.Closer
-	done   int64  // bytes of data taken from the file
-	rows   []byte // reordered from Fortran order, and not read yet
-	block  []byte
+	// Name is what errors call the file.
+	Name string
+	data io.Reader // the elements in C order
+	done uint64    // bytes taken from data
 }
 
-// Open checks the header against the size of the file.
-func Open(path string) (*Reader, error) {
-	file, err := os.Open(path)
+// NewReader reads a header. If source can seek, the header is checked against
+// its size now. A pipe of the wrong size is found out as it is read.
+func NewReader(name string, source io.Reader) (*Reader, error) {
+	s, err := readHeader(source)
 	if err != nil {
-		return nil, inputerr.Errorf("%w", err)
+		return nil, inputerr.Errorf("%s: %w", name, err)
 	}
-	info, err := file.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = inputerr.Errorf("%s: not a regular file", path)
+	r := &Reader{storage: s, Name: name, data: source}
+	rest := restOf(source)
+	switch {
+	case rest != nil:
+		err = r.checkSize(uint64(rest.Size()))
+	case r.DataBytes() > math.MaxInt64:
+		err = inputerr.Errorf("%s: shape: no file can hold %v of %s", name, r.Shape, r.Type)
 	}
-	var r *Reader
-	if err == nil {
-		r, err = NewReader(path, file, info.Size())
+	if err == nil && r.fortran && len(r.Shape) > 1 && r.DataBytes() > 0 {
+		err = r.reorder(rest)
 	}
 	if err != nil {
-		file.Close()
 		return nil, err
 	}
-	r.closer = file
 	return r, nil
 }
 
-// NewReader reads an array of size bytes, which errors call path.
-func NewReader(path string, source io.ReaderAt, size int64) (*Reader, error) {
-	s, err := readHeader(source, size)
-	if err != nil {
-		return nil, inputerr.Errorf("%s: %w", path, err)
-	}
-	return &Reader{storage: s, Path: path, source: source}, nil
-}
-
-// Close closes the file that Open opened.
-func (r *Reader) Close() error {
-	if r.closer == nil {
+// restOf gives random access to what is left of source, or nil if it is a pipe.
+func restOf(source io.Reader) *io.SectionReader {
+	file, ok := source.(interface {
+		io.ReaderAt
+		io.Seeker
+	})
+	if !ok {
 		return nil
 	}
-	return r.closer.Close()
+	start, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return nil
+	}
+	end, endErr := file.Seek(0, io.SeekEnd)
+	_, backErr := file.Seek(start, io.SeekStart)
+	if endErr != nil || backErr != nil {
+		return nil
+	}
+	return io.NewSectionReader(file, start, end-start)
 }
 
-// Size is the size of the data in bytes.
-func (r *Reader) Size() int64 { return int64(r.Shape.Count()) * int64(r.Type.Size()) }
+// checkSize compares the header with the bytes of data that there are.
+func (r *Reader) checkSize(have uint64) error {
+	switch want := r.DataBytes(); {
+	case have < want:
+		return inputerr.Errorf("%s: the file is truncated: its header promises %v of %s, but only %d bytes of data follow", r.Name, r.Shape, r.Type, have)
+	case have > want:
+		return inputerr.Errorf("%s: %d bytes follow the %v of %s that its header promises", r.Name, have-want, r.Shape, r.Type)
+	}
+	return nil
+}
+
+// reorder makes data in Fortran order come in C order. That takes random access,
+// so a pipe, for which stored is nil, is first read into memory.
+func (r *Reader) reorder(stored *io.SectionReader) error {
+	if stored == nil {
+		all, err := hostmem.Make[byte](r.DataBytes())
+		if err != nil {
+			return fmt.Errorf("%s: a pipe in Fortran order must fit in memory: %w", r.Name, err)
+		}
+		if err := r.fill(all); err != nil {
+			return err
+		}
+		r.done = 0
+		stored = io.NewSectionReader(bytes.NewReader(all), 0, int64(len(all)))
+	}
+	transposed, err := newTransposer(r.Header, stored)
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.Name, err)
+	}
+	r.data = transposed
+	return nil
+}
 
 // Next fills p, a whole number of elements that are still to come.
 func (r *Reader) Next(p []byte) error {
-	if err := r.next(p); err != nil {
-		return fmt.Errorf("%s: %w", r.Path, err)
+	if err := r.fill(p); err != nil {
+		return err
 	}
-	if r.bigEndian && r.Type.Size() == 4 {
-		words := memview.As[uint32](p)
-		for i, w := range words {
-			words[i] = bits.ReverseBytes32(w)
-		}
-	} else if r.bigEndian {
-		words := memview.As[uint64](p)
-		for i, w := range words {
-			words[i] = bits.ReverseBytes64(w)
-		}
+	if r.bigEndian {
+		swapBytes(p, r.Type.Size())
 	}
 	return nil
+}
+
+// fill takes the next bytes as they are stored and, after the last, checks that no more follow.
+func (r *Reader) fill(p []byte) error {
+	n, err := io.ReadFull(r.data, p)
+	r.done += uint64(n)
+	switch {
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		return r.checkSize(min(r.done, r.DataBytes()-1))
+	case err != nil:
+		return fmt.Errorf("%s: %w", r.Name, err)
+	case r.done < r.DataBytes():
+		return nil
+	}
+	var next [1]byte
+	surplus, _ := io.ReadFull(r.data, next[:])
+	if surplus > 0 {
+		return inputerr.Errorf("%s: more bytes follow the %v of %s that its header promises", r.Name, r.Shape, r.Type)
+	}
+	return nil
+}
+
+func swapBytes(elements []byte, size int) {
+	if size == 4 {
+		words := memview.As[uint32](elements)
+		for i, word := range words {
+			words[i] = bits.ReverseBytes32(word)
+		}
+		return
+	}
+	words := memview.As[uint64](elements)
+	for i, word := range words {
+		words[i] = bits.ReverseBytes64(word)
+	}
 }
 
 // Blocks yields all the data through block, which holds a whole number of
 // elements. Only the last block is short. An error ends the loop.
 func (r *Reader) Blocks(block []byte) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		for left := r.Size(); left > 0; left -= int64(len(block)) {
-			part := block[:min(int64(len(block)), left)]
-			if err := r.Next(part); !yield(part, err) || err != nil {
+		for r.done < r.DataBytes() {
+			part := block[:min(uint64(len(block)), r.DataBytes()-r.done)]
+			err := r.Next(part)
+			if !yield(part, err) || err != nil {
 				return
 			}
 		}
 	}
 }
 
-func (r *Reader) next(p []byte) error {
-	if len(p) > 0 && (!r.fortran || len(r.Shape) < 2) {
-		n, err := r.source.ReadAt(p, r.start+r.done)
-		r.done += int64(n)
-		return err
-	}
-	for len(p) > 0 {
-		if len(r.rows) == 0 {
-			if err := r.reorderRows(); err != nil {
-				return err
-			}
-		}
-		n := copy(p, r.rows)
-		p, r.rows = p[n:], r.rows[n:]
-	}
-	return nil
-}
-
-// reorderRows takes the next few indices of the first axis, which Fortran order
-// stores together for each index of the other axes.
-func (r *Reader) reorderRows() (err error) {
-	if r.done >= r.Size() {
-		return io.ErrUnexpectedEOF
-	}
-	const blockBytes = 32 << 20
-	size, height := r.Type.Size(), int(r.Shape[0])
-	rowBytes := int(r.Size()) / height
-	first := int(r.done) / rowBytes
-	n := min(max(blockBytes/rowBytes, 1), height-first)
-	if r.block == nil {
-		if r.block, err = hostmem.Make[byte](uint64(n * rowBytes)); err != nil {
-			return err
-		}
-	}
-	// Many columns are read at once where they are short.
-	columns := rowBytes / size
-	stored := make([]byte, (min(max(1<<16/(height*size), 1), columns)-1)*height*size+n*size)
-	perRead := (len(stored)-n*size)/(height*size) + 1
-	for c := 0; c < columns; c += perRead {
-		count := min(perRead, columns-c)
-		if _, err := r.source.ReadAt(stored[:((count-1)*height+n)*size], r.start+int64((c*height+first)*size)); err != nil {
-			return err
-		}
-		for k := range count {
-			at := r.placeInRow(c+k) * size
-			for i := range n {
-				copy(r.block[i*rowBytes+at:][:size], stored[(k*height+i)*size:])
-			}
-		}
-	}
-	r.rows = r.block[:n*rowBytes]
-	r.done += int64(len(r.rows))
-	return nil
-}
-
-// placeInRow turns a Fortran index over the later axes into a C index.
-func (r *Reader) placeInRow(column int) (place int) {
-	for _, n := range r.Shape[1:] {
-		place, column = place*int(n)+column%int(n), column/int(n)
-	}
-	return place
-}
-
-// Floats reads the whole of an f4 or f8 array, narrowing f8.
-func (r *Reader) Floats() ([]float32, error) {
+// CheckFloats refuses an array of integers.
+func (r *Reader) CheckFloats() error {
 	if r.Type != F4 && r.Type != F8 {
-		return nil, inputerr.Errorf("%s: descr: it holds %s, not f4 or f8", r.Path, r.Type)
+		return inputerr.Errorf("%s: descr: it holds %s, not f4 or f8", r.Name, r.Type)
 	}
-	values, err := hostmem.Make[float32](r.Shape.Count())
+	return nil
+}
+
+// Floats reads the whole of an f4 or f8 array, and converts it if need be.
+func Floats[T float32 | float64](r *Reader) ([]T, error) {
+	const blockBytes = 1 << 19
+	if err := r.CheckFloats(); err != nil {
+		return nil, err
+	}
+	values, err := hostmem.Make[T](r.Shape.Count())
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.Path, err)
+		return nil, fmt.Errorf("%s: %w", r.Name, err)
 	}
-	if r.Type == F4 {
+	if r.Type.Size() == memview.Size[T]() {
 		return values, r.Next(memview.Bytes(values))
 	}
 	values = values[:0]
-	for block, err := range r.Blocks(make([]byte, min(r.Size(), 1<<19))) {
-		if err != nil {
+	for block, err := range r.Blocks(make([]byte, min(r.DataBytes(), blockBytes))) {
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		for _, v := range memview.As[float64](block) {
-			values = append(values, float32(v))
+		case r.Type == F4:
+			values = appendConverted(values, memview.As[float32](block))
+		default:
+			values = appendConverted(values, memview.As[float64](block))
 		}
 	}
 	return values, nil
+}
+
+func appendConverted[To, From float32 | float64](dst []To, values []From) []To {
+	for _, v := range values {
+		dst = append(dst, To(v))
+	}
+	return dst
 }

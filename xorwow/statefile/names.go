@@ -55,6 +55,14 @@ func (c Chunk) Name() string {
 	return fmt.Sprintf("QCurandStateMonolithic_%d_%d_%d.bin", c.Count, c.Seed, c.Offset)
 }
 
+// Size is the size of the file in bytes, or MaxUint64 if that overflows.
+func (c Chunk) Size() uint64 {
+	if c.Count > math.MaxUint64/recordBytes {
+		return math.MaxUint64
+	}
+	return c.Count * recordBytes
+}
+
 var nameForm = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:SCurandChunk_(\d{1,9})_(\d+M)|QCurandStateMonolithic|QCurandState|cuRANDWrapper)_(\d+M?)_(\d+)_(\d+)\.bin$`)
 })
@@ -68,10 +76,11 @@ func ParseName(path string) (Chunk, error) {
 	var c Chunk
 	c.Index, _ = strconv.Atoi(cmp.Or(match[1], "-1"))
 	for i, field := range []*uint64{&c.First, &c.Count, &c.Seed, &c.Offset} {
-		var err error
-		if *field, err = count.Parse(cmp.Or(match[2+i], "0")); err != nil {
+		value, err := count.Parse(cmp.Or(match[2+i], "0"))
+		if err != nil {
 			return Chunk{}, fmt.Errorf("%s: %w", path, err)
 		}
+		*field = value
 	}
 	return c, nil
 }

@@ -9,11 +9,15 @@ import (
 
 	"github.com/lockstep/lockstep/internal/hostmem"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/inputfile"
 	"github.com/lockstep/lockstep/xorwow"
 )
 
 // Read returns all the states of one file of either kind, whatever its name.
 func Read(path string) ([]xorwow.State, error) {
+	if err := inputfile.CheckRegular(path); err != nil {
+		return nil, err
+	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -87,8 +91,11 @@ func readFiles(files []File, n uint64) ([]xorwow.State, error) {
 }
 
 func (f File) checkSize() error {
+	if err := inputfile.CheckRegular(f.Path); err != nil {
+		return err
+	}
 	info, err := os.Stat(f.Path)
-	if err == nil && (f.Count > maxStates || uint64(info.Size()) != f.Count*recordBytes) {
+	if err == nil && uint64(info.Size()) != f.Size() {
 		return fmt.Errorf("%s: %w: it has %d bytes, not the %d for each of %d states", f.Path, ErrDamaged, info.Size(), recordBytes, f.Count)
 	}
 	return err
@@ -102,7 +109,8 @@ func readRecords(path string, states []xorwow.State) error {
 	defer file.Close()
 	in, record := bufio.NewReaderSize(file, 1<<20), make([]byte, recordBytes)
 	for i := range states {
-		if _, err = io.ReadFull(in, record); err == nil {
+		_, err := io.ReadFull(in, record)
+		if err == nil {
 			err = states[i].UnmarshalBinary(record)
 		}
 		if err != nil {

@@ -39,7 +39,7 @@ func eachRecords(ctx context.Context, dev backend.Device, c Chunk, take func(rec
 }
 
 // Write makes the file of c in dir, and dir too if need be. A file of that name
-// is replaced only when the new one is whole.
+// is replaced only when the new one is whole. Several processes may write one folder at once.
 func Write(ctx context.Context, dev backend.Device, dir string, c Chunk) error {
 	if c.Index >= 0 && (c.First%million != 0 || c.Count%million != 0) || c.Index < 0 && c.First != 0 {
 		return inputerr.Errorf("chunk: no file name can say %d states from %d: use Plan", c.Count, c.First)
@@ -47,16 +47,21 @@ func Write(ctx context.Context, dev backend.Device, dir string, c Chunk) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	atomicfile.RemoveLeftovers(dir, c.Name())
-	file, err := atomicfile.Create(filepath.Join(dir, c.Name()))
+	path := filepath.Join(dir, c.Name())
+	atomicfile.RemoveLeftovers(path)
+	if err := atomicfile.CheckRoom(path, c.Size()); err != nil {
+		return err
+	}
+	file, err := atomicfile.Create(path)
 	if err != nil {
 		return err
 	}
 	defer file.Discard()
-	if err := eachRecords(ctx, dev, c, func(records []byte) error {
+	err = eachRecords(ctx, dev, c, func(records []byte) error {
 		_, err := file.Write(records)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	return file.Commit()

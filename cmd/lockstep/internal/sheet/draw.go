@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"image/color"
 	"io"
-	"math"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -60,6 +58,8 @@ func Draw(ctx context.Context, w io.Writer, svg bool, files ...*dataset.File) er
 	tiles := draw.Tiles{Rows: 2, Cols: 4, PadX: pad, PadY: pad, PadLeft: pad, PadRight: pad, PadBottom: pad / 2, PadTop: titleHeight}
 	for row := range panels {
 		for column, p := range panels[row] {
+			labelAxis(&p.X)
+			labelAxis(&p.Y)
 			p.Draw(tiles.At(page, column, row))
 		}
 	}
@@ -94,26 +94,9 @@ func drawTitle(page draw.Canvas, all []*summary) {
 	}
 }
 
-// roundTicks gives two to five labels, 1, 2 or 5 times a power of ten apart.
-func roundTicks(low, high float64) (ticks []plot.Tick) {
-	power := math.Pow(10, math.Floor(math.Log10((high-low)/5)))
-	step := 10 * power
-	for _, multiple := range []float64{5, 2} {
-		if (high-low)/(multiple*power) < 5 {
-			step = multiple * power
-		}
-	}
-	for i := math.Ceil(low / step); i*step <= high && len(ticks) < 6; i++ {
-		value := float64(int64(i)) * step // never -0
-		ticks = append(ticks, plot.Tick{Value: value, Label: strconv.FormatFloat(value, 'g', 7, 64)})
-	}
-	return ticks
-}
-
 func newPanel(x, y string) *plot.Plot {
 	p := plot.New()
 	p.X.Label.Text, p.Y.Label.Text = x, y
-	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(roundTicks), plot.TickerFunc(roundTicks)
 	return p
 }
 

@@ -11,6 +11,9 @@ import (
 )
 
 const (
+	// Passes is how often Draw reads each file.
+	Passes = 2
+
 	bins   = 60
 	points = 2000 // in each scatter plot, of each file
 )
@@ -66,7 +69,7 @@ type summary struct {
 func summarise(ctx context.Context, files []*dataset.File) (all []*summary, spans [len(histogrammed)]span, err error) {
 	for _, f := range files {
 		s := &summary{path: f.Path, sample: dataset.NewReservoir[sphoton.Photon](points)}
-		if err := f.EachPhoton(ctx, func(p *sphoton.Photon) {
+		err := f.EachPhoton(ctx, func(p *sphoton.Photon) {
 			if !drawable(p) {
 				s.nonFinite++
 				return
@@ -75,10 +78,12 @@ func summarise(ctx context.Context, files []*dataset.File) (all []*summary, span
 			for i, q := range histogrammed {
 				spans[i].add(q.of(p))
 			}
-		}); err != nil {
+		})
+		if err != nil {
 			return nil, spans, err
 		}
-		if all = append(all, s); s.sample.Seen == 0 {
+		all = append(all, s)
+		if s.sample.Seen == 0 {
 			return nil, spans, inputerr.Errorf("%s holds no photons with finite values", f.Path)
 		}
 	}
@@ -86,7 +91,7 @@ func summarise(ctx context.Context, files []*dataset.File) (all []*summary, span
 		spans[i] = spans[i].opened()
 	}
 	for k, f := range files {
-		if err := f.EachPhoton(ctx, func(p *sphoton.Photon) {
+		err := f.EachPhoton(ctx, func(p *sphoton.Photon) {
 			if !drawable(p) {
 				return
 			}
@@ -94,7 +99,8 @@ func summarise(ctx context.Context, files []*dataset.File) (all []*summary, span
 				place := (histogrammed[i].of(p) - spans[i].low) / (spans[i].high - spans[i].low)
 				all[k].counts[i][min(max(int(place*bins), 0), bins-1)]++
 			}
-		}); err != nil {
+		})
+		if err != nil {
 			return nil, spans, err
 		}
 	}

@@ -1,0 +1,19 @@
+//go:build !linux && !darwin
+
+package atomicfile
+
+import (
+	"os"
+)
+
+// mayWrite leaves it to the file's mode.
+func mayWrite(string) bool { return true }
+
+func claim(string) (release func(), err error) { return func() {}, nil }
+
+// removeIfUnclaimed goes by age, as there are no claims here.
+func removeIfUnclaimed(name string) {
+	if isStale(name) {
+		_ = os.Remove(name)
+	}
+}

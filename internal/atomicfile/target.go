@@ -1,0 +1,73 @@
+package atomicfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/inputerr"
+)
+
+// Target is the file that Create would make or replace for path, with symbolic
+// links followed. It is empty for a pipe or a device. A rename needs only the
+// folder's permission, so a file that may not be written is refused here.
+func Target(path string) (string, error) {
+	old, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return followLinks(path), nil
+	case err != nil:
+		return "", err
+	case old.IsDir():
+		return "", inputerr.Errorf("%s is a folder", path)
+	case !old.Mode().IsRegular():
+		return "", nil
+	case old.Mode().Perm()&0o222 == 0 || !mayWrite(path):
+		return "", inputerr.Errorf("%s is write-protected: remove it, or choose another name", path)
+	}
+	target := followLinks(path)
+	if target != path && strings.HasSuffix(target, " (deleted)") { // as Linux says of a /dev/stdout that has no name
+		return "", nil
+	}
+	return target, nil
+}
+
+// followLinks also follows a link whose target does not exist yet, as a shell's > does.
+func followLinks(path string) string {
+	const maxLinks = 255 // a loop of links has failed in Stat already
+	for range maxLinks {
+		link, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(link) {
+			folder, _ := filepath.Split(path)
+			link = folder + link // cleaning a ".." away would be wrong in a folder that is itself a link
+		}
+		path = link
+	}
+	return path
+}
+
+// folderOf is filepath.Dir without the cleaning.
+func folderOf(path string) string {
+	folder, _ := filepath.Split(path)
+	return folder + "."
+}
+
+// SamePlace reports whether two paths lead to one file, or would if it were made.
+func SamePlace(a, b string) bool {
+	if sameFile(a, b) {
+		return true
+	}
+	a, b = followLinks(a), followLinks(b)
+	return filepath.Base(a) == filepath.Base(b) && sameFile(folderOf(a), folderOf(b))
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}

@@ -1,0 +1,82 @@
+package diff
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/dataset"
+	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/testdev"
+)
+
+var nan, inf = math.NaN(), math.Inf(1)
+
+func file(t *testing.T, values []float64, shape ...uint64) *dataset.File {
+	if shape == nil {
+		shape = []uint64{uint64(len(values))}
+	}
+	path := filepath.Join(t.TempDir(), "a.npy")
+	testdev.Must(0, os.WriteFile(path, append(npy.Header{Type: npy.F8, Shape: shape}.Bytes(), memview.Bytes(values)...), 0o644))
+	f := testdev.Must(dataset.Open(path, StatPasses))
+	t.Cleanup(f.Close)
+	return f
+}
+
+func TestValues(t *testing.T) {
+	a := file(t, []float64{5, 1, 0, nan, inf, 2}, 2, 3)
+	b := file(t, []float64{5, 1 + 0x1p-51, math.Copysign(0, -1), -nan, math.MaxFloat64, 2.5}, 2, 3)
+	for opts, failed := range map[Options]uint64{{}: 5, {Tolerant: true, ULP: 1}: 3, {Tolerant: true, ULP: 2}: 2, {Tolerant: true, Abs: 0.5}: 1} {
+		r := testdev.Must(Values(t.Context(), a, b, opts))
+		if f := r.Fields[0]; r.Failed != failed || f.Differ != 5 || f.NaNs != 1 || f.SignedZeros != 1 || f.WorstItem != 5 {
+			t.Errorf("with %+v: %+v", opts, r)
+		}
+	}
+	if first := testdev.Must(Values(t.Context(), a, b, Options{})).First; first[:14] != "index (0, 1): " {
+		t.Errorf("the first difference is %s", first)
+	}
+	_, err := Values(t.Context(), a, file(t, make([]float64, 6)), Options{})
+	if _, ok := errors.AsType[*ShapeError](err); !ok {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestDistributions(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	// sample is 2000 normals about a mean, of which a share is replaced by an odd value.
+	sample := func(mean, share, odd float64) *dataset.File {
+		values := make([]float64, 2000)
+		for i := range values {
+			values[i] = mean + rng.NormFloat64()
+			if rng.Float64() < share {
+				values[i] = odd
+			}
+		}
+		return file(t, values)
+	}
+	differs := func(a, b *dataset.File) bool {
+		r := testdev.Must(Distributions(t.Context(), a, b, false))
+		if len(r.Warnings) > 0 {
+			t.Error(r.Warnings)
+		}
+		return r.Fields[0].Differs
+	}
+	for _, odd := range []float64{nan, inf, -inf, 1e30, 0} {
+		for _, share := range []float64{0, 0.02, 0.4} {
+			if differs(sample(9, share, odd), sample(9, share, odd)) || !differs(sample(9, share, odd), sample(10, share, odd)) {
+				t.Errorf("the verdict is wrong with a share %v of %v", share, odd)
+			}
+		}
+	}
+	if !differs(sample(9, 0, 0), sample(9, 0.02, nan)) || !differs(sample(9, 0.1, inf), sample(9, 0.1, nan)) || !differs(sample(9, 0, 0), sample(9, 1, nan)) {
+		t.Error("values that are not finite went unnoticed")
+	}
+	if differs(sample(9, 1, nan), sample(9, 1, nan)) || differs(file(t, slices.Repeat([]float64{420}, 99)), file(t, slices.Repeat([]float64{420.0001}, 99))) {
+		t.Error("NaNs, or a constant that is rounded otherwise, were called different")
+	}
+}

@@ -1,0 +1,191 @@
+package qcerenkov
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/inputerr"
+)
+
+// blockGensteps is how many go to the device at a time.
+const blockGensteps = 1 << 13
+
+// step is a genstep that has photons, as the kernel wants it: six 16-byte rows.
+type step struct {
+	Pos                [3]float32
+	Time               float32
+	Delta              [3]float32
+	Length             float32
+	Axis               [3]float32
+	Row                uint32
+	Wavelength         [2]float32
+	BetaInverse        float32
+	MaxSin2            float32
+	MeanPhotons, Speed [2]float32
+	Skipped            uint64 // photons of other gentypes before it
+	_                  uint64
+}
+
+func newStep(g *Genstep, row int, skipped uint64) step {
+	d := g.Delta
+	scale := 1 / cumath.Sqrt(cumath.FMA(d[2], d[2], cumath.FMA(d[0], d[0], d[1]*d[1])))
+	return step{
+		Pos: g.Pos, Time: g.Time, Delta: d, Length: g.Length, Axis: [3]float32{d[0] * scale, d[1] * scale, d[2] * scale},
+		Row: uint32(row), Wavelength: g.Wavelength, BetaInverse: g.BetaInverse, MaxSin2: g.MaxSin2,
+		MeanPhotons: g.MeanPhotons, Speed: [2]float32{g.SpeedBefore, g.SpeedAfter}, Skipped: skipped,
+	}
+}
+
+// builder makes an Event from blocks of gensteps. The device gets each step, and
+// in Starts the place of each step's first photon and then the number of photons.
+type builder struct {
+	*Event
+	checker   checker
+	surprises surprises
+	skipOther bool
+
+	seen, uploaded int // gensteps, and steps
+	steps          []step
+	ends           []uint64 // the places at which those steps end
+	others         map[uint32]tally
+	fault          error // of the first genstep that is refused
+}
+
+// tally counts some gensteps.
+type tally struct{ first, count int }
+
+func (t *tally) add(genstep int) {
+	if t.count == 0 {
+		t.first = genstep
+	}
+	t.count++
+}
+
+// newBuilder makes room for up to maxSteps gensteps that have Cerenkov photons.
+func newBuilder(dev backend.Device, maxSteps int, media *Media, opts EventOptions) (*builder, error) {
+	switch {
+	case media == nil || media.width == 0:
+		return nil, inputerr.Errorf("media: none given")
+	case opts.Lookup != ExactLookup && opts.Lookup != TextureLookup:
+		return nil, inputerr.Errorf("lookup: %d is unknown", opts.Lookup)
+	}
+	b := &builder{
+		Event:     &Event{dev: dev},
+		checker:   checker{media, opts.Lookup, map[int]extremaTree{}},
+		surprises: surprises{media: media, lookup: opts.Lookup},
+		skipOther: opts.SkipOther,
+		others:    map[uint32]tally{},
+	}
+	if err := b.allocate(maxSteps, media, opts.Lookup); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return b, nil
+}
+
+func (b *builder) allocate(maxSteps int, m *Media, lookup IndexLookup) (err error) {
+	a := &b.args.Run
+	a.Low, a.Spacing, a.Width = m.domain.Low, m.domain.Step, uint32(m.width)
+	a.Steps, err = backend.Alloc[step](b.dev, "gensteps", maxSteps)
+	if err != nil {
+		return err
+	}
+	a.Starts, err = backend.Alloc[uint64](b.dev, "genstep starts", maxSteps+1)
+	if err != nil {
+		return err
+	}
+	if lookup == TextureLookup {
+		sampler := backend.TextureOptions{Filter: cumath.Linear, Address: cumath.Wrap, Normalized: true}
+		b.args.Table, err = backend.NewTexture(b.dev, "refractive index", m.width, m.height(), m.index, sampler)
+	} else {
+		a.Index, err = backend.AllocFrom(b.dev, "refractive index", m.index)
+	}
+	return err
+}
+
+// add fails only if the device does. What is wrong with the gensteps waits for
+// finish, so that its error can count all those of other gentypes.
+func (b *builder) add(block []Genstep) error {
+	b.steps, b.ends = b.steps[:0], b.ends[:0]
+	for i := range block {
+		g := &block[i]
+		switch {
+		case g.makesLight() && b.fault == nil:
+			b.fault = b.addStep(g)
+		case g.NumPhoton > 0 && !g.IsCerenkov() && !b.skipOther:
+			b.noteOther(g.Gentype)
+		}
+		b.surprises.checkCount(b.seen, g)
+		b.ids += uint64(g.NumPhoton)
+		b.seen++
+	}
+	a := &b.args.Run
+	err := errors.Join(uploadAt(a.Steps, b.uploaded, b.steps), uploadAt(a.Starts, b.uploaded+1, b.ends))
+	b.uploaded += len(b.steps)
+	return err
+}
+
+func uploadAt[T any](dst backend.Buffer[T], at int, values []T) error {
+	part, err := dst.Slice(at, at+len(values))
+	if err != nil {
+		return err
+	}
+	return part.Upload(values)
+}
+
+func (b *builder) addStep(g *Genstep) error {
+	row, err := b.checker.check(g)
+	if err != nil {
+		return inputerr.Errorf("genstep %d: %w", b.seen, err)
+	}
+	s := newStep(g, row, b.ids-b.photons)
+	b.surprises.checkStep(b.seen, &s)
+	last := len(b.runs) - 1
+	if last < 0 || b.runs[last].id-b.runs[last].place != s.Skipped {
+		b.runs = append(b.runs, idRun{b.ids, b.photons})
+	}
+	b.photons += uint64(g.NumPhoton)
+	b.steps = append(b.steps, s)
+	b.ends = append(b.ends, b.photons)
+	return nil
+}
+
+func (b *builder) noteOther(gentype uint32) {
+	const mostGentypes = 64 // a file of something else has as many as rows
+	t, known := b.others[gentype]
+	if known || len(b.others) < mostGentypes {
+		t.add(b.seen)
+		b.others[gentype] = t
+	}
+}
+
+func (b *builder) describeOthers() error {
+	const shown = 8
+	var list []string
+	gentypes := slices.Sorted(maps.Keys(b.others))
+	for _, gentype := range gentypes[:min(len(gentypes), shown)] {
+		t := b.others[gentype]
+		list = append(list, fmt.Sprintf("%d of gentype %d, from genstep %d", t.count, gentype, t.first))
+	}
+	return fmt.Errorf("gentype: some rows are %w: %s", ErrOtherGentype, strings.Join(list, "; "))
+}
+
+// finish returns the event, or closes it.
+func (b *builder) finish() (*Event, error) {
+	if len(b.others) > 0 {
+		b.fault = b.describeOthers()
+	}
+	a := &b.args.Run
+	steps, stepsErr := a.Steps.Slice(0, b.uploaded)
+	starts, startsErr := a.Starts.Slice(0, b.uploaded+1)
+	if err := errors.Join(b.fault, stepsErr, startsErr); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	a.Steps, a.Starts = steps, starts
+	b.warnings = b.surprises.warnings()
+	return b.Event, nil
+}

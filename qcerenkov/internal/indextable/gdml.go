@@ -1,0 +1,191 @@
+package indextable
+
+import (
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	// gdmlSign also matches the part of a geometry that holds only its materials.
+	gdmlSign = pattern(`(?i)<(gdml|materials|define)[\s>]`)
+	// address is how Geant4 ends the names that it writes.
+	address = pattern(`(?i)0x[0-9a-f]+$`)
+)
+
+// geometry is what a GDML file says of refractive indices.
+type geometry struct {
+	matrices  map[string]matrix
+	materials []material // those that have a RINDEX
+}
+
+type matrix struct{ columns, values string }
+
+type material struct{ name, matrix string }
+
+func withoutAddress(name string) string { return address().ReplaceAllString(name, "") }
+
+// readGDML reads the matrix to which a material's RINDEX property refers.
+func readGDML(r io.Reader, opts Options) (extract, error) {
+	g, err := parseGeometry(r)
+	if err != nil {
+		return extract{}, err
+	}
+	chosen, err := g.choose(opts.Material)
+	if err != nil {
+		return extract{}, err
+	}
+	m, defined := g.matrices[chosen.matrix]
+	if !defined {
+		return extract{}, fmt.Errorf("the RINDEX of %.60q is the matrix %.60q, which this file does not define", chosen.name, chosen.matrix)
+	}
+	rows, units, err := m.rows(opts)
+	if err != nil {
+		return extract{}, fmt.Errorf("the matrix %.60q: %w", chosen.matrix, err)
+	}
+	return extract{
+		rows:   rows,
+		origin: fmt.Sprintf("n is the RINDEX of %.60q, against the energy in %s", withoutAddress(chosen.name), strings.Join(units, " and ")),
+		hint:   fmt.Sprintf(" (in the matrix %.60q)", chosen.matrix),
+	}, nil
+}
+
+func parseGeometry(r io.Reader) (*geometry, error) {
+	decoder := xml.NewDecoder(r)
+	decoder.Strict = false // an entity that stands for another file is left as it is
+	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	g := &geometry{matrices: map[string]matrix{}}
+	owner := "" // the open material: a surface has properties too
+	for {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return g, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("GDML: %w", err)
+		}
+		switch element := token.(type) {
+		case xml.StartElement:
+			name := attribute(element, "name")
+			switch strings.ToLower(element.Name.Local) {
+			case "matrix":
+				g.matrices[name] = matrix{attribute(element, "coldim"), attribute(element, "values")}
+			case "material":
+				owner = name
+			case "property":
+				if owner != "" && strings.EqualFold(withoutAddress(name), "RINDEX") {
+					g.materials = append(g.materials, material{owner, attribute(element, "ref")})
+				}
+			}
+		case xml.EndElement:
+			if strings.EqualFold(element.Name.Local, "material") {
+				owner = ""
+			}
+		}
+	}
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if strings.EqualFold(a.Name.Local, name) {
+			return strings.TrimSpace(a.Value)
+		}
+	}
+	return ""
+}
+
+func (g *geometry) choose(wanted string) (material, error) {
+	if len(g.materials) == 0 {
+		return material{}, errors.New("there is no refractive index in it: no material has the property RINDEX, and other files that it includes are not read")
+	}
+	var names, shortNames []string
+	for _, m := range g.materials {
+		names = append(names, m.name)
+		shortNames = append(shortNames, withoutAddress(m.name))
+	}
+	if wanted == "" && len(names) == 1 {
+		return g.materials[0], nil
+	}
+	if wanted == "" {
+		return material{}, fmt.Errorf("it has the refractive indices of %s, so %w", quoted(shortNames), ErrMaterial)
+	}
+	matches := closestMatches(names, func(name string) bool { return name == wanted },
+		func(name string) bool { return withoutAddress(name) == wanted },
+		func(name string) bool {
+			return strings.EqualFold(name, wanted) || strings.EqualFold(withoutAddress(name), wanted)
+		})
+	switch len(matches) {
+	case 0:
+		return material{}, fmt.Errorf("material: %.60q is not among those that have a RINDEX: %s", wanted, quoted(shortNames))
+	case 1:
+		return g.materials[slices.Index(names, matches[0])], nil
+	}
+	return material{}, fmt.Errorf("material: %.60q could be any of %s: give the whole name", wanted, quoted(matches))
+}
+
+// closestMatches is the items that pass the first of some ever looser tests that any passes.
+func closestMatches[T any](items []T, tests ...func(T) bool) []T {
+	for _, test := range tests {
+		matches := keep(items, test)
+		if len(matches) > 0 {
+			return matches
+		}
+	}
+	return nil
+}
+
+// keep is a new slice of the items that pass a test.
+func keep[T any](items []T, test func(T) bool) (kept []T) {
+	for _, item := range items {
+		if test(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// rows also lists the units of the energies.
+func (m matrix) rows(opts Options) (rows []row, units []string, err error) {
+	values := listed(joinStars(m.values))
+	switch {
+	case m.columns != "2":
+		return nil, nil, fmt.Errorf("coldim is %.20q, but a RINDEX has 2 columns", m.columns)
+	case len(values)%2 != 0 || len(values) > 2*maxRows:
+		return nil, nil, fmt.Errorf("its %d values are not up to %d pairs of an energy and an index", len(values), maxRows)
+	}
+	for pair := range slices.Chunk(values, 2) {
+		energy, unit, err := parseEnergy(pair[0])
+		if err != nil {
+			return nil, nil, err
+		}
+		index, err := strconv.ParseFloat(pair[1], 64)
+		if err != nil {
+			return nil, nil, fmt.Errorf("the expression %.60q is not read: write the index as a number", pair[1])
+		}
+		if err := opts.checkUnit(unit, "GDML"); err != nil {
+			return nil, nil, err
+		}
+		if !slices.Contains(units, string(unit)) {
+			units = append(units, string(unit))
+		}
+		rows = append(rows, newRow(place{"pair", len(rows) + 1}, energy, unit, index))
+	}
+	return rows, units, nil
+}
+
+// parseEnergy reads a number of MeV, or a number times a unit of energy.
+func parseEnergy(value string) (float64, Unit, error) {
+	number, factor, hasFactor := strings.Cut(value, "*")
+	unit := megaElectronVolt
+	if hasFactor {
+		unit = unitNamed(factor)
+	}
+	energy, err := strconv.ParseFloat(number, 64)
+	if err != nil || !unit.isEnergy() {
+		return 0, "", fmt.Errorf("the expression %.60q is not read: write the energy as a number of MeV, or as in 2.5*eV", value)
+	}
+	return energy, unit, nil
+}

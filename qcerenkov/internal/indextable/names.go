@@ -1,0 +1,141 @@
+package indextable
+
+import (
+	"slices"
+	"strings"
+)
+
+// role is what a column holds, to judge by its name.
+type role int
+
+const (
+	roleUnknown    role = iota
+	roleAxis            // a wavelength or an energy
+	roleAxisUnit        // something in nm, eV or the like, which is the axis if nothing is named so
+	roleIndex           // a refractive index
+	roleDerived         // a group index, an error or a square: an index only if it is asked for, or alone
+	roleNeverIndex      // the extinction k, or anything with a unit
+	roleMaterial        // the name of each row's material
+)
+
+var (
+	axisWords       = []string{"wl", "wavelength", "wavelengths", "wave", "lambda", "λ", "energy", "energies"}
+	indexWords      = []string{"n", "rindex", "ri", "ior", "index", "refractive", "refractiveindex", "refraction"}
+	derivedWords    = []string{"group", "ng", "dn", "δn", "δ", "delta", "err", "error", "sigma", "σ", "std", "stdev", "unc", "uncertainty", "squared"}
+	extinctionWords = []string{"extinction", "kappa", "κ", "imag", "imaginary", "im"}
+	materialWords   = []string{"material", "medium", "substance", "name"}
+
+	// suffixUnits are units wherever they end a name, and bracketUnits only in brackets.
+	suffixUnits  = []string{"m", "cm", "mm", "km", "ns", "ps", "mev", "percent", "pct"}
+	bracketUnits = []string{
+		"s", "ms", "us", "µs", "μs", "å", "angstrom", "meter", "meters", "metre", "metres", "inch", "hz", "ghz", "thz", "deg", "degrees", "rad", "sr",
+		"g", "kg", "mol", "l", "barn", "db", "w", "mw", "j", "v", "pa", "bar", "k", "c", "ppm", "counts", "photons", "per",
+	}
+
+	bracketed = pattern(`[(\[{]([^)\]}]*)[)\]}]`)
+	// derivedForm matches n_g, n-1, n^2 and n², in lower case.
+	derivedForm = pattern(`(^|\PL)n(\s?_?\(?g\b|\s*[-−]\s*1\b|\s*(\^|\*\*)\s*2|²)`)
+	// afterNumber matches a name that ends in a quantity, as "n at 5 cm" does.
+	afterNumber = pattern(`\d\s*\pL+$`)
+)
+
+func roleOf(name string) role {
+	lower := strings.ToLower(name)
+	all := words(lower)
+	has := func(wanted []string) bool {
+		return slices.ContainsFunc(all, func(word string) bool { return slices.Contains(wanted, word) })
+	}
+	if len(all) == 0 {
+		return roleUnknown
+	}
+	isAxis := has(axisWords) || all[0] == "e" && (len(all) == 1 || unitsIn(name) != nil)
+	switch {
+	case has(derivedWords) && (isAxis || hasUnit(name)):
+		return roleNeverIndex
+	case isAxis && !slices.Contains(indexWords, all[0]): // n(λ) is an index
+		return roleAxis
+	case unitsIn(name) != nil:
+		return roleAxisUnit
+	case all[0] == "k" && !isGlass(name) || has(extinctionWords) || hasUnit(name):
+		return roleNeverIndex
+	case has(derivedWords) || derivedForm().MatchString(lower):
+		return roleDerived
+	case has(indexWords):
+		return roleIndex
+	case slices.Contains(materialWords, all[0]):
+		return roleMaterial
+	}
+	return roleUnknown
+}
+
+// isGlass tells a name such as K9 from the extinction k.
+func isGlass(name string) bool { return len(name) > 1 && '0' <= name[1] && name[1] <= '9' }
+
+// hasUnit reports whether a name ends in a unit or has one in brackets.
+func hasUnit(name string) bool {
+	for _, match := range bracketed().FindAllStringSubmatch(name, -1) {
+		if isUnit(match[1]) {
+			return true
+		}
+	}
+	all := words(strings.ToLower(name))
+	if len(all) < 2 || afterNumber().MatchString(name) || len(all) == 2 && all[0] == "n" { // n_m has a subscript
+		return strings.HasSuffix(name, "%") && !strings.ContainsAny(name, "0123456789")
+	}
+	return slices.Contains(suffixUnits, all[len(all)-1])
+}
+
+// isUnit reports whether text is a unit, such as "m" or "1/cm". A quantity, such as "20 C", is not.
+func isUnit(text string) bool {
+	text = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "1/")
+	if text == "" || '0' <= text[0] && text[0] <= '9' {
+		return false
+	}
+	all := words(text)
+	isOther := func(word string) bool {
+		return unitNamed(word) == "" && !slices.Contains(suffixUnits, word) && !slices.Contains(bracketUnits, word)
+	}
+	return text == "%" || len(all) > 0 && !slices.ContainsFunc(all, isOther)
+}
+
+// isUnitRow reports whether cells are the units of the header above them, as "nm, -, -" are.
+func isUnitRow(cells []string) bool {
+	none := []string{"", "1", "none", "a.u.", "au", "arb", "unitless", "dimensionless", "n/a"}
+	units := 0
+	for _, cell := range cells {
+		bare := strings.ToLower(strings.Trim(cell, "()[] "))
+		switch {
+		case bare != "k" && isUnit(bare):
+			units++
+		case !isBlankOrRule(bare) && !slices.Contains(none, bare):
+			return false
+		}
+	}
+	return units > 0
+}
+
+// groupWords joins the words of a header that only single blanks split into the
+// names of its columns: "photon energy (eV) refractive index" has two.
+func groupWords(tokens []string) (names []string) {
+	var (
+		leading  = []string{"photon", "vacuum", "optical", "wave", "refractive", "group", "phase", "of", "in", "at", "/"}
+		trailing = []string{"of", "in", "at", "/", "length", "coefficient"}
+	)
+	previous, open := "", 0
+	for _, token := range tokens {
+		lower := strings.ToLower(token)
+		belongs := open > 0 || strings.IndexAny(token, "([{/") == 0 ||
+			slices.Contains(leading, previous) || slices.Contains(trailing, lower) ||
+			unitNamed(token) != "" && roleOf(previous) == roleAxis
+		if belongs && len(names) > 0 {
+			names[len(names)-1] += " " + token
+		} else {
+			names = append(names, token)
+		}
+		previous = lower
+		for _, pair := range []string{"()", "[]"} {
+			open += strings.Count(token, pair[:1]) - strings.Count(token, pair[1:])
+		}
+	}
+	return names
+}
