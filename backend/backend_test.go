@@ -7,7 +7,9 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
@@ -135,4 +137,61 @@ func TestMemoryLimit(t *testing.T) {
 	if _, err := backend.Collect[uint64](t.Context(), dev, 1<<50, nil); !errors.Is(err, backend.ErrOutOfMemory) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestTheWrongItemsPerThreadIsRefusedWithoutAGPU(t *testing.T) {
+	ptx := layout.ItemsNote("k") + "4\n" + stubPTX[scaleArgs]("k")
+	run := func(n int) error {
+		return backend.NewKernel("k", ptx, func(backend.Range, *scaleArgs) {}, backend.ItemsPerThread(n)).Run(t.Context(), Open(t, "cpu"), 1, scaleArgs{})
+	}
+	if err := run(2); run(4) != nil || !errors.Is(err, backend.ErrKernel) || !strings.Contains(err.Error(), "ItemsPerThread(4), not 2") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFillOrATwinThatNeverReturnsIsAnError(t *testing.T) {
+	dev := Open(t, "cpu")
+	for cause, leave := range map[string]func(){"oops": func() { panic("oops") }, "Goexit": runtime.Goexit} {
+		twin := backend.NewKernel("k", stubPTX[scaleArgs]("k"), func(backend.Range, *scaleArgs) { leave() })
+		_, fillErr := Gather(backend.Batches(t.Context(), dev, 1000, 10, func(_ context.Context, _ backend.Buffer[uint32], first uint64) error {
+			if first == 500 {
+				leave()
+			}
+			return nil
+		}))
+		for _, err := range []error{fillErr, twin.Run(t.Context(), dev, 1, scaleArgs{}), twin.Run(t.Context(), dev, 1<<20, scaleArgs{})} {
+			if !errors.Is(err, backend.ErrKernel) || !strings.Contains(err.Error(), cause) {
+				t.Errorf("%s: got %v", cause, err)
+			}
+		}
+	}
+}
+
+func TestASlowTwinGetsSmallSlabsAndStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var done, largest atomic.Int64
+	slow := backend.NewKernel("k", stubPTX[scaleArgs]("k"), func(r backend.Range, _ *scaleArgs) {
+		largest.Store(max(largest.Load(), int64(r.Hi-r.Lo)))
+		for range r.Hi - r.Lo {
+			time.Sleep(5 * time.Millisecond)
+			if done.Add(1) == 20 {
+				cancel()
+			}
+		}
+	})
+	if err := slow.Run(ctx, Open(t, "cpu"), 4000, scaleArgs{}); !errors.Is(err, context.Canceled) || largest.Load() > 4 || done.Load() == 4000 {
+		t.Errorf("got %v after %d items, in slabs of up to %d", err, done.Load(), largest.Load())
+	}
+
+	// A run that has nothing left to stop still reports that it was late.
+	ctx, cancel = context.WithCancel(t.Context())
+	late := backend.NewKernel("k", stubPTX[scaleArgs]("k"), func(backend.Range, *scaleArgs) { cancel() })
+	if err := late.Run(ctx, Open(t, "cpu"), 1, scaleArgs{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAZeroKernelIsRefused(t *testing.T) {
+	Refused(t, new(backend.Kernel[scaleArgs]).Run(t.Context(), Open(t, "cpu"), 1, scaleArgs{}), "NewKernel")
 }

@@ -19,7 +19,7 @@ func Grain(n int) Option { return Option{grain: n} }
 // QuickItems promises that, whatever the arguments, a grain of items takes a
 // core well under a second, and a whole run takes a GPU no longer. A run then
 // starts at full size, rather than by timing a few items, which saves some
-// microseconds. Its twin gets whole grains, and may run on the caller's goroutine.
+// microseconds. Its twin may run on the caller's goroutine.
 func QuickItems() Option { return Option{quickItems: true} }
 
 const defaultGrain = 4096

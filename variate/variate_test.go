@@ -2,11 +2,14 @@ package variate_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding"
+	"encoding/json"
 	"fmt"
 	"log"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	exprand "golang.org/x/exp/rand" //nolint:staticcheck // users of older gonum still have it
@@ -15,6 +18,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/memview"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/variate"
@@ -199,4 +203,76 @@ func Example() {
 	words, err := philox.Generate(context.Background(), dev, variate.Uint32, variate.Options{Streams: 2, Length: 2})
 	fmt.Printf("%08x %v\n", words, err)
 	// Output: [6627e8d5 e169c58d 844515e1 f08d6eaa] <nil>
+}
+
+// The digests are of cuRAND 10.4's host API on an H100, from benchmarks/curand_record.cu with seed 5.
+func TestLaterCallsOnAHostGenerator(t *testing.T) {
+	Each(t, func(t *testing.T, dev backend.Device) {
+		call := func(generator, dist string, opts variate.Options) []byte {
+			opts.Seed, opts.HostOrder = 5, true
+			switch generator + " " + dist {
+			case "philox uint32":
+				return memview.Bytes(Must(philox.Generate(t.Context(), dev, variate.Uint32, opts)))
+			case "philox uniform64":
+				return memview.Bytes(Must(philox.Generate(t.Context(), dev, variate.Uniform64, opts)))
+			case "xorwow uniform64":
+				return memview.Bytes(Must(xorwow.Generate(t.Context(), dev, variate.Uniform64, opts)))
+			case "philox normal":
+				return memview.Bytes(Must(philox.Generate(t.Context(), dev, variate.Normal, opts)))
+			}
+			return memview.Bytes(Must(xorwow.Generate(t.Context(), dev, variate.Dist[float32](dist), opts)))
+		}
+		// Calls of one function, for 5001, 9003 and 11 values: First is the values so far.
+		for name, want := range map[string]string{
+			"philox uint32":    "9f13cd7c76d489a89ce767012cf793966076f733de56424ebb4f4ed736fb932d",
+			"philox uniform64": "276cb93d42d7f8285f5a4b602b4f218bd8b76e7f5c16ecdaef9753c269fc60ab",
+			"philox normal":    "ffaab8503f08f5efc99e7005baff11784fcf72d165a90fd5d7e280cb13ef19ac",
+			"xorwow uniform":   "1cc1cba49361d6e2b87136a9f2460a592a55d035f51484e92ae0f4ab7e1a3663",
+			"xorwow uniform64": "259b94e3b4558d154d581a302243ad885d75869f6aa9e883fc631c1eb04f2df7",
+		} {
+			generator, dist, _ := strings.Cut(name, " ")
+			sum, first := sha256.New(), uint64(0)
+			for _, n := range []uint64{5001, 9003, 11} {
+				sum.Write(call(generator, dist, variate.Options{First: first, Count: n}))
+				first += n
+			}
+			if got := fmt.Sprintf("%x", sum.Sum(nil)); got != want {
+				t.Errorf("three calls of %s give %s", name, got)
+			}
+		}
+		// Another function after 5001 uniforms: Offset is the values so far.
+		for name, want := range map[string]string{
+			"xorwow uniform64 9003": "7fd8f2b578c96f81f20c9aa4fe60989a8646ff21fa97a84b72f471bc56f488d5",
+			"philox uniform64 9003": "dd90aead611bdfb8cc2699a3bf7ded67a1ea18ad7ff9307fb883689c7faff318",
+			"philox normal 9003":    "2ff09c3a8d775295a3c9bef7a619e549253ba5c0661ea8f3e6dada943f3281c0",
+			"xorwow normal 9004":    "cf1e9baa4934a3d559b54f5d8af1059d1f326916b39239e83ce8675b798085dc",
+		} {
+			var generator, dist string
+			opts := variate.Options{Offset: 5001}
+			Must(fmt.Sscan(name, &generator, &dist, &opts.Count))
+			if got := fmt.Sprintf("%x", sha256.Sum256(call(generator, dist, opts))); got != want {
+				t.Errorf("%s after uniforms gives %s", name, got)
+			}
+		}
+	})
+}
+
+func TestAStateSurvivesJSON(t *testing.T) {
+	type checkpoint struct {
+		Philox philox.State
+		XORWOW *xorwow.State
+	}
+	saved := checkpoint{*philox.New(1, 2, 3), xorwow.New(4, 5, 6)}
+	saved.Philox.Normal() // each now holds a spare normal
+	saved.XORWOW.Normal()
+	var restored checkpoint
+	Must(0, json.Unmarshal(Must(json.Marshal(saved)), &restored))
+	for range 9 {
+		SameBits(t, []float32{restored.Philox.Normal(), restored.XORWOW.Normal()}, []float32{saved.Philox.Normal(), saved.XORWOW.Normal()})
+	}
+	for _, lost := range []string{`{"Philox": {}}`, `{"XORWOW": "00"}`, `{"XORWOW": ` + string(Must(json.Marshal(saved.Philox))) + `}`} {
+		if json.Unmarshal([]byte(lost), &restored) == nil {
+			t.Errorf("%s was taken for a state", lost)
+		}
+	}
 }

@@ -92,7 +92,7 @@ func TestEachDriverCallFailsInTurn(t *testing.T) {
 	}
 	goroutines := runtime.NumGoroutine()
 	for i := range all {
-		calls, leaked, err := failAt(t, library, i, 719)
+		calls, leaked, err := failAt(t, library, i, 999)
 		if !errors.Is(err, backend.ErrDriver) || errors.Is(err, backend.ErrUnavailable) || !strings.Contains(err.Error(), calls[i]+": STANDIN_ERROR: the stand-in was told to fail") {
 			t.Errorf("call %d, %s: got %v", i, calls[i], err)
 		}
@@ -123,7 +123,10 @@ func TestDriverFaultsAreExplained(t *testing.T) {
 		{"cuInit", 100, backend.ErrUnavailable, "CUDA is not available: cuInit"},
 		{"cuMemAlloc", 2, backend.ErrOutOfMemory, `alloc "batch" (65536 bytes): cuMemAlloc: CUDA_ERROR_OUT_OF_MEMORY`},
 		{"cuMemHostRegister", 2, backend.ErrOutOfMemory, `pin "batch"`},
-		{"cuModuleLoadDataEx", 222, backend.ErrKernel, "the driver supports CUDA 11.8 but the PTX needs CUDA 12.4"},
+		{"cuModuleLoadDataEx", 222, backend.ErrKernel, "the driver supports CUDA 12.4 but the PTX needs CUDA 12.4: update the driver"},
+		{"cuModuleLoadDataEx", 221, backend.ErrKernel, "libnvidia-ptxjitcompiler.so"},
+		{"cuModuleLoadDataEx", 223, backend.ErrKernel, "unset CUDA_DISABLE_PTX_JIT"},
+		{"cuInit", 34, backend.ErrUnavailable, "the toolkit's stub"},
 		{"cuLaunchKernel", 719, backend.ErrDriver, `run "torch": cuLaunchKernel`},
 		{"cuMemcpyDtoHAsync", 700, backend.ErrDriver, `download "batch"`},
 	} {
@@ -164,5 +167,61 @@ func TestDriverCallsBindTheContextOnAnyThread(t *testing.T) {
 	}
 	if err := errors.Join(group.Wait(), dev.Close()); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAPoisonedContextIsReportedOnceAndIsTheCauseOfLaterFailures(t *testing.T) {
+	library := buildLibrary(t, "testdata/standin.c")
+	all, _, _ := failAt(t, library, -1, 0)
+	for _, code := range []int{700, 702, 716, 719} {
+		_, _, err := failAt(t, library, slices.Index(all, "cuLaunchKernel"), code)
+		if text := fmt.Sprint(err); strings.Count(text, "STANDIN_ERROR") != 1 || !strings.Contains(text, "until the process is started again") {
+			t.Errorf("%d: got %v", code, err)
+		}
+
+		t.Setenv("STANDIN_FAIL", fmt.Sprint(slices.Index(all, "cuMemAlloc"), code))
+		driver, err := open(library, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		dev := backend.NewDevice(driver)
+		_, first := backend.Alloc[uint32](dev, "first", 1)
+		_, allocErr := backend.Alloc[uint32](dev, "second", 1)
+		_, usageErr := dev.Usage()
+		_, textureErr := backend.NewTexture(dev, "third", 1, 1, []float32{1}, backend.TextureOptions{})
+		for _, later := range []error{allocErr, usageErr, textureErr} {
+			cause, ok := errors.AsType[*backend.DriverError](later)
+			if first == nil || !ok || cause.Code != code || cause.Call != "cuMemAlloc" || !strings.Contains(later.Error(), "lost to an earlier fault") {
+				t.Errorf("%d: after %v: %v", code, first, later)
+			}
+		}
+		if err := dev.Close(); err != nil {
+			t.Errorf("%d: Close: %v", code, err)
+		}
+	}
+}
+
+func TestMemoryThatCannotBeRegisteredStaysPageable(t *testing.T) {
+	library := buildLibrary(t, "testdata/standin.c")
+	all, _, _ := failAt(t, library, -1, 0)
+	calls, leaked, err := failAt(t, library, slices.Index(all, "cuMemHostRegister"), 801)
+	if err != nil || leaked != 0 || slices.Contains(calls, "cuMemHostUnregister") {
+		t.Errorf("got %v, and %d leaked, after %v", err, leaked, calls)
+	}
+}
+
+func TestAnOldCardOrDriverIsRefusedOnOpening(t *testing.T) {
+	library := buildLibrary(t, "testdata/standin.c")
+	t.Setenv("STANDIN_CAPABILITY", "6")
+	if _, err := open(library, 0); !errors.Is(err, backend.ErrUnavailable) || !strings.Contains(err.Error(), "compute capability is 6.0, and 7.0") {
+		t.Errorf("an old card: %v", err)
+	}
+	if infos, err := list(library); len(infos) > 0 || !errors.Is(err, backend.ErrUnavailable) {
+		t.Errorf("an old card is listed as %v, %v", infos, err)
+	}
+	t.Setenv("STANDIN_CAPABILITY", "7")
+	t.Setenv("STANDIN_VERSION", "11080")
+	if _, err := open(library, 0); !errors.Is(err, backend.ErrDriver) || !strings.Contains(err.Error(), "too old: it supports CUDA 11.8") {
+		t.Errorf("an old driver: %v", err)
 	}
 }

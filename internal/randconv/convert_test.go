@@ -22,7 +22,7 @@ func TestVectorConversionsMatchPortableAtTheEdges(t *testing.T) {
 		words = append(words, i*0x9E3779B9, i<<14|i>>4)
 	}
 	for _, path := range cpu.Paths()[1:] {
-		for _, form := range []Form{Uniforms, Normals, Uniforms64} {
+		for _, form := range []Form{Uniforms, Normals, HostNormals, Uniforms64} {
 			got, want := slices.Clone(words), slices.Clone(words)
 			form.Convert(path, got)
 			form.Convert(backend.Portable, want)

@@ -1,21 +1,70 @@
 // A stand-in for libcuda whose memory is the host's and whose kernels do nothing.
-//   STANDIN_FAIL="N CODE"  call number N since cuInit returns CODE
+//   STANDIN_FAIL="N CODE"  call number N since cuInit returns CODE; if that poisons a context, so do all that use it later
 //   STANDIN_LOG=PATH       gets a line for each call: its name, the things it took (1) or gave back (-1), and its result
+//   STANDIN_LAUNCHES=PATH  gets a line for each launch: its entry, grid, block, shared bytes, items, and arguments in hex
+//   STANDIN_LAUNCH_MS      how long a launch takes
+//   STANDIN_VERSION        the CUDA version, by default 12040
+//   STANDIN_CAPABILITY     the major compute capability, by default 9
 #include "../abi.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-static atomic_int calls;
+static atomic_int calls, poison;
 static _Thread_local int bound;
+
+static int setting(const char *name, int otherwise) {
+	const char *value = getenv(name);
+	return value && *value ? atoi(value) : otherwise;
+}
+
+// The numbers are spelled out, to hold abi.h to them.
+static int poisons(int code) { return code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719); }
+
+static int attribute_of_card(int attribute) {
+	switch (attribute) {
+	case 16: return 2;    // multiprocessors
+	case 39: return 2048; // threads of each
+	case 75: return setting("STANDIN_CAPABILITY", 9);
+	}
+	return 0;
+}
+
+// A function is its entry in the text of its module. As in the driver, that says how many bytes of arguments are read.
+static const char *find_entry(const char *ptx, const char *entry) {
+	char heading[300];
+	snprintf(heading, sizeof heading, ".entry %s(", entry);
+	return strstr(ptx, heading);
+}
+
+static void launch(const char *function, const unsigned sizes[7], void **parameters) {
+	const char *path = getenv("STANDIN_LAUNCHES");
+	FILE *log = path ? fopen(path, "a") : NULL;
+	if (log) {
+		char entry[256];
+		int bytes = 0;
+		sscanf(function, ".entry %255[^(]", entry);
+		sscanf(strstr(function, "_param_1["), "_param_1[%d]", &bytes);
+		fprintf(log, "%s", entry);
+		for (int i = 0; i < 7; i++) fprintf(log, " %u", sizes[i]);
+		const long long *items = parameters[0];
+		fprintf(log, " %lld %lld ", items[0], items[1]);
+		for (int i = 0; i < bytes; i++) fprintf(log, "%02x", ((const unsigned char *)parameters[1])[i]);
+		fprintf(log, "\n");
+		fclose(log);
+	}
+	usleep(1000 * setting("STANDIN_LAUNCH_MS", 0));
+}
 
 static int enter(const char *name, int taken, int needs_context) {
 	const char *fail = getenv("STANDIN_FAIL"), *path = getenv("STANDIN_LOG");
 	int at = -1, code = 0;
 	if (fail) sscanf(fail, "%d %d", &at, &code);
-	int result = calls++ == at ? code : needs_context && !bound ? 201 : 0;
+	int result = calls++ == at ? code : needs_context && !bound ? 201 : needs_context ? poison : 0;
+	if (poisons(result)) poison = result;
 	FILE *log = path ? fopen(path, "a") : NULL;
 	if (log) {
 		fprintf(log, "%s %d %d\n", name, result && taken > 0 ? 0 : taken, result);
@@ -35,7 +84,7 @@ static int enter(const char *name, int taken, int needs_context) {
 #define V2(name, taken, parameters, body) DEFINE(name, name##_v2, taken, 1, parameters, body)
 
 int cuInit(unsigned flags) {
-	calls = 0;
+	calls = poison = 0;
 	return enter("cuInit", 0, 0);
 }
 
@@ -49,11 +98,11 @@ int cuGetErrorString(int code, const char **text) {
 	return 0;
 }
 
-EARLY(cuDriverGetVersion, (int *version), *version = 11080)
+EARLY(cuDriverGetVersion, (int *version), *version = setting("STANDIN_VERSION", 12040))
 EARLY(cuDeviceGetCount, (int *count), *count = 1)
 EARLY(cuDeviceGet, (int *device, int index), *device = index)
 EARLY(cuDeviceGetName, (char *name, int size, int device), snprintf(name, size, "Stand-in"))
-EARLY(cuDeviceGetAttribute, (int *value, int attribute, int device), *value = 2)
+EARLY(cuDeviceGetAttribute, (int *value, int attribute, int device), *value = attribute_of_card(attribute))
 EARLY(cuCtxSetCurrent, (void *context), bound = context == &calls)
 DEFINE(cuDeviceTotalMem, cuDeviceTotalMem_v2, 0, 0, (size_t *bytes, int device), *bytes = 1 << 30)
 DEFINE(cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, 1, 0, (void **context, int device), *context = &calls)
@@ -71,10 +120,11 @@ V2(cuMemcpy2DAsync, 0, (void *copy, void *stream), )
 V1(cuStreamCreate, 1, (uintptr_t *stream, unsigned flags), *stream = 1)
 V1(cuStreamSynchronize, 0, (void *stream), )
 V2(cuStreamDestroy, -1, (void *stream), )
-V1(cuModuleLoadDataEx, 1, (uintptr_t *module, void *ptx, unsigned n, int *options, void **values), *module = 2)
-V1(cuModuleGetFunction, 0, (uintptr_t *function, void *module, const char *entry), *function = 3)
-V1(cuModuleUnload, -1, (void *module), )
-V1(cuLaunchKernel, 0, (void *function), )
+V1(cuModuleLoadDataEx, 1, (char **module, void *ptx, unsigned n, int *options, void **values), *module = strdup(ptx))
+V1(cuModuleGetFunction, 0, (const char **function, void *module, const char *entry), *function = find_entry(module, entry))
+V1(cuModuleUnload, -1, (void *module), free(module))
+V1(cuLaunchKernel, 0, (void *function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, void *stream, void **parameters),
+   launch(function, ((unsigned[]){gx, gy, gz, bx, by, bz, shared}), parameters))
 V2(cuArrayCreate, 1, (uintptr_t *array, void *shape), *array = 4)
 V1(cuArrayDestroy, -1, (void *array), )
 V1(cuTexObjectCreate, 1, (uint64_t *texture), *texture = 5)

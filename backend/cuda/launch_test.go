@@ -1,0 +1,173 @@
+//go:build cgo && linux
+
+package cuda_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/cuda"
+	"github.com/lockstep/lockstep/conformance"
+	"github.com/lockstep/lockstep/internal/layout"
+	. "github.com/lockstep/lockstep/internal/testdev"
+)
+
+// launch is what the stand-in was given.
+type launch struct {
+	entry       string
+	grid, block [3]int
+	shared      int
+	lo, hi      int
+	args        []byte
+}
+
+// witness notes what passes between the Device and the driver.
+type witness struct {
+	backend.Driver
+	log       string
+	addresses []uint64
+	after     func(request backend.Launch, launches []launch)
+}
+
+func watch(t *testing.T, after func(backend.Launch, []launch)) (*witness, backend.Device) {
+	w := &witness{Driver: cuda.StandIn(t), log: filepath.Join(t.TempDir(), "launches"), after: after}
+	t.Setenv("STANDIN_LAUNCHES", w.log)
+	dev := backend.NewDevice(w)
+	t.Cleanup(func() { dev.Close() })
+	return w, dev
+}
+
+func (w *witness) Alloc(bytes int) (backend.Memory, error) {
+	memory, err := w.Driver.Alloc(bytes)
+	w.addresses = append(w.addresses, memory.Device)
+	return memory, err
+}
+
+func (w *witness) Launch(request backend.Launch) error {
+	Must(0, os.WriteFile(w.log, nil, 0o644))
+	err := w.Driver.Launch(request)
+	var launches []launch
+	for line := range strings.Lines(string(Must(os.ReadFile(w.log)))) {
+		var l launch
+		Must(fmt.Sscanf(line, "%s %d %d %d %d %d %d %d %d %d %x", &l.entry, &l.grid[0], &l.grid[1], &l.grid[2], &l.block[0], &l.block[1], &l.block[2], &l.shared, &l.lo, &l.hi, &l.args))
+		launches = append(launches, l)
+	}
+	w.after(request, launches)
+	return err
+}
+
+// checkCover holds that the launches take each item once, with no block to spare.
+func checkCover(t *testing.T, request backend.Launch, launches []launch, perThread int) {
+	next := 0
+	for _, l := range launches {
+		blocks := (l.hi - l.lo + 256*perThread - 1) / (256 * perThread)
+		if l.entry != request.Program.Entry || l.lo != next || l.hi <= l.lo || l.grid != [3]int{blocks, 1, 1} || l.block != [3]int{256, 1, 1} || l.shared != 0 {
+			t.Errorf("%d items at %d a thread: after item %d came %+v", request.Items, perThread, next, l)
+		}
+		if !bytes.Equal(l.args, request.Args) {
+			t.Errorf("%s reads the arguments %x, but was given %x", l.entry, l.args, request.Args)
+		}
+		next = l.hi
+	}
+	if next != request.Items {
+		t.Errorf("%s: %d of %d items were launched", request.Program.Name, next, request.Items)
+	}
+}
+
+func TestEveryKernelIsLaunchedAsItsPTXWasBuilt(t *testing.T) {
+	launched := map[string]bool{}
+	_, dev := watch(t, func(request backend.Launch, launches []launch) {
+		var perThread int
+		_, note, _ := strings.Cut(request.Program.PTX, layout.ItemsNote(request.Program.Name))
+		Must(fmt.Sscan(note, &perThread))
+		checkCover(t, request, launches, perThread)
+		launched[request.Program.Name] = true
+	})
+	cases := Must(conformance.Cases())
+	for _, c := range cases {
+		if !launched[c.Kernel] {
+			_ = conformance.Compare(t.Context(), dev, dev, 1, c) // the stand-in's kernels write nothing
+		}
+		if !launched[c.Kernel] {
+			t.Errorf("%v launched no %s", c, c.Kernel)
+		}
+	}
+}
+
+type mixedArgs struct {
+	Small  [2]uint16
+	Signed int32
+	Out    backend.Buffer[uint32]
+	Inner  struct {
+		Table backend.Texture[float32]
+		Wide  float64
+	}
+	Empty backend.Buffer[float32]
+	Last  float32
+}
+
+func mixedKernel(opts ...backend.Option) *backend.Kernel[mixedArgs] {
+	entry := layout.Entry("mixed", layout.Of[mixedArgs]())
+	return backend.NewKernel("mixed", ".entry "+entry+"(_param_1[72])", func(backend.Range, *mixedArgs) {}, opts...)
+}
+
+func newMixedArgs(dev backend.Device) mixedArgs {
+	args := mixedArgs{Small: [2]uint16{1, 2}, Signed: -3, Last: 0.25}
+	args.Out = Must(Must(backend.Alloc[uint32](dev, "out", 10)).Slice(3, 9))
+	args.Inner.Table = Must(backend.NewTexture(dev, "table", 3, 2, make([]float32, 6), backend.TextureOptions{}))
+	args.Inner.Wide = 1.5
+	return args
+}
+
+func TestArgumentsArriveAsCWouldLayThemOut(t *testing.T) {
+	var got []byte
+	w, dev := watch(t, func(_ backend.Launch, launches []launch) { got = launches[0].args })
+	Must(0, mixedKernel().Run(t.Context(), dev, 1, newMixedArgs(dev)))
+	var want []byte
+	for _, field := range []any{
+		[2]uint16{1, 2}, int32(-3),
+		w.addresses[0] + 3*4, int64(6),
+		uint64(5), int32(3), int32(2), 1.5, // 5 is the stand-in's texture handle
+		uint64(0), int64(0),
+		float32(0.25), uint32(0),
+	} {
+		want = Must(binary.Append(want, binary.LittleEndian, field))
+	}
+	if !bytes.Equal(got, want) {
+		t.Errorf("got  %x\nwant %x", got, want)
+	}
+}
+
+func TestGridsAtEverySize(t *testing.T) {
+	_, dev := watch(t, func(request backend.Launch, launches []launch) { checkCover(t, request, launches, 3) })
+	args := newMixedArgs(dev)
+	for _, n := range []int{1, 767, 768, 769, 3*4096 + 1, 1<<33 + 5} {
+		Must(0, mixedKernel(backend.ItemsPerThread(3)).Run(t.Context(), dev, n, args))
+		Must(0, mixedKernel(backend.ItemsPerThread(3), backend.QuickItems()).Run(t.Context(), dev, n, args))
+	}
+}
+
+// The stand-in runs 4096 threads at once.
+func TestSlowLaunchesStayAtOneWaveOfThreads(t *testing.T) {
+	t.Setenv("STANDIN_LAUNCH_MS", "25")
+	var got []launch
+	_, dev := watch(t, func(_ backend.Launch, launches []launch) { got = launches })
+	Must(0, mixedKernel().Run(t.Context(), dev, 4*4096, newMixedArgs(dev)))
+	if len(got) != 4 {
+		t.Errorf("the launches were %+v", got)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 60*time.Millisecond)
+	defer cancel()
+	if err := mixedKernel().Run(ctx, dev, 1<<30, newMixedArgs(dev)); !errors.Is(err, context.DeadlineExceeded) || len(got) > 3 {
+		t.Errorf("got %v after %d launches", err, len(got))
+	}
+}
