@@ -2,14 +2,16 @@ package conformance
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/internal/bitdiff"
 	"github.com/lockstep/lockstep/internal/layout"
 )
@@ -50,13 +52,18 @@ func (m *Mismatch) Error() string {
 	if m.Fault == NotAsRecorded {
 		return fmt.Sprintf("%s %s: its SHA-256 is %s, not %s", head, m.Fault, m.Got, m.Want)
 	}
-	if head += fmt.Sprintf(" item %d", m.Item); m.Field != "" {
+	head += fmt.Sprintf(" item %d", m.Item)
+	if m.Field != "" {
 		head += ", field " + m.Field + ","
 	}
 	if m.Fault == OutOfBounds {
 		return fmt.Sprintf("%s %s of %d items: it holds %s; %d guard item(s) changed", head, m.Fault, m.Items, m.Got, m.Wrong)
 	}
-	return fmt.Sprintf("%s %s: %s, but %s has %s (%s); %d of %d items differ", head, m.Fault, m.Got, m.Reference, m.Want, m.Distance, m.Wrong, m.Items)
+	text := fmt.Sprintf("%s %s: %s, but %s has %s (%s); %d of %d items differ", head, m.Fault, m.Got, m.Reference, m.Want, m.Distance, m.Wrong, m.Items)
+	if m.Fault == Differs && m.Device == m.Reference && strings.HasPrefix(m.Device, "cpu:") {
+		text += "; both ran the same twin, so it depends on the order of the items, on where a range begins, or on state outside its arguments"
+	}
+	return text
 }
 
 // recording is what a GPU gave for a case's first output.
@@ -64,12 +71,31 @@ type recording struct {
 	sha256 string
 	head   []byte                   // its first items, if known
 	stored func(data []byte) []byte // the form that was hashed, if not the output itself
+
+	// whole means that all outputs were recorded, and later has the digests of the others.
+	whole bool
+	later []string
 }
 
-// Compare runs the cases on both devices. Each failure is a *Mismatch or the error of a call.
+// Compare runs the cases on both devices. If either is the CPU, its twins also
+// run on ranges that are split and out of order. Each failure is a *Mismatch or
+// the error of a call.
 func Compare(ctx context.Context, dev, reference backend.Device, seed uint64, cases ...Case) (err error) {
+	var split backend.Device
+	if path := cmp.Or(pathOf(dev), pathOf(reference)); path != "" {
+		split, err = openCPU(cpu.Options{Path: path}, true)
+		if err != nil {
+			return err
+		}
+		defer split.Close()
+	}
 	for _, c := range cases {
-		err = errors.Join(err, newJudge(ctx, c, reference, seed).check(dev))
+		j := newJudge(ctx, c, reference, seed)
+		failure := j.check(dev)
+		if failure == nil && split != nil {
+			failure = j.check(split)
+		}
+		err = errors.Join(err, failure)
 	}
 	return err
 }
@@ -108,7 +134,11 @@ func (j *judge) firstFault(got []*output) (*Mismatch, error) {
 	}
 	var unrecorded *Mismatch
 	if r := j.c.recorded; r != nil {
-		if unrecorded = r.check(got[0]); unrecorded == nil {
+		if r.whole && len(got) != 1+len(r.later) {
+			return nil, fmt.Errorf("%v makes %d output(s), but %d were recorded", j.c, len(got), 1+len(r.later))
+		}
+		unrecorded = r.check(got)
+		if unrecorded == nil {
 			return nil, nil
 		}
 	}
@@ -132,20 +162,31 @@ func (j *judge) firstFault(got []*output) (*Mismatch, error) {
 	return unrecorded, nil
 }
 
-func (r *recording) check(o *output) *Mismatch {
-	data := o.data()
-	if head := r.head[:min(len(r.head), len(data))]; len(head) > 0 && !bytes.HasPrefix(data, head) {
-		m := compare(o, data[:len(head)], head)
+func (r *recording) check(outputs []*output) *Mismatch {
+	first := outputs[0]
+	data := first.data()
+	if head := r.head[:min(len(r.head), len(data))]; !bytes.HasPrefix(data, head) {
+		m := compare(first, data[:len(head)], head)
 		m.Reference = "the recording"
 		return m
 	}
 	if r.stored != nil {
 		data = r.stored(data)
 	}
-	if sum := fmt.Sprintf("%x", sha256.Sum256(data)); sum != r.sha256 {
-		return &Mismatch{Output: o.label, Fault: NotAsRecorded, Reference: "the recording", Got: sum, Want: r.sha256}
+	m := checkDigest(first.label, data, r.sha256)
+	for i := 0; m == nil && i < len(r.later); i++ {
+		o := outputs[1+i]
+		m = checkDigest(o.label, o.data(), r.later[i])
 	}
-	return nil
+	return m
+}
+
+func checkDigest(label string, data []byte, want string) *Mismatch {
+	got := digest(data)
+	if got == want {
+		return nil
+	}
+	return &Mismatch{Output: label, Fault: NotAsRecorded, Reference: "the recording", Got: got, Want: want}
 }
 
 func compare(o *output, got, want []byte) *Mismatch {
@@ -159,7 +200,8 @@ func compare(o *output, got, want []byte) *Mismatch {
 		if bytes.Equal(a, b) {
 			continue
 		}
-		if m.Wrong++; m.Wrong > 1 {
+		m.Wrong++
+		if m.Wrong > 1 {
 			continue
 		}
 		leaf := firstDifferentLeaf(o.element, a, b)

@@ -1,17 +1,14 @@
 package conformance
 
 import (
-	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/lockstep/lockstep/backend"
@@ -28,41 +25,25 @@ type gpuRecord struct {
 	PTX    map[string]string `json:"ptx_sha256"`
 }
 
-// spy notes the hash of the PTX of each kernel that is launched.
-type spy struct {
-	backend.Driver
-	mu       sync.Mutex
-	launched map[string]string
-}
-
-func (s *spy) Launch(l backend.Launch) error {
-	_, code, _ := strings.Cut(l.Program.PTX, "\n") // the first line changes with comments too
-	s.mu.Lock()
-	s.launched[l.Program.Name] = fmt.Sprintf("%x", sha256.Sum256([]byte(code)))
-	s.mu.Unlock()
-	return s.Driver.Launch(l)
-}
-
 // coveredKernels runs a case of each kernel, and checks that it launches what it names.
 func coveredKernels(t *testing.T) map[string]string {
-	s := &spy{Driver: Must(cpu.NewDriver(cpu.Options{})), launched: map[string]string{}}
-	dev := backend.NewDevice(s)
+	spy, launched := &ptxSpy{Driver: Must(cpu.NewDriver(cpu.Options{}))}, map[string]string{}
+	dev := backend.NewDevice(spy)
 	defer dev.Close()
 	for _, c := range Must(Cases()) {
-		if s.launched[c.Kernel] == "" {
-			if Must(c.try(t.Context(), dev, 1, poisonOfDevice)); s.launched[c.Kernel] == "" {
-				t.Errorf("%v does not launch its kernel", c)
-			}
+		if launched[c.Kernel] == "" {
+			Must(c.try(t.Context(), dev, 1, poisonOfDevice))
+			maps.Copy(launched, spy.take())
+		}
+		if launched[c.Kernel] == "" {
+			t.Errorf("%v does not launch its kernel", c)
 		}
 	}
-	return s.launched
+	return launched
 }
 
 func TestEveryKernelHasACase(t *testing.T) {
-	files := slices.Concat(Must(filepath.Glob("../*/*.ptx")), Must(filepath.Glob("../internal/*/*.ptx")))
-	if len(files) == 0 {
-		t.Skip("not run: it needs the source tree")
-	}
+	files := slices.DeleteFunc(SourceFiles(t, ".ptx"), func(file string) bool { return strings.HasPrefix(file, filepath.Join(Root(t), "examples")) })
 	covered := coveredKernels(t)
 	for _, file := range files {
 		for _, entry := range regexp.MustCompile(`\.entry (\w+)_layout`).FindAllSubmatch(Must(os.ReadFile(file)), -1) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -35,7 +34,7 @@ type Options struct {
 }
 
 // Check runs the cases on the first GPU and on each CPU path, against portable
-// Go. A test should skip if the error matches ErrNotRun, and else fail.
+// Go. The CPU paths get their items in ranges that are split and out of order. A test should skip if the error matches ErrNotRun, and else fail.
 func Check(ctx context.Context, cases ...Case) error {
 	report, err := Run(ctx, cases, Options{})
 	switch {
@@ -65,8 +64,7 @@ func Run(ctx context.Context, cases []Case, opts Options) (report *Report, err e
 	if err != nil {
 		return nil, err
 	}
-	// Another number of workers makes portable Go against itself a check of the splitting.
-	reference, err := cpu.Open(cpu.Options{Path: backend.Portable, Workers: runtime.GOMAXPROCS(0) + 1})
+	reference, err := openCPU(cpu.Options{Path: backend.Portable}, false)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +80,8 @@ func Run(ctx context.Context, cases []Case, opts Options) (report *Report, err e
 		if err := report.runRound(ctx, cases, devices, reference); err != nil {
 			return nil, err
 		}
-		if report.Rounds++; report.Rounds == 1 {
+		report.Rounds++
+		if report.Rounds == 1 {
 			report.MemoryAfterFirstRound = measureMemory(devices[0])
 		}
 	}
@@ -109,16 +108,28 @@ func (r *Report) openDevices(name string) (devices []backend.Device, err error) 
 		}
 	}
 	for _, each := range names {
-		dev, err := lockstep.Open(each)
+		dev, err := openToCheck(each)
 		if name == "auto" && !required && errors.Is(err, backend.ErrUnavailable) {
 			r.NotRun = err.Error()
 			continue
 		} else if err != nil {
 			return devices, err
 		}
-		devices, r.Devices = append(devices, dev), append(r.Devices, dev.Info())
+		devices = append(devices, dev)
+		r.Devices = append(r.Devices, dev.Info())
 	}
 	return devices, nil
+}
+
+// openToCheck opens a CPU path with its ranges split, so that portable Go against
+// the reference, which is portable Go too, is a check of the twin's independence.
+func openToCheck(name string) (backend.Device, error) {
+	dev, err := lockstep.Open(name)
+	if err != nil || pathOf(dev) == "" {
+		return dev, err
+	}
+	defer dev.Close()
+	return openCPU(cpu.Options{Path: pathOf(dev)}, true)
 }
 
 func (r *Report) runRound(ctx context.Context, cases []Case, devices []backend.Device, reference backend.Device) error {
@@ -134,7 +145,9 @@ func (r *Report) runRound(ctx context.Context, cases []Case, devices []backend.D
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			result.Runs, result.Seconds, result.Seed = result.Runs+1, result.Seconds+time.Since(start).Seconds(), seed
+			result.Runs++
+			result.Seconds += time.Since(start).Seconds()
+			result.Seed = seed
 			if failure != nil {
 				result.Failure = failure.Error()
 				result.Mismatch, _ = errors.AsType[*Mismatch](failure)
