@@ -2,7 +2,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STRIPPED = -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
 
-.PHONY: build test test-builds lint ptx asm check-abi exhaustive fuzz gpu-bundle dist check-install check-walkthrough slurm
+.PHONY: build test test-builds lint ptx check-ptx asm check-api check-abi exhaustive fuzz gpu-bundle dist check-install check-walkthrough slurm
 
 build:
 	go build $(STRIPPED) -o build/lockstep ./cmd/lockstep
@@ -10,13 +10,13 @@ build:
 test:
 	go test -v ./...
 
-# The other ways in which Go can compile the twins.
-EXACT = ./conformance ./cumath ./philox ./xorwow ./storch ./qcerenkov ./examples/...
+# The other ways in which Go can compile the arithmetic. Any package may have some but the commands themselves.
+LIBRARIES = $(shell go list ./... | grep -v '/cmd/[^/]*$$')
 test-builds:
-	GOAMD64=v3 go test $(EXACT)
-	CGO_ENABLED=0 go test -tags purego . ./backend/... $(EXACT)
-	GOARCH=arm64 go test -exec qemu-aarch64-static $(EXACT)
-	GOEXPERIMENT=cgocheck2 go test -race -run 'Contract|Goroutines|Driver|Batches' ./backend/... ./conformance ./qcerenkov
+	GOAMD64=v3 go test $(LIBRARIES)
+	CGO_ENABLED=0 go test -tags purego $(LIBRARIES)
+	GOARCH=arm64 go test -timeout 40m -exec qemu-aarch64-static $(LIBRARIES)
+	GOEXPERIMENT=cgocheck2 go test -race -run 'Contract|Goroutines|Driver|Batches|Twin' ./backend/... ./conformance ./qcerenkov
 
 lint:
 	go vet ./...
@@ -25,6 +25,12 @@ lint:
 
 ptx:
 	go generate ./...
+
+check-ptx:
+	scripts/check-ptx.sh
+
+check-api:
+	scripts/check-api.sh
 
 asm:
 	cd internal/asmgen && go run .
@@ -37,9 +43,9 @@ exhaustive:
 
 FUZZTIME ?= 20s
 fuzz:
-	for package in internal/npy internal/count sphoton storch qcerenkov; do \
-		for target in $$(go test -list '^Fuzz' ./$$package | grep ^Fuzz); do \
-			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) ./$$package || exit; \
+	for package in $$(go list ./...); do \
+		for target in $$(go test -list '^Fuzz' $$package | grep ^Fuzz); do \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package || exit; \
 		done; \
 	done
 

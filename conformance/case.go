@@ -68,7 +68,8 @@ type output struct {
 func (o *output) data() []byte { return o.bytes[o.guard : len(o.bytes)-o.guard] }
 
 func (t *Trial) own(resource io.Closer, err error) {
-	if t.err = errors.Join(t.err, err); err == nil {
+	t.err = errors.Join(t.err, err)
+	if err == nil {
 		t.owned = append(t.owned, resource)
 	}
 }
@@ -111,18 +112,21 @@ const guardItems = 256
 func guarded[T any](t *Trial, label string, n int, initial []T) backend.Buffer[T] {
 	guard := guardItems + t.shift
 	whole, err := backend.Alloc[T](t.Device, label, n+2*guard)
-	if t.own(whole, err); err != nil {
+	t.own(whole, err)
+	if err != nil {
 		return whole
 	}
 	inner, err := whole.Slice(guard, guard+n)
-	if t.err = errors.Join(t.err, err); err != nil {
+	t.err = errors.Join(t.err, err)
+	if err != nil {
 		return inner
 	}
 	o := &output{label: label, element: layout.Of[T](), guard: guard * memview.Size[T](), poisoned: initial == nil, poison: t.poison}
 	o.bytes = bytes.Repeat([]byte{t.poison}, whole.Len()*memview.Size[T]())
 	copy(o.data(), memview.Bytes(initial))
 	o.download = func() error { return whole.Download(memview.As[T](o.bytes)) }
-	t.outputs, t.err = append(t.outputs, o), errors.Join(t.err, whole.Upload(memview.As[T](o.bytes)))
+	t.outputs = append(t.outputs, o)
+	t.err = errors.Join(t.err, whole.Upload(memview.As[T](o.bytes)))
 	return inner
 }
 

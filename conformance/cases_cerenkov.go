@@ -13,7 +13,8 @@ var indexLookups = map[string]qcerenkov.IndexLookup{"exact": qcerenkov.ExactLook
 
 func runCerenkov(t *Trial, gensteps []qcerenkov.Genstep, media *qcerenkov.Media, lookup string, opts qcerenkov.Options) (exhausted uint64, err error) {
 	event, err := qcerenkov.NewEvent(t.Device, gensteps, media, qcerenkov.EventOptions{Lookup: indexLookups[lookup], SkipOther: true})
-	if t.own(event, err); err != nil {
+	t.own(event, err)
+	if err != nil {
 		return 0, err
 	}
 	n, err := event.Count(opts)

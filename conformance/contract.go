@@ -121,7 +121,8 @@ func (c *contract) sizes() {
 
 func (c *contract) ownership() {
 	other, err := c.open()
-	if c.want("a second open", err, nil); err != nil {
+	c.want("a second open", err, nil)
+	if err != nil {
 		return
 	}
 	b := c.alloc(4)
@@ -221,7 +222,8 @@ func (c *contract) closeDuringCalls() {
 	for range callers {
 		go func() {
 			err := c.counts(c.ctx, c.dev, 1<<16, 0)
-			for started <- err; err == nil; {
+			started <- err
+			for err == nil {
 				err = c.counts(c.ctx, c.dev, 1<<22, 1<<18)
 			}
 			ended <- err
@@ -235,7 +237,8 @@ func (c *contract) closeDuringCalls() {
 		c.want("a run during Close", <-ended, backend.ErrClosed)
 	}
 	next, err := c.open()
-	if c.want("opening again", err, nil); err == nil {
+	c.want("opening again", err, nil)
+	if err == nil {
 		c.want("the next run", errors.Join(c.counts(c.ctx, next, 1<<20, 0), next.Close()), nil)
 	}
 }

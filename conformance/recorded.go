@@ -48,17 +48,18 @@ func (e entry) recording() *recording {
 // loader reads the embedded files, and keeps its errors.
 type loader struct{ err error }
 
-func (l *loader) note(name string, err error) bool {
+func (l *loader) note(name string, err error) {
 	if err != nil {
 		l.err = errors.Join(l.err, fmt.Errorf("recording %s: %w", name, err))
 	}
-	return err == nil
 }
 
 func (l *loader) entries(name string) (entries []entry) {
-	if data, err := recordings.ReadFile("testdata/" + name); l.note(name, err) {
-		l.note(name, json.Unmarshal(data, &entries))
+	data, err := recordings.ReadFile("testdata/" + name)
+	if err == nil {
+		err = json.Unmarshal(data, &entries)
 	}
+	l.note(name, err)
 	return entries
 }
 
@@ -66,7 +67,8 @@ func (l *loader) array(name string) ([]float32, npy.Shape) {
 	data, err := recordings.ReadFile("testdata/" + name)
 	l.note(name, err)
 	r, err := npy.NewReader(name, bytes.NewReader(data))
-	if !l.note(name, err) {
+	if err != nil {
+		l.note(name, err)
 		return nil, nil
 	}
 	values, err := npy.Floats[float32](r)

@@ -87,7 +87,8 @@ func (r *Report) row(kernel string) []string {
 		if result.Kernel != kernel {
 			continue
 		}
-		if cases++; result.Recorded {
+		cases++
+		if result.Recorded {
 			recorded++
 		}
 		if result.Failure != "" {

@@ -71,7 +71,8 @@ func viaBuffer[T any](dev backend.Device, n int, fill func(backend.Buffer[T]) er
 	if err := fill(dst); err != nil {
 		return nil, err
 	}
-	if values, err = hostmem.Make[T](uint64(n)); err != nil {
+	values, err = hostmem.Make[T](uint64(n))
+	if err != nil {
 		return nil, err
 	}
 	return values, dst.Download(values)

@@ -2,11 +2,12 @@ package qcerenkov_test
 
 import (
 	"crypto/sha256"
+	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log"
 	"math"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -19,6 +20,9 @@ import (
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/qcerenkov"
 )
+
+//go:embed testdata/tables
+var tables embed.FS
 
 func readTable(text string, unit qcerenkov.Unit) ([]qcerenkov.IndexSample, error) {
 	return qcerenkov.ReadIndexTable(strings.NewReader(text), unit)
@@ -99,8 +103,8 @@ func TestAmbiguousTablesAreRefused(t *testing.T) {
 }
 
 func FuzzIndexTable(f *testing.F) {
-	for _, path := range Must(filepath.Glob("testdata/tables/*")) {
-		f.Add(string(Must(os.ReadFile(path))))
+	for _, path := range Must(fs.Glob(tables, "testdata/tables/*")) {
+		f.Add(string(Must(tables.ReadFile(path))))
 	}
 	f.Add(gdml("2*eV 1.4 3e-6 1.5"))
 	f.Add("# um\nwl,n\n0.25,1.4\n0.5,1.35\n")
@@ -190,7 +194,7 @@ func TestEveryKindOfTableHoweverItIsSaved(t *testing.T) {
 		{files: "optics.ratdb", refusal: "RATDB table, which is not read: give"},
 	} {
 		for name := range strings.FieldsSeq(c.files) {
-			original := string(Must(os.ReadFile("testdata/tables/" + name)))
+			original := string(Must(tables.ReadFile("testdata/tables/" + name)))
 			want, _ := qcerenkov.ReadIndex(strings.NewReader(original), c.opts)
 			for how, text := range resavings(name, original) {
 				got, err := qcerenkov.ReadIndex(strings.NewReader(text), c.opts)

@@ -90,7 +90,8 @@ func (p *picked[T]) index(i int) (uint32, error) {
 }
 
 func (p *picked[T]) at(i int) (element Indexed[T], err error) {
-	if element.Index, err = p.index(i); err == nil {
+	element.Index, err = p.index(i)
+	if err == nil {
 		element.Value, err = p.values.at(int(element.Index))
 	}
 	return element, err

@@ -45,7 +45,8 @@ func SingleInto[T any](ctx context.Context, dst backend.Buffer[T], x T) error {
 		return err
 	}
 	args := singleArgs{Out: out}
-	if copy(memview.Bytes(args.Value[:]), memview.Bytes([]T{x})) < memview.Size[T]() {
+	copied := copy(memview.Bytes(args.Value[:]), memview.Bytes([]T{x}))
+	if copied < memview.Size[T]() {
 		return inputerr.Errorf("a value of %d bytes is more than 1 KiB: use PointerInto", memview.Size[T]())
 	}
 	return run(ctx, singleKernel, out, out.Len(), args)
@@ -86,7 +87,8 @@ func ProductInto[T any](ctx context.Context, dst backend.Buffer[T], factors ...I
 	lengths := make([]int, len(factors))
 	for i, f := range factors {
 		var err error
-		if lengths[i], err = intervalLength(f.Lo, f.Hi); err != nil {
+		lengths[i], err = intervalLength(f.Lo, f.Hi)
+		if err != nil {
 			return err
 		}
 	}
@@ -94,7 +96,8 @@ func ProductInto[T any](ctx context.Context, dst backend.Buffer[T], factors ...I
 	if err != nil {
 		return err
 	}
-	if args.Out, _, err = wordsOf(dst, n); err != nil {
+	args.Out, _, err = wordsOf(dst, n)
+	if err != nil {
 		return err
 	}
 	args.Count = uint32(copy(args.Factors[:], factors))
@@ -133,7 +136,8 @@ func PickInto[T any](ctx context.Context, dstIndex backend.Buffer[uint32], dst, 
 	if err != nil || dst.Len() == 0 {
 		return err
 	}
-	if args.Fault, err = backend.Alloc[uint64](dst.Device(), "pick fault", 1); err != nil {
+	args.Fault, err = backend.Alloc[uint64](dst.Device(), "pick fault", 1)
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, args.Fault.Close()) }()

@@ -62,14 +62,19 @@ func productTwin(r backend.Range, a *productArgs) {
 	const tile = 1024
 	width := int(a.Count)
 	for lo := r.Lo; lo < r.Hi; lo += tile {
-		out, period := a.Out.Data()[lo*width:min(lo+tile, r.Hi)*width], 1
+		out := a.Out.Data()[lo*width : min(lo+tile, r.Hi)*width]
+		period := 1 // tuples for which a factor keeps its value
 		for j := width - 1; j >= 0; j-- {
 			f := a.Factors[j]
-			value, left := f.Lo+uint32(lo/period%int(f.Hi-f.Lo)), period-lo%period
+			value := f.Lo + uint32(lo/period%int(f.Hi-f.Lo))
+			left := period - lo%period // tuples before the value changes
 			for i := j; i < len(out); i += width {
 				out[i] = value
-				if left--; left == 0 {
-					if left, value = period, value+1; value == f.Hi {
+				left--
+				if left == 0 {
+					left = period
+					value++
+					if value == f.Hi {
 						value = f.Lo
 					}
 				}
@@ -101,6 +106,7 @@ func enumerateTwin(r backend.Range, a *indexedArgs) {
 }
 
 func pickTwin(r backend.Range, a *indexedArgs) {
+	const photonWords = 16
 	lo, hi, width := a.records(r)
 	out, outIndex, in, indices := a.Out.Data(), a.OutIndex.Data(), a.In.Data(), a.Indices.Data()
 	for i := lo; i < hi; i++ {
@@ -111,9 +117,9 @@ func pickTwin(r backend.Range, a *indexedArgs) {
 			continue
 		case width == 1:
 			out[i] = in[from]
-		case width == 16: // a photon, moved without a call
-			record := [16]uint32(in[from:])
-			*(*[16]uint32)(out[i*16:]) = record
+		case width == photonWords: // moved without a call
+			record := [photonWords]uint32(in[from:])
+			*(*[photonWords]uint32)(out[i*photonWords:]) = record
 		default:
 			copy(out[i*width:][:width], in[from:])
 		}
@@ -124,8 +130,9 @@ func pickTwin(r backend.Range, a *indexedArgs) {
 }
 
 func storeMax(at *uint64, value uint64) {
-	for old := atomic.LoadUint64(at); old < value && !atomic.CompareAndSwapUint64(at, old, value); {
-		old = atomic.LoadUint64(at)
+	for done := false; !done; {
+		old := atomic.LoadUint64(at)
+		done = old >= value || atomic.CompareAndSwapUint64(at, old, value)
 	}
 }
 
@@ -149,8 +156,10 @@ func staticJoinTwin(r backend.Range, a *staticJoinArgs) { concatenate(r, a.Out, 
 func concatenate(r backend.Range, dst words, members []words) {
 	out, skip := dst.Data()[r.Lo:r.Hi], r.Lo
 	for _, member := range members {
-		out = out[copy(out, member.Data()[min(skip, member.Len()):]):]
-		skip = max(skip-member.Len(), 0)
+		skipped := min(skip, member.Len())
+		copied := copy(out, member.Data()[skipped:])
+		out = out[copied:]
+		skip -= skipped
 	}
 }
 

@@ -108,7 +108,8 @@ func (v *View[T]) run(i int, one *[1]T) []T {
 		return run
 	}
 	var err error
-	if one[0], err = v.source.at(v.first + i); err != nil {
+	one[0], err = v.source.at(v.first + i)
+	if err != nil {
 		return nil
 	}
 	return one[:]

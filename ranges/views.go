@@ -74,7 +74,8 @@ type product[A, B any] struct {
 }
 
 func (p *product[A, B]) at(i int) (pair Pair[A, B], err error) {
-	if pair.First, err = p.slow.at(i / p.fast.n); err == nil {
+	pair.First, err = p.slow.at(i / p.fast.n)
+	if err == nil {
 		pair.Second, err = p.fast.at(i % p.fast.n)
 	}
 	return pair, err
@@ -148,11 +149,13 @@ func (j *joined[T]) stored(i int) []T {
 func Join[T any](members Range[View[T]]) (View[T], error) {
 	j, n := new(joined[T]), 0
 	for member := range members.view().All() {
-		if n += member.n; n < 0 {
+		n += member.n
+		if n < 0 {
 			return View[T]{}, errTooLong
 		}
 		if member.n > 0 {
-			j.members, j.ends = append(j.members, member), append(j.ends, n)
+			j.members = append(j.members, member)
+			j.ends = append(j.ends, n)
 		}
 	}
 	return View[T]{n: n, source: j}, nil
@@ -183,7 +186,9 @@ func Subrange[T any](r Range[T], a, b int) (View[T], error) {
 	if err := checkPositions(a, b, v.n); err != nil {
 		return View[T]{}, err
 	}
-	if v.n, v.first = b-a, v.first+a; v.source == nil {
+	v.n = b - a
+	v.first += a
+	if v.source == nil {
 		v.data = v.data[a:b]
 	}
 	return v, nil

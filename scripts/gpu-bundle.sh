@@ -9,8 +9,9 @@ export CGO_ENABLED=1
 flags=(-trimpath -ldflags '-s -w')
 
 go build "${flags[@]}" -o "$bundle/lockstep" ./cmd/lockstep
-for package in conformance variate xorwow storch qcerenkov ranges examples/absorb; do
-	go test -c "${flags[@]}" -o "$bundle/tests/${package##*/}.test" "./$package"
+# Every package with a test that opens a GPU.
+for package in $(grep -rlE --include='*_test.go' '\bEach\(t,|Open\(t, "cuda"\)|conformance\.Check\(' . | xargs dirname | grep -v '^./build' | sort -u); do
+	go test -c "${flags[@]}" -o "$bundle/tests/${package##*/}.test" "$package"
 done
 GOEXPERIMENT=cgocheck2 go test -c -race "${flags[@]}" -o "$bundle/race.test" ./conformance
 cp benchmarks/curand_peer.cu "$bundle/"

@@ -58,9 +58,12 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 SlurmdParameters=config_overrides
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=2048
+GresTypes=gpu
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=2048 Gres=gpu:2
 PartitionName=all Nodes=localhost Default=YES State=UP
 CONF
+# Slurm hands out any device file as a GPU. The tasks find no driver, and use the CPU.
+printf 'Name=gpu File=/dev/%s\n' null zero >gres.conf
 
 head -c 1024 /dev/urandom >munge.key
 chmod 600 munge.key
@@ -85,6 +88,7 @@ WRAPPER
 chmod +x lockstep
 run=(--type sphere -n 12M --seed 42)
 job=$(LOCKSTEP=$scratch/lockstep sbatch --parsable --array=0-3 "$repo/examples/torch.sbatch" parts "${run[@]}")
+job=${job%%;*}
 
 await "task 2 to start writing" compgen -G 'parts/.part-2.npy.*.partial'
 kill -KILL "$(cat victim)"
@@ -93,8 +97,15 @@ await "task 2 to fail" bash -c "scontrol show job ${job}_2 | grep -q JobState=FA
 scontrol requeue "${job}_2"
 await "the array to end" bash -c "[ \$(scontrol show job $job | grep -c JobState=COMPLETED) = 4 ]"
 scontrol show job "${job}_2" | grep -q Restarts=1
+scontrol show job "${job}_2" | grep -qE 'TresPerNode=.*gpu'
 
-"$lockstep" merge parts/part-{3,0,2,1}.npy -o merged.npy
+# One part is made again without a GPU.
+rm parts/part-1.npy
+again=$(SHARDS=4 LOCKSTEP=$scratch/lockstep sbatch --parsable --gres=none --array=1 "$repo/examples/torch.sbatch" parts "${run[@]}")
+await "the task without a GPU" bash -c "scontrol show job ${again%%;*} | grep -q JobState=COMPLETED"
+if scontrol show job "${again%%;*}" | grep -E 'TresPerNode=.*gpu'; then exit 1; fi
+
+"$lockstep" merge parts -o merged.npy
 "$lockstep" torch "${run[@]}" -o single.npy
 cmp merged.npy single.npy
 if compgen -G 'parts/.*.partial'; then exit 1; fi

@@ -21,7 +21,8 @@ func (p *Photon) textValues() [len(textColumns)]*float32 {
 func AppendText(dst []byte, photons []Photon) []byte {
 	for i := range photons {
 		for _, value := range photons[i].textValues() {
-			dst = append(strconv.AppendFloat(dst, float64(*value), 'g', -1, 32), ' ')
+			dst = strconv.AppendFloat(dst, float64(*value), 'g', -1, 32)
+			dst = append(dst, ' ')
 		}
 		dst[len(dst)-1] = '\n'
 	}
@@ -34,11 +35,13 @@ func AppendText(dst []byte, photons []Photon) []byte {
 // An error ends the loop.
 func ReadText(r io.Reader) iter.Seq2[Photon, error] {
 	return func(yield func(Photon, error) bool) {
-		lines, started, titled := text.NewLines(r), false, false
+		lines := text.NewLines(r)
+		started, titled := false, false
 		var fields []string
 		for lines.Scan() {
 			line, _ := text.CutComment(lines.Text())
-			if fields = appendFields(fields[:0], line); len(fields) == 0 {
+			fields = appendFields(fields[:0], line)
+			if len(fields) == 0 {
 				continue
 			}
 			p, numbers, err := parseLine(fields)
@@ -50,7 +53,8 @@ func ReadText(r io.Reader) iter.Seq2[Photon, error] {
 				yield(Photon{}, inputerr.Errorf("line %d: %w", lines.Number, err))
 				return
 			}
-			if started = true; !yield(p, nil) {
+			started = true
+			if !yield(p, nil) {
 				return
 			}
 		}
@@ -85,7 +89,8 @@ func parseLine(fields []string) (p Photon, numbers int, err error) {
 			numbers++
 		}
 		if i < len(values) && err == nil {
-			if *values[i] = float32(value); parseErr != nil {
+			*values[i] = float32(value)
+			if parseErr != nil {
 				err = inputerr.Errorf("%s: %.40q is not a float32", textColumns[i], field)
 			}
 		}

@@ -25,7 +25,8 @@ func Generate(ctx context.Context, dev backend.Device, source Source, opts Optio
 
 // GenerateInto fills dst with them, on its device.
 func GenerateInto(ctx context.Context, dst backend.Buffer[sphoton.Photon], source Source, opts Options) (err error) {
-	if opts.Count, err = inputerr.CountOfBuffer(opts.Count, dst.Len()); err != nil {
+	opts.Count, err = inputerr.CountOfBuffer(opts.Count, dst.Len())
+	if err != nil {
 		return err
 	}
 	if opts.Count == 0 {

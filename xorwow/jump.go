@@ -12,7 +12,10 @@ import (
 // taken at T. That polynomial has 20 bytes where a jump matrix has 3200, which
 // leaves room for one for each byte of n. All is derived on first use.
 
-const degree = 160
+const (
+	degree          = 160
+	subsequenceBits = 67 // a subsequence is 2^67 words
+)
 
 // polynomial has the coefficient of x^i in bit i%32 of word i/32.
 type polynomial [5]uint32
@@ -25,6 +28,7 @@ func characteristic() (p polynomial) {
 		v.step()
 		sequence[i] = uint8(v[4] & 1)
 	}
+	// taps is the shortest recurrence so far, and older the one before its length last grew, gap steps ago.
 	taps, older := [2*degree + 1]uint8{1}, [2*degree + 1]uint8{1}
 	length, gap := 0, 1
 	for n := range sequence {
@@ -38,7 +42,9 @@ func characteristic() (p polynomial) {
 				taps[i] ^= older[i-gap]
 			}
 			if 2*length <= n {
-				length, older, gap = n+1-length, before, 0
+				length = n + 1 - length
+				older = before
+				gap = 0
 			}
 		}
 		gap++
@@ -49,10 +55,13 @@ func characteristic() (p polynomial) {
 	return p
 }
 
+// times multiplies by Horner's rule, from q's highest term down: shift the sum up by
+// one, take the modulus off if a term fell out at the top, and add p if q has this term.
 func (p polynomial) times(q, modulus polynomial) polynomial {
 	var a, b, c, d, e uint32
 	for i := degree - 1; i >= 0; i-- {
-		carry, add := -(e >> 31), -(q[i/32] >> (i % 32) & 1)
+		carry := -(e >> 31) // a mask of all ones, or 0
+		add := -(q[i/32] >> (i % 32) & 1)
 		e = (e<<1 | d>>31) ^ carry&modulus[4] ^ add&p[4]
 		d = (d<<1 | c>>31) ^ carry&modulus[3] ^ add&p[3]
 		c = (c<<1 | b>>31) ^ carry&modulus[2] ^ add&p[2]
@@ -71,22 +80,24 @@ const (
 // jumpTable holds at [unit][i][b] the polynomial for b·256^i units.
 var jumpTable = sync.OnceValue(func() *[2][8][256]polynomial {
 	table, modulus := new([2][8][256]polynomial), characteristic()
-	step := polynomial{2}
+	step := polynomial{0b10} // x
 	for unit := range table {
 		for i := range table[unit] {
 			power := polynomial{1}
 			for b := range table[unit][i] {
-				table[unit][i][b], power = power, power.times(step, modulus)
+				table[unit][i][b] = power
+				power = power.times(step, modulus)
 			}
 			step = power
 		}
-		for range 67 - 64 { // on to the length of a subsequence
+		for range subsequenceBits - 64 { // from 2^64 words on to a subsequence
 			step = step.times(step, modulus)
 		}
 	}
 	return table
 })
 
+// jump moves on by n units, a byte of n at a time.
 func (v *vector) jump(unit int, n uint64) {
 	for i := 0; n != 0; i, n = i+1, n>>8 {
 		if n%256 != 0 {
@@ -154,7 +165,9 @@ func (m *matrix) byBytes() *byteTables {
 	t := new(byteTables)
 	for i := range t {
 		for b, v := range m.sums(8*i, 8) {
-			t[i][b].v01, t[i][b].v23, t[i][b].v4 = uint64(v[0])|uint64(v[1])<<32, uint64(v[2])|uint64(v[3])<<32, v[4]
+			t[i][b].v01 = uint64(v[0]) | uint64(v[1])<<32
+			t[i][b].v23 = uint64(v[2]) | uint64(v[3])<<32
+			t[i][b].v4 = v[4]
 		}
 	}
 	return t
@@ -170,5 +183,7 @@ func (t *byteTables) apply(v *vector) {
 		v23 ^= a.v23 ^ b.v23 ^ c.v23 ^ d.v23
 		v4 ^= a.v4 ^ b.v4 ^ c.v4 ^ d.v4
 	}
-	v[0], v[1], v[2], v[3], v[4] = uint32(v01), uint32(v01>>32), uint32(v23), uint32(v23>>32), v4
+	v[0], v[1] = uint32(v01), uint32(v01>>32)
+	v[2], v[3] = uint32(v23), uint32(v23>>32)
+	v[4] = v4
 }

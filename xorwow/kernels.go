@@ -69,7 +69,8 @@ func launch(ctx context.Context, p randbulk.Patch) error {
 }
 
 func launchRows(ctx context.Context, args rowsArgs, rows int) (err error) {
-	if args.Jumps, err = jumps.On(args.Out.Device()); err != nil {
+	args.Jumps, err = jumps.On(args.Out.Device())
+	if err != nil {
 		return err
 	}
 	words, piece := args.Out.Len()/rows, pieceWords(args.Out.Len())
@@ -89,7 +90,8 @@ func launchHost(ctx context.Context, p randbulk.Patch) (err error) {
 	if p.Form.IsNormal() {
 		args.First /= 2
 	}
-	if args.Jumps, err = jumps.On(p.Out.Device()); err != nil {
+	args.Jumps, err = jumps.On(p.Out.Device())
+	if err != nil {
 		return err
 	}
 	bands := (p.Out.Len()-1)/(hostStreams*rounds*cell) + 1

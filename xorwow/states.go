@@ -36,7 +36,8 @@ func GenerateStates(ctx context.Context, dev backend.Device, opts StateOptions) 
 
 // GenerateStatesInto fills dst with them, for DrawInto or a kernel of your own.
 func GenerateStatesInto(ctx context.Context, dst backend.Buffer[State], opts StateOptions) (err error) {
-	if opts.Count, err = inputerr.CountOfBuffer(opts.Count, dst.Len()); err != nil {
+	opts.Count, err = inputerr.CountOfBuffer(opts.Count, dst.Len())
+	if err != nil {
 		return err
 	}
 	if err := opts.check(); err != nil || dst.Len() == 0 {
@@ -65,10 +66,11 @@ var statesKernel = backend.NewKernel("xorwow_states", ptx, statesTwin, backend.I
 // block of threads further on. Word w of the image of five-bit group i with
 // value b is at [i][w][b], so that a warp's look-ups fall in different banks.
 var blockStride = backend.NewConstant("xorwow stride", func() (table []uint32) {
-	m := jumpMatrix(bySubsequences, 256)
-	for i := range degree / 5 {
-		sums := m.sums(5*i, 5)
-		for w := range 5 {
+	const blockThreads, groupBits = 256, 5
+	m := jumpMatrix(bySubsequences, blockThreads)
+	for i := range degree / groupBits {
+		sums := m.sums(groupBits*i, groupBits)
+		for w := range len(vector{}) {
 			for _, v := range sums {
 				table = append(table, v[w])
 			}
@@ -79,10 +81,12 @@ var blockStride = backend.NewConstant("xorwow stride", func() (table []uint32) {
 
 func (o StateOptions) fill(ctx context.Context, dst backend.Buffer[State], first uint64) (err error) {
 	args := statesArgs{Out: dst, Base: *New(o.Seed, o.First+first, o.Offset)}
-	if args.Jumps, err = jumps.On(dst.Device()); err != nil {
+	args.Jumps, err = jumps.On(dst.Device())
+	if err != nil {
 		return err
 	}
-	if args.Stride, err = blockStride.On(dst.Device()); err != nil {
+	args.Stride, err = blockStride.On(dst.Device())
+	if err != nil {
 		return err
 	}
 	return statesKernel.Run(ctx, dst.Device(), dst.Len(), args)

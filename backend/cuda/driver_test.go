@@ -23,6 +23,9 @@ import (
 )
 
 func buildLibrary(t *testing.T, source string) string {
+	if _, err := os.Stat(source); err != nil {
+		t.Skip("not run: it needs the source tree")
+	}
 	library := filepath.Join(t.TempDir(), "libcuda.so.1")
 	if out, err := exec.Command("cc", "-shared", "-fPIC", "-xc", "-o", library, source).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)

@@ -14,6 +14,8 @@ import (
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
+const maxWorkers = 4096
+
 type benchCommand struct {
 	*app
 	pattern, path    string
@@ -38,8 +40,8 @@ func (a *app) bench() *cobra.Command {
 				return err
 			case c.size > 0 && (c.size < bench.MinSize || c.size > bench.MaxSize):
 				return inputerr.Errorf("--size: %d is outside %d to %d bytes", c.size, bench.MinSize, bench.MaxSize)
-			case c.workers > 1<<12:
-				return inputerr.Errorf("--workers: %d is more than 4096", c.workers)
+			case c.workers > maxWorkers:
+				return inputerr.Errorf("--workers: %d is more than %d", c.workers, maxWorkers)
 			}
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(int(c.workers))) // 0 changes nothing
 			return c.withDevice(func(dev backend.Device) error {
@@ -52,7 +54,7 @@ func (a *app) bench() *cobra.Command {
 	countFlag(cmd, &c.workers, "workers", "", "CPU cores to use (default all)")
 	cmd.Flags().BoolVar(&c.portable, "portable", false, "also time portable Go, and give the gain over it")
 	cmd.Flags().BoolVar(&c.asJSON, "json", false, "report as JSON")
-	cmd.Flags().StringVarP(&c.path, "output", "o", "-", "where the report goes")
+	cmd.Flags().StringVarP(&c.path, "output", "o", stdoutPath, "where the report goes")
 	return cmd
 }
 
@@ -63,7 +65,8 @@ func (c *benchCommand) run(ctx context.Context, w io.Writer, dev backend.Device,
 	}
 	var portable backend.Device
 	if c.portable {
-		if portable, err = cpu.Open(cpu.Options{Path: backend.Portable}); err != nil {
+		portable, err = cpu.Open(cpu.Options{Path: backend.Portable})
+		if err != nil {
 			return err
 		}
 		defer portable.Close()
@@ -84,8 +87,11 @@ func (c *benchCommand) run(ctx context.Context, w io.Writer, dev backend.Device,
 		if c.portable {
 			gain = fmt.Sprintf("  %.1f x portable", r.TimesPortable)
 		}
-		if _, err := fmt.Fprintf(table, columns, r.Name, duration(r.Seconds), scaled(float64(r.Items)/r.Seconds)+"/s", scaled(float64(r.Bytes)/r.Seconds)+"B/s",
-			r.Limit, scaled(r.LimitBytesPerSecond)+"B/s", fmt.Sprintf("%.1f%%", 100*r.OfLimit), gain); err != nil {
+		items := scaled(float64(r.Items)/r.Seconds) + "/s"
+		written := scaled(float64(r.Bytes)/r.Seconds) + "B/s"
+		limit := scaled(r.LimitBytesPerSecond) + "B/s"
+		share := fmt.Sprintf("%.1f%%", 100*r.OfLimit)
+		if _, err := fmt.Fprintf(table, columns, r.Name, duration(r.Seconds), items, written, r.Limit, limit, share, gain); err != nil {
 			return err
 		}
 		report.Results = append(report.Results, r)

@@ -36,7 +36,8 @@ func (a *app) conform() *cobra.Command {
 			var report *conformance.Report
 			opts.Device = a.device
 			err = a.writeTo(path, func(w io.Writer) (err error) {
-				switch report, err = conformance.Run(cmd.Context(), cases, opts); {
+				report, err = conformance.Run(cmd.Context(), cases, opts)
+				switch {
 				case err != nil:
 					return err
 				case asJSON:
@@ -50,7 +51,7 @@ func (a *app) conform() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if asJSON || asJUnit || path != "-" {
+			if asJSON || asJUnit || path != stdoutPath {
 				a.note("%s", strings.TrimSpace(verdict(report)))
 			}
 			return exitOf(report)
@@ -61,7 +62,7 @@ func (a *app) conform() *cobra.Command {
 	cmd.Flags().StringVar(&pattern, "run", "", "only the cases whose kernel/name matches this regular expression")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "report as JSON")
 	cmd.Flags().BoolVar(&asJUnit, "junit", false, "report as JUnit XML")
-	cmd.Flags().StringVarP(&path, "output", "o", "-", "where the report goes")
+	cmd.Flags().StringVarP(&path, "output", "o", stdoutPath, "where the report goes")
 	return cmd
 }
 
@@ -72,7 +73,8 @@ func matching[T any](all []T, pattern string, name func(T) string) ([]T, error) 
 		return nil, inputerr.Errorf("--run: %w", err)
 	}
 	example := name(all[0])
-	if all = slices.DeleteFunc(all, func(each T) bool { return !wanted.MatchString(name(each)) }); len(all) == 0 {
+	all = slices.DeleteFunc(all, func(each T) bool { return !wanted.MatchString(name(each)) })
+	if len(all) == 0 {
 		return nil, inputerr.Errorf("--run: %q matches nothing: names look like %s", pattern, example)
 	}
 	return all, nil

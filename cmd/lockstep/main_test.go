@@ -306,3 +306,15 @@ func TestMergeTakesAFolder(t *testing.T) {
 	Must(0, os.Remove("part-1_meta.txt"))
 	expect(t, exitBadInput, "merge . -o all.npy", "shard 1/3 is missing")
 }
+
+func TestEveryReleasedFlagIsStillThere(t *testing.T) {
+	for line := range strings.Lines(read(filepath.Join(repo, "cmd", "lockstep", "testdata", "released_flags.txt"))) {
+		fields := strings.Fields(line)
+		_, help, _ := strings.Cut(expect(t, 0, fields[0]+" --help"), "\nFlags:")
+		for _, flag := range fields[1:] {
+			if !strings.Contains(help, " "+flag+" ") && !strings.Contains(help, " "+flag+", ") {
+				t.Errorf("lockstep %s has lost %s", fields[0], flag)
+			}
+		}
+	}
+}

@@ -36,7 +36,8 @@ func (a *app) startProgress(total uint64, noun string) *progress {
 
 // A bar that cannot be drawn is no reason to stop, so its errors are dropped.
 func (p *progress) add(n int) {
-	if p.done += uint64(n); p.bar != nil {
+	p.done += uint64(n)
+	if p.bar != nil {
 		_ = p.bar.Add(n)
 	}
 }

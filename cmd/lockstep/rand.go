@@ -66,7 +66,9 @@ func runRand[T variate.Value](c *randCommand, dist variate.Dist[T], element npy.
 		return err
 	}
 	opts.First, shape[0] = c.out.shard.Window(shape[0])
-	opts.First, opts.Count, opts.HostOrder = opts.First*perLine, shape.Count(), c.order == "host"
+	opts.First *= perLine
+	opts.Count = shape.Count()
+	opts.HostOrder = c.order == "host"
 
 	batches := philox.Batches[T]
 	if c.generator == "xorwow" {

@@ -27,7 +27,8 @@ func (t *textWriter[T]) write(values []T) error {
 		var spelling sync.WaitGroup
 		for i := range t.pieces {
 			part, index := values[:min(len(values), pieceValues)], t.index
-			values, t.index = values[len(part):], index+uint64(len(part))
+			values = values[len(part):]
+			t.index += uint64(len(part))
 			spelling.Go(func() { t.pieces[i] = t.spell(t.pieces[i][:0], part, index) })
 		}
 		spelling.Wait()
@@ -56,7 +57,8 @@ func spellNumbers[T variate.Value](perLine uint64) func([]byte, []T, uint64) []b
 			case float64:
 				dst = strconv.AppendFloat(dst, v, 'g', -1, 64)
 			}
-			if index++; index%perLine == 0 {
+			index++
+			if index%perLine == 0 {
 				dst = append(dst, '\n')
 			} else {
 				dst = append(dst, ' ')

@@ -115,7 +115,8 @@ func (r *request[T]) fill(ctx context.Context, dst backend.Buffer[T], first uint
 // secondOfPair spares the kernels a window that starts inside a pair of normals.
 func (r *request[T]) secondOfPair(ctx context.Context, p Patch) (err error) {
 	pair := p
-	if pair.Out, err = backend.Alloc[uint32](p.Out.Device(), "normal pair", 2); err != nil {
+	pair.Out, err = backend.Alloc[uint32](p.Out.Device(), "normal pair", 2)
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, pair.Out.Close()) }()
@@ -141,7 +142,8 @@ func Generate[T variate.Value](ctx context.Context, g Generator, dev backend.Dev
 
 // GenerateInto is the body of each generator's GenerateInto.
 func GenerateInto[T variate.Value](ctx context.Context, g Generator, dst backend.Buffer[T], dist variate.Dist[T], opts variate.Options) (err error) {
-	if opts.Count, err = inputerr.CountOfBuffer(opts.Count, dst.Len()); err != nil {
+	opts.Count, err = inputerr.CountOfBuffer(opts.Count, dst.Len())
+	if err != nil {
 		return err
 	}
 	r, err := newRequest(g, dist, opts)

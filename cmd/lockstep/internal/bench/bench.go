@@ -47,7 +47,8 @@ type Rig struct {
 }
 
 func (r *Rig) own(resource io.Closer, err error) {
-	if r.err = errors.Join(r.err, err); err == nil {
+	r.err = errors.Join(r.err, err)
+	if err == nil {
 		r.owned = append(r.owned, resource)
 	}
 }
@@ -117,7 +118,8 @@ func (b Benchmark) time(ctx context.Context, dev backend.Device, size int) (job 
 		err = job.Run()
 		times = append(times, max(time.Since(begun), 1).Seconds())
 	}
-	if err = errors.Join(err, rig.Close()); err != nil {
+	err = errors.Join(err, rig.Close())
+	if err != nil {
 		return job, 0, err
 	}
 	slices.Sort(times)

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Compiles every kernel again and compares the result with the committed PTX, then
+# assembles that for the oldest and the newest card that nvcc 12.4 knows.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+ptxas=$(dirname "$(command -v "${NVCC:-nvcc}")")/ptxas
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+go build -o "$scratch/lockstep-ptx" ./cmd/lockstep-ptx
+
+find . -name '*.ptx' -not -path './build/*' -not -path '*/testdata/*' | sort >"$scratch/files"
+[ -s "$scratch/files" ]
+while read -r ptx; do
+	(cd "$(dirname "$ptx")" && "$scratch/lockstep-ptx" -rebuild "$(basename "$ptx" .ptx).cu")
+	for card in sm_70 sm_90; do
+		"$ptxas" -arch $card -o "$scratch/kernel.cubin" "$ptx"
+	done
+	echo "$ptx is what its sources give, and assembles"
+done <"$scratch/files"
