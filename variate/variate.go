@@ -27,7 +27,8 @@ type Options struct {
 	// HostOrder asks instead for the one row that cuRAND's host API
 	// (curandGenerate and its kin) makes with this Seed and Offset.
 	HostOrder bool
-	// First is the index of the first value wanted, counting along the rows.
+	// First is the index of the first value wanted, counting along the rows. In
+	// host order it continues earlier calls of one function; see docs/migrating.md.
 	First uint64
 	// Count is the number of values wanted. 0 means up to the end of the last
 	// row or, when a buffer is given, as many as fill it.
