@@ -102,7 +102,9 @@ func (c chooser) chooseIndex(axes []int, wanted string) (int, error) {
 	if wanted != "" {
 		return c.chooseWanted(possible, wanted)
 	}
-	named := keep(possible, func(i int) bool { return c.roles[i] == roleIndex })
+	named := closestMatches(possible,
+		func(i int) bool { return c.roles[i] == roleIndex && !c.columns[i].counts },
+		func(i int) bool { return c.roles[i] == roleIndex })
 	switch {
 	case len(named) == 1:
 		return named[0], nil

@@ -81,6 +81,7 @@ func (sp *splitter) findHeader(above []textLine, row firstRow) *header {
 		}
 		h = h.withUnits(units)
 		switch {
+		case h.axes() == nil && slices.ContainsFunc(h.names, isNumber): // a row with a slip in it
 		case !line.isComment && inText == nil:
 			inText = h
 		case line.isComment && h.isTelling() && (inComment == nil || !inComment.isTelling()):
@@ -151,8 +152,10 @@ func (sp *splitter) fitByPlace(line textLine, row firstRow) *header {
 	if row.by == blanks || len(names) < 2 || len(names) > maxColumns {
 		return nil
 	}
-	h := newHeader(line, trimEnd(names), true)
-	switch cells := trimEnd(row.cells); {
+	cells := trimEnd(row.cells)
+	width := max(len(trimEnd(names)), min(len(names), len(cells))) // a last column may have no name
+	h := newHeader(line, names[:width], true)
+	switch {
 	case len(packed(names)) < 2:
 		return nil
 	case row.by == tab && len(names) != len(row.cells):

@@ -45,7 +45,7 @@ func roleOf(name string) role {
 	has := func(wanted []string) bool {
 		return slices.ContainsFunc(all, func(word string) bool { return slices.Contains(wanted, word) })
 	}
-	if len(all) == 0 {
+	if len(all) == 0 || isNumber(name) {
 		return roleUnknown
 	}
 	isAxis := has(axisWords) || all[0] == "e" && (len(all) == 1 || unitsIn(name) != nil)
@@ -98,20 +98,26 @@ func isUnit(text string) bool {
 	return text == "%" || len(all) > 0 && !slices.ContainsFunc(all, isOther)
 }
 
-// isUnitRow reports whether cells are the units of the header above them, as "nm, -, -" are.
+// isUnitRow reports whether cells are the units of the header above them, as "nm, -, -"
+// are. Beside such a dash, a word may be a unit that is not known here.
 func isUnitRow(cells []string) bool {
 	none := []string{"", "1", "none", "a.u.", "au", "arb", "unitless", "dimensionless", "n/a"}
-	units := 0
+	var units, dashes, unknown int
 	for _, cell := range cells {
 		bare := strings.ToLower(strings.Trim(cell, "()[] "))
 		switch {
 		case bare != "k" && isUnit(bare):
 			units++
-		case !isBlankOrRule(bare) && !slices.Contains(none, bare):
+		case slices.Contains(none, bare):
+		case isBlankOrRule(bare):
+			dashes++
+		case roleOf(cell) != roleUnknown || isNumber(cell):
 			return false
+		default:
+			unknown++
 		}
 	}
-	return units > 0
+	return units > 0 && (unknown == 0 || dashes > 1)
 }
 
 // groupWords joins the words of a header that only single blanks split into the

@@ -28,10 +28,12 @@ func readSheet(r io.Reader) (*sheet, error) {
 		if lines.Number > maxRows {
 			return nil, fmt.Errorf("the table has more than %d lines", maxRows)
 		}
-		content, comment := text.CutComment(lines.Text())
-		line := textLine{number: lines.Number, text: joinStars(content)}
-		var err error
+		line := textLine{number: lines.Number}
+		record, err := wholeRecord(lines)
+		content, comment := text.CutComment(record)
+		line.text = joinStars(content)
 		switch {
+		case err != nil:
 		case s.header == nil:
 			err = s.takeTop(line, comment)
 		case s.startsExtinction(line):
@@ -50,6 +52,23 @@ func readSheet(r io.Reader) (*sheet, error) {
 		return nil, errors.New("the table needs at least 2 rows of two numbers, and has none")
 	}
 	return s, nil
+}
+
+// openCell matches a line that ends within a quoted cell, other than the first.
+var openCell = pattern(`^[^"#]*(?:"[^"]*"[^"#]*)*[,;\t|]"[^"]*$`)
+
+// wholeRecord is the current line, with the later ones over which a quoted cell goes on.
+func wholeRecord(lines *text.Lines) (string, error) {
+	const mostLines = 64
+	record := lines.Text()
+	for joined := 1; strings.Count(record, `"`)%2 == 1 && (joined > 1 || openCell().MatchString(record)); joined++ {
+		more := lines.Scan()
+		if !more || joined == mostLines {
+			return "", errors.New("a quoted cell is not closed")
+		}
+		record += " " + lines.Text()
+	}
+	return record, nil
 }
 
 // takeTop takes a line of the title or the header, or else the first row.
@@ -84,7 +103,7 @@ func (s *sheet) tryFirstRow(row firstRow) (isRow bool, err error) {
 	if !startsWithNumbers && (found == nil || !found.holdsAxis(row)) {
 		return false, nil
 	}
-	if err := s.checkLineAbove(found); err != nil {
+	if err := s.checkLinesAbove(found); err != nil {
 		return false, err
 	}
 	if found == nil && len(filled) != 2 {
@@ -109,30 +128,40 @@ func (h *header) holdsAxis(row firstRow) bool {
 	return axes != nil && numbers >= 2 && (h.isTelling() || isNumber(cellAt(cells, axes[0])))
 }
 
-// checkLineAbove keeps a first row with a slip in it from passing for a title or a header.
-func (s *sheet) checkLineAbove(found *header) error {
+// checkLinesAbove keeps a first row with a slip in it from passing for a title. Under
+// a header that is not in doubt, any line with a number is such a row. Otherwise
+// only the nearest line is looked at.
+func (s *sheet) checkLinesAbove(found *header) error {
+	underHeader := found != nil && found.isTelling()
 	for _, line := range slices.Backward(s.above) {
-		if line.isComment {
+		isHeader := found != nil && found.line == line && found.axes() != nil
+		if line.isComment && !isHeader {
 			continue
 		}
 		cells, _ := s.splitBest(line.text)
-		if isUnitRow(cells) || found != nil && found.line == line && found.axes() != nil {
+		switch {
+		case isHeader && !line.isComment || isUnitRow(cells):
+			return nil
+		case isHeader:
+			underHeader = false
+		case looksLikeRow(packed(cells)) || underHeader && found.line.number < line.number && found.fitsAsRow(cells):
+			return fmt.Errorf("line %d above it, %.60q, is not a row of numbers: mend it, or start it with # if it is a title", line.number, line.text)
+		case !underHeader:
 			return nil
 		}
-		underHeader := found != nil && found.isTelling() && found.line.number < line.number
-		if looksLikeRow(packed(cells), underHeader) {
-			return fmt.Errorf("line %d above it, %.60q, is not a row of numbers: mend it, or start it with # if it is a title", line.number, line.text)
-		}
-		return nil
 	}
 	return nil
 }
 
-func looksLikeRow(cells []string, underHeader bool) bool {
-	const mostCells = 3 // with more, and no header above, it is a sentence
+// fitsAsRow reports whether a line has a number in one of the header's columns.
+func (h *header) fitsAsRow(cells []string) bool {
+	return len(packed(cells)) <= len(h.names) && slices.ContainsFunc(cells, isNumber)
+}
+
+func looksLikeRow(cells []string) bool {
+	const mostCells = 3 // with more it is a sentence
 	isFraction := func(cell string) bool { return isNumber(cell) && strings.ContainsAny(cell, ".,") }
-	hasValue := isNumber(cellAt(cells, 0)) || slices.ContainsFunc(cells, isFraction)
-	return hasValue && (underHeader || len(cells) <= mostCells)
+	return len(cells) <= mostCells && (isNumber(cellAt(cells, 0)) || slices.ContainsFunc(cells, isFraction))
 }
 
 // startsExtinction finds the header "wl,k" with which refractiveindex.info's text goes on after the index.

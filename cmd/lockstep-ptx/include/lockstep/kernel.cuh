@@ -75,9 +75,9 @@ template <int n> struct Items : Range {
 private:
 	template <int width, bool unrolled, class F> LOCKSTEP_INLINE void turns(F visit) const {
 		static_assert(n > 0 && n % width == 0, "ItemsPerThread must be a constant, and a multiple of the width");
-		const int end = count();
+		const int end = count(); // it bounds the real loop by itself, which saves a register
 #pragma unroll(unrolled ? n / width : 1)
-		for (int turn = 0; turn < n / width; turn++) {
+		for (int turn = 0; !unrolled || turn < n / width; turn++) {
 			const int place = width * (turn * block_threads + threadIdx.x);
 			if (!unrolled && place >= end) return;
 			visit(turn, place);
