@@ -34,7 +34,8 @@ func (c *Constant[T]) On(dev Device) (Buffer[T], error) {
 	if err != nil {
 		return b, err
 	}
-	if earlier, lost := d.constants.LoadOrStore(c, b); lost {
+	earlier, lost := d.constants.LoadOrStore(c, b)
+	if lost { // to another goroutine
 		return earlier.(Buffer[T]), b.Close()
 	}
 	d.mu.Lock()

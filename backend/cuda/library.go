@@ -31,8 +31,8 @@ func (v cudaVersion) String() string { return fmt.Sprintf("%d.%d", v/1000, v%100
 
 // What the committed PTX needs.
 const (
-	oldestDriver     cudaVersion = 12040
-	oldestCapability             = 7
+	oldestDriver     = cudaVersion(12040)
+	oldestCapability = 7
 )
 
 // card is what the driver tells of one GPU.

@@ -258,6 +258,7 @@ func TestNothingThatIsNeededIsReplaced(t *testing.T) {
 		"torch --seed 1 -o half.npy":                                "half_meta.txt is write-protected",
 		"torch --seed 1 -o kept":                                    "would replace that of kept.npy",
 		"conform --device cpu --run iota -o kept.npy":               "write-protected",
+		"torch -o kept_meta.txt":                                    "would replace the meta file of kept.npy",
 		"torch -o folder.npy":                                       "folder_meta.txt is a folder",
 	} {
 		expect(t, exitBadInput, line, cause)

@@ -14,7 +14,7 @@ func (a *app) merge() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "merge (PART.npy | FOLDER)... -o FILE.npy", Short: "Join the shards of a run into the file that one run would have written", Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			parts, err := shard.List(args)
+			parts, err := shard.List(args, out.path)
 			if err != nil {
 				return err
 			}

@@ -90,14 +90,21 @@ func (o *output) checkMeta(inputs []string) error {
 	case atomicfile.SamePlace(o.metaPath, o.target):
 		return inputerr.Errorf("-o %s: its meta file %s is a link to it", o.path, o.metaPath)
 	}
-	// NAME and NAME.npy have one meta file between them.
-	stem := strings.TrimSuffix(o.metaPath, npy.MetaPath(""))
-	for _, sibling := range []string{stem, stem + ".npy"} {
-		if exists(o.metaPath) && isArray(sibling) && !atomicfile.SamePlace(sibling, o.target) {
-			return inputerr.Errorf("-o %s: its meta file %s would replace that of %s: choose another name", o.path, o.metaPath, sibling)
+	for _, owner := range arraysOfMeta(o.metaPath) {
+		if !atomicfile.SamePlace(owner, o.target) {
+			return inputerr.Errorf("-o %s: its meta file %s would replace that of %s: choose another name", o.path, o.metaPath, owner)
 		}
 	}
 	return nil
+}
+
+// arraysOfMeta lists the arrays whose meta file is at path. NAME and NAME.npy have one between them.
+func arraysOfMeta(path string) []string {
+	stem, isMeta := strings.CutSuffix(path, npy.MetaPath(""))
+	if !isMeta || !exists(path) {
+		return nil
+	}
+	return slices.DeleteFunc([]string{stem, stem + ".npy"}, func(array string) bool { return !isArray(array) })
 }
 
 // checkOutputPath returns the file that -o leads to, or "" for a stream.
@@ -110,6 +117,9 @@ func checkOutputPath(path string, inputs []string) (target string, err error) {
 	}
 	if isAmong(path, inputs) {
 		return "", inputerr.Errorf("-o %s would replace an input", path)
+	}
+	if owners := arraysOfMeta(path); len(owners) > 0 {
+		return "", inputerr.Errorf("-o %s would replace the meta file of %s", path, owners[0])
 	}
 	return atomicfile.Target(path)
 }

@@ -175,6 +175,7 @@ func TestEveryInputMayBeAPipe(t *testing.T) {
 	expect(t, 0, "torch -n 9k -o a.npy")
 	shell(t, 0, "lockstep torch -n 9k -o - | lockstep diff a.npy -", "equal: 9000")
 	shell(t, 0, "lockstep torch -n 9k --format txt -o - | lockstep diff --stat - a.npy", "compatible")
+	shell(t, 0, "echo kept >log; (lockstep rand -n 1 --dist uint32 --format txt -o /dev/stdout >>log); cat log", "kept\n1713891541")
 	shell(t, 0, "cat a.npy | lockstep plot - -o a.svg")
 	shell(t, exitBadInput, "head -c 9999 a.npy | lockstep diff a.npy -", "standard input: the file is truncated")
 	shell(t, exitBadInput, "cat a.npy a.npy | lockstep diff a.npy -", "more bytes follow")

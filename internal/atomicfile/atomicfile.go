@@ -24,10 +24,13 @@ func Create(path string) (*File, error) {
 		return nil, err
 	}
 	f := &File{path: path, target: target}
-	if f.Regular() {
+	switch {
+	case f.Regular():
 		f.file, f.release, err = createPartial(target)
-	} else {
-		f.file, err = os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0)
+	case isDescriptor(path):
+		f.file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	default:
+		f.file, err = os.OpenFile(path, os.O_WRONLY, 0)
 	}
 	if err != nil {
 		return nil, f.named(err)
@@ -91,7 +94,7 @@ func (f *File) Discard() {
 	}
 }
 
-// WriteFile is os.WriteFile, done aside.
+// WriteFile is os.WriteFile, through a File.
 func WriteFile(path string, data []byte) error {
 	f, err := Create(path)
 	if err != nil {

@@ -71,7 +71,7 @@ func TestLinksAreFollowedAsTheSystemWould(t *testing.T) {
 
 func TestLeftoversAreRemovedButNotFilesInUse(t *testing.T) {
 	t.Chdir(t.TempDir())
-	Must(0, os.WriteFile(asideName("a", "killed"), nil, 0o644))
+	Must(0, os.WriteFile(hiddenName("a", "killed"), nil, 0o644))
 	live := start(t, "a", "new")
 	RemoveLeftovers("a")
 	Must(0, live.Commit())
@@ -89,7 +89,7 @@ func TestAPairIsReplacedWholeOrNotAtAll(t *testing.T) {
 	holds(t, "data=1", "meta=1")
 
 	// Another writer's lock is waited for, and in the end taken as that of a dead process.
-	Must(0, os.WriteFile(asideName("meta", "lock"), nil, 0o644))
+	Must(0, os.WriteFile(hiddenName("meta", "lock"), nil, 0o644))
 	brief, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
 	data, meta := start(t, "data", "3"), start(t, "meta", "3")

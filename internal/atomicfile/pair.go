@@ -22,7 +22,7 @@ func CommitPair(ctx context.Context, data, description *File) error {
 	if err := cmp.Or(data.finish(), description.finish()); err != nil {
 		return err
 	}
-	lockName := asideName(description.target, "lock")
+	lockName := hiddenName(description.target, "lock")
 	if err := lock(ctx, lockName); err != nil {
 		return description.named(err)
 	}
@@ -62,7 +62,7 @@ func lock(ctx context.Context, name string) error {
 // renameBoth takes the large file last: freeing the one that it replaces can take seconds.
 func renameBoth(data, description *File) error {
 	// A second name keeps the older description, on a file system that has hard links.
-	older := asideName(description.target, randomTag())
+	older := hiddenName(description.target, randomTag())
 	kept := os.Link(description.target, older) == nil
 	defer os.Remove(older)
 	if err := description.rename(); err != nil {

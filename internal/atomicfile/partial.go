@@ -19,8 +19,8 @@ func prefix(name string) string {
 	return "." + strings.ToValidUTF8(name[:min(len(name), longest)], "") + "."
 }
 
-// asideName is a hidden name beside target.
-func asideName(target, tag string) string {
+// hiddenName is a hidden name beside target.
+func hiddenName(target, tag string) string {
 	folder, name := filepath.Split(target)
 	return folder + prefix(name) + tag + suffix
 }
@@ -30,7 +30,7 @@ func randomTag() string { return rand.Text()[:8] }
 // createPartial makes a new file beside target, and claims it.
 func createPartial(target string) (file *os.File, release func(), err error) {
 	for {
-		file, err = unfinished.create(asideName(target, randomTag()))
+		file, err = unfinished.create(hiddenName(target, randomTag()))
 		if err != nil {
 			return nil, nil, err
 		}
@@ -60,8 +60,9 @@ func RemoveLeftovers(path string) {
 
 // isStale reports whether a file has not been written for so long that its writer must be gone.
 func isStale(name string) bool {
+	const longestPause = time.Hour
 	info, err := os.Stat(name)
-	return err == nil && time.Since(info.ModTime()) > time.Hour
+	return err == nil && time.Since(info.ModTime()) > longestPause
 }
 
 // registry is the hidden files that this process has made and not yet removed.

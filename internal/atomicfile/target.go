@@ -11,7 +11,7 @@ import (
 )
 
 // Target is the file that Create would make or replace for path, with symbolic
-// links followed. It is empty for a pipe or a device. A rename needs only the
+// links followed. It is empty for a pipe, a device or an open descriptor. A rename needs only the
 // folder's permission, so a file that may not be written is refused here.
 func Target(path string) (string, error) {
 	old, err := os.Stat(path)
@@ -22,16 +22,17 @@ func Target(path string) (string, error) {
 		return "", err
 	case old.IsDir():
 		return "", inputerr.Errorf("%s is a folder", path)
-	case !old.Mode().IsRegular():
+	case !old.Mode().IsRegular() || isDescriptor(path):
 		return "", nil
 	case old.Mode().Perm()&0o222 == 0 || !mayWrite(path):
 		return "", inputerr.Errorf("%s is write-protected: remove it, or choose another name", path)
 	}
-	target := followLinks(path)
-	if target != path && strings.HasSuffix(target, " (deleted)") { // as Linux says of a /dev/stdout that has no name
-		return "", nil
-	}
-	return target, nil
+	return followLinks(path), nil
+}
+
+// isDescriptor reports whether path names a file that the shell has opened, perhaps to append to it.
+func isDescriptor(path string) bool {
+	return path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
 }
 
 // followLinks also follows a link whose target does not exist yet, as a shell's > does.

@@ -67,11 +67,21 @@ func TestDistributions(t *testing.T) {
 		return r.Fields[0].Differs
 	}
 	for _, odd := range []float64{nan, inf, -inf, 1e30, 0} {
-		for _, share := range []float64{0, 0.02, 0.4} {
+		for _, share := range []float64{0, 0.02, 0.4, 0.7} {
 			if differs(sample(9, share, odd), sample(9, share, odd)) || !differs(sample(9, share, odd), sample(10, share, odd)) {
 				t.Errorf("the verdict is wrong with a share %v of %v", share, odd)
 			}
 		}
+	}
+	far := func(mean float64) *dataset.File {
+		values := make([]float64, 2000)
+		for i := range values {
+			values[i] = mean + 100*rng.NormFloat64()
+		}
+		return file(t, values)
+	}
+	if differs(far(1e6), far(1e6)) || !differs(far(1e6), far(1e6+100)) {
+		t.Error("the verdict is wrong for a narrow spread far from 0")
 	}
 	if !differs(sample(9, 0, 0), sample(9, 0.02, nan)) || !differs(sample(9, 0.1, inf), sample(9, 0.1, nan)) || !differs(sample(9, 0, 0), sample(9, 1, nan)) {
 		t.Error("values that are not finite went unnoticed")

@@ -15,6 +15,8 @@ const (
 	coarseBins = 50   // for chi-square
 	// The chi-square test holds if every bin expects so many values.
 	leastExpected = 10
+	// A bin of equal weight holds a thousandth. One with this share hides what it holds.
+	collapsedShare = 0.25
 )
 
 // histogram counts one field of both files into the same bins.
@@ -28,7 +30,7 @@ type histogram struct {
 // counts is one file's part of a histogram.
 type counts struct {
 	finite    []float64 // by bin
-	low, high float64   // of those
+	low, high []float64 // the least and the greatest in each
 	// The values that are in no bin.
 	nans, positiveInfs, negativeInfs uint64
 }
@@ -36,7 +38,12 @@ type counts struct {
 func newHistogram(name string, field int, edges []float64) *histogram {
 	h := &histogram{name: name, field: field, edges: edges}
 	for side := range h.sides {
-		h.sides[side] = &counts{finite: make([]float64, len(edges)+1), low: math.Inf(1), high: math.Inf(-1)}
+		bins := len(edges) + 1
+		h.sides[side] = &counts{
+			finite: make([]float64, bins),
+			low:    slices.Repeat([]float64{math.Inf(1)}, bins),
+			high:   slices.Repeat([]float64{math.Inf(-1)}, bins),
+		}
 	}
 	return h
 }
@@ -44,9 +51,10 @@ func newHistogram(name string, field int, edges []float64) *histogram {
 func (c *counts) add(edges []float64, x float64) {
 	switch {
 	case isFinite(x):
-		c.finite[sort.SearchFloat64s(edges, x)]++
-		if x < c.low || x > c.high {
-			c.low, c.high = min(c.low, x), max(c.high, x)
+		bin := sort.SearchFloat64s(edges, x)
+		c.finite[bin]++
+		if x < c.low[bin] || x > c.high[bin] {
+			c.low[bin], c.high[bin] = min(c.low[bin], x), max(c.high[bin], x)
 		}
 	case math.IsNaN(x):
 		c.nans++
@@ -60,36 +68,44 @@ func (c *counts) add(edges []float64, x float64) {
 func (c *counts) notFinite() uint64 { return c.nans + c.positiveInfs + c.negativeInfs }
 
 // equalWeightEdges puts an edge on each side of a quantile, so that a repeated
-// value has a bin to itself. Quantiles that lie within their widths share one.
+// value has a bin to itself. Quantiles within the width of the first in a bin
+// join it, so no bin is wider than three widths.
 func equalWeightEdges(values []float64, width func(value float64) float64) (edges []float64) {
 	const quantiles = fineBins / 2
 	if len(values) == 0 {
 		return []float64{0}
 	}
 	slices.Sort(values)
+	var reach float64 // of the first quantile in the last bin
 	for i := range quantiles {
 		v := values[(len(values)-1)*i/(quantiles-1)]
-		below, above := v-width(v), v+width(v)
-		last := len(edges) - 1
-		if last >= 0 && below <= edges[last] {
+		below, above := math.Nextafter(v-width(v), math.Inf(-1)), v+width(v)
+		switch last := len(edges) - 1; {
+		case last < 0 || below > edges[last]:
+			edges = append(edges, below, above)
+			reach = above
+		case v <= reach:
 			edges[last] = above
-		} else {
-			edges = append(edges, math.Nextafter(below, math.Inf(-1)), above)
+		case v > edges[last]:
+			edges = append(edges, above)
+			reach = above
 		}
 	}
 	return edges
 }
 
-// collapsed reports whether the values vary within a file, and yet nearly all
-// lie in one bin. A constant that the two files round differently does not count.
+// collapsed finds a bin that holds much of a field, although the values in it
+// vary within a file. A constant that the two files round differently does not count.
 func (h *histogram) collapsed() (low, high float64, collapsed bool) {
 	a, b := h.sides[0], h.sides[1]
-	varies := a.low < a.high || b.low < b.high
 	total := floats.Sum(a.finite) + floats.Sum(b.finite)
-	fullest := floats.MaxIdx(floats.AddTo(make([]float64, len(a.finite)), a.finite, b.finite))
-	// The ends of a range that the sample missed can fall outside it.
-	inOneBin := len(h.edges) <= 2 && a.finite[fullest]+b.finite[fullest] >= 0.99*total
-	return min(a.low, b.low), max(a.high, b.high), varies && inOneBin
+	for bin := range a.finite {
+		varies := a.low[bin] < a.high[bin] || b.low[bin] < b.high[bin]
+		if varies && a.finite[bin]+b.finite[bin] >= collapsedShare*total {
+			return min(a.low[bin], b.low[bin]), max(a.high[bin], b.high[bin]), true
+		}
+	}
+	return 0, 0, false
 }
 
 // test also returns how many of its tests could have failed.

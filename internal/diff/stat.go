@@ -89,7 +89,7 @@ func (r *StatReport) judge(histograms []*histogram) {
 		r.Fields = append(r.Fields, test)
 		tests += possible
 		if low, high, collapsed := h.collapsed(); collapsed {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s varies from %.9g to %.9g, but has collapsed into one bin, so its distribution was not tested: compare it with --ulp or --abs", h.name, low, high))
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s varies from %.9g to %.9g, but has collapsed into one bin, so that part of its distribution was not tested: compare it with --ulp or --abs", h.name, low, high))
 		}
 	}
 	for i, test := range r.Fields {
@@ -142,7 +142,8 @@ func (p *pair) newHistograms(pooled []record) (histograms []*histogram) {
 // widthOf says how far from a value the others lie that count as the same.
 func (p *pair) widthOf(pooled []record, field int) func(value float64) float64 {
 	if !p.fields[field].Kind.IsFloat() {
-		return func(float64) float64 { return 0.25 }
+		const partsIntegers = 0.25
+		return func(float64) float64 { return partsIntegers }
 	}
 	scale := p.scaleOf(pooled, field)
 	return func(value float64) float64 { return max(scale, math.Abs(value)) * resolution }
@@ -150,9 +151,11 @@ func (p *pair) widthOf(pooled []record, field int) func(value float64) float64 {
 
 // scaleOf is the usual size of the whole vector that a field is part of, since
 // rounding gives a component near 0 an error of that size. It is the median of
-// the sizes that are finite and not 0, so that wild values cannot set it.
+// the sizes that are finite and not 0, so that wild values cannot set it. A
+// field that stands alone takes the first percentile, as most of it may be a
+// huge value that means "none".
 func (p *pair) scaleOf(pooled []record, field int) float64 {
-	vector, _, _ := strings.Cut(p.fields[field].Name, "[")
+	vector, _, isVector := strings.Cut(p.fields[field].Name, "[")
 	sizes := make([]float64, len(pooled))
 	for i, f := range p.fields {
 		if f.Name != vector && !strings.HasPrefix(f.Name, vector+"[") {
@@ -169,7 +172,10 @@ func (p *pair) scaleOf(pooled []record, field int) float64 {
 		return 0
 	}
 	slices.Sort(sizes)
-	return sizes[(len(sizes)-1)/2]
+	if isVector {
+		return sizes[(len(sizes)-1)/2]
+	}
+	return sizes[len(sizes)/100]
 }
 
 func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

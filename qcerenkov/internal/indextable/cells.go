@@ -39,9 +39,18 @@ func (sp *splitter) split(line string, by separator) []string {
 	reader.TrimLeadingSpace = by != tab
 	cells, _ := reader.Read() // with lazy quotes only an empty line fails
 	for i, cell := range cells {
-		cells[i] = strings.TrimFunc(cell, func(c rune) bool { return unicode.IsSpace(c) || c == '"' || c == '\'' })
+		cells[i] = unquoted(cell)
 	}
 	return cells
+}
+
+// unquoted keeps the primes of a name.
+func unquoted(cell string) string {
+	cell = strings.TrimFunc(cell, func(c rune) bool { return unicode.IsSpace(c) || c == '"' })
+	if strings.HasPrefix(cell, "'") {
+		return strings.TrimSpace(strings.Trim(cell, "'"))
+	}
+	return cell
 }
 
 // splitBest splits by whichever separator gives the most numbers.

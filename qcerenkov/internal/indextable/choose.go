@@ -61,8 +61,10 @@ func (c chooser) axisColumns() ([]int, error) {
 		}
 	}
 	switch {
-	case len(c.names) == 2 && slices.Equal(axes, []int{1}) && (c.roles[0] == roleIndex || c.columns[1].starred != ""):
-		return axes, nil
+	case c.isReversed() && !c.byPlace && strings.Contains(c.line.text, ",") && len(words(c.names[1])) > 2:
+		return nil, fmt.Errorf("line %d may be a title, or a header that puts n first: write a plain header under it", c.line.number)
+	case c.isReversed() || len(c.names) == 2 && c.columns[1].starred != "":
+		return []int{1}, nil
 	case len(c.names) == 2:
 		return []int{0}, nil
 	case axes == nil:
@@ -73,7 +75,7 @@ func (c chooser) axisColumns() ([]int, error) {
 
 // chooseRows picks one of the materials that a column of names may hold.
 func (c chooser) chooseRows() (material string, column int, err error) {
-	named := keep(c.columnsOf(roleMaterial), func(i int) bool { return !c.columns[i].numeric })
+	named := keep(c.columnsOf(roleMaterial), func(i int) bool { return !c.columns[i].numeric || c.columns[i].counts && len(c.names) > 2 })
 	if named == nil {
 		return "", 0, nil
 	}
@@ -105,15 +107,18 @@ func (c chooser) chooseIndex(axes []int, wanted string) (int, error) {
 	named := closestMatches(possible,
 		func(i int) bool { return c.roles[i] == roleIndex && !c.columns[i].counts },
 		func(i int) bool { return c.roles[i] == roleIndex })
+	if len(named) == 1 && !isPlainIndex(c.names[named[0]]) { // such as N-BK7, beside water
+		named = keep(possible, func(i int) bool { return i == named[0] || c.roles[i] == roleUnknown && c.columns[i].looksLikeIndex() })
+	}
 	switch {
 	case len(named) == 1:
 		return named[0], nil
 	case len(named) > 1:
-		return 0, fmt.Errorf("the columns %s are all refractive indices, so %w", c.quotedNames(named), ErrMaterial)
+		return 0, fmt.Errorf("the columns %s could each be the refractive index, so %w", c.quotedNames(named), ErrMaterial)
 	case len(values) == 1: // whatever it is called
 		return values[0], nil
 	}
-	return 0, fmt.Errorf("no column is named n, and it could be %s, so %w", c.quotedNames(possible), ErrMaterial)
+	return 0, fmt.Errorf("no column is named n: if it is %s, %w", c.quotedNames(possible), ErrMaterial)
 }
 
 // valueColumns lists the columns of numbers, less the axes and any that numbers the rows.
@@ -146,7 +151,7 @@ func (c chooser) chooseWanted(possible []int, wanted string) (int, error) {
 		return matches[0], nil
 	case len(matches) > 1:
 		return 0, fmt.Errorf("material: %.60q could be any of the columns %s", wanted, c.quotedNames(matches))
-	case c.header.line == textLine{}:
+	case c.line == textLine{}:
 		return 0, c.opts.refuseMaterial()
 	}
 	return 0, fmt.Errorf("material: %.60q is not among the columns %s", wanted, c.quotedNames(possible))
@@ -206,7 +211,7 @@ func (c chooser) unitFromElsewhere(column int) (Unit, error) {
 	}
 	var named []Unit
 	for _, line := range c.above {
-		if line == c.header.line && len(c.names) > 2 { // its units are those of other columns
+		if line == c.line && len(c.names) > 2 { // its units are those of other columns
 			continue
 		}
 		for _, unit := range unitsIn(line.text, c.columns[column].first, c.columns[column].last) {

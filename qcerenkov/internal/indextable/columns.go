@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -26,7 +27,7 @@ func readColumns(r io.Reader, opts Options) (extract, error) {
 	reader := rowReader{sheet: s, columns: columns, choice: chosen}
 	found := extract{
 		origin: reader.origin(),
-		hint:   fmt.Sprintf(" (column %d was read as %s and column %d as n: if they are swapped, say so in the header)", chosen.column+1, chosen.unit, chosen.index+1),
+		hint:   fmt.Sprintf(" (column %d was read as %s and column %d as n; if they are swapped, say so in the header)", chosen.column+1, chosen.unit, chosen.index+1),
 	}
 	material := "" // a name holds for the rows below it that leave theirs empty
 	for line, cells := range s.rows() {
@@ -81,6 +82,9 @@ func (r *rowReader) checkDecimalMarks(cells []string) error {
 }
 
 func (r *rowReader) read(at place, cells []string) row {
+	if !slices.ContainsFunc(cells, isNumber) {
+		return unreadableRow(at, fmt.Errorf("%.40q has no numbers: start it with # if it is a note", strings.Join(cells, " ")))
+	}
 	if err := r.checkWidth(cells); err != nil {
 		return unreadableRow(at, err)
 	}

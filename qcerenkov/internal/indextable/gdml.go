@@ -12,7 +12,7 @@ import (
 
 var (
 	// gdmlSign also matches the part of a geometry that holds only its materials.
-	gdmlSign = pattern(`(?i)<(gdml|materials|define)[\s>]`)
+	gdmlSign = pattern(`(?i)(^|[\r\n>])\s*<(gdml|materials|define)[\s>]`)
 	// address is how Geant4 ends the names that it writes.
 	address = pattern(`(?i)0x[0-9a-f]+$`)
 )
@@ -23,7 +23,10 @@ type geometry struct {
 	materials []material // those that have a RINDEX
 }
 
-type matrix struct{ columns, values string }
+type matrix struct {
+	columns, values string
+	contradicted    bool // by another of its name
+}
 
 type material struct{ name, matrix string }
 
@@ -72,7 +75,7 @@ func parseGeometry(r io.Reader) (*geometry, error) {
 			name := attribute(element, "name")
 			switch strings.ToLower(element.Name.Local) {
 			case "matrix":
-				g.matrices[name] = matrix{attribute(element, "coldim"), attribute(element, "values")}
+				g.define(name, matrix{columns: attribute(element, "coldim"), values: attribute(element, "values")})
 			case "material":
 				owner = name
 			case "property":
@@ -86,6 +89,12 @@ func parseGeometry(r io.Reader) (*geometry, error) {
 			}
 		}
 	}
+}
+
+func (g *geometry) define(name string, m matrix) {
+	earlier, twice := g.matrices[name]
+	m.contradicted = twice && earlier != m
+	g.matrices[name] = m
 }
 
 func attribute(element xml.StartElement, name string) string {
@@ -105,6 +114,9 @@ func (g *geometry) choose(wanted string) (material, error) {
 	for _, m := range g.materials {
 		names = append(names, m.name)
 		shortNames = append(shortNames, withoutAddress(m.name))
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(shortNames)))) < len(names) {
+		shortNames = names // only their addresses tell them apart
 	}
 	if wanted == "" && len(names) == 1 {
 		return g.materials[0], nil
@@ -126,31 +138,12 @@ func (g *geometry) choose(wanted string) (material, error) {
 	return material{}, fmt.Errorf("material: %.60q could be any of %s: give the whole name", wanted, quoted(matches))
 }
 
-// closestMatches is the items that pass the first of some ever looser tests that any passes.
-func closestMatches[T any](items []T, tests ...func(T) bool) []T {
-	for _, test := range tests {
-		matches := keep(items, test)
-		if len(matches) > 0 {
-			return matches
-		}
-	}
-	return nil
-}
-
-// keep is a new slice of the items that pass a test.
-func keep[T any](items []T, test func(T) bool) (kept []T) {
-	for _, item := range items {
-		if test(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
 // rows also lists the units of the energies.
 func (m matrix) rows(opts Options) (rows []row, units []string, err error) {
 	values := listed(joinStars(m.values))
 	switch {
+	case m.contradicted:
+		return nil, nil, errors.New("it is defined twice, with different values")
 	case m.columns != "2":
 		return nil, nil, fmt.Errorf("coldim is %.20q, but a RINDEX has 2 columns", m.columns)
 	case len(values)%2 != 0 || len(values) > 2*maxRows:

@@ -1,6 +1,7 @@
 package indextable
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -64,43 +65,62 @@ type firstRow struct {
 	by    separator
 }
 
-// findHeader returns the line above a row that names its columns, or nil. That is
-// the nearest line of text that fits the row. A comment takes its place only if
-// it tells more.
+// findHeader returns the line above a row that names its columns, or nil. Of the
+// lines that fit the row, these are preferred in turn:
+//
+//  1. the nearest line of text, if it is telling, or else a telling one above a faulty row;
+//  2. the nearest telling comment;
+//  3. the nearest line of text;
+//  4. the nearest comment that starts with an axis;
+//  5. a row of units alone.
 func (sp *splitter) findHeader(above []textLine, row firstRow) *header {
-	var inText, inComment *header
-	var units []string // of a row that is under the header
+	var tellingText, tellingComment, nearestText, axisComment, unitsAlone *header
+	var units []string
+	passedRow := false
 	for _, line := range slices.Backward(above[max(len(above)-headerReach, 0):]) {
-		if cells := sp.split(line.text, row.by); units == nil && inText == nil && isUnitRow(cells) {
+		cells := sp.split(line.text, row.by)
+		if units == nil && nearestText == nil && isUnitRow(cells) {
 			units = cells
 			continue
 		}
-		h := sp.fit(line, row)
-		if h == nil {
-			continue
-		}
-		h = h.withUnits(units)
+		h := sp.fit(line, row).withUnits(units)
+		namesAxis := h != nil && h.axes() != nil
 		switch {
-		case h.axes() == nil && slices.ContainsFunc(h.names, isNumber): // a row with a slip in it
-		case !line.isComment && inText == nil:
-			inText = h
-		case line.isComment && h.isTelling() && (inComment == nil || !inComment.isTelling()):
-			inComment = h
-		case line.isComment && inComment == nil && slices.Contains(h.axes(), 0):
-			inComment = h
+		case !line.isComment && !namesAxis && slices.ContainsFunc(cells, isNumber):
+			passedRow = true
+		case h == nil || h.isContradictedBy(row):
+		case line.isComment && h.isTelling():
+			tellingComment = cmp.Or(tellingComment, h)
+		case line.isComment && slices.Contains(h.axes(), 0):
+			axisComment = cmp.Or(axisComment, h)
+		case !line.isComment && h.isTelling() && (nearestText == nil || passedRow):
+			tellingText = cmp.Or(tellingText, h)
+		case !line.isComment:
+			nearestText = cmp.Or(nearestText, h)
 		}
 	}
-	switch {
-	case inText != nil && (inText.isTelling() || inComment == nil || !inComment.isTelling()):
-		return inText
-	case inComment == nil && len(packed(units)) == len(packed(row.cells)):
-		return newHeader(textLine{}, packed(units), false)
+	if len(packed(units)) == len(packed(row.cells)) {
+		unitsAlone = newHeader(textLine{}, packed(units), false)
 	}
-	return inComment
+	return cmp.Or(tellingText, tellingComment, nearestText, axisComment, unitsAlone)
+}
+
+// isReversed reports whether the header has two columns, with the index first.
+func (h *header) isReversed() bool {
+	return len(h.names) == 2 && h.roles[0] == roleIndex && slices.Equal(h.axes(), []int{1})
+}
+
+// isContradictedBy finds a title such as "Refractive index, wavelength in nm" above a row that starts with 300.
+func (h *header) isContradictedBy(row firstRow) bool {
+	first, _, _ := parseCell(packed(row.cells)[0])
+	return h.isReversed() && first > maxIndex
 }
 
 // withUnits puts a row of units into the names, if it is clear which goes where.
 func (h *header) withUnits(units []string) *header {
+	if h == nil {
+		return nil
+	}
 	if !h.byPlace {
 		units = packed(units)
 	}
@@ -148,7 +168,7 @@ func (sp *splitter) fit(line textLine, row firstRow) *header {
 
 // fitByPlace takes a line that has the row's separator. Either may lack cells at its end.
 func (sp *splitter) fitByPlace(line textLine, row firstRow) *header {
-	names := withoutUnitColumn(sp.split(line.text, row.by), row)
+	names := withUnitsJoined(sp.split(line.text, row.by), row)
 	if row.by == blanks || len(names) < 2 || len(names) > maxColumns {
 		return nil
 	}
@@ -180,16 +200,22 @@ func (sp *splitter) splitsOf(line string, row firstRow) (splits [][]string) {
 	tokens := packed(sp.split(line, blanks))
 	splits = append(splits, groupWords(tokens[:min(len(tokens), maxColumns)]))
 	for i, names := range splits {
-		splits[i] = withoutUnitColumn(names[:min(len(names), maxColumns)], row)
+		splits[i] = withUnitsJoined(names[:min(len(names), maxColumns)], row)
 	}
 	return splits
 }
 
-// withoutUnitColumn drops the name of a column of "*eV", whose cells have joined the numbers before them.
-func withoutUnitColumn(names []string, row firstRow) []string {
+// withUnitsJoined mends a header that has a name too many because of a unit: that
+// of a column of "*eV", whose cells have joined the numbers before them, or the
+// second half of "Wavelength, µm".
+func withUnitsJoined(names []string, row firstRow) []string {
 	starred := slices.IndexFunc(row.cells, func(cell string) bool { return strings.Contains(cell, "*") })
 	if starred >= 0 && strings.EqualFold(cellAt(names, starred+1), "unit") {
 		return slices.Delete(names, starred+1, starred+2)
+	}
+	unit := slices.IndexFunc(names, func(name string) bool { return unitNamed(name) != "" })
+	if len(names) > len(row.cells) && unit > 0 && roleOf(names[unit-1]) == roleAxis {
+		return slices.Replace(names, unit-1, unit+1, names[unit-1]+", "+names[unit])
 	}
 	return names
 }
@@ -203,5 +229,6 @@ func (h *header) fitsButForNotes(cells []string) bool {
 	}
 	axis, index := axes[0], indices[len(indices)-1]
 	runsOn := len(cells) > len(h.names) && !isNumber(cells[len(h.names)-1])
-	return axis < index && isNumber(cellAt(cells, axis)) && isNumber(cellAt(cells, index)) && (len(cells) < len(h.names) || runsOn)
+	lacksNotes := len(cells) < len(h.names) && len(keep(h.names[len(cells):], isNoteName)) == len(h.names)-len(cells)
+	return axis < index && isNumber(cellAt(cells, axis)) && isNumber(cellAt(cells, index)) && (lacksNotes || runsOn)
 }

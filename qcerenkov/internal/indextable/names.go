@@ -21,20 +21,23 @@ const (
 var (
 	axisWords       = []string{"wl", "wavelength", "wavelengths", "wave", "lambda", "λ", "energy", "energies"}
 	indexWords      = []string{"n", "rindex", "ri", "ior", "index", "refractive", "refractiveindex", "refraction"}
-	derivedWords    = []string{"group", "ng", "dn", "δn", "δ", "delta", "err", "error", "sigma", "σ", "std", "stdev", "unc", "uncertainty", "squared"}
+	derivedWords    = []string{"group", "gr", "grp", "ng", "dn", "δn", "δ", "delta", "err", "error", "sigma", "σ", "std", "stdev", "unc", "uncertainty", "squared"}
 	extinctionWords = []string{"extinction", "kappa", "κ", "imag", "imaginary", "im"}
-	materialWords   = []string{"material", "medium", "substance", "name"}
+	materialWords   = []string{"material", "medium", "substance"}
+	noteWords       = []string{"note", "notes", "comment", "comments", "remark", "remarks", "ref", "reference", "source", "label", "line"}
 
 	// suffixUnits are units wherever they end a name, and bracketUnits only in brackets.
-	suffixUnits  = []string{"m", "cm", "mm", "km", "ns", "ps", "mev", "percent", "pct"}
+	suffixUnits  = []string{"m", "cm", "mm", "km", "ns", "ps", "mev", "percent", "pct", "hz", "ghz", "thz", "å", "angstrom"}
 	bracketUnits = []string{
-		"s", "ms", "us", "µs", "μs", "å", "angstrom", "meter", "meters", "metre", "metres", "inch", "hz", "ghz", "thz", "deg", "degrees", "rad", "sr",
+		"s", "ms", "us", "µs", "μs", "meter", "meters", "metre", "metres", "inch", "deg", "degrees", "rad", "sr",
 		"g", "kg", "mol", "l", "barn", "db", "w", "mw", "j", "v", "pa", "bar", "k", "c", "ppm", "counts", "photons", "per",
 	}
 
 	bracketed = pattern(`[(\[{]([^)\]}]*)[)\]}]`)
 	// derivedForm matches n_g, n-1, n^2 and n², in lower case.
 	derivedForm = pattern(`(^|\PL)n(\s?_?\(?g\b|\s*[-−]\s*1\b|\s*(\^|\*\*)\s*2|²)`)
+	// glassName tells K9 and K-PBK40 from the extinction k, in lower case.
+	glassName = pattern(`^k-?[a-z]*\d`)
 	// afterNumber matches a name that ends in a quantity, as "n at 5 cm" does.
 	afterNumber = pattern(`\d\s*\pL+$`)
 )
@@ -49,14 +52,18 @@ func roleOf(name string) role {
 		return roleUnknown
 	}
 	isAxis := has(axisWords) || all[0] == "e" && (len(all) == 1 || unitsIn(name) != nil)
+	firstKnown := slices.IndexFunc(all, func(word string) bool {
+		return slices.Contains(axisWords, word) || slices.Contains(indexWords, word)
+	})
+	leadsWithIndex := firstKnown >= 0 && slices.Contains(indexWords, all[firstKnown]) // as n(λ) does
 	switch {
 	case has(derivedWords) && (isAxis || hasUnit(name)):
 		return roleNeverIndex
-	case isAxis && !slices.Contains(indexWords, all[0]): // n(λ) is an index
+	case isAxis && !leadsWithIndex:
 		return roleAxis
-	case unitsIn(name) != nil:
+	case unitsIn(name) != nil && (!isAxis || !leadsWithIndex):
 		return roleAxisUnit
-	case all[0] == "k" && !isGlass(name) || has(extinctionWords) || hasUnit(name):
+	case all[0] == "k" && !glassName().MatchString(lower) || strings.HasSuffix(name, "''") || has(extinctionWords) || hasUnit(name):
 		return roleNeverIndex
 	case has(derivedWords) || derivedForm().MatchString(lower):
 		return roleDerived
@@ -68,13 +75,29 @@ func roleOf(name string) role {
 	return roleUnknown
 }
 
-// isGlass tells a name such as K9 from the extinction k.
-func isGlass(name string) bool { return len(name) > 1 && '0' <= name[1] && name[1] <= '9' }
+// isPlainIndex reports whether a name says refractive index and no more: n, but not n_e or N-BK7.
+func isPlainIndex(name string) bool {
+	fillers := []string{"of", "real", "re", "part", "phase", "λ", "lambda"}
+	return !slices.ContainsFunc(words(strings.ToLower(name)), func(word string) bool {
+		return !slices.Contains(indexWords, word) && !slices.Contains(fillers, word)
+	})
+}
+
+func isNoteName(name string) bool { return slices.Contains(noteWords, strings.ToLower(name)) }
+
+// mentionsAxis is a quick test that every header with an axis passes.
+func mentionsAxis(line string) bool {
+	return slices.ContainsFunc(words(strings.ToLower(line)), func(word string) bool {
+		return word == "e" || slices.Contains(axisWords, word) || unitNamed(word) != ""
+	})
+}
 
 // hasUnit reports whether a name ends in a unit or has one in brackets.
 func hasUnit(name string) bool {
 	for _, match := range bracketed().FindAllStringSubmatch(name, -1) {
-		if isUnit(match[1]) {
+		// In n (C) a letter names a spectral line.
+		isLine := len(match[1]) == 1 && match[1] != "m" && match[1] != "%" && strings.HasPrefix(strings.ToLower(name), "n ")
+		if isUnit(match[1]) && !isLine {
 			return true
 		}
 	}
@@ -88,7 +111,7 @@ func hasUnit(name string) bool {
 // isUnit reports whether text is a unit, such as "m" or "1/cm". A quantity, such as "20 C", is not.
 func isUnit(text string) bool {
 	text = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "1/")
-	if text == "" || '0' <= text[0] && text[0] <= '9' {
+	if text == "" || '0' <= text[0] && text[0] <= '9' || strings.Contains(text, "=") {
 		return false
 	}
 	all := words(text)

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strings"
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
@@ -105,7 +104,7 @@ func extractRows(r io.Reader, opts Options) (extract, error) {
 	return readColumns(whole, opts)
 }
 
-var ratdbSign = pattern(`(?i)RINDEX_value1"?\s*:`)
+var ratdbSign = pattern(`(?i)RINDEX_value1"?\s*:\s*\[`)
 
 // pattern compiles an expression when it is first used, and not in every program's start.
 func pattern(expression string) func() *regexp.Regexp {
@@ -126,17 +125,4 @@ func (o Options) checkUnit(stated Unit, source string) error {
 		return fmt.Errorf("unit: %s was given, but %s says %s", o.Unit, source, stated)
 	}
 	return nil
-}
-
-// quoted lists names for a message.
-func quoted(names []string) string {
-	const shown = 40
-	var list []string
-	for _, name := range names[:min(len(names), shown)] {
-		list = append(list, fmt.Sprintf("%.60q", name))
-	}
-	if len(names) > shown {
-		list = append(list, fmt.Sprintf("and %d more", len(names)-shown))
-	}
-	return strings.Join(list, ", ")
 }

@@ -95,14 +95,14 @@ func (e extract) sift(band [2]float64) (samples []Sample, passedOver []row, err 
 
 func (e extract) mark(i int, fault error) {
 	if e.rows[i].fault == nil {
-		e.rows[i].fault = fmt.Errorf("%w%s", fault, e.hint)
+		e.rows[i].fault = fault
 	}
 }
 
 func (e extract) markValues() {
 	for i, r := range e.rows {
 		if err := r.Check(); err != nil {
-			e.mark(i, err)
+			e.mark(i, fmt.Errorf("%w%s", err, e.hint))
 		}
 		if !r.hasWavelength() {
 			e.rows[i].Wavelength = math.NaN()
@@ -154,7 +154,7 @@ func (e extract) markOrder(band [2]float64) {
 		contradicted = contradicted || r.Index != last.Index
 		if contradicted {
 			for _, twin := range atLast {
-				e.mark(twin, fmt.Errorf("%v is given twice, with different indices", r.x))
+				e.mark(twin, fmt.Errorf("%v is given twice, with different indices%s", r.x, e.hint))
 			}
 			atLast = atLast[:1]
 		}

@@ -11,12 +11,18 @@ import (
 	"github.com/lockstep/lockstep/internal/text"
 )
 
+// maxTitleBytes bounds the search for the first row. Comments do not count.
+const maxTitleBytes = 256 << 10
+
 // sheet is a table of text, cut into what stands above its rows, its header and its rows.
 type sheet struct {
 	splitter
 	above []textLine
-	body  []textLine
-	by    separator
+	// withAxis is the last few of above that mention a wavelength or an energy.
+	withAxis  []textLine
+	textAbove int // bytes, without the comments
+	body      []textLine
+	by        separator
 	// header has empty names if the table has none.
 	*header
 }
@@ -80,16 +86,30 @@ func (s *sheet) takeTop(line textLine, comment string) error {
 			s.body = append(s.body, line)
 			return err
 		}
-		s.above = append(s.above, line)
+		s.addAbove(line)
 	}
 	if !isBlankOrRule(comment) {
-		s.above = append(s.above, textLine{line.number, comment, true})
+		s.addAbove(textLine{line.number, comment, true})
+	}
+	if s.textAbove > maxTitleBytes {
+		return fmt.Errorf("no row of numbers is within the first %d KiB of text: is this a table?", maxTitleBytes>>10)
 	}
 	return nil
 }
 
+func (s *sheet) addAbove(line textLine) {
+	const kept = 3 // a header, its units, and a remark
+	s.above = append(s.above, line)
+	if !line.isComment {
+		s.textAbove += len(line.text)
+	}
+	if mentionsAxis(line.text) {
+		s.withAxis = append(s.withAxis[max(len(s.withAxis)+1-kept, 0):], line)
+	}
+}
+
 // tryFirstRow settles the header if the line starts the rows: if it begins with
-// two numbers, or has any number and fits a header that names an axis.
+// two numbers, or has two anywhere and fits a header that names an axis.
 func (s *sheet) tryFirstRow(row firstRow) (isRow bool, err error) {
 	filled := packed(row.cells)
 	if !slices.ContainsFunc(filled, isNumber) || isUnitRow(row.cells) {
@@ -98,9 +118,13 @@ func (s *sheet) tryFirstRow(row firstRow) (isRow bool, err error) {
 	if len(row.cells) > maxColumns {
 		return false, fmt.Errorf("a table may have up to %d columns", maxColumns)
 	}
-	found := s.findHeader(s.above, row)
 	startsWithNumbers := isNumber(filled[0]) && isNumber(cellAt(filled, 1))
-	if !startsWithNumbers && (found == nil || !found.holdsAxis(row)) {
+	// Most lines of a title are ruled out without a search of all that is above them.
+	if !startsWithNumbers && (len(keep(filled, isNumber)) < 2 || !s.findHeader(s.withAxis, row).holdsAxis(row)) {
+		return false, nil
+	}
+	found := s.findHeader(s.above, row)
+	if !startsWithNumbers && !found.holdsAxis(row) {
 		return false, nil
 	}
 	if err := s.checkLinesAbove(found); err != nil {
@@ -117,15 +141,16 @@ func (s *sheet) tryFirstRow(row firstRow) (isRow bool, err error) {
 }
 
 // holdsAxis reports whether a line with some words in it is a row: it has a
-// number under the axis, or two numbers under a header that is not in doubt.
+// number under the axis, or is under a header that is not in doubt.
 func (h *header) holdsAxis(row firstRow) bool {
+	if h == nil || h.axes() == nil {
+		return false
+	}
 	cells := row.cells
 	if !h.byPlace {
 		cells = packed(cells)
 	}
-	numbers := len(keep(cells, isNumber))
-	axes := h.axes()
-	return axes != nil && numbers >= 2 && (h.isTelling() || isNumber(cellAt(cells, axes[0])))
+	return h.isTelling() || isNumber(cellAt(cells, h.axes()[0]))
 }
 
 // checkLinesAbove keeps a first row with a slip in it from passing for a title. Under
@@ -170,7 +195,7 @@ func (s *sheet) startsExtinction(line textLine) bool {
 		return false
 	}
 	h := s.fit(line, firstRow{[]string{"0", "0"}, s.by})
-	return h != nil && strings.EqualFold(h.names[1], "k") && !isNumber(h.names[0])
+	return h != nil && strings.EqualFold(h.names[1], "k") && slices.Contains(h.axes(), 0)
 }
 
 // rows yields the cells of each row, as the header counts columns.

@@ -14,6 +14,12 @@ type column struct {
 	starred     Unit // of its first cell that is written as 2.5*eV
 }
 
+// looksLikeIndex reports whether the column starts with the index of a usual material.
+func (c column) looksLikeIndex() bool {
+	const densest = 5
+	return !c.counts && 1 <= c.first && c.first <= densest
+}
+
 func (s *sheet) survey() []column {
 	columns := make([]column, len(s.names))
 	numbers := make([]int, len(s.names))

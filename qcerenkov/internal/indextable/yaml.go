@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const maxYAMLBytes = 64 << 20
+const maxYAMLBytes = 16 << 20
 
 // yamlData matches the list DATA, by which a file of refractiveindex.info is known.
 var yamlData = pattern(`(?i)(?:^|[\r\n])("?data"?[ \t]*:(?:\s|#[^\r\n]*)*[-\[][\s{]*"?[a-z_]+"?[ \t]*:)`)

@@ -3,21 +3,23 @@ package shard
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/npy"
 )
 
-// List replaces each folder among paths by the parts in it.
-func List(paths []string) (parts []string, err error) {
+// List replaces each folder among paths by the parts in it, for a merge into output.
+func List(paths []string, output string) (parts []string, err error) {
 	for _, path := range paths {
 		info, _ := os.Stat(path) // any fault shows when it is read
 		if info == nil || !info.IsDir() {
 			parts = append(parts, path)
 			continue
 		}
-		found, err := partsIn(path)
+		found, err := partsIn(path, output)
 		if err != nil {
 			return nil, err
 		}
@@ -28,7 +30,7 @@ func List(paths []string) (parts []string, err error) {
 
 // partsIn finds the arrays whose meta files say that they are shards. So it passes
 // over a run's inputs and an earlier merge, unless a whole run is all that there is.
-func partsIn(folder string) ([]string, error) {
+func partsIn(folder, output string) ([]string, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, inputerr.Errorf("%w", err)
@@ -50,6 +52,9 @@ func partsIn(folder string) ([]string, error) {
 		default:
 			shards = append(shards, path)
 		}
+	}
+	if len(wholes) > 1 {
+		wholes = slices.DeleteFunc(wholes, func(path string) bool { return atomicfile.SamePlace(path, output) })
 	}
 	switch {
 	case shards != nil:

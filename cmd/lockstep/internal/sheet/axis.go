@@ -13,7 +13,7 @@ import (
 const (
 	mostTicks = 5
 	// longestLabel is as many characters as fit between two ticks.
-	longestLabel = 6
+	longestLabel = 5
 )
 
 // labelAxis gives an axis, whose range is set, ticks with short labels. Values
@@ -33,7 +33,7 @@ func labelAxis(axis *plot.Axis) {
 		ticks = spellTicks(values, step, origin, exponent)
 	}
 	if origin != 0 {
-		axis.Label.Text += ", from " + strconv.FormatFloat(origin, 'g', 9, 64)
+		axis.Label.Text += ", from " + strconv.FormatFloat(origin, 'g', 10, 64)
 	}
 	if exponent != 0 {
 		axis.Label.Text += fmt.Sprintf(", in units of 1e%d", exponent)

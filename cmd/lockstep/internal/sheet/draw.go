@@ -115,7 +115,9 @@ func scatter(all []*summary, axes [2]quantity) *plot.Plot {
 		faint.A = 110
 		p.Add(&plotter.Scatter{XYs: dots, GlyphStyle: draw.GlyphStyle{Color: faint, Radius: 1.2, Shape: draw.CircleGlyph{}}})
 	}
-	x, y = x.opened(), y.opened()
+	if x.isConstant() && y.isConstant() {
+		x, y = x.opened(), y.opened()
+	}
 	half := 0.52 * max(x.high-x.low, y.high-y.low)
 	p.X.Min, p.X.Max = (x.low+x.high)/2-half, (x.low+x.high)/2+half
 	p.Y.Min, p.Y.Max = (y.low+y.high)/2-half, (y.low+y.high)/2+half

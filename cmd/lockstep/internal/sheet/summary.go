@@ -48,13 +48,18 @@ func (s *span) add(v float64) {
 	}
 }
 
-// opened gives room around a value that is constant but for rounding.
+func (s span) size() float64 { return max(math.Abs(s.low), math.Abs(s.high)) }
+
+// isConstant allows for a few roundings of a float32.
+func (s span) isConstant() bool { return s.high-s.low <= 1e-6*s.size() }
+
+// opened gives room around a constant, and puts it in the middle of a bin.
 func (s span) opened() span {
-	if size := max(math.Abs(s.low), math.Abs(s.high)); s.high-s.low <= 1e-5*size {
-		room := max(size/100, 0.01)
-		return span{s.low - room, s.high + room*61/59, true} // the value is then mid-bin
+	if !s.isConstant() {
+		return s
 	}
-	return s
+	room := max(s.size()/100, 0.01)
+	return span{s.low - room, s.high + room*(bins+1)/(bins-1), true}
 }
 
 // summary is all that is kept of a file.
