@@ -44,7 +44,7 @@ func readSheet(r io.Reader) (*sheet, error) {
 			err = s.takeTop(line, comment)
 		case s.startsExtinction(line):
 			return s, nil
-		case !isBlankOrRule(line.text) && line.text != s.header.line.text:
+		case !isBlankOrRule(line.text) && line.text != s.line.text:
 			s.body = append(s.body, line)
 		}
 		if err != nil {
