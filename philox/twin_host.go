@@ -64,7 +64,8 @@ func (a *hostArgs) fillGroups(path backend.Path, out []uint32, group uint64, scr
 		fillBlocks(path, firsts, a.Seed, stream, number, across)
 		fillBlocks(path, seconds, a.Seed, stream, number+1, across)
 		for g := range groups {
-			blocks[2*g], blocks[2*g+1] = firsts[g], seconds[g]
+			blocks[2*g] = firsts[g]
+			blocks[2*g+1] = seconds[g]
 		}
 	}
 	a.Form.Convert(path, out)

@@ -29,6 +29,7 @@ func untilSignal() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		<-signals
+		atomicfile.HandOverLargeFiles()
 		cancel()
 		time.Sleep(grace)
 		atomicfile.Abandon()

@@ -119,3 +119,23 @@ func TestCheckRoom(t *testing.T) {
 		t.Error("4 EiB fit")
 	}
 }
+
+func TestALargeFileIsStillHeldWhenItHasBeenDiscarded(t *testing.T) {
+	t.Chdir(t.TempDir())
+	small, large := start(t, "small", "x"), start(t, "large", "x")
+	Must(0, large.file.Truncate(slowToFree))
+	HandOverLargeFiles()
+	defer lifeline.Close()
+	small.Discard()
+	large.Discard()
+	holds(t)
+	var held []string
+	for _, descriptor := range Must(filepath.Glob("/proc/[0-9]*/fd/*")) {
+		if link, _ := os.Readlink(descriptor); strings.HasPrefix(link, Must(os.Getwd())+"/") {
+			held = append(held, link)
+		}
+	}
+	if len(held) != 1 || !strings.Contains(held[0], ".large.") {
+		t.Errorf("these are still open: %v", held)
+	}
+}
