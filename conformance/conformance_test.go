@@ -21,12 +21,32 @@ import (
 )
 
 func TestEveryCPUPath(t *testing.T) {
+	report := Must(Run(t.Context(), Must(Cases()), Options{Device: "cpu", Seed: 1}))
 	for _, name := range []string{"cpu:portable", "cpu:avx2", "cpu:avx512"} {
 		t.Run(name, func(t *testing.T) {
-			if err := Compare(t.Context(), Open(t, name), Open(t, "cpu:portable"), 1, Must(Cases())...); err != nil {
-				t.Error(err)
+			Open(t, name) // which skips a path that this machine lacks
+			checked := 0
+			for _, result := range report.Results {
+				if result.Device == name && result.Failure != "" {
+					t.Error(result.Failure)
+				} else if result.Device == name {
+					checked += result.Runs
+				}
+			}
+			if checked != len(Must(Cases())) {
+				t.Errorf("%d cases passed", checked)
 			}
 		})
+	}
+}
+
+// Run splits the ranges, so this is the check of the long ones that real runs have.
+func TestTheFastestPathOnWholeRanges(t *testing.T) {
+	dev := Open(t, "cpu")
+	for _, c := range Must(Cases()) {
+		if c.recorded != nil {
+			Must(0, newJudge(t.Context(), c, dev, 0).check(dev))
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -52,6 +53,8 @@ func signalWhileWriting(t *testing.T, line, dir string, signal os.Signal) int {
 func TestInterruptionAndAFullDiskKeepTheOlderFile(t *testing.T) {
 	scratch(t)
 	write("out.npy", "older")
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // or else, under nohup, the command would ignore it too
+	defer signal.Reset(syscall.SIGHUP)
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
 		if status := signalWhileWriting(t, slowRun, ".", signal); status != exitInterrupted || len(partials(".")) > 0 {
 			t.Errorf("after %v the status is %d, and these were left: %v", signal, status, partials("."))
@@ -230,6 +233,10 @@ func TestWritersOfOneNameLeaveTheFilesOfOneRun(t *testing.T) {
 
 func TestARunThatCannotFitIsRefused(t *testing.T) {
 	scratch(t)
+	var disk syscall.Statfs_t
+	if Must(0, syscall.Statfs(".", &disk)); disk.Blocks == 0 || float64(disk.Bfree)*float64(disk.Bsize) > 1e15 {
+		t.Skip("not run: this disk claims to have room for a petabyte")
+	}
 	gensteps := Must(qcerenkov.ReadGensteps("genstep.npy"))[1:2]
 	gensteps[0].NumPhoton = 0xFFFFFFFF
 	writeNPY("negative.npy", npy.F4, slices.Repeat(gensteps, 9999), 9999, 6, 4)

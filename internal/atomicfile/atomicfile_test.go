@@ -98,6 +98,8 @@ func TestAPairIsReplacedWholeOrNotAtAll(t *testing.T) {
 	}
 	data.Discard()
 	meta.Discard()
+	defer func(life time.Duration) { lockLife = life }(lockLife)
+	lockLife = 50 * time.Millisecond
 	Must(0, CommitPair(t.Context(), start(t, "data", "4"), start(t, "meta", "4")))
 	holds(t, "data=4", "meta=4")
 }

@@ -9,11 +9,10 @@ import (
 	"time"
 )
 
-const (
-	lockPoll = 2 * time.Millisecond
-	// A lock is held for two renames. One that is seen for this long has lost its process.
-	lockLife = 5 * time.Second
-)
+const lockPoll = 2 * time.Millisecond
+
+// A lock is held for two renames. One that is seen for this long has lost its process.
+var lockLife = 5 * time.Second
 
 // CommitPair gives a file and the small one that describes it their names, so
 // that both come from one writer even if others write the same names. Both must
