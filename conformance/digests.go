@@ -135,7 +135,7 @@ func checkNames(cases []Case) error {
 		seen[c.String()] = true
 	}
 	if len(cases) == 0 {
-		return inputerr.Errorf("there are no cases to run")
+		return errNoCases
 	}
 	return nil
 }

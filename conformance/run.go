@@ -22,6 +22,8 @@ import (
 // ErrNotRun matches the error of Check when all passed but there was no GPU to check.
 var ErrNotRun = errors.New("CUDA was not run")
 
+var errNoCases = inputerr.Errorf("there are no cases to run")
+
 // Options say where and for how long Run checks.
 type Options struct {
 	// Device is "cuda" or "cuda:N" to require that GPU, or "cpu" or "cpu:PATH" to
@@ -34,7 +36,8 @@ type Options struct {
 }
 
 // Check runs the cases on the first GPU and on each CPU path, against portable
-// Go. The CPU paths get their items in ranges that are split and out of order. A test should skip if the error matches ErrNotRun, and else fail.
+// Go. The CPU paths get their items in ranges that are split and out of order.
+// A test should skip if the error matches ErrNotRun, and else fail.
 func Check(ctx context.Context, cases ...Case) error {
 	report, err := Run(ctx, cases, Options{})
 	switch {
@@ -51,7 +54,7 @@ func Check(ctx context.Context, cases ...Case) error {
 // Run is Check with options and a full report. Its error is for a run that could not be made.
 func Run(ctx context.Context, cases []Case, opts Options) (report *Report, err error) {
 	if len(cases) == 0 {
-		return nil, inputerr.Errorf("there are no cases to run")
+		return nil, errNoCases
 	}
 	start := time.Now()
 	report = &Report{Seed: opts.Seed}

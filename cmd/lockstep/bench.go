@@ -11,6 +11,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/cmd/lockstep/internal/bench"
+	"github.com/lockstep/lockstep/internal/count"
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
@@ -87,9 +88,9 @@ func (c *benchCommand) run(ctx context.Context, w io.Writer, dev backend.Device,
 		if c.portable {
 			gain = fmt.Sprintf("  %.1f x portable", r.TimesPortable)
 		}
-		items := scaled(float64(r.Items)/r.Seconds) + "/s"
-		written := scaled(float64(r.Bytes)/r.Seconds) + "B/s"
-		limit := scaled(r.LimitBytesPerSecond) + "B/s"
+		items := count.Scaled(float64(r.Items)/r.Seconds) + "/s"
+		written := count.Scaled(float64(r.Bytes)/r.Seconds) + "B/s"
+		limit := count.Scaled(r.LimitBytesPerSecond) + "B/s"
 		share := fmt.Sprintf("%.1f%%", 100*r.OfLimit)
 		if _, err := fmt.Fprintf(table, columns, r.Name, duration(r.Seconds), items, written, r.Limit, limit, share, gain); err != nil {
 			return err

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"math"
 	"os"
@@ -9,6 +8,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/lockstep/lockstep/internal/count"
 )
 
 // progress is a bar, if there is a terminal to show it on, and the line that ends a run.
@@ -55,18 +56,9 @@ func (p *progress) finish(maker string) {
 	p.app.note("%d %s %s in %.3g s: %s", p.done, p.noun, maker, seconds, rate(float64(p.done)/seconds, p.noun))
 }
 
-// scaled gives three digits and a prefix, ready for a unit: "51.2 G", or "7 ".
-func scaled(x float64) string {
-	prefixes := []string{"", "k", "M", "G", "T"}
-	for x >= 999.5 && len(prefixes) > 1 {
-		x, prefixes = x/1000, prefixes[1:]
-	}
-	return fmt.Sprintf("%.3g %s", x, prefixes[0])
-}
-
 // rate is "51.2 G photons/s".
 func rate(perSecond float64, noun string) string {
-	number := scaled(perSecond)
+	number := count.Scaled(perSecond)
 	if number[len(number)-1] != ' ' {
 		number += " "
 	}

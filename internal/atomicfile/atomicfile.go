@@ -25,7 +25,7 @@ func Create(path string) (*File, error) {
 	}
 	f := &File{path: path, target: target}
 	switch {
-	case f.Regular():
+	case f.isRegular():
 		f.file, f.release, err = createPartial(target)
 	case isDescriptor(path):
 		f.file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
@@ -52,32 +52,32 @@ func (f *File) named(err error) error {
 	return err
 }
 
-// Regular reports whether a file on disk is being made.
-func (f *File) Regular() bool { return f.target != "" }
+// isRegular reports whether a file on disk is being made.
+func (f *File) isRegular() bool { return f.target != "" }
 
 func (f *File) Write(p []byte) (int, error) {
 	n, err := f.file.Write(p)
-	if err == nil && f.Regular() {
+	if err == nil && f.isRegular() {
 		err = writeBehind(f.file, f.written, f.written+int64(n))
 	}
 	f.written += int64(n)
 	return n, f.named(err)
 }
 
-// Sync finds the write errors that a file system reports late.
-func (f *File) Sync() error {
-	if !f.Regular() {
+// sync finds the write errors that a file system reports late.
+func (f *File) sync() error {
+	if !f.isRegular() {
 		return nil
 	}
 	return f.named(f.file.Sync())
 }
 
 // finish puts all that was written on the disk, and closes the file.
-func (f *File) finish() error { return errors.Join(f.Sync(), f.named(f.file.Close())) }
+func (f *File) finish() error { return errors.Join(f.sync(), f.named(f.file.Close())) }
 
 // Commit gives the file its name.
 func (f *File) Commit() error {
-	if err := f.finish(); err != nil || !f.Regular() {
+	if err := f.finish(); err != nil || !f.isRegular() {
 		return err
 	}
 	return unfinished.while(f.rename)
@@ -88,7 +88,7 @@ func (f *File) rename() error { return f.named(os.Rename(f.file.Name(), f.target
 // Discard removes the file unless it was committed.
 func (f *File) Discard() {
 	_ = f.file.Close()
-	if f.Regular() {
+	if f.isRegular() {
 		unfinished.remove(f.file.Name())
 		f.release()
 	}

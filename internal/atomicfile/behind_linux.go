@@ -15,7 +15,7 @@ const (
 )
 
 // writeBehind sends each stretch to the disk once it is full, and waits for an
-// earlier one. Otherwise gigabytes pile up in memory, and the last Sync, which
+// earlier one. Otherwise gigabytes pile up in memory, and the last sync, which
 // no signal interrupts, takes seconds. The file has just grown from one size to another.
 func writeBehind(file *os.File, from, to int64) error {
 	const wait = unix.SYNC_FILE_RANGE_WAIT_BEFORE | unix.SYNC_FILE_RANGE_WRITE | unix.SYNC_FILE_RANGE_WAIT_AFTER
@@ -24,7 +24,7 @@ func writeBehind(file *os.File, from, to int64) error {
 		if err == nil && stretch >= stretchesInFlight {
 			err = unix.SyncFileRange(int(file.Fd()), (stretch-stretchesInFlight)*stretchBytes, stretchBytes, wait)
 		}
-		// A failed write is reported once, so Sync would miss it. Any other error means "not supported".
+		// A failed write is reported once, so that sync would miss it. Any other error means "not supported".
 		if errors.Is(err, unix.EIO) || errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
 			return &fs.PathError{Op: "write", Err: err}
 		}

@@ -16,7 +16,7 @@ var lockLife = 5 * time.Second
 
 // CommitPair gives a file and the small one that describes it their names, so
 // that both come from one writer even if others write the same names. Both must
-// be Regular. If either cannot be renamed, the older pair stays.
+// be on disk. If either cannot be renamed, the older pair stays.
 func CommitPair(ctx context.Context, data, description *File) error {
 	if err := cmp.Or(data.finish(), description.finish()); err != nil {
 		return err

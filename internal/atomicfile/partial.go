@@ -34,7 +34,7 @@ func createPartial(target string) (file *os.File, release func(), err error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		release, _ = claim(file.Name())
+		release = claim(file.Name())
 		_, err = os.Stat(file.Name())
 		if !errors.Is(err, os.ErrNotExist) {
 			return file, release, nil

@@ -5,6 +5,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+
+	"github.com/lockstep/lockstep/internal/count"
 )
 
 // CheckRoom refuses a file that cannot fit on its disk. An older file of that
@@ -35,9 +37,5 @@ func describeSize(bytes uint64) string {
 	if bytes == math.MaxUint64 {
 		return "2^64 bytes"
 	}
-	size, units := float64(bytes), []string{"B", "kB", "MB", "GB", "TB", "PB", "EB"}
-	for size >= 999.5 {
-		size, units = size/1000, units[1:]
-	}
-	return fmt.Sprintf("%.3g %s (%d bytes)", size, units[0], bytes)
+	return fmt.Sprintf("%sB (%d bytes)", count.Scaled(float64(bytes)), bytes)
 }

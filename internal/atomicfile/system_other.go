@@ -9,7 +9,7 @@ import (
 // mayWrite leaves it to the file's mode.
 func mayWrite(string) bool { return true }
 
-func claim(string) (release func(), err error) { return func() {}, nil }
+func claim(string) (release func()) { return func() {} }
 
 // removeIfUnclaimed goes by age, as there are no claims here.
 func removeIfUnclaimed(name string) {

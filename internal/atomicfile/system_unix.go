@@ -24,7 +24,10 @@ func freeBytes(folder string) (free uint64, known bool) {
 }
 
 // claim marks a file as in use until release is called or the process ends.
-func claim(name string) (release func(), err error) { return flock(name, unix.LOCK_EX) }
+func claim(name string) (release func()) {
+	release, _ = flock(name, unix.LOCK_EX) // where there are no locks, the file's age protects it
+	return release
+}
 
 func flock(name string, how int) (release func(), err error) {
 	file, err := os.OpenFile(name, os.O_RDWR, 0) // NFS locks only what may be written

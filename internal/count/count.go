@@ -1,7 +1,8 @@
-// Package count reads whole numbers as people write them.
+// Package count reads and shows amounts as people write them.
 package count
 
 import (
+	"fmt"
 	"math/big"
 	"regexp"
 	"strings"
@@ -35,4 +36,13 @@ func Parse(text string) (uint64, error) {
 		return 0, inputerr.Errorf("%s does not fit in 64 bits", text)
 	}
 	return value.Num().Uint64(), nil
+}
+
+// Scaled gives three digits and a prefix, ready for a unit: "51.2 G", or "7 ".
+func Scaled(x float64) string {
+	prefixes := []string{"", "k", "M", "G", "T", "P", "E"}
+	for x >= 999.5 && len(prefixes) > 1 {
+		x, prefixes = x/1000, prefixes[1:]
+	}
+	return fmt.Sprintf("%.3g %s", x, prefixes[0])
 }

@@ -31,3 +31,11 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestScaled(t *testing.T) {
+	for x, want := range map[float64]string{0: "0 ", 999.4: "999 ", 999.5: "1 k", 51.2e9: "51.2 G", 64e12: "64 T", math.MaxUint64: "18.4 E"} {
+		if got := Scaled(x); got != want {
+			t.Errorf("%v: got %q, want %q", x, got, want)
+		}
+	}
+}

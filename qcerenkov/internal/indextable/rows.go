@@ -16,6 +16,8 @@ const (
 	farFactor = 2
 )
 
+var errNoRows = errors.New("the table needs at least 2 rows of two numbers, and has none")
+
 // row is a sample as a file has it, sound or not.
 type row struct {
 	Sample // the Wavelength is NaN if it could not be read
@@ -66,11 +68,12 @@ func (s Sample) isIn(band [2]float64) bool { return band[0] <= s.Wavelength && s
 // unless it lies where it cannot matter to the band.
 func (e extract) sift(band [2]float64) (samples []Sample, passedOver []row, err error) {
 	e.markValues()
-	e.markOrder(band)
+	direction := e.direction(band)
+	e.markOrder(direction)
 	if len(e.rows) == 0 {
-		return nil, nil, errors.New("the table needs at least 2 rows of two numbers, and has none")
+		return nil, nil, errNoRows
 	}
-	harmless := e.harmlessRows(band)
+	harmless := e.harmlessRows(band, direction)
 	for i, r := range e.rows {
 		switch {
 		case r.fault == nil:
@@ -132,8 +135,7 @@ func (e extract) direction(band [2]float64) float64 {
 
 // markOrder finds the rows that go backward, and those that contradict each
 // other: of two indices for one wavelength, neither can be trusted.
-func (e extract) markOrder(band [2]float64) {
-	direction := e.direction(band)
+func (e extract) markOrder(direction float64) {
 	var atLast []int // the rows that have the furthest wavelength so far
 	contradicted := false
 	for i, r := range e.rows {
@@ -164,7 +166,7 @@ func (e extract) markOrder(band [2]float64) {
 // harmlessRows tells which rows can be left out. They come before or after all
 // the rows in the band, and are either far beyond that end of it or behind a
 // sound row that already reaches the end.
-func (e extract) harmlessRows(band [2]float64) []bool {
+func (e extract) harmlessRows(band [2]float64, direction float64) []bool {
 	harmless := make([]bool, len(e.rows))
 	inBand := func(r row) bool { return r.isIn(band) }
 	first := slices.IndexFunc(e.rows, inBand)
@@ -185,7 +187,7 @@ func (e extract) harmlessRows(band [2]float64) []bool {
 	}
 	earlier := func(wavelength, factor float64) bool { return wavelength <= band[0]/factor }
 	later := func(wavelength, factor float64) bool { return wavelength >= band[1]*factor }
-	if e.direction(band) < 0 {
+	if direction < 0 {
 		earlier, later = later, earlier
 	}
 	walkOutward(first, -1, earlier)

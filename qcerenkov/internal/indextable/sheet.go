@@ -55,7 +55,7 @@ func readSheet(r io.Reader) (*sheet, error) {
 		return nil, err
 	}
 	if s.header == nil {
-		return nil, errors.New("the table needs at least 2 rows of two numbers, and has none")
+		return nil, errNoRows
 	}
 	return s, nil
 }
