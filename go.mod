@@ -36,3 +36,5 @@ require (
 	golang.org/x/image v0.30.0 // indirect
 	golang.org/x/mod v0.42.0 // indirect
 )
+
+tool github.com/lockstep/lockstep/cmd/lockstep-gen

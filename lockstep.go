@@ -26,6 +26,7 @@ type Device = backend.Device
 //	cuda, cuda:N   the first GPU, or GPU N
 //	cpu            all cores, on the fastest code path
 //	cpu:PATH       all cores, on the path portable, avx2 or avx512
+//	cpu:source     a generated kernel's own function, one item at a time, for a debugger
 //
 // "auto" takes the CPU only if there is no driver, no GPU or no cgo, and keeps
 // the reason in Info().Fallback. Any other CUDA failure is an error.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"unsafe"
 
+	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/layout"
 )
@@ -18,14 +19,18 @@ type argPlan struct {
 // argRun is a stretch of plain numbers, which is copied as it is.
 type argRun struct{ offset, goOffset, size int }
 
+func (r argRun) leadsTo(leaf layout.Leaf) bool {
+	return r.offset+r.size == leaf.Offset && r.goOffset+r.size == leaf.GoOffset
+}
+
 func newArgPlan(args *layout.Type) argPlan {
 	plan := argPlan{size: args.Size()}
 	for _, leaf := range args.Leaves() {
 		last := len(plan.runs) - 1
 		switch {
-		case leaf.Type.Kind != layout.Scalar:
+		case leaf.Type.Kind == layout.Buffer || leaf.Type.Kind == layout.Texture:
 			plan.handles = append(plan.handles, leaf)
-		case last >= 0 && plan.runs[last].offset+plan.runs[last].size == leaf.Offset:
+		case last >= 0 && plan.runs[last].leadsTo(leaf):
 			plan.runs[last].size += leaf.Type.Size()
 		default:
 			plan.runs = append(plan.runs, argRun{leaf.Offset, leaf.GoOffset, leaf.Type.Size()})
@@ -61,6 +66,22 @@ func (p *argPlan) bind(args unsafe.Pointer) {
 			s.host = s.address().Host
 		}
 	}
+}
+
+// hostHandles gives the buffers and textures to a generated kernel on the CPU.
+func (p *argPlan) hostHandles(args unsafe.Pointer) []generated.Handle {
+	handles := make([]generated.Handle, len(p.handles))
+	for i, leaf := range p.handles {
+		s := spanAt(args, leaf)
+		if s.n > 0 {
+			handles[i].Data = s.address().Host
+		}
+		if leaf.Type.Kind == layout.Texture {
+			t := (*picture)(unsafe.Pointer(s))
+			handles[i].Width, handles[i].Height, handles[i].Sampler = t.width, t.height, t.opts
+		}
+	}
+	return handles
 }
 
 // pack lays the arguments out as kernel.cuh declares them. A buffer is its

@@ -69,7 +69,7 @@ func newSequence[T any](ctx context.Context, dev Device, count uint64, size int,
 	if err := errors.Join(deviceErr, sizeErr, ctx.Err()); err != nil {
 		return sequence[T]{}, err
 	}
-	if d.closed.Load() {
+	if d.open.Err() != nil {
 		return sequence[T]{}, d.errClosed()
 	}
 	if size == 0 {

@@ -90,7 +90,7 @@ func (b Buffer[T]) Device() Device {
 	return b.res.dev
 }
 
-// Data gives a twin the elements of a buffer among its arguments. Anywhere
+// Data gives a kernel or a twin the elements of a buffer among its arguments. Anywhere
 // else it is nil on every backend: use Upload and Download.
 func (b Buffer[T]) Data() []T {
 	if b.host == nil {

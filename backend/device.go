@@ -8,10 +8,10 @@ package backend
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
@@ -37,6 +37,9 @@ type Info struct {
 	Units      int    `json:"units"`       // multiprocessors or workers
 	Memory     int    `json:"memory"`      // bytes
 	HostMemory bool   `json:"host_memory"` // buffers are host memory, and twins do the work
+	// Emulated marks the device of package kerneltest. It stands in for a GPU, but
+	// its memory has host addresses too, and it runs the twins of hand-written kernels.
+	Emulated bool `json:"-"`
 	// Fallback is why "auto" did not take a GPU, if it did not.
 	Fallback error `json:"-"`
 }
@@ -47,14 +50,15 @@ func (i Info) String() string { return fmt.Sprintf("%s (%s)", i.Name, i.Model) }
 // Usage is a device's memory, in bytes.
 type Usage struct {
 	Allocated int // open buffers, textures and pinned memory
-	Cached    int // kept by the Device for reuse: idle batch buffers, and each Constant
+	Cached    int // kept by the Device for reuse: idle batch buffers, each Constant, and a few bytes for generated kernels
 	Free      int // as the driver reports it
 }
 
 type device struct {
 	driver Driver
 	info   Info
-	closed atomic.Bool
+	open   context.Context // ends when Close is called
+	shut   context.CancelFunc
 	once   sync.Once
 
 	mu        sync.Mutex
@@ -62,7 +66,8 @@ type device struct {
 	calls     int
 	live      map[*resource]struct{}
 	stages    []*stage
-	constants sync.Map // *Constant[T] to Buffer[T]
+	mailboxes []*mailbox // idle
+	constants sync.Map   // *Constant[T] to Buffer[T]
 }
 
 // resource is one allocation. Its users and closed are guarded by dev.mu.
@@ -80,6 +85,7 @@ type resource struct {
 func NewDevice(driver Driver) Device {
 	d := &device{driver: driver, info: driver.Info(), live: map[*resource]struct{}{}}
 	d.idle.L = &d.mu
+	d.open, d.shut = context.WithCancel(context.Background())
 	return d
 }
 
@@ -115,14 +121,14 @@ func (d *device) Close() (err error) {
 	d.once.Do(func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.closed.Store(true)
+		d.shut()
 		for d.calls > 0 {
 			d.idle.Wait()
 		}
 		for r := range d.live {
 			err = cmp.Or(err, r.free()) // a broken device fails them all alike
 		}
-		d.live, d.stages = nil, nil
+		d.live, d.stages, d.mailboxes = nil, nil, nil
 		err = cmp.Or(err, d.driver.Close())
 	})
 	return err
@@ -134,7 +140,7 @@ func (d *device) errClosed() error { return fmt.Errorf("device %s: %w", d.info.N
 func (d *device) enter(used ...*resource) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.closed.Load() {
+	if d.open.Err() != nil {
 		return d.errClosed()
 	}
 	for _, r := range used {

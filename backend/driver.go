@@ -14,7 +14,8 @@ type Driver interface {
 	FreeMemory() (int, error)
 	// Alloc returns zeroed memory, aligned to at least 8 bytes.
 	Alloc(bytes int) (Memory, error)
-	// Pin prepares whole pages of host memory for fast transfers.
+	// Pin prepares whole pages of host memory for fast transfers. If kernels can
+	// reach the pages, it may give their address in Device.
 	Pin(pages []byte) (Memory, error)
 	// NewTexture copies the texels, which lie in rows.
 	NewTexture(width, height, channels int, texels []float32, opts TextureOptions) (Memory, error)
@@ -30,7 +31,7 @@ type Driver interface {
 // Address is a place in a device's memory.
 type Address struct {
 	Device uint64         // what a compiled kernel receives
-	Host   unsafe.Pointer // set if and only if Info.HostMemory is
+	Host   unsafe.Pointer // set if and only if Info.HostMemory or Info.Emulated is
 }
 
 func (a Address) add(bytes int) Address {
@@ -58,13 +59,18 @@ type Program struct {
 type Launch struct {
 	Program *Program
 	Items   int
-	// Args is the argument struct in its C layout. Set unless Info.HostMemory is.
+	// Args is the argument struct in its C layout. Set unless Twin is.
 	Args []byte
-	// Twin is the Go form, bound to its arguments. Set if Info.HostMemory is.
-	Twin           func(Range)
+	// Twin is the Go form, bound to its arguments. Set if Info.HostMemory is,
+	// and for a hand-written kernel if Info.Emulated is.
+	Twin func(Range)
+	// Source comes with the Twin of a generated kernel, and calls the function as
+	// it was written. Only one goroutine may use it.
+	Source         func(Range)
 	ItemsPerThread int
 	Grain          int
-	// Interrupted is polled between slabs of items; its error ends the launch.
+	// Interrupted is polled between slabs of items, which start in rising order.
+	// Its error ends the launch, once the slabs that have started are done.
 	Interrupted func() error
 	// QuickItems means that the first slab need not be a small one, to time the items.
 	QuickItems bool
@@ -86,6 +92,10 @@ const (
 	AVX2     Path = "avx2"
 	AVX512   Path = "avx512"
 )
+
+// Source is no code path, but may be asked for as one. It calls a generated
+// kernel's own function, one item at a time, for a debugger, and promises no bits.
+const Source Path = "source"
 
 // Lanes is the number of 32-bit values in a vector of this path, and 0 for Portable.
 func (p Path) Lanes() int {

@@ -22,7 +22,7 @@ var (
 	ErrWrongDevice = errors.New("belongs to another device")
 	// ErrUnavailable matches a missing driver, device or instruction set, or a build without cgo.
 	ErrUnavailable = errors.New("not available")
-	// ErrKernel matches PTX that is stale or cannot be loaded, and a twin or a Fill that did not return.
+	// ErrKernel matches PTX that is stale or cannot be loaded, a twin or a Fill that did not return, and every ItemError.
 	ErrKernel = errors.New("kernel failed")
 	// ErrDriver matches every DriverError.
 	ErrDriver = errors.New("driver call failed")
@@ -45,6 +45,17 @@ func (e *Error) Error() string {
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
+
+// ItemError is the lowest item of a generated kernel that did what would be a panic in Go.
+type ItemError struct {
+	Item  int
+	Cause string // such as "index out of range at slab.go:31"
+}
+
+func (e *ItemError) Error() string { return fmt.Sprintf("%v: item %d: %s", ErrKernel, e.Item, e.Cause) }
+
+// Is matches ErrKernel.
+func (e *ItemError) Is(target error) bool { return target == ErrKernel }
 
 // DriverError is a failure in the driver's own words.
 type DriverError struct {

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,17 +10,25 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/layout"
 )
 
-// Kernel is a CUDA kernel and its Go twin, which share the argument struct A.
-// What they write for item i must depend on the arguments and on i alone.
+// Kernel is work on numbered items, with the argument struct A. The command
+// lockstep-gen makes one from a Go function, and NewKernel from a CUDA kernel
+// and its Go twin. What it writes for item i must depend on the arguments and on i alone.
 type Kernel[A any] struct {
 	program Program
-	twin    func(Range, *A)
-	opts    []Option
 	plan    func() (argPlan, error)
+
+	// Of a hand-written kernel.
+	twin func(Range, *A)
+	opts []Option
+
+	// Of a generated one.
+	generated *generated.Kernel
+	function  func(int, *A)
 }
 
 // NewKernel is meant for a package-level variable; it does no work yet. The
@@ -64,8 +73,12 @@ func (k *Kernel[A]) checkItemsPerThread() error {
 }
 
 // Run does items 0 to n-1 on dev and waits for them. If ctx ends or the device
-// is closed meanwhile, it stops after the slab of items in hand, which is sized
-// to take some 20 ms. A run that outlasts ctx always returns its error.
+// is closed meanwhile, a generated kernel stops within a second, and a
+// hand-written one after the slab of items in hand, which is sized to take some
+// 20 ms. A run that outlasts ctx always returns its error.
+//
+// If an item of a generated kernel fails, the error holds an *ItemError.
+// After any error, what the buffers hold is unspecified.
 func (k *Kernel[A]) Run(ctx context.Context, dev Device, n int, args A, opts ...Option) error {
 	if k == nil || k.plan == nil {
 		return inputerr.Errorf("the kernel was not made by NewKernel")
@@ -96,7 +109,7 @@ func (k *Kernel[A]) run(ctx context.Context, dev Device, n int, args *A, opts []
 	defer d.leave(used...)
 
 	interrupted := func() error {
-		if d.closed.Load() {
+		if d.open.Err() != nil {
 			return d.errClosed()
 		}
 		return ctx.Err()
@@ -107,14 +120,16 @@ func (k *Kernel[A]) run(ctx context.Context, dev Device, n int, args *A, opts []
 	launch := Launch{Program: &k.program, Items: n, ItemsPerThread: 1, Grain: defaultGrain, Interrupted: interrupted}
 	launch.apply(k.opts)
 	launch.apply(opts)
-	if d.info.HostMemory {
+	switch {
+	case k.generated != nil:
+		err = k.launchGenerated(ctx, d, launch, &plan, args)
+	case d.info.HostMemory || d.info.Emulated:
 		plan.bind(base)
 		launch.Twin = func(r Range) { k.twin(r, args) }
-	} else {
+		err = d.driver.Launch(launch)
+	default:
 		launch.Args = plan.pack(base)
+		err = d.driver.Launch(launch)
 	}
-	if err := d.driver.Launch(launch); err != nil {
-		return err
-	}
-	return ctx.Err()
+	return cmp.Or(err, ctx.Err())
 }

@@ -82,7 +82,7 @@ func (t Texture[T]) Device() Device { return Buffer[T]{span: t.span}.Device() }
 // Data gives a twin the texels, to read only. Anywhere else it is nil on every backend.
 func (t Texture[T]) Data() []T { return Buffer[T]{span: t.span}.Data() }
 
-// At is tex2D for a twin that has the texture among its arguments. Anywhere
+// At is tex2D for a kernel or a twin that has the texture among its arguments. Anywhere
 // else it gives zero on every backend.
 func (t *Texture[T]) At(x, y float32) (zero T) {
 	if t.host == nil {

@@ -6,15 +6,17 @@ var logCoefficients = [...]uint32{0x3E1039F6, 0xBDF8CDCC, 0x3E0F2955, 0xBE2AD8B9
 
 // Log is logf.
 func Log(x float32) float32 {
+	const leastNormal = 1 << 23
 	var scale int32
 	switch {
+	case math.Float32bits(x)-leastNormal < infBits-leastNormal: // positive and normal
 	case x == 0:
 		return fromBits(signBit | infBits)
 	case !(x > 0):
 		return NaN()
 	case x > math.MaxFloat32:
 		return x
-	case x < 0x1p-126:
+	default:
 		x, scale = x*0x1p23, 23
 	}
 	b := math.Float32bits(x)

@@ -49,24 +49,29 @@ func Tex2D[T Texel](texels []T, width, height int, s Sampler, x, y float32) (out
 	}
 	precision := texunit.Precision(width, height)
 	u, v := s.position(x, width, precision), s.position(y, height, precision)
-	fetch := func(i, j int) *T {
+	fetch := func(i, j int) (border T) {
 		if i < 0 || j < 0 {
-			return &out // still zero, as the border is
+			return border
 		}
-		return &texels[j*width+i]
+		return texels[j*width+i]
 	}
 	if s.Filter == Point {
-		return *fetch(s.Address.resolve(u>>9, width), s.Address.resolve(v>>9, height))
+		return fetch(s.Address.resolve(u>>9, width), s.Address.resolve(v>>9, height))
 	}
 
 	i0, i1, a := s.Address.neighbours(u, width)
 	j0, j1, b := s.Address.neighbours(v, height)
-	channel := func(texel *T, c uintptr) *uint32 { return (*uint32)(unsafe.Add(unsafe.Pointer(texel), 4*c)) }
+	bits := func(texel *T, c uintptr) uint32 { return math.Float32bits(*channel(texel, c)) }
 	t00, t10, t01, t11 := fetch(i0, j0), fetch(i1, j0), fetch(i0, j1), fetch(i1, j1)
 	for c := range unsafe.Sizeof(out) / 4 {
-		*channel(&out, c) = blend(*channel(t00, c), *channel(t10, c), *channel(t01, c), *channel(t11, c), a, b)
+		*channel(&out, c) = fromBits(blend(bits(&t00, c), bits(&t10, c), bits(&t01, c), bits(&t11, c), a, b))
 	}
 	return out
+}
+
+// channel is known to lockstep-gen, which has no unsafe pointers of its own.
+func channel[T Texel](texel *T, c uintptr) *float32 {
+	return (*float32)(unsafe.Add(unsafe.Pointer(texel), 4*c))
 }
 
 // position is a coordinate on an axis of size n, in 512ths of a texel, rounded down.

@@ -87,11 +87,19 @@ func (g *State) SkipSubsequences(n uint64) {
 // Uint32 is curand.
 func (g *State) Uint32() uint32 {
 	word := g.s.Out[g.s.Lane%4]
-	g.s.Lane++
-	if g.s.Lane == blockWords {
-		g.Skip(0) // on to the next block
+	g.s.Lane = (g.s.Lane + 1) % blockWords
+	if g.s.Lane == 0 {
+		g.nextBlock()
 	}
 	return word
+}
+
+func (g *State) nextBlock() {
+	g.s.Block++
+	if g.s.Block == 0 {
+		g.s.Subsequence++
+	}
+	writeBlock(&g.s.Out, g.s.Seed, g.s.Subsequence, g.s.Block)
 }
 
 // Uint64 is two words, the first in the low half.

@@ -35,6 +35,12 @@ func (d *driver) Launch(request backend.Launch) error {
 	evenShare := request.Items / request.Grain / d.Workers / slabsPerWorker
 	grains := min(max(evenShare, 1), maxSlabGrains)
 	l := &launch{Launch: request, path: d.Path, maxSlab: grains * request.Grain}
+	if d.Path == backend.Source {
+		l.path = backend.Portable
+		if l.Source != nil {
+			l.Twin = l.Source
+		}
+	}
 	l.runOn(d.Workers)
 	if failure := l.failure.Load(); failure != nil {
 		return *failure
@@ -92,14 +98,18 @@ func (l *launch) work(slab int) {
 	}
 }
 
-// doSlab does up to size items, and reports whether the launch goes on.
+// doSlab does up to size items, and reports whether the launch goes on. A slab
+// that has been claimed is done, so that no item below a failure is left out.
 func (l *launch) doSlab(size int) (took time.Duration, more bool) {
-	r := l.claim(size)
-	if r.Lo == r.Hi || l.failure.Load() != nil {
+	if int(l.claimed.Load()) == l.Items || l.failure.Load() != nil {
 		return 0, false
 	}
 	if err := l.Interrupted(); err != nil {
 		l.fail(err)
+		return 0, false
+	}
+	r := l.claim(size)
+	if r.Lo == r.Hi {
 		return 0, false
 	}
 	if r.Hi == l.Items {

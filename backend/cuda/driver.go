@@ -150,7 +150,11 @@ func (d *driver) Pin(pages []byte) (backend.Memory, error) {
 		}
 		return d.checkFree(status)
 	}
-	return backend.Memory{Free: unpin}, nil
+	memory := backend.Memory{Free: unpin}
+	if d.usesHostPointers {
+		memory.Device = uint64(uintptr(host))
+	}
+	return memory, nil
 }
 
 func (d *driver) NewTexture(width, height, channels int, texels []float32, opts backend.TextureOptions) (backend.Memory, error) {

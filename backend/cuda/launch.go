@@ -9,15 +9,17 @@ import "C"
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/internal/pace"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 const (
-	blockThreads = 256 // lockstep::block_threads in kernel.cuh
+	blockThreads = kernelabi.BlockThreads // and lockstep::block_threads in kernel.cuh
 	// maxSlabThreads bounds a slab in case the items turn slow, and hides the wait between launches.
 	maxSlabThreads = 1 << 28
 )
@@ -89,7 +91,11 @@ func (d *driver) module(ptx string) (C.ls_handle, error) {
 	defer C.free(unsafe.Pointer(text))
 	var log [2048]C.char
 	var module C.ls_handle
-	status := C.ls_module_load(d.gpu, text, &log[0], C.size_t(len(log)-1), &module)
+	var lineInfo C.int // for profilers
+	if strings.Contains(ptx, "\n.file ") {
+		lineInfo = 1
+	}
+	status := C.ls_module_load(d.gpu, text, lineInfo, &log[0], C.size_t(len(log)-1), &module)
 	if status.code != 0 {
 		return 0, d.explainLoad(status, ptx, C.GoString(&log[0]))
 	}

@@ -59,6 +59,7 @@ ls_status ls_describe(ls_gpu *g, int index, ls_info *info) {
 	TRY(cuDeviceGetAttribute, &info->threads_per_multiprocessor, LS_ATTRIBUTE_THREADS_PER_MULTIPROCESSOR, device);
 	TRY(cuDeviceGetAttribute, &info->major, LS_ATTRIBUTE_CAPABILITY_MAJOR, device);
 	TRY(cuDeviceGetAttribute, &info->minor, LS_ATTRIBUTE_CAPABILITY_MINOR, device);
+	TRY(cuDeviceGetAttribute, &info->uses_host_pointers, LS_ATTRIBUTE_USES_HOST_POINTERS, device);
 	return CALL(cuDeviceTotalMem, &info->memory, device);
 }
 
@@ -100,7 +101,7 @@ ls_status ls_free(ls_gpu *g, uint64_t address) {
 
 ls_status ls_pin(ls_gpu *g, void *host, size_t bytes) {
 	BIND();
-	return CALL(cuMemHostRegister, host, bytes, 0);
+	return CALL(cuMemHostRegister, host, bytes, LS_HOST_REGISTER_DEVICE_MAP);
 }
 
 ls_status ls_unpin(ls_gpu *g, void *host) {
@@ -123,11 +124,11 @@ ls_status ls_copy(ls_gpu *g, ls_handle stream, uint64_t dst, uint64_t src, size_
 	return finish(g, stream, CALL(cuMemcpyDtoDAsync, dst, src, bytes, (void *)stream));
 }
 
-ls_status ls_module_load(ls_gpu *g, const char *ptx, char *log, size_t size, ls_handle *module) {
-	int options[] = {LS_JIT_ERROR_LOG, LS_JIT_ERROR_LOG_SIZE};
-	void *values[] = {log, (void *)size};
+ls_status ls_module_load(ls_gpu *g, const char *ptx, int line_info, char *log, size_t size, ls_handle *module) {
+	int options[] = {LS_JIT_ERROR_LOG, LS_JIT_ERROR_LOG_SIZE, LS_JIT_LINE_INFO};
+	void *values[] = {log, (void *)size, (void *)(intptr_t)line_info};
 	BIND();
-	return CALL(cuModuleLoadDataEx, (void **)module, ptx, 2, options, values);
+	return CALL(cuModuleLoadDataEx, (void **)module, ptx, 3, options, values);
 }
 
 ls_status ls_module_unload(ls_gpu *g, ls_handle module) {

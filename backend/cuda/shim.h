@@ -19,6 +19,7 @@ typedef struct {
 	char name[256];
 	int multiprocessors, threads_per_multiprocessor;
 	int major, minor; // the compute capability
+	int uses_host_pointers; // for registered memory
 	size_t memory;
 } ls_info;
 
@@ -44,7 +45,7 @@ ls_status ls_unpin(ls_gpu *g, void *host);
 ls_status ls_upload(ls_gpu *g, ls_handle stream, uint64_t dst, const void *src, size_t bytes);
 ls_status ls_download(ls_gpu *g, ls_handle stream, void *dst, uint64_t src, size_t bytes);
 ls_status ls_copy(ls_gpu *g, ls_handle stream, uint64_t dst, uint64_t src, size_t bytes);
-ls_status ls_module_load(ls_gpu *g, const char *ptx, char *log, size_t size, ls_handle *module);
+ls_status ls_module_load(ls_gpu *g, const char *ptx, int line_info, char *log, size_t size, ls_handle *module);
 ls_status ls_module_unload(ls_gpu *g, ls_handle module);
 ls_status ls_function(ls_gpu *g, ls_handle module, const char *entry, ls_handle *function);
 ls_status ls_launch(ls_gpu *g, ls_handle stream, ls_handle function, unsigned blocks, unsigned threads, int64_t lo, int64_t hi, void *args);

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/layout/fromsource"
 )
 
 const backendPath = layout.Module + "/backend"
@@ -88,7 +89,7 @@ func kernelOf(pkg *packages.Package, node ast.Node) (kernel, bool) {
 	if name == nil || name.Kind() != constant.String || args == nil {
 		return kernel{}, false
 	}
-	k := kernel{name: constant.StringVal(name), args: describe(args, false), position: pkg.Fset.Position(call.Pos())}
+	k := kernel{name: constant.StringVal(name), args: fromsource.Describe(args), position: pkg.Fset.Position(call.Pos())}
 	if backendFunction(pkg, call) == "NewKernel" {
 		k.itemsPerThread = itemsPerThread(pkg, call.Args[firstOption:])
 	}

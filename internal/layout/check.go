@@ -83,3 +83,34 @@ func advice(kind string) string {
 	}
 	return "use sized numbers, arrays, structs, backend.Buffer or backend.Texture"
 }
+
+// MaxGoArgBytes is the room for the arguments of a kernel written in Go, whose hidden argument takes 16 bytes more.
+const MaxGoArgBytes = maxArgBytes - 16
+
+// CheckGoArguments says what keeps the struct t from being the arguments of a kernel written in Go.
+func CheckGoArguments(t *Type) error {
+	if err := checkGoArgument(t, t.Name); err != nil {
+		return err
+	}
+	if t.Size() > MaxGoArgBytes {
+		return inputerr.Errorf("%s takes %d bytes and the limit is %d: move large arrays into a backend.Buffer", t.Name, t.Size(), MaxGoArgBytes)
+	}
+	return nil
+}
+
+func checkGoArgument(t *Type, path string) error {
+	switch t.Kind {
+	case Native:
+		return nil
+	case Array:
+		return checkGoArgument(t.Elem, path+"[0]")
+	case Struct:
+		for _, f := range t.Fields {
+			if err := checkGoArgument(f.Type, path+"."+f.Name); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return check(t, path, true)
+}

@@ -23,6 +23,8 @@ const (
 	Struct
 	Buffer
 	Texture
+	// Native is int, uint or bool, which only kernels written in Go take.
+	Native
 )
 
 // Type is one node of a description.
@@ -46,11 +48,15 @@ type Field struct {
 var scalarSizes = map[string]int{
 	"int8": 1, "uint8": 1, "int16": 2, "uint16": 2, "int32": 4, "uint32": 4,
 	"int64": 8, "uint64": 8, "float32": 4, "float64": 8,
+	"int": 8, "uint": 8, "bool": 1,
 }
 
 // Basic describes the Go kind of that name, such as "float32" or "slice".
 func Basic(name string) *Type {
-	if size, ok := scalarSizes[name]; ok {
+	switch size, ok := scalarSizes[name]; {
+	case name == "int" || name == "uint" || name == "bool":
+		return &Type{Kind: Native, Name: name, GoSize: size}
+	case ok:
 		return &Type{Kind: Scalar, Name: name, GoSize: size}
 	}
 	return &Type{Name: name}
@@ -66,7 +72,7 @@ func Handle(pkg, name string) (Kind, bool) {
 // Align is the alignment in C.
 func (t *Type) Align() int {
 	switch t.Kind {
-	case Scalar:
+	case Scalar, Native:
 		return scalarSizes[t.Name]
 	case Array:
 		return t.Elem.Align()
@@ -83,14 +89,14 @@ func (t *Type) Align() int {
 // Size is the size in C.
 func (t *Type) Size() int {
 	switch t.Kind {
-	case Scalar:
+	case Scalar, Native:
 		return scalarSizes[t.Name]
 	case Array:
 		return t.Len * t.Elem.Size()
 	case Struct:
 		size := 0
 		for _, f := range t.Fields {
-			size += f.Type.Size()
+			size += padding(size, f.Type.Align()) + f.Type.Size()
 		}
 		return size + padding(size, t.Align())
 	}
@@ -119,6 +125,7 @@ func appendLeaves(leaves []Leaf, at Leaf) []Leaf {
 	case Struct:
 		for _, f := range t.Fields {
 			path := strings.TrimPrefix(at.Path+"."+f.Name, ".")
+			at.Offset += padding(at.Offset, f.Type.Align())
 			leaves = appendLeaves(leaves, Leaf{path, f.Type, at.Offset, at.GoOffset + f.GoOffset})
 			at.Offset += f.Type.Size()
 		}

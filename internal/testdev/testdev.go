@@ -8,8 +8,10 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -148,4 +150,13 @@ func SourceFiles(t testing.TB, suffix string) (files []string) {
 		return nil
 	}))
 	return files
+}
+
+// NeedGo skips a test that runs the go command on the source tree, where either is missing or the test is emulated.
+func NeedGo(t testing.TB) {
+	Root(t)
+	host, err := exec.Command("go", "env", "GOHOSTARCH").Output()
+	if err != nil || strings.TrimSpace(string(host)) != runtime.GOARCH {
+		t.Skip("not run: it needs the go command of its own architecture")
+	}
 }

@@ -1,4 +1,6 @@
-package main
+// Package fromsource describes types for the generators, which know them from source.
+// It stands apart from package layout so that no program which runs kernels links go/types.
+package fromsource
 
 import (
 	"go/types"
@@ -6,7 +8,9 @@ import (
 	"github.com/lockstep/lockstep/internal/layout"
 )
 
-// describe is layout.Of for a type that is known from source.
+// Describe is layout.Of for t.
+func Describe(t types.Type) *layout.Type { return describe(t, false) }
+
 func describe(t types.Type, inBuffer bool) *layout.Type {
 	out := &layout.Type{}
 	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {

@@ -1,0 +1,133 @@
+// Package kernelrt is for the code that lockstep-gen writes, and for no other.
+//
+// It stays compatible with the output of every earlier generator.
+package kernelrt
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/internal/generated"
+	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/kernelabi"
+)
+
+// Version is the newest form of generated code that this package supports.
+const Version = kernelabi.Version
+
+// UpdateLockstepIfUndefined1 is named by generated code of version 1. Each
+// version has such a constant, so that code which is too new fails to build with advice.
+const UpdateLockstepIfUndefined1 = true
+
+// Definition is a kernel as the generator gives it.
+type Definition struct {
+	Version        int
+	Name           string
+	Entry, PTX     string
+	ItemsPerThread int
+	Work           int // the most instructions of an item, or 0 if it may be long, and polls
+	Sites          []string
+	Sources        []Source
+	Portable       func(c Call, lo, hi int)
+}
+
+// Source is a file that a kernel came from: its text now, and its digest then.
+type Source struct{ Name, Text, Digest string }
+
+// New makes the kernel. The device cpu:source calls function.
+func New[A any](function func(i int, a *A), d Definition) *backend.Kernel[A] {
+	return backend.NewGeneratedKernel(function, &generated.Kernel{
+		Name: d.Name, Entry: d.Entry, PTX: d.PTX, Sites: d.Sites, ItemsPerThread: d.ItemsPerThread, Work: d.Work,
+		Check: d.check,
+		OnCPU: func(run *generated.Run, lo, hi int) { d.Portable(Call{run}, lo, hi) },
+	})
+}
+
+func (d Definition) check() error {
+	if d.Version > Version {
+		return fmt.Errorf("%w: a newer lockstep-gen wrote it, in form %d, and this lockstep knows form %d: update lockstep, or run go generate", backend.ErrKernel, d.Version, Version)
+	}
+	for _, source := range d.Sources {
+		if kernelabi.Digest([]byte(source.Text)) != source.Digest {
+			return fmt.Errorf("%w: %s has changed since the kernel was generated: run go generate", backend.ErrKernel, source.Name)
+		}
+	}
+	return nil
+}
+
+// Call is one run of a kernel on the CPU. Buffers and textures are numbered together, in the order of the arguments.
+type Call struct{ run *generated.Run }
+
+// Args is the argument block, laid out as for the GPU.
+func (c Call) Args() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(c.run.Args)) }
+
+// Buffer is the first element of a buffer.
+func (c Call) Buffer(handle int) unsafe.Pointer { return c.run.Handles[handle].Data }
+
+// Fail reports the failure of an item.
+func (c Call) Fail(item uint64, site int) { c.run.Fail(int(item), site) }
+
+// Wants reports whether an item, and those after it, should go on.
+func (c Call) Wants(item uint64) bool { return c.run.Wants(int(item)) }
+
+// Sample is Texture.At for one channel.
+func (c Call) Sample(handle int, x, y float32) [4]float32 {
+	return [4]float32{sample[float32](&c.run.Handles[handle], x, y)}
+}
+
+// Sample4 is Texture.At for four channels.
+func (c Call) Sample4(handle int, x, y float32) [4]float32 {
+	return sample[[4]float32](&c.run.Handles[handle], x, y)
+}
+
+func sample[T cumath.Texel](t *generated.Handle, x, y float32) T {
+	return cumath.Tex2D(unsafe.Slice((*T)(t.Data), t.Width*t.Height), t.Width, t.Height, t.Sampler, x, y)
+}
+
+// Min is the built-in min, which a package may have hidden.
+func Min[T cmp.Ordered](x, y T) T { return min(x, y) }
+
+// Max is the built-in max.
+func Max[T cmp.Ordered](x, y T) T { return max(x, y) }
+
+// FMA32 is cumath.FMA.
+func FMA32(a, b, c float32) float32 { return cumath.FMA(a, b, c) }
+
+// FastSin is cumath.FastSin.
+func FastSin(x float32) float32 { return cumath.FastSin(x) }
+
+// FastCos is cumath.FastCos.
+func FastCos(x float32) float32 { return cumath.FastCos(x) }
+
+// Int32 converts x, saturating, with 0 for a NaN.
+func Int32(x float64) uint32 { return uint32(min(max(int64(Int64(x)), math.MinInt32), math.MaxInt32)) }
+
+// Uint32 converts x, saturating, with 0 for a NaN.
+func Uint32(x float64) uint32 { return uint32(min(max(int64(Int64(x)), 0), math.MaxUint32)) }
+
+// Int64 converts x, saturating, with 0 for a NaN.
+func Int64(x float64) uint64 {
+	switch {
+	case math.Abs(x) < 1<<63:
+		return uint64(int64(x))
+	case x > 0:
+		return math.MaxInt64
+	case x < 0:
+		return 1 << 63
+	}
+	return 0
+}
+
+// Uint64 converts x, saturating, with 0 for a NaN.
+func Uint64(x float64) uint64 {
+	switch {
+	case x >= 1<<64:
+		return math.MaxUint64
+	case x > 0:
+		return uint64(x)
+	}
+	return 0
+}

@@ -1,0 +1,157 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/backend/internal/generated"
+	"github.com/lockstep/lockstep/internal/kernelabi"
+)
+
+// mailbox is the hidden argument of generated PTX: how the host stops a run,
+// and learns that an item has failed. Package kernelabi has its layout.
+//
+// The flags are in pinned memory if the device can reach that. Then a run that
+// goes well costs no transfer, and a stop needs no call of a driver that may be
+// waiting for this very kernel. Otherwise they follow the record.
+type mailbox struct {
+	driver Driver
+	record Buffer[byte]
+	pinned Pinned[uint32]
+	mapped bool
+	mu     sync.Mutex // held to raise the stop flag, and to end a watch
+}
+
+// launchPTX runs a generated kernel on a device whose memory is its own.
+func (d *device) launchPTX(ctx context.Context, launch Launch, args []byte, code *generated.Kernel) error {
+	box, err := d.borrowMailbox()
+	if err != nil {
+		return err
+	}
+	launch.Args = box.appendTo(args)
+	interrupted := launch.Interrupted
+	launch.Interrupted = func() error { return cmp.Or(interrupted(), box.failure(code.Sites)) }
+	endWatch := func() bool { return false }
+	if code.Work == 0 {
+		endWatch = box.stopWith(ctx, d.open)
+	}
+	err = d.driver.Launch(launch)
+	if stopped := endWatch(); stopped {
+		err = cmp.Or(interrupted(), err)
+	} else if err == nil {
+		err = box.failure(code.Sites)
+	}
+	d.returnMailbox(box, err == nil)
+	return err
+}
+
+func (d *device) borrowMailbox() (*mailbox, error) {
+	d.mu.Lock()
+	if last := len(d.mailboxes) - 1; last >= 0 {
+		defer d.mu.Unlock()
+		box := d.mailboxes[last]
+		d.mailboxes = d.mailboxes[:last]
+		return box, nil
+	}
+	d.mu.Unlock()
+
+	const label = "mailbox"
+	record, err := Alloc[byte](d, label, kernelabi.RecordBytes+kernelabi.FlagBytes)
+	if err != nil {
+		return nil, err
+	}
+	pinned, err := AllocPinned[uint32](d, label, kernelabi.FlagBytes/4)
+	if err != nil {
+		return nil, errors.Join(err, record.Close())
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	record.res.cached, pinned.res.cached = true, true
+	return &mailbox{driver: d.driver, record: record, pinned: pinned, mapped: pinned.res.memory.Device != 0}, nil
+}
+
+// returnMailbox keeps the box if it is clean, or can be made so. Closing the device frees it either way.
+func (d *device) returnMailbox(box *mailbox, clean bool) {
+	if !clean {
+		clear(box.pinned.data)
+		if d.driver.Upload(box.record.address(), make([]byte, box.record.n)) != nil {
+			return
+		}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.mailboxes = append(d.mailboxes, box)
+}
+
+func (m *mailbox) flags() Address {
+	if m.mapped {
+		return m.pinned.res.memory.Address
+	}
+	return m.record.address().add(kernelabi.RecordBytes)
+}
+
+func (m *mailbox) pinnedFlag(at int) *uint32 {
+	return (*uint32)(unsafe.Add(unsafe.Pointer(&m.pinned.data[0]), at))
+}
+
+func (m *mailbox) appendTo(args []byte) []byte {
+	at := kernelabi.HiddenAt(len(args))
+	all := make([]byte, at, at+kernelabi.HiddenBytes)
+	copy(all, args)
+	all = binary.LittleEndian.AppendUint64(all, m.record.address().Device)
+	return binary.LittleEndian.AppendUint64(all, m.flags().Device)
+}
+
+// stopWith raises the stop flag when one of the contexts ends. The function that
+// it returns ends the watch, and reports whether the flag was raised.
+func (m *mailbox) stopWith(run, device context.Context) (endWatch func() bool) {
+	watching, stopped := true, false
+	stop := func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if watching {
+			stopped = true
+			m.raiseStop()
+		}
+	}
+	forgetRun, forgetDevice := context.AfterFunc(run, stop), context.AfterFunc(device, stop)
+	return func() bool {
+		forgetRun()
+		forgetDevice()
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		watching = false
+		return stopped
+	}
+}
+
+func (m *mailbox) raiseStop() {
+	if m.mapped {
+		atomic.StoreUint32(m.pinnedFlag(kernelabi.StopAt), 1)
+		return
+	}
+	// This fails only on a broken device, whose launch then fails too.
+	_ = m.driver.Upload(m.flags().add(kernelabi.StopAt), []byte{1, 0, 0, 0})
+}
+
+// failure is for use between launches.
+func (m *mailbox) failure(sites []string) error {
+	if len(sites) == 0 || m.mapped && atomic.LoadUint32(m.pinnedFlag(kernelabi.FailedAt)) == 0 {
+		return nil
+	}
+	record := make([]byte, kernelabi.RecordBytes)
+	if err := m.driver.Download(record, m.record.address()); err != nil {
+		return err
+	}
+	rank := binary.LittleEndian.Uint32(record[kernelabi.RankAt:])
+	if rank == 0 || rank == kernelabi.StopRank {
+		return nil
+	}
+	lo := int(binary.LittleEndian.Uint64(record[kernelabi.LoAt:]))
+	return &ItemError{Item: lo + kernelabi.FirstRank - int(rank), Cause: sites[binary.LittleEndian.Uint32(record[kernelabi.FailureAt:])]}
+}

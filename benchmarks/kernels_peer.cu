@@ -1,0 +1,265 @@
+// The generated kernels' peers, written by hand. Build with nvcc's default flags:
+//
+//   nvcc -O3 -std=c++17 -arch=native -I cmd/lockstep-ptx/include benchmarks/kernels_peer.cu -o peer
+//
+// Each job has one kernel that is tuned and gives our bits, and one that is what a CUDA
+// programmer would write, with cuRAND and CUDA's own functions. Neither checks an index.
+// `peer JOB` prints the items per second of each, and a digest of the first one's result.
+// The benchmarks of examples/ and benchmarks/axpy run it, if LOCKSTEP_PEER names it.
+#include <curand_kernel.h>
+#include <lockstep/philox.cuh>
+
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+
+using lockstep::philox_block;
+
+constexpr int threads = 256;
+constexpr float ln2_hi = 0x1.62e43p-01f, ln2_lo = -0x1.05c61p-29f;
+
+LOCKSTEP_INLINE uint32_t item() { return blockIdx.x * threads + threadIdx.x; }
+
+template <int n> LOCKSTEP_INLINE float horner(float x, const float (&highest_first)[n]) {
+	float p = highest_first[0];
+#pragma unroll
+	for (int k = 1; k < n; k++) p = fmaf(p, x, highest_first[k]);
+	return p;
+}
+
+// kmath.Exp, where the result is normal.
+LOCKSTEP_INLINE float kmath_exp(float x) {
+	if (!(fabsf(x) < 87)) return exp(double(x));
+	constexpr float rounder = 0x1.8p23f + 127;
+	const float biased = fmaf(x, 1.44269504f, rounder), k = __fsub_rn(biased, rounder);
+	const float r = fmaf(k, -ln2_lo, fmaf(k, -ln2_hi, x));
+	return __fmul_rn(horner(r, {0x1.6a5414p-10f, 0x1.123988p-07f, 0x1.5558aap-05f, 0x1.555492p-03f, 0x1.fffffcp-02f, 1, 1}), __int_as_float(__float_as_int(biased) << 23));
+}
+
+// kmath.Log, of a positive normal number.
+LOCKSTEP_INLINE float kmath_log(float x) {
+	const int32_t exponent = (__float_as_int(x) - 0x3F2AAAAB) & 0xFF800000;
+	const float f = __fsub_rn(__int_as_float(__float_as_int(x) - exponent), 1);
+	const float tail = horner(f, {-0x1.06e586p-03f, 0x1.1eca16p-03f, -0x1.f39d5ap-04f, 0x1.1ec058p-03f, -0x1.55986p-03f, 0x1.99d1cap-03f, -0x1.ffff12p-03f, 0x1.555502p-02f, -0x1p-01f});
+	return fmaf(float(exponent), ln2_hi * 0x1p-23f, fmaf(__fmul_rn(f, f), tail, f));
+}
+
+struct Option {
+	uint64_t seed;
+	int steps;
+	float spot, strike, drift, vol;
+};
+
+__global__ void asian_same_bits(double2 *payoffs, Option o) {
+	float price = o.spot, growth = 0, growth_sum = 0;
+	double sum = 0;
+	auto advance = [&](float normal) {
+		const float step = __fadd_rn(o.drift, __fmul_rn(o.vol, normal));
+		price = __fmul_rn(price, kmath_exp(step));
+		sum += price;
+		growth += step;
+		growth_sum += growth;
+	};
+	for (int step = 0; step < o.steps; step += 4) {
+		const uint4 w = philox_block(o.seed, item(), step / 4);
+		const float2 a = lockstep::to_normals(w.x, w.y), b = lockstep::to_normals(w.z, w.w);
+		advance(a.x);
+		if (step + 1 < o.steps) advance(a.y);
+		if (step + 2 < o.steps) advance(b.x);
+		if (step + 3 < o.steps) advance(b.y);
+	}
+	const float geometric = __fmul_rn(o.spot, kmath_exp(growth_sum / o.steps));
+	payoffs[item()] = {fmax(sum / o.steps - o.strike, 0.0), fmaxf(geometric - o.strike, 0)};
+}
+
+__global__ void asian_usual(double2 *payoffs, Option o) {
+	curandStatePhilox4_32_10_t rng;
+	curand_init(o.seed, item(), 0, &rng);
+	float price = o.spot, growth = 0, growth_sum = 0;
+	double sum = 0;
+	for (int k = 0; k < o.steps; k++) {
+		const float step = o.drift + o.vol * curand_normal(&rng);
+		price *= expf(step);
+		sum += price;
+		growth += step;
+		growth_sum += growth;
+	}
+	payoffs[item()] = {fmax(sum / o.steps - o.strike, 0.0), fmaxf(o.spot * expf(growth_sum / o.steps) - o.strike, 0)};
+}
+
+enum Fate { reflected, transmitted, absorbed, fates };
+constexpr int tallies = 4096;
+using Count = unsigned long long;
+
+// Three blocks serve four collisions, and each is made when it is first needed.
+LOCKSTEP_INLINE Fate follow(uint64_t seed, float thickness, float albedo) {
+	float depth = 0, cosine = 1;
+	uint4 w;
+	for (uint32_t block = 0;;) {
+#pragma unroll
+		for (int draw = 0; draw < 12; draw++) {
+			if (draw % 4 == 0) w = philox_block(seed, item(), block++);
+			const float u = lockstep::to_uniform(draw % 4 == 0 ? w.x : draw % 4 == 1 ? w.y : draw % 4 == 2 ? w.z : w.w);
+			if (draw % 3 == 0) {
+				depth = __fsub_rn(depth, __fmul_rn(cosine, kmath_log(u)));
+				if (depth < 0) return reflected;
+				if (depth > thickness) return transmitted;
+			}
+			if (draw % 3 == 1 && u > albedo) return absorbed;
+			if (draw % 3 == 2) cosine = fmaf(2, u, -1);
+		}
+	}
+}
+
+__global__ void slab_same_bits(Count *counts, uint64_t seed, float thickness, float albedo) {
+	atomicAdd(&counts[item() % tallies * fates + follow(seed, thickness, albedo)], 1);
+}
+
+__global__ void slab_usual(Count *counts, uint64_t seed, float thickness, float albedo) {
+	curandStatePhilox4_32_10_t rng;
+	curand_init(seed, item(), 0, &rng);
+	float depth = 0, cosine = 1;
+	Fate fate = absorbed;
+	for (;;) {
+		depth -= cosine * logf(curand_uniform(&rng));
+		if (depth < 0 || depth > thickness) {
+			fate = depth < 0 ? reflected : transmitted;
+			break;
+		}
+		if (curand_uniform(&rng) > albedo) break;
+		cosine = 2 * curand_uniform(&rng) - 1;
+	}
+	atomicAdd(&counts[item() % tallies * fates + fate], 1);
+}
+
+struct Half {
+	uint32_t *spins;
+	const uint32_t *others;
+	int rows, words, colour;
+	uint64_t seed, step;
+	uint32_t chance4, chance8;
+};
+
+template <bool with_curand> __global__ void ising(Half h) {
+	const uint32_t i = item();
+	curandStatePhilox4_32_10_t rng;
+	if (with_curand) curand_init(h.seed, i, h.step * 32, &rng);
+	uint32_t lucky4 = 0, lucky8 = 0;
+#pragma unroll
+	for (int block = 0; block < 8; block++) {
+		const uint4 w = with_curand ? curand4(&rng) : philox_block(h.seed, i, h.step * 8 + block);
+		const uint32_t draws[] = {w.x, w.y, w.z, w.w};
+#pragma unroll
+		for (int k = 0; k < 4; k++) {
+			if (draws[k] < h.chance4) lucky4 |= 1u << (4 * block + k);
+			if (draws[k] < h.chance8) lucky8 |= 1u << (4 * block + k);
+		}
+	}
+	const int row = i / h.words, word = i % h.words;
+	auto around = [](int k, int n) { return k < 0 ? n - 1 : k == n ? 0 : k; };
+	auto at = [&](int r, int w) { return h.others[around(r, h.rows) * h.words + around(w, h.words)]; };
+	const uint32_t spins = h.spins[i], level = h.others[i];
+	const uint32_t beside = (row + h.colour) % 2 == 0 ? level << 1 | at(row, word - 1) >> 31 : level >> 1 | at(row, word + 1) << 31;
+	const uint32_t a = spins ^ at(row - 1, word), b = spins ^ at(row + 1, word), c = spins ^ level, d = spins ^ beside;
+	h.spins[i] = spins ^ ((a & b) | (c & d) | ((a | b) & (c | d)) | ((a | b | c | d) & lucky4) | lucky8);
+}
+
+__global__ void ramp(float *x) { x[item()] = float(item() % 1000) / 7; }
+
+__global__ void axpy_same_bits(const float4 *__restrict__ xs, float4 *__restrict__ ys, float a) {
+	const float4 x = xs[item()], y = ys[item()];
+	ys[item()] = {__fmul_rn(a, x.x) + y.x, __fmul_rn(a, x.y) + y.y, __fmul_rn(a, x.z) + y.z, __fmul_rn(a, x.w) + y.w};
+}
+
+__global__ void axpy_usual(const float *x, float *y, float a) { y[item()] = a * x[item()] + y[item()]; }
+
+static void check(cudaError_t status) {
+	if (status == cudaSuccess) return;
+	fprintf(stderr, "%s\n", cudaGetErrorString(status));
+	exit(1);
+}
+
+template <class T> static T *zeros(size_t n) {
+	T *memory;
+	check(cudaMalloc(&memory, n * sizeof(T)));
+	check(cudaMemset(memory, 0, n * sizeof(T)));
+	return memory;
+}
+
+// rate repeats a job for two seconds. Its launches are queued without a wait between them.
+template <class Job> static double rate(double items, Job job) {
+	using clock = std::chrono::steady_clock;
+	job();
+	check(cudaDeviceSynchronize());
+	const auto start = clock::now();
+	for (int done = 1;; done++) {
+		job();
+		check(cudaDeviceSynchronize());
+		const double seconds = std::chrono::duration<double>(clock::now() - start).count();
+		if (seconds > 2) return done * items / seconds;
+	}
+}
+
+template <class SameBits, class Usual> static void report(double items, const void *result, size_t bytes, SameBits same_bits, Usual usual) {
+	same_bits();
+	std::vector<uint32_t> words(bytes / 4);
+	check(cudaMemcpy(words.data(), result, bytes, cudaMemcpyDeviceToHost));
+	Count digest = 0;
+	for (size_t i = 0; i < words.size(); i++) digest += Count(words[i]) * (2 * i + 1);
+	const double first = rate(items, same_bits), second = rate(items, usual);
+	check(cudaGetLastError());
+	printf("%g %g %llu\n", first, second, digest);
+}
+
+static void time_asian() {
+	constexpr int n = 1 << 26;
+	const auto payoffs = zeros<double2>(n);
+	const Option o{1, 64, 100, 100, 0x1p-11f, 0.025f};
+	report(n, payoffs, n * sizeof *payoffs,
+		[&] { asian_same_bits<<<n / threads, threads>>>(payoffs, o); },
+		[&] { asian_usual<<<n / threads, threads>>>(payoffs, o); });
+}
+
+static void time_slab() {
+	constexpr int n = 1 << 28;
+	const auto counts = zeros<Count>(tallies * fates);
+	report(n, counts, tallies * fates * sizeof *counts,
+		[&] { slab_same_bits<<<n / threads, threads>>>(counts, 1, 4, 0.9f); },
+		[&] { slab_usual<<<n / threads, threads>>>(counts, 1, 4, 0.9f); });
+}
+
+static void time_ising() {
+	constexpr int side = 1 << 16, words = side / 64, n = side * words, halves = 16;
+	uint32_t *const planes[] = {zeros<uint32_t>(n), zeros<uint32_t>(n)};
+	auto chance = [](double rise) { return uint32_t(std::exp(-rise / 2) * UINT32_MAX); };
+	uint64_t step = 0;
+	auto sweeps = [&](void (*update)(Half)) {
+		for (int k = 0; k < halves; k++) update<<<n / threads, threads>>>({planes[k % 2], planes[1 - k % 2], side, words, k % 2, 1, step++, chance(4), chance(8)});
+	};
+	report(double(halves) * n, planes[1], n * sizeof(uint32_t), [&] { sweeps(ising<false>); }, [&] { sweeps(ising<true>); });
+}
+
+static void time_axpy() {
+	constexpr int n = 1 << 29, passes = 8;
+	const auto x = zeros<float>(n), y = zeros<float>(n);
+	ramp<<<n / threads, threads>>>(x);
+	ramp<<<n / threads, threads>>>(y);
+	report(double(passes) * n, y, n * sizeof *y,
+		[&] { for (int k = 0; k < passes; k++) axpy_same_bits<<<n / 4 / threads, threads>>>((float4 *)x, (float4 *)y, 0.3f); },
+		[&] { for (int k = 0; k < passes; k++) axpy_usual<<<n / threads, threads>>>(x, y, 0.3f); });
+}
+
+int main(int argc, char **argv) {
+	const struct {
+		const char *name;
+		void (*run)();
+	} jobs[] = {{"asian", time_asian}, {"slab", time_slab}, {"ising", time_ising}, {"axpy", time_axpy}};
+	for (const auto &job : jobs) {
+		if (argc == 2 && strcmp(argv[1], job.name) == 0) return job.run(), 0;
+	}
+	fprintf(stderr, "usage: %s asian|slab|ising|axpy\n", argv[0]);
+	return 2;
+}

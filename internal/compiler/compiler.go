@@ -1,0 +1,96 @@
+// Package compiler turns a package's kernels into the files that lockstep-gen writes.
+//
+//	Go source → load → frontend → ir → passes → ptx, portable
+package compiler
+
+import (
+	"errors"
+	"fmt"
+	"go/types"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/compiler/frontend"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/load"
+	"github.com/lockstep/lockstep/internal/compiler/passes"
+)
+
+// Observer is shown a kernel after each stage. It must not change it.
+type Observer func(stage string, f *ir.Func)
+
+// Compile gives the files for a package, or none if it has no kernels. If
+// kernels are refused, its error joins a *load.Refusal for each.
+func Compile(listing load.Listing, observe Observer) ([]File, error) {
+	program, err := listing.Load()
+	if err != nil || len(program.Kernels) == 0 {
+		return nil, err
+	}
+	if err := checkNames(program); err != nil {
+		return nil, err
+	}
+	out := newOutput(listing.Name())
+	var refusals []error
+	for _, kernel := range program.Kernels {
+		if err := out.compile(program, kernel, observe); err != nil {
+			refusals = append(refusals, err)
+		}
+	}
+	if refusals != nil {
+		return nil, errors.Join(refusals...)
+	}
+	return out.files()
+}
+
+func (out *output) compile(program *load.Program, kernel *load.Kernel, observe Observer) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = program.Refuse(kernel.Function.Pos(), "lockstep-gen has a bug, which this kernel shows: %v", cause)
+		}
+	}()
+	translated, err := frontend.Translate(program, kernel)
+	if err != nil {
+		return err
+	}
+	stages := append([]passes.Pass{{Name: "frontend", Run: (*ir.Func).Renumber}}, passes.All...)
+	for _, stage := range stages {
+		stage.Run(translated.Func)
+		if err := translated.Verify(); err != nil {
+			panic(fmt.Errorf("after %s: %w", stage.Name, err))
+		}
+		if observe != nil {
+			observe(stage.Name, translated.Func)
+		}
+	}
+	if err := checkLocals(program, kernel, translated.Func); err != nil {
+		return err
+	}
+	out.add(kernel, translated)
+	return nil
+}
+
+// checkLocals limits the variables that are left in memory, which a GPU sets aside for each of its threads.
+func checkLocals(program *load.Program, kernel *load.Kernel, f *ir.Func) error {
+	locals, total := f.Used(ir.Local), int64(0)
+	for _, local := range locals {
+		total += local.Size
+	}
+	if total <= frontend.MaxLocalBytes {
+		return nil
+	}
+	largest := slices.MaxFunc(locals, func(a, b *ir.Memory) int { return int(a.Size - b.Size) })
+	return program.Refuse(kernel.Function.Pos(),
+		"the variables of %s take %d bytes with their copies, and the limit is %d; the largest is %s, at %v: put it in a backend.Buffer, or use pointers and slices rather than copies",
+		kernel.Name, total, frontend.MaxLocalBytes, largest.Name, largest.Pos)
+}
+
+// checkNames refuses a package that hides a predeclared name which the generated code needs.
+func checkNames(program *load.Program) error {
+	for _, name := range types.Universe.Names() {
+		_, isType := types.Universe.Lookup(name).Type().(*types.Basic)
+		_, isBuiltin := types.Universe.Lookup(name).(*types.Builtin)
+		if pos := program.Declared(name); pos.IsValid() && isType && !isBuiltin {
+			return program.Refuse(pos, "this hides Go's own %s, which generated code needs: rename it", name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package ir
+
+import "slices"
+
+// Jump ends b with an edge to next.
+func (b *Block) Jump(next *Block) {
+	b.Succs = append(b.Succs, next)
+	next.Preds = append(next.Preds, b)
+}
+
+// Branch ends b with a choice between two new blocks.
+func (f *Func) Branch(b *Block, cond *Value) (then, otherwise *Block) {
+	then, otherwise = f.NewBlock(), f.NewBlock()
+	b.Cond = cond
+	b.Jump(then)
+	b.Jump(otherwise)
+	return then, otherwise
+}
+
+// Unlink removes the edge from b to next, and what next's phis had for it.
+func (b *Block) Unlink(next *Block) {
+	b.Cond = nil
+	b.Succs = slices.DeleteFunc(b.Succs, func(s *Block) bool { return s == next })
+	edge := slices.Index(next.Preds, b)
+	next.Preds = slices.Delete(next.Preds, edge, edge+1)
+	for _, v := range next.Values {
+		if v.Op == Phi {
+			v.Args = slices.Delete(v.Args, edge, edge+1)
+		}
+	}
+}
+
+// End makes b the last block of the items that reach it.
+func (b *Block) End() {
+	for len(b.Succs) > 0 {
+		b.Unlink(b.Succs[0])
+	}
+}
+
+// ElideCopies rewrites the uses of replaced values, and drops those.
+func (f *Func) ElideCopies() {
+	for _, b := range f.Blocks {
+		b.Values = slices.DeleteFunc(b.Values, func(v *Value) bool { return v.Op == Copy })
+		for _, v := range b.Values {
+			for i, arg := range v.Args {
+				v.Args[i] = arg.Resolved()
+			}
+		}
+		if b.Cond != nil {
+			b.Cond = b.Cond.Resolved()
+		}
+	}
+}
+
+// Order drops the blocks that cannot be reached, and puts the rest in reverse
+// postorder: every edge but a loop's back edge then leads to a later block.
+func (f *Func) Order() {
+	reached := make([]bool, f.blocks)
+	var order []*Block
+	var visit func(*Block)
+	visit = func(b *Block) {
+		reached[b.ID] = true
+		for _, next := range slices.Backward(b.Succs) {
+			if !reached[next.ID] {
+				visit(next)
+			}
+		}
+		order = append(order, b)
+	}
+	visit(f.Blocks[0])
+	for _, b := range f.Blocks {
+		if !reached[b.ID] {
+			b.End()
+		}
+	}
+	slices.Reverse(order)
+	f.Blocks = order
+}
+
+// Renumber gives blocks and values small IDs in their order, so that output does not depend on a pass's history.
+func (f *Func) Renumber() {
+	f.values, f.blocks = 0, len(f.Blocks)
+	for i, b := range f.Blocks {
+		b.ID = i
+		for _, v := range b.Values {
+			v.ID = f.values
+			f.values++
+		}
+	}
+	f.constants = nil
+	renew := func(v *Value) *Value {
+		if v != nil && v.Op == Const {
+			return f.Const(v.Type, v.Imm)
+		}
+		return v
+	}
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			for i, arg := range v.Args {
+				v.Args[i] = renew(arg)
+			}
+		}
+		b.Cond = renew(b.Cond)
+	}
+}
+
+// CopyBlocks adds copies of the blocks, without their edges. Values from other blocks are shared.
+func (f *Func) CopyBlocks(originals []*Block) map[*Block]*Block {
+	blocks, values := map[*Block]*Block{}, map[*Value]*Value{}
+	for _, b := range originals {
+		blocks[b] = f.NewBlock()
+		for _, v := range b.Values {
+			values[v] = f.Append(blocks[b], *v)
+		}
+	}
+	copyOf := func(v *Value) *Value {
+		if copied, ok := values[v]; ok {
+			return copied
+		}
+		return v
+	}
+	for _, b := range originals {
+		for _, v := range blocks[b].Values {
+			v.Args = slices.Clone(v.Args)
+			for i, arg := range v.Args {
+				v.Args[i] = copyOf(arg)
+			}
+		}
+		blocks[b].Cond = copyOf(b.Cond)
+	}
+	return blocks
+}

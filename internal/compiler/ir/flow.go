@@ -1,0 +1,119 @@
+package ir
+
+import "slices"
+
+// Flow is what follows from the flow graph. It holds until an edge changes.
+type Flow struct {
+	rank        []int // by block ID, as are the rest: the place in reverse postorder
+	parent      []*Block
+	enter, exit []int // of a walk over the dominator tree
+	blocks      []*Block
+}
+
+// Flow orders the blocks, and finds their dominators by the method of Cooper, Harvey and Kennedy.
+func (f *Func) Flow() *Flow {
+	f.Order()
+	n := f.blocks
+	flow := &Flow{rank: make([]int, n), parent: make([]*Block, n), enter: make([]int, n), exit: make([]int, n), blocks: f.Blocks}
+	for i, b := range f.Blocks {
+		flow.rank[b.ID] = i
+	}
+	// In a reducible graph back edges change nothing, so one sweep is enough.
+	children := make([][]*Block, n)
+	for _, b := range f.Blocks[1:] {
+		var parent *Block
+		for _, previous := range b.Preds {
+			if !flow.IsBackEdge(previous, b) {
+				parent = flow.commonDominator(parent, previous)
+			}
+		}
+		flow.parent[b.ID] = parent
+		children[parent.ID] = append(children[parent.ID], b)
+	}
+	clock := 0
+	var walk func(*Block)
+	walk = func(b *Block) {
+		flow.enter[b.ID] = clock
+		clock++
+		for _, child := range children[b.ID] {
+			walk(child)
+		}
+		flow.exit[b.ID] = clock
+	}
+	walk(f.Blocks[0])
+	return flow
+}
+
+func (flow *Flow) commonDominator(a, b *Block) *Block {
+	for a != nil && a != b {
+		if flow.rank[a.ID] > flow.rank[b.ID] {
+			a = flow.parent[a.ID]
+		} else {
+			b = flow.parent[b.ID]
+		}
+	}
+	return b
+}
+
+// Parent is the immediate dominator, and nil for the entry.
+func (flow *Flow) Parent(b *Block) *Block { return flow.parent[b.ID] }
+
+// Dominates reports whether every way to b passes through a, which may be b.
+func (flow *Flow) Dominates(a, b *Block) bool {
+	return flow.enter[a.ID] <= flow.enter[b.ID] && flow.enter[b.ID] < flow.exit[a.ID]
+}
+
+// IsBackEdge reports whether the edge starts another iteration of a loop.
+func (flow *Flow) IsBackEdge(from, to *Block) bool { return flow.rank[from.ID] >= flow.rank[to.ID] }
+
+// Loop is a header and the blocks from which it can be reached again.
+type Loop struct {
+	Header *Block
+	Blocks []*Block // in reverse postorder, with those of inner loops
+	Has    map[*Block]bool
+	Inner  []*Loop // the loops directly inside
+}
+
+// Loops lists the loops, each after those inside it.
+func (flow *Flow) Loops() (loops []*Loop) {
+	outermost := map[*Block]*Loop{} // so far, by header
+	for _, header := range slices.Backward(flow.blocks) {
+		loop := flow.loopOf(header)
+		if loop == nil {
+			continue
+		}
+		for _, b := range loop.Blocks {
+			if inner := outermost[b]; inner != nil {
+				loop.Inner = append(loop.Inner, inner)
+				delete(outermost, b)
+			}
+		}
+		outermost[header] = loop
+		loops = append(loops, loop)
+	}
+	return loops
+}
+
+func (flow *Flow) loopOf(header *Block) *Loop {
+	var pending []*Block
+	for _, previous := range header.Preds {
+		if flow.IsBackEdge(previous, header) {
+			pending = append(pending, previous)
+		}
+	}
+	if pending == nil {
+		return nil
+	}
+	loop := &Loop{Header: header, Blocks: []*Block{header}, Has: map[*Block]bool{header: true}}
+	for len(pending) > 0 {
+		b := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if !loop.Has[b] {
+			loop.Has[b] = true
+			loop.Blocks = append(loop.Blocks, b)
+			pending = append(pending, b.Preds...)
+		}
+	}
+	slices.SortFunc(loop.Blocks, func(a, b *Block) int { return flow.rank[a.ID] - flow.rank[b.ID] })
+	return loop
+}

@@ -1,0 +1,157 @@
+package ir
+
+// Op is what an instruction does. Eval is the definition of those that are arithmetic.
+type Op uint8
+
+// The operations. Their operands have the result's type, unless a comment says otherwise.
+const (
+	Const Op = iota // the bits Imm
+	Copy            // only within a pass
+	Phi
+
+	Item    // the item's number
+	Length  // of the buffer Mem, in elements
+	Address // of the buffer Mem, to tell how two buffers overlap
+
+	// An access is to the Cell of Mem at the byte offset Args[0] + Imm, which is within Mem.
+	Load
+	Store // of Args[1]
+	AtomicAdd
+	AtomicAnd
+	AtomicOr
+	Sample  // of the texture Mem at Args[0], Args[1]
+	Channel // number Imm of a Sample
+
+	Check // the item fails at site Imm unless Args[0] is true
+	Index // Args[0]; the item fails at site Imm unless that is below Args[1], both unsigned
+	Poll  // the item ends if it is no longer wanted; Imm is the work done since the last
+
+	Select // Args[1] if the Bool Args[0] is true, else Args[2]
+	Not    // of a Bool
+	And    // these three take Bools too
+	Or
+	Xor
+
+	Add
+	Sub
+	Mul
+	MulHighU
+	DivS // a Check has seen to the divisor; the most negative number over -1 is itself
+	DivU
+	RemS
+	RemU
+	MinS
+	MinU
+	MaxS
+	MaxU
+	Shl // the count is an unsigned I32, and may exceed the width
+	ShrS
+	ShrU
+	Reverse
+	OnesCount    // gives an I32
+	LeadingZeros // likewise
+
+	// Comparisons give a Bool.
+	Equal
+	LessS
+	LessU
+	FEqual
+	FLess
+	FLessEqual
+
+	// From here to Convert each result is rounded to nearest-even, and a NaN is Type.NaN.
+	FAdd
+	FSub
+	FMul
+	FDiv
+	FMA
+	Sqrt
+	FMin
+	FMax
+	Floor
+	Ceil
+	Trunc
+	RoundEven
+	FastSin
+	FastCos
+	Convert // between the float types
+
+	FNeg // these two change only the sign bit
+	FAbs
+	// FixNaN turns any NaN into Type.NaN. Once passes.PlaceNaNFixes has put it where
+	// it is needed, a back end may give any NaN for the operations from FAdd to FAbs.
+	FixNaN
+
+	SignExtend // I32 to I64
+	ZeroExtend
+	Low // I64 to I32
+	SignedToFloat
+	UnsignedToFloat
+	FloatToSigned // these two saturate, and give 0 for a NaN
+	FloatToUnsigned
+	Bitcast
+
+	numOps
+)
+
+var opNames = [numOps]string{
+	"const", "copy", "phi", "item", "length", "address",
+	"load", "store", "atomicadd", "atomicand", "atomicor", "sample", "channel", "check", "index", "poll",
+	"select", "not", "and", "or", "xor",
+	"add", "sub", "mul", "mulhighu", "divs", "divu", "rems", "remu", "mins", "minu", "maxs", "maxu",
+	"shl", "shrs", "shru", "reverse", "onescount", "leadingzeros",
+	"equal", "lesss", "lessu", "fequal", "fless", "flessequal",
+	"fadd", "fsub", "fmul", "fdiv", "fma", "sqrt", "fmin", "fmax", "floor", "ceil", "trunc", "roundeven", "fastsin", "fastcos", "convert",
+	"fneg", "fabs", "fixnan",
+	"signextend", "zeroextend", "low", "signedtofloat", "unsignedtofloat", "floattosigned", "floattounsigned", "bitcast",
+}
+
+func (op Op) String() string { return opNames[op] }
+
+// IsArithmetic reports whether the result depends on the operands alone.
+func (op Op) IsArithmetic() bool { return op >= Select }
+
+// IsAccess reports whether op reads or writes a Cell.
+func (op Op) IsAccess() bool { return op >= Load && op <= AtomicOr }
+
+// IsAtomic reports whether op is one of the three atomic updates.
+func (op Op) IsAtomic() bool { return op >= AtomicAdd && op <= AtomicOr }
+
+// IsComparison reports whether op compares two numbers.
+func (op Op) IsComparison() bool { return op >= Equal && op <= FLessEqual }
+
+// IsShift reports whether the second operand is a count of bits.
+func (op Op) IsShift() bool { return op >= Shl && op <= ShrU }
+
+// IsDivision reports whether op is an integer quotient or remainder.
+func (op Op) IsDivision() bool { return op >= DivS && op <= RemU }
+
+// MakesNaN reports whether a NaN that op gives is always Type.NaN.
+func (op Op) MakesNaN() bool { return op >= FAdd && op <= Convert }
+
+// HasEffect reports whether op must be done even if its result is unused.
+func (op Op) HasEffect() bool { return op == Store || op.IsAtomic() || op >= Check && op <= Poll }
+
+// Commutes reports whether the two operands may change places.
+func (op Op) Commutes() bool {
+	switch op {
+	case And, Or, Xor, Add, Mul, MulHighU, MinS, MinU, MaxS, MaxU, Equal, FEqual, FAdd, FMul, FMin, FMax:
+		return true
+	}
+	return false
+}
+
+// ResultType is the type of an arithmetic operation other than a conversion.
+func (op Op) ResultType(args []*Value) Type {
+	switch {
+	case op.IsComparison():
+		return Bool
+	case op == OnesCount || op == LeadingZeros || op == Low:
+		return I32
+	case op == SignExtend || op == ZeroExtend:
+		return I64
+	case op == Select:
+		return args[1].Type
+	}
+	return args[0].Type
+}

@@ -1,0 +1,177 @@
+package load
+
+import (
+	"errors"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+const marker = "//lockstep:kernel"
+
+// Kernel is a marked function.
+type Kernel struct {
+	Name     string
+	Function *ssa.Function
+	Args     *types.Named
+
+	declaration *declaration
+}
+
+// Variable is the name of the *backend.Kernel that is generated.
+func (k *Kernel) Variable() string { return k.Name + "Kernel" }
+
+// findKernels also refuses the markers that would otherwise be passed over in silence.
+func (p *Program) findKernels() (err error) {
+	for _, f := range p.root.files {
+		for _, comment := range markers(f.syntax) {
+			err = errors.Join(err, p.addKernel(f, comment))
+		}
+	}
+	tests, _ := filepath.Glob(filepath.Join(p.root.Dir, "*_test.go")) // a folder with an odd name only loses this advice
+	for _, path := range slices.Concat(tests, p.root.IgnoredFiles) {
+		err = errors.Join(err, p.refuseMarkersIn(path))
+	}
+	if err != nil || len(p.Kernels) == 0 {
+		return err
+	}
+	for _, f := range p.root.files {
+		if spec := f.imports["C"]; spec != nil {
+			return p.Refuse(spec.Pos(), "a package that uses cgo cannot hold Go assembly, and so no kernels: move them to a package of their own")
+		}
+	}
+	return nil
+}
+
+// markers are the comments that are a marker, or were meant to be.
+func markers(syntax *ast.File) (found []*ast.Comment) {
+	for _, group := range syntax.Comments {
+		for _, comment := range group.List {
+			spaced := strings.TrimSpace(comment.Text) == "// "+marker[len("//"):]
+			if spaced || strings.HasPrefix(comment.Text, "//lockstep:") {
+				found = append(found, comment)
+			}
+		}
+	}
+	return found
+}
+
+func (p *Program) addKernel(f *file, comment *ast.Comment) error {
+	if strings.TrimSpace(comment.Text) != marker {
+		return p.Refuse(comment.Pos(), "%q is no directive of lockstep-gen: write exactly %s", comment.Text, marker)
+	}
+	for _, d := range f.declarations {
+		function, ok := d.node.(*ast.FuncDecl)
+		if !ok || function.Doc == nil || !slices.Contains(function.Doc.List, comment) {
+			continue
+		}
+		k := &Kernel{Name: function.Name.Name, declaration: d}
+		switch {
+		case function.Recv != nil || function.Type.TypeParams != nil || k.Name == "_":
+			return p.Refuse(function.Name.Pos(), "a kernel is a plain function, not a method or generic: mark a func(i int, a *Args) that calls %s", k.Name)
+		case p.Declared(k.Variable()).IsValid():
+			return p.Refuse(p.Declared(k.Variable()), "lockstep-gen needs the name %s for the kernel %s: rename one of them", k.Variable(), k.Name)
+		case !p.isKernel(d):
+			p.Kernels = append(p.Kernels, k)
+		}
+		return nil
+	}
+	return p.Refuse(comment.Pos(), "%s marks nothing here: put it on the line before a func(i int, a *Args) at package level", marker)
+}
+
+func (p *Program) isKernel(d *declaration) bool {
+	return slices.ContainsFunc(p.Kernels, func(k *Kernel) bool { return k.declaration == d })
+}
+
+// refuseMarkersIn looks at a file that is not loaded.
+func (p *Program) refuseMarkersIn(path string) error {
+	f := &file{path: path}
+	if filepath.Ext(path) != ".go" || f.read(p.Fset) != nil {
+		return nil //nolint:nilerr // it is not ours to judge
+	}
+	switch found := markers(f.syntax); {
+	case len(found) > 0 && strings.HasSuffix(path, "_test.go"):
+		return p.Refuse(found[0].Pos(), "a kernel cannot be in a test file: move it to an ordinary file, in a package of its own if only tests need it")
+	case len(found) > 0 && f.syntax.Name.Name == p.root.Name:
+		return p.Refuse(found[0].Pos(), "kernels are read as for linux/amd64 with the tag purego, which leaves this file out: move the kernel to a file with no build constraint")
+	}
+	return nil
+}
+
+// checkKernels holds each kernel to the form func(i int, a *A).
+func (p *Program) checkKernels() (err error) {
+	for _, k := range p.Kernels {
+		if k.declaration.fault != nil {
+			err = errors.Join(err, k.declaration.fault)
+			continue
+		}
+		name := k.declaration.node.(*ast.FuncDecl).Name
+		k.Function = p.ssa.FuncValue(p.Info.Defs[name].(*types.Func))
+		if k.Args = argumentsOf(k.Function.Signature); k.Args == nil {
+			err = errors.Join(err, p.Refuse(name.Pos(), "a kernel has the form func %s(i int, a *A), where A is a named struct type, and has no results", k.Name))
+		}
+	}
+	return err
+}
+
+func argumentsOf(signature *types.Signature) *types.Named {
+	params := signature.Params()
+	if params.Len() != 2 || signature.Results().Len() != 0 || !types.Identical(params.At(0).Type(), types.Typ[types.Int]) {
+		return nil
+	}
+	pointer, ok := types.Unalias(params.At(1).Type()).(*types.Pointer)
+	if !ok {
+		return nil
+	}
+	named, ok := types.Unalias(pointer.Elem()).(*types.Named)
+	if !ok {
+		return nil
+	}
+	if _, isStruct := named.Underlying().(*types.Struct); !isStruct {
+		return nil
+	}
+	return named
+}
+
+// Source is a file of the kernels' package.
+type Source struct {
+	Name string
+	Text []byte
+}
+
+// Sources lists the files of the kernels' package that hold the code at these
+// positions, or anything that it names, in the order of their names.
+func (p *Program) Sources(positions []token.Pos) (sources []Source) {
+	seen, files := map[*declaration]bool{}, map[string]*file{}
+	var visit func(*declaration)
+	visit = func(d *declaration) {
+		if d == nil || seen[d] || d.file.pack != p.root {
+			return
+		}
+		seen[d], files[d.file.name()] = true, d.file
+		for _, used := range p.named(d) {
+			visit(used)
+		}
+	}
+	for _, pos := range positions {
+		visit(p.declarationAt(pos))
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		sources = append(sources, Source{name, files[name].text})
+	}
+	return sources
+}
+
+// Declared is where the kernels' package declares the name, or token.NoPos.
+func (p *Program) Declared(name string) token.Pos {
+	if found := p.root.byName[name]; found != nil {
+		return found[0].node.Pos()
+	}
+	return token.NoPos
+}

@@ -1,0 +1,34 @@
+// Package passes improves the IR, and prepares it for the back ends. No pass changes a bit of what a kernel computes.
+package passes
+
+import (
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+)
+
+// Pass is one stage between the front end and the back ends.
+type Pass struct {
+	Name string
+	Run  func(*ir.Func)
+}
+
+// All are the passes, in their order.
+var All = []Pass{
+	{"promote", func(f *ir.Func) { promoteAll(f, 1) }},
+	{"unroll", func(f *ir.Func) { unrollAll(f, tripsOfShortLoop) }},
+	{"propagate", propagate},
+	{"promote-arrays", func(f *ir.Func) { promoteAll(f, maxChoices) }},
+	{"unroll-periods", func(f *ir.Func) { unrollOnce(f, periodOfLoop) }},
+	{"polls", placePolls},
+	{"nans", PlaceNaNFixes},
+}
+
+// tidy repeats the cheap passes while they shrink the function.
+func tidy(f *ir.Func) {
+	for size := -1; size != ir.Size(f.Blocks)+len(f.Blocks); {
+		size = ir.Size(f.Blocks) + len(f.Blocks)
+		simplify(f)
+		removeDead(f)
+		straighten(f)
+	}
+	f.Renumber()
+}

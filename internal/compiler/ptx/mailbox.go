@@ -1,0 +1,82 @@
+package ptx
+
+import (
+	"fmt"
+
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/kernelabi"
+)
+
+const (
+	// pollInterval is the instructions between polls. After a stop, every thread
+	// of a launch that has yet to start does this many: well under a second in all.
+	pollInterval = 1 << 15
+	// The stop flag may be in host memory, so it is read about once in 2^tickBits nanoseconds.
+	tickBits = 22
+)
+
+// inCold writes code that is seldom run, after the rest.
+func (k *kernel) inCold(label string, write func()) {
+	k.out = &k.cold
+	k.label(label)
+	write()
+	k.out = &k.hot
+}
+
+// failIf ends the item, without a trap, which would end the GPU's use.
+func (k *kernel) failIf(predicate string, site uint64) {
+	label := k.newLabel("fail")
+	k.emitIf(predicate, "bra", "$"+label)
+	k.inCold(label, func() {
+		k.emit("mov.u32", "%site", fmt.Sprint(site))
+		k.emit("bra", "$failed")
+	})
+	k.fails = true
+}
+
+// hidden gives the addresses of the record and of the flags.
+func (k *kernel) hidden() (record, flags string) {
+	return k.globalAddress(int64(k.hiddenAt())), k.globalAddress(int64(k.hiddenAt()) + 8)
+}
+
+func (k *kernel) rank() string {
+	return k.compute(ir.I32, "sub.s32", fmt.Sprint(kernelabi.FirstRank), k.placeInLaunch())
+}
+
+func (k *kernel) writeFailure() {
+	k.inCold("failed", func() {
+		record, flags := k.hidden()
+		rank := k.compute(ir.I64, "shl.b64", k.compute(ir.I64, "cvt.u64.u32", k.rank()), "32")
+		failure := k.compute(ir.I64, "or.b64", rank, k.compute(ir.I64, "cvt.u64.u32", "%site"))
+		earlier := k.compute(ir.I64, "atom.global.max.u64", at(record, kernelabi.FailureAt), failure)
+		k.emitIf(k.compute(ir.Bool, "setp.ne.u64", earlier, "0"), "ret")
+		k.emit("st.volatile.global.u64", at(record, kernelabi.LoAt), k.compute(ir.I64, "ld.param.u64", "["+k.items()+"]"))
+		k.emit("st.volatile.global.u32", at(flags, kernelabi.FailedAt), "1")
+		k.emit("ret")
+	})
+}
+
+// writePoll spends the budget. When that is gone, the item ends if it is outranked.
+// The first threads to poll in each tick of the clock also pass the stop flag on to the record.
+func (k *kernel) writePoll(work uint64) {
+	poll, resume := k.newLabel("poll"), k.newLabel("resume")
+	k.emit("sub.s32", "%budget", "%budget", fmt.Sprint(min(work, pollInterval)))
+	k.emitIf(k.compute(ir.Bool, "setp.lt.s32", "%budget", "0"), "bra", "$"+poll)
+	k.label(resume)
+	k.inCold(poll, func() {
+		record, flags := k.hidden()
+		k.emit("mov.u32", "%budget", fmt.Sprint(pollInterval))
+		highest := k.compute(ir.I32, "ld.volatile.global.u32", at(record, kernelabi.RankAt))
+		lastTick := k.compute(ir.I32, "ld.volatile.global.u32", at(record, kernelabi.TickAt))
+		k.emitIf(k.compute(ir.Bool, "setp.gt.u32", highest, k.rank()), "ret")
+
+		clock := k.compute(ir.I64, "mov.u64", "%globaltimer")
+		tick := k.compute(ir.I32, "cvt.u32.u64", k.compute(ir.I64, "shr.u64", clock, fmt.Sprint(tickBits)))
+		k.emitIf(k.compute(ir.Bool, "setp.eq.u32", tick, lastTick), "bra", "$"+resume)
+		k.emit("st.volatile.global.u32", at(record, kernelabi.TickAt), tick)
+		stop := k.compute(ir.I32, "ld.volatile.global.u32", at(flags, kernelabi.StopAt))
+		k.emitIf(k.compute(ir.Bool, "setp.eq.u32", stop, "0"), "bra", "$"+resume)
+		k.emit("red.global.max.u64", at(record, kernelabi.FailureAt), literal(ir.I64, kernelabi.StopRank<<32))
+		k.emit("ret")
+	})
+}

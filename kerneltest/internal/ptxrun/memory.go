@@ -1,0 +1,131 @@
+package ptxrun
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"sync/atomic"
+	"unsafe"
+)
+
+// within gives the bytes at an address in one of the blocks, or nil if they are not all there and aligned.
+func within(blocks [][]byte, address uint64, size int) []byte {
+	block, offset := address>>offsetBits, address&(1<<offsetBits-1)
+	if block >= uint64(len(blocks)) || offset+uint64(size) > uint64(len(blocks[block])) || offset%uint64(size) != 0 {
+		return nil
+	}
+	return blocks[block][offset:][:size]
+}
+
+// finder gives the bytes of an access, or nil.
+type finder func(t *thread, in *instruction, address uint64, size int) []byte
+
+func inParameters(t *thread, _ *instruction, address uint64, size int) []byte {
+	return within(t.parameters, address, size)
+}
+
+func inLocals(t *thread, _ *instruction, address uint64, size int) []byte {
+	return within(t.locals, address, size)
+}
+
+func inTables(t *thread, _ *instruction, address uint64, size int) []byte {
+	return within(t.tables, address-tableBase, size)
+}
+
+// inAllocations is for the record and the flags, which all items share.
+func inAllocations(t *thread, _ *instruction, address uint64, size int) []byte {
+	return within([][]byte{t.memory.Allocation(address >> offsetBits)}, address&(1<<offsetBits-1), size)
+}
+
+func inBuffers(use string) finder {
+	return func(t *thread, in *instruction, address uint64, size int) []byte {
+		for _, b := range t.extents {
+			if offset := address - b.address; offset < uint64(len(b.data)) {
+				t.watch(b, offset, size, use, in)
+				return within([][]byte{b.data}, offset, size)
+			}
+		}
+		return nil
+	}
+}
+
+func accessOf(verb string, typ scalar) func(*thread, *instruction) {
+	atomically := func(what string) finder { return inBuffers(fmt.Sprintf("%s %d bits of", what, typ.bits)) }
+	replace := func(_, x uint64) uint64 { return x }
+	greater := func(old, x uint64) uint64 { return max(old, x) }
+	switch verb {
+	case "ld.param":
+		return access(typ, inParameters, true, nil)
+	case "ld.local":
+		return access(typ, inLocals, true, nil)
+	case "ld.global.nc":
+		return access(typ, inTables, true, nil)
+	case "ld.global":
+		return access(typ, inBuffers(reads), true, nil)
+	case "ld.volatile.global":
+		return volatileLoad(typ)
+	case "st.local":
+		return access(typ, inLocals, false, replace)
+	case "st.global":
+		return access(typ, inBuffers(writes), false, replace)
+	case "st.volatile.global":
+		return access(typ, inAllocations, false, replace)
+	case "red.global.add":
+		return access(typ, atomically("atomically adds to"), false, func(old, x uint64) uint64 { return old + x })
+	case "red.global.and":
+		return access(typ, atomically("atomically ANDs"), false, func(old, x uint64) uint64 { return old & x })
+	case "red.global.or":
+		return access(typ, atomically("atomically ORs"), false, func(old, x uint64) uint64 { return old | x })
+	case "red.global.max":
+		return access(typ, inAllocations, false, greater)
+	case "atom.global.max":
+		return access(typ, inAllocations, true, greater)
+	}
+	return nil
+}
+
+// access makes an instruction whose operands are a result if it has one, an address, and a value if it updates.
+func access(typ scalar, find finder, hasResult bool, update func(old, x uint64) uint64) func(*thread, *instruction) {
+	return func(t *thread, in *instruction) {
+		address := t.registers[in.operands[truth(hasResult)]] + in.offset
+		cell := t.find(find, in, address, typ.bits/8)
+		var word [8]byte
+		copy(word[:], cell)
+		old := binary.LittleEndian.Uint64(word[:])
+		if update != nil {
+			binary.LittleEndian.PutUint64(word[:], update(old, t.registers[in.operands[len(in.operands)-1]]))
+			copy(cell, word[:])
+		}
+		if hasResult {
+			t.registers[in.operands[0]] = typ.extended(old)
+		}
+	}
+}
+
+// volatileLoad may meet the host's store of the stop flag.
+func volatileLoad(typ scalar) func(*thread, *instruction) {
+	if typ.bits != 32 {
+		return nil
+	}
+	return func(t *thread, in *instruction) {
+		if cell := t.find(inAllocations, in, t.registers[in.operands[1]]+in.offset, 4); cell != nil {
+			t.registers[in.operands[0]] = uint64(atomic.LoadUint32((*uint32)(unsafe.Pointer(&cell[0]))))
+		}
+	}
+}
+
+func (t *thread) find(find finder, in *instruction, address uint64, size int) []byte {
+	cell := find(t, in, address, size)
+	if cell == nil {
+		t.stop(fmt.Errorf("the PTX for %s reaches %d bytes at %#x, which are not its own or not aligned: that is a bug in lockstep-gen", in.source, size, address))
+	}
+	return cell
+}
+
+func (t *thread) sample(in *instruction) {
+	const channels = 4
+	coordinate := func(i int) float32 { return math.Float32frombits(uint32(t.registers[in.operands[channels+1+i]])) }
+	for i, value := range t.memory.Sample(t.registers[in.operands[channels]]>>offsetBits, coordinate(0), coordinate(1)) {
+		t.registers[in.operands[i]] = uint64(math.Float32bits(value))
+	}
+}

@@ -1,0 +1,103 @@
+package ptxrun
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/kernelabi"
+)
+
+// Memory is a device's allocations and textures, which go by number.
+type Memory interface {
+	// Allocation is nil for an unknown number.
+	Allocation(number uint64) []byte
+	Sample(texture uint64, x, y float32) [4]float32
+}
+
+// Address is what a kernel is given for the start of an allocation, or for a texture.
+func Address(number uint64) uint64 { return number << offsetBits }
+
+// Run is one run of a kernel, which may take several launches.
+type Run struct {
+	*Kernel
+	memory     Memory
+	parameters [][]byte
+	extents    []extent
+	pages      map[uint64]*page
+	sites      map[*instruction]*site
+	err        error
+}
+
+// extent is a buffer among the arguments.
+type extent struct {
+	bufferNote
+	address uint64
+	data    []byte
+}
+
+// NewRun starts a run with the bytes of the arguments.
+func (k *Kernel) NewRun(memory Memory, args []byte) *Run {
+	r := &Run{Kernel: k, memory: memory, parameters: [][]byte{nil, args}, pages: map[uint64]*page{}, sites: map[*instruction]*site{}}
+	for _, note := range k.buffers {
+		address, length := binary.LittleEndian.Uint64(args[note.at:]), binary.LittleEndian.Uint64(args[note.at+8:])
+		data := memory.Allocation(address >> offsetBits)[address&(1<<offsetBits-1):][:length*uint64(note.size)]
+		r.extents = append(r.extents, extent{note, address, data})
+	}
+	return r
+}
+
+type thread struct {
+	*Run
+	registers []uint64
+	locals    [][]byte
+	next      int
+	done      bool
+}
+
+// A thread lets the others run after so many instructions, so that one which never ends can be stopped by them.
+const timeSlice = 1 << 16
+
+// Launch runs the blocks for items lo to hi-1. The last thread starts first, as it may on a GPU.
+func (r *Run) Launch(lo, hi, blocks int) error {
+	r.parameters[0] = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, uint64(lo)), uint64(hi))
+	var waiting []*thread
+	t := r.newThread()
+	for index := blocks*kernelabi.BlockThreads - 1; index >= 0 && r.err == nil; index-- {
+		// What the last thread left in the registers and locals is as good as junk.
+		t.next, t.done = 0, false
+		t.registers[blockIndex], t.registers[threadIndex] = uint64(index/kernelabi.BlockThreads), uint64(index%kernelabi.BlockThreads)
+		if !t.runAWhile() {
+			waiting, t = append(waiting, t), r.newThread()
+		}
+	}
+	for len(waiting) > 0 && r.err == nil {
+		waiting = slices.DeleteFunc(waiting, (*thread).runAWhile)
+	}
+	return r.err
+}
+
+func (r *Run) newThread() *thread {
+	t := &thread{Run: r, registers: slices.Clone(r.initial)}
+	for _, size := range r.Kernel.locals {
+		t.locals = append(t.locals, bytes.Repeat([]byte{junk & 0xFF}, size))
+	}
+	return t
+}
+
+func (t *thread) runAWhile() (done bool) {
+	for step := 0; step < timeSlice && !t.done; step++ {
+		in := &t.code[t.next]
+		t.next++
+		if t.registers[in.guard]&1 == in.runsIf {
+			in.do(t, in)
+		}
+	}
+	return t.done
+}
+
+func (t *thread) stop(err error) {
+	if t.done = true; t.err == nil {
+		t.err = err
+	}
+}
