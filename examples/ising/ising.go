@@ -17,35 +17,36 @@ const wordSpins = 32
 // half is the spins of one colour, and their neighbours.
 type half struct {
 	Spins, Others backend.Buffer[uint32]
-	Rows, Words   int // the words of one row
-	Colour        int
+	// A GPU is quicker with 32 bits than with an int, which has 64.
+	Rows, Words uint32 // the words of one row
+	Colour      uint32
 }
 
 // against gives, for each of four directions, the spins of word i that differ from their neighbour.
 func (h *half) against(i int) [4]uint32 {
 	spins, others := h.Spins.Data()[i], h.Others.Data()
-	row, word := i/h.Words, i%h.Words
-	at := func(row, word int) uint32 { return others[around(row, h.Rows)*h.Words+around(word, h.Words)] }
+	row, word := uint32(i)/h.Words, uint32(i)%h.Words
+	at := func(row, word uint32) uint32 { return others[row*h.Words+word] }
 	// One neighbour in the row has the same place in the other buffer. The second is before it or after it, by turns.
 	level := others[i]
 	var beside uint32
 	if (row+h.Colour)%2 == 0 {
-		beside = level<<1 | at(row, word-1)>>(wordSpins-1)
+		beside = level<<1 | at(row, before(word, h.Words))>>(wordSpins-1)
 	} else {
-		beside = level>>1 | at(row, word+1)<<(wordSpins-1)
+		beside = level>>1 | at(row, after(word, h.Words))<<(wordSpins-1)
 	}
-	return [4]uint32{spins ^ at(row-1, word), spins ^ at(row+1, word), spins ^ level, spins ^ beside}
+	above, below := at(before(row, h.Rows), word), at(after(row, h.Rows), word)
+	return [4]uint32{spins ^ above, spins ^ below, spins ^ level, spins ^ beside}
 }
 
-// around wraps a step past either edge.
-func around(k, n int) int {
-	switch k {
-	case -1:
-		return n - 1
-	case n:
+// before and after step round a ring of n.
+func before(k, n uint32) uint32 { return min(k-1, n-1) }
+
+func after(k, n uint32) uint32 {
+	if k+1 == n {
 		return 0
 	}
-	return k
+	return k + 1
 }
 
 type updateArgs struct {

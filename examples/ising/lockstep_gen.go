@@ -23,19 +23,19 @@ var lockstepSource0 string
 var updateKernel = lockstepRT.New(update, lockstepRT.Definition{
 	Version:        1,
 	Name:           "update",
-	Entry:          "update_layoute95d394a57eb",
+	Entry:          "update_layout6735a7ee6925",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           1847,
+	Work:           1404,
 	Portable:       lockstepPortable_update,
 	Sources: []lockstepRT.Source{
-		{Name: "ising.go", Text: lockstepSource0, Digest: "1757bd819967bbfe72b4eb2b"},
+		{Name: "ising.go", Text: lockstepSource0, Digest: "c298b7bcfb1eeae455fcac1a"},
 	},
 	Sites: []string{
-		"index out of range at ising.go:26, called from ising.go:73",
-		"integer divide by zero at ising.go:27, called from ising.go:73",
-		"index out of range at ising.go:30, called from ising.go:73",
-		"index out of range at ising.go:28, called from ising.go:73",
+		"index out of range at ising.go:27, called from ising.go:74",
+		"integer divide by zero at ising.go:28, called from ising.go:74",
+		"index out of range at ising.go:31, called from ising.go:74",
+		"index out of range at ising.go:29, called from ising.go:74",
 	},
 })
 
@@ -43,20 +43,20 @@ var updateKernel = lockstepRT.New(update, lockstepRT.Definition{
 var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
 	Version:        1,
 	Name:           "measure",
-	Entry:          "measure_layout4b1b0653084f",
+	Entry:          "measure_layoute065f147df86",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           105,
+	Work:           83,
 	Portable:       lockstepPortable_measure,
 	Sources: []lockstepRT.Source{
-		{Name: "ising.go", Text: lockstepSource0, Digest: "1757bd819967bbfe72b4eb2b"},
+		{Name: "ising.go", Text: lockstepSource0, Digest: "c298b7bcfb1eeae455fcac1a"},
 	},
 	Sites: []string{
-		"index out of range at ising.go:26, called from ising.go:89",
-		"integer divide by zero at ising.go:27, called from ising.go:89",
-		"index out of range at ising.go:30, called from ising.go:89",
-		"index out of range at ising.go:28, called from ising.go:89",
-		"index out of range at ising.go:92",
+		"index out of range at ising.go:27, called from ising.go:90",
+		"integer divide by zero at ising.go:28, called from ising.go:90",
+		"index out of range at ising.go:31, called from ising.go:90",
+		"index out of range at ising.go:29, called from ising.go:90",
+		"index out of range at ising.go:93",
 	},
 })
 
@@ -66,48 +66,108 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // half.Spins
 	m2 := c.Buffer(1) // half.Others
 	_, _, _ = m0, m1, m2
-	var v188, v192, v196, v197, v201, v205, v206, v210, v214, v216, v365, v369, v373, v379, v380, v389 bool
-	var v392, v394, v398, v400, v411, v413, v417, v419, v430, v432, v436, v438, v447, v448 bool
-	var v3, v4, v12, v14, v15, v17, v18, v20, v25, v27, v28, v29, v30, v32, v33, v34 uint32
-	var v35, v36, v41, v43, v44, v45, v46, v48, v49, v50, v51, v52, v57, v59, v60, v61 uint32
-	var v62, v64, v65, v66, v67, v68, v73, v75, v76, v77, v78, v80, v81, v82, v83, v84 uint32
-	var v89, v91, v92, v93, v94, v96, v97, v98, v99, v100, v105, v107, v108, v109, v110, v112 uint32
-	var v113, v114, v115, v116, v121, v123, v124, v125, v126, v128, v129, v130, v131, v132, v137, v139 uint32
-	var v140, v141, v142, v144, v145, v146, v147, v148, v153, v155, v156, v157, v158, v160, v161, v162 uint32
-	var v163, v164, v169, v171, v172, v173, v174, v176, v177, v178, v179, v180, v181, v182, v183, v184 uint32
-	var v185, v189, v190, v191, v193, v194, v195, v198, v199, v200, v202, v203, v204, v207, v208, v209 uint32
-	var v211, v212, v213, v219, v221, v222, v224, v229, v231, v232, v233, v234, v236, v237, v238, v243 uint32
-	var v245, v246, v247, v248, v250, v251, v252, v257, v259, v260, v261, v262, v264, v265, v266, v271 uint32
-	var v273, v274, v275, v276, v278, v279, v280, v285, v287, v288, v289, v290, v292, v293, v294, v299 uint32
-	var v301, v302, v303, v304, v306, v307, v308, v313, v315, v316, v317, v318, v320, v321, v322, v327 uint32
-	var v329, v330, v331, v332, v334, v335, v336, v341, v343, v344, v345, v346, v348, v349, v350, v355 uint32
-	var v357, v358, v359, v360, v362, v363, v364, v366, v367, v368, v370, v371, v372, v374, v375, v378 uint32
-	var v386, v390, v406, v407, v408, v409, v425, v426, v427, v428, v444, v445, v455, v456, v457, v458 uint32
-	var v459, v460, v461, v462, v463, v464, v465, v466, v467, v468, v469, v470, v471, v472 uint32
-	var v0, v1, v2, v5, v6, v7, v8, v9, v10, v11, v13, v16, v19, v21, v22, v23 uint64
-	var v24, v26, v31, v37, v38, v39, v40, v42, v47, v53, v54, v55, v56, v58, v63, v69 uint64
-	var v70, v71, v72, v74, v79, v85, v86, v87, v88, v90, v95, v101, v102, v103, v104, v106 uint64
-	var v111, v117, v118, v119, v120, v122, v127, v133, v134, v135, v136, v138, v143, v149, v150, v151 uint64
-	var v152, v154, v159, v165, v166, v167, v168, v170, v175, v186, v187, v215, v217, v218, v220, v223 uint64
-	var v225, v226, v227, v228, v230, v235, v239, v240, v241, v242, v244, v249, v253, v254, v255, v256 uint64
-	var v258, v263, v267, v268, v269, v270, v272, v277, v281, v282, v283, v284, v286, v291, v295, v296 uint64
-	var v297, v298, v300, v305, v309, v310, v311, v312, v314, v319, v323, v324, v325, v326, v328, v333 uint64
-	var v337, v338, v339, v340, v342, v347, v351, v352, v353, v354, v356, v361, v376, v377, v382, v383 uint64
-	var v384, v385, v387, v388, v391, v393, v395, v396, v397, v399, v401, v402, v403, v404, v405, v410 uint64
-	var v412, v414, v415, v416, v418, v420, v421, v422, v423, v424, v429, v431, v433, v434, v435, v437 uint64
-	var v439, v440, v441, v442, v443, v446, v449, v450, v451, v452, v453, v454 uint64
-	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 56)))
-	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 64)))
-	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 72)))
-	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 76)))
+	var v179, v181, v183, v186, v189, v192, v332, v335, v338, v341, v344, v347, v350, v353, v493, v496 bool
+	var v499, v502, v505, v508, v511, v514, v654, v657, v660, v663, v666, v669, v672, v675, v815, v818 bool
+	var v821, v824, v827, v830, v833, v836, v976, v979, v982, v985, v988, v991, v994, v997, v1137, v1140 bool
+	var v1143, v1146, v1149, v1152, v1155, v1158, v1298, v1301, v1304, v1307, v1310, v1313, v1316, v1319, v1322, v1325 bool
+	var v1331, v1332, v1342, v1356, v1376 bool
+	var v3, v4, v7, v8, v9, v12, v14, v15, v17, v18, v20, v25, v27, v28, v29, v30 uint32
+	var v32, v33, v34, v35, v36, v41, v43, v44, v45, v46, v48, v49, v50, v51, v52, v57 uint32
+	var v59, v60, v61, v62, v64, v65, v66, v67, v68, v73, v75, v76, v77, v78, v80, v81 uint32
+	var v82, v83, v84, v89, v91, v92, v93, v94, v96, v97, v98, v99, v100, v105, v107, v108 uint32
+	var v109, v110, v112, v113, v114, v115, v116, v121, v123, v124, v125, v126, v128, v129, v130, v131 uint32
+	var v132, v137, v139, v140, v141, v142, v144, v145, v146, v147, v148, v153, v155, v156, v157, v158 uint32
+	var v160, v161, v162, v163, v164, v169, v171, v172, v173, v174, v176, v177, v178, v180, v182, v184 uint32
+	var v185, v187, v188, v190, v191, v193, v194, v196, v198, v201, v202, v204, v205, v206, v212, v213 uint32
+	var v214, v215, v217, v218, v219, v224, v226, v227, v228, v229, v231, v232, v233, v238, v240, v241 uint32
+	var v242, v243, v245, v246, v247, v252, v254, v255, v256, v257, v259, v260, v261, v266, v268, v269 uint32
+	var v270, v271, v273, v274, v275, v280, v282, v283, v284, v285, v287, v288, v289, v294, v296, v297 uint32
+	var v298, v299, v301, v302, v303, v308, v310, v311, v312, v313, v315, v316, v317, v322, v324, v325 uint32
+	var v326, v327, v329, v330, v331, v333, v334, v336, v337, v339, v340, v342, v343, v345, v346, v348 uint32
+	var v349, v351, v352, v354, v355, v357, v359, v362, v363, v365, v366, v367, v373, v374, v375, v376 uint32
+	var v378, v379, v380, v385, v387, v388, v389, v390, v392, v393, v394, v399, v401, v402, v403, v404 uint32
+	var v406, v407, v408, v413, v415, v416, v417, v418, v420, v421, v422, v427, v429, v430, v431, v432 uint32
+	var v434, v435, v436, v441, v443, v444, v445, v446, v448, v449, v450, v455, v457, v458, v459, v460 uint32
+	var v462, v463, v464, v469, v471, v472, v473, v474, v476, v477, v478, v483, v485, v486, v487, v488 uint32
+	var v490, v491, v492, v494, v495, v497, v498, v500, v501, v503, v504, v506, v507, v509, v510, v512 uint32
+	var v513, v515, v516, v518, v520, v523, v524, v526, v527, v528, v534, v535, v536, v537, v539, v540 uint32
+	var v541, v546, v548, v549, v550, v551, v553, v554, v555, v560, v562, v563, v564, v565, v567, v568 uint32
+	var v569, v574, v576, v577, v578, v579, v581, v582, v583, v588, v590, v591, v592, v593, v595, v596 uint32
+	var v597, v602, v604, v605, v606, v607, v609, v610, v611, v616, v618, v619, v620, v621, v623, v624 uint32
+	var v625, v630, v632, v633, v634, v635, v637, v638, v639, v644, v646, v647, v648, v649, v651, v652 uint32
+	var v653, v655, v656, v658, v659, v661, v662, v664, v665, v667, v668, v670, v671, v673, v674, v676 uint32
+	var v677, v679, v681, v684, v685, v687, v688, v689, v695, v696, v697, v698, v700, v701, v702, v707 uint32
+	var v709, v710, v711, v712, v714, v715, v716, v721, v723, v724, v725, v726, v728, v729, v730, v735 uint32
+	var v737, v738, v739, v740, v742, v743, v744, v749, v751, v752, v753, v754, v756, v757, v758, v763 uint32
+	var v765, v766, v767, v768, v770, v771, v772, v777, v779, v780, v781, v782, v784, v785, v786, v791 uint32
+	var v793, v794, v795, v796, v798, v799, v800, v805, v807, v808, v809, v810, v812, v813, v814, v816 uint32
+	var v817, v819, v820, v822, v823, v825, v826, v828, v829, v831, v832, v834, v835, v837, v838, v840 uint32
+	var v842, v845, v846, v848, v849, v850, v856, v857, v858, v859, v861, v862, v863, v868, v870, v871 uint32
+	var v872, v873, v875, v876, v877, v882, v884, v885, v886, v887, v889, v890, v891, v896, v898, v899 uint32
+	var v900, v901, v903, v904, v905, v910, v912, v913, v914, v915, v917, v918, v919, v924, v926, v927 uint32
+	var v928, v929, v931, v932, v933, v938, v940, v941, v942, v943, v945, v946, v947, v952, v954, v955 uint32
+	var v956, v957, v959, v960, v961, v966, v968, v969, v970, v971, v973, v974, v975, v977, v978, v980 uint32
+	var v981, v983, v984, v986, v987, v989, v990, v992, v993, v995, v996, v998, v999, v1001, v1003, v1006 uint32
+	var v1007, v1009, v1010, v1011, v1017, v1018, v1019, v1020, v1022, v1023, v1024, v1029, v1031, v1032, v1033, v1034 uint32
+	var v1036, v1037, v1038, v1043, v1045, v1046, v1047, v1048, v1050, v1051, v1052, v1057, v1059, v1060, v1061, v1062 uint32
+	var v1064, v1065, v1066, v1071, v1073, v1074, v1075, v1076, v1078, v1079, v1080, v1085, v1087, v1088, v1089, v1090 uint32
+	var v1092, v1093, v1094, v1099, v1101, v1102, v1103, v1104, v1106, v1107, v1108, v1113, v1115, v1116, v1117, v1118 uint32
+	var v1120, v1121, v1122, v1127, v1129, v1130, v1131, v1132, v1134, v1135, v1136, v1138, v1139, v1141, v1142, v1144 uint32
+	var v1145, v1147, v1148, v1150, v1151, v1153, v1154, v1156, v1157, v1159, v1160, v1162, v1164, v1167, v1168, v1170 uint32
+	var v1171, v1172, v1178, v1179, v1180, v1181, v1183, v1184, v1185, v1190, v1192, v1193, v1194, v1195, v1197, v1198 uint32
+	var v1199, v1204, v1206, v1207, v1208, v1209, v1211, v1212, v1213, v1218, v1220, v1221, v1222, v1223, v1225, v1226 uint32
+	var v1227, v1232, v1234, v1235, v1236, v1237, v1239, v1240, v1241, v1246, v1248, v1249, v1250, v1251, v1253, v1254 uint32
+	var v1255, v1260, v1262, v1263, v1264, v1265, v1267, v1268, v1269, v1274, v1276, v1277, v1278, v1279, v1281, v1282 uint32
+	var v1283, v1288, v1290, v1291, v1292, v1293, v1295, v1296, v1297, v1299, v1300, v1302, v1303, v1305, v1306, v1308 uint32
+	var v1309, v1311, v1312, v1314, v1315, v1317, v1318, v1320, v1321, v1323, v1324, v1326, v1327, v1330, v1334, v1335 uint32
+	var v1336, v1339, v1340, v1341, v1343, v1344, v1345, v1346, v1347, v1351, v1352, v1353, v1354, v1355, v1357, v1358 uint32
+	var v1362, v1363, v1364, v1365, v1366, v1367, v1368, v1369, v1370, v1374, v1375, v1377, v1378, v1379, v1383, v1384 uint32
+	var v1385, v1386, v1387, v1388, v1389, v1390, v1391, v1392, v1393, v1394, v1395, v1396, v1397, v1398, v1399, v1400 uint32
+	var v1401 uint32
+	var v0, v1, v2, v5, v6, v10, v11, v13, v16, v19, v21, v22, v23, v24, v26, v31 uint64
+	var v37, v38, v39, v40, v42, v47, v53, v54, v55, v56, v58, v63, v69, v70, v71, v72 uint64
+	var v74, v79, v85, v86, v87, v88, v90, v95, v101, v102, v103, v104, v106, v111, v117, v118 uint64
+	var v119, v120, v122, v127, v133, v134, v135, v136, v138, v143, v149, v150, v151, v152, v154, v159 uint64
+	var v165, v166, v167, v168, v170, v175, v195, v197, v199, v200, v203, v207, v208, v209, v210, v211 uint64
+	var v216, v220, v221, v222, v223, v225, v230, v234, v235, v236, v237, v239, v244, v248, v249, v250 uint64
+	var v251, v253, v258, v262, v263, v264, v265, v267, v272, v276, v277, v278, v279, v281, v286, v290 uint64
+	var v291, v292, v293, v295, v300, v304, v305, v306, v307, v309, v314, v318, v319, v320, v321, v323 uint64
+	var v328, v356, v358, v360, v361, v364, v368, v369, v370, v371, v372, v377, v381, v382, v383, v384 uint64
+	var v386, v391, v395, v396, v397, v398, v400, v405, v409, v410, v411, v412, v414, v419, v423, v424 uint64
+	var v425, v426, v428, v433, v437, v438, v439, v440, v442, v447, v451, v452, v453, v454, v456, v461 uint64
+	var v465, v466, v467, v468, v470, v475, v479, v480, v481, v482, v484, v489, v517, v519, v521, v522 uint64
+	var v525, v529, v530, v531, v532, v533, v538, v542, v543, v544, v545, v547, v552, v556, v557, v558 uint64
+	var v559, v561, v566, v570, v571, v572, v573, v575, v580, v584, v585, v586, v587, v589, v594, v598 uint64
+	var v599, v600, v601, v603, v608, v612, v613, v614, v615, v617, v622, v626, v627, v628, v629, v631 uint64
+	var v636, v640, v641, v642, v643, v645, v650, v678, v680, v682, v683, v686, v690, v691, v692, v693 uint64
+	var v694, v699, v703, v704, v705, v706, v708, v713, v717, v718, v719, v720, v722, v727, v731, v732 uint64
+	var v733, v734, v736, v741, v745, v746, v747, v748, v750, v755, v759, v760, v761, v762, v764, v769 uint64
+	var v773, v774, v775, v776, v778, v783, v787, v788, v789, v790, v792, v797, v801, v802, v803, v804 uint64
+	var v806, v811, v839, v841, v843, v844, v847, v851, v852, v853, v854, v855, v860, v864, v865, v866 uint64
+	var v867, v869, v874, v878, v879, v880, v881, v883, v888, v892, v893, v894, v895, v897, v902, v906 uint64
+	var v907, v908, v909, v911, v916, v920, v921, v922, v923, v925, v930, v934, v935, v936, v937, v939 uint64
+	var v944, v948, v949, v950, v951, v953, v958, v962, v963, v964, v965, v967, v972, v1000, v1002, v1004 uint64
+	var v1005, v1008, v1012, v1013, v1014, v1015, v1016, v1021, v1025, v1026, v1027, v1028, v1030, v1035, v1039, v1040 uint64
+	var v1041, v1042, v1044, v1049, v1053, v1054, v1055, v1056, v1058, v1063, v1067, v1068, v1069, v1070, v1072, v1077 uint64
+	var v1081, v1082, v1083, v1084, v1086, v1091, v1095, v1096, v1097, v1098, v1100, v1105, v1109, v1110, v1111, v1112 uint64
+	var v1114, v1119, v1123, v1124, v1125, v1126, v1128, v1133, v1161, v1163, v1165, v1166, v1169, v1173, v1174, v1175 uint64
+	var v1176, v1177, v1182, v1186, v1187, v1188, v1189, v1191, v1196, v1200, v1201, v1202, v1203, v1205, v1210, v1214 uint64
+	var v1215, v1216, v1217, v1219, v1224, v1228, v1229, v1230, v1231, v1233, v1238, v1242, v1243, v1244, v1245, v1247 uint64
+	var v1252, v1256, v1257, v1258, v1259, v1261, v1266, v1270, v1271, v1272, v1273, v1275, v1280, v1284, v1285, v1286 uint64
+	var v1287, v1289, v1294, v1328, v1329, v1337, v1338, v1348, v1349, v1350, v1359, v1360, v1361, v1371, v1372, v1373 uint64
+	var v1380, v1381, v1382 uint64
+	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
+	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 56)))
+	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 64)))
+	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 68)))
 	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 40)))
-	v8 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
-	v9 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 32)))
+	v7 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
+	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
+	v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 475; budget < 0 {
+		if budget -= 1404; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -283,398 +343,1396 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 		v176 = uint32(v175)
 		v177 = v174 ^ v176
 		v178 = uint32(v166)
-		v179, v180, v181, v182, v183, v184, v185, v186, v187 = v172, v173, v177, v178, uint32(0x0), uint32(0x0), uint32(0x0), v11, v0
-	b1:
-		v188 = v179 < v3
-		v189 = uint32(0x1) << v185
-		v190 = v183 | v189
-		if v191 = v183; v188 {
+		v179 = v172 < v3
+		if v180 = uint32(0x0); v179 {
+			v180 = uint32(0x1)
+		}
+		v181 = v172 < v4
+		if v182 = uint32(0x0); v181 {
+			v182 = uint32(0x1)
+		}
+		v183 = v173 < v3
+		v184 = v180 | uint32(0x2)
+		if v185 = v180; v183 {
+			v185 = v184
+		}
+		v186 = v173 < v4
+		v187 = v182 | uint32(0x2)
+		if v188 = v182; v186 {
+			v188 = v187
+		}
+		v189 = v177 < v3
+		v190 = v185 | uint32(0x4)
+		if v191 = v185; v189 {
 			v191 = v190
 		}
-		v192 = v179 < v4
-		v193 = v184 | v189
-		if v194 = v184; v192 {
+		v192 = v177 < v4
+		v193 = v188 | uint32(0x4)
+		if v194 = v188; v192 {
 			v194 = v193
 		}
-		v195 = v185 + uint32(0x1)
-		v196 = v195 < uint32(0x20)
-		if !v196 {
-			goto b9
-		}
-		v197 = v180 < v3
-		v198 = uint32(0x1) << v195
-		v199 = v191 | v198
-		if v200 = v191; v197 {
-			v200 = v199
-		}
-		v201 = v180 < v4
-		v202 = v194 | v198
-		if v203 = v194; v201 {
-			v203 = v202
-		}
-		v204 = v185 + uint32(0x2)
-		v205 = v204 < uint32(0x20)
-		if !v205 {
-			goto b8
-		}
-		v206 = v181 < v3
-		v207 = uint32(0x1) << v204
-		v208 = v200 | v207
-		if v209 = v200; v206 {
-			v209 = v208
-		}
-		v210 = v181 < v4
-		v211 = v203 | v207
-		if v212 = v203; v210 {
-			v212 = v211
-		}
-		v213 = v185 + uint32(0x3)
-		v214 = v213 < uint32(0x20)
-		if !v214 {
-			goto b7
-		}
-		v215 = v186 + uint64(0x1)
-		v216 = v215 == uint64(0x0)
-		v217 = v187 + uint64(0x1)
-		if v218 = v187; v216 {
-			v218 = v217
-		}
-		v219 = uint32(v215)
-		v220 = v215 >> uint32(0x20)
-		v221 = uint32(v220)
-		v222 = uint32(v218)
-		v223 = v218 >> uint32(0x20)
-		v224 = uint32(v223)
-		v225 = uint64(v219)
-		v226 = v225 * uint64(0xd2511f53)
-		v227 = uint64(v222)
-		v228 = v227 * uint64(0xcd9e8d57)
-		v229 = v221 ^ v18
-		v230 = v228 >> uint32(0x20)
+		v195 = v11 + uint64(0x1)
+		v196 = uint32(v195)
+		v197 = v195 >> uint32(0x20)
+		v198 = uint32(v197)
+		v199 = uint64(v196)
+		v200 = v199 * uint64(0xd2511f53)
+		v201 = v198 ^ v18
+		v202 = v201 ^ v27
+		v203 = v200 >> uint32(0x20)
+		v204 = uint32(v203)
+		v205 = v30 ^ v204
+		v206 = uint32(v200)
+		v207 = uint64(v202)
+		v208 = v207 * uint64(0xd2511f53)
+		v209 = uint64(v205)
+		v210 = v209 * uint64(0xcd9e8d57)
+		v211 = v210 >> uint32(0x20)
+		v212 = uint32(v211)
+		v213 = v41 ^ v212
+		v214 = uint32(v210)
+		v215 = v206 ^ v36
+		v216 = v208 >> uint32(0x20)
+		v217 = uint32(v216)
+		v218 = v215 ^ v217
+		v219 = uint32(v208)
+		v220 = uint64(v213)
+		v221 = v220 * uint64(0xd2511f53)
+		v222 = uint64(v218)
+		v223 = v222 * uint64(0xcd9e8d57)
+		v224 = v214 ^ v51
+		v225 = v223 >> uint32(0x20)
+		v226 = uint32(v225)
+		v227 = v224 ^ v226
+		v228 = uint32(v223)
+		v229 = v219 ^ v52
+		v230 = v221 >> uint32(0x20)
 		v231 = uint32(v230)
 		v232 = v229 ^ v231
-		v233 = uint32(v228)
-		v234 = v224 ^ v20
-		v235 = v226 >> uint32(0x20)
-		v236 = uint32(v235)
-		v237 = v234 ^ v236
-		v238 = uint32(v226)
-		v239 = uint64(v232)
-		v240 = v239 * uint64(0xd2511f53)
-		v241 = uint64(v237)
-		v242 = v241 * uint64(0xcd9e8d57)
-		v243 = v233 ^ v35
-		v244 = v242 >> uint32(0x20)
+		v233 = uint32(v221)
+		v234 = uint64(v227)
+		v235 = v234 * uint64(0xd2511f53)
+		v236 = uint64(v232)
+		v237 = v236 * uint64(0xcd9e8d57)
+		v238 = v228 ^ v67
+		v239 = v237 >> uint32(0x20)
+		v240 = uint32(v239)
+		v241 = v238 ^ v240
+		v242 = uint32(v237)
+		v243 = v233 ^ v68
+		v244 = v235 >> uint32(0x20)
 		v245 = uint32(v244)
 		v246 = v243 ^ v245
-		v247 = uint32(v242)
-		v248 = v238 ^ v36
-		v249 = v240 >> uint32(0x20)
-		v250 = uint32(v249)
-		v251 = v248 ^ v250
-		v252 = uint32(v240)
-		v253 = uint64(v246)
-		v254 = v253 * uint64(0xd2511f53)
-		v255 = uint64(v251)
-		v256 = v255 * uint64(0xcd9e8d57)
-		v257 = v247 ^ v51
-		v258 = v256 >> uint32(0x20)
+		v247 = uint32(v235)
+		v248 = uint64(v241)
+		v249 = v248 * uint64(0xd2511f53)
+		v250 = uint64(v246)
+		v251 = v250 * uint64(0xcd9e8d57)
+		v252 = v242 ^ v83
+		v253 = v251 >> uint32(0x20)
+		v254 = uint32(v253)
+		v255 = v252 ^ v254
+		v256 = uint32(v251)
+		v257 = v247 ^ v84
+		v258 = v249 >> uint32(0x20)
 		v259 = uint32(v258)
 		v260 = v257 ^ v259
-		v261 = uint32(v256)
-		v262 = v252 ^ v52
-		v263 = v254 >> uint32(0x20)
-		v264 = uint32(v263)
-		v265 = v262 ^ v264
-		v266 = uint32(v254)
-		v267 = uint64(v260)
-		v268 = v267 * uint64(0xd2511f53)
-		v269 = uint64(v265)
-		v270 = v269 * uint64(0xcd9e8d57)
-		v271 = v261 ^ v67
-		v272 = v270 >> uint32(0x20)
+		v261 = uint32(v249)
+		v262 = uint64(v255)
+		v263 = v262 * uint64(0xd2511f53)
+		v264 = uint64(v260)
+		v265 = v264 * uint64(0xcd9e8d57)
+		v266 = v256 ^ v99
+		v267 = v265 >> uint32(0x20)
+		v268 = uint32(v267)
+		v269 = v266 ^ v268
+		v270 = uint32(v265)
+		v271 = v261 ^ v100
+		v272 = v263 >> uint32(0x20)
 		v273 = uint32(v272)
 		v274 = v271 ^ v273
-		v275 = uint32(v270)
-		v276 = v266 ^ v68
-		v277 = v268 >> uint32(0x20)
-		v278 = uint32(v277)
-		v279 = v276 ^ v278
-		v280 = uint32(v268)
-		v281 = uint64(v274)
-		v282 = v281 * uint64(0xd2511f53)
-		v283 = uint64(v279)
-		v284 = v283 * uint64(0xcd9e8d57)
-		v285 = v275 ^ v83
-		v286 = v284 >> uint32(0x20)
+		v275 = uint32(v263)
+		v276 = uint64(v269)
+		v277 = v276 * uint64(0xd2511f53)
+		v278 = uint64(v274)
+		v279 = v278 * uint64(0xcd9e8d57)
+		v280 = v270 ^ v115
+		v281 = v279 >> uint32(0x20)
+		v282 = uint32(v281)
+		v283 = v280 ^ v282
+		v284 = uint32(v279)
+		v285 = v275 ^ v116
+		v286 = v277 >> uint32(0x20)
 		v287 = uint32(v286)
 		v288 = v285 ^ v287
-		v289 = uint32(v284)
-		v290 = v280 ^ v84
-		v291 = v282 >> uint32(0x20)
-		v292 = uint32(v291)
-		v293 = v290 ^ v292
-		v294 = uint32(v282)
-		v295 = uint64(v288)
-		v296 = v295 * uint64(0xd2511f53)
-		v297 = uint64(v293)
-		v298 = v297 * uint64(0xcd9e8d57)
-		v299 = v289 ^ v99
-		v300 = v298 >> uint32(0x20)
+		v289 = uint32(v277)
+		v290 = uint64(v283)
+		v291 = v290 * uint64(0xd2511f53)
+		v292 = uint64(v288)
+		v293 = v292 * uint64(0xcd9e8d57)
+		v294 = v284 ^ v131
+		v295 = v293 >> uint32(0x20)
+		v296 = uint32(v295)
+		v297 = v294 ^ v296
+		v298 = uint32(v293)
+		v299 = v289 ^ v132
+		v300 = v291 >> uint32(0x20)
 		v301 = uint32(v300)
 		v302 = v299 ^ v301
-		v303 = uint32(v298)
-		v304 = v294 ^ v100
-		v305 = v296 >> uint32(0x20)
-		v306 = uint32(v305)
-		v307 = v304 ^ v306
-		v308 = uint32(v296)
-		v309 = uint64(v302)
-		v310 = v309 * uint64(0xd2511f53)
-		v311 = uint64(v307)
-		v312 = v311 * uint64(0xcd9e8d57)
-		v313 = v303 ^ v115
-		v314 = v312 >> uint32(0x20)
+		v303 = uint32(v291)
+		v304 = uint64(v297)
+		v305 = v304 * uint64(0xd2511f53)
+		v306 = uint64(v302)
+		v307 = v306 * uint64(0xcd9e8d57)
+		v308 = v298 ^ v147
+		v309 = v307 >> uint32(0x20)
+		v310 = uint32(v309)
+		v311 = v308 ^ v310
+		v312 = uint32(v307)
+		v313 = v303 ^ v148
+		v314 = v305 >> uint32(0x20)
 		v315 = uint32(v314)
 		v316 = v313 ^ v315
-		v317 = uint32(v312)
-		v318 = v308 ^ v116
-		v319 = v310 >> uint32(0x20)
-		v320 = uint32(v319)
-		v321 = v318 ^ v320
-		v322 = uint32(v310)
-		v323 = uint64(v316)
-		v324 = v323 * uint64(0xd2511f53)
-		v325 = uint64(v321)
-		v326 = v325 * uint64(0xcd9e8d57)
-		v327 = v317 ^ v131
-		v328 = v326 >> uint32(0x20)
+		v317 = uint32(v305)
+		v318 = uint64(v311)
+		v319 = v318 * uint64(0xd2511f53)
+		v320 = uint64(v316)
+		v321 = v320 * uint64(0xcd9e8d57)
+		v322 = v312 ^ v163
+		v323 = v321 >> uint32(0x20)
+		v324 = uint32(v323)
+		v325 = v322 ^ v324
+		v326 = uint32(v321)
+		v327 = v317 ^ v164
+		v328 = v319 >> uint32(0x20)
 		v329 = uint32(v328)
 		v330 = v327 ^ v329
-		v331 = uint32(v326)
-		v332 = v322 ^ v132
-		v333 = v324 >> uint32(0x20)
-		v334 = uint32(v333)
-		v335 = v332 ^ v334
-		v336 = uint32(v324)
-		v337 = uint64(v330)
-		v338 = v337 * uint64(0xd2511f53)
-		v339 = uint64(v335)
-		v340 = v339 * uint64(0xcd9e8d57)
-		v341 = v331 ^ v147
-		v342 = v340 >> uint32(0x20)
-		v343 = uint32(v342)
-		v344 = v341 ^ v343
-		v345 = uint32(v340)
-		v346 = v336 ^ v148
-		v347 = v338 >> uint32(0x20)
-		v348 = uint32(v347)
-		v349 = v346 ^ v348
-		v350 = uint32(v338)
-		v351 = uint64(v344)
-		v352 = v351 * uint64(0xd2511f53)
-		v353 = uint64(v349)
-		v354 = v353 * uint64(0xcd9e8d57)
-		v355 = v345 ^ v163
-		v356 = v354 >> uint32(0x20)
+		v331 = uint32(v319)
+		v332 = v178 < v3
+		v333 = v191 | uint32(0x8)
+		if v334 = v191; v332 {
+			v334 = v333
+		}
+		v335 = v178 < v4
+		v336 = v194 | uint32(0x8)
+		if v337 = v194; v335 {
+			v337 = v336
+		}
+		v338 = v325 < v3
+		v339 = v334 | uint32(0x10)
+		if v340 = v334; v338 {
+			v340 = v339
+		}
+		v341 = v325 < v4
+		v342 = v337 | uint32(0x10)
+		if v343 = v337; v341 {
+			v343 = v342
+		}
+		v344 = v326 < v3
+		v345 = v340 | uint32(0x20)
+		if v346 = v340; v344 {
+			v346 = v345
+		}
+		v347 = v326 < v4
+		v348 = v343 | uint32(0x20)
+		if v349 = v343; v347 {
+			v349 = v348
+		}
+		v350 = v330 < v3
+		v351 = v346 | uint32(0x40)
+		if v352 = v346; v350 {
+			v352 = v351
+		}
+		v353 = v330 < v4
+		v354 = v349 | uint32(0x40)
+		if v355 = v349; v353 {
+			v355 = v354
+		}
+		v356 = v11 + uint64(0x2)
 		v357 = uint32(v356)
-		v358 = v355 ^ v357
-		v359 = uint32(v354)
-		v360 = v350 ^ v164
-		v361 = v352 >> uint32(0x20)
-		v362 = uint32(v361)
-		v363 = v360 ^ v362
-		v364 = uint32(v352)
-		v365 = v182 < v3
-		v366 = uint32(0x1) << v213
-		v367 = v209 | v366
-		if v368 = v209; v365 {
-			v368 = v367
+		v358 = v356 >> uint32(0x20)
+		v359 = uint32(v358)
+		v360 = uint64(v357)
+		v361 = v360 * uint64(0xd2511f53)
+		v362 = v359 ^ v18
+		v363 = v362 ^ v27
+		v364 = v361 >> uint32(0x20)
+		v365 = uint32(v364)
+		v366 = v30 ^ v365
+		v367 = uint32(v361)
+		v368 = uint64(v363)
+		v369 = v368 * uint64(0xd2511f53)
+		v370 = uint64(v366)
+		v371 = v370 * uint64(0xcd9e8d57)
+		v372 = v371 >> uint32(0x20)
+		v373 = uint32(v372)
+		v374 = v41 ^ v373
+		v375 = uint32(v371)
+		v376 = v367 ^ v36
+		v377 = v369 >> uint32(0x20)
+		v378 = uint32(v377)
+		v379 = v376 ^ v378
+		v380 = uint32(v369)
+		v381 = uint64(v374)
+		v382 = v381 * uint64(0xd2511f53)
+		v383 = uint64(v379)
+		v384 = v383 * uint64(0xcd9e8d57)
+		v385 = v375 ^ v51
+		v386 = v384 >> uint32(0x20)
+		v387 = uint32(v386)
+		v388 = v385 ^ v387
+		v389 = uint32(v384)
+		v390 = v380 ^ v52
+		v391 = v382 >> uint32(0x20)
+		v392 = uint32(v391)
+		v393 = v390 ^ v392
+		v394 = uint32(v382)
+		v395 = uint64(v388)
+		v396 = v395 * uint64(0xd2511f53)
+		v397 = uint64(v393)
+		v398 = v397 * uint64(0xcd9e8d57)
+		v399 = v389 ^ v67
+		v400 = v398 >> uint32(0x20)
+		v401 = uint32(v400)
+		v402 = v399 ^ v401
+		v403 = uint32(v398)
+		v404 = v394 ^ v68
+		v405 = v396 >> uint32(0x20)
+		v406 = uint32(v405)
+		v407 = v404 ^ v406
+		v408 = uint32(v396)
+		v409 = uint64(v402)
+		v410 = v409 * uint64(0xd2511f53)
+		v411 = uint64(v407)
+		v412 = v411 * uint64(0xcd9e8d57)
+		v413 = v403 ^ v83
+		v414 = v412 >> uint32(0x20)
+		v415 = uint32(v414)
+		v416 = v413 ^ v415
+		v417 = uint32(v412)
+		v418 = v408 ^ v84
+		v419 = v410 >> uint32(0x20)
+		v420 = uint32(v419)
+		v421 = v418 ^ v420
+		v422 = uint32(v410)
+		v423 = uint64(v416)
+		v424 = v423 * uint64(0xd2511f53)
+		v425 = uint64(v421)
+		v426 = v425 * uint64(0xcd9e8d57)
+		v427 = v417 ^ v99
+		v428 = v426 >> uint32(0x20)
+		v429 = uint32(v428)
+		v430 = v427 ^ v429
+		v431 = uint32(v426)
+		v432 = v422 ^ v100
+		v433 = v424 >> uint32(0x20)
+		v434 = uint32(v433)
+		v435 = v432 ^ v434
+		v436 = uint32(v424)
+		v437 = uint64(v430)
+		v438 = v437 * uint64(0xd2511f53)
+		v439 = uint64(v435)
+		v440 = v439 * uint64(0xcd9e8d57)
+		v441 = v431 ^ v115
+		v442 = v440 >> uint32(0x20)
+		v443 = uint32(v442)
+		v444 = v441 ^ v443
+		v445 = uint32(v440)
+		v446 = v436 ^ v116
+		v447 = v438 >> uint32(0x20)
+		v448 = uint32(v447)
+		v449 = v446 ^ v448
+		v450 = uint32(v438)
+		v451 = uint64(v444)
+		v452 = v451 * uint64(0xd2511f53)
+		v453 = uint64(v449)
+		v454 = v453 * uint64(0xcd9e8d57)
+		v455 = v445 ^ v131
+		v456 = v454 >> uint32(0x20)
+		v457 = uint32(v456)
+		v458 = v455 ^ v457
+		v459 = uint32(v454)
+		v460 = v450 ^ v132
+		v461 = v452 >> uint32(0x20)
+		v462 = uint32(v461)
+		v463 = v460 ^ v462
+		v464 = uint32(v452)
+		v465 = uint64(v458)
+		v466 = v465 * uint64(0xd2511f53)
+		v467 = uint64(v463)
+		v468 = v467 * uint64(0xcd9e8d57)
+		v469 = v459 ^ v147
+		v470 = v468 >> uint32(0x20)
+		v471 = uint32(v470)
+		v472 = v469 ^ v471
+		v473 = uint32(v468)
+		v474 = v464 ^ v148
+		v475 = v466 >> uint32(0x20)
+		v476 = uint32(v475)
+		v477 = v474 ^ v476
+		v478 = uint32(v466)
+		v479 = uint64(v472)
+		v480 = v479 * uint64(0xd2511f53)
+		v481 = uint64(v477)
+		v482 = v481 * uint64(0xcd9e8d57)
+		v483 = v473 ^ v163
+		v484 = v482 >> uint32(0x20)
+		v485 = uint32(v484)
+		v486 = v483 ^ v485
+		v487 = uint32(v482)
+		v488 = v478 ^ v164
+		v489 = v480 >> uint32(0x20)
+		v490 = uint32(v489)
+		v491 = v488 ^ v490
+		v492 = uint32(v480)
+		v493 = v331 < v3
+		v494 = v352 | uint32(0x80)
+		if v495 = v352; v493 {
+			v495 = v494
 		}
-		v369 = v182 < v4
-		v370 = v212 | v366
-		if v371 = v212; v369 {
-			v371 = v370
+		v496 = v331 < v4
+		v497 = v355 | uint32(0x80)
+		if v498 = v355; v496 {
+			v498 = v497
 		}
-		v372 = v185 + uint32(0x4)
-		v373 = v372 < uint32(0x20)
-		if !v373 {
-			goto b6
+		v499 = v486 < v3
+		v500 = v495 | uint32(0x100)
+		if v501 = v495; v499 {
+			v501 = v500
 		}
-		v179, v180, v181, v182, v183, v184, v185, v186, v187 = v358, v359, v363, v364, v368, v371, v372, v215, v218
-		goto b1
-	b6:
-		v374, v375 = v368, v371
-		goto b10
-	b7:
-		v374, v375 = v209, v212
-		goto b10
-	b8:
-		v374, v375 = v200, v203
-		goto b10
-	b9:
-		v374, v375 = v191, v194
-	b10:
+		v502 = v486 < v4
+		v503 = v498 | uint32(0x100)
+		if v504 = v498; v502 {
+			v504 = v503
+		}
+		v505 = v487 < v3
+		v506 = v501 | uint32(0x200)
+		if v507 = v501; v505 {
+			v507 = v506
+		}
+		v508 = v487 < v4
+		v509 = v504 | uint32(0x200)
+		if v510 = v504; v508 {
+			v510 = v509
+		}
+		v511 = v491 < v3
+		v512 = v507 | uint32(0x400)
+		if v513 = v507; v511 {
+			v513 = v512
+		}
+		v514 = v491 < v4
+		v515 = v510 | uint32(0x400)
+		if v516 = v510; v514 {
+			v516 = v515
+		}
+		v517 = v11 + uint64(0x3)
+		v518 = uint32(v517)
+		v519 = v517 >> uint32(0x20)
+		v520 = uint32(v519)
+		v521 = uint64(v518)
+		v522 = v521 * uint64(0xd2511f53)
+		v523 = v520 ^ v18
+		v524 = v523 ^ v27
+		v525 = v522 >> uint32(0x20)
+		v526 = uint32(v525)
+		v527 = v30 ^ v526
+		v528 = uint32(v522)
+		v529 = uint64(v524)
+		v530 = v529 * uint64(0xd2511f53)
+		v531 = uint64(v527)
+		v532 = v531 * uint64(0xcd9e8d57)
+		v533 = v532 >> uint32(0x20)
+		v534 = uint32(v533)
+		v535 = v41 ^ v534
+		v536 = uint32(v532)
+		v537 = v528 ^ v36
+		v538 = v530 >> uint32(0x20)
+		v539 = uint32(v538)
+		v540 = v537 ^ v539
+		v541 = uint32(v530)
+		v542 = uint64(v535)
+		v543 = v542 * uint64(0xd2511f53)
+		v544 = uint64(v540)
+		v545 = v544 * uint64(0xcd9e8d57)
+		v546 = v536 ^ v51
+		v547 = v545 >> uint32(0x20)
+		v548 = uint32(v547)
+		v549 = v546 ^ v548
+		v550 = uint32(v545)
+		v551 = v541 ^ v52
+		v552 = v543 >> uint32(0x20)
+		v553 = uint32(v552)
+		v554 = v551 ^ v553
+		v555 = uint32(v543)
+		v556 = uint64(v549)
+		v557 = v556 * uint64(0xd2511f53)
+		v558 = uint64(v554)
+		v559 = v558 * uint64(0xcd9e8d57)
+		v560 = v550 ^ v67
+		v561 = v559 >> uint32(0x20)
+		v562 = uint32(v561)
+		v563 = v560 ^ v562
+		v564 = uint32(v559)
+		v565 = v555 ^ v68
+		v566 = v557 >> uint32(0x20)
+		v567 = uint32(v566)
+		v568 = v565 ^ v567
+		v569 = uint32(v557)
+		v570 = uint64(v563)
+		v571 = v570 * uint64(0xd2511f53)
+		v572 = uint64(v568)
+		v573 = v572 * uint64(0xcd9e8d57)
+		v574 = v564 ^ v83
+		v575 = v573 >> uint32(0x20)
+		v576 = uint32(v575)
+		v577 = v574 ^ v576
+		v578 = uint32(v573)
+		v579 = v569 ^ v84
+		v580 = v571 >> uint32(0x20)
+		v581 = uint32(v580)
+		v582 = v579 ^ v581
+		v583 = uint32(v571)
+		v584 = uint64(v577)
+		v585 = v584 * uint64(0xd2511f53)
+		v586 = uint64(v582)
+		v587 = v586 * uint64(0xcd9e8d57)
+		v588 = v578 ^ v99
+		v589 = v587 >> uint32(0x20)
+		v590 = uint32(v589)
+		v591 = v588 ^ v590
+		v592 = uint32(v587)
+		v593 = v583 ^ v100
+		v594 = v585 >> uint32(0x20)
+		v595 = uint32(v594)
+		v596 = v593 ^ v595
+		v597 = uint32(v585)
+		v598 = uint64(v591)
+		v599 = v598 * uint64(0xd2511f53)
+		v600 = uint64(v596)
+		v601 = v600 * uint64(0xcd9e8d57)
+		v602 = v592 ^ v115
+		v603 = v601 >> uint32(0x20)
+		v604 = uint32(v603)
+		v605 = v602 ^ v604
+		v606 = uint32(v601)
+		v607 = v597 ^ v116
+		v608 = v599 >> uint32(0x20)
+		v609 = uint32(v608)
+		v610 = v607 ^ v609
+		v611 = uint32(v599)
+		v612 = uint64(v605)
+		v613 = v612 * uint64(0xd2511f53)
+		v614 = uint64(v610)
+		v615 = v614 * uint64(0xcd9e8d57)
+		v616 = v606 ^ v131
+		v617 = v615 >> uint32(0x20)
+		v618 = uint32(v617)
+		v619 = v616 ^ v618
+		v620 = uint32(v615)
+		v621 = v611 ^ v132
+		v622 = v613 >> uint32(0x20)
+		v623 = uint32(v622)
+		v624 = v621 ^ v623
+		v625 = uint32(v613)
+		v626 = uint64(v619)
+		v627 = v626 * uint64(0xd2511f53)
+		v628 = uint64(v624)
+		v629 = v628 * uint64(0xcd9e8d57)
+		v630 = v620 ^ v147
+		v631 = v629 >> uint32(0x20)
+		v632 = uint32(v631)
+		v633 = v630 ^ v632
+		v634 = uint32(v629)
+		v635 = v625 ^ v148
+		v636 = v627 >> uint32(0x20)
+		v637 = uint32(v636)
+		v638 = v635 ^ v637
+		v639 = uint32(v627)
+		v640 = uint64(v633)
+		v641 = v640 * uint64(0xd2511f53)
+		v642 = uint64(v638)
+		v643 = v642 * uint64(0xcd9e8d57)
+		v644 = v634 ^ v163
+		v645 = v643 >> uint32(0x20)
+		v646 = uint32(v645)
+		v647 = v644 ^ v646
+		v648 = uint32(v643)
+		v649 = v639 ^ v164
+		v650 = v641 >> uint32(0x20)
+		v651 = uint32(v650)
+		v652 = v649 ^ v651
+		v653 = uint32(v641)
+		v654 = v492 < v3
+		v655 = v513 | uint32(0x800)
+		if v656 = v513; v654 {
+			v656 = v655
+		}
+		v657 = v492 < v4
+		v658 = v516 | uint32(0x800)
+		if v659 = v516; v657 {
+			v659 = v658
+		}
+		v660 = v647 < v3
+		v661 = v656 | uint32(0x1000)
+		if v662 = v656; v660 {
+			v662 = v661
+		}
+		v663 = v647 < v4
+		v664 = v659 | uint32(0x1000)
+		if v665 = v659; v663 {
+			v665 = v664
+		}
+		v666 = v648 < v3
+		v667 = v662 | uint32(0x2000)
+		if v668 = v662; v666 {
+			v668 = v667
+		}
+		v669 = v648 < v4
+		v670 = v665 | uint32(0x2000)
+		if v671 = v665; v669 {
+			v671 = v670
+		}
+		v672 = v652 < v3
+		v673 = v668 | uint32(0x4000)
+		if v674 = v668; v672 {
+			v674 = v673
+		}
+		v675 = v652 < v4
+		v676 = v671 | uint32(0x4000)
+		if v677 = v671; v675 {
+			v677 = v676
+		}
+		v678 = v11 + uint64(0x4)
+		v679 = uint32(v678)
+		v680 = v678 >> uint32(0x20)
+		v681 = uint32(v680)
+		v682 = uint64(v679)
+		v683 = v682 * uint64(0xd2511f53)
+		v684 = v681 ^ v18
+		v685 = v684 ^ v27
+		v686 = v683 >> uint32(0x20)
+		v687 = uint32(v686)
+		v688 = v30 ^ v687
+		v689 = uint32(v683)
+		v690 = uint64(v685)
+		v691 = v690 * uint64(0xd2511f53)
+		v692 = uint64(v688)
+		v693 = v692 * uint64(0xcd9e8d57)
+		v694 = v693 >> uint32(0x20)
+		v695 = uint32(v694)
+		v696 = v41 ^ v695
+		v697 = uint32(v693)
+		v698 = v689 ^ v36
+		v699 = v691 >> uint32(0x20)
+		v700 = uint32(v699)
+		v701 = v698 ^ v700
+		v702 = uint32(v691)
+		v703 = uint64(v696)
+		v704 = v703 * uint64(0xd2511f53)
+		v705 = uint64(v701)
+		v706 = v705 * uint64(0xcd9e8d57)
+		v707 = v697 ^ v51
+		v708 = v706 >> uint32(0x20)
+		v709 = uint32(v708)
+		v710 = v707 ^ v709
+		v711 = uint32(v706)
+		v712 = v702 ^ v52
+		v713 = v704 >> uint32(0x20)
+		v714 = uint32(v713)
+		v715 = v712 ^ v714
+		v716 = uint32(v704)
+		v717 = uint64(v710)
+		v718 = v717 * uint64(0xd2511f53)
+		v719 = uint64(v715)
+		v720 = v719 * uint64(0xcd9e8d57)
+		v721 = v711 ^ v67
+		v722 = v720 >> uint32(0x20)
+		v723 = uint32(v722)
+		v724 = v721 ^ v723
+		v725 = uint32(v720)
+		v726 = v716 ^ v68
+		v727 = v718 >> uint32(0x20)
+		v728 = uint32(v727)
+		v729 = v726 ^ v728
+		v730 = uint32(v718)
+		v731 = uint64(v724)
+		v732 = v731 * uint64(0xd2511f53)
+		v733 = uint64(v729)
+		v734 = v733 * uint64(0xcd9e8d57)
+		v735 = v725 ^ v83
+		v736 = v734 >> uint32(0x20)
+		v737 = uint32(v736)
+		v738 = v735 ^ v737
+		v739 = uint32(v734)
+		v740 = v730 ^ v84
+		v741 = v732 >> uint32(0x20)
+		v742 = uint32(v741)
+		v743 = v740 ^ v742
+		v744 = uint32(v732)
+		v745 = uint64(v738)
+		v746 = v745 * uint64(0xd2511f53)
+		v747 = uint64(v743)
+		v748 = v747 * uint64(0xcd9e8d57)
+		v749 = v739 ^ v99
+		v750 = v748 >> uint32(0x20)
+		v751 = uint32(v750)
+		v752 = v749 ^ v751
+		v753 = uint32(v748)
+		v754 = v744 ^ v100
+		v755 = v746 >> uint32(0x20)
+		v756 = uint32(v755)
+		v757 = v754 ^ v756
+		v758 = uint32(v746)
+		v759 = uint64(v752)
+		v760 = v759 * uint64(0xd2511f53)
+		v761 = uint64(v757)
+		v762 = v761 * uint64(0xcd9e8d57)
+		v763 = v753 ^ v115
+		v764 = v762 >> uint32(0x20)
+		v765 = uint32(v764)
+		v766 = v763 ^ v765
+		v767 = uint32(v762)
+		v768 = v758 ^ v116
+		v769 = v760 >> uint32(0x20)
+		v770 = uint32(v769)
+		v771 = v768 ^ v770
+		v772 = uint32(v760)
+		v773 = uint64(v766)
+		v774 = v773 * uint64(0xd2511f53)
+		v775 = uint64(v771)
+		v776 = v775 * uint64(0xcd9e8d57)
+		v777 = v767 ^ v131
+		v778 = v776 >> uint32(0x20)
+		v779 = uint32(v778)
+		v780 = v777 ^ v779
+		v781 = uint32(v776)
+		v782 = v772 ^ v132
+		v783 = v774 >> uint32(0x20)
+		v784 = uint32(v783)
+		v785 = v782 ^ v784
+		v786 = uint32(v774)
+		v787 = uint64(v780)
+		v788 = v787 * uint64(0xd2511f53)
+		v789 = uint64(v785)
+		v790 = v789 * uint64(0xcd9e8d57)
+		v791 = v781 ^ v147
+		v792 = v790 >> uint32(0x20)
+		v793 = uint32(v792)
+		v794 = v791 ^ v793
+		v795 = uint32(v790)
+		v796 = v786 ^ v148
+		v797 = v788 >> uint32(0x20)
+		v798 = uint32(v797)
+		v799 = v796 ^ v798
+		v800 = uint32(v788)
+		v801 = uint64(v794)
+		v802 = v801 * uint64(0xd2511f53)
+		v803 = uint64(v799)
+		v804 = v803 * uint64(0xcd9e8d57)
+		v805 = v795 ^ v163
+		v806 = v804 >> uint32(0x20)
+		v807 = uint32(v806)
+		v808 = v805 ^ v807
+		v809 = uint32(v804)
+		v810 = v800 ^ v164
+		v811 = v802 >> uint32(0x20)
+		v812 = uint32(v811)
+		v813 = v810 ^ v812
+		v814 = uint32(v802)
+		v815 = v653 < v3
+		v816 = v674 | uint32(0x8000)
+		if v817 = v674; v815 {
+			v817 = v816
+		}
+		v818 = v653 < v4
+		v819 = v677 | uint32(0x8000)
+		if v820 = v677; v818 {
+			v820 = v819
+		}
+		v821 = v808 < v3
+		v822 = v817 | uint32(0x10000)
+		if v823 = v817; v821 {
+			v823 = v822
+		}
+		v824 = v808 < v4
+		v825 = v820 | uint32(0x10000)
+		if v826 = v820; v824 {
+			v826 = v825
+		}
+		v827 = v809 < v3
+		v828 = v823 | uint32(0x20000)
+		if v829 = v823; v827 {
+			v829 = v828
+		}
+		v830 = v809 < v4
+		v831 = v826 | uint32(0x20000)
+		if v832 = v826; v830 {
+			v832 = v831
+		}
+		v833 = v813 < v3
+		v834 = v829 | uint32(0x40000)
+		if v835 = v829; v833 {
+			v835 = v834
+		}
+		v836 = v813 < v4
+		v837 = v832 | uint32(0x40000)
+		if v838 = v832; v836 {
+			v838 = v837
+		}
+		v839 = v11 + uint64(0x5)
+		v840 = uint32(v839)
+		v841 = v839 >> uint32(0x20)
+		v842 = uint32(v841)
+		v843 = uint64(v840)
+		v844 = v843 * uint64(0xd2511f53)
+		v845 = v842 ^ v18
+		v846 = v845 ^ v27
+		v847 = v844 >> uint32(0x20)
+		v848 = uint32(v847)
+		v849 = v30 ^ v848
+		v850 = uint32(v844)
+		v851 = uint64(v846)
+		v852 = v851 * uint64(0xd2511f53)
+		v853 = uint64(v849)
+		v854 = v853 * uint64(0xcd9e8d57)
+		v855 = v854 >> uint32(0x20)
+		v856 = uint32(v855)
+		v857 = v41 ^ v856
+		v858 = uint32(v854)
+		v859 = v850 ^ v36
+		v860 = v852 >> uint32(0x20)
+		v861 = uint32(v860)
+		v862 = v859 ^ v861
+		v863 = uint32(v852)
+		v864 = uint64(v857)
+		v865 = v864 * uint64(0xd2511f53)
+		v866 = uint64(v862)
+		v867 = v866 * uint64(0xcd9e8d57)
+		v868 = v858 ^ v51
+		v869 = v867 >> uint32(0x20)
+		v870 = uint32(v869)
+		v871 = v868 ^ v870
+		v872 = uint32(v867)
+		v873 = v863 ^ v52
+		v874 = v865 >> uint32(0x20)
+		v875 = uint32(v874)
+		v876 = v873 ^ v875
+		v877 = uint32(v865)
+		v878 = uint64(v871)
+		v879 = v878 * uint64(0xd2511f53)
+		v880 = uint64(v876)
+		v881 = v880 * uint64(0xcd9e8d57)
+		v882 = v872 ^ v67
+		v883 = v881 >> uint32(0x20)
+		v884 = uint32(v883)
+		v885 = v882 ^ v884
+		v886 = uint32(v881)
+		v887 = v877 ^ v68
+		v888 = v879 >> uint32(0x20)
+		v889 = uint32(v888)
+		v890 = v887 ^ v889
+		v891 = uint32(v879)
+		v892 = uint64(v885)
+		v893 = v892 * uint64(0xd2511f53)
+		v894 = uint64(v890)
+		v895 = v894 * uint64(0xcd9e8d57)
+		v896 = v886 ^ v83
+		v897 = v895 >> uint32(0x20)
+		v898 = uint32(v897)
+		v899 = v896 ^ v898
+		v900 = uint32(v895)
+		v901 = v891 ^ v84
+		v902 = v893 >> uint32(0x20)
+		v903 = uint32(v902)
+		v904 = v901 ^ v903
+		v905 = uint32(v893)
+		v906 = uint64(v899)
+		v907 = v906 * uint64(0xd2511f53)
+		v908 = uint64(v904)
+		v909 = v908 * uint64(0xcd9e8d57)
+		v910 = v900 ^ v99
+		v911 = v909 >> uint32(0x20)
+		v912 = uint32(v911)
+		v913 = v910 ^ v912
+		v914 = uint32(v909)
+		v915 = v905 ^ v100
+		v916 = v907 >> uint32(0x20)
+		v917 = uint32(v916)
+		v918 = v915 ^ v917
+		v919 = uint32(v907)
+		v920 = uint64(v913)
+		v921 = v920 * uint64(0xd2511f53)
+		v922 = uint64(v918)
+		v923 = v922 * uint64(0xcd9e8d57)
+		v924 = v914 ^ v115
+		v925 = v923 >> uint32(0x20)
+		v926 = uint32(v925)
+		v927 = v924 ^ v926
+		v928 = uint32(v923)
+		v929 = v919 ^ v116
+		v930 = v921 >> uint32(0x20)
+		v931 = uint32(v930)
+		v932 = v929 ^ v931
+		v933 = uint32(v921)
+		v934 = uint64(v927)
+		v935 = v934 * uint64(0xd2511f53)
+		v936 = uint64(v932)
+		v937 = v936 * uint64(0xcd9e8d57)
+		v938 = v928 ^ v131
+		v939 = v937 >> uint32(0x20)
+		v940 = uint32(v939)
+		v941 = v938 ^ v940
+		v942 = uint32(v937)
+		v943 = v933 ^ v132
+		v944 = v935 >> uint32(0x20)
+		v945 = uint32(v944)
+		v946 = v943 ^ v945
+		v947 = uint32(v935)
+		v948 = uint64(v941)
+		v949 = v948 * uint64(0xd2511f53)
+		v950 = uint64(v946)
+		v951 = v950 * uint64(0xcd9e8d57)
+		v952 = v942 ^ v147
+		v953 = v951 >> uint32(0x20)
+		v954 = uint32(v953)
+		v955 = v952 ^ v954
+		v956 = uint32(v951)
+		v957 = v947 ^ v148
+		v958 = v949 >> uint32(0x20)
+		v959 = uint32(v958)
+		v960 = v957 ^ v959
+		v961 = uint32(v949)
+		v962 = uint64(v955)
+		v963 = v962 * uint64(0xd2511f53)
+		v964 = uint64(v960)
+		v965 = v964 * uint64(0xcd9e8d57)
+		v966 = v956 ^ v163
+		v967 = v965 >> uint32(0x20)
+		v968 = uint32(v967)
+		v969 = v966 ^ v968
+		v970 = uint32(v965)
+		v971 = v961 ^ v164
+		v972 = v963 >> uint32(0x20)
+		v973 = uint32(v972)
+		v974 = v971 ^ v973
+		v975 = uint32(v963)
+		v976 = v814 < v3
+		v977 = v835 | uint32(0x80000)
+		if v978 = v835; v976 {
+			v978 = v977
+		}
+		v979 = v814 < v4
+		v980 = v838 | uint32(0x80000)
+		if v981 = v838; v979 {
+			v981 = v980
+		}
+		v982 = v969 < v3
+		v983 = v978 | uint32(0x100000)
+		if v984 = v978; v982 {
+			v984 = v983
+		}
+		v985 = v969 < v4
+		v986 = v981 | uint32(0x100000)
+		if v987 = v981; v985 {
+			v987 = v986
+		}
+		v988 = v970 < v3
+		v989 = v984 | uint32(0x200000)
+		if v990 = v984; v988 {
+			v990 = v989
+		}
+		v991 = v970 < v4
+		v992 = v987 | uint32(0x200000)
+		if v993 = v987; v991 {
+			v993 = v992
+		}
+		v994 = v974 < v3
+		v995 = v990 | uint32(0x400000)
+		if v996 = v990; v994 {
+			v996 = v995
+		}
+		v997 = v974 < v4
+		v998 = v993 | uint32(0x400000)
+		if v999 = v993; v997 {
+			v999 = v998
+		}
+		v1000 = v11 + uint64(0x6)
+		v1001 = uint32(v1000)
+		v1002 = v1000 >> uint32(0x20)
+		v1003 = uint32(v1002)
+		v1004 = uint64(v1001)
+		v1005 = v1004 * uint64(0xd2511f53)
+		v1006 = v1003 ^ v18
+		v1007 = v1006 ^ v27
+		v1008 = v1005 >> uint32(0x20)
+		v1009 = uint32(v1008)
+		v1010 = v30 ^ v1009
+		v1011 = uint32(v1005)
+		v1012 = uint64(v1007)
+		v1013 = v1012 * uint64(0xd2511f53)
+		v1014 = uint64(v1010)
+		v1015 = v1014 * uint64(0xcd9e8d57)
+		v1016 = v1015 >> uint32(0x20)
+		v1017 = uint32(v1016)
+		v1018 = v41 ^ v1017
+		v1019 = uint32(v1015)
+		v1020 = v1011 ^ v36
+		v1021 = v1013 >> uint32(0x20)
+		v1022 = uint32(v1021)
+		v1023 = v1020 ^ v1022
+		v1024 = uint32(v1013)
+		v1025 = uint64(v1018)
+		v1026 = v1025 * uint64(0xd2511f53)
+		v1027 = uint64(v1023)
+		v1028 = v1027 * uint64(0xcd9e8d57)
+		v1029 = v1019 ^ v51
+		v1030 = v1028 >> uint32(0x20)
+		v1031 = uint32(v1030)
+		v1032 = v1029 ^ v1031
+		v1033 = uint32(v1028)
+		v1034 = v1024 ^ v52
+		v1035 = v1026 >> uint32(0x20)
+		v1036 = uint32(v1035)
+		v1037 = v1034 ^ v1036
+		v1038 = uint32(v1026)
+		v1039 = uint64(v1032)
+		v1040 = v1039 * uint64(0xd2511f53)
+		v1041 = uint64(v1037)
+		v1042 = v1041 * uint64(0xcd9e8d57)
+		v1043 = v1033 ^ v67
+		v1044 = v1042 >> uint32(0x20)
+		v1045 = uint32(v1044)
+		v1046 = v1043 ^ v1045
+		v1047 = uint32(v1042)
+		v1048 = v1038 ^ v68
+		v1049 = v1040 >> uint32(0x20)
+		v1050 = uint32(v1049)
+		v1051 = v1048 ^ v1050
+		v1052 = uint32(v1040)
+		v1053 = uint64(v1046)
+		v1054 = v1053 * uint64(0xd2511f53)
+		v1055 = uint64(v1051)
+		v1056 = v1055 * uint64(0xcd9e8d57)
+		v1057 = v1047 ^ v83
+		v1058 = v1056 >> uint32(0x20)
+		v1059 = uint32(v1058)
+		v1060 = v1057 ^ v1059
+		v1061 = uint32(v1056)
+		v1062 = v1052 ^ v84
+		v1063 = v1054 >> uint32(0x20)
+		v1064 = uint32(v1063)
+		v1065 = v1062 ^ v1064
+		v1066 = uint32(v1054)
+		v1067 = uint64(v1060)
+		v1068 = v1067 * uint64(0xd2511f53)
+		v1069 = uint64(v1065)
+		v1070 = v1069 * uint64(0xcd9e8d57)
+		v1071 = v1061 ^ v99
+		v1072 = v1070 >> uint32(0x20)
+		v1073 = uint32(v1072)
+		v1074 = v1071 ^ v1073
+		v1075 = uint32(v1070)
+		v1076 = v1066 ^ v100
+		v1077 = v1068 >> uint32(0x20)
+		v1078 = uint32(v1077)
+		v1079 = v1076 ^ v1078
+		v1080 = uint32(v1068)
+		v1081 = uint64(v1074)
+		v1082 = v1081 * uint64(0xd2511f53)
+		v1083 = uint64(v1079)
+		v1084 = v1083 * uint64(0xcd9e8d57)
+		v1085 = v1075 ^ v115
+		v1086 = v1084 >> uint32(0x20)
+		v1087 = uint32(v1086)
+		v1088 = v1085 ^ v1087
+		v1089 = uint32(v1084)
+		v1090 = v1080 ^ v116
+		v1091 = v1082 >> uint32(0x20)
+		v1092 = uint32(v1091)
+		v1093 = v1090 ^ v1092
+		v1094 = uint32(v1082)
+		v1095 = uint64(v1088)
+		v1096 = v1095 * uint64(0xd2511f53)
+		v1097 = uint64(v1093)
+		v1098 = v1097 * uint64(0xcd9e8d57)
+		v1099 = v1089 ^ v131
+		v1100 = v1098 >> uint32(0x20)
+		v1101 = uint32(v1100)
+		v1102 = v1099 ^ v1101
+		v1103 = uint32(v1098)
+		v1104 = v1094 ^ v132
+		v1105 = v1096 >> uint32(0x20)
+		v1106 = uint32(v1105)
+		v1107 = v1104 ^ v1106
+		v1108 = uint32(v1096)
+		v1109 = uint64(v1102)
+		v1110 = v1109 * uint64(0xd2511f53)
+		v1111 = uint64(v1107)
+		v1112 = v1111 * uint64(0xcd9e8d57)
+		v1113 = v1103 ^ v147
+		v1114 = v1112 >> uint32(0x20)
+		v1115 = uint32(v1114)
+		v1116 = v1113 ^ v1115
+		v1117 = uint32(v1112)
+		v1118 = v1108 ^ v148
+		v1119 = v1110 >> uint32(0x20)
+		v1120 = uint32(v1119)
+		v1121 = v1118 ^ v1120
+		v1122 = uint32(v1110)
+		v1123 = uint64(v1116)
+		v1124 = v1123 * uint64(0xd2511f53)
+		v1125 = uint64(v1121)
+		v1126 = v1125 * uint64(0xcd9e8d57)
+		v1127 = v1117 ^ v163
+		v1128 = v1126 >> uint32(0x20)
+		v1129 = uint32(v1128)
+		v1130 = v1127 ^ v1129
+		v1131 = uint32(v1126)
+		v1132 = v1122 ^ v164
+		v1133 = v1124 >> uint32(0x20)
+		v1134 = uint32(v1133)
+		v1135 = v1132 ^ v1134
+		v1136 = uint32(v1124)
+		v1137 = v975 < v3
+		v1138 = v996 | uint32(0x800000)
+		if v1139 = v996; v1137 {
+			v1139 = v1138
+		}
+		v1140 = v975 < v4
+		v1141 = v999 | uint32(0x800000)
+		if v1142 = v999; v1140 {
+			v1142 = v1141
+		}
+		v1143 = v1130 < v3
+		v1144 = v1139 | uint32(0x1000000)
+		if v1145 = v1139; v1143 {
+			v1145 = v1144
+		}
+		v1146 = v1130 < v4
+		v1147 = v1142 | uint32(0x1000000)
+		if v1148 = v1142; v1146 {
+			v1148 = v1147
+		}
+		v1149 = v1131 < v3
+		v1150 = v1145 | uint32(0x2000000)
+		if v1151 = v1145; v1149 {
+			v1151 = v1150
+		}
+		v1152 = v1131 < v4
+		v1153 = v1148 | uint32(0x2000000)
+		if v1154 = v1148; v1152 {
+			v1154 = v1153
+		}
+		v1155 = v1135 < v3
+		v1156 = v1151 | uint32(0x4000000)
+		if v1157 = v1151; v1155 {
+			v1157 = v1156
+		}
+		v1158 = v1135 < v4
+		v1159 = v1154 | uint32(0x4000000)
+		if v1160 = v1154; v1158 {
+			v1160 = v1159
+		}
+		v1161 = v11 + uint64(0x7)
+		v1162 = uint32(v1161)
+		v1163 = v1161 >> uint32(0x20)
+		v1164 = uint32(v1163)
+		v1165 = uint64(v1162)
+		v1166 = v1165 * uint64(0xd2511f53)
+		v1167 = v1164 ^ v18
+		v1168 = v1167 ^ v27
+		v1169 = v1166 >> uint32(0x20)
+		v1170 = uint32(v1169)
+		v1171 = v30 ^ v1170
+		v1172 = uint32(v1166)
+		v1173 = uint64(v1168)
+		v1174 = v1173 * uint64(0xd2511f53)
+		v1175 = uint64(v1171)
+		v1176 = v1175 * uint64(0xcd9e8d57)
+		v1177 = v1176 >> uint32(0x20)
+		v1178 = uint32(v1177)
+		v1179 = v41 ^ v1178
+		v1180 = uint32(v1176)
+		v1181 = v1172 ^ v36
+		v1182 = v1174 >> uint32(0x20)
+		v1183 = uint32(v1182)
+		v1184 = v1181 ^ v1183
+		v1185 = uint32(v1174)
+		v1186 = uint64(v1179)
+		v1187 = v1186 * uint64(0xd2511f53)
+		v1188 = uint64(v1184)
+		v1189 = v1188 * uint64(0xcd9e8d57)
+		v1190 = v1180 ^ v51
+		v1191 = v1189 >> uint32(0x20)
+		v1192 = uint32(v1191)
+		v1193 = v1190 ^ v1192
+		v1194 = uint32(v1189)
+		v1195 = v1185 ^ v52
+		v1196 = v1187 >> uint32(0x20)
+		v1197 = uint32(v1196)
+		v1198 = v1195 ^ v1197
+		v1199 = uint32(v1187)
+		v1200 = uint64(v1193)
+		v1201 = v1200 * uint64(0xd2511f53)
+		v1202 = uint64(v1198)
+		v1203 = v1202 * uint64(0xcd9e8d57)
+		v1204 = v1194 ^ v67
+		v1205 = v1203 >> uint32(0x20)
+		v1206 = uint32(v1205)
+		v1207 = v1204 ^ v1206
+		v1208 = uint32(v1203)
+		v1209 = v1199 ^ v68
+		v1210 = v1201 >> uint32(0x20)
+		v1211 = uint32(v1210)
+		v1212 = v1209 ^ v1211
+		v1213 = uint32(v1201)
+		v1214 = uint64(v1207)
+		v1215 = v1214 * uint64(0xd2511f53)
+		v1216 = uint64(v1212)
+		v1217 = v1216 * uint64(0xcd9e8d57)
+		v1218 = v1208 ^ v83
+		v1219 = v1217 >> uint32(0x20)
+		v1220 = uint32(v1219)
+		v1221 = v1218 ^ v1220
+		v1222 = uint32(v1217)
+		v1223 = v1213 ^ v84
+		v1224 = v1215 >> uint32(0x20)
+		v1225 = uint32(v1224)
+		v1226 = v1223 ^ v1225
+		v1227 = uint32(v1215)
+		v1228 = uint64(v1221)
+		v1229 = v1228 * uint64(0xd2511f53)
+		v1230 = uint64(v1226)
+		v1231 = v1230 * uint64(0xcd9e8d57)
+		v1232 = v1222 ^ v99
+		v1233 = v1231 >> uint32(0x20)
+		v1234 = uint32(v1233)
+		v1235 = v1232 ^ v1234
+		v1236 = uint32(v1231)
+		v1237 = v1227 ^ v100
+		v1238 = v1229 >> uint32(0x20)
+		v1239 = uint32(v1238)
+		v1240 = v1237 ^ v1239
+		v1241 = uint32(v1229)
+		v1242 = uint64(v1235)
+		v1243 = v1242 * uint64(0xd2511f53)
+		v1244 = uint64(v1240)
+		v1245 = v1244 * uint64(0xcd9e8d57)
+		v1246 = v1236 ^ v115
+		v1247 = v1245 >> uint32(0x20)
+		v1248 = uint32(v1247)
+		v1249 = v1246 ^ v1248
+		v1250 = uint32(v1245)
+		v1251 = v1241 ^ v116
+		v1252 = v1243 >> uint32(0x20)
+		v1253 = uint32(v1252)
+		v1254 = v1251 ^ v1253
+		v1255 = uint32(v1243)
+		v1256 = uint64(v1249)
+		v1257 = v1256 * uint64(0xd2511f53)
+		v1258 = uint64(v1254)
+		v1259 = v1258 * uint64(0xcd9e8d57)
+		v1260 = v1250 ^ v131
+		v1261 = v1259 >> uint32(0x20)
+		v1262 = uint32(v1261)
+		v1263 = v1260 ^ v1262
+		v1264 = uint32(v1259)
+		v1265 = v1255 ^ v132
+		v1266 = v1257 >> uint32(0x20)
+		v1267 = uint32(v1266)
+		v1268 = v1265 ^ v1267
+		v1269 = uint32(v1257)
+		v1270 = uint64(v1263)
+		v1271 = v1270 * uint64(0xd2511f53)
+		v1272 = uint64(v1268)
+		v1273 = v1272 * uint64(0xcd9e8d57)
+		v1274 = v1264 ^ v147
+		v1275 = v1273 >> uint32(0x20)
+		v1276 = uint32(v1275)
+		v1277 = v1274 ^ v1276
+		v1278 = uint32(v1273)
+		v1279 = v1269 ^ v148
+		v1280 = v1271 >> uint32(0x20)
+		v1281 = uint32(v1280)
+		v1282 = v1279 ^ v1281
+		v1283 = uint32(v1271)
+		v1284 = uint64(v1277)
+		v1285 = v1284 * uint64(0xd2511f53)
+		v1286 = uint64(v1282)
+		v1287 = v1286 * uint64(0xcd9e8d57)
+		v1288 = v1278 ^ v163
+		v1289 = v1287 >> uint32(0x20)
+		v1290 = uint32(v1289)
+		v1291 = v1288 ^ v1290
+		v1292 = uint32(v1287)
+		v1293 = v1283 ^ v164
+		v1294 = v1285 >> uint32(0x20)
+		v1295 = uint32(v1294)
+		v1296 = v1293 ^ v1295
+		v1297 = uint32(v1285)
+		v1298 = v1136 < v3
+		v1299 = v1157 | uint32(0x8000000)
+		if v1300 = v1157; v1298 {
+			v1300 = v1299
+		}
+		v1301 = v1136 < v4
+		v1302 = v1160 | uint32(0x8000000)
+		if v1303 = v1160; v1301 {
+			v1303 = v1302
+		}
+		v1304 = v1291 < v3
+		v1305 = v1300 | uint32(0x10000000)
+		if v1306 = v1300; v1304 {
+			v1306 = v1305
+		}
+		v1307 = v1291 < v4
+		v1308 = v1303 | uint32(0x10000000)
+		if v1309 = v1303; v1307 {
+			v1309 = v1308
+		}
+		v1310 = v1292 < v3
+		v1311 = v1306 | uint32(0x20000000)
+		if v1312 = v1306; v1310 {
+			v1312 = v1311
+		}
+		v1313 = v1292 < v4
+		v1314 = v1309 | uint32(0x20000000)
+		if v1315 = v1309; v1313 {
+			v1315 = v1314
+		}
+		v1316 = v1296 < v3
+		v1317 = v1312 | uint32(0x40000000)
+		if v1318 = v1312; v1316 {
+			v1318 = v1317
+		}
+		v1319 = v1296 < v4
+		v1320 = v1315 | uint32(0x40000000)
+		if v1321 = v1315; v1319 {
+			v1321 = v1320
+		}
+		v1322 = v1297 < v3
+		v1323 = v1318 | uint32(0x80000000)
+		if v1324 = v1318; v1322 {
+			v1324 = v1323
+		}
+		v1325 = v1297 < v4
+		v1326 = v1321 | uint32(0x80000000)
+		if v1327 = v1321; v1325 {
+			v1327 = v1326
+		}
 		if v0 >= v5 {
 			c.Fail(item, 0)
 			return
 		}
-		v376 = v0
-		v377 = v376 << uint32(0x2)
-		v378 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v377)))
-		v379 = v7 == uint64(0x0)
-		v380 = !v379
-		if !v380 {
+		v1328 = v0
+		v1329 = v1328 << uint32(0x2)
+		v1330 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1329)))
+		v1331 = v7 == uint32(0x0)
+		v1332 = !v1331
+		if !v1332 {
 			c.Fail(item, 1)
 			return
 		}
-		v382 = uint64(int64(v0) / int64(v7))
-		v383 = uint64(int64(v0) % int64(v7))
+		v1334 = v15 / v7
+		v1335 = v1334 * v7
+		v1336 = v15 - v1335
 		if v0 >= v6 {
 			c.Fail(item, 2)
 			return
 		}
-		v384 = v0
-		v385 = v384 << uint32(0x2)
-		v386 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v385)))
-		v387 = v382 + v8
-		v388 = uint64(int64(v387) % int64(2))
-		v389 = v388 == uint64(0x0)
-		if !v389 {
-			goto b12
+		v1337 = v0
+		v1338 = v1337 << uint32(0x2)
+		v1339 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v1338)))
+		v1340 = v1334 + v8
+		v1341 = v1340 & uint32(0x1)
+		v1342 = v1341 == uint32(0x0)
+		if !v1342 {
+			goto b2
 		}
-		v390 = v386 << uint32(0x1)
-		v391 = v383 + uint64(0xffffffffffffffff)
-		v392 = v382 == uint64(0xffffffffffffffff)
-		v393 = v9 + uint64(0xffffffffffffffff)
-		v394 = v382 == v9
-		if v395 = v382; v394 {
-			v395 = uint64(0x0)
-		}
-		if v396 = v395; v392 {
-			v396 = v393
-		}
-		v397 = v396 * v7
-		v398 = v391 == uint64(0xffffffffffffffff)
-		v399 = v7 + uint64(0xffffffffffffffff)
-		v400 = v391 == v7
-		if v401 = v391; v400 {
-			v401 = uint64(0x0)
-		}
-		if v402 = v401; v398 {
-			v402 = v399
-		}
-		v403 = v397 + v402
-		if v403 >= v6 {
+		v1343 = v1339 << uint32(0x1)
+		v1344 = v1336 + uint32(0xffffffff)
+		v1345 = v7 + uint32(0xffffffff)
+		v1346 = lockstepRT.Min(v1344, v1345)
+		v1347 = v1335 + v1346
+		v1348 = uint64(v1347)
+		if v1348 >= v6 {
 			c.Fail(item, 3)
 			return
 		}
-		v404 = v403
-		v405 = v404 << uint32(0x2)
-		v406 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v405)))
-		v407 = v406 >> uint32(0x1f)
-		v408 = v390 | v407
-		v428 = v408
-		goto b13
-	b12:
-		v409 = v386 >> uint32(0x1)
-		v410 = v383 + uint64(0x1)
-		v411 = v382 == uint64(0xffffffffffffffff)
-		v412 = v9 + uint64(0xffffffffffffffff)
-		v413 = v382 == v9
-		if v414 = v382; v413 {
-			v414 = uint64(0x0)
+		v1349 = v1348
+		v1350 = v1349 << uint32(0x2)
+		v1351 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v1350)))
+		v1352 = v1351 >> uint32(0x1f)
+		v1353 = v1343 | v1352
+		v1365 = v1353
+		goto b3
+	b2:
+		v1354 = v1339 >> uint32(0x1)
+		v1355 = v1336 + uint32(0x1)
+		v1356 = v1355 == v7
+		if v1357 = v1355; v1356 {
+			v1357 = uint32(0x0)
 		}
-		if v415 = v414; v411 {
-			v415 = v412
-		}
-		v416 = v415 * v7
-		v417 = v410 == uint64(0xffffffffffffffff)
-		v418 = v7 + uint64(0xffffffffffffffff)
-		v419 = v410 == v7
-		if v420 = v410; v419 {
-			v420 = uint64(0x0)
-		}
-		if v421 = v420; v417 {
-			v421 = v418
-		}
-		v422 = v416 + v421
-		if v422 >= v6 {
+		v1358 = v1335 + v1357
+		v1359 = uint64(v1358)
+		if v1359 >= v6 {
 			c.Fail(item, 3)
 			return
 		}
-		v423 = v422
-		v424 = v423 << uint32(0x2)
-		v425 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v424)))
-		v426 = v425 << uint32(0x1f)
-		v427 = v409 | v426
-		v428 = v427
-	b13:
-		v429 = v382 + uint64(0xffffffffffffffff)
-		v430 = v429 == uint64(0xffffffffffffffff)
-		v431 = v9 + uint64(0xffffffffffffffff)
-		v432 = v429 == v9
-		if v433 = v429; v432 {
-			v433 = uint64(0x0)
-		}
-		if v434 = v433; v430 {
-			v434 = v431
-		}
-		v435 = v434 * v7
-		v436 = v383 == uint64(0xffffffffffffffff)
-		v437 = v7 + uint64(0xffffffffffffffff)
-		v438 = v383 == v7
-		if v439 = v383; v438 {
-			v439 = uint64(0x0)
-		}
-		if v440 = v439; v436 {
-			v440 = v437
-		}
-		v441 = v435 + v440
-		if v441 >= v6 {
+		v1360 = v1359
+		v1361 = v1360 << uint32(0x2)
+		v1362 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v1361)))
+		v1363 = v1362 << uint32(0x1f)
+		v1364 = v1354 | v1363
+		v1365 = v1364
+	b3:
+		v1366 = v1334 + uint32(0xffffffff)
+		v1367 = v9 + uint32(0xffffffff)
+		v1368 = lockstepRT.Min(v1366, v1367)
+		v1369 = v1368 * v7
+		v1370 = v1369 + v1336
+		v1371 = uint64(v1370)
+		if v1371 >= v6 {
 			c.Fail(item, 3)
 			return
 		}
-		v442 = v441
-		v443 = v442 << uint32(0x2)
-		v444 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v443)))
-		v445 = v378 ^ v444
-		v446 = v382 + uint64(0x1)
-		v447 = v446 == uint64(0xffffffffffffffff)
-		v448 = v446 == v9
-		if v449 = v446; v448 {
-			v449 = uint64(0x0)
+		v1372 = v1371
+		v1373 = v1372 << uint32(0x2)
+		v1374 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v1373)))
+		v1375 = v1334 + uint32(0x1)
+		v1376 = v1375 == v9
+		if v1377 = v1375; v1376 {
+			v1377 = uint32(0x0)
 		}
-		if v450 = v449; v447 {
-			v450 = v431
-		}
-		v451 = v450 * v7
-		v452 = v451 + v440
-		if v452 >= v6 {
+		v1378 = v1377 * v7
+		v1379 = v1378 + v1336
+		v1380 = uint64(v1379)
+		if v1380 >= v6 {
 			c.Fail(item, 3)
 			return
 		}
-		v453 = v452
-		v454 = v453 << uint32(0x2)
-		v455 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v454)))
-		v456 = v378 ^ v455
-		v457 = v378 ^ v386
-		v458 = v378 ^ v428
-		v459 = v445 | v456
-		v460 = v459 | v457
-		v461 = v460 | v458
-		v462 = v445 & v456
-		v463 = v457 & v458
-		v464 = v462 | v463
-		v465 = v457 | v458
-		v466 = v459 & v465
-		v467 = v464 | v466
-		v468 = v461 & v374
-		v469 = v467 | v468
-		v470 = v469 | v375
-		v471 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v377)))
-		v472 = v471 ^ v470
-		*(*uint32)(lockstepUnsafe.Add(m1, v377)) = v472
+		v1381 = v1380
+		v1382 = v1381 << uint32(0x2)
+		v1383 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v1382)))
+		v1384 = v1330 ^ v1374
+		v1385 = v1330 ^ v1383
+		v1386 = v1330 ^ v1339
+		v1387 = v1330 ^ v1365
+		v1388 = v1384 | v1385
+		v1389 = v1388 | v1386
+		v1390 = v1389 | v1387
+		v1391 = v1384 & v1385
+		v1392 = v1386 & v1387
+		v1393 = v1391 | v1392
+		v1394 = v1386 | v1387
+		v1395 = v1388 & v1394
+		v1396 = v1393 | v1395
+		v1397 = v1390 & v1324
+		v1398 = v1396 | v1397
+		v1399 = v1398 | v1327
+		v1400 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1329)))
+		v1401 = v1400 ^ v1399
+		*(*uint32)(lockstepUnsafe.Add(m1, v1329)) = v1401
 		continue
 	}
 }
@@ -686,23 +1744,21 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 	m2 := c.Buffer(1) // half.Others
 	m3 := c.Buffer(2) // Broken
 	_, _, _, _ = m0, m1, m2, m3
-	var v10, v11, v20, v23, v25, v29, v31, v42, v44, v48, v50, v61, v63, v67, v69, v78 bool
-	var v79, v101 bool
-	var v9, v17, v21, v37, v38, v39, v40, v56, v57, v58, v59, v75, v76, v86, v87, v88 uint32
-	var v89, v90, v92, v95, v98 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v13, v14, v15, v16, v18, v19, v22 uint64
-	var v24, v26, v27, v28, v30, v32, v33, v34, v35, v36, v41, v43, v45, v46, v47, v49 uint64
-	var v51, v52, v53, v54, v55, v60, v62, v64, v65, v66, v68, v70, v71, v72, v73, v74 uint64
-	var v77, v80, v81, v82, v83, v84, v85, v91, v93, v94, v96, v97, v99, v100 uint64
+	var v11, v12, v22, v36, v56, v79 bool
+	var v3, v4, v5, v9, v10, v14, v15, v16, v19, v20, v21, v23, v24, v25, v26, v27 uint32
+	var v31, v32, v33, v34, v35, v37, v38, v42, v43, v44, v45, v46, v47, v48, v49, v50 uint32
+	var v54, v55, v57, v58, v59, v63, v64, v65, v66, v67, v68, v70, v73, v76 uint32
+	var v0, v1, v2, v6, v7, v8, v17, v18, v28, v29, v30, v39, v40, v41, v51, v52 uint64
+	var v53, v60, v61, v62, v69, v71, v72, v74, v75, v77, v78 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 40)))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
-	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 32)))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
+	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
+	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
+	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 105; budget < 0 {
+		if budget -= 83; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -716,161 +1772,115 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 		v7 = v0
 		v8 = v7 << uint32(0x2)
 		v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v8)))
-		v10 = v3 == uint64(0x0)
-		v11 = !v10
-		if !v11 {
+		v10 = uint32(v0)
+		v11 = v3 == uint32(0x0)
+		v12 = !v11
+		if !v12 {
 			c.Fail(item, 1)
 			return
 		}
-		v13 = uint64(int64(v0) / int64(v3))
-		v14 = uint64(int64(v0) % int64(v3))
+		v14 = v10 / v3
+		v15 = v14 * v3
+		v16 = v10 - v15
 		if v0 >= v2 {
 			c.Fail(item, 2)
 			return
 		}
-		v15 = v0
-		v16 = v15 << uint32(0x2)
-		v17 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v16)))
-		v18 = v13 + v4
-		v19 = uint64(int64(v18) % int64(2))
-		v20 = v19 == uint64(0x0)
-		if !v20 {
+		v17 = v0
+		v18 = v17 << uint32(0x2)
+		v19 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v18)))
+		v20 = v14 + v4
+		v21 = v20 & uint32(0x1)
+		v22 = v21 == uint32(0x0)
+		if !v22 {
 			goto b2
 		}
-		v21 = v17 << uint32(0x1)
-		v22 = v14 + uint64(0xffffffffffffffff)
-		v23 = v13 == uint64(0xffffffffffffffff)
-		v24 = v5 + uint64(0xffffffffffffffff)
-		v25 = v13 == v5
-		if v26 = v13; v25 {
-			v26 = uint64(0x0)
-		}
-		if v27 = v26; v23 {
-			v27 = v24
-		}
-		v28 = v27 * v3
-		v29 = v22 == uint64(0xffffffffffffffff)
-		v30 = v3 + uint64(0xffffffffffffffff)
-		v31 = v22 == v3
-		if v32 = v22; v31 {
-			v32 = uint64(0x0)
-		}
-		if v33 = v32; v29 {
-			v33 = v30
-		}
-		v34 = v28 + v33
-		if v34 >= v2 {
+		v23 = v19 << uint32(0x1)
+		v24 = v16 + uint32(0xffffffff)
+		v25 = v3 + uint32(0xffffffff)
+		v26 = lockstepRT.Min(v24, v25)
+		v27 = v15 + v26
+		v28 = uint64(v27)
+		if v28 >= v2 {
 			c.Fail(item, 3)
 			return
 		}
-		v35 = v34
-		v36 = v35 << uint32(0x2)
-		v37 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v36)))
-		v38 = v37 >> uint32(0x1f)
-		v39 = v21 | v38
-		v59 = v39
+		v29 = v28
+		v30 = v29 << uint32(0x2)
+		v31 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v30)))
+		v32 = v31 >> uint32(0x1f)
+		v33 = v23 | v32
+		v45 = v33
 		goto b3
 	b2:
-		v40 = v17 >> uint32(0x1)
-		v41 = v14 + uint64(0x1)
-		v42 = v13 == uint64(0xffffffffffffffff)
-		v43 = v5 + uint64(0xffffffffffffffff)
-		v44 = v13 == v5
-		if v45 = v13; v44 {
-			v45 = uint64(0x0)
+		v34 = v19 >> uint32(0x1)
+		v35 = v16 + uint32(0x1)
+		v36 = v35 == v3
+		if v37 = v35; v36 {
+			v37 = uint32(0x0)
 		}
-		if v46 = v45; v42 {
-			v46 = v43
-		}
-		v47 = v46 * v3
-		v48 = v41 == uint64(0xffffffffffffffff)
-		v49 = v3 + uint64(0xffffffffffffffff)
-		v50 = v41 == v3
-		if v51 = v41; v50 {
-			v51 = uint64(0x0)
-		}
-		if v52 = v51; v48 {
-			v52 = v49
-		}
-		v53 = v47 + v52
-		if v53 >= v2 {
+		v38 = v15 + v37
+		v39 = uint64(v38)
+		if v39 >= v2 {
 			c.Fail(item, 3)
 			return
 		}
-		v54 = v53
-		v55 = v54 << uint32(0x2)
-		v56 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v55)))
-		v57 = v56 << uint32(0x1f)
-		v58 = v40 | v57
-		v59 = v58
+		v40 = v39
+		v41 = v40 << uint32(0x2)
+		v42 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v41)))
+		v43 = v42 << uint32(0x1f)
+		v44 = v34 | v43
+		v45 = v44
 	b3:
-		v60 = v13 + uint64(0xffffffffffffffff)
-		v61 = v60 == uint64(0xffffffffffffffff)
-		v62 = v5 + uint64(0xffffffffffffffff)
-		v63 = v60 == v5
-		if v64 = v60; v63 {
-			v64 = uint64(0x0)
-		}
-		if v65 = v64; v61 {
-			v65 = v62
-		}
-		v66 = v65 * v3
-		v67 = v14 == uint64(0xffffffffffffffff)
-		v68 = v3 + uint64(0xffffffffffffffff)
-		v69 = v14 == v3
-		if v70 = v14; v69 {
-			v70 = uint64(0x0)
-		}
-		if v71 = v70; v67 {
-			v71 = v68
-		}
-		v72 = v66 + v71
-		if v72 >= v2 {
+		v46 = v14 + uint32(0xffffffff)
+		v47 = v5 + uint32(0xffffffff)
+		v48 = lockstepRT.Min(v46, v47)
+		v49 = v48 * v3
+		v50 = v49 + v16
+		v51 = uint64(v50)
+		if v51 >= v2 {
 			c.Fail(item, 3)
 			return
 		}
-		v73 = v72
-		v74 = v73 << uint32(0x2)
-		v75 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v74)))
-		v76 = v9 ^ v75
-		v77 = v13 + uint64(0x1)
-		v78 = v77 == uint64(0xffffffffffffffff)
-		v79 = v77 == v5
-		if v80 = v77; v79 {
-			v80 = uint64(0x0)
+		v52 = v51
+		v53 = v52 << uint32(0x2)
+		v54 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v53)))
+		v55 = v14 + uint32(0x1)
+		v56 = v55 == v5
+		if v57 = v55; v56 {
+			v57 = uint32(0x0)
 		}
-		if v81 = v80; v78 {
-			v81 = v62
-		}
-		v82 = v81 * v3
-		v83 = v82 + v71
-		if v83 >= v2 {
+		v58 = v57 * v3
+		v59 = v58 + v16
+		v60 = uint64(v59)
+		if v60 >= v2 {
 			c.Fail(item, 3)
 			return
 		}
-		v84 = v83
-		v85 = v84 << uint32(0x2)
-		v86 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v85)))
-		v87 = v9 ^ v86
-		v88 = v9 ^ v17
-		v89 = v9 ^ v59
-		v90 = uint32(lockstepBits.OnesCount32(v76))
-		v91 = uint64(v90)
-		v92 = uint32(lockstepBits.OnesCount32(v87))
-		v93 = uint64(v92)
-		v94 = v91 + v93
-		v95 = uint32(lockstepBits.OnesCount32(v88))
-		v96 = uint64(v95)
-		v97 = v94 + v96
-		v98 = uint32(lockstepBits.OnesCount32(v89))
-		v99 = uint64(v98)
-		v100 = v97 + v99
-		v101 = uint64(0x0) < v6
-		if !v101 {
+		v61 = v60
+		v62 = v61 << uint32(0x2)
+		v63 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v62)))
+		v64 = v9 ^ v54
+		v65 = v9 ^ v63
+		v66 = v9 ^ v19
+		v67 = v9 ^ v45
+		v68 = uint32(lockstepBits.OnesCount32(v64))
+		v69 = uint64(v68)
+		v70 = uint32(lockstepBits.OnesCount32(v65))
+		v71 = uint64(v70)
+		v72 = v69 + v71
+		v73 = uint32(lockstepBits.OnesCount32(v66))
+		v74 = uint64(v73)
+		v75 = v72 + v74
+		v76 = uint32(lockstepBits.OnesCount32(v67))
+		v77 = uint64(v76)
+		v78 = v75 + v77
+		v79 = uint64(0x0) < v6
+		if !v79 {
 			c.Fail(item, 4)
 			return
 		}
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m3, 0)), v100)
+		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m3, 0)), v78)
 		continue
 	}
 }

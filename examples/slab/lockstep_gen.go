@@ -41,72 +41,59 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Tallies
 	_, _ = m0, m1
-	var v174, v193, v194, v195, v196, v223, v226, v233, v234, v237, v243, v396, v415, v416, v417, v418 bool
-	var v445, v448, v455, v456, v459, v468, v487, v488, v489, v490, v517, v520, v527, v528, v530, v681 bool
-	var v690, v709, v710, v711, v712, v739, v742, v749, v750, v753, v762 bool
+	var v191, v192, v195, v359, v360, v363, v390, v391, v531, v558, v559, v562 bool
 	var v5, v7, v8, v10, v14, v15, v16, v17, v18, v19, v24, v26, v27, v28, v30, v31 uint32
 	var v32, v33, v34, v39, v41, v42, v43, v44, v46, v47, v48, v49, v50, v55, v57, v58 uint32
 	var v59, v60, v62, v63, v64, v65, v66, v71, v73, v74, v75, v76, v78, v79, v80, v81 uint32
 	var v82, v87, v89, v90, v91, v92, v94, v95, v96, v97, v98, v103, v105, v106, v107, v108 uint32
 	var v110, v111, v112, v113, v114, v119, v121, v122, v123, v124, v126, v127, v128, v129, v130, v135 uint32
 	var v137, v138, v139, v140, v142, v143, v144, v145, v146, v151, v153, v154, v155, v156, v158, v159 uint32
-	var v160, v161, v162, v163, v164, v172, v173, v175, v176, v177, v199, v204, v205, v246, v248, v249 uint32
-	var v251, v256, v258, v259, v260, v261, v263, v264, v265, v270, v272, v273, v274, v275, v277, v278 uint32
-	var v279, v284, v286, v287, v288, v289, v291, v292, v293, v298, v300, v301, v302, v303, v305, v306 uint32
-	var v307, v312, v314, v315, v316, v317, v319, v320, v321, v326, v328, v329, v330, v331, v333, v334 uint32
-	var v335, v340, v342, v343, v344, v345, v347, v348, v349, v354, v356, v357, v358, v359, v361, v362 uint32
-	var v363, v368, v370, v371, v372, v373, v375, v376, v377, v382, v384, v385, v386, v387, v389, v390 uint32
-	var v391, v394, v395, v397, v398, v399, v421, v426, v427, v466, v467, v469, v470, v471, v493, v498 uint32
-	var v499, v533, v535, v536, v538, v543, v545, v546, v547, v548, v550, v551, v552, v557, v559, v560 uint32
-	var v561, v562, v564, v565, v566, v571, v573, v574, v575, v576, v578, v579, v580, v585, v587, v588 uint32
-	var v589, v590, v592, v593, v594, v599, v601, v602, v603, v604, v606, v607, v608, v613, v615, v616 uint32
-	var v617, v618, v620, v621, v622, v627, v629, v630, v631, v632, v634, v635, v636, v641, v643, v644 uint32
-	var v645, v646, v648, v649, v650, v655, v657, v658, v659, v660, v662, v663, v664, v669, v671, v672 uint32
-	var v673, v674, v676, v677, v678, v688, v689, v691, v692, v693, v715, v720, v721, v765, v767, v768 uint32
-	var v770, v775, v777, v778, v779, v780, v782, v783, v784, v789, v791, v792, v793, v794, v796, v797 uint32
-	var v798, v803, v805, v806, v807, v808, v810, v811, v812, v817, v819, v820, v821, v822, v824, v825 uint32
-	var v826, v831, v833, v834, v835, v836, v838, v839, v840, v845, v847, v848, v849, v850, v852, v853 uint32
-	var v854, v859, v861, v862, v863, v864, v866, v867, v868, v873, v875, v876, v877, v878, v880, v881 uint32
-	var v882, v887, v889, v890, v891, v892, v894, v895, v896, v901, v903, v904, v905, v906, v908, v909 uint32
-	var v910 uint32
+	var v160, v161, v162, v163, v164, v171, v172, v173, v174, v201, v203, v206, v207, v209, v210, v211 uint32
+	var v217, v218, v219, v220, v222, v223, v224, v229, v231, v232, v233, v234, v236, v237, v238, v243 uint32
+	var v245, v246, v247, v248, v250, v251, v252, v257, v259, v260, v261, v262, v264, v265, v266, v271 uint32
+	var v273, v274, v275, v276, v278, v279, v280, v285, v287, v288, v289, v290, v292, v293, v294, v299 uint32
+	var v301, v302, v303, v304, v306, v307, v308, v313, v315, v316, v317, v318, v320, v321, v322, v327 uint32
+	var v329, v330, v331, v332, v334, v335, v336, v339, v340, v341, v342, v370, v371, v372, v373, v393 uint32
+	var v395, v398, v399, v401, v402, v403, v409, v410, v411, v412, v414, v415, v416, v421, v423, v424 uint32
+	var v425, v426, v428, v429, v430, v435, v437, v438, v439, v440, v442, v443, v444, v449, v451, v452 uint32
+	var v453, v454, v456, v457, v458, v463, v465, v466, v467, v468, v470, v471, v472, v477, v479, v480 uint32
+	var v481, v482, v484, v485, v486, v491, v493, v494, v495, v496, v498, v499, v500, v505, v507, v508 uint32
+	var v509, v510, v512, v513, v514, v519, v521, v522, v523, v524, v526, v527, v528, v538, v539, v540 uint32
+	var v541, v571, v573, v576, v577, v579, v580, v581, v587, v588, v589, v590, v592, v593, v594, v599 uint32
+	var v601, v602, v603, v604, v606, v607, v608, v613, v615, v616, v617, v618, v620, v621, v622, v627 uint32
+	var v629, v630, v631, v632, v634, v635, v636, v641, v643, v644, v645, v646, v648, v649, v650, v655 uint32
+	var v657, v658, v659, v660, v662, v663, v664, v669, v671, v672, v673, v674, v676, v677, v678, v683 uint32
+	var v685, v686, v687, v688, v690, v691, v692, v697, v699, v700, v701, v702, v704, v705, v706 uint32
 	var v0, v1, v4, v6, v9, v11, v12, v13, v20, v21, v22, v23, v25, v29, v35, v36 uint64
 	var v37, v38, v40, v45, v51, v52, v53, v54, v56, v61, v67, v68, v69, v70, v72, v77 uint64
 	var v83, v84, v85, v86, v88, v93, v99, v100, v101, v102, v104, v109, v115, v116, v117, v118 uint64
-	var v120, v125, v131, v132, v133, v134, v136, v141, v147, v148, v149, v150, v152, v157, v167, v168 uint64
-	var v201, v202, v203, v206, v207, v242, v244, v245, v247, v250, v252, v253, v254, v255, v257, v262 uint64
-	var v266, v267, v268, v269, v271, v276, v280, v281, v282, v283, v285, v290, v294, v295, v296, v297 uint64
-	var v299, v304, v308, v309, v310, v311, v313, v318, v322, v323, v324, v325, v327, v332, v336, v337 uint64
-	var v338, v339, v341, v346, v350, v351, v352, v353, v355, v360, v364, v365, v366, v367, v369, v374 uint64
-	var v378, v379, v380, v381, v383, v388, v423, v424, v425, v428, v429, v495, v496, v497, v500, v501 uint64
-	var v529, v531, v532, v534, v537, v539, v540, v541, v542, v544, v549, v553, v554, v555, v556, v558 uint64
-	var v563, v567, v568, v569, v570, v572, v577, v581, v582, v583, v584, v586, v591, v595, v596, v597 uint64
-	var v598, v600, v605, v609, v610, v611, v612, v614, v619, v623, v624, v625, v626, v628, v633, v637 uint64
-	var v638, v639, v640, v642, v647, v651, v652, v653, v654, v656, v661, v665, v666, v667, v668, v670 uint64
-	var v675, v717, v718, v719, v722, v723, v754, v755, v756, v757, v758, v759, v761, v763, v764, v766 uint64
-	var v769, v771, v772, v773, v774, v776, v781, v785, v786, v787, v788, v790, v795, v799, v800, v801 uint64
-	var v802, v804, v809, v813, v814, v815, v816, v818, v823, v827, v828, v829, v830, v832, v837, v841 uint64
-	var v842, v843, v844, v846, v851, v855, v856, v857, v858, v860, v865, v869, v870, v871, v872, v874 uint64
-	var v879, v883, v884, v885, v886, v888, v893, v897, v898, v899, v900, v902, v907 uint64
-	var v2, v3, v165, v166, v170, v171, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187 float32
-	var v188, v189, v190, v191, v222, v227, v228, v229, v230, v231, v232, v235, v236, v238, v239, v240 float32
-	var v241, v392, v393, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412 float32
-	var v413, v444, v449, v450, v451, v452, v453, v454, v457, v458, v460, v461, v462, v463, v464, v465 float32
-	var v472, v473, v474, v475, v476, v477, v478, v479, v480, v481, v482, v483, v484, v485, v516, v521 float32
-	var v522, v523, v524, v525, v526, v679, v680, v682, v683, v684, v685, v686, v687, v694, v695, v696 float32
-	var v697, v698, v699, v700, v701, v702, v703, v704, v705, v706, v707, v738, v743, v744, v745, v746 float32
-	var v747, v748, v751, v752, v911, v912, v913, v914 float32
-	var v192, v197, v198, v200, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219 float64
-	var v220, v221, v224, v225, v414, v419, v420, v422, v430, v431, v432, v433, v434, v435, v436, v437 float64
-	var v438, v439, v440, v441, v442, v443, v446, v447, v486, v491, v492, v494, v502, v503, v504, v505 float64
-	var v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v518, v519, v708, v713, v714, v716 float64
-	var v724, v725, v726, v727, v728, v729, v730, v731, v732, v733, v734, v735, v736, v737, v740, v741 float64
+	var v120, v125, v131, v132, v133, v134, v136, v141, v147, v148, v149, v150, v152, v157, v167, v200 uint64
+	var v202, v204, v205, v208, v212, v213, v214, v215, v216, v221, v225, v226, v227, v228, v230, v235 uint64
+	var v239, v240, v241, v242, v244, v249, v253, v254, v255, v256, v258, v263, v267, v268, v269, v270 uint64
+	var v272, v277, v281, v282, v283, v284, v286, v291, v295, v296, v297, v298, v300, v305, v309, v310 uint64
+	var v311, v312, v314, v319, v323, v324, v325, v326, v328, v333, v392, v394, v396, v397, v400, v404 uint64
+	var v405, v406, v407, v408, v413, v417, v418, v419, v420, v422, v427, v431, v432, v433, v434, v436 uint64
+	var v441, v445, v446, v447, v448, v450, v455, v459, v460, v461, v462, v464, v469, v473, v474, v475 uint64
+	var v476, v478, v483, v487, v488, v489, v490, v492, v497, v501, v502, v503, v504, v506, v511, v515 uint64
+	var v516, v517, v518, v520, v525, v563, v564, v565, v566, v567, v568, v570, v572, v574, v575, v578 uint64
+	var v582, v583, v584, v585, v586, v591, v595, v596, v597, v598, v600, v605, v609, v610, v611, v612 uint64
+	var v614, v619, v623, v624, v625, v626, v628, v633, v637, v638, v639, v640, v642, v647, v651, v652 uint64
+	var v653, v654, v656, v661, v665, v666, v667, v668, v670, v675, v679, v680, v681, v682, v684, v689 uint64
+	var v693, v694, v695, v696, v698, v703 uint64
+	var v2, v3, v165, v166, v169, v170, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184 float32
+	var v185, v186, v187, v188, v189, v190, v193, v194, v196, v197, v198, v199, v337, v338, v343, v344 float32
+	var v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v361, v362 float32
+	var v364, v365, v366, v367, v368, v369, v374, v375, v376, v377, v378, v379, v380, v381, v382, v383 float32
+	var v384, v385, v386, v387, v388, v389, v529, v530, v532, v533, v534, v535, v536, v537, v542, v543 float32
+	var v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v560, v561 float32
+	var v707, v708, v709, v710 float32
 	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
 	v2 = float32(*(*float32)(lockstepUnsafe.Add(m0, 24)))
 	v3 = float32(*(*float32)(lockstepUnsafe.Add(m0, 28)))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 916; budget < 0 {
+		if budget -= 712; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -269,571 +256,520 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		v158 = uint32(v157)
 		v159 = v156 ^ v158
 		v160 = uint32(v148)
-		v161, v162, v163, v164, v165, v166, v167, v168 = v154, v155, v159, v160, lockstepMath.Float32frombits(0x0), float32(0x1p+00), uint64(0x0), v0
+		v161, v162, v163, v164, v165, v166, v167 = v154, v155, v159, v160, lockstepMath.Float32frombits(0x0), float32(0x1p+00), uint64(0x0)
 	b1:
-		if budget -= 743; budget < 0 {
+		if budget -= 543; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v170 = float32(v161)
-		v171 = lockstepRT.FMA32(v170, float32(0x1p-32), float32(0x1p-33))
-		v172 = lockstepMath.Float32bits(v171)
-		v173 = v172 + uint32(0xff800000)
-		v174 = v173 < uint32(0x7f000000)
-		if !v174 {
+		v169 = float32(v161)
+		v170 = lockstepRT.FMA32(v169, float32(0x1p-32), float32(0x1p-33))
+		v171 = lockstepMath.Float32bits(v170)
+		v172 = v171 + uint32(0xc0d55555)
+		v173 = v172 & uint32(0xff800000)
+		v174 = v171 - v173
+		v175 = lockstepMath.Float32frombits(v174)
+		v176 = v175 - float32(0x1p+00)
+		v177 = float32(int32(v173))
+		v178 = float32(v176 * v176)
+		v179 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v176, float32(0x1.1eca16p-03))
+		v180 = lockstepRT.FMA32(v179, v176, float32(-0x1.f39d5ap-04))
+		v181 = lockstepRT.FMA32(v180, v176, float32(0x1.1ec058p-03))
+		v182 = lockstepRT.FMA32(v181, v176, float32(-0x1.55986p-03))
+		v183 = lockstepRT.FMA32(v182, v176, float32(0x1.99d1cap-03))
+		v184 = lockstepRT.FMA32(v183, v176, float32(-0x1.ffff12p-03))
+		v185 = lockstepRT.FMA32(v184, v176, float32(0x1.555502p-02))
+		v186 = lockstepRT.FMA32(v185, v176, float32(-0x1p-01))
+		v187 = lockstepRT.FMA32(v178, v186, v176)
+		v188 = lockstepRT.FMA32(v177, float32(0x1.62e43p-24), v187)
+		v189 = float32(v166 * v188)
+		v190 = v165 - v189
+		v191 = v190 < lockstepMath.Float32frombits(0x0)
+		if !v191 {
 			goto b3
 		}
-		v175 = v172 + uint32(0xc0d55555)
-		v176 = v175 & uint32(0xff800000)
-		v177 = v172 - v176
-		v178 = lockstepMath.Float32frombits(v177)
-		v179 = v178 - float32(0x1p+00)
-		v180 = float32(int32(v176))
-		v181 = float32(v179 * v179)
-		v182 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v179, float32(0x1.1eca16p-03))
-		v183 = lockstepRT.FMA32(v182, v179, float32(-0x1.f39d5ap-04))
-		v184 = lockstepRT.FMA32(v183, v179, float32(0x1.1ec058p-03))
-		v185 = lockstepRT.FMA32(v184, v179, float32(-0x1.55986p-03))
-		v186 = lockstepRT.FMA32(v185, v179, float32(0x1.99d1cap-03))
-		v187 = lockstepRT.FMA32(v186, v179, float32(-0x1.ffff12p-03))
-		v188 = lockstepRT.FMA32(v187, v179, float32(0x1.555502p-02))
-		v189 = lockstepRT.FMA32(v188, v179, float32(-0x1p-01))
-		v190 = lockstepRT.FMA32(v181, v189, v179)
-		v191 = lockstepRT.FMA32(v180, float32(0x1.62e43p-24), v190)
-		v230 = v191
-		goto b7
+		goto b21
 	b3:
-		v192 = float64(v171)
-		v193 = lockstepMath.Float64frombits(0x0) < v192
-		v194 = v192 <= float64(0x1.fffffffffffffp+1023)
-		v195 = v193 && v194
-		if !v195 {
+		v192 = v2 < v190
+		if !v192 {
 			goto b5
 		}
-		v196 = v192 < float64(0x1p-1022)
-		v197 = float64(v192 * float64(0x1p+54))
-		if v198 = v192; v196 {
-			v198 = v197
-		}
-		if v199 = uint32(0x0); v196 {
-			v199 = uint32(0xffffffca)
-		}
-		if v200 = v198; lockstepMath.IsNaN(float64(v200)) {
-			v200 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v201 = lockstepMath.Float64bits(v200)
-		v202 = v201 + uint64(0xc0195f619980c433)
-		v203 = uint64(int64(v202) >> uint32(0x34))
-		v204 = uint32(v203)
-		v205 = v199 + v204
-		v206 = v203 << uint32(0x34)
-		v207 = v201 - v206
-		v208 = lockstepMath.Float64frombits(v207)
-		v209 = v208 - float64(0x1p+00)
-		v210 = v208 + float64(0x1p+00)
-		v211 = float64(v209 / v210)
-		v212 = float64(int32(v205))
-		v213 = float64(v211 * v211)
-		v214 = lockstepMath.FMA(float64(0x1.91a8e03bd38a6p-03), v213, float64(0x1.c61f6f6b47644p-03))
-		v215 = lockstepMath.FMA(v214, v213, float64(0x1.24943ca6e6518p-02))
-		v216 = lockstepMath.FMA(v215, v213, float64(0x1.99999620e823ep-02))
-		v217 = lockstepMath.FMA(v216, v213, float64(0x1.5555555676046p-01))
-		v218 = lockstepMath.FMA(v217, v213, float64(0x1.fffffffffff0dp+00))
-		v219 = float64(v211 * v218)
-		v220 = lockstepMath.FMA(v212, float64(0x1.62e42fefa39efp-01), v219)
-		v221 = float64(v220 * float64(0x1p+00))
-		v222 = float32(v221)
-		v229 = v222
-		goto b6
+		goto b24
 	b5:
-		v223 = v192 == lockstepMath.Float64frombits(0x0)
-		if v224 = lockstepMath.Float64frombits(0x7fffffffffffffff); v193 {
-			v224 = v192
+		v193 = float32(v162)
+		v194 = lockstepRT.FMA32(v193, float32(0x1p-32), float32(0x1p-33))
+		v195 = v3 < v194
+		if !v195 {
+			goto b7
 		}
-		if v225 = v224; v223 {
-			v225 = lockstepMath.Float64frombits(0xfff0000000000000)
-		}
-		v226 = v225 == v225
-		v227 = float32(v225)
-		if v228 = lockstepMath.Float32frombits(0x7fffffff); v226 {
-			v228 = v227
-		}
-		v229 = v228
-	b6:
-		v230 = v229
+		goto b27
 	b7:
-		v231 = float32(v166 * v230)
-		v232 = v165 - v231
-		v233 = v232 < lockstepMath.Float32frombits(0x0)
-		if !v233 {
+		v196 = float32(v163)
+		v197 = lockstepRT.FMA32(v196, float32(0x1p-32), float32(0x1p-33))
+		v198 = float32(v197 * float32(0x1p+01))
+		v199 = v198 - float32(0x1p+00)
+		v200 = v167 + uint64(0x1)
+		v201 = uint32(v200)
+		v202 = v200 >> uint32(0x20)
+		v203 = uint32(v202)
+		v204 = uint64(v201)
+		v205 = v204 * uint64(0xd2511f53)
+		v206 = v203 ^ v8
+		v207 = v206 ^ v14
+		v208 = v205 >> uint32(0x20)
+		v209 = uint32(v208)
+		v210 = v17 ^ v209
+		v211 = uint32(v205)
+		v212 = uint64(v207)
+		v213 = v212 * uint64(0xd2511f53)
+		v214 = uint64(v210)
+		v215 = v214 * uint64(0xcd9e8d57)
+		v216 = v215 >> uint32(0x20)
+		v217 = uint32(v216)
+		v218 = v24 ^ v217
+		v219 = uint32(v215)
+		v220 = v211 ^ v19
+		v221 = v213 >> uint32(0x20)
+		v222 = uint32(v221)
+		v223 = v220 ^ v222
+		v224 = uint32(v213)
+		v225 = uint64(v218)
+		v226 = v225 * uint64(0xd2511f53)
+		v227 = uint64(v223)
+		v228 = v227 * uint64(0xcd9e8d57)
+		v229 = v219 ^ v33
+		v230 = v228 >> uint32(0x20)
+		v231 = uint32(v230)
+		v232 = v229 ^ v231
+		v233 = uint32(v228)
+		v234 = v224 ^ v34
+		v235 = v226 >> uint32(0x20)
+		v236 = uint32(v235)
+		v237 = v234 ^ v236
+		v238 = uint32(v226)
+		v239 = uint64(v232)
+		v240 = v239 * uint64(0xd2511f53)
+		v241 = uint64(v237)
+		v242 = v241 * uint64(0xcd9e8d57)
+		v243 = v233 ^ v49
+		v244 = v242 >> uint32(0x20)
+		v245 = uint32(v244)
+		v246 = v243 ^ v245
+		v247 = uint32(v242)
+		v248 = v238 ^ v50
+		v249 = v240 >> uint32(0x20)
+		v250 = uint32(v249)
+		v251 = v248 ^ v250
+		v252 = uint32(v240)
+		v253 = uint64(v246)
+		v254 = v253 * uint64(0xd2511f53)
+		v255 = uint64(v251)
+		v256 = v255 * uint64(0xcd9e8d57)
+		v257 = v247 ^ v65
+		v258 = v256 >> uint32(0x20)
+		v259 = uint32(v258)
+		v260 = v257 ^ v259
+		v261 = uint32(v256)
+		v262 = v252 ^ v66
+		v263 = v254 >> uint32(0x20)
+		v264 = uint32(v263)
+		v265 = v262 ^ v264
+		v266 = uint32(v254)
+		v267 = uint64(v260)
+		v268 = v267 * uint64(0xd2511f53)
+		v269 = uint64(v265)
+		v270 = v269 * uint64(0xcd9e8d57)
+		v271 = v261 ^ v81
+		v272 = v270 >> uint32(0x20)
+		v273 = uint32(v272)
+		v274 = v271 ^ v273
+		v275 = uint32(v270)
+		v276 = v266 ^ v82
+		v277 = v268 >> uint32(0x20)
+		v278 = uint32(v277)
+		v279 = v276 ^ v278
+		v280 = uint32(v268)
+		v281 = uint64(v274)
+		v282 = v281 * uint64(0xd2511f53)
+		v283 = uint64(v279)
+		v284 = v283 * uint64(0xcd9e8d57)
+		v285 = v275 ^ v97
+		v286 = v284 >> uint32(0x20)
+		v287 = uint32(v286)
+		v288 = v285 ^ v287
+		v289 = uint32(v284)
+		v290 = v280 ^ v98
+		v291 = v282 >> uint32(0x20)
+		v292 = uint32(v291)
+		v293 = v290 ^ v292
+		v294 = uint32(v282)
+		v295 = uint64(v288)
+		v296 = v295 * uint64(0xd2511f53)
+		v297 = uint64(v293)
+		v298 = v297 * uint64(0xcd9e8d57)
+		v299 = v289 ^ v113
+		v300 = v298 >> uint32(0x20)
+		v301 = uint32(v300)
+		v302 = v299 ^ v301
+		v303 = uint32(v298)
+		v304 = v294 ^ v114
+		v305 = v296 >> uint32(0x20)
+		v306 = uint32(v305)
+		v307 = v304 ^ v306
+		v308 = uint32(v296)
+		v309 = uint64(v302)
+		v310 = v309 * uint64(0xd2511f53)
+		v311 = uint64(v307)
+		v312 = v311 * uint64(0xcd9e8d57)
+		v313 = v303 ^ v129
+		v314 = v312 >> uint32(0x20)
+		v315 = uint32(v314)
+		v316 = v313 ^ v315
+		v317 = uint32(v312)
+		v318 = v308 ^ v130
+		v319 = v310 >> uint32(0x20)
+		v320 = uint32(v319)
+		v321 = v318 ^ v320
+		v322 = uint32(v310)
+		v323 = uint64(v316)
+		v324 = v323 * uint64(0xd2511f53)
+		v325 = uint64(v321)
+		v326 = v325 * uint64(0xcd9e8d57)
+		v327 = v317 ^ v145
+		v328 = v326 >> uint32(0x20)
+		v329 = uint32(v328)
+		v330 = v327 ^ v329
+		v331 = uint32(v326)
+		v332 = v322 ^ v146
+		v333 = v324 >> uint32(0x20)
+		v334 = uint32(v333)
+		v335 = v332 ^ v334
+		v336 = uint32(v324)
+		v337 = float32(v164)
+		v338 = lockstepRT.FMA32(v337, float32(0x1p-32), float32(0x1p-33))
+		v339 = lockstepMath.Float32bits(v338)
+		v340 = v339 + uint32(0xc0d55555)
+		v341 = v340 & uint32(0xff800000)
+		v342 = v339 - v341
+		v343 = lockstepMath.Float32frombits(v342)
+		v344 = v343 - float32(0x1p+00)
+		v345 = float32(int32(v341))
+		v346 = float32(v344 * v344)
+		v347 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v344, float32(0x1.1eca16p-03))
+		v348 = lockstepRT.FMA32(v347, v344, float32(-0x1.f39d5ap-04))
+		v349 = lockstepRT.FMA32(v348, v344, float32(0x1.1ec058p-03))
+		v350 = lockstepRT.FMA32(v349, v344, float32(-0x1.55986p-03))
+		v351 = lockstepRT.FMA32(v350, v344, float32(0x1.99d1cap-03))
+		v352 = lockstepRT.FMA32(v351, v344, float32(-0x1.ffff12p-03))
+		v353 = lockstepRT.FMA32(v352, v344, float32(0x1.555502p-02))
+		v354 = lockstepRT.FMA32(v353, v344, float32(-0x1p-01))
+		v355 = lockstepRT.FMA32(v346, v354, v344)
+		v356 = lockstepRT.FMA32(v345, float32(0x1.62e43p-24), v355)
+		v357 = float32(v199 * v356)
+		v358 = v190 - v357
+		v359 = v358 < lockstepMath.Float32frombits(0x0)
+		if !v359 {
 			goto b9
 		}
-		goto b45
+		goto b21
 	b9:
-		v234 = v2 < v232
-		if !v234 {
+		v360 = v2 < v358
+		if !v360 {
 			goto b11
 		}
-		goto b48
+		goto b24
 	b11:
-		v235 = float32(v162)
-		v236 = lockstepRT.FMA32(v235, float32(0x1p-32), float32(0x1p-33))
-		v237 = v3 < v236
-		if !v237 {
+		v361 = float32(v330)
+		v362 = lockstepRT.FMA32(v361, float32(0x1p-32), float32(0x1p-33))
+		v363 = v3 < v362
+		if !v363 {
 			goto b13
 		}
-		goto b51
+		goto b27
 	b13:
-		v238 = float32(v163)
-		v239 = lockstepRT.FMA32(v238, float32(0x1p-32), float32(0x1p-33))
-		v240 = float32(v239 * float32(0x1p+01))
-		v241 = v240 - float32(0x1p+00)
-		v242 = v167 + uint64(0x1)
-		v243 = v242 == uint64(0x0)
-		v244 = v168 + uint64(0x1)
-		if v245 = v168; v243 {
-			v245 = v244
-		}
-		v246 = uint32(v242)
-		v247 = v242 >> uint32(0x20)
-		v248 = uint32(v247)
-		v249 = uint32(v245)
-		v250 = v245 >> uint32(0x20)
-		v251 = uint32(v250)
-		v252 = uint64(v246)
-		v253 = v252 * uint64(0xd2511f53)
-		v254 = uint64(v249)
-		v255 = v254 * uint64(0xcd9e8d57)
-		v256 = v248 ^ v8
-		v257 = v255 >> uint32(0x20)
-		v258 = uint32(v257)
-		v259 = v256 ^ v258
-		v260 = uint32(v255)
-		v261 = v251 ^ v10
-		v262 = v253 >> uint32(0x20)
-		v263 = uint32(v262)
-		v264 = v261 ^ v263
-		v265 = uint32(v253)
-		v266 = uint64(v259)
-		v267 = v266 * uint64(0xd2511f53)
-		v268 = uint64(v264)
-		v269 = v268 * uint64(0xcd9e8d57)
-		v270 = v260 ^ v18
-		v271 = v269 >> uint32(0x20)
-		v272 = uint32(v271)
-		v273 = v270 ^ v272
-		v274 = uint32(v269)
-		v275 = v265 ^ v19
-		v276 = v267 >> uint32(0x20)
-		v277 = uint32(v276)
-		v278 = v275 ^ v277
-		v279 = uint32(v267)
-		v280 = uint64(v273)
-		v281 = v280 * uint64(0xd2511f53)
-		v282 = uint64(v278)
-		v283 = v282 * uint64(0xcd9e8d57)
-		v284 = v274 ^ v33
-		v285 = v283 >> uint32(0x20)
-		v286 = uint32(v285)
-		v287 = v284 ^ v286
-		v288 = uint32(v283)
-		v289 = v279 ^ v34
-		v290 = v281 >> uint32(0x20)
-		v291 = uint32(v290)
-		v292 = v289 ^ v291
-		v293 = uint32(v281)
-		v294 = uint64(v287)
-		v295 = v294 * uint64(0xd2511f53)
-		v296 = uint64(v292)
-		v297 = v296 * uint64(0xcd9e8d57)
-		v298 = v288 ^ v49
-		v299 = v297 >> uint32(0x20)
-		v300 = uint32(v299)
-		v301 = v298 ^ v300
-		v302 = uint32(v297)
-		v303 = v293 ^ v50
-		v304 = v295 >> uint32(0x20)
-		v305 = uint32(v304)
-		v306 = v303 ^ v305
-		v307 = uint32(v295)
-		v308 = uint64(v301)
-		v309 = v308 * uint64(0xd2511f53)
-		v310 = uint64(v306)
-		v311 = v310 * uint64(0xcd9e8d57)
-		v312 = v302 ^ v65
-		v313 = v311 >> uint32(0x20)
-		v314 = uint32(v313)
-		v315 = v312 ^ v314
-		v316 = uint32(v311)
-		v317 = v307 ^ v66
-		v318 = v309 >> uint32(0x20)
-		v319 = uint32(v318)
-		v320 = v317 ^ v319
-		v321 = uint32(v309)
-		v322 = uint64(v315)
-		v323 = v322 * uint64(0xd2511f53)
-		v324 = uint64(v320)
-		v325 = v324 * uint64(0xcd9e8d57)
-		v326 = v316 ^ v81
-		v327 = v325 >> uint32(0x20)
-		v328 = uint32(v327)
-		v329 = v326 ^ v328
-		v330 = uint32(v325)
-		v331 = v321 ^ v82
-		v332 = v323 >> uint32(0x20)
-		v333 = uint32(v332)
-		v334 = v331 ^ v333
-		v335 = uint32(v323)
-		v336 = uint64(v329)
-		v337 = v336 * uint64(0xd2511f53)
-		v338 = uint64(v334)
-		v339 = v338 * uint64(0xcd9e8d57)
-		v340 = v330 ^ v97
-		v341 = v339 >> uint32(0x20)
-		v342 = uint32(v341)
-		v343 = v340 ^ v342
-		v344 = uint32(v339)
-		v345 = v335 ^ v98
-		v346 = v337 >> uint32(0x20)
-		v347 = uint32(v346)
-		v348 = v345 ^ v347
-		v349 = uint32(v337)
-		v350 = uint64(v343)
-		v351 = v350 * uint64(0xd2511f53)
-		v352 = uint64(v348)
-		v353 = v352 * uint64(0xcd9e8d57)
-		v354 = v344 ^ v113
-		v355 = v353 >> uint32(0x20)
-		v356 = uint32(v355)
-		v357 = v354 ^ v356
-		v358 = uint32(v353)
-		v359 = v349 ^ v114
-		v360 = v351 >> uint32(0x20)
-		v361 = uint32(v360)
-		v362 = v359 ^ v361
-		v363 = uint32(v351)
-		v364 = uint64(v357)
-		v365 = v364 * uint64(0xd2511f53)
-		v366 = uint64(v362)
-		v367 = v366 * uint64(0xcd9e8d57)
-		v368 = v358 ^ v129
-		v369 = v367 >> uint32(0x20)
-		v370 = uint32(v369)
-		v371 = v368 ^ v370
-		v372 = uint32(v367)
-		v373 = v363 ^ v130
-		v374 = v365 >> uint32(0x20)
-		v375 = uint32(v374)
-		v376 = v373 ^ v375
-		v377 = uint32(v365)
-		v378 = uint64(v371)
-		v379 = v378 * uint64(0xd2511f53)
-		v380 = uint64(v376)
-		v381 = v380 * uint64(0xcd9e8d57)
-		v382 = v372 ^ v145
-		v383 = v381 >> uint32(0x20)
-		v384 = uint32(v383)
-		v385 = v382 ^ v384
-		v386 = uint32(v381)
-		v387 = v377 ^ v146
-		v388 = v379 >> uint32(0x20)
-		v389 = uint32(v388)
-		v390 = v387 ^ v389
-		v391 = uint32(v379)
-		v392 = float32(v164)
-		v393 = lockstepRT.FMA32(v392, float32(0x1p-32), float32(0x1p-33))
-		v394 = lockstepMath.Float32bits(v393)
-		v395 = v394 + uint32(0xff800000)
-		v396 = v395 < uint32(0x7f000000)
-		if !v396 {
+		v364 = float32(v331)
+		v365 = lockstepRT.FMA32(v364, float32(0x1p-32), float32(0x1p-33))
+		v366 = float32(v365 * float32(0x1p+01))
+		v367 = v366 - float32(0x1p+00)
+		v368 = float32(v335)
+		v369 = lockstepRT.FMA32(v368, float32(0x1p-32), float32(0x1p-33))
+		v370 = lockstepMath.Float32bits(v369)
+		v371 = v370 + uint32(0xc0d55555)
+		v372 = v371 & uint32(0xff800000)
+		v373 = v370 - v372
+		v374 = lockstepMath.Float32frombits(v373)
+		v375 = v374 - float32(0x1p+00)
+		v376 = float32(int32(v372))
+		v377 = float32(v375 * v375)
+		v378 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v375, float32(0x1.1eca16p-03))
+		v379 = lockstepRT.FMA32(v378, v375, float32(-0x1.f39d5ap-04))
+		v380 = lockstepRT.FMA32(v379, v375, float32(0x1.1ec058p-03))
+		v381 = lockstepRT.FMA32(v380, v375, float32(-0x1.55986p-03))
+		v382 = lockstepRT.FMA32(v381, v375, float32(0x1.99d1cap-03))
+		v383 = lockstepRT.FMA32(v382, v375, float32(-0x1.ffff12p-03))
+		v384 = lockstepRT.FMA32(v383, v375, float32(0x1.555502p-02))
+		v385 = lockstepRT.FMA32(v384, v375, float32(-0x1p-01))
+		v386 = lockstepRT.FMA32(v377, v385, v375)
+		v387 = lockstepRT.FMA32(v376, float32(0x1.62e43p-24), v386)
+		v388 = float32(v367 * v387)
+		v389 = v358 - v388
+		v390 = v389 < lockstepMath.Float32frombits(0x0)
+		if !v390 {
 			goto b15
 		}
-		v397 = v394 + uint32(0xc0d55555)
-		v398 = v397 & uint32(0xff800000)
-		v399 = v394 - v398
-		v400 = lockstepMath.Float32frombits(v399)
-		v401 = v400 - float32(0x1p+00)
-		v402 = float32(int32(v398))
-		v403 = float32(v401 * v401)
-		v404 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v401, float32(0x1.1eca16p-03))
-		v405 = lockstepRT.FMA32(v404, v401, float32(-0x1.f39d5ap-04))
-		v406 = lockstepRT.FMA32(v405, v401, float32(0x1.1ec058p-03))
-		v407 = lockstepRT.FMA32(v406, v401, float32(-0x1.55986p-03))
-		v408 = lockstepRT.FMA32(v407, v401, float32(0x1.99d1cap-03))
-		v409 = lockstepRT.FMA32(v408, v401, float32(-0x1.ffff12p-03))
-		v410 = lockstepRT.FMA32(v409, v401, float32(0x1.555502p-02))
-		v411 = lockstepRT.FMA32(v410, v401, float32(-0x1p-01))
-		v412 = lockstepRT.FMA32(v403, v411, v401)
-		v413 = lockstepRT.FMA32(v402, float32(0x1.62e43p-24), v412)
-		v452 = v413
-		goto b19
+		goto b21
 	b15:
-		v414 = float64(v393)
-		v415 = lockstepMath.Float64frombits(0x0) < v414
-		v416 = v414 <= float64(0x1.fffffffffffffp+1023)
-		v417 = v415 && v416
-		if !v417 {
+		v391 = v2 < v389
+		if !v391 {
 			goto b17
 		}
-		v418 = v414 < float64(0x1p-1022)
-		v419 = float64(v414 * float64(0x1p+54))
-		if v420 = v414; v418 {
-			v420 = v419
-		}
-		if v421 = uint32(0x0); v418 {
-			v421 = uint32(0xffffffca)
-		}
-		if v422 = v420; lockstepMath.IsNaN(float64(v422)) {
-			v422 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v423 = lockstepMath.Float64bits(v422)
-		v424 = v423 + uint64(0xc0195f619980c433)
-		v425 = uint64(int64(v424) >> uint32(0x34))
-		v426 = uint32(v425)
-		v427 = v421 + v426
-		v428 = v425 << uint32(0x34)
-		v429 = v423 - v428
-		v430 = lockstepMath.Float64frombits(v429)
-		v431 = v430 - float64(0x1p+00)
-		v432 = v430 + float64(0x1p+00)
-		v433 = float64(v431 / v432)
-		v434 = float64(int32(v427))
-		v435 = float64(v433 * v433)
-		v436 = lockstepMath.FMA(float64(0x1.91a8e03bd38a6p-03), v435, float64(0x1.c61f6f6b47644p-03))
-		v437 = lockstepMath.FMA(v436, v435, float64(0x1.24943ca6e6518p-02))
-		v438 = lockstepMath.FMA(v437, v435, float64(0x1.99999620e823ep-02))
-		v439 = lockstepMath.FMA(v438, v435, float64(0x1.5555555676046p-01))
-		v440 = lockstepMath.FMA(v439, v435, float64(0x1.fffffffffff0dp+00))
-		v441 = float64(v433 * v440)
-		v442 = lockstepMath.FMA(v434, float64(0x1.62e42fefa39efp-01), v441)
-		v443 = float64(v442 * float64(0x1p+00))
-		v444 = float32(v443)
-		v451 = v444
-		goto b18
+		goto b24
 	b17:
-		v445 = v414 == lockstepMath.Float64frombits(0x0)
-		if v446 = lockstepMath.Float64frombits(0x7fffffffffffffff); v415 {
-			v446 = v414
+		v392 = v167 + uint64(0x2)
+		v393 = uint32(v392)
+		v394 = v392 >> uint32(0x20)
+		v395 = uint32(v394)
+		v396 = uint64(v393)
+		v397 = v396 * uint64(0xd2511f53)
+		v398 = v395 ^ v8
+		v399 = v398 ^ v14
+		v400 = v397 >> uint32(0x20)
+		v401 = uint32(v400)
+		v402 = v17 ^ v401
+		v403 = uint32(v397)
+		v404 = uint64(v399)
+		v405 = v404 * uint64(0xd2511f53)
+		v406 = uint64(v402)
+		v407 = v406 * uint64(0xcd9e8d57)
+		v408 = v407 >> uint32(0x20)
+		v409 = uint32(v408)
+		v410 = v24 ^ v409
+		v411 = uint32(v407)
+		v412 = v403 ^ v19
+		v413 = v405 >> uint32(0x20)
+		v414 = uint32(v413)
+		v415 = v412 ^ v414
+		v416 = uint32(v405)
+		v417 = uint64(v410)
+		v418 = v417 * uint64(0xd2511f53)
+		v419 = uint64(v415)
+		v420 = v419 * uint64(0xcd9e8d57)
+		v421 = v411 ^ v33
+		v422 = v420 >> uint32(0x20)
+		v423 = uint32(v422)
+		v424 = v421 ^ v423
+		v425 = uint32(v420)
+		v426 = v416 ^ v34
+		v427 = v418 >> uint32(0x20)
+		v428 = uint32(v427)
+		v429 = v426 ^ v428
+		v430 = uint32(v418)
+		v431 = uint64(v424)
+		v432 = v431 * uint64(0xd2511f53)
+		v433 = uint64(v429)
+		v434 = v433 * uint64(0xcd9e8d57)
+		v435 = v425 ^ v49
+		v436 = v434 >> uint32(0x20)
+		v437 = uint32(v436)
+		v438 = v435 ^ v437
+		v439 = uint32(v434)
+		v440 = v430 ^ v50
+		v441 = v432 >> uint32(0x20)
+		v442 = uint32(v441)
+		v443 = v440 ^ v442
+		v444 = uint32(v432)
+		v445 = uint64(v438)
+		v446 = v445 * uint64(0xd2511f53)
+		v447 = uint64(v443)
+		v448 = v447 * uint64(0xcd9e8d57)
+		v449 = v439 ^ v65
+		v450 = v448 >> uint32(0x20)
+		v451 = uint32(v450)
+		v452 = v449 ^ v451
+		v453 = uint32(v448)
+		v454 = v444 ^ v66
+		v455 = v446 >> uint32(0x20)
+		v456 = uint32(v455)
+		v457 = v454 ^ v456
+		v458 = uint32(v446)
+		v459 = uint64(v452)
+		v460 = v459 * uint64(0xd2511f53)
+		v461 = uint64(v457)
+		v462 = v461 * uint64(0xcd9e8d57)
+		v463 = v453 ^ v81
+		v464 = v462 >> uint32(0x20)
+		v465 = uint32(v464)
+		v466 = v463 ^ v465
+		v467 = uint32(v462)
+		v468 = v458 ^ v82
+		v469 = v460 >> uint32(0x20)
+		v470 = uint32(v469)
+		v471 = v468 ^ v470
+		v472 = uint32(v460)
+		v473 = uint64(v466)
+		v474 = v473 * uint64(0xd2511f53)
+		v475 = uint64(v471)
+		v476 = v475 * uint64(0xcd9e8d57)
+		v477 = v467 ^ v97
+		v478 = v476 >> uint32(0x20)
+		v479 = uint32(v478)
+		v480 = v477 ^ v479
+		v481 = uint32(v476)
+		v482 = v472 ^ v98
+		v483 = v474 >> uint32(0x20)
+		v484 = uint32(v483)
+		v485 = v482 ^ v484
+		v486 = uint32(v474)
+		v487 = uint64(v480)
+		v488 = v487 * uint64(0xd2511f53)
+		v489 = uint64(v485)
+		v490 = v489 * uint64(0xcd9e8d57)
+		v491 = v481 ^ v113
+		v492 = v490 >> uint32(0x20)
+		v493 = uint32(v492)
+		v494 = v491 ^ v493
+		v495 = uint32(v490)
+		v496 = v486 ^ v114
+		v497 = v488 >> uint32(0x20)
+		v498 = uint32(v497)
+		v499 = v496 ^ v498
+		v500 = uint32(v488)
+		v501 = uint64(v494)
+		v502 = v501 * uint64(0xd2511f53)
+		v503 = uint64(v499)
+		v504 = v503 * uint64(0xcd9e8d57)
+		v505 = v495 ^ v129
+		v506 = v504 >> uint32(0x20)
+		v507 = uint32(v506)
+		v508 = v505 ^ v507
+		v509 = uint32(v504)
+		v510 = v500 ^ v130
+		v511 = v502 >> uint32(0x20)
+		v512 = uint32(v511)
+		v513 = v510 ^ v512
+		v514 = uint32(v502)
+		v515 = uint64(v508)
+		v516 = v515 * uint64(0xd2511f53)
+		v517 = uint64(v513)
+		v518 = v517 * uint64(0xcd9e8d57)
+		v519 = v509 ^ v145
+		v520 = v518 >> uint32(0x20)
+		v521 = uint32(v520)
+		v522 = v519 ^ v521
+		v523 = uint32(v518)
+		v524 = v514 ^ v146
+		v525 = v516 >> uint32(0x20)
+		v526 = uint32(v525)
+		v527 = v524 ^ v526
+		v528 = uint32(v516)
+		v529 = float32(v336)
+		v530 = lockstepRT.FMA32(v529, float32(0x1p-32), float32(0x1p-33))
+		v531 = v3 < v530
+		if !v531 {
+			goto b19
 		}
-		if v447 = v446; v445 {
-			v447 = lockstepMath.Float64frombits(0xfff0000000000000)
-		}
-		v448 = v447 == v447
-		v449 = float32(v447)
-		if v450 = lockstepMath.Float32frombits(0x7fffffff); v448 {
-			v450 = v449
-		}
-		v451 = v450
-	b18:
-		v452 = v451
+		goto b27
 	b19:
-		v453 = float32(v241 * v452)
-		v454 = v232 - v453
-		v455 = v454 < lockstepMath.Float32frombits(0x0)
-		if !v455 {
-			goto b21
+		v532 = float32(v522)
+		v533 = lockstepRT.FMA32(v532, float32(0x1p-32), float32(0x1p-33))
+		v534 = float32(v533 * float32(0x1p+01))
+		v535 = v534 - float32(0x1p+00)
+		v536 = float32(v523)
+		v537 = lockstepRT.FMA32(v536, float32(0x1p-32), float32(0x1p-33))
+		v538 = lockstepMath.Float32bits(v537)
+		v539 = v538 + uint32(0xc0d55555)
+		v540 = v539 & uint32(0xff800000)
+		v541 = v538 - v540
+		v542 = lockstepMath.Float32frombits(v541)
+		v543 = v542 - float32(0x1p+00)
+		v544 = float32(int32(v540))
+		v545 = float32(v543 * v543)
+		v546 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v543, float32(0x1.1eca16p-03))
+		v547 = lockstepRT.FMA32(v546, v543, float32(-0x1.f39d5ap-04))
+		v548 = lockstepRT.FMA32(v547, v543, float32(0x1.1ec058p-03))
+		v549 = lockstepRT.FMA32(v548, v543, float32(-0x1.55986p-03))
+		v550 = lockstepRT.FMA32(v549, v543, float32(0x1.99d1cap-03))
+		v551 = lockstepRT.FMA32(v550, v543, float32(-0x1.ffff12p-03))
+		v552 = lockstepRT.FMA32(v551, v543, float32(0x1.555502p-02))
+		v553 = lockstepRT.FMA32(v552, v543, float32(-0x1p-01))
+		v554 = lockstepRT.FMA32(v545, v553, v543)
+		v555 = lockstepRT.FMA32(v544, float32(0x1.62e43p-24), v554)
+		v556 = float32(v535 * v555)
+		v557 = v389 - v556
+		v558 = v557 < lockstepMath.Float32frombits(0x0)
+		if !v558 {
+			goto b22
 		}
-		goto b45
 	b21:
-		v456 = v2 < v454
-		if !v456 {
-			goto b23
-		}
-		goto b48
-	b23:
-		v457 = float32(v385)
-		v458 = lockstepRT.FMA32(v457, float32(0x1p-32), float32(0x1p-33))
-		v459 = v3 < v458
-		if !v459 {
+		v563 = uint64(0x0)
+		goto b28
+	b22:
+		v559 = v2 < v557
+		if !v559 {
 			goto b25
 		}
-		goto b51
+	b24:
+		v563 = uint64(0x1)
+		goto b28
 	b25:
-		v460 = float32(v386)
-		v461 = lockstepRT.FMA32(v460, float32(0x1p-32), float32(0x1p-33))
-		v462 = float32(v461 * float32(0x1p+01))
-		v463 = v462 - float32(0x1p+00)
-		v464 = float32(v390)
-		v465 = lockstepRT.FMA32(v464, float32(0x1p-32), float32(0x1p-33))
-		v466 = lockstepMath.Float32bits(v465)
-		v467 = v466 + uint32(0xff800000)
-		v468 = v467 < uint32(0x7f000000)
-		if !v468 {
-			goto b27
-		}
-		v469 = v466 + uint32(0xc0d55555)
-		v470 = v469 & uint32(0xff800000)
-		v471 = v466 - v470
-		v472 = lockstepMath.Float32frombits(v471)
-		v473 = v472 - float32(0x1p+00)
-		v474 = float32(int32(v470))
-		v475 = float32(v473 * v473)
-		v476 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v473, float32(0x1.1eca16p-03))
-		v477 = lockstepRT.FMA32(v476, v473, float32(-0x1.f39d5ap-04))
-		v478 = lockstepRT.FMA32(v477, v473, float32(0x1.1ec058p-03))
-		v479 = lockstepRT.FMA32(v478, v473, float32(-0x1.55986p-03))
-		v480 = lockstepRT.FMA32(v479, v473, float32(0x1.99d1cap-03))
-		v481 = lockstepRT.FMA32(v480, v473, float32(-0x1.ffff12p-03))
-		v482 = lockstepRT.FMA32(v481, v473, float32(0x1.555502p-02))
-		v483 = lockstepRT.FMA32(v482, v473, float32(-0x1p-01))
-		v484 = lockstepRT.FMA32(v475, v483, v473)
-		v485 = lockstepRT.FMA32(v474, float32(0x1.62e43p-24), v484)
-		v524 = v485
-		goto b31
-	b27:
-		v486 = float64(v465)
-		v487 = lockstepMath.Float64frombits(0x0) < v486
-		v488 = v486 <= float64(0x1.fffffffffffffp+1023)
-		v489 = v487 && v488
-		if !v489 {
+		v560 = float32(v527)
+		v561 = lockstepRT.FMA32(v560, float32(0x1p-32), float32(0x1p-33))
+		v562 = v3 < v561
+		if !v562 {
 			goto b29
 		}
-		v490 = v486 < float64(0x1p-1022)
-		v491 = float64(v486 * float64(0x1p+54))
-		if v492 = v486; v490 {
-			v492 = v491
+	b27:
+		v563 = uint64(0x2)
+	b28:
+		v564 = v0 & uint64(0xfff)
+		if v564 >= v4 {
+			c.Fail(item, 0)
+			return
 		}
-		if v493 = uint32(0x0); v490 {
-			v493 = uint32(0xffffffca)
-		}
-		if v494 = v492; lockstepMath.IsNaN(float64(v494)) {
-			v494 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v495 = lockstepMath.Float64bits(v494)
-		v496 = v495 + uint64(0xc0195f619980c433)
-		v497 = uint64(int64(v496) >> uint32(0x34))
-		v498 = uint32(v497)
-		v499 = v493 + v498
-		v500 = v497 << uint32(0x34)
-		v501 = v495 - v500
-		v502 = lockstepMath.Float64frombits(v501)
-		v503 = v502 - float64(0x1p+00)
-		v504 = v502 + float64(0x1p+00)
-		v505 = float64(v503 / v504)
-		v506 = float64(int32(v499))
-		v507 = float64(v505 * v505)
-		v508 = lockstepMath.FMA(float64(0x1.91a8e03bd38a6p-03), v507, float64(0x1.c61f6f6b47644p-03))
-		v509 = lockstepMath.FMA(v508, v507, float64(0x1.24943ca6e6518p-02))
-		v510 = lockstepMath.FMA(v509, v507, float64(0x1.99999620e823ep-02))
-		v511 = lockstepMath.FMA(v510, v507, float64(0x1.5555555676046p-01))
-		v512 = lockstepMath.FMA(v511, v507, float64(0x1.fffffffffff0dp+00))
-		v513 = float64(v505 * v512)
-		v514 = lockstepMath.FMA(v506, float64(0x1.62e42fefa39efp-01), v513)
-		v515 = float64(v514 * float64(0x1p+00))
-		v516 = float32(v515)
-		v523 = v516
-		goto b30
+		v565 = v564
+		v566 = v565 * uint64(0x18)
+		v567 = v563 << uint32(0x3)
+		v568 = v566 + v567
+		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m1, v568)), uint64(0x1))
+		continue
 	b29:
-		v517 = v486 == lockstepMath.Float64frombits(0x0)
-		if v518 = lockstepMath.Float64frombits(0x7fffffffffffffff); v487 {
-			v518 = v486
-		}
-		if v519 = v518; v517 {
-			v519 = lockstepMath.Float64frombits(0xfff0000000000000)
-		}
-		v520 = v519 == v519
-		v521 = float32(v519)
-		if v522 = lockstepMath.Float32frombits(0x7fffffff); v520 {
-			v522 = v521
-		}
-		v523 = v522
-	b30:
-		v524 = v523
-	b31:
-		v525 = float32(v463 * v524)
-		v526 = v454 - v525
-		v527 = v526 < lockstepMath.Float32frombits(0x0)
-		if !v527 {
-			goto b33
-		}
-		goto b45
-	b33:
-		v528 = v2 < v526
-		if !v528 {
-			goto b35
-		}
-		goto b48
-	b35:
-		v529 = v167 + uint64(0x2)
-		v530 = v529 == uint64(0x0)
-		v531 = v245 + uint64(0x1)
-		if v532 = v245; v530 {
-			v532 = v531
-		}
-		v533 = uint32(v529)
-		v534 = v529 >> uint32(0x20)
-		v535 = uint32(v534)
-		v536 = uint32(v532)
-		v537 = v532 >> uint32(0x20)
-		v538 = uint32(v537)
-		v539 = uint64(v533)
-		v540 = v539 * uint64(0xd2511f53)
-		v541 = uint64(v536)
-		v542 = v541 * uint64(0xcd9e8d57)
-		v543 = v535 ^ v8
-		v544 = v542 >> uint32(0x20)
-		v545 = uint32(v544)
-		v546 = v543 ^ v545
-		v547 = uint32(v542)
-		v548 = v538 ^ v10
-		v549 = v540 >> uint32(0x20)
-		v550 = uint32(v549)
-		v551 = v548 ^ v550
-		v552 = uint32(v540)
-		v553 = uint64(v546)
-		v554 = v553 * uint64(0xd2511f53)
-		v555 = uint64(v551)
-		v556 = v555 * uint64(0xcd9e8d57)
-		v557 = v547 ^ v18
-		v558 = v556 >> uint32(0x20)
-		v559 = uint32(v558)
-		v560 = v557 ^ v559
-		v561 = uint32(v556)
-		v562 = v552 ^ v19
-		v563 = v554 >> uint32(0x20)
-		v564 = uint32(v563)
-		v565 = v562 ^ v564
-		v566 = uint32(v554)
-		v567 = uint64(v560)
-		v568 = v567 * uint64(0xd2511f53)
-		v569 = uint64(v565)
-		v570 = v569 * uint64(0xcd9e8d57)
-		v571 = v561 ^ v33
+		v570 = v167 + uint64(0x3)
+		v571 = uint32(v570)
 		v572 = v570 >> uint32(0x20)
 		v573 = uint32(v572)
-		v574 = v571 ^ v573
-		v575 = uint32(v570)
-		v576 = v566 ^ v34
-		v577 = v568 >> uint32(0x20)
-		v578 = uint32(v577)
-		v579 = v576 ^ v578
-		v580 = uint32(v568)
-		v581 = uint64(v574)
-		v582 = v581 * uint64(0xd2511f53)
-		v583 = uint64(v579)
-		v584 = v583 * uint64(0xcd9e8d57)
-		v585 = v575 ^ v49
-		v586 = v584 >> uint32(0x20)
+		v574 = uint64(v571)
+		v575 = v574 * uint64(0xd2511f53)
+		v576 = v573 ^ v8
+		v577 = v576 ^ v14
+		v578 = v575 >> uint32(0x20)
+		v579 = uint32(v578)
+		v580 = v17 ^ v579
+		v581 = uint32(v575)
+		v582 = uint64(v577)
+		v583 = v582 * uint64(0xd2511f53)
+		v584 = uint64(v580)
+		v585 = v584 * uint64(0xcd9e8d57)
+		v586 = v585 >> uint32(0x20)
 		v587 = uint32(v586)
-		v588 = v585 ^ v587
-		v589 = uint32(v584)
-		v590 = v580 ^ v50
-		v591 = v582 >> uint32(0x20)
+		v588 = v24 ^ v587
+		v589 = uint32(v585)
+		v590 = v581 ^ v19
+		v591 = v583 >> uint32(0x20)
 		v592 = uint32(v591)
 		v593 = v590 ^ v592
-		v594 = uint32(v582)
+		v594 = uint32(v583)
 		v595 = uint64(v588)
 		v596 = v595 * uint64(0xd2511f53)
 		v597 = uint64(v593)
 		v598 = v597 * uint64(0xcd9e8d57)
-		v599 = v589 ^ v65
+		v599 = v589 ^ v33
 		v600 = v598 >> uint32(0x20)
 		v601 = uint32(v600)
 		v602 = v599 ^ v601
 		v603 = uint32(v598)
-		v604 = v594 ^ v66
+		v604 = v594 ^ v34
 		v605 = v596 >> uint32(0x20)
 		v606 = uint32(v605)
 		v607 = v604 ^ v606
@@ -842,12 +778,12 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		v610 = v609 * uint64(0xd2511f53)
 		v611 = uint64(v607)
 		v612 = v611 * uint64(0xcd9e8d57)
-		v613 = v603 ^ v81
+		v613 = v603 ^ v49
 		v614 = v612 >> uint32(0x20)
 		v615 = uint32(v614)
 		v616 = v613 ^ v615
 		v617 = uint32(v612)
-		v618 = v608 ^ v82
+		v618 = v608 ^ v50
 		v619 = v610 >> uint32(0x20)
 		v620 = uint32(v619)
 		v621 = v618 ^ v620
@@ -856,12 +792,12 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		v624 = v623 * uint64(0xd2511f53)
 		v625 = uint64(v621)
 		v626 = v625 * uint64(0xcd9e8d57)
-		v627 = v617 ^ v97
+		v627 = v617 ^ v65
 		v628 = v626 >> uint32(0x20)
 		v629 = uint32(v628)
 		v630 = v627 ^ v629
 		v631 = uint32(v626)
-		v632 = v622 ^ v98
+		v632 = v622 ^ v66
 		v633 = v624 >> uint32(0x20)
 		v634 = uint32(v633)
 		v635 = v632 ^ v634
@@ -870,12 +806,12 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		v638 = v637 * uint64(0xd2511f53)
 		v639 = uint64(v635)
 		v640 = v639 * uint64(0xcd9e8d57)
-		v641 = v631 ^ v113
+		v641 = v631 ^ v81
 		v642 = v640 >> uint32(0x20)
 		v643 = uint32(v642)
 		v644 = v641 ^ v643
 		v645 = uint32(v640)
-		v646 = v636 ^ v114
+		v646 = v636 ^ v82
 		v647 = v638 >> uint32(0x20)
 		v648 = uint32(v647)
 		v649 = v646 ^ v648
@@ -884,12 +820,12 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		v652 = v651 * uint64(0xd2511f53)
 		v653 = uint64(v649)
 		v654 = v653 * uint64(0xcd9e8d57)
-		v655 = v645 ^ v129
+		v655 = v645 ^ v97
 		v656 = v654 >> uint32(0x20)
 		v657 = uint32(v656)
 		v658 = v655 ^ v657
 		v659 = uint32(v654)
-		v660 = v650 ^ v130
+		v660 = v650 ^ v98
 		v661 = v652 >> uint32(0x20)
 		v662 = uint32(v661)
 		v663 = v660 ^ v662
@@ -898,311 +834,49 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		v666 = v665 * uint64(0xd2511f53)
 		v667 = uint64(v663)
 		v668 = v667 * uint64(0xcd9e8d57)
-		v669 = v659 ^ v145
+		v669 = v659 ^ v113
 		v670 = v668 >> uint32(0x20)
 		v671 = uint32(v670)
 		v672 = v669 ^ v671
 		v673 = uint32(v668)
-		v674 = v664 ^ v146
+		v674 = v664 ^ v114
 		v675 = v666 >> uint32(0x20)
 		v676 = uint32(v675)
 		v677 = v674 ^ v676
 		v678 = uint32(v666)
-		v679 = float32(v391)
-		v680 = lockstepRT.FMA32(v679, float32(0x1p-32), float32(0x1p-33))
-		v681 = v3 < v680
-		if !v681 {
-			goto b37
-		}
-		goto b51
-	b37:
-		v682 = float32(v672)
-		v683 = lockstepRT.FMA32(v682, float32(0x1p-32), float32(0x1p-33))
-		v684 = float32(v683 * float32(0x1p+01))
-		v685 = v684 - float32(0x1p+00)
-		v686 = float32(v673)
-		v687 = lockstepRT.FMA32(v686, float32(0x1p-32), float32(0x1p-33))
-		v688 = lockstepMath.Float32bits(v687)
-		v689 = v688 + uint32(0xff800000)
-		v690 = v689 < uint32(0x7f000000)
-		if !v690 {
-			goto b39
-		}
-		v691 = v688 + uint32(0xc0d55555)
-		v692 = v691 & uint32(0xff800000)
-		v693 = v688 - v692
-		v694 = lockstepMath.Float32frombits(v693)
-		v695 = v694 - float32(0x1p+00)
-		v696 = float32(int32(v692))
-		v697 = float32(v695 * v695)
-		v698 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v695, float32(0x1.1eca16p-03))
-		v699 = lockstepRT.FMA32(v698, v695, float32(-0x1.f39d5ap-04))
-		v700 = lockstepRT.FMA32(v699, v695, float32(0x1.1ec058p-03))
-		v701 = lockstepRT.FMA32(v700, v695, float32(-0x1.55986p-03))
-		v702 = lockstepRT.FMA32(v701, v695, float32(0x1.99d1cap-03))
-		v703 = lockstepRT.FMA32(v702, v695, float32(-0x1.ffff12p-03))
-		v704 = lockstepRT.FMA32(v703, v695, float32(0x1.555502p-02))
-		v705 = lockstepRT.FMA32(v704, v695, float32(-0x1p-01))
-		v706 = lockstepRT.FMA32(v697, v705, v695)
-		v707 = lockstepRT.FMA32(v696, float32(0x1.62e43p-24), v706)
-		v746 = v707
-		goto b43
-	b39:
-		v708 = float64(v687)
-		v709 = lockstepMath.Float64frombits(0x0) < v708
-		v710 = v708 <= float64(0x1.fffffffffffffp+1023)
-		v711 = v709 && v710
-		if !v711 {
-			goto b41
-		}
-		v712 = v708 < float64(0x1p-1022)
-		v713 = float64(v708 * float64(0x1p+54))
-		if v714 = v708; v712 {
-			v714 = v713
-		}
-		if v715 = uint32(0x0); v712 {
-			v715 = uint32(0xffffffca)
-		}
-		if v716 = v714; lockstepMath.IsNaN(float64(v716)) {
-			v716 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v717 = lockstepMath.Float64bits(v716)
-		v718 = v717 + uint64(0xc0195f619980c433)
-		v719 = uint64(int64(v718) >> uint32(0x34))
-		v720 = uint32(v719)
-		v721 = v715 + v720
-		v722 = v719 << uint32(0x34)
-		v723 = v717 - v722
-		v724 = lockstepMath.Float64frombits(v723)
-		v725 = v724 - float64(0x1p+00)
-		v726 = v724 + float64(0x1p+00)
-		v727 = float64(v725 / v726)
-		v728 = float64(int32(v721))
-		v729 = float64(v727 * v727)
-		v730 = lockstepMath.FMA(float64(0x1.91a8e03bd38a6p-03), v729, float64(0x1.c61f6f6b47644p-03))
-		v731 = lockstepMath.FMA(v730, v729, float64(0x1.24943ca6e6518p-02))
-		v732 = lockstepMath.FMA(v731, v729, float64(0x1.99999620e823ep-02))
-		v733 = lockstepMath.FMA(v732, v729, float64(0x1.5555555676046p-01))
-		v734 = lockstepMath.FMA(v733, v729, float64(0x1.fffffffffff0dp+00))
-		v735 = float64(v727 * v734)
-		v736 = lockstepMath.FMA(v728, float64(0x1.62e42fefa39efp-01), v735)
-		v737 = float64(v736 * float64(0x1p+00))
-		v738 = float32(v737)
-		v745 = v738
-		goto b42
-	b41:
-		v739 = v708 == lockstepMath.Float64frombits(0x0)
-		if v740 = lockstepMath.Float64frombits(0x7fffffffffffffff); v709 {
-			v740 = v708
-		}
-		if v741 = v740; v739 {
-			v741 = lockstepMath.Float64frombits(0xfff0000000000000)
-		}
-		v742 = v741 == v741
-		v743 = float32(v741)
-		if v744 = lockstepMath.Float32frombits(0x7fffffff); v742 {
-			v744 = v743
-		}
-		v745 = v744
-	b42:
-		v746 = v745
-	b43:
-		v747 = float32(v685 * v746)
-		v748 = v526 - v747
-		v749 = v748 < lockstepMath.Float32frombits(0x0)
-		if !v749 {
-			goto b46
-		}
-	b45:
-		v754 = uint64(0x0)
-		goto b52
-	b46:
-		v750 = v2 < v748
-		if !v750 {
-			goto b49
-		}
-	b48:
-		v754 = uint64(0x1)
-		goto b52
-	b49:
-		v751 = float32(v677)
-		v752 = lockstepRT.FMA32(v751, float32(0x1p-32), float32(0x1p-33))
-		v753 = v3 < v752
-		if !v753 {
-			goto b53
-		}
-	b51:
-		v754 = uint64(0x2)
-	b52:
-		v755 = v0 & uint64(0xfff)
-		if v755 >= v4 {
-			c.Fail(item, 0)
-			return
-		}
-		v756 = v755
-		v757 = v756 * uint64(0x18)
-		v758 = v754 << uint32(0x3)
-		v759 = v757 + v758
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m1, v759)), uint64(0x1))
-		continue
-	b53:
-		v761 = v167 + uint64(0x3)
-		v762 = v761 == uint64(0x0)
-		v763 = v532 + uint64(0x1)
-		if v764 = v532; v762 {
-			v764 = v763
-		}
-		v765 = uint32(v761)
-		v766 = v761 >> uint32(0x20)
-		v767 = uint32(v766)
-		v768 = uint32(v764)
-		v769 = v764 >> uint32(0x20)
-		v770 = uint32(v769)
-		v771 = uint64(v765)
-		v772 = v771 * uint64(0xd2511f53)
-		v773 = uint64(v768)
-		v774 = v773 * uint64(0xcd9e8d57)
-		v775 = v767 ^ v8
-		v776 = v774 >> uint32(0x20)
-		v777 = uint32(v776)
-		v778 = v775 ^ v777
-		v779 = uint32(v774)
-		v780 = v770 ^ v10
-		v781 = v772 >> uint32(0x20)
-		v782 = uint32(v781)
-		v783 = v780 ^ v782
-		v784 = uint32(v772)
-		v785 = uint64(v778)
-		v786 = v785 * uint64(0xd2511f53)
-		v787 = uint64(v783)
-		v788 = v787 * uint64(0xcd9e8d57)
-		v789 = v779 ^ v18
-		v790 = v788 >> uint32(0x20)
-		v791 = uint32(v790)
-		v792 = v789 ^ v791
-		v793 = uint32(v788)
-		v794 = v784 ^ v19
-		v795 = v786 >> uint32(0x20)
-		v796 = uint32(v795)
-		v797 = v794 ^ v796
-		v798 = uint32(v786)
-		v799 = uint64(v792)
-		v800 = v799 * uint64(0xd2511f53)
-		v801 = uint64(v797)
-		v802 = v801 * uint64(0xcd9e8d57)
-		v803 = v793 ^ v33
-		v804 = v802 >> uint32(0x20)
-		v805 = uint32(v804)
-		v806 = v803 ^ v805
-		v807 = uint32(v802)
-		v808 = v798 ^ v34
-		v809 = v800 >> uint32(0x20)
-		v810 = uint32(v809)
-		v811 = v808 ^ v810
-		v812 = uint32(v800)
-		v813 = uint64(v806)
-		v814 = v813 * uint64(0xd2511f53)
-		v815 = uint64(v811)
-		v816 = v815 * uint64(0xcd9e8d57)
-		v817 = v807 ^ v49
-		v818 = v816 >> uint32(0x20)
-		v819 = uint32(v818)
-		v820 = v817 ^ v819
-		v821 = uint32(v816)
-		v822 = v812 ^ v50
-		v823 = v814 >> uint32(0x20)
-		v824 = uint32(v823)
-		v825 = v822 ^ v824
-		v826 = uint32(v814)
-		v827 = uint64(v820)
-		v828 = v827 * uint64(0xd2511f53)
-		v829 = uint64(v825)
-		v830 = v829 * uint64(0xcd9e8d57)
-		v831 = v821 ^ v65
-		v832 = v830 >> uint32(0x20)
-		v833 = uint32(v832)
-		v834 = v831 ^ v833
-		v835 = uint32(v830)
-		v836 = v826 ^ v66
-		v837 = v828 >> uint32(0x20)
-		v838 = uint32(v837)
-		v839 = v836 ^ v838
-		v840 = uint32(v828)
-		v841 = uint64(v834)
-		v842 = v841 * uint64(0xd2511f53)
-		v843 = uint64(v839)
-		v844 = v843 * uint64(0xcd9e8d57)
-		v845 = v835 ^ v81
-		v846 = v844 >> uint32(0x20)
-		v847 = uint32(v846)
-		v848 = v845 ^ v847
-		v849 = uint32(v844)
-		v850 = v840 ^ v82
-		v851 = v842 >> uint32(0x20)
-		v852 = uint32(v851)
-		v853 = v850 ^ v852
-		v854 = uint32(v842)
-		v855 = uint64(v848)
-		v856 = v855 * uint64(0xd2511f53)
-		v857 = uint64(v853)
-		v858 = v857 * uint64(0xcd9e8d57)
-		v859 = v849 ^ v97
-		v860 = v858 >> uint32(0x20)
-		v861 = uint32(v860)
-		v862 = v859 ^ v861
-		v863 = uint32(v858)
-		v864 = v854 ^ v98
-		v865 = v856 >> uint32(0x20)
-		v866 = uint32(v865)
-		v867 = v864 ^ v866
-		v868 = uint32(v856)
-		v869 = uint64(v862)
-		v870 = v869 * uint64(0xd2511f53)
-		v871 = uint64(v867)
-		v872 = v871 * uint64(0xcd9e8d57)
-		v873 = v863 ^ v113
-		v874 = v872 >> uint32(0x20)
-		v875 = uint32(v874)
-		v876 = v873 ^ v875
-		v877 = uint32(v872)
-		v878 = v868 ^ v114
-		v879 = v870 >> uint32(0x20)
-		v880 = uint32(v879)
-		v881 = v878 ^ v880
-		v882 = uint32(v870)
-		v883 = uint64(v876)
-		v884 = v883 * uint64(0xd2511f53)
-		v885 = uint64(v881)
-		v886 = v885 * uint64(0xcd9e8d57)
-		v887 = v877 ^ v129
-		v888 = v886 >> uint32(0x20)
-		v889 = uint32(v888)
-		v890 = v887 ^ v889
-		v891 = uint32(v886)
-		v892 = v882 ^ v130
-		v893 = v884 >> uint32(0x20)
-		v894 = uint32(v893)
-		v895 = v892 ^ v894
-		v896 = uint32(v884)
-		v897 = uint64(v890)
-		v898 = v897 * uint64(0xd2511f53)
-		v899 = uint64(v895)
-		v900 = v899 * uint64(0xcd9e8d57)
-		v901 = v891 ^ v145
-		v902 = v900 >> uint32(0x20)
-		v903 = uint32(v902)
-		v904 = v901 ^ v903
-		v905 = uint32(v900)
-		v906 = v896 ^ v146
-		v907 = v898 >> uint32(0x20)
-		v908 = uint32(v907)
-		v909 = v906 ^ v908
-		v910 = uint32(v898)
-		v911 = float32(v678)
-		v912 = lockstepRT.FMA32(v911, float32(0x1p-32), float32(0x1p-33))
-		v913 = float32(v912 * float32(0x1p+01))
-		v914 = v913 - float32(0x1p+00)
-		v161, v162, v163, v164, v165, v166, v167, v168 = v904, v905, v909, v910, v748, v914, v761, v764
+		v679 = uint64(v672)
+		v680 = v679 * uint64(0xd2511f53)
+		v681 = uint64(v677)
+		v682 = v681 * uint64(0xcd9e8d57)
+		v683 = v673 ^ v129
+		v684 = v682 >> uint32(0x20)
+		v685 = uint32(v684)
+		v686 = v683 ^ v685
+		v687 = uint32(v682)
+		v688 = v678 ^ v130
+		v689 = v680 >> uint32(0x20)
+		v690 = uint32(v689)
+		v691 = v688 ^ v690
+		v692 = uint32(v680)
+		v693 = uint64(v686)
+		v694 = v693 * uint64(0xd2511f53)
+		v695 = uint64(v691)
+		v696 = v695 * uint64(0xcd9e8d57)
+		v697 = v687 ^ v145
+		v698 = v696 >> uint32(0x20)
+		v699 = uint32(v698)
+		v700 = v697 ^ v699
+		v701 = uint32(v696)
+		v702 = v692 ^ v146
+		v703 = v694 >> uint32(0x20)
+		v704 = uint32(v703)
+		v705 = v702 ^ v704
+		v706 = uint32(v694)
+		v707 = float32(v528)
+		v708 = lockstepRT.FMA32(v707, float32(0x1p-32), float32(0x1p-33))
+		v709 = float32(v708 * float32(0x1p+01))
+		v710 = v709 - float32(0x1p+00)
+		v161, v162, v163, v164, v165, v166, v167 = v700, v701, v705, v706, v557, v710, v570
 		goto b1
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"errors"
 	"flag"
+	"fmt"
 	"io/fs"
 	"iter"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,6 +25,7 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
+	"github.com/lockstep/lockstep/internal/layout"
 	"github.com/lockstep/lockstep/internal/memview"
 )
 
@@ -158,5 +161,19 @@ func NeedGo(t testing.TB) {
 	host, err := exec.Command("go", "env", "GOHOSTARCH").Output()
 	if err != nil || strings.TrimSpace(string(host)) != runtime.GOARCH {
 		t.Skip("not run: it needs the go command of its own architecture")
+	}
+}
+
+// WriteModule writes files, by their paths in a new module that uses this source tree.
+func WriteModule(t testing.TB, dir, path string, files map[string]string) {
+	_, requirements, _ := strings.Cut(string(Must(os.ReadFile(filepath.Join(Root(t), "go.mod")))), "\n")
+	all := map[string]string{
+		"go.mod": fmt.Sprintf("module %s\n%s\nrequire %s v0.0.0\n\nreplace %[3]s => %q\n", path, requirements, layout.Module, Root(t)),
+		"go.sum": string(Must(os.ReadFile(filepath.Join(Root(t), "go.sum")))),
+	}
+	maps.Copy(all, files)
+	for name, text := range all {
+		Must(0, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		Must(0, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
 }

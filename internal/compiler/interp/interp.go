@@ -19,17 +19,16 @@ type Inputs struct {
 
 // Fault is the failure of an item.
 type Fault struct {
-	Item int
-	Site string
+	Item, Site int
 }
 
-// Run does items 0 to n-1 in order, up to the first that fails. It panics on an
+// Run does items lo to hi-1 in order, up to the first that fails. It panics on an
 // access outside its memory, which correct IR never makes.
-func Run(f *ir.Func, n int, in Inputs) *Fault {
+func Run(f *ir.Func, lo, hi int, in Inputs) *Fault {
 	m := machine{Inputs: in, values: make([]uint64, f.NumValues()), locals: map[*ir.Memory][]byte{}}
-	for m.item = range n {
+	for m.item = lo; m.item < hi; m.item++ {
 		if failed := m.run(f.Blocks[0]); failed != nil {
-			return &Fault{m.item, f.Sites[failed.Imm]}
+			return &Fault{m.item, int(failed.Imm)}
 		}
 	}
 	return nil

@@ -8,8 +8,8 @@ import (
 )
 
 // fact is what is known of a value: some of its bits, and its range as a
-// signed number. Of a float only a constant is ever known. The zero fact is
-// that of a value which no item has been seen to reach.
+// signed number. The zero fact is that
+// of a value which no item has been seen to reach.
 type fact struct {
 	typ         ir.Type
 	zeros, ones uint64
@@ -68,6 +68,8 @@ func (a fact) join(b fact) fact {
 		return b
 	case !b.isReached() || a == b:
 		return a
+	case a.isFiniteNatural() && b.isFiniteNatural():
+		return floatsBetween(a.typ, min(a.lo, b.lo), max(a.hi, b.hi))
 	case a.typ.IsFloat():
 		return anyOf(a.typ)
 	}
@@ -86,6 +88,9 @@ func derive(v *ir.Value, x, y, z fact) fact {
 		return exactly(t, ir.Eval(v, x.ones, y.ones, z.ones))
 	case v.Op.IsShift() && y.isConstant() && y.ones < uint64(t.Bits()):
 		return shifted(v.Op, x, int(y.ones))
+	}
+	if x.typ.IsFloat() || t.IsFloat() {
+		return deriveFloat(v, []fact{x, y, z}[:len(v.Args)])
 	}
 	natural := x.lo >= 0 && y.lo >= 0 // signed and unsigned then agree
 	switch v.Op {

@@ -120,9 +120,9 @@ func (k *facts) visitPhis(b *ir.Block) (changed bool) {
 			continue
 		}
 		if k.changes[phi.ID]++; isHeader && k.changes[phi.ID] > changesBeforeWidening {
-			merged = k.widen(phi, old, merged)
+			merged = k.limitClimb(phi, k.widen(phi, old, merged)).join(old)
 		}
-		k.of[phi.ID], changed = merged, true
+		k.of[phi.ID], changed = merged, changed || merged != old
 	}
 	return changed
 }
@@ -130,6 +130,9 @@ func (k *facts) visitPhis(b *ir.Block) (changed bool) {
 // widen moves the ends of a range that have grown as far as the loop's own tests let them go.
 func (k *facts) widen(phi *ir.Value, old, grown fact) fact {
 	limits := anyOf(phi.Type)
+	if phi.Type.IsFloat() {
+		return limits
+	}
 	if k.changes[phi.ID] < 2*changesBeforeWidening {
 		limits = grown
 		for i, previous := range phi.Block.Preds {

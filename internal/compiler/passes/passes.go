@@ -14,10 +14,12 @@ type Pass struct {
 // All are the passes, in their order.
 var All = []Pass{
 	{"promote", func(f *ir.Func) { promoteAll(f, 1) }},
-	{"unroll", func(f *ir.Func) { unrollAll(f, tripsOfShortLoop) }},
+	{"unroll", unrollShortLoops},
 	{"propagate", propagate},
 	{"promote-arrays", func(f *ir.Func) { promoteAll(f, maxChoices) }},
-	{"unroll-periods", func(f *ir.Func) { unrollOnce(f, periodOfLoop) }},
+	{"unroll-periods", func(f *ir.Func) { unrollOnce(f, onePeriod) }},
+	{"unroll-rings", unrollShortLoops},
+	{"divisions", lowerDivisions},
 	{"polls", placePolls},
 	{"nans", PlaceNaNFixes},
 }

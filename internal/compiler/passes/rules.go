@@ -26,8 +26,21 @@ func (s *simplifier) arithmetic(v *ir.Value) *ir.Value {
 		return s.withItself(v, v.Args[0])
 	case v.Args[1].Op == ir.Const:
 		return s.withConstant(v, v.Args[0], v.Args[1])
+	case v.Op == ir.RemS:
+		return s.remainder(ir.DivS, v.Args[0], v.Args[1])
+	case v.Op == ir.RemU:
+		return s.remainder(ir.DivU, v.Args[0], v.Args[1])
 	}
 	return nil
+}
+
+// remainder saves a second division where the quotient is known.
+func (s *simplifier) remainder(division ir.Op, x, y *ir.Value) *ir.Value {
+	quotient := s.earlier(expression{op: division, typ: x.Type, args: [3]*ir.Value{x, y}})
+	if quotient == nil {
+		return nil
+	}
+	return s.op(ir.Sub, x, s.op(ir.Mul, quotient, y))
 }
 
 func (s *simplifier) choice(cond, then, otherwise *ir.Value) *ir.Value {
@@ -132,6 +145,8 @@ func (s *simplifier) withConstant(v, x, c *ir.Value) *ir.Value {
 		return s.op(ir.Not, x)
 	case c.Imm >= uint64(t.Bits()) && op == ir.ShrS:
 		return s.op(ir.ShrS, x, s.f.Int(ir.I32, int64(t.Bits()-1)))
+	case c.IsConst(0) && op == ir.Equal && x.Op == ir.RemS && x.Args[1].Op == ir.Const && x.Args[1].Int() > 0 && bits.OnesCount64(x.Args[1].Imm) == 1:
+		return s.op(ir.Equal, s.op(ir.RemU, x.Args...), c) // the sign does not bear on whether it is a multiple
 	case op == ir.Sub:
 		return s.op(ir.Add, x, s.f.Const(t, -c.Imm))
 	case isPowerOfTwo && op == ir.Mul:

@@ -176,6 +176,18 @@ func (s *simplifier) tableEntry(v *ir.Value) *ir.Value {
 	return nil
 }
 
+// earlier is a value of the expression that is known here, or nil.
+func (s *simplifier) earlier(key expression) *ir.Value {
+	const searched = 16 // the latest are the likeliest, and a long search would make the pass quadratic
+	values := s.computed[key]
+	for _, v := range slices.Backward(values[max(len(values)-searched, 0):]) {
+		if s.flow.Dominates(v.Block, s.block) {
+			return v
+		}
+	}
+	return nil
+}
+
 func (s *simplifier) reuseOrKeep(v *ir.Value) *ir.Value {
 	isRead := v.Op == ir.Load && v.Mem.ReadOnly()
 	fromLaunch := v.Op == ir.Item || v.Op == ir.Length || v.Op == ir.Address || isRead && v.Args[0].Op == ir.Const
@@ -185,12 +197,8 @@ func (s *simplifier) reuseOrKeep(v *ir.Value) *ir.Value {
 		if isRead {
 			key.imm = v.Imm
 		}
-		// The latest are the likeliest, and a long search would make the pass quadratic.
-		const searched = 16
-		for _, earlier := range slices.Backward(s.computed[key][max(len(s.computed[key])-searched, 0):]) {
-			if s.flow.Dominates(earlier.Block, s.block) {
-				return earlier
-			}
+		if earlier := s.earlier(key); earlier != nil {
+			return earlier
 		}
 		s.computed[key] = append(s.computed[key], v)
 	}

@@ -1,0 +1,178 @@
+// Package differential holds the compiler to ordinary Go, on random programs.
+package differential
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"go/format"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/kernelrt"
+	"github.com/lockstep/lockstep/internal/compiler"
+	"github.com/lockstep/lockstep/internal/compiler/differential/harness"
+	"github.com/lockstep/lockstep/internal/compiler/interp"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/load"
+	"github.com/lockstep/lockstep/internal/layout"
+	. "github.com/lockstep/lockstep/internal/testdev"
+)
+
+var (
+	count  = flag.Int("programs", 300, "the number of programs")
+	first  = flag.Int("first", 0, "the seed of the first")
+	keep   = flag.String("keep", "", "keep the programs and their binaries in this folder; each binary takes device names, such as cuda")
+	goarch = flag.String("goarch", runtime.GOARCH, "build the programs for this architecture; arm64 runs under qemu")
+)
+
+const perModule = 100
+
+func TestRandomPrograms(t *testing.T) {
+	NeedGo(t)
+	for from := *first; from < *first+*count; from += perModule {
+		var programs []program
+		for seed := from; seed < min(from+perModule, *first+*count); seed++ {
+			programs = append(programs, generate(uint64(seed), map[string]bool{}))
+		}
+		t.Run(fmt.Sprint("from", from), func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			if *keep != "" {
+				dir = filepath.Join(*keep, fmt.Sprint("from", from))
+			}
+			check(t, dir, programs)
+		})
+	}
+}
+
+func TestTheProgramsHaveEveryConstruct(t *testing.T) {
+	used := map[string]bool{}
+	for seed := range uint64(300) {
+		generate(seed, used)
+	}
+	for _, name := range []string{"streaming", "index out of range", "division by zero", "slice out of range", "nil pointer"} {
+		known[name] = true
+	}
+	for name := range known {
+		if !used[name] {
+			t.Errorf("no program has: %s", name)
+		}
+	}
+}
+
+type stageOutcome struct {
+	stage string
+	harness.Outcome
+}
+
+func check(t *testing.T, dir string, programs []program) {
+	writeModule(t, dir, programs)
+	byName, interpreted := map[string]program{}, map[uint64][]stageOutcome{}
+	for _, p := range programs {
+		byName[p.name()] = p
+	}
+	dev := Open(t, "cpu:portable")
+	files, err := compiler.Compile(Must(load.List(dir, "./kernels"))[0], func(stage string, f *ir.Func) {
+		p := byName[f.Name]
+		outcome, err := harness.Run(dev, interpreter(f), p.seed, p.items)
+		if err != nil {
+			t.Errorf("program %d, after %s: %v", p.seed, stage, err)
+		}
+		interpreted[p.seed] = append(interpreted[p.seed], stageOutcome{stage, outcome})
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range files {
+		Must(0, os.WriteFile(filepath.Join(dir, "kernels", file.Name), file.Text, 0o644))
+	}
+
+	failing := 0
+	for seed, want := range buildAndRun(t, dir) {
+		if want.Failed >= 0 {
+			failing++
+		}
+		for _, got := range interpreted[seed] {
+			if got.Outcome != want {
+				t.Errorf("program %d: after %s the interpreter gives %+v, and ordinary Go %+v", seed, got.stage, got.Outcome, want)
+				break
+			}
+		}
+		delete(interpreted, seed)
+	}
+	if t.Logf("in %d of %d programs an item fails", failing, len(programs)); len(interpreted) > 0 {
+		t.Errorf("%d programs were not run", len(interpreted))
+	}
+}
+
+// interpreter is a kernel for the CPU that interprets f.
+func interpreter(f *ir.Func) *backend.Kernel[harness.Args] {
+	return harness.Wrap(nil, f.Sites, func(c kernelrt.Call, lo, hi int) {
+		in := interp.Inputs{Args: unsafe.Slice((*byte)(c.Args()), f.Args.Size), Buffers: map[string][]byte{}, Textures: map[string]func(x, y float32) [4]float32{}}
+		for k, handle := range f.Handles {
+			switch {
+			case handle.Space == ir.Buffer:
+				in.Buffers[handle.Name] = unsafe.Slice((*byte)(c.Buffer(k)), int64(ir.Word64.Read(in.Args[handle.At+8:]))*handle.Size)
+			case handle.Size == 4:
+				in.Textures[handle.Name] = func(x, y float32) [4]float32 { return c.Sample(k, x, y) }
+			default:
+				in.Textures[handle.Name] = func(x, y float32) [4]float32 { return c.Sample4(k, x, y) }
+			}
+		}
+		if fault := interp.Run(f, lo, hi, in); fault != nil {
+			c.Fail(uint64(fault.Item), fault.Site)
+		}
+	})
+}
+
+// The module's path lets it import the harness.
+const module = layout.Module + "/internal/compiler/programs"
+
+func writeModule(t *testing.T, dir string, programs []program) {
+	var text, list strings.Builder
+	text.Write(Must(os.ReadFile("testdata/prelude.txt")))
+	for _, p := range programs {
+		text.WriteString("\n" + p.text)
+		fmt.Fprintf(&list, "{%d, %d, kernels.%sKernel, plain.%[3]s},\n", p.seed, p.items, p.name())
+	}
+	formatted := func(text string) string { return string(Must(format.Source([]byte(text)))) }
+	WriteModule(t, dir, module, map[string]string{
+		"kernels/programs.go": formatted("package kernels\n" + asKernel(text.String())),
+		"plain/programs.go":   formatted("package plain\n" + asPlainGo(text.String())),
+		"main.go": formatted(fmt.Sprintf(`package main
+			import ("log"; "os"; "%s/kernels"; "%[1]s/plain"; "%s/internal/compiler/differential/harness")
+			func main() {
+				if err := harness.Check([]harness.Program{%s}, os.Args[1:], os.Stdout); err != nil { log.Fatal(err) }
+			}`, module, layout.Module, "\n"+list.String())),
+	})
+}
+
+func buildAndRun(t *testing.T, dir string) (outcomes map[uint64]harness.Outcome) {
+	binary := filepath.Join(dir, "programs")
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary)
+	build.Dir, build.Env = dir, append(os.Environ(), "GOARCH="+*goarch)
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	words := []string{binary, "cpu:portable", "runner"}
+	if *goarch != runtime.GOARCH {
+		words = append([]string{"qemu-aarch64-static"}, words...)
+	}
+	var complaints bytes.Buffer
+	run := exec.Command(words[0], words[1:]...)
+	run.Stderr = &complaints
+	output, err := run.Output()
+	if err != nil {
+		t.Errorf("%v\n%s", err, &complaints)
+	}
+	Must(0, json.Unmarshal(output, &outcomes))
+	return outcomes
+}
