@@ -10,11 +10,11 @@ flags=(-trimpath -ldflags '-s -w')
 
 go build "${flags[@]}" -o "$bundle/lockstep" ./cmd/lockstep
 # Every package with a test that opens a GPU.
-for package in $(grep -rlE --include='*_test.go' '\bEach\(t,|Open\(t, "cuda"\)|conformance\.Check\(' . | xargs dirname | grep -v '^./build' | sort -u); do
+for package in $(grep -rlE --include='*_test.go' '\bEach\(t,|Open\(t, "cuda"\)|conformance\.Check\(|kerneltest\.Check' . | xargs dirname | grep -v '^./build' | sort -u); do
 	go test -c "${flags[@]}" -o "$bundle/tests/${package##*/}.test" "$package"
 done
 GOEXPERIMENT=cgocheck2 go test -c -race "${flags[@]}" -o "$bundle/race.test" ./conformance
-cp benchmarks/curand_peer.cu "$bundle/"
+cp -r benchmarks/*_peer.cu cmd/lockstep-ptx/include "$bundle/"
 cp scripts/gpu-run.sh "$bundle/run"
 tar -C build -czf build/gpu-bundle.tar.gz gpu-bundle
 echo "Unpack build/gpu-bundle.tar.gz on the GPU node, and run gpu-bundle/run."

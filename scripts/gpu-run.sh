@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
 # Runs the GPU bundle: run [STEP...]. With no step it runs test, race and bench.
-#   test        the tests, which write gpu_record.json if every kernel passes
+#   test        the tests, which write gpu_record.json and kmath_digests.json if every kernel passes
 #   race        64 goroutines on one device, under the race detector and cgocheck2
 #   bench       lockstep bench on the GPU, and cuRAND if nvcc is here
+#   bench_go    the kernels that are written in Go, beside their peers in CUDA C++; it needs nvcc
 #   bench_cpu   the same on all cores, and on one core of each vector path
-#   sanitize    compute-sanitizer's memcheck and racecheck over every kernel
+#   sanitize    compute-sanitizer's memcheck and racecheck over every kernel, and over those that fail
 #   exhaustive  package cumath against CUDA on all 2^32 inputs
+#   kmath       package kmath on all 2^32 inputs, and a million of float64
 #   soak        three minutes of new seeds
 # Logs go to $RESULTS, by default ./results.
 set -uo pipefail
@@ -33,6 +35,14 @@ step_bench() {
 	fi
 }
 
+step_bench_go() {
+	local job
+	nvcc -O3 -std=c++17 -arch=native -I "$here/include" "$here/kernels_peer.cu" -o "$here/kernels_peer" || return
+	for job in asian slab ising axpy; do
+		LOCKSTEP_PEER="$here/kernels_peer" "$here/tests/$job.test" -test.run '^$' -test.bench /cuda -test.benchtime 2s || return
+	done
+}
+
 step_bench_cpu() {
 	local path
 	"$here/lockstep" bench --device cpu --run 'torch/(disc|sphere)$|uint32/stream|normal/stream|/states|exact' || return
@@ -43,13 +53,18 @@ step_bench_cpu() {
 }
 
 step_sanitize() {
-	local tool
+	local tool test
 	for tool in memcheck racecheck; do
 		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/lockstep" conform --device cuda || return
+	done
+	for test in asian slab ising axpy kmath backend; do
+		compute-sanitizer --error-exitcode 1 "$here/tests/$test.test" -test.run 'EveryDevice|LowestFailingItem/cuda|PastItsBuffer/cuda' || return
 	done
 }
 
 step_exhaustive() { LOCKSTEP_EXHAUSTIVE=1 "$here/tests/conformance.test" -test.v -test.run TestMathOnAllInputs; }
+
+step_kmath() { LOCKSTEP_EXHAUSTIVE=1 "$here/tests/kmath.test" -test.v -test.timeout 0 -test.run 'AgainstMathBig|Float32Arguments'; }
 
 step_soak() { "$here/lockstep" conform --device cuda --seed 1000 --for 3m; }
 

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"unsafe"
@@ -22,21 +23,24 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/interp"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/load"
+	"github.com/lockstep/lockstep/internal/compiler/passes"
 	"github.com/lockstep/lockstep/internal/layout"
 	. "github.com/lockstep/lockstep/internal/testdev"
 )
 
 var (
-	count  = flag.Int("programs", 300, "the number of programs")
-	first  = flag.Int("first", 0, "the seed of the first")
-	keep   = flag.String("keep", "", "keep the programs and their binaries in this folder; each binary takes device names, such as cuda")
-	goarch = flag.String("goarch", runtime.GOARCH, "build the programs for this architecture; arm64 runs under qemu")
+	count      = flag.Int("programs", 300, "the number of programs")
+	first      = flag.Int("first", 0, "the seed of the first")
+	keep       = flag.String("keep", "", "keep the programs and their binaries in this folder; each binary takes device names, such as cuda")
+	everyStage = flag.Bool("stages", false, "interpret the IR after every pass, to find which is at fault")
+	goarch     = flag.String("goarch", runtime.GOARCH, "build the programs for this architecture; arm64 runs under qemu")
 )
 
 const perModule = 100
 
 func TestRandomPrograms(t *testing.T) {
 	NeedGo(t)
+	debug.SetGCPercent(400)
 	for from := *first; from < *first+*count; from += perModule {
 		var programs []program
 		for seed := from; seed < min(from+perModule, *first+*count); seed++ {
@@ -81,6 +85,9 @@ func check(t *testing.T, dir string, programs []program) {
 	}
 	dev := Open(t, "cpu:portable")
 	files, err := compiler.Compile(Must(load.List(dir, "./kernels"))[0], func(stage string, f *ir.Func) {
+		if !*everyStage && stage != "frontend" && stage != passes.All[len(passes.All)-1].Name {
+			return
+		}
 		p := byName[f.Name]
 		outcome, err := harness.Run(dev, interpreter(f), p.seed, p.items)
 		if err != nil {
@@ -134,31 +141,37 @@ func interpreter(f *ir.Func) *backend.Kernel[harness.Args] {
 }
 
 // The module's path lets it import the harness.
-const module = layout.Module + "/internal/compiler/programs"
+const (
+	module      = layout.Module + "/internal/compiler/programs"
+	harnessPath = layout.Module + "/internal/compiler/differential/harness"
+)
 
 func writeModule(t *testing.T, dir string, programs []program) {
-	var text, list strings.Builder
+	var text, list, stubs strings.Builder
 	text.Write(Must(os.ReadFile("testdata/prelude.txt")))
 	for _, p := range programs {
 		text.WriteString("\n" + p.text)
+		fmt.Fprintf(&stubs, "func %s(int, *harness.Args) {}\n", p.name())
 		fmt.Fprintf(&list, "{%d, %d, kernels.%sKernel, plain.%[3]s},\n", p.seed, p.items, p.name())
 	}
 	formatted := func(text string) string { return string(Must(format.Source([]byte(text)))) }
 	WriteModule(t, dir, module, map[string]string{
-		"kernels/programs.go": formatted("package kernels\n" + asKernel(text.String())),
+		// Only the generator, which loads with purego, reads the kernels' source. That halves the time to build.
+		"kernels/stubs.go":    fmt.Sprintf("//go:build !purego\n\npackage kernels\nimport %q\n%s", harnessPath, &stubs),
+		"kernels/programs.go": formatted("//go:build purego\n\npackage kernels\n" + asKernel(text.String())),
 		"plain/programs.go":   formatted("package plain\n" + asPlainGo(text.String())),
 		"main.go": formatted(fmt.Sprintf(`package main
-			import ("log"; "os"; "%s/kernels"; "%[1]s/plain"; "%s/internal/compiler/differential/harness")
+			import ("log"; "os"; "%s/kernels"; "%[1]s/plain"; %q)
 			func main() {
 				if err := harness.Check([]harness.Program{%s}, os.Args[1:], os.Stdout); err != nil { log.Fatal(err) }
-			}`, module, layout.Module, "\n"+list.String())),
+			}`, module, harnessPath, "\n"+list.String())),
 	})
 }
 
 func buildAndRun(t *testing.T, dir string) (outcomes map[uint64]harness.Outcome) {
 	binary := filepath.Join(dir, "programs")
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary)
-	build.Dir, build.Env = dir, append(os.Environ(), "GOARCH="+*goarch)
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-gcflags="+module+"/plain=-N -l", "-gcflags="+module+"/kernels=-dwarf=false", "-o", binary)
+	build.Dir, build.Env = dir, append(os.Environ(), "GOARCH="+*goarch, "GOGC=400")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

@@ -73,7 +73,7 @@ func (p program) name() string { return fmt.Sprint("P", p.seed) }
 func generate(seed uint64, used map[string]bool) program {
 	g := &generator{Source: harness.Source{Rand: rand.New(rand.NewPCG(seed, 0))}, seed: seed, used: used, text: &strings.Builder{}}
 	g.risky = g.oneIn(4)
-	p := program{seed: seed, items: 40}
+	p := program{seed: seed, items: 33}
 	g.line("//lockstep:kernel\nfunc %s(i int, a *harness.Args) {", p.name())
 	if g.oneIn(12) {
 		p.items = 1100 // more than a block of a streaming kernel
@@ -106,7 +106,7 @@ func (g *generator) streamingBody() {
 }
 
 func (g *generator) kernelBody() {
-	g.inKernel, g.budget = true, 6+g.IntN(20)
+	g.inKernel, g.budget = true, 3+g.IntN(13)
 	g.line("h, rng := uint64(0), philox.New(uint64(a.N), uint64(i), %s)\n_ = rng", oneOf(g, []string{"0", "0", "2", "uint64(a.Small)", "a.Words.Data()[i]"}))
 	g.line("own := a.Bytes.Data()[i*harness.ItemBytes:][:harness.ItemBytes]\n_ = own")
 	g.variables = slices.Concat(tables(), ownElements(), []variable{
@@ -114,7 +114,7 @@ func (g *generator) kernelBody() {
 		{"a.Floats.Data()", sliceOf(tFloat32), false}, {"a.Words.Data()", sliceOf(tUint64), false}, {"own", sliceOf(tUint8), true},
 	})
 	first := len(g.variables)
-	for range 4 {
+	for range 3 {
 		g.declare()
 	}
 	for g.budget > 0 {

@@ -301,7 +301,7 @@ func (g *generator) slice() bool {
 	g.line("for len(%s) > 1 && %s {\n%[1]s = %[1]s[1:]\n}", name, g.expression(tBool, 1))
 	g.add(name, sliceOf(of.element), true)
 	if g.oneIn(4) {
-		g.add(fmt.Sprintf("(*[1]%s)(%s)", of.element.name, name), arrayOf(1, of.element), true)
+		g.add(fmt.Sprintf("(*(*[1]%s)(%s))", of.element.name, name), arrayOf(1, of.element), true)
 	}
 	return true
 }

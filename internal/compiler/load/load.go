@@ -64,8 +64,9 @@ type Program struct {
 	checked  []*pack // each after its imports
 	files    map[*token.File]*file
 	selection
-	syntax func() *inspector.Inspector
-	ssa    *ssa.Program
+	usesByDeclaration func() map[token.Pos][]inspector.Cursor
+	writers           map[*types.Var]token.Pos
+	ssa               *ssa.Program
 }
 
 // Load reads the package. Its error is a *Refusal, or several joined, if the fault is in the source.

@@ -25,8 +25,22 @@ func (p *Program) Initialiser(variable *types.Var) (ast.Expr, bool) {
 // it cannot be followed. It gives token.NoPos if there is none. The kernels are
 // left out: the front end sees all that they write.
 func (p *Program) Writer(table *types.Var) token.Pos {
-	search := writeSearch{Program: p, followed: map[types.Object]bool{}}
-	return search.uses(table, search.place)
+	if _, known := p.writers[table]; !known {
+		search := writeSearch{Program: p, followed: map[types.Object]bool{}}
+		p.writers[table] = search.uses(table, search.place)
+	}
+	return p.writers[table]
+}
+
+// indexUses goes by the position of what is used, which a generic function's instances share.
+func (p *Program) indexUses(files []*ast.File) map[token.Pos][]inspector.Cursor {
+	uses := map[token.Pos][]inspector.Cursor{}
+	for use := range inspector.New(files).Root().Preorder((*ast.Ident)(nil)) {
+		if used := p.Info.Uses[use.Node().(*ast.Ident)]; used != nil {
+			uses[used.Pos()] = append(uses[used.Pos()], use)
+		}
+	}
+	return uses
 }
 
 // writeSearch follows places, which are parts of the table, and aliases, which
@@ -41,9 +55,8 @@ func (s writeSearch) uses(object types.Object, follow func(inspector.Cursor) tok
 		return token.NoPos
 	}
 	s.followed[object] = true
-	for use := range s.syntax().Root().Preorder((*ast.Ident)(nil)) {
-		name := use.Node().(*ast.Ident)
-		if used := s.Info.Uses[name]; used == nil || used.Pos() != object.Pos() || s.isKernel(s.declarationAt(name.Pos())) {
+	for _, use := range s.usesByDeclaration()[object.Pos()] {
+		if s.isKernel(s.declarationAt(use.Node().Pos())) {
 			continue
 		}
 		if use.ParentEdgeKind() == edge.SelectorExpr_Sel {

@@ -29,7 +29,8 @@ func (p *Program) checkTypes() {
 		}
 	}
 	p.spreadFaults()
-	p.syntax = sync.OnceValue(func() *inspector.Inspector { return inspector.New(files) })
+	p.usesByDeclaration = sync.OnceValue(func() map[token.Pos][]inspector.Cursor { return p.indexUses(files) })
+	p.writers = map[*types.Var]token.Pos{}
 }
 
 func (p *Program) checkPackage(parsed *pack) (files []*ast.File) {
