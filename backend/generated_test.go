@@ -121,7 +121,9 @@ func TestAnEndlessKernelStops(t *testing.T) {
 			spare := Must(backend.Alloc[byte](dev, "spare", 1<<22))
 			time.AfterFunc(soon/2, func() { // neither may hold the stop up
 				runtime.GC()
-				spare.Close()
+				if !strings.HasSuffix(t.Name(), "unmapped") { // there it does, as the manual says
+					spare.Close()
+				}
 			})
 			deadline, _ := ctx.Deadline()
 			if err := spin(ctx, c.n, specimens.SpinArgs{From: c.from, Fails: -1}); !errors.Is(err, context.DeadlineExceeded) {

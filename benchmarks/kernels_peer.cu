@@ -17,6 +17,7 @@
 #include <vector>
 
 using lockstep::philox_block;
+using lockstep::to_uniform;
 
 constexpr int threads = 256;
 constexpr float ln2_hi = 0x1.62e43p-01f, ln2_lo = -0x1.05c61p-29f;
@@ -97,21 +98,27 @@ using Count = unsigned long long;
 // Three blocks serve four collisions, and each is made when it is first needed.
 LOCKSTEP_INLINE Fate follow(uint64_t seed, float thickness, float albedo) {
 	float depth = 0, cosine = 1;
-	uint4 w;
-	for (uint32_t block = 0;;) {
-#pragma unroll
-		for (int draw = 0; draw < 12; draw++) {
-			if (draw % 4 == 0) w = philox_block(seed, item(), block++);
-			const float u = lockstep::to_uniform(draw % 4 == 0 ? w.x : draw % 4 == 1 ? w.y : draw % 4 == 2 ? w.z : w.w);
-			if (draw % 3 == 0) {
-				depth = __fsub_rn(depth, __fmul_rn(cosine, kmath_log(u)));
-				if (depth < 0) return reflected;
-				if (depth > thickness) return transmitted;
-			}
-			if (draw % 3 == 1 && u > albedo) return absorbed;
-			if (draw % 3 == 2) cosine = fmaf(2, u, -1);
-		}
+	auto leaves = [&](uint32_t word) {
+		depth = __fsub_rn(depth, __fmul_rn(cosine, kmath_log(to_uniform(word))));
+		return depth < 0 || depth > thickness;
+	};
+	auto is_absorbed = [&](uint32_t word) { return to_uniform(word) > albedo; };
+	auto turn = [&](uint32_t word) { cosine = fmaf(2, to_uniform(word), -1); };
+	for (uint32_t block = 0;; block += 3) {
+		const uint4 a = philox_block(seed, item(), block);
+		if (leaves(a.x) || is_absorbed(a.y)) break;
+		turn(a.z);
+		if (leaves(a.w)) break;
+		const uint4 b = philox_block(seed, item(), block + 1);
+		if (is_absorbed(b.x)) break;
+		turn(b.y);
+		if (leaves(b.z) || is_absorbed(b.w)) break;
+		const uint4 c = philox_block(seed, item(), block + 2);
+		turn(c.x);
+		if (leaves(c.y) || is_absorbed(c.z)) break;
+		turn(c.w);
 	}
+	return depth < 0 ? reflected : depth > thickness ? transmitted : absorbed;
 }
 
 __global__ void slab_same_bits(Count *counts, uint64_t seed, float thickness, float albedo) {

@@ -86,7 +86,7 @@ func (k *kernel) writeBody() {
 	lo := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"]")
 	hi := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"+8]")
 	k.emit("mov.u32", "%turn", "0")
-	k.emit("mov.u32", "%budget", fmt.Sprint(pollInterval))
+	k.emit("mov.u32", "%budget", fmt.Sprint(firstPoll))
 	k.emit("add.s64", "%item", lo, k.compute(ir.I64, "cvt.u64.u32", k.placeInLaunch()))
 	k.findBases()
 	if k.itemsPerThread > 1 {

@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// pollInterval is the instructions between polls. After a stop, every thread
-	// of a launch that has yet to start does this many: well under a second in all.
-	pollInterval = 1 << 15
+	// pollInterval is the instructions between polls. The first comes sooner, since
+	// after a stop every thread of a launch that has yet to start must get that far.
+	pollInterval, firstPoll = 1 << 15, 1 << 11
 	// The stop flag may be in host memory, so it is read about once in 2^tickBits nanoseconds.
 	tickBits = 22
 )
