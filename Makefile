@@ -2,7 +2,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STRIPPED = -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
 
-.PHONY: build test test-builds lint ptx check-ptx asm check-api check-abi exhaustive fuzz gpu-bundle dist check-install check-walkthrough slurm
+.PHONY: build test test-builds lint kernels ptx check-ptx programs asm check-api check-abi exhaustive exhaustive-kmath fuzz gpu-bundle dist check-install check-walkthrough slurm
 
 build:
 	go build $(STRIPPED) -o build/lockstep ./cmd/lockstep
@@ -11,20 +11,29 @@ test:
 	go test -v ./...
 
 # The other ways in which Go can compile the arithmetic. Any package may have some but the commands themselves.
-LIBRARIES = $(shell go list ./... | grep -v '/cmd/[^/]*$$')
+# The random programs are slow to build, so they are run apart, and only where Go fuses.
+LIBRARIES = $(shell go list ./... | grep -Ev '/cmd/[^/]*$$|/differential$$|/derive$$')
 test-builds:
+	GOAMD64=v3 go test ./internal/compiler/differential -first 300 -programs 50
+	go test ./internal/compiler/differential -first 350 -programs 50 -goarch arm64
 	GOAMD64=v3 go test $(LIBRARIES)
 	CGO_ENABLED=0 go test -tags purego $(LIBRARIES)
 	GOARCH=arm64 go test -timeout 40m -exec qemu-aarch64-static $(LIBRARIES)
-	GOEXPERIMENT=cgocheck2 go test -race -run 'Contract|Goroutines|Driver|Batches|Twin' ./backend/... ./conformance ./qcerenkov
+	GOEXPERIMENT=cgocheck2 go test -race -run 'Contract|Goroutines|Driver|Batches|Twin|AtOnce|Lowest' ./backend/... ./conformance ./qcerenkov
 
 lint:
 	go vet ./...
 	golangci-lint run ./...
 	cd internal/asmgen && go vet . && golangci-lint run .
 
+kernels:
+	go tool lockstep-gen ./...
+
 ptx:
 	go generate ./...
+
+programs:
+	go test -v -timeout 0 ./internal/compiler/differential -programs 20000
 
 check-ptx:
 	scripts/check-ptx.sh
@@ -40,6 +49,9 @@ check-abi:
 
 exhaustive:
 	LOCKSTEP_REQUIRE_GPU=1 LOCKSTEP_EXHAUSTIVE=1 go test -v -timeout 2h -run TestMathOnAllInputs ./conformance
+
+exhaustive-kmath:
+	LOCKSTEP_EXHAUSTIVE=1 go test -v -timeout 0 -run 'AgainstMathBig|Float32Arguments' ./kmath
 
 FUZZTIME ?= 20s
 fuzz:

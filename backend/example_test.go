@@ -10,7 +10,7 @@ import (
 	"github.com/lockstep/lockstep/ranges"
 )
 
-// docs/your-kernel.md shows how to define a kernel.
+// docs/your-kernel.md shows how to write a kernel.
 func Example() {
 	dev, err := lockstep.Open("auto")
 	if err != nil {

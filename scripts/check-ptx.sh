@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Compiles every kernel again and compares the result with the committed PTX, then
-# assembles that for the oldest and the newest card that nvcc 12.4 knows.
+# Compiles every hand-written kernel again and compares the result with the committed PTX,
+# then assembles all PTX for the oldest and the newest card that nvcc 12.4 knows.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 ptxas=$(dirname "$(command -v "${NVCC:-nvcc}")")/ptxas
@@ -11,7 +11,9 @@ go build -o "$scratch/lockstep-ptx" ./cmd/lockstep-ptx
 find . -name '*.ptx' -not -path './build/*' -not -path '*/testdata/*' | sort >"$scratch/files"
 [ -s "$scratch/files" ]
 while read -r ptx; do
-	(cd "$(dirname "$ptx")" && "$scratch/lockstep-ptx" -rebuild "$(basename "$ptx" .ptx).cu")
+	if [ "$(basename "$ptx")" != lockstep_gen.ptx ]; then # a plain test checks those
+		(cd "$(dirname "$ptx")" && "$scratch/lockstep-ptx" -rebuild "$(basename "$ptx" .ptx).cu")
+	fi
 	for card in sm_70 sm_90; do
 		"$ptxas" -arch $card -o "$scratch/kernel.cubin" "$ptx"
 	done

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Follows docs/your-kernel.md to the letter in an empty folder; it needs nvcc. For a
+# Follows docs/cuda-kernel.md to the letter in an empty folder; it needs nvcc. For a
 # GPU node it leaves build/walkthrough/exact.test, and misrounded.test, which must fail there.
 set -euo pipefail
 LOCKSTEP=$(cd "$(dirname "$0")/.." && pwd)
@@ -8,13 +8,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-# A block marked sh is run; one under a line such as "Save as `main.go`:" is saved.
-awk '
-	/^Save as `[^`]+`/ { split($0, quoted, "`"); file = quoted[2] }
-	/^```/ && open { if (file) print "END_OF_FILE"; open = wanted = 0; file = ""; next }
-	/^```/ { open = 1; wanted = file || $0 == "```sh"; if (file) print "cat >" file " <<\047END_OF_FILE\047"; next }
-	open && wanted
-' "$LOCKSTEP/docs/your-kernel.md" >steps.sh
+sed -n '/^```sh$/,/^```$/{/^```/d;p}' "$LOCKSTEP/docs/cuda-kernel.md" >steps.sh
 bash -e steps.sh
 
 cd absorb

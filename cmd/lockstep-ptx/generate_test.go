@@ -24,7 +24,7 @@ func generate(source, nvcc string, check bool) error {
 }
 
 func TestCommittedPTXIsWhatItsSourcesGave(t *testing.T) {
-	files := SourceFiles(t, ".ptx")
+	files := HandWrittenPTX(t)
 	if len(files) < 10 {
 		t.Fatalf("found only %v", files)
 	}

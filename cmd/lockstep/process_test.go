@@ -284,13 +284,13 @@ func TestREADME(t *testing.T) {
 			commands++
 		}
 	}
-	example := regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(readme)[1]
+	example := regexp.MustCompile("(?s)## The library\n\n```go\n(.*?)```").FindStringSubmatch(readme)[1]
 	if commands < 5 || !strings.Contains(strings.ReplaceAll(read(filepath.Join(repo, "example_test.go")), "\n\t", "\n"), example) {
 		t.Errorf("%d commands were run, or the Go example is not that of example_test.go", commands)
 	}
-	for _, file := range []string{"absorb.go", "absorb.cu", "main.go", "absorb_test.go"} {
-		if !strings.Contains(read(filepath.Join(repo, "docs/your-kernel.md")), read(filepath.Join(repo, "examples/absorb", file))) {
-			t.Errorf("docs/your-kernel.md does not show examples/absorb/%s as it is", file)
+	for _, file := range []string{"absorb.go", "absorb.cu"} {
+		if !strings.Contains(read(filepath.Join(repo, "docs/cuda-kernel.md")), read(filepath.Join(repo, "examples/absorb", file))) {
+			t.Errorf("docs/cuda-kernel.md does not show examples/absorb/%s as it is", file)
 		}
 	}
 }

@@ -16,23 +16,54 @@ func TestEveryDeviceGivesTheSameBits(t *testing.T) {
 	})
 }
 
-// With no scattering the answer is Beer's law. The others are from van de Hulst's
-// tables for isotropic scattering at normal incidence, in "Multiple Light Scattering".
-func TestTheSharesAreTheKnownOnes(t *testing.T) {
+// transport solves the transport equation by discrete ordinates, one generation of collisions at a time.
+func transport(thickness, albedo float64) (shares [fates]float64) {
+	const cells, angles = 200, 50
+	width := thickness / cells
+	var collisions [cells]float64
+	for k := range collisions {
+		collisions[k] = math.Exp(-float64(k)*width) * -math.Expm1(-width)
+	}
+	shares[transmitted] = math.Exp(-thickness)
+	for range 40 {
+		var next [cells]float64
+		for angle := range angles {
+			path := width / ((float64(angle) + 0.5) / angles)
+			crosses := math.Exp(-path)
+			escapes := (1 - crosses) / path // of those that start in a cell
+			for _, end := range []fate{reflected, transmitted} {
+				flux := 0.0
+				for k := range cells {
+					if end == reflected {
+						k = cells - 1 - k
+					}
+					born := albedo * collisions[k] / (2 * angles)
+					next[k] += flux*(1-crosses) + born*(1-escapes)
+					flux = flux*crosses + born*escapes
+				}
+				shares[end] += flux
+			}
+		}
+		collisions = next
+	}
+	shares[absorbed] = max(1-shares[reflected]-shares[transmitted], 0)
+	return shares
+}
+
+func TestTheSharesAreThoseOfTheTransportEquation(t *testing.T) {
 	const particles = 1_000_000
 	dev := testdev.Open(t, "auto")
-	for _, known := range []struct {
-		albedo                 float32
-		reflected, transmitted float64
-	}{{0, 0, 1 / math.E}, {0.9, 0.2674, 0.5916}, {1, 0.3413, 0.6587}} {
-		got := testdev.Must(count(t.Context(), dev, particles, slabArgs{Seed: 1, Thickness: 1, Albedo: known.albedo}))
-		for end, want := range map[fate]float64{reflected: known.reflected, transmitted: known.transmitted} {
-			if share := float64(got[end]) / particles; math.Abs(share-want) > 4*math.Sqrt(want*(1-want)/particles) {
-				t.Errorf("albedo %v, fate %d: %v, want %v", known.albedo, end, share, want)
+	for _, albedo := range []float32{0, 0.9, 1} {
+		got := testdev.Must(count(t.Context(), dev, particles, slabArgs{Seed: 1, Thickness: 1, Albedo: albedo}))
+		want := transport(1, float64(albedo))
+		t.Logf("albedo %v: %d; the equation gives %.4f", albedo, got, want)
+		for end, share := range want {
+			if math.Abs(float64(got[end])/particles-share) > 4*math.Sqrt(share*(1-share)/particles) {
+				t.Errorf("albedo %v: fate %d is off", albedo, end)
 			}
 		}
 		if sum := got[reflected] + got[transmitted] + got[absorbed]; sum != particles {
-			t.Errorf("albedo %v: %d particles were counted", known.albedo, sum)
+			t.Errorf("albedo %v: %d particles were counted", albedo, sum)
 		}
 	}
 }

@@ -42,6 +42,9 @@ func Compile(listing load.Listing, observe Observer) ([]File, error) {
 }
 
 func (out *output) compile(program *load.Program, kernel *load.Kernel, observe Observer) (err error) {
+	if kernel.Fault != nil {
+		return kernel.Fault
+	}
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = program.Refuse(kernel.Function.Pos(), "lockstep-gen has a bug, which this kernel shows: %v", cause)

@@ -177,3 +177,8 @@ func WriteModule(t testing.TB, dir, path string, files map[string]string) {
 		Must(0, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
 }
+
+// HandWrittenPTX lists the PTX files that nvcc made.
+func HandWrittenPTX(t testing.TB) []string {
+	return slices.DeleteFunc(SourceFiles(t, ".ptx"), func(file string) bool { return filepath.Base(file) == "lockstep_gen.ptx" })
+}

@@ -41,6 +41,7 @@ type Kernel struct {
 func Translate(program *load.Program, kernel *load.Kernel) (result *Kernel, err error) {
 	t := &translator{
 		program: program,
+		home:    kernel.Function.Pkg.Pkg,
 		f:       &ir.Func{Name: kernel.Name},
 		scope:   &scope{},
 		sites:   map[string]int{},
@@ -80,6 +81,7 @@ func symbol(name string) (spelled string) {
 
 type translator struct {
 	program *load.Program
+	home    *types.Package
 	f       *ir.Func
 	block   *ir.Block // where code goes; nil where no item can come
 	frame   *frame

@@ -137,7 +137,7 @@ func (t *translator) nameOf(function *ssa.Function) string {
 	if receiver := receiverOf(object); receiver != "" {
 		name = receiver + "." + name
 	}
-	if object.Pkg() != t.program.Kernels[0].Function.Pkg.Pkg {
+	if object.Pkg() != t.home {
 		name = object.Pkg().Name() + "." + name
 	}
 	return name

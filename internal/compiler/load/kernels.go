@@ -17,7 +17,9 @@ const marker = "//lockstep:kernel"
 
 // Kernel is a marked function.
 type Kernel struct {
-	Name     string
+	Name string
+	// Fault is why it cannot be compiled. The rest is set only if that is nil.
+	Fault    *Refusal
 	Function *ssa.Function
 	Args     *types.Named
 
@@ -73,7 +75,7 @@ func (p *Program) addKernel(f *file, comment *ast.Comment) error {
 		}
 		k := &Kernel{Name: function.Name.Name, declaration: d}
 		switch {
-		case function.Recv != nil || function.Type.TypeParams != nil || k.Name == "_":
+		case function.Recv != nil || function.Type.TypeParams != nil || k.Name == "_" || k.Name == "init":
 			return p.Refuse(function.Name.Pos(), "a kernel is a plain function, not a method or generic: mark a func(i int, a *Args) that calls %s", k.Name)
 		case p.Declared(k.Variable()).IsValid():
 			return p.Refuse(p.Declared(k.Variable()), "lockstep-gen needs the name %s for the kernel %s: rename one of them", k.Variable(), k.Name)
@@ -104,20 +106,19 @@ func (p *Program) refuseMarkersIn(path string) error {
 	return nil
 }
 
-// checkKernels holds each kernel to the form func(i int, a *A).
-func (p *Program) checkKernels() (err error) {
-	for _, k := range p.Kernels {
-		if k.declaration.fault != nil {
-			err = errors.Join(err, k.declaration.fault)
-			continue
-		}
-		name := k.declaration.node.(*ast.FuncDecl).Name
-		k.Function = p.ssa.FuncValue(p.Info.Defs[name].(*types.Func))
-		if k.Args = argumentsOf(k.Function.Signature); k.Args == nil {
-			err = errors.Join(err, p.Refuse(name.Pos(), "a kernel has the form func %s(i int, a *A), where A is a named struct type, and has no results", k.Name))
-		}
+// checkKernel holds a kernel to the form func(i int, a *A).
+func (p *Program) checkKernel(k *Kernel) *Refusal {
+	name := k.declaration.node.(*ast.FuncDecl).Name
+	if fault := k.declaration.fault; fault != nil && fault.Position.IsValid() {
+		return fault
+	} else if fault != nil {
+		return p.Refuse(name.Pos(), "the kernel %s has no body", k.Name)
 	}
-	return err
+	k.Function = p.ssa.FuncValue(p.Info.Defs[name].(*types.Func))
+	if k.Args = argumentsOf(k.Function.Signature); k.Args == nil {
+		return p.Refuse(name.Pos(), "a kernel has the form func %s(i int, a *A), where A is a named struct type, and has no results", k.Name)
+	}
+	return nil
 }
 
 func argumentsOf(signature *types.Signature) *types.Named {

@@ -84,7 +84,10 @@ func (l Listing) Load() (*Program, error) {
 	if err := p.buildSSA(); err != nil {
 		return nil, err
 	}
-	return p, p.checkKernels()
+	for _, k := range p.Kernels {
+		k.Fault = p.checkKernel(k)
+	}
+	return p, nil
 }
 
 // Refusal is something in the source that cannot be compiled.
