@@ -51,7 +51,7 @@ exhaustive:
 	LOCKSTEP_REQUIRE_GPU=1 LOCKSTEP_EXHAUSTIVE=1 go test -v -timeout 2h -run TestMathOnAllInputs ./conformance
 
 exhaustive-kmath:
-	LOCKSTEP_EXHAUSTIVE=1 go test -v -timeout 0 -run 'AgainstMathBig|Float32Arguments' ./kmath
+	LOCKSTEP_EXHAUSTIVE=1 go test -v -timeout 0 -run 'AgainstMathBig|Float32' ./kmath
 
 FUZZTIME ?= 20s
 fuzz:

@@ -13,9 +13,9 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/backend/cuda"
-	"github.com/lockstep/lockstep/backend/internal/specimens"
 	"github.com/lockstep/lockstep/backend/kernelrt"
 	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/specimens"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/kerneltest"
 )

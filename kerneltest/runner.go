@@ -15,7 +15,7 @@ import (
 )
 
 // OpenRunner opens the PTX runner, a device that needs no GPU. It interprets the
-// PTX of generated kernels, at some 50 million instructions a second, and runs
+// PTX of generated kernels, which is slow, and runs
 // hand-written kernels as their twins. If two items race for an element of a
 // buffer, the run's error matches backend.ErrKernel and names them.
 func OpenRunner() (backend.Device, error) {

@@ -9,8 +9,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/conformance"
 	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/kerneltest"
 	"github.com/lockstep/lockstep/kmath"
 	"github.com/lockstep/lockstep/kmath/internal/exact"
 	"github.com/lockstep/lockstep/kmath/internal/probe"
@@ -106,63 +107,76 @@ func TestErrorAgainstMathBig(t *testing.T) {
 	}
 }
 
-// ulpsFrom32 is ulpsFrom for a truth from package math, whose own error is a small part of a float32's ULP.
-func ulpsFrom32(got float32, want float64) float64 {
-	switch {
-	case math.IsNaN(want) && isTheNaN(got):
-		return 0
-	case math.IsNaN(want) || got != got || math.Signbit(want) != math.Signbit(float64(got)):
-		return math.Inf(1)
+func oneArgumentFunctions(t *testing.T, test func(*testing.T, function)) {
+	for _, f := range functions {
+		if !f.takesTwo() {
+			t.Run(f.name, func(t *testing.T) { test(t, f) })
+		}
 	}
-	size, wanted := min(math.Abs(float64(got)), 0x1p128), min(math.Abs(want), 0x1p128)
-	binade := math.Float64frombits(math.Float64bits(wanted) &^ (1<<52 - 1))
-	return math.Abs(size-wanted) / (min(max(binade, 0x1p-126), 0x1p127) * 0x1p-23)
 }
 
-// With LOCKSTEP_EXHAUSTIVE=1 it takes all 2^32 arguments, and holds a GPU to the same bits if there is one.
-func TestFloat32Arguments(t *testing.T) {
-	stride, chunk := uint64(65521), uint64(1<<16)
+// It takes one argument in 65521, and all 2^32 with LOCKSTEP_EXHAUSTIVE=1.
+func TestFloat32AgainstPackageMath(t *testing.T) {
+	stride := 65521
 	if exhaustive {
-		stride, chunk = 1, 1<<26
+		stride = 1
 	}
-	var gpu backend.Buffer[float32]
-	if parent := t; exhaustive {
-		t.Run("cuda", func(t *testing.T) {
-			Open(t, "cuda")
-			gpu = Buffer(parent, Open(parent, "cuda"), make([]float32, chunk)...)
-		})
-	}
-	results := make([]float32, chunk)
-	for _, f := range functions {
-		if f.takesTwo() {
-			continue
-		}
-		t.Run(f.name, func(t *testing.T) {
-			var w worst
-			for first := uint64(0); first+chunk*stride <= 1<<32 && !t.Failed(); first += chunk * stride {
-				if gpu.Len() > 0 {
-					Must(0, probe.RunOnRange(t.Context(), f.id, uint32(first), gpu))
-					Must(0, gpu.Download(results))
+	oneArgumentFunctions(t, func(t *testing.T, f function) {
+		var w worst
+		inParallel(func(worker, workers int) {
+			largest := 0.0
+			for bits := worker * stride; bits < 1<<32; bits += workers * stride {
+				x := math.Float32frombits(uint32(bits))
+				if ulps := probe.ULPs(probe.Call(f.id, x, 0), f.std(float64(x), 0)); ulps > largest {
+					largest = ulps
+					w.note(ulps, float64(x), 0)
 				}
-				inParallel(func(worker, workers int) {
-					largest := 0.0
-					for i := chunk * uint64(worker) / uint64(workers); i < chunk*uint64(worker+1)/uint64(workers); i++ {
-						x := math.Float32frombits(uint32(first + i*stride))
-						got := probe.Call(f.id, x, 0)
-						if gpu.Len() > 0 && bitsOf(results[i]) != bitsOf(got) {
-							t.Errorf("at %x the GPU gives %x, and Go %x", x, results[i], got)
-							return
-						}
-						if ulps := ulpsFrom32(got, f.std(float64(x), 0)); ulps > largest {
-							largest = ulps
-							w.note(ulps, float64(x), 0)
-						}
-					}
-				})
 			}
-			w.report(t, f.bound)
 		})
+		w.report(t, f.bound)
+	})
+}
+
+// A GPU does in a second what takes a core a quarter of an hour. The truth is then the float64 function.
+func TestAllFloat32ArgumentsOnAGPU(t *testing.T) {
+	const chunk = 1 << 26
+	gpu := Open(t, "cuda")
+	sweep := probe.Sweep{Narrow: Buffer(t, gpu, make([]float32, chunk)...), Wide: Buffer(t, gpu, make([]float64, chunk)...)}
+	oneArgumentFunctions(t, func(t *testing.T, f function) {
+		sweep.Errors = Buffer(t, gpu, make([]uint64, probe.MaxError+1)...)
+		for first := 0; first < 1<<32; first += chunk {
+			sweep.First = uint32(first)
+			Must(0, sweep.Run(t.Context(), f.id))
+		}
+		largest := 0.5
+		for size, results := range Values(sweep.Errors) {
+			if results > 0 {
+				largest = float64(size) * probe.ErrorUnit
+			}
+		}
+		if t.Logf("at most %.3f ULP", largest); largest >= f.bound {
+			t.Fail()
+		}
+	})
+}
+
+func TestTheSweepCountsErrorsAsGoDoes(t *testing.T) {
+	const n, first = 5000, 0x3F230000
+	want := make([]uint64, probe.MaxError+1)
+	for i := range uint32(n) {
+		x := math.Float32frombits(first + i)
+		if ulps := probe.ULPs(kmath.Log(x), kmath.Log(float64(x))); ulps > 0.5 {
+			want[int(math.Ceil(ulps/probe.ErrorUnit))]++
+		}
 	}
+	kerneltest.CheckCases(t, conformance.Case{Kernel: "judge", Run: func(c *conformance.Trial) error {
+		sweep := probe.Sweep{First: first, Narrow: conformance.Output[float32](c, "narrow", n), Wide: conformance.Output[float64](c, "wide", n), Errors: conformance.InOut(c, "errors", make([]uint64, len(want)))}
+		err := sweep.Run(c.Context, probe.Log)
+		if !slices.Equal(Values(sweep.Errors), want) || slices.Max(want) == 0 {
+			t.Errorf("%s counts otherwise", c.Device.Info().Name)
+		}
+		return err
+	}})
 }
 
 func signedSpecials() (values []float64) {
@@ -172,17 +186,25 @@ func signedSpecials() (values []float64) {
 	return values
 }
 
+// fitsSpecial holds got to the sign of want, and to all of it where package math's answer is exact.
+func fitsSpecial[T float32 | float64](f function, x, y, got, want T) bool {
+	switch {
+	case want != want && (f.id == probe.Abs || f.id == probe.Copysign):
+		return got != got
+	case want != want:
+		return isTheNaN(got)
+	case f.bound == 0 || want == 0 || math.IsInf(float64(want), 0) || !isOrdinary(f, float64(x), float64(y)):
+		return bitsOf(got) == bitsOf(want)
+	}
+	return got == got && math.Signbit(float64(got)) == math.Signbit(float64(want))
+}
+
 func specialCases[T float32 | float64](t *testing.T, f function) {
 	for _, x := range signedSpecials() {
 		for _, y := range signedSpecials() {
 			x, y := T(x), T(y)
 			got, want := probe.Call(f.id, x, y), T(f.std(float64(x), float64(y)))
-			isSpecial := want == 0 || math.IsInf(float64(want), 0) || !isOrdinary(f, float64(x), float64(y))
-			switch keepsNaN := f.id == probe.Abs || f.id == probe.Copysign; {
-			case want != want && !isTheNaN(got) && !(keepsNaN && got != got),
-				want == want && (isSpecial || f.bound == 0) && math.Abs(float64(got-want)) > math.Abs(float64(want))*0x1p-50,
-				want == want && (got != got || math.Signbit(float64(got)) != math.Signbit(float64(want))),
-				(math.IsInf(float64(want), 0) || f.bound == 0 && want == want) && got != want:
+			if !fitsSpecial(f, x, y, got, want) {
 				t.Errorf("%s(%v, %v) of %T is %v (%#x), want %v", f.name, x, y, x, got, bitsOf(got), want)
 			}
 		}

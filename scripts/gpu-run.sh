@@ -7,7 +7,7 @@
 #   bench_cpu   the same on all cores, and on one core of each vector path
 #   sanitize    compute-sanitizer's memcheck and racecheck over every kernel, and over those that fail
 #   exhaustive  package cumath against CUDA on all 2^32 inputs
-#   kmath       package kmath on all 2^32 inputs, and a million of float64
+#   kmath       package kmath on all 2^32 inputs and a million of float64, in 15 minutes of 16 cores
 #   soak        three minutes of new seeds
 # Logs go to $RESULTS, by default ./results.
 set -uo pipefail
@@ -64,7 +64,7 @@ step_sanitize() {
 
 step_exhaustive() { LOCKSTEP_EXHAUSTIVE=1 "$here/tests/conformance.test" -test.v -test.run TestMathOnAllInputs; }
 
-step_kmath() { LOCKSTEP_EXHAUSTIVE=1 "$here/tests/kmath.test" -test.v -test.timeout 0 -test.run 'AgainstMathBig|Float32Arguments'; }
+step_kmath() { LOCKSTEP_EXHAUSTIVE=1 "$here/tests/kmath.test" -test.v -test.timeout 0 -test.run 'AgainstMathBig|Float32'; }
 
 step_soak() { "$here/lockstep" conform --device cuda --seed 1000 --for 3m; }
 

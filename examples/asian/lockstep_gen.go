@@ -40,62 +40,62 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Payoffs
 	_, _ = m0, m1
-	var v166, v180, v213, v247, v259, v293, v471, v505, v517, v551, v561, v576, v578, v582, v586, v770 bool
-	var v804, v814, v822, v856 bool
+	var v166, v179, v212, v246, v258, v292, v470, v504, v516, v550, v560, v575, v577, v581, v585, v769 bool
+	var v803, v813, v822, v856 bool
 	var v10, v12, v13, v15, v19, v20, v21, v22, v23, v24, v29, v31, v32, v33, v35, v36 uint32
 	var v37, v38, v39, v44, v46, v47, v48, v49, v51, v52, v53, v54, v55, v60, v62, v63 uint32
 	var v64, v65, v67, v68, v69, v70, v71, v76, v78, v79, v80, v81, v83, v84, v85, v86 uint32
 	var v87, v92, v94, v95, v96, v97, v99, v100, v101, v102, v103, v108, v110, v111, v112, v113 uint32
 	var v115, v116, v117, v118, v119, v124, v126, v127, v128, v129, v131, v132, v133, v134, v135, v140 uint32
 	var v142, v143, v144, v145, v147, v148, v149, v150, v151, v156, v158, v159, v160, v161, v163, v164 uint32
-	var v165, v168, v169, v170, v171, v183, v184, v185, v186, v197, v224, v225, v270, v271, v303, v305 uint32
-	var v308, v309, v311, v312, v313, v319, v320, v321, v322, v324, v325, v326, v331, v333, v334, v335 uint32
-	var v336, v338, v339, v340, v345, v347, v348, v349, v350, v352, v353, v354, v359, v361, v362, v363 uint32
-	var v364, v366, v367, v368, v373, v375, v376, v377, v378, v380, v381, v382, v387, v389, v390, v391 uint32
-	var v392, v394, v395, v396, v401, v403, v404, v405, v406, v408, v409, v410, v415, v417, v418, v419 uint32
-	var v420, v422, v423, v424, v429, v431, v432, v433, v434, v436, v437, v438, v441, v442, v443, v444 uint32
-	var v455, v482, v483, v528, v529, v562, v563, v564, v565, v571, v573, v577, v579, v580, v581, v583 uint32
-	var v584, v585, v588, v590, v593, v594, v596, v597, v598, v604, v605, v606, v607, v609, v610, v611 uint32
-	var v616, v618, v619, v620, v621, v623, v624, v625, v630, v632, v633, v634, v635, v637, v638, v639 uint32
-	var v644, v646, v647, v648, v649, v651, v652, v653, v658, v660, v661, v662, v663, v665, v666, v667 uint32
-	var v672, v674, v675, v676, v677, v679, v680, v681, v686, v688, v689, v690, v691, v693, v694, v695 uint32
-	var v700, v702, v703, v704, v705, v707, v708, v709, v714, v716, v717, v718, v719, v721, v722, v723 uint32
-	var v724, v725, v726, v727, v731, v732, v733, v734, v745, v758, v759, v760, v761, v763, v765, v781 uint32
-	var v782, v833, v834 uint32
+	var v165, v168, v169, v170, v171, v182, v183, v184, v185, v196, v223, v224, v269, v270, v302, v304 uint32
+	var v307, v308, v310, v311, v312, v318, v319, v320, v321, v323, v324, v325, v330, v332, v333, v334 uint32
+	var v335, v337, v338, v339, v344, v346, v347, v348, v349, v351, v352, v353, v358, v360, v361, v362 uint32
+	var v363, v365, v366, v367, v372, v374, v375, v376, v377, v379, v380, v381, v386, v388, v389, v390 uint32
+	var v391, v393, v394, v395, v400, v402, v403, v404, v405, v407, v408, v409, v414, v416, v417, v418 uint32
+	var v419, v421, v422, v423, v428, v430, v431, v432, v433, v435, v436, v437, v440, v441, v442, v443 uint32
+	var v454, v481, v482, v527, v528, v562, v563, v564, v565, v571, v573, v576, v578, v579, v580, v582 uint32
+	var v583, v584, v587, v589, v592, v593, v595, v596, v597, v603, v604, v605, v606, v608, v609, v610 uint32
+	var v615, v617, v618, v619, v620, v622, v623, v624, v629, v631, v632, v633, v634, v636, v637, v638 uint32
+	var v643, v645, v646, v647, v648, v650, v651, v652, v657, v659, v660, v661, v662, v664, v665, v666 uint32
+	var v671, v673, v674, v675, v676, v678, v679, v680, v685, v687, v688, v689, v690, v692, v693, v694 uint32
+	var v699, v701, v702, v703, v704, v706, v707, v708, v713, v715, v716, v717, v718, v720, v721, v722 uint32
+	var v723, v724, v725, v726, v730, v731, v732, v733, v744, v757, v758, v759, v760, v762, v764, v780 uint32
+	var v781, v833, v834 uint32
 	var v0, v1, v2, v4, v7, v9, v11, v14, v16, v17, v18, v25, v26, v27, v28, v30 uint64
 	var v34, v40, v41, v42, v43, v45, v50, v56, v57, v58, v59, v61, v66, v72, v73, v74 uint64
 	var v75, v77, v82, v88, v89, v90, v91, v93, v98, v104, v105, v106, v107, v109, v114, v120 uint64
 	var v121, v122, v123, v125, v130, v136, v137, v138, v139, v141, v146, v152, v153, v154, v155, v157 uint64
-	var v162, v167, v177, v179, v236, v237, v282, v283, v302, v304, v306, v307, v310, v314, v315, v316 uint64
-	var v317, v318, v323, v327, v328, v329, v330, v332, v337, v341, v342, v343, v344, v346, v351, v355 uint64
-	var v356, v357, v358, v360, v365, v369, v370, v371, v372, v374, v379, v383, v384, v385, v386, v388 uint64
-	var v393, v397, v398, v399, v400, v402, v407, v411, v412, v413, v414, v416, v421, v425, v426, v427 uint64
-	var v428, v430, v435, v494, v495, v540, v541, v560, v570, v574, v587, v589, v591, v592, v595, v599 uint64
-	var v600, v601, v602, v603, v608, v612, v613, v614, v615, v617, v622, v626, v627, v628, v629, v631 uint64
-	var v636, v640, v641, v642, v643, v645, v650, v654, v655, v656, v657, v659, v664, v668, v669, v670 uint64
-	var v671, v673, v678, v682, v683, v684, v685, v687, v692, v696, v697, v698, v699, v701, v706, v710 uint64
-	var v711, v712, v713, v715, v720, v728, v766, v793, v794, v813, v845, v846, v869, v870 uint64
-	var v3, v5, v6, v8, v172, v174, v175, v176, v181, v182, v187, v188, v189, v190, v191, v192 float32
-	var v193, v194, v195, v196, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209 float32
-	var v210, v211, v212, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v226, v227, v248 float32
-	var v249, v250, v251, v254, v255, v256, v257, v258, v260, v261, v262, v263, v264, v265, v266, v267 float32
-	var v268, v269, v272, v273, v294, v295, v296, v297, v300, v301, v439, v440, v445, v446, v447, v448 float32
-	var v449, v450, v451, v452, v453, v454, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465 float32
-	var v466, v467, v468, v469, v470, v472, v473, v474, v475, v476, v477, v478, v479, v480, v481, v484 float32
-	var v485, v506, v507, v508, v509, v512, v513, v514, v515, v516, v518, v519, v520, v521, v522, v523 float32
-	var v524, v525, v526, v527, v530, v531, v552, v553, v554, v555, v558, v559, v566, v568, v569, v572 float32
-	var v729, v730, v735, v736, v737, v738, v739, v740, v741, v742, v743, v744, v746, v747, v748, v749 float32
-	var v750, v751, v752, v753, v754, v755, v756, v757, v762, v764, v767, v768, v769, v771, v772, v773 float32
-	var v774, v775, v776, v777, v778, v779, v780, v783, v784, v805, v806, v807, v808, v811, v812, v816 float32
+	var v162, v167, v177, v178, v235, v236, v281, v282, v301, v303, v305, v306, v309, v313, v314, v315 uint64
+	var v316, v317, v322, v326, v327, v328, v329, v331, v336, v340, v341, v342, v343, v345, v350, v354 uint64
+	var v355, v356, v357, v359, v364, v368, v369, v370, v371, v373, v378, v382, v383, v384, v385, v387 uint64
+	var v392, v396, v397, v398, v399, v401, v406, v410, v411, v412, v413, v415, v420, v424, v425, v426 uint64
+	var v427, v429, v434, v493, v494, v539, v540, v559, v570, v574, v586, v588, v590, v591, v594, v598 uint64
+	var v599, v600, v601, v602, v607, v611, v612, v613, v614, v616, v621, v625, v626, v627, v628, v630 uint64
+	var v635, v639, v640, v641, v642, v644, v649, v653, v654, v655, v656, v658, v663, v667, v668, v669 uint64
+	var v670, v672, v677, v681, v682, v683, v684, v686, v691, v695, v696, v697, v698, v700, v705, v709 uint64
+	var v710, v711, v712, v714, v719, v727, v765, v792, v793, v812, v845, v846, v869, v870 uint64
+	var v3, v5, v6, v8, v172, v174, v175, v176, v180, v181, v186, v187, v188, v189, v190, v191 float32
+	var v192, v193, v194, v195, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208 float32
+	var v209, v210, v211, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v225, v226, v247 float32
+	var v248, v249, v250, v253, v254, v255, v256, v257, v259, v260, v261, v262, v263, v264, v265, v266 float32
+	var v267, v268, v271, v272, v293, v294, v295, v296, v299, v300, v438, v439, v444, v445, v446, v447 float32
+	var v448, v449, v450, v451, v452, v453, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464 float32
+	var v465, v466, v467, v468, v469, v471, v472, v473, v474, v475, v476, v477, v478, v479, v480, v483 float32
+	var v484, v505, v506, v507, v508, v511, v512, v513, v514, v515, v517, v518, v519, v520, v521, v522 float32
+	var v523, v524, v525, v526, v529, v530, v551, v552, v553, v554, v557, v558, v566, v568, v569, v572 float32
+	var v728, v729, v734, v735, v736, v737, v738, v739, v740, v741, v742, v743, v745, v746, v747, v748 float32
+	var v749, v750, v751, v752, v753, v754, v755, v756, v761, v763, v766, v767, v768, v770, v771, v772 float32
+	var v773, v774, v775, v776, v777, v778, v779, v782, v783, v804, v805, v806, v807, v810, v811, v816 float32
 	var v818, v819, v820, v821, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v835, v836 float32
 	var v857, v858, v859, v860, v866, v867 float32
-	var v173, v228, v229, v230, v231, v232, v233, v234, v235, v238, v239, v240, v241, v242, v243, v244 float64
-	var v245, v246, v252, v253, v274, v275, v276, v277, v278, v279, v280, v281, v284, v285, v286, v287 float64
-	var v288, v289, v290, v291, v292, v298, v299, v486, v487, v488, v489, v490, v491, v492, v493, v496 float64
-	var v497, v498, v499, v500, v501, v502, v503, v504, v510, v511, v532, v533, v534, v535, v536, v537 float64
-	var v538, v539, v542, v543, v544, v545, v546, v547, v548, v549, v550, v556, v557, v567, v785, v786 float64
-	var v787, v788, v789, v790, v791, v792, v795, v796, v797, v798, v799, v800, v801, v802, v803, v809 float64
-	var v810, v815, v817, v837, v838, v839, v840, v841, v842, v843, v844, v847, v848, v849, v850, v851 float64
+	var v173, v227, v228, v229, v230, v231, v232, v233, v234, v237, v238, v239, v240, v241, v242, v243 float64
+	var v244, v245, v251, v252, v273, v274, v275, v276, v277, v278, v279, v280, v283, v284, v285, v286 float64
+	var v287, v288, v289, v290, v291, v297, v298, v485, v486, v487, v488, v489, v490, v491, v492, v495 float64
+	var v496, v497, v498, v499, v500, v501, v502, v503, v509, v510, v531, v532, v533, v534, v535, v536 float64
+	var v537, v538, v541, v542, v543, v544, v545, v546, v547, v548, v549, v555, v556, v567, v784, v785 float64
+	var v786, v787, v788, v789, v790, v791, v794, v795, v796, v797, v798, v799, v800, v801, v802, v808 float64
+	var v809, v815, v817, v837, v838, v839, v840, v841, v842, v843, v844, v847, v848, v849, v850, v851 float64
 	var v852, v853, v854, v855, v861, v862, v863, v864, v865, v868, v871, v873 float64
 	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
@@ -277,722 +277,722 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 		}
 		v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177 = uint64(0x0), v159, v164, v160, v165, v3, lockstepMath.Float64frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), uint64(0x0)
 	b2:
+		v178 = v4 + uint64(0xfffffffffffffffd)
+		v179 = int64(v167) < int64(v178)
+		if !v179 {
+			goto b18
+		}
+		v180 = float32(v168)
+		v181 = lockstepRT.FMA32(v180, float32(0x1p-32), float32(0x1p-33))
+		v182 = lockstepMath.Float32bits(v181)
+		v183 = v182 + uint32(0xc0d55555)
+		v184 = v183 & uint32(0xff800000)
+		v185 = v182 - v184
+		v186 = lockstepMath.Float32frombits(v185)
+		v187 = v186 - float32(0x1p+00)
+		v188 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v187, float32(0x1.2073ecp-03))
+		v189 = lockstepRT.FMA32(v188, v187, float32(-0x1.f19b98p-04))
+		v190 = lockstepRT.FMA32(v189, v187, float32(0x1.1e52aap-03))
+		v191 = lockstepRT.FMA32(v190, v187, float32(-0x1.55b172p-03))
+		v192 = lockstepRT.FMA32(v191, v187, float32(0x1.99da16p-03))
+		v193 = lockstepRT.FMA32(v192, v187, float32(-0x1.fffe44p-03))
+		v194 = lockstepRT.FMA32(v193, v187, float32(0x1.5554fp-02))
+		v195 = lockstepRT.FMA32(v194, v187, float32(-0x1p-01))
+		v196 = uint32(int32(v184) >> uint32(0x17))
+		v197 = float32(int32(v196))
+		v198 = float32(v187 * v195)
+		v199 = lockstepRT.FMA32(v198, v187, v187)
+		v200 = lockstepRT.FMA32(v197, float32(0x1.62e43p-01), v199)
+		v201 = float32(v200 * float32(-0x1p+01))
+		v202 = float32(lockstepMath.Sqrt(float64(v201)))
+		v203 = float32(v170)
+		v204 = lockstepRT.FMA32(v203, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v205 = lockstepRT.FastSin(v204)
+		v206 = float32(v202 * v205)
+		v207 = lockstepRT.FastCos(v204)
+		v208 = float32(v202 * v207)
+		v209 = float32(v6 * v206)
+		v210 = v5 + v209
+		v211 = float32(lockstepMath.Abs(float64(v210)))
+		v212 = v211 < float32(0x1.5cp+06)
+		if !v212 {
+			goto b5
+		}
+		v213 = lockstepRT.FMA32(v210, float32(0x1.715476p+00), float32(0x1.8000fep+23))
+		v214 = v213 - float32(0x1.8000fep+23)
+		v215 = lockstepRT.FMA32(v214, float32(-0x1.62e43p-01), v210)
+		v216 = lockstepRT.FMA32(v214, float32(0x1.05c61p-29), v215)
+		v217 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v216, float32(0x1.123988p-07))
+		v218 = lockstepRT.FMA32(v217, v216, float32(0x1.5558aap-05))
+		v219 = lockstepRT.FMA32(v218, v216, float32(0x1.555492p-03))
+		v220 = lockstepRT.FMA32(v219, v216, float32(0x1.fffffcp-02))
+		v221 = lockstepRT.FMA32(v220, v216, float32(0x1p+00))
+		v222 = lockstepRT.FMA32(v221, v216, float32(0x1p+00))
+		v223 = lockstepMath.Float32bits(v213)
+		v224 = v223 << uint32(0x17)
+		v225 = lockstepMath.Float32frombits(v224)
+		v226 = float32(v222 * v225)
+		v249 = v226
+		goto b6
+	b5:
+		v227 = float64(v210)
+		v228 = float64(v227 * float64(0x1.71547652b82fep+00))
+		v229 = lockstepRT.Max(v228, float64(-0x1.9p+07))
+		v230 = lockstepRT.Min(v229, float64(0x1.9p+07))
+		v231 = v230 + float64(0x1.80000000003ffp+52)
+		v232 = v231 - float64(0x1.80000000003ffp+52)
+		v233 = v230 - v232
+		if v234 = v231; lockstepMath.IsNaN(float64(v234)) {
+			v234 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v235 = lockstepMath.Float64bits(v234)
+		v236 = v235 << uint32(0x34)
+		v237 = lockstepMath.Float64frombits(v236)
+		v238 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v233, float64(0x1.443f61eef2c03p-13))
+		v239 = lockstepMath.FMA(v238, v233, float64(0x1.5d88bdc642353p-10))
+		v240 = lockstepMath.FMA(v239, v233, float64(0x1.3b2a1c367ca5ep-07))
+		v241 = lockstepMath.FMA(v240, v233, float64(0x1.c6b08cb158788p-05))
+		v242 = lockstepMath.FMA(v241, v233, float64(0x1.ebfbe0452ff74p-03))
+		v243 = lockstepMath.FMA(v242, v233, float64(0x1.62e42fefd32f9p-01))
+		v244 = float64(v243 * v233)
+		v245 = lockstepMath.FMA(v237, v244, v237)
+		v246 = v245 == v245
+		v247 = float32(v245)
+		if v248 = lockstepMath.Float32frombits(0x7fffffff); v246 {
+			v248 = v247
+		}
+		v249 = v248
+	b6:
+		v250 = float32(v172 * v249)
+		v251 = float64(v250)
+		v252 = v173 + v251
+		v253 = v174 + v210
+		v254 = v175 + v253
+		v255 = float32(v6 * v208)
+		v256 = v5 + v255
+		v257 = float32(lockstepMath.Abs(float64(v256)))
+		v258 = v257 < float32(0x1.5cp+06)
+		if !v258 {
+			goto b8
+		}
+		v259 = lockstepRT.FMA32(v256, float32(0x1.715476p+00), float32(0x1.8000fep+23))
+		v260 = v259 - float32(0x1.8000fep+23)
+		v261 = lockstepRT.FMA32(v260, float32(-0x1.62e43p-01), v256)
+		v262 = lockstepRT.FMA32(v260, float32(0x1.05c61p-29), v261)
+		v263 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v262, float32(0x1.123988p-07))
+		v264 = lockstepRT.FMA32(v263, v262, float32(0x1.5558aap-05))
+		v265 = lockstepRT.FMA32(v264, v262, float32(0x1.555492p-03))
+		v266 = lockstepRT.FMA32(v265, v262, float32(0x1.fffffcp-02))
+		v267 = lockstepRT.FMA32(v266, v262, float32(0x1p+00))
+		v268 = lockstepRT.FMA32(v267, v262, float32(0x1p+00))
+		v269 = lockstepMath.Float32bits(v259)
+		v270 = v269 << uint32(0x17)
+		v271 = lockstepMath.Float32frombits(v270)
+		v272 = float32(v268 * v271)
+		v295 = v272
+		goto b9
+	b8:
+		v273 = float64(v256)
+		v274 = float64(v273 * float64(0x1.71547652b82fep+00))
+		v275 = lockstepRT.Max(v274, float64(-0x1.9p+07))
+		v276 = lockstepRT.Min(v275, float64(0x1.9p+07))
+		v277 = v276 + float64(0x1.80000000003ffp+52)
+		v278 = v277 - float64(0x1.80000000003ffp+52)
+		v279 = v276 - v278
+		if v280 = v277; lockstepMath.IsNaN(float64(v280)) {
+			v280 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v281 = lockstepMath.Float64bits(v280)
+		v282 = v281 << uint32(0x34)
+		v283 = lockstepMath.Float64frombits(v282)
+		v284 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v279, float64(0x1.443f61eef2c03p-13))
+		v285 = lockstepMath.FMA(v284, v279, float64(0x1.5d88bdc642353p-10))
+		v286 = lockstepMath.FMA(v285, v279, float64(0x1.3b2a1c367ca5ep-07))
+		v287 = lockstepMath.FMA(v286, v279, float64(0x1.c6b08cb158788p-05))
+		v288 = lockstepMath.FMA(v287, v279, float64(0x1.ebfbe0452ff74p-03))
+		v289 = lockstepMath.FMA(v288, v279, float64(0x1.62e42fefd32f9p-01))
+		v290 = float64(v289 * v279)
+		v291 = lockstepMath.FMA(v283, v290, v283)
+		v292 = v291 == v291
+		v293 = float32(v291)
+		if v294 = lockstepMath.Float32frombits(0x7fffffff); v292 {
+			v294 = v293
+		}
+		v295 = v294
+	b9:
+		v296 = float32(v250 * v295)
+		v297 = float64(v296)
+		v298 = v252 + v297
+		v299 = v253 + v256
+		v300 = v254 + v299
+		v301 = v177 + uint64(0x1)
+		v302 = uint32(v301)
+		v303 = v301 >> uint32(0x20)
+		v304 = uint32(v303)
+		v305 = uint64(v302)
+		v306 = v305 * uint64(0xd2511f53)
+		v307 = v304 ^ v13
+		v308 = v307 ^ v19
+		v309 = v306 >> uint32(0x20)
+		v310 = uint32(v309)
+		v311 = v22 ^ v310
+		v312 = uint32(v306)
+		v313 = uint64(v308)
+		v314 = v313 * uint64(0xd2511f53)
+		v315 = uint64(v311)
+		v316 = v315 * uint64(0xcd9e8d57)
+		v317 = v316 >> uint32(0x20)
+		v318 = uint32(v317)
+		v319 = v29 ^ v318
+		v320 = uint32(v316)
+		v321 = v312 ^ v24
+		v322 = v314 >> uint32(0x20)
+		v323 = uint32(v322)
+		v324 = v321 ^ v323
+		v325 = uint32(v314)
+		v326 = uint64(v319)
+		v327 = v326 * uint64(0xd2511f53)
+		v328 = uint64(v324)
+		v329 = v328 * uint64(0xcd9e8d57)
+		v330 = v320 ^ v38
+		v331 = v329 >> uint32(0x20)
+		v332 = uint32(v331)
+		v333 = v330 ^ v332
+		v334 = uint32(v329)
+		v335 = v325 ^ v39
+		v336 = v327 >> uint32(0x20)
+		v337 = uint32(v336)
+		v338 = v335 ^ v337
+		v339 = uint32(v327)
+		v340 = uint64(v333)
+		v341 = v340 * uint64(0xd2511f53)
+		v342 = uint64(v338)
+		v343 = v342 * uint64(0xcd9e8d57)
+		v344 = v334 ^ v54
+		v345 = v343 >> uint32(0x20)
+		v346 = uint32(v345)
+		v347 = v344 ^ v346
+		v348 = uint32(v343)
+		v349 = v339 ^ v55
+		v350 = v341 >> uint32(0x20)
+		v351 = uint32(v350)
+		v352 = v349 ^ v351
+		v353 = uint32(v341)
+		v354 = uint64(v347)
+		v355 = v354 * uint64(0xd2511f53)
+		v356 = uint64(v352)
+		v357 = v356 * uint64(0xcd9e8d57)
+		v358 = v348 ^ v70
+		v359 = v357 >> uint32(0x20)
+		v360 = uint32(v359)
+		v361 = v358 ^ v360
+		v362 = uint32(v357)
+		v363 = v353 ^ v71
+		v364 = v355 >> uint32(0x20)
+		v365 = uint32(v364)
+		v366 = v363 ^ v365
+		v367 = uint32(v355)
+		v368 = uint64(v361)
+		v369 = v368 * uint64(0xd2511f53)
+		v370 = uint64(v366)
+		v371 = v370 * uint64(0xcd9e8d57)
+		v372 = v362 ^ v86
+		v373 = v371 >> uint32(0x20)
+		v374 = uint32(v373)
+		v375 = v372 ^ v374
+		v376 = uint32(v371)
+		v377 = v367 ^ v87
+		v378 = v369 >> uint32(0x20)
+		v379 = uint32(v378)
+		v380 = v377 ^ v379
+		v381 = uint32(v369)
+		v382 = uint64(v375)
+		v383 = v382 * uint64(0xd2511f53)
+		v384 = uint64(v380)
+		v385 = v384 * uint64(0xcd9e8d57)
+		v386 = v376 ^ v102
+		v387 = v385 >> uint32(0x20)
+		v388 = uint32(v387)
+		v389 = v386 ^ v388
+		v390 = uint32(v385)
+		v391 = v381 ^ v103
+		v392 = v383 >> uint32(0x20)
+		v393 = uint32(v392)
+		v394 = v391 ^ v393
+		v395 = uint32(v383)
+		v396 = uint64(v389)
+		v397 = v396 * uint64(0xd2511f53)
+		v398 = uint64(v394)
+		v399 = v398 * uint64(0xcd9e8d57)
+		v400 = v390 ^ v118
+		v401 = v399 >> uint32(0x20)
+		v402 = uint32(v401)
+		v403 = v400 ^ v402
+		v404 = uint32(v399)
+		v405 = v395 ^ v119
+		v406 = v397 >> uint32(0x20)
+		v407 = uint32(v406)
+		v408 = v405 ^ v407
+		v409 = uint32(v397)
+		v410 = uint64(v403)
+		v411 = v410 * uint64(0xd2511f53)
+		v412 = uint64(v408)
+		v413 = v412 * uint64(0xcd9e8d57)
+		v414 = v404 ^ v134
+		v415 = v413 >> uint32(0x20)
+		v416 = uint32(v415)
+		v417 = v414 ^ v416
+		v418 = uint32(v413)
+		v419 = v409 ^ v135
+		v420 = v411 >> uint32(0x20)
+		v421 = uint32(v420)
+		v422 = v419 ^ v421
+		v423 = uint32(v411)
+		v424 = uint64(v417)
+		v425 = v424 * uint64(0xd2511f53)
+		v426 = uint64(v422)
+		v427 = v426 * uint64(0xcd9e8d57)
+		v428 = v418 ^ v150
+		v429 = v427 >> uint32(0x20)
+		v430 = uint32(v429)
+		v431 = v428 ^ v430
+		v432 = uint32(v427)
+		v433 = v423 ^ v151
+		v434 = v425 >> uint32(0x20)
+		v435 = uint32(v434)
+		v436 = v433 ^ v435
+		v437 = uint32(v425)
+		v438 = float32(v169)
+		v439 = lockstepRT.FMA32(v438, float32(0x1p-32), float32(0x1p-33))
+		v440 = lockstepMath.Float32bits(v439)
+		v441 = v440 + uint32(0xc0d55555)
+		v442 = v441 & uint32(0xff800000)
+		v443 = v440 - v442
+		v444 = lockstepMath.Float32frombits(v443)
+		v445 = v444 - float32(0x1p+00)
+		v446 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v445, float32(0x1.2073ecp-03))
+		v447 = lockstepRT.FMA32(v446, v445, float32(-0x1.f19b98p-04))
+		v448 = lockstepRT.FMA32(v447, v445, float32(0x1.1e52aap-03))
+		v449 = lockstepRT.FMA32(v448, v445, float32(-0x1.55b172p-03))
+		v450 = lockstepRT.FMA32(v449, v445, float32(0x1.99da16p-03))
+		v451 = lockstepRT.FMA32(v450, v445, float32(-0x1.fffe44p-03))
+		v452 = lockstepRT.FMA32(v451, v445, float32(0x1.5554fp-02))
+		v453 = lockstepRT.FMA32(v452, v445, float32(-0x1p-01))
+		v454 = uint32(int32(v442) >> uint32(0x17))
+		v455 = float32(int32(v454))
+		v456 = float32(v445 * v453)
+		v457 = lockstepRT.FMA32(v456, v445, v445)
+		v458 = lockstepRT.FMA32(v455, float32(0x1.62e43p-01), v457)
+		v459 = float32(v458 * float32(-0x1p+01))
+		v460 = float32(lockstepMath.Sqrt(float64(v459)))
+		v461 = float32(v171)
+		v462 = lockstepRT.FMA32(v461, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v463 = lockstepRT.FastSin(v462)
+		v464 = float32(v460 * v463)
+		v465 = lockstepRT.FastCos(v462)
+		v466 = float32(v460 * v465)
+		v467 = float32(v6 * v464)
+		v468 = v5 + v467
+		v469 = float32(lockstepMath.Abs(float64(v468)))
+		v470 = v469 < float32(0x1.5cp+06)
+		if !v470 {
+			goto b11
+		}
+		v471 = lockstepRT.FMA32(v468, float32(0x1.715476p+00), float32(0x1.8000fep+23))
+		v472 = v471 - float32(0x1.8000fep+23)
+		v473 = lockstepRT.FMA32(v472, float32(-0x1.62e43p-01), v468)
+		v474 = lockstepRT.FMA32(v472, float32(0x1.05c61p-29), v473)
+		v475 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v474, float32(0x1.123988p-07))
+		v476 = lockstepRT.FMA32(v475, v474, float32(0x1.5558aap-05))
+		v477 = lockstepRT.FMA32(v476, v474, float32(0x1.555492p-03))
+		v478 = lockstepRT.FMA32(v477, v474, float32(0x1.fffffcp-02))
+		v479 = lockstepRT.FMA32(v478, v474, float32(0x1p+00))
+		v480 = lockstepRT.FMA32(v479, v474, float32(0x1p+00))
+		v481 = lockstepMath.Float32bits(v471)
+		v482 = v481 << uint32(0x17)
+		v483 = lockstepMath.Float32frombits(v482)
+		v484 = float32(v480 * v483)
+		v507 = v484
+		goto b12
+	b11:
+		v485 = float64(v468)
+		v486 = float64(v485 * float64(0x1.71547652b82fep+00))
+		v487 = lockstepRT.Max(v486, float64(-0x1.9p+07))
+		v488 = lockstepRT.Min(v487, float64(0x1.9p+07))
+		v489 = v488 + float64(0x1.80000000003ffp+52)
+		v490 = v489 - float64(0x1.80000000003ffp+52)
+		v491 = v488 - v490
+		if v492 = v489; lockstepMath.IsNaN(float64(v492)) {
+			v492 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v493 = lockstepMath.Float64bits(v492)
+		v494 = v493 << uint32(0x34)
+		v495 = lockstepMath.Float64frombits(v494)
+		v496 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v491, float64(0x1.443f61eef2c03p-13))
+		v497 = lockstepMath.FMA(v496, v491, float64(0x1.5d88bdc642353p-10))
+		v498 = lockstepMath.FMA(v497, v491, float64(0x1.3b2a1c367ca5ep-07))
+		v499 = lockstepMath.FMA(v498, v491, float64(0x1.c6b08cb158788p-05))
+		v500 = lockstepMath.FMA(v499, v491, float64(0x1.ebfbe0452ff74p-03))
+		v501 = lockstepMath.FMA(v500, v491, float64(0x1.62e42fefd32f9p-01))
+		v502 = float64(v501 * v491)
+		v503 = lockstepMath.FMA(v495, v502, v495)
+		v504 = v503 == v503
+		v505 = float32(v503)
+		if v506 = lockstepMath.Float32frombits(0x7fffffff); v504 {
+			v506 = v505
+		}
+		v507 = v506
+	b12:
+		v508 = float32(v296 * v507)
+		v509 = float64(v508)
+		v510 = v298 + v509
+		v511 = v299 + v468
+		v512 = v300 + v511
+		v513 = float32(v6 * v466)
+		v514 = v5 + v513
+		v515 = float32(lockstepMath.Abs(float64(v514)))
+		v516 = v515 < float32(0x1.5cp+06)
+		if !v516 {
+			goto b14
+		}
+		v517 = lockstepRT.FMA32(v514, float32(0x1.715476p+00), float32(0x1.8000fep+23))
+		v518 = v517 - float32(0x1.8000fep+23)
+		v519 = lockstepRT.FMA32(v518, float32(-0x1.62e43p-01), v514)
+		v520 = lockstepRT.FMA32(v518, float32(0x1.05c61p-29), v519)
+		v521 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v520, float32(0x1.123988p-07))
+		v522 = lockstepRT.FMA32(v521, v520, float32(0x1.5558aap-05))
+		v523 = lockstepRT.FMA32(v522, v520, float32(0x1.555492p-03))
+		v524 = lockstepRT.FMA32(v523, v520, float32(0x1.fffffcp-02))
+		v525 = lockstepRT.FMA32(v524, v520, float32(0x1p+00))
+		v526 = lockstepRT.FMA32(v525, v520, float32(0x1p+00))
+		v527 = lockstepMath.Float32bits(v517)
+		v528 = v527 << uint32(0x17)
+		v529 = lockstepMath.Float32frombits(v528)
+		v530 = float32(v526 * v529)
+		v553 = v530
+		goto b15
+	b14:
+		v531 = float64(v514)
+		v532 = float64(v531 * float64(0x1.71547652b82fep+00))
+		v533 = lockstepRT.Max(v532, float64(-0x1.9p+07))
+		v534 = lockstepRT.Min(v533, float64(0x1.9p+07))
+		v535 = v534 + float64(0x1.80000000003ffp+52)
+		v536 = v535 - float64(0x1.80000000003ffp+52)
+		v537 = v534 - v536
+		if v538 = v535; lockstepMath.IsNaN(float64(v538)) {
+			v538 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v539 = lockstepMath.Float64bits(v538)
+		v540 = v539 << uint32(0x34)
+		v541 = lockstepMath.Float64frombits(v540)
+		v542 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v537, float64(0x1.443f61eef2c03p-13))
+		v543 = lockstepMath.FMA(v542, v537, float64(0x1.5d88bdc642353p-10))
+		v544 = lockstepMath.FMA(v543, v537, float64(0x1.3b2a1c367ca5ep-07))
+		v545 = lockstepMath.FMA(v544, v537, float64(0x1.c6b08cb158788p-05))
+		v546 = lockstepMath.FMA(v545, v537, float64(0x1.ebfbe0452ff74p-03))
+		v547 = lockstepMath.FMA(v546, v537, float64(0x1.62e42fefd32f9p-01))
+		v548 = float64(v547 * v537)
+		v549 = lockstepMath.FMA(v541, v548, v541)
+		v550 = v549 == v549
+		v551 = float32(v549)
+		if v552 = lockstepMath.Float32frombits(0x7fffffff); v550 {
+			v552 = v551
+		}
+		v553 = v552
+	b15:
+		v554 = float32(v508 * v553)
+		v555 = float64(v554)
+		v556 = v510 + v555
+		v557 = v511 + v514
+		v558 = v512 + v557
+		v559 = v167 + uint64(0x4)
+		v560 = int64(v559) < int64(v4)
+		if !v560 {
+			goto b17
+		}
 		if budget -= 391; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v179 = v4 + uint64(0xfffffffffffffffd)
-		v180 = int64(v167) < int64(v179)
-		if !v180 {
-			goto b18
-		}
-		v181 = float32(v168)
-		v182 = lockstepRT.FMA32(v181, float32(0x1p-32), float32(0x1p-33))
-		v183 = lockstepMath.Float32bits(v182)
-		v184 = v183 + uint32(0xc0d55555)
-		v185 = v184 & uint32(0xff800000)
-		v186 = v183 - v185
-		v187 = lockstepMath.Float32frombits(v186)
-		v188 = v187 - float32(0x1p+00)
-		v189 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v188, float32(0x1.2073ecp-03))
-		v190 = lockstepRT.FMA32(v189, v188, float32(-0x1.f19b98p-04))
-		v191 = lockstepRT.FMA32(v190, v188, float32(0x1.1e52aap-03))
-		v192 = lockstepRT.FMA32(v191, v188, float32(-0x1.55b172p-03))
-		v193 = lockstepRT.FMA32(v192, v188, float32(0x1.99da16p-03))
-		v194 = lockstepRT.FMA32(v193, v188, float32(-0x1.fffe44p-03))
-		v195 = lockstepRT.FMA32(v194, v188, float32(0x1.5554fp-02))
-		v196 = lockstepRT.FMA32(v195, v188, float32(-0x1p-01))
-		v197 = uint32(int32(v185) >> uint32(0x17))
-		v198 = float32(int32(v197))
-		v199 = float32(v188 * v196)
-		v200 = lockstepRT.FMA32(v199, v188, v188)
-		v201 = lockstepRT.FMA32(v198, float32(0x1.62e43p-01), v200)
-		v202 = float32(v201 * float32(-0x1p+01))
-		v203 = float32(lockstepMath.Sqrt(float64(v202)))
-		v204 = float32(v170)
-		v205 = lockstepRT.FMA32(v204, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v206 = lockstepRT.FastSin(v205)
-		v207 = float32(v203 * v206)
-		v208 = lockstepRT.FastCos(v205)
-		v209 = float32(v203 * v208)
-		v210 = float32(v6 * v207)
-		v211 = v5 + v210
-		v212 = float32(lockstepMath.Abs(float64(v211)))
-		v213 = v212 < float32(0x1.5cp+06)
-		if !v213 {
-			goto b5
-		}
-		v214 = lockstepRT.FMA32(v211, float32(0x1.715476p+00), float32(0x1.8000fep+23))
-		v215 = v214 - float32(0x1.8000fep+23)
-		v216 = lockstepRT.FMA32(v215, float32(-0x1.62e43p-01), v211)
-		v217 = lockstepRT.FMA32(v215, float32(0x1.05c61p-29), v216)
-		v218 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v217, float32(0x1.123988p-07))
-		v219 = lockstepRT.FMA32(v218, v217, float32(0x1.5558aap-05))
-		v220 = lockstepRT.FMA32(v219, v217, float32(0x1.555492p-03))
-		v221 = lockstepRT.FMA32(v220, v217, float32(0x1.fffffcp-02))
-		v222 = lockstepRT.FMA32(v221, v217, float32(0x1p+00))
-		v223 = lockstepRT.FMA32(v222, v217, float32(0x1p+00))
-		v224 = lockstepMath.Float32bits(v214)
-		v225 = v224 << uint32(0x17)
-		v226 = lockstepMath.Float32frombits(v225)
-		v227 = float32(v223 * v226)
-		v250 = v227
-		goto b6
-	b5:
-		v228 = float64(v211)
-		v229 = float64(v228 * float64(0x1.71547652b82fep+00))
-		v230 = lockstepRT.Max(v229, float64(-0x1.9p+07))
-		v231 = lockstepRT.Min(v230, float64(0x1.9p+07))
-		v232 = v231 + float64(0x1.80000000003ffp+52)
-		v233 = v232 - float64(0x1.80000000003ffp+52)
-		v234 = v231 - v233
-		if v235 = v232; lockstepMath.IsNaN(float64(v235)) {
-			v235 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v236 = lockstepMath.Float64bits(v235)
-		v237 = v236 << uint32(0x34)
-		v238 = lockstepMath.Float64frombits(v237)
-		v239 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v234, float64(0x1.443f61eef2c03p-13))
-		v240 = lockstepMath.FMA(v239, v234, float64(0x1.5d88bdc642353p-10))
-		v241 = lockstepMath.FMA(v240, v234, float64(0x1.3b2a1c367ca5ep-07))
-		v242 = lockstepMath.FMA(v241, v234, float64(0x1.c6b08cb158788p-05))
-		v243 = lockstepMath.FMA(v242, v234, float64(0x1.ebfbe0452ff74p-03))
-		v244 = lockstepMath.FMA(v243, v234, float64(0x1.62e42fefd32f9p-01))
-		v245 = float64(v244 * v234)
-		v246 = lockstepMath.FMA(v238, v245, v238)
-		v247 = v246 == v246
-		v248 = float32(v246)
-		if v249 = lockstepMath.Float32frombits(0x7fffffff); v247 {
-			v249 = v248
-		}
-		v250 = v249
-	b6:
-		v251 = float32(v172 * v250)
-		v252 = float64(v251)
-		v253 = v173 + v252
-		v254 = v174 + v211
-		v255 = v175 + v254
-		v256 = float32(v6 * v209)
-		v257 = v5 + v256
-		v258 = float32(lockstepMath.Abs(float64(v257)))
-		v259 = v258 < float32(0x1.5cp+06)
-		if !v259 {
-			goto b8
-		}
-		v260 = lockstepRT.FMA32(v257, float32(0x1.715476p+00), float32(0x1.8000fep+23))
-		v261 = v260 - float32(0x1.8000fep+23)
-		v262 = lockstepRT.FMA32(v261, float32(-0x1.62e43p-01), v257)
-		v263 = lockstepRT.FMA32(v261, float32(0x1.05c61p-29), v262)
-		v264 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v263, float32(0x1.123988p-07))
-		v265 = lockstepRT.FMA32(v264, v263, float32(0x1.5558aap-05))
-		v266 = lockstepRT.FMA32(v265, v263, float32(0x1.555492p-03))
-		v267 = lockstepRT.FMA32(v266, v263, float32(0x1.fffffcp-02))
-		v268 = lockstepRT.FMA32(v267, v263, float32(0x1p+00))
-		v269 = lockstepRT.FMA32(v268, v263, float32(0x1p+00))
-		v270 = lockstepMath.Float32bits(v260)
-		v271 = v270 << uint32(0x17)
-		v272 = lockstepMath.Float32frombits(v271)
-		v273 = float32(v269 * v272)
-		v296 = v273
-		goto b9
-	b8:
-		v274 = float64(v257)
-		v275 = float64(v274 * float64(0x1.71547652b82fep+00))
-		v276 = lockstepRT.Max(v275, float64(-0x1.9p+07))
-		v277 = lockstepRT.Min(v276, float64(0x1.9p+07))
-		v278 = v277 + float64(0x1.80000000003ffp+52)
-		v279 = v278 - float64(0x1.80000000003ffp+52)
-		v280 = v277 - v279
-		if v281 = v278; lockstepMath.IsNaN(float64(v281)) {
-			v281 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v282 = lockstepMath.Float64bits(v281)
-		v283 = v282 << uint32(0x34)
-		v284 = lockstepMath.Float64frombits(v283)
-		v285 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v280, float64(0x1.443f61eef2c03p-13))
-		v286 = lockstepMath.FMA(v285, v280, float64(0x1.5d88bdc642353p-10))
-		v287 = lockstepMath.FMA(v286, v280, float64(0x1.3b2a1c367ca5ep-07))
-		v288 = lockstepMath.FMA(v287, v280, float64(0x1.c6b08cb158788p-05))
-		v289 = lockstepMath.FMA(v288, v280, float64(0x1.ebfbe0452ff74p-03))
-		v290 = lockstepMath.FMA(v289, v280, float64(0x1.62e42fefd32f9p-01))
-		v291 = float64(v290 * v280)
-		v292 = lockstepMath.FMA(v284, v291, v284)
-		v293 = v292 == v292
-		v294 = float32(v292)
-		if v295 = lockstepMath.Float32frombits(0x7fffffff); v293 {
-			v295 = v294
-		}
-		v296 = v295
-	b9:
-		v297 = float32(v251 * v296)
-		v298 = float64(v297)
-		v299 = v253 + v298
-		v300 = v254 + v257
-		v301 = v255 + v300
-		v302 = v177 + uint64(0x1)
-		v303 = uint32(v302)
-		v304 = v302 >> uint32(0x20)
-		v305 = uint32(v304)
-		v306 = uint64(v303)
-		v307 = v306 * uint64(0xd2511f53)
-		v308 = v305 ^ v13
-		v309 = v308 ^ v19
-		v310 = v307 >> uint32(0x20)
-		v311 = uint32(v310)
-		v312 = v22 ^ v311
-		v313 = uint32(v307)
-		v314 = uint64(v309)
-		v315 = v314 * uint64(0xd2511f53)
-		v316 = uint64(v312)
-		v317 = v316 * uint64(0xcd9e8d57)
-		v318 = v317 >> uint32(0x20)
-		v319 = uint32(v318)
-		v320 = v29 ^ v319
-		v321 = uint32(v317)
-		v322 = v313 ^ v24
-		v323 = v315 >> uint32(0x20)
-		v324 = uint32(v323)
-		v325 = v322 ^ v324
-		v326 = uint32(v315)
-		v327 = uint64(v320)
-		v328 = v327 * uint64(0xd2511f53)
-		v329 = uint64(v325)
-		v330 = v329 * uint64(0xcd9e8d57)
-		v331 = v321 ^ v38
-		v332 = v330 >> uint32(0x20)
-		v333 = uint32(v332)
-		v334 = v331 ^ v333
-		v335 = uint32(v330)
-		v336 = v326 ^ v39
-		v337 = v328 >> uint32(0x20)
-		v338 = uint32(v337)
-		v339 = v336 ^ v338
-		v340 = uint32(v328)
-		v341 = uint64(v334)
-		v342 = v341 * uint64(0xd2511f53)
-		v343 = uint64(v339)
-		v344 = v343 * uint64(0xcd9e8d57)
-		v345 = v335 ^ v54
-		v346 = v344 >> uint32(0x20)
-		v347 = uint32(v346)
-		v348 = v345 ^ v347
-		v349 = uint32(v344)
-		v350 = v340 ^ v55
-		v351 = v342 >> uint32(0x20)
-		v352 = uint32(v351)
-		v353 = v350 ^ v352
-		v354 = uint32(v342)
-		v355 = uint64(v348)
-		v356 = v355 * uint64(0xd2511f53)
-		v357 = uint64(v353)
-		v358 = v357 * uint64(0xcd9e8d57)
-		v359 = v349 ^ v70
-		v360 = v358 >> uint32(0x20)
-		v361 = uint32(v360)
-		v362 = v359 ^ v361
-		v363 = uint32(v358)
-		v364 = v354 ^ v71
-		v365 = v356 >> uint32(0x20)
-		v366 = uint32(v365)
-		v367 = v364 ^ v366
-		v368 = uint32(v356)
-		v369 = uint64(v362)
-		v370 = v369 * uint64(0xd2511f53)
-		v371 = uint64(v367)
-		v372 = v371 * uint64(0xcd9e8d57)
-		v373 = v363 ^ v86
-		v374 = v372 >> uint32(0x20)
-		v375 = uint32(v374)
-		v376 = v373 ^ v375
-		v377 = uint32(v372)
-		v378 = v368 ^ v87
-		v379 = v370 >> uint32(0x20)
-		v380 = uint32(v379)
-		v381 = v378 ^ v380
-		v382 = uint32(v370)
-		v383 = uint64(v376)
-		v384 = v383 * uint64(0xd2511f53)
-		v385 = uint64(v381)
-		v386 = v385 * uint64(0xcd9e8d57)
-		v387 = v377 ^ v102
-		v388 = v386 >> uint32(0x20)
-		v389 = uint32(v388)
-		v390 = v387 ^ v389
-		v391 = uint32(v386)
-		v392 = v382 ^ v103
-		v393 = v384 >> uint32(0x20)
-		v394 = uint32(v393)
-		v395 = v392 ^ v394
-		v396 = uint32(v384)
-		v397 = uint64(v390)
-		v398 = v397 * uint64(0xd2511f53)
-		v399 = uint64(v395)
-		v400 = v399 * uint64(0xcd9e8d57)
-		v401 = v391 ^ v118
-		v402 = v400 >> uint32(0x20)
-		v403 = uint32(v402)
-		v404 = v401 ^ v403
-		v405 = uint32(v400)
-		v406 = v396 ^ v119
-		v407 = v398 >> uint32(0x20)
-		v408 = uint32(v407)
-		v409 = v406 ^ v408
-		v410 = uint32(v398)
-		v411 = uint64(v404)
-		v412 = v411 * uint64(0xd2511f53)
-		v413 = uint64(v409)
-		v414 = v413 * uint64(0xcd9e8d57)
-		v415 = v405 ^ v134
-		v416 = v414 >> uint32(0x20)
-		v417 = uint32(v416)
-		v418 = v415 ^ v417
-		v419 = uint32(v414)
-		v420 = v410 ^ v135
-		v421 = v412 >> uint32(0x20)
-		v422 = uint32(v421)
-		v423 = v420 ^ v422
-		v424 = uint32(v412)
-		v425 = uint64(v418)
-		v426 = v425 * uint64(0xd2511f53)
-		v427 = uint64(v423)
-		v428 = v427 * uint64(0xcd9e8d57)
-		v429 = v419 ^ v150
-		v430 = v428 >> uint32(0x20)
-		v431 = uint32(v430)
-		v432 = v429 ^ v431
-		v433 = uint32(v428)
-		v434 = v424 ^ v151
-		v435 = v426 >> uint32(0x20)
-		v436 = uint32(v435)
-		v437 = v434 ^ v436
-		v438 = uint32(v426)
-		v439 = float32(v169)
-		v440 = lockstepRT.FMA32(v439, float32(0x1p-32), float32(0x1p-33))
-		v441 = lockstepMath.Float32bits(v440)
-		v442 = v441 + uint32(0xc0d55555)
-		v443 = v442 & uint32(0xff800000)
-		v444 = v441 - v443
-		v445 = lockstepMath.Float32frombits(v444)
-		v446 = v445 - float32(0x1p+00)
-		v447 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v446, float32(0x1.2073ecp-03))
-		v448 = lockstepRT.FMA32(v447, v446, float32(-0x1.f19b98p-04))
-		v449 = lockstepRT.FMA32(v448, v446, float32(0x1.1e52aap-03))
-		v450 = lockstepRT.FMA32(v449, v446, float32(-0x1.55b172p-03))
-		v451 = lockstepRT.FMA32(v450, v446, float32(0x1.99da16p-03))
-		v452 = lockstepRT.FMA32(v451, v446, float32(-0x1.fffe44p-03))
-		v453 = lockstepRT.FMA32(v452, v446, float32(0x1.5554fp-02))
-		v454 = lockstepRT.FMA32(v453, v446, float32(-0x1p-01))
-		v455 = uint32(int32(v443) >> uint32(0x17))
-		v456 = float32(int32(v455))
-		v457 = float32(v446 * v454)
-		v458 = lockstepRT.FMA32(v457, v446, v446)
-		v459 = lockstepRT.FMA32(v456, float32(0x1.62e43p-01), v458)
-		v460 = float32(v459 * float32(-0x1p+01))
-		v461 = float32(lockstepMath.Sqrt(float64(v460)))
-		v462 = float32(v171)
-		v463 = lockstepRT.FMA32(v462, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v464 = lockstepRT.FastSin(v463)
-		v465 = float32(v461 * v464)
-		v466 = lockstepRT.FastCos(v463)
-		v467 = float32(v461 * v466)
-		v468 = float32(v6 * v465)
-		v469 = v5 + v468
-		v470 = float32(lockstepMath.Abs(float64(v469)))
-		v471 = v470 < float32(0x1.5cp+06)
-		if !v471 {
-			goto b11
-		}
-		v472 = lockstepRT.FMA32(v469, float32(0x1.715476p+00), float32(0x1.8000fep+23))
-		v473 = v472 - float32(0x1.8000fep+23)
-		v474 = lockstepRT.FMA32(v473, float32(-0x1.62e43p-01), v469)
-		v475 = lockstepRT.FMA32(v473, float32(0x1.05c61p-29), v474)
-		v476 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v475, float32(0x1.123988p-07))
-		v477 = lockstepRT.FMA32(v476, v475, float32(0x1.5558aap-05))
-		v478 = lockstepRT.FMA32(v477, v475, float32(0x1.555492p-03))
-		v479 = lockstepRT.FMA32(v478, v475, float32(0x1.fffffcp-02))
-		v480 = lockstepRT.FMA32(v479, v475, float32(0x1p+00))
-		v481 = lockstepRT.FMA32(v480, v475, float32(0x1p+00))
-		v482 = lockstepMath.Float32bits(v472)
-		v483 = v482 << uint32(0x17)
-		v484 = lockstepMath.Float32frombits(v483)
-		v485 = float32(v481 * v484)
-		v508 = v485
-		goto b12
-	b11:
-		v486 = float64(v469)
-		v487 = float64(v486 * float64(0x1.71547652b82fep+00))
-		v488 = lockstepRT.Max(v487, float64(-0x1.9p+07))
-		v489 = lockstepRT.Min(v488, float64(0x1.9p+07))
-		v490 = v489 + float64(0x1.80000000003ffp+52)
-		v491 = v490 - float64(0x1.80000000003ffp+52)
-		v492 = v489 - v491
-		if v493 = v490; lockstepMath.IsNaN(float64(v493)) {
-			v493 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v494 = lockstepMath.Float64bits(v493)
-		v495 = v494 << uint32(0x34)
-		v496 = lockstepMath.Float64frombits(v495)
-		v497 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v492, float64(0x1.443f61eef2c03p-13))
-		v498 = lockstepMath.FMA(v497, v492, float64(0x1.5d88bdc642353p-10))
-		v499 = lockstepMath.FMA(v498, v492, float64(0x1.3b2a1c367ca5ep-07))
-		v500 = lockstepMath.FMA(v499, v492, float64(0x1.c6b08cb158788p-05))
-		v501 = lockstepMath.FMA(v500, v492, float64(0x1.ebfbe0452ff74p-03))
-		v502 = lockstepMath.FMA(v501, v492, float64(0x1.62e42fefd32f9p-01))
-		v503 = float64(v502 * v492)
-		v504 = lockstepMath.FMA(v496, v503, v496)
-		v505 = v504 == v504
-		v506 = float32(v504)
-		if v507 = lockstepMath.Float32frombits(0x7fffffff); v505 {
-			v507 = v506
-		}
-		v508 = v507
-	b12:
-		v509 = float32(v297 * v508)
-		v510 = float64(v509)
-		v511 = v299 + v510
-		v512 = v300 + v469
-		v513 = v301 + v512
-		v514 = float32(v6 * v467)
-		v515 = v5 + v514
-		v516 = float32(lockstepMath.Abs(float64(v515)))
-		v517 = v516 < float32(0x1.5cp+06)
-		if !v517 {
-			goto b14
-		}
-		v518 = lockstepRT.FMA32(v515, float32(0x1.715476p+00), float32(0x1.8000fep+23))
-		v519 = v518 - float32(0x1.8000fep+23)
-		v520 = lockstepRT.FMA32(v519, float32(-0x1.62e43p-01), v515)
-		v521 = lockstepRT.FMA32(v519, float32(0x1.05c61p-29), v520)
-		v522 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v521, float32(0x1.123988p-07))
-		v523 = lockstepRT.FMA32(v522, v521, float32(0x1.5558aap-05))
-		v524 = lockstepRT.FMA32(v523, v521, float32(0x1.555492p-03))
-		v525 = lockstepRT.FMA32(v524, v521, float32(0x1.fffffcp-02))
-		v526 = lockstepRT.FMA32(v525, v521, float32(0x1p+00))
-		v527 = lockstepRT.FMA32(v526, v521, float32(0x1p+00))
-		v528 = lockstepMath.Float32bits(v518)
-		v529 = v528 << uint32(0x17)
-		v530 = lockstepMath.Float32frombits(v529)
-		v531 = float32(v527 * v530)
-		v554 = v531
-		goto b15
-	b14:
-		v532 = float64(v515)
-		v533 = float64(v532 * float64(0x1.71547652b82fep+00))
-		v534 = lockstepRT.Max(v533, float64(-0x1.9p+07))
-		v535 = lockstepRT.Min(v534, float64(0x1.9p+07))
-		v536 = v535 + float64(0x1.80000000003ffp+52)
-		v537 = v536 - float64(0x1.80000000003ffp+52)
-		v538 = v535 - v537
-		if v539 = v536; lockstepMath.IsNaN(float64(v539)) {
-			v539 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v540 = lockstepMath.Float64bits(v539)
-		v541 = v540 << uint32(0x34)
-		v542 = lockstepMath.Float64frombits(v541)
-		v543 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v538, float64(0x1.443f61eef2c03p-13))
-		v544 = lockstepMath.FMA(v543, v538, float64(0x1.5d88bdc642353p-10))
-		v545 = lockstepMath.FMA(v544, v538, float64(0x1.3b2a1c367ca5ep-07))
-		v546 = lockstepMath.FMA(v545, v538, float64(0x1.c6b08cb158788p-05))
-		v547 = lockstepMath.FMA(v546, v538, float64(0x1.ebfbe0452ff74p-03))
-		v548 = lockstepMath.FMA(v547, v538, float64(0x1.62e42fefd32f9p-01))
-		v549 = float64(v548 * v538)
-		v550 = lockstepMath.FMA(v542, v549, v542)
-		v551 = v550 == v550
-		v552 = float32(v550)
-		if v553 = lockstepMath.Float32frombits(0x7fffffff); v551 {
-			v553 = v552
-		}
-		v554 = v553
-	b15:
-		v555 = float32(v509 * v554)
-		v556 = float64(v555)
-		v557 = v511 + v556
-		v558 = v512 + v515
-		v559 = v513 + v558
-		v560 = v167 + uint64(0x4)
-		v561 = int64(v560) < int64(v4)
-		if !v561 {
-			goto b17
-		}
-		v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177 = v560, v432, v437, v433, v438, v555, v557, v558, v559, v467, v302
+		v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177 = v559, v431, v436, v432, v437, v554, v556, v557, v558, v466, v301
 		goto b2
 	b17:
-		v815, v816 = v557, v559
+		v815, v816 = v556, v558
 		goto b31
 	b18:
 		v562, v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574 = v168, v169, v170, v171, v172, v173, v174, v175, v167, uint32(0x0), v176, uint32(0x0), v177
 	b19:
+		v575 = v571 == uint32(0x1)
+		if !v575 {
+			goto b21
+		}
+		v757, v758, v759, v760, v761, v762, v763, v764, v765 = v562, v563, v564, v565, v572, uint32(0x0), v572, v573, v574
+		goto b25
+	b21:
+		v576 = v573 << uint32(0x2)
+		v577 = v576 == uint32(0x8)
+		if v578 = v562; v577 {
+			v578 = v563
+		}
+		v579 = v573 + uint32(0x1)
+		v580 = v579 << uint32(0x2)
+		v581 = v580 == uint32(0xc)
+		if v582 = v564; v581 {
+			v582 = v565
+		}
+		v583 = v573 + uint32(0x2)
+		v584 = v583 & uint32(0x3)
+		v585 = v584 == uint32(0x0)
+		if !v585 {
+			goto b23
+		}
+		v586 = v574 + uint64(0x1)
+		v587 = uint32(v586)
+		v588 = v586 >> uint32(0x20)
+		v589 = uint32(v588)
+		v590 = uint64(v587)
+		v591 = v590 * uint64(0xd2511f53)
+		v592 = v589 ^ v13
+		v593 = v592 ^ v19
+		v594 = v591 >> uint32(0x20)
+		v595 = uint32(v594)
+		v596 = v22 ^ v595
+		v597 = uint32(v591)
+		v598 = uint64(v593)
+		v599 = v598 * uint64(0xd2511f53)
+		v600 = uint64(v596)
+		v601 = v600 * uint64(0xcd9e8d57)
+		v602 = v601 >> uint32(0x20)
+		v603 = uint32(v602)
+		v604 = v29 ^ v603
+		v605 = uint32(v601)
+		v606 = v597 ^ v24
+		v607 = v599 >> uint32(0x20)
+		v608 = uint32(v607)
+		v609 = v606 ^ v608
+		v610 = uint32(v599)
+		v611 = uint64(v604)
+		v612 = v611 * uint64(0xd2511f53)
+		v613 = uint64(v609)
+		v614 = v613 * uint64(0xcd9e8d57)
+		v615 = v605 ^ v38
+		v616 = v614 >> uint32(0x20)
+		v617 = uint32(v616)
+		v618 = v615 ^ v617
+		v619 = uint32(v614)
+		v620 = v610 ^ v39
+		v621 = v612 >> uint32(0x20)
+		v622 = uint32(v621)
+		v623 = v620 ^ v622
+		v624 = uint32(v612)
+		v625 = uint64(v618)
+		v626 = v625 * uint64(0xd2511f53)
+		v627 = uint64(v623)
+		v628 = v627 * uint64(0xcd9e8d57)
+		v629 = v619 ^ v54
+		v630 = v628 >> uint32(0x20)
+		v631 = uint32(v630)
+		v632 = v629 ^ v631
+		v633 = uint32(v628)
+		v634 = v624 ^ v55
+		v635 = v626 >> uint32(0x20)
+		v636 = uint32(v635)
+		v637 = v634 ^ v636
+		v638 = uint32(v626)
+		v639 = uint64(v632)
+		v640 = v639 * uint64(0xd2511f53)
+		v641 = uint64(v637)
+		v642 = v641 * uint64(0xcd9e8d57)
+		v643 = v633 ^ v70
+		v644 = v642 >> uint32(0x20)
+		v645 = uint32(v644)
+		v646 = v643 ^ v645
+		v647 = uint32(v642)
+		v648 = v638 ^ v71
+		v649 = v640 >> uint32(0x20)
+		v650 = uint32(v649)
+		v651 = v648 ^ v650
+		v652 = uint32(v640)
+		v653 = uint64(v646)
+		v654 = v653 * uint64(0xd2511f53)
+		v655 = uint64(v651)
+		v656 = v655 * uint64(0xcd9e8d57)
+		v657 = v647 ^ v86
+		v658 = v656 >> uint32(0x20)
+		v659 = uint32(v658)
+		v660 = v657 ^ v659
+		v661 = uint32(v656)
+		v662 = v652 ^ v87
+		v663 = v654 >> uint32(0x20)
+		v664 = uint32(v663)
+		v665 = v662 ^ v664
+		v666 = uint32(v654)
+		v667 = uint64(v660)
+		v668 = v667 * uint64(0xd2511f53)
+		v669 = uint64(v665)
+		v670 = v669 * uint64(0xcd9e8d57)
+		v671 = v661 ^ v102
+		v672 = v670 >> uint32(0x20)
+		v673 = uint32(v672)
+		v674 = v671 ^ v673
+		v675 = uint32(v670)
+		v676 = v666 ^ v103
+		v677 = v668 >> uint32(0x20)
+		v678 = uint32(v677)
+		v679 = v676 ^ v678
+		v680 = uint32(v668)
+		v681 = uint64(v674)
+		v682 = v681 * uint64(0xd2511f53)
+		v683 = uint64(v679)
+		v684 = v683 * uint64(0xcd9e8d57)
+		v685 = v675 ^ v118
+		v686 = v684 >> uint32(0x20)
+		v687 = uint32(v686)
+		v688 = v685 ^ v687
+		v689 = uint32(v684)
+		v690 = v680 ^ v119
+		v691 = v682 >> uint32(0x20)
+		v692 = uint32(v691)
+		v693 = v690 ^ v692
+		v694 = uint32(v682)
+		v695 = uint64(v688)
+		v696 = v695 * uint64(0xd2511f53)
+		v697 = uint64(v693)
+		v698 = v697 * uint64(0xcd9e8d57)
+		v699 = v689 ^ v134
+		v700 = v698 >> uint32(0x20)
+		v701 = uint32(v700)
+		v702 = v699 ^ v701
+		v703 = uint32(v698)
+		v704 = v694 ^ v135
+		v705 = v696 >> uint32(0x20)
+		v706 = uint32(v705)
+		v707 = v704 ^ v706
+		v708 = uint32(v696)
+		v709 = uint64(v702)
+		v710 = v709 * uint64(0xd2511f53)
+		v711 = uint64(v707)
+		v712 = v711 * uint64(0xcd9e8d57)
+		v713 = v703 ^ v150
+		v714 = v712 >> uint32(0x20)
+		v715 = uint32(v714)
+		v716 = v713 ^ v715
+		v717 = uint32(v712)
+		v718 = v708 ^ v151
+		v719 = v710 >> uint32(0x20)
+		v720 = uint32(v719)
+		v721 = v718 ^ v720
+		v722 = uint32(v710)
+		v723, v724, v725, v726, v727 = v716, v721, v717, v722, v586
+		goto b24
+	b23:
+		v723, v724, v725, v726, v727 = v562, v563, v564, v565, v574
+	b24:
+		v728 = float32(v578)
+		v729 = lockstepRT.FMA32(v728, float32(0x1p-32), float32(0x1p-33))
+		v730 = lockstepMath.Float32bits(v729)
+		v731 = v730 + uint32(0xc0d55555)
+		v732 = v731 & uint32(0xff800000)
+		v733 = v730 - v732
+		v734 = lockstepMath.Float32frombits(v733)
+		v735 = v734 - float32(0x1p+00)
+		v736 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v735, float32(0x1.2073ecp-03))
+		v737 = lockstepRT.FMA32(v736, v735, float32(-0x1.f19b98p-04))
+		v738 = lockstepRT.FMA32(v737, v735, float32(0x1.1e52aap-03))
+		v739 = lockstepRT.FMA32(v738, v735, float32(-0x1.55b172p-03))
+		v740 = lockstepRT.FMA32(v739, v735, float32(0x1.99da16p-03))
+		v741 = lockstepRT.FMA32(v740, v735, float32(-0x1.fffe44p-03))
+		v742 = lockstepRT.FMA32(v741, v735, float32(0x1.5554fp-02))
+		v743 = lockstepRT.FMA32(v742, v735, float32(-0x1p-01))
+		v744 = uint32(int32(v732) >> uint32(0x17))
+		v745 = float32(int32(v744))
+		v746 = float32(v735 * v743)
+		v747 = lockstepRT.FMA32(v746, v735, v735)
+		v748 = lockstepRT.FMA32(v745, float32(0x1.62e43p-01), v747)
+		v749 = float32(v748 * float32(-0x1p+01))
+		v750 = float32(lockstepMath.Sqrt(float64(v749)))
+		v751 = float32(v582)
+		v752 = lockstepRT.FMA32(v751, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v753 = lockstepRT.FastSin(v752)
+		v754 = float32(v750 * v753)
+		v755 = lockstepRT.FastCos(v752)
+		v756 = float32(v750 * v755)
+		v757, v758, v759, v760, v761, v762, v763, v764, v765 = v723, v724, v725, v726, v754, uint32(0x1), v756, v584, v727
+	b25:
+		v766 = float32(v6 * v761)
+		v767 = v5 + v766
+		v768 = float32(lockstepMath.Abs(float64(v767)))
+		v769 = v768 < float32(0x1.5cp+06)
+		if !v769 {
+			goto b27
+		}
+		v770 = lockstepRT.FMA32(v767, float32(0x1.715476p+00), float32(0x1.8000fep+23))
+		v771 = v770 - float32(0x1.8000fep+23)
+		v772 = lockstepRT.FMA32(v771, float32(-0x1.62e43p-01), v767)
+		v773 = lockstepRT.FMA32(v771, float32(0x1.05c61p-29), v772)
+		v774 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v773, float32(0x1.123988p-07))
+		v775 = lockstepRT.FMA32(v774, v773, float32(0x1.5558aap-05))
+		v776 = lockstepRT.FMA32(v775, v773, float32(0x1.555492p-03))
+		v777 = lockstepRT.FMA32(v776, v773, float32(0x1.fffffcp-02))
+		v778 = lockstepRT.FMA32(v777, v773, float32(0x1p+00))
+		v779 = lockstepRT.FMA32(v778, v773, float32(0x1p+00))
+		v780 = lockstepMath.Float32bits(v770)
+		v781 = v780 << uint32(0x17)
+		v782 = lockstepMath.Float32frombits(v781)
+		v783 = float32(v779 * v782)
+		v806 = v783
+		goto b28
+	b27:
+		v784 = float64(v767)
+		v785 = float64(v784 * float64(0x1.71547652b82fep+00))
+		v786 = lockstepRT.Max(v785, float64(-0x1.9p+07))
+		v787 = lockstepRT.Min(v786, float64(0x1.9p+07))
+		v788 = v787 + float64(0x1.80000000003ffp+52)
+		v789 = v788 - float64(0x1.80000000003ffp+52)
+		v790 = v787 - v789
+		if v791 = v788; lockstepMath.IsNaN(float64(v791)) {
+			v791 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v792 = lockstepMath.Float64bits(v791)
+		v793 = v792 << uint32(0x34)
+		v794 = lockstepMath.Float64frombits(v793)
+		v795 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v790, float64(0x1.443f61eef2c03p-13))
+		v796 = lockstepMath.FMA(v795, v790, float64(0x1.5d88bdc642353p-10))
+		v797 = lockstepMath.FMA(v796, v790, float64(0x1.3b2a1c367ca5ep-07))
+		v798 = lockstepMath.FMA(v797, v790, float64(0x1.c6b08cb158788p-05))
+		v799 = lockstepMath.FMA(v798, v790, float64(0x1.ebfbe0452ff74p-03))
+		v800 = lockstepMath.FMA(v799, v790, float64(0x1.62e42fefd32f9p-01))
+		v801 = float64(v800 * v790)
+		v802 = lockstepMath.FMA(v794, v801, v794)
+		v803 = v802 == v802
+		v804 = float32(v802)
+		if v805 = lockstepMath.Float32frombits(0x7fffffff); v803 {
+			v805 = v804
+		}
+		v806 = v805
+	b28:
+		v807 = float32(v566 * v806)
+		v808 = float64(v807)
+		v809 = v567 + v808
+		v810 = v568 + v767
+		v811 = v569 + v810
+		v812 = v570 + uint64(0x1)
+		v813 = int64(v812) < int64(v4)
+		if !v813 {
+			goto b30
+		}
 		if budget -= 252; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v576 = v571 == uint32(0x1)
-		if !v576 {
-			goto b21
-		}
-		v758, v759, v760, v761, v762, v763, v764, v765, v766 = v562, v563, v564, v565, v572, uint32(0x0), v572, v573, v574
-		goto b25
-	b21:
-		v577 = v573 << uint32(0x2)
-		v578 = v577 == uint32(0x8)
-		if v579 = v562; v578 {
-			v579 = v563
-		}
-		v580 = v573 + uint32(0x1)
-		v581 = v580 << uint32(0x2)
-		v582 = v581 == uint32(0xc)
-		if v583 = v564; v582 {
-			v583 = v565
-		}
-		v584 = v573 + uint32(0x2)
-		v585 = v584 & uint32(0x3)
-		v586 = v585 == uint32(0x0)
-		if !v586 {
-			goto b23
-		}
-		v587 = v574 + uint64(0x1)
-		v588 = uint32(v587)
-		v589 = v587 >> uint32(0x20)
-		v590 = uint32(v589)
-		v591 = uint64(v588)
-		v592 = v591 * uint64(0xd2511f53)
-		v593 = v590 ^ v13
-		v594 = v593 ^ v19
-		v595 = v592 >> uint32(0x20)
-		v596 = uint32(v595)
-		v597 = v22 ^ v596
-		v598 = uint32(v592)
-		v599 = uint64(v594)
-		v600 = v599 * uint64(0xd2511f53)
-		v601 = uint64(v597)
-		v602 = v601 * uint64(0xcd9e8d57)
-		v603 = v602 >> uint32(0x20)
-		v604 = uint32(v603)
-		v605 = v29 ^ v604
-		v606 = uint32(v602)
-		v607 = v598 ^ v24
-		v608 = v600 >> uint32(0x20)
-		v609 = uint32(v608)
-		v610 = v607 ^ v609
-		v611 = uint32(v600)
-		v612 = uint64(v605)
-		v613 = v612 * uint64(0xd2511f53)
-		v614 = uint64(v610)
-		v615 = v614 * uint64(0xcd9e8d57)
-		v616 = v606 ^ v38
-		v617 = v615 >> uint32(0x20)
-		v618 = uint32(v617)
-		v619 = v616 ^ v618
-		v620 = uint32(v615)
-		v621 = v611 ^ v39
-		v622 = v613 >> uint32(0x20)
-		v623 = uint32(v622)
-		v624 = v621 ^ v623
-		v625 = uint32(v613)
-		v626 = uint64(v619)
-		v627 = v626 * uint64(0xd2511f53)
-		v628 = uint64(v624)
-		v629 = v628 * uint64(0xcd9e8d57)
-		v630 = v620 ^ v54
-		v631 = v629 >> uint32(0x20)
-		v632 = uint32(v631)
-		v633 = v630 ^ v632
-		v634 = uint32(v629)
-		v635 = v625 ^ v55
-		v636 = v627 >> uint32(0x20)
-		v637 = uint32(v636)
-		v638 = v635 ^ v637
-		v639 = uint32(v627)
-		v640 = uint64(v633)
-		v641 = v640 * uint64(0xd2511f53)
-		v642 = uint64(v638)
-		v643 = v642 * uint64(0xcd9e8d57)
-		v644 = v634 ^ v70
-		v645 = v643 >> uint32(0x20)
-		v646 = uint32(v645)
-		v647 = v644 ^ v646
-		v648 = uint32(v643)
-		v649 = v639 ^ v71
-		v650 = v641 >> uint32(0x20)
-		v651 = uint32(v650)
-		v652 = v649 ^ v651
-		v653 = uint32(v641)
-		v654 = uint64(v647)
-		v655 = v654 * uint64(0xd2511f53)
-		v656 = uint64(v652)
-		v657 = v656 * uint64(0xcd9e8d57)
-		v658 = v648 ^ v86
-		v659 = v657 >> uint32(0x20)
-		v660 = uint32(v659)
-		v661 = v658 ^ v660
-		v662 = uint32(v657)
-		v663 = v653 ^ v87
-		v664 = v655 >> uint32(0x20)
-		v665 = uint32(v664)
-		v666 = v663 ^ v665
-		v667 = uint32(v655)
-		v668 = uint64(v661)
-		v669 = v668 * uint64(0xd2511f53)
-		v670 = uint64(v666)
-		v671 = v670 * uint64(0xcd9e8d57)
-		v672 = v662 ^ v102
-		v673 = v671 >> uint32(0x20)
-		v674 = uint32(v673)
-		v675 = v672 ^ v674
-		v676 = uint32(v671)
-		v677 = v667 ^ v103
-		v678 = v669 >> uint32(0x20)
-		v679 = uint32(v678)
-		v680 = v677 ^ v679
-		v681 = uint32(v669)
-		v682 = uint64(v675)
-		v683 = v682 * uint64(0xd2511f53)
-		v684 = uint64(v680)
-		v685 = v684 * uint64(0xcd9e8d57)
-		v686 = v676 ^ v118
-		v687 = v685 >> uint32(0x20)
-		v688 = uint32(v687)
-		v689 = v686 ^ v688
-		v690 = uint32(v685)
-		v691 = v681 ^ v119
-		v692 = v683 >> uint32(0x20)
-		v693 = uint32(v692)
-		v694 = v691 ^ v693
-		v695 = uint32(v683)
-		v696 = uint64(v689)
-		v697 = v696 * uint64(0xd2511f53)
-		v698 = uint64(v694)
-		v699 = v698 * uint64(0xcd9e8d57)
-		v700 = v690 ^ v134
-		v701 = v699 >> uint32(0x20)
-		v702 = uint32(v701)
-		v703 = v700 ^ v702
-		v704 = uint32(v699)
-		v705 = v695 ^ v135
-		v706 = v697 >> uint32(0x20)
-		v707 = uint32(v706)
-		v708 = v705 ^ v707
-		v709 = uint32(v697)
-		v710 = uint64(v703)
-		v711 = v710 * uint64(0xd2511f53)
-		v712 = uint64(v708)
-		v713 = v712 * uint64(0xcd9e8d57)
-		v714 = v704 ^ v150
-		v715 = v713 >> uint32(0x20)
-		v716 = uint32(v715)
-		v717 = v714 ^ v716
-		v718 = uint32(v713)
-		v719 = v709 ^ v151
-		v720 = v711 >> uint32(0x20)
-		v721 = uint32(v720)
-		v722 = v719 ^ v721
-		v723 = uint32(v711)
-		v724, v725, v726, v727, v728 = v717, v722, v718, v723, v587
-		goto b24
-	b23:
-		v724, v725, v726, v727, v728 = v562, v563, v564, v565, v574
-	b24:
-		v729 = float32(v579)
-		v730 = lockstepRT.FMA32(v729, float32(0x1p-32), float32(0x1p-33))
-		v731 = lockstepMath.Float32bits(v730)
-		v732 = v731 + uint32(0xc0d55555)
-		v733 = v732 & uint32(0xff800000)
-		v734 = v731 - v733
-		v735 = lockstepMath.Float32frombits(v734)
-		v736 = v735 - float32(0x1p+00)
-		v737 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v736, float32(0x1.2073ecp-03))
-		v738 = lockstepRT.FMA32(v737, v736, float32(-0x1.f19b98p-04))
-		v739 = lockstepRT.FMA32(v738, v736, float32(0x1.1e52aap-03))
-		v740 = lockstepRT.FMA32(v739, v736, float32(-0x1.55b172p-03))
-		v741 = lockstepRT.FMA32(v740, v736, float32(0x1.99da16p-03))
-		v742 = lockstepRT.FMA32(v741, v736, float32(-0x1.fffe44p-03))
-		v743 = lockstepRT.FMA32(v742, v736, float32(0x1.5554fp-02))
-		v744 = lockstepRT.FMA32(v743, v736, float32(-0x1p-01))
-		v745 = uint32(int32(v733) >> uint32(0x17))
-		v746 = float32(int32(v745))
-		v747 = float32(v736 * v744)
-		v748 = lockstepRT.FMA32(v747, v736, v736)
-		v749 = lockstepRT.FMA32(v746, float32(0x1.62e43p-01), v748)
-		v750 = float32(v749 * float32(-0x1p+01))
-		v751 = float32(lockstepMath.Sqrt(float64(v750)))
-		v752 = float32(v583)
-		v753 = lockstepRT.FMA32(v752, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v754 = lockstepRT.FastSin(v753)
-		v755 = float32(v751 * v754)
-		v756 = lockstepRT.FastCos(v753)
-		v757 = float32(v751 * v756)
-		v758, v759, v760, v761, v762, v763, v764, v765, v766 = v724, v725, v726, v727, v755, uint32(0x1), v757, v585, v728
-	b25:
-		v767 = float32(v6 * v762)
-		v768 = v5 + v767
-		v769 = float32(lockstepMath.Abs(float64(v768)))
-		v770 = v769 < float32(0x1.5cp+06)
-		if !v770 {
-			goto b27
-		}
-		v771 = lockstepRT.FMA32(v768, float32(0x1.715476p+00), float32(0x1.8000fep+23))
-		v772 = v771 - float32(0x1.8000fep+23)
-		v773 = lockstepRT.FMA32(v772, float32(-0x1.62e43p-01), v768)
-		v774 = lockstepRT.FMA32(v772, float32(0x1.05c61p-29), v773)
-		v775 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v774, float32(0x1.123988p-07))
-		v776 = lockstepRT.FMA32(v775, v774, float32(0x1.5558aap-05))
-		v777 = lockstepRT.FMA32(v776, v774, float32(0x1.555492p-03))
-		v778 = lockstepRT.FMA32(v777, v774, float32(0x1.fffffcp-02))
-		v779 = lockstepRT.FMA32(v778, v774, float32(0x1p+00))
-		v780 = lockstepRT.FMA32(v779, v774, float32(0x1p+00))
-		v781 = lockstepMath.Float32bits(v771)
-		v782 = v781 << uint32(0x17)
-		v783 = lockstepMath.Float32frombits(v782)
-		v784 = float32(v780 * v783)
-		v807 = v784
-		goto b28
-	b27:
-		v785 = float64(v768)
-		v786 = float64(v785 * float64(0x1.71547652b82fep+00))
-		v787 = lockstepRT.Max(v786, float64(-0x1.9p+07))
-		v788 = lockstepRT.Min(v787, float64(0x1.9p+07))
-		v789 = v788 + float64(0x1.80000000003ffp+52)
-		v790 = v789 - float64(0x1.80000000003ffp+52)
-		v791 = v788 - v790
-		if v792 = v789; lockstepMath.IsNaN(float64(v792)) {
-			v792 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v793 = lockstepMath.Float64bits(v792)
-		v794 = v793 << uint32(0x34)
-		v795 = lockstepMath.Float64frombits(v794)
-		v796 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v791, float64(0x1.443f61eef2c03p-13))
-		v797 = lockstepMath.FMA(v796, v791, float64(0x1.5d88bdc642353p-10))
-		v798 = lockstepMath.FMA(v797, v791, float64(0x1.3b2a1c367ca5ep-07))
-		v799 = lockstepMath.FMA(v798, v791, float64(0x1.c6b08cb158788p-05))
-		v800 = lockstepMath.FMA(v799, v791, float64(0x1.ebfbe0452ff74p-03))
-		v801 = lockstepMath.FMA(v800, v791, float64(0x1.62e42fefd32f9p-01))
-		v802 = float64(v801 * v791)
-		v803 = lockstepMath.FMA(v795, v802, v795)
-		v804 = v803 == v803
-		v805 = float32(v803)
-		if v806 = lockstepMath.Float32frombits(0x7fffffff); v804 {
-			v806 = v805
-		}
-		v807 = v806
-	b28:
-		v808 = float32(v566 * v807)
-		v809 = float64(v808)
-		v810 = v567 + v809
-		v811 = v568 + v768
-		v812 = v569 + v811
-		v813 = v570 + uint64(0x1)
-		v814 = int64(v813) < int64(v4)
-		if !v814 {
-			goto b30
-		}
-		v562, v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574 = v758, v759, v760, v761, v808, v810, v811, v812, v813, v763, v764, v765, v766
+		v562, v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574 = v757, v758, v759, v760, v807, v809, v810, v811, v812, v762, v763, v764, v765
 		goto b19
 	b30:
-		v815, v816 = v810, v812
+		v815, v816 = v809, v811
 	b31:
 		v817, v818 = v815, v816
 		goto b33

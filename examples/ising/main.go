@@ -56,14 +56,12 @@ func (l *lattice) sweep(ctx context.Context) error {
 }
 
 // meanEnergy starts with all spins alike, lets them settle for so many sweeps, and then measures for as many.
-func meanEnergy(ctx context.Context, dev backend.Device, side int, temperature float64, sweeps int) (float64, error) {
+func meanEnergy(ctx context.Context, dev backend.Device, side int, temperature float64, sweeps int) (energy float64, err error) {
 	black, blackErr := backend.Alloc[uint32](dev, "black", words(side))
-	defer black.Close()
 	white, whiteErr := backend.Alloc[uint32](dev, "white", words(side))
-	defer white.Close()
 	broken, brokenErr := backend.Alloc[int64](dev, "broken bonds", 1)
-	defer broken.Close()
-	err := errors.Join(blackErr, whiteErr, brokenErr)
+	err = errors.Join(blackErr, whiteErr, brokenErr)
+	defer func() { err = errors.Join(err, black.Close(), white.Close(), broken.Close()) }()
 
 	l := lattice{black: black, white: white, side: side, temperature: temperature}
 	for sweep := 0; sweep < 2*sweeps && err == nil; sweep++ {

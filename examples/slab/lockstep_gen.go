@@ -41,59 +41,58 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Tallies
 	_, _ = m0, m1
-	var v191, v192, v195, v359, v360, v363, v390, v391, v531, v558, v559, v562 bool
+	var v190, v191, v194, v357, v358, v361, v387, v388, v528, v554, v555, v558 bool
 	var v5, v7, v8, v10, v14, v15, v16, v17, v18, v19, v24, v26, v27, v28, v30, v31 uint32
 	var v32, v33, v34, v39, v41, v42, v43, v44, v46, v47, v48, v49, v50, v55, v57, v58 uint32
 	var v59, v60, v62, v63, v64, v65, v66, v71, v73, v74, v75, v76, v78, v79, v80, v81 uint32
 	var v82, v87, v89, v90, v91, v92, v94, v95, v96, v97, v98, v103, v105, v106, v107, v108 uint32
 	var v110, v111, v112, v113, v114, v119, v121, v122, v123, v124, v126, v127, v128, v129, v130, v135 uint32
 	var v137, v138, v139, v140, v142, v143, v144, v145, v146, v151, v153, v154, v155, v156, v158, v159 uint32
-	var v160, v161, v162, v163, v164, v171, v172, v173, v174, v201, v203, v206, v207, v209, v210, v211 uint32
-	var v217, v218, v219, v220, v222, v223, v224, v229, v231, v232, v233, v234, v236, v237, v238, v243 uint32
-	var v245, v246, v247, v248, v250, v251, v252, v257, v259, v260, v261, v262, v264, v265, v266, v271 uint32
-	var v273, v274, v275, v276, v278, v279, v280, v285, v287, v288, v289, v290, v292, v293, v294, v299 uint32
-	var v301, v302, v303, v304, v306, v307, v308, v313, v315, v316, v317, v318, v320, v321, v322, v327 uint32
-	var v329, v330, v331, v332, v334, v335, v336, v339, v340, v341, v342, v370, v371, v372, v373, v393 uint32
-	var v395, v398, v399, v401, v402, v403, v409, v410, v411, v412, v414, v415, v416, v421, v423, v424 uint32
-	var v425, v426, v428, v429, v430, v435, v437, v438, v439, v440, v442, v443, v444, v449, v451, v452 uint32
-	var v453, v454, v456, v457, v458, v463, v465, v466, v467, v468, v470, v471, v472, v477, v479, v480 uint32
-	var v481, v482, v484, v485, v486, v491, v493, v494, v495, v496, v498, v499, v500, v505, v507, v508 uint32
-	var v509, v510, v512, v513, v514, v519, v521, v522, v523, v524, v526, v527, v528, v538, v539, v540 uint32
-	var v541, v571, v573, v576, v577, v579, v580, v581, v587, v588, v589, v590, v592, v593, v594, v599 uint32
-	var v601, v602, v603, v604, v606, v607, v608, v613, v615, v616, v617, v618, v620, v621, v622, v627 uint32
-	var v629, v630, v631, v632, v634, v635, v636, v641, v643, v644, v645, v646, v648, v649, v650, v655 uint32
-	var v657, v658, v659, v660, v662, v663, v664, v669, v671, v672, v673, v674, v676, v677, v678, v683 uint32
-	var v685, v686, v687, v688, v690, v691, v692, v697, v699, v700, v701, v702, v704, v705, v706 uint32
+	var v160, v161, v162, v163, v164, v170, v171, v172, v173, v199, v201, v204, v205, v207, v208, v209 uint32
+	var v215, v216, v217, v218, v220, v221, v222, v227, v229, v230, v231, v232, v234, v235, v236, v241 uint32
+	var v243, v244, v245, v246, v248, v249, v250, v255, v257, v258, v259, v260, v262, v263, v264, v269 uint32
+	var v271, v272, v273, v274, v276, v277, v278, v283, v285, v286, v287, v288, v290, v291, v292, v297 uint32
+	var v299, v300, v301, v302, v304, v305, v306, v311, v313, v314, v315, v316, v318, v319, v320, v325 uint32
+	var v327, v328, v329, v330, v332, v333, v334, v337, v338, v339, v340, v367, v368, v369, v370, v390 uint32
+	var v392, v395, v396, v398, v399, v400, v406, v407, v408, v409, v411, v412, v413, v418, v420, v421 uint32
+	var v422, v423, v425, v426, v427, v432, v434, v435, v436, v437, v439, v440, v441, v446, v448, v449 uint32
+	var v450, v451, v453, v454, v455, v460, v462, v463, v464, v465, v467, v468, v469, v474, v476, v477 uint32
+	var v478, v479, v481, v482, v483, v488, v490, v491, v492, v493, v495, v496, v497, v502, v504, v505 uint32
+	var v506, v507, v509, v510, v511, v516, v518, v519, v520, v521, v523, v524, v525, v534, v535, v536 uint32
+	var v537, v567, v569, v572, v573, v575, v576, v577, v583, v584, v585, v586, v588, v589, v590, v595 uint32
+	var v597, v598, v599, v600, v602, v603, v604, v609, v611, v612, v613, v614, v616, v617, v618, v623 uint32
+	var v625, v626, v627, v628, v630, v631, v632, v637, v639, v640, v641, v642, v644, v645, v646, v651 uint32
+	var v653, v654, v655, v656, v658, v659, v660, v665, v667, v668, v669, v670, v672, v673, v674, v679 uint32
+	var v681, v682, v683, v684, v686, v687, v688, v693, v695, v696, v697, v698, v700, v701, v702 uint32
 	var v0, v1, v4, v6, v9, v11, v12, v13, v20, v21, v22, v23, v25, v29, v35, v36 uint64
 	var v37, v38, v40, v45, v51, v52, v53, v54, v56, v61, v67, v68, v69, v70, v72, v77 uint64
 	var v83, v84, v85, v86, v88, v93, v99, v100, v101, v102, v104, v109, v115, v116, v117, v118 uint64
-	var v120, v125, v131, v132, v133, v134, v136, v141, v147, v148, v149, v150, v152, v157, v167, v200 uint64
-	var v202, v204, v205, v208, v212, v213, v214, v215, v216, v221, v225, v226, v227, v228, v230, v235 uint64
-	var v239, v240, v241, v242, v244, v249, v253, v254, v255, v256, v258, v263, v267, v268, v269, v270 uint64
-	var v272, v277, v281, v282, v283, v284, v286, v291, v295, v296, v297, v298, v300, v305, v309, v310 uint64
-	var v311, v312, v314, v319, v323, v324, v325, v326, v328, v333, v392, v394, v396, v397, v400, v404 uint64
-	var v405, v406, v407, v408, v413, v417, v418, v419, v420, v422, v427, v431, v432, v433, v434, v436 uint64
-	var v441, v445, v446, v447, v448, v450, v455, v459, v460, v461, v462, v464, v469, v473, v474, v475 uint64
-	var v476, v478, v483, v487, v488, v489, v490, v492, v497, v501, v502, v503, v504, v506, v511, v515 uint64
-	var v516, v517, v518, v520, v525, v563, v564, v565, v566, v567, v568, v570, v572, v574, v575, v578 uint64
-	var v582, v583, v584, v585, v586, v591, v595, v596, v597, v598, v600, v605, v609, v610, v611, v612 uint64
-	var v614, v619, v623, v624, v625, v626, v628, v633, v637, v638, v639, v640, v642, v647, v651, v652 uint64
-	var v653, v654, v656, v661, v665, v666, v667, v668, v670, v675, v679, v680, v681, v682, v684, v689 uint64
-	var v693, v694, v695, v696, v698, v703 uint64
-	var v2, v3, v165, v166, v169, v170, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184 float32
-	var v185, v186, v187, v188, v189, v190, v193, v194, v196, v197, v198, v199, v337, v338, v343, v344 float32
-	var v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v361, v362 float32
-	var v364, v365, v366, v367, v368, v369, v374, v375, v376, v377, v378, v379, v380, v381, v382, v383 float32
-	var v384, v385, v386, v387, v388, v389, v529, v530, v532, v533, v534, v535, v536, v537, v542, v543 float32
-	var v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v560, v561 float32
-	var v707, v708, v709, v710 float32
+	var v120, v125, v131, v132, v133, v134, v136, v141, v147, v148, v149, v150, v152, v157, v167, v198 uint64
+	var v200, v202, v203, v206, v210, v211, v212, v213, v214, v219, v223, v224, v225, v226, v228, v233 uint64
+	var v237, v238, v239, v240, v242, v247, v251, v252, v253, v254, v256, v261, v265, v266, v267, v268 uint64
+	var v270, v275, v279, v280, v281, v282, v284, v289, v293, v294, v295, v296, v298, v303, v307, v308 uint64
+	var v309, v310, v312, v317, v321, v322, v323, v324, v326, v331, v389, v391, v393, v394, v397, v401 uint64
+	var v402, v403, v404, v405, v410, v414, v415, v416, v417, v419, v424, v428, v429, v430, v431, v433 uint64
+	var v438, v442, v443, v444, v445, v447, v452, v456, v457, v458, v459, v461, v466, v470, v471, v472 uint64
+	var v473, v475, v480, v484, v485, v486, v487, v489, v494, v498, v499, v500, v501, v503, v508, v512 uint64
+	var v513, v514, v515, v517, v522, v559, v560, v561, v562, v563, v564, v566, v568, v570, v571, v574 uint64
+	var v578, v579, v580, v581, v582, v587, v591, v592, v593, v594, v596, v601, v605, v606, v607, v608 uint64
+	var v610, v615, v619, v620, v621, v622, v624, v629, v633, v634, v635, v636, v638, v643, v647, v648 uint64
+	var v649, v650, v652, v657, v661, v662, v663, v664, v666, v671, v675, v676, v677, v678, v680, v685 uint64
+	var v689, v690, v691, v692, v694, v699 uint64
+	var v2, v3, v165, v166, v168, v169, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183 float32
+	var v184, v185, v186, v187, v188, v189, v192, v193, v195, v196, v197, v335, v336, v341, v342, v343 float32
+	var v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v359, v360, v362 float32
+	var v363, v364, v365, v366, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381, v382 float32
+	var v383, v384, v385, v386, v526, v527, v529, v530, v531, v532, v533, v538, v539, v540, v541, v542 float32
+	var v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v556, v557, v703, v704, v705 float32
 	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
 	v2 = float32(*(*float32)(lockstepUnsafe.Add(m0, 24)))
 	v3 = float32(*(*float32)(lockstepUnsafe.Add(m0, 28)))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 712; budget < 0 {
+		if budget -= 708; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -258,625 +257,621 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		v160 = uint32(v148)
 		v161, v162, v163, v164, v165, v166, v167 = v154, v155, v159, v160, lockstepMath.Float32frombits(0x0), float32(0x1p+00), uint64(0x0)
 	b1:
-		if budget -= 543; budget < 0 {
+		v168 = float32(v161)
+		v169 = lockstepRT.FMA32(v168, float32(0x1p-32), float32(0x1p-33))
+		v170 = lockstepMath.Float32bits(v169)
+		v171 = v170 + uint32(0xc0d55555)
+		v172 = v171 & uint32(0xff800000)
+		v173 = v170 - v172
+		v174 = lockstepMath.Float32frombits(v173)
+		v175 = v174 - float32(0x1p+00)
+		v176 = float32(int32(v172))
+		v177 = float32(v175 * v175)
+		v178 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v175, float32(0x1.1eca16p-03))
+		v179 = lockstepRT.FMA32(v178, v175, float32(-0x1.f39d5ap-04))
+		v180 = lockstepRT.FMA32(v179, v175, float32(0x1.1ec058p-03))
+		v181 = lockstepRT.FMA32(v180, v175, float32(-0x1.55986p-03))
+		v182 = lockstepRT.FMA32(v181, v175, float32(0x1.99d1cap-03))
+		v183 = lockstepRT.FMA32(v182, v175, float32(-0x1.ffff12p-03))
+		v184 = lockstepRT.FMA32(v183, v175, float32(0x1.555502p-02))
+		v185 = lockstepRT.FMA32(v184, v175, float32(-0x1p-01))
+		v186 = lockstepRT.FMA32(v177, v185, v175)
+		v187 = lockstepRT.FMA32(v176, float32(0x1.62e43p-24), v186)
+		v188 = float32(v166 * v187)
+		v189 = v165 - v188
+		v190 = v189 < lockstepMath.Float32frombits(0x0)
+		if !v190 {
+			goto b3
+		}
+		goto b21
+	b3:
+		v191 = v2 < v189
+		if !v191 {
+			goto b5
+		}
+		goto b24
+	b5:
+		v192 = float32(v162)
+		v193 = lockstepRT.FMA32(v192, float32(0x1p-32), float32(0x1p-33))
+		v194 = v3 < v193
+		if !v194 {
+			goto b7
+		}
+		goto b27
+	b7:
+		v195 = float32(v163)
+		v196 = lockstepRT.FMA32(v195, float32(0x1p-32), float32(0x1p-33))
+		v197 = lockstepRT.FMA32(v196, float32(0x1p+01), float32(-0x1p+00))
+		v198 = v167 + uint64(0x1)
+		v199 = uint32(v198)
+		v200 = v198 >> uint32(0x20)
+		v201 = uint32(v200)
+		v202 = uint64(v199)
+		v203 = v202 * uint64(0xd2511f53)
+		v204 = v201 ^ v8
+		v205 = v204 ^ v14
+		v206 = v203 >> uint32(0x20)
+		v207 = uint32(v206)
+		v208 = v17 ^ v207
+		v209 = uint32(v203)
+		v210 = uint64(v205)
+		v211 = v210 * uint64(0xd2511f53)
+		v212 = uint64(v208)
+		v213 = v212 * uint64(0xcd9e8d57)
+		v214 = v213 >> uint32(0x20)
+		v215 = uint32(v214)
+		v216 = v24 ^ v215
+		v217 = uint32(v213)
+		v218 = v209 ^ v19
+		v219 = v211 >> uint32(0x20)
+		v220 = uint32(v219)
+		v221 = v218 ^ v220
+		v222 = uint32(v211)
+		v223 = uint64(v216)
+		v224 = v223 * uint64(0xd2511f53)
+		v225 = uint64(v221)
+		v226 = v225 * uint64(0xcd9e8d57)
+		v227 = v217 ^ v33
+		v228 = v226 >> uint32(0x20)
+		v229 = uint32(v228)
+		v230 = v227 ^ v229
+		v231 = uint32(v226)
+		v232 = v222 ^ v34
+		v233 = v224 >> uint32(0x20)
+		v234 = uint32(v233)
+		v235 = v232 ^ v234
+		v236 = uint32(v224)
+		v237 = uint64(v230)
+		v238 = v237 * uint64(0xd2511f53)
+		v239 = uint64(v235)
+		v240 = v239 * uint64(0xcd9e8d57)
+		v241 = v231 ^ v49
+		v242 = v240 >> uint32(0x20)
+		v243 = uint32(v242)
+		v244 = v241 ^ v243
+		v245 = uint32(v240)
+		v246 = v236 ^ v50
+		v247 = v238 >> uint32(0x20)
+		v248 = uint32(v247)
+		v249 = v246 ^ v248
+		v250 = uint32(v238)
+		v251 = uint64(v244)
+		v252 = v251 * uint64(0xd2511f53)
+		v253 = uint64(v249)
+		v254 = v253 * uint64(0xcd9e8d57)
+		v255 = v245 ^ v65
+		v256 = v254 >> uint32(0x20)
+		v257 = uint32(v256)
+		v258 = v255 ^ v257
+		v259 = uint32(v254)
+		v260 = v250 ^ v66
+		v261 = v252 >> uint32(0x20)
+		v262 = uint32(v261)
+		v263 = v260 ^ v262
+		v264 = uint32(v252)
+		v265 = uint64(v258)
+		v266 = v265 * uint64(0xd2511f53)
+		v267 = uint64(v263)
+		v268 = v267 * uint64(0xcd9e8d57)
+		v269 = v259 ^ v81
+		v270 = v268 >> uint32(0x20)
+		v271 = uint32(v270)
+		v272 = v269 ^ v271
+		v273 = uint32(v268)
+		v274 = v264 ^ v82
+		v275 = v266 >> uint32(0x20)
+		v276 = uint32(v275)
+		v277 = v274 ^ v276
+		v278 = uint32(v266)
+		v279 = uint64(v272)
+		v280 = v279 * uint64(0xd2511f53)
+		v281 = uint64(v277)
+		v282 = v281 * uint64(0xcd9e8d57)
+		v283 = v273 ^ v97
+		v284 = v282 >> uint32(0x20)
+		v285 = uint32(v284)
+		v286 = v283 ^ v285
+		v287 = uint32(v282)
+		v288 = v278 ^ v98
+		v289 = v280 >> uint32(0x20)
+		v290 = uint32(v289)
+		v291 = v288 ^ v290
+		v292 = uint32(v280)
+		v293 = uint64(v286)
+		v294 = v293 * uint64(0xd2511f53)
+		v295 = uint64(v291)
+		v296 = v295 * uint64(0xcd9e8d57)
+		v297 = v287 ^ v113
+		v298 = v296 >> uint32(0x20)
+		v299 = uint32(v298)
+		v300 = v297 ^ v299
+		v301 = uint32(v296)
+		v302 = v292 ^ v114
+		v303 = v294 >> uint32(0x20)
+		v304 = uint32(v303)
+		v305 = v302 ^ v304
+		v306 = uint32(v294)
+		v307 = uint64(v300)
+		v308 = v307 * uint64(0xd2511f53)
+		v309 = uint64(v305)
+		v310 = v309 * uint64(0xcd9e8d57)
+		v311 = v301 ^ v129
+		v312 = v310 >> uint32(0x20)
+		v313 = uint32(v312)
+		v314 = v311 ^ v313
+		v315 = uint32(v310)
+		v316 = v306 ^ v130
+		v317 = v308 >> uint32(0x20)
+		v318 = uint32(v317)
+		v319 = v316 ^ v318
+		v320 = uint32(v308)
+		v321 = uint64(v314)
+		v322 = v321 * uint64(0xd2511f53)
+		v323 = uint64(v319)
+		v324 = v323 * uint64(0xcd9e8d57)
+		v325 = v315 ^ v145
+		v326 = v324 >> uint32(0x20)
+		v327 = uint32(v326)
+		v328 = v325 ^ v327
+		v329 = uint32(v324)
+		v330 = v320 ^ v146
+		v331 = v322 >> uint32(0x20)
+		v332 = uint32(v331)
+		v333 = v330 ^ v332
+		v334 = uint32(v322)
+		v335 = float32(v164)
+		v336 = lockstepRT.FMA32(v335, float32(0x1p-32), float32(0x1p-33))
+		v337 = lockstepMath.Float32bits(v336)
+		v338 = v337 + uint32(0xc0d55555)
+		v339 = v338 & uint32(0xff800000)
+		v340 = v337 - v339
+		v341 = lockstepMath.Float32frombits(v340)
+		v342 = v341 - float32(0x1p+00)
+		v343 = float32(int32(v339))
+		v344 = float32(v342 * v342)
+		v345 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v342, float32(0x1.1eca16p-03))
+		v346 = lockstepRT.FMA32(v345, v342, float32(-0x1.f39d5ap-04))
+		v347 = lockstepRT.FMA32(v346, v342, float32(0x1.1ec058p-03))
+		v348 = lockstepRT.FMA32(v347, v342, float32(-0x1.55986p-03))
+		v349 = lockstepRT.FMA32(v348, v342, float32(0x1.99d1cap-03))
+		v350 = lockstepRT.FMA32(v349, v342, float32(-0x1.ffff12p-03))
+		v351 = lockstepRT.FMA32(v350, v342, float32(0x1.555502p-02))
+		v352 = lockstepRT.FMA32(v351, v342, float32(-0x1p-01))
+		v353 = lockstepRT.FMA32(v344, v352, v342)
+		v354 = lockstepRT.FMA32(v343, float32(0x1.62e43p-24), v353)
+		v355 = float32(v197 * v354)
+		v356 = v189 - v355
+		v357 = v356 < lockstepMath.Float32frombits(0x0)
+		if !v357 {
+			goto b9
+		}
+		goto b21
+	b9:
+		v358 = v2 < v356
+		if !v358 {
+			goto b11
+		}
+		goto b24
+	b11:
+		v359 = float32(v328)
+		v360 = lockstepRT.FMA32(v359, float32(0x1p-32), float32(0x1p-33))
+		v361 = v3 < v360
+		if !v361 {
+			goto b13
+		}
+		goto b27
+	b13:
+		v362 = float32(v329)
+		v363 = lockstepRT.FMA32(v362, float32(0x1p-32), float32(0x1p-33))
+		v364 = lockstepRT.FMA32(v363, float32(0x1p+01), float32(-0x1p+00))
+		v365 = float32(v333)
+		v366 = lockstepRT.FMA32(v365, float32(0x1p-32), float32(0x1p-33))
+		v367 = lockstepMath.Float32bits(v366)
+		v368 = v367 + uint32(0xc0d55555)
+		v369 = v368 & uint32(0xff800000)
+		v370 = v367 - v369
+		v371 = lockstepMath.Float32frombits(v370)
+		v372 = v371 - float32(0x1p+00)
+		v373 = float32(int32(v369))
+		v374 = float32(v372 * v372)
+		v375 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v372, float32(0x1.1eca16p-03))
+		v376 = lockstepRT.FMA32(v375, v372, float32(-0x1.f39d5ap-04))
+		v377 = lockstepRT.FMA32(v376, v372, float32(0x1.1ec058p-03))
+		v378 = lockstepRT.FMA32(v377, v372, float32(-0x1.55986p-03))
+		v379 = lockstepRT.FMA32(v378, v372, float32(0x1.99d1cap-03))
+		v380 = lockstepRT.FMA32(v379, v372, float32(-0x1.ffff12p-03))
+		v381 = lockstepRT.FMA32(v380, v372, float32(0x1.555502p-02))
+		v382 = lockstepRT.FMA32(v381, v372, float32(-0x1p-01))
+		v383 = lockstepRT.FMA32(v374, v382, v372)
+		v384 = lockstepRT.FMA32(v373, float32(0x1.62e43p-24), v383)
+		v385 = float32(v364 * v384)
+		v386 = v356 - v385
+		v387 = v386 < lockstepMath.Float32frombits(0x0)
+		if !v387 {
+			goto b15
+		}
+		goto b21
+	b15:
+		v388 = v2 < v386
+		if !v388 {
+			goto b17
+		}
+		goto b24
+	b17:
+		v389 = v167 + uint64(0x2)
+		v390 = uint32(v389)
+		v391 = v389 >> uint32(0x20)
+		v392 = uint32(v391)
+		v393 = uint64(v390)
+		v394 = v393 * uint64(0xd2511f53)
+		v395 = v392 ^ v8
+		v396 = v395 ^ v14
+		v397 = v394 >> uint32(0x20)
+		v398 = uint32(v397)
+		v399 = v17 ^ v398
+		v400 = uint32(v394)
+		v401 = uint64(v396)
+		v402 = v401 * uint64(0xd2511f53)
+		v403 = uint64(v399)
+		v404 = v403 * uint64(0xcd9e8d57)
+		v405 = v404 >> uint32(0x20)
+		v406 = uint32(v405)
+		v407 = v24 ^ v406
+		v408 = uint32(v404)
+		v409 = v400 ^ v19
+		v410 = v402 >> uint32(0x20)
+		v411 = uint32(v410)
+		v412 = v409 ^ v411
+		v413 = uint32(v402)
+		v414 = uint64(v407)
+		v415 = v414 * uint64(0xd2511f53)
+		v416 = uint64(v412)
+		v417 = v416 * uint64(0xcd9e8d57)
+		v418 = v408 ^ v33
+		v419 = v417 >> uint32(0x20)
+		v420 = uint32(v419)
+		v421 = v418 ^ v420
+		v422 = uint32(v417)
+		v423 = v413 ^ v34
+		v424 = v415 >> uint32(0x20)
+		v425 = uint32(v424)
+		v426 = v423 ^ v425
+		v427 = uint32(v415)
+		v428 = uint64(v421)
+		v429 = v428 * uint64(0xd2511f53)
+		v430 = uint64(v426)
+		v431 = v430 * uint64(0xcd9e8d57)
+		v432 = v422 ^ v49
+		v433 = v431 >> uint32(0x20)
+		v434 = uint32(v433)
+		v435 = v432 ^ v434
+		v436 = uint32(v431)
+		v437 = v427 ^ v50
+		v438 = v429 >> uint32(0x20)
+		v439 = uint32(v438)
+		v440 = v437 ^ v439
+		v441 = uint32(v429)
+		v442 = uint64(v435)
+		v443 = v442 * uint64(0xd2511f53)
+		v444 = uint64(v440)
+		v445 = v444 * uint64(0xcd9e8d57)
+		v446 = v436 ^ v65
+		v447 = v445 >> uint32(0x20)
+		v448 = uint32(v447)
+		v449 = v446 ^ v448
+		v450 = uint32(v445)
+		v451 = v441 ^ v66
+		v452 = v443 >> uint32(0x20)
+		v453 = uint32(v452)
+		v454 = v451 ^ v453
+		v455 = uint32(v443)
+		v456 = uint64(v449)
+		v457 = v456 * uint64(0xd2511f53)
+		v458 = uint64(v454)
+		v459 = v458 * uint64(0xcd9e8d57)
+		v460 = v450 ^ v81
+		v461 = v459 >> uint32(0x20)
+		v462 = uint32(v461)
+		v463 = v460 ^ v462
+		v464 = uint32(v459)
+		v465 = v455 ^ v82
+		v466 = v457 >> uint32(0x20)
+		v467 = uint32(v466)
+		v468 = v465 ^ v467
+		v469 = uint32(v457)
+		v470 = uint64(v463)
+		v471 = v470 * uint64(0xd2511f53)
+		v472 = uint64(v468)
+		v473 = v472 * uint64(0xcd9e8d57)
+		v474 = v464 ^ v97
+		v475 = v473 >> uint32(0x20)
+		v476 = uint32(v475)
+		v477 = v474 ^ v476
+		v478 = uint32(v473)
+		v479 = v469 ^ v98
+		v480 = v471 >> uint32(0x20)
+		v481 = uint32(v480)
+		v482 = v479 ^ v481
+		v483 = uint32(v471)
+		v484 = uint64(v477)
+		v485 = v484 * uint64(0xd2511f53)
+		v486 = uint64(v482)
+		v487 = v486 * uint64(0xcd9e8d57)
+		v488 = v478 ^ v113
+		v489 = v487 >> uint32(0x20)
+		v490 = uint32(v489)
+		v491 = v488 ^ v490
+		v492 = uint32(v487)
+		v493 = v483 ^ v114
+		v494 = v485 >> uint32(0x20)
+		v495 = uint32(v494)
+		v496 = v493 ^ v495
+		v497 = uint32(v485)
+		v498 = uint64(v491)
+		v499 = v498 * uint64(0xd2511f53)
+		v500 = uint64(v496)
+		v501 = v500 * uint64(0xcd9e8d57)
+		v502 = v492 ^ v129
+		v503 = v501 >> uint32(0x20)
+		v504 = uint32(v503)
+		v505 = v502 ^ v504
+		v506 = uint32(v501)
+		v507 = v497 ^ v130
+		v508 = v499 >> uint32(0x20)
+		v509 = uint32(v508)
+		v510 = v507 ^ v509
+		v511 = uint32(v499)
+		v512 = uint64(v505)
+		v513 = v512 * uint64(0xd2511f53)
+		v514 = uint64(v510)
+		v515 = v514 * uint64(0xcd9e8d57)
+		v516 = v506 ^ v145
+		v517 = v515 >> uint32(0x20)
+		v518 = uint32(v517)
+		v519 = v516 ^ v518
+		v520 = uint32(v515)
+		v521 = v511 ^ v146
+		v522 = v513 >> uint32(0x20)
+		v523 = uint32(v522)
+		v524 = v521 ^ v523
+		v525 = uint32(v513)
+		v526 = float32(v334)
+		v527 = lockstepRT.FMA32(v526, float32(0x1p-32), float32(0x1p-33))
+		v528 = v3 < v527
+		if !v528 {
+			goto b19
+		}
+		goto b27
+	b19:
+		v529 = float32(v519)
+		v530 = lockstepRT.FMA32(v529, float32(0x1p-32), float32(0x1p-33))
+		v531 = lockstepRT.FMA32(v530, float32(0x1p+01), float32(-0x1p+00))
+		v532 = float32(v520)
+		v533 = lockstepRT.FMA32(v532, float32(0x1p-32), float32(0x1p-33))
+		v534 = lockstepMath.Float32bits(v533)
+		v535 = v534 + uint32(0xc0d55555)
+		v536 = v535 & uint32(0xff800000)
+		v537 = v534 - v536
+		v538 = lockstepMath.Float32frombits(v537)
+		v539 = v538 - float32(0x1p+00)
+		v540 = float32(int32(v536))
+		v541 = float32(v539 * v539)
+		v542 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v539, float32(0x1.1eca16p-03))
+		v543 = lockstepRT.FMA32(v542, v539, float32(-0x1.f39d5ap-04))
+		v544 = lockstepRT.FMA32(v543, v539, float32(0x1.1ec058p-03))
+		v545 = lockstepRT.FMA32(v544, v539, float32(-0x1.55986p-03))
+		v546 = lockstepRT.FMA32(v545, v539, float32(0x1.99d1cap-03))
+		v547 = lockstepRT.FMA32(v546, v539, float32(-0x1.ffff12p-03))
+		v548 = lockstepRT.FMA32(v547, v539, float32(0x1.555502p-02))
+		v549 = lockstepRT.FMA32(v548, v539, float32(-0x1p-01))
+		v550 = lockstepRT.FMA32(v541, v549, v539)
+		v551 = lockstepRT.FMA32(v540, float32(0x1.62e43p-24), v550)
+		v552 = float32(v531 * v551)
+		v553 = v386 - v552
+		v554 = v553 < lockstepMath.Float32frombits(0x0)
+		if !v554 {
+			goto b22
+		}
+	b21:
+		v559 = uint64(0x0)
+		goto b28
+	b22:
+		v555 = v2 < v553
+		if !v555 {
+			goto b25
+		}
+	b24:
+		v559 = uint64(0x1)
+		goto b28
+	b25:
+		v556 = float32(v524)
+		v557 = lockstepRT.FMA32(v556, float32(0x1p-32), float32(0x1p-33))
+		v558 = v3 < v557
+		if !v558 {
+			goto b29
+		}
+	b27:
+		v559 = uint64(0x2)
+	b28:
+		v560 = v0 & uint64(0xfff)
+		if v560 >= v4 {
+			c.Fail(item, 0)
+			return
+		}
+		v561 = v560
+		v562 = v561 * uint64(0x18)
+		v563 = v559 << uint32(0x3)
+		v564 = v562 + v563
+		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m1, v564)), uint64(0x1))
+		continue
+	b29:
+		v566 = v167 + uint64(0x3)
+		v567 = uint32(v566)
+		v568 = v566 >> uint32(0x20)
+		v569 = uint32(v568)
+		v570 = uint64(v567)
+		v571 = v570 * uint64(0xd2511f53)
+		v572 = v569 ^ v8
+		v573 = v572 ^ v14
+		v574 = v571 >> uint32(0x20)
+		v575 = uint32(v574)
+		v576 = v17 ^ v575
+		v577 = uint32(v571)
+		v578 = uint64(v573)
+		v579 = v578 * uint64(0xd2511f53)
+		v580 = uint64(v576)
+		v581 = v580 * uint64(0xcd9e8d57)
+		v582 = v581 >> uint32(0x20)
+		v583 = uint32(v582)
+		v584 = v24 ^ v583
+		v585 = uint32(v581)
+		v586 = v577 ^ v19
+		v587 = v579 >> uint32(0x20)
+		v588 = uint32(v587)
+		v589 = v586 ^ v588
+		v590 = uint32(v579)
+		v591 = uint64(v584)
+		v592 = v591 * uint64(0xd2511f53)
+		v593 = uint64(v589)
+		v594 = v593 * uint64(0xcd9e8d57)
+		v595 = v585 ^ v33
+		v596 = v594 >> uint32(0x20)
+		v597 = uint32(v596)
+		v598 = v595 ^ v597
+		v599 = uint32(v594)
+		v600 = v590 ^ v34
+		v601 = v592 >> uint32(0x20)
+		v602 = uint32(v601)
+		v603 = v600 ^ v602
+		v604 = uint32(v592)
+		v605 = uint64(v598)
+		v606 = v605 * uint64(0xd2511f53)
+		v607 = uint64(v603)
+		v608 = v607 * uint64(0xcd9e8d57)
+		v609 = v599 ^ v49
+		v610 = v608 >> uint32(0x20)
+		v611 = uint32(v610)
+		v612 = v609 ^ v611
+		v613 = uint32(v608)
+		v614 = v604 ^ v50
+		v615 = v606 >> uint32(0x20)
+		v616 = uint32(v615)
+		v617 = v614 ^ v616
+		v618 = uint32(v606)
+		v619 = uint64(v612)
+		v620 = v619 * uint64(0xd2511f53)
+		v621 = uint64(v617)
+		v622 = v621 * uint64(0xcd9e8d57)
+		v623 = v613 ^ v65
+		v624 = v622 >> uint32(0x20)
+		v625 = uint32(v624)
+		v626 = v623 ^ v625
+		v627 = uint32(v622)
+		v628 = v618 ^ v66
+		v629 = v620 >> uint32(0x20)
+		v630 = uint32(v629)
+		v631 = v628 ^ v630
+		v632 = uint32(v620)
+		v633 = uint64(v626)
+		v634 = v633 * uint64(0xd2511f53)
+		v635 = uint64(v631)
+		v636 = v635 * uint64(0xcd9e8d57)
+		v637 = v627 ^ v81
+		v638 = v636 >> uint32(0x20)
+		v639 = uint32(v638)
+		v640 = v637 ^ v639
+		v641 = uint32(v636)
+		v642 = v632 ^ v82
+		v643 = v634 >> uint32(0x20)
+		v644 = uint32(v643)
+		v645 = v642 ^ v644
+		v646 = uint32(v634)
+		v647 = uint64(v640)
+		v648 = v647 * uint64(0xd2511f53)
+		v649 = uint64(v645)
+		v650 = v649 * uint64(0xcd9e8d57)
+		v651 = v641 ^ v97
+		v652 = v650 >> uint32(0x20)
+		v653 = uint32(v652)
+		v654 = v651 ^ v653
+		v655 = uint32(v650)
+		v656 = v646 ^ v98
+		v657 = v648 >> uint32(0x20)
+		v658 = uint32(v657)
+		v659 = v656 ^ v658
+		v660 = uint32(v648)
+		v661 = uint64(v654)
+		v662 = v661 * uint64(0xd2511f53)
+		v663 = uint64(v659)
+		v664 = v663 * uint64(0xcd9e8d57)
+		v665 = v655 ^ v113
+		v666 = v664 >> uint32(0x20)
+		v667 = uint32(v666)
+		v668 = v665 ^ v667
+		v669 = uint32(v664)
+		v670 = v660 ^ v114
+		v671 = v662 >> uint32(0x20)
+		v672 = uint32(v671)
+		v673 = v670 ^ v672
+		v674 = uint32(v662)
+		v675 = uint64(v668)
+		v676 = v675 * uint64(0xd2511f53)
+		v677 = uint64(v673)
+		v678 = v677 * uint64(0xcd9e8d57)
+		v679 = v669 ^ v129
+		v680 = v678 >> uint32(0x20)
+		v681 = uint32(v680)
+		v682 = v679 ^ v681
+		v683 = uint32(v678)
+		v684 = v674 ^ v130
+		v685 = v676 >> uint32(0x20)
+		v686 = uint32(v685)
+		v687 = v684 ^ v686
+		v688 = uint32(v676)
+		v689 = uint64(v682)
+		v690 = v689 * uint64(0xd2511f53)
+		v691 = uint64(v687)
+		v692 = v691 * uint64(0xcd9e8d57)
+		v693 = v683 ^ v145
+		v694 = v692 >> uint32(0x20)
+		v695 = uint32(v694)
+		v696 = v693 ^ v695
+		v697 = uint32(v692)
+		v698 = v688 ^ v146
+		v699 = v690 >> uint32(0x20)
+		v700 = uint32(v699)
+		v701 = v698 ^ v700
+		v702 = uint32(v690)
+		v703 = float32(v525)
+		v704 = lockstepRT.FMA32(v703, float32(0x1p-32), float32(0x1p-33))
+		v705 = lockstepRT.FMA32(v704, float32(0x1p+01), float32(-0x1p+00))
+		if budget -= 539; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v169 = float32(v161)
-		v170 = lockstepRT.FMA32(v169, float32(0x1p-32), float32(0x1p-33))
-		v171 = lockstepMath.Float32bits(v170)
-		v172 = v171 + uint32(0xc0d55555)
-		v173 = v172 & uint32(0xff800000)
-		v174 = v171 - v173
-		v175 = lockstepMath.Float32frombits(v174)
-		v176 = v175 - float32(0x1p+00)
-		v177 = float32(int32(v173))
-		v178 = float32(v176 * v176)
-		v179 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v176, float32(0x1.1eca16p-03))
-		v180 = lockstepRT.FMA32(v179, v176, float32(-0x1.f39d5ap-04))
-		v181 = lockstepRT.FMA32(v180, v176, float32(0x1.1ec058p-03))
-		v182 = lockstepRT.FMA32(v181, v176, float32(-0x1.55986p-03))
-		v183 = lockstepRT.FMA32(v182, v176, float32(0x1.99d1cap-03))
-		v184 = lockstepRT.FMA32(v183, v176, float32(-0x1.ffff12p-03))
-		v185 = lockstepRT.FMA32(v184, v176, float32(0x1.555502p-02))
-		v186 = lockstepRT.FMA32(v185, v176, float32(-0x1p-01))
-		v187 = lockstepRT.FMA32(v178, v186, v176)
-		v188 = lockstepRT.FMA32(v177, float32(0x1.62e43p-24), v187)
-		v189 = float32(v166 * v188)
-		v190 = v165 - v189
-		v191 = v190 < lockstepMath.Float32frombits(0x0)
-		if !v191 {
-			goto b3
-		}
-		goto b21
-	b3:
-		v192 = v2 < v190
-		if !v192 {
-			goto b5
-		}
-		goto b24
-	b5:
-		v193 = float32(v162)
-		v194 = lockstepRT.FMA32(v193, float32(0x1p-32), float32(0x1p-33))
-		v195 = v3 < v194
-		if !v195 {
-			goto b7
-		}
-		goto b27
-	b7:
-		v196 = float32(v163)
-		v197 = lockstepRT.FMA32(v196, float32(0x1p-32), float32(0x1p-33))
-		v198 = float32(v197 * float32(0x1p+01))
-		v199 = v198 - float32(0x1p+00)
-		v200 = v167 + uint64(0x1)
-		v201 = uint32(v200)
-		v202 = v200 >> uint32(0x20)
-		v203 = uint32(v202)
-		v204 = uint64(v201)
-		v205 = v204 * uint64(0xd2511f53)
-		v206 = v203 ^ v8
-		v207 = v206 ^ v14
-		v208 = v205 >> uint32(0x20)
-		v209 = uint32(v208)
-		v210 = v17 ^ v209
-		v211 = uint32(v205)
-		v212 = uint64(v207)
-		v213 = v212 * uint64(0xd2511f53)
-		v214 = uint64(v210)
-		v215 = v214 * uint64(0xcd9e8d57)
-		v216 = v215 >> uint32(0x20)
-		v217 = uint32(v216)
-		v218 = v24 ^ v217
-		v219 = uint32(v215)
-		v220 = v211 ^ v19
-		v221 = v213 >> uint32(0x20)
-		v222 = uint32(v221)
-		v223 = v220 ^ v222
-		v224 = uint32(v213)
-		v225 = uint64(v218)
-		v226 = v225 * uint64(0xd2511f53)
-		v227 = uint64(v223)
-		v228 = v227 * uint64(0xcd9e8d57)
-		v229 = v219 ^ v33
-		v230 = v228 >> uint32(0x20)
-		v231 = uint32(v230)
-		v232 = v229 ^ v231
-		v233 = uint32(v228)
-		v234 = v224 ^ v34
-		v235 = v226 >> uint32(0x20)
-		v236 = uint32(v235)
-		v237 = v234 ^ v236
-		v238 = uint32(v226)
-		v239 = uint64(v232)
-		v240 = v239 * uint64(0xd2511f53)
-		v241 = uint64(v237)
-		v242 = v241 * uint64(0xcd9e8d57)
-		v243 = v233 ^ v49
-		v244 = v242 >> uint32(0x20)
-		v245 = uint32(v244)
-		v246 = v243 ^ v245
-		v247 = uint32(v242)
-		v248 = v238 ^ v50
-		v249 = v240 >> uint32(0x20)
-		v250 = uint32(v249)
-		v251 = v248 ^ v250
-		v252 = uint32(v240)
-		v253 = uint64(v246)
-		v254 = v253 * uint64(0xd2511f53)
-		v255 = uint64(v251)
-		v256 = v255 * uint64(0xcd9e8d57)
-		v257 = v247 ^ v65
-		v258 = v256 >> uint32(0x20)
-		v259 = uint32(v258)
-		v260 = v257 ^ v259
-		v261 = uint32(v256)
-		v262 = v252 ^ v66
-		v263 = v254 >> uint32(0x20)
-		v264 = uint32(v263)
-		v265 = v262 ^ v264
-		v266 = uint32(v254)
-		v267 = uint64(v260)
-		v268 = v267 * uint64(0xd2511f53)
-		v269 = uint64(v265)
-		v270 = v269 * uint64(0xcd9e8d57)
-		v271 = v261 ^ v81
-		v272 = v270 >> uint32(0x20)
-		v273 = uint32(v272)
-		v274 = v271 ^ v273
-		v275 = uint32(v270)
-		v276 = v266 ^ v82
-		v277 = v268 >> uint32(0x20)
-		v278 = uint32(v277)
-		v279 = v276 ^ v278
-		v280 = uint32(v268)
-		v281 = uint64(v274)
-		v282 = v281 * uint64(0xd2511f53)
-		v283 = uint64(v279)
-		v284 = v283 * uint64(0xcd9e8d57)
-		v285 = v275 ^ v97
-		v286 = v284 >> uint32(0x20)
-		v287 = uint32(v286)
-		v288 = v285 ^ v287
-		v289 = uint32(v284)
-		v290 = v280 ^ v98
-		v291 = v282 >> uint32(0x20)
-		v292 = uint32(v291)
-		v293 = v290 ^ v292
-		v294 = uint32(v282)
-		v295 = uint64(v288)
-		v296 = v295 * uint64(0xd2511f53)
-		v297 = uint64(v293)
-		v298 = v297 * uint64(0xcd9e8d57)
-		v299 = v289 ^ v113
-		v300 = v298 >> uint32(0x20)
-		v301 = uint32(v300)
-		v302 = v299 ^ v301
-		v303 = uint32(v298)
-		v304 = v294 ^ v114
-		v305 = v296 >> uint32(0x20)
-		v306 = uint32(v305)
-		v307 = v304 ^ v306
-		v308 = uint32(v296)
-		v309 = uint64(v302)
-		v310 = v309 * uint64(0xd2511f53)
-		v311 = uint64(v307)
-		v312 = v311 * uint64(0xcd9e8d57)
-		v313 = v303 ^ v129
-		v314 = v312 >> uint32(0x20)
-		v315 = uint32(v314)
-		v316 = v313 ^ v315
-		v317 = uint32(v312)
-		v318 = v308 ^ v130
-		v319 = v310 >> uint32(0x20)
-		v320 = uint32(v319)
-		v321 = v318 ^ v320
-		v322 = uint32(v310)
-		v323 = uint64(v316)
-		v324 = v323 * uint64(0xd2511f53)
-		v325 = uint64(v321)
-		v326 = v325 * uint64(0xcd9e8d57)
-		v327 = v317 ^ v145
-		v328 = v326 >> uint32(0x20)
-		v329 = uint32(v328)
-		v330 = v327 ^ v329
-		v331 = uint32(v326)
-		v332 = v322 ^ v146
-		v333 = v324 >> uint32(0x20)
-		v334 = uint32(v333)
-		v335 = v332 ^ v334
-		v336 = uint32(v324)
-		v337 = float32(v164)
-		v338 = lockstepRT.FMA32(v337, float32(0x1p-32), float32(0x1p-33))
-		v339 = lockstepMath.Float32bits(v338)
-		v340 = v339 + uint32(0xc0d55555)
-		v341 = v340 & uint32(0xff800000)
-		v342 = v339 - v341
-		v343 = lockstepMath.Float32frombits(v342)
-		v344 = v343 - float32(0x1p+00)
-		v345 = float32(int32(v341))
-		v346 = float32(v344 * v344)
-		v347 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v344, float32(0x1.1eca16p-03))
-		v348 = lockstepRT.FMA32(v347, v344, float32(-0x1.f39d5ap-04))
-		v349 = lockstepRT.FMA32(v348, v344, float32(0x1.1ec058p-03))
-		v350 = lockstepRT.FMA32(v349, v344, float32(-0x1.55986p-03))
-		v351 = lockstepRT.FMA32(v350, v344, float32(0x1.99d1cap-03))
-		v352 = lockstepRT.FMA32(v351, v344, float32(-0x1.ffff12p-03))
-		v353 = lockstepRT.FMA32(v352, v344, float32(0x1.555502p-02))
-		v354 = lockstepRT.FMA32(v353, v344, float32(-0x1p-01))
-		v355 = lockstepRT.FMA32(v346, v354, v344)
-		v356 = lockstepRT.FMA32(v345, float32(0x1.62e43p-24), v355)
-		v357 = float32(v199 * v356)
-		v358 = v190 - v357
-		v359 = v358 < lockstepMath.Float32frombits(0x0)
-		if !v359 {
-			goto b9
-		}
-		goto b21
-	b9:
-		v360 = v2 < v358
-		if !v360 {
-			goto b11
-		}
-		goto b24
-	b11:
-		v361 = float32(v330)
-		v362 = lockstepRT.FMA32(v361, float32(0x1p-32), float32(0x1p-33))
-		v363 = v3 < v362
-		if !v363 {
-			goto b13
-		}
-		goto b27
-	b13:
-		v364 = float32(v331)
-		v365 = lockstepRT.FMA32(v364, float32(0x1p-32), float32(0x1p-33))
-		v366 = float32(v365 * float32(0x1p+01))
-		v367 = v366 - float32(0x1p+00)
-		v368 = float32(v335)
-		v369 = lockstepRT.FMA32(v368, float32(0x1p-32), float32(0x1p-33))
-		v370 = lockstepMath.Float32bits(v369)
-		v371 = v370 + uint32(0xc0d55555)
-		v372 = v371 & uint32(0xff800000)
-		v373 = v370 - v372
-		v374 = lockstepMath.Float32frombits(v373)
-		v375 = v374 - float32(0x1p+00)
-		v376 = float32(int32(v372))
-		v377 = float32(v375 * v375)
-		v378 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v375, float32(0x1.1eca16p-03))
-		v379 = lockstepRT.FMA32(v378, v375, float32(-0x1.f39d5ap-04))
-		v380 = lockstepRT.FMA32(v379, v375, float32(0x1.1ec058p-03))
-		v381 = lockstepRT.FMA32(v380, v375, float32(-0x1.55986p-03))
-		v382 = lockstepRT.FMA32(v381, v375, float32(0x1.99d1cap-03))
-		v383 = lockstepRT.FMA32(v382, v375, float32(-0x1.ffff12p-03))
-		v384 = lockstepRT.FMA32(v383, v375, float32(0x1.555502p-02))
-		v385 = lockstepRT.FMA32(v384, v375, float32(-0x1p-01))
-		v386 = lockstepRT.FMA32(v377, v385, v375)
-		v387 = lockstepRT.FMA32(v376, float32(0x1.62e43p-24), v386)
-		v388 = float32(v367 * v387)
-		v389 = v358 - v388
-		v390 = v389 < lockstepMath.Float32frombits(0x0)
-		if !v390 {
-			goto b15
-		}
-		goto b21
-	b15:
-		v391 = v2 < v389
-		if !v391 {
-			goto b17
-		}
-		goto b24
-	b17:
-		v392 = v167 + uint64(0x2)
-		v393 = uint32(v392)
-		v394 = v392 >> uint32(0x20)
-		v395 = uint32(v394)
-		v396 = uint64(v393)
-		v397 = v396 * uint64(0xd2511f53)
-		v398 = v395 ^ v8
-		v399 = v398 ^ v14
-		v400 = v397 >> uint32(0x20)
-		v401 = uint32(v400)
-		v402 = v17 ^ v401
-		v403 = uint32(v397)
-		v404 = uint64(v399)
-		v405 = v404 * uint64(0xd2511f53)
-		v406 = uint64(v402)
-		v407 = v406 * uint64(0xcd9e8d57)
-		v408 = v407 >> uint32(0x20)
-		v409 = uint32(v408)
-		v410 = v24 ^ v409
-		v411 = uint32(v407)
-		v412 = v403 ^ v19
-		v413 = v405 >> uint32(0x20)
-		v414 = uint32(v413)
-		v415 = v412 ^ v414
-		v416 = uint32(v405)
-		v417 = uint64(v410)
-		v418 = v417 * uint64(0xd2511f53)
-		v419 = uint64(v415)
-		v420 = v419 * uint64(0xcd9e8d57)
-		v421 = v411 ^ v33
-		v422 = v420 >> uint32(0x20)
-		v423 = uint32(v422)
-		v424 = v421 ^ v423
-		v425 = uint32(v420)
-		v426 = v416 ^ v34
-		v427 = v418 >> uint32(0x20)
-		v428 = uint32(v427)
-		v429 = v426 ^ v428
-		v430 = uint32(v418)
-		v431 = uint64(v424)
-		v432 = v431 * uint64(0xd2511f53)
-		v433 = uint64(v429)
-		v434 = v433 * uint64(0xcd9e8d57)
-		v435 = v425 ^ v49
-		v436 = v434 >> uint32(0x20)
-		v437 = uint32(v436)
-		v438 = v435 ^ v437
-		v439 = uint32(v434)
-		v440 = v430 ^ v50
-		v441 = v432 >> uint32(0x20)
-		v442 = uint32(v441)
-		v443 = v440 ^ v442
-		v444 = uint32(v432)
-		v445 = uint64(v438)
-		v446 = v445 * uint64(0xd2511f53)
-		v447 = uint64(v443)
-		v448 = v447 * uint64(0xcd9e8d57)
-		v449 = v439 ^ v65
-		v450 = v448 >> uint32(0x20)
-		v451 = uint32(v450)
-		v452 = v449 ^ v451
-		v453 = uint32(v448)
-		v454 = v444 ^ v66
-		v455 = v446 >> uint32(0x20)
-		v456 = uint32(v455)
-		v457 = v454 ^ v456
-		v458 = uint32(v446)
-		v459 = uint64(v452)
-		v460 = v459 * uint64(0xd2511f53)
-		v461 = uint64(v457)
-		v462 = v461 * uint64(0xcd9e8d57)
-		v463 = v453 ^ v81
-		v464 = v462 >> uint32(0x20)
-		v465 = uint32(v464)
-		v466 = v463 ^ v465
-		v467 = uint32(v462)
-		v468 = v458 ^ v82
-		v469 = v460 >> uint32(0x20)
-		v470 = uint32(v469)
-		v471 = v468 ^ v470
-		v472 = uint32(v460)
-		v473 = uint64(v466)
-		v474 = v473 * uint64(0xd2511f53)
-		v475 = uint64(v471)
-		v476 = v475 * uint64(0xcd9e8d57)
-		v477 = v467 ^ v97
-		v478 = v476 >> uint32(0x20)
-		v479 = uint32(v478)
-		v480 = v477 ^ v479
-		v481 = uint32(v476)
-		v482 = v472 ^ v98
-		v483 = v474 >> uint32(0x20)
-		v484 = uint32(v483)
-		v485 = v482 ^ v484
-		v486 = uint32(v474)
-		v487 = uint64(v480)
-		v488 = v487 * uint64(0xd2511f53)
-		v489 = uint64(v485)
-		v490 = v489 * uint64(0xcd9e8d57)
-		v491 = v481 ^ v113
-		v492 = v490 >> uint32(0x20)
-		v493 = uint32(v492)
-		v494 = v491 ^ v493
-		v495 = uint32(v490)
-		v496 = v486 ^ v114
-		v497 = v488 >> uint32(0x20)
-		v498 = uint32(v497)
-		v499 = v496 ^ v498
-		v500 = uint32(v488)
-		v501 = uint64(v494)
-		v502 = v501 * uint64(0xd2511f53)
-		v503 = uint64(v499)
-		v504 = v503 * uint64(0xcd9e8d57)
-		v505 = v495 ^ v129
-		v506 = v504 >> uint32(0x20)
-		v507 = uint32(v506)
-		v508 = v505 ^ v507
-		v509 = uint32(v504)
-		v510 = v500 ^ v130
-		v511 = v502 >> uint32(0x20)
-		v512 = uint32(v511)
-		v513 = v510 ^ v512
-		v514 = uint32(v502)
-		v515 = uint64(v508)
-		v516 = v515 * uint64(0xd2511f53)
-		v517 = uint64(v513)
-		v518 = v517 * uint64(0xcd9e8d57)
-		v519 = v509 ^ v145
-		v520 = v518 >> uint32(0x20)
-		v521 = uint32(v520)
-		v522 = v519 ^ v521
-		v523 = uint32(v518)
-		v524 = v514 ^ v146
-		v525 = v516 >> uint32(0x20)
-		v526 = uint32(v525)
-		v527 = v524 ^ v526
-		v528 = uint32(v516)
-		v529 = float32(v336)
-		v530 = lockstepRT.FMA32(v529, float32(0x1p-32), float32(0x1p-33))
-		v531 = v3 < v530
-		if !v531 {
-			goto b19
-		}
-		goto b27
-	b19:
-		v532 = float32(v522)
-		v533 = lockstepRT.FMA32(v532, float32(0x1p-32), float32(0x1p-33))
-		v534 = float32(v533 * float32(0x1p+01))
-		v535 = v534 - float32(0x1p+00)
-		v536 = float32(v523)
-		v537 = lockstepRT.FMA32(v536, float32(0x1p-32), float32(0x1p-33))
-		v538 = lockstepMath.Float32bits(v537)
-		v539 = v538 + uint32(0xc0d55555)
-		v540 = v539 & uint32(0xff800000)
-		v541 = v538 - v540
-		v542 = lockstepMath.Float32frombits(v541)
-		v543 = v542 - float32(0x1p+00)
-		v544 = float32(int32(v540))
-		v545 = float32(v543 * v543)
-		v546 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v543, float32(0x1.1eca16p-03))
-		v547 = lockstepRT.FMA32(v546, v543, float32(-0x1.f39d5ap-04))
-		v548 = lockstepRT.FMA32(v547, v543, float32(0x1.1ec058p-03))
-		v549 = lockstepRT.FMA32(v548, v543, float32(-0x1.55986p-03))
-		v550 = lockstepRT.FMA32(v549, v543, float32(0x1.99d1cap-03))
-		v551 = lockstepRT.FMA32(v550, v543, float32(-0x1.ffff12p-03))
-		v552 = lockstepRT.FMA32(v551, v543, float32(0x1.555502p-02))
-		v553 = lockstepRT.FMA32(v552, v543, float32(-0x1p-01))
-		v554 = lockstepRT.FMA32(v545, v553, v543)
-		v555 = lockstepRT.FMA32(v544, float32(0x1.62e43p-24), v554)
-		v556 = float32(v535 * v555)
-		v557 = v389 - v556
-		v558 = v557 < lockstepMath.Float32frombits(0x0)
-		if !v558 {
-			goto b22
-		}
-	b21:
-		v563 = uint64(0x0)
-		goto b28
-	b22:
-		v559 = v2 < v557
-		if !v559 {
-			goto b25
-		}
-	b24:
-		v563 = uint64(0x1)
-		goto b28
-	b25:
-		v560 = float32(v527)
-		v561 = lockstepRT.FMA32(v560, float32(0x1p-32), float32(0x1p-33))
-		v562 = v3 < v561
-		if !v562 {
-			goto b29
-		}
-	b27:
-		v563 = uint64(0x2)
-	b28:
-		v564 = v0 & uint64(0xfff)
-		if v564 >= v4 {
-			c.Fail(item, 0)
-			return
-		}
-		v565 = v564
-		v566 = v565 * uint64(0x18)
-		v567 = v563 << uint32(0x3)
-		v568 = v566 + v567
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m1, v568)), uint64(0x1))
-		continue
-	b29:
-		v570 = v167 + uint64(0x3)
-		v571 = uint32(v570)
-		v572 = v570 >> uint32(0x20)
-		v573 = uint32(v572)
-		v574 = uint64(v571)
-		v575 = v574 * uint64(0xd2511f53)
-		v576 = v573 ^ v8
-		v577 = v576 ^ v14
-		v578 = v575 >> uint32(0x20)
-		v579 = uint32(v578)
-		v580 = v17 ^ v579
-		v581 = uint32(v575)
-		v582 = uint64(v577)
-		v583 = v582 * uint64(0xd2511f53)
-		v584 = uint64(v580)
-		v585 = v584 * uint64(0xcd9e8d57)
-		v586 = v585 >> uint32(0x20)
-		v587 = uint32(v586)
-		v588 = v24 ^ v587
-		v589 = uint32(v585)
-		v590 = v581 ^ v19
-		v591 = v583 >> uint32(0x20)
-		v592 = uint32(v591)
-		v593 = v590 ^ v592
-		v594 = uint32(v583)
-		v595 = uint64(v588)
-		v596 = v595 * uint64(0xd2511f53)
-		v597 = uint64(v593)
-		v598 = v597 * uint64(0xcd9e8d57)
-		v599 = v589 ^ v33
-		v600 = v598 >> uint32(0x20)
-		v601 = uint32(v600)
-		v602 = v599 ^ v601
-		v603 = uint32(v598)
-		v604 = v594 ^ v34
-		v605 = v596 >> uint32(0x20)
-		v606 = uint32(v605)
-		v607 = v604 ^ v606
-		v608 = uint32(v596)
-		v609 = uint64(v602)
-		v610 = v609 * uint64(0xd2511f53)
-		v611 = uint64(v607)
-		v612 = v611 * uint64(0xcd9e8d57)
-		v613 = v603 ^ v49
-		v614 = v612 >> uint32(0x20)
-		v615 = uint32(v614)
-		v616 = v613 ^ v615
-		v617 = uint32(v612)
-		v618 = v608 ^ v50
-		v619 = v610 >> uint32(0x20)
-		v620 = uint32(v619)
-		v621 = v618 ^ v620
-		v622 = uint32(v610)
-		v623 = uint64(v616)
-		v624 = v623 * uint64(0xd2511f53)
-		v625 = uint64(v621)
-		v626 = v625 * uint64(0xcd9e8d57)
-		v627 = v617 ^ v65
-		v628 = v626 >> uint32(0x20)
-		v629 = uint32(v628)
-		v630 = v627 ^ v629
-		v631 = uint32(v626)
-		v632 = v622 ^ v66
-		v633 = v624 >> uint32(0x20)
-		v634 = uint32(v633)
-		v635 = v632 ^ v634
-		v636 = uint32(v624)
-		v637 = uint64(v630)
-		v638 = v637 * uint64(0xd2511f53)
-		v639 = uint64(v635)
-		v640 = v639 * uint64(0xcd9e8d57)
-		v641 = v631 ^ v81
-		v642 = v640 >> uint32(0x20)
-		v643 = uint32(v642)
-		v644 = v641 ^ v643
-		v645 = uint32(v640)
-		v646 = v636 ^ v82
-		v647 = v638 >> uint32(0x20)
-		v648 = uint32(v647)
-		v649 = v646 ^ v648
-		v650 = uint32(v638)
-		v651 = uint64(v644)
-		v652 = v651 * uint64(0xd2511f53)
-		v653 = uint64(v649)
-		v654 = v653 * uint64(0xcd9e8d57)
-		v655 = v645 ^ v97
-		v656 = v654 >> uint32(0x20)
-		v657 = uint32(v656)
-		v658 = v655 ^ v657
-		v659 = uint32(v654)
-		v660 = v650 ^ v98
-		v661 = v652 >> uint32(0x20)
-		v662 = uint32(v661)
-		v663 = v660 ^ v662
-		v664 = uint32(v652)
-		v665 = uint64(v658)
-		v666 = v665 * uint64(0xd2511f53)
-		v667 = uint64(v663)
-		v668 = v667 * uint64(0xcd9e8d57)
-		v669 = v659 ^ v113
-		v670 = v668 >> uint32(0x20)
-		v671 = uint32(v670)
-		v672 = v669 ^ v671
-		v673 = uint32(v668)
-		v674 = v664 ^ v114
-		v675 = v666 >> uint32(0x20)
-		v676 = uint32(v675)
-		v677 = v674 ^ v676
-		v678 = uint32(v666)
-		v679 = uint64(v672)
-		v680 = v679 * uint64(0xd2511f53)
-		v681 = uint64(v677)
-		v682 = v681 * uint64(0xcd9e8d57)
-		v683 = v673 ^ v129
-		v684 = v682 >> uint32(0x20)
-		v685 = uint32(v684)
-		v686 = v683 ^ v685
-		v687 = uint32(v682)
-		v688 = v678 ^ v130
-		v689 = v680 >> uint32(0x20)
-		v690 = uint32(v689)
-		v691 = v688 ^ v690
-		v692 = uint32(v680)
-		v693 = uint64(v686)
-		v694 = v693 * uint64(0xd2511f53)
-		v695 = uint64(v691)
-		v696 = v695 * uint64(0xcd9e8d57)
-		v697 = v687 ^ v145
-		v698 = v696 >> uint32(0x20)
-		v699 = uint32(v698)
-		v700 = v697 ^ v699
-		v701 = uint32(v696)
-		v702 = v692 ^ v146
-		v703 = v694 >> uint32(0x20)
-		v704 = uint32(v703)
-		v705 = v702 ^ v704
-		v706 = uint32(v694)
-		v707 = float32(v528)
-		v708 = lockstepRT.FMA32(v707, float32(0x1p-32), float32(0x1p-33))
-		v709 = float32(v708 * float32(0x1p+01))
-		v710 = v709 - float32(0x1p+00)
-		v161, v162, v163, v164, v165, v166, v167 = v700, v701, v705, v706, v557, v710, v570
+		v161, v162, v163, v164, v165, v166, v167 = v696, v697, v701, v702, v553, v705, v566
 		goto b1
 	}
 }

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"go/types"
+	"regexp"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/compiler/frontend"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/load"
 	"github.com/lockstep/lockstep/internal/compiler/passes"
+	"github.com/lockstep/lockstep/internal/compiler/portable"
 )
 
 // Observer is shown a kernel after each stage. It must not change it.
@@ -86,13 +88,17 @@ func checkLocals(program *load.Program, kernel *load.Kernel, f *ir.Func) error {
 		kernel.Name, total, frontend.MaxLocalBytes, largest.Name, largest.Pos)
 }
 
-// checkNames refuses a package that hides a predeclared name which the generated code needs.
+var generatedName = regexp.MustCompile("^" + portable.Prefix + `(RT|Math|Bits|Atomic|Unsafe|PTX|(Source|Table)\d+|Portable_.+)$`)
+
+// checkNames refuses a package that takes or hides a name which the generated code needs.
 func checkNames(program *load.Program) error {
-	for _, name := range types.Universe.Names() {
-		_, isType := types.Universe.Lookup(name).Type().(*types.Basic)
-		_, isBuiltin := types.Universe.Lookup(name).(*types.Builtin)
-		if pos := program.Declared(name); pos.IsValid() && isType && !isBuiltin {
-			return program.Refuse(pos, "this hides Go's own %s, which generated code needs: rename it", name)
+	for _, name := range program.Names() {
+		_, isType := types.Universe.Lookup(name).(*types.TypeName)
+		switch {
+		case isType && name != "any" && name != "comparable" || name == "true" || name == "false":
+			return program.Refuse(program.Declared(name), "this hides Go's own %s, which generated code needs: rename it", name)
+		case generatedName.MatchString(name):
+			return program.Refuse(program.Declared(name), "generated code needs the name %s: rename this", name)
 		}
 	}
 	return nil

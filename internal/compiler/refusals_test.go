@@ -135,6 +135,24 @@ var kernels = []struct{ name, body, advice string }{
 	{"capturedAndWritten", `n := i
 		next := func() int { n++; return n }
 		p.x = n + next() // here`, "split the statement"},
+	{"impliedReceiverAndAWritingCall", `q := &p
+		p.y = q.plus(q.step()) // here
+		---
+		func (p pair) plus(n int) int { return p.x + n }`, "split the statement"},
+	{"shiftedArraysAndAWritingCall", `var all [3]pair
+		first, last := (*[2]pair)(all[:]), (*[2]pair)(all[1:])
+		p.y = first[1].x + last[0].step() // here`, "split the statement"},
+	{"pointerToTheLoopVariableInItsPostStatement", `for k, q := 0, (*int)(nil); k < 3; func() { k++; p.x += *q }() { q = &k } // here`, "past the iteration that made it"},
+	{"tableThatAMethodGivesOut", `p.x = evens[i] // here
+		---
+		var evens = [2]int{0, 2}
+		func (pair) Values() []int { return evens[:] }
+		func Scale(s interface{ Values() []int }) { s.Values()[0] = 50 }`, "evens may be written at"},
+	{"tableInAGenericFunction", `p.x = viaGeneric(i)
+		---
+		var tens = [2]int{10, 20}
+		func last[S ~[]int](s S) int { s = s[1:]; return s[0] }
+		func viaGeneric(i int) int { return last(tens[:]) + i }`, ""},
 	{"ordersThatGoFixes", `p.y += p.step()
 		p.x = p.step() + p.step()
 		p.y = id(p.x) + p.step()
@@ -232,6 +250,7 @@ func TestPackagesAndDeclarationsThatAreRefused(t *testing.T) {
 		"not a method or generic":            {"k.go": strings.Replace(kernel, "func k", "func (args) k", 1)},
 		"needs the name kKernel":             {"k.go": kernel + "var kKernel int"},
 		"hides Go's own uint64":              {"k.go": kernel + "type uint64 int"},
+		"needs the name lockstepPTX":         {"k.go": kernel + "var lockstepPTX int"},
 		"expected":                           {"k.go": kernel + "func ("},
 		"run go mod tidy":                    {"k.go": strings.NewReplacer("{}\n", "{ gone.Call() }", "package k", "package k\nimport \"example.com/k/gone\"").Replace(kernel)},
 		"args.Data is of kind slice":         {"k.go": withArgs("Data []int")},

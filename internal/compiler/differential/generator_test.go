@@ -239,10 +239,10 @@ func (g *generator) observe(v variable) {
 }
 
 func asWord(v variable) string {
-	switch {
-	case v.kind == boolean:
+	switch v.kind {
+	case boolean:
 		return fmt.Sprintf("pick[uint64](%s, 1, 0)", v.text)
-	case v.kind == float:
+	case float:
 		return fmt.Sprintf("uint64(math.Float%[1]dbits(float%[1]d(%s)))", v.bits, v.text)
 	}
 	return fmt.Sprintf("uint64(%s)", v.text)

@@ -38,16 +38,28 @@ type Kernel struct {
 }
 
 // Translate gives the kernel's IR, or a *load.Refusal.
-func Translate(program *load.Program, kernel *load.Kernel) (result *Kernel, err error) {
+func Translate(program *load.Program, kernel *load.Kernel) (*Kernel, error) {
+	known := &hindsight{paths: map[origin]int{}, targets: map[slot]lesson{}}
+	for {
+		lessons := len(known.targets)
+		result, err := translate(program, kernel, known)
+		if len(known.targets) == lessons {
+			return result, err
+		}
+	}
+}
+
+func translate(program *load.Program, kernel *load.Kernel, known *hindsight) (result *Kernel, err error) {
 	t := &translator{
-		program: program,
-		home:    kernel.Function.Pkg.Pkg,
-		f:       &ir.Func{Name: kernel.Name},
-		scope:   &scope{},
-		sites:   map[string]int{},
-		tables:  map[*types.Var]*region{},
-		plans:   plans{},
-		at:      kernel.Function.Pos(),
+		hindsight: known,
+		program:   program,
+		home:      kernel.Function.Pkg.Pkg,
+		f:         &ir.Func{Name: kernel.Name},
+		scope:     &scope{},
+		sites:     map[string]int{},
+		regions:   map[origin]*region{},
+		plans:     plans{},
+		at:        kernel.Function.Pos(),
 	}
 	defer func() {
 		// A refusal can come from any depth, and unwinds to here.
@@ -80,6 +92,7 @@ func symbol(name string) (spelled string) {
 }
 
 type translator struct {
+	*hindsight
 	program *load.Program
 	home    *types.Package
 	f       *ir.Func
@@ -90,11 +103,11 @@ type translator struct {
 	pos     ir.Pos    // the same, or the nearest caller that is not in Go's library
 
 	operations int
-	regions    int
+	origin     origin // of the regions that are made now
+	regions    map[origin]*region
 	shapes     typeutil.Map
 	plans      plans
 	sites      map[string]int
-	tables     map[*types.Var]*region
 	inlined    []token.Pos
 	writes     []access // since the outermost call in progress began
 }

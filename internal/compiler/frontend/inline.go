@@ -19,6 +19,7 @@ type frame struct {
 	indirect bool // it was called through a function value
 	caller   *frame
 	depth    int
+	path     int // numbers the chain of calls
 	calledAt token.Pos
 	calledIn ir.Pos
 
@@ -66,7 +67,9 @@ func (fr *frame) lineInKernel() ir.Pos {
 
 // inline translates a function's body, and gives its results. It leaves no current block if it never returns.
 func (t *translator) inline(function *ssa.Function, args []value, captured *region, indirect bool) []value {
+	call := t.origin
 	fr := &frame{
+		path:     t.pathOf(call),
 		function: function, captured: captured, indirect: indirect, caller: t.frame, calledAt: t.at, calledIn: t.pos,
 		values: map[ssa.Value]value{}, scopes: map[*ssa.BasicBlock]*scope{nil: t.scope},
 		incoming: map[*ssa.BasicBlock][]edge{function.Blocks[0]: {{from: t.block}}}, headers: map[*ssa.BasicBlock]*header{},
@@ -91,13 +94,13 @@ func (t *translator) inline(function *ssa.Function, args []value, captured *regi
 	}
 	t.checkOrder(fr)
 
-	t.scope = fr.scopes[nil]
+	t.scope, t.origin = fr.scopes[nil], origin{path: fr.path}
 	var results []merged
 	for result := range function.Signature.Results().Variables() {
 		results = append(results, merged{name: "the result of " + t.nameOf(function), pos: function.Pos(), shape: t.shapeOf(result.Type())})
 	}
 	values := t.join(fr.returns, results)
-	t.frame, t.at, t.pos = fr.caller, fr.calledAt, fr.calledIn
+	t.frame, t.at, t.pos, t.origin = fr.caller, fr.calledAt, fr.calledIn, call
 	return values
 }
 
@@ -161,6 +164,7 @@ func receiverOf(function *types.Func) string {
 
 func (t *translator) translateBlock(b *ssa.BasicBlock) {
 	fr, phis := t.frame, mergingPhis(b)
+	t.origin = origin{path: fr.path, block: b}
 	var variables []merged
 	for _, phi := range phis {
 		t.moveTo(phi.Pos())
@@ -179,6 +183,7 @@ func (t *translator) translateBlock(b *ssa.BasicBlock) {
 	for _, instr := range b.Instrs {
 		t.count()
 		t.moveTo(instr.Pos())
+		t.origin = origin{path: fr.path, instruction: instr}
 		t.instruction(instr)
 	}
 }
@@ -278,7 +283,7 @@ func isLoopVariable(phi *ssa.Phi) bool {
 func (t *translator) shareLoopVariable(phi *ssa.Phi) {
 	first := slices.IndexFunc(phi.Edges, func(v ssa.Value) bool { return t.frame.values[v].region != nil })
 	address := t.frame.values[phi.Edges[first]]
-	address.region.scope = t.scope
+	address.region.lasts = t.scope
 	t.frame.values[phi] = address
 	for _, alloc := range phi.Edges {
 		t.frame.values[alloc] = address

@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"cmp"
 	"go/constant"
 	"go/token"
 	"go/types"
@@ -56,7 +57,7 @@ func (t *translator) branch(here *ssa.BasicBlock, cond *ir.Value) {
 	t.leave(here, here.Succs[1])
 }
 
-const panicAdvice = "a kernel can panic only with a constant string; the error names the item and the line"
+const panicAdvice = "a kernel can panic only with a constant string, written in the panic itself; the error names the item and the line"
 
 func (t *translator) panicText(instr *ssa.Panic) string {
 	if wrapped, ok := instr.X.(*ssa.MakeInterface); ok {
@@ -137,7 +138,7 @@ func (t *translator) allocate(alloc *ssa.Alloc) value {
 	case "makeslice":
 		t.refuse(makeAdvice)
 	case "complit", "slicelit", "varargs", "new", "":
-		name = "the value made at " + t.pos.String()
+		name = "the value made at " + cmp.Or(t.frame.lineInKernel(), t.pos).String()
 	}
 	s := t.pointee(alloc)
 	local := t.newLocal(name, s.size)
@@ -157,7 +158,10 @@ func (t *translator) unary(v *ssa.UnOp) value {
 	switch {
 	case v.Op == token.MUL:
 		p := t.deref(x)
-		t.noteRead(x, v.Pos())
+		if len(*v.Referrers()) == 0 {
+			return value{}
+		}
+		t.noteRead(x, readPosition(v))
 		return t.load(p, s)
 	case v.Op == token.NOT:
 		return number(t.op(ir.Not, x.number()))

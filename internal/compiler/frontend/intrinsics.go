@@ -61,7 +61,7 @@ func adviceOn(path, name string) string {
 }
 
 func mathAdvice(name string) string {
-	exact := []string{"IsNaN", "IsInf", "Inf", "NaN", "Signbit"}
+	exact := []string{"IsNaN", "IsInf", "Inf", "NaN", "Signbit", "Round"}
 	inKmath := strings.Fields("Exp Exp2 Expm1 Log Log2 Log10 Log1p Pow Sin Cos Sincos Tan Asin Acos Atan Atan2 Tanh Cbrt Hypot Erf Erfc")
 	switch {
 	case slices.Contains(exact, name):
@@ -70,8 +70,6 @@ func mathAdvice(name string) string {
 		return "its bits differ between platforms: use kmath." + name
 	case name == "Min" || name == "Max":
 		return "use the built-in " + strings.ToLower(name)
-	case name == "Round":
-		return "use math.RoundToEven, or math.Floor(x + 0.5)"
 	}
 	return "build it from the functions of kmath, which give the same bits on every platform"
 }
@@ -126,7 +124,7 @@ func textureSide(index int64) intrinsic {
 }
 
 func textureAt(t *translator, call *ssa.Call, args []value) value {
-	texture, s := t.load(t.deref(args[0]), referenceShape(handleKind, 2, nil)), t.shapeOf(call.Type())
+	texture, s := t.load(t.deref(args[0]), handleShape), t.shapeOf(call.Type())
 	if texture.region == nil {
 		return t.zero(s)
 	}

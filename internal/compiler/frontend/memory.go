@@ -113,7 +113,7 @@ func (t *translator) noteWrite(reference value) {
 // fixedOffset is an offset at which references lie, or to which one is kept.
 func (t *translator) fixedOffset(offset *ir.Value) int64 {
 	if offset.Op != ir.Const {
-		t.refuse("an index that is not constant chooses among buffers, textures, pointers or functions, and each must be known at compile time: use a switch with constant indices")
+		t.refuse("an index that is not a constant chooses among buffers, textures, pointers, slices or functions, and each must be known at compile time: use constant indices, in a switch or one after another")
 	}
 	return offset.Int()
 }
@@ -125,6 +125,7 @@ func (t *translator) leadsToReferences(s *shape) bool {
 
 func (t *translator) loadReference(p place, s *shape) value {
 	offset := t.fixedOffset(p.offset)
+	t.foresee(p.region, offset)
 	v := value{target: p.region.targets[offset]}
 	switch {
 	case v.target == target{}:
@@ -163,8 +164,8 @@ func (t *translator) setTarget(holder *region, offset int64, to target) {
 	case t.outlives(holder, to.region):
 		t.refuse("%s would keep %s past the iteration that made it: declare that before the loop, or keep a copy of its value", name, t.describe(to))
 	case isSet && earlier != to:
-		t.refuse("%s may lead to %s or to %s, but %s: use each in a branch of its own, or choose between indices of one array", name, t.describe(earlier), t.describe(to), rule)
-	case holder.readAsNil[offset]:
+		t.refuse("%s may lead to %s or to %s, but %s: use each in a branch of its own, choose between indices of one array, or copy the value, as in *p = *q", name, t.describe(earlier), t.describe(to), rule)
+	case holder.readAsNil[offset] && !t.learn(holder, offset, to):
 		t.refuse("%s is used before it first leads to %s, but %s: give it that value where it is declared", name, t.describe(to), rule)
 	}
 	holder.targets[offset] = to
@@ -180,12 +181,12 @@ func (t *translator) describe(to target) string {
 // outlives reports whether holder would still be there when the variable held is
 // made again. After its loop has ended, a variable lasts as long as the scope around that.
 func (t *translator) outlives(holder, held *region) bool {
-	if held == nil || held.scope == nil {
+	if held == nil || held.lasts == nil {
 		return false
 	}
-	lasts := held.scope
+	lasts := held.lasts
 	for !t.scope.isWithin(lasts) {
 		lasts = lasts.outer
 	}
-	return !holder.scope.isWithin(lasts)
+	return !holder.keeps.isWithin(lasts)
 }

@@ -34,6 +34,9 @@ type access struct {
 // overlaps relies on no value holding another of its own type: different parts of one type are apart.
 func (a access) overlaps(b access) bool {
 	for _, s := range a.path {
+		if s.whole.kind == arrayKind && a.region.hasShiftedArrays {
+			continue
+		}
 		if slices.ContainsFunc(b.path, func(other step) bool { return other.whole == s.whole && other.index != s.index }) {
 			return false
 		}
@@ -49,14 +52,31 @@ type writingCall struct {
 	firstWrite, lastRegion int
 }
 
+// readPosition finds a place for a load that the source only implies, such as
+// of the receiver in p.method(): that of its use. The results of a function are
+// loaded after all else in its return, and have none.
+func readPosition(v ssa.Value) token.Pos {
+	if v.Pos().IsValid() || len(*v.Referrers()) == 0 {
+		return v.Pos()
+	}
+	switch user := (*v.Referrers())[0].(type) {
+	case *ssa.Call:
+		return user.Pos() - 1 // before the parenthesis
+	case *ssa.Phi:
+	case ssa.Value:
+		return readPosition(user)
+	}
+	return token.NoPos
+}
+
 func (t *translator) noteRead(pointer value, pos token.Pos) {
-	if pos.IsValid() && !pointer.region.memory.ReadOnly() {
+	if pos > token.NoPos && !pointer.region.memory.ReadOnly() {
 		t.frame.reads = append(t.frame.reads, access{pointer.region, pointer.path, pos})
 	}
 }
 
 func (t *translator) watchWrites(call *ssa.Call) writingCall {
-	return writingCall{lparen: call.Pos(), firstWrite: len(t.writes), lastRegion: t.regions}
+	return writingCall{lparen: call.Pos(), firstWrite: len(t.writes), lastRegion: len(t.regions)}
 }
 
 func (t *translator) endWatch(call writingCall) {

@@ -90,7 +90,7 @@ func (t *translator) shapeOf(typ types.Type) *shape {
 func (t *translator) newShape(typ types.Type) *shape {
 	if named, ok := types.Unalias(typ).(*types.Named); ok && named.Obj().Pkg() != nil {
 		if _, isHandle := layout.Handle(named.Obj().Pkg().Path(), named.Obj().Name()); isHandle {
-			return referenceShape(handleKind, 2, nil)
+			return handleShape
 		}
 	}
 	switch under := typ.Underlying().(type) {
@@ -117,6 +117,9 @@ func (t *translator) newShape(typ types.Type) *shape {
 	t.refuse("%s", typeAdvice(typ))
 	return nil
 }
+
+// handleShape has the 16 bytes of an argument, though in a local only its first part is used.
+var handleShape = referenceShape(handleKind, 2, nil)
 
 func referenceShape(k kind, parts int64, pointee types.Type) *shape {
 	return &shape{kind: k, size: parts * partBytes, align: partBytes, leaves: 1, references: true, pointee: pointee}
@@ -160,7 +163,7 @@ func typeAdvice(typ types.Type) string {
 	case *types.Basic:
 		switch {
 		case under.Info()&types.IsString != 0:
-			return "a kernel cannot use a string, but for a constant in panic or println: use numbers, or an array of bytes"
+			return "a kernel cannot use a string, but for a constant that is written in a panic or println: use numbers, or an array of bytes"
 		case under.Info()&types.IsComplex != 0:
 			return "a kernel cannot use a complex number: use a struct of two floats"
 		}

@@ -74,6 +74,9 @@ func (t *translator) slice(v *ssa.Slice) value {
 func (t *translator) sliceToArrayPointer(v *ssa.SliceToArrayPointer) value {
 	slice, length := t.operand(v.X), t.pointee(v).length
 	t.check(t.op(ir.Not, t.op(ir.LessS, slice.length(), t.int64(length))), "the slice is shorter than the array")
+	if slice.region != nil {
+		slice.region.hasShiftedArrays = true
+	}
 	slice.parts = slice.parts[:offsetPart+1]
 	return slice
 }

@@ -13,7 +13,7 @@ import (
 // table gives the region of a package-level array.
 func (t *translator) table(global *ssa.Global) *region {
 	variable := global.Object().(*types.Var)
-	if known := t.tables[variable]; known != nil {
+	if known := t.regions[origin{table: global}]; known != nil {
 		return known
 	}
 	name := variable.Name()
@@ -28,15 +28,18 @@ func (t *translator) table(global *ssa.Global) *region {
 		t.refuse("the table %s takes %d bytes, and the limit is %d: pass it in a backend.Buffer", name, s.size, MaxTableBytes)
 	}
 	if writer := t.program.Writer(variable); writer.IsValid() && s.size > 0 {
-		t.refuse("the package-level variable %s may be written at %s, and a kernel has only its first value: pass it in a backend.Buffer, or there use a copy of it", name, t.program.Where(writer))
+		t.refuse("the package-level variable %s may be written at %s, or its address goes there where it cannot be followed, and a kernel has only its first value: pass it in a backend.Buffer, or there use a copy of it", name, t.program.Where(writer))
 	}
 	data := make([]byte, s.size)
 	initialiser, ok := t.program.Initialiser(variable)
 	if !ok || initialiser != nil && !t.fill(data, s, initialiser) {
 		t.refuse("the table %s must start as constants, and at %s does not: write the numbers out, or pass it in a backend.Buffer", name, t.program.Where(variable.Pos()))
 	}
-	t.tables[variable] = t.newRegion(ir.Memory{Space: ir.Table, Name: name, Size: s.size, Data: data})
-	return t.tables[variable]
+	user := t.origin
+	t.origin = origin{table: global}
+	table := t.newRegion(ir.Memory{Space: ir.Table, Name: name, Size: s.size, Data: data})
+	t.origin = user
+	return table
 }
 
 // fill writes the value of expr to data, and reports whether that is made of constants.

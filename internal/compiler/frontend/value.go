@@ -30,12 +30,18 @@ type target struct {
 
 // region is a memory, with the targets of the references in it.
 type region struct {
-	memory  *ir.Memory
-	number  int
-	scope   *scope
+	memory *ir.Memory
+	number int
+	origin origin
+	// A local lasts for one scope, and keeps its contents for one. The two differ
+	// for the variable of a for clause, which is copied to the next iteration's.
+	lasts, keeps *scope
+
 	targets map[int64]target
 	// readAsNil has the offsets of references that were loaded before they had a target.
 	readAsNil map[int64]bool
+	// hasShiftedArrays means that two arrays of one type may overlap in it, as a slice was converted to one.
+	hasShiftedArrays bool
 }
 
 // scope is one iteration of a loop, or the whole item.
@@ -64,8 +70,12 @@ func (v value) capacity() *ir.Value { return v.parts[capacityPart] }
 func (v value) place() place        { return place{v.region, v.offset()} }
 
 func (t *translator) newRegion(memory ir.Memory) *region {
-	t.regions++
-	return &region{memory: t.f.NewMemory(memory), number: t.regions, targets: map[int64]target{}, readAsNil: map[int64]bool{}}
+	r := &region{memory: t.f.NewMemory(memory), number: len(t.regions) + 1, origin: t.origin, targets: map[int64]target{}, readAsNil: map[int64]bool{}}
+	for t.regions[r.origin] != nil {
+		r.origin.ordinal++
+	}
+	t.regions[r.origin] = r
+	return r
 }
 
 func (t *translator) newLocal(name string, size int64) *region {
@@ -73,7 +83,7 @@ func (t *translator) newLocal(name string, size int64) *region {
 		t.refuse("%s takes %d bytes, and a kernel's variables may take %d: put it in a backend.Buffer, or use a pointer rather than a copy", name, size, MaxLocalBytes)
 	}
 	r := t.newRegion(ir.Memory{Space: ir.Local, Name: name, Size: size, Pos: t.pos})
-	r.scope = t.scope
+	r.lasts, r.keeps = t.scope, t.scope
 	return r
 }
 

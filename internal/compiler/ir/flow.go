@@ -63,8 +63,11 @@ func (flow *Flow) Dominates(a, b *Block) bool {
 	return flow.enter[a.ID] <= flow.enter[b.ID] && flow.enter[b.ID] < flow.exit[a.ID]
 }
 
+// Precedes reports whether a comes before b in the function's order.
+func (flow *Flow) Precedes(a, b *Block) bool { return flow.rank[a.ID] < flow.rank[b.ID] }
+
 // IsBackEdge reports whether the edge starts another iteration of a loop.
-func (flow *Flow) IsBackEdge(from, to *Block) bool { return flow.rank[from.ID] >= flow.rank[to.ID] }
+func (flow *Flow) IsBackEdge(from, to *Block) bool { return !flow.Precedes(from, to) }
 
 // Loop is a header and the blocks from which it can be reached again.
 type Loop struct {

@@ -24,7 +24,7 @@ const (
 
 	Check // the item fails at site Imm unless Args[0] is true
 	Index // Args[0]; the item fails at site Imm unless that is below Args[1], both unsigned
-	Poll  // the item ends if it is no longer wanted; Imm is the work done since the last
+	Poll  // before a back edge: the item ends if it is no longer wanted; Imm is the work of an iteration
 
 	Select // Args[1] if the Bool Args[0] is true, else Args[2]
 	Not    // of a Bool
@@ -126,8 +126,8 @@ func (op Op) IsShift() bool { return op >= Shl && op <= ShrU }
 // IsDivision reports whether op is an integer quotient or remainder.
 func (op Op) IsDivision() bool { return op >= DivS && op <= RemU }
 
-// MakesNaN reports whether a NaN that op gives is always Type.NaN.
-func (op Op) MakesNaN() bool { return op >= FAdd && op <= Convert }
+// RoundsToInteger reports whether op takes a float to a whole one.
+func (op Op) RoundsToInteger() bool { return op >= Floor && op <= RoundEven }
 
 // HasEffect reports whether op must be done even if its result is unused.
 func (op Op) HasEffect() bool { return op == Store || op.IsAtomic() || op >= Check && op <= Poll }

@@ -1,5 +1,7 @@
 package language
 
+// constructs runs one case. The comment above each case has its result, or the start of its failure.
+//
 //lockstep:kernel
 func constructs(i int, a *args) {
 	out := &a.Out.Data()[i]
@@ -29,54 +31,60 @@ func constructs(i int, a *args) {
 	case 11:
 		*out = tables(a)
 	case 12:
-		*out = methodsConstructorsAndSeveralResults(a)
+		*out = aPointerOrSliceThatStartsAsNil(a)
 	case 13:
-		*out = genericsWhoseConstraintHasAMethod(a)
+		*out = rangeDoesNotEvaluateAnArrayForItsKeys(a)
 	case 14:
-		*out = functionLiterals(a)
+		*out = methodsConstructorsAndSeveralResults(a)
 	case 15:
-		*out = goLibraryFunctionsThatAreInTheLanguage(a)
+		*out = genericsWhoseConstraintHasAMethod(a)
 	case 16:
-		*out = mathBits(a)
+		*out = functionLiterals(a)
 	case 17:
-		*out = exactFunctionsOfMath(a)
+		*out = goLibraryFunctionsThatAreInTheLanguage(a)
 	case 18:
-		*out = buffersAndTextures(a)
+		*out = mathBits(a)
 	case 19:
-		*out = theTextureModelItself(a)
+		*out = exactFunctionsOfMath(a)
 	case 20:
-		*out = atomics(a)
+		*out = buffersAndTextures(a)
 	case 21:
-		*out = segments(a)
+		*out = theTextureModelItself(a)
 	case 22:
-		*out = philoxFromItsSource(a)
+		*out = atomics(a)
 	case 23:
-		*out = aComputedNaNHasOnePattern(a)
+		*out = segments(a)
 	case 24:
-		*out = copiesAndSignsKeepANaNsBits(a)
+		*out = philoxFromItsSource(a)
 	case 25:
-		*out = conversionsSaturate(a)
+		*out = aComputedNaNHasOnePattern(a)
 	case 26:
-		*out = nothingIsFusedAndSubnormalsAreKept(a)
+		*out = copiesAndSignsKeepANaNsBits(a)
 	case 27:
-		*out = integersWrapAndShiftAsInGo(a)
+		*out = conversionsSaturate(a)
 	case 28:
-		*out = anIndexPastABuffer(a)
+		*out = nothingIsFusedAndSubnormalsAreKept(a)
 	case 29:
-		*out = aNegativeIndex(a)
+		*out = integersWrapAndShiftAsInGo(a)
 	case 30:
-		*out = anIndexIntoAnEmptyBuffer(a)
+		*out = anIndexPastABuffer(a)
 	case 31:
-		*out = aSlicePastItsCapacity(a)
+		*out = aNegativeIndex(a)
 	case 32:
-		*out = anArrayOfAShortSlice(a)
+		*out = anIndexIntoAnEmptyBuffer(a)
 	case 33:
-		*out = aDivisionByZero(a)
+		*out = aSlicePastItsCapacity(a)
 	case 34:
-		*out = aNegativeShift(a)
+		*out = anArrayOfAShortSlice(a)
 	case 35:
-		*out = aNilPointer(a)
+		*out = aDivisionByZero(a)
 	case 36:
+		*out = aNegativeShift(a)
+	case 37:
+		*out = aNilPointer(a)
+	case 38:
 		*out = aPanic(a)
+	case 39:
+		*out = theLeastOfThreeWithAMinus(a)
 	}
 }

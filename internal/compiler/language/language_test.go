@@ -53,7 +53,7 @@ func checkCases(t *testing.T, dev backend.Device) {
 			}
 		}
 	}
-	if checked != strings.Count(calls, "case ") {
+	if checked != strings.Count(calls, "*out =") {
 		t.Errorf("only %d cases were checked", checked)
 	}
 }

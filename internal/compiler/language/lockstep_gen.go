@@ -44,44 +44,47 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "calls.go", Text: lockstepSource0, Digest: "665b21465db5633208e811a2"},
 		{Name: "doc.go", Text: lockstepSource1, Digest: "af964836dd3323ae3c8602f3"},
-		{Name: "kernel.go", Text: lockstepSource2, Digest: "be028f02b84fd2978675f2ed"},
-		{Name: "meaning.go", Text: lockstepSource3, Digest: "15a160bd74c96bfc3eb8acd9"},
-		{Name: "statements.go", Text: lockstepSource4, Digest: "df4cab0e3ad356f2a90e1ccd"},
+		{Name: "kernel.go", Text: lockstepSource2, Digest: "95c2e72231632207d7427f40"},
+		{Name: "meaning.go", Text: lockstepSource3, Digest: "fbd8b52de35383e0dd7ff52f"},
+		{Name: "statements.go", Text: lockstepSource4, Digest: "e1fa33b8e2ed6d7de2b1f6e5"},
 	},
 	Sites: []string{
-		"index out of range at kernel.go:5",
-		"index out of range at statements.go:5, called from kernel.go:8",
-		"index out of range at statements.go:109, called from kernel.go:20",
-		"index out of range at statements.go:125, called from kernel.go:22",
-		"slice bounds out of range at statements.go:130, called from kernel.go:24",
-		"index out of range at statements.go:132, called from kernel.go:24",
-		"index out of range at statements.go:133, called from kernel.go:24",
-		"slice bounds out of range at statements.go:140, called from kernel.go:26",
-		"index out of range at statements.go:141, called from kernel.go:26",
-		"index out of range at statements.go:148, called from kernel.go:28",
-		"index out of range at statements.go:165, called from kernel.go:30",
-		"index out of range at calls.go:75, called from kernel.go:38",
-		"panic: slices.Max: empty list at calls.go:76, called from kernel.go:38",
-		"index out of range at calls.go:105, called from kernel.go:48",
-		"index out of range at calls.go:106, called from kernel.go:48",
-		"index out of range at calls.go:107, called from kernel.go:48",
-		"index out of range at calls.go:108, called from kernel.go:48",
-		"index out of range at github.com/lockstep/lockstep/backend/segment.go:13, called from kernel.go:50",
-		"index out of range at calls.go:122, called from kernel.go:52",
-		"index out of range at meaning.go:22, called from kernel.go:56",
-		"integer divide by zero at meaning.go:41, called from kernel.go:62",
-		"negative shift amount at meaning.go:41, called from kernel.go:62",
-		"index out of range at meaning.go:45, called from kernel.go:64",
-		"index out of range at meaning.go:48, called from kernel.go:66",
-		"index out of range at meaning.go:51, called from kernel.go:68",
-		"slice bounds out of range at meaning.go:54, called from kernel.go:70",
-		"slice bounds out of range at meaning.go:57, called from kernel.go:72",
-		"the slice is shorter than the array at meaning.go:57, called from kernel.go:72",
-		"nil pointer dereference at meaning.go:57, called from kernel.go:72",
-		"integer divide by zero at meaning.go:60, called from kernel.go:74",
-		"negative shift amount at meaning.go:63, called from kernel.go:76",
-		"nil pointer dereference at meaning.go:72, called from kernel.go:78",
-		"panic: it was asked for at meaning.go:78, called from kernel.go:80",
+		"index out of range at kernel.go:7",
+		"index out of range at statements.go:5, called from kernel.go:10",
+		"index out of range at statements.go:109, called from kernel.go:22",
+		"index out of range at statements.go:125, called from kernel.go:24",
+		"slice bounds out of range at statements.go:130, called from kernel.go:26",
+		"index out of range at statements.go:132, called from kernel.go:26",
+		"index out of range at statements.go:133, called from kernel.go:26",
+		"slice bounds out of range at statements.go:140, called from kernel.go:28",
+		"index out of range at statements.go:141, called from kernel.go:28",
+		"index out of range at statements.go:148, called from kernel.go:30",
+		"index out of range at statements.go:165, called from kernel.go:32",
+		"slice bounds out of range at statements.go:178, called from kernel.go:34",
+		"nil pointer dereference at statements.go:180, called from kernel.go:34",
+		"index out of range at calls.go:75, called from kernel.go:44",
+		"panic: slices.Max: empty list at calls.go:76, called from kernel.go:44",
+		"index out of range at calls.go:105, called from kernel.go:54",
+		"index out of range at calls.go:106, called from kernel.go:54",
+		"index out of range at calls.go:107, called from kernel.go:54",
+		"index out of range at calls.go:108, called from kernel.go:54",
+		"index out of range at github.com/lockstep/lockstep/backend/segment.go:13, called from kernel.go:56",
+		"index out of range at calls.go:122, called from kernel.go:58",
+		"index out of range at meaning.go:22, called from kernel.go:62",
+		"integer divide by zero at meaning.go:41, called from kernel.go:68",
+		"negative shift amount at meaning.go:41, called from kernel.go:68",
+		"index out of range at meaning.go:45, called from kernel.go:70",
+		"index out of range at meaning.go:48, called from kernel.go:72",
+		"index out of range at meaning.go:51, called from kernel.go:74",
+		"slice bounds out of range at meaning.go:54, called from kernel.go:76",
+		"slice bounds out of range at meaning.go:57, called from kernel.go:78",
+		"the slice is shorter than the array at meaning.go:57, called from kernel.go:78",
+		"nil pointer dereference at meaning.go:57, called from kernel.go:78",
+		"integer divide by zero at meaning.go:60, called from kernel.go:80",
+		"negative shift amount at meaning.go:63, called from kernel.go:82",
+		"nil pointer dereference at meaning.go:72, called from kernel.go:84",
+		"panic: it was asked for at meaning.go:78, called from kernel.go:86",
+		"index out of range at meaning.go:86, called from kernel.go:88",
 	},
 })
 
@@ -92,88 +95,90 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	m2 := c.Buffer(1)                              // Overlap
 	m3 := c.Buffer(2)                              // Empty
 	m5 := c.Buffer(4)                              // Out
-	m98 := lockstepUnsafe.Pointer(&lockstepTable0) // elements
+	m94 := lockstepUnsafe.Pointer(&lockstepTable0) // elements
 	m39 := lockstepUnsafe.Pointer(&[25]uint64{})   // big
 	m54 := lockstepUnsafe.Pointer(&[25]uint64{})   // a copy
 	m87 := lockstepUnsafe.Pointer(&[500]uint64{})  // counts
-	_, _, _, _, _, _, _, _, _ = m0, m1, m2, m3, m5, m98, m39, m54, m87
-	var v5, v17, v29, v36, v37, v40, v41, v42, v46, v53, v58, v65, v72, v74, v80, v86 bool
-	var v92, v102, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v126, v128, v137 bool
+	_, _, _, _, _, _, _, _, _ = m0, m1, m2, m3, m5, m94, m39, m54, m87
+	var v5, v17, v29, v36, v37, v40, v41, v42, v46, v53, v57, v64, v71, v73, v78, v86 bool
+	var v91, v101, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v126, v128, v137 bool
 	var v139, v142, v148, v149, v152, v153, v160, v163, v165, v167, v170, v176, v177, v178, v180, v181 bool
-	var v189, v191, v195, v196, v197, v198, v204, v206, v210, v218, v219, v223, v227, v231, v235, v243 bool
-	var v245, v250, v255, v275, v281, v290, v307, v329, v341, v342, v348, v353, v361, v367, v373, v377 bool
-	var v383, v396, v414, v427, v440, v452, v455, v456, v457, v466, v471, v472, v473, v485, v487, v489 bool
-	var v493, v495, v497, v508, v543, v555, v563, v564, v567, v568, v569, v570, v572, v573, v574, v576 bool
-	var v577, v578, v589, v590, v594, v604, v612, v616, v622, v630, v636, v644, v650, v658, v664, v673 bool
-	var v821, v834, v983, v997, v999, v1001, v1005, v1151, v1153, v1155, v1157, v1160, v1173, v1194, v1220, v1235 bool
-	var v1263, v1271, v1272, v1284, v1285, v1299, v1309, v1319, v1320, v1328, v1330, v1331, v1337, v1338, v1339, v1340 bool
-	var v1342, v1343, v1352, v1354, v1355, v1362, v1363, v1364, v1371, v1372, v1378 bool
-	var v4, v13, v14, v94, v144, v151, v162, v188, v193, v214, v229, v233, v237, v270, v283, v293 uint32
-	var v301, v331, v332, v333, v362, v363, v372, v379, v380, v385, v386, v389, v390, v398, v399, v400 uint32
-	var v401, v403, v404, v406, v407, v408, v458, v459, v460, v484, v492, v500, v502, v503, v504, v505 uint32
-	var v506, v507, v510, v511, v512, v513, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525 uint32
-	var v526, v527, v528, v547, v548, v559, v560, v561, v562, v565, v566, v571, v575, v579, v580, v581 uint32
-	var v592, v600, v602, v606, v621, v635, v649, v663, v675, v677, v678, v679, v685, v686, v687, v689 uint32
-	var v690, v691, v692, v693, v698, v700, v701, v702, v703, v705, v706, v707, v708, v709, v714, v716 uint32
-	var v717, v718, v719, v721, v722, v723, v724, v725, v730, v732, v733, v734, v735, v737, v738, v739 uint32
-	var v740, v741, v746, v748, v749, v750, v751, v753, v754, v755, v756, v757, v762, v764, v765, v766 uint32
-	var v767, v769, v770, v771, v772, v773, v778, v780, v781, v782, v783, v785, v786, v787, v788, v789 uint32
-	var v794, v796, v797, v798, v799, v801, v802, v803, v804, v805, v810, v812, v813, v814, v815, v817 uint32
-	var v818, v819, v823, v824, v825, v826, v845, v847, v850, v852, v853, v854, v860, v861, v862, v863 uint32
-	var v865, v866, v867, v872, v874, v875, v876, v877, v879, v880, v881, v886, v888, v889, v890, v891 uint32
-	var v893, v894, v895, v900, v902, v903, v904, v905, v907, v908, v909, v914, v916, v917, v918, v919 uint32
-	var v921, v922, v923, v928, v930, v931, v932, v933, v935, v936, v937, v942, v944, v945, v946, v947 uint32
-	var v949, v950, v951, v956, v958, v959, v960, v961, v963, v964, v965, v970, v972, v973, v974, v975 uint32
-	var v977, v978, v979, v984, v985, v986, v987, v993, v996, v998, v1000, v1002, v1003, v1004, v1007, v1009 uint32
-	var v1012, v1014, v1015, v1016, v1022, v1023, v1024, v1025, v1027, v1028, v1029, v1034, v1036, v1037, v1038, v1039 uint32
-	var v1041, v1042, v1043, v1048, v1050, v1051, v1052, v1053, v1055, v1056, v1057, v1062, v1064, v1065, v1066, v1067 uint32
-	var v1069, v1070, v1071, v1076, v1078, v1079, v1080, v1081, v1083, v1084, v1085, v1090, v1092, v1093, v1094, v1095 uint32
-	var v1097, v1098, v1099, v1104, v1106, v1107, v1108, v1109, v1111, v1112, v1113, v1118, v1120, v1121, v1122, v1123 uint32
-	var v1125, v1126, v1127, v1132, v1134, v1135, v1136, v1137, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1150 uint32
-	var v1177, v1181, v1188, v1197, v1199, v1200, v1202, v1204, v1205, v1207, v1211, v1212, v1214, v1222, v1223, v1224 uint32
-	var v1227, v1238, v1243, v1247, v1251, v1257, v1265, v1266, v1267, v1268, v1269, v1270, v1274, v1275, v1276, v1278 uint32
-	var v1279, v1280, v1281, v1288, v1289, v1291, v1292, v1293, v1303, v1322, v1346 uint32
+	var v189, v191, v195, v196, v197, v198, v204, v206, v209, v218, v219, v222, v227, v231, v235, v243 bool
+	var v245, v269, v278, v284, v301, v302, v308, v314, v319, v320, v330, v335, v357, v369, v370, v375 bool
+	var v380, v389, v394, v400, v405, v410, v424, v442, v455, v468, v480, v483, v484, v485, v494, v499 bool
+	var v500, v501, v513, v515, v517, v521, v523, v525, v536, v571, v583, v591, v592, v595, v596, v597 bool
+	var v598, v600, v601, v602, v604, v605, v606, v617, v618, v622, v632, v640, v643, v649, v657, v663 bool
+	var v671, v677, v685, v691, v701, v849, v861, v1010, v1024, v1026, v1028, v1032, v1178, v1180, v1182, v1184 bool
+	var v1187, v1201, v1222, v1248, v1263, v1291, v1299, v1300, v1312, v1313, v1327, v1337, v1347, v1348, v1356, v1358 bool
+	var v1359, v1365, v1366, v1367, v1368, v1370, v1371, v1380, v1382, v1383, v1390, v1391, v1392, v1399, v1400, v1406 bool
+	var v1412, v1413 bool
+	var v4, v13, v14, v93, v144, v151, v162, v188, v193, v213, v229, v233, v237, v264, v274, v287 uint32
+	var v295, v310, v311, v312, v313, v324, v359, v360, v361, v390, v391, v399, v407, v408, v412, v413 uint32
+	var v417, v418, v426, v427, v428, v429, v431, v432, v434, v435, v436, v486, v487, v488, v512, v520 uint32
+	var v528, v530, v531, v532, v533, v534, v535, v538, v539, v540, v541, v544, v545, v546, v547, v548 uint32
+	var v549, v550, v551, v552, v553, v554, v555, v556, v575, v576, v587, v588, v589, v590, v593, v594 uint32
+	var v599, v603, v607, v608, v609, v620, v628, v630, v634, v648, v662, v676, v690, v703, v705, v706 uint32
+	var v707, v713, v714, v715, v717, v718, v719, v720, v721, v726, v728, v729, v730, v731, v733, v734 uint32
+	var v735, v736, v737, v742, v744, v745, v746, v747, v749, v750, v751, v752, v753, v758, v760, v761 uint32
+	var v762, v763, v765, v766, v767, v768, v769, v774, v776, v777, v778, v779, v781, v782, v783, v784 uint32
+	var v785, v790, v792, v793, v794, v795, v797, v798, v799, v800, v801, v806, v808, v809, v810, v811 uint32
+	var v813, v814, v815, v816, v817, v822, v824, v825, v826, v827, v829, v830, v831, v832, v833, v838 uint32
+	var v840, v841, v842, v843, v845, v846, v847, v851, v852, v853, v854, v872, v874, v877, v879, v880 uint32
+	var v881, v887, v888, v889, v890, v892, v893, v894, v899, v901, v902, v903, v904, v906, v907, v908 uint32
+	var v913, v915, v916, v917, v918, v920, v921, v922, v927, v929, v930, v931, v932, v934, v935, v936 uint32
+	var v941, v943, v944, v945, v946, v948, v949, v950, v955, v957, v958, v959, v960, v962, v963, v964 uint32
+	var v969, v971, v972, v973, v974, v976, v977, v978, v983, v985, v986, v987, v988, v990, v991, v992 uint32
+	var v997, v999, v1000, v1001, v1002, v1004, v1005, v1006, v1012, v1013, v1014, v1015, v1021, v1023, v1025, v1027 uint32
+	var v1029, v1030, v1031, v1034, v1036, v1039, v1041, v1042, v1043, v1049, v1050, v1051, v1052, v1054, v1055, v1056 uint32
+	var v1061, v1063, v1064, v1065, v1066, v1068, v1069, v1070, v1075, v1077, v1078, v1079, v1080, v1082, v1083, v1084 uint32
+	var v1089, v1091, v1092, v1093, v1094, v1096, v1097, v1098, v1103, v1105, v1106, v1107, v1108, v1110, v1111, v1112 uint32
+	var v1117, v1119, v1120, v1121, v1122, v1124, v1125, v1126, v1131, v1133, v1134, v1135, v1136, v1138, v1139, v1140 uint32
+	var v1145, v1147, v1148, v1149, v1150, v1152, v1153, v1154, v1159, v1161, v1162, v1163, v1164, v1166, v1167, v1168 uint32
+	var v1169, v1170, v1171, v1172, v1177, v1205, v1209, v1216, v1225, v1227, v1228, v1230, v1232, v1233, v1235, v1239 uint32
+	var v1240, v1242, v1250, v1251, v1252, v1255, v1266, v1271, v1275, v1279, v1285, v1293, v1294, v1295, v1296, v1297 uint32
+	var v1298, v1302, v1303, v1304, v1306, v1307, v1308, v1309, v1316, v1317, v1319, v1320, v1321, v1331, v1350, v1374 uint32
+	var v1415, v1416, v1417, v1418, v1419, v1421, v1422, v1423, v1424 uint32
 	var v0, v1, v2, v3, v7, v8, v10, v11, v12, v15, v16, v18, v19, v20, v21, v24 uint64
-	var v30, v31, v38, v39, v43, v44, v45, v47, v48, v54, v55, v57, v59, v60, v61, v62 uint64
-	var v63, v66, v67, v68, v70, v71, v73, v75, v76, v78, v79, v81, v87, v88, v89, v91 uint64
-	var v93, v95, v96, v97, v98, v99, v101, v103, v119, v120, v121, v127, v129, v131, v132, v133 uint64
+	var v30, v31, v38, v39, v43, v44, v45, v47, v48, v54, v55, v56, v58, v59, v61, v62 uint64
+	var v63, v65, v66, v68, v69, v70, v72, v74, v75, v76, v77, v80, v87, v88, v89, v90 uint64
+	var v92, v94, v95, v96, v98, v99, v100, v102, v119, v120, v121, v127, v129, v131, v132, v133 uint64
 	var v138, v140, v141, v143, v146, v147, v150, v154, v155, v161, v164, v169, v171, v183, v184, v185 uint64
-	var v186, v187, v190, v194, v199, v205, v207, v208, v211, v212, v213, v216, v217, v221, v224, v226 uint64
-	var v230, v234, v238, v244, v246, v248, v249, v251, v252, v254, v256, v257, v258, v259, v260, v261 uint64
-	var v262, v263, v264, v265, v266, v267, v268, v269, v271, v272, v274, v276, v277, v278, v280, v282 uint64
-	var v284, v285, v291, v292, v294, v297, v298, v299, v300, v302, v308, v309, v310, v311, v312, v313 uint64
-	var v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v330, v334, v335, v336, v343 uint64
-	var v344, v346, v347, v349, v350, v351, v354, v359, v360, v364, v365, v368, v369, v370, v371, v374 uint64
-	var v375, v376, v381, v384, v387, v388, v391, v397, v402, v405, v409, v418, v421, v424, v426, v428 uint64
-	var v430, v431, v432, v433, v435, v441, v442, v443, v447, v464, v467, v468, v469, v474, v475, v476 uint64
-	var v477, v478, v479, v480, v481, v482, v483, v491, v509, v514, v515, v529, v530, v535, v536, v540 uint64
-	var v541, v542, v545, v546, v549, v550, v551, v552, v553, v554, v556, v557, v558, v584, v597, v598 uint64
-	var v601, v603, v607, v613, v614, v617, v618, v619, v620, v623, v624, v625, v626, v627, v628, v631 uint64
-	var v632, v633, v634, v637, v638, v639, v640, v641, v642, v645, v646, v647, v648, v651, v652, v653 uint64
-	var v654, v655, v656, v659, v660, v661, v662, v665, v666, v667, v668, v674, v676, v680, v681, v682 uint64
-	var v683, v684, v688, v694, v695, v696, v697, v699, v704, v710, v711, v712, v713, v715, v720, v726 uint64
-	var v727, v728, v729, v731, v736, v742, v743, v744, v745, v747, v752, v758, v759, v760, v761, v763 uint64
-	var v768, v774, v775, v776, v777, v779, v784, v790, v791, v792, v793, v795, v800, v806, v807, v808 uint64
-	var v809, v811, v816, v820, v822, v827, v828, v829, v830, v831, v833, v835, v837, v838, v840, v841 uint64
-	var v843, v844, v846, v848, v849, v851, v855, v856, v857, v858, v859, v864, v868, v869, v870, v871 uint64
-	var v873, v878, v882, v883, v884, v885, v887, v892, v896, v897, v898, v899, v901, v906, v910, v911 uint64
-	var v912, v913, v915, v920, v924, v925, v926, v927, v929, v934, v938, v939, v940, v941, v943, v948 uint64
-	var v952, v953, v954, v955, v957, v962, v966, v967, v968, v969, v971, v976, v980, v982, v988, v989 uint64
-	var v990, v991, v992, v994, v1006, v1008, v1010, v1011, v1013, v1017, v1018, v1019, v1020, v1021, v1026, v1030 uint64
-	var v1031, v1032, v1033, v1035, v1040, v1044, v1045, v1046, v1047, v1049, v1054, v1058, v1059, v1060, v1061, v1063 uint64
-	var v1068, v1072, v1073, v1074, v1075, v1077, v1082, v1086, v1087, v1088, v1089, v1091, v1096, v1100, v1101, v1102 uint64
-	var v1103, v1105, v1110, v1114, v1115, v1116, v1117, v1119, v1124, v1128, v1129, v1130, v1131, v1133, v1138, v1146 uint64
-	var v1147, v1148, v1149, v1152, v1154, v1156, v1158, v1159, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168 uint64
-	var v1178, v1182, v1185, v1189, v1195, v1198, v1203, v1208, v1215, v1225, v1228, v1229, v1230, v1244, v1248, v1252 uint64
-	var v1258, v1264, v1277, v1282, v1283, v1287, v1290, v1294, v1300, v1301, v1302, v1304, v1310, v1311, v1312, v1314 uint64
-	var v1323, v1329, v1347, v1353, v1357, v1366 uint64
-	var v6, v9, v135, v136, v295, v296, v445, v446, v453, v454, v461, v462, v463, v465, v470, v486 float32
-	var v488, v490, v494, v496, v498, v499, v501, v532, v537, v582, v583, v1174, v1175, v1176, v1179, v1180 float32
-	var v1186, v1187, v1201, v1206, v1209, v1210, v1213, v1221, v1226, v1236, v1237, v1239, v1240, v1241, v1242, v1245 float32
-	var v1246, v1249, v1250, v1253, v1254, v1255, v1256 float32
-	var v22, v23, v415, v416, v417, v419, v420, v422, v423, v425, v429, v434, v531, v533, v534, v538 float64
-	var v539, v544, v1183, v1184, v1313 float64
-	var v444 [4]float32
+	var v186, v187, v190, v194, v199, v205, v207, v208, v210, v211, v212, v215, v217, v221, v223, v225 uint64
+	var v230, v234, v238, v244, v246, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258 uint64
+	var v259, v260, v261, v262, v263, v265, v266, v268, v271, v272, v273, v275, v276, v277, v285, v286 uint64
+	var v288, v291, v292, v293, v294, v296, v303, v304, v305, v306, v307, v309, v315, v316, v317, v318 uint64
+	var v325, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350 uint64
+	var v351, v352, v358, v362, v363, v364, v371, v372, v373, v374, v377, v378, v379, v381, v386, v387 uint64
+	var v392, v393, v395, v396, v397, v398, v401, v402, v403, v409, v411, v414, v416, v419, v425, v430 uint64
+	var v433, v437, v446, v449, v452, v454, v456, v458, v459, v460, v461, v463, v469, v470, v471, v475 uint64
+	var v492, v495, v496, v497, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v519, v537 uint64
+	var v542, v543, v557, v558, v563, v564, v568, v569, v570, v573, v574, v577, v578, v579, v580, v581 uint64
+	var v582, v584, v585, v586, v612, v625, v626, v629, v631, v635, v641, v642, v644, v645, v646, v647 uint64
+	var v650, v651, v652, v654, v655, v656, v658, v659, v660, v661, v664, v665, v666, v668, v669, v670 uint64
+	var v672, v673, v674, v675, v678, v679, v680, v682, v683, v684, v686, v687, v688, v689, v692, v693 uint64
+	var v694, v696, v702, v704, v708, v709, v710, v711, v712, v716, v722, v723, v724, v725, v727, v732 uint64
+	var v738, v739, v740, v741, v743, v748, v754, v755, v756, v757, v759, v764, v770, v771, v772, v773 uint64
+	var v775, v780, v786, v787, v788, v789, v791, v796, v802, v803, v804, v805, v807, v812, v818, v819 uint64
+	var v820, v821, v823, v828, v834, v835, v836, v837, v839, v844, v848, v850, v855, v856, v857, v858 uint64
+	var v859, v860, v862, v864, v865, v867, v868, v870, v871, v873, v875, v876, v878, v882, v883, v884 uint64
+	var v885, v886, v891, v895, v896, v897, v898, v900, v905, v909, v910, v911, v912, v914, v919, v923 uint64
+	var v924, v925, v926, v928, v933, v937, v938, v939, v940, v942, v947, v951, v952, v953, v954, v956 uint64
+	var v961, v965, v966, v967, v968, v970, v975, v979, v980, v981, v982, v984, v989, v993, v994, v995 uint64
+	var v996, v998, v1003, v1007, v1009, v1016, v1017, v1018, v1019, v1020, v1022, v1033, v1035, v1037, v1038, v1040 uint64
+	var v1044, v1045, v1046, v1047, v1048, v1053, v1057, v1058, v1059, v1060, v1062, v1067, v1071, v1072, v1073, v1074 uint64
+	var v1076, v1081, v1085, v1086, v1087, v1088, v1090, v1095, v1099, v1100, v1101, v1102, v1104, v1109, v1113, v1114 uint64
+	var v1115, v1116, v1118, v1123, v1127, v1128, v1129, v1130, v1132, v1137, v1141, v1142, v1143, v1144, v1146, v1151 uint64
+	var v1155, v1156, v1157, v1158, v1160, v1165, v1173, v1174, v1175, v1176, v1179, v1181, v1183, v1185, v1186, v1189 uint64
+	var v1190, v1191, v1192, v1193, v1194, v1195, v1196, v1206, v1210, v1213, v1217, v1223, v1226, v1231, v1236, v1243 uint64
+	var v1253, v1256, v1257, v1258, v1272, v1276, v1280, v1286, v1292, v1305, v1310, v1311, v1315, v1318, v1322, v1328 uint64
+	var v1329, v1330, v1332, v1338, v1339, v1340, v1342, v1351, v1357, v1375, v1381, v1385, v1394, v1420, v1425 uint64
+	var v6, v9, v135, v136, v289, v290, v473, v474, v481, v482, v489, v490, v491, v493, v498, v514 float32
+	var v516, v518, v522, v524, v526, v527, v529, v560, v565, v610, v611, v1202, v1203, v1204, v1207, v1208 float32
+	var v1214, v1215, v1229, v1234, v1237, v1238, v1241, v1249, v1254, v1264, v1265, v1267, v1268, v1269, v1270, v1273 float32
+	var v1274, v1277, v1278, v1281, v1282, v1283, v1284 float32
+	var v22, v23, v443, v444, v445, v447, v448, v450, v451, v453, v457, v462, v559, v561, v562, v566 float64
+	var v567, v572, v1211, v1212, v1341 float64
+	var v472 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 136))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 0)))
 	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 8)))
@@ -190,7 +195,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	v14 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 124)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1385; budget < 0 {
+		if budget -= 1431; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -224,7 +229,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v18
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v19
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v24
-		goto b271
+		goto b280
 	b2:
 		v29 = v2 == uint64(0x1)
 		if !v29 {
@@ -236,7 +241,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v3
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v31
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x7)
-		goto b271
+		goto b280
 	b4:
 		v36 = v2 == uint64(0x2)
 		if !v36 {
@@ -294,7 +299,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v45
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v47
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v48
-		goto b271
+		goto b280
 	b21:
 		v53 = v2 == uint64(0x3)
 		if !v53 {
@@ -302,88 +307,88 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		}
 		v54, v55 = uint64(0x0), uint64(0x0)
 	b23:
+		v56 = v3 * uint64(0x5)
+		v57 = int64(v54) < int64(v56)
+		if !v57 {
+			goto b25
+		}
+		v58 = v55 + v54
+		v59 = v54 + uint64(0x2)
 		if budget -= 7; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v57 = v3 * uint64(0x5)
-		v58 = int64(v54) < int64(v57)
-		if !v58 {
-			goto b25
-		}
-		v59 = v55 + v54
-		v60 = v54 + uint64(0x2)
-		v54, v55 = v60, v59
+		v54, v55 = v59, v58
 		goto b23
 	b25:
 		v61 = v3 * uint64(0x32)
 		v62, v63 = v61, uint64(0x0)
 	b26:
+		v64 = int64(0) < int64(v62)
+		if !v64 {
+			goto b28
+		}
+		v65 = v63 + uint64(0x1)
+		v66 = v62 >> uint32(0x1)
 		if budget -= 6; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v65 = int64(0) < int64(v62)
-		if !v65 {
-			goto b28
-		}
-		v66 = v63 + uint64(0x1)
-		v67 = v62 >> uint32(0x1)
-		v62, v63 = v67, v66
+		v62, v63 = v66, v65
 		goto b26
 	b28:
 		v68 = uint64(0x0)
 	b29:
+		v69 = v68 + uint64(0x19)
+		v70 = v3 * uint64(0x28)
+		v71 = int64(v70) < int64(v69)
+		if !v71 {
+			goto b37
+		}
+		v72 = v3 * uint64(0xa)
+		v73 = int64(0) < int64(v72)
+		if !v73 {
+			goto b35
+		}
+		v74, v75 = uint64(0x0), uint64(0x0)
+	b32:
+		v76 = v75 + v74
+		v77 = v74 + uint64(0x1)
+		v78 = int64(v77) < int64(v72)
+		if !v78 {
+			goto b34
+		}
+		if budget -= 6; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v74, v75 = v77, v76
+		goto b32
+	b34:
+		v80 = v76
+		goto b36
+	b35:
+		v80 = uint64(0x0)
+	b36:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v55
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v63
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v69
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v80
+		goto b280
+	b37:
 		if budget -= 5; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v70 = v68 + uint64(0x19)
-		v71 = v3 * uint64(0x28)
-		v72 = int64(v71) < int64(v70)
-		if !v72 {
-			goto b37
-		}
-		v73 = v3 * uint64(0xa)
-		v74 = int64(0) < int64(v73)
-		if !v74 {
-			goto b35
-		}
-		v75, v76 = uint64(0x0), uint64(0x0)
-	b32:
-		if budget -= 6; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v78 = v76 + v75
-		v79 = v75 + uint64(0x1)
-		v80 = int64(v79) < int64(v73)
-		if !v80 {
-			goto b34
-		}
-		v75, v76 = v79, v78
-		goto b32
-	b34:
-		v81 = v78
-		goto b36
-	b35:
-		v81 = uint64(0x0)
-	b36:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v55
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v63
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v70
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v81
-		goto b271
-	b37:
-		v68 = v70
+		v68 = v69
 		goto b29
 	b38:
 		v86 = v2 == uint64(0x4)
@@ -392,47 +397,47 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		}
 		v87, v88, v89 = uint64(0xffffffffffffffff), uint64(0x0), uint64(0x0)
 	b40:
+		v90 = v87 + uint64(0x1)
+		v91 = int64(v90) < int64(v7)
+		if !v91 {
+			goto b42
+		}
+		v92 = v90 << uint32(0x2)
+		v93 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v92)))
+		v94 = uint64(v93)
+		v95 = v88 + v94
+		v96 = v89 + v90
 		if budget -= 11; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v91 = v87 + uint64(0x1)
-		v92 = int64(v91) < int64(v7)
-		if !v92 {
-			goto b42
-		}
-		v93 = v91 << uint32(0x2)
-		v94 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v93)))
-		v95 = uint64(v94)
-		v96 = v88 + v95
-		v97 = v89 + v91
-		v87, v88, v89 = v91, v96, v97
+		v87, v88, v89 = v90, v95, v96
 		goto b40
 	b42:
 		v98, v99 = uint64(0xffffffffffffffff), uint64(0x0)
 	b43:
+		v100 = v98 + uint64(0x1)
+		v101 = int64(v100) < int64(v8)
+		if !v101 {
+			goto b45
+		}
+		v102 = v99 + uint64(0x1)
 		if budget -= 6; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v101 = v98 + uint64(0x1)
-		v102 = int64(v101) < int64(v8)
-		if !v102 {
-			goto b45
-		}
-		v103 = v99 + uint64(0x1)
-		v98, v99 = v101, v103
+		v98, v99 = v100, v102
 		goto b43
 	b45:
 		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x6)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v88
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v89
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v99
-		goto b271
+		goto b280
 	b46:
 		v108 = v2 == uint64(0x5)
 		if !v108 {
@@ -519,7 +524,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
+		goto b280
 	b70:
 		v126 = v2 == uint64(0x6)
 		if !v126 {
@@ -588,7 +593,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v140
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v155
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x1)
-		goto b271
+		goto b280
 	b81:
 		v160 = v2 == uint64(0x7)
 		if !v160 {
@@ -621,7 +626,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v164
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v171
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
+		goto b280
 	b83:
 		v176 = v2 == uint64(0x8)
 		if !v176 {
@@ -671,7 +676,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v185
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v194
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v199
-		goto b271
+		goto b280
 	b85:
 		v204 = v2 == uint64(0x9)
 		if !v204 {
@@ -682,25 +687,25 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		v207 = v205 + uint64(0xffffffffffffffff)
 		v208 = uint64(0x0)
 	b87:
+		v209 = int64(v208) < int64(v205)
+		if !v209 {
+			goto b89
+		}
+		v210 = v207 - v208
+		if v211 = v208; v206 {
+			v211 = v210
+		}
+		v212 = v211 << uint32(0x2)
+		v213 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v212)))
+		*(*uint32)(lockstepUnsafe.Add(m2, v212)) = v213
+		v215 = v208 + uint64(0x1)
 		if budget -= 9; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v210 = int64(v208) < int64(v205)
-		if !v210 {
-			goto b89
-		}
-		v211 = v207 - v208
-		if v212 = v208; v206 {
-			v212 = v211
-		}
-		v213 = v212 << uint32(0x2)
-		v214 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v213)))
-		*(*uint32)(lockstepUnsafe.Add(m2, v213)) = v214
-		v216 = v208 + uint64(0x1)
-		v208 = v216
+		v208 = v215
 		goto b87
 	b89:
 		v217 = v3 + uint64(0xffffffffffffffff)
@@ -712,20 +717,20 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		}
 		v221 = uint64(0x0)
 	b90:
+		v222 = int64(v221) < int64(v217)
+		if !v222 {
+			goto b92
+		}
+		v223 = v221 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m1, v223)) = uint32(0x0)
+		v225 = v221 + uint64(0x1)
 		if budget -= 6; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v223 = int64(v221) < int64(v217)
-		if !v223 {
-			goto b92
-		}
-		v224 = v221 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m1, v224)) = uint32(0x0)
-		v226 = v221 + uint64(0x1)
-		v221 = v226
+		v221 = v225
 		goto b90
 	b92:
 		v227 = uint64(0x1) < v7
@@ -753,11 +758,11 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v230
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v234
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v238
-		goto b271
+		goto b280
 	b93:
 		v243 = v2 == uint64(0xa)
 		if !v243 {
-			goto b110
+			goto b104
 		}
 		v244 = uint64(0x0)
 	b95:
@@ -773,1751 +778,1828 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	b97:
 		v249 = uint64(0x0)
 	b98:
-		v250 = int64(v249) < int64(1000)
-		if !v250 {
+		v250 = v249 * uint64(0x7)
+		v251 = v250 + v3
+		v252 = uint64(int64(v251) >> uint32(0x3f))
+		v253 = v251 ^ v252
+		v254 = v253 - v252
+		v255, _ = lockstepBits.Mul64(v254, uint64(0x624dd2f1a9fbe77))
+		v256 = v254 - v255
+		v257 = v256 >> uint32(0x1)
+		v258 = v255 + v257
+		v259 = v258 >> uint32(0x9)
+		v260 = v259 ^ v252
+		v261 = v260 - v252
+		v262 = v261 * uint64(0x3e8)
+		v263 = v251 - v262
+		v264 = uint32(v249)
+		if v263 >= uint64(0x3e8) {
+			c.Fail(item, 9)
+			return
+		}
+		v265 = v263
+		v266 = v265 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m87, v266)) = v264
+		v268 = v249 + uint64(0x1)
+		v269 = int64(v268) < int64(1000)
+		if !v269 {
 			goto b100
 		}
-		v251 = v249 + uint64(0x1)
-		v249 = v251
-		goto b98
-	b100:
-		v252 = uint64(0xffffffffffffffff)
-	b101:
 		if budget -= 22; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v254 = v252 + uint64(0x1)
-		v255 = int64(v254) < int64(1000)
-		if !v255 {
+		v249 = v268
+		goto b98
+	b100:
+		v271, v272 = uint64(0x0), uint64(0x0)
+	b101:
+		v273 = v271 << uint32(0x2)
+		v274 = uint32(*(*uint32)(lockstepUnsafe.Add(m87, v273)))
+		v275 = uint64(int32(v274))
+		v276 = v272 + v275
+		v277 = v271 + uint64(0x1)
+		v278 = int64(v277) < int64(1000)
+		if !v278 {
 			goto b103
 		}
-		v256 = v254 * uint64(0x7)
-		v257 = v256 + v3
-		v258 = uint64(int64(v257) >> uint32(0x3f))
-		v259 = v257 ^ v258
-		v260 = v259 - v258
-		v261, _ = lockstepBits.Mul64(v260, uint64(0x624dd2f1a9fbe77))
-		v262 = v260 - v261
-		v263 = v262 >> uint32(0x1)
-		v264 = v261 + v263
-		v265 = v264 >> uint32(0x9)
-		v266 = v265 ^ v258
-		v267 = v266 - v258
-		v268 = v267 * uint64(0x3e8)
-		v269 = v257 - v268
-		v270 = uint32(v254)
-		if v269 >= uint64(0x3e8) {
-			c.Fail(item, 9)
-			return
-		}
-		v271 = v269
-		v272 = v271 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m87, v272)) = v270
-		v252 = v254
-		goto b101
-	b103:
-		v274 = uint64(0x0)
-	b104:
-		v275 = int64(v274) < int64(1000)
-		if !v275 {
-			goto b106
-		}
-		v276 = v274 + uint64(0x1)
-		v274 = v276
-		goto b104
-	b106:
-		v277, v278 = uint64(0xffffffffffffffff), uint64(0x0)
-	b107:
 		if budget -= 9; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v280 = v277 + uint64(0x1)
-		v281 = int64(v280) < int64(1000)
-		if !v281 {
-			goto b109
-		}
-		v282 = v280 << uint32(0x2)
-		v283 = uint32(*(*uint32)(lockstepUnsafe.Add(m87, v282)))
-		v284 = uint64(int32(v283))
-		v285 = v278 + v284
-		v277, v278 = v280, v285
-		goto b107
-	b109:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v278
+		v271, v272 = v277, v276
+		goto b101
+	b103:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v276
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b110:
-		v290 = v2 == uint64(0xb)
-		if !v290 {
-			goto b112
+		goto b280
+	b104:
+		v284 = v2 == uint64(0xb)
+		if !v284 {
+			goto b106
 		}
 		if v3 >= uint64(0x3) {
 			c.Fail(item, 10)
 			return
 		}
-		v291 = v3
-		v292 = v291 << uint32(0x3)
-		v293 = uint32(*(*int8)(lockstepUnsafe.Add(m98, v292)))
-		v294 = uint64(int32(v293))
-		v295 = float32(*(*float32)(lockstepUnsafe.Add(m98, int64(v292)+4)))
-		v296 = float32(v295 * float32(0x1.f4p+09))
-		v297 = lockstepRT.Int64(float64(v296))
-		v298 = v3 + uint64(0xfffffffffffffffe)
-		if v298 >= uint64(0x3) {
+		v285 = v3
+		v286 = v285 << uint32(0x3)
+		v287 = uint32(*(*int8)(lockstepUnsafe.Add(m94, v286)))
+		v288 = uint64(int32(v287))
+		v289 = float32(*(*float32)(lockstepUnsafe.Add(m94, int64(v286)+4)))
+		v290 = float32(v289 * float32(0x1.f4p+09))
+		v291 = lockstepRT.Int64(float64(v290))
+		v292 = v3 + uint64(0xfffffffffffffffe)
+		if v292 >= uint64(0x3) {
 			c.Fail(item, 10)
 			return
 		}
-		v299 = v298
-		v300 = v299 << uint32(0x3)
-		v301 = uint32(*(*int8)(lockstepUnsafe.Add(m98, v300)))
-		v302 = uint64(int32(v301))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v294
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v297
+		v293 = v292
+		v294 = v293 << uint32(0x3)
+		v295 = uint32(*(*int8)(lockstepUnsafe.Add(m94, v294)))
+		v296 = uint64(int32(v295))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v288
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v291
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x3)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v302
-		goto b271
-	b112:
-		v307 = v2 == uint64(0xc)
-		if !v307 {
-			goto b114
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v296
+		goto b280
+	b106:
+		v301 = v2 == uint64(0xc)
+		if !v301 {
+			goto b117
 		}
-		v308 = v3 + uint64(0x1)
-		v309 = v308 * uint64(0xa)
-		v310 = v3 + uint64(0x2)
-		v311 = v309 + v310
-		v312 = v3 + uint64(0x5)
-		v313 = uint64(int64(v312) >> uint32(0x3f))
-		v314 = v312 ^ v313
-		v315 = v314 - v313
-		v316, _ = lockstepBits.Mul64(v315, uint64(0x5555555555555556))
-		v317 = v315 - v316
-		v318 = v317 >> uint32(0x1)
-		v319 = v316 + v318
-		v320 = v319 >> uint32(0x1)
-		v321 = v320 ^ v313
-		v322 = v321 - v313
-		v323 = v322 * uint64(0x3)
-		v324 = v312 - v323
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v311
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v310
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v322
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v324
-		goto b271
-	b114:
-		v329 = v2 == uint64(0xd)
-		if !v329 {
+		v302, v303, v304, v305, v306 = false, uint64(0x0), uint64(0xffffffffffffffff), uint64(0x0), uint64(0x0)
+	b108:
+		v307 = v304 + uint64(0x1)
+		v308 = int64(v307) < int64(v7)
+		if !v308 {
 			goto b116
 		}
-		v330 = v3 + uint64(0x7)
-		v331 = uint32(v3)
-		v332 = v331 << uint32(0x18)
-		v333 = uint32(int32(v332) >> uint32(0x18))
-		v334 = uint64(int32(v333))
-		v335 = uint64(int32(v4))
-		v336 = v334 + v335
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v330
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v336
+		if !v302 {
+			goto b113
+		}
+		v309 = v307 << uint32(0x2)
+		v310 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v309)))
+		v311 = v310 ^ uint32(0x1e)
+		v312 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v303)))
+		v313 = v312 ^ uint32(0x1e)
+		v314 = v311 < v313
+		if !v314 {
+			goto b112
+		}
+		goto b114
+	b112:
+		v316 = v303
+		goto b115
+	b113:
+	b114:
+		v315 = v307 << uint32(0x2)
+		v316 = v315
+	b115:
+		v317 = v305 + uint64(0x1)
+		v318 = v304 + uint64(0x2)
+		v319 = v7 < v318
+		v320 = !v319
+		if !v320 {
+			c.Fail(item, 11)
+			return
+		}
+		if budget -= 21; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v302, v303, v304, v305, v306 = true, v316, v307, v318, v317
+		goto b108
+	b116:
+		if !v302 {
+			c.Fail(item, 12)
+			return
+		}
+		v324 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v303)))
+		v325 = uint64(v324)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v325
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v306
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b116:
-		v341 = v2 == uint64(0xe)
-		if !v341 {
-			goto b127
+		goto b280
+	b117:
+		v330 = v2 == uint64(0xd)
+		if !v330 {
+			goto b119
 		}
-		v342 = int64(0) < int64(v3)
-		if !v342 {
-			goto b122
-		}
-		v343, v344 = uint64(0x0), uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x3)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x1)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b280
 	b119:
-		if budget -= 6; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v346 = v343 + uint64(0x3)
-		v347 = v344 + uint64(0x1)
-		v348 = int64(v347) < int64(v3)
-		if !v348 {
+		v335 = v2 == uint64(0xe)
+		if !v335 {
 			goto b121
 		}
-		v343, v344 = v346, v347
-		goto b119
+		v336 = v3 + uint64(0x1)
+		v337 = v336 * uint64(0xa)
+		v338 = v3 + uint64(0x2)
+		v339 = v337 + v338
+		v340 = v3 + uint64(0x5)
+		v341 = uint64(int64(v340) >> uint32(0x3f))
+		v342 = v340 ^ v341
+		v343 = v342 - v341
+		v344, _ = lockstepBits.Mul64(v343, uint64(0x5555555555555556))
+		v345 = v343 - v344
+		v346 = v345 >> uint32(0x1)
+		v347 = v344 + v346
+		v348 = v347 >> uint32(0x1)
+		v349 = v348 ^ v341
+		v350 = v349 - v341
+		v351 = v350 * uint64(0x3)
+		v352 = v340 - v351
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v339
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v338
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v350
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v352
+		goto b280
 	b121:
-		v349 = v346
-		goto b123
-	b122:
-		v349 = uint64(0x0)
+		v357 = v2 == uint64(0xf)
+		if !v357 {
+			goto b123
+		}
+		v358 = v3 + uint64(0x7)
+		v359 = uint32(v3)
+		v360 = v359 << uint32(0x18)
+		v361 = uint32(int32(v360) >> uint32(0x18))
+		v362 = uint64(int32(v361))
+		v363 = uint64(int32(v4))
+		v364 = v362 + v363
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v358
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v364
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b280
 	b123:
-		v350, v351 = uint64(0x0), uint64(0x0)
-	b124:
+		v369 = v2 == uint64(0x10)
+		if !v369 {
+			goto b134
+		}
+		v370 = int64(0) < int64(v3)
+		if !v370 {
+			goto b129
+		}
+		v371, v372 = uint64(0x0), uint64(0x0)
+	b126:
+		v373 = v371 + uint64(0x3)
+		v374 = v372 + uint64(0x1)
+		v375 = int64(v374) < int64(v3)
+		if !v375 {
+			goto b128
+		}
 		if budget -= 6; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v353 = int64(v3) < int64(v351)
-		if !v353 {
-			goto b126
-		}
-		v354 = v3 + uint64(0x1)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v349
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v350
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v354
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b126:
-		v359 = v350 + v351
-		v360 = v351 + uint64(0x1)
-		v350, v351 = v359, v360
-		goto b124
-	b127:
-		v361 = v2 == uint64(0xf)
-		if !v361 {
-			goto b137
-		}
-		v362 = uint32(v3)
-		v363 = v362 & uint32(0xff)
-		v364, v365 = uint64(0x0), v7
+		v371, v372 = v373, v374
+		goto b126
+	b128:
+		v377 = v373
+		goto b130
 	b129:
+		v377 = uint64(0x0)
+	b130:
+		v378, v379 = uint64(0x0), uint64(0x0)
+	b131:
+		v380 = int64(v3) < int64(v379)
+		if !v380 {
+			goto b133
+		}
+		v381 = v3 + uint64(0x1)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v377
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v378
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v381
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b280
+	b133:
+		v386 = v378 + v379
+		v387 = v379 + uint64(0x1)
+		if budget -= 6; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v378, v379 = v386, v387
+		goto b131
+	b134:
+		v389 = v2 == uint64(0x11)
+		if !v389 {
+			goto b144
+		}
+		v390 = uint32(v3)
+		v391 = v390 & uint32(0xff)
+		v392, v393 = uint64(0x0), v7
+	b136:
+		v394 = int64(v392) < int64(v393)
+		if !v394 {
+			goto b138
+		}
+		v395 = v392 + v393
+		v396 = v395 >> uint32(0x1)
+		if v396 >= v7 {
+			c.Fail(item, 13)
+			return
+		}
+		v397 = v396
+		v398 = v397 << uint32(0x2)
+		v399 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v398)))
+		v400 = uint32(0x1e) < v399
+		v401 = v396 + uint64(0x1)
+		if v402 = v401; v400 {
+			v402 = v392
+		}
+		if v403 = v393; v400 {
+			v403 = v396
+		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v367 = int64(v364) < int64(v365)
-		if !v367 {
-			goto b131
-		}
-		v368 = v364 + v365
-		v369 = v368 >> uint32(0x1)
-		if v369 >= v7 {
-			c.Fail(item, 11)
-			return
-		}
-		v370 = v369
-		v371 = v370 << uint32(0x2)
-		v372 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v371)))
-		v373 = uint32(0x1e) < v372
-		v374 = v369 + uint64(0x1)
-		if v375 = v374; v373 {
-			v375 = v364
-		}
-		if v376 = v365; v373 {
-			v376 = v369
-		}
-		v364, v365 = v375, v376
-		goto b129
-	b131:
-		v377 = int64(v7) < int64(1)
-		if !v377 {
-			goto b133
+		v392, v393 = v402, v403
+		goto b136
+	b138:
+		v405 = int64(v7) < int64(1)
+		if !v405 {
+			goto b140
 		}
 		if !false {
-			c.Fail(item, 12)
+			c.Fail(item, 14)
 			return
 		}
 		continue
-	b133:
-		v379 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v380, v381 = v379, uint64(0x1)
-	b134:
+	b140:
+		v407 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v408, v409 = v407, uint64(0x1)
+	b141:
+		v410 = int64(v409) < int64(v7)
+		if !v410 {
+			goto b143
+		}
+		v411 = v409 << uint32(0x2)
+		v412 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v411)))
+		v413 = lockstepRT.Max(v408, v412)
+		v414 = v409 + uint64(0x1)
 		if budget -= 8; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v383 = int64(v381) < int64(v7)
-		if !v383 {
-			goto b136
-		}
-		v384 = v381 << uint32(0x2)
-		v385 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v384)))
-		v386 = lockstepRT.Max(v380, v385)
-		v387 = v381 + uint64(0x1)
-		v380, v381 = v386, v387
-		goto b134
-	b136:
-		v388 = uint64(v380)
-		v389 = v363 << uint32(0x8)
-		v390 = v389 | uint32(0x1)
-		v391 = uint64(v390)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v388
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v364
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v391
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b137:
-		v396 = v2 == uint64(0x10)
-		if !v396 {
-			goto b139
-		}
-		v397, _ = lockstepBits.Mul64(v3, uint64(0x8000000000000000))
-		v398 = uint32(v3)
-		v399 = v398 & uint32(0xff)
-		v400 = uint32(lockstepBits.LeadingZeros32(v399))
-		v401 = v400 + uint32(0xffffffe8)
-		v402 = uint64(v401)
-		v403 = uint32(lockstepBits.LeadingZeros64(v3))
-		v404 = uint32(0x40) - v403
-		v405 = uint64(v404)
-		v406 = v398 << uint32(0x1e)
-		v407 = v398 >> uint32(0x2)
-		v408 = v406 | v407
-		v409 = uint64(v408)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v402
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v405
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v397
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v409
-		goto b271
-	b139:
-		v414 = v2 == uint64(0x11)
-		if !v414 {
-			goto b141
-		}
-		v415 = float64(v6)
-		v416 = v415 + float64(0x1p+01)
-		v417 = float64(lockstepMath.RoundToEven(float64(v416)))
-		v418 = lockstepRT.Int64(float64(v417))
-		v419 = -v415
-		v420 = float64(lockstepMath.Floor(float64(v419)))
-		v421 = lockstepRT.Int64(float64(v420))
-		v422 = float64(v415 * float64(0x1.2p+04))
-		v423 = float64(lockstepMath.Sqrt(float64(v422)))
-		v424 = lockstepRT.Int64(float64(v423))
-		v425 = lockstepMath.FMA(v415, float64(0x1p+03), float64(0x1p+00))
-		v426 = uint64(0x0) - v3
-		v427 = int64(v426) < int64(0)
-		if v428 = uint64(0x7ff0000000000000); v427 {
-			v428 = uint64(0xfff0000000000000)
-		}
-		if v429 = v425; lockstepMath.IsNaN(float64(v429)) {
-			v429 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v430 = lockstepMath.Float64bits(v429)
-		v431 = v430 & uint64(0x7fffffffffffffff)
-		v432 = v428 & uint64(0x8000000000000000)
-		v433 = v431 | v432
-		v434 = lockstepMath.Float64frombits(v433)
-		v435 = lockstepRT.Int64(float64(v434))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v418
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v421
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v424
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v435
-		goto b271
-	b141:
-		v440 = v2 == uint64(0x12)
-		if !v440 {
-			goto b143
-		}
-		v441 = uint64(v13)
-		v442 = uint64(v14)
-		v443 = v441 * v442
-		v444 = c.Sample(3, float32(0x1p+01), v6)
-		v445 = v444[0]
-		v446 = float32(v445 * float32(0x1.4p+03))
-		v447 = lockstepRT.Int64(float64(v446))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v7
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v8
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v443
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v447
-		goto b271
+		v408, v409 = v413, v414
+		goto b141
 	b143:
-		v452 = v2 == uint64(0x13)
-		if !v452 {
-			goto b207
+		v416 = uint64(v408)
+		v417 = v391 << uint32(0x8)
+		v418 = v417 | uint32(0x1)
+		v419 = uint64(v418)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v416
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v392
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v419
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b280
+	b144:
+		v424 = v2 == uint64(0x12)
+		if !v424 {
+			goto b146
 		}
-		v453 = float32(int64(v3))
-		v454 = float32(lockstepMath.Abs(float64(v453)))
-		v455 = float32(0x1p-126) <= v454
-		if !v455 {
+		v425, _ = lockstepBits.Mul64(v3, uint64(0x8000000000000000))
+		v426 = uint32(v3)
+		v427 = v426 & uint32(0xff)
+		v428 = uint32(lockstepBits.LeadingZeros32(v427))
+		v429 = v428 + uint32(0xffffffe8)
+		v430 = uint64(v429)
+		v431 = uint32(lockstepBits.LeadingZeros64(v3))
+		v432 = uint32(0x40) - v431
+		v433 = uint64(v432)
+		v434 = v426 << uint32(0x1e)
+		v435 = v426 >> uint32(0x2)
+		v436 = v434 | v435
+		v437 = uint64(v436)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v430
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v433
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v425
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v437
+		goto b280
+	b146:
+		v442 = v2 == uint64(0x13)
+		if !v442 {
 			goto b148
 		}
-		v456 = v454 <= float32(0x1p+20)
-		if !v456 {
-			goto b147
+		v443 = float64(v6)
+		v444 = v443 + float64(0x1p+01)
+		v445 = float64(lockstepMath.RoundToEven(float64(v444)))
+		v446 = lockstepRT.Int64(float64(v445))
+		v447 = -v443
+		v448 = float64(lockstepMath.Floor(float64(v447)))
+		v449 = lockstepRT.Int64(float64(v448))
+		v450 = float64(v443 * float64(0x1.2p+04))
+		v451 = float64(lockstepMath.Sqrt(float64(v450)))
+		v452 = lockstepRT.Int64(float64(v451))
+		v453 = lockstepMath.FMA(v443, float64(0x1p+03), float64(0x1p+00))
+		v454 = uint64(0x0) - v3
+		v455 = int64(v454) < int64(0)
+		if v456 = uint64(0x7ff0000000000000); v455 {
+			v456 = uint64(0xfff0000000000000)
 		}
-		v462 = v453
-		goto b151
-	b147:
-		goto b149
+		if v457 = v453; lockstepMath.IsNaN(float64(v457)) {
+			v457 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v458 = lockstepMath.Float64bits(v457)
+		v459 = v458 & uint64(0x7fffffffffffffff)
+		v460 = v456 & uint64(0x8000000000000000)
+		v461 = v459 | v460
+		v462 = lockstepMath.Float64frombits(v461)
+		v463 = lockstepRT.Int64(float64(v462))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v446
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v449
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v452
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v463
+		goto b280
 	b148:
-	b149:
-		v457 = float32(0x1p+20) < v454
-		if !v457 {
-			goto b152
+		v468 = v2 == uint64(0x14)
+		if !v468 {
+			goto b150
 		}
-		v458 = lockstepMath.Float32bits(v453)
-		v459 = v458 & uint32(0x80000000)
-		v460 = v459 | uint32(0x49800000)
-		v461 = lockstepMath.Float32frombits(v460)
-		v462 = v461
-	b151:
-		v463 = float32(v462 * float32(0x1p+09))
-		v464 = lockstepRT.Int64(float64(v463))
-		v465 = float32(int64(v464))
-		v466 = v463 < v465
-		v467 = v464 + uint64(0xffffffffffffffff)
-		if v468 = v464; v466 {
-			v468 = v467
+		v469 = uint64(v13)
+		v470 = uint64(v14)
+		v471 = v469 * v470
+		v472 = c.Sample(3, float32(0x1p+01), v6)
+		v473 = v472[0]
+		v474 = float32(v473 * float32(0x1.4p+03))
+		v475 = lockstepRT.Int64(float64(v474))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v7
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v8
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v471
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v475
+		goto b280
+	b150:
+		v480 = v2 == uint64(0x15)
+		if !v480 {
+			goto b214
 		}
-		v469 = v468
-		goto b153
-	b152:
-		v469 = uint64(0x0)
-	b153:
-		v470 = float32(lockstepMath.Abs(float64(v6)))
-		v471 = float32(0x1p-126) <= v470
-		if !v471 {
-			goto b157
+		v481 = float32(int64(v3))
+		v482 = float32(lockstepMath.Abs(float64(v481)))
+		v483 = float32(0x1p-126) <= v482
+		if !v483 {
+			goto b155
 		}
-		v472 = v470 <= float32(0x1p+20)
-		if !v472 {
-			goto b156
+		v484 = v482 <= float32(0x1p+20)
+		if !v484 {
+			goto b154
 		}
-		goto b160
-	b156:
+		v490 = v481
 		goto b158
-	b157:
+	b154:
+		goto b156
+	b155:
+	b156:
+		v485 = float32(0x1p+20) < v482
+		if !v485 {
+			goto b159
+		}
+		v486 = lockstepMath.Float32bits(v481)
+		v487 = v486 & uint32(0x80000000)
+		v488 = v487 | uint32(0x49800000)
+		v489 = lockstepMath.Float32frombits(v488)
+		v490 = v489
 	b158:
-		v473 = float32(0x1p+20) < v470
-		if !v473 {
-			goto b161
+		v491 = float32(v490 * float32(0x1p+09))
+		v492 = lockstepRT.Int64(float64(v491))
+		v493 = float32(int64(v492))
+		v494 = v491 < v493
+		v495 = v492 + uint64(0xffffffffffffffff)
+		if v496 = v492; v494 {
+			v496 = v495
 		}
+		v497 = v496
+		goto b160
+	b159:
+		v497 = uint64(0x0)
 	b160:
-		goto b162
-	b161:
-	b162:
-		v474 = v469 + uint64(0x1)
-		v475 = uint64(int64(v474) >> uint32(0x1))
-		v476 = v475 + uint64(0xffffffffffffff80)
-		v477 = uint64(lockstepRT.Max(int64(v476), int64(0)))
-		v478 = uint64(lockstepRT.Min(int64(v477), int64(768)))
-		v479 = v478 >> uint32(0x8)
-		v480 = v478 + uint64(0xff)
-		v481 = v480 >> uint32(0x8)
-		v482 = v478 & uint64(0xff)
-		v483 = v479 << uint32(0x2)
-		v484 = uint32(v483)
-		v485 = v484 == uint32(0x4)
-		if v486 = lockstepMath.Float32frombits(0x0); v485 {
-			v486 = float32(0x1p+00)
+		v498 = float32(lockstepMath.Abs(float64(v6)))
+		v499 = float32(0x1p-126) <= v498
+		if !v499 {
+			goto b164
 		}
-		v487 = v484 == uint32(0x8)
-		if v488 = v486; v487 {
-			v488 = float32(0x1p+01)
+		v500 = v498 <= float32(0x1p+20)
+		if !v500 {
+			goto b163
 		}
-		v489 = v484 == uint32(0xc)
-		if v490 = v488; v489 {
-			v490 = float32(0x1.8p+01)
-		}
-		v491 = v481 << uint32(0x2)
-		v492 = uint32(v491)
-		v493 = v492 == uint32(0x4)
-		if v494 = lockstepMath.Float32frombits(0x0); v493 {
-			v494 = float32(0x1p+00)
-		}
-		v495 = v492 == uint32(0x8)
-		if v496 = v494; v495 {
-			v496 = float32(0x1p+01)
-		}
-		v497 = v492 == uint32(0xc)
-		if v498 = v496; v497 {
-			v498 = float32(0x1.8p+01)
-		}
-		if v499 = v490; lockstepMath.IsNaN(float64(v499)) {
-			v499 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v500 = lockstepMath.Float32bits(v499)
-		if v501 = v498; lockstepMath.IsNaN(float64(v501)) {
-			v501 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v502 = lockstepMath.Float32bits(v501)
-		v503 = v500 << uint32(0x1)
-		v504 = v502 << uint32(0x1)
-		v505 = lockstepRT.Max(v503, v504)
-		v506 = lockstepRT.Max(v504, v505)
-		v507 = lockstepRT.Max(v503, v506)
-		v508 = v507 < uint32(0xff000000)
-		if !v508 {
-			goto b166
-		}
-		v509 = uint64(0x100) - v482
-		v510 = v500 & uint32(0x7f800000)
-		v511 = uint32(0x0) - v510
-		v512 = uint32(int32(v511) >> uint32(0x1f))
-		v513 = v500 & v512
-		v514 = uint64(0x0) - v482
-		v515 = uint64(int64(v514) >> uint32(0x3f))
-		v516 = uint32(v515)
-		v517 = v502 & v516
-		v518 = v502 & uint32(0x7f800000)
-		v519 = uint32(0x0) - v518
-		v520 = uint32(int32(v519) >> uint32(0x1f))
-		v521 = v517 & v520
-		v522 = v513 << uint32(0x1)
-		v523 = v521 << uint32(0x1)
-		v524 = lockstepRT.Max(v522, uint32(0x0))
-		v525 = lockstepRT.Max(v523, v524)
-		v526 = lockstepRT.Max(v525, uint32(0x0))
-		v527 = v526 >> uint32(0x18)
-		v528 = uint32(0x499) - v527
-		v529 = uint64(v528)
-		v530 = v529 << uint32(0x34)
-		v531 = lockstepMath.Float64frombits(v530)
-		v532 = lockstepMath.Float32frombits(v513)
-		v533 = float64(v532)
-		v534 = float64(v533 * v531)
-		v535 = lockstepRT.Int64(float64(v534))
-		v536 = v535 * v509
-		v537 = lockstepMath.Float32frombits(v521)
-		v538 = float64(v537)
-		v539 = float64(v538 * v531)
-		v540 = lockstepRT.Int64(float64(v539))
-		v541 = v540 * v482
-		v542 = v536 + v541
-		v543 = v542 == uint64(0x0)
-		if !v543 {
-			goto b165
-		}
-		v581 = uint32(0x0)
-		goto b206
+		goto b167
+	b163:
+		goto b165
+	b164:
 	b165:
-		v544 = float64(int64(v542))
-		v545 = lockstepMath.Float64bits(v544)
-		v546 = v545 >> uint32(0x20)
-		v547 = uint32(v546)
-		v548 = v547 & uint32(0x80000000)
-		v549 = v545 & uint64(0x7fffffffffffffff)
-		v550 = v549 >> uint32(0x1c)
-		v551 = uint64(v527)
-		v552 = v551 + uint64(0xfffffffffffffbde)
-		v553 = v552 << uint32(0x18)
-		v554 = v550 + v553
-		v555 = int64(v554) < int64(16777214)
-		v556 = v554 + uint64(0x1)
-		v557 = uint64(int64(v556) >> uint32(0x1))
-		v558 = uint64(lockstepRT.Max(int64(v557), int64(8388608)))
-		v559 = uint32(v558)
-		v560 = v548 | v559
-		if v561 = v560; v555 {
-			v561 = v548
+		v501 = float32(0x1p+20) < v498
+		if !v501 {
+			goto b168
 		}
-		v581 = v561
-		goto b206
-	b166:
-		v562 = v500 & uint32(0x7f800000)
-		v563 = v562 == uint32(0x7f800000)
-		if !v563 {
-			goto b170
-		}
-		v564 = v500 == uint32(0x7f800000)
-		if !v564 {
-			goto b169
-		}
-		v565 = v500
-		goto b171
+	b167:
+		goto b169
+	b168:
 	b169:
-		goto b201
-	b170:
-		v565 = uint32(0x0)
-	b171:
-		v566 = v502 & uint32(0x7f800000)
-		v567 = v566 == uint32(0x7f800000)
-		if !v567 {
-			goto b180
+		v502 = v497 + uint64(0x1)
+		v503 = uint64(int64(v502) >> uint32(0x1))
+		v504 = v503 + uint64(0xffffffffffffff80)
+		v505 = uint64(lockstepRT.Max(int64(v504), int64(0)))
+		v506 = uint64(lockstepRT.Min(int64(v505), int64(768)))
+		v507 = v506 >> uint32(0x8)
+		v508 = v506 + uint64(0xff)
+		v509 = v508 >> uint32(0x8)
+		v510 = v506 & uint64(0xff)
+		v511 = v507 << uint32(0x2)
+		v512 = uint32(v511)
+		v513 = v512 == uint32(0x4)
+		if v514 = lockstepMath.Float32frombits(0x0); v513 {
+			v514 = float32(0x1p+00)
 		}
-		v568 = v502 == uint32(0x7f800000)
-		if !v568 {
-			goto b179
+		v515 = v512 == uint32(0x8)
+		if v516 = v514; v515 {
+			v516 = float32(0x1p+01)
 		}
-		v569 = v565 == uint32(0x0)
-		if !v569 {
-			goto b175
+		v517 = v512 == uint32(0xc)
+		if v518 = v516; v517 {
+			v518 = float32(0x1.8p+01)
 		}
-		goto b177
-	b175:
-		v570 = v565 == v502
-		if !v570 {
-			goto b178
+		v519 = v509 << uint32(0x2)
+		v520 = uint32(v519)
+		v521 = v520 == uint32(0x4)
+		if v522 = lockstepMath.Float32frombits(0x0); v521 {
+			v522 = float32(0x1p+00)
 		}
+		v523 = v520 == uint32(0x8)
+		if v524 = v522; v523 {
+			v524 = float32(0x1p+01)
+		}
+		v525 = v520 == uint32(0xc)
+		if v526 = v524; v525 {
+			v526 = float32(0x1.8p+01)
+		}
+		if v527 = v518; lockstepMath.IsNaN(float64(v527)) {
+			v527 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v528 = lockstepMath.Float32bits(v527)
+		if v529 = v526; lockstepMath.IsNaN(float64(v529)) {
+			v529 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v530 = lockstepMath.Float32bits(v529)
+		v531 = v528 << uint32(0x1)
+		v532 = v530 << uint32(0x1)
+		v533 = lockstepRT.Max(v531, v532)
+		v534 = lockstepRT.Max(v532, v533)
+		v535 = lockstepRT.Max(v531, v534)
+		v536 = v535 < uint32(0xff000000)
+		if !v536 {
+			goto b173
+		}
+		v537 = uint64(0x100) - v510
+		v538 = v528 & uint32(0x7f800000)
+		v539 = uint32(0x0) - v538
+		v540 = uint32(int32(v539) >> uint32(0x1f))
+		v541 = v528 & v540
+		v542 = uint64(0x0) - v510
+		v543 = uint64(int64(v542) >> uint32(0x3f))
+		v544 = uint32(v543)
+		v545 = v530 & v544
+		v546 = v530 & uint32(0x7f800000)
+		v547 = uint32(0x0) - v546
+		v548 = uint32(int32(v547) >> uint32(0x1f))
+		v549 = v545 & v548
+		v550 = v541 << uint32(0x1)
+		v551 = v549 << uint32(0x1)
+		v552 = lockstepRT.Max(v550, uint32(0x0))
+		v553 = lockstepRT.Max(v551, v552)
+		v554 = lockstepRT.Max(v553, uint32(0x0))
+		v555 = v554 >> uint32(0x18)
+		v556 = uint32(0x499) - v555
+		v557 = uint64(v556)
+		v558 = v557 << uint32(0x34)
+		v559 = lockstepMath.Float64frombits(v558)
+		v560 = lockstepMath.Float32frombits(v541)
+		v561 = float64(v560)
+		v562 = float64(v561 * v559)
+		v563 = lockstepRT.Int64(float64(v562))
+		v564 = v563 * v537
+		v565 = lockstepMath.Float32frombits(v549)
+		v566 = float64(v565)
+		v567 = float64(v566 * v559)
+		v568 = lockstepRT.Int64(float64(v567))
+		v569 = v568 * v510
+		v570 = v564 + v569
+		v571 = v570 == uint64(0x0)
+		if !v571 {
+			goto b172
+		}
+		v609 = uint32(0x0)
+		goto b213
+	b172:
+		v572 = float64(int64(v570))
+		v573 = lockstepMath.Float64bits(v572)
+		v574 = v573 >> uint32(0x20)
+		v575 = uint32(v574)
+		v576 = v575 & uint32(0x80000000)
+		v577 = v573 & uint64(0x7fffffffffffffff)
+		v578 = v577 >> uint32(0x1c)
+		v579 = uint64(v555)
+		v580 = v579 + uint64(0xfffffffffffffbde)
+		v581 = v580 << uint32(0x18)
+		v582 = v578 + v581
+		v583 = int64(v582) < int64(16777214)
+		v584 = v582 + uint64(0x1)
+		v585 = uint64(int64(v584) >> uint32(0x1))
+		v586 = uint64(lockstepRT.Max(int64(v585), int64(8388608)))
+		v587 = uint32(v586)
+		v588 = v576 | v587
+		if v589 = v588; v583 {
+			v589 = v576
+		}
+		v609 = v589
+		goto b213
+	b173:
+		v590 = v528 & uint32(0x7f800000)
+		v591 = v590 == uint32(0x7f800000)
+		if !v591 {
+			goto b177
+		}
+		v592 = v528 == uint32(0x7f800000)
+		if !v592 {
+			goto b176
+		}
+		v593 = v528
+		goto b178
+	b176:
+		goto b208
 	b177:
-		v571 = v502
-		goto b181
+		v593 = uint32(0x0)
 	b178:
-		goto b199
-	b179:
-		goto b201
-	b180:
-		v571 = v565
-	b181:
-		if !v563 {
-			goto b190
+		v594 = v530 & uint32(0x7f800000)
+		v595 = v594 == uint32(0x7f800000)
+		if !v595 {
+			goto b187
 		}
-		v572 = v500 == uint32(0x7f800000)
-		if !v572 {
-			goto b189
+		v596 = v530 == uint32(0x7f800000)
+		if !v596 {
+			goto b186
 		}
-		v573 = v571 == uint32(0x0)
-		if !v573 {
+		v597 = v593 == uint32(0x0)
+		if !v597 {
+			goto b182
+		}
+		goto b184
+	b182:
+		v598 = v593 == v530
+		if !v598 {
 			goto b185
 		}
-		goto b187
+	b184:
+		v599 = v530
+		goto b188
 	b185:
-		v574 = v571 == v500
-		if !v574 {
-			goto b188
-		}
+		goto b206
+	b186:
+		goto b208
 	b187:
-		v575 = v500
-		goto b191
+		v599 = v593
 	b188:
-		goto b199
-	b189:
-		goto b201
-	b190:
-		v575 = v571
-	b191:
-		if !v567 {
-			goto b203
+		if !v591 {
+			goto b197
 		}
-		v576 = v502 == uint32(0x7f800000)
-		if !v576 {
-			goto b200
+		v600 = v528 == uint32(0x7f800000)
+		if !v600 {
+			goto b196
 		}
-		v577 = v575 == uint32(0x0)
-		if !v577 {
+		v601 = v599 == uint32(0x0)
+		if !v601 {
+			goto b192
+		}
+		goto b194
+	b192:
+		v602 = v599 == v528
+		if !v602 {
 			goto b195
 		}
-		goto b197
+	b194:
+		v603 = v528
+		goto b198
 	b195:
-		v578 = v575 == v502
-		if !v578 {
-			goto b198
-		}
+		goto b206
+	b196:
+		goto b208
 	b197:
-		v579 = v502
-		goto b204
+		v603 = v599
 	b198:
-	b199:
-		goto b202
-	b200:
-	b201:
+		if !v595 {
+			goto b210
+		}
+		v604 = v530 == uint32(0x7f800000)
+		if !v604 {
+			goto b207
+		}
+		v605 = v603 == uint32(0x0)
+		if !v605 {
+			goto b202
+		}
+		goto b204
 	b202:
-		v580 = uint32(0x7fffffff)
-		goto b205
-	b203:
-		v579 = v575
+		v606 = v603 == v530
+		if !v606 {
+			goto b205
+		}
 	b204:
-		v580 = v579
+		v607 = v530
+		goto b211
 	b205:
-		v581 = v580
 	b206:
-		v582 = lockstepMath.Float32frombits(v581)
-		v583 = float32(v582 * float32(0x1.4p+03))
-		v584 = lockstepRT.Int64(float64(v583))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v584
+		goto b209
+	b207:
+	b208:
+	b209:
+		v608 = uint32(0x7fffffff)
+		goto b212
+	b210:
+		v607 = v603
+	b211:
+		v608 = v607
+	b212:
+		v609 = v608
+	b213:
+		v610 = lockstepMath.Float32frombits(v609)
+		v611 = float32(v610 * float32(0x1.4p+03))
+		v612 = lockstepRT.Int64(float64(v611))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v612
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b207:
-		v589 = v2 == uint64(0x14)
-		if !v589 {
-			goto b209
+		goto b280
+	b214:
+		v617 = v2 == uint64(0x16)
+		if !v617 {
+			goto b216
 		}
-		v590 = uint64(0x0) < v7
-		if !v590 {
-			c.Fail(item, 13)
+		v618 = uint64(0x0) < v7
+		if !v618 {
+			c.Fail(item, 15)
 			return
 		}
-		v592 = uint32(v3)
-		lockstepAtomic.AddUint32((*uint32)(lockstepUnsafe.Add(m1, 0)), v592)
-		v594 = uint64(0x1) < v7
-		if !v594 {
-			c.Fail(item, 14)
+		v620 = uint32(v3)
+		lockstepAtomic.AddUint32((*uint32)(lockstepUnsafe.Add(m1, 0)), v620)
+		v622 = uint64(0x1) < v7
+		if !v622 {
+			c.Fail(item, 16)
 			return
 		}
 		lockstepAtomic.AndUint32((*uint32)(lockstepUnsafe.Add(m1, 4)), uint32(0x7))
 		if v3 >= v7 {
-			c.Fail(item, 15)
+			c.Fail(item, 17)
 			return
 		}
-		v597 = v3
-		v598 = v597 << uint32(0x2)
-		lockstepAtomic.OrUint32((*uint32)(lockstepUnsafe.Add(m1, v598)), uint32(0x1))
-		v600 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v601 = uint64(v600)
-		v602 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 4)))
-		v603 = uint64(v602)
-		v604 = uint64(0x2) < v7
-		if !v604 {
-			c.Fail(item, 16)
+		v625 = v3
+		v626 = v625 << uint32(0x2)
+		lockstepAtomic.OrUint32((*uint32)(lockstepUnsafe.Add(m1, v626)), uint32(0x1))
+		v628 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v629 = uint64(v628)
+		v630 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 4)))
+		v631 = uint64(v630)
+		v632 = uint64(0x2) < v7
+		if !v632 {
+			c.Fail(item, 18)
 			return
 		}
-		v606 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 8)))
-		v607 = uint64(v606)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v601
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v603
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v607
+		v634 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 8)))
+		v635 = uint64(v634)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v629
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v631
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v635
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b209:
-		v612 = v2 == uint64(0x15)
-		if !v612 {
-			goto b223
-		}
-		v613, v614 = uint64(0x0), v7
-	b211:
-		if budget -= 13; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v616 = int64(v613) < int64(v614)
-		if !v616 {
-			goto b213
-		}
-		v617 = v613 + v614
-		v618 = v617 >> uint32(0x1)
-		if v618 >= v7 {
-			c.Fail(item, 17)
-			return
-		}
-		v619 = v618
-		v620 = v619 << uint32(0x2)
-		v621 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v620)))
-		v622 = uint32(0x9) < v621
-		v623 = v618 + uint64(0x1)
-		if v624 = v623; v622 {
-			v624 = v613
-		}
-		if v625 = v614; v622 {
-			v625 = v618
-		}
-		v613, v614 = v624, v625
-		goto b211
-	b213:
-		v626 = v613 + uint64(0xffffffffffffffff)
-		v627, v628 = uint64(0x0), v7
-	b214:
-		if budget -= 13; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v630 = int64(v627) < int64(v628)
-		if !v630 {
-			goto b216
-		}
-		v631 = v627 + v628
-		v632 = v631 >> uint32(0x1)
-		if v632 >= v7 {
-			c.Fail(item, 17)
-			return
-		}
-		v633 = v632
-		v634 = v633 << uint32(0x2)
-		v635 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v634)))
-		v636 = uint32(0x13) < v635
-		v637 = v632 + uint64(0x1)
-		if v638 = v637; v636 {
-			v638 = v627
-		}
-		if v639 = v628; v636 {
-			v639 = v632
-		}
-		v627, v628 = v638, v639
-		goto b214
+		goto b280
 	b216:
-		v640 = v627 + uint64(0xffffffffffffffff)
+		v640 = v2 == uint64(0x17)
+		if !v640 {
+			goto b230
+		}
 		v641, v642 = uint64(0x0), v7
-	b217:
+	b218:
+		v643 = int64(v641) < int64(v642)
+		if !v643 {
+			goto b220
+		}
+		v644 = v641 + v642
+		v645 = v644 >> uint32(0x1)
+		if v645 >= v7 {
+			c.Fail(item, 19)
+			return
+		}
+		v646 = v645
+		v647 = v646 << uint32(0x2)
+		v648 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v647)))
+		v649 = uint32(0x9) < v648
+		v650 = v645 + uint64(0x1)
+		if v651 = v650; v649 {
+			v651 = v641
+		}
+		if v652 = v642; v649 {
+			v652 = v645
+		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v644 = int64(v641) < int64(v642)
-		if !v644 {
-			goto b219
-		}
-		v645 = v641 + v642
-		v646 = v645 >> uint32(0x1)
-		if v646 >= v7 {
-			c.Fail(item, 17)
-			return
-		}
-		v647 = v646
-		v648 = v647 << uint32(0x2)
-		v649 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v648)))
-		v650 = uint32(0x14) < v649
-		v651 = v646 + uint64(0x1)
-		if v652 = v651; v650 {
-			v652 = v641
-		}
-		if v653 = v642; v650 {
-			v653 = v646
-		}
-		v641, v642 = v652, v653
-		goto b217
-	b219:
+		v641, v642 = v651, v652
+		goto b218
+	b220:
 		v654 = v641 + uint64(0xffffffffffffffff)
 		v655, v656 = uint64(0x0), v7
-	b220:
+	b221:
+		v657 = int64(v655) < int64(v656)
+		if !v657 {
+			goto b223
+		}
+		v658 = v655 + v656
+		v659 = v658 >> uint32(0x1)
+		if v659 >= v7 {
+			c.Fail(item, 19)
+			return
+		}
+		v660 = v659
+		v661 = v660 << uint32(0x2)
+		v662 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v661)))
+		v663 = uint32(0x13) < v662
+		v664 = v659 + uint64(0x1)
+		if v665 = v664; v663 {
+			v665 = v655
+		}
+		if v666 = v656; v663 {
+			v666 = v659
+		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v658 = int64(v655) < int64(v656)
-		if !v658 {
-			goto b222
+		v655, v656 = v665, v666
+		goto b221
+	b223:
+		v668 = v655 + uint64(0xffffffffffffffff)
+		v669, v670 = uint64(0x0), v7
+	b224:
+		v671 = int64(v669) < int64(v670)
+		if !v671 {
+			goto b226
 		}
-		v659 = v655 + v656
-		v660 = v659 >> uint32(0x1)
-		if v660 >= v7 {
-			c.Fail(item, 17)
+		v672 = v669 + v670
+		v673 = v672 >> uint32(0x1)
+		if v673 >= v7 {
+			c.Fail(item, 19)
 			return
 		}
-		v661 = v660
-		v662 = v661 << uint32(0x2)
-		v663 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v662)))
-		v664 = uint32(0x3e8) < v663
-		v665 = v660 + uint64(0x1)
-		if v666 = v665; v664 {
-			v666 = v655
+		v674 = v673
+		v675 = v674 << uint32(0x2)
+		v676 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v675)))
+		v677 = uint32(0x14) < v676
+		v678 = v673 + uint64(0x1)
+		if v679 = v678; v677 {
+			v679 = v669
 		}
-		if v667 = v656; v664 {
-			v667 = v660
+		if v680 = v670; v677 {
+			v680 = v673
 		}
-		v655, v656 = v666, v667
-		goto b220
-	b222:
-		v668 = v655 + uint64(0xffffffffffffffff)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v626
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v640
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v654
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v668
-		goto b271
-	b223:
-		v673 = v2 == uint64(0x16)
-		if !v673 {
-			goto b240
+		if budget -= 13; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
 		}
-		v674 = v3 + uint64(0xfffffffffffffffe)
-		v675 = uint32(v674)
-		v676 = v674 >> uint32(0x20)
-		v677 = uint32(v676)
-		v678 = v675 + uint32(0x9e3779b9)
-		v679 = v677 + uint32(0xbb67ae85)
-		v680 = uint64(v675)
-		v681 = v680 * uint64(0xd2511f53)
-		v682 = uint64(v677)
-		v683 = v682 * uint64(0xcd9e8d57)
-		v684 = v683 >> uint32(0x20)
-		v685 = uint32(v684)
-		v686 = v678 ^ v685
-		v687 = uint32(v683)
-		v688 = v681 >> uint32(0x20)
-		v689 = uint32(v688)
-		v690 = v679 ^ v689
-		v691 = uint32(v681)
-		v692 = v675 + uint32(0x3c6ef372)
-		v693 = v677 + uint32(0x76cf5d0a)
-		v694 = uint64(v686)
-		v695 = v694 * uint64(0xd2511f53)
-		v696 = uint64(v690)
-		v697 = v696 * uint64(0xcd9e8d57)
-		v698 = v687 ^ v692
-		v699 = v697 >> uint32(0x20)
-		v700 = uint32(v699)
-		v701 = v698 ^ v700
-		v702 = uint32(v697)
-		v703 = v691 ^ v693
-		v704 = v695 >> uint32(0x20)
-		v705 = uint32(v704)
-		v706 = v703 ^ v705
-		v707 = uint32(v695)
-		v708 = v675 + uint32(0xdaa66d2b)
-		v709 = v677 + uint32(0x32370b8f)
-		v710 = uint64(v701)
-		v711 = v710 * uint64(0xd2511f53)
-		v712 = uint64(v706)
-		v713 = v712 * uint64(0xcd9e8d57)
-		v714 = v702 ^ v708
-		v715 = v713 >> uint32(0x20)
-		v716 = uint32(v715)
-		v717 = v714 ^ v716
-		v718 = uint32(v713)
-		v719 = v707 ^ v709
-		v720 = v711 >> uint32(0x20)
-		v721 = uint32(v720)
-		v722 = v719 ^ v721
-		v723 = uint32(v711)
-		v724 = v675 + uint32(0x78dde6e4)
-		v725 = v677 + uint32(0xed9eba14)
-		v726 = uint64(v717)
-		v727 = v726 * uint64(0xd2511f53)
-		v728 = uint64(v722)
-		v729 = v728 * uint64(0xcd9e8d57)
-		v730 = v718 ^ v724
-		v731 = v729 >> uint32(0x20)
-		v732 = uint32(v731)
-		v733 = v730 ^ v732
-		v734 = uint32(v729)
-		v735 = v723 ^ v725
-		v736 = v727 >> uint32(0x20)
-		v737 = uint32(v736)
-		v738 = v735 ^ v737
-		v739 = uint32(v727)
-		v740 = v675 + uint32(0x1715609d)
-		v741 = v677 + uint32(0xa9066899)
-		v742 = uint64(v733)
-		v743 = v742 * uint64(0xd2511f53)
-		v744 = uint64(v738)
-		v745 = v744 * uint64(0xcd9e8d57)
-		v746 = v734 ^ v740
-		v747 = v745 >> uint32(0x20)
-		v748 = uint32(v747)
-		v749 = v746 ^ v748
-		v750 = uint32(v745)
-		v751 = v739 ^ v741
-		v752 = v743 >> uint32(0x20)
-		v753 = uint32(v752)
-		v754 = v751 ^ v753
-		v755 = uint32(v743)
-		v756 = v675 + uint32(0xb54cda56)
-		v757 = v677 + uint32(0x646e171e)
-		v758 = uint64(v749)
-		v759 = v758 * uint64(0xd2511f53)
-		v760 = uint64(v754)
-		v761 = v760 * uint64(0xcd9e8d57)
-		v762 = v750 ^ v756
-		v763 = v761 >> uint32(0x20)
-		v764 = uint32(v763)
-		v765 = v762 ^ v764
-		v766 = uint32(v761)
-		v767 = v755 ^ v757
-		v768 = v759 >> uint32(0x20)
-		v769 = uint32(v768)
-		v770 = v767 ^ v769
-		v771 = uint32(v759)
-		v772 = v675 + uint32(0x5384540f)
-		v773 = v677 + uint32(0x1fd5c5a3)
-		v774 = uint64(v765)
-		v775 = v774 * uint64(0xd2511f53)
-		v776 = uint64(v770)
-		v777 = v776 * uint64(0xcd9e8d57)
-		v778 = v766 ^ v772
-		v779 = v777 >> uint32(0x20)
-		v780 = uint32(v779)
-		v781 = v778 ^ v780
-		v782 = uint32(v777)
-		v783 = v771 ^ v773
-		v784 = v775 >> uint32(0x20)
-		v785 = uint32(v784)
-		v786 = v783 ^ v785
-		v787 = uint32(v775)
-		v788 = v675 + uint32(0xf1bbcdc8)
-		v789 = v677 + uint32(0xdb3d7428)
-		v790 = uint64(v781)
-		v791 = v790 * uint64(0xd2511f53)
-		v792 = uint64(v786)
-		v793 = v792 * uint64(0xcd9e8d57)
-		v794 = v782 ^ v788
-		v795 = v793 >> uint32(0x20)
-		v796 = uint32(v795)
-		v797 = v794 ^ v796
-		v798 = uint32(v793)
-		v799 = v787 ^ v789
-		v800 = v791 >> uint32(0x20)
-		v801 = uint32(v800)
-		v802 = v799 ^ v801
-		v803 = uint32(v791)
-		v804 = v675 + uint32(0x8ff34781)
-		v805 = v677 + uint32(0x96a522ad)
-		v806 = uint64(v797)
-		v807 = v806 * uint64(0xd2511f53)
-		v808 = uint64(v802)
-		v809 = v808 * uint64(0xcd9e8d57)
-		v810 = v798 ^ v804
-		v811 = v809 >> uint32(0x20)
-		v812 = uint32(v811)
-		v813 = v810 ^ v812
-		v814 = uint32(v809)
-		v815 = v803 ^ v805
-		v816 = v807 >> uint32(0x20)
-		v817 = uint32(v816)
-		v818 = v815 ^ v817
-		v819 = uint32(v807)
-		v820 = v3 << uint32(0x1)
-		v821 = int64(0) < int64(v820)
-		if !v821 {
-			goto b238
-		}
-		v822, v823, v824, v825, v826, v827, v828, v829, v830, v831 = uint64(0x0), v813, v814, v818, v819, uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+		v669, v670 = v679, v680
+		goto b224
 	b226:
+		v682 = v669 + uint64(0xffffffffffffffff)
+		v683, v684 = uint64(0x0), v7
+	b227:
+		v685 = int64(v683) < int64(v684)
+		if !v685 {
+			goto b229
+		}
+		v686 = v683 + v684
+		v687 = v686 >> uint32(0x1)
+		if v687 >= v7 {
+			c.Fail(item, 19)
+			return
+		}
+		v688 = v687
+		v689 = v688 << uint32(0x2)
+		v690 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v689)))
+		v691 = uint32(0x3e8) < v690
+		v692 = v687 + uint64(0x1)
+		if v693 = v692; v691 {
+			v693 = v683
+		}
+		if v694 = v684; v691 {
+			v694 = v687
+		}
+		if budget -= 13; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v683, v684 = v693, v694
+		goto b227
+	b229:
+		v696 = v683 + uint64(0xffffffffffffffff)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v654
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v668
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v682
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v696
+		goto b280
+	b230:
+		v701 = v2 == uint64(0x18)
+		if !v701 {
+			goto b247
+		}
+		v702 = v3 + uint64(0xfffffffffffffffe)
+		v703 = uint32(v702)
+		v704 = v702 >> uint32(0x20)
+		v705 = uint32(v704)
+		v706 = v703 + uint32(0x9e3779b9)
+		v707 = v705 + uint32(0xbb67ae85)
+		v708 = uint64(v703)
+		v709 = v708 * uint64(0xd2511f53)
+		v710 = uint64(v705)
+		v711 = v710 * uint64(0xcd9e8d57)
+		v712 = v711 >> uint32(0x20)
+		v713 = uint32(v712)
+		v714 = v706 ^ v713
+		v715 = uint32(v711)
+		v716 = v709 >> uint32(0x20)
+		v717 = uint32(v716)
+		v718 = v707 ^ v717
+		v719 = uint32(v709)
+		v720 = v703 + uint32(0x3c6ef372)
+		v721 = v705 + uint32(0x76cf5d0a)
+		v722 = uint64(v714)
+		v723 = v722 * uint64(0xd2511f53)
+		v724 = uint64(v718)
+		v725 = v724 * uint64(0xcd9e8d57)
+		v726 = v715 ^ v720
+		v727 = v725 >> uint32(0x20)
+		v728 = uint32(v727)
+		v729 = v726 ^ v728
+		v730 = uint32(v725)
+		v731 = v719 ^ v721
+		v732 = v723 >> uint32(0x20)
+		v733 = uint32(v732)
+		v734 = v731 ^ v733
+		v735 = uint32(v723)
+		v736 = v703 + uint32(0xdaa66d2b)
+		v737 = v705 + uint32(0x32370b8f)
+		v738 = uint64(v729)
+		v739 = v738 * uint64(0xd2511f53)
+		v740 = uint64(v734)
+		v741 = v740 * uint64(0xcd9e8d57)
+		v742 = v730 ^ v736
+		v743 = v741 >> uint32(0x20)
+		v744 = uint32(v743)
+		v745 = v742 ^ v744
+		v746 = uint32(v741)
+		v747 = v735 ^ v737
+		v748 = v739 >> uint32(0x20)
+		v749 = uint32(v748)
+		v750 = v747 ^ v749
+		v751 = uint32(v739)
+		v752 = v703 + uint32(0x78dde6e4)
+		v753 = v705 + uint32(0xed9eba14)
+		v754 = uint64(v745)
+		v755 = v754 * uint64(0xd2511f53)
+		v756 = uint64(v750)
+		v757 = v756 * uint64(0xcd9e8d57)
+		v758 = v746 ^ v752
+		v759 = v757 >> uint32(0x20)
+		v760 = uint32(v759)
+		v761 = v758 ^ v760
+		v762 = uint32(v757)
+		v763 = v751 ^ v753
+		v764 = v755 >> uint32(0x20)
+		v765 = uint32(v764)
+		v766 = v763 ^ v765
+		v767 = uint32(v755)
+		v768 = v703 + uint32(0x1715609d)
+		v769 = v705 + uint32(0xa9066899)
+		v770 = uint64(v761)
+		v771 = v770 * uint64(0xd2511f53)
+		v772 = uint64(v766)
+		v773 = v772 * uint64(0xcd9e8d57)
+		v774 = v762 ^ v768
+		v775 = v773 >> uint32(0x20)
+		v776 = uint32(v775)
+		v777 = v774 ^ v776
+		v778 = uint32(v773)
+		v779 = v767 ^ v769
+		v780 = v771 >> uint32(0x20)
+		v781 = uint32(v780)
+		v782 = v779 ^ v781
+		v783 = uint32(v771)
+		v784 = v703 + uint32(0xb54cda56)
+		v785 = v705 + uint32(0x646e171e)
+		v786 = uint64(v777)
+		v787 = v786 * uint64(0xd2511f53)
+		v788 = uint64(v782)
+		v789 = v788 * uint64(0xcd9e8d57)
+		v790 = v778 ^ v784
+		v791 = v789 >> uint32(0x20)
+		v792 = uint32(v791)
+		v793 = v790 ^ v792
+		v794 = uint32(v789)
+		v795 = v783 ^ v785
+		v796 = v787 >> uint32(0x20)
+		v797 = uint32(v796)
+		v798 = v795 ^ v797
+		v799 = uint32(v787)
+		v800 = v703 + uint32(0x5384540f)
+		v801 = v705 + uint32(0x1fd5c5a3)
+		v802 = uint64(v793)
+		v803 = v802 * uint64(0xd2511f53)
+		v804 = uint64(v798)
+		v805 = v804 * uint64(0xcd9e8d57)
+		v806 = v794 ^ v800
+		v807 = v805 >> uint32(0x20)
+		v808 = uint32(v807)
+		v809 = v806 ^ v808
+		v810 = uint32(v805)
+		v811 = v799 ^ v801
+		v812 = v803 >> uint32(0x20)
+		v813 = uint32(v812)
+		v814 = v811 ^ v813
+		v815 = uint32(v803)
+		v816 = v703 + uint32(0xf1bbcdc8)
+		v817 = v705 + uint32(0xdb3d7428)
+		v818 = uint64(v809)
+		v819 = v818 * uint64(0xd2511f53)
+		v820 = uint64(v814)
+		v821 = v820 * uint64(0xcd9e8d57)
+		v822 = v810 ^ v816
+		v823 = v821 >> uint32(0x20)
+		v824 = uint32(v823)
+		v825 = v822 ^ v824
+		v826 = uint32(v821)
+		v827 = v815 ^ v817
+		v828 = v819 >> uint32(0x20)
+		v829 = uint32(v828)
+		v830 = v827 ^ v829
+		v831 = uint32(v819)
+		v832 = v703 + uint32(0x8ff34781)
+		v833 = v705 + uint32(0x96a522ad)
+		v834 = uint64(v825)
+		v835 = v834 * uint64(0xd2511f53)
+		v836 = uint64(v830)
+		v837 = v836 * uint64(0xcd9e8d57)
+		v838 = v826 ^ v832
+		v839 = v837 >> uint32(0x20)
+		v840 = uint32(v839)
+		v841 = v838 ^ v840
+		v842 = uint32(v837)
+		v843 = v831 ^ v833
+		v844 = v835 >> uint32(0x20)
+		v845 = uint32(v844)
+		v846 = v843 ^ v845
+		v847 = uint32(v835)
+		v848 = v3 << uint32(0x1)
+		v849 = int64(0) < int64(v848)
+		if !v849 {
+			goto b245
+		}
+		v850, v851, v852, v853, v854, v855, v856, v857, v858, v859 = uint64(0x0), v841, v842, v846, v847, uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+	b233:
+		v860 = v848 + uint64(0xfffffffffffffffd)
+		v861 = int64(v850) < int64(v860)
+		if !v861 {
+			goto b237
+		}
+		v862 = uint64(v851)
+		if v850 >= uint64(0x4) {
+			c.Fail(item, 20)
+			return
+		}
+		v864 = v850 + uint64(0x1)
+		v865 = uint64(v852)
+		if v864 >= uint64(0x4) {
+			c.Fail(item, 20)
+			return
+		}
+		v867 = v850 + uint64(0x2)
+		v868 = uint64(v853)
+		if v867 >= uint64(0x4) {
+			c.Fail(item, 20)
+			return
+		}
+		v870 = v850 + uint64(0x3)
+		v871 = v859 + uint64(0x1)
+		v872 = uint32(v871)
+		v873 = v871 >> uint32(0x20)
+		v874 = uint32(v873)
+		v875 = uint64(v872)
+		v876 = v875 * uint64(0xd2511f53)
+		v877 = v874 ^ v703
+		v878 = v876 >> uint32(0x20)
+		v879 = uint32(v878)
+		v880 = v705 ^ v879
+		v881 = uint32(v876)
+		v882 = uint64(v877)
+		v883 = v882 * uint64(0xd2511f53)
+		v884 = uint64(v880)
+		v885 = v884 * uint64(0xcd9e8d57)
+		v886 = v885 >> uint32(0x20)
+		v887 = uint32(v886)
+		v888 = v706 ^ v887
+		v889 = uint32(v885)
+		v890 = v881 ^ v707
+		v891 = v883 >> uint32(0x20)
+		v892 = uint32(v891)
+		v893 = v890 ^ v892
+		v894 = uint32(v883)
+		v895 = uint64(v888)
+		v896 = v895 * uint64(0xd2511f53)
+		v897 = uint64(v893)
+		v898 = v897 * uint64(0xcd9e8d57)
+		v899 = v889 ^ v720
+		v900 = v898 >> uint32(0x20)
+		v901 = uint32(v900)
+		v902 = v899 ^ v901
+		v903 = uint32(v898)
+		v904 = v894 ^ v721
+		v905 = v896 >> uint32(0x20)
+		v906 = uint32(v905)
+		v907 = v904 ^ v906
+		v908 = uint32(v896)
+		v909 = uint64(v902)
+		v910 = v909 * uint64(0xd2511f53)
+		v911 = uint64(v907)
+		v912 = v911 * uint64(0xcd9e8d57)
+		v913 = v903 ^ v736
+		v914 = v912 >> uint32(0x20)
+		v915 = uint32(v914)
+		v916 = v913 ^ v915
+		v917 = uint32(v912)
+		v918 = v908 ^ v737
+		v919 = v910 >> uint32(0x20)
+		v920 = uint32(v919)
+		v921 = v918 ^ v920
+		v922 = uint32(v910)
+		v923 = uint64(v916)
+		v924 = v923 * uint64(0xd2511f53)
+		v925 = uint64(v921)
+		v926 = v925 * uint64(0xcd9e8d57)
+		v927 = v917 ^ v752
+		v928 = v926 >> uint32(0x20)
+		v929 = uint32(v928)
+		v930 = v927 ^ v929
+		v931 = uint32(v926)
+		v932 = v922 ^ v753
+		v933 = v924 >> uint32(0x20)
+		v934 = uint32(v933)
+		v935 = v932 ^ v934
+		v936 = uint32(v924)
+		v937 = uint64(v930)
+		v938 = v937 * uint64(0xd2511f53)
+		v939 = uint64(v935)
+		v940 = v939 * uint64(0xcd9e8d57)
+		v941 = v931 ^ v768
+		v942 = v940 >> uint32(0x20)
+		v943 = uint32(v942)
+		v944 = v941 ^ v943
+		v945 = uint32(v940)
+		v946 = v936 ^ v769
+		v947 = v938 >> uint32(0x20)
+		v948 = uint32(v947)
+		v949 = v946 ^ v948
+		v950 = uint32(v938)
+		v951 = uint64(v944)
+		v952 = v951 * uint64(0xd2511f53)
+		v953 = uint64(v949)
+		v954 = v953 * uint64(0xcd9e8d57)
+		v955 = v945 ^ v784
+		v956 = v954 >> uint32(0x20)
+		v957 = uint32(v956)
+		v958 = v955 ^ v957
+		v959 = uint32(v954)
+		v960 = v950 ^ v785
+		v961 = v952 >> uint32(0x20)
+		v962 = uint32(v961)
+		v963 = v960 ^ v962
+		v964 = uint32(v952)
+		v965 = uint64(v958)
+		v966 = v965 * uint64(0xd2511f53)
+		v967 = uint64(v963)
+		v968 = v967 * uint64(0xcd9e8d57)
+		v969 = v959 ^ v800
+		v970 = v968 >> uint32(0x20)
+		v971 = uint32(v970)
+		v972 = v969 ^ v971
+		v973 = uint32(v968)
+		v974 = v964 ^ v801
+		v975 = v966 >> uint32(0x20)
+		v976 = uint32(v975)
+		v977 = v974 ^ v976
+		v978 = uint32(v966)
+		v979 = uint64(v972)
+		v980 = v979 * uint64(0xd2511f53)
+		v981 = uint64(v977)
+		v982 = v981 * uint64(0xcd9e8d57)
+		v983 = v973 ^ v816
+		v984 = v982 >> uint32(0x20)
+		v985 = uint32(v984)
+		v986 = v983 ^ v985
+		v987 = uint32(v982)
+		v988 = v978 ^ v817
+		v989 = v980 >> uint32(0x20)
+		v990 = uint32(v989)
+		v991 = v988 ^ v990
+		v992 = uint32(v980)
+		v993 = uint64(v986)
+		v994 = v993 * uint64(0xd2511f53)
+		v995 = uint64(v991)
+		v996 = v995 * uint64(0xcd9e8d57)
+		v997 = v987 ^ v832
+		v998 = v996 >> uint32(0x20)
+		v999 = uint32(v998)
+		v1000 = v997 ^ v999
+		v1001 = uint32(v996)
+		v1002 = v992 ^ v833
+		v1003 = v994 >> uint32(0x20)
+		v1004 = uint32(v1003)
+		v1005 = v1002 ^ v1004
+		v1006 = uint32(v994)
+		v1007 = uint64(v854)
+		if v870 >= uint64(0x4) {
+			c.Fail(item, 20)
+			return
+		}
+		v1009 = v850 + uint64(0x4)
+		v1010 = int64(v1009) < int64(v848)
+		if !v1010 {
+			goto b236
+		}
 		if budget -= 162; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v833 = v820 + uint64(0xfffffffffffffffd)
-		v834 = int64(v822) < int64(v833)
-		if !v834 {
-			goto b230
+		v850, v851, v852, v853, v854, v855, v856, v857, v858, v859 = v1009, v1000, v1001, v1005, v1006, v862, v865, v868, v1007, v871
+		goto b233
+	b236:
+		v1189, v1190, v1191, v1192 = v862, v865, v868, v1007
+		goto b244
+	b237:
+		v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022 = v851, v852, v853, v854, v855, v856, v857, v858, v850, uint32(0x0), v859
+	b238:
+		v1023 = v1021 << uint32(0x2)
+		v1024 = v1023 == uint32(0x4)
+		if v1025 = v1012; v1024 {
+			v1025 = v1013
 		}
-		v835 = uint64(v823)
-		if v822 >= uint64(0x4) {
-			c.Fail(item, 18)
+		v1026 = v1023 == uint32(0x8)
+		if v1027 = v1025; v1026 {
+			v1027 = v1014
+		}
+		v1028 = v1023 == uint32(0xc)
+		if v1029 = v1027; v1028 {
+			v1029 = v1015
+		}
+		v1030 = v1021 + uint32(0x1)
+		v1031 = v1030 & uint32(0x3)
+		v1032 = v1031 == uint32(0x0)
+		if !v1032 {
+			goto b240
+		}
+		v1033 = v1022 + uint64(0x1)
+		v1034 = uint32(v1033)
+		v1035 = v1033 >> uint32(0x20)
+		v1036 = uint32(v1035)
+		v1037 = uint64(v1034)
+		v1038 = v1037 * uint64(0xd2511f53)
+		v1039 = v1036 ^ v703
+		v1040 = v1038 >> uint32(0x20)
+		v1041 = uint32(v1040)
+		v1042 = v705 ^ v1041
+		v1043 = uint32(v1038)
+		v1044 = uint64(v1039)
+		v1045 = v1044 * uint64(0xd2511f53)
+		v1046 = uint64(v1042)
+		v1047 = v1046 * uint64(0xcd9e8d57)
+		v1048 = v1047 >> uint32(0x20)
+		v1049 = uint32(v1048)
+		v1050 = v706 ^ v1049
+		v1051 = uint32(v1047)
+		v1052 = v1043 ^ v707
+		v1053 = v1045 >> uint32(0x20)
+		v1054 = uint32(v1053)
+		v1055 = v1052 ^ v1054
+		v1056 = uint32(v1045)
+		v1057 = uint64(v1050)
+		v1058 = v1057 * uint64(0xd2511f53)
+		v1059 = uint64(v1055)
+		v1060 = v1059 * uint64(0xcd9e8d57)
+		v1061 = v1051 ^ v720
+		v1062 = v1060 >> uint32(0x20)
+		v1063 = uint32(v1062)
+		v1064 = v1061 ^ v1063
+		v1065 = uint32(v1060)
+		v1066 = v1056 ^ v721
+		v1067 = v1058 >> uint32(0x20)
+		v1068 = uint32(v1067)
+		v1069 = v1066 ^ v1068
+		v1070 = uint32(v1058)
+		v1071 = uint64(v1064)
+		v1072 = v1071 * uint64(0xd2511f53)
+		v1073 = uint64(v1069)
+		v1074 = v1073 * uint64(0xcd9e8d57)
+		v1075 = v1065 ^ v736
+		v1076 = v1074 >> uint32(0x20)
+		v1077 = uint32(v1076)
+		v1078 = v1075 ^ v1077
+		v1079 = uint32(v1074)
+		v1080 = v1070 ^ v737
+		v1081 = v1072 >> uint32(0x20)
+		v1082 = uint32(v1081)
+		v1083 = v1080 ^ v1082
+		v1084 = uint32(v1072)
+		v1085 = uint64(v1078)
+		v1086 = v1085 * uint64(0xd2511f53)
+		v1087 = uint64(v1083)
+		v1088 = v1087 * uint64(0xcd9e8d57)
+		v1089 = v1079 ^ v752
+		v1090 = v1088 >> uint32(0x20)
+		v1091 = uint32(v1090)
+		v1092 = v1089 ^ v1091
+		v1093 = uint32(v1088)
+		v1094 = v1084 ^ v753
+		v1095 = v1086 >> uint32(0x20)
+		v1096 = uint32(v1095)
+		v1097 = v1094 ^ v1096
+		v1098 = uint32(v1086)
+		v1099 = uint64(v1092)
+		v1100 = v1099 * uint64(0xd2511f53)
+		v1101 = uint64(v1097)
+		v1102 = v1101 * uint64(0xcd9e8d57)
+		v1103 = v1093 ^ v768
+		v1104 = v1102 >> uint32(0x20)
+		v1105 = uint32(v1104)
+		v1106 = v1103 ^ v1105
+		v1107 = uint32(v1102)
+		v1108 = v1098 ^ v769
+		v1109 = v1100 >> uint32(0x20)
+		v1110 = uint32(v1109)
+		v1111 = v1108 ^ v1110
+		v1112 = uint32(v1100)
+		v1113 = uint64(v1106)
+		v1114 = v1113 * uint64(0xd2511f53)
+		v1115 = uint64(v1111)
+		v1116 = v1115 * uint64(0xcd9e8d57)
+		v1117 = v1107 ^ v784
+		v1118 = v1116 >> uint32(0x20)
+		v1119 = uint32(v1118)
+		v1120 = v1117 ^ v1119
+		v1121 = uint32(v1116)
+		v1122 = v1112 ^ v785
+		v1123 = v1114 >> uint32(0x20)
+		v1124 = uint32(v1123)
+		v1125 = v1122 ^ v1124
+		v1126 = uint32(v1114)
+		v1127 = uint64(v1120)
+		v1128 = v1127 * uint64(0xd2511f53)
+		v1129 = uint64(v1125)
+		v1130 = v1129 * uint64(0xcd9e8d57)
+		v1131 = v1121 ^ v800
+		v1132 = v1130 >> uint32(0x20)
+		v1133 = uint32(v1132)
+		v1134 = v1131 ^ v1133
+		v1135 = uint32(v1130)
+		v1136 = v1126 ^ v801
+		v1137 = v1128 >> uint32(0x20)
+		v1138 = uint32(v1137)
+		v1139 = v1136 ^ v1138
+		v1140 = uint32(v1128)
+		v1141 = uint64(v1134)
+		v1142 = v1141 * uint64(0xd2511f53)
+		v1143 = uint64(v1139)
+		v1144 = v1143 * uint64(0xcd9e8d57)
+		v1145 = v1135 ^ v816
+		v1146 = v1144 >> uint32(0x20)
+		v1147 = uint32(v1146)
+		v1148 = v1145 ^ v1147
+		v1149 = uint32(v1144)
+		v1150 = v1140 ^ v817
+		v1151 = v1142 >> uint32(0x20)
+		v1152 = uint32(v1151)
+		v1153 = v1150 ^ v1152
+		v1154 = uint32(v1142)
+		v1155 = uint64(v1148)
+		v1156 = v1155 * uint64(0xd2511f53)
+		v1157 = uint64(v1153)
+		v1158 = v1157 * uint64(0xcd9e8d57)
+		v1159 = v1149 ^ v832
+		v1160 = v1158 >> uint32(0x20)
+		v1161 = uint32(v1160)
+		v1162 = v1159 ^ v1161
+		v1163 = uint32(v1158)
+		v1164 = v1154 ^ v833
+		v1165 = v1156 >> uint32(0x20)
+		v1166 = uint32(v1165)
+		v1167 = v1164 ^ v1166
+		v1168 = uint32(v1156)
+		v1169, v1170, v1171, v1172, v1173 = v1162, v1163, v1167, v1168, v1033
+		goto b241
+	b240:
+		v1169, v1170, v1171, v1172, v1173 = v1012, v1013, v1014, v1015, v1022
+	b241:
+		v1174 = uint64(v1029)
+		if v1020 >= uint64(0x4) {
+			c.Fail(item, 20)
 			return
 		}
-		v837 = v822 + uint64(0x1)
-		v838 = uint64(v824)
-		if v837 >= uint64(0x4) {
-			c.Fail(item, 18)
-			return
+		v1175 = v1020
+		v1176 = v1175 << uint32(0x3)
+		v1177 = uint32(v1176)
+		v1178 = v1177 == uint32(0x0)
+		if v1179 = v1016; v1178 {
+			v1179 = v1174
 		}
-		v840 = v822 + uint64(0x2)
-		v841 = uint64(v825)
-		if v840 >= uint64(0x4) {
-			c.Fail(item, 18)
-			return
+		v1180 = v1177 == uint32(0x8)
+		if v1181 = v1017; v1180 {
+			v1181 = v1174
 		}
-		v843 = v822 + uint64(0x3)
-		v844 = v831 + uint64(0x1)
-		v845 = uint32(v844)
-		v846 = v844 >> uint32(0x20)
-		v847 = uint32(v846)
-		v848 = uint64(v845)
-		v849 = v848 * uint64(0xd2511f53)
-		v850 = v847 ^ v675
-		v851 = v849 >> uint32(0x20)
-		v852 = uint32(v851)
-		v853 = v677 ^ v852
-		v854 = uint32(v849)
-		v855 = uint64(v850)
-		v856 = v855 * uint64(0xd2511f53)
-		v857 = uint64(v853)
-		v858 = v857 * uint64(0xcd9e8d57)
-		v859 = v858 >> uint32(0x20)
-		v860 = uint32(v859)
-		v861 = v678 ^ v860
-		v862 = uint32(v858)
-		v863 = v854 ^ v679
-		v864 = v856 >> uint32(0x20)
-		v865 = uint32(v864)
-		v866 = v863 ^ v865
-		v867 = uint32(v856)
-		v868 = uint64(v861)
-		v869 = v868 * uint64(0xd2511f53)
-		v870 = uint64(v866)
-		v871 = v870 * uint64(0xcd9e8d57)
-		v872 = v862 ^ v692
-		v873 = v871 >> uint32(0x20)
-		v874 = uint32(v873)
-		v875 = v872 ^ v874
-		v876 = uint32(v871)
-		v877 = v867 ^ v693
-		v878 = v869 >> uint32(0x20)
-		v879 = uint32(v878)
-		v880 = v877 ^ v879
-		v881 = uint32(v869)
-		v882 = uint64(v875)
-		v883 = v882 * uint64(0xd2511f53)
-		v884 = uint64(v880)
-		v885 = v884 * uint64(0xcd9e8d57)
-		v886 = v876 ^ v708
-		v887 = v885 >> uint32(0x20)
-		v888 = uint32(v887)
-		v889 = v886 ^ v888
-		v890 = uint32(v885)
-		v891 = v881 ^ v709
-		v892 = v883 >> uint32(0x20)
-		v893 = uint32(v892)
-		v894 = v891 ^ v893
-		v895 = uint32(v883)
-		v896 = uint64(v889)
-		v897 = v896 * uint64(0xd2511f53)
-		v898 = uint64(v894)
-		v899 = v898 * uint64(0xcd9e8d57)
-		v900 = v890 ^ v724
-		v901 = v899 >> uint32(0x20)
-		v902 = uint32(v901)
-		v903 = v900 ^ v902
-		v904 = uint32(v899)
-		v905 = v895 ^ v725
-		v906 = v897 >> uint32(0x20)
-		v907 = uint32(v906)
-		v908 = v905 ^ v907
-		v909 = uint32(v897)
-		v910 = uint64(v903)
-		v911 = v910 * uint64(0xd2511f53)
-		v912 = uint64(v908)
-		v913 = v912 * uint64(0xcd9e8d57)
-		v914 = v904 ^ v740
-		v915 = v913 >> uint32(0x20)
-		v916 = uint32(v915)
-		v917 = v914 ^ v916
-		v918 = uint32(v913)
-		v919 = v909 ^ v741
-		v920 = v911 >> uint32(0x20)
-		v921 = uint32(v920)
-		v922 = v919 ^ v921
-		v923 = uint32(v911)
-		v924 = uint64(v917)
-		v925 = v924 * uint64(0xd2511f53)
-		v926 = uint64(v922)
-		v927 = v926 * uint64(0xcd9e8d57)
-		v928 = v918 ^ v756
-		v929 = v927 >> uint32(0x20)
-		v930 = uint32(v929)
-		v931 = v928 ^ v930
-		v932 = uint32(v927)
-		v933 = v923 ^ v757
-		v934 = v925 >> uint32(0x20)
-		v935 = uint32(v934)
-		v936 = v933 ^ v935
-		v937 = uint32(v925)
-		v938 = uint64(v931)
-		v939 = v938 * uint64(0xd2511f53)
-		v940 = uint64(v936)
-		v941 = v940 * uint64(0xcd9e8d57)
-		v942 = v932 ^ v772
-		v943 = v941 >> uint32(0x20)
-		v944 = uint32(v943)
-		v945 = v942 ^ v944
-		v946 = uint32(v941)
-		v947 = v937 ^ v773
-		v948 = v939 >> uint32(0x20)
-		v949 = uint32(v948)
-		v950 = v947 ^ v949
-		v951 = uint32(v939)
-		v952 = uint64(v945)
-		v953 = v952 * uint64(0xd2511f53)
-		v954 = uint64(v950)
-		v955 = v954 * uint64(0xcd9e8d57)
-		v956 = v946 ^ v788
-		v957 = v955 >> uint32(0x20)
-		v958 = uint32(v957)
-		v959 = v956 ^ v958
-		v960 = uint32(v955)
-		v961 = v951 ^ v789
-		v962 = v953 >> uint32(0x20)
-		v963 = uint32(v962)
-		v964 = v961 ^ v963
-		v965 = uint32(v953)
-		v966 = uint64(v959)
-		v967 = v966 * uint64(0xd2511f53)
-		v968 = uint64(v964)
-		v969 = v968 * uint64(0xcd9e8d57)
-		v970 = v960 ^ v804
-		v971 = v969 >> uint32(0x20)
-		v972 = uint32(v971)
-		v973 = v970 ^ v972
-		v974 = uint32(v969)
-		v975 = v965 ^ v805
-		v976 = v967 >> uint32(0x20)
-		v977 = uint32(v976)
-		v978 = v975 ^ v977
-		v979 = uint32(v967)
-		v980 = uint64(v826)
-		if v843 >= uint64(0x4) {
-			c.Fail(item, 18)
-			return
+		v1182 = v1177 == uint32(0x10)
+		if v1183 = v1018; v1182 {
+			v1183 = v1174
 		}
-		v982 = v822 + uint64(0x4)
-		v983 = int64(v982) < int64(v820)
-		if !v983 {
-			goto b229
+		v1184 = v1177 == uint32(0x18)
+		if v1185 = v1019; v1184 {
+			v1185 = v1174
 		}
-		v822, v823, v824, v825, v826, v827, v828, v829, v830, v831 = v982, v973, v974, v978, v979, v835, v838, v841, v980, v844
-		goto b226
-	b229:
-		v1161, v1162, v1163, v1164 = v835, v838, v841, v980
-		goto b237
-	b230:
-		v984, v985, v986, v987, v988, v989, v990, v991, v992, v993, v994 = v823, v824, v825, v826, v827, v828, v829, v830, v822, uint32(0x0), v831
-	b231:
+		v1186 = v1020 + uint64(0x1)
+		v1187 = int64(v1186) < int64(v848)
+		if !v1187 {
+			goto b243
+		}
 		if budget -= 177; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v996 = v993 << uint32(0x2)
-		v997 = v996 == uint32(0x4)
-		if v998 = v984; v997 {
-			v998 = v985
-		}
-		v999 = v996 == uint32(0x8)
-		if v1000 = v998; v999 {
-			v1000 = v986
-		}
-		v1001 = v996 == uint32(0xc)
-		if v1002 = v1000; v1001 {
-			v1002 = v987
-		}
-		v1003 = v993 + uint32(0x1)
-		v1004 = v1003 & uint32(0x3)
-		v1005 = v1004 == uint32(0x0)
-		if !v1005 {
-			goto b233
-		}
-		v1006 = v994 + uint64(0x1)
-		v1007 = uint32(v1006)
-		v1008 = v1006 >> uint32(0x20)
-		v1009 = uint32(v1008)
-		v1010 = uint64(v1007)
-		v1011 = v1010 * uint64(0xd2511f53)
-		v1012 = v1009 ^ v675
-		v1013 = v1011 >> uint32(0x20)
-		v1014 = uint32(v1013)
-		v1015 = v677 ^ v1014
-		v1016 = uint32(v1011)
-		v1017 = uint64(v1012)
-		v1018 = v1017 * uint64(0xd2511f53)
-		v1019 = uint64(v1015)
-		v1020 = v1019 * uint64(0xcd9e8d57)
-		v1021 = v1020 >> uint32(0x20)
-		v1022 = uint32(v1021)
-		v1023 = v678 ^ v1022
-		v1024 = uint32(v1020)
-		v1025 = v1016 ^ v679
-		v1026 = v1018 >> uint32(0x20)
-		v1027 = uint32(v1026)
-		v1028 = v1025 ^ v1027
-		v1029 = uint32(v1018)
-		v1030 = uint64(v1023)
-		v1031 = v1030 * uint64(0xd2511f53)
-		v1032 = uint64(v1028)
-		v1033 = v1032 * uint64(0xcd9e8d57)
-		v1034 = v1024 ^ v692
-		v1035 = v1033 >> uint32(0x20)
-		v1036 = uint32(v1035)
-		v1037 = v1034 ^ v1036
-		v1038 = uint32(v1033)
-		v1039 = v1029 ^ v693
-		v1040 = v1031 >> uint32(0x20)
-		v1041 = uint32(v1040)
-		v1042 = v1039 ^ v1041
-		v1043 = uint32(v1031)
-		v1044 = uint64(v1037)
-		v1045 = v1044 * uint64(0xd2511f53)
-		v1046 = uint64(v1042)
-		v1047 = v1046 * uint64(0xcd9e8d57)
-		v1048 = v1038 ^ v708
-		v1049 = v1047 >> uint32(0x20)
-		v1050 = uint32(v1049)
-		v1051 = v1048 ^ v1050
-		v1052 = uint32(v1047)
-		v1053 = v1043 ^ v709
-		v1054 = v1045 >> uint32(0x20)
-		v1055 = uint32(v1054)
-		v1056 = v1053 ^ v1055
-		v1057 = uint32(v1045)
-		v1058 = uint64(v1051)
-		v1059 = v1058 * uint64(0xd2511f53)
-		v1060 = uint64(v1056)
-		v1061 = v1060 * uint64(0xcd9e8d57)
-		v1062 = v1052 ^ v724
-		v1063 = v1061 >> uint32(0x20)
-		v1064 = uint32(v1063)
-		v1065 = v1062 ^ v1064
-		v1066 = uint32(v1061)
-		v1067 = v1057 ^ v725
-		v1068 = v1059 >> uint32(0x20)
-		v1069 = uint32(v1068)
-		v1070 = v1067 ^ v1069
-		v1071 = uint32(v1059)
-		v1072 = uint64(v1065)
-		v1073 = v1072 * uint64(0xd2511f53)
-		v1074 = uint64(v1070)
-		v1075 = v1074 * uint64(0xcd9e8d57)
-		v1076 = v1066 ^ v740
-		v1077 = v1075 >> uint32(0x20)
-		v1078 = uint32(v1077)
-		v1079 = v1076 ^ v1078
-		v1080 = uint32(v1075)
-		v1081 = v1071 ^ v741
-		v1082 = v1073 >> uint32(0x20)
-		v1083 = uint32(v1082)
-		v1084 = v1081 ^ v1083
-		v1085 = uint32(v1073)
-		v1086 = uint64(v1079)
-		v1087 = v1086 * uint64(0xd2511f53)
-		v1088 = uint64(v1084)
-		v1089 = v1088 * uint64(0xcd9e8d57)
-		v1090 = v1080 ^ v756
-		v1091 = v1089 >> uint32(0x20)
-		v1092 = uint32(v1091)
-		v1093 = v1090 ^ v1092
-		v1094 = uint32(v1089)
-		v1095 = v1085 ^ v757
-		v1096 = v1087 >> uint32(0x20)
-		v1097 = uint32(v1096)
-		v1098 = v1095 ^ v1097
-		v1099 = uint32(v1087)
-		v1100 = uint64(v1093)
-		v1101 = v1100 * uint64(0xd2511f53)
-		v1102 = uint64(v1098)
-		v1103 = v1102 * uint64(0xcd9e8d57)
-		v1104 = v1094 ^ v772
-		v1105 = v1103 >> uint32(0x20)
-		v1106 = uint32(v1105)
-		v1107 = v1104 ^ v1106
-		v1108 = uint32(v1103)
-		v1109 = v1099 ^ v773
-		v1110 = v1101 >> uint32(0x20)
-		v1111 = uint32(v1110)
-		v1112 = v1109 ^ v1111
-		v1113 = uint32(v1101)
-		v1114 = uint64(v1107)
-		v1115 = v1114 * uint64(0xd2511f53)
-		v1116 = uint64(v1112)
-		v1117 = v1116 * uint64(0xcd9e8d57)
-		v1118 = v1108 ^ v788
-		v1119 = v1117 >> uint32(0x20)
-		v1120 = uint32(v1119)
-		v1121 = v1118 ^ v1120
-		v1122 = uint32(v1117)
-		v1123 = v1113 ^ v789
-		v1124 = v1115 >> uint32(0x20)
-		v1125 = uint32(v1124)
-		v1126 = v1123 ^ v1125
-		v1127 = uint32(v1115)
-		v1128 = uint64(v1121)
-		v1129 = v1128 * uint64(0xd2511f53)
-		v1130 = uint64(v1126)
-		v1131 = v1130 * uint64(0xcd9e8d57)
-		v1132 = v1122 ^ v804
-		v1133 = v1131 >> uint32(0x20)
-		v1134 = uint32(v1133)
-		v1135 = v1132 ^ v1134
-		v1136 = uint32(v1131)
-		v1137 = v1127 ^ v805
-		v1138 = v1129 >> uint32(0x20)
-		v1139 = uint32(v1138)
-		v1140 = v1137 ^ v1139
-		v1141 = uint32(v1129)
-		v1142, v1143, v1144, v1145, v1146 = v1135, v1136, v1140, v1141, v1006
-		goto b234
-	b233:
-		v1142, v1143, v1144, v1145, v1146 = v984, v985, v986, v987, v994
-	b234:
-		v1147 = uint64(v1002)
-		if v992 >= uint64(0x4) {
-			c.Fail(item, 18)
-			return
-		}
-		v1148 = v992
-		v1149 = v1148 << uint32(0x3)
-		v1150 = uint32(v1149)
-		v1151 = v1150 == uint32(0x0)
-		if v1152 = v988; v1151 {
-			v1152 = v1147
-		}
-		v1153 = v1150 == uint32(0x8)
-		if v1154 = v989; v1153 {
-			v1154 = v1147
-		}
-		v1155 = v1150 == uint32(0x10)
-		if v1156 = v990; v1155 {
-			v1156 = v1147
-		}
-		v1157 = v1150 == uint32(0x18)
-		if v1158 = v991; v1157 {
-			v1158 = v1147
-		}
-		v1159 = v992 + uint64(0x1)
-		v1160 = int64(v1159) < int64(v820)
-		if !v1160 {
-			goto b236
-		}
-		v984, v985, v986, v987, v988, v989, v990, v991, v992, v993, v994 = v1142, v1143, v1144, v1145, v1152, v1154, v1156, v1158, v1159, v1004, v1146
-		goto b231
-	b236:
-		v1161, v1162, v1163, v1164 = v1152, v1154, v1156, v1158
-	b237:
-		v1165, v1166, v1167, v1168 = v1161, v1162, v1163, v1164
-		goto b239
-	b238:
-		v1165, v1166, v1167, v1168 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
-	b239:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1165
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1166
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1167
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1168
-		goto b271
-	b240:
-		v1173 = v2 == uint64(0x17)
-		if !v1173 {
-			goto b242
-		}
-		v1174 = v6 - v6
-		v1175 = float32(v9 * float32(0x1p+00))
-		if v1176 = v1175; lockstepMath.IsNaN(float64(v1176)) {
-			v1176 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1177 = lockstepMath.Float32bits(v1176)
-		v1178 = uint64(v1177)
-		v1179 = float32(v1174 / v1174)
-		if v1180 = v1179; lockstepMath.IsNaN(float64(v1180)) {
-			v1180 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1181 = lockstepMath.Float32bits(v1180)
-		v1182 = uint64(v1181)
-		v1183 = float64(v9)
-		if v1184 = v1183; lockstepMath.IsNaN(float64(v1184)) {
-			v1184 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v1185 = lockstepMath.Float64bits(v1184)
-		v1186 = lockstepRT.Max(v6, v9)
-		if v1187 = v1186; lockstepMath.IsNaN(float64(v1187)) {
-			v1187 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1188 = lockstepMath.Float32bits(v1187)
-		v1189 = uint64(v1188)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1178
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1182
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1185
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1189
-		goto b271
-	b242:
-		v1194 = v2 == uint64(0x18)
-		if !v1194 {
-			goto b244
-		}
-		v1195 = v3 + uint64(0xffffffffffffffff)
-		if v1195 >= uint64(0x2) {
-			c.Fail(item, 19)
-			return
-		}
-		v1197 = lockstepMath.Float32bits(v9)
-		v1198 = uint64(v1197)
-		v1199 = lockstepMath.Float32bits(v9)
-		v1200 = v1199 ^ uint32(0x80000000)
-		v1201 = lockstepMath.Float32frombits(v1200)
-		v1202 = lockstepMath.Float32bits(v1201)
-		v1203 = uint64(v1202)
-		v1204 = lockstepMath.Float32bits(v9)
-		v1205 = v1204 & uint32(0x7fffffff)
-		v1206 = lockstepMath.Float32frombits(v1205)
-		v1207 = lockstepMath.Float32bits(v1206)
-		v1208 = uint64(v1207)
-		v1209 = v9 + float32(0x1p+00)
-		if v1210 = v1209; lockstepMath.IsNaN(float64(v1210)) {
-			v1210 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1211 = lockstepMath.Float32bits(v1210)
-		v1212 = v1211 ^ uint32(0x80000000)
-		v1213 = lockstepMath.Float32frombits(v1212)
-		v1214 = lockstepMath.Float32bits(v1213)
-		v1215 = uint64(v1214)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1198
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1203
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1208
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1215
-		goto b271
+		v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022 = v1169, v1170, v1171, v1172, v1179, v1181, v1183, v1185, v1186, v1031, v1173
+		goto b238
+	b243:
+		v1189, v1190, v1191, v1192 = v1179, v1181, v1183, v1185
 	b244:
-		v1220 = v2 == uint64(0x19)
-		if !v1220 {
-			goto b246
-		}
-		v1221 = float32(v6 * float32(0x1.2ced32p+126))
-		v1222 = lockstepRT.Int32(float64(v1221))
-		v1223 = uint32(lockstepRT.Min(int32(v1222), int32(127)))
-		v1224 = uint32(lockstepRT.Max(int32(v1223), int32(-128)))
-		v1225 = uint64(int32(v1224))
-		v1226 = -v1221
-		v1227 = lockstepRT.Uint32(float64(v1226))
-		v1228 = uint64(v1227)
-		v1229 = lockstepRT.Int64(float64(v1221))
-		v1230 = lockstepRT.Int64(float64(v9))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1225
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1228
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1229
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1230
-		goto b271
+		v1193, v1194, v1195, v1196 = v1189, v1190, v1191, v1192
+		goto b246
+	b245:
+		v1193, v1194, v1195, v1196 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
 	b246:
-		v1235 = v2 == uint64(0x1a)
-		if !v1235 {
-			goto b248
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1193
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1194
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1195
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1196
+		goto b280
+	b247:
+		v1201 = v2 == uint64(0x19)
+		if !v1201 {
+			goto b249
 		}
-		v1236 = float32(v6 * float32(0x1p-11))
-		v1237 = v1236 + float32(0x1p+00)
-		v1238 = uint32(v3)
-		v1239 = lockstepMath.Float32frombits(v1238)
-		v1240 = float32(v1237 * v1237)
-		v1241 = v1240 - float32(0x1.002p+00)
-		if v1242 = v1241; lockstepMath.IsNaN(float64(v1242)) {
-			v1242 = lockstepMath.Float32frombits(0x7fffffff)
+		v1202 = v6 - v6
+		v1203 = float32(v9 * float32(0x1p+00))
+		if v1204 = v1203; lockstepMath.IsNaN(float64(v1204)) {
+			v1204 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1243 = lockstepMath.Float32bits(v1242)
-		v1244 = uint64(v1243)
-		v1245 = lockstepRT.FMA32(v1237, v1237, float32(-0x1.002p+00))
-		if v1246 = v1245; lockstepMath.IsNaN(float64(v1246)) {
-			v1246 = lockstepMath.Float32frombits(0x7fffffff)
+		v1205 = lockstepMath.Float32bits(v1204)
+		v1206 = uint64(v1205)
+		v1207 = float32(v1202 / v1202)
+		if v1208 = v1207; lockstepMath.IsNaN(float64(v1208)) {
+			v1208 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1247 = lockstepMath.Float32bits(v1246)
-		v1248 = uint64(v1247)
-		v1249 = float32(v1239 * v6)
-		if v1250 = v1249; lockstepMath.IsNaN(float64(v1250)) {
-			v1250 = lockstepMath.Float32frombits(0x7fffffff)
+		v1209 = lockstepMath.Float32bits(v1208)
+		v1210 = uint64(v1209)
+		v1211 = float64(v9)
+		if v1212 = v1211; lockstepMath.IsNaN(float64(v1212)) {
+			v1212 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v1251 = lockstepMath.Float32bits(v1250)
-		v1252 = uint64(v1251)
-		v1253 = v6 - v6
-		v1254 = -v1253
-		v1255 = lockstepRT.Min(v1254, lockstepMath.Float32frombits(0x0))
-		if v1256 = v1255; lockstepMath.IsNaN(float64(v1256)) {
-			v1256 = lockstepMath.Float32frombits(0x7fffffff)
+		v1213 = lockstepMath.Float64bits(v1212)
+		v1214 = lockstepRT.Max(v6, v9)
+		if v1215 = v1214; lockstepMath.IsNaN(float64(v1215)) {
+			v1215 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1257 = lockstepMath.Float32bits(v1256)
-		v1258 = uint64(v1257)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1244
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1248
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1252
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1258
-		goto b271
-	b248:
-		v1263 = v2 == uint64(0x1b)
-		if !v1263 {
-			goto b250
+		v1216 = lockstepMath.Float32bits(v1215)
+		v1217 = uint64(v1216)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1206
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1210
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1213
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1217
+		goto b280
+	b249:
+		v1222 = v2 == uint64(0x1a)
+		if !v1222 {
+			goto b251
 		}
-		v1264 = v3 << uint32(0x6)
-		v1265 = uint32(v1264)
-		v1266 = v1265 << uint32(0x18)
-		v1267 = uint32(int32(v1266) >> uint32(0x18))
-		v1268 = v4 + uint32(0x2)
-		v1269 = v1268 << uint32(0x18)
-		v1270 = uint32(int32(v1269) >> uint32(0x18))
-		v1271 = v1270 == uint32(0x0)
-		v1272 = !v1271
-		if !v1272 {
-			c.Fail(item, 20)
-			return
-		}
-		v1274 = uint32(int32(v1267) / int32(v1270))
-		v1275 = v1274 << uint32(0x18)
-		v1276 = uint32(int32(v1275) >> uint32(0x18))
-		v1277 = uint64(int32(v1276))
-		v1278 = uint32(v3)
-		v1279 = v1278 & uint32(0xff)
-		v1280 = v1279 + uint32(0xff)
-		v1281 = v1280 & uint32(0xff)
-		v1282 = uint64(v1281)
-		v1283 = v3 * uint64(0x32)
-		v1284 = int64(v1283) < int64(0)
-		v1285 = !v1284
-		if !v1285 {
+		v1223 = v3 + uint64(0xffffffffffffffff)
+		if v1223 >= uint64(0x2) {
 			c.Fail(item, 21)
 			return
 		}
-		v1287 = lockstepRT.Min(v1283, uint64(0x40))
-		v1288 = uint32(v1287)
-		v1289 = uint32(int32(-5) >> v1288)
-		v1290 = uint64(int32(v1289))
-		v1291 = v1278 & uint32(0xffff)
-		v1292 = v1291 << uint32(0xf)
-		v1293 = v1292 & uint32(0xffff)
-		v1294 = uint64(v1293)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1277
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1282
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1290
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1294
-		goto b271
-	b250:
-		v1299 = v2 == uint64(0x1c)
-		if !v1299 {
-			goto b252
+		v1225 = lockstepMath.Float32bits(v9)
+		v1226 = uint64(v1225)
+		v1227 = lockstepMath.Float32bits(v9)
+		v1228 = v1227 ^ uint32(0x80000000)
+		v1229 = lockstepMath.Float32frombits(v1228)
+		v1230 = lockstepMath.Float32bits(v1229)
+		v1231 = uint64(v1230)
+		v1232 = lockstepMath.Float32bits(v9)
+		v1233 = v1232 & uint32(0x7fffffff)
+		v1234 = lockstepMath.Float32frombits(v1233)
+		v1235 = lockstepMath.Float32bits(v1234)
+		v1236 = uint64(v1235)
+		v1237 = v9 + float32(0x1p+00)
+		if v1238 = v1237; lockstepMath.IsNaN(float64(v1238)) {
+			v1238 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1300 = v3 * uint64(0x3)
-		if v1300 >= v7 {
+		v1239 = lockstepMath.Float32bits(v1238)
+		v1240 = v1239 ^ uint32(0x80000000)
+		v1241 = lockstepMath.Float32frombits(v1240)
+		v1242 = lockstepMath.Float32bits(v1241)
+		v1243 = uint64(v1242)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1226
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1231
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1236
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1243
+		goto b280
+	b251:
+		v1248 = v2 == uint64(0x1b)
+		if !v1248 {
+			goto b253
+		}
+		v1249 = float32(v6 * float32(0x1.2ced32p+126))
+		v1250 = lockstepRT.Int32(float64(v1249))
+		v1251 = uint32(lockstepRT.Min(int32(v1250), int32(127)))
+		v1252 = uint32(lockstepRT.Max(int32(v1251), int32(-128)))
+		v1253 = uint64(int32(v1252))
+		v1254 = -v1249
+		v1255 = lockstepRT.Uint32(float64(v1254))
+		v1256 = uint64(v1255)
+		v1257 = lockstepRT.Int64(float64(v1249))
+		v1258 = lockstepRT.Int64(float64(v9))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1253
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1256
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1257
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1258
+		goto b280
+	b253:
+		v1263 = v2 == uint64(0x1c)
+		if !v1263 {
+			goto b255
+		}
+		v1264 = float32(v6 * float32(0x1p-11))
+		v1265 = v1264 + float32(0x1p+00)
+		v1266 = uint32(v3)
+		v1267 = lockstepMath.Float32frombits(v1266)
+		v1268 = float32(v1265 * v1265)
+		v1269 = v1268 - float32(0x1.002p+00)
+		if v1270 = v1269; lockstepMath.IsNaN(float64(v1270)) {
+			v1270 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1271 = lockstepMath.Float32bits(v1270)
+		v1272 = uint64(v1271)
+		v1273 = lockstepRT.FMA32(v1265, v1265, float32(-0x1.002p+00))
+		if v1274 = v1273; lockstepMath.IsNaN(float64(v1274)) {
+			v1274 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1275 = lockstepMath.Float32bits(v1274)
+		v1276 = uint64(v1275)
+		v1277 = float32(v1267 * v6)
+		if v1278 = v1277; lockstepMath.IsNaN(float64(v1278)) {
+			v1278 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1279 = lockstepMath.Float32bits(v1278)
+		v1280 = uint64(v1279)
+		v1281 = v6 - v6
+		v1282 = -v1281
+		v1283 = lockstepRT.Min(v1282, lockstepMath.Float32frombits(0x0))
+		if v1284 = v1283; lockstepMath.IsNaN(float64(v1284)) {
+			v1284 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1285 = lockstepMath.Float32bits(v1284)
+		v1286 = uint64(v1285)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1272
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1276
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1280
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1286
+		goto b280
+	b255:
+		v1291 = v2 == uint64(0x1d)
+		if !v1291 {
+			goto b257
+		}
+		v1292 = v3 << uint32(0x6)
+		v1293 = uint32(v1292)
+		v1294 = v1293 << uint32(0x18)
+		v1295 = uint32(int32(v1294) >> uint32(0x18))
+		v1296 = v4 + uint32(0x2)
+		v1297 = v1296 << uint32(0x18)
+		v1298 = uint32(int32(v1297) >> uint32(0x18))
+		v1299 = v1298 == uint32(0x0)
+		v1300 = !v1299
+		if !v1300 {
 			c.Fail(item, 22)
 			return
 		}
-		v1301 = v1300
-		v1302 = v1301 << uint32(0x2)
-		v1303 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1302)))
-		v1304 = uint64(v1303)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1304
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b252:
-		v1309 = v2 == uint64(0x1d)
-		if !v1309 {
-			goto b254
-		}
-		v1310 = uint64(int32(v4))
-		if v1310 >= uint64(0x3) {
+		v1302 = uint32(int32(v1295) / int32(v1298))
+		v1303 = v1302 << uint32(0x18)
+		v1304 = uint32(int32(v1303) >> uint32(0x18))
+		v1305 = uint64(int32(v1304))
+		v1306 = uint32(v3)
+		v1307 = v1306 & uint32(0xff)
+		v1308 = v1307 + uint32(0xff)
+		v1309 = v1308 & uint32(0xff)
+		v1310 = uint64(v1309)
+		v1311 = v3 * uint64(0x32)
+		v1312 = int64(v1311) < int64(0)
+		v1313 = !v1312
+		if !v1313 {
 			c.Fail(item, 23)
 			return
 		}
-		v1311 = v1310
-		v1312 = v1311 << uint32(0x3)
-		v1313 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1312)+40)))
-		v1314 = lockstepRT.Int64(float64(v1313))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1314
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b254:
-		v1319 = v2 == uint64(0x1e)
-		if !v1319 {
-			goto b256
+		v1315 = lockstepRT.Min(v1311, uint64(0x40))
+		v1316 = uint32(v1315)
+		v1317 = uint32(int32(-5) >> v1316)
+		v1318 = uint64(int32(v1317))
+		v1319 = v1306 & uint32(0xffff)
+		v1320 = v1319 << uint32(0xf)
+		v1321 = v1320 & uint32(0xffff)
+		v1322 = uint64(v1321)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1305
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1310
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1318
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1322
+		goto b280
+	b257:
+		v1327 = v2 == uint64(0x1e)
+		if !v1327 {
+			goto b259
 		}
-		v1320 = uint64(0x0) < v8
-		if !v1320 {
+		v1328 = v3 * uint64(0x3)
+		if v1328 >= v7 {
 			c.Fail(item, 24)
 			return
 		}
-		v1322 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
-		v1323 = uint64(v1322)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1323
+		v1329 = v1328
+		v1330 = v1329 << uint32(0x2)
+		v1331 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1330)))
+		v1332 = uint64(v1331)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1332
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b256:
-		v1328 = v2 == uint64(0x1f)
-		if !v1328 {
-			goto b258
+		goto b280
+	b259:
+		v1337 = v2 == uint64(0x1f)
+		if !v1337 {
+			goto b261
 		}
-		v1329 = v3 << uint32(0x2)
-		v1330 = v7 < v1329
-		v1331 = !v1330
-		if !v1331 {
+		v1338 = uint64(int32(v4))
+		if v1338 >= uint64(0x3) {
 			c.Fail(item, 25)
 			return
 		}
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1329
+		v1339 = v1338
+		v1340 = v1339 << uint32(0x3)
+		v1341 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1340)+40)))
+		v1342 = lockstepRT.Int64(float64(v1341))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1342
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b258:
-		v1337 = v2 == uint64(0x20)
-		if !v1337 {
-			goto b260
+		goto b280
+	b261:
+		v1347 = v2 == uint64(0x20)
+		if !v1347 {
+			goto b263
 		}
-		v1338 = int64(0) < int64(v7)
-		v1339 = v7 < v3
-		v1340 = !v1339
-		if !v1340 {
+		v1348 = uint64(0x0) < v8
+		if !v1348 {
 			c.Fail(item, 26)
 			return
 		}
-		v1342 = int64(v3) < int64(4)
-		v1343 = !v1342
-		if !v1343 {
-			c.Fail(item, 27)
-			return
-		}
-		if !v1338 {
-			c.Fail(item, 28)
-			return
-		}
-		v1346 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1347 = uint64(v1346)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1347
+		v1350 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
+		v1351 = uint64(v1350)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1351
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b260:
-		v1352 = v2 == uint64(0x21)
-		if !v1352 {
-			goto b262
+		goto b280
+	b263:
+		v1356 = v2 == uint64(0x21)
+		if !v1356 {
+			goto b265
 		}
-		v1353 = v3 + uint64(0xfffffffffffffffe)
-		v1354 = v1353 == uint64(0x0)
-		v1355 = !v1354
-		if !v1355 {
-			c.Fail(item, 29)
+		v1357 = v3 << uint32(0x2)
+		v1358 = v7 < v1357
+		v1359 = !v1358
+		if !v1359 {
+			c.Fail(item, 27)
 			return
 		}
-		v1357 = uint64(int64(1) / int64(v1353))
 		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1357
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b262:
-		v1362 = v2 == uint64(0x22)
-		if !v1362 {
-			goto b264
+		goto b280
+	b265:
+		v1365 = v2 == uint64(0x22)
+		if !v1365 {
+			goto b267
 		}
-		v1363 = int32(v4) < int32(0)
-		v1364 = !v1363
-		if !v1364 {
+		v1366 = int64(0) < int64(v7)
+		v1367 = v7 < v3
+		v1368 = !v1367
+		if !v1368 {
+			c.Fail(item, 28)
+			return
+		}
+		v1370 = int64(v3) < int64(4)
+		v1371 = !v1370
+		if !v1371 {
+			c.Fail(item, 29)
+			return
+		}
+		if !v1366 {
 			c.Fail(item, 30)
 			return
 		}
-		v1366 = uint64(0x1) << v4
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1366
+		v1374 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1375 = uint64(v1374)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1375
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b264:
-		v1371 = v2 == uint64(0x23)
-		if !v1371 {
-			goto b266
+		goto b280
+	b267:
+		v1380 = v2 == uint64(0x23)
+		if !v1380 {
+			goto b269
 		}
-		v1372 = !v5
-		if !v1372 {
+		v1381 = v3 + uint64(0xfffffffffffffffe)
+		v1382 = v1381 == uint64(0x0)
+		v1383 = !v1382
+		if !v1383 {
 			c.Fail(item, 31)
 			return
 		}
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
+		v1385 = uint64(int64(1) / int64(v1381))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1385
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b266:
-		v1378 = v2 == uint64(0x24)
-		if !v1378 {
-			goto b270
+		goto b280
+	b269:
+		v1390 = v2 == uint64(0x24)
+		if !v1390 {
+			goto b271
 		}
-		if !v5 {
-			goto b269
-		}
-		if !false {
+		v1391 = int32(v4) < int32(0)
+		v1392 = !v1391
+		if !v1392 {
 			c.Fail(item, 32)
 			return
 		}
-		continue
-	b269:
+		v1394 = uint64(0x1) << v4
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1394
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b280
+	b271:
+		v1399 = v2 == uint64(0x25)
+		if !v1399 {
+			goto b273
+		}
+		v1400 = !v5
+		if !v1400 {
+			c.Fail(item, 33)
+			return
+		}
 		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b271
-	b270:
-	b271:
+		goto b280
+	b273:
+		v1406 = v2 == uint64(0x26)
+		if !v1406 {
+			goto b277
+		}
+		if !v5 {
+			goto b276
+		}
+		if !false {
+			c.Fail(item, 34)
+			return
+		}
+		continue
+	b276:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b280
+	b277:
+		v1412 = v2 == uint64(0x27)
+		if !v1412 {
+			goto b279
+		}
+		v1413 = uint64(0x0) < v7
+		if !v1413 {
+			c.Fail(item, 35)
+			return
+		}
+		v1415 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1416 = uint32(v3)
+		v1417 = uint32(0x0) - v1415
+		v1418 = uint32(lockstepRT.Min(int32(v4), int32(v1417)))
+		v1419 = uint32(lockstepRT.Min(int32(v1416), int32(v1418)))
+		v1420 = uint64(int32(v1419))
+		v1421 = v1416 * uint32(0xffffffce)
+		v1422 = v4 * uint32(0x9)
+		v1423 = uint32(lockstepRT.Max(int32(v1421), int32(v1422)))
+		v1424 = uint32(lockstepRT.Max(int32(v1417), int32(v1423)))
+		v1425 = uint64(int32(v1424))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1420
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1425
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b280
+	b279:
+	b280:
 		continue
 	}
 }

@@ -79,3 +79,10 @@ func aPanic(a *args) result {
 	}
 	return result{}
 }
+
+// The compiler of one driver got these wrong.
+// want: -10 -10 0 0
+func theLeastOfThreeWithAMinus(a *args) result {
+	x, y, z := int32(a.Words.Data()[0]), int32(a.Two), int32(a.Nested.Tiny)
+	return result{int64(min(z, y, -x)), int64(max(-50*y, -x, 9*z))}
+}

@@ -164,3 +164,32 @@ func element(k int) *float32 { return &elements[k].mass }
 func tables(a *args) result {
 	return result{int64(elements[a.Two].number), int64(*element(a.Two) * 1000), int64(len(elements)), int64(elements[a.Two-2].number)}
 }
+
+// want: 30 6 0 0
+func aPointerOrSliceThatStartsAsNil(a *args) (r result) {
+	words := a.Words.Data()
+	var nearest *uint32
+	var walked struct{ last []uint32 }
+	for k := range words {
+		if nearest == nil || words[k]^30 < *nearest^30 {
+			nearest = &words[k]
+		}
+		r[1] = int64(len(walked.last)) + 1
+		walked.last = words[:k+1]
+	}
+	r[0] = int64(*nearest)
+	return r
+}
+
+// want: 3 1 0 0
+func rangeDoesNotEvaluateAnArrayForItsKeys(a *args) (r result) {
+	var none *[3]int
+	for k := range *none {
+		r[0] += int64(k)
+	}
+	var rows [1][2]int
+	for k := range rows[a.Two] {
+		r[1] += int64(k)
+	}
+	return r
+}

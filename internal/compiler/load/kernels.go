@@ -176,3 +176,6 @@ func (p *Program) Declared(name string) token.Pos {
 	}
 	return token.NoPos
 }
+
+// Names lists what the kernels' package declares.
+func (p *Program) Names() []string { return slices.Sorted(maps.Keys(p.root.byName)) }

@@ -108,7 +108,8 @@ func canAlias(t types.Type) bool {
 	case *types.Pointer, *types.Slice:
 		return true
 	}
-	return false
+	_, mayBeEither := t.(*types.TypeParam)
+	return mayBeEither
 }
 
 func (s writeSearch) alias(at inspector.Cursor) token.Pos {
@@ -185,11 +186,11 @@ func (s writeSearch) parameter(parameter *types.Var, call inspector.Cursor) toke
 	return s.uses(parameter, s.alias)
 }
 
-// returned follows an alias out to all the callers of a function.
+// returned follows an alias out to all the callers of a function. Those of a method may be hidden by an interface.
 func (s writeSearch) returned(at inspector.Cursor) token.Pos {
 	for enclosing := range at.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
 		function, ok := enclosing.Node().(*ast.FuncDecl)
-		if !ok || !s.watchedUses[s.declarationAt(function.Name.Pos())] {
+		if !ok || function.Recv != nil || !s.watchedUses[s.declarationAt(function.Name.Pos())] {
 			break
 		}
 		return s.uses(s.Info.Defs[function.Name], func(use inspector.Cursor) token.Pos {

@@ -42,6 +42,10 @@ func (a fact) within(lo, hi int64) fact {
 		return a
 	}
 	a.lo, a.hi = max(a.lo, lo), min(a.hi, hi)
+	// The top of the range must have the low bits that are known.
+	if excess := (uint64(a.hi) - a.ones) & (1<<a.knownLow() - 1); excess <= uint64(a.hi-a.lo) {
+		a.hi -= int64(excess)
+	}
 	if a.lo == a.hi {
 		return exactly(a.typ, uint64(a.lo)&a.typ.Mask())
 	}
@@ -160,14 +164,14 @@ func exactResult(op ir.Op, a, b int64) (result int64, fits bool) {
 
 func shifted(op ir.Op, x fact, count int) fact {
 	t := x.typ
-	switch {
-	case op == ir.Shl:
+	switch op {
+	case ir.Shl:
 		result := withBits(t, x.zeros<<count|(1<<count-1), x.ones<<count)
 		if whole := anyOf(t); x.lo >= whole.lo>>count && x.hi <= whole.hi>>count {
 			return result.within(x.lo<<count, x.hi<<count)
 		}
 		return result
-	case op == ir.ShrS:
+	case ir.ShrS:
 		return withBits(t, uint64(t.Signed(x.zeros)>>count), uint64(t.Signed(x.ones)>>count)).within(x.lo>>count, x.hi>>count)
 	}
 	result := withBits(t, x.zeros>>count|^(t.Mask()>>count), x.ones>>count)

@@ -3,6 +3,7 @@ package passes
 import (
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
@@ -41,9 +42,8 @@ func findFacts(f *ir.Func) *facts {
 		reached: make([]bool, f.NumBlocks()), constraints: map[*ir.Value][]constraint{},
 	}
 	for _, b := range f.Blocks {
-		if b.Cond != nil {
-			k.constrain(b.Cond, b.Succs[0], true)
-			k.constrain(b.Cond, b.Succs[1], false)
+		if len(b.Preds) == 1 && b.Preds[0].Cond != nil {
+			k.constrain(b.Preds[0].Cond, b, b.Preds[0].Succs[0] == b)
 		}
 	}
 	loops := map[*ir.Block]*ir.Loop{}
@@ -200,11 +200,20 @@ func (k *facts) anywhere(v *ir.Value) fact {
 	return k.of[v.ID]
 }
 
-func (k *facts) constrained(a fact, v *ir.Value, b *ir.Block) fact {
-	for _, c := range k.constraints[v] {
-		if !k.flow.Dominates(c.block, b) {
-			continue
+// constraintsAt gives those that hold in b, from among the last few before it.
+func (k *facts) constraintsAt(v *ir.Value, b *ir.Block) (holding []constraint) {
+	all := k.constraints[v] // in the order of their blocks
+	end := sort.Search(len(all), func(i int) bool { return k.flow.Precedes(b, all[i].block) })
+	for _, c := range latest(all[:end]) {
+		if k.flow.Dominates(c.block, b) {
+			holding = append(holding, c)
 		}
+	}
+	return holding
+}
+
+func (k *facts) constrained(a fact, v *ir.Value, b *ir.Block) fact {
+	for _, c := range k.constraintsAt(v, b) {
 		switch other := k.anywhere(c.other); {
 		case !a.isReached() || !other.isReached():
 		case c.relation == below && other.hi > math.MinInt64:
@@ -228,7 +237,7 @@ func (k *facts) constrained(a fact, v *ir.Value, b *ir.Block) fact {
 func (k *facts) isInRange(index *ir.Value) bool {
 	b, length := index.Block, index.Args[1]
 	position := k.at(index.Args[0], b)
-	return position.lo >= 0 && (position.hi < k.at(length, b).lo || slices.ContainsFunc(k.constraints[index.Args[0]], func(c constraint) bool {
-		return c.other == length && (c.relation == below || c.relation == belowUnsigned) && k.flow.Dominates(c.block, b)
+	return position.lo >= 0 && (position.hi < k.at(length, b).lo || slices.ContainsFunc(k.constraintsAt(index.Args[0], b), func(c constraint) bool {
+		return c.other == length && (c.relation == below || c.relation == belowUnsigned)
 	}))
 }

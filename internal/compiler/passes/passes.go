@@ -34,3 +34,10 @@ func tidy(f *ir.Func) {
 	}
 	f.Renumber()
 }
+
+// latest limits a search for something that dominates. The latest are the
+// likeliest, and a search of them all would make a pass quadratic.
+func latest[T any](candidates []T) []T {
+	const searched = 16
+	return candidates[max(len(candidates)-searched, 0):]
+}

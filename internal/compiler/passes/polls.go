@@ -1,8 +1,6 @@
 package passes
 
 import (
-	"slices"
-
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -23,11 +21,12 @@ func placePolls(f *ir.Func) {
 			total += (n - 1) * iteration
 			continue
 		}
-		header := loop.Header
 		polls = true
-		poll := f.NewValue(ir.Value{Op: ir.Poll, Imm: uint64(iteration)})
-		poll.Block = header
-		header.Values = slices.Insert(header.Values, len(header.Phis()), poll)
+		for _, latch := range loop.Header.Preds {
+			if loop.Has[latch] {
+				f.Append(latch, ir.Value{Op: ir.Poll, Imm: uint64(iteration)})
+			}
+		}
 	}
 	if !polls {
 		f.Work = total

@@ -1,6 +1,8 @@
 package passes
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -17,8 +19,8 @@ func propagate(f *ir.Func) {
 		for _, v := range b.Values {
 			if better := k.replacement(f, v); better != nil {
 				replacements[v] = better
-			} else if unsigned, ok := unsignedForms[v.Op]; ok && k.at(v.Args[0], b).lo >= 0 && k.at(v.Args[len(v.Args)-1], b).lo >= 0 {
-				v.Op = unsigned
+			} else {
+				k.cheapen(f, v)
 			}
 		}
 	}
@@ -47,4 +49,24 @@ func (k *facts) replacement(f *ir.Func, v *ir.Value) *ir.Value {
 		return v.Args[0]
 	}
 	return nil
+}
+
+// cheapen changes v to another operation with the same result.
+func (k *facts) cheapen(f *ir.Func, v *ir.Value) {
+	isNatural := func(arg *ir.Value) bool { return k.at(arg, v.Block).lo >= 0 }
+	switch unsigned, isSigned := unsignedForms[v.Op]; {
+	case isSigned && isNatural(v.Args[0]) && isNatural(v.Args[len(v.Args)-1]):
+		v.Op = unsigned
+	case (v.Op == ir.FAdd || v.Op == ir.FSub) && v.Args[1].Op == ir.Const && k.isExactProduct(v.Args[0]):
+		addend := v.Args[1]
+		if v.Op == ir.FSub {
+			addend = f.Const(v.Type, addend.Imm^v.Type.SignBit())
+		}
+		v.Op, v.Args = ir.FMA, append(slices.Clone(v.Args[0].Args), addend)
+	}
+}
+
+// isExactProduct reports whether v only raises an exponent, and not to infinity, as in 2*u - 1.
+func (k *facts) isExactProduct(v *ir.Value) bool {
+	return v.Op == ir.FMul && isModestPowerOfTwo(v.Args[1]) && v.Type.Float(v.Args[1].Imm) >= 1 && k.anywhere(v).isFiniteNatural()
 }

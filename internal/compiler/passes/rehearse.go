@@ -104,6 +104,11 @@ func (r *rehearsal) evaluate(v *ir.Value) *ir.Value {
 	return r.f.Fold(&trial)
 }
 
+// isKnownExit reports whether b can leave the loop, and whether it does was known in the last iteration.
+func (r *rehearsal) isKnownExit(b *ir.Block) bool {
+	return b.Cond != nil && r.constant(b.Cond) != nil && (!r.loop.Has[b.Succs[0]] || !r.loop.Has[b.Succs[1]])
+}
+
 // trips is the most times that a loop's header can be entered, or 0 if that may be more than limit.
 func trips(f *ir.Func, loop *ir.Loop, limit int) int {
 	r := rehearse(f, loop)
@@ -112,7 +117,7 @@ func trips(f *ir.Func, loop *ir.Loop, limit int) int {
 		if !r.iterate() {
 			return n
 		}
-		if slices.Equal(before, r.carried) {
+		if slices.Equal(before, r.carried) || !slices.ContainsFunc(loop.Blocks, r.isKnownExit) {
 			break
 		}
 	}

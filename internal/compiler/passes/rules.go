@@ -20,7 +20,7 @@ func (s *simplifier) arithmetic(v *ir.Value) *ir.Value {
 		return s.choice(v.Args[0], v.Args[1], v.Args[2])
 	case len(v.Args) == 1:
 		return s.unary(v, v.Args[0])
-	case v.Op >= ir.FEqual:
+	case v.Args[0].Type.IsFloat():
 		return s.float(v, v.Args[0], v.Args[1])
 	case v.Args[0] == v.Args[1]:
 		return s.withItself(v, v.Args[0])
@@ -68,7 +68,7 @@ func (s *simplifier) unary(v, x *ir.Value) *ir.Value {
 		return s.low(x)
 	case ir.Convert:
 		// Rounding twice does not harm these, so float32(math.Sqrt(float64(x))) is one operation.
-		survives := x.Op == ir.Sqrt || x.Op >= ir.Floor && x.Op <= ir.RoundEven
+		survives := x.Op == ir.Sqrt || x.Op.RoundsToInteger()
 		if survives && isWidened(x.Args[0]) {
 			return s.op(x.Op, x.Args[0].Args[0])
 		}

@@ -96,7 +96,7 @@ func (s *simplifier) decide(cond *ir.Value, b *ir.Block, truth bool) {
 func (s *simplifier) operand(v *ir.Value) *ir.Value {
 	v = v.Resolved()
 	if v.Type == ir.Bool {
-		for _, d := range s.decided[v] {
+		for _, d := range latest(s.decided[v]) {
 			if s.flow.Dominates(d.block, s.block) {
 				return s.f.Bool(d.truth)
 			}
@@ -178,9 +178,7 @@ func (s *simplifier) tableEntry(v *ir.Value) *ir.Value {
 
 // earlier is a value of the expression that is known here, or nil.
 func (s *simplifier) earlier(key expression) *ir.Value {
-	const searched = 16 // the latest are the likeliest, and a long search would make the pass quadratic
-	values := s.computed[key]
-	for _, v := range slices.Backward(values[max(len(values)-searched, 0):]) {
+	for _, v := range slices.Backward(latest(s.computed[key])) {
 		if s.flow.Dominates(v.Block, s.block) {
 			return v
 		}

@@ -21,7 +21,7 @@ type kernel struct {
 	entry          string
 	itemsPerThread int
 
-	hot, cold strings.Builder // the cold code is for failures and polls
+	hot, cold strings.Builder // the cold code is for failures and wide divisions
 	out       *strings.Builder
 	pos       ir.Pos
 	registers [ir.Texel]int // how many of each type
@@ -120,16 +120,24 @@ func (k *kernel) placeInLaunch() string {
 func (k *kernel) writeBlock(b, next *ir.Block) {
 	k.label(b.String())
 	clear(k.addresses)
+	var poll *ir.Value // it is on a back edge, and shares that branch
 	for _, v := range b.Values[len(b.Phis()):] {
-		k.locate(v.Pos)
-		k.writeValue(v)
+		if k.locate(v.Pos); v.Op == ir.Poll {
+			poll = v
+		} else {
+			k.writeValue(v)
+		}
 	}
 	switch len(b.Succs) {
 	case 0:
 		k.writeEndOfItem()
 	case 1:
 		k.writePhis(b, b.Succs[0])
-		k.jump(b.Succs[0], next)
+		if poll != nil {
+			k.writePoll(poll.Imm, "$"+b.Succs[0].String())
+		} else {
+			k.jump(b.Succs[0], next)
+		}
 	default:
 		k.emitIf("!"+k.operand(b.Cond), "bra", "$"+b.Succs[1].String())
 		k.jump(b.Succs[0], next)

@@ -56,27 +56,24 @@ func (k *kernel) writeFailure() {
 	})
 }
 
-// writePoll spends the budget. When that is gone, the item ends if it is outranked.
-// The first threads to poll in each tick of the clock also pass the stop flag on to the record.
-func (k *kernel) writePoll(work uint64) {
-	poll, resume := k.newLabel("poll"), k.newLabel("resume")
+// writePoll spends the budget, and goes on at resume. When the budget is gone, the item ends if it
+// is outranked. The first threads to poll in each tick of the clock also pass the stop flag on to the record.
+func (k *kernel) writePoll(work uint64, resume string) {
 	k.emit("sub.s32", "%budget", "%budget", fmt.Sprint(min(work, pollInterval)))
-	k.emitIf(k.compute(ir.Bool, "setp.lt.s32", "%budget", "0"), "bra", "$"+poll)
-	k.label(resume)
-	k.inCold(poll, func() {
-		record, flags := k.hidden()
-		k.emit("mov.u32", "%budget", fmt.Sprint(pollInterval))
-		highest := k.compute(ir.I32, "ld.volatile.global.u32", at(record, kernelabi.RankAt))
-		lastTick := k.compute(ir.I32, "ld.volatile.global.u32", at(record, kernelabi.TickAt))
-		k.emitIf(k.compute(ir.Bool, "setp.gt.u32", highest, k.rank()), "ret")
+	k.emitIf(k.compute(ir.Bool, "setp.ge.s32", "%budget", "0"), "bra", resume)
 
-		clock := k.compute(ir.I64, "mov.u64", "%globaltimer")
-		tick := k.compute(ir.I32, "cvt.u32.u64", k.compute(ir.I64, "shr.u64", clock, fmt.Sprint(tickBits)))
-		k.emitIf(k.compute(ir.Bool, "setp.eq.u32", tick, lastTick), "bra", "$"+resume)
-		k.emit("st.volatile.global.u32", at(record, kernelabi.TickAt), tick)
-		stop := k.compute(ir.I32, "ld.volatile.global.u32", at(flags, kernelabi.StopAt))
-		k.emitIf(k.compute(ir.Bool, "setp.eq.u32", stop, "0"), "bra", "$"+resume)
-		k.emit("red.global.max.u64", at(record, kernelabi.FailureAt), literal(ir.I64, kernelabi.StopRank<<32))
-		k.emit("ret")
-	})
+	record, flags := k.hidden()
+	k.emit("mov.u32", "%budget", fmt.Sprint(pollInterval))
+	highest := k.compute(ir.I32, "ld.volatile.global.u32", at(record, kernelabi.RankAt))
+	lastTick := k.compute(ir.I32, "ld.volatile.global.u32", at(record, kernelabi.TickAt))
+	k.emitIf(k.compute(ir.Bool, "setp.gt.u32", highest, k.rank()), "ret")
+
+	clock := k.compute(ir.I64, "mov.u64", "%globaltimer")
+	tick := k.compute(ir.I32, "cvt.u32.u64", k.compute(ir.I64, "shr.u64", clock, fmt.Sprint(tickBits)))
+	k.emitIf(k.compute(ir.Bool, "setp.eq.u32", tick, lastTick), "bra", resume)
+	k.emit("st.volatile.global.u32", at(record, kernelabi.TickAt), tick)
+	stop := k.compute(ir.I32, "ld.volatile.global.u32", at(flags, kernelabi.StopAt))
+	k.emitIf(k.compute(ir.Bool, "setp.eq.u32", stop, "0"), "bra", resume)
+	k.emit("red.global.max.u64", at(record, kernelabi.FailureAt), literal(ir.I64, kernelabi.StopRank<<32))
+	k.emit("ret")
 }

@@ -61,8 +61,6 @@ func (k *kernel) writeValue(v *ir.Value) {
 	case ir.Index:
 		k.failIf(k.compute(ir.Bool, "setp.ge.u64", k.operand(v.Args[0]), k.operand(v.Args[1])), v.Imm)
 		k.emit("mov.b64", k.operand(v), k.operand(v.Args[0]))
-	case ir.Poll:
-		k.writePoll(v.Imm)
 	default:
 		k.writeArithmetic(v)
 	}
@@ -88,6 +86,10 @@ func (k *kernel) writeArithmetic(v *ir.Value) {
 		unlessNaN(args[0], args[1], v.Type.NaN(), k.compute(v.Type, instructionOf(v), args...))
 	case (v.Op == ir.FloatToSigned || v.Op == ir.FloatToUnsigned) && (v.Type == ir.I64 || v.Args[0].Type == ir.F64):
 		unlessNaN(args[0], args[0], 0, k.compute(v.Type, instructionOf(v), args...)) // only between 32-bit types does PTX give 0
+	case (v.Op == ir.MinS || v.Op == ir.MaxS) && v.Type == ir.I32:
+		// The compiler of CUDA 13.0 loses the minus of min(min(y, -x), z) on Hopper. It gets a comparison right.
+		test := map[ir.Op]string{ir.MinS: "setp.lt.s32", ir.MaxS: "setp.gt.s32"}[v.Op]
+		k.emit("selp.b32", result, args[0], args[1], k.compute(ir.Bool, test, args...))
 	case v.Op == ir.Mul && isWord(v.Args[0]) && isWord(v.Args[1]):
 		k.emit("mul.wide.u32", result, k.word(v.Args[0]), k.word(v.Args[1]))
 	case v.Op.IsDivision():

@@ -17,10 +17,10 @@ import (
 type Kernel struct {
 	code []instruction
 	// initial is the register file, which also has a place for each constant.
-	initial []uint64
-	locals  []int // their sizes
-	tables  [][]byte
-	buffers []bufferNote
+	initial    []uint64
+	localSizes []int
+	tables     [][]byte
+	buffers    []bufferNote
 }
 
 // The registers that the runner itself sets or reads.
@@ -131,8 +131,8 @@ func (p *parser) readLine(line string) error {
 		}
 	case localLine.MatchString(line):
 		local := localLine.FindStringSubmatch(line)
-		p.symbols[local[1]] = uint64(len(p.locals)) << offsetBits
-		p.locals = append(p.locals, number(local[2]))
+		p.symbols[local[1]] = uint64(len(p.localSizes)) << offsetBits
+		p.localSizes = append(p.localSizes, number(local[2]))
 	case strings.HasPrefix(line, ".loc ") && len(strings.Fields(line)) > 2:
 		p.source = p.files[strings.Fields(line)[1]] + ":" + strings.Fields(line)[2]
 	case strings.HasSuffix(line, ":"):

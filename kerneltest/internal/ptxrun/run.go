@@ -79,7 +79,7 @@ func (r *Run) Launch(lo, hi, blocks int) error {
 
 func (r *Run) newThread() *thread {
 	t := &thread{Run: r, registers: slices.Clone(r.initial)}
-	for _, size := range r.Kernel.locals {
+	for _, size := range r.localSizes {
 		t.locals = append(t.locals, bytes.Repeat([]byte{junk & 0xFF}, size))
 	}
 	return t

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	lockstepMath "math"
 	lockstepBits "math/bits"
+	lockstepAtomic "sync/atomic"
 	lockstepUnsafe "unsafe"
 
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
@@ -16,8 +17,46 @@ const _ = lockstepRT.UpdateLockstepIfUndefined1
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
 
-//go:embed probe.go
+//go:embed judge.go
 var lockstepSource0 string
+
+//go:embed probe.go
+var lockstepSource1 string
+
+// countKernel runs count on any device.
+var countKernel = lockstepRT.New(count, lockstepRT.Definition{
+	Version:        1,
+	Name:           "count",
+	Entry:          "count_layoutb3e52f8bf353",
+	PTX:            lockstepPTX,
+	ItemsPerThread: 4,
+	Work:           15,
+	Portable:       lockstepPortable_count,
+	Sources: []lockstepRT.Source{
+		{Name: "judge.go", Text: lockstepSource0, Digest: "278d629140877d888ca4e5ee"},
+	},
+	Sites: []string{
+		"index out of range at judge.go:41",
+	},
+})
+
+// judgeKernel runs judge on any device.
+var judgeKernel = lockstepRT.New(judge, lockstepRT.Definition{
+	Version:        1,
+	Name:           "judge",
+	Entry:          "judge_layoutb3e52f8bf353",
+	PTX:            lockstepPTX,
+	ItemsPerThread: 1,
+	Work:           43,
+	Portable:       lockstepPortable_judge,
+	Sources: []lockstepRT.Source{
+		{Name: "judge.go", Text: lockstepSource0, Digest: "278d629140877d888ca4e5ee"},
+	},
+	Sites: []string{
+		"index out of range at judge.go:46",
+		"index out of range at judge.go:47",
+	},
+})
 
 // narrowKernel runs narrow on any device.
 var narrowKernel = lockstepRT.New(narrow, lockstepRT.Definition{
@@ -29,12 +68,12 @@ var narrowKernel = lockstepRT.New(narrow, lockstepRT.Definition{
 	Work:           1909,
 	Portable:       lockstepPortable_narrow,
 	Sources: []lockstepRT.Source{
-		{Name: "probe.go", Text: lockstepSource0, Digest: "1a16b9f653e39f6e9ae95048"},
+		{Name: "probe.go", Text: lockstepSource1, Digest: "a53c736c3d500f709f1380b3"},
 	},
 	Sites: []string{
-		"index out of range at probe.go:113, called from probe.go:116",
-		"index out of range at github.com/lockstep/lockstep/kmath/sincos.go:110, called from probe.go:116",
-		"index out of range at github.com/lockstep/lockstep/kmath/erf.go:50, called from probe.go:116",
+		"index out of range at probe.go:111, called from probe.go:114",
+		"index out of range at github.com/lockstep/lockstep/kmath/sincos.go:110, called from probe.go:114",
+		"index out of range at github.com/lockstep/lockstep/kmath/erf.go:50, called from probe.go:114",
 	},
 })
 
@@ -48,31 +87,179 @@ var wideKernel = lockstepRT.New(wide, lockstepRT.Definition{
 	Work:           2232,
 	Portable:       lockstepPortable_wide,
 	Sources: []lockstepRT.Source{
-		{Name: "probe.go", Text: lockstepSource0, Digest: "1a16b9f653e39f6e9ae95048"},
+		{Name: "probe.go", Text: lockstepSource1, Digest: "a53c736c3d500f709f1380b3"},
 	},
 	Sites: []string{
-		"index out of range at probe.go:113, called from probe.go:119",
-		"index out of range at github.com/lockstep/lockstep/kmath/sincos.go:110, called from probe.go:119",
-		"index out of range at github.com/lockstep/lockstep/kmath/erf.go:50, called from probe.go:119",
+		"index out of range at probe.go:111, called from probe.go:117",
+		"index out of range at github.com/lockstep/lockstep/kmath/sincos.go:110, called from probe.go:117",
+		"index out of range at github.com/lockstep/lockstep/kmath/erf.go:50, called from probe.go:117",
 	},
 })
 
-// countKernel runs count on any device.
-var countKernel = lockstepRT.New(count, lockstepRT.Definition{
-	Version:        1,
-	Name:           "count",
-	Entry:          "count_layout3e25816c4484",
-	PTX:            lockstepPTX,
-	ItemsPerThread: 4,
-	Work:           10,
-	Portable:       lockstepPortable_count,
-	Sources: []lockstepRT.Source{
-		{Name: "probe.go", Text: lockstepSource0, Digest: "1a16b9f653e39f6e9ae95048"},
-	},
-	Sites: []string{
-		"index out of range at probe.go:127",
-	},
-})
+// lockstepPortable_count is the kernel count, for items lo to hi-1.
+func lockstepPortable_count(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Narrow
+	m2 := c.Buffer(1) // Wide
+	_, _, _ = m0, m1, m2
+	var v1, v4, v5 uint32
+	var v0, v2, v3, v8, v9, v11, v12 uint64
+	var v6 float32
+	var v7, v13 float64
+	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 0)))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
+	budget := 65536
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if budget -= 16; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v0 = item
+		v4 = uint32(v0)
+		v5 = v1 + v4
+		v6 = lockstepMath.Float32frombits(v5)
+		v7 = float64(v6)
+		if v0 >= v2 {
+			c.Fail(item, 0)
+			return
+		}
+		v8 = v0
+		v9 = v8 << uint32(0x2)
+		*(*float32)(lockstepUnsafe.Add(m1, v9)) = v6
+		if v0 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v11 = v0
+		v12 = v11 << uint32(0x3)
+		if v13 = v7; lockstepMath.IsNaN(float64(v13)) {
+			v13 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		*(*float64)(lockstepUnsafe.Add(m2, v12)) = v13
+		continue
+	}
+}
+
+// lockstepPortable_judge is the kernel judge, for items lo to hi-1.
+func lockstepPortable_judge(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Narrow
+	m2 := c.Buffer(1) // Wide
+	m3 := c.Buffer(2) // Errors
+	_, _, _, _ = m0, m1, m2, m3
+	var v10, v12, v14, v16, v18, v19, v35 bool
+	var v11 uint32
+	var v0, v1, v2, v3, v4, v5, v7, v8, v15, v17, v25, v26, v38, v39, v40, v41 uint64
+	var v6 float32
+	var v9, v13, v20, v21, v22, v23, v24, v27, v28, v29, v30, v31, v32, v33, v34, v36 float64
+	var v37 float64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	budget := 65536
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if budget -= 44; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v0 = item
+		if v0 >= v1 {
+			c.Fail(item, 0)
+			return
+		}
+		v4 = v0
+		v5 = v4 << uint32(0x2)
+		v6 = float32(*(*float32)(lockstepUnsafe.Add(m1, v5)))
+		if v0 >= v2 {
+			c.Fail(item, 0)
+			return
+		}
+		v7 = v0
+		v8 = v7 << uint32(0x3)
+		v9 = float64(*(*float64)(lockstepUnsafe.Add(m2, v8)))
+		v10 = v9 == v9
+		if !v10 {
+			goto b2
+		}
+		goto b5
+	b2:
+		v11 = lockstepMath.Float32bits(v6)
+		v12 = v11 == uint32(0x7fffffff)
+		if !v12 {
+			goto b4
+		}
+		v34 = lockstepMath.Float64frombits(0x0)
+		goto b13
+	b4:
+	b5:
+		if !v10 {
+			goto b11
+		}
+		v13 = float64(v6)
+		v14 = v13 == v13
+		if !v14 {
+			goto b10
+		}
+		v15 = lockstepMath.Float64bits(v9)
+		v16 = int64(v15) < int64(0)
+		v17 = lockstepMath.Float64bits(v13)
+		v18 = int64(v17) < int64(0)
+		v19 = v16 != v18
+		if !v19 {
+			goto b9
+		}
+		goto b12
+	b9:
+		v20 = float64(lockstepMath.Abs(float64(v13)))
+		v21 = lockstepRT.Min(v20, float64(0x1p+128))
+		v22 = float64(lockstepMath.Abs(float64(v9)))
+		v23 = lockstepRT.Min(v22, float64(0x1p+128))
+		if v24 = v23; lockstepMath.IsNaN(float64(v24)) {
+			v24 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v25 = lockstepMath.Float64bits(v24)
+		v26 = v25 & uint64(0xfff0000000000000)
+		v27 = lockstepMath.Float64frombits(v26)
+		v28 = v21 - v23
+		v29 = float64(lockstepMath.Abs(float64(v28)))
+		v30 = lockstepRT.Max(v27, float64(0x1p-126))
+		v31 = lockstepRT.Min(v30, float64(0x1p+127))
+		v32 = float64(v31 * float64(0x1p-23))
+		v33 = float64(v29 / v32)
+		v34 = v33
+		goto b13
+	b10:
+		goto b12
+	b11:
+	b12:
+		v34 = lockstepMath.Float64frombits(0x7ff0000000000000)
+	b13:
+		v35 = float64(0x1p-01) < v34
+		if !v35 {
+			goto b15
+		}
+		v36 = float64(v34 / float64(0x1.0624dd2f1a9fcp-10))
+		v37 = float64(lockstepMath.Ceil(float64(v36)))
+		v38 = lockstepRT.Int64(float64(v37))
+		v39 = uint64(lockstepRT.Min(int64(v38), int64(4000)))
+		if v39 >= v3 {
+			c.Fail(item, 1)
+			return
+		}
+		v40 = v39
+		v41 = v40 << uint32(0x3)
+		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m3, v41)), uint64(0x1))
+		goto b16
+	b15:
+	b16:
+		continue
+	}
+}
 
 // lockstepPortable_narrow is the kernel narrow, for items lo to hi-1.
 func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
@@ -80,9 +267,9 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0)                               // X
 	m2 := c.Buffer(1)                               // Y
 	m3 := c.Buffer(2)                               // Out
-	m59 := lockstepUnsafe.Pointer(&lockstepTable0)  // twoOverPi
-	m579 := lockstepUnsafe.Pointer(&lockstepTable1) // erfcPieces
-	_, _, _, _, _, _ = m0, m1, m2, m3, m59, m579
+	m58 := lockstepUnsafe.Pointer(&lockstepTable0)  // twoOverPi
+	m576 := lockstepUnsafe.Pointer(&lockstepTable1) // erfcPieces
+	_, _, _, _, _, _ = m0, m1, m2, m3, m58, m576
 	var v11, v14, v18, v21, v24, v27, v29, v63, v68, v70, v102, v107, v110, v131, v136, v139 bool
 	var v158, v159, v160, v161, v188, v191, v197, v199, v200, v201, v202, v229, v232, v237, v239, v240 bool
 	var v241, v242, v269, v272, v277, v281, v282, v284, v285, v286, v287, v313, v316, v321, v323, v356 bool
@@ -857,7 +1044,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		}
 		v386 = v385
 		v387 = v386 << uint32(0x3)
-		v388 = uint64(*(*uint64)(lockstepUnsafe.Add(m59, v387)))
+		v388 = uint64(*(*uint64)(lockstepUnsafe.Add(m58, v387)))
 		v389 = v388 << v384
 		v390 = v383 + uint32(0x1)
 		v391 = uint64(v390)
@@ -867,7 +1054,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		}
 		v392 = v391
 		v393 = v392 << uint32(0x3)
-		v394 = uint64(*(*uint64)(lockstepUnsafe.Add(m59, v393)))
+		v394 = uint64(*(*uint64)(lockstepUnsafe.Add(m58, v393)))
 		v395 = uint32(0x40) - v384
 		v396 = v394 >> v395
 		v397 = v389 | v396
@@ -880,7 +1067,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		}
 		v401 = v400
 		v402 = v401 << uint32(0x3)
-		v403 = uint64(*(*uint64)(lockstepUnsafe.Add(m59, v402)))
+		v403 = uint64(*(*uint64)(lockstepUnsafe.Add(m58, v402)))
 		v404 = v403 >> v395
 		v405 = v398 | v404
 		v406 = v403 << v384
@@ -892,7 +1079,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		}
 		v409 = v408
 		v410 = v409 << uint32(0x3)
-		v411 = uint64(*(*uint64)(lockstepUnsafe.Add(m59, v410)))
+		v411 = uint64(*(*uint64)(lockstepUnsafe.Add(m58, v410)))
 		v412 = v411 >> v395
 		v413 = v406 | v412
 		v414, _ = lockstepBits.Mul64(v379, v413)
@@ -1111,7 +1298,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		}
 		v593 = v592
 		v594 = v593 << uint32(0x3)
-		v595 = uint64(*(*uint64)(lockstepUnsafe.Add(m59, v594)))
+		v595 = uint64(*(*uint64)(lockstepUnsafe.Add(m58, v594)))
 		v596 = v595 << v591
 		v597 = v590 + uint32(0x1)
 		v598 = uint64(v597)
@@ -1121,7 +1308,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		}
 		v599 = v598
 		v600 = v599 << uint32(0x3)
-		v601 = uint64(*(*uint64)(lockstepUnsafe.Add(m59, v600)))
+		v601 = uint64(*(*uint64)(lockstepUnsafe.Add(m58, v600)))
 		v602 = uint32(0x40) - v591
 		v603 = v601 >> v602
 		v604 = v596 | v603
@@ -1134,7 +1321,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		}
 		v608 = v607
 		v609 = v608 << uint32(0x3)
-		v610 = uint64(*(*uint64)(lockstepUnsafe.Add(m59, v609)))
+		v610 = uint64(*(*uint64)(lockstepUnsafe.Add(m58, v609)))
 		v611 = v610 >> v602
 		v612 = v605 | v611
 		v613 = v610 << v591
@@ -1146,7 +1333,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		}
 		v616 = v615
 		v617 = v616 << uint32(0x3)
-		v618 = uint64(*(*uint64)(lockstepUnsafe.Add(m59, v617)))
+		v618 = uint64(*(*uint64)(lockstepUnsafe.Add(m58, v617)))
 		v619 = v618 >> v602
 		v620 = v613 | v619
 		v621, _ = lockstepBits.Mul64(v586, v620)
@@ -1326,7 +1513,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		}
 		v767 = v766
 		v768 = v767 << uint32(0x3)
-		v769 = uint64(*(*uint64)(lockstepUnsafe.Add(m59, v768)))
+		v769 = uint64(*(*uint64)(lockstepUnsafe.Add(m58, v768)))
 		v770 = v769 << v765
 		v771 = v764 + uint32(0x1)
 		v772 = uint64(v771)
@@ -1336,7 +1523,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		}
 		v773 = v772
 		v774 = v773 << uint32(0x3)
-		v775 = uint64(*(*uint64)(lockstepUnsafe.Add(m59, v774)))
+		v775 = uint64(*(*uint64)(lockstepUnsafe.Add(m58, v774)))
 		v776 = uint32(0x40) - v765
 		v777 = v775 >> v776
 		v778 = v770 | v777
@@ -1349,7 +1536,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		}
 		v782 = v781
 		v783 = v782 << uint32(0x3)
-		v784 = uint64(*(*uint64)(lockstepUnsafe.Add(m59, v783)))
+		v784 = uint64(*(*uint64)(lockstepUnsafe.Add(m58, v783)))
 		v785 = v784 >> v776
 		v786 = v779 | v785
 		v787 = v784 << v765
@@ -1361,7 +1548,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		}
 		v790 = v789
 		v791 = v790 << uint32(0x3)
-		v792 = uint64(*(*uint64)(lockstepUnsafe.Add(m59, v791)))
+		v792 = uint64(*(*uint64)(lockstepUnsafe.Add(m58, v791)))
 		v793 = v792 >> v776
 		v794 = v787 | v793
 		v795, _ = lockstepBits.Mul64(v760, v794)
@@ -2248,31 +2435,31 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		v1443 = v1442 << uint32(0x31)
 		v1444 = lockstepMath.Float64frombits(v1443)
 		v1445 = v1434 - v1444
-		v1446 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1440)+16)))
+		v1446 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1440)+16)))
 		v1447 = lockstepMath.FMA(lockstepMath.Float64frombits(0x0), v1445, v1446)
-		v1448 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1440)+24)))
+		v1448 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1440)+24)))
 		v1449 = lockstepMath.FMA(v1447, v1445, v1448)
-		v1450 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1440)+32)))
+		v1450 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1440)+32)))
 		v1451 = lockstepMath.FMA(v1449, v1445, v1450)
-		v1452 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1440)+40)))
+		v1452 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1440)+40)))
 		v1453 = lockstepMath.FMA(v1451, v1445, v1452)
-		v1454 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1440)+48)))
+		v1454 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1440)+48)))
 		v1455 = lockstepMath.FMA(v1453, v1445, v1454)
-		v1456 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1440)+56)))
+		v1456 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1440)+56)))
 		v1457 = lockstepMath.FMA(v1455, v1445, v1456)
-		v1458 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1440)+64)))
+		v1458 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1440)+64)))
 		v1459 = lockstepMath.FMA(v1457, v1445, v1458)
-		v1460 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1440)+72)))
+		v1460 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1440)+72)))
 		v1461 = lockstepMath.FMA(v1459, v1445, v1460)
-		v1462 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1440)+80)))
+		v1462 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1440)+80)))
 		v1463 = lockstepMath.FMA(v1461, v1445, v1462)
-		v1464 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1440)+88)))
+		v1464 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1440)+88)))
 		v1465 = lockstepMath.FMA(v1463, v1445, v1464)
-		v1466 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1440)+96)))
+		v1466 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1440)+96)))
 		v1467 = lockstepMath.FMA(v1465, v1445, v1466)
-		v1468 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1440)+104)))
+		v1468 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1440)+104)))
 		v1469 = lockstepMath.FMA(v1467, v1445, v1468)
-		v1470 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1440)+112)))
+		v1470 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1440)+112)))
 		v1471 = lockstepMath.FMA(v1469, v1445, v1470)
 		v1472 = -v1434
 		v1473 = float64(v1434 * v1472)
@@ -2316,8 +2503,8 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		v1509 = v1505 + v1508
 		v1510 = v1505 - v1509
 		v1511 = v1510 + v1508
-		v1512 = float64(*(*float64)(lockstepUnsafe.Add(m579, v1440)))
-		v1513 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1440)+8)))
+		v1512 = float64(*(*float64)(lockstepUnsafe.Add(m576, v1440)))
+		v1513 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1440)+8)))
 		v1514 = lockstepMath.FMA(v1471, v1445, v1513)
 		v1515 = v1512 + v1514
 		v1516 = v1512 - v1515
@@ -2431,31 +2618,31 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		v1593 = v1592 << uint32(0x31)
 		v1594 = lockstepMath.Float64frombits(v1593)
 		v1595 = v1584 - v1594
-		v1596 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1590)+16)))
+		v1596 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1590)+16)))
 		v1597 = lockstepMath.FMA(lockstepMath.Float64frombits(0x0), v1595, v1596)
-		v1598 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1590)+24)))
+		v1598 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1590)+24)))
 		v1599 = lockstepMath.FMA(v1597, v1595, v1598)
-		v1600 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1590)+32)))
+		v1600 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1590)+32)))
 		v1601 = lockstepMath.FMA(v1599, v1595, v1600)
-		v1602 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1590)+40)))
+		v1602 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1590)+40)))
 		v1603 = lockstepMath.FMA(v1601, v1595, v1602)
-		v1604 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1590)+48)))
+		v1604 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1590)+48)))
 		v1605 = lockstepMath.FMA(v1603, v1595, v1604)
-		v1606 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1590)+56)))
+		v1606 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1590)+56)))
 		v1607 = lockstepMath.FMA(v1605, v1595, v1606)
-		v1608 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1590)+64)))
+		v1608 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1590)+64)))
 		v1609 = lockstepMath.FMA(v1607, v1595, v1608)
-		v1610 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1590)+72)))
+		v1610 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1590)+72)))
 		v1611 = lockstepMath.FMA(v1609, v1595, v1610)
-		v1612 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1590)+80)))
+		v1612 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1590)+80)))
 		v1613 = lockstepMath.FMA(v1611, v1595, v1612)
-		v1614 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1590)+88)))
+		v1614 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1590)+88)))
 		v1615 = lockstepMath.FMA(v1613, v1595, v1614)
-		v1616 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1590)+96)))
+		v1616 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1590)+96)))
 		v1617 = lockstepMath.FMA(v1615, v1595, v1616)
-		v1618 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1590)+104)))
+		v1618 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1590)+104)))
 		v1619 = lockstepMath.FMA(v1617, v1595, v1618)
-		v1620 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1590)+112)))
+		v1620 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1590)+112)))
 		v1621 = lockstepMath.FMA(v1619, v1595, v1620)
 		v1622 = -v1584
 		v1623 = float64(v1584 * v1622)
@@ -2499,8 +2686,8 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		v1659 = v1655 + v1658
 		v1660 = v1655 - v1659
 		v1661 = v1660 + v1658
-		v1662 = float64(*(*float64)(lockstepUnsafe.Add(m579, v1590)))
-		v1663 = float64(*(*float64)(lockstepUnsafe.Add(m579, int64(v1590)+8)))
+		v1662 = float64(*(*float64)(lockstepUnsafe.Add(m576, v1590)))
+		v1663 = float64(*(*float64)(lockstepUnsafe.Add(m576, int64(v1590)+8)))
 		v1664 = lockstepMath.FMA(v1621, v1595, v1663)
 		v1665 = v1662 + v1664
 		v1666 = v1662 - v1665
@@ -3028,9 +3215,9 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0)                               // X
 	m2 := c.Buffer(1)                               // Y
 	m3 := c.Buffer(2)                               // Out
-	m329 := lockstepUnsafe.Pointer(&lockstepTable0) // twoOverPi
-	m883 := lockstepUnsafe.Pointer(&lockstepTable1) // erfcPieces
-	_, _, _, _, _, _ = m0, m1, m2, m3, m329, m883
+	m328 := lockstepUnsafe.Pointer(&lockstepTable0) // twoOverPi
+	m880 := lockstepUnsafe.Pointer(&lockstepTable1) // erfcPieces
+	_, _, _, _, _, _ = m0, m1, m2, m3, m328, m880
 	var v11, v14, v18, v21, v24, v27, v29, v75, v76, v81, v83, v131, v132, v137, v139, v140 bool
 	var v141, v195, v241, v242, v248, v249, v250, v251, v252, v303, v306, v309, v310, v311, v312, v313 bool
 	var v372, v375, v378, v379, v380, v381, v382, v441, v444, v447, v455, v456, v457, v458, v459, v533 bool
@@ -4011,7 +4198,7 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		}
 		v575 = v574
 		v576 = v575 << uint32(0x3)
-		v577 = uint64(*(*uint64)(lockstepUnsafe.Add(m329, v576)))
+		v577 = uint64(*(*uint64)(lockstepUnsafe.Add(m328, v576)))
 		v578 = v577 << v573
 		v579 = v572 + uint32(0x1)
 		v580 = uint64(v579)
@@ -4021,7 +4208,7 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		}
 		v581 = v580
 		v582 = v581 << uint32(0x3)
-		v583 = uint64(*(*uint64)(lockstepUnsafe.Add(m329, v582)))
+		v583 = uint64(*(*uint64)(lockstepUnsafe.Add(m328, v582)))
 		v584 = uint32(0x40) - v573
 		v585 = v583 >> v584
 		v586 = v578 | v585
@@ -4034,7 +4221,7 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		}
 		v590 = v589
 		v591 = v590 << uint32(0x3)
-		v592 = uint64(*(*uint64)(lockstepUnsafe.Add(m329, v591)))
+		v592 = uint64(*(*uint64)(lockstepUnsafe.Add(m328, v591)))
 		v593 = v592 >> v584
 		v594 = v587 | v593
 		v595 = v592 << v573
@@ -4046,7 +4233,7 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		}
 		v598 = v597
 		v599 = v598 << uint32(0x3)
-		v600 = uint64(*(*uint64)(lockstepUnsafe.Add(m329, v599)))
+		v600 = uint64(*(*uint64)(lockstepUnsafe.Add(m328, v599)))
 		v601 = v600 >> v584
 		v602 = v595 | v601
 		v603, _ = lockstepBits.Mul64(v568, v602)
@@ -4227,7 +4414,7 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		}
 		v749 = v748
 		v750 = v749 << uint32(0x3)
-		v751 = uint64(*(*uint64)(lockstepUnsafe.Add(m329, v750)))
+		v751 = uint64(*(*uint64)(lockstepUnsafe.Add(m328, v750)))
 		v752 = v751 << v747
 		v753 = v746 + uint32(0x1)
 		v754 = uint64(v753)
@@ -4237,7 +4424,7 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		}
 		v755 = v754
 		v756 = v755 << uint32(0x3)
-		v757 = uint64(*(*uint64)(lockstepUnsafe.Add(m329, v756)))
+		v757 = uint64(*(*uint64)(lockstepUnsafe.Add(m328, v756)))
 		v758 = uint32(0x40) - v747
 		v759 = v757 >> v758
 		v760 = v752 | v759
@@ -4250,7 +4437,7 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		}
 		v764 = v763
 		v765 = v764 << uint32(0x3)
-		v766 = uint64(*(*uint64)(lockstepUnsafe.Add(m329, v765)))
+		v766 = uint64(*(*uint64)(lockstepUnsafe.Add(m328, v765)))
 		v767 = v766 >> v758
 		v768 = v761 | v767
 		v769 = v766 << v747
@@ -4262,7 +4449,7 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		}
 		v772 = v771
 		v773 = v772 << uint32(0x3)
-		v774 = uint64(*(*uint64)(lockstepUnsafe.Add(m329, v773)))
+		v774 = uint64(*(*uint64)(lockstepUnsafe.Add(m328, v773)))
 		v775 = v774 >> v758
 		v776 = v769 | v775
 		v777, _ = lockstepBits.Mul64(v742, v776)
@@ -4442,7 +4629,7 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		}
 		v920 = v919
 		v921 = v920 << uint32(0x3)
-		v922 = uint64(*(*uint64)(lockstepUnsafe.Add(m329, v921)))
+		v922 = uint64(*(*uint64)(lockstepUnsafe.Add(m328, v921)))
 		v923 = v922 << v918
 		v924 = v917 + uint32(0x1)
 		v925 = uint64(v924)
@@ -4452,7 +4639,7 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		}
 		v926 = v925
 		v927 = v926 << uint32(0x3)
-		v928 = uint64(*(*uint64)(lockstepUnsafe.Add(m329, v927)))
+		v928 = uint64(*(*uint64)(lockstepUnsafe.Add(m328, v927)))
 		v929 = uint32(0x40) - v918
 		v930 = v928 >> v929
 		v931 = v923 | v930
@@ -4465,7 +4652,7 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		}
 		v935 = v934
 		v936 = v935 << uint32(0x3)
-		v937 = uint64(*(*uint64)(lockstepUnsafe.Add(m329, v936)))
+		v937 = uint64(*(*uint64)(lockstepUnsafe.Add(m328, v936)))
 		v938 = v937 >> v929
 		v939 = v932 | v938
 		v940 = v937 << v918
@@ -4477,7 +4664,7 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		}
 		v943 = v942
 		v944 = v943 << uint32(0x3)
-		v945 = uint64(*(*uint64)(lockstepUnsafe.Add(m329, v944)))
+		v945 = uint64(*(*uint64)(lockstepUnsafe.Add(m328, v944)))
 		v946 = v945 >> v929
 		v947 = v940 | v946
 		v948, _ = lockstepBits.Mul64(v913, v947)
@@ -5391,31 +5578,31 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		v1631 = v1630 << uint32(0x31)
 		v1632 = lockstepMath.Float64frombits(v1631)
 		v1633 = v1622 - v1632
-		v1634 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1628)+16)))
+		v1634 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1628)+16)))
 		v1635 = lockstepMath.FMA(lockstepMath.Float64frombits(0x0), v1633, v1634)
-		v1636 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1628)+24)))
+		v1636 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1628)+24)))
 		v1637 = lockstepMath.FMA(v1635, v1633, v1636)
-		v1638 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1628)+32)))
+		v1638 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1628)+32)))
 		v1639 = lockstepMath.FMA(v1637, v1633, v1638)
-		v1640 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1628)+40)))
+		v1640 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1628)+40)))
 		v1641 = lockstepMath.FMA(v1639, v1633, v1640)
-		v1642 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1628)+48)))
+		v1642 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1628)+48)))
 		v1643 = lockstepMath.FMA(v1641, v1633, v1642)
-		v1644 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1628)+56)))
+		v1644 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1628)+56)))
 		v1645 = lockstepMath.FMA(v1643, v1633, v1644)
-		v1646 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1628)+64)))
+		v1646 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1628)+64)))
 		v1647 = lockstepMath.FMA(v1645, v1633, v1646)
-		v1648 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1628)+72)))
+		v1648 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1628)+72)))
 		v1649 = lockstepMath.FMA(v1647, v1633, v1648)
-		v1650 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1628)+80)))
+		v1650 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1628)+80)))
 		v1651 = lockstepMath.FMA(v1649, v1633, v1650)
-		v1652 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1628)+88)))
+		v1652 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1628)+88)))
 		v1653 = lockstepMath.FMA(v1651, v1633, v1652)
-		v1654 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1628)+96)))
+		v1654 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1628)+96)))
 		v1655 = lockstepMath.FMA(v1653, v1633, v1654)
-		v1656 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1628)+104)))
+		v1656 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1628)+104)))
 		v1657 = lockstepMath.FMA(v1655, v1633, v1656)
-		v1658 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1628)+112)))
+		v1658 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1628)+112)))
 		v1659 = lockstepMath.FMA(v1657, v1633, v1658)
 		v1660 = -v1622
 		v1661 = float64(v1622 * v1660)
@@ -5459,8 +5646,8 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		v1697 = v1693 + v1696
 		v1698 = v1693 - v1697
 		v1699 = v1698 + v1696
-		v1700 = float64(*(*float64)(lockstepUnsafe.Add(m883, v1628)))
-		v1701 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1628)+8)))
+		v1700 = float64(*(*float64)(lockstepUnsafe.Add(m880, v1628)))
+		v1701 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1628)+8)))
 		v1702 = lockstepMath.FMA(v1659, v1633, v1701)
 		v1703 = v1700 + v1702
 		v1704 = v1700 - v1703
@@ -5570,31 +5757,31 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		v1777 = v1776 << uint32(0x31)
 		v1778 = lockstepMath.Float64frombits(v1777)
 		v1779 = v1768 - v1778
-		v1780 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1774)+16)))
+		v1780 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1774)+16)))
 		v1781 = lockstepMath.FMA(lockstepMath.Float64frombits(0x0), v1779, v1780)
-		v1782 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1774)+24)))
+		v1782 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1774)+24)))
 		v1783 = lockstepMath.FMA(v1781, v1779, v1782)
-		v1784 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1774)+32)))
+		v1784 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1774)+32)))
 		v1785 = lockstepMath.FMA(v1783, v1779, v1784)
-		v1786 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1774)+40)))
+		v1786 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1774)+40)))
 		v1787 = lockstepMath.FMA(v1785, v1779, v1786)
-		v1788 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1774)+48)))
+		v1788 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1774)+48)))
 		v1789 = lockstepMath.FMA(v1787, v1779, v1788)
-		v1790 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1774)+56)))
+		v1790 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1774)+56)))
 		v1791 = lockstepMath.FMA(v1789, v1779, v1790)
-		v1792 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1774)+64)))
+		v1792 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1774)+64)))
 		v1793 = lockstepMath.FMA(v1791, v1779, v1792)
-		v1794 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1774)+72)))
+		v1794 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1774)+72)))
 		v1795 = lockstepMath.FMA(v1793, v1779, v1794)
-		v1796 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1774)+80)))
+		v1796 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1774)+80)))
 		v1797 = lockstepMath.FMA(v1795, v1779, v1796)
-		v1798 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1774)+88)))
+		v1798 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1774)+88)))
 		v1799 = lockstepMath.FMA(v1797, v1779, v1798)
-		v1800 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1774)+96)))
+		v1800 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1774)+96)))
 		v1801 = lockstepMath.FMA(v1799, v1779, v1800)
-		v1802 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1774)+104)))
+		v1802 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1774)+104)))
 		v1803 = lockstepMath.FMA(v1801, v1779, v1802)
-		v1804 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1774)+112)))
+		v1804 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1774)+112)))
 		v1805 = lockstepMath.FMA(v1803, v1779, v1804)
 		v1806 = -v1768
 		v1807 = float64(v1768 * v1806)
@@ -5638,8 +5825,8 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		v1843 = v1839 + v1842
 		v1844 = v1839 - v1843
 		v1845 = v1844 + v1842
-		v1846 = float64(*(*float64)(lockstepUnsafe.Add(m883, v1774)))
-		v1847 = float64(*(*float64)(lockstepUnsafe.Add(m883, int64(v1774)+8)))
+		v1846 = float64(*(*float64)(lockstepUnsafe.Add(m880, v1774)))
+		v1847 = float64(*(*float64)(lockstepUnsafe.Add(m880, int64(v1774)+8)))
 		v1848 = lockstepMath.FMA(v1805, v1779, v1847)
 		v1849 = v1846 + v1848
 		v1850 = v1846 - v1849
@@ -6314,39 +6501,6 @@ func lockstepPortable_wide(c lockstepRT.Call, lo, hi int) {
 		v2288 = v0
 		v2289 = v2288 << uint32(0x3)
 		*(*float64)(lockstepUnsafe.Add(m3, v2289)) = v2287
-		continue
-	}
-}
-
-// lockstepPortable_count is the kernel count, for items lo to hi-1.
-func lockstepPortable_count(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Out
-	_, _ = m0, m1
-	var v2, v3, v4 uint32
-	var v0, v1, v6, v7 uint64
-	var v5 float32
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 0)))
-	budget := 65536
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 10; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v0 = item
-		v3 = uint32(v0)
-		v4 = v2 + v3
-		v5 = lockstepMath.Float32frombits(v4)
-		if v0 >= v1 {
-			c.Fail(item, 0)
-			return
-		}
-		v6 = v0
-		v7 = v6 << uint32(0x2)
-		*(*float32)(lockstepUnsafe.Add(m1, v7)) = v5
 		continue
 	}
 }

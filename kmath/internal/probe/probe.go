@@ -2,8 +2,6 @@
 package probe
 
 import (
-	"math"
-
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/kmath"
 )
@@ -117,11 +115,3 @@ func narrow(i int, a *Args[float32]) { a.do(i) }
 
 //lockstep:kernel
 func wide(i int, a *Args[float64]) { a.do(i) }
-
-type countArgs struct {
-	First uint32
-	Out   backend.Buffer[float32]
-}
-
-//lockstep:kernel
-func count(i int, a *countArgs) { a.Out.Data()[i] = math.Float32frombits(a.First + uint32(i)) }

@@ -2,8 +2,7 @@ package probe
 
 import (
 	"context"
-
-	"github.com/lockstep/lockstep/backend"
+	"errors"
 )
 
 // Run runs the kernel for T, on the device of the buffers.
@@ -14,10 +13,12 @@ func Run[T float32 | float64](ctx context.Context, args Args[T]) error {
 	return wideKernel.Run(ctx, args.Out.Device(), args.Out.Len(), any(args).(Args[float64]))
 }
 
-// RunOnRange fills out with a function of the floats whose bits count up from first.
-func RunOnRange(ctx context.Context, f Function, first uint32, out backend.Buffer[float32]) error {
-	if err := countKernel.Run(ctx, out.Device(), out.Len(), countArgs{first, out}); err != nil {
-		return err
-	}
-	return Run(ctx, Args[float32]{f, out, out, out})
+// Run leaves in Narrow a function of the floats whose bits count up from First, and adds to Errors.
+func (s Sweep) Run(ctx context.Context, f Function) error {
+	dev, n := s.Narrow.Device(), s.Narrow.Len()
+	return errors.Join(
+		countKernel.Run(ctx, dev, n, s),
+		Run(ctx, Args[float32]{f, s.Narrow, s.Narrow, s.Narrow}),
+		Run(ctx, Args[float64]{f, s.Wide, s.Wide, s.Wide}),
+		judgeKernel.Run(ctx, dev, n, s))
 }

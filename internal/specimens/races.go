@@ -1,0 +1,60 @@
+package specimens
+
+import (
+	"sync/atomic"
+
+	"github.com/lockstep/lockstep/backend"
+)
+
+// Use is what an item does with an element.
+type Use int
+
+// The uses.
+const (
+	Nothing Use = iota
+	Read
+	Write
+	Add
+	Or
+)
+
+// ShareArgs has two buffers that may overlap, and what items 0 and 300 do with the first element of each.
+type ShareArgs struct {
+	A, B, Out  backend.Buffer[uint32]
+	UseA, UseB Use
+}
+
+// Share lets two items meet at an element.
+//
+//lockstep:kernel
+func Share(i int, a *ShareArgs) {
+	a.Out.Data()[i] = 0
+	switch i {
+	case 0:
+		a.Out.Data()[i] = use(&a.A.Data()[0], a.UseA)
+	case 300:
+		a.Out.Data()[i] = use(&a.B.Data()[0], a.UseB)
+	}
+}
+
+func use(element *uint32, how Use) uint32 {
+	switch how {
+	case Read:
+		return *element
+	case Write:
+		*element = 1
+	case Add:
+		atomic.AddUint32(element, 1)
+	case Or:
+		atomic.OrUint32(element, 1)
+	}
+	return 0
+}
+
+// ShiftArgs has buffers that may overlap.
+type ShiftArgs struct{ From, To backend.Buffer[uint32] }
+
+// Shift is short and straight, so that a GPU thread does several items.
+//
+//lockstep:kernel
+func Shift(i int, a *ShiftArgs) { a.To.Data()[i] = a.From.Data()[i] }
