@@ -17,7 +17,9 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cuda"
 	"github.com/lockstep/lockstep/conformance"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/specimens"
 	. "github.com/lockstep/lockstep/internal/testdev"
 )
 
@@ -169,5 +171,38 @@ func TestSlowLaunchesStayAtOneWaveOfThreads(t *testing.T) {
 	defer cancel()
 	if err := mixedKernel().Run(ctx, dev, 1<<30, newMixedArgs(dev)); !errors.Is(err, context.DeadlineExceeded) || len(got) > 3 {
 		t.Errorf("got %v after %d launches", err, len(got))
+	}
+}
+
+// The stand-in's kernels do nothing and cannot reach pinned memory, so the test plays the kernel's part, in device memory.
+func TestAGeneratedKernelsFailureAndStopPassThroughTheDevice(t *testing.T) {
+	var asKernel func(record, flags backend.Address)
+	w, dev := watch(t, func(request backend.Launch, launches []launch) {
+		hidden := launches[0].args[len(request.Args)-kernelabi.HiddenBytes:]
+		asKernel(backend.Address{Device: binary.LittleEndian.Uint64(hidden)}, backend.Address{Device: binary.LittleEndian.Uint64(hidden[8:])})
+	})
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	run := func() error { return specimens.SpinKernel.Run(ctx, dev, 100, specimens.SpinArgs{}) }
+
+	asKernel = func(record, _ backend.Address) {
+		failure := binary.LittleEndian.AppendUint64(nil, (kernelabi.FirstRank-7)<<32)
+		Must(0, w.Upload(record, binary.LittleEndian.AppendUint64(failure, 30)))
+	}
+	if failure, ok := errors.AsType[*backend.ItemError](run()); !ok || failure.Item != 37 {
+		t.Errorf("got %v, want item 37", failure)
+	}
+
+	asKernel = func(_, _ backend.Address) {}
+	Must(0, run())
+
+	asKernel = func(_, flags backend.Address) {
+		cancel()
+		for stop := []byte{0}; stop[0] == 0; time.Sleep(time.Millisecond) {
+			Must(0, w.Download(stop, flags))
+		}
+	}
+	if err := run(); !errors.Is(err, context.Canceled) || len(w.addresses) != 1 {
+		t.Errorf("got %v, after %d allocations", err, len(w.addresses))
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/lockstep/lockstep/internal/layout"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/storch"
@@ -75,4 +77,25 @@ func TestAKernelNeedsASeedOfItsOwn(t *testing.T) {
 			t.Errorf("with the seed %#x the correlation is %.3f, and the guide has %v", kernelSeed, got, want)
 		}
 	}
+}
+
+func TestTheKernelInTheREADME(t *testing.T) {
+	NeedGo(t)
+	readme := string(Must(os.ReadFile(filepath.Join(Root(t), "README.md"))))
+	kernel, use, _ := strings.Cut(guideBlock.FindStringSubmatch(readme)[3], "\n\n")
+	dir := t.TempDir()
+	WriteModule(t, dir, "example.com/m", map[string]string{"main.go": fmt.Sprintf(`package main
+		import ("context"; "%[1]s"; "%[1]s/backend"; "%[1]s/kmath"; "%[1]s/philox")
+		type decayArgs struct { Times backend.Buffer[float32]; Seed uint64; Lifetime float32 }
+		`+"\n%[2]s\n"+`
+		func main() {
+			ctx := context.Background()
+			dev, _ := lockstep.Open("cpu")
+			times, _ := backend.Alloc[float32](dev, "times", 10)
+			%[3]s
+			println(err == nil)
+		}`, layout.Module, kernel, use)})
+	t.Chdir(dir)
+	expect(t, 0, "")
+	prints(t, "true")
 }
