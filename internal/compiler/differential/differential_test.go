@@ -33,6 +33,7 @@ var (
 	first      = flag.Int("first", 0, "the seed of the first")
 	keep       = flag.String("keep", "", "keep the programs and their binaries in this folder; each binary takes device names, such as cuda")
 	everyStage = flag.Bool("stages", false, "interpret the IR after every pass, to find which is at fault")
+	devices    = flag.String("devices", "cpu:portable,runner", "run the programs on these; add cuda on a GPU")
 	goarch     = flag.String("goarch", runtime.GOARCH, "build the programs for this architecture; arm64 runs under qemu")
 )
 
@@ -175,7 +176,7 @@ func buildAndRun(t *testing.T, dir string) (outcomes map[uint64]harness.Outcome)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	words := []string{binary, "cpu:portable", "runner"}
+	words := append([]string{binary}, strings.Split(*devices, ",")...)
 	if *goarch != runtime.GOARCH {
 		words = append([]string{"qemu-aarch64-static"}, words...)
 	}

@@ -35,6 +35,16 @@ func methodsConstructorsAndSeveralResults(a *args) (r result) {
 	return r
 }
 
+func (c *counter) nextFour() [4]int64 { return [4]int64{c.next(), c.next(), c.next(), c.next()} }
+
+func elementOf[A ~[4]int64](array func() A, index func() int64) int64 { return array()[index()%4] }
+
+// want: 6 8 0 0
+func callsGoFromLeftToRight(a *args) result {
+	c := newCounter(a.Two)
+	return result{c.nextFour()[c.next()%4], elementOf(c.nextFour, c.next)}
+}
+
 type length int8
 
 func (l length) size() int64 { return int64(l) }

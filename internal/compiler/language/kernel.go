@@ -37,54 +37,56 @@ func constructs(i int, a *args) {
 	case 14:
 		*out = methodsConstructorsAndSeveralResults(a)
 	case 15:
-		*out = genericsWhoseConstraintHasAMethod(a)
+		*out = callsGoFromLeftToRight(a)
 	case 16:
-		*out = functionLiterals(a)
+		*out = genericsWhoseConstraintHasAMethod(a)
 	case 17:
-		*out = goLibraryFunctionsThatAreInTheLanguage(a)
+		*out = functionLiterals(a)
 	case 18:
-		*out = mathBits(a)
+		*out = goLibraryFunctionsThatAreInTheLanguage(a)
 	case 19:
-		*out = exactFunctionsOfMath(a)
+		*out = mathBits(a)
 	case 20:
-		*out = buffersAndTextures(a)
+		*out = exactFunctionsOfMath(a)
 	case 21:
-		*out = theTextureModelItself(a)
+		*out = buffersAndTextures(a)
 	case 22:
-		*out = atomics(a)
+		*out = theTextureModelItself(a)
 	case 23:
-		*out = segments(a)
+		*out = atomics(a)
 	case 24:
-		*out = philoxFromItsSource(a)
+		*out = segments(a)
 	case 25:
-		*out = aComputedNaNHasOnePattern(a)
+		*out = philoxFromItsSource(a)
 	case 26:
-		*out = copiesAndSignsKeepANaNsBits(a)
+		*out = aComputedNaNHasOnePattern(a)
 	case 27:
-		*out = conversionsSaturate(a)
+		*out = copiesAndSignsKeepANaNsBits(a)
 	case 28:
-		*out = nothingIsFusedAndSubnormalsAreKept(a)
+		*out = conversionsSaturate(a)
 	case 29:
-		*out = integersWrapAndShiftAsInGo(a)
+		*out = nothingIsFusedAndSubnormalsAreKept(a)
 	case 30:
-		*out = anIndexPastABuffer(a)
+		*out = integersWrapAndShiftAsInGo(a)
 	case 31:
-		*out = aNegativeIndex(a)
+		*out = anIndexPastABuffer(a)
 	case 32:
-		*out = anIndexIntoAnEmptyBuffer(a)
+		*out = aNegativeIndex(a)
 	case 33:
-		*out = aSlicePastItsCapacity(a)
+		*out = anIndexIntoAnEmptyBuffer(a)
 	case 34:
-		*out = anArrayOfAShortSlice(a)
+		*out = aSlicePastItsCapacity(a)
 	case 35:
-		*out = aDivisionByZero(a)
+		*out = anArrayOfAShortSlice(a)
 	case 36:
-		*out = aNegativeShift(a)
+		*out = aDivisionByZero(a)
 	case 37:
-		*out = aNilPointer(a)
+		*out = aNegativeShift(a)
 	case 38:
-		*out = aPanic(a)
+		*out = aNilPointer(a)
 	case 39:
+		*out = aPanic(a)
+	case 40:
 		*out = theLeastOfThreeWithAMinus(a)
 	}
 }

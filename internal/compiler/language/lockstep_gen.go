@@ -42,9 +42,9 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 	Work:           0,
 	Portable:       lockstepPortable_constructs,
 	Sources: []lockstepRT.Source{
-		{Name: "calls.go", Text: lockstepSource0, Digest: "665b21465db5633208e811a2"},
+		{Name: "calls.go", Text: lockstepSource0, Digest: "b9ee2bc0798f252af1f614b2"},
 		{Name: "doc.go", Text: lockstepSource1, Digest: "af964836dd3323ae3c8602f3"},
-		{Name: "kernel.go", Text: lockstepSource2, Digest: "95c2e72231632207d7427f40"},
+		{Name: "kernel.go", Text: lockstepSource2, Digest: "e20e3e7828849f8cf47d4649"},
 		{Name: "meaning.go", Text: lockstepSource3, Digest: "fbd8b52de35383e0dd7ff52f"},
 		{Name: "statements.go", Text: lockstepSource4, Digest: "e1fa33b8e2ed6d7de2b1f6e5"},
 	},
@@ -62,29 +62,31 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 		"index out of range at statements.go:165, called from kernel.go:32",
 		"slice bounds out of range at statements.go:178, called from kernel.go:34",
 		"nil pointer dereference at statements.go:180, called from kernel.go:34",
-		"index out of range at calls.go:75, called from kernel.go:44",
-		"panic: slices.Max: empty list at calls.go:76, called from kernel.go:44",
-		"index out of range at calls.go:105, called from kernel.go:54",
-		"index out of range at calls.go:106, called from kernel.go:54",
-		"index out of range at calls.go:107, called from kernel.go:54",
-		"index out of range at calls.go:108, called from kernel.go:54",
-		"index out of range at github.com/lockstep/lockstep/backend/segment.go:13, called from kernel.go:56",
-		"index out of range at calls.go:122, called from kernel.go:58",
-		"index out of range at meaning.go:22, called from kernel.go:62",
-		"integer divide by zero at meaning.go:41, called from kernel.go:68",
-		"negative shift amount at meaning.go:41, called from kernel.go:68",
-		"index out of range at meaning.go:45, called from kernel.go:70",
-		"index out of range at meaning.go:48, called from kernel.go:72",
-		"index out of range at meaning.go:51, called from kernel.go:74",
-		"slice bounds out of range at meaning.go:54, called from kernel.go:76",
-		"slice bounds out of range at meaning.go:57, called from kernel.go:78",
-		"the slice is shorter than the array at meaning.go:57, called from kernel.go:78",
-		"nil pointer dereference at meaning.go:57, called from kernel.go:78",
-		"integer divide by zero at meaning.go:60, called from kernel.go:80",
-		"negative shift amount at meaning.go:63, called from kernel.go:82",
-		"nil pointer dereference at meaning.go:72, called from kernel.go:84",
-		"panic: it was asked for at meaning.go:78, called from kernel.go:86",
-		"index out of range at meaning.go:86, called from kernel.go:88",
+		"index out of range at calls.go:45, called from kernel.go:40",
+		"index out of range at calls.go:40, called from kernel.go:40",
+		"index out of range at calls.go:85, called from kernel.go:46",
+		"panic: slices.Max: empty list at calls.go:86, called from kernel.go:46",
+		"index out of range at calls.go:115, called from kernel.go:56",
+		"index out of range at calls.go:116, called from kernel.go:56",
+		"index out of range at calls.go:117, called from kernel.go:56",
+		"index out of range at calls.go:118, called from kernel.go:56",
+		"index out of range at github.com/lockstep/lockstep/backend/segment.go:13, called from kernel.go:58",
+		"index out of range at calls.go:132, called from kernel.go:60",
+		"index out of range at meaning.go:22, called from kernel.go:64",
+		"integer divide by zero at meaning.go:41, called from kernel.go:70",
+		"negative shift amount at meaning.go:41, called from kernel.go:70",
+		"index out of range at meaning.go:45, called from kernel.go:72",
+		"index out of range at meaning.go:48, called from kernel.go:74",
+		"index out of range at meaning.go:51, called from kernel.go:76",
+		"slice bounds out of range at meaning.go:54, called from kernel.go:78",
+		"slice bounds out of range at meaning.go:57, called from kernel.go:80",
+		"the slice is shorter than the array at meaning.go:57, called from kernel.go:80",
+		"nil pointer dereference at meaning.go:57, called from kernel.go:80",
+		"integer divide by zero at meaning.go:60, called from kernel.go:82",
+		"negative shift amount at meaning.go:63, called from kernel.go:84",
+		"nil pointer dereference at meaning.go:72, called from kernel.go:86",
+		"panic: it was asked for at meaning.go:78, called from kernel.go:88",
+		"index out of range at meaning.go:86, called from kernel.go:90",
 	},
 })
 
@@ -104,40 +106,40 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v91, v101, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v126, v128, v137 bool
 	var v139, v142, v148, v149, v152, v153, v160, v163, v165, v167, v170, v176, v177, v178, v180, v181 bool
 	var v189, v191, v195, v196, v197, v198, v204, v206, v209, v218, v219, v222, v227, v231, v235, v243 bool
-	var v245, v269, v278, v284, v301, v302, v308, v314, v319, v320, v330, v335, v357, v369, v370, v375 bool
-	var v380, v389, v394, v400, v405, v410, v424, v442, v455, v468, v480, v483, v484, v485, v494, v499 bool
-	var v500, v501, v513, v515, v517, v521, v523, v525, v536, v571, v583, v591, v592, v595, v596, v597 bool
-	var v598, v600, v601, v602, v604, v605, v606, v617, v618, v622, v632, v640, v643, v649, v657, v663 bool
-	var v671, v677, v685, v691, v701, v849, v861, v1010, v1024, v1026, v1028, v1032, v1178, v1180, v1182, v1184 bool
-	var v1187, v1201, v1222, v1248, v1263, v1291, v1299, v1300, v1312, v1313, v1327, v1337, v1347, v1348, v1356, v1358 bool
-	var v1359, v1365, v1366, v1367, v1368, v1370, v1371, v1380, v1382, v1383, v1390, v1391, v1392, v1399, v1400, v1406 bool
-	var v1412, v1413 bool
+	var v245, v269, v278, v284, v301, v302, v308, v314, v319, v320, v330, v335, v357, v374, v376, v378 bool
+	var v396, v398, v400, v406, v418, v419, v424, v429, v438, v443, v449, v454, v459, v473, v491, v504 bool
+	var v517, v529, v532, v533, v534, v543, v548, v549, v550, v562, v564, v566, v570, v572, v574, v585 bool
+	var v620, v632, v640, v641, v644, v645, v646, v647, v649, v650, v651, v653, v654, v655, v666, v667 bool
+	var v671, v681, v689, v692, v698, v706, v712, v720, v726, v734, v740, v750, v898, v910, v1059, v1073 bool
+	var v1075, v1077, v1081, v1227, v1229, v1231, v1233, v1236, v1250, v1271, v1297, v1312, v1340, v1348, v1349, v1361 bool
+	var v1362, v1376, v1386, v1396, v1397, v1405, v1407, v1408, v1414, v1415, v1416, v1417, v1419, v1420, v1429, v1431 bool
+	var v1432, v1439, v1440, v1441, v1448, v1449, v1455, v1461, v1462 bool
 	var v4, v13, v14, v93, v144, v151, v162, v188, v193, v213, v229, v233, v237, v264, v274, v287 uint32
-	var v295, v310, v311, v312, v313, v324, v359, v360, v361, v390, v391, v399, v407, v408, v412, v413 uint32
-	var v417, v418, v426, v427, v428, v429, v431, v432, v434, v435, v436, v486, v487, v488, v512, v520 uint32
-	var v528, v530, v531, v532, v533, v534, v535, v538, v539, v540, v541, v544, v545, v546, v547, v548 uint32
-	var v549, v550, v551, v552, v553, v554, v555, v556, v575, v576, v587, v588, v589, v590, v593, v594 uint32
-	var v599, v603, v607, v608, v609, v620, v628, v630, v634, v648, v662, v676, v690, v703, v705, v706 uint32
-	var v707, v713, v714, v715, v717, v718, v719, v720, v721, v726, v728, v729, v730, v731, v733, v734 uint32
-	var v735, v736, v737, v742, v744, v745, v746, v747, v749, v750, v751, v752, v753, v758, v760, v761 uint32
-	var v762, v763, v765, v766, v767, v768, v769, v774, v776, v777, v778, v779, v781, v782, v783, v784 uint32
-	var v785, v790, v792, v793, v794, v795, v797, v798, v799, v800, v801, v806, v808, v809, v810, v811 uint32
-	var v813, v814, v815, v816, v817, v822, v824, v825, v826, v827, v829, v830, v831, v832, v833, v838 uint32
-	var v840, v841, v842, v843, v845, v846, v847, v851, v852, v853, v854, v872, v874, v877, v879, v880 uint32
-	var v881, v887, v888, v889, v890, v892, v893, v894, v899, v901, v902, v903, v904, v906, v907, v908 uint32
-	var v913, v915, v916, v917, v918, v920, v921, v922, v927, v929, v930, v931, v932, v934, v935, v936 uint32
-	var v941, v943, v944, v945, v946, v948, v949, v950, v955, v957, v958, v959, v960, v962, v963, v964 uint32
-	var v969, v971, v972, v973, v974, v976, v977, v978, v983, v985, v986, v987, v988, v990, v991, v992 uint32
-	var v997, v999, v1000, v1001, v1002, v1004, v1005, v1006, v1012, v1013, v1014, v1015, v1021, v1023, v1025, v1027 uint32
-	var v1029, v1030, v1031, v1034, v1036, v1039, v1041, v1042, v1043, v1049, v1050, v1051, v1052, v1054, v1055, v1056 uint32
-	var v1061, v1063, v1064, v1065, v1066, v1068, v1069, v1070, v1075, v1077, v1078, v1079, v1080, v1082, v1083, v1084 uint32
-	var v1089, v1091, v1092, v1093, v1094, v1096, v1097, v1098, v1103, v1105, v1106, v1107, v1108, v1110, v1111, v1112 uint32
-	var v1117, v1119, v1120, v1121, v1122, v1124, v1125, v1126, v1131, v1133, v1134, v1135, v1136, v1138, v1139, v1140 uint32
-	var v1145, v1147, v1148, v1149, v1150, v1152, v1153, v1154, v1159, v1161, v1162, v1163, v1164, v1166, v1167, v1168 uint32
-	var v1169, v1170, v1171, v1172, v1177, v1205, v1209, v1216, v1225, v1227, v1228, v1230, v1232, v1233, v1235, v1239 uint32
-	var v1240, v1242, v1250, v1251, v1252, v1255, v1266, v1271, v1275, v1279, v1285, v1293, v1294, v1295, v1296, v1297 uint32
-	var v1298, v1302, v1303, v1304, v1306, v1307, v1308, v1309, v1316, v1317, v1319, v1320, v1321, v1331, v1350, v1374 uint32
-	var v1415, v1416, v1417, v1418, v1419, v1421, v1422, v1423, v1424 uint32
+	var v295, v310, v311, v312, v313, v324, v373, v395, v408, v409, v410, v439, v440, v448, v456, v457 uint32
+	var v461, v462, v466, v467, v475, v476, v477, v478, v480, v481, v483, v484, v485, v535, v536, v537 uint32
+	var v561, v569, v577, v579, v580, v581, v582, v583, v584, v587, v588, v589, v590, v593, v594, v595 uint32
+	var v596, v597, v598, v599, v600, v601, v602, v603, v604, v605, v624, v625, v636, v637, v638, v639 uint32
+	var v642, v643, v648, v652, v656, v657, v658, v669, v677, v679, v683, v697, v711, v725, v739, v752 uint32
+	var v754, v755, v756, v762, v763, v764, v766, v767, v768, v769, v770, v775, v777, v778, v779, v780 uint32
+	var v782, v783, v784, v785, v786, v791, v793, v794, v795, v796, v798, v799, v800, v801, v802, v807 uint32
+	var v809, v810, v811, v812, v814, v815, v816, v817, v818, v823, v825, v826, v827, v828, v830, v831 uint32
+	var v832, v833, v834, v839, v841, v842, v843, v844, v846, v847, v848, v849, v850, v855, v857, v858 uint32
+	var v859, v860, v862, v863, v864, v865, v866, v871, v873, v874, v875, v876, v878, v879, v880, v881 uint32
+	var v882, v887, v889, v890, v891, v892, v894, v895, v896, v900, v901, v902, v903, v921, v923, v926 uint32
+	var v928, v929, v930, v936, v937, v938, v939, v941, v942, v943, v948, v950, v951, v952, v953, v955 uint32
+	var v956, v957, v962, v964, v965, v966, v967, v969, v970, v971, v976, v978, v979, v980, v981, v983 uint32
+	var v984, v985, v990, v992, v993, v994, v995, v997, v998, v999, v1004, v1006, v1007, v1008, v1009, v1011 uint32
+	var v1012, v1013, v1018, v1020, v1021, v1022, v1023, v1025, v1026, v1027, v1032, v1034, v1035, v1036, v1037, v1039 uint32
+	var v1040, v1041, v1046, v1048, v1049, v1050, v1051, v1053, v1054, v1055, v1061, v1062, v1063, v1064, v1070, v1072 uint32
+	var v1074, v1076, v1078, v1079, v1080, v1083, v1085, v1088, v1090, v1091, v1092, v1098, v1099, v1100, v1101, v1103 uint32
+	var v1104, v1105, v1110, v1112, v1113, v1114, v1115, v1117, v1118, v1119, v1124, v1126, v1127, v1128, v1129, v1131 uint32
+	var v1132, v1133, v1138, v1140, v1141, v1142, v1143, v1145, v1146, v1147, v1152, v1154, v1155, v1156, v1157, v1159 uint32
+	var v1160, v1161, v1166, v1168, v1169, v1170, v1171, v1173, v1174, v1175, v1180, v1182, v1183, v1184, v1185, v1187 uint32
+	var v1188, v1189, v1194, v1196, v1197, v1198, v1199, v1201, v1202, v1203, v1208, v1210, v1211, v1212, v1213, v1215 uint32
+	var v1216, v1217, v1218, v1219, v1220, v1221, v1226, v1254, v1258, v1265, v1274, v1276, v1277, v1279, v1281, v1282 uint32
+	var v1284, v1288, v1289, v1291, v1299, v1300, v1301, v1304, v1315, v1320, v1324, v1328, v1334, v1342, v1343, v1344 uint32
+	var v1345, v1346, v1347, v1351, v1352, v1353, v1355, v1356, v1357, v1358, v1365, v1366, v1368, v1369, v1370, v1380 uint32
+	var v1399, v1423, v1464, v1465, v1466, v1467, v1468, v1470, v1471, v1472, v1473 uint32
 	var v0, v1, v2, v3, v7, v8, v10, v11, v12, v15, v16, v18, v19, v20, v21, v24 uint64
 	var v30, v31, v38, v39, v43, v44, v45, v47, v48, v54, v55, v56, v58, v59, v61, v62 uint64
 	var v63, v65, v66, v68, v69, v70, v72, v74, v75, v76, v77, v80, v87, v88, v89, v90 uint64
@@ -148,37 +150,40 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v259, v260, v261, v262, v263, v265, v266, v268, v271, v272, v273, v275, v276, v277, v285, v286 uint64
 	var v288, v291, v292, v293, v294, v296, v303, v304, v305, v306, v307, v309, v315, v316, v317, v318 uint64
 	var v325, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350 uint64
-	var v351, v352, v358, v362, v363, v364, v371, v372, v373, v374, v377, v378, v379, v381, v386, v387 uint64
-	var v392, v393, v395, v396, v397, v398, v401, v402, v403, v409, v411, v414, v416, v419, v425, v430 uint64
-	var v433, v437, v446, v449, v452, v454, v456, v458, v459, v460, v461, v463, v469, v470, v471, v475 uint64
-	var v492, v495, v496, v497, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v519, v537 uint64
-	var v542, v543, v557, v558, v563, v564, v568, v569, v570, v573, v574, v577, v578, v579, v580, v581 uint64
-	var v582, v584, v585, v586, v612, v625, v626, v629, v631, v635, v641, v642, v644, v645, v646, v647 uint64
-	var v650, v651, v652, v654, v655, v656, v658, v659, v660, v661, v664, v665, v666, v668, v669, v670 uint64
-	var v672, v673, v674, v675, v678, v679, v680, v682, v683, v684, v686, v687, v688, v689, v692, v693 uint64
-	var v694, v696, v702, v704, v708, v709, v710, v711, v712, v716, v722, v723, v724, v725, v727, v732 uint64
-	var v738, v739, v740, v741, v743, v748, v754, v755, v756, v757, v759, v764, v770, v771, v772, v773 uint64
-	var v775, v780, v786, v787, v788, v789, v791, v796, v802, v803, v804, v805, v807, v812, v818, v819 uint64
-	var v820, v821, v823, v828, v834, v835, v836, v837, v839, v844, v848, v850, v855, v856, v857, v858 uint64
-	var v859, v860, v862, v864, v865, v867, v868, v870, v871, v873, v875, v876, v878, v882, v883, v884 uint64
-	var v885, v886, v891, v895, v896, v897, v898, v900, v905, v909, v910, v911, v912, v914, v919, v923 uint64
-	var v924, v925, v926, v928, v933, v937, v938, v939, v940, v942, v947, v951, v952, v953, v954, v956 uint64
-	var v961, v965, v966, v967, v968, v970, v975, v979, v980, v981, v982, v984, v989, v993, v994, v995 uint64
-	var v996, v998, v1003, v1007, v1009, v1016, v1017, v1018, v1019, v1020, v1022, v1033, v1035, v1037, v1038, v1040 uint64
-	var v1044, v1045, v1046, v1047, v1048, v1053, v1057, v1058, v1059, v1060, v1062, v1067, v1071, v1072, v1073, v1074 uint64
-	var v1076, v1081, v1085, v1086, v1087, v1088, v1090, v1095, v1099, v1100, v1101, v1102, v1104, v1109, v1113, v1114 uint64
-	var v1115, v1116, v1118, v1123, v1127, v1128, v1129, v1130, v1132, v1137, v1141, v1142, v1143, v1144, v1146, v1151 uint64
-	var v1155, v1156, v1157, v1158, v1160, v1165, v1173, v1174, v1175, v1176, v1179, v1181, v1183, v1185, v1186, v1189 uint64
-	var v1190, v1191, v1192, v1193, v1194, v1195, v1196, v1206, v1210, v1213, v1217, v1223, v1226, v1231, v1236, v1243 uint64
-	var v1253, v1256, v1257, v1258, v1272, v1276, v1280, v1286, v1292, v1305, v1310, v1311, v1315, v1318, v1322, v1328 uint64
-	var v1329, v1330, v1332, v1338, v1339, v1340, v1342, v1351, v1357, v1375, v1381, v1385, v1394, v1420, v1425 uint64
-	var v6, v9, v135, v136, v289, v290, v473, v474, v481, v482, v489, v490, v491, v493, v498, v514 float32
-	var v516, v518, v522, v524, v526, v527, v529, v560, v565, v610, v611, v1202, v1203, v1204, v1207, v1208 float32
-	var v1214, v1215, v1229, v1234, v1237, v1238, v1241, v1249, v1254, v1264, v1265, v1267, v1268, v1269, v1270, v1273 float32
-	var v1274, v1277, v1278, v1281, v1282, v1283, v1284 float32
-	var v22, v23, v443, v444, v445, v447, v448, v450, v451, v453, v457, v462, v559, v561, v562, v566 float64
-	var v567, v572, v1211, v1212, v1341 float64
-	var v472 [4]float32
+	var v351, v352, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371 uint64
+	var v372, v375, v377, v379, v380, v381, v382, v383, v384, v385, v386, v387, v388, v389, v390, v391 uint64
+	var v392, v393, v394, v397, v399, v401, v407, v411, v412, v413, v420, v421, v422, v423, v426, v427 uint64
+	var v428, v430, v435, v436, v441, v442, v444, v445, v446, v447, v450, v451, v452, v458, v460, v463 uint64
+	var v465, v468, v474, v479, v482, v486, v495, v498, v501, v503, v505, v507, v508, v509, v510, v512 uint64
+	var v518, v519, v520, v524, v541, v544, v545, v546, v551, v552, v553, v554, v555, v556, v557, v558 uint64
+	var v559, v560, v568, v586, v591, v592, v606, v607, v612, v613, v617, v618, v619, v622, v623, v626 uint64
+	var v627, v628, v629, v630, v631, v633, v634, v635, v661, v674, v675, v678, v680, v684, v690, v691 uint64
+	var v693, v694, v695, v696, v699, v700, v701, v703, v704, v705, v707, v708, v709, v710, v713, v714 uint64
+	var v715, v717, v718, v719, v721, v722, v723, v724, v727, v728, v729, v731, v732, v733, v735, v736 uint64
+	var v737, v738, v741, v742, v743, v745, v751, v753, v757, v758, v759, v760, v761, v765, v771, v772 uint64
+	var v773, v774, v776, v781, v787, v788, v789, v790, v792, v797, v803, v804, v805, v806, v808, v813 uint64
+	var v819, v820, v821, v822, v824, v829, v835, v836, v837, v838, v840, v845, v851, v852, v853, v854 uint64
+	var v856, v861, v867, v868, v869, v870, v872, v877, v883, v884, v885, v886, v888, v893, v897, v899 uint64
+	var v904, v905, v906, v907, v908, v909, v911, v913, v914, v916, v917, v919, v920, v922, v924, v925 uint64
+	var v927, v931, v932, v933, v934, v935, v940, v944, v945, v946, v947, v949, v954, v958, v959, v960 uint64
+	var v961, v963, v968, v972, v973, v974, v975, v977, v982, v986, v987, v988, v989, v991, v996, v1000 uint64
+	var v1001, v1002, v1003, v1005, v1010, v1014, v1015, v1016, v1017, v1019, v1024, v1028, v1029, v1030, v1031, v1033 uint64
+	var v1038, v1042, v1043, v1044, v1045, v1047, v1052, v1056, v1058, v1065, v1066, v1067, v1068, v1069, v1071, v1082 uint64
+	var v1084, v1086, v1087, v1089, v1093, v1094, v1095, v1096, v1097, v1102, v1106, v1107, v1108, v1109, v1111, v1116 uint64
+	var v1120, v1121, v1122, v1123, v1125, v1130, v1134, v1135, v1136, v1137, v1139, v1144, v1148, v1149, v1150, v1151 uint64
+	var v1153, v1158, v1162, v1163, v1164, v1165, v1167, v1172, v1176, v1177, v1178, v1179, v1181, v1186, v1190, v1191 uint64
+	var v1192, v1193, v1195, v1200, v1204, v1205, v1206, v1207, v1209, v1214, v1222, v1223, v1224, v1225, v1228, v1230 uint64
+	var v1232, v1234, v1235, v1238, v1239, v1240, v1241, v1242, v1243, v1244, v1245, v1255, v1259, v1262, v1266, v1272 uint64
+	var v1275, v1280, v1285, v1292, v1302, v1305, v1306, v1307, v1321, v1325, v1329, v1335, v1341, v1354, v1359, v1360 uint64
+	var v1364, v1367, v1371, v1377, v1378, v1379, v1381, v1387, v1388, v1389, v1391, v1400, v1406, v1424, v1430, v1434 uint64
+	var v1443, v1469, v1474 uint64
+	var v6, v9, v135, v136, v289, v290, v522, v523, v530, v531, v538, v539, v540, v542, v547, v563 float32
+	var v565, v567, v571, v573, v575, v576, v578, v609, v614, v659, v660, v1251, v1252, v1253, v1256, v1257 float32
+	var v1263, v1264, v1278, v1283, v1286, v1287, v1290, v1298, v1303, v1313, v1314, v1316, v1317, v1318, v1319, v1322 float32
+	var v1323, v1326, v1327, v1330, v1331, v1332, v1333 float32
+	var v22, v23, v492, v493, v494, v496, v497, v499, v500, v502, v506, v511, v608, v610, v611, v615 float64
+	var v616, v621, v1260, v1261, v1390 float64
+	var v521 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 136))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 0)))
 	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 8)))
@@ -195,7 +200,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	v14 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 124)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1431; budget < 0 {
+		if budget -= 1480; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -229,7 +234,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v18
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v19
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v24
-		goto b280
+		goto b282
 	b2:
 		v29 = v2 == uint64(0x1)
 		if !v29 {
@@ -241,7 +246,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v3
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v31
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x7)
-		goto b280
+		goto b282
 	b4:
 		v36 = v2 == uint64(0x2)
 		if !v36 {
@@ -299,7 +304,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v45
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v47
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v48
-		goto b280
+		goto b282
 	b21:
 		v53 = v2 == uint64(0x3)
 		if !v53 {
@@ -380,7 +385,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v63
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v69
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v80
-		goto b280
+		goto b282
 	b37:
 		if budget -= 5; budget < 0 {
 			if !c.Wants(item) {
@@ -437,7 +442,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v88
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v89
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v99
-		goto b280
+		goto b282
 	b46:
 		v108 = v2 == uint64(0x5)
 		if !v108 {
@@ -524,7 +529,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
+		goto b282
 	b70:
 		v126 = v2 == uint64(0x6)
 		if !v126 {
@@ -593,7 +598,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v140
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v155
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x1)
-		goto b280
+		goto b282
 	b81:
 		v160 = v2 == uint64(0x7)
 		if !v160 {
@@ -626,7 +631,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v164
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v171
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
+		goto b282
 	b83:
 		v176 = v2 == uint64(0x8)
 		if !v176 {
@@ -676,7 +681,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v185
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v194
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v199
-		goto b280
+		goto b282
 	b85:
 		v204 = v2 == uint64(0x9)
 		if !v204 {
@@ -758,7 +763,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v230
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v234
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v238
-		goto b280
+		goto b282
 	b93:
 		v243 = v2 == uint64(0xa)
 		if !v243 {
@@ -838,7 +843,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
+		goto b282
 	b104:
 		v284 = v2 == uint64(0xb)
 		if !v284 {
@@ -868,7 +873,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v291
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x3)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v296
-		goto b280
+		goto b282
 	b106:
 		v301 = v2 == uint64(0xc)
 		if !v301 {
@@ -929,7 +934,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v306
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
+		goto b282
 	b117:
 		v330 = v2 == uint64(0xd)
 		if !v330 {
@@ -939,7 +944,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x1)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
+		goto b282
 	b119:
 		v335 = v2 == uint64(0xe)
 		if !v335 {
@@ -966,107 +971,181 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v338
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v350
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v352
-		goto b280
+		goto b282
 	b121:
 		v357 = v2 == uint64(0xf)
 		if !v357 {
 			goto b123
 		}
-		v358 = v3 + uint64(0x7)
-		v359 = uint32(v3)
-		v360 = v359 << uint32(0x18)
-		v361 = uint32(int32(v360) >> uint32(0x18))
-		v362 = uint64(int32(v361))
-		v363 = uint64(int32(v4))
-		v364 = v362 + v363
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v358
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v364
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
-	b123:
-		v369 = v2 == uint64(0x10)
-		if !v369 {
-			goto b134
-		}
-		v370 = int64(0) < int64(v3)
-		if !v370 {
-			goto b129
-		}
-		v371, v372 = uint64(0x0), uint64(0x0)
-	b126:
-		v373 = v371 + uint64(0x3)
-		v374 = v372 + uint64(0x1)
-		v375 = int64(v374) < int64(v3)
-		if !v375 {
-			goto b128
-		}
-		if budget -= 6; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v371, v372 = v373, v374
-		goto b126
-	b128:
-		v377 = v373
-		goto b130
-	b129:
-		v377 = uint64(0x0)
-	b130:
-		v378, v379 = uint64(0x0), uint64(0x0)
-	b131:
-		v380 = int64(v3) < int64(v379)
-		if !v380 {
-			goto b133
-		}
-		v381 = v3 + uint64(0x1)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v377
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v378
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v381
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
-	b133:
-		v386 = v378 + v379
-		v387 = v379 + uint64(0x1)
-		if budget -= 6; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v378, v379 = v386, v387
-		goto b131
-	b134:
-		v389 = v2 == uint64(0x11)
-		if !v389 {
-			goto b144
-		}
-		v390 = uint32(v3)
-		v391 = v390 & uint32(0xff)
-		v392, v393 = uint64(0x0), v7
-	b136:
-		v394 = int64(v392) < int64(v393)
-		if !v394 {
-			goto b138
-		}
-		v395 = v392 + v393
-		v396 = v395 >> uint32(0x1)
-		if v396 >= v7 {
+		v358 = v3 + uint64(0x1)
+		v359 = v3 + uint64(0x2)
+		v360 = v3 + uint64(0x3)
+		v361 = v3 + uint64(0x4)
+		v362 = v3 + uint64(0x5)
+		v363 = uint64(int64(v362) >> uint32(0x3f))
+		v364 = v362 ^ v363
+		v365 = v364 - v363
+		v366 = v365 >> uint32(0x2)
+		v367 = v366 ^ v363
+		v368 = v367 - v363
+		v369 = v368 << uint32(0x2)
+		v370 = v362 - v369
+		if v370 >= uint64(0x4) {
 			c.Fail(item, 13)
 			return
 		}
-		v397 = v396
-		v398 = v397 << uint32(0x2)
-		v399 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v398)))
-		v400 = uint32(0x1e) < v399
-		v401 = v396 + uint64(0x1)
-		if v402 = v401; v400 {
-			v402 = v392
+		v371 = v370
+		v372 = v371 << uint32(0x3)
+		v373 = uint32(v372)
+		v374 = v373 == uint32(0x8)
+		if v375 = v358; v374 {
+			v375 = v359
 		}
-		if v403 = v393; v400 {
-			v403 = v396
+		v376 = v373 == uint32(0x10)
+		if v377 = v375; v376 {
+			v377 = v360
+		}
+		v378 = v373 == uint32(0x18)
+		if v379 = v377; v378 {
+			v379 = v361
+		}
+		v380 = v3 + uint64(0x6)
+		v381 = v3 + uint64(0x7)
+		v382 = v3 + uint64(0x8)
+		v383 = v3 + uint64(0x9)
+		v384 = v3 + uint64(0xa)
+		v385 = uint64(int64(v384) >> uint32(0x3f))
+		v386 = v384 ^ v385
+		v387 = v386 - v385
+		v388 = v387 >> uint32(0x2)
+		v389 = v388 ^ v385
+		v390 = v389 - v385
+		v391 = v390 << uint32(0x2)
+		v392 = v384 - v391
+		if v392 >= uint64(0x4) {
+			c.Fail(item, 14)
+			return
+		}
+		v393 = v392
+		v394 = v393 << uint32(0x3)
+		v395 = uint32(v394)
+		v396 = v395 == uint32(0x8)
+		if v397 = v380; v396 {
+			v397 = v381
+		}
+		v398 = v395 == uint32(0x10)
+		if v399 = v397; v398 {
+			v399 = v382
+		}
+		v400 = v395 == uint32(0x18)
+		if v401 = v399; v400 {
+			v401 = v383
+		}
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v379
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v401
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b282
+	b123:
+		v406 = v2 == uint64(0x10)
+		if !v406 {
+			goto b125
+		}
+		v407 = v3 + uint64(0x7)
+		v408 = uint32(v3)
+		v409 = v408 << uint32(0x18)
+		v410 = uint32(int32(v409) >> uint32(0x18))
+		v411 = uint64(int32(v410))
+		v412 = uint64(int32(v4))
+		v413 = v411 + v412
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v407
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v413
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b282
+	b125:
+		v418 = v2 == uint64(0x11)
+		if !v418 {
+			goto b136
+		}
+		v419 = int64(0) < int64(v3)
+		if !v419 {
+			goto b131
+		}
+		v420, v421 = uint64(0x0), uint64(0x0)
+	b128:
+		v422 = v420 + uint64(0x3)
+		v423 = v421 + uint64(0x1)
+		v424 = int64(v423) < int64(v3)
+		if !v424 {
+			goto b130
+		}
+		if budget -= 6; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v420, v421 = v422, v423
+		goto b128
+	b130:
+		v426 = v422
+		goto b132
+	b131:
+		v426 = uint64(0x0)
+	b132:
+		v427, v428 = uint64(0x0), uint64(0x0)
+	b133:
+		v429 = int64(v3) < int64(v428)
+		if !v429 {
+			goto b135
+		}
+		v430 = v3 + uint64(0x1)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v426
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v427
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v430
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b282
+	b135:
+		v435 = v427 + v428
+		v436 = v428 + uint64(0x1)
+		if budget -= 6; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v427, v428 = v435, v436
+		goto b133
+	b136:
+		v438 = v2 == uint64(0x12)
+		if !v438 {
+			goto b146
+		}
+		v439 = uint32(v3)
+		v440 = v439 & uint32(0xff)
+		v441, v442 = uint64(0x0), v7
+	b138:
+		v443 = int64(v441) < int64(v442)
+		if !v443 {
+			goto b140
+		}
+		v444 = v441 + v442
+		v445 = v444 >> uint32(0x1)
+		if v445 >= v7 {
+			c.Fail(item, 15)
+			return
+		}
+		v446 = v445
+		v447 = v446 << uint32(0x2)
+		v448 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v447)))
+		v449 = uint32(0x1e) < v448
+		v450 = v445 + uint64(0x1)
+		if v451 = v450; v449 {
+			v451 = v441
+		}
+		if v452 = v442; v449 {
+			v452 = v445
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1074,589 +1153,490 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v392, v393 = v402, v403
-		goto b136
-	b138:
-		v405 = int64(v7) < int64(1)
-		if !v405 {
-			goto b140
+		v441, v442 = v451, v452
+		goto b138
+	b140:
+		v454 = int64(v7) < int64(1)
+		if !v454 {
+			goto b142
 		}
 		if !false {
-			c.Fail(item, 14)
+			c.Fail(item, 16)
 			return
 		}
 		continue
-	b140:
-		v407 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v408, v409 = v407, uint64(0x1)
-	b141:
-		v410 = int64(v409) < int64(v7)
-		if !v410 {
-			goto b143
+	b142:
+		v456 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v457, v458 = v456, uint64(0x1)
+	b143:
+		v459 = int64(v458) < int64(v7)
+		if !v459 {
+			goto b145
 		}
-		v411 = v409 << uint32(0x2)
-		v412 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v411)))
-		v413 = lockstepRT.Max(v408, v412)
-		v414 = v409 + uint64(0x1)
+		v460 = v458 << uint32(0x2)
+		v461 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v460)))
+		v462 = lockstepRT.Max(v457, v461)
+		v463 = v458 + uint64(0x1)
 		if budget -= 8; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v408, v409 = v413, v414
-		goto b141
-	b143:
-		v416 = uint64(v408)
-		v417 = v391 << uint32(0x8)
-		v418 = v417 | uint32(0x1)
-		v419 = uint64(v418)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v416
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v392
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v419
+		v457, v458 = v462, v463
+		goto b143
+	b145:
+		v465 = uint64(v457)
+		v466 = v440 << uint32(0x8)
+		v467 = v466 | uint32(0x1)
+		v468 = uint64(v467)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v465
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v441
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v468
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
-	b144:
-		v424 = v2 == uint64(0x12)
-		if !v424 {
-			goto b146
-		}
-		v425, _ = lockstepBits.Mul64(v3, uint64(0x8000000000000000))
-		v426 = uint32(v3)
-		v427 = v426 & uint32(0xff)
-		v428 = uint32(lockstepBits.LeadingZeros32(v427))
-		v429 = v428 + uint32(0xffffffe8)
-		v430 = uint64(v429)
-		v431 = uint32(lockstepBits.LeadingZeros64(v3))
-		v432 = uint32(0x40) - v431
-		v433 = uint64(v432)
-		v434 = v426 << uint32(0x1e)
-		v435 = v426 >> uint32(0x2)
-		v436 = v434 | v435
-		v437 = uint64(v436)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v430
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v433
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v425
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v437
-		goto b280
+		goto b282
 	b146:
-		v442 = v2 == uint64(0x13)
-		if !v442 {
+		v473 = v2 == uint64(0x13)
+		if !v473 {
 			goto b148
 		}
-		v443 = float64(v6)
-		v444 = v443 + float64(0x1p+01)
-		v445 = float64(lockstepMath.RoundToEven(float64(v444)))
-		v446 = lockstepRT.Int64(float64(v445))
-		v447 = -v443
-		v448 = float64(lockstepMath.Floor(float64(v447)))
-		v449 = lockstepRT.Int64(float64(v448))
-		v450 = float64(v443 * float64(0x1.2p+04))
-		v451 = float64(lockstepMath.Sqrt(float64(v450)))
-		v452 = lockstepRT.Int64(float64(v451))
-		v453 = lockstepMath.FMA(v443, float64(0x1p+03), float64(0x1p+00))
-		v454 = uint64(0x0) - v3
-		v455 = int64(v454) < int64(0)
-		if v456 = uint64(0x7ff0000000000000); v455 {
-			v456 = uint64(0xfff0000000000000)
-		}
-		if v457 = v453; lockstepMath.IsNaN(float64(v457)) {
-			v457 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v458 = lockstepMath.Float64bits(v457)
-		v459 = v458 & uint64(0x7fffffffffffffff)
-		v460 = v456 & uint64(0x8000000000000000)
-		v461 = v459 | v460
-		v462 = lockstepMath.Float64frombits(v461)
-		v463 = lockstepRT.Int64(float64(v462))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v446
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v449
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v452
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v463
-		goto b280
+		v474, _ = lockstepBits.Mul64(v3, uint64(0x8000000000000000))
+		v475 = uint32(v3)
+		v476 = v475 & uint32(0xff)
+		v477 = uint32(lockstepBits.LeadingZeros32(v476))
+		v478 = v477 + uint32(0xffffffe8)
+		v479 = uint64(v478)
+		v480 = uint32(lockstepBits.LeadingZeros64(v3))
+		v481 = uint32(0x40) - v480
+		v482 = uint64(v481)
+		v483 = v475 << uint32(0x1e)
+		v484 = v475 >> uint32(0x2)
+		v485 = v483 | v484
+		v486 = uint64(v485)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v479
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v482
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v474
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v486
+		goto b282
 	b148:
-		v468 = v2 == uint64(0x14)
-		if !v468 {
+		v491 = v2 == uint64(0x14)
+		if !v491 {
 			goto b150
 		}
-		v469 = uint64(v13)
-		v470 = uint64(v14)
-		v471 = v469 * v470
-		v472 = c.Sample(3, float32(0x1p+01), v6)
-		v473 = v472[0]
-		v474 = float32(v473 * float32(0x1.4p+03))
-		v475 = lockstepRT.Int64(float64(v474))
+		v492 = float64(v6)
+		v493 = v492 + float64(0x1p+01)
+		v494 = float64(lockstepMath.RoundToEven(float64(v493)))
+		v495 = lockstepRT.Int64(float64(v494))
+		v496 = -v492
+		v497 = float64(lockstepMath.Floor(float64(v496)))
+		v498 = lockstepRT.Int64(float64(v497))
+		v499 = float64(v492 * float64(0x1.2p+04))
+		v500 = float64(lockstepMath.Sqrt(float64(v499)))
+		v501 = lockstepRT.Int64(float64(v500))
+		v502 = lockstepMath.FMA(v492, float64(0x1p+03), float64(0x1p+00))
+		v503 = uint64(0x0) - v3
+		v504 = int64(v503) < int64(0)
+		if v505 = uint64(0x7ff0000000000000); v504 {
+			v505 = uint64(0xfff0000000000000)
+		}
+		if v506 = v502; lockstepMath.IsNaN(float64(v506)) {
+			v506 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v507 = lockstepMath.Float64bits(v506)
+		v508 = v507 & uint64(0x7fffffffffffffff)
+		v509 = v505 & uint64(0x8000000000000000)
+		v510 = v508 | v509
+		v511 = lockstepMath.Float64frombits(v510)
+		v512 = lockstepRT.Int64(float64(v511))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v495
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v498
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v501
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v512
+		goto b282
+	b150:
+		v517 = v2 == uint64(0x15)
+		if !v517 {
+			goto b152
+		}
+		v518 = uint64(v13)
+		v519 = uint64(v14)
+		v520 = v518 * v519
+		v521 = c.Sample(3, float32(0x1p+01), v6)
+		v522 = v521[0]
+		v523 = float32(v522 * float32(0x1.4p+03))
+		v524 = lockstepRT.Int64(float64(v523))
 		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v7
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v8
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v471
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v475
-		goto b280
-	b150:
-		v480 = v2 == uint64(0x15)
-		if !v480 {
-			goto b214
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v520
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v524
+		goto b282
+	b152:
+		v529 = v2 == uint64(0x16)
+		if !v529 {
+			goto b216
 		}
-		v481 = float32(int64(v3))
-		v482 = float32(lockstepMath.Abs(float64(v481)))
-		v483 = float32(0x1p-126) <= v482
-		if !v483 {
-			goto b155
+		v530 = float32(int64(v3))
+		v531 = float32(lockstepMath.Abs(float64(v530)))
+		v532 = float32(0x1p-126) <= v531
+		if !v532 {
+			goto b157
 		}
-		v484 = v482 <= float32(0x1p+20)
-		if !v484 {
-			goto b154
+		v533 = v531 <= float32(0x1p+20)
+		if !v533 {
+			goto b156
 		}
-		v490 = v481
-		goto b158
-	b154:
-		goto b156
-	b155:
-	b156:
-		v485 = float32(0x1p+20) < v482
-		if !v485 {
-			goto b159
-		}
-		v486 = lockstepMath.Float32bits(v481)
-		v487 = v486 & uint32(0x80000000)
-		v488 = v487 | uint32(0x49800000)
-		v489 = lockstepMath.Float32frombits(v488)
-		v490 = v489
-	b158:
-		v491 = float32(v490 * float32(0x1p+09))
-		v492 = lockstepRT.Int64(float64(v491))
-		v493 = float32(int64(v492))
-		v494 = v491 < v493
-		v495 = v492 + uint64(0xffffffffffffffff)
-		if v496 = v492; v494 {
-			v496 = v495
-		}
-		v497 = v496
+		v539 = v530
 		goto b160
-	b159:
-		v497 = uint64(0x0)
+	b156:
+		goto b158
+	b157:
+	b158:
+		v534 = float32(0x1p+20) < v531
+		if !v534 {
+			goto b161
+		}
+		v535 = lockstepMath.Float32bits(v530)
+		v536 = v535 & uint32(0x80000000)
+		v537 = v536 | uint32(0x49800000)
+		v538 = lockstepMath.Float32frombits(v537)
+		v539 = v538
 	b160:
-		v498 = float32(lockstepMath.Abs(float64(v6)))
-		v499 = float32(0x1p-126) <= v498
-		if !v499 {
-			goto b164
+		v540 = float32(v539 * float32(0x1p+09))
+		v541 = lockstepRT.Int64(float64(v540))
+		v542 = float32(int64(v541))
+		v543 = v540 < v542
+		v544 = v541 + uint64(0xffffffffffffffff)
+		if v545 = v541; v543 {
+			v545 = v544
 		}
-		v500 = v498 <= float32(0x1p+20)
-		if !v500 {
-			goto b163
+		v546 = v545
+		goto b162
+	b161:
+		v546 = uint64(0x0)
+	b162:
+		v547 = float32(lockstepMath.Abs(float64(v6)))
+		v548 = float32(0x1p-126) <= v547
+		if !v548 {
+			goto b166
 		}
-		goto b167
-	b163:
-		goto b165
-	b164:
-	b165:
-		v501 = float32(0x1p+20) < v498
-		if !v501 {
-			goto b168
+		v549 = v547 <= float32(0x1p+20)
+		if !v549 {
+			goto b165
 		}
-	b167:
 		goto b169
-	b168:
+	b165:
+		goto b167
+	b166:
+	b167:
+		v550 = float32(0x1p+20) < v547
+		if !v550 {
+			goto b170
+		}
 	b169:
-		v502 = v497 + uint64(0x1)
-		v503 = uint64(int64(v502) >> uint32(0x1))
-		v504 = v503 + uint64(0xffffffffffffff80)
-		v505 = uint64(lockstepRT.Max(int64(v504), int64(0)))
-		v506 = uint64(lockstepRT.Min(int64(v505), int64(768)))
-		v507 = v506 >> uint32(0x8)
-		v508 = v506 + uint64(0xff)
-		v509 = v508 >> uint32(0x8)
-		v510 = v506 & uint64(0xff)
-		v511 = v507 << uint32(0x2)
-		v512 = uint32(v511)
-		v513 = v512 == uint32(0x4)
-		if v514 = lockstepMath.Float32frombits(0x0); v513 {
-			v514 = float32(0x1p+00)
+		goto b171
+	b170:
+	b171:
+		v551 = v546 + uint64(0x1)
+		v552 = uint64(int64(v551) >> uint32(0x1))
+		v553 = v552 + uint64(0xffffffffffffff80)
+		v554 = uint64(lockstepRT.Max(int64(v553), int64(0)))
+		v555 = uint64(lockstepRT.Min(int64(v554), int64(768)))
+		v556 = v555 >> uint32(0x8)
+		v557 = v555 + uint64(0xff)
+		v558 = v557 >> uint32(0x8)
+		v559 = v555 & uint64(0xff)
+		v560 = v556 << uint32(0x2)
+		v561 = uint32(v560)
+		v562 = v561 == uint32(0x4)
+		if v563 = lockstepMath.Float32frombits(0x0); v562 {
+			v563 = float32(0x1p+00)
 		}
-		v515 = v512 == uint32(0x8)
-		if v516 = v514; v515 {
-			v516 = float32(0x1p+01)
+		v564 = v561 == uint32(0x8)
+		if v565 = v563; v564 {
+			v565 = float32(0x1p+01)
 		}
-		v517 = v512 == uint32(0xc)
-		if v518 = v516; v517 {
-			v518 = float32(0x1.8p+01)
+		v566 = v561 == uint32(0xc)
+		if v567 = v565; v566 {
+			v567 = float32(0x1.8p+01)
 		}
-		v519 = v509 << uint32(0x2)
-		v520 = uint32(v519)
-		v521 = v520 == uint32(0x4)
-		if v522 = lockstepMath.Float32frombits(0x0); v521 {
-			v522 = float32(0x1p+00)
+		v568 = v558 << uint32(0x2)
+		v569 = uint32(v568)
+		v570 = v569 == uint32(0x4)
+		if v571 = lockstepMath.Float32frombits(0x0); v570 {
+			v571 = float32(0x1p+00)
 		}
-		v523 = v520 == uint32(0x8)
-		if v524 = v522; v523 {
-			v524 = float32(0x1p+01)
+		v572 = v569 == uint32(0x8)
+		if v573 = v571; v572 {
+			v573 = float32(0x1p+01)
 		}
-		v525 = v520 == uint32(0xc)
-		if v526 = v524; v525 {
-			v526 = float32(0x1.8p+01)
+		v574 = v569 == uint32(0xc)
+		if v575 = v573; v574 {
+			v575 = float32(0x1.8p+01)
 		}
-		if v527 = v518; lockstepMath.IsNaN(float64(v527)) {
-			v527 = lockstepMath.Float32frombits(0x7fffffff)
+		if v576 = v567; lockstepMath.IsNaN(float64(v576)) {
+			v576 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v528 = lockstepMath.Float32bits(v527)
-		if v529 = v526; lockstepMath.IsNaN(float64(v529)) {
-			v529 = lockstepMath.Float32frombits(0x7fffffff)
+		v577 = lockstepMath.Float32bits(v576)
+		if v578 = v575; lockstepMath.IsNaN(float64(v578)) {
+			v578 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v530 = lockstepMath.Float32bits(v529)
-		v531 = v528 << uint32(0x1)
-		v532 = v530 << uint32(0x1)
-		v533 = lockstepRT.Max(v531, v532)
-		v534 = lockstepRT.Max(v532, v533)
-		v535 = lockstepRT.Max(v531, v534)
-		v536 = v535 < uint32(0xff000000)
-		if !v536 {
-			goto b173
+		v579 = lockstepMath.Float32bits(v578)
+		v580 = v577 << uint32(0x1)
+		v581 = v579 << uint32(0x1)
+		v582 = lockstepRT.Max(v580, v581)
+		v583 = lockstepRT.Max(v581, v582)
+		v584 = lockstepRT.Max(v580, v583)
+		v585 = v584 < uint32(0xff000000)
+		if !v585 {
+			goto b175
 		}
-		v537 = uint64(0x100) - v510
-		v538 = v528 & uint32(0x7f800000)
-		v539 = uint32(0x0) - v538
-		v540 = uint32(int32(v539) >> uint32(0x1f))
-		v541 = v528 & v540
-		v542 = uint64(0x0) - v510
-		v543 = uint64(int64(v542) >> uint32(0x3f))
-		v544 = uint32(v543)
-		v545 = v530 & v544
-		v546 = v530 & uint32(0x7f800000)
-		v547 = uint32(0x0) - v546
-		v548 = uint32(int32(v547) >> uint32(0x1f))
-		v549 = v545 & v548
-		v550 = v541 << uint32(0x1)
-		v551 = v549 << uint32(0x1)
-		v552 = lockstepRT.Max(v550, uint32(0x0))
-		v553 = lockstepRT.Max(v551, v552)
-		v554 = lockstepRT.Max(v553, uint32(0x0))
-		v555 = v554 >> uint32(0x18)
-		v556 = uint32(0x499) - v555
-		v557 = uint64(v556)
-		v558 = v557 << uint32(0x34)
-		v559 = lockstepMath.Float64frombits(v558)
-		v560 = lockstepMath.Float32frombits(v541)
-		v561 = float64(v560)
-		v562 = float64(v561 * v559)
-		v563 = lockstepRT.Int64(float64(v562))
-		v564 = v563 * v537
-		v565 = lockstepMath.Float32frombits(v549)
-		v566 = float64(v565)
-		v567 = float64(v566 * v559)
-		v568 = lockstepRT.Int64(float64(v567))
-		v569 = v568 * v510
-		v570 = v564 + v569
-		v571 = v570 == uint64(0x0)
-		if !v571 {
-			goto b172
+		v586 = uint64(0x100) - v559
+		v587 = v577 & uint32(0x7f800000)
+		v588 = uint32(0x0) - v587
+		v589 = uint32(int32(v588) >> uint32(0x1f))
+		v590 = v577 & v589
+		v591 = uint64(0x0) - v559
+		v592 = uint64(int64(v591) >> uint32(0x3f))
+		v593 = uint32(v592)
+		v594 = v579 & v593
+		v595 = v579 & uint32(0x7f800000)
+		v596 = uint32(0x0) - v595
+		v597 = uint32(int32(v596) >> uint32(0x1f))
+		v598 = v594 & v597
+		v599 = v590 << uint32(0x1)
+		v600 = v598 << uint32(0x1)
+		v601 = lockstepRT.Max(v599, uint32(0x0))
+		v602 = lockstepRT.Max(v600, v601)
+		v603 = lockstepRT.Max(v602, uint32(0x0))
+		v604 = v603 >> uint32(0x18)
+		v605 = uint32(0x499) - v604
+		v606 = uint64(v605)
+		v607 = v606 << uint32(0x34)
+		v608 = lockstepMath.Float64frombits(v607)
+		v609 = lockstepMath.Float32frombits(v590)
+		v610 = float64(v609)
+		v611 = float64(v610 * v608)
+		v612 = lockstepRT.Int64(float64(v611))
+		v613 = v612 * v586
+		v614 = lockstepMath.Float32frombits(v598)
+		v615 = float64(v614)
+		v616 = float64(v615 * v608)
+		v617 = lockstepRT.Int64(float64(v616))
+		v618 = v617 * v559
+		v619 = v613 + v618
+		v620 = v619 == uint64(0x0)
+		if !v620 {
+			goto b174
 		}
-		v609 = uint32(0x0)
-		goto b213
-	b172:
-		v572 = float64(int64(v570))
-		v573 = lockstepMath.Float64bits(v572)
-		v574 = v573 >> uint32(0x20)
-		v575 = uint32(v574)
-		v576 = v575 & uint32(0x80000000)
-		v577 = v573 & uint64(0x7fffffffffffffff)
-		v578 = v577 >> uint32(0x1c)
-		v579 = uint64(v555)
-		v580 = v579 + uint64(0xfffffffffffffbde)
-		v581 = v580 << uint32(0x18)
-		v582 = v578 + v581
-		v583 = int64(v582) < int64(16777214)
-		v584 = v582 + uint64(0x1)
-		v585 = uint64(int64(v584) >> uint32(0x1))
-		v586 = uint64(lockstepRT.Max(int64(v585), int64(8388608)))
-		v587 = uint32(v586)
-		v588 = v576 | v587
-		if v589 = v588; v583 {
-			v589 = v576
+		v658 = uint32(0x0)
+		goto b215
+	b174:
+		v621 = float64(int64(v619))
+		v622 = lockstepMath.Float64bits(v621)
+		v623 = v622 >> uint32(0x20)
+		v624 = uint32(v623)
+		v625 = v624 & uint32(0x80000000)
+		v626 = v622 & uint64(0x7fffffffffffffff)
+		v627 = v626 >> uint32(0x1c)
+		v628 = uint64(v604)
+		v629 = v628 + uint64(0xfffffffffffffbde)
+		v630 = v629 << uint32(0x18)
+		v631 = v627 + v630
+		v632 = int64(v631) < int64(16777214)
+		v633 = v631 + uint64(0x1)
+		v634 = uint64(int64(v633) >> uint32(0x1))
+		v635 = uint64(lockstepRT.Max(int64(v634), int64(8388608)))
+		v636 = uint32(v635)
+		v637 = v625 | v636
+		if v638 = v637; v632 {
+			v638 = v625
 		}
-		v609 = v589
-		goto b213
-	b173:
-		v590 = v528 & uint32(0x7f800000)
-		v591 = v590 == uint32(0x7f800000)
-		if !v591 {
-			goto b177
+		v658 = v638
+		goto b215
+	b175:
+		v639 = v577 & uint32(0x7f800000)
+		v640 = v639 == uint32(0x7f800000)
+		if !v640 {
+			goto b179
 		}
-		v592 = v528 == uint32(0x7f800000)
-		if !v592 {
-			goto b176
+		v641 = v577 == uint32(0x7f800000)
+		if !v641 {
+			goto b178
 		}
-		v593 = v528
-		goto b178
-	b176:
-		goto b208
-	b177:
-		v593 = uint32(0x0)
+		v642 = v577
+		goto b180
 	b178:
-		v594 = v530 & uint32(0x7f800000)
-		v595 = v594 == uint32(0x7f800000)
-		if !v595 {
+		goto b210
+	b179:
+		v642 = uint32(0x0)
+	b180:
+		v643 = v579 & uint32(0x7f800000)
+		v644 = v643 == uint32(0x7f800000)
+		if !v644 {
+			goto b189
+		}
+		v645 = v579 == uint32(0x7f800000)
+		if !v645 {
+			goto b188
+		}
+		v646 = v642 == uint32(0x0)
+		if !v646 {
+			goto b184
+		}
+		goto b186
+	b184:
+		v647 = v642 == v579
+		if !v647 {
 			goto b187
 		}
-		v596 = v530 == uint32(0x7f800000)
-		if !v596 {
-			goto b186
-		}
-		v597 = v593 == uint32(0x0)
-		if !v597 {
-			goto b182
-		}
-		goto b184
-	b182:
-		v598 = v593 == v530
-		if !v598 {
-			goto b185
-		}
-	b184:
-		v599 = v530
-		goto b188
-	b185:
-		goto b206
 	b186:
-		goto b208
+		v648 = v579
+		goto b190
 	b187:
-		v599 = v593
+		goto b208
 	b188:
-		if !v591 {
+		goto b210
+	b189:
+		v648 = v642
+	b190:
+		if !v640 {
+			goto b199
+		}
+		v649 = v577 == uint32(0x7f800000)
+		if !v649 {
+			goto b198
+		}
+		v650 = v648 == uint32(0x0)
+		if !v650 {
+			goto b194
+		}
+		goto b196
+	b194:
+		v651 = v648 == v577
+		if !v651 {
 			goto b197
 		}
-		v600 = v528 == uint32(0x7f800000)
-		if !v600 {
-			goto b196
-		}
-		v601 = v599 == uint32(0x0)
-		if !v601 {
-			goto b192
-		}
-		goto b194
-	b192:
-		v602 = v599 == v528
-		if !v602 {
-			goto b195
-		}
-	b194:
-		v603 = v528
-		goto b198
-	b195:
-		goto b206
 	b196:
-		goto b208
+		v652 = v577
+		goto b200
 	b197:
-		v603 = v599
+		goto b208
 	b198:
-		if !v595 {
-			goto b210
+		goto b210
+	b199:
+		v652 = v648
+	b200:
+		if !v644 {
+			goto b212
 		}
-		v604 = v530 == uint32(0x7f800000)
-		if !v604 {
+		v653 = v579 == uint32(0x7f800000)
+		if !v653 {
+			goto b209
+		}
+		v654 = v652 == uint32(0x0)
+		if !v654 {
+			goto b204
+		}
+		goto b206
+	b204:
+		v655 = v652 == v579
+		if !v655 {
 			goto b207
 		}
-		v605 = v603 == uint32(0x0)
-		if !v605 {
-			goto b202
-		}
-		goto b204
-	b202:
-		v606 = v603 == v530
-		if !v606 {
-			goto b205
-		}
-	b204:
-		v607 = v530
-		goto b211
-	b205:
 	b206:
-		goto b209
+		v656 = v579
+		goto b213
 	b207:
 	b208:
+		goto b211
 	b209:
-		v608 = uint32(0x7fffffff)
-		goto b212
 	b210:
-		v607 = v603
 	b211:
-		v608 = v607
+		v657 = uint32(0x7fffffff)
+		goto b214
 	b212:
-		v609 = v608
+		v656 = v652
 	b213:
-		v610 = lockstepMath.Float32frombits(v609)
-		v611 = float32(v610 * float32(0x1.4p+03))
-		v612 = lockstepRT.Int64(float64(v611))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v612
+		v657 = v656
+	b214:
+		v658 = v657
+	b215:
+		v659 = lockstepMath.Float32frombits(v658)
+		v660 = float32(v659 * float32(0x1.4p+03))
+		v661 = lockstepRT.Int64(float64(v660))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v661
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
-	b214:
-		v617 = v2 == uint64(0x16)
-		if !v617 {
-			goto b216
+		goto b282
+	b216:
+		v666 = v2 == uint64(0x17)
+		if !v666 {
+			goto b218
 		}
-		v618 = uint64(0x0) < v7
-		if !v618 {
-			c.Fail(item, 15)
+		v667 = uint64(0x0) < v7
+		if !v667 {
+			c.Fail(item, 17)
 			return
 		}
-		v620 = uint32(v3)
-		lockstepAtomic.AddUint32((*uint32)(lockstepUnsafe.Add(m1, 0)), v620)
-		v622 = uint64(0x1) < v7
-		if !v622 {
-			c.Fail(item, 16)
+		v669 = uint32(v3)
+		lockstepAtomic.AddUint32((*uint32)(lockstepUnsafe.Add(m1, 0)), v669)
+		v671 = uint64(0x1) < v7
+		if !v671 {
+			c.Fail(item, 18)
 			return
 		}
 		lockstepAtomic.AndUint32((*uint32)(lockstepUnsafe.Add(m1, 4)), uint32(0x7))
 		if v3 >= v7 {
-			c.Fail(item, 17)
-			return
-		}
-		v625 = v3
-		v626 = v625 << uint32(0x2)
-		lockstepAtomic.OrUint32((*uint32)(lockstepUnsafe.Add(m1, v626)), uint32(0x1))
-		v628 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v629 = uint64(v628)
-		v630 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 4)))
-		v631 = uint64(v630)
-		v632 = uint64(0x2) < v7
-		if !v632 {
-			c.Fail(item, 18)
-			return
-		}
-		v634 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 8)))
-		v635 = uint64(v634)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v629
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v631
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v635
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
-	b216:
-		v640 = v2 == uint64(0x17)
-		if !v640 {
-			goto b230
-		}
-		v641, v642 = uint64(0x0), v7
-	b218:
-		v643 = int64(v641) < int64(v642)
-		if !v643 {
-			goto b220
-		}
-		v644 = v641 + v642
-		v645 = v644 >> uint32(0x1)
-		if v645 >= v7 {
 			c.Fail(item, 19)
 			return
 		}
-		v646 = v645
-		v647 = v646 << uint32(0x2)
-		v648 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v647)))
-		v649 = uint32(0x9) < v648
-		v650 = v645 + uint64(0x1)
-		if v651 = v650; v649 {
-			v651 = v641
-		}
-		if v652 = v642; v649 {
-			v652 = v645
-		}
-		if budget -= 13; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v641, v642 = v651, v652
-		goto b218
-	b220:
-		v654 = v641 + uint64(0xffffffffffffffff)
-		v655, v656 = uint64(0x0), v7
-	b221:
-		v657 = int64(v655) < int64(v656)
-		if !v657 {
-			goto b223
-		}
-		v658 = v655 + v656
-		v659 = v658 >> uint32(0x1)
-		if v659 >= v7 {
-			c.Fail(item, 19)
-			return
-		}
-		v660 = v659
-		v661 = v660 << uint32(0x2)
-		v662 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v661)))
-		v663 = uint32(0x13) < v662
-		v664 = v659 + uint64(0x1)
-		if v665 = v664; v663 {
-			v665 = v655
-		}
-		if v666 = v656; v663 {
-			v666 = v659
-		}
-		if budget -= 13; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v655, v656 = v665, v666
-		goto b221
-	b223:
-		v668 = v655 + uint64(0xffffffffffffffff)
-		v669, v670 = uint64(0x0), v7
-	b224:
-		v671 = int64(v669) < int64(v670)
-		if !v671 {
-			goto b226
-		}
-		v672 = v669 + v670
-		v673 = v672 >> uint32(0x1)
-		if v673 >= v7 {
-			c.Fail(item, 19)
-			return
-		}
-		v674 = v673
+		v674 = v3
 		v675 = v674 << uint32(0x2)
-		v676 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v675)))
-		v677 = uint32(0x14) < v676
-		v678 = v673 + uint64(0x1)
-		if v679 = v678; v677 {
-			v679 = v669
-		}
-		if v680 = v670; v677 {
-			v680 = v673
-		}
-		if budget -= 13; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v669, v670 = v679, v680
-		goto b224
-	b226:
-		v682 = v669 + uint64(0xffffffffffffffff)
-		v683, v684 = uint64(0x0), v7
-	b227:
-		v685 = int64(v683) < int64(v684)
-		if !v685 {
-			goto b229
-		}
-		v686 = v683 + v684
-		v687 = v686 >> uint32(0x1)
-		if v687 >= v7 {
-			c.Fail(item, 19)
+		lockstepAtomic.OrUint32((*uint32)(lockstepUnsafe.Add(m1, v675)), uint32(0x1))
+		v677 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v678 = uint64(v677)
+		v679 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 4)))
+		v680 = uint64(v679)
+		v681 = uint64(0x2) < v7
+		if !v681 {
+			c.Fail(item, 20)
 			return
 		}
-		v688 = v687
-		v689 = v688 << uint32(0x2)
-		v690 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v689)))
-		v691 = uint32(0x3e8) < v690
-		v692 = v687 + uint64(0x1)
-		if v693 = v692; v691 {
-			v693 = v683
+		v683 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 8)))
+		v684 = uint64(v683)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v678
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v680
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v684
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b282
+	b218:
+		v689 = v2 == uint64(0x18)
+		if !v689 {
+			goto b232
 		}
-		if v694 = v684; v691 {
-			v694 = v687
+		v690, v691 = uint64(0x0), v7
+	b220:
+		v692 = int64(v690) < int64(v691)
+		if !v692 {
+			goto b222
+		}
+		v693 = v690 + v691
+		v694 = v693 >> uint32(0x1)
+		if v694 >= v7 {
+			c.Fail(item, 21)
+			return
+		}
+		v695 = v694
+		v696 = v695 << uint32(0x2)
+		v697 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v696)))
+		v698 = uint32(0x9) < v697
+		v699 = v694 + uint64(0x1)
+		if v700 = v699; v698 {
+			v700 = v690
+		}
+		if v701 = v691; v698 {
+			v701 = v694
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1664,341 +1644,440 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v683, v684 = v693, v694
-		goto b227
+		v690, v691 = v700, v701
+		goto b220
+	b222:
+		v703 = v690 + uint64(0xffffffffffffffff)
+		v704, v705 = uint64(0x0), v7
+	b223:
+		v706 = int64(v704) < int64(v705)
+		if !v706 {
+			goto b225
+		}
+		v707 = v704 + v705
+		v708 = v707 >> uint32(0x1)
+		if v708 >= v7 {
+			c.Fail(item, 21)
+			return
+		}
+		v709 = v708
+		v710 = v709 << uint32(0x2)
+		v711 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v710)))
+		v712 = uint32(0x13) < v711
+		v713 = v708 + uint64(0x1)
+		if v714 = v713; v712 {
+			v714 = v704
+		}
+		if v715 = v705; v712 {
+			v715 = v708
+		}
+		if budget -= 13; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v704, v705 = v714, v715
+		goto b223
+	b225:
+		v717 = v704 + uint64(0xffffffffffffffff)
+		v718, v719 = uint64(0x0), v7
+	b226:
+		v720 = int64(v718) < int64(v719)
+		if !v720 {
+			goto b228
+		}
+		v721 = v718 + v719
+		v722 = v721 >> uint32(0x1)
+		if v722 >= v7 {
+			c.Fail(item, 21)
+			return
+		}
+		v723 = v722
+		v724 = v723 << uint32(0x2)
+		v725 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v724)))
+		v726 = uint32(0x14) < v725
+		v727 = v722 + uint64(0x1)
+		if v728 = v727; v726 {
+			v728 = v718
+		}
+		if v729 = v719; v726 {
+			v729 = v722
+		}
+		if budget -= 13; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v718, v719 = v728, v729
+		goto b226
+	b228:
+		v731 = v718 + uint64(0xffffffffffffffff)
+		v732, v733 = uint64(0x0), v7
 	b229:
-		v696 = v683 + uint64(0xffffffffffffffff)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v654
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v668
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v682
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v696
-		goto b280
-	b230:
-		v701 = v2 == uint64(0x18)
-		if !v701 {
+		v734 = int64(v732) < int64(v733)
+		if !v734 {
+			goto b231
+		}
+		v735 = v732 + v733
+		v736 = v735 >> uint32(0x1)
+		if v736 >= v7 {
+			c.Fail(item, 21)
+			return
+		}
+		v737 = v736
+		v738 = v737 << uint32(0x2)
+		v739 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v738)))
+		v740 = uint32(0x3e8) < v739
+		v741 = v736 + uint64(0x1)
+		if v742 = v741; v740 {
+			v742 = v732
+		}
+		if v743 = v733; v740 {
+			v743 = v736
+		}
+		if budget -= 13; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v732, v733 = v742, v743
+		goto b229
+	b231:
+		v745 = v732 + uint64(0xffffffffffffffff)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v703
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v717
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v731
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v745
+		goto b282
+	b232:
+		v750 = v2 == uint64(0x19)
+		if !v750 {
+			goto b249
+		}
+		v751 = v3 + uint64(0xfffffffffffffffe)
+		v752 = uint32(v751)
+		v753 = v751 >> uint32(0x20)
+		v754 = uint32(v753)
+		v755 = v752 + uint32(0x9e3779b9)
+		v756 = v754 + uint32(0xbb67ae85)
+		v757 = uint64(v752)
+		v758 = v757 * uint64(0xd2511f53)
+		v759 = uint64(v754)
+		v760 = v759 * uint64(0xcd9e8d57)
+		v761 = v760 >> uint32(0x20)
+		v762 = uint32(v761)
+		v763 = v755 ^ v762
+		v764 = uint32(v760)
+		v765 = v758 >> uint32(0x20)
+		v766 = uint32(v765)
+		v767 = v756 ^ v766
+		v768 = uint32(v758)
+		v769 = v752 + uint32(0x3c6ef372)
+		v770 = v754 + uint32(0x76cf5d0a)
+		v771 = uint64(v763)
+		v772 = v771 * uint64(0xd2511f53)
+		v773 = uint64(v767)
+		v774 = v773 * uint64(0xcd9e8d57)
+		v775 = v764 ^ v769
+		v776 = v774 >> uint32(0x20)
+		v777 = uint32(v776)
+		v778 = v775 ^ v777
+		v779 = uint32(v774)
+		v780 = v768 ^ v770
+		v781 = v772 >> uint32(0x20)
+		v782 = uint32(v781)
+		v783 = v780 ^ v782
+		v784 = uint32(v772)
+		v785 = v752 + uint32(0xdaa66d2b)
+		v786 = v754 + uint32(0x32370b8f)
+		v787 = uint64(v778)
+		v788 = v787 * uint64(0xd2511f53)
+		v789 = uint64(v783)
+		v790 = v789 * uint64(0xcd9e8d57)
+		v791 = v779 ^ v785
+		v792 = v790 >> uint32(0x20)
+		v793 = uint32(v792)
+		v794 = v791 ^ v793
+		v795 = uint32(v790)
+		v796 = v784 ^ v786
+		v797 = v788 >> uint32(0x20)
+		v798 = uint32(v797)
+		v799 = v796 ^ v798
+		v800 = uint32(v788)
+		v801 = v752 + uint32(0x78dde6e4)
+		v802 = v754 + uint32(0xed9eba14)
+		v803 = uint64(v794)
+		v804 = v803 * uint64(0xd2511f53)
+		v805 = uint64(v799)
+		v806 = v805 * uint64(0xcd9e8d57)
+		v807 = v795 ^ v801
+		v808 = v806 >> uint32(0x20)
+		v809 = uint32(v808)
+		v810 = v807 ^ v809
+		v811 = uint32(v806)
+		v812 = v800 ^ v802
+		v813 = v804 >> uint32(0x20)
+		v814 = uint32(v813)
+		v815 = v812 ^ v814
+		v816 = uint32(v804)
+		v817 = v752 + uint32(0x1715609d)
+		v818 = v754 + uint32(0xa9066899)
+		v819 = uint64(v810)
+		v820 = v819 * uint64(0xd2511f53)
+		v821 = uint64(v815)
+		v822 = v821 * uint64(0xcd9e8d57)
+		v823 = v811 ^ v817
+		v824 = v822 >> uint32(0x20)
+		v825 = uint32(v824)
+		v826 = v823 ^ v825
+		v827 = uint32(v822)
+		v828 = v816 ^ v818
+		v829 = v820 >> uint32(0x20)
+		v830 = uint32(v829)
+		v831 = v828 ^ v830
+		v832 = uint32(v820)
+		v833 = v752 + uint32(0xb54cda56)
+		v834 = v754 + uint32(0x646e171e)
+		v835 = uint64(v826)
+		v836 = v835 * uint64(0xd2511f53)
+		v837 = uint64(v831)
+		v838 = v837 * uint64(0xcd9e8d57)
+		v839 = v827 ^ v833
+		v840 = v838 >> uint32(0x20)
+		v841 = uint32(v840)
+		v842 = v839 ^ v841
+		v843 = uint32(v838)
+		v844 = v832 ^ v834
+		v845 = v836 >> uint32(0x20)
+		v846 = uint32(v845)
+		v847 = v844 ^ v846
+		v848 = uint32(v836)
+		v849 = v752 + uint32(0x5384540f)
+		v850 = v754 + uint32(0x1fd5c5a3)
+		v851 = uint64(v842)
+		v852 = v851 * uint64(0xd2511f53)
+		v853 = uint64(v847)
+		v854 = v853 * uint64(0xcd9e8d57)
+		v855 = v843 ^ v849
+		v856 = v854 >> uint32(0x20)
+		v857 = uint32(v856)
+		v858 = v855 ^ v857
+		v859 = uint32(v854)
+		v860 = v848 ^ v850
+		v861 = v852 >> uint32(0x20)
+		v862 = uint32(v861)
+		v863 = v860 ^ v862
+		v864 = uint32(v852)
+		v865 = v752 + uint32(0xf1bbcdc8)
+		v866 = v754 + uint32(0xdb3d7428)
+		v867 = uint64(v858)
+		v868 = v867 * uint64(0xd2511f53)
+		v869 = uint64(v863)
+		v870 = v869 * uint64(0xcd9e8d57)
+		v871 = v859 ^ v865
+		v872 = v870 >> uint32(0x20)
+		v873 = uint32(v872)
+		v874 = v871 ^ v873
+		v875 = uint32(v870)
+		v876 = v864 ^ v866
+		v877 = v868 >> uint32(0x20)
+		v878 = uint32(v877)
+		v879 = v876 ^ v878
+		v880 = uint32(v868)
+		v881 = v752 + uint32(0x8ff34781)
+		v882 = v754 + uint32(0x96a522ad)
+		v883 = uint64(v874)
+		v884 = v883 * uint64(0xd2511f53)
+		v885 = uint64(v879)
+		v886 = v885 * uint64(0xcd9e8d57)
+		v887 = v875 ^ v881
+		v888 = v886 >> uint32(0x20)
+		v889 = uint32(v888)
+		v890 = v887 ^ v889
+		v891 = uint32(v886)
+		v892 = v880 ^ v882
+		v893 = v884 >> uint32(0x20)
+		v894 = uint32(v893)
+		v895 = v892 ^ v894
+		v896 = uint32(v884)
+		v897 = v3 << uint32(0x1)
+		v898 = int64(0) < int64(v897)
+		if !v898 {
 			goto b247
 		}
-		v702 = v3 + uint64(0xfffffffffffffffe)
-		v703 = uint32(v702)
-		v704 = v702 >> uint32(0x20)
-		v705 = uint32(v704)
-		v706 = v703 + uint32(0x9e3779b9)
-		v707 = v705 + uint32(0xbb67ae85)
-		v708 = uint64(v703)
-		v709 = v708 * uint64(0xd2511f53)
-		v710 = uint64(v705)
-		v711 = v710 * uint64(0xcd9e8d57)
-		v712 = v711 >> uint32(0x20)
-		v713 = uint32(v712)
-		v714 = v706 ^ v713
-		v715 = uint32(v711)
-		v716 = v709 >> uint32(0x20)
-		v717 = uint32(v716)
-		v718 = v707 ^ v717
-		v719 = uint32(v709)
-		v720 = v703 + uint32(0x3c6ef372)
-		v721 = v705 + uint32(0x76cf5d0a)
-		v722 = uint64(v714)
-		v723 = v722 * uint64(0xd2511f53)
-		v724 = uint64(v718)
-		v725 = v724 * uint64(0xcd9e8d57)
-		v726 = v715 ^ v720
-		v727 = v725 >> uint32(0x20)
-		v728 = uint32(v727)
-		v729 = v726 ^ v728
-		v730 = uint32(v725)
-		v731 = v719 ^ v721
-		v732 = v723 >> uint32(0x20)
-		v733 = uint32(v732)
-		v734 = v731 ^ v733
-		v735 = uint32(v723)
-		v736 = v703 + uint32(0xdaa66d2b)
-		v737 = v705 + uint32(0x32370b8f)
-		v738 = uint64(v729)
-		v739 = v738 * uint64(0xd2511f53)
-		v740 = uint64(v734)
-		v741 = v740 * uint64(0xcd9e8d57)
-		v742 = v730 ^ v736
-		v743 = v741 >> uint32(0x20)
-		v744 = uint32(v743)
-		v745 = v742 ^ v744
-		v746 = uint32(v741)
-		v747 = v735 ^ v737
-		v748 = v739 >> uint32(0x20)
-		v749 = uint32(v748)
-		v750 = v747 ^ v749
-		v751 = uint32(v739)
-		v752 = v703 + uint32(0x78dde6e4)
-		v753 = v705 + uint32(0xed9eba14)
-		v754 = uint64(v745)
-		v755 = v754 * uint64(0xd2511f53)
-		v756 = uint64(v750)
-		v757 = v756 * uint64(0xcd9e8d57)
-		v758 = v746 ^ v752
-		v759 = v757 >> uint32(0x20)
-		v760 = uint32(v759)
-		v761 = v758 ^ v760
-		v762 = uint32(v757)
-		v763 = v751 ^ v753
-		v764 = v755 >> uint32(0x20)
-		v765 = uint32(v764)
-		v766 = v763 ^ v765
-		v767 = uint32(v755)
-		v768 = v703 + uint32(0x1715609d)
-		v769 = v705 + uint32(0xa9066899)
-		v770 = uint64(v761)
-		v771 = v770 * uint64(0xd2511f53)
-		v772 = uint64(v766)
-		v773 = v772 * uint64(0xcd9e8d57)
-		v774 = v762 ^ v768
-		v775 = v773 >> uint32(0x20)
-		v776 = uint32(v775)
-		v777 = v774 ^ v776
-		v778 = uint32(v773)
-		v779 = v767 ^ v769
-		v780 = v771 >> uint32(0x20)
-		v781 = uint32(v780)
-		v782 = v779 ^ v781
-		v783 = uint32(v771)
-		v784 = v703 + uint32(0xb54cda56)
-		v785 = v705 + uint32(0x646e171e)
-		v786 = uint64(v777)
-		v787 = v786 * uint64(0xd2511f53)
-		v788 = uint64(v782)
-		v789 = v788 * uint64(0xcd9e8d57)
-		v790 = v778 ^ v784
-		v791 = v789 >> uint32(0x20)
-		v792 = uint32(v791)
-		v793 = v790 ^ v792
-		v794 = uint32(v789)
-		v795 = v783 ^ v785
-		v796 = v787 >> uint32(0x20)
-		v797 = uint32(v796)
-		v798 = v795 ^ v797
-		v799 = uint32(v787)
-		v800 = v703 + uint32(0x5384540f)
-		v801 = v705 + uint32(0x1fd5c5a3)
-		v802 = uint64(v793)
-		v803 = v802 * uint64(0xd2511f53)
-		v804 = uint64(v798)
-		v805 = v804 * uint64(0xcd9e8d57)
-		v806 = v794 ^ v800
-		v807 = v805 >> uint32(0x20)
-		v808 = uint32(v807)
-		v809 = v806 ^ v808
-		v810 = uint32(v805)
-		v811 = v799 ^ v801
-		v812 = v803 >> uint32(0x20)
-		v813 = uint32(v812)
-		v814 = v811 ^ v813
-		v815 = uint32(v803)
-		v816 = v703 + uint32(0xf1bbcdc8)
-		v817 = v705 + uint32(0xdb3d7428)
-		v818 = uint64(v809)
-		v819 = v818 * uint64(0xd2511f53)
-		v820 = uint64(v814)
-		v821 = v820 * uint64(0xcd9e8d57)
-		v822 = v810 ^ v816
-		v823 = v821 >> uint32(0x20)
-		v824 = uint32(v823)
-		v825 = v822 ^ v824
-		v826 = uint32(v821)
-		v827 = v815 ^ v817
-		v828 = v819 >> uint32(0x20)
-		v829 = uint32(v828)
-		v830 = v827 ^ v829
-		v831 = uint32(v819)
-		v832 = v703 + uint32(0x8ff34781)
-		v833 = v705 + uint32(0x96a522ad)
-		v834 = uint64(v825)
-		v835 = v834 * uint64(0xd2511f53)
-		v836 = uint64(v830)
-		v837 = v836 * uint64(0xcd9e8d57)
-		v838 = v826 ^ v832
-		v839 = v837 >> uint32(0x20)
-		v840 = uint32(v839)
-		v841 = v838 ^ v840
-		v842 = uint32(v837)
-		v843 = v831 ^ v833
-		v844 = v835 >> uint32(0x20)
-		v845 = uint32(v844)
-		v846 = v843 ^ v845
-		v847 = uint32(v835)
-		v848 = v3 << uint32(0x1)
-		v849 = int64(0) < int64(v848)
-		if !v849 {
-			goto b245
+		v899, v900, v901, v902, v903, v904, v905, v906, v907, v908 = uint64(0x0), v890, v891, v895, v896, uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+	b235:
+		v909 = v897 + uint64(0xfffffffffffffffd)
+		v910 = int64(v899) < int64(v909)
+		if !v910 {
+			goto b239
 		}
-		v850, v851, v852, v853, v854, v855, v856, v857, v858, v859 = uint64(0x0), v841, v842, v846, v847, uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
-	b233:
-		v860 = v848 + uint64(0xfffffffffffffffd)
-		v861 = int64(v850) < int64(v860)
-		if !v861 {
-			goto b237
-		}
-		v862 = uint64(v851)
-		if v850 >= uint64(0x4) {
-			c.Fail(item, 20)
+		v911 = uint64(v900)
+		if v899 >= uint64(0x4) {
+			c.Fail(item, 22)
 			return
 		}
-		v864 = v850 + uint64(0x1)
-		v865 = uint64(v852)
-		if v864 >= uint64(0x4) {
-			c.Fail(item, 20)
+		v913 = v899 + uint64(0x1)
+		v914 = uint64(v901)
+		if v913 >= uint64(0x4) {
+			c.Fail(item, 22)
 			return
 		}
-		v867 = v850 + uint64(0x2)
-		v868 = uint64(v853)
-		if v867 >= uint64(0x4) {
-			c.Fail(item, 20)
+		v916 = v899 + uint64(0x2)
+		v917 = uint64(v902)
+		if v916 >= uint64(0x4) {
+			c.Fail(item, 22)
 			return
 		}
-		v870 = v850 + uint64(0x3)
-		v871 = v859 + uint64(0x1)
-		v872 = uint32(v871)
-		v873 = v871 >> uint32(0x20)
-		v874 = uint32(v873)
-		v875 = uint64(v872)
-		v876 = v875 * uint64(0xd2511f53)
-		v877 = v874 ^ v703
-		v878 = v876 >> uint32(0x20)
-		v879 = uint32(v878)
-		v880 = v705 ^ v879
-		v881 = uint32(v876)
-		v882 = uint64(v877)
-		v883 = v882 * uint64(0xd2511f53)
-		v884 = uint64(v880)
-		v885 = v884 * uint64(0xcd9e8d57)
-		v886 = v885 >> uint32(0x20)
-		v887 = uint32(v886)
-		v888 = v706 ^ v887
-		v889 = uint32(v885)
-		v890 = v881 ^ v707
-		v891 = v883 >> uint32(0x20)
-		v892 = uint32(v891)
-		v893 = v890 ^ v892
-		v894 = uint32(v883)
-		v895 = uint64(v888)
-		v896 = v895 * uint64(0xd2511f53)
-		v897 = uint64(v893)
-		v898 = v897 * uint64(0xcd9e8d57)
-		v899 = v889 ^ v720
-		v900 = v898 >> uint32(0x20)
-		v901 = uint32(v900)
-		v902 = v899 ^ v901
-		v903 = uint32(v898)
-		v904 = v894 ^ v721
-		v905 = v896 >> uint32(0x20)
-		v906 = uint32(v905)
-		v907 = v904 ^ v906
-		v908 = uint32(v896)
-		v909 = uint64(v902)
-		v910 = v909 * uint64(0xd2511f53)
-		v911 = uint64(v907)
-		v912 = v911 * uint64(0xcd9e8d57)
-		v913 = v903 ^ v736
-		v914 = v912 >> uint32(0x20)
-		v915 = uint32(v914)
-		v916 = v913 ^ v915
-		v917 = uint32(v912)
-		v918 = v908 ^ v737
-		v919 = v910 >> uint32(0x20)
-		v920 = uint32(v919)
-		v921 = v918 ^ v920
-		v922 = uint32(v910)
-		v923 = uint64(v916)
-		v924 = v923 * uint64(0xd2511f53)
-		v925 = uint64(v921)
-		v926 = v925 * uint64(0xcd9e8d57)
-		v927 = v917 ^ v752
-		v928 = v926 >> uint32(0x20)
-		v929 = uint32(v928)
-		v930 = v927 ^ v929
-		v931 = uint32(v926)
-		v932 = v922 ^ v753
-		v933 = v924 >> uint32(0x20)
-		v934 = uint32(v933)
-		v935 = v932 ^ v934
-		v936 = uint32(v924)
-		v937 = uint64(v930)
-		v938 = v937 * uint64(0xd2511f53)
-		v939 = uint64(v935)
-		v940 = v939 * uint64(0xcd9e8d57)
-		v941 = v931 ^ v768
-		v942 = v940 >> uint32(0x20)
-		v943 = uint32(v942)
-		v944 = v941 ^ v943
-		v945 = uint32(v940)
-		v946 = v936 ^ v769
-		v947 = v938 >> uint32(0x20)
-		v948 = uint32(v947)
-		v949 = v946 ^ v948
-		v950 = uint32(v938)
-		v951 = uint64(v944)
-		v952 = v951 * uint64(0xd2511f53)
-		v953 = uint64(v949)
-		v954 = v953 * uint64(0xcd9e8d57)
-		v955 = v945 ^ v784
-		v956 = v954 >> uint32(0x20)
-		v957 = uint32(v956)
-		v958 = v955 ^ v957
-		v959 = uint32(v954)
-		v960 = v950 ^ v785
-		v961 = v952 >> uint32(0x20)
-		v962 = uint32(v961)
-		v963 = v960 ^ v962
-		v964 = uint32(v952)
-		v965 = uint64(v958)
-		v966 = v965 * uint64(0xd2511f53)
-		v967 = uint64(v963)
-		v968 = v967 * uint64(0xcd9e8d57)
-		v969 = v959 ^ v800
-		v970 = v968 >> uint32(0x20)
-		v971 = uint32(v970)
-		v972 = v969 ^ v971
-		v973 = uint32(v968)
-		v974 = v964 ^ v801
-		v975 = v966 >> uint32(0x20)
-		v976 = uint32(v975)
-		v977 = v974 ^ v976
-		v978 = uint32(v966)
-		v979 = uint64(v972)
-		v980 = v979 * uint64(0xd2511f53)
-		v981 = uint64(v977)
-		v982 = v981 * uint64(0xcd9e8d57)
-		v983 = v973 ^ v816
-		v984 = v982 >> uint32(0x20)
-		v985 = uint32(v984)
-		v986 = v983 ^ v985
-		v987 = uint32(v982)
-		v988 = v978 ^ v817
-		v989 = v980 >> uint32(0x20)
-		v990 = uint32(v989)
-		v991 = v988 ^ v990
-		v992 = uint32(v980)
-		v993 = uint64(v986)
-		v994 = v993 * uint64(0xd2511f53)
-		v995 = uint64(v991)
-		v996 = v995 * uint64(0xcd9e8d57)
-		v997 = v987 ^ v832
-		v998 = v996 >> uint32(0x20)
-		v999 = uint32(v998)
-		v1000 = v997 ^ v999
-		v1001 = uint32(v996)
-		v1002 = v992 ^ v833
-		v1003 = v994 >> uint32(0x20)
-		v1004 = uint32(v1003)
-		v1005 = v1002 ^ v1004
-		v1006 = uint32(v994)
-		v1007 = uint64(v854)
-		if v870 >= uint64(0x4) {
-			c.Fail(item, 20)
+		v919 = v899 + uint64(0x3)
+		v920 = v908 + uint64(0x1)
+		v921 = uint32(v920)
+		v922 = v920 >> uint32(0x20)
+		v923 = uint32(v922)
+		v924 = uint64(v921)
+		v925 = v924 * uint64(0xd2511f53)
+		v926 = v923 ^ v752
+		v927 = v925 >> uint32(0x20)
+		v928 = uint32(v927)
+		v929 = v754 ^ v928
+		v930 = uint32(v925)
+		v931 = uint64(v926)
+		v932 = v931 * uint64(0xd2511f53)
+		v933 = uint64(v929)
+		v934 = v933 * uint64(0xcd9e8d57)
+		v935 = v934 >> uint32(0x20)
+		v936 = uint32(v935)
+		v937 = v755 ^ v936
+		v938 = uint32(v934)
+		v939 = v930 ^ v756
+		v940 = v932 >> uint32(0x20)
+		v941 = uint32(v940)
+		v942 = v939 ^ v941
+		v943 = uint32(v932)
+		v944 = uint64(v937)
+		v945 = v944 * uint64(0xd2511f53)
+		v946 = uint64(v942)
+		v947 = v946 * uint64(0xcd9e8d57)
+		v948 = v938 ^ v769
+		v949 = v947 >> uint32(0x20)
+		v950 = uint32(v949)
+		v951 = v948 ^ v950
+		v952 = uint32(v947)
+		v953 = v943 ^ v770
+		v954 = v945 >> uint32(0x20)
+		v955 = uint32(v954)
+		v956 = v953 ^ v955
+		v957 = uint32(v945)
+		v958 = uint64(v951)
+		v959 = v958 * uint64(0xd2511f53)
+		v960 = uint64(v956)
+		v961 = v960 * uint64(0xcd9e8d57)
+		v962 = v952 ^ v785
+		v963 = v961 >> uint32(0x20)
+		v964 = uint32(v963)
+		v965 = v962 ^ v964
+		v966 = uint32(v961)
+		v967 = v957 ^ v786
+		v968 = v959 >> uint32(0x20)
+		v969 = uint32(v968)
+		v970 = v967 ^ v969
+		v971 = uint32(v959)
+		v972 = uint64(v965)
+		v973 = v972 * uint64(0xd2511f53)
+		v974 = uint64(v970)
+		v975 = v974 * uint64(0xcd9e8d57)
+		v976 = v966 ^ v801
+		v977 = v975 >> uint32(0x20)
+		v978 = uint32(v977)
+		v979 = v976 ^ v978
+		v980 = uint32(v975)
+		v981 = v971 ^ v802
+		v982 = v973 >> uint32(0x20)
+		v983 = uint32(v982)
+		v984 = v981 ^ v983
+		v985 = uint32(v973)
+		v986 = uint64(v979)
+		v987 = v986 * uint64(0xd2511f53)
+		v988 = uint64(v984)
+		v989 = v988 * uint64(0xcd9e8d57)
+		v990 = v980 ^ v817
+		v991 = v989 >> uint32(0x20)
+		v992 = uint32(v991)
+		v993 = v990 ^ v992
+		v994 = uint32(v989)
+		v995 = v985 ^ v818
+		v996 = v987 >> uint32(0x20)
+		v997 = uint32(v996)
+		v998 = v995 ^ v997
+		v999 = uint32(v987)
+		v1000 = uint64(v993)
+		v1001 = v1000 * uint64(0xd2511f53)
+		v1002 = uint64(v998)
+		v1003 = v1002 * uint64(0xcd9e8d57)
+		v1004 = v994 ^ v833
+		v1005 = v1003 >> uint32(0x20)
+		v1006 = uint32(v1005)
+		v1007 = v1004 ^ v1006
+		v1008 = uint32(v1003)
+		v1009 = v999 ^ v834
+		v1010 = v1001 >> uint32(0x20)
+		v1011 = uint32(v1010)
+		v1012 = v1009 ^ v1011
+		v1013 = uint32(v1001)
+		v1014 = uint64(v1007)
+		v1015 = v1014 * uint64(0xd2511f53)
+		v1016 = uint64(v1012)
+		v1017 = v1016 * uint64(0xcd9e8d57)
+		v1018 = v1008 ^ v849
+		v1019 = v1017 >> uint32(0x20)
+		v1020 = uint32(v1019)
+		v1021 = v1018 ^ v1020
+		v1022 = uint32(v1017)
+		v1023 = v1013 ^ v850
+		v1024 = v1015 >> uint32(0x20)
+		v1025 = uint32(v1024)
+		v1026 = v1023 ^ v1025
+		v1027 = uint32(v1015)
+		v1028 = uint64(v1021)
+		v1029 = v1028 * uint64(0xd2511f53)
+		v1030 = uint64(v1026)
+		v1031 = v1030 * uint64(0xcd9e8d57)
+		v1032 = v1022 ^ v865
+		v1033 = v1031 >> uint32(0x20)
+		v1034 = uint32(v1033)
+		v1035 = v1032 ^ v1034
+		v1036 = uint32(v1031)
+		v1037 = v1027 ^ v866
+		v1038 = v1029 >> uint32(0x20)
+		v1039 = uint32(v1038)
+		v1040 = v1037 ^ v1039
+		v1041 = uint32(v1029)
+		v1042 = uint64(v1035)
+		v1043 = v1042 * uint64(0xd2511f53)
+		v1044 = uint64(v1040)
+		v1045 = v1044 * uint64(0xcd9e8d57)
+		v1046 = v1036 ^ v881
+		v1047 = v1045 >> uint32(0x20)
+		v1048 = uint32(v1047)
+		v1049 = v1046 ^ v1048
+		v1050 = uint32(v1045)
+		v1051 = v1041 ^ v882
+		v1052 = v1043 >> uint32(0x20)
+		v1053 = uint32(v1052)
+		v1054 = v1051 ^ v1053
+		v1055 = uint32(v1043)
+		v1056 = uint64(v903)
+		if v919 >= uint64(0x4) {
+			c.Fail(item, 22)
 			return
 		}
-		v1009 = v850 + uint64(0x4)
-		v1010 = int64(v1009) < int64(v848)
-		if !v1010 {
-			goto b236
+		v1058 = v899 + uint64(0x4)
+		v1059 = int64(v1058) < int64(v897)
+		if !v1059 {
+			goto b238
 		}
 		if budget -= 162; budget < 0 {
 			if !c.Wants(item) {
@@ -2006,202 +2085,202 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v850, v851, v852, v853, v854, v855, v856, v857, v858, v859 = v1009, v1000, v1001, v1005, v1006, v862, v865, v868, v1007, v871
-		goto b233
-	b236:
-		v1189, v1190, v1191, v1192 = v862, v865, v868, v1007
-		goto b244
-	b237:
-		v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022 = v851, v852, v853, v854, v855, v856, v857, v858, v850, uint32(0x0), v859
+		v899, v900, v901, v902, v903, v904, v905, v906, v907, v908 = v1058, v1049, v1050, v1054, v1055, v911, v914, v917, v1056, v920
+		goto b235
 	b238:
-		v1023 = v1021 << uint32(0x2)
-		v1024 = v1023 == uint32(0x4)
-		if v1025 = v1012; v1024 {
-			v1025 = v1013
-		}
-		v1026 = v1023 == uint32(0x8)
-		if v1027 = v1025; v1026 {
-			v1027 = v1014
-		}
-		v1028 = v1023 == uint32(0xc)
-		if v1029 = v1027; v1028 {
-			v1029 = v1015
-		}
-		v1030 = v1021 + uint32(0x1)
-		v1031 = v1030 & uint32(0x3)
-		v1032 = v1031 == uint32(0x0)
-		if !v1032 {
-			goto b240
-		}
-		v1033 = v1022 + uint64(0x1)
-		v1034 = uint32(v1033)
-		v1035 = v1033 >> uint32(0x20)
-		v1036 = uint32(v1035)
-		v1037 = uint64(v1034)
-		v1038 = v1037 * uint64(0xd2511f53)
-		v1039 = v1036 ^ v703
-		v1040 = v1038 >> uint32(0x20)
-		v1041 = uint32(v1040)
-		v1042 = v705 ^ v1041
-		v1043 = uint32(v1038)
-		v1044 = uint64(v1039)
-		v1045 = v1044 * uint64(0xd2511f53)
-		v1046 = uint64(v1042)
-		v1047 = v1046 * uint64(0xcd9e8d57)
-		v1048 = v1047 >> uint32(0x20)
-		v1049 = uint32(v1048)
-		v1050 = v706 ^ v1049
-		v1051 = uint32(v1047)
-		v1052 = v1043 ^ v707
-		v1053 = v1045 >> uint32(0x20)
-		v1054 = uint32(v1053)
-		v1055 = v1052 ^ v1054
-		v1056 = uint32(v1045)
-		v1057 = uint64(v1050)
-		v1058 = v1057 * uint64(0xd2511f53)
-		v1059 = uint64(v1055)
-		v1060 = v1059 * uint64(0xcd9e8d57)
-		v1061 = v1051 ^ v720
-		v1062 = v1060 >> uint32(0x20)
-		v1063 = uint32(v1062)
-		v1064 = v1061 ^ v1063
-		v1065 = uint32(v1060)
-		v1066 = v1056 ^ v721
-		v1067 = v1058 >> uint32(0x20)
-		v1068 = uint32(v1067)
-		v1069 = v1066 ^ v1068
-		v1070 = uint32(v1058)
-		v1071 = uint64(v1064)
-		v1072 = v1071 * uint64(0xd2511f53)
-		v1073 = uint64(v1069)
-		v1074 = v1073 * uint64(0xcd9e8d57)
-		v1075 = v1065 ^ v736
-		v1076 = v1074 >> uint32(0x20)
-		v1077 = uint32(v1076)
-		v1078 = v1075 ^ v1077
-		v1079 = uint32(v1074)
-		v1080 = v1070 ^ v737
-		v1081 = v1072 >> uint32(0x20)
-		v1082 = uint32(v1081)
-		v1083 = v1080 ^ v1082
-		v1084 = uint32(v1072)
-		v1085 = uint64(v1078)
-		v1086 = v1085 * uint64(0xd2511f53)
-		v1087 = uint64(v1083)
-		v1088 = v1087 * uint64(0xcd9e8d57)
-		v1089 = v1079 ^ v752
-		v1090 = v1088 >> uint32(0x20)
-		v1091 = uint32(v1090)
-		v1092 = v1089 ^ v1091
-		v1093 = uint32(v1088)
-		v1094 = v1084 ^ v753
-		v1095 = v1086 >> uint32(0x20)
-		v1096 = uint32(v1095)
-		v1097 = v1094 ^ v1096
-		v1098 = uint32(v1086)
-		v1099 = uint64(v1092)
-		v1100 = v1099 * uint64(0xd2511f53)
-		v1101 = uint64(v1097)
-		v1102 = v1101 * uint64(0xcd9e8d57)
-		v1103 = v1093 ^ v768
-		v1104 = v1102 >> uint32(0x20)
-		v1105 = uint32(v1104)
-		v1106 = v1103 ^ v1105
-		v1107 = uint32(v1102)
-		v1108 = v1098 ^ v769
-		v1109 = v1100 >> uint32(0x20)
-		v1110 = uint32(v1109)
-		v1111 = v1108 ^ v1110
-		v1112 = uint32(v1100)
-		v1113 = uint64(v1106)
-		v1114 = v1113 * uint64(0xd2511f53)
-		v1115 = uint64(v1111)
-		v1116 = v1115 * uint64(0xcd9e8d57)
-		v1117 = v1107 ^ v784
-		v1118 = v1116 >> uint32(0x20)
-		v1119 = uint32(v1118)
-		v1120 = v1117 ^ v1119
-		v1121 = uint32(v1116)
-		v1122 = v1112 ^ v785
-		v1123 = v1114 >> uint32(0x20)
-		v1124 = uint32(v1123)
-		v1125 = v1122 ^ v1124
-		v1126 = uint32(v1114)
-		v1127 = uint64(v1120)
-		v1128 = v1127 * uint64(0xd2511f53)
-		v1129 = uint64(v1125)
-		v1130 = v1129 * uint64(0xcd9e8d57)
-		v1131 = v1121 ^ v800
-		v1132 = v1130 >> uint32(0x20)
-		v1133 = uint32(v1132)
-		v1134 = v1131 ^ v1133
-		v1135 = uint32(v1130)
-		v1136 = v1126 ^ v801
-		v1137 = v1128 >> uint32(0x20)
-		v1138 = uint32(v1137)
-		v1139 = v1136 ^ v1138
-		v1140 = uint32(v1128)
-		v1141 = uint64(v1134)
-		v1142 = v1141 * uint64(0xd2511f53)
-		v1143 = uint64(v1139)
-		v1144 = v1143 * uint64(0xcd9e8d57)
-		v1145 = v1135 ^ v816
-		v1146 = v1144 >> uint32(0x20)
-		v1147 = uint32(v1146)
-		v1148 = v1145 ^ v1147
-		v1149 = uint32(v1144)
-		v1150 = v1140 ^ v817
-		v1151 = v1142 >> uint32(0x20)
-		v1152 = uint32(v1151)
-		v1153 = v1150 ^ v1152
-		v1154 = uint32(v1142)
-		v1155 = uint64(v1148)
-		v1156 = v1155 * uint64(0xd2511f53)
-		v1157 = uint64(v1153)
-		v1158 = v1157 * uint64(0xcd9e8d57)
-		v1159 = v1149 ^ v832
-		v1160 = v1158 >> uint32(0x20)
-		v1161 = uint32(v1160)
-		v1162 = v1159 ^ v1161
-		v1163 = uint32(v1158)
-		v1164 = v1154 ^ v833
-		v1165 = v1156 >> uint32(0x20)
-		v1166 = uint32(v1165)
-		v1167 = v1164 ^ v1166
-		v1168 = uint32(v1156)
-		v1169, v1170, v1171, v1172, v1173 = v1162, v1163, v1167, v1168, v1033
-		goto b241
+		v1238, v1239, v1240, v1241 = v911, v914, v917, v1056
+		goto b246
+	b239:
+		v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071 = v900, v901, v902, v903, v904, v905, v906, v907, v899, uint32(0x0), v908
 	b240:
-		v1169, v1170, v1171, v1172, v1173 = v1012, v1013, v1014, v1015, v1022
-	b241:
-		v1174 = uint64(v1029)
-		if v1020 >= uint64(0x4) {
-			c.Fail(item, 20)
+		v1072 = v1070 << uint32(0x2)
+		v1073 = v1072 == uint32(0x4)
+		if v1074 = v1061; v1073 {
+			v1074 = v1062
+		}
+		v1075 = v1072 == uint32(0x8)
+		if v1076 = v1074; v1075 {
+			v1076 = v1063
+		}
+		v1077 = v1072 == uint32(0xc)
+		if v1078 = v1076; v1077 {
+			v1078 = v1064
+		}
+		v1079 = v1070 + uint32(0x1)
+		v1080 = v1079 & uint32(0x3)
+		v1081 = v1080 == uint32(0x0)
+		if !v1081 {
+			goto b242
+		}
+		v1082 = v1071 + uint64(0x1)
+		v1083 = uint32(v1082)
+		v1084 = v1082 >> uint32(0x20)
+		v1085 = uint32(v1084)
+		v1086 = uint64(v1083)
+		v1087 = v1086 * uint64(0xd2511f53)
+		v1088 = v1085 ^ v752
+		v1089 = v1087 >> uint32(0x20)
+		v1090 = uint32(v1089)
+		v1091 = v754 ^ v1090
+		v1092 = uint32(v1087)
+		v1093 = uint64(v1088)
+		v1094 = v1093 * uint64(0xd2511f53)
+		v1095 = uint64(v1091)
+		v1096 = v1095 * uint64(0xcd9e8d57)
+		v1097 = v1096 >> uint32(0x20)
+		v1098 = uint32(v1097)
+		v1099 = v755 ^ v1098
+		v1100 = uint32(v1096)
+		v1101 = v1092 ^ v756
+		v1102 = v1094 >> uint32(0x20)
+		v1103 = uint32(v1102)
+		v1104 = v1101 ^ v1103
+		v1105 = uint32(v1094)
+		v1106 = uint64(v1099)
+		v1107 = v1106 * uint64(0xd2511f53)
+		v1108 = uint64(v1104)
+		v1109 = v1108 * uint64(0xcd9e8d57)
+		v1110 = v1100 ^ v769
+		v1111 = v1109 >> uint32(0x20)
+		v1112 = uint32(v1111)
+		v1113 = v1110 ^ v1112
+		v1114 = uint32(v1109)
+		v1115 = v1105 ^ v770
+		v1116 = v1107 >> uint32(0x20)
+		v1117 = uint32(v1116)
+		v1118 = v1115 ^ v1117
+		v1119 = uint32(v1107)
+		v1120 = uint64(v1113)
+		v1121 = v1120 * uint64(0xd2511f53)
+		v1122 = uint64(v1118)
+		v1123 = v1122 * uint64(0xcd9e8d57)
+		v1124 = v1114 ^ v785
+		v1125 = v1123 >> uint32(0x20)
+		v1126 = uint32(v1125)
+		v1127 = v1124 ^ v1126
+		v1128 = uint32(v1123)
+		v1129 = v1119 ^ v786
+		v1130 = v1121 >> uint32(0x20)
+		v1131 = uint32(v1130)
+		v1132 = v1129 ^ v1131
+		v1133 = uint32(v1121)
+		v1134 = uint64(v1127)
+		v1135 = v1134 * uint64(0xd2511f53)
+		v1136 = uint64(v1132)
+		v1137 = v1136 * uint64(0xcd9e8d57)
+		v1138 = v1128 ^ v801
+		v1139 = v1137 >> uint32(0x20)
+		v1140 = uint32(v1139)
+		v1141 = v1138 ^ v1140
+		v1142 = uint32(v1137)
+		v1143 = v1133 ^ v802
+		v1144 = v1135 >> uint32(0x20)
+		v1145 = uint32(v1144)
+		v1146 = v1143 ^ v1145
+		v1147 = uint32(v1135)
+		v1148 = uint64(v1141)
+		v1149 = v1148 * uint64(0xd2511f53)
+		v1150 = uint64(v1146)
+		v1151 = v1150 * uint64(0xcd9e8d57)
+		v1152 = v1142 ^ v817
+		v1153 = v1151 >> uint32(0x20)
+		v1154 = uint32(v1153)
+		v1155 = v1152 ^ v1154
+		v1156 = uint32(v1151)
+		v1157 = v1147 ^ v818
+		v1158 = v1149 >> uint32(0x20)
+		v1159 = uint32(v1158)
+		v1160 = v1157 ^ v1159
+		v1161 = uint32(v1149)
+		v1162 = uint64(v1155)
+		v1163 = v1162 * uint64(0xd2511f53)
+		v1164 = uint64(v1160)
+		v1165 = v1164 * uint64(0xcd9e8d57)
+		v1166 = v1156 ^ v833
+		v1167 = v1165 >> uint32(0x20)
+		v1168 = uint32(v1167)
+		v1169 = v1166 ^ v1168
+		v1170 = uint32(v1165)
+		v1171 = v1161 ^ v834
+		v1172 = v1163 >> uint32(0x20)
+		v1173 = uint32(v1172)
+		v1174 = v1171 ^ v1173
+		v1175 = uint32(v1163)
+		v1176 = uint64(v1169)
+		v1177 = v1176 * uint64(0xd2511f53)
+		v1178 = uint64(v1174)
+		v1179 = v1178 * uint64(0xcd9e8d57)
+		v1180 = v1170 ^ v849
+		v1181 = v1179 >> uint32(0x20)
+		v1182 = uint32(v1181)
+		v1183 = v1180 ^ v1182
+		v1184 = uint32(v1179)
+		v1185 = v1175 ^ v850
+		v1186 = v1177 >> uint32(0x20)
+		v1187 = uint32(v1186)
+		v1188 = v1185 ^ v1187
+		v1189 = uint32(v1177)
+		v1190 = uint64(v1183)
+		v1191 = v1190 * uint64(0xd2511f53)
+		v1192 = uint64(v1188)
+		v1193 = v1192 * uint64(0xcd9e8d57)
+		v1194 = v1184 ^ v865
+		v1195 = v1193 >> uint32(0x20)
+		v1196 = uint32(v1195)
+		v1197 = v1194 ^ v1196
+		v1198 = uint32(v1193)
+		v1199 = v1189 ^ v866
+		v1200 = v1191 >> uint32(0x20)
+		v1201 = uint32(v1200)
+		v1202 = v1199 ^ v1201
+		v1203 = uint32(v1191)
+		v1204 = uint64(v1197)
+		v1205 = v1204 * uint64(0xd2511f53)
+		v1206 = uint64(v1202)
+		v1207 = v1206 * uint64(0xcd9e8d57)
+		v1208 = v1198 ^ v881
+		v1209 = v1207 >> uint32(0x20)
+		v1210 = uint32(v1209)
+		v1211 = v1208 ^ v1210
+		v1212 = uint32(v1207)
+		v1213 = v1203 ^ v882
+		v1214 = v1205 >> uint32(0x20)
+		v1215 = uint32(v1214)
+		v1216 = v1213 ^ v1215
+		v1217 = uint32(v1205)
+		v1218, v1219, v1220, v1221, v1222 = v1211, v1212, v1216, v1217, v1082
+		goto b243
+	b242:
+		v1218, v1219, v1220, v1221, v1222 = v1061, v1062, v1063, v1064, v1071
+	b243:
+		v1223 = uint64(v1078)
+		if v1069 >= uint64(0x4) {
+			c.Fail(item, 22)
 			return
 		}
-		v1175 = v1020
-		v1176 = v1175 << uint32(0x3)
-		v1177 = uint32(v1176)
-		v1178 = v1177 == uint32(0x0)
-		if v1179 = v1016; v1178 {
-			v1179 = v1174
+		v1224 = v1069
+		v1225 = v1224 << uint32(0x3)
+		v1226 = uint32(v1225)
+		v1227 = v1226 == uint32(0x0)
+		if v1228 = v1065; v1227 {
+			v1228 = v1223
 		}
-		v1180 = v1177 == uint32(0x8)
-		if v1181 = v1017; v1180 {
-			v1181 = v1174
+		v1229 = v1226 == uint32(0x8)
+		if v1230 = v1066; v1229 {
+			v1230 = v1223
 		}
-		v1182 = v1177 == uint32(0x10)
-		if v1183 = v1018; v1182 {
-			v1183 = v1174
+		v1231 = v1226 == uint32(0x10)
+		if v1232 = v1067; v1231 {
+			v1232 = v1223
 		}
-		v1184 = v1177 == uint32(0x18)
-		if v1185 = v1019; v1184 {
-			v1185 = v1174
+		v1233 = v1226 == uint32(0x18)
+		if v1234 = v1068; v1233 {
+			v1234 = v1223
 		}
-		v1186 = v1020 + uint64(0x1)
-		v1187 = int64(v1186) < int64(v848)
-		if !v1187 {
-			goto b243
+		v1235 = v1069 + uint64(0x1)
+		v1236 = int64(v1235) < int64(v897)
+		if !v1236 {
+			goto b245
 		}
 		if budget -= 177; budget < 0 {
 			if !c.Wants(item) {
@@ -2209,397 +2288,397 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022 = v1169, v1170, v1171, v1172, v1179, v1181, v1183, v1185, v1186, v1031, v1173
-		goto b238
-	b243:
-		v1189, v1190, v1191, v1192 = v1179, v1181, v1183, v1185
-	b244:
-		v1193, v1194, v1195, v1196 = v1189, v1190, v1191, v1192
-		goto b246
+		v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071 = v1218, v1219, v1220, v1221, v1228, v1230, v1232, v1234, v1235, v1080, v1222
+		goto b240
 	b245:
-		v1193, v1194, v1195, v1196 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+		v1238, v1239, v1240, v1241 = v1228, v1230, v1232, v1234
 	b246:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1193
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1194
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1195
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1196
-		goto b280
+		v1242, v1243, v1244, v1245 = v1238, v1239, v1240, v1241
+		goto b248
 	b247:
-		v1201 = v2 == uint64(0x19)
-		if !v1201 {
-			goto b249
-		}
-		v1202 = v6 - v6
-		v1203 = float32(v9 * float32(0x1p+00))
-		if v1204 = v1203; lockstepMath.IsNaN(float64(v1204)) {
-			v1204 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1205 = lockstepMath.Float32bits(v1204)
-		v1206 = uint64(v1205)
-		v1207 = float32(v1202 / v1202)
-		if v1208 = v1207; lockstepMath.IsNaN(float64(v1208)) {
-			v1208 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1209 = lockstepMath.Float32bits(v1208)
-		v1210 = uint64(v1209)
-		v1211 = float64(v9)
-		if v1212 = v1211; lockstepMath.IsNaN(float64(v1212)) {
-			v1212 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v1213 = lockstepMath.Float64bits(v1212)
-		v1214 = lockstepRT.Max(v6, v9)
-		if v1215 = v1214; lockstepMath.IsNaN(float64(v1215)) {
-			v1215 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1216 = lockstepMath.Float32bits(v1215)
-		v1217 = uint64(v1216)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1206
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1210
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1213
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1217
-		goto b280
+		v1242, v1243, v1244, v1245 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+	b248:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1242
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1243
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1244
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1245
+		goto b282
 	b249:
-		v1222 = v2 == uint64(0x1a)
-		if !v1222 {
+		v1250 = v2 == uint64(0x1a)
+		if !v1250 {
 			goto b251
 		}
-		v1223 = v3 + uint64(0xffffffffffffffff)
-		if v1223 >= uint64(0x2) {
-			c.Fail(item, 21)
-			return
+		v1251 = v6 - v6
+		v1252 = float32(v9 * float32(0x1p+00))
+		if v1253 = v1252; lockstepMath.IsNaN(float64(v1253)) {
+			v1253 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1225 = lockstepMath.Float32bits(v9)
-		v1226 = uint64(v1225)
-		v1227 = lockstepMath.Float32bits(v9)
-		v1228 = v1227 ^ uint32(0x80000000)
-		v1229 = lockstepMath.Float32frombits(v1228)
-		v1230 = lockstepMath.Float32bits(v1229)
-		v1231 = uint64(v1230)
-		v1232 = lockstepMath.Float32bits(v9)
-		v1233 = v1232 & uint32(0x7fffffff)
-		v1234 = lockstepMath.Float32frombits(v1233)
-		v1235 = lockstepMath.Float32bits(v1234)
-		v1236 = uint64(v1235)
-		v1237 = v9 + float32(0x1p+00)
-		if v1238 = v1237; lockstepMath.IsNaN(float64(v1238)) {
-			v1238 = lockstepMath.Float32frombits(0x7fffffff)
+		v1254 = lockstepMath.Float32bits(v1253)
+		v1255 = uint64(v1254)
+		v1256 = float32(v1251 / v1251)
+		if v1257 = v1256; lockstepMath.IsNaN(float64(v1257)) {
+			v1257 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1239 = lockstepMath.Float32bits(v1238)
-		v1240 = v1239 ^ uint32(0x80000000)
-		v1241 = lockstepMath.Float32frombits(v1240)
-		v1242 = lockstepMath.Float32bits(v1241)
-		v1243 = uint64(v1242)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1226
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1231
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1236
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1243
-		goto b280
+		v1258 = lockstepMath.Float32bits(v1257)
+		v1259 = uint64(v1258)
+		v1260 = float64(v9)
+		if v1261 = v1260; lockstepMath.IsNaN(float64(v1261)) {
+			v1261 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v1262 = lockstepMath.Float64bits(v1261)
+		v1263 = lockstepRT.Max(v6, v9)
+		if v1264 = v1263; lockstepMath.IsNaN(float64(v1264)) {
+			v1264 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1265 = lockstepMath.Float32bits(v1264)
+		v1266 = uint64(v1265)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1255
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1259
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1262
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1266
+		goto b282
 	b251:
-		v1248 = v2 == uint64(0x1b)
-		if !v1248 {
+		v1271 = v2 == uint64(0x1b)
+		if !v1271 {
 			goto b253
 		}
-		v1249 = float32(v6 * float32(0x1.2ced32p+126))
-		v1250 = lockstepRT.Int32(float64(v1249))
-		v1251 = uint32(lockstepRT.Min(int32(v1250), int32(127)))
-		v1252 = uint32(lockstepRT.Max(int32(v1251), int32(-128)))
-		v1253 = uint64(int32(v1252))
-		v1254 = -v1249
-		v1255 = lockstepRT.Uint32(float64(v1254))
-		v1256 = uint64(v1255)
-		v1257 = lockstepRT.Int64(float64(v1249))
-		v1258 = lockstepRT.Int64(float64(v9))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1253
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1256
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1257
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1258
-		goto b280
-	b253:
-		v1263 = v2 == uint64(0x1c)
-		if !v1263 {
-			goto b255
-		}
-		v1264 = float32(v6 * float32(0x1p-11))
-		v1265 = v1264 + float32(0x1p+00)
-		v1266 = uint32(v3)
-		v1267 = lockstepMath.Float32frombits(v1266)
-		v1268 = float32(v1265 * v1265)
-		v1269 = v1268 - float32(0x1.002p+00)
-		if v1270 = v1269; lockstepMath.IsNaN(float64(v1270)) {
-			v1270 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1271 = lockstepMath.Float32bits(v1270)
-		v1272 = uint64(v1271)
-		v1273 = lockstepRT.FMA32(v1265, v1265, float32(-0x1.002p+00))
-		if v1274 = v1273; lockstepMath.IsNaN(float64(v1274)) {
-			v1274 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1275 = lockstepMath.Float32bits(v1274)
-		v1276 = uint64(v1275)
-		v1277 = float32(v1267 * v6)
-		if v1278 = v1277; lockstepMath.IsNaN(float64(v1278)) {
-			v1278 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1279 = lockstepMath.Float32bits(v1278)
-		v1280 = uint64(v1279)
-		v1281 = v6 - v6
-		v1282 = -v1281
-		v1283 = lockstepRT.Min(v1282, lockstepMath.Float32frombits(0x0))
-		if v1284 = v1283; lockstepMath.IsNaN(float64(v1284)) {
-			v1284 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1285 = lockstepMath.Float32bits(v1284)
-		v1286 = uint64(v1285)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1272
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1276
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1280
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1286
-		goto b280
-	b255:
-		v1291 = v2 == uint64(0x1d)
-		if !v1291 {
-			goto b257
-		}
-		v1292 = v3 << uint32(0x6)
-		v1293 = uint32(v1292)
-		v1294 = v1293 << uint32(0x18)
-		v1295 = uint32(int32(v1294) >> uint32(0x18))
-		v1296 = v4 + uint32(0x2)
-		v1297 = v1296 << uint32(0x18)
-		v1298 = uint32(int32(v1297) >> uint32(0x18))
-		v1299 = v1298 == uint32(0x0)
-		v1300 = !v1299
-		if !v1300 {
-			c.Fail(item, 22)
-			return
-		}
-		v1302 = uint32(int32(v1295) / int32(v1298))
-		v1303 = v1302 << uint32(0x18)
-		v1304 = uint32(int32(v1303) >> uint32(0x18))
-		v1305 = uint64(int32(v1304))
-		v1306 = uint32(v3)
-		v1307 = v1306 & uint32(0xff)
-		v1308 = v1307 + uint32(0xff)
-		v1309 = v1308 & uint32(0xff)
-		v1310 = uint64(v1309)
-		v1311 = v3 * uint64(0x32)
-		v1312 = int64(v1311) < int64(0)
-		v1313 = !v1312
-		if !v1313 {
+		v1272 = v3 + uint64(0xffffffffffffffff)
+		if v1272 >= uint64(0x2) {
 			c.Fail(item, 23)
 			return
 		}
-		v1315 = lockstepRT.Min(v1311, uint64(0x40))
-		v1316 = uint32(v1315)
-		v1317 = uint32(int32(-5) >> v1316)
-		v1318 = uint64(int32(v1317))
-		v1319 = v1306 & uint32(0xffff)
-		v1320 = v1319 << uint32(0xf)
-		v1321 = v1320 & uint32(0xffff)
-		v1322 = uint64(v1321)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1305
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1310
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1318
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1322
-		goto b280
+		v1274 = lockstepMath.Float32bits(v9)
+		v1275 = uint64(v1274)
+		v1276 = lockstepMath.Float32bits(v9)
+		v1277 = v1276 ^ uint32(0x80000000)
+		v1278 = lockstepMath.Float32frombits(v1277)
+		v1279 = lockstepMath.Float32bits(v1278)
+		v1280 = uint64(v1279)
+		v1281 = lockstepMath.Float32bits(v9)
+		v1282 = v1281 & uint32(0x7fffffff)
+		v1283 = lockstepMath.Float32frombits(v1282)
+		v1284 = lockstepMath.Float32bits(v1283)
+		v1285 = uint64(v1284)
+		v1286 = v9 + float32(0x1p+00)
+		if v1287 = v1286; lockstepMath.IsNaN(float64(v1287)) {
+			v1287 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1288 = lockstepMath.Float32bits(v1287)
+		v1289 = v1288 ^ uint32(0x80000000)
+		v1290 = lockstepMath.Float32frombits(v1289)
+		v1291 = lockstepMath.Float32bits(v1290)
+		v1292 = uint64(v1291)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1275
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1280
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1285
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1292
+		goto b282
+	b253:
+		v1297 = v2 == uint64(0x1c)
+		if !v1297 {
+			goto b255
+		}
+		v1298 = float32(v6 * float32(0x1.2ced32p+126))
+		v1299 = lockstepRT.Int32(float64(v1298))
+		v1300 = uint32(lockstepRT.Min(int32(v1299), int32(127)))
+		v1301 = uint32(lockstepRT.Max(int32(v1300), int32(-128)))
+		v1302 = uint64(int32(v1301))
+		v1303 = -v1298
+		v1304 = lockstepRT.Uint32(float64(v1303))
+		v1305 = uint64(v1304)
+		v1306 = lockstepRT.Int64(float64(v1298))
+		v1307 = lockstepRT.Int64(float64(v9))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1302
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1305
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1306
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1307
+		goto b282
+	b255:
+		v1312 = v2 == uint64(0x1d)
+		if !v1312 {
+			goto b257
+		}
+		v1313 = float32(v6 * float32(0x1p-11))
+		v1314 = v1313 + float32(0x1p+00)
+		v1315 = uint32(v3)
+		v1316 = lockstepMath.Float32frombits(v1315)
+		v1317 = float32(v1314 * v1314)
+		v1318 = v1317 - float32(0x1.002p+00)
+		if v1319 = v1318; lockstepMath.IsNaN(float64(v1319)) {
+			v1319 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1320 = lockstepMath.Float32bits(v1319)
+		v1321 = uint64(v1320)
+		v1322 = lockstepRT.FMA32(v1314, v1314, float32(-0x1.002p+00))
+		if v1323 = v1322; lockstepMath.IsNaN(float64(v1323)) {
+			v1323 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1324 = lockstepMath.Float32bits(v1323)
+		v1325 = uint64(v1324)
+		v1326 = float32(v1316 * v6)
+		if v1327 = v1326; lockstepMath.IsNaN(float64(v1327)) {
+			v1327 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1328 = lockstepMath.Float32bits(v1327)
+		v1329 = uint64(v1328)
+		v1330 = v6 - v6
+		v1331 = -v1330
+		v1332 = lockstepRT.Min(v1331, lockstepMath.Float32frombits(0x0))
+		if v1333 = v1332; lockstepMath.IsNaN(float64(v1333)) {
+			v1333 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1334 = lockstepMath.Float32bits(v1333)
+		v1335 = uint64(v1334)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1321
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1325
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1329
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1335
+		goto b282
 	b257:
-		v1327 = v2 == uint64(0x1e)
-		if !v1327 {
+		v1340 = v2 == uint64(0x1e)
+		if !v1340 {
 			goto b259
 		}
-		v1328 = v3 * uint64(0x3)
-		if v1328 >= v7 {
+		v1341 = v3 << uint32(0x6)
+		v1342 = uint32(v1341)
+		v1343 = v1342 << uint32(0x18)
+		v1344 = uint32(int32(v1343) >> uint32(0x18))
+		v1345 = v4 + uint32(0x2)
+		v1346 = v1345 << uint32(0x18)
+		v1347 = uint32(int32(v1346) >> uint32(0x18))
+		v1348 = v1347 == uint32(0x0)
+		v1349 = !v1348
+		if !v1349 {
 			c.Fail(item, 24)
 			return
 		}
-		v1329 = v1328
-		v1330 = v1329 << uint32(0x2)
-		v1331 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1330)))
-		v1332 = uint64(v1331)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1332
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
-	b259:
-		v1337 = v2 == uint64(0x1f)
-		if !v1337 {
-			goto b261
-		}
-		v1338 = uint64(int32(v4))
-		if v1338 >= uint64(0x3) {
+		v1351 = uint32(int32(v1344) / int32(v1347))
+		v1352 = v1351 << uint32(0x18)
+		v1353 = uint32(int32(v1352) >> uint32(0x18))
+		v1354 = uint64(int32(v1353))
+		v1355 = uint32(v3)
+		v1356 = v1355 & uint32(0xff)
+		v1357 = v1356 + uint32(0xff)
+		v1358 = v1357 & uint32(0xff)
+		v1359 = uint64(v1358)
+		v1360 = v3 * uint64(0x32)
+		v1361 = int64(v1360) < int64(0)
+		v1362 = !v1361
+		if !v1362 {
 			c.Fail(item, 25)
 			return
 		}
-		v1339 = v1338
-		v1340 = v1339 << uint32(0x3)
-		v1341 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1340)+40)))
-		v1342 = lockstepRT.Int64(float64(v1341))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1342
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
-	b261:
-		v1347 = v2 == uint64(0x20)
-		if !v1347 {
-			goto b263
+		v1364 = lockstepRT.Min(v1360, uint64(0x40))
+		v1365 = uint32(v1364)
+		v1366 = uint32(int32(-5) >> v1365)
+		v1367 = uint64(int32(v1366))
+		v1368 = v1355 & uint32(0xffff)
+		v1369 = v1368 << uint32(0xf)
+		v1370 = v1369 & uint32(0xffff)
+		v1371 = uint64(v1370)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1354
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1359
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1367
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1371
+		goto b282
+	b259:
+		v1376 = v2 == uint64(0x1f)
+		if !v1376 {
+			goto b261
 		}
-		v1348 = uint64(0x0) < v8
-		if !v1348 {
+		v1377 = v3 * uint64(0x3)
+		if v1377 >= v7 {
 			c.Fail(item, 26)
 			return
 		}
-		v1350 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
-		v1351 = uint64(v1350)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1351
+		v1378 = v1377
+		v1379 = v1378 << uint32(0x2)
+		v1380 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1379)))
+		v1381 = uint64(v1380)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1381
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
-	b263:
-		v1356 = v2 == uint64(0x21)
-		if !v1356 {
-			goto b265
+		goto b282
+	b261:
+		v1386 = v2 == uint64(0x20)
+		if !v1386 {
+			goto b263
 		}
-		v1357 = v3 << uint32(0x2)
-		v1358 = v7 < v1357
-		v1359 = !v1358
-		if !v1359 {
+		v1387 = uint64(int32(v4))
+		if v1387 >= uint64(0x3) {
 			c.Fail(item, 27)
 			return
 		}
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1357
+		v1388 = v1387
+		v1389 = v1388 << uint32(0x3)
+		v1390 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1389)+40)))
+		v1391 = lockstepRT.Int64(float64(v1390))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1391
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
-	b265:
-		v1365 = v2 == uint64(0x22)
-		if !v1365 {
-			goto b267
+		goto b282
+	b263:
+		v1396 = v2 == uint64(0x21)
+		if !v1396 {
+			goto b265
 		}
-		v1366 = int64(0) < int64(v7)
-		v1367 = v7 < v3
-		v1368 = !v1367
-		if !v1368 {
+		v1397 = uint64(0x0) < v8
+		if !v1397 {
 			c.Fail(item, 28)
 			return
 		}
-		v1370 = int64(v3) < int64(4)
-		v1371 = !v1370
-		if !v1371 {
+		v1399 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
+		v1400 = uint64(v1399)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1400
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b282
+	b265:
+		v1405 = v2 == uint64(0x22)
+		if !v1405 {
+			goto b267
+		}
+		v1406 = v3 << uint32(0x2)
+		v1407 = v7 < v1406
+		v1408 = !v1407
+		if !v1408 {
 			c.Fail(item, 29)
 			return
 		}
-		if !v1366 {
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1406
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b282
+	b267:
+		v1414 = v2 == uint64(0x23)
+		if !v1414 {
+			goto b269
+		}
+		v1415 = int64(0) < int64(v7)
+		v1416 = v7 < v3
+		v1417 = !v1416
+		if !v1417 {
 			c.Fail(item, 30)
 			return
 		}
-		v1374 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1375 = uint64(v1374)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1375
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
-	b267:
-		v1380 = v2 == uint64(0x23)
-		if !v1380 {
-			goto b269
-		}
-		v1381 = v3 + uint64(0xfffffffffffffffe)
-		v1382 = v1381 == uint64(0x0)
-		v1383 = !v1382
-		if !v1383 {
+		v1419 = int64(v3) < int64(4)
+		v1420 = !v1419
+		if !v1420 {
 			c.Fail(item, 31)
 			return
 		}
-		v1385 = uint64(int64(1) / int64(v1381))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1385
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
-	b269:
-		v1390 = v2 == uint64(0x24)
-		if !v1390 {
-			goto b271
-		}
-		v1391 = int32(v4) < int32(0)
-		v1392 = !v1391
-		if !v1392 {
+		if !v1415 {
 			c.Fail(item, 32)
 			return
 		}
-		v1394 = uint64(0x1) << v4
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1394
+		v1423 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1424 = uint64(v1423)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1424
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
-	b271:
-		v1399 = v2 == uint64(0x25)
-		if !v1399 {
-			goto b273
+		goto b282
+	b269:
+		v1429 = v2 == uint64(0x24)
+		if !v1429 {
+			goto b271
 		}
-		v1400 = !v5
-		if !v1400 {
+		v1430 = v3 + uint64(0xfffffffffffffffe)
+		v1431 = v1430 == uint64(0x0)
+		v1432 = !v1431
+		if !v1432 {
 			c.Fail(item, 33)
 			return
 		}
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
+		v1434 = uint64(int64(1) / int64(v1430))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1434
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
-	b273:
-		v1406 = v2 == uint64(0x26)
-		if !v1406 {
-			goto b277
+		goto b282
+	b271:
+		v1439 = v2 == uint64(0x25)
+		if !v1439 {
+			goto b273
 		}
-		if !v5 {
-			goto b276
-		}
-		if !false {
+		v1440 = int32(v4) < int32(0)
+		v1441 = !v1440
+		if !v1441 {
 			c.Fail(item, 34)
 			return
 		}
-		continue
-	b276:
+		v1443 = uint64(0x1) << v4
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1443
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b282
+	b273:
+		v1448 = v2 == uint64(0x26)
+		if !v1448 {
+			goto b275
+		}
+		v1449 = !v5
+		if !v1449 {
+			c.Fail(item, 35)
+			return
+		}
 		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
-	b277:
-		v1412 = v2 == uint64(0x27)
-		if !v1412 {
+		goto b282
+	b275:
+		v1455 = v2 == uint64(0x27)
+		if !v1455 {
 			goto b279
 		}
-		v1413 = uint64(0x0) < v7
-		if !v1413 {
-			c.Fail(item, 35)
+		if !v5 {
+			goto b278
+		}
+		if !false {
+			c.Fail(item, 36)
 			return
 		}
-		v1415 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1416 = uint32(v3)
-		v1417 = uint32(0x0) - v1415
-		v1418 = uint32(lockstepRT.Min(int32(v4), int32(v1417)))
-		v1419 = uint32(lockstepRT.Min(int32(v1416), int32(v1418)))
-		v1420 = uint64(int32(v1419))
-		v1421 = v1416 * uint32(0xffffffce)
-		v1422 = v4 * uint32(0x9)
-		v1423 = uint32(lockstepRT.Max(int32(v1421), int32(v1422)))
-		v1424 = uint32(lockstepRT.Max(int32(v1417), int32(v1423)))
-		v1425 = uint64(int32(v1424))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1420
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1425
+		continue
+	b278:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b280
+		goto b282
 	b279:
-	b280:
+		v1461 = v2 == uint64(0x28)
+		if !v1461 {
+			goto b281
+		}
+		v1462 = uint64(0x0) < v7
+		if !v1462 {
+			c.Fail(item, 37)
+			return
+		}
+		v1464 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1465 = uint32(v3)
+		v1466 = uint32(0x0) - v1464
+		v1467 = uint32(lockstepRT.Min(int32(v4), int32(v1466)))
+		v1468 = uint32(lockstepRT.Min(int32(v1465), int32(v1467)))
+		v1469 = uint64(int32(v1468))
+		v1470 = v1465 * uint32(0xffffffce)
+		v1471 = v4 * uint32(0x9)
+		v1472 = uint32(lockstepRT.Max(int32(v1470), int32(v1471)))
+		v1473 = uint32(lockstepRT.Max(int32(v1466), int32(v1472)))
+		v1474 = uint64(int32(v1473))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1469
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1474
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b282
+	b281:
+	b282:
 		continue
 	}
 }

@@ -203,7 +203,7 @@ func (p *Program) runnablePart(f *file) *ast.File {
 		case isFunction && (d.fault != nil || d.need != reached):
 			part.Decls = append(part.Decls, withEmptyBody(function))
 		default:
-			p.dropUnevaluatedRanges(d.node)
+			p.rewrite(d.node)
 			part.Decls = append(part.Decls, d.node)
 		}
 	}
