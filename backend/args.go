@@ -79,6 +79,7 @@ func (p *argPlan) hostHandles(args unsafe.Pointer) []generated.Handle {
 		if leaf.Type.Kind == layout.Texture {
 			t := (*picture)(unsafe.Pointer(s))
 			handles[i].Width, handles[i].Height, handles[i].Sampler = t.width, t.height, t.opts
+			handles[i].Channels = leaf.Type.Elem.Size() / 4
 		}
 	}
 	return handles

@@ -80,6 +80,7 @@ type Launch struct {
 type Range struct {
 	Lo, Hi int
 	// Path is the widest code that the twin may use. A twin without assembly ignores it.
+	// One that is written by hand is given Portable for NEON, so it may take any other path to be x86's.
 	Path Path
 }
 
@@ -91,6 +92,7 @@ const (
 	Portable Path = "portable"
 	AVX2     Path = "avx2"
 	AVX512   Path = "avx512"
+	NEON     Path = "neon"
 )
 
 // Source is no code path, but may be asked for as one. It calls a generated
@@ -100,6 +102,8 @@ const Source Path = "source"
 // Lanes is the number of 32-bit values in a vector of this path, and 0 for Portable.
 func (p Path) Lanes() int {
 	switch p {
+	case NEON:
+		return 4
 	case AVX2:
 		return 8
 	case AVX512:

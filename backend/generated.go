@@ -59,7 +59,7 @@ func (k *Kernel[A]) launchGenerated(ctx context.Context, d *device, launch Launc
 		return panicked
 	}
 	launch.Interrupted = func() error { return cmp.Or(interrupted(), failure()) }
-	launch.Twin = func(r Range) { k.generated.OnCPU(run, r.Lo, r.Hi) }
+	launch.Twin = func(r Range) { k.generated.OnCPU(run, string(r.Path), r.Lo, r.Hi) }
 	launch.Source = func(r Range) {
 		plan.bind(unsafe.Pointer(args))
 		for i := r.Lo; i < r.Hi && panicked == nil && run.Wants(i); i++ {

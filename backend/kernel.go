@@ -125,7 +125,12 @@ func (k *Kernel[A]) run(ctx context.Context, dev Device, n int, args *A, opts []
 		err = k.launchGenerated(ctx, d, launch, &plan, args)
 	case d.info.HostMemory || d.info.Emulated:
 		plan.bind(base)
-		launch.Twin = func(r Range) { k.twin(r, args) }
+		launch.Twin = func(r Range) {
+			if r.Path == NEON {
+				r.Path = Portable
+			}
+			k.twin(r, args)
+		}
 		err = d.driver.Launch(launch)
 	default:
 		launch.Args = plan.pack(base)

@@ -42,7 +42,7 @@ func NewDriver(opts Options) (backend.Driver, error) {
 	case opts.Path == backend.Source:
 		opts.Workers = 1
 	case opts.Path != backend.Portable && opts.Path.Lanes() == 0:
-		return nil, inputerr.Errorf("cpu: the path %q is unknown: use portable, avx2 or avx512, or source to debug a kernel", opts.Path)
+		return nil, inputerr.Errorf("cpu: the path %q is unknown: use portable, avx2, avx512 or neon, or source to debug a kernel", opts.Path)
 	case !slices.Contains(paths, opts.Path):
 		return nil, fmt.Errorf("cpu:%s is %w: this processor or build has %v", opts.Path, backend.ErrUnavailable, paths)
 	}

@@ -15,6 +15,9 @@ import (
 // Paths lists the code paths that this processor and build can run, slowest first.
 func Paths() []backend.Path {
 	paths := []backend.Path{backend.Portable}
+	if hasAssembly && runtime.GOARCH == "arm64" {
+		paths = append(paths, backend.NEON)
+	}
 	if hasAssembly && cpu.X86.HasAVX2 && cpu.X86.HasFMA {
 		paths = append(paths, backend.AVX2)
 		if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ {

@@ -32,6 +32,8 @@ type Definition struct {
 	Sites          []string
 	Sources        []Source
 	Portable       func(c Call, lo, hi int)
+	// Vectors is filled in by the file for this build's processor, if there is one.
+	Vectors *Vectors
 }
 
 // Source is a file that a kernel came from: its text now, and its digest then.
@@ -42,8 +44,16 @@ func New[A any](function func(i int, a *A), d Definition) *backend.Kernel[A] {
 	return backend.NewGeneratedKernel(function, &generated.Kernel{
 		Name: d.Name, Entry: d.Entry, PTX: d.PTX, Sites: d.Sites, ItemsPerThread: d.ItemsPerThread, Work: d.Work,
 		Check: d.check,
-		OnCPU: func(run *generated.Run, lo, hi int) { d.Portable(Call{run}, lo, hi) },
+		OnCPU: d.onCPU,
 	})
+}
+
+func (d Definition) onCPU(run *generated.Run, path string, lo, hi int) {
+	if code := d.Vectors.codeFor(backend.Path(path), run); code != nil {
+		code.run(run, lo, hi)
+	} else {
+		d.Portable(Call{run}, lo, hi)
+	}
 }
 
 func (d Definition) check() error {

@@ -27,6 +27,7 @@ var axpyKernel = lockstepRT.New(axpy, lockstepRT.Definition{
 	ItemsPerThread: 4,
 	Work:           14,
 	Portable:       lockstepPortable_axpy,
+	Vectors:        &lockstepVectors_axpy,
 	Sources: []lockstepRT.Source{
 		{Name: "axpy.go", Text: lockstepSource0, Digest: "605f1eecbfa683b7248cc527"},
 	},
@@ -35,6 +36,8 @@ var axpyKernel = lockstepRT.New(axpy, lockstepRT.Definition{
 		"index out of range at axpy.go:16",
 	},
 })
+
+var lockstepVectors_axpy lockstepRT.Vectors
 
 // lockstepPortable_axpy is the kernel axpy, for items lo to hi-1.
 func lockstepPortable_axpy(c lockstepRT.Call, lo, hi int) {

@@ -9,7 +9,8 @@
 //	//lockstep:kernel
 //	func f(i int, a *A)
 //
-// it writes fKernel, a *backend.Kernel[A], to lockstep_gen.go and lockstep_gen.ptx.
+// it writes fKernel, a *backend.Kernel[A], to lockstep_gen.go, with its PTX in lockstep_gen.ptx
+// and its vector code in lockstep_gen_amd64 and lockstep_gen_arm64, each a .go and a .s file.
 //
 // Usage:
 //
@@ -34,6 +35,7 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/load"
+	"github.com/lockstep/lockstep/internal/compiler/vector/code"
 )
 
 const (
@@ -59,7 +61,11 @@ func run(args []string, stdout, stderr io.Writer) (status int) {
 	}
 
 	printer := irPrinter{kernel: *shown, out: stdout}
-	changes, err := compileAll(flags.Args(), printer.observe)
+	changes, err := compileAll(flags.Args(), compiler.Observer{
+		IR:     func(stage string, f *ir.Func) { printer.show(f.Name, stage, f) },
+		Vector: func(kernel, machine string, f *code.Func) { printer.show(kernel, "lowering for "+machine, f) },
+		Note:   func(text string) { fmt.Fprintln(stderr, text) },
+	})
 	switch {
 	case err != nil:
 	case *check && len(changes) > 0:
@@ -110,8 +116,8 @@ type irPrinter struct {
 	found  bool
 }
 
-func (p *irPrinter) observe(stage string, f *ir.Func) {
-	if p.kernel == f.Name || p.kernel == "all" {
+func (p *irPrinter) show(kernel, stage string, f fmt.Stringer) {
+	if p.kernel == kernel || p.kernel == "all" {
 		p.found = true
 		fmt.Fprintf(p.out, "=== after %s\n%v\n", stage, f)
 	}

@@ -27,6 +27,7 @@ var asianKernel = lockstepRT.New(asian, lockstepRT.Definition{
 	ItemsPerThread: 1,
 	Work:           0,
 	Portable:       lockstepPortable_asian,
+	Vectors:        &lockstepVectors_asian,
 	Sources: []lockstepRT.Source{
 		{Name: "asian.go", Text: lockstepSource0, Digest: "19bf842999415e06597e3a38"},
 	},
@@ -34,6 +35,8 @@ var asianKernel = lockstepRT.New(asian, lockstepRT.Definition{
 		"index out of range at asian.go:37",
 	},
 })
+
+var lockstepVectors_asian lockstepRT.Vectors
 
 // lockstepPortable_asian is the kernel asian, for items lo to hi-1.
 func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {

@@ -28,6 +28,7 @@ var updateKernel = lockstepRT.New(update, lockstepRT.Definition{
 	ItemsPerThread: 1,
 	Work:           1404,
 	Portable:       lockstepPortable_update,
+	Vectors:        &lockstepVectors_update,
 	Sources: []lockstepRT.Source{
 		{Name: "ising.go", Text: lockstepSource0, Digest: "c298b7bcfb1eeae455fcac1a"},
 	},
@@ -39,6 +40,8 @@ var updateKernel = lockstepRT.New(update, lockstepRT.Definition{
 	},
 })
 
+var lockstepVectors_update lockstepRT.Vectors
+
 // measureKernel runs measure on any device.
 var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
 	Version:        1,
@@ -48,6 +51,7 @@ var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
 	ItemsPerThread: 1,
 	Work:           83,
 	Portable:       lockstepPortable_measure,
+	Vectors:        &lockstepVectors_measure,
 	Sources: []lockstepRT.Source{
 		{Name: "ising.go", Text: lockstepSource0, Digest: "c298b7bcfb1eeae455fcac1a"},
 	},
@@ -59,6 +63,8 @@ var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
 		"index out of range at ising.go:93",
 	},
 })
+
+var lockstepVectors_measure lockstepRT.Vectors
 
 // lockstepPortable_update is the kernel update, for items lo to hi-1.
 func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {

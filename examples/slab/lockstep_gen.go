@@ -28,6 +28,7 @@ var slabKernel = lockstepRT.New(slab, lockstepRT.Definition{
 	ItemsPerThread: 1,
 	Work:           0,
 	Portable:       lockstepPortable_slab,
+	Vectors:        &lockstepVectors_slab,
 	Sources: []lockstepRT.Source{
 		{Name: "slab.go", Text: lockstepSource0, Digest: "897f7400c70204b32b4040f0"},
 	},
@@ -35,6 +36,8 @@ var slabKernel = lockstepRT.New(slab, lockstepRT.Definition{
 		"index out of range at slab.go:40",
 	},
 })
+
+var lockstepVectors_slab lockstepRT.Vectors
 
 // lockstepPortable_slab is the kernel slab, for items lo to hi-1.
 func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {

@@ -1,6 +1,6 @@
 // Package compiler turns a package's kernels into the files that lockstep-gen writes.
 //
-//	Go source → load → frontend → ir → passes → ptx, portable
+//	Go source → load → frontend → ir → passes → ptx, portable, vector
 package compiler
 
 import (
@@ -15,10 +15,17 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/load"
 	"github.com/lockstep/lockstep/internal/compiler/passes"
 	"github.com/lockstep/lockstep/internal/compiler/portable"
+	"github.com/lockstep/lockstep/internal/compiler/vector/code"
 )
 
-// Observer is shown a kernel after each stage. It must not change it.
-type Observer func(stage string, f *ir.Func)
+// Observer follows the work. Any of its functions may be nil, and none may change what it is shown.
+type Observer struct {
+	// IR is shown a kernel after each stage, and Vector its code for each machine.
+	IR     func(stage string, f *ir.Func)
+	Vector func(kernel, machine string, f *code.Func)
+	// Note is told what a kernel's author should know.
+	Note func(text string)
+}
 
 // Compile gives the files for a package, or none if it has no kernels. If
 // kernels are refused, its error joins a *load.Refusal for each.
@@ -62,14 +69,20 @@ func (out *output) compile(program *load.Program, kernel *load.Kernel, observe O
 		if err := translated.Verify(); err != nil {
 			panic(fmt.Errorf("after %s: %w", stage.Name, err))
 		}
-		if observe != nil {
-			observe(stage.Name, translated.Func)
+		if observe.IR != nil {
+			observe.IR(stage.Name, translated.Func)
 		}
 	}
 	if err := checkLocals(program, kernel, translated.Func); err != nil {
 		return err
 	}
 	out.add(kernel, translated)
+	if size := ir.Size(translated.Blocks); size <= maxVectorSize {
+		out.vectors.add(translated.Func, &out.functions, observe)
+	} else if observe.Note != nil {
+		observe.Note(fmt.Sprintf("%s: %s will run as scalar code on every CPU: it has %d instructions, and vector code is made for up to %d; call in a loop rather than many times, or split the kernel",
+			program.Where(kernel.Function.Pos()), kernel.Name, size, maxVectorSize))
+	}
 	return nil
 }
 
@@ -88,7 +101,7 @@ func checkLocals(program *load.Program, kernel *load.Kernel, f *ir.Func) error {
 		kernel.Name, total, frontend.MaxLocalBytes, largest.Name, largest.Pos)
 }
 
-var generatedName = regexp.MustCompile("^" + portable.Prefix + `(RT|Math|Bits|Atomic|Unsafe|PTX|(Source|Table)\d+|Portable_.+)$`)
+var generatedName = regexp.MustCompile("^" + portable.Prefix + `(RT|Math|Bits|Atomic|Unsafe|PTX|(Source|Table)\d+|(Portable|Vectors|AVX2|AVX512|NEON)_.+)$`)
 
 // checkNames refuses a package that takes or hides a name which the generated code needs.
 func checkNames(program *load.Program) error {

@@ -42,7 +42,7 @@ func TestWhatThePassesLeave(t *testing.T) {
 	}
 	dir, last := t.TempDir(), map[string]string{}
 	WriteModule(t, dir, "example.com/k", map[string]string{"k.go": source})
-	files := Must(compiler.Compile(Must(load.List(dir, "."))[0], func(_ string, f *ir.Func) { last[f.Name] = f.String() }))
+	files := Must(compiler.Compile(Must(load.List(dir, "."))[0], compiler.Observer{IR: func(_ string, f *ir.Func) { last[f.Name] = f.String() }}))
 	for _, k := range improvements {
 		for op, want := range k.counts {
 			if got := len(regexp.MustCompile(`(\t|= )`+op+` `).FindAllString(last[k.name], -1)); got != want {

@@ -179,7 +179,7 @@ func compile(t *testing.T, files map[string]string) ([]compiler.File, error) {
 	NeedGo(t)
 	dir := t.TempDir()
 	WriteModule(t, dir, "example.com/k", files)
-	return compiler.Compile(Must(load.List(dir, "."))[0], nil)
+	return compiler.Compile(Must(load.List(dir, "."))[0], compiler.Observer{})
 }
 
 func refusalsIn(err error) (list []*load.Refusal) {

@@ -41,14 +41,6 @@ type sineTables struct {
 }
 
 var tables = sync.OnceValue(func() *sineTables {
-	t := &sineTables{new([1 << 15]uint32), new([64][2]uint32)}
-	for i := range uint32(len(t.squares)) {
-		square := sineunit.Square(i << 2)
-		t.squares[i] |= square
-		t.squares[i^(1<<15-1)] |= square << 16
-	}
-	for i, s := range sineunit.Segments {
-		t.segments[i] = [2]uint32{uint32(s.A), uint32(s.B<<16 | -s.C)}
-	}
-	return t
+	t := sineunit.Tabulated()
+	return &sineTables{&t.Squares, &t.Segments}
 })

@@ -31,6 +31,7 @@ var ShareKernel = lockstepRT.New(Share, lockstepRT.Definition{
 	ItemsPerThread: 1,
 	Work:           36,
 	Portable:       lockstepPortable_Share,
+	Vectors:        &lockstepVectors_Share,
 	Sources: []lockstepRT.Source{
 		{Name: "races.go", Text: lockstepSource0, Digest: "6f29dc1d56380e8dc905414f"},
 	},
@@ -41,6 +42,8 @@ var ShareKernel = lockstepRT.New(Share, lockstepRT.Definition{
 	},
 })
 
+var lockstepVectors_Share lockstepRT.Vectors
+
 // ShiftKernel runs Shift on any device.
 var ShiftKernel = lockstepRT.New(Shift, lockstepRT.Definition{
 	Version:        1,
@@ -50,6 +53,7 @@ var ShiftKernel = lockstepRT.New(Shift, lockstepRT.Definition{
 	ItemsPerThread: 4,
 	Work:           10,
 	Portable:       lockstepPortable_Shift,
+	Vectors:        &lockstepVectors_Shift,
 	Sources: []lockstepRT.Source{
 		{Name: "races.go", Text: lockstepSource0, Digest: "6f29dc1d56380e8dc905414f"},
 	},
@@ -57,6 +61,8 @@ var ShiftKernel = lockstepRT.New(Shift, lockstepRT.Definition{
 		"index out of range at races.go:60",
 	},
 })
+
+var lockstepVectors_Shift lockstepRT.Vectors
 
 // GatherKernel runs Gather on any device.
 var GatherKernel = lockstepRT.New(Gather, lockstepRT.Definition{
@@ -67,6 +73,7 @@ var GatherKernel = lockstepRT.New(Gather, lockstepRT.Definition{
 	ItemsPerThread: 1,
 	Work:           12,
 	Portable:       lockstepPortable_Gather,
+	Vectors:        &lockstepVectors_Gather,
 	Sources: []lockstepRT.Source{
 		{Name: "specimens.go", Text: lockstepSource1, Digest: "d20aac9b6d1542007fb0b288"},
 	},
@@ -75,6 +82,8 @@ var GatherKernel = lockstepRT.New(Gather, lockstepRT.Definition{
 		"index out of range at specimens.go:21",
 	},
 })
+
+var lockstepVectors_Gather lockstepRT.Vectors
 
 // CountKernel runs Count on any device.
 var CountKernel = lockstepRT.New(Count, lockstepRT.Definition{
@@ -85,6 +94,7 @@ var CountKernel = lockstepRT.New(Count, lockstepRT.Definition{
 	ItemsPerThread: 4,
 	Work:           8,
 	Portable:       lockstepPortable_Count,
+	Vectors:        &lockstepVectors_Count,
 	Sources: []lockstepRT.Source{
 		{Name: "specimens.go", Text: lockstepSource1, Digest: "d20aac9b6d1542007fb0b288"},
 	},
@@ -92,6 +102,8 @@ var CountKernel = lockstepRT.New(Count, lockstepRT.Definition{
 		"index out of range at specimens.go:30",
 	},
 })
+
+var lockstepVectors_Count lockstepRT.Vectors
 
 // SpinKernel runs Spin on any device.
 var SpinKernel = lockstepRT.New(Spin, lockstepRT.Definition{
@@ -102,6 +114,7 @@ var SpinKernel = lockstepRT.New(Spin, lockstepRT.Definition{
 	ItemsPerThread: 1,
 	Work:           0,
 	Portable:       lockstepPortable_Spin,
+	Vectors:        &lockstepVectors_Spin,
 	Sources: []lockstepRT.Source{
 		{Name: "specimens.go", Text: lockstepSource1, Digest: "d20aac9b6d1542007fb0b288"},
 	},
@@ -109,6 +122,8 @@ var SpinKernel = lockstepRT.New(Spin, lockstepRT.Definition{
 		"panic: as asked at specimens.go:43",
 	},
 })
+
+var lockstepVectors_Spin lockstepRT.Vectors
 
 // lockstepPortable_Share is the kernel Share, for items lo to hi-1.
 func lockstepPortable_Share(c lockstepRT.Call, lo, hi int) {

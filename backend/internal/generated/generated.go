@@ -18,14 +18,15 @@ type Kernel struct {
 	Work             int // the most instructions of an item, or 0 if it may be long, and polls
 	// Check reports whether the code is fit to run.
 	Check func() error
-	// OnCPU does items lo to hi-1.
-	OnCPU func(run *Run, lo, hi int)
+	// OnCPU does items lo to hi-1, on a backend.Path.
+	OnCPU func(run *Run, path string, lo, hi int)
 }
 
 // Handle is a buffer or a texture in host memory.
 type Handle struct {
 	Data          unsafe.Pointer
 	Width, Height int
+	Channels      int // of a texture
 	Sampler       cumath.Sampler
 }
 
@@ -68,6 +69,9 @@ func (r *Run) Failure() (item, site int, failed bool) {
 	defer r.mu.Unlock()
 	return int(r.lowest.Load()), r.site, true
 }
+
+// FirstUnwanted is the lowest item that has failed so far, or the greatest int.
+func (r *Run) FirstUnwanted() int { return int(r.lowest.Load()) }
 
 // Wants reports whether an item should go on.
 func (r *Run) Wants(item int) bool {

@@ -33,7 +33,7 @@ var (
 	first      = flag.Int("first", 0, "the seed of the first")
 	keep       = flag.String("keep", "", "keep the programs and their binaries in this folder; each binary takes device names, such as cuda")
 	everyStage = flag.Bool("stages", false, "interpret the IR after every pass, to find which is at fault")
-	devices    = flag.String("devices", "cpu:portable,runner", "run the programs on these; add cuda on a GPU")
+	devices    = flag.String("devices", "cpu:portable,runner,vectors", "run the programs on these, where vectors is each such path that the CPU has; add cuda on a GPU")
 	goarch     = flag.String("goarch", runtime.GOARCH, "build the programs for this architecture; arm64 runs under qemu")
 )
 
@@ -85,7 +85,7 @@ func check(t *testing.T, dir string, programs []program) {
 		byName[p.name()] = p
 	}
 	dev := Open(t, "cpu:portable")
-	files, err := compiler.Compile(Must(load.List(dir, "./kernels"))[0], func(stage string, f *ir.Func) {
+	files, err := compiler.Compile(Must(load.List(dir, "./kernels"))[0], compiler.Observer{IR: func(stage string, f *ir.Func) {
 		if !*everyStage && stage != "frontend" && stage != passes.All[len(passes.All)-1].Name {
 			return
 		}
@@ -95,7 +95,7 @@ func check(t *testing.T, dir string, programs []program) {
 			t.Errorf("program %d, after %s: %v", p.seed, stage, err)
 		}
 		interpreted[p.seed] = append(interpreted[p.seed], stageOutcome{stage, outcome})
-	})
+	}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -41,6 +41,7 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 	ItemsPerThread: 1,
 	Work:           0,
 	Portable:       lockstepPortable_constructs,
+	Vectors:        &lockstepVectors_constructs,
 	Sources: []lockstepRT.Source{
 		{Name: "calls.go", Text: lockstepSource0, Digest: "b9ee2bc0798f252af1f614b2"},
 		{Name: "doc.go", Text: lockstepSource1, Digest: "af964836dd3323ae3c8602f3"},
@@ -89,6 +90,8 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 		"index out of range at meaning.go:86, called from kernel.go:90",
 	},
 })
+
+var lockstepVectors_constructs lockstepRT.Vectors
 
 // lockstepPortable_constructs is the kernel constructs, for items lo to hi-1.
 func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {

@@ -60,8 +60,8 @@ func (file *File) String() string {
 
 func tableName(i int) string { return fmt.Sprint(Prefix, "Table", i) }
 
-// table names the file's one copy of a table.
-func (file *File) table(table *ir.Memory) string {
+// Table names the file's one copy of a table.
+func (file *File) Table(table *ir.Memory) string {
 	i := slices.IndexFunc(file.tables, func(other *ir.Memory) bool { return slices.Equal(other.Data, table.Data) })
 	if i < 0 {
 		i, file.tables = len(file.tables), append(file.tables, table)
@@ -143,7 +143,7 @@ func (w *writer) memories() {
 		declare(buffer, fmt.Sprintf("c.Buffer(%d)", w.handle(buffer)))
 	}
 	for _, table := range w.f.Used(ir.Table) {
-		declare(table, fmt.Sprintf("%s.Pointer(&%s)", Unsafe, w.table(table)))
+		declare(table, fmt.Sprintf("%s.Pointer(&%s)", Unsafe, w.Table(table)))
 	}
 	for _, local := range w.f.Used(ir.Local) {
 		declare(local, fmt.Sprintf("%s.Pointer(&[%d]uint64{})", Unsafe, (local.Size+7)/8))

@@ -32,6 +32,7 @@ var countKernel = lockstepRT.New(count, lockstepRT.Definition{
 	ItemsPerThread: 4,
 	Work:           15,
 	Portable:       lockstepPortable_count,
+	Vectors:        &lockstepVectors_count,
 	Sources: []lockstepRT.Source{
 		{Name: "judge.go", Text: lockstepSource0, Digest: "278d629140877d888ca4e5ee"},
 	},
@@ -39,6 +40,8 @@ var countKernel = lockstepRT.New(count, lockstepRT.Definition{
 		"index out of range at judge.go:41",
 	},
 })
+
+var lockstepVectors_count lockstepRT.Vectors
 
 // judgeKernel runs judge on any device.
 var judgeKernel = lockstepRT.New(judge, lockstepRT.Definition{
@@ -49,6 +52,7 @@ var judgeKernel = lockstepRT.New(judge, lockstepRT.Definition{
 	ItemsPerThread: 1,
 	Work:           43,
 	Portable:       lockstepPortable_judge,
+	Vectors:        &lockstepVectors_judge,
 	Sources: []lockstepRT.Source{
 		{Name: "judge.go", Text: lockstepSource0, Digest: "278d629140877d888ca4e5ee"},
 	},
@@ -57,6 +61,8 @@ var judgeKernel = lockstepRT.New(judge, lockstepRT.Definition{
 		"index out of range at judge.go:47",
 	},
 })
+
+var lockstepVectors_judge lockstepRT.Vectors
 
 // narrowKernel runs narrow on any device.
 var narrowKernel = lockstepRT.New(narrow, lockstepRT.Definition{
@@ -67,6 +73,7 @@ var narrowKernel = lockstepRT.New(narrow, lockstepRT.Definition{
 	ItemsPerThread: 1,
 	Work:           1909,
 	Portable:       lockstepPortable_narrow,
+	Vectors:        &lockstepVectors_narrow,
 	Sources: []lockstepRT.Source{
 		{Name: "probe.go", Text: lockstepSource1, Digest: "a53c736c3d500f709f1380b3"},
 	},
@@ -77,6 +84,8 @@ var narrowKernel = lockstepRT.New(narrow, lockstepRT.Definition{
 	},
 })
 
+var lockstepVectors_narrow lockstepRT.Vectors
+
 // wideKernel runs wide on any device.
 var wideKernel = lockstepRT.New(wide, lockstepRT.Definition{
 	Version:        1,
@@ -86,6 +95,7 @@ var wideKernel = lockstepRT.New(wide, lockstepRT.Definition{
 	ItemsPerThread: 1,
 	Work:           2232,
 	Portable:       lockstepPortable_wide,
+	Vectors:        &lockstepVectors_wide,
 	Sources: []lockstepRT.Source{
 		{Name: "probe.go", Text: lockstepSource1, Digest: "a53c736c3d500f709f1380b3"},
 	},
@@ -95,6 +105,8 @@ var wideKernel = lockstepRT.New(wide, lockstepRT.Definition{
 		"index out of range at github.com/lockstep/lockstep/kmath/erf.go:50, called from probe.go:117",
 	},
 })
+
+var lockstepVectors_wide lockstepRT.Vectors
 
 // lockstepPortable_count is the kernel count, for items lo to hi-1.
 func lockstepPortable_count(c lockstepRT.Call, lo, hi int) {

@@ -8,7 +8,9 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/backend/kernelrt"
+	"github.com/lockstep/lockstep/internal/guarded"
 	"github.com/lockstep/lockstep/internal/layout"
 	"github.com/lockstep/lockstep/kerneltest"
 )
@@ -27,14 +29,11 @@ func Wrap(function func(int, *Args), sites []string, portable func(c kernelrt.Ca
 }
 
 // Check holds each program, on each of the named devices, to ordinary Go. It
-// writes the outcomes as JSON, by seed. The device "runner" is the PTX runner.
+// writes the outcomes as JSON, by seed. The device "runner" is the PTX runner,
+// and "vectors" is each vector path, with a guard page after its buffers and again before them.
 func Check(programs []Program, names []string, outcomes io.Writer) (err error) {
 	var devices []backend.Device
-	for _, name := range append([]string{"cpu:source"}, names...) {
-		open := func() (backend.Device, error) { return lockstep.Open(name) }
-		if name == "runner" {
-			open = kerneltest.OpenRunner
-		}
+	for _, open := range openers(append([]string{"cpu:source"}, names...)) {
 		dev, err := open()
 		if err != nil {
 			return err
@@ -67,4 +66,22 @@ func (p Program) check(source backend.Device, devices []backend.Device) (Outcome
 		}
 	}
 	return want, nil
+}
+
+func openers(names []string) (list []func() (backend.Device, error)) {
+	for _, name := range names {
+		switch name {
+		case "runner":
+			list = append(list, kerneltest.OpenRunner)
+		case "vectors":
+			for _, path := range cpu.Paths()[1:] {
+				for _, side := range guarded.Sides {
+					list = append(list, func() (backend.Device, error) { return guarded.Open(path, side) })
+				}
+			}
+		default:
+			list = append(list, func() (backend.Device, error) { return lockstep.Open(name) })
+		}
+	}
+	return list
 }

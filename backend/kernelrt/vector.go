@@ -1,0 +1,112 @@
+package kernelrt
+
+import (
+	"math"
+	"math/bits"
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/internal/generated"
+	"github.com/lockstep/lockstep/internal/kernelabi"
+	"github.com/lockstep/lockstep/internal/sineunit"
+)
+
+// Frame is the memory that vector code works in.
+type Frame struct{ head kernelabi.Frame }
+
+// Vectors is a kernel's vector code.
+type Vectors struct{ byPath map[backend.Path]*vectorCode }
+
+type vectorCode struct {
+	function func(*Frame)
+	usesSine bool
+	tables   []*uint64
+	frames   sync.Pool
+}
+
+// Add is for a package's init function.
+func (v *Vectors) Add(path backend.Path, function func(*Frame), frameBytes int, usesSine bool, tables ...*uint64) {
+	if v.byPath == nil {
+		v.byPath = map[backend.Path]*vectorCode{}
+	}
+	code := &vectorCode{function: function, usesSine: usesSine, tables: tables}
+	code.frames.New = func() any { return newFrame(frameBytes) }
+	v.byPath[path] = code
+}
+
+// codeFor is nil if there is none, or if its 32-bit indices cannot reach every texel.
+func (v *Vectors) codeFor(path backend.Path, run *generated.Run) *vectorCode {
+	if v == nil {
+		return nil
+	}
+	for _, h := range run.Handles {
+		if h.Width*h.Height*h.Channels > math.MaxInt32 {
+			return nil
+		}
+	}
+	return v.byPath[path]
+}
+
+func newFrame(bytes int) *Frame {
+	block := make([]byte, bytes+kernelabi.LineBytes)
+	frame := (*Frame)(unsafe.Pointer(&block[-uintptr(unsafe.Pointer(&block[0]))%kernelabi.LineBytes]))
+	for lane := range frame.head.Lanes {
+		frame.head.Lanes[lane] = uint32(lane)
+	}
+	return frame
+}
+
+// run does items lo to hi-1, or as many as are wanted.
+func (c *vectorCode) run(run *generated.Run, lo, hi int) {
+	frame := c.frames.Get().(*Frame)
+	c.prepare(frame, run)
+	for lo < hi {
+		count := min(hi-lo, kernelabi.CallItems-lo%kernelabi.CallItems)
+		if !c.call(frame, run, lo, count) {
+			break
+		}
+		lo += count
+	}
+	runtime.KeepAlive(run) // the frame has only numbers for its addresses
+	c.frames.Put(frame)
+}
+
+func (c *vectorCode) prepare(frame *Frame, run *generated.Run) {
+	copy(unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(frame), kernelabi.FrameBytes)), len(run.Args)), run.Args)
+	place := func(i int) *kernelabi.Place {
+		return (*kernelabi.Place)(unsafe.Add(unsafe.Pointer(frame), kernelabi.PlaceAt(len(run.Args), i)))
+	}
+	for i, h := range run.Handles {
+		if place(i).Address = uintptr(h.Data); h.Channels > 0 {
+			place(i).Sampling = sampling(h)
+		}
+	}
+	for i, table := range c.tables {
+		place(len(run.Handles) + i).Address = uintptr(unsafe.Pointer(table))
+	}
+	if c.usesSine {
+		frame.head.Sine = uintptr(unsafe.Pointer(sineunit.Tabulated()))
+	}
+}
+
+// call reports whether the items after these are wanted.
+func (c *vectorCode) call(frame *Frame, run *generated.Run, first, count int) bool {
+	head := &frame.head
+	head.Resume, head.Item, head.First, head.Count = 0, uint64(first), uint64(first), uint32(count)
+	for {
+		head.Wanted = uint32(min(max(run.FirstUnwanted()-first, 0), count))
+		c.function(frame)
+		if head.Failed != 0 {
+			run.Fail(int(head.Item)+bits.TrailingZeros32(head.Failed), int(head.Site))
+			head.Failed = 0
+		}
+		if head.Resume == 0 {
+			return true
+		}
+		if !run.Wants(int(head.Item)) {
+			return false
+		}
+	}
+}

@@ -1,0 +1,99 @@
+package code
+
+import "slices"
+
+// removeDead drops what no effect needs, and so the regions that have nothing left.
+func (f *Func) removeDead() {
+	live := make([]bool, f.NumValues)
+	var pending []*Value
+	f.Body.walk(func(v *Value) {
+		if v.Op.kind == effect {
+			pending = append(pending, v)
+		}
+	})
+	for len(pending) > 0 {
+		v := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if v != nil && !live[v.ID] {
+			live[v.ID] = true
+			pending = append(append(pending, v.Region.Owner), v.Args...)
+		}
+	}
+	isDead := func(v *Value) bool { return !live[v.ID] }
+	f.Body.Values = slices.DeleteFunc(f.Body.Values, isDead)
+	f.Body.walk(func(v *Value) {
+		if v.Body != nil {
+			v.Body.Values = slices.DeleteFunc(v.Body.Values, isDead)
+			v.Body.Phis = slices.DeleteFunc(v.Body.Phis, isDead)
+		}
+	})
+}
+
+// sink moves each pure value under the conditions that all its uses are under, but into no loop.
+func (f *Func) sink() {
+	s := sinker{usedIn: make([]*Region, f.NumValues), arrived: map[*Region][]*Value{}}
+	s.visit(f.Body)
+	for r, values := range s.arrived {
+		slices.Reverse(values)
+		r.Values = append(values, r.Values...)
+	}
+}
+
+type sinker struct {
+	usedIn  []*Region // by ID: the innermost that holds all uses so far
+	arrived map[*Region][]*Value
+}
+
+func (s *sinker) use(v *Value, r *Region) {
+	if v == nil {
+		return
+	}
+	for other := s.usedIn[v.ID]; other != nil && other != r; {
+		if other.depth > r.depth {
+			other = other.Parent()
+		} else {
+			r = r.Parent()
+		}
+	}
+	s.usedIn[v.ID] = r
+}
+
+// visit goes backward, so that it has seen a value's uses.
+func (s *sinker) visit(r *Region) {
+	end := r
+	if r.IsLoop() {
+		end = r.Latch
+	}
+	for _, phi := range r.Phis {
+		s.use(phi.Args[0], r.Parent())
+		s.use(phi.Args[1], end)
+	}
+	for _, v := range slices.Backward(r.Values) {
+		if v.Body != nil {
+			s.visit(v.Body)
+		}
+		if v.Op.kind == pure {
+			v.Region = deepestAllowed(r, s.usedIn[v.ID])
+		}
+		if v.Region != r {
+			s.arrived[v.Region] = append(s.arrived[v.Region], v)
+		}
+		for _, arg := range v.Args {
+			s.use(arg, v.Region)
+		}
+	}
+	r.Values = slices.DeleteFunc(r.Values, func(v *Value) bool { return v.Region != r })
+}
+
+func deepestAllowed(home, usedIn *Region) *Region {
+	allowed, r := usedIn, usedIn
+	for ; r.depth > home.depth; r = r.Parent() {
+		if r.IsLoop() {
+			allowed = r.Parent()
+		}
+	}
+	if r != home { // it is used after its loop
+		return home
+	}
+	return allowed
+}

@@ -1,0 +1,282 @@
+package vector
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/vector/code"
+	"github.com/lockstep/lockstep/internal/kernelabi"
+)
+
+// lanes are those whose items are at some place.
+type lanes struct {
+	mask *code.Value
+	some bool // there is certainly one
+}
+
+// arrival gathers the lanes that come to a join or leave a loop.
+type arrival struct {
+	mask   *code.Variable
+	sameAs *ir.Block // if set, no mask is gathered
+}
+
+// items writes the loop over a call's items, a vector at a time.
+func (l *lowering) items() {
+	counter := &code.Variable{Value: l.laneNumbers()}
+	count := l.emitAt(code.FrameWord, int64(unsafe.Offsetof(kernelabi.Frame{}.Count)))
+	l.Loop([]*code.Variable{counter})
+	l.place = counter.Value
+	l.wholeVector = l.lessS(l.place, count)
+	l.here = lanes{mask: l.wholeVector}
+	l.needLanes()
+	l.subtree(l.f.Blocks[0])
+
+	l.emitAt(code.NextItems, int64(l.machine.Lanes))
+	l.whenSpent(max(l.f.Work, ir.Size(l.f.Blocks)+1), func() {})
+	l.Set(counter, l.add(l.place, l.u32(uint32(l.machine.Lanes))))
+	l.Continue()
+}
+
+// needLanes skips the rest of the subtree in hand if no lane is here. Uniform values mean nothing without one.
+func (l *lowering) needLanes() {
+	if !l.here.some {
+		l.If(code.IfAny, code.Immediates{}, l.here.mask)
+		l.here.some = true
+	}
+}
+
+// subtree writes b, for the lanes that are here, and all that hangs from it.
+func (l *lowering) subtree(b *ir.Block) {
+	defer l.CloseTo(l.Depth())
+	// What a loop's lanes go on with is rarely skipped, so its tests wait for costly blocks.
+	cost, around := l.of(b).treeCost, l.of(b).loop
+	if around != nil && around.Header != b && l.flow.Dominates(b, around.Header.Preds[1]) {
+		cost = l.of(b).cost
+	}
+	if cost >= worthSkipping {
+		l.needLanes()
+	}
+	if loop := l.loopAt(b); loop != nil {
+		l.loop(loop)
+		return
+	}
+	l.block(b)
+}
+
+func (l *lowering) block(b *ir.Block) {
+	l.at = b
+	l.prepare(l.of(b).children)
+	for _, phi := range b.Phis() {
+		l.define(phi, l.variableOf(phi).get(l))
+	}
+	l.instructions(b.Values[len(b.Phis()):])
+	if b.Cond != nil && !l.branches[b] {
+		l.needLanes()
+	}
+	var cond *code.Value
+	if b.Cond != nil {
+		cond = l.value(b.Cond).low
+	}
+	ending := l.here
+	l.endings[b] = ending
+	for _, next := range b.Succs {
+		switch {
+		case l.isExit(next):
+			l.takeSide(b, next, cond, l.leave)
+		case l.isJoin(next):
+			l.arrive(b, next)
+		case l.flow.IsBackEdge(b, next):
+			l.repeat(l.loopAt(next))
+		}
+	}
+	for _, child := range l.of(b).children {
+		switch {
+		case l.isJoin(child):
+			l.gathered(child)
+		case cond != nil:
+			l.takeSide(b, child, cond, l.subtree)
+		default:
+			l.subtree(child)
+		}
+	}
+}
+
+// takeSide calls write for the lanes that b's branch sends to next.
+func (l *lowering) takeSide(b, next *ir.Block, cond *code.Value, write func(*ir.Block)) {
+	defer l.CloseTo(l.Depth())
+	l.at, l.here = b, l.endings[b]
+	if next == b.Succs[1] {
+		cond = l.not(cond)
+	}
+	if l.branches[b] {
+		l.here = lanes{mask: l.both(l.here.mask, cond)}
+	} else if plain, isNegated := l.negated(cond); isNegated {
+		l.If(code.IfNone, code.Immediates{}, plain)
+	} else {
+		l.If(code.IfAny, code.Immediates{}, cond)
+	}
+	write(next)
+}
+
+// leave takes the lanes that are here out of their loop.
+func (l *lowering) leave(exit *ir.Block) {
+	if l.isPassage(exit) {
+		l.arrive(exit, exit.Succs[0])
+	} else {
+		l.arrive(exit.Preds[0], exit)
+	}
+}
+
+func (l *lowering) arrivalAt(b *ir.Block) *arrival {
+	if l.arrivals[b] == nil {
+		l.arrivals[b] = &arrival{mask: &code.Variable{Class: code.Mask}, sameAs: l.sameLanesAs(b)}
+	}
+	return l.arrivals[b]
+}
+
+// arrive leaves the lanes that are here waiting at next, with their arguments for its phis.
+func (l *lowering) arrive(from, next *ir.Block) {
+	defer l.CloseTo(l.Depth())
+	defer func(before lanes) { l.here = before }(l.here)
+	// Where lanes cannot come from two sides or at two times, those that come are all.
+	othersMayWait := l.joins[next] || l.leavesApart(l.at, next)
+	for _, phi := range next.Phis() {
+		arg := l.value(phi.Args[slices.Index(next.Preds, from)])
+		if othersMayWait && l.varying[phi] {
+			l.variableOf(phi).setWhere(l, l.here.mask, arg)
+		} else {
+			l.needLanes()
+			l.variableOf(phi).set(l, arg)
+		}
+	}
+	if a := l.arrivalAt(next); a.sameAs == nil {
+		l.Set(a.mask, l.either(a.mask.Value, l.here.mask))
+	}
+}
+
+// prepare clears the masks of those blocks that gather their lanes.
+func (l *lowering) prepare(blocks []*ir.Block) {
+	for _, b := range blocks {
+		if l.isExit(b) && !l.isPassage(b) || l.isJoin(b) {
+			l.Set(l.arrivalAt(b).mask, l.truth(false))
+		}
+	}
+}
+
+// gathered writes the subtree of a block at which all its lanes have arrived.
+func (l *lowering) gathered(b *ir.Block) {
+	if l.isPassage(b) {
+		return
+	}
+	a := l.arrivalAt(b)
+	l.here = lanes{mask: a.mask.Value}
+	if a.sameAs != nil {
+		l.here = l.endings[a.sameAs]
+	}
+	l.subtree(b)
+}
+
+func (l *lowering) loop(loop *loop) {
+	l.needLanes()
+	l.prepare(loop.after)
+	var carried []*code.Variable
+	for _, phi := range loop.Header.Phis() {
+		l.variableOf(phi).set(l, l.value(phi.Args[0]))
+		carried = append(carried, l.variableOf(phi).parts...)
+	}
+	var mask *code.Variable
+	if loop.diverges || slices.ContainsFunc(loop.Blocks, l.dropsLanes) {
+		mask = &code.Variable{Class: code.Mask, Value: l.here.mask}
+		l.loopMasks[loop], carried = mask, append(carried, mask)
+	}
+	if loop.diverges {
+		carried = append(carried, l.leftBehind(loop)...)
+	}
+	depth := l.Depth()
+	l.Loop(carried)
+	if mask != nil {
+		l.here.mask = mask.Value
+	}
+	l.block(loop.Header)
+	l.CloseTo(depth)
+	for _, b := range loop.after {
+		l.gathered(b)
+	}
+}
+
+// leftBehind lists the variables that hold something for the lanes which have left a loop.
+func (l *lowering) leftBehind(loop *loop) (variables []*code.Variable) {
+	seen := map[*ir.Block]bool{}
+	for _, b := range loop.exits {
+		if l.isPassage(b) {
+			b = b.Succs[0]
+		}
+		if seen[b] {
+			continue
+		}
+		seen[b], variables = true, append(variables, l.arrivalAt(b).mask)
+		for _, phi := range b.Phis() {
+			variables = append(variables, l.variableOf(phi).parts...)
+		}
+	}
+	for _, b := range loop.Blocks {
+		for _, v := range b.Values {
+			if r := l.results[v]; r.kept != nil {
+				variables = append(variables, r.kept.parts...)
+			}
+		}
+	}
+	return variables
+}
+
+// repeat ends the latch, which is the last block of its loop.
+func (l *lowering) repeat(loop *loop) {
+	l.needLanes()
+	for _, phi := range loop.Header.Phis() {
+		l.variableOf(phi).set(l, l.value(phi.Args[1]))
+	}
+	if mask := l.loopMasks[loop]; mask != nil {
+		l.Set(mask, l.here.mask)
+	}
+	l.Continue()
+}
+
+// check fails the lanes that are here and not ok. The others go on, for their items may be lower.
+func (l *lowering) check(ok *code.Value, site uint64) {
+	failing := l.butNot(l.here.mask, ok)
+	left := &code.Variable{Class: code.Mask, Value: l.here.mask}
+	depth := l.Depth()
+	l.If(code.IfRarely, code.Immediates{}, failing)
+	l.emitAt(code.Fail, int64(site), failing)
+	l.emit(code.Yield)
+	l.Set(left, l.butNot(l.here.mask, failing))
+	l.CloseTo(depth)
+	l.narrowTo(left.Value)
+}
+
+// poll ends the items above one that has failed.
+func (l *lowering) poll(work int) {
+	left := &code.Variable{Class: code.Mask, Value: l.here.mask}
+	l.whenSpent(work, func() {
+		if len(l.f.Sites) > 0 {
+			wanted := l.emitAt(code.ReadFrameWord, int64(unsafe.Offsetof(kernelabi.Frame{}.Wanted)))
+			l.Set(left, l.both(left.Value, l.lessS(l.place, wanted)))
+		}
+	})
+	l.narrowTo(left.Value)
+}
+
+func (l *lowering) narrowTo(mask *code.Value) {
+	if l.here.mask == l.wholeVector {
+		l.wholeVector = mask
+	}
+	l.here = lanes{mask, l.here.some && mask == l.here.mask}
+}
+
+func (l *lowering) whenSpent(work int, afterYield func()) {
+	defer l.CloseTo(l.Depth())
+	l.If(code.IfSpent, code.Immediates{int64(work)})
+	l.emit(code.Yield)
+	afterYield()
+}

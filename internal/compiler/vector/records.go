@@ -1,0 +1,179 @@
+package vector
+
+import (
+	"math/bits"
+
+	"github.com/lockstep/lockstep/internal/compiler/vector/code"
+	"github.com/lockstep/lockstep/internal/kernelabi"
+)
+
+// The loads and stores of runs. Where a lane is missing they go to the
+// frame, and only the other lanes' records are copied from or to the buffer.
+
+const quadBytes = 4 * quadWords
+
+// pointAtRun points at the first word of lane 0, which may be outside the buffer if that lane is not here.
+func (l *lowering) pointAtRun(r *run) {
+	offset := l.u64(uint64(r.start()))
+	for _, t := range r.terms {
+		if bits.OnesCount64(uint64(t.factor)) == 1 {
+			offset = l.add64(l.shift64(code.Shl, l.value(t.value), l.u32(uint32(bits.TrailingZeros64(uint64(t.factor))))), offset)
+		} else {
+			offset = l.add64(l.mul64(l.value(t.value), l.u64(uint64(t.factor))), offset)
+		}
+	}
+	l.pointAt(r.last.Mem)
+	l.emitAt(code.AddItems, r.stride)
+	l.advance(offset)
+}
+
+// isWhole reports whether the lanes' words leave no gaps.
+func (r *run) isWhole() bool { return r.bytes() == r.stride }
+
+// isPacked reports whether a lane has a word or a pair, and the next lane's follows.
+func (r *run) isPacked() bool { return r.isWhole() && r.stride <= 8 }
+
+// isMasked reports whether masked instructions are the better way. They are slow on AVX2 unless they save a detour.
+func (l *lowering) isMasked(r *run) bool {
+	return r.isPacked() && l.machine.Has(code.StoreMasked) && (l.here.mask != l.wholeVector || l.machine.Registers[code.Mask] != nil)
+}
+
+func (l *lowering) ifLanesAreMissing(write func()) {
+	defer l.CloseTo(l.Depth())
+	l.If(code.IfRarely, code.Immediates{}, l.not(l.here.mask))
+	write()
+}
+
+func (l *lowering) startDetour(r *run) {
+	if needed := r.stride * int64(l.machine.Lanes); needed > l.detourBytes {
+		l.detour, l.detourBytes = l.reserve(needed), needed
+	}
+	l.emitAt(code.Detour, l.detour)
+}
+
+func (l *lowering) laneStrides(r *run) *code.Value {
+	return l.mul(l.laneNumbers(), l.u32(uint32(r.stride)))
+}
+
+// quadPlaces is where the quads of a vector lie, which have a part of the records of every fourth lane.
+func (r *run) quadPlaces(lane int, offset int64) (places code.Immediates) {
+	for quad := range places {
+		places[quad] = int64(quad*quadWords+lane)*r.stride + offset
+	}
+	return places
+}
+
+// eachQuad cuts a record into quads. The last may overlap the one before.
+func (r *run) eachQuad(yield func(offset int64) bool) {
+	for offset := int64(0); offset < r.bytes() && yield(min(offset, r.bytes()-quadBytes)); offset += quadBytes {
+	}
+}
+
+func (l *lowering) loadRun(r *run) {
+	words := l.loadWords(r)
+	for _, v := range r.accesses {
+		l.define(v, l.fromWords(v, func(k uint32) *code.Value { return words[(v.Offset()-r.start()+int64(k))/4] }))
+	}
+}
+
+func (l *lowering) loadWords(r *run) []*code.Value {
+	l.pointAtRun(r)
+	words := make([]*code.Value, r.bytes()/4)
+	switch masks := l.splitMask(l.here.mask); {
+	case l.isMasked(r) && len(words) == 1:
+		return []*code.Value{l.emit(code.LoadMasked, l.here.mask)}
+	case l.isMasked(r):
+		return l.toWords(value{l.emit(code.LoadPairsMasked, masks.low), l.emitAt(code.LoadPairsMasked, l.machine.Bytes(), masks.high)}).parts()
+	case !r.isPacked() && len(words) < quadWords:
+		for i := range words {
+			words[i] = l.gatherWords(l.laneStrides(r), 4*int64(i))
+		}
+		return words
+	}
+	l.ifLanesAreMissing(func() {
+		l.startDetour(r)
+		l.Emit(code.CopyIn, code.Immediates{r.stride, r.bytes()}, l.here.mask)
+	})
+	switch len(words) {
+	case 1:
+		return []*code.Value{l.emit(code.Load)}
+	case 2:
+		return l.toWords(value{l.emit(code.Load), l.emitAt(code.Load, l.machine.Bytes())}).parts()
+	}
+	for offset := range r.eachQuad {
+		rows := make([]*code.Value, quadWords)
+		for lane := range rows {
+			rows[lane] = l.Emit(code.LoadQuads, r.quadPlaces(lane, offset))
+		}
+		copy(words[offset/4:], l.transposeInQuads(rows))
+	}
+	return words
+}
+
+func (l *lowering) storeRun(r *run) {
+	var words []*code.Value
+	for _, v := range r.accesses {
+		words = append(words, l.storedIntegers(v).parts()...)
+	}
+	l.pointAtRun(r)
+	switch masks := l.splitMask(l.here.mask); {
+	case l.isMasked(r) && len(words) == 1:
+		l.emit(code.StoreMasked, l.here.mask, words[0])
+	case l.isMasked(r):
+		halves := l.toHalves(value{words[0], words[1]})
+		l.emit(code.StorePairsMasked, masks.low, halves.low)
+		l.emitAt(code.StorePairsMasked, l.machine.Bytes(), masks.high, halves.high)
+	case !r.isPacked() && len(words) < quadWords:
+		for i, word := range words {
+			l.scatterWords(l.laneStrides(r), 4*int64(i), word)
+		}
+	default:
+		l.ifLanesAreMissing(func() { l.startDetour(r) })
+		l.storeInAllLanes(r, words)
+		l.ifLanesAreMissing(func() { l.Emit(code.CopyOut, code.Immediates{r.stride, r.bytes()}, l.here.mask) })
+	}
+}
+
+func (l *lowering) storeInAllLanes(r *run, words []*code.Value) {
+	const aheadBytes = 4096 // the hardware's own prefetching stops at each page
+	for line := int64(0); r.isWhole() && l.machine.Has(code.Prefetch) && line+kernelabi.LineBytes <= r.stride*int64(l.machine.Lanes); line += kernelabi.LineBytes {
+		l.emitAt(code.Prefetch, aheadBytes+line)
+	}
+	switch {
+	case len(words) == 1:
+		l.emit(code.Store, words[0])
+	case len(words) == 2:
+		for i, half := range l.toHalves(value{words[0], words[1]}).parts() {
+			l.emitAt(code.Store, int64(i)*l.machine.Bytes(), half)
+		}
+	case r.isWhole() && len(words)%quadWords == 0:
+		l.storeWholeVectors(r, words)
+	default:
+		for offset := range r.eachQuad {
+			for lane, row := range l.transposeInQuads(words[offset/4:]) {
+				l.Emit(code.StoreQuads, r.quadPlaces(lane, offset), row)
+			}
+		}
+	}
+}
+
+// storeWholeVectors is a transpose. The records of four lanes lie in a row of quads, and each
+// quad of the vectors belongs to one such row. So a few vectors give a whole one for every row.
+func (l *lowering) storeWholeVectors(r *run, words []*code.Value) {
+	quads, perRecord := l.machine.Lanes/quadWords, len(words)/quadWords
+	for part := range perRecord { // in this order fewest values are live
+		for lane := range quadWords {
+			first := lane*perRecord + part
+			if first%quads != 0 {
+				continue
+			}
+			square := make([]*code.Value, quads)
+			for i := range square {
+				square[i] = l.transposeInQuads(words[(first+i)%perRecord*quadWords:])[(first+i)/perRecord]
+			}
+			for row, whole := range l.transposeQuads(square) {
+				l.emitAt(code.Store, int64(row*quadWords)*r.stride+int64(first*quadBytes), whole)
+			}
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package vector
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+)
+
+// run is loads or stores of neighbouring words in a buffer, at a fixed distance from
+// item to item. They are done together, as whole vectors: loads at the first, and stores at the last.
+type run struct {
+	accesses []*ir.Value // by their offsets
+	last     *ir.Value   // in the block
+	progression
+}
+
+// progression is an offset that is stride·item plus the uniform terms.
+type progression struct {
+	stride int64
+	terms  []term
+}
+
+type term struct {
+	value  *ir.Value
+	factor int64
+}
+
+// Past this stride a vector's items have no cache line in common, and a detour takes much room.
+const maxStride = 1024
+
+// add takes in factor·v, and reports whether the sum is still a progression.
+func (p *progression) add(l *lowering, v *ir.Value, factor int64, depth int) bool {
+	const maxDepth = 8
+	if v.Op != ir.Const && !l.of(v.Block).loop.holds(l.at) {
+		return false
+	}
+	switch isConstant := len(v.Args) == 2 && v.Args[1].Op == ir.Const; {
+	case !l.varying[v]:
+		p.terms = append(p.terms, term{v, factor})
+		return true
+	case v.Op == ir.Item:
+		p.stride += factor
+		return true
+	case depth == maxDepth:
+	case v.Op == ir.Index:
+		return p.add(l, v.Args[0], factor, depth+1)
+	case v.Op == ir.Add:
+		return p.add(l, v.Args[0], factor, depth+1) && p.add(l, v.Args[1], factor, depth+1)
+	case v.Op == ir.Sub:
+		return p.add(l, v.Args[0], factor, depth+1) && p.add(l, v.Args[1], -factor, depth+1)
+	case v.Op == ir.Mul && isConstant:
+		return p.add(l, v.Args[0], factor*v.Args[1].Int(), depth+1)
+	case v.Op == ir.Shl && isConstant:
+		return p.add(l, v.Args[0], factor<<v.Args[1].Imm, depth+1)
+	}
+	return false
+}
+
+// findRuns gives the run of each access that has one.
+func (l *lowering) findRuns(list []*ir.Value) map[*ir.Value]*run {
+	runs := map[*ir.Value]*run{}
+	var pending []*ir.Value // since the last instruction that they may not pass
+	flush := func() {
+		for len(pending) > 0 {
+			first := pending[0]
+			isAlike := func(v *ir.Value) bool { return v.Mem == first.Mem && v.Args[0] == first.Args[0] }
+			l.split(slices.DeleteFunc(slices.Clone(pending), func(v *ir.Value) bool { return !isAlike(v) }), runs)
+			pending = slices.DeleteFunc(pending, isAlike)
+		}
+	}
+	for _, v := range list {
+		inBuffer := v.Op.IsAccess() && v.Mem.Space == ir.Buffer
+		if !inBuffer && v.Op != ir.Check && v.Op != ir.Index {
+			continue
+		}
+		if len(pending) > 0 && !mayJoin(v, pending) {
+			flush()
+		}
+		if inBuffer && !v.Op.IsAtomic() {
+			pending = append(pending, v)
+		}
+	}
+	flush()
+	return runs
+}
+
+// mayJoin reports whether v and the pending accesses may be done in any order. Buffers may overlap.
+func mayJoin(v *ir.Value, pending []*ir.Value) bool {
+	const mostPending = 1024
+	first := pending[0]
+	if v.Op != first.Op || len(pending) == mostPending {
+		return false
+	}
+	overlaps := func(other *ir.Value) bool {
+		return v.Offset() < other.Offset()+other.Cell.Size() && other.Offset() < v.Offset()+v.Cell.Size()
+	}
+	return v.Op == ir.Load || v.Mem == first.Mem && v.Args[0] == first.Args[0] && !slices.ContainsFunc(pending, overlaps)
+}
+
+// split makes runs of accesses that differ only in the constant part of their offsets.
+func (l *lowering) split(accesses []*ir.Value, runs map[*ir.Value]*run) {
+	var p progression
+	if !p.add(l, accesses[0].Args[0], 1, 0) || p.stride <= 0 || p.stride > maxStride {
+		return
+	}
+	byOffset := slices.DeleteFunc(slices.Clone(accesses), func(v *ir.Value) bool { return v.Cell.Size() < 4 })
+	slices.SortStableFunc(byOffset, func(v, w *ir.Value) int { return cmp.Compare(v.Offset(), w.Offset()) })
+	var r *run
+	for _, v := range byOffset {
+		if r == nil || v.Offset() != r.start()+r.bytes() || r.bytes()+v.Cell.Size() > p.stride {
+			r = &run{progression: p, last: v}
+		}
+		if v.Cell.Size() > p.stride {
+			r = nil
+			continue
+		}
+		r.accesses, runs[v] = append(r.accesses, v), r
+		if v.ID > r.last.ID {
+			r.last = v
+		}
+	}
+}
+
+func (r *run) start() int64 { return r.accesses[0].Offset() }
+
+func (r *run) bytes() int64 {
+	if len(r.accesses) == 0 {
+		return 0
+	}
+	end := r.accesses[len(r.accesses)-1]
+	return end.Offset() + end.Cell.Size() - r.start()
+}

@@ -1,0 +1,158 @@
+// Package vector is the back end for a CPU's vector unit. It gives each item a
+// lane of 32 bits, and is written once for any code.Machine.
+//
+// All lanes go through the blocks in one order, and a mask says whose items are
+// there. Only memory, phis and checks heed it: arithmetic is done in every lane.
+// What is uniform is held in every lane too, but a branch on it is a real branch,
+// and what is the same for a whole call is computed once.
+package vector
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/passes"
+	"github.com/lockstep/lockstep/internal/compiler/vector/code"
+	"github.com/lockstep/lockstep/internal/kernelabi"
+)
+
+// Kernel is a kernel that has been analysed for all machines.
+type Kernel struct {
+	*divergence
+	rangeOf func(*ir.Value) passes.Range
+	// Tables are those whose Places follow the handles'.
+	Tables []*ir.Memory
+	// UsesSine means that the frame must have the sine unit's table.
+	UsesSine bool
+}
+
+// Analyse takes a kernel that has been through all the passes, and changes it.
+func Analyse(f *ir.Func) *Kernel {
+	k := &Kernel{divergence: findDivergence(newOutline(f)), rangeOf: passes.Ranges(f), Tables: f.Used(ir.Table)}
+	for v := range f.Values {
+		k.UsesSine = k.UsesSine || v.Op == ir.FastSin || v.Op == ir.FastCos
+	}
+	return k
+}
+
+// Lower gives the kernel's code for a machine.
+func (k *Kernel) Lower(machine *code.Machine) *code.Func {
+	l := &lowering{
+		Kernel: k, words: newWords(machine),
+		values: map[*ir.Value]value{}, texels: map[*ir.Value][]*code.Value{}, phis: map[*ir.Value]*variable{},
+		arrivals: map[*ir.Block]*arrival{}, endings: map[*ir.Block]lanes{}, loopMasks: map[*loop]*code.Variable{},
+		locals: map[*ir.Memory]int64{},
+	}
+	l.frameBytes = int64(kernelabi.PlaceAt(int(k.f.Args.Size), len(k.f.Handles)+len(k.Tables)))
+	l.laneOffsets, l.laneData = l.reserve(2*machine.Bytes()), l.reserve(2*machine.Bytes())
+	l.findResults()
+	l.items()
+	return l.Finish(l.reserve(0))
+}
+
+type lowering struct {
+	*Kernel
+	*words
+
+	at   *ir.Block
+	here lanes
+	// place is each lane's item less the call's first.
+	place *code.Value
+	// wholeVector is the mask of the lanes that have an item which has not failed. It is nearly always full.
+	wholeVector *code.Value
+
+	values    map[*ir.Value]value
+	texels    map[*ir.Value][]*code.Value
+	phis      map[*ir.Value]*variable
+	results   map[*ir.Value]result
+	arrivals  map[*ir.Block]*arrival
+	endings   map[*ir.Block]lanes
+	loopMasks map[*loop]*code.Variable
+
+	frameBytes            int64
+	locals                map[*ir.Memory]int64
+	laneOffsets, laneData int64 // for what goes lane by lane
+	detour, detourBytes   int64
+}
+
+// reserve gives whole lines of the frame.
+func (l *lowering) reserve(bytes int64) (offset int64) {
+	offset = (l.frameBytes + kernelabi.LineBytes - 1) &^ (kernelabi.LineBytes - 1)
+	l.frameBytes = offset + bytes
+	return offset
+}
+
+// placeOf is where the frame has a memory's kernelabi.Place.
+func (l *lowering) placeOf(memory *ir.Memory) int64 {
+	return int64(kernelabi.PlaceAt(int(l.f.Args.Size), slices.Index(slices.Concat(l.f.Handles, l.Tables), memory)))
+}
+
+// frameInteger reads 64 bits that never change.
+func (l *lowering) frameInteger(offset int64) value {
+	return value{l.emitAt(code.FrameWord, offset), l.emitAt(code.FrameWord, offset+4)}
+}
+
+func (l *lowering) firstItem() value {
+	return l.frameInteger(int64(unsafe.Offsetof(kernelabi.Frame{}.First)))
+}
+
+func (l *lowering) instructions(list []*ir.Value) {
+	runs, done := l.findRuns(list), map[*ir.Value]bool{}
+	for _, v := range list {
+		switch r := runs[v]; {
+		case r == nil:
+			l.instruction(v)
+		case v.Op == ir.Load && !done[v]:
+			l.loadRun(r)
+			for _, load := range r.accesses {
+				done[load] = true
+			}
+		case v.Op == ir.Store && v == r.last:
+			l.storeRun(r)
+		}
+	}
+}
+
+func (l *lowering) instruction(v *ir.Value) {
+	switch v.Op {
+	case ir.Item:
+		l.define(v, value{l.add(l.firstItem().low, l.place), l.firstItem().high})
+	case ir.Length:
+		l.define(v, l.frameInteger(kernelabi.FrameBytes+v.Mem.At+8))
+	case ir.Address:
+		l.define(v, l.frameInteger(l.placeOf(v.Mem)))
+	case ir.Load:
+		l.define(v, l.load(v))
+	case ir.Store, ir.AtomicAdd, ir.AtomicAnd, ir.AtomicOr:
+		l.store(v)
+	case ir.Sample:
+		l.texels[v] = l.sample(v.Mem, l.value(v.Args[0]).low, l.value(v.Args[1]).low)
+	case ir.Channel:
+		l.define(v, value{low: l.texels[v.Args[0]][v.Imm]})
+	case ir.Check:
+		l.check(l.value(v.Args[0]).low, v.Imm)
+	case ir.Index:
+		l.check(l.isInRange(v.Args[0], v.Args[1]), v.Imm)
+		l.define(v, l.value(v.Args[0]))
+	case ir.Poll:
+		l.poll(int(v.Imm))
+	default:
+		if !v.Op.IsArithmetic() {
+			panic(fmt.Sprint("vector: no rule for ", v.Op))
+		}
+		l.define(v, l.arithmetic(v))
+	}
+}
+
+// isInRange is one comparison for the item's own number, since the rest is done once for the call.
+func (l *lowering) isInRange(index, length *ir.Value) *code.Value {
+	limit := l.value(length)
+	if index.Op != ir.Item || !l.IsInvariant(limit.low) || !l.IsInvariant(limit.high) {
+		return l.compareIntegers(ir.LessU, index, length)
+	}
+	left, most := l.sub64(limit, l.firstItem()), l.u64(kernelabi.CallItems)
+	count := l.choose(l.less64(left, most, false), left.low, most.low)
+	return l.lessS(l.place, l.keep(l.less64(l.firstItem(), limit, false), count))
+}

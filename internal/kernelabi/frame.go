@@ -1,0 +1,56 @@
+package kernelabi
+
+// A kernel's vector code takes the address of a frame, which is aligned to LineBytes and
+// holds no pointer that the garbage collector needs. It starts with a Frame. The argument
+// block follows, then a Place for each buffer, texture and table, and then the code's own room.
+
+// LineBytes is the size of a cache line, and of the widest vector.
+const LineBytes = 64
+
+// CallItems is the most items of one call. They lie between two multiples of it, and so differ only in their low words.
+const CallItems = 1 << 30
+
+// Frame is how vector code and its caller speak. The code returns when it is done, when
+// items fail, and at short intervals, since it cannot be preempted. The caller then calls it again.
+type Frame struct {
+	Resume uint64 // 0 to start, and again at the end; in between, where the code goes on
+	Item   uint64 // of lane 0
+	First  uint64 // item of the call
+	Count  uint32 // of the call's items
+	Wanted uint32 // so many of them, from the first, may go on looping
+
+	Failed uint32 // a bit for each lane that has just failed; the caller clears it
+	Site   uint32
+	Sine   uintptr // a *sineunit.Table, if the code needs one
+	_      [2]uint64
+
+	Lanes [LineBytes / 4]uint32 // 0, 1, 2 and so on
+}
+
+// Place is where a buffer, a texture or a table lies.
+type Place struct {
+	Address  uintptr
+	Sampling Sampling // of a texture
+}
+
+// Sampling is a texture's modes as numbers, so that the same code serves them all. Pairs are by axis.
+type Sampling struct {
+	// A coordinate is limited, multiplied by Scale, rounded down, and reduced modulo Repeat.
+	Lowest, Highest          [2]float32
+	Scale, Repeat, PerRepeat float32
+	// Times Factor >> Shift, it is then in 512ths of a texel.
+	Factor [2]uint32
+	Shift  uint32
+	// Indices repeat with Period, if that is not 0.
+	Last, Period                  [2]uint32
+	Linear, Mirror, Clamp, Border uint32 // 1 or 0
+}
+
+// The sizes of those structs.
+const (
+	FrameBytes = 128
+	PlaceBytes = 80
+)
+
+// PlaceAt is where a Place lies in the frame. Buffers and textures come first, in the order of the arguments.
+func PlaceAt(argBytes, place int) int { return FrameBytes + HiddenAt(argBytes) + place*PlaceBytes }

@@ -1,0 +1,23 @@
+package sineunit
+
+import "sync"
+
+// Table is the unit, arranged for look-ups. Generated code reads it, so its layout may not change.
+type Table struct {
+	Segments [64][2]uint32   // A, and B << 16 | -C
+	Squares  [1 << 15]uint32 // by offset/4: the offset's square, and its inverse's << 16
+}
+
+// Tabulated makes the table on first use.
+var Tabulated = sync.OnceValue(func() *Table {
+	t := new(Table)
+	for i := range uint32(len(t.Squares)) {
+		square := Square(i << 2)
+		t.Squares[i] |= square
+		t.Squares[i^(1<<15-1)] |= square << 16
+	}
+	for i, s := range Segments {
+		t.Segments[i] = [2]uint32{uint32(s.A), uint32(s.B<<16 | -s.C)}
+	}
+	return t
+})
