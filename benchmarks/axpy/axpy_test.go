@@ -28,7 +28,7 @@ func TestEveryDeviceGivesTheSameBits(t *testing.T) {
 
 func BenchmarkAxpy(b *testing.B) {
 	const passes = 8
-	testdev.BesidePeers(b, "axpy", passes<<29, func(b *testing.B, dev backend.Device, n int) (func() error, backend.Buffer[float32]) {
+	testdev.BesidePeers(b, "axpy", passes<<29, nil, func(b *testing.B, dev backend.Device, n int) (func() error, backend.Buffer[float32]) {
 		values := ramp(n / passes)
 		args := axpyArgs{testdev.Buffer(b, dev, values...), testdev.Buffer(b, dev, values...), 0.3}
 		return func() (err error) {

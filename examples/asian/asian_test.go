@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/lockstep/lockstep/backend"
@@ -38,8 +39,25 @@ func TestTheGeometricPriceIsTheClosedForm(t *testing.T) {
 	}
 }
 
+// plainAsian is the kernel as one would write it without lockstep.
+func plainAsian(payoffs []payoff, steps int, spot, strike, drift, vol float64) {
+	rng := rand.New(rand.NewPCG(1, 0))
+	for i := range payoffs {
+		price, sum, growth, growthSum := spot, 0.0, 0.0, 0.0
+		for range steps {
+			step := drift + vol*rng.NormFloat64()
+			price *= math.Exp(step)
+			sum += price
+			growth += step
+			growthSum += growth
+		}
+		payoffs[i] = payoff{max(sum/float64(steps)-strike, 0), max(spot*math.Exp(growthSum/float64(steps))-strike, 0)}
+	}
+}
+
 func BenchmarkAsian(b *testing.B) {
-	testdev.BesidePeers(b, "asian", 1<<26, func(b *testing.B, dev backend.Device, n int) (func() error, backend.Buffer[payoff]) {
+	plain := func(n int) { plainAsian(make([]payoff, n), 64, 100, 100, 0x1p-11, 0.025) }
+	testdev.BesidePeers(b, "asian", 1<<26, plain, func(b *testing.B, dev backend.Device, n int) (func() error, backend.Buffer[payoff]) {
 		payoffs := testdev.Buffer(b, dev, make([]payoff, n)...)
 		args := asianArgs{payoffs, 1, 0, 64, 100, 100, 0x1p-11, 0.025}
 		return func() error { return asianKernel.Run(b.Context(), dev, n, args) }, payoffs

@@ -48,7 +48,7 @@ func TestTheEnergyIsOnsagers(t *testing.T) {
 
 func BenchmarkIsing(b *testing.B) {
 	const sweeps = 8
-	testdev.BesidePeers(b, "ising", 2*sweeps*words(1<<16), func(b *testing.B, dev backend.Device, n int) (func() error, backend.Buffer[uint32]) {
+	testdev.BesidePeers(b, "ising", 2*sweeps*words(1<<16), nil, func(b *testing.B, dev backend.Device, n int) (func() error, backend.Buffer[uint32]) {
 		side := int(math.Sqrt(float64(n / sweeps * wordSpins)))
 		alike := make([]uint32, words(side))
 		l := lattice{black: testdev.Buffer(b, dev, alike...), white: testdev.Buffer(b, dev, alike...), side: side, temperature: 2}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/lockstep/lockstep/backend"
@@ -68,8 +69,30 @@ func TestTheSharesAreThoseOfTheTransportEquation(t *testing.T) {
 	}
 }
 
+// plainSlab is the kernel as one would write it without lockstep.
+func plainSlab(particles int, thickness, albedo float64) (total tally) {
+	rng := rand.New(rand.NewPCG(1, 0))
+	follow := func() fate {
+		for depth, cosine := 0.0, 1.0; ; cosine = 2*rng.Float64() - 1 {
+			depth -= cosine * math.Log(1-rng.Float64())
+			switch {
+			case depth < 0:
+				return reflected
+			case depth > thickness:
+				return transmitted
+			case rng.Float64() > albedo:
+				return absorbed
+			}
+		}
+	}
+	for range particles {
+		total[follow()]++
+	}
+	return total
+}
+
 func BenchmarkSlab(b *testing.B) {
-	testdev.BesidePeers(b, "slab", 1<<28, func(b *testing.B, dev backend.Device, n int) (func() error, backend.Buffer[tally]) {
+	testdev.BesidePeers(b, "slab", 1<<28, func(n int) { plainSlab(n, 4, 0.9) }, func(b *testing.B, dev backend.Device, n int) (func() error, backend.Buffer[tally]) {
 		args := slabArgs{testdev.Buffer(b, dev, make([]tally, tallies)...), 1, 4, 0.9}
 		return func() error { return slabKernel.Run(b.Context(), dev, n, args) }, args.Tallies
 	})
