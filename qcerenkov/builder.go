@@ -15,22 +15,6 @@ import (
 // blockGensteps is how many go to the device at a time.
 const blockGensteps = 1 << 13
 
-// step is a genstep that has photons, as the kernel wants it: six 16-byte rows.
-type step struct {
-	Pos                [3]float32
-	Time               float32
-	Delta              [3]float32
-	Length             float32
-	Axis               [3]float32
-	Row                uint32
-	Wavelength         [2]float32
-	BetaInverse        float32
-	MaxSin2            float32
-	MeanPhotons, Speed [2]float32
-	Skipped            uint64 // photons of other gentypes before it
-	_                  uint64
-}
-
 func newStep(g *Genstep, row int, skipped uint64) step {
 	d := g.Delta
 	scale := 1 / cumath.Sqrt(cumath.FMA(d[2], d[2], cumath.FMA(d[0], d[0], d[1]*d[1])))

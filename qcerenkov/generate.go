@@ -2,7 +2,6 @@ package qcerenkov
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"iter"
 
@@ -89,34 +88,8 @@ func (e *Event) Batches(ctx context.Context, opts Options) iter.Seq2[Result, err
 	}
 }
 
-//go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx cerenkov.cu
-
-//go:embed cerenkov.ptx
-var cerenkovPTX string
-
-// An item is a photon, so the work is even however the gensteps are sized.
-var (
-	dealing       = []backend.Option{backend.ItemsPerThread(8), backend.Grain(1024), backend.QuickItems()}
-	exactKernel   = backend.NewKernel("cerenkov_exact", cerenkovPTX, exactTwin, dealing...)
-	textureKernel = backend.NewKernel("cerenkov_texture", cerenkovPTX, textureTwin, dealing...)
-)
-
-type cerenkovArgs struct {
-	Out               backend.Buffer[sphoton.Photon]
-	Exhausted, Starts backend.Buffer[uint64]
-	Steps             backend.Buffer[step]
-	Index             backend.Buffer[float32] // empty for the texture look-up
-	// First is the place of item 0 among the event's Cerenkov photons.
-	Seed, Offset, First uint64
-	Low, Spacing        float32
-	Width               uint32
-	_                   uint32
-}
-
-type textureArgs struct {
-	Run   cerenkovArgs
-	Table backend.Texture[float32]
-}
+// A photon takes at most maxTries tries, and a few more for its place along the step.
+var dealing = []backend.Option{backend.Grain(1024), backend.QuickItems()}
 
 func (e *Event) fill(ctx context.Context, dst backend.Buffer[photon], opts Options, first uint64) (exhausted uint64, err error) {
 	args := e.args
@@ -129,9 +102,9 @@ func (e *Event) fill(ctx context.Context, dst backend.Buffer[photon], opts Optio
 	}
 	defer func() { err = errors.Join(err, a.Exhausted.Close()) }()
 	if a.Index.Len() > 0 {
-		err = exactKernel.Run(ctx, e.dev, dst.Len(), *a)
+		err = cerenkov_exactKernel.Run(ctx, e.dev, dst.Len(), *a, dealing...)
 	} else {
-		err = textureKernel.Run(ctx, e.dev, dst.Len(), args)
+		err = cerenkov_textureKernel.Run(ctx, e.dev, dst.Len(), args, dealing...)
 	}
 	var count [1]uint64
 	if err == nil {

@@ -16,9 +16,6 @@ func eachBlock(r backend.Range, width, height, widest int, visit func(left, righ
 	}
 }
 
-// centre is the normalized coordinate of texel i of n.
-func centre(i float32, n int) float32 { return (i + 0.5) / float32(n) }
-
 func lookupTwin[T backend.Texel](r backend.Range, a *lookupArgs[T]) {
 	width, height := a.Table.Width(), a.Table.Height()
 	table, vectors := texvector.NewTable(r.Path, &a.Table)

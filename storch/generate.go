@@ -2,7 +2,6 @@ package storch
 
 import (
 	"context"
-	_ "embed"
 	"iter"
 
 	"github.com/lockstep/lockstep/backend"
@@ -48,24 +47,6 @@ func Batches(ctx context.Context, dev backend.Device, source Source, opts Option
 	return backend.Batches(ctx, dev, count, opts.BatchSize, args.fill)
 }
 
-//go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx storch.cu
-
-//go:embed storch.ptx
-var ptx string
-
-var kernel = backend.NewKernel("torch", ptx, twin, backend.ItemsPerThread(2))
-
-type torchArgs struct {
-	Out                      backend.Buffer[sphoton.Photon]
-	Seed, Offset, First      uint64
-	Pos, Mom                 [3]float32
-	Zenith, Azimuth          [2]float32
-	SpherePol                [2]float32 // before rotation
-	Time, Wavelength, Radius float32
-	NumPhoton                uint32
-	Shape                    Shape
-}
-
 func prepare(s Source, opts Options) (args *torchArgs, count uint64, err error) {
 	if err := s.Validate(); err != nil {
 		return nil, 0, err
@@ -96,7 +77,7 @@ func (a *torchArgs) fill(ctx context.Context, dst backend.Buffer[sphoton.Photon]
 	args := *a
 	args.Out, args.First = dst, a.First+first
 	if a.Shape == SphereMarsaglia { // in a narrow window a photon takes a thousand tries
-		return kernel.Run(ctx, dst.Device(), dst.Len(), args)
+		return torchKernel.Run(ctx, dst.Device(), dst.Len(), args)
 	}
-	return kernel.Run(ctx, dst.Device(), dst.Len(), args, backend.QuickItems())
+	return torchKernel.Run(ctx, dst.Device(), dst.Len(), args, backend.QuickItems())
 }

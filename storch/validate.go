@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/randconv"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -123,7 +124,7 @@ func (s *Source) windowMeetsDisc() bool {
 	needed := points/1000 + 1
 	for i := uint32(0); i < points && needed > 0; i++ {
 		// The steps are 2^32 over the plastic number and over its square.
-		if _, _, b := marsagliaPoint(a.window(i*0xC13FA9A9, i*0x91E10DA5)); b <= 1 {
+		if _, _, b := marsagliaPoint(a.inWindow(randconv.Uniform(i*0xC13FA9A9), randconv.Uniform(i*0x91E10DA5))); b <= 1 {
 			needed--
 		}
 	}

@@ -396,62 +396,68 @@ TEXT ·lockstepNEON_update(SB), NOSPLIT, $0-8
 	MOVD $0x4330000000000000, R4
 	VDUP R4, V27.D2
 	FMOVQ F8, 1712(R0)
-	WORD $0x4E9739E8 // zip1 v8.4s, v15.4s, v23.4s
-	WORD $0x4EFBD508 // fsub v8.2d, v8.2d, v27.2d
+	MOVD $0x3FE0000000000000, R4
+	VDUP R4, V8.D2
 	FMOVQ F28, 1728(R0)
-	MOVD $0x4338000000000000, R4
+	MOVD $0x3FF0000000000000, R4
 	VDUP R4, V28.D2
 	FMOVQ F5, 1744(R0)
-	WORD $0x6EA385A5 // sub v5.4s, v13.4s, v3.4s
+	WORD $0x4E9739E5 // zip1 v5.4s, v15.4s, v23.4s
+	WORD $0x4EFBD4A5 // fsub v5.2d, v5.2d, v27.2d
+	WORD $0x6E65FF9C // fdiv v28.2d, v28.2d, v5.2d
+	MOVD $0x4338000000000000, R4
+	VDUP R4, V5.D2
 	FMOVQ F19, 1760(R0)
-	WORD $0x6EAD3473 // cmhi v19.4s, v3.4s, v13.4s
+	WORD $0x6EA385B3 // sub v19.4s, v13.4s, v3.4s
 	FMOVQ F30, 1776(R0)
-	WORD $0x6EA485DE // sub v30.4s, v14.4s, v4.4s
-	WORD $0x4EBE8673 // add v19.4s, v19.4s, v30.4s
-	WORD $0x6EA78E73 // cmeq v19.4s, v19.4s, v7.4s
-	WORD $0x6EA537BE // cmhi v30.4s, v29.4s, v5.4s
-	WORD $0x4E3E1E73 // and v19.16b, v19.16b, v30.16b
-	VBSL V29.B16, V5.B16, V19.B16
-	WORD $0x6EA435C5 // cmhi v5.4s, v14.4s, v4.4s
+	WORD $0x6EAD347E // cmhi v30.4s, v3.4s, v13.4s
+	FMOVQ F18, 1792(R0)
+	WORD $0x6EA485D2 // sub v18.4s, v14.4s, v4.4s
+	WORD $0x4EB287DE // add v30.4s, v30.4s, v18.4s
+	WORD $0x6EA78FDE // cmeq v30.4s, v30.4s, v7.4s
+	WORD $0x6EB337B2 // cmhi v18.4s, v29.4s, v19.4s
+	WORD $0x4E321FDE // and v30.16b, v30.16b, v18.16b
+	VBSL V29.B16, V19.B16, V30.B16
+	WORD $0x6EA435D2 // cmhi v18.4s, v14.4s, v4.4s
 	WORD $0x6EAE8C84 // cmeq v4.4s, v4.4s, v14.4s
-	WORD $0x6EA335BE // cmhi v30.4s, v13.4s, v3.4s
-	WORD $0x4E3E1C84 // and v4.16b, v4.16b, v30.16b
-	VORR V4.B16, V5.B16, V5.B16
-	WORD $0x4E331CA5 // and v5.16b, v5.16b, v19.16b
+	WORD $0x6EA335B3 // cmhi v19.4s, v13.4s, v3.4s
+	WORD $0x4E331C84 // and v4.16b, v4.16b, v19.16b
+	VORR V4.B16, V18.B16, V18.B16
+	WORD $0x4E3E1E52 // and v18.16b, v18.16b, v30.16b
 	WORD $0x4EB985E4 // add v4.4s, v15.4s, v25.4s
 	WORD $0x4EA735D3 // cmgt v19.4s, v14.4s, v7.4s
 	WORD $0x6EAE8CEE // cmeq v14.4s, v7.4s, v14.4s
 	WORD $0x4EB9863E // add v30.4s, v17.4s, v25.4s
-	FMOVQ F1, 1792(R0)
-	FMOVQ F2, 1808(R0)
-	FMOVQ F3, 1824(R0)
-	FMOVQ F4, 1840(R0)
-	FMOVQ F5, 1856(R0)
-	FMOVQ F6, 1872(R0)
-	FMOVQ F7, 1888(R0)
-	FMOVQ F8, 1904(R0)
-	FMOVQ F9, 1920(R0)
-	FMOVQ F10, 1936(R0)
-	FMOVQ F11, 1952(R0)
-	FMOVQ F12, 1968(R0)
-	FMOVQ F13, 1984(R0)
-	FMOVQ F14, 2000(R0)
-	FMOVQ F15, 2016(R0)
-	FMOVQ F16, 2032(R0)
-	FMOVQ F17, 2048(R0)
-	FMOVQ F18, 2064(R0)
-	FMOVQ F19, 2080(R0)
-	FMOVQ F20, 2096(R0)
-	FMOVQ F21, 2112(R0)
-	FMOVQ F22, 2128(R0)
-	FMOVQ F23, 2144(R0)
-	FMOVQ F24, 2160(R0)
-	FMOVQ F25, 2176(R0)
-	FMOVQ F26, 2192(R0)
-	FMOVQ F27, 2208(R0)
-	FMOVQ F28, 2224(R0)
-	FMOVQ F29, 2240(R0)
-	FMOVQ F30, 2256(R0)
+	FMOVQ F1, 1808(R0)
+	FMOVQ F2, 1824(R0)
+	FMOVQ F3, 1840(R0)
+	FMOVQ F4, 1856(R0)
+	FMOVQ F5, 1872(R0)
+	FMOVQ F6, 1888(R0)
+	FMOVQ F7, 1904(R0)
+	FMOVQ F8, 1920(R0)
+	FMOVQ F9, 1936(R0)
+	FMOVQ F10, 1952(R0)
+	FMOVQ F11, 1968(R0)
+	FMOVQ F12, 1984(R0)
+	FMOVQ F13, 2000(R0)
+	FMOVQ F14, 2016(R0)
+	FMOVQ F15, 2032(R0)
+	FMOVQ F16, 2048(R0)
+	FMOVQ F17, 2064(R0)
+	FMOVQ F18, 2080(R0)
+	FMOVQ F19, 2096(R0)
+	FMOVQ F20, 2112(R0)
+	FMOVQ F21, 2128(R0)
+	FMOVQ F22, 2144(R0)
+	FMOVQ F23, 2160(R0)
+	FMOVQ F24, 2176(R0)
+	FMOVQ F25, 2192(R0)
+	FMOVQ F26, 2208(R0)
+	FMOVQ F27, 2224(R0)
+	FMOVQ F28, 2240(R0)
+	FMOVQ F29, 2256(R0)
+	FMOVQ F30, 2272(R0)
 	VMOV V22.B16, V1.B16
 	VMOV V24.B16, V2.B16
 	FMOVQ 624(R0), F3
@@ -463,14 +469,14 @@ TEXT ·lockstepNEON_update(SB), NOSPLIT, $0-8
 	FMOVQ 688(R0), F9
 	FMOVQ 704(R0), F10
 loop1:
-	FMOVQ 1792(R0), F11
+	FMOVQ 1808(R0), F11
 	WORD $0x4EA0356C // cmgt v12.4s, v11.4s, v0.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	CBZ R4, branch2
-	FMOVQ 1824(R0), F13
+	FMOVQ 1840(R0), F13
 	WORD $0x4EA085AE // add v14.4s, v13.4s, v0.4s
-	FMOVQ 2096(R0), F15
+	FMOVQ 2112(R0), F15
 	WORD $0x4EA035F0 // cmgt v16.4s, v15.4s, v0.4s
 	WORD $0x4E701D90 // bic v16.16b, v12.16b, v16.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
@@ -480,74 +486,77 @@ join4:
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1952(R0), F16
+	FMOVQ 1968(R0), F16
 	WORD $0x6E301D91 // eor v17.16b, v12.16b, v16.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	CBNZ R4, branch5
 join7:
 	FMOVQ 0(R1), F17
-	FMOVQ 1968(R0), F18
+	FMOVQ 1984(R0), F18
 	WORD $0x4E321D93 // and v19.16b, v12.16b, v18.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	CBNZ R4, branch8
 join9:
-	FMOVQ 2144(R0), F19
+	FMOVQ 2160(R0), F19
 	WORD $0x4E9339D4 // zip1 v20.4s, v14.4s, v19.4s
 	WORD $0x4E9379D5 // zip2 v21.4s, v14.4s, v19.4s
-	FMOVQ 2208(R0), F22
+	FMOVQ 2224(R0), F22
 	WORD $0x4EF6D694 // fsub v20.2d, v20.2d, v22.2d
 	WORD $0x4EF6D6B5 // fsub v21.2d, v21.2d, v22.2d
-	FMOVQ 1904(R0), F23
-	WORD $0x6E77FE94 // fdiv v20.2d, v20.2d, v23.2d
-	WORD $0x6E77FEB5 // fdiv v21.2d, v21.2d, v23.2d
+	FMOVQ 1920(R0), F23
+	WORD $0x4E77D694 // fadd v20.2d, v20.2d, v23.2d
+	WORD $0x4E77D6B5 // fadd v21.2d, v21.2d, v23.2d
+	FMOVQ 2240(R0), F24
+	WORD $0x6E78DE94 // fmul v20.2d, v20.2d, v24.2d
+	WORD $0x6E78DEB5 // fmul v21.2d, v21.2d, v24.2d
 	WORD $0x4EE19A94 // frintz v20.2d, v20.2d
 	WORD $0x4EE19AB5 // frintz v21.2d, v21.2d
-	FMOVQ 2224(R0), F24
-	WORD $0x4E78D694 // fadd v20.2d, v20.2d, v24.2d
-	WORD $0x4E78D6B5 // fadd v21.2d, v21.2d, v24.2d
+	FMOVQ 1872(R0), F25
+	WORD $0x4E79D694 // fadd v20.2d, v20.2d, v25.2d
+	WORD $0x4E79D6B5 // fadd v21.2d, v21.2d, v25.2d
 	WORD $0x4E951A94 // uzp1 v20.4s, v20.4s, v21.4s
-	FMOVQ 2016(R0), F21
-	WORD $0x4EB59E99 // mul v25.4s, v20.4s, v21.4s
-	WORD $0x6EB985DA // sub v26.4s, v14.4s, v25.4s
-	FMOVQ 1856(R0), F27
-	WORD $0x4EA0377C // cmgt v28.4s, v27.4s, v0.4s
-	WORD $0x4E7C1D9C // bic v28.16b, v12.16b, v28.16b
-	WORD $0x0E612B9F // xtn v31.4h, v28.4s
+	FMOVQ 2032(R0), F21
+	WORD $0x4EB59E9A // mul v26.4s, v20.4s, v21.4s
+	WORD $0x6EBA85DB // sub v27.4s, v14.4s, v26.4s
+	FMOVQ 2080(R0), F28
+	WORD $0x4EA0379D // cmgt v29.4s, v28.4s, v0.4s
+	WORD $0x4E7D1D9D // bic v29.16b, v12.16b, v29.16b
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	CBNZ R4, branch10
 join11:
 	MOVD 280(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E301D9C // eor v28.16b, v12.16b, v16.16b
-	WORD $0x0E612B9F // xtn v31.4h, v28.4s
+	WORD $0x6E301D9D // eor v29.16b, v12.16b, v16.16b
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	CBNZ R4, branch12
 join14:
-	FMOVQ 0(R1), F28
-	FMOVQ 2032(R0), F29
-	WORD $0x4EBD869E // add v30.4s, v20.4s, v29.4s
-	FMOVQ 1920(R0), F29
-	WORD $0x4E3D1FDE // and v30.16b, v30.16b, v29.16b
-	FMOVQ 1888(R0), F27
-	WORD $0x6EBB8FDE // cmeq v30.4s, v30.4s, v27.4s
-	WORD $0x4E3E1D98 // and v24.16b, v12.16b, v30.16b
+	FMOVQ 0(R1), F29
+	FMOVQ 2048(R0), F30
+	WORD $0x4EBE869C // add v28.4s, v20.4s, v30.4s
+	FMOVQ 1936(R0), F30
+	WORD $0x4E3E1F9C // and v28.16b, v28.16b, v30.16b
+	FMOVQ 1904(R0), F25
+	WORD $0x6EB98F9C // cmeq v28.4s, v28.4s, v25.4s
+	WORD $0x4E3C1D98 // and v24.16b, v12.16b, v28.16b
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBZ R4, branch15
-	VSHL $1, V28.S4, V23.S4
-	FMOVQ 2176(R0), F22
-	WORD $0x4EB68753 // add v19.4s, v26.4s, v22.4s
-	FMOVQ 1840(R0), F18
+	VSHL $1, V29.S4, V23.S4
+	FMOVQ 2192(R0), F22
+	WORD $0x4EB68773 // add v19.4s, v27.4s, v22.4s
+	FMOVQ 1856(R0), F18
 	WORD $0x6EB26E73 // umin v19.4s, v19.4s, v18.4s
-	WORD $0x4EB38733 // add v19.4s, v25.4s, v19.4s
-	FMOVQ 1984(R0), F18
+	WORD $0x4EB38753 // add v19.4s, v26.4s, v19.4s
+	FMOVQ 2000(R0), F18
 	WORD $0x6EB3364F // cmhi v15.4s, v18.4s, v19.4s
-	FMOVQ 2000(R0), F13
+	FMOVQ 2016(R0), F13
 	WORD $0x4E2F1DAF // and v15.16b, v13.16b, v15.16b
-	FMOVQ 2080(R0), F11
+	FMOVQ 2096(R0), F11
 	VORR V15.B16, V11.B16, V15.B16
 	WORD $0x4E6F1F0F // bic v15.16b, v24.16b, v15.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -579,41 +588,41 @@ lane18next:
 	FMOVQ 448(R0), F15
 	VUSHR $31, V15.S4, V15.S4
 	VORR V15.B16, V23.B16, V23.B16
-	FMOVQ 1792(R0), F11
-	FMOVQ 1824(R0), F13
-	FMOVQ 2096(R0), F15
-	FMOVQ 1952(R0), F16
-	FMOVQ 1968(R0), F18
-	FMOVQ 2144(R0), F19
-	FMOVQ 2208(R0), F22
-	FMOVQ F23, 2272(R0)
-	FMOVQ 1904(R0), F23
+	FMOVQ 1808(R0), F11
+	FMOVQ 1840(R0), F13
+	FMOVQ 2112(R0), F15
+	FMOVQ 1968(R0), F16
+	FMOVQ 1984(R0), F18
+	FMOVQ 2160(R0), F19
+	FMOVQ 2224(R0), F22
+	FMOVQ F23, 2288(R0)
+	FMOVQ 1920(R0), F23
 join19:
-	WORD $0x4E7E1D8C // bic v12.16b, v12.16b, v30.16b
+	WORD $0x4E7C1D8C // bic v12.16b, v12.16b, v28.16b
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	CBZ R4, branch20
-	VUSHR $1, V28.S4, V30.S4
-	WORD $0x4EBD8757 // add v23.4s, v26.4s, v29.4s
+	VUSHR $1, V29.S4, V28.S4
+	WORD $0x4EBE8777 // add v23.4s, v27.4s, v30.4s
 	WORD $0x6EB58EF6 // cmeq v22.4s, v23.4s, v21.4s
-	VBSL V23.B16, V27.B16, V22.B16
-	WORD $0x4EB68739 // add v25.4s, v25.4s, v22.4s
-	FMOVQ 1984(R0), F22
-	WORD $0x6EB936D7 // cmhi v23.4s, v22.4s, v25.4s
-	FMOVQ 2000(R0), F19
+	VBSL V23.B16, V25.B16, V22.B16
+	WORD $0x4EB6875A // add v26.4s, v26.4s, v22.4s
+	FMOVQ 2000(R0), F22
+	WORD $0x6EBA36D7 // cmhi v23.4s, v22.4s, v26.4s
+	FMOVQ 2016(R0), F19
 	WORD $0x4E371E77 // and v23.16b, v19.16b, v23.16b
-	FMOVQ 2080(R0), F18
+	FMOVQ 2096(R0), F18
 	VORR V23.B16, V18.B16, V23.B16
 	WORD $0x4E771D97 // bic v23.16b, v12.16b, v23.16b
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	CBNZ R4, branch21
 join22:
-	VSHL $2, V25.S4, V23.S4
-	VUSHR $30, V25.S4, V25.S4
+	VSHL $2, V26.S4, V23.S4
+	VUSHR $30, V26.S4, V26.S4
 	MOVD 280(R0), R1
-	WORD $0x4E993AEF // zip1 v15.4s, v23.4s, v25.4s
-	WORD $0x4E997AF7 // zip2 v23.4s, v23.4s, v25.4s
+	WORD $0x4E9A3AEF // zip1 v15.4s, v23.4s, v26.4s
+	WORD $0x4E9A7AF7 // zip2 v23.4s, v23.4s, v26.4s
 	FMOVQ F15, 384(R0)
 	FMOVQ F23, 400(R0)
 	ADD $384, R0, R6
@@ -633,34 +642,34 @@ lane23next:
 	CBNZ R4, lane23
 	FMOVQ 448(R0), F15
 	VSHL $31, V15.S4, V15.S4
-	VORR V15.B16, V30.B16, V30.B16
-	FMOVQ 2272(R0), F15
-	VBIT V12.B16, V30.B16, V15.B16
+	VORR V15.B16, V28.B16, V28.B16
+	FMOVQ 2288(R0), F15
+	VBIT V12.B16, V28.B16, V15.B16
 	VORR V12.B16, V24.B16, V24.B16
-	FMOVQ 1968(R0), F18
-	FMOVQ 2144(R0), F19
-	FMOVQ 2208(R0), F22
-	FMOVQ 1904(R0), F23
+	FMOVQ 1984(R0), F18
+	FMOVQ 2160(R0), F19
+	FMOVQ 2224(R0), F22
+	FMOVQ 1920(R0), F23
 	VMOV V15.B16, V12.B16
-	FMOVQ 2096(R0), F15
+	FMOVQ 2112(R0), F15
 join24:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBZ R4, branch25
-	WORD $0x2EA2C1D9 // umull v25.2d, v14.2s, v2.2s
+	WORD $0x2EA2C1DA // umull v26.2d, v14.2s, v2.2s
 	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E1B3E // uzp1 v30.4s, v25.4s, v14.4s
-	WORD $0x4E8E5B39 // uzp2 v25.4s, v25.4s, v14.4s
-	FMOVQ 2192(R0), F14
-	WORD $0x6E391DD7 // eor v23.16b, v14.16b, v25.16b
+	WORD $0x4E8E1B5C // uzp1 v28.4s, v26.4s, v14.4s
+	WORD $0x4E8E5B5A // uzp2 v26.4s, v26.4s, v14.4s
+	FMOVQ 2208(R0), F14
+	WORD $0x6E3A1DD7 // eor v23.16b, v14.16b, v26.16b
 	WORD $0x2EA1C2EE // umull v14.2d, v23.2s, v1.2s
 	WORD $0x6EA1C2F7 // umull2 v23.2d, v23.4s, v1.4s
 	WORD $0x4E9719D6 // uzp1 v22.4s, v14.4s, v23.4s
 	WORD $0x4E9759CE // uzp2 v14.4s, v14.4s, v23.4s
 	FMOVQ 928(R0), F23
-	WORD $0x6E371FDE // eor v30.16b, v30.16b, v23.16b
+	WORD $0x6E371F9C // eor v28.16b, v28.16b, v23.16b
 	FMOVQ 912(R0), F23
-	WORD $0x6E371FD3 // eor v19.16b, v30.16b, v23.16b
+	WORD $0x6E371F93 // eor v19.16b, v28.16b, v23.16b
 	FMOVQ 896(R0), F23
 	WORD $0x6E2E1EEE // eor v14.16b, v23.16b, v14.16b
 	WORD $0x2EA1C277 // umull v23.2d, v19.2s, v1.2s
@@ -732,7 +741,7 @@ join24:
 	WORD $0x4E9359CE // uzp2 v14.4s, v14.4s, v19.4s
 	WORD $0x2EA2C253 // umull v19.2d, v18.2s, v2.2s
 	WORD $0x6EA2C252 // umull2 v18.2d, v18.4s, v2.4s
-	WORD $0x4E921A7B // uzp1 v27.4s, v19.4s, v18.4s
+	WORD $0x4E921A79 // uzp1 v25.4s, v19.4s, v18.4s
 	WORD $0x4E925A73 // uzp2 v19.4s, v19.4s, v18.4s
 	FMOVQ 768(R0), F18
 	WORD $0x6E321D6B // eor v11.16b, v11.16b, v18.16b
@@ -746,969 +755,969 @@ join24:
 	WORD $0x4E8B59CE // uzp2 v14.4s, v14.4s, v11.4s
 	WORD $0x2EA2C1EB // umull v11.2d, v15.2s, v2.2s
 	WORD $0x6EA2C1EF // umull2 v15.2d, v15.4s, v2.4s
-	FMOVQ F0, 2272(R0)
+	FMOVQ F0, 2288(R0)
 	WORD $0x4E8F1960 // uzp1 v0.4s, v11.4s, v15.4s
 	WORD $0x4E8F596B // uzp2 v11.4s, v11.4s, v15.4s
 	FMOVQ 800(R0), F15
-	WORD $0x6E2F1F7B // eor v27.16b, v27.16b, v15.16b
-	WORD $0x6E2B1F7B // eor v27.16b, v27.16b, v11.16b
+	WORD $0x6E2F1F39 // eor v25.16b, v25.16b, v15.16b
+	WORD $0x6E2B1F39 // eor v25.16b, v25.16b, v11.16b
 	FMOVQ 816(R0), F11
 	WORD $0x6E2B1E10 // eor v16.16b, v16.16b, v11.16b
 	WORD $0x6E2E1E10 // eor v16.16b, v16.16b, v14.16b
-	WORD $0x2EA1C36E // umull v14.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	FMOVQ F12, 2288(R0)
-	WORD $0x4E9B19CC // uzp1 v12.4s, v14.4s, v27.4s
-	WORD $0x4E9B59CE // uzp2 v14.4s, v14.4s, v27.4s
-	WORD $0x2EA2C21B // umull v27.2d, v16.2s, v2.2s
+	WORD $0x2EA1C32E // umull v14.2d, v25.2s, v1.2s
+	WORD $0x6EA1C339 // umull2 v25.2d, v25.4s, v1.4s
+	FMOVQ F12, 2304(R0)
+	WORD $0x4E9919CC // uzp1 v12.4s, v14.4s, v25.4s
+	WORD $0x4E9959CE // uzp2 v14.4s, v14.4s, v25.4s
+	WORD $0x2EA2C219 // umull v25.2d, v16.2s, v2.2s
 	WORD $0x6EA2C210 // umull2 v16.2d, v16.4s, v2.4s
-	FMOVQ F28, 2304(R0)
-	WORD $0x4E901B7C // uzp1 v28.4s, v27.4s, v16.4s
-	WORD $0x4E905B7B // uzp2 v27.4s, v27.4s, v16.4s
+	FMOVQ F29, 2320(R0)
+	WORD $0x4E901B3D // uzp1 v29.4s, v25.4s, v16.4s
+	WORD $0x4E905B39 // uzp2 v25.4s, v25.4s, v16.4s
 	FMOVQ 832(R0), F16
 	WORD $0x6E301C00 // eor v0.16b, v0.16b, v16.16b
-	WORD $0x6E3B1C00 // eor v0.16b, v0.16b, v27.16b
-	FMOVQ 848(R0), F27
-	WORD $0x6E3B1EB5 // eor v21.16b, v21.16b, v27.16b
+	WORD $0x6E391C00 // eor v0.16b, v0.16b, v25.16b
+	FMOVQ 848(R0), F25
+	WORD $0x6E391EB5 // eor v21.16b, v21.16b, v25.16b
 	WORD $0x6E2E1EB5 // eor v21.16b, v21.16b, v14.16b
 	WORD $0x6EA0346E // cmhi v14.4s, v3.4s, v0.4s
-	WORD $0x4E3D1DCE // and v14.16b, v14.16b, v29.16b
+	WORD $0x4E3E1DCE // and v14.16b, v14.16b, v30.16b
 	WORD $0x6EA03480 // cmhi v0.4s, v4.4s, v0.4s
-	WORD $0x4E3D1C00 // and v0.16b, v0.16b, v29.16b
-	WORD $0x6EBC347D // cmhi v29.4s, v3.4s, v28.4s
-	FMOVQ F17, 2320(R0)
-	FMOVQ 2112(R0), F17
-	FMOVQ F24, 2336(R0)
+	WORD $0x4E3E1C00 // and v0.16b, v0.16b, v30.16b
+	WORD $0x6EBD347E // cmhi v30.4s, v3.4s, v29.4s
+	FMOVQ F17, 2336(R0)
+	FMOVQ 2128(R0), F17
+	FMOVQ F24, 2352(R0)
 	VORR V17.B16, V14.B16, V24.B16
-	VBSL V14.B16, V24.B16, V29.B16
-	WORD $0x6EBC349C // cmhi v28.4s, v4.4s, v28.4s
+	VBSL V14.B16, V24.B16, V30.B16
+	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
 	VORR V17.B16, V0.B16, V14.B16
-	VBSL V0.B16, V14.B16, V28.B16
+	VBSL V0.B16, V14.B16, V29.B16
 	WORD $0x6EB53460 // cmhi v0.4s, v3.4s, v21.4s
-	FMOVQ 1872(R0), F14
-	VORR V14.B16, V29.B16, V24.B16
-	VBSL V29.B16, V24.B16, V0.B16
+	FMOVQ 1888(R0), F14
+	VORR V14.B16, V30.B16, V24.B16
+	VBSL V30.B16, V24.B16, V0.B16
 	WORD $0x6EB53495 // cmhi v21.4s, v4.4s, v21.4s
-	VORR V14.B16, V28.B16, V24.B16
-	VBSL V28.B16, V24.B16, V21.B16
+	VORR V14.B16, V29.B16, V24.B16
+	VBSL V29.B16, V24.B16, V21.B16
 	FMOVQ 944(R0), F24
-	WORD $0x6E391F1C // eor v28.16b, v24.16b, v25.16b
-	WORD $0x2EA1C39D // umull v29.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1BB8 // uzp1 v24.4s, v29.4s, v28.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	FMOVQ 1040(R0), F28
-	WORD $0x6E3C1FD1 // eor v17.16b, v30.16b, v28.16b
-	FMOVQ 1024(R0), F28
-	WORD $0x6E3D1F9D // eor v29.16b, v28.16b, v29.16b
-	WORD $0x2EA1C23C // umull v28.2d, v17.2s, v1.2s
+	WORD $0x6E3A1F1D // eor v29.16b, v24.16b, v26.16b
+	WORD $0x2EA1C3BE // umull v30.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1BD8 // uzp1 v24.4s, v30.4s, v29.4s
+	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
+	FMOVQ 1040(R0), F29
+	WORD $0x6E3D1F91 // eor v17.16b, v28.16b, v29.16b
+	FMOVQ 1024(R0), F29
+	WORD $0x6E3E1FBE // eor v30.16b, v29.16b, v30.16b
+	WORD $0x2EA1C23D // umull v29.2d, v17.2s, v1.2s
 	WORD $0x6EA1C231 // umull2 v17.2d, v17.4s, v1.4s
-	WORD $0x4E911B8E // uzp1 v14.4s, v28.4s, v17.4s
-	WORD $0x4E915B9C // uzp2 v28.4s, v28.4s, v17.4s
-	WORD $0x2EA2C3B1 // umull v17.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	FMOVQ F26, 2352(R0)
-	WORD $0x4E9D1A3A // uzp1 v26.4s, v17.4s, v29.4s
-	WORD $0x4E9D5A31 // uzp2 v17.4s, v17.4s, v29.4s
-	FMOVQ 1008(R0), F29
-	WORD $0x6E311FB1 // eor v17.16b, v29.16b, v17.16b
+	WORD $0x4E911BAE // uzp1 v14.4s, v29.4s, v17.4s
+	WORD $0x4E915BBD // uzp2 v29.4s, v29.4s, v17.4s
+	WORD $0x2EA2C3D1 // umull v17.2d, v30.2s, v2.2s
+	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
+	FMOVQ F27, 2368(R0)
+	WORD $0x4E9E1A3B // uzp1 v27.4s, v17.4s, v30.4s
+	WORD $0x4E9E5A31 // uzp2 v17.4s, v17.4s, v30.4s
+	FMOVQ 1008(R0), F30
+	WORD $0x6E311FD1 // eor v17.16b, v30.16b, v17.16b
 	WORD $0x6E251F18 // eor v24.16b, v24.16b, v5.16b
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
-	WORD $0x2EA1C23C // umull v28.2d, v17.2s, v1.2s
+	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
+	WORD $0x2EA1C23D // umull v29.2d, v17.2s, v1.2s
 	WORD $0x6EA1C231 // umull2 v17.2d, v17.4s, v1.4s
-	WORD $0x4E911B9D // uzp1 v29.4s, v28.4s, v17.4s
-	WORD $0x4E915B9C // uzp2 v28.4s, v28.4s, v17.4s
+	WORD $0x4E911BBE // uzp1 v30.4s, v29.4s, v17.4s
+	WORD $0x4E915BBD // uzp2 v29.4s, v29.4s, v17.4s
 	WORD $0x2EA2C311 // umull v17.2d, v24.2s, v2.2s
 	WORD $0x6EA2C318 // umull2 v24.2d, v24.4s, v2.4s
-	FMOVQ F20, 2368(R0)
+	FMOVQ F20, 2384(R0)
 	WORD $0x4E981A34 // uzp1 v20.4s, v17.4s, v24.4s
 	WORD $0x4E985A31 // uzp2 v17.4s, v17.4s, v24.4s
-	WORD $0x6E261F5A // eor v26.16b, v26.16b, v6.16b
-	WORD $0x6E311F5A // eor v26.16b, v26.16b, v17.16b
+	WORD $0x6E261F7B // eor v27.16b, v27.16b, v6.16b
+	WORD $0x6E311F7B // eor v27.16b, v27.16b, v17.16b
 	WORD $0x6E271DCE // eor v14.16b, v14.16b, v7.16b
-	WORD $0x6E3C1DCE // eor v14.16b, v14.16b, v28.16b
-	WORD $0x2EA1C351 // umull v17.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A1A38 // uzp1 v24.4s, v17.4s, v26.4s
-	WORD $0x4E9A5A31 // uzp2 v17.4s, v17.4s, v26.4s
-	WORD $0x2EA2C1DA // umull v26.2d, v14.2s, v2.2s
+	WORD $0x6E3D1DCE // eor v14.16b, v14.16b, v29.16b
+	WORD $0x2EA1C371 // umull v17.2d, v27.2s, v1.2s
+	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
+	WORD $0x4E9B1A38 // uzp1 v24.4s, v17.4s, v27.4s
+	WORD $0x4E9B5A31 // uzp2 v17.4s, v17.4s, v27.4s
+	WORD $0x2EA2C1DB // umull v27.2d, v14.2s, v2.2s
 	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E1B5C // uzp1 v28.4s, v26.4s, v14.4s
-	WORD $0x4E8E5B5A // uzp2 v26.4s, v26.4s, v14.4s
+	WORD $0x4E8E1B7D // uzp1 v29.4s, v27.4s, v14.4s
+	WORD $0x4E8E5B7B // uzp2 v27.4s, v27.4s, v14.4s
 	WORD $0x6E281E94 // eor v20.16b, v20.16b, v8.16b
-	WORD $0x6E3A1E94 // eor v20.16b, v20.16b, v26.16b
-	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
-	WORD $0x6E311FBD // eor v29.16b, v29.16b, v17.16b
+	WORD $0x6E3B1E94 // eor v20.16b, v20.16b, v27.16b
+	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
+	WORD $0x6E311FDE // eor v30.16b, v30.16b, v17.16b
 	WORD $0x2EA1C28E // umull v14.2d, v20.2s, v1.2s
 	WORD $0x6EA1C294 // umull2 v20.2d, v20.4s, v1.4s
 	WORD $0x4E9419D1 // uzp1 v17.4s, v14.4s, v20.4s
 	WORD $0x4E9459CE // uzp2 v14.4s, v14.4s, v20.4s
-	WORD $0x2EA2C3B4 // umull v20.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1A9A // uzp1 v26.4s, v20.4s, v29.4s
-	WORD $0x4E9D5A94 // uzp2 v20.4s, v20.4s, v29.4s
-	WORD $0x6E2A1F9C // eor v28.16b, v28.16b, v10.16b
-	WORD $0x6E341F9C // eor v28.16b, v28.16b, v20.16b
+	WORD $0x2EA2C3D4 // umull v20.2d, v30.2s, v2.2s
+	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
+	WORD $0x4E9E1A9B // uzp1 v27.4s, v20.4s, v30.4s
+	WORD $0x4E9E5A94 // uzp2 v20.4s, v20.4s, v30.4s
+	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
+	WORD $0x6E341FBD // eor v29.16b, v29.16b, v20.16b
 	WORD $0x6E2D1F18 // eor v24.16b, v24.16b, v13.16b
 	WORD $0x6E2E1F18 // eor v24.16b, v24.16b, v14.16b
-	WORD $0x2EA1C38E // umull v14.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C19D4 // uzp1 v20.4s, v14.4s, v28.4s
-	WORD $0x4E9C59CE // uzp2 v14.4s, v14.4s, v28.4s
-	WORD $0x2EA2C31C // umull v28.2d, v24.2s, v2.2s
-	WORD $0x6EA2C318 // umull2 v24.2d, v24.4s, v2.4s
-	WORD $0x4E981B9D // uzp1 v29.4s, v28.4s, v24.4s
-	WORD $0x4E985B9C // uzp2 v28.4s, v28.4s, v24.4s
-	WORD $0x6E361F5A // eor v26.16b, v26.16b, v22.16b
-	WORD $0x6E3C1F5A // eor v26.16b, v26.16b, v28.16b
-	WORD $0x6E371E31 // eor v17.16b, v17.16b, v23.16b
-	WORD $0x6E2E1E31 // eor v17.16b, v17.16b, v14.16b
-	WORD $0x2EA1C34E // umull v14.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A19D8 // uzp1 v24.4s, v14.4s, v26.4s
-	WORD $0x4E9A59CE // uzp2 v14.4s, v14.4s, v26.4s
-	WORD $0x2EA2C23A // umull v26.2d, v17.2s, v2.2s
-	WORD $0x6EA2C231 // umull2 v17.2d, v17.4s, v2.4s
-	WORD $0x4E911B5C // uzp1 v28.4s, v26.4s, v17.4s
-	WORD $0x4E915B5A // uzp2 v26.4s, v26.4s, v17.4s
-	WORD $0x6E321FBD // eor v29.16b, v29.16b, v18.16b
-	WORD $0x6E3A1FBD // eor v29.16b, v29.16b, v26.16b
-	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
-	WORD $0x6E2E1E94 // eor v20.16b, v20.16b, v14.16b
 	WORD $0x2EA1C3AE // umull v14.2d, v29.2s, v1.2s
 	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D19D1 // uzp1 v17.4s, v14.4s, v29.4s
+	WORD $0x4E9D19D4 // uzp1 v20.4s, v14.4s, v29.4s
 	WORD $0x4E9D59CE // uzp2 v14.4s, v14.4s, v29.4s
-	WORD $0x2EA2C29A // umull v26.2d, v20.2s, v2.2s
+	WORD $0x2EA2C31D // umull v29.2d, v24.2s, v2.2s
+	WORD $0x6EA2C318 // umull2 v24.2d, v24.4s, v2.4s
+	WORD $0x4E981BBE // uzp1 v30.4s, v29.4s, v24.4s
+	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
+	WORD $0x6E361F7B // eor v27.16b, v27.16b, v22.16b
+	WORD $0x6E3D1F7B // eor v27.16b, v27.16b, v29.16b
+	WORD $0x6E371E31 // eor v17.16b, v17.16b, v23.16b
+	WORD $0x6E2E1E31 // eor v17.16b, v17.16b, v14.16b
+	WORD $0x2EA1C36E // umull v14.2d, v27.2s, v1.2s
+	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
+	WORD $0x4E9B19D8 // uzp1 v24.4s, v14.4s, v27.4s
+	WORD $0x4E9B59CE // uzp2 v14.4s, v14.4s, v27.4s
+	WORD $0x2EA2C23B // umull v27.2d, v17.2s, v2.2s
+	WORD $0x6EA2C231 // umull2 v17.2d, v17.4s, v2.4s
+	WORD $0x4E911B7D // uzp1 v29.4s, v27.4s, v17.4s
+	WORD $0x4E915B7B // uzp2 v27.4s, v27.4s, v17.4s
+	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
+	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
+	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
+	WORD $0x6E2E1E94 // eor v20.16b, v20.16b, v14.16b
+	WORD $0x2EA1C3CE // umull v14.2d, v30.2s, v1.2s
+	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
+	WORD $0x4E9E19D1 // uzp1 v17.4s, v14.4s, v30.4s
+	WORD $0x4E9E59CE // uzp2 v14.4s, v14.4s, v30.4s
+	WORD $0x2EA2C29B // umull v27.2d, v20.2s, v2.2s
 	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
-	WORD $0x4E941B5D // uzp1 v29.4s, v26.4s, v20.4s
-	WORD $0x4E945B5A // uzp2 v26.4s, v26.4s, v20.4s
-	WORD $0x6E2F1F9C // eor v28.16b, v28.16b, v15.16b
-	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
+	WORD $0x4E941B7E // uzp1 v30.4s, v27.4s, v20.4s
+	WORD $0x4E945B7B // uzp2 v27.4s, v27.4s, v20.4s
+	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
+	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
 	WORD $0x6E2B1F18 // eor v24.16b, v24.16b, v11.16b
 	WORD $0x6E2E1F18 // eor v24.16b, v24.16b, v14.16b
-	WORD $0x2EA1C38E // umull v14.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C19D4 // uzp1 v20.4s, v14.4s, v28.4s
-	WORD $0x4E9C59CE // uzp2 v14.4s, v14.4s, v28.4s
-	WORD $0x2EA2C31A // umull v26.2d, v24.2s, v2.2s
+	WORD $0x2EA1C3AE // umull v14.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D19D4 // uzp1 v20.4s, v14.4s, v29.4s
+	WORD $0x4E9D59CE // uzp2 v14.4s, v14.4s, v29.4s
+	WORD $0x2EA2C31B // umull v27.2d, v24.2s, v2.2s
 	WORD $0x6EA2C318 // umull2 v24.2d, v24.4s, v2.4s
-	WORD $0x4E981B5C // uzp1 v28.4s, v26.4s, v24.4s
-	WORD $0x4E985B5A // uzp2 v26.4s, v26.4s, v24.4s
-	WORD $0x6E301FBD // eor v29.16b, v29.16b, v16.16b
-	WORD $0x6E3A1FBD // eor v29.16b, v29.16b, v26.16b
-	WORD $0x6E3B1E31 // eor v17.16b, v17.16b, v27.16b
+	WORD $0x4E981B7D // uzp1 v29.4s, v27.4s, v24.4s
+	WORD $0x4E985B7B // uzp2 v27.4s, v27.4s, v24.4s
+	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
+	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
+	WORD $0x6E391E31 // eor v17.16b, v17.16b, v25.16b
 	WORD $0x6E2E1E31 // eor v17.16b, v17.16b, v14.16b
 	WORD $0x6EAC346E // cmhi v14.4s, v3.4s, v12.4s
 	FMOVQ 960(R0), F24
-	VORR V24.B16, V0.B16, V26.B16
-	VBSL V0.B16, V26.B16, V14.B16
+	VORR V24.B16, V0.B16, V27.B16
+	VBSL V0.B16, V27.B16, V14.B16
 	WORD $0x6EAC348C // cmhi v12.4s, v4.4s, v12.4s
 	VORR V24.B16, V21.B16, V0.B16
 	VBSL V21.B16, V0.B16, V12.B16
-	WORD $0x6EBD3460 // cmhi v0.4s, v3.4s, v29.4s
+	WORD $0x6EBE3460 // cmhi v0.4s, v3.4s, v30.4s
 	FMOVQ 976(R0), F21
-	VORR V21.B16, V14.B16, V26.B16
-	VBSL V14.B16, V26.B16, V0.B16
-	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
+	VORR V21.B16, V14.B16, V27.B16
+	VBSL V14.B16, V27.B16, V0.B16
+	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
 	VORR V21.B16, V12.B16, V14.B16
-	VBSL V12.B16, V14.B16, V29.B16
-	WORD $0x6EBC346C // cmhi v12.4s, v3.4s, v28.4s
+	VBSL V12.B16, V14.B16, V30.B16
+	WORD $0x6EBD346C // cmhi v12.4s, v3.4s, v29.4s
 	FMOVQ 592(R0), F14
-	VORR V14.B16, V0.B16, V26.B16
-	VBSL V0.B16, V26.B16, V12.B16
-	WORD $0x6EBC349C // cmhi v28.4s, v4.4s, v28.4s
-	VORR V14.B16, V29.B16, V0.B16
-	VBSL V29.B16, V0.B16, V28.B16
+	VORR V14.B16, V0.B16, V27.B16
+	VBSL V0.B16, V27.B16, V12.B16
+	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
+	VORR V14.B16, V30.B16, V0.B16
+	VBSL V30.B16, V0.B16, V29.B16
 	WORD $0x6EB13460 // cmhi v0.4s, v3.4s, v17.4s
-	FMOVQ 992(R0), F26
-	VORR V26.B16, V12.B16, V29.B16
-	VBSL V12.B16, V29.B16, V0.B16
+	FMOVQ 992(R0), F27
+	VORR V27.B16, V12.B16, V30.B16
+	VBSL V12.B16, V30.B16, V0.B16
 	WORD $0x6EB13491 // cmhi v17.4s, v4.4s, v17.4s
-	VORR V26.B16, V28.B16, V12.B16
-	VBSL V28.B16, V12.B16, V17.B16
+	VORR V27.B16, V29.B16, V12.B16
+	VBSL V29.B16, V12.B16, V17.B16
 	FMOVQ 1056(R0), F12
-	WORD $0x6E391D9C // eor v28.16b, v12.16b, v25.16b
-	WORD $0x2EA1C39D // umull v29.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1BAC // uzp1 v12.4s, v29.4s, v28.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	FMOVQ 1168(R0), F28
-	WORD $0x6E3C1FDA // eor v26.16b, v30.16b, v28.16b
-	FMOVQ 1152(R0), F28
-	WORD $0x6E3D1F9D // eor v29.16b, v28.16b, v29.16b
-	WORD $0x2EA1C35C // umull v28.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A1B8E // uzp1 v14.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
-	WORD $0x2EA2C3BA // umull v26.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1B55 // uzp1 v21.4s, v26.4s, v29.4s
-	WORD $0x4E9D5B5A // uzp2 v26.4s, v26.4s, v29.4s
-	FMOVQ 1136(R0), F29
-	WORD $0x6E3A1FBA // eor v26.16b, v29.16b, v26.16b
+	WORD $0x6E3A1D9D // eor v29.16b, v12.16b, v26.16b
+	WORD $0x2EA1C3BE // umull v30.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1BCC // uzp1 v12.4s, v30.4s, v29.4s
+	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
+	FMOVQ 1168(R0), F29
+	WORD $0x6E3D1F9B // eor v27.16b, v28.16b, v29.16b
+	FMOVQ 1152(R0), F29
+	WORD $0x6E3E1FBE // eor v30.16b, v29.16b, v30.16b
+	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
+	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
+	WORD $0x4E9B1BAE // uzp1 v14.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
+	WORD $0x2EA2C3DB // umull v27.2d, v30.2s, v2.2s
+	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
+	WORD $0x4E9E1B75 // uzp1 v21.4s, v27.4s, v30.4s
+	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
+	FMOVQ 1136(R0), F30
+	WORD $0x6E3B1FDB // eor v27.16b, v30.16b, v27.16b
 	WORD $0x6E251D8C // eor v12.16b, v12.16b, v5.16b
-	WORD $0x6E3C1D8C // eor v12.16b, v12.16b, v28.16b
-	WORD $0x2EA1C35C // umull v28.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A1B9D // uzp1 v29.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
-	WORD $0x2EA2C19A // umull v26.2d, v12.2s, v2.2s
+	WORD $0x6E3D1D8C // eor v12.16b, v12.16b, v29.16b
+	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
+	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
+	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
+	WORD $0x2EA2C19B // umull v27.2d, v12.2s, v2.2s
 	WORD $0x6EA2C18C // umull2 v12.2d, v12.4s, v2.4s
-	WORD $0x4E8C1B58 // uzp1 v24.4s, v26.4s, v12.4s
-	WORD $0x4E8C5B5A // uzp2 v26.4s, v26.4s, v12.4s
+	WORD $0x4E8C1B78 // uzp1 v24.4s, v27.4s, v12.4s
+	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
 	WORD $0x6E261EB5 // eor v21.16b, v21.16b, v6.16b
-	WORD $0x6E3A1EB5 // eor v21.16b, v21.16b, v26.16b
+	WORD $0x6E3B1EB5 // eor v21.16b, v21.16b, v27.16b
 	WORD $0x6E271DCE // eor v14.16b, v14.16b, v7.16b
-	WORD $0x6E3C1DCE // eor v14.16b, v14.16b, v28.16b
+	WORD $0x6E3D1DCE // eor v14.16b, v14.16b, v29.16b
 	WORD $0x2EA1C2AC // umull v12.2d, v21.2s, v1.2s
 	WORD $0x6EA1C2B5 // umull2 v21.2d, v21.4s, v1.4s
-	WORD $0x4E95199A // uzp1 v26.4s, v12.4s, v21.4s
+	WORD $0x4E95199B // uzp1 v27.4s, v12.4s, v21.4s
 	WORD $0x4E95598C // uzp2 v12.4s, v12.4s, v21.4s
 	WORD $0x2EA2C1D5 // umull v21.2d, v14.2s, v2.2s
 	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E1ABC // uzp1 v28.4s, v21.4s, v14.4s
+	WORD $0x4E8E1ABD // uzp1 v29.4s, v21.4s, v14.4s
 	WORD $0x4E8E5AB5 // uzp2 v21.4s, v21.4s, v14.4s
 	WORD $0x6E281F18 // eor v24.16b, v24.16b, v8.16b
 	WORD $0x6E351F18 // eor v24.16b, v24.16b, v21.16b
-	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
-	WORD $0x6E2C1FBD // eor v29.16b, v29.16b, v12.16b
+	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
+	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
 	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
 	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
 	WORD $0x4E98198E // uzp1 v14.4s, v12.4s, v24.4s
 	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C3B5 // umull v21.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1AB8 // uzp1 v24.4s, v21.4s, v29.4s
-	WORD $0x4E9D5AB5 // uzp2 v21.4s, v21.4s, v29.4s
-	WORD $0x6E2A1F9C // eor v28.16b, v28.16b, v10.16b
-	WORD $0x6E351F9C // eor v28.16b, v28.16b, v21.16b
-	WORD $0x6E2D1F5A // eor v26.16b, v26.16b, v13.16b
-	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
-	WORD $0x2EA1C38C // umull v12.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1995 // uzp1 v21.4s, v12.4s, v28.4s
-	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	WORD $0x2EA2C35C // umull v28.2d, v26.2s, v2.2s
-	WORD $0x6EA2C35A // umull2 v26.2d, v26.4s, v2.4s
-	WORD $0x4E9A1B9D // uzp1 v29.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
+	WORD $0x2EA2C3D5 // umull v21.2d, v30.2s, v2.2s
+	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
+	WORD $0x4E9E1AB8 // uzp1 v24.4s, v21.4s, v30.4s
+	WORD $0x4E9E5AB5 // uzp2 v21.4s, v21.4s, v30.4s
+	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
+	WORD $0x6E351FBD // eor v29.16b, v29.16b, v21.16b
+	WORD $0x6E2D1F7B // eor v27.16b, v27.16b, v13.16b
+	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
+	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1995 // uzp1 v21.4s, v12.4s, v29.4s
+	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA2C37D // umull v29.2d, v27.2s, v2.2s
+	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
+	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
 	WORD $0x6E361F18 // eor v24.16b, v24.16b, v22.16b
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
+	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
 	WORD $0x6E371DCE // eor v14.16b, v14.16b, v23.16b
 	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
 	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
 	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E98199A // uzp1 v26.4s, v12.4s, v24.4s
+	WORD $0x4E98199B // uzp1 v27.4s, v12.4s, v24.4s
 	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
 	WORD $0x2EA2C1D8 // umull v24.2d, v14.2s, v2.2s
 	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E1B1C // uzp1 v28.4s, v24.4s, v14.4s
+	WORD $0x4E8E1B1D // uzp1 v29.4s, v24.4s, v14.4s
 	WORD $0x4E8E5B18 // uzp2 v24.4s, v24.4s, v14.4s
-	WORD $0x6E321FBD // eor v29.16b, v29.16b, v18.16b
-	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
+	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
 	WORD $0x6E331EB5 // eor v21.16b, v21.16b, v19.16b
 	WORD $0x6E2C1EB5 // eor v21.16b, v21.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D198E // uzp1 v14.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA1C3CC // umull v12.2d, v30.2s, v1.2s
+	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
+	WORD $0x4E9E198E // uzp1 v14.4s, v12.4s, v30.4s
+	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
 	WORD $0x2EA2C2B8 // umull v24.2d, v21.2s, v2.2s
 	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x4E951B1D // uzp1 v29.4s, v24.4s, v21.4s
+	WORD $0x4E951B1E // uzp1 v30.4s, v24.4s, v21.4s
 	WORD $0x4E955B18 // uzp2 v24.4s, v24.4s, v21.4s
-	WORD $0x6E2F1F9C // eor v28.16b, v28.16b, v15.16b
-	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
-	WORD $0x6E2B1F5A // eor v26.16b, v26.16b, v11.16b
-	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
-	WORD $0x2EA1C38C // umull v12.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1995 // uzp1 v21.4s, v12.4s, v28.4s
-	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	WORD $0x2EA2C358 // umull v24.2d, v26.2s, v2.2s
-	WORD $0x6EA2C35A // umull2 v26.2d, v26.4s, v2.4s
-	WORD $0x4E9A1B1C // uzp1 v28.4s, v24.4s, v26.4s
-	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
-	WORD $0x6E301FBD // eor v29.16b, v29.16b, v16.16b
+	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
 	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
-	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
+	WORD $0x6E2B1F7B // eor v27.16b, v27.16b, v11.16b
+	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
+	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1995 // uzp1 v21.4s, v12.4s, v29.4s
+	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA2C378 // umull v24.2d, v27.2s, v2.2s
+	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
+	WORD $0x4E9B1B1D // uzp1 v29.4s, v24.4s, v27.4s
+	WORD $0x4E9B5B18 // uzp2 v24.4s, v24.4s, v27.4s
+	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
+	WORD $0x6E391DCE // eor v14.16b, v14.16b, v25.16b
 	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
 	WORD $0x6EB4346C // cmhi v12.4s, v3.4s, v20.4s
 	FMOVQ 1072(R0), F24
-	VORR V24.B16, V0.B16, V26.B16
-	VBSL V0.B16, V26.B16, V12.B16
+	VORR V24.B16, V0.B16, V27.B16
+	VBSL V0.B16, V27.B16, V12.B16
 	WORD $0x6EB43494 // cmhi v20.4s, v4.4s, v20.4s
 	VORR V24.B16, V17.B16, V0.B16
 	VBSL V17.B16, V0.B16, V20.B16
-	WORD $0x6EBD3460 // cmhi v0.4s, v3.4s, v29.4s
+	WORD $0x6EBE3460 // cmhi v0.4s, v3.4s, v30.4s
 	FMOVQ 1088(R0), F17
-	VORR V17.B16, V12.B16, V26.B16
-	VBSL V12.B16, V26.B16, V0.B16
-	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
+	VORR V17.B16, V12.B16, V27.B16
+	VBSL V12.B16, V27.B16, V0.B16
+	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
 	VORR V17.B16, V20.B16, V12.B16
-	VBSL V20.B16, V12.B16, V29.B16
-	WORD $0x6EBC346C // cmhi v12.4s, v3.4s, v28.4s
+	VBSL V20.B16, V12.B16, V30.B16
+	WORD $0x6EBD346C // cmhi v12.4s, v3.4s, v29.4s
 	FMOVQ 1104(R0), F20
-	VORR V20.B16, V0.B16, V26.B16
-	VBSL V0.B16, V26.B16, V12.B16
-	WORD $0x6EBC349C // cmhi v28.4s, v4.4s, v28.4s
-	VORR V20.B16, V29.B16, V0.B16
-	VBSL V29.B16, V0.B16, V28.B16
+	VORR V20.B16, V0.B16, V27.B16
+	VBSL V0.B16, V27.B16, V12.B16
+	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
+	VORR V20.B16, V30.B16, V0.B16
+	VBSL V30.B16, V0.B16, V29.B16
 	WORD $0x6EAE3460 // cmhi v0.4s, v3.4s, v14.4s
-	FMOVQ 1120(R0), F26
-	VORR V26.B16, V12.B16, V29.B16
-	VBSL V12.B16, V29.B16, V0.B16
+	FMOVQ 1120(R0), F27
+	VORR V27.B16, V12.B16, V30.B16
+	VBSL V12.B16, V30.B16, V0.B16
 	WORD $0x6EAE348E // cmhi v14.4s, v4.4s, v14.4s
-	VORR V26.B16, V28.B16, V12.B16
-	VBSL V28.B16, V12.B16, V14.B16
+	VORR V27.B16, V29.B16, V12.B16
+	VBSL V29.B16, V12.B16, V14.B16
 	FMOVQ 1184(R0), F12
-	WORD $0x6E391D9C // eor v28.16b, v12.16b, v25.16b
-	WORD $0x2EA1C39D // umull v29.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1BAC // uzp1 v12.4s, v29.4s, v28.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	FMOVQ 1296(R0), F28
-	WORD $0x6E3C1FDA // eor v26.16b, v30.16b, v28.16b
-	FMOVQ 1280(R0), F28
-	WORD $0x6E3D1F9D // eor v29.16b, v28.16b, v29.16b
-	WORD $0x2EA1C35C // umull v28.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A1B94 // uzp1 v20.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
-	WORD $0x2EA2C3BA // umull v26.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1B51 // uzp1 v17.4s, v26.4s, v29.4s
-	WORD $0x4E9D5B5A // uzp2 v26.4s, v26.4s, v29.4s
-	FMOVQ 1264(R0), F29
-	WORD $0x6E3A1FBA // eor v26.16b, v29.16b, v26.16b
+	WORD $0x6E3A1D9D // eor v29.16b, v12.16b, v26.16b
+	WORD $0x2EA1C3BE // umull v30.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1BCC // uzp1 v12.4s, v30.4s, v29.4s
+	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
+	FMOVQ 1296(R0), F29
+	WORD $0x6E3D1F9B // eor v27.16b, v28.16b, v29.16b
+	FMOVQ 1280(R0), F29
+	WORD $0x6E3E1FBE // eor v30.16b, v29.16b, v30.16b
+	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
+	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
+	WORD $0x4E9B1BB4 // uzp1 v20.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
+	WORD $0x2EA2C3DB // umull v27.2d, v30.2s, v2.2s
+	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
+	WORD $0x4E9E1B71 // uzp1 v17.4s, v27.4s, v30.4s
+	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
+	FMOVQ 1264(R0), F30
+	WORD $0x6E3B1FDB // eor v27.16b, v30.16b, v27.16b
 	WORD $0x6E251D8C // eor v12.16b, v12.16b, v5.16b
-	WORD $0x6E3C1D8C // eor v12.16b, v12.16b, v28.16b
-	WORD $0x2EA1C35C // umull v28.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A1B9D // uzp1 v29.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
-	WORD $0x2EA2C19A // umull v26.2d, v12.2s, v2.2s
+	WORD $0x6E3D1D8C // eor v12.16b, v12.16b, v29.16b
+	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
+	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
+	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
+	WORD $0x2EA2C19B // umull v27.2d, v12.2s, v2.2s
 	WORD $0x6EA2C18C // umull2 v12.2d, v12.4s, v2.4s
-	WORD $0x4E8C1B58 // uzp1 v24.4s, v26.4s, v12.4s
-	WORD $0x4E8C5B5A // uzp2 v26.4s, v26.4s, v12.4s
+	WORD $0x4E8C1B78 // uzp1 v24.4s, v27.4s, v12.4s
+	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
 	WORD $0x6E261E31 // eor v17.16b, v17.16b, v6.16b
-	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
+	WORD $0x6E3B1E31 // eor v17.16b, v17.16b, v27.16b
 	WORD $0x6E271E94 // eor v20.16b, v20.16b, v7.16b
-	WORD $0x6E3C1E94 // eor v20.16b, v20.16b, v28.16b
+	WORD $0x6E3D1E94 // eor v20.16b, v20.16b, v29.16b
 	WORD $0x2EA1C22C // umull v12.2d, v17.2s, v1.2s
 	WORD $0x6EA1C231 // umull2 v17.2d, v17.4s, v1.4s
-	WORD $0x4E91199A // uzp1 v26.4s, v12.4s, v17.4s
+	WORD $0x4E91199B // uzp1 v27.4s, v12.4s, v17.4s
 	WORD $0x4E91598C // uzp2 v12.4s, v12.4s, v17.4s
 	WORD $0x2EA2C291 // umull v17.2d, v20.2s, v2.2s
 	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
-	WORD $0x4E941A3C // uzp1 v28.4s, v17.4s, v20.4s
+	WORD $0x4E941A3D // uzp1 v29.4s, v17.4s, v20.4s
 	WORD $0x4E945A31 // uzp2 v17.4s, v17.4s, v20.4s
 	WORD $0x6E281F18 // eor v24.16b, v24.16b, v8.16b
 	WORD $0x6E311F18 // eor v24.16b, v24.16b, v17.16b
-	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
-	WORD $0x6E2C1FBD // eor v29.16b, v29.16b, v12.16b
+	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
+	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
 	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
 	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
 	WORD $0x4E981991 // uzp1 v17.4s, v12.4s, v24.4s
 	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C3B4 // umull v20.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1A98 // uzp1 v24.4s, v20.4s, v29.4s
-	WORD $0x4E9D5A94 // uzp2 v20.4s, v20.4s, v29.4s
-	WORD $0x6E2A1F9C // eor v28.16b, v28.16b, v10.16b
-	WORD $0x6E341F9C // eor v28.16b, v28.16b, v20.16b
-	WORD $0x6E2D1F5A // eor v26.16b, v26.16b, v13.16b
-	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
-	WORD $0x2EA1C38C // umull v12.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1994 // uzp1 v20.4s, v12.4s, v28.4s
-	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	WORD $0x2EA2C35C // umull v28.2d, v26.2s, v2.2s
-	WORD $0x6EA2C35A // umull2 v26.2d, v26.4s, v2.4s
-	WORD $0x4E9A1B9D // uzp1 v29.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
+	WORD $0x2EA2C3D4 // umull v20.2d, v30.2s, v2.2s
+	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
+	WORD $0x4E9E1A98 // uzp1 v24.4s, v20.4s, v30.4s
+	WORD $0x4E9E5A94 // uzp2 v20.4s, v20.4s, v30.4s
+	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
+	WORD $0x6E341FBD // eor v29.16b, v29.16b, v20.16b
+	WORD $0x6E2D1F7B // eor v27.16b, v27.16b, v13.16b
+	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
+	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1994 // uzp1 v20.4s, v12.4s, v29.4s
+	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA2C37D // umull v29.2d, v27.2s, v2.2s
+	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
+	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
 	WORD $0x6E361F18 // eor v24.16b, v24.16b, v22.16b
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
+	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
 	WORD $0x6E371E31 // eor v17.16b, v17.16b, v23.16b
 	WORD $0x6E2C1E31 // eor v17.16b, v17.16b, v12.16b
 	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
 	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E98199A // uzp1 v26.4s, v12.4s, v24.4s
+	WORD $0x4E98199B // uzp1 v27.4s, v12.4s, v24.4s
 	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
 	WORD $0x2EA2C238 // umull v24.2d, v17.2s, v2.2s
 	WORD $0x6EA2C231 // umull2 v17.2d, v17.4s, v2.4s
-	WORD $0x4E911B1C // uzp1 v28.4s, v24.4s, v17.4s
+	WORD $0x4E911B1D // uzp1 v29.4s, v24.4s, v17.4s
 	WORD $0x4E915B18 // uzp2 v24.4s, v24.4s, v17.4s
-	WORD $0x6E321FBD // eor v29.16b, v29.16b, v18.16b
-	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
+	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
 	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
 	WORD $0x6E2C1E94 // eor v20.16b, v20.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1991 // uzp1 v17.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA1C3CC // umull v12.2d, v30.2s, v1.2s
+	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
+	WORD $0x4E9E1991 // uzp1 v17.4s, v12.4s, v30.4s
+	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
 	WORD $0x2EA2C298 // umull v24.2d, v20.2s, v2.2s
 	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
-	WORD $0x4E941B1D // uzp1 v29.4s, v24.4s, v20.4s
+	WORD $0x4E941B1E // uzp1 v30.4s, v24.4s, v20.4s
 	WORD $0x4E945B18 // uzp2 v24.4s, v24.4s, v20.4s
-	WORD $0x6E2F1F9C // eor v28.16b, v28.16b, v15.16b
-	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
-	WORD $0x6E2B1F5A // eor v26.16b, v26.16b, v11.16b
-	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
-	WORD $0x2EA1C38C // umull v12.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1994 // uzp1 v20.4s, v12.4s, v28.4s
-	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	WORD $0x2EA2C358 // umull v24.2d, v26.2s, v2.2s
-	WORD $0x6EA2C35A // umull2 v26.2d, v26.4s, v2.4s
-	WORD $0x4E9A1B1C // uzp1 v28.4s, v24.4s, v26.4s
-	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
-	WORD $0x6E301FBD // eor v29.16b, v29.16b, v16.16b
+	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
 	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
-	WORD $0x6E3B1E31 // eor v17.16b, v17.16b, v27.16b
+	WORD $0x6E2B1F7B // eor v27.16b, v27.16b, v11.16b
+	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
+	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1994 // uzp1 v20.4s, v12.4s, v29.4s
+	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA2C378 // umull v24.2d, v27.2s, v2.2s
+	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
+	WORD $0x4E9B1B1D // uzp1 v29.4s, v24.4s, v27.4s
+	WORD $0x4E9B5B18 // uzp2 v24.4s, v24.4s, v27.4s
+	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
+	WORD $0x6E391E31 // eor v17.16b, v17.16b, v25.16b
 	WORD $0x6E2C1E31 // eor v17.16b, v17.16b, v12.16b
 	WORD $0x6EB5346C // cmhi v12.4s, v3.4s, v21.4s
 	FMOVQ 1200(R0), F24
-	VORR V24.B16, V0.B16, V26.B16
-	VBSL V0.B16, V26.B16, V12.B16
+	VORR V24.B16, V0.B16, V27.B16
+	VBSL V0.B16, V27.B16, V12.B16
 	WORD $0x6EB53495 // cmhi v21.4s, v4.4s, v21.4s
 	VORR V24.B16, V14.B16, V0.B16
 	VBSL V14.B16, V0.B16, V21.B16
-	WORD $0x6EBD3460 // cmhi v0.4s, v3.4s, v29.4s
+	WORD $0x6EBE3460 // cmhi v0.4s, v3.4s, v30.4s
 	FMOVQ 1216(R0), F14
-	VORR V14.B16, V12.B16, V26.B16
-	VBSL V12.B16, V26.B16, V0.B16
-	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
+	VORR V14.B16, V12.B16, V27.B16
+	VBSL V12.B16, V27.B16, V0.B16
+	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
 	VORR V14.B16, V21.B16, V12.B16
-	VBSL V21.B16, V12.B16, V29.B16
-	WORD $0x6EBC346C // cmhi v12.4s, v3.4s, v28.4s
+	VBSL V21.B16, V12.B16, V30.B16
+	WORD $0x6EBD346C // cmhi v12.4s, v3.4s, v29.4s
 	FMOVQ 1232(R0), F21
-	VORR V21.B16, V0.B16, V26.B16
-	VBSL V0.B16, V26.B16, V12.B16
-	WORD $0x6EBC349C // cmhi v28.4s, v4.4s, v28.4s
-	VORR V21.B16, V29.B16, V0.B16
-	VBSL V29.B16, V0.B16, V28.B16
+	VORR V21.B16, V0.B16, V27.B16
+	VBSL V0.B16, V27.B16, V12.B16
+	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
+	VORR V21.B16, V30.B16, V0.B16
+	VBSL V30.B16, V0.B16, V29.B16
 	WORD $0x6EB13460 // cmhi v0.4s, v3.4s, v17.4s
-	FMOVQ 1248(R0), F26
-	VORR V26.B16, V12.B16, V29.B16
-	VBSL V12.B16, V29.B16, V0.B16
+	FMOVQ 1248(R0), F27
+	VORR V27.B16, V12.B16, V30.B16
+	VBSL V12.B16, V30.B16, V0.B16
 	WORD $0x6EB13491 // cmhi v17.4s, v4.4s, v17.4s
-	VORR V26.B16, V28.B16, V12.B16
-	VBSL V28.B16, V12.B16, V17.B16
+	VORR V27.B16, V29.B16, V12.B16
+	VBSL V29.B16, V12.B16, V17.B16
 	FMOVQ 1312(R0), F12
-	WORD $0x6E391D9C // eor v28.16b, v12.16b, v25.16b
-	WORD $0x2EA1C39D // umull v29.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1BAC // uzp1 v12.4s, v29.4s, v28.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	FMOVQ 1936(R0), F28
-	WORD $0x6E3C1FDA // eor v26.16b, v30.16b, v28.16b
-	FMOVQ 1408(R0), F28
-	WORD $0x6E3D1F9D // eor v29.16b, v28.16b, v29.16b
-	WORD $0x2EA1C35C // umull v28.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A1B95 // uzp1 v21.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
-	WORD $0x2EA2C3BA // umull v26.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1B4E // uzp1 v14.4s, v26.4s, v29.4s
-	WORD $0x4E9D5B5A // uzp2 v26.4s, v26.4s, v29.4s
-	FMOVQ 1392(R0), F29
-	WORD $0x6E3A1FBA // eor v26.16b, v29.16b, v26.16b
+	WORD $0x6E3A1D9D // eor v29.16b, v12.16b, v26.16b
+	WORD $0x2EA1C3BE // umull v30.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1BCC // uzp1 v12.4s, v30.4s, v29.4s
+	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
+	FMOVQ 1952(R0), F29
+	WORD $0x6E3D1F9B // eor v27.16b, v28.16b, v29.16b
+	FMOVQ 1408(R0), F29
+	WORD $0x6E3E1FBE // eor v30.16b, v29.16b, v30.16b
+	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
+	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
+	WORD $0x4E9B1BB5 // uzp1 v21.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
+	WORD $0x2EA2C3DB // umull v27.2d, v30.2s, v2.2s
+	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
+	WORD $0x4E9E1B6E // uzp1 v14.4s, v27.4s, v30.4s
+	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
+	FMOVQ 1392(R0), F30
+	WORD $0x6E3B1FDB // eor v27.16b, v30.16b, v27.16b
 	WORD $0x6E251D8C // eor v12.16b, v12.16b, v5.16b
-	WORD $0x6E3C1D8C // eor v12.16b, v12.16b, v28.16b
-	WORD $0x2EA1C35C // umull v28.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A1B9D // uzp1 v29.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
-	WORD $0x2EA2C19A // umull v26.2d, v12.2s, v2.2s
+	WORD $0x6E3D1D8C // eor v12.16b, v12.16b, v29.16b
+	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
+	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
+	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
+	WORD $0x2EA2C19B // umull v27.2d, v12.2s, v2.2s
 	WORD $0x6EA2C18C // umull2 v12.2d, v12.4s, v2.4s
-	WORD $0x4E8C1B58 // uzp1 v24.4s, v26.4s, v12.4s
-	WORD $0x4E8C5B5A // uzp2 v26.4s, v26.4s, v12.4s
+	WORD $0x4E8C1B78 // uzp1 v24.4s, v27.4s, v12.4s
+	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
 	WORD $0x6E261DCE // eor v14.16b, v14.16b, v6.16b
-	WORD $0x6E3A1DCE // eor v14.16b, v14.16b, v26.16b
+	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
 	WORD $0x6E271EB5 // eor v21.16b, v21.16b, v7.16b
-	WORD $0x6E3C1EB5 // eor v21.16b, v21.16b, v28.16b
+	WORD $0x6E3D1EB5 // eor v21.16b, v21.16b, v29.16b
 	WORD $0x2EA1C1CC // umull v12.2d, v14.2s, v1.2s
 	WORD $0x6EA1C1CE // umull2 v14.2d, v14.4s, v1.4s
-	WORD $0x4E8E199A // uzp1 v26.4s, v12.4s, v14.4s
+	WORD $0x4E8E199B // uzp1 v27.4s, v12.4s, v14.4s
 	WORD $0x4E8E598C // uzp2 v12.4s, v12.4s, v14.4s
 	WORD $0x2EA2C2AE // umull v14.2d, v21.2s, v2.2s
 	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x4E9519DC // uzp1 v28.4s, v14.4s, v21.4s
+	WORD $0x4E9519DD // uzp1 v29.4s, v14.4s, v21.4s
 	WORD $0x4E9559CE // uzp2 v14.4s, v14.4s, v21.4s
 	WORD $0x6E281F18 // eor v24.16b, v24.16b, v8.16b
 	WORD $0x6E2E1F18 // eor v24.16b, v24.16b, v14.16b
-	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
-	WORD $0x6E2C1FBD // eor v29.16b, v29.16b, v12.16b
+	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
+	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
 	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
 	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
 	WORD $0x4E98198E // uzp1 v14.4s, v12.4s, v24.4s
 	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C3B5 // umull v21.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1AB8 // uzp1 v24.4s, v21.4s, v29.4s
-	WORD $0x4E9D5AB5 // uzp2 v21.4s, v21.4s, v29.4s
-	WORD $0x6E2A1F9C // eor v28.16b, v28.16b, v10.16b
-	WORD $0x6E351F9C // eor v28.16b, v28.16b, v21.16b
-	WORD $0x6E2D1F5A // eor v26.16b, v26.16b, v13.16b
-	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
-	WORD $0x2EA1C38C // umull v12.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1995 // uzp1 v21.4s, v12.4s, v28.4s
-	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	WORD $0x2EA2C35C // umull v28.2d, v26.2s, v2.2s
-	WORD $0x6EA2C35A // umull2 v26.2d, v26.4s, v2.4s
-	WORD $0x4E9A1B9D // uzp1 v29.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
+	WORD $0x2EA2C3D5 // umull v21.2d, v30.2s, v2.2s
+	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
+	WORD $0x4E9E1AB8 // uzp1 v24.4s, v21.4s, v30.4s
+	WORD $0x4E9E5AB5 // uzp2 v21.4s, v21.4s, v30.4s
+	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
+	WORD $0x6E351FBD // eor v29.16b, v29.16b, v21.16b
+	WORD $0x6E2D1F7B // eor v27.16b, v27.16b, v13.16b
+	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
+	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1995 // uzp1 v21.4s, v12.4s, v29.4s
+	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA2C37D // umull v29.2d, v27.2s, v2.2s
+	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
+	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
 	WORD $0x6E361F18 // eor v24.16b, v24.16b, v22.16b
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
+	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
 	WORD $0x6E371DCE // eor v14.16b, v14.16b, v23.16b
 	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
 	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
 	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E98199A // uzp1 v26.4s, v12.4s, v24.4s
+	WORD $0x4E98199B // uzp1 v27.4s, v12.4s, v24.4s
 	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
 	WORD $0x2EA2C1D8 // umull v24.2d, v14.2s, v2.2s
 	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E1B1C // uzp1 v28.4s, v24.4s, v14.4s
+	WORD $0x4E8E1B1D // uzp1 v29.4s, v24.4s, v14.4s
 	WORD $0x4E8E5B18 // uzp2 v24.4s, v24.4s, v14.4s
-	WORD $0x6E321FBD // eor v29.16b, v29.16b, v18.16b
-	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
+	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
 	WORD $0x6E331EB5 // eor v21.16b, v21.16b, v19.16b
 	WORD $0x6E2C1EB5 // eor v21.16b, v21.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D198E // uzp1 v14.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA1C3CC // umull v12.2d, v30.2s, v1.2s
+	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
+	WORD $0x4E9E198E // uzp1 v14.4s, v12.4s, v30.4s
+	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
 	WORD $0x2EA2C2B8 // umull v24.2d, v21.2s, v2.2s
 	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x4E951B1D // uzp1 v29.4s, v24.4s, v21.4s
+	WORD $0x4E951B1E // uzp1 v30.4s, v24.4s, v21.4s
 	WORD $0x4E955B18 // uzp2 v24.4s, v24.4s, v21.4s
-	WORD $0x6E2F1F9C // eor v28.16b, v28.16b, v15.16b
-	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
-	WORD $0x6E2B1F5A // eor v26.16b, v26.16b, v11.16b
-	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
-	WORD $0x2EA1C38C // umull v12.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1995 // uzp1 v21.4s, v12.4s, v28.4s
-	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	WORD $0x2EA2C358 // umull v24.2d, v26.2s, v2.2s
-	WORD $0x6EA2C35A // umull2 v26.2d, v26.4s, v2.4s
-	WORD $0x4E9A1B1C // uzp1 v28.4s, v24.4s, v26.4s
-	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
-	WORD $0x6E301FBD // eor v29.16b, v29.16b, v16.16b
+	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
 	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
-	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
+	WORD $0x6E2B1F7B // eor v27.16b, v27.16b, v11.16b
+	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
+	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1995 // uzp1 v21.4s, v12.4s, v29.4s
+	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA2C378 // umull v24.2d, v27.2s, v2.2s
+	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
+	WORD $0x4E9B1B1D // uzp1 v29.4s, v24.4s, v27.4s
+	WORD $0x4E9B5B18 // uzp2 v24.4s, v24.4s, v27.4s
+	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
+	WORD $0x6E391DCE // eor v14.16b, v14.16b, v25.16b
 	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
 	WORD $0x6EB4346C // cmhi v12.4s, v3.4s, v20.4s
 	FMOVQ 1328(R0), F24
-	VORR V24.B16, V0.B16, V26.B16
-	VBSL V0.B16, V26.B16, V12.B16
+	VORR V24.B16, V0.B16, V27.B16
+	VBSL V0.B16, V27.B16, V12.B16
 	WORD $0x6EB43494 // cmhi v20.4s, v4.4s, v20.4s
 	VORR V24.B16, V17.B16, V0.B16
 	VBSL V17.B16, V0.B16, V20.B16
-	WORD $0x6EBD3460 // cmhi v0.4s, v3.4s, v29.4s
+	WORD $0x6EBE3460 // cmhi v0.4s, v3.4s, v30.4s
 	FMOVQ 1344(R0), F17
-	VORR V17.B16, V12.B16, V26.B16
-	VBSL V12.B16, V26.B16, V0.B16
-	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
+	VORR V17.B16, V12.B16, V27.B16
+	VBSL V12.B16, V27.B16, V0.B16
+	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
 	VORR V17.B16, V20.B16, V12.B16
-	VBSL V20.B16, V12.B16, V29.B16
-	WORD $0x6EBC346C // cmhi v12.4s, v3.4s, v28.4s
+	VBSL V20.B16, V12.B16, V30.B16
+	WORD $0x6EBD346C // cmhi v12.4s, v3.4s, v29.4s
 	FMOVQ 1360(R0), F20
-	VORR V20.B16, V0.B16, V26.B16
-	VBSL V0.B16, V26.B16, V12.B16
-	WORD $0x6EBC349C // cmhi v28.4s, v4.4s, v28.4s
-	VORR V20.B16, V29.B16, V0.B16
-	VBSL V29.B16, V0.B16, V28.B16
+	VORR V20.B16, V0.B16, V27.B16
+	VBSL V0.B16, V27.B16, V12.B16
+	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
+	VORR V20.B16, V30.B16, V0.B16
+	VBSL V30.B16, V0.B16, V29.B16
 	WORD $0x6EAE3460 // cmhi v0.4s, v3.4s, v14.4s
-	FMOVQ 1376(R0), F26
-	VORR V26.B16, V12.B16, V29.B16
-	VBSL V12.B16, V29.B16, V0.B16
+	FMOVQ 1376(R0), F27
+	VORR V27.B16, V12.B16, V30.B16
+	VBSL V12.B16, V30.B16, V0.B16
 	WORD $0x6EAE348E // cmhi v14.4s, v4.4s, v14.4s
-	VORR V26.B16, V28.B16, V12.B16
-	VBSL V28.B16, V12.B16, V14.B16
+	VORR V27.B16, V29.B16, V12.B16
+	VBSL V29.B16, V12.B16, V14.B16
 	FMOVQ 1424(R0), F12
-	WORD $0x6E391D9C // eor v28.16b, v12.16b, v25.16b
-	WORD $0x2EA1C39D // umull v29.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1BAC // uzp1 v12.4s, v29.4s, v28.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	FMOVQ 1536(R0), F28
-	WORD $0x6E3C1FDA // eor v26.16b, v30.16b, v28.16b
-	FMOVQ 1520(R0), F28
-	WORD $0x6E3D1F9D // eor v29.16b, v28.16b, v29.16b
-	WORD $0x2EA1C35C // umull v28.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A1B94 // uzp1 v20.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
-	WORD $0x2EA2C3BA // umull v26.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1B51 // uzp1 v17.4s, v26.4s, v29.4s
-	WORD $0x4E9D5B5A // uzp2 v26.4s, v26.4s, v29.4s
-	FMOVQ 1504(R0), F29
-	WORD $0x6E3A1FBA // eor v26.16b, v29.16b, v26.16b
+	WORD $0x6E3A1D9D // eor v29.16b, v12.16b, v26.16b
+	WORD $0x2EA1C3BE // umull v30.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1BCC // uzp1 v12.4s, v30.4s, v29.4s
+	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
+	FMOVQ 1536(R0), F29
+	WORD $0x6E3D1F9B // eor v27.16b, v28.16b, v29.16b
+	FMOVQ 1520(R0), F29
+	WORD $0x6E3E1FBE // eor v30.16b, v29.16b, v30.16b
+	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
+	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
+	WORD $0x4E9B1BB4 // uzp1 v20.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
+	WORD $0x2EA2C3DB // umull v27.2d, v30.2s, v2.2s
+	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
+	WORD $0x4E9E1B71 // uzp1 v17.4s, v27.4s, v30.4s
+	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
+	FMOVQ 1504(R0), F30
+	WORD $0x6E3B1FDB // eor v27.16b, v30.16b, v27.16b
 	WORD $0x6E251D8C // eor v12.16b, v12.16b, v5.16b
-	WORD $0x6E3C1D8C // eor v12.16b, v12.16b, v28.16b
-	WORD $0x2EA1C35C // umull v28.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A1B9D // uzp1 v29.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
-	WORD $0x2EA2C19A // umull v26.2d, v12.2s, v2.2s
+	WORD $0x6E3D1D8C // eor v12.16b, v12.16b, v29.16b
+	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
+	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
+	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
+	WORD $0x2EA2C19B // umull v27.2d, v12.2s, v2.2s
 	WORD $0x6EA2C18C // umull2 v12.2d, v12.4s, v2.4s
-	WORD $0x4E8C1B58 // uzp1 v24.4s, v26.4s, v12.4s
-	WORD $0x4E8C5B5A // uzp2 v26.4s, v26.4s, v12.4s
+	WORD $0x4E8C1B78 // uzp1 v24.4s, v27.4s, v12.4s
+	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
 	WORD $0x6E261E31 // eor v17.16b, v17.16b, v6.16b
-	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
+	WORD $0x6E3B1E31 // eor v17.16b, v17.16b, v27.16b
 	WORD $0x6E271E94 // eor v20.16b, v20.16b, v7.16b
-	WORD $0x6E3C1E94 // eor v20.16b, v20.16b, v28.16b
+	WORD $0x6E3D1E94 // eor v20.16b, v20.16b, v29.16b
 	WORD $0x2EA1C22C // umull v12.2d, v17.2s, v1.2s
 	WORD $0x6EA1C231 // umull2 v17.2d, v17.4s, v1.4s
-	WORD $0x4E91199A // uzp1 v26.4s, v12.4s, v17.4s
+	WORD $0x4E91199B // uzp1 v27.4s, v12.4s, v17.4s
 	WORD $0x4E91598C // uzp2 v12.4s, v12.4s, v17.4s
 	WORD $0x2EA2C291 // umull v17.2d, v20.2s, v2.2s
 	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
-	WORD $0x4E941A3C // uzp1 v28.4s, v17.4s, v20.4s
+	WORD $0x4E941A3D // uzp1 v29.4s, v17.4s, v20.4s
 	WORD $0x4E945A31 // uzp2 v17.4s, v17.4s, v20.4s
 	WORD $0x6E281F18 // eor v24.16b, v24.16b, v8.16b
 	WORD $0x6E311F18 // eor v24.16b, v24.16b, v17.16b
-	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
-	WORD $0x6E2C1FBD // eor v29.16b, v29.16b, v12.16b
+	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
+	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
 	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
 	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
 	WORD $0x4E981991 // uzp1 v17.4s, v12.4s, v24.4s
 	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C3B4 // umull v20.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1A98 // uzp1 v24.4s, v20.4s, v29.4s
-	WORD $0x4E9D5A94 // uzp2 v20.4s, v20.4s, v29.4s
-	WORD $0x6E2A1F9C // eor v28.16b, v28.16b, v10.16b
-	WORD $0x6E341F9C // eor v28.16b, v28.16b, v20.16b
-	WORD $0x6E2D1F5A // eor v26.16b, v26.16b, v13.16b
-	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
-	WORD $0x2EA1C38C // umull v12.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1994 // uzp1 v20.4s, v12.4s, v28.4s
-	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	WORD $0x2EA2C35C // umull v28.2d, v26.2s, v2.2s
-	WORD $0x6EA2C35A // umull2 v26.2d, v26.4s, v2.4s
-	WORD $0x4E9A1B9D // uzp1 v29.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
+	WORD $0x2EA2C3D4 // umull v20.2d, v30.2s, v2.2s
+	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
+	WORD $0x4E9E1A98 // uzp1 v24.4s, v20.4s, v30.4s
+	WORD $0x4E9E5A94 // uzp2 v20.4s, v20.4s, v30.4s
+	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
+	WORD $0x6E341FBD // eor v29.16b, v29.16b, v20.16b
+	WORD $0x6E2D1F7B // eor v27.16b, v27.16b, v13.16b
+	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
+	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1994 // uzp1 v20.4s, v12.4s, v29.4s
+	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA2C37D // umull v29.2d, v27.2s, v2.2s
+	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
+	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
 	WORD $0x6E361F18 // eor v24.16b, v24.16b, v22.16b
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
+	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
 	WORD $0x6E371E31 // eor v17.16b, v17.16b, v23.16b
 	WORD $0x6E2C1E31 // eor v17.16b, v17.16b, v12.16b
 	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
 	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E98199A // uzp1 v26.4s, v12.4s, v24.4s
+	WORD $0x4E98199B // uzp1 v27.4s, v12.4s, v24.4s
 	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
 	WORD $0x2EA2C238 // umull v24.2d, v17.2s, v2.2s
 	WORD $0x6EA2C231 // umull2 v17.2d, v17.4s, v2.4s
-	WORD $0x4E911B1C // uzp1 v28.4s, v24.4s, v17.4s
+	WORD $0x4E911B1D // uzp1 v29.4s, v24.4s, v17.4s
 	WORD $0x4E915B18 // uzp2 v24.4s, v24.4s, v17.4s
-	WORD $0x6E321FBD // eor v29.16b, v29.16b, v18.16b
-	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
+	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
 	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
 	WORD $0x6E2C1E94 // eor v20.16b, v20.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1991 // uzp1 v17.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA1C3CC // umull v12.2d, v30.2s, v1.2s
+	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
+	WORD $0x4E9E1991 // uzp1 v17.4s, v12.4s, v30.4s
+	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
 	WORD $0x2EA2C298 // umull v24.2d, v20.2s, v2.2s
 	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
-	WORD $0x4E941B1D // uzp1 v29.4s, v24.4s, v20.4s
+	WORD $0x4E941B1E // uzp1 v30.4s, v24.4s, v20.4s
 	WORD $0x4E945B18 // uzp2 v24.4s, v24.4s, v20.4s
-	WORD $0x6E2F1F9C // eor v28.16b, v28.16b, v15.16b
-	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
-	WORD $0x6E2B1F5A // eor v26.16b, v26.16b, v11.16b
-	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
-	WORD $0x2EA1C38C // umull v12.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1994 // uzp1 v20.4s, v12.4s, v28.4s
-	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	WORD $0x2EA2C358 // umull v24.2d, v26.2s, v2.2s
-	WORD $0x6EA2C35A // umull2 v26.2d, v26.4s, v2.4s
-	WORD $0x4E9A1B1C // uzp1 v28.4s, v24.4s, v26.4s
-	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
-	WORD $0x6E301FBD // eor v29.16b, v29.16b, v16.16b
+	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
 	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
-	WORD $0x6E3B1E31 // eor v17.16b, v17.16b, v27.16b
+	WORD $0x6E2B1F7B // eor v27.16b, v27.16b, v11.16b
+	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
+	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1994 // uzp1 v20.4s, v12.4s, v29.4s
+	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA2C378 // umull v24.2d, v27.2s, v2.2s
+	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
+	WORD $0x4E9B1B1D // uzp1 v29.4s, v24.4s, v27.4s
+	WORD $0x4E9B5B18 // uzp2 v24.4s, v24.4s, v27.4s
+	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
+	WORD $0x6E391E31 // eor v17.16b, v17.16b, v25.16b
 	WORD $0x6E2C1E31 // eor v17.16b, v17.16b, v12.16b
 	WORD $0x6EB5346C // cmhi v12.4s, v3.4s, v21.4s
 	FMOVQ 1440(R0), F24
-	VORR V24.B16, V0.B16, V26.B16
-	VBSL V0.B16, V26.B16, V12.B16
+	VORR V24.B16, V0.B16, V27.B16
+	VBSL V0.B16, V27.B16, V12.B16
 	WORD $0x6EB53495 // cmhi v21.4s, v4.4s, v21.4s
 	VORR V24.B16, V14.B16, V0.B16
 	VBSL V14.B16, V0.B16, V21.B16
-	WORD $0x6EBD3460 // cmhi v0.4s, v3.4s, v29.4s
+	WORD $0x6EBE3460 // cmhi v0.4s, v3.4s, v30.4s
 	FMOVQ 1456(R0), F14
-	VORR V14.B16, V12.B16, V26.B16
-	VBSL V12.B16, V26.B16, V0.B16
-	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
+	VORR V14.B16, V12.B16, V27.B16
+	VBSL V12.B16, V27.B16, V0.B16
+	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
 	VORR V14.B16, V21.B16, V12.B16
-	VBSL V21.B16, V12.B16, V29.B16
-	WORD $0x6EBC346C // cmhi v12.4s, v3.4s, v28.4s
+	VBSL V21.B16, V12.B16, V30.B16
+	WORD $0x6EBD346C // cmhi v12.4s, v3.4s, v29.4s
 	FMOVQ 1472(R0), F21
-	VORR V21.B16, V0.B16, V26.B16
-	VBSL V0.B16, V26.B16, V12.B16
-	WORD $0x6EBC349C // cmhi v28.4s, v4.4s, v28.4s
-	VORR V21.B16, V29.B16, V0.B16
-	VBSL V29.B16, V0.B16, V28.B16
+	VORR V21.B16, V0.B16, V27.B16
+	VBSL V0.B16, V27.B16, V12.B16
+	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
+	VORR V21.B16, V30.B16, V0.B16
+	VBSL V30.B16, V0.B16, V29.B16
 	WORD $0x6EB13460 // cmhi v0.4s, v3.4s, v17.4s
-	FMOVQ 1488(R0), F26
-	VORR V26.B16, V12.B16, V29.B16
-	VBSL V12.B16, V29.B16, V0.B16
+	FMOVQ 1488(R0), F27
+	VORR V27.B16, V12.B16, V30.B16
+	VBSL V12.B16, V30.B16, V0.B16
 	WORD $0x6EB13491 // cmhi v17.4s, v4.4s, v17.4s
-	VORR V26.B16, V28.B16, V12.B16
-	VBSL V28.B16, V12.B16, V17.B16
+	VORR V27.B16, V29.B16, V12.B16
+	VBSL V29.B16, V12.B16, V17.B16
 	FMOVQ 1552(R0), F12
-	WORD $0x6E391D9C // eor v28.16b, v12.16b, v25.16b
-	WORD $0x2EA1C39D // umull v29.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1BAC // uzp1 v12.4s, v29.4s, v28.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	FMOVQ 2064(R0), F28
-	WORD $0x6E3C1FDA // eor v26.16b, v30.16b, v28.16b
-	FMOVQ 1776(R0), F28
-	WORD $0x6E3D1F9D // eor v29.16b, v28.16b, v29.16b
-	WORD $0x2EA1C35C // umull v28.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A1B95 // uzp1 v21.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
-	WORD $0x2EA2C3BA // umull v26.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1B4E // uzp1 v14.4s, v26.4s, v29.4s
-	WORD $0x4E9D5B5A // uzp2 v26.4s, v26.4s, v29.4s
-	FMOVQ 1632(R0), F29
-	WORD $0x6E3A1FBA // eor v26.16b, v29.16b, v26.16b
+	WORD $0x6E3A1D9D // eor v29.16b, v12.16b, v26.16b
+	WORD $0x2EA1C3BE // umull v30.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1BCC // uzp1 v12.4s, v30.4s, v29.4s
+	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
+	FMOVQ 1792(R0), F29
+	WORD $0x6E3D1F9B // eor v27.16b, v28.16b, v29.16b
+	FMOVQ 1776(R0), F29
+	WORD $0x6E3E1FBE // eor v30.16b, v29.16b, v30.16b
+	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
+	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
+	WORD $0x4E9B1BB5 // uzp1 v21.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
+	WORD $0x2EA2C3DB // umull v27.2d, v30.2s, v2.2s
+	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
+	WORD $0x4E9E1B6E // uzp1 v14.4s, v27.4s, v30.4s
+	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
+	FMOVQ 1632(R0), F30
+	WORD $0x6E3B1FDB // eor v27.16b, v30.16b, v27.16b
 	WORD $0x6E251D8C // eor v12.16b, v12.16b, v5.16b
-	WORD $0x6E3C1D8C // eor v12.16b, v12.16b, v28.16b
-	WORD $0x2EA1C35C // umull v28.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A1B9D // uzp1 v29.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
-	WORD $0x2EA2C19A // umull v26.2d, v12.2s, v2.2s
+	WORD $0x6E3D1D8C // eor v12.16b, v12.16b, v29.16b
+	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
+	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
+	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
+	WORD $0x2EA2C19B // umull v27.2d, v12.2s, v2.2s
 	WORD $0x6EA2C18C // umull2 v12.2d, v12.4s, v2.4s
-	WORD $0x4E8C1B58 // uzp1 v24.4s, v26.4s, v12.4s
-	WORD $0x4E8C5B5A // uzp2 v26.4s, v26.4s, v12.4s
+	WORD $0x4E8C1B78 // uzp1 v24.4s, v27.4s, v12.4s
+	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
 	WORD $0x6E261DCE // eor v14.16b, v14.16b, v6.16b
-	WORD $0x6E3A1DCE // eor v14.16b, v14.16b, v26.16b
+	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
 	WORD $0x6E271EB5 // eor v21.16b, v21.16b, v7.16b
-	WORD $0x6E3C1EB5 // eor v21.16b, v21.16b, v28.16b
+	WORD $0x6E3D1EB5 // eor v21.16b, v21.16b, v29.16b
 	WORD $0x2EA1C1CC // umull v12.2d, v14.2s, v1.2s
 	WORD $0x6EA1C1CE // umull2 v14.2d, v14.4s, v1.4s
-	WORD $0x4E8E199A // uzp1 v26.4s, v12.4s, v14.4s
+	WORD $0x4E8E199B // uzp1 v27.4s, v12.4s, v14.4s
 	WORD $0x4E8E598C // uzp2 v12.4s, v12.4s, v14.4s
 	WORD $0x2EA2C2AE // umull v14.2d, v21.2s, v2.2s
 	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x4E9519DC // uzp1 v28.4s, v14.4s, v21.4s
+	WORD $0x4E9519DD // uzp1 v29.4s, v14.4s, v21.4s
 	WORD $0x4E9559CE // uzp2 v14.4s, v14.4s, v21.4s
 	WORD $0x6E281F18 // eor v24.16b, v24.16b, v8.16b
 	WORD $0x6E2E1F18 // eor v24.16b, v24.16b, v14.16b
-	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
-	WORD $0x6E2C1FBD // eor v29.16b, v29.16b, v12.16b
+	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
+	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
 	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
 	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
 	WORD $0x4E98198E // uzp1 v14.4s, v12.4s, v24.4s
 	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C3B5 // umull v21.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1AB8 // uzp1 v24.4s, v21.4s, v29.4s
-	WORD $0x4E9D5AB5 // uzp2 v21.4s, v21.4s, v29.4s
-	WORD $0x6E2A1F9C // eor v28.16b, v28.16b, v10.16b
-	WORD $0x6E351F9C // eor v28.16b, v28.16b, v21.16b
-	WORD $0x6E2D1F5A // eor v26.16b, v26.16b, v13.16b
-	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
-	WORD $0x2EA1C38C // umull v12.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1995 // uzp1 v21.4s, v12.4s, v28.4s
-	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	WORD $0x2EA2C35C // umull v28.2d, v26.2s, v2.2s
-	WORD $0x6EA2C35A // umull2 v26.2d, v26.4s, v2.4s
-	WORD $0x4E9A1B9D // uzp1 v29.4s, v28.4s, v26.4s
-	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
+	WORD $0x2EA2C3D5 // umull v21.2d, v30.2s, v2.2s
+	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
+	WORD $0x4E9E1AB8 // uzp1 v24.4s, v21.4s, v30.4s
+	WORD $0x4E9E5AB5 // uzp2 v21.4s, v21.4s, v30.4s
+	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
+	WORD $0x6E351FBD // eor v29.16b, v29.16b, v21.16b
+	WORD $0x6E2D1F7B // eor v27.16b, v27.16b, v13.16b
+	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
+	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1995 // uzp1 v21.4s, v12.4s, v29.4s
+	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA2C37D // umull v29.2d, v27.2s, v2.2s
+	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
+	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
+	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
 	WORD $0x6E361F18 // eor v24.16b, v24.16b, v22.16b
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
+	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
 	WORD $0x6E371DCE // eor v14.16b, v14.16b, v23.16b
 	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
 	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
 	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E98199A // uzp1 v26.4s, v12.4s, v24.4s
+	WORD $0x4E98199B // uzp1 v27.4s, v12.4s, v24.4s
 	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
 	WORD $0x2EA2C1D8 // umull v24.2d, v14.2s, v2.2s
 	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E1B1C // uzp1 v28.4s, v24.4s, v14.4s
+	WORD $0x4E8E1B1D // uzp1 v29.4s, v24.4s, v14.4s
 	WORD $0x4E8E5B18 // uzp2 v24.4s, v24.4s, v14.4s
-	WORD $0x6E321FBD // eor v29.16b, v29.16b, v18.16b
-	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
+	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
 	WORD $0x6E331EB5 // eor v21.16b, v21.16b, v19.16b
 	WORD $0x6E2C1EB5 // eor v21.16b, v21.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D198E // uzp1 v14.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA1C3CC // umull v12.2d, v30.2s, v1.2s
+	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
+	WORD $0x4E9E198E // uzp1 v14.4s, v12.4s, v30.4s
+	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
 	WORD $0x2EA2C2B8 // umull v24.2d, v21.2s, v2.2s
 	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x4E951B1D // uzp1 v29.4s, v24.4s, v21.4s
+	WORD $0x4E951B1E // uzp1 v30.4s, v24.4s, v21.4s
 	WORD $0x4E955B18 // uzp2 v24.4s, v24.4s, v21.4s
-	WORD $0x6E2F1F9C // eor v28.16b, v28.16b, v15.16b
-	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
-	WORD $0x6E2B1F5A // eor v26.16b, v26.16b, v11.16b
-	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
-	WORD $0x2EA1C38C // umull v12.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1995 // uzp1 v21.4s, v12.4s, v28.4s
-	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	WORD $0x2EA2C358 // umull v24.2d, v26.2s, v2.2s
-	WORD $0x6EA2C35A // umull2 v26.2d, v26.4s, v2.4s
-	WORD $0x4E9A1B1C // uzp1 v28.4s, v24.4s, v26.4s
-	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
-	WORD $0x6E301FBD // eor v29.16b, v29.16b, v16.16b
+	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
 	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
-	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
+	WORD $0x6E2B1F7B // eor v27.16b, v27.16b, v11.16b
+	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
+	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x4E9D1995 // uzp1 v21.4s, v12.4s, v29.4s
+	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x2EA2C378 // umull v24.2d, v27.2s, v2.2s
+	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
+	WORD $0x4E9B1B1D // uzp1 v29.4s, v24.4s, v27.4s
+	WORD $0x4E9B5B18 // uzp2 v24.4s, v24.4s, v27.4s
+	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
+	WORD $0x6E391DCE // eor v14.16b, v14.16b, v25.16b
 	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
 	WORD $0x6EB4346C // cmhi v12.4s, v3.4s, v20.4s
 	FMOVQ 1568(R0), F24
-	VORR V24.B16, V0.B16, V26.B16
-	VBSL V0.B16, V26.B16, V12.B16
+	VORR V24.B16, V0.B16, V27.B16
+	VBSL V0.B16, V27.B16, V12.B16
 	WORD $0x6EB43494 // cmhi v20.4s, v4.4s, v20.4s
 	VORR V24.B16, V17.B16, V0.B16
 	VBSL V17.B16, V0.B16, V20.B16
-	WORD $0x6EBD3460 // cmhi v0.4s, v3.4s, v29.4s
+	WORD $0x6EBE3460 // cmhi v0.4s, v3.4s, v30.4s
 	FMOVQ 1584(R0), F17
-	VORR V17.B16, V12.B16, V26.B16
-	VBSL V12.B16, V26.B16, V0.B16
-	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
+	VORR V17.B16, V12.B16, V27.B16
+	VBSL V12.B16, V27.B16, V0.B16
+	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
 	VORR V17.B16, V20.B16, V12.B16
-	VBSL V20.B16, V12.B16, V29.B16
-	WORD $0x6EBC346C // cmhi v12.4s, v3.4s, v28.4s
+	VBSL V20.B16, V12.B16, V30.B16
+	WORD $0x6EBD346C // cmhi v12.4s, v3.4s, v29.4s
 	FMOVQ 1600(R0), F20
-	VORR V20.B16, V0.B16, V26.B16
-	VBSL V0.B16, V26.B16, V12.B16
-	WORD $0x6EBC349C // cmhi v28.4s, v4.4s, v28.4s
-	VORR V20.B16, V29.B16, V0.B16
-	VBSL V29.B16, V0.B16, V28.B16
+	VORR V20.B16, V0.B16, V27.B16
+	VBSL V0.B16, V27.B16, V12.B16
+	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
+	VORR V20.B16, V30.B16, V0.B16
+	VBSL V30.B16, V0.B16, V29.B16
 	WORD $0x6EAE3460 // cmhi v0.4s, v3.4s, v14.4s
-	FMOVQ 1616(R0), F26
-	VORR V26.B16, V12.B16, V29.B16
-	VBSL V12.B16, V29.B16, V0.B16
+	FMOVQ 1616(R0), F27
+	VORR V27.B16, V12.B16, V30.B16
+	VBSL V12.B16, V30.B16, V0.B16
 	WORD $0x6EAE348E // cmhi v14.4s, v4.4s, v14.4s
-	VORR V26.B16, V28.B16, V12.B16
-	VBSL V28.B16, V12.B16, V14.B16
+	VORR V27.B16, V29.B16, V12.B16
+	VBSL V29.B16, V12.B16, V14.B16
 	FMOVQ 1760(R0), F12
-	WORD $0x6E391D99 // eor v25.16b, v12.16b, v25.16b
-	WORD $0x2EA1C33C // umull v28.2d, v25.2s, v1.2s
-	WORD $0x6EA1C339 // umull2 v25.2d, v25.4s, v1.4s
-	WORD $0x4E991B9D // uzp1 v29.4s, v28.4s, v25.4s
-	WORD $0x4E995B9C // uzp2 v28.4s, v28.4s, v25.4s
-	FMOVQ 1744(R0), F25
-	WORD $0x6E391FDE // eor v30.16b, v30.16b, v25.16b
-	FMOVQ 1728(R0), F25
-	WORD $0x6E3C1F3C // eor v28.16b, v25.16b, v28.16b
-	WORD $0x2EA1C3D9 // umull v25.2d, v30.2s, v1.2s
-	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
-	WORD $0x4E9E1B2C // uzp1 v12.4s, v25.4s, v30.4s
-	WORD $0x4E9E5B39 // uzp2 v25.4s, v25.4s, v30.4s
-	WORD $0x2EA2C39E // umull v30.2d, v28.2s, v2.2s
-	WORD $0x6EA2C39C // umull2 v28.2d, v28.4s, v2.4s
-	WORD $0x4E9C1BDA // uzp1 v26.4s, v30.4s, v28.4s
-	WORD $0x4E9C5BDE // uzp2 v30.4s, v30.4s, v28.4s
-	FMOVQ 1712(R0), F28
-	WORD $0x6E3E1F9E // eor v30.16b, v28.16b, v30.16b
-	WORD $0x6E251FBD // eor v29.16b, v29.16b, v5.16b
-	WORD $0x6E391FBD // eor v29.16b, v29.16b, v25.16b
-	WORD $0x2EA1C3D9 // umull v25.2d, v30.2s, v1.2s
-	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
-	WORD $0x4E9E1B3C // uzp1 v28.4s, v25.4s, v30.4s
-	WORD $0x4E9E5B39 // uzp2 v25.4s, v25.4s, v30.4s
-	WORD $0x2EA2C3BE // umull v30.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1BD4 // uzp1 v20.4s, v30.4s, v29.4s
-	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
-	WORD $0x6E261F5A // eor v26.16b, v26.16b, v6.16b
-	WORD $0x6E3E1F5A // eor v26.16b, v26.16b, v30.16b
-	WORD $0x6E271D8C // eor v12.16b, v12.16b, v7.16b
-	WORD $0x6E391D8C // eor v12.16b, v12.16b, v25.16b
-	WORD $0x2EA1C359 // umull v25.2d, v26.2s, v1.2s
+	WORD $0x6E3A1D9A // eor v26.16b, v12.16b, v26.16b
+	WORD $0x2EA1C35D // umull v29.2d, v26.2s, v1.2s
 	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A1B3D // uzp1 v29.4s, v25.4s, v26.4s
-	WORD $0x4E9A5B39 // uzp2 v25.4s, v25.4s, v26.4s
-	WORD $0x2EA2C19A // umull v26.2d, v12.2s, v2.2s
+	WORD $0x4E9A1BBE // uzp1 v30.4s, v29.4s, v26.4s
+	WORD $0x4E9A5BBD // uzp2 v29.4s, v29.4s, v26.4s
+	FMOVQ 1744(R0), F26
+	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
+	FMOVQ 1728(R0), F26
+	WORD $0x6E3D1F5D // eor v29.16b, v26.16b, v29.16b
+	WORD $0x2EA1C39A // umull v26.2d, v28.2s, v1.2s
+	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
+	WORD $0x4E9C1B4C // uzp1 v12.4s, v26.4s, v28.4s
+	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
+	WORD $0x2EA2C3BC // umull v28.2d, v29.2s, v2.2s
+	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
+	WORD $0x4E9D1B9B // uzp1 v27.4s, v28.4s, v29.4s
+	WORD $0x4E9D5B9C // uzp2 v28.4s, v28.4s, v29.4s
+	FMOVQ 1712(R0), F29
+	WORD $0x6E3C1FBC // eor v28.16b, v29.16b, v28.16b
+	WORD $0x6E251FDE // eor v30.16b, v30.16b, v5.16b
+	WORD $0x6E3A1FDE // eor v30.16b, v30.16b, v26.16b
+	WORD $0x2EA1C39A // umull v26.2d, v28.2s, v1.2s
+	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
+	WORD $0x4E9C1B5D // uzp1 v29.4s, v26.4s, v28.4s
+	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
+	WORD $0x2EA2C3DC // umull v28.2d, v30.2s, v2.2s
+	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
+	WORD $0x4E9E1B94 // uzp1 v20.4s, v28.4s, v30.4s
+	WORD $0x4E9E5B9C // uzp2 v28.4s, v28.4s, v30.4s
+	WORD $0x6E261F7B // eor v27.16b, v27.16b, v6.16b
+	WORD $0x6E3C1F7B // eor v27.16b, v27.16b, v28.16b
+	WORD $0x6E271D8C // eor v12.16b, v12.16b, v7.16b
+	WORD $0x6E3A1D8C // eor v12.16b, v12.16b, v26.16b
+	WORD $0x2EA1C37A // umull v26.2d, v27.2s, v1.2s
+	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
+	WORD $0x4E9B1B5C // uzp1 v28.4s, v26.4s, v27.4s
+	WORD $0x4E9B5B5A // uzp2 v26.4s, v26.4s, v27.4s
+	WORD $0x2EA2C19B // umull v27.2d, v12.2s, v2.2s
 	WORD $0x6EA2C18C // umull2 v12.2d, v12.4s, v2.4s
-	WORD $0x4E8C1B5E // uzp1 v30.4s, v26.4s, v12.4s
-	WORD $0x4E8C5B5A // uzp2 v26.4s, v26.4s, v12.4s
+	WORD $0x4E8C1B7E // uzp1 v30.4s, v27.4s, v12.4s
+	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
 	WORD $0x6E281E94 // eor v20.16b, v20.16b, v8.16b
-	WORD $0x6E3A1E94 // eor v20.16b, v20.16b, v26.16b
-	WORD $0x6E291F9C // eor v28.16b, v28.16b, v9.16b
-	WORD $0x6E391F9C // eor v28.16b, v28.16b, v25.16b
+	WORD $0x6E3B1E94 // eor v20.16b, v20.16b, v27.16b
+	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
+	WORD $0x6E3A1FBD // eor v29.16b, v29.16b, v26.16b
 	WORD $0x2EA1C28C // umull v12.2d, v20.2s, v1.2s
 	WORD $0x6EA1C294 // umull2 v20.2d, v20.4s, v1.4s
-	WORD $0x4E941999 // uzp1 v25.4s, v12.4s, v20.4s
+	WORD $0x4E94199A // uzp1 v26.4s, v12.4s, v20.4s
 	WORD $0x4E94598C // uzp2 v12.4s, v12.4s, v20.4s
-	WORD $0x2EA2C394 // umull v20.2d, v28.2s, v2.2s
-	WORD $0x6EA2C39C // umull2 v28.2d, v28.4s, v2.4s
-	WORD $0x4E9C1A9A // uzp1 v26.4s, v20.4s, v28.4s
-	WORD $0x4E9C5A94 // uzp2 v20.4s, v20.4s, v28.4s
+	WORD $0x2EA2C3B4 // umull v20.2d, v29.2s, v2.2s
+	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
+	WORD $0x4E9D1A9B // uzp1 v27.4s, v20.4s, v29.4s
+	WORD $0x4E9D5A94 // uzp2 v20.4s, v20.4s, v29.4s
 	WORD $0x6E2A1FDE // eor v30.16b, v30.16b, v10.16b
 	WORD $0x6E341FDE // eor v30.16b, v30.16b, v20.16b
-	WORD $0x6E2D1FBD // eor v29.16b, v29.16b, v13.16b
-	WORD $0x6E2C1FBD // eor v29.16b, v29.16b, v12.16b
+	WORD $0x6E2D1F9C // eor v28.16b, v28.16b, v13.16b
+	WORD $0x6E2C1F9C // eor v28.16b, v28.16b, v12.16b
 	WORD $0x2EA1C3CC // umull v12.2d, v30.2s, v1.2s
 	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
 	WORD $0x4E9E1994 // uzp1 v20.4s, v12.4s, v30.4s
 	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
-	WORD $0x2EA2C3BC // umull v28.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1B9E // uzp1 v30.4s, v28.4s, v29.4s
-	WORD $0x4E9D5B9C // uzp2 v28.4s, v28.4s, v29.4s
-	WORD $0x6E361F5A // eor v26.16b, v26.16b, v22.16b
-	WORD $0x6E3C1F5A // eor v26.16b, v26.16b, v28.16b
-	WORD $0x6E371F39 // eor v25.16b, v25.16b, v23.16b
-	WORD $0x6E2C1F39 // eor v25.16b, v25.16b, v12.16b
-	WORD $0x2EA1C34C // umull v12.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A199C // uzp1 v28.4s, v12.4s, v26.4s
-	WORD $0x4E9A598C // uzp2 v12.4s, v12.4s, v26.4s
-	WORD $0x2EA2C33A // umull v26.2d, v25.2s, v2.2s
-	WORD $0x6EA2C339 // umull2 v25.2d, v25.4s, v2.4s
-	WORD $0x4E991B5D // uzp1 v29.4s, v26.4s, v25.4s
-	WORD $0x4E995B5A // uzp2 v26.4s, v26.4s, v25.4s
+	WORD $0x2EA2C39D // umull v29.2d, v28.2s, v2.2s
+	WORD $0x6EA2C39C // umull2 v28.2d, v28.4s, v2.4s
+	WORD $0x4E9C1BBE // uzp1 v30.4s, v29.4s, v28.4s
+	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
+	WORD $0x6E361F7B // eor v27.16b, v27.16b, v22.16b
+	WORD $0x6E3D1F7B // eor v27.16b, v27.16b, v29.16b
+	WORD $0x6E371F5A // eor v26.16b, v26.16b, v23.16b
+	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
+	WORD $0x2EA1C36C // umull v12.2d, v27.2s, v1.2s
+	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
+	WORD $0x4E9B199C // uzp1 v28.4s, v12.4s, v27.4s
+	WORD $0x4E9B598C // uzp2 v12.4s, v12.4s, v27.4s
+	WORD $0x2EA2C35B // umull v27.2d, v26.2s, v2.2s
+	WORD $0x6EA2C35A // umull2 v26.2d, v26.4s, v2.4s
+	WORD $0x4E9A1B7D // uzp1 v29.4s, v27.4s, v26.4s
+	WORD $0x4E9A5B7B // uzp2 v27.4s, v27.4s, v26.4s
 	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
-	WORD $0x6E3A1FDE // eor v30.16b, v30.16b, v26.16b
+	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
 	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
 	WORD $0x6E2C1E94 // eor v20.16b, v20.16b, v12.16b
 	WORD $0x2EA1C3CC // umull v12.2d, v30.2s, v1.2s
 	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
-	WORD $0x4E9E1999 // uzp1 v25.4s, v12.4s, v30.4s
+	WORD $0x4E9E199A // uzp1 v26.4s, v12.4s, v30.4s
 	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
-	WORD $0x2EA2C29A // umull v26.2d, v20.2s, v2.2s
+	WORD $0x2EA2C29B // umull v27.2d, v20.2s, v2.2s
 	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
-	WORD $0x4E941B5E // uzp1 v30.4s, v26.4s, v20.4s
-	WORD $0x4E945B5A // uzp2 v26.4s, v26.4s, v20.4s
+	WORD $0x4E941B7E // uzp1 v30.4s, v27.4s, v20.4s
+	WORD $0x4E945B7B // uzp2 v27.4s, v27.4s, v20.4s
 	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
-	WORD $0x6E3A1FBD // eor v29.16b, v29.16b, v26.16b
+	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
 	WORD $0x6E2B1F9C // eor v28.16b, v28.16b, v11.16b
 	WORD $0x6E2C1F9C // eor v28.16b, v28.16b, v12.16b
 	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
 	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
 	WORD $0x4E9D1994 // uzp1 v20.4s, v12.4s, v29.4s
 	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
-	WORD $0x2EA2C39A // umull v26.2d, v28.2s, v2.2s
+	WORD $0x2EA2C39B // umull v27.2d, v28.2s, v2.2s
 	WORD $0x6EA2C39C // umull2 v28.2d, v28.4s, v2.4s
-	WORD $0x4E9C1B5D // uzp1 v29.4s, v26.4s, v28.4s
-	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
+	WORD $0x4E9C1B7D // uzp1 v29.4s, v27.4s, v28.4s
+	WORD $0x4E9C5B7B // uzp2 v27.4s, v27.4s, v28.4s
 	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
-	WORD $0x6E3A1FDE // eor v30.16b, v30.16b, v26.16b
-	WORD $0x6E3B1F39 // eor v25.16b, v25.16b, v27.16b
-	WORD $0x6E2C1F39 // eor v25.16b, v25.16b, v12.16b
+	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
+	WORD $0x6E391F5A // eor v26.16b, v26.16b, v25.16b
+	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
 	WORD $0x6EB5346C // cmhi v12.4s, v3.4s, v21.4s
-	FMOVQ 1696(R0), F26
-	VORR V26.B16, V0.B16, V28.B16
+	FMOVQ 1696(R0), F27
+	VORR V27.B16, V0.B16, V28.B16
 	VBSL V0.B16, V28.B16, V12.B16
 	WORD $0x6EB53495 // cmhi v21.4s, v4.4s, v21.4s
-	VORR V26.B16, V14.B16, V0.B16
+	VORR V27.B16, V14.B16, V0.B16
 	VBSL V14.B16, V0.B16, V21.B16
 	WORD $0x6EBE3460 // cmhi v0.4s, v3.4s, v30.4s
 	FMOVQ 1680(R0), F14
@@ -1724,36 +1733,36 @@ join24:
 	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
 	VORR V21.B16, V30.B16, V0.B16
 	VBSL V30.B16, V0.B16, V29.B16
-	WORD $0x6EB93460 // cmhi v0.4s, v3.4s, v25.4s
-	FMOVQ 2240(R0), F28
+	WORD $0x6EBA3460 // cmhi v0.4s, v3.4s, v26.4s
+	FMOVQ 2256(R0), F28
 	VORR V28.B16, V12.B16, V30.B16
 	VBSL V12.B16, V30.B16, V0.B16
-	WORD $0x6EB93499 // cmhi v25.4s, v4.4s, v25.4s
+	WORD $0x6EBA349A // cmhi v26.4s, v4.4s, v26.4s
 	VORR V28.B16, V29.B16, V12.B16
-	VBSL V29.B16, V12.B16, V25.B16
+	VBSL V29.B16, V12.B16, V26.B16
 	WORD $0x6EB4346C // cmhi v12.4s, v3.4s, v20.4s
 	FMOVQ 1664(R0), F29
 	VORR V29.B16, V0.B16, V30.B16
 	VBSL V0.B16, V30.B16, V12.B16
 	WORD $0x6EB43494 // cmhi v20.4s, v4.4s, v20.4s
-	VORR V29.B16, V25.B16, V0.B16
-	VBSL V25.B16, V0.B16, V20.B16
-	FMOVQ 2368(R0), F0
-	FMOVQ 2176(R0), F25
-	WORD $0x4EB9841E // add v30.4s, v0.4s, v25.4s
-	FMOVQ 2256(R0), F29
+	VORR V29.B16, V26.B16, V0.B16
+	VBSL V26.B16, V0.B16, V20.B16
+	FMOVQ 2384(R0), F0
+	FMOVQ 2192(R0), F26
+	WORD $0x4EBA841E // add v30.4s, v0.4s, v26.4s
+	FMOVQ 2272(R0), F29
 	WORD $0x6EBD6FDE // umin v30.4s, v30.4s, v29.4s
-	FMOVQ 2016(R0), F29
+	FMOVQ 2032(R0), F29
 	WORD $0x4EBD9FDE // mul v30.4s, v30.4s, v29.4s
-	FMOVQ 2352(R0), F28
+	FMOVQ 2368(R0), F28
 	WORD $0x4EBC87DE // add v30.4s, v30.4s, v28.4s
-	FMOVQ 1984(R0), F21
+	FMOVQ 2000(R0), F21
 	WORD $0x6EBE36AE // cmhi v14.4s, v21.4s, v30.4s
-	FMOVQ 2000(R0), F26
-	WORD $0x4E2E1F4E // and v14.16b, v26.16b, v14.16b
-	FMOVQ 2080(R0), F17
+	FMOVQ 2016(R0), F27
+	WORD $0x4E2E1F6E // and v14.16b, v27.16b, v14.16b
+	FMOVQ 2096(R0), F17
 	VORR V14.B16, V17.B16, V14.B16
-	FMOVQ 2336(R0), F24
+	FMOVQ 2352(R0), F24
 	WORD $0x4E6E1F0E // bic v14.16b, v24.16b, v14.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
@@ -1782,16 +1791,16 @@ lane28next:
 	LSR $16, R4
 	CBNZ R4, lane28
 	FMOVQ 448(R0), F4
-	FMOVQ 1920(R0), F14
+	FMOVQ 1936(R0), F14
 	WORD $0x4EAE8400 // add v0.4s, v0.4s, v14.4s
-	FMOVQ 2048(R0), F30
+	FMOVQ 2064(R0), F30
 	WORD $0x6EBE8C03 // cmeq v3.4s, v0.4s, v30.4s
-	FMOVQ 1888(R0), F30
+	FMOVQ 1904(R0), F30
 	VBSL V0.B16, V30.B16, V3.B16
 	WORD $0x4EBD9C63 // mul v3.4s, v3.4s, v29.4s
 	WORD $0x4EBC8463 // add v3.4s, v3.4s, v28.4s
 	WORD $0x6EA336A0 // cmhi v0.4s, v21.4s, v3.4s
-	WORD $0x4E201F40 // and v0.16b, v26.16b, v0.16b
+	WORD $0x4E201F60 // and v0.16b, v27.16b, v0.16b
 	VORR V0.B16, V17.B16, V0.B16
 	WORD $0x4E601F00 // bic v0.16b, v24.16b, v0.16b
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
@@ -1821,29 +1830,29 @@ lane31next:
 	LSR $16, R4
 	CBNZ R4, lane31
 	FMOVQ 448(R0), F0
-	FMOVQ 2320(R0), F3
+	FMOVQ 2336(R0), F3
 	WORD $0x6E241C64 // eor v4.16b, v3.16b, v4.16b
 	WORD $0x6E201C60 // eor v0.16b, v3.16b, v0.16b
-	FMOVQ 2304(R0), F28
+	FMOVQ 2320(R0), F28
 	WORD $0x6E3C1C7C // eor v28.16b, v3.16b, v28.16b
-	FMOVQ 2288(R0), F27
-	WORD $0x6E3B1C63 // eor v3.16b, v3.16b, v27.16b
-	VORR V0.B16, V4.B16, V27.B16
-	VORR V28.B16, V27.B16, V16.B16
+	FMOVQ 2304(R0), F25
+	WORD $0x6E391C63 // eor v3.16b, v3.16b, v25.16b
+	VORR V0.B16, V4.B16, V25.B16
+	VORR V28.B16, V25.B16, V16.B16
 	VORR V3.B16, V16.B16, V16.B16
 	WORD $0x4E201C84 // and v4.16b, v4.16b, v0.16b
 	WORD $0x4E231F80 // and v0.16b, v28.16b, v3.16b
 	VORR V0.B16, V4.B16, V4.B16
 	VORR V3.B16, V28.B16, V28.B16
-	WORD $0x4E3C1F7B // and v27.16b, v27.16b, v28.16b
-	VORR V27.B16, V4.B16, V4.B16
+	WORD $0x4E3C1F39 // and v25.16b, v25.16b, v28.16b
+	VORR V25.B16, V4.B16, V4.B16
 	WORD $0x4E2C1E10 // and v16.16b, v16.16b, v12.16b
 	VORR V16.B16, V4.B16, V4.B16
 	VORR V20.B16, V4.B16, V4.B16
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1952(R0), F0
+	FMOVQ 1968(R0), F0
 	WORD $0x6E201F03 // eor v3.16b, v24.16b, v0.16b
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
@@ -1865,24 +1874,24 @@ join36:
 join39:
 	FMOVQ 624(R0), F3
 	FMOVQ 608(R0), F4
-	FMOVQ 1792(R0), F11
-	FMOVQ 1824(R0), F13
-	FMOVQ 2096(R0), F15
+	FMOVQ 1808(R0), F11
+	FMOVQ 1840(R0), F13
+	FMOVQ 2112(R0), F15
 	VMOV V0.B16, V16.B16
-	FMOVQ 2272(R0), F0
-	FMOVQ 1968(R0), F18
-	FMOVQ 2144(R0), F19
+	FMOVQ 2288(R0), F0
+	FMOVQ 1984(R0), F18
+	FMOVQ 2160(R0), F19
 	VMOV V29.B16, V21.B16
-	FMOVQ 2208(R0), F22
-	FMOVQ 1904(R0), F23
-	VMOV V30.B16, V27.B16
-	VMOV V14.B16, V29.B16
+	FMOVQ 2224(R0), F22
+	FMOVQ 1920(R0), F23
+	VMOV V30.B16, V25.B16
+	VMOV V14.B16, V30.B16
 branch25:
 	ADD $4, R2
 	SUBS $1404, R3
 	BLT branch40
 join41:
-	FMOVQ 1872(R0), F12
+	FMOVQ 1888(R0), F12
 	WORD $0x4EAC8400 // add v0.4s, v0.4s, v12.4s
 	JMP loop1
 branch2:
@@ -1941,7 +1950,7 @@ resume2:
 	WORD $0x4E731D8C // bic v12.16b, v12.16b, v19.16b
 	JMP join9
 branch10:
-	WORD $0x0E612B9F // xtn v31.4h, v28.4s
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1953,7 +1962,7 @@ branch10:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E7C1D8C // bic v12.16b, v12.16b, v28.16b
+	WORD $0x4E7D1D8C // bic v12.16b, v12.16b, v29.16b
 	JMP join11
 branch12:
 	MOVD R1, R10
@@ -1993,7 +2002,7 @@ resume4:
 	WORD $0x4E6F1F18 // bic v24.16b, v24.16b, v15.16b
 	JMP join17
 branch15:
-	FMOVQ 1808(R0), F24
+	FMOVQ 1824(R0), F24
 	JMP join19
 branch21:
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
@@ -2011,7 +2020,7 @@ resume5:
 	WORD $0x4E771D8C // bic v12.16b, v12.16b, v23.16b
 	JMP join22
 branch20:
-	FMOVQ 2272(R0), F12
+	FMOVQ 2288(R0), F12
 	JMP join24
 branch26:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
@@ -2095,72 +2104,72 @@ branch40:
 resume8:
 	JMP join41
 suspend:
-	FMOVQ F0, 2384(R0)
-	FMOVQ F1, 2400(R0)
-	FMOVQ F2, 2416(R0)
-	FMOVQ F3, 2432(R0)
-	FMOVQ F4, 2448(R0)
-	FMOVQ F5, 2464(R0)
-	FMOVQ F6, 2480(R0)
-	FMOVQ F7, 2496(R0)
-	FMOVQ F8, 2512(R0)
-	FMOVQ F9, 2528(R0)
-	FMOVQ F10, 2544(R0)
-	FMOVQ F11, 2560(R0)
-	FMOVQ F12, 2576(R0)
-	FMOVQ F13, 2592(R0)
-	FMOVQ F14, 2608(R0)
-	FMOVQ F15, 2624(R0)
-	FMOVQ F16, 2640(R0)
-	FMOVQ F17, 2656(R0)
-	FMOVQ F18, 2672(R0)
-	FMOVQ F19, 2688(R0)
-	FMOVQ F20, 2704(R0)
-	FMOVQ F21, 2720(R0)
-	FMOVQ F22, 2736(R0)
-	FMOVQ F23, 2752(R0)
-	FMOVQ F24, 2768(R0)
-	FMOVQ F25, 2784(R0)
-	FMOVQ F26, 2800(R0)
-	FMOVQ F27, 2816(R0)
-	FMOVQ F28, 2832(R0)
-	FMOVQ F29, 2848(R0)
-	FMOVQ F30, 2864(R0)
+	FMOVQ F0, 2400(R0)
+	FMOVQ F1, 2416(R0)
+	FMOVQ F2, 2432(R0)
+	FMOVQ F3, 2448(R0)
+	FMOVQ F4, 2464(R0)
+	FMOVQ F5, 2480(R0)
+	FMOVQ F6, 2496(R0)
+	FMOVQ F7, 2512(R0)
+	FMOVQ F8, 2528(R0)
+	FMOVQ F9, 2544(R0)
+	FMOVQ F10, 2560(R0)
+	FMOVQ F11, 2576(R0)
+	FMOVQ F12, 2592(R0)
+	FMOVQ F13, 2608(R0)
+	FMOVQ F14, 2624(R0)
+	FMOVQ F15, 2640(R0)
+	FMOVQ F16, 2656(R0)
+	FMOVQ F17, 2672(R0)
+	FMOVQ F18, 2688(R0)
+	FMOVQ F19, 2704(R0)
+	FMOVQ F20, 2720(R0)
+	FMOVQ F21, 2736(R0)
+	FMOVQ F22, 2752(R0)
+	FMOVQ F23, 2768(R0)
+	FMOVQ F24, 2784(R0)
+	FMOVQ F25, 2800(R0)
+	FMOVQ F26, 2816(R0)
+	FMOVQ F27, 2832(R0)
+	FMOVQ F28, 2848(R0)
+	FMOVQ F29, 2864(R0)
+	FMOVQ F30, 2880(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 2384(R0), F0
-	FMOVQ 2400(R0), F1
-	FMOVQ 2416(R0), F2
-	FMOVQ 2432(R0), F3
-	FMOVQ 2448(R0), F4
-	FMOVQ 2464(R0), F5
-	FMOVQ 2480(R0), F6
-	FMOVQ 2496(R0), F7
-	FMOVQ 2512(R0), F8
-	FMOVQ 2528(R0), F9
-	FMOVQ 2544(R0), F10
-	FMOVQ 2560(R0), F11
-	FMOVQ 2576(R0), F12
-	FMOVQ 2592(R0), F13
-	FMOVQ 2608(R0), F14
-	FMOVQ 2624(R0), F15
-	FMOVQ 2640(R0), F16
-	FMOVQ 2656(R0), F17
-	FMOVQ 2672(R0), F18
-	FMOVQ 2688(R0), F19
-	FMOVQ 2704(R0), F20
-	FMOVQ 2720(R0), F21
-	FMOVQ 2736(R0), F22
-	FMOVQ 2752(R0), F23
-	FMOVQ 2768(R0), F24
-	FMOVQ 2784(R0), F25
-	FMOVQ 2800(R0), F26
-	FMOVQ 2816(R0), F27
-	FMOVQ 2832(R0), F28
-	FMOVQ 2848(R0), F29
-	FMOVQ 2864(R0), F30
+	FMOVQ 2400(R0), F0
+	FMOVQ 2416(R0), F1
+	FMOVQ 2432(R0), F2
+	FMOVQ 2448(R0), F3
+	FMOVQ 2464(R0), F4
+	FMOVQ 2480(R0), F5
+	FMOVQ 2496(R0), F6
+	FMOVQ 2512(R0), F7
+	FMOVQ 2528(R0), F8
+	FMOVQ 2544(R0), F9
+	FMOVQ 2560(R0), F10
+	FMOVQ 2576(R0), F11
+	FMOVQ 2592(R0), F12
+	FMOVQ 2608(R0), F13
+	FMOVQ 2624(R0), F14
+	FMOVQ 2640(R0), F15
+	FMOVQ 2656(R0), F16
+	FMOVQ 2672(R0), F17
+	FMOVQ 2688(R0), F18
+	FMOVQ 2704(R0), F19
+	FMOVQ 2720(R0), F20
+	FMOVQ 2736(R0), F21
+	FMOVQ 2752(R0), F22
+	FMOVQ 2768(R0), F23
+	FMOVQ 2784(R0), F24
+	FMOVQ 2800(R0), F25
+	FMOVQ 2816(R0), F26
+	FMOVQ 2832(R0), F27
+	FMOVQ 2848(R0), F28
+	FMOVQ 2864(R0), F29
+	FMOVQ 2880(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
@@ -2236,43 +2245,48 @@ TEXT ·lockstepNEON_measure(SB), NOSPLIT, $0-8
 	VDUP R4, V15.D2
 	MOVD $0x4330000000000000, R4
 	VDUP R4, V19.D2
-	WORD $0x4E8F3934 // zip1 v20.4s, v9.4s, v15.4s
-	WORD $0x4EF3D694 // fsub v20.2d, v20.2d, v19.2d
-	MOVD $0x4338000000000000, R4
+	MOVD $0x3FE0000000000000, R4
+	VDUP R4, V20.D2
+	MOVD $0x3FF0000000000000, R4
 	VDUP R4, V21.D2
-	WORD $0x6EA384F6 // sub v22.4s, v7.4s, v3.4s
-	WORD $0x6EA73477 // cmhi v23.4s, v3.4s, v7.4s
-	WORD $0x6EA48518 // sub v24.4s, v8.4s, v4.4s
-	WORD $0x4EB886F7 // add v23.4s, v23.4s, v24.4s
-	WORD $0x6EB28EF7 // cmeq v23.4s, v23.4s, v18.4s
-	WORD $0x6EB63618 // cmhi v24.4s, v16.4s, v22.4s
-	WORD $0x4E381EF7 // and v23.16b, v23.16b, v24.16b
-	VBSL V16.B16, V22.B16, V23.B16
+	WORD $0x4E8F3936 // zip1 v22.4s, v9.4s, v15.4s
+	WORD $0x4EF3D6D6 // fsub v22.2d, v22.2d, v19.2d
+	WORD $0x6E76FEB5 // fdiv v21.2d, v21.2d, v22.2d
+	MOVD $0x4338000000000000, R4
+	VDUP R4, V22.D2
+	WORD $0x6EA384F7 // sub v23.4s, v7.4s, v3.4s
+	WORD $0x6EA73478 // cmhi v24.4s, v3.4s, v7.4s
+	WORD $0x6EA48519 // sub v25.4s, v8.4s, v4.4s
+	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
+	WORD $0x6EB28F18 // cmeq v24.4s, v24.4s, v18.4s
+	WORD $0x6EB73619 // cmhi v25.4s, v16.4s, v23.4s
+	WORD $0x4E391F18 // and v24.16b, v24.16b, v25.16b
+	VBSL V16.B16, V23.B16, V24.B16
 	WORD $0x6EA43510 // cmhi v16.4s, v8.4s, v4.4s
 	WORD $0x6EA88C84 // cmeq v4.4s, v4.4s, v8.4s
-	WORD $0x6EA334F6 // cmhi v22.4s, v7.4s, v3.4s
-	WORD $0x4E361C84 // and v4.16b, v4.16b, v22.16b
+	WORD $0x6EA334F7 // cmhi v23.4s, v7.4s, v3.4s
+	WORD $0x4E371C84 // and v4.16b, v4.16b, v23.16b
 	VORR V4.B16, V16.B16, V16.B16
-	WORD $0x4E371E10 // and v16.16b, v16.16b, v23.16b
+	WORD $0x4E381E10 // and v16.16b, v16.16b, v24.16b
 	MOVD $0x0000000100000001, R4
 	VDUP R4, V4.D2
-	WORD $0x4EB18536 // add v22.4s, v9.4s, v17.4s
-	WORD $0x4EB23517 // cmgt v23.4s, v8.4s, v18.4s
+	WORD $0x4EB18537 // add v23.4s, v9.4s, v17.4s
+	WORD $0x4EB23518 // cmgt v24.4s, v8.4s, v18.4s
 	WORD $0x6EA88E48 // cmeq v8.4s, v18.4s, v8.4s
-	WORD $0x4EB18578 // add v24.4s, v11.4s, v17.4s
+	WORD $0x4EB18579 // add v25.4s, v11.4s, v17.4s
 	MOVD $0x5555555555555555, R4
-	VDUP R4, V25.D2
-	MOVD $0x3333333333333333, R4
 	VDUP R4, V26.D2
-	MOVD $0x0F0F0F0F0F0F0F0F, R4
+	MOVD $0x3333333333333333, R4
 	VDUP R4, V27.D2
-	MOVD $0x0101010101010101, R4
+	MOVD $0x0F0F0F0F0F0F0F0F, R4
 	VDUP R4, V28.D2
-	WORD $0x4EB235BD // cmgt v29.4s, v13.4s, v18.4s
+	MOVD $0x0101010101010101, R4
+	VDUP R4, V29.D2
+	WORD $0x4EB235BE // cmgt v30.4s, v13.4s, v18.4s
 	WORD $0x6EAD8E4D // cmeq v13.4s, v18.4s, v13.4s
 	WORD $0x6EB2358C // cmhi v12.4s, v12.4s, v18.4s
 	WORD $0x4E2C1DAD // and v13.16b, v13.16b, v12.16b
-	VORR V13.B16, V29.B16, V29.B16
+	VORR V13.B16, V30.B16, V30.B16
 	MOVD $0x0000000400000004, R4
 	VDUP R4, V12.D2
 	FMOVQ F1, 656(R0)
@@ -2303,22 +2317,23 @@ TEXT ·lockstepNEON_measure(SB), NOSPLIT, $0-8
 	FMOVQ F27, 1056(R0)
 	FMOVQ F28, 1072(R0)
 	FMOVQ F29, 1088(R0)
-	VMOV V26.B16, V1.B16
+	FMOVQ F30, 1104(R0)
+	VMOV V27.B16, V1.B16
 	VMOV V18.B16, V2.B16
 	VMOV V9.B16, V3.B16
-	VMOV V23.B16, V6.B16
-	VMOV V28.B16, V9.B16
+	VMOV V24.B16, V6.B16
+	VMOV V29.B16, V9.B16
 	VMOV V4.B16, V10.B16
 	VMOV V7.B16, V4.B16
-	VMOV V25.B16, V7.B16
+	VMOV V26.B16, V7.B16
 	VMOV V5.B16, V11.B16
 	VMOV V8.B16, V5.B16
-	VMOV V27.B16, V8.B16
+	VMOV V28.B16, V8.B16
 	VMOV V15.B16, V12.B16
 	VMOV V19.B16, V13.B16
 	VMOV V20.B16, V14.B16
 	VMOV V21.B16, V15.B16
-	VMOV V17.B16, V16.B16
+	VMOV V22.B16, V16.B16
 loop1:
 	FMOVQ 656(R0), F17
 	WORD $0x4EA03632 // cmgt v18.4s, v17.4s, v0.4s
@@ -2353,12 +2368,14 @@ join9:
 	WORD $0x4E8C7A99 // zip2 v25.4s, v20.4s, v12.4s
 	WORD $0x4EEDD718 // fsub v24.2d, v24.2d, v13.2d
 	WORD $0x4EEDD739 // fsub v25.2d, v25.2d, v13.2d
-	WORD $0x6E6EFF18 // fdiv v24.2d, v24.2d, v14.2d
-	WORD $0x6E6EFF39 // fdiv v25.2d, v25.2d, v14.2d
+	WORD $0x4E6ED718 // fadd v24.2d, v24.2d, v14.2d
+	WORD $0x4E6ED739 // fadd v25.2d, v25.2d, v14.2d
+	WORD $0x6E6FDF18 // fmul v24.2d, v24.2d, v15.2d
+	WORD $0x6E6FDF39 // fmul v25.2d, v25.2d, v15.2d
 	WORD $0x4EE19B18 // frintz v24.2d, v24.2d
 	WORD $0x4EE19B39 // frintz v25.2d, v25.2d
-	WORD $0x4E6FD718 // fadd v24.2d, v24.2d, v15.2d
-	WORD $0x4E6FD739 // fadd v25.2d, v25.2d, v15.2d
+	WORD $0x4E70D718 // fadd v24.2d, v24.2d, v16.2d
+	WORD $0x4E70D739 // fadd v25.2d, v25.2d, v16.2d
 	WORD $0x4E991B18 // uzp1 v24.4s, v24.4s, v25.4s
 	WORD $0x4EA39F19 // mul v25.4s, v24.4s, v3.4s
 	WORD $0x6EB98694 // sub v20.4s, v20.4s, v25.4s
@@ -2387,11 +2404,12 @@ join14:
 	FMOVD F31, R4
 	CBZ R4, branch15
 	VSHL $1, V27.S4, V28.S4
-	WORD $0x4EB0869A // add v26.4s, v20.4s, v16.4s
-	FMOVQ 976(R0), F15
-	WORD $0x6EAF6F5A // umin v26.4s, v26.4s, v15.4s
-	WORD $0x4EBA873A // add v26.4s, v25.4s, v26.4s
-	WORD $0x6EBA348F // cmhi v15.4s, v4.4s, v26.4s
+	FMOVQ 896(R0), F26
+	WORD $0x4EBA8690 // add v16.4s, v20.4s, v26.4s
+	FMOVQ 992(R0), F15
+	WORD $0x6EAF6E10 // umin v16.4s, v16.4s, v15.4s
+	WORD $0x4EB08730 // add v16.4s, v25.4s, v16.4s
+	WORD $0x6EB0348F // cmhi v15.4s, v4.4s, v16.4s
 	WORD $0x4E2F1CAF // and v15.16b, v5.16b, v15.16b
 	VORR V15.B16, V6.B16, V15.B16
 	WORD $0x4E6F1FCF // bic v15.16b, v30.16b, v15.16b
@@ -2399,11 +2417,11 @@ join14:
 	FMOVD F31, R4
 	CBNZ R4, branch16
 join17:
-	VSHL $2, V26.S4, V15.S4
-	VUSHR $30, V26.S4, V26.S4
+	VSHL $2, V16.S4, V15.S4
+	VUSHR $30, V16.S4, V16.S4
 	MOVD 272(R0), R1
-	WORD $0x4E9A39EE // zip1 v14.4s, v15.4s, v26.4s
-	WORD $0x4E9A79EF // zip2 v15.4s, v15.4s, v26.4s
+	WORD $0x4E9039EE // zip1 v14.4s, v15.4s, v16.4s
+	WORD $0x4E9079EF // zip2 v15.4s, v15.4s, v16.4s
 	FMOVQ F14, 448(R0)
 	FMOVQ F15, 464(R0)
 	ADD $448, R0, R6
@@ -2426,8 +2444,9 @@ lane18next:
 	VORR V14.B16, V28.B16, V28.B16
 	FMOVQ 944(R0), F14
 	FMOVQ 960(R0), F15
+	FMOVQ 976(R0), F16
 	FMOVQ 880(R0), F26
-	FMOVQ F28, 1104(R0)
+	FMOVQ F28, 1120(R0)
 	FMOVQ 800(R0), F28
 join19:
 	WORD $0x4E7D1E52 // bic v18.16b, v18.16b, v29.16b
@@ -2472,7 +2491,7 @@ lane23next:
 	FMOVQ 512(R0), F25
 	VSHL $31, V25.S4, V25.S4
 	VORR V25.B16, V29.B16, V29.B16
-	FMOVQ 1104(R0), F25
+	FMOVQ 1120(R0), F25
 	VBIT V18.B16, V29.B16, V25.B16
 	VORR V18.B16, V30.B16, V30.B16
 	FMOVQ 880(R0), F26
@@ -2481,26 +2500,27 @@ join24:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	CBZ R4, branch25
-	WORD $0x4EB08712 // add v18.4s, v24.4s, v16.4s
-	FMOVQ 1008(R0), F29
-	WORD $0x6EBD6E52 // umin v18.4s, v18.4s, v29.4s
-	WORD $0x4EA39E52 // mul v18.4s, v18.4s, v3.4s
-	WORD $0x4EB48652 // add v18.4s, v18.4s, v20.4s
-	WORD $0x6EB2349D // cmhi v29.4s, v4.4s, v18.4s
-	WORD $0x4E3D1CBD // and v29.16b, v5.16b, v29.16b
-	VORR V29.B16, V6.B16, V29.B16
-	WORD $0x4E7D1FDD // bic v29.16b, v30.16b, v29.16b
-	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	FMOVQ 896(R0), F18
+	WORD $0x4EB2871D // add v29.4s, v24.4s, v18.4s
+	FMOVQ 1024(R0), F18
+	WORD $0x6EB26FBD // umin v29.4s, v29.4s, v18.4s
+	WORD $0x4EA39FBD // mul v29.4s, v29.4s, v3.4s
+	WORD $0x4EB487BD // add v29.4s, v29.4s, v20.4s
+	WORD $0x6EBD3492 // cmhi v18.4s, v4.4s, v29.4s
+	WORD $0x4E321CB2 // and v18.16b, v5.16b, v18.16b
+	VORR V18.B16, V6.B16, V18.B16
+	WORD $0x4E721FD2 // bic v18.16b, v30.16b, v18.16b
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	CBNZ R4, branch26
 join27:
-	VSHL $2, V18.S4, V29.S4
-	VUSHR $30, V18.S4, V18.S4
+	VSHL $2, V29.S4, V18.S4
+	VUSHR $30, V29.S4, V29.S4
 	MOVD 272(R0), R1
-	WORD $0x4E923BB0 // zip1 v16.4s, v29.4s, v18.4s
-	WORD $0x4E927BBD // zip2 v29.4s, v29.4s, v18.4s
-	FMOVQ F16, 448(R0)
-	FMOVQ F29, 464(R0)
+	WORD $0x4E9D3A5C // zip1 v28.4s, v18.4s, v29.4s
+	WORD $0x4E9D7A52 // zip2 v18.4s, v18.4s, v29.4s
+	FMOVQ F28, 448(R0)
+	FMOVQ F18, 464(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
@@ -2516,10 +2536,10 @@ lane28next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane28
-	FMOVQ 512(R0), F16
+	FMOVQ 512(R0), F18
 	WORD $0x4EAA8718 // add v24.4s, v24.4s, v10.4s
-	FMOVQ 816(R0), F18
-	WORD $0x6EB28F1D // cmeq v29.4s, v24.4s, v18.4s
+	FMOVQ 816(R0), F28
+	WORD $0x6EBC8F1D // cmeq v29.4s, v24.4s, v28.4s
 	VBSL V24.B16, V2.B16, V29.B16
 	WORD $0x4EA39FBD // mul v29.4s, v29.4s, v3.4s
 	WORD $0x4EB487BD // add v29.4s, v29.4s, v20.4s
@@ -2554,63 +2574,63 @@ lane31next:
 	LSR $16, R4
 	CBNZ R4, lane31
 	FMOVQ 512(R0), F20
-	WORD $0x6E301ED0 // eor v16.16b, v22.16b, v16.16b
+	WORD $0x6E321ED2 // eor v18.16b, v22.16b, v18.16b
 	WORD $0x6E341ED4 // eor v20.16b, v22.16b, v20.16b
 	WORD $0x6E3B1EDB // eor v27.16b, v22.16b, v27.16b
 	WORD $0x6E391ED6 // eor v22.16b, v22.16b, v25.16b
-	VUSHR $1, V16.S4, V24.S4
+	VUSHR $1, V18.S4, V24.S4
 	WORD $0x4E271F18 // and v24.16b, v24.16b, v7.16b
-	WORD $0x6EB88610 // sub v16.4s, v16.4s, v24.4s
-	WORD $0x4E211E18 // and v24.16b, v16.16b, v1.16b
-	VUSHR $2, V16.S4, V16.S4
-	WORD $0x4E211E10 // and v16.16b, v16.16b, v1.16b
-	WORD $0x4EB08718 // add v24.4s, v24.4s, v16.4s
-	VUSHR $4, V24.S4, V16.S4
-	WORD $0x4EB08718 // add v24.4s, v24.4s, v16.4s
+	WORD $0x6EB88652 // sub v18.4s, v18.4s, v24.4s
+	WORD $0x4E211E58 // and v24.16b, v18.16b, v1.16b
+	VUSHR $2, V18.S4, V18.S4
+	WORD $0x4E211E52 // and v18.16b, v18.16b, v1.16b
+	WORD $0x4EB28718 // add v24.4s, v24.4s, v18.4s
+	VUSHR $4, V24.S4, V18.S4
+	WORD $0x4EB28718 // add v24.4s, v24.4s, v18.4s
 	WORD $0x4E281F18 // and v24.16b, v24.16b, v8.16b
 	WORD $0x4EA99F18 // mul v24.4s, v24.4s, v9.4s
 	VUSHR $24, V24.S4, V24.S4
-	VUSHR $1, V20.S4, V16.S4
-	WORD $0x4E271E10 // and v16.16b, v16.16b, v7.16b
-	WORD $0x6EB08694 // sub v20.4s, v20.4s, v16.4s
-	WORD $0x4E211E90 // and v16.16b, v20.16b, v1.16b
+	VUSHR $1, V20.S4, V18.S4
+	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
+	WORD $0x6EB28694 // sub v20.4s, v20.4s, v18.4s
+	WORD $0x4E211E92 // and v18.16b, v20.16b, v1.16b
 	VUSHR $2, V20.S4, V20.S4
 	WORD $0x4E211E94 // and v20.16b, v20.16b, v1.16b
-	WORD $0x4EB48610 // add v16.4s, v16.4s, v20.4s
-	VUSHR $4, V16.S4, V20.S4
-	WORD $0x4EB48610 // add v16.4s, v16.4s, v20.4s
-	WORD $0x4E281E10 // and v16.16b, v16.16b, v8.16b
-	WORD $0x4EA99E10 // mul v16.4s, v16.4s, v9.4s
-	VUSHR $24, V16.S4, V16.S4
-	WORD $0x4EB08718 // add v24.4s, v24.4s, v16.4s
-	VUSHR $1, V27.S4, V16.S4
-	WORD $0x4E271E10 // and v16.16b, v16.16b, v7.16b
-	WORD $0x6EB0877B // sub v27.4s, v27.4s, v16.4s
-	WORD $0x4E211F70 // and v16.16b, v27.16b, v1.16b
+	WORD $0x4EB48652 // add v18.4s, v18.4s, v20.4s
+	VUSHR $4, V18.S4, V20.S4
+	WORD $0x4EB48652 // add v18.4s, v18.4s, v20.4s
+	WORD $0x4E281E52 // and v18.16b, v18.16b, v8.16b
+	WORD $0x4EA99E52 // mul v18.4s, v18.4s, v9.4s
+	VUSHR $24, V18.S4, V18.S4
+	WORD $0x4EB28718 // add v24.4s, v24.4s, v18.4s
+	VUSHR $1, V27.S4, V18.S4
+	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
+	WORD $0x6EB2877B // sub v27.4s, v27.4s, v18.4s
+	WORD $0x4E211F72 // and v18.16b, v27.16b, v1.16b
 	VUSHR $2, V27.S4, V27.S4
 	WORD $0x4E211F7B // and v27.16b, v27.16b, v1.16b
-	WORD $0x4EBB8610 // add v16.4s, v16.4s, v27.4s
-	VUSHR $4, V16.S4, V20.S4
-	WORD $0x4EB48610 // add v16.4s, v16.4s, v20.4s
-	WORD $0x4E281E10 // and v16.16b, v16.16b, v8.16b
-	WORD $0x4EA99E10 // mul v16.4s, v16.4s, v9.4s
-	VUSHR $24, V16.S4, V16.S4
-	WORD $0x4EB08718 // add v24.4s, v24.4s, v16.4s
-	VUSHR $1, V22.S4, V16.S4
-	WORD $0x4E271E10 // and v16.16b, v16.16b, v7.16b
-	WORD $0x6EB086D6 // sub v22.4s, v22.4s, v16.4s
-	WORD $0x4E211ED0 // and v16.16b, v22.16b, v1.16b
+	WORD $0x4EBB8652 // add v18.4s, v18.4s, v27.4s
+	VUSHR $4, V18.S4, V20.S4
+	WORD $0x4EB48652 // add v18.4s, v18.4s, v20.4s
+	WORD $0x4E281E52 // and v18.16b, v18.16b, v8.16b
+	WORD $0x4EA99E52 // mul v18.4s, v18.4s, v9.4s
+	VUSHR $24, V18.S4, V18.S4
+	WORD $0x4EB28718 // add v24.4s, v24.4s, v18.4s
+	VUSHR $1, V22.S4, V18.S4
+	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
+	WORD $0x6EB286D6 // sub v22.4s, v22.4s, v18.4s
+	WORD $0x4E211ED2 // and v18.16b, v22.16b, v1.16b
 	VUSHR $2, V22.S4, V22.S4
 	WORD $0x4E211ED6 // and v22.16b, v22.16b, v1.16b
-	WORD $0x4EB68610 // add v16.4s, v16.4s, v22.4s
-	VUSHR $4, V16.S4, V20.S4
-	WORD $0x4EB48610 // add v16.4s, v16.4s, v20.4s
-	WORD $0x4E281E10 // and v16.16b, v16.16b, v8.16b
-	WORD $0x4EA99E10 // mul v16.4s, v16.4s, v9.4s
-	VUSHR $24, V16.S4, V16.S4
-	WORD $0x4EB08718 // add v24.4s, v24.4s, v16.4s
-	FMOVQ 1088(R0), F16
-	WORD $0x4E701FD4 // bic v20.16b, v30.16b, v16.16b
+	WORD $0x4EB68652 // add v18.4s, v18.4s, v22.4s
+	VUSHR $4, V18.S4, V20.S4
+	WORD $0x4EB48652 // add v18.4s, v18.4s, v20.4s
+	WORD $0x4E281E52 // and v18.16b, v18.16b, v8.16b
+	WORD $0x4EA99E52 // mul v18.4s, v18.4s, v9.4s
+	VUSHR $24, V18.S4, V18.S4
+	WORD $0x4EB28718 // add v24.4s, v24.4s, v18.4s
+	FMOVQ 1104(R0), F18
+	WORD $0x4E721FD4 // bic v20.16b, v30.16b, v18.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch32
@@ -2641,7 +2661,7 @@ lane34next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane34
-	FMOVQ 896(R0), F16
+	FMOVQ 800(R0), F28
 branch25:
 	ADD $4, R2
 	SUBS $83, R3
@@ -2776,10 +2796,10 @@ resume5:
 	WORD $0x4E7A1E52 // bic v18.16b, v18.16b, v26.16b
 	JMP join22
 branch20:
-	FMOVQ 1104(R0), F25
+	FMOVQ 1120(R0), F25
 	JMP join24
 branch26:
-	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2791,7 +2811,7 @@ branch26:
 	MOVD $6, R4
 	JMP suspend
 resume6:
-	WORD $0x4E7D1FDE // bic v30.16b, v30.16b, v29.16b
+	WORD $0x4E721FDE // bic v30.16b, v30.16b, v18.16b
 	JMP join27
 branch29:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
@@ -2829,72 +2849,72 @@ branch35:
 resume9:
 	JMP join36
 suspend:
-	FMOVQ F0, 1120(R0)
-	FMOVQ F1, 1136(R0)
-	FMOVQ F2, 1152(R0)
-	FMOVQ F3, 1168(R0)
-	FMOVQ F4, 1184(R0)
-	FMOVQ F5, 1200(R0)
-	FMOVQ F6, 1216(R0)
-	FMOVQ F7, 1232(R0)
-	FMOVQ F8, 1248(R0)
-	FMOVQ F9, 1264(R0)
-	FMOVQ F10, 1280(R0)
-	FMOVQ F11, 1296(R0)
-	FMOVQ F12, 1312(R0)
-	FMOVQ F13, 1328(R0)
-	FMOVQ F14, 1344(R0)
-	FMOVQ F15, 1360(R0)
-	FMOVQ F16, 1376(R0)
-	FMOVQ F17, 1392(R0)
-	FMOVQ F18, 1408(R0)
-	FMOVQ F19, 1424(R0)
-	FMOVQ F20, 1440(R0)
-	FMOVQ F21, 1456(R0)
-	FMOVQ F22, 1472(R0)
-	FMOVQ F23, 1488(R0)
-	FMOVQ F24, 1504(R0)
-	FMOVQ F25, 1520(R0)
-	FMOVQ F26, 1536(R0)
-	FMOVQ F27, 1552(R0)
-	FMOVQ F28, 1568(R0)
-	FMOVQ F29, 1584(R0)
-	FMOVQ F30, 1600(R0)
+	FMOVQ F0, 1136(R0)
+	FMOVQ F1, 1152(R0)
+	FMOVQ F2, 1168(R0)
+	FMOVQ F3, 1184(R0)
+	FMOVQ F4, 1200(R0)
+	FMOVQ F5, 1216(R0)
+	FMOVQ F6, 1232(R0)
+	FMOVQ F7, 1248(R0)
+	FMOVQ F8, 1264(R0)
+	FMOVQ F9, 1280(R0)
+	FMOVQ F10, 1296(R0)
+	FMOVQ F11, 1312(R0)
+	FMOVQ F12, 1328(R0)
+	FMOVQ F13, 1344(R0)
+	FMOVQ F14, 1360(R0)
+	FMOVQ F15, 1376(R0)
+	FMOVQ F16, 1392(R0)
+	FMOVQ F17, 1408(R0)
+	FMOVQ F18, 1424(R0)
+	FMOVQ F19, 1440(R0)
+	FMOVQ F20, 1456(R0)
+	FMOVQ F21, 1472(R0)
+	FMOVQ F22, 1488(R0)
+	FMOVQ F23, 1504(R0)
+	FMOVQ F24, 1520(R0)
+	FMOVQ F25, 1536(R0)
+	FMOVQ F26, 1552(R0)
+	FMOVQ F27, 1568(R0)
+	FMOVQ F28, 1584(R0)
+	FMOVQ F29, 1600(R0)
+	FMOVQ F30, 1616(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1120(R0), F0
-	FMOVQ 1136(R0), F1
-	FMOVQ 1152(R0), F2
-	FMOVQ 1168(R0), F3
-	FMOVQ 1184(R0), F4
-	FMOVQ 1200(R0), F5
-	FMOVQ 1216(R0), F6
-	FMOVQ 1232(R0), F7
-	FMOVQ 1248(R0), F8
-	FMOVQ 1264(R0), F9
-	FMOVQ 1280(R0), F10
-	FMOVQ 1296(R0), F11
-	FMOVQ 1312(R0), F12
-	FMOVQ 1328(R0), F13
-	FMOVQ 1344(R0), F14
-	FMOVQ 1360(R0), F15
-	FMOVQ 1376(R0), F16
-	FMOVQ 1392(R0), F17
-	FMOVQ 1408(R0), F18
-	FMOVQ 1424(R0), F19
-	FMOVQ 1440(R0), F20
-	FMOVQ 1456(R0), F21
-	FMOVQ 1472(R0), F22
-	FMOVQ 1488(R0), F23
-	FMOVQ 1504(R0), F24
-	FMOVQ 1520(R0), F25
-	FMOVQ 1536(R0), F26
-	FMOVQ 1552(R0), F27
-	FMOVQ 1568(R0), F28
-	FMOVQ 1584(R0), F29
-	FMOVQ 1600(R0), F30
+	FMOVQ 1136(R0), F0
+	FMOVQ 1152(R0), F1
+	FMOVQ 1168(R0), F2
+	FMOVQ 1184(R0), F3
+	FMOVQ 1200(R0), F4
+	FMOVQ 1216(R0), F5
+	FMOVQ 1232(R0), F6
+	FMOVQ 1248(R0), F7
+	FMOVQ 1264(R0), F8
+	FMOVQ 1280(R0), F9
+	FMOVQ 1296(R0), F10
+	FMOVQ 1312(R0), F11
+	FMOVQ 1328(R0), F12
+	FMOVQ 1344(R0), F13
+	FMOVQ 1360(R0), F14
+	FMOVQ 1376(R0), F15
+	FMOVQ 1392(R0), F16
+	FMOVQ 1408(R0), F17
+	FMOVQ 1424(R0), F18
+	FMOVQ 1440(R0), F19
+	FMOVQ 1456(R0), F20
+	FMOVQ 1472(R0), F21
+	FMOVQ 1488(R0), F22
+	FMOVQ 1504(R0), F23
+	FMOVQ 1520(R0), F24
+	FMOVQ 1536(R0), F25
+	FMOVQ 1552(R0), F26
+	FMOVQ 1568(R0), F27
+	FMOVQ 1584(R0), F28
+	FMOVQ 1600(R0), F29
+	FMOVQ 1616(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4

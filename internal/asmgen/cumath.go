@@ -12,25 +12,6 @@ func horner(x *vec, coefficients ...uint32) *vec {
 	return p
 }
 
-// sincos is cumath.Sincos for |x| < 105615.
-func sincos(x *vec) (sin, cos *vec) {
-	k := x.k
-	quadrant := x.mul(k.u32(0x3F22F983)).roundToInt()
-	j, r := quadrant.intToFloat(), x
-	for _, part := range []uint32{0xBFC90FDA, 0xB3A22168, 0xA7C234C5} {
-		r = fma(j, k.u32(part), r)
-	}
-	z := r.mul(r)
-	even := fma(horner(z, 0xB94D4153, 0x3C0885E4, 0xBE2AAAA8), fma(z, r, k.f32(0)), r)
-	odd := horner(z, 0x37CBAC00, 0xBAB607ED, 0x3D2AAABB, 0xBEFFFFFF, 0x3F800000)
-	signed := func(v, quadrant *vec) *vec { return quadrant.bit(1).choose(k.f32(0).sub(v), v) }
-	swap := quadrant.bit(0)
-	return signed(swap.choose(odd, even), quadrant), signed(swap.choose(even, odd), quadrant.plus(k.u32(1)))
-}
-
-// sincosTurns is the sine and cosine of 2π·turns.
-func sincosTurns(turns *vec) (sin, cos *vec) { return sincos(turns.mul(turns.k.u32(0x40C90FDB))) }
-
 // logPositive is cumath.Log for a positive normal x.
 func logPositive(x *vec) *vec {
 	k := x.k

@@ -37,8 +37,6 @@ func main() {
 		root = os.Args[1]
 	}
 	for dir, routines := range map[string][]routine{
-		"storch":              torchRoutines(),
-		"qcerenkov":           cerenkovRoutines(),
 		"internal/texvector":  textureRoutines(),
 		"philox":              philoxRoutines(),
 		"xorwow":              xorwowRoutines(),

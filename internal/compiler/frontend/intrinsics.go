@@ -17,7 +17,7 @@ type intrinsic func(t *translator, call *ssa.Call, args []value) value
 // intrinsics go by package, and then by name.
 var intrinsics = map[string]map[string]intrinsic{
 	layout.Module + "/backend": {
-		"Buffer.Data": bufferData, "Buffer.Len": bufferLen,
+		"Buffer.Data": bufferData, "Buffer.Len": bufferLen, "memo": memo,
 		"Texture.At": textureAt, "Texture.Width": textureSide(0), "Texture.Height": textureSide(1),
 	},
 	layout.Module + "/cumath": {
@@ -108,6 +108,10 @@ func bufferLen(t *translator, _ *ssa.Call, args []value) value {
 func bufferData(t *translator, call *ssa.Call, args []value) value {
 	length := bufferLen(t, call, args).number()
 	return value{target: args[0].target, parts: []*ir.Value{t.op(ir.LessS, t.int64(0), length), t.int64(0), length, length}}
+}
+
+func memo(t *translator, _ *ssa.Call, _ []value) value {
+	return t.pointerTo(t.newRegion(ir.Memory{Space: ir.Memo, Name: "memo", Size: 8}))
 }
 
 // textureSide reads the width or the height, which follow the handle in the argument block.

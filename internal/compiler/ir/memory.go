@@ -15,6 +15,8 @@ const (
 	Texture
 	Local // the item's own; a store comes before any load
 	Table
+	// Memo is 8 bytes that hold any number at an item's start. A back end does well to leave there what a near item stored.
+	Memo
 )
 
 // Memory is the argument block, or one buffer, texture, variable or table.

@@ -35,7 +35,7 @@ func (f *Func) String() string {
 func (b *Block) String() string { return "b" + strconv.Itoa(b.ID) }
 
 func (m *Memory) String() string {
-	if m.Space == Local {
+	if m.Space == Local || m.Space == Memo {
 		return fmt.Sprintf("%s#%d", m.Name, m.ID)
 	}
 	return m.Name

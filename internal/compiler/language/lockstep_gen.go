@@ -38,7 +38,7 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 	Name:           "constructs",
 	Entry:          "constructs_layout705fd43d2bce",
 	PTX:            lockstepPTX,
-	ItemsPerThread: 1,
+	ItemsPerThread: 8,
 	Work:           0,
 	Portable:       lockstepPortable_constructs,
 	Vectors:        &lockstepVectors_constructs,
@@ -71,7 +71,8 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 		"index out of range at calls.go:116, called from kernel.go:56",
 		"index out of range at calls.go:117, called from kernel.go:56",
 		"index out of range at calls.go:118, called from kernel.go:56",
-		"index out of range at github.com/lockstep/lockstep/backend/segment.go:13, called from kernel.go:58",
+		"index out of range at github.com/lockstep/lockstep/backend/segment.go:12, called from kernel.go:58",
+		"index out of range at github.com/lockstep/lockstep/backend/segment.go:20, called from kernel.go:58",
 		"index out of range at calls.go:132, called from kernel.go:60",
 		"index out of range at meaning.go:22, called from kernel.go:64",
 		"integer divide by zero at meaning.go:41, called from kernel.go:70",
@@ -104,7 +105,11 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	m39 := lockstepUnsafe.Pointer(&[25]uint64{})   // big
 	m54 := lockstepUnsafe.Pointer(&[25]uint64{})   // a copy
 	m87 := lockstepUnsafe.Pointer(&[500]uint64{})  // counts
-	_, _, _, _, _, _, _, _, _ = m0, m1, m2, m3, m5, m94, m39, m54, m87
+	m238 := lockstepUnsafe.Pointer(&[1]uint64{})   // memo
+	m244 := lockstepUnsafe.Pointer(&[1]uint64{})   // memo
+	m250 := lockstepUnsafe.Pointer(&[1]uint64{})   // memo
+	m256 := lockstepUnsafe.Pointer(&[1]uint64{})   // memo
+	_, _, _, _, _, _, _, _, _, _, _, _, _ = m0, m1, m2, m3, m5, m94, m39, m54, m87, m238, m244, m250, m256
 	var v5, v17, v29, v36, v37, v40, v41, v42, v46, v53, v57, v64, v71, v73, v78, v86 bool
 	var v91, v101, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v126, v128, v137 bool
 	var v139, v142, v148, v149, v152, v153, v160, v163, v165, v167, v170, v176, v177, v178, v180, v181 bool
@@ -113,36 +118,39 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v396, v398, v400, v406, v418, v419, v424, v429, v438, v443, v449, v454, v459, v473, v491, v504 bool
 	var v517, v529, v532, v533, v534, v543, v548, v549, v550, v562, v564, v566, v570, v572, v574, v585 bool
 	var v620, v632, v640, v641, v644, v645, v646, v647, v649, v650, v651, v653, v654, v655, v666, v667 bool
-	var v671, v681, v689, v692, v698, v706, v712, v720, v726, v734, v740, v750, v898, v910, v1059, v1073 bool
-	var v1075, v1077, v1081, v1227, v1229, v1231, v1233, v1236, v1250, v1271, v1297, v1312, v1340, v1348, v1349, v1361 bool
-	var v1362, v1376, v1386, v1396, v1397, v1405, v1407, v1408, v1414, v1415, v1416, v1417, v1419, v1420, v1429, v1431 bool
-	var v1432, v1439, v1440, v1441, v1448, v1449, v1455, v1461, v1462 bool
+	var v671, v681, v689, v691, v692, v697, v700, v706, v709, v715, v721, v730, v731, v736, v739, v745 bool
+	var v748, v754, v760, v769, v770, v775, v778, v784, v787, v793, v799, v808, v809, v814, v817, v823 bool
+	var v826, v832, v838, v850, v998, v1010, v1159, v1173, v1175, v1177, v1181, v1327, v1329, v1331, v1333, v1336 bool
+	var v1350, v1371, v1397, v1412, v1440, v1448, v1449, v1461, v1462, v1476, v1486, v1496, v1497, v1505, v1507, v1508 bool
+	var v1514, v1515, v1516, v1517, v1519, v1520, v1529, v1531, v1532, v1539, v1540, v1541, v1548, v1549, v1555, v1561 bool
+	var v1562 bool
 	var v4, v13, v14, v93, v144, v151, v162, v188, v193, v213, v229, v233, v237, v264, v274, v287 uint32
 	var v295, v310, v311, v312, v313, v324, v373, v395, v408, v409, v410, v439, v440, v448, v456, v457 uint32
 	var v461, v462, v466, v467, v475, v476, v477, v478, v480, v481, v483, v484, v485, v535, v536, v537 uint32
 	var v561, v569, v577, v579, v580, v581, v582, v583, v584, v587, v588, v589, v590, v593, v594, v595 uint32
 	var v596, v597, v598, v599, v600, v601, v602, v603, v604, v605, v624, v625, v636, v637, v638, v639 uint32
-	var v642, v643, v648, v652, v656, v657, v658, v669, v677, v679, v683, v697, v711, v725, v739, v752 uint32
-	var v754, v755, v756, v762, v763, v764, v766, v767, v768, v769, v770, v775, v777, v778, v779, v780 uint32
-	var v782, v783, v784, v785, v786, v791, v793, v794, v795, v796, v798, v799, v800, v801, v802, v807 uint32
-	var v809, v810, v811, v812, v814, v815, v816, v817, v818, v823, v825, v826, v827, v828, v830, v831 uint32
-	var v832, v833, v834, v839, v841, v842, v843, v844, v846, v847, v848, v849, v850, v855, v857, v858 uint32
-	var v859, v860, v862, v863, v864, v865, v866, v871, v873, v874, v875, v876, v878, v879, v880, v881 uint32
-	var v882, v887, v889, v890, v891, v892, v894, v895, v896, v900, v901, v902, v903, v921, v923, v926 uint32
-	var v928, v929, v930, v936, v937, v938, v939, v941, v942, v943, v948, v950, v951, v952, v953, v955 uint32
-	var v956, v957, v962, v964, v965, v966, v967, v969, v970, v971, v976, v978, v979, v980, v981, v983 uint32
-	var v984, v985, v990, v992, v993, v994, v995, v997, v998, v999, v1004, v1006, v1007, v1008, v1009, v1011 uint32
-	var v1012, v1013, v1018, v1020, v1021, v1022, v1023, v1025, v1026, v1027, v1032, v1034, v1035, v1036, v1037, v1039 uint32
-	var v1040, v1041, v1046, v1048, v1049, v1050, v1051, v1053, v1054, v1055, v1061, v1062, v1063, v1064, v1070, v1072 uint32
-	var v1074, v1076, v1078, v1079, v1080, v1083, v1085, v1088, v1090, v1091, v1092, v1098, v1099, v1100, v1101, v1103 uint32
-	var v1104, v1105, v1110, v1112, v1113, v1114, v1115, v1117, v1118, v1119, v1124, v1126, v1127, v1128, v1129, v1131 uint32
-	var v1132, v1133, v1138, v1140, v1141, v1142, v1143, v1145, v1146, v1147, v1152, v1154, v1155, v1156, v1157, v1159 uint32
-	var v1160, v1161, v1166, v1168, v1169, v1170, v1171, v1173, v1174, v1175, v1180, v1182, v1183, v1184, v1185, v1187 uint32
-	var v1188, v1189, v1194, v1196, v1197, v1198, v1199, v1201, v1202, v1203, v1208, v1210, v1211, v1212, v1213, v1215 uint32
-	var v1216, v1217, v1218, v1219, v1220, v1221, v1226, v1254, v1258, v1265, v1274, v1276, v1277, v1279, v1281, v1282 uint32
-	var v1284, v1288, v1289, v1291, v1299, v1300, v1301, v1304, v1315, v1320, v1324, v1328, v1334, v1342, v1343, v1344 uint32
-	var v1345, v1346, v1347, v1351, v1352, v1353, v1355, v1356, v1357, v1358, v1365, v1366, v1368, v1369, v1370, v1380 uint32
-	var v1399, v1423, v1464, v1465, v1466, v1467, v1468, v1470, v1471, v1472, v1473 uint32
+	var v642, v643, v648, v652, v656, v657, v658, v669, v677, v679, v683, v696, v699, v708, v720, v735 uint32
+	var v738, v747, v759, v774, v777, v786, v798, v813, v816, v825, v837, v852, v854, v855, v856, v862 uint32
+	var v863, v864, v866, v867, v868, v869, v870, v875, v877, v878, v879, v880, v882, v883, v884, v885 uint32
+	var v886, v891, v893, v894, v895, v896, v898, v899, v900, v901, v902, v907, v909, v910, v911, v912 uint32
+	var v914, v915, v916, v917, v918, v923, v925, v926, v927, v928, v930, v931, v932, v933, v934, v939 uint32
+	var v941, v942, v943, v944, v946, v947, v948, v949, v950, v955, v957, v958, v959, v960, v962, v963 uint32
+	var v964, v965, v966, v971, v973, v974, v975, v976, v978, v979, v980, v981, v982, v987, v989, v990 uint32
+	var v991, v992, v994, v995, v996, v1000, v1001, v1002, v1003, v1021, v1023, v1026, v1028, v1029, v1030, v1036 uint32
+	var v1037, v1038, v1039, v1041, v1042, v1043, v1048, v1050, v1051, v1052, v1053, v1055, v1056, v1057, v1062, v1064 uint32
+	var v1065, v1066, v1067, v1069, v1070, v1071, v1076, v1078, v1079, v1080, v1081, v1083, v1084, v1085, v1090, v1092 uint32
+	var v1093, v1094, v1095, v1097, v1098, v1099, v1104, v1106, v1107, v1108, v1109, v1111, v1112, v1113, v1118, v1120 uint32
+	var v1121, v1122, v1123, v1125, v1126, v1127, v1132, v1134, v1135, v1136, v1137, v1139, v1140, v1141, v1146, v1148 uint32
+	var v1149, v1150, v1151, v1153, v1154, v1155, v1161, v1162, v1163, v1164, v1170, v1172, v1174, v1176, v1178, v1179 uint32
+	var v1180, v1183, v1185, v1188, v1190, v1191, v1192, v1198, v1199, v1200, v1201, v1203, v1204, v1205, v1210, v1212 uint32
+	var v1213, v1214, v1215, v1217, v1218, v1219, v1224, v1226, v1227, v1228, v1229, v1231, v1232, v1233, v1238, v1240 uint32
+	var v1241, v1242, v1243, v1245, v1246, v1247, v1252, v1254, v1255, v1256, v1257, v1259, v1260, v1261, v1266, v1268 uint32
+	var v1269, v1270, v1271, v1273, v1274, v1275, v1280, v1282, v1283, v1284, v1285, v1287, v1288, v1289, v1294, v1296 uint32
+	var v1297, v1298, v1299, v1301, v1302, v1303, v1308, v1310, v1311, v1312, v1313, v1315, v1316, v1317, v1318, v1319 uint32
+	var v1320, v1321, v1326, v1354, v1358, v1365, v1374, v1376, v1377, v1379, v1381, v1382, v1384, v1388, v1389, v1391 uint32
+	var v1399, v1400, v1401, v1404, v1415, v1420, v1424, v1428, v1434, v1442, v1443, v1444, v1445, v1446, v1447, v1451 uint32
+	var v1452, v1453, v1455, v1456, v1457, v1458, v1465, v1466, v1468, v1469, v1470, v1480, v1499, v1523, v1564, v1565 uint32
+	var v1566, v1567, v1568, v1570, v1571, v1572, v1573 uint32
 	var v0, v1, v2, v3, v7, v8, v10, v11, v12, v15, v16, v18, v19, v20, v21, v24 uint64
 	var v30, v31, v38, v39, v43, v44, v45, v47, v48, v54, v55, v56, v58, v59, v61, v62 uint64
 	var v63, v65, v66, v68, v69, v70, v72, v74, v75, v76, v77, v80, v87, v88, v89, v90 uint64
@@ -160,32 +168,35 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v465, v468, v474, v479, v482, v486, v495, v498, v501, v503, v505, v507, v508, v509, v510, v512 uint64
 	var v518, v519, v520, v524, v541, v544, v545, v546, v551, v552, v553, v554, v555, v556, v557, v558 uint64
 	var v559, v560, v568, v586, v591, v592, v606, v607, v612, v613, v617, v618, v619, v622, v623, v626 uint64
-	var v627, v628, v629, v630, v631, v633, v634, v635, v661, v674, v675, v678, v680, v684, v690, v691 uint64
-	var v693, v694, v695, v696, v699, v700, v701, v703, v704, v705, v707, v708, v709, v710, v713, v714 uint64
-	var v715, v717, v718, v719, v721, v722, v723, v724, v727, v728, v729, v731, v732, v733, v735, v736 uint64
-	var v737, v738, v741, v742, v743, v745, v751, v753, v757, v758, v759, v760, v761, v765, v771, v772 uint64
-	var v773, v774, v776, v781, v787, v788, v789, v790, v792, v797, v803, v804, v805, v806, v808, v813 uint64
-	var v819, v820, v821, v822, v824, v829, v835, v836, v837, v838, v840, v845, v851, v852, v853, v854 uint64
-	var v856, v861, v867, v868, v869, v870, v872, v877, v883, v884, v885, v886, v888, v893, v897, v899 uint64
-	var v904, v905, v906, v907, v908, v909, v911, v913, v914, v916, v917, v919, v920, v922, v924, v925 uint64
-	var v927, v931, v932, v933, v934, v935, v940, v944, v945, v946, v947, v949, v954, v958, v959, v960 uint64
-	var v961, v963, v968, v972, v973, v974, v975, v977, v982, v986, v987, v988, v989, v991, v996, v1000 uint64
-	var v1001, v1002, v1003, v1005, v1010, v1014, v1015, v1016, v1017, v1019, v1024, v1028, v1029, v1030, v1031, v1033 uint64
-	var v1038, v1042, v1043, v1044, v1045, v1047, v1052, v1056, v1058, v1065, v1066, v1067, v1068, v1069, v1071, v1082 uint64
-	var v1084, v1086, v1087, v1089, v1093, v1094, v1095, v1096, v1097, v1102, v1106, v1107, v1108, v1109, v1111, v1116 uint64
-	var v1120, v1121, v1122, v1123, v1125, v1130, v1134, v1135, v1136, v1137, v1139, v1144, v1148, v1149, v1150, v1151 uint64
-	var v1153, v1158, v1162, v1163, v1164, v1165, v1167, v1172, v1176, v1177, v1178, v1179, v1181, v1186, v1190, v1191 uint64
-	var v1192, v1193, v1195, v1200, v1204, v1205, v1206, v1207, v1209, v1214, v1222, v1223, v1224, v1225, v1228, v1230 uint64
-	var v1232, v1234, v1235, v1238, v1239, v1240, v1241, v1242, v1243, v1244, v1245, v1255, v1259, v1262, v1266, v1272 uint64
-	var v1275, v1280, v1285, v1292, v1302, v1305, v1306, v1307, v1321, v1325, v1329, v1335, v1341, v1354, v1359, v1360 uint64
-	var v1364, v1367, v1371, v1377, v1378, v1379, v1381, v1387, v1388, v1389, v1391, v1400, v1406, v1424, v1430, v1434 uint64
-	var v1443, v1469, v1474 uint64
+	var v627, v628, v629, v630, v631, v633, v634, v635, v661, v674, v675, v678, v680, v684, v690, v693 uint64
+	var v694, v695, v698, v701, v702, v703, v704, v705, v707, v710, v712, v713, v714, v716, v717, v718 uint64
+	var v719, v722, v723, v724, v727, v728, v729, v732, v733, v734, v737, v740, v741, v742, v743, v744 uint64
+	var v746, v749, v751, v752, v753, v755, v756, v757, v758, v761, v762, v763, v766, v767, v768, v771 uint64
+	var v772, v773, v776, v779, v780, v781, v782, v783, v785, v788, v790, v791, v792, v794, v795, v796 uint64
+	var v797, v800, v801, v802, v805, v806, v807, v810, v811, v812, v815, v818, v819, v820, v821, v822 uint64
+	var v824, v827, v829, v830, v831, v833, v834, v835, v836, v839, v840, v841, v844, v845, v851, v853 uint64
+	var v857, v858, v859, v860, v861, v865, v871, v872, v873, v874, v876, v881, v887, v888, v889, v890 uint64
+	var v892, v897, v903, v904, v905, v906, v908, v913, v919, v920, v921, v922, v924, v929, v935, v936 uint64
+	var v937, v938, v940, v945, v951, v952, v953, v954, v956, v961, v967, v968, v969, v970, v972, v977 uint64
+	var v983, v984, v985, v986, v988, v993, v997, v999, v1004, v1005, v1006, v1007, v1008, v1009, v1011, v1013 uint64
+	var v1014, v1016, v1017, v1019, v1020, v1022, v1024, v1025, v1027, v1031, v1032, v1033, v1034, v1035, v1040, v1044 uint64
+	var v1045, v1046, v1047, v1049, v1054, v1058, v1059, v1060, v1061, v1063, v1068, v1072, v1073, v1074, v1075, v1077 uint64
+	var v1082, v1086, v1087, v1088, v1089, v1091, v1096, v1100, v1101, v1102, v1103, v1105, v1110, v1114, v1115, v1116 uint64
+	var v1117, v1119, v1124, v1128, v1129, v1130, v1131, v1133, v1138, v1142, v1143, v1144, v1145, v1147, v1152, v1156 uint64
+	var v1158, v1165, v1166, v1167, v1168, v1169, v1171, v1182, v1184, v1186, v1187, v1189, v1193, v1194, v1195, v1196 uint64
+	var v1197, v1202, v1206, v1207, v1208, v1209, v1211, v1216, v1220, v1221, v1222, v1223, v1225, v1230, v1234, v1235 uint64
+	var v1236, v1237, v1239, v1244, v1248, v1249, v1250, v1251, v1253, v1258, v1262, v1263, v1264, v1265, v1267, v1272 uint64
+	var v1276, v1277, v1278, v1279, v1281, v1286, v1290, v1291, v1292, v1293, v1295, v1300, v1304, v1305, v1306, v1307 uint64
+	var v1309, v1314, v1322, v1323, v1324, v1325, v1328, v1330, v1332, v1334, v1335, v1338, v1339, v1340, v1341, v1342 uint64
+	var v1343, v1344, v1345, v1355, v1359, v1362, v1366, v1372, v1375, v1380, v1385, v1392, v1402, v1405, v1406, v1407 uint64
+	var v1421, v1425, v1429, v1435, v1441, v1454, v1459, v1460, v1464, v1467, v1471, v1477, v1478, v1479, v1481, v1487 uint64
+	var v1488, v1489, v1491, v1500, v1506, v1524, v1530, v1534, v1543, v1569, v1574 uint64
 	var v6, v9, v135, v136, v289, v290, v522, v523, v530, v531, v538, v539, v540, v542, v547, v563 float32
-	var v565, v567, v571, v573, v575, v576, v578, v609, v614, v659, v660, v1251, v1252, v1253, v1256, v1257 float32
-	var v1263, v1264, v1278, v1283, v1286, v1287, v1290, v1298, v1303, v1313, v1314, v1316, v1317, v1318, v1319, v1322 float32
-	var v1323, v1326, v1327, v1330, v1331, v1332, v1333 float32
+	var v565, v567, v571, v573, v575, v576, v578, v609, v614, v659, v660, v1351, v1352, v1353, v1356, v1357 float32
+	var v1363, v1364, v1378, v1383, v1386, v1387, v1390, v1398, v1403, v1413, v1414, v1416, v1417, v1418, v1419, v1422 float32
+	var v1423, v1426, v1427, v1430, v1431, v1432, v1433 float32
 	var v22, v23, v492, v493, v494, v496, v497, v499, v500, v502, v506, v511, v608, v610, v611, v615 float64
-	var v616, v621, v1260, v1261, v1390 float64
+	var v616, v621, v1360, v1361, v1490 float64
 	var v521 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 136))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 0)))
@@ -203,7 +214,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	v14 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 124)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1480; budget < 0 {
+		if budget -= 1580; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -237,7 +248,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v18
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v19
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v24
-		goto b282
+		goto b342
 	b2:
 		v29 = v2 == uint64(0x1)
 		if !v29 {
@@ -249,7 +260,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v3
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v31
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x7)
-		goto b282
+		goto b342
 	b4:
 		v36 = v2 == uint64(0x2)
 		if !v36 {
@@ -307,7 +318,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v45
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v47
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v48
-		goto b282
+		goto b342
 	b21:
 		v53 = v2 == uint64(0x3)
 		if !v53 {
@@ -388,7 +399,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v63
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v69
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v80
-		goto b282
+		goto b342
 	b37:
 		if budget -= 5; budget < 0 {
 			if !c.Wants(item) {
@@ -445,7 +456,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v88
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v89
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v99
-		goto b282
+		goto b342
 	b46:
 		v108 = v2 == uint64(0x5)
 		if !v108 {
@@ -532,7 +543,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
+		goto b342
 	b70:
 		v126 = v2 == uint64(0x6)
 		if !v126 {
@@ -601,7 +612,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v140
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v155
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x1)
-		goto b282
+		goto b342
 	b81:
 		v160 = v2 == uint64(0x7)
 		if !v160 {
@@ -634,7 +645,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v164
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v171
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
+		goto b342
 	b83:
 		v176 = v2 == uint64(0x8)
 		if !v176 {
@@ -684,7 +695,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v185
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v194
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v199
-		goto b282
+		goto b342
 	b85:
 		v204 = v2 == uint64(0x9)
 		if !v204 {
@@ -766,7 +777,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v230
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v234
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v238
-		goto b282
+		goto b342
 	b93:
 		v243 = v2 == uint64(0xa)
 		if !v243 {
@@ -846,7 +857,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
+		goto b342
 	b104:
 		v284 = v2 == uint64(0xb)
 		if !v284 {
@@ -876,7 +887,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v291
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x3)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v296
-		goto b282
+		goto b342
 	b106:
 		v301 = v2 == uint64(0xc)
 		if !v301 {
@@ -937,7 +948,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v306
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
+		goto b342
 	b117:
 		v330 = v2 == uint64(0xd)
 		if !v330 {
@@ -947,7 +958,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x1)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
+		goto b342
 	b119:
 		v335 = v2 == uint64(0xe)
 		if !v335 {
@@ -974,7 +985,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v338
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v350
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v352
-		goto b282
+		goto b342
 	b121:
 		v357 = v2 == uint64(0xf)
 		if !v357 {
@@ -1048,7 +1059,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v401
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
+		goto b342
 	b123:
 		v406 = v2 == uint64(0x10)
 		if !v406 {
@@ -1065,7 +1076,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v413
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
+		goto b342
 	b125:
 		v418 = v2 == uint64(0x11)
 		if !v418 {
@@ -1108,7 +1119,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v427
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v430
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
+		goto b342
 	b135:
 		v435 = v427 + v428
 		v436 = v428 + uint64(0x1)
@@ -1197,7 +1208,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v441
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v468
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
+		goto b342
 	b146:
 		v473 = v2 == uint64(0x13)
 		if !v473 {
@@ -1220,7 +1231,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v482
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v474
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v486
-		goto b282
+		goto b342
 	b148:
 		v491 = v2 == uint64(0x14)
 		if !v491 {
@@ -1255,7 +1266,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v498
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v501
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v512
-		goto b282
+		goto b342
 	b150:
 		v517 = v2 == uint64(0x15)
 		if !v517 {
@@ -1272,7 +1283,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v8
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v520
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v524
-		goto b282
+		goto b342
 	b152:
 		v529 = v2 == uint64(0x16)
 		if !v529 {
@@ -1571,7 +1582,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
+		goto b342
 	b216:
 		v666 = v2 == uint64(0x17)
 		if !v666 {
@@ -1612,133 +1623,102 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v680
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v684
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
+		goto b342
 	b218:
 		v689 = v2 == uint64(0x18)
 		if !v689 {
+			goto b292
+		}
+		v690 = uint64(*(*uint64)(lockstepUnsafe.Add(m238, 0)))
+		v691 = int64(0) < int64(v690)
+		if !v691 {
+			goto b233
+		}
+		v692 = int64(v690) < int64(v7)
+		if !v692 {
 			goto b232
 		}
-		v690, v691 = uint64(0x0), v7
-	b220:
-		v692 = int64(v690) < int64(v691)
-		if !v692 {
-			goto b222
-		}
-		v693 = v690 + v691
-		v694 = v693 >> uint32(0x1)
-		if v694 >= v7 {
+		v693 = v690 + uint64(0xffffffffffffffff)
+		if v693 >= v7 {
 			c.Fail(item, 21)
 			return
 		}
-		v695 = v694
-		v696 = v695 << uint32(0x2)
-		v697 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v696)))
-		v698 = uint32(0x9) < v697
-		v699 = v694 + uint64(0x1)
-		if v700 = v699; v698 {
-			v700 = v690
+		v694 = v693
+		v695 = v694 << uint32(0x2)
+		v696 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v695)))
+		v697 = uint32(0x9) < v696
+		if !v697 {
+			goto b223
 		}
-		if v701 = v691; v698 {
-			v701 = v694
-		}
-		if budget -= 13; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v690, v691 = v700, v701
-		goto b220
-	b222:
-		v703 = v690 + uint64(0xffffffffffffffff)
-		v704, v705 = uint64(0x0), v7
+		v713, v714 = uint64(0x0), v7
+		goto b234
 	b223:
-		v706 = int64(v704) < int64(v705)
-		if !v706 {
+		v698 = v690 << uint32(0x2)
+		v699 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v698)))
+		v700 = uint32(0x9) < v699
+		if !v700 {
 			goto b225
 		}
-		v707 = v704 + v705
-		v708 = v707 >> uint32(0x1)
-		if v708 >= v7 {
-			c.Fail(item, 21)
-			return
-		}
-		v709 = v708
-		v710 = v709 << uint32(0x2)
-		v711 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v710)))
-		v712 = uint32(0x13) < v711
-		v713 = v708 + uint64(0x1)
-		if v714 = v713; v712 {
-			v714 = v704
-		}
-		if v715 = v705; v712 {
-			v715 = v708
-		}
-		if budget -= 13; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v704, v705 = v714, v715
-		goto b223
+		v728 = v693
+		goto b237
 	b225:
-		v717 = v704 + uint64(0xffffffffffffffff)
-		v718, v719 = uint64(0x0), v7
+		v701 = v690 + uint64(0x1)
+		v702, v703 = v701, uint64(0x1)
 	b226:
-		v720 = int64(v718) < int64(v719)
-		if !v720 {
-			goto b228
+		v704 = v702 + v703
+		v705 = v704 + uint64(0xffffffffffffffff)
+		v706 = v705 < v7
+		if !v706 {
+			goto b230
 		}
-		v721 = v718 + v719
-		v722 = v721 >> uint32(0x1)
-		if v722 >= v7 {
-			c.Fail(item, 21)
-			return
+		v707 = v705 << uint32(0x2)
+		v708 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v707)))
+		v709 = uint32(0x9) < v708
+		if !v709 {
+			goto b229
 		}
-		v723 = v722
-		v724 = v723 << uint32(0x2)
-		v725 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v724)))
-		v726 = uint32(0x14) < v725
-		v727 = v722 + uint64(0x1)
-		if v728 = v727; v726 {
-			v728 = v718
-		}
-		if v729 = v719; v726 {
-			v729 = v722
-		}
-		if budget -= 13; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v718, v719 = v728, v729
-		goto b226
-	b228:
-		v731 = v718 + uint64(0xffffffffffffffff)
-		v732, v733 = uint64(0x0), v7
+		goto b231
 	b229:
-		v734 = int64(v732) < int64(v733)
-		if !v734 {
-			goto b231
+		v710 = v703 << uint32(0x1)
+		if budget -= 10; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
 		}
-		v735 = v732 + v733
-		v736 = v735 >> uint32(0x1)
-		if v736 >= v7 {
-			c.Fail(item, 21)
+		v702, v703 = v704, v710
+		goto b226
+	b230:
+	b231:
+		v712 = uint64(lockstepRT.Min(int64(v705), int64(v7)))
+		v713, v714 = v702, v712
+		goto b234
+	b232:
+		v713, v714 = uint64(0x0), v7
+		goto b234
+	b233:
+		v713, v714 = uint64(0x0), v7
+	b234:
+		v715 = int64(v713) < int64(v714)
+		if !v715 {
+			goto b236
+		}
+		v716 = v713 + v714
+		v717 = v716 >> uint32(0x1)
+		if v717 >= v7 {
+			c.Fail(item, 22)
 			return
 		}
-		v737 = v736
-		v738 = v737 << uint32(0x2)
-		v739 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v738)))
-		v740 = uint32(0x3e8) < v739
-		v741 = v736 + uint64(0x1)
-		if v742 = v741; v740 {
-			v742 = v732
+		v718 = v717
+		v719 = v718 << uint32(0x2)
+		v720 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v719)))
+		v721 = uint32(0x9) < v720
+		v722 = v717 + uint64(0x1)
+		if v723 = v722; v721 {
+			v723 = v713
 		}
-		if v743 = v733; v740 {
-			v743 = v736
+		if v724 = v714; v721 {
+			v724 = v717
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1746,341 +1726,656 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v732, v733 = v742, v743
-		goto b229
-	b231:
-		v745 = v732 + uint64(0xffffffffffffffff)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v703
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v717
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v731
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v745
-		goto b282
-	b232:
-		v750 = v2 == uint64(0x19)
-		if !v750 {
-			goto b249
+		v713, v714 = v723, v724
+		goto b234
+	b236:
+		*(*uint64)(lockstepUnsafe.Add(m238, 0)) = v713
+		v727 = v713 + uint64(0xffffffffffffffff)
+		v728 = v727
+	b237:
+		v729 = uint64(*(*uint64)(lockstepUnsafe.Add(m244, 0)))
+		v730 = int64(0) < int64(v729)
+		if !v730 {
+			goto b251
 		}
-		v751 = v3 + uint64(0xfffffffffffffffe)
-		v752 = uint32(v751)
-		v753 = v751 >> uint32(0x20)
-		v754 = uint32(v753)
-		v755 = v752 + uint32(0x9e3779b9)
-		v756 = v754 + uint32(0xbb67ae85)
-		v757 = uint64(v752)
-		v758 = v757 * uint64(0xd2511f53)
-		v759 = uint64(v754)
-		v760 = v759 * uint64(0xcd9e8d57)
-		v761 = v760 >> uint32(0x20)
-		v762 = uint32(v761)
-		v763 = v755 ^ v762
-		v764 = uint32(v760)
-		v765 = v758 >> uint32(0x20)
-		v766 = uint32(v765)
-		v767 = v756 ^ v766
-		v768 = uint32(v758)
-		v769 = v752 + uint32(0x3c6ef372)
-		v770 = v754 + uint32(0x76cf5d0a)
-		v771 = uint64(v763)
-		v772 = v771 * uint64(0xd2511f53)
-		v773 = uint64(v767)
-		v774 = v773 * uint64(0xcd9e8d57)
-		v775 = v764 ^ v769
-		v776 = v774 >> uint32(0x20)
-		v777 = uint32(v776)
-		v778 = v775 ^ v777
-		v779 = uint32(v774)
-		v780 = v768 ^ v770
-		v781 = v772 >> uint32(0x20)
-		v782 = uint32(v781)
-		v783 = v780 ^ v782
-		v784 = uint32(v772)
-		v785 = v752 + uint32(0xdaa66d2b)
-		v786 = v754 + uint32(0x32370b8f)
-		v787 = uint64(v778)
-		v788 = v787 * uint64(0xd2511f53)
-		v789 = uint64(v783)
-		v790 = v789 * uint64(0xcd9e8d57)
-		v791 = v779 ^ v785
-		v792 = v790 >> uint32(0x20)
-		v793 = uint32(v792)
-		v794 = v791 ^ v793
-		v795 = uint32(v790)
-		v796 = v784 ^ v786
-		v797 = v788 >> uint32(0x20)
-		v798 = uint32(v797)
-		v799 = v796 ^ v798
-		v800 = uint32(v788)
-		v801 = v752 + uint32(0x78dde6e4)
-		v802 = v754 + uint32(0xed9eba14)
-		v803 = uint64(v794)
-		v804 = v803 * uint64(0xd2511f53)
-		v805 = uint64(v799)
-		v806 = v805 * uint64(0xcd9e8d57)
-		v807 = v795 ^ v801
-		v808 = v806 >> uint32(0x20)
-		v809 = uint32(v808)
-		v810 = v807 ^ v809
-		v811 = uint32(v806)
-		v812 = v800 ^ v802
-		v813 = v804 >> uint32(0x20)
-		v814 = uint32(v813)
-		v815 = v812 ^ v814
-		v816 = uint32(v804)
-		v817 = v752 + uint32(0x1715609d)
-		v818 = v754 + uint32(0xa9066899)
-		v819 = uint64(v810)
-		v820 = v819 * uint64(0xd2511f53)
-		v821 = uint64(v815)
-		v822 = v821 * uint64(0xcd9e8d57)
-		v823 = v811 ^ v817
-		v824 = v822 >> uint32(0x20)
-		v825 = uint32(v824)
-		v826 = v823 ^ v825
-		v827 = uint32(v822)
-		v828 = v816 ^ v818
-		v829 = v820 >> uint32(0x20)
-		v830 = uint32(v829)
-		v831 = v828 ^ v830
-		v832 = uint32(v820)
-		v833 = v752 + uint32(0xb54cda56)
-		v834 = v754 + uint32(0x646e171e)
-		v835 = uint64(v826)
-		v836 = v835 * uint64(0xd2511f53)
-		v837 = uint64(v831)
-		v838 = v837 * uint64(0xcd9e8d57)
-		v839 = v827 ^ v833
-		v840 = v838 >> uint32(0x20)
-		v841 = uint32(v840)
-		v842 = v839 ^ v841
-		v843 = uint32(v838)
-		v844 = v832 ^ v834
-		v845 = v836 >> uint32(0x20)
-		v846 = uint32(v845)
-		v847 = v844 ^ v846
-		v848 = uint32(v836)
-		v849 = v752 + uint32(0x5384540f)
-		v850 = v754 + uint32(0x1fd5c5a3)
-		v851 = uint64(v842)
-		v852 = v851 * uint64(0xd2511f53)
-		v853 = uint64(v847)
-		v854 = v853 * uint64(0xcd9e8d57)
-		v855 = v843 ^ v849
-		v856 = v854 >> uint32(0x20)
-		v857 = uint32(v856)
-		v858 = v855 ^ v857
-		v859 = uint32(v854)
-		v860 = v848 ^ v850
-		v861 = v852 >> uint32(0x20)
-		v862 = uint32(v861)
-		v863 = v860 ^ v862
-		v864 = uint32(v852)
-		v865 = v752 + uint32(0xf1bbcdc8)
-		v866 = v754 + uint32(0xdb3d7428)
-		v867 = uint64(v858)
-		v868 = v867 * uint64(0xd2511f53)
-		v869 = uint64(v863)
-		v870 = v869 * uint64(0xcd9e8d57)
-		v871 = v859 ^ v865
-		v872 = v870 >> uint32(0x20)
-		v873 = uint32(v872)
-		v874 = v871 ^ v873
-		v875 = uint32(v870)
-		v876 = v864 ^ v866
-		v877 = v868 >> uint32(0x20)
-		v878 = uint32(v877)
-		v879 = v876 ^ v878
-		v880 = uint32(v868)
-		v881 = v752 + uint32(0x8ff34781)
-		v882 = v754 + uint32(0x96a522ad)
-		v883 = uint64(v874)
-		v884 = v883 * uint64(0xd2511f53)
-		v885 = uint64(v879)
-		v886 = v885 * uint64(0xcd9e8d57)
-		v887 = v875 ^ v881
-		v888 = v886 >> uint32(0x20)
-		v889 = uint32(v888)
-		v890 = v887 ^ v889
-		v891 = uint32(v886)
-		v892 = v880 ^ v882
-		v893 = v884 >> uint32(0x20)
-		v894 = uint32(v893)
-		v895 = v892 ^ v894
-		v896 = uint32(v884)
-		v897 = v3 << uint32(0x1)
-		v898 = int64(0) < int64(v897)
-		if !v898 {
+		v731 = int64(v729) < int64(v7)
+		if !v731 {
+			goto b250
+		}
+		v732 = v729 + uint64(0xffffffffffffffff)
+		if v732 >= v7 {
+			c.Fail(item, 21)
+			return
+		}
+		v733 = v732
+		v734 = v733 << uint32(0x2)
+		v735 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v734)))
+		v736 = uint32(0x13) < v735
+		if !v736 {
+			goto b241
+		}
+		v752, v753 = uint64(0x0), v7
+		goto b252
+	b241:
+		v737 = v729 << uint32(0x2)
+		v738 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v737)))
+		v739 = uint32(0x13) < v738
+		if !v739 {
+			goto b243
+		}
+		v767 = v732
+		goto b255
+	b243:
+		v740 = v729 + uint64(0x1)
+		v741, v742 = v740, uint64(0x1)
+	b244:
+		v743 = v741 + v742
+		v744 = v743 + uint64(0xffffffffffffffff)
+		v745 = v744 < v7
+		if !v745 {
+			goto b248
+		}
+		v746 = v744 << uint32(0x2)
+		v747 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v746)))
+		v748 = uint32(0x13) < v747
+		if !v748 {
 			goto b247
 		}
-		v899, v900, v901, v902, v903, v904, v905, v906, v907, v908 = uint64(0x0), v890, v891, v895, v896, uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
-	b235:
-		v909 = v897 + uint64(0xfffffffffffffffd)
-		v910 = int64(v899) < int64(v909)
-		if !v910 {
-			goto b239
+		goto b249
+	b247:
+		v749 = v742 << uint32(0x1)
+		if budget -= 10; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
 		}
-		v911 = uint64(v900)
-		if v899 >= uint64(0x4) {
+		v741, v742 = v743, v749
+		goto b244
+	b248:
+	b249:
+		v751 = uint64(lockstepRT.Min(int64(v744), int64(v7)))
+		v752, v753 = v741, v751
+		goto b252
+	b250:
+		v752, v753 = uint64(0x0), v7
+		goto b252
+	b251:
+		v752, v753 = uint64(0x0), v7
+	b252:
+		v754 = int64(v752) < int64(v753)
+		if !v754 {
+			goto b254
+		}
+		v755 = v752 + v753
+		v756 = v755 >> uint32(0x1)
+		if v756 >= v7 {
 			c.Fail(item, 22)
 			return
 		}
-		v913 = v899 + uint64(0x1)
-		v914 = uint64(v901)
-		if v913 >= uint64(0x4) {
+		v757 = v756
+		v758 = v757 << uint32(0x2)
+		v759 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v758)))
+		v760 = uint32(0x13) < v759
+		v761 = v756 + uint64(0x1)
+		if v762 = v761; v760 {
+			v762 = v752
+		}
+		if v763 = v753; v760 {
+			v763 = v756
+		}
+		if budget -= 13; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v752, v753 = v762, v763
+		goto b252
+	b254:
+		*(*uint64)(lockstepUnsafe.Add(m244, 0)) = v752
+		v766 = v752 + uint64(0xffffffffffffffff)
+		v767 = v766
+	b255:
+		v768 = uint64(*(*uint64)(lockstepUnsafe.Add(m250, 0)))
+		v769 = int64(0) < int64(v768)
+		if !v769 {
+			goto b269
+		}
+		v770 = int64(v768) < int64(v7)
+		if !v770 {
+			goto b268
+		}
+		v771 = v768 + uint64(0xffffffffffffffff)
+		if v771 >= v7 {
+			c.Fail(item, 21)
+			return
+		}
+		v772 = v771
+		v773 = v772 << uint32(0x2)
+		v774 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v773)))
+		v775 = uint32(0x14) < v774
+		if !v775 {
+			goto b259
+		}
+		v791, v792 = uint64(0x0), v7
+		goto b270
+	b259:
+		v776 = v768 << uint32(0x2)
+		v777 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v776)))
+		v778 = uint32(0x14) < v777
+		if !v778 {
+			goto b261
+		}
+		v806 = v771
+		goto b273
+	b261:
+		v779 = v768 + uint64(0x1)
+		v780, v781 = v779, uint64(0x1)
+	b262:
+		v782 = v780 + v781
+		v783 = v782 + uint64(0xffffffffffffffff)
+		v784 = v783 < v7
+		if !v784 {
+			goto b266
+		}
+		v785 = v783 << uint32(0x2)
+		v786 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v785)))
+		v787 = uint32(0x14) < v786
+		if !v787 {
+			goto b265
+		}
+		goto b267
+	b265:
+		v788 = v781 << uint32(0x1)
+		if budget -= 10; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v780, v781 = v782, v788
+		goto b262
+	b266:
+	b267:
+		v790 = uint64(lockstepRT.Min(int64(v783), int64(v7)))
+		v791, v792 = v780, v790
+		goto b270
+	b268:
+		v791, v792 = uint64(0x0), v7
+		goto b270
+	b269:
+		v791, v792 = uint64(0x0), v7
+	b270:
+		v793 = int64(v791) < int64(v792)
+		if !v793 {
+			goto b272
+		}
+		v794 = v791 + v792
+		v795 = v794 >> uint32(0x1)
+		if v795 >= v7 {
 			c.Fail(item, 22)
 			return
 		}
-		v916 = v899 + uint64(0x2)
-		v917 = uint64(v902)
-		if v916 >= uint64(0x4) {
+		v796 = v795
+		v797 = v796 << uint32(0x2)
+		v798 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v797)))
+		v799 = uint32(0x14) < v798
+		v800 = v795 + uint64(0x1)
+		if v801 = v800; v799 {
+			v801 = v791
+		}
+		if v802 = v792; v799 {
+			v802 = v795
+		}
+		if budget -= 13; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v791, v792 = v801, v802
+		goto b270
+	b272:
+		*(*uint64)(lockstepUnsafe.Add(m250, 0)) = v791
+		v805 = v791 + uint64(0xffffffffffffffff)
+		v806 = v805
+	b273:
+		v807 = uint64(*(*uint64)(lockstepUnsafe.Add(m256, 0)))
+		v808 = int64(0) < int64(v807)
+		if !v808 {
+			goto b287
+		}
+		v809 = int64(v807) < int64(v7)
+		if !v809 {
+			goto b286
+		}
+		v810 = v807 + uint64(0xffffffffffffffff)
+		if v810 >= v7 {
+			c.Fail(item, 21)
+			return
+		}
+		v811 = v810
+		v812 = v811 << uint32(0x2)
+		v813 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v812)))
+		v814 = uint32(0x3e8) < v813
+		if !v814 {
+			goto b277
+		}
+		v830, v831 = uint64(0x0), v7
+		goto b288
+	b277:
+		v815 = v807 << uint32(0x2)
+		v816 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v815)))
+		v817 = uint32(0x3e8) < v816
+		if !v817 {
+			goto b279
+		}
+		v845 = v810
+		goto b291
+	b279:
+		v818 = v807 + uint64(0x1)
+		v819, v820 = v818, uint64(0x1)
+	b280:
+		v821 = v819 + v820
+		v822 = v821 + uint64(0xffffffffffffffff)
+		v823 = v822 < v7
+		if !v823 {
+			goto b284
+		}
+		v824 = v822 << uint32(0x2)
+		v825 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v824)))
+		v826 = uint32(0x3e8) < v825
+		if !v826 {
+			goto b283
+		}
+		goto b285
+	b283:
+		v827 = v820 << uint32(0x1)
+		if budget -= 10; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v819, v820 = v821, v827
+		goto b280
+	b284:
+	b285:
+		v829 = uint64(lockstepRT.Min(int64(v822), int64(v7)))
+		v830, v831 = v819, v829
+		goto b288
+	b286:
+		v830, v831 = uint64(0x0), v7
+		goto b288
+	b287:
+		v830, v831 = uint64(0x0), v7
+	b288:
+		v832 = int64(v830) < int64(v831)
+		if !v832 {
+			goto b290
+		}
+		v833 = v830 + v831
+		v834 = v833 >> uint32(0x1)
+		if v834 >= v7 {
 			c.Fail(item, 22)
 			return
 		}
-		v919 = v899 + uint64(0x3)
-		v920 = v908 + uint64(0x1)
-		v921 = uint32(v920)
-		v922 = v920 >> uint32(0x20)
-		v923 = uint32(v922)
-		v924 = uint64(v921)
-		v925 = v924 * uint64(0xd2511f53)
-		v926 = v923 ^ v752
-		v927 = v925 >> uint32(0x20)
-		v928 = uint32(v927)
-		v929 = v754 ^ v928
-		v930 = uint32(v925)
-		v931 = uint64(v926)
-		v932 = v931 * uint64(0xd2511f53)
-		v933 = uint64(v929)
-		v934 = v933 * uint64(0xcd9e8d57)
-		v935 = v934 >> uint32(0x20)
-		v936 = uint32(v935)
-		v937 = v755 ^ v936
-		v938 = uint32(v934)
-		v939 = v930 ^ v756
-		v940 = v932 >> uint32(0x20)
+		v835 = v834
+		v836 = v835 << uint32(0x2)
+		v837 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v836)))
+		v838 = uint32(0x3e8) < v837
+		v839 = v834 + uint64(0x1)
+		if v840 = v839; v838 {
+			v840 = v830
+		}
+		if v841 = v831; v838 {
+			v841 = v834
+		}
+		if budget -= 13; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v830, v831 = v840, v841
+		goto b288
+	b290:
+		*(*uint64)(lockstepUnsafe.Add(m256, 0)) = v830
+		v844 = v830 + uint64(0xffffffffffffffff)
+		v845 = v844
+	b291:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v728
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v767
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v806
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v845
+		goto b342
+	b292:
+		v850 = v2 == uint64(0x19)
+		if !v850 {
+			goto b309
+		}
+		v851 = v3 + uint64(0xfffffffffffffffe)
+		v852 = uint32(v851)
+		v853 = v851 >> uint32(0x20)
+		v854 = uint32(v853)
+		v855 = v852 + uint32(0x9e3779b9)
+		v856 = v854 + uint32(0xbb67ae85)
+		v857 = uint64(v852)
+		v858 = v857 * uint64(0xd2511f53)
+		v859 = uint64(v854)
+		v860 = v859 * uint64(0xcd9e8d57)
+		v861 = v860 >> uint32(0x20)
+		v862 = uint32(v861)
+		v863 = v855 ^ v862
+		v864 = uint32(v860)
+		v865 = v858 >> uint32(0x20)
+		v866 = uint32(v865)
+		v867 = v856 ^ v866
+		v868 = uint32(v858)
+		v869 = v852 + uint32(0x3c6ef372)
+		v870 = v854 + uint32(0x76cf5d0a)
+		v871 = uint64(v863)
+		v872 = v871 * uint64(0xd2511f53)
+		v873 = uint64(v867)
+		v874 = v873 * uint64(0xcd9e8d57)
+		v875 = v864 ^ v869
+		v876 = v874 >> uint32(0x20)
+		v877 = uint32(v876)
+		v878 = v875 ^ v877
+		v879 = uint32(v874)
+		v880 = v868 ^ v870
+		v881 = v872 >> uint32(0x20)
+		v882 = uint32(v881)
+		v883 = v880 ^ v882
+		v884 = uint32(v872)
+		v885 = v852 + uint32(0xdaa66d2b)
+		v886 = v854 + uint32(0x32370b8f)
+		v887 = uint64(v878)
+		v888 = v887 * uint64(0xd2511f53)
+		v889 = uint64(v883)
+		v890 = v889 * uint64(0xcd9e8d57)
+		v891 = v879 ^ v885
+		v892 = v890 >> uint32(0x20)
+		v893 = uint32(v892)
+		v894 = v891 ^ v893
+		v895 = uint32(v890)
+		v896 = v884 ^ v886
+		v897 = v888 >> uint32(0x20)
+		v898 = uint32(v897)
+		v899 = v896 ^ v898
+		v900 = uint32(v888)
+		v901 = v852 + uint32(0x78dde6e4)
+		v902 = v854 + uint32(0xed9eba14)
+		v903 = uint64(v894)
+		v904 = v903 * uint64(0xd2511f53)
+		v905 = uint64(v899)
+		v906 = v905 * uint64(0xcd9e8d57)
+		v907 = v895 ^ v901
+		v908 = v906 >> uint32(0x20)
+		v909 = uint32(v908)
+		v910 = v907 ^ v909
+		v911 = uint32(v906)
+		v912 = v900 ^ v902
+		v913 = v904 >> uint32(0x20)
+		v914 = uint32(v913)
+		v915 = v912 ^ v914
+		v916 = uint32(v904)
+		v917 = v852 + uint32(0x1715609d)
+		v918 = v854 + uint32(0xa9066899)
+		v919 = uint64(v910)
+		v920 = v919 * uint64(0xd2511f53)
+		v921 = uint64(v915)
+		v922 = v921 * uint64(0xcd9e8d57)
+		v923 = v911 ^ v917
+		v924 = v922 >> uint32(0x20)
+		v925 = uint32(v924)
+		v926 = v923 ^ v925
+		v927 = uint32(v922)
+		v928 = v916 ^ v918
+		v929 = v920 >> uint32(0x20)
+		v930 = uint32(v929)
+		v931 = v928 ^ v930
+		v932 = uint32(v920)
+		v933 = v852 + uint32(0xb54cda56)
+		v934 = v854 + uint32(0x646e171e)
+		v935 = uint64(v926)
+		v936 = v935 * uint64(0xd2511f53)
+		v937 = uint64(v931)
+		v938 = v937 * uint64(0xcd9e8d57)
+		v939 = v927 ^ v933
+		v940 = v938 >> uint32(0x20)
 		v941 = uint32(v940)
 		v942 = v939 ^ v941
-		v943 = uint32(v932)
-		v944 = uint64(v937)
-		v945 = v944 * uint64(0xd2511f53)
-		v946 = uint64(v942)
-		v947 = v946 * uint64(0xcd9e8d57)
-		v948 = v938 ^ v769
-		v949 = v947 >> uint32(0x20)
-		v950 = uint32(v949)
-		v951 = v948 ^ v950
-		v952 = uint32(v947)
-		v953 = v943 ^ v770
-		v954 = v945 >> uint32(0x20)
-		v955 = uint32(v954)
-		v956 = v953 ^ v955
-		v957 = uint32(v945)
-		v958 = uint64(v951)
-		v959 = v958 * uint64(0xd2511f53)
-		v960 = uint64(v956)
-		v961 = v960 * uint64(0xcd9e8d57)
-		v962 = v952 ^ v785
-		v963 = v961 >> uint32(0x20)
-		v964 = uint32(v963)
-		v965 = v962 ^ v964
-		v966 = uint32(v961)
-		v967 = v957 ^ v786
-		v968 = v959 >> uint32(0x20)
-		v969 = uint32(v968)
-		v970 = v967 ^ v969
-		v971 = uint32(v959)
-		v972 = uint64(v965)
-		v973 = v972 * uint64(0xd2511f53)
-		v974 = uint64(v970)
-		v975 = v974 * uint64(0xcd9e8d57)
-		v976 = v966 ^ v801
-		v977 = v975 >> uint32(0x20)
+		v943 = uint32(v938)
+		v944 = v932 ^ v934
+		v945 = v936 >> uint32(0x20)
+		v946 = uint32(v945)
+		v947 = v944 ^ v946
+		v948 = uint32(v936)
+		v949 = v852 + uint32(0x5384540f)
+		v950 = v854 + uint32(0x1fd5c5a3)
+		v951 = uint64(v942)
+		v952 = v951 * uint64(0xd2511f53)
+		v953 = uint64(v947)
+		v954 = v953 * uint64(0xcd9e8d57)
+		v955 = v943 ^ v949
+		v956 = v954 >> uint32(0x20)
+		v957 = uint32(v956)
+		v958 = v955 ^ v957
+		v959 = uint32(v954)
+		v960 = v948 ^ v950
+		v961 = v952 >> uint32(0x20)
+		v962 = uint32(v961)
+		v963 = v960 ^ v962
+		v964 = uint32(v952)
+		v965 = v852 + uint32(0xf1bbcdc8)
+		v966 = v854 + uint32(0xdb3d7428)
+		v967 = uint64(v958)
+		v968 = v967 * uint64(0xd2511f53)
+		v969 = uint64(v963)
+		v970 = v969 * uint64(0xcd9e8d57)
+		v971 = v959 ^ v965
+		v972 = v970 >> uint32(0x20)
+		v973 = uint32(v972)
+		v974 = v971 ^ v973
+		v975 = uint32(v970)
+		v976 = v964 ^ v966
+		v977 = v968 >> uint32(0x20)
 		v978 = uint32(v977)
 		v979 = v976 ^ v978
-		v980 = uint32(v975)
-		v981 = v971 ^ v802
-		v982 = v973 >> uint32(0x20)
-		v983 = uint32(v982)
-		v984 = v981 ^ v983
-		v985 = uint32(v973)
-		v986 = uint64(v979)
-		v987 = v986 * uint64(0xd2511f53)
-		v988 = uint64(v984)
-		v989 = v988 * uint64(0xcd9e8d57)
-		v990 = v980 ^ v817
-		v991 = v989 >> uint32(0x20)
-		v992 = uint32(v991)
-		v993 = v990 ^ v992
-		v994 = uint32(v989)
-		v995 = v985 ^ v818
-		v996 = v987 >> uint32(0x20)
-		v997 = uint32(v996)
-		v998 = v995 ^ v997
-		v999 = uint32(v987)
-		v1000 = uint64(v993)
-		v1001 = v1000 * uint64(0xd2511f53)
-		v1002 = uint64(v998)
-		v1003 = v1002 * uint64(0xcd9e8d57)
-		v1004 = v994 ^ v833
-		v1005 = v1003 >> uint32(0x20)
-		v1006 = uint32(v1005)
-		v1007 = v1004 ^ v1006
-		v1008 = uint32(v1003)
-		v1009 = v999 ^ v834
-		v1010 = v1001 >> uint32(0x20)
-		v1011 = uint32(v1010)
-		v1012 = v1009 ^ v1011
-		v1013 = uint32(v1001)
-		v1014 = uint64(v1007)
-		v1015 = v1014 * uint64(0xd2511f53)
-		v1016 = uint64(v1012)
-		v1017 = v1016 * uint64(0xcd9e8d57)
-		v1018 = v1008 ^ v849
-		v1019 = v1017 >> uint32(0x20)
-		v1020 = uint32(v1019)
-		v1021 = v1018 ^ v1020
-		v1022 = uint32(v1017)
-		v1023 = v1013 ^ v850
-		v1024 = v1015 >> uint32(0x20)
-		v1025 = uint32(v1024)
-		v1026 = v1023 ^ v1025
-		v1027 = uint32(v1015)
-		v1028 = uint64(v1021)
-		v1029 = v1028 * uint64(0xd2511f53)
-		v1030 = uint64(v1026)
-		v1031 = v1030 * uint64(0xcd9e8d57)
-		v1032 = v1022 ^ v865
-		v1033 = v1031 >> uint32(0x20)
-		v1034 = uint32(v1033)
-		v1035 = v1032 ^ v1034
-		v1036 = uint32(v1031)
-		v1037 = v1027 ^ v866
-		v1038 = v1029 >> uint32(0x20)
-		v1039 = uint32(v1038)
-		v1040 = v1037 ^ v1039
-		v1041 = uint32(v1029)
-		v1042 = uint64(v1035)
-		v1043 = v1042 * uint64(0xd2511f53)
-		v1044 = uint64(v1040)
-		v1045 = v1044 * uint64(0xcd9e8d57)
-		v1046 = v1036 ^ v881
-		v1047 = v1045 >> uint32(0x20)
-		v1048 = uint32(v1047)
-		v1049 = v1046 ^ v1048
-		v1050 = uint32(v1045)
-		v1051 = v1041 ^ v882
-		v1052 = v1043 >> uint32(0x20)
-		v1053 = uint32(v1052)
-		v1054 = v1051 ^ v1053
-		v1055 = uint32(v1043)
-		v1056 = uint64(v903)
-		if v919 >= uint64(0x4) {
-			c.Fail(item, 22)
+		v980 = uint32(v968)
+		v981 = v852 + uint32(0x8ff34781)
+		v982 = v854 + uint32(0x96a522ad)
+		v983 = uint64(v974)
+		v984 = v983 * uint64(0xd2511f53)
+		v985 = uint64(v979)
+		v986 = v985 * uint64(0xcd9e8d57)
+		v987 = v975 ^ v981
+		v988 = v986 >> uint32(0x20)
+		v989 = uint32(v988)
+		v990 = v987 ^ v989
+		v991 = uint32(v986)
+		v992 = v980 ^ v982
+		v993 = v984 >> uint32(0x20)
+		v994 = uint32(v993)
+		v995 = v992 ^ v994
+		v996 = uint32(v984)
+		v997 = v3 << uint32(0x1)
+		v998 = int64(0) < int64(v997)
+		if !v998 {
+			goto b307
+		}
+		v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008 = uint64(0x0), v990, v991, v995, v996, uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+	b295:
+		v1009 = v997 + uint64(0xfffffffffffffffd)
+		v1010 = int64(v999) < int64(v1009)
+		if !v1010 {
+			goto b299
+		}
+		v1011 = uint64(v1000)
+		if v999 >= uint64(0x4) {
+			c.Fail(item, 23)
 			return
 		}
-		v1058 = v899 + uint64(0x4)
-		v1059 = int64(v1058) < int64(v897)
-		if !v1059 {
-			goto b238
+		v1013 = v999 + uint64(0x1)
+		v1014 = uint64(v1001)
+		if v1013 >= uint64(0x4) {
+			c.Fail(item, 23)
+			return
+		}
+		v1016 = v999 + uint64(0x2)
+		v1017 = uint64(v1002)
+		if v1016 >= uint64(0x4) {
+			c.Fail(item, 23)
+			return
+		}
+		v1019 = v999 + uint64(0x3)
+		v1020 = v1008 + uint64(0x1)
+		v1021 = uint32(v1020)
+		v1022 = v1020 >> uint32(0x20)
+		v1023 = uint32(v1022)
+		v1024 = uint64(v1021)
+		v1025 = v1024 * uint64(0xd2511f53)
+		v1026 = v1023 ^ v852
+		v1027 = v1025 >> uint32(0x20)
+		v1028 = uint32(v1027)
+		v1029 = v854 ^ v1028
+		v1030 = uint32(v1025)
+		v1031 = uint64(v1026)
+		v1032 = v1031 * uint64(0xd2511f53)
+		v1033 = uint64(v1029)
+		v1034 = v1033 * uint64(0xcd9e8d57)
+		v1035 = v1034 >> uint32(0x20)
+		v1036 = uint32(v1035)
+		v1037 = v855 ^ v1036
+		v1038 = uint32(v1034)
+		v1039 = v1030 ^ v856
+		v1040 = v1032 >> uint32(0x20)
+		v1041 = uint32(v1040)
+		v1042 = v1039 ^ v1041
+		v1043 = uint32(v1032)
+		v1044 = uint64(v1037)
+		v1045 = v1044 * uint64(0xd2511f53)
+		v1046 = uint64(v1042)
+		v1047 = v1046 * uint64(0xcd9e8d57)
+		v1048 = v1038 ^ v869
+		v1049 = v1047 >> uint32(0x20)
+		v1050 = uint32(v1049)
+		v1051 = v1048 ^ v1050
+		v1052 = uint32(v1047)
+		v1053 = v1043 ^ v870
+		v1054 = v1045 >> uint32(0x20)
+		v1055 = uint32(v1054)
+		v1056 = v1053 ^ v1055
+		v1057 = uint32(v1045)
+		v1058 = uint64(v1051)
+		v1059 = v1058 * uint64(0xd2511f53)
+		v1060 = uint64(v1056)
+		v1061 = v1060 * uint64(0xcd9e8d57)
+		v1062 = v1052 ^ v885
+		v1063 = v1061 >> uint32(0x20)
+		v1064 = uint32(v1063)
+		v1065 = v1062 ^ v1064
+		v1066 = uint32(v1061)
+		v1067 = v1057 ^ v886
+		v1068 = v1059 >> uint32(0x20)
+		v1069 = uint32(v1068)
+		v1070 = v1067 ^ v1069
+		v1071 = uint32(v1059)
+		v1072 = uint64(v1065)
+		v1073 = v1072 * uint64(0xd2511f53)
+		v1074 = uint64(v1070)
+		v1075 = v1074 * uint64(0xcd9e8d57)
+		v1076 = v1066 ^ v901
+		v1077 = v1075 >> uint32(0x20)
+		v1078 = uint32(v1077)
+		v1079 = v1076 ^ v1078
+		v1080 = uint32(v1075)
+		v1081 = v1071 ^ v902
+		v1082 = v1073 >> uint32(0x20)
+		v1083 = uint32(v1082)
+		v1084 = v1081 ^ v1083
+		v1085 = uint32(v1073)
+		v1086 = uint64(v1079)
+		v1087 = v1086 * uint64(0xd2511f53)
+		v1088 = uint64(v1084)
+		v1089 = v1088 * uint64(0xcd9e8d57)
+		v1090 = v1080 ^ v917
+		v1091 = v1089 >> uint32(0x20)
+		v1092 = uint32(v1091)
+		v1093 = v1090 ^ v1092
+		v1094 = uint32(v1089)
+		v1095 = v1085 ^ v918
+		v1096 = v1087 >> uint32(0x20)
+		v1097 = uint32(v1096)
+		v1098 = v1095 ^ v1097
+		v1099 = uint32(v1087)
+		v1100 = uint64(v1093)
+		v1101 = v1100 * uint64(0xd2511f53)
+		v1102 = uint64(v1098)
+		v1103 = v1102 * uint64(0xcd9e8d57)
+		v1104 = v1094 ^ v933
+		v1105 = v1103 >> uint32(0x20)
+		v1106 = uint32(v1105)
+		v1107 = v1104 ^ v1106
+		v1108 = uint32(v1103)
+		v1109 = v1099 ^ v934
+		v1110 = v1101 >> uint32(0x20)
+		v1111 = uint32(v1110)
+		v1112 = v1109 ^ v1111
+		v1113 = uint32(v1101)
+		v1114 = uint64(v1107)
+		v1115 = v1114 * uint64(0xd2511f53)
+		v1116 = uint64(v1112)
+		v1117 = v1116 * uint64(0xcd9e8d57)
+		v1118 = v1108 ^ v949
+		v1119 = v1117 >> uint32(0x20)
+		v1120 = uint32(v1119)
+		v1121 = v1118 ^ v1120
+		v1122 = uint32(v1117)
+		v1123 = v1113 ^ v950
+		v1124 = v1115 >> uint32(0x20)
+		v1125 = uint32(v1124)
+		v1126 = v1123 ^ v1125
+		v1127 = uint32(v1115)
+		v1128 = uint64(v1121)
+		v1129 = v1128 * uint64(0xd2511f53)
+		v1130 = uint64(v1126)
+		v1131 = v1130 * uint64(0xcd9e8d57)
+		v1132 = v1122 ^ v965
+		v1133 = v1131 >> uint32(0x20)
+		v1134 = uint32(v1133)
+		v1135 = v1132 ^ v1134
+		v1136 = uint32(v1131)
+		v1137 = v1127 ^ v966
+		v1138 = v1129 >> uint32(0x20)
+		v1139 = uint32(v1138)
+		v1140 = v1137 ^ v1139
+		v1141 = uint32(v1129)
+		v1142 = uint64(v1135)
+		v1143 = v1142 * uint64(0xd2511f53)
+		v1144 = uint64(v1140)
+		v1145 = v1144 * uint64(0xcd9e8d57)
+		v1146 = v1136 ^ v981
+		v1147 = v1145 >> uint32(0x20)
+		v1148 = uint32(v1147)
+		v1149 = v1146 ^ v1148
+		v1150 = uint32(v1145)
+		v1151 = v1141 ^ v982
+		v1152 = v1143 >> uint32(0x20)
+		v1153 = uint32(v1152)
+		v1154 = v1151 ^ v1153
+		v1155 = uint32(v1143)
+		v1156 = uint64(v1003)
+		if v1019 >= uint64(0x4) {
+			c.Fail(item, 23)
+			return
+		}
+		v1158 = v999 + uint64(0x4)
+		v1159 = int64(v1158) < int64(v997)
+		if !v1159 {
+			goto b298
 		}
 		if budget -= 162; budget < 0 {
 			if !c.Wants(item) {
@@ -2088,202 +2383,202 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v899, v900, v901, v902, v903, v904, v905, v906, v907, v908 = v1058, v1049, v1050, v1054, v1055, v911, v914, v917, v1056, v920
-		goto b235
-	b238:
-		v1238, v1239, v1240, v1241 = v911, v914, v917, v1056
-		goto b246
-	b239:
-		v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071 = v900, v901, v902, v903, v904, v905, v906, v907, v899, uint32(0x0), v908
-	b240:
-		v1072 = v1070 << uint32(0x2)
-		v1073 = v1072 == uint32(0x4)
-		if v1074 = v1061; v1073 {
-			v1074 = v1062
+		v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008 = v1158, v1149, v1150, v1154, v1155, v1011, v1014, v1017, v1156, v1020
+		goto b295
+	b298:
+		v1338, v1339, v1340, v1341 = v1011, v1014, v1017, v1156
+		goto b306
+	b299:
+		v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171 = v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v999, uint32(0x0), v1008
+	b300:
+		v1172 = v1170 << uint32(0x2)
+		v1173 = v1172 == uint32(0x4)
+		if v1174 = v1161; v1173 {
+			v1174 = v1162
 		}
-		v1075 = v1072 == uint32(0x8)
-		if v1076 = v1074; v1075 {
-			v1076 = v1063
+		v1175 = v1172 == uint32(0x8)
+		if v1176 = v1174; v1175 {
+			v1176 = v1163
 		}
-		v1077 = v1072 == uint32(0xc)
-		if v1078 = v1076; v1077 {
-			v1078 = v1064
+		v1177 = v1172 == uint32(0xc)
+		if v1178 = v1176; v1177 {
+			v1178 = v1164
 		}
-		v1079 = v1070 + uint32(0x1)
-		v1080 = v1079 & uint32(0x3)
-		v1081 = v1080 == uint32(0x0)
-		if !v1081 {
-			goto b242
+		v1179 = v1170 + uint32(0x1)
+		v1180 = v1179 & uint32(0x3)
+		v1181 = v1180 == uint32(0x0)
+		if !v1181 {
+			goto b302
 		}
-		v1082 = v1071 + uint64(0x1)
-		v1083 = uint32(v1082)
-		v1084 = v1082 >> uint32(0x20)
-		v1085 = uint32(v1084)
-		v1086 = uint64(v1083)
-		v1087 = v1086 * uint64(0xd2511f53)
-		v1088 = v1085 ^ v752
-		v1089 = v1087 >> uint32(0x20)
-		v1090 = uint32(v1089)
-		v1091 = v754 ^ v1090
-		v1092 = uint32(v1087)
-		v1093 = uint64(v1088)
-		v1094 = v1093 * uint64(0xd2511f53)
-		v1095 = uint64(v1091)
-		v1096 = v1095 * uint64(0xcd9e8d57)
-		v1097 = v1096 >> uint32(0x20)
-		v1098 = uint32(v1097)
-		v1099 = v755 ^ v1098
-		v1100 = uint32(v1096)
-		v1101 = v1092 ^ v756
-		v1102 = v1094 >> uint32(0x20)
-		v1103 = uint32(v1102)
-		v1104 = v1101 ^ v1103
-		v1105 = uint32(v1094)
-		v1106 = uint64(v1099)
-		v1107 = v1106 * uint64(0xd2511f53)
-		v1108 = uint64(v1104)
-		v1109 = v1108 * uint64(0xcd9e8d57)
-		v1110 = v1100 ^ v769
-		v1111 = v1109 >> uint32(0x20)
-		v1112 = uint32(v1111)
-		v1113 = v1110 ^ v1112
-		v1114 = uint32(v1109)
-		v1115 = v1105 ^ v770
-		v1116 = v1107 >> uint32(0x20)
-		v1117 = uint32(v1116)
-		v1118 = v1115 ^ v1117
-		v1119 = uint32(v1107)
-		v1120 = uint64(v1113)
-		v1121 = v1120 * uint64(0xd2511f53)
-		v1122 = uint64(v1118)
-		v1123 = v1122 * uint64(0xcd9e8d57)
-		v1124 = v1114 ^ v785
-		v1125 = v1123 >> uint32(0x20)
-		v1126 = uint32(v1125)
-		v1127 = v1124 ^ v1126
-		v1128 = uint32(v1123)
-		v1129 = v1119 ^ v786
-		v1130 = v1121 >> uint32(0x20)
-		v1131 = uint32(v1130)
-		v1132 = v1129 ^ v1131
-		v1133 = uint32(v1121)
-		v1134 = uint64(v1127)
-		v1135 = v1134 * uint64(0xd2511f53)
-		v1136 = uint64(v1132)
-		v1137 = v1136 * uint64(0xcd9e8d57)
-		v1138 = v1128 ^ v801
-		v1139 = v1137 >> uint32(0x20)
-		v1140 = uint32(v1139)
-		v1141 = v1138 ^ v1140
-		v1142 = uint32(v1137)
-		v1143 = v1133 ^ v802
-		v1144 = v1135 >> uint32(0x20)
-		v1145 = uint32(v1144)
-		v1146 = v1143 ^ v1145
-		v1147 = uint32(v1135)
-		v1148 = uint64(v1141)
-		v1149 = v1148 * uint64(0xd2511f53)
-		v1150 = uint64(v1146)
-		v1151 = v1150 * uint64(0xcd9e8d57)
-		v1152 = v1142 ^ v817
-		v1153 = v1151 >> uint32(0x20)
-		v1154 = uint32(v1153)
-		v1155 = v1152 ^ v1154
-		v1156 = uint32(v1151)
-		v1157 = v1147 ^ v818
-		v1158 = v1149 >> uint32(0x20)
-		v1159 = uint32(v1158)
-		v1160 = v1157 ^ v1159
-		v1161 = uint32(v1149)
-		v1162 = uint64(v1155)
-		v1163 = v1162 * uint64(0xd2511f53)
-		v1164 = uint64(v1160)
-		v1165 = v1164 * uint64(0xcd9e8d57)
-		v1166 = v1156 ^ v833
-		v1167 = v1165 >> uint32(0x20)
-		v1168 = uint32(v1167)
-		v1169 = v1166 ^ v1168
-		v1170 = uint32(v1165)
-		v1171 = v1161 ^ v834
-		v1172 = v1163 >> uint32(0x20)
-		v1173 = uint32(v1172)
-		v1174 = v1171 ^ v1173
-		v1175 = uint32(v1163)
-		v1176 = uint64(v1169)
-		v1177 = v1176 * uint64(0xd2511f53)
-		v1178 = uint64(v1174)
-		v1179 = v1178 * uint64(0xcd9e8d57)
-		v1180 = v1170 ^ v849
-		v1181 = v1179 >> uint32(0x20)
-		v1182 = uint32(v1181)
-		v1183 = v1180 ^ v1182
-		v1184 = uint32(v1179)
-		v1185 = v1175 ^ v850
-		v1186 = v1177 >> uint32(0x20)
-		v1187 = uint32(v1186)
-		v1188 = v1185 ^ v1187
-		v1189 = uint32(v1177)
-		v1190 = uint64(v1183)
-		v1191 = v1190 * uint64(0xd2511f53)
-		v1192 = uint64(v1188)
-		v1193 = v1192 * uint64(0xcd9e8d57)
-		v1194 = v1184 ^ v865
-		v1195 = v1193 >> uint32(0x20)
-		v1196 = uint32(v1195)
-		v1197 = v1194 ^ v1196
-		v1198 = uint32(v1193)
-		v1199 = v1189 ^ v866
-		v1200 = v1191 >> uint32(0x20)
-		v1201 = uint32(v1200)
-		v1202 = v1199 ^ v1201
-		v1203 = uint32(v1191)
-		v1204 = uint64(v1197)
-		v1205 = v1204 * uint64(0xd2511f53)
-		v1206 = uint64(v1202)
-		v1207 = v1206 * uint64(0xcd9e8d57)
-		v1208 = v1198 ^ v881
-		v1209 = v1207 >> uint32(0x20)
-		v1210 = uint32(v1209)
-		v1211 = v1208 ^ v1210
-		v1212 = uint32(v1207)
-		v1213 = v1203 ^ v882
-		v1214 = v1205 >> uint32(0x20)
-		v1215 = uint32(v1214)
-		v1216 = v1213 ^ v1215
-		v1217 = uint32(v1205)
-		v1218, v1219, v1220, v1221, v1222 = v1211, v1212, v1216, v1217, v1082
-		goto b243
-	b242:
-		v1218, v1219, v1220, v1221, v1222 = v1061, v1062, v1063, v1064, v1071
-	b243:
-		v1223 = uint64(v1078)
-		if v1069 >= uint64(0x4) {
-			c.Fail(item, 22)
+		v1182 = v1171 + uint64(0x1)
+		v1183 = uint32(v1182)
+		v1184 = v1182 >> uint32(0x20)
+		v1185 = uint32(v1184)
+		v1186 = uint64(v1183)
+		v1187 = v1186 * uint64(0xd2511f53)
+		v1188 = v1185 ^ v852
+		v1189 = v1187 >> uint32(0x20)
+		v1190 = uint32(v1189)
+		v1191 = v854 ^ v1190
+		v1192 = uint32(v1187)
+		v1193 = uint64(v1188)
+		v1194 = v1193 * uint64(0xd2511f53)
+		v1195 = uint64(v1191)
+		v1196 = v1195 * uint64(0xcd9e8d57)
+		v1197 = v1196 >> uint32(0x20)
+		v1198 = uint32(v1197)
+		v1199 = v855 ^ v1198
+		v1200 = uint32(v1196)
+		v1201 = v1192 ^ v856
+		v1202 = v1194 >> uint32(0x20)
+		v1203 = uint32(v1202)
+		v1204 = v1201 ^ v1203
+		v1205 = uint32(v1194)
+		v1206 = uint64(v1199)
+		v1207 = v1206 * uint64(0xd2511f53)
+		v1208 = uint64(v1204)
+		v1209 = v1208 * uint64(0xcd9e8d57)
+		v1210 = v1200 ^ v869
+		v1211 = v1209 >> uint32(0x20)
+		v1212 = uint32(v1211)
+		v1213 = v1210 ^ v1212
+		v1214 = uint32(v1209)
+		v1215 = v1205 ^ v870
+		v1216 = v1207 >> uint32(0x20)
+		v1217 = uint32(v1216)
+		v1218 = v1215 ^ v1217
+		v1219 = uint32(v1207)
+		v1220 = uint64(v1213)
+		v1221 = v1220 * uint64(0xd2511f53)
+		v1222 = uint64(v1218)
+		v1223 = v1222 * uint64(0xcd9e8d57)
+		v1224 = v1214 ^ v885
+		v1225 = v1223 >> uint32(0x20)
+		v1226 = uint32(v1225)
+		v1227 = v1224 ^ v1226
+		v1228 = uint32(v1223)
+		v1229 = v1219 ^ v886
+		v1230 = v1221 >> uint32(0x20)
+		v1231 = uint32(v1230)
+		v1232 = v1229 ^ v1231
+		v1233 = uint32(v1221)
+		v1234 = uint64(v1227)
+		v1235 = v1234 * uint64(0xd2511f53)
+		v1236 = uint64(v1232)
+		v1237 = v1236 * uint64(0xcd9e8d57)
+		v1238 = v1228 ^ v901
+		v1239 = v1237 >> uint32(0x20)
+		v1240 = uint32(v1239)
+		v1241 = v1238 ^ v1240
+		v1242 = uint32(v1237)
+		v1243 = v1233 ^ v902
+		v1244 = v1235 >> uint32(0x20)
+		v1245 = uint32(v1244)
+		v1246 = v1243 ^ v1245
+		v1247 = uint32(v1235)
+		v1248 = uint64(v1241)
+		v1249 = v1248 * uint64(0xd2511f53)
+		v1250 = uint64(v1246)
+		v1251 = v1250 * uint64(0xcd9e8d57)
+		v1252 = v1242 ^ v917
+		v1253 = v1251 >> uint32(0x20)
+		v1254 = uint32(v1253)
+		v1255 = v1252 ^ v1254
+		v1256 = uint32(v1251)
+		v1257 = v1247 ^ v918
+		v1258 = v1249 >> uint32(0x20)
+		v1259 = uint32(v1258)
+		v1260 = v1257 ^ v1259
+		v1261 = uint32(v1249)
+		v1262 = uint64(v1255)
+		v1263 = v1262 * uint64(0xd2511f53)
+		v1264 = uint64(v1260)
+		v1265 = v1264 * uint64(0xcd9e8d57)
+		v1266 = v1256 ^ v933
+		v1267 = v1265 >> uint32(0x20)
+		v1268 = uint32(v1267)
+		v1269 = v1266 ^ v1268
+		v1270 = uint32(v1265)
+		v1271 = v1261 ^ v934
+		v1272 = v1263 >> uint32(0x20)
+		v1273 = uint32(v1272)
+		v1274 = v1271 ^ v1273
+		v1275 = uint32(v1263)
+		v1276 = uint64(v1269)
+		v1277 = v1276 * uint64(0xd2511f53)
+		v1278 = uint64(v1274)
+		v1279 = v1278 * uint64(0xcd9e8d57)
+		v1280 = v1270 ^ v949
+		v1281 = v1279 >> uint32(0x20)
+		v1282 = uint32(v1281)
+		v1283 = v1280 ^ v1282
+		v1284 = uint32(v1279)
+		v1285 = v1275 ^ v950
+		v1286 = v1277 >> uint32(0x20)
+		v1287 = uint32(v1286)
+		v1288 = v1285 ^ v1287
+		v1289 = uint32(v1277)
+		v1290 = uint64(v1283)
+		v1291 = v1290 * uint64(0xd2511f53)
+		v1292 = uint64(v1288)
+		v1293 = v1292 * uint64(0xcd9e8d57)
+		v1294 = v1284 ^ v965
+		v1295 = v1293 >> uint32(0x20)
+		v1296 = uint32(v1295)
+		v1297 = v1294 ^ v1296
+		v1298 = uint32(v1293)
+		v1299 = v1289 ^ v966
+		v1300 = v1291 >> uint32(0x20)
+		v1301 = uint32(v1300)
+		v1302 = v1299 ^ v1301
+		v1303 = uint32(v1291)
+		v1304 = uint64(v1297)
+		v1305 = v1304 * uint64(0xd2511f53)
+		v1306 = uint64(v1302)
+		v1307 = v1306 * uint64(0xcd9e8d57)
+		v1308 = v1298 ^ v981
+		v1309 = v1307 >> uint32(0x20)
+		v1310 = uint32(v1309)
+		v1311 = v1308 ^ v1310
+		v1312 = uint32(v1307)
+		v1313 = v1303 ^ v982
+		v1314 = v1305 >> uint32(0x20)
+		v1315 = uint32(v1314)
+		v1316 = v1313 ^ v1315
+		v1317 = uint32(v1305)
+		v1318, v1319, v1320, v1321, v1322 = v1311, v1312, v1316, v1317, v1182
+		goto b303
+	b302:
+		v1318, v1319, v1320, v1321, v1322 = v1161, v1162, v1163, v1164, v1171
+	b303:
+		v1323 = uint64(v1178)
+		if v1169 >= uint64(0x4) {
+			c.Fail(item, 23)
 			return
 		}
-		v1224 = v1069
-		v1225 = v1224 << uint32(0x3)
-		v1226 = uint32(v1225)
-		v1227 = v1226 == uint32(0x0)
-		if v1228 = v1065; v1227 {
-			v1228 = v1223
+		v1324 = v1169
+		v1325 = v1324 << uint32(0x3)
+		v1326 = uint32(v1325)
+		v1327 = v1326 == uint32(0x0)
+		if v1328 = v1165; v1327 {
+			v1328 = v1323
 		}
-		v1229 = v1226 == uint32(0x8)
-		if v1230 = v1066; v1229 {
-			v1230 = v1223
+		v1329 = v1326 == uint32(0x8)
+		if v1330 = v1166; v1329 {
+			v1330 = v1323
 		}
-		v1231 = v1226 == uint32(0x10)
-		if v1232 = v1067; v1231 {
-			v1232 = v1223
+		v1331 = v1326 == uint32(0x10)
+		if v1332 = v1167; v1331 {
+			v1332 = v1323
 		}
-		v1233 = v1226 == uint32(0x18)
-		if v1234 = v1068; v1233 {
-			v1234 = v1223
+		v1333 = v1326 == uint32(0x18)
+		if v1334 = v1168; v1333 {
+			v1334 = v1323
 		}
-		v1235 = v1069 + uint64(0x1)
-		v1236 = int64(v1235) < int64(v897)
-		if !v1236 {
-			goto b245
+		v1335 = v1169 + uint64(0x1)
+		v1336 = int64(v1335) < int64(v997)
+		if !v1336 {
+			goto b305
 		}
 		if budget -= 177; budget < 0 {
 			if !c.Wants(item) {
@@ -2291,397 +2586,397 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071 = v1218, v1219, v1220, v1221, v1228, v1230, v1232, v1234, v1235, v1080, v1222
-		goto b240
-	b245:
-		v1238, v1239, v1240, v1241 = v1228, v1230, v1232, v1234
-	b246:
-		v1242, v1243, v1244, v1245 = v1238, v1239, v1240, v1241
-		goto b248
-	b247:
-		v1242, v1243, v1244, v1245 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
-	b248:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1242
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1243
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1244
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1245
-		goto b282
-	b249:
-		v1250 = v2 == uint64(0x1a)
-		if !v1250 {
-			goto b251
+		v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171 = v1318, v1319, v1320, v1321, v1328, v1330, v1332, v1334, v1335, v1180, v1322
+		goto b300
+	b305:
+		v1338, v1339, v1340, v1341 = v1328, v1330, v1332, v1334
+	b306:
+		v1342, v1343, v1344, v1345 = v1338, v1339, v1340, v1341
+		goto b308
+	b307:
+		v1342, v1343, v1344, v1345 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+	b308:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1342
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1343
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1344
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1345
+		goto b342
+	b309:
+		v1350 = v2 == uint64(0x1a)
+		if !v1350 {
+			goto b311
 		}
-		v1251 = v6 - v6
-		v1252 = float32(v9 * float32(0x1p+00))
-		if v1253 = v1252; lockstepMath.IsNaN(float64(v1253)) {
-			v1253 = lockstepMath.Float32frombits(0x7fffffff)
+		v1351 = v6 - v6
+		v1352 = float32(v9 * float32(0x1p+00))
+		if v1353 = v1352; lockstepMath.IsNaN(float64(v1353)) {
+			v1353 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1254 = lockstepMath.Float32bits(v1253)
-		v1255 = uint64(v1254)
-		v1256 = float32(v1251 / v1251)
-		if v1257 = v1256; lockstepMath.IsNaN(float64(v1257)) {
-			v1257 = lockstepMath.Float32frombits(0x7fffffff)
+		v1354 = lockstepMath.Float32bits(v1353)
+		v1355 = uint64(v1354)
+		v1356 = float32(v1351 / v1351)
+		if v1357 = v1356; lockstepMath.IsNaN(float64(v1357)) {
+			v1357 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1258 = lockstepMath.Float32bits(v1257)
-		v1259 = uint64(v1258)
-		v1260 = float64(v9)
-		if v1261 = v1260; lockstepMath.IsNaN(float64(v1261)) {
-			v1261 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v1358 = lockstepMath.Float32bits(v1357)
+		v1359 = uint64(v1358)
+		v1360 = float64(v9)
+		if v1361 = v1360; lockstepMath.IsNaN(float64(v1361)) {
+			v1361 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v1262 = lockstepMath.Float64bits(v1261)
-		v1263 = lockstepRT.Max(v6, v9)
-		if v1264 = v1263; lockstepMath.IsNaN(float64(v1264)) {
-			v1264 = lockstepMath.Float32frombits(0x7fffffff)
+		v1362 = lockstepMath.Float64bits(v1361)
+		v1363 = lockstepRT.Max(v6, v9)
+		if v1364 = v1363; lockstepMath.IsNaN(float64(v1364)) {
+			v1364 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1265 = lockstepMath.Float32bits(v1264)
-		v1266 = uint64(v1265)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1255
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1259
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1262
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1266
-		goto b282
-	b251:
-		v1271 = v2 == uint64(0x1b)
-		if !v1271 {
-			goto b253
+		v1365 = lockstepMath.Float32bits(v1364)
+		v1366 = uint64(v1365)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1355
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1359
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1362
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1366
+		goto b342
+	b311:
+		v1371 = v2 == uint64(0x1b)
+		if !v1371 {
+			goto b313
 		}
-		v1272 = v3 + uint64(0xffffffffffffffff)
-		if v1272 >= uint64(0x2) {
-			c.Fail(item, 23)
-			return
-		}
-		v1274 = lockstepMath.Float32bits(v9)
-		v1275 = uint64(v1274)
-		v1276 = lockstepMath.Float32bits(v9)
-		v1277 = v1276 ^ uint32(0x80000000)
-		v1278 = lockstepMath.Float32frombits(v1277)
-		v1279 = lockstepMath.Float32bits(v1278)
-		v1280 = uint64(v1279)
-		v1281 = lockstepMath.Float32bits(v9)
-		v1282 = v1281 & uint32(0x7fffffff)
-		v1283 = lockstepMath.Float32frombits(v1282)
-		v1284 = lockstepMath.Float32bits(v1283)
-		v1285 = uint64(v1284)
-		v1286 = v9 + float32(0x1p+00)
-		if v1287 = v1286; lockstepMath.IsNaN(float64(v1287)) {
-			v1287 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1288 = lockstepMath.Float32bits(v1287)
-		v1289 = v1288 ^ uint32(0x80000000)
-		v1290 = lockstepMath.Float32frombits(v1289)
-		v1291 = lockstepMath.Float32bits(v1290)
-		v1292 = uint64(v1291)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1275
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1280
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1285
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1292
-		goto b282
-	b253:
-		v1297 = v2 == uint64(0x1c)
-		if !v1297 {
-			goto b255
-		}
-		v1298 = float32(v6 * float32(0x1.2ced32p+126))
-		v1299 = lockstepRT.Int32(float64(v1298))
-		v1300 = uint32(lockstepRT.Min(int32(v1299), int32(127)))
-		v1301 = uint32(lockstepRT.Max(int32(v1300), int32(-128)))
-		v1302 = uint64(int32(v1301))
-		v1303 = -v1298
-		v1304 = lockstepRT.Uint32(float64(v1303))
-		v1305 = uint64(v1304)
-		v1306 = lockstepRT.Int64(float64(v1298))
-		v1307 = lockstepRT.Int64(float64(v9))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1302
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1305
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1306
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1307
-		goto b282
-	b255:
-		v1312 = v2 == uint64(0x1d)
-		if !v1312 {
-			goto b257
-		}
-		v1313 = float32(v6 * float32(0x1p-11))
-		v1314 = v1313 + float32(0x1p+00)
-		v1315 = uint32(v3)
-		v1316 = lockstepMath.Float32frombits(v1315)
-		v1317 = float32(v1314 * v1314)
-		v1318 = v1317 - float32(0x1.002p+00)
-		if v1319 = v1318; lockstepMath.IsNaN(float64(v1319)) {
-			v1319 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1320 = lockstepMath.Float32bits(v1319)
-		v1321 = uint64(v1320)
-		v1322 = lockstepRT.FMA32(v1314, v1314, float32(-0x1.002p+00))
-		if v1323 = v1322; lockstepMath.IsNaN(float64(v1323)) {
-			v1323 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1324 = lockstepMath.Float32bits(v1323)
-		v1325 = uint64(v1324)
-		v1326 = float32(v1316 * v6)
-		if v1327 = v1326; lockstepMath.IsNaN(float64(v1327)) {
-			v1327 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1328 = lockstepMath.Float32bits(v1327)
-		v1329 = uint64(v1328)
-		v1330 = v6 - v6
-		v1331 = -v1330
-		v1332 = lockstepRT.Min(v1331, lockstepMath.Float32frombits(0x0))
-		if v1333 = v1332; lockstepMath.IsNaN(float64(v1333)) {
-			v1333 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1334 = lockstepMath.Float32bits(v1333)
-		v1335 = uint64(v1334)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1321
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1325
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1329
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1335
-		goto b282
-	b257:
-		v1340 = v2 == uint64(0x1e)
-		if !v1340 {
-			goto b259
-		}
-		v1341 = v3 << uint32(0x6)
-		v1342 = uint32(v1341)
-		v1343 = v1342 << uint32(0x18)
-		v1344 = uint32(int32(v1343) >> uint32(0x18))
-		v1345 = v4 + uint32(0x2)
-		v1346 = v1345 << uint32(0x18)
-		v1347 = uint32(int32(v1346) >> uint32(0x18))
-		v1348 = v1347 == uint32(0x0)
-		v1349 = !v1348
-		if !v1349 {
+		v1372 = v3 + uint64(0xffffffffffffffff)
+		if v1372 >= uint64(0x2) {
 			c.Fail(item, 24)
 			return
 		}
-		v1351 = uint32(int32(v1344) / int32(v1347))
-		v1352 = v1351 << uint32(0x18)
-		v1353 = uint32(int32(v1352) >> uint32(0x18))
-		v1354 = uint64(int32(v1353))
-		v1355 = uint32(v3)
-		v1356 = v1355 & uint32(0xff)
-		v1357 = v1356 + uint32(0xff)
-		v1358 = v1357 & uint32(0xff)
-		v1359 = uint64(v1358)
-		v1360 = v3 * uint64(0x32)
-		v1361 = int64(v1360) < int64(0)
-		v1362 = !v1361
-		if !v1362 {
+		v1374 = lockstepMath.Float32bits(v9)
+		v1375 = uint64(v1374)
+		v1376 = lockstepMath.Float32bits(v9)
+		v1377 = v1376 ^ uint32(0x80000000)
+		v1378 = lockstepMath.Float32frombits(v1377)
+		v1379 = lockstepMath.Float32bits(v1378)
+		v1380 = uint64(v1379)
+		v1381 = lockstepMath.Float32bits(v9)
+		v1382 = v1381 & uint32(0x7fffffff)
+		v1383 = lockstepMath.Float32frombits(v1382)
+		v1384 = lockstepMath.Float32bits(v1383)
+		v1385 = uint64(v1384)
+		v1386 = v9 + float32(0x1p+00)
+		if v1387 = v1386; lockstepMath.IsNaN(float64(v1387)) {
+			v1387 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1388 = lockstepMath.Float32bits(v1387)
+		v1389 = v1388 ^ uint32(0x80000000)
+		v1390 = lockstepMath.Float32frombits(v1389)
+		v1391 = lockstepMath.Float32bits(v1390)
+		v1392 = uint64(v1391)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1375
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1380
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1385
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1392
+		goto b342
+	b313:
+		v1397 = v2 == uint64(0x1c)
+		if !v1397 {
+			goto b315
+		}
+		v1398 = float32(v6 * float32(0x1.2ced32p+126))
+		v1399 = lockstepRT.Int32(float64(v1398))
+		v1400 = uint32(lockstepRT.Min(int32(v1399), int32(127)))
+		v1401 = uint32(lockstepRT.Max(int32(v1400), int32(-128)))
+		v1402 = uint64(int32(v1401))
+		v1403 = -v1398
+		v1404 = lockstepRT.Uint32(float64(v1403))
+		v1405 = uint64(v1404)
+		v1406 = lockstepRT.Int64(float64(v1398))
+		v1407 = lockstepRT.Int64(float64(v9))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1402
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1405
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1406
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1407
+		goto b342
+	b315:
+		v1412 = v2 == uint64(0x1d)
+		if !v1412 {
+			goto b317
+		}
+		v1413 = float32(v6 * float32(0x1p-11))
+		v1414 = v1413 + float32(0x1p+00)
+		v1415 = uint32(v3)
+		v1416 = lockstepMath.Float32frombits(v1415)
+		v1417 = float32(v1414 * v1414)
+		v1418 = v1417 - float32(0x1.002p+00)
+		if v1419 = v1418; lockstepMath.IsNaN(float64(v1419)) {
+			v1419 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1420 = lockstepMath.Float32bits(v1419)
+		v1421 = uint64(v1420)
+		v1422 = lockstepRT.FMA32(v1414, v1414, float32(-0x1.002p+00))
+		if v1423 = v1422; lockstepMath.IsNaN(float64(v1423)) {
+			v1423 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1424 = lockstepMath.Float32bits(v1423)
+		v1425 = uint64(v1424)
+		v1426 = float32(v1416 * v6)
+		if v1427 = v1426; lockstepMath.IsNaN(float64(v1427)) {
+			v1427 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1428 = lockstepMath.Float32bits(v1427)
+		v1429 = uint64(v1428)
+		v1430 = v6 - v6
+		v1431 = -v1430
+		v1432 = lockstepRT.Min(v1431, lockstepMath.Float32frombits(0x0))
+		if v1433 = v1432; lockstepMath.IsNaN(float64(v1433)) {
+			v1433 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1434 = lockstepMath.Float32bits(v1433)
+		v1435 = uint64(v1434)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1421
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1425
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1429
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1435
+		goto b342
+	b317:
+		v1440 = v2 == uint64(0x1e)
+		if !v1440 {
+			goto b319
+		}
+		v1441 = v3 << uint32(0x6)
+		v1442 = uint32(v1441)
+		v1443 = v1442 << uint32(0x18)
+		v1444 = uint32(int32(v1443) >> uint32(0x18))
+		v1445 = v4 + uint32(0x2)
+		v1446 = v1445 << uint32(0x18)
+		v1447 = uint32(int32(v1446) >> uint32(0x18))
+		v1448 = v1447 == uint32(0x0)
+		v1449 = !v1448
+		if !v1449 {
 			c.Fail(item, 25)
 			return
 		}
-		v1364 = lockstepRT.Min(v1360, uint64(0x40))
-		v1365 = uint32(v1364)
-		v1366 = uint32(int32(-5) >> v1365)
-		v1367 = uint64(int32(v1366))
-		v1368 = v1355 & uint32(0xffff)
-		v1369 = v1368 << uint32(0xf)
-		v1370 = v1369 & uint32(0xffff)
-		v1371 = uint64(v1370)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1354
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1359
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1367
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1371
-		goto b282
-	b259:
-		v1376 = v2 == uint64(0x1f)
-		if !v1376 {
-			goto b261
-		}
-		v1377 = v3 * uint64(0x3)
-		if v1377 >= v7 {
+		v1451 = uint32(int32(v1444) / int32(v1447))
+		v1452 = v1451 << uint32(0x18)
+		v1453 = uint32(int32(v1452) >> uint32(0x18))
+		v1454 = uint64(int32(v1453))
+		v1455 = uint32(v3)
+		v1456 = v1455 & uint32(0xff)
+		v1457 = v1456 + uint32(0xff)
+		v1458 = v1457 & uint32(0xff)
+		v1459 = uint64(v1458)
+		v1460 = v3 * uint64(0x32)
+		v1461 = int64(v1460) < int64(0)
+		v1462 = !v1461
+		if !v1462 {
 			c.Fail(item, 26)
 			return
 		}
-		v1378 = v1377
-		v1379 = v1378 << uint32(0x2)
-		v1380 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1379)))
-		v1381 = uint64(v1380)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1381
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
-	b261:
-		v1386 = v2 == uint64(0x20)
-		if !v1386 {
-			goto b263
+		v1464 = lockstepRT.Min(v1460, uint64(0x40))
+		v1465 = uint32(v1464)
+		v1466 = uint32(int32(-5) >> v1465)
+		v1467 = uint64(int32(v1466))
+		v1468 = v1455 & uint32(0xffff)
+		v1469 = v1468 << uint32(0xf)
+		v1470 = v1469 & uint32(0xffff)
+		v1471 = uint64(v1470)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1454
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1459
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1467
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1471
+		goto b342
+	b319:
+		v1476 = v2 == uint64(0x1f)
+		if !v1476 {
+			goto b321
 		}
-		v1387 = uint64(int32(v4))
-		if v1387 >= uint64(0x3) {
+		v1477 = v3 * uint64(0x3)
+		if v1477 >= v7 {
 			c.Fail(item, 27)
 			return
 		}
-		v1388 = v1387
-		v1389 = v1388 << uint32(0x3)
-		v1390 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1389)+40)))
-		v1391 = lockstepRT.Int64(float64(v1390))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1391
+		v1478 = v1477
+		v1479 = v1478 << uint32(0x2)
+		v1480 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1479)))
+		v1481 = uint64(v1480)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1481
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
-	b263:
-		v1396 = v2 == uint64(0x21)
-		if !v1396 {
-			goto b265
+		goto b342
+	b321:
+		v1486 = v2 == uint64(0x20)
+		if !v1486 {
+			goto b323
 		}
-		v1397 = uint64(0x0) < v8
-		if !v1397 {
+		v1487 = uint64(int32(v4))
+		if v1487 >= uint64(0x3) {
 			c.Fail(item, 28)
 			return
 		}
-		v1399 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
-		v1400 = uint64(v1399)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1400
+		v1488 = v1487
+		v1489 = v1488 << uint32(0x3)
+		v1490 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1489)+40)))
+		v1491 = lockstepRT.Int64(float64(v1490))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1491
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
-	b265:
-		v1405 = v2 == uint64(0x22)
-		if !v1405 {
-			goto b267
+		goto b342
+	b323:
+		v1496 = v2 == uint64(0x21)
+		if !v1496 {
+			goto b325
 		}
-		v1406 = v3 << uint32(0x2)
-		v1407 = v7 < v1406
-		v1408 = !v1407
-		if !v1408 {
+		v1497 = uint64(0x0) < v8
+		if !v1497 {
 			c.Fail(item, 29)
 			return
 		}
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1406
+		v1499 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
+		v1500 = uint64(v1499)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1500
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
-	b267:
-		v1414 = v2 == uint64(0x23)
-		if !v1414 {
-			goto b269
+		goto b342
+	b325:
+		v1505 = v2 == uint64(0x22)
+		if !v1505 {
+			goto b327
 		}
-		v1415 = int64(0) < int64(v7)
-		v1416 = v7 < v3
-		v1417 = !v1416
-		if !v1417 {
+		v1506 = v3 << uint32(0x2)
+		v1507 = v7 < v1506
+		v1508 = !v1507
+		if !v1508 {
 			c.Fail(item, 30)
 			return
 		}
-		v1419 = int64(v3) < int64(4)
-		v1420 = !v1419
-		if !v1420 {
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1506
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b342
+	b327:
+		v1514 = v2 == uint64(0x23)
+		if !v1514 {
+			goto b329
+		}
+		v1515 = int64(0) < int64(v7)
+		v1516 = v7 < v3
+		v1517 = !v1516
+		if !v1517 {
 			c.Fail(item, 31)
 			return
 		}
-		if !v1415 {
+		v1519 = int64(v3) < int64(4)
+		v1520 = !v1519
+		if !v1520 {
 			c.Fail(item, 32)
 			return
 		}
-		v1423 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1424 = uint64(v1423)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1424
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
-	b269:
-		v1429 = v2 == uint64(0x24)
-		if !v1429 {
-			goto b271
-		}
-		v1430 = v3 + uint64(0xfffffffffffffffe)
-		v1431 = v1430 == uint64(0x0)
-		v1432 = !v1431
-		if !v1432 {
+		if !v1515 {
 			c.Fail(item, 33)
 			return
 		}
-		v1434 = uint64(int64(1) / int64(v1430))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1434
+		v1523 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1524 = uint64(v1523)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1524
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
-	b271:
-		v1439 = v2 == uint64(0x25)
-		if !v1439 {
-			goto b273
+		goto b342
+	b329:
+		v1529 = v2 == uint64(0x24)
+		if !v1529 {
+			goto b331
 		}
-		v1440 = int32(v4) < int32(0)
-		v1441 = !v1440
-		if !v1441 {
+		v1530 = v3 + uint64(0xfffffffffffffffe)
+		v1531 = v1530 == uint64(0x0)
+		v1532 = !v1531
+		if !v1532 {
 			c.Fail(item, 34)
 			return
 		}
-		v1443 = uint64(0x1) << v4
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1443
+		v1534 = uint64(int64(1) / int64(v1530))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1534
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
-	b273:
-		v1448 = v2 == uint64(0x26)
-		if !v1448 {
-			goto b275
+		goto b342
+	b331:
+		v1539 = v2 == uint64(0x25)
+		if !v1539 {
+			goto b333
 		}
-		v1449 = !v5
-		if !v1449 {
+		v1540 = int32(v4) < int32(0)
+		v1541 = !v1540
+		if !v1541 {
 			c.Fail(item, 35)
 			return
 		}
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
+		v1543 = uint64(0x1) << v4
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1543
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
-	b275:
-		v1455 = v2 == uint64(0x27)
-		if !v1455 {
-			goto b279
+		goto b342
+	b333:
+		v1548 = v2 == uint64(0x26)
+		if !v1548 {
+			goto b335
 		}
-		if !v5 {
-			goto b278
-		}
-		if !false {
+		v1549 = !v5
+		if !v1549 {
 			c.Fail(item, 36)
 			return
 		}
-		continue
-	b278:
 		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
-	b279:
-		v1461 = v2 == uint64(0x28)
-		if !v1461 {
-			goto b281
+		goto b342
+	b335:
+		v1555 = v2 == uint64(0x27)
+		if !v1555 {
+			goto b339
 		}
-		v1462 = uint64(0x0) < v7
-		if !v1462 {
+		if !v5 {
+			goto b338
+		}
+		if !false {
 			c.Fail(item, 37)
 			return
 		}
-		v1464 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1465 = uint32(v3)
-		v1466 = uint32(0x0) - v1464
-		v1467 = uint32(lockstepRT.Min(int32(v4), int32(v1466)))
-		v1468 = uint32(lockstepRT.Min(int32(v1465), int32(v1467)))
-		v1469 = uint64(int32(v1468))
-		v1470 = v1465 * uint32(0xffffffce)
-		v1471 = v4 * uint32(0x9)
-		v1472 = uint32(lockstepRT.Max(int32(v1470), int32(v1471)))
-		v1473 = uint32(lockstepRT.Max(int32(v1466), int32(v1472)))
-		v1474 = uint64(int32(v1473))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1469
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1474
+		continue
+	b338:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b282
-	b281:
-	b282:
+		goto b342
+	b339:
+		v1561 = v2 == uint64(0x28)
+		if !v1561 {
+			goto b341
+		}
+		v1562 = uint64(0x0) < v7
+		if !v1562 {
+			c.Fail(item, 38)
+			return
+		}
+		v1564 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1565 = uint32(v3)
+		v1566 = uint32(0x0) - v1564
+		v1567 = uint32(lockstepRT.Min(int32(v4), int32(v1566)))
+		v1568 = uint32(lockstepRT.Min(int32(v1565), int32(v1567)))
+		v1569 = uint64(int32(v1568))
+		v1570 = v1565 * uint32(0xffffffce)
+		v1571 = v4 * uint32(0x9)
+		v1572 = uint32(lockstepRT.Max(int32(v1570), int32(v1571)))
+		v1573 = uint32(lockstepRT.Max(int32(v1566), int32(v1572)))
+		v1574 = uint64(int32(v1573))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1569
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1574
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b342
+	b341:
+	b342:
 		continue
 	}
 }

@@ -145,7 +145,7 @@ func (w *writer) memories() {
 	for _, table := range w.f.Used(ir.Table) {
 		declare(table, fmt.Sprintf("%s.Pointer(&%s)", Unsafe, w.Table(table)))
 	}
-	for _, local := range w.f.Used(ir.Local) {
+	for _, local := range slices.Concat(w.f.Used(ir.Local), w.f.Used(ir.Memo)) {
 		declare(local, fmt.Sprintf("%s.Pointer(&[%d]uint64{})", Unsafe, (local.Size+7)/8))
 	}
 	w.line("%s_ = %s", strings.Repeat("_, ", len(names)-1), strings.Join(names, ", "))

@@ -20,6 +20,10 @@ type kernel struct {
 	f              *ir.Func
 	entry          string
 	itemsPerThread int
+	turnStride     int // from one item of a thread to its next
+	streams        bool
+	records        map[*ir.Value][]*ir.Value // see findRecords
+	tileBytes      int64
 
 	hot, cold strings.Builder // the cold code is for failures and wide divisions
 	out       *strings.Builder
@@ -43,11 +47,20 @@ func newNames() *names {
 	return &names{map[*ir.Value]string{}, map[*ir.Value][]string{}, map[address]string{}}
 }
 
+// A thread takes several items if it gains by what they share: a memo, or the work on the arguments alone.
+const memoItems, recordItems = 8, 2
+
 func newKernel(m *Module, f *ir.Func, entry string) *kernel {
-	k := &kernel{Module: m, f: f, entry: entry, itemsPerThread: 1, bases: map[*ir.Memory]string{}, names: newNames()}
+	k := &kernel{Module: m, f: f, entry: entry, itemsPerThread: 1, turnStride: kernelabi.BlockThreads, bases: map[*ir.Memory]string{}, names: newNames()}
 	k.out = &k.hot
-	if isStreaming(f) {
-		k.itemsPerThread = streamingItems
+	k.findRecords()
+	switch {
+	case len(f.Used(ir.Memo)) > 0:
+		k.itemsPerThread, k.turnStride = memoItems, warpThreads
+	case len(k.records) > 0:
+		k.itemsPerThread = recordItems
+	case isStreaming(f):
+		k.itemsPerThread, k.streams = streamingItems, true
 	}
 	return k
 }
@@ -71,6 +84,9 @@ func (k *kernel) write(text *strings.Builder) {
 	for _, local := range k.f.Used(ir.Local) {
 		fmt.Fprintf(text, "\t.local .align 8 .b8 %s[%d]; // %s\n", localSymbol(local), local.Size, printable(local.Name))
 	}
+	if k.tileBytes > 0 {
+		fmt.Fprintf(text, "\t.shared .align 16 .b8 tiles[%d];\n", k.tileBytes)
+	}
 	text.WriteString("\t.reg .b64 %item;\n\t.reg .b32 %turn, %site, %budget;\n")
 	for t, kind := range registerKinds {
 		if k.registers[t] > 0 {
@@ -89,7 +105,7 @@ func (k *kernel) writeBody() {
 	k.emit("mov.u32", "%budget", fmt.Sprint(firstPoll))
 	k.emit("add.s64", "%item", lo, k.compute(ir.I64, "cvt.u64.u32", k.placeInLaunch()))
 	k.findBases()
-	if k.itemsPerThread > 1 {
+	if k.streams {
 		k.writeWholeBlock(lo, hi)
 	}
 
@@ -107,14 +123,19 @@ func (k *kernel) writeBody() {
 	}
 }
 
-// placeInLaunch is the item less the launch's first. A block has neighbouring items, which its threads take in turns.
+// placeInLaunch is the item less the launch's first. A block has neighbouring items, which its threads take in
+// turns. With a stride of one warp, each warp has a stretch of its own.
 func (k *kernel) placeInLaunch() string {
 	block, thread := k.compute(ir.I32, "mov.u32", "%ctaid.x"), k.compute(ir.I32, "mov.u32", "%tid.x")
+	if k.turnStride == warpThreads {
+		warp := k.compute(ir.I32, "shr.u32", thread, "5")
+		thread = k.compute(ir.I32, "mad.lo.u32", warp, fmt.Sprint(warpThreads*(k.itemsPerThread-1)), thread)
+	}
 	place := k.compute(ir.I32, "mad.lo.u32", block, fmt.Sprint(kernelabi.BlockThreads*k.itemsPerThread), thread)
 	if k.itemsPerThread == 1 {
 		return place
 	}
-	return k.compute(ir.I32, "mad.lo.u32", "%turn", fmt.Sprint(kernelabi.BlockThreads), place)
+	return k.compute(ir.I32, "mad.lo.u32", "%turn", fmt.Sprint(k.turnStride), place)
 }
 
 func (k *kernel) writeBlock(b, next *ir.Block) {
@@ -122,10 +143,14 @@ func (k *kernel) writeBlock(b, next *ir.Block) {
 	clear(k.addresses)
 	var poll *ir.Value // it is on a back edge, and shares that branch
 	for _, v := range b.Values[len(b.Phis()):] {
-		if k.locate(v.Pos); v.Op == ir.Poll {
+		k.locate(v.Pos)
+		switch stores := k.records[v]; {
+		case v.Op == ir.Poll:
 			poll = v
-		} else {
+		case stores == nil:
 			k.writeValue(v)
+		case v == stores[len(stores)-1]:
+			k.writeRecord(stores)
 		}
 	}
 	switch len(b.Succs) {
@@ -153,7 +178,7 @@ func (k *kernel) jump(to, next *ir.Block) {
 func (k *kernel) writeEndOfItem() {
 	if k.itemsPerThread > 1 {
 		k.emit("add.s32", "%turn", "%turn", "1")
-		k.emit("add.s64", "%item", "%item", fmt.Sprint(kernelabi.BlockThreads))
+		k.emit("add.s64", "%item", "%item", fmt.Sprint(k.turnStride))
 		k.emitIf(k.compute(ir.Bool, "setp.lt.u32", "%turn", fmt.Sprint(k.itemsPerThread)), "bra", "$item")
 	}
 	k.emit("ret")

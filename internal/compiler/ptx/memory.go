@@ -43,6 +43,9 @@ func (k *kernel) findBases() {
 	for _, local := range k.f.Used(ir.Local) {
 		k.bases[local] = k.compute(ir.I64, "mov.u64", localSymbol(local))
 	}
+	for _, memo := range k.f.Used(ir.Memo) {
+		k.bases[memo] = k.compute(ir.I64, "mov.b64", "0")
+	}
 }
 
 func (k *kernel) addressOf(v *ir.Value) string {
@@ -77,6 +80,14 @@ var (
 )
 
 func (k *kernel) writeAccess(v *ir.Value) {
+	switch memo := k.bases[v.Mem]; { // a register, which the thread's items share
+	case v.Mem.Space == ir.Memo && v.Op == ir.Load:
+		k.emit("mov.b64", k.operand(v), memo)
+		return
+	case v.Mem.Space == ir.Memo:
+		k.emit("mov.b64", memo, k.operand(v.Args[1]))
+		return
+	}
 	place, form := k.addressOf(v), "."+spaces[v.Mem.Space]+"."+cellTypes[v.Cell]
 	switch {
 	case v.Op == ir.Load && v.Cell == ir.Flag:

@@ -62,6 +62,10 @@ func (w *words) divide32(x, y *code.Value) *code.Value {
 		return w.shr(w.add(high, w.shr(w.sub(x, high), 1)), log-1)
 	}
 	f := w.floats(ir.F64)
+	if w.IsInvariant(y) { // the half keeps the product clear of whole numbers, by far more than its error
+		raised := f.do(f.Add, w.unsignedToFloat64(x), f.number(0.5))
+		return w.lowWordOf(f.do(f.Trunc, f.do(f.Mul, raised, f.do(f.Div, f.number(1), w.unsignedToFloat64(y)))))
+	}
 	return w.lowWordOf(f.do(f.Trunc, f.do(f.Div, w.unsignedToFloat64(x), w.unsignedToFloat64(y))))
 }
 

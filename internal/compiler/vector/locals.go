@@ -12,16 +12,14 @@ import (
 
 // pointAtLocal is for the word k bytes on from an access. It gives the lanes' offsets, or nil if they are side by side at the pointer.
 func (l *lowering) pointAtLocal(v *ir.Value, k uint32) (offsets *code.Value) {
-	if _, has := l.locals[v.Mem]; !has {
-		l.locals[v.Mem] = l.reserve((v.Mem.Size + 3) / 4 * l.machine.Bytes())
-	}
+	start := l.roomFor(v.Mem, (v.Mem.Size+3)/4*l.machine.Bytes())
 	isUniform := !l.variesAt(v.Args[0], l.at)
 	if isUniform && (v.Args[0].Op != ir.Const || v.Offset() < 0 || v.Offset() >= v.Mem.Size) {
 		l.needLanes()
 	}
 	word := l.and(l.offsetOf(v).low, l.u32(allOnes-3))
 	offsets = l.shl(word, uint32(bits.TrailingZeros(uint(l.machine.Lanes))))
-	l.emitAt(code.PointInFrame, l.locals[v.Mem]+int64(k)*int64(l.machine.Lanes))
+	l.emitAt(code.PointInFrame, start+int64(k)*int64(l.machine.Lanes))
 	if isUniform {
 		l.advance(l.extend(offsets))
 		return nil

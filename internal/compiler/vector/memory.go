@@ -14,9 +14,12 @@ import (
 func (l *lowering) offsetOf(v *ir.Value) value { return l.add64(l.value(v.Args[0]), l.u64(v.Imm)) }
 
 func (l *lowering) pointAt(memory *ir.Memory) {
-	if memory.Space == ir.Arguments {
+	switch memory.Space {
+	case ir.Arguments:
 		l.emitAt(code.PointInFrame, kernelabi.FrameBytes)
-	} else {
+	case ir.Memo: // which all lanes share
+		l.emitAt(code.PointInFrame, l.roomFor(memory, memory.Size))
+	default:
 		l.emitAt(code.PointAt, l.placeOf(memory))
 	}
 }

@@ -84,6 +84,14 @@ func (l *lowering) reserve(bytes int64) (offset int64) {
 	return offset
 }
 
+// roomFor is where a variable lies in the frame.
+func (l *lowering) roomFor(variable *ir.Memory, bytes int64) int64 {
+	if _, has := l.locals[variable]; !has {
+		l.locals[variable] = l.reserve(bytes)
+	}
+	return l.locals[variable]
+}
+
 // placeOf is where the frame has a memory's kernelabi.Place.
 func (l *lowering) placeOf(memory *ir.Memory) int64 {
 	return int64(kernelabi.PlaceAt(int(l.f.Args.Size), slices.Index(slices.Concat(l.f.Handles, l.Tables), memory)))

@@ -44,6 +44,14 @@ func meaningOf(name string) (func(*thread, *instruction), error) {
 		return func(t *thread, in *instruction) { t.next = in.target }, nil
 	case "clock":
 		return func(t *thread, in *instruction) { t.registers[in.operands[0]] = uint64(time.Now().UnixNano()) }, nil
+	case "vote.sync.ballot.b32", "bar.warp.sync":
+		return func(t *thread, in *instruction) { t.waitsAt = in }, nil
+	case "ld.shared.v4.b32":
+		return loadQuad(inShared), nil
+	case "st.shared.v4.b32":
+		return storeQuad(inShared), nil
+	case "st.global.v4.b32":
+		return storeQuad(inBuffers(writes)), nil
 	case "tex.2d.v4.f32.f32":
 		return (*thread).sample, nil
 	}

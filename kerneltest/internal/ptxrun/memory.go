@@ -102,6 +102,26 @@ func access(typ scalar, find finder, hasResult bool, update func(old, x uint64) 
 	}
 }
 
+const quadWords = 4
+
+func loadQuad(find finder) func(*thread, *instruction) {
+	return func(t *thread, in *instruction) {
+		quad := t.find(find, in, t.registers[in.operands[quadWords]]+in.offset, 4*quadWords)
+		for i := range len(quad) / 4 {
+			t.registers[in.operands[i]] = uint64(binary.LittleEndian.Uint32(quad[4*i:]))
+		}
+	}
+}
+
+func storeQuad(find finder) func(*thread, *instruction) {
+	return func(t *thread, in *instruction) {
+		quad := t.find(find, in, t.registers[in.operands[0]]+in.offset, 4*quadWords)
+		for i := range len(quad) / 4 {
+			binary.LittleEndian.PutUint32(quad[4*i:], uint32(t.registers[in.operands[1+i]]))
+		}
+	}
+}
+
 // volatileLoad may meet the host's store of the stop flag.
 func volatileLoad(typ scalar) func(*thread, *instruction) {
 	if typ.bits != 32 {

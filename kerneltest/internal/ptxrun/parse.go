@@ -19,6 +19,7 @@ type Kernel struct {
 	// initial is the register file, which also has a place for each constant.
 	initial    []uint64
 	localSizes []int
+	sharedSize int
 	tables     [][]byte
 	buffers    []bufferNote
 }
@@ -68,6 +69,7 @@ var (
 	tableText   = regexp.MustCompile(`(?m)^\.global \.align \d+ \.b8 (\w+)\[\d+\] = \{([^}]*)\}`)
 	bufferLine  = regexp.MustCompile(`^// buffer (\S+) at (\d+) has elements of (\d+) bytes`)
 	localLine   = regexp.MustCompile(`^\.local \.align \d+ \.b8 (\w+)\[(\d+)\]`)
+	sharedLine  = regexp.MustCompile(`^\.shared \.align 16 \.b8 (\w+)\[(\d+)\]`)
 	punctuation = strings.NewReplacer(",", " ", ";", " ", "[", " ", "]", " ", "{", " ", "}", " ")
 )
 
@@ -133,6 +135,9 @@ func (p *parser) readLine(line string) error {
 		local := localLine.FindStringSubmatch(line)
 		p.symbols[local[1]] = uint64(len(p.localSizes)) << offsetBits
 		p.localSizes = append(p.localSizes, number(local[2]))
+	case sharedLine.MatchString(line):
+		shared := sharedLine.FindStringSubmatch(line)
+		p.symbols[shared[1]], p.sharedSize = 0, number(shared[2])
 	case strings.HasPrefix(line, ".loc ") && len(strings.Fields(line)) > 2:
 		p.source = p.files[strings.Fields(line)[1]] + ":" + strings.Fields(line)[2]
 	case strings.HasSuffix(line, ":"):

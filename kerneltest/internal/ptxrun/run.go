@@ -49,6 +49,8 @@ func (k *Kernel) NewRun(memory Memory, args []byte) *Run {
 
 type thread struct {
 	*Run
+	warp      *warp
+	waitsAt   *instruction
 	registers []uint64
 	locals    [][]byte
 	next      int
@@ -58,42 +60,53 @@ type thread struct {
 // A thread lets the others run after so many instructions, so that one which never ends can be stopped by them.
 const timeSlice = 1 << 16
 
-// Launch runs the blocks for items lo to hi-1. The last thread starts first, as it may on a GPU.
+// Launch runs the blocks for items lo to hi-1. The last warp starts first, as it may on a GPU.
 func (r *Run) Launch(lo, hi, blocks int) error {
 	r.parameters[0] = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, uint64(lo)), uint64(hi))
-	var waiting []*thread
-	t := r.newThread()
-	for index := blocks*kernelabi.BlockThreads - 1; index >= 0 && r.err == nil; index-- {
-		// What the last thread left in the registers and locals is as good as junk.
-		t.next, t.done = 0, false
-		t.registers[blockIndex], t.registers[threadIndex] = uint64(index/kernelabi.BlockThreads), uint64(index%kernelabi.BlockThreads)
-		if !t.runAWhile() {
-			waiting, t = append(waiting, t), r.newThread()
+	var waiting []*warp
+	var shared []byte
+	w := r.newWarp()
+	for end := blocks * kernelabi.BlockThreads; end > 0 && r.err == nil; end -= warpThreads {
+		if end%kernelabi.BlockThreads == 0 {
+			shared = bytes.Repeat([]byte{junk & 0xFF}, r.sharedSize)
+		}
+		// What the last warp left in the registers and locals is as good as junk.
+		w.shared = shared
+		for lane, t := range w.threads {
+			index := end - warpThreads + lane
+			t.next, t.done = 0, false
+			t.registers[blockIndex], t.registers[threadIndex] = uint64(index/kernelabi.BlockThreads), uint64(index%kernelabi.BlockThreads)
+		}
+		if !w.runAWhile() {
+			waiting, w = append(waiting, w), r.newWarp()
 		}
 	}
 	for len(waiting) > 0 && r.err == nil {
-		waiting = slices.DeleteFunc(waiting, (*thread).runAWhile)
+		waiting = slices.DeleteFunc(waiting, (*warp).runAWhile)
 	}
 	return r.err
 }
 
-func (r *Run) newThread() *thread {
-	t := &thread{Run: r, registers: slices.Clone(r.initial)}
-	for _, size := range r.localSizes {
-		t.locals = append(t.locals, bytes.Repeat([]byte{junk & 0xFF}, size))
+func (r *Run) newWarp() *warp {
+	w := &warp{}
+	for lane := range w.threads {
+		t := &thread{Run: r, warp: w, registers: slices.Clone(r.initial)}
+		for _, size := range r.localSizes {
+			t.locals = append(t.locals, bytes.Repeat([]byte{junk & 0xFF}, size))
+		}
+		w.threads[lane] = t
 	}
-	return t
+	return w
 }
 
-func (t *thread) runAWhile() (done bool) {
-	for step := 0; step < timeSlice && !t.done; step++ {
+func (t *thread) runAWhile() {
+	for step := 0; step < timeSlice && !t.done && t.waitsAt == nil; step++ {
 		in := &t.code[t.next]
 		t.next++
 		if t.registers[in.guard]&1 == in.runsIf {
 			in.do(t, in)
 		}
 	}
-	return t.done
 }
 
 func (t *thread) stop(err error) {

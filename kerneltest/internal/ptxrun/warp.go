@@ -1,0 +1,52 @@
+package ptxrun
+
+import (
+	"errors"
+	"math"
+	"slices"
+)
+
+const warpThreads = 32
+
+// warp is threads that can wait for one another. They take turns, the last first, as they may on a GPU.
+type warp struct {
+	threads [warpThreads]*thread
+	shared  []byte // the block's
+}
+
+// runAWhile reports whether all the threads have ended.
+func (w *warp) runAWhile() (done bool) {
+	for {
+		for _, t := range slices.Backward(w.threads[:]) {
+			t.runAWhile()
+		}
+		live := slices.DeleteFunc(slices.Clone(w.threads[:]), func(t *thread) bool { return t.done })
+		if len(live) == 0 || slices.ContainsFunc(live, func(t *thread) bool { return t.waitsAt == nil }) {
+			return len(live) == 0
+		}
+		release(live)
+	}
+}
+
+// release lets the threads pass the instruction at which they all wait.
+func release(threads []*thread) {
+	in, ballot := threads[0].waitsAt, uint64(0)
+	isVote := len(in.operands) > 1
+	for _, t := range threads {
+		if t.waitsAt != in || uint32(t.registers[in.operands[len(in.operands)-1]]) != math.MaxUint32 {
+			t.stop(errors.New("the threads of a warp wait in different places, or not for all: that is a bug in lockstep-gen"))
+		}
+		if isVote {
+			ballot |= t.registers[in.operands[1]] & 1 << (t.registers[threadIndex] % warpThreads)
+		}
+	}
+	for _, t := range threads {
+		if t.waitsAt = nil; isVote {
+			t.registers[in.operands[0]] = ballot
+		}
+	}
+}
+
+func inShared(t *thread, _ *instruction, address uint64, size int) []byte {
+	return within([][]byte{t.warp.shared}, uint64(uint32(address)), size)
+}

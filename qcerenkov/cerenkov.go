@@ -1,0 +1,135 @@
+package qcerenkov
+
+import (
+	"math"
+	"sync/atomic"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/kmath"
+	"github.com/lockstep/lockstep/philox"
+	"github.com/lockstep/lockstep/sphoton"
+)
+
+//go:generate go tool lockstep-gen
+
+// An item is a photon, so the work is even however the gensteps are sized.
+// Where a product is fused and where it is not follows Simphony's compiled kernel.
+
+type cerenkovArgs struct {
+	Out               backend.Buffer[photon]
+	Exhausted, Starts backend.Buffer[uint64]
+	Steps             backend.Buffer[step]
+	Index             backend.Buffer[float32] // empty for the texture look-up
+	// First is the place of item 0 among the event's Cerenkov photons.
+	Seed, Offset, First uint64
+	Low, Spacing        float32
+	Width               uint32
+}
+
+type textureArgs struct {
+	Run   cerenkovArgs
+	Table backend.Texture[float32]
+}
+
+// step is what the kernels need of a genstep.
+type step struct {
+	Pos                vec
+	Time               float32
+	Delta              vec
+	Length             float32
+	Axis               vec
+	Row                uint32
+	Wavelength         [2]float32
+	BetaInverse        float32
+	MaxSin2            float32
+	MeanPhotons, Speed [2]float32
+	Skipped            uint64 // photons of other gentypes before it
+	_                  uint64
+}
+
+type (
+	photon = sphoton.Photon
+	vec    = [3]float32
+	// indexLookup gives the refractive index at a position in a row of the table.
+	indexLookup func(row uint32, x float32) float32
+)
+
+const (
+	twoPi    float32 = 2 * math.Pi
+	maxTries         = 100
+)
+
+// The kernels' names are those that reports of conformance have.
+
+//lockstep:kernel
+func cerenkov_exact(i int, a *cerenkovArgs) {
+	a.generate(i, func(row uint32, x float32) float32 {
+		x = max(x, 0)
+		whole, last := kmath.Floor(x), a.Width-1
+		t, below := x-whole, min(uint32(whole), last)
+		sample := func(k uint32) float32 { return a.Index.Data()[uint64(row)*uint64(a.Width)+uint64(k)] }
+		return cumath.FMA(1-t, sample(below), t*sample(min(below+1, last)))
+	})
+}
+
+//lockstep:kernel
+func cerenkov_texture(i int, a *textureArgs) {
+	a.Run.generate(i, func(row uint32, x float32) float32 {
+		return a.Table.At(centre(x, a.Table.Width()), centre(float32(row), a.Table.Height()))
+	})
+}
+
+// centre is the normalized coordinate of texel i of n.
+func centre(i float32, n int) float32 { return (i + 0.5) / float32(n) }
+
+func (a *cerenkovArgs) generate(i int, index indexLookup) {
+	place := a.First + uint64(i)
+	s := a.Steps.Data()[backend.Segment(a.Starts, place)]
+	id := place + s.Skipped
+	rng := philox.New(a.Seed, id, a.Offset)
+
+	wavelength, cos, sin2 := a.drawCone(rng, &s, index)
+	sin := cumath.Sqrt(sin2)
+	sinPhi, cosPhi := cumath.Sincos(twoPi * rng.Uniform())
+	f := s.drawFraction(rng)
+	frame := sphoton.NewFrame(s.Axis)
+	a.Out.Data()[i] = photon{
+		Pos:        vec{cumath.FMA(f, s.Delta[0], s.Pos[0]), cumath.FMA(f, s.Delta[1], s.Pos[1]), cumath.FMA(f, s.Delta[2], s.Pos[2])},
+		Time:       s.Time + f*s.Length/cumath.FMA(f*(s.Speed[1]-s.Speed[0]), 0.5, s.Speed[0]),
+		Mom:        frame.Rotate(vec{sin * cosPhi, sin * sinPhi, cos}),
+		Pol:        frame.Rotate(vec{cos * cosPhi, cos * sinPhi, -sin}),
+		Wavelength: wavelength, Flag: sphoton.FlagCerenkov, FlagMask: sphoton.FlagCerenkov,
+		Identity: uint32(id>>32) << 24, Index: uint32(id),
+	}
+}
+
+// drawCone gives a wavelength, and the angle to the step at which it is emitted. The last try is used even if it is rejected.
+func (a *cerenkovArgs) drawCone(rng *philox.State, s *step, index indexLookup) (wavelength, cos, sin2 float32) {
+	shortest, longest := s.Wavelength[0], s.Wavelength[1]
+	for range maxTries {
+		u, w := rng.Uniform(), rng.Uniform()
+		wavelength = shortest * longest / cumath.FMA(u, longest-shortest, shortest)
+		x := wavelength - a.Low
+		if a.Spacing != 1 { // as it seldom is, and a quotient is dear
+			x /= a.Spacing
+		}
+		cos = s.BetaInverse / index(s.Row, x)
+		sin2 = max(0, (1-cos)*(1+cos))
+		if !(w*s.MaxSin2 > sin2) {
+			return wavelength, cos, sin2
+		}
+	}
+	atomic.AddUint64(&a.Exhausted.Data()[0], 1)
+	return wavelength, cos, sin2
+}
+
+// drawFraction places the photon along the step, where the yield changes linearly.
+func (s *step) drawFraction(rng *philox.State) float32 {
+	before, after := s.MeanPhotons[0], s.MeanPhotons[1]
+	for {
+		if f, w := rng.Uniform(), rng.Uniform(); !(w*max(before, after) > cumath.FMA(-f, before-after, before)) {
+			return f
+		}
+	}
+}
