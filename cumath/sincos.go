@@ -17,7 +17,11 @@ func Cos(x float32) float32 {
 // Sincos is sincosf: Sin and Cos for the price of one reduction.
 func Sincos(x float32) (sin, cos float32) {
 	r, quadrant := reduce(x)
-	return sinQuadrant(r, quadrant), sinQuadrant(r, quadrant+1)
+	sin, cos = sinNear0(r), cosNear0(r)
+	if quadrant&1 != 0 {
+		sin, cos = cos, sin
+	}
+	return inHalfTurn(sin, quadrant), inHalfTurn(cos, quadrant+1)
 }
 
 // reduce writes x as r + quadrant·π/2.
@@ -68,15 +72,26 @@ func reduceLarge(x float32) (r float32, quadrant int32) {
 }
 
 func sinQuadrant(r float32, quadrant int32) float32 {
-	z := float32(r * r)
-	var v float32
 	if quadrant&1 == 0 {
-		p := FMA(FMA(fromBits(0xB94D4153), z, fromBits(0x3C0885E4)), z, fromBits(0xBE2AAAA8))
-		v = FMA(p, FMA(z, r, 0), r)
-	} else {
-		p := FMA(FMA(fromBits(0x37CBAC00), z, fromBits(0xBAB607ED)), z, fromBits(0x3D2AAABB))
-		v = FMA(FMA(p, z, fromBits(0xBEFFFFFF)), z, 1)
+		return inHalfTurn(sinNear0(r), quadrant)
 	}
+	return inHalfTurn(cosNear0(r), quadrant)
+}
+
+func sinNear0(r float32) float32 {
+	z := float32(r * r)
+	p := FMA(FMA(fromBits(0xB94D4153), z, fromBits(0x3C0885E4)), z, fromBits(0xBE2AAAA8))
+	return FMA(p, FMA(z, r, 0), r)
+}
+
+func cosNear0(r float32) float32 {
+	z := float32(r * r)
+	p := FMA(FMA(fromBits(0x37CBAC00), z, fromBits(0xBAB607ED)), z, fromBits(0x3D2AAABB))
+	return FMA(FMA(p, z, fromBits(0xBEFFFFFF)), z, 1)
+}
+
+// inHalfTurn gives a sine its sign.
+func inHalfTurn(v float32, quadrant int32) float32 {
 	if quadrant&2 != 0 {
 		return 0 - v
 	}

@@ -85,11 +85,11 @@ func centre(i float32, n int) float32 { return (i + 0.5) / float32(n) }
 
 func (a *cerenkovArgs) generate(i int, index indexLookup) {
 	place := a.First + uint64(i)
-	s := a.Steps.Data()[backend.Segment(a.Starts, place)]
+	s := &a.Steps.Data()[backend.Segment(a.Starts, place)]
 	id := place + s.Skipped
 	rng := philox.New(a.Seed, id, a.Offset)
 
-	wavelength, cos, sin2 := a.drawCone(rng, &s, index)
+	wavelength, cos, sin2 := a.drawCone(rng, s, index)
 	sin := cumath.Sqrt(sin2)
 	sinPhi, cosPhi := cumath.Sincos(twoPi * rng.Uniform())
 	f := s.drawFraction(rng)
@@ -107,6 +107,7 @@ func (a *cerenkovArgs) generate(i int, index indexLookup) {
 // drawCone gives a wavelength, and the angle to the step at which it is emitted. The last try is used even if it is rejected.
 func (a *cerenkovArgs) drawCone(rng *philox.State, s *step, index indexLookup) (wavelength, cos, sin2 float32) {
 	shortest, longest := s.Wavelength[0], s.Wavelength[1]
+	row, betaInverse, maxSin2 := s.Row, s.BetaInverse, s.MaxSin2
 	for range maxTries {
 		u, w := rng.Uniform(), rng.Uniform()
 		wavelength = shortest * longest / cumath.FMA(u, longest-shortest, shortest)
@@ -114,9 +115,9 @@ func (a *cerenkovArgs) drawCone(rng *philox.State, s *step, index indexLookup) (
 		if a.Spacing != 1 { // as it seldom is, and a quotient is dear
 			x /= a.Spacing
 		}
-		cos = s.BetaInverse / index(s.Row, x)
+		cos = betaInverse / index(row, x)
 		sin2 = max(0, (1-cos)*(1+cos))
-		if !(w*s.MaxSin2 > sin2) {
+		if !(w*maxSin2 > sin2) {
 			return wavelength, cos, sin2
 		}
 	}

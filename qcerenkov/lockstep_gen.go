@@ -30,14 +30,14 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 	Portable:       lockstepPortable_cerenkov_exact,
 	Vectors:        &lockstepVectors_cerenkov_exact,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "589df8dcfde71e4a1109dc30"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "297d05cd9c1fab2fdb2d377f"},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:12, called from cerenkov.go:67",
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:20, called from cerenkov.go:67",
 		"index out of range at cerenkov.go:88, called from cerenkov.go:67",
 		"index out of range at cerenkov.go:71, called from cerenkov.go:67",
-		"index out of range at cerenkov.go:123, called from cerenkov.go:67",
+		"index out of range at cerenkov.go:124, called from cerenkov.go:67",
 		"index out of range at cerenkov.go:97, called from cerenkov.go:67",
 	},
 })
@@ -55,13 +55,13 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 	Portable:       lockstepPortable_cerenkov_texture,
 	Vectors:        &lockstepVectors_cerenkov_texture,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "589df8dcfde71e4a1109dc30"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "297d05cd9c1fab2fdb2d377f"},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:12, called from cerenkov.go:78",
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:20, called from cerenkov.go:78",
 		"index out of range at cerenkov.go:88, called from cerenkov.go:78",
-		"index out of range at cerenkov.go:123, called from cerenkov.go:78",
+		"index out of range at cerenkov.go:124, called from cerenkov.go:78",
 		"index out of range at cerenkov.go:97, called from cerenkov.go:78",
 	},
 })
@@ -76,87 +76,84 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	m3 := c.Buffer(2)                          // Starts
 	m4 := c.Buffer(3)                          // Steps
 	m5 := c.Buffer(4)                          // Index
-	m9 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
-	_, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m9
-	var v14, v15, v20, v23, v29, v32, v38, v44, v254, v256, v258, v262, v408, v410, v412, v416 bool
-	var v566, v599, v601, v603, v608, v610, v612, v616, v772, v783, v788, v799, v809, v811, v813, v817 bool
-	var v963, v965, v967, v971, v1121, v1140, v1154, v1191 bool
-	var v8, v65, v78, v79, v81, v82, v84, v85, v87, v92, v94, v95, v96, v97, v99, v100 uint32
-	var v101, v102, v103, v108, v110, v111, v112, v113, v115, v116, v117, v118, v119, v124, v126, v127 uint32
-	var v128, v129, v131, v132, v133, v134, v135, v140, v142, v143, v144, v145, v147, v148, v149, v150 uint32
-	var v151, v156, v158, v159, v160, v161, v163, v164, v165, v166, v167, v172, v174, v175, v176, v177 uint32
-	var v179, v180, v181, v182, v183, v188, v190, v191, v192, v193, v195, v196, v197, v198, v199, v204 uint32
-	var v206, v207, v208, v209, v211, v212, v213, v214, v215, v220, v222, v223, v224, v225, v227, v228 uint32
-	var v229, v230, v231, v236, v238, v239, v240, v241, v243, v244, v245, v246, v247, v248, v249, v251 uint32
-	var v253, v255, v257, v259, v260, v261, v264, v266, v269, v270, v272, v273, v274, v280, v281, v282 uint32
-	var v283, v285, v286, v287, v292, v294, v295, v296, v297, v299, v300, v301, v306, v308, v309, v310 uint32
-	var v311, v313, v314, v315, v320, v322, v323, v324, v325, v327, v328, v329, v334, v336, v337, v338 uint32
-	var v339, v341, v342, v343, v348, v350, v351, v352, v353, v355, v356, v357, v362, v364, v365, v366 uint32
-	var v367, v369, v370, v371, v376, v378, v379, v380, v381, v383, v384, v385, v390, v392, v393, v394 uint32
-	var v395, v397, v398, v399, v400, v401, v402, v403, v407, v409, v411, v413, v414, v415, v418, v420 uint32
-	var v423, v424, v426, v427, v428, v434, v435, v436, v437, v439, v440, v441, v446, v448, v449, v450 uint32
-	var v451, v453, v454, v455, v460, v462, v463, v464, v465, v467, v468, v469, v474, v476, v477, v478 uint32
-	var v479, v481, v482, v483, v488, v490, v491, v492, v493, v495, v496, v497, v502, v504, v505, v506 uint32
-	var v507, v509, v510, v511, v516, v518, v519, v520, v521, v523, v524, v525, v530, v532, v533, v534 uint32
-	var v535, v537, v538, v539, v544, v546, v547, v548, v549, v551, v552, v553, v554, v555, v556, v557 uint32
-	var v571, v573, v574, v584, v585, v607, v609, v611, v613, v614, v615, v618, v620, v623, v624, v626 uint32
-	var v627, v628, v634, v635, v636, v637, v639, v640, v641, v646, v648, v649, v650, v651, v653, v654 uint32
-	var v655, v660, v662, v663, v664, v665, v667, v668, v669, v674, v676, v677, v678, v679, v681, v682 uint32
-	var v683, v688, v690, v691, v692, v693, v695, v696, v697, v702, v704, v705, v706, v707, v709, v710 uint32
-	var v711, v716, v718, v719, v720, v721, v723, v724, v725, v730, v732, v733, v734, v735, v737, v738 uint32
-	var v739, v744, v746, v747, v748, v749, v751, v752, v753, v754, v755, v756, v757, v765, v771, v782 uint32
-	var v786, v787, v798, v802, v803, v804, v805, v806, v808, v810, v812, v814, v815, v816, v819, v821 uint32
-	var v824, v825, v827, v828, v829, v835, v836, v837, v838, v840, v841, v842, v847, v849, v850, v851 uint32
-	var v852, v854, v855, v856, v861, v863, v864, v865, v866, v868, v869, v870, v875, v877, v878, v879 uint32
-	var v880, v882, v883, v884, v889, v891, v892, v893, v894, v896, v897, v898, v903, v905, v906, v907 uint32
-	var v908, v910, v911, v912, v917, v919, v920, v921, v922, v924, v925, v926, v931, v933, v934, v935 uint32
-	var v936, v938, v939, v940, v945, v947, v948, v949, v950, v952, v953, v954, v955, v956, v957, v958 uint32
-	var v962, v964, v966, v968, v969, v970, v973, v975, v978, v979, v981, v982, v983, v989, v990, v991 uint32
-	var v992, v994, v995, v996, v1001, v1003, v1004, v1005, v1006, v1008, v1009, v1010, v1015, v1017, v1018, v1019 uint32
-	var v1020, v1022, v1023, v1024, v1029, v1031, v1032, v1033, v1034, v1036, v1037, v1038, v1043, v1045, v1046, v1047 uint32
-	var v1048, v1050, v1051, v1052, v1057, v1059, v1060, v1061, v1062, v1064, v1065, v1066, v1071, v1073, v1074, v1075 uint32
-	var v1076, v1078, v1079, v1080, v1085, v1087, v1088, v1089, v1090, v1092, v1093, v1094, v1099, v1101, v1102, v1103 uint32
-	var v1104, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1156, v1157, v1160, v1161, v1173, v1174, v1193, v1194 uint32
-	var v1203 uint32
+	m8 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
+	_, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m8
+	var v14, v15, v20, v23, v29, v32, v38, v44, v239, v241, v243, v247, v393, v395, v397, v401 bool
+	var v551, v584, v586, v588, v593, v595, v597, v601, v764, v768, v773, v785, v787, v789, v793, v939 bool
+	var v941, v943, v947, v1097, v1130, v1144, v1181 bool
+	var v8, v58, v59, v61, v62, v64, v65, v67, v72, v74, v75, v76, v77, v79, v80, v81 uint32
+	var v82, v83, v88, v90, v91, v92, v93, v95, v96, v97, v98, v99, v104, v106, v107, v108 uint32
+	var v109, v111, v112, v113, v114, v115, v120, v122, v123, v124, v125, v127, v128, v129, v130, v131 uint32
+	var v136, v138, v139, v140, v141, v143, v144, v145, v146, v147, v152, v154, v155, v156, v157, v159 uint32
+	var v160, v161, v162, v163, v168, v170, v171, v172, v173, v175, v176, v177, v178, v179, v184, v186 uint32
+	var v187, v188, v189, v191, v192, v193, v194, v195, v200, v202, v203, v204, v205, v207, v208, v209 uint32
+	var v210, v211, v216, v218, v219, v220, v221, v223, v224, v225, v228, v231, v232, v233, v234, v236 uint32
+	var v238, v240, v242, v244, v245, v246, v249, v251, v254, v255, v257, v258, v259, v265, v266, v267 uint32
+	var v268, v270, v271, v272, v277, v279, v280, v281, v282, v284, v285, v286, v291, v293, v294, v295 uint32
+	var v296, v298, v299, v300, v305, v307, v308, v309, v310, v312, v313, v314, v319, v321, v322, v323 uint32
+	var v324, v326, v327, v328, v333, v335, v336, v337, v338, v340, v341, v342, v347, v349, v350, v351 uint32
+	var v352, v354, v355, v356, v361, v363, v364, v365, v366, v368, v369, v370, v375, v377, v378, v379 uint32
+	var v380, v382, v383, v384, v385, v386, v387, v388, v392, v394, v396, v398, v399, v400, v403, v405 uint32
+	var v408, v409, v411, v412, v413, v419, v420, v421, v422, v424, v425, v426, v431, v433, v434, v435 uint32
+	var v436, v438, v439, v440, v445, v447, v448, v449, v450, v452, v453, v454, v459, v461, v462, v463 uint32
+	var v464, v466, v467, v468, v473, v475, v476, v477, v478, v480, v481, v482, v487, v489, v490, v491 uint32
+	var v492, v494, v495, v496, v501, v503, v504, v505, v506, v508, v509, v510, v515, v517, v518, v519 uint32
+	var v520, v522, v523, v524, v529, v531, v532, v533, v534, v536, v537, v538, v539, v540, v541, v542 uint32
+	var v556, v558, v559, v569, v570, v592, v594, v596, v598, v599, v600, v603, v605, v608, v609, v611 uint32
+	var v612, v613, v619, v620, v621, v622, v624, v625, v626, v631, v633, v634, v635, v636, v638, v639 uint32
+	var v640, v645, v647, v648, v649, v650, v652, v653, v654, v659, v661, v662, v663, v664, v666, v667 uint32
+	var v668, v673, v675, v676, v677, v678, v680, v681, v682, v687, v689, v690, v691, v692, v694, v695 uint32
+	var v696, v701, v703, v704, v705, v706, v708, v709, v710, v715, v717, v718, v719, v720, v722, v723 uint32
+	var v724, v729, v731, v732, v733, v734, v736, v737, v738, v739, v740, v741, v742, v749, v763, v767 uint32
+	var v771, v772, v778, v779, v780, v781, v782, v784, v786, v788, v790, v791, v792, v795, v797, v800 uint32
+	var v801, v803, v804, v805, v811, v812, v813, v814, v816, v817, v818, v823, v825, v826, v827, v828 uint32
+	var v830, v831, v832, v837, v839, v840, v841, v842, v844, v845, v846, v851, v853, v854, v855, v856 uint32
+	var v858, v859, v860, v865, v867, v868, v869, v870, v872, v873, v874, v879, v881, v882, v883, v884 uint32
+	var v886, v887, v888, v893, v895, v896, v897, v898, v900, v901, v902, v907, v909, v910, v911, v912 uint32
+	var v914, v915, v916, v921, v923, v924, v925, v926, v928, v929, v930, v931, v932, v933, v934, v938 uint32
+	var v940, v942, v944, v945, v946, v949, v951, v954, v955, v957, v958, v959, v965, v966, v967, v968 uint32
+	var v970, v971, v972, v977, v979, v980, v981, v982, v984, v985, v986, v991, v993, v994, v995, v996 uint32
+	var v998, v999, v1000, v1005, v1007, v1008, v1009, v1010, v1012, v1013, v1014, v1019, v1021, v1022, v1023, v1024 uint32
+	var v1026, v1027, v1028, v1033, v1035, v1036, v1037, v1038, v1040, v1041, v1042, v1047, v1049, v1050, v1051, v1052 uint32
+	var v1054, v1055, v1056, v1061, v1063, v1064, v1065, v1066, v1068, v1069, v1070, v1075, v1077, v1078, v1079, v1080 uint32
+	var v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1146, v1147, v1150, v1151, v1163, v1164, v1183, v1184, v1193 uint32
 	var v0, v1, v2, v3, v4, v5, v9, v10, v11, v12, v13, v16, v17, v18, v19, v21 uint64
 	var v22, v24, v25, v26, v27, v28, v30, v31, v33, v35, v36, v37, v39, v40, v41, v42 uint64
-	var v43, v45, v46, v47, v50, v51, v52, v53, v74, v75, v76, v77, v80, v83, v86, v88 uint64
-	var v89, v90, v91, v93, v98, v104, v105, v106, v107, v109, v114, v120, v121, v122, v123, v125 uint64
-	var v130, v136, v137, v138, v139, v141, v146, v152, v153, v154, v155, v157, v162, v168, v169, v170 uint64
-	var v171, v173, v178, v184, v185, v186, v187, v189, v194, v200, v201, v202, v203, v205, v210, v216 uint64
-	var v217, v218, v219, v221, v226, v232, v233, v234, v235, v237, v242, v250, v252, v263, v265, v267 uint64
-	var v268, v271, v275, v276, v277, v278, v279, v284, v288, v289, v290, v291, v293, v298, v302, v303 uint64
-	var v304, v305, v307, v312, v316, v317, v318, v319, v321, v326, v330, v331, v332, v333, v335, v340 uint64
-	var v344, v345, v346, v347, v349, v354, v358, v359, v360, v361, v363, v368, v372, v373, v374, v375 uint64
-	var v377, v382, v386, v387, v388, v389, v391, v396, v404, v417, v419, v421, v422, v425, v429, v430 uint64
-	var v431, v432, v433, v438, v442, v443, v444, v445, v447, v452, v456, v457, v458, v459, v461, v466 uint64
-	var v470, v471, v472, v473, v475, v480, v484, v485, v486, v487, v489, v494, v498, v499, v500, v501 uint64
-	var v503, v508, v512, v513, v514, v515, v517, v522, v526, v527, v528, v529, v531, v536, v540, v541 uint64
-	var v542, v543, v545, v550, v558, v576, v577, v578, v579, v580, v581, v582, v586, v587, v588, v589 uint64
-	var v600, v617, v619, v621, v622, v625, v629, v630, v631, v632, v633, v638, v642, v643, v644, v645 uint64
-	var v647, v652, v656, v657, v658, v659, v661, v666, v670, v671, v672, v673, v675, v680, v684, v685 uint64
-	var v686, v687, v689, v694, v698, v699, v700, v701, v703, v708, v712, v713, v714, v715, v717, v722 uint64
-	var v726, v727, v728, v729, v731, v736, v740, v741, v742, v743, v745, v750, v758, v807, v818, v820 uint64
-	var v822, v823, v826, v830, v831, v832, v833, v834, v839, v843, v844, v845, v846, v848, v853, v857 uint64
-	var v858, v859, v860, v862, v867, v871, v872, v873, v874, v876, v881, v885, v886, v887, v888, v890 uint64
-	var v895, v899, v900, v901, v902, v904, v909, v913, v914, v915, v916, v918, v923, v927, v928, v929 uint64
-	var v930, v932, v937, v941, v942, v943, v944, v946, v951, v959, v972, v974, v976, v977, v980, v984 uint64
-	var v985, v986, v987, v988, v993, v997, v998, v999, v1000, v1002, v1007, v1011, v1012, v1013, v1014, v1016 uint64
-	var v1021, v1025, v1026, v1027, v1028, v1030, v1035, v1039, v1040, v1041, v1042, v1044, v1049, v1053, v1054, v1055 uint64
-	var v1056, v1058, v1063, v1067, v1068, v1069, v1070, v1072, v1077, v1081, v1082, v1083, v1084, v1086, v1091, v1095 uint64
-	var v1096, v1097, v1098, v1100, v1105, v1113, v1204, v1205 uint64
-	var v6, v7, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v66, v67, v68 float32
-	var v69, v70, v71, v72, v73, v405, v406, v559, v560, v561, v562, v563, v564, v565, v567, v568 float32
-	var v569, v570, v572, v575, v583, v590, v591, v592, v593, v594, v595, v596, v597, v598, v606, v759 float32
-	var v760, v761, v762, v766, v767, v768, v769, v770, v773, v774, v775, v776, v777, v778, v779, v780 float32
-	var v781, v784, v785, v789, v790, v791, v792, v793, v794, v795, v796, v797, v800, v801, v960, v961 float32
-	var v1114, v1115, v1116, v1117, v1118, v1119, v1120, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131 float32
-	var v1132, v1133, v1134, v1135, v1136, v1137, v1138, v1139, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148 float32
-	var v1149, v1150, v1151, v1152, v1153, v1155, v1158, v1159, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169 float32
-	var v1170, v1171, v1172, v1175, v1176, v1177, v1178, v1179, v1180, v1181, v1182, v1183, v1184, v1185, v1186, v1187 float32
-	var v1188, v1189, v1190, v1192, v1195, v1196, v1197, v1198, v1199, v1200, v1201, v1202, v1206, v1208, v1210, v1212 float32
-	var v1215, v1220, v1223 float32
-	var v763, v764 float64
+	var v43, v45, v46, v47, v50, v51, v52, v53, v54, v55, v56, v57, v60, v63, v66, v68 uint64
+	var v69, v70, v71, v73, v78, v84, v85, v86, v87, v89, v94, v100, v101, v102, v103, v105 uint64
+	var v110, v116, v117, v118, v119, v121, v126, v132, v133, v134, v135, v137, v142, v148, v149, v150 uint64
+	var v151, v153, v158, v164, v165, v166, v167, v169, v174, v180, v181, v182, v183, v185, v190, v196 uint64
+	var v197, v198, v199, v201, v206, v212, v213, v214, v215, v217, v222, v235, v237, v248, v250, v252 uint64
+	var v253, v256, v260, v261, v262, v263, v264, v269, v273, v274, v275, v276, v278, v283, v287, v288 uint64
+	var v289, v290, v292, v297, v301, v302, v303, v304, v306, v311, v315, v316, v317, v318, v320, v325 uint64
+	var v329, v330, v331, v332, v334, v339, v343, v344, v345, v346, v348, v353, v357, v358, v359, v360 uint64
+	var v362, v367, v371, v372, v373, v374, v376, v381, v389, v402, v404, v406, v407, v410, v414, v415 uint64
+	var v416, v417, v418, v423, v427, v428, v429, v430, v432, v437, v441, v442, v443, v444, v446, v451 uint64
+	var v455, v456, v457, v458, v460, v465, v469, v470, v471, v472, v474, v479, v483, v484, v485, v486 uint64
+	var v488, v493, v497, v498, v499, v500, v502, v507, v511, v512, v513, v514, v516, v521, v525, v526 uint64
+	var v527, v528, v530, v535, v543, v561, v562, v563, v564, v565, v566, v567, v571, v572, v573, v574 uint64
+	var v585, v602, v604, v606, v607, v610, v614, v615, v616, v617, v618, v623, v627, v628, v629, v630 uint64
+	var v632, v637, v641, v642, v643, v644, v646, v651, v655, v656, v657, v658, v660, v665, v669, v670 uint64
+	var v671, v672, v674, v679, v683, v684, v685, v686, v688, v693, v697, v698, v699, v700, v702, v707 uint64
+	var v711, v712, v713, v714, v716, v721, v725, v726, v727, v728, v730, v735, v743, v783, v794, v796 uint64
+	var v798, v799, v802, v806, v807, v808, v809, v810, v815, v819, v820, v821, v822, v824, v829, v833 uint64
+	var v834, v835, v836, v838, v843, v847, v848, v849, v850, v852, v857, v861, v862, v863, v864, v866 uint64
+	var v871, v875, v876, v877, v878, v880, v885, v889, v890, v891, v892, v894, v899, v903, v904, v905 uint64
+	var v906, v908, v913, v917, v918, v919, v920, v922, v927, v935, v948, v950, v952, v953, v956, v960 uint64
+	var v961, v962, v963, v964, v969, v973, v974, v975, v976, v978, v983, v987, v988, v989, v990, v992 uint64
+	var v997, v1001, v1002, v1003, v1004, v1006, v1011, v1015, v1016, v1017, v1018, v1020, v1025, v1029, v1030, v1031 uint64
+	var v1032, v1034, v1039, v1043, v1044, v1045, v1046, v1048, v1053, v1057, v1058, v1059, v1060, v1062, v1067, v1071 uint64
+	var v1072, v1073, v1074, v1076, v1081, v1089, v1194, v1195 uint64
+	var v6, v7, v226, v227, v229, v230, v390, v391, v544, v545, v546, v547, v548, v549, v550, v552 float32
+	var v553, v554, v555, v557, v560, v568, v575, v576, v577, v578, v579, v580, v581, v582, v583, v591 float32
+	var v744, v745, v746, v747, v748, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760 float32
+	var v761, v762, v765, v766, v769, v770, v774, v775, v776, v777, v936, v937, v1090, v1091, v1092, v1093 float32
+	var v1094, v1095, v1096, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111 float32
+	var v1112, v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127 float32
+	var v1128, v1129, v1131, v1132, v1133, v1134, v1135, v1136, v1137, v1138, v1139, v1140, v1141, v1142, v1143, v1145 float32
+	var v1148, v1149, v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1165, v1166, v1167 float32
+	var v1168, v1169, v1170, v1171, v1172, v1173, v1174, v1175, v1176, v1177, v1178, v1179, v1180, v1182, v1185, v1186 float32
+	var v1187, v1188, v1189, v1190, v1191, v1192, v1196, v1198, v1200, v1202, v1205, v1210, v1213 float32
 	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
@@ -170,7 +167,1542 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1230; budget < 0 {
+		if budget -= 1220; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v0 = item
+		v12 = v1 + v0
+		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m8, 0)))
+		v14 = int64(0) < int64(v13)
+		if !v14 {
+			goto b14
+		}
+		v15 = int64(v13) < int64(v3)
+		if !v15 {
+			goto b13
+		}
+		v16 = v13 + uint64(0xffffffffffffffff)
+		if v16 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v17 = v16
+		v18 = v17 << uint32(0x3)
+		v19 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v18)))
+		v20 = v12 < v19
+		if !v20 {
+			goto b4
+		}
+		v36, v37 = uint64(0x0), v3
+		goto b15
+	b4:
+		v21 = v13 << uint32(0x3)
+		v22 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v21)))
+		v23 = v12 < v22
+		if !v23 {
+			goto b6
+		}
+		v51 = v16
+		goto b18
+	b6:
+		v24 = v13 + uint64(0x1)
+		v25, v26 = v24, uint64(0x1)
+	b7:
+		v27 = v25 + v26
+		v28 = v27 + uint64(0xffffffffffffffff)
+		v29 = v28 < v3
+		if !v29 {
+			goto b11
+		}
+		v30 = v28 << uint32(0x3)
+		v31 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v30)))
+		v32 = v12 < v31
+		if !v32 {
+			goto b10
+		}
+		goto b12
+	b10:
+		v33 = v26 << uint32(0x1)
+		if budget -= 10; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v25, v26 = v27, v33
+		goto b7
+	b11:
+	b12:
+		v35 = uint64(lockstepRT.Min(int64(v28), int64(v3)))
+		v36, v37 = v25, v35
+		goto b15
+	b13:
+		v36, v37 = uint64(0x0), v3
+		goto b15
+	b14:
+		v36, v37 = uint64(0x0), v3
+	b15:
+		v38 = int64(v36) < int64(v37)
+		if !v38 {
+			goto b17
+		}
+		v39 = v36 + v37
+		v40 = v39 >> uint32(0x1)
+		if v40 >= v3 {
+			c.Fail(item, 1)
+			return
+		}
+		v41 = v40
+		v42 = v41 << uint32(0x3)
+		v43 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v42)))
+		v44 = v12 < v43
+		v45 = v40 + uint64(0x1)
+		if v46 = v45; v44 {
+			v46 = v36
+		}
+		if v47 = v37; v44 {
+			v47 = v40
+		}
+		if budget -= 13; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v36, v37 = v46, v47
+		goto b15
+	b17:
+		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v36
+		v50 = v36 + uint64(0xffffffffffffffff)
+		v51 = v50
+	b18:
+		if v51 >= v2 {
+			c.Fail(item, 2)
+			return
+		}
+		v52 = v51
+		v53 = v52 * uint64(0x60)
+		v54 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v53)+80)))
+		v55 = v12 + v54
+		v56 = v5 & uint64(0x3)
+		v57 = v5 >> uint32(0x2)
+		v58 = uint32(v56)
+		v59 = uint32(v57)
+		v60 = v57 >> uint32(0x20)
+		v61 = uint32(v60)
+		v62 = uint32(v55)
+		v63 = v55 >> uint32(0x20)
+		v64 = uint32(v63)
+		v65 = uint32(v4)
+		v66 = v4 >> uint32(0x20)
+		v67 = uint32(v66)
+		v68 = uint64(v59)
+		v69 = v68 * uint64(0xd2511f53)
+		v70 = uint64(v62)
+		v71 = v70 * uint64(0xcd9e8d57)
+		v72 = v61 ^ v65
+		v73 = v71 >> uint32(0x20)
+		v74 = uint32(v73)
+		v75 = v72 ^ v74
+		v76 = uint32(v71)
+		v77 = v64 ^ v67
+		v78 = v69 >> uint32(0x20)
+		v79 = uint32(v78)
+		v80 = v77 ^ v79
+		v81 = uint32(v69)
+		v82 = v65 + uint32(0x9e3779b9)
+		v83 = v67 + uint32(0xbb67ae85)
+		v84 = uint64(v75)
+		v85 = v84 * uint64(0xd2511f53)
+		v86 = uint64(v80)
+		v87 = v86 * uint64(0xcd9e8d57)
+		v88 = v76 ^ v82
+		v89 = v87 >> uint32(0x20)
+		v90 = uint32(v89)
+		v91 = v88 ^ v90
+		v92 = uint32(v87)
+		v93 = v81 ^ v83
+		v94 = v85 >> uint32(0x20)
+		v95 = uint32(v94)
+		v96 = v93 ^ v95
+		v97 = uint32(v85)
+		v98 = v65 + uint32(0x3c6ef372)
+		v99 = v67 + uint32(0x76cf5d0a)
+		v100 = uint64(v91)
+		v101 = v100 * uint64(0xd2511f53)
+		v102 = uint64(v96)
+		v103 = v102 * uint64(0xcd9e8d57)
+		v104 = v92 ^ v98
+		v105 = v103 >> uint32(0x20)
+		v106 = uint32(v105)
+		v107 = v104 ^ v106
+		v108 = uint32(v103)
+		v109 = v97 ^ v99
+		v110 = v101 >> uint32(0x20)
+		v111 = uint32(v110)
+		v112 = v109 ^ v111
+		v113 = uint32(v101)
+		v114 = v65 + uint32(0xdaa66d2b)
+		v115 = v67 + uint32(0x32370b8f)
+		v116 = uint64(v107)
+		v117 = v116 * uint64(0xd2511f53)
+		v118 = uint64(v112)
+		v119 = v118 * uint64(0xcd9e8d57)
+		v120 = v108 ^ v114
+		v121 = v119 >> uint32(0x20)
+		v122 = uint32(v121)
+		v123 = v120 ^ v122
+		v124 = uint32(v119)
+		v125 = v113 ^ v115
+		v126 = v117 >> uint32(0x20)
+		v127 = uint32(v126)
+		v128 = v125 ^ v127
+		v129 = uint32(v117)
+		v130 = v65 + uint32(0x78dde6e4)
+		v131 = v67 + uint32(0xed9eba14)
+		v132 = uint64(v123)
+		v133 = v132 * uint64(0xd2511f53)
+		v134 = uint64(v128)
+		v135 = v134 * uint64(0xcd9e8d57)
+		v136 = v124 ^ v130
+		v137 = v135 >> uint32(0x20)
+		v138 = uint32(v137)
+		v139 = v136 ^ v138
+		v140 = uint32(v135)
+		v141 = v129 ^ v131
+		v142 = v133 >> uint32(0x20)
+		v143 = uint32(v142)
+		v144 = v141 ^ v143
+		v145 = uint32(v133)
+		v146 = v65 + uint32(0x1715609d)
+		v147 = v67 + uint32(0xa9066899)
+		v148 = uint64(v139)
+		v149 = v148 * uint64(0xd2511f53)
+		v150 = uint64(v144)
+		v151 = v150 * uint64(0xcd9e8d57)
+		v152 = v140 ^ v146
+		v153 = v151 >> uint32(0x20)
+		v154 = uint32(v153)
+		v155 = v152 ^ v154
+		v156 = uint32(v151)
+		v157 = v145 ^ v147
+		v158 = v149 >> uint32(0x20)
+		v159 = uint32(v158)
+		v160 = v157 ^ v159
+		v161 = uint32(v149)
+		v162 = v65 + uint32(0xb54cda56)
+		v163 = v67 + uint32(0x646e171e)
+		v164 = uint64(v155)
+		v165 = v164 * uint64(0xd2511f53)
+		v166 = uint64(v160)
+		v167 = v166 * uint64(0xcd9e8d57)
+		v168 = v156 ^ v162
+		v169 = v167 >> uint32(0x20)
+		v170 = uint32(v169)
+		v171 = v168 ^ v170
+		v172 = uint32(v167)
+		v173 = v161 ^ v163
+		v174 = v165 >> uint32(0x20)
+		v175 = uint32(v174)
+		v176 = v173 ^ v175
+		v177 = uint32(v165)
+		v178 = v65 + uint32(0x5384540f)
+		v179 = v67 + uint32(0x1fd5c5a3)
+		v180 = uint64(v171)
+		v181 = v180 * uint64(0xd2511f53)
+		v182 = uint64(v176)
+		v183 = v182 * uint64(0xcd9e8d57)
+		v184 = v172 ^ v178
+		v185 = v183 >> uint32(0x20)
+		v186 = uint32(v185)
+		v187 = v184 ^ v186
+		v188 = uint32(v183)
+		v189 = v177 ^ v179
+		v190 = v181 >> uint32(0x20)
+		v191 = uint32(v190)
+		v192 = v189 ^ v191
+		v193 = uint32(v181)
+		v194 = v65 + uint32(0xf1bbcdc8)
+		v195 = v67 + uint32(0xdb3d7428)
+		v196 = uint64(v187)
+		v197 = v196 * uint64(0xd2511f53)
+		v198 = uint64(v192)
+		v199 = v198 * uint64(0xcd9e8d57)
+		v200 = v188 ^ v194
+		v201 = v199 >> uint32(0x20)
+		v202 = uint32(v201)
+		v203 = v200 ^ v202
+		v204 = uint32(v199)
+		v205 = v193 ^ v195
+		v206 = v197 >> uint32(0x20)
+		v207 = uint32(v206)
+		v208 = v205 ^ v207
+		v209 = uint32(v197)
+		v210 = v65 + uint32(0x8ff34781)
+		v211 = v67 + uint32(0x96a522ad)
+		v212 = uint64(v203)
+		v213 = v212 * uint64(0xd2511f53)
+		v214 = uint64(v208)
+		v215 = v214 * uint64(0xcd9e8d57)
+		v216 = v204 ^ v210
+		v217 = v215 >> uint32(0x20)
+		v218 = uint32(v217)
+		v219 = v216 ^ v218
+		v220 = uint32(v215)
+		v221 = v209 ^ v211
+		v222 = v213 >> uint32(0x20)
+		v223 = uint32(v222)
+		v224 = v221 ^ v223
+		v225 = uint32(v213)
+		v226 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+48)))
+		v227 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+52)))
+		v228 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v53)+44)))
+		v229 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+56)))
+		v230 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+60)))
+		v231, v232, v233, v234, v235, v236, v237 = v219, v220, v224, v225, uint64(0x0), v58, v57
+	b19:
+		v238 = v236 << uint32(0x2)
+		v239 = v238 == uint32(0x4)
+		if v240 = v231; v239 {
+			v240 = v232
+		}
+		v241 = v238 == uint32(0x8)
+		if v242 = v240; v241 {
+			v242 = v233
+		}
+		v243 = v238 == uint32(0xc)
+		if v244 = v242; v243 {
+			v244 = v234
+		}
+		v245 = v236 + uint32(0x1)
+		v246 = v245 & uint32(0x3)
+		v247 = v246 == uint32(0x0)
+		if !v247 {
+			goto b21
+		}
+		v248 = v237 + uint64(0x1)
+		v249 = uint32(v248)
+		v250 = v248 >> uint32(0x20)
+		v251 = uint32(v250)
+		v252 = uint64(v249)
+		v253 = v252 * uint64(0xd2511f53)
+		v254 = v251 ^ v65
+		v255 = v254 ^ v74
+		v256 = v253 >> uint32(0x20)
+		v257 = uint32(v256)
+		v258 = v77 ^ v257
+		v259 = uint32(v253)
+		v260 = uint64(v255)
+		v261 = v260 * uint64(0xd2511f53)
+		v262 = uint64(v258)
+		v263 = v262 * uint64(0xcd9e8d57)
+		v264 = v263 >> uint32(0x20)
+		v265 = uint32(v264)
+		v266 = v88 ^ v265
+		v267 = uint32(v263)
+		v268 = v259 ^ v83
+		v269 = v261 >> uint32(0x20)
+		v270 = uint32(v269)
+		v271 = v268 ^ v270
+		v272 = uint32(v261)
+		v273 = uint64(v266)
+		v274 = v273 * uint64(0xd2511f53)
+		v275 = uint64(v271)
+		v276 = v275 * uint64(0xcd9e8d57)
+		v277 = v267 ^ v98
+		v278 = v276 >> uint32(0x20)
+		v279 = uint32(v278)
+		v280 = v277 ^ v279
+		v281 = uint32(v276)
+		v282 = v272 ^ v99
+		v283 = v274 >> uint32(0x20)
+		v284 = uint32(v283)
+		v285 = v282 ^ v284
+		v286 = uint32(v274)
+		v287 = uint64(v280)
+		v288 = v287 * uint64(0xd2511f53)
+		v289 = uint64(v285)
+		v290 = v289 * uint64(0xcd9e8d57)
+		v291 = v281 ^ v114
+		v292 = v290 >> uint32(0x20)
+		v293 = uint32(v292)
+		v294 = v291 ^ v293
+		v295 = uint32(v290)
+		v296 = v286 ^ v115
+		v297 = v288 >> uint32(0x20)
+		v298 = uint32(v297)
+		v299 = v296 ^ v298
+		v300 = uint32(v288)
+		v301 = uint64(v294)
+		v302 = v301 * uint64(0xd2511f53)
+		v303 = uint64(v299)
+		v304 = v303 * uint64(0xcd9e8d57)
+		v305 = v295 ^ v130
+		v306 = v304 >> uint32(0x20)
+		v307 = uint32(v306)
+		v308 = v305 ^ v307
+		v309 = uint32(v304)
+		v310 = v300 ^ v131
+		v311 = v302 >> uint32(0x20)
+		v312 = uint32(v311)
+		v313 = v310 ^ v312
+		v314 = uint32(v302)
+		v315 = uint64(v308)
+		v316 = v315 * uint64(0xd2511f53)
+		v317 = uint64(v313)
+		v318 = v317 * uint64(0xcd9e8d57)
+		v319 = v309 ^ v146
+		v320 = v318 >> uint32(0x20)
+		v321 = uint32(v320)
+		v322 = v319 ^ v321
+		v323 = uint32(v318)
+		v324 = v314 ^ v147
+		v325 = v316 >> uint32(0x20)
+		v326 = uint32(v325)
+		v327 = v324 ^ v326
+		v328 = uint32(v316)
+		v329 = uint64(v322)
+		v330 = v329 * uint64(0xd2511f53)
+		v331 = uint64(v327)
+		v332 = v331 * uint64(0xcd9e8d57)
+		v333 = v323 ^ v162
+		v334 = v332 >> uint32(0x20)
+		v335 = uint32(v334)
+		v336 = v333 ^ v335
+		v337 = uint32(v332)
+		v338 = v328 ^ v163
+		v339 = v330 >> uint32(0x20)
+		v340 = uint32(v339)
+		v341 = v338 ^ v340
+		v342 = uint32(v330)
+		v343 = uint64(v336)
+		v344 = v343 * uint64(0xd2511f53)
+		v345 = uint64(v341)
+		v346 = v345 * uint64(0xcd9e8d57)
+		v347 = v337 ^ v178
+		v348 = v346 >> uint32(0x20)
+		v349 = uint32(v348)
+		v350 = v347 ^ v349
+		v351 = uint32(v346)
+		v352 = v342 ^ v179
+		v353 = v344 >> uint32(0x20)
+		v354 = uint32(v353)
+		v355 = v352 ^ v354
+		v356 = uint32(v344)
+		v357 = uint64(v350)
+		v358 = v357 * uint64(0xd2511f53)
+		v359 = uint64(v355)
+		v360 = v359 * uint64(0xcd9e8d57)
+		v361 = v351 ^ v194
+		v362 = v360 >> uint32(0x20)
+		v363 = uint32(v362)
+		v364 = v361 ^ v363
+		v365 = uint32(v360)
+		v366 = v356 ^ v195
+		v367 = v358 >> uint32(0x20)
+		v368 = uint32(v367)
+		v369 = v366 ^ v368
+		v370 = uint32(v358)
+		v371 = uint64(v364)
+		v372 = v371 * uint64(0xd2511f53)
+		v373 = uint64(v369)
+		v374 = v373 * uint64(0xcd9e8d57)
+		v375 = v365 ^ v210
+		v376 = v374 >> uint32(0x20)
+		v377 = uint32(v376)
+		v378 = v375 ^ v377
+		v379 = uint32(v374)
+		v380 = v370 ^ v211
+		v381 = v372 >> uint32(0x20)
+		v382 = uint32(v381)
+		v383 = v380 ^ v382
+		v384 = uint32(v372)
+		v385, v386, v387, v388, v389 = v378, v379, v383, v384, v248
+		goto b22
+	b21:
+		v385, v386, v387, v388, v389 = v231, v232, v233, v234, v237
+	b22:
+		v390 = float32(v244)
+		v391 = lockstepRT.FMA32(v390, float32(0x1p-32), float32(0x1p-33))
+		v392 = v246 << uint32(0x2)
+		v393 = v392 == uint32(0x4)
+		if v394 = v385; v393 {
+			v394 = v386
+		}
+		v395 = v392 == uint32(0x8)
+		if v396 = v394; v395 {
+			v396 = v387
+		}
+		v397 = v392 == uint32(0xc)
+		if v398 = v396; v397 {
+			v398 = v388
+		}
+		v399 = v246 + uint32(0x1)
+		v400 = v399 & uint32(0x3)
+		v401 = v400 == uint32(0x0)
+		if !v401 {
+			goto b24
+		}
+		v402 = v389 + uint64(0x1)
+		v403 = uint32(v402)
+		v404 = v402 >> uint32(0x20)
+		v405 = uint32(v404)
+		v406 = uint64(v403)
+		v407 = v406 * uint64(0xd2511f53)
+		v408 = v405 ^ v65
+		v409 = v408 ^ v74
+		v410 = v407 >> uint32(0x20)
+		v411 = uint32(v410)
+		v412 = v77 ^ v411
+		v413 = uint32(v407)
+		v414 = uint64(v409)
+		v415 = v414 * uint64(0xd2511f53)
+		v416 = uint64(v412)
+		v417 = v416 * uint64(0xcd9e8d57)
+		v418 = v417 >> uint32(0x20)
+		v419 = uint32(v418)
+		v420 = v88 ^ v419
+		v421 = uint32(v417)
+		v422 = v413 ^ v83
+		v423 = v415 >> uint32(0x20)
+		v424 = uint32(v423)
+		v425 = v422 ^ v424
+		v426 = uint32(v415)
+		v427 = uint64(v420)
+		v428 = v427 * uint64(0xd2511f53)
+		v429 = uint64(v425)
+		v430 = v429 * uint64(0xcd9e8d57)
+		v431 = v421 ^ v98
+		v432 = v430 >> uint32(0x20)
+		v433 = uint32(v432)
+		v434 = v431 ^ v433
+		v435 = uint32(v430)
+		v436 = v426 ^ v99
+		v437 = v428 >> uint32(0x20)
+		v438 = uint32(v437)
+		v439 = v436 ^ v438
+		v440 = uint32(v428)
+		v441 = uint64(v434)
+		v442 = v441 * uint64(0xd2511f53)
+		v443 = uint64(v439)
+		v444 = v443 * uint64(0xcd9e8d57)
+		v445 = v435 ^ v114
+		v446 = v444 >> uint32(0x20)
+		v447 = uint32(v446)
+		v448 = v445 ^ v447
+		v449 = uint32(v444)
+		v450 = v440 ^ v115
+		v451 = v442 >> uint32(0x20)
+		v452 = uint32(v451)
+		v453 = v450 ^ v452
+		v454 = uint32(v442)
+		v455 = uint64(v448)
+		v456 = v455 * uint64(0xd2511f53)
+		v457 = uint64(v453)
+		v458 = v457 * uint64(0xcd9e8d57)
+		v459 = v449 ^ v130
+		v460 = v458 >> uint32(0x20)
+		v461 = uint32(v460)
+		v462 = v459 ^ v461
+		v463 = uint32(v458)
+		v464 = v454 ^ v131
+		v465 = v456 >> uint32(0x20)
+		v466 = uint32(v465)
+		v467 = v464 ^ v466
+		v468 = uint32(v456)
+		v469 = uint64(v462)
+		v470 = v469 * uint64(0xd2511f53)
+		v471 = uint64(v467)
+		v472 = v471 * uint64(0xcd9e8d57)
+		v473 = v463 ^ v146
+		v474 = v472 >> uint32(0x20)
+		v475 = uint32(v474)
+		v476 = v473 ^ v475
+		v477 = uint32(v472)
+		v478 = v468 ^ v147
+		v479 = v470 >> uint32(0x20)
+		v480 = uint32(v479)
+		v481 = v478 ^ v480
+		v482 = uint32(v470)
+		v483 = uint64(v476)
+		v484 = v483 * uint64(0xd2511f53)
+		v485 = uint64(v481)
+		v486 = v485 * uint64(0xcd9e8d57)
+		v487 = v477 ^ v162
+		v488 = v486 >> uint32(0x20)
+		v489 = uint32(v488)
+		v490 = v487 ^ v489
+		v491 = uint32(v486)
+		v492 = v482 ^ v163
+		v493 = v484 >> uint32(0x20)
+		v494 = uint32(v493)
+		v495 = v492 ^ v494
+		v496 = uint32(v484)
+		v497 = uint64(v490)
+		v498 = v497 * uint64(0xd2511f53)
+		v499 = uint64(v495)
+		v500 = v499 * uint64(0xcd9e8d57)
+		v501 = v491 ^ v178
+		v502 = v500 >> uint32(0x20)
+		v503 = uint32(v502)
+		v504 = v501 ^ v503
+		v505 = uint32(v500)
+		v506 = v496 ^ v179
+		v507 = v498 >> uint32(0x20)
+		v508 = uint32(v507)
+		v509 = v506 ^ v508
+		v510 = uint32(v498)
+		v511 = uint64(v504)
+		v512 = v511 * uint64(0xd2511f53)
+		v513 = uint64(v509)
+		v514 = v513 * uint64(0xcd9e8d57)
+		v515 = v505 ^ v194
+		v516 = v514 >> uint32(0x20)
+		v517 = uint32(v516)
+		v518 = v515 ^ v517
+		v519 = uint32(v514)
+		v520 = v510 ^ v195
+		v521 = v512 >> uint32(0x20)
+		v522 = uint32(v521)
+		v523 = v520 ^ v522
+		v524 = uint32(v512)
+		v525 = uint64(v518)
+		v526 = v525 * uint64(0xd2511f53)
+		v527 = uint64(v523)
+		v528 = v527 * uint64(0xcd9e8d57)
+		v529 = v519 ^ v210
+		v530 = v528 >> uint32(0x20)
+		v531 = uint32(v530)
+		v532 = v529 ^ v531
+		v533 = uint32(v528)
+		v534 = v524 ^ v211
+		v535 = v526 >> uint32(0x20)
+		v536 = uint32(v535)
+		v537 = v534 ^ v536
+		v538 = uint32(v526)
+		v539, v540, v541, v542, v543 = v532, v533, v537, v538, v402
+		goto b25
+	b24:
+		v539, v540, v541, v542, v543 = v385, v386, v387, v388, v389
+	b25:
+		v544 = float32(v398)
+		v545 = lockstepRT.FMA32(v544, float32(0x1p-32), float32(0x1p-33))
+		v546 = float32(v226 * v227)
+		v547 = v227 - v226
+		v548 = lockstepRT.FMA32(v391, v547, v226)
+		v549 = float32(v546 / v548)
+		v550 = v549 - v6
+		v551 = v7 == float32(0x1p+00)
+		if !v551 {
+			goto b27
+		}
+		v553 = v550
+		goto b28
+	b27:
+		v552 = float32(v550 / v7)
+		v553 = v552
+	b28:
+		v554 = lockstepRT.Max(v553, lockstepMath.Float32frombits(0x0))
+		v555 = float32(lockstepMath.Floor(float64(v554)))
+		v556 = v8 + uint32(0xffffffff)
+		v557 = v554 - v555
+		v558 = lockstepRT.Uint32(float64(v555))
+		v559 = lockstepRT.Min(v558, v556)
+		v560 = float32(0x1p+00) - v557
+		v561 = uint64(v228)
+		v562 = uint64(v8)
+		v563 = v561 * v562
+		v564 = uint64(v559)
+		v565 = v563 + v564
+		if v565 >= v9 {
+			c.Fail(item, 3)
+			return
+		}
+		v566 = v565
+		v567 = v566 << uint32(0x2)
+		v568 = float32(*(*float32)(lockstepUnsafe.Add(m5, v567)))
+		v569 = v559 + uint32(0x1)
+		v570 = lockstepRT.Min(v569, v556)
+		v571 = uint64(v570)
+		v572 = v563 + v571
+		if v572 >= v9 {
+			c.Fail(item, 3)
+			return
+		}
+		v573 = v572
+		v574 = v573 << uint32(0x2)
+		v575 = float32(*(*float32)(lockstepUnsafe.Add(m5, v574)))
+		v576 = float32(v557 * v575)
+		v577 = lockstepRT.FMA32(v560, v568, v576)
+		v578 = float32(v229 / v577)
+		v579 = float32(0x1p+00) - v578
+		v580 = v578 + float32(0x1p+00)
+		v581 = float32(v579 * v580)
+		v582 = lockstepRT.Max(v581, lockstepMath.Float32frombits(0x0))
+		v583 = float32(v545 * v230)
+		v584 = v582 < v583
+		if !v584 {
+			goto b32
+		}
+		v585 = v235 + uint64(0x1)
+		v586 = int64(v585) < int64(100)
+		if !v586 {
+			goto b31
+		}
+		if budget -= 357; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v231, v232, v233, v234, v235, v236, v237 = v539, v540, v541, v542, v585, v400, v543
+		goto b19
+	b31:
+		v588 = uint64(0x0) < v10
+		if !v588 {
+			c.Fail(item, 4)
+			return
+		}
+		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
+		goto b33
+	b32:
+	b33:
+		v591 = float32(lockstepMath.Sqrt(float64(v582)))
+		v592 = v400 << uint32(0x2)
+		v593 = v592 == uint32(0x4)
+		if v594 = v539; v593 {
+			v594 = v540
+		}
+		v595 = v592 == uint32(0x8)
+		if v596 = v594; v595 {
+			v596 = v541
+		}
+		v597 = v592 == uint32(0xc)
+		if v598 = v596; v597 {
+			v598 = v542
+		}
+		v599 = v400 + uint32(0x1)
+		v600 = v599 & uint32(0x3)
+		v601 = v600 == uint32(0x0)
+		if !v601 {
+			goto b35
+		}
+		v602 = v543 + uint64(0x1)
+		v603 = uint32(v602)
+		v604 = v602 >> uint32(0x20)
+		v605 = uint32(v604)
+		v606 = uint64(v603)
+		v607 = v606 * uint64(0xd2511f53)
+		v608 = v605 ^ v65
+		v609 = v608 ^ v74
+		v610 = v607 >> uint32(0x20)
+		v611 = uint32(v610)
+		v612 = v77 ^ v611
+		v613 = uint32(v607)
+		v614 = uint64(v609)
+		v615 = v614 * uint64(0xd2511f53)
+		v616 = uint64(v612)
+		v617 = v616 * uint64(0xcd9e8d57)
+		v618 = v617 >> uint32(0x20)
+		v619 = uint32(v618)
+		v620 = v88 ^ v619
+		v621 = uint32(v617)
+		v622 = v613 ^ v83
+		v623 = v615 >> uint32(0x20)
+		v624 = uint32(v623)
+		v625 = v622 ^ v624
+		v626 = uint32(v615)
+		v627 = uint64(v620)
+		v628 = v627 * uint64(0xd2511f53)
+		v629 = uint64(v625)
+		v630 = v629 * uint64(0xcd9e8d57)
+		v631 = v621 ^ v98
+		v632 = v630 >> uint32(0x20)
+		v633 = uint32(v632)
+		v634 = v631 ^ v633
+		v635 = uint32(v630)
+		v636 = v626 ^ v99
+		v637 = v628 >> uint32(0x20)
+		v638 = uint32(v637)
+		v639 = v636 ^ v638
+		v640 = uint32(v628)
+		v641 = uint64(v634)
+		v642 = v641 * uint64(0xd2511f53)
+		v643 = uint64(v639)
+		v644 = v643 * uint64(0xcd9e8d57)
+		v645 = v635 ^ v114
+		v646 = v644 >> uint32(0x20)
+		v647 = uint32(v646)
+		v648 = v645 ^ v647
+		v649 = uint32(v644)
+		v650 = v640 ^ v115
+		v651 = v642 >> uint32(0x20)
+		v652 = uint32(v651)
+		v653 = v650 ^ v652
+		v654 = uint32(v642)
+		v655 = uint64(v648)
+		v656 = v655 * uint64(0xd2511f53)
+		v657 = uint64(v653)
+		v658 = v657 * uint64(0xcd9e8d57)
+		v659 = v649 ^ v130
+		v660 = v658 >> uint32(0x20)
+		v661 = uint32(v660)
+		v662 = v659 ^ v661
+		v663 = uint32(v658)
+		v664 = v654 ^ v131
+		v665 = v656 >> uint32(0x20)
+		v666 = uint32(v665)
+		v667 = v664 ^ v666
+		v668 = uint32(v656)
+		v669 = uint64(v662)
+		v670 = v669 * uint64(0xd2511f53)
+		v671 = uint64(v667)
+		v672 = v671 * uint64(0xcd9e8d57)
+		v673 = v663 ^ v146
+		v674 = v672 >> uint32(0x20)
+		v675 = uint32(v674)
+		v676 = v673 ^ v675
+		v677 = uint32(v672)
+		v678 = v668 ^ v147
+		v679 = v670 >> uint32(0x20)
+		v680 = uint32(v679)
+		v681 = v678 ^ v680
+		v682 = uint32(v670)
+		v683 = uint64(v676)
+		v684 = v683 * uint64(0xd2511f53)
+		v685 = uint64(v681)
+		v686 = v685 * uint64(0xcd9e8d57)
+		v687 = v677 ^ v162
+		v688 = v686 >> uint32(0x20)
+		v689 = uint32(v688)
+		v690 = v687 ^ v689
+		v691 = uint32(v686)
+		v692 = v682 ^ v163
+		v693 = v684 >> uint32(0x20)
+		v694 = uint32(v693)
+		v695 = v692 ^ v694
+		v696 = uint32(v684)
+		v697 = uint64(v690)
+		v698 = v697 * uint64(0xd2511f53)
+		v699 = uint64(v695)
+		v700 = v699 * uint64(0xcd9e8d57)
+		v701 = v691 ^ v178
+		v702 = v700 >> uint32(0x20)
+		v703 = uint32(v702)
+		v704 = v701 ^ v703
+		v705 = uint32(v700)
+		v706 = v696 ^ v179
+		v707 = v698 >> uint32(0x20)
+		v708 = uint32(v707)
+		v709 = v706 ^ v708
+		v710 = uint32(v698)
+		v711 = uint64(v704)
+		v712 = v711 * uint64(0xd2511f53)
+		v713 = uint64(v709)
+		v714 = v713 * uint64(0xcd9e8d57)
+		v715 = v705 ^ v194
+		v716 = v714 >> uint32(0x20)
+		v717 = uint32(v716)
+		v718 = v715 ^ v717
+		v719 = uint32(v714)
+		v720 = v710 ^ v195
+		v721 = v712 >> uint32(0x20)
+		v722 = uint32(v721)
+		v723 = v720 ^ v722
+		v724 = uint32(v712)
+		v725 = uint64(v718)
+		v726 = v725 * uint64(0xd2511f53)
+		v727 = uint64(v723)
+		v728 = v727 * uint64(0xcd9e8d57)
+		v729 = v719 ^ v210
+		v730 = v728 >> uint32(0x20)
+		v731 = uint32(v730)
+		v732 = v729 ^ v731
+		v733 = uint32(v728)
+		v734 = v724 ^ v211
+		v735 = v726 >> uint32(0x20)
+		v736 = uint32(v735)
+		v737 = v734 ^ v736
+		v738 = uint32(v726)
+		v739, v740, v741, v742, v743 = v732, v733, v737, v738, v602
+		goto b36
+	b35:
+		v739, v740, v741, v742, v743 = v539, v540, v541, v542, v543
+	b36:
+		v744 = float32(v598)
+		v745 = lockstepRT.FMA32(v744, float32(0x1p-32), float32(0x1p-33))
+		v746 = float32(v745 * float32(0x1.921fb6p+02))
+		v747 = float32(v746 * float32(0x1.45f306p-01))
+		v748 = float32(lockstepMath.RoundToEven(float64(v747)))
+		v749 = lockstepRT.Int32(float64(v748))
+		v750 = float32(int32(v749))
+		v751 = lockstepRT.FMA32(v750, float32(-0x1.921fb4p+00), v746)
+		v752 = lockstepRT.FMA32(v750, float32(-0x1.4442dp-24), v751)
+		v753 = lockstepRT.FMA32(v750, float32(-0x1.84698ap-48), v752)
+		v754 = float32(v753 * v753)
+		v755 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v754, float32(0x1.110bc8p-07))
+		v756 = lockstepRT.FMA32(v755, v754, float32(-0x1.55555p-03))
+		v757 = lockstepRT.FMA32(v754, v753, lockstepMath.Float32frombits(0x0))
+		v758 = lockstepRT.FMA32(v756, v757, v753)
+		v759 = lockstepRT.FMA32(float32(0x1.9758p-16), v754, float32(-0x1.6c0fdap-10))
+		v760 = lockstepRT.FMA32(v759, v754, float32(0x1.555576p-05))
+		v761 = lockstepRT.FMA32(v760, v754, float32(-0x1.fffffep-02))
+		v762 = lockstepRT.FMA32(v761, v754, float32(0x1p+00))
+		v763 = v749 & uint32(0x1)
+		v764 = v763 == uint32(0x0)
+		if v765 = v762; v764 {
+			v765 = v758
+		}
+		if v766 = v758; v764 {
+			v766 = v762
+		}
+		v767 = v749 & uint32(0x2)
+		v768 = v767 == uint32(0x0)
+		v769 = lockstepMath.Float32frombits(0x0) - v765
+		if v770 = v769; v768 {
+			v770 = v765
+		}
+		v771 = v749 + uint32(0x1)
+		v772 = v771 & uint32(0x2)
+		v773 = v772 == uint32(0x0)
+		v774 = lockstepMath.Float32frombits(0x0) - v766
+		if v775 = v774; v773 {
+			v775 = v766
+		}
+		v776 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+64)))
+		v777 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+68)))
+		v778, v779, v780, v781, v782, v783 = v739, v740, v741, v742, v600, v743
+	b37:
+		v784 = v782 << uint32(0x2)
+		v785 = v784 == uint32(0x4)
+		if v786 = v778; v785 {
+			v786 = v779
+		}
+		v787 = v784 == uint32(0x8)
+		if v788 = v786; v787 {
+			v788 = v780
+		}
+		v789 = v784 == uint32(0xc)
+		if v790 = v788; v789 {
+			v790 = v781
+		}
+		v791 = v782 + uint32(0x1)
+		v792 = v791 & uint32(0x3)
+		v793 = v792 == uint32(0x0)
+		if !v793 {
+			goto b39
+		}
+		v794 = v783 + uint64(0x1)
+		v795 = uint32(v794)
+		v796 = v794 >> uint32(0x20)
+		v797 = uint32(v796)
+		v798 = uint64(v795)
+		v799 = v798 * uint64(0xd2511f53)
+		v800 = v797 ^ v65
+		v801 = v800 ^ v74
+		v802 = v799 >> uint32(0x20)
+		v803 = uint32(v802)
+		v804 = v77 ^ v803
+		v805 = uint32(v799)
+		v806 = uint64(v801)
+		v807 = v806 * uint64(0xd2511f53)
+		v808 = uint64(v804)
+		v809 = v808 * uint64(0xcd9e8d57)
+		v810 = v809 >> uint32(0x20)
+		v811 = uint32(v810)
+		v812 = v88 ^ v811
+		v813 = uint32(v809)
+		v814 = v805 ^ v83
+		v815 = v807 >> uint32(0x20)
+		v816 = uint32(v815)
+		v817 = v814 ^ v816
+		v818 = uint32(v807)
+		v819 = uint64(v812)
+		v820 = v819 * uint64(0xd2511f53)
+		v821 = uint64(v817)
+		v822 = v821 * uint64(0xcd9e8d57)
+		v823 = v813 ^ v98
+		v824 = v822 >> uint32(0x20)
+		v825 = uint32(v824)
+		v826 = v823 ^ v825
+		v827 = uint32(v822)
+		v828 = v818 ^ v99
+		v829 = v820 >> uint32(0x20)
+		v830 = uint32(v829)
+		v831 = v828 ^ v830
+		v832 = uint32(v820)
+		v833 = uint64(v826)
+		v834 = v833 * uint64(0xd2511f53)
+		v835 = uint64(v831)
+		v836 = v835 * uint64(0xcd9e8d57)
+		v837 = v827 ^ v114
+		v838 = v836 >> uint32(0x20)
+		v839 = uint32(v838)
+		v840 = v837 ^ v839
+		v841 = uint32(v836)
+		v842 = v832 ^ v115
+		v843 = v834 >> uint32(0x20)
+		v844 = uint32(v843)
+		v845 = v842 ^ v844
+		v846 = uint32(v834)
+		v847 = uint64(v840)
+		v848 = v847 * uint64(0xd2511f53)
+		v849 = uint64(v845)
+		v850 = v849 * uint64(0xcd9e8d57)
+		v851 = v841 ^ v130
+		v852 = v850 >> uint32(0x20)
+		v853 = uint32(v852)
+		v854 = v851 ^ v853
+		v855 = uint32(v850)
+		v856 = v846 ^ v131
+		v857 = v848 >> uint32(0x20)
+		v858 = uint32(v857)
+		v859 = v856 ^ v858
+		v860 = uint32(v848)
+		v861 = uint64(v854)
+		v862 = v861 * uint64(0xd2511f53)
+		v863 = uint64(v859)
+		v864 = v863 * uint64(0xcd9e8d57)
+		v865 = v855 ^ v146
+		v866 = v864 >> uint32(0x20)
+		v867 = uint32(v866)
+		v868 = v865 ^ v867
+		v869 = uint32(v864)
+		v870 = v860 ^ v147
+		v871 = v862 >> uint32(0x20)
+		v872 = uint32(v871)
+		v873 = v870 ^ v872
+		v874 = uint32(v862)
+		v875 = uint64(v868)
+		v876 = v875 * uint64(0xd2511f53)
+		v877 = uint64(v873)
+		v878 = v877 * uint64(0xcd9e8d57)
+		v879 = v869 ^ v162
+		v880 = v878 >> uint32(0x20)
+		v881 = uint32(v880)
+		v882 = v879 ^ v881
+		v883 = uint32(v878)
+		v884 = v874 ^ v163
+		v885 = v876 >> uint32(0x20)
+		v886 = uint32(v885)
+		v887 = v884 ^ v886
+		v888 = uint32(v876)
+		v889 = uint64(v882)
+		v890 = v889 * uint64(0xd2511f53)
+		v891 = uint64(v887)
+		v892 = v891 * uint64(0xcd9e8d57)
+		v893 = v883 ^ v178
+		v894 = v892 >> uint32(0x20)
+		v895 = uint32(v894)
+		v896 = v893 ^ v895
+		v897 = uint32(v892)
+		v898 = v888 ^ v179
+		v899 = v890 >> uint32(0x20)
+		v900 = uint32(v899)
+		v901 = v898 ^ v900
+		v902 = uint32(v890)
+		v903 = uint64(v896)
+		v904 = v903 * uint64(0xd2511f53)
+		v905 = uint64(v901)
+		v906 = v905 * uint64(0xcd9e8d57)
+		v907 = v897 ^ v194
+		v908 = v906 >> uint32(0x20)
+		v909 = uint32(v908)
+		v910 = v907 ^ v909
+		v911 = uint32(v906)
+		v912 = v902 ^ v195
+		v913 = v904 >> uint32(0x20)
+		v914 = uint32(v913)
+		v915 = v912 ^ v914
+		v916 = uint32(v904)
+		v917 = uint64(v910)
+		v918 = v917 * uint64(0xd2511f53)
+		v919 = uint64(v915)
+		v920 = v919 * uint64(0xcd9e8d57)
+		v921 = v911 ^ v210
+		v922 = v920 >> uint32(0x20)
+		v923 = uint32(v922)
+		v924 = v921 ^ v923
+		v925 = uint32(v920)
+		v926 = v916 ^ v211
+		v927 = v918 >> uint32(0x20)
+		v928 = uint32(v927)
+		v929 = v926 ^ v928
+		v930 = uint32(v918)
+		v931, v932, v933, v934, v935 = v924, v925, v929, v930, v794
+		goto b40
+	b39:
+		v931, v932, v933, v934, v935 = v778, v779, v780, v781, v783
+	b40:
+		v936 = float32(v790)
+		v937 = lockstepRT.FMA32(v936, float32(0x1p-32), float32(0x1p-33))
+		v938 = v792 << uint32(0x2)
+		v939 = v938 == uint32(0x4)
+		if v940 = v931; v939 {
+			v940 = v932
+		}
+		v941 = v938 == uint32(0x8)
+		if v942 = v940; v941 {
+			v942 = v933
+		}
+		v943 = v938 == uint32(0xc)
+		if v944 = v942; v943 {
+			v944 = v934
+		}
+		v945 = v792 + uint32(0x1)
+		v946 = v945 & uint32(0x3)
+		v947 = v946 == uint32(0x0)
+		if !v947 {
+			goto b42
+		}
+		v948 = v935 + uint64(0x1)
+		v949 = uint32(v948)
+		v950 = v948 >> uint32(0x20)
+		v951 = uint32(v950)
+		v952 = uint64(v949)
+		v953 = v952 * uint64(0xd2511f53)
+		v954 = v951 ^ v65
+		v955 = v954 ^ v74
+		v956 = v953 >> uint32(0x20)
+		v957 = uint32(v956)
+		v958 = v77 ^ v957
+		v959 = uint32(v953)
+		v960 = uint64(v955)
+		v961 = v960 * uint64(0xd2511f53)
+		v962 = uint64(v958)
+		v963 = v962 * uint64(0xcd9e8d57)
+		v964 = v963 >> uint32(0x20)
+		v965 = uint32(v964)
+		v966 = v88 ^ v965
+		v967 = uint32(v963)
+		v968 = v959 ^ v83
+		v969 = v961 >> uint32(0x20)
+		v970 = uint32(v969)
+		v971 = v968 ^ v970
+		v972 = uint32(v961)
+		v973 = uint64(v966)
+		v974 = v973 * uint64(0xd2511f53)
+		v975 = uint64(v971)
+		v976 = v975 * uint64(0xcd9e8d57)
+		v977 = v967 ^ v98
+		v978 = v976 >> uint32(0x20)
+		v979 = uint32(v978)
+		v980 = v977 ^ v979
+		v981 = uint32(v976)
+		v982 = v972 ^ v99
+		v983 = v974 >> uint32(0x20)
+		v984 = uint32(v983)
+		v985 = v982 ^ v984
+		v986 = uint32(v974)
+		v987 = uint64(v980)
+		v988 = v987 * uint64(0xd2511f53)
+		v989 = uint64(v985)
+		v990 = v989 * uint64(0xcd9e8d57)
+		v991 = v981 ^ v114
+		v992 = v990 >> uint32(0x20)
+		v993 = uint32(v992)
+		v994 = v991 ^ v993
+		v995 = uint32(v990)
+		v996 = v986 ^ v115
+		v997 = v988 >> uint32(0x20)
+		v998 = uint32(v997)
+		v999 = v996 ^ v998
+		v1000 = uint32(v988)
+		v1001 = uint64(v994)
+		v1002 = v1001 * uint64(0xd2511f53)
+		v1003 = uint64(v999)
+		v1004 = v1003 * uint64(0xcd9e8d57)
+		v1005 = v995 ^ v130
+		v1006 = v1004 >> uint32(0x20)
+		v1007 = uint32(v1006)
+		v1008 = v1005 ^ v1007
+		v1009 = uint32(v1004)
+		v1010 = v1000 ^ v131
+		v1011 = v1002 >> uint32(0x20)
+		v1012 = uint32(v1011)
+		v1013 = v1010 ^ v1012
+		v1014 = uint32(v1002)
+		v1015 = uint64(v1008)
+		v1016 = v1015 * uint64(0xd2511f53)
+		v1017 = uint64(v1013)
+		v1018 = v1017 * uint64(0xcd9e8d57)
+		v1019 = v1009 ^ v146
+		v1020 = v1018 >> uint32(0x20)
+		v1021 = uint32(v1020)
+		v1022 = v1019 ^ v1021
+		v1023 = uint32(v1018)
+		v1024 = v1014 ^ v147
+		v1025 = v1016 >> uint32(0x20)
+		v1026 = uint32(v1025)
+		v1027 = v1024 ^ v1026
+		v1028 = uint32(v1016)
+		v1029 = uint64(v1022)
+		v1030 = v1029 * uint64(0xd2511f53)
+		v1031 = uint64(v1027)
+		v1032 = v1031 * uint64(0xcd9e8d57)
+		v1033 = v1023 ^ v162
+		v1034 = v1032 >> uint32(0x20)
+		v1035 = uint32(v1034)
+		v1036 = v1033 ^ v1035
+		v1037 = uint32(v1032)
+		v1038 = v1028 ^ v163
+		v1039 = v1030 >> uint32(0x20)
+		v1040 = uint32(v1039)
+		v1041 = v1038 ^ v1040
+		v1042 = uint32(v1030)
+		v1043 = uint64(v1036)
+		v1044 = v1043 * uint64(0xd2511f53)
+		v1045 = uint64(v1041)
+		v1046 = v1045 * uint64(0xcd9e8d57)
+		v1047 = v1037 ^ v178
+		v1048 = v1046 >> uint32(0x20)
+		v1049 = uint32(v1048)
+		v1050 = v1047 ^ v1049
+		v1051 = uint32(v1046)
+		v1052 = v1042 ^ v179
+		v1053 = v1044 >> uint32(0x20)
+		v1054 = uint32(v1053)
+		v1055 = v1052 ^ v1054
+		v1056 = uint32(v1044)
+		v1057 = uint64(v1050)
+		v1058 = v1057 * uint64(0xd2511f53)
+		v1059 = uint64(v1055)
+		v1060 = v1059 * uint64(0xcd9e8d57)
+		v1061 = v1051 ^ v194
+		v1062 = v1060 >> uint32(0x20)
+		v1063 = uint32(v1062)
+		v1064 = v1061 ^ v1063
+		v1065 = uint32(v1060)
+		v1066 = v1056 ^ v195
+		v1067 = v1058 >> uint32(0x20)
+		v1068 = uint32(v1067)
+		v1069 = v1066 ^ v1068
+		v1070 = uint32(v1058)
+		v1071 = uint64(v1064)
+		v1072 = v1071 * uint64(0xd2511f53)
+		v1073 = uint64(v1069)
+		v1074 = v1073 * uint64(0xcd9e8d57)
+		v1075 = v1065 ^ v210
+		v1076 = v1074 >> uint32(0x20)
+		v1077 = uint32(v1076)
+		v1078 = v1075 ^ v1077
+		v1079 = uint32(v1074)
+		v1080 = v1070 ^ v211
+		v1081 = v1072 >> uint32(0x20)
+		v1082 = uint32(v1081)
+		v1083 = v1080 ^ v1082
+		v1084 = uint32(v1072)
+		v1085, v1086, v1087, v1088, v1089 = v1078, v1079, v1083, v1084, v948
+		goto b43
+	b42:
+		v1085, v1086, v1087, v1088, v1089 = v931, v932, v933, v934, v935
+	b43:
+		v1090 = float32(v944)
+		v1091 = lockstepRT.FMA32(v1090, float32(0x1p-32), float32(0x1p-33))
+		v1092 = lockstepRT.Max(v776, v777)
+		v1093 = float32(v1091 * v1092)
+		v1094 = -v937
+		v1095 = v776 - v777
+		v1096 = lockstepRT.FMA32(v1094, v1095, v776)
+		v1097 = v1096 < v1093
+		if !v1097 {
+			goto b45
+		}
+		if budget -= 321; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v778, v779, v780, v781, v782, v783 = v1085, v1086, v1087, v1088, v946, v1089
+		goto b37
+	b45:
+		v1099 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+32)))
+		v1100 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+36)))
+		v1101 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+40)))
+		v1102 = float32(v1100 * v1100)
+		v1103 = lockstepRT.FMA32(v1099, v1099, v1102)
+		v1104 = float32(lockstepMath.Sqrt(float64(v1103)))
+		v1105 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+16)))
+		v1106 = float32(*(*float32)(lockstepUnsafe.Add(m4, v53)))
+		v1107 = lockstepRT.FMA32(v937, v1105, v1106)
+		v1108 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+20)))
+		v1109 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+4)))
+		v1110 = lockstepRT.FMA32(v937, v1108, v1109)
+		v1111 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+24)))
+		v1112 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+8)))
+		v1113 = lockstepRT.FMA32(v937, v1111, v1112)
+		v1114 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+12)))
+		v1115 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+28)))
+		v1116 = float32(v937 * v1115)
+		v1117 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+76)))
+		v1118 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+72)))
+		v1119 = v1117 - v1118
+		v1120 = float32(v937 * v1119)
+		v1121 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+72)))
+		v1122 = lockstepRT.FMA32(v1120, float32(0x1p-01), v1121)
+		v1123 = float32(v1116 / v1122)
+		v1124 = v1114 + v1123
+		v1125 = float32(v591 * v775)
+		v1126 = float32(v591 * v770)
+		v1127 = float32(v1100 * v1101)
+		v1128 = float32(v1127 * v1125)
+		v1129 = lockstepRT.FMA32(v1099, v1126, v1128)
+		v1130 = lockstepMath.Float32frombits(0x0) < v1104
+		if !v1130 {
+			goto b47
+		}
+		v1131 = float32(v1099 * v1101)
+		v1132 = float32(v1100 * v1126)
+		v1133 = -v1132
+		v1134 = lockstepRT.FMA32(v1131, v1125, v1133)
+		v1135 = float32(v1134 / v1104)
+		v1136 = lockstepRT.FMA32(v1099, v578, v1135)
+		v1137 = float32(v1129 / v1104)
+		v1138 = lockstepRT.FMA32(v1100, v578, v1137)
+		v1139 = float32(v1104 * v1125)
+		v1140 = -v1139
+		v1141 = lockstepRT.FMA32(v1101, v578, v1140)
+		if v1142 = v1136; lockstepMath.IsNaN(float64(v1142)) {
+			v1142 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1143 = v1141; lockstepMath.IsNaN(float64(v1143)) {
+			v1143 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1157, v1158, v1159 = v1142, v1138, v1143
+		goto b48
+	b47:
+		v1144 = v1101 < lockstepMath.Float32frombits(0x0)
+		if v1145 = v1125; lockstepMath.IsNaN(float64(v1145)) {
+			v1145 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1146 = lockstepMath.Float32bits(v1145)
+		v1147 = v1146 ^ uint32(0x80000000)
+		v1148 = lockstepMath.Float32frombits(v1147)
+		if v1149 = v578; lockstepMath.IsNaN(float64(v1149)) {
+			v1149 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1150 = lockstepMath.Float32bits(v1149)
+		v1151 = v1150 ^ uint32(0x80000000)
+		v1152 = lockstepMath.Float32frombits(v1151)
+		if v1153 = v1125; lockstepMath.IsNaN(float64(v1153)) {
+			v1153 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1154 = v1153; v1144 {
+			v1154 = v1148
+		}
+		if v1155 = v578; lockstepMath.IsNaN(float64(v1155)) {
+			v1155 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1156 = v1155; v1144 {
+			v1156 = v1152
+		}
+		v1157, v1158, v1159 = v1154, v1126, v1156
+	b48:
+		v1160 = float32(v578 * v775)
+		v1161 = float32(v578 * v770)
+		if v1162 = v591; lockstepMath.IsNaN(float64(v1162)) {
+			v1162 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1163 = lockstepMath.Float32bits(v1162)
+		v1164 = v1163 ^ uint32(0x80000000)
+		v1165 = lockstepMath.Float32frombits(v1164)
+		v1166 = float32(v1127 * v1160)
+		v1167 = lockstepRT.FMA32(v1099, v1161, v1166)
+		if !v1130 {
+			goto b50
+		}
+		v1168 = float32(v1099 * v1101)
+		v1169 = float32(v1100 * v1161)
+		v1170 = -v1169
+		v1171 = lockstepRT.FMA32(v1168, v1160, v1170)
+		v1172 = float32(v1171 / v1104)
+		v1173 = lockstepRT.FMA32(v1099, v1165, v1172)
+		v1174 = float32(v1167 / v1104)
+		v1175 = lockstepRT.FMA32(v1100, v1165, v1174)
+		v1176 = float32(v1104 * v1160)
+		v1177 = -v1176
+		v1178 = lockstepRT.FMA32(v1101, v1165, v1177)
+		if v1179 = v1173; lockstepMath.IsNaN(float64(v1179)) {
+			v1179 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1180 = v1178; lockstepMath.IsNaN(float64(v1180)) {
+			v1180 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1190, v1191, v1192 = v1179, v1175, v1180
+		goto b51
+	b50:
+		v1181 = v1101 < lockstepMath.Float32frombits(0x0)
+		if v1182 = v1160; lockstepMath.IsNaN(float64(v1182)) {
+			v1182 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1183 = lockstepMath.Float32bits(v1182)
+		v1184 = v1183 ^ uint32(0x80000000)
+		v1185 = lockstepMath.Float32frombits(v1184)
+		if v1186 = v1160; lockstepMath.IsNaN(float64(v1186)) {
+			v1186 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1187 = v1186; v1181 {
+			v1187 = v1185
+		}
+		if v1188 = v591; lockstepMath.IsNaN(float64(v1188)) {
+			v1188 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1189 = v1165; v1181 {
+			v1189 = v1188
+		}
+		v1190, v1191, v1192 = v1187, v1161, v1189
+	b51:
+		v1193 = v64 << uint32(0x18)
+		if v0 >= v11 {
+			c.Fail(item, 5)
+			return
+		}
+		v1194 = v0
+		v1195 = v1194 << uint32(0x6)
+		if v1196 = v1107; lockstepMath.IsNaN(float64(v1196)) {
+			v1196 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v1195)) = v1196
+		if v1198 = v1110; lockstepMath.IsNaN(float64(v1198)) {
+			v1198 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+4)) = v1198
+		if v1200 = v1113; lockstepMath.IsNaN(float64(v1200)) {
+			v1200 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+8)) = v1200
+		if v1202 = v1124; lockstepMath.IsNaN(float64(v1202)) {
+			v1202 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+12)) = v1202
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+16)) = v1157
+		if v1205 = v1158; lockstepMath.IsNaN(float64(v1205)) {
+			v1205 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+20)) = v1205
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+24)) = v1159
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1195)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+32)) = v1190
+		if v1210 = v1191; lockstepMath.IsNaN(float64(v1210)) {
+			v1210 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+36)) = v1210
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+40)) = v1192
+		if v1213 = v549; lockstepMath.IsNaN(float64(v1213)) {
+			v1213 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+44)) = v1213
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1195)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1195)+52)) = v1193
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1195)+56)) = v62
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1195)+60)) = uint32(0x1)
+		continue
+	}
+}
+
+// lockstepPortable_cerenkov_texture is the kernel cerenkov_texture, for items lo to hi-1.
+func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()                             // args
+	m1 := c.Buffer(0)                          // Run.Out
+	m2 := c.Buffer(1)                          // Run.Exhausted
+	m3 := c.Buffer(2)                          // Run.Starts
+	m4 := c.Buffer(3)                          // Run.Steps
+	m9 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
+	_, _, _, _, _, _ = m0, m1, m2, m3, m4, m9
+	var v14, v15, v20, v23, v29, v32, v38, v44, v239, v241, v243, v247, v393, v395, v397, v401 bool
+	var v551, v571, v573, v575, v580, v582, v584, v588, v751, v755, v760, v772, v774, v776, v780, v926 bool
+	var v928, v930, v934, v1084, v1117, v1131, v1168 bool
+	var v8, v9, v58, v59, v61, v62, v64, v65, v67, v72, v74, v75, v76, v77, v79, v80 uint32
+	var v81, v82, v83, v88, v90, v91, v92, v93, v95, v96, v97, v98, v99, v104, v106, v107 uint32
+	var v108, v109, v111, v112, v113, v114, v115, v120, v122, v123, v124, v125, v127, v128, v129, v130 uint32
+	var v131, v136, v138, v139, v140, v141, v143, v144, v145, v146, v147, v152, v154, v155, v156, v157 uint32
+	var v159, v160, v161, v162, v163, v168, v170, v171, v172, v173, v175, v176, v177, v178, v179, v184 uint32
+	var v186, v187, v188, v189, v191, v192, v193, v194, v195, v200, v202, v203, v204, v205, v207, v208 uint32
+	var v209, v210, v211, v216, v218, v219, v220, v221, v223, v224, v225, v228, v231, v232, v233, v234 uint32
+	var v236, v238, v240, v242, v244, v245, v246, v249, v251, v254, v255, v257, v258, v259, v265, v266 uint32
+	var v267, v268, v270, v271, v272, v277, v279, v280, v281, v282, v284, v285, v286, v291, v293, v294 uint32
+	var v295, v296, v298, v299, v300, v305, v307, v308, v309, v310, v312, v313, v314, v319, v321, v322 uint32
+	var v323, v324, v326, v327, v328, v333, v335, v336, v337, v338, v340, v341, v342, v347, v349, v350 uint32
+	var v351, v352, v354, v355, v356, v361, v363, v364, v365, v366, v368, v369, v370, v375, v377, v378 uint32
+	var v379, v380, v382, v383, v384, v385, v386, v387, v388, v392, v394, v396, v398, v399, v400, v403 uint32
+	var v405, v408, v409, v411, v412, v413, v419, v420, v421, v422, v424, v425, v426, v431, v433, v434 uint32
+	var v435, v436, v438, v439, v440, v445, v447, v448, v449, v450, v452, v453, v454, v459, v461, v462 uint32
+	var v463, v464, v466, v467, v468, v473, v475, v476, v477, v478, v480, v481, v482, v487, v489, v490 uint32
+	var v491, v492, v494, v495, v496, v501, v503, v504, v505, v506, v508, v509, v510, v515, v517, v518 uint32
+	var v519, v520, v522, v523, v524, v529, v531, v532, v533, v534, v536, v537, v538, v539, v540, v541 uint32
+	var v542, v579, v581, v583, v585, v586, v587, v590, v592, v595, v596, v598, v599, v600, v606, v607 uint32
+	var v608, v609, v611, v612, v613, v618, v620, v621, v622, v623, v625, v626, v627, v632, v634, v635 uint32
+	var v636, v637, v639, v640, v641, v646, v648, v649, v650, v651, v653, v654, v655, v660, v662, v663 uint32
+	var v664, v665, v667, v668, v669, v674, v676, v677, v678, v679, v681, v682, v683, v688, v690, v691 uint32
+	var v692, v693, v695, v696, v697, v702, v704, v705, v706, v707, v709, v710, v711, v716, v718, v719 uint32
+	var v720, v721, v723, v724, v725, v726, v727, v728, v729, v736, v750, v754, v758, v759, v765, v766 uint32
+	var v767, v768, v769, v771, v773, v775, v777, v778, v779, v782, v784, v787, v788, v790, v791, v792 uint32
+	var v798, v799, v800, v801, v803, v804, v805, v810, v812, v813, v814, v815, v817, v818, v819, v824 uint32
+	var v826, v827, v828, v829, v831, v832, v833, v838, v840, v841, v842, v843, v845, v846, v847, v852 uint32
+	var v854, v855, v856, v857, v859, v860, v861, v866, v868, v869, v870, v871, v873, v874, v875, v880 uint32
+	var v882, v883, v884, v885, v887, v888, v889, v894, v896, v897, v898, v899, v901, v902, v903, v908 uint32
+	var v910, v911, v912, v913, v915, v916, v917, v918, v919, v920, v921, v925, v927, v929, v931, v932 uint32
+	var v933, v936, v938, v941, v942, v944, v945, v946, v952, v953, v954, v955, v957, v958, v959, v964 uint32
+	var v966, v967, v968, v969, v971, v972, v973, v978, v980, v981, v982, v983, v985, v986, v987, v992 uint32
+	var v994, v995, v996, v997, v999, v1000, v1001, v1006, v1008, v1009, v1010, v1011, v1013, v1014, v1015, v1020 uint32
+	var v1022, v1023, v1024, v1025, v1027, v1028, v1029, v1034, v1036, v1037, v1038, v1039, v1041, v1042, v1043, v1048 uint32
+	var v1050, v1051, v1052, v1053, v1055, v1056, v1057, v1062, v1064, v1065, v1066, v1067, v1069, v1070, v1071, v1072 uint32
+	var v1073, v1074, v1075, v1133, v1134, v1137, v1138, v1150, v1151, v1170, v1171, v1180 uint32
+	var v0, v1, v2, v3, v4, v5, v10, v11, v12, v13, v16, v17, v18, v19, v21, v22 uint64
+	var v24, v25, v26, v27, v28, v30, v31, v33, v35, v36, v37, v39, v40, v41, v42, v43 uint64
+	var v45, v46, v47, v50, v51, v52, v53, v54, v55, v56, v57, v60, v63, v66, v68, v69 uint64
+	var v70, v71, v73, v78, v84, v85, v86, v87, v89, v94, v100, v101, v102, v103, v105, v110 uint64
+	var v116, v117, v118, v119, v121, v126, v132, v133, v134, v135, v137, v142, v148, v149, v150, v151 uint64
+	var v153, v158, v164, v165, v166, v167, v169, v174, v180, v181, v182, v183, v185, v190, v196, v197 uint64
+	var v198, v199, v201, v206, v212, v213, v214, v215, v217, v222, v235, v237, v248, v250, v252, v253 uint64
+	var v256, v260, v261, v262, v263, v264, v269, v273, v274, v275, v276, v278, v283, v287, v288, v289 uint64
+	var v290, v292, v297, v301, v302, v303, v304, v306, v311, v315, v316, v317, v318, v320, v325, v329 uint64
+	var v330, v331, v332, v334, v339, v343, v344, v345, v346, v348, v353, v357, v358, v359, v360, v362 uint64
+	var v367, v371, v372, v373, v374, v376, v381, v389, v402, v404, v406, v407, v410, v414, v415, v416 uint64
+	var v417, v418, v423, v427, v428, v429, v430, v432, v437, v441, v442, v443, v444, v446, v451, v455 uint64
+	var v456, v457, v458, v460, v465, v469, v470, v471, v472, v474, v479, v483, v484, v485, v486, v488 uint64
+	var v493, v497, v498, v499, v500, v502, v507, v511, v512, v513, v514, v516, v521, v525, v526, v527 uint64
+	var v528, v530, v535, v543, v554, v559, v572, v589, v591, v593, v594, v597, v601, v602, v603, v604 uint64
+	var v605, v610, v614, v615, v616, v617, v619, v624, v628, v629, v630, v631, v633, v638, v642, v643 uint64
+	var v644, v645, v647, v652, v656, v657, v658, v659, v661, v666, v670, v671, v672, v673, v675, v680 uint64
+	var v684, v685, v686, v687, v689, v694, v698, v699, v700, v701, v703, v708, v712, v713, v714, v715 uint64
+	var v717, v722, v730, v770, v781, v783, v785, v786, v789, v793, v794, v795, v796, v797, v802, v806 uint64
+	var v807, v808, v809, v811, v816, v820, v821, v822, v823, v825, v830, v834, v835, v836, v837, v839 uint64
+	var v844, v848, v849, v850, v851, v853, v858, v862, v863, v864, v865, v867, v872, v876, v877, v878 uint64
+	var v879, v881, v886, v890, v891, v892, v893, v895, v900, v904, v905, v906, v907, v909, v914, v922 uint64
+	var v935, v937, v939, v940, v943, v947, v948, v949, v950, v951, v956, v960, v961, v962, v963, v965 uint64
+	var v970, v974, v975, v976, v977, v979, v984, v988, v989, v990, v991, v993, v998, v1002, v1003, v1004 uint64
+	var v1005, v1007, v1012, v1016, v1017, v1018, v1019, v1021, v1026, v1030, v1031, v1032, v1033, v1035, v1040, v1044 uint64
+	var v1045, v1046, v1047, v1049, v1054, v1058, v1059, v1060, v1061, v1063, v1068, v1076, v1181, v1182 uint64
+	var v6, v7, v226, v227, v229, v230, v390, v391, v544, v545, v546, v547, v548, v549, v550, v552 float32
+	var v553, v555, v556, v557, v558, v560, v561, v562, v564, v565, v566, v567, v568, v569, v570, v578 float32
+	var v731, v732, v733, v734, v735, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747 float32
+	var v748, v749, v752, v753, v756, v757, v761, v762, v763, v764, v923, v924, v1077, v1078, v1079, v1080 float32
+	var v1081, v1082, v1083, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098 float32
+	var v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1114 float32
+	var v1115, v1116, v1118, v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1132 float32
+	var v1135, v1136, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1149, v1152, v1153, v1154 float32
+	var v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1169, v1172, v1173 float32
+	var v1174, v1175, v1176, v1177, v1178, v1179, v1183, v1185, v1187, v1189, v1192, v1197, v1200 float32
+	var v563 [4]float32
+	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 80)))
+	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
+	v6 = float32(*(*float32)(lockstepUnsafe.Add(m0, 104)))
+	v7 = float32(*(*float32)(lockstepUnsafe.Add(m0, 108)))
+	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 128)))
+	v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 132)))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	budget := 65536
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if budget -= 1207; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -288,2122 +1820,550 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		}
 		v52 = v51
 		v53 = v52 * uint64(0x60)
-		v54 = float32(*(*float32)(lockstepUnsafe.Add(m4, v53)))
-		v55 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+4)))
-		v56 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+8)))
-		v57 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+12)))
-		v58 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+16)))
-		v59 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+20)))
-		v60 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+24)))
-		v61 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+28)))
-		v62 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+32)))
-		v63 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+36)))
-		v64 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+40)))
-		v65 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v53)+44)))
-		v66 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+48)))
-		v67 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+52)))
-		v68 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+56)))
-		v69 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+60)))
-		v70 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+64)))
-		v71 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+68)))
-		v72 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+72)))
-		v73 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+76)))
-		v74 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v53)+80)))
-		v75 = v12 + v74
-		v76 = v5 & uint64(0x3)
-		v77 = v5 >> uint32(0x2)
-		v78 = uint32(v76)
-		v79 = uint32(v77)
-		v80 = v77 >> uint32(0x20)
-		v81 = uint32(v80)
-		v82 = uint32(v75)
-		v83 = v75 >> uint32(0x20)
-		v84 = uint32(v83)
-		v85 = uint32(v4)
-		v86 = v4 >> uint32(0x20)
-		v87 = uint32(v86)
-		v88 = uint64(v79)
-		v89 = v88 * uint64(0xd2511f53)
-		v90 = uint64(v82)
-		v91 = v90 * uint64(0xcd9e8d57)
-		v92 = v81 ^ v85
-		v93 = v91 >> uint32(0x20)
-		v94 = uint32(v93)
-		v95 = v92 ^ v94
-		v96 = uint32(v91)
-		v97 = v84 ^ v87
-		v98 = v89 >> uint32(0x20)
-		v99 = uint32(v98)
-		v100 = v97 ^ v99
-		v101 = uint32(v89)
-		v102 = v85 + uint32(0x9e3779b9)
-		v103 = v87 + uint32(0xbb67ae85)
-		v104 = uint64(v95)
-		v105 = v104 * uint64(0xd2511f53)
-		v106 = uint64(v100)
-		v107 = v106 * uint64(0xcd9e8d57)
-		v108 = v96 ^ v102
-		v109 = v107 >> uint32(0x20)
-		v110 = uint32(v109)
-		v111 = v108 ^ v110
-		v112 = uint32(v107)
-		v113 = v101 ^ v103
-		v114 = v105 >> uint32(0x20)
-		v115 = uint32(v114)
-		v116 = v113 ^ v115
-		v117 = uint32(v105)
-		v118 = v85 + uint32(0x3c6ef372)
-		v119 = v87 + uint32(0x76cf5d0a)
-		v120 = uint64(v111)
-		v121 = v120 * uint64(0xd2511f53)
-		v122 = uint64(v116)
-		v123 = v122 * uint64(0xcd9e8d57)
-		v124 = v112 ^ v118
-		v125 = v123 >> uint32(0x20)
-		v126 = uint32(v125)
-		v127 = v124 ^ v126
-		v128 = uint32(v123)
-		v129 = v117 ^ v119
-		v130 = v121 >> uint32(0x20)
-		v131 = uint32(v130)
-		v132 = v129 ^ v131
-		v133 = uint32(v121)
-		v134 = v85 + uint32(0xdaa66d2b)
-		v135 = v87 + uint32(0x32370b8f)
-		v136 = uint64(v127)
-		v137 = v136 * uint64(0xd2511f53)
-		v138 = uint64(v132)
-		v139 = v138 * uint64(0xcd9e8d57)
-		v140 = v128 ^ v134
-		v141 = v139 >> uint32(0x20)
-		v142 = uint32(v141)
-		v143 = v140 ^ v142
-		v144 = uint32(v139)
-		v145 = v133 ^ v135
-		v146 = v137 >> uint32(0x20)
-		v147 = uint32(v146)
-		v148 = v145 ^ v147
-		v149 = uint32(v137)
-		v150 = v85 + uint32(0x78dde6e4)
-		v151 = v87 + uint32(0xed9eba14)
-		v152 = uint64(v143)
-		v153 = v152 * uint64(0xd2511f53)
-		v154 = uint64(v148)
-		v155 = v154 * uint64(0xcd9e8d57)
-		v156 = v144 ^ v150
-		v157 = v155 >> uint32(0x20)
-		v158 = uint32(v157)
-		v159 = v156 ^ v158
-		v160 = uint32(v155)
-		v161 = v149 ^ v151
-		v162 = v153 >> uint32(0x20)
-		v163 = uint32(v162)
-		v164 = v161 ^ v163
-		v165 = uint32(v153)
-		v166 = v85 + uint32(0x1715609d)
-		v167 = v87 + uint32(0xa9066899)
-		v168 = uint64(v159)
-		v169 = v168 * uint64(0xd2511f53)
-		v170 = uint64(v164)
-		v171 = v170 * uint64(0xcd9e8d57)
-		v172 = v160 ^ v166
-		v173 = v171 >> uint32(0x20)
-		v174 = uint32(v173)
-		v175 = v172 ^ v174
-		v176 = uint32(v171)
-		v177 = v165 ^ v167
-		v178 = v169 >> uint32(0x20)
-		v179 = uint32(v178)
-		v180 = v177 ^ v179
-		v181 = uint32(v169)
-		v182 = v85 + uint32(0xb54cda56)
-		v183 = v87 + uint32(0x646e171e)
-		v184 = uint64(v175)
-		v185 = v184 * uint64(0xd2511f53)
-		v186 = uint64(v180)
-		v187 = v186 * uint64(0xcd9e8d57)
-		v188 = v176 ^ v182
-		v189 = v187 >> uint32(0x20)
-		v190 = uint32(v189)
-		v191 = v188 ^ v190
-		v192 = uint32(v187)
-		v193 = v181 ^ v183
-		v194 = v185 >> uint32(0x20)
-		v195 = uint32(v194)
-		v196 = v193 ^ v195
-		v197 = uint32(v185)
-		v198 = v85 + uint32(0x5384540f)
-		v199 = v87 + uint32(0x1fd5c5a3)
-		v200 = uint64(v191)
-		v201 = v200 * uint64(0xd2511f53)
-		v202 = uint64(v196)
-		v203 = v202 * uint64(0xcd9e8d57)
-		v204 = v192 ^ v198
-		v205 = v203 >> uint32(0x20)
-		v206 = uint32(v205)
-		v207 = v204 ^ v206
-		v208 = uint32(v203)
-		v209 = v197 ^ v199
-		v210 = v201 >> uint32(0x20)
-		v211 = uint32(v210)
-		v212 = v209 ^ v211
-		v213 = uint32(v201)
-		v214 = v85 + uint32(0xf1bbcdc8)
-		v215 = v87 + uint32(0xdb3d7428)
-		v216 = uint64(v207)
-		v217 = v216 * uint64(0xd2511f53)
-		v218 = uint64(v212)
-		v219 = v218 * uint64(0xcd9e8d57)
-		v220 = v208 ^ v214
-		v221 = v219 >> uint32(0x20)
-		v222 = uint32(v221)
-		v223 = v220 ^ v222
-		v224 = uint32(v219)
-		v225 = v213 ^ v215
-		v226 = v217 >> uint32(0x20)
-		v227 = uint32(v226)
-		v228 = v225 ^ v227
-		v229 = uint32(v217)
-		v230 = v85 + uint32(0x8ff34781)
-		v231 = v87 + uint32(0x96a522ad)
-		v232 = uint64(v223)
-		v233 = v232 * uint64(0xd2511f53)
-		v234 = uint64(v228)
-		v235 = v234 * uint64(0xcd9e8d57)
-		v236 = v224 ^ v230
-		v237 = v235 >> uint32(0x20)
-		v238 = uint32(v237)
-		v239 = v236 ^ v238
-		v240 = uint32(v235)
-		v241 = v229 ^ v231
-		v242 = v233 >> uint32(0x20)
-		v243 = uint32(v242)
-		v244 = v241 ^ v243
-		v245 = uint32(v233)
-		v246, v247, v248, v249, v250, v251, v252 = v239, v240, v244, v245, uint64(0x0), v78, v77
+		v54 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v53)+80)))
+		v55 = v12 + v54
+		v56 = v5 & uint64(0x3)
+		v57 = v5 >> uint32(0x2)
+		v58 = uint32(v56)
+		v59 = uint32(v57)
+		v60 = v57 >> uint32(0x20)
+		v61 = uint32(v60)
+		v62 = uint32(v55)
+		v63 = v55 >> uint32(0x20)
+		v64 = uint32(v63)
+		v65 = uint32(v4)
+		v66 = v4 >> uint32(0x20)
+		v67 = uint32(v66)
+		v68 = uint64(v59)
+		v69 = v68 * uint64(0xd2511f53)
+		v70 = uint64(v62)
+		v71 = v70 * uint64(0xcd9e8d57)
+		v72 = v61 ^ v65
+		v73 = v71 >> uint32(0x20)
+		v74 = uint32(v73)
+		v75 = v72 ^ v74
+		v76 = uint32(v71)
+		v77 = v64 ^ v67
+		v78 = v69 >> uint32(0x20)
+		v79 = uint32(v78)
+		v80 = v77 ^ v79
+		v81 = uint32(v69)
+		v82 = v65 + uint32(0x9e3779b9)
+		v83 = v67 + uint32(0xbb67ae85)
+		v84 = uint64(v75)
+		v85 = v84 * uint64(0xd2511f53)
+		v86 = uint64(v80)
+		v87 = v86 * uint64(0xcd9e8d57)
+		v88 = v76 ^ v82
+		v89 = v87 >> uint32(0x20)
+		v90 = uint32(v89)
+		v91 = v88 ^ v90
+		v92 = uint32(v87)
+		v93 = v81 ^ v83
+		v94 = v85 >> uint32(0x20)
+		v95 = uint32(v94)
+		v96 = v93 ^ v95
+		v97 = uint32(v85)
+		v98 = v65 + uint32(0x3c6ef372)
+		v99 = v67 + uint32(0x76cf5d0a)
+		v100 = uint64(v91)
+		v101 = v100 * uint64(0xd2511f53)
+		v102 = uint64(v96)
+		v103 = v102 * uint64(0xcd9e8d57)
+		v104 = v92 ^ v98
+		v105 = v103 >> uint32(0x20)
+		v106 = uint32(v105)
+		v107 = v104 ^ v106
+		v108 = uint32(v103)
+		v109 = v97 ^ v99
+		v110 = v101 >> uint32(0x20)
+		v111 = uint32(v110)
+		v112 = v109 ^ v111
+		v113 = uint32(v101)
+		v114 = v65 + uint32(0xdaa66d2b)
+		v115 = v67 + uint32(0x32370b8f)
+		v116 = uint64(v107)
+		v117 = v116 * uint64(0xd2511f53)
+		v118 = uint64(v112)
+		v119 = v118 * uint64(0xcd9e8d57)
+		v120 = v108 ^ v114
+		v121 = v119 >> uint32(0x20)
+		v122 = uint32(v121)
+		v123 = v120 ^ v122
+		v124 = uint32(v119)
+		v125 = v113 ^ v115
+		v126 = v117 >> uint32(0x20)
+		v127 = uint32(v126)
+		v128 = v125 ^ v127
+		v129 = uint32(v117)
+		v130 = v65 + uint32(0x78dde6e4)
+		v131 = v67 + uint32(0xed9eba14)
+		v132 = uint64(v123)
+		v133 = v132 * uint64(0xd2511f53)
+		v134 = uint64(v128)
+		v135 = v134 * uint64(0xcd9e8d57)
+		v136 = v124 ^ v130
+		v137 = v135 >> uint32(0x20)
+		v138 = uint32(v137)
+		v139 = v136 ^ v138
+		v140 = uint32(v135)
+		v141 = v129 ^ v131
+		v142 = v133 >> uint32(0x20)
+		v143 = uint32(v142)
+		v144 = v141 ^ v143
+		v145 = uint32(v133)
+		v146 = v65 + uint32(0x1715609d)
+		v147 = v67 + uint32(0xa9066899)
+		v148 = uint64(v139)
+		v149 = v148 * uint64(0xd2511f53)
+		v150 = uint64(v144)
+		v151 = v150 * uint64(0xcd9e8d57)
+		v152 = v140 ^ v146
+		v153 = v151 >> uint32(0x20)
+		v154 = uint32(v153)
+		v155 = v152 ^ v154
+		v156 = uint32(v151)
+		v157 = v145 ^ v147
+		v158 = v149 >> uint32(0x20)
+		v159 = uint32(v158)
+		v160 = v157 ^ v159
+		v161 = uint32(v149)
+		v162 = v65 + uint32(0xb54cda56)
+		v163 = v67 + uint32(0x646e171e)
+		v164 = uint64(v155)
+		v165 = v164 * uint64(0xd2511f53)
+		v166 = uint64(v160)
+		v167 = v166 * uint64(0xcd9e8d57)
+		v168 = v156 ^ v162
+		v169 = v167 >> uint32(0x20)
+		v170 = uint32(v169)
+		v171 = v168 ^ v170
+		v172 = uint32(v167)
+		v173 = v161 ^ v163
+		v174 = v165 >> uint32(0x20)
+		v175 = uint32(v174)
+		v176 = v173 ^ v175
+		v177 = uint32(v165)
+		v178 = v65 + uint32(0x5384540f)
+		v179 = v67 + uint32(0x1fd5c5a3)
+		v180 = uint64(v171)
+		v181 = v180 * uint64(0xd2511f53)
+		v182 = uint64(v176)
+		v183 = v182 * uint64(0xcd9e8d57)
+		v184 = v172 ^ v178
+		v185 = v183 >> uint32(0x20)
+		v186 = uint32(v185)
+		v187 = v184 ^ v186
+		v188 = uint32(v183)
+		v189 = v177 ^ v179
+		v190 = v181 >> uint32(0x20)
+		v191 = uint32(v190)
+		v192 = v189 ^ v191
+		v193 = uint32(v181)
+		v194 = v65 + uint32(0xf1bbcdc8)
+		v195 = v67 + uint32(0xdb3d7428)
+		v196 = uint64(v187)
+		v197 = v196 * uint64(0xd2511f53)
+		v198 = uint64(v192)
+		v199 = v198 * uint64(0xcd9e8d57)
+		v200 = v188 ^ v194
+		v201 = v199 >> uint32(0x20)
+		v202 = uint32(v201)
+		v203 = v200 ^ v202
+		v204 = uint32(v199)
+		v205 = v193 ^ v195
+		v206 = v197 >> uint32(0x20)
+		v207 = uint32(v206)
+		v208 = v205 ^ v207
+		v209 = uint32(v197)
+		v210 = v65 + uint32(0x8ff34781)
+		v211 = v67 + uint32(0x96a522ad)
+		v212 = uint64(v203)
+		v213 = v212 * uint64(0xd2511f53)
+		v214 = uint64(v208)
+		v215 = v214 * uint64(0xcd9e8d57)
+		v216 = v204 ^ v210
+		v217 = v215 >> uint32(0x20)
+		v218 = uint32(v217)
+		v219 = v216 ^ v218
+		v220 = uint32(v215)
+		v221 = v209 ^ v211
+		v222 = v213 >> uint32(0x20)
+		v223 = uint32(v222)
+		v224 = v221 ^ v223
+		v225 = uint32(v213)
+		v226 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+48)))
+		v227 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+52)))
+		v228 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v53)+44)))
+		v229 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+56)))
+		v230 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+60)))
+		v231, v232, v233, v234, v235, v236, v237 = v219, v220, v224, v225, uint64(0x0), v58, v57
 	b19:
-		v253 = v251 << uint32(0x2)
-		v254 = v253 == uint32(0x4)
-		if v255 = v246; v254 {
-			v255 = v247
+		v238 = v236 << uint32(0x2)
+		v239 = v238 == uint32(0x4)
+		if v240 = v231; v239 {
+			v240 = v232
 		}
-		v256 = v253 == uint32(0x8)
-		if v257 = v255; v256 {
-			v257 = v248
+		v241 = v238 == uint32(0x8)
+		if v242 = v240; v241 {
+			v242 = v233
 		}
-		v258 = v253 == uint32(0xc)
-		if v259 = v257; v258 {
-			v259 = v249
+		v243 = v238 == uint32(0xc)
+		if v244 = v242; v243 {
+			v244 = v234
 		}
-		v260 = v251 + uint32(0x1)
-		v261 = v260 & uint32(0x3)
-		v262 = v261 == uint32(0x0)
-		if !v262 {
+		v245 = v236 + uint32(0x1)
+		v246 = v245 & uint32(0x3)
+		v247 = v246 == uint32(0x0)
+		if !v247 {
 			goto b21
 		}
-		v263 = v252 + uint64(0x1)
-		v264 = uint32(v263)
-		v265 = v263 >> uint32(0x20)
-		v266 = uint32(v265)
-		v267 = uint64(v264)
-		v268 = v267 * uint64(0xd2511f53)
-		v269 = v266 ^ v85
-		v270 = v269 ^ v94
-		v271 = v268 >> uint32(0x20)
-		v272 = uint32(v271)
-		v273 = v97 ^ v272
-		v274 = uint32(v268)
-		v275 = uint64(v270)
-		v276 = v275 * uint64(0xd2511f53)
-		v277 = uint64(v273)
-		v278 = v277 * uint64(0xcd9e8d57)
-		v279 = v278 >> uint32(0x20)
-		v280 = uint32(v279)
-		v281 = v108 ^ v280
-		v282 = uint32(v278)
-		v283 = v274 ^ v103
-		v284 = v276 >> uint32(0x20)
-		v285 = uint32(v284)
-		v286 = v283 ^ v285
-		v287 = uint32(v276)
-		v288 = uint64(v281)
-		v289 = v288 * uint64(0xd2511f53)
-		v290 = uint64(v286)
-		v291 = v290 * uint64(0xcd9e8d57)
-		v292 = v282 ^ v118
-		v293 = v291 >> uint32(0x20)
-		v294 = uint32(v293)
-		v295 = v292 ^ v294
-		v296 = uint32(v291)
-		v297 = v287 ^ v119
-		v298 = v289 >> uint32(0x20)
-		v299 = uint32(v298)
-		v300 = v297 ^ v299
-		v301 = uint32(v289)
-		v302 = uint64(v295)
-		v303 = v302 * uint64(0xd2511f53)
-		v304 = uint64(v300)
-		v305 = v304 * uint64(0xcd9e8d57)
-		v306 = v296 ^ v134
-		v307 = v305 >> uint32(0x20)
-		v308 = uint32(v307)
-		v309 = v306 ^ v308
-		v310 = uint32(v305)
-		v311 = v301 ^ v135
-		v312 = v303 >> uint32(0x20)
-		v313 = uint32(v312)
-		v314 = v311 ^ v313
-		v315 = uint32(v303)
-		v316 = uint64(v309)
-		v317 = v316 * uint64(0xd2511f53)
-		v318 = uint64(v314)
-		v319 = v318 * uint64(0xcd9e8d57)
-		v320 = v310 ^ v150
-		v321 = v319 >> uint32(0x20)
-		v322 = uint32(v321)
-		v323 = v320 ^ v322
-		v324 = uint32(v319)
-		v325 = v315 ^ v151
-		v326 = v317 >> uint32(0x20)
-		v327 = uint32(v326)
-		v328 = v325 ^ v327
-		v329 = uint32(v317)
-		v330 = uint64(v323)
-		v331 = v330 * uint64(0xd2511f53)
-		v332 = uint64(v328)
-		v333 = v332 * uint64(0xcd9e8d57)
-		v334 = v324 ^ v166
-		v335 = v333 >> uint32(0x20)
-		v336 = uint32(v335)
-		v337 = v334 ^ v336
-		v338 = uint32(v333)
-		v339 = v329 ^ v167
-		v340 = v331 >> uint32(0x20)
-		v341 = uint32(v340)
-		v342 = v339 ^ v341
-		v343 = uint32(v331)
-		v344 = uint64(v337)
-		v345 = v344 * uint64(0xd2511f53)
-		v346 = uint64(v342)
-		v347 = v346 * uint64(0xcd9e8d57)
-		v348 = v338 ^ v182
-		v349 = v347 >> uint32(0x20)
-		v350 = uint32(v349)
-		v351 = v348 ^ v350
-		v352 = uint32(v347)
-		v353 = v343 ^ v183
-		v354 = v345 >> uint32(0x20)
-		v355 = uint32(v354)
-		v356 = v353 ^ v355
-		v357 = uint32(v345)
-		v358 = uint64(v351)
-		v359 = v358 * uint64(0xd2511f53)
-		v360 = uint64(v356)
-		v361 = v360 * uint64(0xcd9e8d57)
-		v362 = v352 ^ v198
-		v363 = v361 >> uint32(0x20)
-		v364 = uint32(v363)
-		v365 = v362 ^ v364
-		v366 = uint32(v361)
-		v367 = v357 ^ v199
-		v368 = v359 >> uint32(0x20)
-		v369 = uint32(v368)
-		v370 = v367 ^ v369
-		v371 = uint32(v359)
-		v372 = uint64(v365)
-		v373 = v372 * uint64(0xd2511f53)
-		v374 = uint64(v370)
-		v375 = v374 * uint64(0xcd9e8d57)
-		v376 = v366 ^ v214
-		v377 = v375 >> uint32(0x20)
-		v378 = uint32(v377)
-		v379 = v376 ^ v378
-		v380 = uint32(v375)
-		v381 = v371 ^ v215
-		v382 = v373 >> uint32(0x20)
-		v383 = uint32(v382)
-		v384 = v381 ^ v383
-		v385 = uint32(v373)
-		v386 = uint64(v379)
-		v387 = v386 * uint64(0xd2511f53)
-		v388 = uint64(v384)
-		v389 = v388 * uint64(0xcd9e8d57)
-		v390 = v380 ^ v230
-		v391 = v389 >> uint32(0x20)
-		v392 = uint32(v391)
-		v393 = v390 ^ v392
-		v394 = uint32(v389)
-		v395 = v385 ^ v231
-		v396 = v387 >> uint32(0x20)
-		v397 = uint32(v396)
-		v398 = v395 ^ v397
-		v399 = uint32(v387)
-		v400, v401, v402, v403, v404 = v393, v394, v398, v399, v263
+		v248 = v237 + uint64(0x1)
+		v249 = uint32(v248)
+		v250 = v248 >> uint32(0x20)
+		v251 = uint32(v250)
+		v252 = uint64(v249)
+		v253 = v252 * uint64(0xd2511f53)
+		v254 = v251 ^ v65
+		v255 = v254 ^ v74
+		v256 = v253 >> uint32(0x20)
+		v257 = uint32(v256)
+		v258 = v77 ^ v257
+		v259 = uint32(v253)
+		v260 = uint64(v255)
+		v261 = v260 * uint64(0xd2511f53)
+		v262 = uint64(v258)
+		v263 = v262 * uint64(0xcd9e8d57)
+		v264 = v263 >> uint32(0x20)
+		v265 = uint32(v264)
+		v266 = v88 ^ v265
+		v267 = uint32(v263)
+		v268 = v259 ^ v83
+		v269 = v261 >> uint32(0x20)
+		v270 = uint32(v269)
+		v271 = v268 ^ v270
+		v272 = uint32(v261)
+		v273 = uint64(v266)
+		v274 = v273 * uint64(0xd2511f53)
+		v275 = uint64(v271)
+		v276 = v275 * uint64(0xcd9e8d57)
+		v277 = v267 ^ v98
+		v278 = v276 >> uint32(0x20)
+		v279 = uint32(v278)
+		v280 = v277 ^ v279
+		v281 = uint32(v276)
+		v282 = v272 ^ v99
+		v283 = v274 >> uint32(0x20)
+		v284 = uint32(v283)
+		v285 = v282 ^ v284
+		v286 = uint32(v274)
+		v287 = uint64(v280)
+		v288 = v287 * uint64(0xd2511f53)
+		v289 = uint64(v285)
+		v290 = v289 * uint64(0xcd9e8d57)
+		v291 = v281 ^ v114
+		v292 = v290 >> uint32(0x20)
+		v293 = uint32(v292)
+		v294 = v291 ^ v293
+		v295 = uint32(v290)
+		v296 = v286 ^ v115
+		v297 = v288 >> uint32(0x20)
+		v298 = uint32(v297)
+		v299 = v296 ^ v298
+		v300 = uint32(v288)
+		v301 = uint64(v294)
+		v302 = v301 * uint64(0xd2511f53)
+		v303 = uint64(v299)
+		v304 = v303 * uint64(0xcd9e8d57)
+		v305 = v295 ^ v130
+		v306 = v304 >> uint32(0x20)
+		v307 = uint32(v306)
+		v308 = v305 ^ v307
+		v309 = uint32(v304)
+		v310 = v300 ^ v131
+		v311 = v302 >> uint32(0x20)
+		v312 = uint32(v311)
+		v313 = v310 ^ v312
+		v314 = uint32(v302)
+		v315 = uint64(v308)
+		v316 = v315 * uint64(0xd2511f53)
+		v317 = uint64(v313)
+		v318 = v317 * uint64(0xcd9e8d57)
+		v319 = v309 ^ v146
+		v320 = v318 >> uint32(0x20)
+		v321 = uint32(v320)
+		v322 = v319 ^ v321
+		v323 = uint32(v318)
+		v324 = v314 ^ v147
+		v325 = v316 >> uint32(0x20)
+		v326 = uint32(v325)
+		v327 = v324 ^ v326
+		v328 = uint32(v316)
+		v329 = uint64(v322)
+		v330 = v329 * uint64(0xd2511f53)
+		v331 = uint64(v327)
+		v332 = v331 * uint64(0xcd9e8d57)
+		v333 = v323 ^ v162
+		v334 = v332 >> uint32(0x20)
+		v335 = uint32(v334)
+		v336 = v333 ^ v335
+		v337 = uint32(v332)
+		v338 = v328 ^ v163
+		v339 = v330 >> uint32(0x20)
+		v340 = uint32(v339)
+		v341 = v338 ^ v340
+		v342 = uint32(v330)
+		v343 = uint64(v336)
+		v344 = v343 * uint64(0xd2511f53)
+		v345 = uint64(v341)
+		v346 = v345 * uint64(0xcd9e8d57)
+		v347 = v337 ^ v178
+		v348 = v346 >> uint32(0x20)
+		v349 = uint32(v348)
+		v350 = v347 ^ v349
+		v351 = uint32(v346)
+		v352 = v342 ^ v179
+		v353 = v344 >> uint32(0x20)
+		v354 = uint32(v353)
+		v355 = v352 ^ v354
+		v356 = uint32(v344)
+		v357 = uint64(v350)
+		v358 = v357 * uint64(0xd2511f53)
+		v359 = uint64(v355)
+		v360 = v359 * uint64(0xcd9e8d57)
+		v361 = v351 ^ v194
+		v362 = v360 >> uint32(0x20)
+		v363 = uint32(v362)
+		v364 = v361 ^ v363
+		v365 = uint32(v360)
+		v366 = v356 ^ v195
+		v367 = v358 >> uint32(0x20)
+		v368 = uint32(v367)
+		v369 = v366 ^ v368
+		v370 = uint32(v358)
+		v371 = uint64(v364)
+		v372 = v371 * uint64(0xd2511f53)
+		v373 = uint64(v369)
+		v374 = v373 * uint64(0xcd9e8d57)
+		v375 = v365 ^ v210
+		v376 = v374 >> uint32(0x20)
+		v377 = uint32(v376)
+		v378 = v375 ^ v377
+		v379 = uint32(v374)
+		v380 = v370 ^ v211
+		v381 = v372 >> uint32(0x20)
+		v382 = uint32(v381)
+		v383 = v380 ^ v382
+		v384 = uint32(v372)
+		v385, v386, v387, v388, v389 = v378, v379, v383, v384, v248
 		goto b22
 	b21:
-		v400, v401, v402, v403, v404 = v246, v247, v248, v249, v252
+		v385, v386, v387, v388, v389 = v231, v232, v233, v234, v237
 	b22:
-		v405 = float32(v259)
-		v406 = lockstepRT.FMA32(v405, float32(0x1p-32), float32(0x1p-33))
-		v407 = v261 << uint32(0x2)
-		v408 = v407 == uint32(0x4)
-		if v409 = v400; v408 {
-			v409 = v401
+		v390 = float32(v244)
+		v391 = lockstepRT.FMA32(v390, float32(0x1p-32), float32(0x1p-33))
+		v392 = v246 << uint32(0x2)
+		v393 = v392 == uint32(0x4)
+		if v394 = v385; v393 {
+			v394 = v386
 		}
-		v410 = v407 == uint32(0x8)
-		if v411 = v409; v410 {
-			v411 = v402
+		v395 = v392 == uint32(0x8)
+		if v396 = v394; v395 {
+			v396 = v387
 		}
-		v412 = v407 == uint32(0xc)
-		if v413 = v411; v412 {
-			v413 = v403
+		v397 = v392 == uint32(0xc)
+		if v398 = v396; v397 {
+			v398 = v388
 		}
-		v414 = v261 + uint32(0x1)
-		v415 = v414 & uint32(0x3)
-		v416 = v415 == uint32(0x0)
-		if !v416 {
+		v399 = v246 + uint32(0x1)
+		v400 = v399 & uint32(0x3)
+		v401 = v400 == uint32(0x0)
+		if !v401 {
 			goto b24
 		}
-		v417 = v404 + uint64(0x1)
-		v418 = uint32(v417)
-		v419 = v417 >> uint32(0x20)
-		v420 = uint32(v419)
-		v421 = uint64(v418)
-		v422 = v421 * uint64(0xd2511f53)
-		v423 = v420 ^ v85
-		v424 = v423 ^ v94
-		v425 = v422 >> uint32(0x20)
-		v426 = uint32(v425)
-		v427 = v97 ^ v426
-		v428 = uint32(v422)
-		v429 = uint64(v424)
-		v430 = v429 * uint64(0xd2511f53)
-		v431 = uint64(v427)
-		v432 = v431 * uint64(0xcd9e8d57)
-		v433 = v432 >> uint32(0x20)
-		v434 = uint32(v433)
-		v435 = v108 ^ v434
-		v436 = uint32(v432)
-		v437 = v428 ^ v103
-		v438 = v430 >> uint32(0x20)
-		v439 = uint32(v438)
-		v440 = v437 ^ v439
-		v441 = uint32(v430)
-		v442 = uint64(v435)
-		v443 = v442 * uint64(0xd2511f53)
-		v444 = uint64(v440)
-		v445 = v444 * uint64(0xcd9e8d57)
-		v446 = v436 ^ v118
-		v447 = v445 >> uint32(0x20)
-		v448 = uint32(v447)
-		v449 = v446 ^ v448
-		v450 = uint32(v445)
-		v451 = v441 ^ v119
-		v452 = v443 >> uint32(0x20)
-		v453 = uint32(v452)
-		v454 = v451 ^ v453
-		v455 = uint32(v443)
-		v456 = uint64(v449)
-		v457 = v456 * uint64(0xd2511f53)
-		v458 = uint64(v454)
-		v459 = v458 * uint64(0xcd9e8d57)
-		v460 = v450 ^ v134
-		v461 = v459 >> uint32(0x20)
-		v462 = uint32(v461)
-		v463 = v460 ^ v462
-		v464 = uint32(v459)
-		v465 = v455 ^ v135
-		v466 = v457 >> uint32(0x20)
-		v467 = uint32(v466)
-		v468 = v465 ^ v467
-		v469 = uint32(v457)
-		v470 = uint64(v463)
-		v471 = v470 * uint64(0xd2511f53)
-		v472 = uint64(v468)
-		v473 = v472 * uint64(0xcd9e8d57)
-		v474 = v464 ^ v150
-		v475 = v473 >> uint32(0x20)
-		v476 = uint32(v475)
-		v477 = v474 ^ v476
-		v478 = uint32(v473)
-		v479 = v469 ^ v151
-		v480 = v471 >> uint32(0x20)
-		v481 = uint32(v480)
-		v482 = v479 ^ v481
-		v483 = uint32(v471)
-		v484 = uint64(v477)
-		v485 = v484 * uint64(0xd2511f53)
-		v486 = uint64(v482)
-		v487 = v486 * uint64(0xcd9e8d57)
-		v488 = v478 ^ v166
-		v489 = v487 >> uint32(0x20)
-		v490 = uint32(v489)
-		v491 = v488 ^ v490
-		v492 = uint32(v487)
-		v493 = v483 ^ v167
-		v494 = v485 >> uint32(0x20)
-		v495 = uint32(v494)
-		v496 = v493 ^ v495
-		v497 = uint32(v485)
-		v498 = uint64(v491)
-		v499 = v498 * uint64(0xd2511f53)
-		v500 = uint64(v496)
-		v501 = v500 * uint64(0xcd9e8d57)
-		v502 = v492 ^ v182
-		v503 = v501 >> uint32(0x20)
-		v504 = uint32(v503)
-		v505 = v502 ^ v504
-		v506 = uint32(v501)
-		v507 = v497 ^ v183
-		v508 = v499 >> uint32(0x20)
-		v509 = uint32(v508)
-		v510 = v507 ^ v509
-		v511 = uint32(v499)
-		v512 = uint64(v505)
-		v513 = v512 * uint64(0xd2511f53)
-		v514 = uint64(v510)
-		v515 = v514 * uint64(0xcd9e8d57)
-		v516 = v506 ^ v198
-		v517 = v515 >> uint32(0x20)
-		v518 = uint32(v517)
-		v519 = v516 ^ v518
-		v520 = uint32(v515)
-		v521 = v511 ^ v199
-		v522 = v513 >> uint32(0x20)
-		v523 = uint32(v522)
-		v524 = v521 ^ v523
-		v525 = uint32(v513)
-		v526 = uint64(v519)
-		v527 = v526 * uint64(0xd2511f53)
-		v528 = uint64(v524)
-		v529 = v528 * uint64(0xcd9e8d57)
-		v530 = v520 ^ v214
-		v531 = v529 >> uint32(0x20)
-		v532 = uint32(v531)
-		v533 = v530 ^ v532
-		v534 = uint32(v529)
-		v535 = v525 ^ v215
-		v536 = v527 >> uint32(0x20)
-		v537 = uint32(v536)
-		v538 = v535 ^ v537
-		v539 = uint32(v527)
-		v540 = uint64(v533)
-		v541 = v540 * uint64(0xd2511f53)
-		v542 = uint64(v538)
-		v543 = v542 * uint64(0xcd9e8d57)
-		v544 = v534 ^ v230
-		v545 = v543 >> uint32(0x20)
-		v546 = uint32(v545)
-		v547 = v544 ^ v546
-		v548 = uint32(v543)
-		v549 = v539 ^ v231
-		v550 = v541 >> uint32(0x20)
-		v551 = uint32(v550)
-		v552 = v549 ^ v551
-		v553 = uint32(v541)
-		v554, v555, v556, v557, v558 = v547, v548, v552, v553, v417
+		v402 = v389 + uint64(0x1)
+		v403 = uint32(v402)
+		v404 = v402 >> uint32(0x20)
+		v405 = uint32(v404)
+		v406 = uint64(v403)
+		v407 = v406 * uint64(0xd2511f53)
+		v408 = v405 ^ v65
+		v409 = v408 ^ v74
+		v410 = v407 >> uint32(0x20)
+		v411 = uint32(v410)
+		v412 = v77 ^ v411
+		v413 = uint32(v407)
+		v414 = uint64(v409)
+		v415 = v414 * uint64(0xd2511f53)
+		v416 = uint64(v412)
+		v417 = v416 * uint64(0xcd9e8d57)
+		v418 = v417 >> uint32(0x20)
+		v419 = uint32(v418)
+		v420 = v88 ^ v419
+		v421 = uint32(v417)
+		v422 = v413 ^ v83
+		v423 = v415 >> uint32(0x20)
+		v424 = uint32(v423)
+		v425 = v422 ^ v424
+		v426 = uint32(v415)
+		v427 = uint64(v420)
+		v428 = v427 * uint64(0xd2511f53)
+		v429 = uint64(v425)
+		v430 = v429 * uint64(0xcd9e8d57)
+		v431 = v421 ^ v98
+		v432 = v430 >> uint32(0x20)
+		v433 = uint32(v432)
+		v434 = v431 ^ v433
+		v435 = uint32(v430)
+		v436 = v426 ^ v99
+		v437 = v428 >> uint32(0x20)
+		v438 = uint32(v437)
+		v439 = v436 ^ v438
+		v440 = uint32(v428)
+		v441 = uint64(v434)
+		v442 = v441 * uint64(0xd2511f53)
+		v443 = uint64(v439)
+		v444 = v443 * uint64(0xcd9e8d57)
+		v445 = v435 ^ v114
+		v446 = v444 >> uint32(0x20)
+		v447 = uint32(v446)
+		v448 = v445 ^ v447
+		v449 = uint32(v444)
+		v450 = v440 ^ v115
+		v451 = v442 >> uint32(0x20)
+		v452 = uint32(v451)
+		v453 = v450 ^ v452
+		v454 = uint32(v442)
+		v455 = uint64(v448)
+		v456 = v455 * uint64(0xd2511f53)
+		v457 = uint64(v453)
+		v458 = v457 * uint64(0xcd9e8d57)
+		v459 = v449 ^ v130
+		v460 = v458 >> uint32(0x20)
+		v461 = uint32(v460)
+		v462 = v459 ^ v461
+		v463 = uint32(v458)
+		v464 = v454 ^ v131
+		v465 = v456 >> uint32(0x20)
+		v466 = uint32(v465)
+		v467 = v464 ^ v466
+		v468 = uint32(v456)
+		v469 = uint64(v462)
+		v470 = v469 * uint64(0xd2511f53)
+		v471 = uint64(v467)
+		v472 = v471 * uint64(0xcd9e8d57)
+		v473 = v463 ^ v146
+		v474 = v472 >> uint32(0x20)
+		v475 = uint32(v474)
+		v476 = v473 ^ v475
+		v477 = uint32(v472)
+		v478 = v468 ^ v147
+		v479 = v470 >> uint32(0x20)
+		v480 = uint32(v479)
+		v481 = v478 ^ v480
+		v482 = uint32(v470)
+		v483 = uint64(v476)
+		v484 = v483 * uint64(0xd2511f53)
+		v485 = uint64(v481)
+		v486 = v485 * uint64(0xcd9e8d57)
+		v487 = v477 ^ v162
+		v488 = v486 >> uint32(0x20)
+		v489 = uint32(v488)
+		v490 = v487 ^ v489
+		v491 = uint32(v486)
+		v492 = v482 ^ v163
+		v493 = v484 >> uint32(0x20)
+		v494 = uint32(v493)
+		v495 = v492 ^ v494
+		v496 = uint32(v484)
+		v497 = uint64(v490)
+		v498 = v497 * uint64(0xd2511f53)
+		v499 = uint64(v495)
+		v500 = v499 * uint64(0xcd9e8d57)
+		v501 = v491 ^ v178
+		v502 = v500 >> uint32(0x20)
+		v503 = uint32(v502)
+		v504 = v501 ^ v503
+		v505 = uint32(v500)
+		v506 = v496 ^ v179
+		v507 = v498 >> uint32(0x20)
+		v508 = uint32(v507)
+		v509 = v506 ^ v508
+		v510 = uint32(v498)
+		v511 = uint64(v504)
+		v512 = v511 * uint64(0xd2511f53)
+		v513 = uint64(v509)
+		v514 = v513 * uint64(0xcd9e8d57)
+		v515 = v505 ^ v194
+		v516 = v514 >> uint32(0x20)
+		v517 = uint32(v516)
+		v518 = v515 ^ v517
+		v519 = uint32(v514)
+		v520 = v510 ^ v195
+		v521 = v512 >> uint32(0x20)
+		v522 = uint32(v521)
+		v523 = v520 ^ v522
+		v524 = uint32(v512)
+		v525 = uint64(v518)
+		v526 = v525 * uint64(0xd2511f53)
+		v527 = uint64(v523)
+		v528 = v527 * uint64(0xcd9e8d57)
+		v529 = v519 ^ v210
+		v530 = v528 >> uint32(0x20)
+		v531 = uint32(v530)
+		v532 = v529 ^ v531
+		v533 = uint32(v528)
+		v534 = v524 ^ v211
+		v535 = v526 >> uint32(0x20)
+		v536 = uint32(v535)
+		v537 = v534 ^ v536
+		v538 = uint32(v526)
+		v539, v540, v541, v542, v543 = v532, v533, v537, v538, v402
 		goto b25
 	b24:
-		v554, v555, v556, v557, v558 = v400, v401, v402, v403, v404
+		v539, v540, v541, v542, v543 = v385, v386, v387, v388, v389
 	b25:
-		v559 = float32(v413)
-		v560 = lockstepRT.FMA32(v559, float32(0x1p-32), float32(0x1p-33))
-		v561 = float32(v66 * v67)
-		v562 = v67 - v66
-		v563 = lockstepRT.FMA32(v406, v562, v66)
-		v564 = float32(v561 / v563)
-		v565 = v564 - v6
-		v566 = v7 == float32(0x1p+00)
-		if !v566 {
+		v544 = float32(v398)
+		v545 = lockstepRT.FMA32(v544, float32(0x1p-32), float32(0x1p-33))
+		v546 = float32(v226 * v227)
+		v547 = v227 - v226
+		v548 = lockstepRT.FMA32(v391, v547, v226)
+		v549 = float32(v546 / v548)
+		v550 = v549 - v6
+		v551 = v7 == float32(0x1p+00)
+		if !v551 {
 			goto b27
 		}
-		v568 = v565
+		v553 = v550
 		goto b28
 	b27:
-		v567 = float32(v565 / v7)
-		v568 = v567
+		v552 = float32(v550 / v7)
+		v553 = v552
 	b28:
+		v554 = uint64(v8)
+		v555 = v553 + float32(0x1p-01)
+		v556 = float32(int64(v554))
+		v557 = float32(v555 / v556)
+		v558 = float32(v228)
+		v559 = uint64(v9)
+		v560 = v558 + float32(0x1p-01)
+		v561 = float32(int64(v559))
+		v562 = float32(v560 / v561)
+		v563 = c.Sample(5, v557, v562)
+		v564 = v563[0]
+		v565 = float32(v229 / v564)
+		v566 = float32(0x1p+00) - v565
+		v567 = v565 + float32(0x1p+00)
+		v568 = float32(v566 * v567)
 		v569 = lockstepRT.Max(v568, lockstepMath.Float32frombits(0x0))
-		v570 = float32(lockstepMath.Floor(float64(v569)))
-		v571 = v8 + uint32(0xffffffff)
-		v572 = v569 - v570
-		v573 = lockstepRT.Uint32(float64(v570))
-		v574 = lockstepRT.Min(v573, v571)
-		v575 = float32(0x1p+00) - v572
-		v576 = uint64(v65)
-		v577 = uint64(v8)
-		v578 = v576 * v577
-		v579 = uint64(v574)
-		v580 = v578 + v579
-		if v580 >= v9 {
-			c.Fail(item, 3)
-			return
-		}
-		v581 = v580
-		v582 = v581 << uint32(0x2)
-		v583 = float32(*(*float32)(lockstepUnsafe.Add(m5, v582)))
-		v584 = v574 + uint32(0x1)
-		v585 = lockstepRT.Min(v584, v571)
-		v586 = uint64(v585)
-		v587 = v578 + v586
-		if v587 >= v9 {
-			c.Fail(item, 3)
-			return
-		}
-		v588 = v587
-		v589 = v588 << uint32(0x2)
-		v590 = float32(*(*float32)(lockstepUnsafe.Add(m5, v589)))
-		v591 = float32(v572 * v590)
-		v592 = lockstepRT.FMA32(v575, v583, v591)
-		v593 = float32(v68 / v592)
-		v594 = float32(0x1p+00) - v593
-		v595 = v593 + float32(0x1p+00)
-		v596 = float32(v594 * v595)
-		v597 = lockstepRT.Max(v596, lockstepMath.Float32frombits(0x0))
-		v598 = float32(v560 * v69)
-		v599 = v597 < v598
-		if !v599 {
+		v570 = float32(v545 * v230)
+		v571 = v569 < v570
+		if !v571 {
 			goto b32
 		}
-		v600 = v250 + uint64(0x1)
-		v601 = int64(v600) < int64(100)
-		if !v601 {
-			goto b31
-		}
-		if budget -= 357; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v246, v247, v248, v249, v250, v251, v252 = v554, v555, v556, v557, v600, v415, v558
-		goto b19
-	b31:
-		v603 = uint64(0x0) < v10
-		if !v603 {
-			c.Fail(item, 4)
-			return
-		}
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		goto b33
-	b32:
-	b33:
-		v606 = float32(lockstepMath.Sqrt(float64(v597)))
-		v607 = v415 << uint32(0x2)
-		v608 = v607 == uint32(0x4)
-		if v609 = v554; v608 {
-			v609 = v555
-		}
-		v610 = v607 == uint32(0x8)
-		if v611 = v609; v610 {
-			v611 = v556
-		}
-		v612 = v607 == uint32(0xc)
-		if v613 = v611; v612 {
-			v613 = v557
-		}
-		v614 = v415 + uint32(0x1)
-		v615 = v614 & uint32(0x3)
-		v616 = v615 == uint32(0x0)
-		if !v616 {
-			goto b35
-		}
-		v617 = v558 + uint64(0x1)
-		v618 = uint32(v617)
-		v619 = v617 >> uint32(0x20)
-		v620 = uint32(v619)
-		v621 = uint64(v618)
-		v622 = v621 * uint64(0xd2511f53)
-		v623 = v620 ^ v85
-		v624 = v623 ^ v94
-		v625 = v622 >> uint32(0x20)
-		v626 = uint32(v625)
-		v627 = v97 ^ v626
-		v628 = uint32(v622)
-		v629 = uint64(v624)
-		v630 = v629 * uint64(0xd2511f53)
-		v631 = uint64(v627)
-		v632 = v631 * uint64(0xcd9e8d57)
-		v633 = v632 >> uint32(0x20)
-		v634 = uint32(v633)
-		v635 = v108 ^ v634
-		v636 = uint32(v632)
-		v637 = v628 ^ v103
-		v638 = v630 >> uint32(0x20)
-		v639 = uint32(v638)
-		v640 = v637 ^ v639
-		v641 = uint32(v630)
-		v642 = uint64(v635)
-		v643 = v642 * uint64(0xd2511f53)
-		v644 = uint64(v640)
-		v645 = v644 * uint64(0xcd9e8d57)
-		v646 = v636 ^ v118
-		v647 = v645 >> uint32(0x20)
-		v648 = uint32(v647)
-		v649 = v646 ^ v648
-		v650 = uint32(v645)
-		v651 = v641 ^ v119
-		v652 = v643 >> uint32(0x20)
-		v653 = uint32(v652)
-		v654 = v651 ^ v653
-		v655 = uint32(v643)
-		v656 = uint64(v649)
-		v657 = v656 * uint64(0xd2511f53)
-		v658 = uint64(v654)
-		v659 = v658 * uint64(0xcd9e8d57)
-		v660 = v650 ^ v134
-		v661 = v659 >> uint32(0x20)
-		v662 = uint32(v661)
-		v663 = v660 ^ v662
-		v664 = uint32(v659)
-		v665 = v655 ^ v135
-		v666 = v657 >> uint32(0x20)
-		v667 = uint32(v666)
-		v668 = v665 ^ v667
-		v669 = uint32(v657)
-		v670 = uint64(v663)
-		v671 = v670 * uint64(0xd2511f53)
-		v672 = uint64(v668)
-		v673 = v672 * uint64(0xcd9e8d57)
-		v674 = v664 ^ v150
-		v675 = v673 >> uint32(0x20)
-		v676 = uint32(v675)
-		v677 = v674 ^ v676
-		v678 = uint32(v673)
-		v679 = v669 ^ v151
-		v680 = v671 >> uint32(0x20)
-		v681 = uint32(v680)
-		v682 = v679 ^ v681
-		v683 = uint32(v671)
-		v684 = uint64(v677)
-		v685 = v684 * uint64(0xd2511f53)
-		v686 = uint64(v682)
-		v687 = v686 * uint64(0xcd9e8d57)
-		v688 = v678 ^ v166
-		v689 = v687 >> uint32(0x20)
-		v690 = uint32(v689)
-		v691 = v688 ^ v690
-		v692 = uint32(v687)
-		v693 = v683 ^ v167
-		v694 = v685 >> uint32(0x20)
-		v695 = uint32(v694)
-		v696 = v693 ^ v695
-		v697 = uint32(v685)
-		v698 = uint64(v691)
-		v699 = v698 * uint64(0xd2511f53)
-		v700 = uint64(v696)
-		v701 = v700 * uint64(0xcd9e8d57)
-		v702 = v692 ^ v182
-		v703 = v701 >> uint32(0x20)
-		v704 = uint32(v703)
-		v705 = v702 ^ v704
-		v706 = uint32(v701)
-		v707 = v697 ^ v183
-		v708 = v699 >> uint32(0x20)
-		v709 = uint32(v708)
-		v710 = v707 ^ v709
-		v711 = uint32(v699)
-		v712 = uint64(v705)
-		v713 = v712 * uint64(0xd2511f53)
-		v714 = uint64(v710)
-		v715 = v714 * uint64(0xcd9e8d57)
-		v716 = v706 ^ v198
-		v717 = v715 >> uint32(0x20)
-		v718 = uint32(v717)
-		v719 = v716 ^ v718
-		v720 = uint32(v715)
-		v721 = v711 ^ v199
-		v722 = v713 >> uint32(0x20)
-		v723 = uint32(v722)
-		v724 = v721 ^ v723
-		v725 = uint32(v713)
-		v726 = uint64(v719)
-		v727 = v726 * uint64(0xd2511f53)
-		v728 = uint64(v724)
-		v729 = v728 * uint64(0xcd9e8d57)
-		v730 = v720 ^ v214
-		v731 = v729 >> uint32(0x20)
-		v732 = uint32(v731)
-		v733 = v730 ^ v732
-		v734 = uint32(v729)
-		v735 = v725 ^ v215
-		v736 = v727 >> uint32(0x20)
-		v737 = uint32(v736)
-		v738 = v735 ^ v737
-		v739 = uint32(v727)
-		v740 = uint64(v733)
-		v741 = v740 * uint64(0xd2511f53)
-		v742 = uint64(v738)
-		v743 = v742 * uint64(0xcd9e8d57)
-		v744 = v734 ^ v230
-		v745 = v743 >> uint32(0x20)
-		v746 = uint32(v745)
-		v747 = v744 ^ v746
-		v748 = uint32(v743)
-		v749 = v739 ^ v231
-		v750 = v741 >> uint32(0x20)
-		v751 = uint32(v750)
-		v752 = v749 ^ v751
-		v753 = uint32(v741)
-		v754, v755, v756, v757, v758 = v747, v748, v752, v753, v617
-		goto b36
-	b35:
-		v754, v755, v756, v757, v758 = v554, v555, v556, v557, v558
-	b36:
-		v759 = float32(v613)
-		v760 = lockstepRT.FMA32(v759, float32(0x1p-32), float32(0x1p-33))
-		v761 = float32(v760 * float32(0x1.921fb6p+02))
-		v762 = float32(v761 * float32(0x1.45f306p-01))
-		v763 = float64(v762)
-		v764 = float64(lockstepMath.RoundToEven(float64(v763)))
-		v765 = lockstepRT.Int32(float64(v764))
-		v766 = float32(int32(v765))
-		v767 = lockstepRT.FMA32(v766, float32(-0x1.921fb4p+00), v761)
-		v768 = lockstepRT.FMA32(v766, float32(-0x1.4442dp-24), v767)
-		v769 = lockstepRT.FMA32(v766, float32(-0x1.84698ap-48), v768)
-		v770 = float32(v769 * v769)
-		v771 = v765 & uint32(0x1)
-		v772 = v771 == uint32(0x0)
-		if !v772 {
-			goto b38
-		}
-		v773 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v770, float32(0x1.110bc8p-07))
-		v774 = lockstepRT.FMA32(v773, v770, float32(-0x1.55555p-03))
-		v775 = lockstepRT.FMA32(v770, v769, lockstepMath.Float32frombits(0x0))
-		v776 = lockstepRT.FMA32(v774, v775, v769)
-		v781 = v776
-		goto b39
-	b38:
-		v777 = lockstepRT.FMA32(float32(0x1.9758p-16), v770, float32(-0x1.6c0fdap-10))
-		v778 = lockstepRT.FMA32(v777, v770, float32(0x1.555576p-05))
-		v779 = lockstepRT.FMA32(v778, v770, float32(-0x1.fffffep-02))
-		v780 = lockstepRT.FMA32(v779, v770, float32(0x1p+00))
-		v781 = v780
-	b39:
-		v782 = v765 & uint32(0x2)
-		v783 = v782 == uint32(0x0)
-		v784 = lockstepMath.Float32frombits(0x0) - v781
-		if v785 = v784; v783 {
-			v785 = v781
-		}
-		v786 = v765 + uint32(0x1)
-		v787 = v786 & uint32(0x1)
-		v788 = v787 == uint32(0x0)
-		if !v788 {
-			goto b41
-		}
-		v789 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v770, float32(0x1.110bc8p-07))
-		v790 = lockstepRT.FMA32(v789, v770, float32(-0x1.55555p-03))
-		v791 = lockstepRT.FMA32(v770, v769, lockstepMath.Float32frombits(0x0))
-		v792 = lockstepRT.FMA32(v790, v791, v769)
-		v797 = v792
-		goto b42
-	b41:
-		v793 = lockstepRT.FMA32(float32(0x1.9758p-16), v770, float32(-0x1.6c0fdap-10))
-		v794 = lockstepRT.FMA32(v793, v770, float32(0x1.555576p-05))
-		v795 = lockstepRT.FMA32(v794, v770, float32(-0x1.fffffep-02))
-		v796 = lockstepRT.FMA32(v795, v770, float32(0x1p+00))
-		v797 = v796
-	b42:
-		v798 = v786 & uint32(0x2)
-		v799 = v798 == uint32(0x0)
-		v800 = lockstepMath.Float32frombits(0x0) - v797
-		if v801 = v800; v799 {
-			v801 = v797
-		}
-		v802, v803, v804, v805, v806, v807 = v754, v755, v756, v757, v615, v758
-	b43:
-		v808 = v806 << uint32(0x2)
-		v809 = v808 == uint32(0x4)
-		if v810 = v802; v809 {
-			v810 = v803
-		}
-		v811 = v808 == uint32(0x8)
-		if v812 = v810; v811 {
-			v812 = v804
-		}
-		v813 = v808 == uint32(0xc)
-		if v814 = v812; v813 {
-			v814 = v805
-		}
-		v815 = v806 + uint32(0x1)
-		v816 = v815 & uint32(0x3)
-		v817 = v816 == uint32(0x0)
-		if !v817 {
-			goto b45
-		}
-		v818 = v807 + uint64(0x1)
-		v819 = uint32(v818)
-		v820 = v818 >> uint32(0x20)
-		v821 = uint32(v820)
-		v822 = uint64(v819)
-		v823 = v822 * uint64(0xd2511f53)
-		v824 = v821 ^ v85
-		v825 = v824 ^ v94
-		v826 = v823 >> uint32(0x20)
-		v827 = uint32(v826)
-		v828 = v97 ^ v827
-		v829 = uint32(v823)
-		v830 = uint64(v825)
-		v831 = v830 * uint64(0xd2511f53)
-		v832 = uint64(v828)
-		v833 = v832 * uint64(0xcd9e8d57)
-		v834 = v833 >> uint32(0x20)
-		v835 = uint32(v834)
-		v836 = v108 ^ v835
-		v837 = uint32(v833)
-		v838 = v829 ^ v103
-		v839 = v831 >> uint32(0x20)
-		v840 = uint32(v839)
-		v841 = v838 ^ v840
-		v842 = uint32(v831)
-		v843 = uint64(v836)
-		v844 = v843 * uint64(0xd2511f53)
-		v845 = uint64(v841)
-		v846 = v845 * uint64(0xcd9e8d57)
-		v847 = v837 ^ v118
-		v848 = v846 >> uint32(0x20)
-		v849 = uint32(v848)
-		v850 = v847 ^ v849
-		v851 = uint32(v846)
-		v852 = v842 ^ v119
-		v853 = v844 >> uint32(0x20)
-		v854 = uint32(v853)
-		v855 = v852 ^ v854
-		v856 = uint32(v844)
-		v857 = uint64(v850)
-		v858 = v857 * uint64(0xd2511f53)
-		v859 = uint64(v855)
-		v860 = v859 * uint64(0xcd9e8d57)
-		v861 = v851 ^ v134
-		v862 = v860 >> uint32(0x20)
-		v863 = uint32(v862)
-		v864 = v861 ^ v863
-		v865 = uint32(v860)
-		v866 = v856 ^ v135
-		v867 = v858 >> uint32(0x20)
-		v868 = uint32(v867)
-		v869 = v866 ^ v868
-		v870 = uint32(v858)
-		v871 = uint64(v864)
-		v872 = v871 * uint64(0xd2511f53)
-		v873 = uint64(v869)
-		v874 = v873 * uint64(0xcd9e8d57)
-		v875 = v865 ^ v150
-		v876 = v874 >> uint32(0x20)
-		v877 = uint32(v876)
-		v878 = v875 ^ v877
-		v879 = uint32(v874)
-		v880 = v870 ^ v151
-		v881 = v872 >> uint32(0x20)
-		v882 = uint32(v881)
-		v883 = v880 ^ v882
-		v884 = uint32(v872)
-		v885 = uint64(v878)
-		v886 = v885 * uint64(0xd2511f53)
-		v887 = uint64(v883)
-		v888 = v887 * uint64(0xcd9e8d57)
-		v889 = v879 ^ v166
-		v890 = v888 >> uint32(0x20)
-		v891 = uint32(v890)
-		v892 = v889 ^ v891
-		v893 = uint32(v888)
-		v894 = v884 ^ v167
-		v895 = v886 >> uint32(0x20)
-		v896 = uint32(v895)
-		v897 = v894 ^ v896
-		v898 = uint32(v886)
-		v899 = uint64(v892)
-		v900 = v899 * uint64(0xd2511f53)
-		v901 = uint64(v897)
-		v902 = v901 * uint64(0xcd9e8d57)
-		v903 = v893 ^ v182
-		v904 = v902 >> uint32(0x20)
-		v905 = uint32(v904)
-		v906 = v903 ^ v905
-		v907 = uint32(v902)
-		v908 = v898 ^ v183
-		v909 = v900 >> uint32(0x20)
-		v910 = uint32(v909)
-		v911 = v908 ^ v910
-		v912 = uint32(v900)
-		v913 = uint64(v906)
-		v914 = v913 * uint64(0xd2511f53)
-		v915 = uint64(v911)
-		v916 = v915 * uint64(0xcd9e8d57)
-		v917 = v907 ^ v198
-		v918 = v916 >> uint32(0x20)
-		v919 = uint32(v918)
-		v920 = v917 ^ v919
-		v921 = uint32(v916)
-		v922 = v912 ^ v199
-		v923 = v914 >> uint32(0x20)
-		v924 = uint32(v923)
-		v925 = v922 ^ v924
-		v926 = uint32(v914)
-		v927 = uint64(v920)
-		v928 = v927 * uint64(0xd2511f53)
-		v929 = uint64(v925)
-		v930 = v929 * uint64(0xcd9e8d57)
-		v931 = v921 ^ v214
-		v932 = v930 >> uint32(0x20)
-		v933 = uint32(v932)
-		v934 = v931 ^ v933
-		v935 = uint32(v930)
-		v936 = v926 ^ v215
-		v937 = v928 >> uint32(0x20)
-		v938 = uint32(v937)
-		v939 = v936 ^ v938
-		v940 = uint32(v928)
-		v941 = uint64(v934)
-		v942 = v941 * uint64(0xd2511f53)
-		v943 = uint64(v939)
-		v944 = v943 * uint64(0xcd9e8d57)
-		v945 = v935 ^ v230
-		v946 = v944 >> uint32(0x20)
-		v947 = uint32(v946)
-		v948 = v945 ^ v947
-		v949 = uint32(v944)
-		v950 = v940 ^ v231
-		v951 = v942 >> uint32(0x20)
-		v952 = uint32(v951)
-		v953 = v950 ^ v952
-		v954 = uint32(v942)
-		v955, v956, v957, v958, v959 = v948, v949, v953, v954, v818
-		goto b46
-	b45:
-		v955, v956, v957, v958, v959 = v802, v803, v804, v805, v807
-	b46:
-		v960 = float32(v814)
-		v961 = lockstepRT.FMA32(v960, float32(0x1p-32), float32(0x1p-33))
-		v962 = v816 << uint32(0x2)
-		v963 = v962 == uint32(0x4)
-		if v964 = v955; v963 {
-			v964 = v956
-		}
-		v965 = v962 == uint32(0x8)
-		if v966 = v964; v965 {
-			v966 = v957
-		}
-		v967 = v962 == uint32(0xc)
-		if v968 = v966; v967 {
-			v968 = v958
-		}
-		v969 = v816 + uint32(0x1)
-		v970 = v969 & uint32(0x3)
-		v971 = v970 == uint32(0x0)
-		if !v971 {
-			goto b48
-		}
-		v972 = v959 + uint64(0x1)
-		v973 = uint32(v972)
-		v974 = v972 >> uint32(0x20)
-		v975 = uint32(v974)
-		v976 = uint64(v973)
-		v977 = v976 * uint64(0xd2511f53)
-		v978 = v975 ^ v85
-		v979 = v978 ^ v94
-		v980 = v977 >> uint32(0x20)
-		v981 = uint32(v980)
-		v982 = v97 ^ v981
-		v983 = uint32(v977)
-		v984 = uint64(v979)
-		v985 = v984 * uint64(0xd2511f53)
-		v986 = uint64(v982)
-		v987 = v986 * uint64(0xcd9e8d57)
-		v988 = v987 >> uint32(0x20)
-		v989 = uint32(v988)
-		v990 = v108 ^ v989
-		v991 = uint32(v987)
-		v992 = v983 ^ v103
-		v993 = v985 >> uint32(0x20)
-		v994 = uint32(v993)
-		v995 = v992 ^ v994
-		v996 = uint32(v985)
-		v997 = uint64(v990)
-		v998 = v997 * uint64(0xd2511f53)
-		v999 = uint64(v995)
-		v1000 = v999 * uint64(0xcd9e8d57)
-		v1001 = v991 ^ v118
-		v1002 = v1000 >> uint32(0x20)
-		v1003 = uint32(v1002)
-		v1004 = v1001 ^ v1003
-		v1005 = uint32(v1000)
-		v1006 = v996 ^ v119
-		v1007 = v998 >> uint32(0x20)
-		v1008 = uint32(v1007)
-		v1009 = v1006 ^ v1008
-		v1010 = uint32(v998)
-		v1011 = uint64(v1004)
-		v1012 = v1011 * uint64(0xd2511f53)
-		v1013 = uint64(v1009)
-		v1014 = v1013 * uint64(0xcd9e8d57)
-		v1015 = v1005 ^ v134
-		v1016 = v1014 >> uint32(0x20)
-		v1017 = uint32(v1016)
-		v1018 = v1015 ^ v1017
-		v1019 = uint32(v1014)
-		v1020 = v1010 ^ v135
-		v1021 = v1012 >> uint32(0x20)
-		v1022 = uint32(v1021)
-		v1023 = v1020 ^ v1022
-		v1024 = uint32(v1012)
-		v1025 = uint64(v1018)
-		v1026 = v1025 * uint64(0xd2511f53)
-		v1027 = uint64(v1023)
-		v1028 = v1027 * uint64(0xcd9e8d57)
-		v1029 = v1019 ^ v150
-		v1030 = v1028 >> uint32(0x20)
-		v1031 = uint32(v1030)
-		v1032 = v1029 ^ v1031
-		v1033 = uint32(v1028)
-		v1034 = v1024 ^ v151
-		v1035 = v1026 >> uint32(0x20)
-		v1036 = uint32(v1035)
-		v1037 = v1034 ^ v1036
-		v1038 = uint32(v1026)
-		v1039 = uint64(v1032)
-		v1040 = v1039 * uint64(0xd2511f53)
-		v1041 = uint64(v1037)
-		v1042 = v1041 * uint64(0xcd9e8d57)
-		v1043 = v1033 ^ v166
-		v1044 = v1042 >> uint32(0x20)
-		v1045 = uint32(v1044)
-		v1046 = v1043 ^ v1045
-		v1047 = uint32(v1042)
-		v1048 = v1038 ^ v167
-		v1049 = v1040 >> uint32(0x20)
-		v1050 = uint32(v1049)
-		v1051 = v1048 ^ v1050
-		v1052 = uint32(v1040)
-		v1053 = uint64(v1046)
-		v1054 = v1053 * uint64(0xd2511f53)
-		v1055 = uint64(v1051)
-		v1056 = v1055 * uint64(0xcd9e8d57)
-		v1057 = v1047 ^ v182
-		v1058 = v1056 >> uint32(0x20)
-		v1059 = uint32(v1058)
-		v1060 = v1057 ^ v1059
-		v1061 = uint32(v1056)
-		v1062 = v1052 ^ v183
-		v1063 = v1054 >> uint32(0x20)
-		v1064 = uint32(v1063)
-		v1065 = v1062 ^ v1064
-		v1066 = uint32(v1054)
-		v1067 = uint64(v1060)
-		v1068 = v1067 * uint64(0xd2511f53)
-		v1069 = uint64(v1065)
-		v1070 = v1069 * uint64(0xcd9e8d57)
-		v1071 = v1061 ^ v198
-		v1072 = v1070 >> uint32(0x20)
-		v1073 = uint32(v1072)
-		v1074 = v1071 ^ v1073
-		v1075 = uint32(v1070)
-		v1076 = v1066 ^ v199
-		v1077 = v1068 >> uint32(0x20)
-		v1078 = uint32(v1077)
-		v1079 = v1076 ^ v1078
-		v1080 = uint32(v1068)
-		v1081 = uint64(v1074)
-		v1082 = v1081 * uint64(0xd2511f53)
-		v1083 = uint64(v1079)
-		v1084 = v1083 * uint64(0xcd9e8d57)
-		v1085 = v1075 ^ v214
-		v1086 = v1084 >> uint32(0x20)
-		v1087 = uint32(v1086)
-		v1088 = v1085 ^ v1087
-		v1089 = uint32(v1084)
-		v1090 = v1080 ^ v215
-		v1091 = v1082 >> uint32(0x20)
-		v1092 = uint32(v1091)
-		v1093 = v1090 ^ v1092
-		v1094 = uint32(v1082)
-		v1095 = uint64(v1088)
-		v1096 = v1095 * uint64(0xd2511f53)
-		v1097 = uint64(v1093)
-		v1098 = v1097 * uint64(0xcd9e8d57)
-		v1099 = v1089 ^ v230
-		v1100 = v1098 >> uint32(0x20)
-		v1101 = uint32(v1100)
-		v1102 = v1099 ^ v1101
-		v1103 = uint32(v1098)
-		v1104 = v1094 ^ v231
-		v1105 = v1096 >> uint32(0x20)
-		v1106 = uint32(v1105)
-		v1107 = v1104 ^ v1106
-		v1108 = uint32(v1096)
-		v1109, v1110, v1111, v1112, v1113 = v1102, v1103, v1107, v1108, v972
-		goto b49
-	b48:
-		v1109, v1110, v1111, v1112, v1113 = v955, v956, v957, v958, v959
-	b49:
-		v1114 = float32(v968)
-		v1115 = lockstepRT.FMA32(v1114, float32(0x1p-32), float32(0x1p-33))
-		v1116 = lockstepRT.Max(v70, v71)
-		v1117 = float32(v1115 * v1116)
-		v1118 = -v961
-		v1119 = v70 - v71
-		v1120 = lockstepRT.FMA32(v1118, v1119, v70)
-		v1121 = v1120 < v1117
-		if !v1121 {
-			goto b51
-		}
-		if budget -= 321; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v802, v803, v804, v805, v806, v807 = v1109, v1110, v1111, v1112, v970, v1113
-		goto b43
-	b51:
-		v1123 = float32(v63 * v63)
-		v1124 = lockstepRT.FMA32(v62, v62, v1123)
-		v1125 = float32(lockstepMath.Sqrt(float64(v1124)))
-		v1126 = lockstepRT.FMA32(v961, v58, v54)
-		v1127 = lockstepRT.FMA32(v961, v59, v55)
-		v1128 = lockstepRT.FMA32(v961, v60, v56)
-		v1129 = float32(v961 * v61)
-		v1130 = v73 - v72
-		v1131 = float32(v961 * v1130)
-		v1132 = lockstepRT.FMA32(v1131, float32(0x1p-01), v72)
-		v1133 = float32(v1129 / v1132)
-		v1134 = v57 + v1133
-		v1135 = float32(v606 * v801)
-		v1136 = float32(v606 * v785)
-		v1137 = float32(v63 * v64)
-		v1138 = float32(v1137 * v1135)
-		v1139 = lockstepRT.FMA32(v62, v1136, v1138)
-		v1140 = lockstepMath.Float32frombits(0x0) < v1125
-		if !v1140 {
-			goto b53
-		}
-		v1141 = float32(v62 * v64)
-		v1142 = float32(v63 * v1136)
-		v1143 = -v1142
-		v1144 = lockstepRT.FMA32(v1141, v1135, v1143)
-		v1145 = float32(v1144 / v1125)
-		v1146 = lockstepRT.FMA32(v62, v593, v1145)
-		v1147 = float32(v1139 / v1125)
-		v1148 = lockstepRT.FMA32(v63, v593, v1147)
-		v1149 = float32(v1125 * v1135)
-		v1150 = -v1149
-		v1151 = lockstepRT.FMA32(v64, v593, v1150)
-		if v1152 = v1146; lockstepMath.IsNaN(float64(v1152)) {
-			v1152 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1153 = v1151; lockstepMath.IsNaN(float64(v1153)) {
-			v1153 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1167, v1168, v1169 = v1152, v1148, v1153
-		goto b54
-	b53:
-		v1154 = v64 < lockstepMath.Float32frombits(0x0)
-		if v1155 = v1135; lockstepMath.IsNaN(float64(v1155)) {
-			v1155 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1156 = lockstepMath.Float32bits(v1155)
-		v1157 = v1156 ^ uint32(0x80000000)
-		v1158 = lockstepMath.Float32frombits(v1157)
-		if v1159 = v593; lockstepMath.IsNaN(float64(v1159)) {
-			v1159 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1160 = lockstepMath.Float32bits(v1159)
-		v1161 = v1160 ^ uint32(0x80000000)
-		v1162 = lockstepMath.Float32frombits(v1161)
-		if v1163 = v1135; lockstepMath.IsNaN(float64(v1163)) {
-			v1163 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1164 = v1163; v1154 {
-			v1164 = v1158
-		}
-		if v1165 = v593; lockstepMath.IsNaN(float64(v1165)) {
-			v1165 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1166 = v1165; v1154 {
-			v1166 = v1162
-		}
-		v1167, v1168, v1169 = v1164, v1136, v1166
-	b54:
-		v1170 = float32(v593 * v801)
-		v1171 = float32(v593 * v785)
-		if v1172 = v606; lockstepMath.IsNaN(float64(v1172)) {
-			v1172 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1173 = lockstepMath.Float32bits(v1172)
-		v1174 = v1173 ^ uint32(0x80000000)
-		v1175 = lockstepMath.Float32frombits(v1174)
-		v1176 = float32(v1137 * v1170)
-		v1177 = lockstepRT.FMA32(v62, v1171, v1176)
-		if !v1140 {
-			goto b56
-		}
-		v1178 = float32(v62 * v64)
-		v1179 = float32(v63 * v1171)
-		v1180 = -v1179
-		v1181 = lockstepRT.FMA32(v1178, v1170, v1180)
-		v1182 = float32(v1181 / v1125)
-		v1183 = lockstepRT.FMA32(v62, v1175, v1182)
-		v1184 = float32(v1177 / v1125)
-		v1185 = lockstepRT.FMA32(v63, v1175, v1184)
-		v1186 = float32(v1125 * v1170)
-		v1187 = -v1186
-		v1188 = lockstepRT.FMA32(v64, v1175, v1187)
-		if v1189 = v1183; lockstepMath.IsNaN(float64(v1189)) {
-			v1189 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1190 = v1188; lockstepMath.IsNaN(float64(v1190)) {
-			v1190 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1200, v1201, v1202 = v1189, v1185, v1190
-		goto b57
-	b56:
-		v1191 = v64 < lockstepMath.Float32frombits(0x0)
-		if v1192 = v1170; lockstepMath.IsNaN(float64(v1192)) {
-			v1192 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1193 = lockstepMath.Float32bits(v1192)
-		v1194 = v1193 ^ uint32(0x80000000)
-		v1195 = lockstepMath.Float32frombits(v1194)
-		if v1196 = v1170; lockstepMath.IsNaN(float64(v1196)) {
-			v1196 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1197 = v1196; v1191 {
-			v1197 = v1195
-		}
-		if v1198 = v606; lockstepMath.IsNaN(float64(v1198)) {
-			v1198 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1199 = v1175; v1191 {
-			v1199 = v1198
-		}
-		v1200, v1201, v1202 = v1197, v1171, v1199
-	b57:
-		v1203 = v84 << uint32(0x18)
-		if v0 >= v11 {
-			c.Fail(item, 5)
-			return
-		}
-		v1204 = v0
-		v1205 = v1204 << uint32(0x6)
-		if v1206 = v1126; lockstepMath.IsNaN(float64(v1206)) {
-			v1206 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1205)) = v1206
-		if v1208 = v1127; lockstepMath.IsNaN(float64(v1208)) {
-			v1208 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1205)+4)) = v1208
-		if v1210 = v1128; lockstepMath.IsNaN(float64(v1210)) {
-			v1210 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1205)+8)) = v1210
-		if v1212 = v1134; lockstepMath.IsNaN(float64(v1212)) {
-			v1212 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1205)+12)) = v1212
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1205)+16)) = v1167
-		if v1215 = v1168; lockstepMath.IsNaN(float64(v1215)) {
-			v1215 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1205)+20)) = v1215
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1205)+24)) = v1169
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1205)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1205)+32)) = v1200
-		if v1220 = v1201; lockstepMath.IsNaN(float64(v1220)) {
-			v1220 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1205)+36)) = v1220
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1205)+40)) = v1202
-		if v1223 = v564; lockstepMath.IsNaN(float64(v1223)) {
-			v1223 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1205)+44)) = v1223
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1205)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1205)+52)) = v1203
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1205)+56)) = v82
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1205)+60)) = uint32(0x1)
-		continue
-	}
-}
-
-// lockstepPortable_cerenkov_texture is the kernel cerenkov_texture, for items lo to hi-1.
-func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()                              // args
-	m1 := c.Buffer(0)                           // Run.Out
-	m2 := c.Buffer(1)                           // Run.Exhausted
-	m3 := c.Buffer(2)                           // Run.Starts
-	m4 := c.Buffer(3)                           // Run.Steps
-	m10 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
-	_, _, _, _, _, _ = m0, m1, m2, m3, m4, m10
-	var v14, v15, v20, v23, v29, v32, v38, v44, v254, v256, v258, v262, v408, v410, v412, v416 bool
-	var v566, v586, v588, v590, v595, v597, v599, v603, v759, v770, v775, v786, v796, v798, v800, v804 bool
-	var v950, v952, v954, v958, v1108, v1127, v1141, v1178 bool
-	var v8, v9, v65, v78, v79, v81, v82, v84, v85, v87, v92, v94, v95, v96, v97, v99 uint32
-	var v100, v101, v102, v103, v108, v110, v111, v112, v113, v115, v116, v117, v118, v119, v124, v126 uint32
-	var v127, v128, v129, v131, v132, v133, v134, v135, v140, v142, v143, v144, v145, v147, v148, v149 uint32
-	var v150, v151, v156, v158, v159, v160, v161, v163, v164, v165, v166, v167, v172, v174, v175, v176 uint32
-	var v177, v179, v180, v181, v182, v183, v188, v190, v191, v192, v193, v195, v196, v197, v198, v199 uint32
-	var v204, v206, v207, v208, v209, v211, v212, v213, v214, v215, v220, v222, v223, v224, v225, v227 uint32
-	var v228, v229, v230, v231, v236, v238, v239, v240, v241, v243, v244, v245, v246, v247, v248, v249 uint32
-	var v251, v253, v255, v257, v259, v260, v261, v264, v266, v269, v270, v272, v273, v274, v280, v281 uint32
-	var v282, v283, v285, v286, v287, v292, v294, v295, v296, v297, v299, v300, v301, v306, v308, v309 uint32
-	var v310, v311, v313, v314, v315, v320, v322, v323, v324, v325, v327, v328, v329, v334, v336, v337 uint32
-	var v338, v339, v341, v342, v343, v348, v350, v351, v352, v353, v355, v356, v357, v362, v364, v365 uint32
-	var v366, v367, v369, v370, v371, v376, v378, v379, v380, v381, v383, v384, v385, v390, v392, v393 uint32
-	var v394, v395, v397, v398, v399, v400, v401, v402, v403, v407, v409, v411, v413, v414, v415, v418 uint32
-	var v420, v423, v424, v426, v427, v428, v434, v435, v436, v437, v439, v440, v441, v446, v448, v449 uint32
-	var v450, v451, v453, v454, v455, v460, v462, v463, v464, v465, v467, v468, v469, v474, v476, v477 uint32
-	var v478, v479, v481, v482, v483, v488, v490, v491, v492, v493, v495, v496, v497, v502, v504, v505 uint32
-	var v506, v507, v509, v510, v511, v516, v518, v519, v520, v521, v523, v524, v525, v530, v532, v533 uint32
-	var v534, v535, v537, v538, v539, v544, v546, v547, v548, v549, v551, v552, v553, v554, v555, v556 uint32
-	var v557, v594, v596, v598, v600, v601, v602, v605, v607, v610, v611, v613, v614, v615, v621, v622 uint32
-	var v623, v624, v626, v627, v628, v633, v635, v636, v637, v638, v640, v641, v642, v647, v649, v650 uint32
-	var v651, v652, v654, v655, v656, v661, v663, v664, v665, v666, v668, v669, v670, v675, v677, v678 uint32
-	var v679, v680, v682, v683, v684, v689, v691, v692, v693, v694, v696, v697, v698, v703, v705, v706 uint32
-	var v707, v708, v710, v711, v712, v717, v719, v720, v721, v722, v724, v725, v726, v731, v733, v734 uint32
-	var v735, v736, v738, v739, v740, v741, v742, v743, v744, v752, v758, v769, v773, v774, v785, v789 uint32
-	var v790, v791, v792, v793, v795, v797, v799, v801, v802, v803, v806, v808, v811, v812, v814, v815 uint32
-	var v816, v822, v823, v824, v825, v827, v828, v829, v834, v836, v837, v838, v839, v841, v842, v843 uint32
-	var v848, v850, v851, v852, v853, v855, v856, v857, v862, v864, v865, v866, v867, v869, v870, v871 uint32
-	var v876, v878, v879, v880, v881, v883, v884, v885, v890, v892, v893, v894, v895, v897, v898, v899 uint32
-	var v904, v906, v907, v908, v909, v911, v912, v913, v918, v920, v921, v922, v923, v925, v926, v927 uint32
-	var v932, v934, v935, v936, v937, v939, v940, v941, v942, v943, v944, v945, v949, v951, v953, v955 uint32
-	var v956, v957, v960, v962, v965, v966, v968, v969, v970, v976, v977, v978, v979, v981, v982, v983 uint32
-	var v988, v990, v991, v992, v993, v995, v996, v997, v1002, v1004, v1005, v1006, v1007, v1009, v1010, v1011 uint32
-	var v1016, v1018, v1019, v1020, v1021, v1023, v1024, v1025, v1030, v1032, v1033, v1034, v1035, v1037, v1038, v1039 uint32
-	var v1044, v1046, v1047, v1048, v1049, v1051, v1052, v1053, v1058, v1060, v1061, v1062, v1063, v1065, v1066, v1067 uint32
-	var v1072, v1074, v1075, v1076, v1077, v1079, v1080, v1081, v1086, v1088, v1089, v1090, v1091, v1093, v1094, v1095 uint32
-	var v1096, v1097, v1098, v1099, v1143, v1144, v1147, v1148, v1160, v1161, v1180, v1181, v1190 uint32
-	var v0, v1, v2, v3, v4, v5, v10, v11, v12, v13, v16, v17, v18, v19, v21, v22 uint64
-	var v24, v25, v26, v27, v28, v30, v31, v33, v35, v36, v37, v39, v40, v41, v42, v43 uint64
-	var v45, v46, v47, v50, v51, v52, v53, v74, v75, v76, v77, v80, v83, v86, v88, v89 uint64
-	var v90, v91, v93, v98, v104, v105, v106, v107, v109, v114, v120, v121, v122, v123, v125, v130 uint64
-	var v136, v137, v138, v139, v141, v146, v152, v153, v154, v155, v157, v162, v168, v169, v170, v171 uint64
-	var v173, v178, v184, v185, v186, v187, v189, v194, v200, v201, v202, v203, v205, v210, v216, v217 uint64
-	var v218, v219, v221, v226, v232, v233, v234, v235, v237, v242, v250, v252, v263, v265, v267, v268 uint64
-	var v271, v275, v276, v277, v278, v279, v284, v288, v289, v290, v291, v293, v298, v302, v303, v304 uint64
-	var v305, v307, v312, v316, v317, v318, v319, v321, v326, v330, v331, v332, v333, v335, v340, v344 uint64
-	var v345, v346, v347, v349, v354, v358, v359, v360, v361, v363, v368, v372, v373, v374, v375, v377 uint64
-	var v382, v386, v387, v388, v389, v391, v396, v404, v417, v419, v421, v422, v425, v429, v430, v431 uint64
-	var v432, v433, v438, v442, v443, v444, v445, v447, v452, v456, v457, v458, v459, v461, v466, v470 uint64
-	var v471, v472, v473, v475, v480, v484, v485, v486, v487, v489, v494, v498, v499, v500, v501, v503 uint64
-	var v508, v512, v513, v514, v515, v517, v522, v526, v527, v528, v529, v531, v536, v540, v541, v542 uint64
-	var v543, v545, v550, v558, v569, v574, v587, v604, v606, v608, v609, v612, v616, v617, v618, v619 uint64
-	var v620, v625, v629, v630, v631, v632, v634, v639, v643, v644, v645, v646, v648, v653, v657, v658 uint64
-	var v659, v660, v662, v667, v671, v672, v673, v674, v676, v681, v685, v686, v687, v688, v690, v695 uint64
-	var v699, v700, v701, v702, v704, v709, v713, v714, v715, v716, v718, v723, v727, v728, v729, v730 uint64
-	var v732, v737, v745, v794, v805, v807, v809, v810, v813, v817, v818, v819, v820, v821, v826, v830 uint64
-	var v831, v832, v833, v835, v840, v844, v845, v846, v847, v849, v854, v858, v859, v860, v861, v863 uint64
-	var v868, v872, v873, v874, v875, v877, v882, v886, v887, v888, v889, v891, v896, v900, v901, v902 uint64
-	var v903, v905, v910, v914, v915, v916, v917, v919, v924, v928, v929, v930, v931, v933, v938, v946 uint64
-	var v959, v961, v963, v964, v967, v971, v972, v973, v974, v975, v980, v984, v985, v986, v987, v989 uint64
-	var v994, v998, v999, v1000, v1001, v1003, v1008, v1012, v1013, v1014, v1015, v1017, v1022, v1026, v1027, v1028 uint64
-	var v1029, v1031, v1036, v1040, v1041, v1042, v1043, v1045, v1050, v1054, v1055, v1056, v1057, v1059, v1064, v1068 uint64
-	var v1069, v1070, v1071, v1073, v1078, v1082, v1083, v1084, v1085, v1087, v1092, v1100, v1191, v1192 uint64
-	var v6, v7, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v66, v67, v68 float32
-	var v69, v70, v71, v72, v73, v405, v406, v559, v560, v561, v562, v563, v564, v565, v567, v568 float32
-	var v570, v571, v572, v573, v575, v576, v577, v579, v580, v581, v582, v583, v584, v585, v593, v746 float32
-	var v747, v748, v749, v753, v754, v755, v756, v757, v760, v761, v762, v763, v764, v765, v766, v767 float32
-	var v768, v771, v772, v776, v777, v778, v779, v780, v781, v782, v783, v784, v787, v788, v947, v948 float32
-	var v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1110, v1111, v1112, v1113, v1114, v1115, v1116, v1117, v1118 float32
-	var v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1128, v1129, v1130, v1131, v1132, v1133, v1134, v1135 float32
-	var v1136, v1137, v1138, v1139, v1140, v1142, v1145, v1146, v1149, v1150, v1151, v1152, v1153, v1154, v1155, v1156 float32
-	var v1157, v1158, v1159, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171, v1172, v1173, v1174 float32
-	var v1175, v1176, v1177, v1179, v1182, v1183, v1184, v1185, v1186, v1187, v1188, v1189, v1193, v1195, v1197, v1199 float32
-	var v1202, v1207, v1210 float32
-	var v750, v751 float64
-	var v578 [4]float32
-	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 80)))
-	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
-	v6 = float32(*(*float32)(lockstepUnsafe.Add(m0, 104)))
-	v7 = float32(*(*float32)(lockstepUnsafe.Add(m0, 108)))
-	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 128)))
-	v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 132)))
-	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	budget := 65536
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1217; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v0 = item
-		v12 = v1 + v0
-		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m10, 0)))
-		v14 = int64(0) < int64(v13)
-		if !v14 {
-			goto b14
-		}
-		v15 = int64(v13) < int64(v3)
-		if !v15 {
-			goto b13
-		}
-		v16 = v13 + uint64(0xffffffffffffffff)
-		if v16 >= v3 {
-			c.Fail(item, 0)
-			return
-		}
-		v17 = v16
-		v18 = v17 << uint32(0x3)
-		v19 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v18)))
-		v20 = v12 < v19
-		if !v20 {
-			goto b4
-		}
-		v36, v37 = uint64(0x0), v3
-		goto b15
-	b4:
-		v21 = v13 << uint32(0x3)
-		v22 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v21)))
-		v23 = v12 < v22
-		if !v23 {
-			goto b6
-		}
-		v51 = v16
-		goto b18
-	b6:
-		v24 = v13 + uint64(0x1)
-		v25, v26 = v24, uint64(0x1)
-	b7:
-		v27 = v25 + v26
-		v28 = v27 + uint64(0xffffffffffffffff)
-		v29 = v28 < v3
-		if !v29 {
-			goto b11
-		}
-		v30 = v28 << uint32(0x3)
-		v31 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v30)))
-		v32 = v12 < v31
-		if !v32 {
-			goto b10
-		}
-		goto b12
-	b10:
-		v33 = v26 << uint32(0x1)
-		if budget -= 10; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v25, v26 = v27, v33
-		goto b7
-	b11:
-	b12:
-		v35 = uint64(lockstepRT.Min(int64(v28), int64(v3)))
-		v36, v37 = v25, v35
-		goto b15
-	b13:
-		v36, v37 = uint64(0x0), v3
-		goto b15
-	b14:
-		v36, v37 = uint64(0x0), v3
-	b15:
-		v38 = int64(v36) < int64(v37)
-		if !v38 {
-			goto b17
-		}
-		v39 = v36 + v37
-		v40 = v39 >> uint32(0x1)
-		if v40 >= v3 {
-			c.Fail(item, 1)
-			return
-		}
-		v41 = v40
-		v42 = v41 << uint32(0x3)
-		v43 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v42)))
-		v44 = v12 < v43
-		v45 = v40 + uint64(0x1)
-		if v46 = v45; v44 {
-			v46 = v36
-		}
-		if v47 = v37; v44 {
-			v47 = v40
-		}
-		if budget -= 13; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v36, v37 = v46, v47
-		goto b15
-	b17:
-		*(*uint64)(lockstepUnsafe.Add(m10, 0)) = v36
-		v50 = v36 + uint64(0xffffffffffffffff)
-		v51 = v50
-	b18:
-		if v51 >= v2 {
-			c.Fail(item, 2)
-			return
-		}
-		v52 = v51
-		v53 = v52 * uint64(0x60)
-		v54 = float32(*(*float32)(lockstepUnsafe.Add(m4, v53)))
-		v55 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+4)))
-		v56 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+8)))
-		v57 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+12)))
-		v58 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+16)))
-		v59 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+20)))
-		v60 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+24)))
-		v61 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+28)))
-		v62 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+32)))
-		v63 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+36)))
-		v64 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+40)))
-		v65 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v53)+44)))
-		v66 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+48)))
-		v67 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+52)))
-		v68 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+56)))
-		v69 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+60)))
-		v70 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+64)))
-		v71 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+68)))
-		v72 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+72)))
-		v73 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+76)))
-		v74 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v53)+80)))
-		v75 = v12 + v74
-		v76 = v5 & uint64(0x3)
-		v77 = v5 >> uint32(0x2)
-		v78 = uint32(v76)
-		v79 = uint32(v77)
-		v80 = v77 >> uint32(0x20)
-		v81 = uint32(v80)
-		v82 = uint32(v75)
-		v83 = v75 >> uint32(0x20)
-		v84 = uint32(v83)
-		v85 = uint32(v4)
-		v86 = v4 >> uint32(0x20)
-		v87 = uint32(v86)
-		v88 = uint64(v79)
-		v89 = v88 * uint64(0xd2511f53)
-		v90 = uint64(v82)
-		v91 = v90 * uint64(0xcd9e8d57)
-		v92 = v81 ^ v85
-		v93 = v91 >> uint32(0x20)
-		v94 = uint32(v93)
-		v95 = v92 ^ v94
-		v96 = uint32(v91)
-		v97 = v84 ^ v87
-		v98 = v89 >> uint32(0x20)
-		v99 = uint32(v98)
-		v100 = v97 ^ v99
-		v101 = uint32(v89)
-		v102 = v85 + uint32(0x9e3779b9)
-		v103 = v87 + uint32(0xbb67ae85)
-		v104 = uint64(v95)
-		v105 = v104 * uint64(0xd2511f53)
-		v106 = uint64(v100)
-		v107 = v106 * uint64(0xcd9e8d57)
-		v108 = v96 ^ v102
-		v109 = v107 >> uint32(0x20)
-		v110 = uint32(v109)
-		v111 = v108 ^ v110
-		v112 = uint32(v107)
-		v113 = v101 ^ v103
-		v114 = v105 >> uint32(0x20)
-		v115 = uint32(v114)
-		v116 = v113 ^ v115
-		v117 = uint32(v105)
-		v118 = v85 + uint32(0x3c6ef372)
-		v119 = v87 + uint32(0x76cf5d0a)
-		v120 = uint64(v111)
-		v121 = v120 * uint64(0xd2511f53)
-		v122 = uint64(v116)
-		v123 = v122 * uint64(0xcd9e8d57)
-		v124 = v112 ^ v118
-		v125 = v123 >> uint32(0x20)
-		v126 = uint32(v125)
-		v127 = v124 ^ v126
-		v128 = uint32(v123)
-		v129 = v117 ^ v119
-		v130 = v121 >> uint32(0x20)
-		v131 = uint32(v130)
-		v132 = v129 ^ v131
-		v133 = uint32(v121)
-		v134 = v85 + uint32(0xdaa66d2b)
-		v135 = v87 + uint32(0x32370b8f)
-		v136 = uint64(v127)
-		v137 = v136 * uint64(0xd2511f53)
-		v138 = uint64(v132)
-		v139 = v138 * uint64(0xcd9e8d57)
-		v140 = v128 ^ v134
-		v141 = v139 >> uint32(0x20)
-		v142 = uint32(v141)
-		v143 = v140 ^ v142
-		v144 = uint32(v139)
-		v145 = v133 ^ v135
-		v146 = v137 >> uint32(0x20)
-		v147 = uint32(v146)
-		v148 = v145 ^ v147
-		v149 = uint32(v137)
-		v150 = v85 + uint32(0x78dde6e4)
-		v151 = v87 + uint32(0xed9eba14)
-		v152 = uint64(v143)
-		v153 = v152 * uint64(0xd2511f53)
-		v154 = uint64(v148)
-		v155 = v154 * uint64(0xcd9e8d57)
-		v156 = v144 ^ v150
-		v157 = v155 >> uint32(0x20)
-		v158 = uint32(v157)
-		v159 = v156 ^ v158
-		v160 = uint32(v155)
-		v161 = v149 ^ v151
-		v162 = v153 >> uint32(0x20)
-		v163 = uint32(v162)
-		v164 = v161 ^ v163
-		v165 = uint32(v153)
-		v166 = v85 + uint32(0x1715609d)
-		v167 = v87 + uint32(0xa9066899)
-		v168 = uint64(v159)
-		v169 = v168 * uint64(0xd2511f53)
-		v170 = uint64(v164)
-		v171 = v170 * uint64(0xcd9e8d57)
-		v172 = v160 ^ v166
-		v173 = v171 >> uint32(0x20)
-		v174 = uint32(v173)
-		v175 = v172 ^ v174
-		v176 = uint32(v171)
-		v177 = v165 ^ v167
-		v178 = v169 >> uint32(0x20)
-		v179 = uint32(v178)
-		v180 = v177 ^ v179
-		v181 = uint32(v169)
-		v182 = v85 + uint32(0xb54cda56)
-		v183 = v87 + uint32(0x646e171e)
-		v184 = uint64(v175)
-		v185 = v184 * uint64(0xd2511f53)
-		v186 = uint64(v180)
-		v187 = v186 * uint64(0xcd9e8d57)
-		v188 = v176 ^ v182
-		v189 = v187 >> uint32(0x20)
-		v190 = uint32(v189)
-		v191 = v188 ^ v190
-		v192 = uint32(v187)
-		v193 = v181 ^ v183
-		v194 = v185 >> uint32(0x20)
-		v195 = uint32(v194)
-		v196 = v193 ^ v195
-		v197 = uint32(v185)
-		v198 = v85 + uint32(0x5384540f)
-		v199 = v87 + uint32(0x1fd5c5a3)
-		v200 = uint64(v191)
-		v201 = v200 * uint64(0xd2511f53)
-		v202 = uint64(v196)
-		v203 = v202 * uint64(0xcd9e8d57)
-		v204 = v192 ^ v198
-		v205 = v203 >> uint32(0x20)
-		v206 = uint32(v205)
-		v207 = v204 ^ v206
-		v208 = uint32(v203)
-		v209 = v197 ^ v199
-		v210 = v201 >> uint32(0x20)
-		v211 = uint32(v210)
-		v212 = v209 ^ v211
-		v213 = uint32(v201)
-		v214 = v85 + uint32(0xf1bbcdc8)
-		v215 = v87 + uint32(0xdb3d7428)
-		v216 = uint64(v207)
-		v217 = v216 * uint64(0xd2511f53)
-		v218 = uint64(v212)
-		v219 = v218 * uint64(0xcd9e8d57)
-		v220 = v208 ^ v214
-		v221 = v219 >> uint32(0x20)
-		v222 = uint32(v221)
-		v223 = v220 ^ v222
-		v224 = uint32(v219)
-		v225 = v213 ^ v215
-		v226 = v217 >> uint32(0x20)
-		v227 = uint32(v226)
-		v228 = v225 ^ v227
-		v229 = uint32(v217)
-		v230 = v85 + uint32(0x8ff34781)
-		v231 = v87 + uint32(0x96a522ad)
-		v232 = uint64(v223)
-		v233 = v232 * uint64(0xd2511f53)
-		v234 = uint64(v228)
-		v235 = v234 * uint64(0xcd9e8d57)
-		v236 = v224 ^ v230
-		v237 = v235 >> uint32(0x20)
-		v238 = uint32(v237)
-		v239 = v236 ^ v238
-		v240 = uint32(v235)
-		v241 = v229 ^ v231
-		v242 = v233 >> uint32(0x20)
-		v243 = uint32(v242)
-		v244 = v241 ^ v243
-		v245 = uint32(v233)
-		v246, v247, v248, v249, v250, v251, v252 = v239, v240, v244, v245, uint64(0x0), v78, v77
-	b19:
-		v253 = v251 << uint32(0x2)
-		v254 = v253 == uint32(0x4)
-		if v255 = v246; v254 {
-			v255 = v247
-		}
-		v256 = v253 == uint32(0x8)
-		if v257 = v255; v256 {
-			v257 = v248
-		}
-		v258 = v253 == uint32(0xc)
-		if v259 = v257; v258 {
-			v259 = v249
-		}
-		v260 = v251 + uint32(0x1)
-		v261 = v260 & uint32(0x3)
-		v262 = v261 == uint32(0x0)
-		if !v262 {
-			goto b21
-		}
-		v263 = v252 + uint64(0x1)
-		v264 = uint32(v263)
-		v265 = v263 >> uint32(0x20)
-		v266 = uint32(v265)
-		v267 = uint64(v264)
-		v268 = v267 * uint64(0xd2511f53)
-		v269 = v266 ^ v85
-		v270 = v269 ^ v94
-		v271 = v268 >> uint32(0x20)
-		v272 = uint32(v271)
-		v273 = v97 ^ v272
-		v274 = uint32(v268)
-		v275 = uint64(v270)
-		v276 = v275 * uint64(0xd2511f53)
-		v277 = uint64(v273)
-		v278 = v277 * uint64(0xcd9e8d57)
-		v279 = v278 >> uint32(0x20)
-		v280 = uint32(v279)
-		v281 = v108 ^ v280
-		v282 = uint32(v278)
-		v283 = v274 ^ v103
-		v284 = v276 >> uint32(0x20)
-		v285 = uint32(v284)
-		v286 = v283 ^ v285
-		v287 = uint32(v276)
-		v288 = uint64(v281)
-		v289 = v288 * uint64(0xd2511f53)
-		v290 = uint64(v286)
-		v291 = v290 * uint64(0xcd9e8d57)
-		v292 = v282 ^ v118
-		v293 = v291 >> uint32(0x20)
-		v294 = uint32(v293)
-		v295 = v292 ^ v294
-		v296 = uint32(v291)
-		v297 = v287 ^ v119
-		v298 = v289 >> uint32(0x20)
-		v299 = uint32(v298)
-		v300 = v297 ^ v299
-		v301 = uint32(v289)
-		v302 = uint64(v295)
-		v303 = v302 * uint64(0xd2511f53)
-		v304 = uint64(v300)
-		v305 = v304 * uint64(0xcd9e8d57)
-		v306 = v296 ^ v134
-		v307 = v305 >> uint32(0x20)
-		v308 = uint32(v307)
-		v309 = v306 ^ v308
-		v310 = uint32(v305)
-		v311 = v301 ^ v135
-		v312 = v303 >> uint32(0x20)
-		v313 = uint32(v312)
-		v314 = v311 ^ v313
-		v315 = uint32(v303)
-		v316 = uint64(v309)
-		v317 = v316 * uint64(0xd2511f53)
-		v318 = uint64(v314)
-		v319 = v318 * uint64(0xcd9e8d57)
-		v320 = v310 ^ v150
-		v321 = v319 >> uint32(0x20)
-		v322 = uint32(v321)
-		v323 = v320 ^ v322
-		v324 = uint32(v319)
-		v325 = v315 ^ v151
-		v326 = v317 >> uint32(0x20)
-		v327 = uint32(v326)
-		v328 = v325 ^ v327
-		v329 = uint32(v317)
-		v330 = uint64(v323)
-		v331 = v330 * uint64(0xd2511f53)
-		v332 = uint64(v328)
-		v333 = v332 * uint64(0xcd9e8d57)
-		v334 = v324 ^ v166
-		v335 = v333 >> uint32(0x20)
-		v336 = uint32(v335)
-		v337 = v334 ^ v336
-		v338 = uint32(v333)
-		v339 = v329 ^ v167
-		v340 = v331 >> uint32(0x20)
-		v341 = uint32(v340)
-		v342 = v339 ^ v341
-		v343 = uint32(v331)
-		v344 = uint64(v337)
-		v345 = v344 * uint64(0xd2511f53)
-		v346 = uint64(v342)
-		v347 = v346 * uint64(0xcd9e8d57)
-		v348 = v338 ^ v182
-		v349 = v347 >> uint32(0x20)
-		v350 = uint32(v349)
-		v351 = v348 ^ v350
-		v352 = uint32(v347)
-		v353 = v343 ^ v183
-		v354 = v345 >> uint32(0x20)
-		v355 = uint32(v354)
-		v356 = v353 ^ v355
-		v357 = uint32(v345)
-		v358 = uint64(v351)
-		v359 = v358 * uint64(0xd2511f53)
-		v360 = uint64(v356)
-		v361 = v360 * uint64(0xcd9e8d57)
-		v362 = v352 ^ v198
-		v363 = v361 >> uint32(0x20)
-		v364 = uint32(v363)
-		v365 = v362 ^ v364
-		v366 = uint32(v361)
-		v367 = v357 ^ v199
-		v368 = v359 >> uint32(0x20)
-		v369 = uint32(v368)
-		v370 = v367 ^ v369
-		v371 = uint32(v359)
-		v372 = uint64(v365)
-		v373 = v372 * uint64(0xd2511f53)
-		v374 = uint64(v370)
-		v375 = v374 * uint64(0xcd9e8d57)
-		v376 = v366 ^ v214
-		v377 = v375 >> uint32(0x20)
-		v378 = uint32(v377)
-		v379 = v376 ^ v378
-		v380 = uint32(v375)
-		v381 = v371 ^ v215
-		v382 = v373 >> uint32(0x20)
-		v383 = uint32(v382)
-		v384 = v381 ^ v383
-		v385 = uint32(v373)
-		v386 = uint64(v379)
-		v387 = v386 * uint64(0xd2511f53)
-		v388 = uint64(v384)
-		v389 = v388 * uint64(0xcd9e8d57)
-		v390 = v380 ^ v230
-		v391 = v389 >> uint32(0x20)
-		v392 = uint32(v391)
-		v393 = v390 ^ v392
-		v394 = uint32(v389)
-		v395 = v385 ^ v231
-		v396 = v387 >> uint32(0x20)
-		v397 = uint32(v396)
-		v398 = v395 ^ v397
-		v399 = uint32(v387)
-		v400, v401, v402, v403, v404 = v393, v394, v398, v399, v263
-		goto b22
-	b21:
-		v400, v401, v402, v403, v404 = v246, v247, v248, v249, v252
-	b22:
-		v405 = float32(v259)
-		v406 = lockstepRT.FMA32(v405, float32(0x1p-32), float32(0x1p-33))
-		v407 = v261 << uint32(0x2)
-		v408 = v407 == uint32(0x4)
-		if v409 = v400; v408 {
-			v409 = v401
-		}
-		v410 = v407 == uint32(0x8)
-		if v411 = v409; v410 {
-			v411 = v402
-		}
-		v412 = v407 == uint32(0xc)
-		if v413 = v411; v412 {
-			v413 = v403
-		}
-		v414 = v261 + uint32(0x1)
-		v415 = v414 & uint32(0x3)
-		v416 = v415 == uint32(0x0)
-		if !v416 {
-			goto b24
-		}
-		v417 = v404 + uint64(0x1)
-		v418 = uint32(v417)
-		v419 = v417 >> uint32(0x20)
-		v420 = uint32(v419)
-		v421 = uint64(v418)
-		v422 = v421 * uint64(0xd2511f53)
-		v423 = v420 ^ v85
-		v424 = v423 ^ v94
-		v425 = v422 >> uint32(0x20)
-		v426 = uint32(v425)
-		v427 = v97 ^ v426
-		v428 = uint32(v422)
-		v429 = uint64(v424)
-		v430 = v429 * uint64(0xd2511f53)
-		v431 = uint64(v427)
-		v432 = v431 * uint64(0xcd9e8d57)
-		v433 = v432 >> uint32(0x20)
-		v434 = uint32(v433)
-		v435 = v108 ^ v434
-		v436 = uint32(v432)
-		v437 = v428 ^ v103
-		v438 = v430 >> uint32(0x20)
-		v439 = uint32(v438)
-		v440 = v437 ^ v439
-		v441 = uint32(v430)
-		v442 = uint64(v435)
-		v443 = v442 * uint64(0xd2511f53)
-		v444 = uint64(v440)
-		v445 = v444 * uint64(0xcd9e8d57)
-		v446 = v436 ^ v118
-		v447 = v445 >> uint32(0x20)
-		v448 = uint32(v447)
-		v449 = v446 ^ v448
-		v450 = uint32(v445)
-		v451 = v441 ^ v119
-		v452 = v443 >> uint32(0x20)
-		v453 = uint32(v452)
-		v454 = v451 ^ v453
-		v455 = uint32(v443)
-		v456 = uint64(v449)
-		v457 = v456 * uint64(0xd2511f53)
-		v458 = uint64(v454)
-		v459 = v458 * uint64(0xcd9e8d57)
-		v460 = v450 ^ v134
-		v461 = v459 >> uint32(0x20)
-		v462 = uint32(v461)
-		v463 = v460 ^ v462
-		v464 = uint32(v459)
-		v465 = v455 ^ v135
-		v466 = v457 >> uint32(0x20)
-		v467 = uint32(v466)
-		v468 = v465 ^ v467
-		v469 = uint32(v457)
-		v470 = uint64(v463)
-		v471 = v470 * uint64(0xd2511f53)
-		v472 = uint64(v468)
-		v473 = v472 * uint64(0xcd9e8d57)
-		v474 = v464 ^ v150
-		v475 = v473 >> uint32(0x20)
-		v476 = uint32(v475)
-		v477 = v474 ^ v476
-		v478 = uint32(v473)
-		v479 = v469 ^ v151
-		v480 = v471 >> uint32(0x20)
-		v481 = uint32(v480)
-		v482 = v479 ^ v481
-		v483 = uint32(v471)
-		v484 = uint64(v477)
-		v485 = v484 * uint64(0xd2511f53)
-		v486 = uint64(v482)
-		v487 = v486 * uint64(0xcd9e8d57)
-		v488 = v478 ^ v166
-		v489 = v487 >> uint32(0x20)
-		v490 = uint32(v489)
-		v491 = v488 ^ v490
-		v492 = uint32(v487)
-		v493 = v483 ^ v167
-		v494 = v485 >> uint32(0x20)
-		v495 = uint32(v494)
-		v496 = v493 ^ v495
-		v497 = uint32(v485)
-		v498 = uint64(v491)
-		v499 = v498 * uint64(0xd2511f53)
-		v500 = uint64(v496)
-		v501 = v500 * uint64(0xcd9e8d57)
-		v502 = v492 ^ v182
-		v503 = v501 >> uint32(0x20)
-		v504 = uint32(v503)
-		v505 = v502 ^ v504
-		v506 = uint32(v501)
-		v507 = v497 ^ v183
-		v508 = v499 >> uint32(0x20)
-		v509 = uint32(v508)
-		v510 = v507 ^ v509
-		v511 = uint32(v499)
-		v512 = uint64(v505)
-		v513 = v512 * uint64(0xd2511f53)
-		v514 = uint64(v510)
-		v515 = v514 * uint64(0xcd9e8d57)
-		v516 = v506 ^ v198
-		v517 = v515 >> uint32(0x20)
-		v518 = uint32(v517)
-		v519 = v516 ^ v518
-		v520 = uint32(v515)
-		v521 = v511 ^ v199
-		v522 = v513 >> uint32(0x20)
-		v523 = uint32(v522)
-		v524 = v521 ^ v523
-		v525 = uint32(v513)
-		v526 = uint64(v519)
-		v527 = v526 * uint64(0xd2511f53)
-		v528 = uint64(v524)
-		v529 = v528 * uint64(0xcd9e8d57)
-		v530 = v520 ^ v214
-		v531 = v529 >> uint32(0x20)
-		v532 = uint32(v531)
-		v533 = v530 ^ v532
-		v534 = uint32(v529)
-		v535 = v525 ^ v215
-		v536 = v527 >> uint32(0x20)
-		v537 = uint32(v536)
-		v538 = v535 ^ v537
-		v539 = uint32(v527)
-		v540 = uint64(v533)
-		v541 = v540 * uint64(0xd2511f53)
-		v542 = uint64(v538)
-		v543 = v542 * uint64(0xcd9e8d57)
-		v544 = v534 ^ v230
-		v545 = v543 >> uint32(0x20)
-		v546 = uint32(v545)
-		v547 = v544 ^ v546
-		v548 = uint32(v543)
-		v549 = v539 ^ v231
-		v550 = v541 >> uint32(0x20)
-		v551 = uint32(v550)
-		v552 = v549 ^ v551
-		v553 = uint32(v541)
-		v554, v555, v556, v557, v558 = v547, v548, v552, v553, v417
-		goto b25
-	b24:
-		v554, v555, v556, v557, v558 = v400, v401, v402, v403, v404
-	b25:
-		v559 = float32(v413)
-		v560 = lockstepRT.FMA32(v559, float32(0x1p-32), float32(0x1p-33))
-		v561 = float32(v66 * v67)
-		v562 = v67 - v66
-		v563 = lockstepRT.FMA32(v406, v562, v66)
-		v564 = float32(v561 / v563)
-		v565 = v564 - v6
-		v566 = v7 == float32(0x1p+00)
-		if !v566 {
-			goto b27
-		}
-		v568 = v565
-		goto b28
-	b27:
-		v567 = float32(v565 / v7)
-		v568 = v567
-	b28:
-		v569 = uint64(v8)
-		v570 = v568 + float32(0x1p-01)
-		v571 = float32(int64(v569))
-		v572 = float32(v570 / v571)
-		v573 = float32(v65)
-		v574 = uint64(v9)
-		v575 = v573 + float32(0x1p-01)
-		v576 = float32(int64(v574))
-		v577 = float32(v575 / v576)
-		v578 = c.Sample(5, v572, v577)
-		v579 = v578[0]
-		v580 = float32(v68 / v579)
-		v581 = float32(0x1p+00) - v580
-		v582 = v580 + float32(0x1p+00)
-		v583 = float32(v581 * v582)
-		v584 = lockstepRT.Max(v583, lockstepMath.Float32frombits(0x0))
-		v585 = float32(v560 * v69)
-		v586 = v584 < v585
-		if !v586 {
-			goto b32
-		}
-		v587 = v250 + uint64(0x1)
-		v588 = int64(v587) < int64(100)
-		if !v588 {
+		v572 = v235 + uint64(0x1)
+		v573 = int64(v572) < int64(100)
+		if !v573 {
 			goto b31
 		}
 		if budget -= 344; budget < 0 {
@@ -2412,11 +2372,11 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v246, v247, v248, v249, v250, v251, v252 = v554, v555, v556, v557, v587, v415, v558
+		v231, v232, v233, v234, v235, v236, v237 = v539, v540, v541, v542, v572, v400, v543
 		goto b19
 	b31:
-		v590 = uint64(0x0) < v10
-		if !v590 {
+		v575 = uint64(0x0) < v10
+		if !v575 {
 			c.Fail(item, 3)
 			return
 		}
@@ -2424,565 +2384,546 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		goto b33
 	b32:
 	b33:
-		v593 = float32(lockstepMath.Sqrt(float64(v584)))
-		v594 = v415 << uint32(0x2)
-		v595 = v594 == uint32(0x4)
-		if v596 = v554; v595 {
-			v596 = v555
+		v578 = float32(lockstepMath.Sqrt(float64(v569)))
+		v579 = v400 << uint32(0x2)
+		v580 = v579 == uint32(0x4)
+		if v581 = v539; v580 {
+			v581 = v540
 		}
-		v597 = v594 == uint32(0x8)
-		if v598 = v596; v597 {
-			v598 = v556
+		v582 = v579 == uint32(0x8)
+		if v583 = v581; v582 {
+			v583 = v541
 		}
-		v599 = v594 == uint32(0xc)
-		if v600 = v598; v599 {
-			v600 = v557
+		v584 = v579 == uint32(0xc)
+		if v585 = v583; v584 {
+			v585 = v542
 		}
-		v601 = v415 + uint32(0x1)
-		v602 = v601 & uint32(0x3)
-		v603 = v602 == uint32(0x0)
-		if !v603 {
+		v586 = v400 + uint32(0x1)
+		v587 = v586 & uint32(0x3)
+		v588 = v587 == uint32(0x0)
+		if !v588 {
 			goto b35
 		}
-		v604 = v558 + uint64(0x1)
-		v605 = uint32(v604)
-		v606 = v604 >> uint32(0x20)
-		v607 = uint32(v606)
-		v608 = uint64(v605)
-		v609 = v608 * uint64(0xd2511f53)
-		v610 = v607 ^ v85
-		v611 = v610 ^ v94
-		v612 = v609 >> uint32(0x20)
-		v613 = uint32(v612)
-		v614 = v97 ^ v613
-		v615 = uint32(v609)
-		v616 = uint64(v611)
-		v617 = v616 * uint64(0xd2511f53)
-		v618 = uint64(v614)
-		v619 = v618 * uint64(0xcd9e8d57)
-		v620 = v619 >> uint32(0x20)
-		v621 = uint32(v620)
-		v622 = v108 ^ v621
-		v623 = uint32(v619)
-		v624 = v615 ^ v103
-		v625 = v617 >> uint32(0x20)
-		v626 = uint32(v625)
-		v627 = v624 ^ v626
-		v628 = uint32(v617)
-		v629 = uint64(v622)
-		v630 = v629 * uint64(0xd2511f53)
-		v631 = uint64(v627)
-		v632 = v631 * uint64(0xcd9e8d57)
-		v633 = v623 ^ v118
-		v634 = v632 >> uint32(0x20)
-		v635 = uint32(v634)
-		v636 = v633 ^ v635
-		v637 = uint32(v632)
-		v638 = v628 ^ v119
-		v639 = v630 >> uint32(0x20)
-		v640 = uint32(v639)
-		v641 = v638 ^ v640
-		v642 = uint32(v630)
-		v643 = uint64(v636)
-		v644 = v643 * uint64(0xd2511f53)
-		v645 = uint64(v641)
-		v646 = v645 * uint64(0xcd9e8d57)
-		v647 = v637 ^ v134
-		v648 = v646 >> uint32(0x20)
-		v649 = uint32(v648)
-		v650 = v647 ^ v649
-		v651 = uint32(v646)
-		v652 = v642 ^ v135
-		v653 = v644 >> uint32(0x20)
-		v654 = uint32(v653)
-		v655 = v652 ^ v654
-		v656 = uint32(v644)
-		v657 = uint64(v650)
-		v658 = v657 * uint64(0xd2511f53)
-		v659 = uint64(v655)
-		v660 = v659 * uint64(0xcd9e8d57)
-		v661 = v651 ^ v150
-		v662 = v660 >> uint32(0x20)
-		v663 = uint32(v662)
-		v664 = v661 ^ v663
-		v665 = uint32(v660)
-		v666 = v656 ^ v151
-		v667 = v658 >> uint32(0x20)
-		v668 = uint32(v667)
-		v669 = v666 ^ v668
-		v670 = uint32(v658)
-		v671 = uint64(v664)
-		v672 = v671 * uint64(0xd2511f53)
-		v673 = uint64(v669)
-		v674 = v673 * uint64(0xcd9e8d57)
-		v675 = v665 ^ v166
-		v676 = v674 >> uint32(0x20)
-		v677 = uint32(v676)
-		v678 = v675 ^ v677
-		v679 = uint32(v674)
-		v680 = v670 ^ v167
-		v681 = v672 >> uint32(0x20)
-		v682 = uint32(v681)
-		v683 = v680 ^ v682
-		v684 = uint32(v672)
-		v685 = uint64(v678)
-		v686 = v685 * uint64(0xd2511f53)
-		v687 = uint64(v683)
-		v688 = v687 * uint64(0xcd9e8d57)
-		v689 = v679 ^ v182
-		v690 = v688 >> uint32(0x20)
-		v691 = uint32(v690)
-		v692 = v689 ^ v691
-		v693 = uint32(v688)
-		v694 = v684 ^ v183
-		v695 = v686 >> uint32(0x20)
-		v696 = uint32(v695)
-		v697 = v694 ^ v696
-		v698 = uint32(v686)
-		v699 = uint64(v692)
-		v700 = v699 * uint64(0xd2511f53)
-		v701 = uint64(v697)
-		v702 = v701 * uint64(0xcd9e8d57)
-		v703 = v693 ^ v198
-		v704 = v702 >> uint32(0x20)
-		v705 = uint32(v704)
-		v706 = v703 ^ v705
-		v707 = uint32(v702)
-		v708 = v698 ^ v199
-		v709 = v700 >> uint32(0x20)
-		v710 = uint32(v709)
-		v711 = v708 ^ v710
-		v712 = uint32(v700)
-		v713 = uint64(v706)
-		v714 = v713 * uint64(0xd2511f53)
-		v715 = uint64(v711)
-		v716 = v715 * uint64(0xcd9e8d57)
-		v717 = v707 ^ v214
-		v718 = v716 >> uint32(0x20)
-		v719 = uint32(v718)
-		v720 = v717 ^ v719
-		v721 = uint32(v716)
-		v722 = v712 ^ v215
-		v723 = v714 >> uint32(0x20)
-		v724 = uint32(v723)
-		v725 = v722 ^ v724
-		v726 = uint32(v714)
-		v727 = uint64(v720)
-		v728 = v727 * uint64(0xd2511f53)
-		v729 = uint64(v725)
-		v730 = v729 * uint64(0xcd9e8d57)
-		v731 = v721 ^ v230
-		v732 = v730 >> uint32(0x20)
-		v733 = uint32(v732)
-		v734 = v731 ^ v733
-		v735 = uint32(v730)
-		v736 = v726 ^ v231
-		v737 = v728 >> uint32(0x20)
-		v738 = uint32(v737)
-		v739 = v736 ^ v738
-		v740 = uint32(v728)
-		v741, v742, v743, v744, v745 = v734, v735, v739, v740, v604
+		v589 = v543 + uint64(0x1)
+		v590 = uint32(v589)
+		v591 = v589 >> uint32(0x20)
+		v592 = uint32(v591)
+		v593 = uint64(v590)
+		v594 = v593 * uint64(0xd2511f53)
+		v595 = v592 ^ v65
+		v596 = v595 ^ v74
+		v597 = v594 >> uint32(0x20)
+		v598 = uint32(v597)
+		v599 = v77 ^ v598
+		v600 = uint32(v594)
+		v601 = uint64(v596)
+		v602 = v601 * uint64(0xd2511f53)
+		v603 = uint64(v599)
+		v604 = v603 * uint64(0xcd9e8d57)
+		v605 = v604 >> uint32(0x20)
+		v606 = uint32(v605)
+		v607 = v88 ^ v606
+		v608 = uint32(v604)
+		v609 = v600 ^ v83
+		v610 = v602 >> uint32(0x20)
+		v611 = uint32(v610)
+		v612 = v609 ^ v611
+		v613 = uint32(v602)
+		v614 = uint64(v607)
+		v615 = v614 * uint64(0xd2511f53)
+		v616 = uint64(v612)
+		v617 = v616 * uint64(0xcd9e8d57)
+		v618 = v608 ^ v98
+		v619 = v617 >> uint32(0x20)
+		v620 = uint32(v619)
+		v621 = v618 ^ v620
+		v622 = uint32(v617)
+		v623 = v613 ^ v99
+		v624 = v615 >> uint32(0x20)
+		v625 = uint32(v624)
+		v626 = v623 ^ v625
+		v627 = uint32(v615)
+		v628 = uint64(v621)
+		v629 = v628 * uint64(0xd2511f53)
+		v630 = uint64(v626)
+		v631 = v630 * uint64(0xcd9e8d57)
+		v632 = v622 ^ v114
+		v633 = v631 >> uint32(0x20)
+		v634 = uint32(v633)
+		v635 = v632 ^ v634
+		v636 = uint32(v631)
+		v637 = v627 ^ v115
+		v638 = v629 >> uint32(0x20)
+		v639 = uint32(v638)
+		v640 = v637 ^ v639
+		v641 = uint32(v629)
+		v642 = uint64(v635)
+		v643 = v642 * uint64(0xd2511f53)
+		v644 = uint64(v640)
+		v645 = v644 * uint64(0xcd9e8d57)
+		v646 = v636 ^ v130
+		v647 = v645 >> uint32(0x20)
+		v648 = uint32(v647)
+		v649 = v646 ^ v648
+		v650 = uint32(v645)
+		v651 = v641 ^ v131
+		v652 = v643 >> uint32(0x20)
+		v653 = uint32(v652)
+		v654 = v651 ^ v653
+		v655 = uint32(v643)
+		v656 = uint64(v649)
+		v657 = v656 * uint64(0xd2511f53)
+		v658 = uint64(v654)
+		v659 = v658 * uint64(0xcd9e8d57)
+		v660 = v650 ^ v146
+		v661 = v659 >> uint32(0x20)
+		v662 = uint32(v661)
+		v663 = v660 ^ v662
+		v664 = uint32(v659)
+		v665 = v655 ^ v147
+		v666 = v657 >> uint32(0x20)
+		v667 = uint32(v666)
+		v668 = v665 ^ v667
+		v669 = uint32(v657)
+		v670 = uint64(v663)
+		v671 = v670 * uint64(0xd2511f53)
+		v672 = uint64(v668)
+		v673 = v672 * uint64(0xcd9e8d57)
+		v674 = v664 ^ v162
+		v675 = v673 >> uint32(0x20)
+		v676 = uint32(v675)
+		v677 = v674 ^ v676
+		v678 = uint32(v673)
+		v679 = v669 ^ v163
+		v680 = v671 >> uint32(0x20)
+		v681 = uint32(v680)
+		v682 = v679 ^ v681
+		v683 = uint32(v671)
+		v684 = uint64(v677)
+		v685 = v684 * uint64(0xd2511f53)
+		v686 = uint64(v682)
+		v687 = v686 * uint64(0xcd9e8d57)
+		v688 = v678 ^ v178
+		v689 = v687 >> uint32(0x20)
+		v690 = uint32(v689)
+		v691 = v688 ^ v690
+		v692 = uint32(v687)
+		v693 = v683 ^ v179
+		v694 = v685 >> uint32(0x20)
+		v695 = uint32(v694)
+		v696 = v693 ^ v695
+		v697 = uint32(v685)
+		v698 = uint64(v691)
+		v699 = v698 * uint64(0xd2511f53)
+		v700 = uint64(v696)
+		v701 = v700 * uint64(0xcd9e8d57)
+		v702 = v692 ^ v194
+		v703 = v701 >> uint32(0x20)
+		v704 = uint32(v703)
+		v705 = v702 ^ v704
+		v706 = uint32(v701)
+		v707 = v697 ^ v195
+		v708 = v699 >> uint32(0x20)
+		v709 = uint32(v708)
+		v710 = v707 ^ v709
+		v711 = uint32(v699)
+		v712 = uint64(v705)
+		v713 = v712 * uint64(0xd2511f53)
+		v714 = uint64(v710)
+		v715 = v714 * uint64(0xcd9e8d57)
+		v716 = v706 ^ v210
+		v717 = v715 >> uint32(0x20)
+		v718 = uint32(v717)
+		v719 = v716 ^ v718
+		v720 = uint32(v715)
+		v721 = v711 ^ v211
+		v722 = v713 >> uint32(0x20)
+		v723 = uint32(v722)
+		v724 = v721 ^ v723
+		v725 = uint32(v713)
+		v726, v727, v728, v729, v730 = v719, v720, v724, v725, v589
 		goto b36
 	b35:
-		v741, v742, v743, v744, v745 = v554, v555, v556, v557, v558
+		v726, v727, v728, v729, v730 = v539, v540, v541, v542, v543
 	b36:
-		v746 = float32(v600)
-		v747 = lockstepRT.FMA32(v746, float32(0x1p-32), float32(0x1p-33))
-		v748 = float32(v747 * float32(0x1.921fb6p+02))
-		v749 = float32(v748 * float32(0x1.45f306p-01))
-		v750 = float64(v749)
-		v751 = float64(lockstepMath.RoundToEven(float64(v750)))
-		v752 = lockstepRT.Int32(float64(v751))
-		v753 = float32(int32(v752))
-		v754 = lockstepRT.FMA32(v753, float32(-0x1.921fb4p+00), v748)
-		v755 = lockstepRT.FMA32(v753, float32(-0x1.4442dp-24), v754)
-		v756 = lockstepRT.FMA32(v753, float32(-0x1.84698ap-48), v755)
-		v757 = float32(v756 * v756)
-		v758 = v752 & uint32(0x1)
-		v759 = v758 == uint32(0x0)
-		if !v759 {
-			goto b38
+		v731 = float32(v585)
+		v732 = lockstepRT.FMA32(v731, float32(0x1p-32), float32(0x1p-33))
+		v733 = float32(v732 * float32(0x1.921fb6p+02))
+		v734 = float32(v733 * float32(0x1.45f306p-01))
+		v735 = float32(lockstepMath.RoundToEven(float64(v734)))
+		v736 = lockstepRT.Int32(float64(v735))
+		v737 = float32(int32(v736))
+		v738 = lockstepRT.FMA32(v737, float32(-0x1.921fb4p+00), v733)
+		v739 = lockstepRT.FMA32(v737, float32(-0x1.4442dp-24), v738)
+		v740 = lockstepRT.FMA32(v737, float32(-0x1.84698ap-48), v739)
+		v741 = float32(v740 * v740)
+		v742 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v741, float32(0x1.110bc8p-07))
+		v743 = lockstepRT.FMA32(v742, v741, float32(-0x1.55555p-03))
+		v744 = lockstepRT.FMA32(v741, v740, lockstepMath.Float32frombits(0x0))
+		v745 = lockstepRT.FMA32(v743, v744, v740)
+		v746 = lockstepRT.FMA32(float32(0x1.9758p-16), v741, float32(-0x1.6c0fdap-10))
+		v747 = lockstepRT.FMA32(v746, v741, float32(0x1.555576p-05))
+		v748 = lockstepRT.FMA32(v747, v741, float32(-0x1.fffffep-02))
+		v749 = lockstepRT.FMA32(v748, v741, float32(0x1p+00))
+		v750 = v736 & uint32(0x1)
+		v751 = v750 == uint32(0x0)
+		if v752 = v749; v751 {
+			v752 = v745
 		}
-		v760 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v757, float32(0x1.110bc8p-07))
-		v761 = lockstepRT.FMA32(v760, v757, float32(-0x1.55555p-03))
-		v762 = lockstepRT.FMA32(v757, v756, lockstepMath.Float32frombits(0x0))
-		v763 = lockstepRT.FMA32(v761, v762, v756)
-		v768 = v763
-		goto b39
-	b38:
-		v764 = lockstepRT.FMA32(float32(0x1.9758p-16), v757, float32(-0x1.6c0fdap-10))
-		v765 = lockstepRT.FMA32(v764, v757, float32(0x1.555576p-05))
-		v766 = lockstepRT.FMA32(v765, v757, float32(-0x1.fffffep-02))
-		v767 = lockstepRT.FMA32(v766, v757, float32(0x1p+00))
-		v768 = v767
+		if v753 = v745; v751 {
+			v753 = v749
+		}
+		v754 = v736 & uint32(0x2)
+		v755 = v754 == uint32(0x0)
+		v756 = lockstepMath.Float32frombits(0x0) - v752
+		if v757 = v756; v755 {
+			v757 = v752
+		}
+		v758 = v736 + uint32(0x1)
+		v759 = v758 & uint32(0x2)
+		v760 = v759 == uint32(0x0)
+		v761 = lockstepMath.Float32frombits(0x0) - v753
+		if v762 = v761; v760 {
+			v762 = v753
+		}
+		v763 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+64)))
+		v764 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+68)))
+		v765, v766, v767, v768, v769, v770 = v726, v727, v728, v729, v587, v730
+	b37:
+		v771 = v769 << uint32(0x2)
+		v772 = v771 == uint32(0x4)
+		if v773 = v765; v772 {
+			v773 = v766
+		}
+		v774 = v771 == uint32(0x8)
+		if v775 = v773; v774 {
+			v775 = v767
+		}
+		v776 = v771 == uint32(0xc)
+		if v777 = v775; v776 {
+			v777 = v768
+		}
+		v778 = v769 + uint32(0x1)
+		v779 = v778 & uint32(0x3)
+		v780 = v779 == uint32(0x0)
+		if !v780 {
+			goto b39
+		}
+		v781 = v770 + uint64(0x1)
+		v782 = uint32(v781)
+		v783 = v781 >> uint32(0x20)
+		v784 = uint32(v783)
+		v785 = uint64(v782)
+		v786 = v785 * uint64(0xd2511f53)
+		v787 = v784 ^ v65
+		v788 = v787 ^ v74
+		v789 = v786 >> uint32(0x20)
+		v790 = uint32(v789)
+		v791 = v77 ^ v790
+		v792 = uint32(v786)
+		v793 = uint64(v788)
+		v794 = v793 * uint64(0xd2511f53)
+		v795 = uint64(v791)
+		v796 = v795 * uint64(0xcd9e8d57)
+		v797 = v796 >> uint32(0x20)
+		v798 = uint32(v797)
+		v799 = v88 ^ v798
+		v800 = uint32(v796)
+		v801 = v792 ^ v83
+		v802 = v794 >> uint32(0x20)
+		v803 = uint32(v802)
+		v804 = v801 ^ v803
+		v805 = uint32(v794)
+		v806 = uint64(v799)
+		v807 = v806 * uint64(0xd2511f53)
+		v808 = uint64(v804)
+		v809 = v808 * uint64(0xcd9e8d57)
+		v810 = v800 ^ v98
+		v811 = v809 >> uint32(0x20)
+		v812 = uint32(v811)
+		v813 = v810 ^ v812
+		v814 = uint32(v809)
+		v815 = v805 ^ v99
+		v816 = v807 >> uint32(0x20)
+		v817 = uint32(v816)
+		v818 = v815 ^ v817
+		v819 = uint32(v807)
+		v820 = uint64(v813)
+		v821 = v820 * uint64(0xd2511f53)
+		v822 = uint64(v818)
+		v823 = v822 * uint64(0xcd9e8d57)
+		v824 = v814 ^ v114
+		v825 = v823 >> uint32(0x20)
+		v826 = uint32(v825)
+		v827 = v824 ^ v826
+		v828 = uint32(v823)
+		v829 = v819 ^ v115
+		v830 = v821 >> uint32(0x20)
+		v831 = uint32(v830)
+		v832 = v829 ^ v831
+		v833 = uint32(v821)
+		v834 = uint64(v827)
+		v835 = v834 * uint64(0xd2511f53)
+		v836 = uint64(v832)
+		v837 = v836 * uint64(0xcd9e8d57)
+		v838 = v828 ^ v130
+		v839 = v837 >> uint32(0x20)
+		v840 = uint32(v839)
+		v841 = v838 ^ v840
+		v842 = uint32(v837)
+		v843 = v833 ^ v131
+		v844 = v835 >> uint32(0x20)
+		v845 = uint32(v844)
+		v846 = v843 ^ v845
+		v847 = uint32(v835)
+		v848 = uint64(v841)
+		v849 = v848 * uint64(0xd2511f53)
+		v850 = uint64(v846)
+		v851 = v850 * uint64(0xcd9e8d57)
+		v852 = v842 ^ v146
+		v853 = v851 >> uint32(0x20)
+		v854 = uint32(v853)
+		v855 = v852 ^ v854
+		v856 = uint32(v851)
+		v857 = v847 ^ v147
+		v858 = v849 >> uint32(0x20)
+		v859 = uint32(v858)
+		v860 = v857 ^ v859
+		v861 = uint32(v849)
+		v862 = uint64(v855)
+		v863 = v862 * uint64(0xd2511f53)
+		v864 = uint64(v860)
+		v865 = v864 * uint64(0xcd9e8d57)
+		v866 = v856 ^ v162
+		v867 = v865 >> uint32(0x20)
+		v868 = uint32(v867)
+		v869 = v866 ^ v868
+		v870 = uint32(v865)
+		v871 = v861 ^ v163
+		v872 = v863 >> uint32(0x20)
+		v873 = uint32(v872)
+		v874 = v871 ^ v873
+		v875 = uint32(v863)
+		v876 = uint64(v869)
+		v877 = v876 * uint64(0xd2511f53)
+		v878 = uint64(v874)
+		v879 = v878 * uint64(0xcd9e8d57)
+		v880 = v870 ^ v178
+		v881 = v879 >> uint32(0x20)
+		v882 = uint32(v881)
+		v883 = v880 ^ v882
+		v884 = uint32(v879)
+		v885 = v875 ^ v179
+		v886 = v877 >> uint32(0x20)
+		v887 = uint32(v886)
+		v888 = v885 ^ v887
+		v889 = uint32(v877)
+		v890 = uint64(v883)
+		v891 = v890 * uint64(0xd2511f53)
+		v892 = uint64(v888)
+		v893 = v892 * uint64(0xcd9e8d57)
+		v894 = v884 ^ v194
+		v895 = v893 >> uint32(0x20)
+		v896 = uint32(v895)
+		v897 = v894 ^ v896
+		v898 = uint32(v893)
+		v899 = v889 ^ v195
+		v900 = v891 >> uint32(0x20)
+		v901 = uint32(v900)
+		v902 = v899 ^ v901
+		v903 = uint32(v891)
+		v904 = uint64(v897)
+		v905 = v904 * uint64(0xd2511f53)
+		v906 = uint64(v902)
+		v907 = v906 * uint64(0xcd9e8d57)
+		v908 = v898 ^ v210
+		v909 = v907 >> uint32(0x20)
+		v910 = uint32(v909)
+		v911 = v908 ^ v910
+		v912 = uint32(v907)
+		v913 = v903 ^ v211
+		v914 = v905 >> uint32(0x20)
+		v915 = uint32(v914)
+		v916 = v913 ^ v915
+		v917 = uint32(v905)
+		v918, v919, v920, v921, v922 = v911, v912, v916, v917, v781
+		goto b40
 	b39:
-		v769 = v752 & uint32(0x2)
-		v770 = v769 == uint32(0x0)
-		v771 = lockstepMath.Float32frombits(0x0) - v768
-		if v772 = v771; v770 {
-			v772 = v768
+		v918, v919, v920, v921, v922 = v765, v766, v767, v768, v770
+	b40:
+		v923 = float32(v777)
+		v924 = lockstepRT.FMA32(v923, float32(0x1p-32), float32(0x1p-33))
+		v925 = v779 << uint32(0x2)
+		v926 = v925 == uint32(0x4)
+		if v927 = v918; v926 {
+			v927 = v919
 		}
-		v773 = v752 + uint32(0x1)
-		v774 = v773 & uint32(0x1)
-		v775 = v774 == uint32(0x0)
-		if !v775 {
-			goto b41
+		v928 = v925 == uint32(0x8)
+		if v929 = v927; v928 {
+			v929 = v920
 		}
-		v776 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v757, float32(0x1.110bc8p-07))
-		v777 = lockstepRT.FMA32(v776, v757, float32(-0x1.55555p-03))
-		v778 = lockstepRT.FMA32(v757, v756, lockstepMath.Float32frombits(0x0))
-		v779 = lockstepRT.FMA32(v777, v778, v756)
-		v784 = v779
-		goto b42
-	b41:
-		v780 = lockstepRT.FMA32(float32(0x1.9758p-16), v757, float32(-0x1.6c0fdap-10))
-		v781 = lockstepRT.FMA32(v780, v757, float32(0x1.555576p-05))
-		v782 = lockstepRT.FMA32(v781, v757, float32(-0x1.fffffep-02))
-		v783 = lockstepRT.FMA32(v782, v757, float32(0x1p+00))
-		v784 = v783
+		v930 = v925 == uint32(0xc)
+		if v931 = v929; v930 {
+			v931 = v921
+		}
+		v932 = v779 + uint32(0x1)
+		v933 = v932 & uint32(0x3)
+		v934 = v933 == uint32(0x0)
+		if !v934 {
+			goto b42
+		}
+		v935 = v922 + uint64(0x1)
+		v936 = uint32(v935)
+		v937 = v935 >> uint32(0x20)
+		v938 = uint32(v937)
+		v939 = uint64(v936)
+		v940 = v939 * uint64(0xd2511f53)
+		v941 = v938 ^ v65
+		v942 = v941 ^ v74
+		v943 = v940 >> uint32(0x20)
+		v944 = uint32(v943)
+		v945 = v77 ^ v944
+		v946 = uint32(v940)
+		v947 = uint64(v942)
+		v948 = v947 * uint64(0xd2511f53)
+		v949 = uint64(v945)
+		v950 = v949 * uint64(0xcd9e8d57)
+		v951 = v950 >> uint32(0x20)
+		v952 = uint32(v951)
+		v953 = v88 ^ v952
+		v954 = uint32(v950)
+		v955 = v946 ^ v83
+		v956 = v948 >> uint32(0x20)
+		v957 = uint32(v956)
+		v958 = v955 ^ v957
+		v959 = uint32(v948)
+		v960 = uint64(v953)
+		v961 = v960 * uint64(0xd2511f53)
+		v962 = uint64(v958)
+		v963 = v962 * uint64(0xcd9e8d57)
+		v964 = v954 ^ v98
+		v965 = v963 >> uint32(0x20)
+		v966 = uint32(v965)
+		v967 = v964 ^ v966
+		v968 = uint32(v963)
+		v969 = v959 ^ v99
+		v970 = v961 >> uint32(0x20)
+		v971 = uint32(v970)
+		v972 = v969 ^ v971
+		v973 = uint32(v961)
+		v974 = uint64(v967)
+		v975 = v974 * uint64(0xd2511f53)
+		v976 = uint64(v972)
+		v977 = v976 * uint64(0xcd9e8d57)
+		v978 = v968 ^ v114
+		v979 = v977 >> uint32(0x20)
+		v980 = uint32(v979)
+		v981 = v978 ^ v980
+		v982 = uint32(v977)
+		v983 = v973 ^ v115
+		v984 = v975 >> uint32(0x20)
+		v985 = uint32(v984)
+		v986 = v983 ^ v985
+		v987 = uint32(v975)
+		v988 = uint64(v981)
+		v989 = v988 * uint64(0xd2511f53)
+		v990 = uint64(v986)
+		v991 = v990 * uint64(0xcd9e8d57)
+		v992 = v982 ^ v130
+		v993 = v991 >> uint32(0x20)
+		v994 = uint32(v993)
+		v995 = v992 ^ v994
+		v996 = uint32(v991)
+		v997 = v987 ^ v131
+		v998 = v989 >> uint32(0x20)
+		v999 = uint32(v998)
+		v1000 = v997 ^ v999
+		v1001 = uint32(v989)
+		v1002 = uint64(v995)
+		v1003 = v1002 * uint64(0xd2511f53)
+		v1004 = uint64(v1000)
+		v1005 = v1004 * uint64(0xcd9e8d57)
+		v1006 = v996 ^ v146
+		v1007 = v1005 >> uint32(0x20)
+		v1008 = uint32(v1007)
+		v1009 = v1006 ^ v1008
+		v1010 = uint32(v1005)
+		v1011 = v1001 ^ v147
+		v1012 = v1003 >> uint32(0x20)
+		v1013 = uint32(v1012)
+		v1014 = v1011 ^ v1013
+		v1015 = uint32(v1003)
+		v1016 = uint64(v1009)
+		v1017 = v1016 * uint64(0xd2511f53)
+		v1018 = uint64(v1014)
+		v1019 = v1018 * uint64(0xcd9e8d57)
+		v1020 = v1010 ^ v162
+		v1021 = v1019 >> uint32(0x20)
+		v1022 = uint32(v1021)
+		v1023 = v1020 ^ v1022
+		v1024 = uint32(v1019)
+		v1025 = v1015 ^ v163
+		v1026 = v1017 >> uint32(0x20)
+		v1027 = uint32(v1026)
+		v1028 = v1025 ^ v1027
+		v1029 = uint32(v1017)
+		v1030 = uint64(v1023)
+		v1031 = v1030 * uint64(0xd2511f53)
+		v1032 = uint64(v1028)
+		v1033 = v1032 * uint64(0xcd9e8d57)
+		v1034 = v1024 ^ v178
+		v1035 = v1033 >> uint32(0x20)
+		v1036 = uint32(v1035)
+		v1037 = v1034 ^ v1036
+		v1038 = uint32(v1033)
+		v1039 = v1029 ^ v179
+		v1040 = v1031 >> uint32(0x20)
+		v1041 = uint32(v1040)
+		v1042 = v1039 ^ v1041
+		v1043 = uint32(v1031)
+		v1044 = uint64(v1037)
+		v1045 = v1044 * uint64(0xd2511f53)
+		v1046 = uint64(v1042)
+		v1047 = v1046 * uint64(0xcd9e8d57)
+		v1048 = v1038 ^ v194
+		v1049 = v1047 >> uint32(0x20)
+		v1050 = uint32(v1049)
+		v1051 = v1048 ^ v1050
+		v1052 = uint32(v1047)
+		v1053 = v1043 ^ v195
+		v1054 = v1045 >> uint32(0x20)
+		v1055 = uint32(v1054)
+		v1056 = v1053 ^ v1055
+		v1057 = uint32(v1045)
+		v1058 = uint64(v1051)
+		v1059 = v1058 * uint64(0xd2511f53)
+		v1060 = uint64(v1056)
+		v1061 = v1060 * uint64(0xcd9e8d57)
+		v1062 = v1052 ^ v210
+		v1063 = v1061 >> uint32(0x20)
+		v1064 = uint32(v1063)
+		v1065 = v1062 ^ v1064
+		v1066 = uint32(v1061)
+		v1067 = v1057 ^ v211
+		v1068 = v1059 >> uint32(0x20)
+		v1069 = uint32(v1068)
+		v1070 = v1067 ^ v1069
+		v1071 = uint32(v1059)
+		v1072, v1073, v1074, v1075, v1076 = v1065, v1066, v1070, v1071, v935
+		goto b43
 	b42:
-		v785 = v773 & uint32(0x2)
-		v786 = v785 == uint32(0x0)
-		v787 = lockstepMath.Float32frombits(0x0) - v784
-		if v788 = v787; v786 {
-			v788 = v784
-		}
-		v789, v790, v791, v792, v793, v794 = v741, v742, v743, v744, v602, v745
+		v1072, v1073, v1074, v1075, v1076 = v918, v919, v920, v921, v922
 	b43:
-		v795 = v793 << uint32(0x2)
-		v796 = v795 == uint32(0x4)
-		if v797 = v789; v796 {
-			v797 = v790
-		}
-		v798 = v795 == uint32(0x8)
-		if v799 = v797; v798 {
-			v799 = v791
-		}
-		v800 = v795 == uint32(0xc)
-		if v801 = v799; v800 {
-			v801 = v792
-		}
-		v802 = v793 + uint32(0x1)
-		v803 = v802 & uint32(0x3)
-		v804 = v803 == uint32(0x0)
-		if !v804 {
+		v1077 = float32(v931)
+		v1078 = lockstepRT.FMA32(v1077, float32(0x1p-32), float32(0x1p-33))
+		v1079 = lockstepRT.Max(v763, v764)
+		v1080 = float32(v1078 * v1079)
+		v1081 = -v924
+		v1082 = v763 - v764
+		v1083 = lockstepRT.FMA32(v1081, v1082, v763)
+		v1084 = v1083 < v1080
+		if !v1084 {
 			goto b45
-		}
-		v805 = v794 + uint64(0x1)
-		v806 = uint32(v805)
-		v807 = v805 >> uint32(0x20)
-		v808 = uint32(v807)
-		v809 = uint64(v806)
-		v810 = v809 * uint64(0xd2511f53)
-		v811 = v808 ^ v85
-		v812 = v811 ^ v94
-		v813 = v810 >> uint32(0x20)
-		v814 = uint32(v813)
-		v815 = v97 ^ v814
-		v816 = uint32(v810)
-		v817 = uint64(v812)
-		v818 = v817 * uint64(0xd2511f53)
-		v819 = uint64(v815)
-		v820 = v819 * uint64(0xcd9e8d57)
-		v821 = v820 >> uint32(0x20)
-		v822 = uint32(v821)
-		v823 = v108 ^ v822
-		v824 = uint32(v820)
-		v825 = v816 ^ v103
-		v826 = v818 >> uint32(0x20)
-		v827 = uint32(v826)
-		v828 = v825 ^ v827
-		v829 = uint32(v818)
-		v830 = uint64(v823)
-		v831 = v830 * uint64(0xd2511f53)
-		v832 = uint64(v828)
-		v833 = v832 * uint64(0xcd9e8d57)
-		v834 = v824 ^ v118
-		v835 = v833 >> uint32(0x20)
-		v836 = uint32(v835)
-		v837 = v834 ^ v836
-		v838 = uint32(v833)
-		v839 = v829 ^ v119
-		v840 = v831 >> uint32(0x20)
-		v841 = uint32(v840)
-		v842 = v839 ^ v841
-		v843 = uint32(v831)
-		v844 = uint64(v837)
-		v845 = v844 * uint64(0xd2511f53)
-		v846 = uint64(v842)
-		v847 = v846 * uint64(0xcd9e8d57)
-		v848 = v838 ^ v134
-		v849 = v847 >> uint32(0x20)
-		v850 = uint32(v849)
-		v851 = v848 ^ v850
-		v852 = uint32(v847)
-		v853 = v843 ^ v135
-		v854 = v845 >> uint32(0x20)
-		v855 = uint32(v854)
-		v856 = v853 ^ v855
-		v857 = uint32(v845)
-		v858 = uint64(v851)
-		v859 = v858 * uint64(0xd2511f53)
-		v860 = uint64(v856)
-		v861 = v860 * uint64(0xcd9e8d57)
-		v862 = v852 ^ v150
-		v863 = v861 >> uint32(0x20)
-		v864 = uint32(v863)
-		v865 = v862 ^ v864
-		v866 = uint32(v861)
-		v867 = v857 ^ v151
-		v868 = v859 >> uint32(0x20)
-		v869 = uint32(v868)
-		v870 = v867 ^ v869
-		v871 = uint32(v859)
-		v872 = uint64(v865)
-		v873 = v872 * uint64(0xd2511f53)
-		v874 = uint64(v870)
-		v875 = v874 * uint64(0xcd9e8d57)
-		v876 = v866 ^ v166
-		v877 = v875 >> uint32(0x20)
-		v878 = uint32(v877)
-		v879 = v876 ^ v878
-		v880 = uint32(v875)
-		v881 = v871 ^ v167
-		v882 = v873 >> uint32(0x20)
-		v883 = uint32(v882)
-		v884 = v881 ^ v883
-		v885 = uint32(v873)
-		v886 = uint64(v879)
-		v887 = v886 * uint64(0xd2511f53)
-		v888 = uint64(v884)
-		v889 = v888 * uint64(0xcd9e8d57)
-		v890 = v880 ^ v182
-		v891 = v889 >> uint32(0x20)
-		v892 = uint32(v891)
-		v893 = v890 ^ v892
-		v894 = uint32(v889)
-		v895 = v885 ^ v183
-		v896 = v887 >> uint32(0x20)
-		v897 = uint32(v896)
-		v898 = v895 ^ v897
-		v899 = uint32(v887)
-		v900 = uint64(v893)
-		v901 = v900 * uint64(0xd2511f53)
-		v902 = uint64(v898)
-		v903 = v902 * uint64(0xcd9e8d57)
-		v904 = v894 ^ v198
-		v905 = v903 >> uint32(0x20)
-		v906 = uint32(v905)
-		v907 = v904 ^ v906
-		v908 = uint32(v903)
-		v909 = v899 ^ v199
-		v910 = v901 >> uint32(0x20)
-		v911 = uint32(v910)
-		v912 = v909 ^ v911
-		v913 = uint32(v901)
-		v914 = uint64(v907)
-		v915 = v914 * uint64(0xd2511f53)
-		v916 = uint64(v912)
-		v917 = v916 * uint64(0xcd9e8d57)
-		v918 = v908 ^ v214
-		v919 = v917 >> uint32(0x20)
-		v920 = uint32(v919)
-		v921 = v918 ^ v920
-		v922 = uint32(v917)
-		v923 = v913 ^ v215
-		v924 = v915 >> uint32(0x20)
-		v925 = uint32(v924)
-		v926 = v923 ^ v925
-		v927 = uint32(v915)
-		v928 = uint64(v921)
-		v929 = v928 * uint64(0xd2511f53)
-		v930 = uint64(v926)
-		v931 = v930 * uint64(0xcd9e8d57)
-		v932 = v922 ^ v230
-		v933 = v931 >> uint32(0x20)
-		v934 = uint32(v933)
-		v935 = v932 ^ v934
-		v936 = uint32(v931)
-		v937 = v927 ^ v231
-		v938 = v929 >> uint32(0x20)
-		v939 = uint32(v938)
-		v940 = v937 ^ v939
-		v941 = uint32(v929)
-		v942, v943, v944, v945, v946 = v935, v936, v940, v941, v805
-		goto b46
-	b45:
-		v942, v943, v944, v945, v946 = v789, v790, v791, v792, v794
-	b46:
-		v947 = float32(v801)
-		v948 = lockstepRT.FMA32(v947, float32(0x1p-32), float32(0x1p-33))
-		v949 = v803 << uint32(0x2)
-		v950 = v949 == uint32(0x4)
-		if v951 = v942; v950 {
-			v951 = v943
-		}
-		v952 = v949 == uint32(0x8)
-		if v953 = v951; v952 {
-			v953 = v944
-		}
-		v954 = v949 == uint32(0xc)
-		if v955 = v953; v954 {
-			v955 = v945
-		}
-		v956 = v803 + uint32(0x1)
-		v957 = v956 & uint32(0x3)
-		v958 = v957 == uint32(0x0)
-		if !v958 {
-			goto b48
-		}
-		v959 = v946 + uint64(0x1)
-		v960 = uint32(v959)
-		v961 = v959 >> uint32(0x20)
-		v962 = uint32(v961)
-		v963 = uint64(v960)
-		v964 = v963 * uint64(0xd2511f53)
-		v965 = v962 ^ v85
-		v966 = v965 ^ v94
-		v967 = v964 >> uint32(0x20)
-		v968 = uint32(v967)
-		v969 = v97 ^ v968
-		v970 = uint32(v964)
-		v971 = uint64(v966)
-		v972 = v971 * uint64(0xd2511f53)
-		v973 = uint64(v969)
-		v974 = v973 * uint64(0xcd9e8d57)
-		v975 = v974 >> uint32(0x20)
-		v976 = uint32(v975)
-		v977 = v108 ^ v976
-		v978 = uint32(v974)
-		v979 = v970 ^ v103
-		v980 = v972 >> uint32(0x20)
-		v981 = uint32(v980)
-		v982 = v979 ^ v981
-		v983 = uint32(v972)
-		v984 = uint64(v977)
-		v985 = v984 * uint64(0xd2511f53)
-		v986 = uint64(v982)
-		v987 = v986 * uint64(0xcd9e8d57)
-		v988 = v978 ^ v118
-		v989 = v987 >> uint32(0x20)
-		v990 = uint32(v989)
-		v991 = v988 ^ v990
-		v992 = uint32(v987)
-		v993 = v983 ^ v119
-		v994 = v985 >> uint32(0x20)
-		v995 = uint32(v994)
-		v996 = v993 ^ v995
-		v997 = uint32(v985)
-		v998 = uint64(v991)
-		v999 = v998 * uint64(0xd2511f53)
-		v1000 = uint64(v996)
-		v1001 = v1000 * uint64(0xcd9e8d57)
-		v1002 = v992 ^ v134
-		v1003 = v1001 >> uint32(0x20)
-		v1004 = uint32(v1003)
-		v1005 = v1002 ^ v1004
-		v1006 = uint32(v1001)
-		v1007 = v997 ^ v135
-		v1008 = v999 >> uint32(0x20)
-		v1009 = uint32(v1008)
-		v1010 = v1007 ^ v1009
-		v1011 = uint32(v999)
-		v1012 = uint64(v1005)
-		v1013 = v1012 * uint64(0xd2511f53)
-		v1014 = uint64(v1010)
-		v1015 = v1014 * uint64(0xcd9e8d57)
-		v1016 = v1006 ^ v150
-		v1017 = v1015 >> uint32(0x20)
-		v1018 = uint32(v1017)
-		v1019 = v1016 ^ v1018
-		v1020 = uint32(v1015)
-		v1021 = v1011 ^ v151
-		v1022 = v1013 >> uint32(0x20)
-		v1023 = uint32(v1022)
-		v1024 = v1021 ^ v1023
-		v1025 = uint32(v1013)
-		v1026 = uint64(v1019)
-		v1027 = v1026 * uint64(0xd2511f53)
-		v1028 = uint64(v1024)
-		v1029 = v1028 * uint64(0xcd9e8d57)
-		v1030 = v1020 ^ v166
-		v1031 = v1029 >> uint32(0x20)
-		v1032 = uint32(v1031)
-		v1033 = v1030 ^ v1032
-		v1034 = uint32(v1029)
-		v1035 = v1025 ^ v167
-		v1036 = v1027 >> uint32(0x20)
-		v1037 = uint32(v1036)
-		v1038 = v1035 ^ v1037
-		v1039 = uint32(v1027)
-		v1040 = uint64(v1033)
-		v1041 = v1040 * uint64(0xd2511f53)
-		v1042 = uint64(v1038)
-		v1043 = v1042 * uint64(0xcd9e8d57)
-		v1044 = v1034 ^ v182
-		v1045 = v1043 >> uint32(0x20)
-		v1046 = uint32(v1045)
-		v1047 = v1044 ^ v1046
-		v1048 = uint32(v1043)
-		v1049 = v1039 ^ v183
-		v1050 = v1041 >> uint32(0x20)
-		v1051 = uint32(v1050)
-		v1052 = v1049 ^ v1051
-		v1053 = uint32(v1041)
-		v1054 = uint64(v1047)
-		v1055 = v1054 * uint64(0xd2511f53)
-		v1056 = uint64(v1052)
-		v1057 = v1056 * uint64(0xcd9e8d57)
-		v1058 = v1048 ^ v198
-		v1059 = v1057 >> uint32(0x20)
-		v1060 = uint32(v1059)
-		v1061 = v1058 ^ v1060
-		v1062 = uint32(v1057)
-		v1063 = v1053 ^ v199
-		v1064 = v1055 >> uint32(0x20)
-		v1065 = uint32(v1064)
-		v1066 = v1063 ^ v1065
-		v1067 = uint32(v1055)
-		v1068 = uint64(v1061)
-		v1069 = v1068 * uint64(0xd2511f53)
-		v1070 = uint64(v1066)
-		v1071 = v1070 * uint64(0xcd9e8d57)
-		v1072 = v1062 ^ v214
-		v1073 = v1071 >> uint32(0x20)
-		v1074 = uint32(v1073)
-		v1075 = v1072 ^ v1074
-		v1076 = uint32(v1071)
-		v1077 = v1067 ^ v215
-		v1078 = v1069 >> uint32(0x20)
-		v1079 = uint32(v1078)
-		v1080 = v1077 ^ v1079
-		v1081 = uint32(v1069)
-		v1082 = uint64(v1075)
-		v1083 = v1082 * uint64(0xd2511f53)
-		v1084 = uint64(v1080)
-		v1085 = v1084 * uint64(0xcd9e8d57)
-		v1086 = v1076 ^ v230
-		v1087 = v1085 >> uint32(0x20)
-		v1088 = uint32(v1087)
-		v1089 = v1086 ^ v1088
-		v1090 = uint32(v1085)
-		v1091 = v1081 ^ v231
-		v1092 = v1083 >> uint32(0x20)
-		v1093 = uint32(v1092)
-		v1094 = v1091 ^ v1093
-		v1095 = uint32(v1083)
-		v1096, v1097, v1098, v1099, v1100 = v1089, v1090, v1094, v1095, v959
-		goto b49
-	b48:
-		v1096, v1097, v1098, v1099, v1100 = v942, v943, v944, v945, v946
-	b49:
-		v1101 = float32(v955)
-		v1102 = lockstepRT.FMA32(v1101, float32(0x1p-32), float32(0x1p-33))
-		v1103 = lockstepRT.Max(v70, v71)
-		v1104 = float32(v1102 * v1103)
-		v1105 = -v948
-		v1106 = v70 - v71
-		v1107 = lockstepRT.FMA32(v1105, v1106, v70)
-		v1108 = v1107 < v1104
-		if !v1108 {
-			goto b51
 		}
 		if budget -= 321; budget < 0 {
 			if !c.Wants(item) {
@@ -2990,175 +2931,189 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v789, v790, v791, v792, v793, v794 = v1096, v1097, v1098, v1099, v957, v1100
-		goto b43
-	b51:
-		v1110 = float32(v63 * v63)
-		v1111 = lockstepRT.FMA32(v62, v62, v1110)
-		v1112 = float32(lockstepMath.Sqrt(float64(v1111)))
-		v1113 = lockstepRT.FMA32(v948, v58, v54)
-		v1114 = lockstepRT.FMA32(v948, v59, v55)
-		v1115 = lockstepRT.FMA32(v948, v60, v56)
-		v1116 = float32(v948 * v61)
-		v1117 = v73 - v72
-		v1118 = float32(v948 * v1117)
-		v1119 = lockstepRT.FMA32(v1118, float32(0x1p-01), v72)
-		v1120 = float32(v1116 / v1119)
-		v1121 = v57 + v1120
-		v1122 = float32(v593 * v788)
-		v1123 = float32(v593 * v772)
-		v1124 = float32(v63 * v64)
-		v1125 = float32(v1124 * v1122)
-		v1126 = lockstepRT.FMA32(v62, v1123, v1125)
-		v1127 = lockstepMath.Float32frombits(0x0) < v1112
-		if !v1127 {
-			goto b53
+		v765, v766, v767, v768, v769, v770 = v1072, v1073, v1074, v1075, v933, v1076
+		goto b37
+	b45:
+		v1086 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+32)))
+		v1087 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+36)))
+		v1088 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+40)))
+		v1089 = float32(v1087 * v1087)
+		v1090 = lockstepRT.FMA32(v1086, v1086, v1089)
+		v1091 = float32(lockstepMath.Sqrt(float64(v1090)))
+		v1092 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+16)))
+		v1093 = float32(*(*float32)(lockstepUnsafe.Add(m4, v53)))
+		v1094 = lockstepRT.FMA32(v924, v1092, v1093)
+		v1095 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+20)))
+		v1096 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+4)))
+		v1097 = lockstepRT.FMA32(v924, v1095, v1096)
+		v1098 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+24)))
+		v1099 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+8)))
+		v1100 = lockstepRT.FMA32(v924, v1098, v1099)
+		v1101 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+12)))
+		v1102 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+28)))
+		v1103 = float32(v924 * v1102)
+		v1104 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+76)))
+		v1105 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+72)))
+		v1106 = v1104 - v1105
+		v1107 = float32(v924 * v1106)
+		v1108 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+72)))
+		v1109 = lockstepRT.FMA32(v1107, float32(0x1p-01), v1108)
+		v1110 = float32(v1103 / v1109)
+		v1111 = v1101 + v1110
+		v1112 = float32(v578 * v762)
+		v1113 = float32(v578 * v757)
+		v1114 = float32(v1087 * v1088)
+		v1115 = float32(v1114 * v1112)
+		v1116 = lockstepRT.FMA32(v1086, v1113, v1115)
+		v1117 = lockstepMath.Float32frombits(0x0) < v1091
+		if !v1117 {
+			goto b47
 		}
-		v1128 = float32(v62 * v64)
-		v1129 = float32(v63 * v1123)
-		v1130 = -v1129
-		v1131 = lockstepRT.FMA32(v1128, v1122, v1130)
-		v1132 = float32(v1131 / v1112)
-		v1133 = lockstepRT.FMA32(v62, v580, v1132)
-		v1134 = float32(v1126 / v1112)
-		v1135 = lockstepRT.FMA32(v63, v580, v1134)
-		v1136 = float32(v1112 * v1122)
-		v1137 = -v1136
-		v1138 = lockstepRT.FMA32(v64, v580, v1137)
-		if v1139 = v1133; lockstepMath.IsNaN(float64(v1139)) {
-			v1139 = lockstepMath.Float32frombits(0x7fffffff)
+		v1118 = float32(v1086 * v1088)
+		v1119 = float32(v1087 * v1113)
+		v1120 = -v1119
+		v1121 = lockstepRT.FMA32(v1118, v1112, v1120)
+		v1122 = float32(v1121 / v1091)
+		v1123 = lockstepRT.FMA32(v1086, v565, v1122)
+		v1124 = float32(v1116 / v1091)
+		v1125 = lockstepRT.FMA32(v1087, v565, v1124)
+		v1126 = float32(v1091 * v1112)
+		v1127 = -v1126
+		v1128 = lockstepRT.FMA32(v1088, v565, v1127)
+		if v1129 = v1123; lockstepMath.IsNaN(float64(v1129)) {
+			v1129 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1140 = v1138; lockstepMath.IsNaN(float64(v1140)) {
+		if v1130 = v1128; lockstepMath.IsNaN(float64(v1130)) {
+			v1130 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1144, v1145, v1146 = v1129, v1125, v1130
+		goto b48
+	b47:
+		v1131 = v1088 < lockstepMath.Float32frombits(0x0)
+		if v1132 = v1112; lockstepMath.IsNaN(float64(v1132)) {
+			v1132 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1133 = lockstepMath.Float32bits(v1132)
+		v1134 = v1133 ^ uint32(0x80000000)
+		v1135 = lockstepMath.Float32frombits(v1134)
+		if v1136 = v565; lockstepMath.IsNaN(float64(v1136)) {
+			v1136 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1137 = lockstepMath.Float32bits(v1136)
+		v1138 = v1137 ^ uint32(0x80000000)
+		v1139 = lockstepMath.Float32frombits(v1138)
+		if v1140 = v1112; lockstepMath.IsNaN(float64(v1140)) {
 			v1140 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1154, v1155, v1156 = v1139, v1135, v1140
-		goto b54
-	b53:
-		v1141 = v64 < lockstepMath.Float32frombits(0x0)
-		if v1142 = v1122; lockstepMath.IsNaN(float64(v1142)) {
+		if v1141 = v1140; v1131 {
+			v1141 = v1135
+		}
+		if v1142 = v565; lockstepMath.IsNaN(float64(v1142)) {
 			v1142 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1143 = lockstepMath.Float32bits(v1142)
-		v1144 = v1143 ^ uint32(0x80000000)
-		v1145 = lockstepMath.Float32frombits(v1144)
-		if v1146 = v580; lockstepMath.IsNaN(float64(v1146)) {
-			v1146 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1143 = v1142; v1131 {
+			v1143 = v1139
 		}
-		v1147 = lockstepMath.Float32bits(v1146)
-		v1148 = v1147 ^ uint32(0x80000000)
-		v1149 = lockstepMath.Float32frombits(v1148)
-		if v1150 = v1122; lockstepMath.IsNaN(float64(v1150)) {
-			v1150 = lockstepMath.Float32frombits(0x7fffffff)
+		v1144, v1145, v1146 = v1141, v1113, v1143
+	b48:
+		v1147 = float32(v565 * v762)
+		v1148 = float32(v565 * v757)
+		if v1149 = v578; lockstepMath.IsNaN(float64(v1149)) {
+			v1149 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1151 = v1150; v1141 {
-			v1151 = v1145
+		v1150 = lockstepMath.Float32bits(v1149)
+		v1151 = v1150 ^ uint32(0x80000000)
+		v1152 = lockstepMath.Float32frombits(v1151)
+		v1153 = float32(v1114 * v1147)
+		v1154 = lockstepRT.FMA32(v1086, v1148, v1153)
+		if !v1117 {
+			goto b50
 		}
-		if v1152 = v580; lockstepMath.IsNaN(float64(v1152)) {
-			v1152 = lockstepMath.Float32frombits(0x7fffffff)
+		v1155 = float32(v1086 * v1088)
+		v1156 = float32(v1087 * v1148)
+		v1157 = -v1156
+		v1158 = lockstepRT.FMA32(v1155, v1147, v1157)
+		v1159 = float32(v1158 / v1091)
+		v1160 = lockstepRT.FMA32(v1086, v1152, v1159)
+		v1161 = float32(v1154 / v1091)
+		v1162 = lockstepRT.FMA32(v1087, v1152, v1161)
+		v1163 = float32(v1091 * v1147)
+		v1164 = -v1163
+		v1165 = lockstepRT.FMA32(v1088, v1152, v1164)
+		if v1166 = v1160; lockstepMath.IsNaN(float64(v1166)) {
+			v1166 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1153 = v1152; v1141 {
-			v1153 = v1149
+		if v1167 = v1165; lockstepMath.IsNaN(float64(v1167)) {
+			v1167 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1154, v1155, v1156 = v1151, v1123, v1153
-	b54:
-		v1157 = float32(v580 * v788)
-		v1158 = float32(v580 * v772)
-		if v1159 = v593; lockstepMath.IsNaN(float64(v1159)) {
-			v1159 = lockstepMath.Float32frombits(0x7fffffff)
+		v1177, v1178, v1179 = v1166, v1162, v1167
+		goto b51
+	b50:
+		v1168 = v1088 < lockstepMath.Float32frombits(0x0)
+		if v1169 = v1147; lockstepMath.IsNaN(float64(v1169)) {
+			v1169 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1160 = lockstepMath.Float32bits(v1159)
-		v1161 = v1160 ^ uint32(0x80000000)
-		v1162 = lockstepMath.Float32frombits(v1161)
-		v1163 = float32(v1124 * v1157)
-		v1164 = lockstepRT.FMA32(v62, v1158, v1163)
-		if !v1127 {
-			goto b56
+		v1170 = lockstepMath.Float32bits(v1169)
+		v1171 = v1170 ^ uint32(0x80000000)
+		v1172 = lockstepMath.Float32frombits(v1171)
+		if v1173 = v1147; lockstepMath.IsNaN(float64(v1173)) {
+			v1173 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1165 = float32(v62 * v64)
-		v1166 = float32(v63 * v1158)
-		v1167 = -v1166
-		v1168 = lockstepRT.FMA32(v1165, v1157, v1167)
-		v1169 = float32(v1168 / v1112)
-		v1170 = lockstepRT.FMA32(v62, v1162, v1169)
-		v1171 = float32(v1164 / v1112)
-		v1172 = lockstepRT.FMA32(v63, v1162, v1171)
-		v1173 = float32(v1112 * v1157)
-		v1174 = -v1173
-		v1175 = lockstepRT.FMA32(v64, v1162, v1174)
-		if v1176 = v1170; lockstepMath.IsNaN(float64(v1176)) {
-			v1176 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1174 = v1173; v1168 {
+			v1174 = v1172
 		}
-		if v1177 = v1175; lockstepMath.IsNaN(float64(v1177)) {
-			v1177 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1175 = v578; lockstepMath.IsNaN(float64(v1175)) {
+			v1175 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1187, v1188, v1189 = v1176, v1172, v1177
-		goto b57
-	b56:
-		v1178 = v64 < lockstepMath.Float32frombits(0x0)
-		if v1179 = v1157; lockstepMath.IsNaN(float64(v1179)) {
-			v1179 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1176 = v1152; v1168 {
+			v1176 = v1175
 		}
-		v1180 = lockstepMath.Float32bits(v1179)
-		v1181 = v1180 ^ uint32(0x80000000)
-		v1182 = lockstepMath.Float32frombits(v1181)
-		if v1183 = v1157; lockstepMath.IsNaN(float64(v1183)) {
-			v1183 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1184 = v1183; v1178 {
-			v1184 = v1182
-		}
-		if v1185 = v593; lockstepMath.IsNaN(float64(v1185)) {
-			v1185 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1186 = v1162; v1178 {
-			v1186 = v1185
-		}
-		v1187, v1188, v1189 = v1184, v1158, v1186
-	b57:
-		v1190 = v84 << uint32(0x18)
+		v1177, v1178, v1179 = v1174, v1148, v1176
+	b51:
+		v1180 = v64 << uint32(0x18)
 		if v0 >= v11 {
 			c.Fail(item, 4)
 			return
 		}
-		v1191 = v0
-		v1192 = v1191 << uint32(0x6)
-		if v1193 = v1113; lockstepMath.IsNaN(float64(v1193)) {
-			v1193 = lockstepMath.Float32frombits(0x7fffffff)
+		v1181 = v0
+		v1182 = v1181 << uint32(0x6)
+		if v1183 = v1094; lockstepMath.IsNaN(float64(v1183)) {
+			v1183 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1192)) = v1193
-		if v1195 = v1114; lockstepMath.IsNaN(float64(v1195)) {
-			v1195 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v1182)) = v1183
+		if v1185 = v1097; lockstepMath.IsNaN(float64(v1185)) {
+			v1185 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1192)+4)) = v1195
-		if v1197 = v1115; lockstepMath.IsNaN(float64(v1197)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+4)) = v1185
+		if v1187 = v1100; lockstepMath.IsNaN(float64(v1187)) {
+			v1187 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+8)) = v1187
+		if v1189 = v1111; lockstepMath.IsNaN(float64(v1189)) {
+			v1189 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+12)) = v1189
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+16)) = v1144
+		if v1192 = v1145; lockstepMath.IsNaN(float64(v1192)) {
+			v1192 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+20)) = v1192
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+24)) = v1146
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+32)) = v1177
+		if v1197 = v1178; lockstepMath.IsNaN(float64(v1197)) {
 			v1197 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1192)+8)) = v1197
-		if v1199 = v1121; lockstepMath.IsNaN(float64(v1199)) {
-			v1199 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+36)) = v1197
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+40)) = v1179
+		if v1200 = v549; lockstepMath.IsNaN(float64(v1200)) {
+			v1200 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1192)+12)) = v1199
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1192)+16)) = v1154
-		if v1202 = v1155; lockstepMath.IsNaN(float64(v1202)) {
-			v1202 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1192)+20)) = v1202
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1192)+24)) = v1156
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1192)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1192)+32)) = v1187
-		if v1207 = v1188; lockstepMath.IsNaN(float64(v1207)) {
-			v1207 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1192)+36)) = v1207
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1192)+40)) = v1189
-		if v1210 = v564; lockstepMath.IsNaN(float64(v1210)) {
-			v1210 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1192)+44)) = v1210
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1192)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1192)+52)) = v1190
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1192)+56)) = v82
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1192)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+44)) = v1200
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+52)) = v1180
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+56)) = v62
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+60)) = uint32(0x1)
 		continue
 	}
 }

@@ -37,16 +37,16 @@ var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
 		{Name: "torch.go", Text: lockstepSource1, Digest: "b9b968d28fad0e867bfd3c70"},
 	},
 	Sites: []string{
-		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:51, called from torch.go:43",
+		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:55, called from torch.go:43",
 		"index out of range at torch.go:60, called from torch.go:43",
 		"index out of range at torch.go:60, called from torch.go:45",
 		"index out of range at torch.go:60, called from torch.go:47",
-		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:51, called from torch.go:49",
+		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:55, called from torch.go:49",
 		"index out of range at torch.go:60, called from torch.go:49",
 		"integer divide by zero at torch.go:103, called from torch.go:51",
 		"index out of range at torch.go:60, called from torch.go:51",
 		"index out of range at torch.go:60, called from torch.go:53",
-		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:51, called from torch.go:55",
+		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:55, called from torch.go:55",
 		"index out of range at torch.go:60, called from torch.go:55",
 	},
 })
@@ -58,13 +58,13 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v23, v195, v197, v199, v203, v348, v350, v352, v363, v375, v413, v415, v417, v426, v428, v437 bool
-	var v438, v440, v445, v446, v447, v448, v462, v473, v478, v489, v500, v512, v541, v574, v588, v600 bool
-	var v623, v652, v659, v671, v692, v721, v731, v743, v781, v783, v785, v794, v796, v805, v806, v808 bool
-	var v813, v814, v815, v816, v830, v841, v846, v857, v860, v883, v893, v922, v925, v926, v938, v940 bool
-	var v965, v975, v1006, v1184, v1186, v1188, v1192, v1338, v1340, v1342, v1346, v1501, v1526, v1540, v1575, v1747 bool
-	var v1749, v1751, v1755, v1900, v1902, v1904, v1919, v1931, v1969, v1971, v1973, v1982, v1984, v1993, v1994, v1996 bool
-	var v2001, v2002, v2003, v2004, v2018, v2029, v2034, v2045, v2067, v2081 bool
+	var v23, v195, v197, v199, v203, v348, v350, v352, v363, v374, v412, v414, v416, v425, v427, v436 bool
+	var v437, v439, v444, v445, v446, v447, v469, v473, v478, v489, v501, v530, v563, v577, v589, v612 bool
+	var v641, v648, v660, v681, v710, v720, v731, v769, v771, v773, v782, v784, v793, v794, v796, v801 bool
+	var v802, v803, v804, v826, v830, v835, v838, v861, v871, v900, v903, v904, v916, v918, v943, v953 bool
+	var v984, v1162, v1164, v1166, v1170, v1316, v1318, v1320, v1324, v1479, v1504, v1518, v1553, v1725, v1727, v1729 bool
+	var v1733, v1878, v1880, v1882, v1897, v1908, v1946, v1948, v1950, v1959, v1961, v1970, v1971, v1973, v1978, v1979 bool
+	var v1980, v1981, v2003, v2007, v2012, v2034, v2048 bool
 	var v2, v19, v26, v27, v29, v30, v32, v33, v35, v40, v42, v43, v44, v45, v47, v48 uint32
 	var v49, v50, v51, v56, v58, v59, v60, v61, v63, v64, v65, v66, v67, v72, v74, v75 uint32
 	var v76, v77, v79, v80, v81, v82, v83, v88, v90, v91, v92, v93, v95, v96, v97, v98 uint32
@@ -77,44 +77,44 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	var v263, v264, v265, v266, v268, v269, v270, v275, v277, v278, v279, v280, v282, v283, v284, v289 uint32
 	var v291, v292, v293, v294, v296, v297, v298, v303, v305, v306, v307, v308, v310, v311, v312, v317 uint32
 	var v319, v320, v321, v322, v324, v325, v326, v331, v333, v334, v335, v336, v338, v339, v340, v341 uint32
-	var v342, v343, v344, v347, v349, v351, v353, v367, v373, v374, v376, v377, v405, v406, v407, v408 uint32
-	var v412, v419, v421, v425, v430, v434, v436, v441, v443, v454, v455, v457, v459, v461, v472, v476 uint32
-	var v477, v488, v523, v524, v543, v544, v575, v722, v735, v741, v742, v744, v745, v773, v774, v775 uint32
-	var v776, v780, v787, v789, v793, v798, v802, v804, v809, v811, v822, v823, v825, v827, v829, v840 uint32
-	var v844, v845, v856, v863, v864, v867, v868, v923, v924, v928, v929, v930, v934, v937, v1009, v1010 uint32
-	var v1012, v1013, v1015, v1016, v1018, v1023, v1025, v1026, v1027, v1028, v1030, v1031, v1032, v1033, v1034, v1039 uint32
-	var v1041, v1042, v1043, v1044, v1046, v1047, v1048, v1049, v1050, v1055, v1057, v1058, v1059, v1060, v1062, v1063 uint32
-	var v1064, v1065, v1066, v1071, v1073, v1074, v1075, v1076, v1078, v1079, v1080, v1081, v1082, v1087, v1089, v1090 uint32
-	var v1091, v1092, v1094, v1095, v1096, v1097, v1098, v1103, v1105, v1106, v1107, v1108, v1110, v1111, v1112, v1113 uint32
-	var v1114, v1119, v1121, v1122, v1123, v1124, v1126, v1127, v1128, v1129, v1130, v1135, v1137, v1138, v1139, v1140 uint32
-	var v1142, v1143, v1144, v1145, v1146, v1151, v1153, v1154, v1155, v1156, v1158, v1159, v1160, v1161, v1162, v1167 uint32
-	var v1169, v1170, v1171, v1172, v1174, v1175, v1176, v1177, v1178, v1179, v1180, v1181, v1183, v1185, v1187, v1189 uint32
-	var v1190, v1191, v1194, v1196, v1199, v1200, v1202, v1203, v1204, v1210, v1211, v1212, v1213, v1215, v1216, v1217 uint32
-	var v1222, v1224, v1225, v1226, v1227, v1229, v1230, v1231, v1236, v1238, v1239, v1240, v1241, v1243, v1244, v1245 uint32
-	var v1250, v1252, v1253, v1254, v1255, v1257, v1258, v1259, v1264, v1266, v1267, v1268, v1269, v1271, v1272, v1273 uint32
-	var v1278, v1280, v1281, v1282, v1283, v1285, v1286, v1287, v1292, v1294, v1295, v1296, v1297, v1299, v1300, v1301 uint32
-	var v1306, v1308, v1309, v1310, v1311, v1313, v1314, v1315, v1320, v1322, v1323, v1324, v1325, v1327, v1328, v1329 uint32
-	var v1330, v1331, v1332, v1333, v1337, v1339, v1341, v1343, v1344, v1345, v1348, v1350, v1353, v1354, v1356, v1357 uint32
-	var v1358, v1364, v1365, v1366, v1367, v1369, v1370, v1371, v1376, v1378, v1379, v1380, v1381, v1383, v1384, v1385 uint32
-	var v1390, v1392, v1393, v1394, v1395, v1397, v1398, v1399, v1404, v1406, v1407, v1408, v1409, v1411, v1412, v1413 uint32
-	var v1418, v1420, v1421, v1422, v1423, v1425, v1426, v1427, v1432, v1434, v1435, v1436, v1437, v1439, v1440, v1441 uint32
-	var v1446, v1448, v1449, v1450, v1451, v1453, v1454, v1455, v1460, v1462, v1463, v1464, v1465, v1467, v1468, v1469 uint32
-	var v1474, v1476, v1477, v1478, v1479, v1481, v1482, v1483, v1484, v1485, v1486, v1487, v1510, v1511, v1512, v1541 uint32
-	var v1542, v1578, v1579, v1581, v1582, v1584, v1585, v1587, v1592, v1594, v1595, v1596, v1597, v1599, v1600, v1601 uint32
-	var v1602, v1603, v1608, v1610, v1611, v1612, v1613, v1615, v1616, v1617, v1618, v1619, v1624, v1626, v1627, v1628 uint32
-	var v1629, v1631, v1632, v1633, v1634, v1635, v1640, v1642, v1643, v1644, v1645, v1647, v1648, v1649, v1650, v1651 uint32
-	var v1656, v1658, v1659, v1660, v1661, v1663, v1664, v1665, v1666, v1667, v1672, v1674, v1675, v1676, v1677, v1679 uint32
-	var v1680, v1681, v1682, v1683, v1688, v1690, v1691, v1692, v1693, v1695, v1696, v1697, v1698, v1699, v1704, v1706 uint32
-	var v1707, v1708, v1709, v1711, v1712, v1713, v1714, v1715, v1720, v1722, v1723, v1724, v1725, v1727, v1728, v1729 uint32
-	var v1730, v1731, v1736, v1738, v1739, v1740, v1741, v1743, v1744, v1745, v1746, v1748, v1750, v1752, v1753, v1754 uint32
-	var v1757, v1759, v1762, v1763, v1765, v1766, v1767, v1773, v1774, v1775, v1776, v1778, v1779, v1780, v1785, v1787 uint32
-	var v1788, v1789, v1790, v1792, v1793, v1794, v1799, v1801, v1802, v1803, v1804, v1806, v1807, v1808, v1813, v1815 uint32
-	var v1816, v1817, v1818, v1820, v1821, v1822, v1827, v1829, v1830, v1831, v1832, v1834, v1835, v1836, v1841, v1843 uint32
-	var v1844, v1845, v1846, v1848, v1849, v1850, v1855, v1857, v1858, v1859, v1860, v1862, v1863, v1864, v1869, v1871 uint32
-	var v1872, v1873, v1874, v1876, v1877, v1878, v1883, v1885, v1886, v1887, v1888, v1890, v1891, v1892, v1893, v1894 uint32
-	var v1895, v1896, v1899, v1901, v1903, v1905, v1923, v1929, v1930, v1932, v1933, v1961, v1962, v1963, v1964, v1968 uint32
-	var v1975, v1977, v1981, v1986, v1990, v1992, v1997, v1999, v2010, v2011, v2013, v2015, v2017, v2028, v2032, v2033 uint32
-	var v2044, v2051, v2052, v2053, v2082, v2083 uint32
+	var v342, v343, v344, v347, v349, v351, v353, v366, v372, v373, v375, v376, v404, v405, v406, v407 uint32
+	var v411, v418, v420, v424, v429, v433, v435, v440, v442, v453, v454, v456, v458, v468, v472, v476 uint32
+	var v477, v512, v513, v532, v533, v564, v711, v723, v729, v730, v732, v733, v761, v762, v763, v764 uint32
+	var v768, v775, v777, v781, v786, v790, v792, v797, v799, v810, v811, v813, v815, v825, v829, v833 uint32
+	var v834, v841, v842, v845, v846, v901, v902, v906, v907, v908, v912, v915, v987, v988, v990, v991 uint32
+	var v993, v994, v996, v1001, v1003, v1004, v1005, v1006, v1008, v1009, v1010, v1011, v1012, v1017, v1019, v1020 uint32
+	var v1021, v1022, v1024, v1025, v1026, v1027, v1028, v1033, v1035, v1036, v1037, v1038, v1040, v1041, v1042, v1043 uint32
+	var v1044, v1049, v1051, v1052, v1053, v1054, v1056, v1057, v1058, v1059, v1060, v1065, v1067, v1068, v1069, v1070 uint32
+	var v1072, v1073, v1074, v1075, v1076, v1081, v1083, v1084, v1085, v1086, v1088, v1089, v1090, v1091, v1092, v1097 uint32
+	var v1099, v1100, v1101, v1102, v1104, v1105, v1106, v1107, v1108, v1113, v1115, v1116, v1117, v1118, v1120, v1121 uint32
+	var v1122, v1123, v1124, v1129, v1131, v1132, v1133, v1134, v1136, v1137, v1138, v1139, v1140, v1145, v1147, v1148 uint32
+	var v1149, v1150, v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1159, v1161, v1163, v1165, v1167, v1168, v1169 uint32
+	var v1172, v1174, v1177, v1178, v1180, v1181, v1182, v1188, v1189, v1190, v1191, v1193, v1194, v1195, v1200, v1202 uint32
+	var v1203, v1204, v1205, v1207, v1208, v1209, v1214, v1216, v1217, v1218, v1219, v1221, v1222, v1223, v1228, v1230 uint32
+	var v1231, v1232, v1233, v1235, v1236, v1237, v1242, v1244, v1245, v1246, v1247, v1249, v1250, v1251, v1256, v1258 uint32
+	var v1259, v1260, v1261, v1263, v1264, v1265, v1270, v1272, v1273, v1274, v1275, v1277, v1278, v1279, v1284, v1286 uint32
+	var v1287, v1288, v1289, v1291, v1292, v1293, v1298, v1300, v1301, v1302, v1303, v1305, v1306, v1307, v1308, v1309 uint32
+	var v1310, v1311, v1315, v1317, v1319, v1321, v1322, v1323, v1326, v1328, v1331, v1332, v1334, v1335, v1336, v1342 uint32
+	var v1343, v1344, v1345, v1347, v1348, v1349, v1354, v1356, v1357, v1358, v1359, v1361, v1362, v1363, v1368, v1370 uint32
+	var v1371, v1372, v1373, v1375, v1376, v1377, v1382, v1384, v1385, v1386, v1387, v1389, v1390, v1391, v1396, v1398 uint32
+	var v1399, v1400, v1401, v1403, v1404, v1405, v1410, v1412, v1413, v1414, v1415, v1417, v1418, v1419, v1424, v1426 uint32
+	var v1427, v1428, v1429, v1431, v1432, v1433, v1438, v1440, v1441, v1442, v1443, v1445, v1446, v1447, v1452, v1454 uint32
+	var v1455, v1456, v1457, v1459, v1460, v1461, v1462, v1463, v1464, v1465, v1488, v1489, v1490, v1519, v1520, v1556 uint32
+	var v1557, v1559, v1560, v1562, v1563, v1565, v1570, v1572, v1573, v1574, v1575, v1577, v1578, v1579, v1580, v1581 uint32
+	var v1586, v1588, v1589, v1590, v1591, v1593, v1594, v1595, v1596, v1597, v1602, v1604, v1605, v1606, v1607, v1609 uint32
+	var v1610, v1611, v1612, v1613, v1618, v1620, v1621, v1622, v1623, v1625, v1626, v1627, v1628, v1629, v1634, v1636 uint32
+	var v1637, v1638, v1639, v1641, v1642, v1643, v1644, v1645, v1650, v1652, v1653, v1654, v1655, v1657, v1658, v1659 uint32
+	var v1660, v1661, v1666, v1668, v1669, v1670, v1671, v1673, v1674, v1675, v1676, v1677, v1682, v1684, v1685, v1686 uint32
+	var v1687, v1689, v1690, v1691, v1692, v1693, v1698, v1700, v1701, v1702, v1703, v1705, v1706, v1707, v1708, v1709 uint32
+	var v1714, v1716, v1717, v1718, v1719, v1721, v1722, v1723, v1724, v1726, v1728, v1730, v1731, v1732, v1735, v1737 uint32
+	var v1740, v1741, v1743, v1744, v1745, v1751, v1752, v1753, v1754, v1756, v1757, v1758, v1763, v1765, v1766, v1767 uint32
+	var v1768, v1770, v1771, v1772, v1777, v1779, v1780, v1781, v1782, v1784, v1785, v1786, v1791, v1793, v1794, v1795 uint32
+	var v1796, v1798, v1799, v1800, v1805, v1807, v1808, v1809, v1810, v1812, v1813, v1814, v1819, v1821, v1822, v1823 uint32
+	var v1824, v1826, v1827, v1828, v1833, v1835, v1836, v1837, v1838, v1840, v1841, v1842, v1847, v1849, v1850, v1851 uint32
+	var v1852, v1854, v1855, v1856, v1861, v1863, v1864, v1865, v1866, v1868, v1869, v1870, v1871, v1872, v1873, v1874 uint32
+	var v1877, v1879, v1881, v1883, v1900, v1906, v1907, v1909, v1910, v1938, v1939, v1940, v1941, v1945, v1952, v1954 uint32
+	var v1958, v1963, v1967, v1969, v1974, v1976, v1987, v1988, v1990, v1992, v2002, v2006, v2010, v2011, v2018, v2019 uint32
+	var v2020, v2049, v2050 uint32
 	var v0, v1, v3, v4, v16, v22, v24, v25, v28, v31, v34, v36, v37, v38, v39, v41 uint64
 	var v46, v52, v53, v54, v55, v57, v62, v68, v69, v70, v71, v73, v78, v84, v85, v86 uint64
 	var v87, v89, v94, v100, v101, v102, v103, v105, v110, v116, v117, v118, v119, v121, v126, v132 uint64
@@ -123,69 +123,67 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	var v220, v225, v229, v230, v231, v232, v234, v239, v243, v244, v245, v246, v248, v253, v257, v258 uint64
 	var v259, v260, v262, v267, v271, v272, v273, v274, v276, v281, v285, v286, v287, v288, v290, v295 uint64
 	var v299, v300, v301, v302, v304, v309, v313, v314, v315, v316, v318, v323, v327, v328, v329, v330 uint64
-	var v332, v337, v378, v379, v380, v381, v382, v383, v384, v385, v386, v387, v388, v389, v390, v391 uint64
-	var v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v409, v410, v411 uint64
-	var v414, v416, v418, v420, v422, v423, v424, v427, v429, v431, v432, v433, v435, v439, v442, v444 uint64
-	var v552, v553, v628, v629, v697, v698, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755 uint64
-	var v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766, v767, v768, v769, v770, v771 uint64
-	var v772, v777, v778, v779, v782, v784, v786, v788, v790, v791, v792, v795, v797, v799, v800, v801 uint64
-	var v803, v807, v810, v812, v898, v899, v935, v936, v980, v981, v1007, v1008, v1011, v1014, v1017, v1019 uint64
-	var v1020, v1021, v1022, v1024, v1029, v1035, v1036, v1037, v1038, v1040, v1045, v1051, v1052, v1053, v1054, v1056 uint64
-	var v1061, v1067, v1068, v1069, v1070, v1072, v1077, v1083, v1084, v1085, v1086, v1088, v1093, v1099, v1100, v1101 uint64
-	var v1102, v1104, v1109, v1115, v1116, v1117, v1118, v1120, v1125, v1131, v1132, v1133, v1134, v1136, v1141, v1147 uint64
-	var v1148, v1149, v1150, v1152, v1157, v1163, v1164, v1165, v1166, v1168, v1173, v1182, v1193, v1195, v1197, v1198 uint64
-	var v1201, v1205, v1206, v1207, v1208, v1209, v1214, v1218, v1219, v1220, v1221, v1223, v1228, v1232, v1233, v1234 uint64
-	var v1235, v1237, v1242, v1246, v1247, v1248, v1249, v1251, v1256, v1260, v1261, v1262, v1263, v1265, v1270, v1274 uint64
-	var v1275, v1276, v1277, v1279, v1284, v1288, v1289, v1290, v1291, v1293, v1298, v1302, v1303, v1304, v1305, v1307 uint64
-	var v1312, v1316, v1317, v1318, v1319, v1321, v1326, v1334, v1347, v1349, v1351, v1352, v1355, v1359, v1360, v1361 uint64
-	var v1362, v1363, v1368, v1372, v1373, v1374, v1375, v1377, v1382, v1386, v1387, v1388, v1389, v1391, v1396, v1400 uint64
-	var v1401, v1402, v1403, v1405, v1410, v1414, v1415, v1416, v1417, v1419, v1424, v1428, v1429, v1430, v1431, v1433 uint64
-	var v1438, v1442, v1443, v1444, v1445, v1447, v1452, v1456, v1457, v1458, v1459, v1461, v1466, v1470, v1471, v1472 uint64
-	var v1473, v1475, v1480, v1488, v1549, v1550, v1576, v1577, v1580, v1583, v1586, v1588, v1589, v1590, v1591, v1593 uint64
-	var v1598, v1604, v1605, v1606, v1607, v1609, v1614, v1620, v1621, v1622, v1623, v1625, v1630, v1636, v1637, v1638 uint64
-	var v1639, v1641, v1646, v1652, v1653, v1654, v1655, v1657, v1662, v1668, v1669, v1670, v1671, v1673, v1678, v1684 uint64
-	var v1685, v1686, v1687, v1689, v1694, v1700, v1701, v1702, v1703, v1705, v1710, v1716, v1717, v1718, v1719, v1721 uint64
-	var v1726, v1732, v1733, v1734, v1735, v1737, v1742, v1756, v1758, v1760, v1761, v1764, v1768, v1769, v1770, v1771 uint64
-	var v1772, v1777, v1781, v1782, v1783, v1784, v1786, v1791, v1795, v1796, v1797, v1798, v1800, v1805, v1809, v1810 uint64
-	var v1811, v1812, v1814, v1819, v1823, v1824, v1825, v1826, v1828, v1833, v1837, v1838, v1839, v1840, v1842, v1847 uint64
-	var v1851, v1852, v1853, v1854, v1856, v1861, v1865, v1866, v1867, v1868, v1870, v1875, v1879, v1880, v1881, v1882 uint64
-	var v1884, v1889, v1934, v1935, v1936, v1937, v1938, v1939, v1940, v1941, v1942, v1943, v1944, v1945, v1946, v1947 uint64
-	var v1948, v1949, v1950, v1951, v1952, v1953, v1954, v1955, v1956, v1957, v1958, v1959, v1960, v1965, v1966, v1967 uint64
-	var v1970, v1972, v1974, v1976, v1978, v1979, v1980, v1983, v1985, v1987, v1988, v1989, v1991, v1995, v1998, v2000 uint64
-	var v2090, v2091 uint64
+	var v332, v337, v377, v378, v379, v380, v381, v382, v383, v384, v385, v386, v387, v388, v389, v390 uint64
+	var v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v408, v409, v410 uint64
+	var v413, v415, v417, v419, v421, v422, v423, v426, v428, v430, v431, v432, v434, v438, v441, v443 uint64
+	var v541, v542, v617, v618, v686, v687, v734, v735, v736, v737, v738, v739, v740, v741, v742, v743 uint64
+	var v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759 uint64
+	var v760, v765, v766, v767, v770, v772, v774, v776, v778, v779, v780, v783, v785, v787, v788, v789 uint64
+	var v791, v795, v798, v800, v876, v877, v913, v914, v958, v959, v985, v986, v989, v992, v995, v997 uint64
+	var v998, v999, v1000, v1002, v1007, v1013, v1014, v1015, v1016, v1018, v1023, v1029, v1030, v1031, v1032, v1034 uint64
+	var v1039, v1045, v1046, v1047, v1048, v1050, v1055, v1061, v1062, v1063, v1064, v1066, v1071, v1077, v1078, v1079 uint64
+	var v1080, v1082, v1087, v1093, v1094, v1095, v1096, v1098, v1103, v1109, v1110, v1111, v1112, v1114, v1119, v1125 uint64
+	var v1126, v1127, v1128, v1130, v1135, v1141, v1142, v1143, v1144, v1146, v1151, v1160, v1171, v1173, v1175, v1176 uint64
+	var v1179, v1183, v1184, v1185, v1186, v1187, v1192, v1196, v1197, v1198, v1199, v1201, v1206, v1210, v1211, v1212 uint64
+	var v1213, v1215, v1220, v1224, v1225, v1226, v1227, v1229, v1234, v1238, v1239, v1240, v1241, v1243, v1248, v1252 uint64
+	var v1253, v1254, v1255, v1257, v1262, v1266, v1267, v1268, v1269, v1271, v1276, v1280, v1281, v1282, v1283, v1285 uint64
+	var v1290, v1294, v1295, v1296, v1297, v1299, v1304, v1312, v1325, v1327, v1329, v1330, v1333, v1337, v1338, v1339 uint64
+	var v1340, v1341, v1346, v1350, v1351, v1352, v1353, v1355, v1360, v1364, v1365, v1366, v1367, v1369, v1374, v1378 uint64
+	var v1379, v1380, v1381, v1383, v1388, v1392, v1393, v1394, v1395, v1397, v1402, v1406, v1407, v1408, v1409, v1411 uint64
+	var v1416, v1420, v1421, v1422, v1423, v1425, v1430, v1434, v1435, v1436, v1437, v1439, v1444, v1448, v1449, v1450 uint64
+	var v1451, v1453, v1458, v1466, v1527, v1528, v1554, v1555, v1558, v1561, v1564, v1566, v1567, v1568, v1569, v1571 uint64
+	var v1576, v1582, v1583, v1584, v1585, v1587, v1592, v1598, v1599, v1600, v1601, v1603, v1608, v1614, v1615, v1616 uint64
+	var v1617, v1619, v1624, v1630, v1631, v1632, v1633, v1635, v1640, v1646, v1647, v1648, v1649, v1651, v1656, v1662 uint64
+	var v1663, v1664, v1665, v1667, v1672, v1678, v1679, v1680, v1681, v1683, v1688, v1694, v1695, v1696, v1697, v1699 uint64
+	var v1704, v1710, v1711, v1712, v1713, v1715, v1720, v1734, v1736, v1738, v1739, v1742, v1746, v1747, v1748, v1749 uint64
+	var v1750, v1755, v1759, v1760, v1761, v1762, v1764, v1769, v1773, v1774, v1775, v1776, v1778, v1783, v1787, v1788 uint64
+	var v1789, v1790, v1792, v1797, v1801, v1802, v1803, v1804, v1806, v1811, v1815, v1816, v1817, v1818, v1820, v1825 uint64
+	var v1829, v1830, v1831, v1832, v1834, v1839, v1843, v1844, v1845, v1846, v1848, v1853, v1857, v1858, v1859, v1860 uint64
+	var v1862, v1867, v1911, v1912, v1913, v1914, v1915, v1916, v1917, v1918, v1919, v1920, v1921, v1922, v1923, v1924 uint64
+	var v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932, v1933, v1934, v1935, v1936, v1937, v1942, v1943, v1944 uint64
+	var v1947, v1949, v1951, v1953, v1955, v1956, v1957, v1960, v1962, v1964, v1965, v1966, v1968, v1972, v1975, v1977 uint64
+	var v2057, v2058 uint64
 	var v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v17, v18, v20, v21, v345 float32
-	var v346, v354, v355, v356, v357, v358, v359, v360, v361, v362, v364, v368, v369, v370, v371, v372 float32
-	var v451, v452, v453, v456, v458, v460, v463, v464, v465, v466, v467, v468, v469, v470, v471, v474 float32
-	var v475, v479, v480, v481, v482, v483, v484, v485, v486, v487, v490, v491, v492, v493, v494, v495 float32
-	var v496, v497, v498, v499, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v513 float32
-	var v514, v515, v516, v517, v518, v519, v520, v521, v522, v525, v526, v527, v528, v529, v530, v531 float32
-	var v532, v533, v534, v535, v536, v537, v538, v539, v540, v542, v545, v546, v547, v548, v549, v550 float32
-	var v551, v554, v556, v558, v567, v576, v577, v578, v579, v580, v581, v582, v583, v584, v585, v586 float32
-	var v587, v589, v590, v591, v592, v593, v594, v595, v596, v597, v598, v599, v601, v602, v603, v604 float32
-	var v605, v606, v607, v608, v609, v610, v611, v612, v613, v614, v615, v616, v617, v618, v619, v620 float32
-	var v621, v622, v624, v625, v626, v627, v630, v632, v634, v641, v643, v645, v653, v654, v655, v656 float32
-	var v657, v658, v660, v661, v662, v663, v664, v665, v666, v667, v668, v669, v670, v672, v673, v674 float32
-	var v675, v676, v677, v678, v679, v680, v681, v682, v683, v684, v685, v686, v687, v688, v689, v690 float32
-	var v691, v693, v694, v695, v696, v699, v701, v703, v710, v712, v714, v723, v724, v725, v726, v727 float32
-	var v728, v729, v730, v732, v736, v737, v738, v739, v740, v819, v820, v821, v824, v826, v828, v831 float32
-	var v832, v833, v834, v835, v836, v837, v838, v839, v842, v843, v847, v848, v849, v850, v851, v852 float32
-	var v853, v854, v855, v858, v859, v861, v862, v865, v866, v869, v870, v871, v872, v873, v874, v875 float32
-	var v876, v877, v878, v879, v880, v881, v882, v884, v885, v886, v887, v888, v889, v890, v891, v892 float32
-	var v894, v895, v896, v897, v900, v902, v904, v911, v913, v915, v931, v932, v933, v939, v941, v942 float32
-	var v943, v944, v945, v946, v947, v948, v949, v950, v951, v952, v953, v954, v955, v956, v957, v958 float32
-	var v959, v960, v961, v962, v963, v964, v966, v967, v968, v969, v970, v971, v972, v973, v974, v976 float32
-	var v977, v978, v979, v982, v984, v986, v989, v992, v995, v997, v999, v1335, v1336, v1489, v1490, v1491 float32
-	var v1492, v1493, v1494, v1495, v1496, v1497, v1498, v1499, v1500, v1502, v1503, v1504, v1505, v1506, v1507, v1508 float32
-	var v1509, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1524, v1525, v1527, v1528 float32
-	var v1529, v1530, v1531, v1532, v1533, v1534, v1535, v1536, v1537, v1538, v1539, v1543, v1544, v1545, v1546, v1547 float32
-	var v1548, v1551, v1553, v1555, v1558, v1560, v1562, v1567, v1897, v1898, v1906, v1907, v1908, v1909, v1910, v1911 float32
-	var v1912, v1913, v1914, v1915, v1916, v1917, v1918, v1920, v1924, v1925, v1926, v1927, v1928, v2007, v2008, v2009 float32
-	var v2012, v2014, v2016, v2019, v2020, v2021, v2022, v2023, v2024, v2025, v2026, v2027, v2030, v2031, v2035, v2036 float32
-	var v2037, v2038, v2039, v2040, v2041, v2042, v2043, v2046, v2047, v2048, v2049, v2050, v2054, v2055, v2056, v2057 float32
-	var v2058, v2059, v2060, v2061, v2062, v2063, v2064, v2065, v2066, v2068, v2069, v2070, v2071, v2072, v2073, v2074 float32
-	var v2075, v2076, v2077, v2078, v2079, v2080, v2084, v2085, v2086, v2087, v2088, v2089, v2092, v2094, v2096, v2099 float32
-	var v2101, v2103, v2108 float32
-	var v365, v366, v449, v450, v733, v734, v817, v818, v1921, v1922, v2005, v2006 float64
+	var v346, v354, v355, v356, v357, v358, v359, v360, v361, v362, v364, v365, v367, v368, v369, v370 float32
+	var v371, v450, v451, v452, v455, v457, v459, v460, v461, v462, v463, v464, v465, v466, v467, v470 float32
+	var v471, v474, v475, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v490, v491, v492 float32
+	var v493, v494, v495, v496, v497, v498, v499, v500, v502, v503, v504, v505, v506, v507, v508, v509 float32
+	var v510, v511, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527 float32
+	var v528, v529, v531, v534, v535, v536, v537, v538, v539, v540, v543, v545, v547, v556, v565, v566 float32
+	var v567, v568, v569, v570, v571, v572, v573, v574, v575, v576, v578, v579, v580, v581, v582, v583 float32
+	var v584, v585, v586, v587, v588, v590, v591, v592, v593, v594, v595, v596, v597, v598, v599, v600 float32
+	var v601, v602, v603, v604, v605, v606, v607, v608, v609, v610, v611, v613, v614, v615, v616, v619 float32
+	var v621, v623, v630, v632, v634, v642, v643, v644, v645, v646, v647, v649, v650, v651, v652, v653 float32
+	var v654, v655, v656, v657, v658, v659, v661, v662, v663, v664, v665, v666, v667, v668, v669, v670 float32
+	var v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v682, v683, v684, v685, v688, v690 float32
+	var v692, v699, v701, v703, v712, v713, v714, v715, v716, v717, v718, v719, v721, v722, v724, v725 float32
+	var v726, v727, v728, v807, v808, v809, v812, v814, v816, v817, v818, v819, v820, v821, v822, v823 float32
+	var v824, v827, v828, v831, v832, v836, v837, v839, v840, v843, v844, v847, v848, v849, v850, v851 float32
+	var v852, v853, v854, v855, v856, v857, v858, v859, v860, v862, v863, v864, v865, v866, v867, v868 float32
+	var v869, v870, v872, v873, v874, v875, v878, v880, v882, v889, v891, v893, v909, v910, v911, v917 float32
+	var v919, v920, v921, v922, v923, v924, v925, v926, v927, v928, v929, v930, v931, v932, v933, v934 float32
+	var v935, v936, v937, v938, v939, v940, v941, v942, v944, v945, v946, v947, v948, v949, v950, v951 float32
+	var v952, v954, v955, v956, v957, v960, v962, v964, v967, v970, v973, v975, v977, v1313, v1314, v1467 float32
+	var v1468, v1469, v1470, v1471, v1472, v1473, v1474, v1475, v1476, v1477, v1478, v1480, v1481, v1482, v1483, v1484 float32
+	var v1485, v1486, v1487, v1491, v1492, v1493, v1494, v1495, v1496, v1497, v1498, v1499, v1500, v1501, v1502, v1503 float32
+	var v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1521, v1522, v1523 float32
+	var v1524, v1525, v1526, v1529, v1531, v1533, v1536, v1538, v1540, v1545, v1875, v1876, v1884, v1885, v1886, v1887 float32
+	var v1888, v1889, v1890, v1891, v1892, v1893, v1894, v1895, v1896, v1898, v1899, v1901, v1902, v1903, v1904, v1905 float32
+	var v1984, v1985, v1986, v1989, v1991, v1993, v1994, v1995, v1996, v1997, v1998, v1999, v2000, v2001, v2004, v2005 float32
+	var v2008, v2009, v2013, v2014, v2015, v2016, v2017, v2021, v2022, v2023, v2024, v2025, v2026, v2027, v2028, v2029 float32
+	var v2030, v2031, v2032, v2033, v2035, v2036, v2037, v2038, v2039, v2040, v2041, v2042, v2043, v2044, v2045, v2046 float32
+	var v2047, v2051, v2052, v2053, v2054, v2055, v2056, v2059, v2061, v2063, v2066, v2068, v2070, v2075 float32
+	var v448, v449, v805, v806, v1982, v1983 float64
 	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 32)))
 	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 104)))
 	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
@@ -209,7 +207,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	v21 = float32(*(*float32)(lockstepUnsafe.Add(m0, 84)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 2116; budget < 0 {
+		if budget -= 2083; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -219,7 +217,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v22 = v1 + v0
 		v23 = v2 == uint32(0x1)
 		if !v23 {
-			goto b23
+			goto b17
 		}
 		v24 = v4 & uint64(0x3)
 		v25 = v4 >> uint32(0x2)
@@ -581,2237 +579,2174 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			goto b6
 		}
 		v364 = float32(v361 * float32(0x1.45f306p-01))
-		v365 = float64(v364)
-		v366 = float64(lockstepMath.RoundToEven(float64(v365)))
-		v367 = lockstepRT.Int32(float64(v366))
-		v368 = float32(int32(v367))
-		v369 = lockstepRT.FMA32(v368, float32(-0x1.921fb4p+00), v361)
-		v370 = lockstepRT.FMA32(v368, float32(-0x1.4442dp-24), v369)
-		v371 = lockstepRT.FMA32(v368, float32(-0x1.84698ap-48), v370)
-		v458, v459 = v371, v367
+		v365 = float32(lockstepMath.RoundToEven(float64(v364)))
+		v366 = lockstepRT.Int32(float64(v365))
+		v367 = float32(int32(v366))
+		v368 = lockstepRT.FMA32(v367, float32(-0x1.921fb4p+00), v361)
+		v369 = lockstepRT.FMA32(v367, float32(-0x1.4442dp-24), v368)
+		v370 = lockstepRT.FMA32(v367, float32(-0x1.84698ap-48), v369)
+		v457, v458 = v370, v366
 		goto b10
 	b6:
-		if v372 = v361; lockstepMath.IsNaN(float64(v372)) {
-			v372 = lockstepMath.Float32frombits(0x7fffffff)
+		if v371 = v361; lockstepMath.IsNaN(float64(v371)) {
+			v371 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v373 = lockstepMath.Float32bits(v372)
-		v374 = v373 & uint32(0x7f800000)
-		v375 = v374 == uint32(0x7f800000)
-		if !v375 {
+		v372 = lockstepMath.Float32bits(v371)
+		v373 = v372 & uint32(0x7f800000)
+		v374 = v373 == uint32(0x7f800000)
+		if !v374 {
 			goto b8
 		}
-		v456, v457 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
+		v455, v456 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b9
 	b8:
-		v376 = v373 & uint32(0x7fffff)
-		v377 = v376 | uint32(0x800000)
-		v378 = uint64(v377)
-		v379, _ = lockstepBits.Mul64(v378, uint64(0xdb6295993c439041))
-		v380 = v378 * uint64(0xdb6295993c439041)
-		v381 = v380 ^ uint64(0xffffffffffffffff)
-		v382 = v380 & v381
-		v383 = v382 >> uint32(0x3f)
-		v384 = v379 + v383
-		v385, _ = lockstepBits.Mul64(v378, uint64(0xfc2757d1f534ddc0))
-		v386 = v378 * uint64(0xfc2757d1f534ddc0)
-		v387 = v384 + v386
-		v388 = v384 & v386
-		v389 = v384 | v386
-		v390 = v387 ^ uint64(0xffffffffffffffff)
-		v391 = v389 & v390
-		v392 = v388 | v391
-		v393 = v392 >> uint32(0x3f)
-		v394 = v385 + v393
-		v395, _ = lockstepBits.Mul64(v378, uint64(0xa2f9836e4e441529))
-		v396 = v378 * uint64(0xa2f9836e4e441529)
-		v397 = v394 + v396
-		v398 = v394 & v396
-		v399 = v394 | v396
-		v400 = v397 ^ uint64(0xffffffffffffffff)
-		v401 = v399 & v400
-		v402 = v398 | v401
-		v403 = v402 >> uint32(0x3f)
-		v404 = v395 + v403
-		v405 = v373 >> uint32(0x17)
-		v406 = v405 & uint32(0xff)
-		v407 = uint32(0x118) - v406
-		v408 = v407 >> uint32(0x6)
-		v409 = uint64(v408)
-		if v409 >= uint64(0x4) {
+		v375 = v372 & uint32(0x7fffff)
+		v376 = v375 | uint32(0x800000)
+		v377 = uint64(v376)
+		v378, _ = lockstepBits.Mul64(v377, uint64(0xdb6295993c439041))
+		v379 = v377 * uint64(0xdb6295993c439041)
+		v380 = v379 ^ uint64(0xffffffffffffffff)
+		v381 = v379 & v380
+		v382 = v381 >> uint32(0x3f)
+		v383 = v378 + v382
+		v384, _ = lockstepBits.Mul64(v377, uint64(0xfc2757d1f534ddc0))
+		v385 = v377 * uint64(0xfc2757d1f534ddc0)
+		v386 = v383 + v385
+		v387 = v383 & v385
+		v388 = v383 | v385
+		v389 = v386 ^ uint64(0xffffffffffffffff)
+		v390 = v388 & v389
+		v391 = v387 | v390
+		v392 = v391 >> uint32(0x3f)
+		v393 = v384 + v392
+		v394, _ = lockstepBits.Mul64(v377, uint64(0xa2f9836e4e441529))
+		v395 = v377 * uint64(0xa2f9836e4e441529)
+		v396 = v393 + v395
+		v397 = v393 & v395
+		v398 = v393 | v395
+		v399 = v396 ^ uint64(0xffffffffffffffff)
+		v400 = v398 & v399
+		v401 = v397 | v400
+		v402 = v401 >> uint32(0x3f)
+		v403 = v394 + v402
+		v404 = v372 >> uint32(0x17)
+		v405 = v404 & uint32(0xff)
+		v406 = uint32(0x118) - v405
+		v407 = v406 >> uint32(0x6)
+		v408 = uint64(v407)
+		if v408 >= uint64(0x4) {
 			c.Fail(item, 0)
 			return
 		}
-		v410 = v409
-		v411 = v410 << uint32(0x3)
-		v412 = uint32(v411)
-		v413 = v412 == uint32(0x8)
-		if v414 = v380; v413 {
-			v414 = v387
+		v409 = v408
+		v410 = v409 << uint32(0x3)
+		v411 = uint32(v410)
+		v412 = v411 == uint32(0x8)
+		if v413 = v379; v412 {
+			v413 = v386
 		}
-		v415 = v412 == uint32(0x10)
-		if v416 = v414; v415 {
-			v416 = v397
+		v414 = v411 == uint32(0x10)
+		if v415 = v413; v414 {
+			v415 = v396
 		}
-		v417 = v412 == uint32(0x18)
-		if v418 = v416; v417 {
-			v418 = v404
+		v416 = v411 == uint32(0x18)
+		if v417 = v415; v416 {
+			v417 = v403
 		}
-		v419 = v407 & uint32(0x3f)
-		v420 = v418 >> v419
-		v421 = v408 + uint32(0x1)
-		v422 = uint64(v421)
-		if v422 >= uint64(0x4) {
+		v418 = v406 & uint32(0x3f)
+		v419 = v417 >> v418
+		v420 = v407 + uint32(0x1)
+		v421 = uint64(v420)
+		if v421 >= uint64(0x4) {
 			c.Fail(item, 0)
 			return
 		}
-		v423 = v422
-		v424 = v423 << uint32(0x3)
-		v425 = uint32(v424)
-		v426 = v425 == uint32(0x10)
-		if v427 = v387; v426 {
-			v427 = v397
+		v422 = v421
+		v423 = v422 << uint32(0x3)
+		v424 = uint32(v423)
+		v425 = v424 == uint32(0x10)
+		if v426 = v386; v425 {
+			v426 = v396
 		}
-		v428 = v425 == uint32(0x18)
-		if v429 = v427; v428 {
-			v429 = v404
+		v427 = v424 == uint32(0x18)
+		if v428 = v426; v427 {
+			v428 = v403
 		}
-		v430 = uint32(0x40) - v419
-		v431 = v429 << v430
-		v432 = v420 | v431
-		v433 = v432 >> uint32(0x3e)
-		v434 = uint32(v433)
-		v435 = v432 << uint32(0x2)
-		v436 = v373 & uint32(0x80000000)
-		v437 = v436 == uint32(0x0)
-		v438 = !v437
-		v439 = v435 >> uint32(0x3f)
-		v440 = v439 == uint64(0x1)
-		v441 = v434 + uint32(0x1)
-		v442 = v435 ^ uint64(0xffffffffffffffff)
-		if v443 = v434; v440 {
+		v429 = uint32(0x40) - v418
+		v430 = v428 << v429
+		v431 = v419 | v430
+		v432 = v431 >> uint32(0x3e)
+		v433 = uint32(v432)
+		v434 = v431 << uint32(0x2)
+		v435 = v372 & uint32(0x80000000)
+		v436 = v435 == uint32(0x0)
+		v437 = !v436
+		v438 = v434 >> uint32(0x3f)
+		v439 = v438 == uint64(0x1)
+		v440 = v433 + uint32(0x1)
+		v441 = v434 ^ uint64(0xffffffffffffffff)
+		if v442 = v433; v439 {
+			v442 = v440
+		}
+		if v443 = v434; v439 {
 			v443 = v441
 		}
-		if v444 = v435; v440 {
-			v444 = v442
+		v444 = v439 && v436
+		v445 = !v439
+		v446 = v445 && v437
+		v447 = v444 || v446
+		v448 = float64(int64(v443))
+		v449 = float64(v448 * float64(0x1.921fb54442d19p-64))
+		v450 = float32(v449)
+		v451 = -v450
+		if v452 = v450; v447 {
+			v452 = v451
 		}
-		v445 = v440 && v437
-		v446 = !v440
-		v447 = v446 && v438
-		v448 = v445 || v447
-		v449 = float64(int64(v444))
-		v450 = float64(v449 * float64(0x1.921fb54442d19p-64))
-		v451 = float32(v450)
-		v452 = -v451
-		if v453 = v451; v448 {
-			v453 = v452
+		v453 = uint32(0x0) - v442
+		if v454 = v453; v436 {
+			v454 = v442
 		}
-		v454 = uint32(0x0) - v443
-		if v455 = v454; v437 {
-			v455 = v443
-		}
-		v456, v457 = v453, v455
+		v455, v456 = v452, v454
 	b9:
-		v458, v459 = v456, v457
+		v457, v458 = v455, v456
 	b10:
-		v460 = float32(v458 * v458)
-		v461 = v459 & uint32(0x1)
-		v462 = v461 == uint32(0x0)
-		if !v462 {
+		v459 = float32(v457 * v457)
+		v460 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v459, float32(0x1.110bc8p-07))
+		v461 = lockstepRT.FMA32(v460, v459, float32(-0x1.55555p-03))
+		v462 = lockstepRT.FMA32(v459, v457, lockstepMath.Float32frombits(0x0))
+		v463 = lockstepRT.FMA32(v461, v462, v457)
+		v464 = lockstepRT.FMA32(float32(0x1.9758p-16), v459, float32(-0x1.6c0fdap-10))
+		v465 = lockstepRT.FMA32(v464, v459, float32(0x1.555576p-05))
+		v466 = lockstepRT.FMA32(v465, v459, float32(-0x1.fffffep-02))
+		v467 = lockstepRT.FMA32(v466, v459, float32(0x1p+00))
+		v468 = v458 & uint32(0x1)
+		v469 = v468 == uint32(0x0)
+		if v470 = v467; v469 {
+			v470 = v463
+		}
+		if v471 = v463; v469 {
+			v471 = v467
+		}
+		v472 = v458 & uint32(0x2)
+		v473 = v472 == uint32(0x0)
+		v474 = lockstepMath.Float32frombits(0x0) - v470
+		if v475 = v474; v473 {
+			v475 = v470
+		}
+		v476 = v458 + uint32(0x1)
+		v477 = v476 & uint32(0x2)
+		v478 = v477 == uint32(0x0)
+		v479 = lockstepMath.Float32frombits(0x0) - v471
+		if v480 = v479; v478 {
+			v480 = v471
+		}
+		v481 = float32(v360 * v480)
+		v482 = float32(v360 * v475)
+		v483 = float32(v11 * v11)
+		v484 = lockstepRT.FMA32(v10, v10, v483)
+		v485 = float32(lockstepMath.Sqrt(float64(v484)))
+		v486 = float32(v11 * v12)
+		v487 = float32(v486 * v481)
+		v488 = lockstepRT.FMA32(v10, v482, v487)
+		v489 = lockstepMath.Float32frombits(0x0) < v485
+		if !v489 {
 			goto b12
 		}
-		v463 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v460, float32(0x1.110bc8p-07))
-		v464 = lockstepRT.FMA32(v463, v460, float32(-0x1.55555p-03))
-		v465 = lockstepRT.FMA32(v460, v458, lockstepMath.Float32frombits(0x0))
-		v466 = lockstepRT.FMA32(v464, v465, v458)
-		v471 = v466
+		v490 = float32(v10 * v12)
+		v491 = float32(v11 * v482)
+		v492 = -v491
+		v493 = lockstepRT.FMA32(v490, v481, v492)
+		v494 = float32(v493 / v485)
+		v495 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v494)
+		v496 = float32(v488 / v485)
+		v497 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v496)
+		v498 = float32(v485 * v481)
+		v499 = -v498
+		v500 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v499)
+		v505, v506, v507 = v495, v497, v500
 		goto b13
 	b12:
-		v467 = lockstepRT.FMA32(float32(0x1.9758p-16), v460, float32(-0x1.6c0fdap-10))
-		v468 = lockstepRT.FMA32(v467, v460, float32(0x1.555576p-05))
-		v469 = lockstepRT.FMA32(v468, v460, float32(-0x1.fffffep-02))
-		v470 = lockstepRT.FMA32(v469, v460, float32(0x1p+00))
-		v471 = v470
-	b13:
-		v472 = v459 & uint32(0x2)
-		v473 = v472 == uint32(0x0)
-		v474 = lockstepMath.Float32frombits(0x0) - v471
-		if v475 = v474; v473 {
-			v475 = v471
+		v501 = v12 < lockstepMath.Float32frombits(0x0)
+		v502 = -v481
+		if v503 = v481; v501 {
+			v503 = v502
 		}
-		v476 = v459 + uint32(0x1)
-		v477 = v476 & uint32(0x1)
-		v478 = v477 == uint32(0x0)
-		if !v478 {
+		if v504 = lockstepMath.Float32frombits(0x0); v501 {
+			v504 = lockstepMath.Float32frombits(0x80000000)
+		}
+		v505, v506, v507 = v503, v482, v504
+	b13:
+		v508 = v505 + v13
+		v509 = v506 + v14
+		v510 = v507 + v15
+		if v511 = v480; lockstepMath.IsNaN(float64(v511)) {
+			v511 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v512 = lockstepMath.Float32bits(v511)
+		v513 = v512 ^ uint32(0x80000000)
+		v514 = lockstepMath.Float32frombits(v513)
+		v515 = float32(v10 * v514)
+		v516 = lockstepRT.FMA32(v486, v475, v515)
+		if !v489 {
 			goto b15
 		}
-		v479 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v460, float32(0x1.110bc8p-07))
-		v480 = lockstepRT.FMA32(v479, v460, float32(-0x1.55555p-03))
-		v481 = lockstepRT.FMA32(v460, v458, lockstepMath.Float32frombits(0x0))
-		v482 = lockstepRT.FMA32(v480, v481, v458)
-		v487 = v482
+		v517 = float32(v10 * v12)
+		v518 = float32(v11 * v514)
+		v519 = -v518
+		v520 = lockstepRT.FMA32(v517, v475, v519)
+		v521 = float32(v520 / v485)
+		v522 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v521)
+		v523 = float32(v516 / v485)
+		v524 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v523)
+		v525 = float32(v485 * v475)
+		v526 = -v525
+		v527 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v526)
+		if v528 = v522; lockstepMath.IsNaN(float64(v528)) {
+			v528 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v529 = v524; lockstepMath.IsNaN(float64(v529)) {
+			v529 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v538, v539, v540 = v528, v529, v527
 		goto b16
 	b15:
-		v483 = lockstepRT.FMA32(float32(0x1.9758p-16), v460, float32(-0x1.6c0fdap-10))
-		v484 = lockstepRT.FMA32(v483, v460, float32(0x1.555576p-05))
-		v485 = lockstepRT.FMA32(v484, v460, float32(-0x1.fffffep-02))
-		v486 = lockstepRT.FMA32(v485, v460, float32(0x1p+00))
-		v487 = v486
+		v530 = v12 < lockstepMath.Float32frombits(0x0)
+		if v531 = v475; lockstepMath.IsNaN(float64(v531)) {
+			v531 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v532 = lockstepMath.Float32bits(v531)
+		v533 = v532 ^ uint32(0x80000000)
+		v534 = lockstepMath.Float32frombits(v533)
+		if v535 = v475; lockstepMath.IsNaN(float64(v535)) {
+			v535 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v536 = v535; v530 {
+			v536 = v534
+		}
+		if v537 = lockstepMath.Float32frombits(0x0); v530 {
+			v537 = lockstepMath.Float32frombits(0x80000000)
+		}
+		v538, v539, v540 = v536, v514, v537
 	b16:
-		v488 = v476 & uint32(0x2)
-		v489 = v488 == uint32(0x0)
-		v490 = lockstepMath.Float32frombits(0x0) - v487
-		if v491 = v490; v489 {
-			v491 = v487
-		}
-		v492 = float32(v360 * v491)
-		v493 = float32(v360 * v475)
-		v494 = float32(v11 * v11)
-		v495 = lockstepRT.FMA32(v10, v10, v494)
-		v496 = float32(lockstepMath.Sqrt(float64(v495)))
-		v497 = float32(v11 * v12)
-		v498 = float32(v497 * v492)
-		v499 = lockstepRT.FMA32(v10, v493, v498)
-		v500 = lockstepMath.Float32frombits(0x0) < v496
-		if !v500 {
-			goto b18
-		}
-		v501 = float32(v10 * v12)
-		v502 = float32(v11 * v493)
-		v503 = -v502
-		v504 = lockstepRT.FMA32(v501, v492, v503)
-		v505 = float32(v504 / v496)
-		v506 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v505)
-		v507 = float32(v499 / v496)
-		v508 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v507)
-		v509 = float32(v496 * v492)
-		v510 = -v509
-		v511 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v510)
-		v516, v517, v518 = v506, v508, v511
-		goto b19
-	b18:
-		v512 = v12 < lockstepMath.Float32frombits(0x0)
-		v513 = -v492
-		if v514 = v492; v512 {
-			v514 = v513
-		}
-		if v515 = lockstepMath.Float32frombits(0x0); v512 {
-			v515 = lockstepMath.Float32frombits(0x80000000)
-		}
-		v516, v517, v518 = v514, v493, v515
-	b19:
-		v519 = v516 + v13
-		v520 = v517 + v14
-		v521 = v518 + v15
-		if v522 = v491; lockstepMath.IsNaN(float64(v522)) {
-			v522 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v523 = lockstepMath.Float32bits(v522)
-		v524 = v523 ^ uint32(0x80000000)
-		v525 = lockstepMath.Float32frombits(v524)
-		v526 = float32(v10 * v525)
-		v527 = lockstepRT.FMA32(v497, v475, v526)
-		if !v500 {
-			goto b21
-		}
-		v528 = float32(v10 * v12)
-		v529 = float32(v11 * v525)
-		v530 = -v529
-		v531 = lockstepRT.FMA32(v528, v475, v530)
-		v532 = float32(v531 / v496)
-		v533 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v532)
-		v534 = float32(v527 / v496)
-		v535 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v534)
-		v536 = float32(v496 * v475)
-		v537 = -v536
-		v538 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v537)
-		if v539 = v533; lockstepMath.IsNaN(float64(v539)) {
-			v539 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v540 = v535; lockstepMath.IsNaN(float64(v540)) {
-			v540 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v549, v550, v551 = v539, v540, v538
-		goto b22
-	b21:
-		v541 = v12 < lockstepMath.Float32frombits(0x0)
-		if v542 = v475; lockstepMath.IsNaN(float64(v542)) {
-			v542 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v543 = lockstepMath.Float32bits(v542)
-		v544 = v543 ^ uint32(0x80000000)
-		v545 = lockstepMath.Float32frombits(v544)
-		if v546 = v475; lockstepMath.IsNaN(float64(v546)) {
-			v546 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v547 = v546; v541 {
-			v547 = v545
-		}
-		if v548 = lockstepMath.Float32frombits(0x0); v541 {
-			v548 = lockstepMath.Float32frombits(0x80000000)
-		}
-		v549, v550, v551 = v547, v525, v548
-	b22:
 		if v0 >= v16 {
 			c.Fail(item, 1)
 			return
 		}
-		v552 = v0
-		v553 = v552 << uint32(0x6)
-		if v554 = v519; lockstepMath.IsNaN(float64(v554)) {
-			v554 = lockstepMath.Float32frombits(0x7fffffff)
+		v541 = v0
+		v542 = v541 << uint32(0x6)
+		if v543 = v508; lockstepMath.IsNaN(float64(v543)) {
+			v543 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v553)) = v554
-		if v556 = v520; lockstepMath.IsNaN(float64(v556)) {
+		*(*float32)(lockstepUnsafe.Add(m1, v542)) = v543
+		if v545 = v509; lockstepMath.IsNaN(float64(v545)) {
+			v545 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+4)) = v545
+		if v547 = v510; lockstepMath.IsNaN(float64(v547)) {
+			v547 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+8)) = v547
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+12)) = v17
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+16)) = v10
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+20)) = v11
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+24)) = v12
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v542)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+32)) = v538
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+36)) = v539
+		if v556 = v540; lockstepMath.IsNaN(float64(v556)) {
 			v556 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v553)+4)) = v556
-		if v558 = v521; lockstepMath.IsNaN(float64(v558)) {
-			v558 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+40)) = v556
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v542)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v542)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v542)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v542)+60)) = uint32(0x4)
+		goto b81
+	b17:
+		v563 = v2 == uint32(0x2)
+		if !v563 {
+			goto b25
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v553)+8)) = v558
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v553)+12)) = v17
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v553)+16)) = v10
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v553)+20)) = v11
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v553)+24)) = v12
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v553)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v553)+32)) = v549
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v553)+36)) = v550
-		if v567 = v551; lockstepMath.IsNaN(float64(v567)) {
-			v567 = lockstepMath.Float32frombits(0x7fffffff)
+		v564 = uint32(v22)
+		v565 = float32(v564)
+		v566 = float32(v19)
+		v567 = float32(v565 / v566)
+		v568 = v567 - float32(0x1p-01)
+		v569 = float32(v568 * float32(0x1p+01))
+		v570 = float32(v9 * v569)
+		v571 = float32(v11 * v11)
+		v572 = lockstepRT.FMA32(v10, v10, v571)
+		v573 = float32(lockstepMath.Sqrt(float64(v572)))
+		v574 = float32(v11 * v12)
+		v575 = float32(v574 * v570)
+		v576 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v575)
+		v577 = lockstepMath.Float32frombits(0x0) < v573
+		if !v577 {
+			goto b20
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v553)+40)) = v567
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v553)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v553)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v553)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v553)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v553)+60)) = uint32(0x4)
-		goto b99
+		v578 = float32(v10 * v12)
+		v579 = float32(v11 * lockstepMath.Float32frombits(0x0))
+		v580 = -v579
+		v581 = lockstepRT.FMA32(v578, v570, v580)
+		v582 = float32(v581 / v573)
+		v583 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v582)
+		v584 = float32(v576 / v573)
+		v585 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v584)
+		v586 = float32(v573 * v570)
+		v587 = -v586
+		v588 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v587)
+		v593, v594, v595 = v583, v585, v588
+		goto b21
+	b20:
+		v589 = v12 < lockstepMath.Float32frombits(0x0)
+		v590 = -v570
+		if v591 = v570; v589 {
+			v591 = v590
+		}
+		if v592 = lockstepMath.Float32frombits(0x0); v589 {
+			v592 = lockstepMath.Float32frombits(0x80000000)
+		}
+		v593, v594, v595 = v591, lockstepMath.Float32frombits(0x0), v592
+	b21:
+		v596 = v593 + v13
+		v597 = v594 + v14
+		v598 = v595 + v15
+		v599 = float32(v10 * float32(-0x1p+00))
+		v600 = lockstepRT.FMA32(v574, lockstepMath.Float32frombits(0x0), v599)
+		if !v577 {
+			goto b23
+		}
+		v601 = float32(v10 * v12)
+		v602 = float32(v11 * float32(-0x1p+00))
+		v603 = -v602
+		v604 = lockstepRT.FMA32(v601, lockstepMath.Float32frombits(0x0), v603)
+		v605 = float32(v604 / v573)
+		v606 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v605)
+		v607 = float32(v600 / v573)
+		v608 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v607)
+		v609 = float32(v573 * lockstepMath.Float32frombits(0x0))
+		v610 = -v609
+		v611 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v610)
+		v614, v615, v616 = v606, v608, v611
+		goto b24
 	b23:
-		v574 = v2 == uint32(0x2)
-		if !v574 {
-			goto b31
+		v612 = v12 < lockstepMath.Float32frombits(0x0)
+		if v613 = lockstepMath.Float32frombits(0x0); v612 {
+			v613 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v575 = uint32(v22)
-		v576 = float32(v575)
-		v577 = float32(v19)
-		v578 = float32(v576 / v577)
-		v579 = v578 - float32(0x1p-01)
-		v580 = float32(v579 * float32(0x1p+01))
-		v581 = float32(v9 * v580)
-		v582 = float32(v11 * v11)
-		v583 = lockstepRT.FMA32(v10, v10, v582)
-		v584 = float32(lockstepMath.Sqrt(float64(v583)))
-		v585 = float32(v11 * v12)
-		v586 = float32(v585 * v581)
-		v587 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v586)
-		v588 = lockstepMath.Float32frombits(0x0) < v584
-		if !v588 {
-			goto b26
-		}
-		v589 = float32(v10 * v12)
-		v590 = float32(v11 * lockstepMath.Float32frombits(0x0))
-		v591 = -v590
-		v592 = lockstepRT.FMA32(v589, v581, v591)
-		v593 = float32(v592 / v584)
-		v594 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v593)
-		v595 = float32(v587 / v584)
-		v596 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v595)
-		v597 = float32(v584 * v581)
-		v598 = -v597
-		v599 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v598)
-		v604, v605, v606 = v594, v596, v599
-		goto b27
-	b26:
-		v600 = v12 < lockstepMath.Float32frombits(0x0)
-		v601 = -v581
-		if v602 = v581; v600 {
-			v602 = v601
-		}
-		if v603 = lockstepMath.Float32frombits(0x0); v600 {
-			v603 = lockstepMath.Float32frombits(0x80000000)
-		}
-		v604, v605, v606 = v602, lockstepMath.Float32frombits(0x0), v603
-	b27:
-		v607 = v604 + v13
-		v608 = v605 + v14
-		v609 = v606 + v15
-		v610 = float32(v10 * float32(-0x1p+00))
-		v611 = lockstepRT.FMA32(v585, lockstepMath.Float32frombits(0x0), v610)
-		if !v588 {
-			goto b29
-		}
-		v612 = float32(v10 * v12)
-		v613 = float32(v11 * float32(-0x1p+00))
-		v614 = -v613
-		v615 = lockstepRT.FMA32(v612, lockstepMath.Float32frombits(0x0), v614)
-		v616 = float32(v615 / v584)
-		v617 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v616)
-		v618 = float32(v611 / v584)
-		v619 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v618)
-		v620 = float32(v584 * lockstepMath.Float32frombits(0x0))
-		v621 = -v620
-		v622 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v621)
-		v625, v626, v627 = v617, v619, v622
-		goto b30
-	b29:
-		v623 = v12 < lockstepMath.Float32frombits(0x0)
-		if v624 = lockstepMath.Float32frombits(0x0); v623 {
-			v624 = lockstepMath.Float32frombits(0x80000000)
-		}
-		v625, v626, v627 = v624, float32(-0x1p+00), v624
-	b30:
+		v614, v615, v616 = v613, float32(-0x1p+00), v613
+	b24:
 		if v0 >= v16 {
 			c.Fail(item, 2)
 			return
 		}
-		v628 = v0
-		v629 = v628 << uint32(0x6)
-		if v630 = v607; lockstepMath.IsNaN(float64(v630)) {
+		v617 = v0
+		v618 = v617 << uint32(0x6)
+		if v619 = v596; lockstepMath.IsNaN(float64(v619)) {
+			v619 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v618)) = v619
+		if v621 = v597; lockstepMath.IsNaN(float64(v621)) {
+			v621 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+4)) = v621
+		if v623 = v598; lockstepMath.IsNaN(float64(v623)) {
+			v623 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+8)) = v623
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+12)) = v17
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+16)) = v10
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+20)) = v11
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+24)) = v12
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v618)+28)) = uint32(0x0)
+		if v630 = v614; lockstepMath.IsNaN(float64(v630)) {
 			v630 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v629)) = v630
-		if v632 = v608; lockstepMath.IsNaN(float64(v632)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+32)) = v630
+		if v632 = v615; lockstepMath.IsNaN(float64(v632)) {
 			v632 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v629)+4)) = v632
-		if v634 = v609; lockstepMath.IsNaN(float64(v634)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+36)) = v632
+		if v634 = v616; lockstepMath.IsNaN(float64(v634)) {
 			v634 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v629)+8)) = v634
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v629)+12)) = v17
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v629)+16)) = v10
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v629)+20)) = v11
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v629)+24)) = v12
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v629)+28)) = uint32(0x0)
-		if v641 = v625; lockstepMath.IsNaN(float64(v641)) {
-			v641 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+40)) = v634
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v618)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v618)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v618)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v618)+60)) = uint32(0x4)
+		goto b81
+	b25:
+		v641 = v2 == uint32(0x3)
+		if !v641 {
+			goto b33
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v629)+32)) = v641
-		if v643 = v626; lockstepMath.IsNaN(float64(v643)) {
-			v643 = lockstepMath.Float32frombits(0x7fffffff)
+		v642 = float32(v11 * v11)
+		v643 = lockstepRT.FMA32(v10, v10, v642)
+		v644 = float32(lockstepMath.Sqrt(float64(v643)))
+		v645 = float32(v11 * v12)
+		v646 = float32(v645 * lockstepMath.Float32frombits(0x0))
+		v647 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v646)
+		v648 = lockstepMath.Float32frombits(0x0) < v644
+		if !v648 {
+			goto b28
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v629)+36)) = v643
-		if v645 = v627; lockstepMath.IsNaN(float64(v645)) {
-			v645 = lockstepMath.Float32frombits(0x7fffffff)
+		v649 = float32(v10 * v12)
+		v650 = float32(v11 * lockstepMath.Float32frombits(0x0))
+		v651 = -v650
+		v652 = lockstepRT.FMA32(v649, lockstepMath.Float32frombits(0x0), v651)
+		v653 = float32(v652 / v644)
+		v654 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v653)
+		v655 = float32(v647 / v644)
+		v656 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v655)
+		v657 = float32(v644 * lockstepMath.Float32frombits(0x0))
+		v658 = -v657
+		v659 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v658)
+		v662, v663, v664 = v654, v656, v659
+		goto b29
+	b28:
+		v660 = v12 < lockstepMath.Float32frombits(0x0)
+		if v661 = lockstepMath.Float32frombits(0x0); v660 {
+			v661 = lockstepMath.Float32frombits(0x80000000)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v629)+40)) = v645
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v629)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v629)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v629)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v629)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v629)+60)) = uint32(0x4)
-		goto b99
+		v662, v663, v664 = v661, lockstepMath.Float32frombits(0x0), v661
+	b29:
+		v665 = v662 + v13
+		v666 = v663 + v14
+		v667 = v664 + v15
+		v668 = float32(v10 * float32(-0x1p+00))
+		v669 = lockstepRT.FMA32(v645, lockstepMath.Float32frombits(0x0), v668)
+		if !v648 {
+			goto b31
+		}
+		v670 = float32(v10 * v12)
+		v671 = float32(v11 * float32(-0x1p+00))
+		v672 = -v671
+		v673 = lockstepRT.FMA32(v670, lockstepMath.Float32frombits(0x0), v672)
+		v674 = float32(v673 / v644)
+		v675 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v674)
+		v676 = float32(v669 / v644)
+		v677 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v676)
+		v678 = float32(v644 * lockstepMath.Float32frombits(0x0))
+		v679 = -v678
+		v680 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v679)
+		v683, v684, v685 = v675, v677, v680
+		goto b32
 	b31:
-		v652 = v2 == uint32(0x3)
-		if !v652 {
-			goto b39
+		v681 = v12 < lockstepMath.Float32frombits(0x0)
+		if v682 = lockstepMath.Float32frombits(0x0); v681 {
+			v682 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v653 = float32(v11 * v11)
-		v654 = lockstepRT.FMA32(v10, v10, v653)
-		v655 = float32(lockstepMath.Sqrt(float64(v654)))
-		v656 = float32(v11 * v12)
-		v657 = float32(v656 * lockstepMath.Float32frombits(0x0))
-		v658 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v657)
-		v659 = lockstepMath.Float32frombits(0x0) < v655
-		if !v659 {
-			goto b34
-		}
-		v660 = float32(v10 * v12)
-		v661 = float32(v11 * lockstepMath.Float32frombits(0x0))
-		v662 = -v661
-		v663 = lockstepRT.FMA32(v660, lockstepMath.Float32frombits(0x0), v662)
-		v664 = float32(v663 / v655)
-		v665 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v664)
-		v666 = float32(v658 / v655)
-		v667 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v666)
-		v668 = float32(v655 * lockstepMath.Float32frombits(0x0))
-		v669 = -v668
-		v670 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v669)
-		v673, v674, v675 = v665, v667, v670
-		goto b35
-	b34:
-		v671 = v12 < lockstepMath.Float32frombits(0x0)
-		if v672 = lockstepMath.Float32frombits(0x0); v671 {
-			v672 = lockstepMath.Float32frombits(0x80000000)
-		}
-		v673, v674, v675 = v672, lockstepMath.Float32frombits(0x0), v672
-	b35:
-		v676 = v673 + v13
-		v677 = v674 + v14
-		v678 = v675 + v15
-		v679 = float32(v10 * float32(-0x1p+00))
-		v680 = lockstepRT.FMA32(v656, lockstepMath.Float32frombits(0x0), v679)
-		if !v659 {
-			goto b37
-		}
-		v681 = float32(v10 * v12)
-		v682 = float32(v11 * float32(-0x1p+00))
-		v683 = -v682
-		v684 = lockstepRT.FMA32(v681, lockstepMath.Float32frombits(0x0), v683)
-		v685 = float32(v684 / v655)
-		v686 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v685)
-		v687 = float32(v680 / v655)
-		v688 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v687)
-		v689 = float32(v655 * lockstepMath.Float32frombits(0x0))
-		v690 = -v689
-		v691 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v690)
-		v694, v695, v696 = v686, v688, v691
-		goto b38
-	b37:
-		v692 = v12 < lockstepMath.Float32frombits(0x0)
-		if v693 = lockstepMath.Float32frombits(0x0); v692 {
-			v693 = lockstepMath.Float32frombits(0x80000000)
-		}
-		v694, v695, v696 = v693, float32(-0x1p+00), v693
-	b38:
+		v683, v684, v685 = v682, float32(-0x1p+00), v682
+	b32:
 		if v0 >= v16 {
 			c.Fail(item, 3)
 			return
 		}
-		v697 = v0
-		v698 = v697 << uint32(0x6)
-		if v699 = v676; lockstepMath.IsNaN(float64(v699)) {
+		v686 = v0
+		v687 = v686 << uint32(0x6)
+		if v688 = v665; lockstepMath.IsNaN(float64(v688)) {
+			v688 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v687)) = v688
+		if v690 = v666; lockstepMath.IsNaN(float64(v690)) {
+			v690 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+4)) = v690
+		if v692 = v667; lockstepMath.IsNaN(float64(v692)) {
+			v692 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+8)) = v692
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+12)) = v17
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+16)) = v10
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+20)) = v11
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+24)) = v12
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v687)+28)) = uint32(0x0)
+		if v699 = v683; lockstepMath.IsNaN(float64(v699)) {
 			v699 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v698)) = v699
-		if v701 = v677; lockstepMath.IsNaN(float64(v701)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+32)) = v699
+		if v701 = v684; lockstepMath.IsNaN(float64(v701)) {
 			v701 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v698)+4)) = v701
-		if v703 = v678; lockstepMath.IsNaN(float64(v703)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+36)) = v701
+		if v703 = v685; lockstepMath.IsNaN(float64(v703)) {
 			v703 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v698)+8)) = v703
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v698)+12)) = v17
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v698)+16)) = v10
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v698)+20)) = v11
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v698)+24)) = v12
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v698)+28)) = uint32(0x0)
-		if v710 = v694; lockstepMath.IsNaN(float64(v710)) {
-			v710 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v698)+32)) = v710
-		if v712 = v695; lockstepMath.IsNaN(float64(v712)) {
-			v712 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v698)+36)) = v712
-		if v714 = v696; lockstepMath.IsNaN(float64(v714)) {
-			v714 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v698)+40)) = v714
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v698)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v698)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v698)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v698)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v698)+60)) = uint32(0x4)
-		goto b99
-	b39:
-		v721 = v2 == uint32(0x4)
-		if !v721 {
-			goto b56
-		}
-		v722 = uint32(v22)
-		v723 = float32(v722)
-		v724 = float32(v19)
-		v725 = float32(v723 / v724)
-		v726 = float32(0x1p+00) - v725
-		v727 = float32(v726 * v8)
-		v728 = lockstepRT.FMA32(v725, v7, v727)
-		v729 = float32(v728 * float32(0x1.921fb6p+02))
-		v730 = float32(lockstepMath.Abs(float64(v729)))
-		v731 = v730 < float32(0x1.9c8fp+16)
-		if !v731 {
-			goto b42
-		}
-		v732 = float32(v729 * float32(0x1.45f306p-01))
-		v733 = float64(v732)
-		v734 = float64(lockstepMath.RoundToEven(float64(v733)))
-		v735 = lockstepRT.Int32(float64(v734))
-		v736 = float32(int32(v735))
-		v737 = lockstepRT.FMA32(v736, float32(-0x1.921fb4p+00), v729)
-		v738 = lockstepRT.FMA32(v736, float32(-0x1.4442dp-24), v737)
-		v739 = lockstepRT.FMA32(v736, float32(-0x1.84698ap-48), v738)
-		v826, v827 = v739, v735
-		goto b46
-	b42:
-		if v740 = v729; lockstepMath.IsNaN(float64(v740)) {
-			v740 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v741 = lockstepMath.Float32bits(v740)
-		v742 = v741 & uint32(0x7f800000)
-		v743 = v742 == uint32(0x7f800000)
-		if !v743 {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+40)) = v703
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v687)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v687)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v687)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v687)+60)) = uint32(0x4)
+		goto b81
+	b33:
+		v710 = v2 == uint32(0x4)
+		if !v710 {
 			goto b44
 		}
-		v824, v825 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
-		goto b45
-	b44:
-		v744 = v741 & uint32(0x7fffff)
-		v745 = v744 | uint32(0x800000)
-		v746 = uint64(v745)
-		v747, _ = lockstepBits.Mul64(v746, uint64(0xdb6295993c439041))
-		v748 = v746 * uint64(0xdb6295993c439041)
-		v749 = v748 ^ uint64(0xffffffffffffffff)
-		v750 = v748 & v749
-		v751 = v750 >> uint32(0x3f)
-		v752 = v747 + v751
-		v753, _ = lockstepBits.Mul64(v746, uint64(0xfc2757d1f534ddc0))
-		v754 = v746 * uint64(0xfc2757d1f534ddc0)
-		v755 = v752 + v754
-		v756 = v752 & v754
-		v757 = v752 | v754
-		v758 = v755 ^ uint64(0xffffffffffffffff)
-		v759 = v757 & v758
-		v760 = v756 | v759
-		v761 = v760 >> uint32(0x3f)
-		v762 = v753 + v761
-		v763, _ = lockstepBits.Mul64(v746, uint64(0xa2f9836e4e441529))
-		v764 = v746 * uint64(0xa2f9836e4e441529)
-		v765 = v762 + v764
-		v766 = v762 & v764
-		v767 = v762 | v764
-		v768 = v765 ^ uint64(0xffffffffffffffff)
-		v769 = v767 & v768
-		v770 = v766 | v769
-		v771 = v770 >> uint32(0x3f)
-		v772 = v763 + v771
-		v773 = v741 >> uint32(0x17)
-		v774 = v773 & uint32(0xff)
-		v775 = uint32(0x118) - v774
-		v776 = v775 >> uint32(0x6)
-		v777 = uint64(v776)
-		if v777 >= uint64(0x4) {
+		v711 = uint32(v22)
+		v712 = float32(v711)
+		v713 = float32(v19)
+		v714 = float32(v712 / v713)
+		v715 = float32(0x1p+00) - v714
+		v716 = float32(v715 * v8)
+		v717 = lockstepRT.FMA32(v714, v7, v716)
+		v718 = float32(v717 * float32(0x1.921fb6p+02))
+		v719 = float32(lockstepMath.Abs(float64(v718)))
+		v720 = v719 < float32(0x1.9c8fp+16)
+		if !v720 {
+			goto b36
+		}
+		v721 = float32(v718 * float32(0x1.45f306p-01))
+		v722 = float32(lockstepMath.RoundToEven(float64(v721)))
+		v723 = lockstepRT.Int32(float64(v722))
+		v724 = float32(int32(v723))
+		v725 = lockstepRT.FMA32(v724, float32(-0x1.921fb4p+00), v718)
+		v726 = lockstepRT.FMA32(v724, float32(-0x1.4442dp-24), v725)
+		v727 = lockstepRT.FMA32(v724, float32(-0x1.84698ap-48), v726)
+		v814, v815 = v727, v723
+		goto b40
+	b36:
+		if v728 = v718; lockstepMath.IsNaN(float64(v728)) {
+			v728 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v729 = lockstepMath.Float32bits(v728)
+		v730 = v729 & uint32(0x7f800000)
+		v731 = v730 == uint32(0x7f800000)
+		if !v731 {
+			goto b38
+		}
+		v812, v813 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
+		goto b39
+	b38:
+		v732 = v729 & uint32(0x7fffff)
+		v733 = v732 | uint32(0x800000)
+		v734 = uint64(v733)
+		v735, _ = lockstepBits.Mul64(v734, uint64(0xdb6295993c439041))
+		v736 = v734 * uint64(0xdb6295993c439041)
+		v737 = v736 ^ uint64(0xffffffffffffffff)
+		v738 = v736 & v737
+		v739 = v738 >> uint32(0x3f)
+		v740 = v735 + v739
+		v741, _ = lockstepBits.Mul64(v734, uint64(0xfc2757d1f534ddc0))
+		v742 = v734 * uint64(0xfc2757d1f534ddc0)
+		v743 = v740 + v742
+		v744 = v740 & v742
+		v745 = v740 | v742
+		v746 = v743 ^ uint64(0xffffffffffffffff)
+		v747 = v745 & v746
+		v748 = v744 | v747
+		v749 = v748 >> uint32(0x3f)
+		v750 = v741 + v749
+		v751, _ = lockstepBits.Mul64(v734, uint64(0xa2f9836e4e441529))
+		v752 = v734 * uint64(0xa2f9836e4e441529)
+		v753 = v750 + v752
+		v754 = v750 & v752
+		v755 = v750 | v752
+		v756 = v753 ^ uint64(0xffffffffffffffff)
+		v757 = v755 & v756
+		v758 = v754 | v757
+		v759 = v758 >> uint32(0x3f)
+		v760 = v751 + v759
+		v761 = v729 >> uint32(0x17)
+		v762 = v761 & uint32(0xff)
+		v763 = uint32(0x118) - v762
+		v764 = v763 >> uint32(0x6)
+		v765 = uint64(v764)
+		if v765 >= uint64(0x4) {
 			c.Fail(item, 4)
 			return
 		}
-		v778 = v777
-		v779 = v778 << uint32(0x3)
-		v780 = uint32(v779)
-		v781 = v780 == uint32(0x8)
-		if v782 = v748; v781 {
-			v782 = v755
+		v766 = v765
+		v767 = v766 << uint32(0x3)
+		v768 = uint32(v767)
+		v769 = v768 == uint32(0x8)
+		if v770 = v736; v769 {
+			v770 = v743
 		}
-		v783 = v780 == uint32(0x10)
-		if v784 = v782; v783 {
-			v784 = v765
+		v771 = v768 == uint32(0x10)
+		if v772 = v770; v771 {
+			v772 = v753
 		}
-		v785 = v780 == uint32(0x18)
-		if v786 = v784; v785 {
-			v786 = v772
+		v773 = v768 == uint32(0x18)
+		if v774 = v772; v773 {
+			v774 = v760
 		}
-		v787 = v775 & uint32(0x3f)
-		v788 = v786 >> v787
-		v789 = v776 + uint32(0x1)
-		v790 = uint64(v789)
-		if v790 >= uint64(0x4) {
+		v775 = v763 & uint32(0x3f)
+		v776 = v774 >> v775
+		v777 = v764 + uint32(0x1)
+		v778 = uint64(v777)
+		if v778 >= uint64(0x4) {
 			c.Fail(item, 4)
 			return
 		}
-		v791 = v790
-		v792 = v791 << uint32(0x3)
-		v793 = uint32(v792)
-		v794 = v793 == uint32(0x10)
-		if v795 = v755; v794 {
-			v795 = v765
+		v779 = v778
+		v780 = v779 << uint32(0x3)
+		v781 = uint32(v780)
+		v782 = v781 == uint32(0x10)
+		if v783 = v743; v782 {
+			v783 = v753
 		}
-		v796 = v793 == uint32(0x18)
-		if v797 = v795; v796 {
-			v797 = v772
+		v784 = v781 == uint32(0x18)
+		if v785 = v783; v784 {
+			v785 = v760
 		}
-		v798 = uint32(0x40) - v787
-		v799 = v797 << v798
-		v800 = v788 | v799
-		v801 = v800 >> uint32(0x3e)
-		v802 = uint32(v801)
-		v803 = v800 << uint32(0x2)
-		v804 = v741 & uint32(0x80000000)
-		v805 = v804 == uint32(0x0)
-		v806 = !v805
-		v807 = v803 >> uint32(0x3f)
-		v808 = v807 == uint64(0x1)
-		v809 = v802 + uint32(0x1)
-		v810 = v803 ^ uint64(0xffffffffffffffff)
-		if v811 = v802; v808 {
-			v811 = v809
+		v786 = uint32(0x40) - v775
+		v787 = v785 << v786
+		v788 = v776 | v787
+		v789 = v788 >> uint32(0x3e)
+		v790 = uint32(v789)
+		v791 = v788 << uint32(0x2)
+		v792 = v729 & uint32(0x80000000)
+		v793 = v792 == uint32(0x0)
+		v794 = !v793
+		v795 = v791 >> uint32(0x3f)
+		v796 = v795 == uint64(0x1)
+		v797 = v790 + uint32(0x1)
+		v798 = v791 ^ uint64(0xffffffffffffffff)
+		if v799 = v790; v796 {
+			v799 = v797
 		}
-		if v812 = v803; v808 {
-			v812 = v810
+		if v800 = v791; v796 {
+			v800 = v798
 		}
-		v813 = v808 && v805
-		v814 = !v808
-		v815 = v814 && v806
-		v816 = v813 || v815
-		v817 = float64(int64(v812))
-		v818 = float64(v817 * float64(0x1.921fb54442d19p-64))
-		v819 = float32(v818)
-		v820 = -v819
-		if v821 = v819; v816 {
-			v821 = v820
+		v801 = v796 && v793
+		v802 = !v796
+		v803 = v802 && v794
+		v804 = v801 || v803
+		v805 = float64(int64(v800))
+		v806 = float64(v805 * float64(0x1.921fb54442d19p-64))
+		v807 = float32(v806)
+		v808 = -v807
+		if v809 = v807; v804 {
+			v809 = v808
 		}
-		v822 = uint32(0x0) - v811
-		if v823 = v822; v805 {
-			v823 = v811
+		v810 = uint32(0x0) - v799
+		if v811 = v810; v793 {
+			v811 = v799
 		}
-		v824, v825 = v821, v823
-	b45:
-		v826, v827 = v824, v825
-	b46:
-		v828 = float32(v826 * v826)
-		v829 = v827 & uint32(0x1)
+		v812, v813 = v809, v811
+	b39:
+		v814, v815 = v812, v813
+	b40:
+		v816 = float32(v814 * v814)
+		v817 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v816, float32(0x1.110bc8p-07))
+		v818 = lockstepRT.FMA32(v817, v816, float32(-0x1.55555p-03))
+		v819 = lockstepRT.FMA32(v816, v814, lockstepMath.Float32frombits(0x0))
+		v820 = lockstepRT.FMA32(v818, v819, v814)
+		v821 = lockstepRT.FMA32(float32(0x1.9758p-16), v816, float32(-0x1.6c0fdap-10))
+		v822 = lockstepRT.FMA32(v821, v816, float32(0x1.555576p-05))
+		v823 = lockstepRT.FMA32(v822, v816, float32(-0x1.fffffep-02))
+		v824 = lockstepRT.FMA32(v823, v816, float32(0x1p+00))
+		v825 = v815 & uint32(0x1)
+		v826 = v825 == uint32(0x0)
+		if v827 = v824; v826 {
+			v827 = v820
+		}
+		if v828 = v820; v826 {
+			v828 = v824
+		}
+		v829 = v815 & uint32(0x2)
 		v830 = v829 == uint32(0x0)
-		if !v830 {
-			goto b48
+		v831 = lockstepMath.Float32frombits(0x0) - v827
+		if v832 = v831; v830 {
+			v832 = v827
 		}
-		v831 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v828, float32(0x1.110bc8p-07))
-		v832 = lockstepRT.FMA32(v831, v828, float32(-0x1.55555p-03))
-		v833 = lockstepRT.FMA32(v828, v826, lockstepMath.Float32frombits(0x0))
-		v834 = lockstepRT.FMA32(v832, v833, v826)
-		v839 = v834
-		goto b49
-	b48:
-		v835 = lockstepRT.FMA32(float32(0x1.9758p-16), v828, float32(-0x1.6c0fdap-10))
-		v836 = lockstepRT.FMA32(v835, v828, float32(0x1.555576p-05))
-		v837 = lockstepRT.FMA32(v836, v828, float32(-0x1.fffffep-02))
-		v838 = lockstepRT.FMA32(v837, v828, float32(0x1p+00))
-		v839 = v838
-	b49:
-		v840 = v827 & uint32(0x2)
-		v841 = v840 == uint32(0x0)
-		v842 = lockstepMath.Float32frombits(0x0) - v839
-		if v843 = v842; v841 {
-			v843 = v839
+		v833 = v815 + uint32(0x1)
+		v834 = v833 & uint32(0x2)
+		v835 = v834 == uint32(0x0)
+		v836 = lockstepMath.Float32frombits(0x0) - v828
+		if v837 = v836; v835 {
+			v837 = v828
 		}
-		v844 = v827 + uint32(0x1)
-		v845 = v844 & uint32(0x1)
-		v846 = v845 == uint32(0x0)
-		if !v846 {
-			goto b51
+		v838 = v9 < lockstepMath.Float32frombits(0x0)
+		v839 = -v9
+		if v840 = v837; lockstepMath.IsNaN(float64(v840)) {
+			v840 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v847 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v828, float32(0x1.110bc8p-07))
-		v848 = lockstepRT.FMA32(v847, v828, float32(-0x1.55555p-03))
-		v849 = lockstepRT.FMA32(v828, v826, lockstepMath.Float32frombits(0x0))
-		v850 = lockstepRT.FMA32(v848, v849, v826)
-		v855 = v850
-		goto b52
-	b51:
-		v851 = lockstepRT.FMA32(float32(0x1.9758p-16), v828, float32(-0x1.6c0fdap-10))
-		v852 = lockstepRT.FMA32(v851, v828, float32(0x1.555576p-05))
-		v853 = lockstepRT.FMA32(v852, v828, float32(-0x1.fffffep-02))
-		v854 = lockstepRT.FMA32(v853, v828, float32(0x1p+00))
-		v855 = v854
-	b52:
-		v856 = v844 & uint32(0x2)
-		v857 = v856 == uint32(0x0)
-		v858 = lockstepMath.Float32frombits(0x0) - v855
-		if v859 = v858; v857 {
-			v859 = v855
+		v841 = lockstepMath.Float32bits(v840)
+		v842 = v841 ^ uint32(0x80000000)
+		v843 = lockstepMath.Float32frombits(v842)
+		if v844 = v832; lockstepMath.IsNaN(float64(v844)) {
+			v844 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v860 = v9 < lockstepMath.Float32frombits(0x0)
-		v861 = -v9
-		if v862 = v859; lockstepMath.IsNaN(float64(v862)) {
-			v862 = lockstepMath.Float32frombits(0x7fffffff)
+		v845 = lockstepMath.Float32bits(v844)
+		v846 = v845 ^ uint32(0x80000000)
+		v847 = lockstepMath.Float32frombits(v846)
+		if v848 = v9; v838 {
+			v848 = v839
 		}
-		v863 = lockstepMath.Float32bits(v862)
-		v864 = v863 ^ uint32(0x80000000)
-		v865 = lockstepMath.Float32frombits(v864)
-		if v866 = v843; lockstepMath.IsNaN(float64(v866)) {
-			v866 = lockstepMath.Float32frombits(0x7fffffff)
+		if v849 = v837; lockstepMath.IsNaN(float64(v849)) {
+			v849 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v867 = lockstepMath.Float32bits(v866)
-		v868 = v867 ^ uint32(0x80000000)
-		v869 = lockstepMath.Float32frombits(v868)
-		if v870 = v9; v860 {
-			v870 = v861
+		if v850 = v849; v838 {
+			v850 = v843
 		}
-		if v871 = v859; lockstepMath.IsNaN(float64(v871)) {
-			v871 = lockstepMath.Float32frombits(0x7fffffff)
+		if v851 = v832; lockstepMath.IsNaN(float64(v851)) {
+			v851 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v872 = v871; v860 {
-			v872 = v865
+		if v852 = v851; v838 {
+			v852 = v847
 		}
-		if v873 = v843; lockstepMath.IsNaN(float64(v873)) {
-			v873 = lockstepMath.Float32frombits(0x7fffffff)
+		v853 = lockstepRT.FMA32(v848, v837, v13)
+		v854 = v14 + lockstepMath.Float32frombits(0x0)
+		v855 = lockstepRT.FMA32(v848, v832, v15)
+		v856 = lockstepRT.FMA32(v850, v850, lockstepMath.Float32frombits(0x0))
+		v857 = float32(lockstepMath.Sqrt(float64(v856)))
+		v858 = float32(v852 * lockstepMath.Float32frombits(0x0))
+		v859 = float32(v850 * float32(-0x1p+00))
+		v860 = lockstepRT.FMA32(v858, lockstepMath.Float32frombits(0x0), v859)
+		v861 = lockstepMath.Float32frombits(0x0) < v857
+		if !v861 {
+			goto b42
 		}
-		if v874 = v873; v860 {
-			v874 = v869
+		v862 = float32(v850 * v852)
+		v863 = lockstepRT.FMA32(v862, lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0))
+		v864 = float32(v863 / v857)
+		v865 = lockstepRT.FMA32(v850, lockstepMath.Float32frombits(0x0), v864)
+		v866 = float32(v860 / v857)
+		v867 = lockstepRT.FMA32(lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), v866)
+		v868 = float32(v857 * lockstepMath.Float32frombits(0x0))
+		v869 = -v868
+		v870 = lockstepRT.FMA32(v852, lockstepMath.Float32frombits(0x0), v869)
+		v873, v874, v875 = v865, v867, v870
+		goto b43
+	b42:
+		v871 = v852 < lockstepMath.Float32frombits(0x0)
+		if v872 = lockstepMath.Float32frombits(0x0); v871 {
+			v872 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v875 = lockstepRT.FMA32(v870, v859, v13)
-		v876 = v14 + lockstepMath.Float32frombits(0x0)
-		v877 = lockstepRT.FMA32(v870, v843, v15)
-		v878 = lockstepRT.FMA32(v872, v872, lockstepMath.Float32frombits(0x0))
-		v879 = float32(lockstepMath.Sqrt(float64(v878)))
-		v880 = float32(v874 * lockstepMath.Float32frombits(0x0))
-		v881 = float32(v872 * float32(-0x1p+00))
-		v882 = lockstepRT.FMA32(v880, lockstepMath.Float32frombits(0x0), v881)
-		v883 = lockstepMath.Float32frombits(0x0) < v879
-		if !v883 {
-			goto b54
-		}
-		v884 = float32(v872 * v874)
-		v885 = lockstepRT.FMA32(v884, lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0))
-		v886 = float32(v885 / v879)
-		v887 = lockstepRT.FMA32(v872, lockstepMath.Float32frombits(0x0), v886)
-		v888 = float32(v882 / v879)
-		v889 = lockstepRT.FMA32(lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), v888)
-		v890 = float32(v879 * lockstepMath.Float32frombits(0x0))
-		v891 = -v890
-		v892 = lockstepRT.FMA32(v874, lockstepMath.Float32frombits(0x0), v891)
-		v895, v896, v897 = v887, v889, v892
-		goto b55
-	b54:
-		v893 = v874 < lockstepMath.Float32frombits(0x0)
-		if v894 = lockstepMath.Float32frombits(0x0); v893 {
-			v894 = lockstepMath.Float32frombits(0x80000000)
-		}
-		v895, v896, v897 = v894, float32(-0x1p+00), v894
-	b55:
+		v873, v874, v875 = v872, float32(-0x1p+00), v872
+	b43:
 		if v0 >= v16 {
 			c.Fail(item, 5)
 			return
 		}
-		v898 = v0
-		v899 = v898 << uint32(0x6)
-		if v900 = v875; lockstepMath.IsNaN(float64(v900)) {
-			v900 = lockstepMath.Float32frombits(0x7fffffff)
+		v876 = v0
+		v877 = v876 << uint32(0x6)
+		if v878 = v853; lockstepMath.IsNaN(float64(v878)) {
+			v878 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v899)) = v900
-		if v902 = v876; lockstepMath.IsNaN(float64(v902)) {
-			v902 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v877)) = v878
+		if v880 = v854; lockstepMath.IsNaN(float64(v880)) {
+			v880 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v899)+4)) = v902
-		if v904 = v877; lockstepMath.IsNaN(float64(v904)) {
-			v904 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+4)) = v880
+		if v882 = v855; lockstepMath.IsNaN(float64(v882)) {
+			v882 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v899)+8)) = v904
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v899)+12)) = v17
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v899)+16)) = v872
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v899)+20)) = lockstepMath.Float32frombits(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v899)+24)) = v874
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v899)+28)) = uint32(0x0)
-		if v911 = v895; lockstepMath.IsNaN(float64(v911)) {
-			v911 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+8)) = v882
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+12)) = v17
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+16)) = v850
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+20)) = lockstepMath.Float32frombits(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+24)) = v852
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v877)+28)) = uint32(0x0)
+		if v889 = v873; lockstepMath.IsNaN(float64(v889)) {
+			v889 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v899)+32)) = v911
-		if v913 = v896; lockstepMath.IsNaN(float64(v913)) {
-			v913 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+32)) = v889
+		if v891 = v874; lockstepMath.IsNaN(float64(v891)) {
+			v891 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v899)+36)) = v913
-		if v915 = v897; lockstepMath.IsNaN(float64(v915)) {
-			v915 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+36)) = v891
+		if v893 = v875; lockstepMath.IsNaN(float64(v893)) {
+			v893 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v899)+40)) = v915
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v899)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v899)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v899)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v899)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v899)+60)) = uint32(0x4)
-		goto b99
-	b56:
-		v922 = v2 == uint32(0x5)
-		if !v922 {
-			goto b64
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+40)) = v893
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v877)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v877)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v877)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v877)+60)) = uint32(0x4)
+		goto b81
+	b44:
+		v900 = v2 == uint32(0x5)
+		if !v900 {
+			goto b52
 		}
-		v923 = uint32(v22)
-		v924 = v19 >> uint32(0x2)
-		v925 = v924 == uint32(0x0)
-		v926 = !v925
-		if !v926 {
+		v901 = uint32(v22)
+		v902 = v19 >> uint32(0x2)
+		v903 = v902 == uint32(0x0)
+		v904 = !v903
+		if !v904 {
 			c.Fail(item, 6)
 			return
 		}
-		v928 = v923 / v924
-		v929 = v928 * v924
-		v930 = v923 - v929
-		v931 = float32(v930)
-		v932 = float32(v924)
-		v933 = float32(v931 / v932)
-		v934 = v928 & uint32(0x1)
-		v935 = uint64(v934)
-		v936 = v935 << uint32(0x2)
-		v937 = v934 << uint32(0x2)
-		v938 = v937 == uint32(0x4)
-		if v939 = float32(0x1p+00); v938 {
-			v939 = float32(-0x1p+00)
+		v906 = v901 / v902
+		v907 = v906 * v902
+		v908 = v901 - v907
+		v909 = float32(v908)
+		v910 = float32(v902)
+		v911 = float32(v909 / v910)
+		v912 = v906 & uint32(0x1)
+		v913 = uint64(v912)
+		v914 = v913 << uint32(0x2)
+		v915 = v912 << uint32(0x2)
+		v916 = v915 == uint32(0x4)
+		if v917 = float32(0x1p+00); v916 {
+			v917 = float32(-0x1p+00)
 		}
-		v940 = v928 < uint32(0x2)
-		if !v940 {
-			goto b59
+		v918 = v906 < uint32(0x2)
+		if !v918 {
+			goto b47
 		}
-		v941 = float32(*(*float32)(lockstepUnsafe.Add(m0, int64(v936)+72)))
-		v942 = float32(0x1p+00) - v933
-		v943 = float32(v942 * v6)
-		v944 = lockstepRT.FMA32(v933, v5, v943)
-		v945 = v941 + v13
-		v946 = v14 + lockstepMath.Float32frombits(0x0)
-		v947 = v944 + v15
-		v955, v956, v957, v958, v959 = v945, v946, v947, v939, lockstepMath.Float32frombits(0x0)
-		goto b60
-	b59:
-		v948 = float32(0x1p+00) - v933
-		v949 = float32(v948 * v8)
-		v950 = lockstepRT.FMA32(v933, v7, v949)
-		v951 = float32(*(*float32)(lockstepUnsafe.Add(m0, int64(v936)+64)))
-		v952 = v950 + v13
-		v953 = v14 + lockstepMath.Float32frombits(0x0)
-		v954 = v951 + v15
-		v955, v956, v957, v958, v959 = v952, v953, v954, lockstepMath.Float32frombits(0x0), v939
-	b60:
-		v960 = lockstepRT.FMA32(v958, v958, lockstepMath.Float32frombits(0x0))
-		v961 = float32(lockstepMath.Sqrt(float64(v960)))
-		v962 = float32(v959 * lockstepMath.Float32frombits(0x0))
-		v963 = float32(v958 * float32(-0x1p+00))
-		v964 = lockstepRT.FMA32(v962, lockstepMath.Float32frombits(0x0), v963)
-		v965 = lockstepMath.Float32frombits(0x0) < v961
-		if !v965 {
-			goto b62
+		v919 = float32(*(*float32)(lockstepUnsafe.Add(m0, int64(v914)+72)))
+		v920 = float32(0x1p+00) - v911
+		v921 = float32(v920 * v6)
+		v922 = lockstepRT.FMA32(v911, v5, v921)
+		v923 = v919 + v13
+		v924 = v14 + lockstepMath.Float32frombits(0x0)
+		v925 = v922 + v15
+		v933, v934, v935, v936, v937 = v923, v924, v925, v917, lockstepMath.Float32frombits(0x0)
+		goto b48
+	b47:
+		v926 = float32(0x1p+00) - v911
+		v927 = float32(v926 * v8)
+		v928 = lockstepRT.FMA32(v911, v7, v927)
+		v929 = float32(*(*float32)(lockstepUnsafe.Add(m0, int64(v914)+64)))
+		v930 = v928 + v13
+		v931 = v14 + lockstepMath.Float32frombits(0x0)
+		v932 = v929 + v15
+		v933, v934, v935, v936, v937 = v930, v931, v932, lockstepMath.Float32frombits(0x0), v917
+	b48:
+		v938 = lockstepRT.FMA32(v936, v936, lockstepMath.Float32frombits(0x0))
+		v939 = float32(lockstepMath.Sqrt(float64(v938)))
+		v940 = float32(v937 * lockstepMath.Float32frombits(0x0))
+		v941 = float32(v936 * float32(-0x1p+00))
+		v942 = lockstepRT.FMA32(v940, lockstepMath.Float32frombits(0x0), v941)
+		v943 = lockstepMath.Float32frombits(0x0) < v939
+		if !v943 {
+			goto b50
 		}
-		v966 = float32(v958 * v959)
-		v967 = lockstepRT.FMA32(v966, lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0))
-		v968 = float32(v967 / v961)
-		v969 = lockstepRT.FMA32(v958, lockstepMath.Float32frombits(0x0), v968)
-		v970 = float32(v964 / v961)
-		v971 = lockstepRT.FMA32(lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), v970)
-		v972 = float32(v961 * lockstepMath.Float32frombits(0x0))
-		v973 = -v972
-		v974 = lockstepRT.FMA32(v959, lockstepMath.Float32frombits(0x0), v973)
-		v977, v978, v979 = v969, v971, v974
-		goto b63
-	b62:
-		v975 = v959 < lockstepMath.Float32frombits(0x0)
-		if v976 = lockstepMath.Float32frombits(0x0); v975 {
-			v976 = lockstepMath.Float32frombits(0x80000000)
+		v944 = float32(v936 * v937)
+		v945 = lockstepRT.FMA32(v944, lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0))
+		v946 = float32(v945 / v939)
+		v947 = lockstepRT.FMA32(v936, lockstepMath.Float32frombits(0x0), v946)
+		v948 = float32(v942 / v939)
+		v949 = lockstepRT.FMA32(lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), v948)
+		v950 = float32(v939 * lockstepMath.Float32frombits(0x0))
+		v951 = -v950
+		v952 = lockstepRT.FMA32(v937, lockstepMath.Float32frombits(0x0), v951)
+		v955, v956, v957 = v947, v949, v952
+		goto b51
+	b50:
+		v953 = v937 < lockstepMath.Float32frombits(0x0)
+		if v954 = lockstepMath.Float32frombits(0x0); v953 {
+			v954 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v977, v978, v979 = v976, float32(-0x1p+00), v976
-	b63:
+		v955, v956, v957 = v954, float32(-0x1p+00), v954
+	b51:
 		if v0 >= v16 {
 			c.Fail(item, 7)
 			return
 		}
-		v980 = v0
-		v981 = v980 << uint32(0x6)
-		if v982 = v955; lockstepMath.IsNaN(float64(v982)) {
-			v982 = lockstepMath.Float32frombits(0x7fffffff)
+		v958 = v0
+		v959 = v958 << uint32(0x6)
+		if v960 = v933; lockstepMath.IsNaN(float64(v960)) {
+			v960 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v981)) = v982
-		if v984 = v956; lockstepMath.IsNaN(float64(v984)) {
-			v984 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v959)) = v960
+		if v962 = v934; lockstepMath.IsNaN(float64(v962)) {
+			v962 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v981)+4)) = v984
-		if v986 = v957; lockstepMath.IsNaN(float64(v986)) {
-			v986 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+4)) = v962
+		if v964 = v935; lockstepMath.IsNaN(float64(v964)) {
+			v964 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v981)+8)) = v986
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v981)+12)) = v17
-		if v989 = v958; lockstepMath.IsNaN(float64(v989)) {
-			v989 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+8)) = v964
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+12)) = v17
+		if v967 = v936; lockstepMath.IsNaN(float64(v967)) {
+			v967 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v981)+16)) = v989
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v981)+20)) = lockstepMath.Float32frombits(0x0)
-		if v992 = v959; lockstepMath.IsNaN(float64(v992)) {
-			v992 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+16)) = v967
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+20)) = lockstepMath.Float32frombits(0x0)
+		if v970 = v937; lockstepMath.IsNaN(float64(v970)) {
+			v970 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v981)+24)) = v992
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v981)+28)) = uint32(0x0)
-		if v995 = v977; lockstepMath.IsNaN(float64(v995)) {
-			v995 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+24)) = v970
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v959)+28)) = uint32(0x0)
+		if v973 = v955; lockstepMath.IsNaN(float64(v973)) {
+			v973 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v981)+32)) = v995
-		if v997 = v978; lockstepMath.IsNaN(float64(v997)) {
-			v997 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+32)) = v973
+		if v975 = v956; lockstepMath.IsNaN(float64(v975)) {
+			v975 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v981)+36)) = v997
-		if v999 = v979; lockstepMath.IsNaN(float64(v999)) {
-			v999 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+36)) = v975
+		if v977 = v957; lockstepMath.IsNaN(float64(v977)) {
+			v977 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v981)+40)) = v999
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v981)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v981)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v981)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v981)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v981)+60)) = uint32(0x4)
-		goto b99
-	b64:
-		v1006 = v2 == uint32(0x6)
-		if !v1006 {
-			goto b78
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+40)) = v977
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v959)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v959)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v959)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v959)+60)) = uint32(0x4)
+		goto b81
+	b52:
+		v984 = v2 == uint32(0x6)
+		if !v984 {
+			goto b66
 		}
-		v1007 = v4 & uint64(0x3)
-		v1008 = v4 >> uint32(0x2)
-		v1009 = uint32(v1007)
-		v1010 = uint32(v1008)
-		v1011 = v1008 >> uint32(0x20)
-		v1012 = uint32(v1011)
-		v1013 = uint32(v22)
-		v1014 = v22 >> uint32(0x20)
-		v1015 = uint32(v1014)
-		v1016 = uint32(v3)
-		v1017 = v3 >> uint32(0x20)
-		v1018 = uint32(v1017)
-		v1019 = uint64(v1010)
-		v1020 = v1019 * uint64(0xd2511f53)
-		v1021 = uint64(v1013)
-		v1022 = v1021 * uint64(0xcd9e8d57)
-		v1023 = v1012 ^ v1016
-		v1024 = v1022 >> uint32(0x20)
-		v1025 = uint32(v1024)
-		v1026 = v1023 ^ v1025
-		v1027 = uint32(v1022)
-		v1028 = v1015 ^ v1018
-		v1029 = v1020 >> uint32(0x20)
-		v1030 = uint32(v1029)
-		v1031 = v1028 ^ v1030
-		v1032 = uint32(v1020)
-		v1033 = v1016 + uint32(0x9e3779b9)
-		v1034 = v1018 + uint32(0xbb67ae85)
-		v1035 = uint64(v1026)
-		v1036 = v1035 * uint64(0xd2511f53)
-		v1037 = uint64(v1031)
-		v1038 = v1037 * uint64(0xcd9e8d57)
-		v1039 = v1027 ^ v1033
-		v1040 = v1038 >> uint32(0x20)
-		v1041 = uint32(v1040)
-		v1042 = v1039 ^ v1041
-		v1043 = uint32(v1038)
-		v1044 = v1032 ^ v1034
-		v1045 = v1036 >> uint32(0x20)
-		v1046 = uint32(v1045)
-		v1047 = v1044 ^ v1046
-		v1048 = uint32(v1036)
-		v1049 = v1016 + uint32(0x3c6ef372)
-		v1050 = v1018 + uint32(0x76cf5d0a)
-		v1051 = uint64(v1042)
-		v1052 = v1051 * uint64(0xd2511f53)
-		v1053 = uint64(v1047)
-		v1054 = v1053 * uint64(0xcd9e8d57)
-		v1055 = v1043 ^ v1049
-		v1056 = v1054 >> uint32(0x20)
-		v1057 = uint32(v1056)
-		v1058 = v1055 ^ v1057
-		v1059 = uint32(v1054)
-		v1060 = v1048 ^ v1050
-		v1061 = v1052 >> uint32(0x20)
-		v1062 = uint32(v1061)
-		v1063 = v1060 ^ v1062
-		v1064 = uint32(v1052)
-		v1065 = v1016 + uint32(0xdaa66d2b)
-		v1066 = v1018 + uint32(0x32370b8f)
-		v1067 = uint64(v1058)
-		v1068 = v1067 * uint64(0xd2511f53)
-		v1069 = uint64(v1063)
-		v1070 = v1069 * uint64(0xcd9e8d57)
-		v1071 = v1059 ^ v1065
-		v1072 = v1070 >> uint32(0x20)
-		v1073 = uint32(v1072)
-		v1074 = v1071 ^ v1073
-		v1075 = uint32(v1070)
-		v1076 = v1064 ^ v1066
-		v1077 = v1068 >> uint32(0x20)
-		v1078 = uint32(v1077)
-		v1079 = v1076 ^ v1078
-		v1080 = uint32(v1068)
-		v1081 = v1016 + uint32(0x78dde6e4)
-		v1082 = v1018 + uint32(0xed9eba14)
-		v1083 = uint64(v1074)
-		v1084 = v1083 * uint64(0xd2511f53)
-		v1085 = uint64(v1079)
-		v1086 = v1085 * uint64(0xcd9e8d57)
-		v1087 = v1075 ^ v1081
-		v1088 = v1086 >> uint32(0x20)
-		v1089 = uint32(v1088)
-		v1090 = v1087 ^ v1089
-		v1091 = uint32(v1086)
-		v1092 = v1080 ^ v1082
-		v1093 = v1084 >> uint32(0x20)
-		v1094 = uint32(v1093)
-		v1095 = v1092 ^ v1094
-		v1096 = uint32(v1084)
-		v1097 = v1016 + uint32(0x1715609d)
-		v1098 = v1018 + uint32(0xa9066899)
-		v1099 = uint64(v1090)
-		v1100 = v1099 * uint64(0xd2511f53)
-		v1101 = uint64(v1095)
-		v1102 = v1101 * uint64(0xcd9e8d57)
-		v1103 = v1091 ^ v1097
-		v1104 = v1102 >> uint32(0x20)
-		v1105 = uint32(v1104)
-		v1106 = v1103 ^ v1105
-		v1107 = uint32(v1102)
-		v1108 = v1096 ^ v1098
-		v1109 = v1100 >> uint32(0x20)
-		v1110 = uint32(v1109)
-		v1111 = v1108 ^ v1110
-		v1112 = uint32(v1100)
-		v1113 = v1016 + uint32(0xb54cda56)
-		v1114 = v1018 + uint32(0x646e171e)
-		v1115 = uint64(v1106)
-		v1116 = v1115 * uint64(0xd2511f53)
-		v1117 = uint64(v1111)
-		v1118 = v1117 * uint64(0xcd9e8d57)
-		v1119 = v1107 ^ v1113
-		v1120 = v1118 >> uint32(0x20)
-		v1121 = uint32(v1120)
-		v1122 = v1119 ^ v1121
-		v1123 = uint32(v1118)
-		v1124 = v1112 ^ v1114
-		v1125 = v1116 >> uint32(0x20)
-		v1126 = uint32(v1125)
-		v1127 = v1124 ^ v1126
-		v1128 = uint32(v1116)
-		v1129 = v1016 + uint32(0x5384540f)
-		v1130 = v1018 + uint32(0x1fd5c5a3)
-		v1131 = uint64(v1122)
-		v1132 = v1131 * uint64(0xd2511f53)
-		v1133 = uint64(v1127)
-		v1134 = v1133 * uint64(0xcd9e8d57)
-		v1135 = v1123 ^ v1129
-		v1136 = v1134 >> uint32(0x20)
-		v1137 = uint32(v1136)
-		v1138 = v1135 ^ v1137
-		v1139 = uint32(v1134)
-		v1140 = v1128 ^ v1130
-		v1141 = v1132 >> uint32(0x20)
-		v1142 = uint32(v1141)
-		v1143 = v1140 ^ v1142
-		v1144 = uint32(v1132)
-		v1145 = v1016 + uint32(0xf1bbcdc8)
-		v1146 = v1018 + uint32(0xdb3d7428)
-		v1147 = uint64(v1138)
-		v1148 = v1147 * uint64(0xd2511f53)
-		v1149 = uint64(v1143)
-		v1150 = v1149 * uint64(0xcd9e8d57)
-		v1151 = v1139 ^ v1145
-		v1152 = v1150 >> uint32(0x20)
-		v1153 = uint32(v1152)
-		v1154 = v1151 ^ v1153
-		v1155 = uint32(v1150)
-		v1156 = v1144 ^ v1146
-		v1157 = v1148 >> uint32(0x20)
-		v1158 = uint32(v1157)
-		v1159 = v1156 ^ v1158
-		v1160 = uint32(v1148)
-		v1161 = v1016 + uint32(0x8ff34781)
-		v1162 = v1018 + uint32(0x96a522ad)
-		v1163 = uint64(v1154)
-		v1164 = v1163 * uint64(0xd2511f53)
-		v1165 = uint64(v1159)
-		v1166 = v1165 * uint64(0xcd9e8d57)
-		v1167 = v1155 ^ v1161
-		v1168 = v1166 >> uint32(0x20)
-		v1169 = uint32(v1168)
-		v1170 = v1167 ^ v1169
-		v1171 = uint32(v1166)
-		v1172 = v1160 ^ v1162
-		v1173 = v1164 >> uint32(0x20)
+		v985 = v4 & uint64(0x3)
+		v986 = v4 >> uint32(0x2)
+		v987 = uint32(v985)
+		v988 = uint32(v986)
+		v989 = v986 >> uint32(0x20)
+		v990 = uint32(v989)
+		v991 = uint32(v22)
+		v992 = v22 >> uint32(0x20)
+		v993 = uint32(v992)
+		v994 = uint32(v3)
+		v995 = v3 >> uint32(0x20)
+		v996 = uint32(v995)
+		v997 = uint64(v988)
+		v998 = v997 * uint64(0xd2511f53)
+		v999 = uint64(v991)
+		v1000 = v999 * uint64(0xcd9e8d57)
+		v1001 = v990 ^ v994
+		v1002 = v1000 >> uint32(0x20)
+		v1003 = uint32(v1002)
+		v1004 = v1001 ^ v1003
+		v1005 = uint32(v1000)
+		v1006 = v993 ^ v996
+		v1007 = v998 >> uint32(0x20)
+		v1008 = uint32(v1007)
+		v1009 = v1006 ^ v1008
+		v1010 = uint32(v998)
+		v1011 = v994 + uint32(0x9e3779b9)
+		v1012 = v996 + uint32(0xbb67ae85)
+		v1013 = uint64(v1004)
+		v1014 = v1013 * uint64(0xd2511f53)
+		v1015 = uint64(v1009)
+		v1016 = v1015 * uint64(0xcd9e8d57)
+		v1017 = v1005 ^ v1011
+		v1018 = v1016 >> uint32(0x20)
+		v1019 = uint32(v1018)
+		v1020 = v1017 ^ v1019
+		v1021 = uint32(v1016)
+		v1022 = v1010 ^ v1012
+		v1023 = v1014 >> uint32(0x20)
+		v1024 = uint32(v1023)
+		v1025 = v1022 ^ v1024
+		v1026 = uint32(v1014)
+		v1027 = v994 + uint32(0x3c6ef372)
+		v1028 = v996 + uint32(0x76cf5d0a)
+		v1029 = uint64(v1020)
+		v1030 = v1029 * uint64(0xd2511f53)
+		v1031 = uint64(v1025)
+		v1032 = v1031 * uint64(0xcd9e8d57)
+		v1033 = v1021 ^ v1027
+		v1034 = v1032 >> uint32(0x20)
+		v1035 = uint32(v1034)
+		v1036 = v1033 ^ v1035
+		v1037 = uint32(v1032)
+		v1038 = v1026 ^ v1028
+		v1039 = v1030 >> uint32(0x20)
+		v1040 = uint32(v1039)
+		v1041 = v1038 ^ v1040
+		v1042 = uint32(v1030)
+		v1043 = v994 + uint32(0xdaa66d2b)
+		v1044 = v996 + uint32(0x32370b8f)
+		v1045 = uint64(v1036)
+		v1046 = v1045 * uint64(0xd2511f53)
+		v1047 = uint64(v1041)
+		v1048 = v1047 * uint64(0xcd9e8d57)
+		v1049 = v1037 ^ v1043
+		v1050 = v1048 >> uint32(0x20)
+		v1051 = uint32(v1050)
+		v1052 = v1049 ^ v1051
+		v1053 = uint32(v1048)
+		v1054 = v1042 ^ v1044
+		v1055 = v1046 >> uint32(0x20)
+		v1056 = uint32(v1055)
+		v1057 = v1054 ^ v1056
+		v1058 = uint32(v1046)
+		v1059 = v994 + uint32(0x78dde6e4)
+		v1060 = v996 + uint32(0xed9eba14)
+		v1061 = uint64(v1052)
+		v1062 = v1061 * uint64(0xd2511f53)
+		v1063 = uint64(v1057)
+		v1064 = v1063 * uint64(0xcd9e8d57)
+		v1065 = v1053 ^ v1059
+		v1066 = v1064 >> uint32(0x20)
+		v1067 = uint32(v1066)
+		v1068 = v1065 ^ v1067
+		v1069 = uint32(v1064)
+		v1070 = v1058 ^ v1060
+		v1071 = v1062 >> uint32(0x20)
+		v1072 = uint32(v1071)
+		v1073 = v1070 ^ v1072
+		v1074 = uint32(v1062)
+		v1075 = v994 + uint32(0x1715609d)
+		v1076 = v996 + uint32(0xa9066899)
+		v1077 = uint64(v1068)
+		v1078 = v1077 * uint64(0xd2511f53)
+		v1079 = uint64(v1073)
+		v1080 = v1079 * uint64(0xcd9e8d57)
+		v1081 = v1069 ^ v1075
+		v1082 = v1080 >> uint32(0x20)
+		v1083 = uint32(v1082)
+		v1084 = v1081 ^ v1083
+		v1085 = uint32(v1080)
+		v1086 = v1074 ^ v1076
+		v1087 = v1078 >> uint32(0x20)
+		v1088 = uint32(v1087)
+		v1089 = v1086 ^ v1088
+		v1090 = uint32(v1078)
+		v1091 = v994 + uint32(0xb54cda56)
+		v1092 = v996 + uint32(0x646e171e)
+		v1093 = uint64(v1084)
+		v1094 = v1093 * uint64(0xd2511f53)
+		v1095 = uint64(v1089)
+		v1096 = v1095 * uint64(0xcd9e8d57)
+		v1097 = v1085 ^ v1091
+		v1098 = v1096 >> uint32(0x20)
+		v1099 = uint32(v1098)
+		v1100 = v1097 ^ v1099
+		v1101 = uint32(v1096)
+		v1102 = v1090 ^ v1092
+		v1103 = v1094 >> uint32(0x20)
+		v1104 = uint32(v1103)
+		v1105 = v1102 ^ v1104
+		v1106 = uint32(v1094)
+		v1107 = v994 + uint32(0x5384540f)
+		v1108 = v996 + uint32(0x1fd5c5a3)
+		v1109 = uint64(v1100)
+		v1110 = v1109 * uint64(0xd2511f53)
+		v1111 = uint64(v1105)
+		v1112 = v1111 * uint64(0xcd9e8d57)
+		v1113 = v1101 ^ v1107
+		v1114 = v1112 >> uint32(0x20)
+		v1115 = uint32(v1114)
+		v1116 = v1113 ^ v1115
+		v1117 = uint32(v1112)
+		v1118 = v1106 ^ v1108
+		v1119 = v1110 >> uint32(0x20)
+		v1120 = uint32(v1119)
+		v1121 = v1118 ^ v1120
+		v1122 = uint32(v1110)
+		v1123 = v994 + uint32(0xf1bbcdc8)
+		v1124 = v996 + uint32(0xdb3d7428)
+		v1125 = uint64(v1116)
+		v1126 = v1125 * uint64(0xd2511f53)
+		v1127 = uint64(v1121)
+		v1128 = v1127 * uint64(0xcd9e8d57)
+		v1129 = v1117 ^ v1123
+		v1130 = v1128 >> uint32(0x20)
+		v1131 = uint32(v1130)
+		v1132 = v1129 ^ v1131
+		v1133 = uint32(v1128)
+		v1134 = v1122 ^ v1124
+		v1135 = v1126 >> uint32(0x20)
+		v1136 = uint32(v1135)
+		v1137 = v1134 ^ v1136
+		v1138 = uint32(v1126)
+		v1139 = v994 + uint32(0x8ff34781)
+		v1140 = v996 + uint32(0x96a522ad)
+		v1141 = uint64(v1132)
+		v1142 = v1141 * uint64(0xd2511f53)
+		v1143 = uint64(v1137)
+		v1144 = v1143 * uint64(0xcd9e8d57)
+		v1145 = v1133 ^ v1139
+		v1146 = v1144 >> uint32(0x20)
+		v1147 = uint32(v1146)
+		v1148 = v1145 ^ v1147
+		v1149 = uint32(v1144)
+		v1150 = v1138 ^ v1140
+		v1151 = v1142 >> uint32(0x20)
+		v1152 = uint32(v1151)
+		v1153 = v1150 ^ v1152
+		v1154 = uint32(v1142)
+		v1155, v1156, v1157, v1158, v1159, v1160 = v1148, v1149, v1153, v1154, v987, v986
+	b54:
+		v1161 = v1159 << uint32(0x2)
+		v1162 = v1161 == uint32(0x4)
+		if v1163 = v1155; v1162 {
+			v1163 = v1156
+		}
+		v1164 = v1161 == uint32(0x8)
+		if v1165 = v1163; v1164 {
+			v1165 = v1157
+		}
+		v1166 = v1161 == uint32(0xc)
+		if v1167 = v1165; v1166 {
+			v1167 = v1158
+		}
+		v1168 = v1159 + uint32(0x1)
+		v1169 = v1168 & uint32(0x3)
+		v1170 = v1169 == uint32(0x0)
+		if !v1170 {
+			goto b56
+		}
+		v1171 = v1160 + uint64(0x1)
+		v1172 = uint32(v1171)
+		v1173 = v1171 >> uint32(0x20)
 		v1174 = uint32(v1173)
-		v1175 = v1172 ^ v1174
-		v1176 = uint32(v1164)
-		v1177, v1178, v1179, v1180, v1181, v1182 = v1170, v1171, v1175, v1176, v1009, v1008
-	b66:
-		v1183 = v1181 << uint32(0x2)
-		v1184 = v1183 == uint32(0x4)
-		if v1185 = v1177; v1184 {
-			v1185 = v1178
-		}
-		v1186 = v1183 == uint32(0x8)
-		if v1187 = v1185; v1186 {
-			v1187 = v1179
-		}
-		v1188 = v1183 == uint32(0xc)
-		if v1189 = v1187; v1188 {
-			v1189 = v1180
-		}
-		v1190 = v1181 + uint32(0x1)
-		v1191 = v1190 & uint32(0x3)
-		v1192 = v1191 == uint32(0x0)
-		if !v1192 {
-			goto b68
-		}
-		v1193 = v1182 + uint64(0x1)
-		v1194 = uint32(v1193)
-		v1195 = v1193 >> uint32(0x20)
-		v1196 = uint32(v1195)
-		v1197 = uint64(v1194)
-		v1198 = v1197 * uint64(0xd2511f53)
-		v1199 = v1196 ^ v1016
-		v1200 = v1199 ^ v1025
-		v1201 = v1198 >> uint32(0x20)
+		v1175 = uint64(v1172)
+		v1176 = v1175 * uint64(0xd2511f53)
+		v1177 = v1174 ^ v994
+		v1178 = v1177 ^ v1003
+		v1179 = v1176 >> uint32(0x20)
+		v1180 = uint32(v1179)
+		v1181 = v1006 ^ v1180
+		v1182 = uint32(v1176)
+		v1183 = uint64(v1178)
+		v1184 = v1183 * uint64(0xd2511f53)
+		v1185 = uint64(v1181)
+		v1186 = v1185 * uint64(0xcd9e8d57)
+		v1187 = v1186 >> uint32(0x20)
+		v1188 = uint32(v1187)
+		v1189 = v1017 ^ v1188
+		v1190 = uint32(v1186)
+		v1191 = v1182 ^ v1012
+		v1192 = v1184 >> uint32(0x20)
+		v1193 = uint32(v1192)
+		v1194 = v1191 ^ v1193
+		v1195 = uint32(v1184)
+		v1196 = uint64(v1189)
+		v1197 = v1196 * uint64(0xd2511f53)
+		v1198 = uint64(v1194)
+		v1199 = v1198 * uint64(0xcd9e8d57)
+		v1200 = v1190 ^ v1027
+		v1201 = v1199 >> uint32(0x20)
 		v1202 = uint32(v1201)
-		v1203 = v1028 ^ v1202
-		v1204 = uint32(v1198)
-		v1205 = uint64(v1200)
-		v1206 = v1205 * uint64(0xd2511f53)
-		v1207 = uint64(v1203)
-		v1208 = v1207 * uint64(0xcd9e8d57)
-		v1209 = v1208 >> uint32(0x20)
-		v1210 = uint32(v1209)
-		v1211 = v1039 ^ v1210
-		v1212 = uint32(v1208)
-		v1213 = v1204 ^ v1034
-		v1214 = v1206 >> uint32(0x20)
-		v1215 = uint32(v1214)
-		v1216 = v1213 ^ v1215
-		v1217 = uint32(v1206)
-		v1218 = uint64(v1211)
-		v1219 = v1218 * uint64(0xd2511f53)
-		v1220 = uint64(v1216)
-		v1221 = v1220 * uint64(0xcd9e8d57)
-		v1222 = v1212 ^ v1049
-		v1223 = v1221 >> uint32(0x20)
-		v1224 = uint32(v1223)
-		v1225 = v1222 ^ v1224
-		v1226 = uint32(v1221)
-		v1227 = v1217 ^ v1050
-		v1228 = v1219 >> uint32(0x20)
-		v1229 = uint32(v1228)
-		v1230 = v1227 ^ v1229
-		v1231 = uint32(v1219)
-		v1232 = uint64(v1225)
-		v1233 = v1232 * uint64(0xd2511f53)
-		v1234 = uint64(v1230)
-		v1235 = v1234 * uint64(0xcd9e8d57)
-		v1236 = v1226 ^ v1065
-		v1237 = v1235 >> uint32(0x20)
-		v1238 = uint32(v1237)
-		v1239 = v1236 ^ v1238
-		v1240 = uint32(v1235)
-		v1241 = v1231 ^ v1066
-		v1242 = v1233 >> uint32(0x20)
-		v1243 = uint32(v1242)
-		v1244 = v1241 ^ v1243
-		v1245 = uint32(v1233)
-		v1246 = uint64(v1239)
-		v1247 = v1246 * uint64(0xd2511f53)
-		v1248 = uint64(v1244)
-		v1249 = v1248 * uint64(0xcd9e8d57)
-		v1250 = v1240 ^ v1081
-		v1251 = v1249 >> uint32(0x20)
-		v1252 = uint32(v1251)
-		v1253 = v1250 ^ v1252
-		v1254 = uint32(v1249)
-		v1255 = v1245 ^ v1082
-		v1256 = v1247 >> uint32(0x20)
-		v1257 = uint32(v1256)
-		v1258 = v1255 ^ v1257
-		v1259 = uint32(v1247)
-		v1260 = uint64(v1253)
-		v1261 = v1260 * uint64(0xd2511f53)
-		v1262 = uint64(v1258)
-		v1263 = v1262 * uint64(0xcd9e8d57)
-		v1264 = v1254 ^ v1097
-		v1265 = v1263 >> uint32(0x20)
-		v1266 = uint32(v1265)
-		v1267 = v1264 ^ v1266
-		v1268 = uint32(v1263)
-		v1269 = v1259 ^ v1098
-		v1270 = v1261 >> uint32(0x20)
-		v1271 = uint32(v1270)
-		v1272 = v1269 ^ v1271
-		v1273 = uint32(v1261)
-		v1274 = uint64(v1267)
-		v1275 = v1274 * uint64(0xd2511f53)
-		v1276 = uint64(v1272)
-		v1277 = v1276 * uint64(0xcd9e8d57)
-		v1278 = v1268 ^ v1113
-		v1279 = v1277 >> uint32(0x20)
-		v1280 = uint32(v1279)
-		v1281 = v1278 ^ v1280
-		v1282 = uint32(v1277)
-		v1283 = v1273 ^ v1114
-		v1284 = v1275 >> uint32(0x20)
-		v1285 = uint32(v1284)
-		v1286 = v1283 ^ v1285
-		v1287 = uint32(v1275)
-		v1288 = uint64(v1281)
-		v1289 = v1288 * uint64(0xd2511f53)
-		v1290 = uint64(v1286)
-		v1291 = v1290 * uint64(0xcd9e8d57)
-		v1292 = v1282 ^ v1129
-		v1293 = v1291 >> uint32(0x20)
-		v1294 = uint32(v1293)
-		v1295 = v1292 ^ v1294
-		v1296 = uint32(v1291)
-		v1297 = v1287 ^ v1130
-		v1298 = v1289 >> uint32(0x20)
-		v1299 = uint32(v1298)
-		v1300 = v1297 ^ v1299
-		v1301 = uint32(v1289)
-		v1302 = uint64(v1295)
-		v1303 = v1302 * uint64(0xd2511f53)
-		v1304 = uint64(v1300)
-		v1305 = v1304 * uint64(0xcd9e8d57)
-		v1306 = v1296 ^ v1145
-		v1307 = v1305 >> uint32(0x20)
-		v1308 = uint32(v1307)
-		v1309 = v1306 ^ v1308
-		v1310 = uint32(v1305)
-		v1311 = v1301 ^ v1146
-		v1312 = v1303 >> uint32(0x20)
-		v1313 = uint32(v1312)
-		v1314 = v1311 ^ v1313
-		v1315 = uint32(v1303)
-		v1316 = uint64(v1309)
-		v1317 = v1316 * uint64(0xd2511f53)
-		v1318 = uint64(v1314)
-		v1319 = v1318 * uint64(0xcd9e8d57)
-		v1320 = v1310 ^ v1161
-		v1321 = v1319 >> uint32(0x20)
-		v1322 = uint32(v1321)
-		v1323 = v1320 ^ v1322
-		v1324 = uint32(v1319)
-		v1325 = v1315 ^ v1162
-		v1326 = v1317 >> uint32(0x20)
-		v1327 = uint32(v1326)
-		v1328 = v1325 ^ v1327
-		v1329 = uint32(v1317)
-		v1330, v1331, v1332, v1333, v1334 = v1323, v1324, v1328, v1329, v1193
-		goto b69
-	b68:
-		v1330, v1331, v1332, v1333, v1334 = v1177, v1178, v1179, v1180, v1182
-	b69:
-		v1335 = float32(v1189)
-		v1336 = lockstepRT.FMA32(v1335, float32(0x1p-32), float32(0x1p-33))
-		v1337 = v1191 << uint32(0x2)
-		v1338 = v1337 == uint32(0x4)
-		if v1339 = v1330; v1338 {
-			v1339 = v1331
+		v1203 = v1200 ^ v1202
+		v1204 = uint32(v1199)
+		v1205 = v1195 ^ v1028
+		v1206 = v1197 >> uint32(0x20)
+		v1207 = uint32(v1206)
+		v1208 = v1205 ^ v1207
+		v1209 = uint32(v1197)
+		v1210 = uint64(v1203)
+		v1211 = v1210 * uint64(0xd2511f53)
+		v1212 = uint64(v1208)
+		v1213 = v1212 * uint64(0xcd9e8d57)
+		v1214 = v1204 ^ v1043
+		v1215 = v1213 >> uint32(0x20)
+		v1216 = uint32(v1215)
+		v1217 = v1214 ^ v1216
+		v1218 = uint32(v1213)
+		v1219 = v1209 ^ v1044
+		v1220 = v1211 >> uint32(0x20)
+		v1221 = uint32(v1220)
+		v1222 = v1219 ^ v1221
+		v1223 = uint32(v1211)
+		v1224 = uint64(v1217)
+		v1225 = v1224 * uint64(0xd2511f53)
+		v1226 = uint64(v1222)
+		v1227 = v1226 * uint64(0xcd9e8d57)
+		v1228 = v1218 ^ v1059
+		v1229 = v1227 >> uint32(0x20)
+		v1230 = uint32(v1229)
+		v1231 = v1228 ^ v1230
+		v1232 = uint32(v1227)
+		v1233 = v1223 ^ v1060
+		v1234 = v1225 >> uint32(0x20)
+		v1235 = uint32(v1234)
+		v1236 = v1233 ^ v1235
+		v1237 = uint32(v1225)
+		v1238 = uint64(v1231)
+		v1239 = v1238 * uint64(0xd2511f53)
+		v1240 = uint64(v1236)
+		v1241 = v1240 * uint64(0xcd9e8d57)
+		v1242 = v1232 ^ v1075
+		v1243 = v1241 >> uint32(0x20)
+		v1244 = uint32(v1243)
+		v1245 = v1242 ^ v1244
+		v1246 = uint32(v1241)
+		v1247 = v1237 ^ v1076
+		v1248 = v1239 >> uint32(0x20)
+		v1249 = uint32(v1248)
+		v1250 = v1247 ^ v1249
+		v1251 = uint32(v1239)
+		v1252 = uint64(v1245)
+		v1253 = v1252 * uint64(0xd2511f53)
+		v1254 = uint64(v1250)
+		v1255 = v1254 * uint64(0xcd9e8d57)
+		v1256 = v1246 ^ v1091
+		v1257 = v1255 >> uint32(0x20)
+		v1258 = uint32(v1257)
+		v1259 = v1256 ^ v1258
+		v1260 = uint32(v1255)
+		v1261 = v1251 ^ v1092
+		v1262 = v1253 >> uint32(0x20)
+		v1263 = uint32(v1262)
+		v1264 = v1261 ^ v1263
+		v1265 = uint32(v1253)
+		v1266 = uint64(v1259)
+		v1267 = v1266 * uint64(0xd2511f53)
+		v1268 = uint64(v1264)
+		v1269 = v1268 * uint64(0xcd9e8d57)
+		v1270 = v1260 ^ v1107
+		v1271 = v1269 >> uint32(0x20)
+		v1272 = uint32(v1271)
+		v1273 = v1270 ^ v1272
+		v1274 = uint32(v1269)
+		v1275 = v1265 ^ v1108
+		v1276 = v1267 >> uint32(0x20)
+		v1277 = uint32(v1276)
+		v1278 = v1275 ^ v1277
+		v1279 = uint32(v1267)
+		v1280 = uint64(v1273)
+		v1281 = v1280 * uint64(0xd2511f53)
+		v1282 = uint64(v1278)
+		v1283 = v1282 * uint64(0xcd9e8d57)
+		v1284 = v1274 ^ v1123
+		v1285 = v1283 >> uint32(0x20)
+		v1286 = uint32(v1285)
+		v1287 = v1284 ^ v1286
+		v1288 = uint32(v1283)
+		v1289 = v1279 ^ v1124
+		v1290 = v1281 >> uint32(0x20)
+		v1291 = uint32(v1290)
+		v1292 = v1289 ^ v1291
+		v1293 = uint32(v1281)
+		v1294 = uint64(v1287)
+		v1295 = v1294 * uint64(0xd2511f53)
+		v1296 = uint64(v1292)
+		v1297 = v1296 * uint64(0xcd9e8d57)
+		v1298 = v1288 ^ v1139
+		v1299 = v1297 >> uint32(0x20)
+		v1300 = uint32(v1299)
+		v1301 = v1298 ^ v1300
+		v1302 = uint32(v1297)
+		v1303 = v1293 ^ v1140
+		v1304 = v1295 >> uint32(0x20)
+		v1305 = uint32(v1304)
+		v1306 = v1303 ^ v1305
+		v1307 = uint32(v1295)
+		v1308, v1309, v1310, v1311, v1312 = v1301, v1302, v1306, v1307, v1171
+		goto b57
+	b56:
+		v1308, v1309, v1310, v1311, v1312 = v1155, v1156, v1157, v1158, v1160
+	b57:
+		v1313 = float32(v1167)
+		v1314 = lockstepRT.FMA32(v1313, float32(0x1p-32), float32(0x1p-33))
+		v1315 = v1169 << uint32(0x2)
+		v1316 = v1315 == uint32(0x4)
+		if v1317 = v1308; v1316 {
+			v1317 = v1309
 		}
-		v1340 = v1337 == uint32(0x8)
-		if v1341 = v1339; v1340 {
-			v1341 = v1332
+		v1318 = v1315 == uint32(0x8)
+		if v1319 = v1317; v1318 {
+			v1319 = v1310
 		}
-		v1342 = v1337 == uint32(0xc)
-		if v1343 = v1341; v1342 {
-			v1343 = v1333
+		v1320 = v1315 == uint32(0xc)
+		if v1321 = v1319; v1320 {
+			v1321 = v1311
 		}
-		v1344 = v1191 + uint32(0x1)
-		v1345 = v1344 & uint32(0x3)
-		v1346 = v1345 == uint32(0x0)
-		if !v1346 {
-			goto b71
+		v1322 = v1169 + uint32(0x1)
+		v1323 = v1322 & uint32(0x3)
+		v1324 = v1323 == uint32(0x0)
+		if !v1324 {
+			goto b59
 		}
-		v1347 = v1334 + uint64(0x1)
-		v1348 = uint32(v1347)
-		v1349 = v1347 >> uint32(0x20)
-		v1350 = uint32(v1349)
-		v1351 = uint64(v1348)
-		v1352 = v1351 * uint64(0xd2511f53)
-		v1353 = v1350 ^ v1016
-		v1354 = v1353 ^ v1025
-		v1355 = v1352 >> uint32(0x20)
+		v1325 = v1312 + uint64(0x1)
+		v1326 = uint32(v1325)
+		v1327 = v1325 >> uint32(0x20)
+		v1328 = uint32(v1327)
+		v1329 = uint64(v1326)
+		v1330 = v1329 * uint64(0xd2511f53)
+		v1331 = v1328 ^ v994
+		v1332 = v1331 ^ v1003
+		v1333 = v1330 >> uint32(0x20)
+		v1334 = uint32(v1333)
+		v1335 = v1006 ^ v1334
+		v1336 = uint32(v1330)
+		v1337 = uint64(v1332)
+		v1338 = v1337 * uint64(0xd2511f53)
+		v1339 = uint64(v1335)
+		v1340 = v1339 * uint64(0xcd9e8d57)
+		v1341 = v1340 >> uint32(0x20)
+		v1342 = uint32(v1341)
+		v1343 = v1017 ^ v1342
+		v1344 = uint32(v1340)
+		v1345 = v1336 ^ v1012
+		v1346 = v1338 >> uint32(0x20)
+		v1347 = uint32(v1346)
+		v1348 = v1345 ^ v1347
+		v1349 = uint32(v1338)
+		v1350 = uint64(v1343)
+		v1351 = v1350 * uint64(0xd2511f53)
+		v1352 = uint64(v1348)
+		v1353 = v1352 * uint64(0xcd9e8d57)
+		v1354 = v1344 ^ v1027
+		v1355 = v1353 >> uint32(0x20)
 		v1356 = uint32(v1355)
-		v1357 = v1028 ^ v1356
-		v1358 = uint32(v1352)
-		v1359 = uint64(v1354)
-		v1360 = v1359 * uint64(0xd2511f53)
-		v1361 = uint64(v1357)
-		v1362 = v1361 * uint64(0xcd9e8d57)
-		v1363 = v1362 >> uint32(0x20)
-		v1364 = uint32(v1363)
-		v1365 = v1039 ^ v1364
-		v1366 = uint32(v1362)
-		v1367 = v1358 ^ v1034
-		v1368 = v1360 >> uint32(0x20)
-		v1369 = uint32(v1368)
-		v1370 = v1367 ^ v1369
-		v1371 = uint32(v1360)
-		v1372 = uint64(v1365)
-		v1373 = v1372 * uint64(0xd2511f53)
-		v1374 = uint64(v1370)
-		v1375 = v1374 * uint64(0xcd9e8d57)
-		v1376 = v1366 ^ v1049
-		v1377 = v1375 >> uint32(0x20)
-		v1378 = uint32(v1377)
-		v1379 = v1376 ^ v1378
-		v1380 = uint32(v1375)
-		v1381 = v1371 ^ v1050
-		v1382 = v1373 >> uint32(0x20)
-		v1383 = uint32(v1382)
-		v1384 = v1381 ^ v1383
-		v1385 = uint32(v1373)
-		v1386 = uint64(v1379)
-		v1387 = v1386 * uint64(0xd2511f53)
-		v1388 = uint64(v1384)
-		v1389 = v1388 * uint64(0xcd9e8d57)
-		v1390 = v1380 ^ v1065
-		v1391 = v1389 >> uint32(0x20)
-		v1392 = uint32(v1391)
-		v1393 = v1390 ^ v1392
-		v1394 = uint32(v1389)
-		v1395 = v1385 ^ v1066
-		v1396 = v1387 >> uint32(0x20)
-		v1397 = uint32(v1396)
-		v1398 = v1395 ^ v1397
-		v1399 = uint32(v1387)
-		v1400 = uint64(v1393)
-		v1401 = v1400 * uint64(0xd2511f53)
-		v1402 = uint64(v1398)
-		v1403 = v1402 * uint64(0xcd9e8d57)
-		v1404 = v1394 ^ v1081
-		v1405 = v1403 >> uint32(0x20)
-		v1406 = uint32(v1405)
-		v1407 = v1404 ^ v1406
-		v1408 = uint32(v1403)
-		v1409 = v1399 ^ v1082
-		v1410 = v1401 >> uint32(0x20)
-		v1411 = uint32(v1410)
-		v1412 = v1409 ^ v1411
-		v1413 = uint32(v1401)
-		v1414 = uint64(v1407)
-		v1415 = v1414 * uint64(0xd2511f53)
-		v1416 = uint64(v1412)
-		v1417 = v1416 * uint64(0xcd9e8d57)
-		v1418 = v1408 ^ v1097
-		v1419 = v1417 >> uint32(0x20)
-		v1420 = uint32(v1419)
-		v1421 = v1418 ^ v1420
-		v1422 = uint32(v1417)
-		v1423 = v1413 ^ v1098
-		v1424 = v1415 >> uint32(0x20)
-		v1425 = uint32(v1424)
-		v1426 = v1423 ^ v1425
-		v1427 = uint32(v1415)
-		v1428 = uint64(v1421)
-		v1429 = v1428 * uint64(0xd2511f53)
-		v1430 = uint64(v1426)
-		v1431 = v1430 * uint64(0xcd9e8d57)
-		v1432 = v1422 ^ v1113
-		v1433 = v1431 >> uint32(0x20)
-		v1434 = uint32(v1433)
-		v1435 = v1432 ^ v1434
-		v1436 = uint32(v1431)
-		v1437 = v1427 ^ v1114
-		v1438 = v1429 >> uint32(0x20)
-		v1439 = uint32(v1438)
-		v1440 = v1437 ^ v1439
-		v1441 = uint32(v1429)
-		v1442 = uint64(v1435)
-		v1443 = v1442 * uint64(0xd2511f53)
-		v1444 = uint64(v1440)
-		v1445 = v1444 * uint64(0xcd9e8d57)
-		v1446 = v1436 ^ v1129
-		v1447 = v1445 >> uint32(0x20)
-		v1448 = uint32(v1447)
-		v1449 = v1446 ^ v1448
-		v1450 = uint32(v1445)
-		v1451 = v1441 ^ v1130
-		v1452 = v1443 >> uint32(0x20)
-		v1453 = uint32(v1452)
-		v1454 = v1451 ^ v1453
-		v1455 = uint32(v1443)
-		v1456 = uint64(v1449)
-		v1457 = v1456 * uint64(0xd2511f53)
-		v1458 = uint64(v1454)
-		v1459 = v1458 * uint64(0xcd9e8d57)
-		v1460 = v1450 ^ v1145
-		v1461 = v1459 >> uint32(0x20)
-		v1462 = uint32(v1461)
-		v1463 = v1460 ^ v1462
-		v1464 = uint32(v1459)
-		v1465 = v1455 ^ v1146
-		v1466 = v1457 >> uint32(0x20)
-		v1467 = uint32(v1466)
-		v1468 = v1465 ^ v1467
-		v1469 = uint32(v1457)
-		v1470 = uint64(v1463)
-		v1471 = v1470 * uint64(0xd2511f53)
-		v1472 = uint64(v1468)
-		v1473 = v1472 * uint64(0xcd9e8d57)
-		v1474 = v1464 ^ v1161
-		v1475 = v1473 >> uint32(0x20)
-		v1476 = uint32(v1475)
-		v1477 = v1474 ^ v1476
-		v1478 = uint32(v1473)
-		v1479 = v1469 ^ v1162
-		v1480 = v1471 >> uint32(0x20)
-		v1481 = uint32(v1480)
-		v1482 = v1479 ^ v1481
-		v1483 = uint32(v1471)
-		v1484, v1485, v1486, v1487, v1488 = v1477, v1478, v1482, v1483, v1347
-		goto b72
-	b71:
-		v1484, v1485, v1486, v1487, v1488 = v1330, v1331, v1332, v1333, v1334
-	b72:
-		v1489 = float32(v1343)
-		v1490 = lockstepRT.FMA32(v1489, float32(0x1p-32), float32(0x1p-33))
-		v1491 = v5 - v6
-		v1492 = lockstepRT.FMA32(v1336, v1491, v6)
-		v1493 = v7 - v8
-		v1494 = lockstepRT.FMA32(v1490, v1493, v8)
-		v1495 = float32(v1492 * float32(0x1p+01))
-		v1496 = v1495 - float32(0x1p+00)
-		v1497 = float32(v1494 * float32(0x1p+01))
-		v1498 = v1497 - float32(0x1p+00)
-		v1499 = float32(v1498 * v1498)
-		v1500 = lockstepRT.FMA32(v1496, v1496, v1499)
-		v1501 = v1500 <= float32(0x1p+00)
-		if !v1501 {
-			goto b77
+		v1357 = v1354 ^ v1356
+		v1358 = uint32(v1353)
+		v1359 = v1349 ^ v1028
+		v1360 = v1351 >> uint32(0x20)
+		v1361 = uint32(v1360)
+		v1362 = v1359 ^ v1361
+		v1363 = uint32(v1351)
+		v1364 = uint64(v1357)
+		v1365 = v1364 * uint64(0xd2511f53)
+		v1366 = uint64(v1362)
+		v1367 = v1366 * uint64(0xcd9e8d57)
+		v1368 = v1358 ^ v1043
+		v1369 = v1367 >> uint32(0x20)
+		v1370 = uint32(v1369)
+		v1371 = v1368 ^ v1370
+		v1372 = uint32(v1367)
+		v1373 = v1363 ^ v1044
+		v1374 = v1365 >> uint32(0x20)
+		v1375 = uint32(v1374)
+		v1376 = v1373 ^ v1375
+		v1377 = uint32(v1365)
+		v1378 = uint64(v1371)
+		v1379 = v1378 * uint64(0xd2511f53)
+		v1380 = uint64(v1376)
+		v1381 = v1380 * uint64(0xcd9e8d57)
+		v1382 = v1372 ^ v1059
+		v1383 = v1381 >> uint32(0x20)
+		v1384 = uint32(v1383)
+		v1385 = v1382 ^ v1384
+		v1386 = uint32(v1381)
+		v1387 = v1377 ^ v1060
+		v1388 = v1379 >> uint32(0x20)
+		v1389 = uint32(v1388)
+		v1390 = v1387 ^ v1389
+		v1391 = uint32(v1379)
+		v1392 = uint64(v1385)
+		v1393 = v1392 * uint64(0xd2511f53)
+		v1394 = uint64(v1390)
+		v1395 = v1394 * uint64(0xcd9e8d57)
+		v1396 = v1386 ^ v1075
+		v1397 = v1395 >> uint32(0x20)
+		v1398 = uint32(v1397)
+		v1399 = v1396 ^ v1398
+		v1400 = uint32(v1395)
+		v1401 = v1391 ^ v1076
+		v1402 = v1393 >> uint32(0x20)
+		v1403 = uint32(v1402)
+		v1404 = v1401 ^ v1403
+		v1405 = uint32(v1393)
+		v1406 = uint64(v1399)
+		v1407 = v1406 * uint64(0xd2511f53)
+		v1408 = uint64(v1404)
+		v1409 = v1408 * uint64(0xcd9e8d57)
+		v1410 = v1400 ^ v1091
+		v1411 = v1409 >> uint32(0x20)
+		v1412 = uint32(v1411)
+		v1413 = v1410 ^ v1412
+		v1414 = uint32(v1409)
+		v1415 = v1405 ^ v1092
+		v1416 = v1407 >> uint32(0x20)
+		v1417 = uint32(v1416)
+		v1418 = v1415 ^ v1417
+		v1419 = uint32(v1407)
+		v1420 = uint64(v1413)
+		v1421 = v1420 * uint64(0xd2511f53)
+		v1422 = uint64(v1418)
+		v1423 = v1422 * uint64(0xcd9e8d57)
+		v1424 = v1414 ^ v1107
+		v1425 = v1423 >> uint32(0x20)
+		v1426 = uint32(v1425)
+		v1427 = v1424 ^ v1426
+		v1428 = uint32(v1423)
+		v1429 = v1419 ^ v1108
+		v1430 = v1421 >> uint32(0x20)
+		v1431 = uint32(v1430)
+		v1432 = v1429 ^ v1431
+		v1433 = uint32(v1421)
+		v1434 = uint64(v1427)
+		v1435 = v1434 * uint64(0xd2511f53)
+		v1436 = uint64(v1432)
+		v1437 = v1436 * uint64(0xcd9e8d57)
+		v1438 = v1428 ^ v1123
+		v1439 = v1437 >> uint32(0x20)
+		v1440 = uint32(v1439)
+		v1441 = v1438 ^ v1440
+		v1442 = uint32(v1437)
+		v1443 = v1433 ^ v1124
+		v1444 = v1435 >> uint32(0x20)
+		v1445 = uint32(v1444)
+		v1446 = v1443 ^ v1445
+		v1447 = uint32(v1435)
+		v1448 = uint64(v1441)
+		v1449 = v1448 * uint64(0xd2511f53)
+		v1450 = uint64(v1446)
+		v1451 = v1450 * uint64(0xcd9e8d57)
+		v1452 = v1442 ^ v1139
+		v1453 = v1451 >> uint32(0x20)
+		v1454 = uint32(v1453)
+		v1455 = v1452 ^ v1454
+		v1456 = uint32(v1451)
+		v1457 = v1447 ^ v1140
+		v1458 = v1449 >> uint32(0x20)
+		v1459 = uint32(v1458)
+		v1460 = v1457 ^ v1459
+		v1461 = uint32(v1449)
+		v1462, v1463, v1464, v1465, v1466 = v1455, v1456, v1460, v1461, v1325
+		goto b60
+	b59:
+		v1462, v1463, v1464, v1465, v1466 = v1308, v1309, v1310, v1311, v1312
+	b60:
+		v1467 = float32(v1321)
+		v1468 = lockstepRT.FMA32(v1467, float32(0x1p-32), float32(0x1p-33))
+		v1469 = v5 - v6
+		v1470 = lockstepRT.FMA32(v1314, v1469, v6)
+		v1471 = v7 - v8
+		v1472 = lockstepRT.FMA32(v1468, v1471, v8)
+		v1473 = float32(v1470 * float32(0x1p+01))
+		v1474 = v1473 - float32(0x1p+00)
+		v1475 = float32(v1472 * float32(0x1p+01))
+		v1476 = v1475 - float32(0x1p+00)
+		v1477 = float32(v1476 * v1476)
+		v1478 = lockstepRT.FMA32(v1474, v1474, v1477)
+		v1479 = v1478 <= float32(0x1p+00)
+		if !v1479 {
+			goto b65
 		}
-		v1502 = float32(0x1p+00) - v1500
-		v1503 = float32(lockstepMath.Sqrt(float64(v1502)))
-		v1504 = float32(v1503 * float32(0x1p+01))
-		v1505 = float32(v1504 * v1496)
-		v1506 = float32(v1504 * v1498)
-		v1507 = float32(v1500 * float32(0x1p+01))
-		v1508 = v1507 - float32(0x1p+00)
-		v1509 = float32(lockstepMath.Abs(float64(v9)))
-		v1510 = lockstepMath.Float32bits(v9)
-		v1511 = v1510 & uint32(0x80000000)
-		v1512 = v1511 | uint32(0x3f800000)
-		v1513 = lockstepMath.Float32frombits(v1512)
-		v1514 = float32(v1505 * v1509)
-		v1515 = float32(v1506 * v1509)
-		v1516 = float32(v1508 * v1509)
-		v1517 = float32(v1513 * v1505)
-		v1518 = float32(v1513 * v1506)
-		v1519 = float32(v1513 * v1508)
-		v1520 = float32(v1518 * v1518)
-		v1521 = lockstepRT.FMA32(v1517, v1517, v1520)
-		v1522 = float32(lockstepMath.Sqrt(float64(v1521)))
-		v1523 = float32(v1518 * v1519)
-		v1524 = float32(v1517 * v21)
-		v1525 = lockstepRT.FMA32(v1523, v20, v1524)
-		v1526 = lockstepMath.Float32frombits(0x0) < v1522
-		if !v1526 {
-			goto b75
+		v1480 = float32(0x1p+00) - v1478
+		v1481 = float32(lockstepMath.Sqrt(float64(v1480)))
+		v1482 = float32(v1481 * float32(0x1p+01))
+		v1483 = float32(v1482 * v1474)
+		v1484 = float32(v1482 * v1476)
+		v1485 = float32(v1478 * float32(0x1p+01))
+		v1486 = v1485 - float32(0x1p+00)
+		v1487 = float32(lockstepMath.Abs(float64(v9)))
+		v1488 = lockstepMath.Float32bits(v9)
+		v1489 = v1488 & uint32(0x80000000)
+		v1490 = v1489 | uint32(0x3f800000)
+		v1491 = lockstepMath.Float32frombits(v1490)
+		v1492 = float32(v1483 * v1487)
+		v1493 = float32(v1484 * v1487)
+		v1494 = float32(v1486 * v1487)
+		v1495 = float32(v1491 * v1483)
+		v1496 = float32(v1491 * v1484)
+		v1497 = float32(v1491 * v1486)
+		v1498 = float32(v1496 * v1496)
+		v1499 = lockstepRT.FMA32(v1495, v1495, v1498)
+		v1500 = float32(lockstepMath.Sqrt(float64(v1499)))
+		v1501 = float32(v1496 * v1497)
+		v1502 = float32(v1495 * v21)
+		v1503 = lockstepRT.FMA32(v1501, v20, v1502)
+		v1504 = lockstepMath.Float32frombits(0x0) < v1500
+		if !v1504 {
+			goto b63
 		}
-		v1527 = float32(v1517 * v1519)
-		v1528 = float32(v1518 * v21)
-		v1529 = -v1528
-		v1530 = lockstepRT.FMA32(v1527, v20, v1529)
-		v1531 = float32(v1530 / v1522)
-		v1532 = lockstepRT.FMA32(v1517, lockstepMath.Float32frombits(0x0), v1531)
-		v1533 = float32(v1525 / v1522)
-		v1534 = lockstepRT.FMA32(v1518, lockstepMath.Float32frombits(0x0), v1533)
-		v1535 = float32(v1522 * v20)
-		v1536 = -v1535
-		v1537 = lockstepRT.FMA32(v1519, lockstepMath.Float32frombits(0x0), v1536)
-		if v1538 = v1532; lockstepMath.IsNaN(float64(v1538)) {
-			v1538 = lockstepMath.Float32frombits(0x7fffffff)
+		v1505 = float32(v1495 * v1497)
+		v1506 = float32(v1496 * v21)
+		v1507 = -v1506
+		v1508 = lockstepRT.FMA32(v1505, v20, v1507)
+		v1509 = float32(v1508 / v1500)
+		v1510 = lockstepRT.FMA32(v1495, lockstepMath.Float32frombits(0x0), v1509)
+		v1511 = float32(v1503 / v1500)
+		v1512 = lockstepRT.FMA32(v1496, lockstepMath.Float32frombits(0x0), v1511)
+		v1513 = float32(v1500 * v20)
+		v1514 = -v1513
+		v1515 = lockstepRT.FMA32(v1497, lockstepMath.Float32frombits(0x0), v1514)
+		if v1516 = v1510; lockstepMath.IsNaN(float64(v1516)) {
+			v1516 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1539 = v1534; lockstepMath.IsNaN(float64(v1539)) {
-			v1539 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1517 = v1512; lockstepMath.IsNaN(float64(v1517)) {
+			v1517 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1546, v1547, v1548 = v1538, v1539, v1537
-		goto b76
-	b75:
-		v1540 = v1519 < lockstepMath.Float32frombits(0x0)
-		v1541 = lockstepMath.Float32bits(v20)
-		v1542 = v1541 ^ uint32(0x80000000)
-		v1543 = lockstepMath.Float32frombits(v1542)
-		if v1544 = v20; v1540 {
-			v1544 = v1543
+		v1524, v1525, v1526 = v1516, v1517, v1515
+		goto b64
+	b63:
+		v1518 = v1497 < lockstepMath.Float32frombits(0x0)
+		v1519 = lockstepMath.Float32bits(v20)
+		v1520 = v1519 ^ uint32(0x80000000)
+		v1521 = lockstepMath.Float32frombits(v1520)
+		if v1522 = v20; v1518 {
+			v1522 = v1521
 		}
-		if v1545 = lockstepMath.Float32frombits(0x0); v1540 {
-			v1545 = lockstepMath.Float32frombits(0x80000000)
+		if v1523 = lockstepMath.Float32frombits(0x0); v1518 {
+			v1523 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v1546, v1547, v1548 = v1544, v21, v1545
-	b76:
+		v1524, v1525, v1526 = v1522, v21, v1523
+	b64:
 		if v0 >= v16 {
 			c.Fail(item, 8)
 			return
 		}
-		v1549 = v0
-		v1550 = v1549 << uint32(0x6)
-		if v1551 = v1514; lockstepMath.IsNaN(float64(v1551)) {
-			v1551 = lockstepMath.Float32frombits(0x7fffffff)
+		v1527 = v0
+		v1528 = v1527 << uint32(0x6)
+		if v1529 = v1492; lockstepMath.IsNaN(float64(v1529)) {
+			v1529 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1550)) = v1551
-		if v1553 = v1515; lockstepMath.IsNaN(float64(v1553)) {
-			v1553 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v1528)) = v1529
+		if v1531 = v1493; lockstepMath.IsNaN(float64(v1531)) {
+			v1531 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1550)+4)) = v1553
-		if v1555 = v1516; lockstepMath.IsNaN(float64(v1555)) {
-			v1555 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+4)) = v1531
+		if v1533 = v1494; lockstepMath.IsNaN(float64(v1533)) {
+			v1533 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1550)+8)) = v1555
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1550)+12)) = v17
-		if v1558 = v1517; lockstepMath.IsNaN(float64(v1558)) {
-			v1558 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+8)) = v1533
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+12)) = v17
+		if v1536 = v1495; lockstepMath.IsNaN(float64(v1536)) {
+			v1536 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1550)+16)) = v1558
-		if v1560 = v1518; lockstepMath.IsNaN(float64(v1560)) {
-			v1560 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+16)) = v1536
+		if v1538 = v1496; lockstepMath.IsNaN(float64(v1538)) {
+			v1538 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1550)+20)) = v1560
-		if v1562 = v1519; lockstepMath.IsNaN(float64(v1562)) {
-			v1562 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+20)) = v1538
+		if v1540 = v1497; lockstepMath.IsNaN(float64(v1540)) {
+			v1540 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1550)+24)) = v1562
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1550)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1550)+32)) = v1546
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1550)+36)) = v1547
-		if v1567 = v1548; lockstepMath.IsNaN(float64(v1567)) {
-			v1567 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+24)) = v1540
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1528)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+32)) = v1524
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+36)) = v1525
+		if v1545 = v1526; lockstepMath.IsNaN(float64(v1545)) {
+			v1545 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1550)+40)) = v1567
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1550)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1550)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1550)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1550)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1550)+60)) = uint32(0x4)
-		goto b99
-	b77:
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+40)) = v1545
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1528)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1528)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1528)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1528)+60)) = uint32(0x4)
+		goto b81
+	b65:
 		if budget -= 326; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v1177, v1178, v1179, v1180, v1181, v1182 = v1484, v1485, v1486, v1487, v1345, v1488
-		goto b66
-	b78:
-		v1575 = v2 == uint32(0x7)
-		if !v1575 {
-			goto b98
+		v1155, v1156, v1157, v1158, v1159, v1160 = v1462, v1463, v1464, v1465, v1323, v1466
+		goto b54
+	b66:
+		v1553 = v2 == uint32(0x7)
+		if !v1553 {
+			goto b80
 		}
-		v1576 = v4 & uint64(0x3)
-		v1577 = v4 >> uint32(0x2)
-		v1578 = uint32(v1576)
-		v1579 = uint32(v1577)
-		v1580 = v1577 >> uint32(0x20)
-		v1581 = uint32(v1580)
-		v1582 = uint32(v22)
-		v1583 = v22 >> uint32(0x20)
-		v1584 = uint32(v1583)
-		v1585 = uint32(v3)
-		v1586 = v3 >> uint32(0x20)
-		v1587 = uint32(v1586)
-		v1588 = uint64(v1579)
-		v1589 = v1588 * uint64(0xd2511f53)
-		v1590 = uint64(v1582)
-		v1591 = v1590 * uint64(0xcd9e8d57)
-		v1592 = v1581 ^ v1585
-		v1593 = v1591 >> uint32(0x20)
-		v1594 = uint32(v1593)
-		v1595 = v1592 ^ v1594
-		v1596 = uint32(v1591)
-		v1597 = v1584 ^ v1587
-		v1598 = v1589 >> uint32(0x20)
-		v1599 = uint32(v1598)
-		v1600 = v1597 ^ v1599
-		v1601 = uint32(v1589)
-		v1602 = v1585 + uint32(0x9e3779b9)
-		v1603 = v1587 + uint32(0xbb67ae85)
-		v1604 = uint64(v1595)
-		v1605 = v1604 * uint64(0xd2511f53)
-		v1606 = uint64(v1600)
-		v1607 = v1606 * uint64(0xcd9e8d57)
-		v1608 = v1596 ^ v1602
-		v1609 = v1607 >> uint32(0x20)
-		v1610 = uint32(v1609)
-		v1611 = v1608 ^ v1610
-		v1612 = uint32(v1607)
-		v1613 = v1601 ^ v1603
-		v1614 = v1605 >> uint32(0x20)
-		v1615 = uint32(v1614)
-		v1616 = v1613 ^ v1615
-		v1617 = uint32(v1605)
-		v1618 = v1585 + uint32(0x3c6ef372)
-		v1619 = v1587 + uint32(0x76cf5d0a)
-		v1620 = uint64(v1611)
-		v1621 = v1620 * uint64(0xd2511f53)
-		v1622 = uint64(v1616)
-		v1623 = v1622 * uint64(0xcd9e8d57)
-		v1624 = v1612 ^ v1618
-		v1625 = v1623 >> uint32(0x20)
-		v1626 = uint32(v1625)
-		v1627 = v1624 ^ v1626
-		v1628 = uint32(v1623)
-		v1629 = v1617 ^ v1619
-		v1630 = v1621 >> uint32(0x20)
-		v1631 = uint32(v1630)
-		v1632 = v1629 ^ v1631
-		v1633 = uint32(v1621)
-		v1634 = v1585 + uint32(0xdaa66d2b)
-		v1635 = v1587 + uint32(0x32370b8f)
-		v1636 = uint64(v1627)
-		v1637 = v1636 * uint64(0xd2511f53)
-		v1638 = uint64(v1632)
-		v1639 = v1638 * uint64(0xcd9e8d57)
-		v1640 = v1628 ^ v1634
-		v1641 = v1639 >> uint32(0x20)
-		v1642 = uint32(v1641)
-		v1643 = v1640 ^ v1642
-		v1644 = uint32(v1639)
-		v1645 = v1633 ^ v1635
-		v1646 = v1637 >> uint32(0x20)
-		v1647 = uint32(v1646)
-		v1648 = v1645 ^ v1647
-		v1649 = uint32(v1637)
-		v1650 = v1585 + uint32(0x78dde6e4)
-		v1651 = v1587 + uint32(0xed9eba14)
-		v1652 = uint64(v1643)
-		v1653 = v1652 * uint64(0xd2511f53)
-		v1654 = uint64(v1648)
-		v1655 = v1654 * uint64(0xcd9e8d57)
-		v1656 = v1644 ^ v1650
-		v1657 = v1655 >> uint32(0x20)
-		v1658 = uint32(v1657)
-		v1659 = v1656 ^ v1658
-		v1660 = uint32(v1655)
-		v1661 = v1649 ^ v1651
-		v1662 = v1653 >> uint32(0x20)
-		v1663 = uint32(v1662)
-		v1664 = v1661 ^ v1663
-		v1665 = uint32(v1653)
-		v1666 = v1585 + uint32(0x1715609d)
-		v1667 = v1587 + uint32(0xa9066899)
-		v1668 = uint64(v1659)
-		v1669 = v1668 * uint64(0xd2511f53)
-		v1670 = uint64(v1664)
-		v1671 = v1670 * uint64(0xcd9e8d57)
-		v1672 = v1660 ^ v1666
-		v1673 = v1671 >> uint32(0x20)
-		v1674 = uint32(v1673)
-		v1675 = v1672 ^ v1674
-		v1676 = uint32(v1671)
-		v1677 = v1665 ^ v1667
-		v1678 = v1669 >> uint32(0x20)
-		v1679 = uint32(v1678)
-		v1680 = v1677 ^ v1679
-		v1681 = uint32(v1669)
-		v1682 = v1585 + uint32(0xb54cda56)
-		v1683 = v1587 + uint32(0x646e171e)
-		v1684 = uint64(v1675)
-		v1685 = v1684 * uint64(0xd2511f53)
-		v1686 = uint64(v1680)
-		v1687 = v1686 * uint64(0xcd9e8d57)
-		v1688 = v1676 ^ v1682
-		v1689 = v1687 >> uint32(0x20)
-		v1690 = uint32(v1689)
-		v1691 = v1688 ^ v1690
-		v1692 = uint32(v1687)
-		v1693 = v1681 ^ v1683
-		v1694 = v1685 >> uint32(0x20)
-		v1695 = uint32(v1694)
-		v1696 = v1693 ^ v1695
-		v1697 = uint32(v1685)
-		v1698 = v1585 + uint32(0x5384540f)
-		v1699 = v1587 + uint32(0x1fd5c5a3)
-		v1700 = uint64(v1691)
-		v1701 = v1700 * uint64(0xd2511f53)
-		v1702 = uint64(v1696)
-		v1703 = v1702 * uint64(0xcd9e8d57)
-		v1704 = v1692 ^ v1698
-		v1705 = v1703 >> uint32(0x20)
-		v1706 = uint32(v1705)
-		v1707 = v1704 ^ v1706
-		v1708 = uint32(v1703)
-		v1709 = v1697 ^ v1699
-		v1710 = v1701 >> uint32(0x20)
-		v1711 = uint32(v1710)
-		v1712 = v1709 ^ v1711
-		v1713 = uint32(v1701)
-		v1714 = v1585 + uint32(0xf1bbcdc8)
-		v1715 = v1587 + uint32(0xdb3d7428)
-		v1716 = uint64(v1707)
-		v1717 = v1716 * uint64(0xd2511f53)
-		v1718 = uint64(v1712)
-		v1719 = v1718 * uint64(0xcd9e8d57)
-		v1720 = v1708 ^ v1714
-		v1721 = v1719 >> uint32(0x20)
-		v1722 = uint32(v1721)
-		v1723 = v1720 ^ v1722
-		v1724 = uint32(v1719)
-		v1725 = v1713 ^ v1715
-		v1726 = v1717 >> uint32(0x20)
-		v1727 = uint32(v1726)
-		v1728 = v1725 ^ v1727
-		v1729 = uint32(v1717)
-		v1730 = v1585 + uint32(0x8ff34781)
-		v1731 = v1587 + uint32(0x96a522ad)
-		v1732 = uint64(v1723)
-		v1733 = v1732 * uint64(0xd2511f53)
-		v1734 = uint64(v1728)
-		v1735 = v1734 * uint64(0xcd9e8d57)
-		v1736 = v1724 ^ v1730
-		v1737 = v1735 >> uint32(0x20)
-		v1738 = uint32(v1737)
-		v1739 = v1736 ^ v1738
-		v1740 = uint32(v1735)
-		v1741 = v1729 ^ v1731
-		v1742 = v1733 >> uint32(0x20)
+		v1554 = v4 & uint64(0x3)
+		v1555 = v4 >> uint32(0x2)
+		v1556 = uint32(v1554)
+		v1557 = uint32(v1555)
+		v1558 = v1555 >> uint32(0x20)
+		v1559 = uint32(v1558)
+		v1560 = uint32(v22)
+		v1561 = v22 >> uint32(0x20)
+		v1562 = uint32(v1561)
+		v1563 = uint32(v3)
+		v1564 = v3 >> uint32(0x20)
+		v1565 = uint32(v1564)
+		v1566 = uint64(v1557)
+		v1567 = v1566 * uint64(0xd2511f53)
+		v1568 = uint64(v1560)
+		v1569 = v1568 * uint64(0xcd9e8d57)
+		v1570 = v1559 ^ v1563
+		v1571 = v1569 >> uint32(0x20)
+		v1572 = uint32(v1571)
+		v1573 = v1570 ^ v1572
+		v1574 = uint32(v1569)
+		v1575 = v1562 ^ v1565
+		v1576 = v1567 >> uint32(0x20)
+		v1577 = uint32(v1576)
+		v1578 = v1575 ^ v1577
+		v1579 = uint32(v1567)
+		v1580 = v1563 + uint32(0x9e3779b9)
+		v1581 = v1565 + uint32(0xbb67ae85)
+		v1582 = uint64(v1573)
+		v1583 = v1582 * uint64(0xd2511f53)
+		v1584 = uint64(v1578)
+		v1585 = v1584 * uint64(0xcd9e8d57)
+		v1586 = v1574 ^ v1580
+		v1587 = v1585 >> uint32(0x20)
+		v1588 = uint32(v1587)
+		v1589 = v1586 ^ v1588
+		v1590 = uint32(v1585)
+		v1591 = v1579 ^ v1581
+		v1592 = v1583 >> uint32(0x20)
+		v1593 = uint32(v1592)
+		v1594 = v1591 ^ v1593
+		v1595 = uint32(v1583)
+		v1596 = v1563 + uint32(0x3c6ef372)
+		v1597 = v1565 + uint32(0x76cf5d0a)
+		v1598 = uint64(v1589)
+		v1599 = v1598 * uint64(0xd2511f53)
+		v1600 = uint64(v1594)
+		v1601 = v1600 * uint64(0xcd9e8d57)
+		v1602 = v1590 ^ v1596
+		v1603 = v1601 >> uint32(0x20)
+		v1604 = uint32(v1603)
+		v1605 = v1602 ^ v1604
+		v1606 = uint32(v1601)
+		v1607 = v1595 ^ v1597
+		v1608 = v1599 >> uint32(0x20)
+		v1609 = uint32(v1608)
+		v1610 = v1607 ^ v1609
+		v1611 = uint32(v1599)
+		v1612 = v1563 + uint32(0xdaa66d2b)
+		v1613 = v1565 + uint32(0x32370b8f)
+		v1614 = uint64(v1605)
+		v1615 = v1614 * uint64(0xd2511f53)
+		v1616 = uint64(v1610)
+		v1617 = v1616 * uint64(0xcd9e8d57)
+		v1618 = v1606 ^ v1612
+		v1619 = v1617 >> uint32(0x20)
+		v1620 = uint32(v1619)
+		v1621 = v1618 ^ v1620
+		v1622 = uint32(v1617)
+		v1623 = v1611 ^ v1613
+		v1624 = v1615 >> uint32(0x20)
+		v1625 = uint32(v1624)
+		v1626 = v1623 ^ v1625
+		v1627 = uint32(v1615)
+		v1628 = v1563 + uint32(0x78dde6e4)
+		v1629 = v1565 + uint32(0xed9eba14)
+		v1630 = uint64(v1621)
+		v1631 = v1630 * uint64(0xd2511f53)
+		v1632 = uint64(v1626)
+		v1633 = v1632 * uint64(0xcd9e8d57)
+		v1634 = v1622 ^ v1628
+		v1635 = v1633 >> uint32(0x20)
+		v1636 = uint32(v1635)
+		v1637 = v1634 ^ v1636
+		v1638 = uint32(v1633)
+		v1639 = v1627 ^ v1629
+		v1640 = v1631 >> uint32(0x20)
+		v1641 = uint32(v1640)
+		v1642 = v1639 ^ v1641
+		v1643 = uint32(v1631)
+		v1644 = v1563 + uint32(0x1715609d)
+		v1645 = v1565 + uint32(0xa9066899)
+		v1646 = uint64(v1637)
+		v1647 = v1646 * uint64(0xd2511f53)
+		v1648 = uint64(v1642)
+		v1649 = v1648 * uint64(0xcd9e8d57)
+		v1650 = v1638 ^ v1644
+		v1651 = v1649 >> uint32(0x20)
+		v1652 = uint32(v1651)
+		v1653 = v1650 ^ v1652
+		v1654 = uint32(v1649)
+		v1655 = v1643 ^ v1645
+		v1656 = v1647 >> uint32(0x20)
+		v1657 = uint32(v1656)
+		v1658 = v1655 ^ v1657
+		v1659 = uint32(v1647)
+		v1660 = v1563 + uint32(0xb54cda56)
+		v1661 = v1565 + uint32(0x646e171e)
+		v1662 = uint64(v1653)
+		v1663 = v1662 * uint64(0xd2511f53)
+		v1664 = uint64(v1658)
+		v1665 = v1664 * uint64(0xcd9e8d57)
+		v1666 = v1654 ^ v1660
+		v1667 = v1665 >> uint32(0x20)
+		v1668 = uint32(v1667)
+		v1669 = v1666 ^ v1668
+		v1670 = uint32(v1665)
+		v1671 = v1659 ^ v1661
+		v1672 = v1663 >> uint32(0x20)
+		v1673 = uint32(v1672)
+		v1674 = v1671 ^ v1673
+		v1675 = uint32(v1663)
+		v1676 = v1563 + uint32(0x5384540f)
+		v1677 = v1565 + uint32(0x1fd5c5a3)
+		v1678 = uint64(v1669)
+		v1679 = v1678 * uint64(0xd2511f53)
+		v1680 = uint64(v1674)
+		v1681 = v1680 * uint64(0xcd9e8d57)
+		v1682 = v1670 ^ v1676
+		v1683 = v1681 >> uint32(0x20)
+		v1684 = uint32(v1683)
+		v1685 = v1682 ^ v1684
+		v1686 = uint32(v1681)
+		v1687 = v1675 ^ v1677
+		v1688 = v1679 >> uint32(0x20)
+		v1689 = uint32(v1688)
+		v1690 = v1687 ^ v1689
+		v1691 = uint32(v1679)
+		v1692 = v1563 + uint32(0xf1bbcdc8)
+		v1693 = v1565 + uint32(0xdb3d7428)
+		v1694 = uint64(v1685)
+		v1695 = v1694 * uint64(0xd2511f53)
+		v1696 = uint64(v1690)
+		v1697 = v1696 * uint64(0xcd9e8d57)
+		v1698 = v1686 ^ v1692
+		v1699 = v1697 >> uint32(0x20)
+		v1700 = uint32(v1699)
+		v1701 = v1698 ^ v1700
+		v1702 = uint32(v1697)
+		v1703 = v1691 ^ v1693
+		v1704 = v1695 >> uint32(0x20)
+		v1705 = uint32(v1704)
+		v1706 = v1703 ^ v1705
+		v1707 = uint32(v1695)
+		v1708 = v1563 + uint32(0x8ff34781)
+		v1709 = v1565 + uint32(0x96a522ad)
+		v1710 = uint64(v1701)
+		v1711 = v1710 * uint64(0xd2511f53)
+		v1712 = uint64(v1706)
+		v1713 = v1712 * uint64(0xcd9e8d57)
+		v1714 = v1702 ^ v1708
+		v1715 = v1713 >> uint32(0x20)
+		v1716 = uint32(v1715)
+		v1717 = v1714 ^ v1716
+		v1718 = uint32(v1713)
+		v1719 = v1707 ^ v1709
+		v1720 = v1711 >> uint32(0x20)
+		v1721 = uint32(v1720)
+		v1722 = v1719 ^ v1721
+		v1723 = uint32(v1711)
+		v1724 = v1556 << uint32(0x2)
+		v1725 = v1724 == uint32(0x4)
+		if v1726 = v1717; v1725 {
+			v1726 = v1718
+		}
+		v1727 = v1724 == uint32(0x8)
+		if v1728 = v1726; v1727 {
+			v1728 = v1722
+		}
+		v1729 = v1724 == uint32(0xc)
+		if v1730 = v1728; v1729 {
+			v1730 = v1723
+		}
+		v1731 = v1556 + uint32(0x1)
+		v1732 = v1731 & uint32(0x3)
+		v1733 = v1732 == uint32(0x0)
+		if !v1733 {
+			goto b69
+		}
+		v1734 = v1555 + uint64(0x1)
+		v1735 = uint32(v1734)
+		v1736 = v1734 >> uint32(0x20)
+		v1737 = uint32(v1736)
+		v1738 = uint64(v1735)
+		v1739 = v1738 * uint64(0xd2511f53)
+		v1740 = v1737 ^ v1563
+		v1741 = v1740 ^ v1572
+		v1742 = v1739 >> uint32(0x20)
 		v1743 = uint32(v1742)
-		v1744 = v1741 ^ v1743
-		v1745 = uint32(v1733)
-		v1746 = v1578 << uint32(0x2)
-		v1747 = v1746 == uint32(0x4)
-		if v1748 = v1739; v1747 {
-			v1748 = v1740
-		}
-		v1749 = v1746 == uint32(0x8)
-		if v1750 = v1748; v1749 {
-			v1750 = v1744
-		}
-		v1751 = v1746 == uint32(0xc)
-		if v1752 = v1750; v1751 {
-			v1752 = v1745
-		}
-		v1753 = v1578 + uint32(0x1)
-		v1754 = v1753 & uint32(0x3)
-		v1755 = v1754 == uint32(0x0)
-		if !v1755 {
-			goto b81
-		}
-		v1756 = v1577 + uint64(0x1)
-		v1757 = uint32(v1756)
-		v1758 = v1756 >> uint32(0x20)
-		v1759 = uint32(v1758)
-		v1760 = uint64(v1757)
-		v1761 = v1760 * uint64(0xd2511f53)
-		v1762 = v1759 ^ v1585
-		v1763 = v1762 ^ v1594
-		v1764 = v1761 >> uint32(0x20)
+		v1744 = v1575 ^ v1743
+		v1745 = uint32(v1739)
+		v1746 = uint64(v1741)
+		v1747 = v1746 * uint64(0xd2511f53)
+		v1748 = uint64(v1744)
+		v1749 = v1748 * uint64(0xcd9e8d57)
+		v1750 = v1749 >> uint32(0x20)
+		v1751 = uint32(v1750)
+		v1752 = v1586 ^ v1751
+		v1753 = uint32(v1749)
+		v1754 = v1745 ^ v1581
+		v1755 = v1747 >> uint32(0x20)
+		v1756 = uint32(v1755)
+		v1757 = v1754 ^ v1756
+		v1758 = uint32(v1747)
+		v1759 = uint64(v1752)
+		v1760 = v1759 * uint64(0xd2511f53)
+		v1761 = uint64(v1757)
+		v1762 = v1761 * uint64(0xcd9e8d57)
+		v1763 = v1753 ^ v1596
+		v1764 = v1762 >> uint32(0x20)
 		v1765 = uint32(v1764)
-		v1766 = v1597 ^ v1765
-		v1767 = uint32(v1761)
-		v1768 = uint64(v1763)
-		v1769 = v1768 * uint64(0xd2511f53)
-		v1770 = uint64(v1766)
-		v1771 = v1770 * uint64(0xcd9e8d57)
-		v1772 = v1771 >> uint32(0x20)
-		v1773 = uint32(v1772)
-		v1774 = v1608 ^ v1773
-		v1775 = uint32(v1771)
-		v1776 = v1767 ^ v1603
-		v1777 = v1769 >> uint32(0x20)
-		v1778 = uint32(v1777)
-		v1779 = v1776 ^ v1778
-		v1780 = uint32(v1769)
-		v1781 = uint64(v1774)
-		v1782 = v1781 * uint64(0xd2511f53)
-		v1783 = uint64(v1779)
-		v1784 = v1783 * uint64(0xcd9e8d57)
-		v1785 = v1775 ^ v1618
-		v1786 = v1784 >> uint32(0x20)
-		v1787 = uint32(v1786)
-		v1788 = v1785 ^ v1787
-		v1789 = uint32(v1784)
-		v1790 = v1780 ^ v1619
-		v1791 = v1782 >> uint32(0x20)
-		v1792 = uint32(v1791)
-		v1793 = v1790 ^ v1792
-		v1794 = uint32(v1782)
-		v1795 = uint64(v1788)
-		v1796 = v1795 * uint64(0xd2511f53)
-		v1797 = uint64(v1793)
-		v1798 = v1797 * uint64(0xcd9e8d57)
-		v1799 = v1789 ^ v1634
-		v1800 = v1798 >> uint32(0x20)
-		v1801 = uint32(v1800)
-		v1802 = v1799 ^ v1801
-		v1803 = uint32(v1798)
-		v1804 = v1794 ^ v1635
-		v1805 = v1796 >> uint32(0x20)
-		v1806 = uint32(v1805)
-		v1807 = v1804 ^ v1806
-		v1808 = uint32(v1796)
-		v1809 = uint64(v1802)
-		v1810 = v1809 * uint64(0xd2511f53)
-		v1811 = uint64(v1807)
-		v1812 = v1811 * uint64(0xcd9e8d57)
-		v1813 = v1803 ^ v1650
-		v1814 = v1812 >> uint32(0x20)
-		v1815 = uint32(v1814)
-		v1816 = v1813 ^ v1815
-		v1817 = uint32(v1812)
-		v1818 = v1808 ^ v1651
-		v1819 = v1810 >> uint32(0x20)
-		v1820 = uint32(v1819)
-		v1821 = v1818 ^ v1820
-		v1822 = uint32(v1810)
-		v1823 = uint64(v1816)
-		v1824 = v1823 * uint64(0xd2511f53)
-		v1825 = uint64(v1821)
-		v1826 = v1825 * uint64(0xcd9e8d57)
-		v1827 = v1817 ^ v1666
-		v1828 = v1826 >> uint32(0x20)
-		v1829 = uint32(v1828)
-		v1830 = v1827 ^ v1829
-		v1831 = uint32(v1826)
-		v1832 = v1822 ^ v1667
-		v1833 = v1824 >> uint32(0x20)
-		v1834 = uint32(v1833)
-		v1835 = v1832 ^ v1834
-		v1836 = uint32(v1824)
-		v1837 = uint64(v1830)
-		v1838 = v1837 * uint64(0xd2511f53)
-		v1839 = uint64(v1835)
-		v1840 = v1839 * uint64(0xcd9e8d57)
-		v1841 = v1831 ^ v1682
-		v1842 = v1840 >> uint32(0x20)
-		v1843 = uint32(v1842)
-		v1844 = v1841 ^ v1843
-		v1845 = uint32(v1840)
-		v1846 = v1836 ^ v1683
-		v1847 = v1838 >> uint32(0x20)
-		v1848 = uint32(v1847)
-		v1849 = v1846 ^ v1848
-		v1850 = uint32(v1838)
-		v1851 = uint64(v1844)
-		v1852 = v1851 * uint64(0xd2511f53)
-		v1853 = uint64(v1849)
-		v1854 = v1853 * uint64(0xcd9e8d57)
-		v1855 = v1845 ^ v1698
-		v1856 = v1854 >> uint32(0x20)
-		v1857 = uint32(v1856)
-		v1858 = v1855 ^ v1857
-		v1859 = uint32(v1854)
-		v1860 = v1850 ^ v1699
-		v1861 = v1852 >> uint32(0x20)
-		v1862 = uint32(v1861)
-		v1863 = v1860 ^ v1862
-		v1864 = uint32(v1852)
-		v1865 = uint64(v1858)
-		v1866 = v1865 * uint64(0xd2511f53)
-		v1867 = uint64(v1863)
-		v1868 = v1867 * uint64(0xcd9e8d57)
-		v1869 = v1859 ^ v1714
-		v1870 = v1868 >> uint32(0x20)
-		v1871 = uint32(v1870)
-		v1872 = v1869 ^ v1871
-		v1873 = uint32(v1868)
-		v1874 = v1864 ^ v1715
-		v1875 = v1866 >> uint32(0x20)
-		v1876 = uint32(v1875)
-		v1877 = v1874 ^ v1876
-		v1878 = uint32(v1866)
-		v1879 = uint64(v1872)
-		v1880 = v1879 * uint64(0xd2511f53)
-		v1881 = uint64(v1877)
-		v1882 = v1881 * uint64(0xcd9e8d57)
-		v1883 = v1873 ^ v1730
-		v1884 = v1882 >> uint32(0x20)
-		v1885 = uint32(v1884)
-		v1886 = v1883 ^ v1885
-		v1887 = uint32(v1882)
-		v1888 = v1878 ^ v1731
-		v1889 = v1880 >> uint32(0x20)
-		v1890 = uint32(v1889)
-		v1891 = v1888 ^ v1890
-		v1892 = uint32(v1880)
-		v1893, v1894, v1895, v1896 = v1886, v1887, v1891, v1892
-		goto b82
-	b81:
-		v1893, v1894, v1895, v1896 = v1739, v1740, v1744, v1745
-	b82:
-		v1897 = float32(v1752)
-		v1898 = lockstepRT.FMA32(v1897, float32(0x1p-32), float32(0x1p-33))
-		v1899 = v1754 << uint32(0x2)
-		v1900 = v1899 == uint32(0x4)
-		if v1901 = v1893; v1900 {
-			v1901 = v1894
+		v1766 = v1763 ^ v1765
+		v1767 = uint32(v1762)
+		v1768 = v1758 ^ v1597
+		v1769 = v1760 >> uint32(0x20)
+		v1770 = uint32(v1769)
+		v1771 = v1768 ^ v1770
+		v1772 = uint32(v1760)
+		v1773 = uint64(v1766)
+		v1774 = v1773 * uint64(0xd2511f53)
+		v1775 = uint64(v1771)
+		v1776 = v1775 * uint64(0xcd9e8d57)
+		v1777 = v1767 ^ v1612
+		v1778 = v1776 >> uint32(0x20)
+		v1779 = uint32(v1778)
+		v1780 = v1777 ^ v1779
+		v1781 = uint32(v1776)
+		v1782 = v1772 ^ v1613
+		v1783 = v1774 >> uint32(0x20)
+		v1784 = uint32(v1783)
+		v1785 = v1782 ^ v1784
+		v1786 = uint32(v1774)
+		v1787 = uint64(v1780)
+		v1788 = v1787 * uint64(0xd2511f53)
+		v1789 = uint64(v1785)
+		v1790 = v1789 * uint64(0xcd9e8d57)
+		v1791 = v1781 ^ v1628
+		v1792 = v1790 >> uint32(0x20)
+		v1793 = uint32(v1792)
+		v1794 = v1791 ^ v1793
+		v1795 = uint32(v1790)
+		v1796 = v1786 ^ v1629
+		v1797 = v1788 >> uint32(0x20)
+		v1798 = uint32(v1797)
+		v1799 = v1796 ^ v1798
+		v1800 = uint32(v1788)
+		v1801 = uint64(v1794)
+		v1802 = v1801 * uint64(0xd2511f53)
+		v1803 = uint64(v1799)
+		v1804 = v1803 * uint64(0xcd9e8d57)
+		v1805 = v1795 ^ v1644
+		v1806 = v1804 >> uint32(0x20)
+		v1807 = uint32(v1806)
+		v1808 = v1805 ^ v1807
+		v1809 = uint32(v1804)
+		v1810 = v1800 ^ v1645
+		v1811 = v1802 >> uint32(0x20)
+		v1812 = uint32(v1811)
+		v1813 = v1810 ^ v1812
+		v1814 = uint32(v1802)
+		v1815 = uint64(v1808)
+		v1816 = v1815 * uint64(0xd2511f53)
+		v1817 = uint64(v1813)
+		v1818 = v1817 * uint64(0xcd9e8d57)
+		v1819 = v1809 ^ v1660
+		v1820 = v1818 >> uint32(0x20)
+		v1821 = uint32(v1820)
+		v1822 = v1819 ^ v1821
+		v1823 = uint32(v1818)
+		v1824 = v1814 ^ v1661
+		v1825 = v1816 >> uint32(0x20)
+		v1826 = uint32(v1825)
+		v1827 = v1824 ^ v1826
+		v1828 = uint32(v1816)
+		v1829 = uint64(v1822)
+		v1830 = v1829 * uint64(0xd2511f53)
+		v1831 = uint64(v1827)
+		v1832 = v1831 * uint64(0xcd9e8d57)
+		v1833 = v1823 ^ v1676
+		v1834 = v1832 >> uint32(0x20)
+		v1835 = uint32(v1834)
+		v1836 = v1833 ^ v1835
+		v1837 = uint32(v1832)
+		v1838 = v1828 ^ v1677
+		v1839 = v1830 >> uint32(0x20)
+		v1840 = uint32(v1839)
+		v1841 = v1838 ^ v1840
+		v1842 = uint32(v1830)
+		v1843 = uint64(v1836)
+		v1844 = v1843 * uint64(0xd2511f53)
+		v1845 = uint64(v1841)
+		v1846 = v1845 * uint64(0xcd9e8d57)
+		v1847 = v1837 ^ v1692
+		v1848 = v1846 >> uint32(0x20)
+		v1849 = uint32(v1848)
+		v1850 = v1847 ^ v1849
+		v1851 = uint32(v1846)
+		v1852 = v1842 ^ v1693
+		v1853 = v1844 >> uint32(0x20)
+		v1854 = uint32(v1853)
+		v1855 = v1852 ^ v1854
+		v1856 = uint32(v1844)
+		v1857 = uint64(v1850)
+		v1858 = v1857 * uint64(0xd2511f53)
+		v1859 = uint64(v1855)
+		v1860 = v1859 * uint64(0xcd9e8d57)
+		v1861 = v1851 ^ v1708
+		v1862 = v1860 >> uint32(0x20)
+		v1863 = uint32(v1862)
+		v1864 = v1861 ^ v1863
+		v1865 = uint32(v1860)
+		v1866 = v1856 ^ v1709
+		v1867 = v1858 >> uint32(0x20)
+		v1868 = uint32(v1867)
+		v1869 = v1866 ^ v1868
+		v1870 = uint32(v1858)
+		v1871, v1872, v1873, v1874 = v1864, v1865, v1869, v1870
+		goto b70
+	b69:
+		v1871, v1872, v1873, v1874 = v1717, v1718, v1722, v1723
+	b70:
+		v1875 = float32(v1730)
+		v1876 = lockstepRT.FMA32(v1875, float32(0x1p-32), float32(0x1p-33))
+		v1877 = v1732 << uint32(0x2)
+		v1878 = v1877 == uint32(0x4)
+		if v1879 = v1871; v1878 {
+			v1879 = v1872
 		}
-		v1902 = v1899 == uint32(0x8)
-		if v1903 = v1901; v1902 {
-			v1903 = v1895
+		v1880 = v1877 == uint32(0x8)
+		if v1881 = v1879; v1880 {
+			v1881 = v1873
 		}
-		v1904 = v1899 == uint32(0xc)
-		if v1905 = v1903; v1904 {
-			v1905 = v1896
+		v1882 = v1877 == uint32(0xc)
+		if v1883 = v1881; v1882 {
+			v1883 = v1874
 		}
-		v1906 = float32(v1905)
-		v1907 = lockstepRT.FMA32(v1906, float32(0x1p-32), float32(0x1p-33))
-		v1908 = v5 - v6
-		v1909 = lockstepRT.FMA32(v1898, v1908, v6)
-		v1910 = v7 - v8
-		v1911 = lockstepRT.FMA32(v1907, v1910, v8)
-		v1912 = float32(v1909 * float32(0x1p+01))
-		v1913 = float32(0x1p+00) - v1912
-		v1914 = -v1913
-		v1915 = lockstepRT.FMA32(v1914, v1913, float32(0x1p+00))
-		v1916 = float32(lockstepMath.Sqrt(float64(v1915)))
-		v1917 = float32(v1911 * float32(0x1.921fb6p+02))
-		v1918 = float32(lockstepMath.Abs(float64(v1917)))
-		v1919 = v1918 < float32(0x1.9c8fp+16)
-		if !v1919 {
-			goto b84
+		v1884 = float32(v1883)
+		v1885 = lockstepRT.FMA32(v1884, float32(0x1p-32), float32(0x1p-33))
+		v1886 = v5 - v6
+		v1887 = lockstepRT.FMA32(v1876, v1886, v6)
+		v1888 = v7 - v8
+		v1889 = lockstepRT.FMA32(v1885, v1888, v8)
+		v1890 = float32(v1887 * float32(0x1p+01))
+		v1891 = float32(0x1p+00) - v1890
+		v1892 = -v1891
+		v1893 = lockstepRT.FMA32(v1892, v1891, float32(0x1p+00))
+		v1894 = float32(lockstepMath.Sqrt(float64(v1893)))
+		v1895 = float32(v1889 * float32(0x1.921fb6p+02))
+		v1896 = float32(lockstepMath.Abs(float64(v1895)))
+		v1897 = v1896 < float32(0x1.9c8fp+16)
+		if !v1897 {
+			goto b72
 		}
-		v1920 = float32(v1917 * float32(0x1.45f306p-01))
-		v1921 = float64(v1920)
-		v1922 = float64(lockstepMath.RoundToEven(float64(v1921)))
-		v1923 = lockstepRT.Int32(float64(v1922))
-		v1924 = float32(int32(v1923))
-		v1925 = lockstepRT.FMA32(v1924, float32(-0x1.921fb4p+00), v1917)
-		v1926 = lockstepRT.FMA32(v1924, float32(-0x1.4442dp-24), v1925)
-		v1927 = lockstepRT.FMA32(v1924, float32(-0x1.84698ap-48), v1926)
-		v2014, v2015 = v1927, v1923
-		goto b88
-	b84:
-		if v1928 = v1917; lockstepMath.IsNaN(float64(v1928)) {
-			v1928 = lockstepMath.Float32frombits(0x7fffffff)
+		v1898 = float32(v1895 * float32(0x1.45f306p-01))
+		v1899 = float32(lockstepMath.RoundToEven(float64(v1898)))
+		v1900 = lockstepRT.Int32(float64(v1899))
+		v1901 = float32(int32(v1900))
+		v1902 = lockstepRT.FMA32(v1901, float32(-0x1.921fb4p+00), v1895)
+		v1903 = lockstepRT.FMA32(v1901, float32(-0x1.4442dp-24), v1902)
+		v1904 = lockstepRT.FMA32(v1901, float32(-0x1.84698ap-48), v1903)
+		v1991, v1992 = v1904, v1900
+		goto b76
+	b72:
+		if v1905 = v1895; lockstepMath.IsNaN(float64(v1905)) {
+			v1905 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1929 = lockstepMath.Float32bits(v1928)
-		v1930 = v1929 & uint32(0x7f800000)
-		v1931 = v1930 == uint32(0x7f800000)
-		if !v1931 {
-			goto b86
+		v1906 = lockstepMath.Float32bits(v1905)
+		v1907 = v1906 & uint32(0x7f800000)
+		v1908 = v1907 == uint32(0x7f800000)
+		if !v1908 {
+			goto b74
 		}
-		v2012, v2013 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
-		goto b87
-	b86:
-		v1932 = v1929 & uint32(0x7fffff)
-		v1933 = v1932 | uint32(0x800000)
-		v1934 = uint64(v1933)
-		v1935, _ = lockstepBits.Mul64(v1934, uint64(0xdb6295993c439041))
-		v1936 = v1934 * uint64(0xdb6295993c439041)
-		v1937 = v1936 ^ uint64(0xffffffffffffffff)
-		v1938 = v1936 & v1937
-		v1939 = v1938 >> uint32(0x3f)
-		v1940 = v1935 + v1939
-		v1941, _ = lockstepBits.Mul64(v1934, uint64(0xfc2757d1f534ddc0))
-		v1942 = v1934 * uint64(0xfc2757d1f534ddc0)
-		v1943 = v1940 + v1942
-		v1944 = v1940 & v1942
-		v1945 = v1940 | v1942
-		v1946 = v1943 ^ uint64(0xffffffffffffffff)
-		v1947 = v1945 & v1946
-		v1948 = v1944 | v1947
-		v1949 = v1948 >> uint32(0x3f)
-		v1950 = v1941 + v1949
-		v1951, _ = lockstepBits.Mul64(v1934, uint64(0xa2f9836e4e441529))
-		v1952 = v1934 * uint64(0xa2f9836e4e441529)
-		v1953 = v1950 + v1952
-		v1954 = v1950 & v1952
-		v1955 = v1950 | v1952
-		v1956 = v1953 ^ uint64(0xffffffffffffffff)
-		v1957 = v1955 & v1956
-		v1958 = v1954 | v1957
-		v1959 = v1958 >> uint32(0x3f)
-		v1960 = v1951 + v1959
-		v1961 = v1929 >> uint32(0x17)
-		v1962 = v1961 & uint32(0xff)
-		v1963 = uint32(0x118) - v1962
-		v1964 = v1963 >> uint32(0x6)
-		v1965 = uint64(v1964)
-		if v1965 >= uint64(0x4) {
+		v1989, v1990 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
+		goto b75
+	b74:
+		v1909 = v1906 & uint32(0x7fffff)
+		v1910 = v1909 | uint32(0x800000)
+		v1911 = uint64(v1910)
+		v1912, _ = lockstepBits.Mul64(v1911, uint64(0xdb6295993c439041))
+		v1913 = v1911 * uint64(0xdb6295993c439041)
+		v1914 = v1913 ^ uint64(0xffffffffffffffff)
+		v1915 = v1913 & v1914
+		v1916 = v1915 >> uint32(0x3f)
+		v1917 = v1912 + v1916
+		v1918, _ = lockstepBits.Mul64(v1911, uint64(0xfc2757d1f534ddc0))
+		v1919 = v1911 * uint64(0xfc2757d1f534ddc0)
+		v1920 = v1917 + v1919
+		v1921 = v1917 & v1919
+		v1922 = v1917 | v1919
+		v1923 = v1920 ^ uint64(0xffffffffffffffff)
+		v1924 = v1922 & v1923
+		v1925 = v1921 | v1924
+		v1926 = v1925 >> uint32(0x3f)
+		v1927 = v1918 + v1926
+		v1928, _ = lockstepBits.Mul64(v1911, uint64(0xa2f9836e4e441529))
+		v1929 = v1911 * uint64(0xa2f9836e4e441529)
+		v1930 = v1927 + v1929
+		v1931 = v1927 & v1929
+		v1932 = v1927 | v1929
+		v1933 = v1930 ^ uint64(0xffffffffffffffff)
+		v1934 = v1932 & v1933
+		v1935 = v1931 | v1934
+		v1936 = v1935 >> uint32(0x3f)
+		v1937 = v1928 + v1936
+		v1938 = v1906 >> uint32(0x17)
+		v1939 = v1938 & uint32(0xff)
+		v1940 = uint32(0x118) - v1939
+		v1941 = v1940 >> uint32(0x6)
+		v1942 = uint64(v1941)
+		if v1942 >= uint64(0x4) {
 			c.Fail(item, 9)
 			return
 		}
-		v1966 = v1965
-		v1967 = v1966 << uint32(0x3)
-		v1968 = uint32(v1967)
-		v1969 = v1968 == uint32(0x8)
-		if v1970 = v1936; v1969 {
-			v1970 = v1943
+		v1943 = v1942
+		v1944 = v1943 << uint32(0x3)
+		v1945 = uint32(v1944)
+		v1946 = v1945 == uint32(0x8)
+		if v1947 = v1913; v1946 {
+			v1947 = v1920
 		}
-		v1971 = v1968 == uint32(0x10)
-		if v1972 = v1970; v1971 {
-			v1972 = v1953
+		v1948 = v1945 == uint32(0x10)
+		if v1949 = v1947; v1948 {
+			v1949 = v1930
 		}
-		v1973 = v1968 == uint32(0x18)
-		if v1974 = v1972; v1973 {
-			v1974 = v1960
+		v1950 = v1945 == uint32(0x18)
+		if v1951 = v1949; v1950 {
+			v1951 = v1937
 		}
-		v1975 = v1963 & uint32(0x3f)
-		v1976 = v1974 >> v1975
-		v1977 = v1964 + uint32(0x1)
-		v1978 = uint64(v1977)
-		if v1978 >= uint64(0x4) {
+		v1952 = v1940 & uint32(0x3f)
+		v1953 = v1951 >> v1952
+		v1954 = v1941 + uint32(0x1)
+		v1955 = uint64(v1954)
+		if v1955 >= uint64(0x4) {
 			c.Fail(item, 9)
 			return
 		}
-		v1979 = v1978
-		v1980 = v1979 << uint32(0x3)
-		v1981 = uint32(v1980)
-		v1982 = v1981 == uint32(0x10)
-		if v1983 = v1943; v1982 {
-			v1983 = v1953
+		v1956 = v1955
+		v1957 = v1956 << uint32(0x3)
+		v1958 = uint32(v1957)
+		v1959 = v1958 == uint32(0x10)
+		if v1960 = v1920; v1959 {
+			v1960 = v1930
 		}
-		v1984 = v1981 == uint32(0x18)
-		if v1985 = v1983; v1984 {
-			v1985 = v1960
+		v1961 = v1958 == uint32(0x18)
+		if v1962 = v1960; v1961 {
+			v1962 = v1937
 		}
-		v1986 = uint32(0x40) - v1975
-		v1987 = v1985 << v1986
-		v1988 = v1976 | v1987
-		v1989 = v1988 >> uint32(0x3e)
-		v1990 = uint32(v1989)
-		v1991 = v1988 << uint32(0x2)
-		v1992 = v1929 & uint32(0x80000000)
-		v1993 = v1992 == uint32(0x0)
-		v1994 = !v1993
-		v1995 = v1991 >> uint32(0x3f)
-		v1996 = v1995 == uint64(0x1)
-		v1997 = v1990 + uint32(0x1)
-		v1998 = v1991 ^ uint64(0xffffffffffffffff)
-		if v1999 = v1990; v1996 {
-			v1999 = v1997
+		v1963 = uint32(0x40) - v1952
+		v1964 = v1962 << v1963
+		v1965 = v1953 | v1964
+		v1966 = v1965 >> uint32(0x3e)
+		v1967 = uint32(v1966)
+		v1968 = v1965 << uint32(0x2)
+		v1969 = v1906 & uint32(0x80000000)
+		v1970 = v1969 == uint32(0x0)
+		v1971 = !v1970
+		v1972 = v1968 >> uint32(0x3f)
+		v1973 = v1972 == uint64(0x1)
+		v1974 = v1967 + uint32(0x1)
+		v1975 = v1968 ^ uint64(0xffffffffffffffff)
+		if v1976 = v1967; v1973 {
+			v1976 = v1974
 		}
-		if v2000 = v1991; v1996 {
-			v2000 = v1998
+		if v1977 = v1968; v1973 {
+			v1977 = v1975
 		}
-		v2001 = v1996 && v1993
-		v2002 = !v1996
-		v2003 = v2002 && v1994
-		v2004 = v2001 || v2003
-		v2005 = float64(int64(v2000))
-		v2006 = float64(v2005 * float64(0x1.921fb54442d19p-64))
-		v2007 = float32(v2006)
-		v2008 = -v2007
-		if v2009 = v2007; v2004 {
-			v2009 = v2008
+		v1978 = v1973 && v1970
+		v1979 = !v1973
+		v1980 = v1979 && v1971
+		v1981 = v1978 || v1980
+		v1982 = float64(int64(v1977))
+		v1983 = float64(v1982 * float64(0x1.921fb54442d19p-64))
+		v1984 = float32(v1983)
+		v1985 = -v1984
+		if v1986 = v1984; v1981 {
+			v1986 = v1985
 		}
-		v2010 = uint32(0x0) - v1999
-		if v2011 = v2010; v1993 {
-			v2011 = v1999
+		v1987 = uint32(0x0) - v1976
+		if v1988 = v1987; v1970 {
+			v1988 = v1976
 		}
-		v2012, v2013 = v2009, v2011
-	b87:
-		v2014, v2015 = v2012, v2013
-	b88:
-		v2016 = float32(v2014 * v2014)
-		v2017 = v2015 & uint32(0x1)
-		v2018 = v2017 == uint32(0x0)
-		if !v2018 {
-			goto b90
+		v1989, v1990 = v1986, v1988
+	b75:
+		v1991, v1992 = v1989, v1990
+	b76:
+		v1993 = float32(v1991 * v1991)
+		v1994 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1993, float32(0x1.110bc8p-07))
+		v1995 = lockstepRT.FMA32(v1994, v1993, float32(-0x1.55555p-03))
+		v1996 = lockstepRT.FMA32(v1993, v1991, lockstepMath.Float32frombits(0x0))
+		v1997 = lockstepRT.FMA32(v1995, v1996, v1991)
+		v1998 = lockstepRT.FMA32(float32(0x1.9758p-16), v1993, float32(-0x1.6c0fdap-10))
+		v1999 = lockstepRT.FMA32(v1998, v1993, float32(0x1.555576p-05))
+		v2000 = lockstepRT.FMA32(v1999, v1993, float32(-0x1.fffffep-02))
+		v2001 = lockstepRT.FMA32(v2000, v1993, float32(0x1p+00))
+		v2002 = v1992 & uint32(0x1)
+		v2003 = v2002 == uint32(0x0)
+		if v2004 = v2001; v2003 {
+			v2004 = v1997
 		}
-		v2019 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v2016, float32(0x1.110bc8p-07))
-		v2020 = lockstepRT.FMA32(v2019, v2016, float32(-0x1.55555p-03))
-		v2021 = lockstepRT.FMA32(v2016, v2014, lockstepMath.Float32frombits(0x0))
-		v2022 = lockstepRT.FMA32(v2020, v2021, v2014)
-		v2027 = v2022
-		goto b91
-	b90:
-		v2023 = lockstepRT.FMA32(float32(0x1.9758p-16), v2016, float32(-0x1.6c0fdap-10))
-		v2024 = lockstepRT.FMA32(v2023, v2016, float32(0x1.555576p-05))
-		v2025 = lockstepRT.FMA32(v2024, v2016, float32(-0x1.fffffep-02))
-		v2026 = lockstepRT.FMA32(v2025, v2016, float32(0x1p+00))
-		v2027 = v2026
-	b91:
-		v2028 = v2015 & uint32(0x2)
-		v2029 = v2028 == uint32(0x0)
-		v2030 = lockstepMath.Float32frombits(0x0) - v2027
-		if v2031 = v2030; v2029 {
-			v2031 = v2027
+		if v2005 = v1997; v2003 {
+			v2005 = v2001
 		}
-		v2032 = v2015 + uint32(0x1)
-		v2033 = v2032 & uint32(0x1)
-		v2034 = v2033 == uint32(0x0)
+		v2006 = v1992 & uint32(0x2)
+		v2007 = v2006 == uint32(0x0)
+		v2008 = lockstepMath.Float32frombits(0x0) - v2004
+		if v2009 = v2008; v2007 {
+			v2009 = v2004
+		}
+		v2010 = v1992 + uint32(0x1)
+		v2011 = v2010 & uint32(0x2)
+		v2012 = v2011 == uint32(0x0)
+		v2013 = lockstepMath.Float32frombits(0x0) - v2005
+		if v2014 = v2013; v2012 {
+			v2014 = v2005
+		}
+		v2015 = float32(v1894 * v2014)
+		v2016 = float32(v1894 * v2009)
+		v2017 = float32(lockstepMath.Abs(float64(v9)))
+		v2018 = lockstepMath.Float32bits(v9)
+		v2019 = v2018 & uint32(0x80000000)
+		v2020 = v2019 | uint32(0x3f800000)
+		v2021 = lockstepMath.Float32frombits(v2020)
+		v2022 = float32(v2015 * v2017)
+		v2023 = float32(v2016 * v2017)
+		v2024 = float32(v1891 * v2017)
+		v2025 = float32(v2021 * v2015)
+		v2026 = float32(v2021 * v2016)
+		v2027 = float32(v2021 * v1891)
+		v2028 = float32(v2026 * v2026)
+		v2029 = lockstepRT.FMA32(v2025, v2025, v2028)
+		v2030 = float32(lockstepMath.Sqrt(float64(v2029)))
+		v2031 = float32(v2026 * v2027)
+		v2032 = float32(v2025 * v21)
+		v2033 = lockstepRT.FMA32(v2031, v20, v2032)
+		v2034 = lockstepMath.Float32frombits(0x0) < v2030
 		if !v2034 {
-			goto b93
+			goto b78
 		}
-		v2035 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v2016, float32(0x1.110bc8p-07))
-		v2036 = lockstepRT.FMA32(v2035, v2016, float32(-0x1.55555p-03))
-		v2037 = lockstepRT.FMA32(v2016, v2014, lockstepMath.Float32frombits(0x0))
-		v2038 = lockstepRT.FMA32(v2036, v2037, v2014)
-		v2043 = v2038
-		goto b94
-	b93:
-		v2039 = lockstepRT.FMA32(float32(0x1.9758p-16), v2016, float32(-0x1.6c0fdap-10))
-		v2040 = lockstepRT.FMA32(v2039, v2016, float32(0x1.555576p-05))
-		v2041 = lockstepRT.FMA32(v2040, v2016, float32(-0x1.fffffep-02))
-		v2042 = lockstepRT.FMA32(v2041, v2016, float32(0x1p+00))
-		v2043 = v2042
-	b94:
-		v2044 = v2032 & uint32(0x2)
-		v2045 = v2044 == uint32(0x0)
-		v2046 = lockstepMath.Float32frombits(0x0) - v2043
-		if v2047 = v2046; v2045 {
-			v2047 = v2043
+		v2035 = float32(v2025 * v2027)
+		v2036 = float32(v2026 * v21)
+		v2037 = -v2036
+		v2038 = lockstepRT.FMA32(v2035, v20, v2037)
+		v2039 = float32(v2038 / v2030)
+		v2040 = lockstepRT.FMA32(v2025, lockstepMath.Float32frombits(0x0), v2039)
+		v2041 = float32(v2033 / v2030)
+		v2042 = lockstepRT.FMA32(v2026, lockstepMath.Float32frombits(0x0), v2041)
+		v2043 = float32(v2030 * v20)
+		v2044 = -v2043
+		v2045 = lockstepRT.FMA32(v2027, lockstepMath.Float32frombits(0x0), v2044)
+		if v2046 = v2040; lockstepMath.IsNaN(float64(v2046)) {
+			v2046 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v2048 = float32(v1916 * v2047)
-		v2049 = float32(v1916 * v2031)
-		v2050 = float32(lockstepMath.Abs(float64(v9)))
-		v2051 = lockstepMath.Float32bits(v9)
-		v2052 = v2051 & uint32(0x80000000)
-		v2053 = v2052 | uint32(0x3f800000)
-		v2054 = lockstepMath.Float32frombits(v2053)
-		v2055 = float32(v2048 * v2050)
-		v2056 = float32(v2049 * v2050)
-		v2057 = float32(v1913 * v2050)
-		v2058 = float32(v2054 * v2048)
-		v2059 = float32(v2054 * v2049)
-		v2060 = float32(v2054 * v1913)
-		v2061 = float32(v2059 * v2059)
-		v2062 = lockstepRT.FMA32(v2058, v2058, v2061)
-		v2063 = float32(lockstepMath.Sqrt(float64(v2062)))
-		v2064 = float32(v2059 * v2060)
-		v2065 = float32(v2058 * v21)
-		v2066 = lockstepRT.FMA32(v2064, v20, v2065)
-		v2067 = lockstepMath.Float32frombits(0x0) < v2063
-		if !v2067 {
-			goto b96
+		if v2047 = v2042; lockstepMath.IsNaN(float64(v2047)) {
+			v2047 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v2068 = float32(v2058 * v2060)
-		v2069 = float32(v2059 * v21)
-		v2070 = -v2069
-		v2071 = lockstepRT.FMA32(v2068, v20, v2070)
-		v2072 = float32(v2071 / v2063)
-		v2073 = lockstepRT.FMA32(v2058, lockstepMath.Float32frombits(0x0), v2072)
-		v2074 = float32(v2066 / v2063)
-		v2075 = lockstepRT.FMA32(v2059, lockstepMath.Float32frombits(0x0), v2074)
-		v2076 = float32(v2063 * v20)
-		v2077 = -v2076
-		v2078 = lockstepRT.FMA32(v2060, lockstepMath.Float32frombits(0x0), v2077)
-		if v2079 = v2073; lockstepMath.IsNaN(float64(v2079)) {
-			v2079 = lockstepMath.Float32frombits(0x7fffffff)
+		v2054, v2055, v2056 = v2046, v2047, v2045
+		goto b79
+	b78:
+		v2048 = v2027 < lockstepMath.Float32frombits(0x0)
+		v2049 = lockstepMath.Float32bits(v20)
+		v2050 = v2049 ^ uint32(0x80000000)
+		v2051 = lockstepMath.Float32frombits(v2050)
+		if v2052 = v20; v2048 {
+			v2052 = v2051
 		}
-		if v2080 = v2075; lockstepMath.IsNaN(float64(v2080)) {
-			v2080 = lockstepMath.Float32frombits(0x7fffffff)
+		if v2053 = lockstepMath.Float32frombits(0x0); v2048 {
+			v2053 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v2087, v2088, v2089 = v2079, v2080, v2078
-		goto b97
-	b96:
-		v2081 = v2060 < lockstepMath.Float32frombits(0x0)
-		v2082 = lockstepMath.Float32bits(v20)
-		v2083 = v2082 ^ uint32(0x80000000)
-		v2084 = lockstepMath.Float32frombits(v2083)
-		if v2085 = v20; v2081 {
-			v2085 = v2084
-		}
-		if v2086 = lockstepMath.Float32frombits(0x0); v2081 {
-			v2086 = lockstepMath.Float32frombits(0x80000000)
-		}
-		v2087, v2088, v2089 = v2085, v21, v2086
-	b97:
+		v2054, v2055, v2056 = v2052, v21, v2053
+	b79:
 		if v0 >= v16 {
 			c.Fail(item, 10)
 			return
 		}
-		v2090 = v0
-		v2091 = v2090 << uint32(0x6)
-		if v2092 = v2055; lockstepMath.IsNaN(float64(v2092)) {
-			v2092 = lockstepMath.Float32frombits(0x7fffffff)
+		v2057 = v0
+		v2058 = v2057 << uint32(0x6)
+		if v2059 = v2022; lockstepMath.IsNaN(float64(v2059)) {
+			v2059 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v2091)) = v2092
-		if v2094 = v2056; lockstepMath.IsNaN(float64(v2094)) {
-			v2094 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v2058)) = v2059
+		if v2061 = v2023; lockstepMath.IsNaN(float64(v2061)) {
+			v2061 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2091)+4)) = v2094
-		if v2096 = v2057; lockstepMath.IsNaN(float64(v2096)) {
-			v2096 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+4)) = v2061
+		if v2063 = v2024; lockstepMath.IsNaN(float64(v2063)) {
+			v2063 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2091)+8)) = v2096
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2091)+12)) = v17
-		if v2099 = v2058; lockstepMath.IsNaN(float64(v2099)) {
-			v2099 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+8)) = v2063
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+12)) = v17
+		if v2066 = v2025; lockstepMath.IsNaN(float64(v2066)) {
+			v2066 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2091)+16)) = v2099
-		if v2101 = v2059; lockstepMath.IsNaN(float64(v2101)) {
-			v2101 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+16)) = v2066
+		if v2068 = v2026; lockstepMath.IsNaN(float64(v2068)) {
+			v2068 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2091)+20)) = v2101
-		if v2103 = v2060; lockstepMath.IsNaN(float64(v2103)) {
-			v2103 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+20)) = v2068
+		if v2070 = v2027; lockstepMath.IsNaN(float64(v2070)) {
+			v2070 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2091)+24)) = v2103
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2091)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2091)+32)) = v2087
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2091)+36)) = v2088
-		if v2108 = v2089; lockstepMath.IsNaN(float64(v2108)) {
-			v2108 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+24)) = v2070
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2058)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+32)) = v2054
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+36)) = v2055
+		if v2075 = v2056; lockstepMath.IsNaN(float64(v2075)) {
+			v2075 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2091)+40)) = v2108
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2091)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2091)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2091)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2091)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2091)+60)) = uint32(0x4)
-		goto b99
-	b98:
-	b99:
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+40)) = v2075
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2058)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2058)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2058)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2058)+60)) = uint32(0x4)
+		goto b81
+	b80:
+	b81:
 		continue
 	}
 }

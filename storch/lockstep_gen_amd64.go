@@ -7,8 +7,8 @@ package storch
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_torch.Add("avx2", lockstepAVX2_torch, 7072, false)
-	lockstepVectors_torch.Add("avx512", lockstepAVX512_torch, 14912, false)
+	lockstepVectors_torch.Add("avx2", lockstepAVX2_torch, 7488, false)
+	lockstepVectors_torch.Add("avx512", lockstepAVX512_torch, 16128, false)
 }
 
 //go:noescape

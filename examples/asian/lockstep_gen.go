@@ -43,8 +43,8 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Payoffs
 	_, _ = m0, m1
-	var v166, v179, v212, v246, v258, v292, v470, v504, v516, v550, v560, v575, v577, v581, v585, v769 bool
-	var v803, v813, v822, v856 bool
+	var v166, v179, v212, v246, v258, v292, v470, v504, v516, v550, v560, v575, v576, v579, v583, v767 bool
+	var v801, v811, v820, v854 bool
 	var v10, v12, v13, v15, v19, v20, v21, v22, v23, v24, v29, v31, v32, v33, v35, v36 uint32
 	var v37, v38, v39, v44, v46, v47, v48, v49, v51, v52, v53, v54, v55, v60, v62, v63 uint32
 	var v64, v65, v67, v68, v69, v70, v71, v76, v78, v79, v80, v81, v83, v84, v85, v86 uint32
@@ -57,14 +57,14 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 	var v363, v365, v366, v367, v372, v374, v375, v376, v377, v379, v380, v381, v386, v388, v389, v390 uint32
 	var v391, v393, v394, v395, v400, v402, v403, v404, v405, v407, v408, v409, v414, v416, v417, v418 uint32
 	var v419, v421, v422, v423, v428, v430, v431, v432, v433, v435, v436, v437, v440, v441, v442, v443 uint32
-	var v454, v481, v482, v527, v528, v562, v563, v564, v565, v571, v573, v576, v578, v579, v580, v582 uint32
-	var v583, v584, v587, v589, v592, v593, v595, v596, v597, v603, v604, v605, v606, v608, v609, v610 uint32
-	var v615, v617, v618, v619, v620, v622, v623, v624, v629, v631, v632, v633, v634, v636, v637, v638 uint32
-	var v643, v645, v646, v647, v648, v650, v651, v652, v657, v659, v660, v661, v662, v664, v665, v666 uint32
-	var v671, v673, v674, v675, v676, v678, v679, v680, v685, v687, v688, v689, v690, v692, v693, v694 uint32
-	var v699, v701, v702, v703, v704, v706, v707, v708, v713, v715, v716, v717, v718, v720, v721, v722 uint32
-	var v723, v724, v725, v726, v730, v731, v732, v733, v744, v757, v758, v759, v760, v762, v764, v780 uint32
-	var v781, v833, v834 uint32
+	var v454, v481, v482, v527, v528, v562, v563, v564, v565, v571, v573, v577, v578, v580, v581, v582 uint32
+	var v585, v587, v590, v591, v593, v594, v595, v601, v602, v603, v604, v606, v607, v608, v613, v615 uint32
+	var v616, v617, v618, v620, v621, v622, v627, v629, v630, v631, v632, v634, v635, v636, v641, v643 uint32
+	var v644, v645, v646, v648, v649, v650, v655, v657, v658, v659, v660, v662, v663, v664, v669, v671 uint32
+	var v672, v673, v674, v676, v677, v678, v683, v685, v686, v687, v688, v690, v691, v692, v697, v699 uint32
+	var v700, v701, v702, v704, v705, v706, v711, v713, v714, v715, v716, v718, v719, v720, v721, v722 uint32
+	var v723, v724, v728, v729, v730, v731, v742, v755, v756, v757, v758, v760, v762, v778, v779, v831 uint32
+	var v832 uint32
 	var v0, v1, v2, v4, v7, v9, v11, v14, v16, v17, v18, v25, v26, v27, v28, v30 uint64
 	var v34, v40, v41, v42, v43, v45, v50, v56, v57, v58, v59, v61, v66, v72, v73, v74 uint64
 	var v75, v77, v82, v88, v89, v90, v91, v93, v98, v104, v105, v106, v107, v109, v114, v120 uint64
@@ -73,11 +73,11 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 	var v316, v317, v322, v326, v327, v328, v329, v331, v336, v340, v341, v342, v343, v345, v350, v354 uint64
 	var v355, v356, v357, v359, v364, v368, v369, v370, v371, v373, v378, v382, v383, v384, v385, v387 uint64
 	var v392, v396, v397, v398, v399, v401, v406, v410, v411, v412, v413, v415, v420, v424, v425, v426 uint64
-	var v427, v429, v434, v493, v494, v539, v540, v559, v570, v574, v586, v588, v590, v591, v594, v598 uint64
-	var v599, v600, v601, v602, v607, v611, v612, v613, v614, v616, v621, v625, v626, v627, v628, v630 uint64
-	var v635, v639, v640, v641, v642, v644, v649, v653, v654, v655, v656, v658, v663, v667, v668, v669 uint64
-	var v670, v672, v677, v681, v682, v683, v684, v686, v691, v695, v696, v697, v698, v700, v705, v709 uint64
-	var v710, v711, v712, v714, v719, v727, v765, v792, v793, v812, v845, v846, v869, v870 uint64
+	var v427, v429, v434, v493, v494, v539, v540, v559, v570, v574, v584, v586, v588, v589, v592, v596 uint64
+	var v597, v598, v599, v600, v605, v609, v610, v611, v612, v614, v619, v623, v624, v625, v626, v628 uint64
+	var v633, v637, v638, v639, v640, v642, v647, v651, v652, v653, v654, v656, v661, v665, v666, v667 uint64
+	var v668, v670, v675, v679, v680, v681, v682, v684, v689, v693, v694, v695, v696, v698, v703, v707 uint64
+	var v708, v709, v710, v712, v717, v725, v763, v790, v791, v810, v843, v844, v867, v868 uint64
 	var v3, v5, v6, v8, v172, v174, v175, v176, v180, v181, v186, v187, v188, v189, v190, v191 float32
 	var v192, v193, v194, v195, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208 float32
 	var v209, v210, v211, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v225, v226, v247 float32
@@ -87,19 +87,19 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 	var v465, v466, v467, v468, v469, v471, v472, v473, v474, v475, v476, v477, v478, v479, v480, v483 float32
 	var v484, v505, v506, v507, v508, v511, v512, v513, v514, v515, v517, v518, v519, v520, v521, v522 float32
 	var v523, v524, v525, v526, v529, v530, v551, v552, v553, v554, v557, v558, v566, v568, v569, v572 float32
-	var v728, v729, v734, v735, v736, v737, v738, v739, v740, v741, v742, v743, v745, v746, v747, v748 float32
-	var v749, v750, v751, v752, v753, v754, v755, v756, v761, v763, v766, v767, v768, v770, v771, v772 float32
-	var v773, v774, v775, v776, v777, v778, v779, v782, v783, v804, v805, v806, v807, v810, v811, v816 float32
-	var v818, v819, v820, v821, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v835, v836 float32
-	var v857, v858, v859, v860, v866, v867 float32
+	var v726, v727, v732, v733, v734, v735, v736, v737, v738, v739, v740, v741, v743, v744, v745, v746 float32
+	var v747, v748, v749, v750, v751, v752, v753, v754, v759, v761, v764, v765, v766, v768, v769, v770 float32
+	var v771, v772, v773, v774, v775, v776, v777, v780, v781, v802, v803, v804, v805, v808, v809, v814 float32
+	var v816, v817, v818, v819, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v833, v834 float32
+	var v855, v856, v857, v858, v864, v865 float32
 	var v173, v227, v228, v229, v230, v231, v232, v233, v234, v237, v238, v239, v240, v241, v242, v243 float64
 	var v244, v245, v251, v252, v273, v274, v275, v276, v277, v278, v279, v280, v283, v284, v285, v286 float64
 	var v287, v288, v289, v290, v291, v297, v298, v485, v486, v487, v488, v489, v490, v491, v492, v495 float64
 	var v496, v497, v498, v499, v500, v501, v502, v503, v509, v510, v531, v532, v533, v534, v535, v536 float64
-	var v537, v538, v541, v542, v543, v544, v545, v546, v547, v548, v549, v555, v556, v567, v784, v785 float64
-	var v786, v787, v788, v789, v790, v791, v794, v795, v796, v797, v798, v799, v800, v801, v802, v808 float64
-	var v809, v815, v817, v837, v838, v839, v840, v841, v842, v843, v844, v847, v848, v849, v850, v851 float64
-	var v852, v853, v854, v855, v861, v862, v863, v864, v865, v868, v871, v873 float64
+	var v537, v538, v541, v542, v543, v544, v545, v546, v547, v548, v549, v555, v556, v567, v782, v783 float64
+	var v784, v785, v786, v787, v788, v789, v792, v793, v794, v795, v796, v797, v798, v799, v800, v806 float64
+	var v807, v813, v815, v835, v836, v837, v838, v839, v840, v841, v842, v845, v846, v847, v848, v849 float64
+	var v850, v851, v852, v853, v859, v860, v861, v862, v863, v866, v869, v871 float64
 	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
 	v3 = float32(*(*float32)(lockstepUnsafe.Add(m0, 40)))
@@ -110,7 +110,7 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 	v8 = float32(*(*float32)(lockstepUnsafe.Add(m0, 44)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 876; budget < 0 {
+		if budget -= 874; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -722,7 +722,7 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 		v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177 = v559, v431, v436, v432, v437, v554, v556, v557, v558, v466, v301
 		goto b2
 	b17:
-		v815, v816 = v556, v558
+		v813, v814 = v556, v558
 		goto b31
 	b18:
 		v562, v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574 = v168, v169, v170, v171, v172, v173, v174, v175, v167, uint32(0x0), v176, uint32(0x0), v177
@@ -731,352 +731,350 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 		if !v575 {
 			goto b21
 		}
-		v757, v758, v759, v760, v761, v762, v763, v764, v765 = v562, v563, v564, v565, v572, uint32(0x0), v572, v573, v574
+		v755, v756, v757, v758, v759, v760, v761, v762, v763 = v562, v563, v564, v565, v572, uint32(0x0), v572, v573, v574
 		goto b25
 	b21:
-		v576 = v573 << uint32(0x2)
-		v577 = v576 == uint32(0x8)
-		if v578 = v562; v577 {
-			v578 = v563
+		v576 = v573 == uint32(0x2)
+		if v577 = v562; v576 {
+			v577 = v563
 		}
-		v579 = v573 + uint32(0x1)
-		v580 = v579 << uint32(0x2)
-		v581 = v580 == uint32(0xc)
-		if v582 = v564; v581 {
-			v582 = v565
+		v578 = v573 + uint32(0x1)
+		v579 = v578 == uint32(0x3)
+		if v580 = v564; v579 {
+			v580 = v565
 		}
-		v583 = v573 + uint32(0x2)
-		v584 = v583 & uint32(0x3)
-		v585 = v584 == uint32(0x0)
-		if !v585 {
+		v581 = v573 + uint32(0x2)
+		v582 = v581 & uint32(0x3)
+		v583 = v582 == uint32(0x0)
+		if !v583 {
 			goto b23
 		}
-		v586 = v574 + uint64(0x1)
+		v584 = v574 + uint64(0x1)
+		v585 = uint32(v584)
+		v586 = v584 >> uint32(0x20)
 		v587 = uint32(v586)
-		v588 = v586 >> uint32(0x20)
-		v589 = uint32(v588)
-		v590 = uint64(v587)
-		v591 = v590 * uint64(0xd2511f53)
-		v592 = v589 ^ v13
-		v593 = v592 ^ v19
-		v594 = v591 >> uint32(0x20)
-		v595 = uint32(v594)
-		v596 = v22 ^ v595
-		v597 = uint32(v591)
-		v598 = uint64(v593)
-		v599 = v598 * uint64(0xd2511f53)
-		v600 = uint64(v596)
-		v601 = v600 * uint64(0xcd9e8d57)
-		v602 = v601 >> uint32(0x20)
-		v603 = uint32(v602)
-		v604 = v29 ^ v603
-		v605 = uint32(v601)
-		v606 = v597 ^ v24
-		v607 = v599 >> uint32(0x20)
-		v608 = uint32(v607)
-		v609 = v606 ^ v608
-		v610 = uint32(v599)
-		v611 = uint64(v604)
-		v612 = v611 * uint64(0xd2511f53)
-		v613 = uint64(v609)
-		v614 = v613 * uint64(0xcd9e8d57)
-		v615 = v605 ^ v38
-		v616 = v614 >> uint32(0x20)
-		v617 = uint32(v616)
-		v618 = v615 ^ v617
-		v619 = uint32(v614)
-		v620 = v610 ^ v39
-		v621 = v612 >> uint32(0x20)
-		v622 = uint32(v621)
-		v623 = v620 ^ v622
-		v624 = uint32(v612)
-		v625 = uint64(v618)
-		v626 = v625 * uint64(0xd2511f53)
-		v627 = uint64(v623)
-		v628 = v627 * uint64(0xcd9e8d57)
-		v629 = v619 ^ v54
-		v630 = v628 >> uint32(0x20)
-		v631 = uint32(v630)
-		v632 = v629 ^ v631
-		v633 = uint32(v628)
-		v634 = v624 ^ v55
-		v635 = v626 >> uint32(0x20)
-		v636 = uint32(v635)
-		v637 = v634 ^ v636
-		v638 = uint32(v626)
-		v639 = uint64(v632)
-		v640 = v639 * uint64(0xd2511f53)
-		v641 = uint64(v637)
-		v642 = v641 * uint64(0xcd9e8d57)
-		v643 = v633 ^ v70
-		v644 = v642 >> uint32(0x20)
-		v645 = uint32(v644)
-		v646 = v643 ^ v645
-		v647 = uint32(v642)
-		v648 = v638 ^ v71
-		v649 = v640 >> uint32(0x20)
-		v650 = uint32(v649)
-		v651 = v648 ^ v650
-		v652 = uint32(v640)
-		v653 = uint64(v646)
-		v654 = v653 * uint64(0xd2511f53)
-		v655 = uint64(v651)
-		v656 = v655 * uint64(0xcd9e8d57)
-		v657 = v647 ^ v86
-		v658 = v656 >> uint32(0x20)
-		v659 = uint32(v658)
-		v660 = v657 ^ v659
-		v661 = uint32(v656)
-		v662 = v652 ^ v87
-		v663 = v654 >> uint32(0x20)
-		v664 = uint32(v663)
-		v665 = v662 ^ v664
-		v666 = uint32(v654)
-		v667 = uint64(v660)
-		v668 = v667 * uint64(0xd2511f53)
-		v669 = uint64(v665)
-		v670 = v669 * uint64(0xcd9e8d57)
-		v671 = v661 ^ v102
-		v672 = v670 >> uint32(0x20)
-		v673 = uint32(v672)
-		v674 = v671 ^ v673
-		v675 = uint32(v670)
-		v676 = v666 ^ v103
-		v677 = v668 >> uint32(0x20)
-		v678 = uint32(v677)
-		v679 = v676 ^ v678
-		v680 = uint32(v668)
-		v681 = uint64(v674)
-		v682 = v681 * uint64(0xd2511f53)
-		v683 = uint64(v679)
-		v684 = v683 * uint64(0xcd9e8d57)
-		v685 = v675 ^ v118
-		v686 = v684 >> uint32(0x20)
-		v687 = uint32(v686)
-		v688 = v685 ^ v687
-		v689 = uint32(v684)
-		v690 = v680 ^ v119
-		v691 = v682 >> uint32(0x20)
-		v692 = uint32(v691)
-		v693 = v690 ^ v692
-		v694 = uint32(v682)
-		v695 = uint64(v688)
-		v696 = v695 * uint64(0xd2511f53)
-		v697 = uint64(v693)
-		v698 = v697 * uint64(0xcd9e8d57)
-		v699 = v689 ^ v134
-		v700 = v698 >> uint32(0x20)
-		v701 = uint32(v700)
-		v702 = v699 ^ v701
-		v703 = uint32(v698)
-		v704 = v694 ^ v135
-		v705 = v696 >> uint32(0x20)
-		v706 = uint32(v705)
-		v707 = v704 ^ v706
-		v708 = uint32(v696)
-		v709 = uint64(v702)
-		v710 = v709 * uint64(0xd2511f53)
-		v711 = uint64(v707)
-		v712 = v711 * uint64(0xcd9e8d57)
-		v713 = v703 ^ v150
-		v714 = v712 >> uint32(0x20)
-		v715 = uint32(v714)
-		v716 = v713 ^ v715
-		v717 = uint32(v712)
-		v718 = v708 ^ v151
-		v719 = v710 >> uint32(0x20)
-		v720 = uint32(v719)
-		v721 = v718 ^ v720
-		v722 = uint32(v710)
-		v723, v724, v725, v726, v727 = v716, v721, v717, v722, v586
+		v588 = uint64(v585)
+		v589 = v588 * uint64(0xd2511f53)
+		v590 = v587 ^ v13
+		v591 = v590 ^ v19
+		v592 = v589 >> uint32(0x20)
+		v593 = uint32(v592)
+		v594 = v22 ^ v593
+		v595 = uint32(v589)
+		v596 = uint64(v591)
+		v597 = v596 * uint64(0xd2511f53)
+		v598 = uint64(v594)
+		v599 = v598 * uint64(0xcd9e8d57)
+		v600 = v599 >> uint32(0x20)
+		v601 = uint32(v600)
+		v602 = v29 ^ v601
+		v603 = uint32(v599)
+		v604 = v595 ^ v24
+		v605 = v597 >> uint32(0x20)
+		v606 = uint32(v605)
+		v607 = v604 ^ v606
+		v608 = uint32(v597)
+		v609 = uint64(v602)
+		v610 = v609 * uint64(0xd2511f53)
+		v611 = uint64(v607)
+		v612 = v611 * uint64(0xcd9e8d57)
+		v613 = v603 ^ v38
+		v614 = v612 >> uint32(0x20)
+		v615 = uint32(v614)
+		v616 = v613 ^ v615
+		v617 = uint32(v612)
+		v618 = v608 ^ v39
+		v619 = v610 >> uint32(0x20)
+		v620 = uint32(v619)
+		v621 = v618 ^ v620
+		v622 = uint32(v610)
+		v623 = uint64(v616)
+		v624 = v623 * uint64(0xd2511f53)
+		v625 = uint64(v621)
+		v626 = v625 * uint64(0xcd9e8d57)
+		v627 = v617 ^ v54
+		v628 = v626 >> uint32(0x20)
+		v629 = uint32(v628)
+		v630 = v627 ^ v629
+		v631 = uint32(v626)
+		v632 = v622 ^ v55
+		v633 = v624 >> uint32(0x20)
+		v634 = uint32(v633)
+		v635 = v632 ^ v634
+		v636 = uint32(v624)
+		v637 = uint64(v630)
+		v638 = v637 * uint64(0xd2511f53)
+		v639 = uint64(v635)
+		v640 = v639 * uint64(0xcd9e8d57)
+		v641 = v631 ^ v70
+		v642 = v640 >> uint32(0x20)
+		v643 = uint32(v642)
+		v644 = v641 ^ v643
+		v645 = uint32(v640)
+		v646 = v636 ^ v71
+		v647 = v638 >> uint32(0x20)
+		v648 = uint32(v647)
+		v649 = v646 ^ v648
+		v650 = uint32(v638)
+		v651 = uint64(v644)
+		v652 = v651 * uint64(0xd2511f53)
+		v653 = uint64(v649)
+		v654 = v653 * uint64(0xcd9e8d57)
+		v655 = v645 ^ v86
+		v656 = v654 >> uint32(0x20)
+		v657 = uint32(v656)
+		v658 = v655 ^ v657
+		v659 = uint32(v654)
+		v660 = v650 ^ v87
+		v661 = v652 >> uint32(0x20)
+		v662 = uint32(v661)
+		v663 = v660 ^ v662
+		v664 = uint32(v652)
+		v665 = uint64(v658)
+		v666 = v665 * uint64(0xd2511f53)
+		v667 = uint64(v663)
+		v668 = v667 * uint64(0xcd9e8d57)
+		v669 = v659 ^ v102
+		v670 = v668 >> uint32(0x20)
+		v671 = uint32(v670)
+		v672 = v669 ^ v671
+		v673 = uint32(v668)
+		v674 = v664 ^ v103
+		v675 = v666 >> uint32(0x20)
+		v676 = uint32(v675)
+		v677 = v674 ^ v676
+		v678 = uint32(v666)
+		v679 = uint64(v672)
+		v680 = v679 * uint64(0xd2511f53)
+		v681 = uint64(v677)
+		v682 = v681 * uint64(0xcd9e8d57)
+		v683 = v673 ^ v118
+		v684 = v682 >> uint32(0x20)
+		v685 = uint32(v684)
+		v686 = v683 ^ v685
+		v687 = uint32(v682)
+		v688 = v678 ^ v119
+		v689 = v680 >> uint32(0x20)
+		v690 = uint32(v689)
+		v691 = v688 ^ v690
+		v692 = uint32(v680)
+		v693 = uint64(v686)
+		v694 = v693 * uint64(0xd2511f53)
+		v695 = uint64(v691)
+		v696 = v695 * uint64(0xcd9e8d57)
+		v697 = v687 ^ v134
+		v698 = v696 >> uint32(0x20)
+		v699 = uint32(v698)
+		v700 = v697 ^ v699
+		v701 = uint32(v696)
+		v702 = v692 ^ v135
+		v703 = v694 >> uint32(0x20)
+		v704 = uint32(v703)
+		v705 = v702 ^ v704
+		v706 = uint32(v694)
+		v707 = uint64(v700)
+		v708 = v707 * uint64(0xd2511f53)
+		v709 = uint64(v705)
+		v710 = v709 * uint64(0xcd9e8d57)
+		v711 = v701 ^ v150
+		v712 = v710 >> uint32(0x20)
+		v713 = uint32(v712)
+		v714 = v711 ^ v713
+		v715 = uint32(v710)
+		v716 = v706 ^ v151
+		v717 = v708 >> uint32(0x20)
+		v718 = uint32(v717)
+		v719 = v716 ^ v718
+		v720 = uint32(v708)
+		v721, v722, v723, v724, v725 = v714, v719, v715, v720, v584
 		goto b24
 	b23:
-		v723, v724, v725, v726, v727 = v562, v563, v564, v565, v574
+		v721, v722, v723, v724, v725 = v562, v563, v564, v565, v574
 	b24:
-		v728 = float32(v578)
-		v729 = lockstepRT.FMA32(v728, float32(0x1p-32), float32(0x1p-33))
-		v730 = lockstepMath.Float32bits(v729)
-		v731 = v730 + uint32(0xc0d55555)
-		v732 = v731 & uint32(0xff800000)
-		v733 = v730 - v732
-		v734 = lockstepMath.Float32frombits(v733)
-		v735 = v734 - float32(0x1p+00)
-		v736 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v735, float32(0x1.2073ecp-03))
-		v737 = lockstepRT.FMA32(v736, v735, float32(-0x1.f19b98p-04))
-		v738 = lockstepRT.FMA32(v737, v735, float32(0x1.1e52aap-03))
-		v739 = lockstepRT.FMA32(v738, v735, float32(-0x1.55b172p-03))
-		v740 = lockstepRT.FMA32(v739, v735, float32(0x1.99da16p-03))
-		v741 = lockstepRT.FMA32(v740, v735, float32(-0x1.fffe44p-03))
-		v742 = lockstepRT.FMA32(v741, v735, float32(0x1.5554fp-02))
-		v743 = lockstepRT.FMA32(v742, v735, float32(-0x1p-01))
-		v744 = uint32(int32(v732) >> uint32(0x17))
-		v745 = float32(int32(v744))
-		v746 = float32(v735 * v743)
-		v747 = lockstepRT.FMA32(v746, v735, v735)
-		v748 = lockstepRT.FMA32(v745, float32(0x1.62e43p-01), v747)
-		v749 = float32(v748 * float32(-0x1p+01))
-		v750 = float32(lockstepMath.Sqrt(float64(v749)))
-		v751 = float32(v582)
-		v752 = lockstepRT.FMA32(v751, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v753 = lockstepRT.FastSin(v752)
-		v754 = float32(v750 * v753)
-		v755 = lockstepRT.FastCos(v752)
-		v756 = float32(v750 * v755)
-		v757, v758, v759, v760, v761, v762, v763, v764, v765 = v723, v724, v725, v726, v754, uint32(0x1), v756, v584, v727
+		v726 = float32(v577)
+		v727 = lockstepRT.FMA32(v726, float32(0x1p-32), float32(0x1p-33))
+		v728 = lockstepMath.Float32bits(v727)
+		v729 = v728 + uint32(0xc0d55555)
+		v730 = v729 & uint32(0xff800000)
+		v731 = v728 - v730
+		v732 = lockstepMath.Float32frombits(v731)
+		v733 = v732 - float32(0x1p+00)
+		v734 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v733, float32(0x1.2073ecp-03))
+		v735 = lockstepRT.FMA32(v734, v733, float32(-0x1.f19b98p-04))
+		v736 = lockstepRT.FMA32(v735, v733, float32(0x1.1e52aap-03))
+		v737 = lockstepRT.FMA32(v736, v733, float32(-0x1.55b172p-03))
+		v738 = lockstepRT.FMA32(v737, v733, float32(0x1.99da16p-03))
+		v739 = lockstepRT.FMA32(v738, v733, float32(-0x1.fffe44p-03))
+		v740 = lockstepRT.FMA32(v739, v733, float32(0x1.5554fp-02))
+		v741 = lockstepRT.FMA32(v740, v733, float32(-0x1p-01))
+		v742 = uint32(int32(v730) >> uint32(0x17))
+		v743 = float32(int32(v742))
+		v744 = float32(v733 * v741)
+		v745 = lockstepRT.FMA32(v744, v733, v733)
+		v746 = lockstepRT.FMA32(v743, float32(0x1.62e43p-01), v745)
+		v747 = float32(v746 * float32(-0x1p+01))
+		v748 = float32(lockstepMath.Sqrt(float64(v747)))
+		v749 = float32(v580)
+		v750 = lockstepRT.FMA32(v749, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v751 = lockstepRT.FastSin(v750)
+		v752 = float32(v748 * v751)
+		v753 = lockstepRT.FastCos(v750)
+		v754 = float32(v748 * v753)
+		v755, v756, v757, v758, v759, v760, v761, v762, v763 = v721, v722, v723, v724, v752, uint32(0x1), v754, v582, v725
 	b25:
-		v766 = float32(v6 * v761)
-		v767 = v5 + v766
-		v768 = float32(lockstepMath.Abs(float64(v767)))
-		v769 = v768 < float32(0x1.5cp+06)
-		if !v769 {
+		v764 = float32(v6 * v759)
+		v765 = v5 + v764
+		v766 = float32(lockstepMath.Abs(float64(v765)))
+		v767 = v766 < float32(0x1.5cp+06)
+		if !v767 {
 			goto b27
 		}
-		v770 = lockstepRT.FMA32(v767, float32(0x1.715476p+00), float32(0x1.8000fep+23))
-		v771 = v770 - float32(0x1.8000fep+23)
-		v772 = lockstepRT.FMA32(v771, float32(-0x1.62e43p-01), v767)
-		v773 = lockstepRT.FMA32(v771, float32(0x1.05c61p-29), v772)
-		v774 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v773, float32(0x1.123988p-07))
-		v775 = lockstepRT.FMA32(v774, v773, float32(0x1.5558aap-05))
-		v776 = lockstepRT.FMA32(v775, v773, float32(0x1.555492p-03))
-		v777 = lockstepRT.FMA32(v776, v773, float32(0x1.fffffcp-02))
-		v778 = lockstepRT.FMA32(v777, v773, float32(0x1p+00))
-		v779 = lockstepRT.FMA32(v778, v773, float32(0x1p+00))
-		v780 = lockstepMath.Float32bits(v770)
-		v781 = v780 << uint32(0x17)
-		v782 = lockstepMath.Float32frombits(v781)
-		v783 = float32(v779 * v782)
-		v806 = v783
+		v768 = lockstepRT.FMA32(v765, float32(0x1.715476p+00), float32(0x1.8000fep+23))
+		v769 = v768 - float32(0x1.8000fep+23)
+		v770 = lockstepRT.FMA32(v769, float32(-0x1.62e43p-01), v765)
+		v771 = lockstepRT.FMA32(v769, float32(0x1.05c61p-29), v770)
+		v772 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v771, float32(0x1.123988p-07))
+		v773 = lockstepRT.FMA32(v772, v771, float32(0x1.5558aap-05))
+		v774 = lockstepRT.FMA32(v773, v771, float32(0x1.555492p-03))
+		v775 = lockstepRT.FMA32(v774, v771, float32(0x1.fffffcp-02))
+		v776 = lockstepRT.FMA32(v775, v771, float32(0x1p+00))
+		v777 = lockstepRT.FMA32(v776, v771, float32(0x1p+00))
+		v778 = lockstepMath.Float32bits(v768)
+		v779 = v778 << uint32(0x17)
+		v780 = lockstepMath.Float32frombits(v779)
+		v781 = float32(v777 * v780)
+		v804 = v781
 		goto b28
 	b27:
-		v784 = float64(v767)
-		v785 = float64(v784 * float64(0x1.71547652b82fep+00))
-		v786 = lockstepRT.Max(v785, float64(-0x1.9p+07))
-		v787 = lockstepRT.Min(v786, float64(0x1.9p+07))
-		v788 = v787 + float64(0x1.80000000003ffp+52)
-		v789 = v788 - float64(0x1.80000000003ffp+52)
-		v790 = v787 - v789
-		if v791 = v788; lockstepMath.IsNaN(float64(v791)) {
-			v791 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v782 = float64(v765)
+		v783 = float64(v782 * float64(0x1.71547652b82fep+00))
+		v784 = lockstepRT.Max(v783, float64(-0x1.9p+07))
+		v785 = lockstepRT.Min(v784, float64(0x1.9p+07))
+		v786 = v785 + float64(0x1.80000000003ffp+52)
+		v787 = v786 - float64(0x1.80000000003ffp+52)
+		v788 = v785 - v787
+		if v789 = v786; lockstepMath.IsNaN(float64(v789)) {
+			v789 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v792 = lockstepMath.Float64bits(v791)
-		v793 = v792 << uint32(0x34)
-		v794 = lockstepMath.Float64frombits(v793)
-		v795 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v790, float64(0x1.443f61eef2c03p-13))
-		v796 = lockstepMath.FMA(v795, v790, float64(0x1.5d88bdc642353p-10))
-		v797 = lockstepMath.FMA(v796, v790, float64(0x1.3b2a1c367ca5ep-07))
-		v798 = lockstepMath.FMA(v797, v790, float64(0x1.c6b08cb158788p-05))
-		v799 = lockstepMath.FMA(v798, v790, float64(0x1.ebfbe0452ff74p-03))
-		v800 = lockstepMath.FMA(v799, v790, float64(0x1.62e42fefd32f9p-01))
-		v801 = float64(v800 * v790)
-		v802 = lockstepMath.FMA(v794, v801, v794)
-		v803 = v802 == v802
-		v804 = float32(v802)
-		if v805 = lockstepMath.Float32frombits(0x7fffffff); v803 {
-			v805 = v804
+		v790 = lockstepMath.Float64bits(v789)
+		v791 = v790 << uint32(0x34)
+		v792 = lockstepMath.Float64frombits(v791)
+		v793 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v788, float64(0x1.443f61eef2c03p-13))
+		v794 = lockstepMath.FMA(v793, v788, float64(0x1.5d88bdc642353p-10))
+		v795 = lockstepMath.FMA(v794, v788, float64(0x1.3b2a1c367ca5ep-07))
+		v796 = lockstepMath.FMA(v795, v788, float64(0x1.c6b08cb158788p-05))
+		v797 = lockstepMath.FMA(v796, v788, float64(0x1.ebfbe0452ff74p-03))
+		v798 = lockstepMath.FMA(v797, v788, float64(0x1.62e42fefd32f9p-01))
+		v799 = float64(v798 * v788)
+		v800 = lockstepMath.FMA(v792, v799, v792)
+		v801 = v800 == v800
+		v802 = float32(v800)
+		if v803 = lockstepMath.Float32frombits(0x7fffffff); v801 {
+			v803 = v802
 		}
-		v806 = v805
+		v804 = v803
 	b28:
-		v807 = float32(v566 * v806)
-		v808 = float64(v807)
-		v809 = v567 + v808
-		v810 = v568 + v767
-		v811 = v569 + v810
-		v812 = v570 + uint64(0x1)
-		v813 = int64(v812) < int64(v4)
-		if !v813 {
+		v805 = float32(v566 * v804)
+		v806 = float64(v805)
+		v807 = v567 + v806
+		v808 = v568 + v765
+		v809 = v569 + v808
+		v810 = v570 + uint64(0x1)
+		v811 = int64(v810) < int64(v4)
+		if !v811 {
 			goto b30
 		}
-		if budget -= 252; budget < 0 {
+		if budget -= 250; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v562, v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574 = v757, v758, v759, v760, v807, v809, v810, v811, v812, v762, v763, v764, v765
+		v562, v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574 = v755, v756, v757, v758, v805, v807, v808, v809, v810, v760, v761, v762, v763
 		goto b19
 	b30:
-		v815, v816 = v809, v811
+		v813, v814 = v807, v809
 	b31:
-		v817, v818 = v815, v816
+		v815, v816 = v813, v814
 		goto b33
 	b32:
-		v817, v818 = lockstepMath.Float64frombits(0x0), lockstepMath.Float32frombits(0x0)
+		v815, v816 = lockstepMath.Float64frombits(0x0), lockstepMath.Float32frombits(0x0)
 	b33:
-		v819 = float32(int64(v4))
-		v820 = float32(v818 / v819)
-		v821 = float32(lockstepMath.Abs(float64(v820)))
-		v822 = v821 < float32(0x1.5cp+06)
-		if !v822 {
+		v817 = float32(int64(v4))
+		v818 = float32(v816 / v817)
+		v819 = float32(lockstepMath.Abs(float64(v818)))
+		v820 = v819 < float32(0x1.5cp+06)
+		if !v820 {
 			goto b35
 		}
-		v823 = lockstepRT.FMA32(v820, float32(0x1.715476p+00), float32(0x1.8000fep+23))
-		v824 = v823 - float32(0x1.8000fep+23)
-		v825 = lockstepRT.FMA32(v824, float32(-0x1.62e43p-01), v820)
-		v826 = lockstepRT.FMA32(v824, float32(0x1.05c61p-29), v825)
-		v827 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v826, float32(0x1.123988p-07))
-		v828 = lockstepRT.FMA32(v827, v826, float32(0x1.5558aap-05))
-		v829 = lockstepRT.FMA32(v828, v826, float32(0x1.555492p-03))
-		v830 = lockstepRT.FMA32(v829, v826, float32(0x1.fffffcp-02))
-		v831 = lockstepRT.FMA32(v830, v826, float32(0x1p+00))
-		v832 = lockstepRT.FMA32(v831, v826, float32(0x1p+00))
-		v833 = lockstepMath.Float32bits(v823)
-		v834 = v833 << uint32(0x17)
-		v835 = lockstepMath.Float32frombits(v834)
-		v836 = float32(v832 * v835)
-		v859 = v836
+		v821 = lockstepRT.FMA32(v818, float32(0x1.715476p+00), float32(0x1.8000fep+23))
+		v822 = v821 - float32(0x1.8000fep+23)
+		v823 = lockstepRT.FMA32(v822, float32(-0x1.62e43p-01), v818)
+		v824 = lockstepRT.FMA32(v822, float32(0x1.05c61p-29), v823)
+		v825 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v824, float32(0x1.123988p-07))
+		v826 = lockstepRT.FMA32(v825, v824, float32(0x1.5558aap-05))
+		v827 = lockstepRT.FMA32(v826, v824, float32(0x1.555492p-03))
+		v828 = lockstepRT.FMA32(v827, v824, float32(0x1.fffffcp-02))
+		v829 = lockstepRT.FMA32(v828, v824, float32(0x1p+00))
+		v830 = lockstepRT.FMA32(v829, v824, float32(0x1p+00))
+		v831 = lockstepMath.Float32bits(v821)
+		v832 = v831 << uint32(0x17)
+		v833 = lockstepMath.Float32frombits(v832)
+		v834 = float32(v830 * v833)
+		v857 = v834
 		goto b36
 	b35:
-		v837 = float64(v820)
-		v838 = float64(v837 * float64(0x1.71547652b82fep+00))
-		v839 = lockstepRT.Max(v838, float64(-0x1.9p+07))
-		v840 = lockstepRT.Min(v839, float64(0x1.9p+07))
-		v841 = v840 + float64(0x1.80000000003ffp+52)
-		v842 = v841 - float64(0x1.80000000003ffp+52)
-		v843 = v840 - v842
-		if v844 = v841; lockstepMath.IsNaN(float64(v844)) {
-			v844 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v835 = float64(v818)
+		v836 = float64(v835 * float64(0x1.71547652b82fep+00))
+		v837 = lockstepRT.Max(v836, float64(-0x1.9p+07))
+		v838 = lockstepRT.Min(v837, float64(0x1.9p+07))
+		v839 = v838 + float64(0x1.80000000003ffp+52)
+		v840 = v839 - float64(0x1.80000000003ffp+52)
+		v841 = v838 - v840
+		if v842 = v839; lockstepMath.IsNaN(float64(v842)) {
+			v842 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v845 = lockstepMath.Float64bits(v844)
-		v846 = v845 << uint32(0x34)
-		v847 = lockstepMath.Float64frombits(v846)
-		v848 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v843, float64(0x1.443f61eef2c03p-13))
-		v849 = lockstepMath.FMA(v848, v843, float64(0x1.5d88bdc642353p-10))
-		v850 = lockstepMath.FMA(v849, v843, float64(0x1.3b2a1c367ca5ep-07))
-		v851 = lockstepMath.FMA(v850, v843, float64(0x1.c6b08cb158788p-05))
-		v852 = lockstepMath.FMA(v851, v843, float64(0x1.ebfbe0452ff74p-03))
-		v853 = lockstepMath.FMA(v852, v843, float64(0x1.62e42fefd32f9p-01))
-		v854 = float64(v853 * v843)
-		v855 = lockstepMath.FMA(v847, v854, v847)
-		v856 = v855 == v855
-		v857 = float32(v855)
-		if v858 = lockstepMath.Float32frombits(0x7fffffff); v856 {
-			v858 = v857
+		v843 = lockstepMath.Float64bits(v842)
+		v844 = v843 << uint32(0x34)
+		v845 = lockstepMath.Float64frombits(v844)
+		v846 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v841, float64(0x1.443f61eef2c03p-13))
+		v847 = lockstepMath.FMA(v846, v841, float64(0x1.5d88bdc642353p-10))
+		v848 = lockstepMath.FMA(v847, v841, float64(0x1.3b2a1c367ca5ep-07))
+		v849 = lockstepMath.FMA(v848, v841, float64(0x1.c6b08cb158788p-05))
+		v850 = lockstepMath.FMA(v849, v841, float64(0x1.ebfbe0452ff74p-03))
+		v851 = lockstepMath.FMA(v850, v841, float64(0x1.62e42fefd32f9p-01))
+		v852 = float64(v851 * v841)
+		v853 = lockstepMath.FMA(v845, v852, v845)
+		v854 = v853 == v853
+		v855 = float32(v853)
+		if v856 = lockstepMath.Float32frombits(0x7fffffff); v854 {
+			v856 = v855
 		}
-		v859 = v858
+		v857 = v856
 	b36:
-		v860 = float32(v3 * v859)
-		v861 = float64(int64(v4))
-		v862 = float64(v817 / v861)
-		v863 = float64(v8)
-		v864 = v862 - v863
-		v865 = lockstepRT.Max(v864, lockstepMath.Float64frombits(0x0))
-		v866 = v860 - v8
-		v867 = lockstepRT.Max(v866, lockstepMath.Float32frombits(0x0))
-		v868 = float64(v867)
+		v858 = float32(v3 * v857)
+		v859 = float64(int64(v4))
+		v860 = float64(v815 / v859)
+		v861 = float64(v8)
+		v862 = v860 - v861
+		v863 = lockstepRT.Max(v862, lockstepMath.Float64frombits(0x0))
+		v864 = v858 - v8
+		v865 = lockstepRT.Max(v864, lockstepMath.Float32frombits(0x0))
+		v866 = float64(v865)
 		if v0 >= v7 {
 			c.Fail(item, 0)
 			return
 		}
-		v869 = v0
-		v870 = v869 << uint32(0x4)
-		if v871 = v865; lockstepMath.IsNaN(float64(v871)) {
+		v867 = v0
+		v868 = v867 << uint32(0x4)
+		if v869 = v863; lockstepMath.IsNaN(float64(v869)) {
+			v869 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		*(*float64)(lockstepUnsafe.Add(m1, v868)) = v869
+		if v871 = v866; lockstepMath.IsNaN(float64(v871)) {
 			v871 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m1, v870)) = v871
-		if v873 = v868; lockstepMath.IsNaN(float64(v873)) {
-			v873 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		*(*float64)(lockstepUnsafe.Add(m1, int64(v870)+8)) = v873
+		*(*float64)(lockstepUnsafe.Add(m1, int64(v868)+8)) = v871
 		continue
 	}
 }

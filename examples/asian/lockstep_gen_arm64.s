@@ -295,1149 +295,1125 @@ TEXT ·lockstepNEON_asian(SB), NOSPLIT, $0-8
 	FMOVQ F13, 1584(R0)
 	MOVD $0x0000000400000004, R4
 	VDUP R4, V13.D2
-	FMOVQ F13, 1600(R0)
+	FMOVQ F29, 1600(R0)
 	MOVD $0x0000000200000002, R4
-	VDUP R4, V13.D2
-	FMOVQ F13, 1616(R0)
-	MOVD $0x0000000800000008, R4
-	VDUP R4, V13.D2
-	FMOVQ F13, 1632(R0)
-	MOVD $0x0000000C0000000C, R4
-	VDUP R4, V13.D2
-	FMOVQ F13, 1648(R0)
+	VDUP R4, V29.D2
+	FMOVQ F29, 1616(R0)
 	MOVD $0x0000000300000003, R4
-	VDUP R4, V13.D2
-	FMOVQ F13, 1664(R0)
-	WORD $0x4F21056D // sshr v13.4s, v11.4s, #31
-	WORD $0x6E2D1D6D // eor v13.16b, v11.16b, v13.16b
-	FMOVQ F30, 1680(R0)
+	VDUP R4, V29.D2
+	FMOVQ F29, 1632(R0)
+	WORD $0x4F21057D // sshr v29.4s, v11.4s, #31
+	WORD $0x6E3D1D7D // eor v29.16b, v11.16b, v29.16b
+	FMOVQ F30, 1648(R0)
 	MOVD $0x000007FF000007FF, R4
 	VDUP R4, V30.D2
-	FMOVQ F29, 1696(R0)
-	WORD $0x4E3E1D5D // and v29.16b, v10.16b, v30.16b
-	WORD $0x4EBE87BD // add v29.4s, v29.4s, v30.4s
+	FMOVQ F28, 1664(R0)
+	WORD $0x4E3E1D5C // and v28.16b, v10.16b, v30.16b
+	WORD $0x4EBE879C // add v28.4s, v28.4s, v30.4s
 	MOVD $0x0010000000100000, R4
 	VDUP R4, V30.D2
-	WORD $0x6EAD37CD // cmhi v13.4s, v30.4s, v13.4s
-	VORR V29.B16, V10.B16, V29.B16
+	WORD $0x6EBD37DD // cmhi v29.4s, v30.4s, v29.4s
+	VORR V28.B16, V10.B16, V28.B16
 	MOVD $0xFFFFF800FFFFF800, R4
 	VDUP R4, V30.D2
-	WORD $0x4E3E1FBD // and v29.16b, v29.16b, v30.16b
-	VBSL V29.B16, V10.B16, V13.B16
-	WORD $0x6E2C1D7D // eor v29.16b, v11.16b, v12.16b
+	WORD $0x4E3E1F9C // and v28.16b, v28.16b, v30.16b
+	VBSL V28.B16, V10.B16, V29.B16
+	WORD $0x6E2C1D7C // eor v28.16b, v11.16b, v12.16b
 	MOVD $0x4530000045300000, R4
 	VDUP R4, V30.D2
-	WORD $0x4E9E3BBD // zip1 v29.4s, v29.4s, v30.4s
+	WORD $0x4E9E3B9C // zip1 v28.4s, v28.4s, v30.4s
 	MOVD $0x4530000080100000, R4
 	VDUP R4, V30.D2
-	WORD $0x4EFED7BD // fsub v29.2d, v29.2d, v30.2d
+	WORD $0x4EFED79C // fsub v28.2d, v28.2d, v30.2d
 	MOVD $0x4330000043300000, R4
 	VDUP R4, V30.D2
-	WORD $0x4E9E39AD // zip1 v13.4s, v13.4s, v30.4s
-	WORD $0x4E6DD7AD // fadd v13.2d, v29.2d, v13.2d
-	FMOVQ F11, 1712(R0)
-	WORD $0x0E6169AB // fcvtn v11.2s, v13.2d
-	WORD $0x4E6169AB // fcvtn2 v11.4s, v13.2d
+	WORD $0x4E9E3BBD // zip1 v29.4s, v29.4s, v30.4s
+	WORD $0x4E7DD79D // fadd v29.2d, v28.2d, v29.2d
+	FMOVQ F11, 1680(R0)
+	WORD $0x0E616BAB // fcvtn v11.2s, v29.2d
+	WORD $0x4E616BAB // fcvtn2 v11.4s, v29.2d
 	WORD $0x4E9E395E // zip1 v30.4s, v10.4s, v30.4s
-	WORD $0x4E7ED7BD // fadd v29.2d, v29.2d, v30.2d
-	WORD $0x0E617A0D // fcvtl v13.2d, v16.2s
+	WORD $0x4E7ED79C // fadd v28.2d, v28.2d, v30.2d
+	WORD $0x0E617A1D // fcvtl v29.2d, v16.2s
 	WORD $0x6EA385DE // sub v30.4s, v14.4s, v3.4s
-	FMOVQ F16, 1728(R0)
+	FMOVQ F16, 1696(R0)
 	WORD $0x6EAE3470 // cmhi v16.4s, v3.4s, v14.4s
-	FMOVQ F13, 1744(R0)
-	WORD $0x6EA485ED // sub v13.4s, v15.4s, v4.4s
-	WORD $0x4EAD8610 // add v16.4s, v16.4s, v13.4s
+	FMOVQ F29, 1712(R0)
+	WORD $0x6EA485FD // sub v29.4s, v15.4s, v4.4s
+	WORD $0x4EBD8610 // add v16.4s, v16.4s, v29.4s
 	MOVD $0x4000000040000000, R4
-	VDUP R4, V13.D2
+	VDUP R4, V29.D2
 	WORD $0x6EB28E10 // cmeq v16.4s, v16.4s, v18.4s
-	FMOVQ F29, 1760(R0)
-	WORD $0x6EBE35BD // cmhi v29.4s, v13.4s, v30.4s
-	WORD $0x4E3D1E10 // and v16.16b, v16.16b, v29.16b
-	VBSL V13.B16, V30.B16, V16.B16
-	WORD $0x6EA435ED // cmhi v13.4s, v15.4s, v4.4s
+	FMOVQ F28, 1728(R0)
+	WORD $0x6EBE37BC // cmhi v28.4s, v29.4s, v30.4s
+	WORD $0x4E3C1E10 // and v16.16b, v16.16b, v28.16b
+	VBSL V29.B16, V30.B16, V16.B16
+	WORD $0x6EA435FC // cmhi v28.4s, v15.4s, v4.4s
 	WORD $0x6EAF8C84 // cmeq v4.4s, v4.4s, v15.4s
 	WORD $0x6EA335CE // cmhi v14.4s, v14.4s, v3.4s
 	WORD $0x4E2E1C84 // and v4.16b, v4.16b, v14.16b
-	VORR V4.B16, V13.B16, V13.B16
-	WORD $0x4E301DAD // and v13.16b, v13.16b, v16.16b
-	FMOVQ F1, 1776(R0)
-	FMOVQ F2, 1792(R0)
-	FMOVQ F3, 1808(R0)
-	FMOVQ F5, 1824(R0)
-	FMOVQ F6, 1840(R0)
-	FMOVQ F7, 1856(R0)
-	FMOVQ F8, 1872(R0)
-	FMOVQ F9, 1888(R0)
-	FMOVQ F10, 1904(R0)
-	FMOVQ F11, 1920(R0)
-	FMOVQ F12, 1936(R0)
-	FMOVQ F13, 1952(R0)
-	FMOVQ F17, 1968(R0)
-	FMOVQ F18, 1984(R0)
-	FMOVQ F19, 2000(R0)
-	FMOVQ F20, 2016(R0)
-	FMOVQ F21, 2032(R0)
-	FMOVQ F22, 2048(R0)
-	FMOVQ F23, 2064(R0)
-	FMOVQ F24, 2080(R0)
-	FMOVQ F25, 2096(R0)
-	FMOVQ F26, 2112(R0)
-	FMOVQ F27, 2128(R0)
-	FMOVQ F28, 2144(R0)
+	VORR V4.B16, V28.B16, V28.B16
+	WORD $0x4E301F9C // and v28.16b, v28.16b, v16.16b
+	FMOVQ F1, 1744(R0)
+	FMOVQ F2, 1760(R0)
+	FMOVQ F3, 1776(R0)
+	FMOVQ F5, 1792(R0)
+	FMOVQ F6, 1808(R0)
+	FMOVQ F7, 1824(R0)
+	FMOVQ F8, 1840(R0)
+	FMOVQ F9, 1856(R0)
+	FMOVQ F10, 1872(R0)
+	FMOVQ F11, 1888(R0)
+	FMOVQ F12, 1904(R0)
+	FMOVQ F13, 1920(R0)
+	FMOVQ F17, 1936(R0)
+	FMOVQ F18, 1952(R0)
+	FMOVQ F19, 1968(R0)
+	FMOVQ F20, 1984(R0)
+	FMOVQ F21, 2000(R0)
+	FMOVQ F22, 2016(R0)
+	FMOVQ F23, 2032(R0)
+	FMOVQ F24, 2048(R0)
+	FMOVQ F25, 2064(R0)
+	FMOVQ F26, 2080(R0)
+	FMOVQ F27, 2096(R0)
+	FMOVQ F28, 2112(R0)
 loop1:
-	FMOVQ 1776(R0), F1
+	FMOVQ 1744(R0), F1
 	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBZ R4, branch2
-	FMOVQ 1888(R0), F3
+	FMOVQ 1856(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBNZ R4, branch3
-	FMOVQ 1984(R0), F4
-	FMOVQ 1984(R0), F5
-	FMOVQ 1984(R0), F6
+	FMOVQ 1952(R0), F4
+	FMOVQ 1952(R0), F5
+	FMOVQ 1952(R0), F6
 	VMOV V2.B16, V7.B16
 join4:
+	FMOVQ 1920(R0), F8
+	WORD $0x4EA88409 // add v9.4s, v0.4s, v8.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBZ R4, branch5
-	FMOVQ 1808(R0), F8
-	WORD $0x4EA08509 // add v9.4s, v8.4s, v0.4s
-	FMOVQ 1856(R0), F10
-	WORD $0x4EA9854B // add v11.4s, v10.4s, v9.4s
-	WORD $0x6EAB3529 // cmhi v9.4s, v9.4s, v11.4s
-	FMOVQ 1872(R0), F12
-	WORD $0x6EA98589 // sub v9.4s, v12.4s, v9.4s
-	FMOVQ 2000(R0), F13
-	WORD $0x2EADC16E // umull v14.2d, v11.2s, v13.2s
-	WORD $0x6EADC16B // umull2 v11.2d, v11.4s, v13.4s
-	WORD $0x4E8B19CF // uzp1 v15.4s, v14.4s, v11.4s
-	WORD $0x4E8B59CE // uzp2 v14.4s, v14.4s, v11.4s
-	FMOVQ 1824(R0), F11
-	WORD $0x6E2E1D70 // eor v16.16b, v11.16b, v14.16b
-	FMOVQ 1840(R0), F17
-	WORD $0x6E311D29 // eor v9.16b, v9.16b, v17.16b
-	FMOVQ 2048(R0), F18
-	WORD $0x2EB2C213 // umull v19.2d, v16.2s, v18.2s
-	WORD $0x6EB2C210 // umull2 v16.2d, v16.4s, v18.4s
-	WORD $0x4E901A74 // uzp1 v20.4s, v19.4s, v16.4s
-	WORD $0x4E905A73 // uzp2 v19.4s, v19.4s, v16.4s
-	WORD $0x2EADC130 // umull v16.2d, v9.2s, v13.2s
-	WORD $0x6EADC135 // umull2 v21.2d, v9.4s, v13.4s
-	WORD $0x4E951A16 // uzp1 v22.4s, v16.4s, v21.4s
-	WORD $0x4E955A10 // uzp2 v16.4s, v16.4s, v21.4s
-	FMOVQ 2016(R0), F21
-	WORD $0x6E351DEF // eor v15.16b, v15.16b, v21.16b
-	WORD $0x6E301DF0 // eor v16.16b, v15.16b, v16.16b
-	FMOVQ 2032(R0), F23
-	WORD $0x6E331EF3 // eor v19.16b, v23.16b, v19.16b
-	WORD $0x2EB2C218 // umull v24.2d, v16.2s, v18.2s
-	WORD $0x6EB2C210 // umull2 v16.2d, v16.4s, v18.4s
-	WORD $0x4E901B19 // uzp1 v25.4s, v24.4s, v16.4s
-	WORD $0x4E905B18 // uzp2 v24.4s, v24.4s, v16.4s
-	WORD $0x2EADC270 // umull v16.2d, v19.2s, v13.2s
-	WORD $0x6EADC273 // umull2 v19.2d, v19.4s, v13.4s
-	WORD $0x4E931A1A // uzp1 v26.4s, v16.4s, v19.4s
-	WORD $0x4E935A10 // uzp2 v16.4s, v16.4s, v19.4s
-	FMOVQ 2064(R0), F19
-	WORD $0x6E331ED6 // eor v22.16b, v22.16b, v19.16b
-	WORD $0x6E301ED6 // eor v22.16b, v22.16b, v16.16b
-	FMOVQ 2080(R0), F16
-	WORD $0x6E301E94 // eor v20.16b, v20.16b, v16.16b
-	WORD $0x6E381E94 // eor v20.16b, v20.16b, v24.16b
-	WORD $0x2EB2C2D8 // umull v24.2d, v22.2s, v18.2s
-	WORD $0x6EB2C2D6 // umull2 v22.2d, v22.4s, v18.4s
+	FMOVQ 1776(R0), F10
+	WORD $0x4EA0854B // add v11.4s, v10.4s, v0.4s
+	FMOVQ 1824(R0), F12
+	WORD $0x4EAB858D // add v13.4s, v12.4s, v11.4s
+	WORD $0x6EAD356B // cmhi v11.4s, v11.4s, v13.4s
+	FMOVQ 1968(R0), F14
+	WORD $0x2EAEC1AF // umull v15.2d, v13.2s, v14.2s
+	WORD $0x6EAEC1AD // umull2 v13.2d, v13.4s, v14.4s
+	FMOVQ 1840(R0), F16
+	WORD $0x6EAB860B // sub v11.4s, v16.4s, v11.4s
+	FMOVQ 1808(R0), F17
+	WORD $0x6E311D6B // eor v11.16b, v11.16b, v17.16b
+	WORD $0x2EAEC172 // umull v18.2d, v11.2s, v14.2s
+	WORD $0x6EAEC173 // umull2 v19.2d, v11.4s, v14.4s
+	WORD $0x4E8D19F4 // uzp1 v20.4s, v15.4s, v13.4s
+	WORD $0x4E8D59EF // uzp2 v15.4s, v15.4s, v13.4s
+	WORD $0x4E931A4D // uzp1 v13.4s, v18.4s, v19.4s
+	WORD $0x4E935A52 // uzp2 v18.4s, v18.4s, v19.4s
+	FMOVQ 1984(R0), F19
+	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
+	FMOVQ 1792(R0), F21
+	WORD $0x6E2F1EB6 // eor v22.16b, v21.16b, v15.16b
+	FMOVQ 2016(R0), F23
+	WORD $0x2EB7C2D8 // umull v24.2d, v22.2s, v23.2s
+	WORD $0x6EB7C2D6 // umull2 v22.2d, v22.4s, v23.4s
+	FMOVQ 2032(R0), F25
+	WORD $0x6E391DAD // eor v13.16b, v13.16b, v25.16b
+	WORD $0x6E321E92 // eor v18.16b, v20.16b, v18.16b
+	WORD $0x2EB7C25A // umull v26.2d, v18.2s, v23.2s
+	WORD $0x6EB7C252 // umull2 v18.2d, v18.4s, v23.4s
 	WORD $0x4E961B1B // uzp1 v27.4s, v24.4s, v22.4s
 	WORD $0x4E965B18 // uzp2 v24.4s, v24.4s, v22.4s
-	WORD $0x2EADC296 // umull v22.2d, v20.2s, v13.2s
-	WORD $0x6EADC294 // umull2 v20.2d, v20.4s, v13.4s
-	WORD $0x4E941ADC // uzp1 v28.4s, v22.4s, v20.4s
-	WORD $0x4E945AD6 // uzp2 v22.4s, v22.4s, v20.4s
-	FMOVQ 2096(R0), F20
-	WORD $0x6E341F5A // eor v26.16b, v26.16b, v20.16b
-	WORD $0x6E361F5A // eor v26.16b, v26.16b, v22.16b
-	FMOVQ 2112(R0), F22
-	WORD $0x6E361F39 // eor v25.16b, v25.16b, v22.16b
-	WORD $0x6E381F39 // eor v25.16b, v25.16b, v24.16b
-	WORD $0x2EB2C358 // umull v24.2d, v26.2s, v18.2s
-	WORD $0x6EB2C35A // umull2 v26.2d, v26.4s, v18.4s
-	WORD $0x4E9A1B1D // uzp1 v29.4s, v24.4s, v26.4s
-	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
-	WORD $0x2EADC33A // umull v26.2d, v25.2s, v13.2s
-	WORD $0x6EADC339 // umull2 v25.2d, v25.4s, v13.4s
-	WORD $0x4E991B5E // uzp1 v30.4s, v26.4s, v25.4s
-	WORD $0x4E995B5A // uzp2 v26.4s, v26.4s, v25.4s
-	FMOVQ 2128(R0), F25
-	WORD $0x6E391F9C // eor v28.16b, v28.16b, v25.16b
-	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
-	FMOVQ 2144(R0), F26
+	WORD $0x4E921B56 // uzp1 v22.4s, v26.4s, v18.4s
+	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
+	FMOVQ 2048(R0), F18
+	WORD $0x6E321F7B // eor v27.16b, v27.16b, v18.16b
+	FMOVQ 2000(R0), F28
+	WORD $0x6E381F98 // eor v24.16b, v28.16b, v24.16b
+	WORD $0x2EAEC31D // umull v29.2d, v24.2s, v14.2s
+	WORD $0x6EAEC318 // umull2 v24.2d, v24.4s, v14.4s
+	FMOVQ 2080(R0), F30
+	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
 	WORD $0x6E3A1F7B // eor v27.16b, v27.16b, v26.16b
-	WORD $0x6E381F7B // eor v27.16b, v27.16b, v24.16b
-	WORD $0x2EB2C398 // umull v24.2d, v28.2s, v18.2s
-	WORD $0x6EB2C39C // umull2 v28.2d, v28.4s, v18.4s
-	WORD $0x4E9C1B15 // uzp1 v21.4s, v24.4s, v28.4s
-	WORD $0x4E9C5B18 // uzp2 v24.4s, v24.4s, v28.4s
-	WORD $0x2EADC37C // umull v28.2d, v27.2s, v13.2s
-	WORD $0x6EADC37B // umull2 v27.2d, v27.4s, v13.4s
-	WORD $0x4E9B1B91 // uzp1 v17.4s, v28.4s, v27.4s
-	WORD $0x4E9B5B9C // uzp2 v28.4s, v28.4s, v27.4s
-	FMOVQ 1696(R0), F27
-	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
-	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
-	FMOVQ 1680(R0), F28
-	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
-	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
-	WORD $0x2EB2C3D8 // umull v24.2d, v30.2s, v18.2s
-	WORD $0x6EB2C3DE // umull2 v30.2d, v30.4s, v18.4s
-	WORD $0x4E9E1B0C // uzp1 v12.4s, v24.4s, v30.4s
-	WORD $0x4E9E5B18 // uzp2 v24.4s, v24.4s, v30.4s
-	WORD $0x2EADC3BE // umull v30.2d, v29.2s, v13.2s
-	WORD $0x6EADC3BD // umull2 v29.2d, v29.4s, v13.4s
-	WORD $0x4E9D1BCA // uzp1 v10.4s, v30.4s, v29.4s
-	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
-	FMOVQ 688(R0), F29
-	WORD $0x6E3D1E31 // eor v17.16b, v17.16b, v29.16b
-	WORD $0x6E3E1E31 // eor v17.16b, v17.16b, v30.16b
-	FMOVQ 672(R0), F30
-	WORD $0x6E3E1EB5 // eor v21.16b, v21.16b, v30.16b
-	WORD $0x6E381EB5 // eor v21.16b, v21.16b, v24.16b
-	WORD $0x2EB2C238 // umull v24.2d, v17.2s, v18.2s
-	WORD $0x6EB2C231 // umull2 v17.2d, v17.4s, v18.4s
-	WORD $0x4E911B08 // uzp1 v8.4s, v24.4s, v17.4s
-	WORD $0x4E915B18 // uzp2 v24.4s, v24.4s, v17.4s
-	WORD $0x2EADC2B1 // umull v17.2d, v21.2s, v13.2s
-	WORD $0x6EADC2B5 // umull2 v21.2d, v21.4s, v13.4s
-	WORD $0x4E951A23 // uzp1 v3.4s, v17.4s, v21.4s
-	WORD $0x4E955A31 // uzp2 v17.4s, v17.4s, v21.4s
-	FMOVQ 576(R0), F21
-	WORD $0x6E351D4A // eor v10.16b, v10.16b, v21.16b
-	WORD $0x6E311D4A // eor v10.16b, v10.16b, v17.16b
-	FMOVQ 592(R0), F17
-	WORD $0x6E311D8C // eor v12.16b, v12.16b, v17.16b
-	WORD $0x6E381D8C // eor v12.16b, v12.16b, v24.16b
-	WORD $0x2EB2C158 // umull v24.2d, v10.2s, v18.2s
-	WORD $0x6EB2C14A // umull2 v10.2d, v10.4s, v18.4s
-	WORD $0x4E8A1B01 // uzp1 v1.4s, v24.4s, v10.4s
-	WORD $0x4E8A5B18 // uzp2 v24.4s, v24.4s, v10.4s
-	WORD $0x2EADC18A // umull v10.2d, v12.2s, v13.2s
-	WORD $0x6EADC18C // umull2 v12.2d, v12.4s, v13.4s
-	WORD $0x4E8C1951 // uzp1 v17.4s, v10.4s, v12.4s
-	WORD $0x4E8C594A // uzp2 v10.4s, v10.4s, v12.4s
-	FMOVQ 608(R0), F12
-	WORD $0x6E2C1C63 // eor v3.16b, v3.16b, v12.16b
-	WORD $0x6E2A1C63 // eor v3.16b, v3.16b, v10.16b
-	FMOVQ 624(R0), F10
-	WORD $0x6E2A1D08 // eor v8.16b, v8.16b, v10.16b
-	WORD $0x6E381D08 // eor v8.16b, v8.16b, v24.16b
-	WORD $0x2EB2C078 // umull v24.2d, v3.2s, v18.2s
-	WORD $0x6EB2C063 // umull2 v3.2d, v3.4s, v18.4s
-	WORD $0x4E831B0A // uzp1 v10.4s, v24.4s, v3.4s
-	WORD $0x4E835B18 // uzp2 v24.4s, v24.4s, v3.4s
-	WORD $0x2EADC103 // umull v3.2d, v8.2s, v13.2s
-	WORD $0x6EADC108 // umull2 v8.2d, v8.4s, v13.4s
-	WORD $0x4E88186C // uzp1 v12.4s, v3.4s, v8.4s
-	WORD $0x4E885863 // uzp2 v3.4s, v3.4s, v8.4s
-	FMOVQ 640(R0), F8
-	WORD $0x6E281E31 // eor v17.16b, v17.16b, v8.16b
-	WORD $0x6E231E31 // eor v17.16b, v17.16b, v3.16b
-	FMOVQ 656(R0), F3
+	WORD $0x2EAEC37A // umull v26.2d, v27.2s, v14.2s
+	WORD $0x6EAEC37B // umull2 v27.2d, v27.4s, v14.4s
+	WORD $0x4E981BB3 // uzp1 v19.4s, v29.4s, v24.4s
+	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
+	WORD $0x4E9B1B58 // uzp1 v24.4s, v26.4s, v27.4s
+	WORD $0x4E9B5B5A // uzp2 v26.4s, v26.4s, v27.4s
+	FMOVQ 2064(R0), F27
+	WORD $0x6E3B1E73 // eor v19.16b, v19.16b, v27.16b
+	WORD $0x6E3D1DAD // eor v13.16b, v13.16b, v29.16b
+	WORD $0x2EB7C1BD // umull v29.2d, v13.2s, v23.2s
+	WORD $0x6EB7C1AD // umull2 v13.2d, v13.4s, v23.4s
+	FMOVQ 2096(R0), F17
+	WORD $0x6E311F18 // eor v24.16b, v24.16b, v17.16b
+	WORD $0x6E3A1E73 // eor v19.16b, v19.16b, v26.16b
+	WORD $0x2EB7C27A // umull v26.2d, v19.2s, v23.2s
+	WORD $0x6EB7C273 // umull2 v19.2d, v19.4s, v23.4s
+	WORD $0x4E8D1BB0 // uzp1 v16.4s, v29.4s, v13.4s
+	WORD $0x4E8D5BBD // uzp2 v29.4s, v29.4s, v13.4s
+	WORD $0x4E931B4D // uzp1 v13.4s, v26.4s, v19.4s
+	WORD $0x4E935B5A // uzp2 v26.4s, v26.4s, v19.4s
+	FMOVQ 1664(R0), F19
+	WORD $0x6E331E10 // eor v16.16b, v16.16b, v19.16b
+	WORD $0x6E3D1ED6 // eor v22.16b, v22.16b, v29.16b
+	WORD $0x2EAEC2DD // umull v29.2d, v22.2s, v14.2s
+	WORD $0x6EAEC2D6 // umull2 v22.2d, v22.4s, v14.4s
+	FMOVQ 1648(R0), F12
+	WORD $0x6E2C1DAD // eor v13.16b, v13.16b, v12.16b
+	WORD $0x6E3A1E10 // eor v16.16b, v16.16b, v26.16b
+	WORD $0x2EAEC21A // umull v26.2d, v16.2s, v14.2s
+	WORD $0x6EAEC210 // umull2 v16.2d, v16.4s, v14.4s
+	WORD $0x4E961BAA // uzp1 v10.4s, v29.4s, v22.4s
+	WORD $0x4E965BBD // uzp2 v29.4s, v29.4s, v22.4s
+	WORD $0x4E901B56 // uzp1 v22.4s, v26.4s, v16.4s
+	WORD $0x4E905B5A // uzp2 v26.4s, v26.4s, v16.4s
+	FMOVQ 1600(R0), F16
+	WORD $0x6E301D4A // eor v10.16b, v10.16b, v16.16b
+	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
+	WORD $0x2EB7C31D // umull v29.2d, v24.2s, v23.2s
+	WORD $0x6EB7C318 // umull2 v24.2d, v24.4s, v23.4s
+	FMOVQ 688(R0), F3
+	WORD $0x6E231ED6 // eor v22.16b, v22.16b, v3.16b
+	WORD $0x6E3A1D4A // eor v10.16b, v10.16b, v26.16b
+	WORD $0x2EB7C15A // umull v26.2d, v10.2s, v23.2s
+	WORD $0x6EB7C14A // umull2 v10.2d, v10.4s, v23.4s
+	WORD $0x4E981BA1 // uzp1 v1.4s, v29.4s, v24.4s
+	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
+	WORD $0x4E8A1B58 // uzp1 v24.4s, v26.4s, v10.4s
+	WORD $0x4E8A5B5A // uzp2 v26.4s, v26.4s, v10.4s
+	FMOVQ 672(R0), F10
+	WORD $0x6E2A1C21 // eor v1.16b, v1.16b, v10.16b
+	WORD $0x6E3D1DAD // eor v13.16b, v13.16b, v29.16b
+	WORD $0x2EAEC1BD // umull v29.2d, v13.2s, v14.2s
+	WORD $0x6EAEC1AD // umull2 v13.2d, v13.4s, v14.4s
+	FMOVQ 592(R0), F3
+	WORD $0x6E231F18 // eor v24.16b, v24.16b, v3.16b
+	WORD $0x6E3A1C21 // eor v1.16b, v1.16b, v26.16b
+	WORD $0x2EAEC03A // umull v26.2d, v1.2s, v14.2s
+	WORD $0x6EAEC021 // umull2 v1.2d, v1.4s, v14.4s
+	WORD $0x4E8D1BA3 // uzp1 v3.4s, v29.4s, v13.4s
+	WORD $0x4E8D5BBD // uzp2 v29.4s, v29.4s, v13.4s
+	WORD $0x4E811B4D // uzp1 v13.4s, v26.4s, v1.4s
+	WORD $0x4E815B5A // uzp2 v26.4s, v26.4s, v1.4s
+	FMOVQ 576(R0), F1
+	WORD $0x6E211C63 // eor v3.16b, v3.16b, v1.16b
+	WORD $0x6E3D1ED6 // eor v22.16b, v22.16b, v29.16b
+	WORD $0x2EB7C2DD // umull v29.2d, v22.2s, v23.2s
+	WORD $0x6EB7C2D6 // umull2 v22.2d, v22.4s, v23.4s
+	FMOVQ 608(R0), F1
+	WORD $0x6E211DAD // eor v13.16b, v13.16b, v1.16b
+	WORD $0x6E3A1C63 // eor v3.16b, v3.16b, v26.16b
+	WORD $0x2EB7C07A // umull v26.2d, v3.2s, v23.2s
+	WORD $0x6EB7C063 // umull2 v3.2d, v3.4s, v23.4s
+	WORD $0x4E961BA1 // uzp1 v1.4s, v29.4s, v22.4s
+	WORD $0x4E965BBD // uzp2 v29.4s, v29.4s, v22.4s
+	WORD $0x4E831B56 // uzp1 v22.4s, v26.4s, v3.4s
+	WORD $0x4E835B5A // uzp2 v26.4s, v26.4s, v3.4s
+	FMOVQ 624(R0), F3
 	WORD $0x6E231C21 // eor v1.16b, v1.16b, v3.16b
-	WORD $0x6E381C21 // eor v1.16b, v1.16b, v24.16b
-	FMOVQ F0, 2160(R0)
-	FMOVQ F4, 2176(R0)
-	FMOVQ F5, 2192(R0)
-	FMOVQ F6, 2208(R0)
-	FMOVQ F7, 2224(R0)
-	FMOVQ F9, 2240(R0)
-	FMOVQ F14, 2256(R0)
-	FMOVQ F15, 2272(R0)
-	FMOVQ 1984(R0), F3
-	FMOVQ 1984(R0), F0
-	FMOVQ 560(R0), F4
-	FMOVQ 1984(R0), F5
-	FMOVQ 1984(R0), F6
-	FMOVQ 1984(R0), F7
-	FMOVQ 1984(R0), F8
-	FMOVQ 1984(R0), F13
-	FMOVQ 1984(R0), F9
-	FMOVQ 1984(R0), F11
+	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
+	WORD $0x2EAEC31D // umull v29.2d, v24.2s, v14.2s
+	WORD $0x6EAEC318 // umull2 v24.2d, v24.4s, v14.4s
+	FMOVQ 656(R0), F3
+	WORD $0x6E231ED6 // eor v22.16b, v22.16b, v3.16b
+	WORD $0x6E3A1C21 // eor v1.16b, v1.16b, v26.16b
+	WORD $0x2EAEC03A // umull v26.2d, v1.2s, v14.2s
+	WORD $0x6EAEC021 // umull2 v1.2d, v1.4s, v14.4s
+	WORD $0x4E981BA3 // uzp1 v3.4s, v29.4s, v24.4s
+	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
+	WORD $0x4E811B58 // uzp1 v24.4s, v26.4s, v1.4s
+	WORD $0x4E815B5A // uzp2 v26.4s, v26.4s, v1.4s
+	FMOVQ 640(R0), F1
+	WORD $0x6E211C63 // eor v3.16b, v3.16b, v1.16b
+	WORD $0x6E3D1DAD // eor v13.16b, v13.16b, v29.16b
+	WORD $0x2EB7C1BD // umull v29.2d, v13.2s, v23.2s
+	WORD $0x6EB7C1AD // umull2 v13.2d, v13.4s, v23.4s
+	WORD $0x6E3A1C63 // eor v3.16b, v3.16b, v26.16b
+	WORD $0x4E8D1BBA // uzp1 v26.4s, v29.4s, v13.4s
+	WORD $0x4E8D5BBD // uzp2 v29.4s, v29.4s, v13.4s
+	WORD $0x6E3D1ED6 // eor v22.16b, v22.16b, v29.16b
+	FMOVQ F0, 2128(R0)
+	FMOVQ F4, 2144(R0)
+	FMOVQ F5, 2160(R0)
+	FMOVQ F6, 2176(R0)
+	FMOVQ F7, 2192(R0)
+	FMOVQ F9, 2208(R0)
+	FMOVQ F11, 2224(R0)
+	FMOVQ F15, 2240(R0)
+	FMOVQ F20, 2256(R0)
+	FMOVQ 1952(R0), F1
+	FMOVQ 1952(R0), F0
+	FMOVQ 560(R0), F6
+	FMOVQ 1952(R0), F7
+	FMOVQ 1952(R0), F8
+	FMOVQ 1952(R0), F4
+	FMOVQ 1952(R0), F5
+	FMOVQ 1952(R0), F11
+	FMOVQ 1952(R0), F9
+	FMOVQ 1952(R0), F10
 loop6:
-	FMOVQ 1184(R0), F14
-	WORD $0x4EA035CF // cmgt v15.4s, v14.4s, v0.4s
-	WORD $0x6EAE8C10 // cmeq v16.4s, v0.4s, v14.4s
-	FMOVQ 720(R0), F18
-	WORD $0x6EA33653 // cmhi v19.4s, v18.4s, v3.4s
-	WORD $0x4E331E10 // and v16.16b, v16.16b, v19.16b
-	VORR V16.B16, V15.B16, V15.B16
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVQ 1184(R0), F12
+	WORD $0x4EA0358D // cmgt v13.4s, v12.4s, v0.4s
+	WORD $0x6EAC8C0E // cmeq v14.4s, v0.4s, v12.4s
+	FMOVQ 720(R0), F15
+	WORD $0x6EA135F0 // cmhi v16.4s, v15.4s, v1.4s
+	WORD $0x4E301DCE // and v14.16b, v14.16b, v16.16b
+	VORR V14.B16, V13.B16, V13.B16
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBNZ R4, branch7
-	VMOV V2.B16, V16.B16
+	VMOV V2.B16, V14.B16
 join8:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBZ R4, branch9
-	WORD $0x6E21DA2F // ucvtf v15.4s, v17.4s
-	FMOVQ 736(R0), F19
-	FMOVQ 752(R0), F20
-	WORD $0x4E33CDF4 // fmla v20.4s, v15.4s, v19.4s
-	FMOVQ 768(R0), F15
-	WORD $0x4EAF8695 // add v21.4s, v20.4s, v15.4s
-	FMOVQ 784(R0), F22
-	WORD $0x4E361EB5 // and v21.16b, v21.16b, v22.16b
-	WORD $0x6EB58694 // sub v20.4s, v20.4s, v21.4s
-	FMOVQ 800(R0), F23
-	WORD $0x4EB7D694 // fsub v20.4s, v20.4s, v23.4s
-	FMOVQ 816(R0), F24
-	FMOVQ 832(R0), F25
-	WORD $0x4E34CF19 // fmla v25.4s, v24.4s, v20.4s
-	FMOVQ 848(R0), F26
-	WORD $0x4E34CF3A // fmla v26.4s, v25.4s, v20.4s
-	FMOVQ 864(R0), F25
-	WORD $0x4E34CF59 // fmla v25.4s, v26.4s, v20.4s
-	FMOVQ 880(R0), F26
-	WORD $0x4E34CF3A // fmla v26.4s, v25.4s, v20.4s
-	FMOVQ 896(R0), F25
-	WORD $0x4E34CF59 // fmla v25.4s, v26.4s, v20.4s
-	FMOVQ 912(R0), F26
-	WORD $0x4E34CF3A // fmla v26.4s, v25.4s, v20.4s
-	FMOVQ 928(R0), F25
-	WORD $0x4E34CF59 // fmla v25.4s, v26.4s, v20.4s
-	FMOVQ 944(R0), F26
-	WORD $0x4E34CF3A // fmla v26.4s, v25.4s, v20.4s
+	WORD $0x6E21D86D // ucvtf v13.4s, v3.4s
+	WORD $0x6E21DB10 // ucvtf v16.4s, v24.4s
+	WORD $0x6E21DAD1 // ucvtf v17.4s, v22.4s
+	FMOVQ 736(R0), F18
+	FMOVQ 752(R0), F19
+	WORD $0x4E32CDB3 // fmla v19.4s, v13.4s, v18.4s
+	FMOVQ 992(R0), F13
+	FMOVQ 1008(R0), F20
+	WORD $0x4E2DCE14 // fmla v20.4s, v16.4s, v13.4s
+	FMOVQ 752(R0), F16
+	WORD $0x4E32CE30 // fmla v16.4s, v17.4s, v18.4s
+	FMOVQ 768(R0), F17
+	WORD $0x4EB18675 // add v21.4s, v19.4s, v17.4s
+	FMOVQ 1024(R0), F23
+	WORD $0x6E37DE99 // fmul v25.4s, v20.4s, v23.4s
+	WORD $0x4EB1861B // add v27.4s, v16.4s, v17.4s
+	FMOVQ 784(R0), F28
+	WORD $0x4E3C1EB5 // and v21.16b, v21.16b, v28.16b
+	WORD $0x4E3C1F7B // and v27.16b, v27.16b, v28.16b
+	WORD $0x6EB58673 // sub v19.4s, v19.4s, v21.4s
 	WORD $0x4F2906B5 // sshr v21.4s, v21.4s, #23
+	WORD $0x6EBB8610 // sub v16.4s, v16.4s, v27.4s
+	FMOVQ 800(R0), F29
+	WORD $0x4EBDD673 // fsub v19.4s, v19.4s, v29.4s
 	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
-	WORD $0x6E3ADE9A // fmul v26.4s, v20.4s, v26.4s
-	WORD $0x4E34CF54 // fmla v20.4s, v26.4s, v20.4s
-	FMOVQ 960(R0), F25
-	WORD $0x4E39CEB4 // fmla v20.4s, v21.4s, v25.4s
-	FMOVQ 976(R0), F21
-	WORD $0x6E35DE94 // fmul v20.4s, v20.4s, v21.4s
-	WORD $0x6EA1FA94 // fsqrt v20.4s, v20.4s
-	WORD $0x6E21D99A // ucvtf v26.4s, v12.4s
-	FMOVQ 992(R0), F27
-	FMOVQ 1008(R0), F28
-	WORD $0x4E3BCF5C // fmla v28.4s, v26.4s, v27.4s
-	FMOVQ 1024(R0), F26
-	WORD $0x6E3ADF9D // fmul v29.4s, v28.4s, v26.4s
-	VMOV V29.B16, V30.B16
-	WORD $0x4EBACF9E // fmls v30.4s, v28.4s, v26.4s
-	FMOVQ 1984(R0), F28
-	WORD $0x6EBCE7DE // fcmgt v30.4s, v30.4s, v28.4s
-	WORD $0x4EBD87DE // add v30.4s, v30.4s, v29.4s
-	FMOVQ 1040(R0), F29
-	WORD $0x6E3DDFDE // fmul v30.4s, v30.4s, v29.4s
+	WORD $0x4EBDD610 // fsub v16.4s, v16.4s, v29.4s
+	WORD $0x4F29077B // sshr v27.4s, v27.4s, #23
+	VMOV V25.B16, V30.B16
+	WORD $0x4EB7CE9E // fmls v30.4s, v20.4s, v23.4s
+	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
+	FMOVQ 816(R0), F20
+	FMOVQ 832(R0), F28
+	WORD $0x4E33CE9C // fmla v28.4s, v20.4s, v19.4s
+	FMOVQ 832(R0), F17
+	WORD $0x4E30CE91 // fmla v17.4s, v20.4s, v16.4s
+	FMOVQ 1952(R0), F20
+	WORD $0x6EB4E7DE // fcmgt v30.4s, v30.4s, v20.4s
+	WORD $0x4EB987DE // add v30.4s, v30.4s, v25.4s
+	FMOVQ 1040(R0), F25
+	WORD $0x6E39DFDE // fmul v30.4s, v30.4s, v25.4s
+	FMOVQ 848(R0), F18
+	WORD $0x4E33CF92 // fmla v18.4s, v28.4s, v19.4s
+	FMOVQ 848(R0), F28
+	WORD $0x4E30CE3C // fmla v28.4s, v17.4s, v16.4s
 	WORD $0x4EA1BBDE // fcvtzs v30.4s, v30.4s
-	VSHL $8, V30.S4, V18.S4
-	WORD $0x4F210652 // sshr v18.4s, v18.4s, #31
-	WORD $0x6E321FD2 // eor v18.16b, v30.16b, v18.16b
-	FMOVQ 1056(R0), F14
-	FMOVQ F12, 2288(R0)
-	WORD $0x4E2E1E4C // and v12.16b, v18.16b, v14.16b
-	FMOVQ F13, 2304(R0)
-	MOVD 40(R0), R4
-	ADD $512, R4
-	VMOV V12.S[0], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V13.S[0]
-	VMOV V12.S[1], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V13.S[1]
-	VMOV V12.S[2], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V13.S[2]
-	VMOV V12.S[3], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V13.S[3]
-	FMOVQ 1072(R0), F12
-	FMOVQ F17, 2320(R0)
-	WORD $0x4E2C1DB1 // and v17.16b, v13.16b, v12.16b
-	FMOVQ F16, 2336(R0)
-	VSHL $7, V30.S4, V16.S4
-	VUSHR $17, V18.S4, V14.S4
-	FMOVQ F11, 2352(R0)
-	FMOVQ 1088(R0), F11
-	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
+	FMOVQ 864(R0), F17
+	WORD $0x4E33CE51 // fmla v17.4s, v18.4s, v19.4s
+	FMOVQ 864(R0), F18
+	WORD $0x4E30CF92 // fmla v18.4s, v28.4s, v16.4s
+	VSHL $8, V30.S4, V28.S4
+	VSHL $7, V30.S4, V15.S4
+	FMOVQ 880(R0), F12
+	WORD $0x4E33CE2C // fmla v12.4s, v17.4s, v19.4s
+	WORD $0x4F21079C // sshr v28.4s, v28.4s, #31
+	FMOVQ 1904(R0), F17
+	WORD $0x4E311DEF // and v15.16b, v15.16b, v17.16b
+	FMOVQ F3, 2272(R0)
+	FMOVQ 1200(R0), F3
+	FMOVQ F11, 2288(R0)
+	WORD $0x4EA387CB // add v11.4s, v30.4s, v3.4s
+	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
+	FMOVQ 880(R0), F28
+	WORD $0x4E30CE5C // fmla v28.4s, v18.4s, v16.4s
+	VSHL $7, V11.S4, V11.S4
+	FMOVQ 1056(R0), F18
+	FMOVQ F22, 2304(R0)
+	WORD $0x4E321FD6 // and v22.16b, v30.16b, v18.16b
+	FMOVQ F24, 2320(R0)
+	VUSHR $17, V30.S4, V24.S4
+	FMOVQ F14, 2336(R0)
+	FMOVQ 1104(R0), F14
+	FMOVQ F10, 2352(R0)
+	WORD $0x4E2E1FCA // and v10.16b, v30.16b, v14.16b
 	FMOVQ F9, 2368(R0)
 	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V14.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[0]
-	VMOV V14.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[1]
-	VMOV V14.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[2]
-	VMOV V14.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V14.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[0]
-	VMOV V14.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[1]
-	VMOV V14.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[2]
-	VMOV V14.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[3]
-	VUSHR $16, V29.S4, V14.S4
-	FMOVQ 1104(R0), F26
-	WORD $0x4E3A1E5B // and v27.16b, v18.16b, v26.16b
-	WORD $0x4EBB9DCE // mul v14.4s, v14.4s, v27.4s
-	WORD $0x4E2C1FBD // and v29.16b, v29.16b, v12.16b
-	WORD $0x4EB19FBD // mul v29.4s, v29.4s, v17.4s
-	WORD $0x6EBD85CE // sub v14.4s, v14.4s, v29.4s
-	FMOVQ 1120(R0), F17
-	WORD $0x4E311D3B // and v27.16b, v9.16b, v17.16b
-	VSHL $11, V27.S4, V27.S4
-	WORD $0x4EAE877B // add v27.4s, v27.4s, v14.4s
-	VUSHR $8, V9.S4, V9.S4
-	VUSHR $19, V27.S4, V14.S4
-	WORD $0x4EAE8529 // add v9.4s, v9.4s, v14.4s
-	WORD $0x4E21D929 // scvtf v9.4s, v9.4s
-	FMOVQ 1136(R0), F14
-	WORD $0x6E2EDD29 // fmul v9.4s, v9.4s, v14.4s
-	FMOVQ 1152(R0), F29
-	WORD $0x4E3D1F7B // and v27.16b, v27.16b, v29.16b
-	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
-	FMOVQ F0, 2384(R0)
-	FMOVQ 1168(R0), F0
-	WORD $0x6E20DF7B // fmul v27.4s, v27.4s, v0.4s
-	FMOVQ F3, 2400(R0)
-	WORD $0x4E3BD523 // fadd v3.4s, v9.4s, v27.4s
-	WORD $0x4EA9D469 // fsub v9.4s, v3.4s, v9.4s
-	WORD $0x4EBBD529 // fsub v9.4s, v9.4s, v27.4s
-	WORD $0x6EBCE529 // fcmgt v9.4s, v9.4s, v28.4s
-	WORD $0x4EA38529 // add v9.4s, v9.4s, v3.4s
-	FMOVQ 1936(R0), F3
-	WORD $0x4E231E10 // and v16.16b, v16.16b, v3.16b
-	VORR V16.B16, V9.B16, V9.B16
-	WORD $0x6E29DE89 // fmul v9.4s, v20.4s, v9.4s
-	FMOVQ 1968(R0), F16
-	WORD $0x6E301E52 // eor v18.16b, v18.16b, v16.16b
-	VUSHR $16, V13.S4, V13.S4
-	FMOVQ 1200(R0), F27
-	WORD $0x4EBB87DE // add v30.4s, v30.4s, v27.4s
-	VSHL $7, V30.S4, V30.S4
-	VUSHR $17, V18.S4, V27.S4
-	WORD $0x4E2B1F7B // and v27.16b, v27.16b, v11.16b
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V27.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V11.S[0]
-	VMOV V27.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V11.S[1]
-	VMOV V27.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V11.S[2]
-	VMOV V27.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V11.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V27.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[0]
-	VMOV V27.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[1]
-	VMOV V27.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[2]
-	VMOV V27.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[3]
-	VUSHR $16, V21.S4, V27.S4
-	WORD $0x4E3A1E52 // and v18.16b, v18.16b, v26.16b
-	WORD $0x4EB29F7B // mul v27.4s, v27.4s, v18.4s
-	WORD $0x4E2C1EB5 // and v21.16b, v21.16b, v12.16b
-	WORD $0x4EAD9EB5 // mul v21.4s, v21.4s, v13.4s
-	WORD $0x6EB5877B // sub v27.4s, v27.4s, v21.4s
-	WORD $0x4E311D6D // and v13.16b, v11.16b, v17.16b
-	VSHL $11, V13.S4, V13.S4
-	WORD $0x4EBB85AD // add v13.4s, v13.4s, v27.4s
-	VUSHR $8, V11.S4, V11.S4
-	VUSHR $19, V13.S4, V18.S4
-	WORD $0x4EB2856B // add v11.4s, v11.4s, v18.4s
-	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
-	WORD $0x6E2EDD6B // fmul v11.4s, v11.4s, v14.4s
-	WORD $0x4E3D1DAD // and v13.16b, v13.16b, v29.16b
-	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
-	WORD $0x6E20DDAD // fmul v13.4s, v13.4s, v0.4s
-	WORD $0x4E2DD572 // fadd v18.4s, v11.4s, v13.4s
-	WORD $0x4EABD64B // fsub v11.4s, v18.4s, v11.4s
-	WORD $0x4EADD56B // fsub v11.4s, v11.4s, v13.4s
-	WORD $0x6EBCE56B // fcmgt v11.4s, v11.4s, v28.4s
-	WORD $0x4EB2856B // add v11.4s, v11.4s, v18.4s
-	WORD $0x4E231FDE // and v30.16b, v30.16b, v3.16b
-	VORR V30.B16, V11.B16, V11.B16
-	WORD $0x6E2BDE94 // fmul v20.4s, v20.4s, v11.4s
-	FMOVQ 544(R0), F11
-	WORD $0x6E29DD69 // fmul v9.4s, v11.4s, v9.4s
-	FMOVQ 528(R0), F13
-	WORD $0x4E29D5A9 // fadd v9.4s, v13.4s, v9.4s
-	FMOVQ 1216(R0), F18
-	WORD $0x4E321D35 // and v21.16b, v9.16b, v18.16b
-	FMOVQ 1232(R0), F27
-	WORD $0x6EB5E775 // fcmgt v21.4s, v27.4s, v21.4s
-	FMOVQ 1248(R0), F30
-	FMOVQ 1264(R0), F3
-	WORD $0x4E3ECD23 // fmla v3.4s, v9.4s, v30.4s
-	FMOVQ 1264(R0), F0
-	WORD $0x4EA0D47D // fsub v29.4s, v3.4s, v0.4s
-	FMOVQ 1280(R0), F14
-	VMOV V9.B16, V17.B16
-	WORD $0x4E2ECFB1 // fmla v17.4s, v29.4s, v14.4s
-	FMOVQ 1296(R0), F26
-	WORD $0x4E3ACFB1 // fmla v17.4s, v29.4s, v26.4s
-	FMOVQ 1312(R0), F29
-	FMOVQ 1328(R0), F12
-	WORD $0x4E31CFAC // fmla v12.4s, v29.4s, v17.4s
-	FMOVQ 1344(R0), F16
-	WORD $0x4E31CD90 // fmla v16.4s, v12.4s, v17.4s
-	FMOVQ 1360(R0), F12
-	WORD $0x4E31CE0C // fmla v12.4s, v16.4s, v17.4s
-	FMOVQ 1376(R0), F16
-	WORD $0x4E31CD90 // fmla v16.4s, v12.4s, v17.4s
-	VMOV V23.B16, V12.B16
-	WORD $0x4E31CE0C // fmla v12.4s, v16.4s, v17.4s
-	VMOV V23.B16, V16.B16
-	WORD $0x4E31CD90 // fmla v16.4s, v12.4s, v17.4s
-	VSHL $23, V3.S4, V3.S4
-	WORD $0x6E23DE10 // fmul v16.4s, v16.4s, v3.4s
-	WORD $0x4E751C55 // bic v21.16b, v2.16b, v21.16b
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
-	FMOVD F31, R4
-	CBZ R4, branch10
-	WORD $0x0E617923 // fcvtl v3.2d, v9.2s
-	WORD $0x4E61792C // fcvtl2 v12.2d, v9.4s
-	FMOVQ 1392(R0), F17
-	WORD $0x6E71DC63 // fmul v3.2d, v3.2d, v17.2d
-	WORD $0x6E71DD8C // fmul v12.2d, v12.2d, v17.2d
-	FMOVQ 1408(R0), F25
-	WORD $0x4E79F463 // fmax v3.2d, v3.2d, v25.2d
-	WORD $0x4E79F58C // fmax v12.2d, v12.2d, v25.2d
-	FMOVQ 1424(R0), F24
-	WORD $0x4EF8F463 // fmin v3.2d, v3.2d, v24.2d
-	WORD $0x4EF8F58C // fmin v12.2d, v12.2d, v24.2d
-	FMOVQ 1440(R0), F22
-	WORD $0x4E76D46F // fadd v15.2d, v3.2d, v22.2d
-	WORD $0x4E76D593 // fadd v19.2d, v12.2d, v22.2d
-	FMOVQ F10, 2416(R0)
-	WORD $0x4EF6D5EA // fsub v10.2d, v15.2d, v22.2d
-	WORD $0x4EF6D678 // fsub v24.2d, v19.2d, v22.2d
-	WORD $0x4EEAD463 // fsub v3.2d, v3.2d, v10.2d
-	WORD $0x4EF8D58C // fsub v12.2d, v12.2d, v24.2d
-	WORD $0x4E6FE5EA // fcmeq v10.2d, v15.2d, v15.2d
-	WORD $0x4E73E678 // fcmeq v24.2d, v19.2d, v19.2d
-	FMOVQ 1456(R0), F22
-	VBSL V22.B16, V15.B16, V10.B16
-	VBSL V22.B16, V19.B16, V24.B16
-	WORD $0x4E98194A // uzp1 v10.4s, v10.4s, v24.4s
-	VSHL $20, V10.S4, V10.S4
-	WORD $0x4E8A3B8F // zip1 v15.4s, v28.4s, v10.4s
-	WORD $0x4E8A7B8A // zip2 v10.4s, v28.4s, v10.4s
-	FMOVQ 1472(R0), F19
-	FMOVQ 1488(R0), F24
-	WORD $0x4E63CE78 // fmla v24.2d, v19.2d, v3.2d
-	FMOVQ 1488(R0), F28
-	WORD $0x4E6CCE7C // fmla v28.2d, v19.2d, v12.2d
-	FMOVQ 1504(R0), F19
-	WORD $0x4E63CF13 // fmla v19.2d, v24.2d, v3.2d
-	FMOVQ 1504(R0), F24
-	WORD $0x4E6CCF98 // fmla v24.2d, v28.2d, v12.2d
-	FMOVQ 1520(R0), F28
-	WORD $0x4E63CE7C // fmla v28.2d, v19.2d, v3.2d
-	FMOVQ 1520(R0), F19
-	WORD $0x4E6CCF13 // fmla v19.2d, v24.2d, v12.2d
-	FMOVQ 1536(R0), F24
-	WORD $0x4E63CF98 // fmla v24.2d, v28.2d, v3.2d
-	FMOVQ 1536(R0), F28
-	WORD $0x4E6CCE7C // fmla v28.2d, v19.2d, v12.2d
-	FMOVQ 1552(R0), F19
-	WORD $0x4E63CF13 // fmla v19.2d, v24.2d, v3.2d
-	FMOVQ 1552(R0), F24
-	WORD $0x4E6CCF98 // fmla v24.2d, v28.2d, v12.2d
-	FMOVQ 1568(R0), F28
-	WORD $0x4E63CE7C // fmla v28.2d, v19.2d, v3.2d
-	FMOVQ 1568(R0), F19
-	WORD $0x4E6CCF13 // fmla v19.2d, v24.2d, v12.2d
-	WORD $0x6E63DF9C // fmul v28.2d, v28.2d, v3.2d
-	WORD $0x6E6CDE73 // fmul v19.2d, v19.2d, v12.2d
-	WORD $0x4E7CCDEF // fmla v15.2d, v15.2d, v28.2d
-	WORD $0x4E73CD4A // fmla v10.2d, v10.2d, v19.2d
-	WORD $0x4E6FE5E3 // fcmeq v3.2d, v15.2d, v15.2d
-	WORD $0x4E6AE54C // fcmeq v12.2d, v10.2d, v10.2d
-	WORD $0x4E8C1863 // uzp1 v3.4s, v3.4s, v12.4s
-	WORD $0x0E6169EC // fcvtn v12.2s, v15.2d
-	WORD $0x4E61694C // fcvtn2 v12.4s, v10.2d
-	VBSL V18.B16, V12.B16, V3.B16
-	VBSL V16.B16, V3.B16, V21.B16
-	FMOVQ 2416(R0), F10
-	FMOVQ 768(R0), F15
-	FMOVQ 736(R0), F19
-	FMOVQ 784(R0), F22
-	FMOVQ 816(R0), F24
-	FMOVQ 960(R0), F25
-	FMOVQ 1984(R0), F28
-	VMOV V21.B16, V16.B16
-branch10:
-	WORD $0x6E30DC90 // fmul v16.4s, v4.4s, v16.4s
-	WORD $0x0E617A03 // fcvtl v3.2d, v16.2s
-	WORD $0x4E617A0C // fcvtl2 v12.2d, v16.4s
-	WORD $0x4E63D4A3 // fadd v3.2d, v5.2d, v3.2d
-	WORD $0x4E6CD4CC // fadd v12.2d, v6.2d, v12.2d
-	WORD $0x4E29D4E9 // fadd v9.4s, v7.4s, v9.4s
-	WORD $0x4E29D511 // fadd v17.4s, v8.4s, v9.4s
-	WORD $0x6E34DD74 // fmul v20.4s, v11.4s, v20.4s
-	WORD $0x4E34D5B4 // fadd v20.4s, v13.4s, v20.4s
-	WORD $0x4E321E95 // and v21.16b, v20.16b, v18.16b
-	WORD $0x6EB5E775 // fcmgt v21.4s, v27.4s, v21.4s
-	FMOVQ F4, 2432(R0)
-	VMOV V0.B16, V4.B16
-	WORD $0x4E3ECE84 // fmla v4.4s, v20.4s, v30.4s
-	FMOVQ F5, 2448(R0)
-	WORD $0x4EA0D485 // fsub v5.4s, v4.4s, v0.4s
-	FMOVQ F6, 2464(R0)
-	VMOV V20.B16, V6.B16
-	WORD $0x4E2ECCA6 // fmla v6.4s, v5.4s, v14.4s
-	WORD $0x4E3ACCA6 // fmla v6.4s, v5.4s, v26.4s
-	FMOVQ 1328(R0), F5
-	WORD $0x4E26CFA5 // fmla v5.4s, v29.4s, v6.4s
-	FMOVQ F7, 2480(R0)
-	FMOVQ 1344(R0), F7
-	WORD $0x4E26CCA7 // fmla v7.4s, v5.4s, v6.4s
-	FMOVQ 1360(R0), F5
-	WORD $0x4E26CCE5 // fmla v5.4s, v7.4s, v6.4s
-	FMOVQ 1376(R0), F7
-	WORD $0x4E26CCA7 // fmla v7.4s, v5.4s, v6.4s
-	VMOV V23.B16, V5.B16
-	WORD $0x4E26CCE5 // fmla v5.4s, v7.4s, v6.4s
-	VMOV V23.B16, V7.B16
-	WORD $0x4E26CCA7 // fmla v7.4s, v5.4s, v6.4s
-	VSHL $23, V4.S4, V4.S4
-	WORD $0x6E24DCE7 // fmul v7.4s, v7.4s, v4.4s
-	WORD $0x4E751C55 // bic v21.16b, v2.16b, v21.16b
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
-	FMOVD F31, R4
-	CBZ R4, branch11
-	WORD $0x0E617A84 // fcvtl v4.2d, v20.2s
-	WORD $0x4E617A85 // fcvtl2 v5.2d, v20.4s
-	FMOVQ 1392(R0), F6
-	WORD $0x6E66DC84 // fmul v4.2d, v4.2d, v6.2d
-	WORD $0x6E66DCA5 // fmul v5.2d, v5.2d, v6.2d
-	FMOVQ F8, 2496(R0)
-	FMOVQ 1408(R0), F8
-	WORD $0x4E68F484 // fmax v4.2d, v4.2d, v8.2d
-	WORD $0x4E68F4A5 // fmax v5.2d, v5.2d, v8.2d
-	FMOVQ 1424(R0), F8
-	WORD $0x4EE8F484 // fmin v4.2d, v4.2d, v8.2d
-	WORD $0x4EE8F4A5 // fmin v5.2d, v5.2d, v8.2d
-	FMOVQ 1440(R0), F8
-	WORD $0x4E68D486 // fadd v6.2d, v4.2d, v8.2d
-	WORD $0x4E68D4BD // fadd v29.2d, v5.2d, v8.2d
-	WORD $0x4EE8D4DA // fsub v26.2d, v6.2d, v8.2d
-	WORD $0x4EE8D7AE // fsub v14.2d, v29.2d, v8.2d
-	WORD $0x4EFAD484 // fsub v4.2d, v4.2d, v26.2d
-	WORD $0x4EEED4A5 // fsub v5.2d, v5.2d, v14.2d
-	WORD $0x4E66E4CE // fcmeq v14.2d, v6.2d, v6.2d
-	WORD $0x4E7DE7BA // fcmeq v26.2d, v29.2d, v29.2d
-	FMOVQ 1456(R0), F8
-	VBSL V8.B16, V6.B16, V14.B16
-	VBSL V8.B16, V29.B16, V26.B16
-	WORD $0x4E9A19CE // uzp1 v14.4s, v14.4s, v26.4s
-	VSHL $20, V14.S4, V14.S4
-	WORD $0x4E8E3B86 // zip1 v6.4s, v28.4s, v14.4s
-	WORD $0x4E8E7B8E // zip2 v14.4s, v28.4s, v14.4s
-	FMOVQ 1472(R0), F26
-	FMOVQ 1488(R0), F29
-	WORD $0x4E64CF5D // fmla v29.2d, v26.2d, v4.2d
-	FMOVQ 1488(R0), F8
-	WORD $0x4E65CF48 // fmla v8.2d, v26.2d, v5.2d
-	FMOVQ 1504(R0), F26
-	WORD $0x4E64CFBA // fmla v26.2d, v29.2d, v4.2d
-	FMOVQ 1504(R0), F29
-	WORD $0x4E65CD1D // fmla v29.2d, v8.2d, v5.2d
-	FMOVQ 1520(R0), F8
-	WORD $0x4E64CF48 // fmla v8.2d, v26.2d, v4.2d
-	FMOVQ 1520(R0), F26
-	WORD $0x4E65CFBA // fmla v26.2d, v29.2d, v5.2d
-	FMOVQ 1536(R0), F29
-	WORD $0x4E64CD1D // fmla v29.2d, v8.2d, v4.2d
-	FMOVQ 1536(R0), F8
-	WORD $0x4E65CF48 // fmla v8.2d, v26.2d, v5.2d
-	FMOVQ 1552(R0), F26
-	WORD $0x4E64CFBA // fmla v26.2d, v29.2d, v4.2d
-	FMOVQ 1552(R0), F29
-	WORD $0x4E65CD1D // fmla v29.2d, v8.2d, v5.2d
-	FMOVQ 1568(R0), F8
-	WORD $0x4E64CF48 // fmla v8.2d, v26.2d, v4.2d
-	FMOVQ 1568(R0), F26
-	WORD $0x4E65CFBA // fmla v26.2d, v29.2d, v5.2d
-	WORD $0x6E64DD08 // fmul v8.2d, v8.2d, v4.2d
-	WORD $0x6E65DF5A // fmul v26.2d, v26.2d, v5.2d
-	WORD $0x4E68CCC6 // fmla v6.2d, v6.2d, v8.2d
-	WORD $0x4E7ACDCE // fmla v14.2d, v14.2d, v26.2d
-	WORD $0x4E66E4C4 // fcmeq v4.2d, v6.2d, v6.2d
-	WORD $0x4E6EE5C5 // fcmeq v5.2d, v14.2d, v14.2d
-	WORD $0x4E851884 // uzp1 v4.4s, v4.4s, v5.4s
-	WORD $0x0E6168C5 // fcvtn v5.2s, v6.2d
-	WORD $0x4E6169C5 // fcvtn2 v5.4s, v14.2d
-	VBSL V18.B16, V5.B16, V4.B16
-	VBSL V7.B16, V4.B16, V21.B16
-	FMOVQ 2496(R0), F8
-	FMOVQ 1280(R0), F14
-	FMOVQ 1296(R0), F26
-	FMOVQ 1312(R0), F29
-	VMOV V21.B16, V7.B16
-branch11:
-	WORD $0x6E27DE10 // fmul v16.4s, v16.4s, v7.4s
-	WORD $0x0E617A04 // fcvtl v4.2d, v16.2s
-	WORD $0x4E617A05 // fcvtl2 v5.2d, v16.4s
-	WORD $0x4E64D463 // fadd v3.2d, v3.2d, v4.2d
-	WORD $0x4E65D58C // fadd v12.2d, v12.2d, v5.2d
-	WORD $0x4E34D529 // fadd v9.4s, v9.4s, v20.4s
-	WORD $0x4E29D631 // fadd v17.4s, v17.4s, v9.4s
-	WORD $0x6E21D824 // ucvtf v4.4s, v1.4s
-	FMOVQ 752(R0), F5
-	WORD $0x4E33CC85 // fmla v5.4s, v4.4s, v19.4s
-	WORD $0x4EAF84A4 // add v4.4s, v5.4s, v15.4s
-	WORD $0x4E361C84 // and v4.16b, v4.16b, v22.16b
-	WORD $0x6EA484A5 // sub v5.4s, v5.4s, v4.4s
-	WORD $0x4EB7D4A5 // fsub v5.4s, v5.4s, v23.4s
-	FMOVQ 832(R0), F6
-	WORD $0x4E25CF06 // fmla v6.4s, v24.4s, v5.4s
-	FMOVQ 848(R0), F7
-	WORD $0x4E25CCC7 // fmla v7.4s, v6.4s, v5.4s
-	FMOVQ 864(R0), F6
-	WORD $0x4E25CCE6 // fmla v6.4s, v7.4s, v5.4s
-	FMOVQ 880(R0), F7
-	WORD $0x4E25CCC7 // fmla v7.4s, v6.4s, v5.4s
-	FMOVQ 896(R0), F6
-	WORD $0x4E25CCE6 // fmla v6.4s, v7.4s, v5.4s
-	FMOVQ 912(R0), F7
-	WORD $0x4E25CCC7 // fmla v7.4s, v6.4s, v5.4s
-	FMOVQ 928(R0), F6
-	WORD $0x4E25CCE6 // fmla v6.4s, v7.4s, v5.4s
-	FMOVQ 944(R0), F7
-	WORD $0x4E25CCC7 // fmla v7.4s, v6.4s, v5.4s
-	WORD $0x4F290484 // sshr v4.4s, v4.4s, #23
-	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
-	WORD $0x6E27DCA7 // fmul v7.4s, v5.4s, v7.4s
-	WORD $0x4E25CCE5 // fmla v5.4s, v7.4s, v5.4s
-	WORD $0x4E39CC85 // fmla v5.4s, v4.4s, v25.4s
-	FMOVQ 976(R0), F4
-	WORD $0x6E24DCA5 // fmul v5.4s, v5.4s, v4.4s
-	WORD $0x6EA1F8A5 // fsqrt v5.4s, v5.4s
-	WORD $0x6E21D946 // ucvtf v6.4s, v10.4s
-	FMOVQ 992(R0), F7
-	FMOVQ 1008(R0), F20
-	WORD $0x4E27CCD4 // fmla v20.4s, v6.4s, v7.4s
-	FMOVQ 1024(R0), F6
-	WORD $0x6E26DE95 // fmul v21.4s, v20.4s, v6.4s
-	VMOV V21.B16, V7.B16
-	WORD $0x4EA6CE87 // fmls v7.4s, v20.4s, v6.4s
-	WORD $0x6EBCE4E7 // fcmgt v7.4s, v7.4s, v28.4s
-	WORD $0x4EB584E7 // add v7.4s, v7.4s, v21.4s
-	FMOVQ 1040(R0), F20
-	WORD $0x6E34DCE7 // fmul v7.4s, v7.4s, v20.4s
-	WORD $0x4EA1B8E7 // fcvtzs v7.4s, v7.4s
-	VSHL $8, V7.S4, V21.S4
-	WORD $0x4F2106B5 // sshr v21.4s, v21.4s, #31
-	WORD $0x6E351CF5 // eor v21.16b, v7.16b, v21.16b
-	FMOVQ 1056(R0), F20
-	WORD $0x4E341EA6 // and v6.16b, v21.16b, v20.16b
-	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V6.S[0], R5
+	VMOV V22.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V20.S[0]
-	VMOV V6.S[1], R5
+	VLD1 (R5), V9.S[0]
+	VMOV V22.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V20.S[1]
-	VMOV V6.S[2], R5
+	VLD1 (R5), V9.S[1]
+	VMOV V22.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V20.S[2]
-	VMOV V6.S[3], R5
+	VLD1 (R5), V9.S[2]
+	VMOV V22.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V20.S[3]
-	FMOVQ 1072(R0), F6
-	WORD $0x4E261E84 // and v4.16b, v20.16b, v6.16b
-	VSHL $7, V7.S4, V25.S4
-	VUSHR $17, V21.S4, V24.S4
+	VLD1 (R5), V9.S[3]
 	FMOVQ 1088(R0), F22
 	WORD $0x4E361F18 // and v24.16b, v24.16b, v22.16b
+	FMOVQ 896(R0), F29
+	WORD $0x4E33CD9D // fmla v29.4s, v12.4s, v19.4s
+	FMOVQ 1936(R0), F12
+	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
+	FMOVQ F0, 2384(R0)
 	MOVD 40(R0), R4
 	ADD $0, R4
 	VMOV V24.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[0]
+	VLD1 (R5), V0.S[0]
 	VMOV V24.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[1]
+	VLD1 (R5), V0.S[1]
 	VMOV V24.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[2]
+	VLD1 (R5), V0.S[2]
 	VMOV V24.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[3]
+	VLD1 (R5), V0.S[3]
+	FMOVQ F1, 2400(R0)
 	MOVD 40(R0), R4
 	ADD $4, R4
 	VMOV V24.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V19.S[0]
+	VLD1 (R5), V1.S[0]
 	VMOV V24.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V19.S[1]
+	VLD1 (R5), V1.S[1]
 	VMOV V24.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V19.S[2]
+	VLD1 (R5), V1.S[2]
 	VMOV V24.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V19.S[3]
-	VUSHR $16, V19.S4, V24.S4
-	FMOVQ F1, 2512(R0)
-	FMOVQ 1104(R0), F1
-	FMOVQ F8, 2496(R0)
-	WORD $0x4E211EA8 // and v8.16b, v21.16b, v1.16b
-	WORD $0x4EA89F18 // mul v24.4s, v24.4s, v8.4s
-	WORD $0x4E261E73 // and v19.16b, v19.16b, v6.16b
-	WORD $0x4EA49E73 // mul v19.4s, v19.4s, v4.4s
-	WORD $0x6EB38718 // sub v24.4s, v24.4s, v19.4s
-	FMOVQ 1120(R0), F4
-	WORD $0x4E241DE8 // and v8.16b, v15.16b, v4.16b
-	VSHL $11, V8.S4, V8.S4
-	WORD $0x4EB88508 // add v8.4s, v8.4s, v24.4s
-	VUSHR $8, V15.S4, V15.S4
-	VUSHR $19, V8.S4, V19.S4
-	WORD $0x4EB385EF // add v15.4s, v15.4s, v19.4s
-	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
-	FMOVQ 1136(R0), F19
-	WORD $0x6E33DDEF // fmul v15.4s, v15.4s, v19.4s
-	FMOVQ 1152(R0), F24
-	WORD $0x4E381D08 // and v8.16b, v8.16b, v24.16b
-	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	FMOVQ F10, 2416(R0)
-	FMOVQ 1168(R0), F10
-	WORD $0x6E2ADD08 // fmul v8.4s, v8.4s, v10.4s
-	FMOVQ F17, 2528(R0)
-	WORD $0x4E28D5F1 // fadd v17.4s, v15.4s, v8.4s
-	WORD $0x4EAFD62F // fsub v15.4s, v17.4s, v15.4s
-	WORD $0x4EA8D5EF // fsub v15.4s, v15.4s, v8.4s
-	WORD $0x6EBCE5EF // fcmgt v15.4s, v15.4s, v28.4s
-	WORD $0x4EB185EF // add v15.4s, v15.4s, v17.4s
-	FMOVQ 1936(R0), F8
-	WORD $0x4E281F39 // and v25.16b, v25.16b, v8.16b
-	VORR V25.B16, V15.B16, V15.B16
-	WORD $0x6E2FDCAF // fmul v15.4s, v5.4s, v15.4s
-	FMOVQ 1968(R0), F17
-	WORD $0x6E311EB5 // eor v21.16b, v21.16b, v17.16b
-	VUSHR $16, V20.S4, V20.S4
-	FMOVQ 1200(R0), F25
-	WORD $0x4EB984E7 // add v7.4s, v7.4s, v25.4s
-	VSHL $7, V7.S4, V7.S4
-	VUSHR $17, V21.S4, V25.S4
-	WORD $0x4E361F39 // and v25.16b, v25.16b, v22.16b
+	VLD1 (R5), V1.S[3]
+	VUSHR $17, V30.S4, V24.S4
+	WORD $0x4E2E1FDE // and v30.16b, v30.16b, v14.16b
+	WORD $0x4E311D6B // and v11.16b, v11.16b, v17.16b
+	WORD $0x4E361F18 // and v24.16b, v24.16b, v22.16b
+	FMOVQ F8, 2416(R0)
+	FMOVQ 896(R0), F8
+	WORD $0x4E30CF88 // fmla v8.4s, v28.4s, v16.4s
+	WORD $0x6E21DB5C // ucvtf v28.4s, v26.4s
+	FMOVQ F26, 2432(R0)
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V25.S[0], R5
+	VMOV V24.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V22.S[0]
-	VMOV V25.S[1], R5
+	VLD1 (R5), V26.S[0]
+	VMOV V24.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V22.S[1]
-	VMOV V25.S[2], R5
+	VLD1 (R5), V26.S[1]
+	VMOV V24.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V22.S[2]
-	VMOV V25.S[3], R5
+	VLD1 (R5), V26.S[2]
+	VMOV V24.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V22.S[3]
-	FMOVQ F9, 2544(R0)
+	VLD1 (R5), V26.S[3]
+	FMOVQ F7, 2448(R0)
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V25.S[0], R5
+	VMOV V24.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[0]
-	VMOV V25.S[1], R5
+	VLD1 (R5), V7.S[0]
+	VMOV V24.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[1]
-	VMOV V25.S[2], R5
+	VLD1 (R5), V7.S[1]
+	VMOV V24.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[2]
-	VMOV V25.S[3], R5
+	VLD1 (R5), V7.S[2]
+	VMOV V24.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[3]
-	VUSHR $16, V9.S4, V25.S4
-	WORD $0x4E211EB5 // and v21.16b, v21.16b, v1.16b
-	WORD $0x4EB59F39 // mul v25.4s, v25.4s, v21.4s
-	WORD $0x4E261D29 // and v9.16b, v9.16b, v6.16b
-	WORD $0x4EB49D29 // mul v9.4s, v9.4s, v20.4s
-	WORD $0x6EA98739 // sub v25.4s, v25.4s, v9.4s
-	WORD $0x4E241EC9 // and v9.16b, v22.16b, v4.16b
-	VSHL $11, V9.S4, V9.S4
-	WORD $0x4EB98529 // add v9.4s, v9.4s, v25.4s
-	VUSHR $8, V22.S4, V22.S4
-	VUSHR $19, V9.S4, V20.S4
-	WORD $0x4EB486D6 // add v22.4s, v22.4s, v20.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
-	WORD $0x6E33DED6 // fmul v22.4s, v22.4s, v19.4s
-	WORD $0x4E381D29 // and v9.16b, v9.16b, v24.16b
-	WORD $0x4E21D929 // scvtf v9.4s, v9.4s
-	WORD $0x6E2ADD29 // fmul v9.4s, v9.4s, v10.4s
-	WORD $0x4E29D6D4 // fadd v20.4s, v22.4s, v9.4s
-	WORD $0x4EB6D696 // fsub v22.4s, v20.4s, v22.4s
-	WORD $0x4EA9D6D6 // fsub v22.4s, v22.4s, v9.4s
-	WORD $0x6EBCE6D6 // fcmgt v22.4s, v22.4s, v28.4s
-	WORD $0x4EB486D6 // add v22.4s, v22.4s, v20.4s
+	VLD1 (R5), V7.S[3]
+	FMOVQ 912(R0), F24
+	WORD $0x4E33CFB8 // fmla v24.4s, v29.4s, v19.4s
+	FMOVQ 912(R0), F29
+	WORD $0x4E30CD1D // fmla v29.4s, v8.4s, v16.4s
+	FMOVQ 1008(R0), F8
+	WORD $0x4E2DCF88 // fmla v8.4s, v28.4s, v13.4s
+	FMOVQ 928(R0), F28
+	WORD $0x4E33CF1C // fmla v28.4s, v24.4s, v19.4s
+	FMOVQ 928(R0), F24
+	WORD $0x4E30CFB8 // fmla v24.4s, v29.4s, v16.4s
+	WORD $0x6E37DD1D // fmul v29.4s, v8.4s, v23.4s
+	FMOVQ 944(R0), F13
+	WORD $0x4E33CF8D // fmla v13.4s, v28.4s, v19.4s
+	FMOVQ 944(R0), F28
+	WORD $0x4E30CF1C // fmla v28.4s, v24.4s, v16.4s
+	VMOV V29.B16, V24.B16
+	WORD $0x4EB7CD18 // fmls v24.4s, v8.4s, v23.4s
+	WORD $0x6E2DDE6D // fmul v13.4s, v19.4s, v13.4s
+	WORD $0x6E3CDE1C // fmul v28.4s, v16.4s, v28.4s
+	WORD $0x6EB4E718 // fcmgt v24.4s, v24.4s, v20.4s
+	WORD $0x4E33CDB3 // fmla v19.4s, v13.4s, v19.4s
+	WORD $0x4EBD8718 // add v24.4s, v24.4s, v29.4s
+	WORD $0x6E39DF18 // fmul v24.4s, v24.4s, v25.4s
+	WORD $0x4E30CF90 // fmla v16.4s, v28.4s, v16.4s
+	FMOVQ 1072(R0), F8
+	WORD $0x4E281D2D // and v13.16b, v9.16b, v8.16b
+	VUSHR $16, V9.S4, V9.S4
+	FMOVQ 960(R0), F28
+	WORD $0x4E3CCEB3 // fmla v19.4s, v21.4s, v28.4s
+	FMOVQ 1120(R0), F21
+	WORD $0x4E351C1D // and v29.16b, v0.16b, v21.16b
+	VUSHR $16, V1.S4, V25.S4
+	WORD $0x4E281C21 // and v1.16b, v1.16b, v8.16b
+	VSHL $11, V29.S4, V29.S4
+	WORD $0x4EAA9F39 // mul v25.4s, v25.4s, v10.4s
+	WORD $0x4EAD9C21 // mul v1.4s, v1.4s, v13.4s
+	VUSHR $8, V0.S4, V0.S4
+	WORD $0x4E3CCF70 // fmla v16.4s, v27.4s, v28.4s
+	WORD $0x4E351F4A // and v10.16b, v26.16b, v21.16b
+	VUSHR $16, V7.S4, V13.S4
+	FMOVQ 976(R0), F27
+	WORD $0x6E3BDE73 // fmul v19.4s, v19.4s, v27.4s
 	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
-	VORR V7.B16, V22.B16, V22.B16
-	WORD $0x6E36DCA5 // fmul v5.4s, v5.4s, v22.4s
-	WORD $0x6E2FDD6F // fmul v15.4s, v11.4s, v15.4s
-	WORD $0x4E2FD5AF // fadd v15.4s, v13.4s, v15.4s
-	WORD $0x4E321DE7 // and v7.16b, v15.16b, v18.16b
-	WORD $0x6EA7E767 // fcmgt v7.4s, v27.4s, v7.4s
-	VMOV V0.B16, V9.B16
-	WORD $0x4E3ECDE9 // fmla v9.4s, v15.4s, v30.4s
-	WORD $0x4EA0D534 // fsub v20.4s, v9.4s, v0.4s
-	VMOV V15.B16, V21.B16
-	WORD $0x4E2ECE95 // fmla v21.4s, v20.4s, v14.4s
-	WORD $0x4E3ACE95 // fmla v21.4s, v20.4s, v26.4s
-	FMOVQ 1328(R0), F20
-	WORD $0x4E35CFB4 // fmla v20.4s, v29.4s, v21.4s
-	FMOVQ 1344(R0), F22
-	WORD $0x4E35CE96 // fmla v22.4s, v20.4s, v21.4s
-	FMOVQ 1360(R0), F20
-	WORD $0x4E35CED4 // fmla v20.4s, v22.4s, v21.4s
-	FMOVQ 1376(R0), F22
-	WORD $0x4E35CE96 // fmla v22.4s, v20.4s, v21.4s
-	VMOV V23.B16, V20.B16
-	WORD $0x4E35CED4 // fmla v20.4s, v22.4s, v21.4s
-	VMOV V23.B16, V22.B16
-	WORD $0x4E35CE96 // fmla v22.4s, v20.4s, v21.4s
-	VSHL $23, V9.S4, V9.S4
-	WORD $0x6E29DED6 // fmul v22.4s, v22.4s, v9.4s
+	WORD $0x4EBE9DAD // mul v13.4s, v13.4s, v30.4s
+	VSHL $11, V10.S4, V10.S4
+	WORD $0x4EA99CE7 // mul v7.4s, v7.4s, v9.4s
+	VUSHR $8, V26.S4, V26.S4
+	WORD $0x4EA1BB18 // fcvtzs v24.4s, v24.4s
+	WORD $0x6E3BDE10 // fmul v16.4s, v16.4s, v27.4s
+	WORD $0x6EA1FA73 // fsqrt v19.4s, v19.4s
+	WORD $0x6EA18739 // sub v25.4s, v25.4s, v1.4s
+	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
+	VSHL $8, V24.S4, V1.S4
+	VUSHR $19, V29.S4, V9.S4
+	FMOVQ 1152(R0), F25
+	WORD $0x4E391FBD // and v29.16b, v29.16b, v25.16b
+	WORD $0x6EA1FA10 // fsqrt v16.4s, v16.4s
+	WORD $0x4EA98400 // add v0.4s, v0.4s, v9.4s
+	WORD $0x4E21DBBD // scvtf v29.4s, v29.4s
+	WORD $0x6EA785AD // sub v13.4s, v13.4s, v7.4s
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
+	WORD $0x4F210421 // sshr v1.4s, v1.4s, #31
+	WORD $0x4EAD854A // add v10.4s, v10.4s, v13.4s
+	VSHL $7, V24.S4, V7.S4
+	WORD $0x6E211F01 // eor v1.16b, v24.16b, v1.16b
+	VUSHR $19, V10.S4, V9.S4
+	WORD $0x4E391D4A // and v10.16b, v10.16b, v25.16b
+	WORD $0x4E321C2D // and v13.16b, v1.16b, v18.16b
+	WORD $0x4EA9875A // add v26.4s, v26.4s, v9.4s
+	WORD $0x4E21D94A // scvtf v10.4s, v10.4s
+	FMOVQ 1168(R0), F9
+	WORD $0x6E29DFBD // fmul v29.4s, v29.4s, v9.4s
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
+	FMOVQ 1136(R0), F30
+	WORD $0x6E3EDC00 // fmul v0.4s, v0.4s, v30.4s
+	MOVD 40(R0), R4
+	ADD $512, R4
+	VMOV V13.S[0], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V27.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V27.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V27.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V27.S[3]
+	VUSHR $17, V1.S4, V13.S4
+	WORD $0x4E2E1C3C // and v28.16b, v1.16b, v14.16b
+	WORD $0x4E311CE7 // and v7.16b, v7.16b, v17.16b
+	WORD $0x4E361DAD // and v13.16b, v13.16b, v22.16b
+	WORD $0x6E2C1C21 // eor v1.16b, v1.16b, v12.16b
+	WORD $0x4EA38718 // add v24.4s, v24.4s, v3.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V13.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V18.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V18.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V18.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V18.S[3]
+	WORD $0x6E29DD4A // fmul v10.4s, v10.4s, v9.4s
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V13.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V3.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V3.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V3.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V3.S[3]
+	WORD $0x6E3EDF5A // fmul v26.4s, v26.4s, v30.4s
+	WORD $0x4E3DD40D // fadd v13.4s, v0.4s, v29.4s
+	VSHL $7, V24.S4, V24.S4
+	VUSHR $17, V1.S4, V23.S4
+	WORD $0x4E2AD75E // fadd v30.4s, v26.4s, v10.4s
+	WORD $0x4EA0D5A0 // fsub v0.4s, v13.4s, v0.4s
+	WORD $0x4E361EF7 // and v23.16b, v23.16b, v22.16b
+	WORD $0x4EBAD7DA // fsub v26.4s, v30.4s, v26.4s
+	WORD $0x4EBDD400 // fsub v0.4s, v0.4s, v29.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V23.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[0]
+	VMOV V23.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[1]
+	VMOV V23.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[2]
+	VMOV V23.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[3]
+	WORD $0x4EAAD75A // fsub v26.4s, v26.4s, v10.4s
+	WORD $0x6EB4E400 // fcmgt v0.4s, v0.4s, v20.4s
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V23.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V10.S[0]
+	VMOV V23.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V10.S[1]
+	VMOV V23.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V10.S[2]
+	VMOV V23.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V10.S[3]
+	WORD $0x4EAD8400 // add v0.4s, v0.4s, v13.4s
+	WORD $0x4E2E1C21 // and v1.16b, v1.16b, v14.16b
+	VORR V15.B16, V0.B16, V0.B16
+	WORD $0x6E20DE60 // fmul v0.4s, v19.4s, v0.4s
+	WORD $0x4E311F18 // and v24.16b, v24.16b, v17.16b
+	WORD $0x6EB4E75A // fcmgt v26.4s, v26.4s, v20.4s
+	WORD $0x4EBE875A // add v26.4s, v26.4s, v30.4s
+	VORR V11.B16, V26.B16, V26.B16
+	WORD $0x6E3ADE73 // fmul v19.4s, v19.4s, v26.4s
+	FMOVQ 544(R0), F11
+	WORD $0x6E20DD60 // fmul v0.4s, v11.4s, v0.4s
+	WORD $0x4E281F6D // and v13.16b, v27.16b, v8.16b
+	VUSHR $16, V27.S4, V27.S4
+	WORD $0x6E33DD73 // fmul v19.4s, v11.4s, v19.4s
+	FMOVQ 528(R0), F15
+	WORD $0x4E20D5E0 // fadd v0.4s, v15.4s, v0.4s
+	VUSHR $16, V3.S4, V23.S4
+	WORD $0x4E281C63 // and v3.16b, v3.16b, v8.16b
+	WORD $0x4E351E5A // and v26.16b, v18.16b, v21.16b
+	WORD $0x4EBC9EF7 // mul v23.4s, v23.4s, v28.4s
+	WORD $0x4EAD9C63 // mul v3.4s, v3.4s, v13.4s
+	VSHL $11, V26.S4, V26.S4
+	VUSHR $8, V18.S4, V18.S4
+	WORD $0x4E33D5F3 // fadd v19.4s, v15.4s, v19.4s
+	FMOVQ 1216(R0), F13
+	WORD $0x4E2D1C1C // and v28.16b, v0.16b, v13.16b
+	FMOVQ 1248(R0), F30
+	FMOVQ 1264(R0), F22
+	WORD $0x4E3ECC16 // fmla v22.4s, v0.4s, v30.4s
+	WORD $0x4E20D48E // fadd v14.4s, v4.4s, v0.4s
+	FMOVQ 1232(R0), F17
+	WORD $0x6EBCE63C // fcmgt v28.4s, v17.4s, v28.4s
+	WORD $0x4E7C1C5C // bic v28.16b, v2.16b, v28.16b
+	FMOVQ F4, 2464(R0)
+	WORD $0x4E2D1E64 // and v4.16b, v19.16b, v13.16b
+	WORD $0x6EA386F7 // sub v23.4s, v23.4s, v3.4s
+	FMOVQ 1264(R0), F3
+	WORD $0x4EA3D6CF // fsub v15.4s, v22.4s, v3.4s
+	VSHL $23, V22.S4, V22.S4
+	WORD $0x6EA4E624 // fcmgt v4.4s, v17.4s, v4.4s
+	WORD $0x4EB7875A // add v26.4s, v26.4s, v23.4s
+	WORD $0x4E2ED4B7 // fadd v23.4s, v5.4s, v14.4s
+	WORD $0x4E641C44 // bic v4.16b, v2.16b, v4.16b
+	WORD $0x4E33D5CE // fadd v14.4s, v14.4s, v19.4s
+	FMOVQ F5, 2480(R0)
+	FMOVQ 1280(R0), F5
+	VMOV V0.B16, V17.B16
+	WORD $0x4E25CDF1 // fmla v17.4s, v15.4s, v5.4s
+	WORD $0x4E2ED6F7 // fadd v23.4s, v23.4s, v14.4s
+	FMOVQ 1296(R0), F11
+	WORD $0x4E2BCDF1 // fmla v17.4s, v15.4s, v11.4s
+	FMOVQ 1312(R0), F15
+	FMOVQ 1328(R0), F12
+	WORD $0x4E31CDEC // fmla v12.4s, v15.4s, v17.4s
+	FMOVQ F23, 2496(R0)
+	FMOVQ 1344(R0), F23
+	WORD $0x4E31CD97 // fmla v23.4s, v12.4s, v17.4s
+	FMOVQ 1360(R0), F12
+	WORD $0x4E31CEEC // fmla v12.4s, v23.4s, v17.4s
+	FMOVQ 1376(R0), F23
+	WORD $0x4E31CD97 // fmla v23.4s, v12.4s, v17.4s
+	FMOVQ 800(R0), F12
+	WORD $0x4E31CEEC // fmla v12.4s, v23.4s, v17.4s
+	FMOVQ 800(R0), F23
+	WORD $0x4E31CD97 // fmla v23.4s, v12.4s, v17.4s
+	VMOV V3.B16, V12.B16
+	WORD $0x4E3ECE6C // fmla v12.4s, v19.4s, v30.4s
+	WORD $0x6E36DEF7 // fmul v23.4s, v23.4s, v22.4s
+	WORD $0x4EA3D591 // fsub v17.4s, v12.4s, v3.4s
+	VSHL $23, V12.S4, V12.S4
+	WORD $0x0E612B9F // xtn v31.4h, v28.4s
+	FMOVD F31, R4
+	CBZ R4, branch10
+	WORD $0x0E617816 // fcvtl v22.2d, v0.2s
+	WORD $0x4E617800 // fcvtl2 v0.2d, v0.4s
+	FMOVQ 1392(R0), F3
+	WORD $0x6E63DED6 // fmul v22.2d, v22.2d, v3.2d
+	WORD $0x6E63DC00 // fmul v0.2d, v0.2d, v3.2d
+	FMOVQ 1408(R0), F30
+	WORD $0x4E7EF6D6 // fmax v22.2d, v22.2d, v30.2d
+	FMOVQ 1424(R0), F3
+	WORD $0x4EE3F6D6 // fmin v22.2d, v22.2d, v3.2d
+	FMOVQ F2, 2512(R0)
+	FMOVQ 1440(R0), F2
+	FMOVQ F14, 2528(R0)
+	WORD $0x4E62D6CE // fadd v14.2d, v22.2d, v2.2d
+	WORD $0x4E7EF400 // fmax v0.2d, v0.2d, v30.2d
+	WORD $0x4EE3F400 // fmin v0.2d, v0.2d, v3.2d
+	WORD $0x4E62D403 // fadd v3.2d, v0.2d, v2.2d
+	WORD $0x4EE2D5DE // fsub v30.2d, v14.2d, v2.2d
+	WORD $0x4E6EE5CF // fcmeq v15.2d, v14.2d, v14.2d
+	FMOVQ 1456(R0), F9
+	VBSL V9.B16, V14.B16, V15.B16
+	WORD $0x4EE2D46E // fsub v14.2d, v3.2d, v2.2d
+	WORD $0x4E63E462 // fcmeq v2.2d, v3.2d, v3.2d
+	WORD $0x4EFED6D6 // fsub v22.2d, v22.2d, v30.2d
+	VBSL V9.B16, V3.B16, V2.B16
+	WORD $0x4E8219EF // uzp1 v15.4s, v15.4s, v2.4s
+	WORD $0x4EEED400 // fsub v0.2d, v0.2d, v14.2d
+	FMOVQ 1472(R0), F2
+	FMOVQ 1488(R0), F3
+	WORD $0x4E76CC43 // fmla v3.2d, v2.2d, v22.2d
+	VSHL $20, V15.S4, V15.S4
+	FMOVQ 1488(R0), F14
+	WORD $0x4E60CC4E // fmla v14.2d, v2.2d, v0.2d
+	WORD $0x4E8F3A9E // zip1 v30.4s, v20.4s, v15.4s
+	WORD $0x4E8F7A8F // zip2 v15.4s, v20.4s, v15.4s
+	FMOVQ 1504(R0), F2
+	WORD $0x4E76CC62 // fmla v2.2d, v3.2d, v22.2d
+	FMOVQ 1504(R0), F3
+	WORD $0x4E60CDC3 // fmla v3.2d, v14.2d, v0.2d
+	FMOVQ 1520(R0), F14
+	WORD $0x4E76CC4E // fmla v14.2d, v2.2d, v22.2d
+	FMOVQ 1520(R0), F2
+	WORD $0x4E60CC62 // fmla v2.2d, v3.2d, v0.2d
+	FMOVQ 1536(R0), F3
+	WORD $0x4E76CDC3 // fmla v3.2d, v14.2d, v22.2d
+	FMOVQ 1536(R0), F14
+	WORD $0x4E60CC4E // fmla v14.2d, v2.2d, v0.2d
+	FMOVQ 1552(R0), F2
+	WORD $0x4E76CC62 // fmla v2.2d, v3.2d, v22.2d
+	FMOVQ 1552(R0), F3
+	WORD $0x4E60CDC3 // fmla v3.2d, v14.2d, v0.2d
+	FMOVQ 1568(R0), F14
+	WORD $0x4E76CC4E // fmla v14.2d, v2.2d, v22.2d
+	FMOVQ 1568(R0), F2
+	WORD $0x4E60CC62 // fmla v2.2d, v3.2d, v0.2d
+	WORD $0x6E76DDCE // fmul v14.2d, v14.2d, v22.2d
+	WORD $0x6E60DC42 // fmul v2.2d, v2.2d, v0.2d
+	WORD $0x4E6ECFDE // fmla v30.2d, v30.2d, v14.2d
+	WORD $0x4E62CDEF // fmla v15.2d, v15.2d, v2.2d
+	WORD $0x4E7EE7C0 // fcmeq v0.2d, v30.2d, v30.2d
+	WORD $0x4E6FE5E2 // fcmeq v2.2d, v15.2d, v15.2d
+	WORD $0x0E616BC3 // fcvtn v3.2s, v30.2d
+	WORD $0x4E6169E3 // fcvtn2 v3.4s, v15.2d
+	WORD $0x4E821800 // uzp1 v0.4s, v0.4s, v2.4s
+	VBSL V13.B16, V3.B16, V0.B16
+	VBSL V23.B16, V0.B16, V28.B16
+	FMOVQ 2512(R0), F2
+	FMOVQ 2528(R0), F14
+	VMOV V28.B16, V23.B16
+branch10:
+	WORD $0x6E37DCD7 // fmul v23.4s, v6.4s, v23.4s
+	WORD $0x0E617AE0 // fcvtl v0.2d, v23.2s
+	WORD $0x4E617AE3 // fcvtl2 v3.2d, v23.4s
+	FMOVQ 2448(R0), F9
+	WORD $0x4E60D520 // fadd v0.2d, v9.2d, v0.2d
+	FMOVQ 2416(R0), F15
+	WORD $0x4E63D5E3 // fadd v3.2d, v15.2d, v3.2d
+	VMOV V19.B16, V22.B16
+	WORD $0x4E25CE36 // fmla v22.4s, v17.4s, v5.4s
+	VUSHR $19, V26.S4, V28.S4
+	WORD $0x4E391F5A // and v26.16b, v26.16b, v25.16b
+	VUSHR $16, V10.S4, V30.S4
+	WORD $0x4EBC8652 // add v18.4s, v18.4s, v28.4s
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
+	WORD $0x4EA19FDE // mul v30.4s, v30.4s, v1.4s
+	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
+	WORD $0x4E281D4A // and v10.16b, v10.16b, v8.16b
+	WORD $0x4E351FA1 // and v1.16b, v29.16b, v21.16b
+	VUSHR $8, V29.S4, V29.S4
+	WORD $0x4EBB9D4A // mul v10.4s, v10.4s, v27.4s
+	WORD $0x4E2BCE36 // fmla v22.4s, v17.4s, v11.4s
+	VSHL $11, V1.S4, V1.S4
+	FMOVQ 1168(R0), F17
+	WORD $0x6E31DF5A // fmul v26.4s, v26.4s, v17.4s
+	FMOVQ 1136(R0), F27
+	WORD $0x6E3BDE52 // fmul v18.4s, v18.4s, v27.4s
+	FMOVQ 1312(R0), F28
+	FMOVQ 1328(R0), F21
+	WORD $0x4E36CF95 // fmla v21.4s, v28.4s, v22.4s
+	WORD $0x6EAA87DE // sub v30.4s, v30.4s, v10.4s
+	WORD $0x4E3AD64A // fadd v10.4s, v18.4s, v26.4s
+	WORD $0x4EBE8421 // add v1.4s, v1.4s, v30.4s
+	VUSHR $19, V1.S4, V30.S4
+	FMOVQ 1344(R0), F8
+	WORD $0x4E36CEA8 // fmla v8.4s, v21.4s, v22.4s
+	WORD $0x4E391C21 // and v1.16b, v1.16b, v25.16b
+	WORD $0x4EBE87BD // add v29.4s, v29.4s, v30.4s
+	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
+	WORD $0x4E21DBBD // scvtf v29.4s, v29.4s
+	WORD $0x4EB2D552 // fsub v18.4s, v10.4s, v18.4s
+	FMOVQ 1360(R0), F21
+	WORD $0x4E36CD15 // fmla v21.4s, v8.4s, v22.4s
+	WORD $0x6E31DC21 // fmul v1.4s, v1.4s, v17.4s
+	WORD $0x6E3BDFBD // fmul v29.4s, v29.4s, v27.4s
+	WORD $0x4EBAD652 // fsub v18.4s, v18.4s, v26.4s
+	FMOVQ 1376(R0), F8
+	WORD $0x4E36CEA8 // fmla v8.4s, v21.4s, v22.4s
+	WORD $0x4E21D7B5 // fadd v21.4s, v29.4s, v1.4s
+	WORD $0x6EB4E652 // fcmgt v18.4s, v18.4s, v20.4s
+	WORD $0x4EAA8652 // add v18.4s, v18.4s, v10.4s
+	FMOVQ 800(R0), F10
+	WORD $0x4E36CD0A // fmla v10.4s, v8.4s, v22.4s
+	VORR V7.B16, V18.B16, V18.B16
+	WORD $0x6E32DE12 // fmul v18.4s, v16.4s, v18.4s
+	WORD $0x4EBDD6BD // fsub v29.4s, v21.4s, v29.4s
+	FMOVQ 800(R0), F7
+	WORD $0x4E36CD47 // fmla v7.4s, v10.4s, v22.4s
+	FMOVQ 2400(R0), F8
+	FMOVQ 1920(R0), F10
+	WORD $0x4EAA8516 // add v22.4s, v8.4s, v10.4s
+	FMOVQ 544(R0), F26
+	WORD $0x6E32DF52 // fmul v18.4s, v26.4s, v18.4s
+	WORD $0x4EA1D7BD // fsub v29.4s, v29.4s, v1.4s
+	WORD $0x6EB63541 // cmhi v1.4s, v10.4s, v22.4s
+	WORD $0x6E2CDCE7 // fmul v7.4s, v7.4s, v12.4s
+	FMOVQ 2384(R0), F12
+	WORD $0x6EA18581 // sub v1.4s, v12.4s, v1.4s
+	FMOVQ 528(R0), F30
+	WORD $0x4E32D7D2 // fadd v18.4s, v30.4s, v18.4s
+	WORD $0x6EB4E7BD // fcmgt v29.4s, v29.4s, v20.4s
+	FMOVQ 1680(R0), F10
+	WORD $0x4EA1355B // cmgt v27.4s, v10.4s, v1.4s
+	WORD $0x4EB587BD // add v29.4s, v29.4s, v21.4s
+	VORR V24.B16, V29.B16, V29.B16
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBZ R4, branch11
+	WORD $0x0E617A75 // fcvtl v21.2d, v19.2s
+	WORD $0x4E617A73 // fcvtl2 v19.2d, v19.4s
+	FMOVQ 1392(R0), F24
+	WORD $0x6E78DEB5 // fmul v21.2d, v21.2d, v24.2d
+	WORD $0x6E78DE73 // fmul v19.2d, v19.2d, v24.2d
+	FMOVQ 1408(R0), F17
+	WORD $0x4E71F6B5 // fmax v21.2d, v21.2d, v17.2d
+	FMOVQ 1424(R0), F25
+	WORD $0x4EF9F6B5 // fmin v21.2d, v21.2d, v25.2d
+	FMOVQ 1440(R0), F8
+	WORD $0x4E68D6A9 // fadd v9.2d, v21.2d, v8.2d
+	WORD $0x4E71F673 // fmax v19.2d, v19.2d, v17.2d
+	WORD $0x4EF9F673 // fmin v19.2d, v19.2d, v25.2d
+	WORD $0x4E68D66C // fadd v12.2d, v19.2d, v8.2d
+	WORD $0x4EE8D52F // fsub v15.2d, v9.2d, v8.2d
+	FMOVQ F6, 2544(R0)
+	WORD $0x4E69E526 // fcmeq v6.2d, v9.2d, v9.2d
+	FMOVQ 1456(R0), F25
+	VBSL V25.B16, V9.B16, V6.B16
+	WORD $0x4EE8D589 // fsub v9.2d, v12.2d, v8.2d
+	WORD $0x4E6CE588 // fcmeq v8.2d, v12.2d, v12.2d
+	WORD $0x4EEFD6B5 // fsub v21.2d, v21.2d, v15.2d
+	VBSL V25.B16, V12.B16, V8.B16
+	WORD $0x4E8818C6 // uzp1 v6.4s, v6.4s, v8.4s
+	WORD $0x4EE9D673 // fsub v19.2d, v19.2d, v9.2d
+	FMOVQ 1472(R0), F8
+	FMOVQ 1488(R0), F9
+	WORD $0x4E75CD09 // fmla v9.2d, v8.2d, v21.2d
+	VSHL $20, V6.S4, V6.S4
+	FMOVQ 1488(R0), F12
+	WORD $0x4E73CD0C // fmla v12.2d, v8.2d, v19.2d
+	WORD $0x4E863A8F // zip1 v15.4s, v20.4s, v6.4s
+	WORD $0x4E867A86 // zip2 v6.4s, v20.4s, v6.4s
+	FMOVQ 1504(R0), F20
+	WORD $0x4E75CD34 // fmla v20.2d, v9.2d, v21.2d
+	FMOVQ 1504(R0), F9
+	WORD $0x4E73CD89 // fmla v9.2d, v12.2d, v19.2d
+	FMOVQ 1520(R0), F12
+	WORD $0x4E75CE8C // fmla v12.2d, v20.2d, v21.2d
+	FMOVQ 1520(R0), F20
+	WORD $0x4E73CD34 // fmla v20.2d, v9.2d, v19.2d
+	FMOVQ 1536(R0), F9
+	WORD $0x4E75CD89 // fmla v9.2d, v12.2d, v21.2d
+	FMOVQ 1536(R0), F12
+	WORD $0x4E73CE8C // fmla v12.2d, v20.2d, v19.2d
+	FMOVQ 1552(R0), F20
+	WORD $0x4E75CD34 // fmla v20.2d, v9.2d, v21.2d
+	FMOVQ 1552(R0), F9
+	WORD $0x4E73CD89 // fmla v9.2d, v12.2d, v19.2d
+	FMOVQ 1568(R0), F12
+	WORD $0x4E75CE8C // fmla v12.2d, v20.2d, v21.2d
+	FMOVQ 1568(R0), F20
+	WORD $0x4E73CD34 // fmla v20.2d, v9.2d, v19.2d
+	WORD $0x6E75DD8C // fmul v12.2d, v12.2d, v21.2d
+	WORD $0x6E73DE94 // fmul v20.2d, v20.2d, v19.2d
+	WORD $0x4E6CCDEF // fmla v15.2d, v15.2d, v12.2d
+	WORD $0x4E74CCC6 // fmla v6.2d, v6.2d, v20.2d
+	WORD $0x4E6FE5E9 // fcmeq v9.2d, v15.2d, v15.2d
+	WORD $0x4E66E4CC // fcmeq v12.2d, v6.2d, v6.2d
+	WORD $0x0E6169F3 // fcvtn v19.2s, v15.2d
+	WORD $0x4E6168D3 // fcvtn2 v19.4s, v6.2d
+	WORD $0x4E8C1929 // uzp1 v9.4s, v9.4s, v12.4s
+	VBSL V13.B16, V19.B16, V9.B16
+	VBSL V7.B16, V9.B16, V4.B16
+	FMOVQ 2544(R0), F6
+	VMOV V4.B16, V7.B16
+branch11:
+	WORD $0x6EAA8C24 // cmeq v4.4s, v1.4s, v10.4s
+	WORD $0x6E3DDE10 // fmul v16.4s, v16.4s, v29.4s
+	WORD $0x6E27DEF7 // fmul v23.4s, v23.4s, v7.4s
+	WORD $0x4E2D1E47 // and v7.16b, v18.16b, v13.16b
+	FMOVQ 1248(R0), F8
+	FMOVQ 1264(R0), F9
+	WORD $0x4E28CE49 // fmla v9.4s, v18.4s, v8.4s
+	WORD $0x4E32D5CE // fadd v14.4s, v14.4s, v18.4s
+	FMOVQ 1232(R0), F12
+	WORD $0x6EA7E587 // fcmgt v7.4s, v12.4s, v7.4s
+	FMOVQ 1872(R0), F15
+	WORD $0x6EB635F1 // cmhi v17.4s, v15.4s, v22.4s
 	WORD $0x4E671C47 // bic v7.16b, v2.16b, v7.16b
+	WORD $0x6E30DF53 // fmul v19.4s, v26.4s, v16.4s
+	WORD $0x0E617AF4 // fcvtl v20.2d, v23.2s
+	WORD $0x4E617AF5 // fcvtl2 v21.2d, v23.4s
+	FMOVQ 1264(R0), F24
+	WORD $0x4EB8D539 // fsub v25.4s, v9.4s, v24.4s
+	VSHL $23, V9.S4, V9.S4
+	FMOVQ 2496(R0), F29
+	WORD $0x4E2ED7BD // fadd v29.4s, v29.4s, v14.4s
+	WORD $0x4E311C84 // and v4.16b, v4.16b, v17.16b
+	VORR V4.B16, V27.B16, V27.B16
+	WORD $0x4E33D7D3 // fadd v19.4s, v30.4s, v19.4s
+	VMOV V18.B16, V4.B16
+	WORD $0x4E25CF24 // fmla v4.4s, v25.4s, v5.4s
+	WORD $0x4E74D400 // fadd v0.2d, v0.2d, v20.2d
+	WORD $0x4E2D1E71 // and v17.16b, v19.16b, v13.16b
+	VMOV V24.B16, V20.B16
+	WORD $0x4E28CE74 // fmla v20.4s, v19.4s, v8.4s
+	WORD $0x4E33D5CE // fadd v14.4s, v14.4s, v19.4s
+	WORD $0x4E2BCF24 // fmla v4.4s, v25.4s, v11.4s
+	WORD $0x6EB1E591 // fcmgt v17.4s, v12.4s, v17.4s
+	WORD $0x4E75D463 // fadd v3.2d, v3.2d, v21.2d
+	WORD $0x4E711C51 // bic v17.16b, v2.16b, v17.16b
+	WORD $0x4EB8D695 // fsub v21.4s, v20.4s, v24.4s
+	VSHL $23, V20.S4, V20.S4
+	FMOVQ 1328(R0), F25
+	WORD $0x4E24CF99 // fmla v25.4s, v28.4s, v4.4s
+	WORD $0x4E2ED7BD // fadd v29.4s, v29.4s, v14.4s
+	VMOV V19.B16, V10.B16
+	WORD $0x4E25CEAA // fmla v10.4s, v21.4s, v5.4s
+	FMOVQ 1344(R0), F15
+	WORD $0x4E24CF2F // fmla v15.4s, v25.4s, v4.4s
+	WORD $0x4E2BCEAA // fmla v10.4s, v21.4s, v11.4s
+	FMOVQ 1360(R0), F21
+	WORD $0x4E24CDF5 // fmla v21.4s, v15.4s, v4.4s
+	FMOVQ 1328(R0), F15
+	WORD $0x4E2ACF8F // fmla v15.4s, v28.4s, v10.4s
+	FMOVQ 1376(R0), F25
+	WORD $0x4E24CEB9 // fmla v25.4s, v21.4s, v4.4s
+	FMOVQ 1344(R0), F21
+	WORD $0x4E2ACDF5 // fmla v21.4s, v15.4s, v10.4s
+	FMOVQ 800(R0), F15
+	WORD $0x4E24CF2F // fmla v15.4s, v25.4s, v4.4s
+	FMOVQ 1360(R0), F25
+	WORD $0x4E2ACEB9 // fmla v25.4s, v21.4s, v10.4s
+	FMOVQ 800(R0), F21
+	WORD $0x4E24CDF5 // fmla v21.4s, v15.4s, v4.4s
+	FMOVQ 1376(R0), F4
+	WORD $0x4E2ACF24 // fmla v4.4s, v25.4s, v10.4s
+	WORD $0x6E29DEB5 // fmul v21.4s, v21.4s, v9.4s
+	FMOVQ 800(R0), F9
+	WORD $0x4E2ACC89 // fmla v9.4s, v4.4s, v10.4s
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch12
-	WORD $0x0E6179E9 // fcvtl v9.2d, v15.2s
-	WORD $0x4E6179F4 // fcvtl2 v20.2d, v15.4s
-	FMOVQ 1392(R0), F21
-	WORD $0x6E75DD29 // fmul v9.2d, v9.2d, v21.2d
-	WORD $0x6E75DE94 // fmul v20.2d, v20.2d, v21.2d
+	WORD $0x0E617A44 // fcvtl v4.2d, v18.2s
+	WORD $0x4E617A52 // fcvtl2 v18.2d, v18.4s
+	FMOVQ 1392(R0), F15
+	WORD $0x6E6FDC84 // fmul v4.2d, v4.2d, v15.2d
+	WORD $0x6E6FDE52 // fmul v18.2d, v18.2d, v15.2d
 	FMOVQ 1408(R0), F25
-	WORD $0x4E79F529 // fmax v9.2d, v9.2d, v25.2d
-	WORD $0x4E79F694 // fmax v20.2d, v20.2d, v25.2d
-	FMOVQ 1424(R0), F8
-	WORD $0x4EE8F529 // fmin v9.2d, v9.2d, v8.2d
-	WORD $0x4EE8F694 // fmin v20.2d, v20.2d, v8.2d
-	FMOVQ 1440(R0), F10
-	WORD $0x4E6AD538 // fadd v24.2d, v9.2d, v10.2d
-	WORD $0x4E6AD693 // fadd v19.2d, v20.2d, v10.2d
-	WORD $0x4EEAD704 // fsub v4.2d, v24.2d, v10.2d
-	WORD $0x4EEAD661 // fsub v1.2d, v19.2d, v10.2d
-	WORD $0x4EE4D529 // fsub v9.2d, v9.2d, v4.2d
-	WORD $0x4EE1D694 // fsub v20.2d, v20.2d, v1.2d
-	WORD $0x4E78E701 // fcmeq v1.2d, v24.2d, v24.2d
-	WORD $0x4E73E664 // fcmeq v4.2d, v19.2d, v19.2d
-	FMOVQ 1456(R0), F6
-	VBSL V6.B16, V24.B16, V1.B16
-	VBSL V6.B16, V19.B16, V4.B16
+	WORD $0x4E79F484 // fmax v4.2d, v4.2d, v25.2d
+	FMOVQ 1424(R0), F28
+	WORD $0x4EFCF484 // fmin v4.2d, v4.2d, v28.2d
+	FMOVQ 1440(R0), F11
+	WORD $0x4E6BD485 // fadd v5.2d, v4.2d, v11.2d
+	WORD $0x4E79F652 // fmax v18.2d, v18.2d, v25.2d
+	WORD $0x4EFCF652 // fmin v18.2d, v18.2d, v28.2d
+	WORD $0x4E6BD64C // fadd v12.2d, v18.2d, v11.2d
+	WORD $0x4EEBD4A8 // fsub v8.2d, v5.2d, v11.2d
+	WORD $0x4E65E4B8 // fcmeq v24.2d, v5.2d, v5.2d
+	FMOVQ 1456(R0), F30
+	VBSL V30.B16, V5.B16, V24.B16
+	WORD $0x4EEBD585 // fsub v5.2d, v12.2d, v11.2d
+	WORD $0x4E6CE59A // fcmeq v26.2d, v12.2d, v12.2d
+	WORD $0x4EE8D484 // fsub v4.2d, v4.2d, v8.2d
+	VBSL V30.B16, V12.B16, V26.B16
+	WORD $0x4E9A1B18 // uzp1 v24.4s, v24.4s, v26.4s
+	WORD $0x4EE5D652 // fsub v18.2d, v18.2d, v5.2d
+	FMOVQ 1472(R0), F5
+	FMOVQ 1488(R0), F8
+	WORD $0x4E64CCA8 // fmla v8.2d, v5.2d, v4.2d
+	VSHL $20, V24.S4, V24.S4
+	FMOVQ 1488(R0), F12
+	WORD $0x4E72CCAC // fmla v12.2d, v5.2d, v18.2d
+	FMOVQ 1952(R0), F26
+	FMOVQ F6, 2544(R0)
+	WORD $0x4E983B46 // zip1 v6.4s, v26.4s, v24.4s
+	WORD $0x4E987B58 // zip2 v24.4s, v26.4s, v24.4s
+	FMOVQ F1, 2496(R0)
+	FMOVQ 1504(R0), F1
+	WORD $0x4E64CD01 // fmla v1.2d, v8.2d, v4.2d
+	FMOVQ 1504(R0), F8
+	WORD $0x4E72CD88 // fmla v8.2d, v12.2d, v18.2d
+	FMOVQ 1520(R0), F12
+	WORD $0x4E64CC2C // fmla v12.2d, v1.2d, v4.2d
+	FMOVQ 1520(R0), F1
+	WORD $0x4E72CD01 // fmla v1.2d, v8.2d, v18.2d
+	FMOVQ 1536(R0), F8
+	WORD $0x4E64CD88 // fmla v8.2d, v12.2d, v4.2d
+	FMOVQ 1536(R0), F12
+	WORD $0x4E72CC2C // fmla v12.2d, v1.2d, v18.2d
+	FMOVQ 1552(R0), F1
+	WORD $0x4E64CD01 // fmla v1.2d, v8.2d, v4.2d
+	FMOVQ 1552(R0), F8
+	WORD $0x4E72CD88 // fmla v8.2d, v12.2d, v18.2d
+	FMOVQ 1568(R0), F12
+	WORD $0x4E64CC2C // fmla v12.2d, v1.2d, v4.2d
+	FMOVQ 1568(R0), F1
+	WORD $0x4E72CD01 // fmla v1.2d, v8.2d, v18.2d
+	WORD $0x6E64DD8C // fmul v12.2d, v12.2d, v4.2d
+	WORD $0x6E72DC21 // fmul v1.2d, v1.2d, v18.2d
+	WORD $0x4E6CCCC6 // fmla v6.2d, v6.2d, v12.2d
+	WORD $0x4E61CF18 // fmla v24.2d, v24.2d, v1.2d
+	WORD $0x4E66E4C1 // fcmeq v1.2d, v6.2d, v6.2d
+	WORD $0x4E78E704 // fcmeq v4.2d, v24.2d, v24.2d
+	WORD $0x0E6168C8 // fcvtn v8.2s, v6.2d
+	WORD $0x4E616B08 // fcvtn2 v8.4s, v24.2d
 	WORD $0x4E841821 // uzp1 v1.4s, v1.4s, v4.4s
-	VSHL $20, V1.S4, V1.S4
-	WORD $0x4E813B84 // zip1 v4.4s, v28.4s, v1.4s
-	WORD $0x4E817B81 // zip2 v1.4s, v28.4s, v1.4s
-	FMOVQ 1472(R0), F19
-	FMOVQ 1488(R0), F24
-	WORD $0x4E69CE78 // fmla v24.2d, v19.2d, v9.2d
-	FMOVQ 1488(R0), F17
-	WORD $0x4E74CE71 // fmla v17.2d, v19.2d, v20.2d
-	FMOVQ 1504(R0), F19
-	WORD $0x4E69CF13 // fmla v19.2d, v24.2d, v9.2d
-	FMOVQ 1504(R0), F24
-	WORD $0x4E74CE38 // fmla v24.2d, v17.2d, v20.2d
-	FMOVQ 1520(R0), F17
-	WORD $0x4E69CE71 // fmla v17.2d, v19.2d, v9.2d
-	FMOVQ 1520(R0), F19
-	WORD $0x4E74CF13 // fmla v19.2d, v24.2d, v20.2d
-	FMOVQ 1536(R0), F24
-	WORD $0x4E69CE38 // fmla v24.2d, v17.2d, v9.2d
-	FMOVQ 1536(R0), F17
-	WORD $0x4E74CE71 // fmla v17.2d, v19.2d, v20.2d
-	FMOVQ 1552(R0), F19
-	WORD $0x4E69CF13 // fmla v19.2d, v24.2d, v9.2d
-	FMOVQ 1552(R0), F24
-	WORD $0x4E74CE38 // fmla v24.2d, v17.2d, v20.2d
-	FMOVQ 1568(R0), F17
-	WORD $0x4E69CE71 // fmla v17.2d, v19.2d, v9.2d
-	FMOVQ 1568(R0), F19
-	WORD $0x4E74CF13 // fmla v19.2d, v24.2d, v20.2d
-	WORD $0x6E69DE31 // fmul v17.2d, v17.2d, v9.2d
-	WORD $0x6E74DE73 // fmul v19.2d, v19.2d, v20.2d
-	WORD $0x4E71CC84 // fmla v4.2d, v4.2d, v17.2d
-	WORD $0x4E73CC21 // fmla v1.2d, v1.2d, v19.2d
-	WORD $0x4E64E489 // fcmeq v9.2d, v4.2d, v4.2d
-	WORD $0x4E61E431 // fcmeq v17.2d, v1.2d, v1.2d
-	WORD $0x4E911929 // uzp1 v9.4s, v9.4s, v17.4s
-	WORD $0x0E616891 // fcvtn v17.2s, v4.2d
-	WORD $0x4E616831 // fcvtn2 v17.4s, v1.2d
-	VBSL V18.B16, V17.B16, V9.B16
-	VBSL V22.B16, V9.B16, V7.B16
-	FMOVQ 1104(R0), F1
-	FMOVQ 1120(R0), F4
-	FMOVQ 1072(R0), F6
-	FMOVQ 1936(R0), F8
-	FMOVQ 1168(R0), F10
-	FMOVQ 1968(R0), F17
-	FMOVQ 1136(R0), F19
-	FMOVQ 1152(R0), F24
-	VMOV V7.B16, V22.B16
+	VBSL V13.B16, V8.B16, V1.B16
+	VBSL V21.B16, V1.B16, V7.B16
+	FMOVQ 2496(R0), F1
+	FMOVQ 2544(R0), F6
+	VMOV V7.B16, V21.B16
 branch12:
-	WORD $0x6E36DE10 // fmul v16.4s, v16.4s, v22.4s
-	WORD $0x0E617A07 // fcvtl v7.2d, v16.2s
-	WORD $0x4E617A09 // fcvtl2 v9.2d, v16.4s
+	WORD $0x6E35DEF7 // fmul v23.4s, v23.4s, v21.4s
+	FMOVQ 800(R0), F4
+	WORD $0x4E2ACD24 // fmla v4.4s, v9.4s, v10.4s
+	WORD $0x0E617AE5 // fcvtl v5.2d, v23.2s
+	WORD $0x4E617AE7 // fcvtl2 v7.2d, v23.4s
+	WORD $0x6E34DC84 // fmul v4.4s, v4.4s, v20.4s
+	WORD $0x4E65D400 // fadd v0.2d, v0.2d, v5.2d
 	WORD $0x4E67D463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4E69D58C // fadd v12.2d, v12.2d, v9.2d
-	FMOVQ 2544(R0), F7
-	WORD $0x4E2FD4E7 // fadd v7.4s, v7.4s, v15.4s
-	FMOVQ 2528(R0), F9
-	WORD $0x4E27D529 // fadd v9.4s, v9.4s, v7.4s
-	WORD $0x6E25DD6F // fmul v15.4s, v11.4s, v5.4s
-	WORD $0x4E2FD5AF // fadd v15.4s, v13.4s, v15.4s
-	WORD $0x4E321DF4 // and v20.16b, v15.16b, v18.16b
-	WORD $0x6EB4E774 // fcmgt v20.4s, v27.4s, v20.4s
-	VMOV V0.B16, V21.B16
-	WORD $0x4E3ECDF5 // fmla v21.4s, v15.4s, v30.4s
-	WORD $0x4EA0D6B6 // fsub v22.4s, v21.4s, v0.4s
-	VMOV V15.B16, V25.B16
-	WORD $0x4E2ECED9 // fmla v25.4s, v22.4s, v14.4s
-	WORD $0x4E3ACED9 // fmla v25.4s, v22.4s, v26.4s
-	FMOVQ 1328(R0), F22
-	WORD $0x4E39CFB6 // fmla v22.4s, v29.4s, v25.4s
-	FMOVQ 1344(R0), F29
-	WORD $0x4E39CEDD // fmla v29.4s, v22.4s, v25.4s
-	FMOVQ 1360(R0), F22
-	WORD $0x4E39CFB6 // fmla v22.4s, v29.4s, v25.4s
-	FMOVQ 1376(R0), F29
-	WORD $0x4E39CEDD // fmla v29.4s, v22.4s, v25.4s
-	VMOV V23.B16, V22.B16
-	WORD $0x4E39CFB6 // fmla v22.4s, v29.4s, v25.4s
-	VMOV V23.B16, V29.B16
-	WORD $0x4E39CEDD // fmla v29.4s, v22.4s, v25.4s
-	VSHL $23, V21.S4, V21.S4
-	WORD $0x6E35DFBD // fmul v29.4s, v29.4s, v21.4s
-	WORD $0x4E741C54 // bic v20.16b, v2.16b, v20.16b
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	CBZ R4, branch13
-	WORD $0x0E6179F5 // fcvtl v21.2d, v15.2s
-	WORD $0x4E6179F6 // fcvtl2 v22.2d, v15.4s
-	FMOVQ 1392(R0), F25
-	WORD $0x6E79DEB5 // fmul v21.2d, v21.2d, v25.2d
-	WORD $0x6E79DED6 // fmul v22.2d, v22.2d, v25.2d
-	FMOVQ 1408(R0), F25
-	WORD $0x4E79F6B5 // fmax v21.2d, v21.2d, v25.2d
-	WORD $0x4E79F6D6 // fmax v22.2d, v22.2d, v25.2d
-	FMOVQ 1424(R0), F25
-	WORD $0x4EF9F6B5 // fmin v21.2d, v21.2d, v25.2d
-	WORD $0x4EF9F6D6 // fmin v22.2d, v22.2d, v25.2d
-	FMOVQ 1440(R0), F25
-	WORD $0x4E79D6BA // fadd v26.2d, v21.2d, v25.2d
-	WORD $0x4E79D6CE // fadd v14.2d, v22.2d, v25.2d
-	WORD $0x4EF9D740 // fsub v0.2d, v26.2d, v25.2d
-	WORD $0x4EF9D5DE // fsub v30.2d, v14.2d, v25.2d
-	WORD $0x4EE0D6B5 // fsub v21.2d, v21.2d, v0.2d
-	WORD $0x4EFED6D6 // fsub v22.2d, v22.2d, v30.2d
-	WORD $0x4E7AE740 // fcmeq v0.2d, v26.2d, v26.2d
-	WORD $0x4E6EE5DE // fcmeq v30.2d, v14.2d, v14.2d
-	FMOVQ 1456(R0), F25
-	VBSL V25.B16, V26.B16, V0.B16
-	VBSL V25.B16, V14.B16, V30.B16
-	WORD $0x4E9E1800 // uzp1 v0.4s, v0.4s, v30.4s
-	VSHL $20, V0.S4, V0.S4
-	WORD $0x4E803B8E // zip1 v14.4s, v28.4s, v0.4s
-	WORD $0x4E807B80 // zip2 v0.4s, v28.4s, v0.4s
-	FMOVQ 1472(R0), F26
-	FMOVQ 1488(R0), F30
-	WORD $0x4E75CF5E // fmla v30.2d, v26.2d, v21.2d
-	FMOVQ 1488(R0), F25
-	WORD $0x4E76CF59 // fmla v25.2d, v26.2d, v22.2d
-	FMOVQ 1504(R0), F26
-	WORD $0x4E75CFDA // fmla v26.2d, v30.2d, v21.2d
-	FMOVQ 1504(R0), F30
-	WORD $0x4E76CF3E // fmla v30.2d, v25.2d, v22.2d
+	WORD $0x0E617A65 // fcvtl v5.2d, v19.2s
+	WORD $0x4E617A73 // fcvtl2 v19.2d, v19.4s
+	FMOVQ 1392(R0), F7
+	WORD $0x6E67DCA5 // fmul v5.2d, v5.2d, v7.2d
+	WORD $0x6E67DE73 // fmul v19.2d, v19.2d, v7.2d
+	FMOVQ 1408(R0), F8
+	WORD $0x4E68F4A5 // fmax v5.2d, v5.2d, v8.2d
+	FMOVQ 1424(R0), F9
+	WORD $0x4EE9F4A5 // fmin v5.2d, v5.2d, v9.2d
+	FMOVQ 1440(R0), F10
+	WORD $0x4E6AD4AB // fadd v11.2d, v5.2d, v10.2d
+	WORD $0x4E68F673 // fmax v19.2d, v19.2d, v8.2d
+	WORD $0x4EE9F673 // fmin v19.2d, v19.2d, v9.2d
+	WORD $0x4E6AD66C // fadd v12.2d, v19.2d, v10.2d
+	WORD $0x4EEAD56F // fsub v15.2d, v11.2d, v10.2d
+	WORD $0x4E6BE572 // fcmeq v18.2d, v11.2d, v11.2d
+	FMOVQ 1456(R0), F20
+	VBSL V20.B16, V11.B16, V18.B16
+	WORD $0x4EEAD58B // fsub v11.2d, v12.2d, v10.2d
+	WORD $0x4E6CE595 // fcmeq v21.2d, v12.2d, v12.2d
+	WORD $0x4EEFD4A5 // fsub v5.2d, v5.2d, v15.2d
+	VBSL V20.B16, V12.B16, V21.B16
+	WORD $0x4E951A52 // uzp1 v18.4s, v18.4s, v21.4s
+	WORD $0x4EEBD673 // fsub v19.2d, v19.2d, v11.2d
+	FMOVQ 1472(R0), F11
+	FMOVQ 1488(R0), F12
+	WORD $0x4E65CD6C // fmla v12.2d, v11.2d, v5.2d
+	VSHL $20, V18.S4, V18.S4
+	FMOVQ 1488(R0), F15
+	WORD $0x4E73CD6F // fmla v15.2d, v11.2d, v19.2d
+	FMOVQ 1952(R0), F21
+	WORD $0x4E923AB8 // zip1 v24.4s, v21.4s, v18.4s
+	WORD $0x4E927AB2 // zip2 v18.4s, v21.4s, v18.4s
+	FMOVQ 1504(R0), F25
+	WORD $0x4E65CD99 // fmla v25.2d, v12.2d, v5.2d
+	FMOVQ 1504(R0), F12
+	WORD $0x4E73CDEC // fmla v12.2d, v15.2d, v19.2d
+	FMOVQ 1520(R0), F15
+	WORD $0x4E65CF2F // fmla v15.2d, v25.2d, v5.2d
 	FMOVQ 1520(R0), F25
-	WORD $0x4E75CF59 // fmla v25.2d, v26.2d, v21.2d
-	FMOVQ 1520(R0), F26
-	WORD $0x4E76CFDA // fmla v26.2d, v30.2d, v22.2d
-	FMOVQ 1536(R0), F30
-	WORD $0x4E75CF3E // fmla v30.2d, v25.2d, v21.2d
-	FMOVQ 1536(R0), F25
-	WORD $0x4E76CF59 // fmla v25.2d, v26.2d, v22.2d
-	FMOVQ 1552(R0), F26
-	WORD $0x4E75CFDA // fmla v26.2d, v30.2d, v21.2d
-	FMOVQ 1552(R0), F30
-	WORD $0x4E76CF3E // fmla v30.2d, v25.2d, v22.2d
+	WORD $0x4E73CD99 // fmla v25.2d, v12.2d, v19.2d
+	FMOVQ 1536(R0), F12
+	WORD $0x4E65CDEC // fmla v12.2d, v15.2d, v5.2d
+	FMOVQ 1536(R0), F15
+	WORD $0x4E73CF2F // fmla v15.2d, v25.2d, v19.2d
+	FMOVQ 1552(R0), F25
+	WORD $0x4E65CD99 // fmla v25.2d, v12.2d, v5.2d
+	FMOVQ 1552(R0), F12
+	WORD $0x4E73CDEC // fmla v12.2d, v15.2d, v19.2d
+	FMOVQ 1568(R0), F15
+	WORD $0x4E65CF2F // fmla v15.2d, v25.2d, v5.2d
 	FMOVQ 1568(R0), F25
-	WORD $0x4E75CF59 // fmla v25.2d, v26.2d, v21.2d
-	FMOVQ 1568(R0), F26
-	WORD $0x4E76CFDA // fmla v26.2d, v30.2d, v22.2d
-	WORD $0x6E75DF39 // fmul v25.2d, v25.2d, v21.2d
-	WORD $0x6E76DF5A // fmul v26.2d, v26.2d, v22.2d
-	WORD $0x4E79CDCE // fmla v14.2d, v14.2d, v25.2d
-	WORD $0x4E7ACC00 // fmla v0.2d, v0.2d, v26.2d
-	WORD $0x4E6EE5D5 // fcmeq v21.2d, v14.2d, v14.2d
-	WORD $0x4E60E416 // fcmeq v22.2d, v0.2d, v0.2d
-	WORD $0x4E961AB5 // uzp1 v21.4s, v21.4s, v22.4s
-	WORD $0x0E6169D6 // fcvtn v22.2s, v14.2d
-	WORD $0x4E616816 // fcvtn2 v22.4s, v0.2d
-	VBSL V18.B16, V22.B16, V21.B16
-	VBSL V29.B16, V21.B16, V20.B16
-	FMOVQ 1264(R0), F0
-	FMOVQ 1280(R0), F14
-	FMOVQ 1296(R0), F26
-	FMOVQ 1248(R0), F30
-	VMOV V20.B16, V29.B16
+	WORD $0x4E73CD99 // fmla v25.2d, v12.2d, v19.2d
+	WORD $0x6E65DDEF // fmul v15.2d, v15.2d, v5.2d
+	WORD $0x6E73DF39 // fmul v25.2d, v25.2d, v19.2d
+	WORD $0x4E6FCF18 // fmla v24.2d, v24.2d, v15.2d
+	WORD $0x4E79CE52 // fmla v18.2d, v18.2d, v25.2d
+	WORD $0x4E78E705 // fcmeq v5.2d, v24.2d, v24.2d
+	WORD $0x4E72E64C // fcmeq v12.2d, v18.2d, v18.2d
+	WORD $0x0E616B0F // fcvtn v15.2s, v24.2d
+	WORD $0x4E616A4F // fcvtn2 v15.4s, v18.2d
+	WORD $0x4E8C18A5 // uzp1 v5.4s, v5.4s, v12.4s
+	VBSL V13.B16, V15.B16, V5.B16
+	VBSL V4.B16, V5.B16, V17.B16
+	VMOV V17.B16, V4.B16
 branch13:
-	WORD $0x6E3DDE10 // fmul v16.4s, v16.4s, v29.4s
-	WORD $0x0E617A14 // fcvtl v20.2d, v16.2s
-	WORD $0x4E617A15 // fcvtl2 v21.2d, v16.4s
-	WORD $0x4E74D463 // fadd v3.2d, v3.2d, v20.2d
-	WORD $0x4E75D58C // fadd v12.2d, v12.2d, v21.2d
-	WORD $0x4E2FD4E7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4E27D529 // fadd v9.4s, v9.4s, v7.4s
-	FMOVQ 2400(R0), F15
-	FMOVQ 1600(R0), F20
-	WORD $0x4EB485F5 // add v21.4s, v15.4s, v20.4s
-	WORD $0x6EB53696 // cmhi v22.4s, v20.4s, v21.4s
-	FMOVQ 2384(R0), F25
-	WORD $0x6EB68736 // sub v22.4s, v25.4s, v22.4s
-	FMOVQ 1712(R0), F29
-	WORD $0x4EB637B4 // cmgt v20.4s, v29.4s, v22.4s
-	WORD $0x6EBD8EDA // cmeq v26.4s, v22.4s, v29.4s
-	FMOVQ 1904(R0), F29
-	WORD $0x6EB537AE // cmhi v14.4s, v29.4s, v21.4s
-	WORD $0x4E2E1F5A // and v26.16b, v26.16b, v14.16b
-	VORR V26.B16, V20.B16, V20.B16
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x6E24DEF7 // fmul v23.4s, v23.4s, v4.4s
+	WORD $0x0E617AE4 // fcvtl v4.2d, v23.2s
+	WORD $0x4E617AE5 // fcvtl2 v5.2d, v23.4s
+	WORD $0x4E64D407 // fadd v7.2d, v0.2d, v4.2d
+	WORD $0x4E65D468 // fadd v8.2d, v3.2d, v5.2d
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
 	CBNZ R4, branch14
-	VMOV V3.B16, V14.B16
-	VMOV V12.B16, V26.B16
-	FMOVQ F9, 2528(R0)
-	FMOVQ F2, 2544(R0)
+	VMOV V7.B16, V0.B16
+	VMOV V8.B16, V3.B16
+	VMOV V29.B16, V4.B16
+	VMOV V2.B16, V5.B16
 join15:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
 	CBZ R4, branch16
 	SUBS $391, R3
@@ -1446,996 +1422,941 @@ join18:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBZ R4, branch19
-	FMOVQ 2368(R0), F20
-	FMOVQ 1584(R0), F29
-	WORD $0x4EBD8680 // add v0.4s, v20.4s, v29.4s
-	WORD $0x6EBC8C1E // cmeq v30.4s, v0.4s, v28.4s
-	FMOVQ 2352(R0), F27
-	WORD $0x6EBE877E // sub v30.4s, v27.4s, v30.4s
-	FMOVQ 2048(R0), F18
-	WORD $0x2EB2C00D // umull v13.2d, v0.2s, v18.2s
-	WORD $0x6EB2C00B // umull2 v11.2d, v0.4s, v18.4s
-	WORD $0x4E8B19A8 // uzp1 v8.4s, v13.4s, v11.4s
-	WORD $0x4E8B59AD // uzp2 v13.4s, v13.4s, v11.4s
-	FMOVQ 1824(R0), F11
-	WORD $0x6E2B1FCA // eor v10.16b, v30.16b, v11.16b
-	FMOVQ 2256(R0), F24
-	WORD $0x6E381D4A // eor v10.16b, v10.16b, v24.16b
-	FMOVQ 2240(R0), F19
-	WORD $0x6E2D1E6D // eor v13.16b, v19.16b, v13.16b
-	WORD $0x2EB2C144 // umull v4.2d, v10.2s, v18.2s
-	WORD $0x6EB2C14A // umull2 v10.2d, v10.4s, v18.4s
-	WORD $0x4E8A1881 // uzp1 v1.4s, v4.4s, v10.4s
-	WORD $0x4E8A5884 // uzp2 v4.4s, v4.4s, v10.4s
-	FMOVQ 2000(R0), F10
-	WORD $0x2EAAC1A6 // umull v6.2d, v13.2s, v10.2s
-	WORD $0x6EAAC1AD // umull2 v13.2d, v13.4s, v10.4s
-	WORD $0x4E8D18D3 // uzp1 v19.4s, v6.4s, v13.4s
-	WORD $0x4E8D58C6 // uzp2 v6.4s, v6.4s, v13.4s
-	FMOVQ 2272(R0), F13
-	WORD $0x6E261DA6 // eor v6.16b, v13.16b, v6.16b
-	FMOVQ 2032(R0), F13
-	WORD $0x6E2D1D08 // eor v8.16b, v8.16b, v13.16b
-	WORD $0x6E241D08 // eor v8.16b, v8.16b, v4.16b
-	WORD $0x2EB2C0C4 // umull v4.2d, v6.2s, v18.2s
-	WORD $0x6EB2C0C6 // umull2 v6.2d, v6.4s, v18.4s
-	WORD $0x4E86188D // uzp1 v13.4s, v4.4s, v6.4s
-	WORD $0x4E865884 // uzp2 v4.4s, v4.4s, v6.4s
-	WORD $0x2EAAC106 // umull v6.2d, v8.2s, v10.2s
-	WORD $0x6EAAC108 // umull2 v8.2d, v8.4s, v10.4s
-	WORD $0x4E8818D8 // uzp1 v24.4s, v6.4s, v8.4s
-	WORD $0x4E8858C6 // uzp2 v6.4s, v6.4s, v8.4s
-	FMOVQ 2064(R0), F8
-	WORD $0x6E281E73 // eor v19.16b, v19.16b, v8.16b
-	WORD $0x6E261E73 // eor v19.16b, v19.16b, v6.16b
-	FMOVQ 2080(R0), F6
-	WORD $0x6E261C21 // eor v1.16b, v1.16b, v6.16b
-	WORD $0x6E241C21 // eor v1.16b, v1.16b, v4.16b
-	WORD $0x2EB2C264 // umull v4.2d, v19.2s, v18.2s
-	WORD $0x6EB2C273 // umull2 v19.2d, v19.4s, v18.4s
-	WORD $0x4E931886 // uzp1 v6.4s, v4.4s, v19.4s
-	WORD $0x4E935884 // uzp2 v4.4s, v4.4s, v19.4s
-	WORD $0x2EAAC033 // umull v19.2d, v1.2s, v10.2s
-	WORD $0x6EAAC021 // umull2 v1.2d, v1.4s, v10.4s
-	WORD $0x4E811A68 // uzp1 v8.4s, v19.4s, v1.4s
-	WORD $0x4E815A73 // uzp2 v19.4s, v19.4s, v1.4s
-	FMOVQ 2096(R0), F1
-	WORD $0x6E211F18 // eor v24.16b, v24.16b, v1.16b
-	WORD $0x6E331F18 // eor v24.16b, v24.16b, v19.16b
-	FMOVQ 2112(R0), F19
-	WORD $0x6E331DAD // eor v13.16b, v13.16b, v19.16b
-	WORD $0x6E241DAD // eor v13.16b, v13.16b, v4.16b
-	WORD $0x2EB2C304 // umull v4.2d, v24.2s, v18.2s
-	WORD $0x6EB2C318 // umull2 v24.2d, v24.4s, v18.4s
-	WORD $0x4E981893 // uzp1 v19.4s, v4.4s, v24.4s
-	WORD $0x4E985884 // uzp2 v4.4s, v4.4s, v24.4s
-	WORD $0x2EAAC1B8 // umull v24.2d, v13.2s, v10.2s
-	WORD $0x6EAAC1AD // umull2 v13.2d, v13.4s, v10.4s
-	WORD $0x4E8D1B01 // uzp1 v1.4s, v24.4s, v13.4s
-	WORD $0x4E8D5B18 // uzp2 v24.4s, v24.4s, v13.4s
-	FMOVQ 2128(R0), F13
-	WORD $0x6E2D1D08 // eor v8.16b, v8.16b, v13.16b
-	WORD $0x6E381D08 // eor v8.16b, v8.16b, v24.16b
-	FMOVQ 2144(R0), F24
-	WORD $0x6E381CC6 // eor v6.16b, v6.16b, v24.16b
-	WORD $0x6E241CC6 // eor v6.16b, v6.16b, v4.16b
-	WORD $0x2EB2C104 // umull v4.2d, v8.2s, v18.2s
-	WORD $0x6EB2C108 // umull2 v8.2d, v8.4s, v18.4s
-	WORD $0x4E881898 // uzp1 v24.4s, v4.4s, v8.4s
-	WORD $0x4E885884 // uzp2 v4.4s, v4.4s, v8.4s
-	WORD $0x2EAAC0C8 // umull v8.2d, v6.2s, v10.2s
-	WORD $0x6EAAC0C6 // umull2 v6.2d, v6.4s, v10.4s
-	WORD $0x4E86190D // uzp1 v13.4s, v8.4s, v6.4s
-	WORD $0x4E865908 // uzp2 v8.4s, v8.4s, v6.4s
-	FMOVQ 1696(R0), F6
-	WORD $0x6E261C21 // eor v1.16b, v1.16b, v6.16b
-	WORD $0x6E281C21 // eor v1.16b, v1.16b, v8.16b
-	FMOVQ 1680(R0), F8
-	WORD $0x6E281E73 // eor v19.16b, v19.16b, v8.16b
-	WORD $0x6E241E73 // eor v19.16b, v19.16b, v4.16b
-	WORD $0x2EB2C024 // umull v4.2d, v1.2s, v18.2s
-	WORD $0x6EB2C021 // umull2 v1.2d, v1.4s, v18.4s
-	WORD $0x4E811888 // uzp1 v8.4s, v4.4s, v1.4s
-	WORD $0x4E815884 // uzp2 v4.4s, v4.4s, v1.4s
-	WORD $0x2EAAC261 // umull v1.2d, v19.2s, v10.2s
-	WORD $0x6EAAC273 // umull2 v19.2d, v19.4s, v10.4s
-	WORD $0x4E931826 // uzp1 v6.4s, v1.4s, v19.4s
-	WORD $0x4E935821 // uzp2 v1.4s, v1.4s, v19.4s
-	FMOVQ 688(R0), F19
-	WORD $0x6E331DAD // eor v13.16b, v13.16b, v19.16b
-	WORD $0x6E211DAD // eor v13.16b, v13.16b, v1.16b
-	FMOVQ 672(R0), F1
-	WORD $0x6E211F18 // eor v24.16b, v24.16b, v1.16b
-	WORD $0x6E241F18 // eor v24.16b, v24.16b, v4.16b
-	WORD $0x2EB2C1A4 // umull v4.2d, v13.2s, v18.2s
-	WORD $0x6EB2C1AD // umull2 v13.2d, v13.4s, v18.4s
-	WORD $0x4E8D1881 // uzp1 v1.4s, v4.4s, v13.4s
-	WORD $0x4E8D5884 // uzp2 v4.4s, v4.4s, v13.4s
-	WORD $0x2EAAC30D // umull v13.2d, v24.2s, v10.2s
-	WORD $0x6EAAC318 // umull2 v24.2d, v24.4s, v10.4s
-	WORD $0x4E9819B3 // uzp1 v19.4s, v13.4s, v24.4s
-	WORD $0x4E9859AD // uzp2 v13.4s, v13.4s, v24.4s
+	FMOVQ 2368(R0), F9
+	FMOVQ 1584(R0), F10
+	WORD $0x4EAA852B // add v11.4s, v9.4s, v10.4s
+	FMOVQ 1952(R0), F12
+	WORD $0x6EAC8D6F // cmeq v15.4s, v11.4s, v12.4s
+	FMOVQ 2016(R0), F17
+	WORD $0x2EB1C172 // umull v18.2d, v11.2s, v17.2s
+	WORD $0x6EB1C173 // umull2 v19.2d, v11.4s, v17.4s
+	FMOVQ 2352(R0), F20
+	WORD $0x6EAF868F // sub v15.4s, v20.4s, v15.4s
+	FMOVQ 1792(R0), F21
+	WORD $0x6E351DF8 // eor v24.16b, v15.16b, v21.16b
+	FMOVQ 2240(R0), F25
+	WORD $0x6E391F18 // eor v24.16b, v24.16b, v25.16b
+	WORD $0x2EB1C31A // umull v26.2d, v24.2s, v17.2s
+	WORD $0x6EB1C318 // umull2 v24.2d, v24.4s, v17.4s
+	WORD $0x4E931A5B // uzp1 v27.4s, v18.4s, v19.4s
+	WORD $0x4E935A52 // uzp2 v18.4s, v18.4s, v19.4s
+	WORD $0x4E981B53 // uzp1 v19.4s, v26.4s, v24.4s
+	WORD $0x4E985B5A // uzp2 v26.4s, v26.4s, v24.4s
+	FMOVQ 2000(R0), F24
+	WORD $0x6E381F7B // eor v27.16b, v27.16b, v24.16b
+	FMOVQ 2224(R0), F28
+	WORD $0x6E321F92 // eor v18.16b, v28.16b, v18.16b
+	FMOVQ 1968(R0), F30
+	WORD $0x2EBEC24D // umull v13.2d, v18.2s, v30.2s
+	WORD $0x6EBEC252 // umull2 v18.2d, v18.4s, v30.4s
+	FMOVQ 2048(R0), F28
+	WORD $0x6E3C1E73 // eor v19.16b, v19.16b, v28.16b
+	WORD $0x6E3A1F7B // eor v27.16b, v27.16b, v26.16b
+	WORD $0x2EBEC37A // umull v26.2d, v27.2s, v30.2s
+	WORD $0x6EBEC37B // umull2 v27.2d, v27.4s, v30.4s
+	WORD $0x4E9219BC // uzp1 v28.4s, v13.4s, v18.4s
+	WORD $0x4E9259AD // uzp2 v13.4s, v13.4s, v18.4s
+	WORD $0x4E9B1B52 // uzp1 v18.4s, v26.4s, v27.4s
+	WORD $0x4E9B5B5A // uzp2 v26.4s, v26.4s, v27.4s
+	FMOVQ 2032(R0), F27
+	WORD $0x6E3B1F9C // eor v28.16b, v28.16b, v27.16b
+	FMOVQ 2256(R0), F27
+	WORD $0x6E2D1F6D // eor v13.16b, v27.16b, v13.16b
+	WORD $0x2EB1C1BB // umull v27.2d, v13.2s, v17.2s
+	WORD $0x6EB1C1AD // umull2 v13.2d, v13.4s, v17.4s
+	FMOVQ 2064(R0), F24
+	WORD $0x6E381E52 // eor v18.16b, v18.16b, v24.16b
+	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
+	WORD $0x2EB1C39A // umull v26.2d, v28.2s, v17.2s
+	WORD $0x6EB1C39C // umull2 v28.2d, v28.4s, v17.4s
+	WORD $0x4E8D1B78 // uzp1 v24.4s, v27.4s, v13.4s
+	WORD $0x4E8D5B7B // uzp2 v27.4s, v27.4s, v13.4s
+	WORD $0x4E9C1B4D // uzp1 v13.4s, v26.4s, v28.4s
+	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
+	FMOVQ 2080(R0), F28
+	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
+	WORD $0x6E3B1E73 // eor v19.16b, v19.16b, v27.16b
+	WORD $0x2EBEC27B // umull v27.2d, v19.2s, v30.2s
+	WORD $0x6EBEC273 // umull2 v19.2d, v19.4s, v30.4s
+	FMOVQ 1664(R0), F28
+	WORD $0x6E3C1DAD // eor v13.16b, v13.16b, v28.16b
+	WORD $0x6E3A1F18 // eor v24.16b, v24.16b, v26.16b
+	WORD $0x2EBEC31A // umull v26.2d, v24.2s, v30.2s
+	WORD $0x6EBEC318 // umull2 v24.2d, v24.4s, v30.4s
+	WORD $0x4E931B7C // uzp1 v28.4s, v27.4s, v19.4s
+	WORD $0x4E935B7B // uzp2 v27.4s, v27.4s, v19.4s
+	WORD $0x4E981B53 // uzp1 v19.4s, v26.4s, v24.4s
+	WORD $0x4E985B5A // uzp2 v26.4s, v26.4s, v24.4s
+	FMOVQ 2096(R0), F24
+	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
+	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
+	WORD $0x2EB1C25B // umull v27.2d, v18.2s, v17.2s
+	WORD $0x6EB1C252 // umull2 v18.2d, v18.4s, v17.4s
+	FMOVQ 1600(R0), F24
+	WORD $0x6E381E73 // eor v19.16b, v19.16b, v24.16b
+	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
+	WORD $0x2EB1C39A // umull v26.2d, v28.2s, v17.2s
+	WORD $0x6EB1C39C // umull2 v28.2d, v28.4s, v17.4s
+	WORD $0x4E921B78 // uzp1 v24.4s, v27.4s, v18.4s
+	WORD $0x4E925B7B // uzp2 v27.4s, v27.4s, v18.4s
+	WORD $0x4E9C1B52 // uzp1 v18.4s, v26.4s, v28.4s
+	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
+	FMOVQ 1648(R0), F28
+	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
+	WORD $0x6E3B1DAD // eor v13.16b, v13.16b, v27.16b
+	WORD $0x2EBEC1BB // umull v27.2d, v13.2s, v30.2s
+	WORD $0x6EBEC1AD // umull2 v13.2d, v13.4s, v30.4s
+	FMOVQ 672(R0), F28
+	WORD $0x6E3C1E52 // eor v18.16b, v18.16b, v28.16b
+	WORD $0x6E3A1F18 // eor v24.16b, v24.16b, v26.16b
+	WORD $0x2EBEC31A // umull v26.2d, v24.2s, v30.2s
+	WORD $0x6EBEC318 // umull2 v24.2d, v24.4s, v30.4s
+	WORD $0x4E8D1B7C // uzp1 v28.4s, v27.4s, v13.4s
+	WORD $0x4E8D5B7B // uzp2 v27.4s, v27.4s, v13.4s
+	WORD $0x4E981B4D // uzp1 v13.4s, v26.4s, v24.4s
+	WORD $0x4E985B5A // uzp2 v26.4s, v26.4s, v24.4s
+	FMOVQ 688(R0), F24
+	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
+	WORD $0x6E3B1E73 // eor v19.16b, v19.16b, v27.16b
+	WORD $0x2EB1C27B // umull v27.2d, v19.2s, v17.2s
+	WORD $0x6EB1C273 // umull2 v19.2d, v19.4s, v17.4s
 	FMOVQ 576(R0), F24
-	WORD $0x6E381CC6 // eor v6.16b, v6.16b, v24.16b
-	WORD $0x6E2D1CC6 // eor v6.16b, v6.16b, v13.16b
-	FMOVQ 592(R0), F13
-	WORD $0x6E2D1D08 // eor v8.16b, v8.16b, v13.16b
-	WORD $0x6E241D08 // eor v8.16b, v8.16b, v4.16b
-	WORD $0x2EB2C0C4 // umull v4.2d, v6.2s, v18.2s
-	WORD $0x6EB2C0C6 // umull2 v6.2d, v6.4s, v18.4s
-	WORD $0x4E86188D // uzp1 v13.4s, v4.4s, v6.4s
-	WORD $0x4E865884 // uzp2 v4.4s, v4.4s, v6.4s
-	WORD $0x2EAAC106 // umull v6.2d, v8.2s, v10.2s
-	WORD $0x6EAAC108 // umull2 v8.2d, v8.4s, v10.4s
-	WORD $0x4E8818D8 // uzp1 v24.4s, v6.4s, v8.4s
-	WORD $0x4E8858C6 // uzp2 v6.4s, v6.4s, v8.4s
-	FMOVQ 608(R0), F8
-	WORD $0x6E281E73 // eor v19.16b, v19.16b, v8.16b
-	WORD $0x6E261E73 // eor v19.16b, v19.16b, v6.16b
-	FMOVQ 624(R0), F6
-	WORD $0x6E261C21 // eor v1.16b, v1.16b, v6.16b
-	WORD $0x6E241C21 // eor v1.16b, v1.16b, v4.16b
-	WORD $0x2EB2C264 // umull v4.2d, v19.2s, v18.2s
-	WORD $0x6EB2C273 // umull2 v19.2d, v19.4s, v18.4s
-	WORD $0x4E931886 // uzp1 v6.4s, v4.4s, v19.4s
-	WORD $0x4E935884 // uzp2 v4.4s, v4.4s, v19.4s
-	WORD $0x2EAAC033 // umull v19.2d, v1.2s, v10.2s
-	WORD $0x6EAAC021 // umull2 v1.2d, v1.4s, v10.4s
-	WORD $0x4E811A68 // uzp1 v8.4s, v19.4s, v1.4s
-	WORD $0x4E815A73 // uzp2 v19.4s, v19.4s, v1.4s
-	FMOVQ 640(R0), F1
-	WORD $0x6E211F18 // eor v24.16b, v24.16b, v1.16b
-	WORD $0x6E331F18 // eor v24.16b, v24.16b, v19.16b
-	FMOVQ 656(R0), F19
-	WORD $0x6E331DAD // eor v13.16b, v13.16b, v19.16b
-	WORD $0x6E241DAD // eor v13.16b, v13.16b, v4.16b
-	VMOV V24.B16, V17.B16
-	VMOV V13.B16, V1.B16
-	VMOV V6.B16, V10.B16
-	VMOV V16.B16, V4.B16
-	VMOV V12.B16, V6.B16
-	VMOV V8.B16, V12.B16
-	VMOV V9.B16, V8.B16
-	VMOV V5.B16, V13.B16
-	VMOV V3.B16, V5.B16
-	VMOV V21.B16, V3.B16
-	VMOV V0.B16, V9.B16
-	VMOV V22.B16, V0.B16
-	VMOV V30.B16, V11.B16
+	WORD $0x6E381DAD // eor v13.16b, v13.16b, v24.16b
+	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
+	WORD $0x2EB1C39A // umull v26.2d, v28.2s, v17.2s
+	WORD $0x6EB1C39C // umull2 v28.2d, v28.4s, v17.4s
+	WORD $0x4E931B78 // uzp1 v24.4s, v27.4s, v19.4s
+	WORD $0x4E935B7B // uzp2 v27.4s, v27.4s, v19.4s
+	WORD $0x4E9C1B53 // uzp1 v19.4s, v26.4s, v28.4s
+	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
+	FMOVQ 592(R0), F28
+	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
+	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
+	WORD $0x2EBEC25B // umull v27.2d, v18.2s, v30.2s
+	WORD $0x6EBEC252 // umull2 v18.2d, v18.4s, v30.4s
+	FMOVQ 624(R0), F28
+	WORD $0x6E3C1E73 // eor v19.16b, v19.16b, v28.16b
+	WORD $0x6E3A1F18 // eor v24.16b, v24.16b, v26.16b
+	WORD $0x2EBEC31A // umull v26.2d, v24.2s, v30.2s
+	WORD $0x6EBEC318 // umull2 v24.2d, v24.4s, v30.4s
+	WORD $0x4E921B7C // uzp1 v28.4s, v27.4s, v18.4s
+	WORD $0x4E925B7B // uzp2 v27.4s, v27.4s, v18.4s
+	WORD $0x4E981B52 // uzp1 v18.4s, v26.4s, v24.4s
+	WORD $0x4E985B5A // uzp2 v26.4s, v26.4s, v24.4s
+	FMOVQ 608(R0), F24
+	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
+	WORD $0x6E3B1DAD // eor v13.16b, v13.16b, v27.16b
+	WORD $0x2EB1C1BB // umull v27.2d, v13.2s, v17.2s
+	WORD $0x6EB1C1AD // umull2 v13.2d, v13.4s, v17.4s
+	FMOVQ 640(R0), F24
+	WORD $0x6E381E52 // eor v18.16b, v18.16b, v24.16b
+	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
+	WORD $0x2EB1C39A // umull v26.2d, v28.2s, v17.2s
+	WORD $0x6EB1C39C // umull2 v28.2d, v28.4s, v17.4s
+	WORD $0x4E8D1B78 // uzp1 v24.4s, v27.4s, v13.4s
+	WORD $0x4E8D5B7B // uzp2 v27.4s, v27.4s, v13.4s
+	WORD $0x4E9C1B4D // uzp1 v13.4s, v26.4s, v28.4s
+	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
+	FMOVQ 656(R0), F28
+	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
+	WORD $0x6E3B1E73 // eor v19.16b, v19.16b, v27.16b
+	WORD $0x2EBEC27B // umull v27.2d, v19.2s, v30.2s
+	WORD $0x6EBEC273 // umull2 v19.2d, v19.4s, v30.4s
+	WORD $0x6E3A1F18 // eor v24.16b, v24.16b, v26.16b
+	WORD $0x4E931B7A // uzp1 v26.4s, v27.4s, v19.4s
+	WORD $0x4E935B7B // uzp2 v27.4s, v27.4s, v19.4s
+	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
+	VMOV V1.B16, V0.B16
+	VMOV V22.B16, V1.B16
+	VMOV V18.B16, V3.B16
+	VMOV V24.B16, V22.B16
+	VMOV V26.B16, V24.B16
+	VMOV V13.B16, V26.B16
+	VMOV V23.B16, V6.B16
+	VMOV V14.B16, V4.B16
+	VMOV V29.B16, V5.B16
+	VMOV V11.B16, V9.B16
+	VMOV V16.B16, V11.B16
+	VMOV V15.B16, V10.B16
 	JMP loop6
 branch19:
 branch16:
-	VMOV V25.B16, V0.B16
-	FMOVQ 2512(R0), F1
-	VMOV V15.B16, V3.B16
-	FMOVQ 2432(R0), F4
-	FMOVQ 2448(R0), F5
-	FMOVQ 2464(R0), F6
-	FMOVQ 2480(R0), F7
-	FMOVQ 2496(R0), F8
+	FMOVQ 2400(R0), F1
+	FMOVQ 2448(R0), F7
+	FMOVQ 2416(R0), F8
 	FMOVQ 2368(R0), F9
-	FMOVQ 2416(R0), F10
-	FMOVQ 2352(R0), F11
-	FMOVQ 2288(R0), F12
-	FMOVQ 2304(R0), F13
-	FMOVQ 2336(R0), F16
-	FMOVQ 2320(R0), F17
-	FMOVQ 720(R0), F18
-	VMOV V14.B16, V2.B16
-	FMOVQ 1184(R0), F14
-	FMOVQ 2528(R0), F15
-	FMOVQ 2544(R0), F19
+	FMOVQ 2352(R0), F10
+	FMOVQ 2288(R0), F11
+	FMOVQ 2336(R0), F14
+	FMOVQ 2304(R0), F22
+	FMOVQ 2320(R0), F24
+	FMOVQ 2432(R0), F26
+	VMOV V0.B16, V2.B16
+	FMOVQ 2384(R0), F0
+	VMOV V3.B16, V12.B16
+	FMOVQ 2272(R0), F3
+	VMOV V4.B16, V13.B16
+	FMOVQ 2464(R0), F4
+	VMOV V5.B16, V15.B16
+	FMOVQ 2480(R0), F5
 join20:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	CBZ R4, branch21
-	FMOVQ F2, 2544(R0)
-	FMOVQ F15, 2528(R0)
-	FMOVQ F19, 2560(R0)
-	FMOVQ F26, 2576(R0)
-	FMOVQ 2048(R0), F15
-	FMOVQ 2000(R0), F18
-	FMOVQ 1984(R0), F19
-	FMOVQ 1984(R0), F2
-	FMOVQ 1984(R0), F14
+	FMOVQ F2, 2496(R0)
+	FMOVQ F12, 2512(R0)
+	FMOVQ F13, 2528(R0)
+	FMOVQ F15, 2560(R0)
+	FMOVQ 2016(R0), F13
+	FMOVQ 1952(R0), F2
+	FMOVQ 1952(R0), F12
 loop22:
-	FMOVQ 1584(R0), F20
-	WORD $0x6EB48C42 // cmeq v2.4s, v2.4s, v20.4s
+	FMOVQ 1584(R0), F15
+	WORD $0x6EAF8C42 // cmeq v2.4s, v2.4s, v15.4s
+	WORD $0x4EAF8421 // add v1.4s, v1.4s, v15.4s
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch23
-	VMOV V17.B16, V21.B16
-	VMOV V1.B16, V22.B16
-	VMOV V12.B16, V23.B16
-	VMOV V10.B16, V24.B16
-	VMOV V19.B16, V25.B16
-	VMOV V13.B16, V26.B16
-	VMOV V14.B16, V27.B16
-	VMOV V9.B16, V28.B16
-	VMOV V11.B16, V29.B16
-branch23:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	CBNZ R4, branch24
-	VSHL $2, V14.S4, V2.S4
-	FMOVQ 1632(R0), F13
-	WORD $0x6EAD8C42 // cmeq v2.4s, v2.4s, v13.4s
-	VBSL V17.B16, V1.B16, V2.B16
-	WORD $0x4EB485D5 // add v21.4s, v14.4s, v20.4s
-	VSHL $2, V21.S4, V21.S4
-	FMOVQ 1648(R0), F22
-	WORD $0x6EB68EB5 // cmeq v21.4s, v21.4s, v22.4s
-	VBSL V12.B16, V10.B16, V21.B16
-	FMOVQ 1616(R0), F23
-	WORD $0x4EB785CE // add v14.4s, v14.4s, v23.4s
-	FMOVQ 1664(R0), F24
-	WORD $0x4E381DDB // and v27.16b, v14.16b, v24.16b
-	WORD $0x6EB38F6E // cmeq v14.4s, v27.4s, v19.4s
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch25
-	VMOV V9.B16, V25.B16
-	VMOV V11.B16, V26.B16
-branch25:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBZ R4, branch26
-	WORD $0x4EB48539 // add v25.4s, v9.4s, v20.4s
-	WORD $0x6EB38F21 // cmeq v1.4s, v25.4s, v19.4s
-	WORD $0x6EA1857A // sub v26.4s, v11.4s, v1.4s
-	WORD $0x2EAFC321 // umull v1.2d, v25.2s, v15.2s
-	WORD $0x6EAFC329 // umull2 v9.2d, v25.4s, v15.4s
-	WORD $0x4E89182A // uzp1 v10.4s, v1.4s, v9.4s
-	WORD $0x4E895821 // uzp2 v1.4s, v1.4s, v9.4s
-	FMOVQ 1824(R0), F9
-	WORD $0x6E291F4B // eor v11.16b, v26.16b, v9.16b
-	FMOVQ 2256(R0), F12
-	WORD $0x6E2C1D6B // eor v11.16b, v11.16b, v12.16b
-	FMOVQ 2240(R0), F14
-	WORD $0x6E211DC1 // eor v1.16b, v14.16b, v1.16b
-	WORD $0x2EAFC171 // umull v17.2d, v11.2s, v15.2s
-	WORD $0x6EAFC16B // umull2 v11.2d, v11.4s, v15.4s
-	WORD $0x4E8B1A3C // uzp1 v28.4s, v17.4s, v11.4s
-	WORD $0x4E8B5A31 // uzp2 v17.4s, v17.4s, v11.4s
-	WORD $0x2EB2C02B // umull v11.2d, v1.2s, v18.2s
-	WORD $0x6EB2C021 // umull2 v1.2d, v1.4s, v18.4s
-	WORD $0x4E81197D // uzp1 v29.4s, v11.4s, v1.4s
-	WORD $0x4E81596B // uzp2 v11.4s, v11.4s, v1.4s
-	FMOVQ 2272(R0), F1
-	WORD $0x6E2B1C2B // eor v11.16b, v1.16b, v11.16b
-	FMOVQ 2032(R0), F30
-	WORD $0x6E3E1D4A // eor v10.16b, v10.16b, v30.16b
-	WORD $0x6E311D4A // eor v10.16b, v10.16b, v17.16b
-	WORD $0x2EAFC171 // umull v17.2d, v11.2s, v15.2s
-	WORD $0x6EAFC16B // umull2 v11.2d, v11.4s, v15.4s
-	WORD $0x4E8B1A21 // uzp1 v1.4s, v17.4s, v11.4s
-	WORD $0x4E8B5A31 // uzp2 v17.4s, v17.4s, v11.4s
-	WORD $0x2EB2C14B // umull v11.2d, v10.2s, v18.2s
-	WORD $0x6EB2C14A // umull2 v10.2d, v10.4s, v18.4s
-	WORD $0x4E8A196E // uzp1 v14.4s, v11.4s, v10.4s
-	WORD $0x4E8A596B // uzp2 v11.4s, v11.4s, v10.4s
-	FMOVQ 2064(R0), F10
-	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
-	WORD $0x6E2B1FBD // eor v29.16b, v29.16b, v11.16b
-	FMOVQ 2080(R0), F11
-	WORD $0x6E2B1F9C // eor v28.16b, v28.16b, v11.16b
-	WORD $0x6E311F9C // eor v28.16b, v28.16b, v17.16b
-	WORD $0x2EAFC3B1 // umull v17.2d, v29.2s, v15.2s
-	WORD $0x6EAFC3BD // umull2 v29.2d, v29.4s, v15.4s
-	WORD $0x4E9D1A2C // uzp1 v12.4s, v17.4s, v29.4s
-	WORD $0x4E9D5A31 // uzp2 v17.4s, v17.4s, v29.4s
-	WORD $0x2EB2C39D // umull v29.2d, v28.2s, v18.2s
-	WORD $0x6EB2C39C // umull2 v28.2d, v28.4s, v18.4s
-	WORD $0x4E9C1BAB // uzp1 v11.4s, v29.4s, v28.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	FMOVQ 2096(R0), F28
-	WORD $0x6E3C1DCE // eor v14.16b, v14.16b, v28.16b
-	WORD $0x6E3D1DCE // eor v14.16b, v14.16b, v29.16b
-	FMOVQ 2112(R0), F29
-	WORD $0x6E3D1C21 // eor v1.16b, v1.16b, v29.16b
-	WORD $0x6E311C21 // eor v1.16b, v1.16b, v17.16b
-	WORD $0x2EAFC1D1 // umull v17.2d, v14.2s, v15.2s
-	WORD $0x6EAFC1CE // umull2 v14.2d, v14.4s, v15.4s
-	WORD $0x4E8E1A3D // uzp1 v29.4s, v17.4s, v14.4s
-	WORD $0x4E8E5A31 // uzp2 v17.4s, v17.4s, v14.4s
-	WORD $0x2EB2C02E // umull v14.2d, v1.2s, v18.2s
-	WORD $0x6EB2C021 // umull2 v1.2d, v1.4s, v18.4s
-	WORD $0x4E8119DC // uzp1 v28.4s, v14.4s, v1.4s
-	WORD $0x4E8159CE // uzp2 v14.4s, v14.4s, v1.4s
-	FMOVQ 2128(R0), F1
-	WORD $0x6E211D6B // eor v11.16b, v11.16b, v1.16b
-	WORD $0x6E2E1D6B // eor v11.16b, v11.16b, v14.16b
-	FMOVQ 2144(R0), F14
-	WORD $0x6E2E1D8C // eor v12.16b, v12.16b, v14.16b
-	WORD $0x6E311D8C // eor v12.16b, v12.16b, v17.16b
-	WORD $0x2EAFC171 // umull v17.2d, v11.2s, v15.2s
-	WORD $0x6EAFC16B // umull2 v11.2d, v11.4s, v15.4s
-	WORD $0x4E8B1A2E // uzp1 v14.4s, v17.4s, v11.4s
-	WORD $0x4E8B5A31 // uzp2 v17.4s, v17.4s, v11.4s
-	WORD $0x2EB2C18B // umull v11.2d, v12.2s, v18.2s
-	WORD $0x6EB2C18C // umull2 v12.2d, v12.4s, v18.4s
-	WORD $0x4E8C1961 // uzp1 v1.4s, v11.4s, v12.4s
-	WORD $0x4E8C596B // uzp2 v11.4s, v11.4s, v12.4s
-	FMOVQ 1696(R0), F12
-	WORD $0x6E2C1F9C // eor v28.16b, v28.16b, v12.16b
-	WORD $0x6E2B1F9C // eor v28.16b, v28.16b, v11.16b
-	FMOVQ 1680(R0), F11
-	WORD $0x6E2B1FBD // eor v29.16b, v29.16b, v11.16b
-	WORD $0x6E311FBD // eor v29.16b, v29.16b, v17.16b
-	WORD $0x2EAFC391 // umull v17.2d, v28.2s, v15.2s
-	WORD $0x6EAFC39C // umull2 v28.2d, v28.4s, v15.4s
-	WORD $0x4E9C1A2B // uzp1 v11.4s, v17.4s, v28.4s
-	WORD $0x4E9C5A31 // uzp2 v17.4s, v17.4s, v28.4s
-	WORD $0x2EB2C3BC // umull v28.2d, v29.2s, v18.2s
-	WORD $0x6EB2C3BD // umull2 v29.2d, v29.4s, v18.4s
-	WORD $0x4E9D1B8C // uzp1 v12.4s, v28.4s, v29.4s
-	WORD $0x4E9D5B9C // uzp2 v28.4s, v28.4s, v29.4s
-	FMOVQ 688(R0), F29
-	WORD $0x6E3D1C21 // eor v1.16b, v1.16b, v29.16b
-	WORD $0x6E3C1C21 // eor v1.16b, v1.16b, v28.16b
-	FMOVQ 672(R0), F28
-	WORD $0x6E3C1DCE // eor v14.16b, v14.16b, v28.16b
-	WORD $0x6E311DCE // eor v14.16b, v14.16b, v17.16b
-	WORD $0x2EAFC031 // umull v17.2d, v1.2s, v15.2s
-	WORD $0x6EAFC021 // umull2 v1.2d, v1.4s, v15.4s
-	WORD $0x4E811A3C // uzp1 v28.4s, v17.4s, v1.4s
-	WORD $0x4E815A31 // uzp2 v17.4s, v17.4s, v1.4s
-	WORD $0x2EB2C1C1 // umull v1.2d, v14.2s, v18.2s
-	WORD $0x6EB2C1CE // umull2 v14.2d, v14.4s, v18.4s
-	WORD $0x4E8E183D // uzp1 v29.4s, v1.4s, v14.4s
-	WORD $0x4E8E5821 // uzp2 v1.4s, v1.4s, v14.4s
-	FMOVQ 576(R0), F14
-	WORD $0x6E2E1D8C // eor v12.16b, v12.16b, v14.16b
-	WORD $0x6E211D8C // eor v12.16b, v12.16b, v1.16b
-	FMOVQ 592(R0), F1
-	WORD $0x6E211D6B // eor v11.16b, v11.16b, v1.16b
-	WORD $0x6E311D6B // eor v11.16b, v11.16b, v17.16b
-	WORD $0x2EAFC191 // umull v17.2d, v12.2s, v15.2s
-	WORD $0x6EAFC18C // umull2 v12.2d, v12.4s, v15.4s
-	WORD $0x4E8C1A21 // uzp1 v1.4s, v17.4s, v12.4s
-	WORD $0x4E8C5A31 // uzp2 v17.4s, v17.4s, v12.4s
-	WORD $0x2EB2C16C // umull v12.2d, v11.2s, v18.2s
-	WORD $0x6EB2C16B // umull2 v11.2d, v11.4s, v18.4s
-	WORD $0x4E8B198E // uzp1 v14.4s, v12.4s, v11.4s
-	WORD $0x4E8B598C // uzp2 v12.4s, v12.4s, v11.4s
-	FMOVQ 608(R0), F11
-	WORD $0x6E2B1FBD // eor v29.16b, v29.16b, v11.16b
-	WORD $0x6E2C1FBD // eor v29.16b, v29.16b, v12.16b
-	FMOVQ 624(R0), F12
-	WORD $0x6E2C1F9C // eor v28.16b, v28.16b, v12.16b
-	WORD $0x6E311F9C // eor v28.16b, v28.16b, v17.16b
-	WORD $0x2EAFC3B1 // umull v17.2d, v29.2s, v15.2s
-	WORD $0x6EAFC3BD // umull2 v29.2d, v29.4s, v15.4s
-	WORD $0x4E9D1A2C // uzp1 v12.4s, v17.4s, v29.4s
-	WORD $0x4E9D5A31 // uzp2 v17.4s, v17.4s, v29.4s
-	WORD $0x2EB2C39D // umull v29.2d, v28.2s, v18.2s
-	WORD $0x6EB2C39C // umull2 v28.2d, v28.4s, v18.4s
-	WORD $0x4E9C1BAB // uzp1 v11.4s, v29.4s, v28.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	FMOVQ 640(R0), F28
-	WORD $0x6E3C1DCE // eor v14.16b, v14.16b, v28.16b
-	WORD $0x6E3D1DCE // eor v14.16b, v14.16b, v29.16b
-	FMOVQ 656(R0), F29
-	WORD $0x6E3D1C21 // eor v1.16b, v1.16b, v29.16b
-	WORD $0x6E311C21 // eor v1.16b, v1.16b, v17.16b
-	VMOV V14.B16, V17.B16
-	VMOV V12.B16, V10.B16
-	VMOV V11.B16, V12.B16
-branch26:
-	WORD $0x6E21D842 // ucvtf v2.4s, v2.4s
-	FMOVQ 736(R0), F9
-	FMOVQ 752(R0), F11
-	WORD $0x4E29CC4B // fmla v11.4s, v2.4s, v9.4s
-	FMOVQ 768(R0), F2
-	WORD $0x4EA2856E // add v14.4s, v11.4s, v2.4s
-	FMOVQ 784(R0), F28
-	WORD $0x4E3C1DCE // and v14.16b, v14.16b, v28.16b
-	WORD $0x6EAE856B // sub v11.4s, v11.4s, v14.4s
-	FMOVQ 800(R0), F29
-	WORD $0x4EBDD56B // fsub v11.4s, v11.4s, v29.4s
-	FMOVQ 816(R0), F30
-	FMOVQ 832(R0), F15
-	WORD $0x4E2BCFCF // fmla v15.4s, v30.4s, v11.4s
-	FMOVQ 848(R0), F18
-	WORD $0x4E2BCDF2 // fmla v18.4s, v15.4s, v11.4s
-	FMOVQ 864(R0), F15
-	WORD $0x4E2BCE4F // fmla v15.4s, v18.4s, v11.4s
-	FMOVQ 880(R0), F18
-	WORD $0x4E2BCDF2 // fmla v18.4s, v15.4s, v11.4s
-	FMOVQ 896(R0), F15
-	WORD $0x4E2BCE4F // fmla v15.4s, v18.4s, v11.4s
-	FMOVQ 912(R0), F18
-	WORD $0x4E2BCDF2 // fmla v18.4s, v15.4s, v11.4s
-	FMOVQ 928(R0), F15
-	WORD $0x4E2BCE4F // fmla v15.4s, v18.4s, v11.4s
-	FMOVQ 944(R0), F18
-	WORD $0x4E2BCDF2 // fmla v18.4s, v15.4s, v11.4s
-	WORD $0x4F2905CE // sshr v14.4s, v14.4s, #23
-	WORD $0x4E21D9CE // scvtf v14.4s, v14.4s
-	WORD $0x6E32DD72 // fmul v18.4s, v11.4s, v18.4s
-	WORD $0x4E2BCE4B // fmla v11.4s, v18.4s, v11.4s
-	FMOVQ 960(R0), F15
-	WORD $0x4E2FCDCB // fmla v11.4s, v14.4s, v15.4s
-	FMOVQ 976(R0), F14
-	WORD $0x6E2EDD6B // fmul v11.4s, v11.4s, v14.4s
-	WORD $0x6EA1F96B // fsqrt v11.4s, v11.4s
-	WORD $0x6E21DAB5 // ucvtf v21.4s, v21.4s
-	FMOVQ 992(R0), F18
-	FMOVQ 1008(R0), F14
-	WORD $0x4E32CEAE // fmla v14.4s, v21.4s, v18.4s
-	FMOVQ 1024(R0), F21
-	WORD $0x6E35DDD2 // fmul v18.4s, v14.4s, v21.4s
-	VMOV V18.B16, V15.B16
-	WORD $0x4EB5CDCF // fmls v15.4s, v14.4s, v21.4s
-	WORD $0x6EB3E5EF // fcmgt v15.4s, v15.4s, v19.4s
-	WORD $0x4EB285EF // add v15.4s, v15.4s, v18.4s
-	FMOVQ 1040(R0), F14
-	WORD $0x6E2EDDEF // fmul v15.4s, v15.4s, v14.4s
-	WORD $0x4EA1B9EF // fcvtzs v15.4s, v15.4s
-	VSHL $8, V15.S4, V18.S4
-	WORD $0x4F210652 // sshr v18.4s, v18.4s, #31
-	WORD $0x6E321DF2 // eor v18.16b, v15.16b, v18.16b
-	FMOVQ 1056(R0), F14
-	WORD $0x4E2E1E55 // and v21.16b, v18.16b, v14.16b
-	MOVD 40(R0), R4
-	ADD $512, R4
-	VMOV V21.S[0], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V14.S[0]
-	VMOV V21.S[1], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V14.S[1]
-	VMOV V21.S[2], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V14.S[2]
-	VMOV V21.S[3], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V14.S[3]
-	FMOVQ 1072(R0), F21
-	WORD $0x4E351DD8 // and v24.16b, v14.16b, v21.16b
-	VSHL $7, V15.S4, V23.S4
-	VUSHR $17, V18.S4, V22.S4
-	FMOVQ 1088(R0), F30
-	WORD $0x4E3E1ED6 // and v22.16b, v22.16b, v30.16b
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V22.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[0]
-	VMOV V22.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[1]
-	VMOV V22.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[2]
-	VMOV V22.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V22.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V2.S[0]
-	VMOV V22.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V2.S[1]
-	VMOV V22.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V2.S[2]
-	VMOV V22.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V2.S[3]
-	VUSHR $16, V2.S4, V22.S4
-	FMOVQ 1104(R0), F13
-	WORD $0x4E2D1E49 // and v9.16b, v18.16b, v13.16b
-	WORD $0x4EA99ED6 // mul v22.4s, v22.4s, v9.4s
-	WORD $0x4E351C42 // and v2.16b, v2.16b, v21.16b
-	WORD $0x4EB89C42 // mul v2.4s, v2.4s, v24.4s
-	WORD $0x6EA286D6 // sub v22.4s, v22.4s, v2.4s
-	FMOVQ 1120(R0), F2
-	WORD $0x4E221F89 // and v9.16b, v28.16b, v2.16b
-	VSHL $11, V9.S4, V9.S4
-	WORD $0x4EB68529 // add v9.4s, v9.4s, v22.4s
-	VUSHR $8, V28.S4, V28.S4
-	VUSHR $19, V9.S4, V22.S4
-	WORD $0x4EB6879C // add v28.4s, v28.4s, v22.4s
-	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
-	FMOVQ 1136(R0), F22
-	WORD $0x6E36DF9C // fmul v28.4s, v28.4s, v22.4s
-	FMOVQ 1152(R0), F24
-	WORD $0x4E381D29 // and v9.16b, v9.16b, v24.16b
-	WORD $0x4E21D929 // scvtf v9.4s, v9.4s
-	FMOVQ F0, 2336(R0)
-	FMOVQ 1168(R0), F0
-	WORD $0x6E20DD29 // fmul v9.4s, v9.4s, v0.4s
-	FMOVQ F3, 2352(R0)
-	WORD $0x4E29D783 // fadd v3.4s, v28.4s, v9.4s
-	WORD $0x4EBCD47C // fsub v28.4s, v3.4s, v28.4s
-	WORD $0x4EA9D79C // fsub v28.4s, v28.4s, v9.4s
-	WORD $0x6EB3E79C // fcmgt v28.4s, v28.4s, v19.4s
-	WORD $0x4EA3879C // add v28.4s, v28.4s, v3.4s
-	FMOVQ 1936(R0), F3
-	WORD $0x4E231EF7 // and v23.16b, v23.16b, v3.16b
-	VORR V23.B16, V28.B16, V28.B16
-	WORD $0x6E3CDD7C // fmul v28.4s, v11.4s, v28.4s
-	FMOVQ 1968(R0), F9
-	WORD $0x6E291E52 // eor v18.16b, v18.16b, v9.16b
-	VUSHR $16, V14.S4, V14.S4
-	FMOVQ 1200(R0), F23
-	WORD $0x4EB785EF // add v15.4s, v15.4s, v23.4s
-	VSHL $7, V15.S4, V15.S4
-	VUSHR $17, V18.S4, V23.S4
-	WORD $0x4E3E1EF7 // and v23.16b, v23.16b, v30.16b
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V23.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V30.S[0]
-	VMOV V23.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V30.S[1]
-	VMOV V23.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V30.S[2]
-	VMOV V23.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V30.S[3]
-	FMOVQ F8, 2368(R0)
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V23.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[0]
-	VMOV V23.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[1]
-	VMOV V23.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[2]
-	VMOV V23.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[3]
-	VUSHR $16, V8.S4, V23.S4
-	WORD $0x4E2D1E52 // and v18.16b, v18.16b, v13.16b
-	WORD $0x4EB29EF7 // mul v23.4s, v23.4s, v18.4s
-	WORD $0x4E351D08 // and v8.16b, v8.16b, v21.16b
-	WORD $0x4EAE9D08 // mul v8.4s, v8.4s, v14.4s
-	WORD $0x6EA886F7 // sub v23.4s, v23.4s, v8.4s
-	WORD $0x4E221FC8 // and v8.16b, v30.16b, v2.16b
-	VSHL $11, V8.S4, V8.S4
-	WORD $0x4EB78508 // add v8.4s, v8.4s, v23.4s
-	VUSHR $8, V30.S4, V30.S4
-	VUSHR $19, V8.S4, V14.S4
-	WORD $0x4EAE87DE // add v30.4s, v30.4s, v14.4s
-	WORD $0x4E21DBDE // scvtf v30.4s, v30.4s
-	WORD $0x6E36DFDE // fmul v30.4s, v30.4s, v22.4s
-	WORD $0x4E381D08 // and v8.16b, v8.16b, v24.16b
-	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	WORD $0x6E20DD08 // fmul v8.4s, v8.4s, v0.4s
-	WORD $0x4E28D7CE // fadd v14.4s, v30.4s, v8.4s
-	WORD $0x4EBED5DE // fsub v30.4s, v14.4s, v30.4s
-	WORD $0x4EA8D7DE // fsub v30.4s, v30.4s, v8.4s
-	WORD $0x6EB3E7DE // fcmgt v30.4s, v30.4s, v19.4s
-	WORD $0x4EAE87DE // add v30.4s, v30.4s, v14.4s
-	WORD $0x4E231DEF // and v15.16b, v15.16b, v3.16b
-	VORR V15.B16, V30.B16, V30.B16
-	WORD $0x6E3EDD6B // fmul v11.4s, v11.4s, v30.4s
-	FMOVQ 2336(R0), F0
-	FMOVQ 2352(R0), F3
-	FMOVQ 2368(R0), F8
-	FMOVQ 2048(R0), F15
-	FMOVQ 2000(R0), F18
-	VMOV V17.B16, V21.B16
-	VMOV V1.B16, V22.B16
-	VMOV V12.B16, V23.B16
-	VMOV V10.B16, V24.B16
-	VMOV V28.B16, V13.B16
-	VMOV V25.B16, V28.B16
-	VMOV V20.B16, V25.B16
-	VMOV V26.B16, V29.B16
-	VMOV V11.B16, V26.B16
-branch24:
-	FMOVQ 544(R0), F1
-	WORD $0x6E2DDC2D // fmul v13.4s, v1.4s, v13.4s
-	FMOVQ 528(R0), F2
-	WORD $0x4E2DD44D // fadd v13.4s, v2.4s, v13.4s
-	FMOVQ 1216(R0), F9
-	WORD $0x4E291DAA // and v10.16b, v13.16b, v9.16b
-	FMOVQ 1232(R0), F11
-	WORD $0x6EAAE56A // fcmgt v10.4s, v11.4s, v10.4s
-	FMOVQ 1248(R0), F12
-	FMOVQ 1264(R0), F14
-	WORD $0x4E2CCDAE // fmla v14.4s, v13.4s, v12.4s
-	FMOVQ 1264(R0), F17
-	WORD $0x4EB1D5DE // fsub v30.4s, v14.4s, v17.4s
-	FMOVQ 1280(R0), F15
-	VMOV V13.B16, V18.B16
-	WORD $0x4E2FCFD2 // fmla v18.4s, v30.4s, v15.4s
-	FMOVQ 1296(R0), F2
-	WORD $0x4E22CFD2 // fmla v18.4s, v30.4s, v2.4s
-	FMOVQ 1312(R0), F30
-	FMOVQ 1328(R0), F1
-	WORD $0x4E32CFC1 // fmla v1.4s, v30.4s, v18.4s
-	FMOVQ 1344(R0), F30
-	WORD $0x4E32CC3E // fmla v30.4s, v1.4s, v18.4s
-	FMOVQ 1360(R0), F1
-	WORD $0x4E32CFC1 // fmla v1.4s, v30.4s, v18.4s
-	FMOVQ 1376(R0), F30
-	WORD $0x4E32CC3E // fmla v30.4s, v1.4s, v18.4s
-	FMOVQ 800(R0), F1
-	WORD $0x4E32CFC1 // fmla v1.4s, v30.4s, v18.4s
-	FMOVQ 800(R0), F30
-	WORD $0x4E32CC3E // fmla v30.4s, v1.4s, v18.4s
-	VSHL $23, V14.S4, V14.S4
-	WORD $0x6E2EDFDE // fmul v30.4s, v30.4s, v14.4s
-	WORD $0x4E6A1E0A // bic v10.16b, v16.16b, v10.16b
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBZ R4, branch27
-	WORD $0x0E6179A1 // fcvtl v1.2d, v13.2s
-	WORD $0x4E6179AE // fcvtl2 v14.2d, v13.4s
-	FMOVQ 1392(R0), F18
-	WORD $0x6E72DC21 // fmul v1.2d, v1.2d, v18.2d
-	WORD $0x6E72DDCE // fmul v14.2d, v14.2d, v18.2d
-	FMOVQ 1408(R0), F18
-	WORD $0x4E72F421 // fmax v1.2d, v1.2d, v18.2d
-	WORD $0x4E72F5CE // fmax v14.2d, v14.2d, v18.2d
-	FMOVQ 1424(R0), F18
-	WORD $0x4EF2F421 // fmin v1.2d, v1.2d, v18.2d
-	WORD $0x4EF2F5CE // fmin v14.2d, v14.2d, v18.2d
-	FMOVQ 1440(R0), F18
-	WORD $0x4E72D422 // fadd v2.2d, v1.2d, v18.2d
-	WORD $0x4E72D5CF // fadd v15.2d, v14.2d, v18.2d
-	WORD $0x4EF2D44C // fsub v12.2d, v2.2d, v18.2d
-	WORD $0x4EF2D5F1 // fsub v17.2d, v15.2d, v18.2d
-	WORD $0x4EECD421 // fsub v1.2d, v1.2d, v12.2d
-	WORD $0x4EF1D5CE // fsub v14.2d, v14.2d, v17.2d
-	WORD $0x4E62E44C // fcmeq v12.2d, v2.2d, v2.2d
-	WORD $0x4E6FE5F1 // fcmeq v17.2d, v15.2d, v15.2d
-	FMOVQ 1456(R0), F18
-	VBSL V18.B16, V2.B16, V12.B16
-	VBSL V18.B16, V15.B16, V17.B16
-	WORD $0x4E91198C // uzp1 v12.4s, v12.4s, v17.4s
-	VSHL $20, V12.S4, V12.S4
-	WORD $0x4E8C3A62 // zip1 v2.4s, v19.4s, v12.4s
-	WORD $0x4E8C7A6C // zip2 v12.4s, v19.4s, v12.4s
-	FMOVQ 1472(R0), F15
-	FMOVQ 1488(R0), F17
-	WORD $0x4E61CDF1 // fmla v17.2d, v15.2d, v1.2d
-	FMOVQ 1488(R0), F18
-	WORD $0x4E6ECDF2 // fmla v18.2d, v15.2d, v14.2d
-	FMOVQ 1504(R0), F15
-	WORD $0x4E61CE2F // fmla v15.2d, v17.2d, v1.2d
-	FMOVQ 1504(R0), F17
-	WORD $0x4E6ECE51 // fmla v17.2d, v18.2d, v14.2d
-	FMOVQ 1520(R0), F18
-	WORD $0x4E61CDF2 // fmla v18.2d, v15.2d, v1.2d
-	FMOVQ 1520(R0), F15
-	WORD $0x4E6ECE2F // fmla v15.2d, v17.2d, v14.2d
-	FMOVQ 1536(R0), F17
-	WORD $0x4E61CE51 // fmla v17.2d, v18.2d, v1.2d
-	FMOVQ 1536(R0), F18
-	WORD $0x4E6ECDF2 // fmla v18.2d, v15.2d, v14.2d
-	FMOVQ 1552(R0), F15
-	WORD $0x4E61CE2F // fmla v15.2d, v17.2d, v1.2d
-	FMOVQ 1552(R0), F17
-	WORD $0x4E6ECE51 // fmla v17.2d, v18.2d, v14.2d
-	FMOVQ 1568(R0), F18
-	WORD $0x4E61CDF2 // fmla v18.2d, v15.2d, v1.2d
-	FMOVQ 1568(R0), F15
-	WORD $0x4E6ECE2F // fmla v15.2d, v17.2d, v14.2d
-	WORD $0x6E61DE52 // fmul v18.2d, v18.2d, v1.2d
-	WORD $0x6E6EDDEF // fmul v15.2d, v15.2d, v14.2d
-	WORD $0x4E72CC42 // fmla v2.2d, v2.2d, v18.2d
-	WORD $0x4E6FCD8C // fmla v12.2d, v12.2d, v15.2d
-	WORD $0x4E62E441 // fcmeq v1.2d, v2.2d, v2.2d
-	WORD $0x4E6CE58E // fcmeq v14.2d, v12.2d, v12.2d
-	WORD $0x4E8E1821 // uzp1 v1.4s, v1.4s, v14.4s
-	WORD $0x0E61684E // fcvtn v14.2s, v2.2d
-	WORD $0x4E61698E // fcvtn2 v14.4s, v12.2d
-	VBSL V9.B16, V14.B16, V1.B16
-	VBSL V30.B16, V1.B16, V10.B16
-	FMOVQ 1296(R0), F2
-	FMOVQ 1248(R0), F12
-	FMOVQ 1280(R0), F15
-	FMOVQ 1264(R0), F17
-	VMOV V10.B16, V30.B16
-branch27:
-	WORD $0x6E3EDC84 // fmul v4.4s, v4.4s, v30.4s
-	WORD $0x0E617881 // fcvtl v1.2d, v4.2s
-	WORD $0x4E61788A // fcvtl2 v10.2d, v4.4s
-	WORD $0x4E61D4A5 // fadd v5.2d, v5.2d, v1.2d
-	WORD $0x4E6AD4C6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4E2DD4E7 // fadd v7.4s, v7.4s, v13.4s
-	WORD $0x4E27D508 // fadd v8.4s, v8.4s, v7.4s
-	WORD $0x4EB48463 // add v3.4s, v3.4s, v20.4s
-	WORD $0x6EB38C61 // cmeq v1.4s, v3.4s, v19.4s
-	WORD $0x6EA18400 // sub v0.4s, v0.4s, v1.4s
-	FMOVQ 1712(R0), F1
-	WORD $0x4EA0342A // cmgt v10.4s, v1.4s, v0.4s
-	WORD $0x6EA18C0D // cmeq v13.4s, v0.4s, v1.4s
-	FMOVQ 1904(R0), F14
-	WORD $0x6EA335D2 // cmhi v18.4s, v14.4s, v3.4s
-	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
-	VORR V13.B16, V10.B16, V10.B16
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch28
-	FMOVQ 2560(R0), F13
-	VORR V16.B16, V13.B16, V18.B16
-	VMOV V5.B16, V13.B16
-	VMOV V6.B16, V30.B16
-	FMOVQ F8, 2336(R0)
-join29:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBZ R4, branch30
-	SUBS $252, R3
-	BLT branch31
-join32:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBZ R4, branch33
-	FMOVQ 2048(R0), F15
-	FMOVQ 2000(R0), F18
-	VMOV V21.B16, V17.B16
-	VMOV V22.B16, V1.B16
-	VMOV V23.B16, V12.B16
-	VMOV V24.B16, V10.B16
-	VMOV V25.B16, V2.B16
-	VMOV V26.B16, V13.B16
-	VMOV V27.B16, V14.B16
-	VMOV V28.B16, V9.B16
-	VMOV V29.B16, V11.B16
-	JMP loop22
-branch33:
-branch30:
-	FMOVQ 1184(R0), F14
-	VMOV V13.B16, V2.B16
-	VMOV V30.B16, V26.B16
-	FMOVQ 2336(R0), F15
-	VMOV V18.B16, V19.B16
-	FMOVQ 720(R0), F18
-branch21:
+	CBNZ R4, branch23
+	FMOVQ 1616(R0), F2
+	WORD $0x6EA28D8B // cmeq v11.4s, v12.4s, v2.4s
+	WORD $0x4EAF8590 // add v16.4s, v12.4s, v15.4s
+	WORD $0x4EA2858C // add v12.4s, v12.4s, v2.4s
+	VBSL V3.B16, V22.B16, V11.B16
+	FMOVQ 1632(R0), F17
+	WORD $0x6EB18E10 // cmeq v16.4s, v16.4s, v17.4s
+	WORD $0x4E311D8C // and v12.16b, v12.16b, v17.16b
+	WORD $0x6E21D96B // ucvtf v11.4s, v11.4s
+	VBSL V24.B16, V26.B16, V16.B16
+	FMOVQ 1952(R0), F18
+	WORD $0x6EB28D93 // cmeq v19.4s, v12.4s, v18.4s
+	WORD $0x6E21DA10 // ucvtf v16.4s, v16.4s
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch34
-	FMOVQ 2224(R0), F0
-	VORR V19.B16, V0.B16, V7.B16
-join35:
-	FMOVQ 2160(R0), F0
-	FMOVQ 1776(R0), F1
-	FMOVQ 1888(R0), F3
+	CBZ R4, branch24
+	WORD $0x4EAF8529 // add v9.4s, v9.4s, v15.4s
+	WORD $0x6EB28D23 // cmeq v3.4s, v9.4s, v18.4s
+	WORD $0x2EADC133 // umull v19.2d, v9.2s, v13.2s
+	WORD $0x6EADC134 // umull2 v20.2d, v9.4s, v13.4s
+	WORD $0x6EA3854A // sub v10.4s, v10.4s, v3.4s
+	FMOVQ 1792(R0), F3
+	WORD $0x6E231D55 // eor v21.16b, v10.16b, v3.16b
+	FMOVQ 2240(R0), F22
+	WORD $0x6E361EB5 // eor v21.16b, v21.16b, v22.16b
+	WORD $0x2EADC2B7 // umull v23.2d, v21.2s, v13.2s
+	WORD $0x6EADC2B5 // umull2 v21.2d, v21.4s, v13.4s
+	WORD $0x4E941A78 // uzp1 v24.4s, v19.4s, v20.4s
+	WORD $0x4E945A73 // uzp2 v19.4s, v19.4s, v20.4s
+	WORD $0x4E951AF4 // uzp1 v20.4s, v23.4s, v21.4s
+	WORD $0x4E955AF7 // uzp2 v23.4s, v23.4s, v21.4s
+	FMOVQ 2000(R0), F21
+	WORD $0x6E351F18 // eor v24.16b, v24.16b, v21.16b
+	FMOVQ 2224(R0), F25
+	WORD $0x6E331F33 // eor v19.16b, v25.16b, v19.16b
+	FMOVQ 1968(R0), F26
+	WORD $0x2EBAC27B // umull v27.2d, v19.2s, v26.2s
+	WORD $0x6EBAC273 // umull2 v19.2d, v19.4s, v26.4s
+	FMOVQ 2048(R0), F28
+	WORD $0x6E3C1E94 // eor v20.16b, v20.16b, v28.16b
+	WORD $0x6E371F18 // eor v24.16b, v24.16b, v23.16b
+	WORD $0x2EBAC317 // umull v23.2d, v24.2s, v26.2s
+	WORD $0x6EBAC318 // umull2 v24.2d, v24.4s, v26.4s
+	WORD $0x4E931B7D // uzp1 v29.4s, v27.4s, v19.4s
+	WORD $0x4E935B7B // uzp2 v27.4s, v27.4s, v19.4s
+	WORD $0x4E981AF3 // uzp1 v19.4s, v23.4s, v24.4s
+	WORD $0x4E985AF7 // uzp2 v23.4s, v23.4s, v24.4s
+	FMOVQ 2032(R0), F24
+	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
+	FMOVQ 2256(R0), F30
+	WORD $0x6E3B1FDB // eor v27.16b, v30.16b, v27.16b
+	WORD $0x2EADC37E // umull v30.2d, v27.2s, v13.2s
+	WORD $0x6EADC37B // umull2 v27.2d, v27.4s, v13.4s
+	FMOVQ 2064(R0), F25
+	WORD $0x6E391E73 // eor v19.16b, v19.16b, v25.16b
+	WORD $0x6E371FBD // eor v29.16b, v29.16b, v23.16b
+	WORD $0x2EADC3B7 // umull v23.2d, v29.2s, v13.2s
+	WORD $0x6EADC3BD // umull2 v29.2d, v29.4s, v13.4s
+	WORD $0x4E9B1BD6 // uzp1 v22.4s, v30.4s, v27.4s
+	WORD $0x4E9B5BDE // uzp2 v30.4s, v30.4s, v27.4s
+	WORD $0x4E9D1AFB // uzp1 v27.4s, v23.4s, v29.4s
+	WORD $0x4E9D5AF7 // uzp2 v23.4s, v23.4s, v29.4s
+	FMOVQ 2080(R0), F29
+	WORD $0x6E3D1ED6 // eor v22.16b, v22.16b, v29.16b
+	WORD $0x6E3E1E94 // eor v20.16b, v20.16b, v30.16b
+	WORD $0x2EBAC29E // umull v30.2d, v20.2s, v26.2s
+	WORD $0x6EBAC294 // umull2 v20.2d, v20.4s, v26.4s
+	FMOVQ 1664(R0), F25
+	WORD $0x6E391F7B // eor v27.16b, v27.16b, v25.16b
+	WORD $0x6E371ED6 // eor v22.16b, v22.16b, v23.16b
+	WORD $0x2EBAC2D7 // umull v23.2d, v22.2s, v26.2s
+	WORD $0x6EBAC2D6 // umull2 v22.2d, v22.4s, v26.4s
+	WORD $0x4E941BD9 // uzp1 v25.4s, v30.4s, v20.4s
+	WORD $0x4E945BDE // uzp2 v30.4s, v30.4s, v20.4s
+	WORD $0x4E961AF4 // uzp1 v20.4s, v23.4s, v22.4s
+	WORD $0x4E965AF7 // uzp2 v23.4s, v23.4s, v22.4s
+	FMOVQ 2096(R0), F22
+	WORD $0x6E361F39 // eor v25.16b, v25.16b, v22.16b
+	WORD $0x6E3E1E73 // eor v19.16b, v19.16b, v30.16b
+	WORD $0x2EADC27E // umull v30.2d, v19.2s, v13.2s
+	WORD $0x6EADC273 // umull2 v19.2d, v19.4s, v13.4s
+	FMOVQ 1600(R0), F22
+	WORD $0x6E361E94 // eor v20.16b, v20.16b, v22.16b
+	WORD $0x6E371F39 // eor v25.16b, v25.16b, v23.16b
+	WORD $0x2EADC337 // umull v23.2d, v25.2s, v13.2s
+	WORD $0x6EADC339 // umull2 v25.2d, v25.4s, v13.4s
+	WORD $0x4E931BD6 // uzp1 v22.4s, v30.4s, v19.4s
+	WORD $0x4E935BDE // uzp2 v30.4s, v30.4s, v19.4s
+	WORD $0x4E991AF3 // uzp1 v19.4s, v23.4s, v25.4s
+	WORD $0x4E995AF7 // uzp2 v23.4s, v23.4s, v25.4s
+	FMOVQ 1648(R0), F25
+	WORD $0x6E391ED6 // eor v22.16b, v22.16b, v25.16b
+	WORD $0x6E3E1F7B // eor v27.16b, v27.16b, v30.16b
+	WORD $0x2EBAC37E // umull v30.2d, v27.2s, v26.2s
+	WORD $0x6EBAC37B // umull2 v27.2d, v27.4s, v26.4s
+	FMOVQ 672(R0), F25
+	WORD $0x6E391E73 // eor v19.16b, v19.16b, v25.16b
+	WORD $0x6E371ED6 // eor v22.16b, v22.16b, v23.16b
+	WORD $0x2EBAC2D7 // umull v23.2d, v22.2s, v26.2s
+	WORD $0x6EBAC2D6 // umull2 v22.2d, v22.4s, v26.4s
+	WORD $0x4E9B1BD9 // uzp1 v25.4s, v30.4s, v27.4s
+	WORD $0x4E9B5BDE // uzp2 v30.4s, v30.4s, v27.4s
+	WORD $0x4E961AFB // uzp1 v27.4s, v23.4s, v22.4s
+	WORD $0x4E965AF7 // uzp2 v23.4s, v23.4s, v22.4s
+	FMOVQ 688(R0), F22
+	WORD $0x6E361F39 // eor v25.16b, v25.16b, v22.16b
+	WORD $0x6E3E1E94 // eor v20.16b, v20.16b, v30.16b
+	WORD $0x2EADC29E // umull v30.2d, v20.2s, v13.2s
+	WORD $0x6EADC294 // umull2 v20.2d, v20.4s, v13.4s
+	FMOVQ 576(R0), F22
+	WORD $0x6E361F7B // eor v27.16b, v27.16b, v22.16b
+	WORD $0x6E371F39 // eor v25.16b, v25.16b, v23.16b
+	WORD $0x2EADC337 // umull v23.2d, v25.2s, v13.2s
+	WORD $0x6EADC339 // umull2 v25.2d, v25.4s, v13.4s
+	WORD $0x4E941BD6 // uzp1 v22.4s, v30.4s, v20.4s
+	WORD $0x4E945BDE // uzp2 v30.4s, v30.4s, v20.4s
+	WORD $0x4E991AF4 // uzp1 v20.4s, v23.4s, v25.4s
+	WORD $0x4E995AF7 // uzp2 v23.4s, v23.4s, v25.4s
+	FMOVQ 592(R0), F25
+	WORD $0x6E391ED6 // eor v22.16b, v22.16b, v25.16b
+	WORD $0x6E3E1E73 // eor v19.16b, v19.16b, v30.16b
+	WORD $0x2EBAC27E // umull v30.2d, v19.2s, v26.2s
+	WORD $0x6EBAC273 // umull2 v19.2d, v19.4s, v26.4s
+	FMOVQ 624(R0), F25
+	WORD $0x6E391E94 // eor v20.16b, v20.16b, v25.16b
+	WORD $0x6E371ED6 // eor v22.16b, v22.16b, v23.16b
+	WORD $0x2EBAC2D7 // umull v23.2d, v22.2s, v26.2s
+	WORD $0x6EBAC2D6 // umull2 v22.2d, v22.4s, v26.4s
+	WORD $0x4E931BD9 // uzp1 v25.4s, v30.4s, v19.4s
+	WORD $0x4E935BDE // uzp2 v30.4s, v30.4s, v19.4s
+	WORD $0x4E961AF3 // uzp1 v19.4s, v23.4s, v22.4s
+	WORD $0x4E965AF7 // uzp2 v23.4s, v23.4s, v22.4s
+	FMOVQ 608(R0), F22
+	WORD $0x6E361F39 // eor v25.16b, v25.16b, v22.16b
+	WORD $0x6E3E1F7B // eor v27.16b, v27.16b, v30.16b
+	WORD $0x2EADC37E // umull v30.2d, v27.2s, v13.2s
+	WORD $0x6EADC37B // umull2 v27.2d, v27.4s, v13.4s
+	FMOVQ 640(R0), F22
+	WORD $0x6E361E73 // eor v19.16b, v19.16b, v22.16b
+	WORD $0x6E371F39 // eor v25.16b, v25.16b, v23.16b
+	WORD $0x2EADC337 // umull v23.2d, v25.2s, v13.2s
+	WORD $0x6EADC339 // umull2 v25.2d, v25.4s, v13.4s
+	WORD $0x4E9B1BD6 // uzp1 v22.4s, v30.4s, v27.4s
+	WORD $0x4E9B5BDE // uzp2 v30.4s, v30.4s, v27.4s
+	WORD $0x4E991AFB // uzp1 v27.4s, v23.4s, v25.4s
+	WORD $0x4E995AF7 // uzp2 v23.4s, v23.4s, v25.4s
+	FMOVQ 656(R0), F25
+	WORD $0x6E391ED6 // eor v22.16b, v22.16b, v25.16b
+	WORD $0x6E3E1E94 // eor v20.16b, v20.16b, v30.16b
+	WORD $0x2EBAC29E // umull v30.2d, v20.2s, v26.2s
+	WORD $0x6EBAC294 // umull2 v20.2d, v20.4s, v26.4s
+	WORD $0x6E371ED6 // eor v22.16b, v22.16b, v23.16b
+	WORD $0x4E941BD7 // uzp1 v23.4s, v30.4s, v20.4s
+	WORD $0x4E945BDE // uzp2 v30.4s, v30.4s, v20.4s
+	WORD $0x6E3E1E73 // eor v19.16b, v19.16b, v30.16b
+	VMOV V19.B16, V3.B16
+	VMOV V23.B16, V24.B16
+	VMOV V27.B16, V26.B16
+branch24:
+	FMOVQ 736(R0), F19
+	FMOVQ 752(R0), F20
+	WORD $0x4E33CD74 // fmla v20.4s, v11.4s, v19.4s
+	FMOVQ 992(R0), F11
+	FMOVQ 1008(R0), F21
+	WORD $0x4E2BCE15 // fmla v21.4s, v16.4s, v11.4s
+	FMOVQ 768(R0), F16
+	WORD $0x4EB08697 // add v23.4s, v20.4s, v16.4s
+	FMOVQ 784(R0), F25
+	WORD $0x4E391EF7 // and v23.16b, v23.16b, v25.16b
+	FMOVQ 1024(R0), F27
+	WORD $0x6E3BDEBC // fmul v28.4s, v21.4s, v27.4s
+	WORD $0x6EB78694 // sub v20.4s, v20.4s, v23.4s
+	WORD $0x4F2906F7 // sshr v23.4s, v23.4s, #23
+	FMOVQ 800(R0), F29
+	WORD $0x4EBDD694 // fsub v20.4s, v20.4s, v29.4s
+	WORD $0x4E21DAF7 // scvtf v23.4s, v23.4s
+	VMOV V28.B16, V30.B16
+	WORD $0x4EBBCEBE // fmls v30.4s, v21.4s, v27.4s
+	FMOVQ 816(R0), F21
+	FMOVQ 832(R0), F13
+	WORD $0x4E34CEAD // fmla v13.4s, v21.4s, v20.4s
+	WORD $0x6EB2E7DE // fcmgt v30.4s, v30.4s, v18.4s
+	WORD $0x4EBC87DE // add v30.4s, v30.4s, v28.4s
+	FMOVQ 848(R0), F28
+	WORD $0x4E34CDBC // fmla v28.4s, v13.4s, v20.4s
+	FMOVQ 1040(R0), F13
+	WORD $0x6E2DDFDE // fmul v30.4s, v30.4s, v13.4s
+	FMOVQ 864(R0), F13
+	WORD $0x4E34CF8D // fmla v13.4s, v28.4s, v20.4s
+	WORD $0x4EA1BBDE // fcvtzs v30.4s, v30.4s
+	FMOVQ 880(R0), F28
+	WORD $0x4E34CDBC // fmla v28.4s, v13.4s, v20.4s
+	VSHL $8, V30.S4, V13.S4
+	VSHL $7, V30.S4, V21.S4
+	FMOVQ 1200(R0), F25
+	WORD $0x4EB987DB // add v27.4s, v30.4s, v25.4s
+	WORD $0x4F2105AD // sshr v13.4s, v13.4s, #31
+	FMOVQ 1904(R0), F25
+	WORD $0x4E391EB5 // and v21.16b, v21.16b, v25.16b
+	VSHL $7, V27.S4, V27.S4
+	WORD $0x6E2D1FDE // eor v30.16b, v30.16b, v13.16b
+	WORD $0x4E391F7B // and v27.16b, v27.16b, v25.16b
+	FMOVQ 1056(R0), F13
+	WORD $0x4E2D1FD9 // and v25.16b, v30.16b, v13.16b
+	VUSHR $17, V30.S4, V13.S4
+	FMOVQ 896(R0), F16
+	WORD $0x4E34CF90 // fmla v16.4s, v28.4s, v20.4s
+	MOVD 40(R0), R4
+	ADD $512, R4
+	VMOV V25.S[0], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V28.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V28.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V28.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V28.S[3]
+	FMOVQ 1088(R0), F25
+	WORD $0x4E391DAD // and v13.16b, v13.16b, v25.16b
+	FMOVQ 1104(R0), F11
+	WORD $0x4E2B1FD1 // and v17.16b, v30.16b, v11.16b
+	FMOVQ 1936(R0), F19
+	WORD $0x6E331FDE // eor v30.16b, v30.16b, v19.16b
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V13.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V2.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V2.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V2.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V2.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V13.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[3]
+	VUSHR $17, V30.S4, V13.S4
+	WORD $0x4E2B1FDE // and v30.16b, v30.16b, v11.16b
+	WORD $0x4E391DAD // and v13.16b, v13.16b, v25.16b
+	FMOVQ 912(R0), F25
+	WORD $0x4E34CE19 // fmla v25.4s, v16.4s, v20.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V13.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V16.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V16.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V16.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V16.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V13.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V11.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V11.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V11.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V11.S[3]
+	FMOVQ 928(R0), F13
+	WORD $0x4E34CF2D // fmla v13.4s, v25.4s, v20.4s
+	FMOVQ 944(R0), F25
+	WORD $0x4E34CDB9 // fmla v25.4s, v13.4s, v20.4s
+	WORD $0x6E39DE99 // fmul v25.4s, v20.4s, v25.4s
+	WORD $0x4E34CF34 // fmla v20.4s, v25.4s, v20.4s
+	FMOVQ 960(R0), F13
+	WORD $0x4E2DCEF4 // fmla v20.4s, v23.4s, v13.4s
+	FMOVQ 1072(R0), F23
+	WORD $0x4E371F99 // and v25.16b, v28.16b, v23.16b
+	VUSHR $16, V28.S4, V28.S4
+	FMOVQ 1120(R0), F13
+	FMOVQ F8, 2336(R0)
+	WORD $0x4E2D1C48 // and v8.16b, v2.16b, v13.16b
+	FMOVQ F7, 2352(R0)
+	VUSHR $16, V29.S4, V7.S4
+	WORD $0x4E371FBD // and v29.16b, v29.16b, v23.16b
+	VSHL $11, V8.S4, V8.S4
+	WORD $0x4EB19CE7 // mul v7.4s, v7.4s, v17.4s
+	WORD $0x4EB99FBD // mul v29.4s, v29.4s, v25.4s
+	VUSHR $8, V2.S4, V2.S4
+	FMOVQ 976(R0), F17
+	WORD $0x6E31DE94 // fmul v20.4s, v20.4s, v17.4s
+	WORD $0x4E2D1E19 // and v25.16b, v16.16b, v13.16b
+	VUSHR $16, V11.S4, V17.S4
+	WORD $0x4E371D6B // and v11.16b, v11.16b, v23.16b
+	VSHL $11, V25.S4, V25.S4
+	WORD $0x4EBE9E31 // mul v17.4s, v17.4s, v30.4s
+	WORD $0x4EBC9D6B // mul v11.4s, v11.4s, v28.4s
+	VUSHR $8, V16.S4, V16.S4
+	WORD $0x6EA1FA94 // fsqrt v20.4s, v20.4s
+	WORD $0x6EBD84E7 // sub v7.4s, v7.4s, v29.4s
+	WORD $0x4EA78508 // add v8.4s, v8.4s, v7.4s
+	VUSHR $19, V8.S4, V7.S4
+	FMOVQ 1152(R0), F28
+	WORD $0x4E3C1D08 // and v8.16b, v8.16b, v28.16b
+	WORD $0x6EAB8631 // sub v17.4s, v17.4s, v11.4s
+	WORD $0x4EA78442 // add v2.4s, v2.4s, v7.4s
+	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
+	WORD $0x4EB18739 // add v25.4s, v25.4s, v17.4s
+	WORD $0x4E21D842 // scvtf v2.4s, v2.4s
+	VUSHR $19, V25.S4, V7.S4
+	WORD $0x4E3C1F39 // and v25.16b, v25.16b, v28.16b
+	WORD $0x4EA78610 // add v16.4s, v16.4s, v7.4s
+	WORD $0x4E21DB39 // scvtf v25.4s, v25.4s
+	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
+	FMOVQ 1168(R0), F7
+	WORD $0x6E27DD08 // fmul v8.4s, v8.4s, v7.4s
+	FMOVQ 1136(R0), F11
+	WORD $0x6E2BDC42 // fmul v2.4s, v2.4s, v11.4s
+	WORD $0x6E27DF39 // fmul v25.4s, v25.4s, v7.4s
+	WORD $0x6E2BDE10 // fmul v16.4s, v16.4s, v11.4s
+	WORD $0x4E28D451 // fadd v17.4s, v2.4s, v8.4s
+	WORD $0x4E39D61D // fadd v29.4s, v16.4s, v25.4s
+	WORD $0x4EA2D622 // fsub v2.4s, v17.4s, v2.4s
+	WORD $0x4EB0D7B0 // fsub v16.4s, v29.4s, v16.4s
+	WORD $0x4EA8D442 // fsub v2.4s, v2.4s, v8.4s
+	WORD $0x4EB9D610 // fsub v16.4s, v16.4s, v25.4s
+	WORD $0x6EB2E442 // fcmgt v2.4s, v2.4s, v18.4s
+	WORD $0x4EB18442 // add v2.4s, v2.4s, v17.4s
+	VORR V21.B16, V2.B16, V2.B16
+	WORD $0x6EB2E610 // fcmgt v16.4s, v16.4s, v18.4s
+	WORD $0x6E22DE82 // fmul v2.4s, v20.4s, v2.4s
+	WORD $0x4EBD8610 // add v16.4s, v16.4s, v29.4s
+	VORR V27.B16, V16.B16, V16.B16
+	WORD $0x6E30DE94 // fmul v20.4s, v20.4s, v16.4s
+	FMOVQ 2352(R0), F7
+	FMOVQ 2336(R0), F8
+	VMOV V2.B16, V11.B16
+	VMOV V15.B16, V2.B16
+join25:
+	FMOVQ 1952(R0), F13
+	WORD $0x6EAD8C30 // cmeq v16.4s, v1.4s, v13.4s
+	FMOVQ 1872(R0), F17
+	WORD $0x6EA13632 // cmhi v18.4s, v17.4s, v1.4s
+	FMOVQ 544(R0), F19
+	WORD $0x6E2BDE6B // fmul v11.4s, v19.4s, v11.4s
+	WORD $0x6EB08400 // sub v0.4s, v0.4s, v16.4s
+	FMOVQ 1680(R0), F16
+	WORD $0x4EA03615 // cmgt v21.4s, v16.4s, v0.4s
+	WORD $0x6EB08C17 // cmeq v23.4s, v0.4s, v16.4s
+	WORD $0x4E321EF7 // and v23.16b, v23.16b, v18.16b
+	VORR V23.B16, V21.B16, V21.B16
+	FMOVQ 528(R0), F18
+	WORD $0x4E2BD64B // fadd v11.4s, v18.4s, v11.4s
+	FMOVQ 1216(R0), F23
+	WORD $0x4E371D79 // and v25.16b, v11.16b, v23.16b
+	FMOVQ 1248(R0), F27
+	FMOVQ 1264(R0), F28
+	WORD $0x4E3BCD7C // fmla v28.4s, v11.4s, v27.4s
+	WORD $0x4E2BD484 // fadd v4.4s, v4.4s, v11.4s
+	FMOVQ 1232(R0), F29
+	WORD $0x6EB9E7B9 // fcmgt v25.4s, v29.4s, v25.4s
+	WORD $0x4E791DD9 // bic v25.16b, v14.16b, v25.16b
+	FMOVQ 1264(R0), F30
+	WORD $0x4EBED78F // fsub v15.4s, v28.4s, v30.4s
+	VSHL $23, V28.S4, V28.S4
+	WORD $0x4E24D4A5 // fadd v5.4s, v5.4s, v4.4s
+	FMOVQ 1280(R0), F18
+	VMOV V11.B16, V19.B16
+	WORD $0x4E32CDF3 // fmla v19.4s, v15.4s, v18.4s
+	FMOVQ 1296(R0), F17
+	WORD $0x4E31CDF3 // fmla v19.4s, v15.4s, v17.4s
+	FMOVQ 1312(R0), F15
+	FMOVQ 1328(R0), F17
+	WORD $0x4E33CDF1 // fmla v17.4s, v15.4s, v19.4s
+	FMOVQ 1344(R0), F15
+	WORD $0x4E33CE2F // fmla v15.4s, v17.4s, v19.4s
+	FMOVQ 1360(R0), F17
+	WORD $0x4E33CDF1 // fmla v17.4s, v15.4s, v19.4s
+	FMOVQ 1376(R0), F15
+	WORD $0x4E33CE2F // fmla v15.4s, v17.4s, v19.4s
+	FMOVQ 800(R0), F17
+	WORD $0x4E33CDF1 // fmla v17.4s, v15.4s, v19.4s
+	FMOVQ 800(R0), F15
+	WORD $0x4E33CE2F // fmla v15.4s, v17.4s, v19.4s
+	WORD $0x6E3CDDEF // fmul v15.4s, v15.4s, v28.4s
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBZ R4, branch26
+	WORD $0x0E617971 // fcvtl v17.2d, v11.2s
+	WORD $0x4E61796B // fcvtl2 v11.2d, v11.4s
+	FMOVQ 1392(R0), F19
+	WORD $0x6E73DE31 // fmul v17.2d, v17.2d, v19.2d
+	WORD $0x6E73DD6B // fmul v11.2d, v11.2d, v19.2d
+	FMOVQ 1408(R0), F28
+	WORD $0x4E7CF631 // fmax v17.2d, v17.2d, v28.2d
+	FMOVQ 1424(R0), F19
+	WORD $0x4EF3F631 // fmin v17.2d, v17.2d, v19.2d
+	FMOVQ 1440(R0), F18
+	WORD $0x4E72D63D // fadd v29.2d, v17.2d, v18.2d
+	WORD $0x4E7CF56B // fmax v11.2d, v11.2d, v28.2d
+	WORD $0x4EF3F56B // fmin v11.2d, v11.2d, v19.2d
+	WORD $0x4E72D573 // fadd v19.2d, v11.2d, v18.2d
+	WORD $0x4EF2D7BC // fsub v28.2d, v29.2d, v18.2d
+	WORD $0x4E7DE7BB // fcmeq v27.2d, v29.2d, v29.2d
+	FMOVQ 1456(R0), F30
+	VBSL V30.B16, V29.B16, V27.B16
+	WORD $0x4EF2D67D // fsub v29.2d, v19.2d, v18.2d
+	WORD $0x4E73E672 // fcmeq v18.2d, v19.2d, v19.2d
+	WORD $0x4EFCD631 // fsub v17.2d, v17.2d, v28.2d
+	VBSL V30.B16, V19.B16, V18.B16
+	WORD $0x4E921B7B // uzp1 v27.4s, v27.4s, v18.4s
+	WORD $0x4EFDD56B // fsub v11.2d, v11.2d, v29.2d
+	FMOVQ 1472(R0), F18
+	FMOVQ 1488(R0), F19
+	WORD $0x4E71CE53 // fmla v19.2d, v18.2d, v17.2d
+	VSHL $20, V27.S4, V27.S4
+	FMOVQ 1488(R0), F28
+	WORD $0x4E6BCE5C // fmla v28.2d, v18.2d, v11.2d
+	WORD $0x4E9B39BD // zip1 v29.4s, v13.4s, v27.4s
+	WORD $0x4E9B79BB // zip2 v27.4s, v13.4s, v27.4s
+	FMOVQ 1504(R0), F18
+	WORD $0x4E71CE72 // fmla v18.2d, v19.2d, v17.2d
+	FMOVQ 1504(R0), F19
+	WORD $0x4E6BCF93 // fmla v19.2d, v28.2d, v11.2d
+	FMOVQ 1520(R0), F28
+	WORD $0x4E71CE5C // fmla v28.2d, v18.2d, v17.2d
+	FMOVQ 1520(R0), F18
+	WORD $0x4E6BCE72 // fmla v18.2d, v19.2d, v11.2d
+	FMOVQ 1536(R0), F19
+	WORD $0x4E71CF93 // fmla v19.2d, v28.2d, v17.2d
+	FMOVQ 1536(R0), F28
+	WORD $0x4E6BCE5C // fmla v28.2d, v18.2d, v11.2d
+	FMOVQ 1552(R0), F18
+	WORD $0x4E71CE72 // fmla v18.2d, v19.2d, v17.2d
+	FMOVQ 1552(R0), F19
+	WORD $0x4E6BCF93 // fmla v19.2d, v28.2d, v11.2d
+	FMOVQ 1568(R0), F28
+	WORD $0x4E71CE5C // fmla v28.2d, v18.2d, v17.2d
+	FMOVQ 1568(R0), F18
+	WORD $0x4E6BCE72 // fmla v18.2d, v19.2d, v11.2d
+	WORD $0x6E71DF9C // fmul v28.2d, v28.2d, v17.2d
+	WORD $0x6E6BDE52 // fmul v18.2d, v18.2d, v11.2d
+	WORD $0x4E7CCFBD // fmla v29.2d, v29.2d, v28.2d
+	WORD $0x4E72CF7B // fmla v27.2d, v27.2d, v18.2d
+	WORD $0x4E7DE7AB // fcmeq v11.2d, v29.2d, v29.2d
+	WORD $0x4E7BE771 // fcmeq v17.2d, v27.2d, v27.2d
+	WORD $0x0E616BB2 // fcvtn v18.2s, v29.2d
+	WORD $0x4E616B72 // fcvtn2 v18.4s, v27.2d
+	WORD $0x4E91196B // uzp1 v11.4s, v11.4s, v17.4s
+	VBSL V23.B16, V18.B16, V11.B16
+	VBSL V15.B16, V11.B16, V25.B16
+	VMOV V25.B16, V15.B16
+branch26:
+	WORD $0x6E2FDCC6 // fmul v6.4s, v6.4s, v15.4s
+	WORD $0x0E6178CB // fcvtl v11.2d, v6.2s
+	WORD $0x4E6178CF // fcvtl2 v15.2d, v6.4s
+	WORD $0x4E6BD4E7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x4E6FD508 // fadd v8.2d, v8.2d, v15.2d
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBNZ R4, branch27
+	FMOVQ 2560(R0), F11
+	VORR V14.B16, V11.B16, V15.B16
+	VMOV V7.B16, V11.B16
+	VMOV V8.B16, V17.B16
+	VMOV V5.B16, V18.B16
+join28:
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBZ R4, branch29
+	SUBS $250, R3
+	BLT branch30
+join31:
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	CBZ R4, branch32
+	FMOVQ 2016(R0), F13
+	VMOV V20.B16, V11.B16
+	JMP loop22
+branch32:
+branch29:
+	VMOV V11.B16, V2.B16
+	VMOV V17.B16, V12.B16
+	VMOV V18.B16, V13.B16
+branch21:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBZ R4, branch33
+	FMOVQ 2192(R0), F0
+	VORR V15.B16, V0.B16, V7.B16
+join34:
+	FMOVQ 2128(R0), F0
+	FMOVQ 2208(R0), F9
 	VMOV V2.B16, V4.B16
-	VMOV V26.B16, V5.B16
-	VMOV V15.B16, V6.B16
+	VMOV V12.B16, V5.B16
+	VMOV V13.B16, V6.B16
 branch5:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch36
-	FMOVQ 1920(R0), F2
-	WORD $0x6E22FCC6 // fdiv v6.4s, v6.4s, v2.4s
+	CBZ R4, branch35
+	FMOVQ 1888(R0), F1
+	WORD $0x6E21FCC6 // fdiv v6.4s, v6.4s, v1.4s
+	FMOVQ 1728(R0), F2
+	WORD $0x6E62FC84 // fdiv v4.2d, v4.2d, v2.2d
+	WORD $0x6E62FCA5 // fdiv v5.2d, v5.2d, v2.2d
+	FMOVQ 2112(R0), F3
+	WORD $0x4EA03460 // cmgt v0.4s, v3.4s, v0.4s
+	WORD $0x4E601CE0 // bic v0.16b, v7.16b, v0.16b
 	FMOVQ 1216(R0), F8
-	WORD $0x4E281CC9 // and v9.16b, v6.16b, v8.16b
-	FMOVQ 1232(R0), F10
-	WORD $0x6EA9E549 // fcmgt v9.4s, v10.4s, v9.4s
+	WORD $0x4E281CCA // and v10.16b, v6.16b, v8.16b
 	FMOVQ 1248(R0), F11
 	FMOVQ 1264(R0), F12
 	WORD $0x4E2BCCCC // fmla v12.4s, v6.4s, v11.4s
-	FMOVQ 1264(R0), F13
-	WORD $0x4EADD58E // fsub v14.4s, v12.4s, v13.4s
-	FMOVQ 1280(R0), F15
-	VMOV V6.B16, V16.B16
-	WORD $0x4E2FCDD0 // fmla v16.4s, v14.4s, v15.4s
-	FMOVQ 1296(R0), F17
-	WORD $0x4E31CDD0 // fmla v16.4s, v14.4s, v17.4s
-	FMOVQ 1312(R0), F14
-	FMOVQ 1328(R0), F18
-	WORD $0x4E30CDD2 // fmla v18.4s, v14.4s, v16.4s
-	FMOVQ 1344(R0), F19
-	WORD $0x4E30CE53 // fmla v19.4s, v18.4s, v16.4s
-	FMOVQ 1360(R0), F18
-	WORD $0x4E30CE72 // fmla v18.4s, v19.4s, v16.4s
-	FMOVQ 1376(R0), F19
-	WORD $0x4E30CE53 // fmla v19.4s, v18.4s, v16.4s
-	FMOVQ 800(R0), F18
-	WORD $0x4E30CE72 // fmla v18.4s, v19.4s, v16.4s
-	FMOVQ 800(R0), F19
-	WORD $0x4E30CE53 // fmla v19.4s, v18.4s, v16.4s
+	FMOVQ 1712(R0), F13
+	WORD $0x4EEDD484 // fsub v4.2d, v4.2d, v13.2d
+	FMOVQ 1232(R0), F14
+	WORD $0x6EAAE5CA // fcmgt v10.4s, v14.4s, v10.4s
+	WORD $0x4EEDD4A5 // fsub v5.2d, v5.2d, v13.2d
+	WORD $0x4E6A1CEA // bic v10.16b, v7.16b, v10.16b
+	FMOVQ 1264(R0), F15
+	WORD $0x4EAFD590 // fsub v16.4s, v12.4s, v15.4s
 	VSHL $23, V12.S4, V12.S4
-	WORD $0x6E2CDE73 // fmul v19.4s, v19.4s, v12.4s
-	WORD $0x4E691CE9 // bic v9.16b, v7.16b, v9.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVQ 1952(R0), F17
+	WORD $0x4E71F484 // fmax v4.2d, v4.2d, v17.2d
+	WORD $0x4E71F4A5 // fmax v5.2d, v5.2d, v17.2d
+	WORD $0x4E64E492 // fcmeq v18.2d, v4.2d, v4.2d
+	WORD $0x4E65E4B3 // fcmeq v19.2d, v5.2d, v5.2d
+	FMOVQ 1456(R0), F20
+	VBSL V20.B16, V4.B16, V18.B16
+	VBSL V20.B16, V5.B16, V19.B16
+	FMOVQ 1280(R0), F4
+	VMOV V6.B16, V5.B16
+	WORD $0x4E24CE05 // fmla v5.4s, v16.4s, v4.4s
+	WORD $0x4E931A55 // uzp1 v21.4s, v18.4s, v19.4s
+	WORD $0x4E935A52 // uzp2 v18.4s, v18.4s, v19.4s
+	FMOVQ 1296(R0), F19
+	WORD $0x4E33CE05 // fmla v5.4s, v16.4s, v19.4s
+	WORD $0x4E923AB0 // zip1 v16.4s, v21.4s, v18.4s
+	WORD $0x4E927AB5 // zip2 v21.4s, v21.4s, v18.4s
+	FMOVQ 1312(R0), F18
+	FMOVQ 1328(R0), F22
+	WORD $0x4E25CE56 // fmla v22.4s, v18.4s, v5.4s
+	FMOVQ 1344(R0), F23
+	WORD $0x4E25CED7 // fmla v23.4s, v22.4s, v5.4s
+	FMOVQ 1360(R0), F22
+	WORD $0x4E25CEF6 // fmla v22.4s, v23.4s, v5.4s
+	FMOVQ 1376(R0), F23
+	WORD $0x4E25CED7 // fmla v23.4s, v22.4s, v5.4s
+	FMOVQ 800(R0), F22
+	WORD $0x4E25CEF6 // fmla v22.4s, v23.4s, v5.4s
+	FMOVQ 800(R0), F23
+	WORD $0x4E25CED7 // fmla v23.4s, v22.4s, v5.4s
+	WORD $0x6E2CDEF7 // fmul v23.4s, v23.4s, v12.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch37
-	WORD $0x0E6178CC // fcvtl v12.2d, v6.2s
+	CBZ R4, branch36
+	WORD $0x0E6178C5 // fcvtl v5.2d, v6.2s
 	WORD $0x4E6178C6 // fcvtl2 v6.2d, v6.4s
-	FMOVQ 1392(R0), F16
-	WORD $0x6E70DD8C // fmul v12.2d, v12.2d, v16.2d
-	WORD $0x6E70DCC6 // fmul v6.2d, v6.2d, v16.2d
-	FMOVQ 1408(R0), F18
-	WORD $0x4E72F58C // fmax v12.2d, v12.2d, v18.2d
-	WORD $0x4E72F4C6 // fmax v6.2d, v6.2d, v18.2d
-	FMOVQ 1424(R0), F20
-	WORD $0x4EF4F58C // fmin v12.2d, v12.2d, v20.2d
-	WORD $0x4EF4F4C6 // fmin v6.2d, v6.2d, v20.2d
-	FMOVQ 1440(R0), F21
-	WORD $0x4E75D596 // fadd v22.2d, v12.2d, v21.2d
-	WORD $0x4E75D4D7 // fadd v23.2d, v6.2d, v21.2d
-	WORD $0x4EF5D6D8 // fsub v24.2d, v22.2d, v21.2d
-	WORD $0x4EF5D6F9 // fsub v25.2d, v23.2d, v21.2d
-	WORD $0x4EF8D58C // fsub v12.2d, v12.2d, v24.2d
-	WORD $0x4EF9D4C6 // fsub v6.2d, v6.2d, v25.2d
-	WORD $0x4E76E6D8 // fcmeq v24.2d, v22.2d, v22.2d
-	WORD $0x4E77E6F9 // fcmeq v25.2d, v23.2d, v23.2d
-	FMOVQ 1456(R0), F26
-	VBSL V26.B16, V22.B16, V24.B16
-	VBSL V26.B16, V23.B16, V25.B16
-	WORD $0x4E991B18 // uzp1 v24.4s, v24.4s, v25.4s
-	VSHL $20, V24.S4, V24.S4
-	FMOVQ 1984(R0), F22
-	WORD $0x4E983AD7 // zip1 v23.4s, v22.4s, v24.4s
-	WORD $0x4E987AD8 // zip2 v24.4s, v22.4s, v24.4s
-	FMOVQ 1472(R0), F25
+	FMOVQ 1392(R0), F12
+	WORD $0x6E6CDCA5 // fmul v5.2d, v5.2d, v12.2d
+	WORD $0x6E6CDCC6 // fmul v6.2d, v6.2d, v12.2d
+	FMOVQ 1408(R0), F22
+	WORD $0x4E76F4A5 // fmax v5.2d, v5.2d, v22.2d
+	FMOVQ 1424(R0), F24
+	WORD $0x4EF8F4A5 // fmin v5.2d, v5.2d, v24.2d
+	FMOVQ 1440(R0), F25
+	WORD $0x4E79D4BA // fadd v26.2d, v5.2d, v25.2d
+	WORD $0x4E76F4C6 // fmax v6.2d, v6.2d, v22.2d
+	WORD $0x4EF8F4C6 // fmin v6.2d, v6.2d, v24.2d
+	WORD $0x4E79D4DB // fadd v27.2d, v6.2d, v25.2d
+	WORD $0x4EF9D75C // fsub v28.2d, v26.2d, v25.2d
+	WORD $0x4E7AE75D // fcmeq v29.2d, v26.2d, v26.2d
+	VBSL V20.B16, V26.B16, V29.B16
+	WORD $0x4EF9D77A // fsub v26.2d, v27.2d, v25.2d
+	WORD $0x4E7BE77E // fcmeq v30.2d, v27.2d, v27.2d
+	WORD $0x4EFCD4A5 // fsub v5.2d, v5.2d, v28.2d
+	VBSL V20.B16, V27.B16, V30.B16
+	WORD $0x4E9E1BBD // uzp1 v29.4s, v29.4s, v30.4s
+	WORD $0x4EFAD4C6 // fsub v6.2d, v6.2d, v26.2d
+	FMOVQ 1472(R0), F26
 	FMOVQ 1488(R0), F27
-	WORD $0x4E6CCF3B // fmla v27.2d, v25.2d, v12.2d
+	WORD $0x4E65CF5B // fmla v27.2d, v26.2d, v5.2d
+	VSHL $20, V29.S4, V29.S4
 	FMOVQ 1488(R0), F28
-	WORD $0x4E66CF3C // fmla v28.2d, v25.2d, v6.2d
-	FMOVQ 1504(R0), F29
-	WORD $0x4E6CCF7D // fmla v29.2d, v27.2d, v12.2d
+	WORD $0x4E66CF5C // fmla v28.2d, v26.2d, v6.2d
+	WORD $0x4E9D3A3E // zip1 v30.4s, v17.4s, v29.4s
+	WORD $0x4E9D7A3D // zip2 v29.4s, v17.4s, v29.4s
+	FMOVQ 1504(R0), F13
+	WORD $0x4E65CF6D // fmla v13.2d, v27.2d, v5.2d
 	FMOVQ 1504(R0), F27
 	WORD $0x4E66CF9B // fmla v27.2d, v28.2d, v6.2d
 	FMOVQ 1520(R0), F28
-	WORD $0x4E6CCFBC // fmla v28.2d, v29.2d, v12.2d
-	FMOVQ 1520(R0), F29
-	WORD $0x4E66CF7D // fmla v29.2d, v27.2d, v6.2d
+	WORD $0x4E65CDBC // fmla v28.2d, v13.2d, v5.2d
+	FMOVQ 1520(R0), F13
+	WORD $0x4E66CF6D // fmla v13.2d, v27.2d, v6.2d
 	FMOVQ 1536(R0), F27
-	WORD $0x4E6CCF9B // fmla v27.2d, v28.2d, v12.2d
+	WORD $0x4E65CF9B // fmla v27.2d, v28.2d, v5.2d
 	FMOVQ 1536(R0), F28
-	WORD $0x4E66CFBC // fmla v28.2d, v29.2d, v6.2d
-	FMOVQ 1552(R0), F29
-	WORD $0x4E6CCF7D // fmla v29.2d, v27.2d, v12.2d
+	WORD $0x4E66CDBC // fmla v28.2d, v13.2d, v6.2d
+	FMOVQ 1552(R0), F13
+	WORD $0x4E65CF6D // fmla v13.2d, v27.2d, v5.2d
 	FMOVQ 1552(R0), F27
 	WORD $0x4E66CF9B // fmla v27.2d, v28.2d, v6.2d
 	FMOVQ 1568(R0), F28
-	WORD $0x4E6CCFBC // fmla v28.2d, v29.2d, v12.2d
-	FMOVQ 1568(R0), F29
-	WORD $0x4E66CF7D // fmla v29.2d, v27.2d, v6.2d
-	WORD $0x6E6CDF9C // fmul v28.2d, v28.2d, v12.2d
-	WORD $0x6E66DFBD // fmul v29.2d, v29.2d, v6.2d
-	WORD $0x4E7CCEF7 // fmla v23.2d, v23.2d, v28.2d
-	WORD $0x4E7DCF18 // fmla v24.2d, v24.2d, v29.2d
-	WORD $0x4E77E6E6 // fcmeq v6.2d, v23.2d, v23.2d
-	WORD $0x4E78E70C // fcmeq v12.2d, v24.2d, v24.2d
-	WORD $0x4E8C18C6 // uzp1 v6.4s, v6.4s, v12.4s
-	WORD $0x0E616AEC // fcvtn v12.2s, v23.2d
-	WORD $0x4E616B0C // fcvtn2 v12.4s, v24.2d
-	VBSL V8.B16, V12.B16, V6.B16
-	VBSL V19.B16, V6.B16, V9.B16
-	VMOV V9.B16, V19.B16
-branch37:
-	FMOVQ 560(R0), F6
-	WORD $0x6E33DCD3 // fmul v19.4s, v6.4s, v19.4s
-	FMOVQ 1760(R0), F9
-	WORD $0x6E69FC84 // fdiv v4.2d, v4.2d, v9.2d
-	WORD $0x6E69FCA5 // fdiv v5.2d, v5.2d, v9.2d
-	FMOVQ 1744(R0), F12
-	WORD $0x4EECD484 // fsub v4.2d, v4.2d, v12.2d
-	WORD $0x4EECD4A5 // fsub v5.2d, v5.2d, v12.2d
-	FMOVQ 1984(R0), F16
-	WORD $0x4E70F484 // fmax v4.2d, v4.2d, v16.2d
-	WORD $0x4E70F4A5 // fmax v5.2d, v5.2d, v16.2d
-	FMOVQ 1728(R0), F18
-	WORD $0x4EB2D673 // fsub v19.4s, v19.4s, v18.4s
-	WORD $0x4E30F673 // fmax v19.4s, v19.4s, v16.4s
-	WORD $0x0E617A74 // fcvtl v20.2d, v19.2s
-	WORD $0x4E617A73 // fcvtl2 v19.2d, v19.4s
-	FMOVQ 1952(R0), F21
-	WORD $0x4EA036B6 // cmgt v22.4s, v21.4s, v0.4s
-	WORD $0x4E761CF6 // bic v22.16b, v7.16b, v22.16b
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	WORD $0x4E65CDBC // fmla v28.2d, v13.2d, v5.2d
+	FMOVQ 1568(R0), F13
+	WORD $0x4E66CF6D // fmla v13.2d, v27.2d, v6.2d
+	WORD $0x6E65DF9C // fmul v28.2d, v28.2d, v5.2d
+	WORD $0x6E66DDAD // fmul v13.2d, v13.2d, v6.2d
+	WORD $0x4E7CCFDE // fmla v30.2d, v30.2d, v28.2d
+	WORD $0x4E6DCFBD // fmla v29.2d, v29.2d, v13.2d
+	WORD $0x4E7EE7C5 // fcmeq v5.2d, v30.2d, v30.2d
+	WORD $0x4E7DE7A6 // fcmeq v6.2d, v29.2d, v29.2d
+	WORD $0x0E616BCD // fcvtn v13.2s, v30.2d
+	WORD $0x4E616BAD // fcvtn2 v13.4s, v29.2d
+	WORD $0x4E8618A5 // uzp1 v5.4s, v5.4s, v6.4s
+	VBSL V8.B16, V13.B16, V5.B16
+	VBSL V23.B16, V5.B16, V10.B16
+	VMOV V10.B16, V23.B16
+branch36:
+	FMOVQ 560(R0), F5
+	WORD $0x6E37DCB7 // fmul v23.4s, v5.4s, v23.4s
+	FMOVQ 1696(R0), F6
+	WORD $0x4EA6D6F7 // fsub v23.4s, v23.4s, v6.4s
+	WORD $0x4E31F6F7 // fmax v23.4s, v23.4s, v17.4s
+	WORD $0x0E617AEA // fcvtl v10.2d, v23.2s
+	WORD $0x4E617AF7 // fcvtl2 v23.2d, v23.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch38
-join39:
-	WORD $0x4E64E496 // fcmeq v22.2d, v4.2d, v4.2d
-	WORD $0x4E65E4B7 // fcmeq v23.2d, v5.2d, v5.2d
-	FMOVQ 1456(R0), F24
-	VBSL V24.B16, V4.B16, V22.B16
-	VBSL V24.B16, V5.B16, V23.B16
-	WORD $0x4E74E684 // fcmeq v4.2d, v20.2d, v20.2d
-	WORD $0x4E73E665 // fcmeq v5.2d, v19.2d, v19.2d
-	VBSL V24.B16, V20.B16, V4.B16
-	VBSL V24.B16, V19.B16, V5.B16
-	WORD $0x4E971AD3 // uzp1 v19.4s, v22.4s, v23.4s
-	WORD $0x4E975AD6 // uzp2 v22.4s, v22.4s, v23.4s
-	WORD $0x4E851894 // uzp1 v20.4s, v4.4s, v5.4s
-	WORD $0x4E855884 // uzp2 v4.4s, v4.4s, v5.4s
+	CBNZ R4, branch37
+join38:
+	FMOVQ 704(R0), F0
+	WORD $0x6E201CEC // eor v12.16b, v7.16b, v0.16b
+	WORD $0x4E6AE54D // fcmeq v13.2d, v10.2d, v10.2d
+	VBSL V20.B16, V10.B16, V13.B16
+	WORD $0x4E77E6EA // fcmeq v10.2d, v23.2d, v23.2d
+	VBSL V20.B16, V23.B16, V10.B16
+	WORD $0x4E8A19B6 // uzp1 v22.4s, v13.4s, v10.4s
+	WORD $0x4E8A59AD // uzp2 v13.4s, v13.4s, v10.4s
 	MOVD 184(R0), R1
 	MOVD $16, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 704(R0), F5
-	WORD $0x6E251CF7 // eor v23.16b, v7.16b, v5.16b
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch40
-join41:
-	WORD $0x4E963A79 // zip1 v25.4s, v19.4s, v22.4s
-	WORD $0x4E843A9A // zip1 v26.4s, v20.4s, v4.4s
-	WORD $0x4EDA3B3B // zip1 v27.2d, v25.2d, v26.2d
-	WORD $0x4EDA7B39 // zip2 v25.2d, v25.2d, v26.2d
-	WORD $0x4E967A73 // zip2 v19.4s, v19.4s, v22.4s
-	WORD $0x4E847A94 // zip2 v20.4s, v20.4s, v4.4s
-	WORD $0x4ED43A64 // zip1 v4.2d, v19.2d, v20.2d
-	WORD $0x4ED47A73 // zip2 v19.2d, v19.2d, v20.2d
-	FMOVQ F27, 0(R1)
-	FMOVQ F25, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F19, 48(R1)
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	CBNZ R4, branch39
+join40:
+	WORD $0x4E8D3ACA // zip1 v10.4s, v22.4s, v13.4s
+	WORD $0x4E8D7AD6 // zip2 v22.4s, v22.4s, v13.4s
+	WORD $0x4ECA3A0D // zip1 v13.2d, v16.2d, v10.2d
+	WORD $0x4ECA7A10 // zip2 v16.2d, v16.2d, v10.2d
+	WORD $0x4ED63AAA // zip1 v10.2d, v21.2d, v22.2d
+	WORD $0x4ED67AB5 // zip2 v21.2d, v21.2d, v22.2d
+	FMOVQ F13, 0(R1)
+	FMOVQ F16, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F21, 48(R1)
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch42
-join44:
-branch36:
+	CBNZ R4, branch41
+join43:
+branch35:
 	ADD $4, R2
-	SUBS $876, R3
-	BLT branch45
-join46:
-	FMOVQ 1600(R0), F2
-	WORD $0x4EA28400 // add v0.4s, v0.4s, v2.4s
+	SUBS $874, R3
+	BLT branch44
+join45:
+	VMOV V9.B16, V0.B16
 	JMP loop1
 branch2:
 	MOVD ZR, 0(R0)
 	RET
 branch3:
-	FMOVQ 1792(R0), F7
+	FMOVQ 1760(R0), F7
 	JMP join4
 branch7:
-	FMOVQ 1792(R0), F16
+	FMOVQ 1760(R0), F14
 	JMP join8
 branch14:
-	FMOVQ 1792(R0), F31
-	FMOVQ F31, 2544(R0)
+	FMOVQ 1760(R0), F5
 	JMP join15
 branch17:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	FMOVS 28(R0), F20
-	VDUP V20.S[0], V20.S4
-	FMOVQ 2160(R0), F29
-	WORD $0x4EBD3694 // cmgt v20.4s, v20.4s, v29.4s
-	WORD $0x4E341C42 // and v2.16b, v2.16b, v20.16b
-	FMOVQ 1904(R0), F29
+	FMOVS 28(R0), F9
+	VDUP V9.S[0], V9.S4
+	FMOVQ 2128(R0), F10
+	WORD $0x4EAA3529 // cmgt v9.4s, v9.4s, v10.4s
+	WORD $0x4E291C42 // and v2.16b, v2.16b, v9.16b
 	JMP join18
 branch9:
-	FMOVQ 1792(R0), F19
+	FMOVQ 1760(R0), F15
 	JMP join20
-branch28:
-	FMOVQ 2544(R0), F13
-	FMOVQ 2576(R0), F30
-	FMOVQ 2528(R0), F31
-	FMOVQ F31, 2336(R0)
-	FMOVQ 2560(R0), F18
-	JMP join29
-branch31:
+branch23:
+	FMOVQ 1952(R0), F2
+	VMOV V11.B16, V20.B16
+	JMP join25
+branch27:
+	FMOVQ 2496(R0), F11
+	FMOVQ 2512(R0), F17
+	FMOVQ 2528(R0), F18
+	FMOVQ 2560(R0), F15
+	JMP join28
+branch30:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	FMOVS 28(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVQ 2160(R0), F20
-	WORD $0x4EB4354A // cmgt v10.4s, v10.4s, v20.4s
-	WORD $0x4E2A1E10 // and v16.16b, v16.16b, v10.16b
-	FMOVQ 1584(R0), F20
-	JMP join32
-branch34:
-	FMOVQ 2176(R0), F2
-	FMOVQ 2192(R0), F26
-	FMOVQ 2208(R0), F15
-	FMOVQ 2224(R0), F7
-	JMP join35
-branch38:
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVS 28(R0), F19
+	VDUP V19.S[0], V19.S4
+	FMOVQ 2128(R0), F21
+	WORD $0x4EB53673 // cmgt v19.4s, v19.4s, v21.4s
+	WORD $0x4E331DCE // and v14.16b, v14.16b, v19.16b
+	JMP join31
+branch33:
+	FMOVQ 2144(R0), F2
+	FMOVQ 2160(R0), F12
+	FMOVQ 2176(R0), F13
+	FMOVQ 2192(R0), F7
+	JMP join34
+branch37:
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2447,104 +2368,104 @@ branch38:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E761CE7 // bic v7.16b, v7.16b, v22.16b
-	JMP join39
-branch40:
+	WORD $0x4E601CE7 // bic v7.16b, v7.16b, v0.16b
+	JMP join38
+branch39:
 	MOVD R1, R10
 	ADD $448, R0, R1
-	JMP join41
-branch42:
+	JMP join40
+branch41:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane43:
-	TBZ $0, R4, lane43next
+lane42:
+	TBZ $0, R4, lane42next
 	MOVD $16, R6
 	MUL R5, R6
 	ADD $16, R6, R7
-lane43word:
+lane42word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane43word
-lane43next:
+	BNE lane42word
+lane42next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane43
-	JMP join44
-branch45:
+	CBNZ R4, lane42
+	JMP join43
+branch44:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	JMP join46
+	JMP join45
 suspend:
-	FMOVQ F0, 2592(R0)
-	FMOVQ F1, 2608(R0)
-	FMOVQ F2, 2624(R0)
-	FMOVQ F3, 2640(R0)
-	FMOVQ F4, 2656(R0)
-	FMOVQ F5, 2672(R0)
-	FMOVQ F6, 2688(R0)
-	FMOVQ F7, 2704(R0)
-	FMOVQ F8, 2720(R0)
-	FMOVQ F9, 2736(R0)
-	FMOVQ F10, 2752(R0)
-	FMOVQ F11, 2768(R0)
-	FMOVQ F12, 2784(R0)
-	FMOVQ F13, 2800(R0)
-	FMOVQ F14, 2816(R0)
-	FMOVQ F15, 2832(R0)
-	FMOVQ F16, 2848(R0)
-	FMOVQ F17, 2864(R0)
-	FMOVQ F18, 2880(R0)
-	FMOVQ F19, 2896(R0)
-	FMOVQ F20, 2912(R0)
-	FMOVQ F21, 2928(R0)
-	FMOVQ F22, 2944(R0)
-	FMOVQ F23, 2960(R0)
-	FMOVQ F24, 2976(R0)
-	FMOVQ F25, 2992(R0)
-	FMOVQ F26, 3008(R0)
-	FMOVQ F27, 3024(R0)
-	FMOVQ F28, 3040(R0)
-	FMOVQ F29, 3056(R0)
-	FMOVQ F30, 3072(R0)
+	FMOVQ F0, 2576(R0)
+	FMOVQ F1, 2592(R0)
+	FMOVQ F2, 2608(R0)
+	FMOVQ F3, 2624(R0)
+	FMOVQ F4, 2640(R0)
+	FMOVQ F5, 2656(R0)
+	FMOVQ F6, 2672(R0)
+	FMOVQ F7, 2688(R0)
+	FMOVQ F8, 2704(R0)
+	FMOVQ F9, 2720(R0)
+	FMOVQ F10, 2736(R0)
+	FMOVQ F11, 2752(R0)
+	FMOVQ F12, 2768(R0)
+	FMOVQ F13, 2784(R0)
+	FMOVQ F14, 2800(R0)
+	FMOVQ F15, 2816(R0)
+	FMOVQ F16, 2832(R0)
+	FMOVQ F17, 2848(R0)
+	FMOVQ F18, 2864(R0)
+	FMOVQ F19, 2880(R0)
+	FMOVQ F20, 2896(R0)
+	FMOVQ F21, 2912(R0)
+	FMOVQ F22, 2928(R0)
+	FMOVQ F23, 2944(R0)
+	FMOVQ F24, 2960(R0)
+	FMOVQ F25, 2976(R0)
+	FMOVQ F26, 2992(R0)
+	FMOVQ F27, 3008(R0)
+	FMOVQ F28, 3024(R0)
+	FMOVQ F29, 3040(R0)
+	FMOVQ F30, 3056(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 2592(R0), F0
-	FMOVQ 2608(R0), F1
-	FMOVQ 2624(R0), F2
-	FMOVQ 2640(R0), F3
-	FMOVQ 2656(R0), F4
-	FMOVQ 2672(R0), F5
-	FMOVQ 2688(R0), F6
-	FMOVQ 2704(R0), F7
-	FMOVQ 2720(R0), F8
-	FMOVQ 2736(R0), F9
-	FMOVQ 2752(R0), F10
-	FMOVQ 2768(R0), F11
-	FMOVQ 2784(R0), F12
-	FMOVQ 2800(R0), F13
-	FMOVQ 2816(R0), F14
-	FMOVQ 2832(R0), F15
-	FMOVQ 2848(R0), F16
-	FMOVQ 2864(R0), F17
-	FMOVQ 2880(R0), F18
-	FMOVQ 2896(R0), F19
-	FMOVQ 2912(R0), F20
-	FMOVQ 2928(R0), F21
-	FMOVQ 2944(R0), F22
-	FMOVQ 2960(R0), F23
-	FMOVQ 2976(R0), F24
-	FMOVQ 2992(R0), F25
-	FMOVQ 3008(R0), F26
-	FMOVQ 3024(R0), F27
-	FMOVQ 3040(R0), F28
-	FMOVQ 3056(R0), F29
-	FMOVQ 3072(R0), F30
+	FMOVQ 2576(R0), F0
+	FMOVQ 2592(R0), F1
+	FMOVQ 2608(R0), F2
+	FMOVQ 2624(R0), F3
+	FMOVQ 2640(R0), F4
+	FMOVQ 2656(R0), F5
+	FMOVQ 2672(R0), F6
+	FMOVQ 2688(R0), F7
+	FMOVQ 2704(R0), F8
+	FMOVQ 2720(R0), F9
+	FMOVQ 2736(R0), F10
+	FMOVQ 2752(R0), F11
+	FMOVQ 2768(R0), F12
+	FMOVQ 2784(R0), F13
+	FMOVQ 2800(R0), F14
+	FMOVQ 2816(R0), F15
+	FMOVQ 2832(R0), F16
+	FMOVQ 2848(R0), F17
+	FMOVQ 2864(R0), F18
+	FMOVQ 2880(R0), F19
+	FMOVQ 2896(R0), F20
+	FMOVQ 2912(R0), F21
+	FMOVQ 2928(R0), F22
+	FMOVQ 2944(R0), F23
+	FMOVQ 2960(R0), F24
+	FMOVQ 2976(R0), F25
+	FMOVQ 2992(R0), F26
+	FMOVQ 3008(R0), F27
+	FMOVQ 3024(R0), F28
+	FMOVQ 3040(R0), F29
+	FMOVQ 3056(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4

@@ -7,9 +7,9 @@ package main
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_update.Add("avx2", lockstepAVX2_update, 4832, false)
-	lockstepVectors_update.Add("avx512", lockstepAVX512_update, 10048, false)
-	lockstepVectors_measure.Add("avx2", lockstepAVX2_measure, 2208, false)
+	lockstepVectors_update.Add("avx2", lockstepAVX2_update, 4896, false)
+	lockstepVectors_update.Add("avx512", lockstepAVX512_update, 10240, false)
+	lockstepVectors_measure.Add("avx2", lockstepAVX2_measure, 2176, false)
 	lockstepVectors_measure.Add("avx512", lockstepAVX512_measure, 5184, false)
 }
 

@@ -96,10 +96,10 @@ TEXT ·lockstepNEON_update(SB), NOSPLIT, $0-8
 	MOVD $0xDAA66D2BDAA66D2B, R4
 	VDUP R4, V9.D2
 	WORD $0x4EA984A9 // add v9.4s, v5.4s, v9.4s
-	FMOVQ F9, 640(R0)
+	FMOVQ F19, 640(R0)
 	MOVD $0x32370B8F32370B8F, R4
-	VDUP R4, V9.D2
-	WORD $0x4EA984C9 // add v9.4s, v6.4s, v9.4s
+	VDUP R4, V19.D2
+	WORD $0x4EB384D3 // add v19.4s, v6.4s, v19.4s
 	FMOVQ F9, 656(R0)
 	MOVD $0x78DDE6E478DDE6E4, R4
 	VDUP R4, V9.D2
@@ -153,29 +153,29 @@ TEXT ·lockstepNEON_update(SB), NOSPLIT, $0-8
 	FMOVQ F6, 848(R0)
 	MOVD $0x0000000400000004, R4
 	VDUP R4, V6.D2
-	FMOVQ F10, 864(R0)
-	WORD $0x4EA9868A // add v10.4s, v20.4s, v9.4s
-	FMOVQ F19, 880(R0)
-	WORD $0x6EA78D53 // cmeq v19.4s, v10.4s, v7.4s
-	FMOVQ F25, 896(R0)
+	FMOVQ F19, 864(R0)
+	WORD $0x4EA98693 // add v19.4s, v20.4s, v9.4s
+	FMOVQ F25, 880(R0)
+	WORD $0x6EA78E79 // cmeq v25.4s, v19.4s, v7.4s
+	FMOVQ F10, 896(R0)
 	MOVD $-1, R4
-	VDUP R4, V25.D2
-	WORD $0x6EB38513 // sub v19.4s, v8.4s, v19.4s
+	VDUP R4, V10.D2
+	WORD $0x6EB98519 // sub v25.4s, v8.4s, v25.4s
 	FMOVQ F30, 912(R0)
-	WORD $0x2EB6C15E // umull v30.2d, v10.2s, v22.2s
-	WORD $0x6EB6C14A // umull2 v10.2d, v10.4s, v22.4s
-	FMOVQ F28, 928(R0)
-	WORD $0x4E8A1BDC // uzp1 v28.4s, v30.4s, v10.4s
-	WORD $0x4E8A5BDE // uzp2 v30.4s, v30.4s, v10.4s
-	WORD $0x6E251E73 // eor v19.16b, v19.16b, v5.16b
+	WORD $0x2EB6C27E // umull v30.2d, v19.2s, v22.2s
+	WORD $0x6EB6C273 // umull2 v19.2d, v19.4s, v22.4s
+	FMOVQ F26, 928(R0)
+	WORD $0x4E931BDA // uzp1 v26.4s, v30.4s, v19.4s
+	WORD $0x4E935BDE // uzp2 v30.4s, v30.4s, v19.4s
+	WORD $0x6E251F39 // eor v25.16b, v25.16b, v5.16b
 	WORD $0x6E3E1F7E // eor v30.16b, v27.16b, v30.16b
-	WORD $0x2EB8C3CA // umull v10.2d, v30.2s, v24.2s
+	WORD $0x2EB8C3D3 // umull v19.2d, v30.2s, v24.2s
 	WORD $0x6EB8C3DE // umull2 v30.2d, v30.4s, v24.4s
-	FMOVQ F19, 944(R0)
-	WORD $0x4E9E1953 // uzp1 v19.4s, v10.4s, v30.4s
-	WORD $0x4E9E594A // uzp2 v10.4s, v10.4s, v30.4s
-	WORD $0x6E3D1F9C // eor v28.16b, v28.16b, v29.16b
-	WORD $0x6E371E73 // eor v19.16b, v19.16b, v23.16b
+	FMOVQ F25, 944(R0)
+	WORD $0x4E9E1A79 // uzp1 v25.4s, v19.4s, v30.4s
+	WORD $0x4E9E5A73 // uzp2 v19.4s, v19.4s, v30.4s
+	WORD $0x6E3D1F5A // eor v26.16b, v26.16b, v29.16b
+	WORD $0x6E371F39 // eor v25.16b, v25.16b, v23.16b
 	MOVD $0x0000000800000008, R4
 	VDUP R4, V30.D2
 	FMOVQ F30, 960(R0)
@@ -186,180 +186,180 @@ TEXT ·lockstepNEON_update(SB), NOSPLIT, $0-8
 	VDUP R4, V30.D2
 	FMOVQ F30, 992(R0)
 	WORD $0x4EB5869E // add v30.4s, v20.4s, v21.4s
-	FMOVQ F19, 1008(R0)
-	WORD $0x6EBE36B3 // cmhi v19.4s, v21.4s, v30.4s
-	WORD $0x6EB38513 // sub v19.4s, v8.4s, v19.4s
-	FMOVQ F28, 1024(R0)
-	WORD $0x2EB6C3DC // umull v28.2d, v30.2s, v22.2s
+	FMOVQ F25, 1008(R0)
+	WORD $0x6EBE36B9 // cmhi v25.4s, v21.4s, v30.4s
+	WORD $0x6EB98519 // sub v25.4s, v8.4s, v25.4s
+	FMOVQ F21, 1024(R0)
+	WORD $0x2EB6C3D5 // umull v21.2d, v30.2s, v22.2s
 	WORD $0x6EB6C3DE // umull2 v30.2d, v30.4s, v22.4s
-	FMOVQ F10, 1040(R0)
-	WORD $0x4E9E1B8A // uzp1 v10.4s, v28.4s, v30.4s
-	WORD $0x4E9E5B9C // uzp2 v28.4s, v28.4s, v30.4s
-	WORD $0x6E251E73 // eor v19.16b, v19.16b, v5.16b
-	WORD $0x6E3C1F7C // eor v28.16b, v27.16b, v28.16b
-	WORD $0x2EB8C39E // umull v30.2d, v28.2s, v24.2s
-	WORD $0x6EB8C39C // umull2 v28.2d, v28.4s, v24.4s
-	FMOVQ F19, 1056(R0)
-	WORD $0x4E9C1BD3 // uzp1 v19.4s, v30.4s, v28.4s
-	WORD $0x4E9C5BDE // uzp2 v30.4s, v30.4s, v28.4s
-	WORD $0x6E3D1D4A // eor v10.16b, v10.16b, v29.16b
-	WORD $0x6E371E73 // eor v19.16b, v19.16b, v23.16b
+	FMOVQ F26, 1040(R0)
+	WORD $0x4E9E1ABA // uzp1 v26.4s, v21.4s, v30.4s
+	WORD $0x4E9E5AB5 // uzp2 v21.4s, v21.4s, v30.4s
+	WORD $0x6E251F39 // eor v25.16b, v25.16b, v5.16b
+	WORD $0x6E351F75 // eor v21.16b, v27.16b, v21.16b
+	WORD $0x2EB8C2BE // umull v30.2d, v21.2s, v24.2s
+	WORD $0x6EB8C2B5 // umull2 v21.2d, v21.4s, v24.4s
+	FMOVQ F25, 1056(R0)
+	WORD $0x4E951BD9 // uzp1 v25.4s, v30.4s, v21.4s
+	WORD $0x4E955BDE // uzp2 v30.4s, v30.4s, v21.4s
+	WORD $0x6E3D1F5A // eor v26.16b, v26.16b, v29.16b
+	WORD $0x6E371F39 // eor v25.16b, v25.16b, v23.16b
 	MOVD $0x0000008000000080, R4
-	VDUP R4, V28.D2
-	FMOVQ F28, 1072(R0)
+	VDUP R4, V21.D2
+	FMOVQ F25, 1072(R0)
 	MOVD $0x0000010000000100, R4
-	VDUP R4, V28.D2
-	FMOVQ F28, 1088(R0)
+	VDUP R4, V25.D2
+	FMOVQ F25, 1088(R0)
 	MOVD $0x0000020000000200, R4
-	VDUP R4, V28.D2
-	FMOVQ F28, 1104(R0)
+	VDUP R4, V25.D2
+	FMOVQ F25, 1104(R0)
 	MOVD $0x0000040000000400, R4
-	VDUP R4, V28.D2
-	FMOVQ F28, 1120(R0)
+	VDUP R4, V25.D2
+	FMOVQ F25, 1120(R0)
 	MOVD $0x0000000300000003, R4
-	VDUP R4, V28.D2
-	FMOVQ F19, 1136(R0)
-	WORD $0x4EBC8693 // add v19.4s, v20.4s, v28.4s
-	WORD $0x6EB3379C // cmhi v28.4s, v28.4s, v19.4s
-	WORD $0x6EBC851C // sub v28.4s, v8.4s, v28.4s
-	FMOVQ F10, 1152(R0)
-	WORD $0x2EB6C26A // umull v10.2d, v19.2s, v22.2s
-	WORD $0x6EB6C273 // umull2 v19.2d, v19.4s, v22.4s
+	VDUP R4, V25.D2
+	FMOVQ F21, 1136(R0)
+	WORD $0x4EB98695 // add v21.4s, v20.4s, v25.4s
+	WORD $0x6EB53739 // cmhi v25.4s, v25.4s, v21.4s
+	WORD $0x6EB98519 // sub v25.4s, v8.4s, v25.4s
+	FMOVQ F26, 1152(R0)
+	WORD $0x2EB6C2BA // umull v26.2d, v21.2s, v22.2s
+	WORD $0x6EB6C2B5 // umull2 v21.2d, v21.4s, v22.4s
 	FMOVQ F30, 1168(R0)
-	WORD $0x4E93195E // uzp1 v30.4s, v10.4s, v19.4s
-	WORD $0x4E93594A // uzp2 v10.4s, v10.4s, v19.4s
-	WORD $0x6E251F9C // eor v28.16b, v28.16b, v5.16b
-	WORD $0x6E2A1F6A // eor v10.16b, v27.16b, v10.16b
-	WORD $0x2EB8C153 // umull v19.2d, v10.2s, v24.2s
-	WORD $0x6EB8C14A // umull2 v10.2d, v10.4s, v24.4s
-	FMOVQ F28, 1184(R0)
-	WORD $0x4E8A1A7C // uzp1 v28.4s, v19.4s, v10.4s
-	WORD $0x4E8A5A73 // uzp2 v19.4s, v19.4s, v10.4s
+	WORD $0x4E951B5E // uzp1 v30.4s, v26.4s, v21.4s
+	WORD $0x4E955B5A // uzp2 v26.4s, v26.4s, v21.4s
+	WORD $0x6E251F39 // eor v25.16b, v25.16b, v5.16b
+	WORD $0x6E3A1F7A // eor v26.16b, v27.16b, v26.16b
+	WORD $0x2EB8C355 // umull v21.2d, v26.2s, v24.2s
+	WORD $0x6EB8C35A // umull2 v26.2d, v26.4s, v24.4s
+	FMOVQ F25, 1184(R0)
+	WORD $0x4E9A1AB9 // uzp1 v25.4s, v21.4s, v26.4s
+	WORD $0x4E9A5AB5 // uzp2 v21.4s, v21.4s, v26.4s
 	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
-	WORD $0x6E371F9C // eor v28.16b, v28.16b, v23.16b
+	WORD $0x6E371F39 // eor v25.16b, v25.16b, v23.16b
 	MOVD $0x0000080000000800, R4
-	VDUP R4, V10.D2
-	FMOVQ F10, 1200(R0)
+	VDUP R4, V26.D2
+	FMOVQ F26, 1200(R0)
 	MOVD $0x0000100000001000, R4
-	VDUP R4, V10.D2
-	FMOVQ F10, 1216(R0)
+	VDUP R4, V26.D2
+	FMOVQ F26, 1216(R0)
 	MOVD $0x0000200000002000, R4
-	VDUP R4, V10.D2
-	FMOVQ F10, 1232(R0)
+	VDUP R4, V26.D2
+	FMOVQ F26, 1232(R0)
 	MOVD $0x0000400000004000, R4
-	VDUP R4, V10.D2
-	FMOVQ F10, 1248(R0)
-	WORD $0x4EA6868A // add v10.4s, v20.4s, v6.4s
-	FMOVQ F28, 1264(R0)
-	WORD $0x6EAA34DC // cmhi v28.4s, v6.4s, v10.4s
-	WORD $0x6EBC851C // sub v28.4s, v8.4s, v28.4s
+	VDUP R4, V26.D2
+	FMOVQ F26, 1248(R0)
+	WORD $0x4EA6869A // add v26.4s, v20.4s, v6.4s
+	FMOVQ F25, 1264(R0)
+	WORD $0x6EBA34D9 // cmhi v25.4s, v6.4s, v26.4s
+	WORD $0x6EB98519 // sub v25.4s, v8.4s, v25.4s
 	FMOVQ F30, 1280(R0)
-	WORD $0x2EB6C15E // umull v30.2d, v10.2s, v22.2s
-	WORD $0x6EB6C14A // umull2 v10.2d, v10.4s, v22.4s
-	FMOVQ F19, 1296(R0)
-	WORD $0x4E8A1BD3 // uzp1 v19.4s, v30.4s, v10.4s
-	WORD $0x4E8A5BDE // uzp2 v30.4s, v30.4s, v10.4s
-	WORD $0x6E251F9C // eor v28.16b, v28.16b, v5.16b
+	WORD $0x2EB6C35E // umull v30.2d, v26.2s, v22.2s
+	WORD $0x6EB6C35A // umull2 v26.2d, v26.4s, v22.4s
+	FMOVQ F21, 1296(R0)
+	WORD $0x4E9A1BD5 // uzp1 v21.4s, v30.4s, v26.4s
+	WORD $0x4E9A5BDE // uzp2 v30.4s, v30.4s, v26.4s
+	WORD $0x6E251F39 // eor v25.16b, v25.16b, v5.16b
 	WORD $0x6E3E1F7E // eor v30.16b, v27.16b, v30.16b
-	WORD $0x2EB8C3CA // umull v10.2d, v30.2s, v24.2s
+	WORD $0x2EB8C3DA // umull v26.2d, v30.2s, v24.2s
 	WORD $0x6EB8C3DE // umull2 v30.2d, v30.4s, v24.4s
-	FMOVQ F28, 1312(R0)
-	WORD $0x4E9E195C // uzp1 v28.4s, v10.4s, v30.4s
-	WORD $0x4E9E594A // uzp2 v10.4s, v10.4s, v30.4s
-	WORD $0x6E3D1E73 // eor v19.16b, v19.16b, v29.16b
-	WORD $0x6E371F9C // eor v28.16b, v28.16b, v23.16b
+	FMOVQ F25, 1312(R0)
+	WORD $0x4E9E1B59 // uzp1 v25.4s, v26.4s, v30.4s
+	WORD $0x4E9E5B5A // uzp2 v26.4s, v26.4s, v30.4s
+	WORD $0x6E3D1EB5 // eor v21.16b, v21.16b, v29.16b
+	WORD $0x6E371F39 // eor v25.16b, v25.16b, v23.16b
 	MOVD $0x0000800000008000, R4
 	VDUP R4, V30.D2
-	FMOVQ F30, 1328(R0)
+	FMOVQ F25, 1328(R0)
 	MOVD $0x0001000000010000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 1344(R0)
+	VDUP R4, V25.D2
+	FMOVQ F25, 1344(R0)
 	MOVD $0x0002000000020000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 1360(R0)
+	VDUP R4, V25.D2
+	FMOVQ F25, 1360(R0)
 	MOVD $0x0004000000040000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 1376(R0)
-	WORD $0x4EB2869E // add v30.4s, v20.4s, v18.4s
-	WORD $0x6EBE3652 // cmhi v18.4s, v18.4s, v30.4s
+	VDUP R4, V25.D2
+	FMOVQ F25, 1376(R0)
+	WORD $0x4EB28699 // add v25.4s, v20.4s, v18.4s
+	WORD $0x6EB93652 // cmhi v18.4s, v18.4s, v25.4s
 	WORD $0x6EB28512 // sub v18.4s, v8.4s, v18.4s
-	FMOVQ F28, 1392(R0)
-	WORD $0x2EB6C3DC // umull v28.2d, v30.2s, v22.2s
-	WORD $0x6EB6C3DE // umull2 v30.2d, v30.4s, v22.4s
-	FMOVQ F19, 1408(R0)
-	WORD $0x4E9E1B93 // uzp1 v19.4s, v28.4s, v30.4s
-	WORD $0x4E9E5B9C // uzp2 v28.4s, v28.4s, v30.4s
+	FMOVQ F30, 1392(R0)
+	WORD $0x2EB6C33E // umull v30.2d, v25.2s, v22.2s
+	WORD $0x6EB6C339 // umull2 v25.2d, v25.4s, v22.4s
+	FMOVQ F21, 1408(R0)
+	WORD $0x4E991BD5 // uzp1 v21.4s, v30.4s, v25.4s
+	WORD $0x4E995BDE // uzp2 v30.4s, v30.4s, v25.4s
 	WORD $0x6E251E52 // eor v18.16b, v18.16b, v5.16b
-	WORD $0x6E3C1F7C // eor v28.16b, v27.16b, v28.16b
-	WORD $0x2EB8C39E // umull v30.2d, v28.2s, v24.2s
-	WORD $0x6EB8C39C // umull2 v28.2d, v28.4s, v24.4s
+	WORD $0x6E3E1F7E // eor v30.16b, v27.16b, v30.16b
+	WORD $0x2EB8C3D9 // umull v25.2d, v30.2s, v24.2s
+	WORD $0x6EB8C3DE // umull2 v30.2d, v30.4s, v24.4s
 	FMOVQ F18, 1424(R0)
-	WORD $0x4E9C1BD2 // uzp1 v18.4s, v30.4s, v28.4s
-	WORD $0x4E9C5BDE // uzp2 v30.4s, v30.4s, v28.4s
-	WORD $0x6E3D1E73 // eor v19.16b, v19.16b, v29.16b
+	WORD $0x4E9E1B32 // uzp1 v18.4s, v25.4s, v30.4s
+	WORD $0x4E9E5B39 // uzp2 v25.4s, v25.4s, v30.4s
+	WORD $0x6E3D1EB5 // eor v21.16b, v21.16b, v29.16b
 	WORD $0x6E371E52 // eor v18.16b, v18.16b, v23.16b
 	MOVD $0x0008000000080000, R4
-	VDUP R4, V28.D2
-	FMOVQ F28, 1440(R0)
+	VDUP R4, V30.D2
+	FMOVQ F30, 1440(R0)
 	MOVD $0x0010000000100000, R4
-	VDUP R4, V28.D2
-	FMOVQ F28, 1456(R0)
+	VDUP R4, V30.D2
+	FMOVQ F30, 1456(R0)
 	MOVD $0x0020000000200000, R4
-	VDUP R4, V28.D2
-	FMOVQ F28, 1472(R0)
+	VDUP R4, V30.D2
+	FMOVQ F30, 1472(R0)
 	MOVD $0x0040000000400000, R4
-	VDUP R4, V28.D2
-	FMOVQ F28, 1488(R0)
+	VDUP R4, V30.D2
+	FMOVQ F30, 1488(R0)
 	MOVD $0x0000000600000006, R4
-	VDUP R4, V28.D2
+	VDUP R4, V30.D2
 	FMOVQ F18, 1504(R0)
-	WORD $0x4EBC8692 // add v18.4s, v20.4s, v28.4s
-	WORD $0x6EB2379C // cmhi v28.4s, v28.4s, v18.4s
-	WORD $0x6EBC851C // sub v28.4s, v8.4s, v28.4s
-	FMOVQ F19, 1520(R0)
-	WORD $0x2EB6C253 // umull v19.2d, v18.2s, v22.2s
+	WORD $0x4EBE8692 // add v18.4s, v20.4s, v30.4s
+	WORD $0x6EB237DE // cmhi v30.4s, v30.4s, v18.4s
+	WORD $0x6EBE851E // sub v30.4s, v8.4s, v30.4s
+	FMOVQ F21, 1520(R0)
+	WORD $0x2EB6C255 // umull v21.2d, v18.2s, v22.2s
 	WORD $0x6EB6C252 // umull2 v18.2d, v18.4s, v22.4s
-	FMOVQ F30, 1536(R0)
-	WORD $0x4E921A7E // uzp1 v30.4s, v19.4s, v18.4s
-	WORD $0x4E925A73 // uzp2 v19.4s, v19.4s, v18.4s
-	WORD $0x6E251F9C // eor v28.16b, v28.16b, v5.16b
-	WORD $0x6E331F73 // eor v19.16b, v27.16b, v19.16b
-	WORD $0x2EB8C272 // umull v18.2d, v19.2s, v24.2s
-	WORD $0x6EB8C273 // umull2 v19.2d, v19.4s, v24.4s
-	FMOVQ F28, 1552(R0)
-	WORD $0x4E931A5C // uzp1 v28.4s, v18.4s, v19.4s
-	WORD $0x4E935A52 // uzp2 v18.4s, v18.4s, v19.4s
-	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
-	WORD $0x6E371F9C // eor v28.16b, v28.16b, v23.16b
+	FMOVQ F25, 1536(R0)
+	WORD $0x4E921AB9 // uzp1 v25.4s, v21.4s, v18.4s
+	WORD $0x4E925AB5 // uzp2 v21.4s, v21.4s, v18.4s
+	WORD $0x6E251FDE // eor v30.16b, v30.16b, v5.16b
+	WORD $0x6E351F75 // eor v21.16b, v27.16b, v21.16b
+	WORD $0x2EB8C2B2 // umull v18.2d, v21.2s, v24.2s
+	WORD $0x6EB8C2B5 // umull2 v21.2d, v21.4s, v24.4s
+	FMOVQ F30, 1552(R0)
+	WORD $0x4E951A5E // uzp1 v30.4s, v18.4s, v21.4s
+	WORD $0x4E955A52 // uzp2 v18.4s, v18.4s, v21.4s
+	WORD $0x6E3D1F39 // eor v25.16b, v25.16b, v29.16b
+	WORD $0x6E371FDE // eor v30.16b, v30.16b, v23.16b
 	MOVD $0x0080000000800000, R4
-	VDUP R4, V19.D2
-	FMOVQ F19, 1568(R0)
+	VDUP R4, V21.D2
+	FMOVQ F21, 1568(R0)
 	MOVD $0x0100000001000000, R4
-	VDUP R4, V19.D2
-	FMOVQ F19, 1584(R0)
+	VDUP R4, V21.D2
+	FMOVQ F21, 1584(R0)
 	MOVD $0x0200000002000000, R4
-	VDUP R4, V19.D2
-	FMOVQ F19, 1600(R0)
+	VDUP R4, V21.D2
+	FMOVQ F21, 1600(R0)
 	MOVD $0x0400000004000000, R4
-	VDUP R4, V19.D2
-	FMOVQ F19, 1616(R0)
+	VDUP R4, V21.D2
+	FMOVQ F21, 1616(R0)
 	MOVD $0x0000000700000007, R4
-	VDUP R4, V19.D2
-	WORD $0x4EB38694 // add v20.4s, v20.4s, v19.4s
-	WORD $0x6EB43673 // cmhi v19.4s, v19.4s, v20.4s
-	WORD $0x6EB38513 // sub v19.4s, v8.4s, v19.4s
+	VDUP R4, V21.D2
+	WORD $0x4EB58694 // add v20.4s, v20.4s, v21.4s
+	WORD $0x6EB436B5 // cmhi v21.4s, v21.4s, v20.4s
+	WORD $0x6EB58515 // sub v21.4s, v8.4s, v21.4s
 	WORD $0x2EB6C288 // umull v8.2d, v20.2s, v22.2s
 	WORD $0x6EB6C294 // umull2 v20.2d, v20.4s, v22.4s
-	FMOVQ F28, 1632(R0)
-	WORD $0x4E94191C // uzp1 v28.4s, v8.4s, v20.4s
+	FMOVQ F30, 1632(R0)
+	WORD $0x4E94191E // uzp1 v30.4s, v8.4s, v20.4s
 	WORD $0x4E945908 // uzp2 v8.4s, v8.4s, v20.4s
-	WORD $0x6E251E73 // eor v19.16b, v19.16b, v5.16b
+	WORD $0x6E251EB5 // eor v21.16b, v21.16b, v5.16b
 	WORD $0x6E281F7B // eor v27.16b, v27.16b, v8.16b
 	WORD $0x2EB8C365 // umull v5.2d, v27.2s, v24.2s
 	WORD $0x6EB8C37B // umull2 v27.2d, v27.4s, v24.4s
 	WORD $0x4E9B18A8 // uzp1 v8.4s, v5.4s, v27.4s
 	WORD $0x4E9B58A5 // uzp2 v5.4s, v5.4s, v27.4s
-	WORD $0x6E3D1F9C // eor v28.16b, v28.16b, v29.16b
+	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
 	WORD $0x6E371D08 // eor v8.16b, v8.16b, v23.16b
 	MOVD $0x0800000008000000, R4
 	VDUP R4, V20.D2
@@ -398,36 +398,36 @@ TEXT ·lockstepNEON_update(SB), NOSPLIT, $0-8
 	FMOVQ F8, 1712(R0)
 	MOVD $0x3FE0000000000000, R4
 	VDUP R4, V8.D2
-	FMOVQ F28, 1728(R0)
+	FMOVQ F30, 1728(R0)
 	MOVD $0x3FF0000000000000, R4
-	VDUP R4, V28.D2
+	VDUP R4, V30.D2
 	FMOVQ F5, 1744(R0)
 	WORD $0x4E9739E5 // zip1 v5.4s, v15.4s, v23.4s
 	WORD $0x4EFBD4A5 // fsub v5.2d, v5.2d, v27.2d
-	WORD $0x6E65FF9C // fdiv v28.2d, v28.2d, v5.2d
+	WORD $0x6E65FFDE // fdiv v30.2d, v30.2d, v5.2d
 	MOVD $0x4338000000000000, R4
 	VDUP R4, V5.D2
-	FMOVQ F19, 1760(R0)
-	WORD $0x6EA385B3 // sub v19.4s, v13.4s, v3.4s
-	FMOVQ F30, 1776(R0)
-	WORD $0x6EAD347E // cmhi v30.4s, v3.4s, v13.4s
+	FMOVQ F21, 1760(R0)
+	WORD $0x6EA385B5 // sub v21.4s, v13.4s, v3.4s
+	FMOVQ F25, 1776(R0)
+	WORD $0x6EAD3479 // cmhi v25.4s, v3.4s, v13.4s
 	FMOVQ F18, 1792(R0)
 	WORD $0x6EA485D2 // sub v18.4s, v14.4s, v4.4s
-	WORD $0x4EB287DE // add v30.4s, v30.4s, v18.4s
-	WORD $0x6EA78FDE // cmeq v30.4s, v30.4s, v7.4s
-	WORD $0x6EB337B2 // cmhi v18.4s, v29.4s, v19.4s
-	WORD $0x4E321FDE // and v30.16b, v30.16b, v18.16b
-	VBSL V29.B16, V19.B16, V30.B16
+	WORD $0x4EB28739 // add v25.4s, v25.4s, v18.4s
+	WORD $0x6EA78F39 // cmeq v25.4s, v25.4s, v7.4s
+	WORD $0x6EB537B2 // cmhi v18.4s, v29.4s, v21.4s
+	WORD $0x4E321F39 // and v25.16b, v25.16b, v18.16b
+	VBSL V29.B16, V21.B16, V25.B16
 	WORD $0x6EA435D2 // cmhi v18.4s, v14.4s, v4.4s
 	WORD $0x6EAE8C84 // cmeq v4.4s, v4.4s, v14.4s
-	WORD $0x6EA335B3 // cmhi v19.4s, v13.4s, v3.4s
-	WORD $0x4E331C84 // and v4.16b, v4.16b, v19.16b
+	WORD $0x6EA335B5 // cmhi v21.4s, v13.4s, v3.4s
+	WORD $0x4E351C84 // and v4.16b, v4.16b, v21.16b
 	VORR V4.B16, V18.B16, V18.B16
-	WORD $0x4E3E1E52 // and v18.16b, v18.16b, v30.16b
-	WORD $0x4EB985E4 // add v4.4s, v15.4s, v25.4s
-	WORD $0x4EA735D3 // cmgt v19.4s, v14.4s, v7.4s
+	WORD $0x4E391E52 // and v18.16b, v18.16b, v25.16b
+	WORD $0x4EAA85E4 // add v4.4s, v15.4s, v10.4s
+	WORD $0x4EA735D5 // cmgt v21.4s, v14.4s, v7.4s
 	WORD $0x6EAE8CEE // cmeq v14.4s, v7.4s, v14.4s
-	WORD $0x4EB9863E // add v30.4s, v17.4s, v25.4s
+	WORD $0x4EAA8639 // add v25.4s, v17.4s, v10.4s
 	FMOVQ F1, 1808(R0)
 	FMOVQ F2, 1824(R0)
 	FMOVQ F3, 1840(R0)
@@ -459,120 +459,112 @@ TEXT ·lockstepNEON_update(SB), NOSPLIT, $0-8
 	FMOVQ F29, 2256(R0)
 	FMOVQ F30, 2272(R0)
 	VMOV V22.B16, V1.B16
-	VMOV V24.B16, V2.B16
-	FMOVQ 624(R0), F3
-	FMOVQ 608(R0), F4
-	FMOVQ 864(R0), F5
-	FMOVQ 640(R0), F6
-	FMOVQ 656(R0), F7
-	FMOVQ 672(R0), F8
-	FMOVQ 688(R0), F9
-	FMOVQ 704(R0), F10
 loop1:
-	FMOVQ 1808(R0), F11
-	WORD $0x4EA0356C // cmgt v12.4s, v11.4s, v0.4s
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVQ 1808(R0), F2
+	WORD $0x4EA03443 // cmgt v3.4s, v2.4s, v0.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBZ R4, branch2
-	FMOVQ 1840(R0), F13
-	WORD $0x4EA085AE // add v14.4s, v13.4s, v0.4s
-	FMOVQ 2112(R0), F15
-	WORD $0x4EA035F0 // cmgt v16.4s, v15.4s, v0.4s
-	WORD $0x4E701D90 // bic v16.16b, v12.16b, v16.16b
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVQ 1840(R0), F4
+	WORD $0x4EA08485 // add v5.4s, v4.4s, v0.4s
+	FMOVQ 2112(R0), F6
+	WORD $0x4EA034C7 // cmgt v7.4s, v6.4s, v0.4s
+	FMOVQ 2080(R0), F8
+	WORD $0x4EA03509 // cmgt v9.4s, v8.4s, v0.4s
+	FMOVQ 2160(R0), F10
+	WORD $0x4E8A38AB // zip1 v11.4s, v5.4s, v10.4s
+	WORD $0x4E671C67 // bic v7.16b, v3.16b, v7.16b
+	WORD $0x4E8A78AC // zip2 v12.4s, v5.4s, v10.4s
+	FMOVQ 2224(R0), F13
+	WORD $0x4EEDD56B // fsub v11.2d, v11.2d, v13.2d
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBNZ R4, branch3
 join4:
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1968(R0), F16
-	WORD $0x6E301D91 // eor v17.16b, v12.16b, v16.16b
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVQ 1968(R0), F7
+	WORD $0x6E271C6E // eor v14.16b, v3.16b, v7.16b
+	FMOVQ 1984(R0), F15
+	WORD $0x4E2F1C70 // and v16.16b, v3.16b, v15.16b
+	WORD $0x4EEDD58C // fsub v12.2d, v12.2d, v13.2d
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	CBNZ R4, branch5
 join7:
-	FMOVQ 0(R1), F17
-	FMOVQ 1984(R0), F18
-	WORD $0x4E321D93 // and v19.16b, v12.16b, v18.16b
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVQ 0(R1), F14
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch8
 join9:
-	FMOVQ 2160(R0), F19
-	WORD $0x4E9339D4 // zip1 v20.4s, v14.4s, v19.4s
-	WORD $0x4E9379D5 // zip2 v21.4s, v14.4s, v19.4s
-	FMOVQ 2224(R0), F22
-	WORD $0x4EF6D694 // fsub v20.2d, v20.2d, v22.2d
-	WORD $0x4EF6D6B5 // fsub v21.2d, v21.2d, v22.2d
-	FMOVQ 1920(R0), F23
-	WORD $0x4E77D694 // fadd v20.2d, v20.2d, v23.2d
-	WORD $0x4E77D6B5 // fadd v21.2d, v21.2d, v23.2d
-	FMOVQ 2240(R0), F24
-	WORD $0x6E78DE94 // fmul v20.2d, v20.2d, v24.2d
-	WORD $0x6E78DEB5 // fmul v21.2d, v21.2d, v24.2d
-	WORD $0x4EE19A94 // frintz v20.2d, v20.2d
-	WORD $0x4EE19AB5 // frintz v21.2d, v21.2d
-	FMOVQ 1872(R0), F25
-	WORD $0x4E79D694 // fadd v20.2d, v20.2d, v25.2d
-	WORD $0x4E79D6B5 // fadd v21.2d, v21.2d, v25.2d
-	WORD $0x4E951A94 // uzp1 v20.4s, v20.4s, v21.4s
-	FMOVQ 2032(R0), F21
-	WORD $0x4EB59E9A // mul v26.4s, v20.4s, v21.4s
-	WORD $0x6EBA85DB // sub v27.4s, v14.4s, v26.4s
-	FMOVQ 2080(R0), F28
-	WORD $0x4EA0379D // cmgt v29.4s, v28.4s, v0.4s
-	WORD $0x4E7D1D9D // bic v29.16b, v12.16b, v29.16b
-	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	FMOVQ 1920(R0), F16
+	WORD $0x4E70D56B // fadd v11.2d, v11.2d, v16.2d
+	WORD $0x4E691C69 // bic v9.16b, v3.16b, v9.16b
+	WORD $0x4E70D58C // fadd v12.2d, v12.2d, v16.2d
+	FMOVQ 2272(R0), F17
+	WORD $0x6E71DD6B // fmul v11.2d, v11.2d, v17.2d
+	WORD $0x6E71DD8C // fmul v12.2d, v12.2d, v17.2d
+	WORD $0x4EE1996B // frintz v11.2d, v11.2d
+	WORD $0x4EE1998C // frintz v12.2d, v12.2d
+	FMOVQ 1872(R0), F18
+	WORD $0x4E72D56B // fadd v11.2d, v11.2d, v18.2d
+	WORD $0x4E72D58C // fadd v12.2d, v12.2d, v18.2d
+	WORD $0x4E8C196B // uzp1 v11.4s, v11.4s, v12.4s
+	FMOVQ 2032(R0), F12
+	WORD $0x4EAC9D73 // mul v19.4s, v11.4s, v12.4s
+	FMOVQ 2048(R0), F20
+	WORD $0x4EB48575 // add v21.4s, v11.4s, v20.4s
+	FMOVQ 1936(R0), F22
+	WORD $0x4E361EB5 // and v21.16b, v21.16b, v22.16b
+	FMOVQ 1904(R0), F23
+	WORD $0x6EB78EB5 // cmeq v21.4s, v21.4s, v23.4s
+	WORD $0x6EB384B8 // sub v24.4s, v5.4s, v19.4s
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch10
 join11:
 	MOVD 280(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E301D9D // eor v29.16b, v12.16b, v16.16b
-	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	WORD $0x6E271C69 // eor v9.16b, v3.16b, v7.16b
+	WORD $0x4E351C79 // and v25.16b, v3.16b, v21.16b
+	WORD $0x4E751C75 // bic v21.16b, v3.16b, v21.16b
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch12
 join14:
-	FMOVQ 0(R1), F29
-	FMOVQ 2048(R0), F30
-	WORD $0x4EBE869C // add v28.4s, v20.4s, v30.4s
-	FMOVQ 1936(R0), F30
-	WORD $0x4E3E1F9C // and v28.16b, v28.16b, v30.16b
-	FMOVQ 1904(R0), F25
-	WORD $0x6EB98F9C // cmeq v28.4s, v28.4s, v25.4s
-	WORD $0x4E3C1D98 // and v24.16b, v12.16b, v28.16b
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVQ 0(R1), F3
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	CBZ R4, branch15
-	VSHL $1, V29.S4, V23.S4
-	FMOVQ 2192(R0), F22
-	WORD $0x4EB68773 // add v19.4s, v27.4s, v22.4s
-	FMOVQ 1856(R0), F18
-	WORD $0x6EB26E73 // umin v19.4s, v19.4s, v18.4s
-	WORD $0x4EB38753 // add v19.4s, v26.4s, v19.4s
-	FMOVQ 2000(R0), F18
-	WORD $0x6EB3364F // cmhi v15.4s, v18.4s, v19.4s
-	FMOVQ 2016(R0), F13
-	WORD $0x4E2F1DAF // and v15.16b, v13.16b, v15.16b
-	FMOVQ 2096(R0), F11
-	VORR V15.B16, V11.B16, V15.B16
-	WORD $0x4E6F1F0F // bic v15.16b, v24.16b, v15.16b
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	VSHL $1, V3.S4, V9.S4
+	FMOVQ 1952(R0), F26
+	WORD $0x4EBA871B // add v27.4s, v24.4s, v26.4s
+	FMOVQ 1856(R0), F28
+	WORD $0x6EBC6F7B // umin v27.4s, v27.4s, v28.4s
+	WORD $0x4EBB867B // add v27.4s, v19.4s, v27.4s
+	FMOVQ 2000(R0), F29
+	WORD $0x6EBB37BE // cmhi v30.4s, v29.4s, v27.4s
+	VSHL $2, V27.S4, V28.S4
+	VUSHR $30, V27.S4, V27.S4
+	FMOVQ 2016(R0), F20
+	WORD $0x4E3E1E9E // and v30.16b, v20.16b, v30.16b
+	WORD $0x4E9B3B92 // zip1 v18.4s, v28.4s, v27.4s
+	FMOVQ 2128(R0), F17
+	VORR V30.B16, V17.B16, V30.B16
+	WORD $0x4E9B7B9C // zip2 v28.4s, v28.4s, v27.4s
+	WORD $0x4E7E1F3E // bic v30.16b, v25.16b, v30.16b
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	CBNZ R4, branch16
 join17:
-	VSHL $2, V19.S4, V15.S4
-	VUSHR $30, V19.S4, V19.S4
 	MOVD 280(R0), R1
-	WORD $0x4E9339F0 // zip1 v16.4s, v15.4s, v19.4s
-	WORD $0x4E9379EF // zip2 v15.4s, v15.4s, v19.4s
-	FMOVQ F16, 384(R0)
-	FMOVQ F15, 400(R0)
+	FMOVQ F18, 384(R0)
+	FMOVQ F28, 400(R0)
 	ADD $384, R0, R6
 	ADD $448, R0, R7
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane18:
@@ -585,49 +577,39 @@ lane18next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane18
-	FMOVQ 448(R0), F15
-	VUSHR $31, V15.S4, V15.S4
-	VORR V15.B16, V23.B16, V23.B16
-	FMOVQ 1808(R0), F11
-	FMOVQ 1840(R0), F13
-	FMOVQ 2112(R0), F15
-	FMOVQ 1968(R0), F16
-	FMOVQ 1984(R0), F18
-	FMOVQ 2160(R0), F19
-	FMOVQ 2224(R0), F22
-	FMOVQ F23, 2288(R0)
-	FMOVQ 1920(R0), F23
+	FMOVQ 448(R0), F18
+	VUSHR $31, V18.S4, V18.S4
+	VORR V18.B16, V9.B16, V9.B16
 join19:
-	WORD $0x4E7C1D8C // bic v12.16b, v12.16b, v28.16b
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	CBZ R4, branch20
-	VUSHR $1, V29.S4, V28.S4
-	WORD $0x4EBE8777 // add v23.4s, v27.4s, v30.4s
-	WORD $0x6EB58EF6 // cmeq v22.4s, v23.4s, v21.4s
-	VBSL V23.B16, V25.B16, V22.B16
-	WORD $0x4EB6875A // add v26.4s, v26.4s, v22.4s
-	FMOVQ 2000(R0), F22
-	WORD $0x6EBA36D7 // cmhi v23.4s, v22.4s, v26.4s
-	FMOVQ 2016(R0), F19
-	WORD $0x4E371E77 // and v23.16b, v19.16b, v23.16b
-	FMOVQ 2096(R0), F18
-	VORR V23.B16, V18.B16, V23.B16
-	WORD $0x4E771D97 // bic v23.16b, v12.16b, v23.16b
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	VUSHR $1, V3.S4, V17.S4
+	WORD $0x4EB68712 // add v18.4s, v24.4s, v22.4s
+	WORD $0x6EAC8E54 // cmeq v20.4s, v18.4s, v12.4s
+	VBSL V18.B16, V23.B16, V20.B16
+	WORD $0x4EB48673 // add v19.4s, v19.4s, v20.4s
+	FMOVQ 2000(R0), F18
+	WORD $0x6EB33654 // cmhi v20.4s, v18.4s, v19.4s
+	VSHL $2, V19.S4, V26.S4
+	VUSHR $30, V19.S4, V19.S4
+	FMOVQ 2016(R0), F27
+	WORD $0x4E341F74 // and v20.16b, v27.16b, v20.16b
+	WORD $0x4E933B5C // zip1 v28.4s, v26.4s, v19.4s
+	FMOVQ 2128(R0), F29
+	VORR V20.B16, V29.B16, V20.B16
+	WORD $0x4E937B5A // zip2 v26.4s, v26.4s, v19.4s
+	WORD $0x4E741EB4 // bic v20.16b, v21.16b, v20.16b
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch21
 join22:
-	VSHL $2, V26.S4, V23.S4
-	VUSHR $30, V26.S4, V26.S4
 	MOVD 280(R0), R1
-	WORD $0x4E9A3AEF // zip1 v15.4s, v23.4s, v26.4s
-	WORD $0x4E9A7AF7 // zip2 v23.4s, v23.4s, v26.4s
-	FMOVQ F15, 384(R0)
-	FMOVQ F23, 400(R0)
+	FMOVQ F28, 384(R0)
+	FMOVQ F26, 400(R0)
 	ADD $384, R0, R6
 	ADD $448, R0, R7
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane23:
@@ -640,1265 +622,1282 @@ lane23next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane23
-	FMOVQ 448(R0), F15
-	VSHL $31, V15.S4, V15.S4
-	VORR V15.B16, V28.B16, V28.B16
-	FMOVQ 2288(R0), F15
-	VBIT V12.B16, V28.B16, V15.B16
-	VORR V12.B16, V24.B16, V24.B16
-	FMOVQ 1984(R0), F18
-	FMOVQ 2160(R0), F19
-	FMOVQ 2224(R0), F22
-	FMOVQ 1920(R0), F23
-	VMOV V15.B16, V12.B16
-	FMOVQ 2112(R0), F15
-join24:
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVQ 448(R0), F19
+	VORR V21.B16, V25.B16, V25.B16
+	VSHL $31, V19.S4, V19.S4
+	VORR V19.B16, V17.B16, V17.B16
+	VBSL V9.B16, V17.B16, V21.B16
+	VMOV V21.B16, V9.B16
+branch20:
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBZ R4, branch25
-	WORD $0x2EA2C1DA // umull v26.2d, v14.2s, v2.2s
-	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E1B5C // uzp1 v28.4s, v26.4s, v14.4s
-	WORD $0x4E8E5B5A // uzp2 v26.4s, v26.4s, v14.4s
-	FMOVQ 2208(R0), F14
-	WORD $0x6E3A1DD7 // eor v23.16b, v14.16b, v26.16b
-	WORD $0x2EA1C2EE // umull v14.2d, v23.2s, v1.2s
-	WORD $0x6EA1C2F7 // umull2 v23.2d, v23.4s, v1.4s
-	WORD $0x4E9719D6 // uzp1 v22.4s, v14.4s, v23.4s
-	WORD $0x4E9759CE // uzp2 v14.4s, v14.4s, v23.4s
-	FMOVQ 928(R0), F23
-	WORD $0x6E371F9C // eor v28.16b, v28.16b, v23.16b
-	FMOVQ 912(R0), F23
-	WORD $0x6E371F93 // eor v19.16b, v28.16b, v23.16b
-	FMOVQ 896(R0), F23
-	WORD $0x6E2E1EEE // eor v14.16b, v23.16b, v14.16b
-	WORD $0x2EA1C277 // umull v23.2d, v19.2s, v1.2s
-	WORD $0x6EA1C273 // umull2 v19.2d, v19.4s, v1.4s
-	WORD $0x4E931AF2 // uzp1 v18.4s, v23.4s, v19.4s
-	WORD $0x4E935AF7 // uzp2 v23.4s, v23.4s, v19.4s
-	WORD $0x2EA2C1D3 // umull v19.2d, v14.2s, v2.2s
-	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E1A6F // uzp1 v15.4s, v19.4s, v14.4s
-	WORD $0x4E8E5A73 // uzp2 v19.4s, v19.4s, v14.4s
-	FMOVQ 880(R0), F14
-	WORD $0x6E331DD3 // eor v19.16b, v14.16b, v19.16b
-	WORD $0x6E251ED6 // eor v22.16b, v22.16b, v5.16b
-	WORD $0x6E371ED6 // eor v22.16b, v22.16b, v23.16b
-	WORD $0x2EA1C277 // umull v23.2d, v19.2s, v1.2s
-	WORD $0x6EA1C273 // umull2 v19.2d, v19.4s, v1.4s
-	WORD $0x4E931AEE // uzp1 v14.4s, v23.4s, v19.4s
-	WORD $0x4E935AF7 // uzp2 v23.4s, v23.4s, v19.4s
-	WORD $0x2EA2C2D3 // umull v19.2d, v22.2s, v2.2s
-	WORD $0x6EA2C2D6 // umull2 v22.2d, v22.4s, v2.4s
-	WORD $0x4E961A6D // uzp1 v13.4s, v19.4s, v22.4s
-	WORD $0x4E965A73 // uzp2 v19.4s, v19.4s, v22.4s
-	WORD $0x6E261DEF // eor v15.16b, v15.16b, v6.16b
-	WORD $0x6E331DEF // eor v15.16b, v15.16b, v19.16b
-	WORD $0x6E271E52 // eor v18.16b, v18.16b, v7.16b
-	WORD $0x6E371E52 // eor v18.16b, v18.16b, v23.16b
-	WORD $0x2EA1C1F3 // umull v19.2d, v15.2s, v1.2s
-	WORD $0x6EA1C1EF // umull2 v15.2d, v15.4s, v1.4s
-	WORD $0x4E8F1A76 // uzp1 v22.4s, v19.4s, v15.4s
-	WORD $0x4E8F5A73 // uzp2 v19.4s, v19.4s, v15.4s
-	WORD $0x2EA2C24F // umull v15.2d, v18.2s, v2.2s
-	WORD $0x6EA2C252 // umull2 v18.2d, v18.4s, v2.4s
-	WORD $0x4E9219F7 // uzp1 v23.4s, v15.4s, v18.4s
-	WORD $0x4E9259EF // uzp2 v15.4s, v15.4s, v18.4s
-	WORD $0x6E281DAD // eor v13.16b, v13.16b, v8.16b
-	WORD $0x6E2F1DAD // eor v13.16b, v13.16b, v15.16b
-	WORD $0x6E291DCE // eor v14.16b, v14.16b, v9.16b
-	WORD $0x6E331DCE // eor v14.16b, v14.16b, v19.16b
-	WORD $0x2EA1C1AF // umull v15.2d, v13.2s, v1.2s
-	WORD $0x6EA1C1AD // umull2 v13.2d, v13.4s, v1.4s
-	WORD $0x4E8D19F2 // uzp1 v18.4s, v15.4s, v13.4s
-	WORD $0x4E8D59EF // uzp2 v15.4s, v15.4s, v13.4s
-	WORD $0x2EA2C1CD // umull v13.2d, v14.2s, v2.2s
-	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E19B3 // uzp1 v19.4s, v13.4s, v14.4s
-	WORD $0x4E8E59AD // uzp2 v13.4s, v13.4s, v14.4s
-	WORD $0x6E2A1EF7 // eor v23.16b, v23.16b, v10.16b
-	WORD $0x6E2D1EF7 // eor v23.16b, v23.16b, v13.16b
-	FMOVQ 720(R0), F13
-	WORD $0x6E2D1ED6 // eor v22.16b, v22.16b, v13.16b
-	WORD $0x6E2F1ED6 // eor v22.16b, v22.16b, v15.16b
-	WORD $0x2EA1C2EE // umull v14.2d, v23.2s, v1.2s
-	WORD $0x6EA1C2F7 // umull2 v23.2d, v23.4s, v1.4s
-	WORD $0x4E9719CF // uzp1 v15.4s, v14.4s, v23.4s
-	WORD $0x4E9759CE // uzp2 v14.4s, v14.4s, v23.4s
-	WORD $0x2EA2C2D7 // umull v23.2d, v22.2s, v2.2s
-	WORD $0x6EA2C2D6 // umull2 v22.2d, v22.4s, v2.4s
-	WORD $0x4E961AEB // uzp1 v11.4s, v23.4s, v22.4s
-	WORD $0x4E965AF7 // uzp2 v23.4s, v23.4s, v22.4s
-	FMOVQ 736(R0), F22
-	WORD $0x6E361E73 // eor v19.16b, v19.16b, v22.16b
-	WORD $0x6E371E73 // eor v19.16b, v19.16b, v23.16b
-	FMOVQ 752(R0), F23
-	WORD $0x6E371E52 // eor v18.16b, v18.16b, v23.16b
-	WORD $0x6E2E1E52 // eor v18.16b, v18.16b, v14.16b
-	WORD $0x2EA1C26E // umull v14.2d, v19.2s, v1.2s
-	WORD $0x6EA1C273 // umull2 v19.2d, v19.4s, v1.4s
-	WORD $0x4E9319D0 // uzp1 v16.4s, v14.4s, v19.4s
-	WORD $0x4E9359CE // uzp2 v14.4s, v14.4s, v19.4s
-	WORD $0x2EA2C253 // umull v19.2d, v18.2s, v2.2s
-	WORD $0x6EA2C252 // umull2 v18.2d, v18.4s, v2.4s
-	WORD $0x4E921A79 // uzp1 v25.4s, v19.4s, v18.4s
-	WORD $0x4E925A73 // uzp2 v19.4s, v19.4s, v18.4s
-	FMOVQ 768(R0), F18
-	WORD $0x6E321D6B // eor v11.16b, v11.16b, v18.16b
-	WORD $0x6E331D6B // eor v11.16b, v11.16b, v19.16b
-	FMOVQ 784(R0), F19
-	WORD $0x6E331DEF // eor v15.16b, v15.16b, v19.16b
-	WORD $0x6E2E1DEF // eor v15.16b, v15.16b, v14.16b
-	WORD $0x2EA1C16E // umull v14.2d, v11.2s, v1.2s
-	WORD $0x6EA1C16B // umull2 v11.2d, v11.4s, v1.4s
-	WORD $0x4E8B19D5 // uzp1 v21.4s, v14.4s, v11.4s
-	WORD $0x4E8B59CE // uzp2 v14.4s, v14.4s, v11.4s
-	WORD $0x2EA2C1EB // umull v11.2d, v15.2s, v2.2s
-	WORD $0x6EA2C1EF // umull2 v15.2d, v15.4s, v2.4s
-	FMOVQ F0, 2288(R0)
-	WORD $0x4E8F1960 // uzp1 v0.4s, v11.4s, v15.4s
-	WORD $0x4E8F596B // uzp2 v11.4s, v11.4s, v15.4s
-	FMOVQ 800(R0), F15
-	WORD $0x6E2F1F39 // eor v25.16b, v25.16b, v15.16b
-	WORD $0x6E2B1F39 // eor v25.16b, v25.16b, v11.16b
-	FMOVQ 816(R0), F11
-	WORD $0x6E2B1E10 // eor v16.16b, v16.16b, v11.16b
-	WORD $0x6E2E1E10 // eor v16.16b, v16.16b, v14.16b
-	WORD $0x2EA1C32E // umull v14.2d, v25.2s, v1.2s
-	WORD $0x6EA1C339 // umull2 v25.2d, v25.4s, v1.4s
-	FMOVQ F12, 2304(R0)
-	WORD $0x4E9919CC // uzp1 v12.4s, v14.4s, v25.4s
-	WORD $0x4E9959CE // uzp2 v14.4s, v14.4s, v25.4s
-	WORD $0x2EA2C219 // umull v25.2d, v16.2s, v2.2s
-	WORD $0x6EA2C210 // umull2 v16.2d, v16.4s, v2.4s
-	FMOVQ F29, 2320(R0)
-	WORD $0x4E901B3D // uzp1 v29.4s, v25.4s, v16.4s
-	WORD $0x4E905B39 // uzp2 v25.4s, v25.4s, v16.4s
-	FMOVQ 832(R0), F16
-	WORD $0x6E301C00 // eor v0.16b, v0.16b, v16.16b
-	WORD $0x6E391C00 // eor v0.16b, v0.16b, v25.16b
-	FMOVQ 848(R0), F25
-	WORD $0x6E391EB5 // eor v21.16b, v21.16b, v25.16b
-	WORD $0x6E2E1EB5 // eor v21.16b, v21.16b, v14.16b
-	WORD $0x6EA0346E // cmhi v14.4s, v3.4s, v0.4s
-	WORD $0x4E3E1DCE // and v14.16b, v14.16b, v30.16b
-	WORD $0x6EA03480 // cmhi v0.4s, v4.4s, v0.4s
-	WORD $0x4E3E1C00 // and v0.16b, v0.16b, v30.16b
-	WORD $0x6EBD347E // cmhi v30.4s, v3.4s, v29.4s
-	FMOVQ F17, 2336(R0)
-	FMOVQ 2128(R0), F17
-	FMOVQ F24, 2352(R0)
-	VORR V17.B16, V14.B16, V24.B16
-	VBSL V14.B16, V24.B16, V30.B16
-	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
-	VORR V17.B16, V0.B16, V14.B16
-	VBSL V0.B16, V14.B16, V29.B16
-	WORD $0x6EB53460 // cmhi v0.4s, v3.4s, v21.4s
-	FMOVQ 1888(R0), F14
-	VORR V14.B16, V30.B16, V24.B16
-	VBSL V30.B16, V24.B16, V0.B16
-	WORD $0x6EB53495 // cmhi v21.4s, v4.4s, v21.4s
-	VORR V14.B16, V29.B16, V24.B16
-	VBSL V29.B16, V24.B16, V21.B16
-	FMOVQ 944(R0), F24
-	WORD $0x6E3A1F1D // eor v29.16b, v24.16b, v26.16b
-	WORD $0x2EA1C3BE // umull v30.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1BD8 // uzp1 v24.4s, v30.4s, v29.4s
-	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
-	FMOVQ 1040(R0), F29
-	WORD $0x6E3D1F91 // eor v17.16b, v28.16b, v29.16b
-	FMOVQ 1024(R0), F29
-	WORD $0x6E3E1FBE // eor v30.16b, v29.16b, v30.16b
-	WORD $0x2EA1C23D // umull v29.2d, v17.2s, v1.2s
-	WORD $0x6EA1C231 // umull2 v17.2d, v17.4s, v1.4s
-	WORD $0x4E911BAE // uzp1 v14.4s, v29.4s, v17.4s
-	WORD $0x4E915BBD // uzp2 v29.4s, v29.4s, v17.4s
-	WORD $0x2EA2C3D1 // umull v17.2d, v30.2s, v2.2s
-	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
-	FMOVQ F27, 2368(R0)
-	WORD $0x4E9E1A3B // uzp1 v27.4s, v17.4s, v30.4s
-	WORD $0x4E9E5A31 // uzp2 v17.4s, v17.4s, v30.4s
-	FMOVQ 1008(R0), F30
-	WORD $0x6E311FD1 // eor v17.16b, v30.16b, v17.16b
-	WORD $0x6E251F18 // eor v24.16b, v24.16b, v5.16b
-	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
-	WORD $0x2EA1C23D // umull v29.2d, v17.2s, v1.2s
-	WORD $0x6EA1C231 // umull2 v17.2d, v17.4s, v1.4s
-	WORD $0x4E911BBE // uzp1 v30.4s, v29.4s, v17.4s
-	WORD $0x4E915BBD // uzp2 v29.4s, v29.4s, v17.4s
-	WORD $0x2EA2C311 // umull v17.2d, v24.2s, v2.2s
-	WORD $0x6EA2C318 // umull2 v24.2d, v24.4s, v2.4s
-	FMOVQ F20, 2384(R0)
-	WORD $0x4E981A34 // uzp1 v20.4s, v17.4s, v24.4s
-	WORD $0x4E985A31 // uzp2 v17.4s, v17.4s, v24.4s
-	WORD $0x6E261F7B // eor v27.16b, v27.16b, v6.16b
-	WORD $0x6E311F7B // eor v27.16b, v27.16b, v17.16b
-	WORD $0x6E271DCE // eor v14.16b, v14.16b, v7.16b
-	WORD $0x6E3D1DCE // eor v14.16b, v14.16b, v29.16b
-	WORD $0x2EA1C371 // umull v17.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B1A38 // uzp1 v24.4s, v17.4s, v27.4s
-	WORD $0x4E9B5A31 // uzp2 v17.4s, v17.4s, v27.4s
-	WORD $0x2EA2C1DB // umull v27.2d, v14.2s, v2.2s
-	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E1B7D // uzp1 v29.4s, v27.4s, v14.4s
-	WORD $0x4E8E5B7B // uzp2 v27.4s, v27.4s, v14.4s
-	WORD $0x6E281E94 // eor v20.16b, v20.16b, v8.16b
-	WORD $0x6E3B1E94 // eor v20.16b, v20.16b, v27.16b
-	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
-	WORD $0x6E311FDE // eor v30.16b, v30.16b, v17.16b
-	WORD $0x2EA1C28E // umull v14.2d, v20.2s, v1.2s
-	WORD $0x6EA1C294 // umull2 v20.2d, v20.4s, v1.4s
-	WORD $0x4E9419D1 // uzp1 v17.4s, v14.4s, v20.4s
-	WORD $0x4E9459CE // uzp2 v14.4s, v14.4s, v20.4s
-	WORD $0x2EA2C3D4 // umull v20.2d, v30.2s, v2.2s
-	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
-	WORD $0x4E9E1A9B // uzp1 v27.4s, v20.4s, v30.4s
-	WORD $0x4E9E5A94 // uzp2 v20.4s, v20.4s, v30.4s
-	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
-	WORD $0x6E341FBD // eor v29.16b, v29.16b, v20.16b
-	WORD $0x6E2D1F18 // eor v24.16b, v24.16b, v13.16b
-	WORD $0x6E2E1F18 // eor v24.16b, v24.16b, v14.16b
-	WORD $0x2EA1C3AE // umull v14.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D19D4 // uzp1 v20.4s, v14.4s, v29.4s
-	WORD $0x4E9D59CE // uzp2 v14.4s, v14.4s, v29.4s
-	WORD $0x2EA2C31D // umull v29.2d, v24.2s, v2.2s
-	WORD $0x6EA2C318 // umull2 v24.2d, v24.4s, v2.4s
-	WORD $0x4E981BBE // uzp1 v30.4s, v29.4s, v24.4s
-	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
-	WORD $0x6E361F7B // eor v27.16b, v27.16b, v22.16b
-	WORD $0x6E3D1F7B // eor v27.16b, v27.16b, v29.16b
-	WORD $0x6E371E31 // eor v17.16b, v17.16b, v23.16b
-	WORD $0x6E2E1E31 // eor v17.16b, v17.16b, v14.16b
-	WORD $0x2EA1C36E // umull v14.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B19D8 // uzp1 v24.4s, v14.4s, v27.4s
-	WORD $0x4E9B59CE // uzp2 v14.4s, v14.4s, v27.4s
-	WORD $0x2EA2C23B // umull v27.2d, v17.2s, v2.2s
-	WORD $0x6EA2C231 // umull2 v17.2d, v17.4s, v2.4s
-	WORD $0x4E911B7D // uzp1 v29.4s, v27.4s, v17.4s
-	WORD $0x4E915B7B // uzp2 v27.4s, v27.4s, v17.4s
-	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
-	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
-	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
-	WORD $0x6E2E1E94 // eor v20.16b, v20.16b, v14.16b
-	WORD $0x2EA1C3CE // umull v14.2d, v30.2s, v1.2s
-	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
-	WORD $0x4E9E19D1 // uzp1 v17.4s, v14.4s, v30.4s
-	WORD $0x4E9E59CE // uzp2 v14.4s, v14.4s, v30.4s
-	WORD $0x2EA2C29B // umull v27.2d, v20.2s, v2.2s
-	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
-	WORD $0x4E941B7E // uzp1 v30.4s, v27.4s, v20.4s
-	WORD $0x4E945B7B // uzp2 v27.4s, v27.4s, v20.4s
-	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
-	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
-	WORD $0x6E2B1F18 // eor v24.16b, v24.16b, v11.16b
-	WORD $0x6E2E1F18 // eor v24.16b, v24.16b, v14.16b
-	WORD $0x2EA1C3AE // umull v14.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D19D4 // uzp1 v20.4s, v14.4s, v29.4s
-	WORD $0x4E9D59CE // uzp2 v14.4s, v14.4s, v29.4s
-	WORD $0x2EA2C31B // umull v27.2d, v24.2s, v2.2s
-	WORD $0x6EA2C318 // umull2 v24.2d, v24.4s, v2.4s
-	WORD $0x4E981B7D // uzp1 v29.4s, v27.4s, v24.4s
-	WORD $0x4E985B7B // uzp2 v27.4s, v27.4s, v24.4s
-	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
-	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
-	WORD $0x6E391E31 // eor v17.16b, v17.16b, v25.16b
-	WORD $0x6E2E1E31 // eor v17.16b, v17.16b, v14.16b
-	WORD $0x6EAC346E // cmhi v14.4s, v3.4s, v12.4s
-	FMOVQ 960(R0), F24
-	VORR V24.B16, V0.B16, V27.B16
-	VBSL V0.B16, V27.B16, V14.B16
-	WORD $0x6EAC348C // cmhi v12.4s, v4.4s, v12.4s
-	VORR V24.B16, V21.B16, V0.B16
-	VBSL V21.B16, V0.B16, V12.B16
-	WORD $0x6EBE3460 // cmhi v0.4s, v3.4s, v30.4s
-	FMOVQ 976(R0), F21
-	VORR V21.B16, V14.B16, V27.B16
-	VBSL V14.B16, V27.B16, V0.B16
-	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
-	VORR V21.B16, V12.B16, V14.B16
-	VBSL V12.B16, V14.B16, V30.B16
-	WORD $0x6EBD346C // cmhi v12.4s, v3.4s, v29.4s
-	FMOVQ 592(R0), F14
-	VORR V14.B16, V0.B16, V27.B16
-	VBSL V0.B16, V27.B16, V12.B16
-	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
-	VORR V14.B16, V30.B16, V0.B16
-	VBSL V30.B16, V0.B16, V29.B16
-	WORD $0x6EB13460 // cmhi v0.4s, v3.4s, v17.4s
-	FMOVQ 992(R0), F27
-	VORR V27.B16, V12.B16, V30.B16
-	VBSL V12.B16, V30.B16, V0.B16
-	WORD $0x6EB13491 // cmhi v17.4s, v4.4s, v17.4s
-	VORR V27.B16, V29.B16, V12.B16
-	VBSL V29.B16, V12.B16, V17.B16
-	FMOVQ 1056(R0), F12
-	WORD $0x6E3A1D9D // eor v29.16b, v12.16b, v26.16b
-	WORD $0x2EA1C3BE // umull v30.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1BCC // uzp1 v12.4s, v30.4s, v29.4s
-	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
-	FMOVQ 1168(R0), F29
-	WORD $0x6E3D1F9B // eor v27.16b, v28.16b, v29.16b
-	FMOVQ 1152(R0), F29
-	WORD $0x6E3E1FBE // eor v30.16b, v29.16b, v30.16b
-	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B1BAE // uzp1 v14.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x2EA2C3DB // umull v27.2d, v30.2s, v2.2s
-	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
-	WORD $0x4E9E1B75 // uzp1 v21.4s, v27.4s, v30.4s
-	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
-	FMOVQ 1136(R0), F30
-	WORD $0x6E3B1FDB // eor v27.16b, v30.16b, v27.16b
-	WORD $0x6E251D8C // eor v12.16b, v12.16b, v5.16b
-	WORD $0x6E3D1D8C // eor v12.16b, v12.16b, v29.16b
-	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x2EA2C19B // umull v27.2d, v12.2s, v2.2s
-	WORD $0x6EA2C18C // umull2 v12.2d, v12.4s, v2.4s
-	WORD $0x4E8C1B78 // uzp1 v24.4s, v27.4s, v12.4s
-	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
-	WORD $0x6E261EB5 // eor v21.16b, v21.16b, v6.16b
-	WORD $0x6E3B1EB5 // eor v21.16b, v21.16b, v27.16b
-	WORD $0x6E271DCE // eor v14.16b, v14.16b, v7.16b
-	WORD $0x6E3D1DCE // eor v14.16b, v14.16b, v29.16b
-	WORD $0x2EA1C2AC // umull v12.2d, v21.2s, v1.2s
+	CBZ R4, branch24
+	FMOVQ 2176(R0), F17
+	WORD $0x2EB1C0B2 // umull v18.2d, v5.2s, v17.2s
+	WORD $0x6EB1C0A5 // umull2 v5.2d, v5.4s, v17.4s
+	WORD $0x4E851A53 // uzp1 v19.4s, v18.4s, v5.4s
+	WORD $0x4E855A52 // uzp2 v18.4s, v18.4s, v5.4s
+	FMOVQ 2240(R0), F5
+	WORD $0x6E251E73 // eor v19.16b, v19.16b, v5.16b
+	FMOVQ 928(R0), F20
+	WORD $0x6E321E95 // eor v21.16b, v20.16b, v18.16b
+	FMOVQ 944(R0), F26
+	WORD $0x6E321F5B // eor v27.16b, v26.16b, v18.16b
+	FMOVQ 912(R0), F28
+	WORD $0x6E3C1E7D // eor v29.16b, v19.16b, v28.16b
+	WORD $0x2EA1C2BE // umull v30.2d, v21.2s, v1.2s
 	WORD $0x6EA1C2B5 // umull2 v21.2d, v21.4s, v1.4s
-	WORD $0x4E95199B // uzp1 v27.4s, v12.4s, v21.4s
-	WORD $0x4E95598C // uzp2 v12.4s, v12.4s, v21.4s
-	WORD $0x2EA2C1D5 // umull v21.2d, v14.2s, v2.2s
-	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E1ABD // uzp1 v29.4s, v21.4s, v14.4s
-	WORD $0x4E8E5AB5 // uzp2 v21.4s, v21.4s, v14.4s
-	WORD $0x6E281F18 // eor v24.16b, v24.16b, v8.16b
-	WORD $0x6E351F18 // eor v24.16b, v24.16b, v21.16b
-	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
-	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
-	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
-	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E98198E // uzp1 v14.4s, v12.4s, v24.4s
-	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C3D5 // umull v21.2d, v30.2s, v2.2s
-	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
-	WORD $0x4E9E1AB8 // uzp1 v24.4s, v21.4s, v30.4s
-	WORD $0x4E9E5AB5 // uzp2 v21.4s, v21.4s, v30.4s
-	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
-	WORD $0x6E351FBD // eor v29.16b, v29.16b, v21.16b
-	WORD $0x6E2D1F7B // eor v27.16b, v27.16b, v13.16b
-	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
+	WORD $0x2EA1C3BC // umull v28.2d, v29.2s, v1.2s
 	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1995 // uzp1 v21.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
-	WORD $0x2EA2C37D // umull v29.2d, v27.2s, v2.2s
-	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
-	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x6E361F18 // eor v24.16b, v24.16b, v22.16b
-	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
-	WORD $0x6E371DCE // eor v14.16b, v14.16b, v23.16b
-	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
-	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
-	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E98199B // uzp1 v27.4s, v12.4s, v24.4s
-	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C1D8 // umull v24.2d, v14.2s, v2.2s
-	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E1B1D // uzp1 v29.4s, v24.4s, v14.4s
-	WORD $0x4E8E5B18 // uzp2 v24.4s, v24.4s, v14.4s
-	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
-	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
-	WORD $0x6E331EB5 // eor v21.16b, v21.16b, v19.16b
-	WORD $0x6E2C1EB5 // eor v21.16b, v21.16b, v12.16b
-	WORD $0x2EA1C3CC // umull v12.2d, v30.2s, v1.2s
-	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
-	WORD $0x4E9E198E // uzp1 v14.4s, v12.4s, v30.4s
-	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
-	WORD $0x2EA2C2B8 // umull v24.2d, v21.2s, v2.2s
-	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x4E951B1E // uzp1 v30.4s, v24.4s, v21.4s
-	WORD $0x4E955B18 // uzp2 v24.4s, v24.4s, v21.4s
-	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
-	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
-	WORD $0x6E2B1F7B // eor v27.16b, v27.16b, v11.16b
-	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1995 // uzp1 v21.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
-	WORD $0x2EA2C378 // umull v24.2d, v27.2s, v2.2s
-	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
-	WORD $0x4E9B1B1D // uzp1 v29.4s, v24.4s, v27.4s
-	WORD $0x4E9B5B18 // uzp2 v24.4s, v24.4s, v27.4s
-	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
-	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
-	WORD $0x6E391DCE // eor v14.16b, v14.16b, v25.16b
-	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
-	WORD $0x6EB4346C // cmhi v12.4s, v3.4s, v20.4s
-	FMOVQ 1072(R0), F24
-	VORR V24.B16, V0.B16, V27.B16
-	VBSL V0.B16, V27.B16, V12.B16
-	WORD $0x6EB43494 // cmhi v20.4s, v4.4s, v20.4s
-	VORR V24.B16, V17.B16, V0.B16
-	VBSL V17.B16, V0.B16, V20.B16
-	WORD $0x6EBE3460 // cmhi v0.4s, v3.4s, v30.4s
-	FMOVQ 1088(R0), F17
-	VORR V17.B16, V12.B16, V27.B16
-	VBSL V12.B16, V27.B16, V0.B16
-	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
-	VORR V17.B16, V20.B16, V12.B16
-	VBSL V20.B16, V12.B16, V30.B16
-	WORD $0x6EBD346C // cmhi v12.4s, v3.4s, v29.4s
-	FMOVQ 1104(R0), F20
-	VORR V20.B16, V0.B16, V27.B16
-	VBSL V0.B16, V27.B16, V12.B16
-	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
-	VORR V20.B16, V30.B16, V0.B16
-	VBSL V30.B16, V0.B16, V29.B16
-	WORD $0x6EAE3460 // cmhi v0.4s, v3.4s, v14.4s
-	FMOVQ 1120(R0), F27
-	VORR V27.B16, V12.B16, V30.B16
-	VBSL V12.B16, V30.B16, V0.B16
-	WORD $0x6EAE348E // cmhi v14.4s, v4.4s, v14.4s
-	VORR V27.B16, V29.B16, V12.B16
-	VBSL V29.B16, V12.B16, V14.B16
-	FMOVQ 1184(R0), F12
-	WORD $0x6E3A1D9D // eor v29.16b, v12.16b, v26.16b
-	WORD $0x2EA1C3BE // umull v30.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1BCC // uzp1 v12.4s, v30.4s, v29.4s
-	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
-	FMOVQ 1296(R0), F29
-	WORD $0x6E3D1F9B // eor v27.16b, v28.16b, v29.16b
-	FMOVQ 1280(R0), F29
-	WORD $0x6E3E1FBE // eor v30.16b, v29.16b, v30.16b
-	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B1BB4 // uzp1 v20.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x2EA2C3DB // umull v27.2d, v30.2s, v2.2s
-	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
-	WORD $0x4E9E1B71 // uzp1 v17.4s, v27.4s, v30.4s
-	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
-	FMOVQ 1264(R0), F30
-	WORD $0x6E3B1FDB // eor v27.16b, v30.16b, v27.16b
-	WORD $0x6E251D8C // eor v12.16b, v12.16b, v5.16b
-	WORD $0x6E3D1D8C // eor v12.16b, v12.16b, v29.16b
-	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x2EA2C19B // umull v27.2d, v12.2s, v2.2s
-	WORD $0x6EA2C18C // umull2 v12.2d, v12.4s, v2.4s
-	WORD $0x4E8C1B78 // uzp1 v24.4s, v27.4s, v12.4s
-	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
-	WORD $0x6E261E31 // eor v17.16b, v17.16b, v6.16b
-	WORD $0x6E3B1E31 // eor v17.16b, v17.16b, v27.16b
-	WORD $0x6E271E94 // eor v20.16b, v20.16b, v7.16b
-	WORD $0x6E3D1E94 // eor v20.16b, v20.16b, v29.16b
-	WORD $0x2EA1C22C // umull v12.2d, v17.2s, v1.2s
-	WORD $0x6EA1C231 // umull2 v17.2d, v17.4s, v1.4s
-	WORD $0x4E91199B // uzp1 v27.4s, v12.4s, v17.4s
-	WORD $0x4E91598C // uzp2 v12.4s, v12.4s, v17.4s
-	WORD $0x2EA2C291 // umull v17.2d, v20.2s, v2.2s
-	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
-	WORD $0x4E941A3D // uzp1 v29.4s, v17.4s, v20.4s
-	WORD $0x4E945A31 // uzp2 v17.4s, v17.4s, v20.4s
-	WORD $0x6E281F18 // eor v24.16b, v24.16b, v8.16b
-	WORD $0x6E311F18 // eor v24.16b, v24.16b, v17.16b
-	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
-	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
-	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
-	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E981991 // uzp1 v17.4s, v12.4s, v24.4s
-	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C3D4 // umull v20.2d, v30.2s, v2.2s
-	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
-	WORD $0x4E9E1A98 // uzp1 v24.4s, v20.4s, v30.4s
-	WORD $0x4E9E5A94 // uzp2 v20.4s, v20.4s, v30.4s
-	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
-	WORD $0x6E341FBD // eor v29.16b, v29.16b, v20.16b
-	WORD $0x6E2D1F7B // eor v27.16b, v27.16b, v13.16b
-	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1994 // uzp1 v20.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
-	WORD $0x2EA2C37D // umull v29.2d, v27.2s, v2.2s
-	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
-	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x6E361F18 // eor v24.16b, v24.16b, v22.16b
-	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
-	WORD $0x6E371E31 // eor v17.16b, v17.16b, v23.16b
-	WORD $0x6E2C1E31 // eor v17.16b, v17.16b, v12.16b
-	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
-	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E98199B // uzp1 v27.4s, v12.4s, v24.4s
-	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C238 // umull v24.2d, v17.2s, v2.2s
-	WORD $0x6EA2C231 // umull2 v17.2d, v17.4s, v2.4s
-	WORD $0x4E911B1D // uzp1 v29.4s, v24.4s, v17.4s
-	WORD $0x4E915B18 // uzp2 v24.4s, v24.4s, v17.4s
-	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
-	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
-	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
-	WORD $0x6E2C1E94 // eor v20.16b, v20.16b, v12.16b
-	WORD $0x2EA1C3CC // umull v12.2d, v30.2s, v1.2s
-	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
-	WORD $0x4E9E1991 // uzp1 v17.4s, v12.4s, v30.4s
-	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
-	WORD $0x2EA2C298 // umull v24.2d, v20.2s, v2.2s
-	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
-	WORD $0x4E941B1E // uzp1 v30.4s, v24.4s, v20.4s
-	WORD $0x4E945B18 // uzp2 v24.4s, v24.4s, v20.4s
-	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
-	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
-	WORD $0x6E2B1F7B // eor v27.16b, v27.16b, v11.16b
-	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1994 // uzp1 v20.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
-	WORD $0x2EA2C378 // umull v24.2d, v27.2s, v2.2s
-	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
-	WORD $0x4E9B1B1D // uzp1 v29.4s, v24.4s, v27.4s
-	WORD $0x4E9B5B18 // uzp2 v24.4s, v24.4s, v27.4s
-	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
-	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
-	WORD $0x6E391E31 // eor v17.16b, v17.16b, v25.16b
-	WORD $0x6E2C1E31 // eor v17.16b, v17.16b, v12.16b
-	WORD $0x6EB5346C // cmhi v12.4s, v3.4s, v21.4s
-	FMOVQ 1200(R0), F24
-	VORR V24.B16, V0.B16, V27.B16
-	VBSL V0.B16, V27.B16, V12.B16
-	WORD $0x6EB53495 // cmhi v21.4s, v4.4s, v21.4s
-	VORR V24.B16, V14.B16, V0.B16
-	VBSL V14.B16, V0.B16, V21.B16
-	WORD $0x6EBE3460 // cmhi v0.4s, v3.4s, v30.4s
-	FMOVQ 1216(R0), F14
-	VORR V14.B16, V12.B16, V27.B16
-	VBSL V12.B16, V27.B16, V0.B16
-	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
-	VORR V14.B16, V21.B16, V12.B16
-	VBSL V21.B16, V12.B16, V30.B16
-	WORD $0x6EBD346C // cmhi v12.4s, v3.4s, v29.4s
-	FMOVQ 1232(R0), F21
-	VORR V21.B16, V0.B16, V27.B16
-	VBSL V0.B16, V27.B16, V12.B16
-	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
-	VORR V21.B16, V30.B16, V0.B16
-	VBSL V30.B16, V0.B16, V29.B16
-	WORD $0x6EB13460 // cmhi v0.4s, v3.4s, v17.4s
-	FMOVQ 1248(R0), F27
-	VORR V27.B16, V12.B16, V30.B16
-	VBSL V12.B16, V30.B16, V0.B16
-	WORD $0x6EB13491 // cmhi v17.4s, v4.4s, v17.4s
-	VORR V27.B16, V29.B16, V12.B16
-	VBSL V29.B16, V12.B16, V17.B16
-	FMOVQ 1312(R0), F12
-	WORD $0x6E3A1D9D // eor v29.16b, v12.16b, v26.16b
-	WORD $0x2EA1C3BE // umull v30.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1BCC // uzp1 v12.4s, v30.4s, v29.4s
-	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
-	FMOVQ 1952(R0), F29
-	WORD $0x6E3D1F9B // eor v27.16b, v28.16b, v29.16b
-	FMOVQ 1408(R0), F29
-	WORD $0x6E3E1FBE // eor v30.16b, v29.16b, v30.16b
-	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B1BB5 // uzp1 v21.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x2EA2C3DB // umull v27.2d, v30.2s, v2.2s
-	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
-	WORD $0x4E9E1B6E // uzp1 v14.4s, v27.4s, v30.4s
-	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
-	FMOVQ 1392(R0), F30
-	WORD $0x6E3B1FDB // eor v27.16b, v30.16b, v27.16b
-	WORD $0x6E251D8C // eor v12.16b, v12.16b, v5.16b
-	WORD $0x6E3D1D8C // eor v12.16b, v12.16b, v29.16b
-	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x2EA2C19B // umull v27.2d, v12.2s, v2.2s
-	WORD $0x6EA2C18C // umull2 v12.2d, v12.4s, v2.4s
-	WORD $0x4E8C1B78 // uzp1 v24.4s, v27.4s, v12.4s
-	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
-	WORD $0x6E261DCE // eor v14.16b, v14.16b, v6.16b
-	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
-	WORD $0x6E271EB5 // eor v21.16b, v21.16b, v7.16b
-	WORD $0x6E3D1EB5 // eor v21.16b, v21.16b, v29.16b
-	WORD $0x2EA1C1CC // umull v12.2d, v14.2s, v1.2s
-	WORD $0x6EA1C1CE // umull2 v14.2d, v14.4s, v1.4s
-	WORD $0x4E8E199B // uzp1 v27.4s, v12.4s, v14.4s
-	WORD $0x4E8E598C // uzp2 v12.4s, v12.4s, v14.4s
-	WORD $0x2EA2C2AE // umull v14.2d, v21.2s, v2.2s
-	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x4E9519DD // uzp1 v29.4s, v14.4s, v21.4s
-	WORD $0x4E9559CE // uzp2 v14.4s, v14.4s, v21.4s
-	WORD $0x6E281F18 // eor v24.16b, v24.16b, v8.16b
-	WORD $0x6E2E1F18 // eor v24.16b, v24.16b, v14.16b
-	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
-	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
-	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
-	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E98198E // uzp1 v14.4s, v12.4s, v24.4s
-	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C3D5 // umull v21.2d, v30.2s, v2.2s
-	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
-	WORD $0x4E9E1AB8 // uzp1 v24.4s, v21.4s, v30.4s
-	WORD $0x4E9E5AB5 // uzp2 v21.4s, v21.4s, v30.4s
-	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
-	WORD $0x6E351FBD // eor v29.16b, v29.16b, v21.16b
-	WORD $0x6E2D1F7B // eor v27.16b, v27.16b, v13.16b
-	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1995 // uzp1 v21.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
-	WORD $0x2EA2C37D // umull v29.2d, v27.2s, v2.2s
-	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
-	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x6E361F18 // eor v24.16b, v24.16b, v22.16b
-	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
-	WORD $0x6E371DCE // eor v14.16b, v14.16b, v23.16b
-	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
-	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
-	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E98199B // uzp1 v27.4s, v12.4s, v24.4s
-	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C1D8 // umull v24.2d, v14.2s, v2.2s
-	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E1B1D // uzp1 v29.4s, v24.4s, v14.4s
-	WORD $0x4E8E5B18 // uzp2 v24.4s, v24.4s, v14.4s
-	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
-	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
-	WORD $0x6E331EB5 // eor v21.16b, v21.16b, v19.16b
-	WORD $0x6E2C1EB5 // eor v21.16b, v21.16b, v12.16b
-	WORD $0x2EA1C3CC // umull v12.2d, v30.2s, v1.2s
-	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
-	WORD $0x4E9E198E // uzp1 v14.4s, v12.4s, v30.4s
-	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
-	WORD $0x2EA2C2B8 // umull v24.2d, v21.2s, v2.2s
-	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x4E951B1E // uzp1 v30.4s, v24.4s, v21.4s
-	WORD $0x4E955B18 // uzp2 v24.4s, v24.4s, v21.4s
-	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
-	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
-	WORD $0x6E2B1F7B // eor v27.16b, v27.16b, v11.16b
-	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1995 // uzp1 v21.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
-	WORD $0x2EA2C378 // umull v24.2d, v27.2s, v2.2s
-	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
-	WORD $0x4E9B1B1D // uzp1 v29.4s, v24.4s, v27.4s
-	WORD $0x4E9B5B18 // uzp2 v24.4s, v24.4s, v27.4s
-	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
-	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
-	WORD $0x6E391DCE // eor v14.16b, v14.16b, v25.16b
-	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
-	WORD $0x6EB4346C // cmhi v12.4s, v3.4s, v20.4s
-	FMOVQ 1328(R0), F24
-	VORR V24.B16, V0.B16, V27.B16
-	VBSL V0.B16, V27.B16, V12.B16
-	WORD $0x6EB43494 // cmhi v20.4s, v4.4s, v20.4s
-	VORR V24.B16, V17.B16, V0.B16
-	VBSL V17.B16, V0.B16, V20.B16
-	WORD $0x6EBE3460 // cmhi v0.4s, v3.4s, v30.4s
-	FMOVQ 1344(R0), F17
-	VORR V17.B16, V12.B16, V27.B16
-	VBSL V12.B16, V27.B16, V0.B16
-	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
-	VORR V17.B16, V20.B16, V12.B16
-	VBSL V20.B16, V12.B16, V30.B16
-	WORD $0x6EBD346C // cmhi v12.4s, v3.4s, v29.4s
-	FMOVQ 1360(R0), F20
-	VORR V20.B16, V0.B16, V27.B16
-	VBSL V0.B16, V27.B16, V12.B16
-	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
-	VORR V20.B16, V30.B16, V0.B16
-	VBSL V30.B16, V0.B16, V29.B16
-	WORD $0x6EAE3460 // cmhi v0.4s, v3.4s, v14.4s
-	FMOVQ 1376(R0), F27
-	VORR V27.B16, V12.B16, V30.B16
-	VBSL V12.B16, V30.B16, V0.B16
-	WORD $0x6EAE348E // cmhi v14.4s, v4.4s, v14.4s
-	VORR V27.B16, V29.B16, V12.B16
-	VBSL V29.B16, V12.B16, V14.B16
-	FMOVQ 1424(R0), F12
-	WORD $0x6E3A1D9D // eor v29.16b, v12.16b, v26.16b
-	WORD $0x2EA1C3BE // umull v30.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1BCC // uzp1 v12.4s, v30.4s, v29.4s
-	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
-	FMOVQ 1536(R0), F29
-	WORD $0x6E3D1F9B // eor v27.16b, v28.16b, v29.16b
-	FMOVQ 1520(R0), F29
-	WORD $0x6E3E1FBE // eor v30.16b, v29.16b, v30.16b
-	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B1BB4 // uzp1 v20.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x2EA2C3DB // umull v27.2d, v30.2s, v2.2s
-	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
-	WORD $0x4E9E1B71 // uzp1 v17.4s, v27.4s, v30.4s
-	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
-	FMOVQ 1504(R0), F30
-	WORD $0x6E3B1FDB // eor v27.16b, v30.16b, v27.16b
-	WORD $0x6E251D8C // eor v12.16b, v12.16b, v5.16b
-	WORD $0x6E3D1D8C // eor v12.16b, v12.16b, v29.16b
-	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x2EA2C19B // umull v27.2d, v12.2s, v2.2s
-	WORD $0x6EA2C18C // umull2 v12.2d, v12.4s, v2.4s
-	WORD $0x4E8C1B78 // uzp1 v24.4s, v27.4s, v12.4s
-	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
-	WORD $0x6E261E31 // eor v17.16b, v17.16b, v6.16b
-	WORD $0x6E3B1E31 // eor v17.16b, v17.16b, v27.16b
-	WORD $0x6E271E94 // eor v20.16b, v20.16b, v7.16b
-	WORD $0x6E3D1E94 // eor v20.16b, v20.16b, v29.16b
-	WORD $0x2EA1C22C // umull v12.2d, v17.2s, v1.2s
-	WORD $0x6EA1C231 // umull2 v17.2d, v17.4s, v1.4s
-	WORD $0x4E91199B // uzp1 v27.4s, v12.4s, v17.4s
-	WORD $0x4E91598C // uzp2 v12.4s, v12.4s, v17.4s
-	WORD $0x2EA2C291 // umull v17.2d, v20.2s, v2.2s
-	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
-	WORD $0x4E941A3D // uzp1 v29.4s, v17.4s, v20.4s
-	WORD $0x4E945A31 // uzp2 v17.4s, v17.4s, v20.4s
-	WORD $0x6E281F18 // eor v24.16b, v24.16b, v8.16b
-	WORD $0x6E311F18 // eor v24.16b, v24.16b, v17.16b
-	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
-	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
-	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
-	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E981991 // uzp1 v17.4s, v12.4s, v24.4s
-	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C3D4 // umull v20.2d, v30.2s, v2.2s
-	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
-	WORD $0x4E9E1A98 // uzp1 v24.4s, v20.4s, v30.4s
-	WORD $0x4E9E5A94 // uzp2 v20.4s, v20.4s, v30.4s
-	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
-	WORD $0x6E341FBD // eor v29.16b, v29.16b, v20.16b
-	WORD $0x6E2D1F7B // eor v27.16b, v27.16b, v13.16b
-	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1994 // uzp1 v20.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
-	WORD $0x2EA2C37D // umull v29.2d, v27.2s, v2.2s
-	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
-	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x6E361F18 // eor v24.16b, v24.16b, v22.16b
-	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
-	WORD $0x6E371E31 // eor v17.16b, v17.16b, v23.16b
-	WORD $0x6E2C1E31 // eor v17.16b, v17.16b, v12.16b
-	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
-	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E98199B // uzp1 v27.4s, v12.4s, v24.4s
-	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C238 // umull v24.2d, v17.2s, v2.2s
-	WORD $0x6EA2C231 // umull2 v17.2d, v17.4s, v2.4s
-	WORD $0x4E911B1D // uzp1 v29.4s, v24.4s, v17.4s
-	WORD $0x4E915B18 // uzp2 v24.4s, v24.4s, v17.4s
-	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
-	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
-	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
-	WORD $0x6E2C1E94 // eor v20.16b, v20.16b, v12.16b
-	WORD $0x2EA1C3CC // umull v12.2d, v30.2s, v1.2s
-	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
-	WORD $0x4E9E1991 // uzp1 v17.4s, v12.4s, v30.4s
-	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
-	WORD $0x2EA2C298 // umull v24.2d, v20.2s, v2.2s
-	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
-	WORD $0x4E941B1E // uzp1 v30.4s, v24.4s, v20.4s
-	WORD $0x4E945B18 // uzp2 v24.4s, v24.4s, v20.4s
-	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
-	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
-	WORD $0x6E2B1F7B // eor v27.16b, v27.16b, v11.16b
-	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1994 // uzp1 v20.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
-	WORD $0x2EA2C378 // umull v24.2d, v27.2s, v2.2s
-	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
-	WORD $0x4E9B1B1D // uzp1 v29.4s, v24.4s, v27.4s
-	WORD $0x4E9B5B18 // uzp2 v24.4s, v24.4s, v27.4s
-	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
-	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
-	WORD $0x6E391E31 // eor v17.16b, v17.16b, v25.16b
-	WORD $0x6E2C1E31 // eor v17.16b, v17.16b, v12.16b
-	WORD $0x6EB5346C // cmhi v12.4s, v3.4s, v21.4s
-	FMOVQ 1440(R0), F24
-	VORR V24.B16, V0.B16, V27.B16
-	VBSL V0.B16, V27.B16, V12.B16
-	WORD $0x6EB53495 // cmhi v21.4s, v4.4s, v21.4s
-	VORR V24.B16, V14.B16, V0.B16
-	VBSL V14.B16, V0.B16, V21.B16
-	WORD $0x6EBE3460 // cmhi v0.4s, v3.4s, v30.4s
-	FMOVQ 1456(R0), F14
-	VORR V14.B16, V12.B16, V27.B16
-	VBSL V12.B16, V27.B16, V0.B16
-	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
-	VORR V14.B16, V21.B16, V12.B16
-	VBSL V21.B16, V12.B16, V30.B16
-	WORD $0x6EBD346C // cmhi v12.4s, v3.4s, v29.4s
-	FMOVQ 1472(R0), F21
-	VORR V21.B16, V0.B16, V27.B16
-	VBSL V0.B16, V27.B16, V12.B16
-	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
-	VORR V21.B16, V30.B16, V0.B16
-	VBSL V30.B16, V0.B16, V29.B16
-	WORD $0x6EB13460 // cmhi v0.4s, v3.4s, v17.4s
-	FMOVQ 1488(R0), F27
-	VORR V27.B16, V12.B16, V30.B16
-	VBSL V12.B16, V30.B16, V0.B16
-	WORD $0x6EB13491 // cmhi v17.4s, v4.4s, v17.4s
-	VORR V27.B16, V29.B16, V12.B16
-	VBSL V29.B16, V12.B16, V17.B16
-	FMOVQ 1552(R0), F12
-	WORD $0x6E3A1D9D // eor v29.16b, v12.16b, v26.16b
-	WORD $0x2EA1C3BE // umull v30.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1BCC // uzp1 v12.4s, v30.4s, v29.4s
-	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
-	FMOVQ 1792(R0), F29
-	WORD $0x6E3D1F9B // eor v27.16b, v28.16b, v29.16b
-	FMOVQ 1776(R0), F29
-	WORD $0x6E3E1FBE // eor v30.16b, v29.16b, v30.16b
-	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B1BB5 // uzp1 v21.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x2EA2C3DB // umull v27.2d, v30.2s, v2.2s
-	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
-	WORD $0x4E9E1B6E // uzp1 v14.4s, v27.4s, v30.4s
-	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
-	FMOVQ 1632(R0), F30
-	WORD $0x6E3B1FDB // eor v27.16b, v30.16b, v27.16b
-	WORD $0x6E251D8C // eor v12.16b, v12.16b, v5.16b
-	WORD $0x6E3D1D8C // eor v12.16b, v12.16b, v29.16b
-	WORD $0x2EA1C37D // umull v29.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x2EA2C19B // umull v27.2d, v12.2s, v2.2s
-	WORD $0x6EA2C18C // umull2 v12.2d, v12.4s, v2.4s
-	WORD $0x4E8C1B78 // uzp1 v24.4s, v27.4s, v12.4s
-	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
-	WORD $0x6E261DCE // eor v14.16b, v14.16b, v6.16b
-	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
-	WORD $0x6E271EB5 // eor v21.16b, v21.16b, v7.16b
-	WORD $0x6E3D1EB5 // eor v21.16b, v21.16b, v29.16b
-	WORD $0x2EA1C1CC // umull v12.2d, v14.2s, v1.2s
-	WORD $0x6EA1C1CE // umull2 v14.2d, v14.4s, v1.4s
-	WORD $0x4E8E199B // uzp1 v27.4s, v12.4s, v14.4s
-	WORD $0x4E8E598C // uzp2 v12.4s, v12.4s, v14.4s
-	WORD $0x2EA2C2AE // umull v14.2d, v21.2s, v2.2s
-	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x4E9519DD // uzp1 v29.4s, v14.4s, v21.4s
-	WORD $0x4E9559CE // uzp2 v14.4s, v14.4s, v21.4s
-	WORD $0x6E281F18 // eor v24.16b, v24.16b, v8.16b
-	WORD $0x6E2E1F18 // eor v24.16b, v24.16b, v14.16b
-	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
-	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
-	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
-	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E98198E // uzp1 v14.4s, v12.4s, v24.4s
-	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C3D5 // umull v21.2d, v30.2s, v2.2s
-	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
-	WORD $0x4E9E1AB8 // uzp1 v24.4s, v21.4s, v30.4s
-	WORD $0x4E9E5AB5 // uzp2 v21.4s, v21.4s, v30.4s
-	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
-	WORD $0x6E351FBD // eor v29.16b, v29.16b, v21.16b
-	WORD $0x6E2D1F7B // eor v27.16b, v27.16b, v13.16b
-	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1995 // uzp1 v21.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
-	WORD $0x2EA2C37D // umull v29.2d, v27.2s, v2.2s
-	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
-	WORD $0x4E9B1BBE // uzp1 v30.4s, v29.4s, v27.4s
-	WORD $0x4E9B5BBD // uzp2 v29.4s, v29.4s, v27.4s
-	WORD $0x6E361F18 // eor v24.16b, v24.16b, v22.16b
-	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
-	WORD $0x6E371DCE // eor v14.16b, v14.16b, v23.16b
-	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
-	WORD $0x2EA1C30C // umull v12.2d, v24.2s, v1.2s
-	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E98199B // uzp1 v27.4s, v12.4s, v24.4s
-	WORD $0x4E98598C // uzp2 v12.4s, v12.4s, v24.4s
-	WORD $0x2EA2C1D8 // umull v24.2d, v14.2s, v2.2s
-	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E1B1D // uzp1 v29.4s, v24.4s, v14.4s
-	WORD $0x4E8E5B18 // uzp2 v24.4s, v24.4s, v14.4s
-	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
-	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
-	WORD $0x6E331EB5 // eor v21.16b, v21.16b, v19.16b
-	WORD $0x6E2C1EB5 // eor v21.16b, v21.16b, v12.16b
-	WORD $0x2EA1C3CC // umull v12.2d, v30.2s, v1.2s
-	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
-	WORD $0x4E9E198E // uzp1 v14.4s, v12.4s, v30.4s
-	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
-	WORD $0x2EA2C2B8 // umull v24.2d, v21.2s, v2.2s
-	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x4E951B1E // uzp1 v30.4s, v24.4s, v21.4s
-	WORD $0x4E955B18 // uzp2 v24.4s, v24.4s, v21.4s
-	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
-	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
-	WORD $0x6E2B1F7B // eor v27.16b, v27.16b, v11.16b
-	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1995 // uzp1 v21.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
-	WORD $0x2EA2C378 // umull v24.2d, v27.2s, v2.2s
-	WORD $0x6EA2C37B // umull2 v27.2d, v27.4s, v2.4s
-	WORD $0x4E9B1B1D // uzp1 v29.4s, v24.4s, v27.4s
-	WORD $0x4E9B5B18 // uzp2 v24.4s, v24.4s, v27.4s
-	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
-	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
-	WORD $0x6E391DCE // eor v14.16b, v14.16b, v25.16b
-	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
-	WORD $0x6EB4346C // cmhi v12.4s, v3.4s, v20.4s
-	FMOVQ 1568(R0), F24
-	VORR V24.B16, V0.B16, V27.B16
-	VBSL V0.B16, V27.B16, V12.B16
-	WORD $0x6EB43494 // cmhi v20.4s, v4.4s, v20.4s
-	VORR V24.B16, V17.B16, V0.B16
-	VBSL V17.B16, V0.B16, V20.B16
-	WORD $0x6EBE3460 // cmhi v0.4s, v3.4s, v30.4s
-	FMOVQ 1584(R0), F17
-	VORR V17.B16, V12.B16, V27.B16
-	VBSL V12.B16, V27.B16, V0.B16
-	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
-	VORR V17.B16, V20.B16, V12.B16
-	VBSL V20.B16, V12.B16, V30.B16
-	WORD $0x6EBD346C // cmhi v12.4s, v3.4s, v29.4s
-	FMOVQ 1600(R0), F20
-	VORR V20.B16, V0.B16, V27.B16
-	VBSL V0.B16, V27.B16, V12.B16
-	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
-	VORR V20.B16, V30.B16, V0.B16
-	VBSL V30.B16, V0.B16, V29.B16
-	WORD $0x6EAE3460 // cmhi v0.4s, v3.4s, v14.4s
-	FMOVQ 1616(R0), F27
-	VORR V27.B16, V12.B16, V30.B16
-	VBSL V12.B16, V30.B16, V0.B16
-	WORD $0x6EAE348E // cmhi v14.4s, v4.4s, v14.4s
-	VORR V27.B16, V29.B16, V12.B16
-	VBSL V29.B16, V12.B16, V14.B16
-	FMOVQ 1760(R0), F12
-	WORD $0x6E3A1D9A // eor v26.16b, v12.16b, v26.16b
-	WORD $0x2EA1C35D // umull v29.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E9A1BBE // uzp1 v30.4s, v29.4s, v26.4s
-	WORD $0x4E9A5BBD // uzp2 v29.4s, v29.4s, v26.4s
-	FMOVQ 1744(R0), F26
-	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
-	FMOVQ 1728(R0), F26
-	WORD $0x6E3D1F5D // eor v29.16b, v26.16b, v29.16b
-	WORD $0x2EA1C39A // umull v26.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1B4C // uzp1 v12.4s, v26.4s, v28.4s
-	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
-	WORD $0x2EA2C3BC // umull v28.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1B9B // uzp1 v27.4s, v28.4s, v29.4s
-	WORD $0x4E9D5B9C // uzp2 v28.4s, v28.4s, v29.4s
-	FMOVQ 1712(R0), F29
-	WORD $0x6E3C1FBC // eor v28.16b, v29.16b, v28.16b
-	WORD $0x6E251FDE // eor v30.16b, v30.16b, v5.16b
-	WORD $0x6E3A1FDE // eor v30.16b, v30.16b, v26.16b
-	WORD $0x2EA1C39A // umull v26.2d, v28.2s, v1.2s
-	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
-	WORD $0x4E9C1B5D // uzp1 v29.4s, v26.4s, v28.4s
-	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
-	WORD $0x2EA2C3DC // umull v28.2d, v30.2s, v2.2s
-	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
-	WORD $0x4E9E1B94 // uzp1 v20.4s, v28.4s, v30.4s
-	WORD $0x4E9E5B9C // uzp2 v28.4s, v28.4s, v30.4s
-	WORD $0x6E261F7B // eor v27.16b, v27.16b, v6.16b
-	WORD $0x6E3C1F7B // eor v27.16b, v27.16b, v28.16b
-	WORD $0x6E271D8C // eor v12.16b, v12.16b, v7.16b
-	WORD $0x6E3A1D8C // eor v12.16b, v12.16b, v26.16b
 	WORD $0x2EA1C37A // umull v26.2d, v27.2s, v1.2s
 	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B1B5C // uzp1 v28.4s, v26.4s, v27.4s
+	FMOVQ 2096(R0), F20
+	WORD $0x6E341E65 // eor v5.16b, v19.16b, v20.16b
+	WORD $0x2EA1C0B4 // umull v20.2d, v5.2s, v1.2s
+	WORD $0x6EA1C0A5 // umull2 v5.2d, v5.4s, v1.4s
+	WORD $0x4E951BD0 // uzp1 v16.4s, v30.4s, v21.4s
+	WORD $0x4E955BDE // uzp2 v30.4s, v30.4s, v21.4s
+	WORD $0x4E9D1B95 // uzp1 v21.4s, v28.4s, v29.4s
+	WORD $0x4E9D5B9C // uzp2 v28.4s, v28.4s, v29.4s
+	WORD $0x4E9B1B5D // uzp1 v29.4s, v26.4s, v27.4s
 	WORD $0x4E9B5B5A // uzp2 v26.4s, v26.4s, v27.4s
-	WORD $0x2EA2C19B // umull v27.2d, v12.2s, v2.2s
-	WORD $0x6EA2C18C // umull2 v12.2d, v12.4s, v2.4s
-	WORD $0x4E8C1B7E // uzp1 v30.4s, v27.4s, v12.4s
-	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
+	WORD $0x4E851A9B // uzp1 v27.4s, v20.4s, v5.4s
+	WORD $0x4E855A94 // uzp2 v20.4s, v20.4s, v5.4s
+	FMOVQ 896(R0), F5
+	WORD $0x6E251E10 // eor v16.16b, v16.16b, v5.16b
+	FMOVQ 880(R0), F15
+	WORD $0x6E3E1DFE // eor v30.16b, v15.16b, v30.16b
+	FMOVQ 864(R0), F15
+	WORD $0x6E2F1EB5 // eor v21.16b, v21.16b, v15.16b
+	WORD $0x6E3C1E10 // eor v16.16b, v16.16b, v28.16b
+	WORD $0x2EB1C3DC // umull v28.2d, v30.2s, v17.2s
+	WORD $0x6EB1C3DE // umull2 v30.2d, v30.4s, v17.4s
+	WORD $0x2EB1C20D // umull v13.2d, v16.2s, v17.2s
+	WORD $0x6EB1C210 // umull2 v16.2d, v16.4s, v17.4s
+	FMOVQ 1040(R0), F10
+	WORD $0x6E3A1D5A // eor v26.16b, v10.16b, v26.16b
+	WORD $0x6E251FBD // eor v29.16b, v29.16b, v5.16b
+	WORD $0x6E2F1F7B // eor v27.16b, v27.16b, v15.16b
+	WORD $0x2EB1C34A // umull v10.2d, v26.2s, v17.2s
+	WORD $0x6EB1C35A // umull2 v26.2d, v26.4s, v17.4s
+	WORD $0x6E341FBD // eor v29.16b, v29.16b, v20.16b
+	WORD $0x2EB1C3B4 // umull v20.2d, v29.2s, v17.2s
+	WORD $0x4E9E1B88 // uzp1 v8.4s, v28.4s, v30.4s
+	WORD $0x4E9E5B9C // uzp2 v28.4s, v28.4s, v30.4s
+	WORD $0x4E9019BE // uzp1 v30.4s, v13.4s, v16.4s
+	WORD $0x4E9059AD // uzp2 v13.4s, v13.4s, v16.4s
+	WORD $0x6EB1C3BD // umull2 v29.2d, v29.4s, v17.4s
+	WORD $0x4E9A1950 // uzp1 v16.4s, v10.4s, v26.4s
+	WORD $0x4E9A594A // uzp2 v10.4s, v10.4s, v26.4s
+	FMOVQ 656(R0), F26
+	WORD $0x6E3A1D08 // eor v8.16b, v8.16b, v26.16b
+	FMOVQ 640(R0), F6
+	WORD $0x6E3C1CDC // eor v28.16b, v6.16b, v28.16b
+	FMOVQ 672(R0), F6
+	WORD $0x6E261FDE // eor v30.16b, v30.16b, v6.16b
+	WORD $0x6E2D1D08 // eor v8.16b, v8.16b, v13.16b
+	WORD $0x2EA1C38D // umull v13.2d, v28.2s, v1.2s
+	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
+	WORD $0x2EA1C104 // umull v4.2d, v8.2s, v1.2s
+	WORD $0x6EA1C108 // umull2 v8.2d, v8.4s, v1.4s
+	FMOVQ 1008(R0), F2
+	WORD $0x6E2A1C4A // eor v10.16b, v2.16b, v10.16b
+	WORD $0x4E9D1A82 // uzp1 v2.4s, v20.4s, v29.4s
+	WORD $0x4E9D5A94 // uzp2 v20.4s, v20.4s, v29.4s
+	WORD $0x2EA1C15D // umull v29.2d, v10.2s, v1.2s
+	WORD $0x6EA1C14A // umull2 v10.2d, v10.4s, v1.4s
+	WORD $0x6E3A1E10 // eor v16.16b, v16.16b, v26.16b
+	WORD $0x4E9C19A7 // uzp1 v7.4s, v13.4s, v28.4s
+	WORD $0x4E9C59AD // uzp2 v13.4s, v13.4s, v28.4s
+	WORD $0x4E88189C // uzp1 v28.4s, v4.4s, v8.4s
+	WORD $0x4E885884 // uzp2 v4.4s, v4.4s, v8.4s
+	WORD $0x4E8A1BA8 // uzp1 v8.4s, v29.4s, v10.4s
+	WORD $0x4E8A5BBD // uzp2 v29.4s, v29.4s, v10.4s
+	WORD $0x6E341E10 // eor v16.16b, v16.16b, v20.16b
+	WORD $0x6E261C42 // eor v2.16b, v2.16b, v6.16b
+	WORD $0x2EA1C20A // umull v10.2d, v16.2s, v1.2s
+	WORD $0x6EA1C210 // umull2 v16.2d, v16.4s, v1.4s
+	FMOVQ 688(R0), F20
+	WORD $0x6E341CE7 // eor v7.16b, v7.16b, v20.16b
+	WORD $0x6E2D1EB5 // eor v21.16b, v21.16b, v13.16b
+	FMOVQ 720(R0), F13
+	WORD $0x6E2D1F9C // eor v28.16b, v28.16b, v13.16b
+	WORD $0x6E241CE7 // eor v7.16b, v7.16b, v4.16b
+	WORD $0x2EB1C2A4 // umull v4.2d, v21.2s, v17.2s
+	WORD $0x6EB1C2B5 // umull2 v21.2d, v21.4s, v17.4s
+	WORD $0x2EB1C0F7 // umull v23.2d, v7.2s, v17.2s
+	WORD $0x6EB1C0E7 // umull2 v7.2d, v7.4s, v17.4s
+	WORD $0x6E3D1F7B // eor v27.16b, v27.16b, v29.16b
+	WORD $0x6E341D08 // eor v8.16b, v8.16b, v20.16b
+	WORD $0x4E90195D // uzp1 v29.4s, v10.4s, v16.4s
+	WORD $0x4E90594A // uzp2 v10.4s, v10.4s, v16.4s
+	WORD $0x2EB1C370 // umull v16.2d, v27.2s, v17.2s
+	WORD $0x6EB1C37B // umull2 v27.2d, v27.4s, v17.4s
+	WORD $0x4E95188C // uzp1 v12.4s, v4.4s, v21.4s
+	WORD $0x4E955884 // uzp2 v4.4s, v4.4s, v21.4s
+	WORD $0x4E871AF5 // uzp1 v21.4s, v23.4s, v7.4s
+	WORD $0x4E875AF7 // uzp2 v23.4s, v23.4s, v7.4s
+	WORD $0x4E9B1A07 // uzp1 v7.4s, v16.4s, v27.4s
+	WORD $0x4E9B5A10 // uzp2 v16.4s, v16.4s, v27.4s
+	WORD $0x6E2A1D08 // eor v8.16b, v8.16b, v10.16b
+	WORD $0x6E2D1FBD // eor v29.16b, v29.16b, v13.16b
+	WORD $0x2EB1C10A // umull v10.2d, v8.2s, v17.2s
+	WORD $0x6EB1C108 // umull2 v8.2d, v8.4s, v17.4s
+	FMOVQ 704(R0), F27
+	WORD $0x6E3B1D8C // eor v12.16b, v12.16b, v27.16b
+	WORD $0x6E241FDE // eor v30.16b, v30.16b, v4.16b
+	FMOVQ 736(R0), F4
+	WORD $0x6E241EB5 // eor v21.16b, v21.16b, v4.16b
+	WORD $0x6E371D8C // eor v12.16b, v12.16b, v23.16b
+	WORD $0x2EA1C3D7 // umull v23.2d, v30.2s, v1.2s
+	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
+	FMOVQ F0, 2288(R0)
+	WORD $0x2EA1C180 // umull v0.2d, v12.2s, v1.2s
+	WORD $0x6EA1C18C // umull2 v12.2d, v12.4s, v1.4s
+	WORD $0x6E3B1CE7 // eor v7.16b, v7.16b, v27.16b
+	WORD $0x6E301C42 // eor v2.16b, v2.16b, v16.16b
+	WORD $0x4E881950 // uzp1 v16.4s, v10.4s, v8.4s
+	FMOVQ F25, 2304(R0)
+	WORD $0x2EA1C059 // umull v25.2d, v2.2s, v1.2s
+	WORD $0x6EA1C042 // umull2 v2.2d, v2.4s, v1.4s
+	WORD $0x4E88594A // uzp2 v10.4s, v10.4s, v8.4s
+	WORD $0x4E9E1AE8 // uzp1 v8.4s, v23.4s, v30.4s
+	WORD $0x4E9E5AF7 // uzp2 v23.4s, v23.4s, v30.4s
+	WORD $0x4E8C181E // uzp1 v30.4s, v0.4s, v12.4s
+	WORD $0x4E8C5800 // uzp2 v0.4s, v0.4s, v12.4s
+	WORD $0x4E821B2C // uzp1 v12.4s, v25.4s, v2.4s
+	WORD $0x4E825B39 // uzp2 v25.4s, v25.4s, v2.4s
+	WORD $0x6E241E10 // eor v16.16b, v16.16b, v4.16b
+	WORD $0x6E2A1CE7 // eor v7.16b, v7.16b, v10.16b
+	FMOVQ 752(R0), F2
+	WORD $0x6E221D08 // eor v8.16b, v8.16b, v2.16b
+	WORD $0x6E371F9C // eor v28.16b, v28.16b, v23.16b
+	FMOVQ 784(R0), F10
+	WORD $0x6E2A1FDE // eor v30.16b, v30.16b, v10.16b
+	WORD $0x6E201D08 // eor v8.16b, v8.16b, v0.16b
+	WORD $0x2EB1C380 // umull v0.2d, v28.2s, v17.2s
+	WORD $0x6EB1C39C // umull2 v28.2d, v28.4s, v17.4s
+	WORD $0x2EB1C117 // umull v23.2d, v8.2s, v17.2s
+	WORD $0x6EB1C108 // umull2 v8.2d, v8.4s, v17.4s
+	FMOVQ F24, 2320(R0)
+	WORD $0x2EA1C0F8 // umull v24.2d, v7.2s, v1.2s
+	WORD $0x6E391FBD // eor v29.16b, v29.16b, v25.16b
+	WORD $0x6EA1C0E7 // umull2 v7.2d, v7.4s, v1.4s
+	WORD $0x6E221D8C // eor v12.16b, v12.16b, v2.16b
+	WORD $0x2EB1C3B9 // umull v25.2d, v29.2s, v17.2s
+	WORD $0x6EB1C3BD // umull2 v29.2d, v29.4s, v17.4s
+	FMOVQ F9, 2336(R0)
+	WORD $0x4E9C1809 // uzp1 v9.4s, v0.4s, v28.4s
+	WORD $0x4E9C5800 // uzp2 v0.4s, v0.4s, v28.4s
+	WORD $0x4E881AFC // uzp1 v28.4s, v23.4s, v8.4s
+	WORD $0x4E885AF7 // uzp2 v23.4s, v23.4s, v8.4s
+	WORD $0x4E871B08 // uzp1 v8.4s, v24.4s, v7.4s
+	WORD $0x4E875B18 // uzp2 v24.4s, v24.4s, v7.4s
+	WORD $0x4E9D1B27 // uzp1 v7.4s, v25.4s, v29.4s
+	WORD $0x4E9D5B39 // uzp2 v25.4s, v25.4s, v29.4s
+	FMOVQ 768(R0), F29
+	WORD $0x6E3D1D29 // eor v9.16b, v9.16b, v29.16b
+	WORD $0x6E201EB5 // eor v21.16b, v21.16b, v0.16b
+	FMOVQ 800(R0), F0
+	WORD $0x6E201F9C // eor v28.16b, v28.16b, v0.16b
+	WORD $0x6E371D29 // eor v9.16b, v9.16b, v23.16b
+	WORD $0x2EA1C2B7 // umull v23.2d, v21.2s, v1.2s
+	WORD $0x6EA1C2B5 // umull2 v21.2d, v21.4s, v1.4s
+	FMOVQ F3, 2352(R0)
+	WORD $0x2EA1C123 // umull v3.2d, v9.2s, v1.2s
+	WORD $0x6EA1C129 // umull2 v9.2d, v9.4s, v1.4s
+	WORD $0x6E381D8C // eor v12.16b, v12.16b, v24.16b
+	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
+	WORD $0x6E3D1CE7 // eor v7.16b, v7.16b, v29.16b
+	WORD $0x2EB1C198 // umull v24.2d, v12.2s, v17.2s
+	WORD $0x2EA1C219 // umull v25.2d, v16.2s, v1.2s
+	WORD $0x6EA1C210 // umull2 v16.2d, v16.4s, v1.4s
+	WORD $0x6EB1C18C // umull2 v12.2d, v12.4s, v17.4s
+	WORD $0x6E2A1D08 // eor v8.16b, v8.16b, v10.16b
+	FMOVQ F14, 2368(R0)
+	WORD $0x4E951AEE // uzp1 v14.4s, v23.4s, v21.4s
+	WORD $0x4E955AF7 // uzp2 v23.4s, v23.4s, v21.4s
+	WORD $0x4E891875 // uzp1 v21.4s, v3.4s, v9.4s
+	WORD $0x4E895863 // uzp2 v3.4s, v3.4s, v9.4s
+	WORD $0x4E901B29 // uzp1 v9.4s, v25.4s, v16.4s
+	WORD $0x4E905B39 // uzp2 v25.4s, v25.4s, v16.4s
+	WORD $0x4E8C1B10 // uzp1 v16.4s, v24.4s, v12.4s
+	WORD $0x4E8C5B18 // uzp2 v24.4s, v24.4s, v12.4s
+	FMOVQ 816(R0), F12
+	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
+	WORD $0x6E371FDE // eor v30.16b, v30.16b, v23.16b
+	FMOVQ 848(R0), F23
+	WORD $0x6E371EB5 // eor v21.16b, v21.16b, v23.16b
+	WORD $0x6E231DCE // eor v14.16b, v14.16b, v3.16b
+	WORD $0x2EB1C3C3 // umull v3.2d, v30.2s, v17.2s
+	WORD $0x6EB1C3DE // umull2 v30.2d, v30.4s, v17.4s
+	FMOVQ F11, 2384(R0)
+	WORD $0x2EB1C1CB // umull v11.2d, v14.2s, v17.2s
+	WORD $0x6EB1C1CE // umull2 v14.2d, v14.4s, v17.4s
+	WORD $0x6E2C1D29 // eor v9.16b, v9.16b, v12.16b
+	WORD $0x6E391D08 // eor v8.16b, v8.16b, v25.16b
+	WORD $0x6E201E10 // eor v16.16b, v16.16b, v0.16b
+	WORD $0x6E381CE7 // eor v7.16b, v7.16b, v24.16b
+	WORD $0x2EB1C118 // umull v24.2d, v8.2s, v17.2s
+	WORD $0x6EB1C108 // umull2 v8.2d, v8.4s, v17.4s
+	WORD $0x2EA1C0F9 // umull v25.2d, v7.2s, v1.2s
+	WORD $0x6EA1C0E7 // umull2 v7.2d, v7.4s, v1.4s
+	WORD $0x4E9E186C // uzp1 v12.4s, v3.4s, v30.4s
+	WORD $0x4E9E5863 // uzp2 v3.4s, v3.4s, v30.4s
+	WORD $0x4E8E197E // uzp1 v30.4s, v11.4s, v14.4s
+	WORD $0x4E8E596B // uzp2 v11.4s, v11.4s, v14.4s
+	FMOVQ 1056(R0), F14
+	WORD $0x6E321DC0 // eor v0.16b, v14.16b, v18.16b
+	WORD $0x2EA1C00E // umull v14.2d, v0.2s, v1.2s
+	WORD $0x4E881B1D // uzp1 v29.4s, v24.4s, v8.4s
+	WORD $0x4E885B18 // uzp2 v24.4s, v24.4s, v8.4s
+	WORD $0x4E871B28 // uzp1 v8.4s, v25.4s, v7.4s
+	WORD $0x4E875B39 // uzp2 v25.4s, v25.4s, v7.4s
+	WORD $0x6EA1C000 // umull2 v0.2d, v0.4s, v1.4s
+	FMOVQ 832(R0), F7
+	WORD $0x6E271D8C // eor v12.16b, v12.16b, v7.16b
+	WORD $0x6E231F9C // eor v28.16b, v28.16b, v3.16b
+	FMOVQ 624(R0), F3
+	WORD $0x6EBE346A // cmhi v10.4s, v3.4s, v30.4s
+	WORD $0x6E2B1D8C // eor v12.16b, v12.16b, v11.16b
+	WORD $0x2EA1C38B // umull v11.2d, v28.2s, v1.2s
+	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
+	WORD $0x6EAC3462 // cmhi v2.4s, v3.4s, v12.4s
+	FMOVQ 608(R0), F4
+	WORD $0x6EAC348C // cmhi v12.4s, v4.4s, v12.4s
+	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
+	WORD $0x4E361C42 // and v2.16b, v2.16b, v22.16b
+	WORD $0x4E361D8C // and v12.16b, v12.16b, v22.16b
+	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
+	FMOVQ 1024(R0), F24
+	VORR V24.B16, V2.B16, V22.B16
+	VORR V24.B16, V12.B16, V27.B16
+	WORD $0x6E391D29 // eor v9.16b, v9.16b, v25.16b
+	VBSL V2.B16, V22.B16, V10.B16
+	VBSL V12.B16, V27.B16, V30.B16
+	WORD $0x4E9C1962 // uzp1 v2.4s, v11.4s, v28.4s
+	WORD $0x4E9C596B // uzp2 v11.4s, v11.4s, v28.4s
+	FMOVQ 1888(R0), F12
+	VORR V12.B16, V10.B16, V22.B16
+	VORR V12.B16, V30.B16, V25.B16
+	WORD $0x2EA1C21B // umull v27.2d, v16.2s, v1.2s
+	WORD $0x6EA1C210 // umull2 v16.2d, v16.4s, v1.4s
+	WORD $0x2EB1C13C // umull v28.2d, v9.2s, v17.2s
+	WORD $0x6EB1C129 // umull2 v9.2d, v9.4s, v17.4s
+	WORD $0x6E271FBD // eor v29.16b, v29.16b, v7.16b
+	WORD $0x6E371D08 // eor v8.16b, v8.16b, v23.16b
+	WORD $0x4E8019D8 // uzp1 v24.4s, v14.4s, v0.4s
+	WORD $0x4E8059CE // uzp2 v14.4s, v14.4s, v0.4s
+	FMOVQ 1168(R0), F0
+	WORD $0x6E201E6C // eor v12.16b, v19.16b, v0.16b
+	WORD $0x6EA23460 // cmhi v0.4s, v3.4s, v2.4s
+	WORD $0x6E2B1EB5 // eor v21.16b, v21.16b, v11.16b
+	WORD $0x4E901B6B // uzp1 v11.4s, v27.4s, v16.4s
+	WORD $0x4E905B7B // uzp2 v27.4s, v27.4s, v16.4s
+	WORD $0x6EB53470 // cmhi v16.4s, v3.4s, v21.4s
+	WORD $0x6EB53495 // cmhi v21.4s, v4.4s, v21.4s
+	WORD $0x4E891B87 // uzp1 v7.4s, v28.4s, v9.4s
+	VBSL V10.B16, V22.B16, V16.B16
+	VBSL V30.B16, V25.B16, V21.B16
+	WORD $0x4E895B9C // uzp2 v28.4s, v28.4s, v9.4s
+	FMOVQ 960(R0), F9
+	VORR V9.B16, V16.B16, V10.B16
+	WORD $0x6EA23482 // cmhi v2.4s, v4.4s, v2.4s
+	VORR V9.B16, V21.B16, V22.B16
+	VBSL V16.B16, V10.B16, V0.B16
+	FMOVQ 1152(R0), F10
+	WORD $0x6E2E1D4E // eor v14.16b, v10.16b, v14.16b
+	VBSL V21.B16, V22.B16, V2.B16
+	FMOVQ 976(R0), F16
+	VORR V16.B16, V0.B16, V21.B16
+	WORD $0x2EA1C196 // umull v22.2d, v12.2s, v1.2s
+	WORD $0x6E3B1D08 // eor v8.16b, v8.16b, v27.16b
+	VORR V16.B16, V2.B16, V25.B16
+	WORD $0x6EA1C18C // umull2 v12.2d, v12.4s, v1.4s
+	WORD $0x6EA7347B // cmhi v27.4s, v3.4s, v7.4s
+	WORD $0x6EA73487 // cmhi v7.4s, v4.4s, v7.4s
+	WORD $0x6EA8347E // cmhi v30.4s, v3.4s, v8.4s
+	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
+	WORD $0x6EA83488 // cmhi v8.4s, v4.4s, v8.4s
+	WORD $0x2EB1C1DC // umull v28.2d, v14.2s, v17.2s
+	WORD $0x6EBD3470 // cmhi v16.4s, v3.4s, v29.4s
+	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
+	WORD $0x6EB1C1CE // umull2 v14.2d, v14.4s, v17.4s
+	VBSL V0.B16, V21.B16, V16.B16
+	VBSL V2.B16, V25.B16, V29.B16
+	WORD $0x4E8C1AC0 // uzp1 v0.4s, v22.4s, v12.4s
+	FMOVQ 592(R0), F2
+	VORR V2.B16, V16.B16, V21.B16
+	VORR V2.B16, V29.B16, V25.B16
+	WORD $0x4E8C5AD6 // uzp2 v22.4s, v22.4s, v12.4s
+	VBSL V16.B16, V21.B16, V27.B16
+	VBSL V29.B16, V25.B16, V7.B16
+	WORD $0x6E251F18 // eor v24.16b, v24.16b, v5.16b
+	FMOVQ 992(R0), F12
+	VORR V12.B16, V27.B16, V16.B16
+	VORR V12.B16, V7.B16, V21.B16
+	WORD $0x4E8E1B99 // uzp1 v25.4s, v28.4s, v14.4s
+	VBSL V27.B16, V16.B16, V30.B16
+	VBSL V7.B16, V21.B16, V8.B16
+	WORD $0x4E8E5B9C // uzp2 v28.4s, v28.4s, v14.4s
+	WORD $0x6EAB3467 // cmhi v7.4s, v3.4s, v11.4s
+	FMOVQ 1136(R0), F14
+	VORR V14.B16, V30.B16, V16.B16
+	WORD $0x6E2F1C00 // eor v0.16b, v0.16b, v15.16b
+	WORD $0x6EAB348B // cmhi v11.4s, v4.4s, v11.4s
+	VBSL V30.B16, V16.B16, V7.B16
+	WORD $0x6E361F18 // eor v24.16b, v24.16b, v22.16b
+	VORR V14.B16, V8.B16, V16.B16
+	FMOVQ 1088(R0), F21
+	VORR V21.B16, V7.B16, V22.B16
+	WORD $0x2EB1C31B // umull v27.2d, v24.2s, v17.2s
+	WORD $0x6EB1C318 // umull2 v24.2d, v24.4s, v17.4s
+	VBSL V8.B16, V16.B16, V11.B16
+	WORD $0x6E3A1F39 // eor v25.16b, v25.16b, v26.16b
+	FMOVQ 1184(R0), F8
+	WORD $0x6E321D10 // eor v16.16b, v8.16b, v18.16b
+	VORR V21.B16, V11.B16, V29.B16
+	FMOVQ 1072(R0), F30
+	WORD $0x6E3C1FDC // eor v28.16b, v30.16b, v28.16b
+	WORD $0x2EA1C21E // umull v30.2d, v16.2s, v1.2s
+	WORD $0x6EA1C210 // umull2 v16.2d, v16.4s, v1.4s
+	WORD $0x2EA1C388 // umull v8.2d, v28.2s, v1.2s
+	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
+	FMOVQ 1296(R0), F21
+	WORD $0x6E351E6E // eor v14.16b, v19.16b, v21.16b
+	WORD $0x4E981B75 // uzp1 v21.4s, v27.4s, v24.4s
+	WORD $0x4E985B7B // uzp2 v27.4s, v27.4s, v24.4s
+	WORD $0x2EA1C1D8 // umull v24.2d, v14.2s, v1.2s
+	WORD $0x6EA1C1CE // umull2 v14.2d, v14.4s, v1.4s
+	WORD $0x4E901BCC // uzp1 v12.4s, v30.4s, v16.4s
+	WORD $0x4E905BDE // uzp2 v30.4s, v30.4s, v16.4s
+	WORD $0x4E9C1910 // uzp1 v16.4s, v8.4s, v28.4s
+	WORD $0x4E9C5908 // uzp2 v8.4s, v8.4s, v28.4s
+	WORD $0x6E261EB5 // eor v21.16b, v21.16b, v6.16b
+	WORD $0x6E3B1F39 // eor v25.16b, v25.16b, v27.16b
+	WORD $0x4E8E1B1B // uzp1 v27.4s, v24.4s, v14.4s
+	WORD $0x4E8E5B18 // uzp2 v24.4s, v24.4s, v14.4s
+	WORD $0x2EA1C32E // umull v14.2d, v25.2s, v1.2s
+	WORD $0x6EA1C339 // umull2 v25.2d, v25.4s, v1.4s
+	WORD $0x6E251D8C // eor v12.16b, v12.16b, v5.16b
+	FMOVQ 1280(R0), F28
+	WORD $0x6E3E1F9E // eor v30.16b, v28.16b, v30.16b
+	WORD $0x6E341E10 // eor v16.16b, v16.16b, v20.16b
+	WORD $0x6E281C00 // eor v0.16b, v0.16b, v8.16b
+	WORD $0x2EB1C3C8 // umull v8.2d, v30.2s, v17.2s
+	WORD $0x6EB1C3DE // umull2 v30.2d, v30.4s, v17.4s
+	WORD $0x2EB1C01C // umull v28.2d, v0.2s, v17.2s
+	WORD $0x6EB1C000 // umull2 v0.2d, v0.4s, v17.4s
+	WORD $0x4E9919C2 // uzp1 v2.4s, v14.4s, v25.4s
+	WORD $0x4E9959CE // uzp2 v14.4s, v14.4s, v25.4s
+	WORD $0x6E381D8C // eor v12.16b, v12.16b, v24.16b
+	WORD $0x6E2F1F7B // eor v27.16b, v27.16b, v15.16b
+	WORD $0x2EB1C198 // umull v24.2d, v12.2s, v17.2s
+	WORD $0x6EB1C18C // umull2 v12.2d, v12.4s, v17.4s
+	WORD $0x4E9E1919 // uzp1 v25.4s, v8.4s, v30.4s
+	WORD $0x4E9E5908 // uzp2 v8.4s, v8.4s, v30.4s
+	WORD $0x4E801B9E // uzp1 v30.4s, v28.4s, v0.4s
+	WORD $0x4E805B9C // uzp2 v28.4s, v28.4s, v0.4s
+	WORD $0x6E2D1C42 // eor v2.16b, v2.16b, v13.16b
+	WORD $0x6E2E1E10 // eor v16.16b, v16.16b, v14.16b
+	WORD $0x4E8C1B00 // uzp1 v0.4s, v24.4s, v12.4s
+	WORD $0x2EB1C20E // umull v14.2d, v16.2s, v17.2s
+	WORD $0x6EB1C210 // umull2 v16.2d, v16.4s, v17.4s
+	WORD $0x4E8C5B18 // uzp2 v24.4s, v24.4s, v12.4s
+	WORD $0x6E3A1F39 // eor v25.16b, v25.16b, v26.16b
+	FMOVQ 1264(R0), F12
+	WORD $0x6E281D88 // eor v8.16b, v12.16b, v8.16b
+	FMOVQ 704(R0), F12
+	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
+	WORD $0x6E3C1EB5 // eor v21.16b, v21.16b, v28.16b
+	WORD $0x2EA1C11C // umull v28.2d, v8.2s, v1.2s
+	WORD $0x6EA1C108 // umull2 v8.2d, v8.4s, v1.4s
+	WORD $0x2EA1C2AA // umull v10.2d, v21.2s, v1.2s
+	WORD $0x6EA1C2B5 // umull2 v21.2d, v21.4s, v1.4s
+	WORD $0x4E9019C9 // uzp1 v9.4s, v14.4s, v16.4s
+	WORD $0x4E9059CE // uzp2 v14.4s, v14.4s, v16.4s
+	WORD $0x6E261C00 // eor v0.16b, v0.16b, v6.16b
+	WORD $0x6E381F39 // eor v25.16b, v25.16b, v24.16b
+	WORD $0x4E881B90 // uzp1 v16.4s, v28.4s, v8.4s
+	WORD $0x4E885B9C // uzp2 v28.4s, v28.4s, v8.4s
+	WORD $0x4E951948 // uzp1 v8.4s, v10.4s, v21.4s
+	WORD $0x4E95594A // uzp2 v10.4s, v10.4s, v21.4s
+	WORD $0x2EA1C335 // umull v21.2d, v25.2s, v1.2s
+	WORD $0x6EA1C339 // umull2 v25.2d, v25.4s, v1.4s
+	FMOVQ 736(R0), F24
+	WORD $0x6E381D29 // eor v9.16b, v9.16b, v24.16b
+	WORD $0x6E2E1FDE // eor v30.16b, v30.16b, v14.16b
+	WORD $0x2EA1C3CE // umull v14.2d, v30.2s, v1.2s
+	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
+	WORD $0x6E341E10 // eor v16.16b, v16.16b, v20.16b
+	WORD $0x6E3C1F7B // eor v27.16b, v27.16b, v28.16b
+	FMOVQ 752(R0), F28
+	WORD $0x6E3C1D08 // eor v8.16b, v8.16b, v28.16b
+	WORD $0x6E2A1C42 // eor v2.16b, v2.16b, v10.16b
+	WORD $0x4E991AAA // uzp1 v10.4s, v21.4s, v25.4s
+	WORD $0x4E995AB5 // uzp2 v21.4s, v21.4s, v25.4s
+	WORD $0x2EB1C059 // umull v25.2d, v2.2s, v17.2s
+	WORD $0x6EB1C042 // umull2 v2.2d, v2.4s, v17.4s
+	WORD $0x2EB1C374 // umull v20.2d, v27.2s, v17.2s
+	WORD $0x6EB1C37B // umull2 v27.2d, v27.4s, v17.4s
+	WORD $0x4E9E19C6 // uzp1 v6.4s, v14.4s, v30.4s
+	WORD $0x4E9E59CE // uzp2 v14.4s, v14.4s, v30.4s
+	WORD $0x4E821B3E // uzp1 v30.4s, v25.4s, v2.4s
+	WORD $0x4E825B39 // uzp2 v25.4s, v25.4s, v2.4s
+	WORD $0x4E9B1A82 // uzp1 v2.4s, v20.4s, v27.4s
+	WORD $0x4E9B5A94 // uzp2 v20.4s, v20.4s, v27.4s
+	WORD $0x6E351E10 // eor v16.16b, v16.16b, v21.16b
+	WORD $0x6E2D1D4A // eor v10.16b, v10.16b, v13.16b
+	FMOVQ 784(R0), F21
+	WORD $0x6E351CC6 // eor v6.16b, v6.16b, v21.16b
+	WORD $0x6E2E1D08 // eor v8.16b, v8.16b, v14.16b
+	WORD $0x2EB1C20E // umull v14.2d, v16.2s, v17.2s
+	WORD $0x6EB1C210 // umull2 v16.2d, v16.4s, v17.4s
+	WORD $0x2EB1C11B // umull v27.2d, v8.2s, v17.2s
+	WORD $0x6EB1C108 // umull2 v8.2d, v8.4s, v17.4s
+	FMOVQ 768(R0), F13
+	WORD $0x6E2D1FDE // eor v30.16b, v30.16b, v13.16b
+	WORD $0x6E391D29 // eor v9.16b, v9.16b, v25.16b
+	WORD $0x6E2C1C42 // eor v2.16b, v2.16b, v12.16b
+	WORD $0x6E341C00 // eor v0.16b, v0.16b, v20.16b
+	WORD $0x2EA1C134 // umull v20.2d, v9.2s, v1.2s
+	WORD $0x6EA1C129 // umull2 v9.2d, v9.4s, v1.4s
+	WORD $0x2EA1C019 // umull v25.2d, v0.2s, v1.2s
+	WORD $0x6EA1C000 // umull2 v0.2d, v0.4s, v1.4s
+	WORD $0x4E881B6C // uzp1 v12.4s, v27.4s, v8.4s
+	WORD $0x4E885B7B // uzp2 v27.4s, v27.4s, v8.4s
+	WORD $0x4E9019C8 // uzp1 v8.4s, v14.4s, v16.4s
+	WORD $0x4E9059CE // uzp2 v14.4s, v14.4s, v16.4s
+	WORD $0x4E891A90 // uzp1 v16.4s, v20.4s, v9.4s
+	WORD $0x4E895A94 // uzp2 v20.4s, v20.4s, v9.4s
+	WORD $0x4E801B29 // uzp1 v9.4s, v25.4s, v0.4s
+	WORD $0x4E805B39 // uzp2 v25.4s, v25.4s, v0.4s
+	FMOVQ 800(R0), F0
+	WORD $0x6E201D8C // eor v12.16b, v12.16b, v0.16b
+	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
+	WORD $0x6E381D08 // eor v8.16b, v8.16b, v24.16b
+	WORD $0x6E2E1C42 // eor v2.16b, v2.16b, v14.16b
+	WORD $0x2EA1C3CE // umull v14.2d, v30.2s, v1.2s
+	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
+	WORD $0x2EA1C05B // umull v27.2d, v2.2s, v1.2s
+	WORD $0x6EA1C042 // umull2 v2.2d, v2.4s, v1.4s
+	FMOVQ 816(R0), F24
+	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
+	WORD $0x6E341CC6 // eor v6.16b, v6.16b, v20.16b
+	WORD $0x6E3C1D29 // eor v9.16b, v9.16b, v28.16b
+	WORD $0x6E391D4A // eor v10.16b, v10.16b, v25.16b
+	WORD $0x2EB1C0D4 // umull v20.2d, v6.2s, v17.2s
+	WORD $0x6EB1C0C6 // umull2 v6.2d, v6.4s, v17.4s
+	WORD $0x2EB1C159 // umull v25.2d, v10.2s, v17.2s
+	WORD $0x6EB1C14A // umull2 v10.2d, v10.4s, v17.4s
+	WORD $0x4E9E19DC // uzp1 v28.4s, v14.4s, v30.4s
+	WORD $0x4E9E59CE // uzp2 v14.4s, v14.4s, v30.4s
+	WORD $0x4E821B7E // uzp1 v30.4s, v27.4s, v2.4s
+	WORD $0x4E825B7B // uzp2 v27.4s, v27.4s, v2.4s
+	WORD $0x4E861A82 // uzp1 v2.4s, v20.4s, v6.4s
+	WORD $0x4E865A94 // uzp2 v20.4s, v20.4s, v6.4s
+	WORD $0x4E8A1B26 // uzp1 v6.4s, v25.4s, v10.4s
+	WORD $0x4E8A5B39 // uzp2 v25.4s, v25.4s, v10.4s
+	WORD $0x6E371F9C // eor v28.16b, v28.16b, v23.16b
+	WORD $0x6E2E1E10 // eor v16.16b, v16.16b, v14.16b
+	WORD $0x6E351FDE // eor v30.16b, v30.16b, v21.16b
+	WORD $0x6E3B1D29 // eor v9.16b, v9.16b, v27.16b
+	WORD $0x2EB1C20A // umull v10.2d, v16.2s, v17.2s
+	WORD $0x6EB1C210 // umull2 v16.2d, v16.4s, v17.4s
+	WORD $0x2EB1C12E // umull v14.2d, v9.2s, v17.2s
+	WORD $0x6EB1C129 // umull2 v9.2d, v9.4s, v17.4s
+	FMOVQ 832(R0), F27
+	WORD $0x6E3B1C42 // eor v2.16b, v2.16b, v27.16b
+	WORD $0x6E341D8C // eor v12.16b, v12.16b, v20.16b
+	WORD $0x6E2D1CC6 // eor v6.16b, v6.16b, v13.16b
+	WORD $0x6E391D08 // eor v8.16b, v8.16b, v25.16b
+	WORD $0x2EA1C194 // umull v20.2d, v12.2s, v1.2s
+	WORD $0x6EA1C18C // umull2 v12.2d, v12.4s, v1.4s
+	WORD $0x2EA1C119 // umull v25.2d, v8.2s, v1.2s
+	WORD $0x6EA1C108 // umull2 v8.2d, v8.4s, v1.4s
+	WORD $0x4E90194D // uzp1 v13.4s, v10.4s, v16.4s
+	WORD $0x4E90594A // uzp2 v10.4s, v10.4s, v16.4s
+	WORD $0x4E8919D0 // uzp1 v16.4s, v14.4s, v9.4s
+	WORD $0x4E8959CE // uzp2 v14.4s, v14.4s, v9.4s
+	WORD $0x4E8C1A89 // uzp1 v9.4s, v20.4s, v12.4s
+	WORD $0x4E8C5A94 // uzp2 v20.4s, v20.4s, v12.4s
+	WORD $0x4E881B2C // uzp1 v12.4s, v25.4s, v8.4s
+	WORD $0x4E885B39 // uzp2 v25.4s, v25.4s, v8.4s
+	FMOVQ 1312(R0), F8
+	WORD $0x6E321D15 // eor v21.16b, v8.16b, v18.16b
+	FMOVQ 2208(R0), F8
+	WORD $0x6E281E7A // eor v26.16b, v19.16b, v8.16b
+	WORD $0x6EAD3468 // cmhi v8.4s, v3.4s, v13.4s
+	WORD $0x6E2A1C42 // eor v2.16b, v2.16b, v10.16b
+	WORD $0x6EAD348D // cmhi v13.4s, v4.4s, v13.4s
+	WORD $0x6E2E1CC6 // eor v6.16b, v6.16b, v14.16b
+	WORD $0x6EA2346A // cmhi v10.4s, v3.4s, v2.4s
+	WORD $0x6EA23482 // cmhi v2.4s, v4.4s, v2.4s
+	WORD $0x6E201E10 // eor v16.16b, v16.16b, v0.16b
+	VBSL V7.B16, V22.B16, V10.B16
+	VBSL V11.B16, V29.B16, V2.B16
+	WORD $0x2EA1C0C7 // umull v7.2d, v6.2s, v1.2s
+	WORD $0x6E341F9C // eor v28.16b, v28.16b, v20.16b
+	FMOVQ 1104(R0), F11
+	VORR V11.B16, V10.B16, V14.B16
+	VORR V11.B16, V2.B16, V20.B16
+	WORD $0x6EBC3476 // cmhi v22.4s, v3.4s, v28.4s
+	VBSL V10.B16, V14.B16, V8.B16
+	VBSL V2.B16, V20.B16, V13.B16
+	WORD $0x6EBC349C // cmhi v28.4s, v4.4s, v28.4s
+	FMOVQ 1120(R0), F2
+	VORR V2.B16, V8.B16, V10.B16
+	VORR V2.B16, V13.B16, V14.B16
+	WORD $0x6E391FDE // eor v30.16b, v30.16b, v25.16b
+	VBSL V8.B16, V10.B16, V22.B16
+	VBSL V13.B16, V14.B16, V28.B16
+	WORD $0x6EA1C0C6 // umull2 v6.2d, v6.4s, v1.4s
+	WORD $0x2EB1C3C8 // umull v8.2d, v30.2s, v17.2s
+	WORD $0x6EB1C3DE // umull2 v30.2d, v30.4s, v17.4s
+	WORD $0x6E381D8C // eor v12.16b, v12.16b, v24.16b
+	WORD $0x6EA9346A // cmhi v10.4s, v3.4s, v9.4s
+	FMOVQ 1200(R0), F13
+	VORR V13.B16, V22.B16, V14.B16
+	WORD $0x6EA93489 // cmhi v9.4s, v4.4s, v9.4s
+	VORR V13.B16, V28.B16, V20.B16
+	VBSL V22.B16, V14.B16, V10.B16
+	WORD $0x2EA1C2AE // umull v14.2d, v21.2s, v1.2s
+	VBSL V28.B16, V20.B16, V9.B16
+	FMOVQ 1216(R0), F20
+	VORR V20.B16, V10.B16, V22.B16
+	WORD $0x4E8618F9 // uzp1 v25.4s, v7.4s, v6.4s
+	WORD $0x4E8658E7 // uzp2 v7.4s, v7.4s, v6.4s
+	WORD $0x4E9E1906 // uzp1 v6.4s, v8.4s, v30.4s
+	WORD $0x4E9E5908 // uzp2 v8.4s, v8.4s, v30.4s
+	VORR V20.B16, V9.B16, V28.B16
+	WORD $0x6EA1C2B5 // umull2 v21.2d, v21.4s, v1.4s
+	WORD $0x2EA1C35D // umull v29.2d, v26.2s, v1.2s
+	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
+	WORD $0x6E371F39 // eor v25.16b, v25.16b, v23.16b
+	WORD $0x6E271D8C // eor v12.16b, v12.16b, v7.16b
+	WORD $0x6E3B1CC6 // eor v6.16b, v6.16b, v27.16b
+	WORD $0x6E281E10 // eor v16.16b, v16.16b, v8.16b
+	WORD $0x2EB1C187 // umull v7.2d, v12.2s, v17.2s
+	WORD $0x6EB1C18C // umull2 v12.2d, v12.4s, v17.4s
+	WORD $0x2EA1C208 // umull v8.2d, v16.2s, v1.2s
+	WORD $0x6EA1C210 // umull2 v16.2d, v16.4s, v1.4s
+	WORD $0x4E9519DE // uzp1 v30.4s, v14.4s, v21.4s
+	WORD $0x4E9559CE // uzp2 v14.4s, v14.4s, v21.4s
+	WORD $0x4E9A1BB5 // uzp1 v21.4s, v29.4s, v26.4s
+	WORD $0x4E9A5BBD // uzp2 v29.4s, v29.4s, v26.4s
+	WORD $0x4E8C18FA // uzp1 v26.4s, v7.4s, v12.4s
+	WORD $0x4E8C58E7 // uzp2 v7.4s, v7.4s, v12.4s
+	WORD $0x4E90190C // uzp1 v12.4s, v8.4s, v16.4s
+	WORD $0x4E905908 // uzp2 v8.4s, v8.4s, v16.4s
+	FMOVQ 1424(R0), F16
+	WORD $0x6E321E14 // eor v20.16b, v16.16b, v18.16b
+	FMOVQ 1536(R0), F16
+	WORD $0x6E301E6D // eor v13.16b, v19.16b, v16.16b
+	WORD $0x6E251FDE // eor v30.16b, v30.16b, v5.16b
+	FMOVQ 1408(R0), F16
+	WORD $0x6E2E1E0E // eor v14.16b, v16.16b, v14.16b
+	WORD $0x6E2F1EB5 // eor v21.16b, v21.16b, v15.16b
+	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
+	WORD $0x2EB1C1DD // umull v29.2d, v14.2s, v17.2s
+	WORD $0x6EB1C1CE // umull2 v14.2d, v14.4s, v17.4s
+	WORD $0x2EB1C3D0 // umull v16.2d, v30.2s, v17.2s
+	WORD $0x6EB1C3DE // umull2 v30.2d, v30.4s, v17.4s
+	WORD $0x2EA1C282 // umull v2.2d, v20.2s, v1.2s
+	WORD $0x6EBA346B // cmhi v11.4s, v3.4s, v26.4s
+	WORD $0x6E271CC6 // eor v6.16b, v6.16b, v7.16b
+	WORD $0x6EBA349A // cmhi v26.4s, v4.4s, v26.4s
+	WORD $0x6E281F39 // eor v25.16b, v25.16b, v8.16b
+	WORD $0x6EA63467 // cmhi v7.4s, v3.4s, v6.4s
+	WORD $0x6EA63486 // cmhi v6.4s, v4.4s, v6.4s
+	WORD $0x6EB93468 // cmhi v8.4s, v3.4s, v25.4s
+	VBSL V10.B16, V22.B16, V7.B16
+	VBSL V9.B16, V28.B16, V6.B16
+	WORD $0x6EB93499 // cmhi v25.4s, v4.4s, v25.4s
+	FMOVQ 1232(R0), F9
+	VORR V9.B16, V7.B16, V10.B16
+	VORR V9.B16, V6.B16, V22.B16
+	WORD $0x4E8E1BBC // uzp1 v28.4s, v29.4s, v14.4s
+	VBSL V7.B16, V10.B16, V11.B16
+	VBSL V6.B16, V22.B16, V26.B16
+	WORD $0x4E8E5BBD // uzp2 v29.4s, v29.4s, v14.4s
+	FMOVQ 1248(R0), F6
+	VORR V6.B16, V11.B16, V7.B16
+	VORR V6.B16, V26.B16, V10.B16
+	WORD $0x4E9E1A0E // uzp1 v14.4s, v16.4s, v30.4s
+	VBSL V11.B16, V7.B16, V8.B16
+	VBSL V26.B16, V10.B16, V25.B16
+	WORD $0x4E9E5A10 // uzp2 v16.4s, v16.4s, v30.4s
+	WORD $0x6EAC3467 // cmhi v7.4s, v3.4s, v12.4s
+	FMOVQ 1392(R0), F10
+	VORR V10.B16, V8.B16, V11.B16
+	WORD $0x6EAC348C // cmhi v12.4s, v4.4s, v12.4s
+	VORR V10.B16, V25.B16, V22.B16
+	VBSL V8.B16, V11.B16, V7.B16
+	FMOVQ 656(R0), F8
+	WORD $0x6E281F9C // eor v28.16b, v28.16b, v8.16b
+	VBSL V25.B16, V22.B16, V12.B16
+	FMOVQ 1344(R0), F11
+	VORR V11.B16, V7.B16, V22.B16
+	FMOVQ 1328(R0), F25
+	WORD $0x6E3D1F3D // eor v29.16b, v25.16b, v29.16b
+	VORR V11.B16, V12.B16, V26.B16
+	WORD $0x6EA1C294 // umull2 v20.2d, v20.4s, v1.4s
+	WORD $0x2EA1C3BE // umull v30.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	FMOVQ 672(R0), F25
+	WORD $0x6E391DCE // eor v14.16b, v14.16b, v25.16b
+	WORD $0x6E301F9C // eor v28.16b, v28.16b, v16.16b
+	WORD $0x2EA1C1B0 // umull v16.2d, v13.2s, v1.2s
+	WORD $0x6EA1C1AD // umull2 v13.2d, v13.4s, v1.4s
+	WORD $0x2EA1C38B // umull v11.2d, v28.2s, v1.2s
+	WORD $0x6EA1C39C // umull2 v28.2d, v28.4s, v1.4s
+	WORD $0x4E94184A // uzp1 v10.4s, v2.4s, v20.4s
+	WORD $0x4E945842 // uzp2 v2.4s, v2.4s, v20.4s
+	WORD $0x4E9D1BD4 // uzp1 v20.4s, v30.4s, v29.4s
+	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
+	WORD $0x4E8D1A1D // uzp1 v29.4s, v16.4s, v13.4s
+	WORD $0x4E8D5A10 // uzp2 v16.4s, v16.4s, v13.4s
+	WORD $0x4E9C196D // uzp1 v13.4s, v11.4s, v28.4s
+	WORD $0x4E9C596B // uzp2 v11.4s, v11.4s, v28.4s
+	WORD $0x6E251D4A // eor v10.16b, v10.16b, v5.16b
+	FMOVQ 1520(R0), F28
+	WORD $0x6E221F82 // eor v2.16b, v28.16b, v2.16b
+	FMOVQ 688(R0), F28
+	WORD $0x6E3C1E94 // eor v20.16b, v20.16b, v28.16b
+	WORD $0x6E3E1EB5 // eor v21.16b, v21.16b, v30.16b
+	WORD $0x2EB1C05E // umull v30.2d, v2.2s, v17.2s
+	WORD $0x6EB1C042 // umull2 v2.2d, v2.4s, v17.4s
+	WORD $0x2EB1C2A6 // umull v6.2d, v21.2s, v17.2s
+	WORD $0x6EB1C2B5 // umull2 v21.2d, v21.4s, v17.4s
+	FMOVQ 720(R0), F9
+	WORD $0x6E291DAD // eor v13.16b, v13.16b, v9.16b
+	WORD $0x6E2B1E94 // eor v20.16b, v20.16b, v11.16b
+	WORD $0x6E301D4A // eor v10.16b, v10.16b, v16.16b
+	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
+	WORD $0x2EB1C28B // umull v11.2d, v20.2s, v17.2s
+	WORD $0x6EB1C294 // umull2 v20.2d, v20.4s, v17.4s
+	WORD $0x2EB1C150 // umull v16.2d, v10.2s, v17.2s
+	WORD $0x6EB1C14A // umull2 v10.2d, v10.4s, v17.4s
+	WORD $0x4E821BCF // uzp1 v15.4s, v30.4s, v2.4s
+	WORD $0x4E825BDE // uzp2 v30.4s, v30.4s, v2.4s
+	WORD $0x4E9518C2 // uzp1 v2.4s, v6.4s, v21.4s
+	WORD $0x4E9558C6 // uzp2 v6.4s, v6.4s, v21.4s
+	WORD $0x4E941975 // uzp1 v21.4s, v11.4s, v20.4s
+	WORD $0x4E94596B // uzp2 v11.4s, v11.4s, v20.4s
+	WORD $0x4E8A1A14 // uzp1 v20.4s, v16.4s, v10.4s
+	WORD $0x4E8A5A10 // uzp2 v16.4s, v16.4s, v10.4s
+	WORD $0x6E281DEF // eor v15.16b, v15.16b, v8.16b
+	FMOVQ 1504(R0), F10
+	WORD $0x6E3E1D5E // eor v30.16b, v10.16b, v30.16b
+	FMOVQ 704(R0), F10
+	WORD $0x6E2A1C42 // eor v2.16b, v2.16b, v10.16b
+	WORD $0x6E261DCE // eor v14.16b, v14.16b, v6.16b
+	WORD $0x2EA1C3C6 // umull v6.2d, v30.2s, v1.2s
+	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
+	WORD $0x2EA1C1C8 // umull v8.2d, v14.2s, v1.2s
+	WORD $0x6EA1C1CE // umull2 v14.2d, v14.4s, v1.4s
+	FMOVQ 736(R0), F5
+	WORD $0x6E251EB5 // eor v21.16b, v21.16b, v5.16b
+	WORD $0x6E2B1C42 // eor v2.16b, v2.16b, v11.16b
+	WORD $0x6E391E94 // eor v20.16b, v20.16b, v25.16b
+	WORD $0x6E301DEF // eor v15.16b, v15.16b, v16.16b
+	WORD $0x2EA1C04B // umull v11.2d, v2.2s, v1.2s
+	WORD $0x6EA1C042 // umull2 v2.2d, v2.4s, v1.4s
+	WORD $0x2EA1C1F0 // umull v16.2d, v15.2s, v1.2s
+	WORD $0x6EA1C1EF // umull2 v15.2d, v15.4s, v1.4s
+	WORD $0x4E9E18D9 // uzp1 v25.4s, v6.4s, v30.4s
+	WORD $0x4E9E58C6 // uzp2 v6.4s, v6.4s, v30.4s
+	WORD $0x4E8E191E // uzp1 v30.4s, v8.4s, v14.4s
+	WORD $0x4E8E5908 // uzp2 v8.4s, v8.4s, v14.4s
+	WORD $0x4E82196E // uzp1 v14.4s, v11.4s, v2.4s
+	WORD $0x4E82596B // uzp2 v11.4s, v11.4s, v2.4s
+	WORD $0x4E8F1A02 // uzp1 v2.4s, v16.4s, v15.4s
+	WORD $0x4E8F5A10 // uzp2 v16.4s, v16.4s, v15.4s
+	WORD $0x6E3C1F39 // eor v25.16b, v25.16b, v28.16b
+	WORD $0x6E261FBD // eor v29.16b, v29.16b, v6.16b
+	FMOVQ 752(R0), F6
+	WORD $0x6E261FDE // eor v30.16b, v30.16b, v6.16b
+	WORD $0x6E281DAD // eor v13.16b, v13.16b, v8.16b
+	WORD $0x2EB1C3A8 // umull v8.2d, v29.2s, v17.2s
+	WORD $0x6EB1C3BD // umull2 v29.2d, v29.4s, v17.4s
+	WORD $0x2EB1C1AF // umull v15.2d, v13.2s, v17.2s
+	WORD $0x6EB1C1AD // umull2 v13.2d, v13.4s, v17.4s
+	FMOVQ 784(R0), F28
+	WORD $0x6E3C1DCE // eor v14.16b, v14.16b, v28.16b
+	WORD $0x6E2B1FDE // eor v30.16b, v30.16b, v11.16b
+	WORD $0x6E291C42 // eor v2.16b, v2.16b, v9.16b
+	WORD $0x6E301F39 // eor v25.16b, v25.16b, v16.16b
+	WORD $0x2EB1C3CB // umull v11.2d, v30.2s, v17.2s
+	WORD $0x6EB1C3DE // umull2 v30.2d, v30.4s, v17.4s
+	WORD $0x2EB1C330 // umull v16.2d, v25.2s, v17.2s
+	WORD $0x6EB1C339 // umull2 v25.2d, v25.4s, v17.4s
+	WORD $0x4E9D1909 // uzp1 v9.4s, v8.4s, v29.4s
+	WORD $0x4E9D5908 // uzp2 v8.4s, v8.4s, v29.4s
+	WORD $0x4E8D19FD // uzp1 v29.4s, v15.4s, v13.4s
+	WORD $0x4E8D59EF // uzp2 v15.4s, v15.4s, v13.4s
+	WORD $0x4E9E196D // uzp1 v13.4s, v11.4s, v30.4s
+	WORD $0x4E9E596B // uzp2 v11.4s, v11.4s, v30.4s
+	WORD $0x4E991A1E // uzp1 v30.4s, v16.4s, v25.4s
+	WORD $0x4E995A10 // uzp2 v16.4s, v16.4s, v25.4s
+	WORD $0x6E2A1D29 // eor v9.16b, v9.16b, v10.16b
 	WORD $0x6E281E94 // eor v20.16b, v20.16b, v8.16b
-	WORD $0x6E3B1E94 // eor v20.16b, v20.16b, v27.16b
-	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
-	WORD $0x6E3A1FBD // eor v29.16b, v29.16b, v26.16b
+	FMOVQ 768(R0), F8
+	WORD $0x6E281FBD // eor v29.16b, v29.16b, v8.16b
+	WORD $0x6E2F1EB5 // eor v21.16b, v21.16b, v15.16b
+	WORD $0x2EA1C28F // umull v15.2d, v20.2s, v1.2s
+	WORD $0x6EA1C294 // umull2 v20.2d, v20.4s, v1.4s
+	WORD $0x2EA1C2B9 // umull v25.2d, v21.2s, v1.2s
+	WORD $0x6EA1C2B5 // umull2 v21.2d, v21.4s, v1.4s
+	WORD $0x6E201DAD // eor v13.16b, v13.16b, v0.16b
+	WORD $0x6E2B1FBD // eor v29.16b, v29.16b, v11.16b
+	WORD $0x6E251FDE // eor v30.16b, v30.16b, v5.16b
+	WORD $0x6E301D29 // eor v9.16b, v9.16b, v16.16b
+	WORD $0x2EA1C3AB // umull v11.2d, v29.2s, v1.2s
+	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
+	WORD $0x2EA1C130 // umull v16.2d, v9.2s, v1.2s
+	WORD $0x6EA1C129 // umull2 v9.2d, v9.4s, v1.4s
+	WORD $0x4E9419E5 // uzp1 v5.4s, v15.4s, v20.4s
+	WORD $0x4E9459EF // uzp2 v15.4s, v15.4s, v20.4s
+	WORD $0x4E951B34 // uzp1 v20.4s, v25.4s, v21.4s
+	WORD $0x4E955B39 // uzp2 v25.4s, v25.4s, v21.4s
+	WORD $0x4E9D1975 // uzp1 v21.4s, v11.4s, v29.4s
+	WORD $0x4E9D596B // uzp2 v11.4s, v11.4s, v29.4s
+	WORD $0x4E891A1D // uzp1 v29.4s, v16.4s, v9.4s
+	WORD $0x4E895A10 // uzp2 v16.4s, v16.4s, v9.4s
+	WORD $0x6E261CA5 // eor v5.16b, v5.16b, v6.16b
+	WORD $0x6E2F1C42 // eor v2.16b, v2.16b, v15.16b
+	WORD $0x6E381E94 // eor v20.16b, v20.16b, v24.16b
+	WORD $0x6E391DCE // eor v14.16b, v14.16b, v25.16b
+	WORD $0x2EB1C049 // umull v9.2d, v2.2s, v17.2s
+	WORD $0x6EB1C042 // umull2 v2.2d, v2.4s, v17.4s
+	WORD $0x2EB1C1CF // umull v15.2d, v14.2s, v17.2s
+	WORD $0x6EB1C1CE // umull2 v14.2d, v14.4s, v17.4s
+	WORD $0x6E371EB5 // eor v21.16b, v21.16b, v23.16b
+	WORD $0x6E2B1E94 // eor v20.16b, v20.16b, v11.16b
+	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
+	WORD $0x6E301CA5 // eor v5.16b, v5.16b, v16.16b
+	WORD $0x2EB1C28B // umull v11.2d, v20.2s, v17.2s
+	WORD $0x6EB1C294 // umull2 v20.2d, v20.4s, v17.4s
+	WORD $0x2EB1C0B0 // umull v16.2d, v5.2s, v17.2s
+	WORD $0x6EB1C0A5 // umull2 v5.2d, v5.4s, v17.4s
+	WORD $0x4E821939 // uzp1 v25.4s, v9.4s, v2.4s
+	WORD $0x4E825929 // uzp2 v9.4s, v9.4s, v2.4s
+	WORD $0x4E8E19E2 // uzp1 v2.4s, v15.4s, v14.4s
+	WORD $0x4E8E59EF // uzp2 v15.4s, v15.4s, v14.4s
+	WORD $0x4E94196E // uzp1 v14.4s, v11.4s, v20.4s
+	WORD $0x4E94596B // uzp2 v11.4s, v11.4s, v20.4s
+	WORD $0x4E851A14 // uzp1 v20.4s, v16.4s, v5.4s
+	WORD $0x4E855A10 // uzp2 v16.4s, v16.4s, v5.4s
+	WORD $0x6E281F39 // eor v25.16b, v25.16b, v8.16b
+	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
+	WORD $0x6E3B1C42 // eor v2.16b, v2.16b, v27.16b
+	WORD $0x6E2F1DAD // eor v13.16b, v13.16b, v15.16b
+	WORD $0x2EA1C3C5 // umull v5.2d, v30.2s, v1.2s
+	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
+	WORD $0x2EA1C1A9 // umull v9.2d, v13.2s, v1.2s
+	WORD $0x6EA1C1AD // umull2 v13.2d, v13.4s, v1.4s
+	WORD $0x6EAE346F // cmhi v15.4s, v3.4s, v14.4s
+	WORD $0x6E2B1C42 // eor v2.16b, v2.16b, v11.16b
+	WORD $0x6EAE348E // cmhi v14.4s, v4.4s, v14.4s
+	WORD $0x6E301F39 // eor v25.16b, v25.16b, v16.16b
+	WORD $0x6EA2346B // cmhi v11.4s, v3.4s, v2.4s
+	WORD $0x6EA23482 // cmhi v2.4s, v4.4s, v2.4s
+	WORD $0x2EA1C330 // umull v16.2d, v25.2s, v1.2s
+	VBSL V7.B16, V22.B16, V11.B16
+	VBSL V12.B16, V26.B16, V2.B16
+	WORD $0x4E9E18A7 // uzp1 v7.4s, v5.4s, v30.4s
+	FMOVQ 1360(R0), F12
+	VORR V12.B16, V11.B16, V22.B16
+	WORD $0x4E8D193A // uzp1 v26.4s, v9.4s, v13.4s
+	WORD $0x4E8D5929 // uzp2 v9.4s, v9.4s, v13.4s
+	VBSL V11.B16, V22.B16, V15.B16
+	VORR V12.B16, V2.B16, V11.B16
+	WORD $0x4E9E58A5 // uzp2 v5.4s, v5.4s, v30.4s
+	FMOVQ 1376(R0), F13
+	VORR V13.B16, V15.B16, V22.B16
+	VBSL V2.B16, V11.B16, V14.B16
+	WORD $0x6EA1C339 // umull2 v25.2d, v25.4s, v1.4s
+	WORD $0x6E201E94 // eor v20.16b, v20.16b, v0.16b
+	VORR V13.B16, V14.B16, V2.B16
+	FMOVQ 1552(R0), F11
+	WORD $0x6E321D7E // eor v30.16b, v11.16b, v18.16b
+	FMOVQ 1792(R0), F11
+	WORD $0x6E2B1E6D // eor v13.16b, v19.16b, v11.16b
+	WORD $0x6E381CE7 // eor v7.16b, v7.16b, v24.16b
+	WORD $0x2EA1C3CB // umull v11.2d, v30.2s, v1.2s
+	WORD $0x6EBA346C // cmhi v12.4s, v3.4s, v26.4s
+	WORD $0x6E291EB5 // eor v21.16b, v21.16b, v9.16b
+	WORD $0x6EBA349A // cmhi v26.4s, v4.4s, v26.4s
+	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
+	WORD $0x6EB53469 // cmhi v9.4s, v3.4s, v21.4s
+	WORD $0x6EB53495 // cmhi v21.4s, v4.4s, v21.4s
+	WORD $0x6E251FBD // eor v29.16b, v29.16b, v5.16b
+	VBSL V15.B16, V22.B16, V9.B16
+	VBSL V14.B16, V2.B16, V21.B16
+	WORD $0x4E991A02 // uzp1 v2.4s, v16.4s, v25.4s
+	WORD $0x4E995A10 // uzp2 v16.4s, v16.4s, v25.4s
+	WORD $0x2EB1C3A5 // umull v5.2d, v29.2s, v17.2s
+	WORD $0x6EB1C3BD // umull2 v29.2d, v29.4s, v17.4s
+	FMOVQ 1440(R0), F14
+	VORR V14.B16, V9.B16, V15.B16
+	VORR V14.B16, V21.B16, V22.B16
+	WORD $0x4E9E1979 // uzp1 v25.4s, v11.4s, v30.4s
+	VBSL V9.B16, V15.B16, V12.B16
+	VBSL V21.B16, V22.B16, V26.B16
+	WORD $0x4E9E596B // uzp2 v11.4s, v11.4s, v30.4s
+	FMOVQ 1456(R0), F9
+	VORR V9.B16, V12.B16, V15.B16
+	VORR V9.B16, V26.B16, V21.B16
+	WORD $0x2EA1C1B6 // umull v22.2d, v13.2s, v1.2s
+	WORD $0x6EA1C1AD // umull2 v13.2d, v13.4s, v1.4s
+	WORD $0x4E9D18BE // uzp1 v30.4s, v5.4s, v29.4s
+	WORD $0x4E9D58A5 // uzp2 v5.4s, v5.4s, v29.4s
+	WORD $0x6E301CE7 // eor v7.16b, v7.16b, v16.16b
+	WORD $0x6E371C42 // eor v2.16b, v2.16b, v23.16b
+	WORD $0x2EB1C0F0 // umull v16.2d, v7.2s, v17.2s
+	WORD $0x6EB1C0E7 // umull2 v7.2d, v7.4s, v17.4s
+	FMOVQ 896(R0), F29
+	WORD $0x6E3D1F39 // eor v25.16b, v25.16b, v29.16b
+	FMOVQ 1776(R0), F9
+	WORD $0x6E2B1D2B // eor v11.16b, v9.16b, v11.16b
+	WORD $0x4E8D1AC9 // uzp1 v9.4s, v22.4s, v13.4s
+	WORD $0x4E8D5AD6 // uzp2 v22.4s, v22.4s, v13.4s
+	WORD $0x2EB1C16D // umull v13.2d, v11.2s, v17.2s
+	WORD $0x6EB1C16B // umull2 v11.2d, v11.4s, v17.4s
+	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
+	WORD $0x6E251E94 // eor v20.16b, v20.16b, v5.16b
+	WORD $0x4E871A05 // uzp1 v5.4s, v16.4s, v7.4s
+	WORD $0x2EA1C28E // umull v14.2d, v20.2s, v1.2s
+	WORD $0x6EA1C294 // umull2 v20.2d, v20.4s, v1.4s
+	WORD $0x4E875A10 // uzp2 v16.4s, v16.4s, v7.4s
+	WORD $0x4E8B19A7 // uzp1 v7.4s, v13.4s, v11.4s
+	WORD $0x4E8B59AD // uzp2 v13.4s, v13.4s, v11.4s
+	WORD $0x6E361F39 // eor v25.16b, v25.16b, v22.16b
+	FMOVQ 864(R0), F11
+	WORD $0x6E2B1D29 // eor v9.16b, v9.16b, v11.16b
+	WORD $0x2EB1C336 // umull v22.2d, v25.2s, v17.2s
+	WORD $0x6EB1C339 // umull2 v25.2d, v25.4s, v17.4s
+	WORD $0x4E9419DB // uzp1 v27.4s, v14.4s, v20.4s
+	WORD $0x4E9459CE // uzp2 v14.4s, v14.4s, v20.4s
+	WORD $0x6EA53474 // cmhi v20.4s, v3.4s, v5.4s
+	WORD $0x6EA53485 // cmhi v5.4s, v4.4s, v5.4s
+	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
+	FMOVQ 1760(R0), F16
+	WORD $0x6E321E12 // eor v18.16b, v16.16b, v18.16b
+	FMOVQ 1744(R0), F16
+	WORD $0x6E301E73 // eor v19.16b, v19.16b, v16.16b
+	WORD $0x6EBE3470 // cmhi v16.4s, v3.4s, v30.4s
+	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
+	FMOVQ 1632(R0), F23
+	WORD $0x6E2D1EED // eor v13.16b, v23.16b, v13.16b
+	VBSL V12.B16, V15.B16, V16.B16
+	VBSL V26.B16, V21.B16, V30.B16
+	WORD $0x2EA1C1AC // umull v12.2d, v13.2s, v1.2s
+	FMOVQ 1472(R0), F15
+	VORR V15.B16, V16.B16, V21.B16
+	VORR V15.B16, V30.B16, V26.B16
+	WORD $0x6EA1C1AD // umull2 v13.2d, v13.4s, v1.4s
+	WORD $0x6E2E1C42 // eor v2.16b, v2.16b, v14.16b
+	VBSL V16.B16, V21.B16, V20.B16
+	VBSL V30.B16, V26.B16, V5.B16
+	WORD $0x6EA2346E // cmhi v14.4s, v3.4s, v2.4s
+	FMOVQ 1488(R0), F16
+	VORR V16.B16, V20.B16, V21.B16
+	WORD $0x6EA23482 // cmhi v2.4s, v4.4s, v2.4s
+	VORR V16.B16, V5.B16, V26.B16
+	VBSL V20.B16, V21.B16, V14.B16
+	WORD $0x4E991AD4 // uzp1 v20.4s, v22.4s, v25.4s
+	VBSL V5.B16, V26.B16, V2.B16
+	WORD $0x4E995AD6 // uzp2 v22.4s, v22.4s, v25.4s
+	WORD $0x4E8D1985 // uzp1 v5.4s, v12.4s, v13.4s
+	WORD $0x4E8D598C // uzp2 v12.4s, v12.4s, v13.4s
+	FMOVQ 656(R0), F13
+	WORD $0x6E2D1CE7 // eor v7.16b, v7.16b, v13.16b
+	WORD $0x6EBB3475 // cmhi v21.4s, v3.4s, v27.4s
+	FMOVQ 1568(R0), F25
+	VORR V25.B16, V14.B16, V26.B16
+	WORD $0x6EBB349B // cmhi v27.4s, v4.4s, v27.4s
+	VORR V25.B16, V2.B16, V30.B16
+	VBSL V14.B16, V26.B16, V21.B16
+	WORD $0x2EA1C24E // umull v14.2d, v18.2s, v1.2s
+	VBSL V2.B16, V30.B16, V27.B16
+	FMOVQ 1584(R0), F2
+	VORR V2.B16, V21.B16, V26.B16
+	WORD $0x6EA1C252 // umull2 v18.2d, v18.4s, v1.4s
+	FMOVQ 672(R0), F30
+	WORD $0x6E3E1E94 // eor v20.16b, v20.16b, v30.16b
+	VORR V2.B16, V27.B16, V25.B16
+	WORD $0x6E361CE7 // eor v7.16b, v7.16b, v22.16b
+	FMOVQ 688(R0), F22
+	WORD $0x6E361CA5 // eor v5.16b, v5.16b, v22.16b
+	WORD $0x6E2C1D29 // eor v9.16b, v9.16b, v12.16b
+	WORD $0x2EA1C0EC // umull v12.2d, v7.2s, v1.2s
+	WORD $0x6EA1C0E7 // umull2 v7.2d, v7.4s, v1.4s
+	WORD $0x2EB1C122 // umull v2.2d, v9.2s, v17.2s
+	WORD $0x6EB1C129 // umull2 v9.2d, v9.4s, v17.4s
+	WORD $0x2EA1C270 // umull v16.2d, v19.2s, v1.2s
+	WORD $0x6EA1C273 // umull2 v19.2d, v19.4s, v1.4s
+	WORD $0x4E9219CF // uzp1 v15.4s, v14.4s, v18.4s
+	WORD $0x4E9259CE // uzp2 v14.4s, v14.4s, v18.4s
+	WORD $0x4E871992 // uzp1 v18.4s, v12.4s, v7.4s
+	WORD $0x4E87598C // uzp2 v12.4s, v12.4s, v7.4s
+	WORD $0x4E891847 // uzp1 v7.4s, v2.4s, v9.4s
+	WORD $0x4E895842 // uzp2 v2.4s, v2.4s, v9.4s
+	WORD $0x4E931A09 // uzp1 v9.4s, v16.4s, v19.4s
+	WORD $0x4E935A10 // uzp2 v16.4s, v16.4s, v19.4s
+	WORD $0x6E3D1DEF // eor v15.16b, v15.16b, v29.16b
+	FMOVQ 1728(R0), F19
+	WORD $0x6E2E1E6E // eor v14.16b, v19.16b, v14.16b
+	WORD $0x2EB1C1D3 // umull v19.2d, v14.2s, v17.2s
+	WORD $0x6EB1C1CE // umull2 v14.2d, v14.4s, v17.4s
+	FMOVQ 720(R0), F23
+	WORD $0x6E371E52 // eor v18.16b, v18.16b, v23.16b
+	WORD $0x6E2C1CA5 // eor v5.16b, v5.16b, v12.16b
+	WORD $0x6E2A1CE7 // eor v7.16b, v7.16b, v10.16b
+	WORD $0x6E221E94 // eor v20.16b, v20.16b, v2.16b
+	WORD $0x2EB1C0A2 // umull v2.2d, v5.2s, v17.2s
+	WORD $0x6EB1C0A5 // umull2 v5.2d, v5.4s, v17.4s
 	WORD $0x2EA1C28C // umull v12.2d, v20.2s, v1.2s
 	WORD $0x6EA1C294 // umull2 v20.2d, v20.4s, v1.4s
-	WORD $0x4E94199A // uzp1 v26.4s, v12.4s, v20.4s
+	WORD $0x6E301DEF // eor v15.16b, v15.16b, v16.16b
+	WORD $0x6E2B1D29 // eor v9.16b, v9.16b, v11.16b
+	WORD $0x4E8E1A70 // uzp1 v16.4s, v19.4s, v14.4s
+	WORD $0x4E8E5A73 // uzp2 v19.4s, v19.4s, v14.4s
+	WORD $0x2EB1C1EE // umull v14.2d, v15.2s, v17.2s
+	WORD $0x6EB1C1EF // umull2 v15.2d, v15.4s, v17.4s
+	WORD $0x4E85184B // uzp1 v11.4s, v2.4s, v5.4s
+	WORD $0x4E855842 // uzp2 v2.4s, v2.4s, v5.4s
+	WORD $0x4E941985 // uzp1 v5.4s, v12.4s, v20.4s
 	WORD $0x4E94598C // uzp2 v12.4s, v12.4s, v20.4s
-	WORD $0x2EA2C3B4 // umull v20.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E9D1A9B // uzp1 v27.4s, v20.4s, v29.4s
-	WORD $0x4E9D5A94 // uzp2 v20.4s, v20.4s, v29.4s
-	WORD $0x6E2A1FDE // eor v30.16b, v30.16b, v10.16b
-	WORD $0x6E341FDE // eor v30.16b, v30.16b, v20.16b
-	WORD $0x6E2D1F9C // eor v28.16b, v28.16b, v13.16b
-	WORD $0x6E2C1F9C // eor v28.16b, v28.16b, v12.16b
-	WORD $0x2EA1C3CC // umull v12.2d, v30.2s, v1.2s
-	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
-	WORD $0x4E9E1994 // uzp1 v20.4s, v12.4s, v30.4s
-	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
-	WORD $0x2EA2C39D // umull v29.2d, v28.2s, v2.2s
-	WORD $0x6EA2C39C // umull2 v28.2d, v28.4s, v2.4s
-	WORD $0x4E9C1BBE // uzp1 v30.4s, v29.4s, v28.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	WORD $0x6E361F7B // eor v27.16b, v27.16b, v22.16b
-	WORD $0x6E3D1F7B // eor v27.16b, v27.16b, v29.16b
-	WORD $0x6E371F5A // eor v26.16b, v26.16b, v23.16b
-	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
-	WORD $0x2EA1C36C // umull v12.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B199C // uzp1 v28.4s, v12.4s, v27.4s
-	WORD $0x4E9B598C // uzp2 v12.4s, v12.4s, v27.4s
-	WORD $0x2EA2C35B // umull v27.2d, v26.2s, v2.2s
-	WORD $0x6EA2C35A // umull2 v26.2d, v26.4s, v2.4s
-	WORD $0x4E9A1B7D // uzp1 v29.4s, v27.4s, v26.4s
-	WORD $0x4E9A5B7B // uzp2 v27.4s, v27.4s, v26.4s
-	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
-	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
+	WORD $0x4E8F19D4 // uzp1 v20.4s, v14.4s, v15.4s
+	FMOVQ 1712(R0), F29
+	WORD $0x6E331FB3 // eor v19.16b, v29.16b, v19.16b
+	WORD $0x4E8F59CE // uzp2 v14.4s, v14.4s, v15.4s
+	WORD $0x6E2D1E10 // eor v16.16b, v16.16b, v13.16b
+	WORD $0x2EA1C26F // umull v15.2d, v19.2s, v1.2s
+	WORD $0x6EA1C273 // umull2 v19.2d, v19.4s, v1.4s
+	FMOVQ 736(R0), F29
+	WORD $0x6E3D1D6B // eor v11.16b, v11.16b, v29.16b
+	WORD $0x6E221CE7 // eor v7.16b, v7.16b, v2.16b
+	WORD $0x6E261CA5 // eor v5.16b, v5.16b, v6.16b
+	WORD $0x6E2C1E52 // eor v18.16b, v18.16b, v12.16b
+	WORD $0x2EA1C0E2 // umull v2.2d, v7.2s, v1.2s
+	WORD $0x6EA1C0E7 // umull2 v7.2d, v7.4s, v1.4s
+	WORD $0x2EB1C24C // umull v12.2d, v18.2s, v17.2s
+	WORD $0x6EB1C252 // umull2 v18.2d, v18.4s, v17.4s
+	WORD $0x6E3E1E94 // eor v20.16b, v20.16b, v30.16b
+	WORD $0x4E9319FE // uzp1 v30.4s, v15.4s, v19.4s
+	WORD $0x4E9359EF // uzp2 v15.4s, v15.4s, v19.4s
+	WORD $0x6E2E1E10 // eor v16.16b, v16.16b, v14.16b
+	WORD $0x2EA1C20E // umull v14.2d, v16.2s, v1.2s
+	WORD $0x6EA1C210 // umull2 v16.2d, v16.4s, v1.4s
+	WORD $0x4E871853 // uzp1 v19.4s, v2.4s, v7.4s
+	WORD $0x4E875842 // uzp2 v2.4s, v2.4s, v7.4s
+	WORD $0x4E921987 // uzp1 v7.4s, v12.4s, v18.4s
+	WORD $0x4E92598C // uzp2 v12.4s, v12.4s, v18.4s
+	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
+	WORD $0x6E2F1D29 // eor v9.16b, v9.16b, v15.16b
+	WORD $0x4E9019CF // uzp1 v15.4s, v14.4s, v16.4s
+	WORD $0x4E9059CE // uzp2 v14.4s, v14.4s, v16.4s
+	WORD $0x2EB1C130 // umull v16.2d, v9.2s, v17.2s
+	WORD $0x6EB1C129 // umull2 v9.2d, v9.4s, v17.4s
+	WORD $0x6E3C1E73 // eor v19.16b, v19.16b, v28.16b
+	WORD $0x6E221CA5 // eor v5.16b, v5.16b, v2.16b
+	WORD $0x6E281CE7 // eor v7.16b, v7.16b, v8.16b
+	WORD $0x6E2C1D6B // eor v11.16b, v11.16b, v12.16b
+	WORD $0x2EB1C0A2 // umull v2.2d, v5.2s, v17.2s
+	WORD $0x6EB1C0A5 // umull2 v5.2d, v5.4s, v17.4s
+	WORD $0x2EA1C16C // umull v12.2d, v11.2s, v1.2s
+	WORD $0x6EA1C16B // umull2 v11.2d, v11.4s, v1.4s
+	WORD $0x4E891A12 // uzp1 v18.4s, v16.4s, v9.4s
+	WORD $0x4E895A10 // uzp2 v16.4s, v16.4s, v9.4s
+	WORD $0x6E2E1FDE // eor v30.16b, v30.16b, v14.16b
+	WORD $0x6E371DEF // eor v15.16b, v15.16b, v23.16b
+	WORD $0x2EB1C3C9 // umull v9.2d, v30.2s, v17.2s
+	WORD $0x4E85184E // uzp1 v14.4s, v2.4s, v5.4s
+	WORD $0x4E855842 // uzp2 v2.4s, v2.4s, v5.4s
+	WORD $0x4E8B1985 // uzp1 v5.4s, v12.4s, v11.4s
+	WORD $0x4E8B598C // uzp2 v12.4s, v12.4s, v11.4s
+	WORD $0x6EB1C3DE // umull2 v30.2d, v30.4s, v17.4s
+	WORD $0x6E2A1E52 // eor v18.16b, v18.16b, v10.16b
+	WORD $0x6E301E94 // eor v20.16b, v20.16b, v16.16b
+	WORD $0x2EA1C28B // umull v11.2d, v20.2s, v1.2s
+	WORD $0x6EA1C294 // umull2 v20.2d, v20.4s, v1.4s
+	WORD $0x6E201DCE // eor v14.16b, v14.16b, v0.16b
+	WORD $0x6E221CE7 // eor v7.16b, v7.16b, v2.16b
+	WORD $0x6E381CA5 // eor v5.16b, v5.16b, v24.16b
+	WORD $0x6E2C1E73 // eor v19.16b, v19.16b, v12.16b
+	WORD $0x2EA1C0E2 // umull v2.2d, v7.2s, v1.2s
+	WORD $0x6EA1C0E7 // umull2 v7.2d, v7.4s, v1.4s
+	WORD $0x2EB1C26C // umull v12.2d, v19.2s, v17.2s
+	WORD $0x6EB1C273 // umull2 v19.2d, v19.4s, v17.4s
+	WORD $0x4E9E1930 // uzp1 v16.4s, v9.4s, v30.4s
+	WORD $0x4E9E5929 // uzp2 v9.4s, v9.4s, v30.4s
+	WORD $0x4E94197E // uzp1 v30.4s, v11.4s, v20.4s
+	WORD $0x4E94596B // uzp2 v11.4s, v11.4s, v20.4s
+	WORD $0x4E871854 // uzp1 v20.4s, v2.4s, v7.4s
+	WORD $0x4E875842 // uzp2 v2.4s, v2.4s, v7.4s
+	WORD $0x4E931987 // uzp1 v7.4s, v12.4s, v19.4s
+	WORD $0x4E93598C // uzp2 v12.4s, v12.4s, v19.4s
+	WORD $0x6E3D1E10 // eor v16.16b, v16.16b, v29.16b
+	WORD $0x6E291E52 // eor v18.16b, v18.16b, v9.16b
+	WORD $0x6E261FDE // eor v30.16b, v30.16b, v6.16b
+	WORD $0x6E2B1DEF // eor v15.16b, v15.16b, v11.16b
+	WORD $0x2EA1C249 // umull v9.2d, v18.2s, v1.2s
+	WORD $0x6EA1C252 // umull2 v18.2d, v18.4s, v1.4s
+	WORD $0x2EB1C1EB // umull v11.2d, v15.2s, v17.2s
+	WORD $0x6EB1C1EF // umull2 v15.2d, v15.4s, v17.4s
+	FMOVQ 848(R0), F19
 	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
-	WORD $0x6E2C1E94 // eor v20.16b, v20.16b, v12.16b
-	WORD $0x2EA1C3CC // umull v12.2d, v30.2s, v1.2s
-	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
-	WORD $0x4E9E199A // uzp1 v26.4s, v12.4s, v30.4s
-	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
-	WORD $0x2EA2C29B // umull v27.2d, v20.2s, v2.2s
-	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
-	WORD $0x4E941B7E // uzp1 v30.4s, v27.4s, v20.4s
-	WORD $0x4E945B7B // uzp2 v27.4s, v27.4s, v20.4s
-	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
-	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
-	WORD $0x6E2B1F9C // eor v28.16b, v28.16b, v11.16b
-	WORD $0x6E2C1F9C // eor v28.16b, v28.16b, v12.16b
-	WORD $0x2EA1C3AC // umull v12.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1994 // uzp1 v20.4s, v12.4s, v29.4s
-	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
-	WORD $0x2EA2C39B // umull v27.2d, v28.2s, v2.2s
-	WORD $0x6EA2C39C // umull2 v28.2d, v28.4s, v2.4s
-	WORD $0x4E9C1B7D // uzp1 v29.4s, v27.4s, v28.4s
-	WORD $0x4E9C5B7B // uzp2 v27.4s, v27.4s, v28.4s
-	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
-	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
-	WORD $0x6E391F5A // eor v26.16b, v26.16b, v25.16b
-	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
-	WORD $0x6EB5346C // cmhi v12.4s, v3.4s, v21.4s
-	FMOVQ 1696(R0), F27
-	VORR V27.B16, V0.B16, V28.B16
-	VBSL V0.B16, V28.B16, V12.B16
-	WORD $0x6EB53495 // cmhi v21.4s, v4.4s, v21.4s
-	VORR V27.B16, V14.B16, V0.B16
-	VBSL V14.B16, V0.B16, V21.B16
-	WORD $0x6EBE3460 // cmhi v0.4s, v3.4s, v30.4s
-	FMOVQ 1680(R0), F14
-	VORR V14.B16, V12.B16, V28.B16
-	VBSL V12.B16, V28.B16, V0.B16
-	WORD $0x6EBE349E // cmhi v30.4s, v4.4s, v30.4s
-	VORR V14.B16, V21.B16, V12.B16
-	VBSL V21.B16, V12.B16, V30.B16
-	WORD $0x6EBD346C // cmhi v12.4s, v3.4s, v29.4s
-	FMOVQ 1648(R0), F21
-	VORR V21.B16, V0.B16, V28.B16
-	VBSL V0.B16, V28.B16, V12.B16
-	WORD $0x6EBD349D // cmhi v29.4s, v4.4s, v29.4s
-	VORR V21.B16, V30.B16, V0.B16
-	VBSL V30.B16, V0.B16, V29.B16
-	WORD $0x6EBA3460 // cmhi v0.4s, v3.4s, v26.4s
-	FMOVQ 2256(R0), F28
-	VORR V28.B16, V12.B16, V30.B16
-	VBSL V12.B16, V30.B16, V0.B16
-	WORD $0x6EBA349A // cmhi v26.4s, v4.4s, v26.4s
-	VORR V28.B16, V29.B16, V12.B16
-	VBSL V29.B16, V12.B16, V26.B16
+	WORD $0x6E221CA5 // eor v5.16b, v5.16b, v2.16b
+	FMOVQ 832(R0), F2
+	WORD $0x6E221CE7 // eor v7.16b, v7.16b, v2.16b
+	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
+	WORD $0x2EB1C0AC // umull v12.2d, v5.2s, v17.2s
+	WORD $0x6EB1C0A5 // umull2 v5.2d, v5.4s, v17.4s
+	WORD $0x2EA1C1C6 // umull v6.2d, v14.2s, v1.2s
+	WORD $0x6EA1C1CE // umull2 v14.2d, v14.4s, v1.4s
+	WORD $0x4E92193D // uzp1 v29.4s, v9.4s, v18.4s
+	WORD $0x4E925929 // uzp2 v9.4s, v9.4s, v18.4s
+	WORD $0x4E8F1972 // uzp1 v18.4s, v11.4s, v15.4s
+	WORD $0x4E8F596B // uzp2 v11.4s, v11.4s, v15.4s
+	WORD $0x4E85198F // uzp1 v15.4s, v12.4s, v5.4s
+	WORD $0x4E85598C // uzp2 v12.4s, v12.4s, v5.4s
+	WORD $0x4E8E18C5 // uzp1 v5.4s, v6.4s, v14.4s
+	WORD $0x4E8E58C6 // uzp2 v6.4s, v6.4s, v14.4s
+	FMOVQ 2384(R0), F14
+	FMOVQ 1952(R0), F10
+	WORD $0x4EAA85D7 // add v23.4s, v14.4s, v10.4s
+	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
+	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
+	WORD $0x6E281E52 // eor v18.16b, v18.16b, v8.16b
+	WORD $0x6E2B1E10 // eor v16.16b, v16.16b, v11.16b
+	WORD $0x2EB1C3C9 // umull v9.2d, v30.2s, v17.2s
+	WORD $0x6EB1C3DE // umull2 v30.2d, v30.4s, v17.4s
+	WORD $0x2EA1C20B // umull v11.2d, v16.2s, v1.2s
+	WORD $0x6EA1C210 // umull2 v16.2d, v16.4s, v1.4s
+	WORD $0x6EAF3468 // cmhi v8.4s, v3.4s, v15.4s
+	WORD $0x6E2C1CE7 // eor v7.16b, v7.16b, v12.16b
+	WORD $0x6EAF348F // cmhi v15.4s, v4.4s, v15.4s
+	WORD $0x6E261E94 // eor v20.16b, v20.16b, v6.16b
+	WORD $0x6EA73466 // cmhi v6.4s, v3.4s, v7.4s
+	WORD $0x6EA73487 // cmhi v7.4s, v4.4s, v7.4s
 	WORD $0x6EB4346C // cmhi v12.4s, v3.4s, v20.4s
-	FMOVQ 1664(R0), F29
-	VORR V29.B16, V0.B16, V30.B16
-	VBSL V0.B16, V30.B16, V12.B16
+	VBSL V21.B16, V26.B16, V6.B16
+	VBSL V27.B16, V25.B16, V7.B16
 	WORD $0x6EB43494 // cmhi v20.4s, v4.4s, v20.4s
-	VORR V29.B16, V26.B16, V0.B16
-	VBSL V26.B16, V0.B16, V20.B16
-	FMOVQ 2384(R0), F0
-	FMOVQ 2192(R0), F26
-	WORD $0x4EBA841E // add v30.4s, v0.4s, v26.4s
-	FMOVQ 2272(R0), F29
-	WORD $0x6EBD6FDE // umin v30.4s, v30.4s, v29.4s
-	FMOVQ 2032(R0), F29
-	WORD $0x4EBD9FDE // mul v30.4s, v30.4s, v29.4s
-	FMOVQ 2368(R0), F28
-	WORD $0x4EBC87DE // add v30.4s, v30.4s, v28.4s
-	FMOVQ 2000(R0), F21
-	WORD $0x6EBE36AE // cmhi v14.4s, v21.4s, v30.4s
-	FMOVQ 2016(R0), F27
-	WORD $0x4E2E1F6E // and v14.16b, v27.16b, v14.16b
-	FMOVQ 2096(R0), F17
-	VORR V14.B16, V17.B16, V14.B16
-	FMOVQ 2352(R0), F24
-	WORD $0x4E6E1F0E // bic v14.16b, v24.16b, v14.16b
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVQ 1600(R0), F21
+	VORR V21.B16, V6.B16, V25.B16
+	VORR V21.B16, V7.B16, V26.B16
+	WORD $0x4E90197B // uzp1 v27.4s, v11.4s, v16.4s
+	VBSL V6.B16, V25.B16, V8.B16
+	VBSL V7.B16, V26.B16, V15.B16
+	WORD $0x4E90596B // uzp2 v11.4s, v11.4s, v16.4s
+	FMOVQ 1616(R0), F6
+	VORR V6.B16, V8.B16, V7.B16
+	VORR V6.B16, V15.B16, V16.B16
+	WORD $0x4E9E1939 // uzp1 v25.4s, v9.4s, v30.4s
+	VBSL V8.B16, V7.B16, V12.B16
+	VBSL V15.B16, V16.B16, V20.B16
+	WORD $0x4E9E5929 // uzp2 v9.4s, v9.4s, v30.4s
+	WORD $0x6EA53467 // cmhi v7.4s, v3.4s, v5.4s
+	FMOVQ 1696(R0), F8
+	VORR V8.B16, V12.B16, V15.B16
+	WORD $0x6EA53485 // cmhi v5.4s, v4.4s, v5.4s
+	VORR V8.B16, V20.B16, V16.B16
+	VBSL V12.B16, V15.B16, V7.B16
+	WORD $0x6E381F7B // eor v27.16b, v27.16b, v24.16b
+	VBSL V20.B16, V16.B16, V5.B16
+	FMOVQ 1680(R0), F12
+	VORR V12.B16, V7.B16, V15.B16
+	WORD $0x6E2B1FBD // eor v29.16b, v29.16b, v11.16b
+	VORR V12.B16, V5.B16, V11.B16
+	FMOVQ 2192(R0), F16
+	WORD $0x6EB06EF7 // umin v23.4s, v23.4s, v16.4s
+	WORD $0x2EB1C3B4 // umull v20.2d, v29.2s, v17.2s
+	WORD $0x6EB1C3BD // umull2 v29.2d, v29.4s, v17.4s
+	WORD $0x6E201F39 // eor v25.16b, v25.16b, v0.16b
+	WORD $0x6E291E52 // eor v18.16b, v18.16b, v9.16b
+	FMOVQ 2032(R0), F9
+	WORD $0x4EA99EF7 // mul v23.4s, v23.4s, v9.4s
+	FMOVQ 1936(R0), F26
+	WORD $0x4EBA85CE // add v14.4s, v14.4s, v26.4s
+	WORD $0x2EA1C25E // umull v30.2d, v18.2s, v1.2s
+	WORD $0x6EA1C252 // umull2 v18.2d, v18.4s, v1.4s
+	FMOVQ 2064(R0), F16
+	WORD $0x6EB08DCC // cmeq v12.4s, v14.4s, v16.4s
+	FMOVQ 2368(R0), F16
+	FMOVQ 2352(R0), F8
+	WORD $0x6E281E08 // eor v8.16b, v16.16b, v8.16b
+	FMOVQ 2336(R0), F6
+	WORD $0x6E261E06 // eor v6.16b, v16.16b, v6.16b
+	FMOVQ 1904(R0), F21
+	VBSL V14.B16, V21.B16, V12.B16
+	WORD $0x4E9D1A8E // uzp1 v14.4s, v20.4s, v29.4s
+	WORD $0x4E9D5A94 // uzp2 v20.4s, v20.4s, v29.4s
+	WORD $0x4EA99D8C // mul v12.4s, v12.4s, v9.4s
+	WORD $0x4E261D1D // and v29.16b, v8.16b, v6.16b
+	VORR V6.B16, V8.B16, V24.B16
+	WORD $0x4E921BC0 // uzp1 v0.4s, v30.4s, v18.4s
+	WORD $0x4E925BDE // uzp2 v30.4s, v30.4s, v18.4s
+	FMOVQ 2320(R0), F18
+	WORD $0x4EB286F7 // add v23.4s, v23.4s, v18.4s
+	FMOVQ 2000(R0), F28
+	WORD $0x6EB73796 // cmhi v22.4s, v28.4s, v23.4s
+	VSHL $2, V23.S4, V13.S4
+	VUSHR $30, V23.S4, V23.S4
+	WORD $0x6E221DCE // eor v14.16b, v14.16b, v2.16b
+	WORD $0x6E341F39 // eor v25.16b, v25.16b, v20.16b
+	FMOVQ 2016(R0), F20
+	WORD $0x4E361E96 // and v22.16b, v20.16b, v22.16b
+	WORD $0x4E9739A2 // zip1 v2.4s, v13.4s, v23.4s
+	WORD $0x2EA1C32A // umull v10.2d, v25.2s, v1.2s
+	FMOVQ 2128(R0), F21
+	VORR V22.B16, V21.B16, V22.B16
+	WORD $0x4E9779AD // zip2 v13.4s, v13.4s, v23.4s
+	WORD $0x6E3E1F7B // eor v27.16b, v27.16b, v30.16b
+	WORD $0x6EA1C339 // umull2 v25.2d, v25.4s, v1.4s
+	WORD $0x6E331C00 // eor v0.16b, v0.16b, v19.16b
+	WORD $0x2EB1C377 // umull v23.2d, v27.2s, v17.2s
+	FMOVQ 2304(R0), F30
+	WORD $0x4E761FD6 // bic v22.16b, v30.16b, v22.16b
+	WORD $0x4EB2858C // add v12.4s, v12.4s, v18.4s
+	WORD $0x4E991952 // uzp1 v18.4s, v10.4s, v25.4s
+	WORD $0x4E99594A // uzp2 v10.4s, v10.4s, v25.4s
+	WORD $0x6EB1C37B // umull2 v27.2d, v27.4s, v17.4s
+	WORD $0x6EAC3799 // cmhi v25.4s, v28.4s, v12.4s
+	WORD $0x4E391E99 // and v25.16b, v20.16b, v25.16b
+	VORR V25.B16, V21.B16, V25.B16
+	WORD $0x4E9B1AF3 // uzp1 v19.4s, v23.4s, v27.4s
+	WORD $0x4E9B5AF7 // uzp2 v23.4s, v23.4s, v27.4s
+	WORD $0x6E2A1C00 // eor v0.16b, v0.16b, v10.16b
+	WORD $0x6EB2346A // cmhi v10.4s, v3.4s, v18.4s
+	WORD $0x6E371DCE // eor v14.16b, v14.16b, v23.16b
+	WORD $0x6EB33477 // cmhi v23.4s, v3.4s, v19.4s
+	WORD $0x6EB33493 // cmhi v19.4s, v4.4s, v19.4s
+	WORD $0x6EAE347B // cmhi v27.4s, v3.4s, v14.4s
+	WORD $0x6EAE348E // cmhi v14.4s, v4.4s, v14.4s
+	WORD $0x6EA03461 // cmhi v1.4s, v3.4s, v0.4s
+	VBSL V7.B16, V15.B16, V27.B16
+	VBSL V5.B16, V11.B16, V14.B16
+	WORD $0x6EA03480 // cmhi v0.4s, v4.4s, v0.4s
+	FMOVQ 1648(R0), F5
+	VORR V5.B16, V27.B16, V7.B16
+	VORR V5.B16, V14.B16, V11.B16
+	WORD $0x6EB23492 // cmhi v18.4s, v4.4s, v18.4s
+	VBSL V27.B16, V7.B16, V23.B16
+	VBSL V14.B16, V11.B16, V19.B16
+	VSHL $2, V12.S4, V7.S4
+	FMOVQ 2256(R0), F11
+	VORR V11.B16, V23.B16, V14.B16
+	VORR V11.B16, V19.B16, V15.B16
+	VUSHR $30, V12.S4, V12.S4
+	VBSL V23.B16, V14.B16, V1.B16
+	VBSL V19.B16, V15.B16, V0.B16
+	WORD $0x4E8C38EE // zip1 v14.4s, v7.4s, v12.4s
+	FMOVQ 1664(R0), F15
+	VORR V15.B16, V1.B16, V19.B16
+	VORR V15.B16, V0.B16, V23.B16
+	WORD $0x4E8C78E7 // zip2 v7.4s, v7.4s, v12.4s
+	VBSL V1.B16, V19.B16, V10.B16
+	VBSL V0.B16, V23.B16, V18.B16
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBNZ R4, branch26
-join27:
-	VSHL $2, V30.S4, V14.S4
-	VUSHR $30, V30.S4, V30.S4
+	CBNZ R4, branch25
+join26:
 	MOVD 280(R0), R1
-	WORD $0x4E9E39C4 // zip1 v4.4s, v14.4s, v30.4s
-	WORD $0x4E9E79CE // zip2 v14.4s, v14.4s, v30.4s
-	FMOVQ F4, 384(R0)
-	FMOVQ F14, 400(R0)
+	FMOVQ F2, 384(R0)
+	FMOVQ F13, 400(R0)
 	ADD $384, R0, R6
 	ADD $448, R0, R7
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane28:
-	TBZ $0, R4, lane28next
+lane27:
+	TBZ $0, R4, lane27next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane28next:
+lane27next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane28
-	FMOVQ 448(R0), F4
-	FMOVQ 1936(R0), F14
-	WORD $0x4EAE8400 // add v0.4s, v0.4s, v14.4s
-	FMOVQ 2064(R0), F30
-	WORD $0x6EBE8C03 // cmeq v3.4s, v0.4s, v30.4s
-	FMOVQ 1904(R0), F30
-	VBSL V0.B16, V30.B16, V3.B16
-	WORD $0x4EBD9C63 // mul v3.4s, v3.4s, v29.4s
-	WORD $0x4EBC8463 // add v3.4s, v3.4s, v28.4s
-	WORD $0x6EA336A0 // cmhi v0.4s, v21.4s, v3.4s
-	WORD $0x4E201F60 // and v0.16b, v27.16b, v0.16b
-	VORR V0.B16, V17.B16, V0.B16
-	WORD $0x4E601F00 // bic v0.16b, v24.16b, v0.16b
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
-	FMOVD F31, R4
-	CBNZ R4, branch29
-join30:
-	VSHL $2, V3.S4, V0.S4
-	VUSHR $30, V3.S4, V3.S4
-	MOVD 280(R0), R1
-	WORD $0x4E83381C // zip1 v28.4s, v0.4s, v3.4s
-	WORD $0x4E837800 // zip2 v0.4s, v0.4s, v3.4s
-	FMOVQ F28, 384(R0)
-	FMOVQ F0, 400(R0)
-	ADD $384, R0, R6
-	ADD $448, R0, R7
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane31:
-	TBZ $0, R4, lane31next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane31next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane31
+	CBNZ R4, lane27
 	FMOVQ 448(R0), F0
-	FMOVQ 2336(R0), F3
-	WORD $0x6E241C64 // eor v4.16b, v3.16b, v4.16b
-	WORD $0x6E201C60 // eor v0.16b, v3.16b, v0.16b
-	FMOVQ 2320(R0), F28
-	WORD $0x6E3C1C7C // eor v28.16b, v3.16b, v28.16b
-	FMOVQ 2304(R0), F25
-	WORD $0x6E391C63 // eor v3.16b, v3.16b, v25.16b
-	VORR V0.B16, V4.B16, V25.B16
-	VORR V28.B16, V25.B16, V16.B16
-	VORR V3.B16, V16.B16, V16.B16
-	WORD $0x4E201C84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x4E231F80 // and v0.16b, v28.16b, v3.16b
-	VORR V0.B16, V4.B16, V4.B16
-	VORR V3.B16, V28.B16, V28.B16
-	WORD $0x4E3C1F39 // and v25.16b, v25.16b, v28.16b
-	VORR V25.B16, V4.B16, V4.B16
-	WORD $0x4E2C1E10 // and v16.16b, v16.16b, v12.16b
-	VORR V16.B16, V4.B16, V4.B16
-	VORR V20.B16, V4.B16, V4.B16
+	WORD $0x4E791FD9 // bic v25.16b, v30.16b, v25.16b
+	WORD $0x6E201E00 // eor v0.16b, v16.16b, v0.16b
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBNZ R4, branch28
+join29:
+	MOVD 280(R0), R1
+	FMOVQ F14, 384(R0)
+	FMOVQ F7, 400(R0)
+	ADD $384, R0, R6
+	ADD $448, R0, R7
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane30:
+	TBZ $0, R4, lane30next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane30next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane30
+	FMOVQ 448(R0), F1
+	FMOVQ 1968(R0), F2
+	WORD $0x6E221FC7 // eor v7.16b, v30.16b, v2.16b
+	WORD $0x6E211E10 // eor v16.16b, v16.16b, v1.16b
+	VORR V16.B16, V0.B16, V1.B16
+	WORD $0x4E301C00 // and v0.16b, v0.16b, v16.16b
+	VORR V8.B16, V1.B16, V8.B16
+	VORR V29.B16, V0.B16, V0.B16
+	WORD $0x4E381C21 // and v1.16b, v1.16b, v24.16b
+	VORR V6.B16, V8.B16, V8.B16
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x4E2A1D08 // and v8.16b, v8.16b, v10.16b
+	VORR V8.B16, V0.B16, V0.B16
+	VORR V18.B16, V0.B16, V0.B16
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1968(R0), F0
-	WORD $0x6E201F03 // eor v3.16b, v24.16b, v0.16b
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch32
-join34:
-	FMOVQ 0(R1), F12
-	WORD $0x6E241D8C // eor v12.16b, v12.16b, v4.16b
+	CBNZ R4, branch31
+join33:
+	FMOVQ 0(R1), F1
+	WORD $0x6E201C21 // eor v1.16b, v1.16b, v0.16b
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch35
-join36:
-	FMOVQ F12, 0(R1)
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	CBNZ R4, branch34
+join35:
+	FMOVQ F1, 0(R1)
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch37
-join39:
-	FMOVQ 624(R0), F3
-	FMOVQ 608(R0), F4
-	FMOVQ 1808(R0), F11
-	FMOVQ 1840(R0), F13
-	FMOVQ 2112(R0), F15
-	VMOV V0.B16, V16.B16
+	CBNZ R4, branch36
+join38:
 	FMOVQ 2288(R0), F0
-	FMOVQ 1984(R0), F18
-	FMOVQ 2160(R0), F19
-	VMOV V29.B16, V21.B16
-	FMOVQ 2224(R0), F22
-	FMOVQ 1920(R0), F23
-	VMOV V30.B16, V25.B16
-	VMOV V14.B16, V30.B16
-branch25:
+branch24:
 	ADD $4, R2
 	SUBS $1404, R3
-	BLT branch40
-join41:
-	FMOVQ 1888(R0), F12
-	WORD $0x4EAC8400 // add v0.4s, v0.4s, v12.4s
+	BLT branch39
+join40:
+	FMOVQ 1888(R0), F1
+	WORD $0x4EA18400 // add v0.4s, v0.4s, v1.4s
+	FMOVQ 2144(R0), F1
 	JMP loop1
 branch2:
 	MOVD ZR, 0(R0)
 	RET
 branch3:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1910,12 +1909,12 @@ branch3:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	WORD $0x4E701D8C // bic v12.16b, v12.16b, v16.16b
+	WORD $0x4E671C63 // bic v3.16b, v3.16b, v7.16b
 	JMP join4
 branch5:
 	MOVD R1, R10
 	ADD $512, R0, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane6:
@@ -1935,7 +1934,7 @@ lane6next:
 	CBNZ R4, lane6
 	JMP join7
 branch8:
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1947,10 +1946,10 @@ branch8:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E731D8C // bic v12.16b, v12.16b, v19.16b
+	WORD $0x4E701C63 // bic v3.16b, v3.16b, v16.16b
 	JMP join9
 branch10:
-	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1962,12 +1961,12 @@ branch10:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E7D1D8C // bic v12.16b, v12.16b, v29.16b
+	WORD $0x4E691C63 // bic v3.16b, v3.16b, v9.16b
 	JMP join11
 branch12:
 	MOVD R1, R10
 	ADD $512, R0, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane13:
@@ -1987,7 +1986,7 @@ lane13next:
 	CBNZ R4, lane13
 	JMP join14
 branch16:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1999,13 +1998,13 @@ branch16:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	WORD $0x4E6F1F18 // bic v24.16b, v24.16b, v15.16b
+	WORD $0x4E7E1F39 // bic v25.16b, v25.16b, v30.16b
 	JMP join17
 branch15:
-	FMOVQ 1824(R0), F24
+	FMOVQ 1824(R0), F25
 	JMP join19
 branch21:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2017,13 +2016,10 @@ branch21:
 	MOVD $5, R4
 	JMP suspend
 resume5:
-	WORD $0x4E771D8C // bic v12.16b, v12.16b, v23.16b
+	WORD $0x4E741EB5 // bic v21.16b, v21.16b, v20.16b
 	JMP join22
-branch20:
-	FMOVQ 2288(R0), F12
-	JMP join24
-branch26:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+branch25:
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2035,10 +2031,10 @@ branch26:
 	MOVD $6, R4
 	JMP suspend
 resume6:
-	WORD $0x4E6E1F18 // bic v24.16b, v24.16b, v14.16b
-	JMP join27
-branch29:
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	WORD $0x4E761FDE // bic v30.16b, v30.16b, v22.16b
+	JMP join26
+branch28:
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2050,59 +2046,59 @@ branch29:
 	MOVD $7, R4
 	JMP suspend
 resume7:
-	WORD $0x4E601F18 // bic v24.16b, v24.16b, v0.16b
-	JMP join30
-branch32:
+	WORD $0x4E791FDE // bic v30.16b, v30.16b, v25.16b
+	JMP join29
+branch31:
 	MOVD R1, R10
 	ADD $512, R0, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane33:
-	TBZ $0, R4, lane33next
+lane32:
+	TBZ $0, R4, lane32next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane33word:
+lane32word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane33word
-lane33next:
+	BNE lane32word
+lane32next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane33
-	JMP join34
-branch35:
+	CBNZ R4, lane32
+	JMP join33
+branch34:
 	MOVD R1, R10
 	ADD $512, R0, R1
-	JMP join36
-branch37:
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	JMP join35
+branch36:
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane38:
-	TBZ $0, R4, lane38next
+lane37:
+	TBZ $0, R4, lane37next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane38word:
+lane37word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane38word
-lane38next:
+	BNE lane37word
+lane37next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane38
-	JMP join39
-branch40:
+	CBNZ R4, lane37
+	JMP join38
+branch39:
 	MOVD $8, R4
 	JMP suspend
 resume8:
-	JMP join41
+	JMP join40
 suspend:
 	FMOVQ F0, 2400(R0)
 	FMOVQ F1, 2416(R0)
@@ -2326,11 +2322,11 @@ TEXT ·lockstepNEON_measure(SB), NOSPLIT, $0-8
 	VMOV V4.B16, V10.B16
 	VMOV V7.B16, V4.B16
 	VMOV V26.B16, V7.B16
-	VMOV V5.B16, V11.B16
+	VMOV V15.B16, V11.B16
+	VMOV V19.B16, V12.B16
+	VMOV V5.B16, V13.B16
 	VMOV V8.B16, V5.B16
 	VMOV V28.B16, V8.B16
-	VMOV V15.B16, V12.B16
-	VMOV V19.B16, V13.B16
 	VMOV V20.B16, V14.B16
 	VMOV V21.B16, V15.B16
 	VMOV V22.B16, V16.B16
@@ -2344,7 +2340,12 @@ loop1:
 	WORD $0x4EA08674 // add v20.4s, v19.4s, v0.4s
 	FMOVQ 848(R0), F21
 	WORD $0x4EA036B6 // cmgt v22.4s, v21.4s, v0.4s
+	FMOVQ 880(R0), F23
+	WORD $0x4EA036F8 // cmgt v24.4s, v23.4s, v0.4s
+	WORD $0x4E8B3A99 // zip1 v25.4s, v20.4s, v11.4s
 	WORD $0x4E761E56 // bic v22.16b, v18.16b, v22.16b
+	WORD $0x4E8B7A9A // zip2 v26.4s, v20.4s, v11.4s
+	WORD $0x4EECD739 // fsub v25.2d, v25.2d, v12.2d
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	CBNZ R4, branch3
@@ -2352,81 +2353,79 @@ join4:
 	MOVD 192(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E2B1E56 // eor v22.16b, v18.16b, v11.16b
+	WORD $0x6E2D1E56 // eor v22.16b, v18.16b, v13.16b
+	FMOVQ 736(R0), F27
+	WORD $0x4E3B1E5C // and v28.16b, v18.16b, v27.16b
+	WORD $0x4EECD75A // fsub v26.2d, v26.2d, v12.2d
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	CBNZ R4, branch5
 join7:
 	FMOVQ 0(R1), F22
-	FMOVQ 736(R0), F23
-	WORD $0x4E371E58 // and v24.16b, v18.16b, v23.16b
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	CBNZ R4, branch8
 join9:
-	WORD $0x4E8C3A98 // zip1 v24.4s, v20.4s, v12.4s
-	WORD $0x4E8C7A99 // zip2 v25.4s, v20.4s, v12.4s
-	WORD $0x4EEDD718 // fsub v24.2d, v24.2d, v13.2d
-	WORD $0x4EEDD739 // fsub v25.2d, v25.2d, v13.2d
-	WORD $0x4E6ED718 // fadd v24.2d, v24.2d, v14.2d
+	FMOVQ 832(R0), F28
+	WORD $0x4EBC8400 // add v0.4s, v0.4s, v28.4s
 	WORD $0x4E6ED739 // fadd v25.2d, v25.2d, v14.2d
-	WORD $0x6E6FDF18 // fmul v24.2d, v24.2d, v15.2d
+	WORD $0x4E781E58 // bic v24.16b, v18.16b, v24.16b
+	WORD $0x4E6ED75A // fadd v26.2d, v26.2d, v14.2d
 	WORD $0x6E6FDF39 // fmul v25.2d, v25.2d, v15.2d
-	WORD $0x4EE19B18 // frintz v24.2d, v24.2d
+	WORD $0x6E6FDF5A // fmul v26.2d, v26.2d, v15.2d
 	WORD $0x4EE19B39 // frintz v25.2d, v25.2d
-	WORD $0x4E70D718 // fadd v24.2d, v24.2d, v16.2d
+	WORD $0x4EE19B5A // frintz v26.2d, v26.2d
 	WORD $0x4E70D739 // fadd v25.2d, v25.2d, v16.2d
-	WORD $0x4E991B18 // uzp1 v24.4s, v24.4s, v25.4s
-	WORD $0x4EA39F19 // mul v25.4s, v24.4s, v3.4s
-	WORD $0x6EB98694 // sub v20.4s, v20.4s, v25.4s
-	FMOVQ 880(R0), F26
-	WORD $0x4EA0375B // cmgt v27.4s, v26.4s, v0.4s
-	WORD $0x4E7B1E5B // bic v27.16b, v18.16b, v27.16b
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	WORD $0x4E70D75A // fadd v26.2d, v26.2d, v16.2d
+	WORD $0x4E9A1B39 // uzp1 v25.4s, v25.4s, v26.4s
+	WORD $0x4EA39F3A // mul v26.4s, v25.4s, v3.4s
+	FMOVQ 800(R0), F29
+	WORD $0x4EBD873E // add v30.4s, v25.4s, v29.4s
+	WORD $0x4E2A1FDE // and v30.16b, v30.16b, v10.16b
+	WORD $0x6EA28FDE // cmeq v30.4s, v30.4s, v2.4s
+	WORD $0x6EBA8694 // sub v20.4s, v20.4s, v26.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBNZ R4, branch10
 join11:
 	MOVD 272(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E2B1E5B // eor v27.16b, v18.16b, v11.16b
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	WORD $0x6E2D1E58 // eor v24.16b, v18.16b, v13.16b
+	WORD $0x4E3E1E5D // and v29.16b, v18.16b, v30.16b
+	WORD $0x4E7E1E5E // bic v30.16b, v18.16b, v30.16b
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBNZ R4, branch12
 join14:
-	FMOVQ 0(R1), F27
-	FMOVQ 800(R0), F28
-	WORD $0x4EBC871D // add v29.4s, v24.4s, v28.4s
-	WORD $0x4E2A1FBD // and v29.16b, v29.16b, v10.16b
-	WORD $0x6EA28FBD // cmeq v29.4s, v29.4s, v2.4s
-	WORD $0x4E3D1E5E // and v30.16b, v18.16b, v29.16b
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVQ 0(R1), F18
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	CBZ R4, branch15
-	VSHL $1, V27.S4, V28.S4
-	FMOVQ 896(R0), F26
-	WORD $0x4EBA8690 // add v16.4s, v20.4s, v26.4s
-	FMOVQ 992(R0), F15
-	WORD $0x6EAF6E10 // umin v16.4s, v16.4s, v15.4s
-	WORD $0x4EB08730 // add v16.4s, v25.4s, v16.4s
-	WORD $0x6EB0348F // cmhi v15.4s, v4.4s, v16.4s
-	WORD $0x4E2F1CAF // and v15.16b, v5.16b, v15.16b
-	VORR V15.B16, V6.B16, V15.B16
-	WORD $0x4E6F1FCF // bic v15.16b, v30.16b, v15.16b
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	VSHL $1, V18.S4, V24.S4
+	FMOVQ 896(R0), F16
+	WORD $0x4EB0868F // add v15.4s, v20.4s, v16.4s
+	FMOVQ 992(R0), F14
+	WORD $0x6EAE6DEF // umin v15.4s, v15.4s, v14.4s
+	WORD $0x4EAF874F // add v15.4s, v26.4s, v15.4s
+	WORD $0x6EAF348E // cmhi v14.4s, v4.4s, v15.4s
+	VSHL $2, V15.S4, V28.S4
+	VUSHR $30, V15.S4, V15.S4
+	WORD $0x4E2E1CAE // and v14.16b, v5.16b, v14.16b
+	WORD $0x4E8F3B9B // zip1 v27.4s, v28.4s, v15.4s
+	VORR V14.B16, V6.B16, V14.B16
+	WORD $0x4E8F7B9C // zip2 v28.4s, v28.4s, v15.4s
+	WORD $0x4E6E1FAE // bic v14.16b, v29.16b, v14.16b
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	CBNZ R4, branch16
 join17:
-	VSHL $2, V16.S4, V15.S4
-	VUSHR $30, V16.S4, V16.S4
 	MOVD 272(R0), R1
-	WORD $0x4E9039EE // zip1 v14.4s, v15.4s, v16.4s
-	WORD $0x4E9079EF // zip2 v15.4s, v15.4s, v16.4s
-	FMOVQ F14, 448(R0)
-	FMOVQ F15, 464(R0)
+	FMOVQ F27, 448(R0)
+	FMOVQ F28, 464(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane18:
@@ -2441,41 +2440,34 @@ lane18next:
 	CBNZ R4, lane18
 	FMOVQ 512(R0), F14
 	VUSHR $31, V14.S4, V14.S4
-	VORR V14.B16, V28.B16, V28.B16
-	FMOVQ 944(R0), F14
-	FMOVQ 960(R0), F15
-	FMOVQ 976(R0), F16
-	FMOVQ 880(R0), F26
-	FMOVQ F28, 1120(R0)
-	FMOVQ 800(R0), F28
+	VORR V14.B16, V24.B16, V24.B16
 join19:
-	WORD $0x4E7D1E52 // bic v18.16b, v18.16b, v29.16b
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	CBZ R4, branch20
-	VUSHR $1, V27.S4, V29.S4
-	WORD $0x4EAA869C // add v28.4s, v20.4s, v10.4s
-	WORD $0x6EA38F9A // cmeq v26.4s, v28.4s, v3.4s
-	VBSL V28.B16, V2.B16, V26.B16
-	WORD $0x4EBA8739 // add v25.4s, v25.4s, v26.4s
-	WORD $0x6EB9349A // cmhi v26.4s, v4.4s, v25.4s
-	WORD $0x4E3A1CBA // and v26.16b, v5.16b, v26.16b
-	VORR V26.B16, V6.B16, V26.B16
-	WORD $0x4E7A1E5A // bic v26.16b, v18.16b, v26.16b
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	VUSHR $1, V18.S4, V14.S4
+	WORD $0x4EAA868F // add v15.4s, v20.4s, v10.4s
+	WORD $0x6EA38DF0 // cmeq v16.4s, v15.4s, v3.4s
+	VBSL V15.B16, V2.B16, V16.B16
+	WORD $0x4EB0875A // add v26.4s, v26.4s, v16.4s
+	WORD $0x6EBA348F // cmhi v15.4s, v4.4s, v26.4s
+	VSHL $2, V26.S4, V16.S4
+	VUSHR $30, V26.S4, V26.S4
+	WORD $0x4E2F1CAF // and v15.16b, v5.16b, v15.16b
+	WORD $0x4E9A3A1B // zip1 v27.4s, v16.4s, v26.4s
+	VORR V15.B16, V6.B16, V15.B16
+	WORD $0x4E9A7A10 // zip2 v16.4s, v16.4s, v26.4s
+	WORD $0x4E6F1FCF // bic v15.16b, v30.16b, v15.16b
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	CBNZ R4, branch21
 join22:
-	VSHL $2, V25.S4, V26.S4
-	VUSHR $30, V25.S4, V25.S4
 	MOVD 272(R0), R1
-	WORD $0x4E993B5C // zip1 v28.4s, v26.4s, v25.4s
-	WORD $0x4E997B5A // zip2 v26.4s, v26.4s, v25.4s
-	FMOVQ F28, 448(R0)
-	FMOVQ F26, 464(R0)
+	FMOVQ F27, 448(R0)
+	FMOVQ F16, 464(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane23:
@@ -2488,187 +2480,185 @@ lane23next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane23
-	FMOVQ 512(R0), F25
-	VSHL $31, V25.S4, V25.S4
-	VORR V25.B16, V29.B16, V29.B16
-	FMOVQ 1120(R0), F25
-	VBIT V18.B16, V29.B16, V25.B16
-	VORR V18.B16, V30.B16, V30.B16
-	FMOVQ 880(R0), F26
-	FMOVQ 800(R0), F28
-join24:
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVQ 512(R0), F15
+	VORR V30.B16, V29.B16, V29.B16
+	VSHL $31, V15.S4, V15.S4
+	VORR V15.B16, V14.B16, V14.B16
+	VBSL V24.B16, V14.B16, V30.B16
+	VMOV V30.B16, V24.B16
+branch20:
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBZ R4, branch25
-	FMOVQ 896(R0), F18
-	WORD $0x4EB2871D // add v29.4s, v24.4s, v18.4s
-	FMOVQ 1024(R0), F18
-	WORD $0x6EB26FBD // umin v29.4s, v29.4s, v18.4s
-	WORD $0x4EA39FBD // mul v29.4s, v29.4s, v3.4s
-	WORD $0x4EB487BD // add v29.4s, v29.4s, v20.4s
-	WORD $0x6EBD3492 // cmhi v18.4s, v4.4s, v29.4s
+	CBZ R4, branch24
+	FMOVQ 896(R0), F14
+	WORD $0x4EAE872F // add v15.4s, v25.4s, v14.4s
+	WORD $0x4EAA8739 // add v25.4s, v25.4s, v10.4s
+	WORD $0x6E321ED2 // eor v18.16b, v22.16b, v18.16b
+	FMOVQ 1024(R0), F16
+	WORD $0x6EB06DEF // umin v15.4s, v15.4s, v16.4s
+	FMOVQ 816(R0), F26
+	WORD $0x6EBA8F3B // cmeq v27.4s, v25.4s, v26.4s
+	WORD $0x6E381ED8 // eor v24.16b, v22.16b, v24.16b
+	WORD $0x4EA39DEF // mul v15.4s, v15.4s, v3.4s
+	VBSL V25.B16, V2.B16, V27.B16
+	VUSHR $1, V18.S4, V25.S4
+	VUSHR $1, V24.S4, V28.S4
+	WORD $0x4EA39F7B // mul v27.4s, v27.4s, v3.4s
+	WORD $0x4E271F39 // and v25.16b, v25.16b, v7.16b
+	WORD $0x4E271F9C // and v28.16b, v28.16b, v7.16b
+	WORD $0x6EB98652 // sub v18.4s, v18.4s, v25.4s
+	WORD $0x6EBC8718 // sub v24.4s, v24.4s, v28.4s
+	WORD $0x4E211E59 // and v25.16b, v18.16b, v1.16b
+	VUSHR $2, V18.S4, V18.S4
+	WORD $0x4E211F1C // and v28.16b, v24.16b, v1.16b
+	VUSHR $2, V24.S4, V24.S4
+	WORD $0x4E211E52 // and v18.16b, v18.16b, v1.16b
+	WORD $0x4E211F18 // and v24.16b, v24.16b, v1.16b
+	WORD $0x4EB485EF // add v15.4s, v15.4s, v20.4s
+	WORD $0x4EB28739 // add v25.4s, v25.4s, v18.4s
+	WORD $0x4EB8879C // add v28.4s, v28.4s, v24.4s
+	WORD $0x6EAF3492 // cmhi v18.4s, v4.4s, v15.4s
+	VSHL $2, V15.S4, V24.S4
+	VUSHR $30, V15.S4, V15.S4
 	WORD $0x4E321CB2 // and v18.16b, v5.16b, v18.16b
+	WORD $0x4EB4877B // add v27.4s, v27.4s, v20.4s
+	WORD $0x4E8F3B14 // zip1 v20.4s, v24.4s, v15.4s
 	VORR V18.B16, V6.B16, V18.B16
-	WORD $0x4E721FD2 // bic v18.16b, v30.16b, v18.16b
+	WORD $0x4E8F7B18 // zip2 v24.4s, v24.4s, v15.4s
+	WORD $0x6EBB348F // cmhi v15.4s, v4.4s, v27.4s
+	WORD $0x4E721FB2 // bic v18.16b, v29.16b, v18.16b
+	VSHL $2, V27.S4, V30.S4
+	WORD $0x4E2F1CAF // and v15.16b, v5.16b, v15.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch26
-join27:
-	VSHL $2, V29.S4, V18.S4
-	VUSHR $30, V29.S4, V29.S4
+	CBNZ R4, branch25
+join26:
 	MOVD 272(R0), R1
-	WORD $0x4E9D3A5C // zip1 v28.4s, v18.4s, v29.4s
-	WORD $0x4E9D7A52 // zip2 v18.4s, v18.4s, v29.4s
-	FMOVQ F28, 448(R0)
-	FMOVQ F18, 464(R0)
+	FMOVQ F20, 448(R0)
+	FMOVQ F24, 464(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane28:
-	TBZ $0, R4, lane28next
+lane27:
+	TBZ $0, R4, lane27next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane28next:
+lane27next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane28
+	CBNZ R4, lane27
 	FMOVQ 512(R0), F18
-	WORD $0x4EAA8718 // add v24.4s, v24.4s, v10.4s
-	FMOVQ 816(R0), F28
-	WORD $0x6EBC8F1D // cmeq v29.4s, v24.4s, v28.4s
-	VBSL V24.B16, V2.B16, V29.B16
-	WORD $0x4EA39FBD // mul v29.4s, v29.4s, v3.4s
-	WORD $0x4EB487BD // add v29.4s, v29.4s, v20.4s
-	WORD $0x6EBD3494 // cmhi v20.4s, v4.4s, v29.4s
-	WORD $0x4E341CB4 // and v20.16b, v5.16b, v20.16b
-	VORR V20.B16, V6.B16, V20.B16
-	WORD $0x4E741FD4 // bic v20.16b, v30.16b, v20.16b
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	VORR V15.B16, V6.B16, V15.B16
+	VUSHR $30, V27.S4, V27.S4
+	WORD $0x6E321ED2 // eor v18.16b, v22.16b, v18.16b
+	WORD $0x4E6F1FAF // bic v15.16b, v29.16b, v15.16b
+	WORD $0x4E9B3BD4 // zip1 v20.4s, v30.4s, v27.4s
+	WORD $0x4E9B7BDE // zip2 v30.4s, v30.4s, v27.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch29
-join30:
-	VSHL $2, V29.S4, V20.S4
-	VUSHR $30, V29.S4, V29.S4
+	CBNZ R4, branch28
+join29:
 	MOVD 272(R0), R1
-	WORD $0x4E9D3A98 // zip1 v24.4s, v20.4s, v29.4s
-	WORD $0x4E9D7A94 // zip2 v20.4s, v20.4s, v29.4s
-	FMOVQ F24, 448(R0)
-	FMOVQ F20, 464(R0)
+	FMOVQ F20, 448(R0)
+	FMOVQ F30, 464(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane31:
-	TBZ $0, R4, lane31next
+lane30:
+	TBZ $0, R4, lane30next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane31next:
+lane30next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane31
-	FMOVQ 512(R0), F20
-	WORD $0x6E321ED2 // eor v18.16b, v22.16b, v18.16b
-	WORD $0x6E341ED4 // eor v20.16b, v22.16b, v20.16b
-	WORD $0x6E3B1EDB // eor v27.16b, v22.16b, v27.16b
-	WORD $0x6E391ED6 // eor v22.16b, v22.16b, v25.16b
-	VUSHR $1, V18.S4, V24.S4
-	WORD $0x4E271F18 // and v24.16b, v24.16b, v7.16b
-	WORD $0x6EB88652 // sub v18.4s, v18.4s, v24.4s
-	WORD $0x4E211E58 // and v24.16b, v18.16b, v1.16b
+	CBNZ R4, lane30
+	FMOVQ 512(R0), F15
+	VUSHR $1, V18.S4, V20.S4
+	VUSHR $4, V25.S4, V24.S4
+	WORD $0x6E2F1ED6 // eor v22.16b, v22.16b, v15.16b
+	WORD $0x4E271E94 // and v20.16b, v20.16b, v7.16b
+	WORD $0x4EB88739 // add v25.4s, v25.4s, v24.4s
+	VUSHR $1, V22.S4, V15.S4
+	WORD $0x6EB48652 // sub v18.4s, v18.4s, v20.4s
+	WORD $0x4E281F39 // and v25.16b, v25.16b, v8.16b
+	WORD $0x4E271DEF // and v15.16b, v15.16b, v7.16b
+	WORD $0x4E211E54 // and v20.16b, v18.16b, v1.16b
 	VUSHR $2, V18.S4, V18.S4
+	WORD $0x6EAF86D6 // sub v22.4s, v22.4s, v15.4s
+	WORD $0x4EA99F39 // mul v25.4s, v25.4s, v9.4s
 	WORD $0x4E211E52 // and v18.16b, v18.16b, v1.16b
-	WORD $0x4EB28718 // add v24.4s, v24.4s, v18.4s
-	VUSHR $4, V24.S4, V18.S4
-	WORD $0x4EB28718 // add v24.4s, v24.4s, v18.4s
-	WORD $0x4E281F18 // and v24.16b, v24.16b, v8.16b
-	WORD $0x4EA99F18 // mul v24.4s, v24.4s, v9.4s
-	VUSHR $24, V24.S4, V24.S4
-	VUSHR $1, V20.S4, V18.S4
-	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
-	WORD $0x6EB28694 // sub v20.4s, v20.4s, v18.4s
-	WORD $0x4E211E92 // and v18.16b, v20.16b, v1.16b
-	VUSHR $2, V20.S4, V20.S4
-	WORD $0x4E211E94 // and v20.16b, v20.16b, v1.16b
-	WORD $0x4EB48652 // add v18.4s, v18.4s, v20.4s
-	VUSHR $4, V18.S4, V20.S4
-	WORD $0x4EB48652 // add v18.4s, v18.4s, v20.4s
-	WORD $0x4E281E52 // and v18.16b, v18.16b, v8.16b
-	WORD $0x4EA99E52 // mul v18.4s, v18.4s, v9.4s
-	VUSHR $24, V18.S4, V18.S4
-	WORD $0x4EB28718 // add v24.4s, v24.4s, v18.4s
-	VUSHR $1, V27.S4, V18.S4
-	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
-	WORD $0x6EB2877B // sub v27.4s, v27.4s, v18.4s
-	WORD $0x4E211F72 // and v18.16b, v27.16b, v1.16b
-	VUSHR $2, V27.S4, V27.S4
-	WORD $0x4E211F7B // and v27.16b, v27.16b, v1.16b
-	WORD $0x4EBB8652 // add v18.4s, v18.4s, v27.4s
-	VUSHR $4, V18.S4, V20.S4
-	WORD $0x4EB48652 // add v18.4s, v18.4s, v20.4s
-	WORD $0x4E281E52 // and v18.16b, v18.16b, v8.16b
-	WORD $0x4EA99E52 // mul v18.4s, v18.4s, v9.4s
-	VUSHR $24, V18.S4, V18.S4
-	WORD $0x4EB28718 // add v24.4s, v24.4s, v18.4s
-	VUSHR $1, V22.S4, V18.S4
-	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
-	WORD $0x6EB286D6 // sub v22.4s, v22.4s, v18.4s
-	WORD $0x4E211ED2 // and v18.16b, v22.16b, v1.16b
+	WORD $0x4E211ECF // and v15.16b, v22.16b, v1.16b
 	VUSHR $2, V22.S4, V22.S4
+	WORD $0x4EB28694 // add v20.4s, v20.4s, v18.4s
+	VUSHR $4, V28.S4, V18.S4
 	WORD $0x4E211ED6 // and v22.16b, v22.16b, v1.16b
-	WORD $0x4EB68652 // add v18.4s, v18.4s, v22.4s
-	VUSHR $4, V18.S4, V20.S4
-	WORD $0x4EB48652 // add v18.4s, v18.4s, v20.4s
-	WORD $0x4E281E52 // and v18.16b, v18.16b, v8.16b
-	WORD $0x4EA99E52 // mul v18.4s, v18.4s, v9.4s
-	VUSHR $24, V18.S4, V18.S4
-	WORD $0x4EB28718 // add v24.4s, v24.4s, v18.4s
+	VUSHR $4, V20.S4, V24.S4
+	WORD $0x4EB2879C // add v28.4s, v28.4s, v18.4s
+	WORD $0x4EB685EF // add v15.4s, v15.4s, v22.4s
+	WORD $0x4EB88694 // add v20.4s, v20.4s, v24.4s
+	WORD $0x4E281F9C // and v28.16b, v28.16b, v8.16b
+	VUSHR $4, V15.S4, V18.S4
+	WORD $0x4E281E94 // and v20.16b, v20.16b, v8.16b
+	WORD $0x4EA99F9C // mul v28.4s, v28.4s, v9.4s
+	WORD $0x4EB285EF // add v15.4s, v15.4s, v18.4s
+	WORD $0x4EA99E94 // mul v20.4s, v20.4s, v9.4s
 	FMOVQ 1104(R0), F18
-	WORD $0x4E721FD4 // bic v20.16b, v30.16b, v18.16b
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x4E721FB6 // bic v22.16b, v29.16b, v18.16b
+	WORD $0x4E281DEF // and v15.16b, v15.16b, v8.16b
+	VUSHR $24, V25.S4, V25.S4
+	WORD $0x4EA99DEF // mul v15.4s, v15.4s, v9.4s
+	VUSHR $24, V28.S4, V28.S4
+	VUSHR $24, V20.S4, V20.S4
+	VUSHR $24, V15.S4, V15.S4
+	WORD $0x4EAF8694 // add v20.4s, v20.4s, v15.4s
+	WORD $0x4EB98694 // add v20.4s, v20.4s, v25.4s
+	WORD $0x4EBC8694 // add v20.4s, v20.4s, v28.4s
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBNZ R4, branch32
-join33:
+	CBNZ R4, branch31
+join32:
 	MOVD 352(R0), R1
 	FMOVQ F2, 448(R0)
 	FMOVQ F2, 464(R0)
-	WORD $0x4E823B14 // zip1 v20.4s, v24.4s, v2.4s
-	WORD $0x4E827B18 // zip2 v24.4s, v24.4s, v2.4s
-	FMOVQ F20, 512(R0)
-	FMOVQ F24, 528(R0)
+	WORD $0x4E823A8F // zip1 v15.4s, v20.4s, v2.4s
+	WORD $0x4E827A94 // zip2 v20.4s, v20.4s, v2.4s
+	FMOVQ F15, 512(R0)
+	FMOVQ F20, 528(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane34:
-	TBZ $0, R4, lane34next
+lane33:
+	TBZ $0, R4, lane33next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
-lane34again:
+lane33again:
 	LDXR (R8), R11
 	ADD R9, R11
 	STXR R11, (R8), R12
-	CBNZW R12, lane34again
-lane34next:
+	CBNZW R12, lane33again
+lane33next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane34
-	FMOVQ 800(R0), F28
-branch25:
+	CBNZ R4, lane33
+branch24:
 	ADD $4, R2
 	SUBS $83, R3
-	BLT branch35
-join36:
-	FMOVQ 832(R0), F18
-	WORD $0x4EB28400 // add v0.4s, v0.4s, v18.4s
+	BLT branch34
+join35:
+	FMOVQ 944(R0), F14
+	FMOVQ 960(R0), F15
+	FMOVQ 976(R0), F16
 	JMP loop1
 branch2:
 	MOVD ZR, 0(R0)
@@ -2711,7 +2701,7 @@ lane6next:
 	CBNZ R4, lane6
 	JMP join7
 branch8:
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2723,10 +2713,10 @@ branch8:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E781E52 // bic v18.16b, v18.16b, v24.16b
+	WORD $0x4E7C1E52 // bic v18.16b, v18.16b, v28.16b
 	JMP join9
 branch10:
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2738,7 +2728,7 @@ branch10:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E7B1E52 // bic v18.16b, v18.16b, v27.16b
+	WORD $0x4E781E52 // bic v18.16b, v18.16b, v24.16b
 	JMP join11
 branch12:
 	MOVD R1, R10
@@ -2763,7 +2753,7 @@ lane13next:
 	CBNZ R4, lane13
 	JMP join14
 branch16:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2775,13 +2765,13 @@ branch16:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	WORD $0x4E6F1FDE // bic v30.16b, v30.16b, v15.16b
+	WORD $0x4E6E1FBD // bic v29.16b, v29.16b, v14.16b
 	JMP join17
 branch15:
-	FMOVQ 672(R0), F30
+	FMOVQ 672(R0), F29
 	JMP join19
 branch21:
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2793,12 +2783,9 @@ branch21:
 	MOVD $5, R4
 	JMP suspend
 resume5:
-	WORD $0x4E7A1E52 // bic v18.16b, v18.16b, v26.16b
+	WORD $0x4E6F1FDE // bic v30.16b, v30.16b, v15.16b
 	JMP join22
-branch20:
-	FMOVQ 1120(R0), F25
-	JMP join24
-branch26:
+branch25:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -2811,10 +2798,10 @@ branch26:
 	MOVD $6, R4
 	JMP suspend
 resume6:
-	WORD $0x4E721FDE // bic v30.16b, v30.16b, v18.16b
-	JMP join27
-branch29:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x4E721FBD // bic v29.16b, v29.16b, v18.16b
+	JMP join26
+branch28:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2826,10 +2813,10 @@ branch29:
 	MOVD $7, R4
 	JMP suspend
 resume7:
-	WORD $0x4E741FDE // bic v30.16b, v30.16b, v20.16b
-	JMP join30
-branch32:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x4E6F1FBD // bic v29.16b, v29.16b, v15.16b
+	JMP join29
+branch31:
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2841,80 +2828,80 @@ branch32:
 	MOVD $8, R4
 	JMP suspend
 resume8:
-	WORD $0x4E741FDE // bic v30.16b, v30.16b, v20.16b
-	JMP join33
-branch35:
+	WORD $0x4E761FBD // bic v29.16b, v29.16b, v22.16b
+	JMP join32
+branch34:
 	MOVD $9, R4
 	JMP suspend
 resume9:
-	JMP join36
+	JMP join35
 suspend:
-	FMOVQ F0, 1136(R0)
-	FMOVQ F1, 1152(R0)
-	FMOVQ F2, 1168(R0)
-	FMOVQ F3, 1184(R0)
-	FMOVQ F4, 1200(R0)
-	FMOVQ F5, 1216(R0)
-	FMOVQ F6, 1232(R0)
-	FMOVQ F7, 1248(R0)
-	FMOVQ F8, 1264(R0)
-	FMOVQ F9, 1280(R0)
-	FMOVQ F10, 1296(R0)
-	FMOVQ F11, 1312(R0)
-	FMOVQ F12, 1328(R0)
-	FMOVQ F13, 1344(R0)
-	FMOVQ F14, 1360(R0)
-	FMOVQ F15, 1376(R0)
-	FMOVQ F16, 1392(R0)
-	FMOVQ F17, 1408(R0)
-	FMOVQ F18, 1424(R0)
-	FMOVQ F19, 1440(R0)
-	FMOVQ F20, 1456(R0)
-	FMOVQ F21, 1472(R0)
-	FMOVQ F22, 1488(R0)
-	FMOVQ F23, 1504(R0)
-	FMOVQ F24, 1520(R0)
-	FMOVQ F25, 1536(R0)
-	FMOVQ F26, 1552(R0)
-	FMOVQ F27, 1568(R0)
-	FMOVQ F28, 1584(R0)
-	FMOVQ F29, 1600(R0)
-	FMOVQ F30, 1616(R0)
+	FMOVQ F0, 1120(R0)
+	FMOVQ F1, 1136(R0)
+	FMOVQ F2, 1152(R0)
+	FMOVQ F3, 1168(R0)
+	FMOVQ F4, 1184(R0)
+	FMOVQ F5, 1200(R0)
+	FMOVQ F6, 1216(R0)
+	FMOVQ F7, 1232(R0)
+	FMOVQ F8, 1248(R0)
+	FMOVQ F9, 1264(R0)
+	FMOVQ F10, 1280(R0)
+	FMOVQ F11, 1296(R0)
+	FMOVQ F12, 1312(R0)
+	FMOVQ F13, 1328(R0)
+	FMOVQ F14, 1344(R0)
+	FMOVQ F15, 1360(R0)
+	FMOVQ F16, 1376(R0)
+	FMOVQ F17, 1392(R0)
+	FMOVQ F18, 1408(R0)
+	FMOVQ F19, 1424(R0)
+	FMOVQ F20, 1440(R0)
+	FMOVQ F21, 1456(R0)
+	FMOVQ F22, 1472(R0)
+	FMOVQ F23, 1488(R0)
+	FMOVQ F24, 1504(R0)
+	FMOVQ F25, 1520(R0)
+	FMOVQ F26, 1536(R0)
+	FMOVQ F27, 1552(R0)
+	FMOVQ F28, 1568(R0)
+	FMOVQ F29, 1584(R0)
+	FMOVQ F30, 1600(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1136(R0), F0
-	FMOVQ 1152(R0), F1
-	FMOVQ 1168(R0), F2
-	FMOVQ 1184(R0), F3
-	FMOVQ 1200(R0), F4
-	FMOVQ 1216(R0), F5
-	FMOVQ 1232(R0), F6
-	FMOVQ 1248(R0), F7
-	FMOVQ 1264(R0), F8
-	FMOVQ 1280(R0), F9
-	FMOVQ 1296(R0), F10
-	FMOVQ 1312(R0), F11
-	FMOVQ 1328(R0), F12
-	FMOVQ 1344(R0), F13
-	FMOVQ 1360(R0), F14
-	FMOVQ 1376(R0), F15
-	FMOVQ 1392(R0), F16
-	FMOVQ 1408(R0), F17
-	FMOVQ 1424(R0), F18
-	FMOVQ 1440(R0), F19
-	FMOVQ 1456(R0), F20
-	FMOVQ 1472(R0), F21
-	FMOVQ 1488(R0), F22
-	FMOVQ 1504(R0), F23
-	FMOVQ 1520(R0), F24
-	FMOVQ 1536(R0), F25
-	FMOVQ 1552(R0), F26
-	FMOVQ 1568(R0), F27
-	FMOVQ 1584(R0), F28
-	FMOVQ 1600(R0), F29
-	FMOVQ 1616(R0), F30
+	FMOVQ 1120(R0), F0
+	FMOVQ 1136(R0), F1
+	FMOVQ 1152(R0), F2
+	FMOVQ 1168(R0), F3
+	FMOVQ 1184(R0), F4
+	FMOVQ 1200(R0), F5
+	FMOVQ 1216(R0), F6
+	FMOVQ 1232(R0), F7
+	FMOVQ 1248(R0), F8
+	FMOVQ 1264(R0), F9
+	FMOVQ 1280(R0), F10
+	FMOVQ 1296(R0), F11
+	FMOVQ 1312(R0), F12
+	FMOVQ 1328(R0), F13
+	FMOVQ 1344(R0), F14
+	FMOVQ 1360(R0), F15
+	FMOVQ 1376(R0), F16
+	FMOVQ 1392(R0), F17
+	FMOVQ 1408(R0), F18
+	FMOVQ 1424(R0), F19
+	FMOVQ 1440(R0), F20
+	FMOVQ 1456(R0), F21
+	FMOVQ 1472(R0), F22
+	FMOVQ 1488(R0), F23
+	FMOVQ 1504(R0), F24
+	FMOVQ 1520(R0), F25
+	FMOVQ 1536(R0), F26
+	FMOVQ 1552(R0), F27
+	FMOVQ 1568(R0), F28
+	FMOVQ 1584(R0), F29
+	FMOVQ 1600(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4

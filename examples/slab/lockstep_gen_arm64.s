@@ -102,12 +102,12 @@ TEXT ·lockstepNEON_slab(SB), NOSPLIT, $0-8
 	FMOVQ F3, 432(R0)
 	MOVD $0x3F8000003F800000, R4
 	VDUP R4, V3.D2
-	FMOVQ F7, 448(R0)
+	FMOVQ F6, 448(R0)
 	MOVD $0x2F8000002F800000, R4
-	VDUP R4, V7.D2
-	FMOVQ F6, 464(R0)
-	MOVD $0x2F0000002F000000, R4
 	VDUP R4, V6.D2
+	FMOVQ F7, 464(R0)
+	MOVD $0x2F0000002F000000, R4
+	VDUP R4, V7.D2
 	FMOVQ F6, 480(R0)
 	MOVD $0xC0D55555C0D55555, R4
 	VDUP R4, V6.D2
@@ -171,12 +171,12 @@ TEXT ·lockstepNEON_slab(SB), NOSPLIT, $0-8
 	FMOVQ F6, 800(R0)
 	MOVD $0x0000001800000018, R4
 	VDUP R4, V6.D2
-	FMOVQ F6, 816(R0)
+	FMOVQ F9, 816(R0)
 	MOVD $1, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 832(R0)
+	VDUP R4, V9.D2
+	FMOVQ F9, 832(R0)
 	MOVD $0x0000000400000004, R4
-	VDUP R4, V6.D2
+	VDUP R4, V9.D2
 	FMOVQ F1, 848(R0)
 	FMOVQ F2, 864(R0)
 	FMOVQ F3, 880(R0)
@@ -209,858 +209,851 @@ TEXT ·lockstepNEON_slab(SB), NOSPLIT, $0-8
 	FMOVQ F30, 1312(R0)
 	VMOV V14.B16, V1.B16
 	VMOV V11.B16, V2.B16
-	VMOV V7.B16, V3.B16
-	FMOVQ 480(R0), F4
+	VMOV V7.B16, V4.B16
+	VMOV V10.B16, V5.B16
+	VMOV V3.B16, V6.B16
+	FMOVQ 480(R0), F3
 loop1:
-	FMOVQ 848(R0), F5
-	WORD $0x4EA034A6 // cmgt v6.4s, v5.4s, v0.4s
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVQ 848(R0), F7
+	WORD $0x4EA034E8 // cmgt v8.4s, v7.4s, v0.4s
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch2
-	FMOVQ 864(R0), F7
-	WORD $0x4EA084E8 // add v8.4s, v7.4s, v0.4s
-	WORD $0x2EA2C109 // umull v9.2d, v8.2s, v2.2s
-	WORD $0x6EA2C10A // umull2 v10.2d, v8.4s, v2.4s
-	WORD $0x4E8A192B // uzp1 v11.4s, v9.4s, v10.4s
-	WORD $0x4E8A5929 // uzp2 v9.4s, v9.4s, v10.4s
-	FMOVQ 896(R0), F10
-	WORD $0x6E291D4C // eor v12.16b, v10.16b, v9.16b
-	WORD $0x2EA1C18D // umull v13.2d, v12.2s, v1.2s
-	WORD $0x6EA1C18C // umull2 v12.2d, v12.4s, v1.4s
-	WORD $0x4E8C19AE // uzp1 v14.4s, v13.4s, v12.4s
-	WORD $0x4E8C59AD // uzp2 v13.4s, v13.4s, v12.4s
+	FMOVQ 864(R0), F9
+	WORD $0x4EA0852A // add v10.4s, v9.4s, v0.4s
+	WORD $0x2EA2C14B // umull v11.2d, v10.2s, v2.2s
+	WORD $0x6EA2C14C // umull2 v12.2d, v10.4s, v2.4s
+	WORD $0x4E8C196D // uzp1 v13.4s, v11.4s, v12.4s
+	WORD $0x4E8C596B // uzp2 v11.4s, v11.4s, v12.4s
 	FMOVQ 1024(R0), F12
-	WORD $0x6E2C1D6B // eor v11.16b, v11.16b, v12.16b
-	FMOVQ 1072(R0), F15
-	WORD $0x6E2F1D70 // eor v16.16b, v11.16b, v15.16b
-	FMOVQ 1040(R0), F17
-	WORD $0x6E2D1E2D // eor v13.16b, v17.16b, v13.16b
-	WORD $0x2EA1C212 // umull v18.2d, v16.2s, v1.2s
-	WORD $0x6EA1C210 // umull2 v16.2d, v16.4s, v1.4s
-	WORD $0x4E901A53 // uzp1 v19.4s, v18.4s, v16.4s
-	WORD $0x4E905A52 // uzp2 v18.4s, v18.4s, v16.4s
-	WORD $0x2EA2C1B0 // umull v16.2d, v13.2s, v2.2s
-	WORD $0x6EA2C1AD // umull2 v13.2d, v13.4s, v2.4s
-	WORD $0x4E8D1A14 // uzp1 v20.4s, v16.4s, v13.4s
-	WORD $0x4E8D5A10 // uzp2 v16.4s, v16.4s, v13.4s
-	FMOVQ 1104(R0), F13
-	WORD $0x6E301DB0 // eor v16.16b, v13.16b, v16.16b
-	FMOVQ 1120(R0), F21
-	WORD $0x6E351DCE // eor v14.16b, v14.16b, v21.16b
-	WORD $0x6E321DCE // eor v14.16b, v14.16b, v18.16b
-	WORD $0x2EA1C212 // umull v18.2d, v16.2s, v1.2s
-	WORD $0x6EA1C210 // umull2 v16.2d, v16.4s, v1.4s
-	WORD $0x4E901A56 // uzp1 v22.4s, v18.4s, v16.4s
-	WORD $0x4E905A52 // uzp2 v18.4s, v18.4s, v16.4s
-	WORD $0x2EA2C1D0 // umull v16.2d, v14.2s, v2.2s
-	WORD $0x6EA2C1CE // umull2 v14.2d, v14.4s, v2.4s
-	WORD $0x4E8E1A17 // uzp1 v23.4s, v16.4s, v14.4s
-	WORD $0x4E8E5A10 // uzp2 v16.4s, v16.4s, v14.4s
-	FMOVQ 1136(R0), F14
-	WORD $0x6E2E1E94 // eor v20.16b, v20.16b, v14.16b
-	WORD $0x6E301E94 // eor v20.16b, v20.16b, v16.16b
-	FMOVQ 1152(R0), F16
-	WORD $0x6E301E73 // eor v19.16b, v19.16b, v16.16b
-	WORD $0x6E321E73 // eor v19.16b, v19.16b, v18.16b
-	WORD $0x2EA1C292 // umull v18.2d, v20.2s, v1.2s
-	WORD $0x6EA1C294 // umull2 v20.2d, v20.4s, v1.4s
-	WORD $0x4E941A58 // uzp1 v24.4s, v18.4s, v20.4s
-	WORD $0x4E945A52 // uzp2 v18.4s, v18.4s, v20.4s
-	WORD $0x2EA2C274 // umull v20.2d, v19.2s, v2.2s
-	WORD $0x6EA2C273 // umull2 v19.2d, v19.4s, v2.4s
-	WORD $0x4E931A99 // uzp1 v25.4s, v20.4s, v19.4s
-	WORD $0x4E935A94 // uzp2 v20.4s, v20.4s, v19.4s
-	FMOVQ 1168(R0), F19
-	WORD $0x6E331EF7 // eor v23.16b, v23.16b, v19.16b
-	WORD $0x6E341EF7 // eor v23.16b, v23.16b, v20.16b
-	FMOVQ 1184(R0), F20
-	WORD $0x6E341ED6 // eor v22.16b, v22.16b, v20.16b
-	WORD $0x6E321ED6 // eor v22.16b, v22.16b, v18.16b
-	WORD $0x2EA1C2F2 // umull v18.2d, v23.2s, v1.2s
-	WORD $0x6EA1C2F7 // umull2 v23.2d, v23.4s, v1.4s
-	WORD $0x4E971A5A // uzp1 v26.4s, v18.4s, v23.4s
-	WORD $0x4E975A52 // uzp2 v18.4s, v18.4s, v23.4s
-	WORD $0x2EA2C2D7 // umull v23.2d, v22.2s, v2.2s
-	WORD $0x6EA2C2D6 // umull2 v22.2d, v22.4s, v2.4s
-	WORD $0x4E961AFB // uzp1 v27.4s, v23.4s, v22.4s
-	WORD $0x4E965AF7 // uzp2 v23.4s, v23.4s, v22.4s
-	FMOVQ 1200(R0), F22
-	WORD $0x6E361F39 // eor v25.16b, v25.16b, v22.16b
-	WORD $0x6E371F39 // eor v25.16b, v25.16b, v23.16b
-	FMOVQ 1216(R0), F23
+	WORD $0x6E2C1DAD // eor v13.16b, v13.16b, v12.16b
+	FMOVQ 896(R0), F14
+	WORD $0x6E2B1DCF // eor v15.16b, v14.16b, v11.16b
+	FMOVQ 1072(R0), F16
+	WORD $0x6E301DB1 // eor v17.16b, v13.16b, v16.16b
+	WORD $0x2EA1C1F2 // umull v18.2d, v15.2s, v1.2s
+	WORD $0x6EA1C1EF // umull2 v15.2d, v15.4s, v1.4s
+	WORD $0x2EA1C233 // umull v19.2d, v17.2s, v1.2s
+	WORD $0x6EA1C231 // umull2 v17.2d, v17.4s, v1.4s
+	WORD $0x4E8F1A54 // uzp1 v20.4s, v18.4s, v15.4s
+	WORD $0x4E8F5A52 // uzp2 v18.4s, v18.4s, v15.4s
+	WORD $0x4E911A6F // uzp1 v15.4s, v19.4s, v17.4s
+	WORD $0x4E915A73 // uzp2 v19.4s, v19.4s, v17.4s
+	FMOVQ 1120(R0), F17
+	WORD $0x6E311E94 // eor v20.16b, v20.16b, v17.16b
+	FMOVQ 1040(R0), F21
+	WORD $0x6E321EB2 // eor v18.16b, v21.16b, v18.16b
+	FMOVQ 1152(R0), F22
+	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
+	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
+	WORD $0x2EA2C253 // umull v19.2d, v18.2s, v2.2s
+	WORD $0x6EA2C252 // umull2 v18.2d, v18.4s, v2.4s
+	WORD $0x2EA2C297 // umull v23.2d, v20.2s, v2.2s
+	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
+	WORD $0x4E921A78 // uzp1 v24.4s, v19.4s, v18.4s
+	WORD $0x4E925A73 // uzp2 v19.4s, v19.4s, v18.4s
+	WORD $0x4E941AF2 // uzp1 v18.4s, v23.4s, v20.4s
+	WORD $0x4E945AF7 // uzp2 v23.4s, v23.4s, v20.4s
+	FMOVQ 1136(R0), F20
+	WORD $0x6E341F18 // eor v24.16b, v24.16b, v20.16b
+	FMOVQ 1104(R0), F25
+	WORD $0x6E331F33 // eor v19.16b, v25.16b, v19.16b
+	FMOVQ 1168(R0), F26
+	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
 	WORD $0x6E371F18 // eor v24.16b, v24.16b, v23.16b
-	WORD $0x6E321F18 // eor v24.16b, v24.16b, v18.16b
-	WORD $0x2EA1C332 // umull v18.2d, v25.2s, v1.2s
-	WORD $0x6EA1C339 // umull2 v25.2d, v25.4s, v1.4s
-	WORD $0x4E991A5C // uzp1 v28.4s, v18.4s, v25.4s
-	WORD $0x4E995A52 // uzp2 v18.4s, v18.4s, v25.4s
-	WORD $0x2EA2C319 // umull v25.2d, v24.2s, v2.2s
-	WORD $0x6EA2C318 // umull2 v24.2d, v24.4s, v2.4s
-	WORD $0x4E981B3D // uzp1 v29.4s, v25.4s, v24.4s
-	WORD $0x4E985B39 // uzp2 v25.4s, v25.4s, v24.4s
-	FMOVQ 1232(R0), F24
-	WORD $0x6E381F7B // eor v27.16b, v27.16b, v24.16b
-	WORD $0x6E391F7B // eor v27.16b, v27.16b, v25.16b
-	FMOVQ 1248(R0), F25
-	WORD $0x6E391F5A // eor v26.16b, v26.16b, v25.16b
-	WORD $0x6E321F5A // eor v26.16b, v26.16b, v18.16b
-	WORD $0x2EA1C372 // umull v18.2d, v27.2s, v1.2s
-	WORD $0x6EA1C37B // umull2 v27.2d, v27.4s, v1.4s
-	WORD $0x4E9B1A5E // uzp1 v30.4s, v18.4s, v27.4s
-	WORD $0x4E9B5A52 // uzp2 v18.4s, v18.4s, v27.4s
-	WORD $0x2EA2C35B // umull v27.2d, v26.2s, v2.2s
-	WORD $0x6EA2C35A // umull2 v26.2d, v26.4s, v2.4s
-	WORD $0x4E9A1B6D // uzp1 v13.4s, v27.4s, v26.4s
-	WORD $0x4E9A5B7B // uzp2 v27.4s, v27.4s, v26.4s
-	FMOVQ 1264(R0), F26
-	WORD $0x6E3A1FBD // eor v29.16b, v29.16b, v26.16b
-	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
-	FMOVQ 1280(R0), F27
+	WORD $0x2EA1C277 // umull v23.2d, v19.2s, v1.2s
+	WORD $0x6EA1C273 // umull2 v19.2d, v19.4s, v1.4s
+	WORD $0x2EA1C31B // umull v27.2d, v24.2s, v1.2s
+	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
+	WORD $0x4E931AFC // uzp1 v28.4s, v23.4s, v19.4s
+	WORD $0x4E935AF7 // uzp2 v23.4s, v23.4s, v19.4s
+	WORD $0x4E981B73 // uzp1 v19.4s, v27.4s, v24.4s
+	WORD $0x4E985B7B // uzp2 v27.4s, v27.4s, v24.4s
+	FMOVQ 1184(R0), F24
+	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
+	WORD $0x6E371DEF // eor v15.16b, v15.16b, v23.16b
+	FMOVQ 1216(R0), F23
+	WORD $0x6E371E73 // eor v19.16b, v19.16b, v23.16b
 	WORD $0x6E3B1F9C // eor v28.16b, v28.16b, v27.16b
-	WORD $0x6E321F9C // eor v28.16b, v28.16b, v18.16b
-	WORD $0x2EA1C3B2 // umull v18.2d, v29.2s, v1.2s
-	WORD $0x6EA1C3BD // umull2 v29.2d, v29.4s, v1.4s
-	WORD $0x4E9D1A4F // uzp1 v15.4s, v18.4s, v29.4s
-	WORD $0x4E9D5A52 // uzp2 v18.4s, v18.4s, v29.4s
+	WORD $0x2EA2C1FB // umull v27.2d, v15.2s, v2.2s
+	WORD $0x6EA2C1EF // umull2 v15.2d, v15.4s, v2.4s
 	WORD $0x2EA2C39D // umull v29.2d, v28.2s, v2.2s
 	WORD $0x6EA2C39C // umull2 v28.2d, v28.4s, v2.4s
-	WORD $0x4E9C1BAC // uzp1 v12.4s, v29.4s, v28.4s
+	WORD $0x4E8F1B7E // uzp1 v30.4s, v27.4s, v15.4s
+	WORD $0x4E8F5B7B // uzp2 v27.4s, v27.4s, v15.4s
+	WORD $0x4E9C1BAF // uzp1 v15.4s, v29.4s, v28.4s
 	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	FMOVQ 1296(R0), F28
-	WORD $0x6E3C1DAD // eor v13.16b, v13.16b, v28.16b
-	WORD $0x6E3D1DAD // eor v13.16b, v13.16b, v29.16b
-	FMOVQ 1312(R0), F29
+	FMOVQ 1200(R0), F28
+	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
+	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
+	FMOVQ 1232(R0), F27
+	WORD $0x6E3B1DEF // eor v15.16b, v15.16b, v27.16b
 	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
-	WORD $0x6E321FDE // eor v30.16b, v30.16b, v18.16b
-	WORD $0x2EA1C1B2 // umull v18.2d, v13.2s, v1.2s
-	WORD $0x6EA1C1AD // umull2 v13.2d, v13.4s, v1.4s
-	WORD $0x4E8D1A47 // uzp1 v7.4s, v18.4s, v13.4s
-	WORD $0x4E8D5A52 // uzp2 v18.4s, v18.4s, v13.4s
-	WORD $0x2EA2C3CD // umull v13.2d, v30.2s, v2.2s
-	WORD $0x6EA2C3DE // umull2 v30.2d, v30.4s, v2.4s
-	WORD $0x4E9E19A5 // uzp1 v5.4s, v13.4s, v30.4s
-	WORD $0x4E9E59AD // uzp2 v13.4s, v13.4s, v30.4s
-	FMOVQ 960(R0), F30
-	WORD $0x6E3E1D8C // eor v12.16b, v12.16b, v30.16b
-	WORD $0x6E2D1D8C // eor v12.16b, v12.16b, v13.16b
-	FMOVQ 912(R0), F13
-	WORD $0x6E2D1DEF // eor v15.16b, v15.16b, v13.16b
-	WORD $0x6E321DEF // eor v15.16b, v15.16b, v18.16b
-	FMOVQ F0, 1328(R0)
-	FMOVQ F8, 1344(R0)
-	FMOVQ F9, 1360(R0)
-	FMOVQ F11, 1376(R0)
-	VMOV V1.B16, V10.B16
-	VMOV V2.B16, V11.B16
-	VMOV V3.B16, V13.B16
-	VMOV V4.B16, V14.B16
-	FMOVQ 992(R0), F16
-	FMOVQ 496(R0), F17
-	FMOVQ 512(R0), F18
-	FMOVQ 880(R0), F19
-	FMOVQ 992(R0), F1
-	FMOVQ 880(R0), F0
-	FMOVQ 992(R0), F8
-	FMOVQ 992(R0), F9
+	WORD $0x2EA1C25D // umull v29.2d, v18.2s, v1.2s
+	WORD $0x6EA1C252 // umull2 v18.2d, v18.4s, v1.4s
+	WORD $0x2EA1C3D9 // umull v25.2d, v30.2s, v1.2s
+	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
+	WORD $0x4E921BB0 // uzp1 v16.4s, v29.4s, v18.4s
+	WORD $0x4E925BBD // uzp2 v29.4s, v29.4s, v18.4s
+	WORD $0x4E9E1B32 // uzp1 v18.4s, v25.4s, v30.4s
+	WORD $0x4E9E5B39 // uzp2 v25.4s, v25.4s, v30.4s
+	FMOVQ 1248(R0), F30
+	WORD $0x6E3E1E10 // eor v16.16b, v16.16b, v30.16b
+	WORD $0x6E3D1E73 // eor v19.16b, v19.16b, v29.16b
+	FMOVQ 1280(R0), F29
+	WORD $0x6E3D1E52 // eor v18.16b, v18.16b, v29.16b
+	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
+	WORD $0x2EA2C279 // umull v25.2d, v19.2s, v2.2s
+	WORD $0x6EA2C273 // umull2 v19.2d, v19.4s, v2.4s
+	WORD $0x2EA2C20C // umull v12.2d, v16.2s, v2.2s
+	WORD $0x6EA2C210 // umull2 v16.2d, v16.4s, v2.4s
+	WORD $0x4E931B29 // uzp1 v9.4s, v25.4s, v19.4s
+	WORD $0x4E935B39 // uzp2 v25.4s, v25.4s, v19.4s
+	WORD $0x4E901993 // uzp1 v19.4s, v12.4s, v16.4s
+	WORD $0x4E90598C // uzp2 v12.4s, v12.4s, v16.4s
+	FMOVQ 1264(R0), F16
+	WORD $0x6E301D29 // eor v9.16b, v9.16b, v16.16b
+	WORD $0x6E391DEF // eor v15.16b, v15.16b, v25.16b
+	FMOVQ 1296(R0), F25
+	WORD $0x6E391E73 // eor v19.16b, v19.16b, v25.16b
+	WORD $0x6E2C1D29 // eor v9.16b, v9.16b, v12.16b
+	WORD $0x2EA1C1EC // umull v12.2d, v15.2s, v1.2s
+	WORD $0x6EA1C1EF // umull2 v15.2d, v15.4s, v1.4s
+	WORD $0x2EA1C127 // umull v7.2d, v9.2s, v1.2s
+	WORD $0x6EA1C129 // umull2 v9.2d, v9.4s, v1.4s
+	FMOVQ F10, 1328(R0)
+	WORD $0x4E8F198A // uzp1 v10.4s, v12.4s, v15.4s
+	WORD $0x4E8F598C // uzp2 v12.4s, v12.4s, v15.4s
+	WORD $0x4E8918EF // uzp1 v15.4s, v7.4s, v9.4s
+	WORD $0x4E8958E7 // uzp2 v7.4s, v7.4s, v9.4s
+	FMOVQ 1312(R0), F9
+	WORD $0x6E291D4A // eor v10.16b, v10.16b, v9.16b
+	WORD $0x6E2C1E52 // eor v18.16b, v18.16b, v12.16b
+	FMOVQ 912(R0), F12
+	WORD $0x6E2C1DEF // eor v15.16b, v15.16b, v12.16b
+	WORD $0x6E271D4A // eor v10.16b, v10.16b, v7.16b
+	WORD $0x2EA2C247 // umull v7.2d, v18.2s, v2.2s
+	WORD $0x6EA2C252 // umull2 v18.2d, v18.4s, v2.4s
+	FMOVQ F0, 1344(R0)
+	WORD $0x2EA2C140 // umull v0.2d, v10.2s, v2.2s
+	WORD $0x6EA2C14A // umull2 v10.2d, v10.4s, v2.4s
+	WORD $0x4E9218EC // uzp1 v12.4s, v7.4s, v18.4s
+	WORD $0x4E9258E7 // uzp2 v7.4s, v7.4s, v18.4s
+	WORD $0x4E8A1812 // uzp1 v18.4s, v0.4s, v10.4s
+	WORD $0x4E8A5800 // uzp2 v0.4s, v0.4s, v10.4s
+	FMOVQ 960(R0), F10
+	WORD $0x6E2A1D8C // eor v12.16b, v12.16b, v10.16b
+	WORD $0x6E271E73 // eor v19.16b, v19.16b, v7.16b
+	WORD $0x6E201D8C // eor v12.16b, v12.16b, v0.16b
+	WORD $0x2EA1C260 // umull v0.2d, v19.2s, v1.2s
+	WORD $0x6EA1C273 // umull2 v19.2d, v19.4s, v1.4s
+	WORD $0x4E931807 // uzp1 v7.4s, v0.4s, v19.4s
+	WORD $0x4E935800 // uzp2 v0.4s, v0.4s, v19.4s
+	WORD $0x6E201DEF // eor v15.16b, v15.16b, v0.16b
+	FMOVQ F11, 1360(R0)
+	FMOVQ F13, 1376(R0)
+	VMOV V1.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	VMOV V4.B16, V13.B16
+	VMOV V5.B16, V14.B16
+	FMOVQ 496(R0), F16
+	FMOVQ 464(R0), F17
+	FMOVQ 512(R0), F19
+	VMOV V6.B16, V20.B16
+	FMOVQ 528(R0), F21
+	VMOV V5.B16, V3.B16
+	VMOV V5.B16, V4.B16
+	FMOVQ 1088(R0), F0
+	FMOVQ 1088(R0), F1
 	FMOVQ 1088(R0), F2
-	FMOVQ 1088(R0), F3
-	FMOVQ 1088(R0), F4
 loop3:
 	WORD $0x6E21D98C // ucvtf v12.4s, v12.4s
-	VMOV V14.B16, V20.B16
-	WORD $0x4E2DCD94 // fmla v20.4s, v12.4s, v13.4s
-	WORD $0x4EB1868C // add v12.4s, v20.4s, v17.4s
-	WORD $0x4E321D8C // and v12.16b, v12.16b, v18.16b
-	WORD $0x6EAC8694 // sub v20.4s, v20.4s, v12.4s
-	WORD $0x4EB3D694 // fsub v20.4s, v20.4s, v19.4s
-	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
-	WORD $0x6E34DE95 // fmul v21.4s, v20.4s, v20.4s
-	FMOVQ 528(R0), F22
-	FMOVQ 544(R0), F23
-	WORD $0x4E34CED7 // fmla v23.4s, v22.4s, v20.4s
-	FMOVQ 560(R0), F24
-	WORD $0x4E34CEF8 // fmla v24.4s, v23.4s, v20.4s
-	FMOVQ 576(R0), F23
-	WORD $0x4E34CF17 // fmla v23.4s, v24.4s, v20.4s
-	FMOVQ 592(R0), F24
-	WORD $0x4E34CEF8 // fmla v24.4s, v23.4s, v20.4s
-	FMOVQ 608(R0), F23
-	WORD $0x4E34CF17 // fmla v23.4s, v24.4s, v20.4s
-	FMOVQ 624(R0), F24
-	WORD $0x4E34CEF8 // fmla v24.4s, v23.4s, v20.4s
-	FMOVQ 640(R0), F23
-	WORD $0x4E34CF17 // fmla v23.4s, v24.4s, v20.4s
-	FMOVQ 656(R0), F24
-	WORD $0x4E34CEF8 // fmla v24.4s, v23.4s, v20.4s
-	WORD $0x4E38CEB4 // fmla v20.4s, v21.4s, v24.4s
-	FMOVQ 672(R0), F21
-	WORD $0x4E35CD94 // fmla v20.4s, v12.4s, v21.4s
-	WORD $0x6E34DC00 // fmul v0.4s, v0.4s, v20.4s
-	WORD $0x4EA0D421 // fsub v1.4s, v1.4s, v0.4s
-	WORD $0x6EA1E600 // fcmgt v0.4s, v16.4s, v1.4s
-	WORD $0x4E201CCC // and v12.16b, v6.16b, v0.16b
-	VORR V12.B16, V2.B16, V2.B16
-	WORD $0x4E601CC6 // bic v6.16b, v6.16b, v0.16b
-	FMOVQ 464(R0), F0
-	WORD $0x6EA0E42C // fcmgt v12.4s, v1.4s, v0.4s
-	WORD $0x4E2C1CD4 // and v20.16b, v6.16b, v12.16b
-	VORR V20.B16, V3.B16, V3.B16
-	WORD $0x4E6C1CC6 // bic v6.16b, v6.16b, v12.16b
-	WORD $0x6E21D8A5 // ucvtf v5.4s, v5.4s
-	VMOV V14.B16, V12.B16
-	WORD $0x4E2DCCAC // fmla v12.4s, v5.4s, v13.4s
-	FMOVQ 448(R0), F5
-	WORD $0x6EA5E58C // fcmgt v12.4s, v12.4s, v5.4s
-	WORD $0x4E2C1CD4 // and v20.16b, v6.16b, v12.16b
-	VORR V20.B16, V4.B16, V4.B16
-	WORD $0x4E6C1CC6 // bic v6.16b, v6.16b, v12.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x6E21DA52 // ucvtf v18.4s, v18.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4E2BCD96 // fmla v22.4s, v12.4s, v11.4s
+	VMOV V13.B16, V12.B16
+	WORD $0x4E2BCE4C // fmla v12.4s, v18.4s, v11.4s
+	WORD $0x4EB086D2 // add v18.4s, v22.4s, v16.4s
+	WORD $0x6EB1E58C // fcmgt v12.4s, v12.4s, v17.4s
+	WORD $0x4E331E52 // and v18.16b, v18.16b, v19.16b
+	WORD $0x6EB286D6 // sub v22.4s, v22.4s, v18.4s
+	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
+	WORD $0x4EB4D6D6 // fsub v22.4s, v22.4s, v20.4s
+	WORD $0x6E36DED7 // fmul v23.4s, v22.4s, v22.4s
+	FMOVQ 544(R0), F24
+	WORD $0x4E36CEB8 // fmla v24.4s, v21.4s, v22.4s
+	FMOVQ 560(R0), F25
+	WORD $0x4E36CF19 // fmla v25.4s, v24.4s, v22.4s
+	FMOVQ 576(R0), F24
+	WORD $0x4E36CF38 // fmla v24.4s, v25.4s, v22.4s
+	FMOVQ 592(R0), F25
+	WORD $0x4E36CF19 // fmla v25.4s, v24.4s, v22.4s
+	FMOVQ 608(R0), F24
+	WORD $0x4E36CF38 // fmla v24.4s, v25.4s, v22.4s
+	FMOVQ 624(R0), F25
+	WORD $0x4E36CF19 // fmla v25.4s, v24.4s, v22.4s
+	FMOVQ 640(R0), F24
+	WORD $0x4E36CF38 // fmla v24.4s, v25.4s, v22.4s
+	FMOVQ 656(R0), F25
+	WORD $0x4E36CF19 // fmla v25.4s, v24.4s, v22.4s
+	WORD $0x4E39CEF6 // fmla v22.4s, v23.4s, v25.4s
+	FMOVQ 672(R0), F23
+	WORD $0x4E37CE56 // fmla v22.4s, v18.4s, v23.4s
+	WORD $0x6E36DCC6 // fmul v6.4s, v6.4s, v22.4s
+	WORD $0x4EA6D4A5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x6EA5E5C6 // fcmgt v6.4s, v14.4s, v5.4s
+	FMOVQ 448(R0), F18
+	WORD $0x6EB2E4B6 // fcmgt v22.4s, v5.4s, v18.4s
+	WORD $0x4E261D18 // and v24.16b, v8.16b, v6.16b
+	WORD $0x4E661D08 // bic v8.16b, v8.16b, v6.16b
+	VORR V24.B16, V0.B16, V0.B16
+	WORD $0x4E361D06 // and v6.16b, v8.16b, v22.16b
+	WORD $0x4E761D08 // bic v8.16b, v8.16b, v22.16b
+	VORR V6.B16, V1.B16, V1.B16
+	WORD $0x4E2C1D06 // and v6.16b, v8.16b, v12.16b
+	WORD $0x4E6C1D08 // bic v8.16b, v8.16b, v12.16b
+	VORR V6.B16, V2.B16, V2.B16
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch4
 	WORD $0x6E21D9EF // ucvtf v15.4s, v15.4s
-	VMOV V14.B16, V12.B16
-	WORD $0x4E2DCDEC // fmla v12.4s, v15.4s, v13.4s
-	FMOVQ 688(R0), F15
-	FMOVQ 704(R0), F20
-	WORD $0x4E2FCD94 // fmla v20.4s, v12.4s, v15.4s
-	FMOVQ 720(R0), F12
-	WORD $0x4EAC8517 // add v23.4s, v8.4s, v12.4s
-	WORD $0x6EB08EF8 // cmeq v24.4s, v23.4s, v16.4s
-	WORD $0x6EB88538 // sub v24.4s, v9.4s, v24.4s
-	WORD $0x2EAAC2F9 // umull v25.2d, v23.2s, v10.2s
-	WORD $0x6EAAC2F7 // umull2 v23.2d, v23.4s, v10.4s
-	WORD $0x4E971B3A // uzp1 v26.4s, v25.4s, v23.4s
-	WORD $0x4E975B39 // uzp2 v25.4s, v25.4s, v23.4s
-	FMOVQ 896(R0), F23
-	WORD $0x6E371F18 // eor v24.16b, v24.16b, v23.16b
-	FMOVQ 1360(R0), F27
-	WORD $0x6E3B1F18 // eor v24.16b, v24.16b, v27.16b
-	FMOVQ 432(R0), F28
-	WORD $0x6E391F99 // eor v25.16b, v28.16b, v25.16b
-	WORD $0x2EAAC31D // umull v29.2d, v24.2s, v10.2s
+	FMOVQ 720(R0), F6
+	WORD $0x4EA6846C // add v12.4s, v3.4s, v6.4s
+	WORD $0x6E21D8E7 // ucvtf v7.4s, v7.4s
+	WORD $0x6EAE8D96 // cmeq v22.4s, v12.4s, v14.4s
+	WORD $0x2EA9C198 // umull v24.2d, v12.2s, v9.2s
+	WORD $0x6EA9C18C // umull2 v12.2d, v12.4s, v9.4s
+	WORD $0x6EB68496 // sub v22.4s, v4.4s, v22.4s
+	FMOVQ 896(R0), F25
+	WORD $0x6E391ED6 // eor v22.16b, v22.16b, v25.16b
+	VMOV V13.B16, V26.B16
+	WORD $0x4E2BCDFA // fmla v26.4s, v15.4s, v11.4s
+	FMOVQ 1360(R0), F15
+	WORD $0x6E2F1ED6 // eor v22.16b, v22.16b, v15.16b
+	VMOV V13.B16, V27.B16
+	WORD $0x4E2BCCFB // fmla v27.4s, v7.4s, v11.4s
+	WORD $0x2EA9C2C7 // umull v7.2d, v22.2s, v9.2s
+	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
+	WORD $0x4E8C1B1C // uzp1 v28.4s, v24.4s, v12.4s
+	WORD $0x4E8C5B18 // uzp2 v24.4s, v24.4s, v12.4s
+	FMOVQ 688(R0), F12
+	FMOVQ 704(R0), F29
+	WORD $0x4E2CCF5D // fmla v29.4s, v26.4s, v12.4s
+	WORD $0x4EB0877A // add v26.4s, v27.4s, v16.4s
+	WORD $0x4E9618FE // uzp1 v30.4s, v7.4s, v22.4s
+	WORD $0x4E9658E7 // uzp2 v7.4s, v7.4s, v22.4s
+	WORD $0x4E331F5A // and v26.16b, v26.16b, v19.16b
+	FMOVQ 1040(R0), F22
+	WORD $0x6E361F9C // eor v28.16b, v28.16b, v22.16b
+	FMOVQ 432(R0), F6
+	WORD $0x6E381CD8 // eor v24.16b, v6.16b, v24.16b
+	WORD $0x6EBA877B // sub v27.4s, v27.4s, v26.4s
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
+	WORD $0x2EAAC306 // umull v6.2d, v24.2s, v10.2s
 	WORD $0x6EAAC318 // umull2 v24.2d, v24.4s, v10.4s
-	WORD $0x4E981BBE // uzp1 v30.4s, v29.4s, v24.4s
-	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
-	WORD $0x2EABC338 // umull v24.2d, v25.2s, v11.2s
-	WORD $0x6EABC339 // umull2 v25.2d, v25.4s, v11.4s
-	WORD $0x4E991B0C // uzp1 v12.4s, v24.4s, v25.4s
-	WORD $0x4E995B18 // uzp2 v24.4s, v24.4s, v25.4s
-	FMOVQ 1376(R0), F25
-	WORD $0x6E381F38 // eor v24.16b, v25.16b, v24.16b
-	FMOVQ 1040(R0), F25
-	WORD $0x6E391F5A // eor v26.16b, v26.16b, v25.16b
-	WORD $0x6E3D1F5A // eor v26.16b, v26.16b, v29.16b
-	WORD $0x2EAAC31D // umull v29.2d, v24.2s, v10.2s
+	WORD $0x4EB4D77B // fsub v27.4s, v27.4s, v20.4s
+	FMOVQ 1120(R0), F22
+	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
+	WORD $0x6E271F9C // eor v28.16b, v28.16b, v7.16b
+	WORD $0x2EAAC387 // umull v7.2d, v28.2s, v10.2s
+	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
+	WORD $0x4E9818D6 // uzp1 v22.4s, v6.4s, v24.4s
+	WORD $0x4E9858C6 // uzp2 v6.4s, v6.4s, v24.4s
+	WORD $0x6E3BDF78 // fmul v24.4s, v27.4s, v27.4s
+	FMOVQ 544(R0), F15
+	WORD $0x4E3BCEAF // fmla v15.4s, v21.4s, v27.4s
+	WORD $0x4E9C18F9 // uzp1 v25.4s, v7.4s, v28.4s
+	WORD $0x4E9C58E7 // uzp2 v7.4s, v7.4s, v28.4s
+	FMOVQ 416(R0), F28
+	WORD $0x6E3C1ED6 // eor v22.16b, v22.16b, v28.16b
+	FMOVQ 1376(R0), F28
+	WORD $0x6E261F86 // eor v6.16b, v28.16b, v6.16b
+	FMOVQ 560(R0), F28
+	WORD $0x4E3BCDFC // fmla v28.4s, v15.4s, v27.4s
+	WORD $0x2EA9C0CF // umull v15.2d, v6.2s, v9.2s
+	WORD $0x6EA9C0C6 // umull2 v6.2d, v6.4s, v9.4s
+	FMOVQ 1136(R0), F21
+	WORD $0x6E351F39 // eor v25.16b, v25.16b, v21.16b
+	WORD $0x6E271ED6 // eor v22.16b, v22.16b, v7.16b
+	FMOVQ 576(R0), F7
+	WORD $0x4E3BCF87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x2EA9C2DC // umull v28.2d, v22.2s, v9.2s
+	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
+	WORD $0x4E8619F5 // uzp1 v21.4s, v15.4s, v6.4s
+	WORD $0x4E8659EF // uzp2 v15.4s, v15.4s, v6.4s
+	FMOVQ 592(R0), F6
+	WORD $0x4E3BCCE6 // fmla v6.4s, v7.4s, v27.4s
+	WORD $0x4E961B87 // uzp1 v7.4s, v28.4s, v22.4s
+	WORD $0x4E965B9C // uzp2 v28.4s, v28.4s, v22.4s
+	FMOVQ 1152(R0), F22
+	WORD $0x6E361EB5 // eor v21.16b, v21.16b, v22.16b
+	WORD $0x6E2F1FDE // eor v30.16b, v30.16b, v15.16b
+	WORD $0x2EAAC3CF // umull v15.2d, v30.2s, v10.2s
+	WORD $0x6EAAC3DE // umull2 v30.2d, v30.4s, v10.4s
+	FMOVQ 608(R0), F22
+	WORD $0x4E3BCCD6 // fmla v22.4s, v6.4s, v27.4s
+	FMOVQ 1184(R0), F6
+	WORD $0x6E261CE7 // eor v7.16b, v7.16b, v6.16b
+	WORD $0x6E3C1EB5 // eor v21.16b, v21.16b, v28.16b
+	WORD $0x2EAAC2BC // umull v28.2d, v21.2s, v10.2s
+	WORD $0x6EAAC2B5 // umull2 v21.2d, v21.4s, v10.4s
+	WORD $0x4E9E19E6 // uzp1 v6.4s, v15.4s, v30.4s
+	WORD $0x4E9E59EF // uzp2 v15.4s, v15.4s, v30.4s
+	FMOVQ 624(R0), F30
+	WORD $0x4E3BCEDE // fmla v30.4s, v22.4s, v27.4s
+	WORD $0x4E951B96 // uzp1 v22.4s, v28.4s, v21.4s
+	WORD $0x4E955B9C // uzp2 v28.4s, v28.4s, v21.4s
+	FMOVQ 640(R0), F21
+	WORD $0x4E3BCFD5 // fmla v21.4s, v30.4s, v27.4s
+	FMOVQ 1168(R0), F30
+	WORD $0x6E3E1CC6 // eor v6.16b, v6.16b, v30.16b
+	WORD $0x6E2F1F39 // eor v25.16b, v25.16b, v15.16b
+	WORD $0x2EA9C32F // umull v15.2d, v25.2s, v9.2s
+	WORD $0x6EA9C339 // umull2 v25.2d, v25.4s, v9.4s
+	FMOVQ 1200(R0), F30
+	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
+	WORD $0x6E3C1CC6 // eor v6.16b, v6.16b, v28.16b
+	FMOVQ 656(R0), F28
+	WORD $0x4E3BCEBC // fmla v28.4s, v21.4s, v27.4s
+	WORD $0x2EA9C0D5 // umull v21.2d, v6.2s, v9.2s
+	WORD $0x6EA9C0C6 // umull2 v6.2d, v6.4s, v9.4s
+	WORD $0x4E9919FE // uzp1 v30.4s, v15.4s, v25.4s
+	WORD $0x4E9959EF // uzp2 v15.4s, v15.4s, v25.4s
+	WORD $0x4E3CCF1B // fmla v27.4s, v24.4s, v28.4s
+	WORD $0x4E861AB8 // uzp1 v24.4s, v21.4s, v6.4s
+	WORD $0x4E865AB5 // uzp2 v21.4s, v21.4s, v6.4s
+	FMOVQ 1216(R0), F6
+	WORD $0x6E261FDE // eor v30.16b, v30.16b, v6.16b
+	WORD $0x6E2F1CE7 // eor v7.16b, v7.16b, v15.16b
+	WORD $0x2EAAC0EF // umull v15.2d, v7.2s, v10.2s
+	WORD $0x6EAAC0E7 // umull2 v7.2d, v7.4s, v10.4s
+	WORD $0x4E37CF5B // fmla v27.4s, v26.4s, v23.4s
+	FMOVQ 1248(R0), F25
+	WORD $0x6E391F18 // eor v24.16b, v24.16b, v25.16b
+	WORD $0x6E351FDE // eor v30.16b, v30.16b, v21.16b
+	WORD $0x2EAAC3D5 // umull v21.2d, v30.2s, v10.2s
+	WORD $0x6EAAC3DE // umull2 v30.2d, v30.4s, v10.4s
+	WORD $0x4E8719FA // uzp1 v26.4s, v15.4s, v7.4s
+	WORD $0x4E8759EF // uzp2 v15.4s, v15.4s, v7.4s
+	WORD $0x6E3BDFBD // fmul v29.4s, v29.4s, v27.4s
+	WORD $0x4E9E1AA7 // uzp1 v7.4s, v21.4s, v30.4s
+	WORD $0x4E9E5AB5 // uzp2 v21.4s, v21.4s, v30.4s
+	WORD $0x4EBDD4A5 // fsub v5.4s, v5.4s, v29.4s
+	FMOVQ 1232(R0), F27
+	WORD $0x6E3B1F5A // eor v26.16b, v26.16b, v27.16b
+	WORD $0x6E2F1ED6 // eor v22.16b, v22.16b, v15.16b
+	WORD $0x2EA9C2CF // umull v15.2d, v22.2s, v9.2s
+	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
+	FMOVQ 1264(R0), F28
+	WORD $0x6E3C1CE7 // eor v7.16b, v7.16b, v28.16b
+	WORD $0x6E351F5A // eor v26.16b, v26.16b, v21.16b
+	WORD $0x6EA5E5D5 // fcmgt v21.4s, v14.4s, v5.4s
+	WORD $0x6EB2E4BD // fcmgt v29.4s, v5.4s, v18.4s
+	WORD $0x2EA9C35E // umull v30.2d, v26.2s, v9.2s
+	WORD $0x6EA9C35A // umull2 v26.2d, v26.4s, v9.4s
+	WORD $0x4E9619FC // uzp1 v28.4s, v15.4s, v22.4s
+	WORD $0x4E9659EF // uzp2 v15.4s, v15.4s, v22.4s
+	WORD $0x4E351D16 // and v22.16b, v8.16b, v21.16b
+	WORD $0x4E751D08 // bic v8.16b, v8.16b, v21.16b
+	VORR V22.B16, V0.B16, V0.B16
+	WORD $0x4E3D1D15 // and v21.16b, v8.16b, v29.16b
+	WORD $0x4E7D1D08 // bic v8.16b, v8.16b, v29.16b
+	VORR V21.B16, V1.B16, V1.B16
+	WORD $0x4E9A1BD5 // uzp1 v21.4s, v30.4s, v26.4s
+	WORD $0x4E9A5BDE // uzp2 v30.4s, v30.4s, v26.4s
+	FMOVQ 1280(R0), F22
+	WORD $0x6E361F9C // eor v28.16b, v28.16b, v22.16b
+	WORD $0x6E2F1F18 // eor v24.16b, v24.16b, v15.16b
+	WORD $0x2EAAC30F // umull v15.2d, v24.2s, v10.2s
 	WORD $0x6EAAC318 // umull2 v24.2d, v24.4s, v10.4s
-	WORD $0x4E981BB9 // uzp1 v25.4s, v29.4s, v24.4s
-	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
-	WORD $0x2EABC358 // umull v24.2d, v26.2s, v11.2s
-	WORD $0x6EABC35A // umull2 v26.2d, v26.4s, v11.4s
-	WORD $0x4E9A1B1C // uzp1 v28.4s, v24.4s, v26.4s
-	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
-	FMOVQ 416(R0), F26
-	WORD $0x6E3A1D8C // eor v12.16b, v12.16b, v26.16b
-	WORD $0x6E381D8C // eor v12.16b, v12.16b, v24.16b
-	FMOVQ 1120(R0), F24
-	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
-	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
-	WORD $0x2EAAC19D // umull v29.2d, v12.2s, v10.2s
-	WORD $0x6EAAC18C // umull2 v12.2d, v12.4s, v10.4s
-	WORD $0x4E8C1BB8 // uzp1 v24.4s, v29.4s, v12.4s
-	WORD $0x4E8C5BBD // uzp2 v29.4s, v29.4s, v12.4s
-	WORD $0x2EABC3CC // umull v12.2d, v30.2s, v11.2s
-	WORD $0x6EABC3DE // umull2 v30.2d, v30.4s, v11.4s
-	WORD $0x4E9E199A // uzp1 v26.4s, v12.4s, v30.4s
-	WORD $0x4E9E598C // uzp2 v12.4s, v12.4s, v30.4s
-	FMOVQ 1136(R0), F30
+	FMOVQ 1312(R0), F26
+	WORD $0x6E3A1EB5 // eor v21.16b, v21.16b, v26.16b
 	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
-	WORD $0x6E2C1F9C // eor v28.16b, v28.16b, v12.16b
-	FMOVQ 1152(R0), F12
-	WORD $0x6E2C1F39 // eor v25.16b, v25.16b, v12.16b
-	WORD $0x6E3D1F39 // eor v25.16b, v25.16b, v29.16b
 	WORD $0x2EAAC39D // umull v29.2d, v28.2s, v10.2s
 	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
-	WORD $0x4E9C1BAC // uzp1 v12.4s, v29.4s, v28.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	WORD $0x2EABC33C // umull v28.2d, v25.2s, v11.2s
-	WORD $0x6EABC339 // umull2 v25.2d, v25.4s, v11.4s
-	WORD $0x4E991B9E // uzp1 v30.4s, v28.4s, v25.4s
-	WORD $0x4E995B9C // uzp2 v28.4s, v28.4s, v25.4s
-	FMOVQ 1168(R0), F25
-	WORD $0x6E391F5A // eor v26.16b, v26.16b, v25.16b
-	WORD $0x6E3C1F5A // eor v26.16b, v26.16b, v28.16b
-	FMOVQ 1184(R0), F28
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
-	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
-	WORD $0x2EAAC35D // umull v29.2d, v26.2s, v10.2s
-	WORD $0x6EAAC35A // umull2 v26.2d, v26.4s, v10.4s
-	WORD $0x4E9A1BBC // uzp1 v28.4s, v29.4s, v26.4s
-	WORD $0x4E9A5BBD // uzp2 v29.4s, v29.4s, v26.4s
-	WORD $0x2EABC31A // umull v26.2d, v24.2s, v11.2s
-	WORD $0x6EABC318 // umull2 v24.2d, v24.4s, v11.4s
-	WORD $0x4E981B59 // uzp1 v25.4s, v26.4s, v24.4s
-	WORD $0x4E985B5A // uzp2 v26.4s, v26.4s, v24.4s
-	FMOVQ 1200(R0), F24
-	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
-	WORD $0x6E3A1FDE // eor v30.16b, v30.16b, v26.16b
-	FMOVQ 1216(R0), F26
-	WORD $0x6E3A1D8C // eor v12.16b, v12.16b, v26.16b
-	WORD $0x6E3D1D8C // eor v12.16b, v12.16b, v29.16b
-	WORD $0x2EAAC3DD // umull v29.2d, v30.2s, v10.2s
-	WORD $0x6EAAC3DE // umull2 v30.2d, v30.4s, v10.4s
-	WORD $0x4E9E1BBA // uzp1 v26.4s, v29.4s, v30.4s
-	WORD $0x4E9E5BBD // uzp2 v29.4s, v29.4s, v30.4s
-	WORD $0x2EABC19E // umull v30.2d, v12.2s, v11.2s
-	WORD $0x6EABC18C // umull2 v12.2d, v12.4s, v11.4s
-	WORD $0x4E8C1BD8 // uzp1 v24.4s, v30.4s, v12.4s
-	WORD $0x4E8C5BDE // uzp2 v30.4s, v30.4s, v12.4s
-	FMOVQ 1232(R0), F12
-	WORD $0x6E2C1F39 // eor v25.16b, v25.16b, v12.16b
-	WORD $0x6E3E1F39 // eor v25.16b, v25.16b, v30.16b
-	FMOVQ 1248(R0), F30
-	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
-	WORD $0x6E3D1F9C // eor v28.16b, v28.16b, v29.16b
-	WORD $0x2EAAC33D // umull v29.2d, v25.2s, v10.2s
-	WORD $0x6EAAC339 // umull2 v25.2d, v25.4s, v10.4s
-	WORD $0x4E991BBE // uzp1 v30.4s, v29.4s, v25.4s
-	WORD $0x4E995BBD // uzp2 v29.4s, v29.4s, v25.4s
-	WORD $0x2EABC399 // umull v25.2d, v28.2s, v11.2s
-	WORD $0x6EABC39C // umull2 v28.2d, v28.4s, v11.4s
-	WORD $0x4E9C5B2C // uzp2 v12.4s, v25.4s, v28.4s
-	FMOVQ 1264(R0), F27
-	WORD $0x6E3B1F18 // eor v24.16b, v24.16b, v27.16b
-	WORD $0x6E2C1F18 // eor v24.16b, v24.16b, v12.16b
-	FMOVQ 1280(R0), F12
-	WORD $0x6E2C1F5A // eor v26.16b, v26.16b, v12.16b
-	WORD $0x6E3D1F5A // eor v26.16b, v26.16b, v29.16b
-	WORD $0x2EAAC31D // umull v29.2d, v24.2s, v10.2s
-	WORD $0x6EAAC318 // umull2 v24.2d, v24.4s, v10.4s
-	WORD $0x4E985BAC // uzp2 v12.4s, v29.4s, v24.4s
-	WORD $0x2EABC35B // umull v27.2d, v26.2s, v11.2s
-	WORD $0x6EABC35A // umull2 v26.2d, v26.4s, v11.4s
-	WORD $0x4E9A1B77 // uzp1 v23.4s, v27.4s, v26.4s
-	FMOVQ 1312(R0), F15
-	WORD $0x6E2F1FDE // eor v30.16b, v30.16b, v15.16b
-	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
-	WORD $0x2EABC3CC // umull v12.2d, v30.2s, v11.2s
-	WORD $0x6EABC3DE // umull2 v30.2d, v30.4s, v11.4s
-	WORD $0x4E9E598F // uzp2 v15.4s, v12.4s, v30.4s
-	FMOVQ 960(R0), F11
-	WORD $0x6E2B1EF7 // eor v23.16b, v23.16b, v11.16b
-	WORD $0x6E2F1EF7 // eor v23.16b, v23.16b, v15.16b
-	WORD $0x6E21D8E7 // ucvtf v7.4s, v7.4s
-	VMOV V14.B16, V15.B16
-	WORD $0x4E2DCCEF // fmla v15.4s, v7.4s, v13.4s
-	WORD $0x4EB185E7 // add v7.4s, v15.4s, v17.4s
-	WORD $0x4E321CE7 // and v7.16b, v7.16b, v18.16b
-	WORD $0x6EA785EF // sub v15.4s, v15.4s, v7.4s
-	WORD $0x4EB3D5EF // fsub v15.4s, v15.4s, v19.4s
-	WORD $0x4E21D8E7 // scvtf v7.4s, v7.4s
-	WORD $0x6E2FDDEB // fmul v11.4s, v15.4s, v15.4s
-	FMOVQ 544(R0), F19
-	WORD $0x4E2FCED3 // fmla v19.4s, v22.4s, v15.4s
-	FMOVQ 560(R0), F22
-	WORD $0x4E2FCE76 // fmla v22.4s, v19.4s, v15.4s
-	FMOVQ 576(R0), F19
-	WORD $0x4E2FCED3 // fmla v19.4s, v22.4s, v15.4s
-	FMOVQ 592(R0), F22
-	WORD $0x4E2FCE76 // fmla v22.4s, v19.4s, v15.4s
-	FMOVQ 608(R0), F19
-	WORD $0x4E2FCED3 // fmla v19.4s, v22.4s, v15.4s
-	FMOVQ 624(R0), F22
-	WORD $0x4E2FCE76 // fmla v22.4s, v19.4s, v15.4s
-	FMOVQ 640(R0), F19
-	WORD $0x4E2FCED3 // fmla v19.4s, v22.4s, v15.4s
-	FMOVQ 656(R0), F22
-	WORD $0x4E2FCE76 // fmla v22.4s, v19.4s, v15.4s
-	WORD $0x4E36CD6F // fmla v15.4s, v11.4s, v22.4s
-	WORD $0x4E35CCEF // fmla v15.4s, v7.4s, v21.4s
-	WORD $0x6E2FDE94 // fmul v20.4s, v20.4s, v15.4s
-	WORD $0x4EB4D421 // fsub v1.4s, v1.4s, v20.4s
-	WORD $0x6EA1E607 // fcmgt v7.4s, v16.4s, v1.4s
-	WORD $0x4E271CCB // and v11.16b, v6.16b, v7.16b
-	VORR V11.B16, V2.B16, V2.B16
-	WORD $0x4E671CC6 // bic v6.16b, v6.16b, v7.16b
-	WORD $0x6EA0E427 // fcmgt v7.4s, v1.4s, v0.4s
-	WORD $0x4E271CCB // and v11.16b, v6.16b, v7.16b
-	VORR V11.B16, V3.B16, V3.B16
-	WORD $0x4E671CC6 // bic v6.16b, v6.16b, v7.16b
-	WORD $0x6E21DAF7 // ucvtf v23.4s, v23.4s
-	VMOV V14.B16, V7.B16
-	WORD $0x4E2DCEE7 // fmla v7.4s, v23.4s, v13.4s
-	WORD $0x6EA5E4E7 // fcmgt v7.4s, v7.4s, v5.4s
-	WORD $0x4E271CCB // and v11.16b, v6.16b, v7.16b
-	VORR V11.B16, V4.B16, V4.B16
-	WORD $0x4E671CC6 // bic v6.16b, v6.16b, v7.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x4E9859FE // uzp2 v30.4s, v15.4s, v24.4s
+	WORD $0x4E9C1BBA // uzp1 v26.4s, v29.4s, v28.4s
+	WORD $0x6E3E1CE7 // eor v7.16b, v7.16b, v30.16b
+	WORD $0x2EA9C0FE // umull v30.2d, v7.2s, v9.2s
+	WORD $0x6EA9C0E7 // umull2 v7.2d, v7.4s, v9.4s
+	FMOVQ 960(R0), F22
+	WORD $0x6E361F5A // eor v26.16b, v26.16b, v22.16b
+	WORD $0x4E875BD6 // uzp2 v22.4s, v30.4s, v7.4s
+	WORD $0x6E361EB5 // eor v21.16b, v21.16b, v22.16b
+	WORD $0x2EAAC2B6 // umull v22.2d, v21.2s, v10.2s
+	WORD $0x6EAAC2B5 // umull2 v21.2d, v21.4s, v10.4s
+	WORD $0x4E955ADB // uzp2 v27.4s, v22.4s, v21.4s
+	WORD $0x6E3B1F5A // eor v26.16b, v26.16b, v27.16b
+	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
+	VMOV V13.B16, V27.B16
+	WORD $0x4E2BCF5B // fmla v27.4s, v26.4s, v11.4s
+	WORD $0x6EB1E77B // fcmgt v27.4s, v27.4s, v17.4s
+	WORD $0x4E3B1D1A // and v26.16b, v8.16b, v27.16b
+	WORD $0x4E7B1D08 // bic v8.16b, v8.16b, v27.16b
+	VORR V26.B16, V2.B16, V2.B16
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch5
-	WORD $0x4E9C1B39 // uzp1 v25.4s, v25.4s, v28.4s
-	WORD $0x4E981BBD // uzp1 v29.4s, v29.4s, v24.4s
-	WORD $0x4E9A5B7B // uzp2 v27.4s, v27.4s, v26.4s
+	WORD $0x4E9819EF // uzp1 v15.4s, v15.4s, v24.4s
+	WORD $0x4E871BDE // uzp1 v30.4s, v30.4s, v7.4s
+	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
+	WORD $0x4E951AD6 // uzp1 v22.4s, v22.4s, v21.4s
 	FMOVQ 1296(R0), F7
-	WORD $0x6E271F39 // eor v25.16b, v25.16b, v7.16b
-	WORD $0x6E3B1F39 // eor v25.16b, v25.16b, v27.16b
-	WORD $0x2EAAC32B // umull v11.2d, v25.2s, v10.2s
-	WORD $0x6EAAC339 // umull2 v25.2d, v25.4s, v10.4s
-	WORD $0x4E99596F // uzp2 v15.4s, v11.4s, v25.4s
-	WORD $0x4E9E198C // uzp1 v12.4s, v12.4s, v30.4s
-	FMOVQ 912(R0), F19
-	WORD $0x6E331FBD // eor v29.16b, v29.16b, v19.16b
-	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
-	WORD $0x6E21D98C // ucvtf v12.4s, v12.4s
-	VMOV V14.B16, V15.B16
-	WORD $0x4E2DCD8F // fmla v15.4s, v12.4s, v13.4s
-	FMOVQ 688(R0), F12
-	FMOVQ 704(R0), F20
-	WORD $0x4E2CCDF4 // fmla v20.4s, v15.4s, v12.4s
-	WORD $0x6E21DBBD // ucvtf v29.4s, v29.4s
-	VMOV V14.B16, V15.B16
-	WORD $0x4E2DCFAF // fmla v15.4s, v29.4s, v13.4s
-	WORD $0x4EB185F6 // add v22.4s, v15.4s, v17.4s
-	WORD $0x4E321ED6 // and v22.16b, v22.16b, v18.16b
-	WORD $0x6EB685EF // sub v15.4s, v15.4s, v22.4s
-	FMOVQ 880(R0), F23
-	WORD $0x4EB7D5EF // fsub v15.4s, v15.4s, v23.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
-	WORD $0x6E2FDDF8 // fmul v24.4s, v15.4s, v15.4s
-	FMOVQ 528(R0), F26
-	FMOVQ 544(R0), F27
-	WORD $0x4E2FCF5B // fmla v27.4s, v26.4s, v15.4s
-	FMOVQ 560(R0), F28
-	WORD $0x4E2FCF7C // fmla v28.4s, v27.4s, v15.4s
-	FMOVQ 576(R0), F27
-	WORD $0x4E2FCF9B // fmla v27.4s, v28.4s, v15.4s
-	FMOVQ 592(R0), F28
-	WORD $0x4E2FCF7C // fmla v28.4s, v27.4s, v15.4s
-	FMOVQ 608(R0), F27
-	WORD $0x4E2FCF9B // fmla v27.4s, v28.4s, v15.4s
-	FMOVQ 624(R0), F28
-	WORD $0x4E2FCF7C // fmla v28.4s, v27.4s, v15.4s
-	FMOVQ 640(R0), F27
-	WORD $0x4E2FCF9B // fmla v27.4s, v28.4s, v15.4s
-	FMOVQ 656(R0), F28
-	WORD $0x4E2FCF7C // fmla v28.4s, v27.4s, v15.4s
-	WORD $0x4E3CCF0F // fmla v15.4s, v24.4s, v28.4s
-	WORD $0x4E35CECF // fmla v15.4s, v22.4s, v21.4s
-	WORD $0x6E2FDE94 // fmul v20.4s, v20.4s, v15.4s
-	WORD $0x4EB4D421 // fsub v1.4s, v1.4s, v20.4s
-	WORD $0x6EA1E60F // fcmgt v15.4s, v16.4s, v1.4s
-	WORD $0x4E2F1CD4 // and v20.16b, v6.16b, v15.16b
-	VORR V20.B16, V2.B16, V2.B16
-	WORD $0x4E6F1CC6 // bic v6.16b, v6.16b, v15.16b
-	WORD $0x6EA0E42F // fcmgt v15.4s, v1.4s, v0.4s
-	WORD $0x4E2F1CD4 // and v20.16b, v6.16b, v15.16b
-	VORR V20.B16, V3.B16, V3.B16
-	WORD $0x4E6F1CC6 // bic v6.16b, v6.16b, v15.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x6E271DEF // eor v15.16b, v15.16b, v7.16b
+	FMOVQ 912(R0), F21
+	WORD $0x6E351FDE // eor v30.16b, v30.16b, v21.16b
+	WORD $0x6E3D1DEF // eor v15.16b, v15.16b, v29.16b
+	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
+	WORD $0x2EA9C1F8 // umull v24.2d, v15.2s, v9.2s
+	WORD $0x6EA9C1EF // umull2 v15.2d, v15.4s, v9.4s
+	VMOV V13.B16, V26.B16
+	WORD $0x4E2BCEDA // fmla v26.4s, v22.4s, v11.4s
+	WORD $0x4E8F5B16 // uzp2 v22.4s, v24.4s, v15.4s
+	FMOVQ 704(R0), F27
+	WORD $0x4E2CCF5B // fmla v27.4s, v26.4s, v12.4s
+	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
+	WORD $0x6E21DBDE // ucvtf v30.4s, v30.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4E2BCFD6 // fmla v22.4s, v30.4s, v11.4s
+	WORD $0x4EB086DA // add v26.4s, v22.4s, v16.4s
+	WORD $0x4E331F5A // and v26.16b, v26.16b, v19.16b
+	WORD $0x6EBA86D6 // sub v22.4s, v22.4s, v26.4s
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
+	WORD $0x4EB4D6D6 // fsub v22.4s, v22.4s, v20.4s
+	WORD $0x6E36DEDC // fmul v28.4s, v22.4s, v22.4s
+	FMOVQ 528(R0), F29
+	FMOVQ 544(R0), F30
+	WORD $0x4E36CFBE // fmla v30.4s, v29.4s, v22.4s
+	FMOVQ 560(R0), F29
+	WORD $0x4E36CFDD // fmla v29.4s, v30.4s, v22.4s
+	FMOVQ 576(R0), F30
+	WORD $0x4E36CFBE // fmla v30.4s, v29.4s, v22.4s
+	FMOVQ 592(R0), F29
+	WORD $0x4E36CFDD // fmla v29.4s, v30.4s, v22.4s
+	FMOVQ 608(R0), F30
+	WORD $0x4E36CFBE // fmla v30.4s, v29.4s, v22.4s
+	FMOVQ 624(R0), F29
+	WORD $0x4E36CFDD // fmla v29.4s, v30.4s, v22.4s
+	FMOVQ 640(R0), F30
+	WORD $0x4E36CFBE // fmla v30.4s, v29.4s, v22.4s
+	FMOVQ 656(R0), F29
+	WORD $0x4E36CFDD // fmla v29.4s, v30.4s, v22.4s
+	WORD $0x4E3DCF96 // fmla v22.4s, v28.4s, v29.4s
+	WORD $0x4E37CF56 // fmla v22.4s, v26.4s, v23.4s
+	WORD $0x6E36DF7B // fmul v27.4s, v27.4s, v22.4s
+	WORD $0x4EBBD4A5 // fsub v5.4s, v5.4s, v27.4s
+	WORD $0x6EA5E5D6 // fcmgt v22.4s, v14.4s, v5.4s
+	WORD $0x6EB2E4BA // fcmgt v26.4s, v5.4s, v18.4s
+	WORD $0x4E361D1B // and v27.16b, v8.16b, v22.16b
+	WORD $0x4E761D08 // bic v8.16b, v8.16b, v22.16b
+	VORR V27.B16, V0.B16, V0.B16
+	WORD $0x4E3A1D16 // and v22.16b, v8.16b, v26.16b
+	WORD $0x4E7A1D08 // bic v8.16b, v8.16b, v26.16b
+	VORR V22.B16, V1.B16, V1.B16
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch6
-	WORD $0x4E99196B // uzp1 v11.4s, v11.4s, v25.4s
-	WORD $0x6E21D96B // ucvtf v11.4s, v11.4s
-	VMOV V14.B16, V15.B16
-	WORD $0x4E2DCD6F // fmla v15.4s, v11.4s, v13.4s
-	WORD $0x6EA5E5EF // fcmgt v15.4s, v15.4s, v5.4s
-	WORD $0x4E2F1CCB // and v11.16b, v6.16b, v15.16b
-	VORR V11.B16, V4.B16, V4.B16
-	WORD $0x4E6F1CC6 // bic v6.16b, v6.16b, v15.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x4E8F1B18 // uzp1 v24.4s, v24.4s, v15.4s
+	WORD $0x6E21DB18 // ucvtf v24.4s, v24.4s
+	VMOV V13.B16, V15.B16
+	WORD $0x4E2BCF0F // fmla v15.4s, v24.4s, v11.4s
+	WORD $0x6EB1E5EF // fcmgt v15.4s, v15.4s, v17.4s
+	WORD $0x4E2F1D16 // and v22.16b, v8.16b, v15.16b
+	WORD $0x4E6F1D08 // bic v8.16b, v8.16b, v15.16b
+	VORR V22.B16, V2.B16, V2.B16
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch7
-	FMOVQ 752(R0), F11
-	WORD $0x4EAB850F // add v15.4s, v8.4s, v11.4s
-	WORD $0x6EAF3574 // cmhi v20.4s, v11.4s, v15.4s
-	WORD $0x6EB48534 // sub v20.4s, v9.4s, v20.4s
-	WORD $0x2EAAC1F6 // umull v22.2d, v15.2s, v10.2s
-	WORD $0x6EAAC1EF // umull2 v15.2d, v15.4s, v10.4s
-	WORD $0x4E8F1AD8 // uzp1 v24.4s, v22.4s, v15.4s
-	WORD $0x4E8F5AD6 // uzp2 v22.4s, v22.4s, v15.4s
-	FMOVQ 896(R0), F15
-	WORD $0x6E2F1E94 // eor v20.16b, v20.16b, v15.16b
-	FMOVQ 1360(R0), F25
-	WORD $0x6E391E94 // eor v20.16b, v20.16b, v25.16b
-	FMOVQ 432(R0), F27
-	WORD $0x6E361F76 // eor v22.16b, v27.16b, v22.16b
-	WORD $0x2EAAC29C // umull v28.2d, v20.2s, v10.2s
-	WORD $0x6EAAC294 // umull2 v20.2d, v20.4s, v10.4s
-	WORD $0x4E941B9D // uzp1 v29.4s, v28.4s, v20.4s
-	WORD $0x4E945B9C // uzp2 v28.4s, v28.4s, v20.4s
-	FMOVQ 1008(R0), F20
-	WORD $0x2EB4C2DE // umull v30.2d, v22.2s, v20.2s
-	WORD $0x6EB4C2D6 // umull2 v22.2d, v22.4s, v20.4s
-	WORD $0x4E961BCB // uzp1 v11.4s, v30.4s, v22.4s
-	WORD $0x4E965BDE // uzp2 v30.4s, v30.4s, v22.4s
-	FMOVQ 1376(R0), F22
-	WORD $0x6E3E1EDE // eor v30.16b, v22.16b, v30.16b
-	FMOVQ 1040(R0), F22
-	WORD $0x6E361F18 // eor v24.16b, v24.16b, v22.16b
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
-	WORD $0x2EAAC3DC // umull v28.2d, v30.2s, v10.2s
-	WORD $0x6EAAC3DE // umull2 v30.2d, v30.4s, v10.4s
-	WORD $0x4E9E1B96 // uzp1 v22.4s, v28.4s, v30.4s
-	WORD $0x4E9E5B9C // uzp2 v28.4s, v28.4s, v30.4s
-	WORD $0x2EB4C31E // umull v30.2d, v24.2s, v20.2s
-	WORD $0x6EB4C318 // umull2 v24.2d, v24.4s, v20.4s
-	WORD $0x4E981BDB // uzp1 v27.4s, v30.4s, v24.4s
-	WORD $0x4E985BDE // uzp2 v30.4s, v30.4s, v24.4s
-	FMOVQ 416(R0), F24
-	WORD $0x6E381D6B // eor v11.16b, v11.16b, v24.16b
-	WORD $0x6E3E1D6B // eor v11.16b, v11.16b, v30.16b
-	FMOVQ 1120(R0), F30
-	WORD $0x6E3E1FBD // eor v29.16b, v29.16b, v30.16b
-	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
-	WORD $0x2EAAC17C // umull v28.2d, v11.2s, v10.2s
-	WORD $0x6EAAC16B // umull2 v11.2d, v11.4s, v10.4s
-	WORD $0x4E8B1B9E // uzp1 v30.4s, v28.4s, v11.4s
-	WORD $0x4E8B5B9C // uzp2 v28.4s, v28.4s, v11.4s
-	WORD $0x2EB4C3AB // umull v11.2d, v29.2s, v20.2s
-	WORD $0x6EB4C3BD // umull2 v29.2d, v29.4s, v20.4s
-	WORD $0x4E9D1978 // uzp1 v24.4s, v11.4s, v29.4s
-	WORD $0x4E9D596B // uzp2 v11.4s, v11.4s, v29.4s
-	FMOVQ 1136(R0), F29
-	WORD $0x6E3D1F7B // eor v27.16b, v27.16b, v29.16b
-	WORD $0x6E2B1F7B // eor v27.16b, v27.16b, v11.16b
-	FMOVQ 1152(R0), F11
-	WORD $0x6E2B1ED6 // eor v22.16b, v22.16b, v11.16b
-	WORD $0x6E3C1ED6 // eor v22.16b, v22.16b, v28.16b
-	WORD $0x2EAAC37C // umull v28.2d, v27.2s, v10.2s
-	WORD $0x6EAAC37B // umull2 v27.2d, v27.4s, v10.4s
-	WORD $0x4E9B1B8B // uzp1 v11.4s, v28.4s, v27.4s
-	WORD $0x4E9B5B9C // uzp2 v28.4s, v28.4s, v27.4s
-	WORD $0x2EB4C2DB // umull v27.2d, v22.2s, v20.2s
-	WORD $0x6EB4C2D6 // umull2 v22.2d, v22.4s, v20.4s
-	WORD $0x4E961B7D // uzp1 v29.4s, v27.4s, v22.4s
-	WORD $0x4E965B7B // uzp2 v27.4s, v27.4s, v22.4s
-	FMOVQ 1168(R0), F22
-	WORD $0x6E361F18 // eor v24.16b, v24.16b, v22.16b
+	FMOVQ 752(R0), F15
+	WORD $0x4EAF8476 // add v22.4s, v3.4s, v15.4s
+	WORD $0x6EB635F8 // cmhi v24.4s, v15.4s, v22.4s
+	WORD $0x2EA9C2DA // umull v26.2d, v22.2s, v9.2s
+	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
+	WORD $0x6EB88498 // sub v24.4s, v4.4s, v24.4s
+	FMOVQ 896(R0), F27
 	WORD $0x6E3B1F18 // eor v24.16b, v24.16b, v27.16b
-	FMOVQ 1184(R0), F27
-	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
-	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
-	WORD $0x2EAAC31C // umull v28.2d, v24.2s, v10.2s
-	WORD $0x6EAAC318 // umull2 v24.2d, v24.4s, v10.4s
-	WORD $0x4E981B9B // uzp1 v27.4s, v28.4s, v24.4s
-	WORD $0x4E985B9C // uzp2 v28.4s, v28.4s, v24.4s
-	WORD $0x2EB4C3D8 // umull v24.2d, v30.2s, v20.2s
-	WORD $0x6EB4C3DE // umull2 v30.2d, v30.4s, v20.4s
-	WORD $0x4E9E1B16 // uzp1 v22.4s, v24.4s, v30.4s
-	WORD $0x4E9E5B18 // uzp2 v24.4s, v24.4s, v30.4s
-	FMOVQ 1200(R0), F30
-	WORD $0x6E3E1FBD // eor v29.16b, v29.16b, v30.16b
-	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
-	FMOVQ 1216(R0), F24
-	WORD $0x6E381D6B // eor v11.16b, v11.16b, v24.16b
-	WORD $0x6E3C1D6B // eor v11.16b, v11.16b, v28.16b
-	WORD $0x2EAAC3BC // umull v28.2d, v29.2s, v10.2s
-	WORD $0x6EAAC3BD // umull2 v29.2d, v29.4s, v10.4s
-	WORD $0x4E9D1B98 // uzp1 v24.4s, v28.4s, v29.4s
-	WORD $0x4E9D5B9C // uzp2 v28.4s, v28.4s, v29.4s
-	WORD $0x2EB4C17D // umull v29.2d, v11.2s, v20.2s
-	WORD $0x6EB4C16B // umull2 v11.2d, v11.4s, v20.4s
-	WORD $0x4E8B1BBE // uzp1 v30.4s, v29.4s, v11.4s
-	WORD $0x4E8B5BBD // uzp2 v29.4s, v29.4s, v11.4s
-	FMOVQ 1232(R0), F11
-	WORD $0x6E2B1ED6 // eor v22.16b, v22.16b, v11.16b
-	WORD $0x6E3D1ED6 // eor v22.16b, v22.16b, v29.16b
-	FMOVQ 1248(R0), F29
-	WORD $0x6E3D1F7B // eor v27.16b, v27.16b, v29.16b
-	WORD $0x6E3C1F7B // eor v27.16b, v27.16b, v28.16b
-	WORD $0x2EAAC2DC // umull v28.2d, v22.2s, v10.2s
-	WORD $0x6EAAC2D6 // umull2 v22.2d, v22.4s, v10.4s
-	WORD $0x4E961B9D // uzp1 v29.4s, v28.4s, v22.4s
-	WORD $0x4E965B9C // uzp2 v28.4s, v28.4s, v22.4s
-	WORD $0x2EB4C376 // umull v22.2d, v27.2s, v20.2s
-	WORD $0x6EB4C37B // umull2 v27.2d, v27.4s, v20.4s
-	WORD $0x4E9B1ACB // uzp1 v11.4s, v22.4s, v27.4s
-	WORD $0x4E9B5AD6 // uzp2 v22.4s, v22.4s, v27.4s
-	FMOVQ 1264(R0), F27
-	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
-	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
-	FMOVQ 1280(R0), F22
-	WORD $0x6E361F18 // eor v24.16b, v24.16b, v22.16b
+	FMOVQ 1360(R0), F28
 	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
-	WORD $0x2EAAC3DC // umull v28.2d, v30.2s, v10.2s
+	WORD $0x2EA9C31D // umull v29.2d, v24.2s, v9.2s
+	WORD $0x6EA9C318 // umull2 v24.2d, v24.4s, v9.4s
+	WORD $0x4E961B5E // uzp1 v30.4s, v26.4s, v22.4s
+	WORD $0x4E965B5A // uzp2 v26.4s, v26.4s, v22.4s
+	WORD $0x4E981BB6 // uzp1 v22.4s, v29.4s, v24.4s
+	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
+	FMOVQ 1040(R0), F24
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
+	FMOVQ 432(R0), F15
+	WORD $0x6E3A1DFA // eor v26.16b, v15.16b, v26.16b
+	WORD $0x2EAAC34F // umull v15.2d, v26.2s, v10.2s
+	WORD $0x6EAAC35A // umull2 v26.2d, v26.4s, v10.4s
+	FMOVQ 1120(R0), F24
+	WORD $0x6E381ED6 // eor v22.16b, v22.16b, v24.16b
+	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
+	WORD $0x2EAAC3DD // umull v29.2d, v30.2s, v10.2s
 	WORD $0x6EAAC3DE // umull2 v30.2d, v30.4s, v10.4s
-	WORD $0x4E9E1B96 // uzp1 v22.4s, v28.4s, v30.4s
-	WORD $0x4E9E5B9C // uzp2 v28.4s, v28.4s, v30.4s
-	WORD $0x2EB4C31E // umull v30.2d, v24.2s, v20.2s
-	WORD $0x6EB4C318 // umull2 v24.2d, v24.4s, v20.4s
-	WORD $0x4E981BDB // uzp1 v27.4s, v30.4s, v24.4s
-	WORD $0x4E985BDE // uzp2 v30.4s, v30.4s, v24.4s
-	WORD $0x6E271D6B // eor v11.16b, v11.16b, v7.16b
-	WORD $0x6E3E1D6B // eor v11.16b, v11.16b, v30.16b
-	FMOVQ 1312(R0), F24
-	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
-	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
-	WORD $0x2EAAC17C // umull v28.2d, v11.2s, v10.2s
-	WORD $0x6EAAC16B // umull2 v11.2d, v11.4s, v10.4s
-	WORD $0x4E8B5B9E // uzp2 v30.4s, v28.4s, v11.4s
-	WORD $0x2EB4C3B8 // umull v24.2d, v29.2s, v20.2s
-	WORD $0x6EB4C3BD // umull2 v29.2d, v29.4s, v20.4s
-	WORD $0x4E9D1B07 // uzp1 v7.4s, v24.4s, v29.4s
-	WORD $0x4E9D5B18 // uzp2 v24.4s, v24.4s, v29.4s
-	FMOVQ 960(R0), F29
-	WORD $0x6E3D1F7B // eor v27.16b, v27.16b, v29.16b
-	WORD $0x6E381F7B // eor v27.16b, v27.16b, v24.16b
-	WORD $0x6E331ED6 // eor v22.16b, v22.16b, v19.16b
+	WORD $0x4E9A19F8 // uzp1 v24.4s, v15.4s, v26.4s
+	WORD $0x4E9A59EF // uzp2 v15.4s, v15.4s, v26.4s
+	WORD $0x4E9E1BBA // uzp1 v26.4s, v29.4s, v30.4s
+	WORD $0x4E9E5BBD // uzp2 v29.4s, v29.4s, v30.4s
+	FMOVQ 416(R0), F30
+	WORD $0x6E3E1F18 // eor v24.16b, v24.16b, v30.16b
+	FMOVQ 1376(R0), F30
+	WORD $0x6E2F1FCF // eor v15.16b, v30.16b, v15.16b
+	WORD $0x2EA9C1FE // umull v30.2d, v15.2s, v9.2s
+	WORD $0x6EA9C1EF // umull2 v15.2d, v15.4s, v9.4s
+	FMOVQ 1136(R0), F28
+	WORD $0x6E3C1F5A // eor v26.16b, v26.16b, v28.16b
+	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
+	WORD $0x2EA9C31D // umull v29.2d, v24.2s, v9.2s
+	WORD $0x6EA9C318 // umull2 v24.2d, v24.4s, v9.4s
+	WORD $0x4E8F1BDC // uzp1 v28.4s, v30.4s, v15.4s
+	WORD $0x4E8F5BDE // uzp2 v30.4s, v30.4s, v15.4s
+	WORD $0x4E981BAF // uzp1 v15.4s, v29.4s, v24.4s
+	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
+	FMOVQ 1152(R0), F24
+	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
 	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
-	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
-	VMOV V14.B16, V24.B16
-	WORD $0x4E2DCF78 // fmla v24.4s, v27.4s, v13.4s
-	FMOVQ 704(R0), F27
-	WORD $0x4E2CCF1B // fmla v27.4s, v24.4s, v12.4s
-	WORD $0x6E21D8E7 // ucvtf v7.4s, v7.4s
-	VMOV V14.B16, V24.B16
-	WORD $0x4E2DCCF8 // fmla v24.4s, v7.4s, v13.4s
-	WORD $0x4EB18707 // add v7.4s, v24.4s, v17.4s
-	WORD $0x4E321CE7 // and v7.16b, v7.16b, v18.16b
-	WORD $0x6EA78718 // sub v24.4s, v24.4s, v7.4s
-	WORD $0x4EB7D718 // fsub v24.4s, v24.4s, v23.4s
-	WORD $0x4E21D8E7 // scvtf v7.4s, v7.4s
-	WORD $0x6E38DF1E // fmul v30.4s, v24.4s, v24.4s
-	FMOVQ 544(R0), F23
-	WORD $0x4E38CF57 // fmla v23.4s, v26.4s, v24.4s
-	FMOVQ 560(R0), F26
-	WORD $0x4E38CEFA // fmla v26.4s, v23.4s, v24.4s
-	FMOVQ 576(R0), F23
-	WORD $0x4E38CF57 // fmla v23.4s, v26.4s, v24.4s
-	FMOVQ 592(R0), F26
-	WORD $0x4E38CEFA // fmla v26.4s, v23.4s, v24.4s
-	FMOVQ 608(R0), F23
-	WORD $0x4E38CF57 // fmla v23.4s, v26.4s, v24.4s
-	FMOVQ 624(R0), F26
-	WORD $0x4E38CEFA // fmla v26.4s, v23.4s, v24.4s
-	FMOVQ 640(R0), F23
-	WORD $0x4E38CF57 // fmla v23.4s, v26.4s, v24.4s
-	FMOVQ 656(R0), F26
-	WORD $0x4E38CEFA // fmla v26.4s, v23.4s, v24.4s
-	WORD $0x4E3ACFD8 // fmla v24.4s, v30.4s, v26.4s
-	WORD $0x4E35CCF8 // fmla v24.4s, v7.4s, v21.4s
-	WORD $0x6E38DF7B // fmul v27.4s, v27.4s, v24.4s
-	WORD $0x4EBBD421 // fsub v1.4s, v1.4s, v27.4s
-	WORD $0x6EA1E607 // fcmgt v7.4s, v16.4s, v1.4s
-	WORD $0x4E271CD7 // and v23.16b, v6.16b, v7.16b
-	VORR V23.B16, V2.B16, V2.B16
-	WORD $0x4E671CC6 // bic v6.16b, v6.16b, v7.16b
-	WORD $0x6EA0E427 // fcmgt v7.4s, v1.4s, v0.4s
-	WORD $0x4E271CD7 // and v23.16b, v6.16b, v7.16b
-	VORR V23.B16, V3.B16, V3.B16
-	WORD $0x4E671CC6 // bic v6.16b, v6.16b, v7.16b
-	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
-	VMOV V14.B16, V7.B16
-	WORD $0x4E2DCEC7 // fmla v7.4s, v22.4s, v13.4s
-	WORD $0x6EA5E4E7 // fcmgt v7.4s, v7.4s, v5.4s
-	WORD $0x4E271CD6 // and v22.16b, v6.16b, v7.16b
-	VORR V22.B16, V4.B16, V4.B16
-	WORD $0x4E671CC6 // bic v6.16b, v6.16b, v7.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x2EAAC2DE // umull v30.2d, v22.2s, v10.2s
+	WORD $0x6EAAC2D6 // umull2 v22.2d, v22.4s, v10.4s
+	FMOVQ 1184(R0), F24
+	WORD $0x6E381DEF // eor v15.16b, v15.16b, v24.16b
+	WORD $0x6E3D1F9C // eor v28.16b, v28.16b, v29.16b
+	WORD $0x2EAAC39D // umull v29.2d, v28.2s, v10.2s
+	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
+	WORD $0x4E961BD8 // uzp1 v24.4s, v30.4s, v22.4s
+	WORD $0x4E965BDE // uzp2 v30.4s, v30.4s, v22.4s
+	WORD $0x4E9C1BB6 // uzp1 v22.4s, v29.4s, v28.4s
+	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
+	FMOVQ 1168(R0), F28
+	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
+	WORD $0x6E3E1F5A // eor v26.16b, v26.16b, v30.16b
+	WORD $0x2EA9C35E // umull v30.2d, v26.2s, v9.2s
+	WORD $0x6EA9C35A // umull2 v26.2d, v26.4s, v9.4s
+	FMOVQ 1200(R0), F28
+	WORD $0x6E3C1ED6 // eor v22.16b, v22.16b, v28.16b
+	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
+	WORD $0x2EA9C31D // umull v29.2d, v24.2s, v9.2s
+	WORD $0x6EA9C318 // umull2 v24.2d, v24.4s, v9.4s
+	WORD $0x4E9A1BDC // uzp1 v28.4s, v30.4s, v26.4s
+	WORD $0x4E9A5BDE // uzp2 v30.4s, v30.4s, v26.4s
+	WORD $0x4E981BBA // uzp1 v26.4s, v29.4s, v24.4s
+	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
+	WORD $0x6E261F9C // eor v28.16b, v28.16b, v6.16b
+	WORD $0x6E3E1DEF // eor v15.16b, v15.16b, v30.16b
+	WORD $0x2EAAC1F8 // umull v24.2d, v15.2s, v10.2s
+	WORD $0x6EAAC1EF // umull2 v15.2d, v15.4s, v10.4s
+	WORD $0x6E391F5A // eor v26.16b, v26.16b, v25.16b
+	WORD $0x6E3D1F9C // eor v28.16b, v28.16b, v29.16b
+	WORD $0x2EAAC39D // umull v29.2d, v28.2s, v10.2s
+	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
+	WORD $0x4E8F1B1E // uzp1 v30.4s, v24.4s, v15.4s
+	WORD $0x4E8F5B18 // uzp2 v24.4s, v24.4s, v15.4s
+	WORD $0x4E9C1BAF // uzp1 v15.4s, v29.4s, v28.4s
+	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
+	FMOVQ 1232(R0), F28
+	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
+	WORD $0x6E381ED6 // eor v22.16b, v22.16b, v24.16b
+	WORD $0x2EA9C2D8 // umull v24.2d, v22.2s, v9.2s
+	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
+	FMOVQ 1264(R0), F28
+	WORD $0x6E3C1DEF // eor v15.16b, v15.16b, v28.16b
+	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
+	WORD $0x2EA9C3DD // umull v29.2d, v30.2s, v9.2s
+	WORD $0x6EA9C3DE // umull2 v30.2d, v30.4s, v9.4s
+	WORD $0x4E961B1C // uzp1 v28.4s, v24.4s, v22.4s
+	WORD $0x4E965B18 // uzp2 v24.4s, v24.4s, v22.4s
+	WORD $0x4E9E1BB6 // uzp1 v22.4s, v29.4s, v30.4s
+	WORD $0x4E9E5BBD // uzp2 v29.4s, v29.4s, v30.4s
+	FMOVQ 1280(R0), F30
+	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
+	WORD $0x6E381F5A // eor v26.16b, v26.16b, v24.16b
+	WORD $0x2EAAC358 // umull v24.2d, v26.2s, v10.2s
+	WORD $0x6EAAC35A // umull2 v26.2d, v26.4s, v10.4s
+	FMOVQ 1312(R0), F30
+	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
+	WORD $0x6E3D1F9C // eor v28.16b, v28.16b, v29.16b
+	WORD $0x2EAAC39D // umull v29.2d, v28.2s, v10.2s
+	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
+	WORD $0x4E9A1B1E // uzp1 v30.4s, v24.4s, v26.4s
+	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
+	WORD $0x4E9C1BBA // uzp1 v26.4s, v29.4s, v28.4s
+	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
+	WORD $0x6E271FDE // eor v30.16b, v30.16b, v7.16b
+	WORD $0x6E381DEF // eor v15.16b, v15.16b, v24.16b
+	WORD $0x2EA9C1F8 // umull v24.2d, v15.2s, v9.2s
+	WORD $0x6EA9C1EF // umull2 v15.2d, v15.4s, v9.4s
+	FMOVQ 960(R0), F28
+	WORD $0x6E3C1F5A // eor v26.16b, v26.16b, v28.16b
+	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
+	WORD $0x2EA9C3DD // umull v29.2d, v30.2s, v9.2s
+	WORD $0x6EA9C3DE // umull2 v30.2d, v30.4s, v9.4s
+	WORD $0x4E8F1B1C // uzp1 v28.4s, v24.4s, v15.4s
+	WORD $0x4E8F5B18 // uzp2 v24.4s, v24.4s, v15.4s
+	WORD $0x4E9E5BAF // uzp2 v15.4s, v29.4s, v30.4s
+	WORD $0x6E351F9C // eor v28.16b, v28.16b, v21.16b
+	WORD $0x6E381ED6 // eor v22.16b, v22.16b, v24.16b
+	WORD $0x2EAAC2D8 // umull v24.2d, v22.2s, v10.2s
+	WORD $0x6EAAC2D6 // umull2 v22.2d, v22.4s, v10.4s
+	WORD $0x6E2F1F9C // eor v28.16b, v28.16b, v15.16b
+	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
+	WORD $0x4E961B0F // uzp1 v15.4s, v24.4s, v22.4s
+	WORD $0x4E965B18 // uzp2 v24.4s, v24.4s, v22.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4E2BCF96 // fmla v22.4s, v28.4s, v11.4s
+	WORD $0x6E21D9EF // ucvtf v15.4s, v15.4s
+	WORD $0x6E381F5A // eor v26.16b, v26.16b, v24.16b
+	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
+	WORD $0x6EB1E6D6 // fcmgt v22.4s, v22.4s, v17.4s
+	VMOV V13.B16, V24.B16
+	WORD $0x4E2BCDF8 // fmla v24.4s, v15.4s, v11.4s
+	VMOV V13.B16, V15.B16
+	WORD $0x4E2BCF4F // fmla v15.4s, v26.4s, v11.4s
+	WORD $0x4EB0871A // add v26.4s, v24.4s, v16.4s
+	WORD $0x4E331F5A // and v26.16b, v26.16b, v19.16b
+	FMOVQ 704(R0), F28
+	WORD $0x4E2CCDFC // fmla v28.4s, v15.4s, v12.4s
+	WORD $0x6EBA8718 // sub v24.4s, v24.4s, v26.4s
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
+	WORD $0x4EB4D718 // fsub v24.4s, v24.4s, v20.4s
+	WORD $0x6E38DF0F // fmul v15.4s, v24.4s, v24.4s
+	FMOVQ 528(R0), F20
+	FMOVQ 544(R0), F19
+	WORD $0x4E38CE93 // fmla v19.4s, v20.4s, v24.4s
+	FMOVQ 560(R0), F20
+	WORD $0x4E38CE74 // fmla v20.4s, v19.4s, v24.4s
+	FMOVQ 576(R0), F19
+	WORD $0x4E38CE93 // fmla v19.4s, v20.4s, v24.4s
+	FMOVQ 592(R0), F20
+	WORD $0x4E38CE74 // fmla v20.4s, v19.4s, v24.4s
+	FMOVQ 608(R0), F19
+	WORD $0x4E38CE93 // fmla v19.4s, v20.4s, v24.4s
+	FMOVQ 624(R0), F20
+	WORD $0x4E38CE74 // fmla v20.4s, v19.4s, v24.4s
+	FMOVQ 640(R0), F19
+	WORD $0x4E38CE93 // fmla v19.4s, v20.4s, v24.4s
+	FMOVQ 656(R0), F20
+	WORD $0x4E38CE74 // fmla v20.4s, v19.4s, v24.4s
+	WORD $0x4E34CDF8 // fmla v24.4s, v15.4s, v20.4s
+	WORD $0x4E37CF58 // fmla v24.4s, v26.4s, v23.4s
+	WORD $0x6E38DF9C // fmul v28.4s, v28.4s, v24.4s
+	WORD $0x4EBCD4A5 // fsub v5.4s, v5.4s, v28.4s
+	WORD $0x6EA5E5CF // fcmgt v15.4s, v14.4s, v5.4s
+	WORD $0x6EB2E4B3 // fcmgt v19.4s, v5.4s, v18.4s
+	WORD $0x4E2F1D14 // and v20.16b, v8.16b, v15.16b
+	WORD $0x4E6F1D08 // bic v8.16b, v8.16b, v15.16b
+	VORR V20.B16, V0.B16, V0.B16
+	WORD $0x4E331D0F // and v15.16b, v8.16b, v19.16b
+	WORD $0x4E731D08 // bic v8.16b, v8.16b, v19.16b
+	VORR V15.B16, V1.B16, V1.B16
+	WORD $0x4E361D0F // and v15.16b, v8.16b, v22.16b
+	WORD $0x4E761D08 // bic v8.16b, v8.16b, v22.16b
+	VORR V15.B16, V2.B16, V2.B16
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch8
 	SUBS $539, R3
 	BLT branch9
 join10:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch11
-	WORD $0x4E8B1B9C // uzp1 v28.4s, v28.4s, v11.4s
-	FMOVQ 768(R0), F7
-	WORD $0x4EA78508 // add v8.4s, v8.4s, v7.4s
-	WORD $0x6EA834EB // cmhi v11.4s, v7.4s, v8.4s
-	WORD $0x6EAB8529 // sub v9.4s, v9.4s, v11.4s
-	WORD $0x2EAAC10B // umull v11.2d, v8.2s, v10.2s
-	WORD $0x6EAAC116 // umull2 v22.2d, v8.4s, v10.4s
-	WORD $0x4E961977 // uzp1 v23.4s, v11.4s, v22.4s
-	WORD $0x4E96596B // uzp2 v11.4s, v11.4s, v22.4s
-	WORD $0x6E2F1D36 // eor v22.16b, v9.16b, v15.16b
-	WORD $0x6E391ED6 // eor v22.16b, v22.16b, v25.16b
-	FMOVQ 432(R0), F24
-	WORD $0x6E2B1F0B // eor v11.16b, v24.16b, v11.16b
-	WORD $0x2EAAC2DA // umull v26.2d, v22.2s, v10.2s
-	WORD $0x6EAAC2D6 // umull2 v22.2d, v22.4s, v10.4s
-	WORD $0x4E961B5B // uzp1 v27.4s, v26.4s, v22.4s
-	WORD $0x4E965B5A // uzp2 v26.4s, v26.4s, v22.4s
-	WORD $0x2EB4C176 // umull v22.2d, v11.2s, v20.2s
-	WORD $0x6EB4C16B // umull2 v11.2d, v11.4s, v20.4s
-	WORD $0x4E8B1ADE // uzp1 v30.4s, v22.4s, v11.4s
-	WORD $0x4E8B5AD6 // uzp2 v22.4s, v22.4s, v11.4s
-	FMOVQ 1376(R0), F11
-	WORD $0x6E361D76 // eor v22.16b, v11.16b, v22.16b
-	FMOVQ 1040(R0), F7
-	WORD $0x6E271EF7 // eor v23.16b, v23.16b, v7.16b
-	WORD $0x6E3A1EF7 // eor v23.16b, v23.16b, v26.16b
-	WORD $0x2EAAC2DA // umull v26.2d, v22.2s, v10.2s
-	WORD $0x6EAAC2D6 // umull2 v22.2d, v22.4s, v10.4s
-	WORD $0x4E961B4B // uzp1 v11.4s, v26.4s, v22.4s
-	WORD $0x4E965B5A // uzp2 v26.4s, v26.4s, v22.4s
-	WORD $0x2EB4C2F6 // umull v22.2d, v23.2s, v20.2s
-	WORD $0x6EB4C2F7 // umull2 v23.2d, v23.4s, v20.4s
-	WORD $0x4E971AC7 // uzp1 v7.4s, v22.4s, v23.4s
-	WORD $0x4E975AD6 // uzp2 v22.4s, v22.4s, v23.4s
-	FMOVQ 416(R0), F23
-	WORD $0x6E371FDE // eor v30.16b, v30.16b, v23.16b
-	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
+	WORD $0x4E9E1BBD // uzp1 v29.4s, v29.4s, v30.4s
+	FMOVQ 768(R0), F15
+	WORD $0x4EAF8463 // add v3.4s, v3.4s, v15.4s
+	WORD $0x6EA335F3 // cmhi v19.4s, v15.4s, v3.4s
+	WORD $0x2EA9C074 // umull v20.2d, v3.2s, v9.2s
+	WORD $0x6EA9C076 // umull2 v22.2d, v3.4s, v9.4s
+	WORD $0x6EB38484 // sub v4.4s, v4.4s, v19.4s
+	WORD $0x6E3B1C93 // eor v19.16b, v4.16b, v27.16b
+	FMOVQ 1360(R0), F24
+	WORD $0x6E381E73 // eor v19.16b, v19.16b, v24.16b
+	WORD $0x6E21DBBD // ucvtf v29.4s, v29.4s
+	WORD $0x2EA9C27A // umull v26.2d, v19.2s, v9.2s
+	WORD $0x6EA9C273 // umull2 v19.2d, v19.4s, v9.4s
+	WORD $0x4E961A9C // uzp1 v28.4s, v20.4s, v22.4s
+	WORD $0x4E965A94 // uzp2 v20.4s, v20.4s, v22.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4E2BCFB6 // fmla v22.4s, v29.4s, v11.4s
+	WORD $0x4E931B5D // uzp1 v29.4s, v26.4s, v19.4s
+	WORD $0x4E935B5A // uzp2 v26.4s, v26.4s, v19.4s
+	FMOVQ 1040(R0), F19
+	WORD $0x6E331F9C // eor v28.16b, v28.16b, v19.16b
+	FMOVQ 432(R0), F30
+	WORD $0x6E341FD4 // eor v20.16b, v30.16b, v20.16b
+	WORD $0x2EAAC28F // umull v15.2d, v20.2s, v10.2s
+	WORD $0x6EAAC294 // umull2 v20.2d, v20.4s, v10.4s
+	FMOVQ 704(R0), F30
+	WORD $0x4E2CCEDE // fmla v30.4s, v22.4s, v12.4s
 	FMOVQ 1120(R0), F22
-	WORD $0x6E361F7B // eor v27.16b, v27.16b, v22.16b
-	WORD $0x6E3A1F7B // eor v27.16b, v27.16b, v26.16b
-	WORD $0x2EAAC3DA // umull v26.2d, v30.2s, v10.2s
-	WORD $0x6EAAC3DE // umull2 v30.2d, v30.4s, v10.4s
-	WORD $0x4E9E1B57 // uzp1 v23.4s, v26.4s, v30.4s
-	WORD $0x4E9E5B5A // uzp2 v26.4s, v26.4s, v30.4s
-	WORD $0x2EB4C37E // umull v30.2d, v27.2s, v20.2s
-	WORD $0x6EB4C37B // umull2 v27.2d, v27.4s, v20.4s
-	WORD $0x4E9B1BD6 // uzp1 v22.4s, v30.4s, v27.4s
-	WORD $0x4E9B5BDE // uzp2 v30.4s, v30.4s, v27.4s
-	FMOVQ 1136(R0), F27
-	WORD $0x6E3B1CE7 // eor v7.16b, v7.16b, v27.16b
-	WORD $0x6E3E1CE7 // eor v7.16b, v7.16b, v30.16b
-	FMOVQ 1152(R0), F30
-	WORD $0x6E3E1D6B // eor v11.16b, v11.16b, v30.16b
-	WORD $0x6E3A1D6B // eor v11.16b, v11.16b, v26.16b
-	WORD $0x2EAAC0FA // umull v26.2d, v7.2s, v10.2s
-	WORD $0x6EAAC0E7 // umull2 v7.2d, v7.4s, v10.4s
-	WORD $0x4E871B5E // uzp1 v30.4s, v26.4s, v7.4s
-	WORD $0x4E875B5A // uzp2 v26.4s, v26.4s, v7.4s
-	WORD $0x2EB4C167 // umull v7.2d, v11.2s, v20.2s
-	WORD $0x6EB4C16B // umull2 v11.2d, v11.4s, v20.4s
-	WORD $0x4E8B18FB // uzp1 v27.4s, v7.4s, v11.4s
-	WORD $0x4E8B58E7 // uzp2 v7.4s, v7.4s, v11.4s
-	FMOVQ 1168(R0), F11
-	WORD $0x6E2B1ED6 // eor v22.16b, v22.16b, v11.16b
-	WORD $0x6E271ED6 // eor v22.16b, v22.16b, v7.16b
-	FMOVQ 1184(R0), F7
-	WORD $0x6E271EF7 // eor v23.16b, v23.16b, v7.16b
-	WORD $0x6E3A1EF7 // eor v23.16b, v23.16b, v26.16b
-	WORD $0x2EAAC2DA // umull v26.2d, v22.2s, v10.2s
-	WORD $0x6EAAC2D6 // umull2 v22.2d, v22.4s, v10.4s
-	WORD $0x4E961B47 // uzp1 v7.4s, v26.4s, v22.4s
-	WORD $0x4E965B5A // uzp2 v26.4s, v26.4s, v22.4s
-	WORD $0x2EB4C2F6 // umull v22.2d, v23.2s, v20.2s
-	WORD $0x6EB4C2F7 // umull2 v23.2d, v23.4s, v20.4s
-	WORD $0x4E971ACB // uzp1 v11.4s, v22.4s, v23.4s
-	WORD $0x4E975AD6 // uzp2 v22.4s, v22.4s, v23.4s
-	FMOVQ 1200(R0), F23
-	WORD $0x6E371F7B // eor v27.16b, v27.16b, v23.16b
-	WORD $0x6E361F7B // eor v27.16b, v27.16b, v22.16b
-	FMOVQ 1216(R0), F22
-	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
-	WORD $0x6E3A1FDE // eor v30.16b, v30.16b, v26.16b
-	WORD $0x2EAAC37A // umull v26.2d, v27.2s, v10.2s
-	WORD $0x6EAAC37B // umull2 v27.2d, v27.4s, v10.4s
-	WORD $0x4E9B1B56 // uzp1 v22.4s, v26.4s, v27.4s
-	WORD $0x4E9B5B5A // uzp2 v26.4s, v26.4s, v27.4s
-	WORD $0x2EB4C3DB // umull v27.2d, v30.2s, v20.2s
-	WORD $0x6EB4C3DE // umull2 v30.2d, v30.4s, v20.4s
-	WORD $0x4E9E1B77 // uzp1 v23.4s, v27.4s, v30.4s
-	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
-	FMOVQ 1232(R0), F30
-	WORD $0x6E3E1D6B // eor v11.16b, v11.16b, v30.16b
-	WORD $0x6E3B1D6B // eor v11.16b, v11.16b, v27.16b
-	FMOVQ 1248(R0), F27
-	WORD $0x6E3B1CE7 // eor v7.16b, v7.16b, v27.16b
-	WORD $0x6E3A1CE7 // eor v7.16b, v7.16b, v26.16b
-	WORD $0x2EAAC17A // umull v26.2d, v11.2s, v10.2s
-	WORD $0x6EAAC16B // umull2 v11.2d, v11.4s, v10.4s
-	WORD $0x4E8B1B5B // uzp1 v27.4s, v26.4s, v11.4s
-	WORD $0x4E8B5B5A // uzp2 v26.4s, v26.4s, v11.4s
-	WORD $0x2EB4C0EB // umull v11.2d, v7.2s, v20.2s
-	WORD $0x6EB4C0E7 // umull2 v7.2d, v7.4s, v20.4s
-	WORD $0x4E87197E // uzp1 v30.4s, v11.4s, v7.4s
-	WORD $0x4E87596B // uzp2 v11.4s, v11.4s, v7.4s
-	FMOVQ 1264(R0), F7
-	WORD $0x6E271EF7 // eor v23.16b, v23.16b, v7.16b
-	WORD $0x6E2B1EF7 // eor v23.16b, v23.16b, v11.16b
-	FMOVQ 1280(R0), F11
-	WORD $0x6E2B1ED6 // eor v22.16b, v22.16b, v11.16b
+	WORD $0x6E361FBD // eor v29.16b, v29.16b, v22.16b
+	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
+	WORD $0x2EAAC39A // umull v26.2d, v28.2s, v10.2s
+	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
+	WORD $0x4E9419F6 // uzp1 v22.4s, v15.4s, v20.4s
+	WORD $0x4E9459EF // uzp2 v15.4s, v15.4s, v20.4s
+	WORD $0x4E9C1B54 // uzp1 v20.4s, v26.4s, v28.4s
+	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
+	FMOVQ 416(R0), F28
+	WORD $0x6E3C1ED6 // eor v22.16b, v22.16b, v28.16b
+	FMOVQ 1376(R0), F28
+	WORD $0x6E2F1F8F // eor v15.16b, v28.16b, v15.16b
+	WORD $0x2EA9C1FC // umull v28.2d, v15.2s, v9.2s
+	WORD $0x6EA9C1EF // umull2 v15.2d, v15.4s, v9.4s
+	FMOVQ 1136(R0), F19
+	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
 	WORD $0x6E3A1ED6 // eor v22.16b, v22.16b, v26.16b
-	WORD $0x2EAAC2FA // umull v26.2d, v23.2s, v10.2s
-	WORD $0x6EAAC2F7 // umull2 v23.2d, v23.4s, v10.4s
-	WORD $0x4E971B4B // uzp1 v11.4s, v26.4s, v23.4s
-	WORD $0x4E975B5A // uzp2 v26.4s, v26.4s, v23.4s
-	WORD $0x2EB4C2D7 // umull v23.2d, v22.2s, v20.2s
-	WORD $0x6EB4C2D6 // umull2 v22.2d, v22.4s, v20.4s
-	WORD $0x4E961AE7 // uzp1 v7.4s, v23.4s, v22.4s
-	WORD $0x4E965AF7 // uzp2 v23.4s, v23.4s, v22.4s
-	FMOVQ 1296(R0), F22
-	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
-	WORD $0x6E371FDE // eor v30.16b, v30.16b, v23.16b
-	FMOVQ 1312(R0), F23
-	WORD $0x6E371F7B // eor v27.16b, v27.16b, v23.16b
-	WORD $0x6E3A1F7B // eor v27.16b, v27.16b, v26.16b
-	WORD $0x2EAAC3DA // umull v26.2d, v30.2s, v10.2s
-	WORD $0x6EAAC3DE // umull2 v30.2d, v30.4s, v10.4s
-	WORD $0x4E9E1B57 // uzp1 v23.4s, v26.4s, v30.4s
-	WORD $0x4E9E5B5A // uzp2 v26.4s, v26.4s, v30.4s
-	WORD $0x2EB4C37E // umull v30.2d, v27.2s, v20.2s
-	WORD $0x6EB4C37B // umull2 v27.2d, v27.4s, v20.4s
-	WORD $0x4E9B1BD6 // uzp1 v22.4s, v30.4s, v27.4s
-	WORD $0x4E9B5BDE // uzp2 v30.4s, v30.4s, v27.4s
-	WORD $0x6E3D1CE7 // eor v7.16b, v7.16b, v29.16b
-	WORD $0x6E3E1CE7 // eor v7.16b, v7.16b, v30.16b
-	WORD $0x6E331D6B // eor v11.16b, v11.16b, v19.16b
-	WORD $0x6E3A1D6B // eor v11.16b, v11.16b, v26.16b
-	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
-	VMOV V14.B16, V26.B16
-	WORD $0x4E2DCF9A // fmla v26.4s, v28.4s, v13.4s
-	FMOVQ 704(R0), F27
-	WORD $0x4E2CCF5B // fmla v27.4s, v26.4s, v12.4s
-	FMOVQ 880(R0), F19
-	VMOV V7.B16, V12.B16
-	VMOV V22.B16, V5.B16
-	VMOV V11.B16, V15.B16
-	VMOV V20.B16, V11.B16
-	VMOV V23.B16, V7.B16
-	VMOV V27.B16, V0.B16
+	WORD $0x2EA9C2DA // umull v26.2d, v22.2s, v9.2s
+	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
+	WORD $0x4E8F1B93 // uzp1 v19.4s, v28.4s, v15.4s
+	WORD $0x4E8F5B9C // uzp2 v28.4s, v28.4s, v15.4s
+	WORD $0x4E961B4F // uzp1 v15.4s, v26.4s, v22.4s
+	WORD $0x4E965B5A // uzp2 v26.4s, v26.4s, v22.4s
+	FMOVQ 1152(R0), F22
+	WORD $0x6E361E73 // eor v19.16b, v19.16b, v22.16b
+	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
+	WORD $0x2EAAC3BC // umull v28.2d, v29.2s, v10.2s
+	WORD $0x6EAAC3BD // umull2 v29.2d, v29.4s, v10.4s
+	FMOVQ 1184(R0), F22
+	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
+	WORD $0x6E3A1E73 // eor v19.16b, v19.16b, v26.16b
+	WORD $0x2EAAC27A // umull v26.2d, v19.2s, v10.2s
+	WORD $0x6EAAC273 // umull2 v19.2d, v19.4s, v10.4s
+	WORD $0x4E9D1B96 // uzp1 v22.4s, v28.4s, v29.4s
+	WORD $0x4E9D5B9C // uzp2 v28.4s, v28.4s, v29.4s
+	WORD $0x4E931B5D // uzp1 v29.4s, v26.4s, v19.4s
+	WORD $0x4E935B5A // uzp2 v26.4s, v26.4s, v19.4s
+	FMOVQ 1168(R0), F19
+	WORD $0x6E331ED6 // eor v22.16b, v22.16b, v19.16b
+	WORD $0x6E3C1E94 // eor v20.16b, v20.16b, v28.16b
+	WORD $0x2EA9C29C // umull v28.2d, v20.2s, v9.2s
+	WORD $0x6EA9C294 // umull2 v20.2d, v20.4s, v9.4s
+	FMOVQ 1200(R0), F19
+	WORD $0x6E331FBD // eor v29.16b, v29.16b, v19.16b
+	WORD $0x6E3A1ED6 // eor v22.16b, v22.16b, v26.16b
+	WORD $0x2EA9C2DA // umull v26.2d, v22.2s, v9.2s
+	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
+	WORD $0x4E941B93 // uzp1 v19.4s, v28.4s, v20.4s
+	WORD $0x4E945B9C // uzp2 v28.4s, v28.4s, v20.4s
+	WORD $0x4E961B54 // uzp1 v20.4s, v26.4s, v22.4s
+	WORD $0x4E965B5A // uzp2 v26.4s, v26.4s, v22.4s
+	WORD $0x6E261E73 // eor v19.16b, v19.16b, v6.16b
+	WORD $0x6E3C1DEF // eor v15.16b, v15.16b, v28.16b
+	WORD $0x2EAAC1F6 // umull v22.2d, v15.2s, v10.2s
+	WORD $0x6EAAC1EF // umull2 v15.2d, v15.4s, v10.4s
+	WORD $0x6E391E94 // eor v20.16b, v20.16b, v25.16b
+	WORD $0x6E3A1E73 // eor v19.16b, v19.16b, v26.16b
+	WORD $0x2EAAC27A // umull v26.2d, v19.2s, v10.2s
+	WORD $0x6EAAC273 // umull2 v19.2d, v19.4s, v10.4s
+	WORD $0x4E8F1ADC // uzp1 v28.4s, v22.4s, v15.4s
+	WORD $0x4E8F5AD6 // uzp2 v22.4s, v22.4s, v15.4s
+	WORD $0x4E931B4F // uzp1 v15.4s, v26.4s, v19.4s
+	WORD $0x4E935B5A // uzp2 v26.4s, v26.4s, v19.4s
+	FMOVQ 1232(R0), F19
+	WORD $0x6E331F9C // eor v28.16b, v28.16b, v19.16b
+	WORD $0x6E361FBD // eor v29.16b, v29.16b, v22.16b
+	WORD $0x2EA9C3B6 // umull v22.2d, v29.2s, v9.2s
+	WORD $0x6EA9C3BD // umull2 v29.2d, v29.4s, v9.4s
+	FMOVQ 1264(R0), F25
+	WORD $0x6E391DEF // eor v15.16b, v15.16b, v25.16b
+	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
+	WORD $0x2EA9C39A // umull v26.2d, v28.2s, v9.2s
+	WORD $0x6EA9C39C // umull2 v28.2d, v28.4s, v9.4s
+	WORD $0x4E9D1AD9 // uzp1 v25.4s, v22.4s, v29.4s
+	WORD $0x4E9D5AD6 // uzp2 v22.4s, v22.4s, v29.4s
+	WORD $0x4E9C1B5D // uzp1 v29.4s, v26.4s, v28.4s
+	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
+	FMOVQ 1280(R0), F28
+	WORD $0x6E3C1F39 // eor v25.16b, v25.16b, v28.16b
+	WORD $0x6E361E94 // eor v20.16b, v20.16b, v22.16b
+	WORD $0x2EAAC296 // umull v22.2d, v20.2s, v10.2s
+	WORD $0x6EAAC294 // umull2 v20.2d, v20.4s, v10.4s
+	FMOVQ 1312(R0), F28
+	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
+	WORD $0x6E3A1F39 // eor v25.16b, v25.16b, v26.16b
+	WORD $0x2EAAC33A // umull v26.2d, v25.2s, v10.2s
+	WORD $0x6EAAC339 // umull2 v25.2d, v25.4s, v10.4s
+	WORD $0x4E941ADC // uzp1 v28.4s, v22.4s, v20.4s
+	WORD $0x4E945AD6 // uzp2 v22.4s, v22.4s, v20.4s
+	WORD $0x4E991B54 // uzp1 v20.4s, v26.4s, v25.4s
+	WORD $0x4E995B5A // uzp2 v26.4s, v26.4s, v25.4s
+	WORD $0x6E271F9C // eor v28.16b, v28.16b, v7.16b
+	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
+	WORD $0x2EA9C1F6 // umull v22.2d, v15.2s, v9.2s
+	WORD $0x6EA9C1EF // umull2 v15.2d, v15.4s, v9.4s
+	FMOVQ 960(R0), F25
+	WORD $0x6E391E94 // eor v20.16b, v20.16b, v25.16b
+	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
+	WORD $0x2EA9C39A // umull v26.2d, v28.2s, v9.2s
+	WORD $0x6EA9C39C // umull2 v28.2d, v28.4s, v9.4s
+	WORD $0x4E8F1AD9 // uzp1 v25.4s, v22.4s, v15.4s
+	WORD $0x4E8F5AD6 // uzp2 v22.4s, v22.4s, v15.4s
+	WORD $0x4E9C1B4F // uzp1 v15.4s, v26.4s, v28.4s
+	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
+	WORD $0x6E351F39 // eor v25.16b, v25.16b, v21.16b
+	WORD $0x6E361FBD // eor v29.16b, v29.16b, v22.16b
+	WORD $0x2EAAC3B6 // umull v22.2d, v29.2s, v10.2s
+	WORD $0x6EAAC3BD // umull2 v29.2d, v29.4s, v10.4s
+	WORD $0x6E3A1F39 // eor v25.16b, v25.16b, v26.16b
+	WORD $0x4E9D1ADA // uzp1 v26.4s, v22.4s, v29.4s
+	WORD $0x4E9D5AD6 // uzp2 v22.4s, v22.4s, v29.4s
+	WORD $0x6E361E94 // eor v20.16b, v20.16b, v22.16b
+	FMOVQ 512(R0), F19
+	FMOVQ 528(R0), F21
+	VMOV V20.B16, V12.B16
+	FMOVQ 880(R0), F20
+	VMOV V26.B16, V18.B16
+	VMOV V15.B16, V7.B16
+	VMOV V25.B16, V15.B16
+	VMOV V30.B16, V6.B16
 	JMP loop3
 branch11:
 branch8:
-	FMOVQ 1296(R0), F7
-	FMOVQ 880(R0), F23
-	FMOVQ 528(R0), F26
 branch7:
 branch6:
 branch5:
-	FMOVQ 1008(R0), F11
-	FMOVQ 880(R0), F19
-	FMOVQ 528(R0), F22
 branch4:
-	VORR V3.B16, V2.B16, V2.B16
-	VORR V4.B16, V2.B16, V2.B16
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVQ 1344(R0), F3
+	FMOVQ 976(R0), F4
+	WORD $0x4EA48463 // add v3.4s, v3.4s, v4.4s
+	VORR V1.B16, V0.B16, V0.B16
+	VORR V2.B16, V0.B16, V0.B16
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBZ R4, branch12
-	FMOVQ 720(R0), F1
-	WORD $0x4E211C63 // and v3.16b, v3.16b, v1.16b
-	FMOVQ 752(R0), F6
-	VBSL V3.B16, V6.B16, V4.B16
-	FMOVQ 1344(R0), F3
+	FMOVQ 720(R0), F5
+	WORD $0x4E251C21 // and v1.16b, v1.16b, v5.16b
+	FMOVQ 1328(R0), F6
 	FMOVQ 784(R0), F7
-	WORD $0x4E271C63 // and v3.16b, v3.16b, v7.16b
-	FMOVQ 400(R0), F8
-	WORD $0x6EA33509 // cmhi v9.4s, v8.4s, v3.4s
-	FMOVQ 976(R0), F12
-	WORD $0x4E291D89 // and v9.16b, v12.16b, v9.16b
-	FMOVQ 800(R0), F15
-	VORR V9.B16, V15.B16, V9.B16
-	WORD $0x4E691C49 // bic v9.16b, v2.16b, v9.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x4E271CC6 // and v6.16b, v6.16b, v7.16b
+	FMOVQ 752(R0), F8
+	VBSL V1.B16, V8.B16, V2.B16
+	FMOVQ 400(R0), F1
+	WORD $0x6EA6342C // cmhi v12.4s, v1.4s, v6.4s
+	FMOVQ 928(R0), F15
+	WORD $0x4EAF9CC6 // mul v6.4s, v6.4s, v15.4s
+	VSHL $3, V2.S4, V2.S4
+	FMOVQ 816(R0), F19
+	WORD $0x4E2C1E6C // and v12.16b, v19.16b, v12.16b
+	FMOVQ 800(R0), F20
+	VORR V12.B16, V20.B16, V12.B16
+	WORD $0x4E6C1C0C // bic v12.16b, v0.16b, v12.16b
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	CBNZ R4, branch13
 join14:
-	FMOVQ 816(R0), F9
-	WORD $0x4EA99C63 // mul v3.4s, v3.4s, v9.4s
-	VSHL $3, V4.S4, V4.S4
-	WORD $0x4EA48463 // add v3.4s, v3.4s, v4.4s
+	WORD $0x4EA284C6 // add v6.4s, v6.4s, v2.4s
 	MOVD 160(R0), R1
-	WORD $0x4E903864 // zip1 v4.4s, v3.4s, v16.4s
-	WORD $0x4E907863 // zip2 v3.4s, v3.4s, v16.4s
-	FMOVQ F4, 256(R0)
-	FMOVQ F3, 272(R0)
-	FMOVQ 832(R0), F3
-	FMOVQ F3, 320(R0)
-	FMOVQ F3, 336(R0)
+	WORD $0x4E8E38C2 // zip1 v2.4s, v6.4s, v14.4s
+	WORD $0x4E8E78C6 // zip2 v6.4s, v6.4s, v14.4s
+	FMOVQ F2, 256(R0)
+	FMOVQ F6, 272(R0)
+	FMOVQ 832(R0), F2
+	FMOVQ F2, 320(R0)
+	FMOVQ F2, 336(R0)
 	ADD $256, R0, R6
 	ADD $320, R0, R7
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane15:
@@ -1082,14 +1075,13 @@ branch12:
 	SUBS $708, R3
 	BLT branch16
 join17:
-	FMOVQ 1328(R0), F1
-	FMOVQ 928(R0), F2
-	WORD $0x4EA28421 // add v1.4s, v1.4s, v2.4s
-	VMOV V11.B16, V2.B16
-	VMOV V13.B16, V3.B16
-	VMOV V14.B16, V4.B16
-	VMOV V1.B16, V0.B16
-	VMOV V10.B16, V1.B16
+	VMOV V9.B16, V1.B16
+	VMOV V10.B16, V2.B16
+	VMOV V13.B16, V4.B16
+	VMOV V14.B16, V5.B16
+	FMOVQ 880(R0), F6
+	VMOV V3.B16, V0.B16
+	VMOV V11.B16, V3.B16
 	JMP loop1
 branch2:
 	MOVD ZR, 0(R0)
@@ -1098,14 +1090,14 @@ branch9:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	FMOVS 28(R0), F7
-	VDUP V7.S[0], V7.S4
-	FMOVQ 1328(R0), F22
-	WORD $0x4EB634E7 // cmgt v7.4s, v7.4s, v22.4s
-	WORD $0x4E271CC6 // and v6.16b, v6.16b, v7.16b
+	FMOVS 28(R0), F15
+	VDUP V15.S[0], V15.S4
+	FMOVQ 1344(R0), F19
+	WORD $0x4EB335EF // cmgt v15.4s, v15.4s, v19.4s
+	WORD $0x4E2F1D08 // and v8.16b, v8.16b, v15.16b
 	JMP join10
 branch13:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1117,7 +1109,7 @@ branch13:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E691C42 // bic v2.16b, v2.16b, v9.16b
+	WORD $0x4E6C1C00 // bic v0.16b, v0.16b, v12.16b
 	JMP join14
 branch16:
 	MOVD $3, R4

@@ -57,6 +57,9 @@ func (k *facts) cheapen(f *ir.Func, v *ir.Value) {
 	switch unsigned, isSigned := unsignedForms[v.Op]; {
 	case isSigned && isNatural(v.Args[0]) && isNatural(v.Args[len(v.Args)-1]):
 		v.Op = unsigned
+	case v.Op == ir.Equal && v.Args[1].Op == ir.Const && k.isExactShift(v.Args[0], v.Args[1].Imm): // as in choosing a cell by its offset
+		shift := v.Args[0]
+		v.Args = []*ir.Value{shift.Args[0], f.Const(shift.Type, v.Args[1].Imm>>shift.Args[1].Imm)}
 	case (v.Op == ir.FAdd || v.Op == ir.FSub) && v.Args[1].Op == ir.Const && k.isExactProduct(v.Args[0]):
 		addend := v.Args[1]
 		if v.Op == ir.FSub {
@@ -69,4 +72,14 @@ func (k *facts) cheapen(f *ir.Func, v *ir.Value) {
 // isExactProduct reports whether v only raises an exponent, and not to infinity, as in 2*u - 1.
 func (k *facts) isExactProduct(v *ir.Value) bool {
 	return v.Op == ir.FMul && isModestPowerOfTwo(v.Args[1]) && v.Type.Float(v.Args[1].Imm) >= 1 && k.anywhere(v).isFiniteNatural()
+}
+
+// isExactShift reports whether v shifts a small number left, and so far that a shift back takes nothing from n.
+func (k *facts) isExactShift(v *ir.Value, n uint64) bool {
+	const small, near = 1 << 16, 8
+	if v.Op != ir.Shl || v.Args[1].Op != ir.Const || v.Args[1].Imm > near {
+		return false
+	}
+	known := k.anywhere(v.Args[0])
+	return known.lo >= 0 && known.hi < small && n%(1<<v.Args[1].Imm) == 0
 }

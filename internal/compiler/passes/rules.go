@@ -67,10 +67,16 @@ func (s *simplifier) unary(v, x *ir.Value) *ir.Value {
 	case ir.Low:
 		return s.low(x)
 	case ir.Convert:
-		// Rounding twice does not harm these, so float32(math.Sqrt(float64(x))) is one operation.
-		survives := x.Op == ir.Sqrt || x.Op.RoundsToInteger()
-		if survives && isWidened(x.Args[0]) {
+		// Rounding twice does not harm a root, so float32(math.Sqrt(float64(x))) is one operation.
+		if x.Op == ir.Sqrt && isWidened(x.Args[0]) {
 			return s.op(x.Op, x.Args[0].Args[0])
+		}
+		if isWidened(x) && x.Args[0].Op.RoundsToInteger() { // whose NaN is the one NaN already
+			return x.Args[0]
+		}
+	case ir.Floor, ir.Ceil, ir.Trunc, ir.RoundEven:
+		if isWidened(x) {
+			v.Op, v.Args[0] = ir.Convert, s.op(v.Op, x.Args[0])
 		}
 	case ir.FloatToSigned, ir.FloatToUnsigned:
 		if isWidened(x) {

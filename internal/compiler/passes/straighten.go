@@ -10,13 +10,35 @@ import (
 const maxSpeculated = 6
 
 // straighten joins the blocks that follow one another, and turns small branches into selects.
-func straighten(f *ir.Func) {
+func straighten(f *ir.Func) { straightenWith(f, func(*ir.Value) bool { return false }) }
+
+// SelectInvariants is for a back end that computes only once what depends on the arguments alone.
+// Such values then cost nothing to speculate, and a select of them is another.
+func SelectInvariants(f *ir.Func) {
+	known := map[*ir.Value]bool{}
+	var isInvariant func(*ir.Value) bool
+	isInvariant = func(v *ir.Value) bool {
+		if _, done := known[v]; !done {
+			isRead := v.Op == ir.Length || v.Op == ir.Load && v.Mem.Space == ir.Arguments && v.Args[0].Op == ir.Const
+			isPure := v.Op == ir.Const || v.Op == ir.Copy || v.Op.IsArithmetic() && !v.Op.IsDivision()
+			known[v] = isRead || isPure && !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !isInvariant(arg) })
+		}
+		return known[v]
+	}
+	for size := -1; size != len(f.Blocks); clear(known) {
+		size = len(f.Blocks)
+		straightenWith(f, isInvariant)
+	}
+	f.Renumber()
+}
+
+func straightenWith(f *ir.Func, isFree func(*ir.Value) bool) {
 	for _, b := range f.Blocks {
 		absorbSuccessors(b)
 	}
 	f.Order()
 	for _, b := range slices.Backward(f.Blocks) { // inner branches first
-		if b.Cond != nil && isWorthSelecting(b) {
+		if b.Cond != nil && isWorthSelecting(b, isFree) {
 			selectInstead(f, b)
 			absorbSuccessors(b)
 		}
@@ -47,18 +69,20 @@ func moveValues(from, to *ir.Block) {
 	to.Values, from.Values = append(to.Values, from.Values...), nil
 }
 
-func isWorthSelecting(b *ir.Block) bool {
+func isWorthSelecting(b *ir.Block, isFree func(*ir.Value) bool) bool {
 	then, otherwise := b.Succs[0], b.Succs[1]
 	if len(then.Succs) != 1 || !slices.Equal(then.Succs, otherwise.Succs) {
 		return false
 	}
-	join, cost := then.Succs[0], len(then.Values)+len(otherwise.Values)
+	join, speculated := then.Succs[0], slices.DeleteFunc(slices.Concat(then.Values, otherwise.Values), isFree)
+	cost := len(speculated)
 	for _, phi := range join.Phis() {
-		if phi.Args[slices.Index(join.Preds, then)] != phi.Args[slices.Index(join.Preds, otherwise)] {
+		x, y := phi.Args[slices.Index(join.Preds, then)], phi.Args[slices.Index(join.Preds, otherwise)]
+		if x != y && (!isFree(b.Cond) || !isFree(x) || !isFree(y)) {
 			cost++
 		}
 	}
-	return cost <= maxSpeculated && !slices.ContainsFunc(slices.Concat(then.Values, otherwise.Values), isCostlyOrUnsafe)
+	return cost <= maxSpeculated && !slices.ContainsFunc(speculated, isCostlyOrUnsafe)
 }
 
 func isCostlyOrUnsafe(v *ir.Value) bool {

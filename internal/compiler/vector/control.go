@@ -109,14 +109,27 @@ func (l *lowering) takeSide(b, next *ir.Block, cond *code.Value, write func(*ir.
 	if next == b.Succs[1] {
 		cond = l.not(cond)
 	}
-	if l.branches[b] {
+	switch plain, isNegated := l.negated(cond); {
+	case l.branches[b]:
 		l.here = lanes{mask: l.both(l.here.mask, cond)}
-	} else if plain, isNegated := l.negated(cond); isNegated {
+	case l.isDefault(b, next):
+	case isNegated:
 		l.If(code.IfNone, code.Immediates{}, plain)
-	} else {
+	default:
 		l.If(code.IfAny, code.Immediates{}, cond)
 	}
 	write(next)
+}
+
+// isDefault reports whether the first side of a uniform branch needs no test. It only
+// sets the phis of the branch's own join, cheaply, and the other side sets them again.
+func (l *lowering) isDefault(b, side *ir.Block) bool {
+	if l.isExit(side) || side != l.of(b).children[0] || l.of(side).cost > worthSkipping/2 || len(side.Succs) != 1 {
+		return false
+	}
+	join := side.Succs[0]
+	isArithmetic := !slices.ContainsFunc(side.Values, func(v *ir.Value) bool { return !v.Op.IsArithmetic() })
+	return isArithmetic && l.isJoin(join) && l.arrivalAt(join).sameAs == b && l.flow.Parent(join) == b
 }
 
 // leave takes the lanes that are here out of their loop.

@@ -128,17 +128,54 @@ func (l *lowering) loadUniform(v *ir.Value) (x value) {
 	} else {
 		l.pointAt(v.Mem)
 		l.advance(l.offsetOf(v))
-		if v.Cell == ir.Float64 {
-			x.low = l.emit(code.LoadPair)
-			x.high = x.low
-		} else {
-			x = l.fromWords(v, func(k uint32) *code.Value { return l.emitAt(code.LoadWord, int64(k)) })
-		}
+		x = l.broadcast(v, 0)
 	}
 	for _, part := range x.parts() {
 		part.Uniform = true
 	}
 	return x
+}
+
+// broadcast gives every lane the cell at a place near the pointer.
+func (l *lowering) broadcast(v *ir.Value, place int64) value {
+	if v.Cell == ir.Float64 {
+		pair := l.emitAt(code.LoadPair, place)
+		return value{pair, pair}
+	}
+	return l.fromWords(v, func(k uint32) *code.Value { return l.emitAt(code.LoadWord, place+int64(k)) })
+}
+
+// loadFields reads an element only once if all lanes ask for the same, as those of one Segment do.
+func (l *lowering) loadFields(loads []*ir.Value) {
+	l.needLanes()
+	first := loads[0]
+	offset := l.offsetOf(first)
+	ofLane0 := offset.each(func(x *code.Value) *code.Value {
+		if x.Uniform {
+			return x
+		}
+		return l.emit(code.FirstLane, x)
+	})
+	fields, disagreeing := map[*ir.Value]*variable{}, l.not(l.equal64(offset, ofLane0))
+	under := func(condition *code.Op, load func(*ir.Value) value) {
+		defer l.CloseTo(l.Depth())
+		l.If(condition, code.Immediates{}, disagreeing)
+		if condition == code.IfNone {
+			l.pointAt(first.Mem)
+			l.advance(ofLane0)
+		}
+		for _, v := range loads {
+			fields[v].set(l, load(v))
+		}
+	}
+	for _, v := range loads {
+		fields[v] = newVariable(v.Type, false)
+	}
+	under(code.IfNone, func(v *ir.Value) value { return l.broadcast(v, v.Offset()-first.Offset()) })
+	under(code.IfRarely, l.load)
+	for _, v := range loads {
+		l.define(v, fields[v].get(l))
+	}
 }
 
 func (l *lowering) writeFrame(offset int64, x value) {

@@ -2,7 +2,9 @@ package vector
 
 import (
 	"math/bits"
+	"slices"
 
+	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/vector/code"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
@@ -70,6 +72,10 @@ func (r *run) eachQuad(yield func(offset int64) bool) {
 }
 
 func (l *lowering) loadRun(r *run) {
+	if r.stride == 0 {
+		l.loadFields(r.accesses)
+		return
+	}
 	words := l.loadWords(r)
 	for _, v := range r.accesses {
 		l.define(v, l.fromWords(v, func(k uint32) *code.Value { return words[(v.Offset()-r.start()+int64(k))/4] }))
@@ -110,11 +116,42 @@ func (l *lowering) loadWords(r *run) []*code.Value {
 	return words
 }
 
-func (l *lowering) storeRun(r *run) {
-	var words []*code.Value
-	for _, v := range r.accesses {
-		words = append(words, l.storedIntegers(v).parts()...)
+// storedWords fixes the NaNs of many float32 only if there are any. A sum of products tells that in few instructions.
+func (l *lowering) storedWords(stores []*ir.Value) (words []*code.Value) {
+	const fewest = 3
+	var unfixed []*code.Value
+	var places []int
+	for _, v := range stores {
+		x := l.storedIntegers(v)
+		if fix := v.Args[1]; fix.Op == ir.FixNaN && fix.Type == ir.F32 && fix.Block == l.at && !l.IsInvariant(x.low) {
+			unfixed, places = append(unfixed, l.value(fix.Args[0]).low), append(places, len(words))
+		}
+		words = append(words, x.parts()...)
 	}
+	if len(unfixed) < fewest {
+		return words
+	}
+	sum, fixed := unfixed[0], make([]code.Variable, len(unfixed))
+	for pair := range slices.Chunk(unfixed[1:], 2) {
+		sum = l.emit(code.Float32.FMA, pair[0], pair[len(pair)-1], sum)
+	}
+	for i, x := range unfixed {
+		fixed[i].Value = x
+	}
+	depth := l.Depth()
+	l.If(code.IfRarely, code.Immediates{}, l.butNot(l.here.mask, l.emit(code.Float32.Equal, sum, sum)))
+	for i, place := range places {
+		l.Set(&fixed[i], words[place])
+	}
+	l.CloseTo(depth)
+	for i, place := range places {
+		words[place] = fixed[i].Value
+	}
+	return words
+}
+
+func (l *lowering) storeRun(r *run) {
+	words := l.storedWords(r.accesses)
 	l.pointAtRun(r)
 	switch masks := l.splitMask(l.here.mask); {
 	case l.isMasked(r) && len(words) == 1:

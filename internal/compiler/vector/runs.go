@@ -9,6 +9,8 @@ import (
 
 // run is loads or stores of neighbouring words in a buffer, at a fixed distance from
 // item to item. They are done together, as whole vectors: loads at the first, and stores at the last.
+//
+// With no stride, it is loads of the fields of one element, which neighbouring items may well share.
 type run struct {
 	accesses []*ir.Value // by their offsets
 	last     *ir.Value   // in the block
@@ -101,10 +103,16 @@ func mayJoin(v *ir.Value, pending []*ir.Value) bool {
 // split makes runs of accesses that differ only in the constant part of their offsets.
 func (l *lowering) split(accesses []*ir.Value, runs map[*ir.Value]*run) {
 	var p progression
+	byOffset := slices.DeleteFunc(slices.Clone(accesses), func(v *ir.Value) bool { return v.Cell.Size() < 4 })
 	if !p.add(l, accesses[0].Args[0], 1, 0) || p.stride <= 0 || p.stride > maxStride {
+		if first := accesses[0]; first.Op == ir.Load && l.varying[first] && 8 < first.Mem.Size && len(byOffset) > 0 && areNear(byOffset) {
+			r := &run{accesses: byOffset}
+			for _, v := range byOffset {
+				runs[v] = r
+			}
+		}
 		return
 	}
-	byOffset := slices.DeleteFunc(slices.Clone(accesses), func(v *ir.Value) bool { return v.Cell.Size() < 4 })
 	slices.SortStableFunc(byOffset, func(v, w *ir.Value) int { return cmp.Compare(v.Offset(), w.Offset()) })
 	var r *run
 	for _, v := range byOffset {
@@ -130,4 +138,12 @@ func (r *run) bytes() int64 {
 	}
 	end := r.accesses[len(r.accesses)-1]
 	return end.Offset() + end.Cell.Size() - r.start()
+}
+
+// areNear reports whether an instruction can reach all the accesses from the first.
+func areNear(accesses []*ir.Value) bool {
+	return !slices.ContainsFunc(accesses, func(v *ir.Value) bool {
+		distance := v.Offset() - accesses[0].Offset()
+		return distance < -maxStride || distance > maxStride
+	})
 }

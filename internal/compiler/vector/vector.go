@@ -30,6 +30,7 @@ type Kernel struct {
 
 // Analyse takes a kernel that has been through all the passes, and changes it.
 func Analyse(f *ir.Func) *Kernel {
+	passes.SelectInvariants(f)
 	k := &Kernel{divergence: findDivergence(newOutline(f)), rangeOf: passes.Ranges(f), Tables: f.Used(ir.Table)}
 	for v := range f.Values {
 		k.UsesSine = k.UsesSine || v.Op == ir.FastSin || v.Op == ir.FastCos
@@ -49,7 +50,7 @@ func (k *Kernel) Lower(machine *code.Machine) *code.Func {
 	l.laneOffsets, l.laneData = l.reserve(2*machine.Bytes()), l.reserve(2*machine.Bytes())
 	l.findResults()
 	l.items()
-	return l.Finish(l.reserve(0))
+	return l.Finish(l.reserve(0), len(machine.Registers[code.Vector])/2)
 }
 
 type lowering struct {
@@ -112,13 +113,13 @@ func (l *lowering) instructions(list []*ir.Value) {
 		switch r := runs[v]; {
 		case r == nil:
 			l.instruction(v)
+		case v.Op == ir.Store && v == r.last:
+			l.storeRun(r)
 		case v.Op == ir.Load && !done[v]:
 			l.loadRun(r)
 			for _, load := range r.accesses {
 				done[load] = true
 			}
-		case v.Op == ir.Store && v == r.last:
-			l.storeRun(r)
 		}
 	}
 }

@@ -83,6 +83,8 @@ func (a *allocator) written(write func()) string {
 
 var jumps = map[*code.Op]*code.Op{code.IfAny: code.JumpIfNone, code.IfNone: code.JumpIfAny, code.IfRarely: code.JumpIfAny, code.IfSpent: code.JumpIfSpent}
 
+func isRare(owner *code.Value) bool { return owner.Op == code.IfRarely || owner.Op == code.IfSpent }
+
 // condition writes a region that may be skipped. Whichever of its two paths is the rarer goes aside.
 func (a *allocator) condition(owner *code.Value, loop *header) {
 	r, target := owner.Body, a.newLabel("branch")
@@ -103,7 +105,7 @@ func (a *allocator) condition(owner *code.Value, loop *header) {
 		skip = a.join(r, before, skipping)
 	})
 	main, aside := body, a.written(func() { a.transfer(skip) })
-	if owner.Op == code.IfRarely || owner.Op == code.IfSpent {
+	if isRare(owner) {
 		main, aside = aside, main
 	}
 	a.out.WriteString(main)
@@ -119,9 +121,10 @@ func (a *allocator) condition(owner *code.Value, loop *header) {
 // join ends a condition's region, and gives the transfers of the path that skips it.
 func (a *allocator) join(r *code.Region, before state, skipping sources) []transfer {
 	ending, after := a.sourcesOf(r, 1), before.clone()
-	for _, registers := range after {
+	for class, registers := range after {
 		for n, held := range registers {
-			if held.value != nil && a.isDead(held.value) {
+			isLost := held.saved && !isRare(r.Owner) && a.registers[class][n].value != held.value // and not worth loading again
+			if held.value != nil && (a.isDead(held.value) || isLost && !r.Continues()) {
 				registers[n] = register{}
 			}
 		}

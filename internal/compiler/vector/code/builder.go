@@ -161,11 +161,12 @@ func (b *Builder) CloseTo(depth int) {
 	}
 }
 
-// Finish gives the function, without what it does not need.
-func (b *Builder) Finish(frameBytes int64) *Func {
+// Finish gives the function, without what it does not need, and in an order that may take so many more registers.
+func (b *Builder) Finish(frameBytes int64, spareRegisters int) *Func {
 	b.CloseTo(1)
 	b.f.FrameBytes = frameBytes
 	b.f.removeDead()
 	b.f.sink()
+	b.f.schedule(spareRegisters)
 	return &b.f
 }

@@ -117,6 +117,7 @@ var (
 
 // The shuffles of two vectors. A quad is 128 bits.
 var (
+	FirstLane = vector("firstlane") // of one vector, in every lane
 	// Permute is optional, and takes lane z of x and y together. Without it, a machine has Evens and Odds.
 	Permute     = vector("permute")
 	Evens, Odds = vector("evens"), vector("odds")

@@ -69,11 +69,18 @@ func (s *sinker) visit(r *Region) {
 		s.use(phi.Args[1], end)
 	}
 	for _, v := range slices.Backward(r.Values) {
-		if v.Body != nil {
-			s.visit(v.Body)
-		}
-		if v.Op.kind == pure {
+		switch {
+		case v.Op.kind == pure:
 			v.Region = deepestAllowed(r, s.usedIn[v.ID])
+		case v.Body != nil && v.Body.isPure():
+			for _, phi := range v.Body.Phis {
+				s.use(v, s.usedIn[phi.ID])
+			}
+			v.Region = deepestAllowed(r, s.usedIn[v.ID])
+		}
+		if v.Body != nil {
+			v.Body.depth = v.Region.depth + 1
+			s.visit(v.Body)
 		}
 		if v.Region != r {
 			s.arrived[v.Region] = append(s.arrived[v.Region], v)
@@ -83,6 +90,13 @@ func (s *sinker) visit(r *Region) {
 		}
 	}
 	r.Values = slices.DeleteFunc(r.Values, func(v *Value) bool { return v.Region != r })
+}
+
+// isPure reports whether r only computes its phis, and so may be moved like a value.
+func (r *Region) isPure() bool {
+	return !r.IsLoop() && r.Owner.Op != IfSpent && !slices.ContainsFunc(r.Values, func(v *Value) bool {
+		return v.Op.kind != pure && (v.Body == nil || !v.Body.isPure())
+	})
 }
 
 func deepestAllowed(home, usedIn *Region) *Region {

@@ -47,7 +47,8 @@ func NEON() *code.Machine {
 		code.WidenLow: "fcvtl v{rn}.2d, v{0n}.2s", code.WidenHigh: "fcvtl2 v{rn}.2d, v{0n}.4s",
 		code.Narrow: "fcvtn v{rn}.2s, v{0n}.2d; fcvtn2 v{rn}.4s, v{1n}.2d",
 
-		code.Evens: binary("uzp1", "4s"), code.Odds: binary("uzp2", "4s"),
+		code.FirstLane: "VDUP {0}.S[0], {r}.S4",
+		code.Evens:     binary("uzp1", "4s"), code.Odds: binary("uzp2", "4s"),
 		code.ZipLow: binary("zip1", "4s"), code.ZipHigh: binary("zip2", "4s"),
 		code.ZipPairsLow: binary("zip1", "2d"), code.ZipPairsHigh: binary("zip2", "2d"),
 

@@ -35,7 +35,8 @@ func defineCommon(m *code.Machine, round, laneBits string) {
 
 		code.SignedToFloat: unary("VCVTDQ2PS"), code.FloatToSigned: unary("VCVTTPS2DQ"),
 
-		code.ZipLow: binary("VPUNPCKLDQ"), code.ZipHigh: binary("VPUNPCKHDQ"),
+		code.FirstLane: "VPBROADCASTD X{0n}, {r}",
+		code.ZipLow:    binary("VPUNPCKLDQ"), code.ZipHigh: binary("VPUNPCKHDQ"),
 		code.ZipPairsLow: binary("VPUNPCKLQDQ"), code.ZipPairsHigh: binary("VPUNPCKHQDQ"),
 
 		code.FrameWord: "VBROADCASTSS {a}(DI), {r}", code.ReadFrameWord: "VBROADCASTSS {a}(DI), {r}", code.FramePair: "VBROADCASTSD {a}(DI), {r}",
