@@ -74,38 +74,40 @@ TEXT ·lockstepNEON_axpy(SB), NOSPLIT, $0-8
 	FMOVQ F5, 656(R0)
 	FMOVQ F6, 672(R0)
 	FMOVQ F9, 688(R0)
-	VMOV V3.B16, V7.B16
-	VMOV V5.B16, V3.B16
-	VMOV V6.B16, V5.B16
-	VMOV V2.B16, V6.B16
+	VMOV V2.B16, V7.B16
 	VMOV V9.B16, V2.B16
+	FMOVQ F5, 576(R0)
+	VMOV V4.B16, V5.B16
+	VMOV V3.B16, V4.B16
+	FMOVQ 576(R0), F3
 loop1:
 	WORD $0x4EA03428 // cmgt v8.4s, v1.4s, v0.4s
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch2
 	WORD $0x4EA03449 // cmgt v9.4s, v2.4s, v0.4s
+	WORD $0x4EA0346A // cmgt v10.4s, v3.4s, v0.4s
+	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
 	WORD $0x4E691D09 // bic v9.16b, v8.16b, v9.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch3
 join4:
-	WORD $0x4EA03469 // cmgt v9.4s, v3.4s, v0.4s
-	WORD $0x4E691D09 // bic v9.16b, v8.16b, v9.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x4E6A1D0A // bic v10.16b, v8.16b, v10.16b
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch5
 join6:
 	MOVD 168(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E241D09 // eor v9.16b, v8.16b, v4.16b
+	WORD $0x6E251D09 // eor v9.16b, v8.16b, v5.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch7
 join9:
 	FMOVQ 0(R1), F10
-	WORD $0x6E2ADCAA // fmul v10.4s, v5.4s, v10.4s
+	WORD $0x6E2ADCCA // fmul v10.4s, v6.4s, v10.4s
 	MOVD 248(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -116,7 +118,7 @@ join12:
 	FMOVQ 0(R1), F11
 	WORD $0x4E2BD54A // fadd v10.4s, v10.4s, v11.4s
 	WORD $0x4E2AE54B // fcmeq v11.4s, v10.4s, v10.4s
-	VBSL V6.B16, V10.B16, V11.B16
+	VBSL V7.B16, V10.B16, V11.B16
 	MOVD 248(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -133,7 +135,6 @@ join17:
 	SUBS $15, R3
 	BLT branch18
 join19:
-	WORD $0x4EA78400 // add v0.4s, v0.4s, v7.4s
 	JMP loop1
 branch2:
 	MOVD ZR, 0(R0)
@@ -154,7 +155,7 @@ resume1:
 	WORD $0x4E691D08 // bic v8.16b, v8.16b, v9.16b
 	JMP join4
 branch5:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -166,7 +167,7 @@ branch5:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E691D08 // bic v8.16b, v8.16b, v9.16b
+	WORD $0x4E6A1D08 // bic v8.16b, v8.16b, v10.16b
 	JMP join6
 branch7:
 	MOVD R1, R10

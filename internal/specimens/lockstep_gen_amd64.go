@@ -15,8 +15,8 @@ func init() {
 	lockstepVectors_Gather.Add("avx512", lockstepAVX512_Gather, 3520, false)
 	lockstepVectors_Count.Add("avx2", lockstepAVX2_Count, 1152, false)
 	lockstepVectors_Count.Add("avx512", lockstepAVX512_Count, 3264, false)
-	lockstepVectors_Spin.Add("avx2", lockstepAVX2_Spin, 1760, false)
-	lockstepVectors_Spin.Add("avx512", lockstepAVX512_Spin, 4480, false)
+	lockstepVectors_Spin.Add("avx2", lockstepAVX2_Spin, 1792, false)
+	lockstepVectors_Spin.Add("avx512", lockstepAVX512_Spin, 4544, false)
 }
 
 //go:noescape

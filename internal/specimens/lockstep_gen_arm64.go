@@ -11,7 +11,7 @@ func init() {
 	lockstepVectors_Shift.Add("neon", lockstepNEON_Shift, 1104, false)
 	lockstepVectors_Gather.Add("neon", lockstepNEON_Gather, 1136, false)
 	lockstepVectors_Count.Add("neon", lockstepNEON_Count, 1056, false)
-	lockstepVectors_Spin.Add("neon", lockstepNEON_Spin, 1280, false)
+	lockstepVectors_Spin.Add("neon", lockstepNEON_Spin, 1296, false)
 }
 
 //go:noescape

@@ -120,20 +120,19 @@ TEXT ·lockstepNEON_Share(SB), NOSPLIT, $0-8
 	VMOV V1.B16, V11.B16
 	VMOV V17.B16, V1.B16
 	VMOV V14.B16, V13.B16
-	VMOV V15.B16, V14.B16
-	VMOV V8.B16, V15.B16
-	VMOV V10.B16, V8.B16
-	VMOV V18.B16, V10.B16
-	VMOV V21.B16, V17.B16
-	VMOV V12.B16, V18.B16
-	VMOV V2.B16, V12.B16
-	VMOV V6.B16, V2.B16
-	VMOV V16.B16, V6.B16
-	VMOV V9.B16, V16.B16
+	VMOV V20.B16, V14.B16
+	VMOV V9.B16, V17.B16
 	VMOV V5.B16, V9.B16
 	VMOV V7.B16, V5.B16
 	VMOV V19.B16, V7.B16
-	VMOV V20.B16, V19.B16
+	VMOV V12.B16, V19.B16
+	VMOV V2.B16, V12.B16
+	VMOV V6.B16, V2.B16
+	VMOV V16.B16, V6.B16
+	VMOV V8.B16, V16.B16
+	VMOV V10.B16, V8.B16
+	VMOV V18.B16, V10.B16
+	VMOV V21.B16, V18.B16
 	FMOVQ F4, 640(R0)
 	VMOV V3.B16, V4.B16
 	FMOVQ 640(R0), F3
@@ -144,7 +143,10 @@ loop1:
 	CBZ R4, branch2
 	WORD $0x4EA08595 // add v21.4s, v12.4s, v0.4s
 	WORD $0x4EA035B6 // cmgt v22.4s, v13.4s, v0.4s
+	WORD $0x4EAE8400 // add v0.4s, v0.4s, v14.4s
+	WORD $0x6EA18EB7 // cmeq v23.4s, v21.4s, v1.4s
 	WORD $0x4E761E96 // bic v22.16b, v20.16b, v22.16b
+	WORD $0x4E241EF7 // and v23.16b, v23.16b, v4.16b
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	CBNZ R4, branch3
@@ -153,6 +155,8 @@ join4:
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	WORD $0x6E231E96 // eor v22.16b, v20.16b, v3.16b
+	WORD $0x4E371E98 // and v24.16b, v20.16b, v23.16b
+	WORD $0x4E771E97 // bic v23.16b, v20.16b, v23.16b
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	CBNZ R4, branch5
@@ -162,27 +166,25 @@ join6:
 	FMOVD F31, R4
 	CBNZ R4, branch7
 join9:
-	WORD $0x6EA18EB6 // cmeq v22.4s, v21.4s, v1.4s
-	WORD $0x4E241ED6 // and v22.16b, v22.16b, v4.16b
-	WORD $0x4E361E97 // and v23.16b, v20.16b, v22.16b
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBZ R4, branch10
-	WORD $0x4E6E1EF8 // bic v24.16b, v23.16b, v14.16b
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	WORD $0x4E6F1F14 // bic v20.16b, v24.16b, v15.16b
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch11
 join12:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBZ R4, branch13
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBZ R4, branch14
 	MOVD 192(R0), R1
-	FMOVS 0(R1), F24
-	VDUP V24.S[0], V24.S4
+	FMOVS 0(R1), F20
+	VDUP V20.S[0], V20.S4
 branch14:
+	WORD $0x6E231F16 // eor v22.16b, v24.16b, v3.16b
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBNZ R4, branch15
@@ -195,7 +197,7 @@ branch14:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane17:
@@ -221,7 +223,7 @@ branch16:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane20:
@@ -242,7 +244,7 @@ branch19:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBNZ R4, branch21
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBZ R4, branch22
 	MOVD 192(R0), R1
@@ -251,7 +253,7 @@ branch19:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane23:
@@ -271,48 +273,47 @@ lane23next:
 branch22:
 branch21:
 branch18:
-	VMOV V1.B16, V24.B16
+	VMOV V1.B16, V20.B16
 branch15:
 	MOVD 352(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E231EF9 // eor v25.16b, v23.16b, v3.16b
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	CBNZ R4, branch24
 join25:
-	FMOVQ F24, 0(R1)
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVQ F20, 0(R1)
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	CBNZ R4, branch26
 join28:
 branch13:
 branch10:
-	WORD $0x4E761E94 // bic v20.16b, v20.16b, v22.16b
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	CBZ R4, branch29
-	WORD $0x6EB08EB5 // cmeq v21.4s, v21.4s, v16.4s
+	WORD $0x6EB18EB5 // cmeq v21.4s, v21.4s, v17.4s
 	WORD $0x4E241EB5 // and v21.16b, v21.16b, v4.16b
-	WORD $0x4E351E94 // and v20.16b, v20.16b, v21.16b
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x4E351EF7 // and v23.16b, v23.16b, v21.16b
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	CBZ R4, branch30
-	WORD $0x4E711E95 // bic v21.16b, v20.16b, v17.16b
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	WORD $0x4E721EF4 // bic v20.16b, v23.16b, v18.16b
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch31
 join32:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	CBZ R4, branch33
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch34
 	MOVD 272(R0), R1
-	FMOVS 0(R1), F21
-	VDUP V21.S[0], V21.S4
+	FMOVS 0(R1), F20
+	VDUP V20.S[0], V20.S4
 branch34:
+	WORD $0x6E231EF5 // eor v21.16b, v23.16b, v3.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch35
@@ -325,7 +326,7 @@ branch34:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane37:
@@ -351,7 +352,7 @@ branch36:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane40:
@@ -372,7 +373,7 @@ branch39:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch41
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	CBZ R4, branch42
 	MOVD 272(R0), R1
@@ -381,7 +382,7 @@ branch39:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane43:
@@ -401,18 +402,17 @@ lane43next:
 branch42:
 branch41:
 branch38:
-	VMOV V1.B16, V21.B16
+	VMOV V1.B16, V20.B16
 branch35:
 	MOVD 352(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E231E96 // eor v22.16b, v20.16b, v3.16b
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	CBNZ R4, branch44
 join45:
-	FMOVQ F21, 0(R1)
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVQ F20, 0(R1)
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	CBNZ R4, branch46
 join48:
@@ -423,7 +423,6 @@ branch29:
 	SUBS $36, R3
 	BLT branch49
 join50:
-	WORD $0x4EB38400 // add v0.4s, v0.4s, v19.4s
 	JMP loop1
 branch2:
 	MOVD ZR, 0(R0)
@@ -468,7 +467,7 @@ lane8next:
 	CBNZ R4, lane8
 	JMP join9
 branch11:
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -480,14 +479,14 @@ branch11:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E781EF7 // bic v23.16b, v23.16b, v24.16b
+	WORD $0x4E741F18 // bic v24.16b, v24.16b, v20.16b
 	JMP join12
 branch24:
 	MOVD R1, R10
 	ADD $576, R0, R1
 	JMP join25
 branch26:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane27:
@@ -507,7 +506,7 @@ lane27next:
 	CBNZ R4, lane27
 	JMP join28
 branch31:
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -519,14 +518,14 @@ branch31:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E751E94 // bic v20.16b, v20.16b, v21.16b
+	WORD $0x4E741EF7 // bic v23.16b, v23.16b, v20.16b
 	JMP join32
 branch44:
 	MOVD R1, R10
 	ADD $576, R0, R1
 	JMP join45
 branch46:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane47:
@@ -700,6 +699,8 @@ loop1:
 	FMOVD F31, R4
 	CBZ R4, branch2
 	WORD $0x4EA03467 // cmgt v7.4s, v3.4s, v0.4s
+	WORD $0x4EA03488 // cmgt v8.4s, v4.4s, v0.4s
+	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
 	WORD $0x4E671CC7 // bic v7.16b, v6.16b, v7.16b
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
@@ -709,13 +710,12 @@ join4:
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	WORD $0x6E211CC7 // eor v7.16b, v6.16b, v1.16b
+	WORD $0x4E681CC8 // bic v8.16b, v6.16b, v8.16b
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBNZ R4, branch5
 join7:
 	FMOVQ 0(R1), F7
-	WORD $0x4EA03488 // cmgt v8.4s, v4.4s, v0.4s
-	WORD $0x4E681CC8 // bic v8.16b, v6.16b, v8.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch8
@@ -737,7 +737,6 @@ join14:
 	SUBS $10, R3
 	BLT branch15
 join16:
-	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
 	JMP loop1
 branch2:
 	MOVD ZR, 0(R0)
@@ -964,10 +963,10 @@ TEXT ·lockstepNEON_Gather(SB), NOSPLIT, $0-8
 	FMOVQ F10, 624(R0)
 	VMOV V1.B16, V3.B16
 	VMOV V9.B16, V1.B16
-	VMOV V10.B16, V6.B16
-	VMOV V2.B16, V7.B16
+	VMOV V2.B16, V6.B16
 	VMOV V5.B16, V2.B16
-	VMOV V4.B16, V5.B16
+	VMOV V10.B16, V5.B16
+	VMOV V4.B16, V7.B16
 	VMOV V8.B16, V4.B16
 loop1:
 	WORD $0x4EA03468 // cmgt v8.4s, v3.4s, v0.4s
@@ -975,6 +974,8 @@ loop1:
 	FMOVD F31, R4
 	CBZ R4, branch2
 	WORD $0x4EA03489 // cmgt v9.4s, v4.4s, v0.4s
+	WORD $0x4EA034AA // cmgt v10.4s, v5.4s, v0.4s
+	WORD $0x4EA68400 // add v0.4s, v0.4s, v6.4s
 	WORD $0x4E691D09 // bic v9.16b, v8.16b, v9.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
@@ -989,16 +990,16 @@ join4:
 	CBNZ R4, branch5
 join7:
 	FMOVQ 0(R1), F9
-	FMOVQ 16(R1), F10
-	WORD $0x4E8A192B // uzp1 v11.4s, v9.4s, v10.4s
-	WORD $0x4E8A5929 // uzp2 v9.4s, v9.4s, v10.4s
-	WORD $0x6EA9344A // cmhi v10.4s, v2.4s, v9.4s
+	FMOVQ 16(R1), F11
+	WORD $0x4E8B192C // uzp1 v12.4s, v9.4s, v11.4s
+	WORD $0x4E8B5929 // uzp2 v9.4s, v9.4s, v11.4s
+	WORD $0x6EAC34EC // cmhi v12.4s, v7.4s, v12.4s
+	WORD $0x6EA9344B // cmhi v11.4s, v2.4s, v9.4s
 	WORD $0x6EA28D29 // cmeq v9.4s, v9.4s, v2.4s
-	WORD $0x6EAB34AB // cmhi v11.4s, v5.4s, v11.4s
-	WORD $0x4E2B1D29 // and v9.16b, v9.16b, v11.16b
-	VORR V9.B16, V10.B16, V10.B16
-	WORD $0x4E6A1D0A // bic v10.16b, v8.16b, v10.16b
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x4E2C1D29 // and v9.16b, v9.16b, v12.16b
+	VORR V9.B16, V11.B16, V11.B16
+	WORD $0x4E6B1D0B // bic v11.16b, v8.16b, v11.16b
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch8
 join9:
@@ -1006,29 +1007,28 @@ join9:
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	WORD $0x6E211D09 // eor v9.16b, v8.16b, v1.16b
+	WORD $0x4E6A1D0A // bic v10.16b, v8.16b, v10.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch10
 join12:
 	FMOVQ 0(R1), F9
-	FMOVQ 16(R1), F10
-	WORD $0x4EA034CB // cmgt v11.4s, v6.4s, v0.4s
-	WORD $0x4E6B1D0B // bic v11.16b, v8.16b, v11.16b
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVQ 16(R1), F11
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch13
 join14:
 	MOVD 240(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E211D0B // eor v11.16b, v8.16b, v1.16b
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	WORD $0x6E211D0A // eor v10.16b, v8.16b, v1.16b
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch15
 join16:
 	FMOVQ F9, 0(R1)
-	FMOVQ F10, 16(R1)
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVQ F11, 16(R1)
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch17
 join19:
@@ -1036,7 +1036,6 @@ join19:
 	SUBS $12, R3
 	BLT branch20
 join21:
-	WORD $0x4EA78400 // add v0.4s, v0.4s, v7.4s
 	JMP loop1
 branch2:
 	MOVD ZR, 0(R0)
@@ -1079,7 +1078,7 @@ lane6next:
 	CBNZ R4, lane6
 	JMP join7
 branch8:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1091,7 +1090,7 @@ branch8:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E6A1D08 // bic v8.16b, v8.16b, v10.16b
+	WORD $0x4E6B1D08 // bic v8.16b, v8.16b, v11.16b
 	JMP join9
 branch10:
 	MOVD R1, R10
@@ -1116,7 +1115,7 @@ lane11next:
 	CBNZ R4, lane11
 	JMP join12
 branch13:
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1128,7 +1127,7 @@ branch13:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E6B1D08 // bic v8.16b, v8.16b, v11.16b
+	WORD $0x4E6A1D08 // bic v8.16b, v8.16b, v10.16b
 	JMP join14
 branch15:
 	MOVD R1, R10
@@ -1283,18 +1282,18 @@ TEXT ·lockstepNEON_Count(SB), NOSPLIT, $0-8
 	FMOVQ F4, 512(R0)
 	FMOVQ F6, 528(R0)
 	FMOVQ F7, 544(R0)
-	VMOV V3.B16, V5.B16
-	VMOV V6.B16, V3.B16
-	VMOV V4.B16, V6.B16
-	VMOV V7.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	VMOV V3.B16, V6.B16
+	VMOV V7.B16, V3.B16
 loop1:
 	WORD $0x4EA03427 // cmgt v7.4s, v1.4s, v0.4s
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch2
 	WORD $0x4EA08448 // add v8.4s, v2.4s, v0.4s
-	WORD $0x4EA38508 // add v8.4s, v8.4s, v3.4s
-	WORD $0x4EA03489 // cmgt v9.4s, v4.4s, v0.4s
+	WORD $0x4EA03469 // cmgt v9.4s, v3.4s, v0.4s
+	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4EA58508 // add v8.4s, v8.4s, v5.4s
 	WORD $0x4E691CE9 // bic v9.16b, v7.16b, v9.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
@@ -1303,7 +1302,7 @@ join4:
 	MOVD 144(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E251CE9 // eor v9.16b, v7.16b, v5.16b
+	WORD $0x6E261CE9 // eor v9.16b, v7.16b, v6.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch5
@@ -1317,7 +1316,6 @@ join9:
 	SUBS $8, R3
 	BLT branch10
 join11:
-	WORD $0x4EA68400 // add v0.4s, v0.4s, v6.4s
 	JMP loop1
 branch2:
 	MOVD ZR, 0(R0)
@@ -1499,186 +1497,180 @@ TEXT ·lockstepNEON_Spin(SB), NOSPLIT, $0-8
 	FMOVQ F16, 640(R0)
 	FMOVQ F17, 656(R0)
 	VMOV V12.B16, V3.B16
+	VMOV V14.B16, V5.B16
+	VMOV V15.B16, V6.B16
 	VMOV V16.B16, V8.B16
-	VMOV V4.B16, V11.B16
+	VMOV V17.B16, V11.B16
+	VMOV V4.B16, V12.B16
 	VMOV V7.B16, V4.B16
 	VMOV V9.B16, V7.B16
 	VMOV V1.B16, V9.B16
 	VMOV V13.B16, V1.B16
-	VMOV V5.B16, V12.B16
-	VMOV V14.B16, V5.B16
-	VMOV V6.B16, V13.B16
-	VMOV V15.B16, V6.B16
 	FMOVQ F10, 384(R0)
 	VMOV V2.B16, V10.B16
 	FMOVQ 384(R0), F2
 loop1:
-	WORD $0x4EA0352E // cmgt v14.4s, v9.4s, v0.4s
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	WORD $0x4EA0352D // cmgt v13.4s, v9.4s, v0.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBZ R4, branch2
-	WORD $0x4EA0854F // add v15.4s, v10.4s, v0.4s
-	WORD $0x6EAB8DF0 // cmeq v16.4s, v15.4s, v11.4s
-	WORD $0x4E2C1E10 // and v16.16b, v16.16b, v12.16b
-	WORD $0x4E301DD1 // and v17.16b, v14.16b, v16.16b
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x4EA0854E // add v14.4s, v10.4s, v0.4s
+	WORD $0x4EAB840F // add v15.4s, v0.4s, v11.4s
+	WORD $0x6EAC8DD0 // cmeq v16.4s, v14.4s, v12.4s
+	FMOVQ 464(R0), F17
+	WORD $0x4E311E10 // and v16.16b, v16.16b, v17.16b
+	WORD $0x4E301DB2 // and v18.16b, v13.16b, v16.16b
+	WORD $0x4E701DAD // bic v13.16b, v13.16b, v16.16b
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	CBNZ R4, branch3
 join4:
-	WORD $0x4E701DCE // bic v14.16b, v14.16b, v16.16b
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBZ R4, branch5
-	WORD $0x6EAF35AF // cmhi v15.4s, v13.4s, v15.4s
-	FMOVQ 432(R0), F16
-	WORD $0x4E2F1E0F // and v15.16b, v16.16b, v15.16b
-	FMOVQ 560(R0), F17
-	VORR V15.B16, V17.B16, V15.B16
+	FMOVQ 480(R0), F16
+	WORD $0x6EAE360E // cmhi v14.4s, v16.4s, v14.4s
+	FMOVQ 432(R0), F18
+	WORD $0x4E2E1E4E // and v14.16b, v18.16b, v14.16b
+	FMOVQ 560(R0), F19
+	VORR V14.B16, V19.B16, V14.B16
 	FMOVQ F0, 672(R0)
-	FMOVQ F15, 688(R0)
+	FMOVQ F14, 688(R0)
+	FMOVQ F15, 704(R0)
 	VMOV V8.B16, V9.B16
 	VMOV V0.B16, V8.B16
 	VMOV V1.B16, V0.B16
 	VMOV V2.B16, V1.B16
-	VMOV V15.B16, V10.B16
+	VMOV V14.B16, V10.B16
 	FMOVQ 512(R0), F11
 	VMOV V7.B16, V12.B16
 loop6:
-	WORD $0x4E6A1DCE // bic v14.16b, v14.16b, v10.16b
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	WORD $0x4E6A1DAD // bic v13.16b, v13.16b, v10.16b
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBZ R4, branch7
-	WORD $0x2EA3C0ED // umull v13.2d, v7.2s, v3.2s
+	WORD $0x2EA3C0EE // umull v14.2d, v7.2s, v3.2s
 	WORD $0x6EA3C0EF // umull2 v15.2d, v7.4s, v3.4s
-	WORD $0x4E8F19B0 // uzp1 v16.4s, v13.4s, v15.4s
-	WORD $0x4E8F59AD // uzp2 v13.4s, v13.4s, v15.4s
-	WORD $0x2EA4C0EF // umull v15.2d, v7.2s, v4.2s
+	WORD $0x2EA4C0F0 // umull v16.2d, v7.2s, v4.2s
 	WORD $0x6EA4C0F1 // umull2 v17.2d, v7.4s, v4.4s
-	WORD $0x4E9159EF // uzp2 v15.4s, v15.4s, v17.4s
-	WORD $0x4EAF8610 // add v16.4s, v16.4s, v15.4s
-	WORD $0x6EB035EF // cmhi v15.4s, v15.4s, v16.4s
-	WORD $0x6EAF85AF // sub v15.4s, v13.4s, v15.4s
-	WORD $0x2EA4C04D // umull v13.2d, v2.2s, v4.2s
-	WORD $0x6EA4C051 // umull2 v17.2d, v2.4s, v4.4s
-	WORD $0x4E9119B2 // uzp1 v18.4s, v13.4s, v17.4s
-	WORD $0x4E9159AD // uzp2 v13.4s, v13.4s, v17.4s
-	WORD $0x4EB08652 // add v18.4s, v18.4s, v16.4s
-	WORD $0x6EB23612 // cmhi v18.4s, v16.4s, v18.4s
-	WORD $0x6EB285B2 // sub v18.4s, v13.4s, v18.4s
-	WORD $0x2EA3C04D // umull v13.2d, v2.2s, v3.2s
-	WORD $0x6EA3C050 // umull2 v16.2d, v2.4s, v3.4s
-	WORD $0x4E9019B1 // uzp1 v17.4s, v13.4s, v16.4s
-	WORD $0x4E9059AD // uzp2 v13.4s, v13.4s, v16.4s
+	WORD $0x2EA4C052 // umull v18.2d, v2.2s, v4.2s
+	WORD $0x6EA4C053 // umull2 v19.2d, v2.4s, v4.4s
+	WORD $0x2EA3C054 // umull v20.2d, v2.2s, v3.2s
+	WORD $0x6EA3C055 // umull2 v21.2d, v2.4s, v3.4s
+	WORD $0x4E8F19D6 // uzp1 v22.4s, v14.4s, v15.4s
+	WORD $0x4E8F59CE // uzp2 v14.4s, v14.4s, v15.4s
+	WORD $0x4E915A10 // uzp2 v16.4s, v16.4s, v17.4s
+	WORD $0x4E931A4F // uzp1 v15.4s, v18.4s, v19.4s
+	WORD $0x4E935A52 // uzp2 v18.4s, v18.4s, v19.4s
+	WORD $0x4E951A91 // uzp1 v17.4s, v20.4s, v21.4s
+	WORD $0x4E955A94 // uzp2 v20.4s, v20.4s, v21.4s
+	WORD $0x4EB086D6 // add v22.4s, v22.4s, v16.4s
+	WORD $0x6EB63610 // cmhi v16.4s, v16.4s, v22.4s
+	WORD $0x4EB685EF // add v15.4s, v15.4s, v22.4s
+	WORD $0x6EB085D0 // sub v16.4s, v14.4s, v16.4s
+	WORD $0x6EAF36CF // cmhi v15.4s, v22.4s, v15.4s
+	WORD $0x4EB08631 // add v17.4s, v17.4s, v16.4s
+	WORD $0x6EAF864F // sub v15.4s, v18.4s, v15.4s
+	WORD $0x6EB13610 // cmhi v16.4s, v16.4s, v17.4s
 	WORD $0x4EAF8631 // add v17.4s, v17.4s, v15.4s
+	WORD $0x6EB08690 // sub v16.4s, v20.4s, v16.4s
 	WORD $0x6EB135EF // cmhi v15.4s, v15.4s, v17.4s
-	WORD $0x6EAF85AF // sub v15.4s, v13.4s, v15.4s
-	WORD $0x4EB28631 // add v17.4s, v17.4s, v18.4s
-	WORD $0x6EB13652 // cmhi v18.4s, v18.4s, v17.4s
-	WORD $0x6EB285F2 // sub v18.4s, v15.4s, v18.4s
-	WORD $0x6EB184ED // sub v13.4s, v7.4s, v17.4s
-	WORD $0x6EA7362F // cmhi v15.4s, v17.4s, v7.4s
-	WORD $0x6EB28450 // sub v16.4s, v2.4s, v18.4s
-	WORD $0x4EB085EF // add v15.4s, v15.4s, v16.4s
-	VUSHR $1, V13.S4, V13.S4
-	VSHL $31, V15.S4, V16.S4
-	VORR V16.B16, V13.B16, V13.B16
-	VUSHR $1, V15.S4, V15.S4
-	WORD $0x4EAD8631 // add v17.4s, v17.4s, v13.4s
-	WORD $0x6EB135AD // cmhi v13.4s, v13.4s, v17.4s
-	WORD $0x4EAF8652 // add v18.4s, v18.4s, v15.4s
-	WORD $0x6EAD864D // sub v13.4s, v18.4s, v13.4s
+	WORD $0x6EB184EE // sub v14.4s, v7.4s, v17.4s
+	WORD $0x6EA73632 // cmhi v18.4s, v17.4s, v7.4s
+	WORD $0x6EAF860F // sub v15.4s, v16.4s, v15.4s
+	VUSHR $1, V14.S4, V14.S4
+	WORD $0x6EAF8450 // sub v16.4s, v2.4s, v15.4s
+	WORD $0x4EB08652 // add v18.4s, v18.4s, v16.4s
+	VSHL $31, V18.S4, V16.S4
+	VUSHR $1, V18.S4, V18.S4
+	VORR V16.B16, V14.B16, V14.B16
+	WORD $0x4EB285EF // add v15.4s, v15.4s, v18.4s
+	WORD $0x4EAE8631 // add v17.4s, v17.4s, v14.4s
+	WORD $0x6EB135CE // cmhi v14.4s, v14.4s, v17.4s
 	VUSHR $1, V17.S4, V17.S4
-	VSHL $31, V13.S4, V15.S4
+	WORD $0x6EAE85EE // sub v14.4s, v15.4s, v14.4s
+	VSHL $31, V14.S4, V15.S4
+	VUSHR $1, V14.S4, V14.S4
 	VORR V15.B16, V17.B16, V17.B16
-	VUSHR $1, V13.S4, V13.S4
+	WORD $0x4EA59DCE // mul v14.4s, v14.4s, v5.4s
 	WORD $0x2EA5C22F // umull v15.2d, v17.2s, v5.2s
 	WORD $0x6EA5C231 // umull2 v17.2d, v17.4s, v5.4s
 	WORD $0x4E9119F0 // uzp1 v16.4s, v15.4s, v17.4s
 	WORD $0x4E9159EF // uzp2 v15.4s, v15.4s, v17.4s
-	WORD $0x4EA59DAD // mul v13.4s, v13.4s, v5.4s
-	WORD $0x4EAD85EF // add v15.4s, v15.4s, v13.4s
-	WORD $0x6EB084ED // sub v13.4s, v7.4s, v16.4s
+	WORD $0x6EB084F1 // sub v17.4s, v7.4s, v16.4s
+	WORD $0x4EAE85EF // add v15.4s, v15.4s, v14.4s
 	WORD $0x6EA73610 // cmhi v16.4s, v16.4s, v7.4s
+	WORD $0x6EA1362E // cmhi v14.4s, v17.4s, v1.4s
 	WORD $0x6EAF844F // sub v15.4s, v2.4s, v15.4s
 	WORD $0x4EAF8610 // add v16.4s, v16.4s, v15.4s
 	WORD $0x6EA1360F // cmhi v15.4s, v16.4s, v1.4s
-	WORD $0x6EB08C31 // cmeq v17.4s, v1.4s, v16.4s
-	WORD $0x6EA135B2 // cmhi v18.4s, v13.4s, v1.4s
-	WORD $0x4E321E31 // and v17.16b, v17.16b, v18.16b
-	VORR V17.B16, V15.B16, V15.B16
+	WORD $0x6EB08C32 // cmeq v18.4s, v1.4s, v16.4s
+	WORD $0x4E2E1E52 // and v18.16b, v18.16b, v14.16b
+	VORR V18.B16, V15.B16, V15.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	CBNZ R4, branch8
-	VMOV V7.B16, V17.B16
+	VMOV V7.B16, V14.B16
 	VMOV V2.B16, V18.B16
-	VMOV V14.B16, V19.B16
+	VMOV V13.B16, V19.B16
 join9:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	CBZ R4, branch10
-	FMOVQ F13, 704(R0)
-	FMOVQ F16, 720(R0)
-	FMOVQ F17, 736(R0)
-	FMOVQ F18, 752(R0)
-	FMOVQ F19, 768(R0)
+	FMOVQ F14, 720(R0)
+	FMOVQ F16, 736(R0)
+	FMOVQ F17, 752(R0)
+	FMOVQ F18, 768(R0)
+	FMOVQ F19, 784(R0)
 	VMOV V6.B16, V3.B16
 	VMOV V16.B16, V4.B16
 	VMOV V19.B16, V5.B16
 	VMOV V12.B16, V6.B16
-	VMOV V0.B16, V9.B16
-	VMOV V13.B16, V10.B16
-	VMOV V17.B16, V11.B16
+	VMOV V17.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V14.B16, V11.B16
 	VMOV V18.B16, V12.B16
-	VMOV V8.B16, V13.B16
+	VMOV V8.B16, V14.B16
 	VMOV V1.B16, V8.B16
 	VMOV V1.B16, V0.B16
 loop11:
 	WORD $0x2EA3C0EF // umull v15.2d, v7.2s, v3.2s
 	WORD $0x6EA3C0E7 // umull2 v7.2d, v7.4s, v3.4s
-	WORD $0x4E8719F0 // uzp1 v16.4s, v15.4s, v7.4s
-	WORD $0x4E8759EF // uzp2 v15.4s, v15.4s, v7.4s
 	WORD $0x4EA39C42 // mul v2.4s, v2.4s, v3.4s
-	WORD $0x4EA285E2 // add v2.4s, v15.4s, v2.4s
 	WORD $0x4EA68421 // add v1.4s, v1.4s, v6.4s
-	WORD $0x6EA88C27 // cmeq v7.4s, v1.4s, v8.4s
-	WORD $0x6EA78400 // sub v0.4s, v0.4s, v7.4s
-	WORD $0x6EA03487 // cmhi v7.4s, v4.4s, v0.4s
-	WORD $0x6EA48C0F // cmeq v15.4s, v0.4s, v4.4s
-	WORD $0x6EA13551 // cmhi v17.4s, v10.4s, v1.4s
-	WORD $0x4E311DEF // and v15.16b, v15.16b, v17.16b
-	VORR V15.B16, V7.B16, V7.B16
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x6EA88C30 // cmeq v16.4s, v1.4s, v8.4s
+	WORD $0x6EA13531 // cmhi v17.4s, v9.4s, v1.4s
+	WORD $0x6EB08400 // sub v0.4s, v0.4s, v16.4s
+	WORD $0x6EA03490 // cmhi v16.4s, v4.4s, v0.4s
+	WORD $0x4E8719F2 // uzp1 v18.4s, v15.4s, v7.4s
+	WORD $0x4E8759EF // uzp2 v15.4s, v15.4s, v7.4s
+	WORD $0x6EA48C07 // cmeq v7.4s, v0.4s, v4.4s
+	WORD $0x4E311CE7 // and v7.16b, v7.16b, v17.16b
+	VORR V7.B16, V16.B16, V16.B16
+	WORD $0x4EA285E2 // add v2.4s, v15.4s, v2.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch12
-	VORR V14.B16, V5.B16, V15.B16
-	VMOV V16.B16, V17.B16
-	VMOV V2.B16, V18.B16
+	VORR V13.B16, V5.B16, V7.B16
+	VMOV V18.B16, V15.B16
+	VMOV V2.B16, V17.B16
 join13:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBZ R4, branch14
 	SUBS $6, R3
 	BLT branch15
 join16:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBZ R4, branch17
-	VMOV V16.B16, V7.B16
+	VMOV V18.B16, V7.B16
 	JMP loop11
 branch17:
 branch14:
-	VMOV V9.B16, V0.B16
-	VMOV V8.B16, V1.B16
-	FMOVQ 496(R0), F4
-	FMOVQ 608(R0), F5
-	VMOV V13.B16, V8.B16
-	FMOVQ 640(R0), F9
-	FMOVQ 688(R0), F10
-	FMOVQ 512(R0), F11
-	VMOV V6.B16, V12.B16
-	VMOV V3.B16, V6.B16
-	FMOVQ 576(R0), F3
-	VMOV V15.B16, V19.B16
+	VMOV V15.B16, V14.B16
+	VMOV V17.B16, V18.B16
+	VMOV V7.B16, V19.B16
 branch10:
 	SUBS $19, R3
 	BLT branch18
@@ -1686,36 +1678,50 @@ join19:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	CBZ R4, branch20
-	WORD $0x4EA98627 // add v7.4s, v17.4s, v9.4s
-	WORD $0x6EA73522 // cmhi v2.4s, v9.4s, v7.4s
-	WORD $0x6EA28642 // sub v2.4s, v18.4s, v2.4s
-	VMOV V19.B16, V14.B16
+	FMOVQ 640(R0), F0
+	WORD $0x4EA085C7 // add v7.4s, v14.4s, v0.4s
+	WORD $0x6EA73401 // cmhi v1.4s, v0.4s, v7.4s
+	WORD $0x6EA18642 // sub v2.4s, v18.4s, v1.4s
+	FMOVQ 544(R0), F1
+	FMOVQ 576(R0), F3
+	FMOVQ 496(R0), F4
+	FMOVQ 608(R0), F5
+	FMOVQ 624(R0), F6
+	FMOVQ 672(R0), F8
+	VMOV V0.B16, V9.B16
+	FMOVQ 592(R0), F0
+	FMOVQ 688(R0), F10
+	FMOVQ 512(R0), F11
+	FMOVQ 528(R0), F12
+	VMOV V19.B16, V13.B16
 	JMP loop6
 branch20:
 branch7:
-	VMOV V1.B16, V2.B16
-	VMOV V0.B16, V1.B16
-	VMOV V8.B16, V0.B16
-	VMOV V12.B16, V7.B16
-	VMOV V9.B16, V8.B16
-	FMOVQ 400(R0), F9
-	FMOVQ 416(R0), F10
-	FMOVQ 448(R0), F11
-	FMOVQ 464(R0), F12
-	FMOVQ 480(R0), F13
+	FMOVQ 704(R0), F15
 branch5:
 	ADD $4, R2
 	SUBS $25, R3
 	BLT branch21
 join22:
-	FMOVQ 656(R0), F14
-	WORD $0x4EAE8400 // add v0.4s, v0.4s, v14.4s
+	FMOVQ 592(R0), F1
+	FMOVQ 544(R0), F2
+	FMOVQ 576(R0), F3
+	FMOVQ 496(R0), F4
+	FMOVQ 608(R0), F5
+	FMOVQ 624(R0), F6
+	FMOVQ 528(R0), F7
+	FMOVQ 640(R0), F8
+	FMOVQ 400(R0), F9
+	FMOVQ 416(R0), F10
+	FMOVQ 656(R0), F11
+	FMOVQ 448(R0), F12
+	VMOV V15.B16, V0.B16
 	JMP loop1
 branch2:
 	MOVD ZR, 0(R0)
 	RET
 branch3:
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1732,27 +1738,28 @@ branch8:
 	VMOV V11.B16, V19.B16
 	JMP join9
 branch12:
-	VMOV V11.B16, V17.B16
-	VMOV V12.B16, V18.B16
-	VMOV V5.B16, V15.B16
+	VMOV V11.B16, V15.B16
+	VMOV V12.B16, V17.B16
+	VMOV V5.B16, V7.B16
 	JMP join13
 branch15:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	FMOVS 28(R0), F7
-	VDUP V7.S[0], V7.S4
-	WORD $0x4EAD34E7 // cmgt v7.4s, v7.4s, v13.4s
-	WORD $0x4E271DCE // and v14.16b, v14.16b, v7.16b
+	FMOVS 28(R0), F16
+	VDUP V16.S[0], V16.S4
+	WORD $0x4EAE3610 // cmgt v16.4s, v16.4s, v14.4s
+	WORD $0x4E301DAD // and v13.16b, v13.16b, v16.16b
 	JMP join16
 branch18:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	FMOVS 28(R0), F2
-	VDUP V2.S[0], V2.S4
-	WORD $0x4EA83442 // cmgt v2.4s, v2.4s, v8.4s
-	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
+	FMOVS 28(R0), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 672(R0), F1
+	WORD $0x4EA13400 // cmgt v0.4s, v0.4s, v1.4s
+	WORD $0x4E201E73 // and v19.16b, v19.16b, v0.16b
 	JMP join19
 branch21:
 	MOVD $4, R4
@@ -1760,72 +1767,72 @@ branch21:
 resume4:
 	JMP join22
 suspend:
-	FMOVQ F0, 784(R0)
-	FMOVQ F1, 800(R0)
-	FMOVQ F2, 816(R0)
-	FMOVQ F3, 832(R0)
-	FMOVQ F4, 848(R0)
-	FMOVQ F5, 864(R0)
-	FMOVQ F6, 880(R0)
-	FMOVQ F7, 896(R0)
-	FMOVQ F8, 912(R0)
-	FMOVQ F9, 928(R0)
-	FMOVQ F10, 944(R0)
-	FMOVQ F11, 960(R0)
-	FMOVQ F12, 976(R0)
-	FMOVQ F13, 992(R0)
-	FMOVQ F14, 1008(R0)
-	FMOVQ F15, 1024(R0)
-	FMOVQ F16, 1040(R0)
-	FMOVQ F17, 1056(R0)
-	FMOVQ F18, 1072(R0)
-	FMOVQ F19, 1088(R0)
-	FMOVQ F20, 1104(R0)
-	FMOVQ F21, 1120(R0)
-	FMOVQ F22, 1136(R0)
-	FMOVQ F23, 1152(R0)
-	FMOVQ F24, 1168(R0)
-	FMOVQ F25, 1184(R0)
-	FMOVQ F26, 1200(R0)
-	FMOVQ F27, 1216(R0)
-	FMOVQ F28, 1232(R0)
-	FMOVQ F29, 1248(R0)
-	FMOVQ F30, 1264(R0)
+	FMOVQ F0, 800(R0)
+	FMOVQ F1, 816(R0)
+	FMOVQ F2, 832(R0)
+	FMOVQ F3, 848(R0)
+	FMOVQ F4, 864(R0)
+	FMOVQ F5, 880(R0)
+	FMOVQ F6, 896(R0)
+	FMOVQ F7, 912(R0)
+	FMOVQ F8, 928(R0)
+	FMOVQ F9, 944(R0)
+	FMOVQ F10, 960(R0)
+	FMOVQ F11, 976(R0)
+	FMOVQ F12, 992(R0)
+	FMOVQ F13, 1008(R0)
+	FMOVQ F14, 1024(R0)
+	FMOVQ F15, 1040(R0)
+	FMOVQ F16, 1056(R0)
+	FMOVQ F17, 1072(R0)
+	FMOVQ F18, 1088(R0)
+	FMOVQ F19, 1104(R0)
+	FMOVQ F20, 1120(R0)
+	FMOVQ F21, 1136(R0)
+	FMOVQ F22, 1152(R0)
+	FMOVQ F23, 1168(R0)
+	FMOVQ F24, 1184(R0)
+	FMOVQ F25, 1200(R0)
+	FMOVQ F26, 1216(R0)
+	FMOVQ F27, 1232(R0)
+	FMOVQ F28, 1248(R0)
+	FMOVQ F29, 1264(R0)
+	FMOVQ F30, 1280(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 784(R0), F0
-	FMOVQ 800(R0), F1
-	FMOVQ 816(R0), F2
-	FMOVQ 832(R0), F3
-	FMOVQ 848(R0), F4
-	FMOVQ 864(R0), F5
-	FMOVQ 880(R0), F6
-	FMOVQ 896(R0), F7
-	FMOVQ 912(R0), F8
-	FMOVQ 928(R0), F9
-	FMOVQ 944(R0), F10
-	FMOVQ 960(R0), F11
-	FMOVQ 976(R0), F12
-	FMOVQ 992(R0), F13
-	FMOVQ 1008(R0), F14
-	FMOVQ 1024(R0), F15
-	FMOVQ 1040(R0), F16
-	FMOVQ 1056(R0), F17
-	FMOVQ 1072(R0), F18
-	FMOVQ 1088(R0), F19
-	FMOVQ 1104(R0), F20
-	FMOVQ 1120(R0), F21
-	FMOVQ 1136(R0), F22
-	FMOVQ 1152(R0), F23
-	FMOVQ 1168(R0), F24
-	FMOVQ 1184(R0), F25
-	FMOVQ 1200(R0), F26
-	FMOVQ 1216(R0), F27
-	FMOVQ 1232(R0), F28
-	FMOVQ 1248(R0), F29
-	FMOVQ 1264(R0), F30
+	FMOVQ 800(R0), F0
+	FMOVQ 816(R0), F1
+	FMOVQ 832(R0), F2
+	FMOVQ 848(R0), F3
+	FMOVQ 864(R0), F4
+	FMOVQ 880(R0), F5
+	FMOVQ 896(R0), F6
+	FMOVQ 912(R0), F7
+	FMOVQ 928(R0), F8
+	FMOVQ 944(R0), F9
+	FMOVQ 960(R0), F10
+	FMOVQ 976(R0), F11
+	FMOVQ 992(R0), F12
+	FMOVQ 1008(R0), F13
+	FMOVQ 1024(R0), F14
+	FMOVQ 1040(R0), F15
+	FMOVQ 1056(R0), F16
+	FMOVQ 1072(R0), F17
+	FMOVQ 1088(R0), F18
+	FMOVQ 1104(R0), F19
+	FMOVQ 1120(R0), F20
+	FMOVQ 1136(R0), F21
+	FMOVQ 1152(R0), F22
+	FMOVQ 1168(R0), F23
+	FMOVQ 1184(R0), F24
+	FMOVQ 1200(R0), F25
+	FMOVQ 1216(R0), F26
+	FMOVQ 1232(R0), F27
+	FMOVQ 1248(R0), F28
+	FMOVQ 1264(R0), F29
+	FMOVQ 1280(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4

@@ -108,7 +108,7 @@ func (g *generator) streamingBody() {
 func (g *generator) kernelBody() {
 	g.inKernel, g.budget = true, 3+g.IntN(13)
 	g.line("h, rng := uint64(0), philox.New(uint64(a.N), uint64(i), %s)\n_ = rng", oneOf(g, []string{"0", "0", "2", "uint64(a.Small)", "a.Words.Data()[i]"}))
-	g.line("own := a.Bytes.Data()[i*harness.ItemBytes:][:harness.ItemBytes]\n_ = own")
+	g.line("own := a.Bytes.Data()[i*harness.ItemBytes:][:harness.ItemBytes:harness.ItemBytes]\n_ = own")
 	g.variables = slices.Concat(tables(), ownElements(), []variable{
 		{"a.Flag", tBool, false}, {"a.N", tInt, false}, {"a.Small", tInt8, false}, {"a.Vector", arrayOf(5, tFloat32), false}, {"a.Inner", arrayOf(2, tPadded), false},
 		{"a.Floats.Data()", sliceOf(tFloat32), false}, {"a.Words.Data()", sliceOf(tUint64), false}, {"own", sliceOf(tUint8), true},

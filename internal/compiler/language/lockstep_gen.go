@@ -120,10 +120,10 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v620, v632, v640, v641, v644, v645, v646, v647, v649, v650, v651, v653, v654, v655, v666, v667 bool
 	var v671, v681, v689, v691, v692, v697, v700, v706, v709, v715, v721, v730, v731, v736, v739, v745 bool
 	var v748, v754, v760, v769, v770, v775, v778, v784, v787, v793, v799, v808, v809, v814, v817, v823 bool
-	var v826, v832, v838, v850, v998, v1010, v1159, v1173, v1175, v1177, v1181, v1327, v1329, v1331, v1333, v1336 bool
-	var v1350, v1371, v1397, v1412, v1440, v1448, v1449, v1461, v1462, v1476, v1486, v1496, v1497, v1505, v1507, v1508 bool
-	var v1514, v1515, v1516, v1517, v1519, v1520, v1529, v1531, v1532, v1539, v1540, v1541, v1548, v1549, v1555, v1561 bool
-	var v1562 bool
+	var v826, v832, v838, v850, v998, v1010, v1159, v1172, v1174, v1176, v1180, v1326, v1328, v1330, v1332, v1335 bool
+	var v1349, v1370, v1396, v1411, v1439, v1447, v1448, v1460, v1461, v1475, v1485, v1495, v1496, v1504, v1506, v1507 bool
+	var v1513, v1514, v1515, v1516, v1518, v1519, v1528, v1530, v1531, v1538, v1539, v1540, v1547, v1548, v1554, v1560 bool
+	var v1561 bool
 	var v4, v13, v14, v93, v144, v151, v162, v188, v193, v213, v229, v233, v237, v264, v274, v287 uint32
 	var v295, v310, v311, v312, v313, v324, v373, v395, v408, v409, v410, v439, v440, v448, v456, v457 uint32
 	var v461, v462, v466, v467, v475, v476, v477, v478, v480, v481, v483, v484, v485, v535, v536, v537 uint32
@@ -141,16 +141,16 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v1065, v1066, v1067, v1069, v1070, v1071, v1076, v1078, v1079, v1080, v1081, v1083, v1084, v1085, v1090, v1092 uint32
 	var v1093, v1094, v1095, v1097, v1098, v1099, v1104, v1106, v1107, v1108, v1109, v1111, v1112, v1113, v1118, v1120 uint32
 	var v1121, v1122, v1123, v1125, v1126, v1127, v1132, v1134, v1135, v1136, v1137, v1139, v1140, v1141, v1146, v1148 uint32
-	var v1149, v1150, v1151, v1153, v1154, v1155, v1161, v1162, v1163, v1164, v1170, v1172, v1174, v1176, v1178, v1179 uint32
-	var v1180, v1183, v1185, v1188, v1190, v1191, v1192, v1198, v1199, v1200, v1201, v1203, v1204, v1205, v1210, v1212 uint32
-	var v1213, v1214, v1215, v1217, v1218, v1219, v1224, v1226, v1227, v1228, v1229, v1231, v1232, v1233, v1238, v1240 uint32
-	var v1241, v1242, v1243, v1245, v1246, v1247, v1252, v1254, v1255, v1256, v1257, v1259, v1260, v1261, v1266, v1268 uint32
-	var v1269, v1270, v1271, v1273, v1274, v1275, v1280, v1282, v1283, v1284, v1285, v1287, v1288, v1289, v1294, v1296 uint32
-	var v1297, v1298, v1299, v1301, v1302, v1303, v1308, v1310, v1311, v1312, v1313, v1315, v1316, v1317, v1318, v1319 uint32
-	var v1320, v1321, v1326, v1354, v1358, v1365, v1374, v1376, v1377, v1379, v1381, v1382, v1384, v1388, v1389, v1391 uint32
-	var v1399, v1400, v1401, v1404, v1415, v1420, v1424, v1428, v1434, v1442, v1443, v1444, v1445, v1446, v1447, v1451 uint32
-	var v1452, v1453, v1455, v1456, v1457, v1458, v1465, v1466, v1468, v1469, v1470, v1480, v1499, v1523, v1564, v1565 uint32
-	var v1566, v1567, v1568, v1570, v1571, v1572, v1573 uint32
+	var v1149, v1150, v1151, v1153, v1154, v1155, v1161, v1162, v1163, v1164, v1170, v1173, v1175, v1177, v1178, v1179 uint32
+	var v1182, v1184, v1187, v1189, v1190, v1191, v1197, v1198, v1199, v1200, v1202, v1203, v1204, v1209, v1211, v1212 uint32
+	var v1213, v1214, v1216, v1217, v1218, v1223, v1225, v1226, v1227, v1228, v1230, v1231, v1232, v1237, v1239, v1240 uint32
+	var v1241, v1242, v1244, v1245, v1246, v1251, v1253, v1254, v1255, v1256, v1258, v1259, v1260, v1265, v1267, v1268 uint32
+	var v1269, v1270, v1272, v1273, v1274, v1279, v1281, v1282, v1283, v1284, v1286, v1287, v1288, v1293, v1295, v1296 uint32
+	var v1297, v1298, v1300, v1301, v1302, v1307, v1309, v1310, v1311, v1312, v1314, v1315, v1316, v1317, v1318, v1319 uint32
+	var v1320, v1325, v1353, v1357, v1364, v1373, v1375, v1376, v1378, v1380, v1381, v1383, v1387, v1388, v1390, v1398 uint32
+	var v1399, v1400, v1403, v1414, v1419, v1423, v1427, v1433, v1441, v1442, v1443, v1444, v1445, v1446, v1450, v1451 uint32
+	var v1452, v1454, v1455, v1456, v1457, v1464, v1465, v1467, v1468, v1469, v1479, v1498, v1522, v1563, v1564, v1565 uint32
+	var v1566, v1567, v1569, v1570, v1571, v1572 uint32
 	var v0, v1, v2, v3, v7, v8, v10, v11, v12, v15, v16, v18, v19, v20, v21, v24 uint64
 	var v30, v31, v38, v39, v43, v44, v45, v47, v48, v54, v55, v56, v58, v59, v61, v62 uint64
 	var v63, v65, v66, v68, v69, v70, v72, v74, v75, v76, v77, v80, v87, v88, v89, v90 uint64
@@ -183,20 +183,20 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v1045, v1046, v1047, v1049, v1054, v1058, v1059, v1060, v1061, v1063, v1068, v1072, v1073, v1074, v1075, v1077 uint64
 	var v1082, v1086, v1087, v1088, v1089, v1091, v1096, v1100, v1101, v1102, v1103, v1105, v1110, v1114, v1115, v1116 uint64
 	var v1117, v1119, v1124, v1128, v1129, v1130, v1131, v1133, v1138, v1142, v1143, v1144, v1145, v1147, v1152, v1156 uint64
-	var v1158, v1165, v1166, v1167, v1168, v1169, v1171, v1182, v1184, v1186, v1187, v1189, v1193, v1194, v1195, v1196 uint64
-	var v1197, v1202, v1206, v1207, v1208, v1209, v1211, v1216, v1220, v1221, v1222, v1223, v1225, v1230, v1234, v1235 uint64
-	var v1236, v1237, v1239, v1244, v1248, v1249, v1250, v1251, v1253, v1258, v1262, v1263, v1264, v1265, v1267, v1272 uint64
-	var v1276, v1277, v1278, v1279, v1281, v1286, v1290, v1291, v1292, v1293, v1295, v1300, v1304, v1305, v1306, v1307 uint64
-	var v1309, v1314, v1322, v1323, v1324, v1325, v1328, v1330, v1332, v1334, v1335, v1338, v1339, v1340, v1341, v1342 uint64
-	var v1343, v1344, v1345, v1355, v1359, v1362, v1366, v1372, v1375, v1380, v1385, v1392, v1402, v1405, v1406, v1407 uint64
-	var v1421, v1425, v1429, v1435, v1441, v1454, v1459, v1460, v1464, v1467, v1471, v1477, v1478, v1479, v1481, v1487 uint64
-	var v1488, v1489, v1491, v1500, v1506, v1524, v1530, v1534, v1543, v1569, v1574 uint64
+	var v1158, v1165, v1166, v1167, v1168, v1169, v1171, v1181, v1183, v1185, v1186, v1188, v1192, v1193, v1194, v1195 uint64
+	var v1196, v1201, v1205, v1206, v1207, v1208, v1210, v1215, v1219, v1220, v1221, v1222, v1224, v1229, v1233, v1234 uint64
+	var v1235, v1236, v1238, v1243, v1247, v1248, v1249, v1250, v1252, v1257, v1261, v1262, v1263, v1264, v1266, v1271 uint64
+	var v1275, v1276, v1277, v1278, v1280, v1285, v1289, v1290, v1291, v1292, v1294, v1299, v1303, v1304, v1305, v1306 uint64
+	var v1308, v1313, v1321, v1322, v1323, v1324, v1327, v1329, v1331, v1333, v1334, v1337, v1338, v1339, v1340, v1341 uint64
+	var v1342, v1343, v1344, v1354, v1358, v1361, v1365, v1371, v1374, v1379, v1384, v1391, v1401, v1404, v1405, v1406 uint64
+	var v1420, v1424, v1428, v1434, v1440, v1453, v1458, v1459, v1463, v1466, v1470, v1476, v1477, v1478, v1480, v1486 uint64
+	var v1487, v1488, v1490, v1499, v1505, v1523, v1529, v1533, v1542, v1568, v1573 uint64
 	var v6, v9, v135, v136, v289, v290, v522, v523, v530, v531, v538, v539, v540, v542, v547, v563 float32
-	var v565, v567, v571, v573, v575, v576, v578, v609, v614, v659, v660, v1351, v1352, v1353, v1356, v1357 float32
-	var v1363, v1364, v1378, v1383, v1386, v1387, v1390, v1398, v1403, v1413, v1414, v1416, v1417, v1418, v1419, v1422 float32
-	var v1423, v1426, v1427, v1430, v1431, v1432, v1433 float32
+	var v565, v567, v571, v573, v575, v576, v578, v609, v614, v659, v660, v1350, v1351, v1352, v1355, v1356 float32
+	var v1362, v1363, v1377, v1382, v1385, v1386, v1389, v1397, v1402, v1412, v1413, v1415, v1416, v1417, v1418, v1421 float32
+	var v1422, v1425, v1426, v1429, v1430, v1431, v1432 float32
 	var v22, v23, v492, v493, v494, v496, v497, v499, v500, v502, v506, v511, v608, v610, v611, v615 float64
-	var v616, v621, v1360, v1361, v1490 float64
+	var v616, v621, v1359, v1360, v1489 float64
 	var v521 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 136))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 0)))
@@ -214,7 +214,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	v14 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 124)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1580; budget < 0 {
+		if budget -= 1579; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -2386,542 +2386,541 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008 = v1158, v1149, v1150, v1154, v1155, v1011, v1014, v1017, v1156, v1020
 		goto b295
 	b298:
-		v1338, v1339, v1340, v1341 = v1011, v1014, v1017, v1156
+		v1337, v1338, v1339, v1340 = v1011, v1014, v1017, v1156
 		goto b306
 	b299:
 		v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171 = v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v999, uint32(0x0), v1008
 	b300:
-		v1172 = v1170 << uint32(0x2)
-		v1173 = v1172 == uint32(0x4)
-		if v1174 = v1161; v1173 {
-			v1174 = v1162
+		v1172 = v1170 == uint32(0x1)
+		if v1173 = v1161; v1172 {
+			v1173 = v1162
 		}
-		v1175 = v1172 == uint32(0x8)
-		if v1176 = v1174; v1175 {
-			v1176 = v1163
+		v1174 = v1170 == uint32(0x2)
+		if v1175 = v1173; v1174 {
+			v1175 = v1163
 		}
-		v1177 = v1172 == uint32(0xc)
-		if v1178 = v1176; v1177 {
-			v1178 = v1164
+		v1176 = v1170 == uint32(0x3)
+		if v1177 = v1175; v1176 {
+			v1177 = v1164
 		}
-		v1179 = v1170 + uint32(0x1)
-		v1180 = v1179 & uint32(0x3)
-		v1181 = v1180 == uint32(0x0)
-		if !v1181 {
+		v1178 = v1170 + uint32(0x1)
+		v1179 = v1178 & uint32(0x3)
+		v1180 = v1179 == uint32(0x0)
+		if !v1180 {
 			goto b302
 		}
-		v1182 = v1171 + uint64(0x1)
-		v1183 = uint32(v1182)
-		v1184 = v1182 >> uint32(0x20)
-		v1185 = uint32(v1184)
-		v1186 = uint64(v1183)
-		v1187 = v1186 * uint64(0xd2511f53)
-		v1188 = v1185 ^ v852
-		v1189 = v1187 >> uint32(0x20)
-		v1190 = uint32(v1189)
-		v1191 = v854 ^ v1190
-		v1192 = uint32(v1187)
-		v1193 = uint64(v1188)
-		v1194 = v1193 * uint64(0xd2511f53)
-		v1195 = uint64(v1191)
-		v1196 = v1195 * uint64(0xcd9e8d57)
-		v1197 = v1196 >> uint32(0x20)
-		v1198 = uint32(v1197)
-		v1199 = v855 ^ v1198
-		v1200 = uint32(v1196)
-		v1201 = v1192 ^ v856
-		v1202 = v1194 >> uint32(0x20)
-		v1203 = uint32(v1202)
-		v1204 = v1201 ^ v1203
-		v1205 = uint32(v1194)
-		v1206 = uint64(v1199)
-		v1207 = v1206 * uint64(0xd2511f53)
-		v1208 = uint64(v1204)
-		v1209 = v1208 * uint64(0xcd9e8d57)
-		v1210 = v1200 ^ v869
-		v1211 = v1209 >> uint32(0x20)
-		v1212 = uint32(v1211)
-		v1213 = v1210 ^ v1212
-		v1214 = uint32(v1209)
-		v1215 = v1205 ^ v870
-		v1216 = v1207 >> uint32(0x20)
-		v1217 = uint32(v1216)
-		v1218 = v1215 ^ v1217
-		v1219 = uint32(v1207)
-		v1220 = uint64(v1213)
-		v1221 = v1220 * uint64(0xd2511f53)
-		v1222 = uint64(v1218)
-		v1223 = v1222 * uint64(0xcd9e8d57)
-		v1224 = v1214 ^ v885
-		v1225 = v1223 >> uint32(0x20)
-		v1226 = uint32(v1225)
-		v1227 = v1224 ^ v1226
-		v1228 = uint32(v1223)
-		v1229 = v1219 ^ v886
-		v1230 = v1221 >> uint32(0x20)
-		v1231 = uint32(v1230)
-		v1232 = v1229 ^ v1231
-		v1233 = uint32(v1221)
-		v1234 = uint64(v1227)
-		v1235 = v1234 * uint64(0xd2511f53)
-		v1236 = uint64(v1232)
-		v1237 = v1236 * uint64(0xcd9e8d57)
-		v1238 = v1228 ^ v901
-		v1239 = v1237 >> uint32(0x20)
-		v1240 = uint32(v1239)
-		v1241 = v1238 ^ v1240
-		v1242 = uint32(v1237)
-		v1243 = v1233 ^ v902
-		v1244 = v1235 >> uint32(0x20)
-		v1245 = uint32(v1244)
-		v1246 = v1243 ^ v1245
-		v1247 = uint32(v1235)
-		v1248 = uint64(v1241)
-		v1249 = v1248 * uint64(0xd2511f53)
-		v1250 = uint64(v1246)
-		v1251 = v1250 * uint64(0xcd9e8d57)
-		v1252 = v1242 ^ v917
-		v1253 = v1251 >> uint32(0x20)
-		v1254 = uint32(v1253)
-		v1255 = v1252 ^ v1254
-		v1256 = uint32(v1251)
-		v1257 = v1247 ^ v918
-		v1258 = v1249 >> uint32(0x20)
-		v1259 = uint32(v1258)
-		v1260 = v1257 ^ v1259
-		v1261 = uint32(v1249)
-		v1262 = uint64(v1255)
-		v1263 = v1262 * uint64(0xd2511f53)
-		v1264 = uint64(v1260)
-		v1265 = v1264 * uint64(0xcd9e8d57)
-		v1266 = v1256 ^ v933
-		v1267 = v1265 >> uint32(0x20)
-		v1268 = uint32(v1267)
-		v1269 = v1266 ^ v1268
-		v1270 = uint32(v1265)
-		v1271 = v1261 ^ v934
-		v1272 = v1263 >> uint32(0x20)
-		v1273 = uint32(v1272)
-		v1274 = v1271 ^ v1273
-		v1275 = uint32(v1263)
-		v1276 = uint64(v1269)
-		v1277 = v1276 * uint64(0xd2511f53)
-		v1278 = uint64(v1274)
-		v1279 = v1278 * uint64(0xcd9e8d57)
-		v1280 = v1270 ^ v949
-		v1281 = v1279 >> uint32(0x20)
-		v1282 = uint32(v1281)
-		v1283 = v1280 ^ v1282
-		v1284 = uint32(v1279)
-		v1285 = v1275 ^ v950
-		v1286 = v1277 >> uint32(0x20)
-		v1287 = uint32(v1286)
-		v1288 = v1285 ^ v1287
-		v1289 = uint32(v1277)
-		v1290 = uint64(v1283)
-		v1291 = v1290 * uint64(0xd2511f53)
-		v1292 = uint64(v1288)
-		v1293 = v1292 * uint64(0xcd9e8d57)
-		v1294 = v1284 ^ v965
-		v1295 = v1293 >> uint32(0x20)
-		v1296 = uint32(v1295)
-		v1297 = v1294 ^ v1296
-		v1298 = uint32(v1293)
-		v1299 = v1289 ^ v966
-		v1300 = v1291 >> uint32(0x20)
-		v1301 = uint32(v1300)
-		v1302 = v1299 ^ v1301
-		v1303 = uint32(v1291)
-		v1304 = uint64(v1297)
-		v1305 = v1304 * uint64(0xd2511f53)
-		v1306 = uint64(v1302)
-		v1307 = v1306 * uint64(0xcd9e8d57)
-		v1308 = v1298 ^ v981
-		v1309 = v1307 >> uint32(0x20)
-		v1310 = uint32(v1309)
-		v1311 = v1308 ^ v1310
-		v1312 = uint32(v1307)
-		v1313 = v1303 ^ v982
-		v1314 = v1305 >> uint32(0x20)
-		v1315 = uint32(v1314)
-		v1316 = v1313 ^ v1315
-		v1317 = uint32(v1305)
-		v1318, v1319, v1320, v1321, v1322 = v1311, v1312, v1316, v1317, v1182
+		v1181 = v1171 + uint64(0x1)
+		v1182 = uint32(v1181)
+		v1183 = v1181 >> uint32(0x20)
+		v1184 = uint32(v1183)
+		v1185 = uint64(v1182)
+		v1186 = v1185 * uint64(0xd2511f53)
+		v1187 = v1184 ^ v852
+		v1188 = v1186 >> uint32(0x20)
+		v1189 = uint32(v1188)
+		v1190 = v854 ^ v1189
+		v1191 = uint32(v1186)
+		v1192 = uint64(v1187)
+		v1193 = v1192 * uint64(0xd2511f53)
+		v1194 = uint64(v1190)
+		v1195 = v1194 * uint64(0xcd9e8d57)
+		v1196 = v1195 >> uint32(0x20)
+		v1197 = uint32(v1196)
+		v1198 = v855 ^ v1197
+		v1199 = uint32(v1195)
+		v1200 = v1191 ^ v856
+		v1201 = v1193 >> uint32(0x20)
+		v1202 = uint32(v1201)
+		v1203 = v1200 ^ v1202
+		v1204 = uint32(v1193)
+		v1205 = uint64(v1198)
+		v1206 = v1205 * uint64(0xd2511f53)
+		v1207 = uint64(v1203)
+		v1208 = v1207 * uint64(0xcd9e8d57)
+		v1209 = v1199 ^ v869
+		v1210 = v1208 >> uint32(0x20)
+		v1211 = uint32(v1210)
+		v1212 = v1209 ^ v1211
+		v1213 = uint32(v1208)
+		v1214 = v1204 ^ v870
+		v1215 = v1206 >> uint32(0x20)
+		v1216 = uint32(v1215)
+		v1217 = v1214 ^ v1216
+		v1218 = uint32(v1206)
+		v1219 = uint64(v1212)
+		v1220 = v1219 * uint64(0xd2511f53)
+		v1221 = uint64(v1217)
+		v1222 = v1221 * uint64(0xcd9e8d57)
+		v1223 = v1213 ^ v885
+		v1224 = v1222 >> uint32(0x20)
+		v1225 = uint32(v1224)
+		v1226 = v1223 ^ v1225
+		v1227 = uint32(v1222)
+		v1228 = v1218 ^ v886
+		v1229 = v1220 >> uint32(0x20)
+		v1230 = uint32(v1229)
+		v1231 = v1228 ^ v1230
+		v1232 = uint32(v1220)
+		v1233 = uint64(v1226)
+		v1234 = v1233 * uint64(0xd2511f53)
+		v1235 = uint64(v1231)
+		v1236 = v1235 * uint64(0xcd9e8d57)
+		v1237 = v1227 ^ v901
+		v1238 = v1236 >> uint32(0x20)
+		v1239 = uint32(v1238)
+		v1240 = v1237 ^ v1239
+		v1241 = uint32(v1236)
+		v1242 = v1232 ^ v902
+		v1243 = v1234 >> uint32(0x20)
+		v1244 = uint32(v1243)
+		v1245 = v1242 ^ v1244
+		v1246 = uint32(v1234)
+		v1247 = uint64(v1240)
+		v1248 = v1247 * uint64(0xd2511f53)
+		v1249 = uint64(v1245)
+		v1250 = v1249 * uint64(0xcd9e8d57)
+		v1251 = v1241 ^ v917
+		v1252 = v1250 >> uint32(0x20)
+		v1253 = uint32(v1252)
+		v1254 = v1251 ^ v1253
+		v1255 = uint32(v1250)
+		v1256 = v1246 ^ v918
+		v1257 = v1248 >> uint32(0x20)
+		v1258 = uint32(v1257)
+		v1259 = v1256 ^ v1258
+		v1260 = uint32(v1248)
+		v1261 = uint64(v1254)
+		v1262 = v1261 * uint64(0xd2511f53)
+		v1263 = uint64(v1259)
+		v1264 = v1263 * uint64(0xcd9e8d57)
+		v1265 = v1255 ^ v933
+		v1266 = v1264 >> uint32(0x20)
+		v1267 = uint32(v1266)
+		v1268 = v1265 ^ v1267
+		v1269 = uint32(v1264)
+		v1270 = v1260 ^ v934
+		v1271 = v1262 >> uint32(0x20)
+		v1272 = uint32(v1271)
+		v1273 = v1270 ^ v1272
+		v1274 = uint32(v1262)
+		v1275 = uint64(v1268)
+		v1276 = v1275 * uint64(0xd2511f53)
+		v1277 = uint64(v1273)
+		v1278 = v1277 * uint64(0xcd9e8d57)
+		v1279 = v1269 ^ v949
+		v1280 = v1278 >> uint32(0x20)
+		v1281 = uint32(v1280)
+		v1282 = v1279 ^ v1281
+		v1283 = uint32(v1278)
+		v1284 = v1274 ^ v950
+		v1285 = v1276 >> uint32(0x20)
+		v1286 = uint32(v1285)
+		v1287 = v1284 ^ v1286
+		v1288 = uint32(v1276)
+		v1289 = uint64(v1282)
+		v1290 = v1289 * uint64(0xd2511f53)
+		v1291 = uint64(v1287)
+		v1292 = v1291 * uint64(0xcd9e8d57)
+		v1293 = v1283 ^ v965
+		v1294 = v1292 >> uint32(0x20)
+		v1295 = uint32(v1294)
+		v1296 = v1293 ^ v1295
+		v1297 = uint32(v1292)
+		v1298 = v1288 ^ v966
+		v1299 = v1290 >> uint32(0x20)
+		v1300 = uint32(v1299)
+		v1301 = v1298 ^ v1300
+		v1302 = uint32(v1290)
+		v1303 = uint64(v1296)
+		v1304 = v1303 * uint64(0xd2511f53)
+		v1305 = uint64(v1301)
+		v1306 = v1305 * uint64(0xcd9e8d57)
+		v1307 = v1297 ^ v981
+		v1308 = v1306 >> uint32(0x20)
+		v1309 = uint32(v1308)
+		v1310 = v1307 ^ v1309
+		v1311 = uint32(v1306)
+		v1312 = v1302 ^ v982
+		v1313 = v1304 >> uint32(0x20)
+		v1314 = uint32(v1313)
+		v1315 = v1312 ^ v1314
+		v1316 = uint32(v1304)
+		v1317, v1318, v1319, v1320, v1321 = v1310, v1311, v1315, v1316, v1181
 		goto b303
 	b302:
-		v1318, v1319, v1320, v1321, v1322 = v1161, v1162, v1163, v1164, v1171
+		v1317, v1318, v1319, v1320, v1321 = v1161, v1162, v1163, v1164, v1171
 	b303:
-		v1323 = uint64(v1178)
+		v1322 = uint64(v1177)
 		if v1169 >= uint64(0x4) {
 			c.Fail(item, 23)
 			return
 		}
-		v1324 = v1169
-		v1325 = v1324 << uint32(0x3)
-		v1326 = uint32(v1325)
-		v1327 = v1326 == uint32(0x0)
-		if v1328 = v1165; v1327 {
-			v1328 = v1323
+		v1323 = v1169
+		v1324 = v1323 << uint32(0x3)
+		v1325 = uint32(v1324)
+		v1326 = v1325 == uint32(0x0)
+		if v1327 = v1165; v1326 {
+			v1327 = v1322
 		}
-		v1329 = v1326 == uint32(0x8)
-		if v1330 = v1166; v1329 {
-			v1330 = v1323
+		v1328 = v1325 == uint32(0x8)
+		if v1329 = v1166; v1328 {
+			v1329 = v1322
 		}
-		v1331 = v1326 == uint32(0x10)
-		if v1332 = v1167; v1331 {
-			v1332 = v1323
+		v1330 = v1325 == uint32(0x10)
+		if v1331 = v1167; v1330 {
+			v1331 = v1322
 		}
-		v1333 = v1326 == uint32(0x18)
-		if v1334 = v1168; v1333 {
-			v1334 = v1323
+		v1332 = v1325 == uint32(0x18)
+		if v1333 = v1168; v1332 {
+			v1333 = v1322
 		}
-		v1335 = v1169 + uint64(0x1)
-		v1336 = int64(v1335) < int64(v997)
-		if !v1336 {
+		v1334 = v1169 + uint64(0x1)
+		v1335 = int64(v1334) < int64(v997)
+		if !v1335 {
 			goto b305
 		}
-		if budget -= 177; budget < 0 {
+		if budget -= 176; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171 = v1318, v1319, v1320, v1321, v1328, v1330, v1332, v1334, v1335, v1180, v1322
+		v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171 = v1317, v1318, v1319, v1320, v1327, v1329, v1331, v1333, v1334, v1179, v1321
 		goto b300
 	b305:
-		v1338, v1339, v1340, v1341 = v1328, v1330, v1332, v1334
+		v1337, v1338, v1339, v1340 = v1327, v1329, v1331, v1333
 	b306:
-		v1342, v1343, v1344, v1345 = v1338, v1339, v1340, v1341
+		v1341, v1342, v1343, v1344 = v1337, v1338, v1339, v1340
 		goto b308
 	b307:
-		v1342, v1343, v1344, v1345 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+		v1341, v1342, v1343, v1344 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
 	b308:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1342
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1343
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1344
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1345
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1341
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1342
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1343
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1344
 		goto b342
 	b309:
-		v1350 = v2 == uint64(0x1a)
-		if !v1350 {
+		v1349 = v2 == uint64(0x1a)
+		if !v1349 {
 			goto b311
 		}
-		v1351 = v6 - v6
-		v1352 = float32(v9 * float32(0x1p+00))
-		if v1353 = v1352; lockstepMath.IsNaN(float64(v1353)) {
-			v1353 = lockstepMath.Float32frombits(0x7fffffff)
+		v1350 = v6 - v6
+		v1351 = float32(v9 * float32(0x1p+00))
+		if v1352 = v1351; lockstepMath.IsNaN(float64(v1352)) {
+			v1352 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1354 = lockstepMath.Float32bits(v1353)
-		v1355 = uint64(v1354)
-		v1356 = float32(v1351 / v1351)
-		if v1357 = v1356; lockstepMath.IsNaN(float64(v1357)) {
-			v1357 = lockstepMath.Float32frombits(0x7fffffff)
+		v1353 = lockstepMath.Float32bits(v1352)
+		v1354 = uint64(v1353)
+		v1355 = float32(v1350 / v1350)
+		if v1356 = v1355; lockstepMath.IsNaN(float64(v1356)) {
+			v1356 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1358 = lockstepMath.Float32bits(v1357)
-		v1359 = uint64(v1358)
-		v1360 = float64(v9)
-		if v1361 = v1360; lockstepMath.IsNaN(float64(v1361)) {
-			v1361 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v1357 = lockstepMath.Float32bits(v1356)
+		v1358 = uint64(v1357)
+		v1359 = float64(v9)
+		if v1360 = v1359; lockstepMath.IsNaN(float64(v1360)) {
+			v1360 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v1362 = lockstepMath.Float64bits(v1361)
-		v1363 = lockstepRT.Max(v6, v9)
-		if v1364 = v1363; lockstepMath.IsNaN(float64(v1364)) {
-			v1364 = lockstepMath.Float32frombits(0x7fffffff)
+		v1361 = lockstepMath.Float64bits(v1360)
+		v1362 = lockstepRT.Max(v6, v9)
+		if v1363 = v1362; lockstepMath.IsNaN(float64(v1363)) {
+			v1363 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1365 = lockstepMath.Float32bits(v1364)
-		v1366 = uint64(v1365)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1355
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1359
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1362
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1366
+		v1364 = lockstepMath.Float32bits(v1363)
+		v1365 = uint64(v1364)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1354
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1358
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1361
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1365
 		goto b342
 	b311:
-		v1371 = v2 == uint64(0x1b)
-		if !v1371 {
+		v1370 = v2 == uint64(0x1b)
+		if !v1370 {
 			goto b313
 		}
-		v1372 = v3 + uint64(0xffffffffffffffff)
-		if v1372 >= uint64(0x2) {
+		v1371 = v3 + uint64(0xffffffffffffffff)
+		if v1371 >= uint64(0x2) {
 			c.Fail(item, 24)
 			return
 		}
-		v1374 = lockstepMath.Float32bits(v9)
-		v1375 = uint64(v1374)
-		v1376 = lockstepMath.Float32bits(v9)
-		v1377 = v1376 ^ uint32(0x80000000)
-		v1378 = lockstepMath.Float32frombits(v1377)
-		v1379 = lockstepMath.Float32bits(v1378)
-		v1380 = uint64(v1379)
-		v1381 = lockstepMath.Float32bits(v9)
-		v1382 = v1381 & uint32(0x7fffffff)
-		v1383 = lockstepMath.Float32frombits(v1382)
-		v1384 = lockstepMath.Float32bits(v1383)
-		v1385 = uint64(v1384)
-		v1386 = v9 + float32(0x1p+00)
-		if v1387 = v1386; lockstepMath.IsNaN(float64(v1387)) {
-			v1387 = lockstepMath.Float32frombits(0x7fffffff)
+		v1373 = lockstepMath.Float32bits(v9)
+		v1374 = uint64(v1373)
+		v1375 = lockstepMath.Float32bits(v9)
+		v1376 = v1375 ^ uint32(0x80000000)
+		v1377 = lockstepMath.Float32frombits(v1376)
+		v1378 = lockstepMath.Float32bits(v1377)
+		v1379 = uint64(v1378)
+		v1380 = lockstepMath.Float32bits(v9)
+		v1381 = v1380 & uint32(0x7fffffff)
+		v1382 = lockstepMath.Float32frombits(v1381)
+		v1383 = lockstepMath.Float32bits(v1382)
+		v1384 = uint64(v1383)
+		v1385 = v9 + float32(0x1p+00)
+		if v1386 = v1385; lockstepMath.IsNaN(float64(v1386)) {
+			v1386 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1388 = lockstepMath.Float32bits(v1387)
-		v1389 = v1388 ^ uint32(0x80000000)
-		v1390 = lockstepMath.Float32frombits(v1389)
-		v1391 = lockstepMath.Float32bits(v1390)
-		v1392 = uint64(v1391)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1375
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1380
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1385
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1392
+		v1387 = lockstepMath.Float32bits(v1386)
+		v1388 = v1387 ^ uint32(0x80000000)
+		v1389 = lockstepMath.Float32frombits(v1388)
+		v1390 = lockstepMath.Float32bits(v1389)
+		v1391 = uint64(v1390)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1374
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1379
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1384
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1391
 		goto b342
 	b313:
-		v1397 = v2 == uint64(0x1c)
-		if !v1397 {
+		v1396 = v2 == uint64(0x1c)
+		if !v1396 {
 			goto b315
 		}
-		v1398 = float32(v6 * float32(0x1.2ced32p+126))
-		v1399 = lockstepRT.Int32(float64(v1398))
-		v1400 = uint32(lockstepRT.Min(int32(v1399), int32(127)))
-		v1401 = uint32(lockstepRT.Max(int32(v1400), int32(-128)))
-		v1402 = uint64(int32(v1401))
-		v1403 = -v1398
-		v1404 = lockstepRT.Uint32(float64(v1403))
-		v1405 = uint64(v1404)
-		v1406 = lockstepRT.Int64(float64(v1398))
-		v1407 = lockstepRT.Int64(float64(v9))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1402
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1405
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1406
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1407
+		v1397 = float32(v6 * float32(0x1.2ced32p+126))
+		v1398 = lockstepRT.Int32(float64(v1397))
+		v1399 = uint32(lockstepRT.Min(int32(v1398), int32(127)))
+		v1400 = uint32(lockstepRT.Max(int32(v1399), int32(-128)))
+		v1401 = uint64(int32(v1400))
+		v1402 = -v1397
+		v1403 = lockstepRT.Uint32(float64(v1402))
+		v1404 = uint64(v1403)
+		v1405 = lockstepRT.Int64(float64(v1397))
+		v1406 = lockstepRT.Int64(float64(v9))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1401
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1404
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1405
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1406
 		goto b342
 	b315:
-		v1412 = v2 == uint64(0x1d)
-		if !v1412 {
+		v1411 = v2 == uint64(0x1d)
+		if !v1411 {
 			goto b317
 		}
-		v1413 = float32(v6 * float32(0x1p-11))
-		v1414 = v1413 + float32(0x1p+00)
-		v1415 = uint32(v3)
-		v1416 = lockstepMath.Float32frombits(v1415)
-		v1417 = float32(v1414 * v1414)
-		v1418 = v1417 - float32(0x1.002p+00)
-		if v1419 = v1418; lockstepMath.IsNaN(float64(v1419)) {
-			v1419 = lockstepMath.Float32frombits(0x7fffffff)
+		v1412 = float32(v6 * float32(0x1p-11))
+		v1413 = v1412 + float32(0x1p+00)
+		v1414 = uint32(v3)
+		v1415 = lockstepMath.Float32frombits(v1414)
+		v1416 = float32(v1413 * v1413)
+		v1417 = v1416 - float32(0x1.002p+00)
+		if v1418 = v1417; lockstepMath.IsNaN(float64(v1418)) {
+			v1418 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1420 = lockstepMath.Float32bits(v1419)
-		v1421 = uint64(v1420)
-		v1422 = lockstepRT.FMA32(v1414, v1414, float32(-0x1.002p+00))
-		if v1423 = v1422; lockstepMath.IsNaN(float64(v1423)) {
-			v1423 = lockstepMath.Float32frombits(0x7fffffff)
+		v1419 = lockstepMath.Float32bits(v1418)
+		v1420 = uint64(v1419)
+		v1421 = lockstepRT.FMA32(v1413, v1413, float32(-0x1.002p+00))
+		if v1422 = v1421; lockstepMath.IsNaN(float64(v1422)) {
+			v1422 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1424 = lockstepMath.Float32bits(v1423)
-		v1425 = uint64(v1424)
-		v1426 = float32(v1416 * v6)
-		if v1427 = v1426; lockstepMath.IsNaN(float64(v1427)) {
-			v1427 = lockstepMath.Float32frombits(0x7fffffff)
+		v1423 = lockstepMath.Float32bits(v1422)
+		v1424 = uint64(v1423)
+		v1425 = float32(v1415 * v6)
+		if v1426 = v1425; lockstepMath.IsNaN(float64(v1426)) {
+			v1426 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1428 = lockstepMath.Float32bits(v1427)
-		v1429 = uint64(v1428)
-		v1430 = v6 - v6
-		v1431 = -v1430
-		v1432 = lockstepRT.Min(v1431, lockstepMath.Float32frombits(0x0))
-		if v1433 = v1432; lockstepMath.IsNaN(float64(v1433)) {
-			v1433 = lockstepMath.Float32frombits(0x7fffffff)
+		v1427 = lockstepMath.Float32bits(v1426)
+		v1428 = uint64(v1427)
+		v1429 = v6 - v6
+		v1430 = -v1429
+		v1431 = lockstepRT.Min(v1430, lockstepMath.Float32frombits(0x0))
+		if v1432 = v1431; lockstepMath.IsNaN(float64(v1432)) {
+			v1432 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1434 = lockstepMath.Float32bits(v1433)
-		v1435 = uint64(v1434)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1421
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1425
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1429
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1435
+		v1433 = lockstepMath.Float32bits(v1432)
+		v1434 = uint64(v1433)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1420
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1424
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1428
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1434
 		goto b342
 	b317:
-		v1440 = v2 == uint64(0x1e)
-		if !v1440 {
+		v1439 = v2 == uint64(0x1e)
+		if !v1439 {
 			goto b319
 		}
-		v1441 = v3 << uint32(0x6)
-		v1442 = uint32(v1441)
-		v1443 = v1442 << uint32(0x18)
-		v1444 = uint32(int32(v1443) >> uint32(0x18))
-		v1445 = v4 + uint32(0x2)
-		v1446 = v1445 << uint32(0x18)
-		v1447 = uint32(int32(v1446) >> uint32(0x18))
-		v1448 = v1447 == uint32(0x0)
-		v1449 = !v1448
-		if !v1449 {
+		v1440 = v3 << uint32(0x6)
+		v1441 = uint32(v1440)
+		v1442 = v1441 << uint32(0x18)
+		v1443 = uint32(int32(v1442) >> uint32(0x18))
+		v1444 = v4 + uint32(0x2)
+		v1445 = v1444 << uint32(0x18)
+		v1446 = uint32(int32(v1445) >> uint32(0x18))
+		v1447 = v1446 == uint32(0x0)
+		v1448 = !v1447
+		if !v1448 {
 			c.Fail(item, 25)
 			return
 		}
-		v1451 = uint32(int32(v1444) / int32(v1447))
-		v1452 = v1451 << uint32(0x18)
-		v1453 = uint32(int32(v1452) >> uint32(0x18))
-		v1454 = uint64(int32(v1453))
-		v1455 = uint32(v3)
-		v1456 = v1455 & uint32(0xff)
-		v1457 = v1456 + uint32(0xff)
-		v1458 = v1457 & uint32(0xff)
-		v1459 = uint64(v1458)
-		v1460 = v3 * uint64(0x32)
-		v1461 = int64(v1460) < int64(0)
-		v1462 = !v1461
-		if !v1462 {
+		v1450 = uint32(int32(v1443) / int32(v1446))
+		v1451 = v1450 << uint32(0x18)
+		v1452 = uint32(int32(v1451) >> uint32(0x18))
+		v1453 = uint64(int32(v1452))
+		v1454 = uint32(v3)
+		v1455 = v1454 & uint32(0xff)
+		v1456 = v1455 + uint32(0xff)
+		v1457 = v1456 & uint32(0xff)
+		v1458 = uint64(v1457)
+		v1459 = v3 * uint64(0x32)
+		v1460 = int64(v1459) < int64(0)
+		v1461 = !v1460
+		if !v1461 {
 			c.Fail(item, 26)
 			return
 		}
-		v1464 = lockstepRT.Min(v1460, uint64(0x40))
-		v1465 = uint32(v1464)
-		v1466 = uint32(int32(-5) >> v1465)
-		v1467 = uint64(int32(v1466))
-		v1468 = v1455 & uint32(0xffff)
-		v1469 = v1468 << uint32(0xf)
-		v1470 = v1469 & uint32(0xffff)
-		v1471 = uint64(v1470)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1454
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1459
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1467
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1471
+		v1463 = lockstepRT.Min(v1459, uint64(0x40))
+		v1464 = uint32(v1463)
+		v1465 = uint32(int32(-5) >> v1464)
+		v1466 = uint64(int32(v1465))
+		v1467 = v1454 & uint32(0xffff)
+		v1468 = v1467 << uint32(0xf)
+		v1469 = v1468 & uint32(0xffff)
+		v1470 = uint64(v1469)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1453
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1458
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1466
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1470
 		goto b342
 	b319:
-		v1476 = v2 == uint64(0x1f)
-		if !v1476 {
+		v1475 = v2 == uint64(0x1f)
+		if !v1475 {
 			goto b321
 		}
-		v1477 = v3 * uint64(0x3)
-		if v1477 >= v7 {
+		v1476 = v3 * uint64(0x3)
+		if v1476 >= v7 {
 			c.Fail(item, 27)
 			return
 		}
-		v1478 = v1477
-		v1479 = v1478 << uint32(0x2)
-		v1480 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1479)))
-		v1481 = uint64(v1480)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1481
+		v1477 = v1476
+		v1478 = v1477 << uint32(0x2)
+		v1479 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1478)))
+		v1480 = uint64(v1479)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1480
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
 		goto b342
 	b321:
-		v1486 = v2 == uint64(0x20)
-		if !v1486 {
+		v1485 = v2 == uint64(0x20)
+		if !v1485 {
 			goto b323
 		}
-		v1487 = uint64(int32(v4))
-		if v1487 >= uint64(0x3) {
+		v1486 = uint64(int32(v4))
+		if v1486 >= uint64(0x3) {
 			c.Fail(item, 28)
 			return
 		}
-		v1488 = v1487
-		v1489 = v1488 << uint32(0x3)
-		v1490 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1489)+40)))
-		v1491 = lockstepRT.Int64(float64(v1490))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1491
+		v1487 = v1486
+		v1488 = v1487 << uint32(0x3)
+		v1489 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1488)+40)))
+		v1490 = lockstepRT.Int64(float64(v1489))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1490
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
 		goto b342
 	b323:
-		v1496 = v2 == uint64(0x21)
-		if !v1496 {
+		v1495 = v2 == uint64(0x21)
+		if !v1495 {
 			goto b325
 		}
-		v1497 = uint64(0x0) < v8
-		if !v1497 {
+		v1496 = uint64(0x0) < v8
+		if !v1496 {
 			c.Fail(item, 29)
 			return
 		}
-		v1499 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
-		v1500 = uint64(v1499)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1500
+		v1498 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
+		v1499 = uint64(v1498)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1499
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
 		goto b342
 	b325:
-		v1505 = v2 == uint64(0x22)
-		if !v1505 {
+		v1504 = v2 == uint64(0x22)
+		if !v1504 {
 			goto b327
 		}
-		v1506 = v3 << uint32(0x2)
-		v1507 = v7 < v1506
-		v1508 = !v1507
-		if !v1508 {
+		v1505 = v3 << uint32(0x2)
+		v1506 = v7 < v1505
+		v1507 = !v1506
+		if !v1507 {
 			c.Fail(item, 30)
 			return
 		}
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1506
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1505
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
 		goto b342
 	b327:
-		v1514 = v2 == uint64(0x23)
-		if !v1514 {
+		v1513 = v2 == uint64(0x23)
+		if !v1513 {
 			goto b329
 		}
-		v1515 = int64(0) < int64(v7)
-		v1516 = v7 < v3
-		v1517 = !v1516
-		if !v1517 {
+		v1514 = int64(0) < int64(v7)
+		v1515 = v7 < v3
+		v1516 = !v1515
+		if !v1516 {
 			c.Fail(item, 31)
 			return
 		}
-		v1519 = int64(v3) < int64(4)
-		v1520 = !v1519
-		if !v1520 {
+		v1518 = int64(v3) < int64(4)
+		v1519 = !v1518
+		if !v1519 {
 			c.Fail(item, 32)
 			return
 		}
-		if !v1515 {
+		if !v1514 {
 			c.Fail(item, 33)
 			return
 		}
-		v1523 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1524 = uint64(v1523)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1524
+		v1522 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1523 = uint64(v1522)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1523
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
 		goto b342
 	b329:
-		v1529 = v2 == uint64(0x24)
-		if !v1529 {
+		v1528 = v2 == uint64(0x24)
+		if !v1528 {
 			goto b331
 		}
-		v1530 = v3 + uint64(0xfffffffffffffffe)
-		v1531 = v1530 == uint64(0x0)
-		v1532 = !v1531
-		if !v1532 {
+		v1529 = v3 + uint64(0xfffffffffffffffe)
+		v1530 = v1529 == uint64(0x0)
+		v1531 = !v1530
+		if !v1531 {
 			c.Fail(item, 34)
 			return
 		}
-		v1534 = uint64(int64(1) / int64(v1530))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1534
+		v1533 = uint64(int64(1) / int64(v1529))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1533
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
 		goto b342
 	b331:
-		v1539 = v2 == uint64(0x25)
-		if !v1539 {
+		v1538 = v2 == uint64(0x25)
+		if !v1538 {
 			goto b333
 		}
-		v1540 = int32(v4) < int32(0)
-		v1541 = !v1540
-		if !v1541 {
+		v1539 = int32(v4) < int32(0)
+		v1540 = !v1539
+		if !v1540 {
 			c.Fail(item, 35)
 			return
 		}
-		v1543 = uint64(0x1) << v4
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1543
+		v1542 = uint64(0x1) << v4
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1542
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
 		goto b342
 	b333:
-		v1548 = v2 == uint64(0x26)
-		if !v1548 {
+		v1547 = v2 == uint64(0x26)
+		if !v1547 {
 			goto b335
 		}
-		v1549 = !v5
-		if !v1549 {
+		v1548 = !v5
+		if !v1548 {
 			c.Fail(item, 36)
 			return
 		}
@@ -2931,8 +2930,8 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
 		goto b342
 	b335:
-		v1555 = v2 == uint64(0x27)
-		if !v1555 {
+		v1554 = v2 == uint64(0x27)
+		if !v1554 {
 			goto b339
 		}
 		if !v5 {
@@ -2950,28 +2949,28 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
 		goto b342
 	b339:
-		v1561 = v2 == uint64(0x28)
-		if !v1561 {
+		v1560 = v2 == uint64(0x28)
+		if !v1560 {
 			goto b341
 		}
-		v1562 = uint64(0x0) < v7
-		if !v1562 {
+		v1561 = uint64(0x0) < v7
+		if !v1561 {
 			c.Fail(item, 38)
 			return
 		}
-		v1564 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1565 = uint32(v3)
-		v1566 = uint32(0x0) - v1564
-		v1567 = uint32(lockstepRT.Min(int32(v4), int32(v1566)))
-		v1568 = uint32(lockstepRT.Min(int32(v1565), int32(v1567)))
-		v1569 = uint64(int32(v1568))
-		v1570 = v1565 * uint32(0xffffffce)
-		v1571 = v4 * uint32(0x9)
-		v1572 = uint32(lockstepRT.Max(int32(v1570), int32(v1571)))
-		v1573 = uint32(lockstepRT.Max(int32(v1566), int32(v1572)))
-		v1574 = uint64(int32(v1573))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1569
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1574
+		v1563 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1564 = uint32(v3)
+		v1565 = uint32(0x0) - v1563
+		v1566 = uint32(lockstepRT.Min(int32(v4), int32(v1565)))
+		v1567 = uint32(lockstepRT.Min(int32(v1564), int32(v1566)))
+		v1568 = uint64(int32(v1567))
+		v1569 = v1564 * uint32(0xffffffce)
+		v1570 = v4 * uint32(0x9)
+		v1571 = uint32(lockstepRT.Max(int32(v1569), int32(v1570)))
+		v1572 = uint32(lockstepRT.Max(int32(v1565), int32(v1571)))
+		v1573 = uint64(int32(v1572))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1568
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1573
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
 		goto b342

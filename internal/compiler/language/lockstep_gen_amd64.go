@@ -7,8 +7,8 @@ package language
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_constructs.Add("avx2", lockstepAVX2_constructs, 51392, false, &lockstepTable0[0])
-	lockstepVectors_constructs.Add("avx512", lockstepAVX512_constructs, 101952, false, &lockstepTable0[0])
+	lockstepVectors_constructs.Add("avx2", lockstepAVX2_constructs, 51296, false, &lockstepTable0[0])
+	lockstepVectors_constructs.Add("avx512", lockstepAVX512_constructs, 102016, false, &lockstepTable0[0])
 }
 
 //go:noescape

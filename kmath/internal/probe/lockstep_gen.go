@@ -71,7 +71,7 @@ var narrowKernel = lockstepRT.New(narrow, lockstepRT.Definition{
 	Entry:          "narrow_layout6ed46c84e5d7",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           1909,
+	Work:           1911,
 	Portable:       lockstepPortable_narrow,
 	Vectors:        &lockstepVectors_narrow,
 	Sources: []lockstepRT.Source{
@@ -288,17 +288,17 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 	var v357, v515, v520, v528, v530, v563, v564, v722, v726, v734, v737, v738, v895, v913, v919, v922 bool
 	var v936, v944, v950, v1043, v1046, v1060, v1068, v1074, v1156, v1176, v1180, v1181, v1182, v1183, v1190, v1193 bool
 	var v1195, v1196, v1201, v1205, v1298, v1302, v1334, v1339, v1342, v1343, v1344, v1345, v1368, v1373, v1411, v1416 bool
-	var v1419, v1433, v1548, v1553, v1556, v1583, v1673, v1703, v1708, v1714, v1717, v1719, v1720, v1721, v1724, v1725 bool
-	var v1726, v1728, v1729, v1731, v1733, v1776, v1777, v1778, v1779, v1780, v1781, v1782, v1783, v1784, v1789, v1793 bool
-	var v1799, v1800, v1801, v1802, v1804, v1811, v1814, v1816, v1817, v1822, v1826, v1909, v1937, v1942, v1943, v1947 bool
-	var v1952 bool
+	var v1419, v1433, v1548, v1553, v1556, v1583, v1673, v1703, v1708, v1714, v1718, v1720, v1721, v1722, v1725, v1726 bool
+	var v1727, v1729, v1730, v1733, v1735, v1778, v1779, v1780, v1781, v1782, v1783, v1784, v1785, v1786, v1791, v1795 bool
+	var v1801, v1802, v1803, v1804, v1806, v1813, v1816, v1818, v1819, v1824, v1828, v1911, v1939, v1944, v1945, v1949 bool
+	var v1954 bool
 	var v15, v16, v40, v41, v80, v81, v137, v138, v140, v141, v142, v164, v169, v170, v205, v210 uint32
 	var v211, v245, v250, v251, v290, v295, v296, v353, v376, v381, v382, v383, v384, v390, v395, v399 uint32
 	var v407, v429, v469, v513, v514, v517, v518, v519, v522, v523, v560, v583, v588, v589, v590, v591 uint32
 	var v597, v602, v606, v614, v636, v676, v720, v721, v724, v725, v728, v729, v757, v762, v763, v764 uint32
 	var v765, v771, v776, v780, v788, v810, v850, v894, v908, v911, v912, v1348, v1353, v1354, v1358, v1359 uint32
-	var v1360, v1366, v1367, v1398, v1480, v1523, v1630, v1675, v1676, v1681, v1682, v1690, v1691, v1696, v1697, v1736 uint32
-	var v1741, v1742, v1953, v1954, v1955, v1956, v1957 uint32
+	var v1360, v1366, v1367, v1398, v1480, v1523, v1630, v1675, v1676, v1681, v1682, v1690, v1691, v1696, v1697, v1738 uint32
+	var v1743, v1744, v1955, v1956, v1957, v1958, v1959 uint32
 	var v0, v1, v2, v3, v4, v5, v6, v8, v9, v52, v53, v91, v92, v119, v120, v166 uint64
 	var v167, v168, v171, v172, v207, v208, v209, v212, v213, v247, v248, v249, v252, v253, v292, v293 uint64
 	var v294, v297, v298, v375, v377, v378, v379, v380, v385, v386, v387, v388, v389, v391, v392, v393 uint64
@@ -315,8 +315,8 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 	var v1037, v1038, v1288, v1289, v1291, v1292, v1293, v1311, v1312, v1326, v1327, v1329, v1330, v1331, v1350, v1351 uint64
 	var v1352, v1355, v1356, v1399, v1400, v1404, v1405, v1406, v1407, v1408, v1436, v1437, v1438, v1439, v1440, v1441 uint64
 	var v1442, v1443, v1479, v1524, v1525, v1541, v1542, v1543, v1544, v1545, v1586, v1587, v1588, v1589, v1590, v1591 uint64
-	var v1592, v1593, v1629, v1677, v1678, v1683, v1684, v1692, v1693, v1698, v1699, v1713, v1738, v1739, v1740, v1743 uint64
-	var v1744, v1765, v1766, v1908, v1927, v1928, v1930, v1931, v1932, v1964, v1965 uint64
+	var v1592, v1593, v1629, v1677, v1678, v1683, v1684, v1692, v1693, v1698, v1699, v1713, v1740, v1741, v1742, v1745 uint64
+	var v1746, v1767, v1768, v1910, v1929, v1930, v1932, v1933, v1934, v1966, v1967 uint64
 	var v7, v10, v12, v13, v17, v19, v20, v22, v23, v25, v26, v28, v30, v31, v32, v33 float32
 	var v34, v35, v36, v37, v38, v39, v42, v43, v64, v65, v66, v67, v69, v71, v72, v73 float32
 	var v74, v75, v76, v77, v78, v79, v82, v83, v103, v104, v105, v106, v111, v132, v133, v134 float32
@@ -329,8 +329,8 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 	var v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v699, v717, v718, v719, v723 float32
 	var v727, v730, v731, v732, v733, v916, v917, v918, v1040, v1041, v1042, v1173, v1174, v1175, v1295, v1296 float32
 	var v1297, v1333, v1335, v1336, v1337, v1338, v1410, v1412, v1413, v1414, v1415, v1432, v1547, v1549, v1550, v1551 float32
-	var v1552, v1582, v1688, v1702, v1704, v1705, v1706, v1707, v1790, v1791, v1792, v1934, v1935, v1936, v1948, v1949 float32
-	var v1950, v1951, v1958, v1959, v1960, v1961, v1962, v1963 float32
+	var v1552, v1582, v1688, v1702, v1704, v1705, v1706, v1707, v1716, v1731, v1792, v1793, v1794, v1936, v1937, v1938 float32
+	var v1950, v1951, v1952, v1953, v1960, v1961, v1962, v1963, v1964, v1965 float32
 	var v44, v45, v46, v47, v48, v49, v50, v51, v54, v55, v56, v57, v58, v59, v60, v61 float64
 	var v62, v84, v85, v86, v87, v88, v89, v90, v93, v94, v95, v96, v97, v98, v99, v100 float64
 	var v101, v108, v109, v112, v113, v114, v115, v116, v117, v118, v121, v122, v123, v124, v125, v126 float64
@@ -396,25 +396,25 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 	var v1634, v1635, v1636, v1637, v1638, v1639, v1640, v1641, v1642, v1643, v1644, v1645, v1646, v1647, v1648, v1649 float64
 	var v1650, v1651, v1652, v1653, v1654, v1655, v1656, v1657, v1658, v1659, v1660, v1661, v1662, v1663, v1664, v1665 float64
 	var v1666, v1667, v1668, v1669, v1670, v1671, v1672, v1674, v1679, v1680, v1685, v1686, v1687, v1689, v1694, v1695 float64
-	var v1700, v1701, v1709, v1710, v1711, v1712, v1715, v1716, v1718, v1722, v1723, v1727, v1730, v1732, v1734, v1735 float64
-	var v1737, v1745, v1746, v1747, v1748, v1749, v1750, v1751, v1752, v1753, v1754, v1755, v1756, v1757, v1758, v1759 float64
-	var v1760, v1761, v1762, v1763, v1764, v1767, v1768, v1769, v1770, v1771, v1772, v1773, v1774, v1775, v1785, v1786 float64
-	var v1787, v1788, v1794, v1795, v1796, v1797, v1798, v1803, v1805, v1806, v1807, v1808, v1809, v1810, v1812, v1813 float64
-	var v1815, v1818, v1819, v1820, v1821, v1823, v1824, v1825, v1827, v1828, v1829, v1830, v1831, v1832, v1833, v1834 float64
-	var v1835, v1836, v1837, v1838, v1839, v1840, v1841, v1842, v1843, v1844, v1845, v1846, v1847, v1848, v1849, v1850 float64
-	var v1851, v1852, v1853, v1854, v1855, v1856, v1857, v1858, v1859, v1860, v1861, v1862, v1863, v1864, v1865, v1866 float64
-	var v1867, v1868, v1869, v1870, v1871, v1872, v1873, v1874, v1875, v1876, v1877, v1878, v1879, v1880, v1881, v1882 float64
-	var v1883, v1884, v1885, v1886, v1887, v1888, v1889, v1890, v1891, v1892, v1893, v1894, v1895, v1896, v1897, v1898 float64
-	var v1899, v1900, v1901, v1902, v1903, v1904, v1905, v1906, v1907, v1910, v1911, v1912, v1913, v1914, v1915, v1916 float64
-	var v1917, v1918, v1919, v1920, v1921, v1922, v1923, v1924, v1925, v1926, v1929, v1933, v1938, v1939, v1940, v1941 float64
-	var v1944, v1945, v1946 float64
+	var v1700, v1701, v1709, v1710, v1711, v1712, v1715, v1717, v1719, v1723, v1724, v1728, v1732, v1734, v1736, v1737 float64
+	var v1739, v1747, v1748, v1749, v1750, v1751, v1752, v1753, v1754, v1755, v1756, v1757, v1758, v1759, v1760, v1761 float64
+	var v1762, v1763, v1764, v1765, v1766, v1769, v1770, v1771, v1772, v1773, v1774, v1775, v1776, v1777, v1787, v1788 float64
+	var v1789, v1790, v1796, v1797, v1798, v1799, v1800, v1805, v1807, v1808, v1809, v1810, v1811, v1812, v1814, v1815 float64
+	var v1817, v1820, v1821, v1822, v1823, v1825, v1826, v1827, v1829, v1830, v1831, v1832, v1833, v1834, v1835, v1836 float64
+	var v1837, v1838, v1839, v1840, v1841, v1842, v1843, v1844, v1845, v1846, v1847, v1848, v1849, v1850, v1851, v1852 float64
+	var v1853, v1854, v1855, v1856, v1857, v1858, v1859, v1860, v1861, v1862, v1863, v1864, v1865, v1866, v1867, v1868 float64
+	var v1869, v1870, v1871, v1872, v1873, v1874, v1875, v1876, v1877, v1878, v1879, v1880, v1881, v1882, v1883, v1884 float64
+	var v1885, v1886, v1887, v1888, v1889, v1890, v1891, v1892, v1893, v1894, v1895, v1896, v1897, v1898, v1899, v1900 float64
+	var v1901, v1902, v1903, v1904, v1905, v1906, v1907, v1908, v1909, v1912, v1913, v1914, v1915, v1916, v1917, v1918 float64
+	var v1919, v1920, v1921, v1922, v1923, v1924, v1925, v1926, v1927, v1928, v1931, v1935, v1940, v1941, v1942, v1943 float64
+	var v1946, v1947, v1948 float64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 0)))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1968; budget < 0 {
+		if budget -= 1970; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -443,7 +443,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v13 = v12; lockstepMath.IsNaN(float64(v13)) {
 			v13 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v13
+		v1965 = v13
 		goto b224
 	b2:
 		v14 = v2 == uint64(0x1)
@@ -453,7 +453,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		v15 = lockstepMath.Float32bits(v7)
 		v16 = v15 & uint32(0x7fffffff)
 		v17 = lockstepMath.Float32frombits(v16)
-		v1963 = v17
+		v1965 = v17
 		goto b224
 	b4:
 		v18 = v2 == uint64(0x2)
@@ -464,7 +464,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v20 = v19; lockstepMath.IsNaN(float64(v20)) {
 			v20 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v20
+		v1965 = v20
 		goto b224
 	b6:
 		v21 = v2 == uint64(0x3)
@@ -475,7 +475,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v23 = v22; lockstepMath.IsNaN(float64(v23)) {
 			v23 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v23
+		v1965 = v23
 		goto b224
 	b8:
 		v24 = v2 == uint64(0x4)
@@ -486,7 +486,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v26 = v25; lockstepMath.IsNaN(float64(v26)) {
 			v26 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v26
+		v1965 = v26
 		goto b224
 	b10:
 		v27 = v2 == uint64(0x5)
@@ -546,7 +546,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v67 = v66; lockstepMath.IsNaN(float64(v67)) {
 			v67 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v67
+		v1965 = v67
 		goto b224
 	b15:
 		v68 = v2 == uint64(0x6)
@@ -604,7 +604,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v106 = v105; lockstepMath.IsNaN(float64(v106)) {
 			v106 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v106
+		v1965 = v106
 		goto b224
 	b20:
 		v107 = v2 == uint64(0x7)
@@ -652,7 +652,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v135 = v134; lockstepMath.IsNaN(float64(v135)) {
 			v135 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v135
+		v1965 = v135
 		goto b224
 	b25:
 		v136 = v2 == uint64(0x8)
@@ -747,7 +747,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v196 = v195; lockstepMath.IsNaN(float64(v196)) {
 			v196 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v196
+		v1965 = v196
 		goto b224
 	b33:
 		v197 = v2 == uint64(0x9)
@@ -814,7 +814,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v236 = v235; lockstepMath.IsNaN(float64(v236)) {
 			v236 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v236
+		v1965 = v236
 		goto b224
 	b38:
 		v237 = v2 == uint64(0xa)
@@ -881,7 +881,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v276 = v275; lockstepMath.IsNaN(float64(v276)) {
 			v276 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v276
+		v1965 = v276
 		goto b224
 	b43:
 		v277 = v2 == uint64(0xb)
@@ -964,7 +964,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v320 = v319; lockstepMath.IsNaN(float64(v320)) {
 			v320 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v320
+		v1965 = v320
 		goto b224
 	b53:
 		v321 = v2 == uint64(0xc)
@@ -1218,7 +1218,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 	b62:
 		v527 = lockstepMath.Float32frombits(0x7fffffff)
 	b63:
-		v1963 = v527
+		v1965 = v527
 		goto b224
 	b64:
 		v528 = v2 == uint64(0xd)
@@ -1471,7 +1471,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 	b73:
 		v733 = lockstepMath.Float32frombits(0x7fffffff)
 	b74:
-		v1963 = v733
+		v1965 = v733
 		goto b224
 	b75:
 		v734 = v2 == uint64(0xe)
@@ -1702,7 +1702,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v918 = v917; lockstepMath.IsNaN(float64(v918)) {
 			v918 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v918
+		v1965 = v918
 		goto b224
 	b83:
 		v919 = v2 == uint64(0xf)
@@ -1865,7 +1865,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v1042 = v1041; lockstepMath.IsNaN(float64(v1042)) {
 			v1042 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v1042
+		v1965 = v1042
 		goto b224
 	b97:
 		v1043 = v2 == uint64(0x10)
@@ -2041,7 +2041,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v1175 = v1174; lockstepMath.IsNaN(float64(v1175)) {
 			v1175 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v1175
+		v1965 = v1175
 		goto b224
 	b114:
 		v1176 = v2 == uint64(0x11)
@@ -2222,7 +2222,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v1297 = v1296; lockstepMath.IsNaN(float64(v1297)) {
 			v1297 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v1297
+		v1965 = v1297
 		goto b224
 	b133:
 		v1298 = v2 == uint64(0x12)
@@ -2286,7 +2286,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v1338 = v1337; lockstepMath.IsNaN(float64(v1338)) {
 			v1338 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v1338
+		v1965 = v1338
 		goto b224
 	b138:
 		v1339 = v2 == uint64(0x13)
@@ -2396,7 +2396,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v1415 = v1414; lockstepMath.IsNaN(float64(v1415)) {
 			v1415 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v1415
+		v1965 = v1415
 		goto b224
 	b143:
 		v1416 = v2 == uint64(0x14)
@@ -2566,7 +2566,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v1552 = v1551; lockstepMath.IsNaN(float64(v1552)) {
 			v1552 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v1552
+		v1965 = v1552
 		goto b224
 	b150:
 		v1553 = v2 == uint64(0x15)
@@ -2758,7 +2758,7 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 		if v1707 = v1706; lockstepMath.IsNaN(float64(v1707)) {
 			v1707 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v1707
+		v1965 = v1707
 		goto b224
 	b159:
 		v1708 = v2 == uint64(0x16)
@@ -2777,446 +2777,448 @@ func lockstepPortable_narrow(c lockstepRT.Call, lo, hi int) {
 			goto b162
 		}
 		v1715 = float64(v1710 * float64(0x1p-01))
-		v1716 = float64(lockstepMath.Trunc(float64(v1710)))
-		v1717 = v1710 == v1716
-		v1718 = float64(lockstepMath.Trunc(float64(v1715)))
-		v1719 = v1715 == v1718
-		v1720 = !v1719
-		v1721 = v1717 && v1720
-		if v1722 = float64(0x1p+00); v1721 {
-			v1722 = float64(-0x1p+00)
+		v1716 = float32(lockstepMath.Trunc(float64(v10)))
+		v1717 = float64(v1716)
+		v1718 = v1710 == v1717
+		v1719 = float64(lockstepMath.Trunc(float64(v1715)))
+		v1720 = v1715 == v1719
+		v1721 = !v1720
+		v1722 = v1718 && v1721
+		if v1723 = float64(0x1p+00); v1722 {
+			v1723 = float64(-0x1p+00)
 		}
-		v1723 = v1722
+		v1724 = v1723
 		goto b163
 	b162:
-		v1723 = float64(0x1p+00)
+		v1724 = float64(0x1p+00)
 	b163:
-		v1724 = lockstepMath.Float64frombits(0x0) < v1711
-		v1725 = v1711 <= float64(0x1.fffffffffffffp+1023)
-		v1726 = v1724 && v1725
-		if !v1726 {
+		v1725 = lockstepMath.Float64frombits(0x0) < v1711
+		v1726 = v1711 <= float64(0x1.fffffffffffffp+1023)
+		v1727 = v1725 && v1726
+		if !v1727 {
 			goto b172
 		}
-		v1727 = float64(lockstepMath.Abs(float64(v1710)))
-		v1728 = v1727 <= float64(0x1.fffffffffffffp+1023)
-		if !v1728 {
+		v1728 = float64(lockstepMath.Abs(float64(v1710)))
+		v1729 = v1728 <= float64(0x1.fffffffffffffp+1023)
+		if !v1729 {
 			goto b171
 		}
-		v1729 = v1709 < lockstepMath.Float64frombits(0x0)
-		if !v1729 {
+		v1730 = v1709 < lockstepMath.Float64frombits(0x0)
+		if !v1730 {
 			goto b169
 		}
-		v1730 = float64(lockstepMath.Trunc(float64(v1710)))
-		v1731 = v1710 == v1730
-		if !v1731 {
+		v1731 = float32(lockstepMath.Trunc(float64(v10)))
+		v1732 = float64(v1731)
+		v1733 = v1710 == v1732
+		if !v1733 {
 			goto b168
 		}
 		goto b170
 	b168:
-		v1787 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v1789 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		goto b190
 	b169:
 	b170:
-		v1732 = float64(v1710 * float64(0x1.71547652b82fep+00))
-		v1733 = v1711 < float64(0x1p-1022)
-		v1734 = float64(v1711 * float64(0x1p+54))
-		if v1735 = v1711; v1733 {
-			v1735 = v1734
+		v1734 = float64(v1710 * float64(0x1.71547652b82fep+00))
+		v1735 = v1711 < float64(0x1p-1022)
+		v1736 = float64(v1711 * float64(0x1p+54))
+		if v1737 = v1711; v1735 {
+			v1737 = v1736
 		}
-		if v1736 = uint32(0x0); v1733 {
-			v1736 = uint32(0xffffffca)
+		if v1738 = uint32(0x0); v1735 {
+			v1738 = uint32(0xffffffca)
 		}
-		if v1737 = v1735; lockstepMath.IsNaN(float64(v1737)) {
-			v1737 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		if v1739 = v1737; lockstepMath.IsNaN(float64(v1739)) {
+			v1739 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v1738 = lockstepMath.Float64bits(v1737)
-		v1739 = v1738 + uint64(0xc0195f619980c433)
-		v1740 = uint64(int64(v1739) >> uint32(0x34))
-		v1741 = uint32(v1740)
-		v1742 = v1736 + v1741
-		v1743 = v1740 << uint32(0x34)
-		v1744 = v1738 - v1743
-		v1745 = lockstepMath.Float64frombits(v1744)
-		v1746 = v1745 - float64(0x1p+00)
-		v1747 = v1745 + float64(0x1p+00)
-		v1748 = float64(v1746 / v1747)
-		v1749 = float64(int32(v1742))
-		v1750 = float64(v1748 * v1748)
-		v1751 = lockstepMath.FMA(float64(0x1.91a8e03bd38a6p-03), v1750, float64(0x1.c61f6f6b47644p-03))
-		v1752 = lockstepMath.FMA(v1751, v1750, float64(0x1.24943ca6e6518p-02))
-		v1753 = lockstepMath.FMA(v1752, v1750, float64(0x1.99999620e823ep-02))
-		v1754 = lockstepMath.FMA(v1753, v1750, float64(0x1.5555555676046p-01))
-		v1755 = lockstepMath.FMA(v1754, v1750, float64(0x1.fffffffffff0dp+00))
-		v1756 = float64(v1748 * v1755)
-		v1757 = lockstepMath.FMA(v1749, float64(0x1.62e42fefa39efp-01), v1756)
-		v1758 = float64(v1732 * v1757)
-		v1759 = lockstepRT.Max(v1758, float64(-0x1.9p+07))
-		v1760 = lockstepRT.Min(v1759, float64(0x1.9p+07))
-		v1761 = v1760 + float64(0x1.80000000003ffp+52)
-		v1762 = v1761 - float64(0x1.80000000003ffp+52)
-		v1763 = v1760 - v1762
-		if v1764 = v1761; lockstepMath.IsNaN(float64(v1764)) {
-			v1764 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v1740 = lockstepMath.Float64bits(v1739)
+		v1741 = v1740 + uint64(0xc0195f619980c433)
+		v1742 = uint64(int64(v1741) >> uint32(0x34))
+		v1743 = uint32(v1742)
+		v1744 = v1738 + v1743
+		v1745 = v1742 << uint32(0x34)
+		v1746 = v1740 - v1745
+		v1747 = lockstepMath.Float64frombits(v1746)
+		v1748 = v1747 - float64(0x1p+00)
+		v1749 = v1747 + float64(0x1p+00)
+		v1750 = float64(v1748 / v1749)
+		v1751 = float64(int32(v1744))
+		v1752 = float64(v1750 * v1750)
+		v1753 = lockstepMath.FMA(float64(0x1.91a8e03bd38a6p-03), v1752, float64(0x1.c61f6f6b47644p-03))
+		v1754 = lockstepMath.FMA(v1753, v1752, float64(0x1.24943ca6e6518p-02))
+		v1755 = lockstepMath.FMA(v1754, v1752, float64(0x1.99999620e823ep-02))
+		v1756 = lockstepMath.FMA(v1755, v1752, float64(0x1.5555555676046p-01))
+		v1757 = lockstepMath.FMA(v1756, v1752, float64(0x1.fffffffffff0dp+00))
+		v1758 = float64(v1750 * v1757)
+		v1759 = lockstepMath.FMA(v1751, float64(0x1.62e42fefa39efp-01), v1758)
+		v1760 = float64(v1734 * v1759)
+		v1761 = lockstepRT.Max(v1760, float64(-0x1.9p+07))
+		v1762 = lockstepRT.Min(v1761, float64(0x1.9p+07))
+		v1763 = v1762 + float64(0x1.80000000003ffp+52)
+		v1764 = v1763 - float64(0x1.80000000003ffp+52)
+		v1765 = v1762 - v1764
+		if v1766 = v1763; lockstepMath.IsNaN(float64(v1766)) {
+			v1766 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v1765 = lockstepMath.Float64bits(v1764)
-		v1766 = v1765 << uint32(0x34)
-		v1767 = lockstepMath.Float64frombits(v1766)
-		v1768 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v1763, float64(0x1.443f61eef2c03p-13))
-		v1769 = lockstepMath.FMA(v1768, v1763, float64(0x1.5d88bdc642353p-10))
-		v1770 = lockstepMath.FMA(v1769, v1763, float64(0x1.3b2a1c367ca5ep-07))
-		v1771 = lockstepMath.FMA(v1770, v1763, float64(0x1.c6b08cb158788p-05))
-		v1772 = lockstepMath.FMA(v1771, v1763, float64(0x1.ebfbe0452ff74p-03))
-		v1773 = lockstepMath.FMA(v1772, v1763, float64(0x1.62e42fefd32f9p-01))
-		v1774 = float64(v1773 * v1763)
-		v1775 = lockstepMath.FMA(v1767, v1774, v1767)
-		v1787 = v1775
+		v1767 = lockstepMath.Float64bits(v1766)
+		v1768 = v1767 << uint32(0x34)
+		v1769 = lockstepMath.Float64frombits(v1768)
+		v1770 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v1765, float64(0x1.443f61eef2c03p-13))
+		v1771 = lockstepMath.FMA(v1770, v1765, float64(0x1.5d88bdc642353p-10))
+		v1772 = lockstepMath.FMA(v1771, v1765, float64(0x1.3b2a1c367ca5ep-07))
+		v1773 = lockstepMath.FMA(v1772, v1765, float64(0x1.c6b08cb158788p-05))
+		v1774 = lockstepMath.FMA(v1773, v1765, float64(0x1.ebfbe0452ff74p-03))
+		v1775 = lockstepMath.FMA(v1774, v1765, float64(0x1.62e42fefd32f9p-01))
+		v1776 = float64(v1775 * v1765)
+		v1777 = lockstepMath.FMA(v1769, v1776, v1769)
+		v1789 = v1777
 		goto b190
 	b171:
 		goto b173
 	b172:
 	b173:
-		v1776 = v1710 == lockstepMath.Float64frombits(0x0)
-		if !v1776 {
+		v1778 = v1710 == lockstepMath.Float64frombits(0x0)
+		if !v1778 {
 			goto b175
 		}
 		goto b180
 	b175:
-		v1777 = v1709 == float64(0x1p+00)
-		if !v1777 {
+		v1779 = v1709 == float64(0x1p+00)
+		if !v1779 {
 			goto b177
 		}
 		goto b180
 	b177:
-		v1778 = v1709 == float64(-0x1p+00)
-		if !v1778 {
+		v1780 = v1709 == float64(-0x1p+00)
+		if !v1780 {
 			goto b182
 		}
-		v1779 = v1710 == v1710
-		if !v1779 {
+		v1781 = v1710 == v1710
+		if !v1781 {
 			goto b181
 		}
 	b180:
-		v1786 = float64(0x1p+00)
+		v1788 = float64(0x1p+00)
 		goto b189
 	b181:
 		goto b183
 	b182:
 	b183:
-		v1780 = v1711 == v1711
-		if !v1780 {
+		v1782 = v1711 == v1711
+		if !v1782 {
 			goto b187
 		}
-		v1781 = v1710 == v1710
-		if !v1781 {
+		v1783 = v1710 == v1710
+		if !v1783 {
 			goto b186
 		}
-		v1782 = float64(0x1p+00) < v1711
-		v1783 = lockstepMath.Float64frombits(0x0) < v1710
-		v1784 = v1782 != v1783
-		if v1785 = lockstepMath.Float64frombits(0x7ff0000000000000); v1784 {
-			v1785 = lockstepMath.Float64frombits(0x0)
+		v1784 = float64(0x1p+00) < v1711
+		v1785 = lockstepMath.Float64frombits(0x0) < v1710
+		v1786 = v1784 != v1785
+		if v1787 = lockstepMath.Float64frombits(0x7ff0000000000000); v1786 {
+			v1787 = lockstepMath.Float64frombits(0x0)
 		}
-		v1786 = v1785
+		v1788 = v1787
 		goto b189
 	b186:
 		goto b188
 	b187:
 	b188:
-		v1786 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v1788 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 	b189:
-		v1787 = v1786
+		v1789 = v1788
 	b190:
-		v1788 = float64(v1723 * v1787)
-		v1789 = v1788 == v1788
-		v1790 = float32(v1788)
-		if v1791 = lockstepMath.Float32frombits(0x7fffffff); v1789 {
-			v1791 = v1790
+		v1790 = float64(v1724 * v1789)
+		v1791 = v1790 == v1790
+		v1792 = float32(v1790)
+		if v1793 = lockstepMath.Float32frombits(0x7fffffff); v1791 {
+			v1793 = v1792
 		}
-		if v1792 = v1791; lockstepMath.IsNaN(float64(v1792)) {
-			v1792 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1794 = v1793; lockstepMath.IsNaN(float64(v1794)) {
+			v1794 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v1792
+		v1965 = v1794
 		goto b224
 	b191:
-		v1793 = v2 == uint64(0x17)
-		if !v1793 {
+		v1795 = v2 == uint64(0x17)
+		if !v1795 {
 			goto b213
 		}
-		v1794 = float64(v7)
-		v1795 = float64(v10)
-		v1796 = float64(lockstepMath.Abs(float64(v1794)))
-		v1797 = float64(lockstepMath.Abs(float64(v1795)))
-		v1798 = lockstepRT.Max(v1796, v1797)
-		v1799 = v1798 == v1798
-		if !v1799 {
+		v1796 = float64(v7)
+		v1797 = float64(v10)
+		v1798 = float64(lockstepMath.Abs(float64(v1796)))
+		v1799 = float64(lockstepMath.Abs(float64(v1797)))
+		v1800 = lockstepRT.Max(v1798, v1799)
+		v1801 = v1800 == v1800
+		if !v1801 {
 			goto b211
 		}
-		v1800 = v1798 == lockstepMath.Float64frombits(0x0)
-		if !v1800 {
+		v1802 = v1800 == lockstepMath.Float64frombits(0x0)
+		if !v1802 {
 			goto b195
 		}
-		v1808, v1809 = v1796, float64(0x1p+00)
+		v1810, v1811 = v1798, float64(0x1p+00)
 		goto b196
 	b195:
-		v1801 = v1798 == lockstepMath.Float64frombits(0x7ff0000000000000)
-		v1802 = v1796 == lockstepMath.Float64frombits(0x7ff0000000000000)
-		if v1803 = lockstepMath.Float64frombits(0x0); v1802 {
-			v1803 = float64(0x1p+00)
-		}
-		v1804 = v1797 == lockstepMath.Float64frombits(0x7ff0000000000000)
+		v1803 = v1800 == lockstepMath.Float64frombits(0x7ff0000000000000)
+		v1804 = v1798 == lockstepMath.Float64frombits(0x7ff0000000000000)
 		if v1805 = lockstepMath.Float64frombits(0x0); v1804 {
 			v1805 = float64(0x1p+00)
 		}
-		if v1806 = v1796; v1801 {
-			v1806 = v1803
+		v1806 = v1799 == lockstepMath.Float64frombits(0x7ff0000000000000)
+		if v1807 = lockstepMath.Float64frombits(0x0); v1806 {
+			v1807 = float64(0x1p+00)
 		}
-		if v1807 = v1797; v1801 {
-			v1807 = v1805
+		if v1808 = v1798; v1803 {
+			v1808 = v1805
 		}
-		v1808, v1809 = v1806, v1807
+		if v1809 = v1799; v1803 {
+			v1809 = v1807
+		}
+		v1810, v1811 = v1808, v1809
 	b196:
-		v1810 = float64(v1808 * float64(0x1p+60))
-		v1811 = v1810 < v1809
-		if !v1811 {
+		v1812 = float64(v1810 * float64(0x1p+60))
+		v1813 = v1812 < v1811
+		if !v1813 {
 			goto b198
 		}
-		v1812 = float64(v1808 / v1809)
-		v1905, v1906 = v1812, lockstepMath.Float64frombits(0x0)
+		v1814 = float64(v1810 / v1811)
+		v1907, v1908 = v1814, lockstepMath.Float64frombits(0x0)
 		goto b207
 	b198:
-		v1813 = float64(v1809 * float64(0x1p+60))
-		v1814 = v1813 < v1808
-		if !v1814 {
+		v1815 = float64(v1811 * float64(0x1p+60))
+		v1816 = v1815 < v1810
+		if !v1816 {
 			goto b200
 		}
-		v1905, v1906 = float64(0x1.921fb54442d18p+00), float64(0x1.1a62633145c07p-54)
+		v1907, v1908 = float64(0x1.921fb54442d18p+00), float64(0x1.1a62633145c07p-54)
 		goto b207
 	b200:
-		v1815 = lockstepRT.Max(v1808, v1809)
-		v1816 = float64(0x1p+400) < v1815
-		v1817 = v1815 < float64(0x1p-400)
-		if v1818 = float64(0x1p+00); v1817 {
-			v1818 = float64(0x1p+700)
+		v1817 = lockstepRT.Max(v1810, v1811)
+		v1818 = float64(0x1p+400) < v1817
+		v1819 = v1817 < float64(0x1p-400)
+		if v1820 = float64(0x1p+00); v1819 {
+			v1820 = float64(0x1p+700)
 		}
-		if v1819 = v1818; v1816 {
-			v1819 = float64(0x1p-700)
+		if v1821 = v1820; v1818 {
+			v1821 = float64(0x1p-700)
 		}
-		v1820 = float64(v1808 * v1819)
-		v1821 = float64(v1809 * v1819)
-		v1822 = v1821 < v1820
-		if v1823 = v1820; v1822 {
-			v1823 = v1821
+		v1822 = float64(v1810 * v1821)
+		v1823 = float64(v1811 * v1821)
+		v1824 = v1823 < v1822
+		if v1825 = v1822; v1824 {
+			v1825 = v1823
 		}
-		if v1824 = v1821; v1822 {
-			v1824 = v1820
+		if v1826 = v1823; v1824 {
+			v1826 = v1822
 		}
-		v1825 = float64(v1824 * float64(0x1.a827999fcef32p-02))
-		v1826 = v1825 < v1823
-		if !v1826 {
+		v1827 = float64(v1826 * float64(0x1.a827999fcef32p-02))
+		v1828 = v1827 < v1825
+		if !v1828 {
 			goto b202
 		}
-		v1827 = -v1824
-		v1828 = v1823 + v1827
-		v1829 = v1828 - v1823
-		v1830 = v1828 - v1829
-		v1831 = v1823 - v1830
-		v1832 = v1827 - v1829
-		v1833 = v1831 + v1832
-		v1834 = v1833 + lockstepMath.Float64frombits(0x0)
-		v1835 = v1828 + v1834
-		v1836 = v1828 - v1835
-		v1837 = v1836 + v1834
-		v1838 = v1823 + v1824
-		v1839 = v1838 - v1823
-		v1840 = v1838 - v1839
-		v1841 = v1823 - v1840
-		v1842 = v1824 - v1839
-		v1843 = v1841 + v1842
-		v1844 = v1843 + lockstepMath.Float64frombits(0x0)
-		v1845 = v1838 + v1844
-		v1846 = v1838 - v1845
-		v1847 = v1846 + v1844
-		v1848, v1849, v1850, v1851, v1852, v1853 = float64(0x1.921fb54442d18p-01), float64(0x1.1a62633145c07p-55), v1835, v1837, v1845, v1847
+		v1829 = -v1826
+		v1830 = v1825 + v1829
+		v1831 = v1830 - v1825
+		v1832 = v1830 - v1831
+		v1833 = v1825 - v1832
+		v1834 = v1829 - v1831
+		v1835 = v1833 + v1834
+		v1836 = v1835 + lockstepMath.Float64frombits(0x0)
+		v1837 = v1830 + v1836
+		v1838 = v1830 - v1837
+		v1839 = v1838 + v1836
+		v1840 = v1825 + v1826
+		v1841 = v1840 - v1825
+		v1842 = v1840 - v1841
+		v1843 = v1825 - v1842
+		v1844 = v1826 - v1841
+		v1845 = v1843 + v1844
+		v1846 = v1845 + lockstepMath.Float64frombits(0x0)
+		v1847 = v1840 + v1846
+		v1848 = v1840 - v1847
+		v1849 = v1848 + v1846
+		v1850, v1851, v1852, v1853, v1854, v1855 = float64(0x1.921fb54442d18p-01), float64(0x1.1a62633145c07p-55), v1837, v1839, v1847, v1849
 		goto b203
 	b202:
-		v1848, v1849, v1850, v1851, v1852, v1853 = lockstepMath.Float64frombits(0x0), lockstepMath.Float64frombits(0x0), v1823, lockstepMath.Float64frombits(0x0), v1824, lockstepMath.Float64frombits(0x0)
+		v1850, v1851, v1852, v1853, v1854, v1855 = lockstepMath.Float64frombits(0x0), lockstepMath.Float64frombits(0x0), v1825, lockstepMath.Float64frombits(0x0), v1826, lockstepMath.Float64frombits(0x0)
 	b203:
-		v1854 = float64(float64(0x1p+00) / v1852)
-		v1855 = float64(v1850 * v1854)
-		v1856 = -v1855
-		v1857 = lockstepMath.FMA(v1856, v1852, v1850)
-		v1858 = v1857 + v1851
-		v1859 = lockstepMath.FMA(v1856, v1853, v1858)
-		v1860 = float64(v1859 * v1854)
-		v1861 = v1855 + v1860
-		v1862 = v1855 - v1861
-		v1863 = v1862 + v1860
-		v1864 = float64(v1861 * v1861)
-		v1865 = float64(v1861 * v1864)
-		v1866 = lockstepMath.FMA(float64(-0x1.25171b0a7e705p-06), v1864, float64(0x1.37aec00739d84p-05))
-		v1867 = lockstepMath.FMA(v1866, v1864, float64(-0x1.9cc3024b307cap-05))
-		v1868 = lockstepMath.FMA(v1867, v1864, float64(0x1.df0bb048bf912p-05))
-		v1869 = lockstepMath.FMA(v1868, v1864, float64(-0x1.10eb765a7c3fap-04))
-		v1870 = lockstepMath.FMA(v1869, v1864, float64(0x1.3b111307fdbf8p-04))
-		v1871 = lockstepMath.FMA(v1870, v1864, float64(-0x1.745cf87fa7098p-04))
-		v1872 = lockstepMath.FMA(v1871, v1864, float64(0x1.c71c70e2953bbp-04))
-		v1873 = lockstepMath.FMA(v1872, v1864, float64(-0x1.24924922a3877p-03))
-		v1874 = lockstepMath.FMA(v1873, v1864, float64(0x1.999999999569cp-03))
-		v1875 = lockstepMath.FMA(v1874, v1864, float64(-0x1.555555555553cp-02))
-		v1876 = -v1864
-		v1877 = lockstepMath.FMA(v1876, v1863, v1863)
-		v1878 = lockstepMath.FMA(v1865, v1875, v1877)
-		v1879 = v1848 + v1861
-		v1880 = v1879 - v1848
-		v1881 = v1879 - v1880
-		v1882 = v1848 - v1881
-		v1883 = v1861 - v1880
-		v1884 = v1882 + v1883
-		v1885 = v1849 + v1878
+		v1856 = float64(float64(0x1p+00) / v1854)
+		v1857 = float64(v1852 * v1856)
+		v1858 = -v1857
+		v1859 = lockstepMath.FMA(v1858, v1854, v1852)
+		v1860 = v1859 + v1853
+		v1861 = lockstepMath.FMA(v1858, v1855, v1860)
+		v1862 = float64(v1861 * v1856)
+		v1863 = v1857 + v1862
+		v1864 = v1857 - v1863
+		v1865 = v1864 + v1862
+		v1866 = float64(v1863 * v1863)
+		v1867 = float64(v1863 * v1866)
+		v1868 = lockstepMath.FMA(float64(-0x1.25171b0a7e705p-06), v1866, float64(0x1.37aec00739d84p-05))
+		v1869 = lockstepMath.FMA(v1868, v1866, float64(-0x1.9cc3024b307cap-05))
+		v1870 = lockstepMath.FMA(v1869, v1866, float64(0x1.df0bb048bf912p-05))
+		v1871 = lockstepMath.FMA(v1870, v1866, float64(-0x1.10eb765a7c3fap-04))
+		v1872 = lockstepMath.FMA(v1871, v1866, float64(0x1.3b111307fdbf8p-04))
+		v1873 = lockstepMath.FMA(v1872, v1866, float64(-0x1.745cf87fa7098p-04))
+		v1874 = lockstepMath.FMA(v1873, v1866, float64(0x1.c71c70e2953bbp-04))
+		v1875 = lockstepMath.FMA(v1874, v1866, float64(-0x1.24924922a3877p-03))
+		v1876 = lockstepMath.FMA(v1875, v1866, float64(0x1.999999999569cp-03))
+		v1877 = lockstepMath.FMA(v1876, v1866, float64(-0x1.555555555553cp-02))
+		v1878 = -v1866
+		v1879 = lockstepMath.FMA(v1878, v1865, v1865)
+		v1880 = lockstepMath.FMA(v1867, v1877, v1879)
+		v1881 = v1850 + v1863
+		v1882 = v1881 - v1850
+		v1883 = v1881 - v1882
+		v1884 = v1850 - v1883
+		v1885 = v1863 - v1882
 		v1886 = v1884 + v1885
-		v1887 = v1879 + v1886
-		v1888 = v1879 - v1887
-		v1889 = v1888 + v1886
-		if !v1822 {
+		v1887 = v1851 + v1880
+		v1888 = v1886 + v1887
+		v1889 = v1881 + v1888
+		v1890 = v1881 - v1889
+		v1891 = v1890 + v1888
+		if !v1824 {
 			goto b205
 		}
-		v1890 = -v1887
-		v1891 = -v1889
-		v1892 = v1890 + float64(0x1.921fb54442d18p+00)
-		v1893 = v1892 - float64(0x1.921fb54442d18p+00)
-		v1894 = v1892 - v1893
-		v1895 = float64(0x1.921fb54442d18p+00) - v1894
-		v1896 = v1890 - v1893
-		v1897 = v1895 + v1896
-		v1898 = v1891 + float64(0x1.1a62633145c07p-54)
+		v1892 = -v1889
+		v1893 = -v1891
+		v1894 = v1892 + float64(0x1.921fb54442d18p+00)
+		v1895 = v1894 - float64(0x1.921fb54442d18p+00)
+		v1896 = v1894 - v1895
+		v1897 = float64(0x1.921fb54442d18p+00) - v1896
+		v1898 = v1892 - v1895
 		v1899 = v1897 + v1898
-		v1900 = v1892 + v1899
-		v1901 = v1892 - v1900
-		v1902 = v1901 + v1899
-		v1903, v1904 = v1900, v1902
+		v1900 = v1893 + float64(0x1.1a62633145c07p-54)
+		v1901 = v1899 + v1900
+		v1902 = v1894 + v1901
+		v1903 = v1894 - v1902
+		v1904 = v1903 + v1901
+		v1905, v1906 = v1902, v1904
 		goto b206
 	b205:
-		v1903, v1904 = v1887, v1889
+		v1905, v1906 = v1889, v1891
 	b206:
-		v1905, v1906 = v1903, v1904
+		v1907, v1908 = v1905, v1906
 	b207:
-		if v1907 = v1795; lockstepMath.IsNaN(float64(v1907)) {
-			v1907 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		if v1909 = v1797; lockstepMath.IsNaN(float64(v1909)) {
+			v1909 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v1908 = lockstepMath.Float64bits(v1907)
-		v1909 = int64(v1908) < int64(0)
-		if !v1909 {
+		v1910 = lockstepMath.Float64bits(v1909)
+		v1911 = int64(v1910) < int64(0)
+		if !v1911 {
 			goto b209
 		}
-		v1910 = -v1905
-		v1911 = -v1906
-		v1912 = v1910 + float64(0x1.921fb54442d18p+01)
-		v1913 = v1912 - float64(0x1.921fb54442d18p+01)
-		v1914 = v1912 - v1913
-		v1915 = float64(0x1.921fb54442d18p+01) - v1914
-		v1916 = v1910 - v1913
-		v1917 = v1915 + v1916
-		v1918 = v1911 + float64(0x1.1a62633145c07p-53)
+		v1912 = -v1907
+		v1913 = -v1908
+		v1914 = v1912 + float64(0x1.921fb54442d18p+01)
+		v1915 = v1914 - float64(0x1.921fb54442d18p+01)
+		v1916 = v1914 - v1915
+		v1917 = float64(0x1.921fb54442d18p+01) - v1916
+		v1918 = v1912 - v1915
 		v1919 = v1917 + v1918
-		v1920 = v1912 + v1919
-		v1921 = v1912 - v1920
-		v1922 = v1921 + v1919
-		v1923, v1924 = v1920, v1922
+		v1920 = v1913 + float64(0x1.1a62633145c07p-53)
+		v1921 = v1919 + v1920
+		v1922 = v1914 + v1921
+		v1923 = v1914 - v1922
+		v1924 = v1923 + v1921
+		v1925, v1926 = v1922, v1924
 		goto b210
 	b209:
-		v1923, v1924 = v1905, v1906
+		v1925, v1926 = v1907, v1908
 	b210:
-		v1925 = v1923 + v1924
-		if v1926 = v1925; lockstepMath.IsNaN(float64(v1926)) {
-			v1926 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v1927 = v1925 + v1926
+		if v1928 = v1927; lockstepMath.IsNaN(float64(v1928)) {
+			v1928 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v1927 = lockstepMath.Float64bits(v1926)
-		v1928 = v1927 & uint64(0x7fffffffffffffff)
-		if v1929 = v1794; lockstepMath.IsNaN(float64(v1929)) {
-			v1929 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v1929 = lockstepMath.Float64bits(v1928)
+		v1930 = v1929 & uint64(0x7fffffffffffffff)
+		if v1931 = v1796; lockstepMath.IsNaN(float64(v1931)) {
+			v1931 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v1930 = lockstepMath.Float64bits(v1929)
-		v1931 = v1930 & uint64(0x8000000000000000)
-		v1932 = v1928 | v1931
-		v1933 = lockstepMath.Float64frombits(v1932)
-		v1934 = float32(v1933)
-		v1935 = v1934
+		v1932 = lockstepMath.Float64bits(v1931)
+		v1933 = v1932 & uint64(0x8000000000000000)
+		v1934 = v1930 | v1933
+		v1935 = lockstepMath.Float64frombits(v1934)
+		v1936 = float32(v1935)
+		v1937 = v1936
 		goto b212
 	b211:
-		v1935 = lockstepMath.Float32frombits(0x7fffffff)
+		v1937 = lockstepMath.Float32frombits(0x7fffffff)
 	b212:
-		if v1936 = v1935; lockstepMath.IsNaN(float64(v1936)) {
-			v1936 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1938 = v1937; lockstepMath.IsNaN(float64(v1938)) {
+			v1938 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v1936
+		v1965 = v1938
 		goto b224
 	b213:
-		v1937 = v2 == uint64(0x18)
-		if !v1937 {
+		v1939 = v2 == uint64(0x18)
+		if !v1939 {
 			goto b221
 		}
-		v1938 = float64(v7)
-		v1939 = float64(lockstepMath.Abs(float64(v1938)))
-		v1940 = float64(v10)
+		v1940 = float64(v7)
 		v1941 = float64(lockstepMath.Abs(float64(v1940)))
-		v1942 = v1939 == lockstepMath.Float64frombits(0x7ff0000000000000)
-		if !v1942 {
+		v1942 = float64(v10)
+		v1943 = float64(lockstepMath.Abs(float64(v1942)))
+		v1944 = v1941 == lockstepMath.Float64frombits(0x7ff0000000000000)
+		if !v1944 {
 			goto b216
 		}
 		goto b218
 	b216:
-		v1943 = v1941 == lockstepMath.Float64frombits(0x7ff0000000000000)
-		if !v1943 {
+		v1945 = v1943 == lockstepMath.Float64frombits(0x7ff0000000000000)
+		if !v1945 {
 			goto b219
 		}
 	b218:
-		v1950 = lockstepMath.Float32frombits(0x7f800000)
+		v1952 = lockstepMath.Float32frombits(0x7f800000)
 		goto b220
 	b219:
-		v1944 = float64(v1941 * v1941)
-		v1945 = lockstepMath.FMA(v1939, v1939, v1944)
-		v1946 = float64(lockstepMath.Sqrt(float64(v1945)))
-		v1947 = v1946 == v1946
-		v1948 = float32(v1946)
-		if v1949 = lockstepMath.Float32frombits(0x7fffffff); v1947 {
-			v1949 = v1948
+		v1946 = float64(v1943 * v1943)
+		v1947 = lockstepMath.FMA(v1941, v1941, v1946)
+		v1948 = float64(lockstepMath.Sqrt(float64(v1947)))
+		v1949 = v1948 == v1948
+		v1950 = float32(v1948)
+		if v1951 = lockstepMath.Float32frombits(0x7fffffff); v1949 {
+			v1951 = v1950
 		}
-		v1950 = v1949
+		v1952 = v1951
 	b220:
-		if v1951 = v1950; lockstepMath.IsNaN(float64(v1951)) {
-			v1951 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1953 = v1952; lockstepMath.IsNaN(float64(v1953)) {
+			v1953 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v1951
+		v1965 = v1953
 		goto b224
 	b221:
-		v1952 = v2 == uint64(0x19)
-		if !v1952 {
+		v1954 = v2 == uint64(0x19)
+		if !v1954 {
 			goto b223
 		}
-		v1953 = lockstepMath.Float32bits(v7)
-		v1954 = v1953 & uint32(0x7fffffff)
-		v1955 = lockstepMath.Float32bits(v10)
-		v1956 = v1955 & uint32(0x80000000)
-		v1957 = v1954 | v1956
-		v1958 = lockstepMath.Float32frombits(v1957)
-		v1963 = v1958
+		v1955 = lockstepMath.Float32bits(v7)
+		v1956 = v1955 & uint32(0x7fffffff)
+		v1957 = lockstepMath.Float32bits(v10)
+		v1958 = v1957 & uint32(0x80000000)
+		v1959 = v1956 | v1958
+		v1960 = lockstepMath.Float32frombits(v1959)
+		v1965 = v1960
 		goto b224
 	b223:
-		v1959 = float32(v7 * v10)
-		v1960 = -v1959
-		v1961 = lockstepRT.FMA32(v7, v10, v1960)
-		if v1962 = v1961; lockstepMath.IsNaN(float64(v1962)) {
-			v1962 = lockstepMath.Float32frombits(0x7fffffff)
+		v1961 = float32(v7 * v10)
+		v1962 = -v1961
+		v1963 = lockstepRT.FMA32(v7, v10, v1962)
+		if v1964 = v1963; lockstepMath.IsNaN(float64(v1964)) {
+			v1964 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1963 = v1962
+		v1965 = v1964
 	b224:
 		if v0 >= v1 {
 			c.Fail(item, 0)
 			return
 		}
-		v1964 = v0
-		v1965 = v1964 << uint32(0x2)
-		*(*float32)(lockstepUnsafe.Add(m3, v1965)) = v1963
+		v1966 = v0
+		v1967 = v1966 << uint32(0x2)
+		*(*float32)(lockstepUnsafe.Add(m3, v1967)) = v1965
 		continue
 	}
 }

@@ -11,10 +11,10 @@ func init() {
 	lockstepVectors_count.Add("avx512", lockstepAVX512_count, 3584, false)
 	lockstepVectors_judge.Add("avx2", lockstepAVX2_judge, 2208, false)
 	lockstepVectors_judge.Add("avx512", lockstepAVX512_judge, 5056, false)
-	lockstepVectors_narrow.Add("avx2", lockstepAVX2_narrow, 9600, false, &lockstepTable0[0], &lockstepTable1[0])
-	lockstepVectors_narrow.Add("avx512", lockstepAVX512_narrow, 18688, false, &lockstepTable0[0], &lockstepTable1[0])
-	lockstepVectors_wide.Add("avx2", lockstepAVX2_wide, 8640, false, &lockstepTable0[0], &lockstepTable1[0])
-	lockstepVectors_wide.Add("avx512", lockstepAVX512_wide, 16960, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_narrow.Add("avx2", lockstepAVX2_narrow, 9664, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_narrow.Add("avx512", lockstepAVX512_narrow, 19264, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_wide.Add("avx2", lockstepAVX2_wide, 8864, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_wide.Add("avx512", lockstepAVX512_wide, 17536, false, &lockstepTable0[0], &lockstepTable1[0])
 }
 
 //go:noescape

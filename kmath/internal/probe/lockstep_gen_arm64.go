@@ -9,8 +9,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 func init() {
 	lockstepVectors_count.Add("neon", lockstepNEON_count, 1344, false)
 	lockstepVectors_judge.Add("neon", lockstepNEON_judge, 1648, false)
-	lockstepVectors_narrow.Add("neon", lockstepNEON_narrow, 5248, false, &lockstepTable0[0], &lockstepTable1[0])
-	lockstepVectors_wide.Add("neon", lockstepNEON_wide, 4752, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_narrow.Add("neon", lockstepNEON_narrow, 5312, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_wide.Add("neon", lockstepNEON_wide, 4896, false, &lockstepTable0[0], &lockstepTable1[0])
 }
 
 //go:noescape
