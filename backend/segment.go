@@ -9,11 +9,11 @@ package backend
 func Segment[T int32 | int64 | uint32 | uint64](starts Buffer[T], id T) int {
 	data, earlier := starts.Data(), memo()
 	lo, hi := 0, len(data) // the first start above id is in this range, or there is none
-	if guess := *earlier; 0 < guess && guess < hi && data[guess-1] <= id {
-		if id < data[guess] {
-			return guess - 1
+	if guess := *earlier - 1; uint(guess) < uint(hi) && data[guess] <= id {
+		if uint(guess+1) >= uint(hi) || id < data[guess+1] {
+			return guess
 		}
-		lo, hi = gallop(data, id, guess+1)
+		lo, hi = gallop(data, id, guess+2)
 	}
 	for lo < hi {
 		middle := int(uint(lo+hi) >> 1)

@@ -51,8 +51,8 @@ type step struct {
 type (
 	photon = sphoton.Photon
 	vec    = [3]float32
-	// indexLookup gives the refractive index at a position in a row of the table.
-	indexLookup func(row uint32, x float32) float32
+	// indexLookup gives the refractive index at a position in the table.
+	indexLookup func(x float32) float32
 )
 
 const (
@@ -64,29 +64,32 @@ const (
 
 //lockstep:kernel
 func cerenkov_exact(i int, a *cerenkovArgs) {
-	a.generate(i, func(row uint32, x float32) float32 {
+	s := a.stepOf(i)
+	samples, last := a.Index.Data()[uint64(s.Row)*uint64(a.Width):][:a.Width], a.Width-1
+	a.generate(i, s, func(x float32) float32 {
 		x = max(x, 0)
-		whole, last := kmath.Floor(x), a.Width-1
+		whole := kmath.Floor(x)
 		t, below := x-whole, min(uint32(whole), last)
-		sample := func(k uint32) float32 { return a.Index.Data()[uint64(row)*uint64(a.Width)+uint64(k)] }
-		return cumath.FMA(1-t, sample(below), t*sample(min(below+1, last)))
+		return cumath.FMA(1-t, samples[below], t*samples[min(below+1, last)])
 	})
 }
 
 //lockstep:kernel
 func cerenkov_texture(i int, a *textureArgs) {
-	a.Run.generate(i, func(row uint32, x float32) float32 {
-		return a.Table.At(centre(x, a.Table.Width()), centre(float32(row), a.Table.Height()))
-	})
+	s := a.Run.stepOf(i)
+	y := centre(float32(s.Row), a.Table.Height())
+	a.Run.generate(i, s, func(x float32) float32 { return a.Table.At(centre(x, a.Table.Width()), y) })
 }
 
 // centre is the normalized coordinate of texel i of n.
 func centre(i float32, n int) float32 { return (i + 0.5) / float32(n) }
 
-func (a *cerenkovArgs) generate(i int, index indexLookup) {
-	place := a.First + uint64(i)
-	s := &a.Steps.Data()[backend.Segment(a.Starts, place)]
-	id := place + s.Skipped
+func (a *cerenkovArgs) stepOf(i int) *step {
+	return &a.Steps.Data()[backend.Segment(a.Starts, a.First+uint64(i))]
+}
+
+func (a *cerenkovArgs) generate(i int, s *step, index indexLookup) {
+	id := a.First + uint64(i) + s.Skipped
 	rng := philox.New(a.Seed, id, a.Offset)
 
 	wavelength, cos, sin2 := a.drawCone(rng, s, index)
@@ -107,7 +110,7 @@ func (a *cerenkovArgs) generate(i int, index indexLookup) {
 // drawCone gives a wavelength, and the angle to the step at which it is emitted. The last try is used even if it is rejected.
 func (a *cerenkovArgs) drawCone(rng *philox.State, s *step, index indexLookup) (wavelength, cos, sin2 float32) {
 	shortest, longest := s.Wavelength[0], s.Wavelength[1]
-	row, betaInverse, maxSin2 := s.Row, s.BetaInverse, s.MaxSin2
+	betaInverse, maxSin2 := s.BetaInverse, s.MaxSin2
 	for range maxTries {
 		u, w := rng.Uniform(), rng.Uniform()
 		wavelength = shortest * longest / cumath.FMA(u, longest-shortest, shortest)
@@ -115,7 +118,7 @@ func (a *cerenkovArgs) drawCone(rng *philox.State, s *step, index indexLookup) (
 		if a.Spacing != 1 { // as it seldom is, and a quotient is dear
 			x /= a.Spacing
 		}
-		cos = betaInverse / index(row, x)
+		cos = betaInverse / index(x)
 		sin2 = max(0, (1-cos)*(1+cos))
 		if !(w*maxSin2 > sin2) {
 			return wavelength, cos, sin2

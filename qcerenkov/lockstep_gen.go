@@ -25,20 +25,20 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 	Name:           "cerenkov_exact",
 	Entry:          "cerenkov_exact_layout9b594b813a77",
 	PTX:            lockstepPTX,
-	ItemsPerThread: 8,
+	ItemsPerThread: 16,
 	Work:           0,
 	Portable:       lockstepPortable_cerenkov_exact,
 	Vectors:        &lockstepVectors_cerenkov_exact,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "297d05cd9c1fab2fdb2d377f"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "78e584739b3691c28f95e54b"},
 	},
 	Sites: []string{
-		"index out of range at github.com/lockstep/lockstep/backend/segment.go:12, called from cerenkov.go:67",
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:20, called from cerenkov.go:67",
 		"index out of range at cerenkov.go:88, called from cerenkov.go:67",
-		"index out of range at cerenkov.go:71, called from cerenkov.go:67",
-		"index out of range at cerenkov.go:124, called from cerenkov.go:67",
-		"index out of range at cerenkov.go:97, called from cerenkov.go:67",
+		"slice bounds out of range at cerenkov.go:68",
+		"index out of range at cerenkov.go:73, called from cerenkov.go:69",
+		"index out of range at cerenkov.go:127, called from cerenkov.go:69",
+		"index out of range at cerenkov.go:100, called from cerenkov.go:69",
 	},
 })
 
@@ -50,19 +50,18 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 	Name:           "cerenkov_texture",
 	Entry:          "cerenkov_texture_layout6a88daa86d21",
 	PTX:            lockstepPTX,
-	ItemsPerThread: 8,
+	ItemsPerThread: 16,
 	Work:           0,
 	Portable:       lockstepPortable_cerenkov_texture,
 	Vectors:        &lockstepVectors_cerenkov_texture,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "297d05cd9c1fab2fdb2d377f"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "78e584739b3691c28f95e54b"},
 	},
 	Sites: []string{
-		"index out of range at github.com/lockstep/lockstep/backend/segment.go:12, called from cerenkov.go:78",
-		"index out of range at github.com/lockstep/lockstep/backend/segment.go:20, called from cerenkov.go:78",
-		"index out of range at cerenkov.go:88, called from cerenkov.go:78",
-		"index out of range at cerenkov.go:124, called from cerenkov.go:78",
-		"index out of range at cerenkov.go:97, called from cerenkov.go:78",
+		"index out of range at github.com/lockstep/lockstep/backend/segment.go:20, called from cerenkov.go:79",
+		"index out of range at cerenkov.go:88, called from cerenkov.go:79",
+		"index out of range at cerenkov.go:127, called from cerenkov.go:81",
+		"index out of range at cerenkov.go:100, called from cerenkov.go:81",
 	},
 })
 
@@ -76,195 +75,190 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	m3 := c.Buffer(2)                          // Starts
 	m4 := c.Buffer(3)                          // Steps
 	m5 := c.Buffer(4)                          // Index
-	m8 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
-	_, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m8
-	var v14, v15, v20, v23, v29, v32, v38, v44, v239, v241, v243, v247, v393, v395, v397, v401 bool
-	var v551, v584, v586, v588, v593, v595, v597, v601, v764, v768, v773, v785, v787, v789, v793, v939 bool
-	var v941, v943, v947, v1097, v1130, v1144, v1181 bool
-	var v8, v58, v59, v61, v62, v64, v65, v67, v72, v74, v75, v76, v77, v79, v80, v81 uint32
-	var v82, v83, v88, v90, v91, v92, v93, v95, v96, v97, v98, v99, v104, v106, v107, v108 uint32
-	var v109, v111, v112, v113, v114, v115, v120, v122, v123, v124, v125, v127, v128, v129, v130, v131 uint32
-	var v136, v138, v139, v140, v141, v143, v144, v145, v146, v147, v152, v154, v155, v156, v157, v159 uint32
-	var v160, v161, v162, v163, v168, v170, v171, v172, v173, v175, v176, v177, v178, v179, v184, v186 uint32
-	var v187, v188, v189, v191, v192, v193, v194, v195, v200, v202, v203, v204, v205, v207, v208, v209 uint32
-	var v210, v211, v216, v218, v219, v220, v221, v223, v224, v225, v228, v231, v232, v233, v234, v236 uint32
-	var v238, v240, v242, v244, v245, v246, v249, v251, v254, v255, v257, v258, v259, v265, v266, v267 uint32
-	var v268, v270, v271, v272, v277, v279, v280, v281, v282, v284, v285, v286, v291, v293, v294, v295 uint32
-	var v296, v298, v299, v300, v305, v307, v308, v309, v310, v312, v313, v314, v319, v321, v322, v323 uint32
-	var v324, v326, v327, v328, v333, v335, v336, v337, v338, v340, v341, v342, v347, v349, v350, v351 uint32
-	var v352, v354, v355, v356, v361, v363, v364, v365, v366, v368, v369, v370, v375, v377, v378, v379 uint32
-	var v380, v382, v383, v384, v385, v386, v387, v388, v392, v394, v396, v398, v399, v400, v403, v405 uint32
-	var v408, v409, v411, v412, v413, v419, v420, v421, v422, v424, v425, v426, v431, v433, v434, v435 uint32
-	var v436, v438, v439, v440, v445, v447, v448, v449, v450, v452, v453, v454, v459, v461, v462, v463 uint32
-	var v464, v466, v467, v468, v473, v475, v476, v477, v478, v480, v481, v482, v487, v489, v490, v491 uint32
-	var v492, v494, v495, v496, v501, v503, v504, v505, v506, v508, v509, v510, v515, v517, v518, v519 uint32
-	var v520, v522, v523, v524, v529, v531, v532, v533, v534, v536, v537, v538, v539, v540, v541, v542 uint32
-	var v556, v558, v559, v569, v570, v592, v594, v596, v598, v599, v600, v603, v605, v608, v609, v611 uint32
-	var v612, v613, v619, v620, v621, v622, v624, v625, v626, v631, v633, v634, v635, v636, v638, v639 uint32
-	var v640, v645, v647, v648, v649, v650, v652, v653, v654, v659, v661, v662, v663, v664, v666, v667 uint32
-	var v668, v673, v675, v676, v677, v678, v680, v681, v682, v687, v689, v690, v691, v692, v694, v695 uint32
-	var v696, v701, v703, v704, v705, v706, v708, v709, v710, v715, v717, v718, v719, v720, v722, v723 uint32
-	var v724, v729, v731, v732, v733, v734, v736, v737, v738, v739, v740, v741, v742, v749, v763, v767 uint32
-	var v771, v772, v778, v779, v780, v781, v782, v784, v786, v788, v790, v791, v792, v795, v797, v800 uint32
-	var v801, v803, v804, v805, v811, v812, v813, v814, v816, v817, v818, v823, v825, v826, v827, v828 uint32
-	var v830, v831, v832, v837, v839, v840, v841, v842, v844, v845, v846, v851, v853, v854, v855, v856 uint32
-	var v858, v859, v860, v865, v867, v868, v869, v870, v872, v873, v874, v879, v881, v882, v883, v884 uint32
-	var v886, v887, v888, v893, v895, v896, v897, v898, v900, v901, v902, v907, v909, v910, v911, v912 uint32
-	var v914, v915, v916, v921, v923, v924, v925, v926, v928, v929, v930, v931, v932, v933, v934, v938 uint32
-	var v940, v942, v944, v945, v946, v949, v951, v954, v955, v957, v958, v959, v965, v966, v967, v968 uint32
-	var v970, v971, v972, v977, v979, v980, v981, v982, v984, v985, v986, v991, v993, v994, v995, v996 uint32
-	var v998, v999, v1000, v1005, v1007, v1008, v1009, v1010, v1012, v1013, v1014, v1019, v1021, v1022, v1023, v1024 uint32
-	var v1026, v1027, v1028, v1033, v1035, v1036, v1037, v1038, v1040, v1041, v1042, v1047, v1049, v1050, v1051, v1052 uint32
-	var v1054, v1055, v1056, v1061, v1063, v1064, v1065, v1066, v1068, v1069, v1070, v1075, v1077, v1078, v1079, v1080 uint32
-	var v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1146, v1147, v1150, v1151, v1163, v1164, v1183, v1184, v1193 uint32
-	var v0, v1, v2, v3, v4, v5, v9, v10, v11, v12, v13, v16, v17, v18, v19, v21 uint64
-	var v22, v24, v25, v26, v27, v28, v30, v31, v33, v35, v36, v37, v39, v40, v41, v42 uint64
-	var v43, v45, v46, v47, v50, v51, v52, v53, v54, v55, v56, v57, v60, v63, v66, v68 uint64
-	var v69, v70, v71, v73, v78, v84, v85, v86, v87, v89, v94, v100, v101, v102, v103, v105 uint64
-	var v110, v116, v117, v118, v119, v121, v126, v132, v133, v134, v135, v137, v142, v148, v149, v150 uint64
-	var v151, v153, v158, v164, v165, v166, v167, v169, v174, v180, v181, v182, v183, v185, v190, v196 uint64
-	var v197, v198, v199, v201, v206, v212, v213, v214, v215, v217, v222, v235, v237, v248, v250, v252 uint64
-	var v253, v256, v260, v261, v262, v263, v264, v269, v273, v274, v275, v276, v278, v283, v287, v288 uint64
-	var v289, v290, v292, v297, v301, v302, v303, v304, v306, v311, v315, v316, v317, v318, v320, v325 uint64
-	var v329, v330, v331, v332, v334, v339, v343, v344, v345, v346, v348, v353, v357, v358, v359, v360 uint64
-	var v362, v367, v371, v372, v373, v374, v376, v381, v389, v402, v404, v406, v407, v410, v414, v415 uint64
-	var v416, v417, v418, v423, v427, v428, v429, v430, v432, v437, v441, v442, v443, v444, v446, v451 uint64
-	var v455, v456, v457, v458, v460, v465, v469, v470, v471, v472, v474, v479, v483, v484, v485, v486 uint64
-	var v488, v493, v497, v498, v499, v500, v502, v507, v511, v512, v513, v514, v516, v521, v525, v526 uint64
-	var v527, v528, v530, v535, v543, v561, v562, v563, v564, v565, v566, v567, v571, v572, v573, v574 uint64
-	var v585, v602, v604, v606, v607, v610, v614, v615, v616, v617, v618, v623, v627, v628, v629, v630 uint64
-	var v632, v637, v641, v642, v643, v644, v646, v651, v655, v656, v657, v658, v660, v665, v669, v670 uint64
-	var v671, v672, v674, v679, v683, v684, v685, v686, v688, v693, v697, v698, v699, v700, v702, v707 uint64
-	var v711, v712, v713, v714, v716, v721, v725, v726, v727, v728, v730, v735, v743, v783, v794, v796 uint64
-	var v798, v799, v802, v806, v807, v808, v809, v810, v815, v819, v820, v821, v822, v824, v829, v833 uint64
-	var v834, v835, v836, v838, v843, v847, v848, v849, v850, v852, v857, v861, v862, v863, v864, v866 uint64
-	var v871, v875, v876, v877, v878, v880, v885, v889, v890, v891, v892, v894, v899, v903, v904, v905 uint64
-	var v906, v908, v913, v917, v918, v919, v920, v922, v927, v935, v948, v950, v952, v953, v956, v960 uint64
-	var v961, v962, v963, v964, v969, v973, v974, v975, v976, v978, v983, v987, v988, v989, v990, v992 uint64
-	var v997, v1001, v1002, v1003, v1004, v1006, v1011, v1015, v1016, v1017, v1018, v1020, v1025, v1029, v1030, v1031 uint64
-	var v1032, v1034, v1039, v1043, v1044, v1045, v1046, v1048, v1053, v1057, v1058, v1059, v1060, v1062, v1067, v1071 uint64
-	var v1072, v1073, v1074, v1076, v1081, v1089, v1194, v1195 uint64
-	var v6, v7, v226, v227, v229, v230, v390, v391, v544, v545, v546, v547, v548, v549, v550, v552 float32
-	var v553, v554, v555, v557, v560, v568, v575, v576, v577, v578, v579, v580, v581, v582, v583, v591 float32
-	var v744, v745, v746, v747, v748, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760 float32
-	var v761, v762, v765, v766, v769, v770, v774, v775, v776, v777, v936, v937, v1090, v1091, v1092, v1093 float32
-	var v1094, v1095, v1096, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111 float32
-	var v1112, v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127 float32
-	var v1128, v1129, v1131, v1132, v1133, v1134, v1135, v1136, v1137, v1138, v1139, v1140, v1141, v1142, v1143, v1145 float32
-	var v1148, v1149, v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1165, v1166, v1167 float32
-	var v1168, v1169, v1170, v1171, v1172, v1173, v1174, v1175, v1176, v1177, v1178, v1179, v1180, v1182, v1185, v1186 float32
-	var v1187, v1188, v1189, v1190, v1191, v1192, v1196, v1198, v1200, v1202, v1205, v1210, v1213 float32
-	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	m6 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
+	_, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m6
+	var v15, v18, v19, v22, v28, v31, v37, v43, v57, v58, v62, v63, v250, v252, v254, v258 bool
+	var v404, v406, v408, v412, v562, v591, v593, v595, v600, v602, v604, v608, v771, v775, v780, v792 bool
+	var v794, v796, v800, v946, v948, v950, v954, v1104, v1137, v1151, v1188 bool
+	var v5, v53, v65, v70, v71, v73, v74, v76, v77, v79, v84, v86, v87, v88, v89, v91 uint32
+	var v92, v93, v94, v95, v100, v102, v103, v104, v105, v107, v108, v109, v110, v111, v116, v118 uint32
+	var v119, v120, v121, v123, v124, v125, v126, v127, v132, v134, v135, v136, v137, v139, v140, v141 uint32
+	var v142, v143, v148, v150, v151, v152, v153, v155, v156, v157, v158, v159, v164, v166, v167, v168 uint32
+	var v169, v171, v172, v173, v174, v175, v180, v182, v183, v184, v185, v187, v188, v189, v190, v191 uint32
+	var v196, v198, v199, v200, v201, v203, v204, v205, v206, v207, v212, v214, v215, v216, v217, v219 uint32
+	var v220, v221, v222, v223, v228, v230, v231, v232, v233, v235, v236, v237, v242, v243, v244, v245 uint32
+	var v247, v249, v251, v253, v255, v256, v257, v260, v262, v265, v266, v268, v269, v270, v276, v277 uint32
+	var v278, v279, v281, v282, v283, v288, v290, v291, v292, v293, v295, v296, v297, v302, v304, v305 uint32
+	var v306, v307, v309, v310, v311, v316, v318, v319, v320, v321, v323, v324, v325, v330, v332, v333 uint32
+	var v334, v335, v337, v338, v339, v344, v346, v347, v348, v349, v351, v352, v353, v358, v360, v361 uint32
+	var v362, v363, v365, v366, v367, v372, v374, v375, v376, v377, v379, v380, v381, v386, v388, v389 uint32
+	var v390, v391, v393, v394, v395, v396, v397, v398, v399, v403, v405, v407, v409, v410, v411, v414 uint32
+	var v416, v419, v420, v422, v423, v424, v430, v431, v432, v433, v435, v436, v437, v442, v444, v445 uint32
+	var v446, v447, v449, v450, v451, v456, v458, v459, v460, v461, v463, v464, v465, v470, v472, v473 uint32
+	var v474, v475, v477, v478, v479, v484, v486, v487, v488, v489, v491, v492, v493, v498, v500, v501 uint32
+	var v502, v503, v505, v506, v507, v512, v514, v515, v516, v517, v519, v520, v521, v526, v528, v529 uint32
+	var v530, v531, v533, v534, v535, v540, v542, v543, v544, v545, v547, v548, v549, v550, v551, v552 uint32
+	var v553, v568, v569, v576, v577, v599, v601, v603, v605, v606, v607, v610, v612, v615, v616, v618 uint32
+	var v619, v620, v626, v627, v628, v629, v631, v632, v633, v638, v640, v641, v642, v643, v645, v646 uint32
+	var v647, v652, v654, v655, v656, v657, v659, v660, v661, v666, v668, v669, v670, v671, v673, v674 uint32
+	var v675, v680, v682, v683, v684, v685, v687, v688, v689, v694, v696, v697, v698, v699, v701, v702 uint32
+	var v703, v708, v710, v711, v712, v713, v715, v716, v717, v722, v724, v725, v726, v727, v729, v730 uint32
+	var v731, v736, v738, v739, v740, v741, v743, v744, v745, v746, v747, v748, v749, v756, v770, v774 uint32
+	var v778, v779, v785, v786, v787, v788, v789, v791, v793, v795, v797, v798, v799, v802, v804, v807 uint32
+	var v808, v810, v811, v812, v818, v819, v820, v821, v823, v824, v825, v830, v832, v833, v834, v835 uint32
+	var v837, v838, v839, v844, v846, v847, v848, v849, v851, v852, v853, v858, v860, v861, v862, v863 uint32
+	var v865, v866, v867, v872, v874, v875, v876, v877, v879, v880, v881, v886, v888, v889, v890, v891 uint32
+	var v893, v894, v895, v900, v902, v903, v904, v905, v907, v908, v909, v914, v916, v917, v918, v919 uint32
+	var v921, v922, v923, v928, v930, v931, v932, v933, v935, v936, v937, v938, v939, v940, v941, v945 uint32
+	var v947, v949, v951, v952, v953, v956, v958, v961, v962, v964, v965, v966, v972, v973, v974, v975 uint32
+	var v977, v978, v979, v984, v986, v987, v988, v989, v991, v992, v993, v998, v1000, v1001, v1002, v1003 uint32
+	var v1005, v1006, v1007, v1012, v1014, v1015, v1016, v1017, v1019, v1020, v1021, v1026, v1028, v1029, v1030, v1031 uint32
+	var v1033, v1034, v1035, v1040, v1042, v1043, v1044, v1045, v1047, v1048, v1049, v1054, v1056, v1057, v1058, v1059 uint32
+	var v1061, v1062, v1063, v1068, v1070, v1071, v1072, v1073, v1075, v1076, v1077, v1082, v1084, v1085, v1086, v1087 uint32
+	var v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1153, v1154, v1157, v1158, v1170, v1171, v1190, v1191, v1200 uint32
+	var v0, v1, v2, v3, v4, v6, v7, v10, v11, v12, v13, v14, v16, v17, v20, v21 uint64
+	var v23, v24, v25, v26, v27, v29, v30, v32, v34, v35, v36, v38, v39, v40, v41, v42 uint64
+	var v44, v45, v46, v49, v50, v51, v52, v54, v55, v56, v60, v61, v66, v67, v68, v69 uint64
+	var v72, v75, v78, v80, v81, v82, v83, v85, v90, v96, v97, v98, v99, v101, v106, v112 uint64
+	var v113, v114, v115, v117, v122, v128, v129, v130, v131, v133, v138, v144, v145, v146, v147, v149 uint64
+	var v154, v160, v161, v162, v163, v165, v170, v176, v177, v178, v179, v181, v186, v192, v193, v194 uint64
+	var v195, v197, v202, v208, v209, v210, v211, v213, v218, v224, v225, v226, v227, v229, v234, v246 uint64
+	var v248, v259, v261, v263, v264, v267, v271, v272, v273, v274, v275, v280, v284, v285, v286, v287 uint64
+	var v289, v294, v298, v299, v300, v301, v303, v308, v312, v313, v314, v315, v317, v322, v326, v327 uint64
+	var v328, v329, v331, v336, v340, v341, v342, v343, v345, v350, v354, v355, v356, v357, v359, v364 uint64
+	var v368, v369, v370, v371, v373, v378, v382, v383, v384, v385, v387, v392, v400, v413, v415, v417 uint64
+	var v418, v421, v425, v426, v427, v428, v429, v434, v438, v439, v440, v441, v443, v448, v452, v453 uint64
+	var v454, v455, v457, v462, v466, v467, v468, v469, v471, v476, v480, v481, v482, v483, v485, v490 uint64
+	var v494, v495, v496, v497, v499, v504, v508, v509, v510, v511, v513, v518, v522, v523, v524, v525 uint64
+	var v527, v532, v536, v537, v538, v539, v541, v546, v554, v571, v572, v573, v574, v578, v579, v580 uint64
+	var v581, v592, v609, v611, v613, v614, v617, v621, v622, v623, v624, v625, v630, v634, v635, v636 uint64
+	var v637, v639, v644, v648, v649, v650, v651, v653, v658, v662, v663, v664, v665, v667, v672, v676 uint64
+	var v677, v678, v679, v681, v686, v690, v691, v692, v693, v695, v700, v704, v705, v706, v707, v709 uint64
+	var v714, v718, v719, v720, v721, v723, v728, v732, v733, v734, v735, v737, v742, v750, v790, v801 uint64
+	var v803, v805, v806, v809, v813, v814, v815, v816, v817, v822, v826, v827, v828, v829, v831, v836 uint64
+	var v840, v841, v842, v843, v845, v850, v854, v855, v856, v857, v859, v864, v868, v869, v870, v871 uint64
+	var v873, v878, v882, v883, v884, v885, v887, v892, v896, v897, v898, v899, v901, v906, v910, v911 uint64
+	var v912, v913, v915, v920, v924, v925, v926, v927, v929, v934, v942, v955, v957, v959, v960, v963 uint64
+	var v967, v968, v969, v970, v971, v976, v980, v981, v982, v983, v985, v990, v994, v995, v996, v997 uint64
+	var v999, v1004, v1008, v1009, v1010, v1011, v1013, v1018, v1022, v1023, v1024, v1025, v1027, v1032, v1036, v1037 uint64
+	var v1038, v1039, v1041, v1046, v1050, v1051, v1052, v1053, v1055, v1060, v1064, v1065, v1066, v1067, v1069, v1074 uint64
+	var v1078, v1079, v1080, v1081, v1083, v1088, v1096, v1201, v1202 uint64
+	var v8, v9, v238, v239, v240, v241, v401, v402, v555, v556, v557, v558, v559, v560, v561, v563 float32
+	var v564, v565, v566, v567, v570, v575, v582, v583, v584, v585, v586, v587, v588, v589, v590, v598 float32
+	var v751, v752, v753, v754, v755, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766, v767 float32
+	var v768, v769, v772, v773, v776, v777, v781, v782, v783, v784, v943, v944, v1097, v1098, v1099, v1100 float32
+	var v1101, v1102, v1103, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1114, v1115, v1116, v1117, v1118 float32
+	var v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134 float32
+	var v1135, v1136, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1149, v1150, v1152 float32
+	var v1155, v1156, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1172, v1173, v1174 float32
+	var v1175, v1176, v1177, v1178, v1179, v1180, v1181, v1182, v1183, v1184, v1185, v1186, v1187, v1189, v1192, v1193 float32
+	var v1194, v1195, v1196, v1197, v1198, v1199, v1203, v1205, v1207, v1209, v1212, v1217, v1220 float32
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 80)))
-	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
-	v6 = float32(*(*float32)(lockstepUnsafe.Add(m0, 104)))
-	v7 = float32(*(*float32)(lockstepUnsafe.Add(m0, 108)))
-	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 112)))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
+	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 112)))
+	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 80)))
+	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
+	v8 = float32(*(*float32)(lockstepUnsafe.Add(m0, 104)))
+	v9 = float32(*(*float32)(lockstepUnsafe.Add(m0, 108)))
 	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1220; budget < 0 {
+		if budget -= 1227; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
 		v0 = item
-		v12 = v1 + v0
-		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m8, 0)))
-		v14 = int64(0) < int64(v13)
-		if !v14 {
-			goto b14
-		}
-		v15 = int64(v13) < int64(v3)
+		v12 = v2 + v0
+		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m6, 0)))
+		v14 = v13 + uint64(0xffffffffffffffff)
+		v15 = v14 < v3
 		if !v15 {
+			goto b15
+		}
+		v16 = v14 << uint32(0x3)
+		v17 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v16)))
+		v18 = v12 < v17
+		if !v18 {
+			goto b3
+		}
+		v35, v36 = uint64(0x0), v3
+		goto b16
+	b3:
+		v19 = v13 < v3
+		if !v19 {
 			goto b13
 		}
-		v16 = v13 + uint64(0xffffffffffffffff)
-		if v16 >= v3 {
-			c.Fail(item, 0)
-			return
-		}
-		v17 = v16
-		v18 = v17 << uint32(0x3)
-		v19 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v18)))
-		v20 = v12 < v19
-		if !v20 {
-			goto b4
-		}
-		v36, v37 = uint64(0x0), v3
-		goto b15
-	b4:
-		v21 = v13 << uint32(0x3)
-		v22 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v21)))
-		v23 = v12 < v22
-		if !v23 {
+		v20 = v13 << uint32(0x3)
+		v21 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v20)))
+		v22 = v12 < v21
+		if !v22 {
 			goto b6
 		}
-		v51 = v16
-		goto b18
+		goto b14
 	b6:
-		v24 = v13 + uint64(0x1)
-		v25, v26 = v24, uint64(0x1)
+		v23 = v13 + uint64(0x1)
+		v24, v25 = v23, uint64(0x1)
 	b7:
-		v27 = v25 + v26
-		v28 = v27 + uint64(0xffffffffffffffff)
-		v29 = v28 < v3
-		if !v29 {
+		v26 = v24 + v25
+		v27 = v26 + uint64(0xffffffffffffffff)
+		v28 = v27 < v3
+		if !v28 {
 			goto b11
 		}
-		v30 = v28 << uint32(0x3)
-		v31 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v30)))
-		v32 = v12 < v31
-		if !v32 {
+		v29 = v27 << uint32(0x3)
+		v30 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v29)))
+		v31 = v12 < v30
+		if !v31 {
 			goto b10
 		}
 		goto b12
 	b10:
-		v33 = v26 << uint32(0x1)
+		v32 = v25 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v25, v26 = v27, v33
+		v24, v25 = v26, v32
 		goto b7
 	b11:
 	b12:
-		v35 = uint64(lockstepRT.Min(int64(v28), int64(v3)))
-		v36, v37 = v25, v35
-		goto b15
+		v34 = uint64(lockstepRT.Min(int64(v27), int64(v3)))
+		v35, v36 = v24, v34
+		goto b16
 	b13:
-		v36, v37 = uint64(0x0), v3
-		goto b15
 	b14:
-		v36, v37 = uint64(0x0), v3
+		v50 = v14
+		goto b19
 	b15:
-		v38 = int64(v36) < int64(v37)
-		if !v38 {
-			goto b17
+		v35, v36 = uint64(0x0), v3
+	b16:
+		v37 = int64(v35) < int64(v36)
+		if !v37 {
+			goto b18
 		}
-		v39 = v36 + v37
-		v40 = v39 >> uint32(0x1)
-		if v40 >= v3 {
-			c.Fail(item, 1)
+		v38 = v35 + v36
+		v39 = v38 >> uint32(0x1)
+		if v39 >= v3 {
+			c.Fail(item, 0)
 			return
 		}
-		v41 = v40
-		v42 = v41 << uint32(0x3)
-		v43 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v42)))
-		v44 = v12 < v43
-		v45 = v40 + uint64(0x1)
-		if v46 = v45; v44 {
-			v46 = v36
+		v40 = v39
+		v41 = v40 << uint32(0x3)
+		v42 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v41)))
+		v43 = v12 < v42
+		v44 = v39 + uint64(0x1)
+		if v45 = v44; v43 {
+			v45 = v35
 		}
-		if v47 = v37; v44 {
-			v47 = v40
+		if v46 = v36; v43 {
+			v46 = v39
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -272,1144 +266,1158 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v36, v37 = v46, v47
-		goto b15
-	b17:
-		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v36
-		v50 = v36 + uint64(0xffffffffffffffff)
-		v51 = v50
+		v35, v36 = v45, v46
+		goto b16
 	b18:
-		if v51 >= v2 {
+		*(*uint64)(lockstepUnsafe.Add(m6, 0)) = v35
+		v49 = v35 + uint64(0xffffffffffffffff)
+		v50 = v49
+	b19:
+		if v50 >= v1 {
+			c.Fail(item, 1)
+			return
+		}
+		v51 = v50
+		v52 = v51 * uint64(0x60)
+		v53 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v52)+44)))
+		v54 = uint64(v53)
+		v55 = uint64(v5)
+		v56 = v54 * v55
+		v57 = v4 < v56
+		v58 = !v57
+		if !v58 {
 			c.Fail(item, 2)
 			return
 		}
-		v52 = v51
-		v53 = v52 * uint64(0x60)
-		v54 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v53)+80)))
-		v55 = v12 + v54
-		v56 = v5 & uint64(0x3)
-		v57 = v5 >> uint32(0x2)
-		v58 = uint32(v56)
-		v59 = uint32(v57)
-		v60 = v57 >> uint32(0x20)
-		v61 = uint32(v60)
-		v62 = uint32(v55)
-		v63 = v55 >> uint32(0x20)
-		v64 = uint32(v63)
-		v65 = uint32(v4)
-		v66 = v4 >> uint32(0x20)
-		v67 = uint32(v66)
-		v68 = uint64(v59)
-		v69 = v68 * uint64(0xd2511f53)
-		v70 = uint64(v62)
-		v71 = v70 * uint64(0xcd9e8d57)
-		v72 = v61 ^ v65
-		v73 = v71 >> uint32(0x20)
-		v74 = uint32(v73)
-		v75 = v72 ^ v74
-		v76 = uint32(v71)
-		v77 = v64 ^ v67
-		v78 = v69 >> uint32(0x20)
+		v60 = v56 << uint32(0x2)
+		v61 = v4 - v56
+		v62 = v61 < v55
+		v63 = !v62
+		if !v63 {
+			c.Fail(item, 2)
+			return
+		}
+		v65 = v5 + uint32(0xffffffff)
+		v66 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v52)+80)))
+		v67 = v12 + v66
+		v68 = v7 & uint64(0x3)
+		v69 = v7 >> uint32(0x2)
+		v70 = uint32(v68)
+		v71 = uint32(v69)
+		v72 = v69 >> uint32(0x20)
+		v73 = uint32(v72)
+		v74 = uint32(v67)
+		v75 = v67 >> uint32(0x20)
+		v76 = uint32(v75)
+		v77 = uint32(v6)
+		v78 = v6 >> uint32(0x20)
 		v79 = uint32(v78)
-		v80 = v77 ^ v79
-		v81 = uint32(v69)
-		v82 = v65 + uint32(0x9e3779b9)
-		v83 = v67 + uint32(0xbb67ae85)
-		v84 = uint64(v75)
-		v85 = v84 * uint64(0xd2511f53)
-		v86 = uint64(v80)
-		v87 = v86 * uint64(0xcd9e8d57)
-		v88 = v76 ^ v82
-		v89 = v87 >> uint32(0x20)
-		v90 = uint32(v89)
-		v91 = v88 ^ v90
-		v92 = uint32(v87)
-		v93 = v81 ^ v83
-		v94 = v85 >> uint32(0x20)
-		v95 = uint32(v94)
-		v96 = v93 ^ v95
-		v97 = uint32(v85)
-		v98 = v65 + uint32(0x3c6ef372)
-		v99 = v67 + uint32(0x76cf5d0a)
-		v100 = uint64(v91)
-		v101 = v100 * uint64(0xd2511f53)
-		v102 = uint64(v96)
-		v103 = v102 * uint64(0xcd9e8d57)
-		v104 = v92 ^ v98
-		v105 = v103 >> uint32(0x20)
-		v106 = uint32(v105)
-		v107 = v104 ^ v106
-		v108 = uint32(v103)
-		v109 = v97 ^ v99
-		v110 = v101 >> uint32(0x20)
-		v111 = uint32(v110)
-		v112 = v109 ^ v111
-		v113 = uint32(v101)
-		v114 = v65 + uint32(0xdaa66d2b)
-		v115 = v67 + uint32(0x32370b8f)
-		v116 = uint64(v107)
-		v117 = v116 * uint64(0xd2511f53)
-		v118 = uint64(v112)
-		v119 = v118 * uint64(0xcd9e8d57)
-		v120 = v108 ^ v114
-		v121 = v119 >> uint32(0x20)
-		v122 = uint32(v121)
-		v123 = v120 ^ v122
-		v124 = uint32(v119)
-		v125 = v113 ^ v115
-		v126 = v117 >> uint32(0x20)
-		v127 = uint32(v126)
-		v128 = v125 ^ v127
-		v129 = uint32(v117)
-		v130 = v65 + uint32(0x78dde6e4)
-		v131 = v67 + uint32(0xed9eba14)
-		v132 = uint64(v123)
-		v133 = v132 * uint64(0xd2511f53)
-		v134 = uint64(v128)
-		v135 = v134 * uint64(0xcd9e8d57)
-		v136 = v124 ^ v130
-		v137 = v135 >> uint32(0x20)
-		v138 = uint32(v137)
-		v139 = v136 ^ v138
-		v140 = uint32(v135)
-		v141 = v129 ^ v131
-		v142 = v133 >> uint32(0x20)
-		v143 = uint32(v142)
-		v144 = v141 ^ v143
-		v145 = uint32(v133)
-		v146 = v65 + uint32(0x1715609d)
-		v147 = v67 + uint32(0xa9066899)
-		v148 = uint64(v139)
-		v149 = v148 * uint64(0xd2511f53)
-		v150 = uint64(v144)
-		v151 = v150 * uint64(0xcd9e8d57)
-		v152 = v140 ^ v146
-		v153 = v151 >> uint32(0x20)
-		v154 = uint32(v153)
-		v155 = v152 ^ v154
-		v156 = uint32(v151)
-		v157 = v145 ^ v147
-		v158 = v149 >> uint32(0x20)
-		v159 = uint32(v158)
-		v160 = v157 ^ v159
-		v161 = uint32(v149)
-		v162 = v65 + uint32(0xb54cda56)
-		v163 = v67 + uint32(0x646e171e)
-		v164 = uint64(v155)
-		v165 = v164 * uint64(0xd2511f53)
-		v166 = uint64(v160)
-		v167 = v166 * uint64(0xcd9e8d57)
-		v168 = v156 ^ v162
-		v169 = v167 >> uint32(0x20)
-		v170 = uint32(v169)
-		v171 = v168 ^ v170
-		v172 = uint32(v167)
-		v173 = v161 ^ v163
-		v174 = v165 >> uint32(0x20)
-		v175 = uint32(v174)
-		v176 = v173 ^ v175
-		v177 = uint32(v165)
-		v178 = v65 + uint32(0x5384540f)
-		v179 = v67 + uint32(0x1fd5c5a3)
-		v180 = uint64(v171)
-		v181 = v180 * uint64(0xd2511f53)
-		v182 = uint64(v176)
-		v183 = v182 * uint64(0xcd9e8d57)
-		v184 = v172 ^ v178
-		v185 = v183 >> uint32(0x20)
-		v186 = uint32(v185)
-		v187 = v184 ^ v186
-		v188 = uint32(v183)
-		v189 = v177 ^ v179
-		v190 = v181 >> uint32(0x20)
-		v191 = uint32(v190)
-		v192 = v189 ^ v191
-		v193 = uint32(v181)
-		v194 = v65 + uint32(0xf1bbcdc8)
-		v195 = v67 + uint32(0xdb3d7428)
-		v196 = uint64(v187)
-		v197 = v196 * uint64(0xd2511f53)
-		v198 = uint64(v192)
-		v199 = v198 * uint64(0xcd9e8d57)
-		v200 = v188 ^ v194
-		v201 = v199 >> uint32(0x20)
-		v202 = uint32(v201)
-		v203 = v200 ^ v202
-		v204 = uint32(v199)
-		v205 = v193 ^ v195
-		v206 = v197 >> uint32(0x20)
-		v207 = uint32(v206)
-		v208 = v205 ^ v207
-		v209 = uint32(v197)
-		v210 = v65 + uint32(0x8ff34781)
-		v211 = v67 + uint32(0x96a522ad)
-		v212 = uint64(v203)
-		v213 = v212 * uint64(0xd2511f53)
-		v214 = uint64(v208)
-		v215 = v214 * uint64(0xcd9e8d57)
-		v216 = v204 ^ v210
-		v217 = v215 >> uint32(0x20)
-		v218 = uint32(v217)
-		v219 = v216 ^ v218
-		v220 = uint32(v215)
-		v221 = v209 ^ v211
-		v222 = v213 >> uint32(0x20)
-		v223 = uint32(v222)
-		v224 = v221 ^ v223
-		v225 = uint32(v213)
-		v226 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+48)))
-		v227 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+52)))
-		v228 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v53)+44)))
-		v229 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+56)))
-		v230 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+60)))
-		v231, v232, v233, v234, v235, v236, v237 = v219, v220, v224, v225, uint64(0x0), v58, v57
-	b19:
-		v238 = v236 << uint32(0x2)
-		v239 = v238 == uint32(0x4)
-		if v240 = v231; v239 {
-			v240 = v232
+		v80 = uint64(v71)
+		v81 = v80 * uint64(0xd2511f53)
+		v82 = uint64(v74)
+		v83 = v82 * uint64(0xcd9e8d57)
+		v84 = v73 ^ v77
+		v85 = v83 >> uint32(0x20)
+		v86 = uint32(v85)
+		v87 = v84 ^ v86
+		v88 = uint32(v83)
+		v89 = v76 ^ v79
+		v90 = v81 >> uint32(0x20)
+		v91 = uint32(v90)
+		v92 = v89 ^ v91
+		v93 = uint32(v81)
+		v94 = v77 + uint32(0x9e3779b9)
+		v95 = v79 + uint32(0xbb67ae85)
+		v96 = uint64(v87)
+		v97 = v96 * uint64(0xd2511f53)
+		v98 = uint64(v92)
+		v99 = v98 * uint64(0xcd9e8d57)
+		v100 = v88 ^ v94
+		v101 = v99 >> uint32(0x20)
+		v102 = uint32(v101)
+		v103 = v100 ^ v102
+		v104 = uint32(v99)
+		v105 = v93 ^ v95
+		v106 = v97 >> uint32(0x20)
+		v107 = uint32(v106)
+		v108 = v105 ^ v107
+		v109 = uint32(v97)
+		v110 = v77 + uint32(0x3c6ef372)
+		v111 = v79 + uint32(0x76cf5d0a)
+		v112 = uint64(v103)
+		v113 = v112 * uint64(0xd2511f53)
+		v114 = uint64(v108)
+		v115 = v114 * uint64(0xcd9e8d57)
+		v116 = v104 ^ v110
+		v117 = v115 >> uint32(0x20)
+		v118 = uint32(v117)
+		v119 = v116 ^ v118
+		v120 = uint32(v115)
+		v121 = v109 ^ v111
+		v122 = v113 >> uint32(0x20)
+		v123 = uint32(v122)
+		v124 = v121 ^ v123
+		v125 = uint32(v113)
+		v126 = v77 + uint32(0xdaa66d2b)
+		v127 = v79 + uint32(0x32370b8f)
+		v128 = uint64(v119)
+		v129 = v128 * uint64(0xd2511f53)
+		v130 = uint64(v124)
+		v131 = v130 * uint64(0xcd9e8d57)
+		v132 = v120 ^ v126
+		v133 = v131 >> uint32(0x20)
+		v134 = uint32(v133)
+		v135 = v132 ^ v134
+		v136 = uint32(v131)
+		v137 = v125 ^ v127
+		v138 = v129 >> uint32(0x20)
+		v139 = uint32(v138)
+		v140 = v137 ^ v139
+		v141 = uint32(v129)
+		v142 = v77 + uint32(0x78dde6e4)
+		v143 = v79 + uint32(0xed9eba14)
+		v144 = uint64(v135)
+		v145 = v144 * uint64(0xd2511f53)
+		v146 = uint64(v140)
+		v147 = v146 * uint64(0xcd9e8d57)
+		v148 = v136 ^ v142
+		v149 = v147 >> uint32(0x20)
+		v150 = uint32(v149)
+		v151 = v148 ^ v150
+		v152 = uint32(v147)
+		v153 = v141 ^ v143
+		v154 = v145 >> uint32(0x20)
+		v155 = uint32(v154)
+		v156 = v153 ^ v155
+		v157 = uint32(v145)
+		v158 = v77 + uint32(0x1715609d)
+		v159 = v79 + uint32(0xa9066899)
+		v160 = uint64(v151)
+		v161 = v160 * uint64(0xd2511f53)
+		v162 = uint64(v156)
+		v163 = v162 * uint64(0xcd9e8d57)
+		v164 = v152 ^ v158
+		v165 = v163 >> uint32(0x20)
+		v166 = uint32(v165)
+		v167 = v164 ^ v166
+		v168 = uint32(v163)
+		v169 = v157 ^ v159
+		v170 = v161 >> uint32(0x20)
+		v171 = uint32(v170)
+		v172 = v169 ^ v171
+		v173 = uint32(v161)
+		v174 = v77 + uint32(0xb54cda56)
+		v175 = v79 + uint32(0x646e171e)
+		v176 = uint64(v167)
+		v177 = v176 * uint64(0xd2511f53)
+		v178 = uint64(v172)
+		v179 = v178 * uint64(0xcd9e8d57)
+		v180 = v168 ^ v174
+		v181 = v179 >> uint32(0x20)
+		v182 = uint32(v181)
+		v183 = v180 ^ v182
+		v184 = uint32(v179)
+		v185 = v173 ^ v175
+		v186 = v177 >> uint32(0x20)
+		v187 = uint32(v186)
+		v188 = v185 ^ v187
+		v189 = uint32(v177)
+		v190 = v77 + uint32(0x5384540f)
+		v191 = v79 + uint32(0x1fd5c5a3)
+		v192 = uint64(v183)
+		v193 = v192 * uint64(0xd2511f53)
+		v194 = uint64(v188)
+		v195 = v194 * uint64(0xcd9e8d57)
+		v196 = v184 ^ v190
+		v197 = v195 >> uint32(0x20)
+		v198 = uint32(v197)
+		v199 = v196 ^ v198
+		v200 = uint32(v195)
+		v201 = v189 ^ v191
+		v202 = v193 >> uint32(0x20)
+		v203 = uint32(v202)
+		v204 = v201 ^ v203
+		v205 = uint32(v193)
+		v206 = v77 + uint32(0xf1bbcdc8)
+		v207 = v79 + uint32(0xdb3d7428)
+		v208 = uint64(v199)
+		v209 = v208 * uint64(0xd2511f53)
+		v210 = uint64(v204)
+		v211 = v210 * uint64(0xcd9e8d57)
+		v212 = v200 ^ v206
+		v213 = v211 >> uint32(0x20)
+		v214 = uint32(v213)
+		v215 = v212 ^ v214
+		v216 = uint32(v211)
+		v217 = v205 ^ v207
+		v218 = v209 >> uint32(0x20)
+		v219 = uint32(v218)
+		v220 = v217 ^ v219
+		v221 = uint32(v209)
+		v222 = v77 + uint32(0x8ff34781)
+		v223 = v79 + uint32(0x96a522ad)
+		v224 = uint64(v215)
+		v225 = v224 * uint64(0xd2511f53)
+		v226 = uint64(v220)
+		v227 = v226 * uint64(0xcd9e8d57)
+		v228 = v216 ^ v222
+		v229 = v227 >> uint32(0x20)
+		v230 = uint32(v229)
+		v231 = v228 ^ v230
+		v232 = uint32(v227)
+		v233 = v221 ^ v223
+		v234 = v225 >> uint32(0x20)
+		v235 = uint32(v234)
+		v236 = v233 ^ v235
+		v237 = uint32(v225)
+		v238 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+48)))
+		v239 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+52)))
+		v240 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+56)))
+		v241 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+60)))
+		v242, v243, v244, v245, v246, v247, v248 = v231, v232, v236, v237, uint64(0x0), v70, v69
+	b20:
+		v249 = v247 << uint32(0x2)
+		v250 = v249 == uint32(0x4)
+		if v251 = v242; v250 {
+			v251 = v243
 		}
-		v241 = v238 == uint32(0x8)
-		if v242 = v240; v241 {
-			v242 = v233
+		v252 = v249 == uint32(0x8)
+		if v253 = v251; v252 {
+			v253 = v244
 		}
-		v243 = v238 == uint32(0xc)
-		if v244 = v242; v243 {
-			v244 = v234
+		v254 = v249 == uint32(0xc)
+		if v255 = v253; v254 {
+			v255 = v245
 		}
-		v245 = v236 + uint32(0x1)
-		v246 = v245 & uint32(0x3)
-		v247 = v246 == uint32(0x0)
-		if !v247 {
-			goto b21
+		v256 = v247 + uint32(0x1)
+		v257 = v256 & uint32(0x3)
+		v258 = v257 == uint32(0x0)
+		if !v258 {
+			goto b22
 		}
-		v248 = v237 + uint64(0x1)
-		v249 = uint32(v248)
-		v250 = v248 >> uint32(0x20)
-		v251 = uint32(v250)
-		v252 = uint64(v249)
-		v253 = v252 * uint64(0xd2511f53)
-		v254 = v251 ^ v65
-		v255 = v254 ^ v74
-		v256 = v253 >> uint32(0x20)
-		v257 = uint32(v256)
-		v258 = v77 ^ v257
-		v259 = uint32(v253)
-		v260 = uint64(v255)
-		v261 = v260 * uint64(0xd2511f53)
-		v262 = uint64(v258)
-		v263 = v262 * uint64(0xcd9e8d57)
-		v264 = v263 >> uint32(0x20)
-		v265 = uint32(v264)
-		v266 = v88 ^ v265
-		v267 = uint32(v263)
-		v268 = v259 ^ v83
-		v269 = v261 >> uint32(0x20)
-		v270 = uint32(v269)
-		v271 = v268 ^ v270
-		v272 = uint32(v261)
-		v273 = uint64(v266)
-		v274 = v273 * uint64(0xd2511f53)
-		v275 = uint64(v271)
-		v276 = v275 * uint64(0xcd9e8d57)
-		v277 = v267 ^ v98
-		v278 = v276 >> uint32(0x20)
-		v279 = uint32(v278)
-		v280 = v277 ^ v279
-		v281 = uint32(v276)
-		v282 = v272 ^ v99
-		v283 = v274 >> uint32(0x20)
-		v284 = uint32(v283)
-		v285 = v282 ^ v284
-		v286 = uint32(v274)
-		v287 = uint64(v280)
-		v288 = v287 * uint64(0xd2511f53)
-		v289 = uint64(v285)
-		v290 = v289 * uint64(0xcd9e8d57)
-		v291 = v281 ^ v114
-		v292 = v290 >> uint32(0x20)
-		v293 = uint32(v292)
-		v294 = v291 ^ v293
-		v295 = uint32(v290)
-		v296 = v286 ^ v115
-		v297 = v288 >> uint32(0x20)
-		v298 = uint32(v297)
-		v299 = v296 ^ v298
-		v300 = uint32(v288)
-		v301 = uint64(v294)
-		v302 = v301 * uint64(0xd2511f53)
-		v303 = uint64(v299)
-		v304 = v303 * uint64(0xcd9e8d57)
-		v305 = v295 ^ v130
-		v306 = v304 >> uint32(0x20)
-		v307 = uint32(v306)
-		v308 = v305 ^ v307
-		v309 = uint32(v304)
-		v310 = v300 ^ v131
-		v311 = v302 >> uint32(0x20)
-		v312 = uint32(v311)
-		v313 = v310 ^ v312
-		v314 = uint32(v302)
-		v315 = uint64(v308)
-		v316 = v315 * uint64(0xd2511f53)
-		v317 = uint64(v313)
-		v318 = v317 * uint64(0xcd9e8d57)
-		v319 = v309 ^ v146
-		v320 = v318 >> uint32(0x20)
-		v321 = uint32(v320)
-		v322 = v319 ^ v321
-		v323 = uint32(v318)
-		v324 = v314 ^ v147
-		v325 = v316 >> uint32(0x20)
-		v326 = uint32(v325)
-		v327 = v324 ^ v326
-		v328 = uint32(v316)
-		v329 = uint64(v322)
-		v330 = v329 * uint64(0xd2511f53)
-		v331 = uint64(v327)
-		v332 = v331 * uint64(0xcd9e8d57)
-		v333 = v323 ^ v162
-		v334 = v332 >> uint32(0x20)
-		v335 = uint32(v334)
-		v336 = v333 ^ v335
-		v337 = uint32(v332)
-		v338 = v328 ^ v163
-		v339 = v330 >> uint32(0x20)
-		v340 = uint32(v339)
-		v341 = v338 ^ v340
-		v342 = uint32(v330)
-		v343 = uint64(v336)
-		v344 = v343 * uint64(0xd2511f53)
-		v345 = uint64(v341)
-		v346 = v345 * uint64(0xcd9e8d57)
-		v347 = v337 ^ v178
-		v348 = v346 >> uint32(0x20)
-		v349 = uint32(v348)
-		v350 = v347 ^ v349
-		v351 = uint32(v346)
-		v352 = v342 ^ v179
-		v353 = v344 >> uint32(0x20)
-		v354 = uint32(v353)
-		v355 = v352 ^ v354
-		v356 = uint32(v344)
-		v357 = uint64(v350)
-		v358 = v357 * uint64(0xd2511f53)
-		v359 = uint64(v355)
-		v360 = v359 * uint64(0xcd9e8d57)
-		v361 = v351 ^ v194
-		v362 = v360 >> uint32(0x20)
-		v363 = uint32(v362)
-		v364 = v361 ^ v363
-		v365 = uint32(v360)
-		v366 = v356 ^ v195
-		v367 = v358 >> uint32(0x20)
-		v368 = uint32(v367)
-		v369 = v366 ^ v368
-		v370 = uint32(v358)
-		v371 = uint64(v364)
-		v372 = v371 * uint64(0xd2511f53)
-		v373 = uint64(v369)
-		v374 = v373 * uint64(0xcd9e8d57)
-		v375 = v365 ^ v210
-		v376 = v374 >> uint32(0x20)
-		v377 = uint32(v376)
-		v378 = v375 ^ v377
-		v379 = uint32(v374)
-		v380 = v370 ^ v211
-		v381 = v372 >> uint32(0x20)
-		v382 = uint32(v381)
-		v383 = v380 ^ v382
-		v384 = uint32(v372)
-		v385, v386, v387, v388, v389 = v378, v379, v383, v384, v248
-		goto b22
-	b21:
-		v385, v386, v387, v388, v389 = v231, v232, v233, v234, v237
+		v259 = v248 + uint64(0x1)
+		v260 = uint32(v259)
+		v261 = v259 >> uint32(0x20)
+		v262 = uint32(v261)
+		v263 = uint64(v260)
+		v264 = v263 * uint64(0xd2511f53)
+		v265 = v262 ^ v77
+		v266 = v265 ^ v86
+		v267 = v264 >> uint32(0x20)
+		v268 = uint32(v267)
+		v269 = v89 ^ v268
+		v270 = uint32(v264)
+		v271 = uint64(v266)
+		v272 = v271 * uint64(0xd2511f53)
+		v273 = uint64(v269)
+		v274 = v273 * uint64(0xcd9e8d57)
+		v275 = v274 >> uint32(0x20)
+		v276 = uint32(v275)
+		v277 = v100 ^ v276
+		v278 = uint32(v274)
+		v279 = v270 ^ v95
+		v280 = v272 >> uint32(0x20)
+		v281 = uint32(v280)
+		v282 = v279 ^ v281
+		v283 = uint32(v272)
+		v284 = uint64(v277)
+		v285 = v284 * uint64(0xd2511f53)
+		v286 = uint64(v282)
+		v287 = v286 * uint64(0xcd9e8d57)
+		v288 = v278 ^ v110
+		v289 = v287 >> uint32(0x20)
+		v290 = uint32(v289)
+		v291 = v288 ^ v290
+		v292 = uint32(v287)
+		v293 = v283 ^ v111
+		v294 = v285 >> uint32(0x20)
+		v295 = uint32(v294)
+		v296 = v293 ^ v295
+		v297 = uint32(v285)
+		v298 = uint64(v291)
+		v299 = v298 * uint64(0xd2511f53)
+		v300 = uint64(v296)
+		v301 = v300 * uint64(0xcd9e8d57)
+		v302 = v292 ^ v126
+		v303 = v301 >> uint32(0x20)
+		v304 = uint32(v303)
+		v305 = v302 ^ v304
+		v306 = uint32(v301)
+		v307 = v297 ^ v127
+		v308 = v299 >> uint32(0x20)
+		v309 = uint32(v308)
+		v310 = v307 ^ v309
+		v311 = uint32(v299)
+		v312 = uint64(v305)
+		v313 = v312 * uint64(0xd2511f53)
+		v314 = uint64(v310)
+		v315 = v314 * uint64(0xcd9e8d57)
+		v316 = v306 ^ v142
+		v317 = v315 >> uint32(0x20)
+		v318 = uint32(v317)
+		v319 = v316 ^ v318
+		v320 = uint32(v315)
+		v321 = v311 ^ v143
+		v322 = v313 >> uint32(0x20)
+		v323 = uint32(v322)
+		v324 = v321 ^ v323
+		v325 = uint32(v313)
+		v326 = uint64(v319)
+		v327 = v326 * uint64(0xd2511f53)
+		v328 = uint64(v324)
+		v329 = v328 * uint64(0xcd9e8d57)
+		v330 = v320 ^ v158
+		v331 = v329 >> uint32(0x20)
+		v332 = uint32(v331)
+		v333 = v330 ^ v332
+		v334 = uint32(v329)
+		v335 = v325 ^ v159
+		v336 = v327 >> uint32(0x20)
+		v337 = uint32(v336)
+		v338 = v335 ^ v337
+		v339 = uint32(v327)
+		v340 = uint64(v333)
+		v341 = v340 * uint64(0xd2511f53)
+		v342 = uint64(v338)
+		v343 = v342 * uint64(0xcd9e8d57)
+		v344 = v334 ^ v174
+		v345 = v343 >> uint32(0x20)
+		v346 = uint32(v345)
+		v347 = v344 ^ v346
+		v348 = uint32(v343)
+		v349 = v339 ^ v175
+		v350 = v341 >> uint32(0x20)
+		v351 = uint32(v350)
+		v352 = v349 ^ v351
+		v353 = uint32(v341)
+		v354 = uint64(v347)
+		v355 = v354 * uint64(0xd2511f53)
+		v356 = uint64(v352)
+		v357 = v356 * uint64(0xcd9e8d57)
+		v358 = v348 ^ v190
+		v359 = v357 >> uint32(0x20)
+		v360 = uint32(v359)
+		v361 = v358 ^ v360
+		v362 = uint32(v357)
+		v363 = v353 ^ v191
+		v364 = v355 >> uint32(0x20)
+		v365 = uint32(v364)
+		v366 = v363 ^ v365
+		v367 = uint32(v355)
+		v368 = uint64(v361)
+		v369 = v368 * uint64(0xd2511f53)
+		v370 = uint64(v366)
+		v371 = v370 * uint64(0xcd9e8d57)
+		v372 = v362 ^ v206
+		v373 = v371 >> uint32(0x20)
+		v374 = uint32(v373)
+		v375 = v372 ^ v374
+		v376 = uint32(v371)
+		v377 = v367 ^ v207
+		v378 = v369 >> uint32(0x20)
+		v379 = uint32(v378)
+		v380 = v377 ^ v379
+		v381 = uint32(v369)
+		v382 = uint64(v375)
+		v383 = v382 * uint64(0xd2511f53)
+		v384 = uint64(v380)
+		v385 = v384 * uint64(0xcd9e8d57)
+		v386 = v376 ^ v222
+		v387 = v385 >> uint32(0x20)
+		v388 = uint32(v387)
+		v389 = v386 ^ v388
+		v390 = uint32(v385)
+		v391 = v381 ^ v223
+		v392 = v383 >> uint32(0x20)
+		v393 = uint32(v392)
+		v394 = v391 ^ v393
+		v395 = uint32(v383)
+		v396, v397, v398, v399, v400 = v389, v390, v394, v395, v259
+		goto b23
 	b22:
-		v390 = float32(v244)
-		v391 = lockstepRT.FMA32(v390, float32(0x1p-32), float32(0x1p-33))
-		v392 = v246 << uint32(0x2)
-		v393 = v392 == uint32(0x4)
-		if v394 = v385; v393 {
-			v394 = v386
+		v396, v397, v398, v399, v400 = v242, v243, v244, v245, v248
+	b23:
+		v401 = float32(v255)
+		v402 = lockstepRT.FMA32(v401, float32(0x1p-32), float32(0x1p-33))
+		v403 = v257 << uint32(0x2)
+		v404 = v403 == uint32(0x4)
+		if v405 = v396; v404 {
+			v405 = v397
 		}
-		v395 = v392 == uint32(0x8)
-		if v396 = v394; v395 {
-			v396 = v387
+		v406 = v403 == uint32(0x8)
+		if v407 = v405; v406 {
+			v407 = v398
 		}
-		v397 = v392 == uint32(0xc)
-		if v398 = v396; v397 {
-			v398 = v388
+		v408 = v403 == uint32(0xc)
+		if v409 = v407; v408 {
+			v409 = v399
 		}
-		v399 = v246 + uint32(0x1)
-		v400 = v399 & uint32(0x3)
-		v401 = v400 == uint32(0x0)
-		if !v401 {
-			goto b24
+		v410 = v257 + uint32(0x1)
+		v411 = v410 & uint32(0x3)
+		v412 = v411 == uint32(0x0)
+		if !v412 {
+			goto b25
 		}
-		v402 = v389 + uint64(0x1)
-		v403 = uint32(v402)
-		v404 = v402 >> uint32(0x20)
-		v405 = uint32(v404)
-		v406 = uint64(v403)
-		v407 = v406 * uint64(0xd2511f53)
-		v408 = v405 ^ v65
-		v409 = v408 ^ v74
-		v410 = v407 >> uint32(0x20)
-		v411 = uint32(v410)
-		v412 = v77 ^ v411
-		v413 = uint32(v407)
-		v414 = uint64(v409)
-		v415 = v414 * uint64(0xd2511f53)
-		v416 = uint64(v412)
-		v417 = v416 * uint64(0xcd9e8d57)
-		v418 = v417 >> uint32(0x20)
-		v419 = uint32(v418)
-		v420 = v88 ^ v419
-		v421 = uint32(v417)
-		v422 = v413 ^ v83
-		v423 = v415 >> uint32(0x20)
-		v424 = uint32(v423)
-		v425 = v422 ^ v424
-		v426 = uint32(v415)
-		v427 = uint64(v420)
-		v428 = v427 * uint64(0xd2511f53)
-		v429 = uint64(v425)
-		v430 = v429 * uint64(0xcd9e8d57)
-		v431 = v421 ^ v98
-		v432 = v430 >> uint32(0x20)
-		v433 = uint32(v432)
-		v434 = v431 ^ v433
-		v435 = uint32(v430)
-		v436 = v426 ^ v99
-		v437 = v428 >> uint32(0x20)
-		v438 = uint32(v437)
-		v439 = v436 ^ v438
-		v440 = uint32(v428)
-		v441 = uint64(v434)
-		v442 = v441 * uint64(0xd2511f53)
-		v443 = uint64(v439)
-		v444 = v443 * uint64(0xcd9e8d57)
-		v445 = v435 ^ v114
-		v446 = v444 >> uint32(0x20)
-		v447 = uint32(v446)
-		v448 = v445 ^ v447
-		v449 = uint32(v444)
-		v450 = v440 ^ v115
-		v451 = v442 >> uint32(0x20)
-		v452 = uint32(v451)
-		v453 = v450 ^ v452
-		v454 = uint32(v442)
-		v455 = uint64(v448)
-		v456 = v455 * uint64(0xd2511f53)
-		v457 = uint64(v453)
-		v458 = v457 * uint64(0xcd9e8d57)
-		v459 = v449 ^ v130
-		v460 = v458 >> uint32(0x20)
-		v461 = uint32(v460)
-		v462 = v459 ^ v461
-		v463 = uint32(v458)
-		v464 = v454 ^ v131
-		v465 = v456 >> uint32(0x20)
-		v466 = uint32(v465)
-		v467 = v464 ^ v466
-		v468 = uint32(v456)
-		v469 = uint64(v462)
-		v470 = v469 * uint64(0xd2511f53)
-		v471 = uint64(v467)
-		v472 = v471 * uint64(0xcd9e8d57)
-		v473 = v463 ^ v146
-		v474 = v472 >> uint32(0x20)
-		v475 = uint32(v474)
-		v476 = v473 ^ v475
-		v477 = uint32(v472)
-		v478 = v468 ^ v147
-		v479 = v470 >> uint32(0x20)
-		v480 = uint32(v479)
-		v481 = v478 ^ v480
-		v482 = uint32(v470)
-		v483 = uint64(v476)
-		v484 = v483 * uint64(0xd2511f53)
-		v485 = uint64(v481)
-		v486 = v485 * uint64(0xcd9e8d57)
-		v487 = v477 ^ v162
-		v488 = v486 >> uint32(0x20)
-		v489 = uint32(v488)
-		v490 = v487 ^ v489
-		v491 = uint32(v486)
-		v492 = v482 ^ v163
-		v493 = v484 >> uint32(0x20)
-		v494 = uint32(v493)
-		v495 = v492 ^ v494
-		v496 = uint32(v484)
-		v497 = uint64(v490)
-		v498 = v497 * uint64(0xd2511f53)
-		v499 = uint64(v495)
-		v500 = v499 * uint64(0xcd9e8d57)
-		v501 = v491 ^ v178
-		v502 = v500 >> uint32(0x20)
-		v503 = uint32(v502)
-		v504 = v501 ^ v503
-		v505 = uint32(v500)
-		v506 = v496 ^ v179
-		v507 = v498 >> uint32(0x20)
-		v508 = uint32(v507)
-		v509 = v506 ^ v508
-		v510 = uint32(v498)
-		v511 = uint64(v504)
-		v512 = v511 * uint64(0xd2511f53)
-		v513 = uint64(v509)
-		v514 = v513 * uint64(0xcd9e8d57)
-		v515 = v505 ^ v194
-		v516 = v514 >> uint32(0x20)
-		v517 = uint32(v516)
-		v518 = v515 ^ v517
-		v519 = uint32(v514)
-		v520 = v510 ^ v195
-		v521 = v512 >> uint32(0x20)
-		v522 = uint32(v521)
-		v523 = v520 ^ v522
-		v524 = uint32(v512)
-		v525 = uint64(v518)
-		v526 = v525 * uint64(0xd2511f53)
-		v527 = uint64(v523)
-		v528 = v527 * uint64(0xcd9e8d57)
-		v529 = v519 ^ v210
-		v530 = v528 >> uint32(0x20)
-		v531 = uint32(v530)
-		v532 = v529 ^ v531
-		v533 = uint32(v528)
-		v534 = v524 ^ v211
-		v535 = v526 >> uint32(0x20)
-		v536 = uint32(v535)
-		v537 = v534 ^ v536
-		v538 = uint32(v526)
-		v539, v540, v541, v542, v543 = v532, v533, v537, v538, v402
-		goto b25
-	b24:
-		v539, v540, v541, v542, v543 = v385, v386, v387, v388, v389
+		v413 = v400 + uint64(0x1)
+		v414 = uint32(v413)
+		v415 = v413 >> uint32(0x20)
+		v416 = uint32(v415)
+		v417 = uint64(v414)
+		v418 = v417 * uint64(0xd2511f53)
+		v419 = v416 ^ v77
+		v420 = v419 ^ v86
+		v421 = v418 >> uint32(0x20)
+		v422 = uint32(v421)
+		v423 = v89 ^ v422
+		v424 = uint32(v418)
+		v425 = uint64(v420)
+		v426 = v425 * uint64(0xd2511f53)
+		v427 = uint64(v423)
+		v428 = v427 * uint64(0xcd9e8d57)
+		v429 = v428 >> uint32(0x20)
+		v430 = uint32(v429)
+		v431 = v100 ^ v430
+		v432 = uint32(v428)
+		v433 = v424 ^ v95
+		v434 = v426 >> uint32(0x20)
+		v435 = uint32(v434)
+		v436 = v433 ^ v435
+		v437 = uint32(v426)
+		v438 = uint64(v431)
+		v439 = v438 * uint64(0xd2511f53)
+		v440 = uint64(v436)
+		v441 = v440 * uint64(0xcd9e8d57)
+		v442 = v432 ^ v110
+		v443 = v441 >> uint32(0x20)
+		v444 = uint32(v443)
+		v445 = v442 ^ v444
+		v446 = uint32(v441)
+		v447 = v437 ^ v111
+		v448 = v439 >> uint32(0x20)
+		v449 = uint32(v448)
+		v450 = v447 ^ v449
+		v451 = uint32(v439)
+		v452 = uint64(v445)
+		v453 = v452 * uint64(0xd2511f53)
+		v454 = uint64(v450)
+		v455 = v454 * uint64(0xcd9e8d57)
+		v456 = v446 ^ v126
+		v457 = v455 >> uint32(0x20)
+		v458 = uint32(v457)
+		v459 = v456 ^ v458
+		v460 = uint32(v455)
+		v461 = v451 ^ v127
+		v462 = v453 >> uint32(0x20)
+		v463 = uint32(v462)
+		v464 = v461 ^ v463
+		v465 = uint32(v453)
+		v466 = uint64(v459)
+		v467 = v466 * uint64(0xd2511f53)
+		v468 = uint64(v464)
+		v469 = v468 * uint64(0xcd9e8d57)
+		v470 = v460 ^ v142
+		v471 = v469 >> uint32(0x20)
+		v472 = uint32(v471)
+		v473 = v470 ^ v472
+		v474 = uint32(v469)
+		v475 = v465 ^ v143
+		v476 = v467 >> uint32(0x20)
+		v477 = uint32(v476)
+		v478 = v475 ^ v477
+		v479 = uint32(v467)
+		v480 = uint64(v473)
+		v481 = v480 * uint64(0xd2511f53)
+		v482 = uint64(v478)
+		v483 = v482 * uint64(0xcd9e8d57)
+		v484 = v474 ^ v158
+		v485 = v483 >> uint32(0x20)
+		v486 = uint32(v485)
+		v487 = v484 ^ v486
+		v488 = uint32(v483)
+		v489 = v479 ^ v159
+		v490 = v481 >> uint32(0x20)
+		v491 = uint32(v490)
+		v492 = v489 ^ v491
+		v493 = uint32(v481)
+		v494 = uint64(v487)
+		v495 = v494 * uint64(0xd2511f53)
+		v496 = uint64(v492)
+		v497 = v496 * uint64(0xcd9e8d57)
+		v498 = v488 ^ v174
+		v499 = v497 >> uint32(0x20)
+		v500 = uint32(v499)
+		v501 = v498 ^ v500
+		v502 = uint32(v497)
+		v503 = v493 ^ v175
+		v504 = v495 >> uint32(0x20)
+		v505 = uint32(v504)
+		v506 = v503 ^ v505
+		v507 = uint32(v495)
+		v508 = uint64(v501)
+		v509 = v508 * uint64(0xd2511f53)
+		v510 = uint64(v506)
+		v511 = v510 * uint64(0xcd9e8d57)
+		v512 = v502 ^ v190
+		v513 = v511 >> uint32(0x20)
+		v514 = uint32(v513)
+		v515 = v512 ^ v514
+		v516 = uint32(v511)
+		v517 = v507 ^ v191
+		v518 = v509 >> uint32(0x20)
+		v519 = uint32(v518)
+		v520 = v517 ^ v519
+		v521 = uint32(v509)
+		v522 = uint64(v515)
+		v523 = v522 * uint64(0xd2511f53)
+		v524 = uint64(v520)
+		v525 = v524 * uint64(0xcd9e8d57)
+		v526 = v516 ^ v206
+		v527 = v525 >> uint32(0x20)
+		v528 = uint32(v527)
+		v529 = v526 ^ v528
+		v530 = uint32(v525)
+		v531 = v521 ^ v207
+		v532 = v523 >> uint32(0x20)
+		v533 = uint32(v532)
+		v534 = v531 ^ v533
+		v535 = uint32(v523)
+		v536 = uint64(v529)
+		v537 = v536 * uint64(0xd2511f53)
+		v538 = uint64(v534)
+		v539 = v538 * uint64(0xcd9e8d57)
+		v540 = v530 ^ v222
+		v541 = v539 >> uint32(0x20)
+		v542 = uint32(v541)
+		v543 = v540 ^ v542
+		v544 = uint32(v539)
+		v545 = v535 ^ v223
+		v546 = v537 >> uint32(0x20)
+		v547 = uint32(v546)
+		v548 = v545 ^ v547
+		v549 = uint32(v537)
+		v550, v551, v552, v553, v554 = v543, v544, v548, v549, v413
+		goto b26
 	b25:
-		v544 = float32(v398)
-		v545 = lockstepRT.FMA32(v544, float32(0x1p-32), float32(0x1p-33))
-		v546 = float32(v226 * v227)
-		v547 = v227 - v226
-		v548 = lockstepRT.FMA32(v391, v547, v226)
-		v549 = float32(v546 / v548)
-		v550 = v549 - v6
-		v551 = v7 == float32(0x1p+00)
-		if !v551 {
-			goto b27
+		v550, v551, v552, v553, v554 = v396, v397, v398, v399, v400
+	b26:
+		v555 = float32(v409)
+		v556 = lockstepRT.FMA32(v555, float32(0x1p-32), float32(0x1p-33))
+		v557 = float32(v238 * v239)
+		v558 = v239 - v238
+		v559 = lockstepRT.FMA32(v402, v558, v238)
+		v560 = float32(v557 / v559)
+		v561 = v560 - v8
+		v562 = v9 == float32(0x1p+00)
+		if !v562 {
+			goto b28
 		}
-		v553 = v550
-		goto b28
-	b27:
-		v552 = float32(v550 / v7)
-		v553 = v552
+		v564 = v561
+		goto b29
 	b28:
-		v554 = lockstepRT.Max(v553, lockstepMath.Float32frombits(0x0))
-		v555 = float32(lockstepMath.Floor(float64(v554)))
-		v556 = v8 + uint32(0xffffffff)
-		v557 = v554 - v555
-		v558 = lockstepRT.Uint32(float64(v555))
-		v559 = lockstepRT.Min(v558, v556)
-		v560 = float32(0x1p+00) - v557
-		v561 = uint64(v228)
-		v562 = uint64(v8)
-		v563 = v561 * v562
-		v564 = uint64(v559)
-		v565 = v563 + v564
-		if v565 >= v9 {
+		v563 = float32(v561 / v9)
+		v564 = v563
+	b29:
+		v565 = lockstepRT.Max(v564, lockstepMath.Float32frombits(0x0))
+		v566 = float32(lockstepMath.Floor(float64(v565)))
+		v567 = v565 - v566
+		v568 = lockstepRT.Uint32(float64(v566))
+		v569 = lockstepRT.Min(v568, v65)
+		v570 = float32(0x1p+00) - v567
+		v571 = uint64(v569)
+		if v571 >= v55 {
 			c.Fail(item, 3)
 			return
 		}
-		v566 = v565
-		v567 = v566 << uint32(0x2)
-		v568 = float32(*(*float32)(lockstepUnsafe.Add(m5, v567)))
-		v569 = v559 + uint32(0x1)
-		v570 = lockstepRT.Min(v569, v556)
-		v571 = uint64(v570)
-		v572 = v563 + v571
-		if v572 >= v9 {
-			c.Fail(item, 3)
-			return
-		}
-		v573 = v572
-		v574 = v573 << uint32(0x2)
+		v572 = v571
+		v573 = v572 << uint32(0x2)
+		v574 = v60 + v573
 		v575 = float32(*(*float32)(lockstepUnsafe.Add(m5, v574)))
-		v576 = float32(v557 * v575)
-		v577 = lockstepRT.FMA32(v560, v568, v576)
-		v578 = float32(v229 / v577)
-		v579 = float32(0x1p+00) - v578
-		v580 = v578 + float32(0x1p+00)
-		v581 = float32(v579 * v580)
-		v582 = lockstepRT.Max(v581, lockstepMath.Float32frombits(0x0))
-		v583 = float32(v545 * v230)
-		v584 = v582 < v583
-		if !v584 {
+		v576 = v569 + uint32(0x1)
+		v577 = lockstepRT.Min(v576, v65)
+		v578 = uint64(v577)
+		if v578 >= v55 {
+			c.Fail(item, 3)
+			return
+		}
+		v579 = v578
+		v580 = v579 << uint32(0x2)
+		v581 = v60 + v580
+		v582 = float32(*(*float32)(lockstepUnsafe.Add(m5, v581)))
+		v583 = float32(v567 * v582)
+		v584 = lockstepRT.FMA32(v570, v575, v583)
+		v585 = float32(v240 / v584)
+		v586 = float32(0x1p+00) - v585
+		v587 = v585 + float32(0x1p+00)
+		v588 = float32(v586 * v587)
+		v589 = lockstepRT.Max(v588, lockstepMath.Float32frombits(0x0))
+		v590 = float32(v556 * v241)
+		v591 = v589 < v590
+		if !v591 {
+			goto b33
+		}
+		v592 = v246 + uint64(0x1)
+		v593 = int64(v592) < int64(100)
+		if !v593 {
 			goto b32
 		}
-		v585 = v235 + uint64(0x1)
-		v586 = int64(v585) < int64(100)
-		if !v586 {
-			goto b31
-		}
-		if budget -= 357; budget < 0 {
+		if budget -= 353; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v231, v232, v233, v234, v235, v236, v237 = v539, v540, v541, v542, v585, v400, v543
-		goto b19
-	b31:
-		v588 = uint64(0x0) < v10
-		if !v588 {
+		v242, v243, v244, v245, v246, v247, v248 = v550, v551, v552, v553, v592, v411, v554
+		goto b20
+	b32:
+		v595 = uint64(0x0) < v10
+		if !v595 {
 			c.Fail(item, 4)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		goto b33
-	b32:
+		goto b34
 	b33:
-		v591 = float32(lockstepMath.Sqrt(float64(v582)))
-		v592 = v400 << uint32(0x2)
-		v593 = v592 == uint32(0x4)
-		if v594 = v539; v593 {
-			v594 = v540
+	b34:
+		v598 = float32(lockstepMath.Sqrt(float64(v589)))
+		v599 = v411 << uint32(0x2)
+		v600 = v599 == uint32(0x4)
+		if v601 = v550; v600 {
+			v601 = v551
 		}
-		v595 = v592 == uint32(0x8)
-		if v596 = v594; v595 {
-			v596 = v541
+		v602 = v599 == uint32(0x8)
+		if v603 = v601; v602 {
+			v603 = v552
 		}
-		v597 = v592 == uint32(0xc)
-		if v598 = v596; v597 {
-			v598 = v542
+		v604 = v599 == uint32(0xc)
+		if v605 = v603; v604 {
+			v605 = v553
 		}
-		v599 = v400 + uint32(0x1)
-		v600 = v599 & uint32(0x3)
-		v601 = v600 == uint32(0x0)
-		if !v601 {
-			goto b35
+		v606 = v411 + uint32(0x1)
+		v607 = v606 & uint32(0x3)
+		v608 = v607 == uint32(0x0)
+		if !v608 {
+			goto b36
 		}
-		v602 = v543 + uint64(0x1)
-		v603 = uint32(v602)
-		v604 = v602 >> uint32(0x20)
-		v605 = uint32(v604)
-		v606 = uint64(v603)
-		v607 = v606 * uint64(0xd2511f53)
-		v608 = v605 ^ v65
-		v609 = v608 ^ v74
-		v610 = v607 >> uint32(0x20)
-		v611 = uint32(v610)
-		v612 = v77 ^ v611
-		v613 = uint32(v607)
-		v614 = uint64(v609)
-		v615 = v614 * uint64(0xd2511f53)
-		v616 = uint64(v612)
-		v617 = v616 * uint64(0xcd9e8d57)
-		v618 = v617 >> uint32(0x20)
-		v619 = uint32(v618)
-		v620 = v88 ^ v619
-		v621 = uint32(v617)
-		v622 = v613 ^ v83
-		v623 = v615 >> uint32(0x20)
-		v624 = uint32(v623)
-		v625 = v622 ^ v624
-		v626 = uint32(v615)
-		v627 = uint64(v620)
-		v628 = v627 * uint64(0xd2511f53)
-		v629 = uint64(v625)
-		v630 = v629 * uint64(0xcd9e8d57)
-		v631 = v621 ^ v98
-		v632 = v630 >> uint32(0x20)
-		v633 = uint32(v632)
-		v634 = v631 ^ v633
-		v635 = uint32(v630)
-		v636 = v626 ^ v99
-		v637 = v628 >> uint32(0x20)
-		v638 = uint32(v637)
-		v639 = v636 ^ v638
-		v640 = uint32(v628)
-		v641 = uint64(v634)
-		v642 = v641 * uint64(0xd2511f53)
-		v643 = uint64(v639)
-		v644 = v643 * uint64(0xcd9e8d57)
-		v645 = v635 ^ v114
-		v646 = v644 >> uint32(0x20)
-		v647 = uint32(v646)
-		v648 = v645 ^ v647
-		v649 = uint32(v644)
-		v650 = v640 ^ v115
-		v651 = v642 >> uint32(0x20)
-		v652 = uint32(v651)
-		v653 = v650 ^ v652
-		v654 = uint32(v642)
-		v655 = uint64(v648)
-		v656 = v655 * uint64(0xd2511f53)
-		v657 = uint64(v653)
-		v658 = v657 * uint64(0xcd9e8d57)
-		v659 = v649 ^ v130
-		v660 = v658 >> uint32(0x20)
-		v661 = uint32(v660)
-		v662 = v659 ^ v661
-		v663 = uint32(v658)
-		v664 = v654 ^ v131
-		v665 = v656 >> uint32(0x20)
-		v666 = uint32(v665)
-		v667 = v664 ^ v666
-		v668 = uint32(v656)
-		v669 = uint64(v662)
-		v670 = v669 * uint64(0xd2511f53)
-		v671 = uint64(v667)
-		v672 = v671 * uint64(0xcd9e8d57)
-		v673 = v663 ^ v146
-		v674 = v672 >> uint32(0x20)
-		v675 = uint32(v674)
-		v676 = v673 ^ v675
-		v677 = uint32(v672)
-		v678 = v668 ^ v147
-		v679 = v670 >> uint32(0x20)
-		v680 = uint32(v679)
-		v681 = v678 ^ v680
-		v682 = uint32(v670)
-		v683 = uint64(v676)
-		v684 = v683 * uint64(0xd2511f53)
-		v685 = uint64(v681)
-		v686 = v685 * uint64(0xcd9e8d57)
-		v687 = v677 ^ v162
-		v688 = v686 >> uint32(0x20)
-		v689 = uint32(v688)
-		v690 = v687 ^ v689
-		v691 = uint32(v686)
-		v692 = v682 ^ v163
-		v693 = v684 >> uint32(0x20)
-		v694 = uint32(v693)
-		v695 = v692 ^ v694
-		v696 = uint32(v684)
-		v697 = uint64(v690)
-		v698 = v697 * uint64(0xd2511f53)
-		v699 = uint64(v695)
-		v700 = v699 * uint64(0xcd9e8d57)
-		v701 = v691 ^ v178
-		v702 = v700 >> uint32(0x20)
-		v703 = uint32(v702)
-		v704 = v701 ^ v703
-		v705 = uint32(v700)
-		v706 = v696 ^ v179
-		v707 = v698 >> uint32(0x20)
-		v708 = uint32(v707)
-		v709 = v706 ^ v708
-		v710 = uint32(v698)
-		v711 = uint64(v704)
-		v712 = v711 * uint64(0xd2511f53)
-		v713 = uint64(v709)
-		v714 = v713 * uint64(0xcd9e8d57)
-		v715 = v705 ^ v194
-		v716 = v714 >> uint32(0x20)
-		v717 = uint32(v716)
-		v718 = v715 ^ v717
-		v719 = uint32(v714)
-		v720 = v710 ^ v195
-		v721 = v712 >> uint32(0x20)
-		v722 = uint32(v721)
-		v723 = v720 ^ v722
-		v724 = uint32(v712)
-		v725 = uint64(v718)
-		v726 = v725 * uint64(0xd2511f53)
-		v727 = uint64(v723)
-		v728 = v727 * uint64(0xcd9e8d57)
-		v729 = v719 ^ v210
-		v730 = v728 >> uint32(0x20)
-		v731 = uint32(v730)
-		v732 = v729 ^ v731
-		v733 = uint32(v728)
-		v734 = v724 ^ v211
-		v735 = v726 >> uint32(0x20)
-		v736 = uint32(v735)
-		v737 = v734 ^ v736
-		v738 = uint32(v726)
-		v739, v740, v741, v742, v743 = v732, v733, v737, v738, v602
-		goto b36
-	b35:
-		v739, v740, v741, v742, v743 = v539, v540, v541, v542, v543
+		v609 = v554 + uint64(0x1)
+		v610 = uint32(v609)
+		v611 = v609 >> uint32(0x20)
+		v612 = uint32(v611)
+		v613 = uint64(v610)
+		v614 = v613 * uint64(0xd2511f53)
+		v615 = v612 ^ v77
+		v616 = v615 ^ v86
+		v617 = v614 >> uint32(0x20)
+		v618 = uint32(v617)
+		v619 = v89 ^ v618
+		v620 = uint32(v614)
+		v621 = uint64(v616)
+		v622 = v621 * uint64(0xd2511f53)
+		v623 = uint64(v619)
+		v624 = v623 * uint64(0xcd9e8d57)
+		v625 = v624 >> uint32(0x20)
+		v626 = uint32(v625)
+		v627 = v100 ^ v626
+		v628 = uint32(v624)
+		v629 = v620 ^ v95
+		v630 = v622 >> uint32(0x20)
+		v631 = uint32(v630)
+		v632 = v629 ^ v631
+		v633 = uint32(v622)
+		v634 = uint64(v627)
+		v635 = v634 * uint64(0xd2511f53)
+		v636 = uint64(v632)
+		v637 = v636 * uint64(0xcd9e8d57)
+		v638 = v628 ^ v110
+		v639 = v637 >> uint32(0x20)
+		v640 = uint32(v639)
+		v641 = v638 ^ v640
+		v642 = uint32(v637)
+		v643 = v633 ^ v111
+		v644 = v635 >> uint32(0x20)
+		v645 = uint32(v644)
+		v646 = v643 ^ v645
+		v647 = uint32(v635)
+		v648 = uint64(v641)
+		v649 = v648 * uint64(0xd2511f53)
+		v650 = uint64(v646)
+		v651 = v650 * uint64(0xcd9e8d57)
+		v652 = v642 ^ v126
+		v653 = v651 >> uint32(0x20)
+		v654 = uint32(v653)
+		v655 = v652 ^ v654
+		v656 = uint32(v651)
+		v657 = v647 ^ v127
+		v658 = v649 >> uint32(0x20)
+		v659 = uint32(v658)
+		v660 = v657 ^ v659
+		v661 = uint32(v649)
+		v662 = uint64(v655)
+		v663 = v662 * uint64(0xd2511f53)
+		v664 = uint64(v660)
+		v665 = v664 * uint64(0xcd9e8d57)
+		v666 = v656 ^ v142
+		v667 = v665 >> uint32(0x20)
+		v668 = uint32(v667)
+		v669 = v666 ^ v668
+		v670 = uint32(v665)
+		v671 = v661 ^ v143
+		v672 = v663 >> uint32(0x20)
+		v673 = uint32(v672)
+		v674 = v671 ^ v673
+		v675 = uint32(v663)
+		v676 = uint64(v669)
+		v677 = v676 * uint64(0xd2511f53)
+		v678 = uint64(v674)
+		v679 = v678 * uint64(0xcd9e8d57)
+		v680 = v670 ^ v158
+		v681 = v679 >> uint32(0x20)
+		v682 = uint32(v681)
+		v683 = v680 ^ v682
+		v684 = uint32(v679)
+		v685 = v675 ^ v159
+		v686 = v677 >> uint32(0x20)
+		v687 = uint32(v686)
+		v688 = v685 ^ v687
+		v689 = uint32(v677)
+		v690 = uint64(v683)
+		v691 = v690 * uint64(0xd2511f53)
+		v692 = uint64(v688)
+		v693 = v692 * uint64(0xcd9e8d57)
+		v694 = v684 ^ v174
+		v695 = v693 >> uint32(0x20)
+		v696 = uint32(v695)
+		v697 = v694 ^ v696
+		v698 = uint32(v693)
+		v699 = v689 ^ v175
+		v700 = v691 >> uint32(0x20)
+		v701 = uint32(v700)
+		v702 = v699 ^ v701
+		v703 = uint32(v691)
+		v704 = uint64(v697)
+		v705 = v704 * uint64(0xd2511f53)
+		v706 = uint64(v702)
+		v707 = v706 * uint64(0xcd9e8d57)
+		v708 = v698 ^ v190
+		v709 = v707 >> uint32(0x20)
+		v710 = uint32(v709)
+		v711 = v708 ^ v710
+		v712 = uint32(v707)
+		v713 = v703 ^ v191
+		v714 = v705 >> uint32(0x20)
+		v715 = uint32(v714)
+		v716 = v713 ^ v715
+		v717 = uint32(v705)
+		v718 = uint64(v711)
+		v719 = v718 * uint64(0xd2511f53)
+		v720 = uint64(v716)
+		v721 = v720 * uint64(0xcd9e8d57)
+		v722 = v712 ^ v206
+		v723 = v721 >> uint32(0x20)
+		v724 = uint32(v723)
+		v725 = v722 ^ v724
+		v726 = uint32(v721)
+		v727 = v717 ^ v207
+		v728 = v719 >> uint32(0x20)
+		v729 = uint32(v728)
+		v730 = v727 ^ v729
+		v731 = uint32(v719)
+		v732 = uint64(v725)
+		v733 = v732 * uint64(0xd2511f53)
+		v734 = uint64(v730)
+		v735 = v734 * uint64(0xcd9e8d57)
+		v736 = v726 ^ v222
+		v737 = v735 >> uint32(0x20)
+		v738 = uint32(v737)
+		v739 = v736 ^ v738
+		v740 = uint32(v735)
+		v741 = v731 ^ v223
+		v742 = v733 >> uint32(0x20)
+		v743 = uint32(v742)
+		v744 = v741 ^ v743
+		v745 = uint32(v733)
+		v746, v747, v748, v749, v750 = v739, v740, v744, v745, v609
+		goto b37
 	b36:
-		v744 = float32(v598)
-		v745 = lockstepRT.FMA32(v744, float32(0x1p-32), float32(0x1p-33))
-		v746 = float32(v745 * float32(0x1.921fb6p+02))
-		v747 = float32(v746 * float32(0x1.45f306p-01))
-		v748 = float32(lockstepMath.RoundToEven(float64(v747)))
-		v749 = lockstepRT.Int32(float64(v748))
-		v750 = float32(int32(v749))
-		v751 = lockstepRT.FMA32(v750, float32(-0x1.921fb4p+00), v746)
-		v752 = lockstepRT.FMA32(v750, float32(-0x1.4442dp-24), v751)
-		v753 = lockstepRT.FMA32(v750, float32(-0x1.84698ap-48), v752)
-		v754 = float32(v753 * v753)
-		v755 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v754, float32(0x1.110bc8p-07))
-		v756 = lockstepRT.FMA32(v755, v754, float32(-0x1.55555p-03))
-		v757 = lockstepRT.FMA32(v754, v753, lockstepMath.Float32frombits(0x0))
-		v758 = lockstepRT.FMA32(v756, v757, v753)
-		v759 = lockstepRT.FMA32(float32(0x1.9758p-16), v754, float32(-0x1.6c0fdap-10))
-		v760 = lockstepRT.FMA32(v759, v754, float32(0x1.555576p-05))
-		v761 = lockstepRT.FMA32(v760, v754, float32(-0x1.fffffep-02))
-		v762 = lockstepRT.FMA32(v761, v754, float32(0x1p+00))
-		v763 = v749 & uint32(0x1)
-		v764 = v763 == uint32(0x0)
-		if v765 = v762; v764 {
-			v765 = v758
-		}
-		if v766 = v758; v764 {
-			v766 = v762
-		}
-		v767 = v749 & uint32(0x2)
-		v768 = v767 == uint32(0x0)
-		v769 = lockstepMath.Float32frombits(0x0) - v765
-		if v770 = v769; v768 {
-			v770 = v765
-		}
-		v771 = v749 + uint32(0x1)
-		v772 = v771 & uint32(0x2)
-		v773 = v772 == uint32(0x0)
-		v774 = lockstepMath.Float32frombits(0x0) - v766
-		if v775 = v774; v773 {
-			v775 = v766
-		}
-		v776 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+64)))
-		v777 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+68)))
-		v778, v779, v780, v781, v782, v783 = v739, v740, v741, v742, v600, v743
+		v746, v747, v748, v749, v750 = v550, v551, v552, v553, v554
 	b37:
-		v784 = v782 << uint32(0x2)
-		v785 = v784 == uint32(0x4)
-		if v786 = v778; v785 {
-			v786 = v779
+		v751 = float32(v605)
+		v752 = lockstepRT.FMA32(v751, float32(0x1p-32), float32(0x1p-33))
+		v753 = float32(v752 * float32(0x1.921fb6p+02))
+		v754 = float32(v753 * float32(0x1.45f306p-01))
+		v755 = float32(lockstepMath.RoundToEven(float64(v754)))
+		v756 = lockstepRT.Int32(float64(v755))
+		v757 = float32(int32(v756))
+		v758 = lockstepRT.FMA32(v757, float32(-0x1.921fb4p+00), v753)
+		v759 = lockstepRT.FMA32(v757, float32(-0x1.4442dp-24), v758)
+		v760 = lockstepRT.FMA32(v757, float32(-0x1.84698ap-48), v759)
+		v761 = float32(v760 * v760)
+		v762 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v761, float32(0x1.110bc8p-07))
+		v763 = lockstepRT.FMA32(v762, v761, float32(-0x1.55555p-03))
+		v764 = lockstepRT.FMA32(v761, v760, lockstepMath.Float32frombits(0x0))
+		v765 = lockstepRT.FMA32(v763, v764, v760)
+		v766 = lockstepRT.FMA32(float32(0x1.9758p-16), v761, float32(-0x1.6c0fdap-10))
+		v767 = lockstepRT.FMA32(v766, v761, float32(0x1.555576p-05))
+		v768 = lockstepRT.FMA32(v767, v761, float32(-0x1.fffffep-02))
+		v769 = lockstepRT.FMA32(v768, v761, float32(0x1p+00))
+		v770 = v756 & uint32(0x1)
+		v771 = v770 == uint32(0x0)
+		if v772 = v769; v771 {
+			v772 = v765
 		}
-		v787 = v784 == uint32(0x8)
-		if v788 = v786; v787 {
-			v788 = v780
+		if v773 = v765; v771 {
+			v773 = v769
 		}
-		v789 = v784 == uint32(0xc)
-		if v790 = v788; v789 {
-			v790 = v781
+		v774 = v756 & uint32(0x2)
+		v775 = v774 == uint32(0x0)
+		v776 = lockstepMath.Float32frombits(0x0) - v772
+		if v777 = v776; v775 {
+			v777 = v772
 		}
-		v791 = v782 + uint32(0x1)
-		v792 = v791 & uint32(0x3)
-		v793 = v792 == uint32(0x0)
-		if !v793 {
-			goto b39
+		v778 = v756 + uint32(0x1)
+		v779 = v778 & uint32(0x2)
+		v780 = v779 == uint32(0x0)
+		v781 = lockstepMath.Float32frombits(0x0) - v773
+		if v782 = v781; v780 {
+			v782 = v773
 		}
-		v794 = v783 + uint64(0x1)
-		v795 = uint32(v794)
-		v796 = v794 >> uint32(0x20)
-		v797 = uint32(v796)
-		v798 = uint64(v795)
-		v799 = v798 * uint64(0xd2511f53)
-		v800 = v797 ^ v65
-		v801 = v800 ^ v74
-		v802 = v799 >> uint32(0x20)
-		v803 = uint32(v802)
-		v804 = v77 ^ v803
-		v805 = uint32(v799)
-		v806 = uint64(v801)
-		v807 = v806 * uint64(0xd2511f53)
-		v808 = uint64(v804)
-		v809 = v808 * uint64(0xcd9e8d57)
-		v810 = v809 >> uint32(0x20)
-		v811 = uint32(v810)
-		v812 = v88 ^ v811
-		v813 = uint32(v809)
-		v814 = v805 ^ v83
-		v815 = v807 >> uint32(0x20)
-		v816 = uint32(v815)
-		v817 = v814 ^ v816
-		v818 = uint32(v807)
-		v819 = uint64(v812)
-		v820 = v819 * uint64(0xd2511f53)
-		v821 = uint64(v817)
-		v822 = v821 * uint64(0xcd9e8d57)
-		v823 = v813 ^ v98
-		v824 = v822 >> uint32(0x20)
-		v825 = uint32(v824)
-		v826 = v823 ^ v825
-		v827 = uint32(v822)
-		v828 = v818 ^ v99
-		v829 = v820 >> uint32(0x20)
-		v830 = uint32(v829)
-		v831 = v828 ^ v830
-		v832 = uint32(v820)
-		v833 = uint64(v826)
-		v834 = v833 * uint64(0xd2511f53)
-		v835 = uint64(v831)
-		v836 = v835 * uint64(0xcd9e8d57)
-		v837 = v827 ^ v114
-		v838 = v836 >> uint32(0x20)
-		v839 = uint32(v838)
-		v840 = v837 ^ v839
-		v841 = uint32(v836)
-		v842 = v832 ^ v115
-		v843 = v834 >> uint32(0x20)
-		v844 = uint32(v843)
-		v845 = v842 ^ v844
-		v846 = uint32(v834)
-		v847 = uint64(v840)
-		v848 = v847 * uint64(0xd2511f53)
-		v849 = uint64(v845)
-		v850 = v849 * uint64(0xcd9e8d57)
-		v851 = v841 ^ v130
-		v852 = v850 >> uint32(0x20)
-		v853 = uint32(v852)
-		v854 = v851 ^ v853
-		v855 = uint32(v850)
-		v856 = v846 ^ v131
-		v857 = v848 >> uint32(0x20)
-		v858 = uint32(v857)
-		v859 = v856 ^ v858
-		v860 = uint32(v848)
-		v861 = uint64(v854)
-		v862 = v861 * uint64(0xd2511f53)
-		v863 = uint64(v859)
-		v864 = v863 * uint64(0xcd9e8d57)
-		v865 = v855 ^ v146
-		v866 = v864 >> uint32(0x20)
-		v867 = uint32(v866)
-		v868 = v865 ^ v867
-		v869 = uint32(v864)
-		v870 = v860 ^ v147
-		v871 = v862 >> uint32(0x20)
-		v872 = uint32(v871)
-		v873 = v870 ^ v872
-		v874 = uint32(v862)
-		v875 = uint64(v868)
-		v876 = v875 * uint64(0xd2511f53)
-		v877 = uint64(v873)
-		v878 = v877 * uint64(0xcd9e8d57)
-		v879 = v869 ^ v162
-		v880 = v878 >> uint32(0x20)
-		v881 = uint32(v880)
-		v882 = v879 ^ v881
-		v883 = uint32(v878)
-		v884 = v874 ^ v163
-		v885 = v876 >> uint32(0x20)
-		v886 = uint32(v885)
-		v887 = v884 ^ v886
-		v888 = uint32(v876)
-		v889 = uint64(v882)
-		v890 = v889 * uint64(0xd2511f53)
-		v891 = uint64(v887)
-		v892 = v891 * uint64(0xcd9e8d57)
-		v893 = v883 ^ v178
-		v894 = v892 >> uint32(0x20)
-		v895 = uint32(v894)
-		v896 = v893 ^ v895
-		v897 = uint32(v892)
-		v898 = v888 ^ v179
-		v899 = v890 >> uint32(0x20)
-		v900 = uint32(v899)
-		v901 = v898 ^ v900
-		v902 = uint32(v890)
-		v903 = uint64(v896)
-		v904 = v903 * uint64(0xd2511f53)
-		v905 = uint64(v901)
-		v906 = v905 * uint64(0xcd9e8d57)
-		v907 = v897 ^ v194
-		v908 = v906 >> uint32(0x20)
-		v909 = uint32(v908)
-		v910 = v907 ^ v909
-		v911 = uint32(v906)
-		v912 = v902 ^ v195
-		v913 = v904 >> uint32(0x20)
-		v914 = uint32(v913)
-		v915 = v912 ^ v914
-		v916 = uint32(v904)
-		v917 = uint64(v910)
-		v918 = v917 * uint64(0xd2511f53)
-		v919 = uint64(v915)
-		v920 = v919 * uint64(0xcd9e8d57)
-		v921 = v911 ^ v210
-		v922 = v920 >> uint32(0x20)
-		v923 = uint32(v922)
-		v924 = v921 ^ v923
-		v925 = uint32(v920)
-		v926 = v916 ^ v211
-		v927 = v918 >> uint32(0x20)
-		v928 = uint32(v927)
-		v929 = v926 ^ v928
-		v930 = uint32(v918)
-		v931, v932, v933, v934, v935 = v924, v925, v929, v930, v794
-		goto b40
-	b39:
-		v931, v932, v933, v934, v935 = v778, v779, v780, v781, v783
+		v783 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+64)))
+		v784 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+68)))
+		v785, v786, v787, v788, v789, v790 = v746, v747, v748, v749, v607, v750
+	b38:
+		v791 = v789 << uint32(0x2)
+		v792 = v791 == uint32(0x4)
+		if v793 = v785; v792 {
+			v793 = v786
+		}
+		v794 = v791 == uint32(0x8)
+		if v795 = v793; v794 {
+			v795 = v787
+		}
+		v796 = v791 == uint32(0xc)
+		if v797 = v795; v796 {
+			v797 = v788
+		}
+		v798 = v789 + uint32(0x1)
+		v799 = v798 & uint32(0x3)
+		v800 = v799 == uint32(0x0)
+		if !v800 {
+			goto b40
+		}
+		v801 = v790 + uint64(0x1)
+		v802 = uint32(v801)
+		v803 = v801 >> uint32(0x20)
+		v804 = uint32(v803)
+		v805 = uint64(v802)
+		v806 = v805 * uint64(0xd2511f53)
+		v807 = v804 ^ v77
+		v808 = v807 ^ v86
+		v809 = v806 >> uint32(0x20)
+		v810 = uint32(v809)
+		v811 = v89 ^ v810
+		v812 = uint32(v806)
+		v813 = uint64(v808)
+		v814 = v813 * uint64(0xd2511f53)
+		v815 = uint64(v811)
+		v816 = v815 * uint64(0xcd9e8d57)
+		v817 = v816 >> uint32(0x20)
+		v818 = uint32(v817)
+		v819 = v100 ^ v818
+		v820 = uint32(v816)
+		v821 = v812 ^ v95
+		v822 = v814 >> uint32(0x20)
+		v823 = uint32(v822)
+		v824 = v821 ^ v823
+		v825 = uint32(v814)
+		v826 = uint64(v819)
+		v827 = v826 * uint64(0xd2511f53)
+		v828 = uint64(v824)
+		v829 = v828 * uint64(0xcd9e8d57)
+		v830 = v820 ^ v110
+		v831 = v829 >> uint32(0x20)
+		v832 = uint32(v831)
+		v833 = v830 ^ v832
+		v834 = uint32(v829)
+		v835 = v825 ^ v111
+		v836 = v827 >> uint32(0x20)
+		v837 = uint32(v836)
+		v838 = v835 ^ v837
+		v839 = uint32(v827)
+		v840 = uint64(v833)
+		v841 = v840 * uint64(0xd2511f53)
+		v842 = uint64(v838)
+		v843 = v842 * uint64(0xcd9e8d57)
+		v844 = v834 ^ v126
+		v845 = v843 >> uint32(0x20)
+		v846 = uint32(v845)
+		v847 = v844 ^ v846
+		v848 = uint32(v843)
+		v849 = v839 ^ v127
+		v850 = v841 >> uint32(0x20)
+		v851 = uint32(v850)
+		v852 = v849 ^ v851
+		v853 = uint32(v841)
+		v854 = uint64(v847)
+		v855 = v854 * uint64(0xd2511f53)
+		v856 = uint64(v852)
+		v857 = v856 * uint64(0xcd9e8d57)
+		v858 = v848 ^ v142
+		v859 = v857 >> uint32(0x20)
+		v860 = uint32(v859)
+		v861 = v858 ^ v860
+		v862 = uint32(v857)
+		v863 = v853 ^ v143
+		v864 = v855 >> uint32(0x20)
+		v865 = uint32(v864)
+		v866 = v863 ^ v865
+		v867 = uint32(v855)
+		v868 = uint64(v861)
+		v869 = v868 * uint64(0xd2511f53)
+		v870 = uint64(v866)
+		v871 = v870 * uint64(0xcd9e8d57)
+		v872 = v862 ^ v158
+		v873 = v871 >> uint32(0x20)
+		v874 = uint32(v873)
+		v875 = v872 ^ v874
+		v876 = uint32(v871)
+		v877 = v867 ^ v159
+		v878 = v869 >> uint32(0x20)
+		v879 = uint32(v878)
+		v880 = v877 ^ v879
+		v881 = uint32(v869)
+		v882 = uint64(v875)
+		v883 = v882 * uint64(0xd2511f53)
+		v884 = uint64(v880)
+		v885 = v884 * uint64(0xcd9e8d57)
+		v886 = v876 ^ v174
+		v887 = v885 >> uint32(0x20)
+		v888 = uint32(v887)
+		v889 = v886 ^ v888
+		v890 = uint32(v885)
+		v891 = v881 ^ v175
+		v892 = v883 >> uint32(0x20)
+		v893 = uint32(v892)
+		v894 = v891 ^ v893
+		v895 = uint32(v883)
+		v896 = uint64(v889)
+		v897 = v896 * uint64(0xd2511f53)
+		v898 = uint64(v894)
+		v899 = v898 * uint64(0xcd9e8d57)
+		v900 = v890 ^ v190
+		v901 = v899 >> uint32(0x20)
+		v902 = uint32(v901)
+		v903 = v900 ^ v902
+		v904 = uint32(v899)
+		v905 = v895 ^ v191
+		v906 = v897 >> uint32(0x20)
+		v907 = uint32(v906)
+		v908 = v905 ^ v907
+		v909 = uint32(v897)
+		v910 = uint64(v903)
+		v911 = v910 * uint64(0xd2511f53)
+		v912 = uint64(v908)
+		v913 = v912 * uint64(0xcd9e8d57)
+		v914 = v904 ^ v206
+		v915 = v913 >> uint32(0x20)
+		v916 = uint32(v915)
+		v917 = v914 ^ v916
+		v918 = uint32(v913)
+		v919 = v909 ^ v207
+		v920 = v911 >> uint32(0x20)
+		v921 = uint32(v920)
+		v922 = v919 ^ v921
+		v923 = uint32(v911)
+		v924 = uint64(v917)
+		v925 = v924 * uint64(0xd2511f53)
+		v926 = uint64(v922)
+		v927 = v926 * uint64(0xcd9e8d57)
+		v928 = v918 ^ v222
+		v929 = v927 >> uint32(0x20)
+		v930 = uint32(v929)
+		v931 = v928 ^ v930
+		v932 = uint32(v927)
+		v933 = v923 ^ v223
+		v934 = v925 >> uint32(0x20)
+		v935 = uint32(v934)
+		v936 = v933 ^ v935
+		v937 = uint32(v925)
+		v938, v939, v940, v941, v942 = v931, v932, v936, v937, v801
+		goto b41
 	b40:
-		v936 = float32(v790)
-		v937 = lockstepRT.FMA32(v936, float32(0x1p-32), float32(0x1p-33))
-		v938 = v792 << uint32(0x2)
-		v939 = v938 == uint32(0x4)
-		if v940 = v931; v939 {
-			v940 = v932
+		v938, v939, v940, v941, v942 = v785, v786, v787, v788, v790
+	b41:
+		v943 = float32(v797)
+		v944 = lockstepRT.FMA32(v943, float32(0x1p-32), float32(0x1p-33))
+		v945 = v799 << uint32(0x2)
+		v946 = v945 == uint32(0x4)
+		if v947 = v938; v946 {
+			v947 = v939
 		}
-		v941 = v938 == uint32(0x8)
-		if v942 = v940; v941 {
-			v942 = v933
+		v948 = v945 == uint32(0x8)
+		if v949 = v947; v948 {
+			v949 = v940
 		}
-		v943 = v938 == uint32(0xc)
-		if v944 = v942; v943 {
-			v944 = v934
+		v950 = v945 == uint32(0xc)
+		if v951 = v949; v950 {
+			v951 = v941
 		}
-		v945 = v792 + uint32(0x1)
-		v946 = v945 & uint32(0x3)
-		v947 = v946 == uint32(0x0)
-		if !v947 {
-			goto b42
+		v952 = v799 + uint32(0x1)
+		v953 = v952 & uint32(0x3)
+		v954 = v953 == uint32(0x0)
+		if !v954 {
+			goto b43
 		}
-		v948 = v935 + uint64(0x1)
-		v949 = uint32(v948)
-		v950 = v948 >> uint32(0x20)
-		v951 = uint32(v950)
-		v952 = uint64(v949)
-		v953 = v952 * uint64(0xd2511f53)
-		v954 = v951 ^ v65
-		v955 = v954 ^ v74
-		v956 = v953 >> uint32(0x20)
-		v957 = uint32(v956)
-		v958 = v77 ^ v957
-		v959 = uint32(v953)
-		v960 = uint64(v955)
-		v961 = v960 * uint64(0xd2511f53)
-		v962 = uint64(v958)
-		v963 = v962 * uint64(0xcd9e8d57)
-		v964 = v963 >> uint32(0x20)
-		v965 = uint32(v964)
-		v966 = v88 ^ v965
-		v967 = uint32(v963)
-		v968 = v959 ^ v83
-		v969 = v961 >> uint32(0x20)
-		v970 = uint32(v969)
-		v971 = v968 ^ v970
-		v972 = uint32(v961)
-		v973 = uint64(v966)
-		v974 = v973 * uint64(0xd2511f53)
-		v975 = uint64(v971)
-		v976 = v975 * uint64(0xcd9e8d57)
-		v977 = v967 ^ v98
-		v978 = v976 >> uint32(0x20)
-		v979 = uint32(v978)
-		v980 = v977 ^ v979
-		v981 = uint32(v976)
-		v982 = v972 ^ v99
-		v983 = v974 >> uint32(0x20)
-		v984 = uint32(v983)
-		v985 = v982 ^ v984
-		v986 = uint32(v974)
-		v987 = uint64(v980)
-		v988 = v987 * uint64(0xd2511f53)
-		v989 = uint64(v985)
-		v990 = v989 * uint64(0xcd9e8d57)
-		v991 = v981 ^ v114
-		v992 = v990 >> uint32(0x20)
-		v993 = uint32(v992)
-		v994 = v991 ^ v993
-		v995 = uint32(v990)
-		v996 = v986 ^ v115
-		v997 = v988 >> uint32(0x20)
-		v998 = uint32(v997)
-		v999 = v996 ^ v998
-		v1000 = uint32(v988)
-		v1001 = uint64(v994)
-		v1002 = v1001 * uint64(0xd2511f53)
-		v1003 = uint64(v999)
-		v1004 = v1003 * uint64(0xcd9e8d57)
-		v1005 = v995 ^ v130
-		v1006 = v1004 >> uint32(0x20)
-		v1007 = uint32(v1006)
-		v1008 = v1005 ^ v1007
-		v1009 = uint32(v1004)
-		v1010 = v1000 ^ v131
-		v1011 = v1002 >> uint32(0x20)
-		v1012 = uint32(v1011)
-		v1013 = v1010 ^ v1012
-		v1014 = uint32(v1002)
-		v1015 = uint64(v1008)
-		v1016 = v1015 * uint64(0xd2511f53)
-		v1017 = uint64(v1013)
-		v1018 = v1017 * uint64(0xcd9e8d57)
-		v1019 = v1009 ^ v146
-		v1020 = v1018 >> uint32(0x20)
-		v1021 = uint32(v1020)
-		v1022 = v1019 ^ v1021
-		v1023 = uint32(v1018)
-		v1024 = v1014 ^ v147
-		v1025 = v1016 >> uint32(0x20)
-		v1026 = uint32(v1025)
-		v1027 = v1024 ^ v1026
-		v1028 = uint32(v1016)
-		v1029 = uint64(v1022)
-		v1030 = v1029 * uint64(0xd2511f53)
-		v1031 = uint64(v1027)
-		v1032 = v1031 * uint64(0xcd9e8d57)
-		v1033 = v1023 ^ v162
-		v1034 = v1032 >> uint32(0x20)
-		v1035 = uint32(v1034)
-		v1036 = v1033 ^ v1035
-		v1037 = uint32(v1032)
-		v1038 = v1028 ^ v163
-		v1039 = v1030 >> uint32(0x20)
-		v1040 = uint32(v1039)
-		v1041 = v1038 ^ v1040
-		v1042 = uint32(v1030)
-		v1043 = uint64(v1036)
-		v1044 = v1043 * uint64(0xd2511f53)
-		v1045 = uint64(v1041)
-		v1046 = v1045 * uint64(0xcd9e8d57)
-		v1047 = v1037 ^ v178
-		v1048 = v1046 >> uint32(0x20)
-		v1049 = uint32(v1048)
-		v1050 = v1047 ^ v1049
-		v1051 = uint32(v1046)
-		v1052 = v1042 ^ v179
-		v1053 = v1044 >> uint32(0x20)
-		v1054 = uint32(v1053)
-		v1055 = v1052 ^ v1054
-		v1056 = uint32(v1044)
-		v1057 = uint64(v1050)
-		v1058 = v1057 * uint64(0xd2511f53)
-		v1059 = uint64(v1055)
-		v1060 = v1059 * uint64(0xcd9e8d57)
-		v1061 = v1051 ^ v194
-		v1062 = v1060 >> uint32(0x20)
-		v1063 = uint32(v1062)
-		v1064 = v1061 ^ v1063
-		v1065 = uint32(v1060)
-		v1066 = v1056 ^ v195
-		v1067 = v1058 >> uint32(0x20)
-		v1068 = uint32(v1067)
-		v1069 = v1066 ^ v1068
-		v1070 = uint32(v1058)
-		v1071 = uint64(v1064)
-		v1072 = v1071 * uint64(0xd2511f53)
-		v1073 = uint64(v1069)
-		v1074 = v1073 * uint64(0xcd9e8d57)
-		v1075 = v1065 ^ v210
-		v1076 = v1074 >> uint32(0x20)
-		v1077 = uint32(v1076)
-		v1078 = v1075 ^ v1077
-		v1079 = uint32(v1074)
-		v1080 = v1070 ^ v211
-		v1081 = v1072 >> uint32(0x20)
-		v1082 = uint32(v1081)
-		v1083 = v1080 ^ v1082
-		v1084 = uint32(v1072)
-		v1085, v1086, v1087, v1088, v1089 = v1078, v1079, v1083, v1084, v948
-		goto b43
-	b42:
-		v1085, v1086, v1087, v1088, v1089 = v931, v932, v933, v934, v935
+		v955 = v942 + uint64(0x1)
+		v956 = uint32(v955)
+		v957 = v955 >> uint32(0x20)
+		v958 = uint32(v957)
+		v959 = uint64(v956)
+		v960 = v959 * uint64(0xd2511f53)
+		v961 = v958 ^ v77
+		v962 = v961 ^ v86
+		v963 = v960 >> uint32(0x20)
+		v964 = uint32(v963)
+		v965 = v89 ^ v964
+		v966 = uint32(v960)
+		v967 = uint64(v962)
+		v968 = v967 * uint64(0xd2511f53)
+		v969 = uint64(v965)
+		v970 = v969 * uint64(0xcd9e8d57)
+		v971 = v970 >> uint32(0x20)
+		v972 = uint32(v971)
+		v973 = v100 ^ v972
+		v974 = uint32(v970)
+		v975 = v966 ^ v95
+		v976 = v968 >> uint32(0x20)
+		v977 = uint32(v976)
+		v978 = v975 ^ v977
+		v979 = uint32(v968)
+		v980 = uint64(v973)
+		v981 = v980 * uint64(0xd2511f53)
+		v982 = uint64(v978)
+		v983 = v982 * uint64(0xcd9e8d57)
+		v984 = v974 ^ v110
+		v985 = v983 >> uint32(0x20)
+		v986 = uint32(v985)
+		v987 = v984 ^ v986
+		v988 = uint32(v983)
+		v989 = v979 ^ v111
+		v990 = v981 >> uint32(0x20)
+		v991 = uint32(v990)
+		v992 = v989 ^ v991
+		v993 = uint32(v981)
+		v994 = uint64(v987)
+		v995 = v994 * uint64(0xd2511f53)
+		v996 = uint64(v992)
+		v997 = v996 * uint64(0xcd9e8d57)
+		v998 = v988 ^ v126
+		v999 = v997 >> uint32(0x20)
+		v1000 = uint32(v999)
+		v1001 = v998 ^ v1000
+		v1002 = uint32(v997)
+		v1003 = v993 ^ v127
+		v1004 = v995 >> uint32(0x20)
+		v1005 = uint32(v1004)
+		v1006 = v1003 ^ v1005
+		v1007 = uint32(v995)
+		v1008 = uint64(v1001)
+		v1009 = v1008 * uint64(0xd2511f53)
+		v1010 = uint64(v1006)
+		v1011 = v1010 * uint64(0xcd9e8d57)
+		v1012 = v1002 ^ v142
+		v1013 = v1011 >> uint32(0x20)
+		v1014 = uint32(v1013)
+		v1015 = v1012 ^ v1014
+		v1016 = uint32(v1011)
+		v1017 = v1007 ^ v143
+		v1018 = v1009 >> uint32(0x20)
+		v1019 = uint32(v1018)
+		v1020 = v1017 ^ v1019
+		v1021 = uint32(v1009)
+		v1022 = uint64(v1015)
+		v1023 = v1022 * uint64(0xd2511f53)
+		v1024 = uint64(v1020)
+		v1025 = v1024 * uint64(0xcd9e8d57)
+		v1026 = v1016 ^ v158
+		v1027 = v1025 >> uint32(0x20)
+		v1028 = uint32(v1027)
+		v1029 = v1026 ^ v1028
+		v1030 = uint32(v1025)
+		v1031 = v1021 ^ v159
+		v1032 = v1023 >> uint32(0x20)
+		v1033 = uint32(v1032)
+		v1034 = v1031 ^ v1033
+		v1035 = uint32(v1023)
+		v1036 = uint64(v1029)
+		v1037 = v1036 * uint64(0xd2511f53)
+		v1038 = uint64(v1034)
+		v1039 = v1038 * uint64(0xcd9e8d57)
+		v1040 = v1030 ^ v174
+		v1041 = v1039 >> uint32(0x20)
+		v1042 = uint32(v1041)
+		v1043 = v1040 ^ v1042
+		v1044 = uint32(v1039)
+		v1045 = v1035 ^ v175
+		v1046 = v1037 >> uint32(0x20)
+		v1047 = uint32(v1046)
+		v1048 = v1045 ^ v1047
+		v1049 = uint32(v1037)
+		v1050 = uint64(v1043)
+		v1051 = v1050 * uint64(0xd2511f53)
+		v1052 = uint64(v1048)
+		v1053 = v1052 * uint64(0xcd9e8d57)
+		v1054 = v1044 ^ v190
+		v1055 = v1053 >> uint32(0x20)
+		v1056 = uint32(v1055)
+		v1057 = v1054 ^ v1056
+		v1058 = uint32(v1053)
+		v1059 = v1049 ^ v191
+		v1060 = v1051 >> uint32(0x20)
+		v1061 = uint32(v1060)
+		v1062 = v1059 ^ v1061
+		v1063 = uint32(v1051)
+		v1064 = uint64(v1057)
+		v1065 = v1064 * uint64(0xd2511f53)
+		v1066 = uint64(v1062)
+		v1067 = v1066 * uint64(0xcd9e8d57)
+		v1068 = v1058 ^ v206
+		v1069 = v1067 >> uint32(0x20)
+		v1070 = uint32(v1069)
+		v1071 = v1068 ^ v1070
+		v1072 = uint32(v1067)
+		v1073 = v1063 ^ v207
+		v1074 = v1065 >> uint32(0x20)
+		v1075 = uint32(v1074)
+		v1076 = v1073 ^ v1075
+		v1077 = uint32(v1065)
+		v1078 = uint64(v1071)
+		v1079 = v1078 * uint64(0xd2511f53)
+		v1080 = uint64(v1076)
+		v1081 = v1080 * uint64(0xcd9e8d57)
+		v1082 = v1072 ^ v222
+		v1083 = v1081 >> uint32(0x20)
+		v1084 = uint32(v1083)
+		v1085 = v1082 ^ v1084
+		v1086 = uint32(v1081)
+		v1087 = v1077 ^ v223
+		v1088 = v1079 >> uint32(0x20)
+		v1089 = uint32(v1088)
+		v1090 = v1087 ^ v1089
+		v1091 = uint32(v1079)
+		v1092, v1093, v1094, v1095, v1096 = v1085, v1086, v1090, v1091, v955
+		goto b44
 	b43:
-		v1090 = float32(v944)
-		v1091 = lockstepRT.FMA32(v1090, float32(0x1p-32), float32(0x1p-33))
-		v1092 = lockstepRT.Max(v776, v777)
-		v1093 = float32(v1091 * v1092)
-		v1094 = -v937
-		v1095 = v776 - v777
-		v1096 = lockstepRT.FMA32(v1094, v1095, v776)
-		v1097 = v1096 < v1093
-		if !v1097 {
-			goto b45
+		v1092, v1093, v1094, v1095, v1096 = v938, v939, v940, v941, v942
+	b44:
+		v1097 = float32(v951)
+		v1098 = lockstepRT.FMA32(v1097, float32(0x1p-32), float32(0x1p-33))
+		v1099 = lockstepRT.Max(v783, v784)
+		v1100 = float32(v1098 * v1099)
+		v1101 = -v944
+		v1102 = v783 - v784
+		v1103 = lockstepRT.FMA32(v1101, v1102, v783)
+		v1104 = v1103 < v1100
+		if !v1104 {
+			goto b46
 		}
 		if budget -= 321; budget < 0 {
 			if !c.Wants(item) {
@@ -1417,189 +1425,189 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v778, v779, v780, v781, v782, v783 = v1085, v1086, v1087, v1088, v946, v1089
-		goto b37
-	b45:
-		v1099 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+32)))
-		v1100 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+36)))
-		v1101 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+40)))
-		v1102 = float32(v1100 * v1100)
-		v1103 = lockstepRT.FMA32(v1099, v1099, v1102)
-		v1104 = float32(lockstepMath.Sqrt(float64(v1103)))
-		v1105 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+16)))
-		v1106 = float32(*(*float32)(lockstepUnsafe.Add(m4, v53)))
-		v1107 = lockstepRT.FMA32(v937, v1105, v1106)
-		v1108 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+20)))
-		v1109 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+4)))
-		v1110 = lockstepRT.FMA32(v937, v1108, v1109)
-		v1111 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+24)))
-		v1112 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+8)))
-		v1113 = lockstepRT.FMA32(v937, v1111, v1112)
-		v1114 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+12)))
-		v1115 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+28)))
-		v1116 = float32(v937 * v1115)
-		v1117 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+76)))
-		v1118 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+72)))
-		v1119 = v1117 - v1118
-		v1120 = float32(v937 * v1119)
-		v1121 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+72)))
-		v1122 = lockstepRT.FMA32(v1120, float32(0x1p-01), v1121)
-		v1123 = float32(v1116 / v1122)
-		v1124 = v1114 + v1123
-		v1125 = float32(v591 * v775)
-		v1126 = float32(v591 * v770)
-		v1127 = float32(v1100 * v1101)
-		v1128 = float32(v1127 * v1125)
-		v1129 = lockstepRT.FMA32(v1099, v1126, v1128)
-		v1130 = lockstepMath.Float32frombits(0x0) < v1104
-		if !v1130 {
-			goto b47
+		v785, v786, v787, v788, v789, v790 = v1092, v1093, v1094, v1095, v953, v1096
+		goto b38
+	b46:
+		v1106 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+32)))
+		v1107 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+36)))
+		v1108 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+40)))
+		v1109 = float32(v1107 * v1107)
+		v1110 = lockstepRT.FMA32(v1106, v1106, v1109)
+		v1111 = float32(lockstepMath.Sqrt(float64(v1110)))
+		v1112 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+16)))
+		v1113 = float32(*(*float32)(lockstepUnsafe.Add(m4, v52)))
+		v1114 = lockstepRT.FMA32(v944, v1112, v1113)
+		v1115 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+20)))
+		v1116 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+4)))
+		v1117 = lockstepRT.FMA32(v944, v1115, v1116)
+		v1118 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+24)))
+		v1119 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+8)))
+		v1120 = lockstepRT.FMA32(v944, v1118, v1119)
+		v1121 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+12)))
+		v1122 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+28)))
+		v1123 = float32(v944 * v1122)
+		v1124 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+76)))
+		v1125 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
+		v1126 = v1124 - v1125
+		v1127 = float32(v944 * v1126)
+		v1128 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
+		v1129 = lockstepRT.FMA32(v1127, float32(0x1p-01), v1128)
+		v1130 = float32(v1123 / v1129)
+		v1131 = v1121 + v1130
+		v1132 = float32(v598 * v782)
+		v1133 = float32(v598 * v777)
+		v1134 = float32(v1107 * v1108)
+		v1135 = float32(v1134 * v1132)
+		v1136 = lockstepRT.FMA32(v1106, v1133, v1135)
+		v1137 = lockstepMath.Float32frombits(0x0) < v1111
+		if !v1137 {
+			goto b48
 		}
-		v1131 = float32(v1099 * v1101)
-		v1132 = float32(v1100 * v1126)
-		v1133 = -v1132
-		v1134 = lockstepRT.FMA32(v1131, v1125, v1133)
-		v1135 = float32(v1134 / v1104)
-		v1136 = lockstepRT.FMA32(v1099, v578, v1135)
-		v1137 = float32(v1129 / v1104)
-		v1138 = lockstepRT.FMA32(v1100, v578, v1137)
-		v1139 = float32(v1104 * v1125)
+		v1138 = float32(v1106 * v1108)
+		v1139 = float32(v1107 * v1133)
 		v1140 = -v1139
-		v1141 = lockstepRT.FMA32(v1101, v578, v1140)
-		if v1142 = v1136; lockstepMath.IsNaN(float64(v1142)) {
-			v1142 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1143 = v1141; lockstepMath.IsNaN(float64(v1143)) {
-			v1143 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1157, v1158, v1159 = v1142, v1138, v1143
-		goto b48
-	b47:
-		v1144 = v1101 < lockstepMath.Float32frombits(0x0)
-		if v1145 = v1125; lockstepMath.IsNaN(float64(v1145)) {
-			v1145 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1146 = lockstepMath.Float32bits(v1145)
-		v1147 = v1146 ^ uint32(0x80000000)
-		v1148 = lockstepMath.Float32frombits(v1147)
-		if v1149 = v578; lockstepMath.IsNaN(float64(v1149)) {
+		v1141 = lockstepRT.FMA32(v1138, v1132, v1140)
+		v1142 = float32(v1141 / v1111)
+		v1143 = lockstepRT.FMA32(v1106, v585, v1142)
+		v1144 = float32(v1136 / v1111)
+		v1145 = lockstepRT.FMA32(v1107, v585, v1144)
+		v1146 = float32(v1111 * v1132)
+		v1147 = -v1146
+		v1148 = lockstepRT.FMA32(v1108, v585, v1147)
+		if v1149 = v1143; lockstepMath.IsNaN(float64(v1149)) {
 			v1149 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1150 = lockstepMath.Float32bits(v1149)
-		v1151 = v1150 ^ uint32(0x80000000)
-		v1152 = lockstepMath.Float32frombits(v1151)
-		if v1153 = v1125; lockstepMath.IsNaN(float64(v1153)) {
-			v1153 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1150 = v1148; lockstepMath.IsNaN(float64(v1150)) {
+			v1150 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1154 = v1153; v1144 {
-			v1154 = v1148
-		}
-		if v1155 = v578; lockstepMath.IsNaN(float64(v1155)) {
-			v1155 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1156 = v1155; v1144 {
-			v1156 = v1152
-		}
-		v1157, v1158, v1159 = v1154, v1126, v1156
+		v1164, v1165, v1166 = v1149, v1145, v1150
+		goto b49
 	b48:
-		v1160 = float32(v578 * v775)
-		v1161 = float32(v578 * v770)
-		if v1162 = v591; lockstepMath.IsNaN(float64(v1162)) {
+		v1151 = v1108 < lockstepMath.Float32frombits(0x0)
+		if v1152 = v1132; lockstepMath.IsNaN(float64(v1152)) {
+			v1152 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1153 = lockstepMath.Float32bits(v1152)
+		v1154 = v1153 ^ uint32(0x80000000)
+		v1155 = lockstepMath.Float32frombits(v1154)
+		if v1156 = v585; lockstepMath.IsNaN(float64(v1156)) {
+			v1156 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1157 = lockstepMath.Float32bits(v1156)
+		v1158 = v1157 ^ uint32(0x80000000)
+		v1159 = lockstepMath.Float32frombits(v1158)
+		if v1160 = v1132; lockstepMath.IsNaN(float64(v1160)) {
+			v1160 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1161 = v1160; v1151 {
+			v1161 = v1155
+		}
+		if v1162 = v585; lockstepMath.IsNaN(float64(v1162)) {
 			v1162 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1163 = lockstepMath.Float32bits(v1162)
-		v1164 = v1163 ^ uint32(0x80000000)
-		v1165 = lockstepMath.Float32frombits(v1164)
-		v1166 = float32(v1127 * v1160)
-		v1167 = lockstepRT.FMA32(v1099, v1161, v1166)
-		if !v1130 {
-			goto b50
+		if v1163 = v1162; v1151 {
+			v1163 = v1159
 		}
-		v1168 = float32(v1099 * v1101)
-		v1169 = float32(v1100 * v1161)
-		v1170 = -v1169
-		v1171 = lockstepRT.FMA32(v1168, v1160, v1170)
-		v1172 = float32(v1171 / v1104)
-		v1173 = lockstepRT.FMA32(v1099, v1165, v1172)
-		v1174 = float32(v1167 / v1104)
-		v1175 = lockstepRT.FMA32(v1100, v1165, v1174)
-		v1176 = float32(v1104 * v1160)
+		v1164, v1165, v1166 = v1161, v1133, v1163
+	b49:
+		v1167 = float32(v585 * v782)
+		v1168 = float32(v585 * v777)
+		if v1169 = v598; lockstepMath.IsNaN(float64(v1169)) {
+			v1169 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1170 = lockstepMath.Float32bits(v1169)
+		v1171 = v1170 ^ uint32(0x80000000)
+		v1172 = lockstepMath.Float32frombits(v1171)
+		v1173 = float32(v1134 * v1167)
+		v1174 = lockstepRT.FMA32(v1106, v1168, v1173)
+		if !v1137 {
+			goto b51
+		}
+		v1175 = float32(v1106 * v1108)
+		v1176 = float32(v1107 * v1168)
 		v1177 = -v1176
-		v1178 = lockstepRT.FMA32(v1101, v1165, v1177)
-		if v1179 = v1173; lockstepMath.IsNaN(float64(v1179)) {
-			v1179 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1180 = v1178; lockstepMath.IsNaN(float64(v1180)) {
-			v1180 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1190, v1191, v1192 = v1179, v1175, v1180
-		goto b51
-	b50:
-		v1181 = v1101 < lockstepMath.Float32frombits(0x0)
-		if v1182 = v1160; lockstepMath.IsNaN(float64(v1182)) {
-			v1182 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1183 = lockstepMath.Float32bits(v1182)
-		v1184 = v1183 ^ uint32(0x80000000)
-		v1185 = lockstepMath.Float32frombits(v1184)
-		if v1186 = v1160; lockstepMath.IsNaN(float64(v1186)) {
+		v1178 = lockstepRT.FMA32(v1175, v1167, v1177)
+		v1179 = float32(v1178 / v1111)
+		v1180 = lockstepRT.FMA32(v1106, v1172, v1179)
+		v1181 = float32(v1174 / v1111)
+		v1182 = lockstepRT.FMA32(v1107, v1172, v1181)
+		v1183 = float32(v1111 * v1167)
+		v1184 = -v1183
+		v1185 = lockstepRT.FMA32(v1108, v1172, v1184)
+		if v1186 = v1180; lockstepMath.IsNaN(float64(v1186)) {
 			v1186 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1187 = v1186; v1181 {
-			v1187 = v1185
+		if v1187 = v1185; lockstepMath.IsNaN(float64(v1187)) {
+			v1187 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1188 = v591; lockstepMath.IsNaN(float64(v1188)) {
-			v1188 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1189 = v1165; v1181 {
-			v1189 = v1188
-		}
-		v1190, v1191, v1192 = v1187, v1161, v1189
+		v1197, v1198, v1199 = v1186, v1182, v1187
+		goto b52
 	b51:
-		v1193 = v64 << uint32(0x18)
+		v1188 = v1108 < lockstepMath.Float32frombits(0x0)
+		if v1189 = v1167; lockstepMath.IsNaN(float64(v1189)) {
+			v1189 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1190 = lockstepMath.Float32bits(v1189)
+		v1191 = v1190 ^ uint32(0x80000000)
+		v1192 = lockstepMath.Float32frombits(v1191)
+		if v1193 = v1167; lockstepMath.IsNaN(float64(v1193)) {
+			v1193 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1194 = v1193; v1188 {
+			v1194 = v1192
+		}
+		if v1195 = v598; lockstepMath.IsNaN(float64(v1195)) {
+			v1195 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1196 = v1172; v1188 {
+			v1196 = v1195
+		}
+		v1197, v1198, v1199 = v1194, v1168, v1196
+	b52:
+		v1200 = v76 << uint32(0x18)
 		if v0 >= v11 {
 			c.Fail(item, 5)
 			return
 		}
-		v1194 = v0
-		v1195 = v1194 << uint32(0x6)
-		if v1196 = v1107; lockstepMath.IsNaN(float64(v1196)) {
-			v1196 = lockstepMath.Float32frombits(0x7fffffff)
+		v1201 = v0
+		v1202 = v1201 << uint32(0x6)
+		if v1203 = v1114; lockstepMath.IsNaN(float64(v1203)) {
+			v1203 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1195)) = v1196
-		if v1198 = v1110; lockstepMath.IsNaN(float64(v1198)) {
-			v1198 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+4)) = v1198
-		if v1200 = v1113; lockstepMath.IsNaN(float64(v1200)) {
-			v1200 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+8)) = v1200
-		if v1202 = v1124; lockstepMath.IsNaN(float64(v1202)) {
-			v1202 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+12)) = v1202
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+16)) = v1157
-		if v1205 = v1158; lockstepMath.IsNaN(float64(v1205)) {
+		*(*float32)(lockstepUnsafe.Add(m1, v1202)) = v1203
+		if v1205 = v1117; lockstepMath.IsNaN(float64(v1205)) {
 			v1205 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+20)) = v1205
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+24)) = v1159
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1195)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+32)) = v1190
-		if v1210 = v1191; lockstepMath.IsNaN(float64(v1210)) {
-			v1210 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+4)) = v1205
+		if v1207 = v1120; lockstepMath.IsNaN(float64(v1207)) {
+			v1207 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+36)) = v1210
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+40)) = v1192
-		if v1213 = v549; lockstepMath.IsNaN(float64(v1213)) {
-			v1213 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+8)) = v1207
+		if v1209 = v1131; lockstepMath.IsNaN(float64(v1209)) {
+			v1209 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1195)+44)) = v1213
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1195)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1195)+52)) = v1193
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1195)+56)) = v62
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1195)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+12)) = v1209
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+16)) = v1164
+		if v1212 = v1165; lockstepMath.IsNaN(float64(v1212)) {
+			v1212 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+20)) = v1212
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+24)) = v1166
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1202)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+32)) = v1197
+		if v1217 = v1198; lockstepMath.IsNaN(float64(v1217)) {
+			v1217 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+36)) = v1217
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+40)) = v1199
+		if v1220 = v560; lockstepMath.IsNaN(float64(v1220)) {
+			v1220 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+44)) = v1220
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1202)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1202)+52)) = v1200
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1202)+56)) = v74
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1202)+60)) = uint32(0x1)
 		continue
 	}
 }
@@ -1611,195 +1619,190 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	m2 := c.Buffer(1)                          // Run.Exhausted
 	m3 := c.Buffer(2)                          // Run.Starts
 	m4 := c.Buffer(3)                          // Run.Steps
-	m9 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
-	_, _, _, _, _, _ = m0, m1, m2, m3, m4, m9
-	var v14, v15, v20, v23, v29, v32, v38, v44, v239, v241, v243, v247, v393, v395, v397, v401 bool
-	var v551, v571, v573, v575, v580, v582, v584, v588, v751, v755, v760, v772, v774, v776, v780, v926 bool
-	var v928, v930, v934, v1084, v1117, v1131, v1168 bool
-	var v8, v9, v58, v59, v61, v62, v64, v65, v67, v72, v74, v75, v76, v77, v79, v80 uint32
-	var v81, v82, v83, v88, v90, v91, v92, v93, v95, v96, v97, v98, v99, v104, v106, v107 uint32
-	var v108, v109, v111, v112, v113, v114, v115, v120, v122, v123, v124, v125, v127, v128, v129, v130 uint32
-	var v131, v136, v138, v139, v140, v141, v143, v144, v145, v146, v147, v152, v154, v155, v156, v157 uint32
-	var v159, v160, v161, v162, v163, v168, v170, v171, v172, v173, v175, v176, v177, v178, v179, v184 uint32
-	var v186, v187, v188, v189, v191, v192, v193, v194, v195, v200, v202, v203, v204, v205, v207, v208 uint32
-	var v209, v210, v211, v216, v218, v219, v220, v221, v223, v224, v225, v228, v231, v232, v233, v234 uint32
-	var v236, v238, v240, v242, v244, v245, v246, v249, v251, v254, v255, v257, v258, v259, v265, v266 uint32
-	var v267, v268, v270, v271, v272, v277, v279, v280, v281, v282, v284, v285, v286, v291, v293, v294 uint32
-	var v295, v296, v298, v299, v300, v305, v307, v308, v309, v310, v312, v313, v314, v319, v321, v322 uint32
-	var v323, v324, v326, v327, v328, v333, v335, v336, v337, v338, v340, v341, v342, v347, v349, v350 uint32
-	var v351, v352, v354, v355, v356, v361, v363, v364, v365, v366, v368, v369, v370, v375, v377, v378 uint32
-	var v379, v380, v382, v383, v384, v385, v386, v387, v388, v392, v394, v396, v398, v399, v400, v403 uint32
-	var v405, v408, v409, v411, v412, v413, v419, v420, v421, v422, v424, v425, v426, v431, v433, v434 uint32
-	var v435, v436, v438, v439, v440, v445, v447, v448, v449, v450, v452, v453, v454, v459, v461, v462 uint32
-	var v463, v464, v466, v467, v468, v473, v475, v476, v477, v478, v480, v481, v482, v487, v489, v490 uint32
-	var v491, v492, v494, v495, v496, v501, v503, v504, v505, v506, v508, v509, v510, v515, v517, v518 uint32
-	var v519, v520, v522, v523, v524, v529, v531, v532, v533, v534, v536, v537, v538, v539, v540, v541 uint32
-	var v542, v579, v581, v583, v585, v586, v587, v590, v592, v595, v596, v598, v599, v600, v606, v607 uint32
-	var v608, v609, v611, v612, v613, v618, v620, v621, v622, v623, v625, v626, v627, v632, v634, v635 uint32
-	var v636, v637, v639, v640, v641, v646, v648, v649, v650, v651, v653, v654, v655, v660, v662, v663 uint32
-	var v664, v665, v667, v668, v669, v674, v676, v677, v678, v679, v681, v682, v683, v688, v690, v691 uint32
-	var v692, v693, v695, v696, v697, v702, v704, v705, v706, v707, v709, v710, v711, v716, v718, v719 uint32
-	var v720, v721, v723, v724, v725, v726, v727, v728, v729, v736, v750, v754, v758, v759, v765, v766 uint32
-	var v767, v768, v769, v771, v773, v775, v777, v778, v779, v782, v784, v787, v788, v790, v791, v792 uint32
-	var v798, v799, v800, v801, v803, v804, v805, v810, v812, v813, v814, v815, v817, v818, v819, v824 uint32
-	var v826, v827, v828, v829, v831, v832, v833, v838, v840, v841, v842, v843, v845, v846, v847, v852 uint32
-	var v854, v855, v856, v857, v859, v860, v861, v866, v868, v869, v870, v871, v873, v874, v875, v880 uint32
-	var v882, v883, v884, v885, v887, v888, v889, v894, v896, v897, v898, v899, v901, v902, v903, v908 uint32
-	var v910, v911, v912, v913, v915, v916, v917, v918, v919, v920, v921, v925, v927, v929, v931, v932 uint32
-	var v933, v936, v938, v941, v942, v944, v945, v946, v952, v953, v954, v955, v957, v958, v959, v964 uint32
-	var v966, v967, v968, v969, v971, v972, v973, v978, v980, v981, v982, v983, v985, v986, v987, v992 uint32
-	var v994, v995, v996, v997, v999, v1000, v1001, v1006, v1008, v1009, v1010, v1011, v1013, v1014, v1015, v1020 uint32
-	var v1022, v1023, v1024, v1025, v1027, v1028, v1029, v1034, v1036, v1037, v1038, v1039, v1041, v1042, v1043, v1048 uint32
-	var v1050, v1051, v1052, v1053, v1055, v1056, v1057, v1062, v1064, v1065, v1066, v1067, v1069, v1070, v1071, v1072 uint32
-	var v1073, v1074, v1075, v1133, v1134, v1137, v1138, v1150, v1151, v1170, v1171, v1180 uint32
-	var v0, v1, v2, v3, v4, v5, v10, v11, v12, v13, v16, v17, v18, v19, v21, v22 uint64
-	var v24, v25, v26, v27, v28, v30, v31, v33, v35, v36, v37, v39, v40, v41, v42, v43 uint64
-	var v45, v46, v47, v50, v51, v52, v53, v54, v55, v56, v57, v60, v63, v66, v68, v69 uint64
-	var v70, v71, v73, v78, v84, v85, v86, v87, v89, v94, v100, v101, v102, v103, v105, v110 uint64
-	var v116, v117, v118, v119, v121, v126, v132, v133, v134, v135, v137, v142, v148, v149, v150, v151 uint64
-	var v153, v158, v164, v165, v166, v167, v169, v174, v180, v181, v182, v183, v185, v190, v196, v197 uint64
-	var v198, v199, v201, v206, v212, v213, v214, v215, v217, v222, v235, v237, v248, v250, v252, v253 uint64
-	var v256, v260, v261, v262, v263, v264, v269, v273, v274, v275, v276, v278, v283, v287, v288, v289 uint64
-	var v290, v292, v297, v301, v302, v303, v304, v306, v311, v315, v316, v317, v318, v320, v325, v329 uint64
-	var v330, v331, v332, v334, v339, v343, v344, v345, v346, v348, v353, v357, v358, v359, v360, v362 uint64
-	var v367, v371, v372, v373, v374, v376, v381, v389, v402, v404, v406, v407, v410, v414, v415, v416 uint64
-	var v417, v418, v423, v427, v428, v429, v430, v432, v437, v441, v442, v443, v444, v446, v451, v455 uint64
-	var v456, v457, v458, v460, v465, v469, v470, v471, v472, v474, v479, v483, v484, v485, v486, v488 uint64
-	var v493, v497, v498, v499, v500, v502, v507, v511, v512, v513, v514, v516, v521, v525, v526, v527 uint64
-	var v528, v530, v535, v543, v554, v559, v572, v589, v591, v593, v594, v597, v601, v602, v603, v604 uint64
-	var v605, v610, v614, v615, v616, v617, v619, v624, v628, v629, v630, v631, v633, v638, v642, v643 uint64
-	var v644, v645, v647, v652, v656, v657, v658, v659, v661, v666, v670, v671, v672, v673, v675, v680 uint64
-	var v684, v685, v686, v687, v689, v694, v698, v699, v700, v701, v703, v708, v712, v713, v714, v715 uint64
-	var v717, v722, v730, v770, v781, v783, v785, v786, v789, v793, v794, v795, v796, v797, v802, v806 uint64
-	var v807, v808, v809, v811, v816, v820, v821, v822, v823, v825, v830, v834, v835, v836, v837, v839 uint64
-	var v844, v848, v849, v850, v851, v853, v858, v862, v863, v864, v865, v867, v872, v876, v877, v878 uint64
-	var v879, v881, v886, v890, v891, v892, v893, v895, v900, v904, v905, v906, v907, v909, v914, v922 uint64
-	var v935, v937, v939, v940, v943, v947, v948, v949, v950, v951, v956, v960, v961, v962, v963, v965 uint64
-	var v970, v974, v975, v976, v977, v979, v984, v988, v989, v990, v991, v993, v998, v1002, v1003, v1004 uint64
-	var v1005, v1007, v1012, v1016, v1017, v1018, v1019, v1021, v1026, v1030, v1031, v1032, v1033, v1035, v1040, v1044 uint64
-	var v1045, v1046, v1047, v1049, v1054, v1058, v1059, v1060, v1061, v1063, v1068, v1076, v1181, v1182 uint64
-	var v6, v7, v226, v227, v229, v230, v390, v391, v544, v545, v546, v547, v548, v549, v550, v552 float32
-	var v553, v555, v556, v557, v558, v560, v561, v562, v564, v565, v566, v567, v568, v569, v570, v578 float32
-	var v731, v732, v733, v734, v735, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747 float32
-	var v748, v749, v752, v753, v756, v757, v761, v762, v763, v764, v923, v924, v1077, v1078, v1079, v1080 float32
-	var v1081, v1082, v1083, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098 float32
-	var v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1114 float32
-	var v1115, v1116, v1118, v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1132 float32
-	var v1135, v1136, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1149, v1152, v1153, v1154 float32
-	var v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1169, v1172, v1173 float32
-	var v1174, v1175, v1176, v1177, v1178, v1179, v1183, v1185, v1187, v1189, v1192, v1197, v1200 float32
-	var v563 [4]float32
-	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	m8 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
+	_, _, _, _, _, _ = m0, m1, m2, m3, m4, m8
+	var v15, v18, v19, v22, v28, v31, v37, v43, v243, v245, v247, v251, v397, v399, v401, v405 bool
+	var v555, v570, v572, v574, v579, v581, v583, v587, v750, v754, v759, v771, v773, v775, v779, v925 bool
+	var v927, v929, v933, v1083, v1116, v1130, v1167 bool
+	var v4, v9, v53, v63, v64, v66, v67, v69, v70, v72, v77, v79, v80, v81, v82, v84 uint32
+	var v85, v86, v87, v88, v93, v95, v96, v97, v98, v100, v101, v102, v103, v104, v109, v111 uint32
+	var v112, v113, v114, v116, v117, v118, v119, v120, v125, v127, v128, v129, v130, v132, v133, v134 uint32
+	var v135, v136, v141, v143, v144, v145, v146, v148, v149, v150, v151, v152, v157, v159, v160, v161 uint32
+	var v162, v164, v165, v166, v167, v168, v173, v175, v176, v177, v178, v180, v181, v182, v183, v184 uint32
+	var v189, v191, v192, v193, v194, v196, v197, v198, v199, v200, v205, v207, v208, v209, v210, v212 uint32
+	var v213, v214, v215, v216, v221, v223, v224, v225, v226, v228, v229, v230, v235, v236, v237, v238 uint32
+	var v240, v242, v244, v246, v248, v249, v250, v253, v255, v258, v259, v261, v262, v263, v269, v270 uint32
+	var v271, v272, v274, v275, v276, v281, v283, v284, v285, v286, v288, v289, v290, v295, v297, v298 uint32
+	var v299, v300, v302, v303, v304, v309, v311, v312, v313, v314, v316, v317, v318, v323, v325, v326 uint32
+	var v327, v328, v330, v331, v332, v337, v339, v340, v341, v342, v344, v345, v346, v351, v353, v354 uint32
+	var v355, v356, v358, v359, v360, v365, v367, v368, v369, v370, v372, v373, v374, v379, v381, v382 uint32
+	var v383, v384, v386, v387, v388, v389, v390, v391, v392, v396, v398, v400, v402, v403, v404, v407 uint32
+	var v409, v412, v413, v415, v416, v417, v423, v424, v425, v426, v428, v429, v430, v435, v437, v438 uint32
+	var v439, v440, v442, v443, v444, v449, v451, v452, v453, v454, v456, v457, v458, v463, v465, v466 uint32
+	var v467, v468, v470, v471, v472, v477, v479, v480, v481, v482, v484, v485, v486, v491, v493, v494 uint32
+	var v495, v496, v498, v499, v500, v505, v507, v508, v509, v510, v512, v513, v514, v519, v521, v522 uint32
+	var v523, v524, v526, v527, v528, v533, v535, v536, v537, v538, v540, v541, v542, v543, v544, v545 uint32
+	var v546, v578, v580, v582, v584, v585, v586, v589, v591, v594, v595, v597, v598, v599, v605, v606 uint32
+	var v607, v608, v610, v611, v612, v617, v619, v620, v621, v622, v624, v625, v626, v631, v633, v634 uint32
+	var v635, v636, v638, v639, v640, v645, v647, v648, v649, v650, v652, v653, v654, v659, v661, v662 uint32
+	var v663, v664, v666, v667, v668, v673, v675, v676, v677, v678, v680, v681, v682, v687, v689, v690 uint32
+	var v691, v692, v694, v695, v696, v701, v703, v704, v705, v706, v708, v709, v710, v715, v717, v718 uint32
+	var v719, v720, v722, v723, v724, v725, v726, v727, v728, v735, v749, v753, v757, v758, v764, v765 uint32
+	var v766, v767, v768, v770, v772, v774, v776, v777, v778, v781, v783, v786, v787, v789, v790, v791 uint32
+	var v797, v798, v799, v800, v802, v803, v804, v809, v811, v812, v813, v814, v816, v817, v818, v823 uint32
+	var v825, v826, v827, v828, v830, v831, v832, v837, v839, v840, v841, v842, v844, v845, v846, v851 uint32
+	var v853, v854, v855, v856, v858, v859, v860, v865, v867, v868, v869, v870, v872, v873, v874, v879 uint32
+	var v881, v882, v883, v884, v886, v887, v888, v893, v895, v896, v897, v898, v900, v901, v902, v907 uint32
+	var v909, v910, v911, v912, v914, v915, v916, v917, v918, v919, v920, v924, v926, v928, v930, v931 uint32
+	var v932, v935, v937, v940, v941, v943, v944, v945, v951, v952, v953, v954, v956, v957, v958, v963 uint32
+	var v965, v966, v967, v968, v970, v971, v972, v977, v979, v980, v981, v982, v984, v985, v986, v991 uint32
+	var v993, v994, v995, v996, v998, v999, v1000, v1005, v1007, v1008, v1009, v1010, v1012, v1013, v1014, v1019 uint32
+	var v1021, v1022, v1023, v1024, v1026, v1027, v1028, v1033, v1035, v1036, v1037, v1038, v1040, v1041, v1042, v1047 uint32
+	var v1049, v1050, v1051, v1052, v1054, v1055, v1056, v1061, v1063, v1064, v1065, v1066, v1068, v1069, v1070, v1071 uint32
+	var v1072, v1073, v1074, v1132, v1133, v1136, v1137, v1149, v1150, v1169, v1170, v1179 uint32
+	var v0, v1, v2, v3, v5, v6, v10, v11, v12, v13, v14, v16, v17, v20, v21, v23 uint64
+	var v24, v25, v26, v27, v29, v30, v32, v34, v35, v36, v38, v39, v40, v41, v42, v44 uint64
+	var v45, v46, v49, v50, v51, v52, v55, v59, v60, v61, v62, v65, v68, v71, v73, v74 uint64
+	var v75, v76, v78, v83, v89, v90, v91, v92, v94, v99, v105, v106, v107, v108, v110, v115 uint64
+	var v121, v122, v123, v124, v126, v131, v137, v138, v139, v140, v142, v147, v153, v154, v155, v156 uint64
+	var v158, v163, v169, v170, v171, v172, v174, v179, v185, v186, v187, v188, v190, v195, v201, v202 uint64
+	var v203, v204, v206, v211, v217, v218, v219, v220, v222, v227, v239, v241, v252, v254, v256, v257 uint64
+	var v260, v264, v265, v266, v267, v268, v273, v277, v278, v279, v280, v282, v287, v291, v292, v293 uint64
+	var v294, v296, v301, v305, v306, v307, v308, v310, v315, v319, v320, v321, v322, v324, v329, v333 uint64
+	var v334, v335, v336, v338, v343, v347, v348, v349, v350, v352, v357, v361, v362, v363, v364, v366 uint64
+	var v371, v375, v376, v377, v378, v380, v385, v393, v406, v408, v410, v411, v414, v418, v419, v420 uint64
+	var v421, v422, v427, v431, v432, v433, v434, v436, v441, v445, v446, v447, v448, v450, v455, v459 uint64
+	var v460, v461, v462, v464, v469, v473, v474, v475, v476, v478, v483, v487, v488, v489, v490, v492 uint64
+	var v497, v501, v502, v503, v504, v506, v511, v515, v516, v517, v518, v520, v525, v529, v530, v531 uint64
+	var v532, v534, v539, v547, v558, v571, v588, v590, v592, v593, v596, v600, v601, v602, v603, v604 uint64
+	var v609, v613, v614, v615, v616, v618, v623, v627, v628, v629, v630, v632, v637, v641, v642, v643 uint64
+	var v644, v646, v651, v655, v656, v657, v658, v660, v665, v669, v670, v671, v672, v674, v679, v683 uint64
+	var v684, v685, v686, v688, v693, v697, v698, v699, v700, v702, v707, v711, v712, v713, v714, v716 uint64
+	var v721, v729, v769, v780, v782, v784, v785, v788, v792, v793, v794, v795, v796, v801, v805, v806 uint64
+	var v807, v808, v810, v815, v819, v820, v821, v822, v824, v829, v833, v834, v835, v836, v838, v843 uint64
+	var v847, v848, v849, v850, v852, v857, v861, v862, v863, v864, v866, v871, v875, v876, v877, v878 uint64
+	var v880, v885, v889, v890, v891, v892, v894, v899, v903, v904, v905, v906, v908, v913, v921, v934 uint64
+	var v936, v938, v939, v942, v946, v947, v948, v949, v950, v955, v959, v960, v961, v962, v964, v969 uint64
+	var v973, v974, v975, v976, v978, v983, v987, v988, v989, v990, v992, v997, v1001, v1002, v1003, v1004 uint64
+	var v1006, v1011, v1015, v1016, v1017, v1018, v1020, v1025, v1029, v1030, v1031, v1032, v1034, v1039, v1043, v1044 uint64
+	var v1045, v1046, v1048, v1053, v1057, v1058, v1059, v1060, v1062, v1067, v1075, v1180, v1181 uint64
+	var v7, v8, v54, v56, v57, v58, v231, v232, v233, v234, v394, v395, v548, v549, v550, v551 float32
+	var v552, v553, v554, v556, v557, v559, v560, v561, v563, v564, v565, v566, v567, v568, v569, v577 float32
+	var v730, v731, v732, v733, v734, v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746 float32
+	var v747, v748, v751, v752, v755, v756, v760, v761, v762, v763, v922, v923, v1076, v1077, v1078, v1079 float32
+	var v1080, v1081, v1082, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097 float32
+	var v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113 float32
+	var v1114, v1115, v1117, v1118, v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1131 float32
+	var v1134, v1135, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1151, v1152, v1153 float32
+	var v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1168, v1171, v1172 float32
+	var v1173, v1174, v1175, v1176, v1177, v1178, v1182, v1184, v1186, v1188, v1191, v1196, v1199 float32
+	var v562 [4]float32
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 80)))
-	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
-	v6 = float32(*(*float32)(lockstepUnsafe.Add(m0, 104)))
-	v7 = float32(*(*float32)(lockstepUnsafe.Add(m0, 108)))
-	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 128)))
-	v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 132)))
+	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 132)))
+	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 80)))
+	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
+	v7 = float32(*(*float32)(lockstepUnsafe.Add(m0, 104)))
+	v8 = float32(*(*float32)(lockstepUnsafe.Add(m0, 108)))
+	v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 128)))
 	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1207; budget < 0 {
+		if budget -= 1206; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
 		v0 = item
-		v12 = v1 + v0
-		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m9, 0)))
-		v14 = int64(0) < int64(v13)
-		if !v14 {
-			goto b14
-		}
-		v15 = int64(v13) < int64(v3)
+		v12 = v2 + v0
+		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m8, 0)))
+		v14 = v13 + uint64(0xffffffffffffffff)
+		v15 = v14 < v3
 		if !v15 {
+			goto b15
+		}
+		v16 = v14 << uint32(0x3)
+		v17 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v16)))
+		v18 = v12 < v17
+		if !v18 {
+			goto b3
+		}
+		v35, v36 = uint64(0x0), v3
+		goto b16
+	b3:
+		v19 = v13 < v3
+		if !v19 {
 			goto b13
 		}
-		v16 = v13 + uint64(0xffffffffffffffff)
-		if v16 >= v3 {
-			c.Fail(item, 0)
-			return
-		}
-		v17 = v16
-		v18 = v17 << uint32(0x3)
-		v19 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v18)))
-		v20 = v12 < v19
-		if !v20 {
-			goto b4
-		}
-		v36, v37 = uint64(0x0), v3
-		goto b15
-	b4:
-		v21 = v13 << uint32(0x3)
-		v22 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v21)))
-		v23 = v12 < v22
-		if !v23 {
+		v20 = v13 << uint32(0x3)
+		v21 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v20)))
+		v22 = v12 < v21
+		if !v22 {
 			goto b6
 		}
-		v51 = v16
-		goto b18
+		goto b14
 	b6:
-		v24 = v13 + uint64(0x1)
-		v25, v26 = v24, uint64(0x1)
+		v23 = v13 + uint64(0x1)
+		v24, v25 = v23, uint64(0x1)
 	b7:
-		v27 = v25 + v26
-		v28 = v27 + uint64(0xffffffffffffffff)
-		v29 = v28 < v3
-		if !v29 {
+		v26 = v24 + v25
+		v27 = v26 + uint64(0xffffffffffffffff)
+		v28 = v27 < v3
+		if !v28 {
 			goto b11
 		}
-		v30 = v28 << uint32(0x3)
-		v31 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v30)))
-		v32 = v12 < v31
-		if !v32 {
+		v29 = v27 << uint32(0x3)
+		v30 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v29)))
+		v31 = v12 < v30
+		if !v31 {
 			goto b10
 		}
 		goto b12
 	b10:
-		v33 = v26 << uint32(0x1)
+		v32 = v25 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v25, v26 = v27, v33
+		v24, v25 = v26, v32
 		goto b7
 	b11:
 	b12:
-		v35 = uint64(lockstepRT.Min(int64(v28), int64(v3)))
-		v36, v37 = v25, v35
-		goto b15
+		v34 = uint64(lockstepRT.Min(int64(v27), int64(v3)))
+		v35, v36 = v24, v34
+		goto b16
 	b13:
-		v36, v37 = uint64(0x0), v3
-		goto b15
 	b14:
-		v36, v37 = uint64(0x0), v3
+		v50 = v14
+		goto b19
 	b15:
-		v38 = int64(v36) < int64(v37)
-		if !v38 {
-			goto b17
+		v35, v36 = uint64(0x0), v3
+	b16:
+		v37 = int64(v35) < int64(v36)
+		if !v37 {
+			goto b18
 		}
-		v39 = v36 + v37
-		v40 = v39 >> uint32(0x1)
-		if v40 >= v3 {
-			c.Fail(item, 1)
+		v38 = v35 + v36
+		v39 = v38 >> uint32(0x1)
+		if v39 >= v3 {
+			c.Fail(item, 0)
 			return
 		}
-		v41 = v40
-		v42 = v41 << uint32(0x3)
-		v43 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v42)))
-		v44 = v12 < v43
-		v45 = v40 + uint64(0x1)
-		if v46 = v45; v44 {
-			v46 = v36
+		v40 = v39
+		v41 = v40 << uint32(0x3)
+		v42 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v41)))
+		v43 = v12 < v42
+		v44 = v39 + uint64(0x1)
+		if v45 = v44; v43 {
+			v45 = v35
 		}
-		if v47 = v37; v44 {
-			v47 = v40
+		if v46 = v36; v43 {
+			v46 = v39
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1807,1123 +1810,1123 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v36, v37 = v46, v47
-		goto b15
-	b17:
-		*(*uint64)(lockstepUnsafe.Add(m9, 0)) = v36
-		v50 = v36 + uint64(0xffffffffffffffff)
-		v51 = v50
+		v35, v36 = v45, v46
+		goto b16
 	b18:
-		if v51 >= v2 {
-			c.Fail(item, 2)
+		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v35
+		v49 = v35 + uint64(0xffffffffffffffff)
+		v50 = v49
+	b19:
+		if v50 >= v1 {
+			c.Fail(item, 1)
 			return
 		}
-		v52 = v51
-		v53 = v52 * uint64(0x60)
-		v54 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v53)+80)))
-		v55 = v12 + v54
-		v56 = v5 & uint64(0x3)
-		v57 = v5 >> uint32(0x2)
-		v58 = uint32(v56)
-		v59 = uint32(v57)
-		v60 = v57 >> uint32(0x20)
-		v61 = uint32(v60)
-		v62 = uint32(v55)
-		v63 = v55 >> uint32(0x20)
-		v64 = uint32(v63)
-		v65 = uint32(v4)
-		v66 = v4 >> uint32(0x20)
-		v67 = uint32(v66)
-		v68 = uint64(v59)
-		v69 = v68 * uint64(0xd2511f53)
-		v70 = uint64(v62)
-		v71 = v70 * uint64(0xcd9e8d57)
-		v72 = v61 ^ v65
-		v73 = v71 >> uint32(0x20)
-		v74 = uint32(v73)
-		v75 = v72 ^ v74
-		v76 = uint32(v71)
-		v77 = v64 ^ v67
-		v78 = v69 >> uint32(0x20)
+		v51 = v50
+		v52 = v51 * uint64(0x60)
+		v53 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v52)+44)))
+		v54 = float32(v53)
+		v55 = uint64(v4)
+		v56 = v54 + float32(0x1p-01)
+		v57 = float32(int64(v55))
+		v58 = float32(v56 / v57)
+		v59 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v52)+80)))
+		v60 = v12 + v59
+		v61 = v6 & uint64(0x3)
+		v62 = v6 >> uint32(0x2)
+		v63 = uint32(v61)
+		v64 = uint32(v62)
+		v65 = v62 >> uint32(0x20)
+		v66 = uint32(v65)
+		v67 = uint32(v60)
+		v68 = v60 >> uint32(0x20)
+		v69 = uint32(v68)
+		v70 = uint32(v5)
+		v71 = v5 >> uint32(0x20)
+		v72 = uint32(v71)
+		v73 = uint64(v64)
+		v74 = v73 * uint64(0xd2511f53)
+		v75 = uint64(v67)
+		v76 = v75 * uint64(0xcd9e8d57)
+		v77 = v66 ^ v70
+		v78 = v76 >> uint32(0x20)
 		v79 = uint32(v78)
 		v80 = v77 ^ v79
-		v81 = uint32(v69)
-		v82 = v65 + uint32(0x9e3779b9)
-		v83 = v67 + uint32(0xbb67ae85)
-		v84 = uint64(v75)
-		v85 = v84 * uint64(0xd2511f53)
-		v86 = uint64(v80)
-		v87 = v86 * uint64(0xcd9e8d57)
-		v88 = v76 ^ v82
-		v89 = v87 >> uint32(0x20)
-		v90 = uint32(v89)
-		v91 = v88 ^ v90
-		v92 = uint32(v87)
-		v93 = v81 ^ v83
-		v94 = v85 >> uint32(0x20)
+		v81 = uint32(v76)
+		v82 = v69 ^ v72
+		v83 = v74 >> uint32(0x20)
+		v84 = uint32(v83)
+		v85 = v82 ^ v84
+		v86 = uint32(v74)
+		v87 = v70 + uint32(0x9e3779b9)
+		v88 = v72 + uint32(0xbb67ae85)
+		v89 = uint64(v80)
+		v90 = v89 * uint64(0xd2511f53)
+		v91 = uint64(v85)
+		v92 = v91 * uint64(0xcd9e8d57)
+		v93 = v81 ^ v87
+		v94 = v92 >> uint32(0x20)
 		v95 = uint32(v94)
 		v96 = v93 ^ v95
-		v97 = uint32(v85)
-		v98 = v65 + uint32(0x3c6ef372)
-		v99 = v67 + uint32(0x76cf5d0a)
-		v100 = uint64(v91)
-		v101 = v100 * uint64(0xd2511f53)
-		v102 = uint64(v96)
-		v103 = v102 * uint64(0xcd9e8d57)
-		v104 = v92 ^ v98
-		v105 = v103 >> uint32(0x20)
-		v106 = uint32(v105)
-		v107 = v104 ^ v106
-		v108 = uint32(v103)
-		v109 = v97 ^ v99
-		v110 = v101 >> uint32(0x20)
+		v97 = uint32(v92)
+		v98 = v86 ^ v88
+		v99 = v90 >> uint32(0x20)
+		v100 = uint32(v99)
+		v101 = v98 ^ v100
+		v102 = uint32(v90)
+		v103 = v70 + uint32(0x3c6ef372)
+		v104 = v72 + uint32(0x76cf5d0a)
+		v105 = uint64(v96)
+		v106 = v105 * uint64(0xd2511f53)
+		v107 = uint64(v101)
+		v108 = v107 * uint64(0xcd9e8d57)
+		v109 = v97 ^ v103
+		v110 = v108 >> uint32(0x20)
 		v111 = uint32(v110)
 		v112 = v109 ^ v111
-		v113 = uint32(v101)
-		v114 = v65 + uint32(0xdaa66d2b)
-		v115 = v67 + uint32(0x32370b8f)
-		v116 = uint64(v107)
-		v117 = v116 * uint64(0xd2511f53)
-		v118 = uint64(v112)
-		v119 = v118 * uint64(0xcd9e8d57)
-		v120 = v108 ^ v114
-		v121 = v119 >> uint32(0x20)
-		v122 = uint32(v121)
-		v123 = v120 ^ v122
-		v124 = uint32(v119)
-		v125 = v113 ^ v115
-		v126 = v117 >> uint32(0x20)
+		v113 = uint32(v108)
+		v114 = v102 ^ v104
+		v115 = v106 >> uint32(0x20)
+		v116 = uint32(v115)
+		v117 = v114 ^ v116
+		v118 = uint32(v106)
+		v119 = v70 + uint32(0xdaa66d2b)
+		v120 = v72 + uint32(0x32370b8f)
+		v121 = uint64(v112)
+		v122 = v121 * uint64(0xd2511f53)
+		v123 = uint64(v117)
+		v124 = v123 * uint64(0xcd9e8d57)
+		v125 = v113 ^ v119
+		v126 = v124 >> uint32(0x20)
 		v127 = uint32(v126)
 		v128 = v125 ^ v127
-		v129 = uint32(v117)
-		v130 = v65 + uint32(0x78dde6e4)
-		v131 = v67 + uint32(0xed9eba14)
-		v132 = uint64(v123)
-		v133 = v132 * uint64(0xd2511f53)
-		v134 = uint64(v128)
-		v135 = v134 * uint64(0xcd9e8d57)
-		v136 = v124 ^ v130
-		v137 = v135 >> uint32(0x20)
-		v138 = uint32(v137)
-		v139 = v136 ^ v138
-		v140 = uint32(v135)
-		v141 = v129 ^ v131
-		v142 = v133 >> uint32(0x20)
+		v129 = uint32(v124)
+		v130 = v118 ^ v120
+		v131 = v122 >> uint32(0x20)
+		v132 = uint32(v131)
+		v133 = v130 ^ v132
+		v134 = uint32(v122)
+		v135 = v70 + uint32(0x78dde6e4)
+		v136 = v72 + uint32(0xed9eba14)
+		v137 = uint64(v128)
+		v138 = v137 * uint64(0xd2511f53)
+		v139 = uint64(v133)
+		v140 = v139 * uint64(0xcd9e8d57)
+		v141 = v129 ^ v135
+		v142 = v140 >> uint32(0x20)
 		v143 = uint32(v142)
 		v144 = v141 ^ v143
-		v145 = uint32(v133)
-		v146 = v65 + uint32(0x1715609d)
-		v147 = v67 + uint32(0xa9066899)
-		v148 = uint64(v139)
-		v149 = v148 * uint64(0xd2511f53)
-		v150 = uint64(v144)
-		v151 = v150 * uint64(0xcd9e8d57)
-		v152 = v140 ^ v146
-		v153 = v151 >> uint32(0x20)
-		v154 = uint32(v153)
-		v155 = v152 ^ v154
-		v156 = uint32(v151)
-		v157 = v145 ^ v147
-		v158 = v149 >> uint32(0x20)
+		v145 = uint32(v140)
+		v146 = v134 ^ v136
+		v147 = v138 >> uint32(0x20)
+		v148 = uint32(v147)
+		v149 = v146 ^ v148
+		v150 = uint32(v138)
+		v151 = v70 + uint32(0x1715609d)
+		v152 = v72 + uint32(0xa9066899)
+		v153 = uint64(v144)
+		v154 = v153 * uint64(0xd2511f53)
+		v155 = uint64(v149)
+		v156 = v155 * uint64(0xcd9e8d57)
+		v157 = v145 ^ v151
+		v158 = v156 >> uint32(0x20)
 		v159 = uint32(v158)
 		v160 = v157 ^ v159
-		v161 = uint32(v149)
-		v162 = v65 + uint32(0xb54cda56)
-		v163 = v67 + uint32(0x646e171e)
-		v164 = uint64(v155)
-		v165 = v164 * uint64(0xd2511f53)
-		v166 = uint64(v160)
-		v167 = v166 * uint64(0xcd9e8d57)
-		v168 = v156 ^ v162
-		v169 = v167 >> uint32(0x20)
-		v170 = uint32(v169)
-		v171 = v168 ^ v170
-		v172 = uint32(v167)
-		v173 = v161 ^ v163
-		v174 = v165 >> uint32(0x20)
+		v161 = uint32(v156)
+		v162 = v150 ^ v152
+		v163 = v154 >> uint32(0x20)
+		v164 = uint32(v163)
+		v165 = v162 ^ v164
+		v166 = uint32(v154)
+		v167 = v70 + uint32(0xb54cda56)
+		v168 = v72 + uint32(0x646e171e)
+		v169 = uint64(v160)
+		v170 = v169 * uint64(0xd2511f53)
+		v171 = uint64(v165)
+		v172 = v171 * uint64(0xcd9e8d57)
+		v173 = v161 ^ v167
+		v174 = v172 >> uint32(0x20)
 		v175 = uint32(v174)
 		v176 = v173 ^ v175
-		v177 = uint32(v165)
-		v178 = v65 + uint32(0x5384540f)
-		v179 = v67 + uint32(0x1fd5c5a3)
-		v180 = uint64(v171)
-		v181 = v180 * uint64(0xd2511f53)
-		v182 = uint64(v176)
-		v183 = v182 * uint64(0xcd9e8d57)
-		v184 = v172 ^ v178
-		v185 = v183 >> uint32(0x20)
-		v186 = uint32(v185)
-		v187 = v184 ^ v186
-		v188 = uint32(v183)
-		v189 = v177 ^ v179
-		v190 = v181 >> uint32(0x20)
+		v177 = uint32(v172)
+		v178 = v166 ^ v168
+		v179 = v170 >> uint32(0x20)
+		v180 = uint32(v179)
+		v181 = v178 ^ v180
+		v182 = uint32(v170)
+		v183 = v70 + uint32(0x5384540f)
+		v184 = v72 + uint32(0x1fd5c5a3)
+		v185 = uint64(v176)
+		v186 = v185 * uint64(0xd2511f53)
+		v187 = uint64(v181)
+		v188 = v187 * uint64(0xcd9e8d57)
+		v189 = v177 ^ v183
+		v190 = v188 >> uint32(0x20)
 		v191 = uint32(v190)
 		v192 = v189 ^ v191
-		v193 = uint32(v181)
-		v194 = v65 + uint32(0xf1bbcdc8)
-		v195 = v67 + uint32(0xdb3d7428)
-		v196 = uint64(v187)
-		v197 = v196 * uint64(0xd2511f53)
-		v198 = uint64(v192)
-		v199 = v198 * uint64(0xcd9e8d57)
-		v200 = v188 ^ v194
-		v201 = v199 >> uint32(0x20)
-		v202 = uint32(v201)
-		v203 = v200 ^ v202
-		v204 = uint32(v199)
-		v205 = v193 ^ v195
-		v206 = v197 >> uint32(0x20)
+		v193 = uint32(v188)
+		v194 = v182 ^ v184
+		v195 = v186 >> uint32(0x20)
+		v196 = uint32(v195)
+		v197 = v194 ^ v196
+		v198 = uint32(v186)
+		v199 = v70 + uint32(0xf1bbcdc8)
+		v200 = v72 + uint32(0xdb3d7428)
+		v201 = uint64(v192)
+		v202 = v201 * uint64(0xd2511f53)
+		v203 = uint64(v197)
+		v204 = v203 * uint64(0xcd9e8d57)
+		v205 = v193 ^ v199
+		v206 = v204 >> uint32(0x20)
 		v207 = uint32(v206)
 		v208 = v205 ^ v207
-		v209 = uint32(v197)
-		v210 = v65 + uint32(0x8ff34781)
-		v211 = v67 + uint32(0x96a522ad)
-		v212 = uint64(v203)
-		v213 = v212 * uint64(0xd2511f53)
-		v214 = uint64(v208)
-		v215 = v214 * uint64(0xcd9e8d57)
-		v216 = v204 ^ v210
-		v217 = v215 >> uint32(0x20)
-		v218 = uint32(v217)
-		v219 = v216 ^ v218
-		v220 = uint32(v215)
-		v221 = v209 ^ v211
-		v222 = v213 >> uint32(0x20)
+		v209 = uint32(v204)
+		v210 = v198 ^ v200
+		v211 = v202 >> uint32(0x20)
+		v212 = uint32(v211)
+		v213 = v210 ^ v212
+		v214 = uint32(v202)
+		v215 = v70 + uint32(0x8ff34781)
+		v216 = v72 + uint32(0x96a522ad)
+		v217 = uint64(v208)
+		v218 = v217 * uint64(0xd2511f53)
+		v219 = uint64(v213)
+		v220 = v219 * uint64(0xcd9e8d57)
+		v221 = v209 ^ v215
+		v222 = v220 >> uint32(0x20)
 		v223 = uint32(v222)
 		v224 = v221 ^ v223
-		v225 = uint32(v213)
-		v226 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+48)))
-		v227 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+52)))
-		v228 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v53)+44)))
-		v229 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+56)))
-		v230 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+60)))
-		v231, v232, v233, v234, v235, v236, v237 = v219, v220, v224, v225, uint64(0x0), v58, v57
-	b19:
-		v238 = v236 << uint32(0x2)
-		v239 = v238 == uint32(0x4)
-		if v240 = v231; v239 {
-			v240 = v232
+		v225 = uint32(v220)
+		v226 = v214 ^ v216
+		v227 = v218 >> uint32(0x20)
+		v228 = uint32(v227)
+		v229 = v226 ^ v228
+		v230 = uint32(v218)
+		v231 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+48)))
+		v232 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+52)))
+		v233 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+56)))
+		v234 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+60)))
+		v235, v236, v237, v238, v239, v240, v241 = v224, v225, v229, v230, uint64(0x0), v63, v62
+	b20:
+		v242 = v240 << uint32(0x2)
+		v243 = v242 == uint32(0x4)
+		if v244 = v235; v243 {
+			v244 = v236
 		}
-		v241 = v238 == uint32(0x8)
-		if v242 = v240; v241 {
-			v242 = v233
+		v245 = v242 == uint32(0x8)
+		if v246 = v244; v245 {
+			v246 = v237
 		}
-		v243 = v238 == uint32(0xc)
-		if v244 = v242; v243 {
-			v244 = v234
+		v247 = v242 == uint32(0xc)
+		if v248 = v246; v247 {
+			v248 = v238
 		}
-		v245 = v236 + uint32(0x1)
-		v246 = v245 & uint32(0x3)
-		v247 = v246 == uint32(0x0)
-		if !v247 {
-			goto b21
+		v249 = v240 + uint32(0x1)
+		v250 = v249 & uint32(0x3)
+		v251 = v250 == uint32(0x0)
+		if !v251 {
+			goto b22
 		}
-		v248 = v237 + uint64(0x1)
-		v249 = uint32(v248)
-		v250 = v248 >> uint32(0x20)
-		v251 = uint32(v250)
-		v252 = uint64(v249)
-		v253 = v252 * uint64(0xd2511f53)
-		v254 = v251 ^ v65
-		v255 = v254 ^ v74
-		v256 = v253 >> uint32(0x20)
-		v257 = uint32(v256)
-		v258 = v77 ^ v257
-		v259 = uint32(v253)
-		v260 = uint64(v255)
-		v261 = v260 * uint64(0xd2511f53)
-		v262 = uint64(v258)
-		v263 = v262 * uint64(0xcd9e8d57)
-		v264 = v263 >> uint32(0x20)
-		v265 = uint32(v264)
-		v266 = v88 ^ v265
-		v267 = uint32(v263)
-		v268 = v259 ^ v83
-		v269 = v261 >> uint32(0x20)
-		v270 = uint32(v269)
-		v271 = v268 ^ v270
-		v272 = uint32(v261)
-		v273 = uint64(v266)
-		v274 = v273 * uint64(0xd2511f53)
-		v275 = uint64(v271)
-		v276 = v275 * uint64(0xcd9e8d57)
-		v277 = v267 ^ v98
-		v278 = v276 >> uint32(0x20)
-		v279 = uint32(v278)
-		v280 = v277 ^ v279
-		v281 = uint32(v276)
-		v282 = v272 ^ v99
-		v283 = v274 >> uint32(0x20)
-		v284 = uint32(v283)
-		v285 = v282 ^ v284
-		v286 = uint32(v274)
-		v287 = uint64(v280)
-		v288 = v287 * uint64(0xd2511f53)
-		v289 = uint64(v285)
-		v290 = v289 * uint64(0xcd9e8d57)
-		v291 = v281 ^ v114
-		v292 = v290 >> uint32(0x20)
-		v293 = uint32(v292)
-		v294 = v291 ^ v293
-		v295 = uint32(v290)
-		v296 = v286 ^ v115
-		v297 = v288 >> uint32(0x20)
-		v298 = uint32(v297)
-		v299 = v296 ^ v298
-		v300 = uint32(v288)
-		v301 = uint64(v294)
-		v302 = v301 * uint64(0xd2511f53)
-		v303 = uint64(v299)
-		v304 = v303 * uint64(0xcd9e8d57)
-		v305 = v295 ^ v130
-		v306 = v304 >> uint32(0x20)
-		v307 = uint32(v306)
-		v308 = v305 ^ v307
-		v309 = uint32(v304)
-		v310 = v300 ^ v131
-		v311 = v302 >> uint32(0x20)
-		v312 = uint32(v311)
-		v313 = v310 ^ v312
-		v314 = uint32(v302)
-		v315 = uint64(v308)
-		v316 = v315 * uint64(0xd2511f53)
-		v317 = uint64(v313)
-		v318 = v317 * uint64(0xcd9e8d57)
-		v319 = v309 ^ v146
-		v320 = v318 >> uint32(0x20)
-		v321 = uint32(v320)
-		v322 = v319 ^ v321
-		v323 = uint32(v318)
-		v324 = v314 ^ v147
-		v325 = v316 >> uint32(0x20)
-		v326 = uint32(v325)
-		v327 = v324 ^ v326
-		v328 = uint32(v316)
-		v329 = uint64(v322)
-		v330 = v329 * uint64(0xd2511f53)
-		v331 = uint64(v327)
-		v332 = v331 * uint64(0xcd9e8d57)
-		v333 = v323 ^ v162
-		v334 = v332 >> uint32(0x20)
-		v335 = uint32(v334)
-		v336 = v333 ^ v335
-		v337 = uint32(v332)
-		v338 = v328 ^ v163
-		v339 = v330 >> uint32(0x20)
-		v340 = uint32(v339)
-		v341 = v338 ^ v340
-		v342 = uint32(v330)
-		v343 = uint64(v336)
-		v344 = v343 * uint64(0xd2511f53)
-		v345 = uint64(v341)
-		v346 = v345 * uint64(0xcd9e8d57)
-		v347 = v337 ^ v178
-		v348 = v346 >> uint32(0x20)
-		v349 = uint32(v348)
-		v350 = v347 ^ v349
-		v351 = uint32(v346)
-		v352 = v342 ^ v179
-		v353 = v344 >> uint32(0x20)
-		v354 = uint32(v353)
-		v355 = v352 ^ v354
-		v356 = uint32(v344)
-		v357 = uint64(v350)
-		v358 = v357 * uint64(0xd2511f53)
-		v359 = uint64(v355)
-		v360 = v359 * uint64(0xcd9e8d57)
-		v361 = v351 ^ v194
-		v362 = v360 >> uint32(0x20)
-		v363 = uint32(v362)
-		v364 = v361 ^ v363
-		v365 = uint32(v360)
-		v366 = v356 ^ v195
-		v367 = v358 >> uint32(0x20)
-		v368 = uint32(v367)
-		v369 = v366 ^ v368
-		v370 = uint32(v358)
-		v371 = uint64(v364)
-		v372 = v371 * uint64(0xd2511f53)
-		v373 = uint64(v369)
-		v374 = v373 * uint64(0xcd9e8d57)
-		v375 = v365 ^ v210
-		v376 = v374 >> uint32(0x20)
-		v377 = uint32(v376)
-		v378 = v375 ^ v377
-		v379 = uint32(v374)
-		v380 = v370 ^ v211
-		v381 = v372 >> uint32(0x20)
-		v382 = uint32(v381)
-		v383 = v380 ^ v382
-		v384 = uint32(v372)
-		v385, v386, v387, v388, v389 = v378, v379, v383, v384, v248
-		goto b22
-	b21:
-		v385, v386, v387, v388, v389 = v231, v232, v233, v234, v237
+		v252 = v241 + uint64(0x1)
+		v253 = uint32(v252)
+		v254 = v252 >> uint32(0x20)
+		v255 = uint32(v254)
+		v256 = uint64(v253)
+		v257 = v256 * uint64(0xd2511f53)
+		v258 = v255 ^ v70
+		v259 = v258 ^ v79
+		v260 = v257 >> uint32(0x20)
+		v261 = uint32(v260)
+		v262 = v82 ^ v261
+		v263 = uint32(v257)
+		v264 = uint64(v259)
+		v265 = v264 * uint64(0xd2511f53)
+		v266 = uint64(v262)
+		v267 = v266 * uint64(0xcd9e8d57)
+		v268 = v267 >> uint32(0x20)
+		v269 = uint32(v268)
+		v270 = v93 ^ v269
+		v271 = uint32(v267)
+		v272 = v263 ^ v88
+		v273 = v265 >> uint32(0x20)
+		v274 = uint32(v273)
+		v275 = v272 ^ v274
+		v276 = uint32(v265)
+		v277 = uint64(v270)
+		v278 = v277 * uint64(0xd2511f53)
+		v279 = uint64(v275)
+		v280 = v279 * uint64(0xcd9e8d57)
+		v281 = v271 ^ v103
+		v282 = v280 >> uint32(0x20)
+		v283 = uint32(v282)
+		v284 = v281 ^ v283
+		v285 = uint32(v280)
+		v286 = v276 ^ v104
+		v287 = v278 >> uint32(0x20)
+		v288 = uint32(v287)
+		v289 = v286 ^ v288
+		v290 = uint32(v278)
+		v291 = uint64(v284)
+		v292 = v291 * uint64(0xd2511f53)
+		v293 = uint64(v289)
+		v294 = v293 * uint64(0xcd9e8d57)
+		v295 = v285 ^ v119
+		v296 = v294 >> uint32(0x20)
+		v297 = uint32(v296)
+		v298 = v295 ^ v297
+		v299 = uint32(v294)
+		v300 = v290 ^ v120
+		v301 = v292 >> uint32(0x20)
+		v302 = uint32(v301)
+		v303 = v300 ^ v302
+		v304 = uint32(v292)
+		v305 = uint64(v298)
+		v306 = v305 * uint64(0xd2511f53)
+		v307 = uint64(v303)
+		v308 = v307 * uint64(0xcd9e8d57)
+		v309 = v299 ^ v135
+		v310 = v308 >> uint32(0x20)
+		v311 = uint32(v310)
+		v312 = v309 ^ v311
+		v313 = uint32(v308)
+		v314 = v304 ^ v136
+		v315 = v306 >> uint32(0x20)
+		v316 = uint32(v315)
+		v317 = v314 ^ v316
+		v318 = uint32(v306)
+		v319 = uint64(v312)
+		v320 = v319 * uint64(0xd2511f53)
+		v321 = uint64(v317)
+		v322 = v321 * uint64(0xcd9e8d57)
+		v323 = v313 ^ v151
+		v324 = v322 >> uint32(0x20)
+		v325 = uint32(v324)
+		v326 = v323 ^ v325
+		v327 = uint32(v322)
+		v328 = v318 ^ v152
+		v329 = v320 >> uint32(0x20)
+		v330 = uint32(v329)
+		v331 = v328 ^ v330
+		v332 = uint32(v320)
+		v333 = uint64(v326)
+		v334 = v333 * uint64(0xd2511f53)
+		v335 = uint64(v331)
+		v336 = v335 * uint64(0xcd9e8d57)
+		v337 = v327 ^ v167
+		v338 = v336 >> uint32(0x20)
+		v339 = uint32(v338)
+		v340 = v337 ^ v339
+		v341 = uint32(v336)
+		v342 = v332 ^ v168
+		v343 = v334 >> uint32(0x20)
+		v344 = uint32(v343)
+		v345 = v342 ^ v344
+		v346 = uint32(v334)
+		v347 = uint64(v340)
+		v348 = v347 * uint64(0xd2511f53)
+		v349 = uint64(v345)
+		v350 = v349 * uint64(0xcd9e8d57)
+		v351 = v341 ^ v183
+		v352 = v350 >> uint32(0x20)
+		v353 = uint32(v352)
+		v354 = v351 ^ v353
+		v355 = uint32(v350)
+		v356 = v346 ^ v184
+		v357 = v348 >> uint32(0x20)
+		v358 = uint32(v357)
+		v359 = v356 ^ v358
+		v360 = uint32(v348)
+		v361 = uint64(v354)
+		v362 = v361 * uint64(0xd2511f53)
+		v363 = uint64(v359)
+		v364 = v363 * uint64(0xcd9e8d57)
+		v365 = v355 ^ v199
+		v366 = v364 >> uint32(0x20)
+		v367 = uint32(v366)
+		v368 = v365 ^ v367
+		v369 = uint32(v364)
+		v370 = v360 ^ v200
+		v371 = v362 >> uint32(0x20)
+		v372 = uint32(v371)
+		v373 = v370 ^ v372
+		v374 = uint32(v362)
+		v375 = uint64(v368)
+		v376 = v375 * uint64(0xd2511f53)
+		v377 = uint64(v373)
+		v378 = v377 * uint64(0xcd9e8d57)
+		v379 = v369 ^ v215
+		v380 = v378 >> uint32(0x20)
+		v381 = uint32(v380)
+		v382 = v379 ^ v381
+		v383 = uint32(v378)
+		v384 = v374 ^ v216
+		v385 = v376 >> uint32(0x20)
+		v386 = uint32(v385)
+		v387 = v384 ^ v386
+		v388 = uint32(v376)
+		v389, v390, v391, v392, v393 = v382, v383, v387, v388, v252
+		goto b23
 	b22:
-		v390 = float32(v244)
-		v391 = lockstepRT.FMA32(v390, float32(0x1p-32), float32(0x1p-33))
-		v392 = v246 << uint32(0x2)
-		v393 = v392 == uint32(0x4)
-		if v394 = v385; v393 {
-			v394 = v386
+		v389, v390, v391, v392, v393 = v235, v236, v237, v238, v241
+	b23:
+		v394 = float32(v248)
+		v395 = lockstepRT.FMA32(v394, float32(0x1p-32), float32(0x1p-33))
+		v396 = v250 << uint32(0x2)
+		v397 = v396 == uint32(0x4)
+		if v398 = v389; v397 {
+			v398 = v390
 		}
-		v395 = v392 == uint32(0x8)
-		if v396 = v394; v395 {
-			v396 = v387
+		v399 = v396 == uint32(0x8)
+		if v400 = v398; v399 {
+			v400 = v391
 		}
-		v397 = v392 == uint32(0xc)
-		if v398 = v396; v397 {
-			v398 = v388
+		v401 = v396 == uint32(0xc)
+		if v402 = v400; v401 {
+			v402 = v392
 		}
-		v399 = v246 + uint32(0x1)
-		v400 = v399 & uint32(0x3)
-		v401 = v400 == uint32(0x0)
-		if !v401 {
-			goto b24
+		v403 = v250 + uint32(0x1)
+		v404 = v403 & uint32(0x3)
+		v405 = v404 == uint32(0x0)
+		if !v405 {
+			goto b25
 		}
-		v402 = v389 + uint64(0x1)
-		v403 = uint32(v402)
-		v404 = v402 >> uint32(0x20)
-		v405 = uint32(v404)
-		v406 = uint64(v403)
-		v407 = v406 * uint64(0xd2511f53)
-		v408 = v405 ^ v65
-		v409 = v408 ^ v74
-		v410 = v407 >> uint32(0x20)
-		v411 = uint32(v410)
-		v412 = v77 ^ v411
-		v413 = uint32(v407)
-		v414 = uint64(v409)
-		v415 = v414 * uint64(0xd2511f53)
-		v416 = uint64(v412)
-		v417 = v416 * uint64(0xcd9e8d57)
-		v418 = v417 >> uint32(0x20)
-		v419 = uint32(v418)
-		v420 = v88 ^ v419
-		v421 = uint32(v417)
-		v422 = v413 ^ v83
-		v423 = v415 >> uint32(0x20)
-		v424 = uint32(v423)
-		v425 = v422 ^ v424
-		v426 = uint32(v415)
-		v427 = uint64(v420)
-		v428 = v427 * uint64(0xd2511f53)
-		v429 = uint64(v425)
-		v430 = v429 * uint64(0xcd9e8d57)
-		v431 = v421 ^ v98
-		v432 = v430 >> uint32(0x20)
-		v433 = uint32(v432)
-		v434 = v431 ^ v433
-		v435 = uint32(v430)
-		v436 = v426 ^ v99
-		v437 = v428 >> uint32(0x20)
-		v438 = uint32(v437)
-		v439 = v436 ^ v438
-		v440 = uint32(v428)
-		v441 = uint64(v434)
-		v442 = v441 * uint64(0xd2511f53)
-		v443 = uint64(v439)
-		v444 = v443 * uint64(0xcd9e8d57)
-		v445 = v435 ^ v114
-		v446 = v444 >> uint32(0x20)
-		v447 = uint32(v446)
-		v448 = v445 ^ v447
-		v449 = uint32(v444)
-		v450 = v440 ^ v115
-		v451 = v442 >> uint32(0x20)
-		v452 = uint32(v451)
-		v453 = v450 ^ v452
-		v454 = uint32(v442)
-		v455 = uint64(v448)
-		v456 = v455 * uint64(0xd2511f53)
-		v457 = uint64(v453)
-		v458 = v457 * uint64(0xcd9e8d57)
-		v459 = v449 ^ v130
-		v460 = v458 >> uint32(0x20)
-		v461 = uint32(v460)
-		v462 = v459 ^ v461
-		v463 = uint32(v458)
-		v464 = v454 ^ v131
-		v465 = v456 >> uint32(0x20)
-		v466 = uint32(v465)
-		v467 = v464 ^ v466
-		v468 = uint32(v456)
-		v469 = uint64(v462)
-		v470 = v469 * uint64(0xd2511f53)
-		v471 = uint64(v467)
-		v472 = v471 * uint64(0xcd9e8d57)
-		v473 = v463 ^ v146
-		v474 = v472 >> uint32(0x20)
-		v475 = uint32(v474)
-		v476 = v473 ^ v475
-		v477 = uint32(v472)
-		v478 = v468 ^ v147
-		v479 = v470 >> uint32(0x20)
-		v480 = uint32(v479)
-		v481 = v478 ^ v480
-		v482 = uint32(v470)
-		v483 = uint64(v476)
-		v484 = v483 * uint64(0xd2511f53)
-		v485 = uint64(v481)
-		v486 = v485 * uint64(0xcd9e8d57)
-		v487 = v477 ^ v162
-		v488 = v486 >> uint32(0x20)
-		v489 = uint32(v488)
-		v490 = v487 ^ v489
-		v491 = uint32(v486)
-		v492 = v482 ^ v163
-		v493 = v484 >> uint32(0x20)
-		v494 = uint32(v493)
-		v495 = v492 ^ v494
-		v496 = uint32(v484)
-		v497 = uint64(v490)
-		v498 = v497 * uint64(0xd2511f53)
-		v499 = uint64(v495)
-		v500 = v499 * uint64(0xcd9e8d57)
-		v501 = v491 ^ v178
-		v502 = v500 >> uint32(0x20)
-		v503 = uint32(v502)
-		v504 = v501 ^ v503
-		v505 = uint32(v500)
-		v506 = v496 ^ v179
-		v507 = v498 >> uint32(0x20)
-		v508 = uint32(v507)
-		v509 = v506 ^ v508
-		v510 = uint32(v498)
-		v511 = uint64(v504)
-		v512 = v511 * uint64(0xd2511f53)
-		v513 = uint64(v509)
-		v514 = v513 * uint64(0xcd9e8d57)
-		v515 = v505 ^ v194
-		v516 = v514 >> uint32(0x20)
-		v517 = uint32(v516)
-		v518 = v515 ^ v517
-		v519 = uint32(v514)
-		v520 = v510 ^ v195
-		v521 = v512 >> uint32(0x20)
-		v522 = uint32(v521)
-		v523 = v520 ^ v522
-		v524 = uint32(v512)
-		v525 = uint64(v518)
-		v526 = v525 * uint64(0xd2511f53)
-		v527 = uint64(v523)
-		v528 = v527 * uint64(0xcd9e8d57)
-		v529 = v519 ^ v210
-		v530 = v528 >> uint32(0x20)
-		v531 = uint32(v530)
-		v532 = v529 ^ v531
-		v533 = uint32(v528)
-		v534 = v524 ^ v211
-		v535 = v526 >> uint32(0x20)
-		v536 = uint32(v535)
-		v537 = v534 ^ v536
-		v538 = uint32(v526)
-		v539, v540, v541, v542, v543 = v532, v533, v537, v538, v402
-		goto b25
-	b24:
-		v539, v540, v541, v542, v543 = v385, v386, v387, v388, v389
+		v406 = v393 + uint64(0x1)
+		v407 = uint32(v406)
+		v408 = v406 >> uint32(0x20)
+		v409 = uint32(v408)
+		v410 = uint64(v407)
+		v411 = v410 * uint64(0xd2511f53)
+		v412 = v409 ^ v70
+		v413 = v412 ^ v79
+		v414 = v411 >> uint32(0x20)
+		v415 = uint32(v414)
+		v416 = v82 ^ v415
+		v417 = uint32(v411)
+		v418 = uint64(v413)
+		v419 = v418 * uint64(0xd2511f53)
+		v420 = uint64(v416)
+		v421 = v420 * uint64(0xcd9e8d57)
+		v422 = v421 >> uint32(0x20)
+		v423 = uint32(v422)
+		v424 = v93 ^ v423
+		v425 = uint32(v421)
+		v426 = v417 ^ v88
+		v427 = v419 >> uint32(0x20)
+		v428 = uint32(v427)
+		v429 = v426 ^ v428
+		v430 = uint32(v419)
+		v431 = uint64(v424)
+		v432 = v431 * uint64(0xd2511f53)
+		v433 = uint64(v429)
+		v434 = v433 * uint64(0xcd9e8d57)
+		v435 = v425 ^ v103
+		v436 = v434 >> uint32(0x20)
+		v437 = uint32(v436)
+		v438 = v435 ^ v437
+		v439 = uint32(v434)
+		v440 = v430 ^ v104
+		v441 = v432 >> uint32(0x20)
+		v442 = uint32(v441)
+		v443 = v440 ^ v442
+		v444 = uint32(v432)
+		v445 = uint64(v438)
+		v446 = v445 * uint64(0xd2511f53)
+		v447 = uint64(v443)
+		v448 = v447 * uint64(0xcd9e8d57)
+		v449 = v439 ^ v119
+		v450 = v448 >> uint32(0x20)
+		v451 = uint32(v450)
+		v452 = v449 ^ v451
+		v453 = uint32(v448)
+		v454 = v444 ^ v120
+		v455 = v446 >> uint32(0x20)
+		v456 = uint32(v455)
+		v457 = v454 ^ v456
+		v458 = uint32(v446)
+		v459 = uint64(v452)
+		v460 = v459 * uint64(0xd2511f53)
+		v461 = uint64(v457)
+		v462 = v461 * uint64(0xcd9e8d57)
+		v463 = v453 ^ v135
+		v464 = v462 >> uint32(0x20)
+		v465 = uint32(v464)
+		v466 = v463 ^ v465
+		v467 = uint32(v462)
+		v468 = v458 ^ v136
+		v469 = v460 >> uint32(0x20)
+		v470 = uint32(v469)
+		v471 = v468 ^ v470
+		v472 = uint32(v460)
+		v473 = uint64(v466)
+		v474 = v473 * uint64(0xd2511f53)
+		v475 = uint64(v471)
+		v476 = v475 * uint64(0xcd9e8d57)
+		v477 = v467 ^ v151
+		v478 = v476 >> uint32(0x20)
+		v479 = uint32(v478)
+		v480 = v477 ^ v479
+		v481 = uint32(v476)
+		v482 = v472 ^ v152
+		v483 = v474 >> uint32(0x20)
+		v484 = uint32(v483)
+		v485 = v482 ^ v484
+		v486 = uint32(v474)
+		v487 = uint64(v480)
+		v488 = v487 * uint64(0xd2511f53)
+		v489 = uint64(v485)
+		v490 = v489 * uint64(0xcd9e8d57)
+		v491 = v481 ^ v167
+		v492 = v490 >> uint32(0x20)
+		v493 = uint32(v492)
+		v494 = v491 ^ v493
+		v495 = uint32(v490)
+		v496 = v486 ^ v168
+		v497 = v488 >> uint32(0x20)
+		v498 = uint32(v497)
+		v499 = v496 ^ v498
+		v500 = uint32(v488)
+		v501 = uint64(v494)
+		v502 = v501 * uint64(0xd2511f53)
+		v503 = uint64(v499)
+		v504 = v503 * uint64(0xcd9e8d57)
+		v505 = v495 ^ v183
+		v506 = v504 >> uint32(0x20)
+		v507 = uint32(v506)
+		v508 = v505 ^ v507
+		v509 = uint32(v504)
+		v510 = v500 ^ v184
+		v511 = v502 >> uint32(0x20)
+		v512 = uint32(v511)
+		v513 = v510 ^ v512
+		v514 = uint32(v502)
+		v515 = uint64(v508)
+		v516 = v515 * uint64(0xd2511f53)
+		v517 = uint64(v513)
+		v518 = v517 * uint64(0xcd9e8d57)
+		v519 = v509 ^ v199
+		v520 = v518 >> uint32(0x20)
+		v521 = uint32(v520)
+		v522 = v519 ^ v521
+		v523 = uint32(v518)
+		v524 = v514 ^ v200
+		v525 = v516 >> uint32(0x20)
+		v526 = uint32(v525)
+		v527 = v524 ^ v526
+		v528 = uint32(v516)
+		v529 = uint64(v522)
+		v530 = v529 * uint64(0xd2511f53)
+		v531 = uint64(v527)
+		v532 = v531 * uint64(0xcd9e8d57)
+		v533 = v523 ^ v215
+		v534 = v532 >> uint32(0x20)
+		v535 = uint32(v534)
+		v536 = v533 ^ v535
+		v537 = uint32(v532)
+		v538 = v528 ^ v216
+		v539 = v530 >> uint32(0x20)
+		v540 = uint32(v539)
+		v541 = v538 ^ v540
+		v542 = uint32(v530)
+		v543, v544, v545, v546, v547 = v536, v537, v541, v542, v406
+		goto b26
 	b25:
-		v544 = float32(v398)
-		v545 = lockstepRT.FMA32(v544, float32(0x1p-32), float32(0x1p-33))
-		v546 = float32(v226 * v227)
-		v547 = v227 - v226
-		v548 = lockstepRT.FMA32(v391, v547, v226)
-		v549 = float32(v546 / v548)
-		v550 = v549 - v6
-		v551 = v7 == float32(0x1p+00)
-		if !v551 {
-			goto b27
+		v543, v544, v545, v546, v547 = v389, v390, v391, v392, v393
+	b26:
+		v548 = float32(v402)
+		v549 = lockstepRT.FMA32(v548, float32(0x1p-32), float32(0x1p-33))
+		v550 = float32(v231 * v232)
+		v551 = v232 - v231
+		v552 = lockstepRT.FMA32(v395, v551, v231)
+		v553 = float32(v550 / v552)
+		v554 = v553 - v7
+		v555 = v8 == float32(0x1p+00)
+		if !v555 {
+			goto b28
 		}
-		v553 = v550
-		goto b28
-	b27:
-		v552 = float32(v550 / v7)
-		v553 = v552
+		v557 = v554
+		goto b29
 	b28:
-		v554 = uint64(v8)
-		v555 = v553 + float32(0x1p-01)
-		v556 = float32(int64(v554))
-		v557 = float32(v555 / v556)
-		v558 = float32(v228)
-		v559 = uint64(v9)
-		v560 = v558 + float32(0x1p-01)
-		v561 = float32(int64(v559))
-		v562 = float32(v560 / v561)
-		v563 = c.Sample(5, v557, v562)
-		v564 = v563[0]
-		v565 = float32(v229 / v564)
-		v566 = float32(0x1p+00) - v565
-		v567 = v565 + float32(0x1p+00)
-		v568 = float32(v566 * v567)
-		v569 = lockstepRT.Max(v568, lockstepMath.Float32frombits(0x0))
-		v570 = float32(v545 * v230)
-		v571 = v569 < v570
-		if !v571 {
+		v556 = float32(v554 / v8)
+		v557 = v556
+	b29:
+		v558 = uint64(v9)
+		v559 = v557 + float32(0x1p-01)
+		v560 = float32(int64(v558))
+		v561 = float32(v559 / v560)
+		v562 = c.Sample(5, v561, v58)
+		v563 = v562[0]
+		v564 = float32(v233 / v563)
+		v565 = float32(0x1p+00) - v564
+		v566 = v564 + float32(0x1p+00)
+		v567 = float32(v565 * v566)
+		v568 = lockstepRT.Max(v567, lockstepMath.Float32frombits(0x0))
+		v569 = float32(v549 * v234)
+		v570 = v568 < v569
+		if !v570 {
+			goto b33
+		}
+		v571 = v239 + uint64(0x1)
+		v572 = int64(v571) < int64(100)
+		if !v572 {
 			goto b32
 		}
-		v572 = v235 + uint64(0x1)
-		v573 = int64(v572) < int64(100)
-		if !v573 {
-			goto b31
-		}
-		if budget -= 344; budget < 0 {
+		if budget -= 339; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v231, v232, v233, v234, v235, v236, v237 = v539, v540, v541, v542, v572, v400, v543
-		goto b19
-	b31:
-		v575 = uint64(0x0) < v10
-		if !v575 {
-			c.Fail(item, 3)
+		v235, v236, v237, v238, v239, v240, v241 = v543, v544, v545, v546, v571, v404, v547
+		goto b20
+	b32:
+		v574 = uint64(0x0) < v10
+		if !v574 {
+			c.Fail(item, 2)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		goto b33
-	b32:
+		goto b34
 	b33:
-		v578 = float32(lockstepMath.Sqrt(float64(v569)))
-		v579 = v400 << uint32(0x2)
-		v580 = v579 == uint32(0x4)
-		if v581 = v539; v580 {
-			v581 = v540
+	b34:
+		v577 = float32(lockstepMath.Sqrt(float64(v568)))
+		v578 = v404 << uint32(0x2)
+		v579 = v578 == uint32(0x4)
+		if v580 = v543; v579 {
+			v580 = v544
 		}
-		v582 = v579 == uint32(0x8)
-		if v583 = v581; v582 {
-			v583 = v541
+		v581 = v578 == uint32(0x8)
+		if v582 = v580; v581 {
+			v582 = v545
 		}
-		v584 = v579 == uint32(0xc)
-		if v585 = v583; v584 {
-			v585 = v542
+		v583 = v578 == uint32(0xc)
+		if v584 = v582; v583 {
+			v584 = v546
 		}
-		v586 = v400 + uint32(0x1)
-		v587 = v586 & uint32(0x3)
-		v588 = v587 == uint32(0x0)
-		if !v588 {
-			goto b35
+		v585 = v404 + uint32(0x1)
+		v586 = v585 & uint32(0x3)
+		v587 = v586 == uint32(0x0)
+		if !v587 {
+			goto b36
 		}
-		v589 = v543 + uint64(0x1)
-		v590 = uint32(v589)
-		v591 = v589 >> uint32(0x20)
-		v592 = uint32(v591)
-		v593 = uint64(v590)
-		v594 = v593 * uint64(0xd2511f53)
-		v595 = v592 ^ v65
-		v596 = v595 ^ v74
-		v597 = v594 >> uint32(0x20)
-		v598 = uint32(v597)
-		v599 = v77 ^ v598
-		v600 = uint32(v594)
-		v601 = uint64(v596)
-		v602 = v601 * uint64(0xd2511f53)
-		v603 = uint64(v599)
-		v604 = v603 * uint64(0xcd9e8d57)
-		v605 = v604 >> uint32(0x20)
-		v606 = uint32(v605)
-		v607 = v88 ^ v606
-		v608 = uint32(v604)
-		v609 = v600 ^ v83
-		v610 = v602 >> uint32(0x20)
-		v611 = uint32(v610)
-		v612 = v609 ^ v611
-		v613 = uint32(v602)
-		v614 = uint64(v607)
-		v615 = v614 * uint64(0xd2511f53)
-		v616 = uint64(v612)
-		v617 = v616 * uint64(0xcd9e8d57)
-		v618 = v608 ^ v98
-		v619 = v617 >> uint32(0x20)
-		v620 = uint32(v619)
-		v621 = v618 ^ v620
-		v622 = uint32(v617)
-		v623 = v613 ^ v99
-		v624 = v615 >> uint32(0x20)
-		v625 = uint32(v624)
-		v626 = v623 ^ v625
-		v627 = uint32(v615)
-		v628 = uint64(v621)
-		v629 = v628 * uint64(0xd2511f53)
-		v630 = uint64(v626)
-		v631 = v630 * uint64(0xcd9e8d57)
-		v632 = v622 ^ v114
-		v633 = v631 >> uint32(0x20)
-		v634 = uint32(v633)
-		v635 = v632 ^ v634
-		v636 = uint32(v631)
-		v637 = v627 ^ v115
-		v638 = v629 >> uint32(0x20)
-		v639 = uint32(v638)
-		v640 = v637 ^ v639
-		v641 = uint32(v629)
-		v642 = uint64(v635)
-		v643 = v642 * uint64(0xd2511f53)
-		v644 = uint64(v640)
-		v645 = v644 * uint64(0xcd9e8d57)
-		v646 = v636 ^ v130
-		v647 = v645 >> uint32(0x20)
-		v648 = uint32(v647)
-		v649 = v646 ^ v648
-		v650 = uint32(v645)
-		v651 = v641 ^ v131
-		v652 = v643 >> uint32(0x20)
-		v653 = uint32(v652)
-		v654 = v651 ^ v653
-		v655 = uint32(v643)
-		v656 = uint64(v649)
-		v657 = v656 * uint64(0xd2511f53)
-		v658 = uint64(v654)
-		v659 = v658 * uint64(0xcd9e8d57)
-		v660 = v650 ^ v146
-		v661 = v659 >> uint32(0x20)
-		v662 = uint32(v661)
-		v663 = v660 ^ v662
-		v664 = uint32(v659)
-		v665 = v655 ^ v147
-		v666 = v657 >> uint32(0x20)
-		v667 = uint32(v666)
-		v668 = v665 ^ v667
-		v669 = uint32(v657)
-		v670 = uint64(v663)
-		v671 = v670 * uint64(0xd2511f53)
-		v672 = uint64(v668)
-		v673 = v672 * uint64(0xcd9e8d57)
-		v674 = v664 ^ v162
-		v675 = v673 >> uint32(0x20)
-		v676 = uint32(v675)
-		v677 = v674 ^ v676
-		v678 = uint32(v673)
-		v679 = v669 ^ v163
-		v680 = v671 >> uint32(0x20)
-		v681 = uint32(v680)
-		v682 = v679 ^ v681
-		v683 = uint32(v671)
-		v684 = uint64(v677)
-		v685 = v684 * uint64(0xd2511f53)
-		v686 = uint64(v682)
-		v687 = v686 * uint64(0xcd9e8d57)
-		v688 = v678 ^ v178
-		v689 = v687 >> uint32(0x20)
-		v690 = uint32(v689)
-		v691 = v688 ^ v690
-		v692 = uint32(v687)
-		v693 = v683 ^ v179
-		v694 = v685 >> uint32(0x20)
-		v695 = uint32(v694)
-		v696 = v693 ^ v695
-		v697 = uint32(v685)
-		v698 = uint64(v691)
-		v699 = v698 * uint64(0xd2511f53)
-		v700 = uint64(v696)
-		v701 = v700 * uint64(0xcd9e8d57)
-		v702 = v692 ^ v194
-		v703 = v701 >> uint32(0x20)
-		v704 = uint32(v703)
-		v705 = v702 ^ v704
-		v706 = uint32(v701)
-		v707 = v697 ^ v195
-		v708 = v699 >> uint32(0x20)
-		v709 = uint32(v708)
-		v710 = v707 ^ v709
-		v711 = uint32(v699)
-		v712 = uint64(v705)
-		v713 = v712 * uint64(0xd2511f53)
-		v714 = uint64(v710)
-		v715 = v714 * uint64(0xcd9e8d57)
-		v716 = v706 ^ v210
-		v717 = v715 >> uint32(0x20)
-		v718 = uint32(v717)
-		v719 = v716 ^ v718
-		v720 = uint32(v715)
-		v721 = v711 ^ v211
-		v722 = v713 >> uint32(0x20)
-		v723 = uint32(v722)
-		v724 = v721 ^ v723
-		v725 = uint32(v713)
-		v726, v727, v728, v729, v730 = v719, v720, v724, v725, v589
-		goto b36
-	b35:
-		v726, v727, v728, v729, v730 = v539, v540, v541, v542, v543
+		v588 = v547 + uint64(0x1)
+		v589 = uint32(v588)
+		v590 = v588 >> uint32(0x20)
+		v591 = uint32(v590)
+		v592 = uint64(v589)
+		v593 = v592 * uint64(0xd2511f53)
+		v594 = v591 ^ v70
+		v595 = v594 ^ v79
+		v596 = v593 >> uint32(0x20)
+		v597 = uint32(v596)
+		v598 = v82 ^ v597
+		v599 = uint32(v593)
+		v600 = uint64(v595)
+		v601 = v600 * uint64(0xd2511f53)
+		v602 = uint64(v598)
+		v603 = v602 * uint64(0xcd9e8d57)
+		v604 = v603 >> uint32(0x20)
+		v605 = uint32(v604)
+		v606 = v93 ^ v605
+		v607 = uint32(v603)
+		v608 = v599 ^ v88
+		v609 = v601 >> uint32(0x20)
+		v610 = uint32(v609)
+		v611 = v608 ^ v610
+		v612 = uint32(v601)
+		v613 = uint64(v606)
+		v614 = v613 * uint64(0xd2511f53)
+		v615 = uint64(v611)
+		v616 = v615 * uint64(0xcd9e8d57)
+		v617 = v607 ^ v103
+		v618 = v616 >> uint32(0x20)
+		v619 = uint32(v618)
+		v620 = v617 ^ v619
+		v621 = uint32(v616)
+		v622 = v612 ^ v104
+		v623 = v614 >> uint32(0x20)
+		v624 = uint32(v623)
+		v625 = v622 ^ v624
+		v626 = uint32(v614)
+		v627 = uint64(v620)
+		v628 = v627 * uint64(0xd2511f53)
+		v629 = uint64(v625)
+		v630 = v629 * uint64(0xcd9e8d57)
+		v631 = v621 ^ v119
+		v632 = v630 >> uint32(0x20)
+		v633 = uint32(v632)
+		v634 = v631 ^ v633
+		v635 = uint32(v630)
+		v636 = v626 ^ v120
+		v637 = v628 >> uint32(0x20)
+		v638 = uint32(v637)
+		v639 = v636 ^ v638
+		v640 = uint32(v628)
+		v641 = uint64(v634)
+		v642 = v641 * uint64(0xd2511f53)
+		v643 = uint64(v639)
+		v644 = v643 * uint64(0xcd9e8d57)
+		v645 = v635 ^ v135
+		v646 = v644 >> uint32(0x20)
+		v647 = uint32(v646)
+		v648 = v645 ^ v647
+		v649 = uint32(v644)
+		v650 = v640 ^ v136
+		v651 = v642 >> uint32(0x20)
+		v652 = uint32(v651)
+		v653 = v650 ^ v652
+		v654 = uint32(v642)
+		v655 = uint64(v648)
+		v656 = v655 * uint64(0xd2511f53)
+		v657 = uint64(v653)
+		v658 = v657 * uint64(0xcd9e8d57)
+		v659 = v649 ^ v151
+		v660 = v658 >> uint32(0x20)
+		v661 = uint32(v660)
+		v662 = v659 ^ v661
+		v663 = uint32(v658)
+		v664 = v654 ^ v152
+		v665 = v656 >> uint32(0x20)
+		v666 = uint32(v665)
+		v667 = v664 ^ v666
+		v668 = uint32(v656)
+		v669 = uint64(v662)
+		v670 = v669 * uint64(0xd2511f53)
+		v671 = uint64(v667)
+		v672 = v671 * uint64(0xcd9e8d57)
+		v673 = v663 ^ v167
+		v674 = v672 >> uint32(0x20)
+		v675 = uint32(v674)
+		v676 = v673 ^ v675
+		v677 = uint32(v672)
+		v678 = v668 ^ v168
+		v679 = v670 >> uint32(0x20)
+		v680 = uint32(v679)
+		v681 = v678 ^ v680
+		v682 = uint32(v670)
+		v683 = uint64(v676)
+		v684 = v683 * uint64(0xd2511f53)
+		v685 = uint64(v681)
+		v686 = v685 * uint64(0xcd9e8d57)
+		v687 = v677 ^ v183
+		v688 = v686 >> uint32(0x20)
+		v689 = uint32(v688)
+		v690 = v687 ^ v689
+		v691 = uint32(v686)
+		v692 = v682 ^ v184
+		v693 = v684 >> uint32(0x20)
+		v694 = uint32(v693)
+		v695 = v692 ^ v694
+		v696 = uint32(v684)
+		v697 = uint64(v690)
+		v698 = v697 * uint64(0xd2511f53)
+		v699 = uint64(v695)
+		v700 = v699 * uint64(0xcd9e8d57)
+		v701 = v691 ^ v199
+		v702 = v700 >> uint32(0x20)
+		v703 = uint32(v702)
+		v704 = v701 ^ v703
+		v705 = uint32(v700)
+		v706 = v696 ^ v200
+		v707 = v698 >> uint32(0x20)
+		v708 = uint32(v707)
+		v709 = v706 ^ v708
+		v710 = uint32(v698)
+		v711 = uint64(v704)
+		v712 = v711 * uint64(0xd2511f53)
+		v713 = uint64(v709)
+		v714 = v713 * uint64(0xcd9e8d57)
+		v715 = v705 ^ v215
+		v716 = v714 >> uint32(0x20)
+		v717 = uint32(v716)
+		v718 = v715 ^ v717
+		v719 = uint32(v714)
+		v720 = v710 ^ v216
+		v721 = v712 >> uint32(0x20)
+		v722 = uint32(v721)
+		v723 = v720 ^ v722
+		v724 = uint32(v712)
+		v725, v726, v727, v728, v729 = v718, v719, v723, v724, v588
+		goto b37
 	b36:
-		v731 = float32(v585)
-		v732 = lockstepRT.FMA32(v731, float32(0x1p-32), float32(0x1p-33))
-		v733 = float32(v732 * float32(0x1.921fb6p+02))
-		v734 = float32(v733 * float32(0x1.45f306p-01))
-		v735 = float32(lockstepMath.RoundToEven(float64(v734)))
-		v736 = lockstepRT.Int32(float64(v735))
-		v737 = float32(int32(v736))
-		v738 = lockstepRT.FMA32(v737, float32(-0x1.921fb4p+00), v733)
-		v739 = lockstepRT.FMA32(v737, float32(-0x1.4442dp-24), v738)
-		v740 = lockstepRT.FMA32(v737, float32(-0x1.84698ap-48), v739)
-		v741 = float32(v740 * v740)
-		v742 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v741, float32(0x1.110bc8p-07))
-		v743 = lockstepRT.FMA32(v742, v741, float32(-0x1.55555p-03))
-		v744 = lockstepRT.FMA32(v741, v740, lockstepMath.Float32frombits(0x0))
-		v745 = lockstepRT.FMA32(v743, v744, v740)
-		v746 = lockstepRT.FMA32(float32(0x1.9758p-16), v741, float32(-0x1.6c0fdap-10))
-		v747 = lockstepRT.FMA32(v746, v741, float32(0x1.555576p-05))
-		v748 = lockstepRT.FMA32(v747, v741, float32(-0x1.fffffep-02))
-		v749 = lockstepRT.FMA32(v748, v741, float32(0x1p+00))
-		v750 = v736 & uint32(0x1)
-		v751 = v750 == uint32(0x0)
-		if v752 = v749; v751 {
-			v752 = v745
-		}
-		if v753 = v745; v751 {
-			v753 = v749
-		}
-		v754 = v736 & uint32(0x2)
-		v755 = v754 == uint32(0x0)
-		v756 = lockstepMath.Float32frombits(0x0) - v752
-		if v757 = v756; v755 {
-			v757 = v752
-		}
-		v758 = v736 + uint32(0x1)
-		v759 = v758 & uint32(0x2)
-		v760 = v759 == uint32(0x0)
-		v761 = lockstepMath.Float32frombits(0x0) - v753
-		if v762 = v761; v760 {
-			v762 = v753
-		}
-		v763 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+64)))
-		v764 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+68)))
-		v765, v766, v767, v768, v769, v770 = v726, v727, v728, v729, v587, v730
+		v725, v726, v727, v728, v729 = v543, v544, v545, v546, v547
 	b37:
-		v771 = v769 << uint32(0x2)
-		v772 = v771 == uint32(0x4)
-		if v773 = v765; v772 {
-			v773 = v766
+		v730 = float32(v584)
+		v731 = lockstepRT.FMA32(v730, float32(0x1p-32), float32(0x1p-33))
+		v732 = float32(v731 * float32(0x1.921fb6p+02))
+		v733 = float32(v732 * float32(0x1.45f306p-01))
+		v734 = float32(lockstepMath.RoundToEven(float64(v733)))
+		v735 = lockstepRT.Int32(float64(v734))
+		v736 = float32(int32(v735))
+		v737 = lockstepRT.FMA32(v736, float32(-0x1.921fb4p+00), v732)
+		v738 = lockstepRT.FMA32(v736, float32(-0x1.4442dp-24), v737)
+		v739 = lockstepRT.FMA32(v736, float32(-0x1.84698ap-48), v738)
+		v740 = float32(v739 * v739)
+		v741 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v740, float32(0x1.110bc8p-07))
+		v742 = lockstepRT.FMA32(v741, v740, float32(-0x1.55555p-03))
+		v743 = lockstepRT.FMA32(v740, v739, lockstepMath.Float32frombits(0x0))
+		v744 = lockstepRT.FMA32(v742, v743, v739)
+		v745 = lockstepRT.FMA32(float32(0x1.9758p-16), v740, float32(-0x1.6c0fdap-10))
+		v746 = lockstepRT.FMA32(v745, v740, float32(0x1.555576p-05))
+		v747 = lockstepRT.FMA32(v746, v740, float32(-0x1.fffffep-02))
+		v748 = lockstepRT.FMA32(v747, v740, float32(0x1p+00))
+		v749 = v735 & uint32(0x1)
+		v750 = v749 == uint32(0x0)
+		if v751 = v748; v750 {
+			v751 = v744
 		}
-		v774 = v771 == uint32(0x8)
-		if v775 = v773; v774 {
-			v775 = v767
+		if v752 = v744; v750 {
+			v752 = v748
 		}
-		v776 = v771 == uint32(0xc)
-		if v777 = v775; v776 {
-			v777 = v768
+		v753 = v735 & uint32(0x2)
+		v754 = v753 == uint32(0x0)
+		v755 = lockstepMath.Float32frombits(0x0) - v751
+		if v756 = v755; v754 {
+			v756 = v751
 		}
-		v778 = v769 + uint32(0x1)
-		v779 = v778 & uint32(0x3)
-		v780 = v779 == uint32(0x0)
-		if !v780 {
-			goto b39
+		v757 = v735 + uint32(0x1)
+		v758 = v757 & uint32(0x2)
+		v759 = v758 == uint32(0x0)
+		v760 = lockstepMath.Float32frombits(0x0) - v752
+		if v761 = v760; v759 {
+			v761 = v752
 		}
-		v781 = v770 + uint64(0x1)
-		v782 = uint32(v781)
-		v783 = v781 >> uint32(0x20)
-		v784 = uint32(v783)
-		v785 = uint64(v782)
-		v786 = v785 * uint64(0xd2511f53)
-		v787 = v784 ^ v65
-		v788 = v787 ^ v74
-		v789 = v786 >> uint32(0x20)
-		v790 = uint32(v789)
-		v791 = v77 ^ v790
-		v792 = uint32(v786)
-		v793 = uint64(v788)
-		v794 = v793 * uint64(0xd2511f53)
-		v795 = uint64(v791)
-		v796 = v795 * uint64(0xcd9e8d57)
-		v797 = v796 >> uint32(0x20)
-		v798 = uint32(v797)
-		v799 = v88 ^ v798
-		v800 = uint32(v796)
-		v801 = v792 ^ v83
-		v802 = v794 >> uint32(0x20)
-		v803 = uint32(v802)
-		v804 = v801 ^ v803
-		v805 = uint32(v794)
-		v806 = uint64(v799)
-		v807 = v806 * uint64(0xd2511f53)
-		v808 = uint64(v804)
-		v809 = v808 * uint64(0xcd9e8d57)
-		v810 = v800 ^ v98
-		v811 = v809 >> uint32(0x20)
-		v812 = uint32(v811)
-		v813 = v810 ^ v812
-		v814 = uint32(v809)
-		v815 = v805 ^ v99
-		v816 = v807 >> uint32(0x20)
-		v817 = uint32(v816)
-		v818 = v815 ^ v817
-		v819 = uint32(v807)
-		v820 = uint64(v813)
-		v821 = v820 * uint64(0xd2511f53)
-		v822 = uint64(v818)
-		v823 = v822 * uint64(0xcd9e8d57)
-		v824 = v814 ^ v114
-		v825 = v823 >> uint32(0x20)
-		v826 = uint32(v825)
-		v827 = v824 ^ v826
-		v828 = uint32(v823)
-		v829 = v819 ^ v115
-		v830 = v821 >> uint32(0x20)
-		v831 = uint32(v830)
-		v832 = v829 ^ v831
-		v833 = uint32(v821)
-		v834 = uint64(v827)
-		v835 = v834 * uint64(0xd2511f53)
-		v836 = uint64(v832)
-		v837 = v836 * uint64(0xcd9e8d57)
-		v838 = v828 ^ v130
-		v839 = v837 >> uint32(0x20)
-		v840 = uint32(v839)
-		v841 = v838 ^ v840
-		v842 = uint32(v837)
-		v843 = v833 ^ v131
-		v844 = v835 >> uint32(0x20)
-		v845 = uint32(v844)
-		v846 = v843 ^ v845
-		v847 = uint32(v835)
-		v848 = uint64(v841)
-		v849 = v848 * uint64(0xd2511f53)
-		v850 = uint64(v846)
-		v851 = v850 * uint64(0xcd9e8d57)
-		v852 = v842 ^ v146
-		v853 = v851 >> uint32(0x20)
-		v854 = uint32(v853)
-		v855 = v852 ^ v854
-		v856 = uint32(v851)
-		v857 = v847 ^ v147
-		v858 = v849 >> uint32(0x20)
-		v859 = uint32(v858)
-		v860 = v857 ^ v859
-		v861 = uint32(v849)
-		v862 = uint64(v855)
-		v863 = v862 * uint64(0xd2511f53)
-		v864 = uint64(v860)
-		v865 = v864 * uint64(0xcd9e8d57)
-		v866 = v856 ^ v162
-		v867 = v865 >> uint32(0x20)
-		v868 = uint32(v867)
-		v869 = v866 ^ v868
-		v870 = uint32(v865)
-		v871 = v861 ^ v163
-		v872 = v863 >> uint32(0x20)
-		v873 = uint32(v872)
-		v874 = v871 ^ v873
-		v875 = uint32(v863)
-		v876 = uint64(v869)
-		v877 = v876 * uint64(0xd2511f53)
-		v878 = uint64(v874)
-		v879 = v878 * uint64(0xcd9e8d57)
-		v880 = v870 ^ v178
-		v881 = v879 >> uint32(0x20)
-		v882 = uint32(v881)
-		v883 = v880 ^ v882
-		v884 = uint32(v879)
-		v885 = v875 ^ v179
-		v886 = v877 >> uint32(0x20)
-		v887 = uint32(v886)
-		v888 = v885 ^ v887
-		v889 = uint32(v877)
-		v890 = uint64(v883)
-		v891 = v890 * uint64(0xd2511f53)
-		v892 = uint64(v888)
-		v893 = v892 * uint64(0xcd9e8d57)
-		v894 = v884 ^ v194
-		v895 = v893 >> uint32(0x20)
-		v896 = uint32(v895)
-		v897 = v894 ^ v896
-		v898 = uint32(v893)
-		v899 = v889 ^ v195
-		v900 = v891 >> uint32(0x20)
-		v901 = uint32(v900)
-		v902 = v899 ^ v901
-		v903 = uint32(v891)
-		v904 = uint64(v897)
-		v905 = v904 * uint64(0xd2511f53)
-		v906 = uint64(v902)
-		v907 = v906 * uint64(0xcd9e8d57)
-		v908 = v898 ^ v210
-		v909 = v907 >> uint32(0x20)
-		v910 = uint32(v909)
-		v911 = v908 ^ v910
-		v912 = uint32(v907)
-		v913 = v903 ^ v211
-		v914 = v905 >> uint32(0x20)
-		v915 = uint32(v914)
-		v916 = v913 ^ v915
-		v917 = uint32(v905)
-		v918, v919, v920, v921, v922 = v911, v912, v916, v917, v781
-		goto b40
-	b39:
-		v918, v919, v920, v921, v922 = v765, v766, v767, v768, v770
+		v762 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+64)))
+		v763 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+68)))
+		v764, v765, v766, v767, v768, v769 = v725, v726, v727, v728, v586, v729
+	b38:
+		v770 = v768 << uint32(0x2)
+		v771 = v770 == uint32(0x4)
+		if v772 = v764; v771 {
+			v772 = v765
+		}
+		v773 = v770 == uint32(0x8)
+		if v774 = v772; v773 {
+			v774 = v766
+		}
+		v775 = v770 == uint32(0xc)
+		if v776 = v774; v775 {
+			v776 = v767
+		}
+		v777 = v768 + uint32(0x1)
+		v778 = v777 & uint32(0x3)
+		v779 = v778 == uint32(0x0)
+		if !v779 {
+			goto b40
+		}
+		v780 = v769 + uint64(0x1)
+		v781 = uint32(v780)
+		v782 = v780 >> uint32(0x20)
+		v783 = uint32(v782)
+		v784 = uint64(v781)
+		v785 = v784 * uint64(0xd2511f53)
+		v786 = v783 ^ v70
+		v787 = v786 ^ v79
+		v788 = v785 >> uint32(0x20)
+		v789 = uint32(v788)
+		v790 = v82 ^ v789
+		v791 = uint32(v785)
+		v792 = uint64(v787)
+		v793 = v792 * uint64(0xd2511f53)
+		v794 = uint64(v790)
+		v795 = v794 * uint64(0xcd9e8d57)
+		v796 = v795 >> uint32(0x20)
+		v797 = uint32(v796)
+		v798 = v93 ^ v797
+		v799 = uint32(v795)
+		v800 = v791 ^ v88
+		v801 = v793 >> uint32(0x20)
+		v802 = uint32(v801)
+		v803 = v800 ^ v802
+		v804 = uint32(v793)
+		v805 = uint64(v798)
+		v806 = v805 * uint64(0xd2511f53)
+		v807 = uint64(v803)
+		v808 = v807 * uint64(0xcd9e8d57)
+		v809 = v799 ^ v103
+		v810 = v808 >> uint32(0x20)
+		v811 = uint32(v810)
+		v812 = v809 ^ v811
+		v813 = uint32(v808)
+		v814 = v804 ^ v104
+		v815 = v806 >> uint32(0x20)
+		v816 = uint32(v815)
+		v817 = v814 ^ v816
+		v818 = uint32(v806)
+		v819 = uint64(v812)
+		v820 = v819 * uint64(0xd2511f53)
+		v821 = uint64(v817)
+		v822 = v821 * uint64(0xcd9e8d57)
+		v823 = v813 ^ v119
+		v824 = v822 >> uint32(0x20)
+		v825 = uint32(v824)
+		v826 = v823 ^ v825
+		v827 = uint32(v822)
+		v828 = v818 ^ v120
+		v829 = v820 >> uint32(0x20)
+		v830 = uint32(v829)
+		v831 = v828 ^ v830
+		v832 = uint32(v820)
+		v833 = uint64(v826)
+		v834 = v833 * uint64(0xd2511f53)
+		v835 = uint64(v831)
+		v836 = v835 * uint64(0xcd9e8d57)
+		v837 = v827 ^ v135
+		v838 = v836 >> uint32(0x20)
+		v839 = uint32(v838)
+		v840 = v837 ^ v839
+		v841 = uint32(v836)
+		v842 = v832 ^ v136
+		v843 = v834 >> uint32(0x20)
+		v844 = uint32(v843)
+		v845 = v842 ^ v844
+		v846 = uint32(v834)
+		v847 = uint64(v840)
+		v848 = v847 * uint64(0xd2511f53)
+		v849 = uint64(v845)
+		v850 = v849 * uint64(0xcd9e8d57)
+		v851 = v841 ^ v151
+		v852 = v850 >> uint32(0x20)
+		v853 = uint32(v852)
+		v854 = v851 ^ v853
+		v855 = uint32(v850)
+		v856 = v846 ^ v152
+		v857 = v848 >> uint32(0x20)
+		v858 = uint32(v857)
+		v859 = v856 ^ v858
+		v860 = uint32(v848)
+		v861 = uint64(v854)
+		v862 = v861 * uint64(0xd2511f53)
+		v863 = uint64(v859)
+		v864 = v863 * uint64(0xcd9e8d57)
+		v865 = v855 ^ v167
+		v866 = v864 >> uint32(0x20)
+		v867 = uint32(v866)
+		v868 = v865 ^ v867
+		v869 = uint32(v864)
+		v870 = v860 ^ v168
+		v871 = v862 >> uint32(0x20)
+		v872 = uint32(v871)
+		v873 = v870 ^ v872
+		v874 = uint32(v862)
+		v875 = uint64(v868)
+		v876 = v875 * uint64(0xd2511f53)
+		v877 = uint64(v873)
+		v878 = v877 * uint64(0xcd9e8d57)
+		v879 = v869 ^ v183
+		v880 = v878 >> uint32(0x20)
+		v881 = uint32(v880)
+		v882 = v879 ^ v881
+		v883 = uint32(v878)
+		v884 = v874 ^ v184
+		v885 = v876 >> uint32(0x20)
+		v886 = uint32(v885)
+		v887 = v884 ^ v886
+		v888 = uint32(v876)
+		v889 = uint64(v882)
+		v890 = v889 * uint64(0xd2511f53)
+		v891 = uint64(v887)
+		v892 = v891 * uint64(0xcd9e8d57)
+		v893 = v883 ^ v199
+		v894 = v892 >> uint32(0x20)
+		v895 = uint32(v894)
+		v896 = v893 ^ v895
+		v897 = uint32(v892)
+		v898 = v888 ^ v200
+		v899 = v890 >> uint32(0x20)
+		v900 = uint32(v899)
+		v901 = v898 ^ v900
+		v902 = uint32(v890)
+		v903 = uint64(v896)
+		v904 = v903 * uint64(0xd2511f53)
+		v905 = uint64(v901)
+		v906 = v905 * uint64(0xcd9e8d57)
+		v907 = v897 ^ v215
+		v908 = v906 >> uint32(0x20)
+		v909 = uint32(v908)
+		v910 = v907 ^ v909
+		v911 = uint32(v906)
+		v912 = v902 ^ v216
+		v913 = v904 >> uint32(0x20)
+		v914 = uint32(v913)
+		v915 = v912 ^ v914
+		v916 = uint32(v904)
+		v917, v918, v919, v920, v921 = v910, v911, v915, v916, v780
+		goto b41
 	b40:
-		v923 = float32(v777)
-		v924 = lockstepRT.FMA32(v923, float32(0x1p-32), float32(0x1p-33))
-		v925 = v779 << uint32(0x2)
-		v926 = v925 == uint32(0x4)
-		if v927 = v918; v926 {
-			v927 = v919
+		v917, v918, v919, v920, v921 = v764, v765, v766, v767, v769
+	b41:
+		v922 = float32(v776)
+		v923 = lockstepRT.FMA32(v922, float32(0x1p-32), float32(0x1p-33))
+		v924 = v778 << uint32(0x2)
+		v925 = v924 == uint32(0x4)
+		if v926 = v917; v925 {
+			v926 = v918
 		}
-		v928 = v925 == uint32(0x8)
-		if v929 = v927; v928 {
-			v929 = v920
+		v927 = v924 == uint32(0x8)
+		if v928 = v926; v927 {
+			v928 = v919
 		}
-		v930 = v925 == uint32(0xc)
-		if v931 = v929; v930 {
-			v931 = v921
+		v929 = v924 == uint32(0xc)
+		if v930 = v928; v929 {
+			v930 = v920
 		}
-		v932 = v779 + uint32(0x1)
-		v933 = v932 & uint32(0x3)
-		v934 = v933 == uint32(0x0)
-		if !v934 {
-			goto b42
+		v931 = v778 + uint32(0x1)
+		v932 = v931 & uint32(0x3)
+		v933 = v932 == uint32(0x0)
+		if !v933 {
+			goto b43
 		}
-		v935 = v922 + uint64(0x1)
-		v936 = uint32(v935)
-		v937 = v935 >> uint32(0x20)
-		v938 = uint32(v937)
-		v939 = uint64(v936)
-		v940 = v939 * uint64(0xd2511f53)
-		v941 = v938 ^ v65
-		v942 = v941 ^ v74
-		v943 = v940 >> uint32(0x20)
-		v944 = uint32(v943)
-		v945 = v77 ^ v944
-		v946 = uint32(v940)
-		v947 = uint64(v942)
-		v948 = v947 * uint64(0xd2511f53)
-		v949 = uint64(v945)
-		v950 = v949 * uint64(0xcd9e8d57)
-		v951 = v950 >> uint32(0x20)
-		v952 = uint32(v951)
-		v953 = v88 ^ v952
-		v954 = uint32(v950)
-		v955 = v946 ^ v83
-		v956 = v948 >> uint32(0x20)
-		v957 = uint32(v956)
-		v958 = v955 ^ v957
-		v959 = uint32(v948)
-		v960 = uint64(v953)
-		v961 = v960 * uint64(0xd2511f53)
-		v962 = uint64(v958)
-		v963 = v962 * uint64(0xcd9e8d57)
-		v964 = v954 ^ v98
-		v965 = v963 >> uint32(0x20)
-		v966 = uint32(v965)
-		v967 = v964 ^ v966
-		v968 = uint32(v963)
-		v969 = v959 ^ v99
-		v970 = v961 >> uint32(0x20)
-		v971 = uint32(v970)
-		v972 = v969 ^ v971
-		v973 = uint32(v961)
-		v974 = uint64(v967)
-		v975 = v974 * uint64(0xd2511f53)
-		v976 = uint64(v972)
-		v977 = v976 * uint64(0xcd9e8d57)
-		v978 = v968 ^ v114
-		v979 = v977 >> uint32(0x20)
-		v980 = uint32(v979)
-		v981 = v978 ^ v980
-		v982 = uint32(v977)
-		v983 = v973 ^ v115
-		v984 = v975 >> uint32(0x20)
-		v985 = uint32(v984)
-		v986 = v983 ^ v985
-		v987 = uint32(v975)
-		v988 = uint64(v981)
-		v989 = v988 * uint64(0xd2511f53)
-		v990 = uint64(v986)
-		v991 = v990 * uint64(0xcd9e8d57)
-		v992 = v982 ^ v130
-		v993 = v991 >> uint32(0x20)
-		v994 = uint32(v993)
-		v995 = v992 ^ v994
-		v996 = uint32(v991)
-		v997 = v987 ^ v131
-		v998 = v989 >> uint32(0x20)
-		v999 = uint32(v998)
-		v1000 = v997 ^ v999
-		v1001 = uint32(v989)
-		v1002 = uint64(v995)
-		v1003 = v1002 * uint64(0xd2511f53)
-		v1004 = uint64(v1000)
-		v1005 = v1004 * uint64(0xcd9e8d57)
-		v1006 = v996 ^ v146
-		v1007 = v1005 >> uint32(0x20)
-		v1008 = uint32(v1007)
-		v1009 = v1006 ^ v1008
-		v1010 = uint32(v1005)
-		v1011 = v1001 ^ v147
-		v1012 = v1003 >> uint32(0x20)
-		v1013 = uint32(v1012)
-		v1014 = v1011 ^ v1013
-		v1015 = uint32(v1003)
-		v1016 = uint64(v1009)
-		v1017 = v1016 * uint64(0xd2511f53)
-		v1018 = uint64(v1014)
-		v1019 = v1018 * uint64(0xcd9e8d57)
-		v1020 = v1010 ^ v162
-		v1021 = v1019 >> uint32(0x20)
-		v1022 = uint32(v1021)
-		v1023 = v1020 ^ v1022
-		v1024 = uint32(v1019)
-		v1025 = v1015 ^ v163
-		v1026 = v1017 >> uint32(0x20)
-		v1027 = uint32(v1026)
-		v1028 = v1025 ^ v1027
-		v1029 = uint32(v1017)
-		v1030 = uint64(v1023)
-		v1031 = v1030 * uint64(0xd2511f53)
-		v1032 = uint64(v1028)
-		v1033 = v1032 * uint64(0xcd9e8d57)
-		v1034 = v1024 ^ v178
-		v1035 = v1033 >> uint32(0x20)
-		v1036 = uint32(v1035)
-		v1037 = v1034 ^ v1036
-		v1038 = uint32(v1033)
-		v1039 = v1029 ^ v179
-		v1040 = v1031 >> uint32(0x20)
-		v1041 = uint32(v1040)
-		v1042 = v1039 ^ v1041
-		v1043 = uint32(v1031)
-		v1044 = uint64(v1037)
-		v1045 = v1044 * uint64(0xd2511f53)
-		v1046 = uint64(v1042)
-		v1047 = v1046 * uint64(0xcd9e8d57)
-		v1048 = v1038 ^ v194
-		v1049 = v1047 >> uint32(0x20)
-		v1050 = uint32(v1049)
-		v1051 = v1048 ^ v1050
-		v1052 = uint32(v1047)
-		v1053 = v1043 ^ v195
-		v1054 = v1045 >> uint32(0x20)
-		v1055 = uint32(v1054)
-		v1056 = v1053 ^ v1055
-		v1057 = uint32(v1045)
-		v1058 = uint64(v1051)
-		v1059 = v1058 * uint64(0xd2511f53)
-		v1060 = uint64(v1056)
-		v1061 = v1060 * uint64(0xcd9e8d57)
-		v1062 = v1052 ^ v210
-		v1063 = v1061 >> uint32(0x20)
-		v1064 = uint32(v1063)
-		v1065 = v1062 ^ v1064
-		v1066 = uint32(v1061)
-		v1067 = v1057 ^ v211
-		v1068 = v1059 >> uint32(0x20)
-		v1069 = uint32(v1068)
-		v1070 = v1067 ^ v1069
-		v1071 = uint32(v1059)
-		v1072, v1073, v1074, v1075, v1076 = v1065, v1066, v1070, v1071, v935
-		goto b43
-	b42:
-		v1072, v1073, v1074, v1075, v1076 = v918, v919, v920, v921, v922
+		v934 = v921 + uint64(0x1)
+		v935 = uint32(v934)
+		v936 = v934 >> uint32(0x20)
+		v937 = uint32(v936)
+		v938 = uint64(v935)
+		v939 = v938 * uint64(0xd2511f53)
+		v940 = v937 ^ v70
+		v941 = v940 ^ v79
+		v942 = v939 >> uint32(0x20)
+		v943 = uint32(v942)
+		v944 = v82 ^ v943
+		v945 = uint32(v939)
+		v946 = uint64(v941)
+		v947 = v946 * uint64(0xd2511f53)
+		v948 = uint64(v944)
+		v949 = v948 * uint64(0xcd9e8d57)
+		v950 = v949 >> uint32(0x20)
+		v951 = uint32(v950)
+		v952 = v93 ^ v951
+		v953 = uint32(v949)
+		v954 = v945 ^ v88
+		v955 = v947 >> uint32(0x20)
+		v956 = uint32(v955)
+		v957 = v954 ^ v956
+		v958 = uint32(v947)
+		v959 = uint64(v952)
+		v960 = v959 * uint64(0xd2511f53)
+		v961 = uint64(v957)
+		v962 = v961 * uint64(0xcd9e8d57)
+		v963 = v953 ^ v103
+		v964 = v962 >> uint32(0x20)
+		v965 = uint32(v964)
+		v966 = v963 ^ v965
+		v967 = uint32(v962)
+		v968 = v958 ^ v104
+		v969 = v960 >> uint32(0x20)
+		v970 = uint32(v969)
+		v971 = v968 ^ v970
+		v972 = uint32(v960)
+		v973 = uint64(v966)
+		v974 = v973 * uint64(0xd2511f53)
+		v975 = uint64(v971)
+		v976 = v975 * uint64(0xcd9e8d57)
+		v977 = v967 ^ v119
+		v978 = v976 >> uint32(0x20)
+		v979 = uint32(v978)
+		v980 = v977 ^ v979
+		v981 = uint32(v976)
+		v982 = v972 ^ v120
+		v983 = v974 >> uint32(0x20)
+		v984 = uint32(v983)
+		v985 = v982 ^ v984
+		v986 = uint32(v974)
+		v987 = uint64(v980)
+		v988 = v987 * uint64(0xd2511f53)
+		v989 = uint64(v985)
+		v990 = v989 * uint64(0xcd9e8d57)
+		v991 = v981 ^ v135
+		v992 = v990 >> uint32(0x20)
+		v993 = uint32(v992)
+		v994 = v991 ^ v993
+		v995 = uint32(v990)
+		v996 = v986 ^ v136
+		v997 = v988 >> uint32(0x20)
+		v998 = uint32(v997)
+		v999 = v996 ^ v998
+		v1000 = uint32(v988)
+		v1001 = uint64(v994)
+		v1002 = v1001 * uint64(0xd2511f53)
+		v1003 = uint64(v999)
+		v1004 = v1003 * uint64(0xcd9e8d57)
+		v1005 = v995 ^ v151
+		v1006 = v1004 >> uint32(0x20)
+		v1007 = uint32(v1006)
+		v1008 = v1005 ^ v1007
+		v1009 = uint32(v1004)
+		v1010 = v1000 ^ v152
+		v1011 = v1002 >> uint32(0x20)
+		v1012 = uint32(v1011)
+		v1013 = v1010 ^ v1012
+		v1014 = uint32(v1002)
+		v1015 = uint64(v1008)
+		v1016 = v1015 * uint64(0xd2511f53)
+		v1017 = uint64(v1013)
+		v1018 = v1017 * uint64(0xcd9e8d57)
+		v1019 = v1009 ^ v167
+		v1020 = v1018 >> uint32(0x20)
+		v1021 = uint32(v1020)
+		v1022 = v1019 ^ v1021
+		v1023 = uint32(v1018)
+		v1024 = v1014 ^ v168
+		v1025 = v1016 >> uint32(0x20)
+		v1026 = uint32(v1025)
+		v1027 = v1024 ^ v1026
+		v1028 = uint32(v1016)
+		v1029 = uint64(v1022)
+		v1030 = v1029 * uint64(0xd2511f53)
+		v1031 = uint64(v1027)
+		v1032 = v1031 * uint64(0xcd9e8d57)
+		v1033 = v1023 ^ v183
+		v1034 = v1032 >> uint32(0x20)
+		v1035 = uint32(v1034)
+		v1036 = v1033 ^ v1035
+		v1037 = uint32(v1032)
+		v1038 = v1028 ^ v184
+		v1039 = v1030 >> uint32(0x20)
+		v1040 = uint32(v1039)
+		v1041 = v1038 ^ v1040
+		v1042 = uint32(v1030)
+		v1043 = uint64(v1036)
+		v1044 = v1043 * uint64(0xd2511f53)
+		v1045 = uint64(v1041)
+		v1046 = v1045 * uint64(0xcd9e8d57)
+		v1047 = v1037 ^ v199
+		v1048 = v1046 >> uint32(0x20)
+		v1049 = uint32(v1048)
+		v1050 = v1047 ^ v1049
+		v1051 = uint32(v1046)
+		v1052 = v1042 ^ v200
+		v1053 = v1044 >> uint32(0x20)
+		v1054 = uint32(v1053)
+		v1055 = v1052 ^ v1054
+		v1056 = uint32(v1044)
+		v1057 = uint64(v1050)
+		v1058 = v1057 * uint64(0xd2511f53)
+		v1059 = uint64(v1055)
+		v1060 = v1059 * uint64(0xcd9e8d57)
+		v1061 = v1051 ^ v215
+		v1062 = v1060 >> uint32(0x20)
+		v1063 = uint32(v1062)
+		v1064 = v1061 ^ v1063
+		v1065 = uint32(v1060)
+		v1066 = v1056 ^ v216
+		v1067 = v1058 >> uint32(0x20)
+		v1068 = uint32(v1067)
+		v1069 = v1066 ^ v1068
+		v1070 = uint32(v1058)
+		v1071, v1072, v1073, v1074, v1075 = v1064, v1065, v1069, v1070, v934
+		goto b44
 	b43:
-		v1077 = float32(v931)
-		v1078 = lockstepRT.FMA32(v1077, float32(0x1p-32), float32(0x1p-33))
-		v1079 = lockstepRT.Max(v763, v764)
-		v1080 = float32(v1078 * v1079)
-		v1081 = -v924
-		v1082 = v763 - v764
-		v1083 = lockstepRT.FMA32(v1081, v1082, v763)
-		v1084 = v1083 < v1080
-		if !v1084 {
-			goto b45
+		v1071, v1072, v1073, v1074, v1075 = v917, v918, v919, v920, v921
+	b44:
+		v1076 = float32(v930)
+		v1077 = lockstepRT.FMA32(v1076, float32(0x1p-32), float32(0x1p-33))
+		v1078 = lockstepRT.Max(v762, v763)
+		v1079 = float32(v1077 * v1078)
+		v1080 = -v923
+		v1081 = v762 - v763
+		v1082 = lockstepRT.FMA32(v1080, v1081, v762)
+		v1083 = v1082 < v1079
+		if !v1083 {
+			goto b46
 		}
 		if budget -= 321; budget < 0 {
 			if !c.Wants(item) {
@@ -2931,189 +2934,189 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v765, v766, v767, v768, v769, v770 = v1072, v1073, v1074, v1075, v933, v1076
-		goto b37
-	b45:
-		v1086 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+32)))
-		v1087 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+36)))
-		v1088 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+40)))
-		v1089 = float32(v1087 * v1087)
-		v1090 = lockstepRT.FMA32(v1086, v1086, v1089)
-		v1091 = float32(lockstepMath.Sqrt(float64(v1090)))
-		v1092 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+16)))
-		v1093 = float32(*(*float32)(lockstepUnsafe.Add(m4, v53)))
-		v1094 = lockstepRT.FMA32(v924, v1092, v1093)
-		v1095 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+20)))
-		v1096 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+4)))
-		v1097 = lockstepRT.FMA32(v924, v1095, v1096)
-		v1098 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+24)))
-		v1099 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+8)))
-		v1100 = lockstepRT.FMA32(v924, v1098, v1099)
-		v1101 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+12)))
-		v1102 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+28)))
-		v1103 = float32(v924 * v1102)
-		v1104 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+76)))
-		v1105 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+72)))
-		v1106 = v1104 - v1105
-		v1107 = float32(v924 * v1106)
-		v1108 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v53)+72)))
-		v1109 = lockstepRT.FMA32(v1107, float32(0x1p-01), v1108)
-		v1110 = float32(v1103 / v1109)
-		v1111 = v1101 + v1110
-		v1112 = float32(v578 * v762)
-		v1113 = float32(v578 * v757)
-		v1114 = float32(v1087 * v1088)
-		v1115 = float32(v1114 * v1112)
-		v1116 = lockstepRT.FMA32(v1086, v1113, v1115)
-		v1117 = lockstepMath.Float32frombits(0x0) < v1091
-		if !v1117 {
-			goto b47
+		v764, v765, v766, v767, v768, v769 = v1071, v1072, v1073, v1074, v932, v1075
+		goto b38
+	b46:
+		v1085 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+32)))
+		v1086 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+36)))
+		v1087 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+40)))
+		v1088 = float32(v1086 * v1086)
+		v1089 = lockstepRT.FMA32(v1085, v1085, v1088)
+		v1090 = float32(lockstepMath.Sqrt(float64(v1089)))
+		v1091 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+16)))
+		v1092 = float32(*(*float32)(lockstepUnsafe.Add(m4, v52)))
+		v1093 = lockstepRT.FMA32(v923, v1091, v1092)
+		v1094 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+20)))
+		v1095 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+4)))
+		v1096 = lockstepRT.FMA32(v923, v1094, v1095)
+		v1097 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+24)))
+		v1098 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+8)))
+		v1099 = lockstepRT.FMA32(v923, v1097, v1098)
+		v1100 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+12)))
+		v1101 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+28)))
+		v1102 = float32(v923 * v1101)
+		v1103 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+76)))
+		v1104 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
+		v1105 = v1103 - v1104
+		v1106 = float32(v923 * v1105)
+		v1107 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
+		v1108 = lockstepRT.FMA32(v1106, float32(0x1p-01), v1107)
+		v1109 = float32(v1102 / v1108)
+		v1110 = v1100 + v1109
+		v1111 = float32(v577 * v761)
+		v1112 = float32(v577 * v756)
+		v1113 = float32(v1086 * v1087)
+		v1114 = float32(v1113 * v1111)
+		v1115 = lockstepRT.FMA32(v1085, v1112, v1114)
+		v1116 = lockstepMath.Float32frombits(0x0) < v1090
+		if !v1116 {
+			goto b48
 		}
-		v1118 = float32(v1086 * v1088)
-		v1119 = float32(v1087 * v1113)
-		v1120 = -v1119
-		v1121 = lockstepRT.FMA32(v1118, v1112, v1120)
-		v1122 = float32(v1121 / v1091)
-		v1123 = lockstepRT.FMA32(v1086, v565, v1122)
-		v1124 = float32(v1116 / v1091)
-		v1125 = lockstepRT.FMA32(v1087, v565, v1124)
-		v1126 = float32(v1091 * v1112)
-		v1127 = -v1126
-		v1128 = lockstepRT.FMA32(v1088, v565, v1127)
-		if v1129 = v1123; lockstepMath.IsNaN(float64(v1129)) {
+		v1117 = float32(v1085 * v1087)
+		v1118 = float32(v1086 * v1112)
+		v1119 = -v1118
+		v1120 = lockstepRT.FMA32(v1117, v1111, v1119)
+		v1121 = float32(v1120 / v1090)
+		v1122 = lockstepRT.FMA32(v1085, v564, v1121)
+		v1123 = float32(v1115 / v1090)
+		v1124 = lockstepRT.FMA32(v1086, v564, v1123)
+		v1125 = float32(v1090 * v1111)
+		v1126 = -v1125
+		v1127 = lockstepRT.FMA32(v1087, v564, v1126)
+		if v1128 = v1122; lockstepMath.IsNaN(float64(v1128)) {
+			v1128 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1129 = v1127; lockstepMath.IsNaN(float64(v1129)) {
 			v1129 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1130 = v1128; lockstepMath.IsNaN(float64(v1130)) {
-			v1130 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1144, v1145, v1146 = v1129, v1125, v1130
-		goto b48
-	b47:
-		v1131 = v1088 < lockstepMath.Float32frombits(0x0)
-		if v1132 = v1112; lockstepMath.IsNaN(float64(v1132)) {
-			v1132 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1133 = lockstepMath.Float32bits(v1132)
-		v1134 = v1133 ^ uint32(0x80000000)
-		v1135 = lockstepMath.Float32frombits(v1134)
-		if v1136 = v565; lockstepMath.IsNaN(float64(v1136)) {
-			v1136 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1137 = lockstepMath.Float32bits(v1136)
-		v1138 = v1137 ^ uint32(0x80000000)
-		v1139 = lockstepMath.Float32frombits(v1138)
-		if v1140 = v1112; lockstepMath.IsNaN(float64(v1140)) {
-			v1140 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1141 = v1140; v1131 {
-			v1141 = v1135
-		}
-		if v1142 = v565; lockstepMath.IsNaN(float64(v1142)) {
-			v1142 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1143 = v1142; v1131 {
-			v1143 = v1139
-		}
-		v1144, v1145, v1146 = v1141, v1113, v1143
+		v1143, v1144, v1145 = v1128, v1124, v1129
+		goto b49
 	b48:
-		v1147 = float32(v565 * v762)
-		v1148 = float32(v565 * v757)
-		if v1149 = v578; lockstepMath.IsNaN(float64(v1149)) {
-			v1149 = lockstepMath.Float32frombits(0x7fffffff)
+		v1130 = v1087 < lockstepMath.Float32frombits(0x0)
+		if v1131 = v1111; lockstepMath.IsNaN(float64(v1131)) {
+			v1131 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1150 = lockstepMath.Float32bits(v1149)
-		v1151 = v1150 ^ uint32(0x80000000)
-		v1152 = lockstepMath.Float32frombits(v1151)
-		v1153 = float32(v1114 * v1147)
-		v1154 = lockstepRT.FMA32(v1086, v1148, v1153)
-		if !v1117 {
-			goto b50
+		v1132 = lockstepMath.Float32bits(v1131)
+		v1133 = v1132 ^ uint32(0x80000000)
+		v1134 = lockstepMath.Float32frombits(v1133)
+		if v1135 = v564; lockstepMath.IsNaN(float64(v1135)) {
+			v1135 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1155 = float32(v1086 * v1088)
-		v1156 = float32(v1087 * v1148)
-		v1157 = -v1156
-		v1158 = lockstepRT.FMA32(v1155, v1147, v1157)
-		v1159 = float32(v1158 / v1091)
-		v1160 = lockstepRT.FMA32(v1086, v1152, v1159)
-		v1161 = float32(v1154 / v1091)
-		v1162 = lockstepRT.FMA32(v1087, v1152, v1161)
-		v1163 = float32(v1091 * v1147)
-		v1164 = -v1163
-		v1165 = lockstepRT.FMA32(v1088, v1152, v1164)
-		if v1166 = v1160; lockstepMath.IsNaN(float64(v1166)) {
+		v1136 = lockstepMath.Float32bits(v1135)
+		v1137 = v1136 ^ uint32(0x80000000)
+		v1138 = lockstepMath.Float32frombits(v1137)
+		if v1139 = v1111; lockstepMath.IsNaN(float64(v1139)) {
+			v1139 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1140 = v1139; v1130 {
+			v1140 = v1134
+		}
+		if v1141 = v564; lockstepMath.IsNaN(float64(v1141)) {
+			v1141 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1142 = v1141; v1130 {
+			v1142 = v1138
+		}
+		v1143, v1144, v1145 = v1140, v1112, v1142
+	b49:
+		v1146 = float32(v564 * v761)
+		v1147 = float32(v564 * v756)
+		if v1148 = v577; lockstepMath.IsNaN(float64(v1148)) {
+			v1148 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1149 = lockstepMath.Float32bits(v1148)
+		v1150 = v1149 ^ uint32(0x80000000)
+		v1151 = lockstepMath.Float32frombits(v1150)
+		v1152 = float32(v1113 * v1146)
+		v1153 = lockstepRT.FMA32(v1085, v1147, v1152)
+		if !v1116 {
+			goto b51
+		}
+		v1154 = float32(v1085 * v1087)
+		v1155 = float32(v1086 * v1147)
+		v1156 = -v1155
+		v1157 = lockstepRT.FMA32(v1154, v1146, v1156)
+		v1158 = float32(v1157 / v1090)
+		v1159 = lockstepRT.FMA32(v1085, v1151, v1158)
+		v1160 = float32(v1153 / v1090)
+		v1161 = lockstepRT.FMA32(v1086, v1151, v1160)
+		v1162 = float32(v1090 * v1146)
+		v1163 = -v1162
+		v1164 = lockstepRT.FMA32(v1087, v1151, v1163)
+		if v1165 = v1159; lockstepMath.IsNaN(float64(v1165)) {
+			v1165 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1166 = v1164; lockstepMath.IsNaN(float64(v1166)) {
 			v1166 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1167 = v1165; lockstepMath.IsNaN(float64(v1167)) {
-			v1167 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1177, v1178, v1179 = v1166, v1162, v1167
-		goto b51
-	b50:
-		v1168 = v1088 < lockstepMath.Float32frombits(0x0)
-		if v1169 = v1147; lockstepMath.IsNaN(float64(v1169)) {
-			v1169 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1170 = lockstepMath.Float32bits(v1169)
-		v1171 = v1170 ^ uint32(0x80000000)
-		v1172 = lockstepMath.Float32frombits(v1171)
-		if v1173 = v1147; lockstepMath.IsNaN(float64(v1173)) {
-			v1173 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1174 = v1173; v1168 {
-			v1174 = v1172
-		}
-		if v1175 = v578; lockstepMath.IsNaN(float64(v1175)) {
-			v1175 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1176 = v1152; v1168 {
-			v1176 = v1175
-		}
-		v1177, v1178, v1179 = v1174, v1148, v1176
+		v1176, v1177, v1178 = v1165, v1161, v1166
+		goto b52
 	b51:
-		v1180 = v64 << uint32(0x18)
+		v1167 = v1087 < lockstepMath.Float32frombits(0x0)
+		if v1168 = v1146; lockstepMath.IsNaN(float64(v1168)) {
+			v1168 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1169 = lockstepMath.Float32bits(v1168)
+		v1170 = v1169 ^ uint32(0x80000000)
+		v1171 = lockstepMath.Float32frombits(v1170)
+		if v1172 = v1146; lockstepMath.IsNaN(float64(v1172)) {
+			v1172 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1173 = v1172; v1167 {
+			v1173 = v1171
+		}
+		if v1174 = v577; lockstepMath.IsNaN(float64(v1174)) {
+			v1174 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1175 = v1151; v1167 {
+			v1175 = v1174
+		}
+		v1176, v1177, v1178 = v1173, v1147, v1175
+	b52:
+		v1179 = v69 << uint32(0x18)
 		if v0 >= v11 {
-			c.Fail(item, 4)
+			c.Fail(item, 3)
 			return
 		}
-		v1181 = v0
-		v1182 = v1181 << uint32(0x6)
-		if v1183 = v1094; lockstepMath.IsNaN(float64(v1183)) {
-			v1183 = lockstepMath.Float32frombits(0x7fffffff)
+		v1180 = v0
+		v1181 = v1180 << uint32(0x6)
+		if v1182 = v1093; lockstepMath.IsNaN(float64(v1182)) {
+			v1182 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1182)) = v1183
-		if v1185 = v1097; lockstepMath.IsNaN(float64(v1185)) {
-			v1185 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v1181)) = v1182
+		if v1184 = v1096; lockstepMath.IsNaN(float64(v1184)) {
+			v1184 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+4)) = v1185
-		if v1187 = v1100; lockstepMath.IsNaN(float64(v1187)) {
-			v1187 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+4)) = v1184
+		if v1186 = v1099; lockstepMath.IsNaN(float64(v1186)) {
+			v1186 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+8)) = v1187
-		if v1189 = v1111; lockstepMath.IsNaN(float64(v1189)) {
-			v1189 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+8)) = v1186
+		if v1188 = v1110; lockstepMath.IsNaN(float64(v1188)) {
+			v1188 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+12)) = v1189
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+16)) = v1144
-		if v1192 = v1145; lockstepMath.IsNaN(float64(v1192)) {
-			v1192 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+12)) = v1188
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+16)) = v1143
+		if v1191 = v1144; lockstepMath.IsNaN(float64(v1191)) {
+			v1191 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+20)) = v1192
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+24)) = v1146
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+32)) = v1177
-		if v1197 = v1178; lockstepMath.IsNaN(float64(v1197)) {
-			v1197 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+20)) = v1191
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+24)) = v1145
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1181)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+32)) = v1176
+		if v1196 = v1177; lockstepMath.IsNaN(float64(v1196)) {
+			v1196 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+36)) = v1197
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+40)) = v1179
-		if v1200 = v549; lockstepMath.IsNaN(float64(v1200)) {
-			v1200 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+36)) = v1196
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+40)) = v1178
+		if v1199 = v553; lockstepMath.IsNaN(float64(v1199)) {
+			v1199 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+44)) = v1200
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+52)) = v1180
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+56)) = v62
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+44)) = v1199
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1181)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1181)+52)) = v1179
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1181)+56)) = v67
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1181)+60)) = uint32(0x1)
 		continue
 	}
 }

@@ -7,7 +7,7 @@ package qcerenkov
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 7328, false)
+	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 7360, false)
 	lockstepVectors_cerenkov_exact.Add("avx512", lockstepAVX512_cerenkov_exact, 12800, false)
 	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 8800, false)
 	lockstepVectors_cerenkov_texture.Add("avx512", lockstepAVX512_cerenkov_texture, 15552, false)

@@ -7,7 +7,7 @@ package qcerenkov
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_cerenkov_exact.Add("neon", lockstepNEON_cerenkov_exact, 3680, false)
+	lockstepVectors_cerenkov_exact.Add("neon", lockstepNEON_cerenkov_exact, 3648, false)
 	lockstepVectors_cerenkov_texture.Add("neon", lockstepNEON_cerenkov_texture, 4528, false)
 }
 

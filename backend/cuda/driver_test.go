@@ -18,7 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/storch"
+	"github.com/lockstep/lockstep/internal/fillkernel"
 	"github.com/lockstep/lockstep/texture"
 )
 
@@ -41,7 +41,10 @@ func useEverything(t *testing.T, library string) (err error) {
 	}
 	dev := backend.NewDevice(driver)
 	defer func() { err = errors.Join(err, dev.Close()) }()
-	for _, err := range storch.Batches(t.Context(), dev, storch.DefaultSource(), storch.Options{BatchSize: 40}) {
+	fill := func(ctx context.Context, dst backend.Buffer[uint32], _ uint64) error {
+		return fillkernel.Fill(ctx, dst, 1)
+	}
+	for _, err := range backend.Batches(t.Context(), dev, 100, 40, fill) {
 		if err != nil {
 			return err
 		}
@@ -130,7 +133,7 @@ func TestDriverFaultsAreExplained(t *testing.T) {
 		{"cuModuleLoadDataEx", 221, backend.ErrKernel, "libnvidia-ptxjitcompiler.so"},
 		{"cuModuleLoadDataEx", 223, backend.ErrKernel, "unset CUDA_DISABLE_PTX_JIT"},
 		{"cuInit", 34, backend.ErrUnavailable, "the toolkit's stub"},
-		{"cuLaunchKernel", 719, backend.ErrDriver, `run "torch": cuLaunchKernel`},
+		{"cuLaunchKernel", 719, backend.ErrDriver, `run "fill": cuLaunchKernel`},
 		{"cuMemcpyDtoHAsync", 700, backend.ErrDriver, `download "batch"`},
 	} {
 		if _, leaked, err := failAt(t, library, slices.Index(all, c.call), c.code); !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.text) || leaked != 0 {

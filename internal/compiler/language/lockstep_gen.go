@@ -38,7 +38,7 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 	Name:           "constructs",
 	Entry:          "constructs_layout705fd43d2bce",
 	PTX:            lockstepPTX,
-	ItemsPerThread: 8,
+	ItemsPerThread: 16,
 	Work:           0,
 	Portable:       lockstepPortable_constructs,
 	Vectors:        &lockstepVectors_constructs,
@@ -71,7 +71,6 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 		"index out of range at calls.go:116, called from kernel.go:56",
 		"index out of range at calls.go:117, called from kernel.go:56",
 		"index out of range at calls.go:118, called from kernel.go:56",
-		"index out of range at github.com/lockstep/lockstep/backend/segment.go:12, called from kernel.go:58",
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:20, called from kernel.go:58",
 		"index out of range at calls.go:132, called from kernel.go:60",
 		"index out of range at meaning.go:22, called from kernel.go:64",
@@ -118,39 +117,39 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v396, v398, v400, v406, v418, v419, v424, v429, v438, v443, v449, v454, v459, v473, v491, v504 bool
 	var v517, v529, v532, v533, v534, v543, v548, v549, v550, v562, v564, v566, v570, v572, v574, v585 bool
 	var v620, v632, v640, v641, v644, v645, v646, v647, v649, v650, v651, v653, v654, v655, v666, v667 bool
-	var v671, v681, v689, v691, v692, v697, v700, v706, v709, v715, v721, v730, v731, v736, v739, v745 bool
-	var v748, v754, v760, v769, v770, v775, v778, v784, v787, v793, v799, v808, v809, v814, v817, v823 bool
-	var v826, v832, v838, v850, v998, v1010, v1159, v1172, v1174, v1176, v1180, v1326, v1328, v1330, v1332, v1335 bool
-	var v1349, v1370, v1396, v1411, v1439, v1447, v1448, v1460, v1461, v1475, v1485, v1495, v1496, v1504, v1506, v1507 bool
-	var v1513, v1514, v1515, v1516, v1518, v1519, v1528, v1530, v1531, v1538, v1539, v1540, v1547, v1548, v1554, v1560 bool
-	var v1561 bool
+	var v671, v681, v689, v692, v695, v696, v699, v705, v708, v714, v720, v730, v733, v734, v737, v743 bool
+	var v746, v752, v758, v768, v771, v772, v775, v781, v784, v790, v796, v806, v809, v810, v813, v819 bool
+	var v822, v828, v834, v846, v994, v1006, v1155, v1168, v1170, v1172, v1176, v1322, v1324, v1326, v1328, v1331 bool
+	var v1345, v1366, v1392, v1407, v1435, v1443, v1444, v1456, v1457, v1471, v1481, v1491, v1492, v1500, v1502, v1503 bool
+	var v1509, v1510, v1511, v1512, v1514, v1515, v1524, v1526, v1527, v1534, v1535, v1536, v1543, v1544, v1550, v1556 bool
+	var v1557 bool
 	var v4, v13, v14, v93, v144, v151, v162, v188, v193, v213, v229, v233, v237, v264, v274, v287 uint32
 	var v295, v310, v311, v312, v313, v324, v373, v395, v408, v409, v410, v439, v440, v448, v456, v457 uint32
 	var v461, v462, v466, v467, v475, v476, v477, v478, v480, v481, v483, v484, v485, v535, v536, v537 uint32
 	var v561, v569, v577, v579, v580, v581, v582, v583, v584, v587, v588, v589, v590, v593, v594, v595 uint32
 	var v596, v597, v598, v599, v600, v601, v602, v603, v604, v605, v624, v625, v636, v637, v638, v639 uint32
-	var v642, v643, v648, v652, v656, v657, v658, v669, v677, v679, v683, v696, v699, v708, v720, v735 uint32
-	var v738, v747, v759, v774, v777, v786, v798, v813, v816, v825, v837, v852, v854, v855, v856, v862 uint32
-	var v863, v864, v866, v867, v868, v869, v870, v875, v877, v878, v879, v880, v882, v883, v884, v885 uint32
-	var v886, v891, v893, v894, v895, v896, v898, v899, v900, v901, v902, v907, v909, v910, v911, v912 uint32
-	var v914, v915, v916, v917, v918, v923, v925, v926, v927, v928, v930, v931, v932, v933, v934, v939 uint32
-	var v941, v942, v943, v944, v946, v947, v948, v949, v950, v955, v957, v958, v959, v960, v962, v963 uint32
-	var v964, v965, v966, v971, v973, v974, v975, v976, v978, v979, v980, v981, v982, v987, v989, v990 uint32
-	var v991, v992, v994, v995, v996, v1000, v1001, v1002, v1003, v1021, v1023, v1026, v1028, v1029, v1030, v1036 uint32
-	var v1037, v1038, v1039, v1041, v1042, v1043, v1048, v1050, v1051, v1052, v1053, v1055, v1056, v1057, v1062, v1064 uint32
-	var v1065, v1066, v1067, v1069, v1070, v1071, v1076, v1078, v1079, v1080, v1081, v1083, v1084, v1085, v1090, v1092 uint32
-	var v1093, v1094, v1095, v1097, v1098, v1099, v1104, v1106, v1107, v1108, v1109, v1111, v1112, v1113, v1118, v1120 uint32
-	var v1121, v1122, v1123, v1125, v1126, v1127, v1132, v1134, v1135, v1136, v1137, v1139, v1140, v1141, v1146, v1148 uint32
-	var v1149, v1150, v1151, v1153, v1154, v1155, v1161, v1162, v1163, v1164, v1170, v1173, v1175, v1177, v1178, v1179 uint32
-	var v1182, v1184, v1187, v1189, v1190, v1191, v1197, v1198, v1199, v1200, v1202, v1203, v1204, v1209, v1211, v1212 uint32
-	var v1213, v1214, v1216, v1217, v1218, v1223, v1225, v1226, v1227, v1228, v1230, v1231, v1232, v1237, v1239, v1240 uint32
-	var v1241, v1242, v1244, v1245, v1246, v1251, v1253, v1254, v1255, v1256, v1258, v1259, v1260, v1265, v1267, v1268 uint32
-	var v1269, v1270, v1272, v1273, v1274, v1279, v1281, v1282, v1283, v1284, v1286, v1287, v1288, v1293, v1295, v1296 uint32
-	var v1297, v1298, v1300, v1301, v1302, v1307, v1309, v1310, v1311, v1312, v1314, v1315, v1316, v1317, v1318, v1319 uint32
-	var v1320, v1325, v1353, v1357, v1364, v1373, v1375, v1376, v1378, v1380, v1381, v1383, v1387, v1388, v1390, v1398 uint32
-	var v1399, v1400, v1403, v1414, v1419, v1423, v1427, v1433, v1441, v1442, v1443, v1444, v1445, v1446, v1450, v1451 uint32
-	var v1452, v1454, v1455, v1456, v1457, v1464, v1465, v1467, v1468, v1469, v1479, v1498, v1522, v1563, v1564, v1565 uint32
-	var v1566, v1567, v1569, v1570, v1571, v1572 uint32
+	var v642, v643, v648, v652, v656, v657, v658, v669, v677, v679, v683, v694, v698, v707, v719, v732 uint32
+	var v736, v745, v757, v770, v774, v783, v795, v808, v812, v821, v833, v848, v850, v851, v852, v858 uint32
+	var v859, v860, v862, v863, v864, v865, v866, v871, v873, v874, v875, v876, v878, v879, v880, v881 uint32
+	var v882, v887, v889, v890, v891, v892, v894, v895, v896, v897, v898, v903, v905, v906, v907, v908 uint32
+	var v910, v911, v912, v913, v914, v919, v921, v922, v923, v924, v926, v927, v928, v929, v930, v935 uint32
+	var v937, v938, v939, v940, v942, v943, v944, v945, v946, v951, v953, v954, v955, v956, v958, v959 uint32
+	var v960, v961, v962, v967, v969, v970, v971, v972, v974, v975, v976, v977, v978, v983, v985, v986 uint32
+	var v987, v988, v990, v991, v992, v996, v997, v998, v999, v1017, v1019, v1022, v1024, v1025, v1026, v1032 uint32
+	var v1033, v1034, v1035, v1037, v1038, v1039, v1044, v1046, v1047, v1048, v1049, v1051, v1052, v1053, v1058, v1060 uint32
+	var v1061, v1062, v1063, v1065, v1066, v1067, v1072, v1074, v1075, v1076, v1077, v1079, v1080, v1081, v1086, v1088 uint32
+	var v1089, v1090, v1091, v1093, v1094, v1095, v1100, v1102, v1103, v1104, v1105, v1107, v1108, v1109, v1114, v1116 uint32
+	var v1117, v1118, v1119, v1121, v1122, v1123, v1128, v1130, v1131, v1132, v1133, v1135, v1136, v1137, v1142, v1144 uint32
+	var v1145, v1146, v1147, v1149, v1150, v1151, v1157, v1158, v1159, v1160, v1166, v1169, v1171, v1173, v1174, v1175 uint32
+	var v1178, v1180, v1183, v1185, v1186, v1187, v1193, v1194, v1195, v1196, v1198, v1199, v1200, v1205, v1207, v1208 uint32
+	var v1209, v1210, v1212, v1213, v1214, v1219, v1221, v1222, v1223, v1224, v1226, v1227, v1228, v1233, v1235, v1236 uint32
+	var v1237, v1238, v1240, v1241, v1242, v1247, v1249, v1250, v1251, v1252, v1254, v1255, v1256, v1261, v1263, v1264 uint32
+	var v1265, v1266, v1268, v1269, v1270, v1275, v1277, v1278, v1279, v1280, v1282, v1283, v1284, v1289, v1291, v1292 uint32
+	var v1293, v1294, v1296, v1297, v1298, v1303, v1305, v1306, v1307, v1308, v1310, v1311, v1312, v1313, v1314, v1315 uint32
+	var v1316, v1321, v1349, v1353, v1360, v1369, v1371, v1372, v1374, v1376, v1377, v1379, v1383, v1384, v1386, v1394 uint32
+	var v1395, v1396, v1399, v1410, v1415, v1419, v1423, v1429, v1437, v1438, v1439, v1440, v1441, v1442, v1446, v1447 uint32
+	var v1448, v1450, v1451, v1452, v1453, v1460, v1461, v1463, v1464, v1465, v1475, v1494, v1518, v1559, v1560, v1561 uint32
+	var v1562, v1563, v1565, v1566, v1567, v1568 uint32
 	var v0, v1, v2, v3, v7, v8, v10, v11, v12, v15, v16, v18, v19, v20, v21, v24 uint64
 	var v30, v31, v38, v39, v43, v44, v45, v47, v48, v54, v55, v56, v58, v59, v61, v62 uint64
 	var v63, v65, v66, v68, v69, v70, v72, v74, v75, v76, v77, v80, v87, v88, v89, v90 uint64
@@ -168,35 +167,35 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v465, v468, v474, v479, v482, v486, v495, v498, v501, v503, v505, v507, v508, v509, v510, v512 uint64
 	var v518, v519, v520, v524, v541, v544, v545, v546, v551, v552, v553, v554, v555, v556, v557, v558 uint64
 	var v559, v560, v568, v586, v591, v592, v606, v607, v612, v613, v617, v618, v619, v622, v623, v626 uint64
-	var v627, v628, v629, v630, v631, v633, v634, v635, v661, v674, v675, v678, v680, v684, v690, v693 uint64
-	var v694, v695, v698, v701, v702, v703, v704, v705, v707, v710, v712, v713, v714, v716, v717, v718 uint64
-	var v719, v722, v723, v724, v727, v728, v729, v732, v733, v734, v737, v740, v741, v742, v743, v744 uint64
-	var v746, v749, v751, v752, v753, v755, v756, v757, v758, v761, v762, v763, v766, v767, v768, v771 uint64
-	var v772, v773, v776, v779, v780, v781, v782, v783, v785, v788, v790, v791, v792, v794, v795, v796 uint64
-	var v797, v800, v801, v802, v805, v806, v807, v810, v811, v812, v815, v818, v819, v820, v821, v822 uint64
-	var v824, v827, v829, v830, v831, v833, v834, v835, v836, v839, v840, v841, v844, v845, v851, v853 uint64
-	var v857, v858, v859, v860, v861, v865, v871, v872, v873, v874, v876, v881, v887, v888, v889, v890 uint64
-	var v892, v897, v903, v904, v905, v906, v908, v913, v919, v920, v921, v922, v924, v929, v935, v936 uint64
-	var v937, v938, v940, v945, v951, v952, v953, v954, v956, v961, v967, v968, v969, v970, v972, v977 uint64
-	var v983, v984, v985, v986, v988, v993, v997, v999, v1004, v1005, v1006, v1007, v1008, v1009, v1011, v1013 uint64
-	var v1014, v1016, v1017, v1019, v1020, v1022, v1024, v1025, v1027, v1031, v1032, v1033, v1034, v1035, v1040, v1044 uint64
-	var v1045, v1046, v1047, v1049, v1054, v1058, v1059, v1060, v1061, v1063, v1068, v1072, v1073, v1074, v1075, v1077 uint64
-	var v1082, v1086, v1087, v1088, v1089, v1091, v1096, v1100, v1101, v1102, v1103, v1105, v1110, v1114, v1115, v1116 uint64
-	var v1117, v1119, v1124, v1128, v1129, v1130, v1131, v1133, v1138, v1142, v1143, v1144, v1145, v1147, v1152, v1156 uint64
-	var v1158, v1165, v1166, v1167, v1168, v1169, v1171, v1181, v1183, v1185, v1186, v1188, v1192, v1193, v1194, v1195 uint64
-	var v1196, v1201, v1205, v1206, v1207, v1208, v1210, v1215, v1219, v1220, v1221, v1222, v1224, v1229, v1233, v1234 uint64
-	var v1235, v1236, v1238, v1243, v1247, v1248, v1249, v1250, v1252, v1257, v1261, v1262, v1263, v1264, v1266, v1271 uint64
-	var v1275, v1276, v1277, v1278, v1280, v1285, v1289, v1290, v1291, v1292, v1294, v1299, v1303, v1304, v1305, v1306 uint64
-	var v1308, v1313, v1321, v1322, v1323, v1324, v1327, v1329, v1331, v1333, v1334, v1337, v1338, v1339, v1340, v1341 uint64
-	var v1342, v1343, v1344, v1354, v1358, v1361, v1365, v1371, v1374, v1379, v1384, v1391, v1401, v1404, v1405, v1406 uint64
-	var v1420, v1424, v1428, v1434, v1440, v1453, v1458, v1459, v1463, v1466, v1470, v1476, v1477, v1478, v1480, v1486 uint64
-	var v1487, v1488, v1490, v1499, v1505, v1523, v1529, v1533, v1542, v1568, v1573 uint64
+	var v627, v628, v629, v630, v631, v633, v634, v635, v661, v674, v675, v678, v680, v684, v690, v691 uint64
+	var v693, v697, v700, v701, v702, v703, v704, v706, v709, v711, v712, v713, v715, v716, v717, v718 uint64
+	var v721, v722, v723, v726, v727, v728, v729, v731, v735, v738, v739, v740, v741, v742, v744, v747 uint64
+	var v749, v750, v751, v753, v754, v755, v756, v759, v760, v761, v764, v765, v766, v767, v769, v773 uint64
+	var v776, v777, v778, v779, v780, v782, v785, v787, v788, v789, v791, v792, v793, v794, v797, v798 uint64
+	var v799, v802, v803, v804, v805, v807, v811, v814, v815, v816, v817, v818, v820, v823, v825, v826 uint64
+	var v827, v829, v830, v831, v832, v835, v836, v837, v840, v841, v847, v849, v853, v854, v855, v856 uint64
+	var v857, v861, v867, v868, v869, v870, v872, v877, v883, v884, v885, v886, v888, v893, v899, v900 uint64
+	var v901, v902, v904, v909, v915, v916, v917, v918, v920, v925, v931, v932, v933, v934, v936, v941 uint64
+	var v947, v948, v949, v950, v952, v957, v963, v964, v965, v966, v968, v973, v979, v980, v981, v982 uint64
+	var v984, v989, v993, v995, v1000, v1001, v1002, v1003, v1004, v1005, v1007, v1009, v1010, v1012, v1013, v1015 uint64
+	var v1016, v1018, v1020, v1021, v1023, v1027, v1028, v1029, v1030, v1031, v1036, v1040, v1041, v1042, v1043, v1045 uint64
+	var v1050, v1054, v1055, v1056, v1057, v1059, v1064, v1068, v1069, v1070, v1071, v1073, v1078, v1082, v1083, v1084 uint64
+	var v1085, v1087, v1092, v1096, v1097, v1098, v1099, v1101, v1106, v1110, v1111, v1112, v1113, v1115, v1120, v1124 uint64
+	var v1125, v1126, v1127, v1129, v1134, v1138, v1139, v1140, v1141, v1143, v1148, v1152, v1154, v1161, v1162, v1163 uint64
+	var v1164, v1165, v1167, v1177, v1179, v1181, v1182, v1184, v1188, v1189, v1190, v1191, v1192, v1197, v1201, v1202 uint64
+	var v1203, v1204, v1206, v1211, v1215, v1216, v1217, v1218, v1220, v1225, v1229, v1230, v1231, v1232, v1234, v1239 uint64
+	var v1243, v1244, v1245, v1246, v1248, v1253, v1257, v1258, v1259, v1260, v1262, v1267, v1271, v1272, v1273, v1274 uint64
+	var v1276, v1281, v1285, v1286, v1287, v1288, v1290, v1295, v1299, v1300, v1301, v1302, v1304, v1309, v1317, v1318 uint64
+	var v1319, v1320, v1323, v1325, v1327, v1329, v1330, v1333, v1334, v1335, v1336, v1337, v1338, v1339, v1340, v1350 uint64
+	var v1354, v1357, v1361, v1367, v1370, v1375, v1380, v1387, v1397, v1400, v1401, v1402, v1416, v1420, v1424, v1430 uint64
+	var v1436, v1449, v1454, v1455, v1459, v1462, v1466, v1472, v1473, v1474, v1476, v1482, v1483, v1484, v1486, v1495 uint64
+	var v1501, v1519, v1525, v1529, v1538, v1564, v1569 uint64
 	var v6, v9, v135, v136, v289, v290, v522, v523, v530, v531, v538, v539, v540, v542, v547, v563 float32
-	var v565, v567, v571, v573, v575, v576, v578, v609, v614, v659, v660, v1350, v1351, v1352, v1355, v1356 float32
-	var v1362, v1363, v1377, v1382, v1385, v1386, v1389, v1397, v1402, v1412, v1413, v1415, v1416, v1417, v1418, v1421 float32
-	var v1422, v1425, v1426, v1429, v1430, v1431, v1432 float32
+	var v565, v567, v571, v573, v575, v576, v578, v609, v614, v659, v660, v1346, v1347, v1348, v1351, v1352 float32
+	var v1358, v1359, v1373, v1378, v1381, v1382, v1385, v1393, v1398, v1408, v1409, v1411, v1412, v1413, v1414, v1417 float32
+	var v1418, v1421, v1422, v1425, v1426, v1427, v1428 float32
 	var v22, v23, v492, v493, v494, v496, v497, v499, v500, v502, v506, v511, v608, v610, v611, v615 float64
-	var v616, v621, v1359, v1360, v1489 float64
+	var v616, v621, v1355, v1356, v1485 float64
 	var v521 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 136))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 0)))
@@ -214,7 +213,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	v14 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 124)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1579; budget < 0 {
+		if budget -= 1575; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -248,7 +247,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v18
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v19
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v24
-		goto b342
+		goto b346
 	b2:
 		v29 = v2 == uint64(0x1)
 		if !v29 {
@@ -260,7 +259,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v3
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v31
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x7)
-		goto b342
+		goto b346
 	b4:
 		v36 = v2 == uint64(0x2)
 		if !v36 {
@@ -318,7 +317,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v45
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v47
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v48
-		goto b342
+		goto b346
 	b21:
 		v53 = v2 == uint64(0x3)
 		if !v53 {
@@ -399,7 +398,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v63
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v69
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v80
-		goto b342
+		goto b346
 	b37:
 		if budget -= 5; budget < 0 {
 			if !c.Wants(item) {
@@ -456,7 +455,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v88
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v89
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v99
-		goto b342
+		goto b346
 	b46:
 		v108 = v2 == uint64(0x5)
 		if !v108 {
@@ -543,7 +542,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b346
 	b70:
 		v126 = v2 == uint64(0x6)
 		if !v126 {
@@ -612,7 +611,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v140
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v155
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x1)
-		goto b342
+		goto b346
 	b81:
 		v160 = v2 == uint64(0x7)
 		if !v160 {
@@ -645,7 +644,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v164
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v171
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b346
 	b83:
 		v176 = v2 == uint64(0x8)
 		if !v176 {
@@ -695,7 +694,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v185
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v194
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v199
-		goto b342
+		goto b346
 	b85:
 		v204 = v2 == uint64(0x9)
 		if !v204 {
@@ -777,7 +776,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v230
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v234
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v238
-		goto b342
+		goto b346
 	b93:
 		v243 = v2 == uint64(0xa)
 		if !v243 {
@@ -857,7 +856,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b346
 	b104:
 		v284 = v2 == uint64(0xb)
 		if !v284 {
@@ -887,7 +886,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v291
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x3)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v296
-		goto b342
+		goto b346
 	b106:
 		v301 = v2 == uint64(0xc)
 		if !v301 {
@@ -948,7 +947,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v306
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b346
 	b117:
 		v330 = v2 == uint64(0xd)
 		if !v330 {
@@ -958,7 +957,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x1)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b346
 	b119:
 		v335 = v2 == uint64(0xe)
 		if !v335 {
@@ -985,7 +984,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v338
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v350
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v352
-		goto b342
+		goto b346
 	b121:
 		v357 = v2 == uint64(0xf)
 		if !v357 {
@@ -1059,7 +1058,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v401
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b346
 	b123:
 		v406 = v2 == uint64(0x10)
 		if !v406 {
@@ -1076,7 +1075,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v413
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b346
 	b125:
 		v418 = v2 == uint64(0x11)
 		if !v418 {
@@ -1119,7 +1118,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v427
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v430
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b346
 	b135:
 		v435 = v427 + v428
 		v436 = v428 + uint64(0x1)
@@ -1208,7 +1207,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v441
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v468
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b346
 	b146:
 		v473 = v2 == uint64(0x13)
 		if !v473 {
@@ -1231,7 +1230,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v482
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v474
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v486
-		goto b342
+		goto b346
 	b148:
 		v491 = v2 == uint64(0x14)
 		if !v491 {
@@ -1266,7 +1265,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v498
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v501
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v512
-		goto b342
+		goto b346
 	b150:
 		v517 = v2 == uint64(0x15)
 		if !v517 {
@@ -1283,7 +1282,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v8
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v520
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v524
-		goto b342
+		goto b346
 	b152:
 		v529 = v2 == uint64(0x16)
 		if !v529 {
@@ -1582,7 +1581,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b346
 	b216:
 		v666 = v2 == uint64(0x17)
 		if !v666 {
@@ -1623,102 +1622,97 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v680
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v684
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b346
 	b218:
 		v689 = v2 == uint64(0x18)
 		if !v689 {
-			goto b292
+			goto b296
 		}
 		v690 = uint64(*(*uint64)(lockstepUnsafe.Add(m238, 0)))
-		v691 = int64(0) < int64(v690)
-		if !v691 {
-			goto b233
-		}
-		v692 = int64(v690) < int64(v7)
+		v691 = v690 + uint64(0xffffffffffffffff)
+		v692 = v691 < v7
 		if !v692 {
+			goto b234
+		}
+		v693 = v691 << uint32(0x2)
+		v694 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v693)))
+		v695 = uint32(0x9) < v694
+		if !v695 {
+			goto b222
+		}
+		v712, v713 = uint64(0x0), v7
+		goto b235
+	b222:
+		v696 = v690 < v7
+		if !v696 {
 			goto b232
 		}
-		v693 = v690 + uint64(0xffffffffffffffff)
-		if v693 >= v7 {
-			c.Fail(item, 21)
-			return
-		}
-		v694 = v693
-		v695 = v694 << uint32(0x2)
-		v696 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v695)))
-		v697 = uint32(0x9) < v696
-		if !v697 {
-			goto b223
-		}
-		v713, v714 = uint64(0x0), v7
-		goto b234
-	b223:
-		v698 = v690 << uint32(0x2)
-		v699 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v698)))
-		v700 = uint32(0x9) < v699
-		if !v700 {
+		v697 = v690 << uint32(0x2)
+		v698 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v697)))
+		v699 = uint32(0x9) < v698
+		if !v699 {
 			goto b225
 		}
-		v728 = v693
-		goto b237
+		goto b233
 	b225:
-		v701 = v690 + uint64(0x1)
-		v702, v703 = v701, uint64(0x1)
+		v700 = v690 + uint64(0x1)
+		v701, v702 = v700, uint64(0x1)
 	b226:
-		v704 = v702 + v703
-		v705 = v704 + uint64(0xffffffffffffffff)
-		v706 = v705 < v7
-		if !v706 {
+		v703 = v701 + v702
+		v704 = v703 + uint64(0xffffffffffffffff)
+		v705 = v704 < v7
+		if !v705 {
 			goto b230
 		}
-		v707 = v705 << uint32(0x2)
-		v708 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v707)))
-		v709 = uint32(0x9) < v708
-		if !v709 {
+		v706 = v704 << uint32(0x2)
+		v707 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v706)))
+		v708 = uint32(0x9) < v707
+		if !v708 {
 			goto b229
 		}
 		goto b231
 	b229:
-		v710 = v703 << uint32(0x1)
+		v709 = v702 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v702, v703 = v704, v710
+		v701, v702 = v703, v709
 		goto b226
 	b230:
 	b231:
-		v712 = uint64(lockstepRT.Min(int64(v705), int64(v7)))
-		v713, v714 = v702, v712
-		goto b234
+		v711 = uint64(lockstepRT.Min(int64(v704), int64(v7)))
+		v712, v713 = v701, v711
+		goto b235
 	b232:
-		v713, v714 = uint64(0x0), v7
-		goto b234
 	b233:
-		v713, v714 = uint64(0x0), v7
+		v727 = v691
+		goto b238
 	b234:
-		v715 = int64(v713) < int64(v714)
-		if !v715 {
-			goto b236
+		v712, v713 = uint64(0x0), v7
+	b235:
+		v714 = int64(v712) < int64(v713)
+		if !v714 {
+			goto b237
 		}
-		v716 = v713 + v714
-		v717 = v716 >> uint32(0x1)
-		if v717 >= v7 {
-			c.Fail(item, 22)
+		v715 = v712 + v713
+		v716 = v715 >> uint32(0x1)
+		if v716 >= v7 {
+			c.Fail(item, 21)
 			return
 		}
-		v718 = v717
-		v719 = v718 << uint32(0x2)
-		v720 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v719)))
-		v721 = uint32(0x9) < v720
-		v722 = v717 + uint64(0x1)
-		if v723 = v722; v721 {
-			v723 = v713
+		v717 = v716
+		v718 = v717 << uint32(0x2)
+		v719 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v718)))
+		v720 = uint32(0x9) < v719
+		v721 = v716 + uint64(0x1)
+		if v722 = v721; v720 {
+			v722 = v712
 		}
-		if v724 = v714; v721 {
-			v724 = v717
+		if v723 = v713; v720 {
+			v723 = v716
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1726,103 +1720,98 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v713, v714 = v723, v724
-		goto b234
-	b236:
-		*(*uint64)(lockstepUnsafe.Add(m238, 0)) = v713
-		v727 = v713 + uint64(0xffffffffffffffff)
-		v728 = v727
+		v712, v713 = v722, v723
+		goto b235
 	b237:
-		v729 = uint64(*(*uint64)(lockstepUnsafe.Add(m244, 0)))
-		v730 = int64(0) < int64(v729)
+		*(*uint64)(lockstepUnsafe.Add(m238, 0)) = v712
+		v726 = v712 + uint64(0xffffffffffffffff)
+		v727 = v726
+	b238:
+		v728 = uint64(*(*uint64)(lockstepUnsafe.Add(m244, 0)))
+		v729 = v728 + uint64(0xffffffffffffffff)
+		v730 = v729 < v7
 		if !v730 {
-			goto b251
+			goto b253
 		}
-		v731 = int64(v729) < int64(v7)
-		if !v731 {
-			goto b250
-		}
-		v732 = v729 + uint64(0xffffffffffffffff)
-		if v732 >= v7 {
-			c.Fail(item, 21)
-			return
-		}
-		v733 = v732
-		v734 = v733 << uint32(0x2)
-		v735 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v734)))
-		v736 = uint32(0x13) < v735
-		if !v736 {
+		v731 = v729 << uint32(0x2)
+		v732 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v731)))
+		v733 = uint32(0x13) < v732
+		if !v733 {
 			goto b241
 		}
-		v752, v753 = uint64(0x0), v7
-		goto b252
+		v750, v751 = uint64(0x0), v7
+		goto b254
 	b241:
-		v737 = v729 << uint32(0x2)
-		v738 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v737)))
-		v739 = uint32(0x13) < v738
-		if !v739 {
-			goto b243
+		v734 = v728 < v7
+		if !v734 {
+			goto b251
 		}
-		v767 = v732
-		goto b255
-	b243:
-		v740 = v729 + uint64(0x1)
-		v741, v742 = v740, uint64(0x1)
+		v735 = v728 << uint32(0x2)
+		v736 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v735)))
+		v737 = uint32(0x13) < v736
+		if !v737 {
+			goto b244
+		}
+		goto b252
 	b244:
-		v743 = v741 + v742
-		v744 = v743 + uint64(0xffffffffffffffff)
-		v745 = v744 < v7
-		if !v745 {
+		v738 = v728 + uint64(0x1)
+		v739, v740 = v738, uint64(0x1)
+	b245:
+		v741 = v739 + v740
+		v742 = v741 + uint64(0xffffffffffffffff)
+		v743 = v742 < v7
+		if !v743 {
+			goto b249
+		}
+		v744 = v742 << uint32(0x2)
+		v745 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v744)))
+		v746 = uint32(0x13) < v745
+		if !v746 {
 			goto b248
 		}
-		v746 = v744 << uint32(0x2)
-		v747 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v746)))
-		v748 = uint32(0x13) < v747
-		if !v748 {
-			goto b247
-		}
-		goto b249
-	b247:
-		v749 = v742 << uint32(0x1)
+		goto b250
+	b248:
+		v747 = v740 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v741, v742 = v743, v749
-		goto b244
-	b248:
+		v739, v740 = v741, v747
+		goto b245
 	b249:
-		v751 = uint64(lockstepRT.Min(int64(v744), int64(v7)))
-		v752, v753 = v741, v751
-		goto b252
 	b250:
-		v752, v753 = uint64(0x0), v7
-		goto b252
+		v749 = uint64(lockstepRT.Min(int64(v742), int64(v7)))
+		v750, v751 = v739, v749
+		goto b254
 	b251:
-		v752, v753 = uint64(0x0), v7
 	b252:
-		v754 = int64(v752) < int64(v753)
-		if !v754 {
-			goto b254
+		v765 = v729
+		goto b257
+	b253:
+		v750, v751 = uint64(0x0), v7
+	b254:
+		v752 = int64(v750) < int64(v751)
+		if !v752 {
+			goto b256
 		}
-		v755 = v752 + v753
-		v756 = v755 >> uint32(0x1)
-		if v756 >= v7 {
-			c.Fail(item, 22)
+		v753 = v750 + v751
+		v754 = v753 >> uint32(0x1)
+		if v754 >= v7 {
+			c.Fail(item, 21)
 			return
 		}
-		v757 = v756
-		v758 = v757 << uint32(0x2)
-		v759 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v758)))
-		v760 = uint32(0x13) < v759
-		v761 = v756 + uint64(0x1)
-		if v762 = v761; v760 {
-			v762 = v752
+		v755 = v754
+		v756 = v755 << uint32(0x2)
+		v757 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v756)))
+		v758 = uint32(0x13) < v757
+		v759 = v754 + uint64(0x1)
+		if v760 = v759; v758 {
+			v760 = v750
 		}
-		if v763 = v753; v760 {
-			v763 = v756
+		if v761 = v751; v758 {
+			v761 = v754
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1830,207 +1819,98 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v752, v753 = v762, v763
-		goto b252
-	b254:
-		*(*uint64)(lockstepUnsafe.Add(m244, 0)) = v752
-		v766 = v752 + uint64(0xffffffffffffffff)
-		v767 = v766
-	b255:
-		v768 = uint64(*(*uint64)(lockstepUnsafe.Add(m250, 0)))
-		v769 = int64(0) < int64(v768)
-		if !v769 {
-			goto b269
+		v750, v751 = v760, v761
+		goto b254
+	b256:
+		*(*uint64)(lockstepUnsafe.Add(m244, 0)) = v750
+		v764 = v750 + uint64(0xffffffffffffffff)
+		v765 = v764
+	b257:
+		v766 = uint64(*(*uint64)(lockstepUnsafe.Add(m250, 0)))
+		v767 = v766 + uint64(0xffffffffffffffff)
+		v768 = v767 < v7
+		if !v768 {
+			goto b272
 		}
-		v770 = int64(v768) < int64(v7)
-		if !v770 {
-			goto b268
+		v769 = v767 << uint32(0x2)
+		v770 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v769)))
+		v771 = uint32(0x14) < v770
+		if !v771 {
+			goto b260
 		}
-		v771 = v768 + uint64(0xffffffffffffffff)
-		if v771 >= v7 {
-			c.Fail(item, 21)
-			return
+		v788, v789 = uint64(0x0), v7
+		goto b273
+	b260:
+		v772 = v766 < v7
+		if !v772 {
+			goto b270
 		}
-		v772 = v771
-		v773 = v772 << uint32(0x2)
+		v773 = v766 << uint32(0x2)
 		v774 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v773)))
 		v775 = uint32(0x14) < v774
 		if !v775 {
-			goto b259
+			goto b263
 		}
-		v791, v792 = uint64(0x0), v7
-		goto b270
-	b259:
-		v776 = v768 << uint32(0x2)
-		v777 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v776)))
-		v778 = uint32(0x14) < v777
-		if !v778 {
-			goto b261
+		goto b271
+	b263:
+		v776 = v766 + uint64(0x1)
+		v777, v778 = v776, uint64(0x1)
+	b264:
+		v779 = v777 + v778
+		v780 = v779 + uint64(0xffffffffffffffff)
+		v781 = v780 < v7
+		if !v781 {
+			goto b268
 		}
-		v806 = v771
-		goto b273
-	b261:
-		v779 = v768 + uint64(0x1)
-		v780, v781 = v779, uint64(0x1)
-	b262:
-		v782 = v780 + v781
-		v783 = v782 + uint64(0xffffffffffffffff)
-		v784 = v783 < v7
+		v782 = v780 << uint32(0x2)
+		v783 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v782)))
+		v784 = uint32(0x14) < v783
 		if !v784 {
-			goto b266
+			goto b267
 		}
-		v785 = v783 << uint32(0x2)
-		v786 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v785)))
-		v787 = uint32(0x14) < v786
-		if !v787 {
-			goto b265
-		}
-		goto b267
-	b265:
-		v788 = v781 << uint32(0x1)
+		goto b269
+	b267:
+		v785 = v778 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v780, v781 = v782, v788
-		goto b262
-	b266:
-	b267:
-		v790 = uint64(lockstepRT.Min(int64(v783), int64(v7)))
-		v791, v792 = v780, v790
-		goto b270
+		v777, v778 = v779, v785
+		goto b264
 	b268:
-		v791, v792 = uint64(0x0), v7
-		goto b270
 	b269:
-		v791, v792 = uint64(0x0), v7
+		v787 = uint64(lockstepRT.Min(int64(v780), int64(v7)))
+		v788, v789 = v777, v787
+		goto b273
 	b270:
-		v793 = int64(v791) < int64(v792)
-		if !v793 {
-			goto b272
-		}
-		v794 = v791 + v792
-		v795 = v794 >> uint32(0x1)
-		if v795 >= v7 {
-			c.Fail(item, 22)
-			return
-		}
-		v796 = v795
-		v797 = v796 << uint32(0x2)
-		v798 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v797)))
-		v799 = uint32(0x14) < v798
-		v800 = v795 + uint64(0x1)
-		if v801 = v800; v799 {
-			v801 = v791
-		}
-		if v802 = v792; v799 {
-			v802 = v795
-		}
-		if budget -= 13; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v791, v792 = v801, v802
-		goto b270
+	b271:
+		v803 = v767
+		goto b276
 	b272:
-		*(*uint64)(lockstepUnsafe.Add(m250, 0)) = v791
-		v805 = v791 + uint64(0xffffffffffffffff)
-		v806 = v805
+		v788, v789 = uint64(0x0), v7
 	b273:
-		v807 = uint64(*(*uint64)(lockstepUnsafe.Add(m256, 0)))
-		v808 = int64(0) < int64(v807)
-		if !v808 {
-			goto b287
+		v790 = int64(v788) < int64(v789)
+		if !v790 {
+			goto b275
 		}
-		v809 = int64(v807) < int64(v7)
-		if !v809 {
-			goto b286
-		}
-		v810 = v807 + uint64(0xffffffffffffffff)
-		if v810 >= v7 {
+		v791 = v788 + v789
+		v792 = v791 >> uint32(0x1)
+		if v792 >= v7 {
 			c.Fail(item, 21)
 			return
 		}
-		v811 = v810
-		v812 = v811 << uint32(0x2)
-		v813 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v812)))
-		v814 = uint32(0x3e8) < v813
-		if !v814 {
-			goto b277
+		v793 = v792
+		v794 = v793 << uint32(0x2)
+		v795 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v794)))
+		v796 = uint32(0x14) < v795
+		v797 = v792 + uint64(0x1)
+		if v798 = v797; v796 {
+			v798 = v788
 		}
-		v830, v831 = uint64(0x0), v7
-		goto b288
-	b277:
-		v815 = v807 << uint32(0x2)
-		v816 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v815)))
-		v817 = uint32(0x3e8) < v816
-		if !v817 {
-			goto b279
-		}
-		v845 = v810
-		goto b291
-	b279:
-		v818 = v807 + uint64(0x1)
-		v819, v820 = v818, uint64(0x1)
-	b280:
-		v821 = v819 + v820
-		v822 = v821 + uint64(0xffffffffffffffff)
-		v823 = v822 < v7
-		if !v823 {
-			goto b284
-		}
-		v824 = v822 << uint32(0x2)
-		v825 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v824)))
-		v826 = uint32(0x3e8) < v825
-		if !v826 {
-			goto b283
-		}
-		goto b285
-	b283:
-		v827 = v820 << uint32(0x1)
-		if budget -= 10; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v819, v820 = v821, v827
-		goto b280
-	b284:
-	b285:
-		v829 = uint64(lockstepRT.Min(int64(v822), int64(v7)))
-		v830, v831 = v819, v829
-		goto b288
-	b286:
-		v830, v831 = uint64(0x0), v7
-		goto b288
-	b287:
-		v830, v831 = uint64(0x0), v7
-	b288:
-		v832 = int64(v830) < int64(v831)
-		if !v832 {
-			goto b290
-		}
-		v833 = v830 + v831
-		v834 = v833 >> uint32(0x1)
-		if v834 >= v7 {
-			c.Fail(item, 22)
-			return
-		}
-		v835 = v834
-		v836 = v835 << uint32(0x2)
-		v837 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v836)))
-		v838 = uint32(0x3e8) < v837
-		v839 = v834 + uint64(0x1)
-		if v840 = v839; v838 {
-			v840 = v830
-		}
-		if v841 = v831; v838 {
-			v841 = v834
+		if v799 = v789; v796 {
+			v799 = v792
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -2038,344 +1918,443 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v830, v831 = v840, v841
+		v788, v789 = v798, v799
+		goto b273
+	b275:
+		*(*uint64)(lockstepUnsafe.Add(m250, 0)) = v788
+		v802 = v788 + uint64(0xffffffffffffffff)
+		v803 = v802
+	b276:
+		v804 = uint64(*(*uint64)(lockstepUnsafe.Add(m256, 0)))
+		v805 = v804 + uint64(0xffffffffffffffff)
+		v806 = v805 < v7
+		if !v806 {
+			goto b291
+		}
+		v807 = v805 << uint32(0x2)
+		v808 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v807)))
+		v809 = uint32(0x3e8) < v808
+		if !v809 {
+			goto b279
+		}
+		v826, v827 = uint64(0x0), v7
+		goto b292
+	b279:
+		v810 = v804 < v7
+		if !v810 {
+			goto b289
+		}
+		v811 = v804 << uint32(0x2)
+		v812 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v811)))
+		v813 = uint32(0x3e8) < v812
+		if !v813 {
+			goto b282
+		}
+		goto b290
+	b282:
+		v814 = v804 + uint64(0x1)
+		v815, v816 = v814, uint64(0x1)
+	b283:
+		v817 = v815 + v816
+		v818 = v817 + uint64(0xffffffffffffffff)
+		v819 = v818 < v7
+		if !v819 {
+			goto b287
+		}
+		v820 = v818 << uint32(0x2)
+		v821 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v820)))
+		v822 = uint32(0x3e8) < v821
+		if !v822 {
+			goto b286
+		}
 		goto b288
+	b286:
+		v823 = v816 << uint32(0x1)
+		if budget -= 10; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v815, v816 = v817, v823
+		goto b283
+	b287:
+	b288:
+		v825 = uint64(lockstepRT.Min(int64(v818), int64(v7)))
+		v826, v827 = v815, v825
+		goto b292
+	b289:
 	b290:
-		*(*uint64)(lockstepUnsafe.Add(m256, 0)) = v830
-		v844 = v830 + uint64(0xffffffffffffffff)
-		v845 = v844
+		v841 = v805
+		goto b295
 	b291:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v728
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v767
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v806
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v845
-		goto b342
+		v826, v827 = uint64(0x0), v7
 	b292:
-		v850 = v2 == uint64(0x19)
-		if !v850 {
-			goto b309
+		v828 = int64(v826) < int64(v827)
+		if !v828 {
+			goto b294
 		}
-		v851 = v3 + uint64(0xfffffffffffffffe)
-		v852 = uint32(v851)
-		v853 = v851 >> uint32(0x20)
-		v854 = uint32(v853)
-		v855 = v852 + uint32(0x9e3779b9)
-		v856 = v854 + uint32(0xbb67ae85)
-		v857 = uint64(v852)
-		v858 = v857 * uint64(0xd2511f53)
-		v859 = uint64(v854)
-		v860 = v859 * uint64(0xcd9e8d57)
-		v861 = v860 >> uint32(0x20)
-		v862 = uint32(v861)
-		v863 = v855 ^ v862
-		v864 = uint32(v860)
-		v865 = v858 >> uint32(0x20)
-		v866 = uint32(v865)
-		v867 = v856 ^ v866
-		v868 = uint32(v858)
-		v869 = v852 + uint32(0x3c6ef372)
-		v870 = v854 + uint32(0x76cf5d0a)
-		v871 = uint64(v863)
-		v872 = v871 * uint64(0xd2511f53)
-		v873 = uint64(v867)
-		v874 = v873 * uint64(0xcd9e8d57)
-		v875 = v864 ^ v869
-		v876 = v874 >> uint32(0x20)
-		v877 = uint32(v876)
-		v878 = v875 ^ v877
-		v879 = uint32(v874)
-		v880 = v868 ^ v870
-		v881 = v872 >> uint32(0x20)
-		v882 = uint32(v881)
-		v883 = v880 ^ v882
-		v884 = uint32(v872)
-		v885 = v852 + uint32(0xdaa66d2b)
-		v886 = v854 + uint32(0x32370b8f)
-		v887 = uint64(v878)
-		v888 = v887 * uint64(0xd2511f53)
-		v889 = uint64(v883)
-		v890 = v889 * uint64(0xcd9e8d57)
-		v891 = v879 ^ v885
-		v892 = v890 >> uint32(0x20)
-		v893 = uint32(v892)
-		v894 = v891 ^ v893
-		v895 = uint32(v890)
-		v896 = v884 ^ v886
-		v897 = v888 >> uint32(0x20)
-		v898 = uint32(v897)
-		v899 = v896 ^ v898
-		v900 = uint32(v888)
-		v901 = v852 + uint32(0x78dde6e4)
-		v902 = v854 + uint32(0xed9eba14)
-		v903 = uint64(v894)
-		v904 = v903 * uint64(0xd2511f53)
-		v905 = uint64(v899)
-		v906 = v905 * uint64(0xcd9e8d57)
-		v907 = v895 ^ v901
-		v908 = v906 >> uint32(0x20)
-		v909 = uint32(v908)
-		v910 = v907 ^ v909
-		v911 = uint32(v906)
-		v912 = v900 ^ v902
-		v913 = v904 >> uint32(0x20)
-		v914 = uint32(v913)
-		v915 = v912 ^ v914
-		v916 = uint32(v904)
-		v917 = v852 + uint32(0x1715609d)
-		v918 = v854 + uint32(0xa9066899)
-		v919 = uint64(v910)
-		v920 = v919 * uint64(0xd2511f53)
-		v921 = uint64(v915)
-		v922 = v921 * uint64(0xcd9e8d57)
-		v923 = v911 ^ v917
-		v924 = v922 >> uint32(0x20)
-		v925 = uint32(v924)
-		v926 = v923 ^ v925
-		v927 = uint32(v922)
-		v928 = v916 ^ v918
-		v929 = v920 >> uint32(0x20)
-		v930 = uint32(v929)
-		v931 = v928 ^ v930
-		v932 = uint32(v920)
-		v933 = v852 + uint32(0xb54cda56)
-		v934 = v854 + uint32(0x646e171e)
-		v935 = uint64(v926)
-		v936 = v935 * uint64(0xd2511f53)
-		v937 = uint64(v931)
-		v938 = v937 * uint64(0xcd9e8d57)
-		v939 = v927 ^ v933
-		v940 = v938 >> uint32(0x20)
-		v941 = uint32(v940)
-		v942 = v939 ^ v941
-		v943 = uint32(v938)
-		v944 = v932 ^ v934
-		v945 = v936 >> uint32(0x20)
-		v946 = uint32(v945)
-		v947 = v944 ^ v946
-		v948 = uint32(v936)
-		v949 = v852 + uint32(0x5384540f)
-		v950 = v854 + uint32(0x1fd5c5a3)
-		v951 = uint64(v942)
-		v952 = v951 * uint64(0xd2511f53)
-		v953 = uint64(v947)
-		v954 = v953 * uint64(0xcd9e8d57)
-		v955 = v943 ^ v949
-		v956 = v954 >> uint32(0x20)
-		v957 = uint32(v956)
-		v958 = v955 ^ v957
-		v959 = uint32(v954)
-		v960 = v948 ^ v950
-		v961 = v952 >> uint32(0x20)
-		v962 = uint32(v961)
-		v963 = v960 ^ v962
-		v964 = uint32(v952)
-		v965 = v852 + uint32(0xf1bbcdc8)
-		v966 = v854 + uint32(0xdb3d7428)
-		v967 = uint64(v958)
-		v968 = v967 * uint64(0xd2511f53)
-		v969 = uint64(v963)
-		v970 = v969 * uint64(0xcd9e8d57)
-		v971 = v959 ^ v965
-		v972 = v970 >> uint32(0x20)
-		v973 = uint32(v972)
-		v974 = v971 ^ v973
-		v975 = uint32(v970)
-		v976 = v964 ^ v966
-		v977 = v968 >> uint32(0x20)
-		v978 = uint32(v977)
-		v979 = v976 ^ v978
-		v980 = uint32(v968)
-		v981 = v852 + uint32(0x8ff34781)
-		v982 = v854 + uint32(0x96a522ad)
-		v983 = uint64(v974)
-		v984 = v983 * uint64(0xd2511f53)
-		v985 = uint64(v979)
-		v986 = v985 * uint64(0xcd9e8d57)
-		v987 = v975 ^ v981
-		v988 = v986 >> uint32(0x20)
-		v989 = uint32(v988)
-		v990 = v987 ^ v989
-		v991 = uint32(v986)
-		v992 = v980 ^ v982
-		v993 = v984 >> uint32(0x20)
-		v994 = uint32(v993)
-		v995 = v992 ^ v994
-		v996 = uint32(v984)
-		v997 = v3 << uint32(0x1)
-		v998 = int64(0) < int64(v997)
-		if !v998 {
-			goto b307
+		v829 = v826 + v827
+		v830 = v829 >> uint32(0x1)
+		if v830 >= v7 {
+			c.Fail(item, 21)
+			return
 		}
-		v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008 = uint64(0x0), v990, v991, v995, v996, uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+		v831 = v830
+		v832 = v831 << uint32(0x2)
+		v833 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v832)))
+		v834 = uint32(0x3e8) < v833
+		v835 = v830 + uint64(0x1)
+		if v836 = v835; v834 {
+			v836 = v826
+		}
+		if v837 = v827; v834 {
+			v837 = v830
+		}
+		if budget -= 13; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v826, v827 = v836, v837
+		goto b292
+	b294:
+		*(*uint64)(lockstepUnsafe.Add(m256, 0)) = v826
+		v840 = v826 + uint64(0xffffffffffffffff)
+		v841 = v840
 	b295:
-		v1009 = v997 + uint64(0xfffffffffffffffd)
-		v1010 = int64(v999) < int64(v1009)
-		if !v1010 {
-			goto b299
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v727
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v765
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v803
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v841
+		goto b346
+	b296:
+		v846 = v2 == uint64(0x19)
+		if !v846 {
+			goto b313
 		}
-		v1011 = uint64(v1000)
-		if v999 >= uint64(0x4) {
-			c.Fail(item, 23)
+		v847 = v3 + uint64(0xfffffffffffffffe)
+		v848 = uint32(v847)
+		v849 = v847 >> uint32(0x20)
+		v850 = uint32(v849)
+		v851 = v848 + uint32(0x9e3779b9)
+		v852 = v850 + uint32(0xbb67ae85)
+		v853 = uint64(v848)
+		v854 = v853 * uint64(0xd2511f53)
+		v855 = uint64(v850)
+		v856 = v855 * uint64(0xcd9e8d57)
+		v857 = v856 >> uint32(0x20)
+		v858 = uint32(v857)
+		v859 = v851 ^ v858
+		v860 = uint32(v856)
+		v861 = v854 >> uint32(0x20)
+		v862 = uint32(v861)
+		v863 = v852 ^ v862
+		v864 = uint32(v854)
+		v865 = v848 + uint32(0x3c6ef372)
+		v866 = v850 + uint32(0x76cf5d0a)
+		v867 = uint64(v859)
+		v868 = v867 * uint64(0xd2511f53)
+		v869 = uint64(v863)
+		v870 = v869 * uint64(0xcd9e8d57)
+		v871 = v860 ^ v865
+		v872 = v870 >> uint32(0x20)
+		v873 = uint32(v872)
+		v874 = v871 ^ v873
+		v875 = uint32(v870)
+		v876 = v864 ^ v866
+		v877 = v868 >> uint32(0x20)
+		v878 = uint32(v877)
+		v879 = v876 ^ v878
+		v880 = uint32(v868)
+		v881 = v848 + uint32(0xdaa66d2b)
+		v882 = v850 + uint32(0x32370b8f)
+		v883 = uint64(v874)
+		v884 = v883 * uint64(0xd2511f53)
+		v885 = uint64(v879)
+		v886 = v885 * uint64(0xcd9e8d57)
+		v887 = v875 ^ v881
+		v888 = v886 >> uint32(0x20)
+		v889 = uint32(v888)
+		v890 = v887 ^ v889
+		v891 = uint32(v886)
+		v892 = v880 ^ v882
+		v893 = v884 >> uint32(0x20)
+		v894 = uint32(v893)
+		v895 = v892 ^ v894
+		v896 = uint32(v884)
+		v897 = v848 + uint32(0x78dde6e4)
+		v898 = v850 + uint32(0xed9eba14)
+		v899 = uint64(v890)
+		v900 = v899 * uint64(0xd2511f53)
+		v901 = uint64(v895)
+		v902 = v901 * uint64(0xcd9e8d57)
+		v903 = v891 ^ v897
+		v904 = v902 >> uint32(0x20)
+		v905 = uint32(v904)
+		v906 = v903 ^ v905
+		v907 = uint32(v902)
+		v908 = v896 ^ v898
+		v909 = v900 >> uint32(0x20)
+		v910 = uint32(v909)
+		v911 = v908 ^ v910
+		v912 = uint32(v900)
+		v913 = v848 + uint32(0x1715609d)
+		v914 = v850 + uint32(0xa9066899)
+		v915 = uint64(v906)
+		v916 = v915 * uint64(0xd2511f53)
+		v917 = uint64(v911)
+		v918 = v917 * uint64(0xcd9e8d57)
+		v919 = v907 ^ v913
+		v920 = v918 >> uint32(0x20)
+		v921 = uint32(v920)
+		v922 = v919 ^ v921
+		v923 = uint32(v918)
+		v924 = v912 ^ v914
+		v925 = v916 >> uint32(0x20)
+		v926 = uint32(v925)
+		v927 = v924 ^ v926
+		v928 = uint32(v916)
+		v929 = v848 + uint32(0xb54cda56)
+		v930 = v850 + uint32(0x646e171e)
+		v931 = uint64(v922)
+		v932 = v931 * uint64(0xd2511f53)
+		v933 = uint64(v927)
+		v934 = v933 * uint64(0xcd9e8d57)
+		v935 = v923 ^ v929
+		v936 = v934 >> uint32(0x20)
+		v937 = uint32(v936)
+		v938 = v935 ^ v937
+		v939 = uint32(v934)
+		v940 = v928 ^ v930
+		v941 = v932 >> uint32(0x20)
+		v942 = uint32(v941)
+		v943 = v940 ^ v942
+		v944 = uint32(v932)
+		v945 = v848 + uint32(0x5384540f)
+		v946 = v850 + uint32(0x1fd5c5a3)
+		v947 = uint64(v938)
+		v948 = v947 * uint64(0xd2511f53)
+		v949 = uint64(v943)
+		v950 = v949 * uint64(0xcd9e8d57)
+		v951 = v939 ^ v945
+		v952 = v950 >> uint32(0x20)
+		v953 = uint32(v952)
+		v954 = v951 ^ v953
+		v955 = uint32(v950)
+		v956 = v944 ^ v946
+		v957 = v948 >> uint32(0x20)
+		v958 = uint32(v957)
+		v959 = v956 ^ v958
+		v960 = uint32(v948)
+		v961 = v848 + uint32(0xf1bbcdc8)
+		v962 = v850 + uint32(0xdb3d7428)
+		v963 = uint64(v954)
+		v964 = v963 * uint64(0xd2511f53)
+		v965 = uint64(v959)
+		v966 = v965 * uint64(0xcd9e8d57)
+		v967 = v955 ^ v961
+		v968 = v966 >> uint32(0x20)
+		v969 = uint32(v968)
+		v970 = v967 ^ v969
+		v971 = uint32(v966)
+		v972 = v960 ^ v962
+		v973 = v964 >> uint32(0x20)
+		v974 = uint32(v973)
+		v975 = v972 ^ v974
+		v976 = uint32(v964)
+		v977 = v848 + uint32(0x8ff34781)
+		v978 = v850 + uint32(0x96a522ad)
+		v979 = uint64(v970)
+		v980 = v979 * uint64(0xd2511f53)
+		v981 = uint64(v975)
+		v982 = v981 * uint64(0xcd9e8d57)
+		v983 = v971 ^ v977
+		v984 = v982 >> uint32(0x20)
+		v985 = uint32(v984)
+		v986 = v983 ^ v985
+		v987 = uint32(v982)
+		v988 = v976 ^ v978
+		v989 = v980 >> uint32(0x20)
+		v990 = uint32(v989)
+		v991 = v988 ^ v990
+		v992 = uint32(v980)
+		v993 = v3 << uint32(0x1)
+		v994 = int64(0) < int64(v993)
+		if !v994 {
+			goto b311
+		}
+		v995, v996, v997, v998, v999, v1000, v1001, v1002, v1003, v1004 = uint64(0x0), v986, v987, v991, v992, uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+	b299:
+		v1005 = v993 + uint64(0xfffffffffffffffd)
+		v1006 = int64(v995) < int64(v1005)
+		if !v1006 {
+			goto b303
+		}
+		v1007 = uint64(v996)
+		if v995 >= uint64(0x4) {
+			c.Fail(item, 22)
 			return
 		}
-		v1013 = v999 + uint64(0x1)
-		v1014 = uint64(v1001)
-		if v1013 >= uint64(0x4) {
-			c.Fail(item, 23)
+		v1009 = v995 + uint64(0x1)
+		v1010 = uint64(v997)
+		if v1009 >= uint64(0x4) {
+			c.Fail(item, 22)
 			return
 		}
-		v1016 = v999 + uint64(0x2)
-		v1017 = uint64(v1002)
-		if v1016 >= uint64(0x4) {
-			c.Fail(item, 23)
+		v1012 = v995 + uint64(0x2)
+		v1013 = uint64(v998)
+		if v1012 >= uint64(0x4) {
+			c.Fail(item, 22)
 			return
 		}
-		v1019 = v999 + uint64(0x3)
-		v1020 = v1008 + uint64(0x1)
-		v1021 = uint32(v1020)
-		v1022 = v1020 >> uint32(0x20)
-		v1023 = uint32(v1022)
-		v1024 = uint64(v1021)
-		v1025 = v1024 * uint64(0xd2511f53)
-		v1026 = v1023 ^ v852
-		v1027 = v1025 >> uint32(0x20)
-		v1028 = uint32(v1027)
-		v1029 = v854 ^ v1028
-		v1030 = uint32(v1025)
-		v1031 = uint64(v1026)
-		v1032 = v1031 * uint64(0xd2511f53)
-		v1033 = uint64(v1029)
-		v1034 = v1033 * uint64(0xcd9e8d57)
-		v1035 = v1034 >> uint32(0x20)
-		v1036 = uint32(v1035)
-		v1037 = v855 ^ v1036
-		v1038 = uint32(v1034)
-		v1039 = v1030 ^ v856
-		v1040 = v1032 >> uint32(0x20)
-		v1041 = uint32(v1040)
-		v1042 = v1039 ^ v1041
-		v1043 = uint32(v1032)
-		v1044 = uint64(v1037)
-		v1045 = v1044 * uint64(0xd2511f53)
-		v1046 = uint64(v1042)
-		v1047 = v1046 * uint64(0xcd9e8d57)
-		v1048 = v1038 ^ v869
-		v1049 = v1047 >> uint32(0x20)
-		v1050 = uint32(v1049)
-		v1051 = v1048 ^ v1050
-		v1052 = uint32(v1047)
-		v1053 = v1043 ^ v870
-		v1054 = v1045 >> uint32(0x20)
-		v1055 = uint32(v1054)
-		v1056 = v1053 ^ v1055
-		v1057 = uint32(v1045)
-		v1058 = uint64(v1051)
-		v1059 = v1058 * uint64(0xd2511f53)
-		v1060 = uint64(v1056)
-		v1061 = v1060 * uint64(0xcd9e8d57)
-		v1062 = v1052 ^ v885
-		v1063 = v1061 >> uint32(0x20)
-		v1064 = uint32(v1063)
-		v1065 = v1062 ^ v1064
-		v1066 = uint32(v1061)
-		v1067 = v1057 ^ v886
-		v1068 = v1059 >> uint32(0x20)
-		v1069 = uint32(v1068)
-		v1070 = v1067 ^ v1069
-		v1071 = uint32(v1059)
-		v1072 = uint64(v1065)
-		v1073 = v1072 * uint64(0xd2511f53)
-		v1074 = uint64(v1070)
-		v1075 = v1074 * uint64(0xcd9e8d57)
-		v1076 = v1066 ^ v901
-		v1077 = v1075 >> uint32(0x20)
-		v1078 = uint32(v1077)
-		v1079 = v1076 ^ v1078
-		v1080 = uint32(v1075)
-		v1081 = v1071 ^ v902
-		v1082 = v1073 >> uint32(0x20)
-		v1083 = uint32(v1082)
-		v1084 = v1081 ^ v1083
-		v1085 = uint32(v1073)
-		v1086 = uint64(v1079)
-		v1087 = v1086 * uint64(0xd2511f53)
-		v1088 = uint64(v1084)
-		v1089 = v1088 * uint64(0xcd9e8d57)
-		v1090 = v1080 ^ v917
-		v1091 = v1089 >> uint32(0x20)
-		v1092 = uint32(v1091)
-		v1093 = v1090 ^ v1092
-		v1094 = uint32(v1089)
-		v1095 = v1085 ^ v918
-		v1096 = v1087 >> uint32(0x20)
-		v1097 = uint32(v1096)
-		v1098 = v1095 ^ v1097
-		v1099 = uint32(v1087)
-		v1100 = uint64(v1093)
-		v1101 = v1100 * uint64(0xd2511f53)
-		v1102 = uint64(v1098)
-		v1103 = v1102 * uint64(0xcd9e8d57)
-		v1104 = v1094 ^ v933
-		v1105 = v1103 >> uint32(0x20)
-		v1106 = uint32(v1105)
-		v1107 = v1104 ^ v1106
-		v1108 = uint32(v1103)
-		v1109 = v1099 ^ v934
-		v1110 = v1101 >> uint32(0x20)
-		v1111 = uint32(v1110)
-		v1112 = v1109 ^ v1111
-		v1113 = uint32(v1101)
-		v1114 = uint64(v1107)
-		v1115 = v1114 * uint64(0xd2511f53)
-		v1116 = uint64(v1112)
-		v1117 = v1116 * uint64(0xcd9e8d57)
-		v1118 = v1108 ^ v949
-		v1119 = v1117 >> uint32(0x20)
-		v1120 = uint32(v1119)
-		v1121 = v1118 ^ v1120
-		v1122 = uint32(v1117)
-		v1123 = v1113 ^ v950
-		v1124 = v1115 >> uint32(0x20)
-		v1125 = uint32(v1124)
-		v1126 = v1123 ^ v1125
-		v1127 = uint32(v1115)
-		v1128 = uint64(v1121)
-		v1129 = v1128 * uint64(0xd2511f53)
-		v1130 = uint64(v1126)
-		v1131 = v1130 * uint64(0xcd9e8d57)
-		v1132 = v1122 ^ v965
-		v1133 = v1131 >> uint32(0x20)
-		v1134 = uint32(v1133)
-		v1135 = v1132 ^ v1134
-		v1136 = uint32(v1131)
-		v1137 = v1127 ^ v966
-		v1138 = v1129 >> uint32(0x20)
-		v1139 = uint32(v1138)
-		v1140 = v1137 ^ v1139
-		v1141 = uint32(v1129)
-		v1142 = uint64(v1135)
-		v1143 = v1142 * uint64(0xd2511f53)
-		v1144 = uint64(v1140)
-		v1145 = v1144 * uint64(0xcd9e8d57)
-		v1146 = v1136 ^ v981
-		v1147 = v1145 >> uint32(0x20)
-		v1148 = uint32(v1147)
-		v1149 = v1146 ^ v1148
-		v1150 = uint32(v1145)
-		v1151 = v1141 ^ v982
-		v1152 = v1143 >> uint32(0x20)
-		v1153 = uint32(v1152)
-		v1154 = v1151 ^ v1153
-		v1155 = uint32(v1143)
-		v1156 = uint64(v1003)
-		if v1019 >= uint64(0x4) {
-			c.Fail(item, 23)
+		v1015 = v995 + uint64(0x3)
+		v1016 = v1004 + uint64(0x1)
+		v1017 = uint32(v1016)
+		v1018 = v1016 >> uint32(0x20)
+		v1019 = uint32(v1018)
+		v1020 = uint64(v1017)
+		v1021 = v1020 * uint64(0xd2511f53)
+		v1022 = v1019 ^ v848
+		v1023 = v1021 >> uint32(0x20)
+		v1024 = uint32(v1023)
+		v1025 = v850 ^ v1024
+		v1026 = uint32(v1021)
+		v1027 = uint64(v1022)
+		v1028 = v1027 * uint64(0xd2511f53)
+		v1029 = uint64(v1025)
+		v1030 = v1029 * uint64(0xcd9e8d57)
+		v1031 = v1030 >> uint32(0x20)
+		v1032 = uint32(v1031)
+		v1033 = v851 ^ v1032
+		v1034 = uint32(v1030)
+		v1035 = v1026 ^ v852
+		v1036 = v1028 >> uint32(0x20)
+		v1037 = uint32(v1036)
+		v1038 = v1035 ^ v1037
+		v1039 = uint32(v1028)
+		v1040 = uint64(v1033)
+		v1041 = v1040 * uint64(0xd2511f53)
+		v1042 = uint64(v1038)
+		v1043 = v1042 * uint64(0xcd9e8d57)
+		v1044 = v1034 ^ v865
+		v1045 = v1043 >> uint32(0x20)
+		v1046 = uint32(v1045)
+		v1047 = v1044 ^ v1046
+		v1048 = uint32(v1043)
+		v1049 = v1039 ^ v866
+		v1050 = v1041 >> uint32(0x20)
+		v1051 = uint32(v1050)
+		v1052 = v1049 ^ v1051
+		v1053 = uint32(v1041)
+		v1054 = uint64(v1047)
+		v1055 = v1054 * uint64(0xd2511f53)
+		v1056 = uint64(v1052)
+		v1057 = v1056 * uint64(0xcd9e8d57)
+		v1058 = v1048 ^ v881
+		v1059 = v1057 >> uint32(0x20)
+		v1060 = uint32(v1059)
+		v1061 = v1058 ^ v1060
+		v1062 = uint32(v1057)
+		v1063 = v1053 ^ v882
+		v1064 = v1055 >> uint32(0x20)
+		v1065 = uint32(v1064)
+		v1066 = v1063 ^ v1065
+		v1067 = uint32(v1055)
+		v1068 = uint64(v1061)
+		v1069 = v1068 * uint64(0xd2511f53)
+		v1070 = uint64(v1066)
+		v1071 = v1070 * uint64(0xcd9e8d57)
+		v1072 = v1062 ^ v897
+		v1073 = v1071 >> uint32(0x20)
+		v1074 = uint32(v1073)
+		v1075 = v1072 ^ v1074
+		v1076 = uint32(v1071)
+		v1077 = v1067 ^ v898
+		v1078 = v1069 >> uint32(0x20)
+		v1079 = uint32(v1078)
+		v1080 = v1077 ^ v1079
+		v1081 = uint32(v1069)
+		v1082 = uint64(v1075)
+		v1083 = v1082 * uint64(0xd2511f53)
+		v1084 = uint64(v1080)
+		v1085 = v1084 * uint64(0xcd9e8d57)
+		v1086 = v1076 ^ v913
+		v1087 = v1085 >> uint32(0x20)
+		v1088 = uint32(v1087)
+		v1089 = v1086 ^ v1088
+		v1090 = uint32(v1085)
+		v1091 = v1081 ^ v914
+		v1092 = v1083 >> uint32(0x20)
+		v1093 = uint32(v1092)
+		v1094 = v1091 ^ v1093
+		v1095 = uint32(v1083)
+		v1096 = uint64(v1089)
+		v1097 = v1096 * uint64(0xd2511f53)
+		v1098 = uint64(v1094)
+		v1099 = v1098 * uint64(0xcd9e8d57)
+		v1100 = v1090 ^ v929
+		v1101 = v1099 >> uint32(0x20)
+		v1102 = uint32(v1101)
+		v1103 = v1100 ^ v1102
+		v1104 = uint32(v1099)
+		v1105 = v1095 ^ v930
+		v1106 = v1097 >> uint32(0x20)
+		v1107 = uint32(v1106)
+		v1108 = v1105 ^ v1107
+		v1109 = uint32(v1097)
+		v1110 = uint64(v1103)
+		v1111 = v1110 * uint64(0xd2511f53)
+		v1112 = uint64(v1108)
+		v1113 = v1112 * uint64(0xcd9e8d57)
+		v1114 = v1104 ^ v945
+		v1115 = v1113 >> uint32(0x20)
+		v1116 = uint32(v1115)
+		v1117 = v1114 ^ v1116
+		v1118 = uint32(v1113)
+		v1119 = v1109 ^ v946
+		v1120 = v1111 >> uint32(0x20)
+		v1121 = uint32(v1120)
+		v1122 = v1119 ^ v1121
+		v1123 = uint32(v1111)
+		v1124 = uint64(v1117)
+		v1125 = v1124 * uint64(0xd2511f53)
+		v1126 = uint64(v1122)
+		v1127 = v1126 * uint64(0xcd9e8d57)
+		v1128 = v1118 ^ v961
+		v1129 = v1127 >> uint32(0x20)
+		v1130 = uint32(v1129)
+		v1131 = v1128 ^ v1130
+		v1132 = uint32(v1127)
+		v1133 = v1123 ^ v962
+		v1134 = v1125 >> uint32(0x20)
+		v1135 = uint32(v1134)
+		v1136 = v1133 ^ v1135
+		v1137 = uint32(v1125)
+		v1138 = uint64(v1131)
+		v1139 = v1138 * uint64(0xd2511f53)
+		v1140 = uint64(v1136)
+		v1141 = v1140 * uint64(0xcd9e8d57)
+		v1142 = v1132 ^ v977
+		v1143 = v1141 >> uint32(0x20)
+		v1144 = uint32(v1143)
+		v1145 = v1142 ^ v1144
+		v1146 = uint32(v1141)
+		v1147 = v1137 ^ v978
+		v1148 = v1139 >> uint32(0x20)
+		v1149 = uint32(v1148)
+		v1150 = v1147 ^ v1149
+		v1151 = uint32(v1139)
+		v1152 = uint64(v999)
+		if v1015 >= uint64(0x4) {
+			c.Fail(item, 22)
 			return
 		}
-		v1158 = v999 + uint64(0x4)
-		v1159 = int64(v1158) < int64(v997)
-		if !v1159 {
-			goto b298
+		v1154 = v995 + uint64(0x4)
+		v1155 = int64(v1154) < int64(v993)
+		if !v1155 {
+			goto b302
 		}
 		if budget -= 162; budget < 0 {
 			if !c.Wants(item) {
@@ -2383,201 +2362,201 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008 = v1158, v1149, v1150, v1154, v1155, v1011, v1014, v1017, v1156, v1020
-		goto b295
-	b298:
-		v1337, v1338, v1339, v1340 = v1011, v1014, v1017, v1156
-		goto b306
-	b299:
-		v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171 = v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v999, uint32(0x0), v1008
-	b300:
-		v1172 = v1170 == uint32(0x1)
-		if v1173 = v1161; v1172 {
-			v1173 = v1162
-		}
-		v1174 = v1170 == uint32(0x2)
-		if v1175 = v1173; v1174 {
-			v1175 = v1163
-		}
-		v1176 = v1170 == uint32(0x3)
-		if v1177 = v1175; v1176 {
-			v1177 = v1164
-		}
-		v1178 = v1170 + uint32(0x1)
-		v1179 = v1178 & uint32(0x3)
-		v1180 = v1179 == uint32(0x0)
-		if !v1180 {
-			goto b302
-		}
-		v1181 = v1171 + uint64(0x1)
-		v1182 = uint32(v1181)
-		v1183 = v1181 >> uint32(0x20)
-		v1184 = uint32(v1183)
-		v1185 = uint64(v1182)
-		v1186 = v1185 * uint64(0xd2511f53)
-		v1187 = v1184 ^ v852
-		v1188 = v1186 >> uint32(0x20)
-		v1189 = uint32(v1188)
-		v1190 = v854 ^ v1189
-		v1191 = uint32(v1186)
-		v1192 = uint64(v1187)
-		v1193 = v1192 * uint64(0xd2511f53)
-		v1194 = uint64(v1190)
-		v1195 = v1194 * uint64(0xcd9e8d57)
-		v1196 = v1195 >> uint32(0x20)
-		v1197 = uint32(v1196)
-		v1198 = v855 ^ v1197
-		v1199 = uint32(v1195)
-		v1200 = v1191 ^ v856
-		v1201 = v1193 >> uint32(0x20)
-		v1202 = uint32(v1201)
-		v1203 = v1200 ^ v1202
-		v1204 = uint32(v1193)
-		v1205 = uint64(v1198)
-		v1206 = v1205 * uint64(0xd2511f53)
-		v1207 = uint64(v1203)
-		v1208 = v1207 * uint64(0xcd9e8d57)
-		v1209 = v1199 ^ v869
-		v1210 = v1208 >> uint32(0x20)
-		v1211 = uint32(v1210)
-		v1212 = v1209 ^ v1211
-		v1213 = uint32(v1208)
-		v1214 = v1204 ^ v870
-		v1215 = v1206 >> uint32(0x20)
-		v1216 = uint32(v1215)
-		v1217 = v1214 ^ v1216
-		v1218 = uint32(v1206)
-		v1219 = uint64(v1212)
-		v1220 = v1219 * uint64(0xd2511f53)
-		v1221 = uint64(v1217)
-		v1222 = v1221 * uint64(0xcd9e8d57)
-		v1223 = v1213 ^ v885
-		v1224 = v1222 >> uint32(0x20)
-		v1225 = uint32(v1224)
-		v1226 = v1223 ^ v1225
-		v1227 = uint32(v1222)
-		v1228 = v1218 ^ v886
-		v1229 = v1220 >> uint32(0x20)
-		v1230 = uint32(v1229)
-		v1231 = v1228 ^ v1230
-		v1232 = uint32(v1220)
-		v1233 = uint64(v1226)
-		v1234 = v1233 * uint64(0xd2511f53)
-		v1235 = uint64(v1231)
-		v1236 = v1235 * uint64(0xcd9e8d57)
-		v1237 = v1227 ^ v901
-		v1238 = v1236 >> uint32(0x20)
-		v1239 = uint32(v1238)
-		v1240 = v1237 ^ v1239
-		v1241 = uint32(v1236)
-		v1242 = v1232 ^ v902
-		v1243 = v1234 >> uint32(0x20)
-		v1244 = uint32(v1243)
-		v1245 = v1242 ^ v1244
-		v1246 = uint32(v1234)
-		v1247 = uint64(v1240)
-		v1248 = v1247 * uint64(0xd2511f53)
-		v1249 = uint64(v1245)
-		v1250 = v1249 * uint64(0xcd9e8d57)
-		v1251 = v1241 ^ v917
-		v1252 = v1250 >> uint32(0x20)
-		v1253 = uint32(v1252)
-		v1254 = v1251 ^ v1253
-		v1255 = uint32(v1250)
-		v1256 = v1246 ^ v918
-		v1257 = v1248 >> uint32(0x20)
-		v1258 = uint32(v1257)
-		v1259 = v1256 ^ v1258
-		v1260 = uint32(v1248)
-		v1261 = uint64(v1254)
-		v1262 = v1261 * uint64(0xd2511f53)
-		v1263 = uint64(v1259)
-		v1264 = v1263 * uint64(0xcd9e8d57)
-		v1265 = v1255 ^ v933
-		v1266 = v1264 >> uint32(0x20)
-		v1267 = uint32(v1266)
-		v1268 = v1265 ^ v1267
-		v1269 = uint32(v1264)
-		v1270 = v1260 ^ v934
-		v1271 = v1262 >> uint32(0x20)
-		v1272 = uint32(v1271)
-		v1273 = v1270 ^ v1272
-		v1274 = uint32(v1262)
-		v1275 = uint64(v1268)
-		v1276 = v1275 * uint64(0xd2511f53)
-		v1277 = uint64(v1273)
-		v1278 = v1277 * uint64(0xcd9e8d57)
-		v1279 = v1269 ^ v949
-		v1280 = v1278 >> uint32(0x20)
-		v1281 = uint32(v1280)
-		v1282 = v1279 ^ v1281
-		v1283 = uint32(v1278)
-		v1284 = v1274 ^ v950
-		v1285 = v1276 >> uint32(0x20)
-		v1286 = uint32(v1285)
-		v1287 = v1284 ^ v1286
-		v1288 = uint32(v1276)
-		v1289 = uint64(v1282)
-		v1290 = v1289 * uint64(0xd2511f53)
-		v1291 = uint64(v1287)
-		v1292 = v1291 * uint64(0xcd9e8d57)
-		v1293 = v1283 ^ v965
-		v1294 = v1292 >> uint32(0x20)
-		v1295 = uint32(v1294)
-		v1296 = v1293 ^ v1295
-		v1297 = uint32(v1292)
-		v1298 = v1288 ^ v966
-		v1299 = v1290 >> uint32(0x20)
-		v1300 = uint32(v1299)
-		v1301 = v1298 ^ v1300
-		v1302 = uint32(v1290)
-		v1303 = uint64(v1296)
-		v1304 = v1303 * uint64(0xd2511f53)
-		v1305 = uint64(v1301)
-		v1306 = v1305 * uint64(0xcd9e8d57)
-		v1307 = v1297 ^ v981
-		v1308 = v1306 >> uint32(0x20)
-		v1309 = uint32(v1308)
-		v1310 = v1307 ^ v1309
-		v1311 = uint32(v1306)
-		v1312 = v1302 ^ v982
-		v1313 = v1304 >> uint32(0x20)
-		v1314 = uint32(v1313)
-		v1315 = v1312 ^ v1314
-		v1316 = uint32(v1304)
-		v1317, v1318, v1319, v1320, v1321 = v1310, v1311, v1315, v1316, v1181
-		goto b303
+		v995, v996, v997, v998, v999, v1000, v1001, v1002, v1003, v1004 = v1154, v1145, v1146, v1150, v1151, v1007, v1010, v1013, v1152, v1016
+		goto b299
 	b302:
-		v1317, v1318, v1319, v1320, v1321 = v1161, v1162, v1163, v1164, v1171
+		v1333, v1334, v1335, v1336 = v1007, v1010, v1013, v1152
+		goto b310
 	b303:
-		v1322 = uint64(v1177)
-		if v1169 >= uint64(0x4) {
-			c.Fail(item, 23)
+		v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167 = v996, v997, v998, v999, v1000, v1001, v1002, v1003, v995, uint32(0x0), v1004
+	b304:
+		v1168 = v1166 == uint32(0x1)
+		if v1169 = v1157; v1168 {
+			v1169 = v1158
+		}
+		v1170 = v1166 == uint32(0x2)
+		if v1171 = v1169; v1170 {
+			v1171 = v1159
+		}
+		v1172 = v1166 == uint32(0x3)
+		if v1173 = v1171; v1172 {
+			v1173 = v1160
+		}
+		v1174 = v1166 + uint32(0x1)
+		v1175 = v1174 & uint32(0x3)
+		v1176 = v1175 == uint32(0x0)
+		if !v1176 {
+			goto b306
+		}
+		v1177 = v1167 + uint64(0x1)
+		v1178 = uint32(v1177)
+		v1179 = v1177 >> uint32(0x20)
+		v1180 = uint32(v1179)
+		v1181 = uint64(v1178)
+		v1182 = v1181 * uint64(0xd2511f53)
+		v1183 = v1180 ^ v848
+		v1184 = v1182 >> uint32(0x20)
+		v1185 = uint32(v1184)
+		v1186 = v850 ^ v1185
+		v1187 = uint32(v1182)
+		v1188 = uint64(v1183)
+		v1189 = v1188 * uint64(0xd2511f53)
+		v1190 = uint64(v1186)
+		v1191 = v1190 * uint64(0xcd9e8d57)
+		v1192 = v1191 >> uint32(0x20)
+		v1193 = uint32(v1192)
+		v1194 = v851 ^ v1193
+		v1195 = uint32(v1191)
+		v1196 = v1187 ^ v852
+		v1197 = v1189 >> uint32(0x20)
+		v1198 = uint32(v1197)
+		v1199 = v1196 ^ v1198
+		v1200 = uint32(v1189)
+		v1201 = uint64(v1194)
+		v1202 = v1201 * uint64(0xd2511f53)
+		v1203 = uint64(v1199)
+		v1204 = v1203 * uint64(0xcd9e8d57)
+		v1205 = v1195 ^ v865
+		v1206 = v1204 >> uint32(0x20)
+		v1207 = uint32(v1206)
+		v1208 = v1205 ^ v1207
+		v1209 = uint32(v1204)
+		v1210 = v1200 ^ v866
+		v1211 = v1202 >> uint32(0x20)
+		v1212 = uint32(v1211)
+		v1213 = v1210 ^ v1212
+		v1214 = uint32(v1202)
+		v1215 = uint64(v1208)
+		v1216 = v1215 * uint64(0xd2511f53)
+		v1217 = uint64(v1213)
+		v1218 = v1217 * uint64(0xcd9e8d57)
+		v1219 = v1209 ^ v881
+		v1220 = v1218 >> uint32(0x20)
+		v1221 = uint32(v1220)
+		v1222 = v1219 ^ v1221
+		v1223 = uint32(v1218)
+		v1224 = v1214 ^ v882
+		v1225 = v1216 >> uint32(0x20)
+		v1226 = uint32(v1225)
+		v1227 = v1224 ^ v1226
+		v1228 = uint32(v1216)
+		v1229 = uint64(v1222)
+		v1230 = v1229 * uint64(0xd2511f53)
+		v1231 = uint64(v1227)
+		v1232 = v1231 * uint64(0xcd9e8d57)
+		v1233 = v1223 ^ v897
+		v1234 = v1232 >> uint32(0x20)
+		v1235 = uint32(v1234)
+		v1236 = v1233 ^ v1235
+		v1237 = uint32(v1232)
+		v1238 = v1228 ^ v898
+		v1239 = v1230 >> uint32(0x20)
+		v1240 = uint32(v1239)
+		v1241 = v1238 ^ v1240
+		v1242 = uint32(v1230)
+		v1243 = uint64(v1236)
+		v1244 = v1243 * uint64(0xd2511f53)
+		v1245 = uint64(v1241)
+		v1246 = v1245 * uint64(0xcd9e8d57)
+		v1247 = v1237 ^ v913
+		v1248 = v1246 >> uint32(0x20)
+		v1249 = uint32(v1248)
+		v1250 = v1247 ^ v1249
+		v1251 = uint32(v1246)
+		v1252 = v1242 ^ v914
+		v1253 = v1244 >> uint32(0x20)
+		v1254 = uint32(v1253)
+		v1255 = v1252 ^ v1254
+		v1256 = uint32(v1244)
+		v1257 = uint64(v1250)
+		v1258 = v1257 * uint64(0xd2511f53)
+		v1259 = uint64(v1255)
+		v1260 = v1259 * uint64(0xcd9e8d57)
+		v1261 = v1251 ^ v929
+		v1262 = v1260 >> uint32(0x20)
+		v1263 = uint32(v1262)
+		v1264 = v1261 ^ v1263
+		v1265 = uint32(v1260)
+		v1266 = v1256 ^ v930
+		v1267 = v1258 >> uint32(0x20)
+		v1268 = uint32(v1267)
+		v1269 = v1266 ^ v1268
+		v1270 = uint32(v1258)
+		v1271 = uint64(v1264)
+		v1272 = v1271 * uint64(0xd2511f53)
+		v1273 = uint64(v1269)
+		v1274 = v1273 * uint64(0xcd9e8d57)
+		v1275 = v1265 ^ v945
+		v1276 = v1274 >> uint32(0x20)
+		v1277 = uint32(v1276)
+		v1278 = v1275 ^ v1277
+		v1279 = uint32(v1274)
+		v1280 = v1270 ^ v946
+		v1281 = v1272 >> uint32(0x20)
+		v1282 = uint32(v1281)
+		v1283 = v1280 ^ v1282
+		v1284 = uint32(v1272)
+		v1285 = uint64(v1278)
+		v1286 = v1285 * uint64(0xd2511f53)
+		v1287 = uint64(v1283)
+		v1288 = v1287 * uint64(0xcd9e8d57)
+		v1289 = v1279 ^ v961
+		v1290 = v1288 >> uint32(0x20)
+		v1291 = uint32(v1290)
+		v1292 = v1289 ^ v1291
+		v1293 = uint32(v1288)
+		v1294 = v1284 ^ v962
+		v1295 = v1286 >> uint32(0x20)
+		v1296 = uint32(v1295)
+		v1297 = v1294 ^ v1296
+		v1298 = uint32(v1286)
+		v1299 = uint64(v1292)
+		v1300 = v1299 * uint64(0xd2511f53)
+		v1301 = uint64(v1297)
+		v1302 = v1301 * uint64(0xcd9e8d57)
+		v1303 = v1293 ^ v977
+		v1304 = v1302 >> uint32(0x20)
+		v1305 = uint32(v1304)
+		v1306 = v1303 ^ v1305
+		v1307 = uint32(v1302)
+		v1308 = v1298 ^ v978
+		v1309 = v1300 >> uint32(0x20)
+		v1310 = uint32(v1309)
+		v1311 = v1308 ^ v1310
+		v1312 = uint32(v1300)
+		v1313, v1314, v1315, v1316, v1317 = v1306, v1307, v1311, v1312, v1177
+		goto b307
+	b306:
+		v1313, v1314, v1315, v1316, v1317 = v1157, v1158, v1159, v1160, v1167
+	b307:
+		v1318 = uint64(v1173)
+		if v1165 >= uint64(0x4) {
+			c.Fail(item, 22)
 			return
 		}
-		v1323 = v1169
-		v1324 = v1323 << uint32(0x3)
-		v1325 = uint32(v1324)
-		v1326 = v1325 == uint32(0x0)
-		if v1327 = v1165; v1326 {
-			v1327 = v1322
+		v1319 = v1165
+		v1320 = v1319 << uint32(0x3)
+		v1321 = uint32(v1320)
+		v1322 = v1321 == uint32(0x0)
+		if v1323 = v1161; v1322 {
+			v1323 = v1318
 		}
-		v1328 = v1325 == uint32(0x8)
-		if v1329 = v1166; v1328 {
-			v1329 = v1322
+		v1324 = v1321 == uint32(0x8)
+		if v1325 = v1162; v1324 {
+			v1325 = v1318
 		}
-		v1330 = v1325 == uint32(0x10)
-		if v1331 = v1167; v1330 {
-			v1331 = v1322
+		v1326 = v1321 == uint32(0x10)
+		if v1327 = v1163; v1326 {
+			v1327 = v1318
 		}
-		v1332 = v1325 == uint32(0x18)
-		if v1333 = v1168; v1332 {
-			v1333 = v1322
+		v1328 = v1321 == uint32(0x18)
+		if v1329 = v1164; v1328 {
+			v1329 = v1318
 		}
-		v1334 = v1169 + uint64(0x1)
-		v1335 = int64(v1334) < int64(v997)
-		if !v1335 {
-			goto b305
+		v1330 = v1165 + uint64(0x1)
+		v1331 = int64(v1330) < int64(v993)
+		if !v1331 {
+			goto b309
 		}
 		if budget -= 176; budget < 0 {
 			if !c.Wants(item) {
@@ -2585,397 +2564,397 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171 = v1317, v1318, v1319, v1320, v1327, v1329, v1331, v1333, v1334, v1179, v1321
-		goto b300
-	b305:
-		v1337, v1338, v1339, v1340 = v1327, v1329, v1331, v1333
-	b306:
-		v1341, v1342, v1343, v1344 = v1337, v1338, v1339, v1340
-		goto b308
-	b307:
-		v1341, v1342, v1343, v1344 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
-	b308:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1341
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1342
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1343
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1344
-		goto b342
+		v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167 = v1313, v1314, v1315, v1316, v1323, v1325, v1327, v1329, v1330, v1175, v1317
+		goto b304
 	b309:
-		v1349 = v2 == uint64(0x1a)
-		if !v1349 {
-			goto b311
+		v1333, v1334, v1335, v1336 = v1323, v1325, v1327, v1329
+	b310:
+		v1337, v1338, v1339, v1340 = v1333, v1334, v1335, v1336
+		goto b312
+	b311:
+		v1337, v1338, v1339, v1340 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+	b312:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1337
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1338
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1339
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1340
+		goto b346
+	b313:
+		v1345 = v2 == uint64(0x1a)
+		if !v1345 {
+			goto b315
 		}
-		v1350 = v6 - v6
-		v1351 = float32(v9 * float32(0x1p+00))
+		v1346 = v6 - v6
+		v1347 = float32(v9 * float32(0x1p+00))
+		if v1348 = v1347; lockstepMath.IsNaN(float64(v1348)) {
+			v1348 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1349 = lockstepMath.Float32bits(v1348)
+		v1350 = uint64(v1349)
+		v1351 = float32(v1346 / v1346)
 		if v1352 = v1351; lockstepMath.IsNaN(float64(v1352)) {
 			v1352 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1353 = lockstepMath.Float32bits(v1352)
 		v1354 = uint64(v1353)
-		v1355 = float32(v1350 / v1350)
+		v1355 = float64(v9)
 		if v1356 = v1355; lockstepMath.IsNaN(float64(v1356)) {
-			v1356 = lockstepMath.Float32frombits(0x7fffffff)
+			v1356 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v1357 = lockstepMath.Float32bits(v1356)
-		v1358 = uint64(v1357)
-		v1359 = float64(v9)
-		if v1360 = v1359; lockstepMath.IsNaN(float64(v1360)) {
-			v1360 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v1357 = lockstepMath.Float64bits(v1356)
+		v1358 = lockstepRT.Max(v6, v9)
+		if v1359 = v1358; lockstepMath.IsNaN(float64(v1359)) {
+			v1359 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1361 = lockstepMath.Float64bits(v1360)
-		v1362 = lockstepRT.Max(v6, v9)
-		if v1363 = v1362; lockstepMath.IsNaN(float64(v1363)) {
-			v1363 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1364 = lockstepMath.Float32bits(v1363)
-		v1365 = uint64(v1364)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1354
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1358
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1361
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1365
-		goto b342
-	b311:
-		v1370 = v2 == uint64(0x1b)
-		if !v1370 {
-			goto b313
-		}
-		v1371 = v3 + uint64(0xffffffffffffffff)
-		if v1371 >= uint64(0x2) {
-			c.Fail(item, 24)
-			return
-		}
-		v1373 = lockstepMath.Float32bits(v9)
-		v1374 = uint64(v1373)
-		v1375 = lockstepMath.Float32bits(v9)
-		v1376 = v1375 ^ uint32(0x80000000)
-		v1377 = lockstepMath.Float32frombits(v1376)
-		v1378 = lockstepMath.Float32bits(v1377)
-		v1379 = uint64(v1378)
-		v1380 = lockstepMath.Float32bits(v9)
-		v1381 = v1380 & uint32(0x7fffffff)
-		v1382 = lockstepMath.Float32frombits(v1381)
-		v1383 = lockstepMath.Float32bits(v1382)
-		v1384 = uint64(v1383)
-		v1385 = v9 + float32(0x1p+00)
-		if v1386 = v1385; lockstepMath.IsNaN(float64(v1386)) {
-			v1386 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1387 = lockstepMath.Float32bits(v1386)
-		v1388 = v1387 ^ uint32(0x80000000)
-		v1389 = lockstepMath.Float32frombits(v1388)
-		v1390 = lockstepMath.Float32bits(v1389)
-		v1391 = uint64(v1390)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1374
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1379
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1384
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1391
-		goto b342
-	b313:
-		v1396 = v2 == uint64(0x1c)
-		if !v1396 {
-			goto b315
-		}
-		v1397 = float32(v6 * float32(0x1.2ced32p+126))
-		v1398 = lockstepRT.Int32(float64(v1397))
-		v1399 = uint32(lockstepRT.Min(int32(v1398), int32(127)))
-		v1400 = uint32(lockstepRT.Max(int32(v1399), int32(-128)))
-		v1401 = uint64(int32(v1400))
-		v1402 = -v1397
-		v1403 = lockstepRT.Uint32(float64(v1402))
-		v1404 = uint64(v1403)
-		v1405 = lockstepRT.Int64(float64(v1397))
-		v1406 = lockstepRT.Int64(float64(v9))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1401
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1404
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1405
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1406
-		goto b342
+		v1360 = lockstepMath.Float32bits(v1359)
+		v1361 = uint64(v1360)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1350
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1354
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1357
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1361
+		goto b346
 	b315:
-		v1411 = v2 == uint64(0x1d)
-		if !v1411 {
+		v1366 = v2 == uint64(0x1b)
+		if !v1366 {
 			goto b317
 		}
-		v1412 = float32(v6 * float32(0x1p-11))
-		v1413 = v1412 + float32(0x1p+00)
-		v1414 = uint32(v3)
-		v1415 = lockstepMath.Float32frombits(v1414)
-		v1416 = float32(v1413 * v1413)
-		v1417 = v1416 - float32(0x1.002p+00)
+		v1367 = v3 + uint64(0xffffffffffffffff)
+		if v1367 >= uint64(0x2) {
+			c.Fail(item, 23)
+			return
+		}
+		v1369 = lockstepMath.Float32bits(v9)
+		v1370 = uint64(v1369)
+		v1371 = lockstepMath.Float32bits(v9)
+		v1372 = v1371 ^ uint32(0x80000000)
+		v1373 = lockstepMath.Float32frombits(v1372)
+		v1374 = lockstepMath.Float32bits(v1373)
+		v1375 = uint64(v1374)
+		v1376 = lockstepMath.Float32bits(v9)
+		v1377 = v1376 & uint32(0x7fffffff)
+		v1378 = lockstepMath.Float32frombits(v1377)
+		v1379 = lockstepMath.Float32bits(v1378)
+		v1380 = uint64(v1379)
+		v1381 = v9 + float32(0x1p+00)
+		if v1382 = v1381; lockstepMath.IsNaN(float64(v1382)) {
+			v1382 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1383 = lockstepMath.Float32bits(v1382)
+		v1384 = v1383 ^ uint32(0x80000000)
+		v1385 = lockstepMath.Float32frombits(v1384)
+		v1386 = lockstepMath.Float32bits(v1385)
+		v1387 = uint64(v1386)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1370
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1375
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1380
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1387
+		goto b346
+	b317:
+		v1392 = v2 == uint64(0x1c)
+		if !v1392 {
+			goto b319
+		}
+		v1393 = float32(v6 * float32(0x1.2ced32p+126))
+		v1394 = lockstepRT.Int32(float64(v1393))
+		v1395 = uint32(lockstepRT.Min(int32(v1394), int32(127)))
+		v1396 = uint32(lockstepRT.Max(int32(v1395), int32(-128)))
+		v1397 = uint64(int32(v1396))
+		v1398 = -v1393
+		v1399 = lockstepRT.Uint32(float64(v1398))
+		v1400 = uint64(v1399)
+		v1401 = lockstepRT.Int64(float64(v1393))
+		v1402 = lockstepRT.Int64(float64(v9))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1397
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1400
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1401
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1402
+		goto b346
+	b319:
+		v1407 = v2 == uint64(0x1d)
+		if !v1407 {
+			goto b321
+		}
+		v1408 = float32(v6 * float32(0x1p-11))
+		v1409 = v1408 + float32(0x1p+00)
+		v1410 = uint32(v3)
+		v1411 = lockstepMath.Float32frombits(v1410)
+		v1412 = float32(v1409 * v1409)
+		v1413 = v1412 - float32(0x1.002p+00)
+		if v1414 = v1413; lockstepMath.IsNaN(float64(v1414)) {
+			v1414 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1415 = lockstepMath.Float32bits(v1414)
+		v1416 = uint64(v1415)
+		v1417 = lockstepRT.FMA32(v1409, v1409, float32(-0x1.002p+00))
 		if v1418 = v1417; lockstepMath.IsNaN(float64(v1418)) {
 			v1418 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1419 = lockstepMath.Float32bits(v1418)
 		v1420 = uint64(v1419)
-		v1421 = lockstepRT.FMA32(v1413, v1413, float32(-0x1.002p+00))
+		v1421 = float32(v1411 * v6)
 		if v1422 = v1421; lockstepMath.IsNaN(float64(v1422)) {
 			v1422 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1423 = lockstepMath.Float32bits(v1422)
 		v1424 = uint64(v1423)
-		v1425 = float32(v1415 * v6)
-		if v1426 = v1425; lockstepMath.IsNaN(float64(v1426)) {
-			v1426 = lockstepMath.Float32frombits(0x7fffffff)
+		v1425 = v6 - v6
+		v1426 = -v1425
+		v1427 = lockstepRT.Min(v1426, lockstepMath.Float32frombits(0x0))
+		if v1428 = v1427; lockstepMath.IsNaN(float64(v1428)) {
+			v1428 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1427 = lockstepMath.Float32bits(v1426)
-		v1428 = uint64(v1427)
-		v1429 = v6 - v6
-		v1430 = -v1429
-		v1431 = lockstepRT.Min(v1430, lockstepMath.Float32frombits(0x0))
-		if v1432 = v1431; lockstepMath.IsNaN(float64(v1432)) {
-			v1432 = lockstepMath.Float32frombits(0x7fffffff)
+		v1429 = lockstepMath.Float32bits(v1428)
+		v1430 = uint64(v1429)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1416
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1420
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1424
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1430
+		goto b346
+	b321:
+		v1435 = v2 == uint64(0x1e)
+		if !v1435 {
+			goto b323
 		}
-		v1433 = lockstepMath.Float32bits(v1432)
-		v1434 = uint64(v1433)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1420
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1424
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1428
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1434
-		goto b342
-	b317:
-		v1439 = v2 == uint64(0x1e)
-		if !v1439 {
-			goto b319
+		v1436 = v3 << uint32(0x6)
+		v1437 = uint32(v1436)
+		v1438 = v1437 << uint32(0x18)
+		v1439 = uint32(int32(v1438) >> uint32(0x18))
+		v1440 = v4 + uint32(0x2)
+		v1441 = v1440 << uint32(0x18)
+		v1442 = uint32(int32(v1441) >> uint32(0x18))
+		v1443 = v1442 == uint32(0x0)
+		v1444 = !v1443
+		if !v1444 {
+			c.Fail(item, 24)
+			return
 		}
-		v1440 = v3 << uint32(0x6)
-		v1441 = uint32(v1440)
-		v1442 = v1441 << uint32(0x18)
-		v1443 = uint32(int32(v1442) >> uint32(0x18))
-		v1444 = v4 + uint32(0x2)
-		v1445 = v1444 << uint32(0x18)
-		v1446 = uint32(int32(v1445) >> uint32(0x18))
-		v1447 = v1446 == uint32(0x0)
-		v1448 = !v1447
-		if !v1448 {
+		v1446 = uint32(int32(v1439) / int32(v1442))
+		v1447 = v1446 << uint32(0x18)
+		v1448 = uint32(int32(v1447) >> uint32(0x18))
+		v1449 = uint64(int32(v1448))
+		v1450 = uint32(v3)
+		v1451 = v1450 & uint32(0xff)
+		v1452 = v1451 + uint32(0xff)
+		v1453 = v1452 & uint32(0xff)
+		v1454 = uint64(v1453)
+		v1455 = v3 * uint64(0x32)
+		v1456 = int64(v1455) < int64(0)
+		v1457 = !v1456
+		if !v1457 {
 			c.Fail(item, 25)
 			return
 		}
-		v1450 = uint32(int32(v1443) / int32(v1446))
-		v1451 = v1450 << uint32(0x18)
-		v1452 = uint32(int32(v1451) >> uint32(0x18))
-		v1453 = uint64(int32(v1452))
-		v1454 = uint32(v3)
-		v1455 = v1454 & uint32(0xff)
-		v1456 = v1455 + uint32(0xff)
-		v1457 = v1456 & uint32(0xff)
-		v1458 = uint64(v1457)
-		v1459 = v3 * uint64(0x32)
-		v1460 = int64(v1459) < int64(0)
-		v1461 = !v1460
-		if !v1461 {
+		v1459 = lockstepRT.Min(v1455, uint64(0x40))
+		v1460 = uint32(v1459)
+		v1461 = uint32(int32(-5) >> v1460)
+		v1462 = uint64(int32(v1461))
+		v1463 = v1450 & uint32(0xffff)
+		v1464 = v1463 << uint32(0xf)
+		v1465 = v1464 & uint32(0xffff)
+		v1466 = uint64(v1465)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1449
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1454
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1462
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1466
+		goto b346
+	b323:
+		v1471 = v2 == uint64(0x1f)
+		if !v1471 {
+			goto b325
+		}
+		v1472 = v3 * uint64(0x3)
+		if v1472 >= v7 {
 			c.Fail(item, 26)
 			return
 		}
-		v1463 = lockstepRT.Min(v1459, uint64(0x40))
-		v1464 = uint32(v1463)
-		v1465 = uint32(int32(-5) >> v1464)
-		v1466 = uint64(int32(v1465))
-		v1467 = v1454 & uint32(0xffff)
-		v1468 = v1467 << uint32(0xf)
-		v1469 = v1468 & uint32(0xffff)
-		v1470 = uint64(v1469)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1453
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1458
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1466
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1470
-		goto b342
-	b319:
-		v1475 = v2 == uint64(0x1f)
-		if !v1475 {
-			goto b321
+		v1473 = v1472
+		v1474 = v1473 << uint32(0x2)
+		v1475 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1474)))
+		v1476 = uint64(v1475)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1476
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b346
+	b325:
+		v1481 = v2 == uint64(0x20)
+		if !v1481 {
+			goto b327
 		}
-		v1476 = v3 * uint64(0x3)
-		if v1476 >= v7 {
+		v1482 = uint64(int32(v4))
+		if v1482 >= uint64(0x3) {
 			c.Fail(item, 27)
 			return
 		}
-		v1477 = v1476
-		v1478 = v1477 << uint32(0x2)
-		v1479 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1478)))
-		v1480 = uint64(v1479)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1480
+		v1483 = v1482
+		v1484 = v1483 << uint32(0x3)
+		v1485 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1484)+40)))
+		v1486 = lockstepRT.Int64(float64(v1485))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1486
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
-	b321:
-		v1485 = v2 == uint64(0x20)
-		if !v1485 {
-			goto b323
+		goto b346
+	b327:
+		v1491 = v2 == uint64(0x21)
+		if !v1491 {
+			goto b329
 		}
-		v1486 = uint64(int32(v4))
-		if v1486 >= uint64(0x3) {
+		v1492 = uint64(0x0) < v8
+		if !v1492 {
 			c.Fail(item, 28)
 			return
 		}
-		v1487 = v1486
-		v1488 = v1487 << uint32(0x3)
-		v1489 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1488)+40)))
-		v1490 = lockstepRT.Int64(float64(v1489))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1490
+		v1494 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
+		v1495 = uint64(v1494)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1495
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
-	b323:
-		v1495 = v2 == uint64(0x21)
-		if !v1495 {
-			goto b325
+		goto b346
+	b329:
+		v1500 = v2 == uint64(0x22)
+		if !v1500 {
+			goto b331
 		}
-		v1496 = uint64(0x0) < v8
-		if !v1496 {
+		v1501 = v3 << uint32(0x2)
+		v1502 = v7 < v1501
+		v1503 = !v1502
+		if !v1503 {
 			c.Fail(item, 29)
 			return
 		}
-		v1498 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
-		v1499 = uint64(v1498)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1499
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1501
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
-	b325:
-		v1504 = v2 == uint64(0x22)
-		if !v1504 {
-			goto b327
+		goto b346
+	b331:
+		v1509 = v2 == uint64(0x23)
+		if !v1509 {
+			goto b333
 		}
-		v1505 = v3 << uint32(0x2)
-		v1506 = v7 < v1505
-		v1507 = !v1506
-		if !v1507 {
+		v1510 = int64(0) < int64(v7)
+		v1511 = v7 < v3
+		v1512 = !v1511
+		if !v1512 {
 			c.Fail(item, 30)
 			return
 		}
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1505
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
-	b327:
-		v1513 = v2 == uint64(0x23)
-		if !v1513 {
-			goto b329
-		}
-		v1514 = int64(0) < int64(v7)
-		v1515 = v7 < v3
-		v1516 = !v1515
-		if !v1516 {
+		v1514 = int64(v3) < int64(4)
+		v1515 = !v1514
+		if !v1515 {
 			c.Fail(item, 31)
 			return
 		}
-		v1518 = int64(v3) < int64(4)
-		v1519 = !v1518
-		if !v1519 {
+		if !v1510 {
 			c.Fail(item, 32)
 			return
 		}
-		if !v1514 {
+		v1518 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1519 = uint64(v1518)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1519
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b346
+	b333:
+		v1524 = v2 == uint64(0x24)
+		if !v1524 {
+			goto b335
+		}
+		v1525 = v3 + uint64(0xfffffffffffffffe)
+		v1526 = v1525 == uint64(0x0)
+		v1527 = !v1526
+		if !v1527 {
 			c.Fail(item, 33)
 			return
 		}
-		v1522 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1523 = uint64(v1522)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1523
+		v1529 = uint64(int64(1) / int64(v1525))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1529
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
-	b329:
-		v1528 = v2 == uint64(0x24)
-		if !v1528 {
-			goto b331
+		goto b346
+	b335:
+		v1534 = v2 == uint64(0x25)
+		if !v1534 {
+			goto b337
 		}
-		v1529 = v3 + uint64(0xfffffffffffffffe)
-		v1530 = v1529 == uint64(0x0)
-		v1531 = !v1530
-		if !v1531 {
+		v1535 = int32(v4) < int32(0)
+		v1536 = !v1535
+		if !v1536 {
 			c.Fail(item, 34)
 			return
 		}
-		v1533 = uint64(int64(1) / int64(v1529))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1533
+		v1538 = uint64(0x1) << v4
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1538
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
-	b331:
-		v1538 = v2 == uint64(0x25)
-		if !v1538 {
-			goto b333
+		goto b346
+	b337:
+		v1543 = v2 == uint64(0x26)
+		if !v1543 {
+			goto b339
 		}
-		v1539 = int32(v4) < int32(0)
-		v1540 = !v1539
-		if !v1540 {
+		v1544 = !v5
+		if !v1544 {
 			c.Fail(item, 35)
 			return
 		}
-		v1542 = uint64(0x1) << v4
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1542
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
-	b333:
-		v1547 = v2 == uint64(0x26)
-		if !v1547 {
-			goto b335
+		goto b346
+	b339:
+		v1550 = v2 == uint64(0x27)
+		if !v1550 {
+			goto b343
 		}
-		v1548 = !v5
-		if !v1548 {
+		if !v5 {
+			goto b342
+		}
+		if !false {
 			c.Fail(item, 36)
 			return
 		}
+		continue
+	b342:
 		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
-	b335:
-		v1554 = v2 == uint64(0x27)
-		if !v1554 {
-			goto b339
+		goto b346
+	b343:
+		v1556 = v2 == uint64(0x28)
+		if !v1556 {
+			goto b345
 		}
-		if !v5 {
-			goto b338
-		}
-		if !false {
+		v1557 = uint64(0x0) < v7
+		if !v1557 {
 			c.Fail(item, 37)
 			return
 		}
-		continue
-	b338:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
+		v1559 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1560 = uint32(v3)
+		v1561 = uint32(0x0) - v1559
+		v1562 = uint32(lockstepRT.Min(int32(v4), int32(v1561)))
+		v1563 = uint32(lockstepRT.Min(int32(v1560), int32(v1562)))
+		v1564 = uint64(int32(v1563))
+		v1565 = v1560 * uint32(0xffffffce)
+		v1566 = v4 * uint32(0x9)
+		v1567 = uint32(lockstepRT.Max(int32(v1565), int32(v1566)))
+		v1568 = uint32(lockstepRT.Max(int32(v1561), int32(v1567)))
+		v1569 = uint64(int32(v1568))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1564
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1569
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
-	b339:
-		v1560 = v2 == uint64(0x28)
-		if !v1560 {
-			goto b341
-		}
-		v1561 = uint64(0x0) < v7
-		if !v1561 {
-			c.Fail(item, 38)
-			return
-		}
-		v1563 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1564 = uint32(v3)
-		v1565 = uint32(0x0) - v1563
-		v1566 = uint32(lockstepRT.Min(int32(v4), int32(v1565)))
-		v1567 = uint32(lockstepRT.Min(int32(v1564), int32(v1566)))
-		v1568 = uint64(int32(v1567))
-		v1569 = v1564 * uint32(0xffffffce)
-		v1570 = v4 * uint32(0x9)
-		v1571 = uint32(lockstepRT.Max(int32(v1569), int32(v1570)))
-		v1572 = uint32(lockstepRT.Max(int32(v1565), int32(v1571)))
-		v1573 = uint64(int32(v1572))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1568
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1573
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
-	b341:
-	b342:
+		goto b346
+	b345:
+	b346:
 		continue
 	}
 }

@@ -48,7 +48,7 @@ func newNames() *names {
 }
 
 // A thread takes several items if it gains by what they share: a memo, or the work on the arguments alone.
-const memoItems, recordItems = 8, 2
+const memoItems, recordItems = 16, 2
 
 func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	k := &kernel{Module: m, f: f, entry: entry, itemsPerThread: 1, turnStride: kernelabi.BlockThreads, bases: map[*ir.Memory]string{}, names: newNames()}
@@ -85,7 +85,7 @@ func (k *kernel) write(text *strings.Builder) {
 		fmt.Fprintf(text, "\t.local .align 8 .b8 %s[%d]; // %s\n", localSymbol(local), local.Size, printable(local.Name))
 	}
 	if k.tileBytes > 0 {
-		fmt.Fprintf(text, "\t.shared .align 16 .b8 tiles[%d];\n", k.tileBytes)
+		fmt.Fprintf(text, "\t.shared .align 128 .b8 tiles[%d];\n", k.tileBytes)
 	}
 	text.WriteString("\t.reg .b64 %item;\n\t.reg .b32 %turn, %site, %budget;\n")
 	for t, kind := range registerKinds {
@@ -102,7 +102,7 @@ func (k *kernel) writeBody() {
 	lo := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"]")
 	hi := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"+8]")
 	k.emit("mov.u32", "%turn", "0")
-	k.emit("mov.u32", "%budget", fmt.Sprint(firstPoll))
+	k.emit("mov.u32", "%budget", fmt.Sprint(firstPoll*k.itemsPerThread))
 	k.emit("add.s64", "%item", lo, k.compute(ir.I64, "cvt.u64.u32", k.placeInLaunch()))
 	k.findBases()
 	if k.streams {

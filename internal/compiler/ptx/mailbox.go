@@ -9,8 +9,8 @@ import (
 
 const (
 	// pollInterval is the instructions between polls. The first comes sooner, since
-	// after a stop every thread of a launch that has yet to start must get that far.
-	pollInterval, firstPoll = 1 << 15, 1 << 11
+	// after a stop every item of a launch that has yet to start must get that far.
+	pollInterval, firstPoll = 1 << 15, 1 << 12
 	// The stop flag may be in host memory, so it is read about once in 2^tickBits nanoseconds.
 	tickBits = 22
 )
@@ -56,24 +56,47 @@ func (k *kernel) writeFailure() {
 	})
 }
 
-// writePoll spends the budget, and goes on at resume. When the budget is gone, the item ends if it
-// is outranked. The first threads to poll in each tick of the clock also pass the stop flag on to the record.
+// writePoll spends the budget, and goes on at resume. When the budget is gone, the item ends if it is no longer wanted.
 func (k *kernel) writePoll(work uint64, resume string) {
 	k.emit("sub.s32", "%budget", "%budget", fmt.Sprint(min(work, pollInterval)))
 	k.emitIf(k.compute(ir.Bool, "setp.ge.s32", "%budget", "0"), "bra", resume)
 
 	record, flags := k.hidden()
+	wanted := k.newRegister(ir.I32)
+	k.emit("call", "("+wanted+")", "is_wanted", fmt.Sprintf("(%s, %s, %s)", record, flags, k.rank()))
 	k.emit("mov.u32", "%budget", fmt.Sprint(pollInterval))
-	highest := k.compute(ir.I32, "ld.volatile.global.u32", at(record, kernelabi.RankAt))
-	lastTick := k.compute(ir.I32, "ld.volatile.global.u32", at(record, kernelabi.TickAt))
-	k.emitIf(k.compute(ir.Bool, "setp.gt.u32", highest, k.rank()), "ret")
-
-	clock := k.compute(ir.I64, "mov.u64", "%globaltimer")
-	tick := k.compute(ir.I32, "cvt.u32.u64", k.compute(ir.I64, "shr.u64", clock, fmt.Sprint(tickBits)))
-	k.emitIf(k.compute(ir.Bool, "setp.eq.u32", tick, lastTick), "bra", resume)
-	k.emit("st.volatile.global.u32", at(record, kernelabi.TickAt), tick)
-	stop := k.compute(ir.I32, "ld.volatile.global.u32", at(flags, kernelabi.StopAt))
-	k.emitIf(k.compute(ir.Bool, "setp.eq.u32", stop, "0"), "bra", resume)
-	k.emit("red.global.max.u64", at(record, kernelabi.FailureAt), literal(ir.I64, kernelabi.StopRank<<32))
+	k.emitIf(k.compute(ir.Bool, "setp.ne.u32", wanted, "0"), "bra", resume)
 	k.emit("ret")
+	k.polls = true
 }
+
+// isWanted gives 0 for an item that is outranked. The first threads to call it in each tick of the clock also pass the
+// stop flag on to the record. It is a function since the driver takes a loop with a volatile load for one that waits on
+// other threads, and then does not gather the warp after it.
+var isWanted = fmt.Sprintf(`
+.func (.reg .b32 %%wanted) is_wanted(.reg .b64 %%record, .reg .b64 %%flags, .reg .b32 %%rank)
+{
+	.reg .pred %%so;
+	.reg .b32 %%word, %%tick;
+	.reg .b64 %%time;
+
+	mov.u32 %%wanted, 0;
+	ld.volatile.global.u32 %%word, [%%record+%[1]d];
+	setp.gt.u32 %%so, %%word, %%rank;
+	@%%so ret;
+	mov.u32 %%wanted, 1;
+	ld.volatile.global.u32 %%word, [%%record+%[2]d];
+	mov.u64 %%time, %%globaltimer;
+	shr.u64 %%time, %%time, %[3]d;
+	cvt.u32.u64 %%tick, %%time;
+	setp.eq.u32 %%so, %%tick, %%word;
+	@%%so ret;
+	st.volatile.global.u32 [%%record+%[2]d], %%tick;
+	ld.volatile.global.u32 %%word, [%%flags+%[4]d];
+	setp.eq.u32 %%so, %%word, 0;
+	@%%so ret;
+	red.global.max.u64 [%%record+%[5]d], %[6]s;
+	mov.u32 %%wanted, 0;
+	ret;
+}
+`, kernelabi.RankAt, kernelabi.TickAt, tickBits, kernelabi.StopAt, kernelabi.FailureAt, literal(ir.I64, kernelabi.StopRank<<32))

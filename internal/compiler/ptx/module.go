@@ -17,6 +17,7 @@ type Module struct {
 	files   []string
 	tables  []*ir.Memory
 	kernels strings.Builder
+	polls   bool
 }
 
 // Add compiles a kernel that has been through all the passes, and gives the number of items that each thread does.
@@ -35,6 +36,9 @@ func (m *Module) String() string {
 	}
 	for i, table := range m.tables {
 		writeTable(&text, tableSymbol(i), table)
+	}
+	if m.polls {
+		text.WriteString(isWanted)
 	}
 	return text.String() + m.kernels.String()
 }

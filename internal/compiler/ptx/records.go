@@ -13,8 +13,6 @@ import (
 // When each item stores a whole element, a warp passes its elements through shared memory, and
 // stores them 512 neighbouring bytes at a time. For a photon that is ten times as fast as plain stores.
 const (
-	warpThreads    = 32
-	wholeWarp      = "0xFFFFFFFF"
 	quadBytes      = 16
 	maxRecordBytes = 128
 )
@@ -64,43 +62,22 @@ func wordsOfOwnElement(v *ir.Value) uint32 {
 	return (1<<(v.Cell.Size()/4) - 1) << (v.Offset() / 4)
 }
 
-// isForAllOrNone reports whether the arguments alone decide if an item that does not fail comes to the block, which is in no loop.
-func isForAllOrNone(f *ir.Func, target *ir.Block) bool {
-	leadsTo := func(ends ...*ir.Block) map[*ir.Block]bool {
-		found := map[*ir.Block]bool{}
-		for ; len(ends) > 0; ends = ends[1:] {
-			if b := ends[0]; !found[b] {
-				found[b], ends = true, append(ends, b.Preds...)
-			}
-		}
-		return found
-	}
-	before := leadsTo(slices.Clone(target.Preds)...)
-	finishes := leadsTo(slices.DeleteFunc(slices.Clone(f.Blocks), func(b *ir.Block) bool { return len(b.Succs) > 0 || alwaysFails(b) })...)
-	passesBy := func(b *ir.Block) bool { return b != target && !before[b] && finishes[b] }
-	return !before[target] && !slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool {
-		return before[b] && slices.ContainsFunc(b.Succs, passesBy) && !isOfArguments(b.Cond, 0)
-	})
-}
-
-func alwaysFails(b *ir.Block) bool {
-	return slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.Check && v.Args[0].IsConst(0) })
-}
-
-func isOfArguments(v *ir.Value, depth int) bool {
-	const maxDepth = 8
-	isPure := v.Op == ir.Const || v.Op == ir.Length || v.Op.IsArithmetic() || v.Op == ir.Load && v.Mem.ReadOnly()
-	return isPure && depth < maxDepth && !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !isOfArguments(arg, depth+1) })
-}
-
-// writeRecord falls back on plain stores if a thread of the warp has ended, or the buffer is not aligned.
+// writeRecord falls back on plain stores if a thread of the warp has ended or may have a NaN to fix, or the buffer is not aligned.
 func (k *kernel) writeRecord(stores []*ir.Value) {
 	buffer := stores[0].Mem
 	apart, done := k.newLabel("apart"), k.newLabel("stored")
-	isAligned := k.compute(ir.Bool, "setp.eq.s64", k.compute(ir.I64, "and.b64", k.bases[buffer], fmt.Sprint(quadBytes-1)), "0")
-	ready := k.compute(ir.I32, "vote.sync.ballot.b32", isAligned, wholeWarp)
+	isReady := k.compute(ir.Bool, "setp.eq.s64", k.compute(ir.I64, "and.b64", k.bases[buffer], fmt.Sprint(quadBytes-1)), "0")
+	words, unfixed := k.wordsOf(stores)
+	if len(unfixed) > 0 {
+		sum := unfixed[0] // which is a NaN if any is
+		for pair := range slices.Chunk(unfixed[1:], 2) {
+			sum = k.compute(ir.F32, "fma.rn.f32", pair[0], pair[len(pair)-1], sum)
+		}
+		isReady = k.compute(ir.Bool, "and.pred", isReady, k.compute(ir.Bool, "setp.eq.f32", sum, sum))
+	}
+	ready := k.compute(ir.I32, "vote.sync.ballot.b32", isReady, wholeWarp)
 	k.emitIf(k.compute(ir.Bool, "setp.ne.u32", ready, wholeWarp), "bra", "$"+apart)
-	k.storeTogether(buffer, k.wordsOf(stores))
+	k.storeTogether(buffer, words)
 	k.label(done)
 	k.inCold(apart, func() {
 		clear(k.addresses)
@@ -112,10 +89,16 @@ func (k *kernel) writeRecord(stores []*ir.Value) {
 	})
 }
 
-func (k *kernel) wordsOf(stores []*ir.Value) []string {
-	words := make([]string, stores[0].Mem.Size/4)
+// wordsOf leaves out the fixing of each float32, and lists those.
+func (k *kernel) wordsOf(stores []*ir.Value) (words, unfixed []string) {
+	words = make([]string, stores[0].Mem.Size/4)
 	for _, store := range stores {
-		x, first := k.inRegister(store.Args[1]), store.Offset()/4
+		data, first := store.Args[1], store.Offset()/4
+		if data.Op == ir.FixNaN && data.Type == ir.F32 {
+			data = data.Args[0]
+			unfixed = append(unfixed, k.inRegister(data))
+		}
+		x := k.inRegister(data)
 		if store.Cell.Size() == 4 {
 			words[first] = k.compute(ir.I32, "mov.b32", x)
 			continue
@@ -124,7 +107,7 @@ func (k *kernel) wordsOf(stores []*ir.Value) []string {
 		words[first] = k.compute(ir.I32, "cvt.u32.u64", x)
 		words[first+1] = k.compute(ir.I32, "cvt.u32.u64", k.compute(ir.I64, "shr.u64", x, "32"))
 	}
-	return words
+	return words, unfixed
 }
 
 func braced(registers []string) string { return "{" + strings.Join(registers, ", ") + "}" }
@@ -135,15 +118,20 @@ func (k *kernel) storeTogether(buffer *ir.Memory, words []string) {
 	lane := word("and.b32", thread, warpThreads-1)
 	tile := k.compute(ir.I32, "mad.lo.u32", word("shr.u32", thread, 5), fmt.Sprint(k.tileBytes*warpThreads/kernelabi.BlockThreads), k.compute(ir.I32, "mov.u32", "tiles"))
 	// place is of the warp's quad with a number. Eight quads span the banks, and the
-	// exclusive or makes those of eight neighbouring elements fall in different ones.
+	// exclusive or makes those of eight neighbouring elements fall in different ones. It repeats after 32 quads.
 	place := func(quad string) string {
 		if quads%2 == 0 {
-			quad = k.compute(ir.I32, "xor.b32", quad, word("and.b32", word("shr.u32", quad, 3), quads&-quads-1))
+			quad = k.compute(ir.I32, "xor.b32", quad, word("and.b32", word("shr.u32", quad, 3), min(quads&-quads, 4)-1))
 		}
 		return k.compute(ir.I32, "mad.lo.u32", quad, fmt.Sprint(quadBytes), tile)
 	}
+	ownFirst := word("mul.lo.s32", lane, quads)
 	for q := range quads {
-		k.emit("st.shared.v4.b32", at(place(word("add.s32", word("mul.lo.s32", lane, quads), q)), 0), braced(words[4*q:][:4]))
+		target := word("xor.b32", place(ownFirst), q*quadBytes)
+		if bits.OnesCount64(uint64(quads)) > 1 {
+			target = place(word("add.s32", ownFirst, q))
+		}
+		k.emit("st.shared.v4.b32", at(target, 0), braced(words[4*q:][:4]))
 	}
 	k.emit("bar.warp.sync", wholeWarp)
 
@@ -151,12 +139,13 @@ func (k *kernel) storeTogether(buffer *ir.Memory, words []string) {
 	first := k.compute(ir.I64, "sub.s64", own, k.compute(ir.I64, "cvt.u64.u32", lane))
 	start := k.compute(ir.I64, "add.s64", k.bases[buffer], k.compute(ir.I64, "mul.lo.s64", first, fmt.Sprint(buffer.Size)))
 	start = k.compute(ir.I64, "mad.wide.u32", lane, fmt.Sprint(quadBytes), start)
+	inRow := place(lane)
 	for row := range quads {
 		quad, held := word("add.s32", lane, row*warpThreads), []string{}
 		for range 4 {
 			held = append(held, k.newRegister(ir.I32))
 		}
-		k.emit("ld.shared.v4.b32", braced(held), at(place(quad), 0))
+		k.emit("ld.shared.v4.b32", braced(held), at(inRow, row*warpThreads*quadBytes))
 		k.emit("add.s64", "%item", first, k.compute(ir.I64, "cvt.u64.u32", word("div.u32", quad, quads)))
 		k.emit("st.global.v4.b32", at(start, row*warpThreads*quadBytes), braced(held))
 	}

@@ -39,7 +39,9 @@ var errUnknown = errors.New("lockstep-gen writes no such instruction")
 func meaningOf(name string) (func(*thread, *instruction), error) {
 	switch name {
 	case "ret":
-		return func(t *thread, _ *instruction) { t.done = true }, nil
+		return (*thread).leave, nil
+	case "call":
+		return (*thread).call, nil
 	case "bra":
 		return func(t *thread, in *instruction) { t.next = in.target }, nil
 	case "clock":

@@ -9,6 +9,7 @@ package ptxrun
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -61,16 +62,20 @@ type parser struct {
 	files     map[string]string
 	labels    map[string]int
 	branches  map[int]string
+	// functions have the registers of their result and parameters. No kernel has such names, so they can share its file.
+	functions map[string][]string
 	source    string
 }
 
 var (
-	fileLine    = regexp.MustCompile(`(?m)^\.file (\d+) "(.*)"`)
-	tableText   = regexp.MustCompile(`(?m)^\.global \.align \d+ \.b8 (\w+)\[\d+\] = \{([^}]*)\}`)
-	bufferLine  = regexp.MustCompile(`^// buffer (\S+) at (\d+) has elements of (\d+) bytes`)
-	localLine   = regexp.MustCompile(`^\.local \.align \d+ \.b8 (\w+)\[(\d+)\]`)
-	sharedLine  = regexp.MustCompile(`^\.shared \.align 16 \.b8 (\w+)\[(\d+)\]`)
-	punctuation = strings.NewReplacer(",", " ", ";", " ", "[", " ", "]", " ", "{", " ", "}", " ")
+	fileLine     = regexp.MustCompile(`(?m)^\.file (\d+) "(.*)"`)
+	tableText    = regexp.MustCompile(`(?m)^\.global \.align \d+ \.b8 (\w+)\[\d+\] = \{([^}]*)\}`)
+	bufferLine   = regexp.MustCompile(`^// buffer (\S+) at (\d+) has elements of (\d+) bytes`)
+	localLine    = regexp.MustCompile(`^\.local \.align \d+ \.b8 (\w+)\[(\d+)\]`)
+	sharedLine   = regexp.MustCompile(`^\.shared \.align \d+ \.b8 (\w+)\[(\d+)\]`)
+	functionText = regexp.MustCompile(`(?s)\n\.func \((.*?)\) (\w+)\((.*?)\)\n\{(.*?)\n\}`)
+	registerName = regexp.MustCompile(`%\w+`)
+	punctuation  = strings.NewReplacer(",", " ", ";", " ", "[", " ", "]", " ", "{", " ", "}", " ", "(", " ", ")", " ")
 )
 
 // Parse reads one entry of a module.
@@ -79,7 +84,7 @@ func Parse(module, entry string) (*Kernel, error) {
 		Kernel:    &Kernel{initial: []uint64{always: 1, itemRegister: 0}},
 		registers: map[string]int{"%tid.x": threadIndex, "%ctaid.x": blockIndex, "%item": itemRegister},
 		symbols:   map[string]uint64{entry + "_param_0": 0, entry + "_param_1": 1 << offsetBits},
-		files:     map[string]string{}, labels: map[string]int{}, branches: map[int]string{},
+		files:     map[string]string{}, labels: map[string]int{}, branches: map[int]string{}, functions: map[string][]string{},
 	}
 	head, _, _ := strings.Cut(module, ".entry ")
 	_, body, found := strings.Cut(module, ".entry "+entry+"(")
@@ -89,6 +94,10 @@ func Parse(module, entry string) (*Kernel, error) {
 		return nil, fmt.Errorf("the PTX lacks the entry %s", entry)
 	}
 	p.readHead(head, body)
+	for _, function := range functionText.FindAllStringSubmatch(head, -1) {
+		p.functions[function[2]] = registerName.FindAllString(function[1]+function[3], -1)
+		body += "\n" + function[2] + ":" + function[4]
+	}
 	for line := range strings.Lines(body) {
 		if err := p.readLine(strings.TrimSpace(line)); err != nil {
 			return nil, fmt.Errorf("the PTX runner cannot read %q: %w", strings.TrimSpace(line), err)
@@ -160,6 +169,9 @@ func (p *parser) readInstruction(words []string) (err error) {
 	switch {
 	case name == "bra":
 		p.branches[len(p.code)], operands = operands[0], nil
+	case name == "call": // its operands become the caller's registers, and then the callee's
+		callee := operands[1]
+		p.branches[len(p.code)], operands = callee, slices.Concat(operands[:1], operands[2:], p.functions[callee])
 	case name == "mov.u64" && operands[1] == "%globaltimer":
 		name, operands = "clock", operands[:1]
 	}

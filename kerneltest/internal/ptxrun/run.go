@@ -50,6 +50,7 @@ func (k *Kernel) NewRun(memory Memory, args []byte) *Run {
 type thread struct {
 	*Run
 	warp      *warp
+	returnsTo int // after a call, and 0 in the kernel itself
 	waitsAt   *instruction
 	registers []uint64
 	locals    [][]byte
@@ -106,6 +107,22 @@ func (t *thread) runAWhile() {
 		if t.registers[in.guard]&1 == in.runsIf {
 			in.do(t, in)
 		}
+	}
+}
+
+func (t *thread) call(in *instruction) {
+	callers, callees := in.operands[:len(in.operands)/2], in.operands[len(in.operands)/2:]
+	for i := range callers {
+		t.registers[callees[i]] = t.registers[callers[i]]
+	}
+	t.returnsTo, t.next = t.next, in.target
+}
+
+func (t *thread) leave(*instruction) {
+	if t.done = t.returnsTo == 0; !t.done {
+		operands := t.code[t.returnsTo-1].operands
+		t.registers[operands[0]] = t.registers[operands[len(operands)/2]]
+		t.next, t.returnsTo = t.returnsTo, 0
 	}
 }
 
