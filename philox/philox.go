@@ -139,9 +139,9 @@ func (g *State) Normal() float32 {
 		g.s.HasSpare = 0
 		return g.s.Spare
 	}
-	pair := g.Normal2()
-	g.s.HasSpare, g.s.Spare = 1, pair[1]
-	return pair[0]
+	first, second := randconv.BoxMuller(g.Uint32(), g.Uint32())
+	g.s.HasSpare, g.s.Spare = 1, second
+	return first
 }
 
 // Normal2 is curand_normal2.

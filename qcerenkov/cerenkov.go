@@ -67,7 +67,7 @@ func cerenkov_exact(i int, a *cerenkovArgs) {
 	s := a.stepOf(i)
 	samples, last := a.Index.Data()[uint64(s.Row)*uint64(a.Width):][:a.Width], a.Width-1
 	a.generate(i, s, func(x float32) float32 {
-		x = max(x, 0)
+		x = atLeast0(x)
 		whole := kmath.Floor(x)
 		t, below := x-whole, min(uint32(whole), last)
 		return cumath.FMA(1-t, samples[below], t*samples[min(below+1, last)])
@@ -79,6 +79,14 @@ func cerenkov_texture(i int, a *textureArgs) {
 	s := a.Run.stepOf(i)
 	y := centre(float32(s.Row), a.Table.Height())
 	a.Run.generate(i, s, func(x float32) float32 { return a.Table.At(centre(x, a.Table.Width()), y) })
+}
+
+// atLeast0 is CUDA's fmaxf(x, 0), which unlike Go's max passes over a NaN.
+func atLeast0(x float32) float32 {
+	if x > 0 {
+		return x
+	}
+	return 0
 }
 
 // centre is the normalized coordinate of texel i of n.
@@ -119,7 +127,7 @@ func (a *cerenkovArgs) drawCone(rng *philox.State, s *step, index indexLookup) (
 			x /= a.Spacing
 		}
 		cos = betaInverse / index(x)
-		sin2 = max(0, (1-cos)*(1+cos))
+		sin2 = atLeast0((1 - cos) * (1 + cos))
 		if !(w*maxSin2 > sin2) {
 			return wavelength, cos, sin2
 		}

@@ -30,15 +30,15 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 	Portable:       lockstepPortable_cerenkov_exact,
 	Vectors:        &lockstepVectors_cerenkov_exact,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "78e584739b3691c28f95e54b"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "6dd0697a418d804967ebbb68"},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:20, called from cerenkov.go:67",
-		"index out of range at cerenkov.go:88, called from cerenkov.go:67",
+		"index out of range at cerenkov.go:96, called from cerenkov.go:67",
 		"slice bounds out of range at cerenkov.go:68",
 		"index out of range at cerenkov.go:73, called from cerenkov.go:69",
-		"index out of range at cerenkov.go:127, called from cerenkov.go:69",
-		"index out of range at cerenkov.go:100, called from cerenkov.go:69",
+		"index out of range at cerenkov.go:135, called from cerenkov.go:69",
+		"index out of range at cerenkov.go:108, called from cerenkov.go:69",
 	},
 })
 
@@ -55,13 +55,13 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 	Portable:       lockstepPortable_cerenkov_texture,
 	Vectors:        &lockstepVectors_cerenkov_texture,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "78e584739b3691c28f95e54b"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "6dd0697a418d804967ebbb68"},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:20, called from cerenkov.go:79",
-		"index out of range at cerenkov.go:88, called from cerenkov.go:79",
-		"index out of range at cerenkov.go:127, called from cerenkov.go:81",
-		"index out of range at cerenkov.go:100, called from cerenkov.go:81",
+		"index out of range at cerenkov.go:96, called from cerenkov.go:79",
+		"index out of range at cerenkov.go:135, called from cerenkov.go:81",
+		"index out of range at cerenkov.go:108, called from cerenkov.go:81",
 	},
 })
 
@@ -78,8 +78,8 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	m6 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
 	_, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m6
 	var v15, v18, v19, v22, v28, v31, v37, v43, v57, v58, v62, v63, v250, v252, v254, v258 bool
-	var v404, v406, v408, v412, v562, v591, v593, v595, v600, v602, v604, v608, v771, v775, v780, v792 bool
-	var v794, v796, v800, v946, v948, v950, v954, v1104, v1137, v1151, v1188 bool
+	var v404, v406, v408, v412, v562, v565, v590, v593, v595, v597, v602, v604, v606, v610, v773, v777 bool
+	var v782, v794, v796, v798, v802, v948, v950, v952, v956, v1106, v1139, v1153, v1190 bool
 	var v5, v53, v65, v70, v71, v73, v74, v76, v77, v79, v84, v86, v87, v88, v89, v91 uint32
 	var v92, v93, v94, v95, v100, v102, v103, v104, v105, v107, v108, v109, v110, v111, v116, v118 uint32
 	var v119, v120, v121, v123, v124, v125, v126, v127, v132, v134, v135, v136, v137, v139, v140, v141 uint32
@@ -98,24 +98,24 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	var v474, v475, v477, v478, v479, v484, v486, v487, v488, v489, v491, v492, v493, v498, v500, v501 uint32
 	var v502, v503, v505, v506, v507, v512, v514, v515, v516, v517, v519, v520, v521, v526, v528, v529 uint32
 	var v530, v531, v533, v534, v535, v540, v542, v543, v544, v545, v547, v548, v549, v550, v551, v552 uint32
-	var v553, v568, v569, v576, v577, v599, v601, v603, v605, v606, v607, v610, v612, v615, v616, v618 uint32
-	var v619, v620, v626, v627, v628, v629, v631, v632, v633, v638, v640, v641, v642, v643, v645, v646 uint32
-	var v647, v652, v654, v655, v656, v657, v659, v660, v661, v666, v668, v669, v670, v671, v673, v674 uint32
-	var v675, v680, v682, v683, v684, v685, v687, v688, v689, v694, v696, v697, v698, v699, v701, v702 uint32
-	var v703, v708, v710, v711, v712, v713, v715, v716, v717, v722, v724, v725, v726, v727, v729, v730 uint32
-	var v731, v736, v738, v739, v740, v741, v743, v744, v745, v746, v747, v748, v749, v756, v770, v774 uint32
-	var v778, v779, v785, v786, v787, v788, v789, v791, v793, v795, v797, v798, v799, v802, v804, v807 uint32
-	var v808, v810, v811, v812, v818, v819, v820, v821, v823, v824, v825, v830, v832, v833, v834, v835 uint32
-	var v837, v838, v839, v844, v846, v847, v848, v849, v851, v852, v853, v858, v860, v861, v862, v863 uint32
-	var v865, v866, v867, v872, v874, v875, v876, v877, v879, v880, v881, v886, v888, v889, v890, v891 uint32
-	var v893, v894, v895, v900, v902, v903, v904, v905, v907, v908, v909, v914, v916, v917, v918, v919 uint32
-	var v921, v922, v923, v928, v930, v931, v932, v933, v935, v936, v937, v938, v939, v940, v941, v945 uint32
-	var v947, v949, v951, v952, v953, v956, v958, v961, v962, v964, v965, v966, v972, v973, v974, v975 uint32
-	var v977, v978, v979, v984, v986, v987, v988, v989, v991, v992, v993, v998, v1000, v1001, v1002, v1003 uint32
-	var v1005, v1006, v1007, v1012, v1014, v1015, v1016, v1017, v1019, v1020, v1021, v1026, v1028, v1029, v1030, v1031 uint32
-	var v1033, v1034, v1035, v1040, v1042, v1043, v1044, v1045, v1047, v1048, v1049, v1054, v1056, v1057, v1058, v1059 uint32
-	var v1061, v1062, v1063, v1068, v1070, v1071, v1072, v1073, v1075, v1076, v1077, v1082, v1084, v1085, v1086, v1087 uint32
-	var v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1153, v1154, v1157, v1158, v1170, v1171, v1190, v1191, v1200 uint32
+	var v553, v569, v570, v577, v578, v601, v603, v605, v607, v608, v609, v612, v614, v617, v618, v620 uint32
+	var v621, v622, v628, v629, v630, v631, v633, v634, v635, v640, v642, v643, v644, v645, v647, v648 uint32
+	var v649, v654, v656, v657, v658, v659, v661, v662, v663, v668, v670, v671, v672, v673, v675, v676 uint32
+	var v677, v682, v684, v685, v686, v687, v689, v690, v691, v696, v698, v699, v700, v701, v703, v704 uint32
+	var v705, v710, v712, v713, v714, v715, v717, v718, v719, v724, v726, v727, v728, v729, v731, v732 uint32
+	var v733, v738, v740, v741, v742, v743, v745, v746, v747, v748, v749, v750, v751, v758, v772, v776 uint32
+	var v780, v781, v787, v788, v789, v790, v791, v793, v795, v797, v799, v800, v801, v804, v806, v809 uint32
+	var v810, v812, v813, v814, v820, v821, v822, v823, v825, v826, v827, v832, v834, v835, v836, v837 uint32
+	var v839, v840, v841, v846, v848, v849, v850, v851, v853, v854, v855, v860, v862, v863, v864, v865 uint32
+	var v867, v868, v869, v874, v876, v877, v878, v879, v881, v882, v883, v888, v890, v891, v892, v893 uint32
+	var v895, v896, v897, v902, v904, v905, v906, v907, v909, v910, v911, v916, v918, v919, v920, v921 uint32
+	var v923, v924, v925, v930, v932, v933, v934, v935, v937, v938, v939, v940, v941, v942, v943, v947 uint32
+	var v949, v951, v953, v954, v955, v958, v960, v963, v964, v966, v967, v968, v974, v975, v976, v977 uint32
+	var v979, v980, v981, v986, v988, v989, v990, v991, v993, v994, v995, v1000, v1002, v1003, v1004, v1005 uint32
+	var v1007, v1008, v1009, v1014, v1016, v1017, v1018, v1019, v1021, v1022, v1023, v1028, v1030, v1031, v1032, v1033 uint32
+	var v1035, v1036, v1037, v1042, v1044, v1045, v1046, v1047, v1049, v1050, v1051, v1056, v1058, v1059, v1060, v1061 uint32
+	var v1063, v1064, v1065, v1070, v1072, v1073, v1074, v1075, v1077, v1078, v1079, v1084, v1086, v1087, v1088, v1089 uint32
+	var v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1155, v1156, v1159, v1160, v1172, v1173, v1192, v1193, v1202 uint32
 	var v0, v1, v2, v3, v4, v6, v7, v10, v11, v12, v13, v14, v16, v17, v20, v21 uint64
 	var v23, v24, v25, v26, v27, v29, v30, v32, v34, v35, v36, v38, v39, v40, v41, v42 uint64
 	var v44, v45, v46, v49, v50, v51, v52, v54, v55, v56, v60, v61, v66, v67, v68, v69 uint64
@@ -130,29 +130,29 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	var v418, v421, v425, v426, v427, v428, v429, v434, v438, v439, v440, v441, v443, v448, v452, v453 uint64
 	var v454, v455, v457, v462, v466, v467, v468, v469, v471, v476, v480, v481, v482, v483, v485, v490 uint64
 	var v494, v495, v496, v497, v499, v504, v508, v509, v510, v511, v513, v518, v522, v523, v524, v525 uint64
-	var v527, v532, v536, v537, v538, v539, v541, v546, v554, v571, v572, v573, v574, v578, v579, v580 uint64
-	var v581, v592, v609, v611, v613, v614, v617, v621, v622, v623, v624, v625, v630, v634, v635, v636 uint64
-	var v637, v639, v644, v648, v649, v650, v651, v653, v658, v662, v663, v664, v665, v667, v672, v676 uint64
-	var v677, v678, v679, v681, v686, v690, v691, v692, v693, v695, v700, v704, v705, v706, v707, v709 uint64
-	var v714, v718, v719, v720, v721, v723, v728, v732, v733, v734, v735, v737, v742, v750, v790, v801 uint64
-	var v803, v805, v806, v809, v813, v814, v815, v816, v817, v822, v826, v827, v828, v829, v831, v836 uint64
-	var v840, v841, v842, v843, v845, v850, v854, v855, v856, v857, v859, v864, v868, v869, v870, v871 uint64
-	var v873, v878, v882, v883, v884, v885, v887, v892, v896, v897, v898, v899, v901, v906, v910, v911 uint64
-	var v912, v913, v915, v920, v924, v925, v926, v927, v929, v934, v942, v955, v957, v959, v960, v963 uint64
-	var v967, v968, v969, v970, v971, v976, v980, v981, v982, v983, v985, v990, v994, v995, v996, v997 uint64
-	var v999, v1004, v1008, v1009, v1010, v1011, v1013, v1018, v1022, v1023, v1024, v1025, v1027, v1032, v1036, v1037 uint64
-	var v1038, v1039, v1041, v1046, v1050, v1051, v1052, v1053, v1055, v1060, v1064, v1065, v1066, v1067, v1069, v1074 uint64
-	var v1078, v1079, v1080, v1081, v1083, v1088, v1096, v1201, v1202 uint64
+	var v527, v532, v536, v537, v538, v539, v541, v546, v554, v572, v573, v574, v575, v579, v580, v581 uint64
+	var v582, v594, v611, v613, v615, v616, v619, v623, v624, v625, v626, v627, v632, v636, v637, v638 uint64
+	var v639, v641, v646, v650, v651, v652, v653, v655, v660, v664, v665, v666, v667, v669, v674, v678 uint64
+	var v679, v680, v681, v683, v688, v692, v693, v694, v695, v697, v702, v706, v707, v708, v709, v711 uint64
+	var v716, v720, v721, v722, v723, v725, v730, v734, v735, v736, v737, v739, v744, v752, v792, v803 uint64
+	var v805, v807, v808, v811, v815, v816, v817, v818, v819, v824, v828, v829, v830, v831, v833, v838 uint64
+	var v842, v843, v844, v845, v847, v852, v856, v857, v858, v859, v861, v866, v870, v871, v872, v873 uint64
+	var v875, v880, v884, v885, v886, v887, v889, v894, v898, v899, v900, v901, v903, v908, v912, v913 uint64
+	var v914, v915, v917, v922, v926, v927, v928, v929, v931, v936, v944, v957, v959, v961, v962, v965 uint64
+	var v969, v970, v971, v972, v973, v978, v982, v983, v984, v985, v987, v992, v996, v997, v998, v999 uint64
+	var v1001, v1006, v1010, v1011, v1012, v1013, v1015, v1020, v1024, v1025, v1026, v1027, v1029, v1034, v1038, v1039 uint64
+	var v1040, v1041, v1043, v1048, v1052, v1053, v1054, v1055, v1057, v1062, v1066, v1067, v1068, v1069, v1071, v1076 uint64
+	var v1080, v1081, v1082, v1083, v1085, v1090, v1098, v1203, v1204 uint64
 	var v8, v9, v238, v239, v240, v241, v401, v402, v555, v556, v557, v558, v559, v560, v561, v563 float32
-	var v564, v565, v566, v567, v570, v575, v582, v583, v584, v585, v586, v587, v588, v589, v590, v598 float32
-	var v751, v752, v753, v754, v755, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766, v767 float32
-	var v768, v769, v772, v773, v776, v777, v781, v782, v783, v784, v943, v944, v1097, v1098, v1099, v1100 float32
-	var v1101, v1102, v1103, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1114, v1115, v1116, v1117, v1118 float32
-	var v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134 float32
-	var v1135, v1136, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1149, v1150, v1152 float32
-	var v1155, v1156, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1172, v1173, v1174 float32
-	var v1175, v1176, v1177, v1178, v1179, v1180, v1181, v1182, v1183, v1184, v1185, v1186, v1187, v1189, v1192, v1193 float32
-	var v1194, v1195, v1196, v1197, v1198, v1199, v1203, v1205, v1207, v1209, v1212, v1217, v1220 float32
+	var v564, v566, v567, v568, v571, v576, v583, v584, v585, v586, v587, v588, v589, v591, v592, v600 float32
+	var v753, v754, v755, v756, v757, v759, v760, v761, v762, v763, v764, v765, v766, v767, v768, v769 float32
+	var v770, v771, v774, v775, v778, v779, v783, v784, v785, v786, v945, v946, v1099, v1100, v1101, v1102 float32
+	var v1103, v1104, v1105, v1108, v1109, v1110, v1111, v1112, v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1120 float32
+	var v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134, v1135, v1136 float32
+	var v1137, v1138, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1149, v1150, v1151, v1152, v1154 float32
+	var v1157, v1158, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171, v1174, v1175, v1176 float32
+	var v1177, v1178, v1179, v1180, v1181, v1182, v1183, v1184, v1185, v1186, v1187, v1188, v1189, v1191, v1194, v1195 float32
+	var v1196, v1197, v1198, v1199, v1200, v1201, v1205, v1207, v1209, v1211, v1214, v1219, v1222 float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
@@ -166,7 +166,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1227; budget < 0 {
+		if budget -= 1229; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -817,60 +817,66 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v563 = float32(v561 / v9)
 		v564 = v563
 	b29:
-		v565 = lockstepRT.Max(v564, lockstepMath.Float32frombits(0x0))
-		v566 = float32(lockstepMath.Floor(float64(v565)))
-		v567 = v565 - v566
-		v568 = lockstepRT.Uint32(float64(v566))
-		v569 = lockstepRT.Min(v568, v65)
-		v570 = float32(0x1p+00) - v567
-		v571 = uint64(v569)
-		if v571 >= v55 {
+		v565 = lockstepMath.Float32frombits(0x0) < v564
+		if v566 = lockstepMath.Float32frombits(0x0); v565 {
+			v566 = v564
+		}
+		v567 = float32(lockstepMath.Floor(float64(v566)))
+		v568 = v566 - v567
+		v569 = lockstepRT.Uint32(float64(v567))
+		v570 = lockstepRT.Min(v569, v65)
+		v571 = float32(0x1p+00) - v568
+		v572 = uint64(v570)
+		if v572 >= v55 {
 			c.Fail(item, 3)
 			return
 		}
-		v572 = v571
-		v573 = v572 << uint32(0x2)
-		v574 = v60 + v573
-		v575 = float32(*(*float32)(lockstepUnsafe.Add(m5, v574)))
-		v576 = v569 + uint32(0x1)
-		v577 = lockstepRT.Min(v576, v65)
-		v578 = uint64(v577)
-		if v578 >= v55 {
+		v573 = v572
+		v574 = v573 << uint32(0x2)
+		v575 = v60 + v574
+		v576 = float32(*(*float32)(lockstepUnsafe.Add(m5, v575)))
+		v577 = v570 + uint32(0x1)
+		v578 = lockstepRT.Min(v577, v65)
+		v579 = uint64(v578)
+		if v579 >= v55 {
 			c.Fail(item, 3)
 			return
 		}
-		v579 = v578
-		v580 = v579 << uint32(0x2)
-		v581 = v60 + v580
-		v582 = float32(*(*float32)(lockstepUnsafe.Add(m5, v581)))
-		v583 = float32(v567 * v582)
-		v584 = lockstepRT.FMA32(v570, v575, v583)
-		v585 = float32(v240 / v584)
-		v586 = float32(0x1p+00) - v585
-		v587 = v585 + float32(0x1p+00)
-		v588 = float32(v586 * v587)
-		v589 = lockstepRT.Max(v588, lockstepMath.Float32frombits(0x0))
-		v590 = float32(v556 * v241)
-		v591 = v589 < v590
-		if !v591 {
+		v580 = v579
+		v581 = v580 << uint32(0x2)
+		v582 = v60 + v581
+		v583 = float32(*(*float32)(lockstepUnsafe.Add(m5, v582)))
+		v584 = float32(v568 * v583)
+		v585 = lockstepRT.FMA32(v571, v576, v584)
+		v586 = float32(v240 / v585)
+		v587 = float32(0x1p+00) - v586
+		v588 = v586 + float32(0x1p+00)
+		v589 = float32(v587 * v588)
+		v590 = lockstepMath.Float32frombits(0x0) < v589
+		if v591 = lockstepMath.Float32frombits(0x0); v590 {
+			v591 = v589
+		}
+		v592 = float32(v556 * v241)
+		v593 = v591 < v592
+		if !v593 {
 			goto b33
 		}
-		v592 = v246 + uint64(0x1)
-		v593 = int64(v592) < int64(100)
-		if !v593 {
+		v594 = v246 + uint64(0x1)
+		v595 = int64(v594) < int64(100)
+		if !v595 {
 			goto b32
 		}
-		if budget -= 353; budget < 0 {
+		if budget -= 355; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v242, v243, v244, v245, v246, v247, v248 = v550, v551, v552, v553, v592, v411, v554
+		v242, v243, v244, v245, v246, v247, v248 = v550, v551, v552, v553, v594, v411, v554
 		goto b20
 	b32:
-		v595 = uint64(0x0) < v10
-		if !v595 {
+		v597 = uint64(0x0) < v10
+		if !v597 {
 			c.Fail(item, 4)
 			return
 		}
@@ -878,545 +884,545 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		goto b34
 	b33:
 	b34:
-		v598 = float32(lockstepMath.Sqrt(float64(v589)))
-		v599 = v411 << uint32(0x2)
-		v600 = v599 == uint32(0x4)
-		if v601 = v550; v600 {
-			v601 = v551
+		v600 = float32(lockstepMath.Sqrt(float64(v591)))
+		v601 = v411 << uint32(0x2)
+		v602 = v601 == uint32(0x4)
+		if v603 = v550; v602 {
+			v603 = v551
 		}
-		v602 = v599 == uint32(0x8)
-		if v603 = v601; v602 {
-			v603 = v552
-		}
-		v604 = v599 == uint32(0xc)
+		v604 = v601 == uint32(0x8)
 		if v605 = v603; v604 {
-			v605 = v553
+			v605 = v552
 		}
-		v606 = v411 + uint32(0x1)
-		v607 = v606 & uint32(0x3)
-		v608 = v607 == uint32(0x0)
-		if !v608 {
+		v606 = v601 == uint32(0xc)
+		if v607 = v605; v606 {
+			v607 = v553
+		}
+		v608 = v411 + uint32(0x1)
+		v609 = v608 & uint32(0x3)
+		v610 = v609 == uint32(0x0)
+		if !v610 {
 			goto b36
 		}
-		v609 = v554 + uint64(0x1)
-		v610 = uint32(v609)
-		v611 = v609 >> uint32(0x20)
+		v611 = v554 + uint64(0x1)
 		v612 = uint32(v611)
-		v613 = uint64(v610)
-		v614 = v613 * uint64(0xd2511f53)
-		v615 = v612 ^ v77
-		v616 = v615 ^ v86
-		v617 = v614 >> uint32(0x20)
-		v618 = uint32(v617)
-		v619 = v89 ^ v618
-		v620 = uint32(v614)
-		v621 = uint64(v616)
-		v622 = v621 * uint64(0xd2511f53)
-		v623 = uint64(v619)
-		v624 = v623 * uint64(0xcd9e8d57)
-		v625 = v624 >> uint32(0x20)
-		v626 = uint32(v625)
-		v627 = v100 ^ v626
-		v628 = uint32(v624)
-		v629 = v620 ^ v95
-		v630 = v622 >> uint32(0x20)
-		v631 = uint32(v630)
-		v632 = v629 ^ v631
-		v633 = uint32(v622)
-		v634 = uint64(v627)
-		v635 = v634 * uint64(0xd2511f53)
-		v636 = uint64(v632)
-		v637 = v636 * uint64(0xcd9e8d57)
-		v638 = v628 ^ v110
-		v639 = v637 >> uint32(0x20)
-		v640 = uint32(v639)
-		v641 = v638 ^ v640
-		v642 = uint32(v637)
-		v643 = v633 ^ v111
-		v644 = v635 >> uint32(0x20)
-		v645 = uint32(v644)
-		v646 = v643 ^ v645
-		v647 = uint32(v635)
-		v648 = uint64(v641)
-		v649 = v648 * uint64(0xd2511f53)
-		v650 = uint64(v646)
-		v651 = v650 * uint64(0xcd9e8d57)
-		v652 = v642 ^ v126
-		v653 = v651 >> uint32(0x20)
-		v654 = uint32(v653)
-		v655 = v652 ^ v654
-		v656 = uint32(v651)
-		v657 = v647 ^ v127
-		v658 = v649 >> uint32(0x20)
-		v659 = uint32(v658)
-		v660 = v657 ^ v659
-		v661 = uint32(v649)
-		v662 = uint64(v655)
-		v663 = v662 * uint64(0xd2511f53)
-		v664 = uint64(v660)
-		v665 = v664 * uint64(0xcd9e8d57)
-		v666 = v656 ^ v142
-		v667 = v665 >> uint32(0x20)
-		v668 = uint32(v667)
-		v669 = v666 ^ v668
-		v670 = uint32(v665)
-		v671 = v661 ^ v143
-		v672 = v663 >> uint32(0x20)
-		v673 = uint32(v672)
-		v674 = v671 ^ v673
-		v675 = uint32(v663)
-		v676 = uint64(v669)
-		v677 = v676 * uint64(0xd2511f53)
-		v678 = uint64(v674)
-		v679 = v678 * uint64(0xcd9e8d57)
-		v680 = v670 ^ v158
-		v681 = v679 >> uint32(0x20)
-		v682 = uint32(v681)
-		v683 = v680 ^ v682
-		v684 = uint32(v679)
-		v685 = v675 ^ v159
-		v686 = v677 >> uint32(0x20)
-		v687 = uint32(v686)
-		v688 = v685 ^ v687
-		v689 = uint32(v677)
-		v690 = uint64(v683)
-		v691 = v690 * uint64(0xd2511f53)
-		v692 = uint64(v688)
-		v693 = v692 * uint64(0xcd9e8d57)
-		v694 = v684 ^ v174
-		v695 = v693 >> uint32(0x20)
-		v696 = uint32(v695)
-		v697 = v694 ^ v696
-		v698 = uint32(v693)
-		v699 = v689 ^ v175
-		v700 = v691 >> uint32(0x20)
-		v701 = uint32(v700)
-		v702 = v699 ^ v701
-		v703 = uint32(v691)
-		v704 = uint64(v697)
-		v705 = v704 * uint64(0xd2511f53)
-		v706 = uint64(v702)
-		v707 = v706 * uint64(0xcd9e8d57)
-		v708 = v698 ^ v190
-		v709 = v707 >> uint32(0x20)
-		v710 = uint32(v709)
-		v711 = v708 ^ v710
-		v712 = uint32(v707)
-		v713 = v703 ^ v191
-		v714 = v705 >> uint32(0x20)
-		v715 = uint32(v714)
-		v716 = v713 ^ v715
-		v717 = uint32(v705)
-		v718 = uint64(v711)
-		v719 = v718 * uint64(0xd2511f53)
-		v720 = uint64(v716)
-		v721 = v720 * uint64(0xcd9e8d57)
-		v722 = v712 ^ v206
-		v723 = v721 >> uint32(0x20)
-		v724 = uint32(v723)
-		v725 = v722 ^ v724
-		v726 = uint32(v721)
-		v727 = v717 ^ v207
-		v728 = v719 >> uint32(0x20)
-		v729 = uint32(v728)
-		v730 = v727 ^ v729
-		v731 = uint32(v719)
-		v732 = uint64(v725)
-		v733 = v732 * uint64(0xd2511f53)
-		v734 = uint64(v730)
-		v735 = v734 * uint64(0xcd9e8d57)
-		v736 = v726 ^ v222
-		v737 = v735 >> uint32(0x20)
-		v738 = uint32(v737)
-		v739 = v736 ^ v738
-		v740 = uint32(v735)
-		v741 = v731 ^ v223
-		v742 = v733 >> uint32(0x20)
-		v743 = uint32(v742)
-		v744 = v741 ^ v743
-		v745 = uint32(v733)
-		v746, v747, v748, v749, v750 = v739, v740, v744, v745, v609
+		v613 = v611 >> uint32(0x20)
+		v614 = uint32(v613)
+		v615 = uint64(v612)
+		v616 = v615 * uint64(0xd2511f53)
+		v617 = v614 ^ v77
+		v618 = v617 ^ v86
+		v619 = v616 >> uint32(0x20)
+		v620 = uint32(v619)
+		v621 = v89 ^ v620
+		v622 = uint32(v616)
+		v623 = uint64(v618)
+		v624 = v623 * uint64(0xd2511f53)
+		v625 = uint64(v621)
+		v626 = v625 * uint64(0xcd9e8d57)
+		v627 = v626 >> uint32(0x20)
+		v628 = uint32(v627)
+		v629 = v100 ^ v628
+		v630 = uint32(v626)
+		v631 = v622 ^ v95
+		v632 = v624 >> uint32(0x20)
+		v633 = uint32(v632)
+		v634 = v631 ^ v633
+		v635 = uint32(v624)
+		v636 = uint64(v629)
+		v637 = v636 * uint64(0xd2511f53)
+		v638 = uint64(v634)
+		v639 = v638 * uint64(0xcd9e8d57)
+		v640 = v630 ^ v110
+		v641 = v639 >> uint32(0x20)
+		v642 = uint32(v641)
+		v643 = v640 ^ v642
+		v644 = uint32(v639)
+		v645 = v635 ^ v111
+		v646 = v637 >> uint32(0x20)
+		v647 = uint32(v646)
+		v648 = v645 ^ v647
+		v649 = uint32(v637)
+		v650 = uint64(v643)
+		v651 = v650 * uint64(0xd2511f53)
+		v652 = uint64(v648)
+		v653 = v652 * uint64(0xcd9e8d57)
+		v654 = v644 ^ v126
+		v655 = v653 >> uint32(0x20)
+		v656 = uint32(v655)
+		v657 = v654 ^ v656
+		v658 = uint32(v653)
+		v659 = v649 ^ v127
+		v660 = v651 >> uint32(0x20)
+		v661 = uint32(v660)
+		v662 = v659 ^ v661
+		v663 = uint32(v651)
+		v664 = uint64(v657)
+		v665 = v664 * uint64(0xd2511f53)
+		v666 = uint64(v662)
+		v667 = v666 * uint64(0xcd9e8d57)
+		v668 = v658 ^ v142
+		v669 = v667 >> uint32(0x20)
+		v670 = uint32(v669)
+		v671 = v668 ^ v670
+		v672 = uint32(v667)
+		v673 = v663 ^ v143
+		v674 = v665 >> uint32(0x20)
+		v675 = uint32(v674)
+		v676 = v673 ^ v675
+		v677 = uint32(v665)
+		v678 = uint64(v671)
+		v679 = v678 * uint64(0xd2511f53)
+		v680 = uint64(v676)
+		v681 = v680 * uint64(0xcd9e8d57)
+		v682 = v672 ^ v158
+		v683 = v681 >> uint32(0x20)
+		v684 = uint32(v683)
+		v685 = v682 ^ v684
+		v686 = uint32(v681)
+		v687 = v677 ^ v159
+		v688 = v679 >> uint32(0x20)
+		v689 = uint32(v688)
+		v690 = v687 ^ v689
+		v691 = uint32(v679)
+		v692 = uint64(v685)
+		v693 = v692 * uint64(0xd2511f53)
+		v694 = uint64(v690)
+		v695 = v694 * uint64(0xcd9e8d57)
+		v696 = v686 ^ v174
+		v697 = v695 >> uint32(0x20)
+		v698 = uint32(v697)
+		v699 = v696 ^ v698
+		v700 = uint32(v695)
+		v701 = v691 ^ v175
+		v702 = v693 >> uint32(0x20)
+		v703 = uint32(v702)
+		v704 = v701 ^ v703
+		v705 = uint32(v693)
+		v706 = uint64(v699)
+		v707 = v706 * uint64(0xd2511f53)
+		v708 = uint64(v704)
+		v709 = v708 * uint64(0xcd9e8d57)
+		v710 = v700 ^ v190
+		v711 = v709 >> uint32(0x20)
+		v712 = uint32(v711)
+		v713 = v710 ^ v712
+		v714 = uint32(v709)
+		v715 = v705 ^ v191
+		v716 = v707 >> uint32(0x20)
+		v717 = uint32(v716)
+		v718 = v715 ^ v717
+		v719 = uint32(v707)
+		v720 = uint64(v713)
+		v721 = v720 * uint64(0xd2511f53)
+		v722 = uint64(v718)
+		v723 = v722 * uint64(0xcd9e8d57)
+		v724 = v714 ^ v206
+		v725 = v723 >> uint32(0x20)
+		v726 = uint32(v725)
+		v727 = v724 ^ v726
+		v728 = uint32(v723)
+		v729 = v719 ^ v207
+		v730 = v721 >> uint32(0x20)
+		v731 = uint32(v730)
+		v732 = v729 ^ v731
+		v733 = uint32(v721)
+		v734 = uint64(v727)
+		v735 = v734 * uint64(0xd2511f53)
+		v736 = uint64(v732)
+		v737 = v736 * uint64(0xcd9e8d57)
+		v738 = v728 ^ v222
+		v739 = v737 >> uint32(0x20)
+		v740 = uint32(v739)
+		v741 = v738 ^ v740
+		v742 = uint32(v737)
+		v743 = v733 ^ v223
+		v744 = v735 >> uint32(0x20)
+		v745 = uint32(v744)
+		v746 = v743 ^ v745
+		v747 = uint32(v735)
+		v748, v749, v750, v751, v752 = v741, v742, v746, v747, v611
 		goto b37
 	b36:
-		v746, v747, v748, v749, v750 = v550, v551, v552, v553, v554
+		v748, v749, v750, v751, v752 = v550, v551, v552, v553, v554
 	b37:
-		v751 = float32(v605)
-		v752 = lockstepRT.FMA32(v751, float32(0x1p-32), float32(0x1p-33))
-		v753 = float32(v752 * float32(0x1.921fb6p+02))
-		v754 = float32(v753 * float32(0x1.45f306p-01))
-		v755 = float32(lockstepMath.RoundToEven(float64(v754)))
-		v756 = lockstepRT.Int32(float64(v755))
-		v757 = float32(int32(v756))
-		v758 = lockstepRT.FMA32(v757, float32(-0x1.921fb4p+00), v753)
-		v759 = lockstepRT.FMA32(v757, float32(-0x1.4442dp-24), v758)
-		v760 = lockstepRT.FMA32(v757, float32(-0x1.84698ap-48), v759)
-		v761 = float32(v760 * v760)
-		v762 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v761, float32(0x1.110bc8p-07))
-		v763 = lockstepRT.FMA32(v762, v761, float32(-0x1.55555p-03))
-		v764 = lockstepRT.FMA32(v761, v760, lockstepMath.Float32frombits(0x0))
-		v765 = lockstepRT.FMA32(v763, v764, v760)
-		v766 = lockstepRT.FMA32(float32(0x1.9758p-16), v761, float32(-0x1.6c0fdap-10))
-		v767 = lockstepRT.FMA32(v766, v761, float32(0x1.555576p-05))
-		v768 = lockstepRT.FMA32(v767, v761, float32(-0x1.fffffep-02))
-		v769 = lockstepRT.FMA32(v768, v761, float32(0x1p+00))
-		v770 = v756 & uint32(0x1)
-		v771 = v770 == uint32(0x0)
-		if v772 = v769; v771 {
-			v772 = v765
+		v753 = float32(v607)
+		v754 = lockstepRT.FMA32(v753, float32(0x1p-32), float32(0x1p-33))
+		v755 = float32(v754 * float32(0x1.921fb6p+02))
+		v756 = float32(v755 * float32(0x1.45f306p-01))
+		v757 = float32(lockstepMath.RoundToEven(float64(v756)))
+		v758 = lockstepRT.Int32(float64(v757))
+		v759 = float32(int32(v758))
+		v760 = lockstepRT.FMA32(v759, float32(-0x1.921fb4p+00), v755)
+		v761 = lockstepRT.FMA32(v759, float32(-0x1.4442dp-24), v760)
+		v762 = lockstepRT.FMA32(v759, float32(-0x1.84698ap-48), v761)
+		v763 = float32(v762 * v762)
+		v764 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v763, float32(0x1.110bc8p-07))
+		v765 = lockstepRT.FMA32(v764, v763, float32(-0x1.55555p-03))
+		v766 = lockstepRT.FMA32(v763, v762, lockstepMath.Float32frombits(0x0))
+		v767 = lockstepRT.FMA32(v765, v766, v762)
+		v768 = lockstepRT.FMA32(float32(0x1.9758p-16), v763, float32(-0x1.6c0fdap-10))
+		v769 = lockstepRT.FMA32(v768, v763, float32(0x1.555576p-05))
+		v770 = lockstepRT.FMA32(v769, v763, float32(-0x1.fffffep-02))
+		v771 = lockstepRT.FMA32(v770, v763, float32(0x1p+00))
+		v772 = v758 & uint32(0x1)
+		v773 = v772 == uint32(0x0)
+		if v774 = v771; v773 {
+			v774 = v767
 		}
-		if v773 = v765; v771 {
-			v773 = v769
+		if v775 = v767; v773 {
+			v775 = v771
 		}
-		v774 = v756 & uint32(0x2)
-		v775 = v774 == uint32(0x0)
-		v776 = lockstepMath.Float32frombits(0x0) - v772
-		if v777 = v776; v775 {
-			v777 = v772
+		v776 = v758 & uint32(0x2)
+		v777 = v776 == uint32(0x0)
+		v778 = lockstepMath.Float32frombits(0x0) - v774
+		if v779 = v778; v777 {
+			v779 = v774
 		}
-		v778 = v756 + uint32(0x1)
-		v779 = v778 & uint32(0x2)
-		v780 = v779 == uint32(0x0)
-		v781 = lockstepMath.Float32frombits(0x0) - v773
-		if v782 = v781; v780 {
-			v782 = v773
+		v780 = v758 + uint32(0x1)
+		v781 = v780 & uint32(0x2)
+		v782 = v781 == uint32(0x0)
+		v783 = lockstepMath.Float32frombits(0x0) - v775
+		if v784 = v783; v782 {
+			v784 = v775
 		}
-		v783 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+64)))
-		v784 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+68)))
-		v785, v786, v787, v788, v789, v790 = v746, v747, v748, v749, v607, v750
+		v785 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+64)))
+		v786 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+68)))
+		v787, v788, v789, v790, v791, v792 = v748, v749, v750, v751, v609, v752
 	b38:
-		v791 = v789 << uint32(0x2)
-		v792 = v791 == uint32(0x4)
-		if v793 = v785; v792 {
-			v793 = v786
+		v793 = v791 << uint32(0x2)
+		v794 = v793 == uint32(0x4)
+		if v795 = v787; v794 {
+			v795 = v788
 		}
-		v794 = v791 == uint32(0x8)
-		if v795 = v793; v794 {
-			v795 = v787
-		}
-		v796 = v791 == uint32(0xc)
+		v796 = v793 == uint32(0x8)
 		if v797 = v795; v796 {
-			v797 = v788
+			v797 = v789
 		}
-		v798 = v789 + uint32(0x1)
-		v799 = v798 & uint32(0x3)
-		v800 = v799 == uint32(0x0)
-		if !v800 {
+		v798 = v793 == uint32(0xc)
+		if v799 = v797; v798 {
+			v799 = v790
+		}
+		v800 = v791 + uint32(0x1)
+		v801 = v800 & uint32(0x3)
+		v802 = v801 == uint32(0x0)
+		if !v802 {
 			goto b40
 		}
-		v801 = v790 + uint64(0x1)
-		v802 = uint32(v801)
-		v803 = v801 >> uint32(0x20)
+		v803 = v792 + uint64(0x1)
 		v804 = uint32(v803)
-		v805 = uint64(v802)
-		v806 = v805 * uint64(0xd2511f53)
-		v807 = v804 ^ v77
-		v808 = v807 ^ v86
-		v809 = v806 >> uint32(0x20)
-		v810 = uint32(v809)
-		v811 = v89 ^ v810
-		v812 = uint32(v806)
-		v813 = uint64(v808)
-		v814 = v813 * uint64(0xd2511f53)
-		v815 = uint64(v811)
-		v816 = v815 * uint64(0xcd9e8d57)
-		v817 = v816 >> uint32(0x20)
-		v818 = uint32(v817)
-		v819 = v100 ^ v818
-		v820 = uint32(v816)
-		v821 = v812 ^ v95
-		v822 = v814 >> uint32(0x20)
-		v823 = uint32(v822)
-		v824 = v821 ^ v823
-		v825 = uint32(v814)
-		v826 = uint64(v819)
-		v827 = v826 * uint64(0xd2511f53)
-		v828 = uint64(v824)
-		v829 = v828 * uint64(0xcd9e8d57)
-		v830 = v820 ^ v110
-		v831 = v829 >> uint32(0x20)
-		v832 = uint32(v831)
-		v833 = v830 ^ v832
-		v834 = uint32(v829)
-		v835 = v825 ^ v111
-		v836 = v827 >> uint32(0x20)
-		v837 = uint32(v836)
-		v838 = v835 ^ v837
-		v839 = uint32(v827)
-		v840 = uint64(v833)
-		v841 = v840 * uint64(0xd2511f53)
-		v842 = uint64(v838)
-		v843 = v842 * uint64(0xcd9e8d57)
-		v844 = v834 ^ v126
-		v845 = v843 >> uint32(0x20)
-		v846 = uint32(v845)
-		v847 = v844 ^ v846
-		v848 = uint32(v843)
-		v849 = v839 ^ v127
-		v850 = v841 >> uint32(0x20)
-		v851 = uint32(v850)
-		v852 = v849 ^ v851
-		v853 = uint32(v841)
-		v854 = uint64(v847)
-		v855 = v854 * uint64(0xd2511f53)
-		v856 = uint64(v852)
-		v857 = v856 * uint64(0xcd9e8d57)
-		v858 = v848 ^ v142
-		v859 = v857 >> uint32(0x20)
-		v860 = uint32(v859)
-		v861 = v858 ^ v860
-		v862 = uint32(v857)
-		v863 = v853 ^ v143
-		v864 = v855 >> uint32(0x20)
-		v865 = uint32(v864)
-		v866 = v863 ^ v865
-		v867 = uint32(v855)
-		v868 = uint64(v861)
-		v869 = v868 * uint64(0xd2511f53)
-		v870 = uint64(v866)
-		v871 = v870 * uint64(0xcd9e8d57)
-		v872 = v862 ^ v158
-		v873 = v871 >> uint32(0x20)
-		v874 = uint32(v873)
-		v875 = v872 ^ v874
-		v876 = uint32(v871)
-		v877 = v867 ^ v159
-		v878 = v869 >> uint32(0x20)
-		v879 = uint32(v878)
-		v880 = v877 ^ v879
-		v881 = uint32(v869)
-		v882 = uint64(v875)
-		v883 = v882 * uint64(0xd2511f53)
-		v884 = uint64(v880)
-		v885 = v884 * uint64(0xcd9e8d57)
-		v886 = v876 ^ v174
-		v887 = v885 >> uint32(0x20)
-		v888 = uint32(v887)
-		v889 = v886 ^ v888
-		v890 = uint32(v885)
-		v891 = v881 ^ v175
-		v892 = v883 >> uint32(0x20)
-		v893 = uint32(v892)
-		v894 = v891 ^ v893
-		v895 = uint32(v883)
-		v896 = uint64(v889)
-		v897 = v896 * uint64(0xd2511f53)
-		v898 = uint64(v894)
-		v899 = v898 * uint64(0xcd9e8d57)
-		v900 = v890 ^ v190
-		v901 = v899 >> uint32(0x20)
-		v902 = uint32(v901)
-		v903 = v900 ^ v902
-		v904 = uint32(v899)
-		v905 = v895 ^ v191
-		v906 = v897 >> uint32(0x20)
-		v907 = uint32(v906)
-		v908 = v905 ^ v907
-		v909 = uint32(v897)
-		v910 = uint64(v903)
-		v911 = v910 * uint64(0xd2511f53)
-		v912 = uint64(v908)
-		v913 = v912 * uint64(0xcd9e8d57)
-		v914 = v904 ^ v206
-		v915 = v913 >> uint32(0x20)
-		v916 = uint32(v915)
-		v917 = v914 ^ v916
-		v918 = uint32(v913)
-		v919 = v909 ^ v207
-		v920 = v911 >> uint32(0x20)
-		v921 = uint32(v920)
-		v922 = v919 ^ v921
-		v923 = uint32(v911)
-		v924 = uint64(v917)
-		v925 = v924 * uint64(0xd2511f53)
-		v926 = uint64(v922)
-		v927 = v926 * uint64(0xcd9e8d57)
-		v928 = v918 ^ v222
-		v929 = v927 >> uint32(0x20)
-		v930 = uint32(v929)
-		v931 = v928 ^ v930
-		v932 = uint32(v927)
-		v933 = v923 ^ v223
-		v934 = v925 >> uint32(0x20)
-		v935 = uint32(v934)
-		v936 = v933 ^ v935
-		v937 = uint32(v925)
-		v938, v939, v940, v941, v942 = v931, v932, v936, v937, v801
+		v805 = v803 >> uint32(0x20)
+		v806 = uint32(v805)
+		v807 = uint64(v804)
+		v808 = v807 * uint64(0xd2511f53)
+		v809 = v806 ^ v77
+		v810 = v809 ^ v86
+		v811 = v808 >> uint32(0x20)
+		v812 = uint32(v811)
+		v813 = v89 ^ v812
+		v814 = uint32(v808)
+		v815 = uint64(v810)
+		v816 = v815 * uint64(0xd2511f53)
+		v817 = uint64(v813)
+		v818 = v817 * uint64(0xcd9e8d57)
+		v819 = v818 >> uint32(0x20)
+		v820 = uint32(v819)
+		v821 = v100 ^ v820
+		v822 = uint32(v818)
+		v823 = v814 ^ v95
+		v824 = v816 >> uint32(0x20)
+		v825 = uint32(v824)
+		v826 = v823 ^ v825
+		v827 = uint32(v816)
+		v828 = uint64(v821)
+		v829 = v828 * uint64(0xd2511f53)
+		v830 = uint64(v826)
+		v831 = v830 * uint64(0xcd9e8d57)
+		v832 = v822 ^ v110
+		v833 = v831 >> uint32(0x20)
+		v834 = uint32(v833)
+		v835 = v832 ^ v834
+		v836 = uint32(v831)
+		v837 = v827 ^ v111
+		v838 = v829 >> uint32(0x20)
+		v839 = uint32(v838)
+		v840 = v837 ^ v839
+		v841 = uint32(v829)
+		v842 = uint64(v835)
+		v843 = v842 * uint64(0xd2511f53)
+		v844 = uint64(v840)
+		v845 = v844 * uint64(0xcd9e8d57)
+		v846 = v836 ^ v126
+		v847 = v845 >> uint32(0x20)
+		v848 = uint32(v847)
+		v849 = v846 ^ v848
+		v850 = uint32(v845)
+		v851 = v841 ^ v127
+		v852 = v843 >> uint32(0x20)
+		v853 = uint32(v852)
+		v854 = v851 ^ v853
+		v855 = uint32(v843)
+		v856 = uint64(v849)
+		v857 = v856 * uint64(0xd2511f53)
+		v858 = uint64(v854)
+		v859 = v858 * uint64(0xcd9e8d57)
+		v860 = v850 ^ v142
+		v861 = v859 >> uint32(0x20)
+		v862 = uint32(v861)
+		v863 = v860 ^ v862
+		v864 = uint32(v859)
+		v865 = v855 ^ v143
+		v866 = v857 >> uint32(0x20)
+		v867 = uint32(v866)
+		v868 = v865 ^ v867
+		v869 = uint32(v857)
+		v870 = uint64(v863)
+		v871 = v870 * uint64(0xd2511f53)
+		v872 = uint64(v868)
+		v873 = v872 * uint64(0xcd9e8d57)
+		v874 = v864 ^ v158
+		v875 = v873 >> uint32(0x20)
+		v876 = uint32(v875)
+		v877 = v874 ^ v876
+		v878 = uint32(v873)
+		v879 = v869 ^ v159
+		v880 = v871 >> uint32(0x20)
+		v881 = uint32(v880)
+		v882 = v879 ^ v881
+		v883 = uint32(v871)
+		v884 = uint64(v877)
+		v885 = v884 * uint64(0xd2511f53)
+		v886 = uint64(v882)
+		v887 = v886 * uint64(0xcd9e8d57)
+		v888 = v878 ^ v174
+		v889 = v887 >> uint32(0x20)
+		v890 = uint32(v889)
+		v891 = v888 ^ v890
+		v892 = uint32(v887)
+		v893 = v883 ^ v175
+		v894 = v885 >> uint32(0x20)
+		v895 = uint32(v894)
+		v896 = v893 ^ v895
+		v897 = uint32(v885)
+		v898 = uint64(v891)
+		v899 = v898 * uint64(0xd2511f53)
+		v900 = uint64(v896)
+		v901 = v900 * uint64(0xcd9e8d57)
+		v902 = v892 ^ v190
+		v903 = v901 >> uint32(0x20)
+		v904 = uint32(v903)
+		v905 = v902 ^ v904
+		v906 = uint32(v901)
+		v907 = v897 ^ v191
+		v908 = v899 >> uint32(0x20)
+		v909 = uint32(v908)
+		v910 = v907 ^ v909
+		v911 = uint32(v899)
+		v912 = uint64(v905)
+		v913 = v912 * uint64(0xd2511f53)
+		v914 = uint64(v910)
+		v915 = v914 * uint64(0xcd9e8d57)
+		v916 = v906 ^ v206
+		v917 = v915 >> uint32(0x20)
+		v918 = uint32(v917)
+		v919 = v916 ^ v918
+		v920 = uint32(v915)
+		v921 = v911 ^ v207
+		v922 = v913 >> uint32(0x20)
+		v923 = uint32(v922)
+		v924 = v921 ^ v923
+		v925 = uint32(v913)
+		v926 = uint64(v919)
+		v927 = v926 * uint64(0xd2511f53)
+		v928 = uint64(v924)
+		v929 = v928 * uint64(0xcd9e8d57)
+		v930 = v920 ^ v222
+		v931 = v929 >> uint32(0x20)
+		v932 = uint32(v931)
+		v933 = v930 ^ v932
+		v934 = uint32(v929)
+		v935 = v925 ^ v223
+		v936 = v927 >> uint32(0x20)
+		v937 = uint32(v936)
+		v938 = v935 ^ v937
+		v939 = uint32(v927)
+		v940, v941, v942, v943, v944 = v933, v934, v938, v939, v803
 		goto b41
 	b40:
-		v938, v939, v940, v941, v942 = v785, v786, v787, v788, v790
+		v940, v941, v942, v943, v944 = v787, v788, v789, v790, v792
 	b41:
-		v943 = float32(v797)
-		v944 = lockstepRT.FMA32(v943, float32(0x1p-32), float32(0x1p-33))
-		v945 = v799 << uint32(0x2)
-		v946 = v945 == uint32(0x4)
-		if v947 = v938; v946 {
-			v947 = v939
+		v945 = float32(v799)
+		v946 = lockstepRT.FMA32(v945, float32(0x1p-32), float32(0x1p-33))
+		v947 = v801 << uint32(0x2)
+		v948 = v947 == uint32(0x4)
+		if v949 = v940; v948 {
+			v949 = v941
 		}
-		v948 = v945 == uint32(0x8)
-		if v949 = v947; v948 {
-			v949 = v940
-		}
-		v950 = v945 == uint32(0xc)
+		v950 = v947 == uint32(0x8)
 		if v951 = v949; v950 {
-			v951 = v941
+			v951 = v942
 		}
-		v952 = v799 + uint32(0x1)
-		v953 = v952 & uint32(0x3)
-		v954 = v953 == uint32(0x0)
-		if !v954 {
+		v952 = v947 == uint32(0xc)
+		if v953 = v951; v952 {
+			v953 = v943
+		}
+		v954 = v801 + uint32(0x1)
+		v955 = v954 & uint32(0x3)
+		v956 = v955 == uint32(0x0)
+		if !v956 {
 			goto b43
 		}
-		v955 = v942 + uint64(0x1)
-		v956 = uint32(v955)
-		v957 = v955 >> uint32(0x20)
+		v957 = v944 + uint64(0x1)
 		v958 = uint32(v957)
-		v959 = uint64(v956)
-		v960 = v959 * uint64(0xd2511f53)
-		v961 = v958 ^ v77
-		v962 = v961 ^ v86
-		v963 = v960 >> uint32(0x20)
-		v964 = uint32(v963)
-		v965 = v89 ^ v964
-		v966 = uint32(v960)
-		v967 = uint64(v962)
-		v968 = v967 * uint64(0xd2511f53)
-		v969 = uint64(v965)
-		v970 = v969 * uint64(0xcd9e8d57)
-		v971 = v970 >> uint32(0x20)
-		v972 = uint32(v971)
-		v973 = v100 ^ v972
-		v974 = uint32(v970)
-		v975 = v966 ^ v95
-		v976 = v968 >> uint32(0x20)
-		v977 = uint32(v976)
-		v978 = v975 ^ v977
-		v979 = uint32(v968)
-		v980 = uint64(v973)
-		v981 = v980 * uint64(0xd2511f53)
-		v982 = uint64(v978)
-		v983 = v982 * uint64(0xcd9e8d57)
-		v984 = v974 ^ v110
-		v985 = v983 >> uint32(0x20)
-		v986 = uint32(v985)
-		v987 = v984 ^ v986
-		v988 = uint32(v983)
-		v989 = v979 ^ v111
-		v990 = v981 >> uint32(0x20)
-		v991 = uint32(v990)
-		v992 = v989 ^ v991
-		v993 = uint32(v981)
-		v994 = uint64(v987)
-		v995 = v994 * uint64(0xd2511f53)
-		v996 = uint64(v992)
-		v997 = v996 * uint64(0xcd9e8d57)
-		v998 = v988 ^ v126
-		v999 = v997 >> uint32(0x20)
-		v1000 = uint32(v999)
-		v1001 = v998 ^ v1000
-		v1002 = uint32(v997)
-		v1003 = v993 ^ v127
-		v1004 = v995 >> uint32(0x20)
-		v1005 = uint32(v1004)
-		v1006 = v1003 ^ v1005
-		v1007 = uint32(v995)
-		v1008 = uint64(v1001)
-		v1009 = v1008 * uint64(0xd2511f53)
-		v1010 = uint64(v1006)
-		v1011 = v1010 * uint64(0xcd9e8d57)
-		v1012 = v1002 ^ v142
-		v1013 = v1011 >> uint32(0x20)
-		v1014 = uint32(v1013)
-		v1015 = v1012 ^ v1014
-		v1016 = uint32(v1011)
-		v1017 = v1007 ^ v143
-		v1018 = v1009 >> uint32(0x20)
-		v1019 = uint32(v1018)
-		v1020 = v1017 ^ v1019
-		v1021 = uint32(v1009)
-		v1022 = uint64(v1015)
-		v1023 = v1022 * uint64(0xd2511f53)
-		v1024 = uint64(v1020)
-		v1025 = v1024 * uint64(0xcd9e8d57)
-		v1026 = v1016 ^ v158
-		v1027 = v1025 >> uint32(0x20)
-		v1028 = uint32(v1027)
-		v1029 = v1026 ^ v1028
-		v1030 = uint32(v1025)
-		v1031 = v1021 ^ v159
-		v1032 = v1023 >> uint32(0x20)
-		v1033 = uint32(v1032)
-		v1034 = v1031 ^ v1033
-		v1035 = uint32(v1023)
-		v1036 = uint64(v1029)
-		v1037 = v1036 * uint64(0xd2511f53)
-		v1038 = uint64(v1034)
-		v1039 = v1038 * uint64(0xcd9e8d57)
-		v1040 = v1030 ^ v174
-		v1041 = v1039 >> uint32(0x20)
-		v1042 = uint32(v1041)
-		v1043 = v1040 ^ v1042
-		v1044 = uint32(v1039)
-		v1045 = v1035 ^ v175
-		v1046 = v1037 >> uint32(0x20)
-		v1047 = uint32(v1046)
-		v1048 = v1045 ^ v1047
-		v1049 = uint32(v1037)
-		v1050 = uint64(v1043)
-		v1051 = v1050 * uint64(0xd2511f53)
-		v1052 = uint64(v1048)
-		v1053 = v1052 * uint64(0xcd9e8d57)
-		v1054 = v1044 ^ v190
-		v1055 = v1053 >> uint32(0x20)
-		v1056 = uint32(v1055)
-		v1057 = v1054 ^ v1056
-		v1058 = uint32(v1053)
-		v1059 = v1049 ^ v191
-		v1060 = v1051 >> uint32(0x20)
-		v1061 = uint32(v1060)
-		v1062 = v1059 ^ v1061
-		v1063 = uint32(v1051)
-		v1064 = uint64(v1057)
-		v1065 = v1064 * uint64(0xd2511f53)
-		v1066 = uint64(v1062)
-		v1067 = v1066 * uint64(0xcd9e8d57)
-		v1068 = v1058 ^ v206
-		v1069 = v1067 >> uint32(0x20)
-		v1070 = uint32(v1069)
-		v1071 = v1068 ^ v1070
-		v1072 = uint32(v1067)
-		v1073 = v1063 ^ v207
-		v1074 = v1065 >> uint32(0x20)
-		v1075 = uint32(v1074)
-		v1076 = v1073 ^ v1075
-		v1077 = uint32(v1065)
-		v1078 = uint64(v1071)
-		v1079 = v1078 * uint64(0xd2511f53)
-		v1080 = uint64(v1076)
-		v1081 = v1080 * uint64(0xcd9e8d57)
-		v1082 = v1072 ^ v222
-		v1083 = v1081 >> uint32(0x20)
-		v1084 = uint32(v1083)
-		v1085 = v1082 ^ v1084
-		v1086 = uint32(v1081)
-		v1087 = v1077 ^ v223
-		v1088 = v1079 >> uint32(0x20)
-		v1089 = uint32(v1088)
-		v1090 = v1087 ^ v1089
-		v1091 = uint32(v1079)
-		v1092, v1093, v1094, v1095, v1096 = v1085, v1086, v1090, v1091, v955
+		v959 = v957 >> uint32(0x20)
+		v960 = uint32(v959)
+		v961 = uint64(v958)
+		v962 = v961 * uint64(0xd2511f53)
+		v963 = v960 ^ v77
+		v964 = v963 ^ v86
+		v965 = v962 >> uint32(0x20)
+		v966 = uint32(v965)
+		v967 = v89 ^ v966
+		v968 = uint32(v962)
+		v969 = uint64(v964)
+		v970 = v969 * uint64(0xd2511f53)
+		v971 = uint64(v967)
+		v972 = v971 * uint64(0xcd9e8d57)
+		v973 = v972 >> uint32(0x20)
+		v974 = uint32(v973)
+		v975 = v100 ^ v974
+		v976 = uint32(v972)
+		v977 = v968 ^ v95
+		v978 = v970 >> uint32(0x20)
+		v979 = uint32(v978)
+		v980 = v977 ^ v979
+		v981 = uint32(v970)
+		v982 = uint64(v975)
+		v983 = v982 * uint64(0xd2511f53)
+		v984 = uint64(v980)
+		v985 = v984 * uint64(0xcd9e8d57)
+		v986 = v976 ^ v110
+		v987 = v985 >> uint32(0x20)
+		v988 = uint32(v987)
+		v989 = v986 ^ v988
+		v990 = uint32(v985)
+		v991 = v981 ^ v111
+		v992 = v983 >> uint32(0x20)
+		v993 = uint32(v992)
+		v994 = v991 ^ v993
+		v995 = uint32(v983)
+		v996 = uint64(v989)
+		v997 = v996 * uint64(0xd2511f53)
+		v998 = uint64(v994)
+		v999 = v998 * uint64(0xcd9e8d57)
+		v1000 = v990 ^ v126
+		v1001 = v999 >> uint32(0x20)
+		v1002 = uint32(v1001)
+		v1003 = v1000 ^ v1002
+		v1004 = uint32(v999)
+		v1005 = v995 ^ v127
+		v1006 = v997 >> uint32(0x20)
+		v1007 = uint32(v1006)
+		v1008 = v1005 ^ v1007
+		v1009 = uint32(v997)
+		v1010 = uint64(v1003)
+		v1011 = v1010 * uint64(0xd2511f53)
+		v1012 = uint64(v1008)
+		v1013 = v1012 * uint64(0xcd9e8d57)
+		v1014 = v1004 ^ v142
+		v1015 = v1013 >> uint32(0x20)
+		v1016 = uint32(v1015)
+		v1017 = v1014 ^ v1016
+		v1018 = uint32(v1013)
+		v1019 = v1009 ^ v143
+		v1020 = v1011 >> uint32(0x20)
+		v1021 = uint32(v1020)
+		v1022 = v1019 ^ v1021
+		v1023 = uint32(v1011)
+		v1024 = uint64(v1017)
+		v1025 = v1024 * uint64(0xd2511f53)
+		v1026 = uint64(v1022)
+		v1027 = v1026 * uint64(0xcd9e8d57)
+		v1028 = v1018 ^ v158
+		v1029 = v1027 >> uint32(0x20)
+		v1030 = uint32(v1029)
+		v1031 = v1028 ^ v1030
+		v1032 = uint32(v1027)
+		v1033 = v1023 ^ v159
+		v1034 = v1025 >> uint32(0x20)
+		v1035 = uint32(v1034)
+		v1036 = v1033 ^ v1035
+		v1037 = uint32(v1025)
+		v1038 = uint64(v1031)
+		v1039 = v1038 * uint64(0xd2511f53)
+		v1040 = uint64(v1036)
+		v1041 = v1040 * uint64(0xcd9e8d57)
+		v1042 = v1032 ^ v174
+		v1043 = v1041 >> uint32(0x20)
+		v1044 = uint32(v1043)
+		v1045 = v1042 ^ v1044
+		v1046 = uint32(v1041)
+		v1047 = v1037 ^ v175
+		v1048 = v1039 >> uint32(0x20)
+		v1049 = uint32(v1048)
+		v1050 = v1047 ^ v1049
+		v1051 = uint32(v1039)
+		v1052 = uint64(v1045)
+		v1053 = v1052 * uint64(0xd2511f53)
+		v1054 = uint64(v1050)
+		v1055 = v1054 * uint64(0xcd9e8d57)
+		v1056 = v1046 ^ v190
+		v1057 = v1055 >> uint32(0x20)
+		v1058 = uint32(v1057)
+		v1059 = v1056 ^ v1058
+		v1060 = uint32(v1055)
+		v1061 = v1051 ^ v191
+		v1062 = v1053 >> uint32(0x20)
+		v1063 = uint32(v1062)
+		v1064 = v1061 ^ v1063
+		v1065 = uint32(v1053)
+		v1066 = uint64(v1059)
+		v1067 = v1066 * uint64(0xd2511f53)
+		v1068 = uint64(v1064)
+		v1069 = v1068 * uint64(0xcd9e8d57)
+		v1070 = v1060 ^ v206
+		v1071 = v1069 >> uint32(0x20)
+		v1072 = uint32(v1071)
+		v1073 = v1070 ^ v1072
+		v1074 = uint32(v1069)
+		v1075 = v1065 ^ v207
+		v1076 = v1067 >> uint32(0x20)
+		v1077 = uint32(v1076)
+		v1078 = v1075 ^ v1077
+		v1079 = uint32(v1067)
+		v1080 = uint64(v1073)
+		v1081 = v1080 * uint64(0xd2511f53)
+		v1082 = uint64(v1078)
+		v1083 = v1082 * uint64(0xcd9e8d57)
+		v1084 = v1074 ^ v222
+		v1085 = v1083 >> uint32(0x20)
+		v1086 = uint32(v1085)
+		v1087 = v1084 ^ v1086
+		v1088 = uint32(v1083)
+		v1089 = v1079 ^ v223
+		v1090 = v1081 >> uint32(0x20)
+		v1091 = uint32(v1090)
+		v1092 = v1089 ^ v1091
+		v1093 = uint32(v1081)
+		v1094, v1095, v1096, v1097, v1098 = v1087, v1088, v1092, v1093, v957
 		goto b44
 	b43:
-		v1092, v1093, v1094, v1095, v1096 = v938, v939, v940, v941, v942
+		v1094, v1095, v1096, v1097, v1098 = v940, v941, v942, v943, v944
 	b44:
-		v1097 = float32(v951)
-		v1098 = lockstepRT.FMA32(v1097, float32(0x1p-32), float32(0x1p-33))
-		v1099 = lockstepRT.Max(v783, v784)
-		v1100 = float32(v1098 * v1099)
-		v1101 = -v944
-		v1102 = v783 - v784
-		v1103 = lockstepRT.FMA32(v1101, v1102, v783)
-		v1104 = v1103 < v1100
-		if !v1104 {
+		v1099 = float32(v953)
+		v1100 = lockstepRT.FMA32(v1099, float32(0x1p-32), float32(0x1p-33))
+		v1101 = lockstepRT.Max(v785, v786)
+		v1102 = float32(v1100 * v1101)
+		v1103 = -v946
+		v1104 = v785 - v786
+		v1105 = lockstepRT.FMA32(v1103, v1104, v785)
+		v1106 = v1105 < v1102
+		if !v1106 {
 			goto b46
 		}
 		if budget -= 321; budget < 0 {
@@ -1425,189 +1431,189 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v785, v786, v787, v788, v789, v790 = v1092, v1093, v1094, v1095, v953, v1096
+		v787, v788, v789, v790, v791, v792 = v1094, v1095, v1096, v1097, v955, v1098
 		goto b38
 	b46:
-		v1106 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+32)))
-		v1107 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+36)))
-		v1108 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+40)))
-		v1109 = float32(v1107 * v1107)
-		v1110 = lockstepRT.FMA32(v1106, v1106, v1109)
-		v1111 = float32(lockstepMath.Sqrt(float64(v1110)))
-		v1112 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+16)))
-		v1113 = float32(*(*float32)(lockstepUnsafe.Add(m4, v52)))
-		v1114 = lockstepRT.FMA32(v944, v1112, v1113)
-		v1115 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+20)))
-		v1116 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+4)))
-		v1117 = lockstepRT.FMA32(v944, v1115, v1116)
-		v1118 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+24)))
-		v1119 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+8)))
-		v1120 = lockstepRT.FMA32(v944, v1118, v1119)
-		v1121 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+12)))
-		v1122 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+28)))
-		v1123 = float32(v944 * v1122)
-		v1124 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+76)))
-		v1125 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
-		v1126 = v1124 - v1125
-		v1127 = float32(v944 * v1126)
-		v1128 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
-		v1129 = lockstepRT.FMA32(v1127, float32(0x1p-01), v1128)
-		v1130 = float32(v1123 / v1129)
-		v1131 = v1121 + v1130
-		v1132 = float32(v598 * v782)
-		v1133 = float32(v598 * v777)
-		v1134 = float32(v1107 * v1108)
-		v1135 = float32(v1134 * v1132)
-		v1136 = lockstepRT.FMA32(v1106, v1133, v1135)
-		v1137 = lockstepMath.Float32frombits(0x0) < v1111
-		if !v1137 {
+		v1108 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+32)))
+		v1109 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+36)))
+		v1110 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+40)))
+		v1111 = float32(v1109 * v1109)
+		v1112 = lockstepRT.FMA32(v1108, v1108, v1111)
+		v1113 = float32(lockstepMath.Sqrt(float64(v1112)))
+		v1114 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+16)))
+		v1115 = float32(*(*float32)(lockstepUnsafe.Add(m4, v52)))
+		v1116 = lockstepRT.FMA32(v946, v1114, v1115)
+		v1117 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+20)))
+		v1118 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+4)))
+		v1119 = lockstepRT.FMA32(v946, v1117, v1118)
+		v1120 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+24)))
+		v1121 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+8)))
+		v1122 = lockstepRT.FMA32(v946, v1120, v1121)
+		v1123 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+12)))
+		v1124 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+28)))
+		v1125 = float32(v946 * v1124)
+		v1126 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+76)))
+		v1127 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
+		v1128 = v1126 - v1127
+		v1129 = float32(v946 * v1128)
+		v1130 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
+		v1131 = lockstepRT.FMA32(v1129, float32(0x1p-01), v1130)
+		v1132 = float32(v1125 / v1131)
+		v1133 = v1123 + v1132
+		v1134 = float32(v600 * v784)
+		v1135 = float32(v600 * v779)
+		v1136 = float32(v1109 * v1110)
+		v1137 = float32(v1136 * v1134)
+		v1138 = lockstepRT.FMA32(v1108, v1135, v1137)
+		v1139 = lockstepMath.Float32frombits(0x0) < v1113
+		if !v1139 {
 			goto b48
 		}
-		v1138 = float32(v1106 * v1108)
-		v1139 = float32(v1107 * v1133)
-		v1140 = -v1139
-		v1141 = lockstepRT.FMA32(v1138, v1132, v1140)
-		v1142 = float32(v1141 / v1111)
-		v1143 = lockstepRT.FMA32(v1106, v585, v1142)
-		v1144 = float32(v1136 / v1111)
-		v1145 = lockstepRT.FMA32(v1107, v585, v1144)
-		v1146 = float32(v1111 * v1132)
-		v1147 = -v1146
-		v1148 = lockstepRT.FMA32(v1108, v585, v1147)
-		if v1149 = v1143; lockstepMath.IsNaN(float64(v1149)) {
-			v1149 = lockstepMath.Float32frombits(0x7fffffff)
+		v1140 = float32(v1108 * v1110)
+		v1141 = float32(v1109 * v1135)
+		v1142 = -v1141
+		v1143 = lockstepRT.FMA32(v1140, v1134, v1142)
+		v1144 = float32(v1143 / v1113)
+		v1145 = lockstepRT.FMA32(v1108, v586, v1144)
+		v1146 = float32(v1138 / v1113)
+		v1147 = lockstepRT.FMA32(v1109, v586, v1146)
+		v1148 = float32(v1113 * v1134)
+		v1149 = -v1148
+		v1150 = lockstepRT.FMA32(v1110, v586, v1149)
+		if v1151 = v1145; lockstepMath.IsNaN(float64(v1151)) {
+			v1151 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1150 = v1148; lockstepMath.IsNaN(float64(v1150)) {
-			v1150 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1164, v1165, v1166 = v1149, v1145, v1150
-		goto b49
-	b48:
-		v1151 = v1108 < lockstepMath.Float32frombits(0x0)
-		if v1152 = v1132; lockstepMath.IsNaN(float64(v1152)) {
+		if v1152 = v1150; lockstepMath.IsNaN(float64(v1152)) {
 			v1152 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1153 = lockstepMath.Float32bits(v1152)
-		v1154 = v1153 ^ uint32(0x80000000)
-		v1155 = lockstepMath.Float32frombits(v1154)
-		if v1156 = v585; lockstepMath.IsNaN(float64(v1156)) {
-			v1156 = lockstepMath.Float32frombits(0x7fffffff)
+		v1166, v1167, v1168 = v1151, v1147, v1152
+		goto b49
+	b48:
+		v1153 = v1110 < lockstepMath.Float32frombits(0x0)
+		if v1154 = v1134; lockstepMath.IsNaN(float64(v1154)) {
+			v1154 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1157 = lockstepMath.Float32bits(v1156)
-		v1158 = v1157 ^ uint32(0x80000000)
-		v1159 = lockstepMath.Float32frombits(v1158)
-		if v1160 = v1132; lockstepMath.IsNaN(float64(v1160)) {
-			v1160 = lockstepMath.Float32frombits(0x7fffffff)
+		v1155 = lockstepMath.Float32bits(v1154)
+		v1156 = v1155 ^ uint32(0x80000000)
+		v1157 = lockstepMath.Float32frombits(v1156)
+		if v1158 = v586; lockstepMath.IsNaN(float64(v1158)) {
+			v1158 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1161 = v1160; v1151 {
-			v1161 = v1155
-		}
-		if v1162 = v585; lockstepMath.IsNaN(float64(v1162)) {
+		v1159 = lockstepMath.Float32bits(v1158)
+		v1160 = v1159 ^ uint32(0x80000000)
+		v1161 = lockstepMath.Float32frombits(v1160)
+		if v1162 = v1134; lockstepMath.IsNaN(float64(v1162)) {
 			v1162 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1163 = v1162; v1151 {
-			v1163 = v1159
+		if v1163 = v1162; v1153 {
+			v1163 = v1157
 		}
-		v1164, v1165, v1166 = v1161, v1133, v1163
+		if v1164 = v586; lockstepMath.IsNaN(float64(v1164)) {
+			v1164 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1165 = v1164; v1153 {
+			v1165 = v1161
+		}
+		v1166, v1167, v1168 = v1163, v1135, v1165
 	b49:
-		v1167 = float32(v585 * v782)
-		v1168 = float32(v585 * v777)
-		if v1169 = v598; lockstepMath.IsNaN(float64(v1169)) {
-			v1169 = lockstepMath.Float32frombits(0x7fffffff)
+		v1169 = float32(v586 * v784)
+		v1170 = float32(v586 * v779)
+		if v1171 = v600; lockstepMath.IsNaN(float64(v1171)) {
+			v1171 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1170 = lockstepMath.Float32bits(v1169)
-		v1171 = v1170 ^ uint32(0x80000000)
-		v1172 = lockstepMath.Float32frombits(v1171)
-		v1173 = float32(v1134 * v1167)
-		v1174 = lockstepRT.FMA32(v1106, v1168, v1173)
-		if !v1137 {
+		v1172 = lockstepMath.Float32bits(v1171)
+		v1173 = v1172 ^ uint32(0x80000000)
+		v1174 = lockstepMath.Float32frombits(v1173)
+		v1175 = float32(v1136 * v1169)
+		v1176 = lockstepRT.FMA32(v1108, v1170, v1175)
+		if !v1139 {
 			goto b51
 		}
-		v1175 = float32(v1106 * v1108)
-		v1176 = float32(v1107 * v1168)
-		v1177 = -v1176
-		v1178 = lockstepRT.FMA32(v1175, v1167, v1177)
-		v1179 = float32(v1178 / v1111)
-		v1180 = lockstepRT.FMA32(v1106, v1172, v1179)
-		v1181 = float32(v1174 / v1111)
-		v1182 = lockstepRT.FMA32(v1107, v1172, v1181)
-		v1183 = float32(v1111 * v1167)
-		v1184 = -v1183
-		v1185 = lockstepRT.FMA32(v1108, v1172, v1184)
-		if v1186 = v1180; lockstepMath.IsNaN(float64(v1186)) {
-			v1186 = lockstepMath.Float32frombits(0x7fffffff)
+		v1177 = float32(v1108 * v1110)
+		v1178 = float32(v1109 * v1170)
+		v1179 = -v1178
+		v1180 = lockstepRT.FMA32(v1177, v1169, v1179)
+		v1181 = float32(v1180 / v1113)
+		v1182 = lockstepRT.FMA32(v1108, v1174, v1181)
+		v1183 = float32(v1176 / v1113)
+		v1184 = lockstepRT.FMA32(v1109, v1174, v1183)
+		v1185 = float32(v1113 * v1169)
+		v1186 = -v1185
+		v1187 = lockstepRT.FMA32(v1110, v1174, v1186)
+		if v1188 = v1182; lockstepMath.IsNaN(float64(v1188)) {
+			v1188 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1187 = v1185; lockstepMath.IsNaN(float64(v1187)) {
-			v1187 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1197, v1198, v1199 = v1186, v1182, v1187
-		goto b52
-	b51:
-		v1188 = v1108 < lockstepMath.Float32frombits(0x0)
-		if v1189 = v1167; lockstepMath.IsNaN(float64(v1189)) {
+		if v1189 = v1187; lockstepMath.IsNaN(float64(v1189)) {
 			v1189 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1190 = lockstepMath.Float32bits(v1189)
-		v1191 = v1190 ^ uint32(0x80000000)
-		v1192 = lockstepMath.Float32frombits(v1191)
-		if v1193 = v1167; lockstepMath.IsNaN(float64(v1193)) {
-			v1193 = lockstepMath.Float32frombits(0x7fffffff)
+		v1199, v1200, v1201 = v1188, v1184, v1189
+		goto b52
+	b51:
+		v1190 = v1110 < lockstepMath.Float32frombits(0x0)
+		if v1191 = v1169; lockstepMath.IsNaN(float64(v1191)) {
+			v1191 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1194 = v1193; v1188 {
-			v1194 = v1192
-		}
-		if v1195 = v598; lockstepMath.IsNaN(float64(v1195)) {
+		v1192 = lockstepMath.Float32bits(v1191)
+		v1193 = v1192 ^ uint32(0x80000000)
+		v1194 = lockstepMath.Float32frombits(v1193)
+		if v1195 = v1169; lockstepMath.IsNaN(float64(v1195)) {
 			v1195 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1196 = v1172; v1188 {
-			v1196 = v1195
+		if v1196 = v1195; v1190 {
+			v1196 = v1194
 		}
-		v1197, v1198, v1199 = v1194, v1168, v1196
+		if v1197 = v600; lockstepMath.IsNaN(float64(v1197)) {
+			v1197 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1198 = v1174; v1190 {
+			v1198 = v1197
+		}
+		v1199, v1200, v1201 = v1196, v1170, v1198
 	b52:
-		v1200 = v76 << uint32(0x18)
+		v1202 = v76 << uint32(0x18)
 		if v0 >= v11 {
 			c.Fail(item, 5)
 			return
 		}
-		v1201 = v0
-		v1202 = v1201 << uint32(0x6)
-		if v1203 = v1114; lockstepMath.IsNaN(float64(v1203)) {
-			v1203 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1202)) = v1203
-		if v1205 = v1117; lockstepMath.IsNaN(float64(v1205)) {
+		v1203 = v0
+		v1204 = v1203 << uint32(0x6)
+		if v1205 = v1116; lockstepMath.IsNaN(float64(v1205)) {
 			v1205 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+4)) = v1205
-		if v1207 = v1120; lockstepMath.IsNaN(float64(v1207)) {
+		*(*float32)(lockstepUnsafe.Add(m1, v1204)) = v1205
+		if v1207 = v1119; lockstepMath.IsNaN(float64(v1207)) {
 			v1207 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+8)) = v1207
-		if v1209 = v1131; lockstepMath.IsNaN(float64(v1209)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+4)) = v1207
+		if v1209 = v1122; lockstepMath.IsNaN(float64(v1209)) {
 			v1209 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+12)) = v1209
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+16)) = v1164
-		if v1212 = v1165; lockstepMath.IsNaN(float64(v1212)) {
-			v1212 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+8)) = v1209
+		if v1211 = v1133; lockstepMath.IsNaN(float64(v1211)) {
+			v1211 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+20)) = v1212
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+24)) = v1166
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1202)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+32)) = v1197
-		if v1217 = v1198; lockstepMath.IsNaN(float64(v1217)) {
-			v1217 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+12)) = v1211
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+16)) = v1166
+		if v1214 = v1167; lockstepMath.IsNaN(float64(v1214)) {
+			v1214 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+36)) = v1217
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+40)) = v1199
-		if v1220 = v560; lockstepMath.IsNaN(float64(v1220)) {
-			v1220 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+20)) = v1214
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+24)) = v1168
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1204)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+32)) = v1199
+		if v1219 = v1200; lockstepMath.IsNaN(float64(v1219)) {
+			v1219 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1202)+44)) = v1220
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1202)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1202)+52)) = v1200
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1202)+56)) = v74
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1202)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+36)) = v1219
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+40)) = v1201
+		if v1222 = v560; lockstepMath.IsNaN(float64(v1222)) {
+			v1222 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+44)) = v1222
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1204)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1204)+52)) = v1202
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1204)+56)) = v74
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1204)+60)) = uint32(0x1)
 		continue
 	}
 }
@@ -1622,8 +1628,8 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	m8 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
 	_, _, _, _, _, _ = m0, m1, m2, m3, m4, m8
 	var v15, v18, v19, v22, v28, v31, v37, v43, v243, v245, v247, v251, v397, v399, v401, v405 bool
-	var v555, v570, v572, v574, v579, v581, v583, v587, v750, v754, v759, v771, v773, v775, v779, v925 bool
-	var v927, v929, v933, v1083, v1116, v1130, v1167 bool
+	var v555, v568, v571, v573, v575, v580, v582, v584, v588, v751, v755, v760, v772, v774, v776, v780 bool
+	var v926, v928, v930, v934, v1084, v1117, v1131, v1168 bool
 	var v4, v9, v53, v63, v64, v66, v67, v69, v70, v72, v77, v79, v80, v81, v82, v84 uint32
 	var v85, v86, v87, v88, v93, v95, v96, v97, v98, v100, v101, v102, v103, v104, v109, v111 uint32
 	var v112, v113, v114, v116, v117, v118, v119, v120, v125, v127, v128, v129, v130, v132, v133, v134 uint32
@@ -1642,24 +1648,24 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	var v467, v468, v470, v471, v472, v477, v479, v480, v481, v482, v484, v485, v486, v491, v493, v494 uint32
 	var v495, v496, v498, v499, v500, v505, v507, v508, v509, v510, v512, v513, v514, v519, v521, v522 uint32
 	var v523, v524, v526, v527, v528, v533, v535, v536, v537, v538, v540, v541, v542, v543, v544, v545 uint32
-	var v546, v578, v580, v582, v584, v585, v586, v589, v591, v594, v595, v597, v598, v599, v605, v606 uint32
-	var v607, v608, v610, v611, v612, v617, v619, v620, v621, v622, v624, v625, v626, v631, v633, v634 uint32
-	var v635, v636, v638, v639, v640, v645, v647, v648, v649, v650, v652, v653, v654, v659, v661, v662 uint32
-	var v663, v664, v666, v667, v668, v673, v675, v676, v677, v678, v680, v681, v682, v687, v689, v690 uint32
-	var v691, v692, v694, v695, v696, v701, v703, v704, v705, v706, v708, v709, v710, v715, v717, v718 uint32
-	var v719, v720, v722, v723, v724, v725, v726, v727, v728, v735, v749, v753, v757, v758, v764, v765 uint32
-	var v766, v767, v768, v770, v772, v774, v776, v777, v778, v781, v783, v786, v787, v789, v790, v791 uint32
-	var v797, v798, v799, v800, v802, v803, v804, v809, v811, v812, v813, v814, v816, v817, v818, v823 uint32
-	var v825, v826, v827, v828, v830, v831, v832, v837, v839, v840, v841, v842, v844, v845, v846, v851 uint32
-	var v853, v854, v855, v856, v858, v859, v860, v865, v867, v868, v869, v870, v872, v873, v874, v879 uint32
-	var v881, v882, v883, v884, v886, v887, v888, v893, v895, v896, v897, v898, v900, v901, v902, v907 uint32
-	var v909, v910, v911, v912, v914, v915, v916, v917, v918, v919, v920, v924, v926, v928, v930, v931 uint32
-	var v932, v935, v937, v940, v941, v943, v944, v945, v951, v952, v953, v954, v956, v957, v958, v963 uint32
-	var v965, v966, v967, v968, v970, v971, v972, v977, v979, v980, v981, v982, v984, v985, v986, v991 uint32
-	var v993, v994, v995, v996, v998, v999, v1000, v1005, v1007, v1008, v1009, v1010, v1012, v1013, v1014, v1019 uint32
-	var v1021, v1022, v1023, v1024, v1026, v1027, v1028, v1033, v1035, v1036, v1037, v1038, v1040, v1041, v1042, v1047 uint32
-	var v1049, v1050, v1051, v1052, v1054, v1055, v1056, v1061, v1063, v1064, v1065, v1066, v1068, v1069, v1070, v1071 uint32
-	var v1072, v1073, v1074, v1132, v1133, v1136, v1137, v1149, v1150, v1169, v1170, v1179 uint32
+	var v546, v579, v581, v583, v585, v586, v587, v590, v592, v595, v596, v598, v599, v600, v606, v607 uint32
+	var v608, v609, v611, v612, v613, v618, v620, v621, v622, v623, v625, v626, v627, v632, v634, v635 uint32
+	var v636, v637, v639, v640, v641, v646, v648, v649, v650, v651, v653, v654, v655, v660, v662, v663 uint32
+	var v664, v665, v667, v668, v669, v674, v676, v677, v678, v679, v681, v682, v683, v688, v690, v691 uint32
+	var v692, v693, v695, v696, v697, v702, v704, v705, v706, v707, v709, v710, v711, v716, v718, v719 uint32
+	var v720, v721, v723, v724, v725, v726, v727, v728, v729, v736, v750, v754, v758, v759, v765, v766 uint32
+	var v767, v768, v769, v771, v773, v775, v777, v778, v779, v782, v784, v787, v788, v790, v791, v792 uint32
+	var v798, v799, v800, v801, v803, v804, v805, v810, v812, v813, v814, v815, v817, v818, v819, v824 uint32
+	var v826, v827, v828, v829, v831, v832, v833, v838, v840, v841, v842, v843, v845, v846, v847, v852 uint32
+	var v854, v855, v856, v857, v859, v860, v861, v866, v868, v869, v870, v871, v873, v874, v875, v880 uint32
+	var v882, v883, v884, v885, v887, v888, v889, v894, v896, v897, v898, v899, v901, v902, v903, v908 uint32
+	var v910, v911, v912, v913, v915, v916, v917, v918, v919, v920, v921, v925, v927, v929, v931, v932 uint32
+	var v933, v936, v938, v941, v942, v944, v945, v946, v952, v953, v954, v955, v957, v958, v959, v964 uint32
+	var v966, v967, v968, v969, v971, v972, v973, v978, v980, v981, v982, v983, v985, v986, v987, v992 uint32
+	var v994, v995, v996, v997, v999, v1000, v1001, v1006, v1008, v1009, v1010, v1011, v1013, v1014, v1015, v1020 uint32
+	var v1022, v1023, v1024, v1025, v1027, v1028, v1029, v1034, v1036, v1037, v1038, v1039, v1041, v1042, v1043, v1048 uint32
+	var v1050, v1051, v1052, v1053, v1055, v1056, v1057, v1062, v1064, v1065, v1066, v1067, v1069, v1070, v1071, v1072 uint32
+	var v1073, v1074, v1075, v1133, v1134, v1137, v1138, v1150, v1151, v1170, v1171, v1180 uint32
 	var v0, v1, v2, v3, v5, v6, v10, v11, v12, v13, v14, v16, v17, v20, v21, v23 uint64
 	var v24, v25, v26, v27, v29, v30, v32, v34, v35, v36, v38, v39, v40, v41, v42, v44 uint64
 	var v45, v46, v49, v50, v51, v52, v55, v59, v60, v61, v62, v65, v68, v71, v73, v74 uint64
@@ -1674,28 +1680,28 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	var v421, v422, v427, v431, v432, v433, v434, v436, v441, v445, v446, v447, v448, v450, v455, v459 uint64
 	var v460, v461, v462, v464, v469, v473, v474, v475, v476, v478, v483, v487, v488, v489, v490, v492 uint64
 	var v497, v501, v502, v503, v504, v506, v511, v515, v516, v517, v518, v520, v525, v529, v530, v531 uint64
-	var v532, v534, v539, v547, v558, v571, v588, v590, v592, v593, v596, v600, v601, v602, v603, v604 uint64
-	var v609, v613, v614, v615, v616, v618, v623, v627, v628, v629, v630, v632, v637, v641, v642, v643 uint64
-	var v644, v646, v651, v655, v656, v657, v658, v660, v665, v669, v670, v671, v672, v674, v679, v683 uint64
-	var v684, v685, v686, v688, v693, v697, v698, v699, v700, v702, v707, v711, v712, v713, v714, v716 uint64
-	var v721, v729, v769, v780, v782, v784, v785, v788, v792, v793, v794, v795, v796, v801, v805, v806 uint64
-	var v807, v808, v810, v815, v819, v820, v821, v822, v824, v829, v833, v834, v835, v836, v838, v843 uint64
-	var v847, v848, v849, v850, v852, v857, v861, v862, v863, v864, v866, v871, v875, v876, v877, v878 uint64
-	var v880, v885, v889, v890, v891, v892, v894, v899, v903, v904, v905, v906, v908, v913, v921, v934 uint64
-	var v936, v938, v939, v942, v946, v947, v948, v949, v950, v955, v959, v960, v961, v962, v964, v969 uint64
-	var v973, v974, v975, v976, v978, v983, v987, v988, v989, v990, v992, v997, v1001, v1002, v1003, v1004 uint64
-	var v1006, v1011, v1015, v1016, v1017, v1018, v1020, v1025, v1029, v1030, v1031, v1032, v1034, v1039, v1043, v1044 uint64
-	var v1045, v1046, v1048, v1053, v1057, v1058, v1059, v1060, v1062, v1067, v1075, v1180, v1181 uint64
+	var v532, v534, v539, v547, v558, v572, v589, v591, v593, v594, v597, v601, v602, v603, v604, v605 uint64
+	var v610, v614, v615, v616, v617, v619, v624, v628, v629, v630, v631, v633, v638, v642, v643, v644 uint64
+	var v645, v647, v652, v656, v657, v658, v659, v661, v666, v670, v671, v672, v673, v675, v680, v684 uint64
+	var v685, v686, v687, v689, v694, v698, v699, v700, v701, v703, v708, v712, v713, v714, v715, v717 uint64
+	var v722, v730, v770, v781, v783, v785, v786, v789, v793, v794, v795, v796, v797, v802, v806, v807 uint64
+	var v808, v809, v811, v816, v820, v821, v822, v823, v825, v830, v834, v835, v836, v837, v839, v844 uint64
+	var v848, v849, v850, v851, v853, v858, v862, v863, v864, v865, v867, v872, v876, v877, v878, v879 uint64
+	var v881, v886, v890, v891, v892, v893, v895, v900, v904, v905, v906, v907, v909, v914, v922, v935 uint64
+	var v937, v939, v940, v943, v947, v948, v949, v950, v951, v956, v960, v961, v962, v963, v965, v970 uint64
+	var v974, v975, v976, v977, v979, v984, v988, v989, v990, v991, v993, v998, v1002, v1003, v1004, v1005 uint64
+	var v1007, v1012, v1016, v1017, v1018, v1019, v1021, v1026, v1030, v1031, v1032, v1033, v1035, v1040, v1044, v1045 uint64
+	var v1046, v1047, v1049, v1054, v1058, v1059, v1060, v1061, v1063, v1068, v1076, v1181, v1182 uint64
 	var v7, v8, v54, v56, v57, v58, v231, v232, v233, v234, v394, v395, v548, v549, v550, v551 float32
-	var v552, v553, v554, v556, v557, v559, v560, v561, v563, v564, v565, v566, v567, v568, v569, v577 float32
-	var v730, v731, v732, v733, v734, v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746 float32
-	var v747, v748, v751, v752, v755, v756, v760, v761, v762, v763, v922, v923, v1076, v1077, v1078, v1079 float32
-	var v1080, v1081, v1082, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097 float32
-	var v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113 float32
-	var v1114, v1115, v1117, v1118, v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1131 float32
-	var v1134, v1135, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1151, v1152, v1153 float32
-	var v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1168, v1171, v1172 float32
-	var v1173, v1174, v1175, v1176, v1177, v1178, v1182, v1184, v1186, v1188, v1191, v1196, v1199 float32
+	var v552, v553, v554, v556, v557, v559, v560, v561, v563, v564, v565, v566, v567, v569, v570, v578 float32
+	var v731, v732, v733, v734, v735, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747 float32
+	var v748, v749, v752, v753, v756, v757, v761, v762, v763, v764, v923, v924, v1077, v1078, v1079, v1080 float32
+	var v1081, v1082, v1083, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098 float32
+	var v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1114 float32
+	var v1115, v1116, v1118, v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1132 float32
+	var v1135, v1136, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1149, v1152, v1153, v1154 float32
+	var v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1169, v1172, v1173 float32
+	var v1174, v1175, v1176, v1177, v1178, v1179, v1183, v1185, v1187, v1189, v1192, v1197, v1200 float32
 	var v562 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
@@ -1710,7 +1716,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1206; budget < 0 {
+		if budget -= 1207; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -2358,28 +2364,31 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v565 = float32(0x1p+00) - v564
 		v566 = v564 + float32(0x1p+00)
 		v567 = float32(v565 * v566)
-		v568 = lockstepRT.Max(v567, lockstepMath.Float32frombits(0x0))
-		v569 = float32(v549 * v234)
-		v570 = v568 < v569
-		if !v570 {
+		v568 = lockstepMath.Float32frombits(0x0) < v567
+		if v569 = lockstepMath.Float32frombits(0x0); v568 {
+			v569 = v567
+		}
+		v570 = float32(v549 * v234)
+		v571 = v569 < v570
+		if !v571 {
 			goto b33
 		}
-		v571 = v239 + uint64(0x1)
-		v572 = int64(v571) < int64(100)
-		if !v572 {
+		v572 = v239 + uint64(0x1)
+		v573 = int64(v572) < int64(100)
+		if !v573 {
 			goto b32
 		}
-		if budget -= 339; budget < 0 {
+		if budget -= 340; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v235, v236, v237, v238, v239, v240, v241 = v543, v544, v545, v546, v571, v404, v547
+		v235, v236, v237, v238, v239, v240, v241 = v543, v544, v545, v546, v572, v404, v547
 		goto b20
 	b32:
-		v574 = uint64(0x0) < v10
-		if !v574 {
+		v575 = uint64(0x0) < v10
+		if !v575 {
 			c.Fail(item, 2)
 			return
 		}
@@ -2387,545 +2396,545 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		goto b34
 	b33:
 	b34:
-		v577 = float32(lockstepMath.Sqrt(float64(v568)))
-		v578 = v404 << uint32(0x2)
-		v579 = v578 == uint32(0x4)
-		if v580 = v543; v579 {
-			v580 = v544
+		v578 = float32(lockstepMath.Sqrt(float64(v569)))
+		v579 = v404 << uint32(0x2)
+		v580 = v579 == uint32(0x4)
+		if v581 = v543; v580 {
+			v581 = v544
 		}
-		v581 = v578 == uint32(0x8)
-		if v582 = v580; v581 {
-			v582 = v545
+		v582 = v579 == uint32(0x8)
+		if v583 = v581; v582 {
+			v583 = v545
 		}
-		v583 = v578 == uint32(0xc)
-		if v584 = v582; v583 {
-			v584 = v546
+		v584 = v579 == uint32(0xc)
+		if v585 = v583; v584 {
+			v585 = v546
 		}
-		v585 = v404 + uint32(0x1)
-		v586 = v585 & uint32(0x3)
-		v587 = v586 == uint32(0x0)
-		if !v587 {
+		v586 = v404 + uint32(0x1)
+		v587 = v586 & uint32(0x3)
+		v588 = v587 == uint32(0x0)
+		if !v588 {
 			goto b36
 		}
-		v588 = v547 + uint64(0x1)
-		v589 = uint32(v588)
-		v590 = v588 >> uint32(0x20)
-		v591 = uint32(v590)
-		v592 = uint64(v589)
-		v593 = v592 * uint64(0xd2511f53)
-		v594 = v591 ^ v70
-		v595 = v594 ^ v79
-		v596 = v593 >> uint32(0x20)
-		v597 = uint32(v596)
-		v598 = v82 ^ v597
-		v599 = uint32(v593)
-		v600 = uint64(v595)
-		v601 = v600 * uint64(0xd2511f53)
-		v602 = uint64(v598)
-		v603 = v602 * uint64(0xcd9e8d57)
-		v604 = v603 >> uint32(0x20)
-		v605 = uint32(v604)
-		v606 = v93 ^ v605
-		v607 = uint32(v603)
-		v608 = v599 ^ v88
-		v609 = v601 >> uint32(0x20)
-		v610 = uint32(v609)
-		v611 = v608 ^ v610
-		v612 = uint32(v601)
-		v613 = uint64(v606)
-		v614 = v613 * uint64(0xd2511f53)
-		v615 = uint64(v611)
-		v616 = v615 * uint64(0xcd9e8d57)
-		v617 = v607 ^ v103
-		v618 = v616 >> uint32(0x20)
-		v619 = uint32(v618)
-		v620 = v617 ^ v619
-		v621 = uint32(v616)
-		v622 = v612 ^ v104
-		v623 = v614 >> uint32(0x20)
-		v624 = uint32(v623)
-		v625 = v622 ^ v624
-		v626 = uint32(v614)
-		v627 = uint64(v620)
-		v628 = v627 * uint64(0xd2511f53)
-		v629 = uint64(v625)
-		v630 = v629 * uint64(0xcd9e8d57)
-		v631 = v621 ^ v119
-		v632 = v630 >> uint32(0x20)
-		v633 = uint32(v632)
-		v634 = v631 ^ v633
-		v635 = uint32(v630)
-		v636 = v626 ^ v120
-		v637 = v628 >> uint32(0x20)
-		v638 = uint32(v637)
-		v639 = v636 ^ v638
-		v640 = uint32(v628)
-		v641 = uint64(v634)
-		v642 = v641 * uint64(0xd2511f53)
-		v643 = uint64(v639)
-		v644 = v643 * uint64(0xcd9e8d57)
-		v645 = v635 ^ v135
-		v646 = v644 >> uint32(0x20)
-		v647 = uint32(v646)
-		v648 = v645 ^ v647
-		v649 = uint32(v644)
-		v650 = v640 ^ v136
-		v651 = v642 >> uint32(0x20)
-		v652 = uint32(v651)
-		v653 = v650 ^ v652
-		v654 = uint32(v642)
-		v655 = uint64(v648)
-		v656 = v655 * uint64(0xd2511f53)
-		v657 = uint64(v653)
-		v658 = v657 * uint64(0xcd9e8d57)
-		v659 = v649 ^ v151
-		v660 = v658 >> uint32(0x20)
-		v661 = uint32(v660)
-		v662 = v659 ^ v661
-		v663 = uint32(v658)
-		v664 = v654 ^ v152
-		v665 = v656 >> uint32(0x20)
-		v666 = uint32(v665)
-		v667 = v664 ^ v666
-		v668 = uint32(v656)
-		v669 = uint64(v662)
-		v670 = v669 * uint64(0xd2511f53)
-		v671 = uint64(v667)
-		v672 = v671 * uint64(0xcd9e8d57)
-		v673 = v663 ^ v167
-		v674 = v672 >> uint32(0x20)
-		v675 = uint32(v674)
-		v676 = v673 ^ v675
-		v677 = uint32(v672)
-		v678 = v668 ^ v168
-		v679 = v670 >> uint32(0x20)
-		v680 = uint32(v679)
-		v681 = v678 ^ v680
-		v682 = uint32(v670)
-		v683 = uint64(v676)
-		v684 = v683 * uint64(0xd2511f53)
-		v685 = uint64(v681)
-		v686 = v685 * uint64(0xcd9e8d57)
-		v687 = v677 ^ v183
-		v688 = v686 >> uint32(0x20)
-		v689 = uint32(v688)
-		v690 = v687 ^ v689
-		v691 = uint32(v686)
-		v692 = v682 ^ v184
-		v693 = v684 >> uint32(0x20)
-		v694 = uint32(v693)
-		v695 = v692 ^ v694
-		v696 = uint32(v684)
-		v697 = uint64(v690)
-		v698 = v697 * uint64(0xd2511f53)
-		v699 = uint64(v695)
-		v700 = v699 * uint64(0xcd9e8d57)
-		v701 = v691 ^ v199
-		v702 = v700 >> uint32(0x20)
-		v703 = uint32(v702)
-		v704 = v701 ^ v703
-		v705 = uint32(v700)
-		v706 = v696 ^ v200
-		v707 = v698 >> uint32(0x20)
-		v708 = uint32(v707)
-		v709 = v706 ^ v708
-		v710 = uint32(v698)
-		v711 = uint64(v704)
-		v712 = v711 * uint64(0xd2511f53)
-		v713 = uint64(v709)
-		v714 = v713 * uint64(0xcd9e8d57)
-		v715 = v705 ^ v215
-		v716 = v714 >> uint32(0x20)
-		v717 = uint32(v716)
-		v718 = v715 ^ v717
-		v719 = uint32(v714)
-		v720 = v710 ^ v216
-		v721 = v712 >> uint32(0x20)
-		v722 = uint32(v721)
-		v723 = v720 ^ v722
-		v724 = uint32(v712)
-		v725, v726, v727, v728, v729 = v718, v719, v723, v724, v588
+		v589 = v547 + uint64(0x1)
+		v590 = uint32(v589)
+		v591 = v589 >> uint32(0x20)
+		v592 = uint32(v591)
+		v593 = uint64(v590)
+		v594 = v593 * uint64(0xd2511f53)
+		v595 = v592 ^ v70
+		v596 = v595 ^ v79
+		v597 = v594 >> uint32(0x20)
+		v598 = uint32(v597)
+		v599 = v82 ^ v598
+		v600 = uint32(v594)
+		v601 = uint64(v596)
+		v602 = v601 * uint64(0xd2511f53)
+		v603 = uint64(v599)
+		v604 = v603 * uint64(0xcd9e8d57)
+		v605 = v604 >> uint32(0x20)
+		v606 = uint32(v605)
+		v607 = v93 ^ v606
+		v608 = uint32(v604)
+		v609 = v600 ^ v88
+		v610 = v602 >> uint32(0x20)
+		v611 = uint32(v610)
+		v612 = v609 ^ v611
+		v613 = uint32(v602)
+		v614 = uint64(v607)
+		v615 = v614 * uint64(0xd2511f53)
+		v616 = uint64(v612)
+		v617 = v616 * uint64(0xcd9e8d57)
+		v618 = v608 ^ v103
+		v619 = v617 >> uint32(0x20)
+		v620 = uint32(v619)
+		v621 = v618 ^ v620
+		v622 = uint32(v617)
+		v623 = v613 ^ v104
+		v624 = v615 >> uint32(0x20)
+		v625 = uint32(v624)
+		v626 = v623 ^ v625
+		v627 = uint32(v615)
+		v628 = uint64(v621)
+		v629 = v628 * uint64(0xd2511f53)
+		v630 = uint64(v626)
+		v631 = v630 * uint64(0xcd9e8d57)
+		v632 = v622 ^ v119
+		v633 = v631 >> uint32(0x20)
+		v634 = uint32(v633)
+		v635 = v632 ^ v634
+		v636 = uint32(v631)
+		v637 = v627 ^ v120
+		v638 = v629 >> uint32(0x20)
+		v639 = uint32(v638)
+		v640 = v637 ^ v639
+		v641 = uint32(v629)
+		v642 = uint64(v635)
+		v643 = v642 * uint64(0xd2511f53)
+		v644 = uint64(v640)
+		v645 = v644 * uint64(0xcd9e8d57)
+		v646 = v636 ^ v135
+		v647 = v645 >> uint32(0x20)
+		v648 = uint32(v647)
+		v649 = v646 ^ v648
+		v650 = uint32(v645)
+		v651 = v641 ^ v136
+		v652 = v643 >> uint32(0x20)
+		v653 = uint32(v652)
+		v654 = v651 ^ v653
+		v655 = uint32(v643)
+		v656 = uint64(v649)
+		v657 = v656 * uint64(0xd2511f53)
+		v658 = uint64(v654)
+		v659 = v658 * uint64(0xcd9e8d57)
+		v660 = v650 ^ v151
+		v661 = v659 >> uint32(0x20)
+		v662 = uint32(v661)
+		v663 = v660 ^ v662
+		v664 = uint32(v659)
+		v665 = v655 ^ v152
+		v666 = v657 >> uint32(0x20)
+		v667 = uint32(v666)
+		v668 = v665 ^ v667
+		v669 = uint32(v657)
+		v670 = uint64(v663)
+		v671 = v670 * uint64(0xd2511f53)
+		v672 = uint64(v668)
+		v673 = v672 * uint64(0xcd9e8d57)
+		v674 = v664 ^ v167
+		v675 = v673 >> uint32(0x20)
+		v676 = uint32(v675)
+		v677 = v674 ^ v676
+		v678 = uint32(v673)
+		v679 = v669 ^ v168
+		v680 = v671 >> uint32(0x20)
+		v681 = uint32(v680)
+		v682 = v679 ^ v681
+		v683 = uint32(v671)
+		v684 = uint64(v677)
+		v685 = v684 * uint64(0xd2511f53)
+		v686 = uint64(v682)
+		v687 = v686 * uint64(0xcd9e8d57)
+		v688 = v678 ^ v183
+		v689 = v687 >> uint32(0x20)
+		v690 = uint32(v689)
+		v691 = v688 ^ v690
+		v692 = uint32(v687)
+		v693 = v683 ^ v184
+		v694 = v685 >> uint32(0x20)
+		v695 = uint32(v694)
+		v696 = v693 ^ v695
+		v697 = uint32(v685)
+		v698 = uint64(v691)
+		v699 = v698 * uint64(0xd2511f53)
+		v700 = uint64(v696)
+		v701 = v700 * uint64(0xcd9e8d57)
+		v702 = v692 ^ v199
+		v703 = v701 >> uint32(0x20)
+		v704 = uint32(v703)
+		v705 = v702 ^ v704
+		v706 = uint32(v701)
+		v707 = v697 ^ v200
+		v708 = v699 >> uint32(0x20)
+		v709 = uint32(v708)
+		v710 = v707 ^ v709
+		v711 = uint32(v699)
+		v712 = uint64(v705)
+		v713 = v712 * uint64(0xd2511f53)
+		v714 = uint64(v710)
+		v715 = v714 * uint64(0xcd9e8d57)
+		v716 = v706 ^ v215
+		v717 = v715 >> uint32(0x20)
+		v718 = uint32(v717)
+		v719 = v716 ^ v718
+		v720 = uint32(v715)
+		v721 = v711 ^ v216
+		v722 = v713 >> uint32(0x20)
+		v723 = uint32(v722)
+		v724 = v721 ^ v723
+		v725 = uint32(v713)
+		v726, v727, v728, v729, v730 = v719, v720, v724, v725, v589
 		goto b37
 	b36:
-		v725, v726, v727, v728, v729 = v543, v544, v545, v546, v547
+		v726, v727, v728, v729, v730 = v543, v544, v545, v546, v547
 	b37:
-		v730 = float32(v584)
-		v731 = lockstepRT.FMA32(v730, float32(0x1p-32), float32(0x1p-33))
-		v732 = float32(v731 * float32(0x1.921fb6p+02))
-		v733 = float32(v732 * float32(0x1.45f306p-01))
-		v734 = float32(lockstepMath.RoundToEven(float64(v733)))
-		v735 = lockstepRT.Int32(float64(v734))
-		v736 = float32(int32(v735))
-		v737 = lockstepRT.FMA32(v736, float32(-0x1.921fb4p+00), v732)
-		v738 = lockstepRT.FMA32(v736, float32(-0x1.4442dp-24), v737)
-		v739 = lockstepRT.FMA32(v736, float32(-0x1.84698ap-48), v738)
-		v740 = float32(v739 * v739)
-		v741 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v740, float32(0x1.110bc8p-07))
-		v742 = lockstepRT.FMA32(v741, v740, float32(-0x1.55555p-03))
-		v743 = lockstepRT.FMA32(v740, v739, lockstepMath.Float32frombits(0x0))
-		v744 = lockstepRT.FMA32(v742, v743, v739)
-		v745 = lockstepRT.FMA32(float32(0x1.9758p-16), v740, float32(-0x1.6c0fdap-10))
-		v746 = lockstepRT.FMA32(v745, v740, float32(0x1.555576p-05))
-		v747 = lockstepRT.FMA32(v746, v740, float32(-0x1.fffffep-02))
-		v748 = lockstepRT.FMA32(v747, v740, float32(0x1p+00))
-		v749 = v735 & uint32(0x1)
-		v750 = v749 == uint32(0x0)
-		if v751 = v748; v750 {
-			v751 = v744
+		v731 = float32(v585)
+		v732 = lockstepRT.FMA32(v731, float32(0x1p-32), float32(0x1p-33))
+		v733 = float32(v732 * float32(0x1.921fb6p+02))
+		v734 = float32(v733 * float32(0x1.45f306p-01))
+		v735 = float32(lockstepMath.RoundToEven(float64(v734)))
+		v736 = lockstepRT.Int32(float64(v735))
+		v737 = float32(int32(v736))
+		v738 = lockstepRT.FMA32(v737, float32(-0x1.921fb4p+00), v733)
+		v739 = lockstepRT.FMA32(v737, float32(-0x1.4442dp-24), v738)
+		v740 = lockstepRT.FMA32(v737, float32(-0x1.84698ap-48), v739)
+		v741 = float32(v740 * v740)
+		v742 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v741, float32(0x1.110bc8p-07))
+		v743 = lockstepRT.FMA32(v742, v741, float32(-0x1.55555p-03))
+		v744 = lockstepRT.FMA32(v741, v740, lockstepMath.Float32frombits(0x0))
+		v745 = lockstepRT.FMA32(v743, v744, v740)
+		v746 = lockstepRT.FMA32(float32(0x1.9758p-16), v741, float32(-0x1.6c0fdap-10))
+		v747 = lockstepRT.FMA32(v746, v741, float32(0x1.555576p-05))
+		v748 = lockstepRT.FMA32(v747, v741, float32(-0x1.fffffep-02))
+		v749 = lockstepRT.FMA32(v748, v741, float32(0x1p+00))
+		v750 = v736 & uint32(0x1)
+		v751 = v750 == uint32(0x0)
+		if v752 = v749; v751 {
+			v752 = v745
 		}
-		if v752 = v744; v750 {
-			v752 = v748
+		if v753 = v745; v751 {
+			v753 = v749
 		}
-		v753 = v735 & uint32(0x2)
-		v754 = v753 == uint32(0x0)
-		v755 = lockstepMath.Float32frombits(0x0) - v751
-		if v756 = v755; v754 {
-			v756 = v751
+		v754 = v736 & uint32(0x2)
+		v755 = v754 == uint32(0x0)
+		v756 = lockstepMath.Float32frombits(0x0) - v752
+		if v757 = v756; v755 {
+			v757 = v752
 		}
-		v757 = v735 + uint32(0x1)
-		v758 = v757 & uint32(0x2)
-		v759 = v758 == uint32(0x0)
-		v760 = lockstepMath.Float32frombits(0x0) - v752
-		if v761 = v760; v759 {
-			v761 = v752
+		v758 = v736 + uint32(0x1)
+		v759 = v758 & uint32(0x2)
+		v760 = v759 == uint32(0x0)
+		v761 = lockstepMath.Float32frombits(0x0) - v753
+		if v762 = v761; v760 {
+			v762 = v753
 		}
-		v762 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+64)))
-		v763 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+68)))
-		v764, v765, v766, v767, v768, v769 = v725, v726, v727, v728, v586, v729
+		v763 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+64)))
+		v764 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+68)))
+		v765, v766, v767, v768, v769, v770 = v726, v727, v728, v729, v587, v730
 	b38:
-		v770 = v768 << uint32(0x2)
-		v771 = v770 == uint32(0x4)
-		if v772 = v764; v771 {
-			v772 = v765
+		v771 = v769 << uint32(0x2)
+		v772 = v771 == uint32(0x4)
+		if v773 = v765; v772 {
+			v773 = v766
 		}
-		v773 = v770 == uint32(0x8)
-		if v774 = v772; v773 {
-			v774 = v766
+		v774 = v771 == uint32(0x8)
+		if v775 = v773; v774 {
+			v775 = v767
 		}
-		v775 = v770 == uint32(0xc)
-		if v776 = v774; v775 {
-			v776 = v767
+		v776 = v771 == uint32(0xc)
+		if v777 = v775; v776 {
+			v777 = v768
 		}
-		v777 = v768 + uint32(0x1)
-		v778 = v777 & uint32(0x3)
-		v779 = v778 == uint32(0x0)
-		if !v779 {
+		v778 = v769 + uint32(0x1)
+		v779 = v778 & uint32(0x3)
+		v780 = v779 == uint32(0x0)
+		if !v780 {
 			goto b40
 		}
-		v780 = v769 + uint64(0x1)
-		v781 = uint32(v780)
-		v782 = v780 >> uint32(0x20)
-		v783 = uint32(v782)
-		v784 = uint64(v781)
-		v785 = v784 * uint64(0xd2511f53)
-		v786 = v783 ^ v70
-		v787 = v786 ^ v79
-		v788 = v785 >> uint32(0x20)
-		v789 = uint32(v788)
-		v790 = v82 ^ v789
-		v791 = uint32(v785)
-		v792 = uint64(v787)
-		v793 = v792 * uint64(0xd2511f53)
-		v794 = uint64(v790)
-		v795 = v794 * uint64(0xcd9e8d57)
-		v796 = v795 >> uint32(0x20)
-		v797 = uint32(v796)
-		v798 = v93 ^ v797
-		v799 = uint32(v795)
-		v800 = v791 ^ v88
-		v801 = v793 >> uint32(0x20)
-		v802 = uint32(v801)
-		v803 = v800 ^ v802
-		v804 = uint32(v793)
-		v805 = uint64(v798)
-		v806 = v805 * uint64(0xd2511f53)
-		v807 = uint64(v803)
-		v808 = v807 * uint64(0xcd9e8d57)
-		v809 = v799 ^ v103
-		v810 = v808 >> uint32(0x20)
-		v811 = uint32(v810)
-		v812 = v809 ^ v811
-		v813 = uint32(v808)
-		v814 = v804 ^ v104
-		v815 = v806 >> uint32(0x20)
-		v816 = uint32(v815)
-		v817 = v814 ^ v816
-		v818 = uint32(v806)
-		v819 = uint64(v812)
-		v820 = v819 * uint64(0xd2511f53)
-		v821 = uint64(v817)
-		v822 = v821 * uint64(0xcd9e8d57)
-		v823 = v813 ^ v119
-		v824 = v822 >> uint32(0x20)
-		v825 = uint32(v824)
-		v826 = v823 ^ v825
-		v827 = uint32(v822)
-		v828 = v818 ^ v120
-		v829 = v820 >> uint32(0x20)
-		v830 = uint32(v829)
-		v831 = v828 ^ v830
-		v832 = uint32(v820)
-		v833 = uint64(v826)
-		v834 = v833 * uint64(0xd2511f53)
-		v835 = uint64(v831)
-		v836 = v835 * uint64(0xcd9e8d57)
-		v837 = v827 ^ v135
-		v838 = v836 >> uint32(0x20)
-		v839 = uint32(v838)
-		v840 = v837 ^ v839
-		v841 = uint32(v836)
-		v842 = v832 ^ v136
-		v843 = v834 >> uint32(0x20)
-		v844 = uint32(v843)
-		v845 = v842 ^ v844
-		v846 = uint32(v834)
-		v847 = uint64(v840)
-		v848 = v847 * uint64(0xd2511f53)
-		v849 = uint64(v845)
-		v850 = v849 * uint64(0xcd9e8d57)
-		v851 = v841 ^ v151
-		v852 = v850 >> uint32(0x20)
-		v853 = uint32(v852)
-		v854 = v851 ^ v853
-		v855 = uint32(v850)
-		v856 = v846 ^ v152
-		v857 = v848 >> uint32(0x20)
-		v858 = uint32(v857)
-		v859 = v856 ^ v858
-		v860 = uint32(v848)
-		v861 = uint64(v854)
-		v862 = v861 * uint64(0xd2511f53)
-		v863 = uint64(v859)
-		v864 = v863 * uint64(0xcd9e8d57)
-		v865 = v855 ^ v167
-		v866 = v864 >> uint32(0x20)
-		v867 = uint32(v866)
-		v868 = v865 ^ v867
-		v869 = uint32(v864)
-		v870 = v860 ^ v168
-		v871 = v862 >> uint32(0x20)
-		v872 = uint32(v871)
-		v873 = v870 ^ v872
-		v874 = uint32(v862)
-		v875 = uint64(v868)
-		v876 = v875 * uint64(0xd2511f53)
-		v877 = uint64(v873)
-		v878 = v877 * uint64(0xcd9e8d57)
-		v879 = v869 ^ v183
-		v880 = v878 >> uint32(0x20)
-		v881 = uint32(v880)
-		v882 = v879 ^ v881
-		v883 = uint32(v878)
-		v884 = v874 ^ v184
-		v885 = v876 >> uint32(0x20)
-		v886 = uint32(v885)
-		v887 = v884 ^ v886
-		v888 = uint32(v876)
-		v889 = uint64(v882)
-		v890 = v889 * uint64(0xd2511f53)
-		v891 = uint64(v887)
-		v892 = v891 * uint64(0xcd9e8d57)
-		v893 = v883 ^ v199
-		v894 = v892 >> uint32(0x20)
-		v895 = uint32(v894)
-		v896 = v893 ^ v895
-		v897 = uint32(v892)
-		v898 = v888 ^ v200
-		v899 = v890 >> uint32(0x20)
-		v900 = uint32(v899)
-		v901 = v898 ^ v900
-		v902 = uint32(v890)
-		v903 = uint64(v896)
-		v904 = v903 * uint64(0xd2511f53)
-		v905 = uint64(v901)
-		v906 = v905 * uint64(0xcd9e8d57)
-		v907 = v897 ^ v215
-		v908 = v906 >> uint32(0x20)
-		v909 = uint32(v908)
-		v910 = v907 ^ v909
-		v911 = uint32(v906)
-		v912 = v902 ^ v216
-		v913 = v904 >> uint32(0x20)
-		v914 = uint32(v913)
-		v915 = v912 ^ v914
-		v916 = uint32(v904)
-		v917, v918, v919, v920, v921 = v910, v911, v915, v916, v780
+		v781 = v770 + uint64(0x1)
+		v782 = uint32(v781)
+		v783 = v781 >> uint32(0x20)
+		v784 = uint32(v783)
+		v785 = uint64(v782)
+		v786 = v785 * uint64(0xd2511f53)
+		v787 = v784 ^ v70
+		v788 = v787 ^ v79
+		v789 = v786 >> uint32(0x20)
+		v790 = uint32(v789)
+		v791 = v82 ^ v790
+		v792 = uint32(v786)
+		v793 = uint64(v788)
+		v794 = v793 * uint64(0xd2511f53)
+		v795 = uint64(v791)
+		v796 = v795 * uint64(0xcd9e8d57)
+		v797 = v796 >> uint32(0x20)
+		v798 = uint32(v797)
+		v799 = v93 ^ v798
+		v800 = uint32(v796)
+		v801 = v792 ^ v88
+		v802 = v794 >> uint32(0x20)
+		v803 = uint32(v802)
+		v804 = v801 ^ v803
+		v805 = uint32(v794)
+		v806 = uint64(v799)
+		v807 = v806 * uint64(0xd2511f53)
+		v808 = uint64(v804)
+		v809 = v808 * uint64(0xcd9e8d57)
+		v810 = v800 ^ v103
+		v811 = v809 >> uint32(0x20)
+		v812 = uint32(v811)
+		v813 = v810 ^ v812
+		v814 = uint32(v809)
+		v815 = v805 ^ v104
+		v816 = v807 >> uint32(0x20)
+		v817 = uint32(v816)
+		v818 = v815 ^ v817
+		v819 = uint32(v807)
+		v820 = uint64(v813)
+		v821 = v820 * uint64(0xd2511f53)
+		v822 = uint64(v818)
+		v823 = v822 * uint64(0xcd9e8d57)
+		v824 = v814 ^ v119
+		v825 = v823 >> uint32(0x20)
+		v826 = uint32(v825)
+		v827 = v824 ^ v826
+		v828 = uint32(v823)
+		v829 = v819 ^ v120
+		v830 = v821 >> uint32(0x20)
+		v831 = uint32(v830)
+		v832 = v829 ^ v831
+		v833 = uint32(v821)
+		v834 = uint64(v827)
+		v835 = v834 * uint64(0xd2511f53)
+		v836 = uint64(v832)
+		v837 = v836 * uint64(0xcd9e8d57)
+		v838 = v828 ^ v135
+		v839 = v837 >> uint32(0x20)
+		v840 = uint32(v839)
+		v841 = v838 ^ v840
+		v842 = uint32(v837)
+		v843 = v833 ^ v136
+		v844 = v835 >> uint32(0x20)
+		v845 = uint32(v844)
+		v846 = v843 ^ v845
+		v847 = uint32(v835)
+		v848 = uint64(v841)
+		v849 = v848 * uint64(0xd2511f53)
+		v850 = uint64(v846)
+		v851 = v850 * uint64(0xcd9e8d57)
+		v852 = v842 ^ v151
+		v853 = v851 >> uint32(0x20)
+		v854 = uint32(v853)
+		v855 = v852 ^ v854
+		v856 = uint32(v851)
+		v857 = v847 ^ v152
+		v858 = v849 >> uint32(0x20)
+		v859 = uint32(v858)
+		v860 = v857 ^ v859
+		v861 = uint32(v849)
+		v862 = uint64(v855)
+		v863 = v862 * uint64(0xd2511f53)
+		v864 = uint64(v860)
+		v865 = v864 * uint64(0xcd9e8d57)
+		v866 = v856 ^ v167
+		v867 = v865 >> uint32(0x20)
+		v868 = uint32(v867)
+		v869 = v866 ^ v868
+		v870 = uint32(v865)
+		v871 = v861 ^ v168
+		v872 = v863 >> uint32(0x20)
+		v873 = uint32(v872)
+		v874 = v871 ^ v873
+		v875 = uint32(v863)
+		v876 = uint64(v869)
+		v877 = v876 * uint64(0xd2511f53)
+		v878 = uint64(v874)
+		v879 = v878 * uint64(0xcd9e8d57)
+		v880 = v870 ^ v183
+		v881 = v879 >> uint32(0x20)
+		v882 = uint32(v881)
+		v883 = v880 ^ v882
+		v884 = uint32(v879)
+		v885 = v875 ^ v184
+		v886 = v877 >> uint32(0x20)
+		v887 = uint32(v886)
+		v888 = v885 ^ v887
+		v889 = uint32(v877)
+		v890 = uint64(v883)
+		v891 = v890 * uint64(0xd2511f53)
+		v892 = uint64(v888)
+		v893 = v892 * uint64(0xcd9e8d57)
+		v894 = v884 ^ v199
+		v895 = v893 >> uint32(0x20)
+		v896 = uint32(v895)
+		v897 = v894 ^ v896
+		v898 = uint32(v893)
+		v899 = v889 ^ v200
+		v900 = v891 >> uint32(0x20)
+		v901 = uint32(v900)
+		v902 = v899 ^ v901
+		v903 = uint32(v891)
+		v904 = uint64(v897)
+		v905 = v904 * uint64(0xd2511f53)
+		v906 = uint64(v902)
+		v907 = v906 * uint64(0xcd9e8d57)
+		v908 = v898 ^ v215
+		v909 = v907 >> uint32(0x20)
+		v910 = uint32(v909)
+		v911 = v908 ^ v910
+		v912 = uint32(v907)
+		v913 = v903 ^ v216
+		v914 = v905 >> uint32(0x20)
+		v915 = uint32(v914)
+		v916 = v913 ^ v915
+		v917 = uint32(v905)
+		v918, v919, v920, v921, v922 = v911, v912, v916, v917, v781
 		goto b41
 	b40:
-		v917, v918, v919, v920, v921 = v764, v765, v766, v767, v769
+		v918, v919, v920, v921, v922 = v765, v766, v767, v768, v770
 	b41:
-		v922 = float32(v776)
-		v923 = lockstepRT.FMA32(v922, float32(0x1p-32), float32(0x1p-33))
-		v924 = v778 << uint32(0x2)
-		v925 = v924 == uint32(0x4)
-		if v926 = v917; v925 {
-			v926 = v918
+		v923 = float32(v777)
+		v924 = lockstepRT.FMA32(v923, float32(0x1p-32), float32(0x1p-33))
+		v925 = v779 << uint32(0x2)
+		v926 = v925 == uint32(0x4)
+		if v927 = v918; v926 {
+			v927 = v919
 		}
-		v927 = v924 == uint32(0x8)
-		if v928 = v926; v927 {
-			v928 = v919
+		v928 = v925 == uint32(0x8)
+		if v929 = v927; v928 {
+			v929 = v920
 		}
-		v929 = v924 == uint32(0xc)
-		if v930 = v928; v929 {
-			v930 = v920
+		v930 = v925 == uint32(0xc)
+		if v931 = v929; v930 {
+			v931 = v921
 		}
-		v931 = v778 + uint32(0x1)
-		v932 = v931 & uint32(0x3)
-		v933 = v932 == uint32(0x0)
-		if !v933 {
+		v932 = v779 + uint32(0x1)
+		v933 = v932 & uint32(0x3)
+		v934 = v933 == uint32(0x0)
+		if !v934 {
 			goto b43
 		}
-		v934 = v921 + uint64(0x1)
-		v935 = uint32(v934)
-		v936 = v934 >> uint32(0x20)
-		v937 = uint32(v936)
-		v938 = uint64(v935)
-		v939 = v938 * uint64(0xd2511f53)
-		v940 = v937 ^ v70
-		v941 = v940 ^ v79
-		v942 = v939 >> uint32(0x20)
-		v943 = uint32(v942)
-		v944 = v82 ^ v943
-		v945 = uint32(v939)
-		v946 = uint64(v941)
-		v947 = v946 * uint64(0xd2511f53)
-		v948 = uint64(v944)
-		v949 = v948 * uint64(0xcd9e8d57)
-		v950 = v949 >> uint32(0x20)
-		v951 = uint32(v950)
-		v952 = v93 ^ v951
-		v953 = uint32(v949)
-		v954 = v945 ^ v88
-		v955 = v947 >> uint32(0x20)
-		v956 = uint32(v955)
-		v957 = v954 ^ v956
-		v958 = uint32(v947)
-		v959 = uint64(v952)
-		v960 = v959 * uint64(0xd2511f53)
-		v961 = uint64(v957)
-		v962 = v961 * uint64(0xcd9e8d57)
-		v963 = v953 ^ v103
-		v964 = v962 >> uint32(0x20)
-		v965 = uint32(v964)
-		v966 = v963 ^ v965
-		v967 = uint32(v962)
-		v968 = v958 ^ v104
-		v969 = v960 >> uint32(0x20)
-		v970 = uint32(v969)
-		v971 = v968 ^ v970
-		v972 = uint32(v960)
-		v973 = uint64(v966)
-		v974 = v973 * uint64(0xd2511f53)
-		v975 = uint64(v971)
-		v976 = v975 * uint64(0xcd9e8d57)
-		v977 = v967 ^ v119
-		v978 = v976 >> uint32(0x20)
-		v979 = uint32(v978)
-		v980 = v977 ^ v979
-		v981 = uint32(v976)
-		v982 = v972 ^ v120
-		v983 = v974 >> uint32(0x20)
-		v984 = uint32(v983)
-		v985 = v982 ^ v984
-		v986 = uint32(v974)
-		v987 = uint64(v980)
-		v988 = v987 * uint64(0xd2511f53)
-		v989 = uint64(v985)
-		v990 = v989 * uint64(0xcd9e8d57)
-		v991 = v981 ^ v135
-		v992 = v990 >> uint32(0x20)
-		v993 = uint32(v992)
-		v994 = v991 ^ v993
-		v995 = uint32(v990)
-		v996 = v986 ^ v136
-		v997 = v988 >> uint32(0x20)
-		v998 = uint32(v997)
-		v999 = v996 ^ v998
-		v1000 = uint32(v988)
-		v1001 = uint64(v994)
-		v1002 = v1001 * uint64(0xd2511f53)
-		v1003 = uint64(v999)
-		v1004 = v1003 * uint64(0xcd9e8d57)
-		v1005 = v995 ^ v151
-		v1006 = v1004 >> uint32(0x20)
-		v1007 = uint32(v1006)
-		v1008 = v1005 ^ v1007
-		v1009 = uint32(v1004)
-		v1010 = v1000 ^ v152
-		v1011 = v1002 >> uint32(0x20)
-		v1012 = uint32(v1011)
-		v1013 = v1010 ^ v1012
-		v1014 = uint32(v1002)
-		v1015 = uint64(v1008)
-		v1016 = v1015 * uint64(0xd2511f53)
-		v1017 = uint64(v1013)
-		v1018 = v1017 * uint64(0xcd9e8d57)
-		v1019 = v1009 ^ v167
-		v1020 = v1018 >> uint32(0x20)
-		v1021 = uint32(v1020)
-		v1022 = v1019 ^ v1021
-		v1023 = uint32(v1018)
-		v1024 = v1014 ^ v168
-		v1025 = v1016 >> uint32(0x20)
-		v1026 = uint32(v1025)
-		v1027 = v1024 ^ v1026
-		v1028 = uint32(v1016)
-		v1029 = uint64(v1022)
-		v1030 = v1029 * uint64(0xd2511f53)
-		v1031 = uint64(v1027)
-		v1032 = v1031 * uint64(0xcd9e8d57)
-		v1033 = v1023 ^ v183
-		v1034 = v1032 >> uint32(0x20)
-		v1035 = uint32(v1034)
-		v1036 = v1033 ^ v1035
-		v1037 = uint32(v1032)
-		v1038 = v1028 ^ v184
-		v1039 = v1030 >> uint32(0x20)
-		v1040 = uint32(v1039)
-		v1041 = v1038 ^ v1040
-		v1042 = uint32(v1030)
-		v1043 = uint64(v1036)
-		v1044 = v1043 * uint64(0xd2511f53)
-		v1045 = uint64(v1041)
-		v1046 = v1045 * uint64(0xcd9e8d57)
-		v1047 = v1037 ^ v199
-		v1048 = v1046 >> uint32(0x20)
-		v1049 = uint32(v1048)
-		v1050 = v1047 ^ v1049
-		v1051 = uint32(v1046)
-		v1052 = v1042 ^ v200
-		v1053 = v1044 >> uint32(0x20)
-		v1054 = uint32(v1053)
-		v1055 = v1052 ^ v1054
-		v1056 = uint32(v1044)
-		v1057 = uint64(v1050)
-		v1058 = v1057 * uint64(0xd2511f53)
-		v1059 = uint64(v1055)
-		v1060 = v1059 * uint64(0xcd9e8d57)
-		v1061 = v1051 ^ v215
-		v1062 = v1060 >> uint32(0x20)
-		v1063 = uint32(v1062)
-		v1064 = v1061 ^ v1063
-		v1065 = uint32(v1060)
-		v1066 = v1056 ^ v216
-		v1067 = v1058 >> uint32(0x20)
-		v1068 = uint32(v1067)
-		v1069 = v1066 ^ v1068
-		v1070 = uint32(v1058)
-		v1071, v1072, v1073, v1074, v1075 = v1064, v1065, v1069, v1070, v934
+		v935 = v922 + uint64(0x1)
+		v936 = uint32(v935)
+		v937 = v935 >> uint32(0x20)
+		v938 = uint32(v937)
+		v939 = uint64(v936)
+		v940 = v939 * uint64(0xd2511f53)
+		v941 = v938 ^ v70
+		v942 = v941 ^ v79
+		v943 = v940 >> uint32(0x20)
+		v944 = uint32(v943)
+		v945 = v82 ^ v944
+		v946 = uint32(v940)
+		v947 = uint64(v942)
+		v948 = v947 * uint64(0xd2511f53)
+		v949 = uint64(v945)
+		v950 = v949 * uint64(0xcd9e8d57)
+		v951 = v950 >> uint32(0x20)
+		v952 = uint32(v951)
+		v953 = v93 ^ v952
+		v954 = uint32(v950)
+		v955 = v946 ^ v88
+		v956 = v948 >> uint32(0x20)
+		v957 = uint32(v956)
+		v958 = v955 ^ v957
+		v959 = uint32(v948)
+		v960 = uint64(v953)
+		v961 = v960 * uint64(0xd2511f53)
+		v962 = uint64(v958)
+		v963 = v962 * uint64(0xcd9e8d57)
+		v964 = v954 ^ v103
+		v965 = v963 >> uint32(0x20)
+		v966 = uint32(v965)
+		v967 = v964 ^ v966
+		v968 = uint32(v963)
+		v969 = v959 ^ v104
+		v970 = v961 >> uint32(0x20)
+		v971 = uint32(v970)
+		v972 = v969 ^ v971
+		v973 = uint32(v961)
+		v974 = uint64(v967)
+		v975 = v974 * uint64(0xd2511f53)
+		v976 = uint64(v972)
+		v977 = v976 * uint64(0xcd9e8d57)
+		v978 = v968 ^ v119
+		v979 = v977 >> uint32(0x20)
+		v980 = uint32(v979)
+		v981 = v978 ^ v980
+		v982 = uint32(v977)
+		v983 = v973 ^ v120
+		v984 = v975 >> uint32(0x20)
+		v985 = uint32(v984)
+		v986 = v983 ^ v985
+		v987 = uint32(v975)
+		v988 = uint64(v981)
+		v989 = v988 * uint64(0xd2511f53)
+		v990 = uint64(v986)
+		v991 = v990 * uint64(0xcd9e8d57)
+		v992 = v982 ^ v135
+		v993 = v991 >> uint32(0x20)
+		v994 = uint32(v993)
+		v995 = v992 ^ v994
+		v996 = uint32(v991)
+		v997 = v987 ^ v136
+		v998 = v989 >> uint32(0x20)
+		v999 = uint32(v998)
+		v1000 = v997 ^ v999
+		v1001 = uint32(v989)
+		v1002 = uint64(v995)
+		v1003 = v1002 * uint64(0xd2511f53)
+		v1004 = uint64(v1000)
+		v1005 = v1004 * uint64(0xcd9e8d57)
+		v1006 = v996 ^ v151
+		v1007 = v1005 >> uint32(0x20)
+		v1008 = uint32(v1007)
+		v1009 = v1006 ^ v1008
+		v1010 = uint32(v1005)
+		v1011 = v1001 ^ v152
+		v1012 = v1003 >> uint32(0x20)
+		v1013 = uint32(v1012)
+		v1014 = v1011 ^ v1013
+		v1015 = uint32(v1003)
+		v1016 = uint64(v1009)
+		v1017 = v1016 * uint64(0xd2511f53)
+		v1018 = uint64(v1014)
+		v1019 = v1018 * uint64(0xcd9e8d57)
+		v1020 = v1010 ^ v167
+		v1021 = v1019 >> uint32(0x20)
+		v1022 = uint32(v1021)
+		v1023 = v1020 ^ v1022
+		v1024 = uint32(v1019)
+		v1025 = v1015 ^ v168
+		v1026 = v1017 >> uint32(0x20)
+		v1027 = uint32(v1026)
+		v1028 = v1025 ^ v1027
+		v1029 = uint32(v1017)
+		v1030 = uint64(v1023)
+		v1031 = v1030 * uint64(0xd2511f53)
+		v1032 = uint64(v1028)
+		v1033 = v1032 * uint64(0xcd9e8d57)
+		v1034 = v1024 ^ v183
+		v1035 = v1033 >> uint32(0x20)
+		v1036 = uint32(v1035)
+		v1037 = v1034 ^ v1036
+		v1038 = uint32(v1033)
+		v1039 = v1029 ^ v184
+		v1040 = v1031 >> uint32(0x20)
+		v1041 = uint32(v1040)
+		v1042 = v1039 ^ v1041
+		v1043 = uint32(v1031)
+		v1044 = uint64(v1037)
+		v1045 = v1044 * uint64(0xd2511f53)
+		v1046 = uint64(v1042)
+		v1047 = v1046 * uint64(0xcd9e8d57)
+		v1048 = v1038 ^ v199
+		v1049 = v1047 >> uint32(0x20)
+		v1050 = uint32(v1049)
+		v1051 = v1048 ^ v1050
+		v1052 = uint32(v1047)
+		v1053 = v1043 ^ v200
+		v1054 = v1045 >> uint32(0x20)
+		v1055 = uint32(v1054)
+		v1056 = v1053 ^ v1055
+		v1057 = uint32(v1045)
+		v1058 = uint64(v1051)
+		v1059 = v1058 * uint64(0xd2511f53)
+		v1060 = uint64(v1056)
+		v1061 = v1060 * uint64(0xcd9e8d57)
+		v1062 = v1052 ^ v215
+		v1063 = v1061 >> uint32(0x20)
+		v1064 = uint32(v1063)
+		v1065 = v1062 ^ v1064
+		v1066 = uint32(v1061)
+		v1067 = v1057 ^ v216
+		v1068 = v1059 >> uint32(0x20)
+		v1069 = uint32(v1068)
+		v1070 = v1067 ^ v1069
+		v1071 = uint32(v1059)
+		v1072, v1073, v1074, v1075, v1076 = v1065, v1066, v1070, v1071, v935
 		goto b44
 	b43:
-		v1071, v1072, v1073, v1074, v1075 = v917, v918, v919, v920, v921
+		v1072, v1073, v1074, v1075, v1076 = v918, v919, v920, v921, v922
 	b44:
-		v1076 = float32(v930)
-		v1077 = lockstepRT.FMA32(v1076, float32(0x1p-32), float32(0x1p-33))
-		v1078 = lockstepRT.Max(v762, v763)
-		v1079 = float32(v1077 * v1078)
-		v1080 = -v923
-		v1081 = v762 - v763
-		v1082 = lockstepRT.FMA32(v1080, v1081, v762)
-		v1083 = v1082 < v1079
-		if !v1083 {
+		v1077 = float32(v931)
+		v1078 = lockstepRT.FMA32(v1077, float32(0x1p-32), float32(0x1p-33))
+		v1079 = lockstepRT.Max(v763, v764)
+		v1080 = float32(v1078 * v1079)
+		v1081 = -v924
+		v1082 = v763 - v764
+		v1083 = lockstepRT.FMA32(v1081, v1082, v763)
+		v1084 = v1083 < v1080
+		if !v1084 {
 			goto b46
 		}
 		if budget -= 321; budget < 0 {
@@ -2934,189 +2943,189 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v764, v765, v766, v767, v768, v769 = v1071, v1072, v1073, v1074, v932, v1075
+		v765, v766, v767, v768, v769, v770 = v1072, v1073, v1074, v1075, v933, v1076
 		goto b38
 	b46:
-		v1085 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+32)))
-		v1086 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+36)))
-		v1087 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+40)))
-		v1088 = float32(v1086 * v1086)
-		v1089 = lockstepRT.FMA32(v1085, v1085, v1088)
-		v1090 = float32(lockstepMath.Sqrt(float64(v1089)))
-		v1091 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+16)))
-		v1092 = float32(*(*float32)(lockstepUnsafe.Add(m4, v52)))
-		v1093 = lockstepRT.FMA32(v923, v1091, v1092)
-		v1094 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+20)))
-		v1095 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+4)))
-		v1096 = lockstepRT.FMA32(v923, v1094, v1095)
-		v1097 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+24)))
-		v1098 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+8)))
-		v1099 = lockstepRT.FMA32(v923, v1097, v1098)
-		v1100 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+12)))
-		v1101 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+28)))
-		v1102 = float32(v923 * v1101)
-		v1103 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+76)))
-		v1104 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
-		v1105 = v1103 - v1104
-		v1106 = float32(v923 * v1105)
-		v1107 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
-		v1108 = lockstepRT.FMA32(v1106, float32(0x1p-01), v1107)
-		v1109 = float32(v1102 / v1108)
-		v1110 = v1100 + v1109
-		v1111 = float32(v577 * v761)
-		v1112 = float32(v577 * v756)
-		v1113 = float32(v1086 * v1087)
-		v1114 = float32(v1113 * v1111)
-		v1115 = lockstepRT.FMA32(v1085, v1112, v1114)
-		v1116 = lockstepMath.Float32frombits(0x0) < v1090
-		if !v1116 {
+		v1086 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+32)))
+		v1087 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+36)))
+		v1088 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+40)))
+		v1089 = float32(v1087 * v1087)
+		v1090 = lockstepRT.FMA32(v1086, v1086, v1089)
+		v1091 = float32(lockstepMath.Sqrt(float64(v1090)))
+		v1092 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+16)))
+		v1093 = float32(*(*float32)(lockstepUnsafe.Add(m4, v52)))
+		v1094 = lockstepRT.FMA32(v924, v1092, v1093)
+		v1095 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+20)))
+		v1096 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+4)))
+		v1097 = lockstepRT.FMA32(v924, v1095, v1096)
+		v1098 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+24)))
+		v1099 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+8)))
+		v1100 = lockstepRT.FMA32(v924, v1098, v1099)
+		v1101 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+12)))
+		v1102 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+28)))
+		v1103 = float32(v924 * v1102)
+		v1104 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+76)))
+		v1105 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
+		v1106 = v1104 - v1105
+		v1107 = float32(v924 * v1106)
+		v1108 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
+		v1109 = lockstepRT.FMA32(v1107, float32(0x1p-01), v1108)
+		v1110 = float32(v1103 / v1109)
+		v1111 = v1101 + v1110
+		v1112 = float32(v578 * v762)
+		v1113 = float32(v578 * v757)
+		v1114 = float32(v1087 * v1088)
+		v1115 = float32(v1114 * v1112)
+		v1116 = lockstepRT.FMA32(v1086, v1113, v1115)
+		v1117 = lockstepMath.Float32frombits(0x0) < v1091
+		if !v1117 {
 			goto b48
 		}
-		v1117 = float32(v1085 * v1087)
-		v1118 = float32(v1086 * v1112)
-		v1119 = -v1118
-		v1120 = lockstepRT.FMA32(v1117, v1111, v1119)
-		v1121 = float32(v1120 / v1090)
-		v1122 = lockstepRT.FMA32(v1085, v564, v1121)
-		v1123 = float32(v1115 / v1090)
-		v1124 = lockstepRT.FMA32(v1086, v564, v1123)
-		v1125 = float32(v1090 * v1111)
-		v1126 = -v1125
-		v1127 = lockstepRT.FMA32(v1087, v564, v1126)
-		if v1128 = v1122; lockstepMath.IsNaN(float64(v1128)) {
-			v1128 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1129 = v1127; lockstepMath.IsNaN(float64(v1129)) {
+		v1118 = float32(v1086 * v1088)
+		v1119 = float32(v1087 * v1113)
+		v1120 = -v1119
+		v1121 = lockstepRT.FMA32(v1118, v1112, v1120)
+		v1122 = float32(v1121 / v1091)
+		v1123 = lockstepRT.FMA32(v1086, v564, v1122)
+		v1124 = float32(v1116 / v1091)
+		v1125 = lockstepRT.FMA32(v1087, v564, v1124)
+		v1126 = float32(v1091 * v1112)
+		v1127 = -v1126
+		v1128 = lockstepRT.FMA32(v1088, v564, v1127)
+		if v1129 = v1123; lockstepMath.IsNaN(float64(v1129)) {
 			v1129 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1143, v1144, v1145 = v1128, v1124, v1129
+		if v1130 = v1128; lockstepMath.IsNaN(float64(v1130)) {
+			v1130 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1144, v1145, v1146 = v1129, v1125, v1130
 		goto b49
 	b48:
-		v1130 = v1087 < lockstepMath.Float32frombits(0x0)
-		if v1131 = v1111; lockstepMath.IsNaN(float64(v1131)) {
-			v1131 = lockstepMath.Float32frombits(0x7fffffff)
+		v1131 = v1088 < lockstepMath.Float32frombits(0x0)
+		if v1132 = v1112; lockstepMath.IsNaN(float64(v1132)) {
+			v1132 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1132 = lockstepMath.Float32bits(v1131)
-		v1133 = v1132 ^ uint32(0x80000000)
-		v1134 = lockstepMath.Float32frombits(v1133)
-		if v1135 = v564; lockstepMath.IsNaN(float64(v1135)) {
-			v1135 = lockstepMath.Float32frombits(0x7fffffff)
+		v1133 = lockstepMath.Float32bits(v1132)
+		v1134 = v1133 ^ uint32(0x80000000)
+		v1135 = lockstepMath.Float32frombits(v1134)
+		if v1136 = v564; lockstepMath.IsNaN(float64(v1136)) {
+			v1136 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1136 = lockstepMath.Float32bits(v1135)
-		v1137 = v1136 ^ uint32(0x80000000)
-		v1138 = lockstepMath.Float32frombits(v1137)
-		if v1139 = v1111; lockstepMath.IsNaN(float64(v1139)) {
-			v1139 = lockstepMath.Float32frombits(0x7fffffff)
+		v1137 = lockstepMath.Float32bits(v1136)
+		v1138 = v1137 ^ uint32(0x80000000)
+		v1139 = lockstepMath.Float32frombits(v1138)
+		if v1140 = v1112; lockstepMath.IsNaN(float64(v1140)) {
+			v1140 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1140 = v1139; v1130 {
-			v1140 = v1134
+		if v1141 = v1140; v1131 {
+			v1141 = v1135
 		}
-		if v1141 = v564; lockstepMath.IsNaN(float64(v1141)) {
-			v1141 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1142 = v564; lockstepMath.IsNaN(float64(v1142)) {
+			v1142 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1142 = v1141; v1130 {
-			v1142 = v1138
+		if v1143 = v1142; v1131 {
+			v1143 = v1139
 		}
-		v1143, v1144, v1145 = v1140, v1112, v1142
+		v1144, v1145, v1146 = v1141, v1113, v1143
 	b49:
-		v1146 = float32(v564 * v761)
-		v1147 = float32(v564 * v756)
-		if v1148 = v577; lockstepMath.IsNaN(float64(v1148)) {
-			v1148 = lockstepMath.Float32frombits(0x7fffffff)
+		v1147 = float32(v564 * v762)
+		v1148 = float32(v564 * v757)
+		if v1149 = v578; lockstepMath.IsNaN(float64(v1149)) {
+			v1149 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1149 = lockstepMath.Float32bits(v1148)
-		v1150 = v1149 ^ uint32(0x80000000)
-		v1151 = lockstepMath.Float32frombits(v1150)
-		v1152 = float32(v1113 * v1146)
-		v1153 = lockstepRT.FMA32(v1085, v1147, v1152)
-		if !v1116 {
+		v1150 = lockstepMath.Float32bits(v1149)
+		v1151 = v1150 ^ uint32(0x80000000)
+		v1152 = lockstepMath.Float32frombits(v1151)
+		v1153 = float32(v1114 * v1147)
+		v1154 = lockstepRT.FMA32(v1086, v1148, v1153)
+		if !v1117 {
 			goto b51
 		}
-		v1154 = float32(v1085 * v1087)
-		v1155 = float32(v1086 * v1147)
-		v1156 = -v1155
-		v1157 = lockstepRT.FMA32(v1154, v1146, v1156)
-		v1158 = float32(v1157 / v1090)
-		v1159 = lockstepRT.FMA32(v1085, v1151, v1158)
-		v1160 = float32(v1153 / v1090)
-		v1161 = lockstepRT.FMA32(v1086, v1151, v1160)
-		v1162 = float32(v1090 * v1146)
-		v1163 = -v1162
-		v1164 = lockstepRT.FMA32(v1087, v1151, v1163)
-		if v1165 = v1159; lockstepMath.IsNaN(float64(v1165)) {
-			v1165 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1166 = v1164; lockstepMath.IsNaN(float64(v1166)) {
+		v1155 = float32(v1086 * v1088)
+		v1156 = float32(v1087 * v1148)
+		v1157 = -v1156
+		v1158 = lockstepRT.FMA32(v1155, v1147, v1157)
+		v1159 = float32(v1158 / v1091)
+		v1160 = lockstepRT.FMA32(v1086, v1152, v1159)
+		v1161 = float32(v1154 / v1091)
+		v1162 = lockstepRT.FMA32(v1087, v1152, v1161)
+		v1163 = float32(v1091 * v1147)
+		v1164 = -v1163
+		v1165 = lockstepRT.FMA32(v1088, v1152, v1164)
+		if v1166 = v1160; lockstepMath.IsNaN(float64(v1166)) {
 			v1166 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1176, v1177, v1178 = v1165, v1161, v1166
+		if v1167 = v1165; lockstepMath.IsNaN(float64(v1167)) {
+			v1167 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1177, v1178, v1179 = v1166, v1162, v1167
 		goto b52
 	b51:
-		v1167 = v1087 < lockstepMath.Float32frombits(0x0)
-		if v1168 = v1146; lockstepMath.IsNaN(float64(v1168)) {
-			v1168 = lockstepMath.Float32frombits(0x7fffffff)
+		v1168 = v1088 < lockstepMath.Float32frombits(0x0)
+		if v1169 = v1147; lockstepMath.IsNaN(float64(v1169)) {
+			v1169 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1169 = lockstepMath.Float32bits(v1168)
-		v1170 = v1169 ^ uint32(0x80000000)
-		v1171 = lockstepMath.Float32frombits(v1170)
-		if v1172 = v1146; lockstepMath.IsNaN(float64(v1172)) {
-			v1172 = lockstepMath.Float32frombits(0x7fffffff)
+		v1170 = lockstepMath.Float32bits(v1169)
+		v1171 = v1170 ^ uint32(0x80000000)
+		v1172 = lockstepMath.Float32frombits(v1171)
+		if v1173 = v1147; lockstepMath.IsNaN(float64(v1173)) {
+			v1173 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1173 = v1172; v1167 {
-			v1173 = v1171
+		if v1174 = v1173; v1168 {
+			v1174 = v1172
 		}
-		if v1174 = v577; lockstepMath.IsNaN(float64(v1174)) {
-			v1174 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1175 = v578; lockstepMath.IsNaN(float64(v1175)) {
+			v1175 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1175 = v1151; v1167 {
-			v1175 = v1174
+		if v1176 = v1152; v1168 {
+			v1176 = v1175
 		}
-		v1176, v1177, v1178 = v1173, v1147, v1175
+		v1177, v1178, v1179 = v1174, v1148, v1176
 	b52:
-		v1179 = v69 << uint32(0x18)
+		v1180 = v69 << uint32(0x18)
 		if v0 >= v11 {
 			c.Fail(item, 3)
 			return
 		}
-		v1180 = v0
-		v1181 = v1180 << uint32(0x6)
-		if v1182 = v1093; lockstepMath.IsNaN(float64(v1182)) {
-			v1182 = lockstepMath.Float32frombits(0x7fffffff)
+		v1181 = v0
+		v1182 = v1181 << uint32(0x6)
+		if v1183 = v1094; lockstepMath.IsNaN(float64(v1183)) {
+			v1183 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1181)) = v1182
-		if v1184 = v1096; lockstepMath.IsNaN(float64(v1184)) {
-			v1184 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v1182)) = v1183
+		if v1185 = v1097; lockstepMath.IsNaN(float64(v1185)) {
+			v1185 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+4)) = v1184
-		if v1186 = v1099; lockstepMath.IsNaN(float64(v1186)) {
-			v1186 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+4)) = v1185
+		if v1187 = v1100; lockstepMath.IsNaN(float64(v1187)) {
+			v1187 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+8)) = v1186
-		if v1188 = v1110; lockstepMath.IsNaN(float64(v1188)) {
-			v1188 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+8)) = v1187
+		if v1189 = v1111; lockstepMath.IsNaN(float64(v1189)) {
+			v1189 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+12)) = v1188
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+16)) = v1143
-		if v1191 = v1144; lockstepMath.IsNaN(float64(v1191)) {
-			v1191 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+12)) = v1189
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+16)) = v1144
+		if v1192 = v1145; lockstepMath.IsNaN(float64(v1192)) {
+			v1192 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+20)) = v1191
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+24)) = v1145
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1181)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+32)) = v1176
-		if v1196 = v1177; lockstepMath.IsNaN(float64(v1196)) {
-			v1196 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+20)) = v1192
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+24)) = v1146
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+32)) = v1177
+		if v1197 = v1178; lockstepMath.IsNaN(float64(v1197)) {
+			v1197 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+36)) = v1196
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+40)) = v1178
-		if v1199 = v553; lockstepMath.IsNaN(float64(v1199)) {
-			v1199 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+36)) = v1197
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+40)) = v1179
+		if v1200 = v553; lockstepMath.IsNaN(float64(v1200)) {
+			v1200 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1181)+44)) = v1199
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1181)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1181)+52)) = v1179
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1181)+56)) = v67
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1181)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+44)) = v1200
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+52)) = v1180
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+56)) = v67
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+60)) = uint32(0x1)
 		continue
 	}
 }

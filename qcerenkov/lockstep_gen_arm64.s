@@ -1370,26 +1370,27 @@ branch54:
 	FMOVQ 2368(R0), F30
 	WORD $0x6E3EFED6 // fdiv v22.4s, v22.4s, v30.4s
 branch55:
-	WORD $0x4E37F6D6 // fmax v22.4s, v22.4s, v23.4s
-	WORD $0x4E219ADE // frintm v30.4s, v22.4s
-	WORD $0x4EBED6D6 // fsub v22.4s, v22.4s, v30.4s
+	WORD $0x6EB7E6DE // fcmgt v30.4s, v22.4s, v23.4s
+	WORD $0x4E361FDE // and v30.16b, v30.16b, v22.16b
+	WORD $0x4E219BD6 // frintm v22.4s, v30.4s
+	WORD $0x4EB6D7DE // fsub v30.4s, v30.4s, v22.4s
 	FMOVQ 1808(R0), F28
-	WORD $0x4E3C1FDB // and v27.16b, v30.16b, v28.16b
-	WORD $0x4EA1BBDC // fcvtzs v28.4s, v30.4s
+	WORD $0x4E3C1EDB // and v27.16b, v22.16b, v28.16b
+	WORD $0x4EA1BADC // fcvtzs v28.4s, v22.4s
 	FMOVQ 1824(R0), F26
 	WORD $0x6EBBE75B // fcmgt v27.4s, v26.4s, v27.4s
 	WORD $0x4E7B1F1B // bic v27.16b, v24.16b, v27.16b
 	FMOVQ 1792(R0), F26
-	WORD $0x4EB6D754 // fsub v20.4s, v26.4s, v22.4s
+	WORD $0x4EBED754 // fsub v20.4s, v26.4s, v30.4s
 	WORD $0x4EB7679C // smax v28.4s, v28.4s, v23.4s
 	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
 	CBNZ R4, branch56
 join57:
-	FMOVQ 1216(R0), F27
-	WORD $0x6EBB6F9C // umin v28.4s, v28.4s, v27.4s
-	FMOVQ 2560(R0), F30
-	WORD $0x6EBC37DD // cmhi v29.4s, v30.4s, v28.4s
+	FMOVQ 1216(R0), F22
+	WORD $0x6EB66F9C // umin v28.4s, v28.4s, v22.4s
+	FMOVQ 2560(R0), F27
+	WORD $0x6EBC377D // cmhi v29.4s, v27.4s, v28.4s
 	VSHL $2, V28.S4, V23.S4
 	VUSHR $30, V28.S4, V26.S4
 	WORD $0x4E7D1F1D // bic v29.16b, v24.16b, v29.16b
@@ -1408,10 +1409,10 @@ join59:
 	WORD $0x4EB5879C // add v28.4s, v28.4s, v21.4s
 	WORD $0x6EB78757 // sub v23.4s, v26.4s, v23.4s
 	MOVD 568(R0), R1
-	WORD $0x6EBB6F9C // umin v28.4s, v28.4s, v27.4s
+	WORD $0x6EB66F9C // umin v28.4s, v28.4s, v22.4s
 	WORD $0x4E97383A // zip1 v26.4s, v1.4s, v23.4s
 	WORD $0x4E977821 // zip2 v1.4s, v1.4s, v23.4s
-	WORD $0x6EBC37D7 // cmhi v23.4s, v30.4s, v28.4s
+	WORD $0x6EBC3777 // cmhi v23.4s, v27.4s, v28.4s
 	FMOVQ F26, 704(R0)
 	FMOVQ F1, 720(R0)
 	ADD $704, R0, R6
@@ -1462,22 +1463,23 @@ lane63next:
 	LSR $16, R4
 	CBNZ R4, lane63
 	FMOVQ 768(R0), F23
-	WORD $0x6E37DED6 // fmul v22.4s, v22.4s, v23.4s
-	WORD $0x4E21CE96 // fmla v22.4s, v20.4s, v1.4s
+	WORD $0x6E37DFDE // fmul v30.4s, v30.4s, v23.4s
+	WORD $0x4E21CE9E // fmla v30.4s, v20.4s, v1.4s
 	FMOVQ 2848(R0), F1
-	WORD $0x6E36FC36 // fdiv v22.4s, v1.4s, v22.4s
-	VBIT V24.B16, V22.B16, V12.B16
+	WORD $0x6E3EFC3E // fdiv v30.4s, v1.4s, v30.4s
+	VBIT V24.B16, V30.B16, V12.B16
 	FMOVQ 1792(R0), F20
-	WORD $0x4EB6D697 // fsub v23.4s, v20.4s, v22.4s
-	WORD $0x4E34D6D6 // fadd v22.4s, v22.4s, v20.4s
-	WORD $0x6E36DEF7 // fmul v23.4s, v23.4s, v22.4s
-	FMOVQ 2672(R0), F22
-	WORD $0x4E36F6F7 // fmax v23.4s, v23.4s, v22.4s
-	VBIT V24.B16, V23.B16, V14.B16
-	WORD $0x6EB7E737 // fcmgt v23.4s, v25.4s, v23.4s
-	WORD $0x4E771F19 // bic v25.16b, v24.16b, v23.16b
-	WORD $0x4E371F18 // and v24.16b, v24.16b, v23.16b
-	VORR V25.B16, V15.B16, V15.B16
+	WORD $0x4EBED697 // fsub v23.4s, v20.4s, v30.4s
+	WORD $0x4E34D7DE // fadd v30.4s, v30.4s, v20.4s
+	WORD $0x6E3EDEF7 // fmul v23.4s, v23.4s, v30.4s
+	FMOVQ 2672(R0), F26
+	WORD $0x6EBAE6FC // fcmgt v28.4s, v23.4s, v26.4s
+	WORD $0x4E371F9C // and v28.16b, v28.16b, v23.16b
+	VBIT V24.B16, V28.B16, V14.B16
+	WORD $0x6EBCE73C // fcmgt v28.4s, v25.4s, v28.4s
+	WORD $0x4E7C1F17 // bic v23.16b, v24.16b, v28.16b
+	WORD $0x4E3C1F18 // and v24.16b, v24.16b, v28.16b
+	VORR V23.B16, V15.B16, V15.B16
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBZ R4, branch64
@@ -1492,7 +1494,7 @@ branch65:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	CBZ R4, branch66
-	SUBS $353, R3
+	SUBS $355, R3
 	BLT branch67
 join68:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
@@ -1515,8 +1517,8 @@ branch64:
 	CBNZ R4, branch71
 join72:
 	MOVD 328(R0), R1
-	FMOVQ F22, 704(R0)
-	FMOVQ F22, 720(R0)
+	FMOVQ F26, 704(R0)
+	FMOVQ F26, 720(R0)
 	FMOVQ 2336(R0), F1
 	FMOVQ F1, 768(R0)
 	FMOVQ F1, 784(R0)
@@ -1552,7 +1554,7 @@ branch70:
 	WORD $0x4E2D1C00 // and v0.16b, v0.16b, v13.16b
 	WORD $0x6EA93450 // cmhi v16.4s, v2.4s, v9.4s
 	VDUP V9.S[0], V17.S4
-	WORD $0x6EB68C12 // cmeq v18.4s, v0.4s, v22.4s
+	WORD $0x6EBA8C12 // cmeq v18.4s, v0.4s, v26.4s
 	FMOVQ 2832(R0), F19
 	WORD $0x6EB08670 // sub v16.4s, v19.4s, v16.4s
 	WORD $0x4E321DF2 // and v18.16b, v15.16b, v18.16b
@@ -1561,10 +1563,10 @@ branch70:
 	FMOVD F31, R4
 	CBZ R4, branch75
 	WORD $0x4EB58518 // add v24.4s, v8.4s, v21.4s
-	WORD $0x6EB68F19 // cmeq v25.4s, v24.4s, v22.4s
-	FMOVQ 1376(R0), F26
-	WORD $0x2EBAC31C // umull v28.2d, v24.2s, v26.2s
-	WORD $0x6EBAC31D // umull2 v29.2d, v24.4s, v26.4s
+	WORD $0x6EBA8F19 // cmeq v25.4s, v24.4s, v26.4s
+	FMOVQ 1376(R0), F28
+	WORD $0x2EBCC31D // umull v29.2d, v24.2s, v28.2s
+	WORD $0x6EBCC31E // umull2 v30.2d, v24.4s, v28.4s
 	WORD $0x6EB98559 // sub v25.4s, v10.4s, v25.4s
 	VBIT V18.B16, V24.B16, V8.B16
 	FMOVQ 1664(R0), F24
@@ -1573,157 +1575,157 @@ branch70:
 	FMOVQ 2960(R0), F25
 	WORD $0x6E391C42 // eor v2.16b, v2.16b, v25.16b
 	FMOVQ F11, 2848(R0)
-	WORD $0x2EBAC04B // umull v11.2d, v2.2s, v26.2s
-	WORD $0x6EBAC042 // umull2 v2.2d, v2.4s, v26.4s
-	WORD $0x4E9D1B9E // uzp1 v30.4s, v28.4s, v29.4s
-	WORD $0x4E9D5B9C // uzp2 v28.4s, v28.4s, v29.4s
-	WORD $0x4E82197D // uzp1 v29.4s, v11.4s, v2.4s
+	WORD $0x2EBCC04B // umull v11.2d, v2.2s, v28.2s
+	WORD $0x6EBCC042 // umull2 v2.2d, v2.4s, v28.4s
+	WORD $0x4E9E1BBB // uzp1 v27.4s, v29.4s, v30.4s
+	WORD $0x4E9E5BBD // uzp2 v29.4s, v29.4s, v30.4s
+	WORD $0x4E82197E // uzp1 v30.4s, v11.4s, v2.4s
 	WORD $0x4E82596B // uzp2 v11.4s, v11.4s, v2.4s
 	FMOVQ 1424(R0), F2
-	WORD $0x6E221FDE // eor v30.16b, v30.16b, v2.16b
-	FMOVQ 3008(R0), F27
-	WORD $0x6E3C1F7C // eor v28.16b, v27.16b, v28.16b
+	WORD $0x6E221F7B // eor v27.16b, v27.16b, v2.16b
+	FMOVQ 3008(R0), F22
+	WORD $0x6E3D1EDD // eor v29.16b, v22.16b, v29.16b
 	FMOVQ 2544(R0), F20
 	FMOVQ F12, 2912(R0)
-	WORD $0x2EB4C38C // umull v12.2d, v28.2s, v20.2s
-	WORD $0x6EB4C39C // umull2 v28.2d, v28.4s, v20.4s
+	WORD $0x2EB4C3AC // umull v12.2d, v29.2s, v20.2s
+	WORD $0x6EB4C3BD // umull2 v29.2d, v29.4s, v20.4s
 	FMOVQ F3, 2896(R0)
 	FMOVQ 1456(R0), F3
-	WORD $0x6E231FBD // eor v29.16b, v29.16b, v3.16b
-	WORD $0x6E2B1FDE // eor v30.16b, v30.16b, v11.16b
-	WORD $0x2EB4C3CB // umull v11.2d, v30.2s, v20.2s
-	WORD $0x6EB4C3DE // umull2 v30.2d, v30.4s, v20.4s
+	WORD $0x6E231FDE // eor v30.16b, v30.16b, v3.16b
+	WORD $0x6E2B1F7B // eor v27.16b, v27.16b, v11.16b
+	WORD $0x2EB4C36B // umull v11.2d, v27.2s, v20.2s
+	WORD $0x6EB4C37B // umull2 v27.2d, v27.4s, v20.4s
 	FMOVQ F14, 2928(R0)
-	WORD $0x4E9C198E // uzp1 v14.4s, v12.4s, v28.4s
-	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	WORD $0x4E9E197C // uzp1 v28.4s, v11.4s, v30.4s
-	WORD $0x4E9E596B // uzp2 v11.4s, v11.4s, v30.4s
-	FMOVQ 1776(R0), F30
-	WORD $0x6E3E1DCE // eor v14.16b, v14.16b, v30.16b
-	FMOVQ 2864(R0), F30
-	WORD $0x6E2C1FCC // eor v12.16b, v30.16b, v12.16b
-	WORD $0x2EBAC19E // umull v30.2d, v12.2s, v26.2s
-	WORD $0x6EBAC18C // umull2 v12.2d, v12.4s, v26.4s
+	WORD $0x4E9D198E // uzp1 v14.4s, v12.4s, v29.4s
+	WORD $0x4E9D598C // uzp2 v12.4s, v12.4s, v29.4s
+	WORD $0x4E9B197D // uzp1 v29.4s, v11.4s, v27.4s
+	WORD $0x4E9B596B // uzp2 v11.4s, v11.4s, v27.4s
+	FMOVQ 1776(R0), F27
+	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
+	FMOVQ 2864(R0), F27
+	WORD $0x6E2C1F6C // eor v12.16b, v27.16b, v12.16b
+	WORD $0x2EBCC19B // umull v27.2d, v12.2s, v28.2s
+	WORD $0x6EBCC18C // umull2 v12.2d, v12.4s, v28.4s
 	FMOVQ 1472(R0), F3
-	WORD $0x6E231F9C // eor v28.16b, v28.16b, v3.16b
+	WORD $0x6E231FBD // eor v29.16b, v29.16b, v3.16b
 	WORD $0x6E2B1DCE // eor v14.16b, v14.16b, v11.16b
-	WORD $0x2EBAC1CB // umull v11.2d, v14.2s, v26.2s
-	WORD $0x6EBAC1CE // umull2 v14.2d, v14.4s, v26.4s
-	WORD $0x4E8C1BC3 // uzp1 v3.4s, v30.4s, v12.4s
-	WORD $0x4E8C5BDE // uzp2 v30.4s, v30.4s, v12.4s
+	WORD $0x2EBCC1CB // umull v11.2d, v14.2s, v28.2s
+	WORD $0x6EBCC1CE // umull2 v14.2d, v14.4s, v28.4s
+	WORD $0x4E8C1B63 // uzp1 v3.4s, v27.4s, v12.4s
+	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
 	WORD $0x4E8E196C // uzp1 v12.4s, v11.4s, v14.4s
 	WORD $0x4E8E596B // uzp2 v11.4s, v11.4s, v14.4s
 	FMOVQ 1488(R0), F14
 	WORD $0x6E2E1C63 // eor v3.16b, v3.16b, v14.16b
-	WORD $0x6E3E1FBD // eor v29.16b, v29.16b, v30.16b
-	WORD $0x2EB4C3BE // umull v30.2d, v29.2s, v20.2s
-	WORD $0x6EB4C3BD // umull2 v29.2d, v29.4s, v20.4s
+	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
+	WORD $0x2EB4C3DB // umull v27.2d, v30.2s, v20.2s
+	WORD $0x6EB4C3DE // umull2 v30.2d, v30.4s, v20.4s
 	FMOVQ 1520(R0), F14
 	WORD $0x6E2E1D8C // eor v12.16b, v12.16b, v14.16b
 	WORD $0x6E2B1C63 // eor v3.16b, v3.16b, v11.16b
 	WORD $0x2EB4C06B // umull v11.2d, v3.2s, v20.2s
 	WORD $0x6EB4C063 // umull2 v3.2d, v3.4s, v20.4s
-	WORD $0x4E9D1BCE // uzp1 v14.4s, v30.4s, v29.4s
-	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
-	WORD $0x4E83197D // uzp1 v29.4s, v11.4s, v3.4s
+	WORD $0x4E9E1B6E // uzp1 v14.4s, v27.4s, v30.4s
+	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
+	WORD $0x4E83197E // uzp1 v30.4s, v11.4s, v3.4s
 	WORD $0x4E83596B // uzp2 v11.4s, v11.4s, v3.4s
 	FMOVQ 1504(R0), F3
 	WORD $0x6E231DCE // eor v14.16b, v14.16b, v3.16b
-	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
-	WORD $0x2EBAC39E // umull v30.2d, v28.2s, v26.2s
-	WORD $0x6EBAC39C // umull2 v28.2d, v28.4s, v26.4s
+	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
+	WORD $0x2EBCC3BB // umull v27.2d, v29.2s, v28.2s
+	WORD $0x6EBCC3BD // umull2 v29.2d, v29.4s, v28.4s
 	FMOVQ 1536(R0), F3
-	WORD $0x6E231FBD // eor v29.16b, v29.16b, v3.16b
+	WORD $0x6E231FDE // eor v30.16b, v30.16b, v3.16b
 	WORD $0x6E2B1DCE // eor v14.16b, v14.16b, v11.16b
-	WORD $0x2EBAC1CB // umull v11.2d, v14.2s, v26.2s
-	WORD $0x6EBAC1CE // umull2 v14.2d, v14.4s, v26.4s
-	WORD $0x4E9C1BC3 // uzp1 v3.4s, v30.4s, v28.4s
-	WORD $0x4E9C5BDE // uzp2 v30.4s, v30.4s, v28.4s
-	WORD $0x4E8E197C // uzp1 v28.4s, v11.4s, v14.4s
+	WORD $0x2EBCC1CB // umull v11.2d, v14.2s, v28.2s
+	WORD $0x6EBCC1CE // umull2 v14.2d, v14.4s, v28.4s
+	WORD $0x4E9D1B63 // uzp1 v3.4s, v27.4s, v29.4s
+	WORD $0x4E9D5B7B // uzp2 v27.4s, v27.4s, v29.4s
+	WORD $0x4E8E197D // uzp1 v29.4s, v11.4s, v14.4s
 	WORD $0x4E8E596B // uzp2 v11.4s, v11.4s, v14.4s
 	FMOVQ 1552(R0), F14
 	WORD $0x6E2E1C63 // eor v3.16b, v3.16b, v14.16b
-	WORD $0x6E3E1D8C // eor v12.16b, v12.16b, v30.16b
-	WORD $0x2EB4C19E // umull v30.2d, v12.2s, v20.2s
+	WORD $0x6E3B1D8C // eor v12.16b, v12.16b, v27.16b
+	WORD $0x2EB4C19B // umull v27.2d, v12.2s, v20.2s
 	WORD $0x6EB4C18C // umull2 v12.2d, v12.4s, v20.4s
 	FMOVQ 1584(R0), F14
-	WORD $0x6E2E1F9C // eor v28.16b, v28.16b, v14.16b
-	WORD $0x6E2B1C63 // eor v3.16b, v3.16b, v11.16b
-	WORD $0x2EB4C06B // umull v11.2d, v3.2s, v20.2s
-	WORD $0x6EB4C063 // umull2 v3.2d, v3.4s, v20.4s
-	WORD $0x4E8C1BCE // uzp1 v14.4s, v30.4s, v12.4s
-	WORD $0x4E8C5BDE // uzp2 v30.4s, v30.4s, v12.4s
-	WORD $0x4E83196C // uzp1 v12.4s, v11.4s, v3.4s
-	WORD $0x4E83596B // uzp2 v11.4s, v11.4s, v3.4s
-	FMOVQ 1568(R0), F3
-	WORD $0x6E231DCE // eor v14.16b, v14.16b, v3.16b
-	WORD $0x6E3E1FBD // eor v29.16b, v29.16b, v30.16b
-	WORD $0x2EBAC3BE // umull v30.2d, v29.2s, v26.2s
-	WORD $0x6EBAC3BD // umull2 v29.2d, v29.4s, v26.4s
-	FMOVQ 1600(R0), F3
-	WORD $0x6E231D8C // eor v12.16b, v12.16b, v3.16b
-	WORD $0x6E2B1DCE // eor v14.16b, v14.16b, v11.16b
-	WORD $0x2EBAC1CB // umull v11.2d, v14.2s, v26.2s
-	WORD $0x6EBAC1CE // umull2 v14.2d, v14.4s, v26.4s
-	WORD $0x4E9D1BC3 // uzp1 v3.4s, v30.4s, v29.4s
-	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
-	WORD $0x4E8E197D // uzp1 v29.4s, v11.4s, v14.4s
-	WORD $0x4E8E596B // uzp2 v11.4s, v11.4s, v14.4s
-	FMOVQ 1616(R0), F14
-	WORD $0x6E2E1C63 // eor v3.16b, v3.16b, v14.16b
-	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
-	WORD $0x2EB4C39E // umull v30.2d, v28.2s, v20.2s
-	WORD $0x6EB4C39C // umull2 v28.2d, v28.4s, v20.4s
-	FMOVQ 1648(R0), F14
 	WORD $0x6E2E1FBD // eor v29.16b, v29.16b, v14.16b
 	WORD $0x6E2B1C63 // eor v3.16b, v3.16b, v11.16b
 	WORD $0x2EB4C06B // umull v11.2d, v3.2s, v20.2s
 	WORD $0x6EB4C063 // umull2 v3.2d, v3.4s, v20.4s
-	WORD $0x4E9C1BCE // uzp1 v14.4s, v30.4s, v28.4s
-	WORD $0x4E9C5BDE // uzp2 v30.4s, v30.4s, v28.4s
-	WORD $0x4E83197C // uzp1 v28.4s, v11.4s, v3.4s
+	WORD $0x4E8C1B6E // uzp1 v14.4s, v27.4s, v12.4s
+	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
+	WORD $0x4E83196C // uzp1 v12.4s, v11.4s, v3.4s
+	WORD $0x4E83596B // uzp2 v11.4s, v11.4s, v3.4s
+	FMOVQ 1568(R0), F3
+	WORD $0x6E231DCE // eor v14.16b, v14.16b, v3.16b
+	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
+	WORD $0x2EBCC3DB // umull v27.2d, v30.2s, v28.2s
+	WORD $0x6EBCC3DE // umull2 v30.2d, v30.4s, v28.4s
+	FMOVQ 1600(R0), F3
+	WORD $0x6E231D8C // eor v12.16b, v12.16b, v3.16b
+	WORD $0x6E2B1DCE // eor v14.16b, v14.16b, v11.16b
+	WORD $0x2EBCC1CB // umull v11.2d, v14.2s, v28.2s
+	WORD $0x6EBCC1CE // umull2 v14.2d, v14.4s, v28.4s
+	WORD $0x4E9E1B63 // uzp1 v3.4s, v27.4s, v30.4s
+	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
+	WORD $0x4E8E197E // uzp1 v30.4s, v11.4s, v14.4s
+	WORD $0x4E8E596B // uzp2 v11.4s, v11.4s, v14.4s
+	FMOVQ 1616(R0), F14
+	WORD $0x6E2E1C63 // eor v3.16b, v3.16b, v14.16b
+	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
+	WORD $0x2EB4C3BB // umull v27.2d, v29.2s, v20.2s
+	WORD $0x6EB4C3BD // umull2 v29.2d, v29.4s, v20.4s
+	FMOVQ 1648(R0), F14
+	WORD $0x6E2E1FDE // eor v30.16b, v30.16b, v14.16b
+	WORD $0x6E2B1C63 // eor v3.16b, v3.16b, v11.16b
+	WORD $0x2EB4C06B // umull v11.2d, v3.2s, v20.2s
+	WORD $0x6EB4C063 // umull2 v3.2d, v3.4s, v20.4s
+	WORD $0x4E9D1B6E // uzp1 v14.4s, v27.4s, v29.4s
+	WORD $0x4E9D5B7B // uzp2 v27.4s, v27.4s, v29.4s
+	WORD $0x4E83197D // uzp1 v29.4s, v11.4s, v3.4s
 	WORD $0x4E83596B // uzp2 v11.4s, v11.4s, v3.4s
 	FMOVQ 1632(R0), F3
 	WORD $0x6E231DCE // eor v14.16b, v14.16b, v3.16b
-	WORD $0x6E3E1D8C // eor v12.16b, v12.16b, v30.16b
-	WORD $0x2EBAC19E // umull v30.2d, v12.2s, v26.2s
-	WORD $0x6EBAC18C // umull2 v12.2d, v12.4s, v26.4s
+	WORD $0x6E3B1D8C // eor v12.16b, v12.16b, v27.16b
+	WORD $0x2EBCC19B // umull v27.2d, v12.2s, v28.2s
+	WORD $0x6EBCC18C // umull2 v12.2d, v12.4s, v28.4s
 	FMOVQ 1680(R0), F3
-	WORD $0x6E231F9C // eor v28.16b, v28.16b, v3.16b
+	WORD $0x6E231FBD // eor v29.16b, v29.16b, v3.16b
 	WORD $0x6E2B1DCE // eor v14.16b, v14.16b, v11.16b
-	WORD $0x2EBAC1CB // umull v11.2d, v14.2s, v26.2s
-	WORD $0x6EBAC1CE // umull2 v14.2d, v14.4s, v26.4s
-	WORD $0x4E8C1BC3 // uzp1 v3.4s, v30.4s, v12.4s
-	WORD $0x4E8C5BDE // uzp2 v30.4s, v30.4s, v12.4s
+	WORD $0x2EBCC1CB // umull v11.2d, v14.2s, v28.2s
+	WORD $0x6EBCC1CE // umull2 v14.2d, v14.4s, v28.4s
+	WORD $0x4E8C1B63 // uzp1 v3.4s, v27.4s, v12.4s
+	WORD $0x4E8C5B7B // uzp2 v27.4s, v27.4s, v12.4s
 	WORD $0x4E8E196C // uzp1 v12.4s, v11.4s, v14.4s
 	WORD $0x4E8E596B // uzp2 v11.4s, v11.4s, v14.4s
 	FMOVQ 1696(R0), F14
 	WORD $0x6E2E1C63 // eor v3.16b, v3.16b, v14.16b
-	WORD $0x6E3E1FBD // eor v29.16b, v29.16b, v30.16b
-	WORD $0x2EB4C3BE // umull v30.2d, v29.2s, v20.2s
-	WORD $0x6EB4C3BD // umull2 v29.2d, v29.4s, v20.4s
+	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
+	WORD $0x2EB4C3DB // umull v27.2d, v30.2s, v20.2s
+	WORD $0x6EB4C3DE // umull2 v30.2d, v30.4s, v20.4s
 	VBIF V18.B16, V7.B16, V12.B16
 	WORD $0x6E2B1C63 // eor v3.16b, v3.16b, v11.16b
 	VBIF V18.B16, V6.B16, V3.B16
-	WORD $0x4E9D1BCB // uzp1 v11.4s, v30.4s, v29.4s
-	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
+	WORD $0x4E9E1B6B // uzp1 v11.4s, v27.4s, v30.4s
+	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
 	VBIF V18.B16, V5.B16, V11.B16
-	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
-	VBSL V4.B16, V28.B16, V18.B16
+	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
+	VBSL V4.B16, V29.B16, V18.B16
 	FMOVQ 2928(R0), F14
 	VMOV V11.B16, V2.B16
 	FMOVQ 2848(R0), F11
 	VMOV V3.B16, V20.B16
 	FMOVQ 2896(R0), F3
-	VMOV V12.B16, V24.B16
+	VMOV V12.B16, V22.B16
 	FMOVQ 2912(R0), F12
 join76:
-	WORD $0x6EB18D39 // cmeq v25.4s, v9.4s, v17.4s
-	WORD $0x6EB78E1A // cmeq v26.4s, v16.4s, v23.4s
-	WORD $0x4E3A1F39 // and v25.16b, v25.16b, v26.16b
-	FMOVQ 2688(R0), F26
-	WORD $0x6E3A1F39 // eor v25.16b, v25.16b, v26.16b
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	WORD $0x6EB18D38 // cmeq v24.4s, v9.4s, v17.4s
+	WORD $0x6EB78E19 // cmeq v25.4s, v16.4s, v23.4s
+	WORD $0x4E391F18 // and v24.16b, v24.16b, v25.16b
+	FMOVQ 2688(R0), F25
+	WORD $0x6E391F18 // eor v24.16b, v24.16b, v25.16b
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBNZ R4, branch77
 	MOVD 488(R0), R1
@@ -1735,7 +1737,7 @@ join76:
 	FMOVS 4(R1), F23
 	VDUP V23.S[0], V23.S4
 branch77:
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBNZ R4, branch78
 join81:
@@ -1756,7 +1758,7 @@ join81:
 	FMOVQ 1376(R0), F4
 	FMOVQ 2544(R0), F5
 	VMOV V21.B16, V6.B16
-	VMOV V22.B16, V7.B16
+	VMOV V26.B16, V7.B16
 	FMOVQ 2608(R0), F9
 	FMOVQ 1712(R0), F11
 	FMOVQ 1728(R0), F12
@@ -1772,7 +1774,7 @@ loop82:
 	VBSL V16.B16, V20.B16, V17.B16
 	WORD $0x6EA78C10 // cmeq v16.4s, v0.4s, v7.4s
 	VSHL $2, V0.S4, V19.S4
-	VBSL V17.B16, V24.B16, V14.B16
+	VBSL V17.B16, V22.B16, V14.B16
 	WORD $0x4E301DF0 // and v16.16b, v15.16b, v16.16b
 	WORD $0x6EA98E71 // cmeq v17.4s, v19.4s, v9.4s
 	WORD $0x6E21D9CE // ucvtf v14.4s, v14.4s
@@ -1780,36 +1782,36 @@ loop82:
 	FMOVD F31, R4
 	CBZ R4, branch83
 	WORD $0x4EA68515 // add v21.4s, v8.4s, v6.4s
-	WORD $0x6EA78EB6 // cmeq v22.4s, v21.4s, v7.4s
-	WORD $0x2EA4C2B7 // umull v23.2d, v21.2s, v4.2s
+	WORD $0x6EA78EB7 // cmeq v23.4s, v21.4s, v7.4s
+	WORD $0x2EA4C2B8 // umull v24.2d, v21.2s, v4.2s
 	WORD $0x6EA4C2B9 // umull2 v25.2d, v21.4s, v4.4s
-	WORD $0x6EB68556 // sub v22.4s, v10.4s, v22.4s
+	WORD $0x6EB78557 // sub v23.4s, v10.4s, v23.4s
 	VBIT V16.B16, V21.B16, V8.B16
 	FMOVQ 1664(R0), F21
-	WORD $0x6E351EDA // eor v26.16b, v22.16b, v21.16b
-	VBIT V16.B16, V22.B16, V10.B16
-	FMOVQ 2960(R0), F22
-	WORD $0x6E361F5A // eor v26.16b, v26.16b, v22.16b
+	WORD $0x6E351EFA // eor v26.16b, v23.16b, v21.16b
+	VBIT V16.B16, V23.B16, V10.B16
+	FMOVQ 2960(R0), F23
+	WORD $0x6E371F5A // eor v26.16b, v26.16b, v23.16b
 	WORD $0x2EA4C35B // umull v27.2d, v26.2s, v4.2s
 	WORD $0x6EA4C35A // umull2 v26.2d, v26.4s, v4.4s
-	WORD $0x4E991AFC // uzp1 v28.4s, v23.4s, v25.4s
-	WORD $0x4E995AF7 // uzp2 v23.4s, v23.4s, v25.4s
+	WORD $0x4E991B1C // uzp1 v28.4s, v24.4s, v25.4s
+	WORD $0x4E995B18 // uzp2 v24.4s, v24.4s, v25.4s
 	WORD $0x4E9A1B79 // uzp1 v25.4s, v27.4s, v26.4s
 	WORD $0x4E9A5B7B // uzp2 v27.4s, v27.4s, v26.4s
 	FMOVQ 1424(R0), F26
 	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
 	FMOVQ 3008(R0), F29
-	WORD $0x6E371FB7 // eor v23.16b, v29.16b, v23.16b
-	WORD $0x2EA5C2FE // umull v30.2d, v23.2s, v5.2s
-	WORD $0x6EA5C2F7 // umull2 v23.2d, v23.4s, v5.4s
+	WORD $0x6E381FB8 // eor v24.16b, v29.16b, v24.16b
+	WORD $0x2EA5C31E // umull v30.2d, v24.2s, v5.2s
+	WORD $0x6EA5C318 // umull2 v24.2d, v24.4s, v5.4s
 	FMOVQ 1456(R0), F9
 	WORD $0x6E291F39 // eor v25.16b, v25.16b, v9.16b
 	WORD $0x6E3B1F9C // eor v28.16b, v28.16b, v27.16b
 	WORD $0x2EA5C39B // umull v27.2d, v28.2s, v5.2s
 	WORD $0x6EA5C39C // umull2 v28.2d, v28.4s, v5.4s
-	WORD $0x4E971BC9 // uzp1 v9.4s, v30.4s, v23.4s
-	WORD $0x4E975BDE // uzp2 v30.4s, v30.4s, v23.4s
-	WORD $0x4E9C1B77 // uzp1 v23.4s, v27.4s, v28.4s
+	WORD $0x4E981BC9 // uzp1 v9.4s, v30.4s, v24.4s
+	WORD $0x4E985BDE // uzp2 v30.4s, v30.4s, v24.4s
+	WORD $0x4E9C1B78 // uzp1 v24.4s, v27.4s, v28.4s
 	WORD $0x4E9C5B7B // uzp2 v27.4s, v27.4s, v28.4s
 	FMOVQ 1776(R0), F28
 	WORD $0x6E3C1D29 // eor v9.16b, v9.16b, v28.16b
@@ -1818,7 +1820,7 @@ loop82:
 	WORD $0x2EA4C3DC // umull v28.2d, v30.2s, v4.2s
 	WORD $0x6EA4C3DE // umull2 v30.2d, v30.4s, v4.4s
 	FMOVQ 1472(R0), F29
-	WORD $0x6E3D1EF7 // eor v23.16b, v23.16b, v29.16b
+	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
 	WORD $0x6E3B1D29 // eor v9.16b, v9.16b, v27.16b
 	WORD $0x2EA4C13B // umull v27.2d, v9.2s, v4.2s
 	WORD $0x6EA4C129 // umull2 v9.2d, v9.4s, v4.4s
@@ -1842,17 +1844,17 @@ loop82:
 	WORD $0x4E9D5B7B // uzp2 v27.4s, v27.4s, v29.4s
 	FMOVQ 1504(R0), F29
 	WORD $0x6E3D1D29 // eor v9.16b, v9.16b, v29.16b
-	WORD $0x6E3C1EF7 // eor v23.16b, v23.16b, v28.16b
-	WORD $0x2EA4C2FC // umull v28.2d, v23.2s, v4.2s
-	WORD $0x6EA4C2F7 // umull2 v23.2d, v23.4s, v4.4s
+	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
+	WORD $0x2EA4C31C // umull v28.2d, v24.2s, v4.2s
+	WORD $0x6EA4C318 // umull2 v24.2d, v24.4s, v4.4s
 	FMOVQ 1536(R0), F29
 	WORD $0x6E3D1F39 // eor v25.16b, v25.16b, v29.16b
 	WORD $0x6E3B1D29 // eor v9.16b, v9.16b, v27.16b
 	WORD $0x2EA4C13B // umull v27.2d, v9.2s, v4.2s
 	WORD $0x6EA4C129 // umull2 v9.2d, v9.4s, v4.4s
-	WORD $0x4E971B9D // uzp1 v29.4s, v28.4s, v23.4s
-	WORD $0x4E975B9C // uzp2 v28.4s, v28.4s, v23.4s
-	WORD $0x4E891B77 // uzp1 v23.4s, v27.4s, v9.4s
+	WORD $0x4E981B9D // uzp1 v29.4s, v28.4s, v24.4s
+	WORD $0x4E985B9C // uzp2 v28.4s, v28.4s, v24.4s
+	WORD $0x4E891B78 // uzp1 v24.4s, v27.4s, v9.4s
 	WORD $0x4E895B7B // uzp2 v27.4s, v27.4s, v9.4s
 	FMOVQ 1552(R0), F9
 	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
@@ -1860,7 +1862,7 @@ loop82:
 	WORD $0x2EA5C3DC // umull v28.2d, v30.2s, v5.2s
 	WORD $0x6EA5C3DE // umull2 v30.2d, v30.4s, v5.4s
 	FMOVQ 1584(R0), F9
-	WORD $0x6E291EF7 // eor v23.16b, v23.16b, v9.16b
+	WORD $0x6E291F18 // eor v24.16b, v24.16b, v9.16b
 	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
 	WORD $0x2EA5C3BB // umull v27.2d, v29.2s, v5.2s
 	WORD $0x6EA5C3BD // umull2 v29.2d, v29.4s, v5.4s
@@ -1884,17 +1886,17 @@ loop82:
 	WORD $0x4E895B7B // uzp2 v27.4s, v27.4s, v9.4s
 	FMOVQ 1616(R0), F9
 	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
-	WORD $0x6E3C1EF7 // eor v23.16b, v23.16b, v28.16b
-	WORD $0x2EA5C2FC // umull v28.2d, v23.2s, v5.2s
-	WORD $0x6EA5C2F7 // umull2 v23.2d, v23.4s, v5.4s
+	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
+	WORD $0x2EA5C31C // umull v28.2d, v24.2s, v5.2s
+	WORD $0x6EA5C318 // umull2 v24.2d, v24.4s, v5.4s
 	FMOVQ 1648(R0), F9
 	WORD $0x6E291F39 // eor v25.16b, v25.16b, v9.16b
 	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
 	WORD $0x2EA5C3BB // umull v27.2d, v29.2s, v5.2s
 	WORD $0x6EA5C3BD // umull2 v29.2d, v29.4s, v5.4s
-	WORD $0x4E971B89 // uzp1 v9.4s, v28.4s, v23.4s
-	WORD $0x4E975B9C // uzp2 v28.4s, v28.4s, v23.4s
-	WORD $0x4E9D1B77 // uzp1 v23.4s, v27.4s, v29.4s
+	WORD $0x4E981B89 // uzp1 v9.4s, v28.4s, v24.4s
+	WORD $0x4E985B9C // uzp2 v28.4s, v28.4s, v24.4s
+	WORD $0x4E9D1B78 // uzp1 v24.4s, v27.4s, v29.4s
 	WORD $0x4E9D5B7B // uzp2 v27.4s, v27.4s, v29.4s
 	FMOVQ 1632(R0), F29
 	WORD $0x6E3D1D29 // eor v9.16b, v9.16b, v29.16b
@@ -1902,7 +1904,7 @@ loop82:
 	WORD $0x2EA4C3DC // umull v28.2d, v30.2s, v4.2s
 	WORD $0x6EA4C3DE // umull2 v30.2d, v30.4s, v4.4s
 	FMOVQ 1680(R0), F29
-	WORD $0x6E3D1EF7 // eor v23.16b, v23.16b, v29.16b
+	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
 	WORD $0x6E3B1D29 // eor v9.16b, v9.16b, v27.16b
 	WORD $0x2EA4C13B // umull v27.2d, v9.2s, v4.2s
 	WORD $0x6EA4C129 // umull2 v9.2d, v9.4s, v4.4s
@@ -1915,21 +1917,21 @@ loop82:
 	WORD $0x6E3C1F39 // eor v25.16b, v25.16b, v28.16b
 	WORD $0x2EA5C33C // umull v28.2d, v25.2s, v5.2s
 	WORD $0x6EA5C339 // umull2 v25.2d, v25.4s, v5.4s
-	VBIT V16.B16, V30.B16, V24.B16
+	VBIT V16.B16, V30.B16, V22.B16
 	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
 	VBIT V16.B16, V29.B16, V20.B16
 	WORD $0x4E991B9B // uzp1 v27.4s, v28.4s, v25.4s
 	WORD $0x4E995B9C // uzp2 v28.4s, v28.4s, v25.4s
 	VBIT V16.B16, V27.B16, V2.B16
-	WORD $0x6E3C1EF7 // eor v23.16b, v23.16b, v28.16b
-	VBSL V18.B16, V23.B16, V16.B16
+	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
+	VBSL V18.B16, V24.B16, V16.B16
 	VMOV V16.B16, V18.B16
 branch83:
 	WORD $0x6EAB8E69 // cmeq v9.4s, v19.4s, v11.4s
 	WORD $0x6EAC8E73 // cmeq v19.4s, v19.4s, v12.4s
 	VBSL V18.B16, V2.B16, V17.B16
 	VBSL V17.B16, V20.B16, V9.B16
-	VBSL V9.B16, V24.B16, V19.B16
+	VBSL V9.B16, V22.B16, V19.B16
 	FMOVQ 1744(R0), F9
 	FMOVQ 1760(R0), F16
 	WORD $0x4E29CDD0 // fmla v16.4s, v14.4s, v9.4s
@@ -1961,8 +1963,8 @@ join85:
 	CBZ R4, branch87
 	WORD $0x4EA6850E // add v14.4s, v8.4s, v6.4s
 	WORD $0x6EA78DD5 // cmeq v21.4s, v14.4s, v7.4s
-	WORD $0x2EA4C1D6 // umull v22.2d, v14.2s, v4.2s
-	WORD $0x6EA4C1D7 // umull2 v23.2d, v14.4s, v4.4s
+	WORD $0x2EA4C1D7 // umull v23.2d, v14.2s, v4.2s
+	WORD $0x6EA4C1D8 // umull2 v24.2d, v14.4s, v4.4s
 	WORD $0x6EB58555 // sub v21.4s, v10.4s, v21.4s
 	VBIT V15.B16, V14.B16, V8.B16
 	FMOVQ 1664(R0), F14
@@ -1972,24 +1974,24 @@ join85:
 	WORD $0x6E351F39 // eor v25.16b, v25.16b, v21.16b
 	WORD $0x2EA4C33A // umull v26.2d, v25.2s, v4.2s
 	WORD $0x6EA4C339 // umull2 v25.2d, v25.4s, v4.4s
-	WORD $0x4E971ADB // uzp1 v27.4s, v22.4s, v23.4s
-	WORD $0x4E975AD6 // uzp2 v22.4s, v22.4s, v23.4s
-	WORD $0x4E991B57 // uzp1 v23.4s, v26.4s, v25.4s
+	WORD $0x4E981AFB // uzp1 v27.4s, v23.4s, v24.4s
+	WORD $0x4E985AF7 // uzp2 v23.4s, v23.4s, v24.4s
+	WORD $0x4E991B58 // uzp1 v24.4s, v26.4s, v25.4s
 	WORD $0x4E995B5A // uzp2 v26.4s, v26.4s, v25.4s
 	FMOVQ 1424(R0), F25
 	WORD $0x6E391F7B // eor v27.16b, v27.16b, v25.16b
 	FMOVQ 3008(R0), F28
-	WORD $0x6E361F96 // eor v22.16b, v28.16b, v22.16b
-	WORD $0x2EA5C2DD // umull v29.2d, v22.2s, v5.2s
-	WORD $0x6EA5C2D6 // umull2 v22.2d, v22.4s, v5.4s
+	WORD $0x6E371F97 // eor v23.16b, v28.16b, v23.16b
+	WORD $0x2EA5C2FD // umull v29.2d, v23.2s, v5.2s
+	WORD $0x6EA5C2F7 // umull2 v23.2d, v23.4s, v5.4s
 	FMOVQ 1456(R0), F30
-	WORD $0x6E3E1EF7 // eor v23.16b, v23.16b, v30.16b
+	WORD $0x6E3E1F18 // eor v24.16b, v24.16b, v30.16b
 	WORD $0x6E3A1F7B // eor v27.16b, v27.16b, v26.16b
 	WORD $0x2EA5C37A // umull v26.2d, v27.2s, v5.2s
 	WORD $0x6EA5C37B // umull2 v27.2d, v27.4s, v5.4s
-	WORD $0x4E961BB0 // uzp1 v16.4s, v29.4s, v22.4s
-	WORD $0x4E965BBD // uzp2 v29.4s, v29.4s, v22.4s
-	WORD $0x4E9B1B56 // uzp1 v22.4s, v26.4s, v27.4s
+	WORD $0x4E971BB0 // uzp1 v16.4s, v29.4s, v23.4s
+	WORD $0x4E975BBD // uzp2 v29.4s, v29.4s, v23.4s
+	WORD $0x4E9B1B57 // uzp1 v23.4s, v26.4s, v27.4s
 	WORD $0x4E9B5B5A // uzp2 v26.4s, v26.4s, v27.4s
 	FMOVQ 1776(R0), F27
 	WORD $0x6E3B1E10 // eor v16.16b, v16.16b, v27.16b
@@ -1998,7 +2000,7 @@ join85:
 	WORD $0x2EA4C3B1 // umull v17.2d, v29.2s, v4.2s
 	WORD $0x6EA4C3BD // umull2 v29.2d, v29.4s, v4.4s
 	FMOVQ 1472(R0), F27
-	WORD $0x6E3B1ED6 // eor v22.16b, v22.16b, v27.16b
+	WORD $0x6E3B1EF7 // eor v23.16b, v23.16b, v27.16b
 	WORD $0x6E3A1E10 // eor v16.16b, v16.16b, v26.16b
 	WORD $0x2EA4C21A // umull v26.2d, v16.2s, v4.2s
 	WORD $0x6EA4C210 // umull2 v16.2d, v16.4s, v4.4s
@@ -2008,31 +2010,31 @@ join85:
 	WORD $0x4E905B5A // uzp2 v26.4s, v26.4s, v16.4s
 	FMOVQ 1488(R0), F16
 	WORD $0x6E301F7B // eor v27.16b, v27.16b, v16.16b
-	WORD $0x6E311EF7 // eor v23.16b, v23.16b, v17.16b
-	WORD $0x2EA5C2F1 // umull v17.2d, v23.2s, v5.2s
-	WORD $0x6EA5C2F7 // umull2 v23.2d, v23.4s, v5.4s
+	WORD $0x6E311F18 // eor v24.16b, v24.16b, v17.16b
+	WORD $0x2EA5C311 // umull v17.2d, v24.2s, v5.2s
+	WORD $0x6EA5C318 // umull2 v24.2d, v24.4s, v5.4s
 	FMOVQ 1520(R0), F16
 	WORD $0x6E301FBD // eor v29.16b, v29.16b, v16.16b
 	WORD $0x6E3A1F7B // eor v27.16b, v27.16b, v26.16b
 	WORD $0x2EA5C37A // umull v26.2d, v27.2s, v5.2s
 	WORD $0x6EA5C37B // umull2 v27.2d, v27.4s, v5.4s
-	WORD $0x4E971A30 // uzp1 v16.4s, v17.4s, v23.4s
-	WORD $0x4E975A31 // uzp2 v17.4s, v17.4s, v23.4s
-	WORD $0x4E9B1B57 // uzp1 v23.4s, v26.4s, v27.4s
+	WORD $0x4E981A30 // uzp1 v16.4s, v17.4s, v24.4s
+	WORD $0x4E985A31 // uzp2 v17.4s, v17.4s, v24.4s
+	WORD $0x4E9B1B58 // uzp1 v24.4s, v26.4s, v27.4s
 	WORD $0x4E9B5B5A // uzp2 v26.4s, v26.4s, v27.4s
 	FMOVQ 1504(R0), F27
 	WORD $0x6E3B1E10 // eor v16.16b, v16.16b, v27.16b
-	WORD $0x6E311ED6 // eor v22.16b, v22.16b, v17.16b
-	WORD $0x2EA4C2D1 // umull v17.2d, v22.2s, v4.2s
-	WORD $0x6EA4C2D6 // umull2 v22.2d, v22.4s, v4.4s
+	WORD $0x6E311EF7 // eor v23.16b, v23.16b, v17.16b
+	WORD $0x2EA4C2F1 // umull v17.2d, v23.2s, v4.2s
+	WORD $0x6EA4C2F7 // umull2 v23.2d, v23.4s, v4.4s
 	FMOVQ 1536(R0), F27
-	WORD $0x6E3B1EF7 // eor v23.16b, v23.16b, v27.16b
+	WORD $0x6E3B1F18 // eor v24.16b, v24.16b, v27.16b
 	WORD $0x6E3A1E10 // eor v16.16b, v16.16b, v26.16b
 	WORD $0x2EA4C21A // umull v26.2d, v16.2s, v4.2s
 	WORD $0x6EA4C210 // umull2 v16.2d, v16.4s, v4.4s
-	WORD $0x4E961A3B // uzp1 v27.4s, v17.4s, v22.4s
-	WORD $0x4E965A31 // uzp2 v17.4s, v17.4s, v22.4s
-	WORD $0x4E901B56 // uzp1 v22.4s, v26.4s, v16.4s
+	WORD $0x4E971A3B // uzp1 v27.4s, v17.4s, v23.4s
+	WORD $0x4E975A31 // uzp2 v17.4s, v17.4s, v23.4s
+	WORD $0x4E901B57 // uzp1 v23.4s, v26.4s, v16.4s
 	WORD $0x4E905B5A // uzp2 v26.4s, v26.4s, v16.4s
 	FMOVQ 1552(R0), F16
 	WORD $0x6E301F7B // eor v27.16b, v27.16b, v16.16b
@@ -2040,7 +2042,7 @@ join85:
 	WORD $0x2EA5C3B1 // umull v17.2d, v29.2s, v5.2s
 	WORD $0x6EA5C3BD // umull2 v29.2d, v29.4s, v5.4s
 	FMOVQ 1584(R0), F16
-	WORD $0x6E301ED6 // eor v22.16b, v22.16b, v16.16b
+	WORD $0x6E301EF7 // eor v23.16b, v23.16b, v16.16b
 	WORD $0x6E3A1F7B // eor v27.16b, v27.16b, v26.16b
 	WORD $0x2EA5C37A // umull v26.2d, v27.2s, v5.2s
 	WORD $0x6EA5C37B // umull2 v27.2d, v27.4s, v5.4s
@@ -2050,31 +2052,31 @@ join85:
 	WORD $0x4E9B5B5A // uzp2 v26.4s, v26.4s, v27.4s
 	FMOVQ 1568(R0), F27
 	WORD $0x6E3B1E10 // eor v16.16b, v16.16b, v27.16b
-	WORD $0x6E311EF7 // eor v23.16b, v23.16b, v17.16b
-	WORD $0x2EA4C2F1 // umull v17.2d, v23.2s, v4.2s
-	WORD $0x6EA4C2F7 // umull2 v23.2d, v23.4s, v4.4s
+	WORD $0x6E311F18 // eor v24.16b, v24.16b, v17.16b
+	WORD $0x2EA4C311 // umull v17.2d, v24.2s, v4.2s
+	WORD $0x6EA4C318 // umull2 v24.2d, v24.4s, v4.4s
 	FMOVQ 1600(R0), F27
 	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
 	WORD $0x6E3A1E10 // eor v16.16b, v16.16b, v26.16b
 	WORD $0x2EA4C21A // umull v26.2d, v16.2s, v4.2s
 	WORD $0x6EA4C210 // umull2 v16.2d, v16.4s, v4.4s
-	WORD $0x4E971A3B // uzp1 v27.4s, v17.4s, v23.4s
-	WORD $0x4E975A31 // uzp2 v17.4s, v17.4s, v23.4s
-	WORD $0x4E901B57 // uzp1 v23.4s, v26.4s, v16.4s
+	WORD $0x4E981A3B // uzp1 v27.4s, v17.4s, v24.4s
+	WORD $0x4E985A31 // uzp2 v17.4s, v17.4s, v24.4s
+	WORD $0x4E901B58 // uzp1 v24.4s, v26.4s, v16.4s
 	WORD $0x4E905B5A // uzp2 v26.4s, v26.4s, v16.4s
 	FMOVQ 1616(R0), F16
 	WORD $0x6E301F7B // eor v27.16b, v27.16b, v16.16b
-	WORD $0x6E311ED6 // eor v22.16b, v22.16b, v17.16b
-	WORD $0x2EA5C2D1 // umull v17.2d, v22.2s, v5.2s
-	WORD $0x6EA5C2D6 // umull2 v22.2d, v22.4s, v5.4s
+	WORD $0x6E311EF7 // eor v23.16b, v23.16b, v17.16b
+	WORD $0x2EA5C2F1 // umull v17.2d, v23.2s, v5.2s
+	WORD $0x6EA5C2F7 // umull2 v23.2d, v23.4s, v5.4s
 	FMOVQ 1648(R0), F16
-	WORD $0x6E301EF7 // eor v23.16b, v23.16b, v16.16b
+	WORD $0x6E301F18 // eor v24.16b, v24.16b, v16.16b
 	WORD $0x6E3A1F7B // eor v27.16b, v27.16b, v26.16b
 	WORD $0x2EA5C37A // umull v26.2d, v27.2s, v5.2s
 	WORD $0x6EA5C37B // umull2 v27.2d, v27.4s, v5.4s
-	WORD $0x4E961A30 // uzp1 v16.4s, v17.4s, v22.4s
-	WORD $0x4E965A31 // uzp2 v17.4s, v17.4s, v22.4s
-	WORD $0x4E9B1B56 // uzp1 v22.4s, v26.4s, v27.4s
+	WORD $0x4E971A30 // uzp1 v16.4s, v17.4s, v23.4s
+	WORD $0x4E975A31 // uzp2 v17.4s, v17.4s, v23.4s
+	WORD $0x4E9B1B57 // uzp1 v23.4s, v26.4s, v27.4s
 	WORD $0x4E9B5B5A // uzp2 v26.4s, v26.4s, v27.4s
 	FMOVQ 1632(R0), F27
 	WORD $0x6E3B1E10 // eor v16.16b, v16.16b, v27.16b
@@ -2082,7 +2084,7 @@ join85:
 	WORD $0x2EA4C3B1 // umull v17.2d, v29.2s, v4.2s
 	WORD $0x6EA4C3BD // umull2 v29.2d, v29.4s, v4.4s
 	FMOVQ 1680(R0), F27
-	WORD $0x6E3B1ED6 // eor v22.16b, v22.16b, v27.16b
+	WORD $0x6E3B1EF7 // eor v23.16b, v23.16b, v27.16b
 	WORD $0x6E3A1E10 // eor v16.16b, v16.16b, v26.16b
 	WORD $0x2EA4C21A // umull v26.2d, v16.2s, v4.2s
 	WORD $0x6EA4C210 // umull2 v16.2d, v16.4s, v4.4s
@@ -2092,17 +2094,17 @@ join85:
 	WORD $0x4E905B5A // uzp2 v26.4s, v26.4s, v16.4s
 	FMOVQ 1696(R0), F16
 	WORD $0x6E301F7B // eor v27.16b, v27.16b, v16.16b
-	WORD $0x6E311EF7 // eor v23.16b, v23.16b, v17.16b
-	WORD $0x2EA5C2F1 // umull v17.2d, v23.2s, v5.2s
-	WORD $0x6EA5C2F7 // umull2 v23.2d, v23.4s, v5.4s
-	VBIT V15.B16, V29.B16, V24.B16
+	WORD $0x6E311F18 // eor v24.16b, v24.16b, v17.16b
+	WORD $0x2EA5C311 // umull v17.2d, v24.2s, v5.2s
+	WORD $0x6EA5C318 // umull2 v24.2d, v24.4s, v5.4s
+	VBIT V15.B16, V29.B16, V22.B16
 	WORD $0x6E3A1F7B // eor v27.16b, v27.16b, v26.16b
 	VBIT V15.B16, V27.B16, V20.B16
-	WORD $0x4E971A3A // uzp1 v26.4s, v17.4s, v23.4s
-	WORD $0x4E975A31 // uzp2 v17.4s, v17.4s, v23.4s
+	WORD $0x4E981A3A // uzp1 v26.4s, v17.4s, v24.4s
+	WORD $0x4E985A31 // uzp2 v17.4s, v17.4s, v24.4s
 	VBIT V15.B16, V26.B16, V2.B16
-	WORD $0x6E311ED6 // eor v22.16b, v22.16b, v17.16b
-	VBSL V18.B16, V22.B16, V15.B16
+	WORD $0x6E311EF7 // eor v23.16b, v23.16b, v17.16b
+	VBSL V18.B16, V23.B16, V15.B16
 	VMOV V15.B16, V18.B16
 branch87:
 	FMOVQ 2608(R0), F9
@@ -2444,7 +2446,7 @@ branch43:
 branch34:
 branch31:
 	ADD $4, R2
-	SUBS $1229, R3
+	SUBS $1231, R3
 	BLT branch119
 join120:
 	VMOV V6.B16, V0.B16
@@ -2702,33 +2704,33 @@ lane50next:
 	VMOV V28.B16, V26.B16
 	JMP join51
 branch56:
-	WORD $0x0E617BDD // fcvtl v29.2d, v30.2s
-	WORD $0x4E617BDE // fcvtl2 v30.2d, v30.4s
+	WORD $0x0E617ADD // fcvtl v29.2d, v22.2s
+	WORD $0x4E617AD6 // fcvtl2 v22.2d, v22.4s
 	WORD $0x4E7DE7BA // fcmeq v26.2d, v29.2d, v29.2d
 	VBSL V23.B16, V29.B16, V26.B16
 	WORD $0x4E77F75A // fmax v26.2d, v26.2d, v23.2d
 	FMOVQ 1840(R0), F29
 	WORD $0x4EFDF75A // fmin v26.2d, v26.2d, v29.2d
 	FMOVQ F0, 3104(R0)
-	WORD $0x4E7EE7C0 // fcmeq v0.2d, v30.2d, v30.2d
+	WORD $0x4E76E6C0 // fcmeq v0.2d, v22.2d, v22.2d
 	WORD $0x4EE19B5A // frintz v26.2d, v26.2d
-	VBSL V23.B16, V30.B16, V0.B16
+	VBSL V23.B16, V22.B16, V0.B16
 	WORD $0x4E77F400 // fmax v0.2d, v0.2d, v23.2d
 	WORD $0x4EFDF400 // fmin v0.2d, v0.2d, v29.2d
 	WORD $0x4EE19800 // frintz v0.2d, v0.2d
-	FMOVQ 1856(R0), F30
-	WORD $0x6E7EDF57 // fmul v23.2d, v26.2d, v30.2d
+	FMOVQ 1856(R0), F22
+	WORD $0x6E76DF57 // fmul v23.2d, v26.2d, v22.2d
 	FMOVQ F1, 3120(R0)
 	WORD $0x6EFAE7A1 // fcmgt v1.2d, v29.2d, v26.2d
 	FMOVQ F2, 3136(R0)
-	WORD $0x6E7EDC02 // fmul v2.2d, v0.2d, v30.2d
-	WORD $0x6EE0E7BE // fcmgt v30.2d, v29.2d, v0.2d
+	WORD $0x6E76DC02 // fmul v2.2d, v0.2d, v22.2d
+	WORD $0x6EE0E7B6 // fcmgt v22.2d, v29.2d, v0.2d
 	WORD $0x4E619AF7 // frintm v23.2d, v23.2d
-	WORD $0x4E9E1821 // uzp1 v1.4s, v1.4s, v30.4s
+	WORD $0x4E961821 // uzp1 v1.4s, v1.4s, v22.4s
 	WORD $0x4E619842 // frintm v2.2d, v2.2d
-	FMOVQ 1872(R0), F30
-	WORD $0x4E7ECEFA // fmla v26.2d, v23.2d, v30.2d
-	WORD $0x4E7ECC40 // fmla v0.2d, v2.2d, v30.2d
+	FMOVQ 1872(R0), F22
+	WORD $0x4E76CEFA // fmla v26.2d, v23.2d, v22.2d
+	WORD $0x4E76CC40 // fmla v0.2d, v2.2d, v22.2d
 	FMOVQ 1888(R0), F2
 	WORD $0x4E62D75A // fadd v26.2d, v26.2d, v2.2d
 	WORD $0x4E62D400 // fadd v0.2d, v0.2d, v2.2d
@@ -2780,8 +2782,8 @@ branch67:
 resume9:
 	FMOVS 28(R0), F25
 	VDUP V25.S[0], V25.S4
-	FMOVQ 2768(R0), F26
-	WORD $0x4EBA3739 // cmgt v25.4s, v25.4s, v26.4s
+	FMOVQ 2768(R0), F28
+	WORD $0x4EBC3739 // cmgt v25.4s, v25.4s, v28.4s
 	WORD $0x4E391F18 // and v24.16b, v24.16b, v25.16b
 	JMP join68
 branch71:
@@ -2803,7 +2805,7 @@ branch75:
 	VMOV V4.B16, V18.B16
 	VMOV V5.B16, V2.B16
 	VMOV V6.B16, V20.B16
-	VMOV V7.B16, V24.B16
+	VMOV V7.B16, V22.B16
 	JMP join76
 branch78:
 	MOVD 488(R0), R1
@@ -2832,9 +2834,9 @@ lane79next:
 	MOVD 488(R0), R1
 	WORD $0x6EB73609 // cmhi v9.4s, v16.4s, v23.4s
 	WORD $0x6EA98669 // sub v9.4s, v19.4s, v9.4s
-	WORD $0x4E893AF9 // zip1 v25.4s, v23.4s, v9.4s
+	WORD $0x4E893AF8 // zip1 v24.4s, v23.4s, v9.4s
 	WORD $0x4E897AF7 // zip2 v23.4s, v23.4s, v9.4s
-	FMOVQ F25, 704(R0)
+	FMOVQ F24, 704(R0)
 	FMOVQ F23, 720(R0)
 	ADD $704, R0, R6
 	ADD $768, R0, R7
@@ -5370,12 +5372,13 @@ branch51:
 	WORD $0x4EB3D73A // fsub v26.4s, v25.4s, v19.4s
 	WORD $0x4E39D673 // fadd v19.4s, v19.4s, v25.4s
 	WORD $0x6E33DF5A // fmul v26.4s, v26.4s, v19.4s
-	WORD $0x4E35F75A // fmax v26.4s, v26.4s, v21.4s
-	VBIT V24.B16, V26.B16, V14.B16
-	WORD $0x6EBAE6DA // fcmgt v26.4s, v22.4s, v26.4s
-	WORD $0x4E7A1F13 // bic v19.16b, v24.16b, v26.16b
-	WORD $0x4E3A1F18 // and v24.16b, v24.16b, v26.16b
-	VORR V19.B16, V15.B16, V15.B16
+	WORD $0x6EB5E753 // fcmgt v19.4s, v26.4s, v21.4s
+	WORD $0x4E3A1E73 // and v19.16b, v19.16b, v26.16b
+	VBIT V24.B16, V19.B16, V14.B16
+	WORD $0x6EB3E6D3 // fcmgt v19.4s, v22.4s, v19.4s
+	WORD $0x4E731F16 // bic v22.16b, v24.16b, v19.16b
+	WORD $0x4E331F18 // and v24.16b, v24.16b, v19.16b
+	VORR V22.B16, V15.B16, V15.B16
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBZ R4, branch52
@@ -5391,7 +5394,7 @@ branch53:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	CBZ R4, branch54
-	SUBS $339, R3
+	SUBS $340, R3
 	BLT branch55
 join56:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
@@ -6340,7 +6343,7 @@ branch62:
 branch34:
 branch31:
 	ADD $4, R2
-	SUBS $1208, R3
+	SUBS $1209, R3
 	BLT branch107
 join108:
 	VMOV V6.B16, V0.B16

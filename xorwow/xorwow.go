@@ -36,7 +36,7 @@ func feedback(oldest, newest uint32) uint32 {
 	return newest ^ newest<<4 ^ t ^ t<<1
 }
 
-func (v *vector) step() { *v = vector{v[1], v[2], v[3], v[4], feedback(v[0], v[4])} }
+func (v *vector) step() { v[0], v[1], v[2], v[3], v[4] = v[1], v[2], v[3], v[4], feedback(v[0], v[4]) }
 
 // New returns the state that Init makes.
 func New(seed, subsequence, offset uint64) *State {
@@ -87,9 +87,9 @@ func (g *State) Normal() float32 {
 		g.hasSpare = 0
 		return g.spare
 	}
-	pair := g.Normal2()
-	g.hasSpare, g.spare = 1, pair[1]
-	return pair[0]
+	first, second := randconv.BoxMuller(g.Uint32(), g.Uint32())
+	g.hasSpare, g.spare = 1, second
+	return first
 }
 
 // Normal2 is curand_normal2.

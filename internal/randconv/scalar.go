@@ -2,7 +2,10 @@
 // normals, one at a time and a tile at a time.
 package randconv
 
-import "github.com/lockstep/lockstep/cumath"
+import (
+	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/sineunit"
+)
 
 // The products in these conversions are exact, so fusing cannot change them.
 
@@ -15,10 +18,16 @@ func Uniform64(a, b uint32) float64 { return float64(int64(a)^int64(b)<<21)*0x1p
 // Uniform64OfOneWord is cuRAND's float64 of 32 bits, in (0, 1].
 func Uniform64OfOneWord(w uint32) float64 { return float64(int64(w)+1) * 0x1p-32 }
 
-// NormalPair is cuRAND's Box-Muller transform as the GPU computes it.
-func NormalPair(a, b uint32) [2]float32 {
+// NormalPair is BoxMuller as an array.
+func NormalPair(a, b uint32) (pair [2]float32) {
+	pair[0], pair[1] = BoxMuller(a, b)
+	return pair
+}
+
+// BoxMuller is cuRAND's transform as the GPU computes it. Go passes two numbers in registers, as it does not an array.
+func BoxMuller(a, b uint32) (first, second float32) {
 	const step = 0x1.921fb6p-30 // 2π / 2^32
 	radius := cumath.Sqrt(-2 * cumath.Log(Uniform(a)))
-	angle := cumath.FMA(float32(b), step, step/2)
-	return [2]float32{radius * cumath.FastSin(angle), radius * cumath.FastCos(angle)}
+	sin, cos := sineunit.Sincos(cumath.FMA(float32(b), step, step/2))
+	return radius * sin, radius * cos
 }

@@ -2,8 +2,6 @@
 // scalar and the vector model share.
 package sineunit
 
-import "math/bits"
-
 // Segment is the quadratic for 1/64 of a quadrant.
 type Segment struct{ A, B, C int32 }
 
@@ -28,12 +26,23 @@ var Segments = [64]Segment{
 	{66785714, 2523, -1260}, {66927034, 1893, -1260}, {67028028, 1263, -1263}, {67088652, 632, -1265},
 }
 
-// Square is the unit's truncated square of a 17-bit offset into a segment.
-// The offset's two low bits do not affect it.
+// Square is the unit's truncated square of a 17-bit offset into a segment: half the sum of
+// those products of two of its bits that weigh 2^18 or more, in such units. The offset's two low bits do not affect it.
+//
+// The high 8 bits give their whole square. Each of the next 7 gives those 8, shifted right by 1 to 7 and doubled.
+// Copies that are 9 bits apart, read in fields that are 10 apart, have those shifts, and a remainder sums the fields.
 func Square(offset uint32) uint32 {
-	var sum uint32
-	for rest := offset; rest != 0; rest &= rest - 1 {
-		sum += offset >> (18 - bits.TrailingZeros32(rest))
-	}
-	return sum >> 1
+	const copies = 1 | 1<<9 | 1<<18 | 1<<27 | 1<<36 | 1<<45 | 1<<54
+	high := offset >> 9
+	fields := uint64(high) * copies >> 1 & chosenFields[offset>>2&127]
+	return high*high>>1 + uint32(fields%(1<<10-1))
 }
+
+var chosenFields = func() (masks [128]uint64) {
+	for bits := range masks {
+		for field := range 7 {
+			masks[bits] |= uint64(bits>>(6-field)&1) * (127 >> field) << (10 * field)
+		}
+	}
+	return masks
+}()

@@ -15,3 +15,15 @@ func TestSegmentsAreTheMeasuredOnes(t *testing.T) {
 		t.Errorf("the table differs from the fit to an H100 (%v)", err)
 	}
 }
+
+func TestSquareIsTheSumOfItsRows(t *testing.T) {
+	for offset := range uint32(1 << 17) {
+		var sum uint32
+		for bit := range 17 {
+			sum += offset >> bit & 1 * (offset >> (18 - bit))
+		}
+		if got := Square(offset); got != sum>>1 {
+			t.Fatalf("%#x: got %d, want %d", offset, got, sum>>1)
+		}
+	}
+}

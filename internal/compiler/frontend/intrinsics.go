@@ -21,9 +21,10 @@ var intrinsics = map[string]map[string]intrinsic{
 		"Texture.At": textureAt, "Texture.Width": textureSide(0), "Texture.Height": textureSide(1),
 	},
 	layout.Module + "/cumath": {
-		"FMA": direct(ir.FMA), "Sqrt": direct(ir.Sqrt), "Abs": direct(ir.FAbs),
+		"FMA": direct(ir.FMA), "quickFMA": direct(ir.FMA), "Sqrt": direct(ir.Sqrt), "Abs": direct(ir.FAbs),
 		"FastSin": direct(ir.FastSin), "FastCos": direct(ir.FastCos), "channel": texelChannel,
 	},
+	layout.Module + "/internal/sineunit": {"Sincos": fastSincos},
 	layout.Module + "/kmath": {
 		"FMA": direct(ir.FMA), "Sqrt": direct(ir.Sqrt), "Abs": direct(ir.FAbs), "Copysign": copysign,
 		"Floor": direct(ir.Floor), "Ceil": direct(ir.Ceil), "Trunc": direct(ir.Trunc),
@@ -82,6 +83,10 @@ func direct(op ir.Op) intrinsic {
 		}
 		return number(t.op(op, operands...))
 	}
+}
+
+func fastSincos(t *translator, call *ssa.Call, args []value) value {
+	return value{tuple: []value{direct(ir.FastSin)(t, call, args), direct(ir.FastCos)(t, call, args)}}
 }
 
 func bitcast(t *translator, call *ssa.Call, args []value) value {

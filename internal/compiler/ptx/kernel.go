@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/passes"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
@@ -24,6 +25,7 @@ type kernel struct {
 	streams        bool
 	records        map[*ir.Value][]*ir.Value // see findRecords
 	tileBytes      int64
+	rangeOf        func(*ir.Value) passes.Range
 
 	hot, cold strings.Builder // the cold code is for failures and wide divisions
 	out       *strings.Builder
@@ -53,6 +55,7 @@ const memoItems, recordItems = 16, 2
 func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	k := &kernel{Module: m, f: f, entry: entry, itemsPerThread: 1, turnStride: kernelabi.BlockThreads, bases: map[*ir.Memory]string{}, names: newNames()}
 	k.out = &k.hot
+	k.rangeOf = passes.Ranges(f)
 	k.findRecords()
 	switch {
 	case len(f.Used(ir.Memo)) > 0:

@@ -60,7 +60,13 @@ func (k *kernel) addressOf(v *ir.Value) string {
 		if v.Mem.Space == ir.Arguments {
 			base = k.compute(ir.I64, "mov.u64", k.args())
 		}
-		base = k.compute(ir.I64, "add.s64", base, k.operand(key.offset))
+		terms := []*ir.Value{key.offset}
+		if sum := key.offset; sum.Op == ir.Add && sum.Block == v.Block && sum.Args[0].Block != v.Block {
+			terms = sum.Args // as in indexing a slice, whose start can then be added before the loop
+		}
+		for _, term := range terms {
+			base = k.compute(ir.I64, "add.s64", base, k.operand(term))
+		}
 		k.addresses[key] = base
 	}
 	if v.Offset() < math.MinInt32 || v.Offset() > math.MaxInt32 {

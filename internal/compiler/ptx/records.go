@@ -82,6 +82,12 @@ func (k *kernel) writeRecord(stores []*ir.Value) {
 	k.inCold(apart, func() {
 		clear(k.addresses)
 		for _, store := range stores {
+			if fix := store.Args[1]; fix.Op == ir.FixNaN { // again, so that the usual path may do without
+				again := *store
+				again.Args = []*ir.Value{store.Args[0], k.f.NewValue(*fix)}
+				store = &again
+				k.writeValue(store.Args[1])
+			}
 			k.writeValue(store)
 		}
 		clear(k.addresses)

@@ -17,7 +17,7 @@ var instructions = map[ir.Op]string{
 	ir.MinS: "min.s#", ir.MinU: "min.u#", ir.MaxS: "max.s#", ir.MaxU: "max.u#",
 	ir.Shl: "shl.b#", ir.ShrS: "shr.s#", ir.ShrU: "shr.u#", // which clamp the count, as Go does
 	ir.Reverse: "brev.b#", ir.OnesCount: "popc.b#", ir.LeadingZeros: "clz.b#",
-	ir.Equal: "setp.eq.s#", ir.LessS: "setp.lt.s#", ir.LessU: "setp.lt.u#",
+	ir.Equal: "setp.eq.s#", ir.LessU: "setp.lt.u#",
 	ir.FEqual: "setp.eq.f#", ir.FLess: "setp.lt.f#", ir.FLessEqual: "setp.le.f#",
 	ir.FAdd: "add.rn.f#", ir.FSub: "sub.rn.f#", ir.FMul: "mul.rn.f#", ir.FDiv: "div.rn.f#", ir.FMA: "fma.rn.f#", ir.Sqrt: "sqrt.rn.f#",
 	ir.FMin: "min.f#", ir.FMax: "max.f#", ir.FNeg: "neg.f#", ir.FAbs: "abs.f#",
@@ -59,7 +59,8 @@ func (k *kernel) writeValue(v *ir.Value) {
 	case ir.Check:
 		k.failIf("!"+k.operand(v.Args[0]), v.Imm)
 	case ir.Index:
-		k.failIf(k.compute(ir.Bool, "setp.ge.u64", k.operand(v.Args[0]), k.operand(v.Args[1])), v.Imm)
+		width, x, y := k.compared(v, 0, math.MaxUint32)
+		k.failIf(k.compute(ir.Bool, "setp.ge.u"+width, x, y), v.Imm)
 		k.emit("mov.b64", k.operand(v), k.operand(v.Args[0]))
 	default:
 		k.writeArithmetic(v)
@@ -90,6 +91,9 @@ func (k *kernel) writeArithmetic(v *ir.Value) {
 		// The compiler of CUDA 13.0 loses the minus of min(min(y, -x), z) on Hopper. It gets a comparison right.
 		test := map[ir.Op]string{ir.MinS: "setp.lt.s32", ir.MaxS: "setp.gt.s32"}[v.Op]
 		k.emit("selp.b32", result, args[0], args[1], k.compute(ir.Bool, test, args...))
+	case v.Op == ir.LessS:
+		width, x, y := k.compared(v, math.MinInt32, math.MaxInt32)
+		k.emit("setp.lt.s"+width, result, x, y)
 	case v.Op == ir.Mul && isWord(v.Args[0]) && isWord(v.Args[1]):
 		k.emit("mul.wide.u32", result, k.word(v.Args[0]), k.word(v.Args[1]))
 	case v.Op.IsDivision():
@@ -97,6 +101,15 @@ func (k *kernel) writeArithmetic(v *ir.Value) {
 	default:
 		k.emit(instructionOf(v), append([]string{result}, args...)...)
 	}
+}
+
+// compared gives only the low words of two operands that lie from lo to hi. The driver can then drop their high ones.
+func (k *kernel) compared(v *ir.Value, lo, hi int64) (width, x, y string) {
+	first, second := v.Args[0], v.Args[1]
+	if first.Type == ir.I32 || !k.rangeOf(first).Within(lo, hi) || !k.rangeOf(second).Within(lo, hi) {
+		return fmt.Sprint(first.Type.Bits()), k.operand(first), k.operand(second)
+	}
+	return "32", k.compute(ir.I32, "cvt.u32.u64", k.inRegister(first)), k.compute(ir.I32, "cvt.u32.u64", k.inRegister(second))
 }
 
 // isWord reports whether v is an I64 that plainly fits in 32 bits.
