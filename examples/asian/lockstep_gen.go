@@ -51,19 +51,19 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 	var v87, v92, v94, v95, v96, v97, v99, v100, v101, v102, v103, v108, v110, v111, v112, v113 uint32
 	var v115, v116, v117, v118, v119, v124, v126, v127, v128, v129, v131, v132, v133, v134, v135, v140 uint32
 	var v142, v143, v144, v145, v147, v148, v149, v150, v151, v156, v158, v159, v160, v161, v163, v164 uint32
-	var v165, v168, v169, v170, v171, v182, v183, v184, v185, v196, v223, v224, v269, v270, v302, v304 uint32
+	var v165, v168, v169, v170, v171, v182, v183, v184, v185, v188, v223, v224, v269, v270, v302, v304 uint32
 	var v307, v308, v310, v311, v312, v318, v319, v320, v321, v323, v324, v325, v330, v332, v333, v334 uint32
 	var v335, v337, v338, v339, v344, v346, v347, v348, v349, v351, v352, v353, v358, v360, v361, v362 uint32
 	var v363, v365, v366, v367, v372, v374, v375, v376, v377, v379, v380, v381, v386, v388, v389, v390 uint32
 	var v391, v393, v394, v395, v400, v402, v403, v404, v405, v407, v408, v409, v414, v416, v417, v418 uint32
 	var v419, v421, v422, v423, v428, v430, v431, v432, v433, v435, v436, v437, v440, v441, v442, v443 uint32
-	var v454, v481, v482, v527, v528, v562, v563, v564, v565, v571, v573, v577, v578, v580, v581, v582 uint32
+	var v446, v481, v482, v527, v528, v562, v563, v564, v565, v571, v573, v577, v578, v580, v581, v582 uint32
 	var v585, v587, v590, v591, v593, v594, v595, v601, v602, v603, v604, v606, v607, v608, v613, v615 uint32
 	var v616, v617, v618, v620, v621, v622, v627, v629, v630, v631, v632, v634, v635, v636, v641, v643 uint32
 	var v644, v645, v646, v648, v649, v650, v655, v657, v658, v659, v660, v662, v663, v664, v669, v671 uint32
 	var v672, v673, v674, v676, v677, v678, v683, v685, v686, v687, v688, v690, v691, v692, v697, v699 uint32
 	var v700, v701, v702, v704, v705, v706, v711, v713, v714, v715, v716, v718, v719, v720, v721, v722 uint32
-	var v723, v724, v728, v729, v730, v731, v742, v755, v756, v757, v758, v760, v762, v778, v779, v831 uint32
+	var v723, v724, v728, v729, v730, v731, v734, v755, v756, v757, v758, v760, v762, v778, v779, v831 uint32
 	var v832 uint32
 	var v0, v1, v2, v4, v7, v9, v11, v14, v16, v17, v18, v25, v26, v27, v28, v30 uint64
 	var v34, v40, v41, v42, v43, v45, v50, v56, v57, v58, v59, v61, v66, v72, v73, v74 uint64
@@ -78,16 +78,16 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 	var v633, v637, v638, v639, v640, v642, v647, v651, v652, v653, v654, v656, v661, v665, v666, v667 uint64
 	var v668, v670, v675, v679, v680, v681, v682, v684, v689, v693, v694, v695, v696, v698, v703, v707 uint64
 	var v708, v709, v710, v712, v717, v725, v763, v790, v791, v810, v843, v844, v867, v868 uint64
-	var v3, v5, v6, v8, v172, v174, v175, v176, v180, v181, v186, v187, v188, v189, v190, v191 float32
-	var v192, v193, v194, v195, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208 float32
+	var v3, v5, v6, v8, v172, v174, v175, v176, v180, v181, v186, v187, v189, v190, v191, v192 float32
+	var v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208 float32
 	var v209, v210, v211, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v225, v226, v247 float32
 	var v248, v249, v250, v253, v254, v255, v256, v257, v259, v260, v261, v262, v263, v264, v265, v266 float32
-	var v267, v268, v271, v272, v293, v294, v295, v296, v299, v300, v438, v439, v444, v445, v446, v447 float32
-	var v448, v449, v450, v451, v452, v453, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464 float32
+	var v267, v268, v271, v272, v293, v294, v295, v296, v299, v300, v438, v439, v444, v445, v447, v448 float32
+	var v449, v450, v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464 float32
 	var v465, v466, v467, v468, v469, v471, v472, v473, v474, v475, v476, v477, v478, v479, v480, v483 float32
 	var v484, v505, v506, v507, v508, v511, v512, v513, v514, v515, v517, v518, v519, v520, v521, v522 float32
 	var v523, v524, v525, v526, v529, v530, v551, v552, v553, v554, v557, v558, v566, v568, v569, v572 float32
-	var v726, v727, v732, v733, v734, v735, v736, v737, v738, v739, v740, v741, v743, v744, v745, v746 float32
+	var v726, v727, v732, v733, v735, v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746 float32
 	var v747, v748, v749, v750, v751, v752, v753, v754, v759, v761, v764, v765, v766, v768, v769, v770 float32
 	var v771, v772, v773, v774, v775, v776, v777, v780, v781, v802, v803, v804, v805, v808, v809, v814 float32
 	var v816, v817, v818, v819, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v833, v834 float32
@@ -293,28 +293,28 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 		v185 = v182 - v184
 		v186 = lockstepMath.Float32frombits(v185)
 		v187 = v186 - float32(0x1p+00)
-		v188 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v187, float32(0x1.2073ecp-03))
-		v189 = lockstepRT.FMA32(v188, v187, float32(-0x1.f19b98p-04))
-		v190 = lockstepRT.FMA32(v189, v187, float32(0x1.1e52aap-03))
-		v191 = lockstepRT.FMA32(v190, v187, float32(-0x1.55b172p-03))
-		v192 = lockstepRT.FMA32(v191, v187, float32(0x1.99da16p-03))
-		v193 = lockstepRT.FMA32(v192, v187, float32(-0x1.fffe44p-03))
-		v194 = lockstepRT.FMA32(v193, v187, float32(0x1.5554fp-02))
-		v195 = lockstepRT.FMA32(v194, v187, float32(-0x1p-01))
-		v196 = uint32(int32(v184) >> uint32(0x17))
-		v197 = float32(int32(v196))
-		v198 = float32(v187 * v195)
+		v188 = uint32(int32(v184) >> uint32(0x17))
+		v189 = float32(int32(v188))
+		v190 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v187, float32(0x1.2073ecp-03))
+		v191 = lockstepRT.FMA32(v190, v187, float32(-0x1.f19b98p-04))
+		v192 = lockstepRT.FMA32(v191, v187, float32(0x1.1e52aap-03))
+		v193 = lockstepRT.FMA32(v192, v187, float32(-0x1.55b172p-03))
+		v194 = lockstepRT.FMA32(v193, v187, float32(0x1.99da16p-03))
+		v195 = lockstepRT.FMA32(v194, v187, float32(-0x1.fffe44p-03))
+		v196 = lockstepRT.FMA32(v195, v187, float32(0x1.5554fp-02))
+		v197 = lockstepRT.FMA32(v196, v187, float32(-0x1p-01))
+		v198 = float32(v187 * v197)
 		v199 = lockstepRT.FMA32(v198, v187, v187)
-		v200 = lockstepRT.FMA32(v197, float32(0x1.62e43p-01), v199)
+		v200 = lockstepRT.FMA32(v189, float32(0x1.62e43p-01), v199)
 		v201 = float32(v200 * float32(-0x1p+01))
 		v202 = float32(lockstepMath.Sqrt(float64(v201)))
 		v203 = float32(v170)
 		v204 = lockstepRT.FMA32(v203, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
 		v205 = lockstepRT.FastSin(v204)
-		v206 = float32(v202 * v205)
-		v207 = lockstepRT.FastCos(v204)
-		v208 = float32(v202 * v207)
-		v209 = float32(v6 * v206)
+		v206 = lockstepRT.FastCos(v204)
+		v207 = float32(v202 * v205)
+		v208 = float32(v202 * v206)
+		v209 = float32(v6 * v207)
 		v210 = v5 + v209
 		v211 = float32(lockstepMath.Abs(float64(v210)))
 		v212 = v211 < float32(0x1.5cp+06)
@@ -573,28 +573,28 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 		v443 = v440 - v442
 		v444 = lockstepMath.Float32frombits(v443)
 		v445 = v444 - float32(0x1p+00)
-		v446 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v445, float32(0x1.2073ecp-03))
-		v447 = lockstepRT.FMA32(v446, v445, float32(-0x1.f19b98p-04))
-		v448 = lockstepRT.FMA32(v447, v445, float32(0x1.1e52aap-03))
-		v449 = lockstepRT.FMA32(v448, v445, float32(-0x1.55b172p-03))
-		v450 = lockstepRT.FMA32(v449, v445, float32(0x1.99da16p-03))
-		v451 = lockstepRT.FMA32(v450, v445, float32(-0x1.fffe44p-03))
-		v452 = lockstepRT.FMA32(v451, v445, float32(0x1.5554fp-02))
-		v453 = lockstepRT.FMA32(v452, v445, float32(-0x1p-01))
-		v454 = uint32(int32(v442) >> uint32(0x17))
-		v455 = float32(int32(v454))
-		v456 = float32(v445 * v453)
+		v446 = uint32(int32(v442) >> uint32(0x17))
+		v447 = float32(int32(v446))
+		v448 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v445, float32(0x1.2073ecp-03))
+		v449 = lockstepRT.FMA32(v448, v445, float32(-0x1.f19b98p-04))
+		v450 = lockstepRT.FMA32(v449, v445, float32(0x1.1e52aap-03))
+		v451 = lockstepRT.FMA32(v450, v445, float32(-0x1.55b172p-03))
+		v452 = lockstepRT.FMA32(v451, v445, float32(0x1.99da16p-03))
+		v453 = lockstepRT.FMA32(v452, v445, float32(-0x1.fffe44p-03))
+		v454 = lockstepRT.FMA32(v453, v445, float32(0x1.5554fp-02))
+		v455 = lockstepRT.FMA32(v454, v445, float32(-0x1p-01))
+		v456 = float32(v445 * v455)
 		v457 = lockstepRT.FMA32(v456, v445, v445)
-		v458 = lockstepRT.FMA32(v455, float32(0x1.62e43p-01), v457)
+		v458 = lockstepRT.FMA32(v447, float32(0x1.62e43p-01), v457)
 		v459 = float32(v458 * float32(-0x1p+01))
 		v460 = float32(lockstepMath.Sqrt(float64(v459)))
 		v461 = float32(v171)
 		v462 = lockstepRT.FMA32(v461, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
 		v463 = lockstepRT.FastSin(v462)
-		v464 = float32(v460 * v463)
-		v465 = lockstepRT.FastCos(v462)
-		v466 = float32(v460 * v465)
-		v467 = float32(v6 * v464)
+		v464 = lockstepRT.FastCos(v462)
+		v465 = float32(v460 * v463)
+		v466 = float32(v460 * v464)
+		v467 = float32(v6 * v465)
 		v468 = v5 + v467
 		v469 = float32(lockstepMath.Abs(float64(v468)))
 		v470 = v469 < float32(0x1.5cp+06)
@@ -899,28 +899,28 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 		v731 = v728 - v730
 		v732 = lockstepMath.Float32frombits(v731)
 		v733 = v732 - float32(0x1p+00)
-		v734 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v733, float32(0x1.2073ecp-03))
-		v735 = lockstepRT.FMA32(v734, v733, float32(-0x1.f19b98p-04))
-		v736 = lockstepRT.FMA32(v735, v733, float32(0x1.1e52aap-03))
-		v737 = lockstepRT.FMA32(v736, v733, float32(-0x1.55b172p-03))
-		v738 = lockstepRT.FMA32(v737, v733, float32(0x1.99da16p-03))
-		v739 = lockstepRT.FMA32(v738, v733, float32(-0x1.fffe44p-03))
-		v740 = lockstepRT.FMA32(v739, v733, float32(0x1.5554fp-02))
-		v741 = lockstepRT.FMA32(v740, v733, float32(-0x1p-01))
-		v742 = uint32(int32(v730) >> uint32(0x17))
-		v743 = float32(int32(v742))
-		v744 = float32(v733 * v741)
+		v734 = uint32(int32(v730) >> uint32(0x17))
+		v735 = float32(int32(v734))
+		v736 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v733, float32(0x1.2073ecp-03))
+		v737 = lockstepRT.FMA32(v736, v733, float32(-0x1.f19b98p-04))
+		v738 = lockstepRT.FMA32(v737, v733, float32(0x1.1e52aap-03))
+		v739 = lockstepRT.FMA32(v738, v733, float32(-0x1.55b172p-03))
+		v740 = lockstepRT.FMA32(v739, v733, float32(0x1.99da16p-03))
+		v741 = lockstepRT.FMA32(v740, v733, float32(-0x1.fffe44p-03))
+		v742 = lockstepRT.FMA32(v741, v733, float32(0x1.5554fp-02))
+		v743 = lockstepRT.FMA32(v742, v733, float32(-0x1p-01))
+		v744 = float32(v733 * v743)
 		v745 = lockstepRT.FMA32(v744, v733, v733)
-		v746 = lockstepRT.FMA32(v743, float32(0x1.62e43p-01), v745)
+		v746 = lockstepRT.FMA32(v735, float32(0x1.62e43p-01), v745)
 		v747 = float32(v746 * float32(-0x1p+01))
 		v748 = float32(lockstepMath.Sqrt(float64(v747)))
 		v749 = float32(v580)
 		v750 = lockstepRT.FMA32(v749, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
 		v751 = lockstepRT.FastSin(v750)
-		v752 = float32(v748 * v751)
-		v753 = lockstepRT.FastCos(v750)
-		v754 = float32(v748 * v753)
-		v755, v756, v757, v758, v759, v760, v761, v762, v763 = v721, v722, v723, v724, v752, uint32(0x1), v754, v582, v725
+		v752 = lockstepRT.FastCos(v750)
+		v753 = float32(v748 * v751)
+		v754 = float32(v748 * v752)
+		v755, v756, v757, v758, v759, v760, v761, v762, v763 = v721, v722, v723, v724, v753, uint32(0x1), v754, v582, v725
 	b25:
 		v764 = float32(v6 * v759)
 		v765 = v5 + v764

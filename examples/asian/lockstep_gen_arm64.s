@@ -617,61 +617,79 @@ join8:
 	WORD $0x6E39DFDE // fmul v30.4s, v30.4s, v25.4s
 	FMOVQ 848(R0), F18
 	WORD $0x4E33CF92 // fmla v18.4s, v28.4s, v19.4s
-	FMOVQ 848(R0), F28
-	WORD $0x4E30CE3C // fmla v28.4s, v17.4s, v16.4s
+	WORD $0x6E21DB5C // ucvtf v28.4s, v26.4s
+	FMOVQ 848(R0), F15
+	WORD $0x4E30CE2F // fmla v15.4s, v17.4s, v16.4s
 	WORD $0x4EA1BBDE // fcvtzs v30.4s, v30.4s
 	FMOVQ 864(R0), F17
 	WORD $0x4E33CE51 // fmla v17.4s, v18.4s, v19.4s
-	FMOVQ 864(R0), F18
-	WORD $0x4E30CF92 // fmla v18.4s, v28.4s, v16.4s
-	VSHL $8, V30.S4, V28.S4
-	VSHL $7, V30.S4, V15.S4
+	FMOVQ 1008(R0), F18
+	WORD $0x4E2DCF92 // fmla v18.4s, v28.4s, v13.4s
+	FMOVQ 864(R0), F28
+	WORD $0x4E30CDFC // fmla v28.4s, v15.4s, v16.4s
+	VSHL $8, V30.S4, V15.S4
+	VSHL $7, V30.S4, V13.S4
 	FMOVQ 880(R0), F12
 	WORD $0x4E33CE2C // fmla v12.4s, v17.4s, v19.4s
-	WORD $0x4F21079C // sshr v28.4s, v28.4s, #31
+	WORD $0x4F2105EF // sshr v15.4s, v15.4s, #31
 	FMOVQ 1904(R0), F17
-	WORD $0x4E311DEF // and v15.16b, v15.16b, v17.16b
+	WORD $0x4E311DAD // and v13.16b, v13.16b, v17.16b
 	FMOVQ F3, 2272(R0)
 	FMOVQ 1200(R0), F3
 	FMOVQ F11, 2288(R0)
 	WORD $0x4EA387CB // add v11.4s, v30.4s, v3.4s
-	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
-	FMOVQ 880(R0), F28
-	WORD $0x4E30CE5C // fmla v28.4s, v18.4s, v16.4s
+	WORD $0x6E2F1FDE // eor v30.16b, v30.16b, v15.16b
+	FMOVQ 880(R0), F15
+	WORD $0x4E30CF8F // fmla v15.4s, v28.4s, v16.4s
 	VSHL $7, V11.S4, V11.S4
-	FMOVQ 1056(R0), F18
+	FMOVQ 1056(R0), F28
 	FMOVQ F22, 2304(R0)
-	WORD $0x4E321FD6 // and v22.16b, v30.16b, v18.16b
+	WORD $0x4E3C1FD6 // and v22.16b, v30.16b, v28.16b
 	FMOVQ F24, 2320(R0)
 	VUSHR $17, V30.S4, V24.S4
-	FMOVQ F14, 2336(R0)
-	FMOVQ 1104(R0), F14
-	FMOVQ F10, 2352(R0)
-	WORD $0x4E2E1FCA // and v10.16b, v30.16b, v14.16b
-	FMOVQ F9, 2368(R0)
+	FMOVQ F26, 2336(R0)
+	FMOVQ 1104(R0), F26
+	FMOVQ F14, 2352(R0)
+	WORD $0x4E3A1FCE // and v14.16b, v30.16b, v26.16b
+	FMOVQ F10, 2368(R0)
 	MOVD 40(R0), R4
 	ADD $512, R4
 	VMOV V22.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V9.S[0]
+	VLD1 (R5), V10.S[0]
 	VMOV V22.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V9.S[1]
+	VLD1 (R5), V10.S[1]
 	VMOV V22.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V9.S[2]
+	VLD1 (R5), V10.S[2]
 	VMOV V22.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V9.S[3]
+	VLD1 (R5), V10.S[3]
 	FMOVQ 1088(R0), F22
 	WORD $0x4E361F18 // and v24.16b, v24.16b, v22.16b
-	FMOVQ 896(R0), F29
-	WORD $0x4E33CD9D // fmla v29.4s, v12.4s, v19.4s
+	FMOVQ F9, 2384(R0)
+	FMOVQ 896(R0), F9
+	WORD $0x4E33CD89 // fmla v9.4s, v12.4s, v19.4s
 	FMOVQ 1936(R0), F12
 	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
-	FMOVQ F0, 2384(R0)
 	MOVD 40(R0), R4
 	ADD $0, R4
+	VMOV V24.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[0]
+	VMOV V24.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[1]
+	VMOV V24.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[2]
+	VMOV V24.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[3]
+	FMOVQ F0, 2400(R0)
+	MOVD 40(R0), R4
+	ADD $4, R4
 	VMOV V24.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V0.S[0]
@@ -684,44 +702,29 @@ join8:
 	VMOV V24.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V0.S[3]
-	FMOVQ F1, 2400(R0)
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V24.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V1.S[0]
-	VMOV V24.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V1.S[1]
-	VMOV V24.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V1.S[2]
-	VMOV V24.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V1.S[3]
 	VUSHR $17, V30.S4, V24.S4
-	WORD $0x4E2E1FDE // and v30.16b, v30.16b, v14.16b
+	WORD $0x4E3A1FDE // and v30.16b, v30.16b, v26.16b
 	WORD $0x4E311D6B // and v11.16b, v11.16b, v17.16b
 	WORD $0x4E361F18 // and v24.16b, v24.16b, v22.16b
-	FMOVQ F8, 2416(R0)
-	FMOVQ 896(R0), F8
-	WORD $0x4E30CF88 // fmla v8.4s, v28.4s, v16.4s
-	WORD $0x6E21DB5C // ucvtf v28.4s, v26.4s
-	FMOVQ F26, 2432(R0)
+	FMOVQ F1, 2416(R0)
+	FMOVQ 896(R0), F1
+	WORD $0x4E30CDE1 // fmla v1.4s, v15.4s, v16.4s
+	WORD $0x6E37DE4F // fmul v15.4s, v18.4s, v23.4s
+	FMOVQ F8, 2432(R0)
 	MOVD 40(R0), R4
 	ADD $0, R4
 	VMOV V24.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[0]
+	VLD1 (R5), V8.S[0]
 	VMOV V24.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[1]
+	VLD1 (R5), V8.S[1]
 	VMOV V24.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[2]
+	VLD1 (R5), V8.S[2]
 	VMOV V24.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[3]
+	VLD1 (R5), V8.S[3]
 	FMOVQ F7, 2448(R0)
 	MOVD 40(R0), R4
 	ADD $4, R4
@@ -738,682 +741,682 @@ join8:
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V7.S[3]
 	FMOVQ 912(R0), F24
-	WORD $0x4E33CFB8 // fmla v24.4s, v29.4s, v19.4s
-	FMOVQ 912(R0), F29
-	WORD $0x4E30CD1D // fmla v29.4s, v8.4s, v16.4s
-	FMOVQ 1008(R0), F8
-	WORD $0x4E2DCF88 // fmla v8.4s, v28.4s, v13.4s
-	FMOVQ 928(R0), F28
-	WORD $0x4E33CF1C // fmla v28.4s, v24.4s, v19.4s
+	WORD $0x4E33CD38 // fmla v24.4s, v9.4s, v19.4s
+	FMOVQ 912(R0), F9
+	WORD $0x4E30CC29 // fmla v9.4s, v1.4s, v16.4s
+	VMOV V15.B16, V1.B16
+	WORD $0x4EB7CE41 // fmls v1.4s, v18.4s, v23.4s
+	FMOVQ 928(R0), F18
+	WORD $0x4E33CF12 // fmla v18.4s, v24.4s, v19.4s
 	FMOVQ 928(R0), F24
-	WORD $0x4E30CFB8 // fmla v24.4s, v29.4s, v16.4s
-	WORD $0x6E37DD1D // fmul v29.4s, v8.4s, v23.4s
-	FMOVQ 944(R0), F13
-	WORD $0x4E33CF8D // fmla v13.4s, v28.4s, v19.4s
-	FMOVQ 944(R0), F28
-	WORD $0x4E30CF1C // fmla v28.4s, v24.4s, v16.4s
-	VMOV V29.B16, V24.B16
-	WORD $0x4EB7CD18 // fmls v24.4s, v8.4s, v23.4s
-	WORD $0x6E2DDE6D // fmul v13.4s, v19.4s, v13.4s
-	WORD $0x6E3CDE1C // fmul v28.4s, v16.4s, v28.4s
-	WORD $0x6EB4E718 // fcmgt v24.4s, v24.4s, v20.4s
-	WORD $0x4E33CDB3 // fmla v19.4s, v13.4s, v19.4s
-	WORD $0x4EBD8718 // add v24.4s, v24.4s, v29.4s
-	WORD $0x6E39DF18 // fmul v24.4s, v24.4s, v25.4s
-	WORD $0x4E30CF90 // fmla v16.4s, v28.4s, v16.4s
-	FMOVQ 1072(R0), F8
-	WORD $0x4E281D2D // and v13.16b, v9.16b, v8.16b
-	VUSHR $16, V9.S4, V9.S4
-	FMOVQ 960(R0), F28
-	WORD $0x4E3CCEB3 // fmla v19.4s, v21.4s, v28.4s
+	WORD $0x4E30CD38 // fmla v24.4s, v9.4s, v16.4s
+	WORD $0x6EB4E421 // fcmgt v1.4s, v1.4s, v20.4s
+	FMOVQ 944(R0), F9
+	WORD $0x4E33CE49 // fmla v9.4s, v18.4s, v19.4s
+	WORD $0x4EAF8421 // add v1.4s, v1.4s, v15.4s
+	WORD $0x6E39DC21 // fmul v1.4s, v1.4s, v25.4s
+	FMOVQ 944(R0), F15
+	WORD $0x4E30CF0F // fmla v15.4s, v24.4s, v16.4s
+	WORD $0x6E29DE69 // fmul v9.4s, v19.4s, v9.4s
+	WORD $0x4EA1B821 // fcvtzs v1.4s, v1.4s
+	WORD $0x6E2FDE0F // fmul v15.4s, v16.4s, v15.4s
+	WORD $0x4E33CD33 // fmla v19.4s, v9.4s, v19.4s
+	VSHL $8, V1.S4, V9.S4
+	WORD $0x4E30CDF0 // fmla v16.4s, v15.4s, v16.4s
+	FMOVQ 1072(R0), F15
+	WORD $0x4E2F1D52 // and v18.16b, v10.16b, v15.16b
+	VUSHR $16, V10.S4, V10.S4
+	FMOVQ 960(R0), F24
+	WORD $0x4E38CEB3 // fmla v19.4s, v21.4s, v24.4s
+	WORD $0x4F210529 // sshr v9.4s, v9.4s, #31
 	FMOVQ 1120(R0), F21
-	WORD $0x4E351C1D // and v29.16b, v0.16b, v21.16b
-	VUSHR $16, V1.S4, V25.S4
-	WORD $0x4E281C21 // and v1.16b, v1.16b, v8.16b
-	VSHL $11, V29.S4, V29.S4
-	WORD $0x4EAA9F39 // mul v25.4s, v25.4s, v10.4s
-	WORD $0x4EAD9C21 // mul v1.4s, v1.4s, v13.4s
-	VUSHR $8, V0.S4, V0.S4
-	WORD $0x4E3CCF70 // fmla v16.4s, v27.4s, v28.4s
-	WORD $0x4E351F4A // and v10.16b, v26.16b, v21.16b
-	VUSHR $16, V7.S4, V13.S4
-	FMOVQ 976(R0), F27
-	WORD $0x6E3BDE73 // fmul v19.4s, v19.4s, v27.4s
-	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4EBE9DAD // mul v13.4s, v13.4s, v30.4s
-	VSHL $11, V10.S4, V10.S4
-	WORD $0x4EA99CE7 // mul v7.4s, v7.4s, v9.4s
-	VUSHR $8, V26.S4, V26.S4
-	WORD $0x4EA1BB18 // fcvtzs v24.4s, v24.4s
-	WORD $0x6E3BDE10 // fmul v16.4s, v16.4s, v27.4s
+	WORD $0x4E351FB9 // and v25.16b, v29.16b, v21.16b
+	VUSHR $8, V29.S4, V29.S4
+	VSHL $11, V25.S4, V25.S4
+	WORD $0x4E38CF70 // fmla v16.4s, v27.4s, v24.4s
+	VUSHR $16, V0.S4, V27.S4
+	WORD $0x4E2F1C00 // and v0.16b, v0.16b, v15.16b
+	FMOVQ 976(R0), F24
+	WORD $0x6E38DE73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x4EAE9F7B // mul v27.4s, v27.4s, v14.4s
+	WORD $0x4EB29C00 // mul v0.4s, v0.4s, v18.4s
+	VUSHR $16, V7.S4, V14.S4
+	WORD $0x4E2F1CE7 // and v7.16b, v7.16b, v15.16b
+	WORD $0x4E351D12 // and v18.16b, v8.16b, v21.16b
+	WORD $0x4EBE9DCE // mul v14.4s, v14.4s, v30.4s
+	WORD $0x4EAA9CE7 // mul v7.4s, v7.4s, v10.4s
+	VSHL $11, V18.S4, V18.S4
+	VUSHR $8, V8.S4, V8.S4
+	WORD $0x6E38DE10 // fmul v16.4s, v16.4s, v24.4s
+	WORD $0x6E291C29 // eor v9.16b, v1.16b, v9.16b
 	WORD $0x6EA1FA73 // fsqrt v19.4s, v19.4s
-	WORD $0x6EA18739 // sub v25.4s, v25.4s, v1.4s
-	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
-	VSHL $8, V24.S4, V1.S4
-	VUSHR $19, V29.S4, V9.S4
-	FMOVQ 1152(R0), F25
-	WORD $0x4E391FBD // and v29.16b, v29.16b, v25.16b
-	WORD $0x6EA1FA10 // fsqrt v16.4s, v16.4s
-	WORD $0x4EA98400 // add v0.4s, v0.4s, v9.4s
-	WORD $0x4E21DBBD // scvtf v29.4s, v29.4s
-	WORD $0x6EA785AD // sub v13.4s, v13.4s, v7.4s
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	WORD $0x4F210421 // sshr v1.4s, v1.4s, #31
-	WORD $0x4EAD854A // add v10.4s, v10.4s, v13.4s
-	VSHL $7, V24.S4, V7.S4
-	WORD $0x6E211F01 // eor v1.16b, v24.16b, v1.16b
-	VUSHR $19, V10.S4, V9.S4
-	WORD $0x4E391D4A // and v10.16b, v10.16b, v25.16b
-	WORD $0x4E321C2D // and v13.16b, v1.16b, v18.16b
-	WORD $0x4EA9875A // add v26.4s, v26.4s, v9.4s
-	WORD $0x4E21D94A // scvtf v10.4s, v10.4s
-	FMOVQ 1168(R0), F9
-	WORD $0x6E29DFBD // fmul v29.4s, v29.4s, v9.4s
-	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
-	FMOVQ 1136(R0), F30
-	WORD $0x6E3EDC00 // fmul v0.4s, v0.4s, v30.4s
+	VSHL $7, V1.S4, V10.S4
+	WORD $0x4E3C1D3E // and v30.16b, v9.16b, v28.16b
+	VUSHR $17, V9.S4, V24.S4
+	WORD $0x4E3A1D3C // and v28.16b, v9.16b, v26.16b
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V13.S[0], R5
+	VMOV V30.S[0], R5
 	ADD R5<<0, R4, R5
+	VLD1 (R5), V23.S[0]
+	VMOV V30.S[1], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V23.S[1]
+	VMOV V30.S[2], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V23.S[2]
+	VMOV V30.S[3], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V23.S[3]
+	WORD $0x4E361F18 // and v24.16b, v24.16b, v22.16b
+	WORD $0x6EA0877B // sub v27.4s, v27.4s, v0.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V24.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V0.S[0]
+	VMOV V24.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V0.S[1]
+	VMOV V24.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V0.S[2]
+	VMOV V24.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V0.S[3]
+	WORD $0x6EA1FA10 // fsqrt v16.4s, v16.4s
+	WORD $0x4EBB8739 // add v25.4s, v25.4s, v27.4s
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V24.S[0], R5
+	ADD R5<<3, R4, R5
 	VLD1 (R5), V27.S[0]
-	VMOV V13.S[1], R5
-	ADD R5<<0, R4, R5
+	VMOV V24.S[1], R5
+	ADD R5<<3, R4, R5
 	VLD1 (R5), V27.S[1]
-	VMOV V13.S[2], R5
-	ADD R5<<0, R4, R5
+	VMOV V24.S[2], R5
+	ADD R5<<3, R4, R5
 	VLD1 (R5), V27.S[2]
-	VMOV V13.S[3], R5
-	ADD R5<<0, R4, R5
+	VMOV V24.S[3], R5
+	ADD R5<<3, R4, R5
 	VLD1 (R5), V27.S[3]
-	VUSHR $17, V1.S4, V13.S4
-	WORD $0x4E2E1C3C // and v28.16b, v1.16b, v14.16b
-	WORD $0x4E311CE7 // and v7.16b, v7.16b, v17.16b
-	WORD $0x4E361DAD // and v13.16b, v13.16b, v22.16b
-	WORD $0x6E2C1C21 // eor v1.16b, v1.16b, v12.16b
-	WORD $0x4EA38718 // add v24.4s, v24.4s, v3.4s
+	WORD $0x6EA785CE // sub v14.4s, v14.4s, v7.4s
+	VUSHR $19, V25.S4, V7.S4
+	FMOVQ 1152(R0), F24
+	WORD $0x4E381F39 // and v25.16b, v25.16b, v24.16b
+	WORD $0x4EAE8652 // add v18.4s, v18.4s, v14.4s
+	WORD $0x4EA787BD // add v29.4s, v29.4s, v7.4s
+	WORD $0x4E21DB39 // scvtf v25.4s, v25.4s
+	VUSHR $19, V18.S4, V7.S4
+	WORD $0x4E21DBBD // scvtf v29.4s, v29.4s
+	WORD $0x4E381E52 // and v18.16b, v18.16b, v24.16b
+	WORD $0x4EA78508 // add v8.4s, v8.4s, v7.4s
+	WORD $0x4E311D4A // and v10.16b, v10.16b, v17.16b
+	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
+	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
+	WORD $0x6E2C1D29 // eor v9.16b, v9.16b, v12.16b
+	FMOVQ 1168(R0), F7
+	WORD $0x6E27DF39 // fmul v25.4s, v25.4s, v7.4s
+	FMOVQ 1136(R0), F14
+	WORD $0x6E2EDFBD // fmul v29.4s, v29.4s, v14.4s
+	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
+	VUSHR $17, V9.S4, V30.S4
+	WORD $0x6E27DE52 // fmul v18.4s, v18.4s, v7.4s
+	WORD $0x6E2EDD08 // fmul v8.4s, v8.4s, v14.4s
+	VSHL $7, V1.S4, V1.S4
+	WORD $0x4E39D7A3 // fadd v3.4s, v29.4s, v25.4s
+	WORD $0x4E361FDE // and v30.16b, v30.16b, v22.16b
+	WORD $0x4E32D516 // fadd v22.4s, v8.4s, v18.4s
+	WORD $0x4EBDD47D // fsub v29.4s, v3.4s, v29.4s
+	FMOVQ F16, 2464(R0)
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V13.S[0], R5
+	VMOV V30.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V18.S[0]
-	VMOV V13.S[1], R5
+	VLD1 (R5), V16.S[0]
+	VMOV V30.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V18.S[1]
-	VMOV V13.S[2], R5
+	VLD1 (R5), V16.S[1]
+	VMOV V30.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V18.S[2]
-	VMOV V13.S[3], R5
+	VLD1 (R5), V16.S[2]
+	VMOV V30.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V18.S[3]
-	WORD $0x6E29DD4A // fmul v10.4s, v10.4s, v9.4s
+	VLD1 (R5), V16.S[3]
+	WORD $0x4EA8D6C8 // fsub v8.4s, v22.4s, v8.4s
+	WORD $0x4EB9D7BD // fsub v29.4s, v29.4s, v25.4s
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V13.S[0], R5
+	VMOV V30.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V3.S[0]
-	VMOV V13.S[1], R5
+	VLD1 (R5), V25.S[0]
+	VMOV V30.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V3.S[1]
-	VMOV V13.S[2], R5
+	VLD1 (R5), V25.S[1]
+	VMOV V30.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V3.S[2]
-	VMOV V13.S[3], R5
+	VLD1 (R5), V25.S[2]
+	VMOV V30.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V3.S[3]
-	WORD $0x6E3EDF5A // fmul v26.4s, v26.4s, v30.4s
-	WORD $0x4E3DD40D // fadd v13.4s, v0.4s, v29.4s
-	VSHL $7, V24.S4, V24.S4
-	VUSHR $17, V1.S4, V23.S4
-	WORD $0x4E2AD75E // fadd v30.4s, v26.4s, v10.4s
-	WORD $0x4EA0D5A0 // fsub v0.4s, v13.4s, v0.4s
-	WORD $0x4E361EF7 // and v23.16b, v23.16b, v22.16b
-	WORD $0x4EBAD7DA // fsub v26.4s, v30.4s, v26.4s
-	WORD $0x4EBDD400 // fsub v0.4s, v0.4s, v29.4s
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V23.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[0]
-	VMOV V23.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[1]
-	VMOV V23.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[2]
-	VMOV V23.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[3]
-	WORD $0x4EAAD75A // fsub v26.4s, v26.4s, v10.4s
-	WORD $0x6EB4E400 // fcmgt v0.4s, v0.4s, v20.4s
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V23.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[0]
-	VMOV V23.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[1]
-	VMOV V23.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[2]
-	VMOV V23.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[3]
-	WORD $0x4EAD8400 // add v0.4s, v0.4s, v13.4s
-	WORD $0x4E2E1C21 // and v1.16b, v1.16b, v14.16b
-	VORR V15.B16, V0.B16, V0.B16
-	WORD $0x6E20DE60 // fmul v0.4s, v19.4s, v0.4s
-	WORD $0x4E311F18 // and v24.16b, v24.16b, v17.16b
-	WORD $0x6EB4E75A // fcmgt v26.4s, v26.4s, v20.4s
-	WORD $0x4EBE875A // add v26.4s, v26.4s, v30.4s
-	VORR V11.B16, V26.B16, V26.B16
-	WORD $0x6E3ADE73 // fmul v19.4s, v19.4s, v26.4s
-	FMOVQ 544(R0), F11
-	WORD $0x6E20DD60 // fmul v0.4s, v11.4s, v0.4s
-	WORD $0x4E281F6D // and v13.16b, v27.16b, v8.16b
-	VUSHR $16, V27.S4, V27.S4
-	WORD $0x6E33DD73 // fmul v19.4s, v11.4s, v19.4s
-	FMOVQ 528(R0), F15
-	WORD $0x4E20D5E0 // fadd v0.4s, v15.4s, v0.4s
-	VUSHR $16, V3.S4, V23.S4
-	WORD $0x4E281C63 // and v3.16b, v3.16b, v8.16b
-	WORD $0x4E351E5A // and v26.16b, v18.16b, v21.16b
-	WORD $0x4EBC9EF7 // mul v23.4s, v23.4s, v28.4s
-	WORD $0x4EAD9C63 // mul v3.4s, v3.4s, v13.4s
+	VLD1 (R5), V25.S[3]
+	WORD $0x4EB2D508 // fsub v8.4s, v8.4s, v18.4s
+	WORD $0x4E2F1EF2 // and v18.16b, v23.16b, v15.16b
+	VUSHR $16, V23.S4, V23.S4
+	WORD $0x6EB4E7BD // fcmgt v29.4s, v29.4s, v20.4s
+	WORD $0x4EA387BD // add v29.4s, v29.4s, v3.4s
+	VUSHR $16, V27.S4, V3.S4
+	WORD $0x6EB4E508 // fcmgt v8.4s, v8.4s, v20.4s
+	VORR V13.B16, V29.B16, V29.B16
+	WORD $0x4EBC9C63 // mul v3.4s, v3.4s, v28.4s
+	WORD $0x4EB68508 // add v8.4s, v8.4s, v22.4s
+	WORD $0x6E3DDE7D // fmul v29.4s, v19.4s, v29.4s
+	WORD $0x4E2F1F7B // and v27.16b, v27.16b, v15.16b
+	VORR V11.B16, V8.B16, V8.B16
+	WORD $0x4E351C0B // and v11.16b, v0.16b, v21.16b
+	WORD $0x4EB29F7B // mul v27.4s, v27.4s, v18.4s
+	WORD $0x6E28DE73 // fmul v19.4s, v19.4s, v8.4s
+	VSHL $11, V11.S4, V11.S4
+	VUSHR $8, V0.S4, V0.S4
+	WORD $0x4E3A1D29 // and v9.16b, v9.16b, v26.16b
+	WORD $0x4E311C21 // and v1.16b, v1.16b, v17.16b
+	FMOVQ 544(R0), F8
+	WORD $0x6E3DDD1D // fmul v29.4s, v8.4s, v29.4s
+	WORD $0x6E33DD13 // fmul v19.4s, v8.4s, v19.4s
+	WORD $0x6EBB8463 // sub v3.4s, v3.4s, v27.4s
+	FMOVQ 528(R0), F13
+	WORD $0x4E3DD5BD // fadd v29.4s, v13.4s, v29.4s
+	WORD $0x4EA3856B // add v11.4s, v11.4s, v3.4s
+	VUSHR $19, V11.S4, V3.S4
+	WORD $0x4E33D5B3 // fadd v19.4s, v13.4s, v19.4s
+	WORD $0x4E381D6B // and v11.16b, v11.16b, v24.16b
+	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
+	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
+	FMOVQ 1216(R0), F3
+	WORD $0x4E231FB2 // and v18.16b, v29.16b, v3.16b
+	FMOVQ 1248(R0), F22
+	FMOVQ 1264(R0), F27
+	WORD $0x4E36CFBB // fmla v27.4s, v29.4s, v22.4s
+	WORD $0x4E3DD49C // fadd v28.4s, v4.4s, v29.4s
+	FMOVQ 1232(R0), F30
+	WORD $0x6EB2E7D2 // fcmgt v18.4s, v30.4s, v18.4s
+	WORD $0x4E351E1A // and v26.16b, v16.16b, v21.16b
+	WORD $0x4E231E75 // and v21.16b, v19.16b, v3.16b
+	WORD $0x4E721C52 // bic v18.16b, v2.16b, v18.16b
+	FMOVQ 1264(R0), F17
+	WORD $0x4E36CE71 // fmla v17.4s, v19.4s, v22.4s
+	WORD $0x6EB5E7D5 // fcmgt v21.4s, v30.4s, v21.4s
+	WORD $0x6E27DD6B // fmul v11.4s, v11.4s, v7.4s
+	WORD $0x6E2EDC00 // fmul v0.4s, v0.4s, v14.4s
+	WORD $0x4E751C55 // bic v21.16b, v2.16b, v21.16b
 	VSHL $11, V26.S4, V26.S4
-	VUSHR $8, V18.S4, V18.S4
-	WORD $0x4E33D5F3 // fadd v19.4s, v15.4s, v19.4s
-	FMOVQ 1216(R0), F13
-	WORD $0x4E2D1C1C // and v28.16b, v0.16b, v13.16b
-	FMOVQ 1248(R0), F30
-	FMOVQ 1264(R0), F22
-	WORD $0x4E3ECC16 // fmla v22.4s, v0.4s, v30.4s
-	WORD $0x4E20D48E // fadd v14.4s, v4.4s, v0.4s
-	FMOVQ 1232(R0), F17
-	WORD $0x6EBCE63C // fcmgt v28.4s, v17.4s, v28.4s
-	WORD $0x4E7C1C5C // bic v28.16b, v2.16b, v28.16b
-	FMOVQ F4, 2464(R0)
-	WORD $0x4E2D1E64 // and v4.16b, v19.16b, v13.16b
-	WORD $0x6EA386F7 // sub v23.4s, v23.4s, v3.4s
-	FMOVQ 1264(R0), F3
-	WORD $0x4EA3D6CF // fsub v15.4s, v22.4s, v3.4s
-	VSHL $23, V22.S4, V22.S4
-	WORD $0x6EA4E624 // fcmgt v4.4s, v17.4s, v4.4s
-	WORD $0x4EB7875A // add v26.4s, v26.4s, v23.4s
-	WORD $0x4E2ED4B7 // fadd v23.4s, v5.4s, v14.4s
-	WORD $0x4E641C44 // bic v4.16b, v2.16b, v4.16b
-	WORD $0x4E33D5CE // fadd v14.4s, v14.4s, v19.4s
-	FMOVQ F5, 2480(R0)
-	FMOVQ 1280(R0), F5
-	VMOV V0.B16, V17.B16
-	WORD $0x4E25CDF1 // fmla v17.4s, v15.4s, v5.4s
-	WORD $0x4E2ED6F7 // fadd v23.4s, v23.4s, v14.4s
-	FMOVQ 1296(R0), F11
-	WORD $0x4E2BCDF1 // fmla v17.4s, v15.4s, v11.4s
-	FMOVQ 1312(R0), F15
-	FMOVQ 1328(R0), F12
-	WORD $0x4E31CDEC // fmla v12.4s, v15.4s, v17.4s
-	FMOVQ F23, 2496(R0)
-	FMOVQ 1344(R0), F23
-	WORD $0x4E31CD97 // fmla v23.4s, v12.4s, v17.4s
-	FMOVQ 1360(R0), F12
-	WORD $0x4E31CEEC // fmla v12.4s, v23.4s, v17.4s
-	FMOVQ 1376(R0), F23
-	WORD $0x4E31CD97 // fmla v23.4s, v12.4s, v17.4s
-	FMOVQ 800(R0), F12
-	WORD $0x4E31CEEC // fmla v12.4s, v23.4s, v17.4s
-	FMOVQ 800(R0), F23
-	WORD $0x4E31CD97 // fmla v23.4s, v12.4s, v17.4s
-	VMOV V3.B16, V12.B16
-	WORD $0x4E3ECE6C // fmla v12.4s, v19.4s, v30.4s
-	WORD $0x6E36DEF7 // fmul v23.4s, v23.4s, v22.4s
-	WORD $0x4EA3D591 // fsub v17.4s, v12.4s, v3.4s
-	VSHL $23, V12.S4, V12.S4
-	WORD $0x0E612B9F // xtn v31.4h, v28.4s
+	FMOVQ F4, 2480(R0)
+	FMOVQ 1264(R0), F4
+	WORD $0x4EA4D77E // fsub v30.4s, v27.4s, v4.4s
+	VUSHR $8, V16.S4, V16.S4
+	FMOVQ 1280(R0), F22
+	VMOV V29.B16, V13.B16
+	WORD $0x4E36CFCD // fmla v13.4s, v30.4s, v22.4s
+	FMOVQ 1296(R0), F14
+	WORD $0x4E2ECFCD // fmla v13.4s, v30.4s, v14.4s
+	FMOVQ 1312(R0), F30
+	FMOVQ 1328(R0), F7
+	WORD $0x4E2DCFC7 // fmla v7.4s, v30.4s, v13.4s
+	FMOVQ 1344(R0), F8
+	WORD $0x4E2DCCE8 // fmla v8.4s, v7.4s, v13.4s
+	FMOVQ 1360(R0), F7
+	WORD $0x4E2DCD07 // fmla v7.4s, v8.4s, v13.4s
+	FMOVQ 1376(R0), F8
+	WORD $0x4E2DCCE8 // fmla v8.4s, v7.4s, v13.4s
+	FMOVQ 800(R0), F7
+	WORD $0x4E2DCD07 // fmla v7.4s, v8.4s, v13.4s
+	FMOVQ 800(R0), F8
+	WORD $0x4E2DCCE8 // fmla v8.4s, v7.4s, v13.4s
+	VSHL $23, V27.S4, V27.S4
+	WORD $0x6E3BDD08 // fmul v8.4s, v8.4s, v27.4s
+	WORD $0x4E3CD4A7 // fadd v7.4s, v5.4s, v28.4s
+	WORD $0x4E33D79C // fadd v28.4s, v28.4s, v19.4s
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	CBZ R4, branch10
-	WORD $0x0E617816 // fcvtl v22.2d, v0.2s
-	WORD $0x4E617800 // fcvtl2 v0.2d, v0.4s
-	FMOVQ 1392(R0), F3
-	WORD $0x6E63DED6 // fmul v22.2d, v22.2d, v3.2d
-	WORD $0x6E63DC00 // fmul v0.2d, v0.2d, v3.2d
-	FMOVQ 1408(R0), F30
-	WORD $0x4E7EF6D6 // fmax v22.2d, v22.2d, v30.2d
-	FMOVQ 1424(R0), F3
-	WORD $0x4EE3F6D6 // fmin v22.2d, v22.2d, v3.2d
-	FMOVQ F2, 2512(R0)
-	FMOVQ 1440(R0), F2
-	FMOVQ F14, 2528(R0)
-	WORD $0x4E62D6CE // fadd v14.2d, v22.2d, v2.2d
-	WORD $0x4E7EF400 // fmax v0.2d, v0.2d, v30.2d
-	WORD $0x4EE3F400 // fmin v0.2d, v0.2d, v3.2d
-	WORD $0x4E62D403 // fadd v3.2d, v0.2d, v2.2d
-	WORD $0x4EE2D5DE // fsub v30.2d, v14.2d, v2.2d
-	WORD $0x4E6EE5CF // fcmeq v15.2d, v14.2d, v14.2d
-	FMOVQ 1456(R0), F9
-	VBSL V9.B16, V14.B16, V15.B16
-	WORD $0x4EE2D46E // fsub v14.2d, v3.2d, v2.2d
-	WORD $0x4E63E462 // fcmeq v2.2d, v3.2d, v3.2d
-	WORD $0x4EFED6D6 // fsub v22.2d, v22.2d, v30.2d
-	VBSL V9.B16, V3.B16, V2.B16
-	WORD $0x4E8219EF // uzp1 v15.4s, v15.4s, v2.4s
-	WORD $0x4EEED400 // fsub v0.2d, v0.2d, v14.2d
-	FMOVQ 1472(R0), F2
-	FMOVQ 1488(R0), F3
-	WORD $0x4E76CC43 // fmla v3.2d, v2.2d, v22.2d
-	VSHL $20, V15.S4, V15.S4
-	FMOVQ 1488(R0), F14
-	WORD $0x4E60CC4E // fmla v14.2d, v2.2d, v0.2d
-	WORD $0x4E8F3A9E // zip1 v30.4s, v20.4s, v15.4s
-	WORD $0x4E8F7A8F // zip2 v15.4s, v20.4s, v15.4s
-	FMOVQ 1504(R0), F2
-	WORD $0x4E76CC62 // fmla v2.2d, v3.2d, v22.2d
-	FMOVQ 1504(R0), F3
-	WORD $0x4E60CDC3 // fmla v3.2d, v14.2d, v0.2d
-	FMOVQ 1520(R0), F14
-	WORD $0x4E76CC4E // fmla v14.2d, v2.2d, v22.2d
-	FMOVQ 1520(R0), F2
-	WORD $0x4E60CC62 // fmla v2.2d, v3.2d, v0.2d
-	FMOVQ 1536(R0), F3
-	WORD $0x4E76CDC3 // fmla v3.2d, v14.2d, v22.2d
-	FMOVQ 1536(R0), F14
-	WORD $0x4E60CC4E // fmla v14.2d, v2.2d, v0.2d
-	FMOVQ 1552(R0), F2
-	WORD $0x4E76CC62 // fmla v2.2d, v3.2d, v22.2d
-	FMOVQ 1552(R0), F3
-	WORD $0x4E60CDC3 // fmla v3.2d, v14.2d, v0.2d
-	FMOVQ 1568(R0), F14
-	WORD $0x4E76CC4E // fmla v14.2d, v2.2d, v22.2d
-	FMOVQ 1568(R0), F2
-	WORD $0x4E60CC62 // fmla v2.2d, v3.2d, v0.2d
-	WORD $0x6E76DDCE // fmul v14.2d, v14.2d, v22.2d
-	WORD $0x6E60DC42 // fmul v2.2d, v2.2d, v0.2d
-	WORD $0x4E6ECFDE // fmla v30.2d, v30.2d, v14.2d
-	WORD $0x4E62CDEF // fmla v15.2d, v15.2d, v2.2d
-	WORD $0x4E7EE7C0 // fcmeq v0.2d, v30.2d, v30.2d
-	WORD $0x4E6FE5E2 // fcmeq v2.2d, v15.2d, v15.2d
-	WORD $0x0E616BC3 // fcvtn v3.2s, v30.2d
-	WORD $0x4E6169E3 // fcvtn2 v3.4s, v15.2d
-	WORD $0x4E821800 // uzp1 v0.4s, v0.4s, v2.4s
-	VBSL V13.B16, V3.B16, V0.B16
-	VBSL V23.B16, V0.B16, V28.B16
-	FMOVQ 2512(R0), F2
-	FMOVQ 2528(R0), F14
-	VMOV V28.B16, V23.B16
+	WORD $0x0E617BAD // fcvtl v13.2d, v29.2s
+	WORD $0x4E617BBD // fcvtl2 v29.2d, v29.4s
+	FMOVQ 1392(R0), F27
+	WORD $0x6E7BDDAD // fmul v13.2d, v13.2d, v27.2d
+	WORD $0x6E7BDFBD // fmul v29.2d, v29.2d, v27.2d
+	FMOVQ F5, 2496(R0)
+	FMOVQ 1408(R0), F5
+	WORD $0x4E65F5AD // fmax v13.2d, v13.2d, v5.2d
+	FMOVQ 1424(R0), F27
+	WORD $0x4EFBF5AD // fmin v13.2d, v13.2d, v27.2d
+	FMOVQ F1, 2512(R0)
+	FMOVQ 1440(R0), F1
+	WORD $0x4E61D5B8 // fadd v24.2d, v13.2d, v1.2d
+	WORD $0x4E65F7BD // fmax v29.2d, v29.2d, v5.2d
+	WORD $0x4EFBF7BD // fmin v29.2d, v29.2d, v27.2d
+	WORD $0x4E61D7BB // fadd v27.2d, v29.2d, v1.2d
+	WORD $0x4EE1D705 // fsub v5.2d, v24.2d, v1.2d
+	WORD $0x4E78E70C // fcmeq v12.2d, v24.2d, v24.2d
+	FMOVQ 1456(R0), F30
+	VBSL V30.B16, V24.B16, V12.B16
+	WORD $0x4EE1D778 // fsub v24.2d, v27.2d, v1.2d
+	WORD $0x4E7BE761 // fcmeq v1.2d, v27.2d, v27.2d
+	WORD $0x4EE5D5AD // fsub v13.2d, v13.2d, v5.2d
+	VBSL V30.B16, V27.B16, V1.B16
+	WORD $0x4E81198C // uzp1 v12.4s, v12.4s, v1.4s
+	WORD $0x4EF8D7BD // fsub v29.2d, v29.2d, v24.2d
+	FMOVQ 1472(R0), F1
+	FMOVQ 1488(R0), F5
+	WORD $0x4E6DCC25 // fmla v5.2d, v1.2d, v13.2d
+	VSHL $20, V12.S4, V12.S4
+	FMOVQ 1488(R0), F24
+	WORD $0x4E7DCC38 // fmla v24.2d, v1.2d, v29.2d
+	WORD $0x4E8C3A9B // zip1 v27.4s, v20.4s, v12.4s
+	WORD $0x4E8C7A8C // zip2 v12.4s, v20.4s, v12.4s
+	FMOVQ 1504(R0), F1
+	WORD $0x4E6DCCA1 // fmla v1.2d, v5.2d, v13.2d
+	FMOVQ 1504(R0), F5
+	WORD $0x4E7DCF05 // fmla v5.2d, v24.2d, v29.2d
+	FMOVQ 1520(R0), F24
+	WORD $0x4E6DCC38 // fmla v24.2d, v1.2d, v13.2d
+	FMOVQ 1520(R0), F1
+	WORD $0x4E7DCCA1 // fmla v1.2d, v5.2d, v29.2d
+	FMOVQ 1536(R0), F5
+	WORD $0x4E6DCF05 // fmla v5.2d, v24.2d, v13.2d
+	FMOVQ 1536(R0), F24
+	WORD $0x4E7DCC38 // fmla v24.2d, v1.2d, v29.2d
+	FMOVQ 1552(R0), F1
+	WORD $0x4E6DCCA1 // fmla v1.2d, v5.2d, v13.2d
+	FMOVQ 1552(R0), F5
+	WORD $0x4E7DCF05 // fmla v5.2d, v24.2d, v29.2d
+	FMOVQ 1568(R0), F24
+	WORD $0x4E6DCC38 // fmla v24.2d, v1.2d, v13.2d
+	FMOVQ 1568(R0), F1
+	WORD $0x4E7DCCA1 // fmla v1.2d, v5.2d, v29.2d
+	WORD $0x6E6DDF18 // fmul v24.2d, v24.2d, v13.2d
+	WORD $0x6E7DDC21 // fmul v1.2d, v1.2d, v29.2d
+	WORD $0x4E78CF7B // fmla v27.2d, v27.2d, v24.2d
+	WORD $0x4E61CD8C // fmla v12.2d, v12.2d, v1.2d
+	WORD $0x4E7BE761 // fcmeq v1.2d, v27.2d, v27.2d
+	WORD $0x4E6CE585 // fcmeq v5.2d, v12.2d, v12.2d
+	WORD $0x0E616B6D // fcvtn v13.2s, v27.2d
+	WORD $0x4E61698D // fcvtn2 v13.4s, v12.2d
+	WORD $0x4E851821 // uzp1 v1.4s, v1.4s, v5.4s
+	VBSL V3.B16, V13.B16, V1.B16
+	VBSL V8.B16, V1.B16, V18.B16
+	FMOVQ 2512(R0), F1
+	FMOVQ 2496(R0), F5
+	VMOV V18.B16, V8.B16
 branch10:
-	WORD $0x6E37DCD7 // fmul v23.4s, v6.4s, v23.4s
-	WORD $0x0E617AE0 // fcvtl v0.2d, v23.2s
-	WORD $0x4E617AE3 // fcvtl2 v3.2d, v23.4s
-	FMOVQ 2448(R0), F9
-	WORD $0x4E60D520 // fadd v0.2d, v9.2d, v0.2d
-	FMOVQ 2416(R0), F15
-	WORD $0x4E63D5E3 // fadd v3.2d, v15.2d, v3.2d
-	VMOV V19.B16, V22.B16
-	WORD $0x4E25CE36 // fmla v22.4s, v17.4s, v5.4s
-	VUSHR $19, V26.S4, V28.S4
-	WORD $0x4E391F5A // and v26.16b, v26.16b, v25.16b
-	VUSHR $16, V10.S4, V30.S4
-	WORD $0x4EBC8652 // add v18.4s, v18.4s, v28.4s
+	WORD $0x4E3CD4E7 // fadd v7.4s, v7.4s, v28.4s
+	WORD $0x6E28DCC8 // fmul v8.4s, v6.4s, v8.4s
+	WORD $0x0E61790C // fcvtl v12.2d, v8.2s
+	WORD $0x4E61790D // fcvtl2 v13.2d, v8.4s
+	FMOVQ 2448(R0), F18
+	WORD $0x4E6CD64C // fadd v12.2d, v18.2d, v12.2d
+	FMOVQ 2432(R0), F24
+	WORD $0x4E6DD70D // fadd v13.2d, v24.2d, v13.2d
+	WORD $0x4EA4D63B // fsub v27.4s, v17.4s, v4.4s
+	VSHL $23, V17.S4, V17.S4
+	WORD $0x4E2BD41D // fadd v29.4s, v0.4s, v11.4s
+	VMOV V19.B16, V30.B16
+	WORD $0x4E36CF7E // fmla v30.4s, v27.4s, v22.4s
+	WORD $0x4EA0D7A0 // fsub v0.4s, v29.4s, v0.4s
+	WORD $0x4E2ECF7E // fmla v30.4s, v27.4s, v14.4s
+	WORD $0x4EABD400 // fsub v0.4s, v0.4s, v11.4s
+	VUSHR $16, V25.S4, V11.S4
+	WORD $0x4E2F1F39 // and v25.16b, v25.16b, v15.16b
+	WORD $0x4EA99D6B // mul v11.4s, v11.4s, v9.4s
+	WORD $0x4EB79F39 // mul v25.4s, v25.4s, v23.4s
+	FMOVQ 1312(R0), F9
+	FMOVQ 1328(R0), F23
+	WORD $0x4E3ECD37 // fmla v23.4s, v9.4s, v30.4s
+	WORD $0x6EB4E400 // fcmgt v0.4s, v0.4s, v20.4s
+	WORD $0x4EBD8400 // add v0.4s, v0.4s, v29.4s
+	VORR V10.B16, V0.B16, V0.B16
+	FMOVQ 2464(R0), F10
+	WORD $0x6E20DD40 // fmul v0.4s, v10.4s, v0.4s
+	FMOVQ 1344(R0), F27
+	WORD $0x4E3ECEFB // fmla v27.4s, v23.4s, v30.4s
+	WORD $0x6EB9856B // sub v11.4s, v11.4s, v25.4s
+	WORD $0x4EAB875A // add v26.4s, v26.4s, v11.4s
+	VUSHR $19, V26.S4, V11.S4
+	FMOVQ 1152(R0), F23
+	WORD $0x4E371F5A // and v26.16b, v26.16b, v23.16b
+	WORD $0x4EAB8610 // add v16.4s, v16.4s, v11.4s
 	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
-	WORD $0x4EA19FDE // mul v30.4s, v30.4s, v1.4s
-	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
-	WORD $0x4E281D4A // and v10.16b, v10.16b, v8.16b
-	WORD $0x4E351FA1 // and v1.16b, v29.16b, v21.16b
-	VUSHR $8, V29.S4, V29.S4
-	WORD $0x4EBB9D4A // mul v10.4s, v10.4s, v27.4s
-	WORD $0x4E2BCE36 // fmla v22.4s, v17.4s, v11.4s
-	VSHL $11, V1.S4, V1.S4
-	FMOVQ 1168(R0), F17
-	WORD $0x6E31DF5A // fmul v26.4s, v26.4s, v17.4s
-	FMOVQ 1136(R0), F27
-	WORD $0x6E3BDE52 // fmul v18.4s, v18.4s, v27.4s
-	FMOVQ 1312(R0), F28
-	FMOVQ 1328(R0), F21
-	WORD $0x4E36CF95 // fmla v21.4s, v28.4s, v22.4s
-	WORD $0x6EAA87DE // sub v30.4s, v30.4s, v10.4s
-	WORD $0x4E3AD64A // fadd v10.4s, v18.4s, v26.4s
-	WORD $0x4EBE8421 // add v1.4s, v1.4s, v30.4s
-	VUSHR $19, V1.S4, V30.S4
-	FMOVQ 1344(R0), F8
-	WORD $0x4E36CEA8 // fmla v8.4s, v21.4s, v22.4s
-	WORD $0x4E391C21 // and v1.16b, v1.16b, v25.16b
-	WORD $0x4EBE87BD // add v29.4s, v29.4s, v30.4s
-	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
-	WORD $0x4E21DBBD // scvtf v29.4s, v29.4s
-	WORD $0x4EB2D552 // fsub v18.4s, v10.4s, v18.4s
-	FMOVQ 1360(R0), F21
-	WORD $0x4E36CD15 // fmla v21.4s, v8.4s, v22.4s
-	WORD $0x6E31DC21 // fmul v1.4s, v1.4s, v17.4s
-	WORD $0x6E3BDFBD // fmul v29.4s, v29.4s, v27.4s
-	WORD $0x4EBAD652 // fsub v18.4s, v18.4s, v26.4s
-	FMOVQ 1376(R0), F8
-	WORD $0x4E36CEA8 // fmla v8.4s, v21.4s, v22.4s
-	WORD $0x4E21D7B5 // fadd v21.4s, v29.4s, v1.4s
-	WORD $0x6EB4E652 // fcmgt v18.4s, v18.4s, v20.4s
-	WORD $0x4EAA8652 // add v18.4s, v18.4s, v10.4s
-	FMOVQ 800(R0), F10
-	WORD $0x4E36CD0A // fmla v10.4s, v8.4s, v22.4s
-	VORR V7.B16, V18.B16, V18.B16
-	WORD $0x6E32DE12 // fmul v18.4s, v16.4s, v18.4s
-	WORD $0x4EBDD6BD // fsub v29.4s, v21.4s, v29.4s
-	FMOVQ 800(R0), F7
-	WORD $0x4E36CD47 // fmla v7.4s, v10.4s, v22.4s
-	FMOVQ 2400(R0), F8
-	FMOVQ 1920(R0), F10
-	WORD $0x4EAA8516 // add v22.4s, v8.4s, v10.4s
-	FMOVQ 544(R0), F26
-	WORD $0x6E32DF52 // fmul v18.4s, v26.4s, v18.4s
-	WORD $0x4EA1D7BD // fsub v29.4s, v29.4s, v1.4s
-	WORD $0x6EB63541 // cmhi v1.4s, v10.4s, v22.4s
-	WORD $0x6E2CDCE7 // fmul v7.4s, v7.4s, v12.4s
-	FMOVQ 2384(R0), F12
-	WORD $0x6EA18581 // sub v1.4s, v12.4s, v1.4s
-	FMOVQ 528(R0), F30
-	WORD $0x4E32D7D2 // fadd v18.4s, v30.4s, v18.4s
-	WORD $0x6EB4E7BD // fcmgt v29.4s, v29.4s, v20.4s
-	FMOVQ 1680(R0), F10
-	WORD $0x4EA1355B // cmgt v27.4s, v10.4s, v1.4s
-	WORD $0x4EB587BD // add v29.4s, v29.4s, v21.4s
-	VORR V24.B16, V29.B16, V29.B16
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVQ 1360(R0), F11
+	WORD $0x4E3ECF6B // fmla v11.4s, v27.4s, v30.4s
+	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
+	FMOVQ 544(R0), F25
+	WORD $0x6E20DF20 // fmul v0.4s, v25.4s, v0.4s
+	FMOVQ 1168(R0), F27
+	WORD $0x6E3BDF5A // fmul v26.4s, v26.4s, v27.4s
+	FMOVQ 1376(R0), F29
+	WORD $0x4E3ECD7D // fmla v29.4s, v11.4s, v30.4s
+	FMOVQ 1136(R0), F11
+	WORD $0x6E2BDE10 // fmul v16.4s, v16.4s, v11.4s
+	FMOVQ 528(R0), F11
+	WORD $0x4E20D560 // fadd v0.4s, v11.4s, v0.4s
+	FMOVQ 800(R0), F27
+	WORD $0x4E3ECFBB // fmla v27.4s, v29.4s, v30.4s
+	WORD $0x4E3AD61D // fadd v29.4s, v16.4s, v26.4s
+	WORD $0x4E231C17 // and v23.16b, v0.16b, v3.16b
+	FMOVQ 1248(R0), F15
+	VMOV V4.B16, V18.B16
+	WORD $0x4E2FCC12 // fmla v18.4s, v0.4s, v15.4s
+	WORD $0x4E20D79C // fadd v28.4s, v28.4s, v0.4s
+	FMOVQ 1232(R0), F24
+	WORD $0x6EB7E717 // fcmgt v23.4s, v24.4s, v23.4s
+	WORD $0x4E771C57 // bic v23.16b, v2.16b, v23.16b
+	FMOVQ F5, 2496(R0)
+	FMOVQ 800(R0), F5
+	WORD $0x4E3ECF65 // fmla v5.4s, v27.4s, v30.4s
+	WORD $0x4EB0D7B0 // fsub v16.4s, v29.4s, v16.4s
+	FMOVQ 2416(R0), F27
+	FMOVQ 1920(R0), F30
+	FMOVQ F6, 2528(R0)
+	WORD $0x4EBE8766 // add v6.4s, v27.4s, v30.4s
+	WORD $0x4EA4D65B // fsub v27.4s, v18.4s, v4.4s
+	VSHL $23, V18.S4, V18.S4
+	WORD $0x4E3CD4E7 // fadd v7.4s, v7.4s, v28.4s
+	WORD $0x6EA637D8 // cmhi v24.4s, v30.4s, v6.4s
+	WORD $0x6E31DCA5 // fmul v5.4s, v5.4s, v17.4s
+	WORD $0x4EBAD610 // fsub v16.4s, v16.4s, v26.4s
+	FMOVQ 2400(R0), F17
+	WORD $0x6EB88638 // sub v24.4s, v17.4s, v24.4s
+	VMOV V0.B16, V26.B16
+	WORD $0x4E36CF7A // fmla v26.4s, v27.4s, v22.4s
+	FMOVQ 1680(R0), F30
+	WORD $0x4EB837D1 // cmgt v17.4s, v30.4s, v24.4s
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	CBZ R4, branch11
-	WORD $0x0E617A75 // fcvtl v21.2d, v19.2s
+	WORD $0x0E617A76 // fcvtl v22.2d, v19.2s
 	WORD $0x4E617A73 // fcvtl2 v19.2d, v19.4s
-	FMOVQ 1392(R0), F24
-	WORD $0x6E78DEB5 // fmul v21.2d, v21.2d, v24.2d
-	WORD $0x6E78DE73 // fmul v19.2d, v19.2d, v24.2d
-	FMOVQ 1408(R0), F17
-	WORD $0x4E71F6B5 // fmax v21.2d, v21.2d, v17.2d
-	FMOVQ 1424(R0), F25
-	WORD $0x4EF9F6B5 // fmin v21.2d, v21.2d, v25.2d
-	FMOVQ 1440(R0), F8
-	WORD $0x4E68D6A9 // fadd v9.2d, v21.2d, v8.2d
-	WORD $0x4E71F673 // fmax v19.2d, v19.2d, v17.2d
-	WORD $0x4EF9F673 // fmin v19.2d, v19.2d, v25.2d
-	WORD $0x4E68D66C // fadd v12.2d, v19.2d, v8.2d
-	WORD $0x4EE8D52F // fsub v15.2d, v9.2d, v8.2d
-	FMOVQ F6, 2544(R0)
-	WORD $0x4E69E526 // fcmeq v6.2d, v9.2d, v9.2d
-	FMOVQ 1456(R0), F25
-	VBSL V25.B16, V9.B16, V6.B16
-	WORD $0x4EE8D589 // fsub v9.2d, v12.2d, v8.2d
-	WORD $0x4E6CE588 // fcmeq v8.2d, v12.2d, v12.2d
-	WORD $0x4EEFD6B5 // fsub v21.2d, v21.2d, v15.2d
-	VBSL V25.B16, V12.B16, V8.B16
-	WORD $0x4E8818C6 // uzp1 v6.4s, v6.4s, v8.4s
-	WORD $0x4EE9D673 // fsub v19.2d, v19.2d, v9.2d
-	FMOVQ 1472(R0), F8
-	FMOVQ 1488(R0), F9
-	WORD $0x4E75CD09 // fmla v9.2d, v8.2d, v21.2d
-	VSHL $20, V6.S4, V6.S4
-	FMOVQ 1488(R0), F12
-	WORD $0x4E73CD0C // fmla v12.2d, v8.2d, v19.2d
-	WORD $0x4E863A8F // zip1 v15.4s, v20.4s, v6.4s
-	WORD $0x4E867A86 // zip2 v6.4s, v20.4s, v6.4s
-	FMOVQ 1504(R0), F20
-	WORD $0x4E75CD34 // fmla v20.2d, v9.2d, v21.2d
-	FMOVQ 1504(R0), F9
-	WORD $0x4E73CD89 // fmla v9.2d, v12.2d, v19.2d
-	FMOVQ 1520(R0), F12
-	WORD $0x4E75CE8C // fmla v12.2d, v20.2d, v21.2d
-	FMOVQ 1520(R0), F20
-	WORD $0x4E73CD34 // fmla v20.2d, v9.2d, v19.2d
-	FMOVQ 1536(R0), F9
-	WORD $0x4E75CD89 // fmla v9.2d, v12.2d, v21.2d
-	FMOVQ 1536(R0), F12
-	WORD $0x4E73CE8C // fmla v12.2d, v20.2d, v19.2d
-	FMOVQ 1552(R0), F20
-	WORD $0x4E75CD34 // fmla v20.2d, v9.2d, v21.2d
-	FMOVQ 1552(R0), F9
-	WORD $0x4E73CD89 // fmla v9.2d, v12.2d, v19.2d
-	FMOVQ 1568(R0), F12
-	WORD $0x4E75CE8C // fmla v12.2d, v20.2d, v21.2d
-	FMOVQ 1568(R0), F20
-	WORD $0x4E73CD34 // fmla v20.2d, v9.2d, v19.2d
-	WORD $0x6E75DD8C // fmul v12.2d, v12.2d, v21.2d
-	WORD $0x6E73DE94 // fmul v20.2d, v20.2d, v19.2d
-	WORD $0x4E6CCDEF // fmla v15.2d, v15.2d, v12.2d
-	WORD $0x4E74CCC6 // fmla v6.2d, v6.2d, v20.2d
-	WORD $0x4E6FE5E9 // fcmeq v9.2d, v15.2d, v15.2d
-	WORD $0x4E66E4CC // fcmeq v12.2d, v6.2d, v6.2d
-	WORD $0x0E6169F3 // fcvtn v19.2s, v15.2d
-	WORD $0x4E6168D3 // fcvtn2 v19.4s, v6.2d
-	WORD $0x4E8C1929 // uzp1 v9.4s, v9.4s, v12.4s
-	VBSL V13.B16, V19.B16, V9.B16
-	VBSL V7.B16, V9.B16, V4.B16
-	FMOVQ 2544(R0), F6
-	VMOV V4.B16, V7.B16
+	FMOVQ 1392(R0), F4
+	WORD $0x6E64DED6 // fmul v22.2d, v22.2d, v4.2d
+	WORD $0x6E64DE73 // fmul v19.2d, v19.2d, v4.2d
+	FMOVQ 1408(R0), F4
+	WORD $0x4E64F6D6 // fmax v22.2d, v22.2d, v4.2d
+	FMOVQ 1424(R0), F15
+	WORD $0x4EEFF6D6 // fmin v22.2d, v22.2d, v15.2d
+	FMOVQ 1440(R0), F11
+	WORD $0x4E6BD6D9 // fadd v25.2d, v22.2d, v11.2d
+	WORD $0x4E64F673 // fmax v19.2d, v19.2d, v4.2d
+	WORD $0x4EEFF673 // fmin v19.2d, v19.2d, v15.2d
+	WORD $0x4E6BD66F // fadd v15.2d, v19.2d, v11.2d
+	WORD $0x4EEBD724 // fsub v4.2d, v25.2d, v11.2d
+	WORD $0x4E79E729 // fcmeq v9.2d, v25.2d, v25.2d
+	FMOVQ 1456(R0), F10
+	VBSL V10.B16, V25.B16, V9.B16
+	WORD $0x4EEBD5F9 // fsub v25.2d, v15.2d, v11.2d
+	WORD $0x4E6FE5EB // fcmeq v11.2d, v15.2d, v15.2d
+	WORD $0x4EE4D6D6 // fsub v22.2d, v22.2d, v4.2d
+	VBSL V10.B16, V15.B16, V11.B16
+	WORD $0x4E8B1929 // uzp1 v9.4s, v9.4s, v11.4s
+	WORD $0x4EF9D673 // fsub v19.2d, v19.2d, v25.2d
+	FMOVQ 1472(R0), F4
+	FMOVQ 1488(R0), F11
+	WORD $0x4E76CC8B // fmla v11.2d, v4.2d, v22.2d
+	VSHL $20, V9.S4, V9.S4
+	FMOVQ 1488(R0), F15
+	WORD $0x4E73CC8F // fmla v15.2d, v4.2d, v19.2d
+	WORD $0x4E893A99 // zip1 v25.4s, v20.4s, v9.4s
+	WORD $0x4E897A89 // zip2 v9.4s, v20.4s, v9.4s
+	FMOVQ 1504(R0), F4
+	WORD $0x4E76CD64 // fmla v4.2d, v11.2d, v22.2d
+	FMOVQ 1504(R0), F11
+	WORD $0x4E73CDEB // fmla v11.2d, v15.2d, v19.2d
+	FMOVQ 1520(R0), F15
+	WORD $0x4E76CC8F // fmla v15.2d, v4.2d, v22.2d
+	FMOVQ 1520(R0), F4
+	WORD $0x4E73CD64 // fmla v4.2d, v11.2d, v19.2d
+	FMOVQ 1536(R0), F11
+	WORD $0x4E76CDEB // fmla v11.2d, v15.2d, v22.2d
+	FMOVQ 1536(R0), F15
+	WORD $0x4E73CC8F // fmla v15.2d, v4.2d, v19.2d
+	FMOVQ 1552(R0), F4
+	WORD $0x4E76CD64 // fmla v4.2d, v11.2d, v22.2d
+	FMOVQ 1552(R0), F11
+	WORD $0x4E73CDEB // fmla v11.2d, v15.2d, v19.2d
+	FMOVQ 1568(R0), F15
+	WORD $0x4E76CC8F // fmla v15.2d, v4.2d, v22.2d
+	FMOVQ 1568(R0), F4
+	WORD $0x4E73CD64 // fmla v4.2d, v11.2d, v19.2d
+	WORD $0x6E76DDEF // fmul v15.2d, v15.2d, v22.2d
+	WORD $0x6E73DC84 // fmul v4.2d, v4.2d, v19.2d
+	WORD $0x4E6FCF39 // fmla v25.2d, v25.2d, v15.2d
+	WORD $0x4E64CD29 // fmla v9.2d, v9.2d, v4.2d
+	WORD $0x4E79E724 // fcmeq v4.2d, v25.2d, v25.2d
+	WORD $0x4E69E52B // fcmeq v11.2d, v9.2d, v9.2d
+	WORD $0x0E616B2F // fcvtn v15.2s, v25.2d
+	WORD $0x4E61692F // fcvtn2 v15.4s, v9.2d
+	WORD $0x4E8B1884 // uzp1 v4.4s, v4.4s, v11.4s
+	VBSL V3.B16, V15.B16, V4.B16
+	VBSL V5.B16, V4.B16, V21.B16
+	VMOV V21.B16, V5.B16
 branch11:
-	WORD $0x6EAA8C24 // cmeq v4.4s, v1.4s, v10.4s
-	WORD $0x6E3DDE10 // fmul v16.4s, v16.4s, v29.4s
-	WORD $0x6E27DEF7 // fmul v23.4s, v23.4s, v7.4s
-	WORD $0x4E2D1E47 // and v7.16b, v18.16b, v13.16b
-	FMOVQ 1248(R0), F8
-	FMOVQ 1264(R0), F9
-	WORD $0x4E28CE49 // fmla v9.4s, v18.4s, v8.4s
-	WORD $0x4E32D5CE // fadd v14.4s, v14.4s, v18.4s
-	FMOVQ 1232(R0), F12
-	WORD $0x6EA7E587 // fcmgt v7.4s, v12.4s, v7.4s
-	FMOVQ 1872(R0), F15
-	WORD $0x6EB635F1 // cmhi v17.4s, v15.4s, v22.4s
-	WORD $0x4E671C47 // bic v7.16b, v2.16b, v7.16b
-	WORD $0x6E30DF53 // fmul v19.4s, v26.4s, v16.4s
-	WORD $0x0E617AF4 // fcvtl v20.2d, v23.2s
-	WORD $0x4E617AF5 // fcvtl2 v21.2d, v23.4s
-	FMOVQ 1264(R0), F24
-	WORD $0x4EB8D539 // fsub v25.4s, v9.4s, v24.4s
-	VSHL $23, V9.S4, V9.S4
-	FMOVQ 2496(R0), F29
-	WORD $0x4E2ED7BD // fadd v29.4s, v29.4s, v14.4s
-	WORD $0x4E311C84 // and v4.16b, v4.16b, v17.16b
-	VORR V4.B16, V27.B16, V27.B16
-	WORD $0x4E33D7D3 // fadd v19.4s, v30.4s, v19.4s
-	VMOV V18.B16, V4.B16
-	WORD $0x4E25CF24 // fmla v4.4s, v25.4s, v5.4s
-	WORD $0x4E74D400 // fadd v0.2d, v0.2d, v20.2d
-	WORD $0x4E2D1E71 // and v17.16b, v19.16b, v13.16b
-	VMOV V24.B16, V20.B16
-	WORD $0x4E28CE74 // fmla v20.4s, v19.4s, v8.4s
-	WORD $0x4E33D5CE // fadd v14.4s, v14.4s, v19.4s
-	WORD $0x4E2BCF24 // fmla v4.4s, v25.4s, v11.4s
-	WORD $0x6EB1E591 // fcmgt v17.4s, v12.4s, v17.4s
-	WORD $0x4E75D463 // fadd v3.2d, v3.2d, v21.2d
-	WORD $0x4E711C51 // bic v17.16b, v2.16b, v17.16b
-	WORD $0x4EB8D695 // fsub v21.4s, v20.4s, v24.4s
-	VSHL $23, V20.S4, V20.S4
-	FMOVQ 1328(R0), F25
-	WORD $0x4E24CF99 // fmla v25.4s, v28.4s, v4.4s
-	WORD $0x4E2ED7BD // fadd v29.4s, v29.4s, v14.4s
-	VMOV V19.B16, V10.B16
-	WORD $0x4E25CEAA // fmla v10.4s, v21.4s, v5.4s
-	FMOVQ 1344(R0), F15
-	WORD $0x4E24CF2F // fmla v15.4s, v25.4s, v4.4s
-	WORD $0x4E2BCEAA // fmla v10.4s, v21.4s, v11.4s
-	FMOVQ 1360(R0), F21
-	WORD $0x4E24CDF5 // fmla v21.4s, v15.4s, v4.4s
-	FMOVQ 1328(R0), F15
-	WORD $0x4E2ACF8F // fmla v15.4s, v28.4s, v10.4s
+	WORD $0x6EB4E610 // fcmgt v16.4s, v16.4s, v20.4s
+	WORD $0x6EBE8F04 // cmeq v4.4s, v24.4s, v30.4s
+	WORD $0x6E25DD08 // fmul v8.4s, v8.4s, v5.4s
+	WORD $0x4EBD8610 // add v16.4s, v16.4s, v29.4s
+	WORD $0x4E2ECF7A // fmla v26.4s, v27.4s, v14.4s
+	FMOVQ 1872(R0), F5
+	WORD $0x6EA634A9 // cmhi v9.4s, v5.4s, v6.4s
+	VORR V1.B16, V16.B16, V16.B16
+	FMOVQ 2464(R0), F1
+	WORD $0x6E30DC2B // fmul v11.4s, v1.4s, v16.4s
+	WORD $0x0E617901 // fcvtl v1.2d, v8.2s
+	WORD $0x4E61790A // fcvtl2 v10.2d, v8.4s
+	FMOVQ 1312(R0), F15
+	FMOVQ 1328(R0), F16
+	WORD $0x4E3ACDF0 // fmla v16.4s, v15.4s, v26.4s
+	WORD $0x4E291C84 // and v4.16b, v4.16b, v9.16b
+	VORR V4.B16, V17.B16, V17.B16
+	FMOVQ 544(R0), F4
+	WORD $0x6E2BDC89 // fmul v9.4s, v4.4s, v11.4s
+	FMOVQ 1344(R0), F19
+	WORD $0x4E3ACE13 // fmla v19.4s, v16.4s, v26.4s
+	WORD $0x4E61D58C // fadd v12.2d, v12.2d, v1.2d
+	FMOVQ 528(R0), F1
+	WORD $0x4E29D429 // fadd v9.4s, v1.4s, v9.4s
+	FMOVQ 1360(R0), F16
+	WORD $0x4E3ACE70 // fmla v16.4s, v19.4s, v26.4s
+	WORD $0x4E6AD5AD // fadd v13.2d, v13.2d, v10.2d
+	WORD $0x4E231D2A // and v10.16b, v9.16b, v3.16b
+	FMOVQ 1248(R0), F19
+	FMOVQ 1264(R0), F21
+	WORD $0x4E33CD35 // fmla v21.4s, v9.4s, v19.4s
+	WORD $0x4E29D79C // fadd v28.4s, v28.4s, v9.4s
+	FMOVQ 1232(R0), F22
+	WORD $0x6EAAE6CA // fcmgt v10.4s, v22.4s, v10.4s
+	WORD $0x4E6A1C4A // bic v10.16b, v2.16b, v10.16b
 	FMOVQ 1376(R0), F25
-	WORD $0x4E24CEB9 // fmla v25.4s, v21.4s, v4.4s
-	FMOVQ 1344(R0), F21
-	WORD $0x4E2ACDF5 // fmla v21.4s, v15.4s, v10.4s
-	FMOVQ 800(R0), F15
-	WORD $0x4E24CF2F // fmla v15.4s, v25.4s, v4.4s
-	FMOVQ 1360(R0), F25
-	WORD $0x4E2ACEB9 // fmla v25.4s, v21.4s, v10.4s
-	FMOVQ 800(R0), F21
-	WORD $0x4E24CDF5 // fmla v21.4s, v15.4s, v4.4s
-	FMOVQ 1376(R0), F4
-	WORD $0x4E2ACF24 // fmla v4.4s, v25.4s, v10.4s
-	WORD $0x6E29DEB5 // fmul v21.4s, v21.4s, v9.4s
-	FMOVQ 800(R0), F9
-	WORD $0x4E2ACC89 // fmla v9.4s, v4.4s, v10.4s
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x4E3ACE19 // fmla v25.4s, v16.4s, v26.4s
+	FMOVQ 1264(R0), F16
+	WORD $0x4EB0D6BB // fsub v27.4s, v21.4s, v16.4s
+	VSHL $23, V21.S4, V21.S4
+	WORD $0x4E3CD4E7 // fadd v7.4s, v7.4s, v28.4s
+	FMOVQ 800(R0), F29
+	WORD $0x4E3ACF3D // fmla v29.4s, v25.4s, v26.4s
+	FMOVQ 1280(R0), F25
+	VMOV V9.B16, V30.B16
+	WORD $0x4E39CF7E // fmla v30.4s, v27.4s, v25.4s
+	FMOVQ 800(R0), F5
+	WORD $0x4E3ACFA5 // fmla v5.4s, v29.4s, v26.4s
+	WORD $0x4E2ECF7E // fmla v30.4s, v27.4s, v14.4s
+	WORD $0x6E32DCA5 // fmul v5.4s, v5.4s, v18.4s
+	FMOVQ 1328(R0), F18
+	WORD $0x4E3ECDF2 // fmla v18.4s, v15.4s, v30.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	CBZ R4, branch12
-	WORD $0x0E617A44 // fcvtl v4.2d, v18.2s
-	WORD $0x4E617A52 // fcvtl2 v18.2d, v18.4s
-	FMOVQ 1392(R0), F15
-	WORD $0x6E6FDC84 // fmul v4.2d, v4.2d, v15.2d
-	WORD $0x6E6FDE52 // fmul v18.2d, v18.2d, v15.2d
-	FMOVQ 1408(R0), F25
-	WORD $0x4E79F484 // fmax v4.2d, v4.2d, v25.2d
-	FMOVQ 1424(R0), F28
-	WORD $0x4EFCF484 // fmin v4.2d, v4.2d, v28.2d
-	FMOVQ 1440(R0), F11
-	WORD $0x4E6BD485 // fadd v5.2d, v4.2d, v11.2d
-	WORD $0x4E79F652 // fmax v18.2d, v18.2d, v25.2d
-	WORD $0x4EFCF652 // fmin v18.2d, v18.2d, v28.2d
-	WORD $0x4E6BD64C // fadd v12.2d, v18.2d, v11.2d
-	WORD $0x4EEBD4A8 // fsub v8.2d, v5.2d, v11.2d
-	WORD $0x4E65E4B8 // fcmeq v24.2d, v5.2d, v5.2d
-	FMOVQ 1456(R0), F30
-	VBSL V30.B16, V5.B16, V24.B16
-	WORD $0x4EEBD585 // fsub v5.2d, v12.2d, v11.2d
-	WORD $0x4E6CE59A // fcmeq v26.2d, v12.2d, v12.2d
-	WORD $0x4EE8D484 // fsub v4.2d, v4.2d, v8.2d
-	VBSL V30.B16, V12.B16, V26.B16
-	WORD $0x4E9A1B18 // uzp1 v24.4s, v24.4s, v26.4s
-	WORD $0x4EE5D652 // fsub v18.2d, v18.2d, v5.2d
-	FMOVQ 1472(R0), F5
-	FMOVQ 1488(R0), F8
-	WORD $0x4E64CCA8 // fmla v8.2d, v5.2d, v4.2d
-	VSHL $20, V24.S4, V24.S4
-	FMOVQ 1488(R0), F12
-	WORD $0x4E72CCAC // fmla v12.2d, v5.2d, v18.2d
-	FMOVQ 1952(R0), F26
-	FMOVQ F6, 2544(R0)
-	WORD $0x4E983B46 // zip1 v6.4s, v26.4s, v24.4s
-	WORD $0x4E987B58 // zip2 v24.4s, v26.4s, v24.4s
-	FMOVQ F1, 2496(R0)
-	FMOVQ 1504(R0), F1
-	WORD $0x4E64CD01 // fmla v1.2d, v8.2d, v4.2d
-	FMOVQ 1504(R0), F8
-	WORD $0x4E72CD88 // fmla v8.2d, v12.2d, v18.2d
-	FMOVQ 1520(R0), F12
-	WORD $0x4E64CC2C // fmla v12.2d, v1.2d, v4.2d
-	FMOVQ 1520(R0), F1
-	WORD $0x4E72CD01 // fmla v1.2d, v8.2d, v18.2d
-	FMOVQ 1536(R0), F8
-	WORD $0x4E64CD88 // fmla v8.2d, v12.2d, v4.2d
-	FMOVQ 1536(R0), F12
-	WORD $0x4E72CC2C // fmla v12.2d, v1.2d, v18.2d
-	FMOVQ 1552(R0), F1
-	WORD $0x4E64CD01 // fmla v1.2d, v8.2d, v4.2d
-	FMOVQ 1552(R0), F8
-	WORD $0x4E72CD88 // fmla v8.2d, v12.2d, v18.2d
-	FMOVQ 1568(R0), F12
-	WORD $0x4E64CC2C // fmla v12.2d, v1.2d, v4.2d
-	FMOVQ 1568(R0), F1
-	WORD $0x4E72CD01 // fmla v1.2d, v8.2d, v18.2d
-	WORD $0x6E64DD8C // fmul v12.2d, v12.2d, v4.2d
-	WORD $0x6E72DC21 // fmul v1.2d, v1.2d, v18.2d
-	WORD $0x4E6CCCC6 // fmla v6.2d, v6.2d, v12.2d
-	WORD $0x4E61CF18 // fmla v24.2d, v24.2d, v1.2d
-	WORD $0x4E66E4C1 // fcmeq v1.2d, v6.2d, v6.2d
-	WORD $0x4E78E704 // fcmeq v4.2d, v24.2d, v24.2d
-	WORD $0x0E6168C8 // fcvtn v8.2s, v6.2d
-	WORD $0x4E616B08 // fcvtn2 v8.4s, v24.2d
-	WORD $0x4E841821 // uzp1 v1.4s, v1.4s, v4.4s
-	VBSL V13.B16, V8.B16, V1.B16
-	VBSL V21.B16, V1.B16, V7.B16
-	FMOVQ 2496(R0), F1
-	FMOVQ 2544(R0), F6
-	VMOV V7.B16, V21.B16
+	WORD $0x0E61781A // fcvtl v26.2d, v0.2s
+	WORD $0x4E617800 // fcvtl2 v0.2d, v0.4s
+	FMOVQ 1392(R0), F27
+	WORD $0x6E7BDF5A // fmul v26.2d, v26.2d, v27.2d
+	WORD $0x6E7BDC00 // fmul v0.2d, v0.2d, v27.2d
+	FMOVQ 1408(R0), F29
+	WORD $0x4E7DF75A // fmax v26.2d, v26.2d, v29.2d
+	FMOVQ 1424(R0), F15
+	WORD $0x4EEFF75A // fmin v26.2d, v26.2d, v15.2d
+	FMOVQ 1440(R0), F14
+	WORD $0x4E6ED759 // fadd v25.2d, v26.2d, v14.2d
+	WORD $0x4E7DF400 // fmax v0.2d, v0.2d, v29.2d
+	WORD $0x4EEFF400 // fmin v0.2d, v0.2d, v15.2d
+	WORD $0x4E6ED416 // fadd v22.2d, v0.2d, v14.2d
+	WORD $0x4EEED730 // fsub v16.2d, v25.2d, v14.2d
+	WORD $0x4E79E733 // fcmeq v19.2d, v25.2d, v25.2d
+	FMOVQ 1456(R0), F1
+	VBSL V1.B16, V25.B16, V19.B16
+	WORD $0x4EEED6D9 // fsub v25.2d, v22.2d, v14.2d
+	WORD $0x4E76E6C4 // fcmeq v4.2d, v22.2d, v22.2d
+	WORD $0x4EF0D75A // fsub v26.2d, v26.2d, v16.2d
+	VBSL V1.B16, V22.B16, V4.B16
+	WORD $0x4E841A73 // uzp1 v19.4s, v19.4s, v4.4s
+	WORD $0x4EF9D400 // fsub v0.2d, v0.2d, v25.2d
+	FMOVQ 1472(R0), F4
+	FMOVQ 1488(R0), F16
+	WORD $0x4E7ACC90 // fmla v16.2d, v4.2d, v26.2d
+	VSHL $20, V19.S4, V19.S4
+	FMOVQ 1488(R0), F22
+	WORD $0x4E60CC96 // fmla v22.2d, v4.2d, v0.2d
+	WORD $0x4E933A99 // zip1 v25.4s, v20.4s, v19.4s
+	WORD $0x4E937A93 // zip2 v19.4s, v20.4s, v19.4s
+	FMOVQ F6, 2464(R0)
+	FMOVQ 1504(R0), F6
+	WORD $0x4E7ACE06 // fmla v6.2d, v16.2d, v26.2d
+	FMOVQ 1504(R0), F16
+	WORD $0x4E60CED0 // fmla v16.2d, v22.2d, v0.2d
+	FMOVQ 1520(R0), F22
+	WORD $0x4E7ACCD6 // fmla v22.2d, v6.2d, v26.2d
+	FMOVQ 1520(R0), F6
+	WORD $0x4E60CE06 // fmla v6.2d, v16.2d, v0.2d
+	FMOVQ 1536(R0), F16
+	WORD $0x4E7ACED0 // fmla v16.2d, v22.2d, v26.2d
+	FMOVQ 1536(R0), F22
+	WORD $0x4E60CCD6 // fmla v22.2d, v6.2d, v0.2d
+	FMOVQ 1552(R0), F6
+	WORD $0x4E7ACE06 // fmla v6.2d, v16.2d, v26.2d
+	FMOVQ 1552(R0), F16
+	WORD $0x4E60CED0 // fmla v16.2d, v22.2d, v0.2d
+	FMOVQ 1568(R0), F22
+	WORD $0x4E7ACCD6 // fmla v22.2d, v6.2d, v26.2d
+	FMOVQ 1568(R0), F6
+	WORD $0x4E60CE06 // fmla v6.2d, v16.2d, v0.2d
+	WORD $0x6E7ADED6 // fmul v22.2d, v22.2d, v26.2d
+	WORD $0x6E60DCC6 // fmul v6.2d, v6.2d, v0.2d
+	WORD $0x4E76CF39 // fmla v25.2d, v25.2d, v22.2d
+	WORD $0x4E66CE73 // fmla v19.2d, v19.2d, v6.2d
+	WORD $0x4E79E720 // fcmeq v0.2d, v25.2d, v25.2d
+	WORD $0x4E73E666 // fcmeq v6.2d, v19.2d, v19.2d
+	WORD $0x0E616B30 // fcvtn v16.2s, v25.2d
+	WORD $0x4E616A70 // fcvtn2 v16.4s, v19.2d
+	WORD $0x4E861800 // uzp1 v0.4s, v0.4s, v6.4s
+	VBSL V3.B16, V16.B16, V0.B16
+	VBSL V5.B16, V0.B16, V23.B16
+	FMOVQ 2464(R0), F6
+	VMOV V23.B16, V5.B16
 branch12:
-	WORD $0x6E35DEF7 // fmul v23.4s, v23.4s, v21.4s
-	FMOVQ 800(R0), F4
-	WORD $0x4E2ACD24 // fmla v4.4s, v9.4s, v10.4s
-	WORD $0x0E617AE5 // fcvtl v5.2d, v23.2s
-	WORD $0x4E617AE7 // fcvtl2 v7.2d, v23.4s
-	WORD $0x6E34DC84 // fmul v4.4s, v4.4s, v20.4s
-	WORD $0x4E65D400 // fadd v0.2d, v0.2d, v5.2d
-	WORD $0x4E67D463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x6E25DD08 // fmul v8.4s, v8.4s, v5.4s
+	FMOVQ 1344(R0), F0
+	WORD $0x4E3ECE40 // fmla v0.4s, v18.4s, v30.4s
+	WORD $0x0E617901 // fcvtl v1.2d, v8.2s
+	WORD $0x4E617904 // fcvtl2 v4.2d, v8.4s
+	FMOVQ 1360(R0), F5
+	WORD $0x4E3ECC05 // fmla v5.4s, v0.4s, v30.4s
+	FMOVQ 1376(R0), F0
+	WORD $0x4E3ECCA0 // fmla v0.4s, v5.4s, v30.4s
+	WORD $0x4E61D58C // fadd v12.2d, v12.2d, v1.2d
+	FMOVQ 800(R0), F1
+	WORD $0x4E3ECC01 // fmla v1.4s, v0.4s, v30.4s
+	WORD $0x4E64D5AD // fadd v13.2d, v13.2d, v4.2d
+	FMOVQ 800(R0), F0
+	WORD $0x4E3ECC20 // fmla v0.4s, v1.4s, v30.4s
+	WORD $0x6E35DC00 // fmul v0.4s, v0.4s, v21.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBZ R4, branch13
-	WORD $0x0E617A65 // fcvtl v5.2d, v19.2s
-	WORD $0x4E617A73 // fcvtl2 v19.2d, v19.4s
-	FMOVQ 1392(R0), F7
-	WORD $0x6E67DCA5 // fmul v5.2d, v5.2d, v7.2d
-	WORD $0x6E67DE73 // fmul v19.2d, v19.2d, v7.2d
-	FMOVQ 1408(R0), F8
-	WORD $0x4E68F4A5 // fmax v5.2d, v5.2d, v8.2d
-	FMOVQ 1424(R0), F9
-	WORD $0x4EE9F4A5 // fmin v5.2d, v5.2d, v9.2d
-	FMOVQ 1440(R0), F10
-	WORD $0x4E6AD4AB // fadd v11.2d, v5.2d, v10.2d
-	WORD $0x4E68F673 // fmax v19.2d, v19.2d, v8.2d
-	WORD $0x4EE9F673 // fmin v19.2d, v19.2d, v9.2d
-	WORD $0x4E6AD66C // fadd v12.2d, v19.2d, v10.2d
-	WORD $0x4EEAD56F // fsub v15.2d, v11.2d, v10.2d
-	WORD $0x4E6BE572 // fcmeq v18.2d, v11.2d, v11.2d
-	FMOVQ 1456(R0), F20
-	VBSL V20.B16, V11.B16, V18.B16
-	WORD $0x4EEAD58B // fsub v11.2d, v12.2d, v10.2d
-	WORD $0x4E6CE595 // fcmeq v21.2d, v12.2d, v12.2d
-	WORD $0x4EEFD4A5 // fsub v5.2d, v5.2d, v15.2d
-	VBSL V20.B16, V12.B16, V21.B16
-	WORD $0x4E951A52 // uzp1 v18.4s, v18.4s, v21.4s
-	WORD $0x4EEBD673 // fsub v19.2d, v19.2d, v11.2d
-	FMOVQ 1472(R0), F11
-	FMOVQ 1488(R0), F12
-	WORD $0x4E65CD6C // fmla v12.2d, v11.2d, v5.2d
-	VSHL $20, V18.S4, V18.S4
-	FMOVQ 1488(R0), F15
-	WORD $0x4E73CD6F // fmla v15.2d, v11.2d, v19.2d
-	FMOVQ 1952(R0), F21
-	WORD $0x4E923AB8 // zip1 v24.4s, v21.4s, v18.4s
-	WORD $0x4E927AB2 // zip2 v18.4s, v21.4s, v18.4s
+	WORD $0x0E617921 // fcvtl v1.2d, v9.2s
+	WORD $0x4E617929 // fcvtl2 v9.2d, v9.4s
+	FMOVQ 1392(R0), F4
+	WORD $0x6E64DC21 // fmul v1.2d, v1.2d, v4.2d
+	WORD $0x6E64DD29 // fmul v9.2d, v9.2d, v4.2d
+	FMOVQ 1408(R0), F5
+	WORD $0x4E65F421 // fmax v1.2d, v1.2d, v5.2d
+	FMOVQ 1424(R0), F14
+	WORD $0x4EEEF421 // fmin v1.2d, v1.2d, v14.2d
+	FMOVQ 1440(R0), F15
+	WORD $0x4E6FD430 // fadd v16.2d, v1.2d, v15.2d
+	WORD $0x4E65F529 // fmax v9.2d, v9.2d, v5.2d
+	WORD $0x4EEEF529 // fmin v9.2d, v9.2d, v14.2d
+	WORD $0x4E6FD532 // fadd v18.2d, v9.2d, v15.2d
+	WORD $0x4EEFD613 // fsub v19.2d, v16.2d, v15.2d
+	WORD $0x4E70E615 // fcmeq v21.2d, v16.2d, v16.2d
+	FMOVQ 1456(R0), F22
+	VBSL V22.B16, V16.B16, V21.B16
+	WORD $0x4EEFD650 // fsub v16.2d, v18.2d, v15.2d
+	WORD $0x4E72E657 // fcmeq v23.2d, v18.2d, v18.2d
+	WORD $0x4EF3D421 // fsub v1.2d, v1.2d, v19.2d
+	VBSL V22.B16, V18.B16, V23.B16
+	WORD $0x4E971AB5 // uzp1 v21.4s, v21.4s, v23.4s
+	WORD $0x4EF0D529 // fsub v9.2d, v9.2d, v16.2d
+	FMOVQ 1472(R0), F16
+	FMOVQ 1488(R0), F18
+	WORD $0x4E61CE12 // fmla v18.2d, v16.2d, v1.2d
+	VSHL $20, V21.S4, V21.S4
+	FMOVQ 1488(R0), F19
+	WORD $0x4E69CE13 // fmla v19.2d, v16.2d, v9.2d
+	WORD $0x4E953A97 // zip1 v23.4s, v20.4s, v21.4s
+	WORD $0x4E957A95 // zip2 v21.4s, v20.4s, v21.4s
 	FMOVQ 1504(R0), F25
-	WORD $0x4E65CD99 // fmla v25.2d, v12.2d, v5.2d
-	FMOVQ 1504(R0), F12
-	WORD $0x4E73CDEC // fmla v12.2d, v15.2d, v19.2d
-	FMOVQ 1520(R0), F15
-	WORD $0x4E65CF2F // fmla v15.2d, v25.2d, v5.2d
+	WORD $0x4E61CE59 // fmla v25.2d, v18.2d, v1.2d
+	FMOVQ 1504(R0), F18
+	WORD $0x4E69CE72 // fmla v18.2d, v19.2d, v9.2d
+	FMOVQ 1520(R0), F19
+	WORD $0x4E61CF33 // fmla v19.2d, v25.2d, v1.2d
 	FMOVQ 1520(R0), F25
-	WORD $0x4E73CD99 // fmla v25.2d, v12.2d, v19.2d
-	FMOVQ 1536(R0), F12
-	WORD $0x4E65CDEC // fmla v12.2d, v15.2d, v5.2d
-	FMOVQ 1536(R0), F15
-	WORD $0x4E73CF2F // fmla v15.2d, v25.2d, v19.2d
+	WORD $0x4E69CE59 // fmla v25.2d, v18.2d, v9.2d
+	FMOVQ 1536(R0), F18
+	WORD $0x4E61CE72 // fmla v18.2d, v19.2d, v1.2d
+	FMOVQ 1536(R0), F19
+	WORD $0x4E69CF33 // fmla v19.2d, v25.2d, v9.2d
 	FMOVQ 1552(R0), F25
-	WORD $0x4E65CD99 // fmla v25.2d, v12.2d, v5.2d
-	FMOVQ 1552(R0), F12
-	WORD $0x4E73CDEC // fmla v12.2d, v15.2d, v19.2d
-	FMOVQ 1568(R0), F15
-	WORD $0x4E65CF2F // fmla v15.2d, v25.2d, v5.2d
+	WORD $0x4E61CE59 // fmla v25.2d, v18.2d, v1.2d
+	FMOVQ 1552(R0), F18
+	WORD $0x4E69CE72 // fmla v18.2d, v19.2d, v9.2d
+	FMOVQ 1568(R0), F19
+	WORD $0x4E61CF33 // fmla v19.2d, v25.2d, v1.2d
 	FMOVQ 1568(R0), F25
-	WORD $0x4E73CD99 // fmla v25.2d, v12.2d, v19.2d
-	WORD $0x6E65DDEF // fmul v15.2d, v15.2d, v5.2d
-	WORD $0x6E73DF39 // fmul v25.2d, v25.2d, v19.2d
-	WORD $0x4E6FCF18 // fmla v24.2d, v24.2d, v15.2d
-	WORD $0x4E79CE52 // fmla v18.2d, v18.2d, v25.2d
-	WORD $0x4E78E705 // fcmeq v5.2d, v24.2d, v24.2d
-	WORD $0x4E72E64C // fcmeq v12.2d, v18.2d, v18.2d
-	WORD $0x0E616B0F // fcvtn v15.2s, v24.2d
-	WORD $0x4E616A4F // fcvtn2 v15.4s, v18.2d
-	WORD $0x4E8C18A5 // uzp1 v5.4s, v5.4s, v12.4s
-	VBSL V13.B16, V15.B16, V5.B16
-	VBSL V4.B16, V5.B16, V17.B16
-	VMOV V17.B16, V4.B16
+	WORD $0x4E69CE59 // fmla v25.2d, v18.2d, v9.2d
+	WORD $0x6E61DE73 // fmul v19.2d, v19.2d, v1.2d
+	WORD $0x6E69DF39 // fmul v25.2d, v25.2d, v9.2d
+	WORD $0x4E73CEF7 // fmla v23.2d, v23.2d, v19.2d
+	WORD $0x4E79CEB5 // fmla v21.2d, v21.2d, v25.2d
+	WORD $0x4E77E6E1 // fcmeq v1.2d, v23.2d, v23.2d
+	WORD $0x4E75E6A9 // fcmeq v9.2d, v21.2d, v21.2d
+	WORD $0x0E616AF2 // fcvtn v18.2s, v23.2d
+	WORD $0x4E616AB2 // fcvtn2 v18.4s, v21.2d
+	WORD $0x4E891821 // uzp1 v1.4s, v1.4s, v9.4s
+	VBSL V3.B16, V18.B16, V1.B16
+	VBSL V0.B16, V1.B16, V10.B16
+	VMOV V10.B16, V0.B16
 branch13:
-	WORD $0x6E24DEF7 // fmul v23.4s, v23.4s, v4.4s
-	WORD $0x0E617AE4 // fcvtl v4.2d, v23.2s
-	WORD $0x4E617AE5 // fcvtl2 v5.2d, v23.4s
-	WORD $0x4E64D407 // fadd v7.2d, v0.2d, v4.2d
-	WORD $0x4E65D468 // fadd v8.2d, v3.2d, v5.2d
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	WORD $0x6E20DD08 // fmul v8.4s, v8.4s, v0.4s
+	WORD $0x0E617900 // fcvtl v0.2d, v8.2s
+	WORD $0x4E617901 // fcvtl2 v1.2d, v8.4s
+	WORD $0x4E60D58C // fadd v12.2d, v12.2d, v0.2d
+	WORD $0x4E61D5AD // fadd v13.2d, v13.2d, v1.2d
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	CBNZ R4, branch14
-	VMOV V7.B16, V0.B16
-	VMOV V8.B16, V3.B16
-	VMOV V29.B16, V4.B16
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V7.B16, V4.B16
 	VMOV V2.B16, V5.B16
 join15:
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	CBZ R4, branch16
 	SUBS $391, R3
@@ -1422,190 +1425,191 @@ join18:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBZ R4, branch19
-	FMOVQ 2368(R0), F9
+	FMOVQ 2384(R0), F9
 	FMOVQ 1584(R0), F10
-	WORD $0x4EAA852B // add v11.4s, v9.4s, v10.4s
-	FMOVQ 1952(R0), F12
-	WORD $0x6EAC8D6F // cmeq v15.4s, v11.4s, v12.4s
-	FMOVQ 2016(R0), F17
-	WORD $0x2EB1C172 // umull v18.2d, v11.2s, v17.2s
-	WORD $0x6EB1C173 // umull2 v19.2d, v11.4s, v17.4s
-	FMOVQ 2352(R0), F20
-	WORD $0x6EAF868F // sub v15.4s, v20.4s, v15.4s
+	WORD $0x4EAA852E // add v14.4s, v9.4s, v10.4s
+	WORD $0x6EB48DCF // cmeq v15.4s, v14.4s, v20.4s
+	FMOVQ 2016(R0), F16
+	WORD $0x2EB0C1D1 // umull v17.2d, v14.2s, v16.2s
+	WORD $0x6EB0C1D2 // umull2 v18.2d, v14.4s, v16.4s
+	FMOVQ 2368(R0), F19
+	WORD $0x6EAF866F // sub v15.4s, v19.4s, v15.4s
 	FMOVQ 1792(R0), F21
-	WORD $0x6E351DF8 // eor v24.16b, v15.16b, v21.16b
-	FMOVQ 2240(R0), F25
-	WORD $0x6E391F18 // eor v24.16b, v24.16b, v25.16b
-	WORD $0x2EB1C31A // umull v26.2d, v24.2s, v17.2s
-	WORD $0x6EB1C318 // umull2 v24.2d, v24.4s, v17.4s
-	WORD $0x4E931A5B // uzp1 v27.4s, v18.4s, v19.4s
-	WORD $0x4E935A52 // uzp2 v18.4s, v18.4s, v19.4s
-	WORD $0x4E981B53 // uzp1 v19.4s, v26.4s, v24.4s
-	WORD $0x4E985B5A // uzp2 v26.4s, v26.4s, v24.4s
-	FMOVQ 2000(R0), F24
-	WORD $0x6E381F7B // eor v27.16b, v27.16b, v24.16b
-	FMOVQ 2224(R0), F28
-	WORD $0x6E321F92 // eor v18.16b, v28.16b, v18.16b
-	FMOVQ 1968(R0), F30
-	WORD $0x2EBEC24D // umull v13.2d, v18.2s, v30.2s
-	WORD $0x6EBEC252 // umull2 v18.2d, v18.4s, v30.4s
-	FMOVQ 2048(R0), F28
-	WORD $0x6E3C1E73 // eor v19.16b, v19.16b, v28.16b
-	WORD $0x6E3A1F7B // eor v27.16b, v27.16b, v26.16b
-	WORD $0x2EBEC37A // umull v26.2d, v27.2s, v30.2s
-	WORD $0x6EBEC37B // umull2 v27.2d, v27.4s, v30.4s
-	WORD $0x4E9219BC // uzp1 v28.4s, v13.4s, v18.4s
-	WORD $0x4E9259AD // uzp2 v13.4s, v13.4s, v18.4s
-	WORD $0x4E9B1B52 // uzp1 v18.4s, v26.4s, v27.4s
-	WORD $0x4E9B5B5A // uzp2 v26.4s, v26.4s, v27.4s
-	FMOVQ 2032(R0), F27
-	WORD $0x6E3B1F9C // eor v28.16b, v28.16b, v27.16b
-	FMOVQ 2256(R0), F27
-	WORD $0x6E2D1F6D // eor v13.16b, v27.16b, v13.16b
-	WORD $0x2EB1C1BB // umull v27.2d, v13.2s, v17.2s
-	WORD $0x6EB1C1AD // umull2 v13.2d, v13.4s, v17.4s
-	FMOVQ 2064(R0), F24
-	WORD $0x6E381E52 // eor v18.16b, v18.16b, v24.16b
-	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
-	WORD $0x2EB1C39A // umull v26.2d, v28.2s, v17.2s
-	WORD $0x6EB1C39C // umull2 v28.2d, v28.4s, v17.4s
-	WORD $0x4E8D1B78 // uzp1 v24.4s, v27.4s, v13.4s
-	WORD $0x4E8D5B7B // uzp2 v27.4s, v27.4s, v13.4s
-	WORD $0x4E9C1B4D // uzp1 v13.4s, v26.4s, v28.4s
-	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
-	FMOVQ 2080(R0), F28
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
-	WORD $0x6E3B1E73 // eor v19.16b, v19.16b, v27.16b
-	WORD $0x2EBEC27B // umull v27.2d, v19.2s, v30.2s
-	WORD $0x6EBEC273 // umull2 v19.2d, v19.4s, v30.4s
-	FMOVQ 1664(R0), F28
-	WORD $0x6E3C1DAD // eor v13.16b, v13.16b, v28.16b
-	WORD $0x6E3A1F18 // eor v24.16b, v24.16b, v26.16b
-	WORD $0x2EBEC31A // umull v26.2d, v24.2s, v30.2s
-	WORD $0x6EBEC318 // umull2 v24.2d, v24.4s, v30.4s
-	WORD $0x4E931B7C // uzp1 v28.4s, v27.4s, v19.4s
-	WORD $0x4E935B7B // uzp2 v27.4s, v27.4s, v19.4s
-	WORD $0x4E981B53 // uzp1 v19.4s, v26.4s, v24.4s
-	WORD $0x4E985B5A // uzp2 v26.4s, v26.4s, v24.4s
-	FMOVQ 2096(R0), F24
-	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
+	WORD $0x6E351DF6 // eor v22.16b, v15.16b, v21.16b
+	FMOVQ 2240(R0), F23
+	WORD $0x6E371ED6 // eor v22.16b, v22.16b, v23.16b
+	WORD $0x2EB0C2D9 // umull v25.2d, v22.2s, v16.2s
+	WORD $0x6EB0C2D6 // umull2 v22.2d, v22.4s, v16.4s
+	WORD $0x4E921A3A // uzp1 v26.4s, v17.4s, v18.4s
+	WORD $0x4E925A31 // uzp2 v17.4s, v17.4s, v18.4s
+	WORD $0x4E961B32 // uzp1 v18.4s, v25.4s, v22.4s
+	WORD $0x4E965B39 // uzp2 v25.4s, v25.4s, v22.4s
+	FMOVQ 2000(R0), F22
+	WORD $0x6E361F5A // eor v26.16b, v26.16b, v22.16b
+	FMOVQ 2224(R0), F27
+	WORD $0x6E311F71 // eor v17.16b, v27.16b, v17.16b
+	FMOVQ 1968(R0), F29
+	WORD $0x2EBDC23E // umull v30.2d, v17.2s, v29.2s
+	WORD $0x6EBDC231 // umull2 v17.2d, v17.4s, v29.4s
+	FMOVQ 2048(R0), F3
+	WORD $0x6E231E52 // eor v18.16b, v18.16b, v3.16b
+	WORD $0x6E391F5A // eor v26.16b, v26.16b, v25.16b
+	WORD $0x2EBDC359 // umull v25.2d, v26.2s, v29.2s
+	WORD $0x6EBDC35A // umull2 v26.2d, v26.4s, v29.4s
+	WORD $0x4E911BC3 // uzp1 v3.4s, v30.4s, v17.4s
+	WORD $0x4E915BDE // uzp2 v30.4s, v30.4s, v17.4s
+	WORD $0x4E9A1B31 // uzp1 v17.4s, v25.4s, v26.4s
+	WORD $0x4E9A5B39 // uzp2 v25.4s, v25.4s, v26.4s
+	FMOVQ 2032(R0), F26
+	WORD $0x6E3A1C63 // eor v3.16b, v3.16b, v26.16b
+	FMOVQ 2256(R0), F26
+	WORD $0x6E3E1F5E // eor v30.16b, v26.16b, v30.16b
+	WORD $0x2EB0C3DA // umull v26.2d, v30.2s, v16.2s
+	WORD $0x6EB0C3DE // umull2 v30.2d, v30.4s, v16.4s
+	FMOVQ 2064(R0), F27
+	WORD $0x6E3B1E31 // eor v17.16b, v17.16b, v27.16b
+	WORD $0x6E391C63 // eor v3.16b, v3.16b, v25.16b
+	WORD $0x2EB0C079 // umull v25.2d, v3.2s, v16.2s
+	WORD $0x6EB0C063 // umull2 v3.2d, v3.4s, v16.4s
+	WORD $0x4E9E1B5B // uzp1 v27.4s, v26.4s, v30.4s
+	WORD $0x4E9E5B5A // uzp2 v26.4s, v26.4s, v30.4s
+	WORD $0x4E831B3E // uzp1 v30.4s, v25.4s, v3.4s
+	WORD $0x4E835B39 // uzp2 v25.4s, v25.4s, v3.4s
+	FMOVQ 2080(R0), F3
+	WORD $0x6E231F7B // eor v27.16b, v27.16b, v3.16b
+	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
+	WORD $0x2EBDC25A // umull v26.2d, v18.2s, v29.2s
+	WORD $0x6EBDC252 // umull2 v18.2d, v18.4s, v29.4s
+	FMOVQ 1664(R0), F3
+	WORD $0x6E231FDE // eor v30.16b, v30.16b, v3.16b
+	WORD $0x6E391F7B // eor v27.16b, v27.16b, v25.16b
+	WORD $0x2EBDC379 // umull v25.2d, v27.2s, v29.2s
+	WORD $0x6EBDC37B // umull2 v27.2d, v27.4s, v29.4s
+	WORD $0x4E921B43 // uzp1 v3.4s, v26.4s, v18.4s
+	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
+	WORD $0x4E9B1B32 // uzp1 v18.4s, v25.4s, v27.4s
+	WORD $0x4E9B5B39 // uzp2 v25.4s, v25.4s, v27.4s
+	FMOVQ 2096(R0), F27
+	WORD $0x6E3B1C63 // eor v3.16b, v3.16b, v27.16b
+	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
+	WORD $0x2EB0C23A // umull v26.2d, v17.2s, v16.2s
+	WORD $0x6EB0C231 // umull2 v17.2d, v17.4s, v16.4s
+	FMOVQ 1600(R0), F27
 	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
-	WORD $0x2EB1C25B // umull v27.2d, v18.2s, v17.2s
-	WORD $0x6EB1C252 // umull2 v18.2d, v18.4s, v17.4s
-	FMOVQ 1600(R0), F24
-	WORD $0x6E381E73 // eor v19.16b, v19.16b, v24.16b
-	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
-	WORD $0x2EB1C39A // umull v26.2d, v28.2s, v17.2s
-	WORD $0x6EB1C39C // umull2 v28.2d, v28.4s, v17.4s
-	WORD $0x4E921B78 // uzp1 v24.4s, v27.4s, v18.4s
-	WORD $0x4E925B7B // uzp2 v27.4s, v27.4s, v18.4s
-	WORD $0x4E9C1B52 // uzp1 v18.4s, v26.4s, v28.4s
-	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
-	FMOVQ 1648(R0), F28
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
-	WORD $0x6E3B1DAD // eor v13.16b, v13.16b, v27.16b
-	WORD $0x2EBEC1BB // umull v27.2d, v13.2s, v30.2s
-	WORD $0x6EBEC1AD // umull2 v13.2d, v13.4s, v30.4s
-	FMOVQ 672(R0), F28
-	WORD $0x6E3C1E52 // eor v18.16b, v18.16b, v28.16b
-	WORD $0x6E3A1F18 // eor v24.16b, v24.16b, v26.16b
-	WORD $0x2EBEC31A // umull v26.2d, v24.2s, v30.2s
-	WORD $0x6EBEC318 // umull2 v24.2d, v24.4s, v30.4s
-	WORD $0x4E8D1B7C // uzp1 v28.4s, v27.4s, v13.4s
-	WORD $0x4E8D5B7B // uzp2 v27.4s, v27.4s, v13.4s
-	WORD $0x4E981B4D // uzp1 v13.4s, v26.4s, v24.4s
-	WORD $0x4E985B5A // uzp2 v26.4s, v26.4s, v24.4s
-	FMOVQ 688(R0), F24
-	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
-	WORD $0x6E3B1E73 // eor v19.16b, v19.16b, v27.16b
-	WORD $0x2EB1C27B // umull v27.2d, v19.2s, v17.2s
-	WORD $0x6EB1C273 // umull2 v19.2d, v19.4s, v17.4s
-	FMOVQ 576(R0), F24
-	WORD $0x6E381DAD // eor v13.16b, v13.16b, v24.16b
-	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
-	WORD $0x2EB1C39A // umull v26.2d, v28.2s, v17.2s
-	WORD $0x6EB1C39C // umull2 v28.2d, v28.4s, v17.4s
-	WORD $0x4E931B78 // uzp1 v24.4s, v27.4s, v19.4s
-	WORD $0x4E935B7B // uzp2 v27.4s, v27.4s, v19.4s
-	WORD $0x4E9C1B53 // uzp1 v19.4s, v26.4s, v28.4s
-	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
-	FMOVQ 592(R0), F28
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
-	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
-	WORD $0x2EBEC25B // umull v27.2d, v18.2s, v30.2s
-	WORD $0x6EBEC252 // umull2 v18.2d, v18.4s, v30.4s
-	FMOVQ 624(R0), F28
-	WORD $0x6E3C1E73 // eor v19.16b, v19.16b, v28.16b
-	WORD $0x6E3A1F18 // eor v24.16b, v24.16b, v26.16b
-	WORD $0x2EBEC31A // umull v26.2d, v24.2s, v30.2s
-	WORD $0x6EBEC318 // umull2 v24.2d, v24.4s, v30.4s
-	WORD $0x4E921B7C // uzp1 v28.4s, v27.4s, v18.4s
-	WORD $0x4E925B7B // uzp2 v27.4s, v27.4s, v18.4s
-	WORD $0x4E981B52 // uzp1 v18.4s, v26.4s, v24.4s
-	WORD $0x4E985B5A // uzp2 v26.4s, v26.4s, v24.4s
-	FMOVQ 608(R0), F24
-	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
-	WORD $0x6E3B1DAD // eor v13.16b, v13.16b, v27.16b
-	WORD $0x2EB1C1BB // umull v27.2d, v13.2s, v17.2s
-	WORD $0x6EB1C1AD // umull2 v13.2d, v13.4s, v17.4s
-	FMOVQ 640(R0), F24
-	WORD $0x6E381E52 // eor v18.16b, v18.16b, v24.16b
-	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
-	WORD $0x2EB1C39A // umull v26.2d, v28.2s, v17.2s
-	WORD $0x6EB1C39C // umull2 v28.2d, v28.4s, v17.4s
-	WORD $0x4E8D1B78 // uzp1 v24.4s, v27.4s, v13.4s
-	WORD $0x4E8D5B7B // uzp2 v27.4s, v27.4s, v13.4s
-	WORD $0x4E9C1B4D // uzp1 v13.4s, v26.4s, v28.4s
-	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
-	FMOVQ 656(R0), F28
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
-	WORD $0x6E3B1E73 // eor v19.16b, v19.16b, v27.16b
-	WORD $0x2EBEC27B // umull v27.2d, v19.2s, v30.2s
-	WORD $0x6EBEC273 // umull2 v19.2d, v19.4s, v30.4s
-	WORD $0x6E3A1F18 // eor v24.16b, v24.16b, v26.16b
-	WORD $0x4E931B7A // uzp1 v26.4s, v27.4s, v19.4s
-	WORD $0x4E935B7B // uzp2 v27.4s, v27.4s, v19.4s
-	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
-	VMOV V1.B16, V0.B16
-	VMOV V22.B16, V1.B16
-	VMOV V18.B16, V3.B16
-	VMOV V24.B16, V22.B16
-	VMOV V26.B16, V24.B16
-	VMOV V13.B16, V26.B16
-	VMOV V23.B16, V6.B16
-	VMOV V14.B16, V4.B16
-	VMOV V29.B16, V5.B16
-	VMOV V11.B16, V9.B16
-	VMOV V16.B16, V11.B16
+	WORD $0x6E391C63 // eor v3.16b, v3.16b, v25.16b
+	WORD $0x2EB0C079 // umull v25.2d, v3.2s, v16.2s
+	WORD $0x6EB0C063 // umull2 v3.2d, v3.4s, v16.4s
+	WORD $0x4E911B5B // uzp1 v27.4s, v26.4s, v17.4s
+	WORD $0x4E915B5A // uzp2 v26.4s, v26.4s, v17.4s
+	WORD $0x4E831B31 // uzp1 v17.4s, v25.4s, v3.4s
+	WORD $0x4E835B39 // uzp2 v25.4s, v25.4s, v3.4s
+	FMOVQ 1648(R0), F3
+	WORD $0x6E231F7B // eor v27.16b, v27.16b, v3.16b
+	WORD $0x6E3A1FDE // eor v30.16b, v30.16b, v26.16b
+	WORD $0x2EBDC3DA // umull v26.2d, v30.2s, v29.2s
+	WORD $0x6EBDC3DE // umull2 v30.2d, v30.4s, v29.4s
+	FMOVQ 672(R0), F3
+	WORD $0x6E231E31 // eor v17.16b, v17.16b, v3.16b
+	WORD $0x6E391F7B // eor v27.16b, v27.16b, v25.16b
+	WORD $0x2EBDC379 // umull v25.2d, v27.2s, v29.2s
+	WORD $0x6EBDC37B // umull2 v27.2d, v27.4s, v29.4s
+	WORD $0x4E9E1B43 // uzp1 v3.4s, v26.4s, v30.4s
+	WORD $0x4E9E5B5A // uzp2 v26.4s, v26.4s, v30.4s
+	WORD $0x4E9B1B3E // uzp1 v30.4s, v25.4s, v27.4s
+	WORD $0x4E9B5B39 // uzp2 v25.4s, v25.4s, v27.4s
+	FMOVQ 688(R0), F27
+	WORD $0x6E3B1C63 // eor v3.16b, v3.16b, v27.16b
+	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
+	WORD $0x2EB0C25A // umull v26.2d, v18.2s, v16.2s
+	WORD $0x6EB0C252 // umull2 v18.2d, v18.4s, v16.4s
+	FMOVQ 576(R0), F27
+	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
+	WORD $0x6E391C63 // eor v3.16b, v3.16b, v25.16b
+	WORD $0x2EB0C079 // umull v25.2d, v3.2s, v16.2s
+	WORD $0x6EB0C063 // umull2 v3.2d, v3.4s, v16.4s
+	WORD $0x4E921B5B // uzp1 v27.4s, v26.4s, v18.4s
+	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
+	WORD $0x4E831B32 // uzp1 v18.4s, v25.4s, v3.4s
+	WORD $0x4E835B39 // uzp2 v25.4s, v25.4s, v3.4s
+	FMOVQ 592(R0), F3
+	WORD $0x6E231F7B // eor v27.16b, v27.16b, v3.16b
+	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
+	WORD $0x2EBDC23A // umull v26.2d, v17.2s, v29.2s
+	WORD $0x6EBDC231 // umull2 v17.2d, v17.4s, v29.4s
+	FMOVQ 624(R0), F3
+	WORD $0x6E231E52 // eor v18.16b, v18.16b, v3.16b
+	WORD $0x6E391F7B // eor v27.16b, v27.16b, v25.16b
+	WORD $0x2EBDC379 // umull v25.2d, v27.2s, v29.2s
+	WORD $0x6EBDC37B // umull2 v27.2d, v27.4s, v29.4s
+	WORD $0x4E911B43 // uzp1 v3.4s, v26.4s, v17.4s
+	WORD $0x4E915B5A // uzp2 v26.4s, v26.4s, v17.4s
+	WORD $0x4E9B1B31 // uzp1 v17.4s, v25.4s, v27.4s
+	WORD $0x4E9B5B39 // uzp2 v25.4s, v25.4s, v27.4s
+	FMOVQ 608(R0), F27
+	WORD $0x6E3B1C63 // eor v3.16b, v3.16b, v27.16b
+	WORD $0x6E3A1FDE // eor v30.16b, v30.16b, v26.16b
+	WORD $0x2EB0C3DA // umull v26.2d, v30.2s, v16.2s
+	WORD $0x6EB0C3DE // umull2 v30.2d, v30.4s, v16.4s
+	FMOVQ 640(R0), F27
+	WORD $0x6E3B1E31 // eor v17.16b, v17.16b, v27.16b
+	WORD $0x6E391C63 // eor v3.16b, v3.16b, v25.16b
+	WORD $0x2EB0C079 // umull v25.2d, v3.2s, v16.2s
+	WORD $0x6EB0C063 // umull2 v3.2d, v3.4s, v16.4s
+	WORD $0x4E9E1B5B // uzp1 v27.4s, v26.4s, v30.4s
+	WORD $0x4E9E5B5A // uzp2 v26.4s, v26.4s, v30.4s
+	WORD $0x4E831B3E // uzp1 v30.4s, v25.4s, v3.4s
+	WORD $0x4E835B39 // uzp2 v25.4s, v25.4s, v3.4s
+	FMOVQ 656(R0), F3
+	WORD $0x6E231F7B // eor v27.16b, v27.16b, v3.16b
+	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
+	WORD $0x2EBDC25A // umull v26.2d, v18.2s, v29.2s
+	WORD $0x6EBDC252 // umull2 v18.2d, v18.4s, v29.4s
+	WORD $0x6E391F7B // eor v27.16b, v27.16b, v25.16b
+	WORD $0x4E921B59 // uzp1 v25.4s, v26.4s, v18.4s
+	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
+	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
+	VMOV V6.B16, V1.B16
+	VMOV V24.B16, V0.B16
+	VMOV V17.B16, V3.B16
+	VMOV V27.B16, V22.B16
+	VMOV V25.B16, V24.B16
+	VMOV V30.B16, V26.B16
+	VMOV V8.B16, V6.B16
+	VMOV V13.B16, V8.B16
+	VMOV V28.B16, V4.B16
+	VMOV V7.B16, V5.B16
+	VMOV V12.B16, V7.B16
+	VMOV V14.B16, V9.B16
 	VMOV V15.B16, V10.B16
 	JMP loop6
 branch19:
 branch16:
-	FMOVQ 2400(R0), F1
+	FMOVQ 2272(R0), F3
+	FMOVQ 2528(R0), F6
 	FMOVQ 2448(R0), F7
-	FMOVQ 2416(R0), F8
-	FMOVQ 2368(R0), F9
-	FMOVQ 2352(R0), F10
+	FMOVQ 2432(R0), F8
+	FMOVQ 2384(R0), F9
+	FMOVQ 2368(R0), F10
 	FMOVQ 2288(R0), F11
-	FMOVQ 2336(R0), F14
+	FMOVQ 2352(R0), F14
 	FMOVQ 2304(R0), F22
 	FMOVQ 2320(R0), F24
-	FMOVQ 2432(R0), F26
+	FMOVQ 2336(R0), F26
 	VMOV V0.B16, V2.B16
-	FMOVQ 2384(R0), F0
-	VMOV V3.B16, V12.B16
-	FMOVQ 2272(R0), F3
+	FMOVQ 2400(R0), F0
+	VMOV V1.B16, V12.B16
+	FMOVQ 2416(R0), F1
 	VMOV V4.B16, V13.B16
-	FMOVQ 2464(R0), F4
+	FMOVQ 2480(R0), F4
 	VMOV V5.B16, V15.B16
-	FMOVQ 2480(R0), F5
+	FMOVQ 2496(R0), F5
 join20:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	CBZ R4, branch21
-	FMOVQ F2, 2496(R0)
+	FMOVQ F2, 2464(R0)
 	FMOVQ F12, 2512(R0)
-	FMOVQ F13, 2528(R0)
+	FMOVQ F13, 2544(R0)
 	FMOVQ F15, 2560(R0)
 	FMOVQ 2016(R0), F13
 	FMOVQ 1952(R0), F2
@@ -1917,9 +1921,9 @@ branch24:
 	WORD $0x4E371F99 // and v25.16b, v28.16b, v23.16b
 	VUSHR $16, V28.S4, V28.S4
 	FMOVQ 1120(R0), F13
-	FMOVQ F8, 2336(R0)
+	FMOVQ F8, 2352(R0)
 	WORD $0x4E2D1C48 // and v8.16b, v2.16b, v13.16b
-	FMOVQ F7, 2352(R0)
+	FMOVQ F7, 2368(R0)
 	VUSHR $16, V29.S4, V7.S4
 	WORD $0x4E371FBD // and v29.16b, v29.16b, v23.16b
 	VSHL $11, V8.S4, V8.S4
@@ -1971,8 +1975,8 @@ branch24:
 	WORD $0x4EBD8610 // add v16.4s, v16.4s, v29.4s
 	VORR V27.B16, V16.B16, V16.B16
 	WORD $0x6E30DE94 // fmul v20.4s, v20.4s, v16.4s
-	FMOVQ 2352(R0), F7
-	FMOVQ 2336(R0), F8
+	FMOVQ 2368(R0), F7
+	FMOVQ 2352(R0), F8
 	VMOV V2.B16, V11.B16
 	VMOV V15.B16, V2.B16
 join25:
@@ -2334,9 +2338,9 @@ branch23:
 	VMOV V11.B16, V20.B16
 	JMP join25
 branch27:
-	FMOVQ 2496(R0), F11
+	FMOVQ 2464(R0), F11
 	FMOVQ 2512(R0), F17
-	FMOVQ 2528(R0), F18
+	FMOVQ 2544(R0), F18
 	FMOVQ 2560(R0), F15
 	JMP join28
 branch30:

@@ -1,24 +1,13 @@
 package code
 
-import (
-	"os"
-	"slices"
-	"strconv"
-)
+import "slices"
 
 // A processor looks only some tens of instructions ahead, and a kernel is mostly long chains that wait on
 // themselves. So the code is put in the order in which a processor that looked further would start it.
-var (
-	lookAhead  = env("LA", 160)
-	issueWidth = env("IW", 3) // instructions in a cycle
+const (
+	lookAhead  = 160 // instructions
+	issueWidth = 3   // instructions in a cycle
 )
-
-func env(k string, d int) int {
-	if n, err := strconv.Atoi(os.Getenv(k)); err == nil {
-		return n
-	}
-	return d
-}
 
 // latencies are in cycles, of no processor in particular. Other operations take one.
 var latencies = func() map[*Op]int {
@@ -48,7 +37,6 @@ type task struct {
 
 // schedule lets pure values pass other instructions, while at most so many of their results wait.
 func (f *Func) schedule(spareRegisters int) {
-	spareRegisters = env("SR", spareRegisters)
 	owners := make([]*task, f.NumValues)
 	f.Body.walk(func(v *Value) {
 		if v.Body != nil {
