@@ -13,7 +13,7 @@ import (
 type argPlan struct {
 	size    int
 	runs    []argRun
-	handles []layout.Leaf // the buffers and textures
+	handles []layout.Leaf // the buffers and textures, and a Twin's slices
 }
 
 // argRun is a stretch of plain numbers, which is copied as it is.
@@ -28,7 +28,7 @@ func newArgPlan(args *layout.Type) argPlan {
 	for _, leaf := range args.Leaves() {
 		last := len(plan.runs) - 1
 		switch {
-		case leaf.Type.Kind == layout.Buffer || leaf.Type.Kind == layout.Texture:
+		case leaf.Type.IsHandle():
 			plan.handles = append(plan.handles, leaf)
 		case last >= 0 && plan.runs[last].leadsTo(leaf):
 			plan.runs[last].size += leaf.Type.Size()
@@ -77,35 +77,68 @@ func (p *argPlan) hostHandles(args unsafe.Pointer) []generated.Handle {
 			handles[i].Data = s.address().Host
 		}
 		if leaf.Type.Kind == layout.Texture {
-			t := (*picture)(unsafe.Pointer(s))
-			handles[i].Width, handles[i].Height, handles[i].Sampler = t.width, t.height, t.opts
-			handles[i].Channels = leaf.Type.Elem.Size() / 4
+			describeTexture(&handles[i], args, leaf)
 		}
 	}
 	return handles
 }
 
+func describeTexture(handle *generated.Handle, args unsafe.Pointer, leaf layout.Leaf) {
+	t := (*picture)(unsafe.Add(args, leaf.GoOffset))
+	handle.Width, handle.Height, handle.Sampler = t.width, t.height, t.opts
+	handle.Channels = leaf.Type.Elem.Size() / 4
+}
+
+const addressBytes = 8
+
 // pack lays the arguments out as kernel.cuh declares them. A buffer is its
 // address and its length, and a texture its handle, width and height.
 func (p *argPlan) pack(args unsafe.Pointer) []byte {
-	const addressBytes = 8
 	out := make([]byte, p.size)
+	p.packNumbers(out, args)
+	for _, leaf := range p.handles {
+		if s := spanAt(args, leaf); s.n > 0 {
+			binary.LittleEndian.PutUint64(out[leaf.Offset:], s.address().Device)
+			binary.LittleEndian.PutUint64(out[leaf.Offset+addressBytes:], extent(args, leaf))
+		}
+	}
+	return out
+}
+
+func (p *argPlan) packNumbers(out []byte, args unsafe.Pointer) {
 	for _, run := range p.runs {
 		numbers := unsafe.Slice((*byte)(unsafe.Add(args, run.goOffset)), run.size)
 		copy(out[run.offset:], numbers)
 	}
-	for _, leaf := range p.handles {
-		s := spanAt(args, leaf)
-		if s.n == 0 {
-			continue
-		}
-		extent := uint64(s.n)
-		if leaf.Type.Kind == layout.Texture {
-			t := (*picture)(unsafe.Pointer(s))
-			extent = uint64(t.width) | uint64(t.height)<<32
-		}
-		binary.LittleEndian.PutUint64(out[leaf.Offset:], s.address().Device)
-		binary.LittleEndian.PutUint64(out[leaf.Offset+addressBytes:], extent)
+}
+
+// extent is what follows the address of a buffer or a texture.
+func extent(args unsafe.Pointer, leaf layout.Leaf) uint64 {
+	if leaf.Type.Kind == layout.Texture {
+		t := (*picture)(unsafe.Add(args, leaf.GoOffset))
+		return uint64(t.width) | uint64(t.height)<<32
 	}
-	return out
+	return uint64(spanAt(args, leaf).n)
+}
+
+// packBound is pack and hostHandles for the arguments of a Twin, which have been bound or are slices.
+func (p *argPlan) packBound(run *generated.Run, args unsafe.Pointer) {
+	p.packNumbers(run.Args, args)
+	for i := range p.handles {
+		leaf, handle := &p.handles[i], &run.Handles[i]
+		var size uint64
+		if leaf.Type.Kind == layout.Slice {
+			slice := *(*[]byte)(unsafe.Add(args, leaf.GoOffset))
+			handle.Data, size = unsafe.Pointer(unsafe.SliceData(slice)), uint64(len(slice))
+		} else {
+			handle.Data, size = spanAt(args, *leaf).host, extent(args, *leaf)
+		}
+		if handle.Data == nil && (size > 0 || leaf.Type.Kind == layout.Texture) {
+			panic(leaf.Path + " is not among the arguments that Kernel.Run gave to a twin")
+		}
+		if leaf.Type.Kind == layout.Texture {
+			describeTexture(handle, args, *leaf)
+		}
+		binary.LittleEndian.PutUint64(run.Args[leaf.Offset+addressBytes:], size)
+	}
 }

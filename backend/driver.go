@@ -80,7 +80,7 @@ type Launch struct {
 type Range struct {
 	Lo, Hi int
 	// Path is the widest code that the twin may use. A twin without assembly ignores it.
-	// One that is written by hand is given Portable for NEON, so it may take any other path to be x86's.
+	// It is NEON only for a kernel with the option EveryPath.
 	Path Path
 }
 

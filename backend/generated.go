@@ -15,22 +15,26 @@ import (
 
 // NewGeneratedKernel is for package kernelrt, which the output of lockstep-gen calls.
 func NewGeneratedKernel[A any](function func(i int, a *A), code *generated.Kernel) *Kernel[A] {
-	k := &Kernel[A]{
+	return &Kernel[A]{
 		program:   Program{Name: code.Name, Entry: code.Entry, PTX: code.PTX},
+		plan:      planGenerated[A](code, layout.CheckGoArguments),
 		generated: code,
 		function:  function,
 	}
-	k.plan = sync.OnceValues(func() (argPlan, error) {
+}
+
+// planGenerated checks, on first use, that the code is fit to run with the arguments as they now are.
+func planGenerated[A any](code *generated.Kernel, checkArguments func(*layout.Type) error) func() (argPlan, error) {
+	return sync.OnceValues(func() (argPlan, error) {
 		args := layout.Of[A]()
 		if err := code.Check(); err != nil {
 			return argPlan{}, err
 		}
-		if layout.CheckGoArguments(args) != nil || !strings.HasSuffix(code.Entry, layout.Entry("", args)) {
+		if checkArguments(args) != nil || !strings.HasSuffix(code.Entry, layout.Entry("", args)) {
 			return argPlan{}, fmt.Errorf("%w: it was generated for another version of %s: run go generate", ErrKernel, args.Name)
 		}
 		return newArgPlan(args), nil
 	})
-	return k
 }
 
 // Name is the kernel's name.

@@ -125,8 +125,9 @@ func (k *Kernel[A]) run(ctx context.Context, dev Device, n int, args *A, opts []
 		err = k.launchGenerated(ctx, d, launch, &plan, args)
 	case d.info.HostMemory || d.info.Emulated:
 		plan.bind(base)
+		everyPath := takesEveryPath(k.opts) || takesEveryPath(opts)
 		launch.Twin = func(r Range) {
-			if r.Path == NEON {
+			if r.Path == NEON && !everyPath {
 				r.Path = Portable
 			}
 			k.twin(r, args)

@@ -1,6 +1,12 @@
 package philox
 
-import "github.com/lockstep/lockstep/backend"
+import (
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/randconv"
+)
+
+//go:generate go tool lockstep-gen
 
 // blockWords is the number of words in a block.
 const blockWords = 4
@@ -8,67 +14,82 @@ const blockWords = 4
 // block is the output of the Philox function for one counter.
 type block = [blockWords]uint32
 
-// direction says which half of the counter a run of blocks counts in.
-type direction int
-
-const (
-	along  direction = iota // successive blocks of one subsequence
-	across                  // one block of successive subsequences
-)
-
-// blockRun is the start of a run of blocks, as the assembly takes it.
+// blockRun is successive blocks of one subsequence, or one block of successive
+// subsequences, and the form of their values. A group is four of those.
 type blockRun struct {
-	Seed    uint64
-	counter [4]uint32
+	Seed, Subsequence, Number uint64
+	Form                      randconv.Form
+	IsAcross                  bool
 }
 
-const (
-	// One turn of the assembly's loop makes this many blocks.
-	blocksPerTurnAVX2   = 12
-	blocksPerTurnAVX512 = 32
-	// Fewer blocks than this are made faster one by one than by a whole turn.
-	fewestVectorBlocks = 3
-)
+// first is the words of the first block.
+func (run blockRun) first() (words block) {
+	writeBlock(&words, run.Seed, run.Subsequence, run.Number)
+	return words
+}
 
-// fillBlocks writes the run of blocks that starts at a block number of a subsequence.
-func fillBlocks(path backend.Path, out []block, seed, subsequence, number uint64, d direction) {
-	counting := &number
-	if d == across {
-		counting = &subsequence
+// fill writes the whole groups of out. A group of Uniforms64 also takes the block after its own.
+func (run blockRun) fill(path backend.Path, out []uint32) {
+	counting := &run.Number
+	if run.IsAcross {
+		counting = &run.Subsequence
 	}
-	for path.Lanes() > 0 && len(out) >= fewestVectorBlocks {
-		run := blockRun{seed, [4]uint32{uint32(number), uint32(number >> 32), uint32(subsequence), uint32(subsequence >> 32)}}
-		// The assembly counts in 32 bits, so it must stop where the low word would carry.
+	groupWords := blockWords * run.Form.Width()
+	for len(out) >= groupWords {
+		// Counting in 32 bits leaves much of the first rounds the same for all groups.
 		beforeCarry := 1<<32 - int(uint32(*counting))
-		n := run.fillSome(path, d, out[:min(len(out), beforeCarry)])
-		out = out[n:]
-		*counting += uint64(n)
-	}
-	for i := range out {
-		writeBlock(&out[i], seed, subsequence, number)
-		*counting++
+		groups := min(len(out)/groupWords, beforeCarry)
+		drawGroupTwin.Do(backend.Range{Hi: groups, Path: path}, &groupArgs{run, memview.As[block](out), memview.As[[4]float64](out)})
+		out = out[groups*groupWords:]
+		*counting += uint64(groups)
 	}
 }
 
-// fillSome writes the whole turns of out, or all of it if it is less than a turn, and counts the blocks.
-func (run *blockRun) fillSome(path backend.Path, d direction, out []block) int {
-	perTurn := blocksPerTurnAVX2
-	if path == backend.AVX512 {
-		perTurn = blocksPerTurnAVX512
-	}
-	if turns := len(out) / perTurn; turns > 0 {
-		run.doTurns(path, d, &out[0], turns)
-		return turns * perTurn
-	}
-	var turn [blocksPerTurnAVX512]block
-	run.doTurns(path, d, &turn[0], 1)
-	return copy(out, turn[:])
+// groupArgs has two views of the output.
+type groupArgs struct {
+	Run     blockRun
+	Blocks  []block
+	Doubles [][4]float64
 }
 
-func (run *blockRun) doTurns(path backend.Path, d direction, out *block, turns int) {
-	if d == along {
-		blocksAlong(path, run, &out[0], 0, turns)
+//lockstep:kernel cpu
+func drawGroup(i int, a *groupArgs) {
+	run := &a.Run
+	if run.IsAcross {
+		a.store(i, countOn(run.Subsequence, i), run.Number)
 	} else {
-		blocksAcross(path, run, &out[0], 0, turns)
+		a.store(i, run.Subsequence, countOn(run.Number, i))
 	}
+}
+
+func countOn(start uint64, i int) uint64 { return start>>32<<32 | uint64(uint32(start)+uint32(i)) }
+
+// store draws in each case, so that each is compiled as one piece.
+func (a *groupArgs) store(i int, subsequence, number uint64) {
+	draw := func(number uint64) (words block) {
+		writeBlock(&words, a.Run.Seed, subsequence, number)
+		return words
+	}
+	switch a.Run.Form {
+	case randconv.Words:
+		a.Blocks[i] = draw(number)
+	case randconv.Uniforms:
+		a.Blocks[i] = converted(draw(number), randconv.Uniforms)
+	case randconv.Normals:
+		a.Blocks[i] = converted(draw(number), randconv.Normals)
+	case randconv.HostNormals:
+		a.Blocks[i] = converted(draw(number), randconv.HostNormals)
+	case randconv.Uniforms64:
+		v, w, of := draw(number), draw(number+1), randconv.Uniform64
+		a.Doubles[i] = [4]float64{of(v[0], v[1]), of(v[2], v[3]), of(w[0], w[1]), of(w[2], w[3])}
+	case randconv.Uniforms64OfOneWord:
+		w, of := draw(number), randconv.Uniform64OfOneWord
+		a.Doubles[i] = [4]float64{of(w[0]), of(w[1]), of(w[2]), of(w[3])}
+	}
+}
+
+func converted(words block, form randconv.Form) (values block) {
+	values[0], values[1] = form.OfPair(words[0], words[1])
+	values[2], values[3] = form.OfPair(words[2], words[3])
+	return values
 }

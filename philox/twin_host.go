@@ -2,8 +2,6 @@ package philox
 
 import (
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/randconv"
 )
 
 // In cuRAND's host order, values come in groups of four, each from the next of
@@ -14,23 +12,19 @@ const (
 	hostStreams = 65536
 )
 
-// blockPairs is room for the first and the second block of a tile of float64 groups.
-type blockPairs [2][randconv.Tile / (2 * blockWords)]block
-
 func hostTwin(r backend.Range, a *hostArgs) {
 	width := a.Form.Width()
 	groupWords := groupValues * width
 	out := a.Out.Data()[r.Lo*width : r.Hi*width]
 	index := a.Start + uint64(r.Lo)
-	var scratch blockPairs
 	for len(out) > 0 {
 		group, unwanted := index/groupValues, int(index%groupValues)*width
 		var written int
 		if unwanted == 0 && len(out) >= groupWords {
-			written = a.fillGroups(r.Path, out[:min(len(out), randconv.Tile)], group, &scratch)
+			written = a.fillGroups(r.Path, out, group)
 		} else { // only a part of this group is in the range
 			var edge [2 * blockWords]uint32
-			a.fillGroups(r.Path, edge[:groupWords], group, &scratch)
+			a.fillGroups(r.Path, edge[:groupWords], group)
 			written = copy(out, edge[unwanted:groupWords])
 		}
 		out = out[written:]
@@ -40,7 +34,7 @@ func hostTwin(r backend.Range, a *hostArgs) {
 
 // fillGroups writes whole groups from the given one on, for as long as they come
 // from the same place in successive subsequences, and counts the words.
-func (a *hostArgs) fillGroups(path backend.Path, out []uint32, group uint64, scratch *blockPairs) int {
+func (a *hostArgs) fillGroups(path backend.Path, out []uint32, group uint64) int {
 	stream, round := group%hostStreams, group/hostStreams
 
 	// The offset skips rounds of single words. The subsequences before its own have skipped one more.
@@ -53,21 +47,9 @@ func (a *hostArgs) fillGroups(path backend.Path, out []uint32, group uint64, scr
 
 	width := a.Form.Width()
 	groups := min(len(out)/(groupValues*width), int(endStream-stream))
-	out = out[:groups*groupValues*width]
-	blocks := memview.As[block](out)
-	if width == 1 {
-		fillBlocks(path, blocks, a.Seed, stream, round, across)
-	} else {
-		// A skipped round took one block, and each round since has taken two.
-		number := skippedRounds + 2*(round-skippedRounds)
-		firsts, seconds := scratch[0][:groups], scratch[1][:groups]
-		fillBlocks(path, firsts, a.Seed, stream, number, across)
-		fillBlocks(path, seconds, a.Seed, stream, number+1, across)
-		for g := range groups {
-			blocks[2*g] = firsts[g]
-			blocks[2*g+1] = seconds[g]
-		}
-	}
-	a.Form.Convert(path, out)
-	return len(out)
+	// A skipped round took one block, and each round since has taken a group's.
+	number := skippedRounds + uint64(width)*(round-skippedRounds)
+	words := groups * groupValues * width
+	blockRun{Seed: a.Seed, Subsequence: stream, Number: number, Form: a.Form, IsAcross: true}.fill(path, out[:words])
+	return words
 }

@@ -6,8 +6,7 @@ import (
 	"github.com/lockstep/lockstep/internal/randconv"
 )
 
-// rowsTwin makes words a tile at a time, and converts them where they lie. Every
-// value takes one word, so a value's column is also the number of its word.
+// rowsTwin relies on every value taking one word, so that a value's column is also the number of its word.
 func rowsTwin(r backend.Range, a *rowsArgs) {
 	for item := r.Lo; item < r.Hi; {
 		item += a.fillSome(r.Path, item, r.Hi-item)
@@ -19,54 +18,71 @@ func (a *rowsArgs) fillSome(path backend.Path, item, left int) int {
 	width, length := a.Form.Width(), int(a.Length)
 	row, column := item/length, item%length
 	out := a.Out.Data()[item*width:]
-	n := min(left, length-column, randconv.Tile/width)
+	n := min(left, length-column)
 
 	if length < randconv.ShortRow && n == length {
 		n = left - left%length
 		a.fillShortRows(path, out[:n*width], row)
 		return n
 	}
-	if a.Form.IsNormal() {
-		if column%2 == 1 || n == 1 {
-			out[0] = a.halfOfPair(path, row, column)
-			return 1
-		}
-		n -= n % 2
+	run, lane := a.blocksFrom(row, column)
+	switch {
+	case a.Form.IsNormal() && a.Lane%2 == 1 && column%2 == 0 && n > 1:
+		tile := out[:min(n-n%2, randconv.Tile)] // whose pairs lie across the blocks
+		fillWords(path, tile, run, lane)
+		a.Form.Convert(path, tile)
+		return len(tile)
+	case lane == 0 && n >= blockWords && (!a.Form.IsNormal() || column%2 == 0):
+		n -= n % blockWords
+		run.Form = a.Form
+		run.fill(path, out[:n*width])
+		return n
 	}
-	tile := out[:n*width]
-	a.fillWords(path, a.Form.Input(tile), row, column)
-	a.Form.Convert(path, tile)
+	return a.fillEdge(out, row, column, n)
+}
+
+// blocksFrom gives the blocks from the one that holds a word of a row, and that word's place in it.
+func (a *rowsArgs) blocksFrom(row, word int) (run blockRun, lane int) {
+	position := uint64(a.Lane) + uint64(word)
+	return blockRun{Seed: a.Seed, Subsequence: a.Subsequence + uint64(row), Number: a.Block + position/blockWords}, int(position % blockWords)
+}
+
+// fillEdge writes at most n values, without vectors: the rest of a block, or of a pair of normals.
+func (a *rowsArgs) fillEdge(out []uint32, row, column, n int) int {
+	if a.Form.IsNormal() {
+		var pair [2]uint32
+		run, lane := a.blocksFrom(row, column-column%2)
+		words := run.first()
+		pair[0] = words[lane]
+		if lane == blockWords-1 {
+			run.Number++
+			words = run.first()
+		}
+		pair[0], pair[1] = a.Form.OfPair(pair[0], words[(lane+1)%blockWords])
+		return copy(out[:n], pair[column%2:])
+	}
+	run, lane := a.blocksFrom(row, column)
+	words := run.first()
+	n = min(n, blockWords-lane)
+	for i, word := range words[lane:][:n] {
+		if a.Form.Width() == 2 {
+			memview.As[float64](out)[i] = randconv.Uniform64OfOneWord(word)
+		} else {
+			out[i], _ = a.Form.OfPair(word, 0)
+		}
+	}
 	return n
 }
 
-// halfOfPair is the bits of a normal whose partner lies outside the stretch.
-func (a *rowsArgs) halfOfPair(path backend.Path, row, column int) uint32 {
-	var pair [2]uint32
-	a.fillWords(backend.Portable, pair[:], row, column-column%2)
-	a.Form.Convert(path, pair[:])
-	return pair[column%2]
-}
-
-// fillWords writes a row's words from the given one on: the end of a block,
-// then whole blocks, then the start of a block.
-func (a *rowsArgs) fillWords(path backend.Path, out []uint32, row, word int) {
-	subsequence := a.Subsequence + uint64(row)
-	position := uint64(a.Lane) + uint64(word)
-	number, lane := a.Block+position/blockWords, position%blockWords
-
-	var edge block
-	if lane != 0 {
-		writeBlock(&edge, a.Seed, subsequence, number)
-		n := copy(out, edge[lane:])
-		out = out[n:]
-		number++
-	}
-	whole := memview.As[block](out)
-	fillBlocks(path, whole, a.Seed, subsequence, number, along)
-	if rest := out[blockWords*len(whole):]; len(rest) > 0 {
-		writeBlock(&edge, a.Seed, subsequence, number+uint64(len(whole)))
-		copy(rest, edge[:])
-	}
+// fillWords writes the end of a block, from a lane that is not 0, then whole blocks, then the start of a block.
+func fillWords(path backend.Path, out []uint32, run blockRun, lane int) {
+	edge := run.first()
+	out = out[copy(out, edge[lane:]):]
+	run.Number++
+	run.fill(path, out)
+	run.Number += uint64(len(out) / blockWords)
+	edge = run.first()
+	copy(out[len(out)-len(out)%blockWords:], edge[:])
 }
 
 // fillShortRows gives each vector lane a row of its own, as one row would not fill a vector.
@@ -82,10 +98,10 @@ func (a *rowsArgs) fillShortRows(path backend.Path, out []uint32, row int) {
 // fillColumns writes rows of pitch words, making one block of every row at a time.
 func (a *rowsArgs) fillColumns(path backend.Path, words []uint32, pitch, firstRow int, blocks []block) {
 	for column := range pitch {
-		position := uint64(a.Lane) + uint64(column)
-		lane := position % blockWords
+		run, lane := a.blocksFrom(firstRow, column)
 		if column == 0 || lane == 0 {
-			fillBlocks(path, blocks, a.Seed, a.Subsequence+uint64(firstRow), a.Block+position/blockWords, across)
+			run.IsAcross = true
+			run.fill(path, memview.As[uint32](blocks))
 		}
 		for row := range blocks {
 			words[row*pitch+column] = blocks[row][lane]

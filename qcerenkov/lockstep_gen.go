@@ -19,6 +19,9 @@ var lockstepPTX string
 //go:embed cerenkov.go
 var lockstepSource0 string
 
+//go:embed lookup_twin.go
+var lockstepSource1 string
+
 // cerenkov_exactKernel runs cerenkov_exact on any device.
 var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 	Version:        1,
@@ -66,6 +69,42 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 })
 
 var lockstepVectors_cerenkov_texture lockstepRT.Vectors
+
+// lookUpOneTwin runs lookUpOne on any CPU path.
+var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
+	Version:  1,
+	Name:     "lookUpOne",
+	Entry:    "lookUpOne_layouta51ef800c058",
+	Portable: lockstepPortable_lookUpOne,
+	Vectors:  &lockstepVectors_lookUpOne,
+	Sources: []lockstepRT.Source{
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "6dd0697a418d804967ebbb68"},
+		{Name: "lookup_twin.go", Text: lockstepSource1, Digest: "94ebef187cf64382c0907973"},
+	},
+	Sites: []string{
+		"index out of range at lookup_twin.go:36, called from lookup_twin.go:40",
+	},
+})
+
+var lockstepVectors_lookUpOne lockstepRT.Vectors
+
+// lookUpFourTwin runs lookUpFour on any CPU path.
+var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
+	Version:  1,
+	Name:     "lookUpFour",
+	Entry:    "lookUpFour_layout18fbd28e0f24",
+	Portable: lockstepPortable_lookUpFour,
+	Vectors:  &lockstepVectors_lookUpFour,
+	Sources: []lockstepRT.Source{
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "6dd0697a418d804967ebbb68"},
+		{Name: "lookup_twin.go", Text: lockstepSource1, Digest: "94ebef187cf64382c0907973"},
+	},
+	Sites: []string{
+		"index out of range at lookup_twin.go:36, called from lookup_twin.go:43",
+	},
+})
+
+var lockstepVectors_lookUpFour lockstepRT.Vectors
 
 // lockstepPortable_cerenkov_exact is the kernel cerenkov_exact, for items lo to hi-1.
 func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
@@ -3126,6 +3165,92 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+52)) = v1180
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+56)) = v67
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+60)) = uint32(0x1)
+		continue
+	}
+}
+
+// lockstepPortable_lookUpOne is the kernel lookUpOne, for items lo to hi-1.
+func lockstepPortable_lookUpOne(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v2, v4 uint32
+	var v0, v1, v6, v12, v13 uint64
+	var v3, v5, v7, v8, v9, v11 float32
+	var v10 [4]float32
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
+	v3 = float32(*(*float32)(lockstepUnsafe.Add(m0, 48)))
+	budget := 65536
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if budget -= 16; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v0 = item
+		v4 = uint32(v0)
+		v5 = float32(int32(v4))
+		v6 = uint64(v2)
+		v7 = v5 + float32(0x1p-01)
+		v8 = float32(int64(v6))
+		v9 = float32(v7 / v8)
+		v10 = c.Sample(1, v9, v3)
+		v11 = v10[0]
+		if v0 >= v1 {
+			c.Fail(item, 0)
+			return
+		}
+		v12 = v0
+		v13 = v12 << uint32(0x2)
+		*(*float32)(lockstepUnsafe.Add(m1, v13)) = v11
+		continue
+	}
+}
+
+// lockstepPortable_lookUpFour is the kernel lookUpFour, for items lo to hi-1.
+func lockstepPortable_lookUpFour(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v2, v4 uint32
+	var v0, v1, v6, v15, v16 uint64
+	var v3, v5, v7, v8, v9, v11, v12, v13, v14 float32
+	var v10 [4]float32
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
+	v3 = float32(*(*float32)(lockstepUnsafe.Add(m0, 48)))
+	budget := 65536
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if budget -= 22; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v0 = item
+		v4 = uint32(v0)
+		v5 = float32(int32(v4))
+		v6 = uint64(v2)
+		v7 = v5 + float32(0x1p-01)
+		v8 = float32(int64(v6))
+		v9 = float32(v7 / v8)
+		v10 = c.Sample4(1, v9, v3)
+		v11 = v10[0]
+		v12 = v10[1]
+		v13 = v10[2]
+		v14 = v10[3]
+		if v0 >= v1 {
+			c.Fail(item, 0)
+			return
+		}
+		v15 = v0
+		v16 = v15 << uint32(0x4)
+		*(*float32)(lockstepUnsafe.Add(m1, v16)) = v11
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v16)+4)) = v12
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v16)+8)) = v13
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v16)+12)) = v14
 		continue
 	}
 }

@@ -11,6 +11,10 @@ func init() {
 	lockstepVectors_cerenkov_exact.Add("avx512", lockstepAVX512_cerenkov_exact, 12800, false)
 	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 8800, false)
 	lockstepVectors_cerenkov_texture.Add("avx512", lockstepAVX512_cerenkov_texture, 15552, false)
+	lockstepVectors_lookUpOne.Add("avx2", lockstepAVX2_lookUpOne, 2880, false)
+	lockstepVectors_lookUpOne.Add("avx512", lockstepAVX512_lookUpOne, 6272, false)
+	lockstepVectors_lookUpFour.Add("avx2", lockstepAVX2_lookUpFour, 3488, false)
+	lockstepVectors_lookUpFour.Add("avx512", lockstepAVX512_lookUpFour, 7296, false)
 }
 
 //go:noescape
@@ -24,3 +28,15 @@ func lockstepAVX2_cerenkov_texture(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_cerenkov_texture(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2_lookUpOne(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512_lookUpOne(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2_lookUpFour(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512_lookUpFour(frame *lockstepRT.Frame)

@@ -9,6 +9,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 func init() {
 	lockstepVectors_cerenkov_exact.Add("neon", lockstepNEON_cerenkov_exact, 3648, false)
 	lockstepVectors_cerenkov_texture.Add("neon", lockstepNEON_cerenkov_texture, 4528, false)
+	lockstepVectors_lookUpOne.Add("neon", lockstepNEON_lookUpOne, 1856, false)
+	lockstepVectors_lookUpFour.Add("neon", lockstepNEON_lookUpFour, 2208, false)
 }
 
 //go:noescape
@@ -16,3 +18,9 @@ func lockstepNEON_cerenkov_exact(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_cerenkov_texture(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEON_lookUpOne(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEON_lookUpFour(frame *lockstepRT.Frame)

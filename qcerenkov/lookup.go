@@ -84,8 +84,8 @@ func viaBuffer[T any](dev backend.Device, n int, fill func(backend.Buffer[T]) er
 var lookupPTX string
 
 var (
-	lookupFloat  = backend.NewKernel("lookup_float", lookupPTX, lookupTwin[float32], backend.QuickItems())
-	lookupFloat4 = backend.NewKernel("lookup_float4", lookupPTX, lookupTwin[[4]float32], backend.QuickItems())
+	lookupFloat  = backend.NewKernel("lookup_float", lookupPTX, lookupTwin(lookUpOneTwin), backend.QuickItems(), backend.EveryPath())
+	lookupFloat4 = backend.NewKernel("lookup_float4", lookupPTX, lookupTwin(lookUpFourTwin), backend.QuickItems(), backend.EveryPath())
 	checkKernel  = backend.NewKernel("check", lookupPTX, checkTwin, backend.QuickItems())
 )
 

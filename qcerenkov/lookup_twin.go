@@ -2,46 +2,49 @@ package qcerenkov
 
 import (
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/texvector"
 )
 
-// eachBlock visits the strips as rectangles at most widest texels wide.
-func eachBlock(r backend.Range, width, height, widest int, visit func(left, right, top, bottom int)) {
+// eachBlock visits the strips as rectangles.
+func eachBlock(r backend.Range, width, height int, visit func(left, right, top, bottom int)) {
 	for strip := r.Lo; strip < r.Hi; {
 		left, top := strip%width, strip/width*stripRows
-		right := min(width, left+r.Hi-strip, left+widest)
+		right := min(width, left+r.Hi-strip)
 		visit(left, right, top, min(top+stripRows, height))
 		strip += right - left
 	}
 }
 
-func lookupTwin[T backend.Texel](r backend.Range, a *lookupArgs[T]) {
-	width, height := a.Table.Width(), a.Table.Height()
-	table, vectors := texvector.NewTable(r.Path, &a.Table)
-	var tile texvector.Tile
-	tile.SetTable(table)
-	eachBlock(r, width, height, texvector.Capacity(memview.Size[T]()), func(left, right, top, bottom int) {
-		for i := left; i < right && vectors; i++ {
-			tile.SetX(i-left, centre(float32(i), width))
-		}
-		for j := top; j < bottom; j++ {
-			row, y := a.Out.Data()[j*width:][left:right], centre(float32(j), height)
-			if !vectors {
-				for i := range row {
-					row[i] = a.Table.At(centre(float32(left+i), width), y)
-				}
-				continue
+func lookupTwin[T backend.Texel](row *backend.Twin[rowArgs[T]]) func(backend.Range, *lookupArgs[T]) {
+	return func(r backend.Range, a *lookupArgs[T]) {
+		width, height := a.Table.Width(), a.Table.Height()
+		eachBlock(r, width, height, func(left, right, top, bottom int) {
+			for j := top; j < bottom; j++ {
+				row.Do(backend.Range{Lo: left, Hi: right, Path: r.Path}, &rowArgs[T]{a.Out.Data()[j*width:], a.Table, centre(float32(j), height)})
 			}
-			tile.SetRow(len(row), y)
-			tile.Sample(r.Path, a.Table.Options().Filter, memview.As[float32](row))
-		}
-	})
+		})
+	}
 }
+
+// rowArgs is one row of the look-up, whose items are the columns.
+type rowArgs[T backend.Texel] struct {
+	Out   []T
+	Table backend.Texture[T]
+	Y     float32
+}
+
+func (a *rowArgs[T]) lookUp(i int) {
+	a.Out[i] = a.Table.At(centre(float32(int32(i)), a.Table.Width()), a.Y)
+}
+
+//lockstep:kernel cpu
+func lookUpOne(i int, a *rowArgs[float32]) { a.lookUp(i) }
+
+//lockstep:kernel cpu
+func lookUpFour(i int, a *rowArgs[[4]float32]) { a.lookUp(i) }
 
 func checkTwin(r backend.Range, a *checkArgs) {
 	width := int(a.Width)
-	eachBlock(r, width, int(a.Height), width, func(left, right, top, bottom int) {
+	eachBlock(r, width, int(a.Height), func(left, right, top, bottom int) {
 		for j := top; j < bottom; j++ {
 			row := a.Out.Data()[j*width:][left:right]
 			for i := range row {

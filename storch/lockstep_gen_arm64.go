@@ -7,7 +7,7 @@ package storch
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_torch.Add("neon", lockstepNEON_torch, 3936, false)
+	lockstepVectors_torch.Add("neon", lockstepNEON_torch, 3744, false)
 }
 
 //go:noescape

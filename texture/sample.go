@@ -8,8 +8,6 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/texvector"
 )
 
 // Sample reads a texture at each (x, y).
@@ -45,14 +43,15 @@ func SampleInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], tab
 }
 
 //go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx sample.cu
+//go:generate go tool lockstep-gen
 
 //go:embed sample.ptx
 var ptx string
 
 var (
-	dealing      = []backend.Option{backend.ItemsPerThread(4), backend.QuickItems()}
-	sampleFloat  = backend.NewKernel("sample_float", ptx, sampleTwin[float32], dealing...)
-	sampleFloat4 = backend.NewKernel("sample_float4", ptx, sampleTwin[[4]float32], dealing...)
+	dealing      = []backend.Option{backend.ItemsPerThread(4), backend.QuickItems(), backend.EveryPath()}
+	sampleFloat  = backend.NewKernel("sample_float", ptx, sampleOneTwin.Do, dealing...)
+	sampleFloat4 = backend.NewKernel("sample_float4", ptx, sampleFourTwin.Do, dealing...)
 )
 
 type sampleArgs[T backend.Texel] struct {
@@ -61,24 +60,13 @@ type sampleArgs[T backend.Texel] struct {
 	Table  backend.Texture[T]
 }
 
-func sampleTwin[T backend.Texel](r backend.Range, a *sampleArgs[T]) {
-	out, points := a.Out.Data()[r.Lo:r.Hi], a.Points.Data()[r.Lo:r.Hi]
-	table, hasVectors := texvector.NewTable(r.Path, &a.Table)
-	if !hasVectors {
-		for i, p := range points {
-			out[i] = a.Table.At(p[0], p[1])
-		}
-		return
-	}
-	var tile texvector.Tile
-	tile.SetTable(table)
-	for len(out) > 0 {
-		n := min(len(out), texvector.Capacity(memview.Size[T]()))
-		for i, p := range points[:n] {
-			tile.SetX(i, p[0])
-			tile.SetY(i, p[1])
-		}
-		tile.Sample(r.Path, a.Table.Options().Filter, memview.As[float32](out[:n]))
-		out, points = out[n:], points[n:]
-	}
+func (a *sampleArgs[T]) sample(i int) {
+	point := a.Points.Data()[i]
+	a.Out.Data()[i] = a.Table.At(point[0], point[1])
 }
+
+//lockstep:kernel cpu
+func sampleOne(i int, a *sampleArgs[float32]) { a.sample(i) }
+
+//lockstep:kernel cpu
+func sampleFour(i int, a *sampleArgs[[4]float32]) { a.sample(i) }

@@ -18,8 +18,8 @@ import (
 var ptx string
 
 var (
-	rowsKernel = backend.NewKernel("xorwow_rows", ptx, rowsTwin, backend.QuickItems())
-	hostKernel = backend.NewKernel("xorwow_host", ptx, hostTwin, backend.Grain(hostStreams), backend.QuickItems())
+	rowsKernel = backend.NewKernel("xorwow_rows", ptx, rowsTwin, backend.QuickItems(), backend.EveryPath())
+	hostKernel = backend.NewKernel("xorwow_host", ptx, hostTwin, backend.Grain(hostStreams), backend.QuickItems(), backend.EveryPath())
 )
 
 // rowsArgs is rows of RowWords words of output. An item is a piece of a row,

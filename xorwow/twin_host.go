@@ -1,6 +1,9 @@
 package xorwow
 
-import "github.com/lockstep/lockstep/backend"
+import (
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/memview"
+)
 
 // hostTwin works on the picture that hostArgs describes: each column is one
 // stream, which gives a cell to each round.
@@ -83,48 +86,20 @@ func (a *hostArgs) fillRound(path backend.Path, out []uint32, states []State) {
 	}
 }
 
-// laneOfColumn says which lane of its vector must hold a column's state. For
-// cells of two words, columnPairs zips two vectors within each 128 bits, so
-// the first half of the columns comes from lanes 0, 1, 4, 5, ... and the second
-// from lanes 2, 3, 6, 7, ...
-func laneOfColumn(column, lanes, cellWords int) int {
-	place := column % lanes
-	if cellWords == 1 {
-		return place
-	}
-	half, inHalf := place/(lanes/2), place%(lanes/2)
-	return inHalf/2*4 + half*2 + inHalf%2
-}
-
-// roundsAtOnce is small because rounds lie a power of two apart, and so share cache sets.
-const roundsAtOnce = 4
-
-// fillWholeRounds writes the whole rounds of out with vectors, moves the states
-// on past them, and counts the words.
-func (a *hostArgs) fillWholeRounds(path backend.Path, out []uint32, states []State) int {
-	cellWords, lanes := a.Form.CellWords(), path.Lanes()
-	drawColumns := columnWords
-	if cellWords == 2 {
-		drawColumns = columnPairs
-	}
-	vectors := make([]laneStates, hostStreams/lanes)
+// fillWholeRounds writes as many rounds of out as it can with vectors, moves the
+// states on past them, and counts the words.
+func (a *hostArgs) fillWholeRounds(path backend.Path, out []uint32, states []State) (done int) {
+	args := columnArgs{States: make([]hostStates, 1), Form: a.Form}
 	for column := range states {
-		vectors[column/lanes].set(laneOfColumn(column, lanes, cellWords), &states[column])
+		args.States[0].set(column, &states[column])
 	}
-
-	roundWords := hostStreams * cellWords
-	rounds := len(out) / roundWords
-	for round := 0; round < rounds; round += roundsAtOnce {
-		n := min(roundsAtOnce, rounds-round)
-		tile := out[round*roundWords:][:n*roundWords]
-		for v := range vectors {
-			drawColumns(path, &vectors[v], &tile[v*lanes*cellWords], uint64(wordBytes*roundWords), n)
-		}
-		a.Form.Convert(path, tile)
+	for words := roundsAtOnce * hostStreams * a.Form.CellWords(); done+words <= len(out); done += words {
+		args.Words = memview.As[[roundsAtOnce][hostStreams]uint32](out[done:])
+		args.Pairs = memview.As[[roundsAtOnce][hostStreams][2]uint32](out[done:])
+		drawColumnTwin.Do(backend.Range{Hi: hostStreams, Path: path}, &args)
 	}
-
 	for column := range states {
-		states[column] = vectors[column/lanes].get(laneOfColumn(column, lanes, cellWords))
+		states[column] = args.States[0].get(column)
 	}
-	return rounds * roundWords
+	return done
 }

@@ -16,7 +16,7 @@ func rowsTwin(r backend.Range, a *rowsArgs) {
 		return
 	}
 	column := a.firstWord(r.Lo) % rowWords
-	var states [maxLanes]State
+	states := make([]State, max(lanes, 1))
 	for len(out) > 0 {
 		n := min(len(out), rowWords-column)
 		if column == 0 && lanes > 0 && len(out) >= lanes*rowWords {

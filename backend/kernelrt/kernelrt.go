@@ -41,14 +41,23 @@ type Source struct{ Name, Text, Digest string }
 
 // New makes the kernel. The device cpu:source calls function.
 func New[A any](function func(i int, a *A), d Definition) *backend.Kernel[A] {
-	return backend.NewGeneratedKernel(function, &generated.Kernel{
+	return backend.NewGeneratedKernel(function, d.code())
+}
+
+// NewTwin makes a kernel that has no PTX. The function only gives the type.
+func NewTwin[A any](_ func(i int, a *A), d Definition) *backend.Twin[A] {
+	return backend.NewGeneratedTwin[A](d.code())
+}
+
+func (d *Definition) code() *generated.Kernel {
+	return &generated.Kernel{
 		Name: d.Name, Entry: d.Entry, PTX: d.PTX, Sites: d.Sites, ItemsPerThread: d.ItemsPerThread, Work: d.Work,
 		Check: d.check,
 		OnCPU: d.onCPU,
-	})
+	}
 }
 
-func (d Definition) onCPU(run *generated.Run, path string, lo, hi int) {
+func (d *Definition) onCPU(run *generated.Run, path string, lo, hi int) {
 	if code := d.Vectors.codeFor(backend.Path(path), run); code != nil {
 		code.run(run, lo, hi)
 	} else {
@@ -56,7 +65,7 @@ func (d Definition) onCPU(run *generated.Run, path string, lo, hi int) {
 	}
 }
 
-func (d Definition) check() error {
+func (d *Definition) check() error {
 	if d.Version > Version {
 		return fmt.Errorf("%w: a newer lockstep-gen wrote it, in form %d, and this lockstep knows form %d: update lockstep, or run go generate", backend.ErrKernel, d.Version, Version)
 	}

@@ -16,7 +16,7 @@ const (
 )
 
 // sampling describes a texture to vector code.
-func sampling(texture generated.Handle) kernelabi.Sampling {
+func sampling(texture *generated.Handle) kernelabi.Sampling {
 	s, opts := kernelabi.Sampling{Scale: 1 << positionBits}, texture.Sampler
 	if opts.Filter == cumath.Linear {
 		s.Linear = 1

@@ -17,9 +17,10 @@ import (
 type Frame struct{ head kernelabi.Frame }
 
 // Vectors is a kernel's vector code.
-type Vectors struct{ byPath map[backend.Path]*vectorCode }
+type Vectors struct{ codes []*vectorCode }
 
 type vectorCode struct {
+	path     backend.Path
 	function func(*Frame)
 	usesSine bool
 	tables   []*uint64
@@ -28,12 +29,9 @@ type vectorCode struct {
 
 // Add is for a package's init function.
 func (v *Vectors) Add(path backend.Path, function func(*Frame), frameBytes int, usesSine bool, tables ...*uint64) {
-	if v.byPath == nil {
-		v.byPath = map[backend.Path]*vectorCode{}
-	}
-	code := &vectorCode{function: function, usesSine: usesSine, tables: tables}
+	code := &vectorCode{path: path, function: function, usesSine: usesSine, tables: tables}
 	code.frames.New = func() any { return newFrame(frameBytes) }
-	v.byPath[path] = code
+	v.codes = append(v.codes, code)
 }
 
 // codeFor is nil if there is none, or if its 32-bit indices cannot reach every texel.
@@ -41,17 +39,23 @@ func (v *Vectors) codeFor(path backend.Path, run *generated.Run) *vectorCode {
 	if v == nil {
 		return nil
 	}
-	for _, h := range run.Handles {
-		if h.Width*h.Height*h.Channels > math.MaxInt32 {
+	for i := range run.Handles {
+		if h := &run.Handles[i]; h.Width*h.Height*h.Channels > math.MaxInt32 {
 			return nil
 		}
 	}
-	return v.byPath[path]
+	for _, code := range v.codes {
+		if code.path == path {
+			return code
+		}
+	}
+	return nil
 }
 
 func newFrame(bytes int) *Frame {
 	block := make([]byte, bytes+kernelabi.LineBytes)
 	frame := (*Frame)(unsafe.Pointer(&block[-uintptr(unsafe.Pointer(&block[0]))%kernelabi.LineBytes]))
+	frame.head.Self = uintptr(unsafe.Pointer(frame))
 	for lane := range frame.head.Lanes {
 		frame.head.Lanes[lane] = uint32(lane)
 	}
@@ -78,7 +82,8 @@ func (c *vectorCode) prepare(frame *Frame, run *generated.Run) {
 	place := func(i int) *kernelabi.Place {
 		return (*kernelabi.Place)(unsafe.Add(unsafe.Pointer(frame), kernelabi.PlaceAt(len(run.Args), i)))
 	}
-	for i, h := range run.Handles {
+	for i := range run.Handles {
+		h := &run.Handles[i]
 		if place(i).Address = uintptr(h.Data); h.Channels > 0 {
 			place(i).Sampling = sampling(h)
 		}

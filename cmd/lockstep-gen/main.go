@@ -11,6 +11,7 @@
 //
 // it writes fKernel, a *backend.Kernel[A], to lockstep_gen.go, with its PTX in lockstep_gen.ptx
 // and its vector code in lockstep_gen_amd64 and lockstep_gen_arm64, each a .go and a .s file.
+// With the mark //lockstep:kernel cpu it writes no PTX, and fTwin, a *backend.Twin[A].
 //
 // Usage:
 //

@@ -17,7 +17,7 @@ import (
 type change struct {
 	path   string
 	exists bool
-	text   []byte // nil if the package has no kernels any more
+	text   []byte // nil if no kernel needs the file any more
 }
 
 func (c change) complaint() string {

@@ -34,6 +34,7 @@ type File struct {
 type output struct {
 	packageName string
 	module      ptx.Module
+	hasPTX      bool
 	functions   portable.File
 	variables   strings.Builder
 	vectors     vectorFiles
@@ -55,10 +56,17 @@ func sourceVariable(i int) string { return fmt.Sprint(portable.Prefix, "Source",
 func (out *output) add(kernel *load.Kernel, k *frontend.Kernel) {
 	line := func(format string, args ...any) { fmt.Fprintf(&out.variables, format+"\n", args...) }
 	sites := dropUnusedSites(k.Func)
-	line("\n// %s runs %s on any device.", kernel.Variable(), kernel.Name)
-	line("var %s = %s.New(%s, %s.Definition{", kernel.Variable(), rt, kernel.Name, rt)
-	line("Version: %d,\nName: %q,\nEntry: %q,\nPTX: %s,", kernelabi.Version, kernel.Name, k.Entry, ptxVariable)
-	line("ItemsPerThread: %d,\nWork: %d,", out.module.Add(k.Func, k.Entry), k.Work)
+	where, constructor := "any device", "New"
+	if kernel.IsTwin {
+		where, constructor = "any CPU path", "NewTwin"
+	}
+	line("\n// %s runs %s on %s.", kernel.Variable(), kernel.Name, where)
+	line("var %s = %s.%s(%s, %s.Definition{", kernel.Variable(), rt, constructor, kernel.Name, rt)
+	line("Version: %d,\nName: %q,\nEntry: %q,", kernelabi.Version, kernel.Name, k.Entry)
+	if !kernel.IsTwin {
+		out.hasPTX = true
+		line("PTX: %s,\nItemsPerThread: %d,\nWork: %d,", ptxVariable, out.module.Add(k.Func, k.Entry), k.Work)
+	}
 	line("Portable: %s,", out.functions.Add(k.Func))
 	line("Vectors: &%s,", vectorsVariable(k.Name))
 	line("Sources: []%s.Source{", rt)
@@ -106,11 +114,15 @@ func (out *output) files() ([]File, error) {
 	}
 	line("\n%s %q\n)", rt, layout.Module+"/backend/kernelrt")
 	line("\nconst _ = %s.UpdateLockstepIfUndefined%d", rt, kernelabi.Version)
-	line("\n//go:embed %s\nvar %s string", ptxFile, ptxVariable)
+	var files []File
+	if out.hasPTX {
+		line("\n//go:embed %s\nvar %s string", ptxFile, ptxVariable)
+		files = append(files, File{ptxFile, []byte(Header + "\n" + out.module.String())})
+	}
 	for i, name := range out.sources {
 		line("\n//go:embed %s\nvar %s string", embedPattern(name), sourceVariable(i))
 	}
-	files := []File{{ptxFile, []byte(Header + "\n" + out.module.String())}, {load.OutputFile, []byte(text.String() + body)}}
+	files = append(files, File{load.OutputFile, []byte(text.String() + body)})
 	files = append(files, out.vectors.files(out.packageName)...)
 	for i, file := range files {
 		if !strings.HasSuffix(file.Name, ".go") {

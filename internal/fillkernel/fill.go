@@ -6,9 +6,11 @@ import (
 	_ "embed"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 //go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx fill.cu
+//go:generate go tool lockstep-gen
 
 //go:embed fill.ptx
 var ptx string
@@ -18,16 +20,31 @@ type fillArgs struct {
 	Value uint32
 }
 
-var fill = backend.NewKernel("fill", ptx, func(r backend.Range, a *fillArgs) {
+var fill = backend.NewKernel("fill", ptx, fillTwin, backend.ItemsPerThread(4), backend.Grain(1<<16), backend.QuickItems(), backend.EveryPath())
+
+// line is an item of the CPU's kernel, so that its loop is nearly all stores.
+type line = [16]uint32
+
+func fillTwin(r backend.Range, a *fillArgs) {
 	out := a.Out.Data()[r.Lo:r.Hi]
-	if step := 4 * r.Path.Lanes(); step > 0 && len(out) >= step {
-		fillVectors(r.Path, a, &out[0], uint64(a.Value), len(out)/step)
-		out = out[len(out)-len(out)%step:]
-	}
-	for i := range out {
+	lines := memview.As[line](out)
+	fillLineTwin.Do(backend.Range{Hi: len(lines), Path: r.Path}, &lineArgs{lines, a.Value})
+	for i := len(lines) * len(line{}); i < len(out); i++ {
 		out[i] = a.Value
 	}
-}, backend.ItemsPerThread(4), backend.Grain(1<<16), backend.QuickItems())
+}
+
+type lineArgs struct {
+	Lines []line
+	Value uint32
+}
+
+//lockstep:kernel cpu
+func fillLine(i int, a *lineArgs) {
+	for k := range len(line{}) {
+		a.Lines[i][k] = a.Value
+	}
+}
 
 // Fill sets every word of dst with the device's widest ordinary stores.
 func Fill(ctx context.Context, dst backend.Buffer[uint32], value uint32) error {

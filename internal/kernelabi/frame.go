@@ -22,7 +22,8 @@ type Frame struct {
 	Failed uint32 // a bit for each lane that has just failed; the caller clears it
 	Site   uint32
 	Sine   uintptr // a *sineunit.Table, if the code needs one
-	_      [2]uint64
+	Self   uintptr // the frame's own address
+	_      uint64
 
 	Lanes [LineBytes / 4]uint32 // 0, 1, 2 and so on
 }

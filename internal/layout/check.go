@@ -88,8 +88,13 @@ func advice(kind string) string {
 const MaxGoArgBytes = maxArgBytes - 16
 
 // CheckGoArguments says what keeps the struct t from being the arguments of a kernel written in Go.
-func CheckGoArguments(t *Type) error {
-	if err := checkGoArgument(t, t.Name); err != nil {
+func CheckGoArguments(t *Type) error { return checkGoArguments(t, false) }
+
+// CheckTwinArguments is CheckGoArguments for a kernel that has no PTX, and so may take slices.
+func CheckTwinArguments(t *Type) error { return checkGoArguments(t, true) }
+
+func checkGoArguments(t *Type, takesSlices bool) error {
+	if err := checkGoArgument(t, t.Name, takesSlices); err != nil {
 		return err
 	}
 	if t.Size() > MaxGoArgBytes {
@@ -98,15 +103,19 @@ func CheckGoArguments(t *Type) error {
 	return nil
 }
 
-func checkGoArgument(t *Type, path string) error {
+func checkGoArgument(t *Type, path string, takesSlices bool) error {
 	switch t.Kind {
 	case Native:
 		return nil
 	case Array:
-		return checkGoArgument(t.Elem, path+"[0]")
+		return checkGoArgument(t.Elem, path+"[0]", takesSlices)
+	case Slice:
+		if takesSlices {
+			return check(t.Elem, path+"[i]", false)
+		}
 	case Struct:
 		for _, f := range t.Fields {
-			if err := checkGoArgument(f.Type, path+"."+f.Name); err != nil {
+			if err := checkGoArgument(f.Type, path+"."+f.Name, takesSlices); err != nil {
 				return err
 			}
 		}

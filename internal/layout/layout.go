@@ -25,6 +25,8 @@ const (
 	Texture
 	// Native is int, uint or bool, which only kernels written in Go take.
 	Native
+	// Slice is taken only by the kernels that have no PTX.
+	Slice
 )
 
 // Type is one node of a description.
@@ -69,6 +71,9 @@ func Handle(pkg, name string) (Kind, bool) {
 	return kind, ok && pkg == Module+"/backend"
 }
 
+// IsHandle reports whether t leads to memory of its own.
+func (t *Type) IsHandle() bool { return t.Kind == Buffer || t.Kind == Texture || t.Kind == Slice }
+
 // Align is the alignment in C.
 func (t *Type) Align() int {
 	switch t.Kind {
@@ -99,13 +104,15 @@ func (t *Type) Size() int {
 			size += padding(size, f.Type.Align()) + f.Type.Size()
 		}
 		return size + padding(size, t.Align())
+	case Slice: // as the compiler keeps one. In arguments it starts as a buffer does
+		return 32
 	}
 	return 16
 }
 
 func padding(offset, align int) int { return -offset & (align - 1) }
 
-// Leaf is a scalar, buffer or texture inside a type.
+// Leaf is a scalar or a handle inside a type.
 type Leaf struct {
 	Path             string
 	Type             *Type
@@ -151,6 +158,8 @@ func (t *Type) signature() string {
 		return fmt.Sprintf("[%d]%s", t.Len, t.Elem.signature())
 	case Buffer:
 		return "buffer " + t.Elem.signature()
+	case Slice:
+		return "slice " + t.Elem.signature()
 	case Texture:
 		return "texture " + t.Elem.signature()
 	case Struct:

@@ -23,6 +23,11 @@ func describe(t reflect.Type, inBuffer bool) *Type {
 		for f := range t.Fields() {
 			out.Fields = append(out.Fields, Field{f.Name, describe(f.Type, inBuffer), int(f.Offset)})
 		}
+	case reflect.Slice:
+		out.Kind, out.Name = Slice, "slice"
+		if !inBuffer {
+			out.Elem = describe(t.Elem(), true)
+		}
 	case reflect.Pointer:
 		return Basic("pointer")
 	default:

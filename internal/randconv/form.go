@@ -1,10 +1,7 @@
 package randconv
 
 import (
-	"math"
-
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/memview"
 )
 
 // Form is how words become values; lockstep::Form in math.cuh is numbered alike.
@@ -47,51 +44,7 @@ func (f Form) Input(out []uint32) []uint32 {
 	return out
 }
 
-const negativeZeroBits = 1 << 31
-
-// Convert turns words into values in place. For normals their number is even.
-func (f Form) Convert(path backend.Path, out []uint32) {
-	switch f {
-	case Uniforms:
-		convertUniforms(path, out)
-	case Normals:
-		convertNormals(path, out, math.Float32frombits(negativeZeroBits))
-	case HostNormals:
-		convertNormals(path, out, 0)
-	case Uniforms64:
-		convertUniforms64(path, out)
-	case Uniforms64OfOneWord:
-		values := memview.As[float64](out)
-		for i, w := range f.Input(out) {
-			values[i] = Uniform64OfOneWord(w)
-		}
-	}
-}
-
-func convertUniforms(path backend.Path, out []uint32) {
-	if lanes := path.Lanes(); lanes > 0 && len(out) >= lanes {
-		vectors := len(out) / lanes
-		uniformVectors(path, nil, &out[0], 0, vectors)
-		out = out[vectors*lanes:]
-	}
-	for i, w := range out {
-		out[i] = math.Float32bits(Uniform(w))
-	}
-}
-
-func convertUniforms64(path backend.Path, out []uint32) {
-	if lanes := path.Lanes(); lanes > 0 && len(out) >= lanes {
-		vectors := len(out) / lanes
-		uniform64Vectors(path, nil, &out[0], 0, vectors)
-		out = out[vectors*lanes:]
-	}
-	values := memview.As[float64](out)
-	for i, pair := range memview.As[[2]uint32](out) {
-		values[i] = Uniform64(pair[0], pair[1])
-	}
-}
-
-// Tile is the number of words that a twin makes and converts while they are in the first-level cache.
+// Tile is the number of words that a twin makes and then converts, while they are in the first-level cache.
 const Tile = 3072
 
 // ShortRow is the length, in values, below which rows are better made with FillShortRows.

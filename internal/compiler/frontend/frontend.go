@@ -73,7 +73,7 @@ func translate(program *load.Program, kernel *load.Kernel, known *hindsight) (re
 	}()
 	t.block = t.f.NewBlock()
 	described := fromsource.Describe(kernel.Args)
-	args := t.arguments(kernel.Args, described)
+	args := t.arguments(kernel, described)
 	t.inline(kernel.Function, []value{number(t.emit(ir.Value{Op: ir.Item, Type: ir.I64})), args}, nil, false)
 	t.f.Order()
 	return &Kernel{t.f, layout.Entry(symbol(kernel.Name), described), program.Sources(t.inlined)}, nil
@@ -113,14 +113,18 @@ type translator struct {
 }
 
 // arguments makes the argument block, and gives a pointer to it.
-func (t *translator) arguments(args *types.Named, described *layout.Type) value {
-	if err := layout.CheckGoArguments(described); err != nil {
-		panic(t.program.Refuse(args.Obj().Pos(), "%v", err))
+func (t *translator) arguments(kernel *load.Kernel, described *layout.Type) value {
+	check := layout.CheckGoArguments
+	if kernel.IsTwin {
+		check = layout.CheckTwinArguments
+	}
+	if err := check(described); err != nil {
+		panic(t.program.Refuse(kernel.Args.Obj().Pos(), "%v", err))
 	}
 	block := t.newRegion(ir.Memory{Space: ir.Arguments, Name: "args", Size: int64(described.Size())})
 	t.f.Args = block.memory
 	for _, leaf := range described.Leaves() {
-		space, isHandle := map[layout.Kind]ir.Space{layout.Buffer: ir.Buffer, layout.Texture: ir.Texture}[leaf.Type.Kind]
+		space, isHandle := map[layout.Kind]ir.Space{layout.Buffer: ir.Buffer, layout.Slice: ir.Buffer, layout.Texture: ir.Texture}[leaf.Type.Kind]
 		if isHandle {
 			handle := t.newRegion(ir.Memory{Space: space, Name: leaf.Path, Size: int64(leaf.Type.Elem.Size()), At: int64(leaf.Offset)})
 			block.targets[int64(leaf.Offset)] = target{region: handle}

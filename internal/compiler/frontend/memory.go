@@ -133,6 +133,9 @@ func (t *translator) loadReference(p place, s *shape) value {
 		return t.zero(s)
 	case p.region.memory.Space == ir.Arguments:
 		v.parts = []*ir.Value{t.f.Bool(true)}
+		if s.kind == sliceKind { // it lies there as a buffer does
+			return bufferData(t, nil, []value{v})
+		}
 		return v
 	}
 	for i, cell := range s.partCells() {

@@ -7,8 +7,8 @@ package language
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_constructs.Add("avx2", lockstepAVX2_constructs, 51296, false, &lockstepTable0[0])
-	lockstepVectors_constructs.Add("avx512", lockstepAVX512_constructs, 102016, false, &lockstepTable0[0])
+	lockstepVectors_constructs.Add("avx2", lockstepAVX2_constructs, 47264, false, &lockstepTable0[0])
+	lockstepVectors_constructs.Add("avx512", lockstepAVX512_constructs, 95872, false, &lockstepTable0[0])
 }
 
 //go:noescape

@@ -13,11 +13,13 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-const marker = "//lockstep:kernel"
+const marker, twinMarker = "//lockstep:kernel", "//lockstep:kernel cpu"
 
 // Kernel is a marked function.
 type Kernel struct {
 	Name string
+	// IsTwin means that it gets no PTX.
+	IsTwin bool
 	// Fault is why it cannot be compiled. The rest is set only if that is nil.
 	Fault    *Refusal
 	Function *ssa.Function
@@ -26,8 +28,13 @@ type Kernel struct {
 	declaration *declaration
 }
 
-// Variable is the name of the *backend.Kernel that is generated.
-func (k *Kernel) Variable() string { return k.Name + "Kernel" }
+// Variable is the name of the *backend.Kernel or *backend.Twin that is generated.
+func (k *Kernel) Variable() string {
+	if k.IsTwin {
+		return k.Name + "Twin"
+	}
+	return k.Name + "Kernel"
+}
 
 // findKernels also refuses the markers that would otherwise be passed over in silence.
 func (p *Program) findKernels() (err error) {
@@ -55,8 +62,8 @@ func (p *Program) findKernels() (err error) {
 func markers(syntax *ast.File) (found []*ast.Comment) {
 	for _, group := range syntax.Comments {
 		for _, comment := range group.List {
-			spaced := strings.TrimSpace(comment.Text) == "// "+marker[len("//"):]
-			if spaced || strings.HasPrefix(comment.Text, "//lockstep:") {
+			unspaced := strings.Replace(strings.TrimSpace(comment.Text), "// ", "//", 1)
+			if unspaced == marker || unspaced == twinMarker || strings.HasPrefix(comment.Text, "//lockstep:") {
 				found = append(found, comment)
 			}
 		}
@@ -65,23 +72,25 @@ func markers(syntax *ast.File) (found []*ast.Comment) {
 }
 
 func (p *Program) addKernel(f *file, comment *ast.Comment) error {
-	if strings.TrimSpace(comment.Text) != marker {
-		return p.Refuse(comment.Pos(), "%q is no directive of lockstep-gen: write exactly %s", comment.Text, marker)
+	directive := strings.TrimSpace(comment.Text)
+	if directive != marker && directive != twinMarker {
+		return p.Refuse(comment.Pos(), "%q is no directive of lockstep-gen: write exactly %s, or %s", comment.Text, marker, twinMarker)
 	}
 	for _, d := range f.declarations {
 		function, ok := d.node.(*ast.FuncDecl)
 		if !ok || function.Doc == nil || !slices.Contains(function.Doc.List, comment) {
 			continue
 		}
-		k := &Kernel{Name: function.Name.Name, declaration: d}
+		k := &Kernel{Name: function.Name.Name, IsTwin: directive == twinMarker, declaration: d}
 		switch {
 		case function.Recv != nil || function.Type.TypeParams != nil || k.Name == "_" || k.Name == "init":
 			return p.Refuse(function.Name.Pos(), "a kernel is a plain function, not a method or generic: mark a func(i int, a *Args) that calls %s", k.Name)
 		case p.Declared(k.Variable()).IsValid():
 			return p.Refuse(p.Declared(k.Variable()), "lockstep-gen needs the name %s for the kernel %s: rename one of them", k.Variable(), k.Name)
-		case !p.isKernel(d):
-			p.Kernels = append(p.Kernels, k)
+		case p.isKernel(d):
+			return p.Refuse(comment.Pos(), "%s is marked twice: keep one mark", k.Name)
 		}
+		p.Kernels = append(p.Kernels, k)
 		return nil
 	}
 	return p.Refuse(comment.Pos(), "%s marks nothing here: put it on the line before a func(i int, a *Args) at package level", marker)

@@ -46,11 +46,16 @@ func (l *lowering) ifLanesAreMissing(write func()) {
 	write()
 }
 
-func (l *lowering) startDetour(r *run) {
-	if needed := r.stride * int64(l.machine.Lanes); needed > l.detourBytes {
-		l.detour, l.detourBytes = l.reserve(needed), needed
+// detourFor gives room in the frame, which is free again after each run.
+func (l *lowering) detourFor(bytes int64) (offset int64) {
+	if bytes > l.detourBytes {
+		l.detour, l.detourBytes = l.reserve(bytes), bytes
 	}
-	l.emitAt(code.Detour, l.detour)
+	return l.detour
+}
+
+func (l *lowering) startDetour(r *run) {
+	l.emitAt(code.Detour, l.detourFor(r.stride*int64(l.machine.Lanes)))
 }
 
 func (l *lowering) laneStrides(r *run) *code.Value {
@@ -152,6 +157,10 @@ func (l *lowering) storedWords(stores []*ir.Value) (words []*code.Value) {
 
 func (l *lowering) storeRun(r *run) {
 	words := l.storedWords(r.accesses)
+	if r.stride == 0 {
+		l.storeApart(r, words)
+		return
+	}
 	l.pointAtRun(r)
 	switch masks := l.splitMask(l.here.mask); {
 	case l.isMasked(r) && len(words) == 1:

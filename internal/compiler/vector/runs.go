@@ -10,7 +10,8 @@ import (
 // run is loads or stores of neighbouring words in a buffer, at a fixed distance from
 // item to item. They are done together, as whole vectors: loads at the first, and stores at the last.
 //
-// With no stride, it is loads of the fields of one element, which neighbouring items may well share.
+// With no stride, each item's words may lie anywhere. It is then stores of a record, or
+// loads of the fields of one element, which neighbouring items may well share.
 type run struct {
 	accesses []*ir.Value // by their offsets
 	last     *ir.Value   // in the block
@@ -103,31 +104,43 @@ func mayJoin(v *ir.Value, pending []*ir.Value) bool {
 // split makes runs of accesses that differ only in the constant part of their offsets.
 func (l *lowering) split(accesses []*ir.Value, runs map[*ir.Value]*run) {
 	var p progression
-	byOffset := slices.DeleteFunc(slices.Clone(accesses), func(v *ir.Value) bool { return v.Cell.Size() < 4 })
-	if !p.add(l, accesses[0].Args[0], 1, 0) || p.stride <= 0 || p.stride > maxStride {
-		if first := accesses[0]; first.Op == ir.Load && l.varying[first] && 8 < first.Mem.Size && len(byOffset) > 0 && areNear(byOffset) {
-			r := &run{accesses: byOffset}
-			for _, v := range byOffset {
-				runs[v] = r
-			}
-		}
-		return
+	var found []*run
+	first := accesses[0]
+	wide := slices.DeleteFunc(slices.Clone(accesses), func(v *ir.Value) bool { return v.Cell.Size() < 4 })
+	switch {
+	case p.add(l, first.Args[0], 1, 0) && 0 < p.stride && p.stride <= maxStride:
+		found = neighbours(wide, p, p.stride)
+	case first.Op == ir.Store:
+		found = slices.DeleteFunc(neighbours(wide, progression{}, maxStride), func(r *run) bool { return r.bytes() < quadBytes })
+	case l.varying[first] && 8 < first.Mem.Size && len(wide) > 0 && areNear(wide):
+		found = []*run{{accesses: wide}}
 	}
-	slices.SortStableFunc(byOffset, func(v, w *ir.Value) int { return cmp.Compare(v.Offset(), w.Offset()) })
-	var r *run
-	for _, v := range byOffset {
-		if r == nil || v.Offset() != r.start()+r.bytes() || r.bytes()+v.Cell.Size() > p.stride {
-			r = &run{progression: p, last: v}
+	for _, r := range found {
+		for _, v := range r.accesses {
+			runs[v] = r
 		}
-		if v.Cell.Size() > p.stride {
+	}
+}
+
+// neighbours sorts accesses into runs of at most so many bytes.
+func neighbours(accesses []*ir.Value, p progression, mostBytes int64) (runs []*run) {
+	slices.SortStableFunc(accesses, func(v, w *ir.Value) int { return cmp.Compare(v.Offset(), w.Offset()) })
+	var r *run
+	for _, v := range accesses {
+		if v.Cell.Size() > mostBytes {
 			r = nil
 			continue
 		}
-		r.accesses, runs[v] = append(r.accesses, v), r
+		if r == nil || v.Offset() != r.start()+r.bytes() || r.bytes()+v.Cell.Size() > mostBytes {
+			r = &run{progression: p, last: v}
+			runs = append(runs, r)
+		}
+		r.accesses = append(r.accesses, v)
 		if v.ID > r.last.ID {
 			r.last = v
 		}
 	}
+	return runs
 }
 
 func (r *run) start() int64 { return r.accesses[0].Offset() }

@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
@@ -61,6 +62,13 @@ func (w *words) toWords(halves value) (x value) {
 // transposeInQuads treats each quad of four vectors as a square of words.
 func (w *words) transposeInQuads(rows []*code.Value) []*code.Value {
 	var columns []*code.Value
+	if areUniform(rows[:quadWords]) {
+		column := w.emit(code.ZipPairsLow, w.emit(code.ZipLow, rows[0], rows[1]), w.emit(code.ZipLow, rows[2], rows[3]))
+		return slices.Repeat([]*code.Value{column}, quadWords)
+	}
+	if !slices.ContainsFunc(rows[:quadWords], func(row *code.Value) bool { return !isSpread(row) }) {
+		return w.transposeSpread(rows)
+	}
 	for _, zip := range []*code.Op{code.ZipLow, code.ZipHigh} {
 		top, bottom := w.emit(zip, rows[0], rows[1]), w.emit(zip, rows[2], rows[3])
 		columns = append(columns, w.emit(code.ZipPairsLow, top, bottom), w.emit(code.ZipPairsHigh, top, bottom))
@@ -68,8 +76,26 @@ func (w *words) transposeInQuads(rows []*code.Value) []*code.Value {
 	return columns
 }
 
+func areUniform(values []*code.Value) bool {
+	return !slices.ContainsFunc(values, func(v *code.Value) bool { return !v.Uniform })
+}
+
+// transposeSpread is transposeInQuads for rows that need then never be merged.
+func (w *words) transposeSpread(rows []*code.Value) []*code.Value {
+	columns := make([]*code.Value, quadWords)
+	for parity := range 2 {
+		row := func(i int) *code.Value { return w.spread(rows[i])[parity] }
+		top, bottom := w.emit(code.EvensInQuads, row(0), row(1)), w.emit(code.EvensInQuads, row(2), row(3))
+		columns[parity], columns[2+parity] = w.emit(code.EvensInQuads, top, bottom), w.emit(code.OddsInQuads, top, bottom)
+	}
+	return columns
+}
+
 // transposeQuads treats as many vectors as one has quads as a square of those.
 func (w *words) transposeQuads(rows []*code.Value) []*code.Value {
+	if rows[0].Uniform && len(slices.Compact(slices.Clone(rows))) == 1 {
+		return rows
+	}
 	for quads := w.machine.Lanes / quadWords; quads > 1; quads /= 2 {
 		var evens, odds []*code.Value
 		for i := 0; i < len(rows); i += 2 {

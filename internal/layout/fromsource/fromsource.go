@@ -37,7 +37,11 @@ func describe(t types.Type, inBuffer bool) *layout.Type {
 	case *types.Pointer:
 		return layout.Basic("pointer")
 	case *types.Slice:
-		return layout.Basic("slice")
+		slice := &layout.Type{Kind: layout.Slice, Name: "slice"}
+		if !inBuffer {
+			slice.Elem = describe(t.Elem(), true)
+		}
+		return slice
 	default:
 		return layout.Basic(t.String())
 	}

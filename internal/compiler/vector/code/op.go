@@ -124,6 +124,8 @@ var (
 	// These interleave the lanes, or the pairs, from one half of each quad.
 	ZipLow, ZipHigh           = vector("ziplow"), vector("ziphigh")
 	ZipPairsLow, ZipPairsHigh = vector("zippairslow"), vector("zippairshigh")
+	// These take from each quad of x and then of y. Only a machine with MulEven has them.
+	EvensInQuads, OddsInQuads = vector("evensinquads"), vector("oddsinquads")
 	// A machine of one quad lacks these.
 	EvenQuads, OddQuads = vector("evenquads"), vector("oddquads")
 )
@@ -150,6 +152,7 @@ var (
 	Load, Store        = read("load"), action("store")
 	LoadQuads          = read("loadquads") // from a, b, c and d, as far as a vector has quads
 	StoreQuads         = action("storequads")
+	StoreQuad          = action("storequad") // number b
 	Prefetch           = action("prefetch")
 
 	// These are optional, and take m first. The last two then take offsets in bytes, below 2^31.

@@ -122,7 +122,7 @@ func defineMemory(m *code.Machine) {
 		code.AddWord:  "FMOVS F{0n}, R4; ADD R4, R1",
 		code.AddPair:  "FMOVD F{0n}, R4; ADD R4, R1",
 		code.LoadWord: fmt.Sprintf(word, "R1"), code.LoadPair: fmt.Sprintf(pair, "R1"),
-		code.Load: load, code.LoadQuads: load, code.Store: store, code.StoreQuads: store,
+		code.Load: load, code.LoadQuads: load, code.Store: store, code.StoreQuads: store, code.StoreQuad: store,
 	})
 }
 

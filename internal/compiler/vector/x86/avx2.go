@@ -38,6 +38,7 @@ func AVX2() *code.Machine {
 		code.Gather:     clearFirst + "VMOVAPS {0m}, Y15; VPGATHERDD Y15, {a}(SI)({1}*1), {r}",
 		code.LoadQuads:  "VMOVUPS {a}(SI), X{rn}; VINSERTF128 $1, {b}(SI), {r}, {r}",
 		code.StoreQuads: "VMOVUPS X{0n}, {a}(SI); VEXTRACTF128 $1, {0}, {b}(SI)",
+		code.StoreQuad:  "VEXTRACTF128 ${b}, {0}, {a}(SI)",
 		code.LoadMasked: "VMASKMOVPS {a}(SI), {0}, {r}", code.LoadPairsMasked: "VMASKMOVPD {a}(SI), {0}, {r}",
 		code.StoreMasked: "VMASKMOVPS {1}, {0}, {a}(SI)", code.StorePairsMasked: "VMASKMOVPD {1}, {0}, {a}(SI)",
 	})

@@ -37,6 +37,7 @@ func defineCommon(m *code.Machine, round, laneBits string) {
 
 		code.FirstLane: "VPBROADCASTD X{0n}, {r}",
 		code.ZipLow:    binary("VPUNPCKLDQ"), code.ZipHigh: binary("VPUNPCKHDQ"),
+		code.EvensInQuads: with("VSHUFPS", 0x88), code.OddsInQuads: with("VSHUFPS", 0xdd),
 		code.ZipPairsLow: binary("VPUNPCKLQDQ"), code.ZipPairsHigh: binary("VPUNPCKHQDQ"),
 
 		code.FrameWord: "VBROADCASTSS {a}(DI), {r}", code.ReadFrameWord: "VBROADCASTSS {a}(DI), {r}", code.FramePair: "VBROADCASTSD {a}(DI), {r}",

@@ -1,0 +1,46 @@
+package backend
+
+import (
+	"fmt"
+	"sync"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/backend/internal/generated"
+	"github.com/lockstep/lockstep/internal/layout"
+)
+
+// Twin is a Go function as vector code, with no PTX. The command lockstep-gen
+// makes one from a function that is marked //lockstep:kernel cpu.
+type Twin[A any] struct {
+	code *generated.Kernel
+	plan func() (argPlan, error)
+	runs sync.Pool // of *generated.Run, since a call may have only a microsecond of work
+}
+
+// NewGeneratedTwin is for package kernelrt, which the output of lockstep-gen calls.
+func NewGeneratedTwin[A any](code *generated.Kernel) *Twin[A] {
+	return &Twin[A]{code: code, plan: planGenerated[A](code, layout.CheckTwinArguments)}
+}
+
+// Do does the items of r, on the caller's goroutine. Give it to NewKernel as the
+// twin, with the option EveryPath, or call it from a twin.
+//
+// It panics, as a twin may, where the function would and if its code is stale.
+// Kernel.Run turns that into an error.
+func (t *Twin[A]) Do(r Range, args *A) {
+	plan, err := t.plan()
+	if err != nil {
+		panic(fmt.Errorf("%s: %w", t.code.Name, err))
+	}
+	run, _ := t.runs.Get().(*generated.Run)
+	if run == nil {
+		run = generated.NewRun(make([]byte, plan.size), make([]generated.Handle, len(plan.handles)), func() error { return nil })
+	}
+	plan.packBound(run, unsafe.Pointer(args))
+	t.code.OnCPU(run, string(r.Path), r.Lo, r.Hi)
+	if item, site, failed := run.Failure(); failed {
+		panic(fmt.Errorf("%s: %w", t.code.Name, &ItemError{Item: item, Cause: t.code.Sites[site]}))
+	}
+	clear(run.Handles)
+	t.runs.Put(run)
+}
