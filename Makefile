@@ -2,7 +2,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STRIPPED = -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
 
-.PHONY: build test test-builds lint kernels ptx check-ptx programs asm check-api check-abi exhaustive exhaustive-kmath fuzz gpu-bundle dist check-install check-walkthrough slurm
+.PHONY: build test test-builds lint kernels ptx check-ptx programs check-api check-abi exhaustive exhaustive-kmath fuzz gpu-bundle dist check-install check-walkthrough slurm
 
 build:
 	go build $(STRIPPED) -o build/lockstep ./cmd/lockstep
@@ -23,8 +23,8 @@ test-builds:
 
 lint:
 	go vet ./...
+	GOARCH=arm64 go vet ./...
 	golangci-lint run ./...
-	cd internal/asmgen && go vet . && golangci-lint run .
 
 kernels:
 	go tool lockstep-gen ./...
@@ -40,9 +40,6 @@ check-ptx:
 
 check-api:
 	scripts/check-api.sh
-
-asm:
-	cd internal/asmgen && go run .
 
 check-abi:
 	$${NVCC:-nvcc} -std=c++17 -c -o /dev/null backend/cuda/testdata/abi_check.cu

@@ -37,7 +37,7 @@ func TestEveryPackageHasAFloorAndNoImportGoesUpward(t *testing.T) {
 	}
 	for _, file := range SourceFiles(t, ".go") {
 		name := nameOf(Must(filepath.Rel(Root(t), filepath.Dir(file))))
-		if strings.HasSuffix(file, "_test.go") || name == "internal/asmgen" {
+		if strings.HasSuffix(file, "_test.go") {
 			continue
 		}
 		if _, listed := floorOf[name]; !listed && !found[name] {

@@ -25,7 +25,7 @@ type Device = backend.Device
 //	auto           the first GPU, or else the CPU
 //	cuda, cuda:N   the first GPU, or GPU N
 //	cpu            all cores, on the fastest code path
-//	cpu:PATH       all cores, on the path portable, avx2 or avx512
+//	cpu:PATH       all cores, on the path portable, avx2, avx512 or neon
 //	cpu:source     a generated kernel's own function, one item at a time, for a debugger
 //
 // "auto" takes the CPU only if there is no driver, no GPU or no cgo, and keeps

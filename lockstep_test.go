@@ -10,7 +10,7 @@ import (
 )
 
 func TestOpen(t *testing.T) {
-	for _, name := range []string{"", "gpu", "cuda:x", "cuda:-1", "cpu:", "cpu:neon", "auto:0"} {
+	for _, name := range []string{"", "gpu", "cuda:x", "cuda:-1", "cpu:", "cpu:sse2", "auto:0"} {
 		_, err := lockstep.Open(name)
 		Refused(t, err)
 	}

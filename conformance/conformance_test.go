@@ -22,7 +22,7 @@ import (
 
 func TestEveryCPUPath(t *testing.T) {
 	report := Must(Run(t.Context(), Must(Cases()), Options{Device: "cpu", Seed: 1}))
-	for _, name := range []string{"cpu:portable", "cpu:avx2", "cpu:avx512"} {
+	for _, name := range []string{"cpu:portable", "cpu:avx2", "cpu:avx512", "cpu:neon"} {
 		t.Run(name, func(t *testing.T) {
 			Open(t, name) // which skips a path that this machine lacks
 			checked := 0

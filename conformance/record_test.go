@@ -43,7 +43,9 @@ func coveredKernels(t *testing.T) map[string]string {
 }
 
 func TestEveryKernelHasACase(t *testing.T) {
-	files := slices.DeleteFunc(HandWrittenPTX(t), func(file string) bool { return strings.HasPrefix(file, filepath.Join(Root(t), "examples")) })
+	files := slices.DeleteFunc(SourceFiles(t, ".ptx"), func(file string) bool {
+		return regexp.MustCompile(`^(examples|benchmarks|kmath|internal/(compiler|specimens))/`).MatchString(filepath.ToSlash(Must(filepath.Rel(Root(t), file))))
+	})
 	covered := coveredKernels(t)
 	for _, file := range files {
 		for _, entry := range regexp.MustCompile(`\.entry (\w+)_layout`).FindAllSubmatch(Must(os.ReadFile(file)), -1) {

@@ -16,8 +16,7 @@ git -C origin.git fetch -q --update-shallow "$repo" HEAD:refs/heads/main
 git -C origin.git tag $version main
 mkdir -p "proxy/$module/@v"
 zip=$scratch/proxy/$module/@v/$version
-# A module zip leaves out nested modules.
-git -C origin.git archive --prefix="$module@$version/" -o "$zip.zip" main -- . ':!internal/asmgen'
+git -C origin.git archive --prefix="$module@$version/" -o "$zip.zip" main
 git -C origin.git show main:go.mod >"$zip.mod"
 echo "{\"Version\": \"$version\"}" >"$zip.info"
 echo $version >"proxy/$module/@v/list"

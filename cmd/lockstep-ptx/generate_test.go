@@ -25,7 +25,7 @@ func generate(source, nvcc string, check bool) error {
 
 func TestCommittedPTXIsWhatItsSourcesGave(t *testing.T) {
 	files := HandWrittenPTX(t)
-	if len(files) < 10 {
+	if len(files) < 8 {
 		t.Fatalf("found only %v", files)
 	}
 	for _, file := range files {

@@ -8,6 +8,7 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/passes"
 	"github.com/lockstep/lockstep/internal/kernelabi"
+	"github.com/lockstep/lockstep/internal/layout"
 )
 
 // kernel writes one entry. Its first parameter is the items of the launch, lo
@@ -79,6 +80,7 @@ var registerKinds = [ir.Texel]struct{ prefix, declared string }{
 
 func (k *kernel) write(text *strings.Builder) {
 	k.writeBody()
+	fmt.Fprintf(text, "\n%s%d", layout.ItemsNote(printable(k.f.Name)), k.itemsPerThread)
 	fmt.Fprintf(text, "\n.visible .entry %s(\n\t.param .align 8 .b8 %s[16],\n", k.entry, k.items())
 	fmt.Fprintf(text, "\t.param .align 8 .b8 %s[%d]\n)\n.maxntid %d, 1, 1\n{\n", k.args(), k.hiddenAt()+kernelabi.HiddenBytes, kernelabi.BlockThreads)
 	for _, buffer := range k.f.Used(ir.Buffer) {
