@@ -605,16 +605,16 @@ func lockstepPortable_drawGroup(c lockstepRT.Call, lo, hi int) {
 		v355 = v352 ^ v354
 		v356 = uint32(v344)
 		v357 = float32(v350)
-		v358 = lockstepRT.FMA32(v357, float32(0x1p-32), float32(0x1p-33))
+		v358 = float32(v357*float32(0x1p-32)) + float32(0x1p-33)
 		v359 = lockstepMath.Float32bits(v358)
 		v360 = float32(v351)
-		v361 = lockstepRT.FMA32(v360, float32(0x1p-32), float32(0x1p-33))
+		v361 = float32(v360*float32(0x1p-32)) + float32(0x1p-33)
 		v362 = lockstepMath.Float32bits(v361)
 		v363 = float32(v355)
-		v364 = lockstepRT.FMA32(v363, float32(0x1p-32), float32(0x1p-33))
+		v364 = float32(v363*float32(0x1p-32)) + float32(0x1p-33)
 		v365 = lockstepMath.Float32bits(v364)
 		v366 = float32(v356)
-		v367 = lockstepRT.FMA32(v366, float32(0x1p-32), float32(0x1p-33))
+		v367 = float32(v366*float32(0x1p-32)) + float32(0x1p-33)
 		v368 = lockstepMath.Float32bits(v367)
 		if v0 >= v5 {
 			c.Fail(item, 1)
@@ -800,7 +800,7 @@ func lockstepPortable_drawGroup(c lockstepRT.Call, lo, hi int) {
 		v541 = v538 ^ v540
 		v542 = uint32(v530)
 		v543 = float32(v536)
-		v544 = lockstepRT.FMA32(v543, float32(0x1p-32), float32(0x1p-33))
+		v544 = float32(v543*float32(0x1p-32)) + float32(0x1p-33)
 		v545 = lockstepMath.Float32bits(v544)
 		v546 = v545 + uint32(0xc0d55555)
 		v547 = v546 & uint32(0xff800000)
@@ -837,7 +837,7 @@ func lockstepPortable_drawGroup(c lockstepRT.Call, lo, hi int) {
 		}
 		v575 = lockstepMath.Float32bits(v574)
 		v576 = float32(v541)
-		v577 = lockstepRT.FMA32(v576, float32(0x1p-32), float32(0x1p-33))
+		v577 = float32(v576*float32(0x1p-32)) + float32(0x1p-33)
 		v578 = lockstepMath.Float32bits(v577)
 		v579 = v578 + uint32(0xc0d55555)
 		v580 = v579 & uint32(0xff800000)
@@ -1057,7 +1057,7 @@ func lockstepPortable_drawGroup(c lockstepRT.Call, lo, hi int) {
 		v781 = v778 ^ v780
 		v782 = uint32(v770)
 		v783 = float32(v776)
-		v784 = lockstepRT.FMA32(v783, float32(0x1p-32), float32(0x1p-33))
+		v784 = float32(v783*float32(0x1p-32)) + float32(0x1p-33)
 		v785 = lockstepMath.Float32bits(v784)
 		v786 = v785 + uint32(0xc0d55555)
 		v787 = v786 & uint32(0xff800000)
@@ -1096,7 +1096,7 @@ func lockstepPortable_drawGroup(c lockstepRT.Call, lo, hi int) {
 		}
 		v817 = lockstepMath.Float32bits(v816)
 		v818 = float32(v781)
-		v819 = lockstepRT.FMA32(v818, float32(0x1p-32), float32(0x1p-33))
+		v819 = float32(v818*float32(0x1p-32)) + float32(0x1p-33)
 		v820 = lockstepMath.Float32bits(v819)
 		v821 = v820 + uint32(0xc0d55555)
 		v822 = v821 & uint32(0xff800000)
@@ -1459,25 +1459,25 @@ func lockstepPortable_drawGroup(c lockstepRT.Call, lo, hi int) {
 		v1166 = v1165 << uint32(0x15)
 		v1167 = v1164 ^ v1166
 		v1168 = float64(int64(v1167))
-		v1169 = lockstepMath.FMA(v1168, float64(0x1p-53), float64(0x1p-54))
+		v1169 = float64(v1168*float64(0x1p-53)) + float64(0x1p-54)
 		v1170 = uint64(v1025)
 		v1171 = uint64(v1026)
 		v1172 = v1171 << uint32(0x15)
 		v1173 = v1170 ^ v1172
 		v1174 = float64(int64(v1173))
-		v1175 = lockstepMath.FMA(v1174, float64(0x1p-53), float64(0x1p-54))
+		v1175 = float64(v1174*float64(0x1p-53)) + float64(0x1p-54)
 		v1176 = uint64(v1157)
 		v1177 = uint64(v1158)
 		v1178 = v1177 << uint32(0x15)
 		v1179 = v1176 ^ v1178
 		v1180 = float64(int64(v1179))
-		v1181 = lockstepMath.FMA(v1180, float64(0x1p-53), float64(0x1p-54))
+		v1181 = float64(v1180*float64(0x1p-53)) + float64(0x1p-54)
 		v1182 = uint64(v1162)
 		v1183 = uint64(v1163)
 		v1184 = v1183 << uint32(0x15)
 		v1185 = v1182 ^ v1184
 		v1186 = float64(int64(v1185))
-		v1187 = lockstepMath.FMA(v1186, float64(0x1p-53), float64(0x1p-54))
+		v1187 = float64(v1186*float64(0x1p-53)) + float64(0x1p-54)
 		if v0 >= v7 {
 			c.Fail(item, 4)
 			return
@@ -2054,16 +2054,16 @@ func lockstepPortable_drawGroup(c lockstepRT.Call, lo, hi int) {
 		v1731 = v1728 ^ v1730
 		v1732 = uint32(v1720)
 		v1733 = float32(v1726)
-		v1734 = lockstepRT.FMA32(v1733, float32(0x1p-32), float32(0x1p-33))
+		v1734 = float32(v1733*float32(0x1p-32)) + float32(0x1p-33)
 		v1735 = lockstepMath.Float32bits(v1734)
 		v1736 = float32(v1727)
-		v1737 = lockstepRT.FMA32(v1736, float32(0x1p-32), float32(0x1p-33))
+		v1737 = float32(v1736*float32(0x1p-32)) + float32(0x1p-33)
 		v1738 = lockstepMath.Float32bits(v1737)
 		v1739 = float32(v1731)
-		v1740 = lockstepRT.FMA32(v1739, float32(0x1p-32), float32(0x1p-33))
+		v1740 = float32(v1739*float32(0x1p-32)) + float32(0x1p-33)
 		v1741 = lockstepMath.Float32bits(v1740)
 		v1742 = float32(v1732)
-		v1743 = lockstepRT.FMA32(v1742, float32(0x1p-32), float32(0x1p-33))
+		v1743 = float32(v1742*float32(0x1p-32)) + float32(0x1p-33)
 		v1744 = lockstepMath.Float32bits(v1743)
 		if v0 >= v5 {
 			c.Fail(item, 7)
@@ -2249,7 +2249,7 @@ func lockstepPortable_drawGroup(c lockstepRT.Call, lo, hi int) {
 		v1917 = v1914 ^ v1916
 		v1918 = uint32(v1906)
 		v1919 = float32(v1912)
-		v1920 = lockstepRT.FMA32(v1919, float32(0x1p-32), float32(0x1p-33))
+		v1920 = float32(v1919*float32(0x1p-32)) + float32(0x1p-33)
 		v1921 = lockstepMath.Float32bits(v1920)
 		v1922 = v1921 + uint32(0xc0d55555)
 		v1923 = v1922 & uint32(0xff800000)
@@ -2286,7 +2286,7 @@ func lockstepPortable_drawGroup(c lockstepRT.Call, lo, hi int) {
 		}
 		v1951 = lockstepMath.Float32bits(v1950)
 		v1952 = float32(v1917)
-		v1953 = lockstepRT.FMA32(v1952, float32(0x1p-32), float32(0x1p-33))
+		v1953 = float32(v1952*float32(0x1p-32)) + float32(0x1p-33)
 		v1954 = lockstepMath.Float32bits(v1953)
 		v1955 = v1954 + uint32(0xc0d55555)
 		v1956 = v1955 & uint32(0xff800000)
@@ -2506,7 +2506,7 @@ func lockstepPortable_drawGroup(c lockstepRT.Call, lo, hi int) {
 		v2157 = v2154 ^ v2156
 		v2158 = uint32(v2146)
 		v2159 = float32(v2152)
-		v2160 = lockstepRT.FMA32(v2159, float32(0x1p-32), float32(0x1p-33))
+		v2160 = float32(v2159*float32(0x1p-32)) + float32(0x1p-33)
 		v2161 = lockstepMath.Float32bits(v2160)
 		v2162 = v2161 + uint32(0xc0d55555)
 		v2163 = v2162 & uint32(0xff800000)
@@ -2545,7 +2545,7 @@ func lockstepPortable_drawGroup(c lockstepRT.Call, lo, hi int) {
 		}
 		v2193 = lockstepMath.Float32bits(v2192)
 		v2194 = float32(v2157)
-		v2195 = lockstepRT.FMA32(v2194, float32(0x1p-32), float32(0x1p-33))
+		v2195 = float32(v2194*float32(0x1p-32)) + float32(0x1p-33)
 		v2196 = lockstepMath.Float32bits(v2195)
 		v2197 = v2196 + uint32(0xc0d55555)
 		v2198 = v2197 & uint32(0xff800000)
@@ -2908,25 +2908,25 @@ func lockstepPortable_drawGroup(c lockstepRT.Call, lo, hi int) {
 		v2542 = v2541 << uint32(0x15)
 		v2543 = v2540 ^ v2542
 		v2544 = float64(int64(v2543))
-		v2545 = lockstepMath.FMA(v2544, float64(0x1p-53), float64(0x1p-54))
+		v2545 = float64(v2544*float64(0x1p-53)) + float64(0x1p-54)
 		v2546 = uint64(v2401)
 		v2547 = uint64(v2402)
 		v2548 = v2547 << uint32(0x15)
 		v2549 = v2546 ^ v2548
 		v2550 = float64(int64(v2549))
-		v2551 = lockstepMath.FMA(v2550, float64(0x1p-53), float64(0x1p-54))
+		v2551 = float64(v2550*float64(0x1p-53)) + float64(0x1p-54)
 		v2552 = uint64(v2533)
 		v2553 = uint64(v2534)
 		v2554 = v2553 << uint32(0x15)
 		v2555 = v2552 ^ v2554
 		v2556 = float64(int64(v2555))
-		v2557 = lockstepMath.FMA(v2556, float64(0x1p-53), float64(0x1p-54))
+		v2557 = float64(v2556*float64(0x1p-53)) + float64(0x1p-54)
 		v2558 = uint64(v2538)
 		v2559 = uint64(v2539)
 		v2560 = v2559 << uint32(0x15)
 		v2561 = v2558 ^ v2560
 		v2562 = float64(int64(v2561))
-		v2563 = lockstepMath.FMA(v2562, float64(0x1p-53), float64(0x1p-54))
+		v2563 = float64(v2562*float64(0x1p-53)) + float64(0x1p-54)
 		if v0 >= v7 {
 			c.Fail(item, 10)
 			return

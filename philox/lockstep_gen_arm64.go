@@ -7,7 +7,7 @@ package philox
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_drawGroup.Add("neon", lockstepNEON_drawGroup, 2720, true)
+	lockstepVectors_drawGroup.Add("neon", lockstepNEON_drawGroup, 2288, true)
 }
 
 //go:noescape

@@ -677,7 +677,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v396, v397, v398, v399, v400 = v242, v243, v244, v245, v248
 	b23:
 		v401 = float32(v255)
-		v402 = lockstepRT.FMA32(v401, float32(0x1p-32), float32(0x1p-33))
+		v402 = float32(v401*float32(0x1p-32)) + float32(0x1p-33)
 		v403 = v257 << uint32(0x2)
 		v404 = v403 == uint32(0x4)
 		if v405 = v396; v404 {
@@ -840,7 +840,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v550, v551, v552, v553, v554 = v396, v397, v398, v399, v400
 	b26:
 		v555 = float32(v409)
-		v556 = lockstepRT.FMA32(v555, float32(0x1p-32), float32(0x1p-33))
+		v556 = float32(v555*float32(0x1p-32)) + float32(0x1p-33)
 		v557 = float32(v238 * v239)
 		v558 = v239 - v238
 		v559 = lockstepRT.FMA32(v402, v558, v238)
@@ -1086,7 +1086,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v748, v749, v750, v751, v752 = v550, v551, v552, v553, v554
 	b37:
 		v753 = float32(v607)
-		v754 = lockstepRT.FMA32(v753, float32(0x1p-32), float32(0x1p-33))
+		v754 = float32(v753*float32(0x1p-32)) + float32(0x1p-33)
 		v755 = float32(v754 * float32(0x1.921fb6p+02))
 		v756 = float32(v755 * float32(0x1.45f306p-01))
 		v757 = float32(lockstepMath.RoundToEven(float64(v756)))
@@ -1291,7 +1291,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v940, v941, v942, v943, v944 = v787, v788, v789, v790, v792
 	b41:
 		v945 = float32(v799)
-		v946 = lockstepRT.FMA32(v945, float32(0x1p-32), float32(0x1p-33))
+		v946 = float32(v945*float32(0x1p-32)) + float32(0x1p-33)
 		v947 = v801 << uint32(0x2)
 		v948 = v947 == uint32(0x4)
 		if v949 = v940; v948 {
@@ -1454,7 +1454,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1094, v1095, v1096, v1097, v1098 = v940, v941, v942, v943, v944
 	b44:
 		v1099 = float32(v953)
-		v1100 = lockstepRT.FMA32(v1099, float32(0x1p-32), float32(0x1p-33))
+		v1100 = float32(v1099*float32(0x1p-32)) + float32(0x1p-33)
 		v1101 = lockstepRT.Max(v785, v786)
 		v1102 = float32(v1100 * v1101)
 		v1103 = -v946
@@ -2214,7 +2214,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v389, v390, v391, v392, v393 = v235, v236, v237, v238, v241
 	b23:
 		v394 = float32(v248)
-		v395 = lockstepRT.FMA32(v394, float32(0x1p-32), float32(0x1p-33))
+		v395 = float32(v394*float32(0x1p-32)) + float32(0x1p-33)
 		v396 = v250 << uint32(0x2)
 		v397 = v396 == uint32(0x4)
 		if v398 = v389; v397 {
@@ -2377,7 +2377,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v543, v544, v545, v546, v547 = v389, v390, v391, v392, v393
 	b26:
 		v548 = float32(v402)
-		v549 = lockstepRT.FMA32(v548, float32(0x1p-32), float32(0x1p-33))
+		v549 = float32(v548*float32(0x1p-32)) + float32(0x1p-33)
 		v550 = float32(v231 * v232)
 		v551 = v232 - v231
 		v552 = lockstepRT.FMA32(v395, v551, v231)
@@ -2598,7 +2598,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v726, v727, v728, v729, v730 = v543, v544, v545, v546, v547
 	b37:
 		v731 = float32(v585)
-		v732 = lockstepRT.FMA32(v731, float32(0x1p-32), float32(0x1p-33))
+		v732 = float32(v731*float32(0x1p-32)) + float32(0x1p-33)
 		v733 = float32(v732 * float32(0x1.921fb6p+02))
 		v734 = float32(v733 * float32(0x1.45f306p-01))
 		v735 = float32(lockstepMath.RoundToEven(float64(v734)))
@@ -2803,7 +2803,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v918, v919, v920, v921, v922 = v765, v766, v767, v768, v770
 	b41:
 		v923 = float32(v777)
-		v924 = lockstepRT.FMA32(v923, float32(0x1p-32), float32(0x1p-33))
+		v924 = float32(v923*float32(0x1p-32)) + float32(0x1p-33)
 		v925 = v779 << uint32(0x2)
 		v926 = v925 == uint32(0x4)
 		if v927 = v918; v926 {
@@ -2966,7 +2966,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1072, v1073, v1074, v1075, v1076 = v918, v919, v920, v921, v922
 	b44:
 		v1077 = float32(v931)
-		v1078 = lockstepRT.FMA32(v1077, float32(0x1p-32), float32(0x1p-33))
+		v1078 = float32(v1077*float32(0x1p-32)) + float32(0x1p-33)
 		v1079 = lockstepRT.Max(v763, v764)
 		v1080 = float32(v1078 * v1079)
 		v1081 = -v924

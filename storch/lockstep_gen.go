@@ -551,7 +551,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v341, v342, v343, v344 = v187, v188, v192, v193
 	b4:
 		v345 = float32(v200)
-		v346 = lockstepRT.FMA32(v345, float32(0x1p-32), float32(0x1p-33))
+		v346 = float32(v345*float32(0x1p-32)) + float32(0x1p-33)
 		v347 = v202 << uint32(0x2)
 		v348 = v347 == uint32(0x4)
 		if v349 = v341; v348 {
@@ -566,7 +566,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			v353 = v344
 		}
 		v354 = float32(v353)
-		v355 = lockstepRT.FMA32(v354, float32(0x1p-32), float32(0x1p-33))
+		v355 = float32(v354*float32(0x1p-32)) + float32(0x1p-33)
 		v356 = v5 - v6
 		v357 = lockstepRT.FMA32(v346, v356, v6)
 		v358 = v7 - v8
@@ -1825,7 +1825,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v1308, v1309, v1310, v1311, v1312 = v1155, v1156, v1157, v1158, v1160
 	b57:
 		v1313 = float32(v1167)
-		v1314 = lockstepRT.FMA32(v1313, float32(0x1p-32), float32(0x1p-33))
+		v1314 = float32(v1313*float32(0x1p-32)) + float32(0x1p-33)
 		v1315 = v1169 << uint32(0x2)
 		v1316 = v1315 == uint32(0x4)
 		if v1317 = v1308; v1316 {
@@ -1988,7 +1988,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v1462, v1463, v1464, v1465, v1466 = v1308, v1309, v1310, v1311, v1312
 	b60:
 		v1467 = float32(v1321)
-		v1468 = lockstepRT.FMA32(v1467, float32(0x1p-32), float32(0x1p-33))
+		v1468 = float32(v1467*float32(0x1p-32)) + float32(0x1p-33)
 		v1469 = v5 - v6
 		v1470 = lockstepRT.FMA32(v1314, v1469, v6)
 		v1471 = v7 - v8
@@ -2453,7 +2453,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v1871, v1872, v1873, v1874 = v1717, v1718, v1722, v1723
 	b70:
 		v1875 = float32(v1730)
-		v1876 = lockstepRT.FMA32(v1875, float32(0x1p-32), float32(0x1p-33))
+		v1876 = float32(v1875*float32(0x1p-32)) + float32(0x1p-33)
 		v1877 = v1732 << uint32(0x2)
 		v1878 = v1877 == uint32(0x4)
 		if v1879 = v1871; v1878 {
@@ -2468,7 +2468,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			v1883 = v1874
 		}
 		v1884 = float32(v1883)
-		v1885 = lockstepRT.FMA32(v1884, float32(0x1p-32), float32(0x1p-33))
+		v1885 = float32(v1884*float32(0x1p-32)) + float32(0x1p-33)
 		v1886 = v5 - v6
 		v1887 = lockstepRT.FMA32(v1876, v1886, v6)
 		v1888 = v7 - v8

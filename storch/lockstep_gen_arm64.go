@@ -7,7 +7,7 @@ package storch
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_torch.Add("neon", lockstepNEON_torch, 3744, false)
+	lockstepVectors_torch.Add("neon", lockstepNEON_torch, 3120, false)
 }
 
 //go:noescape

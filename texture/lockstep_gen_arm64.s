@@ -14,204 +14,2909 @@ TEXT ·lockstepNEON_sampleOne(SB), NOSPLIT, $0-8
 	FMOVQ 64(R0), F0
 	FMOVS 24(R0), F1
 	VDUP V1.S[0], V1.S4
-	FMOVS 16(R0), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 20(R0), F3
+	VMOVI $255, V2.B16
+	FMOVS 152(R0), F3
 	VDUP V3.S[0], V3.S4
-	FMOVS 152(R0), F4
+	FMOVS 156(R0), F4
 	VDUP V4.S[0], V4.S4
-	FMOVS 156(R0), F5
+	FMOVS 16(R0), F5
 	VDUP V5.S[0], V5.S4
-	FMOVS 136(R0), F6
+	FMOVS 20(R0), F6
 	VDUP V6.S[0], V6.S4
-	FMOVS 140(R0), F7
-	VDUP V7.S[0], V7.S4
-	WORD $0x6EA28488 // sub v8.4s, v4.4s, v2.4s
-	WORD $0x6EA43449 // cmhi v9.4s, v2.4s, v4.4s
-	WORD $0x6EA384AA // sub v10.4s, v5.4s, v3.4s
-	MOVD $-1, R4
-	VDUP R4, V11.D2
-	WORD $0x4EAA8529 // add v9.4s, v9.4s, v10.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V10.D2
-	MOVD $0, R4
-	VDUP R4, V12.D2
-	WORD $0x6EAC8D29 // cmeq v9.4s, v9.4s, v12.4s
-	WORD $0x6EA8354D // cmhi v13.4s, v10.4s, v8.4s
-	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
-	VBSL V10.B16, V8.B16, V9.B16
+	WORD $0x6EA58467 // sub v7.4s, v3.4s, v5.4s
 	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
-	WORD $0x6EA58C65 // cmeq v5.4s, v3.4s, v5.4s
-	WORD $0x6EA23484 // cmhi v4.4s, v4.4s, v2.4s
-	WORD $0x4E241CA5 // and v5.16b, v5.16b, v4.16b
-	VORR V5.B16, V8.B16, V8.B16
-	WORD $0x4E291D08 // and v8.16b, v8.16b, v9.16b
-	VMOVI $255, V4.B16
+	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
+	MOVD $-1, R4
+	VDUP R4, V10.D2
+	WORD $0x4EA98508 // add v8.4s, v8.4s, v9.4s
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V9.D2
+	MOVD $0, R4
+	VDUP R4, V11.D2
+	WORD $0x6EAB8D08 // cmeq v8.4s, v8.4s, v11.4s
+	WORD $0x6EA7352C // cmhi v12.4s, v9.4s, v7.4s
+	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
+	VBSL V9.B16, V7.B16, V8.B16
+	WORD $0x6EA63487 // cmhi v7.4s, v4.4s, v6.4s
+	WORD $0x6EA48CC4 // cmeq v4.4s, v6.4s, v4.4s
+	WORD $0x6EA53463 // cmhi v3.4s, v3.4s, v5.4s
+	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
+	VORR V4.B16, V7.B16, V7.B16
+	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4EA76C23 // smin v3.4s, v1.4s, v7.4s
+	FMOVS 136(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 140(R0), F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x6EA5848C // sub v12.4s, v4.4s, v5.4s
+	WORD $0x6EA434AD // cmhi v13.4s, v5.4s, v4.4s
+	WORD $0x6EA6850E // sub v14.4s, v8.4s, v6.4s
+	WORD $0x4EAE85AD // add v13.4s, v13.4s, v14.4s
+	WORD $0x6EAB8DAD // cmeq v13.4s, v13.4s, v11.4s
+	WORD $0x6EAC352E // cmhi v14.4s, v9.4s, v12.4s
+	WORD $0x4E2E1DAD // and v13.16b, v13.16b, v14.16b
+	VBSL V9.B16, V12.B16, V13.B16
+	WORD $0x6EA63509 // cmhi v9.4s, v8.4s, v6.4s
+	WORD $0x6EA88CC6 // cmeq v6.4s, v6.4s, v8.4s
+	WORD $0x6EA53485 // cmhi v5.4s, v4.4s, v5.4s
+	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
+	VORR V6.B16, V9.B16, V9.B16
+	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
+	WORD $0x4EA96C63 // smin v3.4s, v3.4s, v9.4s
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V4.D2
+	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
 	MOVD $0x7FFFFFFF7FFFFFFF, R4
 	VDUP R4, V5.D2
 	MOVD $0x007FFFFF007FFFFF, R4
-	VDUP R4, V9.D2
+	VDUP R4, V6.D2
 	MOVD $0x7F8000017F800001, R4
-	VDUP R4, V13.D2
-	FMOVS 344(R0), F14
+	VDUP R4, V8.D2
+	FMOVS 344(R0), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 352(R0), F13
+	VDUP V13.S[0], V13.S4
+	FMOVS 360(R0), F14
 	VDUP V14.S[0], V14.S4
-	FMOVS 352(R0), F15
+	FMOVS 368(R0), F15
 	VDUP V15.S[0], V15.S4
-	FMOVS 360(R0), F16
+	FMOVS 364(R0), F16
 	VDUP V16.S[0], V16.S4
-	FMOVS 368(R0), F17
+	FMOVS 380(R0), F17
 	VDUP V17.S[0], V17.S4
-	FMOVS 364(R0), F18
+	FMOVS 372(R0), F18
 	VDUP V18.S[0], V18.S4
-	FMOVS 380(R0), F19
+	FMOVS 348(R0), F19
 	VDUP V19.S[0], V19.S4
-	FMOVS 372(R0), F20
+	FMOVS 356(R0), F20
 	VDUP V20.S[0], V20.S4
-	FMOVS 348(R0), F21
+	FMOVS 376(R0), F21
 	VDUP V21.S[0], V21.S4
-	FMOVS 356(R0), F22
+	FMOVS 400(R0), F22
 	VDUP V22.S[0], V22.S4
-	FMOVS 376(R0), F23
-	VDUP V23.S[0], V23.S4
-	FMOVS 400(R0), F24
-	VDUP V24.S[0], V24.S4
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V25.D2
-	WORD $0x6EB98F18 // cmeq v24.4s, v24.4s, v25.4s
+	WORD $0x6EA48ED6 // cmeq v22.4s, v22.4s, v4.4s
 	MOVD $0x0000008000000080, R4
-	VDUP R4, V26.D2
-	FMOVS 384(R0), F27
+	VDUP R4, V23.D2
+	FMOVS 384(R0), F24
+	VDUP V24.S[0], V24.S4
+	VSHL $8, V24.S4, V25.S4
+	FMOVS 408(R0), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x6EA48F5A // cmeq v26.4s, v26.4s, v4.4s
+	FMOVS 392(R0), F27
 	VDUP V27.S[0], V27.S4
-	VSHL $8, V27.S4, V28.S4
-	FMOVS 408(R0), F29
-	VDUP V29.S[0], V29.S4
-	WORD $0x6EB98FBD // cmeq v29.4s, v29.4s, v25.4s
-	FMOVS 392(R0), F30
-	VDUP V30.S[0], V30.S4
-	FMOVQ F29, 656(R0)
-	WORD $0x6EB987DD // sub v29.4s, v30.4s, v25.4s
-	FMOVQ F29, 672(R0)
+	WORD $0x6EA4877C // sub v28.4s, v27.4s, v4.4s
 	FMOVS 404(R0), F29
 	VDUP V29.S[0], V29.S4
-	WORD $0x6EB98FBD // cmeq v29.4s, v29.4s, v25.4s
-	FMOVQ F29, 688(R0)
-	FMOVS 412(R0), F29
-	VDUP V29.S[0], V29.S4
-	WORD $0x6EB98FBD // cmeq v29.4s, v29.4s, v25.4s
-	WORD $0x6E241FBD // eor v29.16b, v29.16b, v4.16b
-	FMOVQ F29, 704(R0)
+	WORD $0x6EA48FBD // cmeq v29.4s, v29.4s, v4.4s
+	FMOVS 412(R0), F30
+	VDUP V30.S[0], V30.S4
+	WORD $0x6EA48FDE // cmeq v30.4s, v30.4s, v4.4s
+	WORD $0x6E221FDE // eor v30.16b, v30.16b, v2.16b
+	FMOVQ F9, 656(R0)
 	MOVD $0x000000FF000000FF, R4
-	VDUP R4, V29.D2
-	FMOVQ F30, 720(R0)
-	FMOVS 388(R0), F30
-	VDUP V30.S[0], V30.S4
-	FMOVQ F29, 736(R0)
-	VSHL $8, V30.S4, V29.S4
-	FMOVQ F30, 752(R0)
-	FMOVS 396(R0), F30
-	VDUP V30.S[0], V30.S4
-	FMOVQ F29, 768(R0)
-	WORD $0x6EB987DD // sub v29.4s, v30.4s, v25.4s
-	FMOVQ F29, 784(R0)
+	VDUP R4, V9.D2
+	FMOVQ F2, 672(R0)
+	FMOVS 388(R0), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ F7, 688(R0)
+	VSHL $8, V2.S4, V7.S4
+	FMOVQ F1, 704(R0)
+	FMOVS 396(R0), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ F10, 720(R0)
+	WORD $0x6EA4842A // sub v10.4s, v1.4s, v4.4s
+	FMOVQ F30, 736(R0)
 	MOVD $0x0000010000000100, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 800(R0)
-	WORD $0x4EB9877D // add v29.4s, v27.4s, v25.4s
-	FMOVQ F29, 816(R0)
+	VDUP R4, V30.D2
+	FMOVQ F30, 752(R0)
+	WORD $0x4EA4871E // add v30.4s, v24.4s, v4.4s
+	FMOVQ F30, 768(R0)
 	MOVD $0x7F7FFFFF7F7FFFFF, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 832(R0)
+	VDUP R4, V30.D2
+	FMOVQ F30, 784(R0)
 	MOVD $0x8000000080000000, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 848(R0)
+	VDUP R4, V30.D2
+	FMOVQ F30, 800(R0)
 	MOVD $0x00003FFF00003FFF, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 864(R0)
+	VDUP R4, V30.D2
+	FMOVQ F30, 816(R0)
 	MOVD $0x4680000046800000, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 880(R0)
+	VDUP R4, V30.D2
+	FMOVQ F30, 832(R0)
 	MOVD $0x3F0000003F000000, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 896(R0)
+	VDUP R4, V30.D2
+	FMOVQ F30, 848(R0)
 	MOVD $0x000000A2000000A2, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 912(R0)
+	VDUP R4, V30.D2
+	FMOVQ F30, 864(R0)
 	MOVD $0x007FFFFE007FFFFE, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 928(R0)
+	VDUP R4, V30.D2
+	FMOVQ F30, 880(R0)
 	MOVD $0x0080000000800000, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 944(R0)
+	VDUP R4, V30.D2
+	FMOVQ F30, 896(R0)
 	MOVD $0x7F8000007F800000, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 960(R0)
+	VDUP R4, V30.D2
+	FMOVQ F30, 912(R0)
 	MOVD $0xFF800000FF800000, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 976(R0)
-	WORD $0x6EA284DD // sub v29.4s, v6.4s, v2.4s
-	FMOVQ F27, 992(R0)
-	WORD $0x6EA6345B // cmhi v27.4s, v2.4s, v6.4s
-	FMOVQ F30, 1008(R0)
-	WORD $0x6EA384FE // sub v30.4s, v7.4s, v3.4s
-	WORD $0x4EBE877B // add v27.4s, v27.4s, v30.4s
-	WORD $0x6EAC8F7B // cmeq v27.4s, v27.4s, v12.4s
-	WORD $0x6EBD355E // cmhi v30.4s, v10.4s, v29.4s
-	WORD $0x4E3E1F7B // and v27.16b, v27.16b, v30.16b
-	VBSL V10.B16, V29.B16, V27.B16
-	WORD $0x6EA334EA // cmhi v10.4s, v7.4s, v3.4s
-	WORD $0x6EA78C63 // cmeq v3.4s, v3.4s, v7.4s
-	WORD $0x6EA234C2 // cmhi v2.4s, v6.4s, v2.4s
-	WORD $0x4E221C63 // and v3.16b, v3.16b, v2.16b
-	VORR V3.B16, V10.B16, V10.B16
-	WORD $0x4E3B1D4A // and v10.16b, v10.16b, v27.16b
+	VDUP R4, V30.D2
+	FMOVQ F30, 928(R0)
 	MOVD $0x0000000400000004, R4
-	VDUP R4, V2.D2
-	FMOVQ F1, 1024(R0)
-	FMOVQ F2, 1040(R0)
-	FMOVQ F4, 1056(R0)
-	FMOVQ F5, 1072(R0)
-	FMOVQ F8, 1088(R0)
-	FMOVQ F9, 1104(R0)
-	FMOVQ F10, 1120(R0)
-	FMOVQ F11, 1136(R0)
-	FMOVQ F12, 1152(R0)
-	FMOVQ F13, 1168(R0)
-	FMOVQ F14, 1184(R0)
-	FMOVQ F15, 1200(R0)
-	FMOVQ F16, 1216(R0)
-	FMOVQ F17, 1232(R0)
-	FMOVQ F18, 1248(R0)
-	FMOVQ F19, 1264(R0)
-	FMOVQ F20, 1280(R0)
-	FMOVQ F21, 1296(R0)
-	FMOVQ F22, 1312(R0)
-	FMOVQ F23, 1328(R0)
-	FMOVQ F24, 1344(R0)
-	FMOVQ F25, 1360(R0)
-	FMOVQ F26, 1376(R0)
-	FMOVQ F28, 1392(R0)
+	VDUP R4, V30.D2
+	FMOVQ F1, 944(R0)
+	FMOVQ F2, 960(R0)
+	FMOVQ F3, 976(R0)
+	FMOVQ F4, 992(R0)
+	FMOVQ F5, 1008(R0)
+	FMOVQ F6, 1024(R0)
+	FMOVQ F7, 1040(R0)
+	FMOVQ F8, 1056(R0)
+	FMOVQ F9, 1072(R0)
+	FMOVQ F10, 1088(R0)
+	FMOVQ F11, 1104(R0)
+	FMOVQ F12, 1120(R0)
+	FMOVQ F13, 1136(R0)
+	FMOVQ F14, 1152(R0)
+	FMOVQ F15, 1168(R0)
+	FMOVQ F16, 1184(R0)
+	FMOVQ F17, 1200(R0)
+	FMOVQ F18, 1216(R0)
+	FMOVQ F19, 1232(R0)
+	FMOVQ F20, 1248(R0)
+	FMOVQ F21, 1264(R0)
+	FMOVQ F22, 1280(R0)
+	FMOVQ F23, 1296(R0)
+	FMOVQ F24, 1312(R0)
+	FMOVQ F25, 1328(R0)
+	FMOVQ F26, 1344(R0)
+	FMOVQ F27, 1360(R0)
+	FMOVQ F28, 1376(R0)
+	FMOVQ F29, 1392(R0)
+	FMOVQ F30, 1408(R0)
+	VMOV V11.B16, V1.B16
 loop1:
-	FMOVQ 1024(R0), F1
+	FMOVQ 976(R0), F2
+	WORD $0x4EA23403 // cmgt v3.4s, v0.4s, v2.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	CBNZ R4, branch2
+	MOVD 256(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 0(R1), F3
+	FMOVQ 16(R1), F4
+	WORD $0x4E841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
+	FMOVQ 1008(R0), F4
+	WORD $0x4E241CA6 // and v6.16b, v5.16b, v4.16b
+	WORD $0x4E241C67 // and v7.16b, v3.16b, v4.16b
+	FMOVQ 1024(R0), F8
+	WORD $0x4EA834C9 // cmgt v9.4s, v6.4s, v8.4s
+	FMOVQ 1056(R0), F10
+	WORD $0x4EA63546 // cmgt v6.4s, v10.4s, v6.4s
+	WORD $0x4EA834EB // cmgt v11.4s, v7.4s, v8.4s
+	WORD $0x4EA73547 // cmgt v7.4s, v10.4s, v7.4s
+	WORD $0x4E261D29 // and v9.16b, v9.16b, v6.16b
+	WORD $0x4E271D6B // and v11.16b, v11.16b, v7.16b
+	WORD $0x4E251D29 // and v9.16b, v9.16b, v5.16b
+	WORD $0x4E231D6B // and v11.16b, v11.16b, v3.16b
+	FMOVQ 1120(R0), F3
+	WORD $0x4E23F529 // fmax v9.4s, v9.4s, v3.4s
+	FMOVQ 1232(R0), F5
+	WORD $0x4E25F56B // fmax v11.4s, v11.4s, v5.4s
+	FMOVQ 1136(R0), F6
+	WORD $0x4EA6F529 // fmin v9.4s, v9.4s, v6.4s
+	FMOVQ 1248(R0), F7
+	WORD $0x4EA7F56B // fmin v11.4s, v11.4s, v7.4s
+	FMOVQ 1152(R0), F12
+	WORD $0x6E2CDD29 // fmul v9.4s, v9.4s, v12.4s
+	WORD $0x6E2CDD6B // fmul v11.4s, v11.4s, v12.4s
+	WORD $0x4E219929 // frintm v9.4s, v9.4s
+	WORD $0x4E21996B // frintm v11.4s, v11.4s
+	FMOVQ 1168(R0), F13
+	WORD $0x6E2DDD2E // fmul v14.4s, v9.4s, v13.4s
+	WORD $0x6E2DDD6F // fmul v15.4s, v11.4s, v13.4s
+	WORD $0x4E2199CE // frintm v14.4s, v14.4s
+	WORD $0x4E2199EF // frintm v15.4s, v15.4s
+	FMOVQ 1184(R0), F16
+	WORD $0x4EB0CDC9 // fmls v9.4s, v14.4s, v16.4s
+	WORD $0x4EB0CDEB // fmls v11.4s, v15.4s, v16.4s
+	WORD $0x4EA1B929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4EA1B96B // fcvtzs v11.4s, v11.4s
+	FMOVQ 1200(R0), F14
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF452F // sshl v15.4s, v9.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF4571 // sshl v17.4s, v11.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EBF45F2 // ushl v18.4s, v15.4s, v31.4s
+	FMOVQ 1216(R0), F19
+	WORD $0x4EB39DEF // mul v15.4s, v15.4s, v19.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EBF4634 // ushl v20.4s, v17.4s, v31.4s
+	WORD $0x6EB28529 // sub v9.4s, v9.4s, v18.4s
+	FMOVQ 1264(R0), F18
+	WORD $0x4EB29E31 // mul v17.4s, v17.4s, v18.4s
+	WORD $0x6EB4856B // sub v11.4s, v11.4s, v20.4s
+	WORD $0x4EB39D29 // mul v9.4s, v9.4s, v19.4s
+	WORD $0x4EB29D6B // mul v11.4s, v11.4s, v18.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4534 // ushl v20.4s, v9.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4569 // ushl v9.4s, v11.4s, v31.4s
+	WORD $0x4EB485EF // add v15.4s, v15.4s, v20.4s
+	WORD $0x4EA98631 // add v17.4s, v17.4s, v9.4s
+	FMOVQ 1280(R0), F9
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBZ R4, branch3
+	FMOVQ 992(R0), F11
+	WORD $0x4EAB85F4 // add v20.4s, v15.4s, v11.4s
+	WORD $0x4EAB8635 // add v21.4s, v17.4s, v11.4s
+	WORD $0x4F3F0694 // sshr v20.4s, v20.4s, #1
+	WORD $0x4F3F06B5 // sshr v21.4s, v21.4s, #1
+	FMOVQ 1296(R0), F22
+	WORD $0x6EB68694 // sub v20.4s, v20.4s, v22.4s
+	WORD $0x6EB686B5 // sub v21.4s, v21.4s, v22.4s
+	WORD $0x4EA16697 // smax v23.4s, v20.4s, v1.4s
+	WORD $0x4EA166B8 // smax v24.4s, v21.4s, v1.4s
+	FMOVQ 1328(R0), F25
+	WORD $0x4EB96EF7 // smin v23.4s, v23.4s, v25.4s
+	FMOVQ 1040(R0), F26
+	WORD $0x4EBA6F18 // smin v24.4s, v24.4s, v26.4s
+	FMOVQ 1344(R0), F27
+	VBSL V20.B16, V23.B16, V27.B16
+	FMOVQ 1344(R0), F20
+	VBSL V21.B16, V24.B16, V20.B16
+	WORD $0x4F380775 // sshr v21.4s, v27.4s, #8
+	FMOVQ 1072(R0), F23
+	WORD $0x4EB78778 // add v24.4s, v27.4s, v23.4s
+	WORD $0x4E371F7B // and v27.16b, v27.16b, v23.16b
+	WORD $0x4F2106BC // sshr v28.4s, v21.4s, #31
+	WORD $0x4F380718 // sshr v24.4s, v24.4s, #8
+	WORD $0x4F38069D // sshr v29.4s, v20.4s, #8
+	FMOVQ 1360(R0), F30
+	WORD $0x4E3C1FDC // and v28.16b, v30.16b, v28.16b
+	WORD $0x4F21071A // sshr v26.4s, v24.4s, #31
+	WORD $0x4F2107B9 // sshr v25.4s, v29.4s, #31
+	WORD $0x4EBC86B5 // add v21.4s, v21.4s, v28.4s
+	WORD $0x4E3A1FDA // and v26.16b, v30.16b, v26.16b
+	FMOVQ 944(R0), F28
+	WORD $0x4E391F99 // and v25.16b, v28.16b, v25.16b
+	FMOVQ 1376(R0), F18
+	WORD $0x4EB236B3 // cmgt v19.4s, v21.4s, v18.4s
+	WORD $0x4EBA8718 // add v24.4s, v24.4s, v26.4s
+	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
+	WORD $0x4E3E1E73 // and v19.16b, v19.16b, v30.16b
+	WORD $0x4EB23719 // cmgt v25.4s, v24.4s, v18.4s
+	FMOVQ 1088(R0), F26
+	WORD $0x4EBA37AE // cmgt v14.4s, v29.4s, v26.4s
+	WORD $0x6EB386B5 // sub v21.4s, v21.4s, v19.4s
+	WORD $0x4E3E1F39 // and v25.16b, v25.16b, v30.16b
+	WORD $0x4E3C1DCE // and v14.16b, v14.16b, v28.16b
+	WORD $0x6EB58653 // sub v19.4s, v18.4s, v21.4s
+	WORD $0x6EB98718 // sub v24.4s, v24.4s, v25.4s
+	WORD $0x6EAE87BD // sub v29.4s, v29.4s, v14.4s
+	WORD $0x4EB36EB3 // smin v19.4s, v21.4s, v19.4s
+	WORD $0x6EB8864E // sub v14.4s, v18.4s, v24.4s
+	WORD $0x6EBD8759 // sub v25.4s, v26.4s, v29.4s
+	FMOVQ 1392(R0), F16
+	VBSL V21.B16, V19.B16, V16.B16
+	WORD $0x4EAE6F0E // smin v14.4s, v24.4s, v14.4s
+	WORD $0x4EB96FB9 // smin v25.4s, v29.4s, v25.4s
+	WORD $0x4EA16613 // smax v19.4s, v16.4s, v1.4s
+	FMOVQ 1392(R0), F21
+	VBSL V24.B16, V14.B16, V21.B16
+	FMOVQ 1392(R0), F14
+	VBSL V29.B16, V25.B16, V14.B16
+	FMOVQ 1312(R0), F24
+	WORD $0x4EB86E73 // smin v19.4s, v19.4s, v24.4s
+	WORD $0x4EA166B9 // smax v25.4s, v21.4s, v1.4s
+	WORD $0x4EA165DD // smax v29.4s, v14.4s, v1.4s
+	WORD $0x6EB08E70 // cmeq v16.4s, v19.4s, v16.4s
+	WORD $0x4EB86F39 // smin v25.4s, v25.4s, v24.4s
+	FMOVQ 960(R0), F13
+	WORD $0x4EAD6FBD // smin v29.4s, v29.4s, v13.4s
+	FMOVQ 736(R0), F12
+	VORR V12.B16, V16.B16, V16.B16
+	WORD $0x6EB58F35 // cmeq v21.4s, v25.4s, v21.4s
+	WORD $0x6EAE8FAE // cmeq v14.4s, v29.4s, v14.4s
+	WORD $0x4EB78687 // add v7.4s, v20.4s, v23.4s
+	VORR V12.B16, V21.B16, V21.B16
+	VORR V12.B16, V14.B16, V14.B16
+	WORD $0x4F3804E7 // sshr v7.4s, v7.4s, #8
+	WORD $0x4E371E94 // and v20.16b, v20.16b, v23.16b
+	FMOVQ 768(R0), F23
+	WORD $0x4EB79FBD // mul v29.4s, v29.4s, v23.4s
+	WORD $0x4F2104E6 // sshr v6.4s, v7.4s, #31
+	WORD $0x4EB49F65 // mul v5.4s, v27.4s, v20.4s
+	FMOVQ 752(R0), F3
+	WORD $0x6EB4846A // sub v10.4s, v3.4s, v20.4s
+	WORD $0x4E261F86 // and v6.16b, v28.16b, v6.16b
+	WORD $0x4E2E1E08 // and v8.16b, v16.16b, v14.16b
+	WORD $0x6EBB854A // sub v10.4s, v10.4s, v27.4s
+	WORD $0x4EA684E7 // add v7.4s, v7.4s, v6.4s
+	WORD $0x4E2E1EAE // and v14.16b, v21.16b, v14.16b
+	WORD $0x4EBA34E6 // cmgt v6.4s, v7.4s, v26.4s
+	WORD $0x4E3C1CC6 // and v6.16b, v6.16b, v28.16b
+	WORD $0x6EA684E7 // sub v7.4s, v7.4s, v6.4s
+	WORD $0x4EB387A6 // add v6.4s, v29.4s, v19.4s
+	WORD $0x6EA78742 // sub v2.4s, v26.4s, v7.4s
+	WORD $0x4EB684A5 // add v5.4s, v5.4s, v22.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V6.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V22.S[0]
+	VMOV V6.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V22.S[1]
+	VMOV V6.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V22.S[2]
+	VMOV V6.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V22.S[3]
+	WORD $0x4EA26CE2 // smin v2.4s, v7.4s, v2.4s
+	VUSHR $8, V5.S4, V5.S4
+	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
+	FMOVQ 1392(R0), F6
+	VBSL V7.B16, V2.B16, V6.B16
+	WORD $0x4EA5854A // add v10.4s, v10.4s, v5.4s
+	WORD $0x6EA5877B // sub v27.4s, v27.4s, v5.4s
+	WORD $0x4EA164C2 // smax v2.4s, v6.4s, v1.4s
+	WORD $0x6EA58694 // sub v20.4s, v20.4s, v5.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V29.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V7.S[0]
+	VMOV V29.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V7.S[1]
+	VMOV V29.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V7.S[2]
+	VMOV V29.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V7.S[3]
+	WORD $0x4EAD6C42 // smin v2.4s, v2.4s, v13.4s
+	WORD $0x4EA1355D // cmgt v29.4s, v10.4s, v1.4s
+	WORD $0x4EA1376D // cmgt v13.4s, v27.4s, v1.4s
+	WORD $0x6EA68C46 // cmeq v6.4s, v2.4s, v6.4s
+	WORD $0x4EB79C42 // mul v2.4s, v2.4s, v23.4s
+	WORD $0x4EA13697 // cmgt v23.4s, v20.4s, v1.4s
+	VORR V12.B16, V6.B16, V6.B16
+	WORD $0x4EA134AC // cmgt v12.4s, v5.4s, v1.4s
+	WORD $0x4E261E10 // and v16.16b, v16.16b, v6.16b
+	WORD $0x4E261EB5 // and v21.16b, v21.16b, v6.16b
+	WORD $0x4EB38453 // add v19.4s, v2.4s, v19.4s
+	WORD $0x4EB98442 // add v2.4s, v2.4s, v25.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V19.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V6.S[0]
+	VMOV V19.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V6.S[1]
+	VMOV V19.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V6.S[2]
+	VMOV V19.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V6.S[3]
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V2.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V19.S[0]
+	VMOV V2.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V19.S[1]
+	VMOV V2.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V19.S[2]
+	VMOV V2.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V19.S[3]
+	WORD $0x4E361D08 // and v8.16b, v8.16b, v22.16b
+	WORD $0x4E241D02 // and v2.16b, v8.16b, v4.16b
+	VSHL $1, V8.S4, V22.S4
+	VUSHR $23, V8.S4, V25.S4
+	VSHL $8, V8.S4, V24.S4
+	VUSHR $24, V22.S4, V22.S4
+	WORD $0x6EA38F39 // cmeq v25.4s, v25.4s, v3.4s
+	WORD $0x4E271DCE // and v14.16b, v14.16b, v7.16b
+	WORD $0x4E361FBD // and v29.16b, v29.16b, v22.16b
+	FMOVQ 800(R0), F7
+	VORR V7.B16, V24.B16, V24.B16
+	WORD $0x4E241DD6 // and v22.16b, v14.16b, v4.16b
+	WORD $0x4EBD643A // smax v26.4s, v1.4s, v29.4s
+	VSHL $1, V14.S4, V18.S4
+	WORD $0x4EB66442 // smax v2.4s, v2.4s, v22.4s
+	VUSHR $23, V14.S4, V22.S4
+	VUSHR $24, V18.S4, V18.S4
+	VUSHR $4, V24.S4, V24.S4
+	WORD $0x6EA38ED6 // cmeq v22.4s, v22.4s, v3.4s
+	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
+	WORD $0x4EA137B2 // cmgt v18.4s, v29.4s, v1.4s
+	WORD $0x4E361F39 // and v25.16b, v25.16b, v22.16b
+	WORD $0x4EAD675A // smax v26.4s, v26.4s, v13.4s
+	WORD $0x4F210516 // sshr v22.4s, v8.4s, #31
+	VSHL $8, V14.S4, V28.S4
+	WORD $0x4EA135BE // cmgt v30.4s, v13.4s, v1.4s
+	WORD $0x4F2105C9 // sshr v9.4s, v14.4s, #31
+	VORR V7.B16, V28.B16, V28.B16
+	VUSHR $4, V28.S4, V28.S4
+	WORD $0x4E261E10 // and v16.16b, v16.16b, v6.16b
+	WORD $0x4E331EB5 // and v21.16b, v21.16b, v19.16b
+	WORD $0x4E241E06 // and v6.16b, v16.16b, v4.16b
+	WORD $0x4E241EB3 // and v19.16b, v21.16b, v4.16b
+	VSHL $1, V16.S4, V11.S4
+	WORD $0x4EA66442 // smax v2.4s, v2.4s, v6.4s
+	VUSHR $23, V16.S4, V6.S4
+	VUSHR $24, V11.S4, V11.S4
+	WORD $0x4EB36442 // smax v2.4s, v2.4s, v19.4s
+	WORD $0x6EA38CC6 // cmeq v6.4s, v6.4s, v3.4s
+	WORD $0x4E2B1EF7 // and v23.16b, v23.16b, v11.16b
+	FMOVQ 784(R0), F11
+	WORD $0x4EAB3453 // cmgt v19.4s, v2.4s, v11.4s
+	WORD $0x4E261F39 // and v25.16b, v25.16b, v6.16b
+	WORD $0x4EB7675A // smax v26.4s, v26.4s, v23.4s
+	VSHL $1, V21.S4, V6.S4
+	VUSHR $23, V21.S4, V11.S4
+	VSHL $8, V16.S4, V4.S4
+	VUSHR $24, V6.S4, V6.S4
+	WORD $0x6EA38D6B // cmeq v11.4s, v11.4s, v3.4s
+	VORR V7.B16, V4.B16, V4.B16
+	WORD $0x4E261D8C // and v12.16b, v12.16b, v6.16b
+	WORD $0x4E2B1F39 // and v25.16b, v25.16b, v11.16b
+	VUSHR $4, V4.S4, V4.S4
+	WORD $0x4EAC675A // smax v26.4s, v26.4s, v12.4s
+	WORD $0x4EA136E6 // cmgt v6.4s, v23.4s, v1.4s
+	WORD $0x4F21060B // sshr v11.4s, v16.4s, #31
+	WORD $0x6EBD875D // sub v29.4s, v26.4s, v29.4s
+	WORD $0x6EAD874D // sub v13.4s, v26.4s, v13.4s
+	WORD $0x6EB78757 // sub v23.4s, v26.4s, v23.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EBD6FFF // umin v31.4s, v31.4s, v29.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4703 // ushl v3.4s, v24.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAD6FFF // umin v31.4s, v31.4s, v13.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4798 // ushl v24.4s, v28.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB76FFF // umin v31.4s, v31.4s, v23.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF448D // ushl v13.4s, v4.4s, v31.4s
+	WORD $0x4E231E52 // and v18.16b, v18.16b, v3.16b
+	WORD $0x4E381FDE // and v30.16b, v30.16b, v24.16b
+	WORD $0x4E2D1CC6 // and v6.16b, v6.16b, v13.16b
+	WORD $0x6E361E52 // eor v18.16b, v18.16b, v22.16b
+	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
+	WORD $0x6E2B1CC6 // eor v6.16b, v6.16b, v11.16b
+	WORD $0x6EB68652 // sub v18.4s, v18.4s, v22.4s
+	WORD $0x6EA987DE // sub v30.4s, v30.4s, v9.4s
+	WORD $0x6EAB84C6 // sub v6.4s, v6.4s, v11.4s
+	WORD $0x4F320643 // sshr v3.4s, v18.4s, #14
+	FMOVQ 816(R0), F4
+	WORD $0x4E241E52 // and v18.16b, v18.16b, v4.16b
+	WORD $0x4F3207C9 // sshr v9.4s, v30.4s, #14
+	WORD $0x4EAA9C63 // mul v3.4s, v3.4s, v10.4s
+	WORD $0x4EAA9E52 // mul v18.4s, v18.4s, v10.4s
+	WORD $0x4EBB9D29 // mul v9.4s, v9.4s, v27.4s
+	WORD $0x4E241FDE // and v30.16b, v30.16b, v4.16b
+	WORD $0x4F3204CA // sshr v10.4s, v6.4s, #14
+	WORD $0x4E241CC6 // and v6.16b, v6.16b, v4.16b
+	WORD $0x4EBB9FDE // mul v30.4s, v30.4s, v27.4s
+	WORD $0x4EB49D4A // mul v10.4s, v10.4s, v20.4s
+	WORD $0x4EB49CC6 // mul v6.4s, v6.4s, v20.4s
+	VSHL $8, V21.S4, V11.S4
+	WORD $0x4EA1358D // cmgt v13.4s, v12.4s, v1.4s
+	WORD $0x6EAC874C // sub v12.4s, v26.4s, v12.4s
+	VORR V7.B16, V11.B16, V11.B16
+	WORD $0x4F2106B4 // sshr v20.4s, v21.4s, #31
+	FMOVQ 864(R0), F22
+	WORD $0x6EB6875A // sub v26.4s, v26.4s, v22.4s
+	VUSHR $4, V11.S4, V11.S4
+	WORD $0x4E271F39 // and v25.16b, v25.16b, v7.16b
+	VSHL $23, V26.S4, V26.S4
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAC6FFF // umin v31.4s, v31.4s, v12.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4577 // ushl v23.4s, v11.4s, v31.4s
+	WORD $0x4EA98463 // add v3.4s, v3.4s, v9.4s
+	WORD $0x4E371DAD // and v13.16b, v13.16b, v23.16b
+	WORD $0x4EBE8652 // add v18.4s, v18.4s, v30.4s
+	WORD $0x4EAA8463 // add v3.4s, v3.4s, v10.4s
+	WORD $0x6E341DAD // eor v13.16b, v13.16b, v20.16b
+	WORD $0x4EA68652 // add v18.4s, v18.4s, v6.4s
+	WORD $0x6EB485AD // sub v13.4s, v13.4s, v20.4s
+	WORD $0x4F3205A6 // sshr v6.4s, v13.4s, #14
+	WORD $0x4E241DAD // and v13.16b, v13.16b, v4.16b
+	WORD $0x4EA59CC6 // mul v6.4s, v6.4s, v5.4s
+	WORD $0x4EA59DAD // mul v13.4s, v13.4s, v5.4s
+	WORD $0x4EA68463 // add v3.4s, v3.4s, v6.4s
+	WORD $0x4EAD8652 // add v18.4s, v18.4s, v13.4s
+	VUSHR $14, V18.S4, V5.S4
+	WORD $0x4E241E52 // and v18.16b, v18.16b, v4.16b
+	WORD $0x4EA58463 // add v3.4s, v3.4s, v5.4s
+	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
+	WORD $0x4E21D863 // scvtf v3.4s, v3.4s
+	FMOVQ 832(R0), F5
+	WORD $0x6E25DC63 // fmul v3.4s, v3.4s, v5.4s
+	WORD $0x4E32D466 // fadd v6.4s, v3.4s, v18.4s
+	WORD $0x4E271CC9 // and v9.16b, v6.16b, v7.16b
+	FMOVQ 1008(R0), F10
+	WORD $0x4E2A1CCB // and v11.16b, v6.16b, v10.16b
+	WORD $0x4EA3D4C6 // fsub v6.4s, v6.4s, v3.4s
+	FMOVQ 992(R0), F3
+	WORD $0x4EA3856C // add v12.4s, v11.4s, v3.4s
+	WORD $0x4EA1356D // cmgt v13.4s, v11.4s, v1.4s
+	WORD $0x4EACD56C // fsub v12.4s, v11.4s, v12.4s
+	WORD $0x4EB2D4C6 // fsub v6.4s, v6.4s, v18.4s
+	FMOVQ 848(R0), F18
+	WORD $0x6E32DD8C // fmul v12.4s, v12.4s, v18.4s
+	WORD $0x6E291CC6 // eor v6.16b, v6.16b, v9.16b
+	WORD $0x6EA1E4D4 // fcmgt v20.4s, v6.4s, v1.4s
+	WORD $0x6E26E586 // fcmge v6.4s, v12.4s, v6.4s
+	WORD $0x4EAB8694 // add v20.4s, v20.4s, v11.4s
+	WORD $0x6EA68566 // sub v6.4s, v11.4s, v6.4s
+	WORD $0x4EBA8694 // add v20.4s, v20.4s, v26.4s
+	WORD $0x4EBA84C6 // add v6.4s, v6.4s, v26.4s
+	FMOVQ 880(R0), F11
+	WORD $0x4EAB3694 // cmgt v20.4s, v20.4s, v11.4s
+	FMOVQ 896(R0), F12
+	WORD $0x4EAC64C6 // smax v6.4s, v6.4s, v12.4s
+	WORD $0x4E261E94 // and v20.16b, v20.16b, v6.16b
+	VORR V9.B16, V20.B16, V20.B16
+	VBSL V25.B16, V20.B16, V13.B16
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBNZ R4, branch4
+join5:
+branch3:
+	FMOVQ 1408(R0), F2
+	WORD $0x4EA28403 // add v3.4s, v0.4s, v2.4s
+	FMOVQ 1280(R0), F4
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch6
+	WORD $0x4F3705EF // sshr v15.4s, v15.4s, #9
+	WORD $0x4F370631 // sshr v17.4s, v17.4s, #9
+	WORD $0x4F2105E5 // sshr v5.4s, v15.4s, #31
+	WORD $0x4F210626 // sshr v6.4s, v17.4s, #31
+	FMOVQ 1360(R0), F7
+	WORD $0x4E251CE5 // and v5.16b, v7.16b, v5.16b
+	FMOVQ 944(R0), F8
+	WORD $0x4E261D06 // and v6.16b, v8.16b, v6.16b
+	WORD $0x4EA585EF // add v15.4s, v15.4s, v5.4s
+	WORD $0x4EA68631 // add v17.4s, v17.4s, v6.4s
+	FMOVQ 1376(R0), F5
+	WORD $0x4EA535E6 // cmgt v6.4s, v15.4s, v5.4s
+	FMOVQ 1088(R0), F9
+	WORD $0x4EA9362A // cmgt v10.4s, v17.4s, v9.4s
+	WORD $0x4E271CC6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x4E281D4A // and v10.16b, v10.16b, v8.16b
+	WORD $0x6EA685EF // sub v15.4s, v15.4s, v6.4s
+	WORD $0x6EAA8631 // sub v17.4s, v17.4s, v10.4s
+	WORD $0x6EAF84A6 // sub v6.4s, v5.4s, v15.4s
+	WORD $0x6EB1852A // sub v10.4s, v9.4s, v17.4s
+	WORD $0x4EA66DE6 // smin v6.4s, v15.4s, v6.4s
+	WORD $0x4EAA6E2A // smin v10.4s, v17.4s, v10.4s
+	FMOVQ 1392(R0), F11
+	VBSL V15.B16, V6.B16, V11.B16
+	FMOVQ 1392(R0), F6
+	VBSL V17.B16, V10.B16, V6.B16
+	WORD $0x4EA1656A // smax v10.4s, v11.4s, v1.4s
+	WORD $0x4EA164CC // smax v12.4s, v6.4s, v1.4s
+	FMOVQ 1312(R0), F13
+	WORD $0x4EAD6D4A // smin v10.4s, v10.4s, v13.4s
+	FMOVQ 960(R0), F14
+	WORD $0x4EAE6D8C // smin v12.4s, v12.4s, v14.4s
+	WORD $0x6EAB8D4B // cmeq v11.4s, v10.4s, v11.4s
+	WORD $0x6EA68D86 // cmeq v6.4s, v12.4s, v6.4s
+	FMOVQ 768(R0), F15
+	WORD $0x4EAF9D8C // mul v12.4s, v12.4s, v15.4s
+	FMOVQ 736(R0), F16
+	VORR V16.B16, V11.B16, V11.B16
+	VORR V16.B16, V6.B16, V6.B16
+	WORD $0x4E261D6B // and v11.16b, v11.16b, v6.16b
+	WORD $0x4EAA858C // add v12.4s, v12.4s, v10.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V12.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V6.S[0]
+	VMOV V12.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V6.S[1]
+	VMOV V12.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V6.S[2]
+	VMOV V12.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V6.S[3]
+	WORD $0x4E261D6B // and v11.16b, v11.16b, v6.16b
+	VMOV V11.B16, V13.B16
+branch6:
+	MOVD 176(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ F13, 0(R1)
+	ADD $4, R2
+	SUBS $13, R3
+	BLT branch7
+join8:
+	VMOV V3.B16, V0.B16
+	JMP loop1
+branch2:
+loop9:
+	FMOVQ 704(R0), F1
 	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch2
-	FMOVQ 1088(R0), F3
+	CBZ R4, branch10
+	FMOVQ 688(R0), F3
 	WORD $0x4EA03464 // cmgt v4.4s, v3.4s, v0.4s
 	WORD $0x4E641C44 // bic v4.16b, v2.16b, v4.16b
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch3
-join4:
+	CBNZ R4, branch11
+join12:
 	MOVD 256(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1056(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x6E241C45 // eor v5.16b, v2.16b, v4.16b
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch5
+	CBNZ R4, branch13
+join15:
+	FMOVQ 0(R1), F5
+	FMOVQ 16(R1), F6
+	WORD $0x4E8618A7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD $0x4E8658A5 // uzp2 v5.4s, v5.4s, v6.4s
+	FMOVQ 1008(R0), F6
+	WORD $0x4E261CE8 // and v8.16b, v7.16b, v6.16b
+	WORD $0x4E261CA9 // and v9.16b, v5.16b, v6.16b
+	FMOVQ 1024(R0), F10
+	WORD $0x4EAA350B // cmgt v11.4s, v8.4s, v10.4s
+	FMOVQ 1056(R0), F12
+	WORD $0x4EA83588 // cmgt v8.4s, v12.4s, v8.4s
+	WORD $0x4EAA352D // cmgt v13.4s, v9.4s, v10.4s
+	WORD $0x4EA93589 // cmgt v9.4s, v12.4s, v9.4s
+	WORD $0x4E281D6B // and v11.16b, v11.16b, v8.16b
+	WORD $0x4E291DAD // and v13.16b, v13.16b, v9.16b
+	WORD $0x4E271D6B // and v11.16b, v11.16b, v7.16b
+	WORD $0x4E251DAD // and v13.16b, v13.16b, v5.16b
+	FMOVQ 1120(R0), F5
+	WORD $0x4E25F56B // fmax v11.4s, v11.4s, v5.4s
+	FMOVQ 1232(R0), F7
+	WORD $0x4E27F5AD // fmax v13.4s, v13.4s, v7.4s
+	FMOVQ 1136(R0), F8
+	WORD $0x4EA8F56B // fmin v11.4s, v11.4s, v8.4s
+	FMOVQ 1248(R0), F9
+	WORD $0x4EA9F5AD // fmin v13.4s, v13.4s, v9.4s
+	FMOVQ 1152(R0), F14
+	WORD $0x6E2EDD6B // fmul v11.4s, v11.4s, v14.4s
+	WORD $0x6E2EDDAD // fmul v13.4s, v13.4s, v14.4s
+	WORD $0x4E21996B // frintm v11.4s, v11.4s
+	WORD $0x4E2199AD // frintm v13.4s, v13.4s
+	FMOVQ 1168(R0), F15
+	WORD $0x6E2FDD70 // fmul v16.4s, v11.4s, v15.4s
+	WORD $0x6E2FDDB1 // fmul v17.4s, v13.4s, v15.4s
+	WORD $0x4E219A10 // frintm v16.4s, v16.4s
+	WORD $0x4E219A31 // frintm v17.4s, v17.4s
+	FMOVQ 1184(R0), F18
+	WORD $0x4EB2CE0B // fmls v11.4s, v16.4s, v18.4s
+	WORD $0x4EB2CE2D // fmls v13.4s, v17.4s, v18.4s
+	WORD $0x4EA1B96B // fcvtzs v11.4s, v11.4s
+	WORD $0x4EA1B9AD // fcvtzs v13.4s, v13.4s
+	FMOVQ 1200(R0), F16
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF4571 // sshl v17.4s, v11.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF45B3 // sshl v19.4s, v13.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
+	WORD $0x6EBF4634 // ushl v20.4s, v17.4s, v31.4s
+	FMOVQ 1216(R0), F21
+	WORD $0x4EB59E31 // mul v17.4s, v17.4s, v21.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
+	WORD $0x6EBF4676 // ushl v22.4s, v19.4s, v31.4s
+	WORD $0x6EB4856B // sub v11.4s, v11.4s, v20.4s
+	FMOVQ 1264(R0), F20
+	WORD $0x4EB49E73 // mul v19.4s, v19.4s, v20.4s
+	WORD $0x6EB685AD // sub v13.4s, v13.4s, v22.4s
+	WORD $0x4EB59D6B // mul v11.4s, v11.4s, v21.4s
+	WORD $0x4EB49DAD // mul v13.4s, v13.4s, v20.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4576 // ushl v22.4s, v11.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF45AB // ushl v11.4s, v13.4s, v31.4s
+	WORD $0x4EB68631 // add v17.4s, v17.4s, v22.4s
+	WORD $0x4EAB8673 // add v19.4s, v19.4s, v11.4s
+	FMOVQ 1280(R0), F11
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBZ R4, branch16
+	FMOVQ 992(R0), F13
+	WORD $0x4EAD8636 // add v22.4s, v17.4s, v13.4s
+	WORD $0x4EAD8677 // add v23.4s, v19.4s, v13.4s
+	WORD $0x4F3F06D6 // sshr v22.4s, v22.4s, #1
+	WORD $0x4F3F06F7 // sshr v23.4s, v23.4s, #1
+	FMOVQ 1296(R0), F24
+	WORD $0x6EB886D6 // sub v22.4s, v22.4s, v24.4s
+	WORD $0x6EB886F7 // sub v23.4s, v23.4s, v24.4s
+	FMOVQ 1104(R0), F25
+	WORD $0x4EB966DA // smax v26.4s, v22.4s, v25.4s
+	WORD $0x4EB966FB // smax v27.4s, v23.4s, v25.4s
+	FMOVQ 1328(R0), F28
+	WORD $0x4EBC6F5A // smin v26.4s, v26.4s, v28.4s
+	FMOVQ 1040(R0), F29
+	WORD $0x4EBD6F7B // smin v27.4s, v27.4s, v29.4s
+	FMOVQ 1344(R0), F30
+	VBSL V22.B16, V26.B16, V30.B16
+	FMOVQ 1344(R0), F22
+	VBSL V23.B16, V27.B16, V22.B16
+	WORD $0x4F3807D7 // sshr v23.4s, v30.4s, #8
+	FMOVQ 1072(R0), F26
+	WORD $0x4EBA87DB // add v27.4s, v30.4s, v26.4s
+	WORD $0x4E3A1FDE // and v30.16b, v30.16b, v26.16b
+	WORD $0x4F2106FD // sshr v29.4s, v23.4s, #31
+	WORD $0x4F38077B // sshr v27.4s, v27.4s, #8
+	WORD $0x4F3806DC // sshr v28.4s, v22.4s, #8
+	FMOVQ 1360(R0), F20
+	WORD $0x4E3D1E9D // and v29.16b, v20.16b, v29.16b
+	WORD $0x4F210775 // sshr v21.4s, v27.4s, #31
+	WORD $0x4F210790 // sshr v16.4s, v28.4s, #31
+	WORD $0x4EBD86F7 // add v23.4s, v23.4s, v29.4s
+	WORD $0x4E351E95 // and v21.16b, v20.16b, v21.16b
+	FMOVQ 944(R0), F29
+	WORD $0x4E301FB0 // and v16.16b, v29.16b, v16.16b
+	FMOVQ 1376(R0), F18
+	WORD $0x4EB236EF // cmgt v15.4s, v23.4s, v18.4s
+	WORD $0x4EB5877B // add v27.4s, v27.4s, v21.4s
+	WORD $0x4EB0879C // add v28.4s, v28.4s, v16.4s
+	WORD $0x4E341DEF // and v15.16b, v15.16b, v20.16b
+	WORD $0x4EB23770 // cmgt v16.4s, v27.4s, v18.4s
+	FMOVQ 1088(R0), F21
+	WORD $0x4EB5378E // cmgt v14.4s, v28.4s, v21.4s
+	WORD $0x6EAF86F7 // sub v23.4s, v23.4s, v15.4s
+	WORD $0x4E341E10 // and v16.16b, v16.16b, v20.16b
+	WORD $0x4E3D1DCE // and v14.16b, v14.16b, v29.16b
+	WORD $0x6EB7864F // sub v15.4s, v18.4s, v23.4s
+	WORD $0x6EB0877B // sub v27.4s, v27.4s, v16.4s
+	WORD $0x6EAE879C // sub v28.4s, v28.4s, v14.4s
+	WORD $0x4EAF6EEF // smin v15.4s, v23.4s, v15.4s
+	WORD $0x6EBB864E // sub v14.4s, v18.4s, v27.4s
+	WORD $0x6EBC86B0 // sub v16.4s, v21.4s, v28.4s
+	FMOVQ 1392(R0), F9
+	VBSL V23.B16, V15.B16, V9.B16
+	WORD $0x4EAE6F6E // smin v14.4s, v27.4s, v14.4s
+	WORD $0x4EB06F90 // smin v16.4s, v28.4s, v16.4s
+	WORD $0x4EB9652F // smax v15.4s, v9.4s, v25.4s
+	FMOVQ 1392(R0), F23
+	VBSL V27.B16, V14.B16, V23.B16
+	FMOVQ 1392(R0), F14
+	VBSL V28.B16, V16.B16, V14.B16
+	FMOVQ 1312(R0), F16
+	WORD $0x4EB06DEF // smin v15.4s, v15.4s, v16.4s
+	WORD $0x4EB966FB // smax v27.4s, v23.4s, v25.4s
+	WORD $0x4EB965DC // smax v28.4s, v14.4s, v25.4s
+	WORD $0x6EA98DE9 // cmeq v9.4s, v15.4s, v9.4s
+	WORD $0x4EB06F7B // smin v27.4s, v27.4s, v16.4s
+	FMOVQ 960(R0), F8
+	WORD $0x4EA86F9C // smin v28.4s, v28.4s, v8.4s
+	FMOVQ 736(R0), F7
+	VORR V7.B16, V9.B16, V9.B16
+	WORD $0x6EB78F77 // cmeq v23.4s, v27.4s, v23.4s
+	WORD $0x6EAE8F8E // cmeq v14.4s, v28.4s, v14.4s
+	WORD $0x4EBA86C5 // add v5.4s, v22.4s, v26.4s
+	VORR V7.B16, V23.B16, V23.B16
+	VORR V7.B16, V14.B16, V14.B16
+	WORD $0x4F3804A5 // sshr v5.4s, v5.4s, #8
+	WORD $0x4E3A1ED6 // and v22.16b, v22.16b, v26.16b
+	FMOVQ 768(R0), F26
+	WORD $0x4EBA9F9C // mul v28.4s, v28.4s, v26.4s
+	WORD $0x4F2104AC // sshr v12.4s, v5.4s, #31
+	WORD $0x4EB69FCA // mul v10.4s, v30.4s, v22.4s
+	FMOVQ 752(R0), F3
+	WORD $0x6EB68461 // sub v1.4s, v3.4s, v22.4s
+	WORD $0x4E2C1FAC // and v12.16b, v29.16b, v12.16b
+	WORD $0x4E2E1D24 // and v4.16b, v9.16b, v14.16b
+	WORD $0x6EBE8421 // sub v1.4s, v1.4s, v30.4s
+	WORD $0x4EAC84A5 // add v5.4s, v5.4s, v12.4s
+	WORD $0x4E2E1EEE // and v14.16b, v23.16b, v14.16b
+	WORD $0x4EB534AC // cmgt v12.4s, v5.4s, v21.4s
+	WORD $0x4E3D1D8C // and v12.16b, v12.16b, v29.16b
+	WORD $0x6EAC84A5 // sub v5.4s, v5.4s, v12.4s
+	WORD $0x4EAF878C // add v12.4s, v28.4s, v15.4s
+	WORD $0x6EA586B0 // sub v16.4s, v21.4s, v5.4s
+	WORD $0x4EB8854A // add v10.4s, v10.4s, v24.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V12.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[0]
+	VMOV V12.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[1]
+	VMOV V12.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[2]
+	VMOV V12.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[3]
+	WORD $0x4EB06CB0 // smin v16.4s, v5.4s, v16.4s
+	VUSHR $8, V10.S4, V10.S4
+	WORD $0x4EBB879C // add v28.4s, v28.4s, v27.4s
+	FMOVQ 1392(R0), F12
+	VBSL V5.B16, V16.B16, V12.B16
+	WORD $0x4EAA8421 // add v1.4s, v1.4s, v10.4s
+	WORD $0x6EAA87DE // sub v30.4s, v30.4s, v10.4s
+	WORD $0x4EB96585 // smax v5.4s, v12.4s, v25.4s
+	WORD $0x6EAA86D6 // sub v22.4s, v22.4s, v10.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V28.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V16.S[0]
+	VMOV V28.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V16.S[1]
+	VMOV V28.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V16.S[2]
+	VMOV V28.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V16.S[3]
+	WORD $0x4EA86CA5 // smin v5.4s, v5.4s, v8.4s
+	WORD $0x4EB9343C // cmgt v28.4s, v1.4s, v25.4s
+	WORD $0x4EB937C8 // cmgt v8.4s, v30.4s, v25.4s
+	WORD $0x6EAC8CAC // cmeq v12.4s, v5.4s, v12.4s
+	WORD $0x4EBA9CA5 // mul v5.4s, v5.4s, v26.4s
+	WORD $0x4EB936DA // cmgt v26.4s, v22.4s, v25.4s
+	VORR V7.B16, V12.B16, V12.B16
+	WORD $0x4EB93547 // cmgt v7.4s, v10.4s, v25.4s
+	WORD $0x4E2C1D29 // and v9.16b, v9.16b, v12.16b
+	WORD $0x4E2C1EF7 // and v23.16b, v23.16b, v12.16b
+	WORD $0x4EAF84AF // add v15.4s, v5.4s, v15.4s
+	WORD $0x4EBB84A5 // add v5.4s, v5.4s, v27.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V15.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[0]
+	VMOV V15.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[1]
+	VMOV V15.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[2]
+	VMOV V15.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[3]
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V5.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V15.S[0]
+	VMOV V5.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V15.S[1]
+	VMOV V5.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V15.S[2]
+	VMOV V5.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V15.S[3]
+	WORD $0x4E381C84 // and v4.16b, v4.16b, v24.16b
+	WORD $0x4E261C85 // and v5.16b, v4.16b, v6.16b
+	VSHL $1, V4.S4, V24.S4
+	VUSHR $23, V4.S4, V27.S4
+	VSHL $8, V4.S4, V21.S4
+	VUSHR $24, V24.S4, V24.S4
+	WORD $0x6EA38F7B // cmeq v27.4s, v27.4s, v3.4s
+	WORD $0x4E301DCE // and v14.16b, v14.16b, v16.16b
+	WORD $0x4E381F9C // and v28.16b, v28.16b, v24.16b
+	FMOVQ 800(R0), F16
+	VORR V16.B16, V21.B16, V21.B16
+	WORD $0x4E261DD8 // and v24.16b, v14.16b, v6.16b
+	WORD $0x4EBC6732 // smax v18.4s, v25.4s, v28.4s
+	VSHL $1, V14.S4, V29.S4
+	WORD $0x4EB864A5 // smax v5.4s, v5.4s, v24.4s
+	VUSHR $23, V14.S4, V24.S4
+	VUSHR $24, V29.S4, V29.S4
+	VUSHR $4, V21.S4, V21.S4
+	WORD $0x6EA38F18 // cmeq v24.4s, v24.4s, v3.4s
+	WORD $0x4E3D1D08 // and v8.16b, v8.16b, v29.16b
+	WORD $0x4EB9379D // cmgt v29.4s, v28.4s, v25.4s
+	WORD $0x4E381F7B // and v27.16b, v27.16b, v24.16b
+	WORD $0x4EA86652 // smax v18.4s, v18.4s, v8.4s
+	WORD $0x4F210498 // sshr v24.4s, v4.4s, #31
+	VSHL $8, V14.S4, V20.S4
+	WORD $0x4EB9350B // cmgt v11.4s, v8.4s, v25.4s
+	WORD $0x4F2105CD // sshr v13.4s, v14.4s, #31
+	VORR V16.B16, V20.B16, V20.B16
+	VUSHR $4, V20.S4, V20.S4
+	WORD $0x4E2C1D29 // and v9.16b, v9.16b, v12.16b
+	WORD $0x4E2F1EF7 // and v23.16b, v23.16b, v15.16b
+	WORD $0x4E261D2C // and v12.16b, v9.16b, v6.16b
+	WORD $0x4E261EEF // and v15.16b, v23.16b, v6.16b
+	FMOVQ F2, 976(R0)
+	VSHL $1, V9.S4, V2.S4
+	WORD $0x4EAC64A5 // smax v5.4s, v5.4s, v12.4s
+	VUSHR $23, V9.S4, V12.S4
+	VUSHR $24, V2.S4, V2.S4
+	WORD $0x4EAF64A5 // smax v5.4s, v5.4s, v15.4s
+	WORD $0x6EA38D8C // cmeq v12.4s, v12.4s, v3.4s
+	WORD $0x4E221F5A // and v26.16b, v26.16b, v2.16b
+	FMOVQ 784(R0), F2
+	WORD $0x4EA234AF // cmgt v15.4s, v5.4s, v2.4s
+	WORD $0x4E2C1F7B // and v27.16b, v27.16b, v12.16b
+	WORD $0x4EBA6652 // smax v18.4s, v18.4s, v26.4s
+	VSHL $1, V23.S4, V12.S4
+	VUSHR $23, V23.S4, V2.S4
+	VSHL $8, V9.S4, V6.S4
+	VUSHR $24, V12.S4, V12.S4
+	WORD $0x6EA38C42 // cmeq v2.4s, v2.4s, v3.4s
+	VORR V16.B16, V6.B16, V6.B16
+	WORD $0x4E2C1CE7 // and v7.16b, v7.16b, v12.16b
+	WORD $0x4E221F7B // and v27.16b, v27.16b, v2.16b
+	VUSHR $4, V6.S4, V6.S4
+	WORD $0x4EA76652 // smax v18.4s, v18.4s, v7.4s
+	WORD $0x4EB93742 // cmgt v2.4s, v26.4s, v25.4s
+	WORD $0x4F21052C // sshr v12.4s, v9.4s, #31
+	WORD $0x6EBC865C // sub v28.4s, v18.4s, v28.4s
+	WORD $0x6EA88648 // sub v8.4s, v18.4s, v8.4s
+	WORD $0x6EBA865A // sub v26.4s, v18.4s, v26.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EBC6FFF // umin v31.4s, v31.4s, v28.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF46A3 // ushl v3.4s, v21.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA86FFF // umin v31.4s, v31.4s, v8.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4695 // ushl v21.4s, v20.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EBA6FFF // umin v31.4s, v31.4s, v26.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF44C8 // ushl v8.4s, v6.4s, v31.4s
+	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
+	WORD $0x4E351D6B // and v11.16b, v11.16b, v21.16b
+	WORD $0x4E281C42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
+	WORD $0x6E2D1D6B // eor v11.16b, v11.16b, v13.16b
+	WORD $0x6E2C1C42 // eor v2.16b, v2.16b, v12.16b
+	WORD $0x6EB887BD // sub v29.4s, v29.4s, v24.4s
+	WORD $0x6EAD856B // sub v11.4s, v11.4s, v13.4s
+	WORD $0x6EAC8442 // sub v2.4s, v2.4s, v12.4s
+	WORD $0x4F3207A3 // sshr v3.4s, v29.4s, #14
+	FMOVQ 816(R0), F6
+	WORD $0x4E261FBD // and v29.16b, v29.16b, v6.16b
+	WORD $0x4F320568 // sshr v8.4s, v11.4s, #14
+	WORD $0x4EA19C63 // mul v3.4s, v3.4s, v1.4s
+	WORD $0x4EA19FBD // mul v29.4s, v29.4s, v1.4s
+	WORD $0x4EBE9D08 // mul v8.4s, v8.4s, v30.4s
+	WORD $0x4E261D6B // and v11.16b, v11.16b, v6.16b
+	WORD $0x4F320441 // sshr v1.4s, v2.4s, #14
+	WORD $0x4E261C42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x4EBE9D6B // mul v11.4s, v11.4s, v30.4s
+	WORD $0x4EB69C21 // mul v1.4s, v1.4s, v22.4s
+	WORD $0x4EB69C42 // mul v2.4s, v2.4s, v22.4s
+	VSHL $8, V23.S4, V12.S4
+	WORD $0x4EB934ED // cmgt v13.4s, v7.4s, v25.4s
+	WORD $0x6EA78647 // sub v7.4s, v18.4s, v7.4s
+	VORR V16.B16, V12.B16, V12.B16
+	WORD $0x4F2106F4 // sshr v20.4s, v23.4s, #31
+	FMOVQ 864(R0), F21
+	WORD $0x6EB58652 // sub v18.4s, v18.4s, v21.4s
+	VUSHR $4, V12.S4, V12.S4
+	WORD $0x4E301F7B // and v27.16b, v27.16b, v16.16b
+	VSHL $23, V18.S4, V18.S4
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA76FFF // umin v31.4s, v31.4s, v7.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4596 // ushl v22.4s, v12.4s, v31.4s
+	WORD $0x4EA88463 // add v3.4s, v3.4s, v8.4s
+	WORD $0x4E361DAD // and v13.16b, v13.16b, v22.16b
+	WORD $0x4EAB87BD // add v29.4s, v29.4s, v11.4s
+	WORD $0x4EA18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x6E341DAD // eor v13.16b, v13.16b, v20.16b
+	WORD $0x4EA287BD // add v29.4s, v29.4s, v2.4s
+	WORD $0x6EB485AD // sub v13.4s, v13.4s, v20.4s
+	WORD $0x4F3205A1 // sshr v1.4s, v13.4s, #14
+	WORD $0x4E261DAD // and v13.16b, v13.16b, v6.16b
+	WORD $0x4EAA9C21 // mul v1.4s, v1.4s, v10.4s
+	WORD $0x4EAA9DAD // mul v13.4s, v13.4s, v10.4s
+	WORD $0x4EA18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4EAD87BD // add v29.4s, v29.4s, v13.4s
+	VUSHR $14, V29.S4, V1.S4
+	WORD $0x4E261FBD // and v29.16b, v29.16b, v6.16b
+	WORD $0x4EA18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4E21DBBD // scvtf v29.4s, v29.4s
+	WORD $0x4E21D863 // scvtf v3.4s, v3.4s
+	FMOVQ 832(R0), F1
+	WORD $0x6E21DC63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x4E3DD462 // fadd v2.4s, v3.4s, v29.4s
+	WORD $0x4E301C47 // and v7.16b, v2.16b, v16.16b
+	FMOVQ 1008(R0), F8
+	WORD $0x4E281C4A // and v10.16b, v2.16b, v8.16b
+	WORD $0x4EA3D442 // fsub v2.4s, v2.4s, v3.4s
+	FMOVQ 992(R0), F3
+	WORD $0x4EA3854B // add v11.4s, v10.4s, v3.4s
+	WORD $0x4EB9354C // cmgt v12.4s, v10.4s, v25.4s
+	WORD $0x4EABD54B // fsub v11.4s, v10.4s, v11.4s
+	WORD $0x4EBDD442 // fsub v2.4s, v2.4s, v29.4s
+	FMOVQ 848(R0), F13
+	WORD $0x6E2DDD6B // fmul v11.4s, v11.4s, v13.4s
+	WORD $0x6E271C42 // eor v2.16b, v2.16b, v7.16b
+	WORD $0x6EB9E454 // fcmgt v20.4s, v2.4s, v25.4s
+	WORD $0x6E22E562 // fcmge v2.4s, v11.4s, v2.4s
+	WORD $0x4EAA8694 // add v20.4s, v20.4s, v10.4s
+	WORD $0x6EA28542 // sub v2.4s, v10.4s, v2.4s
+	WORD $0x4EB28694 // add v20.4s, v20.4s, v18.4s
+	WORD $0x4EB28442 // add v2.4s, v2.4s, v18.4s
+	FMOVQ 880(R0), F10
+	WORD $0x4EAA3694 // cmgt v20.4s, v20.4s, v10.4s
+	FMOVQ 896(R0), F11
+	WORD $0x4EAB6442 // smax v2.4s, v2.4s, v11.4s
+	WORD $0x4E221E94 // and v20.16b, v20.16b, v2.16b
+	VORR V7.B16, V20.B16, V20.B16
+	VBSL V27.B16, V20.B16, V12.B16
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBNZ R4, branch17
+join18:
+	FMOVQ 976(R0), F2
+branch16:
+	FMOVQ 656(R0), F1
+	WORD $0x4EA03423 // cmgt v3.4s, v1.4s, v0.4s
+	FMOVQ 1408(R0), F4
+	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
+	FMOVQ 1280(R0), F5
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch19
+	WORD $0x4F370631 // sshr v17.4s, v17.4s, #9
+	WORD $0x4F370673 // sshr v19.4s, v19.4s, #9
+	WORD $0x4F210626 // sshr v6.4s, v17.4s, #31
+	WORD $0x4F210667 // sshr v7.4s, v19.4s, #31
+	FMOVQ 1360(R0), F8
+	WORD $0x4E261D06 // and v6.16b, v8.16b, v6.16b
+	FMOVQ 944(R0), F9
+	WORD $0x4E271D27 // and v7.16b, v9.16b, v7.16b
+	WORD $0x4EA68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x4EA78673 // add v19.4s, v19.4s, v7.4s
+	FMOVQ 1376(R0), F6
+	WORD $0x4EA63627 // cmgt v7.4s, v17.4s, v6.4s
+	FMOVQ 1088(R0), F10
+	WORD $0x4EAA366B // cmgt v11.4s, v19.4s, v10.4s
+	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4E291D6B // and v11.16b, v11.16b, v9.16b
+	WORD $0x6EA78631 // sub v17.4s, v17.4s, v7.4s
+	WORD $0x6EAB8673 // sub v19.4s, v19.4s, v11.4s
+	WORD $0x6EB184C7 // sub v7.4s, v6.4s, v17.4s
+	WORD $0x6EB3854B // sub v11.4s, v10.4s, v19.4s
+	WORD $0x4EA76E27 // smin v7.4s, v17.4s, v7.4s
+	WORD $0x4EAB6E6B // smin v11.4s, v19.4s, v11.4s
+	FMOVQ 1392(R0), F12
+	VBSL V17.B16, V7.B16, V12.B16
+	FMOVQ 1392(R0), F7
+	VBSL V19.B16, V11.B16, V7.B16
+	FMOVQ 1104(R0), F11
+	WORD $0x4EAB658D // smax v13.4s, v12.4s, v11.4s
+	WORD $0x4EAB64EE // smax v14.4s, v7.4s, v11.4s
+	FMOVQ 1312(R0), F15
+	WORD $0x4EAF6DAD // smin v13.4s, v13.4s, v15.4s
+	FMOVQ 960(R0), F16
+	WORD $0x4EB06DCE // smin v14.4s, v14.4s, v16.4s
+	WORD $0x6EAC8DAC // cmeq v12.4s, v13.4s, v12.4s
+	WORD $0x6EA78DC7 // cmeq v7.4s, v14.4s, v7.4s
+	FMOVQ 768(R0), F17
+	WORD $0x4EB19DCE // mul v14.4s, v14.4s, v17.4s
+	FMOVQ 736(R0), F18
+	VORR V18.B16, V12.B16, V12.B16
+	VORR V18.B16, V7.B16, V7.B16
+	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
+	WORD $0x4EAD85CE // add v14.4s, v14.4s, v13.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V14.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V7.S[0]
+	VMOV V14.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V7.S[1]
+	VMOV V14.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V7.S[2]
+	VMOV V14.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V7.S[3]
+	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
+branch19:
+	WORD $0x4E631C43 // bic v3.16b, v2.16b, v3.16b
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	CBNZ R4, branch20
+join21:
+	MOVD 176(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 672(R0), F3
+	WORD $0x6E231C46 // eor v6.16b, v2.16b, v3.16b
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch22
+join23:
+	FMOVQ F12, 0(R1)
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch24
+join26:
+	ADD $4, R2
+	SUBS $13, R3
+	BLT branch27
+join28:
+	JMP loop9
+branch10:
+	MOVD ZR, 0(R0)
+	RET
+branch4:
+	FMOVQ 912(R0), F6
+	WORD $0x6EA68D09 // cmeq v9.4s, v8.4s, v6.4s
+	FMOVQ 928(R0), F20
+	WORD $0x6EB48D08 // cmeq v8.4s, v8.4s, v20.4s
+	WORD $0x6EA68DD7 // cmeq v23.4s, v14.4s, v6.4s
+	WORD $0x6EB48DCE // cmeq v14.4s, v14.4s, v20.4s
+	WORD $0x6EA68E18 // cmeq v24.4s, v16.4s, v6.4s
+	VORR V23.B16, V9.B16, V9.B16
+	VORR V14.B16, V8.B16, V8.B16
+	WORD $0x6EB48E10 // cmeq v16.4s, v16.4s, v20.4s
+	VORR V24.B16, V9.B16, V9.B16
+	WORD $0x6EA68EAE // cmeq v14.4s, v21.4s, v6.4s
+	VORR V16.B16, V8.B16, V8.B16
+	WORD $0x6EB48EB5 // cmeq v21.4s, v21.4s, v20.4s
+	VORR V14.B16, V9.B16, V9.B16
+	WORD $0x4EA63442 // cmgt v2.4s, v2.4s, v6.4s
+	VORR V21.B16, V8.B16, V8.B16
+	WORD $0x4E281D29 // and v9.16b, v9.16b, v8.16b
+	WORD $0x4E271D08 // and v8.16b, v8.16b, v7.16b
+	VORR V9.B16, V2.B16, V2.B16
+	VORR V6.B16, V8.B16, V8.B16
+	VBSL V8.B16, V10.B16, V2.B16
+	VBSL V13.B16, V2.B16, V19.B16
+	VMOV V19.B16, V13.B16
+	JMP join5
+branch7:
+	MOVD $1, R4
+	JMP suspend
+resume1:
+	JMP join8
+branch11:
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $0, R4
+	MOVW R4, 36(R0)
+	MOVD $2, R4
+	JMP suspend
+resume2:
+	WORD $0x4E641C42 // bic v2.16b, v2.16b, v4.16b
+	JMP join12
+branch13:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane14:
+	TBZ $0, R4, lane14next
+	MOVD $8, R6
+	MUL R5, R6
+	ADD $8, R6, R7
+lane14word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane14word
+lane14next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane14
+	JMP join15
+branch17:
+	FMOVQ 912(R0), F2
+	WORD $0x6EA28C87 // cmeq v7.4s, v4.4s, v2.4s
+	FMOVQ 928(R0), F18
+	WORD $0x6EB28C84 // cmeq v4.4s, v4.4s, v18.4s
+	WORD $0x6EA28DD4 // cmeq v20.4s, v14.4s, v2.4s
+	WORD $0x6EB28DCE // cmeq v14.4s, v14.4s, v18.4s
+	WORD $0x6EA28D36 // cmeq v22.4s, v9.4s, v2.4s
+	VORR V20.B16, V7.B16, V7.B16
+	VORR V14.B16, V4.B16, V4.B16
+	WORD $0x6EB28D29 // cmeq v9.4s, v9.4s, v18.4s
+	VORR V22.B16, V7.B16, V7.B16
+	WORD $0x6EA28EEE // cmeq v14.4s, v23.4s, v2.4s
+	VORR V9.B16, V4.B16, V4.B16
+	WORD $0x6EB28EF7 // cmeq v23.4s, v23.4s, v18.4s
+	VORR V14.B16, V7.B16, V7.B16
+	WORD $0x4EA234A5 // cmgt v5.4s, v5.4s, v2.4s
+	VORR V23.B16, V4.B16, V4.B16
+	WORD $0x4E241CE7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4E301C84 // and v4.16b, v4.16b, v16.16b
+	VORR V7.B16, V5.B16, V5.B16
+	VORR V2.B16, V4.B16, V4.B16
+	VBSL V4.B16, V8.B16, V5.B16
+	VBSL V12.B16, V5.B16, V15.B16
+	VMOV V15.B16, V12.B16
+	JMP join18
+branch20:
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $3, R4
+	JMP suspend
+resume3:
+	WORD $0x4E631C42 // bic v2.16b, v2.16b, v3.16b
+	JMP join21
+branch22:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	JMP join23
+branch24:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane25:
+	TBZ $0, R4, lane25next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane25word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane25word
+lane25next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane25
+	JMP join26
+branch27:
+	MOVD $4, R4
+	JMP suspend
+resume4:
+	JMP join28
+suspend:
+	FMOVQ F0, 1424(R0)
+	FMOVQ F1, 1440(R0)
+	FMOVQ F2, 1456(R0)
+	FMOVQ F3, 1472(R0)
+	FMOVQ F4, 1488(R0)
+	FMOVQ F5, 1504(R0)
+	FMOVQ F6, 1520(R0)
+	FMOVQ F7, 1536(R0)
+	FMOVQ F8, 1552(R0)
+	FMOVQ F9, 1568(R0)
+	FMOVQ F10, 1584(R0)
+	FMOVQ F11, 1600(R0)
+	FMOVQ F12, 1616(R0)
+	FMOVQ F13, 1632(R0)
+	FMOVQ F14, 1648(R0)
+	FMOVQ F15, 1664(R0)
+	FMOVQ F16, 1680(R0)
+	FMOVQ F17, 1696(R0)
+	FMOVQ F18, 1712(R0)
+	FMOVQ F19, 1728(R0)
+	FMOVQ F20, 1744(R0)
+	FMOVQ F21, 1760(R0)
+	FMOVQ F22, 1776(R0)
+	FMOVQ F23, 1792(R0)
+	FMOVQ F24, 1808(R0)
+	FMOVQ F25, 1824(R0)
+	FMOVQ F26, 1840(R0)
+	FMOVQ F27, 1856(R0)
+	FMOVQ F28, 1872(R0)
+	FMOVQ F29, 1888(R0)
+	FMOVQ F30, 1904(R0)
+	MOVD R4, 0(R0)
+	MOVD R2, 8(R0)
+	RET
+resume:
+	FMOVQ 1424(R0), F0
+	FMOVQ 1440(R0), F1
+	FMOVQ 1456(R0), F2
+	FMOVQ 1472(R0), F3
+	FMOVQ 1488(R0), F4
+	FMOVQ 1504(R0), F5
+	FMOVQ 1520(R0), F6
+	FMOVQ 1536(R0), F7
+	FMOVQ 1552(R0), F8
+	FMOVQ 1568(R0), F9
+	FMOVQ 1584(R0), F10
+	FMOVQ 1600(R0), F11
+	FMOVQ 1616(R0), F12
+	FMOVQ 1632(R0), F13
+	FMOVQ 1648(R0), F14
+	FMOVQ 1664(R0), F15
+	FMOVQ 1680(R0), F16
+	FMOVQ 1696(R0), F17
+	FMOVQ 1712(R0), F18
+	FMOVQ 1728(R0), F19
+	FMOVQ 1744(R0), F20
+	FMOVQ 1760(R0), F21
+	FMOVQ 1776(R0), F22
+	FMOVQ 1792(R0), F23
+	FMOVQ 1808(R0), F24
+	FMOVQ 1824(R0), F25
+	FMOVQ 1840(R0), F26
+	FMOVQ 1856(R0), F27
+	FMOVQ 1872(R0), F28
+	FMOVQ 1888(R0), F29
+	FMOVQ 1904(R0), F30
+	CMP $1, R4
+	BEQ resume1
+	CMP $2, R4
+	BEQ resume2
+	CMP $3, R4
+	BEQ resume3
+	JMP resume4
+
+// The kernel sampleFour, for NEON.
+TEXT ·lockstepNEON_sampleFour(SB), NOSPLIT, $0-8
+	MOVD frame+0(FP), R0
+	MOVD 8(R0), R2
+	MOVD $32768, R3
+	MOVD 0(R0), R4
+	CBNZ R4, resume
+	FMOVQ 64(R0), F0
+	FMOVS 24(R0), F1
+	VDUP V1.S[0], V1.S4
+	VMOVI $255, V2.B16
+	FMOVS 152(R0), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 156(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 16(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 20(R0), F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x6EA58467 // sub v7.4s, v3.4s, v5.4s
+	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
+	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
+	MOVD $-1, R4
+	VDUP R4, V10.D2
+	WORD $0x4EA98508 // add v8.4s, v8.4s, v9.4s
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V9.D2
+	MOVD $0, R4
+	VDUP R4, V11.D2
+	WORD $0x6EAB8D08 // cmeq v8.4s, v8.4s, v11.4s
+	WORD $0x6EA7352C // cmhi v12.4s, v9.4s, v7.4s
+	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
+	VBSL V9.B16, V7.B16, V8.B16
+	WORD $0x6EA63487 // cmhi v7.4s, v4.4s, v6.4s
+	WORD $0x6EA48CC4 // cmeq v4.4s, v6.4s, v4.4s
+	WORD $0x6EA53463 // cmhi v3.4s, v3.4s, v5.4s
+	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
+	VORR V4.B16, V7.B16, V7.B16
+	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4EA76C23 // smin v3.4s, v1.4s, v7.4s
+	FMOVS 136(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 140(R0), F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x6EA5848C // sub v12.4s, v4.4s, v5.4s
+	WORD $0x6EA434AD // cmhi v13.4s, v5.4s, v4.4s
+	WORD $0x6EA6850E // sub v14.4s, v8.4s, v6.4s
+	WORD $0x4EAE85AD // add v13.4s, v13.4s, v14.4s
+	WORD $0x6EAB8DAD // cmeq v13.4s, v13.4s, v11.4s
+	WORD $0x6EAC352E // cmhi v14.4s, v9.4s, v12.4s
+	WORD $0x4E2E1DAD // and v13.16b, v13.16b, v14.16b
+	VBSL V9.B16, V12.B16, V13.B16
+	WORD $0x6EA63509 // cmhi v9.4s, v8.4s, v6.4s
+	WORD $0x6EA88CC6 // cmeq v6.4s, v6.4s, v8.4s
+	WORD $0x6EA53485 // cmhi v5.4s, v4.4s, v5.4s
+	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
+	VORR V6.B16, V9.B16, V9.B16
+	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
+	WORD $0x4EA96C63 // smin v3.4s, v3.4s, v9.4s
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V4.D2
+	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
+	MOVD $0x7FFFFFFF7FFFFFFF, R4
+	VDUP R4, V5.D2
+	MOVD $0x007FFFFF007FFFFF, R4
+	VDUP R4, V6.D2
+	MOVD $0x7F8000017F800001, R4
+	VDUP R4, V8.D2
+	FMOVS 344(R0), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 352(R0), F13
+	VDUP V13.S[0], V13.S4
+	FMOVS 360(R0), F14
+	VDUP V14.S[0], V14.S4
+	FMOVS 368(R0), F15
+	VDUP V15.S[0], V15.S4
+	FMOVS 364(R0), F16
+	VDUP V16.S[0], V16.S4
+	FMOVS 380(R0), F17
+	VDUP V17.S[0], V17.S4
+	FMOVS 372(R0), F18
+	VDUP V18.S[0], V18.S4
+	FMOVS 348(R0), F19
+	VDUP V19.S[0], V19.S4
+	FMOVS 356(R0), F20
+	VDUP V20.S[0], V20.S4
+	FMOVS 376(R0), F21
+	VDUP V21.S[0], V21.S4
+	FMOVS 400(R0), F22
+	VDUP V22.S[0], V22.S4
+	WORD $0x6EA48ED6 // cmeq v22.4s, v22.4s, v4.4s
+	MOVD $0x0000008000000080, R4
+	VDUP R4, V23.D2
+	FMOVS 384(R0), F24
+	VDUP V24.S[0], V24.S4
+	VSHL $8, V24.S4, V25.S4
+	FMOVS 408(R0), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x6EA48F5A // cmeq v26.4s, v26.4s, v4.4s
+	FMOVS 392(R0), F27
+	VDUP V27.S[0], V27.S4
+	WORD $0x6EA4877C // sub v28.4s, v27.4s, v4.4s
+	FMOVS 404(R0), F29
+	VDUP V29.S[0], V29.S4
+	WORD $0x6EA48FBD // cmeq v29.4s, v29.4s, v4.4s
+	FMOVS 412(R0), F30
+	VDUP V30.S[0], V30.S4
+	WORD $0x6EA48FDE // cmeq v30.4s, v30.4s, v4.4s
+	WORD $0x6E221FDE // eor v30.16b, v30.16b, v2.16b
+	FMOVQ F9, 720(R0)
+	MOVD $0x000000FF000000FF, R4
+	VDUP R4, V9.D2
+	FMOVQ F2, 736(R0)
+	FMOVS 388(R0), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ F7, 752(R0)
+	VSHL $8, V2.S4, V7.S4
+	FMOVQ F1, 768(R0)
+	FMOVS 396(R0), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ F10, 784(R0)
+	WORD $0x6EA4842A // sub v10.4s, v1.4s, v4.4s
+	FMOVQ F30, 800(R0)
+	MOVD $0x0000010000000100, R4
+	VDUP R4, V30.D2
+	FMOVQ F30, 816(R0)
+	WORD $0x4EA4871E // add v30.4s, v24.4s, v4.4s
+	FMOVQ F30, 832(R0)
+	MOVD $0x7F7FFFFF7F7FFFFF, R4
+	VDUP R4, V30.D2
+	FMOVQ F30, 848(R0)
+	MOVD $0x8000000080000000, R4
+	VDUP R4, V30.D2
+	FMOVQ F30, 864(R0)
+	MOVD $0x00003FFF00003FFF, R4
+	VDUP R4, V30.D2
+	FMOVQ F30, 880(R0)
+	MOVD $0x4680000046800000, R4
+	VDUP R4, V30.D2
+	FMOVQ F30, 896(R0)
+	MOVD $0x3F0000003F000000, R4
+	VDUP R4, V30.D2
+	FMOVQ F30, 912(R0)
+	MOVD $0x000000A2000000A2, R4
+	VDUP R4, V30.D2
+	FMOVQ F30, 928(R0)
+	MOVD $0x007FFFFE007FFFFE, R4
+	VDUP R4, V30.D2
+	FMOVQ F30, 944(R0)
+	MOVD $0x0080000000800000, R4
+	VDUP R4, V30.D2
+	FMOVQ F30, 960(R0)
+	MOVD $0x7F8000007F800000, R4
+	VDUP R4, V30.D2
+	FMOVQ F30, 976(R0)
+	MOVD $0xFF800000FF800000, R4
+	VDUP R4, V30.D2
+	FMOVQ F30, 992(R0)
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V30.D2
+	FMOVQ F1, 1008(R0)
+	FMOVQ F2, 1024(R0)
+	FMOVQ F3, 1040(R0)
+	FMOVQ F4, 1056(R0)
+	FMOVQ F5, 1072(R0)
+	FMOVQ F6, 1088(R0)
+	FMOVQ F7, 1104(R0)
+	FMOVQ F8, 1120(R0)
+	FMOVQ F9, 1136(R0)
+	FMOVQ F10, 1152(R0)
+	FMOVQ F11, 1168(R0)
+	FMOVQ F12, 1184(R0)
+	FMOVQ F13, 1200(R0)
+	FMOVQ F14, 1216(R0)
+	FMOVQ F15, 1232(R0)
+	FMOVQ F16, 1248(R0)
+	FMOVQ F17, 1264(R0)
+	FMOVQ F18, 1280(R0)
+	FMOVQ F19, 1296(R0)
+	FMOVQ F20, 1312(R0)
+	FMOVQ F21, 1328(R0)
+	FMOVQ F22, 1344(R0)
+	FMOVQ F23, 1360(R0)
+	FMOVQ F24, 1376(R0)
+	FMOVQ F25, 1392(R0)
+	FMOVQ F26, 1408(R0)
+	FMOVQ F27, 1424(R0)
+	FMOVQ F28, 1440(R0)
+	FMOVQ F29, 1456(R0)
+	FMOVQ F30, 1472(R0)
+loop1:
+	FMOVQ 1040(R0), F1
+	WORD $0x4EA13402 // cmgt v2.4s, v0.4s, v1.4s
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch2
+	MOVD 256(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 0(R1), F2
+	FMOVQ 16(R1), F3
+	WORD $0x4E831844 // uzp1 v4.4s, v2.4s, v3.4s
+	WORD $0x4E835842 // uzp2 v2.4s, v2.4s, v3.4s
+	FMOVQ 1072(R0), F3
+	WORD $0x4E231C85 // and v5.16b, v4.16b, v3.16b
+	WORD $0x4E231C46 // and v6.16b, v2.16b, v3.16b
+	FMOVQ 1088(R0), F7
+	WORD $0x4EA734A8 // cmgt v8.4s, v5.4s, v7.4s
+	FMOVQ 1120(R0), F9
+	WORD $0x4EA53525 // cmgt v5.4s, v9.4s, v5.4s
+	WORD $0x4EA734CA // cmgt v10.4s, v6.4s, v7.4s
+	WORD $0x4EA63526 // cmgt v6.4s, v9.4s, v6.4s
+	WORD $0x4E251D08 // and v8.16b, v8.16b, v5.16b
+	WORD $0x4E261D4A // and v10.16b, v10.16b, v6.16b
+	WORD $0x4E241D08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4E221D4A // and v10.16b, v10.16b, v2.16b
+	FMOVQ 1184(R0), F2
+	WORD $0x4E22F508 // fmax v8.4s, v8.4s, v2.4s
+	FMOVQ 1296(R0), F4
+	WORD $0x4E24F54A // fmax v10.4s, v10.4s, v4.4s
+	FMOVQ 1200(R0), F5
+	WORD $0x4EA5F508 // fmin v8.4s, v8.4s, v5.4s
+	FMOVQ 1312(R0), F6
+	WORD $0x4EA6F54A // fmin v10.4s, v10.4s, v6.4s
+	FMOVQ 1216(R0), F11
+	WORD $0x6E2BDD08 // fmul v8.4s, v8.4s, v11.4s
+	WORD $0x6E2BDD4A // fmul v10.4s, v10.4s, v11.4s
+	WORD $0x4E219908 // frintm v8.4s, v8.4s
+	WORD $0x4E21994A // frintm v10.4s, v10.4s
+	FMOVQ 1232(R0), F12
+	WORD $0x6E2CDD0D // fmul v13.4s, v8.4s, v12.4s
+	WORD $0x6E2CDD4E // fmul v14.4s, v10.4s, v12.4s
+	WORD $0x4E2199AD // frintm v13.4s, v13.4s
+	WORD $0x4E2199CE // frintm v14.4s, v14.4s
+	FMOVQ 1248(R0), F15
+	WORD $0x4EAFCDA8 // fmls v8.4s, v13.4s, v15.4s
+	WORD $0x4EAFCDCA // fmls v10.4s, v14.4s, v15.4s
+	WORD $0x4EA1B908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4EA1B94A // fcvtzs v10.4s, v10.4s
+	FMOVQ 1264(R0), F13
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAD6FFF // umin v31.4s, v31.4s, v13.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF450E // sshl v14.4s, v8.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAD6FFF // umin v31.4s, v31.4s, v13.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF4550 // sshl v16.4s, v10.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAD6FFF // umin v31.4s, v31.4s, v13.4s
+	WORD $0x6EBF45D1 // ushl v17.4s, v14.4s, v31.4s
+	FMOVQ 1280(R0), F18
+	WORD $0x4EB29DCE // mul v14.4s, v14.4s, v18.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAD6FFF // umin v31.4s, v31.4s, v13.4s
+	WORD $0x6EBF4613 // ushl v19.4s, v16.4s, v31.4s
+	WORD $0x6EB18508 // sub v8.4s, v8.4s, v17.4s
+	FMOVQ 1328(R0), F17
+	WORD $0x4EB19E10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x6EB3854A // sub v10.4s, v10.4s, v19.4s
+	WORD $0x4EB29D08 // mul v8.4s, v8.4s, v18.4s
+	WORD $0x4EB19D4A // mul v10.4s, v10.4s, v17.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAD6FFF // umin v31.4s, v31.4s, v13.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4513 // ushl v19.4s, v8.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAD6FFF // umin v31.4s, v31.4s, v13.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4548 // ushl v8.4s, v10.4s, v31.4s
+	WORD $0x4EB385CE // add v14.4s, v14.4s, v19.4s
+	WORD $0x4EA88610 // add v16.4s, v16.4s, v8.4s
+	FMOVQ 1344(R0), F8
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBZ R4, branch3
+	FMOVQ 1056(R0), F10
+	WORD $0x4EAA85D3 // add v19.4s, v14.4s, v10.4s
+	WORD $0x4EAA8614 // add v20.4s, v16.4s, v10.4s
+	WORD $0x4F3F0673 // sshr v19.4s, v19.4s, #1
+	WORD $0x4F3F0694 // sshr v20.4s, v20.4s, #1
+	FMOVQ 1360(R0), F21
+	WORD $0x6EB58673 // sub v19.4s, v19.4s, v21.4s
+	WORD $0x6EB58694 // sub v20.4s, v20.4s, v21.4s
+	FMOVQ 1168(R0), F22
+	WORD $0x4EB66677 // smax v23.4s, v19.4s, v22.4s
+	WORD $0x4EB66698 // smax v24.4s, v20.4s, v22.4s
+	FMOVQ 1392(R0), F25
+	WORD $0x4EB96EF7 // smin v23.4s, v23.4s, v25.4s
+	FMOVQ 1104(R0), F26
+	WORD $0x4EBA6F18 // smin v24.4s, v24.4s, v26.4s
+	FMOVQ 1408(R0), F27
+	VBSL V19.B16, V23.B16, V27.B16
+	FMOVQ 1408(R0), F19
+	VBSL V20.B16, V24.B16, V19.B16
+	WORD $0x4F380774 // sshr v20.4s, v27.4s, #8
+	FMOVQ 1136(R0), F23
+	WORD $0x4EB78778 // add v24.4s, v27.4s, v23.4s
+	WORD $0x4E371F7B // and v27.16b, v27.16b, v23.16b
+	WORD $0x4F21069C // sshr v28.4s, v20.4s, #31
+	WORD $0x4F380718 // sshr v24.4s, v24.4s, #8
+	WORD $0x4F38067D // sshr v29.4s, v19.4s, #8
+	FMOVQ 1424(R0), F30
+	WORD $0x4E3C1FDC // and v28.16b, v30.16b, v28.16b
+	WORD $0x4F21071A // sshr v26.4s, v24.4s, #31
+	WORD $0x4F2107B9 // sshr v25.4s, v29.4s, #31
+	WORD $0x4EBC8694 // add v20.4s, v20.4s, v28.4s
+	WORD $0x4E3A1FDA // and v26.16b, v30.16b, v26.16b
+	FMOVQ 1008(R0), F28
+	WORD $0x4E391F99 // and v25.16b, v28.16b, v25.16b
+	FMOVQ 1440(R0), F17
+	WORD $0x4EB13692 // cmgt v18.4s, v20.4s, v17.4s
+	WORD $0x4EBA8718 // add v24.4s, v24.4s, v26.4s
+	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
+	WORD $0x4E3E1E52 // and v18.16b, v18.16b, v30.16b
+	WORD $0x4EB13719 // cmgt v25.4s, v24.4s, v17.4s
+	FMOVQ 1152(R0), F26
+	WORD $0x4EBA37AD // cmgt v13.4s, v29.4s, v26.4s
+	WORD $0x6EB28694 // sub v20.4s, v20.4s, v18.4s
+	WORD $0x4E3E1F39 // and v25.16b, v25.16b, v30.16b
+	WORD $0x4E3C1DAD // and v13.16b, v13.16b, v28.16b
+	WORD $0x6EB48632 // sub v18.4s, v17.4s, v20.4s
+	WORD $0x6EB98718 // sub v24.4s, v24.4s, v25.4s
+	WORD $0x6EAD87BD // sub v29.4s, v29.4s, v13.4s
+	WORD $0x4EB26E92 // smin v18.4s, v20.4s, v18.4s
+	WORD $0x6EB8862D // sub v13.4s, v17.4s, v24.4s
+	WORD $0x6EBD8759 // sub v25.4s, v26.4s, v29.4s
+	FMOVQ 1456(R0), F15
+	VBSL V20.B16, V18.B16, V15.B16
+	WORD $0x4EAD6F0D // smin v13.4s, v24.4s, v13.4s
+	WORD $0x4EB96FB9 // smin v25.4s, v29.4s, v25.4s
+	WORD $0x4EB665F2 // smax v18.4s, v15.4s, v22.4s
+	FMOVQ 1456(R0), F20
+	VBSL V24.B16, V13.B16, V20.B16
+	FMOVQ 1456(R0), F13
+	VBSL V29.B16, V25.B16, V13.B16
+	FMOVQ 1376(R0), F24
+	WORD $0x4EB86E52 // smin v18.4s, v18.4s, v24.4s
+	WORD $0x4EB66699 // smax v25.4s, v20.4s, v22.4s
+	WORD $0x4EB665BD // smax v29.4s, v13.4s, v22.4s
+	WORD $0x6EAF8E4F // cmeq v15.4s, v18.4s, v15.4s
+	WORD $0x4EB86F39 // smin v25.4s, v25.4s, v24.4s
+	FMOVQ 1024(R0), F12
+	WORD $0x4EAC6FBD // smin v29.4s, v29.4s, v12.4s
+	FMOVQ 800(R0), F11
+	VORR V11.B16, V15.B16, V15.B16
+	WORD $0x6EB48F34 // cmeq v20.4s, v25.4s, v20.4s
+	WORD $0x6EAD8FAD // cmeq v13.4s, v29.4s, v13.4s
+	WORD $0x4EB78666 // add v6.4s, v19.4s, v23.4s
+	VORR V11.B16, V20.B16, V20.B16
+	VORR V11.B16, V13.B16, V13.B16
+	WORD $0x4F3804C6 // sshr v6.4s, v6.4s, #8
+	WORD $0x4E371E73 // and v19.16b, v19.16b, v23.16b
+	FMOVQ 832(R0), F23
+	WORD $0x4EB79FBD // mul v29.4s, v29.4s, v23.4s
+	WORD $0x4F2104C5 // sshr v5.4s, v6.4s, #31
+	WORD $0x4EB39F64 // mul v4.4s, v27.4s, v19.4s
+	FMOVQ 816(R0), F2
+	WORD $0x6EB38449 // sub v9.4s, v2.4s, v19.4s
+	WORD $0x4E251F85 // and v5.16b, v28.16b, v5.16b
+	WORD $0x4E2D1DE7 // and v7.16b, v15.16b, v13.16b
+	WORD $0x6EBB8529 // sub v9.4s, v9.4s, v27.4s
+	WORD $0x4EA584C6 // add v6.4s, v6.4s, v5.4s
+	WORD $0x4E2D1E8D // and v13.16b, v20.16b, v13.16b
+	WORD $0x4EBA34C5 // cmgt v5.4s, v6.4s, v26.4s
+	WORD $0x4E3C1CA5 // and v5.16b, v5.16b, v28.16b
+	WORD $0x6EA584C6 // sub v6.4s, v6.4s, v5.4s
+	WORD $0x4EB287A5 // add v5.4s, v29.4s, v18.4s
+	WORD $0x6EA68741 // sub v1.4s, v26.4s, v6.4s
+	WORD $0x4EB58484 // add v4.4s, v4.4s, v21.4s
+	VSHL $2, V5.S4, V5.S4
+	WORD $0x4EA16CC1 // smin v1.4s, v6.4s, v1.4s
+	VUSHR $8, V4.S4, V4.S4
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V5.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V21.S[0]
+	VMOV V5.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V21.S[1]
+	VMOV V5.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V21.S[2]
+	VMOV V5.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V21.S[3]
+	FMOVQ 1456(R0), F24
+	VBSL V6.B16, V1.B16, V24.B16
+	WORD $0x4EA48529 // add v9.4s, v9.4s, v4.4s
+	WORD $0x6EA4877B // sub v27.4s, v27.4s, v4.4s
+	WORD $0x4EB66701 // smax v1.4s, v24.4s, v22.4s
+	WORD $0x6EA48673 // sub v19.4s, v19.4s, v4.4s
+	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
+	WORD $0x4EAC6C21 // smin v1.4s, v1.4s, v12.4s
+	WORD $0x4EB63526 // cmgt v6.4s, v9.4s, v22.4s
+	VSHL $2, V29.S4, V29.S4
+	WORD $0x6EB88C38 // cmeq v24.4s, v1.4s, v24.4s
+	WORD $0x4EB79C21 // mul v1.4s, v1.4s, v23.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V29.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[0]
+	VMOV V29.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[1]
+	VMOV V29.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[2]
+	VMOV V29.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[3]
+	VORR V11.B16, V24.B16, V24.B16
+	WORD $0x4EB6376B // cmgt v11.4s, v27.4s, v22.4s
+	WORD $0x4EB6366C // cmgt v12.4s, v19.4s, v22.4s
+	WORD $0x4E381DEF // and v15.16b, v15.16b, v24.16b
+	WORD $0x4E381E94 // and v20.16b, v20.16b, v24.16b
+	WORD $0x4EB63498 // cmgt v24.4s, v4.4s, v22.4s
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V5.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[0]
+	VMOV V5.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[1]
+	VMOV V5.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[2]
+	VMOV V5.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[3]
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V29.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V17.S[0]
+	VMOV V29.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V17.S[1]
+	VMOV V29.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V17.S[2]
+	VMOV V29.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V17.S[3]
+	WORD $0x4EB28432 // add v18.4s, v1.4s, v18.4s
+	WORD $0x4EB98421 // add v1.4s, v1.4s, v25.4s
+	VSHL $2, V18.S4, V18.S4
+	VSHL $2, V1.S4, V1.S4
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V18.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[0]
+	VMOV V18.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[1]
+	VMOV V18.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[2]
+	VMOV V18.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[3]
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V1.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[0]
+	VMOV V1.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[1]
+	VMOV V1.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[2]
+	VMOV V1.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[3]
+	WORD $0x4E351CF5 // and v21.16b, v7.16b, v21.16b
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V18.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[0]
+	VMOV V18.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[1]
+	VMOV V18.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[2]
+	VMOV V18.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[3]
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V1.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V8.S[0]
+	VMOV V1.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V8.S[1]
+	VMOV V1.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V8.S[2]
+	VMOV V1.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V8.S[3]
+	FMOVQ F16, 1488(R0)
+	WORD $0x4E231EB0 // and v16.16b, v21.16b, v3.16b
+	WORD $0x4E371DB7 // and v23.16b, v13.16b, v23.16b
+	FMOVQ F14, 1504(R0)
+	VSHL $1, V21.S4, V14.S4
+	FMOVQ F0, 1520(R0)
+	VUSHR $23, V21.S4, V0.S4
+	WORD $0x4E231EEA // and v10.16b, v23.16b, v3.16b
+	VUSHR $24, V14.S4, V14.S4
+	WORD $0x6EA28C00 // cmeq v0.4s, v0.4s, v2.4s
+	WORD $0x4EAA6610 // smax v16.4s, v16.4s, v10.4s
+	WORD $0x4E2E1CCE // and v14.16b, v6.16b, v14.16b
+	VSHL $1, V23.S4, V10.S4
+	WORD $0x4E3A1CFA // and v26.16b, v7.16b, v26.16b
+	WORD $0x4E311DB1 // and v17.16b, v13.16b, v17.16b
+	VUSHR $24, V10.S4, V10.S4
+	WORD $0x4E2A1D6A // and v10.16b, v11.16b, v10.16b
+	WORD $0x4E391DF9 // and v25.16b, v15.16b, v25.16b
+	WORD $0x4E3C1E9C // and v28.16b, v20.16b, v28.16b
+	FMOVQ F13, 1536(R0)
+	WORD $0x4EAE66CD // smax v13.4s, v22.4s, v14.4s
+	FMOVQ F7, 1552(R0)
+	WORD $0x4E231F27 // and v7.16b, v25.16b, v3.16b
+	FMOVQ F1, 1568(R0)
+	WORD $0x4E231F81 // and v1.16b, v28.16b, v3.16b
+	WORD $0x4EAA65AD // smax v13.4s, v13.4s, v10.4s
+	WORD $0x4EA76610 // smax v16.4s, v16.4s, v7.4s
+	VUSHR $23, V23.S4, V7.S4
+	FMOVQ F18, 1584(R0)
+	VSHL $1, V25.S4, V18.S4
+	WORD $0x4EA16610 // smax v16.4s, v16.4s, v1.4s
+	WORD $0x6EA28CE7 // cmeq v7.4s, v7.4s, v2.4s
+	VUSHR $24, V18.S4, V18.S4
+	FMOVQ 848(R0), F1
+	FMOVQ F29, 1600(R0)
+	WORD $0x4EA1361D // cmgt v29.4s, v16.4s, v1.4s
+	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
+	WORD $0x4E321D92 // and v18.16b, v12.16b, v18.16b
+	VUSHR $23, V25.S4, V7.S4
+	FMOVQ F5, 1616(R0)
+	VSHL $1, V28.S4, V5.S4
+	WORD $0x4EB265AD // smax v13.4s, v13.4s, v18.4s
+	WORD $0x6EA28CE7 // cmeq v7.4s, v7.4s, v2.4s
+	VUSHR $24, V5.S4, V5.S4
+	VUSHR $23, V28.S4, V1.S4
+	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
+	WORD $0x4E251F05 // and v5.16b, v24.16b, v5.16b
+	WORD $0x6EA28C21 // cmeq v1.4s, v1.4s, v2.4s
+	VSHL $8, V21.S4, V7.S4
+	WORD $0x4EA565AD // smax v13.4s, v13.4s, v5.4s
+	WORD $0x4E211C00 // and v0.16b, v0.16b, v1.16b
+	FMOVQ 864(R0), F1
+	VORR V1.B16, V7.B16, V7.B16
+	FMOVQ F16, 1632(R0)
+	WORD $0x4EB635D0 // cmgt v16.4s, v14.4s, v22.4s
+	WORD $0x6EAE85AE // sub v14.4s, v13.4s, v14.4s
+	VUSHR $4, V7.S4, V7.S4
+	WORD $0x4F2106A2 // sshr v2.4s, v21.4s, #31
+	FMOVQ F21, 1648(R0)
+	VSHL $8, V23.S4, V21.S4
+	FMOVQ F29, 1664(R0)
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF44FD // ushl v29.4s, v7.4s, v31.4s
+	WORD $0x4EB63547 // cmgt v7.4s, v10.4s, v22.4s
+	VORR V1.B16, V21.B16, V21.B16
+	WORD $0x4E3D1E10 // and v16.16b, v16.16b, v29.16b
+	WORD $0x6EAA85AA // sub v10.4s, v13.4s, v10.4s
+	VUSHR $4, V21.S4, V21.S4
+	WORD $0x6E221E10 // eor v16.16b, v16.16b, v2.16b
+	WORD $0x4F2106EE // sshr v14.4s, v23.4s, #31
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF46BD // ushl v29.4s, v21.4s, v31.4s
+	WORD $0x6EA28610 // sub v16.4s, v16.4s, v2.4s
+	VSHL $8, V25.S4, V2.S4
+	WORD $0x4E3D1CE7 // and v7.16b, v7.16b, v29.16b
+	WORD $0x4F32060A // sshr v10.4s, v16.4s, #14
+	FMOVQ 880(R0), F21
+	WORD $0x4E351E10 // and v16.16b, v16.16b, v21.16b
+	WORD $0x6E2E1CE7 // eor v7.16b, v7.16b, v14.16b
+	WORD $0x4EA99D4A // mul v10.4s, v10.4s, v9.4s
+	WORD $0x4EA99E10 // mul v16.4s, v16.4s, v9.4s
+	WORD $0x6EAE84E7 // sub v7.4s, v7.4s, v14.4s
+	VORR V1.B16, V2.B16, V2.B16
+	WORD $0x4EB6364E // cmgt v14.4s, v18.4s, v22.4s
+	WORD $0x4F3204FD // sshr v29.4s, v7.4s, #14
+	WORD $0x4E351CE7 // and v7.16b, v7.16b, v21.16b
+	VUSHR $4, V2.S4, V2.S4
+	WORD $0x4EBB9FBD // mul v29.4s, v29.4s, v27.4s
+	WORD $0x4EBB9CE7 // mul v7.4s, v7.4s, v27.4s
+	WORD $0x6EB285B2 // sub v18.4s, v13.4s, v18.4s
+	FMOVQ F27, 1680(R0)
+	WORD $0x4F21073B // sshr v27.4s, v25.4s, #31
+	FMOVQ F9, 1696(R0)
+	VSHL $8, V28.S4, V9.S4
+	FMOVQ F25, 1712(R0)
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB26FFF // umin v31.4s, v31.4s, v18.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4459 // ushl v25.4s, v2.4s, v31.4s
+	WORD $0x4EB634A2 // cmgt v2.4s, v5.4s, v22.4s
+	VORR V1.B16, V9.B16, V9.B16
+	WORD $0x4E391DCE // and v14.16b, v14.16b, v25.16b
+	WORD $0x6EA585A5 // sub v5.4s, v13.4s, v5.4s
+	VUSHR $4, V9.S4, V9.S4
+	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
+	WORD $0x4F210792 // sshr v18.4s, v28.4s, #31
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4539 // ushl v25.4s, v9.4s, v31.4s
+	WORD $0x6EBB85CE // sub v14.4s, v14.4s, v27.4s
+	FMOVQ 928(R0), F5
+	WORD $0x6EA585AD // sub v13.4s, v13.4s, v5.4s
+	WORD $0x4E391C42 // and v2.16b, v2.16b, v25.16b
+	WORD $0x4F3205C9 // sshr v9.4s, v14.4s, #14
+	WORD $0x4EBD854A // add v10.4s, v10.4s, v29.4s
+	WORD $0x4EA78610 // add v16.4s, v16.4s, v7.4s
+	WORD $0x4EB39D29 // mul v9.4s, v9.4s, v19.4s
+	WORD $0x4E351DCE // and v14.16b, v14.16b, v21.16b
+	WORD $0x6E321C42 // eor v2.16b, v2.16b, v18.16b
+	VSHL $23, V13.S4, V13.S4
+	WORD $0x4EB39DCE // mul v14.4s, v14.4s, v19.4s
+	WORD $0x6EB28442 // sub v2.4s, v2.4s, v18.4s
+	WORD $0x4E211C00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4E3E1DFE // and v30.16b, v15.16b, v30.16b
+	WORD $0x4F320447 // sshr v7.4s, v2.4s, #14
+	WORD $0x4E351C42 // and v2.16b, v2.16b, v21.16b
+	WORD $0x4E281E88 // and v8.16b, v20.16b, v8.16b
+	WORD $0x4EA49CE7 // mul v7.4s, v7.4s, v4.4s
+	WORD $0x4EA49C42 // mul v2.4s, v2.4s, v4.4s
+	WORD $0x4E231F52 // and v18.16b, v26.16b, v3.16b
+	WORD $0x4E231E39 // and v25.16b, v17.16b, v3.16b
+	WORD $0x4E231FDB // and v27.16b, v30.16b, v3.16b
+	WORD $0x4E231D1D // and v29.16b, v8.16b, v3.16b
+	WORD $0x4EB96652 // smax v18.4s, v18.4s, v25.4s
+	WORD $0x4EA9854A // add v10.4s, v10.4s, v9.4s
+	VSHL $1, V26.S4, V9.S4
+	WORD $0x4EBB6652 // smax v18.4s, v18.4s, v27.4s
+	VUSHR $23, V26.S4, V25.S4
+	WORD $0x4EAE8610 // add v16.4s, v16.4s, v14.4s
+	WORD $0x4EBD6652 // smax v18.4s, v18.4s, v29.4s
+	VUSHR $24, V9.S4, V9.S4
+	FMOVQ 816(R0), F14
+	WORD $0x6EAE8F39 // cmeq v25.4s, v25.4s, v14.4s
+	FMOVQ 848(R0), F27
+	WORD $0x4EBB365D // cmgt v29.4s, v18.4s, v27.4s
+	WORD $0x4E291CC9 // and v9.16b, v6.16b, v9.16b
+	VSHL $1, V17.S4, V27.S4
+	WORD $0x4EA7854A // add v10.4s, v10.4s, v7.4s
+	WORD $0x4EA28610 // add v16.4s, v16.4s, v2.4s
+	WORD $0x4EA966C2 // smax v2.4s, v22.4s, v9.4s
+	VUSHR $24, V27.S4, V27.S4
+	VUSHR $14, V16.S4, V7.S4
+	WORD $0x4E351E10 // and v16.16b, v16.16b, v21.16b
+	WORD $0x4E3B1D7B // and v27.16b, v11.16b, v27.16b
+	WORD $0x4EA7854A // add v10.4s, v10.4s, v7.4s
+	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
+	WORD $0x4EBB6442 // smax v2.4s, v2.4s, v27.4s
+	WORD $0x4E21D94A // scvtf v10.4s, v10.4s
+	VUSHR $23, V17.S4, V7.S4
+	VSHL $1, V30.S4, V5.S4
+	WORD $0x6EAE8CE7 // cmeq v7.4s, v7.4s, v14.4s
+	VUSHR $24, V5.S4, V5.S4
+	WORD $0x4E271F39 // and v25.16b, v25.16b, v7.16b
+	WORD $0x4E251D85 // and v5.16b, v12.16b, v5.16b
+	VUSHR $23, V30.S4, V7.S4
+	WORD $0x4EA56442 // smax v2.4s, v2.4s, v5.4s
+	FMOVQ F18, 1728(R0)
+	FMOVQ 896(R0), F18
+	WORD $0x6E32DD4A // fmul v10.4s, v10.4s, v18.4s
+	WORD $0x6EAE8CE7 // cmeq v7.4s, v7.4s, v14.4s
+	VSHL $1, V8.S4, V18.S4
+	WORD $0x4E271F39 // and v25.16b, v25.16b, v7.16b
+	VUSHR $24, V18.S4, V18.S4
+	VUSHR $23, V8.S4, V7.S4
+	WORD $0x4E321F12 // and v18.16b, v24.16b, v18.16b
+	WORD $0x6EAE8CE7 // cmeq v7.4s, v7.4s, v14.4s
+	WORD $0x4EB26442 // smax v2.4s, v2.4s, v18.4s
+	WORD $0x4E30D54E // fadd v14.4s, v10.4s, v16.4s
+	WORD $0x4E271F39 // and v25.16b, v25.16b, v7.16b
+	VSHL $8, V26.S4, V7.S4
+	WORD $0x4E211F39 // and v25.16b, v25.16b, v1.16b
+	VORR V1.B16, V7.B16, V7.B16
+	VUSHR $4, V7.S4, V7.S4
+	FMOVQ F24, 1744(R0)
+	WORD $0x4E211DD8 // and v24.16b, v14.16b, v1.16b
+	FMOVQ F29, 1760(R0)
+	WORD $0x4E231DDD // and v29.16b, v14.16b, v3.16b
+	WORD $0x4EAAD5CE // fsub v14.4s, v14.4s, v10.4s
+	WORD $0x4EB0D5CE // fsub v14.4s, v14.4s, v16.4s
+	WORD $0x6E381DCE // eor v14.16b, v14.16b, v24.16b
+	FMOVQ 1056(R0), F10
+	WORD $0x4EAA87B0 // add v16.4s, v29.4s, v10.4s
+	WORD $0x4EB0D7B0 // fsub v16.4s, v29.4s, v16.4s
+	FMOVQ 912(R0), F10
+	WORD $0x6E2ADE10 // fmul v16.4s, v16.4s, v10.4s
+	WORD $0x6E2EE610 // fcmge v16.4s, v16.4s, v14.4s
+	WORD $0x6EB087B0 // sub v16.4s, v29.4s, v16.4s
+	WORD $0x6EB6E5CE // fcmgt v14.4s, v14.4s, v22.4s
+	WORD $0x4EB637AA // cmgt v10.4s, v29.4s, v22.4s
+	WORD $0x4EBD85CE // add v14.4s, v14.4s, v29.4s
+	WORD $0x4EAD85CE // add v14.4s, v14.4s, v13.4s
+	FMOVQ 944(R0), F29
+	WORD $0x4EBD35CE // cmgt v14.4s, v14.4s, v29.4s
+	WORD $0x4EAD8610 // add v16.4s, v16.4s, v13.4s
+	FMOVQ 960(R0), F13
+	WORD $0x4EAD6610 // smax v16.4s, v16.4s, v13.4s
+	WORD $0x4E301DCE // and v14.16b, v14.16b, v16.16b
+	VORR V24.B16, V14.B16, V14.B16
+	WORD $0x4EB63530 // cmgt v16.4s, v9.4s, v22.4s
+	WORD $0x6EA98449 // sub v9.4s, v2.4s, v9.4s
+	VBSL V0.B16, V14.B16, V10.B16
+	WORD $0x4F210740 // sshr v0.4s, v26.4s, #31
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA96FFF // umin v31.4s, v31.4s, v9.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF44EE // ushl v14.4s, v7.4s, v31.4s
+	FMOVQ 1664(R0), F7
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	CBNZ R4, branch4
+join5:
+	VSHL $8, V17.S4, V7.S4
+	WORD $0x4E2E1E10 // and v16.16b, v16.16b, v14.16b
+	WORD $0x4EB63769 // cmgt v9.4s, v27.4s, v22.4s
+	VORR V1.B16, V7.B16, V7.B16
+	WORD $0x6E201E10 // eor v16.16b, v16.16b, v0.16b
+	WORD $0x6EBB845B // sub v27.4s, v2.4s, v27.4s
+	VUSHR $4, V7.S4, V7.S4
+	WORD $0x6EA08610 // sub v16.4s, v16.4s, v0.4s
+	WORD $0x4F210620 // sshr v0.4s, v17.4s, #31
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EBB6FFF // umin v31.4s, v31.4s, v27.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF44EE // ushl v14.4s, v7.4s, v31.4s
+	WORD $0x4F320607 // sshr v7.4s, v16.4s, #14
+	WORD $0x4E351E10 // and v16.16b, v16.16b, v21.16b
+	WORD $0x4E2E1D29 // and v9.16b, v9.16b, v14.16b
+	FMOVQ 1696(R0), F14
+	WORD $0x4EAE9CE7 // mul v7.4s, v7.4s, v14.4s
+	WORD $0x4EAE9E10 // mul v16.4s, v16.4s, v14.4s
+	WORD $0x6E201D29 // eor v9.16b, v9.16b, v0.16b
+	VSHL $8, V30.S4, V23.S4
+	WORD $0x4EB634B8 // cmgt v24.4s, v5.4s, v22.4s
+	WORD $0x6EA08529 // sub v9.4s, v9.4s, v0.4s
+	VORR V1.B16, V23.B16, V23.B16
+	WORD $0x6EA58445 // sub v5.4s, v2.4s, v5.4s
+	WORD $0x4F320520 // sshr v0.4s, v9.4s, #14
+	WORD $0x4E351D29 // and v9.16b, v9.16b, v21.16b
+	VUSHR $4, V23.S4, V23.S4
+	FMOVQ 1680(R0), F27
+	WORD $0x4EBB9C00 // mul v0.4s, v0.4s, v27.4s
+	WORD $0x4EBB9D29 // mul v9.4s, v9.4s, v27.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF46FC // ushl v28.4s, v23.4s, v31.4s
+	WORD $0x4F2107C5 // sshr v5.4s, v30.4s, #31
+	VSHL $8, V8.S4, V23.S4
+	WORD $0x4E3C1F18 // and v24.16b, v24.16b, v28.16b
+	WORD $0x4EB6365C // cmgt v28.4s, v18.4s, v22.4s
+	VORR V1.B16, V23.B16, V23.B16
+	WORD $0x6E251F18 // eor v24.16b, v24.16b, v5.16b
+	WORD $0x6EB28452 // sub v18.4s, v2.4s, v18.4s
+	VUSHR $4, V23.S4, V23.S4
+	WORD $0x6EA58718 // sub v24.4s, v24.4s, v5.4s
+	WORD $0x4F210505 // sshr v5.4s, v8.4s, #31
+	FMOVQ F10, 1664(R0)
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB26FFF // umin v31.4s, v31.4s, v18.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF46EA // ushl v10.4s, v23.4s, v31.4s
+	WORD $0x4F320712 // sshr v18.4s, v24.4s, #14
+	WORD $0x4E351F18 // and v24.16b, v24.16b, v21.16b
+	WORD $0x4E2A1F9C // and v28.16b, v28.16b, v10.16b
+	WORD $0x4EB39E52 // mul v18.4s, v18.4s, v19.4s
+	WORD $0x4EA084E7 // add v7.4s, v7.4s, v0.4s
+	WORD $0x4EA98610 // add v16.4s, v16.4s, v9.4s
+	WORD $0x4EB39F18 // mul v24.4s, v24.4s, v19.4s
+	WORD $0x6E251F9C // eor v28.16b, v28.16b, v5.16b
+	FMOVQ 928(R0), F0
+	WORD $0x6EA08442 // sub v2.4s, v2.4s, v0.4s
+	FMOVQ 1616(R0), F9
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V9.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V10.S[0]
+	VMOV V9.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V10.S[1]
+	VMOV V9.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V10.S[2]
+	VMOV V9.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V10.S[3]
+	WORD $0x6EA5879C // sub v28.4s, v28.4s, v5.4s
+	VSHL $23, V2.S4, V2.S4
+	FMOVQ 1600(R0), F5
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V5.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[0]
+	VMOV V5.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[1]
+	VMOV V5.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[2]
+	VMOV V5.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[3]
+	WORD $0x4F320785 // sshr v5.4s, v28.4s, #14
+	WORD $0x4E351F9C // and v28.16b, v28.16b, v21.16b
+	FMOVQ 1584(R0), F9
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V9.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V0.S[0]
+	VMOV V9.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V0.S[1]
+	VMOV V9.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V0.S[2]
+	VMOV V9.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V0.S[3]
+	WORD $0x4EA49CA5 // mul v5.4s, v5.4s, v4.4s
+	WORD $0x4EA49F9C // mul v28.4s, v28.4s, v4.4s
+	FMOVQ 1568(R0), F9
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V9.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[0]
+	VMOV V9.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[1]
+	VMOV V9.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[2]
+	VMOV V9.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[3]
+	WORD $0x4EB284E7 // add v7.4s, v7.4s, v18.4s
+	WORD $0x4EB88610 // add v16.4s, v16.4s, v24.4s
+	WORD $0x4EA584E7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x4EBC8610 // add v16.4s, v16.4s, v28.4s
+	VUSHR $14, V16.S4, V5.S4
+	WORD $0x4E351E10 // and v16.16b, v16.16b, v21.16b
+	WORD $0x4EA584E7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
+	WORD $0x4E21D8E7 // scvtf v7.4s, v7.4s
+	FMOVQ 896(R0), F5
+	WORD $0x6E25DCE7 // fmul v7.4s, v7.4s, v5.4s
+	WORD $0x4E30D4F2 // fadd v18.4s, v7.4s, v16.4s
+	WORD $0x4E211E58 // and v24.16b, v18.16b, v1.16b
+	WORD $0x4E231E5C // and v28.16b, v18.16b, v3.16b
+	WORD $0x4EA7D652 // fsub v18.4s, v18.4s, v7.4s
+	FMOVQ 1552(R0), F7
+	WORD $0x4E2A1CEA // and v10.16b, v7.16b, v10.16b
+	FMOVQ 1056(R0), F7
+	WORD $0x4EA78785 // add v5.4s, v28.4s, v7.4s
+	WORD $0x4EB63787 // cmgt v7.4s, v28.4s, v22.4s
+	FMOVQ 1536(R0), F9
+	WORD $0x4E371D37 // and v23.16b, v9.16b, v23.16b
+	WORD $0x4EA5D785 // fsub v5.4s, v28.4s, v5.4s
+	WORD $0x4E201DE0 // and v0.16b, v15.16b, v0.16b
+	WORD $0x4E231D49 // and v9.16b, v10.16b, v3.16b
+	WORD $0x4E3B1E9B // and v27.16b, v20.16b, v27.16b
+	WORD $0x4E231EEE // and v14.16b, v23.16b, v3.16b
+	WORD $0x4E231C15 // and v21.16b, v0.16b, v3.16b
+	FMOVQ F20, 1632(R0)
+	WORD $0x4E231F74 // and v20.16b, v27.16b, v3.16b
+	WORD $0x4EB0D652 // fsub v18.4s, v18.4s, v16.4s
+	WORD $0x4EAE6529 // smax v9.4s, v9.4s, v14.4s
+	VSHL $1, V10.S4, V14.S4
+	VUSHR $23, V10.S4, V16.S4
+	WORD $0x4EB56529 // smax v9.4s, v9.4s, v21.4s
+	FMOVQ 912(R0), F21
+	WORD $0x6E35DCA5 // fmul v5.4s, v5.4s, v21.4s
+	VUSHR $24, V14.S4, V14.S4
+	WORD $0x4EB46529 // smax v9.4s, v9.4s, v20.4s
+	FMOVQ 816(R0), F20
+	WORD $0x6EB48E10 // cmeq v16.4s, v16.4s, v20.4s
+	WORD $0x4E2E1CCE // and v14.16b, v6.16b, v14.16b
+	FMOVQ 848(R0), F21
+	FMOVQ F6, 1712(R0)
+	WORD $0x4EB53526 // cmgt v6.4s, v9.4s, v21.4s
+	VSHL $1, V23.S4, V21.S4
+	WORD $0x6E381E52 // eor v18.16b, v18.16b, v24.16b
+	FMOVQ F9, 1808(R0)
+	WORD $0x4EAE66C9 // smax v9.4s, v22.4s, v14.4s
+	VUSHR $24, V21.S4, V21.S4
+	FMOVQ F6, 1824(R0)
+	WORD $0x6EB6E646 // fcmgt v6.4s, v18.4s, v22.4s
+	FMOVQ F15, 1840(R0)
+	VUSHR $23, V23.S4, V15.S4
+	WORD $0x6E32E4B2 // fcmge v18.4s, v5.4s, v18.4s
+	WORD $0x4EBC84C6 // add v6.4s, v6.4s, v28.4s
+	WORD $0x4E351D75 // and v21.16b, v11.16b, v21.16b
+	WORD $0x6EB28792 // sub v18.4s, v28.4s, v18.4s
+	WORD $0x4EA284C6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4EB56529 // smax v9.4s, v9.4s, v21.4s
+	WORD $0x4EA28652 // add v18.4s, v18.4s, v2.4s
+	WORD $0x4EBD34C6 // cmgt v6.4s, v6.4s, v29.4s
+	WORD $0x6EB48DEF // cmeq v15.4s, v15.4s, v20.4s
+	WORD $0x4EAD6652 // smax v18.4s, v18.4s, v13.4s
+	VSHL $1, V0.S4, V2.S4
+	WORD $0x4E2F1E10 // and v16.16b, v16.16b, v15.16b
+	WORD $0x4E321CC6 // and v6.16b, v6.16b, v18.16b
+	VUSHR $24, V2.S4, V2.S4
+	VUSHR $23, V0.S4, V5.S4
+	VORR V24.B16, V6.B16, V6.B16
+	WORD $0x4E221D82 // and v2.16b, v12.16b, v2.16b
+	WORD $0x6EB48CA5 // cmeq v5.4s, v5.4s, v20.4s
+	VBSL V25.B16, V6.B16, V7.B16
+	WORD $0x4EA26529 // smax v9.4s, v9.4s, v2.4s
+	WORD $0x4E251E10 // and v16.16b, v16.16b, v5.16b
+	FMOVQ 1760(R0), F5
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch6
 join7:
+	VSHL $1, V27.S4, V5.S4
+	VUSHR $23, V27.S4, V6.S4
+	VSHL $8, V10.S4, V8.S4
+	VUSHR $24, V5.S4, V5.S4
+	WORD $0x6EB48CC6 // cmeq v6.4s, v6.4s, v20.4s
+	VORR V1.B16, V8.B16, V8.B16
+	FMOVQ 1744(R0), F15
+	WORD $0x4E251DE5 // and v5.16b, v15.16b, v5.16b
+	WORD $0x4E261E10 // and v16.16b, v16.16b, v6.16b
+	VUSHR $4, V8.S4, V8.S4
+	WORD $0x4EA56529 // smax v9.4s, v9.4s, v5.4s
+	WORD $0x4EB635C6 // cmgt v6.4s, v14.4s, v22.4s
+	WORD $0x4F210551 // sshr v17.4s, v10.4s, #31
+	WORD $0x6EAE852E // sub v14.4s, v9.4s, v14.4s
+	VSHL $8, V23.S4, V18.S4
+	WORD $0x4EB636B8 // cmgt v24.4s, v21.4s, v22.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4519 // ushl v25.4s, v8.4s, v31.4s
+	VORR V1.B16, V18.B16, V18.B16
+	WORD $0x6EB58535 // sub v21.4s, v9.4s, v21.4s
+	WORD $0x4E391CC6 // and v6.16b, v6.16b, v25.16b
+	VUSHR $4, V18.S4, V18.S4
+	WORD $0x4F2106E8 // sshr v8.4s, v23.4s, #31
+	WORD $0x6E311CC6 // eor v6.16b, v6.16b, v17.16b
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF464E // ushl v14.4s, v18.4s, v31.4s
+	VSHL $8, V0.S4, V18.S4
+	WORD $0x6EB184C6 // sub v6.4s, v6.4s, v17.4s
+	WORD $0x4E2E1F18 // and v24.16b, v24.16b, v14.16b
+	VORR V1.B16, V18.B16, V18.B16
+	WORD $0x4F3204CE // sshr v14.4s, v6.4s, #14
+	FMOVQ 880(R0), F17
+	WORD $0x4E311CC6 // and v6.16b, v6.16b, v17.16b
+	WORD $0x6E281F18 // eor v24.16b, v24.16b, v8.16b
+	FMOVQ 1696(R0), F21
+	WORD $0x4EB59DCE // mul v14.4s, v14.4s, v21.4s
+	WORD $0x4EB59CC6 // mul v6.4s, v6.4s, v21.4s
+	WORD $0x6EA88718 // sub v24.4s, v24.4s, v8.4s
+	VUSHR $4, V18.S4, V18.S4
+	WORD $0x4EB63448 // cmgt v8.4s, v2.4s, v22.4s
+	WORD $0x4F320719 // sshr v25.4s, v24.4s, #14
+	WORD $0x4E311F18 // and v24.16b, v24.16b, v17.16b
+	WORD $0x6EA28522 // sub v2.4s, v9.4s, v2.4s
+	FMOVQ 1680(R0), F26
+	WORD $0x4EBA9F39 // mul v25.4s, v25.4s, v26.4s
+	WORD $0x4EBA9F18 // mul v24.4s, v24.4s, v26.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA26FFF // umin v31.4s, v31.4s, v2.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF465C // ushl v28.4s, v18.4s, v31.4s
+	WORD $0x4F210402 // sshr v2.4s, v0.4s, #31
+	VSHL $8, V27.S4, V18.S4
+	WORD $0x4E3C1D08 // and v8.16b, v8.16b, v28.16b
+	WORD $0x4EB634BC // cmgt v28.4s, v5.4s, v22.4s
+	VORR V1.B16, V18.B16, V18.B16
+	WORD $0x6E221D08 // eor v8.16b, v8.16b, v2.16b
+	WORD $0x6EA58525 // sub v5.4s, v9.4s, v5.4s
+	VUSHR $4, V18.S4, V18.S4
+	WORD $0x6EA28508 // sub v8.4s, v8.4s, v2.4s
+	WORD $0x4F210762 // sshr v2.4s, v27.4s, #31
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF465E // ushl v30.4s, v18.4s, v31.4s
+	WORD $0x4F320505 // sshr v5.4s, v8.4s, #14
+	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
+	WORD $0x4E3E1F9C // and v28.16b, v28.16b, v30.16b
+	WORD $0x4EB39CA5 // mul v5.4s, v5.4s, v19.4s
+	WORD $0x4EB985CE // add v14.4s, v14.4s, v25.4s
+	WORD $0x4EB884C6 // add v6.4s, v6.4s, v24.4s
+	WORD $0x4EB39D08 // mul v8.4s, v8.4s, v19.4s
+	WORD $0x6E221F9C // eor v28.16b, v28.16b, v2.16b
+	FMOVQ 928(R0), F18
+	WORD $0x6EB28529 // sub v9.4s, v9.4s, v18.4s
+	WORD $0x4E211E10 // and v16.16b, v16.16b, v1.16b
+	WORD $0x6EA2879C // sub v28.4s, v28.4s, v2.4s
+	VSHL $23, V9.S4, V9.S4
+	FMOVQ 1616(R0), F2
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V2.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[0]
+	VMOV V2.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[1]
+	VMOV V2.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[2]
+	VMOV V2.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[3]
+	WORD $0x4F320782 // sshr v2.4s, v28.4s, #14
+	WORD $0x4E311F9C // and v28.16b, v28.16b, v17.16b
+	FMOVQ 1600(R0), F25
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V25.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[3]
+	WORD $0x4EA49C42 // mul v2.4s, v2.4s, v4.4s
+	WORD $0x4EA49F9C // mul v28.4s, v28.4s, v4.4s
+	FMOVQ 1584(R0), F25
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V25.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V18.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V18.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V18.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V18.S[3]
+	FMOVQ 1568(R0), F25
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V25.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[3]
+	WORD $0x4EA585CE // add v14.4s, v14.4s, v5.4s
+	WORD $0x4EA884C6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4EA285CE // add v14.4s, v14.4s, v2.4s
+	WORD $0x4EBC84C6 // add v6.4s, v6.4s, v28.4s
+	VUSHR $14, V6.S4, V2.S4
+	WORD $0x4E311CC6 // and v6.16b, v6.16b, v17.16b
+	WORD $0x4EA285CE // add v14.4s, v14.4s, v2.4s
+	WORD $0x4E21D8C6 // scvtf v6.4s, v6.4s
+	WORD $0x4E21D9CE // scvtf v14.4s, v14.4s
+	FMOVQ 896(R0), F2
+	WORD $0x6E22DDCE // fmul v14.4s, v14.4s, v2.4s
+	WORD $0x4E26D5C5 // fadd v5.4s, v14.4s, v6.4s
+	WORD $0x4E211CA8 // and v8.16b, v5.16b, v1.16b
+	WORD $0x4E231CB9 // and v25.16b, v5.16b, v3.16b
+	WORD $0x4EAED4A5 // fsub v5.4s, v5.4s, v14.4s
+	FMOVQ 1056(R0), F14
+	WORD $0x4EAE873C // add v28.4s, v25.4s, v14.4s
+	WORD $0x4EB6372E // cmgt v14.4s, v25.4s, v22.4s
+	FMOVQ 1552(R0), F2
+	WORD $0x4E381C42 // and v2.16b, v2.16b, v24.16b
+	WORD $0x4EBCD73C // fsub v28.4s, v25.4s, v28.4s
+	FMOVQ 1536(R0), F24
+	WORD $0x4E3E1F18 // and v24.16b, v24.16b, v30.16b
+	WORD $0x4E231C5E // and v30.16b, v2.16b, v3.16b
+	FMOVQ 1840(R0), F21
+	WORD $0x4E321EB5 // and v21.16b, v21.16b, v18.16b
+	FMOVQ 1632(R0), F18
+	WORD $0x4E3A1E52 // and v18.16b, v18.16b, v26.16b
+	WORD $0x4E231F1A // and v26.16b, v24.16b, v3.16b
+	FMOVQ F7, 1632(R0)
+	WORD $0x4E231EA7 // and v7.16b, v21.16b, v3.16b
+	WORD $0x4EA6D4A5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4EBA67DE // smax v30.4s, v30.4s, v26.4s
+	WORD $0x4E231E46 // and v6.16b, v18.16b, v3.16b
+	VSHL $1, V2.S4, V26.S4
+	WORD $0x4EA767DE // smax v30.4s, v30.4s, v7.4s
+	FMOVQ 912(R0), F7
+	WORD $0x6E27DF9C // fmul v28.4s, v28.4s, v7.4s
+	VUSHR $24, V26.S4, V26.S4
+	WORD $0x4EA667DE // smax v30.4s, v30.4s, v6.4s
+	VUSHR $23, V2.S4, V6.S4
+	FMOVQ 1712(R0), F7
+	WORD $0x4E3A1CE7 // and v7.16b, v7.16b, v26.16b
+	FMOVQ 848(R0), F26
+	WORD $0x4EBA37D1 // cmgt v17.4s, v30.4s, v26.4s
+	WORD $0x6EB48CC6 // cmeq v6.4s, v6.4s, v20.4s
+	WORD $0x6E281CA5 // eor v5.16b, v5.16b, v8.16b
+	WORD $0x4EA766DA // smax v26.4s, v22.4s, v7.4s
+	FMOVQ F30, 1712(R0)
+	VSHL $1, V24.S4, V30.S4
+	FMOVQ F17, 1840(R0)
+	WORD $0x6EB6E4B1 // fcmgt v17.4s, v5.4s, v22.4s
+	FMOVQ F4, 1536(R0)
+	VUSHR $23, V24.S4, V4.S4
+	WORD $0x6E25E785 // fcmge v5.4s, v28.4s, v5.4s
+	WORD $0x4EB98631 // add v17.4s, v17.4s, v25.4s
+	VUSHR $24, V30.S4, V30.S4
+	WORD $0x6EA58725 // sub v5.4s, v25.4s, v5.4s
+	WORD $0x4EA98631 // add v17.4s, v17.4s, v9.4s
+	WORD $0x4E3E1D6B // and v11.16b, v11.16b, v30.16b
+	WORD $0x4EA984A5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4EBD3631 // cmgt v17.4s, v17.4s, v29.4s
+	WORD $0x4EAB675A // smax v26.4s, v26.4s, v11.4s
+	WORD $0x4EAD64A5 // smax v5.4s, v5.4s, v13.4s
+	WORD $0x6EB48C84 // cmeq v4.4s, v4.4s, v20.4s
+	VSHL $1, V21.S4, V9.S4
+	WORD $0x4E251E31 // and v17.16b, v17.16b, v5.16b
+	WORD $0x4E241CC6 // and v6.16b, v6.16b, v4.16b
+	VUSHR $24, V9.S4, V9.S4
+	VORR V8.B16, V17.B16, V17.B16
+	VUSHR $23, V21.S4, V4.S4
+	WORD $0x4E291D8C // and v12.16b, v12.16b, v9.16b
+	VBSL V16.B16, V17.B16, V14.B16
+	WORD $0x6EB48C84 // cmeq v4.4s, v4.4s, v20.4s
+	WORD $0x4EAC675A // smax v26.4s, v26.4s, v12.4s
+	FMOVQ 1824(R0), F5
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch8
+join9:
+	WORD $0x4E241CC6 // and v6.16b, v6.16b, v4.16b
+	VSHL $1, V18.S4, V0.S4
+	VUSHR $23, V18.S4, V4.S4
+	VSHL $8, V2.S4, V5.S4
+	VUSHR $24, V0.S4, V0.S4
+	WORD $0x6EB48C84 // cmeq v4.4s, v4.4s, v20.4s
+	VORR V1.B16, V5.B16, V5.B16
+	WORD $0x4E201DEF // and v15.16b, v15.16b, v0.16b
+	WORD $0x4E241CC6 // and v6.16b, v6.16b, v4.16b
+	VUSHR $4, V5.S4, V5.S4
+	WORD $0x4EAF675A // smax v26.4s, v26.4s, v15.4s
+	WORD $0x4EB634E0 // cmgt v0.4s, v7.4s, v22.4s
+	WORD $0x4F210444 // sshr v4.4s, v2.4s, #31
+	WORD $0x6EA78747 // sub v7.4s, v26.4s, v7.4s
+	VSHL $8, V24.S4, V8.S4
+	WORD $0x4EB63569 // cmgt v9.4s, v11.4s, v22.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA76FFF // umin v31.4s, v31.4s, v7.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF44AA // ushl v10.4s, v5.4s, v31.4s
+	VORR V1.B16, V8.B16, V8.B16
+	WORD $0x6EAB874B // sub v11.4s, v26.4s, v11.4s
+	WORD $0x4E2A1C00 // and v0.16b, v0.16b, v10.16b
+	VUSHR $4, V8.S4, V8.S4
+	WORD $0x4F210705 // sshr v5.4s, v24.4s, #31
+	WORD $0x6E241C00 // eor v0.16b, v0.16b, v4.16b
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4507 // ushl v7.4s, v8.4s, v31.4s
+	VSHL $8, V21.S4, V8.S4
+	WORD $0x6EA48400 // sub v0.4s, v0.4s, v4.4s
+	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
+	VORR V1.B16, V8.B16, V8.B16
+	WORD $0x4F320404 // sshr v4.4s, v0.4s, #14
+	FMOVQ 880(R0), F7
+	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
+	WORD $0x6E251D29 // eor v9.16b, v9.16b, v5.16b
+	FMOVQ 1696(R0), F10
+	WORD $0x4EAA9C84 // mul v4.4s, v4.4s, v10.4s
+	WORD $0x4EAA9C00 // mul v0.4s, v0.4s, v10.4s
+	WORD $0x6EA58529 // sub v9.4s, v9.4s, v5.4s
+	VUSHR $4, V8.S4, V8.S4
+	WORD $0x4EB63585 // cmgt v5.4s, v12.4s, v22.4s
+	WORD $0x4F32052A // sshr v10.4s, v9.4s, #14
+	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
+	WORD $0x6EAC874C // sub v12.4s, v26.4s, v12.4s
+	FMOVQ 1680(R0), F11
+	WORD $0x4EAB9D4A // mul v10.4s, v10.4s, v11.4s
+	WORD $0x4EAB9D29 // mul v9.4s, v9.4s, v11.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAC6FFF // umin v31.4s, v31.4s, v12.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF450B // ushl v11.4s, v8.4s, v31.4s
+	WORD $0x4F2106A8 // sshr v8.4s, v21.4s, #31
+	VSHL $8, V18.S4, V12.S4
+	WORD $0x4E2B1CA5 // and v5.16b, v5.16b, v11.16b
+	WORD $0x4EB635EB // cmgt v11.4s, v15.4s, v22.4s
+	VORR V1.B16, V12.B16, V12.B16
+	WORD $0x6E281CA5 // eor v5.16b, v5.16b, v8.16b
+	WORD $0x6EAF874F // sub v15.4s, v26.4s, v15.4s
+	VUSHR $4, V12.S4, V12.S4
+	WORD $0x6EA884A5 // sub v5.4s, v5.4s, v8.4s
+	WORD $0x4F210648 // sshr v8.4s, v18.4s, #31
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4590 // ushl v16.4s, v12.4s, v31.4s
+	WORD $0x4F3204AC // sshr v12.4s, v5.4s, #14
+	WORD $0x4E271CA5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x4E301D6B // and v11.16b, v11.16b, v16.16b
+	WORD $0x4EB39D8C // mul v12.4s, v12.4s, v19.4s
+	WORD $0x4EAA8484 // add v4.4s, v4.4s, v10.4s
+	WORD $0x4EA98400 // add v0.4s, v0.4s, v9.4s
+	WORD $0x4EB39CA5 // mul v5.4s, v5.4s, v19.4s
+	WORD $0x6E281D6B // eor v11.16b, v11.16b, v8.16b
+	FMOVQ 928(R0), F9
+	WORD $0x6EA9875A // sub v26.4s, v26.4s, v9.4s
+	WORD $0x4E211CC6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x6EA8856B // sub v11.4s, v11.4s, v8.4s
+	VSHL $23, V26.S4, V26.S4
+	WORD $0x4F320568 // sshr v8.4s, v11.4s, #14
+	WORD $0x4E271D6B // and v11.16b, v11.16b, v7.16b
+	FMOVQ 1536(R0), F10
+	WORD $0x4EAA9D08 // mul v8.4s, v8.4s, v10.4s
+	WORD $0x4EAA9D6B // mul v11.4s, v11.4s, v10.4s
+	WORD $0x4EAC8484 // add v4.4s, v4.4s, v12.4s
+	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
+	WORD $0x4EA88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4EAB8400 // add v0.4s, v0.4s, v11.4s
+	VUSHR $14, V0.S4, V5.S4
+	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
+	WORD $0x4EA58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
+	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
+	FMOVQ 896(R0), F5
+	WORD $0x6E25DC84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x4E20D488 // fadd v8.4s, v4.4s, v0.4s
+	WORD $0x4E211D0A // and v10.16b, v8.16b, v1.16b
+	WORD $0x4E231D0B // and v11.16b, v8.16b, v3.16b
+	WORD $0x4EA4D508 // fsub v8.4s, v8.4s, v4.4s
+	FMOVQ 1056(R0), F4
+	WORD $0x4EA4856C // add v12.4s, v11.4s, v4.4s
+	WORD $0x4EB6356F // cmgt v15.4s, v11.4s, v22.4s
+	WORD $0x4EACD56C // fsub v12.4s, v11.4s, v12.4s
+	WORD $0x4EA0D508 // fsub v8.4s, v8.4s, v0.4s
+	FMOVQ 912(R0), F0
+	WORD $0x6E20DD8C // fmul v12.4s, v12.4s, v0.4s
+	WORD $0x6E2A1D08 // eor v8.16b, v8.16b, v10.16b
+	WORD $0x6EB6E510 // fcmgt v16.4s, v8.4s, v22.4s
+	WORD $0x6E28E588 // fcmge v8.4s, v12.4s, v8.4s
+	WORD $0x4EAB8610 // add v16.4s, v16.4s, v11.4s
+	WORD $0x6EA88568 // sub v8.4s, v11.4s, v8.4s
+	WORD $0x4EBA8610 // add v16.4s, v16.4s, v26.4s
+	WORD $0x4EBA8508 // add v8.4s, v8.4s, v26.4s
+	WORD $0x4EBD3610 // cmgt v16.4s, v16.4s, v29.4s
+	WORD $0x4EAD6508 // smax v8.4s, v8.4s, v13.4s
+	WORD $0x4E281E10 // and v16.16b, v16.16b, v8.16b
+	VORR V10.B16, V16.B16, V16.B16
+	VBSL V6.B16, V16.B16, V15.B16
+	FMOVQ 1840(R0), F6
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch10
+join11:
+	FMOVQ 1520(R0), F0
+	FMOVQ 1488(R0), F16
+	FMOVQ 1664(R0), F1
+	FMOVQ 1632(R0), F2
+	VMOV V14.B16, V4.B16
+	FMOVQ 1504(R0), F14
+branch3:
+	FMOVQ 1472(R0), F5
+	WORD $0x4EA58406 // add v6.4s, v0.4s, v5.4s
+	FMOVQ 1344(R0), F7
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	CBNZ R4, branch12
+	WORD $0x4F3705CE // sshr v14.4s, v14.4s, #9
+	WORD $0x4F370610 // sshr v16.4s, v16.4s, #9
+	WORD $0x4F2105C1 // sshr v1.4s, v14.4s, #31
+	WORD $0x4F210602 // sshr v2.4s, v16.4s, #31
+	FMOVQ 1424(R0), F4
+	WORD $0x4E211C81 // and v1.16b, v4.16b, v1.16b
+	FMOVQ 1008(R0), F8
+	WORD $0x4E221D02 // and v2.16b, v8.16b, v2.16b
+	WORD $0x4EA185CE // add v14.4s, v14.4s, v1.4s
+	WORD $0x4EA28610 // add v16.4s, v16.4s, v2.4s
+	FMOVQ 1440(R0), F1
+	WORD $0x4EA135C2 // cmgt v2.4s, v14.4s, v1.4s
+	FMOVQ 1152(R0), F9
+	WORD $0x4EA9360A // cmgt v10.4s, v16.4s, v9.4s
+	WORD $0x4E241C42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4E281D4A // and v10.16b, v10.16b, v8.16b
+	WORD $0x6EA285CE // sub v14.4s, v14.4s, v2.4s
+	WORD $0x6EAA8610 // sub v16.4s, v16.4s, v10.4s
+	WORD $0x6EAE8422 // sub v2.4s, v1.4s, v14.4s
+	WORD $0x6EB0852A // sub v10.4s, v9.4s, v16.4s
+	WORD $0x4EA26DC2 // smin v2.4s, v14.4s, v2.4s
+	WORD $0x4EAA6E0A // smin v10.4s, v16.4s, v10.4s
+	FMOVQ 1456(R0), F11
+	VBSL V14.B16, V2.B16, V11.B16
+	FMOVQ 1456(R0), F2
+	VBSL V16.B16, V10.B16, V2.B16
+	FMOVQ 1168(R0), F10
+	WORD $0x4EAA656C // smax v12.4s, v11.4s, v10.4s
+	WORD $0x4EAA644D // smax v13.4s, v2.4s, v10.4s
+	FMOVQ 1376(R0), F14
+	WORD $0x4EAE6D8C // smin v12.4s, v12.4s, v14.4s
+	FMOVQ 1024(R0), F15
+	WORD $0x4EAF6DAD // smin v13.4s, v13.4s, v15.4s
+	WORD $0x6EAB8D8B // cmeq v11.4s, v12.4s, v11.4s
+	WORD $0x6EA28DA2 // cmeq v2.4s, v13.4s, v2.4s
+	FMOVQ 832(R0), F16
+	WORD $0x4EB09DAD // mul v13.4s, v13.4s, v16.4s
+	FMOVQ 800(R0), F17
+	VORR V17.B16, V11.B16, V11.B16
+	VORR V17.B16, V2.B16, V2.B16
+	WORD $0x4E221D6B // and v11.16b, v11.16b, v2.16b
+	WORD $0x4EAC85AD // add v13.4s, v13.4s, v12.4s
+	VSHL $2, V13.S4, V13.S4
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V13.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V2.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V2.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V2.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V2.S[3]
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V13.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[3]
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V13.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V18.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V18.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V18.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V18.S[3]
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V13.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V19.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V19.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V19.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V19.S[3]
+	WORD $0x4E221D62 // and v2.16b, v11.16b, v2.16b
+	WORD $0x4E2C1D6C // and v12.16b, v11.16b, v12.16b
+	WORD $0x4E321D72 // and v18.16b, v11.16b, v18.16b
+	WORD $0x4E331D6B // and v11.16b, v11.16b, v19.16b
+	VMOV V2.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V18.B16, V4.B16
+	VMOV V11.B16, V15.B16
+branch12:
+	MOVD 176(R0), R1
+	MOVD $16, R4
+	MADD R4, R1, R2, R1
+	WORD $0x4E823828 // zip1 v8.4s, v1.4s, v2.4s
+	WORD $0x4E8F3889 // zip1 v9.4s, v4.4s, v15.4s
+	WORD $0x4E827821 // zip2 v1.4s, v1.4s, v2.4s
+	WORD $0x4E8F7884 // zip2 v4.4s, v4.4s, v15.4s
+	WORD $0x4EC93902 // zip1 v2.2d, v8.2d, v9.2d
+	WORD $0x4EC97908 // zip2 v8.2d, v8.2d, v9.2d
+	WORD $0x4EC43829 // zip1 v9.2d, v1.2d, v4.2d
+	WORD $0x4EC47821 // zip2 v1.2d, v1.2d, v4.2d
+	FMOVQ F2, 0(R1)
+	FMOVQ F8, 16(R1)
+	FMOVQ F9, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $4, R2
+	SUBS $19, R3
+	BLT branch13
+join14:
+	VMOV V6.B16, V0.B16
+	JMP loop1
+branch2:
+loop15:
+	FMOVQ 768(R0), F1
+	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBZ R4, branch16
+	FMOVQ 752(R0), F3
+	WORD $0x4EA03464 // cmgt v4.4s, v3.4s, v0.4s
+	WORD $0x4E641C44 // bic v4.16b, v2.16b, v4.16b
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch17
+join18:
+	MOVD 256(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 736(R0), F4
+	WORD $0x6E241C45 // eor v5.16b, v2.16b, v4.16b
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch19
+join21:
 	FMOVQ 0(R1), F5
 	FMOVQ 16(R1), F6
 	WORD $0x4E8618A7 // uzp1 v7.4s, v5.4s, v6.4s
@@ -219,9 +2924,9 @@ join7:
 	FMOVQ 1072(R0), F6
 	WORD $0x4E261CE8 // and v8.16b, v7.16b, v6.16b
 	WORD $0x4E261CA9 // and v9.16b, v5.16b, v6.16b
-	FMOVQ 1104(R0), F10
+	FMOVQ 1088(R0), F10
 	WORD $0x4EAA350B // cmgt v11.4s, v8.4s, v10.4s
-	FMOVQ 1168(R0), F12
+	FMOVQ 1120(R0), F12
 	WORD $0x4EA83588 // cmgt v8.4s, v12.4s, v8.4s
 	WORD $0x4EAA352D // cmgt v13.4s, v9.4s, v10.4s
 	WORD $0x4EA93589 // cmgt v9.4s, v12.4s, v9.4s
@@ -294,34 +2999,34 @@ join7:
 	FMOVQ 1344(R0), F11
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch8
-	FMOVQ 1360(R0), F13
+	CBZ R4, branch22
+	FMOVQ 1056(R0), F13
 	WORD $0x4EAD8636 // add v22.4s, v17.4s, v13.4s
 	WORD $0x4EAD8677 // add v23.4s, v19.4s, v13.4s
 	WORD $0x4F3F06D6 // sshr v22.4s, v22.4s, #1
 	WORD $0x4F3F06F7 // sshr v23.4s, v23.4s, #1
-	FMOVQ 1376(R0), F24
+	FMOVQ 1360(R0), F24
 	WORD $0x6EB886D6 // sub v22.4s, v22.4s, v24.4s
 	WORD $0x6EB886F7 // sub v23.4s, v23.4s, v24.4s
-	FMOVQ 1152(R0), F25
+	FMOVQ 1168(R0), F25
 	WORD $0x4EB966DA // smax v26.4s, v22.4s, v25.4s
 	WORD $0x4EB966FB // smax v27.4s, v23.4s, v25.4s
 	FMOVQ 1392(R0), F28
 	WORD $0x4EBC6F5A // smin v26.4s, v26.4s, v28.4s
-	FMOVQ 768(R0), F29
+	FMOVQ 1104(R0), F29
 	WORD $0x4EBD6F7B // smin v27.4s, v27.4s, v29.4s
-	FMOVQ 656(R0), F30
+	FMOVQ 1408(R0), F30
 	VBSL V22.B16, V26.B16, V30.B16
-	FMOVQ 656(R0), F22
+	FMOVQ 1408(R0), F22
 	VBSL V23.B16, V27.B16, V22.B16
 	WORD $0x4F3807D7 // sshr v23.4s, v30.4s, #8
-	FMOVQ 736(R0), F26
+	FMOVQ 1136(R0), F26
 	WORD $0x4EBA87DB // add v27.4s, v30.4s, v26.4s
 	WORD $0x4E3A1FDE // and v30.16b, v30.16b, v26.16b
 	WORD $0x4F2106FD // sshr v29.4s, v23.4s, #31
 	WORD $0x4F38077B // sshr v27.4s, v27.4s, #8
 	WORD $0x4F3806DC // sshr v28.4s, v22.4s, #8
-	FMOVQ 720(R0), F20
+	FMOVQ 1424(R0), F20
 	WORD $0x4E3D1E9D // and v29.16b, v20.16b, v29.16b
 	WORD $0x4F210775 // sshr v21.4s, v27.4s, #31
 	WORD $0x4F210790 // sshr v16.4s, v28.4s, #31
@@ -329,13 +3034,13 @@ join7:
 	WORD $0x4E351E95 // and v21.16b, v20.16b, v21.16b
 	FMOVQ 1008(R0), F29
 	WORD $0x4E301FB0 // and v16.16b, v29.16b, v16.16b
-	FMOVQ 672(R0), F18
+	FMOVQ 1440(R0), F18
 	WORD $0x4EB236EF // cmgt v15.4s, v23.4s, v18.4s
 	WORD $0x4EB5877B // add v27.4s, v27.4s, v21.4s
 	WORD $0x4EB0879C // add v28.4s, v28.4s, v16.4s
 	WORD $0x4E341DEF // and v15.16b, v15.16b, v20.16b
 	WORD $0x4EB23770 // cmgt v16.4s, v27.4s, v18.4s
-	FMOVQ 784(R0), F21
+	FMOVQ 1152(R0), F21
 	WORD $0x4EB5378E // cmgt v14.4s, v28.4s, v21.4s
 	WORD $0x6EAF86F7 // sub v23.4s, v23.4s, v15.4s
 	WORD $0x4E341E10 // and v16.16b, v16.16b, v20.16b
@@ -346,24 +3051,24 @@ join7:
 	WORD $0x4EAF6EEF // smin v15.4s, v23.4s, v15.4s
 	WORD $0x6EBB864E // sub v14.4s, v18.4s, v27.4s
 	WORD $0x6EBC86B0 // sub v16.4s, v21.4s, v28.4s
-	FMOVQ 688(R0), F9
+	FMOVQ 1456(R0), F9
 	VBSL V23.B16, V15.B16, V9.B16
 	WORD $0x4EAE6F6E // smin v14.4s, v27.4s, v14.4s
 	WORD $0x4EB06F90 // smin v16.4s, v28.4s, v16.4s
 	WORD $0x4EB9652F // smax v15.4s, v9.4s, v25.4s
-	FMOVQ 688(R0), F23
+	FMOVQ 1456(R0), F23
 	VBSL V27.B16, V14.B16, V23.B16
-	FMOVQ 688(R0), F14
+	FMOVQ 1456(R0), F14
 	VBSL V28.B16, V16.B16, V14.B16
-	FMOVQ 992(R0), F16
+	FMOVQ 1376(R0), F16
 	WORD $0x4EB06DEF // smin v15.4s, v15.4s, v16.4s
 	WORD $0x4EB966FB // smax v27.4s, v23.4s, v25.4s
 	WORD $0x4EB965DC // smax v28.4s, v14.4s, v25.4s
 	WORD $0x6EA98DE9 // cmeq v9.4s, v15.4s, v9.4s
 	WORD $0x4EB06F7B // smin v27.4s, v27.4s, v16.4s
-	FMOVQ 752(R0), F8
+	FMOVQ 1024(R0), F8
 	WORD $0x4EA86F9C // smin v28.4s, v28.4s, v8.4s
-	FMOVQ 704(R0), F7
+	FMOVQ 800(R0), F7
 	VORR V7.B16, V9.B16, V9.B16
 	WORD $0x6EB78F77 // cmeq v23.4s, v27.4s, v23.4s
 	WORD $0x6EAE8F8E // cmeq v14.4s, v28.4s, v14.4s
@@ -372,910 +3077,11 @@ join7:
 	VORR V7.B16, V14.B16, V14.B16
 	WORD $0x4F3804A5 // sshr v5.4s, v5.4s, #8
 	WORD $0x4E3A1ED6 // and v22.16b, v22.16b, v26.16b
-	FMOVQ 816(R0), F26
+	FMOVQ 832(R0), F26
 	WORD $0x4EBA9F9C // mul v28.4s, v28.4s, v26.4s
 	WORD $0x4F2104AC // sshr v12.4s, v5.4s, #31
 	WORD $0x4EB69FCA // mul v10.4s, v30.4s, v22.4s
-	FMOVQ 800(R0), F3
-	WORD $0x6EB68461 // sub v1.4s, v3.4s, v22.4s
-	WORD $0x4E2C1FAC // and v12.16b, v29.16b, v12.16b
-	WORD $0x4E2E1D24 // and v4.16b, v9.16b, v14.16b
-	WORD $0x6EBE8421 // sub v1.4s, v1.4s, v30.4s
-	WORD $0x4EAC84A5 // add v5.4s, v5.4s, v12.4s
-	WORD $0x4E2E1EEE // and v14.16b, v23.16b, v14.16b
-	WORD $0x4EB534AC // cmgt v12.4s, v5.4s, v21.4s
-	WORD $0x4E3D1D8C // and v12.16b, v12.16b, v29.16b
-	WORD $0x6EAC84A5 // sub v5.4s, v5.4s, v12.4s
-	WORD $0x4EAF878C // add v12.4s, v28.4s, v15.4s
-	WORD $0x6EA586B0 // sub v16.4s, v21.4s, v5.4s
-	WORD $0x4EB8854A // add v10.4s, v10.4s, v24.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V12.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[0]
-	VMOV V12.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[1]
-	VMOV V12.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[2]
-	VMOV V12.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[3]
-	WORD $0x4EB06CB0 // smin v16.4s, v5.4s, v16.4s
-	VUSHR $8, V10.S4, V10.S4
-	WORD $0x4EBB879C // add v28.4s, v28.4s, v27.4s
-	FMOVQ 688(R0), F12
-	VBSL V5.B16, V16.B16, V12.B16
-	WORD $0x4EAA8421 // add v1.4s, v1.4s, v10.4s
-	WORD $0x6EAA87DE // sub v30.4s, v30.4s, v10.4s
-	WORD $0x4EB96585 // smax v5.4s, v12.4s, v25.4s
-	WORD $0x6EAA86D6 // sub v22.4s, v22.4s, v10.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V28.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V16.S[0]
-	VMOV V28.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V16.S[1]
-	VMOV V28.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V16.S[2]
-	VMOV V28.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V16.S[3]
-	WORD $0x4EA86CA5 // smin v5.4s, v5.4s, v8.4s
-	WORD $0x4EB9343C // cmgt v28.4s, v1.4s, v25.4s
-	WORD $0x4EB937C8 // cmgt v8.4s, v30.4s, v25.4s
-	WORD $0x6EAC8CAC // cmeq v12.4s, v5.4s, v12.4s
-	WORD $0x4EBA9CA5 // mul v5.4s, v5.4s, v26.4s
-	WORD $0x4EB936DA // cmgt v26.4s, v22.4s, v25.4s
-	VORR V7.B16, V12.B16, V12.B16
-	WORD $0x4EB93547 // cmgt v7.4s, v10.4s, v25.4s
-	WORD $0x4E2C1D29 // and v9.16b, v9.16b, v12.16b
-	WORD $0x4E2C1EF7 // and v23.16b, v23.16b, v12.16b
-	WORD $0x4EAF84AF // add v15.4s, v5.4s, v15.4s
-	WORD $0x4EBB84A5 // add v5.4s, v5.4s, v27.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V15.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[0]
-	VMOV V15.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[1]
-	VMOV V15.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[2]
-	VMOV V15.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[3]
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V5.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V15.S[0]
-	VMOV V5.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V15.S[1]
-	VMOV V5.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V15.S[2]
-	VMOV V5.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V15.S[3]
-	WORD $0x4E381C84 // and v4.16b, v4.16b, v24.16b
-	WORD $0x4E261C85 // and v5.16b, v4.16b, v6.16b
-	VSHL $1, V4.S4, V24.S4
-	VUSHR $23, V4.S4, V27.S4
-	VSHL $8, V4.S4, V21.S4
-	VUSHR $24, V24.S4, V24.S4
-	WORD $0x6EA38F7B // cmeq v27.4s, v27.4s, v3.4s
-	WORD $0x4E301DCE // and v14.16b, v14.16b, v16.16b
-	WORD $0x4E381F9C // and v28.16b, v28.16b, v24.16b
-	FMOVQ 848(R0), F16
-	VORR V16.B16, V21.B16, V21.B16
-	WORD $0x4E261DD8 // and v24.16b, v14.16b, v6.16b
-	WORD $0x4EBC6732 // smax v18.4s, v25.4s, v28.4s
-	VSHL $1, V14.S4, V29.S4
-	WORD $0x4EB864A5 // smax v5.4s, v5.4s, v24.4s
-	VUSHR $23, V14.S4, V24.S4
-	VUSHR $24, V29.S4, V29.S4
-	VUSHR $4, V21.S4, V21.S4
-	WORD $0x6EA38F18 // cmeq v24.4s, v24.4s, v3.4s
-	WORD $0x4E3D1D08 // and v8.16b, v8.16b, v29.16b
-	WORD $0x4EB9379D // cmgt v29.4s, v28.4s, v25.4s
-	WORD $0x4E381F7B // and v27.16b, v27.16b, v24.16b
-	WORD $0x4EA86652 // smax v18.4s, v18.4s, v8.4s
-	WORD $0x4F210498 // sshr v24.4s, v4.4s, #31
-	VSHL $8, V14.S4, V20.S4
-	WORD $0x4EB9350B // cmgt v11.4s, v8.4s, v25.4s
-	WORD $0x4F2105CD // sshr v13.4s, v14.4s, #31
-	VORR V16.B16, V20.B16, V20.B16
-	VUSHR $4, V20.S4, V20.S4
-	WORD $0x4E2C1D29 // and v9.16b, v9.16b, v12.16b
-	WORD $0x4E2F1EF7 // and v23.16b, v23.16b, v15.16b
-	WORD $0x4E261D2C // and v12.16b, v9.16b, v6.16b
-	WORD $0x4E261EEF // and v15.16b, v23.16b, v6.16b
-	FMOVQ F2, 1408(R0)
-	VSHL $1, V9.S4, V2.S4
-	WORD $0x4EAC64A5 // smax v5.4s, v5.4s, v12.4s
-	VUSHR $23, V9.S4, V12.S4
-	VUSHR $24, V2.S4, V2.S4
-	WORD $0x4EAF64A5 // smax v5.4s, v5.4s, v15.4s
-	WORD $0x6EA38D8C // cmeq v12.4s, v12.4s, v3.4s
-	WORD $0x4E221F5A // and v26.16b, v26.16b, v2.16b
-	FMOVQ 832(R0), F2
-	WORD $0x4EA234AF // cmgt v15.4s, v5.4s, v2.4s
-	WORD $0x4E2C1F7B // and v27.16b, v27.16b, v12.16b
-	WORD $0x4EBA6652 // smax v18.4s, v18.4s, v26.4s
-	VSHL $1, V23.S4, V12.S4
-	VUSHR $23, V23.S4, V2.S4
-	VSHL $8, V9.S4, V6.S4
-	VUSHR $24, V12.S4, V12.S4
-	WORD $0x6EA38C42 // cmeq v2.4s, v2.4s, v3.4s
-	VORR V16.B16, V6.B16, V6.B16
-	WORD $0x4E2C1CE7 // and v7.16b, v7.16b, v12.16b
-	WORD $0x4E221F7B // and v27.16b, v27.16b, v2.16b
-	VUSHR $4, V6.S4, V6.S4
-	WORD $0x4EA76652 // smax v18.4s, v18.4s, v7.4s
-	WORD $0x4EB93742 // cmgt v2.4s, v26.4s, v25.4s
-	WORD $0x4F21052C // sshr v12.4s, v9.4s, #31
-	WORD $0x6EBC865C // sub v28.4s, v18.4s, v28.4s
-	WORD $0x6EA88648 // sub v8.4s, v18.4s, v8.4s
-	WORD $0x6EBA865A // sub v26.4s, v18.4s, v26.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBC6FFF // umin v31.4s, v31.4s, v28.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46A3 // ushl v3.4s, v21.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA86FFF // umin v31.4s, v31.4s, v8.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4695 // ushl v21.4s, v20.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBA6FFF // umin v31.4s, v31.4s, v26.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF44C8 // ushl v8.4s, v6.4s, v31.4s
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	WORD $0x4E351D6B // and v11.16b, v11.16b, v21.16b
-	WORD $0x4E281C42 // and v2.16b, v2.16b, v8.16b
-	WORD $0x6E381FBD // eor v29.16b, v29.16b, v24.16b
-	WORD $0x6E2D1D6B // eor v11.16b, v11.16b, v13.16b
-	WORD $0x6E2C1C42 // eor v2.16b, v2.16b, v12.16b
-	WORD $0x6EB887BD // sub v29.4s, v29.4s, v24.4s
-	WORD $0x6EAD856B // sub v11.4s, v11.4s, v13.4s
-	WORD $0x6EAC8442 // sub v2.4s, v2.4s, v12.4s
-	WORD $0x4F3207A3 // sshr v3.4s, v29.4s, #14
-	FMOVQ 864(R0), F6
-	WORD $0x4E261FBD // and v29.16b, v29.16b, v6.16b
-	WORD $0x4F320568 // sshr v8.4s, v11.4s, #14
-	WORD $0x4EA19C63 // mul v3.4s, v3.4s, v1.4s
-	WORD $0x4EA19FBD // mul v29.4s, v29.4s, v1.4s
-	WORD $0x4EBE9D08 // mul v8.4s, v8.4s, v30.4s
-	WORD $0x4E261D6B // and v11.16b, v11.16b, v6.16b
-	WORD $0x4F320441 // sshr v1.4s, v2.4s, #14
-	WORD $0x4E261C42 // and v2.16b, v2.16b, v6.16b
-	WORD $0x4EBE9D6B // mul v11.4s, v11.4s, v30.4s
-	WORD $0x4EB69C21 // mul v1.4s, v1.4s, v22.4s
-	WORD $0x4EB69C42 // mul v2.4s, v2.4s, v22.4s
-	VSHL $8, V23.S4, V12.S4
-	WORD $0x4EB934ED // cmgt v13.4s, v7.4s, v25.4s
-	WORD $0x6EA78647 // sub v7.4s, v18.4s, v7.4s
-	VORR V16.B16, V12.B16, V12.B16
-	WORD $0x4F2106F4 // sshr v20.4s, v23.4s, #31
-	FMOVQ 912(R0), F21
-	WORD $0x6EB58652 // sub v18.4s, v18.4s, v21.4s
-	VUSHR $4, V12.S4, V12.S4
-	WORD $0x4E301F7B // and v27.16b, v27.16b, v16.16b
-	VSHL $23, V18.S4, V18.S4
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA76FFF // umin v31.4s, v31.4s, v7.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4596 // ushl v22.4s, v12.4s, v31.4s
-	WORD $0x4EA88463 // add v3.4s, v3.4s, v8.4s
-	WORD $0x4E361DAD // and v13.16b, v13.16b, v22.16b
-	WORD $0x4EAB87BD // add v29.4s, v29.4s, v11.4s
-	WORD $0x4EA18463 // add v3.4s, v3.4s, v1.4s
-	WORD $0x6E341DAD // eor v13.16b, v13.16b, v20.16b
-	WORD $0x4EA287BD // add v29.4s, v29.4s, v2.4s
-	WORD $0x6EB485AD // sub v13.4s, v13.4s, v20.4s
-	WORD $0x4F3205A1 // sshr v1.4s, v13.4s, #14
-	WORD $0x4E261DAD // and v13.16b, v13.16b, v6.16b
-	WORD $0x4EAA9C21 // mul v1.4s, v1.4s, v10.4s
-	WORD $0x4EAA9DAD // mul v13.4s, v13.4s, v10.4s
-	WORD $0x4EA18463 // add v3.4s, v3.4s, v1.4s
-	WORD $0x4EAD87BD // add v29.4s, v29.4s, v13.4s
-	VUSHR $14, V29.S4, V1.S4
-	WORD $0x4E261FBD // and v29.16b, v29.16b, v6.16b
-	WORD $0x4EA18463 // add v3.4s, v3.4s, v1.4s
-	WORD $0x4E21DBBD // scvtf v29.4s, v29.4s
-	WORD $0x4E21D863 // scvtf v3.4s, v3.4s
-	FMOVQ 880(R0), F1
-	WORD $0x6E21DC63 // fmul v3.4s, v3.4s, v1.4s
-	WORD $0x4E3DD462 // fadd v2.4s, v3.4s, v29.4s
-	WORD $0x4E301C47 // and v7.16b, v2.16b, v16.16b
-	FMOVQ 1072(R0), F8
-	WORD $0x4E281C4A // and v10.16b, v2.16b, v8.16b
-	WORD $0x4EA3D442 // fsub v2.4s, v2.4s, v3.4s
-	FMOVQ 1360(R0), F3
-	WORD $0x4EA3854B // add v11.4s, v10.4s, v3.4s
-	WORD $0x4EB9354C // cmgt v12.4s, v10.4s, v25.4s
-	WORD $0x4EABD54B // fsub v11.4s, v10.4s, v11.4s
-	WORD $0x4EBDD442 // fsub v2.4s, v2.4s, v29.4s
-	FMOVQ 896(R0), F13
-	WORD $0x6E2DDD6B // fmul v11.4s, v11.4s, v13.4s
-	WORD $0x6E271C42 // eor v2.16b, v2.16b, v7.16b
-	WORD $0x6EB9E454 // fcmgt v20.4s, v2.4s, v25.4s
-	WORD $0x6E22E562 // fcmge v2.4s, v11.4s, v2.4s
-	WORD $0x4EAA8694 // add v20.4s, v20.4s, v10.4s
-	WORD $0x6EA28542 // sub v2.4s, v10.4s, v2.4s
-	WORD $0x4EB28694 // add v20.4s, v20.4s, v18.4s
-	WORD $0x4EB28442 // add v2.4s, v2.4s, v18.4s
-	FMOVQ 928(R0), F10
-	WORD $0x4EAA3694 // cmgt v20.4s, v20.4s, v10.4s
-	FMOVQ 944(R0), F11
-	WORD $0x4EAB6442 // smax v2.4s, v2.4s, v11.4s
-	WORD $0x4E221E94 // and v20.16b, v20.16b, v2.16b
-	VORR V7.B16, V20.B16, V20.B16
-	VBSL V27.B16, V20.B16, V12.B16
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch9
-join10:
-	FMOVQ 1408(R0), F2
-branch8:
-	FMOVQ 1120(R0), F1
-	WORD $0x4EA03423 // cmgt v3.4s, v1.4s, v0.4s
-	FMOVQ 1040(R0), F4
-	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
-	FMOVQ 1344(R0), F5
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
-	FMOVD F31, R4
-	CBNZ R4, branch11
-	WORD $0x4F370631 // sshr v17.4s, v17.4s, #9
-	WORD $0x4F370673 // sshr v19.4s, v19.4s, #9
-	WORD $0x4F210626 // sshr v6.4s, v17.4s, #31
-	WORD $0x4F210667 // sshr v7.4s, v19.4s, #31
-	FMOVQ 720(R0), F8
-	WORD $0x4E261D06 // and v6.16b, v8.16b, v6.16b
-	FMOVQ 1008(R0), F9
-	WORD $0x4E271D27 // and v7.16b, v9.16b, v7.16b
-	WORD $0x4EA68631 // add v17.4s, v17.4s, v6.4s
-	WORD $0x4EA78673 // add v19.4s, v19.4s, v7.4s
-	FMOVQ 672(R0), F6
-	WORD $0x4EA63627 // cmgt v7.4s, v17.4s, v6.4s
-	FMOVQ 784(R0), F10
-	WORD $0x4EAA366B // cmgt v11.4s, v19.4s, v10.4s
-	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4E291D6B // and v11.16b, v11.16b, v9.16b
-	WORD $0x6EA78631 // sub v17.4s, v17.4s, v7.4s
-	WORD $0x6EAB8673 // sub v19.4s, v19.4s, v11.4s
-	WORD $0x6EB184C7 // sub v7.4s, v6.4s, v17.4s
-	WORD $0x6EB3854B // sub v11.4s, v10.4s, v19.4s
-	WORD $0x4EA76E27 // smin v7.4s, v17.4s, v7.4s
-	WORD $0x4EAB6E6B // smin v11.4s, v19.4s, v11.4s
-	FMOVQ 688(R0), F12
-	VBSL V17.B16, V7.B16, V12.B16
-	FMOVQ 688(R0), F7
-	VBSL V19.B16, V11.B16, V7.B16
-	FMOVQ 1152(R0), F11
-	WORD $0x4EAB658D // smax v13.4s, v12.4s, v11.4s
-	WORD $0x4EAB64EE // smax v14.4s, v7.4s, v11.4s
-	FMOVQ 992(R0), F15
-	WORD $0x4EAF6DAD // smin v13.4s, v13.4s, v15.4s
-	FMOVQ 752(R0), F16
-	WORD $0x4EB06DCE // smin v14.4s, v14.4s, v16.4s
-	WORD $0x6EAC8DAC // cmeq v12.4s, v13.4s, v12.4s
-	WORD $0x6EA78DC7 // cmeq v7.4s, v14.4s, v7.4s
-	FMOVQ 816(R0), F17
-	WORD $0x4EB19DCE // mul v14.4s, v14.4s, v17.4s
-	FMOVQ 704(R0), F18
-	VORR V18.B16, V12.B16, V12.B16
-	VORR V18.B16, V7.B16, V7.B16
-	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
-	WORD $0x4EAD85CE // add v14.4s, v14.4s, v13.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V14.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V7.S[0]
-	VMOV V14.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V7.S[1]
-	VMOV V14.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V7.S[2]
-	VMOV V14.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V7.S[3]
-	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
-branch11:
-	WORD $0x4E631C43 // bic v3.16b, v2.16b, v3.16b
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	CBNZ R4, branch12
-join13:
-	MOVD 176(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	FMOVQ 1056(R0), F3
-	WORD $0x6E231C46 // eor v6.16b, v2.16b, v3.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBNZ R4, branch14
-join15:
-	FMOVQ F12, 0(R1)
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBNZ R4, branch16
-join18:
-	ADD $4, R2
-	SUBS $13, R3
-	BLT branch19
-join20:
-	JMP loop1
-branch2:
-	MOVD ZR, 0(R0)
-	RET
-branch3:
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
-	MOVD $1, R4
-	JMP suspend
-resume1:
-	WORD $0x4E641C42 // bic v2.16b, v2.16b, v4.16b
-	JMP join4
-branch5:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane6:
-	TBZ $0, R4, lane6next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane6word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane6word
-lane6next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane6
-	JMP join7
-branch9:
-	FMOVQ 960(R0), F2
-	WORD $0x6EA28C87 // cmeq v7.4s, v4.4s, v2.4s
-	FMOVQ 976(R0), F18
-	WORD $0x6EB28C84 // cmeq v4.4s, v4.4s, v18.4s
-	WORD $0x6EA28DD4 // cmeq v20.4s, v14.4s, v2.4s
-	WORD $0x6EB28DCE // cmeq v14.4s, v14.4s, v18.4s
-	WORD $0x6EA28D36 // cmeq v22.4s, v9.4s, v2.4s
-	VORR V20.B16, V7.B16, V7.B16
-	VORR V14.B16, V4.B16, V4.B16
-	WORD $0x6EB28D29 // cmeq v9.4s, v9.4s, v18.4s
-	VORR V22.B16, V7.B16, V7.B16
-	WORD $0x6EA28EEE // cmeq v14.4s, v23.4s, v2.4s
-	VORR V9.B16, V4.B16, V4.B16
-	WORD $0x6EB28EF7 // cmeq v23.4s, v23.4s, v18.4s
-	VORR V14.B16, V7.B16, V7.B16
-	WORD $0x4EA234A5 // cmgt v5.4s, v5.4s, v2.4s
-	VORR V23.B16, V4.B16, V4.B16
-	WORD $0x4E241CE7 // and v7.16b, v7.16b, v4.16b
-	WORD $0x4E301C84 // and v4.16b, v4.16b, v16.16b
-	VORR V7.B16, V5.B16, V5.B16
-	VORR V2.B16, V4.B16, V4.B16
-	VBSL V4.B16, V8.B16, V5.B16
-	VBSL V12.B16, V5.B16, V15.B16
-	VMOV V15.B16, V12.B16
-	JMP join10
-branch12:
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
-	MOVD $2, R4
-	JMP suspend
-resume2:
-	WORD $0x4E631C42 // bic v2.16b, v2.16b, v3.16b
-	JMP join13
-branch14:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	JMP join15
-branch16:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane17:
-	TBZ $0, R4, lane17next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane17word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane17word
-lane17next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane17
-	JMP join18
-branch19:
-	MOVD $3, R4
-	JMP suspend
-resume3:
-	JMP join20
-suspend:
-	FMOVQ F0, 1424(R0)
-	FMOVQ F1, 1440(R0)
-	FMOVQ F2, 1456(R0)
-	FMOVQ F3, 1472(R0)
-	FMOVQ F4, 1488(R0)
-	FMOVQ F5, 1504(R0)
-	FMOVQ F6, 1520(R0)
-	FMOVQ F7, 1536(R0)
-	FMOVQ F8, 1552(R0)
-	FMOVQ F9, 1568(R0)
-	FMOVQ F10, 1584(R0)
-	FMOVQ F11, 1600(R0)
-	FMOVQ F12, 1616(R0)
-	FMOVQ F13, 1632(R0)
-	FMOVQ F14, 1648(R0)
-	FMOVQ F15, 1664(R0)
-	FMOVQ F16, 1680(R0)
-	FMOVQ F17, 1696(R0)
-	FMOVQ F18, 1712(R0)
-	FMOVQ F19, 1728(R0)
-	FMOVQ F20, 1744(R0)
-	FMOVQ F21, 1760(R0)
-	FMOVQ F22, 1776(R0)
-	FMOVQ F23, 1792(R0)
-	FMOVQ F24, 1808(R0)
-	FMOVQ F25, 1824(R0)
-	FMOVQ F26, 1840(R0)
-	FMOVQ F27, 1856(R0)
-	FMOVQ F28, 1872(R0)
-	FMOVQ F29, 1888(R0)
-	FMOVQ F30, 1904(R0)
-	MOVD R4, 0(R0)
-	MOVD R2, 8(R0)
-	RET
-resume:
-	FMOVQ 1424(R0), F0
-	FMOVQ 1440(R0), F1
-	FMOVQ 1456(R0), F2
-	FMOVQ 1472(R0), F3
-	FMOVQ 1488(R0), F4
-	FMOVQ 1504(R0), F5
-	FMOVQ 1520(R0), F6
-	FMOVQ 1536(R0), F7
-	FMOVQ 1552(R0), F8
-	FMOVQ 1568(R0), F9
-	FMOVQ 1584(R0), F10
-	FMOVQ 1600(R0), F11
-	FMOVQ 1616(R0), F12
-	FMOVQ 1632(R0), F13
-	FMOVQ 1648(R0), F14
-	FMOVQ 1664(R0), F15
-	FMOVQ 1680(R0), F16
-	FMOVQ 1696(R0), F17
-	FMOVQ 1712(R0), F18
-	FMOVQ 1728(R0), F19
-	FMOVQ 1744(R0), F20
-	FMOVQ 1760(R0), F21
-	FMOVQ 1776(R0), F22
-	FMOVQ 1792(R0), F23
-	FMOVQ 1808(R0), F24
-	FMOVQ 1824(R0), F25
-	FMOVQ 1840(R0), F26
-	FMOVQ 1856(R0), F27
-	FMOVQ 1872(R0), F28
-	FMOVQ 1888(R0), F29
-	FMOVQ 1904(R0), F30
-	CMP $1, R4
-	BEQ resume1
-	CMP $2, R4
-	BEQ resume2
-	JMP resume3
-
-// The kernel sampleFour, for NEON.
-TEXT ·lockstepNEON_sampleFour(SB), NOSPLIT, $0-8
-	MOVD frame+0(FP), R0
-	MOVD 8(R0), R2
-	MOVD $32768, R3
-	MOVD 0(R0), R4
-	CBNZ R4, resume
-	FMOVQ 64(R0), F0
-	FMOVS 24(R0), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 16(R0), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 20(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 152(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 156(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 136(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 140(R0), F7
-	VDUP V7.S[0], V7.S4
-	WORD $0x6EA28488 // sub v8.4s, v4.4s, v2.4s
-	WORD $0x6EA43449 // cmhi v9.4s, v2.4s, v4.4s
-	WORD $0x6EA384AA // sub v10.4s, v5.4s, v3.4s
-	MOVD $-1, R4
-	VDUP R4, V11.D2
-	WORD $0x4EAA8529 // add v9.4s, v9.4s, v10.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V10.D2
-	MOVD $0, R4
-	VDUP R4, V12.D2
-	WORD $0x6EAC8D29 // cmeq v9.4s, v9.4s, v12.4s
-	WORD $0x6EA8354D // cmhi v13.4s, v10.4s, v8.4s
-	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
-	VBSL V10.B16, V8.B16, V9.B16
-	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
-	WORD $0x6EA58C65 // cmeq v5.4s, v3.4s, v5.4s
-	WORD $0x6EA23484 // cmhi v4.4s, v4.4s, v2.4s
-	WORD $0x4E241CA5 // and v5.16b, v5.16b, v4.16b
-	VORR V5.B16, V8.B16, V8.B16
-	WORD $0x4E291D08 // and v8.16b, v8.16b, v9.16b
-	VMOVI $255, V4.B16
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
-	VDUP R4, V5.D2
-	MOVD $0x007FFFFF007FFFFF, R4
-	VDUP R4, V9.D2
-	MOVD $0x7F8000017F800001, R4
-	VDUP R4, V13.D2
-	FMOVS 344(R0), F14
-	VDUP V14.S[0], V14.S4
-	FMOVS 352(R0), F15
-	VDUP V15.S[0], V15.S4
-	FMOVS 360(R0), F16
-	VDUP V16.S[0], V16.S4
-	FMOVS 368(R0), F17
-	VDUP V17.S[0], V17.S4
-	FMOVS 364(R0), F18
-	VDUP V18.S[0], V18.S4
-	FMOVS 380(R0), F19
-	VDUP V19.S[0], V19.S4
-	FMOVS 372(R0), F20
-	VDUP V20.S[0], V20.S4
-	FMOVS 348(R0), F21
-	VDUP V21.S[0], V21.S4
-	FMOVS 356(R0), F22
-	VDUP V22.S[0], V22.S4
-	FMOVS 376(R0), F23
-	VDUP V23.S[0], V23.S4
-	FMOVS 400(R0), F24
-	VDUP V24.S[0], V24.S4
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V25.D2
-	WORD $0x6EB98F18 // cmeq v24.4s, v24.4s, v25.4s
-	MOVD $0x0000008000000080, R4
-	VDUP R4, V26.D2
-	FMOVS 384(R0), F27
-	VDUP V27.S[0], V27.S4
-	VSHL $8, V27.S4, V28.S4
-	FMOVS 408(R0), F29
-	VDUP V29.S[0], V29.S4
-	WORD $0x6EB98FBD // cmeq v29.4s, v29.4s, v25.4s
-	FMOVS 392(R0), F30
-	VDUP V30.S[0], V30.S4
-	FMOVQ F29, 720(R0)
-	WORD $0x6EB987DD // sub v29.4s, v30.4s, v25.4s
-	FMOVQ F29, 736(R0)
-	FMOVS 404(R0), F29
-	VDUP V29.S[0], V29.S4
-	WORD $0x6EB98FBD // cmeq v29.4s, v29.4s, v25.4s
-	FMOVQ F29, 752(R0)
-	FMOVS 412(R0), F29
-	VDUP V29.S[0], V29.S4
-	WORD $0x6EB98FBD // cmeq v29.4s, v29.4s, v25.4s
-	WORD $0x6E241FBD // eor v29.16b, v29.16b, v4.16b
-	FMOVQ F29, 768(R0)
-	MOVD $0x000000FF000000FF, R4
-	VDUP R4, V29.D2
-	FMOVQ F30, 784(R0)
-	FMOVS 388(R0), F30
-	VDUP V30.S[0], V30.S4
-	FMOVQ F29, 800(R0)
-	VSHL $8, V30.S4, V29.S4
-	FMOVQ F30, 816(R0)
-	FMOVS 396(R0), F30
-	VDUP V30.S[0], V30.S4
-	FMOVQ F29, 832(R0)
-	WORD $0x6EB987DD // sub v29.4s, v30.4s, v25.4s
-	FMOVQ F29, 848(R0)
-	MOVD $0x0000010000000100, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 864(R0)
-	WORD $0x4EB9877D // add v29.4s, v27.4s, v25.4s
-	FMOVQ F29, 880(R0)
-	MOVD $0x7F7FFFFF7F7FFFFF, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 896(R0)
-	MOVD $0x8000000080000000, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 912(R0)
-	MOVD $0x00003FFF00003FFF, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 928(R0)
-	MOVD $0x4680000046800000, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 944(R0)
-	MOVD $0x3F0000003F000000, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 960(R0)
-	MOVD $0x000000A2000000A2, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 976(R0)
-	MOVD $0x007FFFFE007FFFFE, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 992(R0)
-	MOVD $0x0080000000800000, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 1008(R0)
-	MOVD $0x7F8000007F800000, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 1024(R0)
-	MOVD $0xFF800000FF800000, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 1040(R0)
-	WORD $0x6EA284DD // sub v29.4s, v6.4s, v2.4s
-	FMOVQ F27, 1056(R0)
-	WORD $0x6EA6345B // cmhi v27.4s, v2.4s, v6.4s
-	FMOVQ F30, 1072(R0)
-	WORD $0x6EA384FE // sub v30.4s, v7.4s, v3.4s
-	WORD $0x4EBE877B // add v27.4s, v27.4s, v30.4s
-	WORD $0x6EAC8F7B // cmeq v27.4s, v27.4s, v12.4s
-	WORD $0x6EBD355E // cmhi v30.4s, v10.4s, v29.4s
-	WORD $0x4E3E1F7B // and v27.16b, v27.16b, v30.16b
-	VBSL V10.B16, V29.B16, V27.B16
-	WORD $0x6EA334EA // cmhi v10.4s, v7.4s, v3.4s
-	WORD $0x6EA78C63 // cmeq v3.4s, v3.4s, v7.4s
-	WORD $0x6EA234C2 // cmhi v2.4s, v6.4s, v2.4s
-	WORD $0x4E221C63 // and v3.16b, v3.16b, v2.16b
-	VORR V3.B16, V10.B16, V10.B16
-	WORD $0x4E3B1D4A // and v10.16b, v10.16b, v27.16b
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V2.D2
-	FMOVQ F1, 1088(R0)
-	FMOVQ F2, 1104(R0)
-	FMOVQ F4, 1120(R0)
-	FMOVQ F5, 1136(R0)
-	FMOVQ F8, 1152(R0)
-	FMOVQ F9, 1168(R0)
-	FMOVQ F10, 1184(R0)
-	FMOVQ F11, 1200(R0)
-	FMOVQ F12, 1216(R0)
-	FMOVQ F13, 1232(R0)
-	FMOVQ F14, 1248(R0)
-	FMOVQ F15, 1264(R0)
-	FMOVQ F16, 1280(R0)
-	FMOVQ F17, 1296(R0)
-	FMOVQ F18, 1312(R0)
-	FMOVQ F19, 1328(R0)
-	FMOVQ F20, 1344(R0)
-	FMOVQ F21, 1360(R0)
-	FMOVQ F22, 1376(R0)
-	FMOVQ F23, 1392(R0)
-	FMOVQ F24, 1408(R0)
-	FMOVQ F25, 1424(R0)
-	FMOVQ F26, 1440(R0)
-	FMOVQ F28, 1456(R0)
-loop1:
-	FMOVQ 1088(R0), F1
-	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	CBZ R4, branch2
-	FMOVQ 1152(R0), F3
-	WORD $0x4EA03464 // cmgt v4.4s, v3.4s, v0.4s
-	WORD $0x4E641C44 // bic v4.16b, v2.16b, v4.16b
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	CBNZ R4, branch3
-join4:
-	MOVD 256(R0), R1
-	MOVD $8, R4
-	MADD R4, R1, R2, R1
-	FMOVQ 1120(R0), F4
-	WORD $0x6E241C45 // eor v5.16b, v2.16b, v4.16b
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
-	FMOVD F31, R4
-	CBNZ R4, branch5
-join7:
-	FMOVQ 0(R1), F5
-	FMOVQ 16(R1), F6
-	WORD $0x4E8618A7 // uzp1 v7.4s, v5.4s, v6.4s
-	WORD $0x4E8658A5 // uzp2 v5.4s, v5.4s, v6.4s
-	FMOVQ 1136(R0), F6
-	WORD $0x4E261CE8 // and v8.16b, v7.16b, v6.16b
-	WORD $0x4E261CA9 // and v9.16b, v5.16b, v6.16b
-	FMOVQ 1168(R0), F10
-	WORD $0x4EAA350B // cmgt v11.4s, v8.4s, v10.4s
-	FMOVQ 1232(R0), F12
-	WORD $0x4EA83588 // cmgt v8.4s, v12.4s, v8.4s
-	WORD $0x4EAA352D // cmgt v13.4s, v9.4s, v10.4s
-	WORD $0x4EA93589 // cmgt v9.4s, v12.4s, v9.4s
-	WORD $0x4E281D6B // and v11.16b, v11.16b, v8.16b
-	WORD $0x4E291DAD // and v13.16b, v13.16b, v9.16b
-	WORD $0x4E271D6B // and v11.16b, v11.16b, v7.16b
-	WORD $0x4E251DAD // and v13.16b, v13.16b, v5.16b
-	FMOVQ 1248(R0), F5
-	WORD $0x4E25F56B // fmax v11.4s, v11.4s, v5.4s
-	FMOVQ 1360(R0), F7
-	WORD $0x4E27F5AD // fmax v13.4s, v13.4s, v7.4s
-	FMOVQ 1264(R0), F8
-	WORD $0x4EA8F56B // fmin v11.4s, v11.4s, v8.4s
-	FMOVQ 1376(R0), F9
-	WORD $0x4EA9F5AD // fmin v13.4s, v13.4s, v9.4s
-	FMOVQ 1280(R0), F14
-	WORD $0x6E2EDD6B // fmul v11.4s, v11.4s, v14.4s
-	WORD $0x6E2EDDAD // fmul v13.4s, v13.4s, v14.4s
-	WORD $0x4E21996B // frintm v11.4s, v11.4s
-	WORD $0x4E2199AD // frintm v13.4s, v13.4s
-	FMOVQ 1296(R0), F15
-	WORD $0x6E2FDD70 // fmul v16.4s, v11.4s, v15.4s
-	WORD $0x6E2FDDB1 // fmul v17.4s, v13.4s, v15.4s
-	WORD $0x4E219A10 // frintm v16.4s, v16.4s
-	WORD $0x4E219A31 // frintm v17.4s, v17.4s
-	FMOVQ 1312(R0), F18
-	WORD $0x4EB2CE0B // fmls v11.4s, v16.4s, v18.4s
-	WORD $0x4EB2CE2D // fmls v13.4s, v17.4s, v18.4s
-	WORD $0x4EA1B96B // fcvtzs v11.4s, v11.4s
-	WORD $0x4EA1B9AD // fcvtzs v13.4s, v13.4s
-	FMOVQ 1328(R0), F16
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4571 // sshl v17.4s, v11.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF45B3 // sshl v19.4s, v13.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
-	WORD $0x6EBF4634 // ushl v20.4s, v17.4s, v31.4s
-	FMOVQ 1344(R0), F21
-	WORD $0x4EB59E31 // mul v17.4s, v17.4s, v21.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
-	WORD $0x6EBF4676 // ushl v22.4s, v19.4s, v31.4s
-	WORD $0x6EB4856B // sub v11.4s, v11.4s, v20.4s
-	FMOVQ 1392(R0), F20
-	WORD $0x4EB49E73 // mul v19.4s, v19.4s, v20.4s
-	WORD $0x6EB685AD // sub v13.4s, v13.4s, v22.4s
-	WORD $0x4EB59D6B // mul v11.4s, v11.4s, v21.4s
-	WORD $0x4EB49DAD // mul v13.4s, v13.4s, v20.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4576 // ushl v22.4s, v11.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF45AB // ushl v11.4s, v13.4s, v31.4s
-	WORD $0x4EB68631 // add v17.4s, v17.4s, v22.4s
-	WORD $0x4EAB8673 // add v19.4s, v19.4s, v11.4s
-	FMOVQ 1408(R0), F11
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBZ R4, branch8
-	FMOVQ 1424(R0), F13
-	WORD $0x4EAD8636 // add v22.4s, v17.4s, v13.4s
-	WORD $0x4EAD8677 // add v23.4s, v19.4s, v13.4s
-	WORD $0x4F3F06D6 // sshr v22.4s, v22.4s, #1
-	WORD $0x4F3F06F7 // sshr v23.4s, v23.4s, #1
-	FMOVQ 1440(R0), F24
-	WORD $0x6EB886D6 // sub v22.4s, v22.4s, v24.4s
-	WORD $0x6EB886F7 // sub v23.4s, v23.4s, v24.4s
-	FMOVQ 1216(R0), F25
-	WORD $0x4EB966DA // smax v26.4s, v22.4s, v25.4s
-	WORD $0x4EB966FB // smax v27.4s, v23.4s, v25.4s
-	FMOVQ 1456(R0), F28
-	WORD $0x4EBC6F5A // smin v26.4s, v26.4s, v28.4s
-	FMOVQ 832(R0), F29
-	WORD $0x4EBD6F7B // smin v27.4s, v27.4s, v29.4s
-	FMOVQ 720(R0), F30
-	VBSL V22.B16, V26.B16, V30.B16
-	FMOVQ 720(R0), F22
-	VBSL V23.B16, V27.B16, V22.B16
-	WORD $0x4F3807D7 // sshr v23.4s, v30.4s, #8
-	FMOVQ 800(R0), F26
-	WORD $0x4EBA87DB // add v27.4s, v30.4s, v26.4s
-	WORD $0x4E3A1FDE // and v30.16b, v30.16b, v26.16b
-	WORD $0x4F2106FD // sshr v29.4s, v23.4s, #31
-	WORD $0x4F38077B // sshr v27.4s, v27.4s, #8
-	WORD $0x4F3806DC // sshr v28.4s, v22.4s, #8
-	FMOVQ 784(R0), F20
-	WORD $0x4E3D1E9D // and v29.16b, v20.16b, v29.16b
-	WORD $0x4F210775 // sshr v21.4s, v27.4s, #31
-	WORD $0x4F210790 // sshr v16.4s, v28.4s, #31
-	WORD $0x4EBD86F7 // add v23.4s, v23.4s, v29.4s
-	WORD $0x4E351E95 // and v21.16b, v20.16b, v21.16b
-	FMOVQ 1072(R0), F29
-	WORD $0x4E301FB0 // and v16.16b, v29.16b, v16.16b
-	FMOVQ 736(R0), F18
-	WORD $0x4EB236EF // cmgt v15.4s, v23.4s, v18.4s
-	WORD $0x4EB5877B // add v27.4s, v27.4s, v21.4s
-	WORD $0x4EB0879C // add v28.4s, v28.4s, v16.4s
-	WORD $0x4E341DEF // and v15.16b, v15.16b, v20.16b
-	WORD $0x4EB23770 // cmgt v16.4s, v27.4s, v18.4s
-	FMOVQ 848(R0), F21
-	WORD $0x4EB5378E // cmgt v14.4s, v28.4s, v21.4s
-	WORD $0x6EAF86F7 // sub v23.4s, v23.4s, v15.4s
-	WORD $0x4E341E10 // and v16.16b, v16.16b, v20.16b
-	WORD $0x4E3D1DCE // and v14.16b, v14.16b, v29.16b
-	WORD $0x6EB7864F // sub v15.4s, v18.4s, v23.4s
-	WORD $0x6EB0877B // sub v27.4s, v27.4s, v16.4s
-	WORD $0x6EAE879C // sub v28.4s, v28.4s, v14.4s
-	WORD $0x4EAF6EEF // smin v15.4s, v23.4s, v15.4s
-	WORD $0x6EBB864E // sub v14.4s, v18.4s, v27.4s
-	WORD $0x6EBC86B0 // sub v16.4s, v21.4s, v28.4s
-	FMOVQ 752(R0), F9
-	VBSL V23.B16, V15.B16, V9.B16
-	WORD $0x4EAE6F6E // smin v14.4s, v27.4s, v14.4s
-	WORD $0x4EB06F90 // smin v16.4s, v28.4s, v16.4s
-	WORD $0x4EB9652F // smax v15.4s, v9.4s, v25.4s
-	FMOVQ 752(R0), F23
-	VBSL V27.B16, V14.B16, V23.B16
-	FMOVQ 752(R0), F14
-	VBSL V28.B16, V16.B16, V14.B16
-	FMOVQ 1056(R0), F16
-	WORD $0x4EB06DEF // smin v15.4s, v15.4s, v16.4s
-	WORD $0x4EB966FB // smax v27.4s, v23.4s, v25.4s
-	WORD $0x4EB965DC // smax v28.4s, v14.4s, v25.4s
-	WORD $0x6EA98DE9 // cmeq v9.4s, v15.4s, v9.4s
-	WORD $0x4EB06F7B // smin v27.4s, v27.4s, v16.4s
-	FMOVQ 816(R0), F8
-	WORD $0x4EA86F9C // smin v28.4s, v28.4s, v8.4s
-	FMOVQ 768(R0), F7
-	VORR V7.B16, V9.B16, V9.B16
-	WORD $0x6EB78F77 // cmeq v23.4s, v27.4s, v23.4s
-	WORD $0x6EAE8F8E // cmeq v14.4s, v28.4s, v14.4s
-	WORD $0x4EBA86C5 // add v5.4s, v22.4s, v26.4s
-	VORR V7.B16, V23.B16, V23.B16
-	VORR V7.B16, V14.B16, V14.B16
-	WORD $0x4F3804A5 // sshr v5.4s, v5.4s, #8
-	WORD $0x4E3A1ED6 // and v22.16b, v22.16b, v26.16b
-	FMOVQ 880(R0), F26
-	WORD $0x4EBA9F9C // mul v28.4s, v28.4s, v26.4s
-	WORD $0x4F2104AC // sshr v12.4s, v5.4s, #31
-	WORD $0x4EB69FCA // mul v10.4s, v30.4s, v22.4s
-	FMOVQ 864(R0), F3
+	FMOVQ 816(R0), F3
 	WORD $0x6EB68461 // sub v1.4s, v3.4s, v22.4s
 	WORD $0x4E2C1FAC // and v12.16b, v29.16b, v12.16b
 	WORD $0x4E2E1D24 // and v4.16b, v9.16b, v14.16b
@@ -1305,7 +3111,7 @@ join7:
 	VMOV V12.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V24.S[3]
-	FMOVQ 752(R0), F21
+	FMOVQ 1456(R0), F21
 	VBSL V5.B16, V16.B16, V21.B16
 	WORD $0x4EAA8421 // add v1.4s, v1.4s, v10.4s
 	WORD $0x6EAA87DE // sub v30.4s, v30.4s, v10.4s
@@ -1412,7 +3218,7 @@ join7:
 	VMOV V15.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V11.S[3]
-	FMOVQ F2, 1472(R0)
+	FMOVQ F2, 1520(R0)
 	MOVD 336(R0), R4
 	ADD $4, R4
 	VMOV V5.S[0], R5
@@ -1427,12 +3233,12 @@ join7:
 	VMOV V5.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V2.S[3]
-	FMOVQ F19, 1488(R0)
+	FMOVQ F19, 1040(R0)
 	WORD $0x4E261F13 // and v19.16b, v24.16b, v6.16b
 	WORD $0x4E3A1DDA // and v26.16b, v14.16b, v26.16b
-	FMOVQ F17, 1504(R0)
+	FMOVQ F17, 1488(R0)
 	VSHL $1, V24.S4, V17.S4
-	FMOVQ F0, 1520(R0)
+	FMOVQ F0, 1504(R0)
 	VUSHR $23, V24.S4, V0.S4
 	WORD $0x4E261F4D // and v13.16b, v26.16b, v6.16b
 	VUSHR $24, V17.S4, V17.S4
@@ -1446,27 +3252,27 @@ join7:
 	WORD $0x4E2D1CED // and v13.16b, v7.16b, v13.16b
 	WORD $0x4E3B1D3B // and v27.16b, v9.16b, v27.16b
 	WORD $0x4E341EF4 // and v20.16b, v23.16b, v20.16b
-	FMOVQ F14, 1536(R0)
+	FMOVQ F14, 1632(R0)
 	WORD $0x4EB1672E // smax v14.4s, v25.4s, v17.4s
-	FMOVQ F4, 1552(R0)
+	FMOVQ F4, 1664(R0)
 	WORD $0x4E261F64 // and v4.16b, v27.16b, v6.16b
-	FMOVQ F5, 1568(R0)
+	FMOVQ F5, 1840(R0)
 	WORD $0x4E261E85 // and v5.16b, v20.16b, v6.16b
 	WORD $0x4EAD65CE // smax v14.4s, v14.4s, v13.4s
 	WORD $0x4EA46673 // smax v19.4s, v19.4s, v4.4s
 	VUSHR $23, V26.S4, V4.S4
-	FMOVQ F15, 1584(R0)
+	FMOVQ F15, 1712(R0)
 	VSHL $1, V27.S4, V15.S4
 	WORD $0x4EA56673 // smax v19.4s, v19.4s, v5.4s
 	WORD $0x6EA38C84 // cmeq v4.4s, v4.4s, v3.4s
 	VUSHR $24, V15.S4, V15.S4
-	FMOVQ 896(R0), F5
-	FMOVQ F28, 1600(R0)
+	FMOVQ 848(R0), F5
+	FMOVQ F28, 1536(R0)
 	WORD $0x4EA5367C // cmgt v28.4s, v19.4s, v5.4s
 	WORD $0x4E241C00 // and v0.16b, v0.16b, v4.16b
 	WORD $0x4E2F1D0F // and v15.16b, v8.16b, v15.16b
 	VUSHR $23, V27.S4, V4.S4
-	FMOVQ F12, 1616(R0)
+	FMOVQ F12, 1680(R0)
 	VSHL $1, V20.S4, V12.S4
 	WORD $0x4EAF65CE // smax v14.4s, v14.4s, v15.4s
 	WORD $0x6EA38C84 // cmeq v4.4s, v4.4s, v3.4s
@@ -1478,16 +3284,16 @@ join7:
 	VSHL $8, V24.S4, V4.S4
 	WORD $0x4EAC65CE // smax v14.4s, v14.4s, v12.4s
 	WORD $0x4E251C00 // and v0.16b, v0.16b, v5.16b
-	FMOVQ 912(R0), F5
+	FMOVQ 864(R0), F5
 	VORR V5.B16, V4.B16, V4.B16
-	FMOVQ F19, 1632(R0)
+	FMOVQ F19, 1696(R0)
 	WORD $0x4EB93633 // cmgt v19.4s, v17.4s, v25.4s
 	WORD $0x6EB185D1 // sub v17.4s, v14.4s, v17.4s
 	VUSHR $4, V4.S4, V4.S4
 	WORD $0x4F210703 // sshr v3.4s, v24.4s, #31
-	FMOVQ F24, 1648(R0)
+	FMOVQ F24, 1744(R0)
 	VSHL $8, V26.S4, V24.S4
-	FMOVQ F28, 1664(R0)
+	FMOVQ F28, 1824(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB16FFF // umin v31.4s, v31.4s, v17.4s
@@ -1509,7 +3315,7 @@ join7:
 	VSHL $8, V27.S4, V3.S4
 	WORD $0x4E3C1C84 // and v4.16b, v4.16b, v28.16b
 	WORD $0x4F32066D // sshr v13.4s, v19.4s, #14
-	FMOVQ 928(R0), F24
+	FMOVQ 880(R0), F24
 	WORD $0x4E381E73 // and v19.16b, v19.16b, v24.16b
 	WORD $0x6E311C84 // eor v4.16b, v4.16b, v17.16b
 	WORD $0x4EA19DAD // mul v13.4s, v13.4s, v1.4s
@@ -1523,11 +3329,11 @@ join7:
 	WORD $0x4EBE9F9C // mul v28.4s, v28.4s, v30.4s
 	WORD $0x4EBE9C84 // mul v4.4s, v4.4s, v30.4s
 	WORD $0x6EAF85CF // sub v15.4s, v14.4s, v15.4s
-	FMOVQ F30, 1680(R0)
+	FMOVQ F30, 1808(R0)
 	WORD $0x4F21077E // sshr v30.4s, v27.4s, #31
-	FMOVQ F1, 1696(R0)
+	FMOVQ F1, 1792(R0)
 	VSHL $8, V20.S4, V1.S4
-	FMOVQ F27, 1712(R0)
+	FMOVQ F27, 1552(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
@@ -1546,7 +3352,7 @@ join7:
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF443B // ushl v27.4s, v1.4s, v31.4s
 	WORD $0x6EBE8631 // sub v17.4s, v17.4s, v30.4s
-	FMOVQ 976(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x6EA185CE // sub v14.4s, v14.4s, v1.4s
 	WORD $0x4E3B1C63 // and v3.16b, v3.16b, v27.16b
 	WORD $0x4F32062C // sshr v12.4s, v17.4s, #14
@@ -1577,9 +3383,9 @@ join7:
 	WORD $0x4EB18673 // add v19.4s, v19.4s, v17.4s
 	WORD $0x4EBE65EF // smax v15.4s, v15.4s, v30.4s
 	VUSHR $24, V12.S4, V12.S4
-	FMOVQ 864(R0), F17
+	FMOVQ 816(R0), F17
 	WORD $0x6EB18F7B // cmeq v27.4s, v27.4s, v17.4s
-	FMOVQ 896(R0), F28
+	FMOVQ 848(R0), F28
 	WORD $0x4EBC35FE // cmgt v30.4s, v15.4s, v28.4s
 	WORD $0x4E2C1E0C // and v12.16b, v16.16b, v12.16b
 	VSHL $1, V29.S4, V28.S4
@@ -1602,8 +3408,8 @@ join7:
 	WORD $0x4E211D01 // and v1.16b, v8.16b, v1.16b
 	VUSHR $23, V11.S4, V4.S4
 	WORD $0x4EA16463 // smax v3.4s, v3.4s, v1.4s
-	FMOVQ F15, 1728(R0)
-	FMOVQ 944(R0), F15
+	FMOVQ F15, 1568(R0)
+	FMOVQ 896(R0), F15
 	WORD $0x6E2FDDAD // fmul v13.4s, v13.4s, v15.4s
 	WORD $0x6EB18C84 // cmeq v4.4s, v4.4s, v17.4s
 	VSHL $1, V2.S4, V15.S4
@@ -1619,17 +3425,17 @@ join7:
 	WORD $0x4E251F7B // and v27.16b, v27.16b, v5.16b
 	VORR V5.B16, V4.B16, V4.B16
 	VUSHR $4, V4.S4, V4.S4
-	FMOVQ F21, 1744(R0)
+	FMOVQ F21, 1584(R0)
 	WORD $0x4E251E35 // and v21.16b, v17.16b, v5.16b
-	FMOVQ F30, 1760(R0)
+	FMOVQ F30, 1600(R0)
 	WORD $0x4E261E3E // and v30.16b, v17.16b, v6.16b
 	WORD $0x4EADD631 // fsub v17.4s, v17.4s, v13.4s
 	WORD $0x4EB3D631 // fsub v17.4s, v17.4s, v19.4s
 	WORD $0x6E351E31 // eor v17.16b, v17.16b, v21.16b
-	FMOVQ 1424(R0), F13
+	FMOVQ 1056(R0), F13
 	WORD $0x4EAD87D3 // add v19.4s, v30.4s, v13.4s
 	WORD $0x4EB3D7D3 // fsub v19.4s, v30.4s, v19.4s
-	FMOVQ 960(R0), F13
+	FMOVQ 912(R0), F13
 	WORD $0x6E2DDE73 // fmul v19.4s, v19.4s, v13.4s
 	WORD $0x6E31E673 // fcmge v19.4s, v19.4s, v17.4s
 	WORD $0x6EB387D3 // sub v19.4s, v30.4s, v19.4s
@@ -1637,10 +3443,10 @@ join7:
 	WORD $0x4EB937CD // cmgt v13.4s, v30.4s, v25.4s
 	WORD $0x4EBE8631 // add v17.4s, v17.4s, v30.4s
 	WORD $0x4EAE8631 // add v17.4s, v17.4s, v14.4s
-	FMOVQ 992(R0), F30
+	FMOVQ 944(R0), F30
 	WORD $0x4EBE3631 // cmgt v17.4s, v17.4s, v30.4s
 	WORD $0x4EAE8673 // add v19.4s, v19.4s, v14.4s
-	FMOVQ 1008(R0), F14
+	FMOVQ 960(R0), F14
 	WORD $0x4EAE6673 // smax v19.4s, v19.4s, v14.4s
 	WORD $0x4E331E31 // and v17.16b, v17.16b, v19.16b
 	VORR V21.B16, V17.B16, V17.B16
@@ -1653,11 +3459,11 @@ join7:
 	WORD $0x6EAC6FFF // umin v31.4s, v31.4s, v12.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF4491 // ushl v17.4s, v4.4s, v31.4s
-	FMOVQ 1664(R0), F4
+	FMOVQ 1824(R0), F4
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch9
-join10:
+	CBNZ R4, branch23
+join24:
 	VSHL $8, V29.S4, V4.S4
 	WORD $0x4E311E73 // and v19.16b, v19.16b, v17.16b
 	WORD $0x4EB9378C // cmgt v12.4s, v28.4s, v25.4s
@@ -1675,7 +3481,7 @@ join10:
 	WORD $0x4F320664 // sshr v4.4s, v19.4s, #14
 	WORD $0x4E381E73 // and v19.16b, v19.16b, v24.16b
 	WORD $0x4E311D8C // and v12.16b, v12.16b, v17.16b
-	FMOVQ 1696(R0), F17
+	FMOVQ 1792(R0), F17
 	WORD $0x4EB19C84 // mul v4.4s, v4.4s, v17.4s
 	WORD $0x4EB19E73 // mul v19.4s, v19.4s, v17.4s
 	WORD $0x6E201D8C // eor v12.16b, v12.16b, v0.16b
@@ -1687,7 +3493,7 @@ join10:
 	WORD $0x4F320580 // sshr v0.4s, v12.4s, #14
 	WORD $0x4E381D8C // and v12.16b, v12.16b, v24.16b
 	VUSHR $4, V20.S4, V20.S4
-	FMOVQ 1680(R0), F26
+	FMOVQ 1808(R0), F26
 	WORD $0x4EBA9C00 // mul v0.4s, v0.4s, v26.4s
 	WORD $0x4EBA9D8C // mul v12.4s, v12.4s, v26.4s
 	VMOVI $32, V31.B16
@@ -1705,7 +3511,7 @@ join10:
 	VUSHR $4, V20.S4, V20.S4
 	WORD $0x6EA186B5 // sub v21.4s, v21.4s, v1.4s
 	WORD $0x4F210441 // sshr v1.4s, v2.4s, #31
-	FMOVQ F13, 1664(R0)
+	FMOVQ F13, 1824(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
@@ -1719,9 +3525,9 @@ join10:
 	WORD $0x4EAC8673 // add v19.4s, v19.4s, v12.4s
 	WORD $0x4EB69EB5 // mul v21.4s, v21.4s, v22.4s
 	WORD $0x6E211F9C // eor v28.16b, v28.16b, v1.16b
-	FMOVQ 976(R0), F0
+	FMOVQ 928(R0), F0
 	WORD $0x6EA08463 // sub v3.4s, v3.4s, v0.4s
-	FMOVQ 1616(R0), F12
+	FMOVQ 1680(R0), F12
 	MOVD 336(R0), R4
 	ADD $8, R4
 	VMOV V12.S[0], R5
@@ -1738,7 +3544,7 @@ join10:
 	VLD1 (R5), V13.S[3]
 	WORD $0x6EA1879C // sub v28.4s, v28.4s, v1.4s
 	VSHL $23, V3.S4, V3.S4
-	FMOVQ 1600(R0), F1
+	FMOVQ 1536(R0), F1
 	MOVD 336(R0), R4
 	ADD $8, R4
 	VMOV V1.S[0], R5
@@ -1755,7 +3561,7 @@ join10:
 	VLD1 (R5), V20.S[3]
 	WORD $0x4F320781 // sshr v1.4s, v28.4s, #14
 	WORD $0x4E381F9C // and v28.16b, v28.16b, v24.16b
-	FMOVQ 1584(R0), F12
+	FMOVQ 1712(R0), F12
 	MOVD 336(R0), R4
 	ADD $8, R4
 	VMOV V12.S[0], R5
@@ -1772,7 +3578,7 @@ join10:
 	VLD1 (R5), V0.S[3]
 	WORD $0x4EAA9C21 // mul v1.4s, v1.4s, v10.4s
 	WORD $0x4EAA9F9C // mul v28.4s, v28.4s, v10.4s
-	FMOVQ 1568(R0), F12
+	FMOVQ 1840(R0), F12
 	MOVD 336(R0), R4
 	ADD $8, R4
 	VMOV V12.S[0], R5
@@ -1796,18 +3602,18 @@ join10:
 	WORD $0x4EA18484 // add v4.4s, v4.4s, v1.4s
 	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
 	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
-	FMOVQ 944(R0), F1
+	FMOVQ 896(R0), F1
 	WORD $0x6E21DC84 // fmul v4.4s, v4.4s, v1.4s
 	WORD $0x4E33D48F // fadd v15.4s, v4.4s, v19.4s
 	WORD $0x4E251DF5 // and v21.16b, v15.16b, v5.16b
 	WORD $0x4E261DFC // and v28.16b, v15.16b, v6.16b
 	WORD $0x4EA4D5EF // fsub v15.4s, v15.4s, v4.4s
-	FMOVQ 1552(R0), F4
+	FMOVQ 1664(R0), F4
 	WORD $0x4E2D1C8D // and v13.16b, v4.16b, v13.16b
-	FMOVQ 1424(R0), F4
+	FMOVQ 1056(R0), F4
 	WORD $0x4EA48781 // add v1.4s, v28.4s, v4.4s
 	WORD $0x4EB93784 // cmgt v4.4s, v28.4s, v25.4s
-	FMOVQ 1536(R0), F12
+	FMOVQ 1632(R0), F12
 	WORD $0x4E341D94 // and v20.16b, v12.16b, v20.16b
 	WORD $0x4EA1D781 // fsub v1.4s, v28.4s, v1.4s
 	WORD $0x4E201D20 // and v0.16b, v9.16b, v0.16b
@@ -1815,31 +3621,31 @@ join10:
 	WORD $0x4E3A1EFA // and v26.16b, v23.16b, v26.16b
 	WORD $0x4E261E91 // and v17.16b, v20.16b, v6.16b
 	WORD $0x4E261C18 // and v24.16b, v0.16b, v6.16b
-	FMOVQ F23, 1632(R0)
+	FMOVQ F23, 1696(R0)
 	WORD $0x4E261F57 // and v23.16b, v26.16b, v6.16b
 	WORD $0x4EB3D5EF // fsub v15.4s, v15.4s, v19.4s
 	WORD $0x4EB1658C // smax v12.4s, v12.4s, v17.4s
 	VSHL $1, V13.S4, V17.S4
 	VUSHR $23, V13.S4, V19.S4
 	WORD $0x4EB8658C // smax v12.4s, v12.4s, v24.4s
-	FMOVQ 960(R0), F24
+	FMOVQ 912(R0), F24
 	WORD $0x6E38DC21 // fmul v1.4s, v1.4s, v24.4s
 	VUSHR $24, V17.S4, V17.S4
 	WORD $0x4EB7658C // smax v12.4s, v12.4s, v23.4s
-	FMOVQ 864(R0), F23
+	FMOVQ 816(R0), F23
 	WORD $0x6EB78E73 // cmeq v19.4s, v19.4s, v23.4s
 	WORD $0x4E311E11 // and v17.16b, v16.16b, v17.16b
-	FMOVQ 896(R0), F24
-	FMOVQ F16, 1712(R0)
+	FMOVQ 848(R0), F24
+	FMOVQ F16, 1552(R0)
 	WORD $0x4EB83590 // cmgt v16.4s, v12.4s, v24.4s
 	VSHL $1, V20.S4, V24.S4
 	WORD $0x6E351DEF // eor v15.16b, v15.16b, v21.16b
-	FMOVQ F12, 1808(R0)
+	FMOVQ F12, 1728(R0)
 	WORD $0x4EB1672C // smax v12.4s, v25.4s, v17.4s
 	VUSHR $24, V24.S4, V24.S4
-	FMOVQ F16, 1824(R0)
+	FMOVQ F16, 1648(R0)
 	WORD $0x6EB9E5F0 // fcmgt v16.4s, v15.4s, v25.4s
-	FMOVQ F9, 1840(R0)
+	FMOVQ F9, 1776(R0)
 	VUSHR $23, V20.S4, V9.S4
 	WORD $0x6E2FE42F // fcmge v15.4s, v1.4s, v15.4s
 	WORD $0x4EBC8610 // add v16.4s, v16.4s, v28.4s
@@ -1862,18 +3668,18 @@ join10:
 	VBSL V27.B16, V16.B16, V4.B16
 	WORD $0x4EA1658C // smax v12.4s, v12.4s, v1.4s
 	WORD $0x4E231E73 // and v19.16b, v19.16b, v3.16b
-	FMOVQ 1760(R0), F3
+	FMOVQ 1600(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch11
-join12:
+	CBNZ R4, branch25
+join26:
 	VSHL $1, V26.S4, V2.S4
 	VUSHR $23, V26.S4, V3.S4
 	VSHL $8, V13.S4, V9.S4
 	VUSHR $24, V2.S4, V2.S4
 	WORD $0x6EB78C63 // cmeq v3.4s, v3.4s, v23.4s
 	VORR V5.B16, V9.B16, V9.B16
-	FMOVQ 1744(R0), F11
+	FMOVQ 1584(R0), F11
 	WORD $0x4E221D62 // and v2.16b, v11.16b, v2.16b
 	WORD $0x4E231E73 // and v19.16b, v19.16b, v3.16b
 	VUSHR $4, V9.S4, V9.S4
@@ -1904,10 +3710,10 @@ join12:
 	WORD $0x4E311E52 // and v18.16b, v18.16b, v17.16b
 	VORR V5.B16, V16.B16, V16.B16
 	WORD $0x4F32046F // sshr v15.4s, v3.4s, #14
-	FMOVQ 928(R0), F17
+	FMOVQ 880(R0), F17
 	WORD $0x4E311C63 // and v3.16b, v3.16b, v17.16b
 	WORD $0x6E291E52 // eor v18.16b, v18.16b, v9.16b
-	FMOVQ 1696(R0), F21
+	FMOVQ 1792(R0), F21
 	WORD $0x4EB59DEF // mul v15.4s, v15.4s, v21.4s
 	WORD $0x4EB59C63 // mul v3.4s, v3.4s, v21.4s
 	WORD $0x6EA98652 // sub v18.4s, v18.4s, v9.4s
@@ -1916,7 +3722,7 @@ join12:
 	WORD $0x4F320658 // sshr v24.4s, v18.4s, #14
 	WORD $0x4E311E52 // and v18.16b, v18.16b, v17.16b
 	WORD $0x6EA18581 // sub v1.4s, v12.4s, v1.4s
-	FMOVQ 1680(R0), F27
+	FMOVQ 1808(R0), F27
 	WORD $0x4EBB9F18 // mul v24.4s, v24.4s, v27.4s
 	WORD $0x4EBB9E52 // mul v18.4s, v18.4s, v27.4s
 	VMOVI $32, V31.B16
@@ -1947,12 +3753,12 @@ join12:
 	WORD $0x4EB28463 // add v3.4s, v3.4s, v18.4s
 	WORD $0x4EB69D29 // mul v9.4s, v9.4s, v22.4s
 	WORD $0x6E211F9C // eor v28.16b, v28.16b, v1.16b
-	FMOVQ 976(R0), F16
+	FMOVQ 928(R0), F16
 	WORD $0x6EB0858C // sub v12.4s, v12.4s, v16.4s
 	WORD $0x4E251E73 // and v19.16b, v19.16b, v5.16b
 	WORD $0x6EA1879C // sub v28.4s, v28.4s, v1.4s
 	VSHL $23, V12.S4, V12.S4
-	FMOVQ 1616(R0), F1
+	FMOVQ 1680(R0), F1
 	MOVD 336(R0), R4
 	ADD $12, R4
 	VMOV V1.S[0], R5
@@ -1969,7 +3775,7 @@ join12:
 	VLD1 (R5), V18.S[3]
 	WORD $0x4F320781 // sshr v1.4s, v28.4s, #14
 	WORD $0x4E311F9C // and v28.16b, v28.16b, v17.16b
-	FMOVQ 1600(R0), F24
+	FMOVQ 1536(R0), F24
 	MOVD 336(R0), R4
 	ADD $12, R4
 	VMOV V24.S[0], R5
@@ -1986,7 +3792,7 @@ join12:
 	VLD1 (R5), V29.S[3]
 	WORD $0x4EAA9C21 // mul v1.4s, v1.4s, v10.4s
 	WORD $0x4EAA9F9C // mul v28.4s, v28.4s, v10.4s
-	FMOVQ 1584(R0), F24
+	FMOVQ 1712(R0), F24
 	MOVD 336(R0), R4
 	ADD $12, R4
 	VMOV V24.S[0], R5
@@ -2001,7 +3807,7 @@ join12:
 	VMOV V24.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V16.S[3]
-	FMOVQ 1568(R0), F24
+	FMOVQ 1840(R0), F24
 	MOVD 336(R0), R4
 	ADD $12, R4
 	VMOV V24.S[0], R5
@@ -2025,50 +3831,50 @@ join12:
 	WORD $0x4EA185EF // add v15.4s, v15.4s, v1.4s
 	WORD $0x4E21D863 // scvtf v3.4s, v3.4s
 	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
-	FMOVQ 944(R0), F1
+	FMOVQ 896(R0), F1
 	WORD $0x6E21DDEF // fmul v15.4s, v15.4s, v1.4s
 	WORD $0x4E23D5E2 // fadd v2.4s, v15.4s, v3.4s
 	WORD $0x4E251C49 // and v9.16b, v2.16b, v5.16b
 	WORD $0x4E261C58 // and v24.16b, v2.16b, v6.16b
 	WORD $0x4EAFD442 // fsub v2.4s, v2.4s, v15.4s
-	FMOVQ 1424(R0), F15
+	FMOVQ 1056(R0), F15
 	WORD $0x4EAF871C // add v28.4s, v24.4s, v15.4s
 	WORD $0x4EB9370F // cmgt v15.4s, v24.4s, v25.4s
-	FMOVQ 1552(R0), F1
+	FMOVQ 1664(R0), F1
 	WORD $0x4E321C21 // and v1.16b, v1.16b, v18.16b
 	WORD $0x4EBCD71C // fsub v28.4s, v24.4s, v28.4s
-	FMOVQ 1536(R0), F18
+	FMOVQ 1632(R0), F18
 	WORD $0x4E3D1E52 // and v18.16b, v18.16b, v29.16b
 	WORD $0x4E261C3D // and v29.16b, v1.16b, v6.16b
-	FMOVQ 1840(R0), F21
+	FMOVQ 1776(R0), F21
 	WORD $0x4E301EB5 // and v21.16b, v21.16b, v16.16b
-	FMOVQ 1632(R0), F16
+	FMOVQ 1696(R0), F16
 	WORD $0x4E3B1E10 // and v16.16b, v16.16b, v27.16b
 	WORD $0x4E261E5B // and v27.16b, v18.16b, v6.16b
-	FMOVQ F4, 1632(R0)
+	FMOVQ F4, 1696(R0)
 	WORD $0x4E261EA4 // and v4.16b, v21.16b, v6.16b
 	WORD $0x4EA3D442 // fsub v2.4s, v2.4s, v3.4s
 	WORD $0x4EBB67BD // smax v29.4s, v29.4s, v27.4s
 	WORD $0x4E261E03 // and v3.16b, v16.16b, v6.16b
 	VSHL $1, V1.S4, V27.S4
 	WORD $0x4EA467BD // smax v29.4s, v29.4s, v4.4s
-	FMOVQ 960(R0), F4
+	FMOVQ 912(R0), F4
 	WORD $0x6E24DF9C // fmul v28.4s, v28.4s, v4.4s
 	VUSHR $24, V27.S4, V27.S4
 	WORD $0x4EA367BD // smax v29.4s, v29.4s, v3.4s
 	VUSHR $23, V1.S4, V3.S4
-	FMOVQ 1712(R0), F4
+	FMOVQ 1552(R0), F4
 	WORD $0x4E3B1C84 // and v4.16b, v4.16b, v27.16b
-	FMOVQ 896(R0), F27
+	FMOVQ 848(R0), F27
 	WORD $0x4EBB37B1 // cmgt v17.4s, v29.4s, v27.4s
 	WORD $0x6EB78C63 // cmeq v3.4s, v3.4s, v23.4s
 	WORD $0x6E291C42 // eor v2.16b, v2.16b, v9.16b
 	WORD $0x4EA4673B // smax v27.4s, v25.4s, v4.4s
-	FMOVQ F29, 1712(R0)
+	FMOVQ F29, 1552(R0)
 	VSHL $1, V18.S4, V29.S4
-	FMOVQ F17, 1840(R0)
+	FMOVQ F17, 1776(R0)
 	WORD $0x6EB9E451 // fcmgt v17.4s, v2.4s, v25.4s
-	FMOVQ F10, 1536(R0)
+	FMOVQ F10, 1632(R0)
 	VUSHR $23, V18.S4, V10.S4
 	WORD $0x6E22E782 // fcmge v2.4s, v28.4s, v2.4s
 	WORD $0x4EB88631 // add v17.4s, v17.4s, v24.4s
@@ -2091,11 +3897,11 @@ join12:
 	VBSL V19.B16, V17.B16, V15.B16
 	WORD $0x6EB78C42 // cmeq v2.4s, v2.4s, v23.4s
 	WORD $0x4EA8677B // smax v27.4s, v27.4s, v8.4s
-	FMOVQ 1824(R0), F9
+	FMOVQ 1648(R0), F9
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch13
-join14:
+	CBNZ R4, branch27
+join28:
 	WORD $0x4E221C63 // and v3.16b, v3.16b, v2.16b
 	VSHL $1, V16.S4, V0.S4
 	VUSHR $23, V16.S4, V2.S4
@@ -2133,10 +3939,10 @@ join14:
 	WORD $0x4E291D8C // and v12.16b, v12.16b, v9.16b
 	VORR V5.B16, V7.B16, V7.B16
 	WORD $0x4F320402 // sshr v2.4s, v0.4s, #14
-	FMOVQ 928(R0), F9
+	FMOVQ 880(R0), F9
 	WORD $0x4E291C00 // and v0.16b, v0.16b, v9.16b
 	WORD $0x6E241D8C // eor v12.16b, v12.16b, v4.16b
-	FMOVQ 1696(R0), F10
+	FMOVQ 1792(R0), F10
 	WORD $0x4EAA9C42 // mul v2.4s, v2.4s, v10.4s
 	WORD $0x4EAA9C00 // mul v0.4s, v0.4s, v10.4s
 	WORD $0x6EA4858C // sub v12.4s, v12.4s, v4.4s
@@ -2145,7 +3951,7 @@ join14:
 	WORD $0x4F32058A // sshr v10.4s, v12.4s, #14
 	WORD $0x4E291D8C // and v12.16b, v12.16b, v9.16b
 	WORD $0x6EA88768 // sub v8.4s, v27.4s, v8.4s
-	FMOVQ 1680(R0), F13
+	FMOVQ 1808(R0), F13
 	WORD $0x4EAD9D4A // mul v10.4s, v10.4s, v13.4s
 	WORD $0x4EAD9D8C // mul v12.4s, v12.4s, v13.4s
 	VMOVI $32, V31.B16
@@ -2176,14 +3982,14 @@ join14:
 	WORD $0x4EAC8400 // add v0.4s, v0.4s, v12.4s
 	WORD $0x4EB69C84 // mul v4.4s, v4.4s, v22.4s
 	WORD $0x6E271DAD // eor v13.16b, v13.16b, v7.16b
-	FMOVQ 976(R0), F10
+	FMOVQ 928(R0), F10
 	WORD $0x6EAA877B // sub v27.4s, v27.4s, v10.4s
 	WORD $0x4E251C63 // and v3.16b, v3.16b, v5.16b
 	WORD $0x6EA785AD // sub v13.4s, v13.4s, v7.4s
 	VSHL $23, V27.S4, V27.S4
 	WORD $0x4F3205A7 // sshr v7.4s, v13.4s, #14
 	WORD $0x4E291DAD // and v13.16b, v13.16b, v9.16b
-	FMOVQ 1536(R0), F11
+	FMOVQ 1632(R0), F11
 	WORD $0x4EAB9CE7 // mul v7.4s, v7.4s, v11.4s
 	WORD $0x4EAB9DAD // mul v13.4s, v13.4s, v11.4s
 	WORD $0x4EA88442 // add v2.4s, v2.4s, v8.4s
@@ -2195,18 +4001,18 @@ join14:
 	WORD $0x4EA48442 // add v2.4s, v2.4s, v4.4s
 	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
 	WORD $0x4E21D842 // scvtf v2.4s, v2.4s
-	FMOVQ 944(R0), F4
+	FMOVQ 896(R0), F4
 	WORD $0x6E24DC42 // fmul v2.4s, v2.4s, v4.4s
 	WORD $0x4E20D447 // fadd v7.4s, v2.4s, v0.4s
 	WORD $0x4E251CE8 // and v8.16b, v7.16b, v5.16b
 	WORD $0x4E261CEB // and v11.16b, v7.16b, v6.16b
 	WORD $0x4EA2D4E7 // fsub v7.4s, v7.4s, v2.4s
-	FMOVQ 1424(R0), F2
+	FMOVQ 1056(R0), F2
 	WORD $0x4EA2856C // add v12.4s, v11.4s, v2.4s
 	WORD $0x4EB9356D // cmgt v13.4s, v11.4s, v25.4s
 	WORD $0x4EACD56C // fsub v12.4s, v11.4s, v12.4s
 	WORD $0x4EA0D4E7 // fsub v7.4s, v7.4s, v0.4s
-	FMOVQ 960(R0), F0
+	FMOVQ 912(R0), F0
 	WORD $0x6E20DD8C // fmul v12.4s, v12.4s, v0.4s
 	WORD $0x6E281CE7 // eor v7.16b, v7.16b, v8.16b
 	WORD $0x6EB9E4F1 // fcmgt v17.4s, v7.4s, v25.4s
@@ -2220,39 +4026,39 @@ join14:
 	WORD $0x4E271E31 // and v17.16b, v17.16b, v7.16b
 	VORR V8.B16, V17.B16, V17.B16
 	VBSL V3.B16, V17.B16, V13.B16
-	FMOVQ 1840(R0), F3
+	FMOVQ 1776(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch15
-join16:
-	FMOVQ 1520(R0), F0
-	FMOVQ 1472(R0), F2
-	FMOVQ 1504(R0), F17
-	FMOVQ 1488(R0), F19
-	FMOVQ 1664(R0), F1
-	FMOVQ 1632(R0), F3
-branch8:
-	FMOVQ 1184(R0), F4
+	CBNZ R4, branch29
+join30:
+	FMOVQ 1504(R0), F0
+	FMOVQ 1520(R0), F2
+	FMOVQ 1488(R0), F17
+	FMOVQ 1040(R0), F19
+	FMOVQ 1824(R0), F1
+	FMOVQ 1696(R0), F3
+branch22:
+	FMOVQ 720(R0), F4
 	WORD $0x4EA03485 // cmgt v5.4s, v4.4s, v0.4s
-	FMOVQ 1104(R0), F7
+	FMOVQ 1472(R0), F7
 	WORD $0x4EA78400 // add v0.4s, v0.4s, v7.4s
-	FMOVQ 1408(R0), F8
+	FMOVQ 1344(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch17
+	CBNZ R4, branch31
 	WORD $0x4F370631 // sshr v17.4s, v17.4s, #9
 	WORD $0x4F370673 // sshr v19.4s, v19.4s, #9
 	WORD $0x4F210621 // sshr v1.4s, v17.4s, #31
 	WORD $0x4F210663 // sshr v3.4s, v19.4s, #31
-	FMOVQ 784(R0), F9
+	FMOVQ 1424(R0), F9
 	WORD $0x4E211D21 // and v1.16b, v9.16b, v1.16b
-	FMOVQ 1072(R0), F10
+	FMOVQ 1008(R0), F10
 	WORD $0x4E231D43 // and v3.16b, v10.16b, v3.16b
 	WORD $0x4EA18631 // add v17.4s, v17.4s, v1.4s
 	WORD $0x4EA38673 // add v19.4s, v19.4s, v3.4s
-	FMOVQ 736(R0), F1
+	FMOVQ 1440(R0), F1
 	WORD $0x4EA13623 // cmgt v3.4s, v17.4s, v1.4s
-	FMOVQ 848(R0), F11
+	FMOVQ 1152(R0), F11
 	WORD $0x4EAB366C // cmgt v12.4s, v19.4s, v11.4s
 	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
 	WORD $0x4E2A1D8C // and v12.16b, v12.16b, v10.16b
@@ -2262,22 +4068,22 @@ branch8:
 	WORD $0x6EB3856C // sub v12.4s, v11.4s, v19.4s
 	WORD $0x4EA36E23 // smin v3.4s, v17.4s, v3.4s
 	WORD $0x4EAC6E6C // smin v12.4s, v19.4s, v12.4s
-	FMOVQ 752(R0), F13
+	FMOVQ 1456(R0), F13
 	VBSL V17.B16, V3.B16, V13.B16
-	FMOVQ 752(R0), F3
+	FMOVQ 1456(R0), F3
 	VBSL V19.B16, V12.B16, V3.B16
-	FMOVQ 1216(R0), F12
+	FMOVQ 1168(R0), F12
 	WORD $0x4EAC65AE // smax v14.4s, v13.4s, v12.4s
 	WORD $0x4EAC646F // smax v15.4s, v3.4s, v12.4s
-	FMOVQ 1056(R0), F16
+	FMOVQ 1376(R0), F16
 	WORD $0x4EB06DCE // smin v14.4s, v14.4s, v16.4s
-	FMOVQ 816(R0), F17
+	FMOVQ 1024(R0), F17
 	WORD $0x4EB16DEF // smin v15.4s, v15.4s, v17.4s
 	WORD $0x6EAD8DCD // cmeq v13.4s, v14.4s, v13.4s
 	WORD $0x6EA38DE3 // cmeq v3.4s, v15.4s, v3.4s
-	FMOVQ 880(R0), F18
+	FMOVQ 832(R0), F18
 	WORD $0x4EB29DEF // mul v15.4s, v15.4s, v18.4s
-	FMOVQ 768(R0), F19
+	FMOVQ 800(R0), F19
 	VORR V19.B16, V13.B16, V13.B16
 	VORR V19.B16, V3.B16, V3.B16
 	WORD $0x4E231DAD // and v13.16b, v13.16b, v3.16b
@@ -2345,24 +4151,24 @@ branch8:
 	WORD $0x4E351DAD // and v13.16b, v13.16b, v21.16b
 	VMOV V3.B16, V1.B16
 	VMOV V14.B16, V3.B16
-branch17:
+branch31:
 	WORD $0x4E651C45 // bic v5.16b, v2.16b, v5.16b
 	WORD $0x4E833829 // zip1 v9.4s, v1.4s, v3.4s
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch18
-join19:
+	CBNZ R4, branch32
+join33:
 	MOVD 176(R0), R1
 	MOVD $16, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1120(R0), F5
+	FMOVQ 736(R0), F5
 	WORD $0x6E251C4A // eor v10.16b, v2.16b, v5.16b
 	WORD $0x4E8D39EB // zip1 v11.4s, v15.4s, v13.4s
 	WORD $0x4E837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch20
-join21:
+	CBNZ R4, branch34
+join35:
 	WORD $0x4ECB3923 // zip1 v3.2d, v9.2d, v11.2d
 	WORD $0x4ECB7929 // zip2 v9.2d, v9.2d, v11.2d
 	WORD $0x4E8D79EF // zip2 v15.4s, v15.4s, v13.4s
@@ -2374,17 +4180,140 @@ join21:
 	FMOVQ F1, 48(R1)
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch22
-join24:
+	CBNZ R4, branch36
+join38:
 	ADD $4, R2
 	SUBS $19, R3
-	BLT branch25
-join26:
-	JMP loop1
-branch2:
+	BLT branch39
+join40:
+	JMP loop15
+branch16:
 	MOVD ZR, 0(R0)
 	RET
-branch3:
+branch4:
+	FMOVQ 1648(R0), F9
+	FMOVQ 976(R0), F24
+	WORD $0x6EB88D2D // cmeq v13.4s, v9.4s, v24.4s
+	FMOVQ 992(R0), F29
+	WORD $0x6EBD8D29 // cmeq v9.4s, v9.4s, v29.4s
+	FMOVQ F26, 1648(R0)
+	WORD $0x6EB88EFA // cmeq v26.4s, v23.4s, v24.4s
+	WORD $0x6EBD8EF7 // cmeq v23.4s, v23.4s, v29.4s
+	FMOVQ F25, 1776(R0)
+	FMOVQ 1712(R0), F25
+	FMOVQ F12, 1792(R0)
+	WORD $0x6EB88F2C // cmeq v12.4s, v25.4s, v24.4s
+	VORR V26.B16, V13.B16, V13.B16
+	VORR V23.B16, V9.B16, V9.B16
+	WORD $0x6EBD8F39 // cmeq v25.4s, v25.4s, v29.4s
+	VORR V12.B16, V13.B16, V13.B16
+	WORD $0x6EB88F8C // cmeq v12.4s, v28.4s, v24.4s
+	VORR V25.B16, V9.B16, V9.B16
+	WORD $0x6EBD8F9C // cmeq v28.4s, v28.4s, v29.4s
+	VORR V12.B16, V13.B16, V13.B16
+	FMOVQ 1632(R0), F12
+	WORD $0x4EB8358C // cmgt v12.4s, v12.4s, v24.4s
+	VORR V28.B16, V9.B16, V9.B16
+	WORD $0x4E291DAD // and v13.16b, v13.16b, v9.16b
+	WORD $0x4E211D29 // and v9.16b, v9.16b, v1.16b
+	VORR V13.B16, V12.B16, V12.B16
+	VORR V24.B16, V9.B16, V9.B16
+	VBSL V9.B16, V3.B16, V12.B16
+	VBSL V10.B16, V12.B16, V7.B16
+	FMOVQ 1792(R0), F12
+	FMOVQ 960(R0), F13
+	FMOVQ 1776(R0), F25
+	FMOVQ 1648(R0), F26
+	FMOVQ 944(R0), F29
+	VMOV V7.B16, V10.B16
+	JMP join5
+branch6:
+	FMOVQ 976(R0), F6
+	WORD $0x6EA68F4F // cmeq v15.4s, v26.4s, v6.4s
+	FMOVQ 992(R0), F18
+	WORD $0x6EB28F5A // cmeq v26.4s, v26.4s, v18.4s
+	WORD $0x6EA68E38 // cmeq v24.4s, v17.4s, v6.4s
+	WORD $0x6EB28E31 // cmeq v17.4s, v17.4s, v18.4s
+	WORD $0x6EA68FD9 // cmeq v25.4s, v30.4s, v6.4s
+	VORR V24.B16, V15.B16, V15.B16
+	VORR V17.B16, V26.B16, V26.B16
+	WORD $0x6EB28FDE // cmeq v30.4s, v30.4s, v18.4s
+	VORR V25.B16, V15.B16, V15.B16
+	WORD $0x6EA68D11 // cmeq v17.4s, v8.4s, v6.4s
+	VORR V30.B16, V26.B16, V26.B16
+	WORD $0x6EB28D08 // cmeq v8.4s, v8.4s, v18.4s
+	VORR V17.B16, V15.B16, V15.B16
+	FMOVQ 1728(R0), F17
+	WORD $0x4EA63631 // cmgt v17.4s, v17.4s, v6.4s
+	VORR V8.B16, V26.B16, V26.B16
+	WORD $0x4E3A1DEF // and v15.16b, v15.16b, v26.16b
+	WORD $0x4E211F5A // and v26.16b, v26.16b, v1.16b
+	VORR V15.B16, V17.B16, V17.B16
+	VORR V6.B16, V26.B16, V26.B16
+	VBSL V26.B16, V3.B16, V17.B16
+	VBSL V7.B16, V17.B16, V5.B16
+	VMOV V5.B16, V7.B16
+	JMP join7
+branch8:
+	FMOVQ 976(R0), F8
+	WORD $0x6EA88D49 // cmeq v9.4s, v10.4s, v8.4s
+	FMOVQ 992(R0), F16
+	WORD $0x6EB08D4A // cmeq v10.4s, v10.4s, v16.4s
+	WORD $0x6EA88EF1 // cmeq v17.4s, v23.4s, v8.4s
+	WORD $0x6EB08EF7 // cmeq v23.4s, v23.4s, v16.4s
+	WORD $0x6EA88C19 // cmeq v25.4s, v0.4s, v8.4s
+	VORR V17.B16, V9.B16, V9.B16
+	VORR V23.B16, V10.B16, V10.B16
+	WORD $0x6EB08C00 // cmeq v0.4s, v0.4s, v16.4s
+	VORR V25.B16, V9.B16, V9.B16
+	WORD $0x6EA88F71 // cmeq v17.4s, v27.4s, v8.4s
+	VORR V0.B16, V10.B16, V10.B16
+	WORD $0x6EB08F7B // cmeq v27.4s, v27.4s, v16.4s
+	VORR V17.B16, V9.B16, V9.B16
+	FMOVQ 1808(R0), F0
+	WORD $0x4EA83400 // cmgt v0.4s, v0.4s, v8.4s
+	VORR V27.B16, V10.B16, V10.B16
+	WORD $0x4E2A1D29 // and v9.16b, v9.16b, v10.16b
+	WORD $0x4E211D4A // and v10.16b, v10.16b, v1.16b
+	VORR V9.B16, V0.B16, V0.B16
+	VORR V8.B16, V10.B16, V10.B16
+	VBSL V10.B16, V3.B16, V0.B16
+	VBSL V14.B16, V0.B16, V5.B16
+	VMOV V5.B16, V14.B16
+	JMP join9
+branch10:
+	FMOVQ 976(R0), F8
+	WORD $0x6EA88C4A // cmeq v10.4s, v2.4s, v8.4s
+	FMOVQ 992(R0), F11
+	WORD $0x6EAB8C42 // cmeq v2.4s, v2.4s, v11.4s
+	WORD $0x6EA88F0C // cmeq v12.4s, v24.4s, v8.4s
+	WORD $0x6EAB8F18 // cmeq v24.4s, v24.4s, v11.4s
+	WORD $0x6EA88EB0 // cmeq v16.4s, v21.4s, v8.4s
+	VORR V12.B16, V10.B16, V10.B16
+	VORR V24.B16, V2.B16, V2.B16
+	WORD $0x6EAB8EB5 // cmeq v21.4s, v21.4s, v11.4s
+	VORR V16.B16, V10.B16, V10.B16
+	WORD $0x6EA88E4C // cmeq v12.4s, v18.4s, v8.4s
+	VORR V21.B16, V2.B16, V2.B16
+	WORD $0x6EAB8E52 // cmeq v18.4s, v18.4s, v11.4s
+	VORR V12.B16, V10.B16, V10.B16
+	FMOVQ 1712(R0), F12
+	WORD $0x4EA8358C // cmgt v12.4s, v12.4s, v8.4s
+	VORR V18.B16, V2.B16, V2.B16
+	WORD $0x4E221D4A // and v10.16b, v10.16b, v2.16b
+	WORD $0x4E211C42 // and v2.16b, v2.16b, v1.16b
+	VORR V10.B16, V12.B16, V12.B16
+	VORR V8.B16, V2.B16, V2.B16
+	VBSL V2.B16, V3.B16, V12.B16
+	VBSL V15.B16, V12.B16, V6.B16
+	VMOV V6.B16, V15.B16
+	JMP join11
+branch13:
+	MOVD $1, R4
+	JMP suspend
+resume1:
+	JMP join14
+branch17:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -2394,45 +4323,45 @@ branch3:
 	MOVW R4, 32(R0)
 	MOVD $0, R4
 	MOVW R4, 36(R0)
-	MOVD $1, R4
+	MOVD $2, R4
 	JMP suspend
-resume1:
+resume2:
 	WORD $0x4E641C42 // bic v2.16b, v2.16b, v4.16b
-	JMP join4
-branch5:
+	JMP join18
+branch19:
 	MOVD R1, R10
 	ADD $576, R0, R1
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane6:
-	TBZ $0, R4, lane6next
+lane20:
+	TBZ $0, R4, lane20next
 	MOVD $8, R6
 	MUL R5, R6
 	ADD $8, R6, R7
-lane6word:
+lane20word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane6word
-lane6next:
+	BNE lane20word
+lane20next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane6
-	JMP join7
-branch9:
-	FMOVQ 1648(R0), F12
-	FMOVQ 1024(R0), F21
+	CBNZ R4, lane20
+	JMP join21
+branch23:
+	FMOVQ 1744(R0), F12
+	FMOVQ 976(R0), F21
 	WORD $0x6EB58D8E // cmeq v14.4s, v12.4s, v21.4s
-	FMOVQ 1040(R0), F30
+	FMOVQ 992(R0), F30
 	WORD $0x6EBE8D8C // cmeq v12.4s, v12.4s, v30.4s
-	FMOVQ F18, 1648(R0)
+	FMOVQ F18, 1744(R0)
 	WORD $0x6EB58F52 // cmeq v18.4s, v26.4s, v21.4s
 	WORD $0x6EBE8F5A // cmeq v26.4s, v26.4s, v30.4s
-	FMOVQ F27, 1776(R0)
-	FMOVQ 1712(R0), F27
-	FMOVQ F8, 1792(R0)
+	FMOVQ F27, 1616(R0)
+	FMOVQ 1552(R0), F27
+	FMOVQ F8, 1760(R0)
 	WORD $0x6EB58F68 // cmeq v8.4s, v27.4s, v21.4s
 	VORR V18.B16, V14.B16, V14.B16
 	VORR V26.B16, V12.B16, V12.B16
@@ -2442,7 +4371,7 @@ branch9:
 	VORR V27.B16, V12.B16, V12.B16
 	WORD $0x6EBE8E94 // cmeq v20.4s, v20.4s, v30.4s
 	VORR V8.B16, V14.B16, V14.B16
-	FMOVQ 1632(R0), F8
+	FMOVQ 1696(R0), F8
 	WORD $0x4EB53508 // cmgt v8.4s, v8.4s, v21.4s
 	VORR V20.B16, V12.B16, V12.B16
 	WORD $0x4E2C1DCE // and v14.16b, v14.16b, v12.16b
@@ -2451,17 +4380,17 @@ branch9:
 	VORR V21.B16, V12.B16, V12.B16
 	VBSL V12.B16, V6.B16, V8.B16
 	VBSL V13.B16, V8.B16, V4.B16
-	FMOVQ 1792(R0), F8
-	FMOVQ 1008(R0), F14
-	FMOVQ 1648(R0), F18
-	FMOVQ 1776(R0), F27
-	FMOVQ 992(R0), F30
+	FMOVQ 1760(R0), F8
+	FMOVQ 960(R0), F14
+	FMOVQ 1744(R0), F18
+	FMOVQ 1616(R0), F27
+	FMOVQ 944(R0), F30
 	VMOV V4.B16, V13.B16
-	JMP join10
-branch11:
-	FMOVQ 1024(R0), F9
+	JMP join24
+branch25:
+	FMOVQ 976(R0), F9
 	WORD $0x6EA98E4F // cmeq v15.4s, v18.4s, v9.4s
-	FMOVQ 1040(R0), F16
+	FMOVQ 992(R0), F16
 	WORD $0x6EB08E52 // cmeq v18.4s, v18.4s, v16.4s
 	WORD $0x6EA98FB5 // cmeq v21.4s, v29.4s, v9.4s
 	WORD $0x6EB08FBD // cmeq v29.4s, v29.4s, v16.4s
@@ -2474,7 +4403,7 @@ branch11:
 	VORR V11.B16, V18.B16, V18.B16
 	WORD $0x6EB08C42 // cmeq v2.4s, v2.4s, v16.4s
 	VORR V21.B16, V15.B16, V15.B16
-	FMOVQ 1728(R0), F11
+	FMOVQ 1568(R0), F11
 	WORD $0x4EA9356B // cmgt v11.4s, v11.4s, v9.4s
 	VORR V2.B16, V18.B16, V18.B16
 	WORD $0x4E321DEF // and v15.16b, v15.16b, v18.16b
@@ -2484,11 +4413,11 @@ branch11:
 	VBSL V18.B16, V6.B16, V11.B16
 	VBSL V4.B16, V11.B16, V3.B16
 	VMOV V3.B16, V4.B16
-	JMP join12
-branch13:
-	FMOVQ 1024(R0), F10
+	JMP join26
+branch27:
+	FMOVQ 976(R0), F10
 	WORD $0x6EAA8DAC // cmeq v12.4s, v13.4s, v10.4s
-	FMOVQ 1040(R0), F17
+	FMOVQ 992(R0), F17
 	WORD $0x6EB18DAD // cmeq v13.4s, v13.4s, v17.4s
 	WORD $0x6EAA8E93 // cmeq v19.4s, v20.4s, v10.4s
 	WORD $0x6EB18E94 // cmeq v20.4s, v20.4s, v17.4s
@@ -2501,7 +4430,7 @@ branch13:
 	VORR V0.B16, V13.B16, V13.B16
 	WORD $0x6EB18F5A // cmeq v26.4s, v26.4s, v17.4s
 	VORR V19.B16, V12.B16, V12.B16
-	FMOVQ 1808(R0), F0
+	FMOVQ 1728(R0), F0
 	WORD $0x4EAA3400 // cmgt v0.4s, v0.4s, v10.4s
 	VORR V26.B16, V13.B16, V13.B16
 	WORD $0x4E2D1D8C // and v12.16b, v12.16b, v13.16b
@@ -2511,11 +4440,11 @@ branch13:
 	VBSL V13.B16, V6.B16, V0.B16
 	VBSL V15.B16, V0.B16, V9.B16
 	VMOV V9.B16, V15.B16
-	JMP join14
-branch15:
-	FMOVQ 1024(R0), F7
+	JMP join28
+branch29:
+	FMOVQ 976(R0), F7
 	WORD $0x6EA78C28 // cmeq v8.4s, v1.4s, v7.4s
-	FMOVQ 1040(R0), F11
+	FMOVQ 992(R0), F11
 	WORD $0x6EAB8C21 // cmeq v1.4s, v1.4s, v11.4s
 	WORD $0x6EA78E4C // cmeq v12.4s, v18.4s, v7.4s
 	WORD $0x6EAB8E52 // cmeq v18.4s, v18.4s, v11.4s
@@ -2528,7 +4457,7 @@ branch15:
 	VORR V21.B16, V1.B16, V1.B16
 	WORD $0x6EAB8E10 // cmeq v16.4s, v16.4s, v11.4s
 	VORR V12.B16, V8.B16, V8.B16
-	FMOVQ 1712(R0), F12
+	FMOVQ 1552(R0), F12
 	WORD $0x4EA7358C // cmgt v12.4s, v12.4s, v7.4s
 	VORR V16.B16, V1.B16, V1.B16
 	WORD $0x4E211D08 // and v8.16b, v8.16b, v1.16b
@@ -2538,8 +4467,8 @@ branch15:
 	VBSL V1.B16, V6.B16, V12.B16
 	VBSL V13.B16, V12.B16, V3.B16
 	VMOV V3.B16, V13.B16
-	JMP join16
-branch18:
+	JMP join30
+branch32:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -2549,40 +4478,40 @@ branch18:
 	MOVW R4, 32(R0)
 	MOVD $1, R4
 	MOVW R4, 36(R0)
-	MOVD $2, R4
+	MOVD $3, R4
 	JMP suspend
-resume2:
+resume3:
 	WORD $0x4E651C42 // bic v2.16b, v2.16b, v5.16b
-	JMP join19
-branch20:
+	JMP join33
+branch34:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join21
-branch22:
+	JMP join35
+branch36:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane23:
-	TBZ $0, R4, lane23next
+lane37:
+	TBZ $0, R4, lane37next
 	MOVD $16, R6
 	MUL R5, R6
 	ADD $16, R6, R7
-lane23word:
+lane37word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane23word
-lane23next:
+	BNE lane37word
+lane37next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane23
-	JMP join24
-branch25:
-	MOVD $3, R4
+	CBNZ R4, lane37
+	JMP join38
+branch39:
+	MOVD $4, R4
 	JMP suspend
-resume3:
-	JMP join26
+resume4:
+	JMP join40
 suspend:
 	FMOVQ F0, 1856(R0)
 	FMOVQ F1, 1872(R0)
@@ -2654,4 +4583,6 @@ resume:
 	BEQ resume1
 	CMP $2, R4
 	BEQ resume2
-	JMP resume3
+	CMP $3, R4
+	BEQ resume3
+	JMP resume4

@@ -411,10 +411,10 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v232 = v214 + uint32(0xb0f8a)
 		v233 = v231 + v232
 		v234 = float32(v224)
-		v235 = lockstepRT.FMA32(v234, float32(0x1p-32), float32(0x1p-33))
+		v235 = float32(v234*float32(0x1p-32)) + float32(0x1p-33)
 		v236 = lockstepMath.Float32bits(v235)
 		v237 = float32(v233)
-		v238 = lockstepRT.FMA32(v237, float32(0x1p-32), float32(0x1p-33))
+		v238 = float32(v237*float32(0x1p-32)) + float32(0x1p-33)
 		v239 = lockstepMath.Float32bits(v238)
 		v240 = v210 >> uint32(0x2)
 		v241 = v210 ^ v240
@@ -435,10 +435,10 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v256 = v214 + uint32(0x161f14)
 		v257 = v255 + v256
 		v258 = float32(v248)
-		v259 = lockstepRT.FMA32(v258, float32(0x1p-32), float32(0x1p-33))
+		v259 = float32(v258*float32(0x1p-32)) + float32(0x1p-33)
 		v260 = lockstepMath.Float32bits(v259)
 		v261 = float32(v257)
-		v262 = lockstepRT.FMA32(v261, float32(0x1p-32), float32(0x1p-33))
+		v262 = float32(v261*float32(0x1p-32)) + float32(0x1p-33)
 		v263 = lockstepMath.Float32bits(v262)
 		v264 = v212 >> uint32(0x2)
 		v265 = v212 ^ v264
@@ -459,10 +459,10 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v280 = v214 + uint32(0x212e9e)
 		v281 = v279 + v280
 		v282 = float32(v272)
-		v283 = lockstepRT.FMA32(v282, float32(0x1p-32), float32(0x1p-33))
+		v283 = float32(v282*float32(0x1p-32)) + float32(0x1p-33)
 		v284 = lockstepMath.Float32bits(v283)
 		v285 = float32(v281)
-		v286 = lockstepRT.FMA32(v285, float32(0x1p-32), float32(0x1p-33))
+		v286 = float32(v285*float32(0x1p-32)) + float32(0x1p-33)
 		v287 = lockstepMath.Float32bits(v286)
 		v288 = v231 >> uint32(0x2)
 		v289 = v231 ^ v288
@@ -483,10 +483,10 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v304 = v214 + uint32(0x2c3e28)
 		v305 = v303 + v304
 		v306 = float32(v296)
-		v307 = lockstepRT.FMA32(v306, float32(0x1p-32), float32(0x1p-33))
+		v307 = float32(v306*float32(0x1p-32)) + float32(0x1p-33)
 		v308 = lockstepMath.Float32bits(v307)
 		v309 = float32(v305)
-		v310 = lockstepRT.FMA32(v309, float32(0x1p-32), float32(0x1p-33))
+		v310 = float32(v309*float32(0x1p-32)) + float32(0x1p-33)
 		v311 = lockstepMath.Float32bits(v310)
 		v312 = v255 >> uint32(0x2)
 		v313 = v255 ^ v312
@@ -507,10 +507,10 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v328 = v214 + uint32(0x374db2)
 		v329 = v327 + v328
 		v330 = float32(v320)
-		v331 = lockstepRT.FMA32(v330, float32(0x1p-32), float32(0x1p-33))
+		v331 = float32(v330*float32(0x1p-32)) + float32(0x1p-33)
 		v332 = lockstepMath.Float32bits(v331)
 		v333 = float32(v329)
-		v334 = lockstepRT.FMA32(v333, float32(0x1p-32), float32(0x1p-33))
+		v334 = float32(v333*float32(0x1p-32)) + float32(0x1p-33)
 		v335 = lockstepMath.Float32bits(v334)
 		v336 = v279 >> uint32(0x2)
 		v337 = v279 ^ v336
@@ -531,10 +531,10 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v352 = v214 + uint32(0x425d3c)
 		v353 = v351 + v352
 		v354 = float32(v344)
-		v355 = lockstepRT.FMA32(v354, float32(0x1p-32), float32(0x1p-33))
+		v355 = float32(v354*float32(0x1p-32)) + float32(0x1p-33)
 		v356 = lockstepMath.Float32bits(v355)
 		v357 = float32(v353)
-		v358 = lockstepRT.FMA32(v357, float32(0x1p-32), float32(0x1p-33))
+		v358 = float32(v357*float32(0x1p-32)) + float32(0x1p-33)
 		v359 = lockstepMath.Float32bits(v358)
 		v360 = v303 >> uint32(0x2)
 		v361 = v303 ^ v360
@@ -555,10 +555,10 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v376 = v214 + uint32(0x4d6cc6)
 		v377 = v375 + v376
 		v378 = float32(v368)
-		v379 = lockstepRT.FMA32(v378, float32(0x1p-32), float32(0x1p-33))
+		v379 = float32(v378*float32(0x1p-32)) + float32(0x1p-33)
 		v380 = lockstepMath.Float32bits(v379)
 		v381 = float32(v377)
-		v382 = lockstepRT.FMA32(v381, float32(0x1p-32), float32(0x1p-33))
+		v382 = float32(v381*float32(0x1p-32)) + float32(0x1p-33)
 		v383 = lockstepMath.Float32bits(v382)
 		v384 = v327 >> uint32(0x2)
 		v385 = v327 ^ v384
@@ -579,10 +579,10 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v400 = v214 + uint32(0x587c50)
 		v401 = v399 + v400
 		v402 = float32(v392)
-		v403 = lockstepRT.FMA32(v402, float32(0x1p-32), float32(0x1p-33))
+		v403 = float32(v402*float32(0x1p-32)) + float32(0x1p-33)
 		v404 = lockstepMath.Float32bits(v403)
 		v405 = float32(v401)
-		v406 = lockstepRT.FMA32(v405, float32(0x1p-32), float32(0x1p-33))
+		v406 = float32(v405*float32(0x1p-32)) + float32(0x1p-33)
 		v407 = lockstepMath.Float32bits(v406)
 		if !v206 {
 			c.Fail(item, 3)
@@ -647,7 +647,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v455 = v437 + uint32(0xb0f8a)
 		v456 = v454 + v455
 		v457 = float32(v447)
-		v458 = lockstepRT.FMA32(v457, float32(0x1p-32), float32(0x1p-33))
+		v458 = float32(v457*float32(0x1p-32)) + float32(0x1p-33)
 		v459 = lockstepMath.Float32bits(v458)
 		v460 = v459 + uint32(0xc0d55555)
 		v461 = v460 & uint32(0xff800000)
@@ -702,7 +702,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v506 = v437 + uint32(0x161f14)
 		v507 = v505 + v506
 		v508 = float32(v498)
-		v509 = lockstepRT.FMA32(v508, float32(0x1p-32), float32(0x1p-33))
+		v509 = float32(v508*float32(0x1p-32)) + float32(0x1p-33)
 		v510 = lockstepMath.Float32bits(v509)
 		v511 = v510 + uint32(0xc0d55555)
 		v512 = v511 & uint32(0xff800000)
@@ -757,7 +757,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v557 = v437 + uint32(0x212e9e)
 		v558 = v556 + v557
 		v559 = float32(v549)
-		v560 = lockstepRT.FMA32(v559, float32(0x1p-32), float32(0x1p-33))
+		v560 = float32(v559*float32(0x1p-32)) + float32(0x1p-33)
 		v561 = lockstepMath.Float32bits(v560)
 		v562 = v561 + uint32(0xc0d55555)
 		v563 = v562 & uint32(0xff800000)
@@ -812,7 +812,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v608 = v437 + uint32(0x2c3e28)
 		v609 = v607 + v608
 		v610 = float32(v600)
-		v611 = lockstepRT.FMA32(v610, float32(0x1p-32), float32(0x1p-33))
+		v611 = float32(v610*float32(0x1p-32)) + float32(0x1p-33)
 		v612 = lockstepMath.Float32bits(v611)
 		v613 = v612 + uint32(0xc0d55555)
 		v614 = v613 & uint32(0xff800000)
@@ -867,7 +867,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v659 = v437 + uint32(0x374db2)
 		v660 = v658 + v659
 		v661 = float32(v651)
-		v662 = lockstepRT.FMA32(v661, float32(0x1p-32), float32(0x1p-33))
+		v662 = float32(v661*float32(0x1p-32)) + float32(0x1p-33)
 		v663 = lockstepMath.Float32bits(v662)
 		v664 = v663 + uint32(0xc0d55555)
 		v665 = v664 & uint32(0xff800000)
@@ -922,7 +922,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v710 = v437 + uint32(0x425d3c)
 		v711 = v709 + v710
 		v712 = float32(v702)
-		v713 = lockstepRT.FMA32(v712, float32(0x1p-32), float32(0x1p-33))
+		v713 = float32(v712*float32(0x1p-32)) + float32(0x1p-33)
 		v714 = lockstepMath.Float32bits(v713)
 		v715 = v714 + uint32(0xc0d55555)
 		v716 = v715 & uint32(0xff800000)
@@ -977,7 +977,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v761 = v437 + uint32(0x4d6cc6)
 		v762 = v760 + v761
 		v763 = float32(v753)
-		v764 = lockstepRT.FMA32(v763, float32(0x1p-32), float32(0x1p-33))
+		v764 = float32(v763*float32(0x1p-32)) + float32(0x1p-33)
 		v765 = lockstepMath.Float32bits(v764)
 		v766 = v765 + uint32(0xc0d55555)
 		v767 = v766 & uint32(0xff800000)
@@ -1032,7 +1032,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v812 = v437 + uint32(0x587c50)
 		v813 = v811 + v812
 		v814 = float32(v804)
-		v815 = lockstepRT.FMA32(v814, float32(0x1p-32), float32(0x1p-33))
+		v815 = float32(v814*float32(0x1p-32)) + float32(0x1p-33)
 		v816 = lockstepMath.Float32bits(v815)
 		v817 = v816 + uint32(0xc0d55555)
 		v818 = v817 & uint32(0xff800000)
@@ -1135,7 +1135,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v898 = v897 << uint32(0x15)
 		v899 = v896 ^ v898
 		v900 = float64(int64(v899))
-		v901 = lockstepMath.FMA(v900, float64(0x1p-53), float64(0x1p-54))
+		v901 = float64(v900*float64(0x1p-53)) + float64(0x1p-54)
 		v902 = lockstepMath.Float64bits(v901)
 		v903 = uint32(v902)
 		v904 = v902 >> uint32(0x20)
@@ -1163,7 +1163,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v926 = v925 << uint32(0x15)
 		v927 = v924 ^ v926
 		v928 = float64(int64(v927))
-		v929 = lockstepMath.FMA(v928, float64(0x1p-53), float64(0x1p-54))
+		v929 = float64(v928*float64(0x1p-53)) + float64(0x1p-54)
 		v930 = lockstepMath.Float64bits(v929)
 		v931 = uint32(v930)
 		v932 = v930 >> uint32(0x20)
@@ -1191,7 +1191,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v954 = v953 << uint32(0x15)
 		v955 = v952 ^ v954
 		v956 = float64(int64(v955))
-		v957 = lockstepMath.FMA(v956, float64(0x1p-53), float64(0x1p-54))
+		v957 = float64(v956*float64(0x1p-53)) + float64(0x1p-54)
 		v958 = lockstepMath.Float64bits(v957)
 		v959 = uint32(v958)
 		v960 = v958 >> uint32(0x20)
@@ -1219,7 +1219,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v982 = v981 << uint32(0x15)
 		v983 = v980 ^ v982
 		v984 = float64(int64(v983))
-		v985 = lockstepMath.FMA(v984, float64(0x1p-53), float64(0x1p-54))
+		v985 = float64(v984*float64(0x1p-53)) + float64(0x1p-54)
 		v986 = lockstepMath.Float64bits(v985)
 		v987 = uint32(v986)
 		v988 = v986 >> uint32(0x20)
@@ -1247,7 +1247,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v1010 = v1009 << uint32(0x15)
 		v1011 = v1008 ^ v1010
 		v1012 = float64(int64(v1011))
-		v1013 = lockstepMath.FMA(v1012, float64(0x1p-53), float64(0x1p-54))
+		v1013 = float64(v1012*float64(0x1p-53)) + float64(0x1p-54)
 		v1014 = lockstepMath.Float64bits(v1013)
 		v1015 = uint32(v1014)
 		v1016 = v1014 >> uint32(0x20)
@@ -1275,7 +1275,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v1038 = v1037 << uint32(0x15)
 		v1039 = v1036 ^ v1038
 		v1040 = float64(int64(v1039))
-		v1041 = lockstepMath.FMA(v1040, float64(0x1p-53), float64(0x1p-54))
+		v1041 = float64(v1040*float64(0x1p-53)) + float64(0x1p-54)
 		v1042 = lockstepMath.Float64bits(v1041)
 		v1043 = uint32(v1042)
 		v1044 = v1042 >> uint32(0x20)
@@ -1303,7 +1303,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v1066 = v1065 << uint32(0x15)
 		v1067 = v1064 ^ v1066
 		v1068 = float64(int64(v1067))
-		v1069 = lockstepMath.FMA(v1068, float64(0x1p-53), float64(0x1p-54))
+		v1069 = float64(v1068*float64(0x1p-53)) + float64(0x1p-54)
 		v1070 = lockstepMath.Float64bits(v1069)
 		v1071 = uint32(v1070)
 		v1072 = v1070 >> uint32(0x20)
@@ -1331,7 +1331,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v1094 = v1093 << uint32(0x15)
 		v1095 = v1092 ^ v1094
 		v1096 = float64(int64(v1095))
-		v1097 = lockstepMath.FMA(v1096, float64(0x1p-53), float64(0x1p-54))
+		v1097 = float64(v1096*float64(0x1p-53)) + float64(0x1p-54)
 		v1098 = lockstepMath.Float64bits(v1097)
 		v1099 = uint32(v1098)
 		v1100 = v1098 >> uint32(0x20)
@@ -1530,10 +1530,10 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		v77 = v14 + uint32(0xb0f8a)
 		v78 = v76 + v77
 		v79 = float32(v69)
-		v80 = lockstepRT.FMA32(v79, float32(0x1p-32), float32(0x1p-33))
+		v80 = float32(v79*float32(0x1p-32)) + float32(0x1p-33)
 		v81 = lockstepMath.Float32bits(v80)
 		v82 = float32(v78)
-		v83 = lockstepRT.FMA32(v82, float32(0x1p-32), float32(0x1p-33))
+		v83 = float32(v82*float32(0x1p-32)) + float32(0x1p-33)
 		v84 = lockstepMath.Float32bits(v83)
 		*(*uint32)(lockstepUnsafe.Add(m2, v8)) = v81
 		*(*uint32)(lockstepUnsafe.Add(m2, int64(v8)+16384)) = v84
@@ -1556,10 +1556,10 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		v103 = v14 + uint32(0x161f14)
 		v104 = v102 + v103
 		v105 = float32(v95)
-		v106 = lockstepRT.FMA32(v105, float32(0x1p-32), float32(0x1p-33))
+		v106 = float32(v105*float32(0x1p-32)) + float32(0x1p-33)
 		v107 = lockstepMath.Float32bits(v106)
 		v108 = float32(v104)
-		v109 = lockstepRT.FMA32(v108, float32(0x1p-32), float32(0x1p-33))
+		v109 = float32(v108*float32(0x1p-32)) + float32(0x1p-33)
 		v110 = lockstepMath.Float32bits(v109)
 		*(*uint32)(lockstepUnsafe.Add(m2, int64(v8)+32768)) = v107
 		*(*uint32)(lockstepUnsafe.Add(m2, int64(v8)+49152)) = v110
@@ -1594,7 +1594,7 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		v132 = v14 + uint32(0xb0f8a)
 		v133 = v131 + v132
 		v134 = float32(v124)
-		v135 = lockstepRT.FMA32(v134, float32(0x1p-32), float32(0x1p-33))
+		v135 = float32(v134*float32(0x1p-32)) + float32(0x1p-33)
 		v136 = lockstepMath.Float32bits(v135)
 		v137 = v136 + uint32(0xc0d55555)
 		v138 = v137 & uint32(0xff800000)
@@ -1654,7 +1654,7 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		v188 = v14 + uint32(0x161f14)
 		v189 = v187 + v188
 		v190 = float32(v180)
-		v191 = lockstepRT.FMA32(v190, float32(0x1p-32), float32(0x1p-33))
+		v191 = float32(v190*float32(0x1p-32)) + float32(0x1p-33)
 		v192 = lockstepMath.Float32bits(v191)
 		v193 = v192 + uint32(0xc0d55555)
 		v194 = v193 & uint32(0xff800000)
@@ -1713,7 +1713,7 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		v243 = v14 + uint32(0x212e9e)
 		v244 = v242 + v243
 		v245 = float32(v235)
-		v246 = lockstepRT.FMA32(v245, float32(0x1p-32), float32(0x1p-33))
+		v246 = float32(v245*float32(0x1p-32)) + float32(0x1p-33)
 		v247 = lockstepMath.Float32bits(v246)
 		v248 = v247 + uint32(0xc0d55555)
 		v249 = v248 & uint32(0xff800000)
@@ -1772,7 +1772,7 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		v298 = v14 + uint32(0x2c3e28)
 		v299 = v297 + v298
 		v300 = float32(v290)
-		v301 = lockstepRT.FMA32(v300, float32(0x1p-32), float32(0x1p-33))
+		v301 = float32(v300*float32(0x1p-32)) + float32(0x1p-33)
 		v302 = lockstepMath.Float32bits(v301)
 		v303 = v302 + uint32(0xc0d55555)
 		v304 = v303 & uint32(0xff800000)
@@ -1847,7 +1847,7 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		v360 = v359 << uint32(0x15)
 		v361 = v358 ^ v360
 		v362 = float64(int64(v361))
-		v363 = lockstepMath.FMA(v362, float64(0x1p-53), float64(0x1p-54))
+		v363 = float64(v362*float64(0x1p-53)) + float64(0x1p-54)
 		v364 = lockstepMath.Float64bits(v363)
 		v365 = uint32(v364)
 		v366 = v364 >> uint32(0x20)
@@ -1878,7 +1878,7 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		v391 = v390 << uint32(0x15)
 		v392 = v389 ^ v391
 		v393 = float64(int64(v392))
-		v394 = lockstepMath.FMA(v393, float64(0x1p-53), float64(0x1p-54))
+		v394 = float64(v393*float64(0x1p-53)) + float64(0x1p-54)
 		v395 = lockstepMath.Float64bits(v394)
 		v396 = uint32(v395)
 		v397 = v395 >> uint32(0x20)
@@ -1908,7 +1908,7 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		v421 = v420 << uint32(0x15)
 		v422 = v419 ^ v421
 		v423 = float64(int64(v422))
-		v424 = lockstepMath.FMA(v423, float64(0x1p-53), float64(0x1p-54))
+		v424 = float64(v423*float64(0x1p-53)) + float64(0x1p-54)
 		v425 = lockstepMath.Float64bits(v424)
 		v426 = uint32(v425)
 		v427 = v425 >> uint32(0x20)
@@ -1938,7 +1938,7 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		v451 = v450 << uint32(0x15)
 		v452 = v449 ^ v451
 		v453 = float64(int64(v452))
-		v454 = lockstepMath.FMA(v453, float64(0x1p-53), float64(0x1p-54))
+		v454 = float64(v453*float64(0x1p-53)) + float64(0x1p-54)
 		v455 = lockstepMath.Float64bits(v454)
 		v456 = uint32(v455)
 		v457 = v455 >> uint32(0x20)

@@ -7,8 +7,8 @@ package fillkernel
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_fillLine.Add("avx2", lockstepAVX2_fillLine, 1568, false)
-	lockstepVectors_fillLine.Add("avx512", lockstepAVX512_fillLine, 4288, false)
+	lockstepVectors_fillLine.Add("avx2", lockstepAVX2_fillLine, 1600, false)
+	lockstepVectors_fillLine.Add("avx512", lockstepAVX512_fillLine, 4352, false)
 }
 
 //go:noescape

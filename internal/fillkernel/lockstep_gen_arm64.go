@@ -7,7 +7,7 @@ package fillkernel
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_fillLine.Add("neon", lockstepNEON_fillLine, 1232, false)
+	lockstepVectors_fillLine.Add("neon", lockstepNEON_fillLine, 1248, false)
 }
 
 //go:noescape

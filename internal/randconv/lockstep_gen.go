@@ -78,10 +78,10 @@ func lockstepPortable_convertPair(c lockstepRT.Call, lo, hi int) {
 			goto b2
 		}
 		v8 = float32(v5)
-		v9 = lockstepRT.FMA32(v8, float32(0x1p-32), float32(0x1p-33))
+		v9 = float32(v8*float32(0x1p-32)) + float32(0x1p-33)
 		v10 = lockstepMath.Float32bits(v9)
 		v11 = float32(v6)
-		v12 = lockstepRT.FMA32(v11, float32(0x1p-32), float32(0x1p-33))
+		v12 = float32(v11*float32(0x1p-32)) + float32(0x1p-33)
 		v13 = lockstepMath.Float32bits(v12)
 		v95, v96 = v10, v13
 		goto b9
@@ -91,7 +91,7 @@ func lockstepPortable_convertPair(c lockstepRT.Call, lo, hi int) {
 			goto b4
 		}
 		v15 = float32(v5)
-		v16 = lockstepRT.FMA32(v15, float32(0x1p-32), float32(0x1p-33))
+		v16 = float32(v15*float32(0x1p-32)) + float32(0x1p-33)
 		v17 = lockstepMath.Float32bits(v16)
 		v18 = v17 + uint32(0xc0d55555)
 		v19 = v18 & uint32(0xff800000)
@@ -135,7 +135,7 @@ func lockstepPortable_convertPair(c lockstepRT.Call, lo, hi int) {
 			goto b6
 		}
 		v49 = float32(v5)
-		v50 = lockstepRT.FMA32(v49, float32(0x1p-32), float32(0x1p-33))
+		v50 = float32(v49*float32(0x1p-32)) + float32(0x1p-33)
 		v51 = lockstepMath.Float32bits(v50)
 		v52 = v51 + uint32(0xc0d55555)
 		v53 = v52 & uint32(0xff800000)
@@ -185,7 +185,7 @@ func lockstepPortable_convertPair(c lockstepRT.Call, lo, hi int) {
 		v87 = v86 << uint32(0x15)
 		v88 = v85 ^ v87
 		v89 = float64(int64(v88))
-		v90 = lockstepMath.FMA(v89, float64(0x1p-53), float64(0x1p-54))
+		v90 = float64(v89*float64(0x1p-53)) + float64(0x1p-54)
 		v91 = lockstepMath.Float64bits(v90)
 		v92 = uint32(v91)
 		v93 = v91 >> uint32(0x20)

@@ -7,7 +7,7 @@ package randconv
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_convertPair.Add("neon", lockstepNEON_convertPair, 1728, true)
+	lockstepVectors_convertPair.Add("neon", lockstepNEON_convertPair, 1616, true)
 }
 
 //go:noescape

@@ -99,13 +99,10 @@ func (s *simplifier) low(x *ir.Value) *ir.Value {
 }
 
 func (s *simplifier) float(v, x, y *ir.Value) *ir.Value {
-	isExactProduct := func(p *ir.Value) bool {
-		return p.Op == ir.FMul && isModestPowerOfTwo(p.Args[1]) && (p.Args[0].Op == ir.SignedToFloat || p.Args[0].Op == ir.UnsignedToFloat)
-	}
 	switch {
 	case v.Op == ir.FDiv && isModestPowerOfTwo(y):
 		return s.op(ir.FMul, x, s.f.Const(y.Type, y.Type.Round(1/y.Type.Float(y.Imm))))
-	case v.Op == ir.FAdd && y.Op == ir.Const && isExactProduct(x): // as in turning a word into a uniform
+	case v.Op == ir.FAdd && y.Op == ir.Const && x.Op == ir.FMul && ScalesAnInteger(x): // as in turning a word into a uniform
 		return s.op(ir.FMA, x.Args[0], x.Args[1], y)
 	}
 	return nil
@@ -165,4 +162,9 @@ func (s *simplifier) withConstant(v, x, c *ir.Value) *ir.Value {
 		return s.op(op, x.Args[0], s.op(op, x.Args[1], c))
 	}
 	return nil
+}
+
+// ScalesAnInteger reports whether the product in an FMul or FMA is of an integer and a power of two, and so is exact.
+func ScalesAnInteger(v *ir.Value) bool {
+	return isModestPowerOfTwo(v.Args[1]) && (v.Args[0].Op == ir.SignedToFloat || v.Args[0].Op == ir.UnsignedToFloat)
 }

@@ -15,21 +15,24 @@ func straighten(f *ir.Func) { straightenWith(f, func(*ir.Value) bool { return fa
 // SelectInvariants is for a back end that computes only once what depends on the arguments alone.
 // Such values then cost nothing to speculate, and a select of them is another.
 func SelectInvariants(f *ir.Func) {
-	known := map[*ir.Value]bool{}
-	var isInvariant func(*ir.Value) bool
-	isInvariant = func(v *ir.Value) bool {
-		if _, done := known[v]; !done {
-			isRead := v.Op == ir.Length || v.Op == ir.Load && v.Mem.Space == ir.Arguments && v.Args[0].Op == ir.Const
-			isPure := v.Op == ir.Const || v.Op == ir.Copy || v.Op.IsArithmetic() && !v.Op.IsDivision()
-			known[v] = isRead || isPure && !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !isInvariant(arg) })
-		}
-		return known[v]
-	}
-	for size := -1; size != len(f.Blocks); clear(known) {
+	for size := -1; size != len(f.Blocks); {
 		size = len(f.Blocks)
-		straightenWith(f, isInvariant)
+		straightenWith(f, Invariants{}.Has)
 	}
 	f.Renumber()
+}
+
+// Invariants remembers which values depend on the arguments alone, and are safe to compute anywhere.
+type Invariants map[*ir.Value]bool
+
+// Has reports whether v is one.
+func (known Invariants) Has(v *ir.Value) bool {
+	if _, done := known[v]; !done {
+		isRead := v.Op == ir.Length || v.Op == ir.Load && v.Mem.Space == ir.Arguments && v.Args[0].Op == ir.Const
+		isPure := v.Op == ir.Const || v.Op == ir.Copy || v.Op.IsArithmetic() && !v.Op.IsDivision()
+		known[v] = isRead || isPure && !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !known.Has(arg) })
+	}
+	return known[v]
 }
 
 func straightenWith(f *ir.Func, isFree func(*ir.Value) bool) {

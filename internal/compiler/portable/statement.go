@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/passes"
 )
 
 var (
@@ -70,6 +71,8 @@ func formOf(v *ir.Value) string {
 	switch from := v.Args[0].Type; {
 	case from == ir.Bool && v.Op != ir.Not:
 		return logical[v.Op]
+	case v.Op == ir.FMA && passes.ScalesAnInteger(v): // for which Go's own operators are quicker
+		return "T(X * Y) + Z"
 	case v.Op == ir.FMA && from == ir.F32:
 		return Runtime + ".FMA32(X, Y, Z)"
 	case v.Op == ir.FloatToSigned:

@@ -21,23 +21,6 @@ type arrival struct {
 	sameAs *ir.Block // if set, no mask is gathered
 }
 
-// items writes the loop over a call's items, a vector at a time.
-func (l *lowering) items() {
-	counter := &code.Variable{Value: l.laneNumbers()}
-	count := l.emitAt(code.FrameWord, int64(unsafe.Offsetof(kernelabi.Frame{}.Count)))
-	l.Loop([]*code.Variable{counter})
-	l.place = counter.Value
-	l.wholeVector = l.lessS(l.place, count)
-	l.here = lanes{mask: l.wholeVector}
-	l.needLanes()
-	l.subtree(l.f.Blocks[0])
-
-	l.emitAt(code.NextItems, int64(l.machine.Lanes))
-	l.whenSpent(max(l.f.Work, ir.Size(l.f.Blocks)+1), func() {})
-	l.Set(counter, l.add(l.place, l.u32(uint32(l.machine.Lanes))))
-	l.Continue()
-}
-
 // needLanes skips the rest of the subtree in hand if no lane is here. Uniform values mean nothing without one.
 func (l *lowering) needLanes() {
 	if !l.here.some {
@@ -48,6 +31,9 @@ func (l *lowering) needLanes() {
 
 // subtree writes b, for the lanes that are here, and all that hangs from it.
 func (l *lowering) subtree(b *ir.Block) {
+	if l.here.mask.Op == code.NoLanes {
+		return
+	}
 	defer l.CloseTo(l.Depth())
 	// What a loop's lanes go on with is rarely skipped, so its tests wait for costly blocks.
 	cost, around := l.of(b).treeCost, l.of(b).loop
@@ -104,6 +90,9 @@ func (l *lowering) block(b *ir.Block) {
 
 // takeSide calls write for the lanes that b's branch sends to next.
 func (l *lowering) takeSide(b, next *ir.Block, cond *code.Value, write func(*ir.Block)) {
+	if l.isShunned(next) {
+		return
+	}
 	defer l.CloseTo(l.Depth())
 	l.at, l.here = b, l.endings[b]
 	if next == b.Succs[1] {
@@ -112,7 +101,7 @@ func (l *lowering) takeSide(b, next *ir.Block, cond *code.Value, write func(*ir.
 	switch plain, isNegated := l.negated(cond); {
 	case l.branches[b]:
 		l.here = lanes{mask: l.both(l.here.mask, cond)}
-	case l.isDefault(b, next):
+	case l.settled[b] != nil, l.isDefault(b, next):
 	case isNegated:
 		l.If(code.IfNone, code.Immediates{}, plain)
 	default:

@@ -37,10 +37,14 @@ func (r *run) isPacked() bool { return r.isWhole() && r.stride <= 8 }
 
 // isMasked reports whether masked instructions are the better way. They are slow on AVX2 unless they save a detour.
 func (l *lowering) isMasked(r *run) bool {
-	return r.isPacked() && l.machine.Has(code.StoreMasked) && (l.here.mask != l.wholeVector || l.machine.Registers[code.Mask] != nil)
+	mayMiss := l.here.mask.Op != code.AllLanes
+	return mayMiss && r.isPacked() && l.machine.Has(code.StoreMasked) && (l.here.mask != l.wholeVector || l.machine.Registers[code.Mask] != nil)
 }
 
 func (l *lowering) ifLanesAreMissing(write func()) {
+	if l.here.mask.Op == code.AllLanes {
+		return
+	}
 	defer l.CloseTo(l.Depth())
 	l.If(code.IfRarely, code.Immediates{}, l.not(l.here.mask))
 	write()

@@ -21,7 +21,8 @@ import (
 // Kernel is a kernel that has been analysed for all machines.
 type Kernel struct {
 	*divergence
-	rangeOf func(*ir.Value) passes.Range
+	rangeOf    func(*ir.Value) passes.Range
+	invariants passes.Invariants
 	// Tables are those whose Places follow the handles'.
 	Tables []*ir.Memory
 	// UsesSine means that the frame must have the sine unit's table.
@@ -31,7 +32,7 @@ type Kernel struct {
 // Analyse takes a kernel that has been through all the passes, and changes it.
 func Analyse(f *ir.Func) *Kernel {
 	passes.SelectInvariants(f)
-	k := &Kernel{divergence: findDivergence(newOutline(f)), rangeOf: passes.Ranges(f), Tables: f.Used(ir.Table)}
+	k := &Kernel{divergence: findDivergence(newOutline(f)), rangeOf: passes.Ranges(f), invariants: passes.Invariants{}, Tables: f.Used(ir.Table)}
 	for v := range f.Values {
 		k.UsesSine = k.UsesSine || v.Op == ir.FastSin || v.Op == ir.FastCos
 	}
@@ -40,16 +41,10 @@ func Analyse(f *ir.Func) *Kernel {
 
 // Lower gives the kernel's code for a machine.
 func (k *Kernel) Lower(machine *code.Machine) *code.Func {
-	l := &lowering{
-		Kernel: k, words: newWords(machine),
-		values: map[*ir.Value]value{}, texels: map[*ir.Value][]*code.Value{}, phis: map[*ir.Value]*variable{},
-		arrivals: map[*ir.Block]*arrival{}, endings: map[*ir.Block]lanes{}, loopMasks: map[*loop]*code.Variable{},
-		locals: map[*ir.Memory]int64{},
-	}
+	l := &lowering{Kernel: k, words: newWords(machine), settled: map[*ir.Block]*ir.Block{}, locals: map[*ir.Memory]int64{}}
 	l.frameBytes = int64(kernelabi.PlaceAt(int(k.f.Args.Size), len(k.f.Handles)+len(k.Tables)))
 	l.laneOffsets, l.laneData = l.reserve(2*machine.Bytes()), l.reserve(2*machine.Bytes())
-	l.findResults()
-	l.items()
+	l.versions(k.f.Blocks[0], 0)
 	return l.Finish(l.reserve(0), len(machine.Registers[code.Vector])/2)
 }
 
@@ -57,12 +52,27 @@ type lowering struct {
 	*Kernel
 	*words
 
+	*writing
+
+	// settled has the side that the version in hand takes at each of its forks.
+	settled map[*ir.Block]*ir.Block
+
+	frameBytes            int64
+	locals                map[*ir.Memory]int64
+	laneOffsets, laneData int64 // for what goes lane by lane
+	detour, detourBytes   int64
+}
+
+// writing is the state of one walk through the blocks.
+type writing struct {
 	at   *ir.Block
 	here lanes
 	// place is each lane's item less the call's first.
 	place *code.Value
 	// wholeVector is the mask of the lanes that have an item which has not failed. It is nearly always full.
 	wholeVector *code.Value
+	// isBulk means that the vector is full, and that its items are below every length that they index.
+	isBulk bool
 
 	values    map[*ir.Value]value
 	texels    map[*ir.Value][]*code.Value
@@ -71,11 +81,15 @@ type lowering struct {
 	arrivals  map[*ir.Block]*arrival
 	endings   map[*ir.Block]lanes
 	loopMasks map[*loop]*code.Variable
+}
 
-	frameBytes            int64
-	locals                map[*ir.Memory]int64
-	laneOffsets, laneData int64 // for what goes lane by lane
-	detour, detourBytes   int64
+func (l *lowering) startWriting() {
+	l.writing = &writing{
+		here:   lanes{l.truth(true), true},
+		values: map[*ir.Value]value{}, texels: map[*ir.Value][]*code.Value{}, phis: map[*ir.Value]*variable{},
+		arrivals: map[*ir.Block]*arrival{}, endings: map[*ir.Block]lanes{}, loopMasks: map[*loop]*code.Variable{},
+	}
+	l.findResults()
 }
 
 // reserve gives whole lines of the frame.
@@ -143,7 +157,9 @@ func (l *lowering) instruction(v *ir.Value) {
 	case ir.Check:
 		l.check(l.value(v.Args[0]).low, v.Imm)
 	case ir.Index:
-		l.check(l.isInRange(v.Args[0], v.Args[1]), v.Imm)
+		if !l.isBulk || !l.indexesByItem(v) {
+			l.check(l.isInRange(v.Args[0], v.Args[1]), v.Imm)
+		}
 		l.define(v, l.value(v.Args[0]))
 	case ir.Poll:
 		l.poll(int(v.Imm))
@@ -161,7 +177,12 @@ func (l *lowering) isInRange(index, length *ir.Value) *code.Value {
 	if index.Op != ir.Item || !l.IsInvariant(limit.low) || !l.IsInvariant(limit.high) {
 		return l.compareIntegers(ir.LessU, index, length)
 	}
+	return l.lessS(l.place, l.placesBelow(limit))
+}
+
+// placesBelow counts the call's items that are less than limit.
+func (l *lowering) placesBelow(limit value) *code.Value {
 	left, most := l.sub64(limit, l.firstItem()), l.u64(kernelabi.CallItems)
 	count := l.choose(l.less64(left, most, false), left.low, most.low)
-	return l.lessS(l.place, l.keep(l.less64(l.firstItem(), limit, false), count))
+	return l.keep(l.less64(l.firstItem(), limit, false), count)
 }

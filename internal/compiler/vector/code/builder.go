@@ -84,7 +84,14 @@ func (b *Builder) outsideLoops(args []*Value) *Region {
 }
 
 // IsInvariant reports whether v is computed once for a call.
-func (b *Builder) IsInvariant(v *Value) bool { return v.Region == b.f.Body }
+func (b *Builder) IsInvariant(v *Value) bool {
+	for r := v.Region; r != b.f.Body; r = r.Parent() {
+		if r.closed || r.IsLoop() {
+			return false
+		}
+	}
+	return true
+}
 
 // Set changes a variable. In a loop that does not carry it, the change is lost at the Continue.
 func (b *Builder) Set(variable *Variable, v *Value) {
