@@ -8,12 +8,16 @@ package backend
 // quickest when neighbouring items ask for ids in the same run or the next few.
 func Segment[T int32 | int64 | uint32 | uint64](starts Buffer[T], id T) int {
 	data, earlier := starts.Data(), memo()
+	guess := int(uint32(*earlier) % mostGuessed)
 	lo, hi := 0, len(data) // the first start above id is in this range, or there is none
-	if guess := *earlier - 1; uint(guess) < uint(hi) && data[guess] <= id {
-		if uint(guess+1) >= uint(hi) || id < data[guess+1] {
+	if guess+1 < hi && guess < hi {
+		start, end := data[guess], data[guess+1]
+		if uint64(id)-uint64(start) < uint64(end)-uint64(start) {
 			return guess
 		}
-		lo, hi = gallop(data, id, guess+2)
+		if end <= id {
+			lo, hi = gallop(data, id, guess+2)
+		}
 	}
 	for lo < hi {
 		middle := int(uint(lo+hi) >> 1)
@@ -23,9 +27,12 @@ func Segment[T int32 | int64 | uint32 | uint64](starts Buffer[T], id T) int {
 			hi = middle
 		}
 	}
-	*earlier = lo
+	*earlier = max(min(lo-1, len(data)-2), 0) // the last run has no end, so it is found from the one before
 	return lo - 1
 }
+
+// mostGuessed keeps the usual case in 32 bits, offsets and all. A later run takes a longer search.
+const mostGuessed = 1 << 28
 
 // gallop narrows the range that starts at from, in steps that double.
 func gallop[T int32 | int64 | uint32 | uint64](data []T, id T, from int) (lo, hi int) {

@@ -96,10 +96,17 @@ func (a *cerenkovArgs) stepOf(i int) *step {
 	return &a.Steps.Data()[backend.Segment(a.Starts, a.First+uint64(i))]
 }
 
+// generate sets the usual offset apart, so that the compiler there knows each draw's place in its block of four.
 func (a *cerenkovArgs) generate(i int, s *step, index indexLookup) {
 	id := a.First + uint64(i) + s.Skipped
-	rng := philox.New(a.Seed, id, a.Offset)
+	if a.Offset%4 == 0 {
+		a.emit(i, id, philox.New(a.Seed, id, a.Offset/4*4), s, index)
+	} else {
+		a.emit(i, id, philox.New(a.Seed, id, a.Offset), s, index)
+	}
+}
 
+func (a *cerenkovArgs) emit(i int, id uint64, rng *philox.State, s *step, index indexLookup) {
 	wavelength, cos, sin2 := a.drawCone(rng, s, index)
 	sin := cumath.Sqrt(sin2)
 	sinPhi, cosPhi := cumath.Sincos(twoPi * rng.Uniform())

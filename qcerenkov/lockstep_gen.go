@@ -33,15 +33,15 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 	Portable:       lockstepPortable_cerenkov_exact,
 	Vectors:        &lockstepVectors_cerenkov_exact,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "6dd0697a418d804967ebbb68"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "d16c9ba11d744164c0e69d0f"},
 	},
 	Sites: []string{
-		"index out of range at github.com/lockstep/lockstep/backend/segment.go:20, called from cerenkov.go:67",
+		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from cerenkov.go:67",
 		"index out of range at cerenkov.go:96, called from cerenkov.go:67",
 		"slice bounds out of range at cerenkov.go:68",
 		"index out of range at cerenkov.go:73, called from cerenkov.go:69",
-		"index out of range at cerenkov.go:135, called from cerenkov.go:69",
-		"index out of range at cerenkov.go:108, called from cerenkov.go:69",
+		"index out of range at cerenkov.go:142, called from cerenkov.go:69",
+		"index out of range at cerenkov.go:115, called from cerenkov.go:69",
 	},
 })
 
@@ -58,13 +58,13 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 	Portable:       lockstepPortable_cerenkov_texture,
 	Vectors:        &lockstepVectors_cerenkov_texture,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "6dd0697a418d804967ebbb68"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "d16c9ba11d744164c0e69d0f"},
 	},
 	Sites: []string{
-		"index out of range at github.com/lockstep/lockstep/backend/segment.go:20, called from cerenkov.go:79",
+		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from cerenkov.go:79",
 		"index out of range at cerenkov.go:96, called from cerenkov.go:79",
-		"index out of range at cerenkov.go:135, called from cerenkov.go:81",
-		"index out of range at cerenkov.go:108, called from cerenkov.go:81",
+		"index out of range at cerenkov.go:142, called from cerenkov.go:81",
+		"index out of range at cerenkov.go:115, called from cerenkov.go:81",
 	},
 })
 
@@ -78,7 +78,7 @@ var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
 	Portable: lockstepPortable_lookUpOne,
 	Vectors:  &lockstepVectors_lookUpOne,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "6dd0697a418d804967ebbb68"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "d16c9ba11d744164c0e69d0f"},
 		{Name: "lookup_twin.go", Text: lockstepSource1, Digest: "94ebef187cf64382c0907973"},
 	},
 	Sites: []string{
@@ -96,7 +96,7 @@ var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
 	Portable: lockstepPortable_lookUpFour,
 	Vectors:  &lockstepVectors_lookUpFour,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "6dd0697a418d804967ebbb68"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "d16c9ba11d744164c0e69d0f"},
 		{Name: "lookup_twin.go", Text: lockstepSource1, Digest: "94ebef187cf64382c0907973"},
 	},
 	Sites: []string{
@@ -116,96 +116,143 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	m5 := c.Buffer(4)                          // Index
 	m6 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
 	_, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m6
-	var v15, v18, v19, v22, v28, v31, v37, v43, v57, v58, v62, v63, v250, v252, v254, v258 bool
-	var v404, v406, v408, v412, v562, v565, v590, v593, v595, v597, v602, v604, v606, v610, v773, v777 bool
-	var v782, v794, v796, v798, v802, v948, v950, v952, v956, v1106, v1139, v1153, v1190 bool
-	var v5, v53, v65, v70, v71, v73, v74, v76, v77, v79, v84, v86, v87, v88, v89, v91 uint32
-	var v92, v93, v94, v95, v100, v102, v103, v104, v105, v107, v108, v109, v110, v111, v116, v118 uint32
-	var v119, v120, v121, v123, v124, v125, v126, v127, v132, v134, v135, v136, v137, v139, v140, v141 uint32
-	var v142, v143, v148, v150, v151, v152, v153, v155, v156, v157, v158, v159, v164, v166, v167, v168 uint32
-	var v169, v171, v172, v173, v174, v175, v180, v182, v183, v184, v185, v187, v188, v189, v190, v191 uint32
-	var v196, v198, v199, v200, v201, v203, v204, v205, v206, v207, v212, v214, v215, v216, v217, v219 uint32
-	var v220, v221, v222, v223, v228, v230, v231, v232, v233, v235, v236, v237, v242, v243, v244, v245 uint32
-	var v247, v249, v251, v253, v255, v256, v257, v260, v262, v265, v266, v268, v269, v270, v276, v277 uint32
-	var v278, v279, v281, v282, v283, v288, v290, v291, v292, v293, v295, v296, v297, v302, v304, v305 uint32
-	var v306, v307, v309, v310, v311, v316, v318, v319, v320, v321, v323, v324, v325, v330, v332, v333 uint32
-	var v334, v335, v337, v338, v339, v344, v346, v347, v348, v349, v351, v352, v353, v358, v360, v361 uint32
-	var v362, v363, v365, v366, v367, v372, v374, v375, v376, v377, v379, v380, v381, v386, v388, v389 uint32
-	var v390, v391, v393, v394, v395, v396, v397, v398, v399, v403, v405, v407, v409, v410, v411, v414 uint32
-	var v416, v419, v420, v422, v423, v424, v430, v431, v432, v433, v435, v436, v437, v442, v444, v445 uint32
-	var v446, v447, v449, v450, v451, v456, v458, v459, v460, v461, v463, v464, v465, v470, v472, v473 uint32
-	var v474, v475, v477, v478, v479, v484, v486, v487, v488, v489, v491, v492, v493, v498, v500, v501 uint32
-	var v502, v503, v505, v506, v507, v512, v514, v515, v516, v517, v519, v520, v521, v526, v528, v529 uint32
-	var v530, v531, v533, v534, v535, v540, v542, v543, v544, v545, v547, v548, v549, v550, v551, v552 uint32
-	var v553, v569, v570, v577, v578, v601, v603, v605, v607, v608, v609, v612, v614, v617, v618, v620 uint32
-	var v621, v622, v628, v629, v630, v631, v633, v634, v635, v640, v642, v643, v644, v645, v647, v648 uint32
-	var v649, v654, v656, v657, v658, v659, v661, v662, v663, v668, v670, v671, v672, v673, v675, v676 uint32
-	var v677, v682, v684, v685, v686, v687, v689, v690, v691, v696, v698, v699, v700, v701, v703, v704 uint32
-	var v705, v710, v712, v713, v714, v715, v717, v718, v719, v724, v726, v727, v728, v729, v731, v732 uint32
-	var v733, v738, v740, v741, v742, v743, v745, v746, v747, v748, v749, v750, v751, v758, v772, v776 uint32
-	var v780, v781, v787, v788, v789, v790, v791, v793, v795, v797, v799, v800, v801, v804, v806, v809 uint32
-	var v810, v812, v813, v814, v820, v821, v822, v823, v825, v826, v827, v832, v834, v835, v836, v837 uint32
-	var v839, v840, v841, v846, v848, v849, v850, v851, v853, v854, v855, v860, v862, v863, v864, v865 uint32
-	var v867, v868, v869, v874, v876, v877, v878, v879, v881, v882, v883, v888, v890, v891, v892, v893 uint32
-	var v895, v896, v897, v902, v904, v905, v906, v907, v909, v910, v911, v916, v918, v919, v920, v921 uint32
-	var v923, v924, v925, v930, v932, v933, v934, v935, v937, v938, v939, v940, v941, v942, v943, v947 uint32
-	var v949, v951, v953, v954, v955, v958, v960, v963, v964, v966, v967, v968, v974, v975, v976, v977 uint32
-	var v979, v980, v981, v986, v988, v989, v990, v991, v993, v994, v995, v1000, v1002, v1003, v1004, v1005 uint32
-	var v1007, v1008, v1009, v1014, v1016, v1017, v1018, v1019, v1021, v1022, v1023, v1028, v1030, v1031, v1032, v1033 uint32
-	var v1035, v1036, v1037, v1042, v1044, v1045, v1046, v1047, v1049, v1050, v1051, v1056, v1058, v1059, v1060, v1061 uint32
-	var v1063, v1064, v1065, v1070, v1072, v1073, v1074, v1075, v1077, v1078, v1079, v1084, v1086, v1087, v1088, v1089 uint32
-	var v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1155, v1156, v1159, v1160, v1172, v1173, v1192, v1193, v1202 uint32
-	var v0, v1, v2, v3, v4, v6, v7, v10, v11, v12, v13, v14, v16, v17, v20, v21 uint64
-	var v23, v24, v25, v26, v27, v29, v30, v32, v34, v35, v36, v38, v39, v40, v41, v42 uint64
-	var v44, v45, v46, v49, v50, v51, v52, v54, v55, v56, v60, v61, v66, v67, v68, v69 uint64
-	var v72, v75, v78, v80, v81, v82, v83, v85, v90, v96, v97, v98, v99, v101, v106, v112 uint64
-	var v113, v114, v115, v117, v122, v128, v129, v130, v131, v133, v138, v144, v145, v146, v147, v149 uint64
-	var v154, v160, v161, v162, v163, v165, v170, v176, v177, v178, v179, v181, v186, v192, v193, v194 uint64
-	var v195, v197, v202, v208, v209, v210, v211, v213, v218, v224, v225, v226, v227, v229, v234, v246 uint64
-	var v248, v259, v261, v263, v264, v267, v271, v272, v273, v274, v275, v280, v284, v285, v286, v287 uint64
-	var v289, v294, v298, v299, v300, v301, v303, v308, v312, v313, v314, v315, v317, v322, v326, v327 uint64
-	var v328, v329, v331, v336, v340, v341, v342, v343, v345, v350, v354, v355, v356, v357, v359, v364 uint64
-	var v368, v369, v370, v371, v373, v378, v382, v383, v384, v385, v387, v392, v400, v413, v415, v417 uint64
-	var v418, v421, v425, v426, v427, v428, v429, v434, v438, v439, v440, v441, v443, v448, v452, v453 uint64
-	var v454, v455, v457, v462, v466, v467, v468, v469, v471, v476, v480, v481, v482, v483, v485, v490 uint64
-	var v494, v495, v496, v497, v499, v504, v508, v509, v510, v511, v513, v518, v522, v523, v524, v525 uint64
-	var v527, v532, v536, v537, v538, v539, v541, v546, v554, v572, v573, v574, v575, v579, v580, v581 uint64
-	var v582, v594, v611, v613, v615, v616, v619, v623, v624, v625, v626, v627, v632, v636, v637, v638 uint64
-	var v639, v641, v646, v650, v651, v652, v653, v655, v660, v664, v665, v666, v667, v669, v674, v678 uint64
-	var v679, v680, v681, v683, v688, v692, v693, v694, v695, v697, v702, v706, v707, v708, v709, v711 uint64
-	var v716, v720, v721, v722, v723, v725, v730, v734, v735, v736, v737, v739, v744, v752, v792, v803 uint64
-	var v805, v807, v808, v811, v815, v816, v817, v818, v819, v824, v828, v829, v830, v831, v833, v838 uint64
-	var v842, v843, v844, v845, v847, v852, v856, v857, v858, v859, v861, v866, v870, v871, v872, v873 uint64
-	var v875, v880, v884, v885, v886, v887, v889, v894, v898, v899, v900, v901, v903, v908, v912, v913 uint64
-	var v914, v915, v917, v922, v926, v927, v928, v929, v931, v936, v944, v957, v959, v961, v962, v965 uint64
-	var v969, v970, v971, v972, v973, v978, v982, v983, v984, v985, v987, v992, v996, v997, v998, v999 uint64
-	var v1001, v1006, v1010, v1011, v1012, v1013, v1015, v1020, v1024, v1025, v1026, v1027, v1029, v1034, v1038, v1039 uint64
-	var v1040, v1041, v1043, v1048, v1052, v1053, v1054, v1055, v1057, v1062, v1066, v1067, v1068, v1069, v1071, v1076 uint64
-	var v1080, v1081, v1082, v1083, v1085, v1090, v1098, v1203, v1204 uint64
-	var v8, v9, v238, v239, v240, v241, v401, v402, v555, v556, v557, v558, v559, v560, v561, v563 float32
-	var v564, v566, v567, v568, v571, v576, v583, v584, v585, v586, v587, v588, v589, v591, v592, v600 float32
-	var v753, v754, v755, v756, v757, v759, v760, v761, v762, v763, v764, v765, v766, v767, v768, v769 float32
-	var v770, v771, v774, v775, v778, v779, v783, v784, v785, v786, v945, v946, v1099, v1100, v1101, v1102 float32
-	var v1103, v1104, v1105, v1108, v1109, v1110, v1111, v1112, v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1120 float32
-	var v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134, v1135, v1136 float32
-	var v1137, v1138, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1149, v1150, v1151, v1152, v1154 float32
-	var v1157, v1158, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1170, v1171, v1174, v1175, v1176 float32
-	var v1177, v1178, v1179, v1180, v1181, v1182, v1183, v1184, v1185, v1186, v1187, v1188, v1189, v1191, v1194, v1195 float32
-	var v1196, v1197, v1198, v1199, v1200, v1201, v1205, v1207, v1209, v1211, v1214, v1219, v1222 float32
+	var v18, v19, v26, v27, v33, v36, v42, v48, v65, v66, v70, v71, v77, v267, v270, v295 bool
+	var v298, v445, v470, v473, v475, v477, v499, v522, v526, v531, v542, v546, v691, v701, v734, v748 bool
+	var v785, v1003, v1005, v1007, v1011, v1156, v1158, v1160, v1164, v1314, v1317, v1342, v1345, v1347, v1349, v1353 bool
+	var v1355, v1357, v1361, v1524, v1528, v1533, v1544, v1546, v1548, v1552, v1697, v1699, v1701, v1705, v1855, v1888 bool
+	var v1902, v1939 bool
+	var v5, v14, v15, v61, v73, v81, v83, v84, v86, v87, v89, v94, v96, v97, v98, v99 uint32
+	var v101, v102, v103, v104, v105, v110, v112, v113, v114, v115, v117, v118, v119, v120, v121, v126 uint32
+	var v128, v129, v130, v131, v133, v134, v135, v136, v137, v142, v144, v145, v146, v147, v149, v150 uint32
+	var v151, v152, v153, v158, v160, v161, v162, v163, v165, v166, v167, v168, v169, v174, v176, v177 uint32
+	var v178, v179, v181, v182, v183, v184, v185, v190, v192, v193, v194, v195, v197, v198, v199, v200 uint32
+	var v201, v206, v208, v209, v210, v211, v213, v214, v215, v216, v217, v222, v224, v225, v226, v227 uint32
+	var v229, v230, v231, v232, v233, v238, v240, v241, v242, v243, v245, v246, v247, v253, v254, v255 uint32
+	var v256, v274, v275, v282, v283, v302, v304, v307, v308, v310, v311, v312, v318, v319, v320, v321 uint32
+	var v323, v324, v325, v330, v332, v333, v334, v335, v337, v338, v339, v344, v346, v347, v348, v349 uint32
+	var v351, v352, v353, v358, v360, v361, v362, v363, v365, v366, v367, v372, v374, v375, v376, v377 uint32
+	var v379, v380, v381, v386, v388, v389, v390, v391, v393, v394, v395, v400, v402, v403, v404, v405 uint32
+	var v407, v408, v409, v414, v416, v417, v418, v419, v421, v422, v423, v428, v430, v431, v432, v433 uint32
+	var v435, v436, v437, v449, v450, v457, v458, v481, v482, v483, v484, v485, v490, v491, v492, v493 uint32
+	var v494, v500, v501, v507, v521, v525, v529, v530, v536, v537, v538, v539, v540, v543, v544, v545 uint32
+	var v548, v550, v553, v554, v556, v557, v558, v564, v565, v566, v567, v569, v570, v571, v576, v578 uint32
+	var v579, v580, v581, v583, v584, v585, v590, v592, v593, v594, v595, v597, v598, v599, v604, v606 uint32
+	var v607, v608, v609, v611, v612, v613, v618, v620, v621, v622, v623, v625, v626, v627, v632, v634 uint32
+	var v635, v636, v637, v639, v640, v641, v646, v648, v649, v650, v651, v653, v654, v655, v660, v662 uint32
+	var v663, v664, v665, v667, v668, v669, v674, v676, v677, v678, v679, v681, v682, v683, v684, v685 uint32
+	var v686, v687, v692, v693, v750, v751, v754, v755, v767, v768, v787, v788, v797, v824, v825, v827 uint32
+	var v828, v830, v831, v833, v838, v840, v841, v842, v843, v845, v846, v847, v848, v849, v854, v856 uint32
+	var v857, v858, v859, v861, v862, v863, v864, v865, v870, v872, v873, v874, v875, v877, v878, v879 uint32
+	var v880, v881, v886, v888, v889, v890, v891, v893, v894, v895, v896, v897, v902, v904, v905, v906 uint32
+	var v907, v909, v910, v911, v912, v913, v918, v920, v921, v922, v923, v925, v926, v927, v928, v929 uint32
+	var v934, v936, v937, v938, v939, v941, v942, v943, v944, v945, v950, v952, v953, v954, v955, v957 uint32
+	var v958, v959, v960, v961, v966, v968, v969, v970, v971, v973, v974, v975, v976, v977, v982, v984 uint32
+	var v985, v986, v987, v989, v990, v991, v996, v997, v998, v999, v1001, v1004, v1006, v1008, v1009, v1010 uint32
+	var v1013, v1015, v1018, v1019, v1021, v1022, v1023, v1029, v1030, v1031, v1032, v1034, v1035, v1036, v1041, v1043 uint32
+	var v1044, v1045, v1046, v1048, v1049, v1050, v1055, v1057, v1058, v1059, v1060, v1062, v1063, v1064, v1069, v1071 uint32
+	var v1072, v1073, v1074, v1076, v1077, v1078, v1083, v1085, v1086, v1087, v1088, v1090, v1091, v1092, v1097, v1099 uint32
+	var v1100, v1101, v1102, v1104, v1105, v1106, v1111, v1113, v1114, v1115, v1116, v1118, v1119, v1120, v1125, v1127 uint32
+	var v1128, v1129, v1130, v1132, v1133, v1134, v1139, v1141, v1142, v1143, v1144, v1146, v1147, v1148, v1149, v1150 uint32
+	var v1151, v1152, v1157, v1159, v1161, v1162, v1163, v1166, v1168, v1171, v1172, v1174, v1175, v1176, v1182, v1183 uint32
+	var v1184, v1185, v1187, v1188, v1189, v1194, v1196, v1197, v1198, v1199, v1201, v1202, v1203, v1208, v1210, v1211 uint32
+	var v1212, v1213, v1215, v1216, v1217, v1222, v1224, v1225, v1226, v1227, v1229, v1230, v1231, v1236, v1238, v1239 uint32
+	var v1240, v1241, v1243, v1244, v1245, v1250, v1252, v1253, v1254, v1255, v1257, v1258, v1259, v1264, v1266, v1267 uint32
+	var v1268, v1269, v1271, v1272, v1273, v1278, v1280, v1281, v1282, v1283, v1285, v1286, v1287, v1292, v1294, v1295 uint32
+	var v1296, v1297, v1299, v1300, v1301, v1302, v1303, v1304, v1305, v1321, v1322, v1329, v1330, v1354, v1356, v1358 uint32
+	var v1359, v1360, v1363, v1365, v1368, v1369, v1371, v1372, v1373, v1379, v1380, v1381, v1382, v1384, v1385, v1386 uint32
+	var v1391, v1393, v1394, v1395, v1396, v1398, v1399, v1400, v1405, v1407, v1408, v1409, v1410, v1412, v1413, v1414 uint32
+	var v1419, v1421, v1422, v1423, v1424, v1426, v1427, v1428, v1433, v1435, v1436, v1437, v1438, v1440, v1441, v1442 uint32
+	var v1447, v1449, v1450, v1451, v1452, v1454, v1455, v1456, v1461, v1463, v1464, v1465, v1466, v1468, v1469, v1470 uint32
+	var v1475, v1477, v1478, v1479, v1480, v1482, v1483, v1484, v1489, v1491, v1492, v1493, v1494, v1496, v1497, v1498 uint32
+	var v1499, v1500, v1501, v1502, v1509, v1523, v1527, v1531, v1532, v1538, v1539, v1540, v1541, v1542, v1545, v1547 uint32
+	var v1549, v1550, v1551, v1554, v1556, v1559, v1560, v1562, v1563, v1564, v1570, v1571, v1572, v1573, v1575, v1576 uint32
+	var v1577, v1582, v1584, v1585, v1586, v1587, v1589, v1590, v1591, v1596, v1598, v1599, v1600, v1601, v1603, v1604 uint32
+	var v1605, v1610, v1612, v1613, v1614, v1615, v1617, v1618, v1619, v1624, v1626, v1627, v1628, v1629, v1631, v1632 uint32
+	var v1633, v1638, v1640, v1641, v1642, v1643, v1645, v1646, v1647, v1652, v1654, v1655, v1656, v1657, v1659, v1660 uint32
+	var v1661, v1666, v1668, v1669, v1670, v1671, v1673, v1674, v1675, v1680, v1682, v1683, v1684, v1685, v1687, v1688 uint32
+	var v1689, v1690, v1691, v1692, v1693, v1698, v1700, v1702, v1703, v1704, v1707, v1709, v1712, v1713, v1715, v1716 uint32
+	var v1717, v1723, v1724, v1725, v1726, v1728, v1729, v1730, v1735, v1737, v1738, v1739, v1740, v1742, v1743, v1744 uint32
+	var v1749, v1751, v1752, v1753, v1754, v1756, v1757, v1758, v1763, v1765, v1766, v1767, v1768, v1770, v1771, v1772 uint32
+	var v1777, v1779, v1780, v1781, v1782, v1784, v1785, v1786, v1791, v1793, v1794, v1795, v1796, v1798, v1799, v1800 uint32
+	var v1805, v1807, v1808, v1809, v1810, v1812, v1813, v1814, v1819, v1821, v1822, v1823, v1824, v1826, v1827, v1828 uint32
+	var v1833, v1835, v1836, v1837, v1838, v1840, v1841, v1842, v1843, v1844, v1845, v1846, v1904, v1905, v1908, v1909 uint32
+	var v1921, v1922, v1941, v1942, v1951 uint32
+	var v0, v1, v2, v3, v4, v6, v7, v10, v11, v12, v13, v16, v17, v20, v21, v22 uint64
+	var v23, v24, v25, v28, v29, v30, v31, v32, v34, v35, v37, v39, v40, v41, v43, v44 uint64
+	var v45, v46, v47, v49, v50, v51, v53, v54, v55, v56, v58, v59, v60, v62, v63, v64 uint64
+	var v68, v69, v74, v75, v76, v78, v79, v80, v82, v85, v88, v90, v91, v92, v93, v95 uint64
+	var v100, v106, v107, v108, v109, v111, v116, v122, v123, v124, v125, v127, v132, v138, v139, v140 uint64
+	var v141, v143, v148, v154, v155, v156, v157, v159, v164, v170, v171, v172, v173, v175, v180, v186 uint64
+	var v187, v188, v189, v191, v196, v202, v203, v204, v205, v207, v212, v218, v219, v220, v221, v223 uint64
+	var v228, v234, v235, v236, v237, v239, v244, v252, v257, v277, v278, v279, v280, v284, v285, v286 uint64
+	var v287, v301, v303, v305, v306, v309, v313, v314, v315, v316, v317, v322, v326, v327, v328, v329 uint64
+	var v331, v336, v340, v341, v342, v343, v345, v350, v354, v355, v356, v357, v359, v364, v368, v369 uint64
+	var v370, v371, v373, v378, v382, v383, v384, v385, v387, v392, v396, v397, v398, v399, v401, v406 uint64
+	var v410, v411, v412, v413, v415, v420, v424, v425, v426, v427, v429, v434, v452, v453, v454, v455 uint64
+	var v459, v460, v461, v462, v474, v486, v495, v541, v547, v549, v551, v552, v555, v559, v560, v561 uint64
+	var v562, v563, v568, v572, v573, v574, v575, v577, v582, v586, v587, v588, v589, v591, v596, v600 uint64
+	var v601, v602, v603, v605, v610, v614, v615, v616, v617, v619, v624, v628, v629, v630, v631, v633 uint64
+	var v638, v642, v643, v644, v645, v647, v652, v656, v657, v658, v659, v661, v666, v670, v671, v672 uint64
+	var v673, v675, v680, v688, v798, v799, v823, v826, v829, v832, v834, v835, v836, v837, v839, v844 uint64
+	var v850, v851, v852, v853, v855, v860, v866, v867, v868, v869, v871, v876, v882, v883, v884, v885 uint64
+	var v887, v892, v898, v899, v900, v901, v903, v908, v914, v915, v916, v917, v919, v924, v930, v931 uint64
+	var v932, v933, v935, v940, v946, v947, v948, v949, v951, v956, v962, v963, v964, v965, v967, v972 uint64
+	var v978, v979, v980, v981, v983, v988, v1000, v1002, v1012, v1014, v1016, v1017, v1020, v1024, v1025, v1026 uint64
+	var v1027, v1028, v1033, v1037, v1038, v1039, v1040, v1042, v1047, v1051, v1052, v1053, v1054, v1056, v1061, v1065 uint64
+	var v1066, v1067, v1068, v1070, v1075, v1079, v1080, v1081, v1082, v1084, v1089, v1093, v1094, v1095, v1096, v1098 uint64
+	var v1103, v1107, v1108, v1109, v1110, v1112, v1117, v1121, v1122, v1123, v1124, v1126, v1131, v1135, v1136, v1137 uint64
+	var v1138, v1140, v1145, v1153, v1165, v1167, v1169, v1170, v1173, v1177, v1178, v1179, v1180, v1181, v1186, v1190 uint64
+	var v1191, v1192, v1193, v1195, v1200, v1204, v1205, v1206, v1207, v1209, v1214, v1218, v1219, v1220, v1221, v1223 uint64
+	var v1228, v1232, v1233, v1234, v1235, v1237, v1242, v1246, v1247, v1248, v1249, v1251, v1256, v1260, v1261, v1262 uint64
+	var v1263, v1265, v1270, v1274, v1275, v1276, v1277, v1279, v1284, v1288, v1289, v1290, v1291, v1293, v1298, v1306 uint64
+	var v1324, v1325, v1326, v1327, v1331, v1332, v1333, v1334, v1346, v1362, v1364, v1366, v1367, v1370, v1374, v1375 uint64
+	var v1376, v1377, v1378, v1383, v1387, v1388, v1389, v1390, v1392, v1397, v1401, v1402, v1403, v1404, v1406, v1411 uint64
+	var v1415, v1416, v1417, v1418, v1420, v1425, v1429, v1430, v1431, v1432, v1434, v1439, v1443, v1444, v1445, v1446 uint64
+	var v1448, v1453, v1457, v1458, v1459, v1460, v1462, v1467, v1471, v1472, v1473, v1474, v1476, v1481, v1485, v1486 uint64
+	var v1487, v1488, v1490, v1495, v1503, v1543, v1553, v1555, v1557, v1558, v1561, v1565, v1566, v1567, v1568, v1569 uint64
+	var v1574, v1578, v1579, v1580, v1581, v1583, v1588, v1592, v1593, v1594, v1595, v1597, v1602, v1606, v1607, v1608 uint64
+	var v1609, v1611, v1616, v1620, v1621, v1622, v1623, v1625, v1630, v1634, v1635, v1636, v1637, v1639, v1644, v1648 uint64
+	var v1649, v1650, v1651, v1653, v1658, v1662, v1663, v1664, v1665, v1667, v1672, v1676, v1677, v1678, v1679, v1681 uint64
+	var v1686, v1694, v1706, v1708, v1710, v1711, v1714, v1718, v1719, v1720, v1721, v1722, v1727, v1731, v1732, v1733 uint64
+	var v1734, v1736, v1741, v1745, v1746, v1747, v1748, v1750, v1755, v1759, v1760, v1761, v1762, v1764, v1769, v1773 uint64
+	var v1774, v1775, v1776, v1778, v1783, v1787, v1788, v1789, v1790, v1792, v1797, v1801, v1802, v1803, v1804, v1806 uint64
+	var v1811, v1815, v1816, v1817, v1818, v1820, v1825, v1829, v1830, v1831, v1832, v1834, v1839, v1847, v1952, v1953 uint64
+	var v8, v9, v248, v249, v250, v251, v258, v259, v260, v261, v262, v263, v264, v265, v266, v268 float32
+	var v269, v271, v272, v273, v276, v281, v288, v289, v290, v291, v292, v293, v294, v296, v297, v299 float32
+	var v300, v438, v439, v440, v441, v442, v443, v444, v446, v447, v448, v451, v456, v463, v464, v465 float32
+	var v466, v467, v468, v469, v471, v472, v480, v487, v488, v489, v496, v497, v498, v502, v503, v504 float32
+	var v505, v506, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v523 float32
+	var v524, v527, v528, v532, v533, v534, v535, v689, v690, v694, v695, v696, v697, v698, v699, v700 float32
+	var v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718 float32
+	var v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733, v735 float32
+	var v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v749, v752, v753, v756 float32
+	var v757, v758, v759, v760, v761, v762, v763, v764, v765, v766, v769, v770, v771, v772, v773, v774 float32
+	var v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v786, v789, v790, v791, v792, v793 float32
+	var v794, v795, v796, v800, v802, v804, v806, v809, v814, v817, v992, v993, v994, v995, v1154, v1155 float32
+	var v1307, v1308, v1309, v1310, v1311, v1312, v1313, v1315, v1316, v1318, v1319, v1320, v1323, v1328, v1335, v1336 float32
+	var v1337, v1338, v1339, v1340, v1341, v1343, v1344, v1352, v1504, v1505, v1506, v1507, v1508, v1510, v1511, v1512 float32
+	var v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1525, v1526, v1529, v1530, v1534, v1535 float32
+	var v1536, v1537, v1695, v1696, v1848, v1849, v1850, v1851, v1852, v1853, v1854, v1857, v1858, v1859, v1860, v1861 float32
+	var v1862, v1863, v1864, v1865, v1866, v1867, v1868, v1869, v1870, v1871, v1872, v1873, v1874, v1875, v1876, v1877 float32
+	var v1878, v1879, v1880, v1881, v1882, v1883, v1884, v1885, v1886, v1887, v1889, v1890, v1891, v1892, v1893, v1894 float32
+	var v1895, v1896, v1897, v1898, v1899, v1900, v1901, v1903, v1906, v1907, v1910, v1911, v1912, v1913, v1914, v1915 float32
+	var v1916, v1917, v1918, v1919, v1920, v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932, v1933 float32
+	var v1934, v1935, v1936, v1937, v1938, v1940, v1943, v1944, v1945, v1946, v1947, v1948, v1949, v1950, v1954, v1956 float32
+	var v1958, v1960, v1963, v1968, v1971 float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
 	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 112)))
-	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 80)))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
+	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
+	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 80)))
 	v8 = float32(*(*float32)(lockstepUnsafe.Add(m0, 104)))
 	v9 = float32(*(*float32)(lockstepUnsafe.Add(m0, 108)))
 	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1229; budget < 0 {
+		if budget -= 1978; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -214,90 +261,95 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v0 = item
 		v12 = v2 + v0
 		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m6, 0)))
-		v14 = v13 + uint64(0xffffffffffffffff)
-		v15 = v14 < v3
-		if !v15 {
-			goto b15
-		}
-		v16 = v14 << uint32(0x3)
-		v17 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v16)))
-		v18 = v12 < v17
+		v14 = uint32(v13)
+		v15 = v14 & uint32(0xfffffff)
+		v16 = uint64(v15)
+		v17 = v16 + uint64(0x1)
+		v18 = int64(v17) < int64(v3)
 		if !v18 {
-			goto b3
+			goto b14
 		}
-		v35, v36 = uint64(0x0), v3
-		goto b16
-	b3:
-		v19 = v13 < v3
+		v19 = int64(v16) < int64(v3)
 		if !v19 {
 			goto b13
 		}
-		v20 = v13 << uint32(0x3)
+		v20 = v16 << uint32(0x3)
 		v21 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v20)))
-		v22 = v12 < v21
-		if !v22 {
+		v22 = v17 << uint32(0x3)
+		v23 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v22)))
+		v24 = v12 - v21
+		v25 = v23 - v21
+		v26 = v24 < v25
+		if !v26 {
+			goto b4
+		}
+		v58 = v16
+		goto b18
+	b4:
+		v27 = v12 < v23
+		if !v27 {
 			goto b6
 		}
-		goto b14
+		v40, v41 = uint64(0x0), v3
+		goto b15
 	b6:
-		v23 = v13 + uint64(0x1)
-		v24, v25 = v23, uint64(0x1)
+		v28 = v16 + uint64(0x2)
+		v29, v30 = v28, uint64(0x1)
 	b7:
-		v26 = v24 + v25
-		v27 = v26 + uint64(0xffffffffffffffff)
-		v28 = v27 < v3
-		if !v28 {
+		v31 = v29 + v30
+		v32 = v31 + uint64(0xffffffffffffffff)
+		v33 = v32 < v3
+		if !v33 {
 			goto b11
 		}
-		v29 = v27 << uint32(0x3)
-		v30 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v29)))
-		v31 = v12 < v30
-		if !v31 {
+		v34 = v32 << uint32(0x3)
+		v35 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v34)))
+		v36 = v12 < v35
+		if !v36 {
 			goto b10
 		}
 		goto b12
 	b10:
-		v32 = v25 << uint32(0x1)
+		v37 = v30 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v24, v25 = v26, v32
+		v29, v30 = v31, v37
 		goto b7
 	b11:
 	b12:
-		v34 = uint64(lockstepRT.Min(int64(v27), int64(v3)))
-		v35, v36 = v24, v34
-		goto b16
+		v39 = uint64(lockstepRT.Min(int64(v32), int64(v3)))
+		v40, v41 = v29, v39
+		goto b15
 	b13:
+		v40, v41 = uint64(0x0), v3
+		goto b15
 	b14:
-		v50 = v14
-		goto b19
+		v40, v41 = uint64(0x0), v3
 	b15:
-		v35, v36 = uint64(0x0), v3
-	b16:
-		v37 = int64(v35) < int64(v36)
-		if !v37 {
-			goto b18
+		v42 = int64(v40) < int64(v41)
+		if !v42 {
+			goto b17
 		}
-		v38 = v35 + v36
-		v39 = v38 >> uint32(0x1)
-		if v39 >= v3 {
+		v43 = v40 + v41
+		v44 = v43 >> uint32(0x1)
+		if v44 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v40 = v39
-		v41 = v40 << uint32(0x3)
-		v42 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v41)))
-		v43 = v12 < v42
-		v44 = v39 + uint64(0x1)
-		if v45 = v44; v43 {
-			v45 = v35
+		v45 = v44
+		v46 = v45 << uint32(0x3)
+		v47 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v46)))
+		v48 = v12 < v47
+		v49 = v44 + uint64(0x1)
+		if v50 = v49; v48 {
+			v50 = v40
 		}
-		if v46 = v36; v43 {
-			v46 = v39
+		if v51 = v41; v48 {
+			v51 = v44
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -305,312 +357,324 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v35, v36 = v45, v46
-		goto b16
+		v40, v41 = v50, v51
+		goto b15
+	b17:
+		v53 = v40 + uint64(0xffffffffffffffff)
+		v54 = v3 + uint64(0xfffffffffffffffe)
+		v55 = uint64(lockstepRT.Min(int64(v53), int64(v54)))
+		v56 = uint64(lockstepRT.Max(int64(v55), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m6, 0)) = v56
+		v58 = v53
 	b18:
-		*(*uint64)(lockstepUnsafe.Add(m6, 0)) = v35
-		v49 = v35 + uint64(0xffffffffffffffff)
-		v50 = v49
-	b19:
-		if v50 >= v1 {
+		if v58 >= v1 {
 			c.Fail(item, 1)
 			return
 		}
-		v51 = v50
-		v52 = v51 * uint64(0x60)
-		v53 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v52)+44)))
-		v54 = uint64(v53)
-		v55 = uint64(v5)
-		v56 = v54 * v55
-		v57 = v4 < v56
-		v58 = !v57
-		if !v58 {
+		v59 = v58
+		v60 = v59 * uint64(0x60)
+		v61 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v60)+44)))
+		v62 = uint64(v61)
+		v63 = uint64(v5)
+		v64 = v62 * v63
+		v65 = v4 < v64
+		v66 = !v65
+		if !v66 {
 			c.Fail(item, 2)
 			return
 		}
-		v60 = v56 << uint32(0x2)
-		v61 = v4 - v56
-		v62 = v61 < v55
-		v63 = !v62
-		if !v63 {
+		v68 = v64 << uint32(0x2)
+		v69 = v4 - v64
+		v70 = v69 < v63
+		v71 = !v70
+		if !v71 {
 			c.Fail(item, 2)
 			return
 		}
-		v65 = v5 + uint32(0xffffffff)
-		v66 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v52)+80)))
-		v67 = v12 + v66
-		v68 = v7 & uint64(0x3)
-		v69 = v7 >> uint32(0x2)
-		v70 = uint32(v68)
-		v71 = uint32(v69)
-		v72 = v69 >> uint32(0x20)
-		v73 = uint32(v72)
-		v74 = uint32(v67)
-		v75 = v67 >> uint32(0x20)
-		v76 = uint32(v75)
-		v77 = uint32(v6)
-		v78 = v6 >> uint32(0x20)
-		v79 = uint32(v78)
-		v80 = uint64(v71)
-		v81 = v80 * uint64(0xd2511f53)
-		v82 = uint64(v74)
-		v83 = v82 * uint64(0xcd9e8d57)
-		v84 = v73 ^ v77
-		v85 = v83 >> uint32(0x20)
+		v73 = v5 + uint32(0xffffffff)
+		v74 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v60)+80)))
+		v75 = v12 + v74
+		v76 = v6 & uint64(0x3)
+		v77 = v76 == uint64(0x0)
+		if !v77 {
+			goto b47
+		}
+		v78 = v6 >> uint32(0x2)
+		v79 = v78 << uint32(0x2)
+		v80 = v79 >> uint32(0x2)
+		v81 = uint32(v80)
+		v82 = v80 >> uint32(0x20)
+		v83 = uint32(v82)
+		v84 = uint32(v75)
+		v85 = v75 >> uint32(0x20)
 		v86 = uint32(v85)
-		v87 = v84 ^ v86
-		v88 = uint32(v83)
-		v89 = v76 ^ v79
-		v90 = v81 >> uint32(0x20)
-		v91 = uint32(v90)
-		v92 = v89 ^ v91
-		v93 = uint32(v81)
-		v94 = v77 + uint32(0x9e3779b9)
-		v95 = v79 + uint32(0xbb67ae85)
-		v96 = uint64(v87)
-		v97 = v96 * uint64(0xd2511f53)
-		v98 = uint64(v92)
-		v99 = v98 * uint64(0xcd9e8d57)
-		v100 = v88 ^ v94
-		v101 = v99 >> uint32(0x20)
-		v102 = uint32(v101)
-		v103 = v100 ^ v102
-		v104 = uint32(v99)
-		v105 = v93 ^ v95
-		v106 = v97 >> uint32(0x20)
-		v107 = uint32(v106)
-		v108 = v105 ^ v107
-		v109 = uint32(v97)
-		v110 = v77 + uint32(0x3c6ef372)
-		v111 = v79 + uint32(0x76cf5d0a)
-		v112 = uint64(v103)
-		v113 = v112 * uint64(0xd2511f53)
-		v114 = uint64(v108)
-		v115 = v114 * uint64(0xcd9e8d57)
-		v116 = v104 ^ v110
-		v117 = v115 >> uint32(0x20)
-		v118 = uint32(v117)
-		v119 = v116 ^ v118
-		v120 = uint32(v115)
-		v121 = v109 ^ v111
-		v122 = v113 >> uint32(0x20)
-		v123 = uint32(v122)
-		v124 = v121 ^ v123
-		v125 = uint32(v113)
-		v126 = v77 + uint32(0xdaa66d2b)
-		v127 = v79 + uint32(0x32370b8f)
-		v128 = uint64(v119)
-		v129 = v128 * uint64(0xd2511f53)
-		v130 = uint64(v124)
-		v131 = v130 * uint64(0xcd9e8d57)
-		v132 = v120 ^ v126
-		v133 = v131 >> uint32(0x20)
-		v134 = uint32(v133)
-		v135 = v132 ^ v134
-		v136 = uint32(v131)
-		v137 = v125 ^ v127
-		v138 = v129 >> uint32(0x20)
-		v139 = uint32(v138)
-		v140 = v137 ^ v139
-		v141 = uint32(v129)
-		v142 = v77 + uint32(0x78dde6e4)
-		v143 = v79 + uint32(0xed9eba14)
-		v144 = uint64(v135)
-		v145 = v144 * uint64(0xd2511f53)
-		v146 = uint64(v140)
-		v147 = v146 * uint64(0xcd9e8d57)
-		v148 = v136 ^ v142
-		v149 = v147 >> uint32(0x20)
-		v150 = uint32(v149)
-		v151 = v148 ^ v150
-		v152 = uint32(v147)
-		v153 = v141 ^ v143
-		v154 = v145 >> uint32(0x20)
-		v155 = uint32(v154)
-		v156 = v153 ^ v155
-		v157 = uint32(v145)
-		v158 = v77 + uint32(0x1715609d)
-		v159 = v79 + uint32(0xa9066899)
-		v160 = uint64(v151)
-		v161 = v160 * uint64(0xd2511f53)
-		v162 = uint64(v156)
-		v163 = v162 * uint64(0xcd9e8d57)
-		v164 = v152 ^ v158
-		v165 = v163 >> uint32(0x20)
-		v166 = uint32(v165)
-		v167 = v164 ^ v166
-		v168 = uint32(v163)
-		v169 = v157 ^ v159
-		v170 = v161 >> uint32(0x20)
-		v171 = uint32(v170)
-		v172 = v169 ^ v171
-		v173 = uint32(v161)
-		v174 = v77 + uint32(0xb54cda56)
-		v175 = v79 + uint32(0x646e171e)
-		v176 = uint64(v167)
-		v177 = v176 * uint64(0xd2511f53)
-		v178 = uint64(v172)
-		v179 = v178 * uint64(0xcd9e8d57)
-		v180 = v168 ^ v174
-		v181 = v179 >> uint32(0x20)
-		v182 = uint32(v181)
-		v183 = v180 ^ v182
-		v184 = uint32(v179)
-		v185 = v173 ^ v175
-		v186 = v177 >> uint32(0x20)
-		v187 = uint32(v186)
-		v188 = v185 ^ v187
-		v189 = uint32(v177)
-		v190 = v77 + uint32(0x5384540f)
-		v191 = v79 + uint32(0x1fd5c5a3)
-		v192 = uint64(v183)
-		v193 = v192 * uint64(0xd2511f53)
-		v194 = uint64(v188)
-		v195 = v194 * uint64(0xcd9e8d57)
-		v196 = v184 ^ v190
-		v197 = v195 >> uint32(0x20)
-		v198 = uint32(v197)
-		v199 = v196 ^ v198
-		v200 = uint32(v195)
-		v201 = v189 ^ v191
-		v202 = v193 >> uint32(0x20)
-		v203 = uint32(v202)
-		v204 = v201 ^ v203
-		v205 = uint32(v193)
-		v206 = v77 + uint32(0xf1bbcdc8)
-		v207 = v79 + uint32(0xdb3d7428)
-		v208 = uint64(v199)
-		v209 = v208 * uint64(0xd2511f53)
-		v210 = uint64(v204)
-		v211 = v210 * uint64(0xcd9e8d57)
-		v212 = v200 ^ v206
-		v213 = v211 >> uint32(0x20)
-		v214 = uint32(v213)
-		v215 = v212 ^ v214
-		v216 = uint32(v211)
-		v217 = v205 ^ v207
-		v218 = v209 >> uint32(0x20)
-		v219 = uint32(v218)
-		v220 = v217 ^ v219
-		v221 = uint32(v209)
-		v222 = v77 + uint32(0x8ff34781)
-		v223 = v79 + uint32(0x96a522ad)
-		v224 = uint64(v215)
-		v225 = v224 * uint64(0xd2511f53)
-		v226 = uint64(v220)
-		v227 = v226 * uint64(0xcd9e8d57)
-		v228 = v216 ^ v222
-		v229 = v227 >> uint32(0x20)
-		v230 = uint32(v229)
-		v231 = v228 ^ v230
-		v232 = uint32(v227)
-		v233 = v221 ^ v223
-		v234 = v225 >> uint32(0x20)
-		v235 = uint32(v234)
-		v236 = v233 ^ v235
-		v237 = uint32(v225)
-		v238 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+48)))
-		v239 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+52)))
-		v240 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+56)))
-		v241 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+60)))
-		v242, v243, v244, v245, v246, v247, v248 = v231, v232, v236, v237, uint64(0x0), v70, v69
+		v87 = uint32(v7)
+		v88 = v7 >> uint32(0x20)
+		v89 = uint32(v88)
+		v90 = uint64(v81)
+		v91 = v90 * uint64(0xd2511f53)
+		v92 = uint64(v84)
+		v93 = v92 * uint64(0xcd9e8d57)
+		v94 = v83 ^ v87
+		v95 = v93 >> uint32(0x20)
+		v96 = uint32(v95)
+		v97 = v94 ^ v96
+		v98 = uint32(v93)
+		v99 = v86 ^ v89
+		v100 = v91 >> uint32(0x20)
+		v101 = uint32(v100)
+		v102 = v99 ^ v101
+		v103 = uint32(v91)
+		v104 = v87 + uint32(0x9e3779b9)
+		v105 = v89 + uint32(0xbb67ae85)
+		v106 = uint64(v97)
+		v107 = v106 * uint64(0xd2511f53)
+		v108 = uint64(v102)
+		v109 = v108 * uint64(0xcd9e8d57)
+		v110 = v98 ^ v104
+		v111 = v109 >> uint32(0x20)
+		v112 = uint32(v111)
+		v113 = v110 ^ v112
+		v114 = uint32(v109)
+		v115 = v103 ^ v105
+		v116 = v107 >> uint32(0x20)
+		v117 = uint32(v116)
+		v118 = v115 ^ v117
+		v119 = uint32(v107)
+		v120 = v87 + uint32(0x3c6ef372)
+		v121 = v89 + uint32(0x76cf5d0a)
+		v122 = uint64(v113)
+		v123 = v122 * uint64(0xd2511f53)
+		v124 = uint64(v118)
+		v125 = v124 * uint64(0xcd9e8d57)
+		v126 = v114 ^ v120
+		v127 = v125 >> uint32(0x20)
+		v128 = uint32(v127)
+		v129 = v126 ^ v128
+		v130 = uint32(v125)
+		v131 = v119 ^ v121
+		v132 = v123 >> uint32(0x20)
+		v133 = uint32(v132)
+		v134 = v131 ^ v133
+		v135 = uint32(v123)
+		v136 = v87 + uint32(0xdaa66d2b)
+		v137 = v89 + uint32(0x32370b8f)
+		v138 = uint64(v129)
+		v139 = v138 * uint64(0xd2511f53)
+		v140 = uint64(v134)
+		v141 = v140 * uint64(0xcd9e8d57)
+		v142 = v130 ^ v136
+		v143 = v141 >> uint32(0x20)
+		v144 = uint32(v143)
+		v145 = v142 ^ v144
+		v146 = uint32(v141)
+		v147 = v135 ^ v137
+		v148 = v139 >> uint32(0x20)
+		v149 = uint32(v148)
+		v150 = v147 ^ v149
+		v151 = uint32(v139)
+		v152 = v87 + uint32(0x78dde6e4)
+		v153 = v89 + uint32(0xed9eba14)
+		v154 = uint64(v145)
+		v155 = v154 * uint64(0xd2511f53)
+		v156 = uint64(v150)
+		v157 = v156 * uint64(0xcd9e8d57)
+		v158 = v146 ^ v152
+		v159 = v157 >> uint32(0x20)
+		v160 = uint32(v159)
+		v161 = v158 ^ v160
+		v162 = uint32(v157)
+		v163 = v151 ^ v153
+		v164 = v155 >> uint32(0x20)
+		v165 = uint32(v164)
+		v166 = v163 ^ v165
+		v167 = uint32(v155)
+		v168 = v87 + uint32(0x1715609d)
+		v169 = v89 + uint32(0xa9066899)
+		v170 = uint64(v161)
+		v171 = v170 * uint64(0xd2511f53)
+		v172 = uint64(v166)
+		v173 = v172 * uint64(0xcd9e8d57)
+		v174 = v162 ^ v168
+		v175 = v173 >> uint32(0x20)
+		v176 = uint32(v175)
+		v177 = v174 ^ v176
+		v178 = uint32(v173)
+		v179 = v167 ^ v169
+		v180 = v171 >> uint32(0x20)
+		v181 = uint32(v180)
+		v182 = v179 ^ v181
+		v183 = uint32(v171)
+		v184 = v87 + uint32(0xb54cda56)
+		v185 = v89 + uint32(0x646e171e)
+		v186 = uint64(v177)
+		v187 = v186 * uint64(0xd2511f53)
+		v188 = uint64(v182)
+		v189 = v188 * uint64(0xcd9e8d57)
+		v190 = v178 ^ v184
+		v191 = v189 >> uint32(0x20)
+		v192 = uint32(v191)
+		v193 = v190 ^ v192
+		v194 = uint32(v189)
+		v195 = v183 ^ v185
+		v196 = v187 >> uint32(0x20)
+		v197 = uint32(v196)
+		v198 = v195 ^ v197
+		v199 = uint32(v187)
+		v200 = v87 + uint32(0x5384540f)
+		v201 = v89 + uint32(0x1fd5c5a3)
+		v202 = uint64(v193)
+		v203 = v202 * uint64(0xd2511f53)
+		v204 = uint64(v198)
+		v205 = v204 * uint64(0xcd9e8d57)
+		v206 = v194 ^ v200
+		v207 = v205 >> uint32(0x20)
+		v208 = uint32(v207)
+		v209 = v206 ^ v208
+		v210 = uint32(v205)
+		v211 = v199 ^ v201
+		v212 = v203 >> uint32(0x20)
+		v213 = uint32(v212)
+		v214 = v211 ^ v213
+		v215 = uint32(v203)
+		v216 = v87 + uint32(0xf1bbcdc8)
+		v217 = v89 + uint32(0xdb3d7428)
+		v218 = uint64(v209)
+		v219 = v218 * uint64(0xd2511f53)
+		v220 = uint64(v214)
+		v221 = v220 * uint64(0xcd9e8d57)
+		v222 = v210 ^ v216
+		v223 = v221 >> uint32(0x20)
+		v224 = uint32(v223)
+		v225 = v222 ^ v224
+		v226 = uint32(v221)
+		v227 = v215 ^ v217
+		v228 = v219 >> uint32(0x20)
+		v229 = uint32(v228)
+		v230 = v227 ^ v229
+		v231 = uint32(v219)
+		v232 = v87 + uint32(0x8ff34781)
+		v233 = v89 + uint32(0x96a522ad)
+		v234 = uint64(v225)
+		v235 = v234 * uint64(0xd2511f53)
+		v236 = uint64(v230)
+		v237 = v236 * uint64(0xcd9e8d57)
+		v238 = v226 ^ v232
+		v239 = v237 >> uint32(0x20)
+		v240 = uint32(v239)
+		v241 = v238 ^ v240
+		v242 = uint32(v237)
+		v243 = v231 ^ v233
+		v244 = v235 >> uint32(0x20)
+		v245 = uint32(v244)
+		v246 = v243 ^ v245
+		v247 = uint32(v235)
+		v248 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+48)))
+		v249 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+52)))
+		v250 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+56)))
+		v251 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+60)))
+		v252, v253, v254, v255, v256, v257 = uint64(0x0), v241, v246, v242, v247, v80
 	b20:
-		v249 = v247 << uint32(0x2)
-		v250 = v249 == uint32(0x4)
-		if v251 = v242; v250 {
-			v251 = v243
-		}
-		v252 = v249 == uint32(0x8)
-		if v253 = v251; v252 {
-			v253 = v244
-		}
-		v254 = v249 == uint32(0xc)
-		if v255 = v253; v254 {
-			v255 = v245
-		}
-		v256 = v247 + uint32(0x1)
-		v257 = v256 & uint32(0x3)
-		v258 = v257 == uint32(0x0)
-		if !v258 {
+		v258 = float32(v253)
+		v259 = float32(v258*float32(0x1p-32)) + float32(0x1p-33)
+		v260 = float32(v255)
+		v261 = float32(v260*float32(0x1p-32)) + float32(0x1p-33)
+		v262 = float32(v248 * v249)
+		v263 = v249 - v248
+		v264 = lockstepRT.FMA32(v259, v263, v248)
+		v265 = float32(v262 / v264)
+		v266 = v265 - v8
+		v267 = v9 == float32(0x1p+00)
+		if !v267 {
 			goto b22
 		}
-		v259 = v248 + uint64(0x1)
-		v260 = uint32(v259)
-		v261 = v259 >> uint32(0x20)
-		v262 = uint32(v261)
-		v263 = uint64(v260)
-		v264 = v263 * uint64(0xd2511f53)
-		v265 = v262 ^ v77
-		v266 = v265 ^ v86
-		v267 = v264 >> uint32(0x20)
-		v268 = uint32(v267)
-		v269 = v89 ^ v268
-		v270 = uint32(v264)
-		v271 = uint64(v266)
-		v272 = v271 * uint64(0xd2511f53)
-		v273 = uint64(v269)
-		v274 = v273 * uint64(0xcd9e8d57)
-		v275 = v274 >> uint32(0x20)
-		v276 = uint32(v275)
-		v277 = v100 ^ v276
-		v278 = uint32(v274)
-		v279 = v270 ^ v95
-		v280 = v272 >> uint32(0x20)
-		v281 = uint32(v280)
-		v282 = v279 ^ v281
-		v283 = uint32(v272)
-		v284 = uint64(v277)
-		v285 = v284 * uint64(0xd2511f53)
-		v286 = uint64(v282)
-		v287 = v286 * uint64(0xcd9e8d57)
-		v288 = v278 ^ v110
-		v289 = v287 >> uint32(0x20)
-		v290 = uint32(v289)
-		v291 = v288 ^ v290
-		v292 = uint32(v287)
-		v293 = v283 ^ v111
-		v294 = v285 >> uint32(0x20)
-		v295 = uint32(v294)
-		v296 = v293 ^ v295
-		v297 = uint32(v285)
-		v298 = uint64(v291)
-		v299 = v298 * uint64(0xd2511f53)
-		v300 = uint64(v296)
-		v301 = v300 * uint64(0xcd9e8d57)
-		v302 = v292 ^ v126
+		v269 = v266
+		goto b23
+	b22:
+		v268 = float32(v266 / v9)
+		v269 = v268
+	b23:
+		v270 = lockstepMath.Float32frombits(0x0) < v269
+		if v271 = lockstepMath.Float32frombits(0x0); v270 {
+			v271 = v269
+		}
+		v272 = float32(lockstepMath.Floor(float64(v271)))
+		v273 = v271 - v272
+		v274 = lockstepRT.Uint32(float64(v272))
+		v275 = lockstepRT.Min(v274, v73)
+		v276 = float32(0x1p+00) - v273
+		v277 = uint64(v275)
+		if v277 >= v63 {
+			c.Fail(item, 3)
+			return
+		}
+		v278 = v277
+		v279 = v278 << uint32(0x2)
+		v280 = v68 + v279
+		v281 = float32(*(*float32)(lockstepUnsafe.Add(m5, v280)))
+		v282 = v275 + uint32(0x1)
+		v283 = lockstepRT.Min(v282, v73)
+		v284 = uint64(v283)
+		if v284 >= v63 {
+			c.Fail(item, 3)
+			return
+		}
+		v285 = v284
+		v286 = v285 << uint32(0x2)
+		v287 = v68 + v286
+		v288 = float32(*(*float32)(lockstepUnsafe.Add(m5, v287)))
+		v289 = float32(v273 * v288)
+		v290 = lockstepRT.FMA32(v276, v281, v289)
+		v291 = float32(v250 / v290)
+		v292 = float32(0x1p+00) - v291
+		v293 = v291 + float32(0x1p+00)
+		v294 = float32(v292 * v293)
+		v295 = lockstepMath.Float32frombits(0x0) < v294
+		if v296 = lockstepMath.Float32frombits(0x0); v295 {
+			v296 = v294
+		}
+		v297 = float32(v261 * v251)
+		v298 = v296 < v297
+		if !v298 {
+			goto b32
+		}
+		v299 = float32(v254)
+		v300 = float32(v299*float32(0x1p-32)) + float32(0x1p-33)
+		v301 = v257 + uint64(0x1)
+		v302 = uint32(v301)
 		v303 = v301 >> uint32(0x20)
 		v304 = uint32(v303)
-		v305 = v302 ^ v304
-		v306 = uint32(v301)
-		v307 = v297 ^ v127
-		v308 = v299 >> uint32(0x20)
-		v309 = uint32(v308)
-		v310 = v307 ^ v309
-		v311 = uint32(v299)
-		v312 = uint64(v305)
-		v313 = v312 * uint64(0xd2511f53)
-		v314 = uint64(v310)
-		v315 = v314 * uint64(0xcd9e8d57)
-		v316 = v306 ^ v142
-		v317 = v315 >> uint32(0x20)
+		v305 = uint64(v302)
+		v306 = v305 * uint64(0xd2511f53)
+		v307 = v304 ^ v87
+		v308 = v307 ^ v96
+		v309 = v306 >> uint32(0x20)
+		v310 = uint32(v309)
+		v311 = v99 ^ v310
+		v312 = uint32(v306)
+		v313 = uint64(v308)
+		v314 = v313 * uint64(0xd2511f53)
+		v315 = uint64(v311)
+		v316 = v315 * uint64(0xcd9e8d57)
+		v317 = v316 >> uint32(0x20)
 		v318 = uint32(v317)
-		v319 = v316 ^ v318
-		v320 = uint32(v315)
-		v321 = v311 ^ v143
-		v322 = v313 >> uint32(0x20)
+		v319 = v110 ^ v318
+		v320 = uint32(v316)
+		v321 = v312 ^ v105
+		v322 = v314 >> uint32(0x20)
 		v323 = uint32(v322)
 		v324 = v321 ^ v323
-		v325 = uint32(v313)
+		v325 = uint32(v314)
 		v326 = uint64(v319)
 		v327 = v326 * uint64(0xd2511f53)
 		v328 = uint64(v324)
 		v329 = v328 * uint64(0xcd9e8d57)
-		v330 = v320 ^ v158
+		v330 = v320 ^ v120
 		v331 = v329 >> uint32(0x20)
 		v332 = uint32(v331)
 		v333 = v330 ^ v332
 		v334 = uint32(v329)
-		v335 = v325 ^ v159
+		v335 = v325 ^ v121
 		v336 = v327 >> uint32(0x20)
 		v337 = uint32(v336)
 		v338 = v335 ^ v337
@@ -619,12 +683,12 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v341 = v340 * uint64(0xd2511f53)
 		v342 = uint64(v338)
 		v343 = v342 * uint64(0xcd9e8d57)
-		v344 = v334 ^ v174
+		v344 = v334 ^ v136
 		v345 = v343 >> uint32(0x20)
 		v346 = uint32(v345)
 		v347 = v344 ^ v346
 		v348 = uint32(v343)
-		v349 = v339 ^ v175
+		v349 = v339 ^ v137
 		v350 = v341 >> uint32(0x20)
 		v351 = uint32(v350)
 		v352 = v349 ^ v351
@@ -633,12 +697,12 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v355 = v354 * uint64(0xd2511f53)
 		v356 = uint64(v352)
 		v357 = v356 * uint64(0xcd9e8d57)
-		v358 = v348 ^ v190
+		v358 = v348 ^ v152
 		v359 = v357 >> uint32(0x20)
 		v360 = uint32(v359)
 		v361 = v358 ^ v360
 		v362 = uint32(v357)
-		v363 = v353 ^ v191
+		v363 = v353 ^ v153
 		v364 = v355 >> uint32(0x20)
 		v365 = uint32(v364)
 		v366 = v363 ^ v365
@@ -647,12 +711,12 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v369 = v368 * uint64(0xd2511f53)
 		v370 = uint64(v366)
 		v371 = v370 * uint64(0xcd9e8d57)
-		v372 = v362 ^ v206
+		v372 = v362 ^ v168
 		v373 = v371 >> uint32(0x20)
 		v374 = uint32(v373)
 		v375 = v372 ^ v374
 		v376 = uint32(v371)
-		v377 = v367 ^ v207
+		v377 = v367 ^ v169
 		v378 = v369 >> uint32(0x20)
 		v379 = uint32(v378)
 		v380 = v377 ^ v379
@@ -661,998 +725,1866 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v383 = v382 * uint64(0xd2511f53)
 		v384 = uint64(v380)
 		v385 = v384 * uint64(0xcd9e8d57)
-		v386 = v376 ^ v222
+		v386 = v376 ^ v184
 		v387 = v385 >> uint32(0x20)
 		v388 = uint32(v387)
 		v389 = v386 ^ v388
 		v390 = uint32(v385)
-		v391 = v381 ^ v223
+		v391 = v381 ^ v185
 		v392 = v383 >> uint32(0x20)
 		v393 = uint32(v392)
 		v394 = v391 ^ v393
 		v395 = uint32(v383)
-		v396, v397, v398, v399, v400 = v389, v390, v394, v395, v259
-		goto b23
-	b22:
-		v396, v397, v398, v399, v400 = v242, v243, v244, v245, v248
-	b23:
-		v401 = float32(v255)
-		v402 = float32(v401*float32(0x1p-32)) + float32(0x1p-33)
-		v403 = v257 << uint32(0x2)
-		v404 = v403 == uint32(0x4)
-		if v405 = v396; v404 {
-			v405 = v397
-		}
-		v406 = v403 == uint32(0x8)
-		if v407 = v405; v406 {
-			v407 = v398
-		}
-		v408 = v403 == uint32(0xc)
-		if v409 = v407; v408 {
-			v409 = v399
-		}
-		v410 = v257 + uint32(0x1)
-		v411 = v410 & uint32(0x3)
-		v412 = v411 == uint32(0x0)
-		if !v412 {
-			goto b25
-		}
-		v413 = v400 + uint64(0x1)
-		v414 = uint32(v413)
+		v396 = uint64(v389)
+		v397 = v396 * uint64(0xd2511f53)
+		v398 = uint64(v394)
+		v399 = v398 * uint64(0xcd9e8d57)
+		v400 = v390 ^ v200
+		v401 = v399 >> uint32(0x20)
+		v402 = uint32(v401)
+		v403 = v400 ^ v402
+		v404 = uint32(v399)
+		v405 = v395 ^ v201
+		v406 = v397 >> uint32(0x20)
+		v407 = uint32(v406)
+		v408 = v405 ^ v407
+		v409 = uint32(v397)
+		v410 = uint64(v403)
+		v411 = v410 * uint64(0xd2511f53)
+		v412 = uint64(v408)
+		v413 = v412 * uint64(0xcd9e8d57)
+		v414 = v404 ^ v216
 		v415 = v413 >> uint32(0x20)
 		v416 = uint32(v415)
-		v417 = uint64(v414)
-		v418 = v417 * uint64(0xd2511f53)
-		v419 = v416 ^ v77
-		v420 = v419 ^ v86
-		v421 = v418 >> uint32(0x20)
-		v422 = uint32(v421)
-		v423 = v89 ^ v422
-		v424 = uint32(v418)
-		v425 = uint64(v420)
-		v426 = v425 * uint64(0xd2511f53)
-		v427 = uint64(v423)
-		v428 = v427 * uint64(0xcd9e8d57)
-		v429 = v428 >> uint32(0x20)
+		v417 = v414 ^ v416
+		v418 = uint32(v413)
+		v419 = v409 ^ v217
+		v420 = v411 >> uint32(0x20)
+		v421 = uint32(v420)
+		v422 = v419 ^ v421
+		v423 = uint32(v411)
+		v424 = uint64(v417)
+		v425 = v424 * uint64(0xd2511f53)
+		v426 = uint64(v422)
+		v427 = v426 * uint64(0xcd9e8d57)
+		v428 = v418 ^ v232
+		v429 = v427 >> uint32(0x20)
 		v430 = uint32(v429)
-		v431 = v100 ^ v430
-		v432 = uint32(v428)
-		v433 = v424 ^ v95
-		v434 = v426 >> uint32(0x20)
+		v431 = v428 ^ v430
+		v432 = uint32(v427)
+		v433 = v423 ^ v233
+		v434 = v425 >> uint32(0x20)
 		v435 = uint32(v434)
 		v436 = v433 ^ v435
-		v437 = uint32(v426)
-		v438 = uint64(v431)
-		v439 = v438 * uint64(0xd2511f53)
-		v440 = uint64(v436)
-		v441 = v440 * uint64(0xcd9e8d57)
-		v442 = v432 ^ v110
-		v443 = v441 >> uint32(0x20)
-		v444 = uint32(v443)
-		v445 = v442 ^ v444
-		v446 = uint32(v441)
-		v447 = v437 ^ v111
-		v448 = v439 >> uint32(0x20)
-		v449 = uint32(v448)
-		v450 = v447 ^ v449
-		v451 = uint32(v439)
-		v452 = uint64(v445)
-		v453 = v452 * uint64(0xd2511f53)
-		v454 = uint64(v450)
-		v455 = v454 * uint64(0xcd9e8d57)
-		v456 = v446 ^ v126
-		v457 = v455 >> uint32(0x20)
-		v458 = uint32(v457)
-		v459 = v456 ^ v458
-		v460 = uint32(v455)
-		v461 = v451 ^ v127
-		v462 = v453 >> uint32(0x20)
-		v463 = uint32(v462)
-		v464 = v461 ^ v463
-		v465 = uint32(v453)
-		v466 = uint64(v459)
-		v467 = v466 * uint64(0xd2511f53)
-		v468 = uint64(v464)
-		v469 = v468 * uint64(0xcd9e8d57)
-		v470 = v460 ^ v142
-		v471 = v469 >> uint32(0x20)
-		v472 = uint32(v471)
-		v473 = v470 ^ v472
-		v474 = uint32(v469)
-		v475 = v465 ^ v143
-		v476 = v467 >> uint32(0x20)
-		v477 = uint32(v476)
-		v478 = v475 ^ v477
-		v479 = uint32(v467)
-		v480 = uint64(v473)
-		v481 = v480 * uint64(0xd2511f53)
-		v482 = uint64(v478)
-		v483 = v482 * uint64(0xcd9e8d57)
-		v484 = v474 ^ v158
-		v485 = v483 >> uint32(0x20)
-		v486 = uint32(v485)
-		v487 = v484 ^ v486
-		v488 = uint32(v483)
-		v489 = v479 ^ v159
-		v490 = v481 >> uint32(0x20)
-		v491 = uint32(v490)
-		v492 = v489 ^ v491
-		v493 = uint32(v481)
-		v494 = uint64(v487)
-		v495 = v494 * uint64(0xd2511f53)
-		v496 = uint64(v492)
-		v497 = v496 * uint64(0xcd9e8d57)
-		v498 = v488 ^ v174
-		v499 = v497 >> uint32(0x20)
-		v500 = uint32(v499)
-		v501 = v498 ^ v500
-		v502 = uint32(v497)
-		v503 = v493 ^ v175
-		v504 = v495 >> uint32(0x20)
-		v505 = uint32(v504)
-		v506 = v503 ^ v505
-		v507 = uint32(v495)
-		v508 = uint64(v501)
-		v509 = v508 * uint64(0xd2511f53)
-		v510 = uint64(v506)
-		v511 = v510 * uint64(0xcd9e8d57)
-		v512 = v502 ^ v190
-		v513 = v511 >> uint32(0x20)
-		v514 = uint32(v513)
-		v515 = v512 ^ v514
-		v516 = uint32(v511)
-		v517 = v507 ^ v191
-		v518 = v509 >> uint32(0x20)
-		v519 = uint32(v518)
-		v520 = v517 ^ v519
-		v521 = uint32(v509)
-		v522 = uint64(v515)
-		v523 = v522 * uint64(0xd2511f53)
-		v524 = uint64(v520)
-		v525 = v524 * uint64(0xcd9e8d57)
-		v526 = v516 ^ v206
-		v527 = v525 >> uint32(0x20)
-		v528 = uint32(v527)
-		v529 = v526 ^ v528
-		v530 = uint32(v525)
-		v531 = v521 ^ v207
-		v532 = v523 >> uint32(0x20)
-		v533 = uint32(v532)
-		v534 = v531 ^ v533
-		v535 = uint32(v523)
-		v536 = uint64(v529)
-		v537 = v536 * uint64(0xd2511f53)
-		v538 = uint64(v534)
-		v539 = v538 * uint64(0xcd9e8d57)
-		v540 = v530 ^ v222
-		v541 = v539 >> uint32(0x20)
-		v542 = uint32(v541)
-		v543 = v540 ^ v542
-		v544 = uint32(v539)
-		v545 = v535 ^ v223
-		v546 = v537 >> uint32(0x20)
-		v547 = uint32(v546)
-		v548 = v545 ^ v547
-		v549 = uint32(v537)
-		v550, v551, v552, v553, v554 = v543, v544, v548, v549, v413
-		goto b26
-	b25:
-		v550, v551, v552, v553, v554 = v396, v397, v398, v399, v400
+		v437 = uint32(v425)
+		v438 = float32(v256)
+		v439 = float32(v438*float32(0x1p-32)) + float32(0x1p-33)
+		v440 = lockstepRT.FMA32(v300, v263, v248)
+		v441 = float32(v262 / v440)
+		v442 = v441 - v8
+		if !v267 {
+			goto b26
+		}
+		v444 = v442
+		goto b27
 	b26:
-		v555 = float32(v409)
-		v556 = float32(v555*float32(0x1p-32)) + float32(0x1p-33)
-		v557 = float32(v238 * v239)
-		v558 = v239 - v238
-		v559 = lockstepRT.FMA32(v402, v558, v238)
-		v560 = float32(v557 / v559)
-		v561 = v560 - v8
-		v562 = v9 == float32(0x1p+00)
-		if !v562 {
-			goto b28
+		v443 = float32(v442 / v9)
+		v444 = v443
+	b27:
+		v445 = lockstepMath.Float32frombits(0x0) < v444
+		if v446 = lockstepMath.Float32frombits(0x0); v445 {
+			v446 = v444
 		}
-		v564 = v561
-		goto b29
-	b28:
-		v563 = float32(v561 / v9)
-		v564 = v563
-	b29:
-		v565 = lockstepMath.Float32frombits(0x0) < v564
-		if v566 = lockstepMath.Float32frombits(0x0); v565 {
-			v566 = v564
-		}
-		v567 = float32(lockstepMath.Floor(float64(v566)))
-		v568 = v566 - v567
-		v569 = lockstepRT.Uint32(float64(v567))
-		v570 = lockstepRT.Min(v569, v65)
-		v571 = float32(0x1p+00) - v568
-		v572 = uint64(v570)
-		if v572 >= v55 {
+		v447 = float32(lockstepMath.Floor(float64(v446)))
+		v448 = v446 - v447
+		v449 = lockstepRT.Uint32(float64(v447))
+		v450 = lockstepRT.Min(v449, v73)
+		v451 = float32(0x1p+00) - v448
+		v452 = uint64(v450)
+		if v452 >= v63 {
 			c.Fail(item, 3)
 			return
 		}
-		v573 = v572
-		v574 = v573 << uint32(0x2)
-		v575 = v60 + v574
-		v576 = float32(*(*float32)(lockstepUnsafe.Add(m5, v575)))
-		v577 = v570 + uint32(0x1)
-		v578 = lockstepRT.Min(v577, v65)
-		v579 = uint64(v578)
-		if v579 >= v55 {
+		v453 = v452
+		v454 = v453 << uint32(0x2)
+		v455 = v68 + v454
+		v456 = float32(*(*float32)(lockstepUnsafe.Add(m5, v455)))
+		v457 = v450 + uint32(0x1)
+		v458 = lockstepRT.Min(v457, v73)
+		v459 = uint64(v458)
+		if v459 >= v63 {
 			c.Fail(item, 3)
 			return
 		}
-		v580 = v579
-		v581 = v580 << uint32(0x2)
-		v582 = v60 + v581
-		v583 = float32(*(*float32)(lockstepUnsafe.Add(m5, v582)))
-		v584 = float32(v568 * v583)
-		v585 = lockstepRT.FMA32(v571, v576, v584)
-		v586 = float32(v240 / v585)
-		v587 = float32(0x1p+00) - v586
-		v588 = v586 + float32(0x1p+00)
-		v589 = float32(v587 * v588)
-		v590 = lockstepMath.Float32frombits(0x0) < v589
-		if v591 = lockstepMath.Float32frombits(0x0); v590 {
-			v591 = v589
+		v460 = v459
+		v461 = v460 << uint32(0x2)
+		v462 = v68 + v461
+		v463 = float32(*(*float32)(lockstepUnsafe.Add(m5, v462)))
+		v464 = float32(v448 * v463)
+		v465 = lockstepRT.FMA32(v451, v456, v464)
+		v466 = float32(v250 / v465)
+		v467 = float32(0x1p+00) - v466
+		v468 = v466 + float32(0x1p+00)
+		v469 = float32(v467 * v468)
+		v470 = lockstepMath.Float32frombits(0x0) < v469
+		if v471 = lockstepMath.Float32frombits(0x0); v470 {
+			v471 = v469
 		}
-		v592 = float32(v556 * v241)
-		v593 = v591 < v592
-		if !v593 {
-			goto b33
+		v472 = float32(v439 * v251)
+		v473 = v471 < v472
+		if !v473 {
+			goto b31
 		}
-		v594 = v246 + uint64(0x1)
-		v595 = int64(v594) < int64(100)
-		if !v595 {
-			goto b32
+		v474 = v252 + uint64(0x2)
+		v475 = int64(v474) < int64(100)
+		if !v475 {
+			goto b30
 		}
-		if budget -= 355; budget < 0 {
+		if budget -= 225; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v242, v243, v244, v245, v246, v247, v248 = v550, v551, v552, v553, v594, v411, v554
+		v252, v253, v254, v255, v256, v257 = v474, v431, v436, v432, v437, v301
 		goto b20
-	b32:
-		v597 = uint64(0x0) < v10
-		if !v597 {
+	b30:
+		v477 = uint64(0x0) < v10
+		if !v477 {
 			c.Fail(item, 4)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
+		v489, v490, v491, v492, v493, v494, v495, v496, v497 = v471, uint32(0x0), v436, v431, v432, v437, v301, v466, v441
 		goto b34
+	b31:
+		v480, v481, v482, v483, v484, v485, v486, v487, v488 = v471, uint32(0x0), v436, v431, v432, v437, v301, v466, v441
+		goto b33
+	b32:
+		v480, v481, v482, v483, v484, v485, v486, v487, v488 = v296, uint32(0x2), v254, v253, v255, v256, v257, v291, v265
 	b33:
+		v489, v490, v491, v492, v493, v494, v495, v496, v497 = v480, v481, v482, v483, v484, v485, v486, v487, v488
 	b34:
-		v600 = float32(lockstepMath.Sqrt(float64(v591)))
-		v601 = v411 << uint32(0x2)
-		v602 = v601 == uint32(0x4)
-		if v603 = v550; v602 {
-			v603 = v551
+		v498 = float32(lockstepMath.Sqrt(float64(v489)))
+		v499 = v490 == uint32(0x2)
+		if v500 = v492; v499 {
+			v500 = v491
 		}
-		v604 = v601 == uint32(0x8)
-		if v605 = v603; v604 {
-			v605 = v552
+		v501 = v490 + uint32(0x1)
+		v502 = float32(v500)
+		v503 = float32(v502*float32(0x1p-32)) + float32(0x1p-33)
+		v504 = float32(v503 * float32(0x1.921fb6p+02))
+		v505 = float32(v504 * float32(0x1.45f306p-01))
+		v506 = float32(lockstepMath.RoundToEven(float64(v505)))
+		v507 = lockstepRT.Int32(float64(v506))
+		v508 = float32(int32(v507))
+		v509 = lockstepRT.FMA32(v508, float32(-0x1.921fb4p+00), v504)
+		v510 = lockstepRT.FMA32(v508, float32(-0x1.4442dp-24), v509)
+		v511 = lockstepRT.FMA32(v508, float32(-0x1.84698ap-48), v510)
+		v512 = float32(v511 * v511)
+		v513 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v512, float32(0x1.110bc8p-07))
+		v514 = lockstepRT.FMA32(v513, v512, float32(-0x1.55555p-03))
+		v515 = lockstepRT.FMA32(v512, v511, lockstepMath.Float32frombits(0x0))
+		v516 = lockstepRT.FMA32(v514, v515, v511)
+		v517 = lockstepRT.FMA32(float32(0x1.9758p-16), v512, float32(-0x1.6c0fdap-10))
+		v518 = lockstepRT.FMA32(v517, v512, float32(0x1.555576p-05))
+		v519 = lockstepRT.FMA32(v518, v512, float32(-0x1.fffffep-02))
+		v520 = lockstepRT.FMA32(v519, v512, float32(0x1p+00))
+		v521 = v507 & uint32(0x1)
+		v522 = v521 == uint32(0x0)
+		if v523 = v520; v522 {
+			v523 = v516
 		}
-		v606 = v601 == uint32(0xc)
-		if v607 = v605; v606 {
-			v607 = v553
+		if v524 = v516; v522 {
+			v524 = v520
 		}
-		v608 = v411 + uint32(0x1)
-		v609 = v608 & uint32(0x3)
-		v610 = v609 == uint32(0x0)
-		if !v610 {
-			goto b36
+		v525 = v507 & uint32(0x2)
+		v526 = v525 == uint32(0x0)
+		v527 = lockstepMath.Float32frombits(0x0) - v523
+		if v528 = v527; v526 {
+			v528 = v523
 		}
-		v611 = v554 + uint64(0x1)
-		v612 = uint32(v611)
-		v613 = v611 >> uint32(0x20)
-		v614 = uint32(v613)
-		v615 = uint64(v612)
-		v616 = v615 * uint64(0xd2511f53)
-		v617 = v614 ^ v77
-		v618 = v617 ^ v86
-		v619 = v616 >> uint32(0x20)
+		v529 = v507 + uint32(0x1)
+		v530 = v529 & uint32(0x2)
+		v531 = v530 == uint32(0x0)
+		v532 = lockstepMath.Float32frombits(0x0) - v524
+		if v533 = v532; v531 {
+			v533 = v524
+		}
+		v534 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+64)))
+		v535 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+68)))
+		v536, v537, v538, v539, v540, v541 = v493, v494, v492, v491, v501, v495
+	b35:
+		v542 = v540 == uint32(0x3)
+		if v543 = v536; v542 {
+			v543 = v537
+		}
+		v544 = v540 + uint32(0x1)
+		v545 = v544 & uint32(0x3)
+		v546 = v545 == uint32(0x0)
+		if !v546 {
+			goto b37
+		}
+		v547 = v541 + uint64(0x1)
+		v548 = uint32(v547)
+		v549 = v547 >> uint32(0x20)
+		v550 = uint32(v549)
+		v551 = uint64(v548)
+		v552 = v551 * uint64(0xd2511f53)
+		v553 = v550 ^ v87
+		v554 = v553 ^ v96
+		v555 = v552 >> uint32(0x20)
+		v556 = uint32(v555)
+		v557 = v99 ^ v556
+		v558 = uint32(v552)
+		v559 = uint64(v554)
+		v560 = v559 * uint64(0xd2511f53)
+		v561 = uint64(v557)
+		v562 = v561 * uint64(0xcd9e8d57)
+		v563 = v562 >> uint32(0x20)
+		v564 = uint32(v563)
+		v565 = v110 ^ v564
+		v566 = uint32(v562)
+		v567 = v558 ^ v105
+		v568 = v560 >> uint32(0x20)
+		v569 = uint32(v568)
+		v570 = v567 ^ v569
+		v571 = uint32(v560)
+		v572 = uint64(v565)
+		v573 = v572 * uint64(0xd2511f53)
+		v574 = uint64(v570)
+		v575 = v574 * uint64(0xcd9e8d57)
+		v576 = v566 ^ v120
+		v577 = v575 >> uint32(0x20)
+		v578 = uint32(v577)
+		v579 = v576 ^ v578
+		v580 = uint32(v575)
+		v581 = v571 ^ v121
+		v582 = v573 >> uint32(0x20)
+		v583 = uint32(v582)
+		v584 = v581 ^ v583
+		v585 = uint32(v573)
+		v586 = uint64(v579)
+		v587 = v586 * uint64(0xd2511f53)
+		v588 = uint64(v584)
+		v589 = v588 * uint64(0xcd9e8d57)
+		v590 = v580 ^ v136
+		v591 = v589 >> uint32(0x20)
+		v592 = uint32(v591)
+		v593 = v590 ^ v592
+		v594 = uint32(v589)
+		v595 = v585 ^ v137
+		v596 = v587 >> uint32(0x20)
+		v597 = uint32(v596)
+		v598 = v595 ^ v597
+		v599 = uint32(v587)
+		v600 = uint64(v593)
+		v601 = v600 * uint64(0xd2511f53)
+		v602 = uint64(v598)
+		v603 = v602 * uint64(0xcd9e8d57)
+		v604 = v594 ^ v152
+		v605 = v603 >> uint32(0x20)
+		v606 = uint32(v605)
+		v607 = v604 ^ v606
+		v608 = uint32(v603)
+		v609 = v599 ^ v153
+		v610 = v601 >> uint32(0x20)
+		v611 = uint32(v610)
+		v612 = v609 ^ v611
+		v613 = uint32(v601)
+		v614 = uint64(v607)
+		v615 = v614 * uint64(0xd2511f53)
+		v616 = uint64(v612)
+		v617 = v616 * uint64(0xcd9e8d57)
+		v618 = v608 ^ v168
+		v619 = v617 >> uint32(0x20)
 		v620 = uint32(v619)
-		v621 = v89 ^ v620
-		v622 = uint32(v616)
-		v623 = uint64(v618)
-		v624 = v623 * uint64(0xd2511f53)
-		v625 = uint64(v621)
-		v626 = v625 * uint64(0xcd9e8d57)
-		v627 = v626 >> uint32(0x20)
-		v628 = uint32(v627)
-		v629 = v100 ^ v628
-		v630 = uint32(v626)
-		v631 = v622 ^ v95
-		v632 = v624 >> uint32(0x20)
-		v633 = uint32(v632)
-		v634 = v631 ^ v633
-		v635 = uint32(v624)
-		v636 = uint64(v629)
-		v637 = v636 * uint64(0xd2511f53)
-		v638 = uint64(v634)
-		v639 = v638 * uint64(0xcd9e8d57)
-		v640 = v630 ^ v110
-		v641 = v639 >> uint32(0x20)
-		v642 = uint32(v641)
-		v643 = v640 ^ v642
-		v644 = uint32(v639)
-		v645 = v635 ^ v111
-		v646 = v637 >> uint32(0x20)
-		v647 = uint32(v646)
-		v648 = v645 ^ v647
-		v649 = uint32(v637)
-		v650 = uint64(v643)
-		v651 = v650 * uint64(0xd2511f53)
-		v652 = uint64(v648)
-		v653 = v652 * uint64(0xcd9e8d57)
-		v654 = v644 ^ v126
-		v655 = v653 >> uint32(0x20)
-		v656 = uint32(v655)
-		v657 = v654 ^ v656
-		v658 = uint32(v653)
-		v659 = v649 ^ v127
-		v660 = v651 >> uint32(0x20)
-		v661 = uint32(v660)
-		v662 = v659 ^ v661
-		v663 = uint32(v651)
-		v664 = uint64(v657)
-		v665 = v664 * uint64(0xd2511f53)
-		v666 = uint64(v662)
-		v667 = v666 * uint64(0xcd9e8d57)
-		v668 = v658 ^ v142
-		v669 = v667 >> uint32(0x20)
-		v670 = uint32(v669)
-		v671 = v668 ^ v670
-		v672 = uint32(v667)
-		v673 = v663 ^ v143
-		v674 = v665 >> uint32(0x20)
-		v675 = uint32(v674)
-		v676 = v673 ^ v675
-		v677 = uint32(v665)
-		v678 = uint64(v671)
-		v679 = v678 * uint64(0xd2511f53)
-		v680 = uint64(v676)
-		v681 = v680 * uint64(0xcd9e8d57)
-		v682 = v672 ^ v158
-		v683 = v681 >> uint32(0x20)
-		v684 = uint32(v683)
-		v685 = v682 ^ v684
-		v686 = uint32(v681)
-		v687 = v677 ^ v159
-		v688 = v679 >> uint32(0x20)
-		v689 = uint32(v688)
-		v690 = v687 ^ v689
-		v691 = uint32(v679)
-		v692 = uint64(v685)
-		v693 = v692 * uint64(0xd2511f53)
-		v694 = uint64(v690)
-		v695 = v694 * uint64(0xcd9e8d57)
-		v696 = v686 ^ v174
-		v697 = v695 >> uint32(0x20)
-		v698 = uint32(v697)
-		v699 = v696 ^ v698
-		v700 = uint32(v695)
-		v701 = v691 ^ v175
-		v702 = v693 >> uint32(0x20)
-		v703 = uint32(v702)
-		v704 = v701 ^ v703
-		v705 = uint32(v693)
-		v706 = uint64(v699)
-		v707 = v706 * uint64(0xd2511f53)
-		v708 = uint64(v704)
-		v709 = v708 * uint64(0xcd9e8d57)
-		v710 = v700 ^ v190
-		v711 = v709 >> uint32(0x20)
-		v712 = uint32(v711)
-		v713 = v710 ^ v712
-		v714 = uint32(v709)
-		v715 = v705 ^ v191
-		v716 = v707 >> uint32(0x20)
-		v717 = uint32(v716)
-		v718 = v715 ^ v717
-		v719 = uint32(v707)
-		v720 = uint64(v713)
-		v721 = v720 * uint64(0xd2511f53)
-		v722 = uint64(v718)
-		v723 = v722 * uint64(0xcd9e8d57)
-		v724 = v714 ^ v206
-		v725 = v723 >> uint32(0x20)
-		v726 = uint32(v725)
-		v727 = v724 ^ v726
-		v728 = uint32(v723)
-		v729 = v719 ^ v207
-		v730 = v721 >> uint32(0x20)
-		v731 = uint32(v730)
-		v732 = v729 ^ v731
-		v733 = uint32(v721)
-		v734 = uint64(v727)
-		v735 = v734 * uint64(0xd2511f53)
-		v736 = uint64(v732)
-		v737 = v736 * uint64(0xcd9e8d57)
-		v738 = v728 ^ v222
-		v739 = v737 >> uint32(0x20)
-		v740 = uint32(v739)
-		v741 = v738 ^ v740
-		v742 = uint32(v737)
-		v743 = v733 ^ v223
-		v744 = v735 >> uint32(0x20)
-		v745 = uint32(v744)
-		v746 = v743 ^ v745
-		v747 = uint32(v735)
-		v748, v749, v750, v751, v752 = v741, v742, v746, v747, v611
-		goto b37
-	b36:
-		v748, v749, v750, v751, v752 = v550, v551, v552, v553, v554
+		v621 = v618 ^ v620
+		v622 = uint32(v617)
+		v623 = v613 ^ v169
+		v624 = v615 >> uint32(0x20)
+		v625 = uint32(v624)
+		v626 = v623 ^ v625
+		v627 = uint32(v615)
+		v628 = uint64(v621)
+		v629 = v628 * uint64(0xd2511f53)
+		v630 = uint64(v626)
+		v631 = v630 * uint64(0xcd9e8d57)
+		v632 = v622 ^ v184
+		v633 = v631 >> uint32(0x20)
+		v634 = uint32(v633)
+		v635 = v632 ^ v634
+		v636 = uint32(v631)
+		v637 = v627 ^ v185
+		v638 = v629 >> uint32(0x20)
+		v639 = uint32(v638)
+		v640 = v637 ^ v639
+		v641 = uint32(v629)
+		v642 = uint64(v635)
+		v643 = v642 * uint64(0xd2511f53)
+		v644 = uint64(v640)
+		v645 = v644 * uint64(0xcd9e8d57)
+		v646 = v636 ^ v200
+		v647 = v645 >> uint32(0x20)
+		v648 = uint32(v647)
+		v649 = v646 ^ v648
+		v650 = uint32(v645)
+		v651 = v641 ^ v201
+		v652 = v643 >> uint32(0x20)
+		v653 = uint32(v652)
+		v654 = v651 ^ v653
+		v655 = uint32(v643)
+		v656 = uint64(v649)
+		v657 = v656 * uint64(0xd2511f53)
+		v658 = uint64(v654)
+		v659 = v658 * uint64(0xcd9e8d57)
+		v660 = v650 ^ v216
+		v661 = v659 >> uint32(0x20)
+		v662 = uint32(v661)
+		v663 = v660 ^ v662
+		v664 = uint32(v659)
+		v665 = v655 ^ v217
+		v666 = v657 >> uint32(0x20)
+		v667 = uint32(v666)
+		v668 = v665 ^ v667
+		v669 = uint32(v657)
+		v670 = uint64(v663)
+		v671 = v670 * uint64(0xd2511f53)
+		v672 = uint64(v668)
+		v673 = v672 * uint64(0xcd9e8d57)
+		v674 = v664 ^ v232
+		v675 = v673 >> uint32(0x20)
+		v676 = uint32(v675)
+		v677 = v674 ^ v676
+		v678 = uint32(v673)
+		v679 = v669 ^ v233
+		v680 = v671 >> uint32(0x20)
+		v681 = uint32(v680)
+		v682 = v679 ^ v681
+		v683 = uint32(v671)
+		v684, v685, v686, v687, v688 = v677, v682, v678, v683, v547
+		goto b38
 	b37:
-		v753 = float32(v607)
-		v754 = float32(v753*float32(0x1p-32)) + float32(0x1p-33)
-		v755 = float32(v754 * float32(0x1.921fb6p+02))
-		v756 = float32(v755 * float32(0x1.45f306p-01))
-		v757 = float32(lockstepMath.RoundToEven(float64(v756)))
-		v758 = lockstepRT.Int32(float64(v757))
-		v759 = float32(int32(v758))
-		v760 = lockstepRT.FMA32(v759, float32(-0x1.921fb4p+00), v755)
-		v761 = lockstepRT.FMA32(v759, float32(-0x1.4442dp-24), v760)
-		v762 = lockstepRT.FMA32(v759, float32(-0x1.84698ap-48), v761)
-		v763 = float32(v762 * v762)
-		v764 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v763, float32(0x1.110bc8p-07))
-		v765 = lockstepRT.FMA32(v764, v763, float32(-0x1.55555p-03))
-		v766 = lockstepRT.FMA32(v763, v762, lockstepMath.Float32frombits(0x0))
-		v767 = lockstepRT.FMA32(v765, v766, v762)
-		v768 = lockstepRT.FMA32(float32(0x1.9758p-16), v763, float32(-0x1.6c0fdap-10))
-		v769 = lockstepRT.FMA32(v768, v763, float32(0x1.555576p-05))
-		v770 = lockstepRT.FMA32(v769, v763, float32(-0x1.fffffep-02))
-		v771 = lockstepRT.FMA32(v770, v763, float32(0x1p+00))
-		v772 = v758 & uint32(0x1)
-		v773 = v772 == uint32(0x0)
-		if v774 = v771; v773 {
-			v774 = v767
-		}
-		if v775 = v767; v773 {
-			v775 = v771
-		}
-		v776 = v758 & uint32(0x2)
-		v777 = v776 == uint32(0x0)
-		v778 = lockstepMath.Float32frombits(0x0) - v774
-		if v779 = v778; v777 {
-			v779 = v774
-		}
-		v780 = v758 + uint32(0x1)
-		v781 = v780 & uint32(0x2)
-		v782 = v781 == uint32(0x0)
-		v783 = lockstepMath.Float32frombits(0x0) - v775
-		if v784 = v783; v782 {
-			v784 = v775
-		}
-		v785 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+64)))
-		v786 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+68)))
-		v787, v788, v789, v790, v791, v792 = v748, v749, v750, v751, v609, v752
+		v684, v685, v686, v687, v688 = v538, v539, v536, v537, v541
 	b38:
-		v793 = v791 << uint32(0x2)
-		v794 = v793 == uint32(0x4)
-		if v795 = v787; v794 {
-			v795 = v788
+		v689 = float32(v543)
+		v690 = float32(v689*float32(0x1p-32)) + float32(0x1p-33)
+		v691 = v545 == uint32(0x2)
+		if v692 = v684; v691 {
+			v692 = v685
 		}
-		v796 = v793 == uint32(0x8)
-		if v797 = v795; v796 {
-			v797 = v789
-		}
-		v798 = v793 == uint32(0xc)
-		if v799 = v797; v798 {
-			v799 = v790
-		}
-		v800 = v791 + uint32(0x1)
-		v801 = v800 & uint32(0x3)
-		v802 = v801 == uint32(0x0)
-		if !v802 {
+		v693 = v545 + uint32(0x1)
+		v694 = float32(v692)
+		v695 = float32(v694*float32(0x1p-32)) + float32(0x1p-33)
+		v696 = lockstepRT.Max(v534, v535)
+		v697 = float32(v695 * v696)
+		v698 = -v690
+		v699 = v534 - v535
+		v700 = lockstepRT.FMA32(v698, v699, v534)
+		v701 = v700 < v697
+		if !v701 {
 			goto b40
 		}
-		v803 = v792 + uint64(0x1)
-		v804 = uint32(v803)
-		v805 = v803 >> uint32(0x20)
-		v806 = uint32(v805)
-		v807 = uint64(v804)
-		v808 = v807 * uint64(0xd2511f53)
-		v809 = v806 ^ v77
-		v810 = v809 ^ v86
-		v811 = v808 >> uint32(0x20)
-		v812 = uint32(v811)
-		v813 = v89 ^ v812
-		v814 = uint32(v808)
-		v815 = uint64(v810)
-		v816 = v815 * uint64(0xd2511f53)
-		v817 = uint64(v813)
-		v818 = v817 * uint64(0xcd9e8d57)
-		v819 = v818 >> uint32(0x20)
-		v820 = uint32(v819)
-		v821 = v100 ^ v820
-		v822 = uint32(v818)
-		v823 = v814 ^ v95
-		v824 = v816 >> uint32(0x20)
-		v825 = uint32(v824)
-		v826 = v823 ^ v825
-		v827 = uint32(v816)
-		v828 = uint64(v821)
-		v829 = v828 * uint64(0xd2511f53)
-		v830 = uint64(v826)
-		v831 = v830 * uint64(0xcd9e8d57)
-		v832 = v822 ^ v110
-		v833 = v831 >> uint32(0x20)
-		v834 = uint32(v833)
-		v835 = v832 ^ v834
-		v836 = uint32(v831)
-		v837 = v827 ^ v111
-		v838 = v829 >> uint32(0x20)
-		v839 = uint32(v838)
-		v840 = v837 ^ v839
-		v841 = uint32(v829)
-		v842 = uint64(v835)
-		v843 = v842 * uint64(0xd2511f53)
-		v844 = uint64(v840)
-		v845 = v844 * uint64(0xcd9e8d57)
-		v846 = v836 ^ v126
-		v847 = v845 >> uint32(0x20)
-		v848 = uint32(v847)
-		v849 = v846 ^ v848
-		v850 = uint32(v845)
-		v851 = v841 ^ v127
-		v852 = v843 >> uint32(0x20)
-		v853 = uint32(v852)
-		v854 = v851 ^ v853
-		v855 = uint32(v843)
-		v856 = uint64(v849)
-		v857 = v856 * uint64(0xd2511f53)
-		v858 = uint64(v854)
-		v859 = v858 * uint64(0xcd9e8d57)
-		v860 = v850 ^ v142
-		v861 = v859 >> uint32(0x20)
-		v862 = uint32(v861)
-		v863 = v860 ^ v862
-		v864 = uint32(v859)
-		v865 = v855 ^ v143
-		v866 = v857 >> uint32(0x20)
-		v867 = uint32(v866)
-		v868 = v865 ^ v867
-		v869 = uint32(v857)
-		v870 = uint64(v863)
-		v871 = v870 * uint64(0xd2511f53)
-		v872 = uint64(v868)
-		v873 = v872 * uint64(0xcd9e8d57)
-		v874 = v864 ^ v158
-		v875 = v873 >> uint32(0x20)
-		v876 = uint32(v875)
-		v877 = v874 ^ v876
-		v878 = uint32(v873)
-		v879 = v869 ^ v159
-		v880 = v871 >> uint32(0x20)
-		v881 = uint32(v880)
-		v882 = v879 ^ v881
-		v883 = uint32(v871)
-		v884 = uint64(v877)
-		v885 = v884 * uint64(0xd2511f53)
-		v886 = uint64(v882)
-		v887 = v886 * uint64(0xcd9e8d57)
-		v888 = v878 ^ v174
-		v889 = v887 >> uint32(0x20)
-		v890 = uint32(v889)
-		v891 = v888 ^ v890
-		v892 = uint32(v887)
-		v893 = v883 ^ v175
-		v894 = v885 >> uint32(0x20)
-		v895 = uint32(v894)
-		v896 = v893 ^ v895
-		v897 = uint32(v885)
-		v898 = uint64(v891)
-		v899 = v898 * uint64(0xd2511f53)
-		v900 = uint64(v896)
-		v901 = v900 * uint64(0xcd9e8d57)
-		v902 = v892 ^ v190
-		v903 = v901 >> uint32(0x20)
-		v904 = uint32(v903)
-		v905 = v902 ^ v904
-		v906 = uint32(v901)
-		v907 = v897 ^ v191
-		v908 = v899 >> uint32(0x20)
-		v909 = uint32(v908)
-		v910 = v907 ^ v909
-		v911 = uint32(v899)
-		v912 = uint64(v905)
-		v913 = v912 * uint64(0xd2511f53)
-		v914 = uint64(v910)
-		v915 = v914 * uint64(0xcd9e8d57)
-		v916 = v906 ^ v206
-		v917 = v915 >> uint32(0x20)
-		v918 = uint32(v917)
-		v919 = v916 ^ v918
-		v920 = uint32(v915)
-		v921 = v911 ^ v207
-		v922 = v913 >> uint32(0x20)
-		v923 = uint32(v922)
-		v924 = v921 ^ v923
-		v925 = uint32(v913)
-		v926 = uint64(v919)
-		v927 = v926 * uint64(0xd2511f53)
-		v928 = uint64(v924)
-		v929 = v928 * uint64(0xcd9e8d57)
-		v930 = v920 ^ v222
-		v931 = v929 >> uint32(0x20)
-		v932 = uint32(v931)
-		v933 = v930 ^ v932
-		v934 = uint32(v929)
-		v935 = v925 ^ v223
-		v936 = v927 >> uint32(0x20)
-		v937 = uint32(v936)
-		v938 = v935 ^ v937
-		v939 = uint32(v927)
-		v940, v941, v942, v943, v944 = v933, v934, v938, v939, v803
-		goto b41
-	b40:
-		v940, v941, v942, v943, v944 = v787, v788, v789, v790, v792
-	b41:
-		v945 = float32(v799)
-		v946 = float32(v945*float32(0x1p-32)) + float32(0x1p-33)
-		v947 = v801 << uint32(0x2)
-		v948 = v947 == uint32(0x4)
-		if v949 = v940; v948 {
-			v949 = v941
-		}
-		v950 = v947 == uint32(0x8)
-		if v951 = v949; v950 {
-			v951 = v942
-		}
-		v952 = v947 == uint32(0xc)
-		if v953 = v951; v952 {
-			v953 = v943
-		}
-		v954 = v801 + uint32(0x1)
-		v955 = v954 & uint32(0x3)
-		v956 = v955 == uint32(0x0)
-		if !v956 {
-			goto b43
-		}
-		v957 = v944 + uint64(0x1)
-		v958 = uint32(v957)
-		v959 = v957 >> uint32(0x20)
-		v960 = uint32(v959)
-		v961 = uint64(v958)
-		v962 = v961 * uint64(0xd2511f53)
-		v963 = v960 ^ v77
-		v964 = v963 ^ v86
-		v965 = v962 >> uint32(0x20)
-		v966 = uint32(v965)
-		v967 = v89 ^ v966
-		v968 = uint32(v962)
-		v969 = uint64(v964)
-		v970 = v969 * uint64(0xd2511f53)
-		v971 = uint64(v967)
-		v972 = v971 * uint64(0xcd9e8d57)
-		v973 = v972 >> uint32(0x20)
-		v974 = uint32(v973)
-		v975 = v100 ^ v974
-		v976 = uint32(v972)
-		v977 = v968 ^ v95
-		v978 = v970 >> uint32(0x20)
-		v979 = uint32(v978)
-		v980 = v977 ^ v979
-		v981 = uint32(v970)
-		v982 = uint64(v975)
-		v983 = v982 * uint64(0xd2511f53)
-		v984 = uint64(v980)
-		v985 = v984 * uint64(0xcd9e8d57)
-		v986 = v976 ^ v110
-		v987 = v985 >> uint32(0x20)
-		v988 = uint32(v987)
-		v989 = v986 ^ v988
-		v990 = uint32(v985)
-		v991 = v981 ^ v111
-		v992 = v983 >> uint32(0x20)
-		v993 = uint32(v992)
-		v994 = v991 ^ v993
-		v995 = uint32(v983)
-		v996 = uint64(v989)
-		v997 = v996 * uint64(0xd2511f53)
-		v998 = uint64(v994)
-		v999 = v998 * uint64(0xcd9e8d57)
-		v1000 = v990 ^ v126
-		v1001 = v999 >> uint32(0x20)
-		v1002 = uint32(v1001)
-		v1003 = v1000 ^ v1002
-		v1004 = uint32(v999)
-		v1005 = v995 ^ v127
-		v1006 = v997 >> uint32(0x20)
-		v1007 = uint32(v1006)
-		v1008 = v1005 ^ v1007
-		v1009 = uint32(v997)
-		v1010 = uint64(v1003)
-		v1011 = v1010 * uint64(0xd2511f53)
-		v1012 = uint64(v1008)
-		v1013 = v1012 * uint64(0xcd9e8d57)
-		v1014 = v1004 ^ v142
-		v1015 = v1013 >> uint32(0x20)
-		v1016 = uint32(v1015)
-		v1017 = v1014 ^ v1016
-		v1018 = uint32(v1013)
-		v1019 = v1009 ^ v143
-		v1020 = v1011 >> uint32(0x20)
-		v1021 = uint32(v1020)
-		v1022 = v1019 ^ v1021
-		v1023 = uint32(v1011)
-		v1024 = uint64(v1017)
-		v1025 = v1024 * uint64(0xd2511f53)
-		v1026 = uint64(v1022)
-		v1027 = v1026 * uint64(0xcd9e8d57)
-		v1028 = v1018 ^ v158
-		v1029 = v1027 >> uint32(0x20)
-		v1030 = uint32(v1029)
-		v1031 = v1028 ^ v1030
-		v1032 = uint32(v1027)
-		v1033 = v1023 ^ v159
-		v1034 = v1025 >> uint32(0x20)
-		v1035 = uint32(v1034)
-		v1036 = v1033 ^ v1035
-		v1037 = uint32(v1025)
-		v1038 = uint64(v1031)
-		v1039 = v1038 * uint64(0xd2511f53)
-		v1040 = uint64(v1036)
-		v1041 = v1040 * uint64(0xcd9e8d57)
-		v1042 = v1032 ^ v174
-		v1043 = v1041 >> uint32(0x20)
-		v1044 = uint32(v1043)
-		v1045 = v1042 ^ v1044
-		v1046 = uint32(v1041)
-		v1047 = v1037 ^ v175
-		v1048 = v1039 >> uint32(0x20)
-		v1049 = uint32(v1048)
-		v1050 = v1047 ^ v1049
-		v1051 = uint32(v1039)
-		v1052 = uint64(v1045)
-		v1053 = v1052 * uint64(0xd2511f53)
-		v1054 = uint64(v1050)
-		v1055 = v1054 * uint64(0xcd9e8d57)
-		v1056 = v1046 ^ v190
-		v1057 = v1055 >> uint32(0x20)
-		v1058 = uint32(v1057)
-		v1059 = v1056 ^ v1058
-		v1060 = uint32(v1055)
-		v1061 = v1051 ^ v191
-		v1062 = v1053 >> uint32(0x20)
-		v1063 = uint32(v1062)
-		v1064 = v1061 ^ v1063
-		v1065 = uint32(v1053)
-		v1066 = uint64(v1059)
-		v1067 = v1066 * uint64(0xd2511f53)
-		v1068 = uint64(v1064)
-		v1069 = v1068 * uint64(0xcd9e8d57)
-		v1070 = v1060 ^ v206
-		v1071 = v1069 >> uint32(0x20)
-		v1072 = uint32(v1071)
-		v1073 = v1070 ^ v1072
-		v1074 = uint32(v1069)
-		v1075 = v1065 ^ v207
-		v1076 = v1067 >> uint32(0x20)
-		v1077 = uint32(v1076)
-		v1078 = v1075 ^ v1077
-		v1079 = uint32(v1067)
-		v1080 = uint64(v1073)
-		v1081 = v1080 * uint64(0xd2511f53)
-		v1082 = uint64(v1078)
-		v1083 = v1082 * uint64(0xcd9e8d57)
-		v1084 = v1074 ^ v222
-		v1085 = v1083 >> uint32(0x20)
-		v1086 = uint32(v1085)
-		v1087 = v1084 ^ v1086
-		v1088 = uint32(v1083)
-		v1089 = v1079 ^ v223
-		v1090 = v1081 >> uint32(0x20)
-		v1091 = uint32(v1090)
-		v1092 = v1089 ^ v1091
-		v1093 = uint32(v1081)
-		v1094, v1095, v1096, v1097, v1098 = v1087, v1088, v1092, v1093, v957
-		goto b44
-	b43:
-		v1094, v1095, v1096, v1097, v1098 = v940, v941, v942, v943, v944
-	b44:
-		v1099 = float32(v953)
-		v1100 = float32(v1099*float32(0x1p-32)) + float32(0x1p-33)
-		v1101 = lockstepRT.Max(v785, v786)
-		v1102 = float32(v1100 * v1101)
-		v1103 = -v946
-		v1104 = v785 - v786
-		v1105 = lockstepRT.FMA32(v1103, v1104, v785)
-		v1106 = v1105 < v1102
-		if !v1106 {
-			goto b46
-		}
-		if budget -= 321; budget < 0 {
+		if budget -= 167; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v787, v788, v789, v790, v791, v792 = v1094, v1095, v1096, v1097, v955, v1098
-		goto b38
+		v536, v537, v538, v539, v540, v541 = v686, v687, v684, v685, v693, v688
+		goto b35
+	b40:
+		v703 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+32)))
+		v704 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+36)))
+		v705 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+40)))
+		v706 = float32(v704 * v704)
+		v707 = lockstepRT.FMA32(v703, v703, v706)
+		v708 = float32(lockstepMath.Sqrt(float64(v707)))
+		v709 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+16)))
+		v710 = float32(*(*float32)(lockstepUnsafe.Add(m4, v60)))
+		v711 = lockstepRT.FMA32(v690, v709, v710)
+		v712 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+20)))
+		v713 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+4)))
+		v714 = lockstepRT.FMA32(v690, v712, v713)
+		v715 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+24)))
+		v716 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+8)))
+		v717 = lockstepRT.FMA32(v690, v715, v716)
+		v718 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+12)))
+		v719 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+28)))
+		v720 = float32(v690 * v719)
+		v721 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+76)))
+		v722 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
+		v723 = v721 - v722
+		v724 = float32(v690 * v723)
+		v725 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
+		v726 = lockstepRT.FMA32(v724, float32(0x1p-01), v725)
+		v727 = float32(v720 / v726)
+		v728 = v718 + v727
+		v729 = float32(v498 * v533)
+		v730 = float32(v498 * v528)
+		v731 = float32(v704 * v705)
+		v732 = float32(v731 * v729)
+		v733 = lockstepRT.FMA32(v703, v730, v732)
+		v734 = lockstepMath.Float32frombits(0x0) < v708
+		if !v734 {
+			goto b42
+		}
+		v735 = float32(v703 * v705)
+		v736 = float32(v704 * v730)
+		v737 = -v736
+		v738 = lockstepRT.FMA32(v735, v729, v737)
+		v739 = float32(v738 / v708)
+		v740 = lockstepRT.FMA32(v703, v496, v739)
+		v741 = float32(v733 / v708)
+		v742 = lockstepRT.FMA32(v704, v496, v741)
+		v743 = float32(v708 * v729)
+		v744 = -v743
+		v745 = lockstepRT.FMA32(v705, v496, v744)
+		if v746 = v740; lockstepMath.IsNaN(float64(v746)) {
+			v746 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v747 = v745; lockstepMath.IsNaN(float64(v747)) {
+			v747 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v761, v762, v763 = v746, v742, v747
+		goto b43
+	b42:
+		v748 = v705 < lockstepMath.Float32frombits(0x0)
+		if v749 = v729; lockstepMath.IsNaN(float64(v749)) {
+			v749 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v750 = lockstepMath.Float32bits(v749)
+		v751 = v750 ^ uint32(0x80000000)
+		v752 = lockstepMath.Float32frombits(v751)
+		if v753 = v496; lockstepMath.IsNaN(float64(v753)) {
+			v753 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v754 = lockstepMath.Float32bits(v753)
+		v755 = v754 ^ uint32(0x80000000)
+		v756 = lockstepMath.Float32frombits(v755)
+		if v757 = v729; lockstepMath.IsNaN(float64(v757)) {
+			v757 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v758 = v757; v748 {
+			v758 = v752
+		}
+		if v759 = v496; lockstepMath.IsNaN(float64(v759)) {
+			v759 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v760 = v759; v748 {
+			v760 = v756
+		}
+		v761, v762, v763 = v758, v730, v760
+	b43:
+		v764 = float32(v496 * v533)
+		v765 = float32(v496 * v528)
+		if v766 = v498; lockstepMath.IsNaN(float64(v766)) {
+			v766 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v767 = lockstepMath.Float32bits(v766)
+		v768 = v767 ^ uint32(0x80000000)
+		v769 = lockstepMath.Float32frombits(v768)
+		v770 = float32(v731 * v764)
+		v771 = lockstepRT.FMA32(v703, v765, v770)
+		if !v734 {
+			goto b45
+		}
+		v772 = float32(v703 * v705)
+		v773 = float32(v704 * v765)
+		v774 = -v773
+		v775 = lockstepRT.FMA32(v772, v764, v774)
+		v776 = float32(v775 / v708)
+		v777 = lockstepRT.FMA32(v703, v769, v776)
+		v778 = float32(v771 / v708)
+		v779 = lockstepRT.FMA32(v704, v769, v778)
+		v780 = float32(v708 * v764)
+		v781 = -v780
+		v782 = lockstepRT.FMA32(v705, v769, v781)
+		if v783 = v777; lockstepMath.IsNaN(float64(v783)) {
+			v783 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v784 = v782; lockstepMath.IsNaN(float64(v784)) {
+			v784 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v794, v795, v796 = v783, v779, v784
+		goto b46
+	b45:
+		v785 = v705 < lockstepMath.Float32frombits(0x0)
+		if v786 = v764; lockstepMath.IsNaN(float64(v786)) {
+			v786 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v787 = lockstepMath.Float32bits(v786)
+		v788 = v787 ^ uint32(0x80000000)
+		v789 = lockstepMath.Float32frombits(v788)
+		if v790 = v764; lockstepMath.IsNaN(float64(v790)) {
+			v790 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v791 = v790; v785 {
+			v791 = v789
+		}
+		if v792 = v498; lockstepMath.IsNaN(float64(v792)) {
+			v792 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v793 = v769; v785 {
+			v793 = v792
+		}
+		v794, v795, v796 = v791, v765, v793
 	b46:
-		v1108 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+32)))
-		v1109 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+36)))
-		v1110 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+40)))
-		v1111 = float32(v1109 * v1109)
-		v1112 = lockstepRT.FMA32(v1108, v1108, v1111)
-		v1113 = float32(lockstepMath.Sqrt(float64(v1112)))
-		v1114 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+16)))
-		v1115 = float32(*(*float32)(lockstepUnsafe.Add(m4, v52)))
-		v1116 = lockstepRT.FMA32(v946, v1114, v1115)
-		v1117 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+20)))
-		v1118 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+4)))
-		v1119 = lockstepRT.FMA32(v946, v1117, v1118)
-		v1120 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+24)))
-		v1121 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+8)))
-		v1122 = lockstepRT.FMA32(v946, v1120, v1121)
-		v1123 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+12)))
-		v1124 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+28)))
-		v1125 = float32(v946 * v1124)
-		v1126 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+76)))
-		v1127 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
-		v1128 = v1126 - v1127
-		v1129 = float32(v946 * v1128)
-		v1130 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
-		v1131 = lockstepRT.FMA32(v1129, float32(0x1p-01), v1130)
-		v1132 = float32(v1125 / v1131)
-		v1133 = v1123 + v1132
-		v1134 = float32(v600 * v784)
-		v1135 = float32(v600 * v779)
-		v1136 = float32(v1109 * v1110)
-		v1137 = float32(v1136 * v1134)
-		v1138 = lockstepRT.FMA32(v1108, v1135, v1137)
-		v1139 = lockstepMath.Float32frombits(0x0) < v1113
-		if !v1139 {
-			goto b48
-		}
-		v1140 = float32(v1108 * v1110)
-		v1141 = float32(v1109 * v1135)
-		v1142 = -v1141
-		v1143 = lockstepRT.FMA32(v1140, v1134, v1142)
-		v1144 = float32(v1143 / v1113)
-		v1145 = lockstepRT.FMA32(v1108, v586, v1144)
-		v1146 = float32(v1138 / v1113)
-		v1147 = lockstepRT.FMA32(v1109, v586, v1146)
-		v1148 = float32(v1113 * v1134)
-		v1149 = -v1148
-		v1150 = lockstepRT.FMA32(v1110, v586, v1149)
-		if v1151 = v1145; lockstepMath.IsNaN(float64(v1151)) {
-			v1151 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1152 = v1150; lockstepMath.IsNaN(float64(v1152)) {
-			v1152 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1166, v1167, v1168 = v1151, v1147, v1152
-		goto b49
-	b48:
-		v1153 = v1110 < lockstepMath.Float32frombits(0x0)
-		if v1154 = v1134; lockstepMath.IsNaN(float64(v1154)) {
-			v1154 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1155 = lockstepMath.Float32bits(v1154)
-		v1156 = v1155 ^ uint32(0x80000000)
-		v1157 = lockstepMath.Float32frombits(v1156)
-		if v1158 = v586; lockstepMath.IsNaN(float64(v1158)) {
-			v1158 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1159 = lockstepMath.Float32bits(v1158)
-		v1160 = v1159 ^ uint32(0x80000000)
-		v1161 = lockstepMath.Float32frombits(v1160)
-		if v1162 = v1134; lockstepMath.IsNaN(float64(v1162)) {
-			v1162 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1163 = v1162; v1153 {
-			v1163 = v1157
-		}
-		if v1164 = v586; lockstepMath.IsNaN(float64(v1164)) {
-			v1164 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1165 = v1164; v1153 {
-			v1165 = v1161
-		}
-		v1166, v1167, v1168 = v1163, v1135, v1165
-	b49:
-		v1169 = float32(v586 * v784)
-		v1170 = float32(v586 * v779)
-		if v1171 = v600; lockstepMath.IsNaN(float64(v1171)) {
-			v1171 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1172 = lockstepMath.Float32bits(v1171)
-		v1173 = v1172 ^ uint32(0x80000000)
-		v1174 = lockstepMath.Float32frombits(v1173)
-		v1175 = float32(v1136 * v1169)
-		v1176 = lockstepRT.FMA32(v1108, v1170, v1175)
-		if !v1139 {
-			goto b51
-		}
-		v1177 = float32(v1108 * v1110)
-		v1178 = float32(v1109 * v1170)
-		v1179 = -v1178
-		v1180 = lockstepRT.FMA32(v1177, v1169, v1179)
-		v1181 = float32(v1180 / v1113)
-		v1182 = lockstepRT.FMA32(v1108, v1174, v1181)
-		v1183 = float32(v1176 / v1113)
-		v1184 = lockstepRT.FMA32(v1109, v1174, v1183)
-		v1185 = float32(v1113 * v1169)
-		v1186 = -v1185
-		v1187 = lockstepRT.FMA32(v1110, v1174, v1186)
-		if v1188 = v1182; lockstepMath.IsNaN(float64(v1188)) {
-			v1188 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1189 = v1187; lockstepMath.IsNaN(float64(v1189)) {
-			v1189 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1199, v1200, v1201 = v1188, v1184, v1189
-		goto b52
-	b51:
-		v1190 = v1110 < lockstepMath.Float32frombits(0x0)
-		if v1191 = v1169; lockstepMath.IsNaN(float64(v1191)) {
-			v1191 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1192 = lockstepMath.Float32bits(v1191)
-		v1193 = v1192 ^ uint32(0x80000000)
-		v1194 = lockstepMath.Float32frombits(v1193)
-		if v1195 = v1169; lockstepMath.IsNaN(float64(v1195)) {
-			v1195 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1196 = v1195; v1190 {
-			v1196 = v1194
-		}
-		if v1197 = v600; lockstepMath.IsNaN(float64(v1197)) {
-			v1197 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1198 = v1174; v1190 {
-			v1198 = v1197
-		}
-		v1199, v1200, v1201 = v1196, v1170, v1198
-	b52:
-		v1202 = v76 << uint32(0x18)
+		v797 = v86 << uint32(0x18)
 		if v0 >= v11 {
 			c.Fail(item, 5)
 			return
 		}
-		v1203 = v0
-		v1204 = v1203 << uint32(0x6)
-		if v1205 = v1116; lockstepMath.IsNaN(float64(v1205)) {
-			v1205 = lockstepMath.Float32frombits(0x7fffffff)
+		v798 = v0
+		v799 = v798 << uint32(0x6)
+		if v800 = v711; lockstepMath.IsNaN(float64(v800)) {
+			v800 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1204)) = v1205
-		if v1207 = v1119; lockstepMath.IsNaN(float64(v1207)) {
-			v1207 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v799)) = v800
+		if v802 = v714; lockstepMath.IsNaN(float64(v802)) {
+			v802 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+4)) = v1207
-		if v1209 = v1122; lockstepMath.IsNaN(float64(v1209)) {
-			v1209 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v799)+4)) = v802
+		if v804 = v717; lockstepMath.IsNaN(float64(v804)) {
+			v804 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+8)) = v1209
-		if v1211 = v1133; lockstepMath.IsNaN(float64(v1211)) {
-			v1211 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v799)+8)) = v804
+		if v806 = v728; lockstepMath.IsNaN(float64(v806)) {
+			v806 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+12)) = v1211
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+16)) = v1166
-		if v1214 = v1167; lockstepMath.IsNaN(float64(v1214)) {
-			v1214 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v799)+12)) = v806
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v799)+16)) = v761
+		if v809 = v762; lockstepMath.IsNaN(float64(v809)) {
+			v809 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+20)) = v1214
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+24)) = v1168
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1204)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+32)) = v1199
-		if v1219 = v1200; lockstepMath.IsNaN(float64(v1219)) {
-			v1219 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v799)+20)) = v809
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v799)+24)) = v763
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v799)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v799)+32)) = v794
+		if v814 = v795; lockstepMath.IsNaN(float64(v814)) {
+			v814 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+36)) = v1219
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+40)) = v1201
-		if v1222 = v560; lockstepMath.IsNaN(float64(v1222)) {
-			v1222 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v799)+36)) = v814
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v799)+40)) = v796
+		if v817 = v497; lockstepMath.IsNaN(float64(v817)) {
+			v817 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1204)+44)) = v1222
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1204)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1204)+52)) = v1202
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1204)+56)) = v74
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1204)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v799)+44)) = v817
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v799)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v799)+52)) = v797
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v799)+56)) = v84
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v799)+60)) = uint32(0x1)
+		goto b81
+	b47:
+		v823 = v6 >> uint32(0x2)
+		v824 = uint32(v76)
+		v825 = uint32(v823)
+		v826 = v823 >> uint32(0x20)
+		v827 = uint32(v826)
+		v828 = uint32(v75)
+		v829 = v75 >> uint32(0x20)
+		v830 = uint32(v829)
+		v831 = uint32(v7)
+		v832 = v7 >> uint32(0x20)
+		v833 = uint32(v832)
+		v834 = uint64(v825)
+		v835 = v834 * uint64(0xd2511f53)
+		v836 = uint64(v828)
+		v837 = v836 * uint64(0xcd9e8d57)
+		v838 = v827 ^ v831
+		v839 = v837 >> uint32(0x20)
+		v840 = uint32(v839)
+		v841 = v838 ^ v840
+		v842 = uint32(v837)
+		v843 = v830 ^ v833
+		v844 = v835 >> uint32(0x20)
+		v845 = uint32(v844)
+		v846 = v843 ^ v845
+		v847 = uint32(v835)
+		v848 = v831 + uint32(0x9e3779b9)
+		v849 = v833 + uint32(0xbb67ae85)
+		v850 = uint64(v841)
+		v851 = v850 * uint64(0xd2511f53)
+		v852 = uint64(v846)
+		v853 = v852 * uint64(0xcd9e8d57)
+		v854 = v842 ^ v848
+		v855 = v853 >> uint32(0x20)
+		v856 = uint32(v855)
+		v857 = v854 ^ v856
+		v858 = uint32(v853)
+		v859 = v847 ^ v849
+		v860 = v851 >> uint32(0x20)
+		v861 = uint32(v860)
+		v862 = v859 ^ v861
+		v863 = uint32(v851)
+		v864 = v831 + uint32(0x3c6ef372)
+		v865 = v833 + uint32(0x76cf5d0a)
+		v866 = uint64(v857)
+		v867 = v866 * uint64(0xd2511f53)
+		v868 = uint64(v862)
+		v869 = v868 * uint64(0xcd9e8d57)
+		v870 = v858 ^ v864
+		v871 = v869 >> uint32(0x20)
+		v872 = uint32(v871)
+		v873 = v870 ^ v872
+		v874 = uint32(v869)
+		v875 = v863 ^ v865
+		v876 = v867 >> uint32(0x20)
+		v877 = uint32(v876)
+		v878 = v875 ^ v877
+		v879 = uint32(v867)
+		v880 = v831 + uint32(0xdaa66d2b)
+		v881 = v833 + uint32(0x32370b8f)
+		v882 = uint64(v873)
+		v883 = v882 * uint64(0xd2511f53)
+		v884 = uint64(v878)
+		v885 = v884 * uint64(0xcd9e8d57)
+		v886 = v874 ^ v880
+		v887 = v885 >> uint32(0x20)
+		v888 = uint32(v887)
+		v889 = v886 ^ v888
+		v890 = uint32(v885)
+		v891 = v879 ^ v881
+		v892 = v883 >> uint32(0x20)
+		v893 = uint32(v892)
+		v894 = v891 ^ v893
+		v895 = uint32(v883)
+		v896 = v831 + uint32(0x78dde6e4)
+		v897 = v833 + uint32(0xed9eba14)
+		v898 = uint64(v889)
+		v899 = v898 * uint64(0xd2511f53)
+		v900 = uint64(v894)
+		v901 = v900 * uint64(0xcd9e8d57)
+		v902 = v890 ^ v896
+		v903 = v901 >> uint32(0x20)
+		v904 = uint32(v903)
+		v905 = v902 ^ v904
+		v906 = uint32(v901)
+		v907 = v895 ^ v897
+		v908 = v899 >> uint32(0x20)
+		v909 = uint32(v908)
+		v910 = v907 ^ v909
+		v911 = uint32(v899)
+		v912 = v831 + uint32(0x1715609d)
+		v913 = v833 + uint32(0xa9066899)
+		v914 = uint64(v905)
+		v915 = v914 * uint64(0xd2511f53)
+		v916 = uint64(v910)
+		v917 = v916 * uint64(0xcd9e8d57)
+		v918 = v906 ^ v912
+		v919 = v917 >> uint32(0x20)
+		v920 = uint32(v919)
+		v921 = v918 ^ v920
+		v922 = uint32(v917)
+		v923 = v911 ^ v913
+		v924 = v915 >> uint32(0x20)
+		v925 = uint32(v924)
+		v926 = v923 ^ v925
+		v927 = uint32(v915)
+		v928 = v831 + uint32(0xb54cda56)
+		v929 = v833 + uint32(0x646e171e)
+		v930 = uint64(v921)
+		v931 = v930 * uint64(0xd2511f53)
+		v932 = uint64(v926)
+		v933 = v932 * uint64(0xcd9e8d57)
+		v934 = v922 ^ v928
+		v935 = v933 >> uint32(0x20)
+		v936 = uint32(v935)
+		v937 = v934 ^ v936
+		v938 = uint32(v933)
+		v939 = v927 ^ v929
+		v940 = v931 >> uint32(0x20)
+		v941 = uint32(v940)
+		v942 = v939 ^ v941
+		v943 = uint32(v931)
+		v944 = v831 + uint32(0x5384540f)
+		v945 = v833 + uint32(0x1fd5c5a3)
+		v946 = uint64(v937)
+		v947 = v946 * uint64(0xd2511f53)
+		v948 = uint64(v942)
+		v949 = v948 * uint64(0xcd9e8d57)
+		v950 = v938 ^ v944
+		v951 = v949 >> uint32(0x20)
+		v952 = uint32(v951)
+		v953 = v950 ^ v952
+		v954 = uint32(v949)
+		v955 = v943 ^ v945
+		v956 = v947 >> uint32(0x20)
+		v957 = uint32(v956)
+		v958 = v955 ^ v957
+		v959 = uint32(v947)
+		v960 = v831 + uint32(0xf1bbcdc8)
+		v961 = v833 + uint32(0xdb3d7428)
+		v962 = uint64(v953)
+		v963 = v962 * uint64(0xd2511f53)
+		v964 = uint64(v958)
+		v965 = v964 * uint64(0xcd9e8d57)
+		v966 = v954 ^ v960
+		v967 = v965 >> uint32(0x20)
+		v968 = uint32(v967)
+		v969 = v966 ^ v968
+		v970 = uint32(v965)
+		v971 = v959 ^ v961
+		v972 = v963 >> uint32(0x20)
+		v973 = uint32(v972)
+		v974 = v971 ^ v973
+		v975 = uint32(v963)
+		v976 = v831 + uint32(0x8ff34781)
+		v977 = v833 + uint32(0x96a522ad)
+		v978 = uint64(v969)
+		v979 = v978 * uint64(0xd2511f53)
+		v980 = uint64(v974)
+		v981 = v980 * uint64(0xcd9e8d57)
+		v982 = v970 ^ v976
+		v983 = v981 >> uint32(0x20)
+		v984 = uint32(v983)
+		v985 = v982 ^ v984
+		v986 = uint32(v981)
+		v987 = v975 ^ v977
+		v988 = v979 >> uint32(0x20)
+		v989 = uint32(v988)
+		v990 = v987 ^ v989
+		v991 = uint32(v979)
+		v992 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+48)))
+		v993 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+52)))
+		v994 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+56)))
+		v995 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+60)))
+		v996, v997, v998, v999, v1000, v1001, v1002 = v985, v986, v990, v991, uint64(0x0), v824, v823
+	b48:
+		v1003 = v1001 == uint32(0x1)
+		if v1004 = v996; v1003 {
+			v1004 = v997
+		}
+		v1005 = v1001 == uint32(0x2)
+		if v1006 = v1004; v1005 {
+			v1006 = v998
+		}
+		v1007 = v1001 == uint32(0x3)
+		if v1008 = v1006; v1007 {
+			v1008 = v999
+		}
+		v1009 = v1001 + uint32(0x1)
+		v1010 = v1009 & uint32(0x3)
+		v1011 = v1010 == uint32(0x0)
+		if !v1011 {
+			goto b50
+		}
+		v1012 = v1002 + uint64(0x1)
+		v1013 = uint32(v1012)
+		v1014 = v1012 >> uint32(0x20)
+		v1015 = uint32(v1014)
+		v1016 = uint64(v1013)
+		v1017 = v1016 * uint64(0xd2511f53)
+		v1018 = v1015 ^ v831
+		v1019 = v1018 ^ v840
+		v1020 = v1017 >> uint32(0x20)
+		v1021 = uint32(v1020)
+		v1022 = v843 ^ v1021
+		v1023 = uint32(v1017)
+		v1024 = uint64(v1019)
+		v1025 = v1024 * uint64(0xd2511f53)
+		v1026 = uint64(v1022)
+		v1027 = v1026 * uint64(0xcd9e8d57)
+		v1028 = v1027 >> uint32(0x20)
+		v1029 = uint32(v1028)
+		v1030 = v854 ^ v1029
+		v1031 = uint32(v1027)
+		v1032 = v1023 ^ v849
+		v1033 = v1025 >> uint32(0x20)
+		v1034 = uint32(v1033)
+		v1035 = v1032 ^ v1034
+		v1036 = uint32(v1025)
+		v1037 = uint64(v1030)
+		v1038 = v1037 * uint64(0xd2511f53)
+		v1039 = uint64(v1035)
+		v1040 = v1039 * uint64(0xcd9e8d57)
+		v1041 = v1031 ^ v864
+		v1042 = v1040 >> uint32(0x20)
+		v1043 = uint32(v1042)
+		v1044 = v1041 ^ v1043
+		v1045 = uint32(v1040)
+		v1046 = v1036 ^ v865
+		v1047 = v1038 >> uint32(0x20)
+		v1048 = uint32(v1047)
+		v1049 = v1046 ^ v1048
+		v1050 = uint32(v1038)
+		v1051 = uint64(v1044)
+		v1052 = v1051 * uint64(0xd2511f53)
+		v1053 = uint64(v1049)
+		v1054 = v1053 * uint64(0xcd9e8d57)
+		v1055 = v1045 ^ v880
+		v1056 = v1054 >> uint32(0x20)
+		v1057 = uint32(v1056)
+		v1058 = v1055 ^ v1057
+		v1059 = uint32(v1054)
+		v1060 = v1050 ^ v881
+		v1061 = v1052 >> uint32(0x20)
+		v1062 = uint32(v1061)
+		v1063 = v1060 ^ v1062
+		v1064 = uint32(v1052)
+		v1065 = uint64(v1058)
+		v1066 = v1065 * uint64(0xd2511f53)
+		v1067 = uint64(v1063)
+		v1068 = v1067 * uint64(0xcd9e8d57)
+		v1069 = v1059 ^ v896
+		v1070 = v1068 >> uint32(0x20)
+		v1071 = uint32(v1070)
+		v1072 = v1069 ^ v1071
+		v1073 = uint32(v1068)
+		v1074 = v1064 ^ v897
+		v1075 = v1066 >> uint32(0x20)
+		v1076 = uint32(v1075)
+		v1077 = v1074 ^ v1076
+		v1078 = uint32(v1066)
+		v1079 = uint64(v1072)
+		v1080 = v1079 * uint64(0xd2511f53)
+		v1081 = uint64(v1077)
+		v1082 = v1081 * uint64(0xcd9e8d57)
+		v1083 = v1073 ^ v912
+		v1084 = v1082 >> uint32(0x20)
+		v1085 = uint32(v1084)
+		v1086 = v1083 ^ v1085
+		v1087 = uint32(v1082)
+		v1088 = v1078 ^ v913
+		v1089 = v1080 >> uint32(0x20)
+		v1090 = uint32(v1089)
+		v1091 = v1088 ^ v1090
+		v1092 = uint32(v1080)
+		v1093 = uint64(v1086)
+		v1094 = v1093 * uint64(0xd2511f53)
+		v1095 = uint64(v1091)
+		v1096 = v1095 * uint64(0xcd9e8d57)
+		v1097 = v1087 ^ v928
+		v1098 = v1096 >> uint32(0x20)
+		v1099 = uint32(v1098)
+		v1100 = v1097 ^ v1099
+		v1101 = uint32(v1096)
+		v1102 = v1092 ^ v929
+		v1103 = v1094 >> uint32(0x20)
+		v1104 = uint32(v1103)
+		v1105 = v1102 ^ v1104
+		v1106 = uint32(v1094)
+		v1107 = uint64(v1100)
+		v1108 = v1107 * uint64(0xd2511f53)
+		v1109 = uint64(v1105)
+		v1110 = v1109 * uint64(0xcd9e8d57)
+		v1111 = v1101 ^ v944
+		v1112 = v1110 >> uint32(0x20)
+		v1113 = uint32(v1112)
+		v1114 = v1111 ^ v1113
+		v1115 = uint32(v1110)
+		v1116 = v1106 ^ v945
+		v1117 = v1108 >> uint32(0x20)
+		v1118 = uint32(v1117)
+		v1119 = v1116 ^ v1118
+		v1120 = uint32(v1108)
+		v1121 = uint64(v1114)
+		v1122 = v1121 * uint64(0xd2511f53)
+		v1123 = uint64(v1119)
+		v1124 = v1123 * uint64(0xcd9e8d57)
+		v1125 = v1115 ^ v960
+		v1126 = v1124 >> uint32(0x20)
+		v1127 = uint32(v1126)
+		v1128 = v1125 ^ v1127
+		v1129 = uint32(v1124)
+		v1130 = v1120 ^ v961
+		v1131 = v1122 >> uint32(0x20)
+		v1132 = uint32(v1131)
+		v1133 = v1130 ^ v1132
+		v1134 = uint32(v1122)
+		v1135 = uint64(v1128)
+		v1136 = v1135 * uint64(0xd2511f53)
+		v1137 = uint64(v1133)
+		v1138 = v1137 * uint64(0xcd9e8d57)
+		v1139 = v1129 ^ v976
+		v1140 = v1138 >> uint32(0x20)
+		v1141 = uint32(v1140)
+		v1142 = v1139 ^ v1141
+		v1143 = uint32(v1138)
+		v1144 = v1134 ^ v977
+		v1145 = v1136 >> uint32(0x20)
+		v1146 = uint32(v1145)
+		v1147 = v1144 ^ v1146
+		v1148 = uint32(v1136)
+		v1149, v1150, v1151, v1152, v1153 = v1142, v1143, v1147, v1148, v1012
+		goto b51
+	b50:
+		v1149, v1150, v1151, v1152, v1153 = v996, v997, v998, v999, v1002
+	b51:
+		v1154 = float32(v1008)
+		v1155 = float32(v1154*float32(0x1p-32)) + float32(0x1p-33)
+		v1156 = v1010 == uint32(0x1)
+		if v1157 = v1149; v1156 {
+			v1157 = v1150
+		}
+		v1158 = v1010 == uint32(0x2)
+		if v1159 = v1157; v1158 {
+			v1159 = v1151
+		}
+		v1160 = v1010 == uint32(0x3)
+		if v1161 = v1159; v1160 {
+			v1161 = v1152
+		}
+		v1162 = v1010 + uint32(0x1)
+		v1163 = v1162 & uint32(0x3)
+		v1164 = v1163 == uint32(0x0)
+		if !v1164 {
+			goto b53
+		}
+		v1165 = v1153 + uint64(0x1)
+		v1166 = uint32(v1165)
+		v1167 = v1165 >> uint32(0x20)
+		v1168 = uint32(v1167)
+		v1169 = uint64(v1166)
+		v1170 = v1169 * uint64(0xd2511f53)
+		v1171 = v1168 ^ v831
+		v1172 = v1171 ^ v840
+		v1173 = v1170 >> uint32(0x20)
+		v1174 = uint32(v1173)
+		v1175 = v843 ^ v1174
+		v1176 = uint32(v1170)
+		v1177 = uint64(v1172)
+		v1178 = v1177 * uint64(0xd2511f53)
+		v1179 = uint64(v1175)
+		v1180 = v1179 * uint64(0xcd9e8d57)
+		v1181 = v1180 >> uint32(0x20)
+		v1182 = uint32(v1181)
+		v1183 = v854 ^ v1182
+		v1184 = uint32(v1180)
+		v1185 = v1176 ^ v849
+		v1186 = v1178 >> uint32(0x20)
+		v1187 = uint32(v1186)
+		v1188 = v1185 ^ v1187
+		v1189 = uint32(v1178)
+		v1190 = uint64(v1183)
+		v1191 = v1190 * uint64(0xd2511f53)
+		v1192 = uint64(v1188)
+		v1193 = v1192 * uint64(0xcd9e8d57)
+		v1194 = v1184 ^ v864
+		v1195 = v1193 >> uint32(0x20)
+		v1196 = uint32(v1195)
+		v1197 = v1194 ^ v1196
+		v1198 = uint32(v1193)
+		v1199 = v1189 ^ v865
+		v1200 = v1191 >> uint32(0x20)
+		v1201 = uint32(v1200)
+		v1202 = v1199 ^ v1201
+		v1203 = uint32(v1191)
+		v1204 = uint64(v1197)
+		v1205 = v1204 * uint64(0xd2511f53)
+		v1206 = uint64(v1202)
+		v1207 = v1206 * uint64(0xcd9e8d57)
+		v1208 = v1198 ^ v880
+		v1209 = v1207 >> uint32(0x20)
+		v1210 = uint32(v1209)
+		v1211 = v1208 ^ v1210
+		v1212 = uint32(v1207)
+		v1213 = v1203 ^ v881
+		v1214 = v1205 >> uint32(0x20)
+		v1215 = uint32(v1214)
+		v1216 = v1213 ^ v1215
+		v1217 = uint32(v1205)
+		v1218 = uint64(v1211)
+		v1219 = v1218 * uint64(0xd2511f53)
+		v1220 = uint64(v1216)
+		v1221 = v1220 * uint64(0xcd9e8d57)
+		v1222 = v1212 ^ v896
+		v1223 = v1221 >> uint32(0x20)
+		v1224 = uint32(v1223)
+		v1225 = v1222 ^ v1224
+		v1226 = uint32(v1221)
+		v1227 = v1217 ^ v897
+		v1228 = v1219 >> uint32(0x20)
+		v1229 = uint32(v1228)
+		v1230 = v1227 ^ v1229
+		v1231 = uint32(v1219)
+		v1232 = uint64(v1225)
+		v1233 = v1232 * uint64(0xd2511f53)
+		v1234 = uint64(v1230)
+		v1235 = v1234 * uint64(0xcd9e8d57)
+		v1236 = v1226 ^ v912
+		v1237 = v1235 >> uint32(0x20)
+		v1238 = uint32(v1237)
+		v1239 = v1236 ^ v1238
+		v1240 = uint32(v1235)
+		v1241 = v1231 ^ v913
+		v1242 = v1233 >> uint32(0x20)
+		v1243 = uint32(v1242)
+		v1244 = v1241 ^ v1243
+		v1245 = uint32(v1233)
+		v1246 = uint64(v1239)
+		v1247 = v1246 * uint64(0xd2511f53)
+		v1248 = uint64(v1244)
+		v1249 = v1248 * uint64(0xcd9e8d57)
+		v1250 = v1240 ^ v928
+		v1251 = v1249 >> uint32(0x20)
+		v1252 = uint32(v1251)
+		v1253 = v1250 ^ v1252
+		v1254 = uint32(v1249)
+		v1255 = v1245 ^ v929
+		v1256 = v1247 >> uint32(0x20)
+		v1257 = uint32(v1256)
+		v1258 = v1255 ^ v1257
+		v1259 = uint32(v1247)
+		v1260 = uint64(v1253)
+		v1261 = v1260 * uint64(0xd2511f53)
+		v1262 = uint64(v1258)
+		v1263 = v1262 * uint64(0xcd9e8d57)
+		v1264 = v1254 ^ v944
+		v1265 = v1263 >> uint32(0x20)
+		v1266 = uint32(v1265)
+		v1267 = v1264 ^ v1266
+		v1268 = uint32(v1263)
+		v1269 = v1259 ^ v945
+		v1270 = v1261 >> uint32(0x20)
+		v1271 = uint32(v1270)
+		v1272 = v1269 ^ v1271
+		v1273 = uint32(v1261)
+		v1274 = uint64(v1267)
+		v1275 = v1274 * uint64(0xd2511f53)
+		v1276 = uint64(v1272)
+		v1277 = v1276 * uint64(0xcd9e8d57)
+		v1278 = v1268 ^ v960
+		v1279 = v1277 >> uint32(0x20)
+		v1280 = uint32(v1279)
+		v1281 = v1278 ^ v1280
+		v1282 = uint32(v1277)
+		v1283 = v1273 ^ v961
+		v1284 = v1275 >> uint32(0x20)
+		v1285 = uint32(v1284)
+		v1286 = v1283 ^ v1285
+		v1287 = uint32(v1275)
+		v1288 = uint64(v1281)
+		v1289 = v1288 * uint64(0xd2511f53)
+		v1290 = uint64(v1286)
+		v1291 = v1290 * uint64(0xcd9e8d57)
+		v1292 = v1282 ^ v976
+		v1293 = v1291 >> uint32(0x20)
+		v1294 = uint32(v1293)
+		v1295 = v1292 ^ v1294
+		v1296 = uint32(v1291)
+		v1297 = v1287 ^ v977
+		v1298 = v1289 >> uint32(0x20)
+		v1299 = uint32(v1298)
+		v1300 = v1297 ^ v1299
+		v1301 = uint32(v1289)
+		v1302, v1303, v1304, v1305, v1306 = v1295, v1296, v1300, v1301, v1165
+		goto b54
+	b53:
+		v1302, v1303, v1304, v1305, v1306 = v1149, v1150, v1151, v1152, v1153
+	b54:
+		v1307 = float32(v1161)
+		v1308 = float32(v1307*float32(0x1p-32)) + float32(0x1p-33)
+		v1309 = float32(v992 * v993)
+		v1310 = v993 - v992
+		v1311 = lockstepRT.FMA32(v1155, v1310, v992)
+		v1312 = float32(v1309 / v1311)
+		v1313 = v1312 - v8
+		v1314 = v9 == float32(0x1p+00)
+		if !v1314 {
+			goto b56
+		}
+		v1316 = v1313
+		goto b57
+	b56:
+		v1315 = float32(v1313 / v9)
+		v1316 = v1315
+	b57:
+		v1317 = lockstepMath.Float32frombits(0x0) < v1316
+		if v1318 = lockstepMath.Float32frombits(0x0); v1317 {
+			v1318 = v1316
+		}
+		v1319 = float32(lockstepMath.Floor(float64(v1318)))
+		v1320 = v1318 - v1319
+		v1321 = lockstepRT.Uint32(float64(v1319))
+		v1322 = lockstepRT.Min(v1321, v73)
+		v1323 = float32(0x1p+00) - v1320
+		v1324 = uint64(v1322)
+		if v1324 >= v63 {
+			c.Fail(item, 3)
+			return
+		}
+		v1325 = v1324
+		v1326 = v1325 << uint32(0x2)
+		v1327 = v68 + v1326
+		v1328 = float32(*(*float32)(lockstepUnsafe.Add(m5, v1327)))
+		v1329 = v1322 + uint32(0x1)
+		v1330 = lockstepRT.Min(v1329, v73)
+		v1331 = uint64(v1330)
+		if v1331 >= v63 {
+			c.Fail(item, 3)
+			return
+		}
+		v1332 = v1331
+		v1333 = v1332 << uint32(0x2)
+		v1334 = v68 + v1333
+		v1335 = float32(*(*float32)(lockstepUnsafe.Add(m5, v1334)))
+		v1336 = float32(v1320 * v1335)
+		v1337 = lockstepRT.FMA32(v1323, v1328, v1336)
+		v1338 = float32(v994 / v1337)
+		v1339 = float32(0x1p+00) - v1338
+		v1340 = v1338 + float32(0x1p+00)
+		v1341 = float32(v1339 * v1340)
+		v1342 = lockstepMath.Float32frombits(0x0) < v1341
+		if v1343 = lockstepMath.Float32frombits(0x0); v1342 {
+			v1343 = v1341
+		}
+		v1344 = float32(v1308 * v995)
+		v1345 = v1343 < v1344
+		if !v1345 {
+			goto b61
+		}
+		v1346 = v1000 + uint64(0x1)
+		v1347 = int64(v1346) < int64(100)
+		if !v1347 {
+			goto b60
+		}
+		if budget -= 353; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v996, v997, v998, v999, v1000, v1001, v1002 = v1302, v1303, v1304, v1305, v1346, v1163, v1306
+		goto b48
+	b60:
+		v1349 = uint64(0x0) < v10
+		if !v1349 {
+			c.Fail(item, 4)
+			return
+		}
+		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
+		goto b62
+	b61:
+	b62:
+		v1352 = float32(lockstepMath.Sqrt(float64(v1343)))
+		v1353 = v1163 == uint32(0x1)
+		if v1354 = v1302; v1353 {
+			v1354 = v1303
+		}
+		v1355 = v1163 == uint32(0x2)
+		if v1356 = v1354; v1355 {
+			v1356 = v1304
+		}
+		v1357 = v1163 == uint32(0x3)
+		if v1358 = v1356; v1357 {
+			v1358 = v1305
+		}
+		v1359 = v1163 + uint32(0x1)
+		v1360 = v1359 & uint32(0x3)
+		v1361 = v1360 == uint32(0x0)
+		if !v1361 {
+			goto b64
+		}
+		v1362 = v1306 + uint64(0x1)
+		v1363 = uint32(v1362)
+		v1364 = v1362 >> uint32(0x20)
+		v1365 = uint32(v1364)
+		v1366 = uint64(v1363)
+		v1367 = v1366 * uint64(0xd2511f53)
+		v1368 = v1365 ^ v831
+		v1369 = v1368 ^ v840
+		v1370 = v1367 >> uint32(0x20)
+		v1371 = uint32(v1370)
+		v1372 = v843 ^ v1371
+		v1373 = uint32(v1367)
+		v1374 = uint64(v1369)
+		v1375 = v1374 * uint64(0xd2511f53)
+		v1376 = uint64(v1372)
+		v1377 = v1376 * uint64(0xcd9e8d57)
+		v1378 = v1377 >> uint32(0x20)
+		v1379 = uint32(v1378)
+		v1380 = v854 ^ v1379
+		v1381 = uint32(v1377)
+		v1382 = v1373 ^ v849
+		v1383 = v1375 >> uint32(0x20)
+		v1384 = uint32(v1383)
+		v1385 = v1382 ^ v1384
+		v1386 = uint32(v1375)
+		v1387 = uint64(v1380)
+		v1388 = v1387 * uint64(0xd2511f53)
+		v1389 = uint64(v1385)
+		v1390 = v1389 * uint64(0xcd9e8d57)
+		v1391 = v1381 ^ v864
+		v1392 = v1390 >> uint32(0x20)
+		v1393 = uint32(v1392)
+		v1394 = v1391 ^ v1393
+		v1395 = uint32(v1390)
+		v1396 = v1386 ^ v865
+		v1397 = v1388 >> uint32(0x20)
+		v1398 = uint32(v1397)
+		v1399 = v1396 ^ v1398
+		v1400 = uint32(v1388)
+		v1401 = uint64(v1394)
+		v1402 = v1401 * uint64(0xd2511f53)
+		v1403 = uint64(v1399)
+		v1404 = v1403 * uint64(0xcd9e8d57)
+		v1405 = v1395 ^ v880
+		v1406 = v1404 >> uint32(0x20)
+		v1407 = uint32(v1406)
+		v1408 = v1405 ^ v1407
+		v1409 = uint32(v1404)
+		v1410 = v1400 ^ v881
+		v1411 = v1402 >> uint32(0x20)
+		v1412 = uint32(v1411)
+		v1413 = v1410 ^ v1412
+		v1414 = uint32(v1402)
+		v1415 = uint64(v1408)
+		v1416 = v1415 * uint64(0xd2511f53)
+		v1417 = uint64(v1413)
+		v1418 = v1417 * uint64(0xcd9e8d57)
+		v1419 = v1409 ^ v896
+		v1420 = v1418 >> uint32(0x20)
+		v1421 = uint32(v1420)
+		v1422 = v1419 ^ v1421
+		v1423 = uint32(v1418)
+		v1424 = v1414 ^ v897
+		v1425 = v1416 >> uint32(0x20)
+		v1426 = uint32(v1425)
+		v1427 = v1424 ^ v1426
+		v1428 = uint32(v1416)
+		v1429 = uint64(v1422)
+		v1430 = v1429 * uint64(0xd2511f53)
+		v1431 = uint64(v1427)
+		v1432 = v1431 * uint64(0xcd9e8d57)
+		v1433 = v1423 ^ v912
+		v1434 = v1432 >> uint32(0x20)
+		v1435 = uint32(v1434)
+		v1436 = v1433 ^ v1435
+		v1437 = uint32(v1432)
+		v1438 = v1428 ^ v913
+		v1439 = v1430 >> uint32(0x20)
+		v1440 = uint32(v1439)
+		v1441 = v1438 ^ v1440
+		v1442 = uint32(v1430)
+		v1443 = uint64(v1436)
+		v1444 = v1443 * uint64(0xd2511f53)
+		v1445 = uint64(v1441)
+		v1446 = v1445 * uint64(0xcd9e8d57)
+		v1447 = v1437 ^ v928
+		v1448 = v1446 >> uint32(0x20)
+		v1449 = uint32(v1448)
+		v1450 = v1447 ^ v1449
+		v1451 = uint32(v1446)
+		v1452 = v1442 ^ v929
+		v1453 = v1444 >> uint32(0x20)
+		v1454 = uint32(v1453)
+		v1455 = v1452 ^ v1454
+		v1456 = uint32(v1444)
+		v1457 = uint64(v1450)
+		v1458 = v1457 * uint64(0xd2511f53)
+		v1459 = uint64(v1455)
+		v1460 = v1459 * uint64(0xcd9e8d57)
+		v1461 = v1451 ^ v944
+		v1462 = v1460 >> uint32(0x20)
+		v1463 = uint32(v1462)
+		v1464 = v1461 ^ v1463
+		v1465 = uint32(v1460)
+		v1466 = v1456 ^ v945
+		v1467 = v1458 >> uint32(0x20)
+		v1468 = uint32(v1467)
+		v1469 = v1466 ^ v1468
+		v1470 = uint32(v1458)
+		v1471 = uint64(v1464)
+		v1472 = v1471 * uint64(0xd2511f53)
+		v1473 = uint64(v1469)
+		v1474 = v1473 * uint64(0xcd9e8d57)
+		v1475 = v1465 ^ v960
+		v1476 = v1474 >> uint32(0x20)
+		v1477 = uint32(v1476)
+		v1478 = v1475 ^ v1477
+		v1479 = uint32(v1474)
+		v1480 = v1470 ^ v961
+		v1481 = v1472 >> uint32(0x20)
+		v1482 = uint32(v1481)
+		v1483 = v1480 ^ v1482
+		v1484 = uint32(v1472)
+		v1485 = uint64(v1478)
+		v1486 = v1485 * uint64(0xd2511f53)
+		v1487 = uint64(v1483)
+		v1488 = v1487 * uint64(0xcd9e8d57)
+		v1489 = v1479 ^ v976
+		v1490 = v1488 >> uint32(0x20)
+		v1491 = uint32(v1490)
+		v1492 = v1489 ^ v1491
+		v1493 = uint32(v1488)
+		v1494 = v1484 ^ v977
+		v1495 = v1486 >> uint32(0x20)
+		v1496 = uint32(v1495)
+		v1497 = v1494 ^ v1496
+		v1498 = uint32(v1486)
+		v1499, v1500, v1501, v1502, v1503 = v1492, v1493, v1497, v1498, v1362
+		goto b65
+	b64:
+		v1499, v1500, v1501, v1502, v1503 = v1302, v1303, v1304, v1305, v1306
+	b65:
+		v1504 = float32(v1358)
+		v1505 = float32(v1504*float32(0x1p-32)) + float32(0x1p-33)
+		v1506 = float32(v1505 * float32(0x1.921fb6p+02))
+		v1507 = float32(v1506 * float32(0x1.45f306p-01))
+		v1508 = float32(lockstepMath.RoundToEven(float64(v1507)))
+		v1509 = lockstepRT.Int32(float64(v1508))
+		v1510 = float32(int32(v1509))
+		v1511 = lockstepRT.FMA32(v1510, float32(-0x1.921fb4p+00), v1506)
+		v1512 = lockstepRT.FMA32(v1510, float32(-0x1.4442dp-24), v1511)
+		v1513 = lockstepRT.FMA32(v1510, float32(-0x1.84698ap-48), v1512)
+		v1514 = float32(v1513 * v1513)
+		v1515 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1514, float32(0x1.110bc8p-07))
+		v1516 = lockstepRT.FMA32(v1515, v1514, float32(-0x1.55555p-03))
+		v1517 = lockstepRT.FMA32(v1514, v1513, lockstepMath.Float32frombits(0x0))
+		v1518 = lockstepRT.FMA32(v1516, v1517, v1513)
+		v1519 = lockstepRT.FMA32(float32(0x1.9758p-16), v1514, float32(-0x1.6c0fdap-10))
+		v1520 = lockstepRT.FMA32(v1519, v1514, float32(0x1.555576p-05))
+		v1521 = lockstepRT.FMA32(v1520, v1514, float32(-0x1.fffffep-02))
+		v1522 = lockstepRT.FMA32(v1521, v1514, float32(0x1p+00))
+		v1523 = v1509 & uint32(0x1)
+		v1524 = v1523 == uint32(0x0)
+		if v1525 = v1522; v1524 {
+			v1525 = v1518
+		}
+		if v1526 = v1518; v1524 {
+			v1526 = v1522
+		}
+		v1527 = v1509 & uint32(0x2)
+		v1528 = v1527 == uint32(0x0)
+		v1529 = lockstepMath.Float32frombits(0x0) - v1525
+		if v1530 = v1529; v1528 {
+			v1530 = v1525
+		}
+		v1531 = v1509 + uint32(0x1)
+		v1532 = v1531 & uint32(0x2)
+		v1533 = v1532 == uint32(0x0)
+		v1534 = lockstepMath.Float32frombits(0x0) - v1526
+		if v1535 = v1534; v1533 {
+			v1535 = v1526
+		}
+		v1536 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+64)))
+		v1537 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+68)))
+		v1538, v1539, v1540, v1541, v1542, v1543 = v1499, v1500, v1501, v1502, v1360, v1503
+	b66:
+		v1544 = v1542 == uint32(0x1)
+		if v1545 = v1538; v1544 {
+			v1545 = v1539
+		}
+		v1546 = v1542 == uint32(0x2)
+		if v1547 = v1545; v1546 {
+			v1547 = v1540
+		}
+		v1548 = v1542 == uint32(0x3)
+		if v1549 = v1547; v1548 {
+			v1549 = v1541
+		}
+		v1550 = v1542 + uint32(0x1)
+		v1551 = v1550 & uint32(0x3)
+		v1552 = v1551 == uint32(0x0)
+		if !v1552 {
+			goto b68
+		}
+		v1553 = v1543 + uint64(0x1)
+		v1554 = uint32(v1553)
+		v1555 = v1553 >> uint32(0x20)
+		v1556 = uint32(v1555)
+		v1557 = uint64(v1554)
+		v1558 = v1557 * uint64(0xd2511f53)
+		v1559 = v1556 ^ v831
+		v1560 = v1559 ^ v840
+		v1561 = v1558 >> uint32(0x20)
+		v1562 = uint32(v1561)
+		v1563 = v843 ^ v1562
+		v1564 = uint32(v1558)
+		v1565 = uint64(v1560)
+		v1566 = v1565 * uint64(0xd2511f53)
+		v1567 = uint64(v1563)
+		v1568 = v1567 * uint64(0xcd9e8d57)
+		v1569 = v1568 >> uint32(0x20)
+		v1570 = uint32(v1569)
+		v1571 = v854 ^ v1570
+		v1572 = uint32(v1568)
+		v1573 = v1564 ^ v849
+		v1574 = v1566 >> uint32(0x20)
+		v1575 = uint32(v1574)
+		v1576 = v1573 ^ v1575
+		v1577 = uint32(v1566)
+		v1578 = uint64(v1571)
+		v1579 = v1578 * uint64(0xd2511f53)
+		v1580 = uint64(v1576)
+		v1581 = v1580 * uint64(0xcd9e8d57)
+		v1582 = v1572 ^ v864
+		v1583 = v1581 >> uint32(0x20)
+		v1584 = uint32(v1583)
+		v1585 = v1582 ^ v1584
+		v1586 = uint32(v1581)
+		v1587 = v1577 ^ v865
+		v1588 = v1579 >> uint32(0x20)
+		v1589 = uint32(v1588)
+		v1590 = v1587 ^ v1589
+		v1591 = uint32(v1579)
+		v1592 = uint64(v1585)
+		v1593 = v1592 * uint64(0xd2511f53)
+		v1594 = uint64(v1590)
+		v1595 = v1594 * uint64(0xcd9e8d57)
+		v1596 = v1586 ^ v880
+		v1597 = v1595 >> uint32(0x20)
+		v1598 = uint32(v1597)
+		v1599 = v1596 ^ v1598
+		v1600 = uint32(v1595)
+		v1601 = v1591 ^ v881
+		v1602 = v1593 >> uint32(0x20)
+		v1603 = uint32(v1602)
+		v1604 = v1601 ^ v1603
+		v1605 = uint32(v1593)
+		v1606 = uint64(v1599)
+		v1607 = v1606 * uint64(0xd2511f53)
+		v1608 = uint64(v1604)
+		v1609 = v1608 * uint64(0xcd9e8d57)
+		v1610 = v1600 ^ v896
+		v1611 = v1609 >> uint32(0x20)
+		v1612 = uint32(v1611)
+		v1613 = v1610 ^ v1612
+		v1614 = uint32(v1609)
+		v1615 = v1605 ^ v897
+		v1616 = v1607 >> uint32(0x20)
+		v1617 = uint32(v1616)
+		v1618 = v1615 ^ v1617
+		v1619 = uint32(v1607)
+		v1620 = uint64(v1613)
+		v1621 = v1620 * uint64(0xd2511f53)
+		v1622 = uint64(v1618)
+		v1623 = v1622 * uint64(0xcd9e8d57)
+		v1624 = v1614 ^ v912
+		v1625 = v1623 >> uint32(0x20)
+		v1626 = uint32(v1625)
+		v1627 = v1624 ^ v1626
+		v1628 = uint32(v1623)
+		v1629 = v1619 ^ v913
+		v1630 = v1621 >> uint32(0x20)
+		v1631 = uint32(v1630)
+		v1632 = v1629 ^ v1631
+		v1633 = uint32(v1621)
+		v1634 = uint64(v1627)
+		v1635 = v1634 * uint64(0xd2511f53)
+		v1636 = uint64(v1632)
+		v1637 = v1636 * uint64(0xcd9e8d57)
+		v1638 = v1628 ^ v928
+		v1639 = v1637 >> uint32(0x20)
+		v1640 = uint32(v1639)
+		v1641 = v1638 ^ v1640
+		v1642 = uint32(v1637)
+		v1643 = v1633 ^ v929
+		v1644 = v1635 >> uint32(0x20)
+		v1645 = uint32(v1644)
+		v1646 = v1643 ^ v1645
+		v1647 = uint32(v1635)
+		v1648 = uint64(v1641)
+		v1649 = v1648 * uint64(0xd2511f53)
+		v1650 = uint64(v1646)
+		v1651 = v1650 * uint64(0xcd9e8d57)
+		v1652 = v1642 ^ v944
+		v1653 = v1651 >> uint32(0x20)
+		v1654 = uint32(v1653)
+		v1655 = v1652 ^ v1654
+		v1656 = uint32(v1651)
+		v1657 = v1647 ^ v945
+		v1658 = v1649 >> uint32(0x20)
+		v1659 = uint32(v1658)
+		v1660 = v1657 ^ v1659
+		v1661 = uint32(v1649)
+		v1662 = uint64(v1655)
+		v1663 = v1662 * uint64(0xd2511f53)
+		v1664 = uint64(v1660)
+		v1665 = v1664 * uint64(0xcd9e8d57)
+		v1666 = v1656 ^ v960
+		v1667 = v1665 >> uint32(0x20)
+		v1668 = uint32(v1667)
+		v1669 = v1666 ^ v1668
+		v1670 = uint32(v1665)
+		v1671 = v1661 ^ v961
+		v1672 = v1663 >> uint32(0x20)
+		v1673 = uint32(v1672)
+		v1674 = v1671 ^ v1673
+		v1675 = uint32(v1663)
+		v1676 = uint64(v1669)
+		v1677 = v1676 * uint64(0xd2511f53)
+		v1678 = uint64(v1674)
+		v1679 = v1678 * uint64(0xcd9e8d57)
+		v1680 = v1670 ^ v976
+		v1681 = v1679 >> uint32(0x20)
+		v1682 = uint32(v1681)
+		v1683 = v1680 ^ v1682
+		v1684 = uint32(v1679)
+		v1685 = v1675 ^ v977
+		v1686 = v1677 >> uint32(0x20)
+		v1687 = uint32(v1686)
+		v1688 = v1685 ^ v1687
+		v1689 = uint32(v1677)
+		v1690, v1691, v1692, v1693, v1694 = v1683, v1684, v1688, v1689, v1553
+		goto b69
+	b68:
+		v1690, v1691, v1692, v1693, v1694 = v1538, v1539, v1540, v1541, v1543
+	b69:
+		v1695 = float32(v1549)
+		v1696 = float32(v1695*float32(0x1p-32)) + float32(0x1p-33)
+		v1697 = v1551 == uint32(0x1)
+		if v1698 = v1690; v1697 {
+			v1698 = v1691
+		}
+		v1699 = v1551 == uint32(0x2)
+		if v1700 = v1698; v1699 {
+			v1700 = v1692
+		}
+		v1701 = v1551 == uint32(0x3)
+		if v1702 = v1700; v1701 {
+			v1702 = v1693
+		}
+		v1703 = v1551 + uint32(0x1)
+		v1704 = v1703 & uint32(0x3)
+		v1705 = v1704 == uint32(0x0)
+		if !v1705 {
+			goto b71
+		}
+		v1706 = v1694 + uint64(0x1)
+		v1707 = uint32(v1706)
+		v1708 = v1706 >> uint32(0x20)
+		v1709 = uint32(v1708)
+		v1710 = uint64(v1707)
+		v1711 = v1710 * uint64(0xd2511f53)
+		v1712 = v1709 ^ v831
+		v1713 = v1712 ^ v840
+		v1714 = v1711 >> uint32(0x20)
+		v1715 = uint32(v1714)
+		v1716 = v843 ^ v1715
+		v1717 = uint32(v1711)
+		v1718 = uint64(v1713)
+		v1719 = v1718 * uint64(0xd2511f53)
+		v1720 = uint64(v1716)
+		v1721 = v1720 * uint64(0xcd9e8d57)
+		v1722 = v1721 >> uint32(0x20)
+		v1723 = uint32(v1722)
+		v1724 = v854 ^ v1723
+		v1725 = uint32(v1721)
+		v1726 = v1717 ^ v849
+		v1727 = v1719 >> uint32(0x20)
+		v1728 = uint32(v1727)
+		v1729 = v1726 ^ v1728
+		v1730 = uint32(v1719)
+		v1731 = uint64(v1724)
+		v1732 = v1731 * uint64(0xd2511f53)
+		v1733 = uint64(v1729)
+		v1734 = v1733 * uint64(0xcd9e8d57)
+		v1735 = v1725 ^ v864
+		v1736 = v1734 >> uint32(0x20)
+		v1737 = uint32(v1736)
+		v1738 = v1735 ^ v1737
+		v1739 = uint32(v1734)
+		v1740 = v1730 ^ v865
+		v1741 = v1732 >> uint32(0x20)
+		v1742 = uint32(v1741)
+		v1743 = v1740 ^ v1742
+		v1744 = uint32(v1732)
+		v1745 = uint64(v1738)
+		v1746 = v1745 * uint64(0xd2511f53)
+		v1747 = uint64(v1743)
+		v1748 = v1747 * uint64(0xcd9e8d57)
+		v1749 = v1739 ^ v880
+		v1750 = v1748 >> uint32(0x20)
+		v1751 = uint32(v1750)
+		v1752 = v1749 ^ v1751
+		v1753 = uint32(v1748)
+		v1754 = v1744 ^ v881
+		v1755 = v1746 >> uint32(0x20)
+		v1756 = uint32(v1755)
+		v1757 = v1754 ^ v1756
+		v1758 = uint32(v1746)
+		v1759 = uint64(v1752)
+		v1760 = v1759 * uint64(0xd2511f53)
+		v1761 = uint64(v1757)
+		v1762 = v1761 * uint64(0xcd9e8d57)
+		v1763 = v1753 ^ v896
+		v1764 = v1762 >> uint32(0x20)
+		v1765 = uint32(v1764)
+		v1766 = v1763 ^ v1765
+		v1767 = uint32(v1762)
+		v1768 = v1758 ^ v897
+		v1769 = v1760 >> uint32(0x20)
+		v1770 = uint32(v1769)
+		v1771 = v1768 ^ v1770
+		v1772 = uint32(v1760)
+		v1773 = uint64(v1766)
+		v1774 = v1773 * uint64(0xd2511f53)
+		v1775 = uint64(v1771)
+		v1776 = v1775 * uint64(0xcd9e8d57)
+		v1777 = v1767 ^ v912
+		v1778 = v1776 >> uint32(0x20)
+		v1779 = uint32(v1778)
+		v1780 = v1777 ^ v1779
+		v1781 = uint32(v1776)
+		v1782 = v1772 ^ v913
+		v1783 = v1774 >> uint32(0x20)
+		v1784 = uint32(v1783)
+		v1785 = v1782 ^ v1784
+		v1786 = uint32(v1774)
+		v1787 = uint64(v1780)
+		v1788 = v1787 * uint64(0xd2511f53)
+		v1789 = uint64(v1785)
+		v1790 = v1789 * uint64(0xcd9e8d57)
+		v1791 = v1781 ^ v928
+		v1792 = v1790 >> uint32(0x20)
+		v1793 = uint32(v1792)
+		v1794 = v1791 ^ v1793
+		v1795 = uint32(v1790)
+		v1796 = v1786 ^ v929
+		v1797 = v1788 >> uint32(0x20)
+		v1798 = uint32(v1797)
+		v1799 = v1796 ^ v1798
+		v1800 = uint32(v1788)
+		v1801 = uint64(v1794)
+		v1802 = v1801 * uint64(0xd2511f53)
+		v1803 = uint64(v1799)
+		v1804 = v1803 * uint64(0xcd9e8d57)
+		v1805 = v1795 ^ v944
+		v1806 = v1804 >> uint32(0x20)
+		v1807 = uint32(v1806)
+		v1808 = v1805 ^ v1807
+		v1809 = uint32(v1804)
+		v1810 = v1800 ^ v945
+		v1811 = v1802 >> uint32(0x20)
+		v1812 = uint32(v1811)
+		v1813 = v1810 ^ v1812
+		v1814 = uint32(v1802)
+		v1815 = uint64(v1808)
+		v1816 = v1815 * uint64(0xd2511f53)
+		v1817 = uint64(v1813)
+		v1818 = v1817 * uint64(0xcd9e8d57)
+		v1819 = v1809 ^ v960
+		v1820 = v1818 >> uint32(0x20)
+		v1821 = uint32(v1820)
+		v1822 = v1819 ^ v1821
+		v1823 = uint32(v1818)
+		v1824 = v1814 ^ v961
+		v1825 = v1816 >> uint32(0x20)
+		v1826 = uint32(v1825)
+		v1827 = v1824 ^ v1826
+		v1828 = uint32(v1816)
+		v1829 = uint64(v1822)
+		v1830 = v1829 * uint64(0xd2511f53)
+		v1831 = uint64(v1827)
+		v1832 = v1831 * uint64(0xcd9e8d57)
+		v1833 = v1823 ^ v976
+		v1834 = v1832 >> uint32(0x20)
+		v1835 = uint32(v1834)
+		v1836 = v1833 ^ v1835
+		v1837 = uint32(v1832)
+		v1838 = v1828 ^ v977
+		v1839 = v1830 >> uint32(0x20)
+		v1840 = uint32(v1839)
+		v1841 = v1838 ^ v1840
+		v1842 = uint32(v1830)
+		v1843, v1844, v1845, v1846, v1847 = v1836, v1837, v1841, v1842, v1706
+		goto b72
+	b71:
+		v1843, v1844, v1845, v1846, v1847 = v1690, v1691, v1692, v1693, v1694
+	b72:
+		v1848 = float32(v1702)
+		v1849 = float32(v1848*float32(0x1p-32)) + float32(0x1p-33)
+		v1850 = lockstepRT.Max(v1536, v1537)
+		v1851 = float32(v1849 * v1850)
+		v1852 = -v1696
+		v1853 = v1536 - v1537
+		v1854 = lockstepRT.FMA32(v1852, v1853, v1536)
+		v1855 = v1854 < v1851
+		if !v1855 {
+			goto b74
+		}
+		if budget -= 319; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v1538, v1539, v1540, v1541, v1542, v1543 = v1843, v1844, v1845, v1846, v1704, v1847
+		goto b66
+	b74:
+		v1857 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+32)))
+		v1858 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+36)))
+		v1859 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+40)))
+		v1860 = float32(v1858 * v1858)
+		v1861 = lockstepRT.FMA32(v1857, v1857, v1860)
+		v1862 = float32(lockstepMath.Sqrt(float64(v1861)))
+		v1863 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+16)))
+		v1864 = float32(*(*float32)(lockstepUnsafe.Add(m4, v60)))
+		v1865 = lockstepRT.FMA32(v1696, v1863, v1864)
+		v1866 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+20)))
+		v1867 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+4)))
+		v1868 = lockstepRT.FMA32(v1696, v1866, v1867)
+		v1869 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+24)))
+		v1870 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+8)))
+		v1871 = lockstepRT.FMA32(v1696, v1869, v1870)
+		v1872 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+12)))
+		v1873 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+28)))
+		v1874 = float32(v1696 * v1873)
+		v1875 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+76)))
+		v1876 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
+		v1877 = v1875 - v1876
+		v1878 = float32(v1696 * v1877)
+		v1879 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
+		v1880 = lockstepRT.FMA32(v1878, float32(0x1p-01), v1879)
+		v1881 = float32(v1874 / v1880)
+		v1882 = v1872 + v1881
+		v1883 = float32(v1352 * v1535)
+		v1884 = float32(v1352 * v1530)
+		v1885 = float32(v1858 * v1859)
+		v1886 = float32(v1885 * v1883)
+		v1887 = lockstepRT.FMA32(v1857, v1884, v1886)
+		v1888 = lockstepMath.Float32frombits(0x0) < v1862
+		if !v1888 {
+			goto b76
+		}
+		v1889 = float32(v1857 * v1859)
+		v1890 = float32(v1858 * v1884)
+		v1891 = -v1890
+		v1892 = lockstepRT.FMA32(v1889, v1883, v1891)
+		v1893 = float32(v1892 / v1862)
+		v1894 = lockstepRT.FMA32(v1857, v1338, v1893)
+		v1895 = float32(v1887 / v1862)
+		v1896 = lockstepRT.FMA32(v1858, v1338, v1895)
+		v1897 = float32(v1862 * v1883)
+		v1898 = -v1897
+		v1899 = lockstepRT.FMA32(v1859, v1338, v1898)
+		if v1900 = v1894; lockstepMath.IsNaN(float64(v1900)) {
+			v1900 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1901 = v1899; lockstepMath.IsNaN(float64(v1901)) {
+			v1901 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1915, v1916, v1917 = v1900, v1896, v1901
+		goto b77
+	b76:
+		v1902 = v1859 < lockstepMath.Float32frombits(0x0)
+		if v1903 = v1883; lockstepMath.IsNaN(float64(v1903)) {
+			v1903 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1904 = lockstepMath.Float32bits(v1903)
+		v1905 = v1904 ^ uint32(0x80000000)
+		v1906 = lockstepMath.Float32frombits(v1905)
+		if v1907 = v1338; lockstepMath.IsNaN(float64(v1907)) {
+			v1907 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1908 = lockstepMath.Float32bits(v1907)
+		v1909 = v1908 ^ uint32(0x80000000)
+		v1910 = lockstepMath.Float32frombits(v1909)
+		if v1911 = v1883; lockstepMath.IsNaN(float64(v1911)) {
+			v1911 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1912 = v1911; v1902 {
+			v1912 = v1906
+		}
+		if v1913 = v1338; lockstepMath.IsNaN(float64(v1913)) {
+			v1913 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1914 = v1913; v1902 {
+			v1914 = v1910
+		}
+		v1915, v1916, v1917 = v1912, v1884, v1914
+	b77:
+		v1918 = float32(v1338 * v1535)
+		v1919 = float32(v1338 * v1530)
+		if v1920 = v1352; lockstepMath.IsNaN(float64(v1920)) {
+			v1920 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1921 = lockstepMath.Float32bits(v1920)
+		v1922 = v1921 ^ uint32(0x80000000)
+		v1923 = lockstepMath.Float32frombits(v1922)
+		v1924 = float32(v1885 * v1918)
+		v1925 = lockstepRT.FMA32(v1857, v1919, v1924)
+		if !v1888 {
+			goto b79
+		}
+		v1926 = float32(v1857 * v1859)
+		v1927 = float32(v1858 * v1919)
+		v1928 = -v1927
+		v1929 = lockstepRT.FMA32(v1926, v1918, v1928)
+		v1930 = float32(v1929 / v1862)
+		v1931 = lockstepRT.FMA32(v1857, v1923, v1930)
+		v1932 = float32(v1925 / v1862)
+		v1933 = lockstepRT.FMA32(v1858, v1923, v1932)
+		v1934 = float32(v1862 * v1918)
+		v1935 = -v1934
+		v1936 = lockstepRT.FMA32(v1859, v1923, v1935)
+		if v1937 = v1931; lockstepMath.IsNaN(float64(v1937)) {
+			v1937 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1938 = v1936; lockstepMath.IsNaN(float64(v1938)) {
+			v1938 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1948, v1949, v1950 = v1937, v1933, v1938
+		goto b80
+	b79:
+		v1939 = v1859 < lockstepMath.Float32frombits(0x0)
+		if v1940 = v1918; lockstepMath.IsNaN(float64(v1940)) {
+			v1940 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1941 = lockstepMath.Float32bits(v1940)
+		v1942 = v1941 ^ uint32(0x80000000)
+		v1943 = lockstepMath.Float32frombits(v1942)
+		if v1944 = v1918; lockstepMath.IsNaN(float64(v1944)) {
+			v1944 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1945 = v1944; v1939 {
+			v1945 = v1943
+		}
+		if v1946 = v1352; lockstepMath.IsNaN(float64(v1946)) {
+			v1946 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1947 = v1923; v1939 {
+			v1947 = v1946
+		}
+		v1948, v1949, v1950 = v1945, v1919, v1947
+	b80:
+		v1951 = v830 << uint32(0x18)
+		if v0 >= v11 {
+			c.Fail(item, 5)
+			return
+		}
+		v1952 = v0
+		v1953 = v1952 << uint32(0x6)
+		if v1954 = v1865; lockstepMath.IsNaN(float64(v1954)) {
+			v1954 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v1953)) = v1954
+		if v1956 = v1868; lockstepMath.IsNaN(float64(v1956)) {
+			v1956 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1953)+4)) = v1956
+		if v1958 = v1871; lockstepMath.IsNaN(float64(v1958)) {
+			v1958 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1953)+8)) = v1958
+		if v1960 = v1882; lockstepMath.IsNaN(float64(v1960)) {
+			v1960 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1953)+12)) = v1960
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1953)+16)) = v1915
+		if v1963 = v1916; lockstepMath.IsNaN(float64(v1963)) {
+			v1963 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1953)+20)) = v1963
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1953)+24)) = v1917
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1953)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1953)+32)) = v1948
+		if v1968 = v1949; lockstepMath.IsNaN(float64(v1968)) {
+			v1968 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1953)+36)) = v1968
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1953)+40)) = v1950
+		if v1971 = v1312; lockstepMath.IsNaN(float64(v1971)) {
+			v1971 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1953)+44)) = v1971
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1953)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1953)+52)) = v1951
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1953)+56)) = v828
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1953)+60)) = uint32(0x1)
+	b81:
 		continue
 	}
 }
@@ -1666,88 +2598,132 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	m4 := c.Buffer(3)                          // Run.Steps
 	m8 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
 	_, _, _, _, _, _ = m0, m1, m2, m3, m4, m8
-	var v15, v18, v19, v22, v28, v31, v37, v43, v243, v245, v247, v251, v397, v399, v401, v405 bool
-	var v555, v568, v571, v573, v575, v580, v582, v584, v588, v751, v755, v760, v772, v774, v776, v780 bool
-	var v926, v928, v930, v934, v1084, v1117, v1131, v1168 bool
-	var v4, v9, v53, v63, v64, v66, v67, v69, v70, v72, v77, v79, v80, v81, v82, v84 uint32
-	var v85, v86, v87, v88, v93, v95, v96, v97, v98, v100, v101, v102, v103, v104, v109, v111 uint32
-	var v112, v113, v114, v116, v117, v118, v119, v120, v125, v127, v128, v129, v130, v132, v133, v134 uint32
-	var v135, v136, v141, v143, v144, v145, v146, v148, v149, v150, v151, v152, v157, v159, v160, v161 uint32
-	var v162, v164, v165, v166, v167, v168, v173, v175, v176, v177, v178, v180, v181, v182, v183, v184 uint32
-	var v189, v191, v192, v193, v194, v196, v197, v198, v199, v200, v205, v207, v208, v209, v210, v212 uint32
-	var v213, v214, v215, v216, v221, v223, v224, v225, v226, v228, v229, v230, v235, v236, v237, v238 uint32
-	var v240, v242, v244, v246, v248, v249, v250, v253, v255, v258, v259, v261, v262, v263, v269, v270 uint32
-	var v271, v272, v274, v275, v276, v281, v283, v284, v285, v286, v288, v289, v290, v295, v297, v298 uint32
-	var v299, v300, v302, v303, v304, v309, v311, v312, v313, v314, v316, v317, v318, v323, v325, v326 uint32
-	var v327, v328, v330, v331, v332, v337, v339, v340, v341, v342, v344, v345, v346, v351, v353, v354 uint32
-	var v355, v356, v358, v359, v360, v365, v367, v368, v369, v370, v372, v373, v374, v379, v381, v382 uint32
-	var v383, v384, v386, v387, v388, v389, v390, v391, v392, v396, v398, v400, v402, v403, v404, v407 uint32
-	var v409, v412, v413, v415, v416, v417, v423, v424, v425, v426, v428, v429, v430, v435, v437, v438 uint32
-	var v439, v440, v442, v443, v444, v449, v451, v452, v453, v454, v456, v457, v458, v463, v465, v466 uint32
-	var v467, v468, v470, v471, v472, v477, v479, v480, v481, v482, v484, v485, v486, v491, v493, v494 uint32
-	var v495, v496, v498, v499, v500, v505, v507, v508, v509, v510, v512, v513, v514, v519, v521, v522 uint32
-	var v523, v524, v526, v527, v528, v533, v535, v536, v537, v538, v540, v541, v542, v543, v544, v545 uint32
-	var v546, v579, v581, v583, v585, v586, v587, v590, v592, v595, v596, v598, v599, v600, v606, v607 uint32
-	var v608, v609, v611, v612, v613, v618, v620, v621, v622, v623, v625, v626, v627, v632, v634, v635 uint32
-	var v636, v637, v639, v640, v641, v646, v648, v649, v650, v651, v653, v654, v655, v660, v662, v663 uint32
-	var v664, v665, v667, v668, v669, v674, v676, v677, v678, v679, v681, v682, v683, v688, v690, v691 uint32
-	var v692, v693, v695, v696, v697, v702, v704, v705, v706, v707, v709, v710, v711, v716, v718, v719 uint32
-	var v720, v721, v723, v724, v725, v726, v727, v728, v729, v736, v750, v754, v758, v759, v765, v766 uint32
-	var v767, v768, v769, v771, v773, v775, v777, v778, v779, v782, v784, v787, v788, v790, v791, v792 uint32
-	var v798, v799, v800, v801, v803, v804, v805, v810, v812, v813, v814, v815, v817, v818, v819, v824 uint32
-	var v826, v827, v828, v829, v831, v832, v833, v838, v840, v841, v842, v843, v845, v846, v847, v852 uint32
-	var v854, v855, v856, v857, v859, v860, v861, v866, v868, v869, v870, v871, v873, v874, v875, v880 uint32
-	var v882, v883, v884, v885, v887, v888, v889, v894, v896, v897, v898, v899, v901, v902, v903, v908 uint32
-	var v910, v911, v912, v913, v915, v916, v917, v918, v919, v920, v921, v925, v927, v929, v931, v932 uint32
-	var v933, v936, v938, v941, v942, v944, v945, v946, v952, v953, v954, v955, v957, v958, v959, v964 uint32
-	var v966, v967, v968, v969, v971, v972, v973, v978, v980, v981, v982, v983, v985, v986, v987, v992 uint32
-	var v994, v995, v996, v997, v999, v1000, v1001, v1006, v1008, v1009, v1010, v1011, v1013, v1014, v1015, v1020 uint32
-	var v1022, v1023, v1024, v1025, v1027, v1028, v1029, v1034, v1036, v1037, v1038, v1039, v1041, v1042, v1043, v1048 uint32
-	var v1050, v1051, v1052, v1053, v1055, v1056, v1057, v1062, v1064, v1065, v1066, v1067, v1069, v1070, v1071, v1072 uint32
-	var v1073, v1074, v1075, v1133, v1134, v1137, v1138, v1150, v1151, v1170, v1171, v1180 uint32
-	var v0, v1, v2, v3, v5, v6, v10, v11, v12, v13, v14, v16, v17, v20, v21, v23 uint64
-	var v24, v25, v26, v27, v29, v30, v32, v34, v35, v36, v38, v39, v40, v41, v42, v44 uint64
-	var v45, v46, v49, v50, v51, v52, v55, v59, v60, v61, v62, v65, v68, v71, v73, v74 uint64
-	var v75, v76, v78, v83, v89, v90, v91, v92, v94, v99, v105, v106, v107, v108, v110, v115 uint64
-	var v121, v122, v123, v124, v126, v131, v137, v138, v139, v140, v142, v147, v153, v154, v155, v156 uint64
-	var v158, v163, v169, v170, v171, v172, v174, v179, v185, v186, v187, v188, v190, v195, v201, v202 uint64
-	var v203, v204, v206, v211, v217, v218, v219, v220, v222, v227, v239, v241, v252, v254, v256, v257 uint64
-	var v260, v264, v265, v266, v267, v268, v273, v277, v278, v279, v280, v282, v287, v291, v292, v293 uint64
-	var v294, v296, v301, v305, v306, v307, v308, v310, v315, v319, v320, v321, v322, v324, v329, v333 uint64
-	var v334, v335, v336, v338, v343, v347, v348, v349, v350, v352, v357, v361, v362, v363, v364, v366 uint64
-	var v371, v375, v376, v377, v378, v380, v385, v393, v406, v408, v410, v411, v414, v418, v419, v420 uint64
-	var v421, v422, v427, v431, v432, v433, v434, v436, v441, v445, v446, v447, v448, v450, v455, v459 uint64
-	var v460, v461, v462, v464, v469, v473, v474, v475, v476, v478, v483, v487, v488, v489, v490, v492 uint64
-	var v497, v501, v502, v503, v504, v506, v511, v515, v516, v517, v518, v520, v525, v529, v530, v531 uint64
-	var v532, v534, v539, v547, v558, v572, v589, v591, v593, v594, v597, v601, v602, v603, v604, v605 uint64
-	var v610, v614, v615, v616, v617, v619, v624, v628, v629, v630, v631, v633, v638, v642, v643, v644 uint64
-	var v645, v647, v652, v656, v657, v658, v659, v661, v666, v670, v671, v672, v673, v675, v680, v684 uint64
-	var v685, v686, v687, v689, v694, v698, v699, v700, v701, v703, v708, v712, v713, v714, v715, v717 uint64
-	var v722, v730, v770, v781, v783, v785, v786, v789, v793, v794, v795, v796, v797, v802, v806, v807 uint64
-	var v808, v809, v811, v816, v820, v821, v822, v823, v825, v830, v834, v835, v836, v837, v839, v844 uint64
-	var v848, v849, v850, v851, v853, v858, v862, v863, v864, v865, v867, v872, v876, v877, v878, v879 uint64
-	var v881, v886, v890, v891, v892, v893, v895, v900, v904, v905, v906, v907, v909, v914, v922, v935 uint64
-	var v937, v939, v940, v943, v947, v948, v949, v950, v951, v956, v960, v961, v962, v963, v965, v970 uint64
-	var v974, v975, v976, v977, v979, v984, v988, v989, v990, v991, v993, v998, v1002, v1003, v1004, v1005 uint64
-	var v1007, v1012, v1016, v1017, v1018, v1019, v1021, v1026, v1030, v1031, v1032, v1033, v1035, v1040, v1044, v1045 uint64
-	var v1046, v1047, v1049, v1054, v1058, v1059, v1060, v1061, v1063, v1068, v1076, v1181, v1182 uint64
-	var v7, v8, v54, v56, v57, v58, v231, v232, v233, v234, v394, v395, v548, v549, v550, v551 float32
-	var v552, v553, v554, v556, v557, v559, v560, v561, v563, v564, v565, v566, v567, v569, v570, v578 float32
-	var v731, v732, v733, v734, v735, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747 float32
-	var v748, v749, v752, v753, v756, v757, v761, v762, v763, v764, v923, v924, v1077, v1078, v1079, v1080 float32
-	var v1081, v1082, v1083, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097, v1098 float32
-	var v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1114 float32
-	var v1115, v1116, v1118, v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1132 float32
-	var v1135, v1136, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1149, v1152, v1153, v1154 float32
-	var v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167, v1169, v1172, v1173 float32
-	var v1174, v1175, v1176, v1177, v1178, v1179, v1183, v1185, v1187, v1189, v1192, v1197, v1200 float32
-	var v562 [4]float32
+	var v18, v19, v26, v27, v33, v36, v42, v48, v70, v260, v273, v276, v431, v434, v436, v438 bool
+	var v460, v483, v487, v492, v503, v507, v652, v662, v695, v709, v746, v964, v966, v968, v972, v1117 bool
+	var v1119, v1121, v1125, v1275, v1288, v1291, v1293, v1295, v1299, v1301, v1303, v1307, v1470, v1474, v1479, v1490 bool
+	var v1492, v1494, v1498, v1643, v1645, v1647, v1651, v1801, v1834, v1848, v1885 bool
+	var v4, v9, v14, v15, v61, v74, v76, v77, v79, v80, v82, v87, v89, v90, v91, v92 uint32
+	var v94, v95, v96, v97, v98, v103, v105, v106, v107, v108, v110, v111, v112, v113, v114, v119 uint32
+	var v121, v122, v123, v124, v126, v127, v128, v129, v130, v135, v137, v138, v139, v140, v142, v143 uint32
+	var v144, v145, v146, v151, v153, v154, v155, v156, v158, v159, v160, v161, v162, v167, v169, v170 uint32
+	var v171, v172, v174, v175, v176, v177, v178, v183, v185, v186, v187, v188, v190, v191, v192, v193 uint32
+	var v194, v199, v201, v202, v203, v204, v206, v207, v208, v209, v210, v215, v217, v218, v219, v220 uint32
+	var v222, v223, v224, v225, v226, v231, v233, v234, v235, v236, v238, v239, v240, v246, v247, v248 uint32
+	var v249, v280, v282, v285, v286, v288, v289, v290, v296, v297, v298, v299, v301, v302, v303, v308 uint32
+	var v310, v311, v312, v313, v315, v316, v317, v322, v324, v325, v326, v327, v329, v330, v331, v336 uint32
+	var v338, v339, v340, v341, v343, v344, v345, v350, v352, v353, v354, v355, v357, v358, v359, v364 uint32
+	var v366, v367, v368, v369, v371, v372, v373, v378, v380, v381, v382, v383, v385, v386, v387, v392 uint32
+	var v394, v395, v396, v397, v399, v400, v401, v406, v408, v409, v410, v411, v413, v414, v415, v442 uint32
+	var v443, v444, v445, v446, v451, v452, v453, v454, v455, v461, v462, v468, v482, v486, v490, v491 uint32
+	var v497, v498, v499, v500, v501, v504, v505, v506, v509, v511, v514, v515, v517, v518, v519, v525 uint32
+	var v526, v527, v528, v530, v531, v532, v537, v539, v540, v541, v542, v544, v545, v546, v551, v553 uint32
+	var v554, v555, v556, v558, v559, v560, v565, v567, v568, v569, v570, v572, v573, v574, v579, v581 uint32
+	var v582, v583, v584, v586, v587, v588, v593, v595, v596, v597, v598, v600, v601, v602, v607, v609 uint32
+	var v610, v611, v612, v614, v615, v616, v621, v623, v624, v625, v626, v628, v629, v630, v635, v637 uint32
+	var v638, v639, v640, v642, v643, v644, v645, v646, v647, v648, v653, v654, v711, v712, v715, v716 uint32
+	var v728, v729, v748, v749, v758, v785, v786, v788, v789, v791, v792, v794, v799, v801, v802, v803 uint32
+	var v804, v806, v807, v808, v809, v810, v815, v817, v818, v819, v820, v822, v823, v824, v825, v826 uint32
+	var v831, v833, v834, v835, v836, v838, v839, v840, v841, v842, v847, v849, v850, v851, v852, v854 uint32
+	var v855, v856, v857, v858, v863, v865, v866, v867, v868, v870, v871, v872, v873, v874, v879, v881 uint32
+	var v882, v883, v884, v886, v887, v888, v889, v890, v895, v897, v898, v899, v900, v902, v903, v904 uint32
+	var v905, v906, v911, v913, v914, v915, v916, v918, v919, v920, v921, v922, v927, v929, v930, v931 uint32
+	var v932, v934, v935, v936, v937, v938, v943, v945, v946, v947, v948, v950, v951, v952, v957, v958 uint32
+	var v959, v960, v962, v965, v967, v969, v970, v971, v974, v976, v979, v980, v982, v983, v984, v990 uint32
+	var v991, v992, v993, v995, v996, v997, v1002, v1004, v1005, v1006, v1007, v1009, v1010, v1011, v1016, v1018 uint32
+	var v1019, v1020, v1021, v1023, v1024, v1025, v1030, v1032, v1033, v1034, v1035, v1037, v1038, v1039, v1044, v1046 uint32
+	var v1047, v1048, v1049, v1051, v1052, v1053, v1058, v1060, v1061, v1062, v1063, v1065, v1066, v1067, v1072, v1074 uint32
+	var v1075, v1076, v1077, v1079, v1080, v1081, v1086, v1088, v1089, v1090, v1091, v1093, v1094, v1095, v1100, v1102 uint32
+	var v1103, v1104, v1105, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1118, v1120, v1122, v1123, v1124, v1127 uint32
+	var v1129, v1132, v1133, v1135, v1136, v1137, v1143, v1144, v1145, v1146, v1148, v1149, v1150, v1155, v1157, v1158 uint32
+	var v1159, v1160, v1162, v1163, v1164, v1169, v1171, v1172, v1173, v1174, v1176, v1177, v1178, v1183, v1185, v1186 uint32
+	var v1187, v1188, v1190, v1191, v1192, v1197, v1199, v1200, v1201, v1202, v1204, v1205, v1206, v1211, v1213, v1214 uint32
+	var v1215, v1216, v1218, v1219, v1220, v1225, v1227, v1228, v1229, v1230, v1232, v1233, v1234, v1239, v1241, v1242 uint32
+	var v1243, v1244, v1246, v1247, v1248, v1253, v1255, v1256, v1257, v1258, v1260, v1261, v1262, v1263, v1264, v1265 uint32
+	var v1266, v1300, v1302, v1304, v1305, v1306, v1309, v1311, v1314, v1315, v1317, v1318, v1319, v1325, v1326, v1327 uint32
+	var v1328, v1330, v1331, v1332, v1337, v1339, v1340, v1341, v1342, v1344, v1345, v1346, v1351, v1353, v1354, v1355 uint32
+	var v1356, v1358, v1359, v1360, v1365, v1367, v1368, v1369, v1370, v1372, v1373, v1374, v1379, v1381, v1382, v1383 uint32
+	var v1384, v1386, v1387, v1388, v1393, v1395, v1396, v1397, v1398, v1400, v1401, v1402, v1407, v1409, v1410, v1411 uint32
+	var v1412, v1414, v1415, v1416, v1421, v1423, v1424, v1425, v1426, v1428, v1429, v1430, v1435, v1437, v1438, v1439 uint32
+	var v1440, v1442, v1443, v1444, v1445, v1446, v1447, v1448, v1455, v1469, v1473, v1477, v1478, v1484, v1485, v1486 uint32
+	var v1487, v1488, v1491, v1493, v1495, v1496, v1497, v1500, v1502, v1505, v1506, v1508, v1509, v1510, v1516, v1517 uint32
+	var v1518, v1519, v1521, v1522, v1523, v1528, v1530, v1531, v1532, v1533, v1535, v1536, v1537, v1542, v1544, v1545 uint32
+	var v1546, v1547, v1549, v1550, v1551, v1556, v1558, v1559, v1560, v1561, v1563, v1564, v1565, v1570, v1572, v1573 uint32
+	var v1574, v1575, v1577, v1578, v1579, v1584, v1586, v1587, v1588, v1589, v1591, v1592, v1593, v1598, v1600, v1601 uint32
+	var v1602, v1603, v1605, v1606, v1607, v1612, v1614, v1615, v1616, v1617, v1619, v1620, v1621, v1626, v1628, v1629 uint32
+	var v1630, v1631, v1633, v1634, v1635, v1636, v1637, v1638, v1639, v1644, v1646, v1648, v1649, v1650, v1653, v1655 uint32
+	var v1658, v1659, v1661, v1662, v1663, v1669, v1670, v1671, v1672, v1674, v1675, v1676, v1681, v1683, v1684, v1685 uint32
+	var v1686, v1688, v1689, v1690, v1695, v1697, v1698, v1699, v1700, v1702, v1703, v1704, v1709, v1711, v1712, v1713 uint32
+	var v1714, v1716, v1717, v1718, v1723, v1725, v1726, v1727, v1728, v1730, v1731, v1732, v1737, v1739, v1740, v1741 uint32
+	var v1742, v1744, v1745, v1746, v1751, v1753, v1754, v1755, v1756, v1758, v1759, v1760, v1765, v1767, v1768, v1769 uint32
+	var v1770, v1772, v1773, v1774, v1779, v1781, v1782, v1783, v1784, v1786, v1787, v1788, v1789, v1790, v1791, v1792 uint32
+	var v1850, v1851, v1854, v1855, v1867, v1868, v1887, v1888, v1897 uint32
+	var v0, v1, v2, v3, v5, v6, v10, v11, v12, v13, v16, v17, v20, v21, v22, v23 uint64
+	var v24, v25, v28, v29, v30, v31, v32, v34, v35, v37, v39, v40, v41, v43, v44, v45 uint64
+	var v46, v47, v49, v50, v51, v53, v54, v55, v56, v58, v59, v60, v63, v67, v68, v69 uint64
+	var v71, v72, v73, v75, v78, v81, v83, v84, v85, v86, v88, v93, v99, v100, v101, v102 uint64
+	var v104, v109, v115, v116, v117, v118, v120, v125, v131, v132, v133, v134, v136, v141, v147, v148 uint64
+	var v149, v150, v152, v157, v163, v164, v165, v166, v168, v173, v179, v180, v181, v182, v184, v189 uint64
+	var v195, v196, v197, v198, v200, v205, v211, v212, v213, v214, v216, v221, v227, v228, v229, v230 uint64
+	var v232, v237, v245, v250, v263, v279, v281, v283, v284, v287, v291, v292, v293, v294, v295, v300 uint64
+	var v304, v305, v306, v307, v309, v314, v318, v319, v320, v321, v323, v328, v332, v333, v334, v335 uint64
+	var v337, v342, v346, v347, v348, v349, v351, v356, v360, v361, v362, v363, v365, v370, v374, v375 uint64
+	var v376, v377, v379, v384, v388, v389, v390, v391, v393, v398, v402, v403, v404, v405, v407, v412 uint64
+	var v435, v447, v456, v502, v508, v510, v512, v513, v516, v520, v521, v522, v523, v524, v529, v533 uint64
+	var v534, v535, v536, v538, v543, v547, v548, v549, v550, v552, v557, v561, v562, v563, v564, v566 uint64
+	var v571, v575, v576, v577, v578, v580, v585, v589, v590, v591, v592, v594, v599, v603, v604, v605 uint64
+	var v606, v608, v613, v617, v618, v619, v620, v622, v627, v631, v632, v633, v634, v636, v641, v649 uint64
+	var v759, v760, v784, v787, v790, v793, v795, v796, v797, v798, v800, v805, v811, v812, v813, v814 uint64
+	var v816, v821, v827, v828, v829, v830, v832, v837, v843, v844, v845, v846, v848, v853, v859, v860 uint64
+	var v861, v862, v864, v869, v875, v876, v877, v878, v880, v885, v891, v892, v893, v894, v896, v901 uint64
+	var v907, v908, v909, v910, v912, v917, v923, v924, v925, v926, v928, v933, v939, v940, v941, v942 uint64
+	var v944, v949, v961, v963, v973, v975, v977, v978, v981, v985, v986, v987, v988, v989, v994, v998 uint64
+	var v999, v1000, v1001, v1003, v1008, v1012, v1013, v1014, v1015, v1017, v1022, v1026, v1027, v1028, v1029, v1031 uint64
+	var v1036, v1040, v1041, v1042, v1043, v1045, v1050, v1054, v1055, v1056, v1057, v1059, v1064, v1068, v1069, v1070 uint64
+	var v1071, v1073, v1078, v1082, v1083, v1084, v1085, v1087, v1092, v1096, v1097, v1098, v1099, v1101, v1106, v1114 uint64
+	var v1126, v1128, v1130, v1131, v1134, v1138, v1139, v1140, v1141, v1142, v1147, v1151, v1152, v1153, v1154, v1156 uint64
+	var v1161, v1165, v1166, v1167, v1168, v1170, v1175, v1179, v1180, v1181, v1182, v1184, v1189, v1193, v1194, v1195 uint64
+	var v1196, v1198, v1203, v1207, v1208, v1209, v1210, v1212, v1217, v1221, v1222, v1223, v1224, v1226, v1231, v1235 uint64
+	var v1236, v1237, v1238, v1240, v1245, v1249, v1250, v1251, v1252, v1254, v1259, v1267, v1278, v1292, v1308, v1310 uint64
+	var v1312, v1313, v1316, v1320, v1321, v1322, v1323, v1324, v1329, v1333, v1334, v1335, v1336, v1338, v1343, v1347 uint64
+	var v1348, v1349, v1350, v1352, v1357, v1361, v1362, v1363, v1364, v1366, v1371, v1375, v1376, v1377, v1378, v1380 uint64
+	var v1385, v1389, v1390, v1391, v1392, v1394, v1399, v1403, v1404, v1405, v1406, v1408, v1413, v1417, v1418, v1419 uint64
+	var v1420, v1422, v1427, v1431, v1432, v1433, v1434, v1436, v1441, v1449, v1489, v1499, v1501, v1503, v1504, v1507 uint64
+	var v1511, v1512, v1513, v1514, v1515, v1520, v1524, v1525, v1526, v1527, v1529, v1534, v1538, v1539, v1540, v1541 uint64
+	var v1543, v1548, v1552, v1553, v1554, v1555, v1557, v1562, v1566, v1567, v1568, v1569, v1571, v1576, v1580, v1581 uint64
+	var v1582, v1583, v1585, v1590, v1594, v1595, v1596, v1597, v1599, v1604, v1608, v1609, v1610, v1611, v1613, v1618 uint64
+	var v1622, v1623, v1624, v1625, v1627, v1632, v1640, v1652, v1654, v1656, v1657, v1660, v1664, v1665, v1666, v1667 uint64
+	var v1668, v1673, v1677, v1678, v1679, v1680, v1682, v1687, v1691, v1692, v1693, v1694, v1696, v1701, v1705, v1706 uint64
+	var v1707, v1708, v1710, v1715, v1719, v1720, v1721, v1722, v1724, v1729, v1733, v1734, v1735, v1736, v1738, v1743 uint64
+	var v1747, v1748, v1749, v1750, v1752, v1757, v1761, v1762, v1763, v1764, v1766, v1771, v1775, v1776, v1777, v1778 uint64
+	var v1780, v1785, v1793, v1898, v1899 uint64
+	var v7, v8, v62, v64, v65, v66, v241, v242, v243, v244, v251, v252, v253, v254, v255, v256 float32
+	var v257, v258, v259, v261, v262, v264, v265, v266, v268, v269, v270, v271, v272, v274, v275, v277 float32
+	var v278, v416, v417, v418, v419, v420, v421, v422, v423, v424, v426, v427, v428, v429, v430, v432 float32
+	var v433, v441, v448, v449, v450, v457, v458, v459, v463, v464, v465, v466, v467, v469, v470, v471 float32
+	var v472, v473, v474, v475, v476, v477, v478, v479, v480, v481, v484, v485, v488, v489, v493, v494 float32
+	var v495, v496, v650, v651, v655, v656, v657, v658, v659, v660, v661, v664, v665, v666, v667, v668 float32
+	var v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683, v684 float32
+	var v685, v686, v687, v688, v689, v690, v691, v692, v693, v694, v696, v697, v698, v699, v700, v701 float32
+	var v702, v703, v704, v705, v706, v707, v708, v710, v713, v714, v717, v718, v719, v720, v721, v722 float32
+	var v723, v724, v725, v726, v727, v730, v731, v732, v733, v734, v735, v736, v737, v738, v739, v740 float32
+	var v741, v742, v743, v744, v745, v747, v750, v751, v752, v753, v754, v755, v756, v757, v761, v763 float32
+	var v765, v767, v770, v775, v778, v953, v954, v955, v956, v1115, v1116, v1268, v1269, v1270, v1271, v1272 float32
+	var v1273, v1274, v1276, v1277, v1279, v1280, v1281, v1283, v1284, v1285, v1286, v1287, v1289, v1290, v1298, v1450 float32
+	var v1451, v1452, v1453, v1454, v1456, v1457, v1458, v1459, v1460, v1461, v1462, v1463, v1464, v1465, v1466, v1467 float32
+	var v1468, v1471, v1472, v1475, v1476, v1480, v1481, v1482, v1483, v1641, v1642, v1794, v1795, v1796, v1797, v1798 float32
+	var v1799, v1800, v1803, v1804, v1805, v1806, v1807, v1808, v1809, v1810, v1811, v1812, v1813, v1814, v1815, v1816 float32
+	var v1817, v1818, v1819, v1820, v1821, v1822, v1823, v1824, v1825, v1826, v1827, v1828, v1829, v1830, v1831, v1832 float32
+	var v1833, v1835, v1836, v1837, v1838, v1839, v1840, v1841, v1842, v1843, v1844, v1845, v1846, v1847, v1849, v1852 float32
+	var v1853, v1856, v1857, v1858, v1859, v1860, v1861, v1862, v1863, v1864, v1865, v1866, v1869, v1870, v1871, v1872 float32
+	var v1873, v1874, v1875, v1876, v1877, v1878, v1879, v1880, v1881, v1882, v1883, v1884, v1886, v1889, v1890, v1891 float32
+	var v1892, v1893, v1894, v1895, v1896, v1900, v1902, v1904, v1906, v1909, v1914, v1917 float32
+	var v267, v425, v1282 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 132)))
-	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 80)))
-	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
+	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
+	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 80)))
 	v7 = float32(*(*float32)(lockstepUnsafe.Add(m0, 104)))
 	v8 = float32(*(*float32)(lockstepUnsafe.Add(m0, 108)))
 	v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 128)))
@@ -1755,7 +2731,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1207; budget < 0 {
+		if budget -= 1924; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -1764,90 +2740,95 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v0 = item
 		v12 = v2 + v0
 		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m8, 0)))
-		v14 = v13 + uint64(0xffffffffffffffff)
-		v15 = v14 < v3
-		if !v15 {
-			goto b15
-		}
-		v16 = v14 << uint32(0x3)
-		v17 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v16)))
-		v18 = v12 < v17
+		v14 = uint32(v13)
+		v15 = v14 & uint32(0xfffffff)
+		v16 = uint64(v15)
+		v17 = v16 + uint64(0x1)
+		v18 = int64(v17) < int64(v3)
 		if !v18 {
-			goto b3
+			goto b14
 		}
-		v35, v36 = uint64(0x0), v3
-		goto b16
-	b3:
-		v19 = v13 < v3
+		v19 = int64(v16) < int64(v3)
 		if !v19 {
 			goto b13
 		}
-		v20 = v13 << uint32(0x3)
+		v20 = v16 << uint32(0x3)
 		v21 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v20)))
-		v22 = v12 < v21
-		if !v22 {
+		v22 = v17 << uint32(0x3)
+		v23 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v22)))
+		v24 = v12 - v21
+		v25 = v23 - v21
+		v26 = v24 < v25
+		if !v26 {
+			goto b4
+		}
+		v58 = v16
+		goto b18
+	b4:
+		v27 = v12 < v23
+		if !v27 {
 			goto b6
 		}
-		goto b14
+		v40, v41 = uint64(0x0), v3
+		goto b15
 	b6:
-		v23 = v13 + uint64(0x1)
-		v24, v25 = v23, uint64(0x1)
+		v28 = v16 + uint64(0x2)
+		v29, v30 = v28, uint64(0x1)
 	b7:
-		v26 = v24 + v25
-		v27 = v26 + uint64(0xffffffffffffffff)
-		v28 = v27 < v3
-		if !v28 {
+		v31 = v29 + v30
+		v32 = v31 + uint64(0xffffffffffffffff)
+		v33 = v32 < v3
+		if !v33 {
 			goto b11
 		}
-		v29 = v27 << uint32(0x3)
-		v30 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v29)))
-		v31 = v12 < v30
-		if !v31 {
+		v34 = v32 << uint32(0x3)
+		v35 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v34)))
+		v36 = v12 < v35
+		if !v36 {
 			goto b10
 		}
 		goto b12
 	b10:
-		v32 = v25 << uint32(0x1)
+		v37 = v30 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v24, v25 = v26, v32
+		v29, v30 = v31, v37
 		goto b7
 	b11:
 	b12:
-		v34 = uint64(lockstepRT.Min(int64(v27), int64(v3)))
-		v35, v36 = v24, v34
-		goto b16
+		v39 = uint64(lockstepRT.Min(int64(v32), int64(v3)))
+		v40, v41 = v29, v39
+		goto b15
 	b13:
+		v40, v41 = uint64(0x0), v3
+		goto b15
 	b14:
-		v50 = v14
-		goto b19
+		v40, v41 = uint64(0x0), v3
 	b15:
-		v35, v36 = uint64(0x0), v3
-	b16:
-		v37 = int64(v35) < int64(v36)
-		if !v37 {
-			goto b18
+		v42 = int64(v40) < int64(v41)
+		if !v42 {
+			goto b17
 		}
-		v38 = v35 + v36
-		v39 = v38 >> uint32(0x1)
-		if v39 >= v3 {
+		v43 = v40 + v41
+		v44 = v43 >> uint32(0x1)
+		if v44 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v40 = v39
-		v41 = v40 << uint32(0x3)
-		v42 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v41)))
-		v43 = v12 < v42
-		v44 = v39 + uint64(0x1)
-		if v45 = v44; v43 {
-			v45 = v35
+		v45 = v44
+		v46 = v45 << uint32(0x3)
+		v47 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v46)))
+		v48 = v12 < v47
+		v49 = v44 + uint64(0x1)
+		if v50 = v49; v48 {
+			v50 = v40
 		}
-		if v46 = v36; v43 {
-			v46 = v39
+		if v51 = v41; v48 {
+			v51 = v44
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1855,1316 +2836,2144 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v35, v36 = v45, v46
-		goto b16
+		v40, v41 = v50, v51
+		goto b15
+	b17:
+		v53 = v40 + uint64(0xffffffffffffffff)
+		v54 = v3 + uint64(0xfffffffffffffffe)
+		v55 = uint64(lockstepRT.Min(int64(v53), int64(v54)))
+		v56 = uint64(lockstepRT.Max(int64(v55), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v56
+		v58 = v53
 	b18:
-		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v35
-		v49 = v35 + uint64(0xffffffffffffffff)
-		v50 = v49
-	b19:
-		if v50 >= v1 {
+		if v58 >= v1 {
 			c.Fail(item, 1)
 			return
 		}
-		v51 = v50
-		v52 = v51 * uint64(0x60)
-		v53 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v52)+44)))
-		v54 = float32(v53)
-		v55 = uint64(v4)
-		v56 = v54 + float32(0x1p-01)
-		v57 = float32(int64(v55))
-		v58 = float32(v56 / v57)
-		v59 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v52)+80)))
-		v60 = v12 + v59
-		v61 = v6 & uint64(0x3)
-		v62 = v6 >> uint32(0x2)
-		v63 = uint32(v61)
-		v64 = uint32(v62)
-		v65 = v62 >> uint32(0x20)
-		v66 = uint32(v65)
-		v67 = uint32(v60)
-		v68 = v60 >> uint32(0x20)
-		v69 = uint32(v68)
-		v70 = uint32(v5)
-		v71 = v5 >> uint32(0x20)
-		v72 = uint32(v71)
-		v73 = uint64(v64)
-		v74 = v73 * uint64(0xd2511f53)
-		v75 = uint64(v67)
-		v76 = v75 * uint64(0xcd9e8d57)
-		v77 = v66 ^ v70
-		v78 = v76 >> uint32(0x20)
+		v59 = v58
+		v60 = v59 * uint64(0x60)
+		v61 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v60)+44)))
+		v62 = float32(v61)
+		v63 = uint64(v4)
+		v64 = v62 + float32(0x1p-01)
+		v65 = float32(int64(v63))
+		v66 = float32(v64 / v65)
+		v67 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v60)+80)))
+		v68 = v12 + v67
+		v69 = v5 & uint64(0x3)
+		v70 = v69 == uint64(0x0)
+		if !v70 {
+			goto b47
+		}
+		v71 = v5 >> uint32(0x2)
+		v72 = v71 << uint32(0x2)
+		v73 = v72 >> uint32(0x2)
+		v74 = uint32(v73)
+		v75 = v73 >> uint32(0x20)
+		v76 = uint32(v75)
+		v77 = uint32(v68)
+		v78 = v68 >> uint32(0x20)
 		v79 = uint32(v78)
-		v80 = v77 ^ v79
-		v81 = uint32(v76)
-		v82 = v69 ^ v72
-		v83 = v74 >> uint32(0x20)
-		v84 = uint32(v83)
-		v85 = v82 ^ v84
-		v86 = uint32(v74)
-		v87 = v70 + uint32(0x9e3779b9)
-		v88 = v72 + uint32(0xbb67ae85)
-		v89 = uint64(v80)
-		v90 = v89 * uint64(0xd2511f53)
-		v91 = uint64(v85)
-		v92 = v91 * uint64(0xcd9e8d57)
-		v93 = v81 ^ v87
-		v94 = v92 >> uint32(0x20)
-		v95 = uint32(v94)
-		v96 = v93 ^ v95
-		v97 = uint32(v92)
-		v98 = v86 ^ v88
-		v99 = v90 >> uint32(0x20)
-		v100 = uint32(v99)
-		v101 = v98 ^ v100
-		v102 = uint32(v90)
-		v103 = v70 + uint32(0x3c6ef372)
-		v104 = v72 + uint32(0x76cf5d0a)
-		v105 = uint64(v96)
-		v106 = v105 * uint64(0xd2511f53)
-		v107 = uint64(v101)
-		v108 = v107 * uint64(0xcd9e8d57)
-		v109 = v97 ^ v103
-		v110 = v108 >> uint32(0x20)
-		v111 = uint32(v110)
-		v112 = v109 ^ v111
-		v113 = uint32(v108)
-		v114 = v102 ^ v104
-		v115 = v106 >> uint32(0x20)
-		v116 = uint32(v115)
-		v117 = v114 ^ v116
-		v118 = uint32(v106)
-		v119 = v70 + uint32(0xdaa66d2b)
-		v120 = v72 + uint32(0x32370b8f)
-		v121 = uint64(v112)
-		v122 = v121 * uint64(0xd2511f53)
-		v123 = uint64(v117)
-		v124 = v123 * uint64(0xcd9e8d57)
-		v125 = v113 ^ v119
-		v126 = v124 >> uint32(0x20)
-		v127 = uint32(v126)
-		v128 = v125 ^ v127
-		v129 = uint32(v124)
-		v130 = v118 ^ v120
-		v131 = v122 >> uint32(0x20)
-		v132 = uint32(v131)
-		v133 = v130 ^ v132
-		v134 = uint32(v122)
-		v135 = v70 + uint32(0x78dde6e4)
-		v136 = v72 + uint32(0xed9eba14)
-		v137 = uint64(v128)
-		v138 = v137 * uint64(0xd2511f53)
-		v139 = uint64(v133)
-		v140 = v139 * uint64(0xcd9e8d57)
-		v141 = v129 ^ v135
-		v142 = v140 >> uint32(0x20)
-		v143 = uint32(v142)
-		v144 = v141 ^ v143
-		v145 = uint32(v140)
-		v146 = v134 ^ v136
-		v147 = v138 >> uint32(0x20)
-		v148 = uint32(v147)
-		v149 = v146 ^ v148
-		v150 = uint32(v138)
-		v151 = v70 + uint32(0x1715609d)
-		v152 = v72 + uint32(0xa9066899)
-		v153 = uint64(v144)
-		v154 = v153 * uint64(0xd2511f53)
-		v155 = uint64(v149)
-		v156 = v155 * uint64(0xcd9e8d57)
-		v157 = v145 ^ v151
-		v158 = v156 >> uint32(0x20)
-		v159 = uint32(v158)
-		v160 = v157 ^ v159
-		v161 = uint32(v156)
-		v162 = v150 ^ v152
-		v163 = v154 >> uint32(0x20)
-		v164 = uint32(v163)
-		v165 = v162 ^ v164
-		v166 = uint32(v154)
-		v167 = v70 + uint32(0xb54cda56)
-		v168 = v72 + uint32(0x646e171e)
-		v169 = uint64(v160)
-		v170 = v169 * uint64(0xd2511f53)
-		v171 = uint64(v165)
-		v172 = v171 * uint64(0xcd9e8d57)
-		v173 = v161 ^ v167
-		v174 = v172 >> uint32(0x20)
-		v175 = uint32(v174)
-		v176 = v173 ^ v175
-		v177 = uint32(v172)
-		v178 = v166 ^ v168
-		v179 = v170 >> uint32(0x20)
-		v180 = uint32(v179)
-		v181 = v178 ^ v180
-		v182 = uint32(v170)
-		v183 = v70 + uint32(0x5384540f)
-		v184 = v72 + uint32(0x1fd5c5a3)
-		v185 = uint64(v176)
-		v186 = v185 * uint64(0xd2511f53)
-		v187 = uint64(v181)
-		v188 = v187 * uint64(0xcd9e8d57)
-		v189 = v177 ^ v183
-		v190 = v188 >> uint32(0x20)
-		v191 = uint32(v190)
-		v192 = v189 ^ v191
-		v193 = uint32(v188)
-		v194 = v182 ^ v184
-		v195 = v186 >> uint32(0x20)
-		v196 = uint32(v195)
-		v197 = v194 ^ v196
-		v198 = uint32(v186)
-		v199 = v70 + uint32(0xf1bbcdc8)
-		v200 = v72 + uint32(0xdb3d7428)
-		v201 = uint64(v192)
-		v202 = v201 * uint64(0xd2511f53)
-		v203 = uint64(v197)
-		v204 = v203 * uint64(0xcd9e8d57)
-		v205 = v193 ^ v199
-		v206 = v204 >> uint32(0x20)
-		v207 = uint32(v206)
-		v208 = v205 ^ v207
-		v209 = uint32(v204)
-		v210 = v198 ^ v200
-		v211 = v202 >> uint32(0x20)
-		v212 = uint32(v211)
-		v213 = v210 ^ v212
-		v214 = uint32(v202)
-		v215 = v70 + uint32(0x8ff34781)
-		v216 = v72 + uint32(0x96a522ad)
-		v217 = uint64(v208)
-		v218 = v217 * uint64(0xd2511f53)
-		v219 = uint64(v213)
-		v220 = v219 * uint64(0xcd9e8d57)
-		v221 = v209 ^ v215
-		v222 = v220 >> uint32(0x20)
-		v223 = uint32(v222)
-		v224 = v221 ^ v223
-		v225 = uint32(v220)
-		v226 = v214 ^ v216
-		v227 = v218 >> uint32(0x20)
-		v228 = uint32(v227)
-		v229 = v226 ^ v228
-		v230 = uint32(v218)
-		v231 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+48)))
-		v232 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+52)))
-		v233 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+56)))
-		v234 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+60)))
-		v235, v236, v237, v238, v239, v240, v241 = v224, v225, v229, v230, uint64(0x0), v63, v62
+		v80 = uint32(v6)
+		v81 = v6 >> uint32(0x20)
+		v82 = uint32(v81)
+		v83 = uint64(v74)
+		v84 = v83 * uint64(0xd2511f53)
+		v85 = uint64(v77)
+		v86 = v85 * uint64(0xcd9e8d57)
+		v87 = v76 ^ v80
+		v88 = v86 >> uint32(0x20)
+		v89 = uint32(v88)
+		v90 = v87 ^ v89
+		v91 = uint32(v86)
+		v92 = v79 ^ v82
+		v93 = v84 >> uint32(0x20)
+		v94 = uint32(v93)
+		v95 = v92 ^ v94
+		v96 = uint32(v84)
+		v97 = v80 + uint32(0x9e3779b9)
+		v98 = v82 + uint32(0xbb67ae85)
+		v99 = uint64(v90)
+		v100 = v99 * uint64(0xd2511f53)
+		v101 = uint64(v95)
+		v102 = v101 * uint64(0xcd9e8d57)
+		v103 = v91 ^ v97
+		v104 = v102 >> uint32(0x20)
+		v105 = uint32(v104)
+		v106 = v103 ^ v105
+		v107 = uint32(v102)
+		v108 = v96 ^ v98
+		v109 = v100 >> uint32(0x20)
+		v110 = uint32(v109)
+		v111 = v108 ^ v110
+		v112 = uint32(v100)
+		v113 = v80 + uint32(0x3c6ef372)
+		v114 = v82 + uint32(0x76cf5d0a)
+		v115 = uint64(v106)
+		v116 = v115 * uint64(0xd2511f53)
+		v117 = uint64(v111)
+		v118 = v117 * uint64(0xcd9e8d57)
+		v119 = v107 ^ v113
+		v120 = v118 >> uint32(0x20)
+		v121 = uint32(v120)
+		v122 = v119 ^ v121
+		v123 = uint32(v118)
+		v124 = v112 ^ v114
+		v125 = v116 >> uint32(0x20)
+		v126 = uint32(v125)
+		v127 = v124 ^ v126
+		v128 = uint32(v116)
+		v129 = v80 + uint32(0xdaa66d2b)
+		v130 = v82 + uint32(0x32370b8f)
+		v131 = uint64(v122)
+		v132 = v131 * uint64(0xd2511f53)
+		v133 = uint64(v127)
+		v134 = v133 * uint64(0xcd9e8d57)
+		v135 = v123 ^ v129
+		v136 = v134 >> uint32(0x20)
+		v137 = uint32(v136)
+		v138 = v135 ^ v137
+		v139 = uint32(v134)
+		v140 = v128 ^ v130
+		v141 = v132 >> uint32(0x20)
+		v142 = uint32(v141)
+		v143 = v140 ^ v142
+		v144 = uint32(v132)
+		v145 = v80 + uint32(0x78dde6e4)
+		v146 = v82 + uint32(0xed9eba14)
+		v147 = uint64(v138)
+		v148 = v147 * uint64(0xd2511f53)
+		v149 = uint64(v143)
+		v150 = v149 * uint64(0xcd9e8d57)
+		v151 = v139 ^ v145
+		v152 = v150 >> uint32(0x20)
+		v153 = uint32(v152)
+		v154 = v151 ^ v153
+		v155 = uint32(v150)
+		v156 = v144 ^ v146
+		v157 = v148 >> uint32(0x20)
+		v158 = uint32(v157)
+		v159 = v156 ^ v158
+		v160 = uint32(v148)
+		v161 = v80 + uint32(0x1715609d)
+		v162 = v82 + uint32(0xa9066899)
+		v163 = uint64(v154)
+		v164 = v163 * uint64(0xd2511f53)
+		v165 = uint64(v159)
+		v166 = v165 * uint64(0xcd9e8d57)
+		v167 = v155 ^ v161
+		v168 = v166 >> uint32(0x20)
+		v169 = uint32(v168)
+		v170 = v167 ^ v169
+		v171 = uint32(v166)
+		v172 = v160 ^ v162
+		v173 = v164 >> uint32(0x20)
+		v174 = uint32(v173)
+		v175 = v172 ^ v174
+		v176 = uint32(v164)
+		v177 = v80 + uint32(0xb54cda56)
+		v178 = v82 + uint32(0x646e171e)
+		v179 = uint64(v170)
+		v180 = v179 * uint64(0xd2511f53)
+		v181 = uint64(v175)
+		v182 = v181 * uint64(0xcd9e8d57)
+		v183 = v171 ^ v177
+		v184 = v182 >> uint32(0x20)
+		v185 = uint32(v184)
+		v186 = v183 ^ v185
+		v187 = uint32(v182)
+		v188 = v176 ^ v178
+		v189 = v180 >> uint32(0x20)
+		v190 = uint32(v189)
+		v191 = v188 ^ v190
+		v192 = uint32(v180)
+		v193 = v80 + uint32(0x5384540f)
+		v194 = v82 + uint32(0x1fd5c5a3)
+		v195 = uint64(v186)
+		v196 = v195 * uint64(0xd2511f53)
+		v197 = uint64(v191)
+		v198 = v197 * uint64(0xcd9e8d57)
+		v199 = v187 ^ v193
+		v200 = v198 >> uint32(0x20)
+		v201 = uint32(v200)
+		v202 = v199 ^ v201
+		v203 = uint32(v198)
+		v204 = v192 ^ v194
+		v205 = v196 >> uint32(0x20)
+		v206 = uint32(v205)
+		v207 = v204 ^ v206
+		v208 = uint32(v196)
+		v209 = v80 + uint32(0xf1bbcdc8)
+		v210 = v82 + uint32(0xdb3d7428)
+		v211 = uint64(v202)
+		v212 = v211 * uint64(0xd2511f53)
+		v213 = uint64(v207)
+		v214 = v213 * uint64(0xcd9e8d57)
+		v215 = v203 ^ v209
+		v216 = v214 >> uint32(0x20)
+		v217 = uint32(v216)
+		v218 = v215 ^ v217
+		v219 = uint32(v214)
+		v220 = v208 ^ v210
+		v221 = v212 >> uint32(0x20)
+		v222 = uint32(v221)
+		v223 = v220 ^ v222
+		v224 = uint32(v212)
+		v225 = v80 + uint32(0x8ff34781)
+		v226 = v82 + uint32(0x96a522ad)
+		v227 = uint64(v218)
+		v228 = v227 * uint64(0xd2511f53)
+		v229 = uint64(v223)
+		v230 = v229 * uint64(0xcd9e8d57)
+		v231 = v219 ^ v225
+		v232 = v230 >> uint32(0x20)
+		v233 = uint32(v232)
+		v234 = v231 ^ v233
+		v235 = uint32(v230)
+		v236 = v224 ^ v226
+		v237 = v228 >> uint32(0x20)
+		v238 = uint32(v237)
+		v239 = v236 ^ v238
+		v240 = uint32(v228)
+		v241 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+48)))
+		v242 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+52)))
+		v243 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+56)))
+		v244 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+60)))
+		v245, v246, v247, v248, v249, v250 = uint64(0x0), v234, v239, v235, v240, v73
 	b20:
-		v242 = v240 << uint32(0x2)
-		v243 = v242 == uint32(0x4)
-		if v244 = v235; v243 {
-			v244 = v236
-		}
-		v245 = v242 == uint32(0x8)
-		if v246 = v244; v245 {
-			v246 = v237
-		}
-		v247 = v242 == uint32(0xc)
-		if v248 = v246; v247 {
-			v248 = v238
-		}
-		v249 = v240 + uint32(0x1)
-		v250 = v249 & uint32(0x3)
-		v251 = v250 == uint32(0x0)
-		if !v251 {
+		v251 = float32(v246)
+		v252 = float32(v251*float32(0x1p-32)) + float32(0x1p-33)
+		v253 = float32(v248)
+		v254 = float32(v253*float32(0x1p-32)) + float32(0x1p-33)
+		v255 = float32(v241 * v242)
+		v256 = v242 - v241
+		v257 = lockstepRT.FMA32(v252, v256, v241)
+		v258 = float32(v255 / v257)
+		v259 = v258 - v7
+		v260 = v8 == float32(0x1p+00)
+		if !v260 {
 			goto b22
 		}
-		v252 = v241 + uint64(0x1)
-		v253 = uint32(v252)
-		v254 = v252 >> uint32(0x20)
-		v255 = uint32(v254)
-		v256 = uint64(v253)
-		v257 = v256 * uint64(0xd2511f53)
-		v258 = v255 ^ v70
-		v259 = v258 ^ v79
-		v260 = v257 >> uint32(0x20)
-		v261 = uint32(v260)
-		v262 = v82 ^ v261
-		v263 = uint32(v257)
-		v264 = uint64(v259)
-		v265 = v264 * uint64(0xd2511f53)
-		v266 = uint64(v262)
-		v267 = v266 * uint64(0xcd9e8d57)
-		v268 = v267 >> uint32(0x20)
-		v269 = uint32(v268)
-		v270 = v93 ^ v269
-		v271 = uint32(v267)
-		v272 = v263 ^ v88
-		v273 = v265 >> uint32(0x20)
-		v274 = uint32(v273)
-		v275 = v272 ^ v274
-		v276 = uint32(v265)
-		v277 = uint64(v270)
-		v278 = v277 * uint64(0xd2511f53)
-		v279 = uint64(v275)
-		v280 = v279 * uint64(0xcd9e8d57)
-		v281 = v271 ^ v103
-		v282 = v280 >> uint32(0x20)
-		v283 = uint32(v282)
-		v284 = v281 ^ v283
-		v285 = uint32(v280)
-		v286 = v276 ^ v104
-		v287 = v278 >> uint32(0x20)
+		v262 = v259
+		goto b23
+	b22:
+		v261 = float32(v259 / v8)
+		v262 = v261
+	b23:
+		v263 = uint64(v9)
+		v264 = v262 + float32(0x1p-01)
+		v265 = float32(int64(v263))
+		v266 = float32(v264 / v265)
+		v267 = c.Sample(5, v266, v66)
+		v268 = v267[0]
+		v269 = float32(v243 / v268)
+		v270 = float32(0x1p+00) - v269
+		v271 = v269 + float32(0x1p+00)
+		v272 = float32(v270 * v271)
+		v273 = lockstepMath.Float32frombits(0x0) < v272
+		if v274 = lockstepMath.Float32frombits(0x0); v273 {
+			v274 = v272
+		}
+		v275 = float32(v254 * v244)
+		v276 = v274 < v275
+		if !v276 {
+			goto b32
+		}
+		v277 = float32(v247)
+		v278 = float32(v277*float32(0x1p-32)) + float32(0x1p-33)
+		v279 = v250 + uint64(0x1)
+		v280 = uint32(v279)
+		v281 = v279 >> uint32(0x20)
+		v282 = uint32(v281)
+		v283 = uint64(v280)
+		v284 = v283 * uint64(0xd2511f53)
+		v285 = v282 ^ v80
+		v286 = v285 ^ v89
+		v287 = v284 >> uint32(0x20)
 		v288 = uint32(v287)
-		v289 = v286 ^ v288
-		v290 = uint32(v278)
-		v291 = uint64(v284)
+		v289 = v92 ^ v288
+		v290 = uint32(v284)
+		v291 = uint64(v286)
 		v292 = v291 * uint64(0xd2511f53)
 		v293 = uint64(v289)
 		v294 = v293 * uint64(0xcd9e8d57)
-		v295 = v285 ^ v119
-		v296 = v294 >> uint32(0x20)
-		v297 = uint32(v296)
-		v298 = v295 ^ v297
-		v299 = uint32(v294)
-		v300 = v290 ^ v120
-		v301 = v292 >> uint32(0x20)
-		v302 = uint32(v301)
-		v303 = v300 ^ v302
-		v304 = uint32(v292)
-		v305 = uint64(v298)
-		v306 = v305 * uint64(0xd2511f53)
-		v307 = uint64(v303)
-		v308 = v307 * uint64(0xcd9e8d57)
-		v309 = v299 ^ v135
-		v310 = v308 >> uint32(0x20)
-		v311 = uint32(v310)
-		v312 = v309 ^ v311
-		v313 = uint32(v308)
-		v314 = v304 ^ v136
-		v315 = v306 >> uint32(0x20)
-		v316 = uint32(v315)
-		v317 = v314 ^ v316
-		v318 = uint32(v306)
-		v319 = uint64(v312)
-		v320 = v319 * uint64(0xd2511f53)
-		v321 = uint64(v317)
-		v322 = v321 * uint64(0xcd9e8d57)
-		v323 = v313 ^ v151
-		v324 = v322 >> uint32(0x20)
-		v325 = uint32(v324)
-		v326 = v323 ^ v325
-		v327 = uint32(v322)
-		v328 = v318 ^ v152
-		v329 = v320 >> uint32(0x20)
-		v330 = uint32(v329)
-		v331 = v328 ^ v330
-		v332 = uint32(v320)
-		v333 = uint64(v326)
-		v334 = v333 * uint64(0xd2511f53)
-		v335 = uint64(v331)
-		v336 = v335 * uint64(0xcd9e8d57)
-		v337 = v327 ^ v167
-		v338 = v336 >> uint32(0x20)
-		v339 = uint32(v338)
-		v340 = v337 ^ v339
-		v341 = uint32(v336)
-		v342 = v332 ^ v168
-		v343 = v334 >> uint32(0x20)
-		v344 = uint32(v343)
-		v345 = v342 ^ v344
-		v346 = uint32(v334)
-		v347 = uint64(v340)
-		v348 = v347 * uint64(0xd2511f53)
-		v349 = uint64(v345)
-		v350 = v349 * uint64(0xcd9e8d57)
-		v351 = v341 ^ v183
-		v352 = v350 >> uint32(0x20)
-		v353 = uint32(v352)
-		v354 = v351 ^ v353
-		v355 = uint32(v350)
-		v356 = v346 ^ v184
-		v357 = v348 >> uint32(0x20)
-		v358 = uint32(v357)
-		v359 = v356 ^ v358
-		v360 = uint32(v348)
-		v361 = uint64(v354)
-		v362 = v361 * uint64(0xd2511f53)
-		v363 = uint64(v359)
-		v364 = v363 * uint64(0xcd9e8d57)
-		v365 = v355 ^ v199
-		v366 = v364 >> uint32(0x20)
-		v367 = uint32(v366)
-		v368 = v365 ^ v367
-		v369 = uint32(v364)
-		v370 = v360 ^ v200
-		v371 = v362 >> uint32(0x20)
-		v372 = uint32(v371)
-		v373 = v370 ^ v372
-		v374 = uint32(v362)
-		v375 = uint64(v368)
-		v376 = v375 * uint64(0xd2511f53)
-		v377 = uint64(v373)
-		v378 = v377 * uint64(0xcd9e8d57)
-		v379 = v369 ^ v215
-		v380 = v378 >> uint32(0x20)
-		v381 = uint32(v380)
-		v382 = v379 ^ v381
-		v383 = uint32(v378)
-		v384 = v374 ^ v216
-		v385 = v376 >> uint32(0x20)
-		v386 = uint32(v385)
-		v387 = v384 ^ v386
-		v388 = uint32(v376)
-		v389, v390, v391, v392, v393 = v382, v383, v387, v388, v252
-		goto b23
-	b22:
-		v389, v390, v391, v392, v393 = v235, v236, v237, v238, v241
-	b23:
-		v394 = float32(v248)
-		v395 = float32(v394*float32(0x1p-32)) + float32(0x1p-33)
-		v396 = v250 << uint32(0x2)
-		v397 = v396 == uint32(0x4)
-		if v398 = v389; v397 {
-			v398 = v390
+		v295 = v294 >> uint32(0x20)
+		v296 = uint32(v295)
+		v297 = v103 ^ v296
+		v298 = uint32(v294)
+		v299 = v290 ^ v98
+		v300 = v292 >> uint32(0x20)
+		v301 = uint32(v300)
+		v302 = v299 ^ v301
+		v303 = uint32(v292)
+		v304 = uint64(v297)
+		v305 = v304 * uint64(0xd2511f53)
+		v306 = uint64(v302)
+		v307 = v306 * uint64(0xcd9e8d57)
+		v308 = v298 ^ v113
+		v309 = v307 >> uint32(0x20)
+		v310 = uint32(v309)
+		v311 = v308 ^ v310
+		v312 = uint32(v307)
+		v313 = v303 ^ v114
+		v314 = v305 >> uint32(0x20)
+		v315 = uint32(v314)
+		v316 = v313 ^ v315
+		v317 = uint32(v305)
+		v318 = uint64(v311)
+		v319 = v318 * uint64(0xd2511f53)
+		v320 = uint64(v316)
+		v321 = v320 * uint64(0xcd9e8d57)
+		v322 = v312 ^ v129
+		v323 = v321 >> uint32(0x20)
+		v324 = uint32(v323)
+		v325 = v322 ^ v324
+		v326 = uint32(v321)
+		v327 = v317 ^ v130
+		v328 = v319 >> uint32(0x20)
+		v329 = uint32(v328)
+		v330 = v327 ^ v329
+		v331 = uint32(v319)
+		v332 = uint64(v325)
+		v333 = v332 * uint64(0xd2511f53)
+		v334 = uint64(v330)
+		v335 = v334 * uint64(0xcd9e8d57)
+		v336 = v326 ^ v145
+		v337 = v335 >> uint32(0x20)
+		v338 = uint32(v337)
+		v339 = v336 ^ v338
+		v340 = uint32(v335)
+		v341 = v331 ^ v146
+		v342 = v333 >> uint32(0x20)
+		v343 = uint32(v342)
+		v344 = v341 ^ v343
+		v345 = uint32(v333)
+		v346 = uint64(v339)
+		v347 = v346 * uint64(0xd2511f53)
+		v348 = uint64(v344)
+		v349 = v348 * uint64(0xcd9e8d57)
+		v350 = v340 ^ v161
+		v351 = v349 >> uint32(0x20)
+		v352 = uint32(v351)
+		v353 = v350 ^ v352
+		v354 = uint32(v349)
+		v355 = v345 ^ v162
+		v356 = v347 >> uint32(0x20)
+		v357 = uint32(v356)
+		v358 = v355 ^ v357
+		v359 = uint32(v347)
+		v360 = uint64(v353)
+		v361 = v360 * uint64(0xd2511f53)
+		v362 = uint64(v358)
+		v363 = v362 * uint64(0xcd9e8d57)
+		v364 = v354 ^ v177
+		v365 = v363 >> uint32(0x20)
+		v366 = uint32(v365)
+		v367 = v364 ^ v366
+		v368 = uint32(v363)
+		v369 = v359 ^ v178
+		v370 = v361 >> uint32(0x20)
+		v371 = uint32(v370)
+		v372 = v369 ^ v371
+		v373 = uint32(v361)
+		v374 = uint64(v367)
+		v375 = v374 * uint64(0xd2511f53)
+		v376 = uint64(v372)
+		v377 = v376 * uint64(0xcd9e8d57)
+		v378 = v368 ^ v193
+		v379 = v377 >> uint32(0x20)
+		v380 = uint32(v379)
+		v381 = v378 ^ v380
+		v382 = uint32(v377)
+		v383 = v373 ^ v194
+		v384 = v375 >> uint32(0x20)
+		v385 = uint32(v384)
+		v386 = v383 ^ v385
+		v387 = uint32(v375)
+		v388 = uint64(v381)
+		v389 = v388 * uint64(0xd2511f53)
+		v390 = uint64(v386)
+		v391 = v390 * uint64(0xcd9e8d57)
+		v392 = v382 ^ v209
+		v393 = v391 >> uint32(0x20)
+		v394 = uint32(v393)
+		v395 = v392 ^ v394
+		v396 = uint32(v391)
+		v397 = v387 ^ v210
+		v398 = v389 >> uint32(0x20)
+		v399 = uint32(v398)
+		v400 = v397 ^ v399
+		v401 = uint32(v389)
+		v402 = uint64(v395)
+		v403 = v402 * uint64(0xd2511f53)
+		v404 = uint64(v400)
+		v405 = v404 * uint64(0xcd9e8d57)
+		v406 = v396 ^ v225
+		v407 = v405 >> uint32(0x20)
+		v408 = uint32(v407)
+		v409 = v406 ^ v408
+		v410 = uint32(v405)
+		v411 = v401 ^ v226
+		v412 = v403 >> uint32(0x20)
+		v413 = uint32(v412)
+		v414 = v411 ^ v413
+		v415 = uint32(v403)
+		v416 = float32(v249)
+		v417 = float32(v416*float32(0x1p-32)) + float32(0x1p-33)
+		v418 = lockstepRT.FMA32(v278, v256, v241)
+		v419 = float32(v255 / v418)
+		v420 = v419 - v7
+		if !v260 {
+			goto b26
 		}
-		v399 = v396 == uint32(0x8)
-		if v400 = v398; v399 {
-			v400 = v391
-		}
-		v401 = v396 == uint32(0xc)
-		if v402 = v400; v401 {
-			v402 = v392
-		}
-		v403 = v250 + uint32(0x1)
-		v404 = v403 & uint32(0x3)
-		v405 = v404 == uint32(0x0)
-		if !v405 {
-			goto b25
-		}
-		v406 = v393 + uint64(0x1)
-		v407 = uint32(v406)
-		v408 = v406 >> uint32(0x20)
-		v409 = uint32(v408)
-		v410 = uint64(v407)
-		v411 = v410 * uint64(0xd2511f53)
-		v412 = v409 ^ v70
-		v413 = v412 ^ v79
-		v414 = v411 >> uint32(0x20)
-		v415 = uint32(v414)
-		v416 = v82 ^ v415
-		v417 = uint32(v411)
-		v418 = uint64(v413)
-		v419 = v418 * uint64(0xd2511f53)
-		v420 = uint64(v416)
-		v421 = v420 * uint64(0xcd9e8d57)
-		v422 = v421 >> uint32(0x20)
-		v423 = uint32(v422)
-		v424 = v93 ^ v423
-		v425 = uint32(v421)
-		v426 = v417 ^ v88
-		v427 = v419 >> uint32(0x20)
-		v428 = uint32(v427)
-		v429 = v426 ^ v428
-		v430 = uint32(v419)
-		v431 = uint64(v424)
-		v432 = v431 * uint64(0xd2511f53)
-		v433 = uint64(v429)
-		v434 = v433 * uint64(0xcd9e8d57)
-		v435 = v425 ^ v103
-		v436 = v434 >> uint32(0x20)
-		v437 = uint32(v436)
-		v438 = v435 ^ v437
-		v439 = uint32(v434)
-		v440 = v430 ^ v104
-		v441 = v432 >> uint32(0x20)
-		v442 = uint32(v441)
-		v443 = v440 ^ v442
-		v444 = uint32(v432)
-		v445 = uint64(v438)
-		v446 = v445 * uint64(0xd2511f53)
-		v447 = uint64(v443)
-		v448 = v447 * uint64(0xcd9e8d57)
-		v449 = v439 ^ v119
-		v450 = v448 >> uint32(0x20)
-		v451 = uint32(v450)
-		v452 = v449 ^ v451
-		v453 = uint32(v448)
-		v454 = v444 ^ v120
-		v455 = v446 >> uint32(0x20)
-		v456 = uint32(v455)
-		v457 = v454 ^ v456
-		v458 = uint32(v446)
-		v459 = uint64(v452)
-		v460 = v459 * uint64(0xd2511f53)
-		v461 = uint64(v457)
-		v462 = v461 * uint64(0xcd9e8d57)
-		v463 = v453 ^ v135
-		v464 = v462 >> uint32(0x20)
-		v465 = uint32(v464)
-		v466 = v463 ^ v465
-		v467 = uint32(v462)
-		v468 = v458 ^ v136
-		v469 = v460 >> uint32(0x20)
-		v470 = uint32(v469)
-		v471 = v468 ^ v470
-		v472 = uint32(v460)
-		v473 = uint64(v466)
-		v474 = v473 * uint64(0xd2511f53)
-		v475 = uint64(v471)
-		v476 = v475 * uint64(0xcd9e8d57)
-		v477 = v467 ^ v151
-		v478 = v476 >> uint32(0x20)
-		v479 = uint32(v478)
-		v480 = v477 ^ v479
-		v481 = uint32(v476)
-		v482 = v472 ^ v152
-		v483 = v474 >> uint32(0x20)
-		v484 = uint32(v483)
-		v485 = v482 ^ v484
-		v486 = uint32(v474)
-		v487 = uint64(v480)
-		v488 = v487 * uint64(0xd2511f53)
-		v489 = uint64(v485)
-		v490 = v489 * uint64(0xcd9e8d57)
-		v491 = v481 ^ v167
-		v492 = v490 >> uint32(0x20)
-		v493 = uint32(v492)
-		v494 = v491 ^ v493
-		v495 = uint32(v490)
-		v496 = v486 ^ v168
-		v497 = v488 >> uint32(0x20)
-		v498 = uint32(v497)
-		v499 = v496 ^ v498
-		v500 = uint32(v488)
-		v501 = uint64(v494)
-		v502 = v501 * uint64(0xd2511f53)
-		v503 = uint64(v499)
-		v504 = v503 * uint64(0xcd9e8d57)
-		v505 = v495 ^ v183
-		v506 = v504 >> uint32(0x20)
-		v507 = uint32(v506)
-		v508 = v505 ^ v507
-		v509 = uint32(v504)
-		v510 = v500 ^ v184
-		v511 = v502 >> uint32(0x20)
-		v512 = uint32(v511)
-		v513 = v510 ^ v512
-		v514 = uint32(v502)
-		v515 = uint64(v508)
-		v516 = v515 * uint64(0xd2511f53)
-		v517 = uint64(v513)
-		v518 = v517 * uint64(0xcd9e8d57)
-		v519 = v509 ^ v199
-		v520 = v518 >> uint32(0x20)
-		v521 = uint32(v520)
-		v522 = v519 ^ v521
-		v523 = uint32(v518)
-		v524 = v514 ^ v200
-		v525 = v516 >> uint32(0x20)
-		v526 = uint32(v525)
-		v527 = v524 ^ v526
-		v528 = uint32(v516)
-		v529 = uint64(v522)
-		v530 = v529 * uint64(0xd2511f53)
-		v531 = uint64(v527)
-		v532 = v531 * uint64(0xcd9e8d57)
-		v533 = v523 ^ v215
-		v534 = v532 >> uint32(0x20)
-		v535 = uint32(v534)
-		v536 = v533 ^ v535
-		v537 = uint32(v532)
-		v538 = v528 ^ v216
-		v539 = v530 >> uint32(0x20)
-		v540 = uint32(v539)
-		v541 = v538 ^ v540
-		v542 = uint32(v530)
-		v543, v544, v545, v546, v547 = v536, v537, v541, v542, v406
-		goto b26
-	b25:
-		v543, v544, v545, v546, v547 = v389, v390, v391, v392, v393
+		v422 = v420
+		goto b27
 	b26:
-		v548 = float32(v402)
-		v549 = float32(v548*float32(0x1p-32)) + float32(0x1p-33)
-		v550 = float32(v231 * v232)
-		v551 = v232 - v231
-		v552 = lockstepRT.FMA32(v395, v551, v231)
-		v553 = float32(v550 / v552)
-		v554 = v553 - v7
-		v555 = v8 == float32(0x1p+00)
-		if !v555 {
-			goto b28
+		v421 = float32(v420 / v8)
+		v422 = v421
+	b27:
+		v423 = v422 + float32(0x1p-01)
+		v424 = float32(v423 / v265)
+		v425 = c.Sample(5, v424, v66)
+		v426 = v425[0]
+		v427 = float32(v243 / v426)
+		v428 = float32(0x1p+00) - v427
+		v429 = v427 + float32(0x1p+00)
+		v430 = float32(v428 * v429)
+		v431 = lockstepMath.Float32frombits(0x0) < v430
+		if v432 = lockstepMath.Float32frombits(0x0); v431 {
+			v432 = v430
 		}
-		v557 = v554
-		goto b29
-	b28:
-		v556 = float32(v554 / v8)
-		v557 = v556
-	b29:
-		v558 = uint64(v9)
-		v559 = v557 + float32(0x1p-01)
-		v560 = float32(int64(v558))
-		v561 = float32(v559 / v560)
-		v562 = c.Sample(5, v561, v58)
-		v563 = v562[0]
-		v564 = float32(v233 / v563)
-		v565 = float32(0x1p+00) - v564
-		v566 = v564 + float32(0x1p+00)
-		v567 = float32(v565 * v566)
-		v568 = lockstepMath.Float32frombits(0x0) < v567
-		if v569 = lockstepMath.Float32frombits(0x0); v568 {
-			v569 = v567
+		v433 = float32(v417 * v244)
+		v434 = v432 < v433
+		if !v434 {
+			goto b31
 		}
-		v570 = float32(v549 * v234)
-		v571 = v569 < v570
-		if !v571 {
-			goto b33
+		v435 = v245 + uint64(0x2)
+		v436 = int64(v435) < int64(100)
+		if !v436 {
+			goto b30
 		}
-		v572 = v239 + uint64(0x1)
-		v573 = int64(v572) < int64(100)
-		if !v573 {
-			goto b32
-		}
-		if budget -= 340; budget < 0 {
+		if budget -= 193; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v235, v236, v237, v238, v239, v240, v241 = v543, v544, v545, v546, v572, v404, v547
+		v245, v246, v247, v248, v249, v250 = v435, v409, v414, v410, v415, v279
 		goto b20
-	b32:
-		v575 = uint64(0x0) < v10
-		if !v575 {
+	b30:
+		v438 = uint64(0x0) < v10
+		if !v438 {
 			c.Fail(item, 2)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
+		v450, v451, v452, v453, v454, v455, v456, v457, v458 = v432, uint32(0x0), v414, v409, v410, v415, v279, v427, v419
 		goto b34
+	b31:
+		v441, v442, v443, v444, v445, v446, v447, v448, v449 = v432, uint32(0x0), v414, v409, v410, v415, v279, v427, v419
+		goto b33
+	b32:
+		v441, v442, v443, v444, v445, v446, v447, v448, v449 = v274, uint32(0x2), v247, v246, v248, v249, v250, v269, v258
 	b33:
+		v450, v451, v452, v453, v454, v455, v456, v457, v458 = v441, v442, v443, v444, v445, v446, v447, v448, v449
 	b34:
-		v578 = float32(lockstepMath.Sqrt(float64(v569)))
-		v579 = v404 << uint32(0x2)
-		v580 = v579 == uint32(0x4)
-		if v581 = v543; v580 {
-			v581 = v544
+		v459 = float32(lockstepMath.Sqrt(float64(v450)))
+		v460 = v451 == uint32(0x2)
+		if v461 = v453; v460 {
+			v461 = v452
 		}
-		v582 = v579 == uint32(0x8)
-		if v583 = v581; v582 {
-			v583 = v545
+		v462 = v451 + uint32(0x1)
+		v463 = float32(v461)
+		v464 = float32(v463*float32(0x1p-32)) + float32(0x1p-33)
+		v465 = float32(v464 * float32(0x1.921fb6p+02))
+		v466 = float32(v465 * float32(0x1.45f306p-01))
+		v467 = float32(lockstepMath.RoundToEven(float64(v466)))
+		v468 = lockstepRT.Int32(float64(v467))
+		v469 = float32(int32(v468))
+		v470 = lockstepRT.FMA32(v469, float32(-0x1.921fb4p+00), v465)
+		v471 = lockstepRT.FMA32(v469, float32(-0x1.4442dp-24), v470)
+		v472 = lockstepRT.FMA32(v469, float32(-0x1.84698ap-48), v471)
+		v473 = float32(v472 * v472)
+		v474 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v473, float32(0x1.110bc8p-07))
+		v475 = lockstepRT.FMA32(v474, v473, float32(-0x1.55555p-03))
+		v476 = lockstepRT.FMA32(v473, v472, lockstepMath.Float32frombits(0x0))
+		v477 = lockstepRT.FMA32(v475, v476, v472)
+		v478 = lockstepRT.FMA32(float32(0x1.9758p-16), v473, float32(-0x1.6c0fdap-10))
+		v479 = lockstepRT.FMA32(v478, v473, float32(0x1.555576p-05))
+		v480 = lockstepRT.FMA32(v479, v473, float32(-0x1.fffffep-02))
+		v481 = lockstepRT.FMA32(v480, v473, float32(0x1p+00))
+		v482 = v468 & uint32(0x1)
+		v483 = v482 == uint32(0x0)
+		if v484 = v481; v483 {
+			v484 = v477
 		}
-		v584 = v579 == uint32(0xc)
-		if v585 = v583; v584 {
-			v585 = v546
+		if v485 = v477; v483 {
+			v485 = v481
 		}
-		v586 = v404 + uint32(0x1)
-		v587 = v586 & uint32(0x3)
-		v588 = v587 == uint32(0x0)
-		if !v588 {
-			goto b36
+		v486 = v468 & uint32(0x2)
+		v487 = v486 == uint32(0x0)
+		v488 = lockstepMath.Float32frombits(0x0) - v484
+		if v489 = v488; v487 {
+			v489 = v484
 		}
-		v589 = v547 + uint64(0x1)
-		v590 = uint32(v589)
-		v591 = v589 >> uint32(0x20)
-		v592 = uint32(v591)
-		v593 = uint64(v590)
-		v594 = v593 * uint64(0xd2511f53)
-		v595 = v592 ^ v70
-		v596 = v595 ^ v79
-		v597 = v594 >> uint32(0x20)
-		v598 = uint32(v597)
-		v599 = v82 ^ v598
-		v600 = uint32(v594)
-		v601 = uint64(v596)
-		v602 = v601 * uint64(0xd2511f53)
-		v603 = uint64(v599)
-		v604 = v603 * uint64(0xcd9e8d57)
-		v605 = v604 >> uint32(0x20)
-		v606 = uint32(v605)
-		v607 = v93 ^ v606
-		v608 = uint32(v604)
-		v609 = v600 ^ v88
-		v610 = v602 >> uint32(0x20)
-		v611 = uint32(v610)
-		v612 = v609 ^ v611
-		v613 = uint32(v602)
-		v614 = uint64(v607)
-		v615 = v614 * uint64(0xd2511f53)
-		v616 = uint64(v612)
-		v617 = v616 * uint64(0xcd9e8d57)
-		v618 = v608 ^ v103
-		v619 = v617 >> uint32(0x20)
-		v620 = uint32(v619)
-		v621 = v618 ^ v620
-		v622 = uint32(v617)
-		v623 = v613 ^ v104
-		v624 = v615 >> uint32(0x20)
-		v625 = uint32(v624)
-		v626 = v623 ^ v625
-		v627 = uint32(v615)
-		v628 = uint64(v621)
-		v629 = v628 * uint64(0xd2511f53)
-		v630 = uint64(v626)
-		v631 = v630 * uint64(0xcd9e8d57)
-		v632 = v622 ^ v119
-		v633 = v631 >> uint32(0x20)
-		v634 = uint32(v633)
-		v635 = v632 ^ v634
-		v636 = uint32(v631)
-		v637 = v627 ^ v120
-		v638 = v629 >> uint32(0x20)
-		v639 = uint32(v638)
-		v640 = v637 ^ v639
-		v641 = uint32(v629)
-		v642 = uint64(v635)
-		v643 = v642 * uint64(0xd2511f53)
-		v644 = uint64(v640)
-		v645 = v644 * uint64(0xcd9e8d57)
-		v646 = v636 ^ v135
-		v647 = v645 >> uint32(0x20)
-		v648 = uint32(v647)
-		v649 = v646 ^ v648
-		v650 = uint32(v645)
-		v651 = v641 ^ v136
-		v652 = v643 >> uint32(0x20)
-		v653 = uint32(v652)
-		v654 = v651 ^ v653
-		v655 = uint32(v643)
-		v656 = uint64(v649)
-		v657 = v656 * uint64(0xd2511f53)
-		v658 = uint64(v654)
-		v659 = v658 * uint64(0xcd9e8d57)
-		v660 = v650 ^ v151
-		v661 = v659 >> uint32(0x20)
-		v662 = uint32(v661)
-		v663 = v660 ^ v662
-		v664 = uint32(v659)
-		v665 = v655 ^ v152
-		v666 = v657 >> uint32(0x20)
-		v667 = uint32(v666)
-		v668 = v665 ^ v667
-		v669 = uint32(v657)
-		v670 = uint64(v663)
-		v671 = v670 * uint64(0xd2511f53)
-		v672 = uint64(v668)
-		v673 = v672 * uint64(0xcd9e8d57)
-		v674 = v664 ^ v167
-		v675 = v673 >> uint32(0x20)
-		v676 = uint32(v675)
-		v677 = v674 ^ v676
-		v678 = uint32(v673)
-		v679 = v669 ^ v168
-		v680 = v671 >> uint32(0x20)
-		v681 = uint32(v680)
-		v682 = v679 ^ v681
-		v683 = uint32(v671)
-		v684 = uint64(v677)
-		v685 = v684 * uint64(0xd2511f53)
-		v686 = uint64(v682)
-		v687 = v686 * uint64(0xcd9e8d57)
-		v688 = v678 ^ v183
-		v689 = v687 >> uint32(0x20)
-		v690 = uint32(v689)
-		v691 = v688 ^ v690
-		v692 = uint32(v687)
-		v693 = v683 ^ v184
-		v694 = v685 >> uint32(0x20)
-		v695 = uint32(v694)
-		v696 = v693 ^ v695
-		v697 = uint32(v685)
-		v698 = uint64(v691)
-		v699 = v698 * uint64(0xd2511f53)
-		v700 = uint64(v696)
-		v701 = v700 * uint64(0xcd9e8d57)
-		v702 = v692 ^ v199
-		v703 = v701 >> uint32(0x20)
-		v704 = uint32(v703)
-		v705 = v702 ^ v704
-		v706 = uint32(v701)
-		v707 = v697 ^ v200
-		v708 = v699 >> uint32(0x20)
-		v709 = uint32(v708)
-		v710 = v707 ^ v709
-		v711 = uint32(v699)
-		v712 = uint64(v705)
-		v713 = v712 * uint64(0xd2511f53)
-		v714 = uint64(v710)
-		v715 = v714 * uint64(0xcd9e8d57)
-		v716 = v706 ^ v215
-		v717 = v715 >> uint32(0x20)
-		v718 = uint32(v717)
-		v719 = v716 ^ v718
-		v720 = uint32(v715)
-		v721 = v711 ^ v216
-		v722 = v713 >> uint32(0x20)
-		v723 = uint32(v722)
-		v724 = v721 ^ v723
-		v725 = uint32(v713)
-		v726, v727, v728, v729, v730 = v719, v720, v724, v725, v589
-		goto b37
-	b36:
-		v726, v727, v728, v729, v730 = v543, v544, v545, v546, v547
+		v490 = v468 + uint32(0x1)
+		v491 = v490 & uint32(0x2)
+		v492 = v491 == uint32(0x0)
+		v493 = lockstepMath.Float32frombits(0x0) - v485
+		if v494 = v493; v492 {
+			v494 = v485
+		}
+		v495 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+64)))
+		v496 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+68)))
+		v497, v498, v499, v500, v501, v502 = v454, v455, v453, v452, v462, v456
+	b35:
+		v503 = v501 == uint32(0x3)
+		if v504 = v497; v503 {
+			v504 = v498
+		}
+		v505 = v501 + uint32(0x1)
+		v506 = v505 & uint32(0x3)
+		v507 = v506 == uint32(0x0)
+		if !v507 {
+			goto b37
+		}
+		v508 = v502 + uint64(0x1)
+		v509 = uint32(v508)
+		v510 = v508 >> uint32(0x20)
+		v511 = uint32(v510)
+		v512 = uint64(v509)
+		v513 = v512 * uint64(0xd2511f53)
+		v514 = v511 ^ v80
+		v515 = v514 ^ v89
+		v516 = v513 >> uint32(0x20)
+		v517 = uint32(v516)
+		v518 = v92 ^ v517
+		v519 = uint32(v513)
+		v520 = uint64(v515)
+		v521 = v520 * uint64(0xd2511f53)
+		v522 = uint64(v518)
+		v523 = v522 * uint64(0xcd9e8d57)
+		v524 = v523 >> uint32(0x20)
+		v525 = uint32(v524)
+		v526 = v103 ^ v525
+		v527 = uint32(v523)
+		v528 = v519 ^ v98
+		v529 = v521 >> uint32(0x20)
+		v530 = uint32(v529)
+		v531 = v528 ^ v530
+		v532 = uint32(v521)
+		v533 = uint64(v526)
+		v534 = v533 * uint64(0xd2511f53)
+		v535 = uint64(v531)
+		v536 = v535 * uint64(0xcd9e8d57)
+		v537 = v527 ^ v113
+		v538 = v536 >> uint32(0x20)
+		v539 = uint32(v538)
+		v540 = v537 ^ v539
+		v541 = uint32(v536)
+		v542 = v532 ^ v114
+		v543 = v534 >> uint32(0x20)
+		v544 = uint32(v543)
+		v545 = v542 ^ v544
+		v546 = uint32(v534)
+		v547 = uint64(v540)
+		v548 = v547 * uint64(0xd2511f53)
+		v549 = uint64(v545)
+		v550 = v549 * uint64(0xcd9e8d57)
+		v551 = v541 ^ v129
+		v552 = v550 >> uint32(0x20)
+		v553 = uint32(v552)
+		v554 = v551 ^ v553
+		v555 = uint32(v550)
+		v556 = v546 ^ v130
+		v557 = v548 >> uint32(0x20)
+		v558 = uint32(v557)
+		v559 = v556 ^ v558
+		v560 = uint32(v548)
+		v561 = uint64(v554)
+		v562 = v561 * uint64(0xd2511f53)
+		v563 = uint64(v559)
+		v564 = v563 * uint64(0xcd9e8d57)
+		v565 = v555 ^ v145
+		v566 = v564 >> uint32(0x20)
+		v567 = uint32(v566)
+		v568 = v565 ^ v567
+		v569 = uint32(v564)
+		v570 = v560 ^ v146
+		v571 = v562 >> uint32(0x20)
+		v572 = uint32(v571)
+		v573 = v570 ^ v572
+		v574 = uint32(v562)
+		v575 = uint64(v568)
+		v576 = v575 * uint64(0xd2511f53)
+		v577 = uint64(v573)
+		v578 = v577 * uint64(0xcd9e8d57)
+		v579 = v569 ^ v161
+		v580 = v578 >> uint32(0x20)
+		v581 = uint32(v580)
+		v582 = v579 ^ v581
+		v583 = uint32(v578)
+		v584 = v574 ^ v162
+		v585 = v576 >> uint32(0x20)
+		v586 = uint32(v585)
+		v587 = v584 ^ v586
+		v588 = uint32(v576)
+		v589 = uint64(v582)
+		v590 = v589 * uint64(0xd2511f53)
+		v591 = uint64(v587)
+		v592 = v591 * uint64(0xcd9e8d57)
+		v593 = v583 ^ v177
+		v594 = v592 >> uint32(0x20)
+		v595 = uint32(v594)
+		v596 = v593 ^ v595
+		v597 = uint32(v592)
+		v598 = v588 ^ v178
+		v599 = v590 >> uint32(0x20)
+		v600 = uint32(v599)
+		v601 = v598 ^ v600
+		v602 = uint32(v590)
+		v603 = uint64(v596)
+		v604 = v603 * uint64(0xd2511f53)
+		v605 = uint64(v601)
+		v606 = v605 * uint64(0xcd9e8d57)
+		v607 = v597 ^ v193
+		v608 = v606 >> uint32(0x20)
+		v609 = uint32(v608)
+		v610 = v607 ^ v609
+		v611 = uint32(v606)
+		v612 = v602 ^ v194
+		v613 = v604 >> uint32(0x20)
+		v614 = uint32(v613)
+		v615 = v612 ^ v614
+		v616 = uint32(v604)
+		v617 = uint64(v610)
+		v618 = v617 * uint64(0xd2511f53)
+		v619 = uint64(v615)
+		v620 = v619 * uint64(0xcd9e8d57)
+		v621 = v611 ^ v209
+		v622 = v620 >> uint32(0x20)
+		v623 = uint32(v622)
+		v624 = v621 ^ v623
+		v625 = uint32(v620)
+		v626 = v616 ^ v210
+		v627 = v618 >> uint32(0x20)
+		v628 = uint32(v627)
+		v629 = v626 ^ v628
+		v630 = uint32(v618)
+		v631 = uint64(v624)
+		v632 = v631 * uint64(0xd2511f53)
+		v633 = uint64(v629)
+		v634 = v633 * uint64(0xcd9e8d57)
+		v635 = v625 ^ v225
+		v636 = v634 >> uint32(0x20)
+		v637 = uint32(v636)
+		v638 = v635 ^ v637
+		v639 = uint32(v634)
+		v640 = v630 ^ v226
+		v641 = v632 >> uint32(0x20)
+		v642 = uint32(v641)
+		v643 = v640 ^ v642
+		v644 = uint32(v632)
+		v645, v646, v647, v648, v649 = v638, v643, v639, v644, v508
+		goto b38
 	b37:
-		v731 = float32(v585)
-		v732 = float32(v731*float32(0x1p-32)) + float32(0x1p-33)
-		v733 = float32(v732 * float32(0x1.921fb6p+02))
-		v734 = float32(v733 * float32(0x1.45f306p-01))
-		v735 = float32(lockstepMath.RoundToEven(float64(v734)))
-		v736 = lockstepRT.Int32(float64(v735))
-		v737 = float32(int32(v736))
-		v738 = lockstepRT.FMA32(v737, float32(-0x1.921fb4p+00), v733)
-		v739 = lockstepRT.FMA32(v737, float32(-0x1.4442dp-24), v738)
-		v740 = lockstepRT.FMA32(v737, float32(-0x1.84698ap-48), v739)
-		v741 = float32(v740 * v740)
-		v742 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v741, float32(0x1.110bc8p-07))
-		v743 = lockstepRT.FMA32(v742, v741, float32(-0x1.55555p-03))
-		v744 = lockstepRT.FMA32(v741, v740, lockstepMath.Float32frombits(0x0))
-		v745 = lockstepRT.FMA32(v743, v744, v740)
-		v746 = lockstepRT.FMA32(float32(0x1.9758p-16), v741, float32(-0x1.6c0fdap-10))
-		v747 = lockstepRT.FMA32(v746, v741, float32(0x1.555576p-05))
-		v748 = lockstepRT.FMA32(v747, v741, float32(-0x1.fffffep-02))
-		v749 = lockstepRT.FMA32(v748, v741, float32(0x1p+00))
-		v750 = v736 & uint32(0x1)
-		v751 = v750 == uint32(0x0)
-		if v752 = v749; v751 {
-			v752 = v745
-		}
-		if v753 = v745; v751 {
-			v753 = v749
-		}
-		v754 = v736 & uint32(0x2)
-		v755 = v754 == uint32(0x0)
-		v756 = lockstepMath.Float32frombits(0x0) - v752
-		if v757 = v756; v755 {
-			v757 = v752
-		}
-		v758 = v736 + uint32(0x1)
-		v759 = v758 & uint32(0x2)
-		v760 = v759 == uint32(0x0)
-		v761 = lockstepMath.Float32frombits(0x0) - v753
-		if v762 = v761; v760 {
-			v762 = v753
-		}
-		v763 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+64)))
-		v764 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+68)))
-		v765, v766, v767, v768, v769, v770 = v726, v727, v728, v729, v587, v730
+		v645, v646, v647, v648, v649 = v499, v500, v497, v498, v502
 	b38:
-		v771 = v769 << uint32(0x2)
-		v772 = v771 == uint32(0x4)
-		if v773 = v765; v772 {
-			v773 = v766
+		v650 = float32(v504)
+		v651 = float32(v650*float32(0x1p-32)) + float32(0x1p-33)
+		v652 = v506 == uint32(0x2)
+		if v653 = v645; v652 {
+			v653 = v646
 		}
-		v774 = v771 == uint32(0x8)
-		if v775 = v773; v774 {
-			v775 = v767
-		}
-		v776 = v771 == uint32(0xc)
-		if v777 = v775; v776 {
-			v777 = v768
-		}
-		v778 = v769 + uint32(0x1)
-		v779 = v778 & uint32(0x3)
-		v780 = v779 == uint32(0x0)
-		if !v780 {
+		v654 = v506 + uint32(0x1)
+		v655 = float32(v653)
+		v656 = float32(v655*float32(0x1p-32)) + float32(0x1p-33)
+		v657 = lockstepRT.Max(v495, v496)
+		v658 = float32(v656 * v657)
+		v659 = -v651
+		v660 = v495 - v496
+		v661 = lockstepRT.FMA32(v659, v660, v495)
+		v662 = v661 < v658
+		if !v662 {
 			goto b40
 		}
-		v781 = v770 + uint64(0x1)
-		v782 = uint32(v781)
-		v783 = v781 >> uint32(0x20)
-		v784 = uint32(v783)
-		v785 = uint64(v782)
-		v786 = v785 * uint64(0xd2511f53)
-		v787 = v784 ^ v70
-		v788 = v787 ^ v79
-		v789 = v786 >> uint32(0x20)
-		v790 = uint32(v789)
-		v791 = v82 ^ v790
-		v792 = uint32(v786)
-		v793 = uint64(v788)
-		v794 = v793 * uint64(0xd2511f53)
-		v795 = uint64(v791)
-		v796 = v795 * uint64(0xcd9e8d57)
-		v797 = v796 >> uint32(0x20)
-		v798 = uint32(v797)
-		v799 = v93 ^ v798
-		v800 = uint32(v796)
-		v801 = v792 ^ v88
-		v802 = v794 >> uint32(0x20)
-		v803 = uint32(v802)
-		v804 = v801 ^ v803
-		v805 = uint32(v794)
-		v806 = uint64(v799)
-		v807 = v806 * uint64(0xd2511f53)
-		v808 = uint64(v804)
-		v809 = v808 * uint64(0xcd9e8d57)
-		v810 = v800 ^ v103
-		v811 = v809 >> uint32(0x20)
-		v812 = uint32(v811)
-		v813 = v810 ^ v812
-		v814 = uint32(v809)
-		v815 = v805 ^ v104
-		v816 = v807 >> uint32(0x20)
-		v817 = uint32(v816)
-		v818 = v815 ^ v817
-		v819 = uint32(v807)
-		v820 = uint64(v813)
-		v821 = v820 * uint64(0xd2511f53)
-		v822 = uint64(v818)
-		v823 = v822 * uint64(0xcd9e8d57)
-		v824 = v814 ^ v119
-		v825 = v823 >> uint32(0x20)
-		v826 = uint32(v825)
-		v827 = v824 ^ v826
-		v828 = uint32(v823)
-		v829 = v819 ^ v120
-		v830 = v821 >> uint32(0x20)
-		v831 = uint32(v830)
-		v832 = v829 ^ v831
-		v833 = uint32(v821)
-		v834 = uint64(v827)
-		v835 = v834 * uint64(0xd2511f53)
-		v836 = uint64(v832)
-		v837 = v836 * uint64(0xcd9e8d57)
-		v838 = v828 ^ v135
-		v839 = v837 >> uint32(0x20)
-		v840 = uint32(v839)
-		v841 = v838 ^ v840
-		v842 = uint32(v837)
-		v843 = v833 ^ v136
-		v844 = v835 >> uint32(0x20)
-		v845 = uint32(v844)
-		v846 = v843 ^ v845
-		v847 = uint32(v835)
-		v848 = uint64(v841)
-		v849 = v848 * uint64(0xd2511f53)
-		v850 = uint64(v846)
-		v851 = v850 * uint64(0xcd9e8d57)
-		v852 = v842 ^ v151
-		v853 = v851 >> uint32(0x20)
-		v854 = uint32(v853)
-		v855 = v852 ^ v854
-		v856 = uint32(v851)
-		v857 = v847 ^ v152
-		v858 = v849 >> uint32(0x20)
-		v859 = uint32(v858)
-		v860 = v857 ^ v859
-		v861 = uint32(v849)
-		v862 = uint64(v855)
-		v863 = v862 * uint64(0xd2511f53)
-		v864 = uint64(v860)
-		v865 = v864 * uint64(0xcd9e8d57)
-		v866 = v856 ^ v167
-		v867 = v865 >> uint32(0x20)
-		v868 = uint32(v867)
-		v869 = v866 ^ v868
-		v870 = uint32(v865)
-		v871 = v861 ^ v168
-		v872 = v863 >> uint32(0x20)
-		v873 = uint32(v872)
-		v874 = v871 ^ v873
-		v875 = uint32(v863)
-		v876 = uint64(v869)
-		v877 = v876 * uint64(0xd2511f53)
-		v878 = uint64(v874)
-		v879 = v878 * uint64(0xcd9e8d57)
-		v880 = v870 ^ v183
-		v881 = v879 >> uint32(0x20)
-		v882 = uint32(v881)
-		v883 = v880 ^ v882
-		v884 = uint32(v879)
-		v885 = v875 ^ v184
-		v886 = v877 >> uint32(0x20)
-		v887 = uint32(v886)
-		v888 = v885 ^ v887
-		v889 = uint32(v877)
-		v890 = uint64(v883)
-		v891 = v890 * uint64(0xd2511f53)
-		v892 = uint64(v888)
-		v893 = v892 * uint64(0xcd9e8d57)
-		v894 = v884 ^ v199
-		v895 = v893 >> uint32(0x20)
-		v896 = uint32(v895)
-		v897 = v894 ^ v896
-		v898 = uint32(v893)
-		v899 = v889 ^ v200
-		v900 = v891 >> uint32(0x20)
-		v901 = uint32(v900)
-		v902 = v899 ^ v901
-		v903 = uint32(v891)
-		v904 = uint64(v897)
-		v905 = v904 * uint64(0xd2511f53)
-		v906 = uint64(v902)
-		v907 = v906 * uint64(0xcd9e8d57)
-		v908 = v898 ^ v215
-		v909 = v907 >> uint32(0x20)
-		v910 = uint32(v909)
-		v911 = v908 ^ v910
-		v912 = uint32(v907)
-		v913 = v903 ^ v216
-		v914 = v905 >> uint32(0x20)
-		v915 = uint32(v914)
-		v916 = v913 ^ v915
-		v917 = uint32(v905)
-		v918, v919, v920, v921, v922 = v911, v912, v916, v917, v781
-		goto b41
-	b40:
-		v918, v919, v920, v921, v922 = v765, v766, v767, v768, v770
-	b41:
-		v923 = float32(v777)
-		v924 = float32(v923*float32(0x1p-32)) + float32(0x1p-33)
-		v925 = v779 << uint32(0x2)
-		v926 = v925 == uint32(0x4)
-		if v927 = v918; v926 {
-			v927 = v919
-		}
-		v928 = v925 == uint32(0x8)
-		if v929 = v927; v928 {
-			v929 = v920
-		}
-		v930 = v925 == uint32(0xc)
-		if v931 = v929; v930 {
-			v931 = v921
-		}
-		v932 = v779 + uint32(0x1)
-		v933 = v932 & uint32(0x3)
-		v934 = v933 == uint32(0x0)
-		if !v934 {
-			goto b43
-		}
-		v935 = v922 + uint64(0x1)
-		v936 = uint32(v935)
-		v937 = v935 >> uint32(0x20)
-		v938 = uint32(v937)
-		v939 = uint64(v936)
-		v940 = v939 * uint64(0xd2511f53)
-		v941 = v938 ^ v70
-		v942 = v941 ^ v79
-		v943 = v940 >> uint32(0x20)
-		v944 = uint32(v943)
-		v945 = v82 ^ v944
-		v946 = uint32(v940)
-		v947 = uint64(v942)
-		v948 = v947 * uint64(0xd2511f53)
-		v949 = uint64(v945)
-		v950 = v949 * uint64(0xcd9e8d57)
-		v951 = v950 >> uint32(0x20)
-		v952 = uint32(v951)
-		v953 = v93 ^ v952
-		v954 = uint32(v950)
-		v955 = v946 ^ v88
-		v956 = v948 >> uint32(0x20)
-		v957 = uint32(v956)
-		v958 = v955 ^ v957
-		v959 = uint32(v948)
-		v960 = uint64(v953)
-		v961 = v960 * uint64(0xd2511f53)
-		v962 = uint64(v958)
-		v963 = v962 * uint64(0xcd9e8d57)
-		v964 = v954 ^ v103
-		v965 = v963 >> uint32(0x20)
-		v966 = uint32(v965)
-		v967 = v964 ^ v966
-		v968 = uint32(v963)
-		v969 = v959 ^ v104
-		v970 = v961 >> uint32(0x20)
-		v971 = uint32(v970)
-		v972 = v969 ^ v971
-		v973 = uint32(v961)
-		v974 = uint64(v967)
-		v975 = v974 * uint64(0xd2511f53)
-		v976 = uint64(v972)
-		v977 = v976 * uint64(0xcd9e8d57)
-		v978 = v968 ^ v119
-		v979 = v977 >> uint32(0x20)
-		v980 = uint32(v979)
-		v981 = v978 ^ v980
-		v982 = uint32(v977)
-		v983 = v973 ^ v120
-		v984 = v975 >> uint32(0x20)
-		v985 = uint32(v984)
-		v986 = v983 ^ v985
-		v987 = uint32(v975)
-		v988 = uint64(v981)
-		v989 = v988 * uint64(0xd2511f53)
-		v990 = uint64(v986)
-		v991 = v990 * uint64(0xcd9e8d57)
-		v992 = v982 ^ v135
-		v993 = v991 >> uint32(0x20)
-		v994 = uint32(v993)
-		v995 = v992 ^ v994
-		v996 = uint32(v991)
-		v997 = v987 ^ v136
-		v998 = v989 >> uint32(0x20)
-		v999 = uint32(v998)
-		v1000 = v997 ^ v999
-		v1001 = uint32(v989)
-		v1002 = uint64(v995)
-		v1003 = v1002 * uint64(0xd2511f53)
-		v1004 = uint64(v1000)
-		v1005 = v1004 * uint64(0xcd9e8d57)
-		v1006 = v996 ^ v151
-		v1007 = v1005 >> uint32(0x20)
-		v1008 = uint32(v1007)
-		v1009 = v1006 ^ v1008
-		v1010 = uint32(v1005)
-		v1011 = v1001 ^ v152
-		v1012 = v1003 >> uint32(0x20)
-		v1013 = uint32(v1012)
-		v1014 = v1011 ^ v1013
-		v1015 = uint32(v1003)
-		v1016 = uint64(v1009)
-		v1017 = v1016 * uint64(0xd2511f53)
-		v1018 = uint64(v1014)
-		v1019 = v1018 * uint64(0xcd9e8d57)
-		v1020 = v1010 ^ v167
-		v1021 = v1019 >> uint32(0x20)
-		v1022 = uint32(v1021)
-		v1023 = v1020 ^ v1022
-		v1024 = uint32(v1019)
-		v1025 = v1015 ^ v168
-		v1026 = v1017 >> uint32(0x20)
-		v1027 = uint32(v1026)
-		v1028 = v1025 ^ v1027
-		v1029 = uint32(v1017)
-		v1030 = uint64(v1023)
-		v1031 = v1030 * uint64(0xd2511f53)
-		v1032 = uint64(v1028)
-		v1033 = v1032 * uint64(0xcd9e8d57)
-		v1034 = v1024 ^ v183
-		v1035 = v1033 >> uint32(0x20)
-		v1036 = uint32(v1035)
-		v1037 = v1034 ^ v1036
-		v1038 = uint32(v1033)
-		v1039 = v1029 ^ v184
-		v1040 = v1031 >> uint32(0x20)
-		v1041 = uint32(v1040)
-		v1042 = v1039 ^ v1041
-		v1043 = uint32(v1031)
-		v1044 = uint64(v1037)
-		v1045 = v1044 * uint64(0xd2511f53)
-		v1046 = uint64(v1042)
-		v1047 = v1046 * uint64(0xcd9e8d57)
-		v1048 = v1038 ^ v199
-		v1049 = v1047 >> uint32(0x20)
-		v1050 = uint32(v1049)
-		v1051 = v1048 ^ v1050
-		v1052 = uint32(v1047)
-		v1053 = v1043 ^ v200
-		v1054 = v1045 >> uint32(0x20)
-		v1055 = uint32(v1054)
-		v1056 = v1053 ^ v1055
-		v1057 = uint32(v1045)
-		v1058 = uint64(v1051)
-		v1059 = v1058 * uint64(0xd2511f53)
-		v1060 = uint64(v1056)
-		v1061 = v1060 * uint64(0xcd9e8d57)
-		v1062 = v1052 ^ v215
-		v1063 = v1061 >> uint32(0x20)
-		v1064 = uint32(v1063)
-		v1065 = v1062 ^ v1064
-		v1066 = uint32(v1061)
-		v1067 = v1057 ^ v216
-		v1068 = v1059 >> uint32(0x20)
-		v1069 = uint32(v1068)
-		v1070 = v1067 ^ v1069
-		v1071 = uint32(v1059)
-		v1072, v1073, v1074, v1075, v1076 = v1065, v1066, v1070, v1071, v935
-		goto b44
-	b43:
-		v1072, v1073, v1074, v1075, v1076 = v918, v919, v920, v921, v922
-	b44:
-		v1077 = float32(v931)
-		v1078 = float32(v1077*float32(0x1p-32)) + float32(0x1p-33)
-		v1079 = lockstepRT.Max(v763, v764)
-		v1080 = float32(v1078 * v1079)
-		v1081 = -v924
-		v1082 = v763 - v764
-		v1083 = lockstepRT.FMA32(v1081, v1082, v763)
-		v1084 = v1083 < v1080
-		if !v1084 {
-			goto b46
-		}
-		if budget -= 321; budget < 0 {
+		if budget -= 167; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v765, v766, v767, v768, v769, v770 = v1072, v1073, v1074, v1075, v933, v1076
-		goto b38
+		v497, v498, v499, v500, v501, v502 = v647, v648, v645, v646, v654, v649
+		goto b35
+	b40:
+		v664 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+32)))
+		v665 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+36)))
+		v666 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+40)))
+		v667 = float32(v665 * v665)
+		v668 = lockstepRT.FMA32(v664, v664, v667)
+		v669 = float32(lockstepMath.Sqrt(float64(v668)))
+		v670 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+16)))
+		v671 = float32(*(*float32)(lockstepUnsafe.Add(m4, v60)))
+		v672 = lockstepRT.FMA32(v651, v670, v671)
+		v673 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+20)))
+		v674 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+4)))
+		v675 = lockstepRT.FMA32(v651, v673, v674)
+		v676 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+24)))
+		v677 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+8)))
+		v678 = lockstepRT.FMA32(v651, v676, v677)
+		v679 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+12)))
+		v680 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+28)))
+		v681 = float32(v651 * v680)
+		v682 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+76)))
+		v683 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
+		v684 = v682 - v683
+		v685 = float32(v651 * v684)
+		v686 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
+		v687 = lockstepRT.FMA32(v685, float32(0x1p-01), v686)
+		v688 = float32(v681 / v687)
+		v689 = v679 + v688
+		v690 = float32(v459 * v494)
+		v691 = float32(v459 * v489)
+		v692 = float32(v665 * v666)
+		v693 = float32(v692 * v690)
+		v694 = lockstepRT.FMA32(v664, v691, v693)
+		v695 = lockstepMath.Float32frombits(0x0) < v669
+		if !v695 {
+			goto b42
+		}
+		v696 = float32(v664 * v666)
+		v697 = float32(v665 * v691)
+		v698 = -v697
+		v699 = lockstepRT.FMA32(v696, v690, v698)
+		v700 = float32(v699 / v669)
+		v701 = lockstepRT.FMA32(v664, v457, v700)
+		v702 = float32(v694 / v669)
+		v703 = lockstepRT.FMA32(v665, v457, v702)
+		v704 = float32(v669 * v690)
+		v705 = -v704
+		v706 = lockstepRT.FMA32(v666, v457, v705)
+		if v707 = v701; lockstepMath.IsNaN(float64(v707)) {
+			v707 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v708 = v706; lockstepMath.IsNaN(float64(v708)) {
+			v708 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v722, v723, v724 = v707, v703, v708
+		goto b43
+	b42:
+		v709 = v666 < lockstepMath.Float32frombits(0x0)
+		if v710 = v690; lockstepMath.IsNaN(float64(v710)) {
+			v710 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v711 = lockstepMath.Float32bits(v710)
+		v712 = v711 ^ uint32(0x80000000)
+		v713 = lockstepMath.Float32frombits(v712)
+		if v714 = v457; lockstepMath.IsNaN(float64(v714)) {
+			v714 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v715 = lockstepMath.Float32bits(v714)
+		v716 = v715 ^ uint32(0x80000000)
+		v717 = lockstepMath.Float32frombits(v716)
+		if v718 = v690; lockstepMath.IsNaN(float64(v718)) {
+			v718 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v719 = v718; v709 {
+			v719 = v713
+		}
+		if v720 = v457; lockstepMath.IsNaN(float64(v720)) {
+			v720 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v721 = v720; v709 {
+			v721 = v717
+		}
+		v722, v723, v724 = v719, v691, v721
+	b43:
+		v725 = float32(v457 * v494)
+		v726 = float32(v457 * v489)
+		if v727 = v459; lockstepMath.IsNaN(float64(v727)) {
+			v727 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v728 = lockstepMath.Float32bits(v727)
+		v729 = v728 ^ uint32(0x80000000)
+		v730 = lockstepMath.Float32frombits(v729)
+		v731 = float32(v692 * v725)
+		v732 = lockstepRT.FMA32(v664, v726, v731)
+		if !v695 {
+			goto b45
+		}
+		v733 = float32(v664 * v666)
+		v734 = float32(v665 * v726)
+		v735 = -v734
+		v736 = lockstepRT.FMA32(v733, v725, v735)
+		v737 = float32(v736 / v669)
+		v738 = lockstepRT.FMA32(v664, v730, v737)
+		v739 = float32(v732 / v669)
+		v740 = lockstepRT.FMA32(v665, v730, v739)
+		v741 = float32(v669 * v725)
+		v742 = -v741
+		v743 = lockstepRT.FMA32(v666, v730, v742)
+		if v744 = v738; lockstepMath.IsNaN(float64(v744)) {
+			v744 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v745 = v743; lockstepMath.IsNaN(float64(v745)) {
+			v745 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v755, v756, v757 = v744, v740, v745
+		goto b46
+	b45:
+		v746 = v666 < lockstepMath.Float32frombits(0x0)
+		if v747 = v725; lockstepMath.IsNaN(float64(v747)) {
+			v747 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v748 = lockstepMath.Float32bits(v747)
+		v749 = v748 ^ uint32(0x80000000)
+		v750 = lockstepMath.Float32frombits(v749)
+		if v751 = v725; lockstepMath.IsNaN(float64(v751)) {
+			v751 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v752 = v751; v746 {
+			v752 = v750
+		}
+		if v753 = v459; lockstepMath.IsNaN(float64(v753)) {
+			v753 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v754 = v730; v746 {
+			v754 = v753
+		}
+		v755, v756, v757 = v752, v726, v754
 	b46:
-		v1086 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+32)))
-		v1087 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+36)))
-		v1088 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+40)))
-		v1089 = float32(v1087 * v1087)
-		v1090 = lockstepRT.FMA32(v1086, v1086, v1089)
-		v1091 = float32(lockstepMath.Sqrt(float64(v1090)))
-		v1092 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+16)))
-		v1093 = float32(*(*float32)(lockstepUnsafe.Add(m4, v52)))
-		v1094 = lockstepRT.FMA32(v924, v1092, v1093)
-		v1095 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+20)))
-		v1096 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+4)))
-		v1097 = lockstepRT.FMA32(v924, v1095, v1096)
-		v1098 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+24)))
-		v1099 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+8)))
-		v1100 = lockstepRT.FMA32(v924, v1098, v1099)
-		v1101 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+12)))
-		v1102 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+28)))
-		v1103 = float32(v924 * v1102)
-		v1104 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+76)))
-		v1105 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
-		v1106 = v1104 - v1105
-		v1107 = float32(v924 * v1106)
-		v1108 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v52)+72)))
-		v1109 = lockstepRT.FMA32(v1107, float32(0x1p-01), v1108)
-		v1110 = float32(v1103 / v1109)
-		v1111 = v1101 + v1110
-		v1112 = float32(v578 * v762)
-		v1113 = float32(v578 * v757)
-		v1114 = float32(v1087 * v1088)
-		v1115 = float32(v1114 * v1112)
-		v1116 = lockstepRT.FMA32(v1086, v1113, v1115)
-		v1117 = lockstepMath.Float32frombits(0x0) < v1091
-		if !v1117 {
-			goto b48
-		}
-		v1118 = float32(v1086 * v1088)
-		v1119 = float32(v1087 * v1113)
-		v1120 = -v1119
-		v1121 = lockstepRT.FMA32(v1118, v1112, v1120)
-		v1122 = float32(v1121 / v1091)
-		v1123 = lockstepRT.FMA32(v1086, v564, v1122)
-		v1124 = float32(v1116 / v1091)
-		v1125 = lockstepRT.FMA32(v1087, v564, v1124)
-		v1126 = float32(v1091 * v1112)
-		v1127 = -v1126
-		v1128 = lockstepRT.FMA32(v1088, v564, v1127)
-		if v1129 = v1123; lockstepMath.IsNaN(float64(v1129)) {
-			v1129 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1130 = v1128; lockstepMath.IsNaN(float64(v1130)) {
-			v1130 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1144, v1145, v1146 = v1129, v1125, v1130
-		goto b49
-	b48:
-		v1131 = v1088 < lockstepMath.Float32frombits(0x0)
-		if v1132 = v1112; lockstepMath.IsNaN(float64(v1132)) {
-			v1132 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1133 = lockstepMath.Float32bits(v1132)
-		v1134 = v1133 ^ uint32(0x80000000)
-		v1135 = lockstepMath.Float32frombits(v1134)
-		if v1136 = v564; lockstepMath.IsNaN(float64(v1136)) {
-			v1136 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1137 = lockstepMath.Float32bits(v1136)
-		v1138 = v1137 ^ uint32(0x80000000)
-		v1139 = lockstepMath.Float32frombits(v1138)
-		if v1140 = v1112; lockstepMath.IsNaN(float64(v1140)) {
-			v1140 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1141 = v1140; v1131 {
-			v1141 = v1135
-		}
-		if v1142 = v564; lockstepMath.IsNaN(float64(v1142)) {
-			v1142 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1143 = v1142; v1131 {
-			v1143 = v1139
-		}
-		v1144, v1145, v1146 = v1141, v1113, v1143
-	b49:
-		v1147 = float32(v564 * v762)
-		v1148 = float32(v564 * v757)
-		if v1149 = v578; lockstepMath.IsNaN(float64(v1149)) {
-			v1149 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1150 = lockstepMath.Float32bits(v1149)
-		v1151 = v1150 ^ uint32(0x80000000)
-		v1152 = lockstepMath.Float32frombits(v1151)
-		v1153 = float32(v1114 * v1147)
-		v1154 = lockstepRT.FMA32(v1086, v1148, v1153)
-		if !v1117 {
-			goto b51
-		}
-		v1155 = float32(v1086 * v1088)
-		v1156 = float32(v1087 * v1148)
-		v1157 = -v1156
-		v1158 = lockstepRT.FMA32(v1155, v1147, v1157)
-		v1159 = float32(v1158 / v1091)
-		v1160 = lockstepRT.FMA32(v1086, v1152, v1159)
-		v1161 = float32(v1154 / v1091)
-		v1162 = lockstepRT.FMA32(v1087, v1152, v1161)
-		v1163 = float32(v1091 * v1147)
-		v1164 = -v1163
-		v1165 = lockstepRT.FMA32(v1088, v1152, v1164)
-		if v1166 = v1160; lockstepMath.IsNaN(float64(v1166)) {
-			v1166 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1167 = v1165; lockstepMath.IsNaN(float64(v1167)) {
-			v1167 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1177, v1178, v1179 = v1166, v1162, v1167
-		goto b52
-	b51:
-		v1168 = v1088 < lockstepMath.Float32frombits(0x0)
-		if v1169 = v1147; lockstepMath.IsNaN(float64(v1169)) {
-			v1169 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1170 = lockstepMath.Float32bits(v1169)
-		v1171 = v1170 ^ uint32(0x80000000)
-		v1172 = lockstepMath.Float32frombits(v1171)
-		if v1173 = v1147; lockstepMath.IsNaN(float64(v1173)) {
-			v1173 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1174 = v1173; v1168 {
-			v1174 = v1172
-		}
-		if v1175 = v578; lockstepMath.IsNaN(float64(v1175)) {
-			v1175 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1176 = v1152; v1168 {
-			v1176 = v1175
-		}
-		v1177, v1178, v1179 = v1174, v1148, v1176
-	b52:
-		v1180 = v69 << uint32(0x18)
+		v758 = v79 << uint32(0x18)
 		if v0 >= v11 {
 			c.Fail(item, 3)
 			return
 		}
-		v1181 = v0
-		v1182 = v1181 << uint32(0x6)
-		if v1183 = v1094; lockstepMath.IsNaN(float64(v1183)) {
-			v1183 = lockstepMath.Float32frombits(0x7fffffff)
+		v759 = v0
+		v760 = v759 << uint32(0x6)
+		if v761 = v672; lockstepMath.IsNaN(float64(v761)) {
+			v761 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1182)) = v1183
-		if v1185 = v1097; lockstepMath.IsNaN(float64(v1185)) {
-			v1185 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v760)) = v761
+		if v763 = v675; lockstepMath.IsNaN(float64(v763)) {
+			v763 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+4)) = v1185
-		if v1187 = v1100; lockstepMath.IsNaN(float64(v1187)) {
-			v1187 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+4)) = v763
+		if v765 = v678; lockstepMath.IsNaN(float64(v765)) {
+			v765 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+8)) = v1187
-		if v1189 = v1111; lockstepMath.IsNaN(float64(v1189)) {
-			v1189 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+8)) = v765
+		if v767 = v689; lockstepMath.IsNaN(float64(v767)) {
+			v767 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+12)) = v1189
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+16)) = v1144
-		if v1192 = v1145; lockstepMath.IsNaN(float64(v1192)) {
-			v1192 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+12)) = v767
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+16)) = v722
+		if v770 = v723; lockstepMath.IsNaN(float64(v770)) {
+			v770 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+20)) = v1192
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+24)) = v1146
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+32)) = v1177
-		if v1197 = v1178; lockstepMath.IsNaN(float64(v1197)) {
-			v1197 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+20)) = v770
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+24)) = v724
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v760)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+32)) = v755
+		if v775 = v756; lockstepMath.IsNaN(float64(v775)) {
+			v775 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+36)) = v1197
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+40)) = v1179
-		if v1200 = v553; lockstepMath.IsNaN(float64(v1200)) {
-			v1200 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+36)) = v775
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+40)) = v757
+		if v778 = v458; lockstepMath.IsNaN(float64(v778)) {
+			v778 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1182)+44)) = v1200
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+52)) = v1180
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+56)) = v67
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1182)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+44)) = v778
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v760)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v760)+52)) = v758
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v760)+56)) = v77
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v760)+60)) = uint32(0x1)
+		goto b81
+	b47:
+		v784 = v5 >> uint32(0x2)
+		v785 = uint32(v69)
+		v786 = uint32(v784)
+		v787 = v784 >> uint32(0x20)
+		v788 = uint32(v787)
+		v789 = uint32(v68)
+		v790 = v68 >> uint32(0x20)
+		v791 = uint32(v790)
+		v792 = uint32(v6)
+		v793 = v6 >> uint32(0x20)
+		v794 = uint32(v793)
+		v795 = uint64(v786)
+		v796 = v795 * uint64(0xd2511f53)
+		v797 = uint64(v789)
+		v798 = v797 * uint64(0xcd9e8d57)
+		v799 = v788 ^ v792
+		v800 = v798 >> uint32(0x20)
+		v801 = uint32(v800)
+		v802 = v799 ^ v801
+		v803 = uint32(v798)
+		v804 = v791 ^ v794
+		v805 = v796 >> uint32(0x20)
+		v806 = uint32(v805)
+		v807 = v804 ^ v806
+		v808 = uint32(v796)
+		v809 = v792 + uint32(0x9e3779b9)
+		v810 = v794 + uint32(0xbb67ae85)
+		v811 = uint64(v802)
+		v812 = v811 * uint64(0xd2511f53)
+		v813 = uint64(v807)
+		v814 = v813 * uint64(0xcd9e8d57)
+		v815 = v803 ^ v809
+		v816 = v814 >> uint32(0x20)
+		v817 = uint32(v816)
+		v818 = v815 ^ v817
+		v819 = uint32(v814)
+		v820 = v808 ^ v810
+		v821 = v812 >> uint32(0x20)
+		v822 = uint32(v821)
+		v823 = v820 ^ v822
+		v824 = uint32(v812)
+		v825 = v792 + uint32(0x3c6ef372)
+		v826 = v794 + uint32(0x76cf5d0a)
+		v827 = uint64(v818)
+		v828 = v827 * uint64(0xd2511f53)
+		v829 = uint64(v823)
+		v830 = v829 * uint64(0xcd9e8d57)
+		v831 = v819 ^ v825
+		v832 = v830 >> uint32(0x20)
+		v833 = uint32(v832)
+		v834 = v831 ^ v833
+		v835 = uint32(v830)
+		v836 = v824 ^ v826
+		v837 = v828 >> uint32(0x20)
+		v838 = uint32(v837)
+		v839 = v836 ^ v838
+		v840 = uint32(v828)
+		v841 = v792 + uint32(0xdaa66d2b)
+		v842 = v794 + uint32(0x32370b8f)
+		v843 = uint64(v834)
+		v844 = v843 * uint64(0xd2511f53)
+		v845 = uint64(v839)
+		v846 = v845 * uint64(0xcd9e8d57)
+		v847 = v835 ^ v841
+		v848 = v846 >> uint32(0x20)
+		v849 = uint32(v848)
+		v850 = v847 ^ v849
+		v851 = uint32(v846)
+		v852 = v840 ^ v842
+		v853 = v844 >> uint32(0x20)
+		v854 = uint32(v853)
+		v855 = v852 ^ v854
+		v856 = uint32(v844)
+		v857 = v792 + uint32(0x78dde6e4)
+		v858 = v794 + uint32(0xed9eba14)
+		v859 = uint64(v850)
+		v860 = v859 * uint64(0xd2511f53)
+		v861 = uint64(v855)
+		v862 = v861 * uint64(0xcd9e8d57)
+		v863 = v851 ^ v857
+		v864 = v862 >> uint32(0x20)
+		v865 = uint32(v864)
+		v866 = v863 ^ v865
+		v867 = uint32(v862)
+		v868 = v856 ^ v858
+		v869 = v860 >> uint32(0x20)
+		v870 = uint32(v869)
+		v871 = v868 ^ v870
+		v872 = uint32(v860)
+		v873 = v792 + uint32(0x1715609d)
+		v874 = v794 + uint32(0xa9066899)
+		v875 = uint64(v866)
+		v876 = v875 * uint64(0xd2511f53)
+		v877 = uint64(v871)
+		v878 = v877 * uint64(0xcd9e8d57)
+		v879 = v867 ^ v873
+		v880 = v878 >> uint32(0x20)
+		v881 = uint32(v880)
+		v882 = v879 ^ v881
+		v883 = uint32(v878)
+		v884 = v872 ^ v874
+		v885 = v876 >> uint32(0x20)
+		v886 = uint32(v885)
+		v887 = v884 ^ v886
+		v888 = uint32(v876)
+		v889 = v792 + uint32(0xb54cda56)
+		v890 = v794 + uint32(0x646e171e)
+		v891 = uint64(v882)
+		v892 = v891 * uint64(0xd2511f53)
+		v893 = uint64(v887)
+		v894 = v893 * uint64(0xcd9e8d57)
+		v895 = v883 ^ v889
+		v896 = v894 >> uint32(0x20)
+		v897 = uint32(v896)
+		v898 = v895 ^ v897
+		v899 = uint32(v894)
+		v900 = v888 ^ v890
+		v901 = v892 >> uint32(0x20)
+		v902 = uint32(v901)
+		v903 = v900 ^ v902
+		v904 = uint32(v892)
+		v905 = v792 + uint32(0x5384540f)
+		v906 = v794 + uint32(0x1fd5c5a3)
+		v907 = uint64(v898)
+		v908 = v907 * uint64(0xd2511f53)
+		v909 = uint64(v903)
+		v910 = v909 * uint64(0xcd9e8d57)
+		v911 = v899 ^ v905
+		v912 = v910 >> uint32(0x20)
+		v913 = uint32(v912)
+		v914 = v911 ^ v913
+		v915 = uint32(v910)
+		v916 = v904 ^ v906
+		v917 = v908 >> uint32(0x20)
+		v918 = uint32(v917)
+		v919 = v916 ^ v918
+		v920 = uint32(v908)
+		v921 = v792 + uint32(0xf1bbcdc8)
+		v922 = v794 + uint32(0xdb3d7428)
+		v923 = uint64(v914)
+		v924 = v923 * uint64(0xd2511f53)
+		v925 = uint64(v919)
+		v926 = v925 * uint64(0xcd9e8d57)
+		v927 = v915 ^ v921
+		v928 = v926 >> uint32(0x20)
+		v929 = uint32(v928)
+		v930 = v927 ^ v929
+		v931 = uint32(v926)
+		v932 = v920 ^ v922
+		v933 = v924 >> uint32(0x20)
+		v934 = uint32(v933)
+		v935 = v932 ^ v934
+		v936 = uint32(v924)
+		v937 = v792 + uint32(0x8ff34781)
+		v938 = v794 + uint32(0x96a522ad)
+		v939 = uint64(v930)
+		v940 = v939 * uint64(0xd2511f53)
+		v941 = uint64(v935)
+		v942 = v941 * uint64(0xcd9e8d57)
+		v943 = v931 ^ v937
+		v944 = v942 >> uint32(0x20)
+		v945 = uint32(v944)
+		v946 = v943 ^ v945
+		v947 = uint32(v942)
+		v948 = v936 ^ v938
+		v949 = v940 >> uint32(0x20)
+		v950 = uint32(v949)
+		v951 = v948 ^ v950
+		v952 = uint32(v940)
+		v953 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+48)))
+		v954 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+52)))
+		v955 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+56)))
+		v956 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+60)))
+		v957, v958, v959, v960, v961, v962, v963 = v946, v947, v951, v952, uint64(0x0), v785, v784
+	b48:
+		v964 = v962 == uint32(0x1)
+		if v965 = v957; v964 {
+			v965 = v958
+		}
+		v966 = v962 == uint32(0x2)
+		if v967 = v965; v966 {
+			v967 = v959
+		}
+		v968 = v962 == uint32(0x3)
+		if v969 = v967; v968 {
+			v969 = v960
+		}
+		v970 = v962 + uint32(0x1)
+		v971 = v970 & uint32(0x3)
+		v972 = v971 == uint32(0x0)
+		if !v972 {
+			goto b50
+		}
+		v973 = v963 + uint64(0x1)
+		v974 = uint32(v973)
+		v975 = v973 >> uint32(0x20)
+		v976 = uint32(v975)
+		v977 = uint64(v974)
+		v978 = v977 * uint64(0xd2511f53)
+		v979 = v976 ^ v792
+		v980 = v979 ^ v801
+		v981 = v978 >> uint32(0x20)
+		v982 = uint32(v981)
+		v983 = v804 ^ v982
+		v984 = uint32(v978)
+		v985 = uint64(v980)
+		v986 = v985 * uint64(0xd2511f53)
+		v987 = uint64(v983)
+		v988 = v987 * uint64(0xcd9e8d57)
+		v989 = v988 >> uint32(0x20)
+		v990 = uint32(v989)
+		v991 = v815 ^ v990
+		v992 = uint32(v988)
+		v993 = v984 ^ v810
+		v994 = v986 >> uint32(0x20)
+		v995 = uint32(v994)
+		v996 = v993 ^ v995
+		v997 = uint32(v986)
+		v998 = uint64(v991)
+		v999 = v998 * uint64(0xd2511f53)
+		v1000 = uint64(v996)
+		v1001 = v1000 * uint64(0xcd9e8d57)
+		v1002 = v992 ^ v825
+		v1003 = v1001 >> uint32(0x20)
+		v1004 = uint32(v1003)
+		v1005 = v1002 ^ v1004
+		v1006 = uint32(v1001)
+		v1007 = v997 ^ v826
+		v1008 = v999 >> uint32(0x20)
+		v1009 = uint32(v1008)
+		v1010 = v1007 ^ v1009
+		v1011 = uint32(v999)
+		v1012 = uint64(v1005)
+		v1013 = v1012 * uint64(0xd2511f53)
+		v1014 = uint64(v1010)
+		v1015 = v1014 * uint64(0xcd9e8d57)
+		v1016 = v1006 ^ v841
+		v1017 = v1015 >> uint32(0x20)
+		v1018 = uint32(v1017)
+		v1019 = v1016 ^ v1018
+		v1020 = uint32(v1015)
+		v1021 = v1011 ^ v842
+		v1022 = v1013 >> uint32(0x20)
+		v1023 = uint32(v1022)
+		v1024 = v1021 ^ v1023
+		v1025 = uint32(v1013)
+		v1026 = uint64(v1019)
+		v1027 = v1026 * uint64(0xd2511f53)
+		v1028 = uint64(v1024)
+		v1029 = v1028 * uint64(0xcd9e8d57)
+		v1030 = v1020 ^ v857
+		v1031 = v1029 >> uint32(0x20)
+		v1032 = uint32(v1031)
+		v1033 = v1030 ^ v1032
+		v1034 = uint32(v1029)
+		v1035 = v1025 ^ v858
+		v1036 = v1027 >> uint32(0x20)
+		v1037 = uint32(v1036)
+		v1038 = v1035 ^ v1037
+		v1039 = uint32(v1027)
+		v1040 = uint64(v1033)
+		v1041 = v1040 * uint64(0xd2511f53)
+		v1042 = uint64(v1038)
+		v1043 = v1042 * uint64(0xcd9e8d57)
+		v1044 = v1034 ^ v873
+		v1045 = v1043 >> uint32(0x20)
+		v1046 = uint32(v1045)
+		v1047 = v1044 ^ v1046
+		v1048 = uint32(v1043)
+		v1049 = v1039 ^ v874
+		v1050 = v1041 >> uint32(0x20)
+		v1051 = uint32(v1050)
+		v1052 = v1049 ^ v1051
+		v1053 = uint32(v1041)
+		v1054 = uint64(v1047)
+		v1055 = v1054 * uint64(0xd2511f53)
+		v1056 = uint64(v1052)
+		v1057 = v1056 * uint64(0xcd9e8d57)
+		v1058 = v1048 ^ v889
+		v1059 = v1057 >> uint32(0x20)
+		v1060 = uint32(v1059)
+		v1061 = v1058 ^ v1060
+		v1062 = uint32(v1057)
+		v1063 = v1053 ^ v890
+		v1064 = v1055 >> uint32(0x20)
+		v1065 = uint32(v1064)
+		v1066 = v1063 ^ v1065
+		v1067 = uint32(v1055)
+		v1068 = uint64(v1061)
+		v1069 = v1068 * uint64(0xd2511f53)
+		v1070 = uint64(v1066)
+		v1071 = v1070 * uint64(0xcd9e8d57)
+		v1072 = v1062 ^ v905
+		v1073 = v1071 >> uint32(0x20)
+		v1074 = uint32(v1073)
+		v1075 = v1072 ^ v1074
+		v1076 = uint32(v1071)
+		v1077 = v1067 ^ v906
+		v1078 = v1069 >> uint32(0x20)
+		v1079 = uint32(v1078)
+		v1080 = v1077 ^ v1079
+		v1081 = uint32(v1069)
+		v1082 = uint64(v1075)
+		v1083 = v1082 * uint64(0xd2511f53)
+		v1084 = uint64(v1080)
+		v1085 = v1084 * uint64(0xcd9e8d57)
+		v1086 = v1076 ^ v921
+		v1087 = v1085 >> uint32(0x20)
+		v1088 = uint32(v1087)
+		v1089 = v1086 ^ v1088
+		v1090 = uint32(v1085)
+		v1091 = v1081 ^ v922
+		v1092 = v1083 >> uint32(0x20)
+		v1093 = uint32(v1092)
+		v1094 = v1091 ^ v1093
+		v1095 = uint32(v1083)
+		v1096 = uint64(v1089)
+		v1097 = v1096 * uint64(0xd2511f53)
+		v1098 = uint64(v1094)
+		v1099 = v1098 * uint64(0xcd9e8d57)
+		v1100 = v1090 ^ v937
+		v1101 = v1099 >> uint32(0x20)
+		v1102 = uint32(v1101)
+		v1103 = v1100 ^ v1102
+		v1104 = uint32(v1099)
+		v1105 = v1095 ^ v938
+		v1106 = v1097 >> uint32(0x20)
+		v1107 = uint32(v1106)
+		v1108 = v1105 ^ v1107
+		v1109 = uint32(v1097)
+		v1110, v1111, v1112, v1113, v1114 = v1103, v1104, v1108, v1109, v973
+		goto b51
+	b50:
+		v1110, v1111, v1112, v1113, v1114 = v957, v958, v959, v960, v963
+	b51:
+		v1115 = float32(v969)
+		v1116 = float32(v1115*float32(0x1p-32)) + float32(0x1p-33)
+		v1117 = v971 == uint32(0x1)
+		if v1118 = v1110; v1117 {
+			v1118 = v1111
+		}
+		v1119 = v971 == uint32(0x2)
+		if v1120 = v1118; v1119 {
+			v1120 = v1112
+		}
+		v1121 = v971 == uint32(0x3)
+		if v1122 = v1120; v1121 {
+			v1122 = v1113
+		}
+		v1123 = v971 + uint32(0x1)
+		v1124 = v1123 & uint32(0x3)
+		v1125 = v1124 == uint32(0x0)
+		if !v1125 {
+			goto b53
+		}
+		v1126 = v1114 + uint64(0x1)
+		v1127 = uint32(v1126)
+		v1128 = v1126 >> uint32(0x20)
+		v1129 = uint32(v1128)
+		v1130 = uint64(v1127)
+		v1131 = v1130 * uint64(0xd2511f53)
+		v1132 = v1129 ^ v792
+		v1133 = v1132 ^ v801
+		v1134 = v1131 >> uint32(0x20)
+		v1135 = uint32(v1134)
+		v1136 = v804 ^ v1135
+		v1137 = uint32(v1131)
+		v1138 = uint64(v1133)
+		v1139 = v1138 * uint64(0xd2511f53)
+		v1140 = uint64(v1136)
+		v1141 = v1140 * uint64(0xcd9e8d57)
+		v1142 = v1141 >> uint32(0x20)
+		v1143 = uint32(v1142)
+		v1144 = v815 ^ v1143
+		v1145 = uint32(v1141)
+		v1146 = v1137 ^ v810
+		v1147 = v1139 >> uint32(0x20)
+		v1148 = uint32(v1147)
+		v1149 = v1146 ^ v1148
+		v1150 = uint32(v1139)
+		v1151 = uint64(v1144)
+		v1152 = v1151 * uint64(0xd2511f53)
+		v1153 = uint64(v1149)
+		v1154 = v1153 * uint64(0xcd9e8d57)
+		v1155 = v1145 ^ v825
+		v1156 = v1154 >> uint32(0x20)
+		v1157 = uint32(v1156)
+		v1158 = v1155 ^ v1157
+		v1159 = uint32(v1154)
+		v1160 = v1150 ^ v826
+		v1161 = v1152 >> uint32(0x20)
+		v1162 = uint32(v1161)
+		v1163 = v1160 ^ v1162
+		v1164 = uint32(v1152)
+		v1165 = uint64(v1158)
+		v1166 = v1165 * uint64(0xd2511f53)
+		v1167 = uint64(v1163)
+		v1168 = v1167 * uint64(0xcd9e8d57)
+		v1169 = v1159 ^ v841
+		v1170 = v1168 >> uint32(0x20)
+		v1171 = uint32(v1170)
+		v1172 = v1169 ^ v1171
+		v1173 = uint32(v1168)
+		v1174 = v1164 ^ v842
+		v1175 = v1166 >> uint32(0x20)
+		v1176 = uint32(v1175)
+		v1177 = v1174 ^ v1176
+		v1178 = uint32(v1166)
+		v1179 = uint64(v1172)
+		v1180 = v1179 * uint64(0xd2511f53)
+		v1181 = uint64(v1177)
+		v1182 = v1181 * uint64(0xcd9e8d57)
+		v1183 = v1173 ^ v857
+		v1184 = v1182 >> uint32(0x20)
+		v1185 = uint32(v1184)
+		v1186 = v1183 ^ v1185
+		v1187 = uint32(v1182)
+		v1188 = v1178 ^ v858
+		v1189 = v1180 >> uint32(0x20)
+		v1190 = uint32(v1189)
+		v1191 = v1188 ^ v1190
+		v1192 = uint32(v1180)
+		v1193 = uint64(v1186)
+		v1194 = v1193 * uint64(0xd2511f53)
+		v1195 = uint64(v1191)
+		v1196 = v1195 * uint64(0xcd9e8d57)
+		v1197 = v1187 ^ v873
+		v1198 = v1196 >> uint32(0x20)
+		v1199 = uint32(v1198)
+		v1200 = v1197 ^ v1199
+		v1201 = uint32(v1196)
+		v1202 = v1192 ^ v874
+		v1203 = v1194 >> uint32(0x20)
+		v1204 = uint32(v1203)
+		v1205 = v1202 ^ v1204
+		v1206 = uint32(v1194)
+		v1207 = uint64(v1200)
+		v1208 = v1207 * uint64(0xd2511f53)
+		v1209 = uint64(v1205)
+		v1210 = v1209 * uint64(0xcd9e8d57)
+		v1211 = v1201 ^ v889
+		v1212 = v1210 >> uint32(0x20)
+		v1213 = uint32(v1212)
+		v1214 = v1211 ^ v1213
+		v1215 = uint32(v1210)
+		v1216 = v1206 ^ v890
+		v1217 = v1208 >> uint32(0x20)
+		v1218 = uint32(v1217)
+		v1219 = v1216 ^ v1218
+		v1220 = uint32(v1208)
+		v1221 = uint64(v1214)
+		v1222 = v1221 * uint64(0xd2511f53)
+		v1223 = uint64(v1219)
+		v1224 = v1223 * uint64(0xcd9e8d57)
+		v1225 = v1215 ^ v905
+		v1226 = v1224 >> uint32(0x20)
+		v1227 = uint32(v1226)
+		v1228 = v1225 ^ v1227
+		v1229 = uint32(v1224)
+		v1230 = v1220 ^ v906
+		v1231 = v1222 >> uint32(0x20)
+		v1232 = uint32(v1231)
+		v1233 = v1230 ^ v1232
+		v1234 = uint32(v1222)
+		v1235 = uint64(v1228)
+		v1236 = v1235 * uint64(0xd2511f53)
+		v1237 = uint64(v1233)
+		v1238 = v1237 * uint64(0xcd9e8d57)
+		v1239 = v1229 ^ v921
+		v1240 = v1238 >> uint32(0x20)
+		v1241 = uint32(v1240)
+		v1242 = v1239 ^ v1241
+		v1243 = uint32(v1238)
+		v1244 = v1234 ^ v922
+		v1245 = v1236 >> uint32(0x20)
+		v1246 = uint32(v1245)
+		v1247 = v1244 ^ v1246
+		v1248 = uint32(v1236)
+		v1249 = uint64(v1242)
+		v1250 = v1249 * uint64(0xd2511f53)
+		v1251 = uint64(v1247)
+		v1252 = v1251 * uint64(0xcd9e8d57)
+		v1253 = v1243 ^ v937
+		v1254 = v1252 >> uint32(0x20)
+		v1255 = uint32(v1254)
+		v1256 = v1253 ^ v1255
+		v1257 = uint32(v1252)
+		v1258 = v1248 ^ v938
+		v1259 = v1250 >> uint32(0x20)
+		v1260 = uint32(v1259)
+		v1261 = v1258 ^ v1260
+		v1262 = uint32(v1250)
+		v1263, v1264, v1265, v1266, v1267 = v1256, v1257, v1261, v1262, v1126
+		goto b54
+	b53:
+		v1263, v1264, v1265, v1266, v1267 = v1110, v1111, v1112, v1113, v1114
+	b54:
+		v1268 = float32(v1122)
+		v1269 = float32(v1268*float32(0x1p-32)) + float32(0x1p-33)
+		v1270 = float32(v953 * v954)
+		v1271 = v954 - v953
+		v1272 = lockstepRT.FMA32(v1116, v1271, v953)
+		v1273 = float32(v1270 / v1272)
+		v1274 = v1273 - v7
+		v1275 = v8 == float32(0x1p+00)
+		if !v1275 {
+			goto b56
+		}
+		v1277 = v1274
+		goto b57
+	b56:
+		v1276 = float32(v1274 / v8)
+		v1277 = v1276
+	b57:
+		v1278 = uint64(v9)
+		v1279 = v1277 + float32(0x1p-01)
+		v1280 = float32(int64(v1278))
+		v1281 = float32(v1279 / v1280)
+		v1282 = c.Sample(5, v1281, v66)
+		v1283 = v1282[0]
+		v1284 = float32(v955 / v1283)
+		v1285 = float32(0x1p+00) - v1284
+		v1286 = v1284 + float32(0x1p+00)
+		v1287 = float32(v1285 * v1286)
+		v1288 = lockstepMath.Float32frombits(0x0) < v1287
+		if v1289 = lockstepMath.Float32frombits(0x0); v1288 {
+			v1289 = v1287
+		}
+		v1290 = float32(v1269 * v956)
+		v1291 = v1289 < v1290
+		if !v1291 {
+			goto b61
+		}
+		v1292 = v961 + uint64(0x1)
+		v1293 = int64(v1292) < int64(100)
+		if !v1293 {
+			goto b60
+		}
+		if budget -= 338; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v957, v958, v959, v960, v961, v962, v963 = v1263, v1264, v1265, v1266, v1292, v1124, v1267
+		goto b48
+	b60:
+		v1295 = uint64(0x0) < v10
+		if !v1295 {
+			c.Fail(item, 2)
+			return
+		}
+		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
+		goto b62
+	b61:
+	b62:
+		v1298 = float32(lockstepMath.Sqrt(float64(v1289)))
+		v1299 = v1124 == uint32(0x1)
+		if v1300 = v1263; v1299 {
+			v1300 = v1264
+		}
+		v1301 = v1124 == uint32(0x2)
+		if v1302 = v1300; v1301 {
+			v1302 = v1265
+		}
+		v1303 = v1124 == uint32(0x3)
+		if v1304 = v1302; v1303 {
+			v1304 = v1266
+		}
+		v1305 = v1124 + uint32(0x1)
+		v1306 = v1305 & uint32(0x3)
+		v1307 = v1306 == uint32(0x0)
+		if !v1307 {
+			goto b64
+		}
+		v1308 = v1267 + uint64(0x1)
+		v1309 = uint32(v1308)
+		v1310 = v1308 >> uint32(0x20)
+		v1311 = uint32(v1310)
+		v1312 = uint64(v1309)
+		v1313 = v1312 * uint64(0xd2511f53)
+		v1314 = v1311 ^ v792
+		v1315 = v1314 ^ v801
+		v1316 = v1313 >> uint32(0x20)
+		v1317 = uint32(v1316)
+		v1318 = v804 ^ v1317
+		v1319 = uint32(v1313)
+		v1320 = uint64(v1315)
+		v1321 = v1320 * uint64(0xd2511f53)
+		v1322 = uint64(v1318)
+		v1323 = v1322 * uint64(0xcd9e8d57)
+		v1324 = v1323 >> uint32(0x20)
+		v1325 = uint32(v1324)
+		v1326 = v815 ^ v1325
+		v1327 = uint32(v1323)
+		v1328 = v1319 ^ v810
+		v1329 = v1321 >> uint32(0x20)
+		v1330 = uint32(v1329)
+		v1331 = v1328 ^ v1330
+		v1332 = uint32(v1321)
+		v1333 = uint64(v1326)
+		v1334 = v1333 * uint64(0xd2511f53)
+		v1335 = uint64(v1331)
+		v1336 = v1335 * uint64(0xcd9e8d57)
+		v1337 = v1327 ^ v825
+		v1338 = v1336 >> uint32(0x20)
+		v1339 = uint32(v1338)
+		v1340 = v1337 ^ v1339
+		v1341 = uint32(v1336)
+		v1342 = v1332 ^ v826
+		v1343 = v1334 >> uint32(0x20)
+		v1344 = uint32(v1343)
+		v1345 = v1342 ^ v1344
+		v1346 = uint32(v1334)
+		v1347 = uint64(v1340)
+		v1348 = v1347 * uint64(0xd2511f53)
+		v1349 = uint64(v1345)
+		v1350 = v1349 * uint64(0xcd9e8d57)
+		v1351 = v1341 ^ v841
+		v1352 = v1350 >> uint32(0x20)
+		v1353 = uint32(v1352)
+		v1354 = v1351 ^ v1353
+		v1355 = uint32(v1350)
+		v1356 = v1346 ^ v842
+		v1357 = v1348 >> uint32(0x20)
+		v1358 = uint32(v1357)
+		v1359 = v1356 ^ v1358
+		v1360 = uint32(v1348)
+		v1361 = uint64(v1354)
+		v1362 = v1361 * uint64(0xd2511f53)
+		v1363 = uint64(v1359)
+		v1364 = v1363 * uint64(0xcd9e8d57)
+		v1365 = v1355 ^ v857
+		v1366 = v1364 >> uint32(0x20)
+		v1367 = uint32(v1366)
+		v1368 = v1365 ^ v1367
+		v1369 = uint32(v1364)
+		v1370 = v1360 ^ v858
+		v1371 = v1362 >> uint32(0x20)
+		v1372 = uint32(v1371)
+		v1373 = v1370 ^ v1372
+		v1374 = uint32(v1362)
+		v1375 = uint64(v1368)
+		v1376 = v1375 * uint64(0xd2511f53)
+		v1377 = uint64(v1373)
+		v1378 = v1377 * uint64(0xcd9e8d57)
+		v1379 = v1369 ^ v873
+		v1380 = v1378 >> uint32(0x20)
+		v1381 = uint32(v1380)
+		v1382 = v1379 ^ v1381
+		v1383 = uint32(v1378)
+		v1384 = v1374 ^ v874
+		v1385 = v1376 >> uint32(0x20)
+		v1386 = uint32(v1385)
+		v1387 = v1384 ^ v1386
+		v1388 = uint32(v1376)
+		v1389 = uint64(v1382)
+		v1390 = v1389 * uint64(0xd2511f53)
+		v1391 = uint64(v1387)
+		v1392 = v1391 * uint64(0xcd9e8d57)
+		v1393 = v1383 ^ v889
+		v1394 = v1392 >> uint32(0x20)
+		v1395 = uint32(v1394)
+		v1396 = v1393 ^ v1395
+		v1397 = uint32(v1392)
+		v1398 = v1388 ^ v890
+		v1399 = v1390 >> uint32(0x20)
+		v1400 = uint32(v1399)
+		v1401 = v1398 ^ v1400
+		v1402 = uint32(v1390)
+		v1403 = uint64(v1396)
+		v1404 = v1403 * uint64(0xd2511f53)
+		v1405 = uint64(v1401)
+		v1406 = v1405 * uint64(0xcd9e8d57)
+		v1407 = v1397 ^ v905
+		v1408 = v1406 >> uint32(0x20)
+		v1409 = uint32(v1408)
+		v1410 = v1407 ^ v1409
+		v1411 = uint32(v1406)
+		v1412 = v1402 ^ v906
+		v1413 = v1404 >> uint32(0x20)
+		v1414 = uint32(v1413)
+		v1415 = v1412 ^ v1414
+		v1416 = uint32(v1404)
+		v1417 = uint64(v1410)
+		v1418 = v1417 * uint64(0xd2511f53)
+		v1419 = uint64(v1415)
+		v1420 = v1419 * uint64(0xcd9e8d57)
+		v1421 = v1411 ^ v921
+		v1422 = v1420 >> uint32(0x20)
+		v1423 = uint32(v1422)
+		v1424 = v1421 ^ v1423
+		v1425 = uint32(v1420)
+		v1426 = v1416 ^ v922
+		v1427 = v1418 >> uint32(0x20)
+		v1428 = uint32(v1427)
+		v1429 = v1426 ^ v1428
+		v1430 = uint32(v1418)
+		v1431 = uint64(v1424)
+		v1432 = v1431 * uint64(0xd2511f53)
+		v1433 = uint64(v1429)
+		v1434 = v1433 * uint64(0xcd9e8d57)
+		v1435 = v1425 ^ v937
+		v1436 = v1434 >> uint32(0x20)
+		v1437 = uint32(v1436)
+		v1438 = v1435 ^ v1437
+		v1439 = uint32(v1434)
+		v1440 = v1430 ^ v938
+		v1441 = v1432 >> uint32(0x20)
+		v1442 = uint32(v1441)
+		v1443 = v1440 ^ v1442
+		v1444 = uint32(v1432)
+		v1445, v1446, v1447, v1448, v1449 = v1438, v1439, v1443, v1444, v1308
+		goto b65
+	b64:
+		v1445, v1446, v1447, v1448, v1449 = v1263, v1264, v1265, v1266, v1267
+	b65:
+		v1450 = float32(v1304)
+		v1451 = float32(v1450*float32(0x1p-32)) + float32(0x1p-33)
+		v1452 = float32(v1451 * float32(0x1.921fb6p+02))
+		v1453 = float32(v1452 * float32(0x1.45f306p-01))
+		v1454 = float32(lockstepMath.RoundToEven(float64(v1453)))
+		v1455 = lockstepRT.Int32(float64(v1454))
+		v1456 = float32(int32(v1455))
+		v1457 = lockstepRT.FMA32(v1456, float32(-0x1.921fb4p+00), v1452)
+		v1458 = lockstepRT.FMA32(v1456, float32(-0x1.4442dp-24), v1457)
+		v1459 = lockstepRT.FMA32(v1456, float32(-0x1.84698ap-48), v1458)
+		v1460 = float32(v1459 * v1459)
+		v1461 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1460, float32(0x1.110bc8p-07))
+		v1462 = lockstepRT.FMA32(v1461, v1460, float32(-0x1.55555p-03))
+		v1463 = lockstepRT.FMA32(v1460, v1459, lockstepMath.Float32frombits(0x0))
+		v1464 = lockstepRT.FMA32(v1462, v1463, v1459)
+		v1465 = lockstepRT.FMA32(float32(0x1.9758p-16), v1460, float32(-0x1.6c0fdap-10))
+		v1466 = lockstepRT.FMA32(v1465, v1460, float32(0x1.555576p-05))
+		v1467 = lockstepRT.FMA32(v1466, v1460, float32(-0x1.fffffep-02))
+		v1468 = lockstepRT.FMA32(v1467, v1460, float32(0x1p+00))
+		v1469 = v1455 & uint32(0x1)
+		v1470 = v1469 == uint32(0x0)
+		if v1471 = v1468; v1470 {
+			v1471 = v1464
+		}
+		if v1472 = v1464; v1470 {
+			v1472 = v1468
+		}
+		v1473 = v1455 & uint32(0x2)
+		v1474 = v1473 == uint32(0x0)
+		v1475 = lockstepMath.Float32frombits(0x0) - v1471
+		if v1476 = v1475; v1474 {
+			v1476 = v1471
+		}
+		v1477 = v1455 + uint32(0x1)
+		v1478 = v1477 & uint32(0x2)
+		v1479 = v1478 == uint32(0x0)
+		v1480 = lockstepMath.Float32frombits(0x0) - v1472
+		if v1481 = v1480; v1479 {
+			v1481 = v1472
+		}
+		v1482 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+64)))
+		v1483 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+68)))
+		v1484, v1485, v1486, v1487, v1488, v1489 = v1445, v1446, v1447, v1448, v1306, v1449
+	b66:
+		v1490 = v1488 == uint32(0x1)
+		if v1491 = v1484; v1490 {
+			v1491 = v1485
+		}
+		v1492 = v1488 == uint32(0x2)
+		if v1493 = v1491; v1492 {
+			v1493 = v1486
+		}
+		v1494 = v1488 == uint32(0x3)
+		if v1495 = v1493; v1494 {
+			v1495 = v1487
+		}
+		v1496 = v1488 + uint32(0x1)
+		v1497 = v1496 & uint32(0x3)
+		v1498 = v1497 == uint32(0x0)
+		if !v1498 {
+			goto b68
+		}
+		v1499 = v1489 + uint64(0x1)
+		v1500 = uint32(v1499)
+		v1501 = v1499 >> uint32(0x20)
+		v1502 = uint32(v1501)
+		v1503 = uint64(v1500)
+		v1504 = v1503 * uint64(0xd2511f53)
+		v1505 = v1502 ^ v792
+		v1506 = v1505 ^ v801
+		v1507 = v1504 >> uint32(0x20)
+		v1508 = uint32(v1507)
+		v1509 = v804 ^ v1508
+		v1510 = uint32(v1504)
+		v1511 = uint64(v1506)
+		v1512 = v1511 * uint64(0xd2511f53)
+		v1513 = uint64(v1509)
+		v1514 = v1513 * uint64(0xcd9e8d57)
+		v1515 = v1514 >> uint32(0x20)
+		v1516 = uint32(v1515)
+		v1517 = v815 ^ v1516
+		v1518 = uint32(v1514)
+		v1519 = v1510 ^ v810
+		v1520 = v1512 >> uint32(0x20)
+		v1521 = uint32(v1520)
+		v1522 = v1519 ^ v1521
+		v1523 = uint32(v1512)
+		v1524 = uint64(v1517)
+		v1525 = v1524 * uint64(0xd2511f53)
+		v1526 = uint64(v1522)
+		v1527 = v1526 * uint64(0xcd9e8d57)
+		v1528 = v1518 ^ v825
+		v1529 = v1527 >> uint32(0x20)
+		v1530 = uint32(v1529)
+		v1531 = v1528 ^ v1530
+		v1532 = uint32(v1527)
+		v1533 = v1523 ^ v826
+		v1534 = v1525 >> uint32(0x20)
+		v1535 = uint32(v1534)
+		v1536 = v1533 ^ v1535
+		v1537 = uint32(v1525)
+		v1538 = uint64(v1531)
+		v1539 = v1538 * uint64(0xd2511f53)
+		v1540 = uint64(v1536)
+		v1541 = v1540 * uint64(0xcd9e8d57)
+		v1542 = v1532 ^ v841
+		v1543 = v1541 >> uint32(0x20)
+		v1544 = uint32(v1543)
+		v1545 = v1542 ^ v1544
+		v1546 = uint32(v1541)
+		v1547 = v1537 ^ v842
+		v1548 = v1539 >> uint32(0x20)
+		v1549 = uint32(v1548)
+		v1550 = v1547 ^ v1549
+		v1551 = uint32(v1539)
+		v1552 = uint64(v1545)
+		v1553 = v1552 * uint64(0xd2511f53)
+		v1554 = uint64(v1550)
+		v1555 = v1554 * uint64(0xcd9e8d57)
+		v1556 = v1546 ^ v857
+		v1557 = v1555 >> uint32(0x20)
+		v1558 = uint32(v1557)
+		v1559 = v1556 ^ v1558
+		v1560 = uint32(v1555)
+		v1561 = v1551 ^ v858
+		v1562 = v1553 >> uint32(0x20)
+		v1563 = uint32(v1562)
+		v1564 = v1561 ^ v1563
+		v1565 = uint32(v1553)
+		v1566 = uint64(v1559)
+		v1567 = v1566 * uint64(0xd2511f53)
+		v1568 = uint64(v1564)
+		v1569 = v1568 * uint64(0xcd9e8d57)
+		v1570 = v1560 ^ v873
+		v1571 = v1569 >> uint32(0x20)
+		v1572 = uint32(v1571)
+		v1573 = v1570 ^ v1572
+		v1574 = uint32(v1569)
+		v1575 = v1565 ^ v874
+		v1576 = v1567 >> uint32(0x20)
+		v1577 = uint32(v1576)
+		v1578 = v1575 ^ v1577
+		v1579 = uint32(v1567)
+		v1580 = uint64(v1573)
+		v1581 = v1580 * uint64(0xd2511f53)
+		v1582 = uint64(v1578)
+		v1583 = v1582 * uint64(0xcd9e8d57)
+		v1584 = v1574 ^ v889
+		v1585 = v1583 >> uint32(0x20)
+		v1586 = uint32(v1585)
+		v1587 = v1584 ^ v1586
+		v1588 = uint32(v1583)
+		v1589 = v1579 ^ v890
+		v1590 = v1581 >> uint32(0x20)
+		v1591 = uint32(v1590)
+		v1592 = v1589 ^ v1591
+		v1593 = uint32(v1581)
+		v1594 = uint64(v1587)
+		v1595 = v1594 * uint64(0xd2511f53)
+		v1596 = uint64(v1592)
+		v1597 = v1596 * uint64(0xcd9e8d57)
+		v1598 = v1588 ^ v905
+		v1599 = v1597 >> uint32(0x20)
+		v1600 = uint32(v1599)
+		v1601 = v1598 ^ v1600
+		v1602 = uint32(v1597)
+		v1603 = v1593 ^ v906
+		v1604 = v1595 >> uint32(0x20)
+		v1605 = uint32(v1604)
+		v1606 = v1603 ^ v1605
+		v1607 = uint32(v1595)
+		v1608 = uint64(v1601)
+		v1609 = v1608 * uint64(0xd2511f53)
+		v1610 = uint64(v1606)
+		v1611 = v1610 * uint64(0xcd9e8d57)
+		v1612 = v1602 ^ v921
+		v1613 = v1611 >> uint32(0x20)
+		v1614 = uint32(v1613)
+		v1615 = v1612 ^ v1614
+		v1616 = uint32(v1611)
+		v1617 = v1607 ^ v922
+		v1618 = v1609 >> uint32(0x20)
+		v1619 = uint32(v1618)
+		v1620 = v1617 ^ v1619
+		v1621 = uint32(v1609)
+		v1622 = uint64(v1615)
+		v1623 = v1622 * uint64(0xd2511f53)
+		v1624 = uint64(v1620)
+		v1625 = v1624 * uint64(0xcd9e8d57)
+		v1626 = v1616 ^ v937
+		v1627 = v1625 >> uint32(0x20)
+		v1628 = uint32(v1627)
+		v1629 = v1626 ^ v1628
+		v1630 = uint32(v1625)
+		v1631 = v1621 ^ v938
+		v1632 = v1623 >> uint32(0x20)
+		v1633 = uint32(v1632)
+		v1634 = v1631 ^ v1633
+		v1635 = uint32(v1623)
+		v1636, v1637, v1638, v1639, v1640 = v1629, v1630, v1634, v1635, v1499
+		goto b69
+	b68:
+		v1636, v1637, v1638, v1639, v1640 = v1484, v1485, v1486, v1487, v1489
+	b69:
+		v1641 = float32(v1495)
+		v1642 = float32(v1641*float32(0x1p-32)) + float32(0x1p-33)
+		v1643 = v1497 == uint32(0x1)
+		if v1644 = v1636; v1643 {
+			v1644 = v1637
+		}
+		v1645 = v1497 == uint32(0x2)
+		if v1646 = v1644; v1645 {
+			v1646 = v1638
+		}
+		v1647 = v1497 == uint32(0x3)
+		if v1648 = v1646; v1647 {
+			v1648 = v1639
+		}
+		v1649 = v1497 + uint32(0x1)
+		v1650 = v1649 & uint32(0x3)
+		v1651 = v1650 == uint32(0x0)
+		if !v1651 {
+			goto b71
+		}
+		v1652 = v1640 + uint64(0x1)
+		v1653 = uint32(v1652)
+		v1654 = v1652 >> uint32(0x20)
+		v1655 = uint32(v1654)
+		v1656 = uint64(v1653)
+		v1657 = v1656 * uint64(0xd2511f53)
+		v1658 = v1655 ^ v792
+		v1659 = v1658 ^ v801
+		v1660 = v1657 >> uint32(0x20)
+		v1661 = uint32(v1660)
+		v1662 = v804 ^ v1661
+		v1663 = uint32(v1657)
+		v1664 = uint64(v1659)
+		v1665 = v1664 * uint64(0xd2511f53)
+		v1666 = uint64(v1662)
+		v1667 = v1666 * uint64(0xcd9e8d57)
+		v1668 = v1667 >> uint32(0x20)
+		v1669 = uint32(v1668)
+		v1670 = v815 ^ v1669
+		v1671 = uint32(v1667)
+		v1672 = v1663 ^ v810
+		v1673 = v1665 >> uint32(0x20)
+		v1674 = uint32(v1673)
+		v1675 = v1672 ^ v1674
+		v1676 = uint32(v1665)
+		v1677 = uint64(v1670)
+		v1678 = v1677 * uint64(0xd2511f53)
+		v1679 = uint64(v1675)
+		v1680 = v1679 * uint64(0xcd9e8d57)
+		v1681 = v1671 ^ v825
+		v1682 = v1680 >> uint32(0x20)
+		v1683 = uint32(v1682)
+		v1684 = v1681 ^ v1683
+		v1685 = uint32(v1680)
+		v1686 = v1676 ^ v826
+		v1687 = v1678 >> uint32(0x20)
+		v1688 = uint32(v1687)
+		v1689 = v1686 ^ v1688
+		v1690 = uint32(v1678)
+		v1691 = uint64(v1684)
+		v1692 = v1691 * uint64(0xd2511f53)
+		v1693 = uint64(v1689)
+		v1694 = v1693 * uint64(0xcd9e8d57)
+		v1695 = v1685 ^ v841
+		v1696 = v1694 >> uint32(0x20)
+		v1697 = uint32(v1696)
+		v1698 = v1695 ^ v1697
+		v1699 = uint32(v1694)
+		v1700 = v1690 ^ v842
+		v1701 = v1692 >> uint32(0x20)
+		v1702 = uint32(v1701)
+		v1703 = v1700 ^ v1702
+		v1704 = uint32(v1692)
+		v1705 = uint64(v1698)
+		v1706 = v1705 * uint64(0xd2511f53)
+		v1707 = uint64(v1703)
+		v1708 = v1707 * uint64(0xcd9e8d57)
+		v1709 = v1699 ^ v857
+		v1710 = v1708 >> uint32(0x20)
+		v1711 = uint32(v1710)
+		v1712 = v1709 ^ v1711
+		v1713 = uint32(v1708)
+		v1714 = v1704 ^ v858
+		v1715 = v1706 >> uint32(0x20)
+		v1716 = uint32(v1715)
+		v1717 = v1714 ^ v1716
+		v1718 = uint32(v1706)
+		v1719 = uint64(v1712)
+		v1720 = v1719 * uint64(0xd2511f53)
+		v1721 = uint64(v1717)
+		v1722 = v1721 * uint64(0xcd9e8d57)
+		v1723 = v1713 ^ v873
+		v1724 = v1722 >> uint32(0x20)
+		v1725 = uint32(v1724)
+		v1726 = v1723 ^ v1725
+		v1727 = uint32(v1722)
+		v1728 = v1718 ^ v874
+		v1729 = v1720 >> uint32(0x20)
+		v1730 = uint32(v1729)
+		v1731 = v1728 ^ v1730
+		v1732 = uint32(v1720)
+		v1733 = uint64(v1726)
+		v1734 = v1733 * uint64(0xd2511f53)
+		v1735 = uint64(v1731)
+		v1736 = v1735 * uint64(0xcd9e8d57)
+		v1737 = v1727 ^ v889
+		v1738 = v1736 >> uint32(0x20)
+		v1739 = uint32(v1738)
+		v1740 = v1737 ^ v1739
+		v1741 = uint32(v1736)
+		v1742 = v1732 ^ v890
+		v1743 = v1734 >> uint32(0x20)
+		v1744 = uint32(v1743)
+		v1745 = v1742 ^ v1744
+		v1746 = uint32(v1734)
+		v1747 = uint64(v1740)
+		v1748 = v1747 * uint64(0xd2511f53)
+		v1749 = uint64(v1745)
+		v1750 = v1749 * uint64(0xcd9e8d57)
+		v1751 = v1741 ^ v905
+		v1752 = v1750 >> uint32(0x20)
+		v1753 = uint32(v1752)
+		v1754 = v1751 ^ v1753
+		v1755 = uint32(v1750)
+		v1756 = v1746 ^ v906
+		v1757 = v1748 >> uint32(0x20)
+		v1758 = uint32(v1757)
+		v1759 = v1756 ^ v1758
+		v1760 = uint32(v1748)
+		v1761 = uint64(v1754)
+		v1762 = v1761 * uint64(0xd2511f53)
+		v1763 = uint64(v1759)
+		v1764 = v1763 * uint64(0xcd9e8d57)
+		v1765 = v1755 ^ v921
+		v1766 = v1764 >> uint32(0x20)
+		v1767 = uint32(v1766)
+		v1768 = v1765 ^ v1767
+		v1769 = uint32(v1764)
+		v1770 = v1760 ^ v922
+		v1771 = v1762 >> uint32(0x20)
+		v1772 = uint32(v1771)
+		v1773 = v1770 ^ v1772
+		v1774 = uint32(v1762)
+		v1775 = uint64(v1768)
+		v1776 = v1775 * uint64(0xd2511f53)
+		v1777 = uint64(v1773)
+		v1778 = v1777 * uint64(0xcd9e8d57)
+		v1779 = v1769 ^ v937
+		v1780 = v1778 >> uint32(0x20)
+		v1781 = uint32(v1780)
+		v1782 = v1779 ^ v1781
+		v1783 = uint32(v1778)
+		v1784 = v1774 ^ v938
+		v1785 = v1776 >> uint32(0x20)
+		v1786 = uint32(v1785)
+		v1787 = v1784 ^ v1786
+		v1788 = uint32(v1776)
+		v1789, v1790, v1791, v1792, v1793 = v1782, v1783, v1787, v1788, v1652
+		goto b72
+	b71:
+		v1789, v1790, v1791, v1792, v1793 = v1636, v1637, v1638, v1639, v1640
+	b72:
+		v1794 = float32(v1648)
+		v1795 = float32(v1794*float32(0x1p-32)) + float32(0x1p-33)
+		v1796 = lockstepRT.Max(v1482, v1483)
+		v1797 = float32(v1795 * v1796)
+		v1798 = -v1642
+		v1799 = v1482 - v1483
+		v1800 = lockstepRT.FMA32(v1798, v1799, v1482)
+		v1801 = v1800 < v1797
+		if !v1801 {
+			goto b74
+		}
+		if budget -= 319; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v1484, v1485, v1486, v1487, v1488, v1489 = v1789, v1790, v1791, v1792, v1650, v1793
+		goto b66
+	b74:
+		v1803 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+32)))
+		v1804 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+36)))
+		v1805 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+40)))
+		v1806 = float32(v1804 * v1804)
+		v1807 = lockstepRT.FMA32(v1803, v1803, v1806)
+		v1808 = float32(lockstepMath.Sqrt(float64(v1807)))
+		v1809 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+16)))
+		v1810 = float32(*(*float32)(lockstepUnsafe.Add(m4, v60)))
+		v1811 = lockstepRT.FMA32(v1642, v1809, v1810)
+		v1812 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+20)))
+		v1813 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+4)))
+		v1814 = lockstepRT.FMA32(v1642, v1812, v1813)
+		v1815 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+24)))
+		v1816 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+8)))
+		v1817 = lockstepRT.FMA32(v1642, v1815, v1816)
+		v1818 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+12)))
+		v1819 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+28)))
+		v1820 = float32(v1642 * v1819)
+		v1821 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+76)))
+		v1822 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
+		v1823 = v1821 - v1822
+		v1824 = float32(v1642 * v1823)
+		v1825 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
+		v1826 = lockstepRT.FMA32(v1824, float32(0x1p-01), v1825)
+		v1827 = float32(v1820 / v1826)
+		v1828 = v1818 + v1827
+		v1829 = float32(v1298 * v1481)
+		v1830 = float32(v1298 * v1476)
+		v1831 = float32(v1804 * v1805)
+		v1832 = float32(v1831 * v1829)
+		v1833 = lockstepRT.FMA32(v1803, v1830, v1832)
+		v1834 = lockstepMath.Float32frombits(0x0) < v1808
+		if !v1834 {
+			goto b76
+		}
+		v1835 = float32(v1803 * v1805)
+		v1836 = float32(v1804 * v1830)
+		v1837 = -v1836
+		v1838 = lockstepRT.FMA32(v1835, v1829, v1837)
+		v1839 = float32(v1838 / v1808)
+		v1840 = lockstepRT.FMA32(v1803, v1284, v1839)
+		v1841 = float32(v1833 / v1808)
+		v1842 = lockstepRT.FMA32(v1804, v1284, v1841)
+		v1843 = float32(v1808 * v1829)
+		v1844 = -v1843
+		v1845 = lockstepRT.FMA32(v1805, v1284, v1844)
+		if v1846 = v1840; lockstepMath.IsNaN(float64(v1846)) {
+			v1846 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1847 = v1845; lockstepMath.IsNaN(float64(v1847)) {
+			v1847 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1861, v1862, v1863 = v1846, v1842, v1847
+		goto b77
+	b76:
+		v1848 = v1805 < lockstepMath.Float32frombits(0x0)
+		if v1849 = v1829; lockstepMath.IsNaN(float64(v1849)) {
+			v1849 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1850 = lockstepMath.Float32bits(v1849)
+		v1851 = v1850 ^ uint32(0x80000000)
+		v1852 = lockstepMath.Float32frombits(v1851)
+		if v1853 = v1284; lockstepMath.IsNaN(float64(v1853)) {
+			v1853 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1854 = lockstepMath.Float32bits(v1853)
+		v1855 = v1854 ^ uint32(0x80000000)
+		v1856 = lockstepMath.Float32frombits(v1855)
+		if v1857 = v1829; lockstepMath.IsNaN(float64(v1857)) {
+			v1857 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1858 = v1857; v1848 {
+			v1858 = v1852
+		}
+		if v1859 = v1284; lockstepMath.IsNaN(float64(v1859)) {
+			v1859 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1860 = v1859; v1848 {
+			v1860 = v1856
+		}
+		v1861, v1862, v1863 = v1858, v1830, v1860
+	b77:
+		v1864 = float32(v1284 * v1481)
+		v1865 = float32(v1284 * v1476)
+		if v1866 = v1298; lockstepMath.IsNaN(float64(v1866)) {
+			v1866 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1867 = lockstepMath.Float32bits(v1866)
+		v1868 = v1867 ^ uint32(0x80000000)
+		v1869 = lockstepMath.Float32frombits(v1868)
+		v1870 = float32(v1831 * v1864)
+		v1871 = lockstepRT.FMA32(v1803, v1865, v1870)
+		if !v1834 {
+			goto b79
+		}
+		v1872 = float32(v1803 * v1805)
+		v1873 = float32(v1804 * v1865)
+		v1874 = -v1873
+		v1875 = lockstepRT.FMA32(v1872, v1864, v1874)
+		v1876 = float32(v1875 / v1808)
+		v1877 = lockstepRT.FMA32(v1803, v1869, v1876)
+		v1878 = float32(v1871 / v1808)
+		v1879 = lockstepRT.FMA32(v1804, v1869, v1878)
+		v1880 = float32(v1808 * v1864)
+		v1881 = -v1880
+		v1882 = lockstepRT.FMA32(v1805, v1869, v1881)
+		if v1883 = v1877; lockstepMath.IsNaN(float64(v1883)) {
+			v1883 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1884 = v1882; lockstepMath.IsNaN(float64(v1884)) {
+			v1884 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1894, v1895, v1896 = v1883, v1879, v1884
+		goto b80
+	b79:
+		v1885 = v1805 < lockstepMath.Float32frombits(0x0)
+		if v1886 = v1864; lockstepMath.IsNaN(float64(v1886)) {
+			v1886 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1887 = lockstepMath.Float32bits(v1886)
+		v1888 = v1887 ^ uint32(0x80000000)
+		v1889 = lockstepMath.Float32frombits(v1888)
+		if v1890 = v1864; lockstepMath.IsNaN(float64(v1890)) {
+			v1890 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1891 = v1890; v1885 {
+			v1891 = v1889
+		}
+		if v1892 = v1298; lockstepMath.IsNaN(float64(v1892)) {
+			v1892 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1893 = v1869; v1885 {
+			v1893 = v1892
+		}
+		v1894, v1895, v1896 = v1891, v1865, v1893
+	b80:
+		v1897 = v791 << uint32(0x18)
+		if v0 >= v11 {
+			c.Fail(item, 3)
+			return
+		}
+		v1898 = v0
+		v1899 = v1898 << uint32(0x6)
+		if v1900 = v1811; lockstepMath.IsNaN(float64(v1900)) {
+			v1900 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v1899)) = v1900
+		if v1902 = v1814; lockstepMath.IsNaN(float64(v1902)) {
+			v1902 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+4)) = v1902
+		if v1904 = v1817; lockstepMath.IsNaN(float64(v1904)) {
+			v1904 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+8)) = v1904
+		if v1906 = v1828; lockstepMath.IsNaN(float64(v1906)) {
+			v1906 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+12)) = v1906
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+16)) = v1861
+		if v1909 = v1862; lockstepMath.IsNaN(float64(v1909)) {
+			v1909 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+20)) = v1909
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+24)) = v1863
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1899)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+32)) = v1894
+		if v1914 = v1895; lockstepMath.IsNaN(float64(v1914)) {
+			v1914 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+36)) = v1914
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+40)) = v1896
+		if v1917 = v1273; lockstepMath.IsNaN(float64(v1917)) {
+			v1917 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+44)) = v1917
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1899)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1899)+52)) = v1897
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1899)+56)) = v789
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1899)+60)) = uint32(0x1)
+	b81:
 		continue
 	}
 }

@@ -7,10 +7,10 @@ package qcerenkov
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 7360, false)
-	lockstepVectors_cerenkov_exact.Add("avx512", lockstepAVX512_cerenkov_exact, 12800, false)
-	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 8800, false)
-	lockstepVectors_cerenkov_texture.Add("avx512", lockstepAVX512_cerenkov_texture, 15552, false)
+	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 8160, false)
+	lockstepVectors_cerenkov_exact.Add("avx512", lockstepAVX512_cerenkov_exact, 14016, false)
+	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 9632, false)
+	lockstepVectors_cerenkov_texture.Add("avx512", lockstepAVX512_cerenkov_texture, 17280, false)
 	lockstepVectors_lookUpOne.Add("avx2", lockstepAVX2_lookUpOne, 2880, false)
 	lockstepVectors_lookUpOne.Add("avx512", lockstepAVX512_lookUpOne, 6272, false)
 	lockstepVectors_lookUpFour.Add("avx2", lockstepAVX2_lookUpFour, 3488, false)

@@ -34,7 +34,7 @@ var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_torch,
 	Sources: []lockstepRT.Source{
 		{Name: "source.go", Text: lockstepSource0, Digest: "cd05426459b6e95d902a0680"},
-		{Name: "torch.go", Text: lockstepSource1, Digest: "b9b968d28fad0e867bfd3c70"},
+		{Name: "torch.go", Text: lockstepSource1, Digest: "291bc0717419dfba4a924439"},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:55, called from torch.go:43",
@@ -61,10 +61,10 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	var v23, v195, v197, v199, v203, v348, v350, v352, v363, v374, v412, v414, v416, v425, v427, v436 bool
 	var v437, v439, v444, v445, v446, v447, v469, v473, v478, v489, v501, v530, v563, v577, v589, v612 bool
 	var v641, v648, v660, v681, v710, v720, v731, v769, v771, v773, v782, v784, v793, v794, v796, v801 bool
-	var v802, v803, v804, v826, v830, v835, v838, v861, v871, v900, v903, v904, v916, v918, v943, v953 bool
-	var v984, v1162, v1164, v1166, v1170, v1316, v1318, v1320, v1324, v1479, v1504, v1518, v1553, v1725, v1727, v1729 bool
-	var v1733, v1878, v1880, v1882, v1897, v1908, v1946, v1948, v1950, v1959, v1961, v1970, v1971, v1973, v1978, v1979 bool
-	var v1980, v1981, v2003, v2007, v2012, v2034, v2048 bool
+	var v802, v803, v804, v826, v830, v835, v838, v861, v871, v900, v903, v904, v913, v917, v940, v950 bool
+	var v981, v1159, v1161, v1163, v1167, v1313, v1315, v1317, v1321, v1476, v1501, v1515, v1550, v1722, v1724, v1726 bool
+	var v1730, v1875, v1877, v1879, v1894, v1905, v1943, v1945, v1947, v1956, v1958, v1967, v1968, v1970, v1975, v1976 bool
+	var v1977, v1978, v2000, v2004, v2009, v2031, v2045 bool
 	var v2, v19, v26, v27, v29, v30, v32, v33, v35, v40, v42, v43, v44, v45, v47, v48 uint32
 	var v49, v50, v51, v56, v58, v59, v60, v61, v63, v64, v65, v66, v67, v72, v74, v75 uint32
 	var v76, v77, v79, v80, v81, v82, v83, v88, v90, v91, v92, v93, v95, v96, v97, v98 uint32
@@ -81,40 +81,40 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	var v411, v418, v420, v424, v429, v433, v435, v440, v442, v453, v454, v456, v458, v468, v472, v476 uint32
 	var v477, v512, v513, v532, v533, v564, v711, v723, v729, v730, v732, v733, v761, v762, v763, v764 uint32
 	var v768, v775, v777, v781, v786, v790, v792, v797, v799, v810, v811, v813, v815, v825, v829, v833 uint32
-	var v834, v841, v842, v845, v846, v901, v902, v906, v907, v908, v912, v915, v987, v988, v990, v991 uint32
-	var v993, v994, v996, v1001, v1003, v1004, v1005, v1006, v1008, v1009, v1010, v1011, v1012, v1017, v1019, v1020 uint32
-	var v1021, v1022, v1024, v1025, v1026, v1027, v1028, v1033, v1035, v1036, v1037, v1038, v1040, v1041, v1042, v1043 uint32
-	var v1044, v1049, v1051, v1052, v1053, v1054, v1056, v1057, v1058, v1059, v1060, v1065, v1067, v1068, v1069, v1070 uint32
-	var v1072, v1073, v1074, v1075, v1076, v1081, v1083, v1084, v1085, v1086, v1088, v1089, v1090, v1091, v1092, v1097 uint32
-	var v1099, v1100, v1101, v1102, v1104, v1105, v1106, v1107, v1108, v1113, v1115, v1116, v1117, v1118, v1120, v1121 uint32
-	var v1122, v1123, v1124, v1129, v1131, v1132, v1133, v1134, v1136, v1137, v1138, v1139, v1140, v1145, v1147, v1148 uint32
-	var v1149, v1150, v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1159, v1161, v1163, v1165, v1167, v1168, v1169 uint32
-	var v1172, v1174, v1177, v1178, v1180, v1181, v1182, v1188, v1189, v1190, v1191, v1193, v1194, v1195, v1200, v1202 uint32
-	var v1203, v1204, v1205, v1207, v1208, v1209, v1214, v1216, v1217, v1218, v1219, v1221, v1222, v1223, v1228, v1230 uint32
-	var v1231, v1232, v1233, v1235, v1236, v1237, v1242, v1244, v1245, v1246, v1247, v1249, v1250, v1251, v1256, v1258 uint32
-	var v1259, v1260, v1261, v1263, v1264, v1265, v1270, v1272, v1273, v1274, v1275, v1277, v1278, v1279, v1284, v1286 uint32
-	var v1287, v1288, v1289, v1291, v1292, v1293, v1298, v1300, v1301, v1302, v1303, v1305, v1306, v1307, v1308, v1309 uint32
-	var v1310, v1311, v1315, v1317, v1319, v1321, v1322, v1323, v1326, v1328, v1331, v1332, v1334, v1335, v1336, v1342 uint32
-	var v1343, v1344, v1345, v1347, v1348, v1349, v1354, v1356, v1357, v1358, v1359, v1361, v1362, v1363, v1368, v1370 uint32
-	var v1371, v1372, v1373, v1375, v1376, v1377, v1382, v1384, v1385, v1386, v1387, v1389, v1390, v1391, v1396, v1398 uint32
-	var v1399, v1400, v1401, v1403, v1404, v1405, v1410, v1412, v1413, v1414, v1415, v1417, v1418, v1419, v1424, v1426 uint32
-	var v1427, v1428, v1429, v1431, v1432, v1433, v1438, v1440, v1441, v1442, v1443, v1445, v1446, v1447, v1452, v1454 uint32
-	var v1455, v1456, v1457, v1459, v1460, v1461, v1462, v1463, v1464, v1465, v1488, v1489, v1490, v1519, v1520, v1556 uint32
-	var v1557, v1559, v1560, v1562, v1563, v1565, v1570, v1572, v1573, v1574, v1575, v1577, v1578, v1579, v1580, v1581 uint32
-	var v1586, v1588, v1589, v1590, v1591, v1593, v1594, v1595, v1596, v1597, v1602, v1604, v1605, v1606, v1607, v1609 uint32
-	var v1610, v1611, v1612, v1613, v1618, v1620, v1621, v1622, v1623, v1625, v1626, v1627, v1628, v1629, v1634, v1636 uint32
-	var v1637, v1638, v1639, v1641, v1642, v1643, v1644, v1645, v1650, v1652, v1653, v1654, v1655, v1657, v1658, v1659 uint32
-	var v1660, v1661, v1666, v1668, v1669, v1670, v1671, v1673, v1674, v1675, v1676, v1677, v1682, v1684, v1685, v1686 uint32
-	var v1687, v1689, v1690, v1691, v1692, v1693, v1698, v1700, v1701, v1702, v1703, v1705, v1706, v1707, v1708, v1709 uint32
-	var v1714, v1716, v1717, v1718, v1719, v1721, v1722, v1723, v1724, v1726, v1728, v1730, v1731, v1732, v1735, v1737 uint32
-	var v1740, v1741, v1743, v1744, v1745, v1751, v1752, v1753, v1754, v1756, v1757, v1758, v1763, v1765, v1766, v1767 uint32
-	var v1768, v1770, v1771, v1772, v1777, v1779, v1780, v1781, v1782, v1784, v1785, v1786, v1791, v1793, v1794, v1795 uint32
-	var v1796, v1798, v1799, v1800, v1805, v1807, v1808, v1809, v1810, v1812, v1813, v1814, v1819, v1821, v1822, v1823 uint32
-	var v1824, v1826, v1827, v1828, v1833, v1835, v1836, v1837, v1838, v1840, v1841, v1842, v1847, v1849, v1850, v1851 uint32
-	var v1852, v1854, v1855, v1856, v1861, v1863, v1864, v1865, v1866, v1868, v1869, v1870, v1871, v1872, v1873, v1874 uint32
-	var v1877, v1879, v1881, v1883, v1900, v1906, v1907, v1909, v1910, v1938, v1939, v1940, v1941, v1945, v1952, v1954 uint32
-	var v1958, v1963, v1967, v1969, v1974, v1976, v1987, v1988, v1990, v1992, v2002, v2006, v2010, v2011, v2018, v2019 uint32
-	var v2020, v2049, v2050 uint32
+	var v834, v841, v842, v845, v846, v901, v902, v906, v907, v908, v912, v984, v985, v987, v988, v990 uint32
+	var v991, v993, v998, v1000, v1001, v1002, v1003, v1005, v1006, v1007, v1008, v1009, v1014, v1016, v1017, v1018 uint32
+	var v1019, v1021, v1022, v1023, v1024, v1025, v1030, v1032, v1033, v1034, v1035, v1037, v1038, v1039, v1040, v1041 uint32
+	var v1046, v1048, v1049, v1050, v1051, v1053, v1054, v1055, v1056, v1057, v1062, v1064, v1065, v1066, v1067, v1069 uint32
+	var v1070, v1071, v1072, v1073, v1078, v1080, v1081, v1082, v1083, v1085, v1086, v1087, v1088, v1089, v1094, v1096 uint32
+	var v1097, v1098, v1099, v1101, v1102, v1103, v1104, v1105, v1110, v1112, v1113, v1114, v1115, v1117, v1118, v1119 uint32
+	var v1120, v1121, v1126, v1128, v1129, v1130, v1131, v1133, v1134, v1135, v1136, v1137, v1142, v1144, v1145, v1146 uint32
+	var v1147, v1149, v1150, v1151, v1152, v1153, v1154, v1155, v1156, v1158, v1160, v1162, v1164, v1165, v1166, v1169 uint32
+	var v1171, v1174, v1175, v1177, v1178, v1179, v1185, v1186, v1187, v1188, v1190, v1191, v1192, v1197, v1199, v1200 uint32
+	var v1201, v1202, v1204, v1205, v1206, v1211, v1213, v1214, v1215, v1216, v1218, v1219, v1220, v1225, v1227, v1228 uint32
+	var v1229, v1230, v1232, v1233, v1234, v1239, v1241, v1242, v1243, v1244, v1246, v1247, v1248, v1253, v1255, v1256 uint32
+	var v1257, v1258, v1260, v1261, v1262, v1267, v1269, v1270, v1271, v1272, v1274, v1275, v1276, v1281, v1283, v1284 uint32
+	var v1285, v1286, v1288, v1289, v1290, v1295, v1297, v1298, v1299, v1300, v1302, v1303, v1304, v1305, v1306, v1307 uint32
+	var v1308, v1312, v1314, v1316, v1318, v1319, v1320, v1323, v1325, v1328, v1329, v1331, v1332, v1333, v1339, v1340 uint32
+	var v1341, v1342, v1344, v1345, v1346, v1351, v1353, v1354, v1355, v1356, v1358, v1359, v1360, v1365, v1367, v1368 uint32
+	var v1369, v1370, v1372, v1373, v1374, v1379, v1381, v1382, v1383, v1384, v1386, v1387, v1388, v1393, v1395, v1396 uint32
+	var v1397, v1398, v1400, v1401, v1402, v1407, v1409, v1410, v1411, v1412, v1414, v1415, v1416, v1421, v1423, v1424 uint32
+	var v1425, v1426, v1428, v1429, v1430, v1435, v1437, v1438, v1439, v1440, v1442, v1443, v1444, v1449, v1451, v1452 uint32
+	var v1453, v1454, v1456, v1457, v1458, v1459, v1460, v1461, v1462, v1485, v1486, v1487, v1516, v1517, v1553, v1554 uint32
+	var v1556, v1557, v1559, v1560, v1562, v1567, v1569, v1570, v1571, v1572, v1574, v1575, v1576, v1577, v1578, v1583 uint32
+	var v1585, v1586, v1587, v1588, v1590, v1591, v1592, v1593, v1594, v1599, v1601, v1602, v1603, v1604, v1606, v1607 uint32
+	var v1608, v1609, v1610, v1615, v1617, v1618, v1619, v1620, v1622, v1623, v1624, v1625, v1626, v1631, v1633, v1634 uint32
+	var v1635, v1636, v1638, v1639, v1640, v1641, v1642, v1647, v1649, v1650, v1651, v1652, v1654, v1655, v1656, v1657 uint32
+	var v1658, v1663, v1665, v1666, v1667, v1668, v1670, v1671, v1672, v1673, v1674, v1679, v1681, v1682, v1683, v1684 uint32
+	var v1686, v1687, v1688, v1689, v1690, v1695, v1697, v1698, v1699, v1700, v1702, v1703, v1704, v1705, v1706, v1711 uint32
+	var v1713, v1714, v1715, v1716, v1718, v1719, v1720, v1721, v1723, v1725, v1727, v1728, v1729, v1732, v1734, v1737 uint32
+	var v1738, v1740, v1741, v1742, v1748, v1749, v1750, v1751, v1753, v1754, v1755, v1760, v1762, v1763, v1764, v1765 uint32
+	var v1767, v1768, v1769, v1774, v1776, v1777, v1778, v1779, v1781, v1782, v1783, v1788, v1790, v1791, v1792, v1793 uint32
+	var v1795, v1796, v1797, v1802, v1804, v1805, v1806, v1807, v1809, v1810, v1811, v1816, v1818, v1819, v1820, v1821 uint32
+	var v1823, v1824, v1825, v1830, v1832, v1833, v1834, v1835, v1837, v1838, v1839, v1844, v1846, v1847, v1848, v1849 uint32
+	var v1851, v1852, v1853, v1858, v1860, v1861, v1862, v1863, v1865, v1866, v1867, v1868, v1869, v1870, v1871, v1874 uint32
+	var v1876, v1878, v1880, v1897, v1903, v1904, v1906, v1907, v1935, v1936, v1937, v1938, v1942, v1949, v1951, v1955 uint32
+	var v1960, v1964, v1966, v1971, v1973, v1984, v1985, v1987, v1989, v1999, v2003, v2007, v2008, v2015, v2016, v2017 uint32
+	var v2046, v2047 uint32
 	var v0, v1, v3, v4, v16, v22, v24, v25, v28, v31, v34, v36, v37, v38, v39, v41 uint64
 	var v46, v52, v53, v54, v55, v57, v62, v68, v69, v70, v71, v73, v78, v84, v85, v86 uint64
 	var v87, v89, v94, v100, v101, v102, v103, v105, v110, v116, v117, v118, v119, v121, v126, v132 uint64
@@ -129,30 +129,29 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	var v541, v542, v617, v618, v686, v687, v734, v735, v736, v737, v738, v739, v740, v741, v742, v743 uint64
 	var v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759 uint64
 	var v760, v765, v766, v767, v770, v772, v774, v776, v778, v779, v780, v783, v785, v787, v788, v789 uint64
-	var v791, v795, v798, v800, v876, v877, v913, v914, v958, v959, v985, v986, v989, v992, v995, v997 uint64
-	var v998, v999, v1000, v1002, v1007, v1013, v1014, v1015, v1016, v1018, v1023, v1029, v1030, v1031, v1032, v1034 uint64
-	var v1039, v1045, v1046, v1047, v1048, v1050, v1055, v1061, v1062, v1063, v1064, v1066, v1071, v1077, v1078, v1079 uint64
-	var v1080, v1082, v1087, v1093, v1094, v1095, v1096, v1098, v1103, v1109, v1110, v1111, v1112, v1114, v1119, v1125 uint64
-	var v1126, v1127, v1128, v1130, v1135, v1141, v1142, v1143, v1144, v1146, v1151, v1160, v1171, v1173, v1175, v1176 uint64
-	var v1179, v1183, v1184, v1185, v1186, v1187, v1192, v1196, v1197, v1198, v1199, v1201, v1206, v1210, v1211, v1212 uint64
-	var v1213, v1215, v1220, v1224, v1225, v1226, v1227, v1229, v1234, v1238, v1239, v1240, v1241, v1243, v1248, v1252 uint64
-	var v1253, v1254, v1255, v1257, v1262, v1266, v1267, v1268, v1269, v1271, v1276, v1280, v1281, v1282, v1283, v1285 uint64
-	var v1290, v1294, v1295, v1296, v1297, v1299, v1304, v1312, v1325, v1327, v1329, v1330, v1333, v1337, v1338, v1339 uint64
-	var v1340, v1341, v1346, v1350, v1351, v1352, v1353, v1355, v1360, v1364, v1365, v1366, v1367, v1369, v1374, v1378 uint64
-	var v1379, v1380, v1381, v1383, v1388, v1392, v1393, v1394, v1395, v1397, v1402, v1406, v1407, v1408, v1409, v1411 uint64
-	var v1416, v1420, v1421, v1422, v1423, v1425, v1430, v1434, v1435, v1436, v1437, v1439, v1444, v1448, v1449, v1450 uint64
-	var v1451, v1453, v1458, v1466, v1527, v1528, v1554, v1555, v1558, v1561, v1564, v1566, v1567, v1568, v1569, v1571 uint64
-	var v1576, v1582, v1583, v1584, v1585, v1587, v1592, v1598, v1599, v1600, v1601, v1603, v1608, v1614, v1615, v1616 uint64
-	var v1617, v1619, v1624, v1630, v1631, v1632, v1633, v1635, v1640, v1646, v1647, v1648, v1649, v1651, v1656, v1662 uint64
-	var v1663, v1664, v1665, v1667, v1672, v1678, v1679, v1680, v1681, v1683, v1688, v1694, v1695, v1696, v1697, v1699 uint64
-	var v1704, v1710, v1711, v1712, v1713, v1715, v1720, v1734, v1736, v1738, v1739, v1742, v1746, v1747, v1748, v1749 uint64
-	var v1750, v1755, v1759, v1760, v1761, v1762, v1764, v1769, v1773, v1774, v1775, v1776, v1778, v1783, v1787, v1788 uint64
-	var v1789, v1790, v1792, v1797, v1801, v1802, v1803, v1804, v1806, v1811, v1815, v1816, v1817, v1818, v1820, v1825 uint64
-	var v1829, v1830, v1831, v1832, v1834, v1839, v1843, v1844, v1845, v1846, v1848, v1853, v1857, v1858, v1859, v1860 uint64
-	var v1862, v1867, v1911, v1912, v1913, v1914, v1915, v1916, v1917, v1918, v1919, v1920, v1921, v1922, v1923, v1924 uint64
-	var v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932, v1933, v1934, v1935, v1936, v1937, v1942, v1943, v1944 uint64
-	var v1947, v1949, v1951, v1953, v1955, v1956, v1957, v1960, v1962, v1964, v1965, v1966, v1968, v1972, v1975, v1977 uint64
-	var v2057, v2058 uint64
+	var v791, v795, v798, v800, v876, v877, v955, v956, v982, v983, v986, v989, v992, v994, v995, v996 uint64
+	var v997, v999, v1004, v1010, v1011, v1012, v1013, v1015, v1020, v1026, v1027, v1028, v1029, v1031, v1036, v1042 uint64
+	var v1043, v1044, v1045, v1047, v1052, v1058, v1059, v1060, v1061, v1063, v1068, v1074, v1075, v1076, v1077, v1079 uint64
+	var v1084, v1090, v1091, v1092, v1093, v1095, v1100, v1106, v1107, v1108, v1109, v1111, v1116, v1122, v1123, v1124 uint64
+	var v1125, v1127, v1132, v1138, v1139, v1140, v1141, v1143, v1148, v1157, v1168, v1170, v1172, v1173, v1176, v1180 uint64
+	var v1181, v1182, v1183, v1184, v1189, v1193, v1194, v1195, v1196, v1198, v1203, v1207, v1208, v1209, v1210, v1212 uint64
+	var v1217, v1221, v1222, v1223, v1224, v1226, v1231, v1235, v1236, v1237, v1238, v1240, v1245, v1249, v1250, v1251 uint64
+	var v1252, v1254, v1259, v1263, v1264, v1265, v1266, v1268, v1273, v1277, v1278, v1279, v1280, v1282, v1287, v1291 uint64
+	var v1292, v1293, v1294, v1296, v1301, v1309, v1322, v1324, v1326, v1327, v1330, v1334, v1335, v1336, v1337, v1338 uint64
+	var v1343, v1347, v1348, v1349, v1350, v1352, v1357, v1361, v1362, v1363, v1364, v1366, v1371, v1375, v1376, v1377 uint64
+	var v1378, v1380, v1385, v1389, v1390, v1391, v1392, v1394, v1399, v1403, v1404, v1405, v1406, v1408, v1413, v1417 uint64
+	var v1418, v1419, v1420, v1422, v1427, v1431, v1432, v1433, v1434, v1436, v1441, v1445, v1446, v1447, v1448, v1450 uint64
+	var v1455, v1463, v1524, v1525, v1551, v1552, v1555, v1558, v1561, v1563, v1564, v1565, v1566, v1568, v1573, v1579 uint64
+	var v1580, v1581, v1582, v1584, v1589, v1595, v1596, v1597, v1598, v1600, v1605, v1611, v1612, v1613, v1614, v1616 uint64
+	var v1621, v1627, v1628, v1629, v1630, v1632, v1637, v1643, v1644, v1645, v1646, v1648, v1653, v1659, v1660, v1661 uint64
+	var v1662, v1664, v1669, v1675, v1676, v1677, v1678, v1680, v1685, v1691, v1692, v1693, v1694, v1696, v1701, v1707 uint64
+	var v1708, v1709, v1710, v1712, v1717, v1731, v1733, v1735, v1736, v1739, v1743, v1744, v1745, v1746, v1747, v1752 uint64
+	var v1756, v1757, v1758, v1759, v1761, v1766, v1770, v1771, v1772, v1773, v1775, v1780, v1784, v1785, v1786, v1787 uint64
+	var v1789, v1794, v1798, v1799, v1800, v1801, v1803, v1808, v1812, v1813, v1814, v1815, v1817, v1822, v1826, v1827 uint64
+	var v1828, v1829, v1831, v1836, v1840, v1841, v1842, v1843, v1845, v1850, v1854, v1855, v1856, v1857, v1859, v1864 uint64
+	var v1908, v1909, v1910, v1911, v1912, v1913, v1914, v1915, v1916, v1917, v1918, v1919, v1920, v1921, v1922, v1923 uint64
+	var v1924, v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932, v1933, v1934, v1939, v1940, v1941, v1944, v1946 uint64
+	var v1948, v1950, v1952, v1953, v1954, v1957, v1959, v1961, v1962, v1963, v1965, v1969, v1972, v1974, v2054, v2055 uint64
 	var v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v17, v18, v20, v21, v345 float32
 	var v346, v354, v355, v356, v357, v358, v359, v360, v361, v362, v364, v365, v367, v368, v369, v370 float32
 	var v371, v450, v451, v452, v455, v457, v459, v460, v461, v462, v463, v464, v465, v466, v467, v470 float32
@@ -170,20 +169,20 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	var v726, v727, v728, v807, v808, v809, v812, v814, v816, v817, v818, v819, v820, v821, v822, v823 float32
 	var v824, v827, v828, v831, v832, v836, v837, v839, v840, v843, v844, v847, v848, v849, v850, v851 float32
 	var v852, v853, v854, v855, v856, v857, v858, v859, v860, v862, v863, v864, v865, v866, v867, v868 float32
-	var v869, v870, v872, v873, v874, v875, v878, v880, v882, v889, v891, v893, v909, v910, v911, v917 float32
-	var v919, v920, v921, v922, v923, v924, v925, v926, v927, v928, v929, v930, v931, v932, v933, v934 float32
-	var v935, v936, v937, v938, v939, v940, v941, v942, v944, v945, v946, v947, v948, v949, v950, v951 float32
-	var v952, v954, v955, v956, v957, v960, v962, v964, v967, v970, v973, v975, v977, v1313, v1314, v1467 float32
-	var v1468, v1469, v1470, v1471, v1472, v1473, v1474, v1475, v1476, v1477, v1478, v1480, v1481, v1482, v1483, v1484 float32
-	var v1485, v1486, v1487, v1491, v1492, v1493, v1494, v1495, v1496, v1497, v1498, v1499, v1500, v1501, v1502, v1503 float32
-	var v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1521, v1522, v1523 float32
-	var v1524, v1525, v1526, v1529, v1531, v1533, v1536, v1538, v1540, v1545, v1875, v1876, v1884, v1885, v1886, v1887 float32
-	var v1888, v1889, v1890, v1891, v1892, v1893, v1894, v1895, v1896, v1898, v1899, v1901, v1902, v1903, v1904, v1905 float32
-	var v1984, v1985, v1986, v1989, v1991, v1993, v1994, v1995, v1996, v1997, v1998, v1999, v2000, v2001, v2004, v2005 float32
-	var v2008, v2009, v2013, v2014, v2015, v2016, v2017, v2021, v2022, v2023, v2024, v2025, v2026, v2027, v2028, v2029 float32
-	var v2030, v2031, v2032, v2033, v2035, v2036, v2037, v2038, v2039, v2040, v2041, v2042, v2043, v2044, v2045, v2046 float32
-	var v2047, v2051, v2052, v2053, v2054, v2055, v2056, v2059, v2061, v2063, v2066, v2068, v2070, v2075 float32
-	var v448, v449, v805, v806, v1982, v1983 float64
+	var v869, v870, v872, v873, v874, v875, v878, v880, v882, v889, v891, v893, v909, v910, v911, v914 float32
+	var v915, v916, v918, v919, v920, v921, v922, v923, v924, v925, v926, v927, v928, v929, v930, v931 float32
+	var v932, v933, v934, v935, v936, v937, v938, v939, v941, v942, v943, v944, v945, v946, v947, v948 float32
+	var v949, v951, v952, v953, v954, v957, v959, v961, v964, v967, v970, v972, v974, v1310, v1311, v1464 float32
+	var v1465, v1466, v1467, v1468, v1469, v1470, v1471, v1472, v1473, v1474, v1475, v1477, v1478, v1479, v1480, v1481 float32
+	var v1482, v1483, v1484, v1488, v1489, v1490, v1491, v1492, v1493, v1494, v1495, v1496, v1497, v1498, v1499, v1500 float32
+	var v1502, v1503, v1504, v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1518, v1519, v1520 float32
+	var v1521, v1522, v1523, v1526, v1528, v1530, v1533, v1535, v1537, v1542, v1872, v1873, v1881, v1882, v1883, v1884 float32
+	var v1885, v1886, v1887, v1888, v1889, v1890, v1891, v1892, v1893, v1895, v1896, v1898, v1899, v1900, v1901, v1902 float32
+	var v1981, v1982, v1983, v1986, v1988, v1990, v1991, v1992, v1993, v1994, v1995, v1996, v1997, v1998, v2001, v2002 float32
+	var v2005, v2006, v2010, v2011, v2012, v2013, v2014, v2018, v2019, v2020, v2021, v2022, v2023, v2024, v2025, v2026 float32
+	var v2027, v2028, v2029, v2030, v2032, v2033, v2034, v2035, v2036, v2037, v2038, v2039, v2040, v2041, v2042, v2043 float32
+	var v2044, v2048, v2049, v2050, v2051, v2052, v2053, v2056, v2058, v2060, v2063, v2065, v2067, v2072 float32
+	var v448, v449, v805, v806, v1979, v1980 float64
 	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 32)))
 	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 104)))
 	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
@@ -207,7 +206,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	v21 = float32(*(*float32)(lockstepUnsafe.Add(m0, 84)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 2083; budget < 0 {
+		if budget -= 2080; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -1382,730 +1381,731 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v910 = float32(v902)
 		v911 = float32(v909 / v910)
 		v912 = v906 & uint32(0x1)
-		v913 = uint64(v912)
-		v914 = v913 << uint32(0x2)
-		v915 = v912 << uint32(0x2)
-		v916 = v915 == uint32(0x4)
-		if v917 = float32(0x1p+00); v916 {
-			v917 = float32(-0x1p+00)
+		v913 = v912 == uint32(0x1)
+		if v914 = float32(0x1p+00); v913 {
+			v914 = float32(-0x1p+00)
 		}
-		v918 = v906 < uint32(0x2)
-		if !v918 {
+		if v915 = v8; v913 {
+			v915 = v7
+		}
+		if v916 = v6; v913 {
+			v916 = v5
+		}
+		v917 = v906 < uint32(0x2)
+		if !v917 {
 			goto b47
 		}
-		v919 = float32(*(*float32)(lockstepUnsafe.Add(m0, int64(v914)+72)))
-		v920 = float32(0x1p+00) - v911
-		v921 = float32(v920 * v6)
-		v922 = lockstepRT.FMA32(v911, v5, v921)
-		v923 = v919 + v13
-		v924 = v14 + lockstepMath.Float32frombits(0x0)
-		v925 = v922 + v15
-		v933, v934, v935, v936, v937 = v923, v924, v925, v917, lockstepMath.Float32frombits(0x0)
+		v918 = float32(0x1p+00) - v911
+		v919 = float32(v918 * v6)
+		v920 = lockstepRT.FMA32(v911, v5, v919)
+		v921 = v915 + v13
+		v922 = v14 + lockstepMath.Float32frombits(0x0)
+		v923 = v920 + v15
+		v930, v931, v932, v933, v934 = v921, v922, v923, v914, lockstepMath.Float32frombits(0x0)
 		goto b48
 	b47:
-		v926 = float32(0x1p+00) - v911
-		v927 = float32(v926 * v8)
-		v928 = lockstepRT.FMA32(v911, v7, v927)
-		v929 = float32(*(*float32)(lockstepUnsafe.Add(m0, int64(v914)+64)))
-		v930 = v928 + v13
-		v931 = v14 + lockstepMath.Float32frombits(0x0)
-		v932 = v929 + v15
-		v933, v934, v935, v936, v937 = v930, v931, v932, lockstepMath.Float32frombits(0x0), v917
+		v924 = float32(0x1p+00) - v911
+		v925 = float32(v924 * v8)
+		v926 = lockstepRT.FMA32(v911, v7, v925)
+		v927 = v926 + v13
+		v928 = v14 + lockstepMath.Float32frombits(0x0)
+		v929 = v916 + v15
+		v930, v931, v932, v933, v934 = v927, v928, v929, lockstepMath.Float32frombits(0x0), v914
 	b48:
-		v938 = lockstepRT.FMA32(v936, v936, lockstepMath.Float32frombits(0x0))
-		v939 = float32(lockstepMath.Sqrt(float64(v938)))
-		v940 = float32(v937 * lockstepMath.Float32frombits(0x0))
-		v941 = float32(v936 * float32(-0x1p+00))
-		v942 = lockstepRT.FMA32(v940, lockstepMath.Float32frombits(0x0), v941)
-		v943 = lockstepMath.Float32frombits(0x0) < v939
-		if !v943 {
+		v935 = lockstepRT.FMA32(v933, v933, lockstepMath.Float32frombits(0x0))
+		v936 = float32(lockstepMath.Sqrt(float64(v935)))
+		v937 = float32(v934 * lockstepMath.Float32frombits(0x0))
+		v938 = float32(v933 * float32(-0x1p+00))
+		v939 = lockstepRT.FMA32(v937, lockstepMath.Float32frombits(0x0), v938)
+		v940 = lockstepMath.Float32frombits(0x0) < v936
+		if !v940 {
 			goto b50
 		}
-		v944 = float32(v936 * v937)
-		v945 = lockstepRT.FMA32(v944, lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0))
-		v946 = float32(v945 / v939)
-		v947 = lockstepRT.FMA32(v936, lockstepMath.Float32frombits(0x0), v946)
-		v948 = float32(v942 / v939)
-		v949 = lockstepRT.FMA32(lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), v948)
-		v950 = float32(v939 * lockstepMath.Float32frombits(0x0))
-		v951 = -v950
-		v952 = lockstepRT.FMA32(v937, lockstepMath.Float32frombits(0x0), v951)
-		v955, v956, v957 = v947, v949, v952
+		v941 = float32(v933 * v934)
+		v942 = lockstepRT.FMA32(v941, lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0))
+		v943 = float32(v942 / v936)
+		v944 = lockstepRT.FMA32(v933, lockstepMath.Float32frombits(0x0), v943)
+		v945 = float32(v939 / v936)
+		v946 = lockstepRT.FMA32(lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), v945)
+		v947 = float32(v936 * lockstepMath.Float32frombits(0x0))
+		v948 = -v947
+		v949 = lockstepRT.FMA32(v934, lockstepMath.Float32frombits(0x0), v948)
+		v952, v953, v954 = v944, v946, v949
 		goto b51
 	b50:
-		v953 = v937 < lockstepMath.Float32frombits(0x0)
-		if v954 = lockstepMath.Float32frombits(0x0); v953 {
-			v954 = lockstepMath.Float32frombits(0x80000000)
+		v950 = v934 < lockstepMath.Float32frombits(0x0)
+		if v951 = lockstepMath.Float32frombits(0x0); v950 {
+			v951 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v955, v956, v957 = v954, float32(-0x1p+00), v954
+		v952, v953, v954 = v951, float32(-0x1p+00), v951
 	b51:
 		if v0 >= v16 {
 			c.Fail(item, 7)
 			return
 		}
-		v958 = v0
-		v959 = v958 << uint32(0x6)
-		if v960 = v933; lockstepMath.IsNaN(float64(v960)) {
-			v960 = lockstepMath.Float32frombits(0x7fffffff)
+		v955 = v0
+		v956 = v955 << uint32(0x6)
+		if v957 = v930; lockstepMath.IsNaN(float64(v957)) {
+			v957 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v959)) = v960
-		if v962 = v934; lockstepMath.IsNaN(float64(v962)) {
-			v962 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v956)) = v957
+		if v959 = v931; lockstepMath.IsNaN(float64(v959)) {
+			v959 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+4)) = v962
-		if v964 = v935; lockstepMath.IsNaN(float64(v964)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+4)) = v959
+		if v961 = v932; lockstepMath.IsNaN(float64(v961)) {
+			v961 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+8)) = v961
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+12)) = v17
+		if v964 = v933; lockstepMath.IsNaN(float64(v964)) {
 			v964 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+8)) = v964
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+12)) = v17
-		if v967 = v936; lockstepMath.IsNaN(float64(v967)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+16)) = v964
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+20)) = lockstepMath.Float32frombits(0x0)
+		if v967 = v934; lockstepMath.IsNaN(float64(v967)) {
 			v967 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+16)) = v967
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+20)) = lockstepMath.Float32frombits(0x0)
-		if v970 = v937; lockstepMath.IsNaN(float64(v970)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+24)) = v967
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v956)+28)) = uint32(0x0)
+		if v970 = v952; lockstepMath.IsNaN(float64(v970)) {
 			v970 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+24)) = v970
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v959)+28)) = uint32(0x0)
-		if v973 = v955; lockstepMath.IsNaN(float64(v973)) {
-			v973 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+32)) = v970
+		if v972 = v953; lockstepMath.IsNaN(float64(v972)) {
+			v972 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+32)) = v973
-		if v975 = v956; lockstepMath.IsNaN(float64(v975)) {
-			v975 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+36)) = v972
+		if v974 = v954; lockstepMath.IsNaN(float64(v974)) {
+			v974 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+36)) = v975
-		if v977 = v957; lockstepMath.IsNaN(float64(v977)) {
-			v977 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+40)) = v977
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v959)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v959)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v959)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v959)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v959)+60)) = uint32(0x4)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+40)) = v974
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v956)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v956)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v956)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v956)+60)) = uint32(0x4)
 		goto b81
 	b52:
-		v984 = v2 == uint32(0x6)
-		if !v984 {
+		v981 = v2 == uint32(0x6)
+		if !v981 {
 			goto b66
 		}
-		v985 = v4 & uint64(0x3)
-		v986 = v4 >> uint32(0x2)
-		v987 = uint32(v985)
-		v988 = uint32(v986)
-		v989 = v986 >> uint32(0x20)
+		v982 = v4 & uint64(0x3)
+		v983 = v4 >> uint32(0x2)
+		v984 = uint32(v982)
+		v985 = uint32(v983)
+		v986 = v983 >> uint32(0x20)
+		v987 = uint32(v986)
+		v988 = uint32(v22)
+		v989 = v22 >> uint32(0x20)
 		v990 = uint32(v989)
-		v991 = uint32(v22)
-		v992 = v22 >> uint32(0x20)
+		v991 = uint32(v3)
+		v992 = v3 >> uint32(0x20)
 		v993 = uint32(v992)
-		v994 = uint32(v3)
-		v995 = v3 >> uint32(0x20)
-		v996 = uint32(v995)
-		v997 = uint64(v988)
-		v998 = v997 * uint64(0xd2511f53)
-		v999 = uint64(v991)
-		v1000 = v999 * uint64(0xcd9e8d57)
-		v1001 = v990 ^ v994
-		v1002 = v1000 >> uint32(0x20)
-		v1003 = uint32(v1002)
-		v1004 = v1001 ^ v1003
-		v1005 = uint32(v1000)
-		v1006 = v993 ^ v996
-		v1007 = v998 >> uint32(0x20)
-		v1008 = uint32(v1007)
-		v1009 = v1006 ^ v1008
-		v1010 = uint32(v998)
-		v1011 = v994 + uint32(0x9e3779b9)
-		v1012 = v996 + uint32(0xbb67ae85)
-		v1013 = uint64(v1004)
-		v1014 = v1013 * uint64(0xd2511f53)
-		v1015 = uint64(v1009)
-		v1016 = v1015 * uint64(0xcd9e8d57)
-		v1017 = v1005 ^ v1011
-		v1018 = v1016 >> uint32(0x20)
-		v1019 = uint32(v1018)
-		v1020 = v1017 ^ v1019
-		v1021 = uint32(v1016)
-		v1022 = v1010 ^ v1012
-		v1023 = v1014 >> uint32(0x20)
-		v1024 = uint32(v1023)
-		v1025 = v1022 ^ v1024
-		v1026 = uint32(v1014)
-		v1027 = v994 + uint32(0x3c6ef372)
-		v1028 = v996 + uint32(0x76cf5d0a)
-		v1029 = uint64(v1020)
-		v1030 = v1029 * uint64(0xd2511f53)
-		v1031 = uint64(v1025)
-		v1032 = v1031 * uint64(0xcd9e8d57)
-		v1033 = v1021 ^ v1027
-		v1034 = v1032 >> uint32(0x20)
-		v1035 = uint32(v1034)
-		v1036 = v1033 ^ v1035
-		v1037 = uint32(v1032)
-		v1038 = v1026 ^ v1028
-		v1039 = v1030 >> uint32(0x20)
-		v1040 = uint32(v1039)
-		v1041 = v1038 ^ v1040
-		v1042 = uint32(v1030)
-		v1043 = v994 + uint32(0xdaa66d2b)
-		v1044 = v996 + uint32(0x32370b8f)
-		v1045 = uint64(v1036)
-		v1046 = v1045 * uint64(0xd2511f53)
-		v1047 = uint64(v1041)
-		v1048 = v1047 * uint64(0xcd9e8d57)
-		v1049 = v1037 ^ v1043
-		v1050 = v1048 >> uint32(0x20)
-		v1051 = uint32(v1050)
-		v1052 = v1049 ^ v1051
-		v1053 = uint32(v1048)
-		v1054 = v1042 ^ v1044
-		v1055 = v1046 >> uint32(0x20)
-		v1056 = uint32(v1055)
-		v1057 = v1054 ^ v1056
-		v1058 = uint32(v1046)
-		v1059 = v994 + uint32(0x78dde6e4)
-		v1060 = v996 + uint32(0xed9eba14)
-		v1061 = uint64(v1052)
-		v1062 = v1061 * uint64(0xd2511f53)
-		v1063 = uint64(v1057)
-		v1064 = v1063 * uint64(0xcd9e8d57)
-		v1065 = v1053 ^ v1059
-		v1066 = v1064 >> uint32(0x20)
-		v1067 = uint32(v1066)
-		v1068 = v1065 ^ v1067
-		v1069 = uint32(v1064)
-		v1070 = v1058 ^ v1060
-		v1071 = v1062 >> uint32(0x20)
-		v1072 = uint32(v1071)
-		v1073 = v1070 ^ v1072
-		v1074 = uint32(v1062)
-		v1075 = v994 + uint32(0x1715609d)
-		v1076 = v996 + uint32(0xa9066899)
-		v1077 = uint64(v1068)
-		v1078 = v1077 * uint64(0xd2511f53)
-		v1079 = uint64(v1073)
-		v1080 = v1079 * uint64(0xcd9e8d57)
-		v1081 = v1069 ^ v1075
-		v1082 = v1080 >> uint32(0x20)
-		v1083 = uint32(v1082)
-		v1084 = v1081 ^ v1083
-		v1085 = uint32(v1080)
-		v1086 = v1074 ^ v1076
-		v1087 = v1078 >> uint32(0x20)
-		v1088 = uint32(v1087)
-		v1089 = v1086 ^ v1088
-		v1090 = uint32(v1078)
-		v1091 = v994 + uint32(0xb54cda56)
-		v1092 = v996 + uint32(0x646e171e)
-		v1093 = uint64(v1084)
-		v1094 = v1093 * uint64(0xd2511f53)
-		v1095 = uint64(v1089)
-		v1096 = v1095 * uint64(0xcd9e8d57)
-		v1097 = v1085 ^ v1091
-		v1098 = v1096 >> uint32(0x20)
-		v1099 = uint32(v1098)
-		v1100 = v1097 ^ v1099
-		v1101 = uint32(v1096)
-		v1102 = v1090 ^ v1092
-		v1103 = v1094 >> uint32(0x20)
-		v1104 = uint32(v1103)
-		v1105 = v1102 ^ v1104
-		v1106 = uint32(v1094)
-		v1107 = v994 + uint32(0x5384540f)
-		v1108 = v996 + uint32(0x1fd5c5a3)
-		v1109 = uint64(v1100)
-		v1110 = v1109 * uint64(0xd2511f53)
-		v1111 = uint64(v1105)
-		v1112 = v1111 * uint64(0xcd9e8d57)
-		v1113 = v1101 ^ v1107
-		v1114 = v1112 >> uint32(0x20)
-		v1115 = uint32(v1114)
-		v1116 = v1113 ^ v1115
-		v1117 = uint32(v1112)
-		v1118 = v1106 ^ v1108
-		v1119 = v1110 >> uint32(0x20)
-		v1120 = uint32(v1119)
-		v1121 = v1118 ^ v1120
-		v1122 = uint32(v1110)
-		v1123 = v994 + uint32(0xf1bbcdc8)
-		v1124 = v996 + uint32(0xdb3d7428)
-		v1125 = uint64(v1116)
-		v1126 = v1125 * uint64(0xd2511f53)
-		v1127 = uint64(v1121)
-		v1128 = v1127 * uint64(0xcd9e8d57)
-		v1129 = v1117 ^ v1123
-		v1130 = v1128 >> uint32(0x20)
-		v1131 = uint32(v1130)
-		v1132 = v1129 ^ v1131
-		v1133 = uint32(v1128)
-		v1134 = v1122 ^ v1124
-		v1135 = v1126 >> uint32(0x20)
-		v1136 = uint32(v1135)
-		v1137 = v1134 ^ v1136
-		v1138 = uint32(v1126)
-		v1139 = v994 + uint32(0x8ff34781)
-		v1140 = v996 + uint32(0x96a522ad)
-		v1141 = uint64(v1132)
-		v1142 = v1141 * uint64(0xd2511f53)
-		v1143 = uint64(v1137)
-		v1144 = v1143 * uint64(0xcd9e8d57)
-		v1145 = v1133 ^ v1139
-		v1146 = v1144 >> uint32(0x20)
-		v1147 = uint32(v1146)
-		v1148 = v1145 ^ v1147
-		v1149 = uint32(v1144)
-		v1150 = v1138 ^ v1140
-		v1151 = v1142 >> uint32(0x20)
-		v1152 = uint32(v1151)
-		v1153 = v1150 ^ v1152
-		v1154 = uint32(v1142)
-		v1155, v1156, v1157, v1158, v1159, v1160 = v1148, v1149, v1153, v1154, v987, v986
+		v994 = uint64(v985)
+		v995 = v994 * uint64(0xd2511f53)
+		v996 = uint64(v988)
+		v997 = v996 * uint64(0xcd9e8d57)
+		v998 = v987 ^ v991
+		v999 = v997 >> uint32(0x20)
+		v1000 = uint32(v999)
+		v1001 = v998 ^ v1000
+		v1002 = uint32(v997)
+		v1003 = v990 ^ v993
+		v1004 = v995 >> uint32(0x20)
+		v1005 = uint32(v1004)
+		v1006 = v1003 ^ v1005
+		v1007 = uint32(v995)
+		v1008 = v991 + uint32(0x9e3779b9)
+		v1009 = v993 + uint32(0xbb67ae85)
+		v1010 = uint64(v1001)
+		v1011 = v1010 * uint64(0xd2511f53)
+		v1012 = uint64(v1006)
+		v1013 = v1012 * uint64(0xcd9e8d57)
+		v1014 = v1002 ^ v1008
+		v1015 = v1013 >> uint32(0x20)
+		v1016 = uint32(v1015)
+		v1017 = v1014 ^ v1016
+		v1018 = uint32(v1013)
+		v1019 = v1007 ^ v1009
+		v1020 = v1011 >> uint32(0x20)
+		v1021 = uint32(v1020)
+		v1022 = v1019 ^ v1021
+		v1023 = uint32(v1011)
+		v1024 = v991 + uint32(0x3c6ef372)
+		v1025 = v993 + uint32(0x76cf5d0a)
+		v1026 = uint64(v1017)
+		v1027 = v1026 * uint64(0xd2511f53)
+		v1028 = uint64(v1022)
+		v1029 = v1028 * uint64(0xcd9e8d57)
+		v1030 = v1018 ^ v1024
+		v1031 = v1029 >> uint32(0x20)
+		v1032 = uint32(v1031)
+		v1033 = v1030 ^ v1032
+		v1034 = uint32(v1029)
+		v1035 = v1023 ^ v1025
+		v1036 = v1027 >> uint32(0x20)
+		v1037 = uint32(v1036)
+		v1038 = v1035 ^ v1037
+		v1039 = uint32(v1027)
+		v1040 = v991 + uint32(0xdaa66d2b)
+		v1041 = v993 + uint32(0x32370b8f)
+		v1042 = uint64(v1033)
+		v1043 = v1042 * uint64(0xd2511f53)
+		v1044 = uint64(v1038)
+		v1045 = v1044 * uint64(0xcd9e8d57)
+		v1046 = v1034 ^ v1040
+		v1047 = v1045 >> uint32(0x20)
+		v1048 = uint32(v1047)
+		v1049 = v1046 ^ v1048
+		v1050 = uint32(v1045)
+		v1051 = v1039 ^ v1041
+		v1052 = v1043 >> uint32(0x20)
+		v1053 = uint32(v1052)
+		v1054 = v1051 ^ v1053
+		v1055 = uint32(v1043)
+		v1056 = v991 + uint32(0x78dde6e4)
+		v1057 = v993 + uint32(0xed9eba14)
+		v1058 = uint64(v1049)
+		v1059 = v1058 * uint64(0xd2511f53)
+		v1060 = uint64(v1054)
+		v1061 = v1060 * uint64(0xcd9e8d57)
+		v1062 = v1050 ^ v1056
+		v1063 = v1061 >> uint32(0x20)
+		v1064 = uint32(v1063)
+		v1065 = v1062 ^ v1064
+		v1066 = uint32(v1061)
+		v1067 = v1055 ^ v1057
+		v1068 = v1059 >> uint32(0x20)
+		v1069 = uint32(v1068)
+		v1070 = v1067 ^ v1069
+		v1071 = uint32(v1059)
+		v1072 = v991 + uint32(0x1715609d)
+		v1073 = v993 + uint32(0xa9066899)
+		v1074 = uint64(v1065)
+		v1075 = v1074 * uint64(0xd2511f53)
+		v1076 = uint64(v1070)
+		v1077 = v1076 * uint64(0xcd9e8d57)
+		v1078 = v1066 ^ v1072
+		v1079 = v1077 >> uint32(0x20)
+		v1080 = uint32(v1079)
+		v1081 = v1078 ^ v1080
+		v1082 = uint32(v1077)
+		v1083 = v1071 ^ v1073
+		v1084 = v1075 >> uint32(0x20)
+		v1085 = uint32(v1084)
+		v1086 = v1083 ^ v1085
+		v1087 = uint32(v1075)
+		v1088 = v991 + uint32(0xb54cda56)
+		v1089 = v993 + uint32(0x646e171e)
+		v1090 = uint64(v1081)
+		v1091 = v1090 * uint64(0xd2511f53)
+		v1092 = uint64(v1086)
+		v1093 = v1092 * uint64(0xcd9e8d57)
+		v1094 = v1082 ^ v1088
+		v1095 = v1093 >> uint32(0x20)
+		v1096 = uint32(v1095)
+		v1097 = v1094 ^ v1096
+		v1098 = uint32(v1093)
+		v1099 = v1087 ^ v1089
+		v1100 = v1091 >> uint32(0x20)
+		v1101 = uint32(v1100)
+		v1102 = v1099 ^ v1101
+		v1103 = uint32(v1091)
+		v1104 = v991 + uint32(0x5384540f)
+		v1105 = v993 + uint32(0x1fd5c5a3)
+		v1106 = uint64(v1097)
+		v1107 = v1106 * uint64(0xd2511f53)
+		v1108 = uint64(v1102)
+		v1109 = v1108 * uint64(0xcd9e8d57)
+		v1110 = v1098 ^ v1104
+		v1111 = v1109 >> uint32(0x20)
+		v1112 = uint32(v1111)
+		v1113 = v1110 ^ v1112
+		v1114 = uint32(v1109)
+		v1115 = v1103 ^ v1105
+		v1116 = v1107 >> uint32(0x20)
+		v1117 = uint32(v1116)
+		v1118 = v1115 ^ v1117
+		v1119 = uint32(v1107)
+		v1120 = v991 + uint32(0xf1bbcdc8)
+		v1121 = v993 + uint32(0xdb3d7428)
+		v1122 = uint64(v1113)
+		v1123 = v1122 * uint64(0xd2511f53)
+		v1124 = uint64(v1118)
+		v1125 = v1124 * uint64(0xcd9e8d57)
+		v1126 = v1114 ^ v1120
+		v1127 = v1125 >> uint32(0x20)
+		v1128 = uint32(v1127)
+		v1129 = v1126 ^ v1128
+		v1130 = uint32(v1125)
+		v1131 = v1119 ^ v1121
+		v1132 = v1123 >> uint32(0x20)
+		v1133 = uint32(v1132)
+		v1134 = v1131 ^ v1133
+		v1135 = uint32(v1123)
+		v1136 = v991 + uint32(0x8ff34781)
+		v1137 = v993 + uint32(0x96a522ad)
+		v1138 = uint64(v1129)
+		v1139 = v1138 * uint64(0xd2511f53)
+		v1140 = uint64(v1134)
+		v1141 = v1140 * uint64(0xcd9e8d57)
+		v1142 = v1130 ^ v1136
+		v1143 = v1141 >> uint32(0x20)
+		v1144 = uint32(v1143)
+		v1145 = v1142 ^ v1144
+		v1146 = uint32(v1141)
+		v1147 = v1135 ^ v1137
+		v1148 = v1139 >> uint32(0x20)
+		v1149 = uint32(v1148)
+		v1150 = v1147 ^ v1149
+		v1151 = uint32(v1139)
+		v1152, v1153, v1154, v1155, v1156, v1157 = v1145, v1146, v1150, v1151, v984, v983
 	b54:
-		v1161 = v1159 << uint32(0x2)
-		v1162 = v1161 == uint32(0x4)
-		if v1163 = v1155; v1162 {
-			v1163 = v1156
+		v1158 = v1156 << uint32(0x2)
+		v1159 = v1158 == uint32(0x4)
+		if v1160 = v1152; v1159 {
+			v1160 = v1153
 		}
-		v1164 = v1161 == uint32(0x8)
-		if v1165 = v1163; v1164 {
-			v1165 = v1157
+		v1161 = v1158 == uint32(0x8)
+		if v1162 = v1160; v1161 {
+			v1162 = v1154
 		}
-		v1166 = v1161 == uint32(0xc)
-		if v1167 = v1165; v1166 {
-			v1167 = v1158
+		v1163 = v1158 == uint32(0xc)
+		if v1164 = v1162; v1163 {
+			v1164 = v1155
 		}
-		v1168 = v1159 + uint32(0x1)
-		v1169 = v1168 & uint32(0x3)
-		v1170 = v1169 == uint32(0x0)
-		if !v1170 {
+		v1165 = v1156 + uint32(0x1)
+		v1166 = v1165 & uint32(0x3)
+		v1167 = v1166 == uint32(0x0)
+		if !v1167 {
 			goto b56
 		}
-		v1171 = v1160 + uint64(0x1)
-		v1172 = uint32(v1171)
-		v1173 = v1171 >> uint32(0x20)
-		v1174 = uint32(v1173)
-		v1175 = uint64(v1172)
-		v1176 = v1175 * uint64(0xd2511f53)
-		v1177 = v1174 ^ v994
-		v1178 = v1177 ^ v1003
-		v1179 = v1176 >> uint32(0x20)
-		v1180 = uint32(v1179)
-		v1181 = v1006 ^ v1180
-		v1182 = uint32(v1176)
-		v1183 = uint64(v1178)
-		v1184 = v1183 * uint64(0xd2511f53)
-		v1185 = uint64(v1181)
-		v1186 = v1185 * uint64(0xcd9e8d57)
-		v1187 = v1186 >> uint32(0x20)
-		v1188 = uint32(v1187)
-		v1189 = v1017 ^ v1188
-		v1190 = uint32(v1186)
-		v1191 = v1182 ^ v1012
-		v1192 = v1184 >> uint32(0x20)
-		v1193 = uint32(v1192)
-		v1194 = v1191 ^ v1193
-		v1195 = uint32(v1184)
-		v1196 = uint64(v1189)
-		v1197 = v1196 * uint64(0xd2511f53)
-		v1198 = uint64(v1194)
-		v1199 = v1198 * uint64(0xcd9e8d57)
-		v1200 = v1190 ^ v1027
-		v1201 = v1199 >> uint32(0x20)
-		v1202 = uint32(v1201)
-		v1203 = v1200 ^ v1202
-		v1204 = uint32(v1199)
-		v1205 = v1195 ^ v1028
-		v1206 = v1197 >> uint32(0x20)
-		v1207 = uint32(v1206)
-		v1208 = v1205 ^ v1207
-		v1209 = uint32(v1197)
-		v1210 = uint64(v1203)
-		v1211 = v1210 * uint64(0xd2511f53)
-		v1212 = uint64(v1208)
-		v1213 = v1212 * uint64(0xcd9e8d57)
-		v1214 = v1204 ^ v1043
-		v1215 = v1213 >> uint32(0x20)
-		v1216 = uint32(v1215)
-		v1217 = v1214 ^ v1216
-		v1218 = uint32(v1213)
-		v1219 = v1209 ^ v1044
-		v1220 = v1211 >> uint32(0x20)
-		v1221 = uint32(v1220)
-		v1222 = v1219 ^ v1221
-		v1223 = uint32(v1211)
-		v1224 = uint64(v1217)
-		v1225 = v1224 * uint64(0xd2511f53)
-		v1226 = uint64(v1222)
-		v1227 = v1226 * uint64(0xcd9e8d57)
-		v1228 = v1218 ^ v1059
-		v1229 = v1227 >> uint32(0x20)
-		v1230 = uint32(v1229)
-		v1231 = v1228 ^ v1230
-		v1232 = uint32(v1227)
-		v1233 = v1223 ^ v1060
-		v1234 = v1225 >> uint32(0x20)
-		v1235 = uint32(v1234)
-		v1236 = v1233 ^ v1235
-		v1237 = uint32(v1225)
-		v1238 = uint64(v1231)
-		v1239 = v1238 * uint64(0xd2511f53)
-		v1240 = uint64(v1236)
-		v1241 = v1240 * uint64(0xcd9e8d57)
-		v1242 = v1232 ^ v1075
-		v1243 = v1241 >> uint32(0x20)
-		v1244 = uint32(v1243)
-		v1245 = v1242 ^ v1244
-		v1246 = uint32(v1241)
-		v1247 = v1237 ^ v1076
-		v1248 = v1239 >> uint32(0x20)
-		v1249 = uint32(v1248)
-		v1250 = v1247 ^ v1249
-		v1251 = uint32(v1239)
-		v1252 = uint64(v1245)
-		v1253 = v1252 * uint64(0xd2511f53)
-		v1254 = uint64(v1250)
-		v1255 = v1254 * uint64(0xcd9e8d57)
-		v1256 = v1246 ^ v1091
-		v1257 = v1255 >> uint32(0x20)
-		v1258 = uint32(v1257)
-		v1259 = v1256 ^ v1258
-		v1260 = uint32(v1255)
-		v1261 = v1251 ^ v1092
-		v1262 = v1253 >> uint32(0x20)
-		v1263 = uint32(v1262)
-		v1264 = v1261 ^ v1263
-		v1265 = uint32(v1253)
-		v1266 = uint64(v1259)
-		v1267 = v1266 * uint64(0xd2511f53)
-		v1268 = uint64(v1264)
-		v1269 = v1268 * uint64(0xcd9e8d57)
-		v1270 = v1260 ^ v1107
-		v1271 = v1269 >> uint32(0x20)
-		v1272 = uint32(v1271)
-		v1273 = v1270 ^ v1272
-		v1274 = uint32(v1269)
-		v1275 = v1265 ^ v1108
-		v1276 = v1267 >> uint32(0x20)
-		v1277 = uint32(v1276)
-		v1278 = v1275 ^ v1277
-		v1279 = uint32(v1267)
-		v1280 = uint64(v1273)
-		v1281 = v1280 * uint64(0xd2511f53)
-		v1282 = uint64(v1278)
-		v1283 = v1282 * uint64(0xcd9e8d57)
-		v1284 = v1274 ^ v1123
-		v1285 = v1283 >> uint32(0x20)
-		v1286 = uint32(v1285)
-		v1287 = v1284 ^ v1286
-		v1288 = uint32(v1283)
-		v1289 = v1279 ^ v1124
-		v1290 = v1281 >> uint32(0x20)
-		v1291 = uint32(v1290)
-		v1292 = v1289 ^ v1291
-		v1293 = uint32(v1281)
-		v1294 = uint64(v1287)
-		v1295 = v1294 * uint64(0xd2511f53)
-		v1296 = uint64(v1292)
-		v1297 = v1296 * uint64(0xcd9e8d57)
-		v1298 = v1288 ^ v1139
-		v1299 = v1297 >> uint32(0x20)
-		v1300 = uint32(v1299)
-		v1301 = v1298 ^ v1300
-		v1302 = uint32(v1297)
-		v1303 = v1293 ^ v1140
-		v1304 = v1295 >> uint32(0x20)
-		v1305 = uint32(v1304)
-		v1306 = v1303 ^ v1305
-		v1307 = uint32(v1295)
-		v1308, v1309, v1310, v1311, v1312 = v1301, v1302, v1306, v1307, v1171
+		v1168 = v1157 + uint64(0x1)
+		v1169 = uint32(v1168)
+		v1170 = v1168 >> uint32(0x20)
+		v1171 = uint32(v1170)
+		v1172 = uint64(v1169)
+		v1173 = v1172 * uint64(0xd2511f53)
+		v1174 = v1171 ^ v991
+		v1175 = v1174 ^ v1000
+		v1176 = v1173 >> uint32(0x20)
+		v1177 = uint32(v1176)
+		v1178 = v1003 ^ v1177
+		v1179 = uint32(v1173)
+		v1180 = uint64(v1175)
+		v1181 = v1180 * uint64(0xd2511f53)
+		v1182 = uint64(v1178)
+		v1183 = v1182 * uint64(0xcd9e8d57)
+		v1184 = v1183 >> uint32(0x20)
+		v1185 = uint32(v1184)
+		v1186 = v1014 ^ v1185
+		v1187 = uint32(v1183)
+		v1188 = v1179 ^ v1009
+		v1189 = v1181 >> uint32(0x20)
+		v1190 = uint32(v1189)
+		v1191 = v1188 ^ v1190
+		v1192 = uint32(v1181)
+		v1193 = uint64(v1186)
+		v1194 = v1193 * uint64(0xd2511f53)
+		v1195 = uint64(v1191)
+		v1196 = v1195 * uint64(0xcd9e8d57)
+		v1197 = v1187 ^ v1024
+		v1198 = v1196 >> uint32(0x20)
+		v1199 = uint32(v1198)
+		v1200 = v1197 ^ v1199
+		v1201 = uint32(v1196)
+		v1202 = v1192 ^ v1025
+		v1203 = v1194 >> uint32(0x20)
+		v1204 = uint32(v1203)
+		v1205 = v1202 ^ v1204
+		v1206 = uint32(v1194)
+		v1207 = uint64(v1200)
+		v1208 = v1207 * uint64(0xd2511f53)
+		v1209 = uint64(v1205)
+		v1210 = v1209 * uint64(0xcd9e8d57)
+		v1211 = v1201 ^ v1040
+		v1212 = v1210 >> uint32(0x20)
+		v1213 = uint32(v1212)
+		v1214 = v1211 ^ v1213
+		v1215 = uint32(v1210)
+		v1216 = v1206 ^ v1041
+		v1217 = v1208 >> uint32(0x20)
+		v1218 = uint32(v1217)
+		v1219 = v1216 ^ v1218
+		v1220 = uint32(v1208)
+		v1221 = uint64(v1214)
+		v1222 = v1221 * uint64(0xd2511f53)
+		v1223 = uint64(v1219)
+		v1224 = v1223 * uint64(0xcd9e8d57)
+		v1225 = v1215 ^ v1056
+		v1226 = v1224 >> uint32(0x20)
+		v1227 = uint32(v1226)
+		v1228 = v1225 ^ v1227
+		v1229 = uint32(v1224)
+		v1230 = v1220 ^ v1057
+		v1231 = v1222 >> uint32(0x20)
+		v1232 = uint32(v1231)
+		v1233 = v1230 ^ v1232
+		v1234 = uint32(v1222)
+		v1235 = uint64(v1228)
+		v1236 = v1235 * uint64(0xd2511f53)
+		v1237 = uint64(v1233)
+		v1238 = v1237 * uint64(0xcd9e8d57)
+		v1239 = v1229 ^ v1072
+		v1240 = v1238 >> uint32(0x20)
+		v1241 = uint32(v1240)
+		v1242 = v1239 ^ v1241
+		v1243 = uint32(v1238)
+		v1244 = v1234 ^ v1073
+		v1245 = v1236 >> uint32(0x20)
+		v1246 = uint32(v1245)
+		v1247 = v1244 ^ v1246
+		v1248 = uint32(v1236)
+		v1249 = uint64(v1242)
+		v1250 = v1249 * uint64(0xd2511f53)
+		v1251 = uint64(v1247)
+		v1252 = v1251 * uint64(0xcd9e8d57)
+		v1253 = v1243 ^ v1088
+		v1254 = v1252 >> uint32(0x20)
+		v1255 = uint32(v1254)
+		v1256 = v1253 ^ v1255
+		v1257 = uint32(v1252)
+		v1258 = v1248 ^ v1089
+		v1259 = v1250 >> uint32(0x20)
+		v1260 = uint32(v1259)
+		v1261 = v1258 ^ v1260
+		v1262 = uint32(v1250)
+		v1263 = uint64(v1256)
+		v1264 = v1263 * uint64(0xd2511f53)
+		v1265 = uint64(v1261)
+		v1266 = v1265 * uint64(0xcd9e8d57)
+		v1267 = v1257 ^ v1104
+		v1268 = v1266 >> uint32(0x20)
+		v1269 = uint32(v1268)
+		v1270 = v1267 ^ v1269
+		v1271 = uint32(v1266)
+		v1272 = v1262 ^ v1105
+		v1273 = v1264 >> uint32(0x20)
+		v1274 = uint32(v1273)
+		v1275 = v1272 ^ v1274
+		v1276 = uint32(v1264)
+		v1277 = uint64(v1270)
+		v1278 = v1277 * uint64(0xd2511f53)
+		v1279 = uint64(v1275)
+		v1280 = v1279 * uint64(0xcd9e8d57)
+		v1281 = v1271 ^ v1120
+		v1282 = v1280 >> uint32(0x20)
+		v1283 = uint32(v1282)
+		v1284 = v1281 ^ v1283
+		v1285 = uint32(v1280)
+		v1286 = v1276 ^ v1121
+		v1287 = v1278 >> uint32(0x20)
+		v1288 = uint32(v1287)
+		v1289 = v1286 ^ v1288
+		v1290 = uint32(v1278)
+		v1291 = uint64(v1284)
+		v1292 = v1291 * uint64(0xd2511f53)
+		v1293 = uint64(v1289)
+		v1294 = v1293 * uint64(0xcd9e8d57)
+		v1295 = v1285 ^ v1136
+		v1296 = v1294 >> uint32(0x20)
+		v1297 = uint32(v1296)
+		v1298 = v1295 ^ v1297
+		v1299 = uint32(v1294)
+		v1300 = v1290 ^ v1137
+		v1301 = v1292 >> uint32(0x20)
+		v1302 = uint32(v1301)
+		v1303 = v1300 ^ v1302
+		v1304 = uint32(v1292)
+		v1305, v1306, v1307, v1308, v1309 = v1298, v1299, v1303, v1304, v1168
 		goto b57
 	b56:
-		v1308, v1309, v1310, v1311, v1312 = v1155, v1156, v1157, v1158, v1160
+		v1305, v1306, v1307, v1308, v1309 = v1152, v1153, v1154, v1155, v1157
 	b57:
-		v1313 = float32(v1167)
-		v1314 = float32(v1313*float32(0x1p-32)) + float32(0x1p-33)
-		v1315 = v1169 << uint32(0x2)
-		v1316 = v1315 == uint32(0x4)
-		if v1317 = v1308; v1316 {
-			v1317 = v1309
+		v1310 = float32(v1164)
+		v1311 = float32(v1310*float32(0x1p-32)) + float32(0x1p-33)
+		v1312 = v1166 << uint32(0x2)
+		v1313 = v1312 == uint32(0x4)
+		if v1314 = v1305; v1313 {
+			v1314 = v1306
 		}
-		v1318 = v1315 == uint32(0x8)
-		if v1319 = v1317; v1318 {
-			v1319 = v1310
+		v1315 = v1312 == uint32(0x8)
+		if v1316 = v1314; v1315 {
+			v1316 = v1307
 		}
-		v1320 = v1315 == uint32(0xc)
-		if v1321 = v1319; v1320 {
-			v1321 = v1311
+		v1317 = v1312 == uint32(0xc)
+		if v1318 = v1316; v1317 {
+			v1318 = v1308
 		}
-		v1322 = v1169 + uint32(0x1)
-		v1323 = v1322 & uint32(0x3)
-		v1324 = v1323 == uint32(0x0)
-		if !v1324 {
+		v1319 = v1166 + uint32(0x1)
+		v1320 = v1319 & uint32(0x3)
+		v1321 = v1320 == uint32(0x0)
+		if !v1321 {
 			goto b59
 		}
-		v1325 = v1312 + uint64(0x1)
-		v1326 = uint32(v1325)
-		v1327 = v1325 >> uint32(0x20)
-		v1328 = uint32(v1327)
-		v1329 = uint64(v1326)
-		v1330 = v1329 * uint64(0xd2511f53)
-		v1331 = v1328 ^ v994
-		v1332 = v1331 ^ v1003
-		v1333 = v1330 >> uint32(0x20)
-		v1334 = uint32(v1333)
-		v1335 = v1006 ^ v1334
-		v1336 = uint32(v1330)
-		v1337 = uint64(v1332)
-		v1338 = v1337 * uint64(0xd2511f53)
-		v1339 = uint64(v1335)
-		v1340 = v1339 * uint64(0xcd9e8d57)
-		v1341 = v1340 >> uint32(0x20)
-		v1342 = uint32(v1341)
-		v1343 = v1017 ^ v1342
-		v1344 = uint32(v1340)
-		v1345 = v1336 ^ v1012
-		v1346 = v1338 >> uint32(0x20)
-		v1347 = uint32(v1346)
-		v1348 = v1345 ^ v1347
-		v1349 = uint32(v1338)
-		v1350 = uint64(v1343)
-		v1351 = v1350 * uint64(0xd2511f53)
-		v1352 = uint64(v1348)
-		v1353 = v1352 * uint64(0xcd9e8d57)
-		v1354 = v1344 ^ v1027
-		v1355 = v1353 >> uint32(0x20)
-		v1356 = uint32(v1355)
-		v1357 = v1354 ^ v1356
-		v1358 = uint32(v1353)
-		v1359 = v1349 ^ v1028
-		v1360 = v1351 >> uint32(0x20)
-		v1361 = uint32(v1360)
-		v1362 = v1359 ^ v1361
-		v1363 = uint32(v1351)
-		v1364 = uint64(v1357)
-		v1365 = v1364 * uint64(0xd2511f53)
-		v1366 = uint64(v1362)
-		v1367 = v1366 * uint64(0xcd9e8d57)
-		v1368 = v1358 ^ v1043
-		v1369 = v1367 >> uint32(0x20)
-		v1370 = uint32(v1369)
-		v1371 = v1368 ^ v1370
-		v1372 = uint32(v1367)
-		v1373 = v1363 ^ v1044
-		v1374 = v1365 >> uint32(0x20)
-		v1375 = uint32(v1374)
-		v1376 = v1373 ^ v1375
-		v1377 = uint32(v1365)
-		v1378 = uint64(v1371)
-		v1379 = v1378 * uint64(0xd2511f53)
-		v1380 = uint64(v1376)
-		v1381 = v1380 * uint64(0xcd9e8d57)
-		v1382 = v1372 ^ v1059
-		v1383 = v1381 >> uint32(0x20)
-		v1384 = uint32(v1383)
-		v1385 = v1382 ^ v1384
-		v1386 = uint32(v1381)
-		v1387 = v1377 ^ v1060
-		v1388 = v1379 >> uint32(0x20)
-		v1389 = uint32(v1388)
-		v1390 = v1387 ^ v1389
-		v1391 = uint32(v1379)
-		v1392 = uint64(v1385)
-		v1393 = v1392 * uint64(0xd2511f53)
-		v1394 = uint64(v1390)
-		v1395 = v1394 * uint64(0xcd9e8d57)
-		v1396 = v1386 ^ v1075
-		v1397 = v1395 >> uint32(0x20)
-		v1398 = uint32(v1397)
-		v1399 = v1396 ^ v1398
-		v1400 = uint32(v1395)
-		v1401 = v1391 ^ v1076
-		v1402 = v1393 >> uint32(0x20)
-		v1403 = uint32(v1402)
-		v1404 = v1401 ^ v1403
-		v1405 = uint32(v1393)
-		v1406 = uint64(v1399)
-		v1407 = v1406 * uint64(0xd2511f53)
-		v1408 = uint64(v1404)
-		v1409 = v1408 * uint64(0xcd9e8d57)
-		v1410 = v1400 ^ v1091
-		v1411 = v1409 >> uint32(0x20)
-		v1412 = uint32(v1411)
-		v1413 = v1410 ^ v1412
-		v1414 = uint32(v1409)
-		v1415 = v1405 ^ v1092
-		v1416 = v1407 >> uint32(0x20)
-		v1417 = uint32(v1416)
-		v1418 = v1415 ^ v1417
-		v1419 = uint32(v1407)
-		v1420 = uint64(v1413)
-		v1421 = v1420 * uint64(0xd2511f53)
-		v1422 = uint64(v1418)
-		v1423 = v1422 * uint64(0xcd9e8d57)
-		v1424 = v1414 ^ v1107
-		v1425 = v1423 >> uint32(0x20)
-		v1426 = uint32(v1425)
-		v1427 = v1424 ^ v1426
-		v1428 = uint32(v1423)
-		v1429 = v1419 ^ v1108
-		v1430 = v1421 >> uint32(0x20)
-		v1431 = uint32(v1430)
-		v1432 = v1429 ^ v1431
-		v1433 = uint32(v1421)
-		v1434 = uint64(v1427)
-		v1435 = v1434 * uint64(0xd2511f53)
-		v1436 = uint64(v1432)
-		v1437 = v1436 * uint64(0xcd9e8d57)
-		v1438 = v1428 ^ v1123
-		v1439 = v1437 >> uint32(0x20)
-		v1440 = uint32(v1439)
-		v1441 = v1438 ^ v1440
-		v1442 = uint32(v1437)
-		v1443 = v1433 ^ v1124
-		v1444 = v1435 >> uint32(0x20)
-		v1445 = uint32(v1444)
-		v1446 = v1443 ^ v1445
-		v1447 = uint32(v1435)
-		v1448 = uint64(v1441)
-		v1449 = v1448 * uint64(0xd2511f53)
-		v1450 = uint64(v1446)
-		v1451 = v1450 * uint64(0xcd9e8d57)
-		v1452 = v1442 ^ v1139
-		v1453 = v1451 >> uint32(0x20)
-		v1454 = uint32(v1453)
-		v1455 = v1452 ^ v1454
-		v1456 = uint32(v1451)
-		v1457 = v1447 ^ v1140
-		v1458 = v1449 >> uint32(0x20)
-		v1459 = uint32(v1458)
-		v1460 = v1457 ^ v1459
-		v1461 = uint32(v1449)
-		v1462, v1463, v1464, v1465, v1466 = v1455, v1456, v1460, v1461, v1325
+		v1322 = v1309 + uint64(0x1)
+		v1323 = uint32(v1322)
+		v1324 = v1322 >> uint32(0x20)
+		v1325 = uint32(v1324)
+		v1326 = uint64(v1323)
+		v1327 = v1326 * uint64(0xd2511f53)
+		v1328 = v1325 ^ v991
+		v1329 = v1328 ^ v1000
+		v1330 = v1327 >> uint32(0x20)
+		v1331 = uint32(v1330)
+		v1332 = v1003 ^ v1331
+		v1333 = uint32(v1327)
+		v1334 = uint64(v1329)
+		v1335 = v1334 * uint64(0xd2511f53)
+		v1336 = uint64(v1332)
+		v1337 = v1336 * uint64(0xcd9e8d57)
+		v1338 = v1337 >> uint32(0x20)
+		v1339 = uint32(v1338)
+		v1340 = v1014 ^ v1339
+		v1341 = uint32(v1337)
+		v1342 = v1333 ^ v1009
+		v1343 = v1335 >> uint32(0x20)
+		v1344 = uint32(v1343)
+		v1345 = v1342 ^ v1344
+		v1346 = uint32(v1335)
+		v1347 = uint64(v1340)
+		v1348 = v1347 * uint64(0xd2511f53)
+		v1349 = uint64(v1345)
+		v1350 = v1349 * uint64(0xcd9e8d57)
+		v1351 = v1341 ^ v1024
+		v1352 = v1350 >> uint32(0x20)
+		v1353 = uint32(v1352)
+		v1354 = v1351 ^ v1353
+		v1355 = uint32(v1350)
+		v1356 = v1346 ^ v1025
+		v1357 = v1348 >> uint32(0x20)
+		v1358 = uint32(v1357)
+		v1359 = v1356 ^ v1358
+		v1360 = uint32(v1348)
+		v1361 = uint64(v1354)
+		v1362 = v1361 * uint64(0xd2511f53)
+		v1363 = uint64(v1359)
+		v1364 = v1363 * uint64(0xcd9e8d57)
+		v1365 = v1355 ^ v1040
+		v1366 = v1364 >> uint32(0x20)
+		v1367 = uint32(v1366)
+		v1368 = v1365 ^ v1367
+		v1369 = uint32(v1364)
+		v1370 = v1360 ^ v1041
+		v1371 = v1362 >> uint32(0x20)
+		v1372 = uint32(v1371)
+		v1373 = v1370 ^ v1372
+		v1374 = uint32(v1362)
+		v1375 = uint64(v1368)
+		v1376 = v1375 * uint64(0xd2511f53)
+		v1377 = uint64(v1373)
+		v1378 = v1377 * uint64(0xcd9e8d57)
+		v1379 = v1369 ^ v1056
+		v1380 = v1378 >> uint32(0x20)
+		v1381 = uint32(v1380)
+		v1382 = v1379 ^ v1381
+		v1383 = uint32(v1378)
+		v1384 = v1374 ^ v1057
+		v1385 = v1376 >> uint32(0x20)
+		v1386 = uint32(v1385)
+		v1387 = v1384 ^ v1386
+		v1388 = uint32(v1376)
+		v1389 = uint64(v1382)
+		v1390 = v1389 * uint64(0xd2511f53)
+		v1391 = uint64(v1387)
+		v1392 = v1391 * uint64(0xcd9e8d57)
+		v1393 = v1383 ^ v1072
+		v1394 = v1392 >> uint32(0x20)
+		v1395 = uint32(v1394)
+		v1396 = v1393 ^ v1395
+		v1397 = uint32(v1392)
+		v1398 = v1388 ^ v1073
+		v1399 = v1390 >> uint32(0x20)
+		v1400 = uint32(v1399)
+		v1401 = v1398 ^ v1400
+		v1402 = uint32(v1390)
+		v1403 = uint64(v1396)
+		v1404 = v1403 * uint64(0xd2511f53)
+		v1405 = uint64(v1401)
+		v1406 = v1405 * uint64(0xcd9e8d57)
+		v1407 = v1397 ^ v1088
+		v1408 = v1406 >> uint32(0x20)
+		v1409 = uint32(v1408)
+		v1410 = v1407 ^ v1409
+		v1411 = uint32(v1406)
+		v1412 = v1402 ^ v1089
+		v1413 = v1404 >> uint32(0x20)
+		v1414 = uint32(v1413)
+		v1415 = v1412 ^ v1414
+		v1416 = uint32(v1404)
+		v1417 = uint64(v1410)
+		v1418 = v1417 * uint64(0xd2511f53)
+		v1419 = uint64(v1415)
+		v1420 = v1419 * uint64(0xcd9e8d57)
+		v1421 = v1411 ^ v1104
+		v1422 = v1420 >> uint32(0x20)
+		v1423 = uint32(v1422)
+		v1424 = v1421 ^ v1423
+		v1425 = uint32(v1420)
+		v1426 = v1416 ^ v1105
+		v1427 = v1418 >> uint32(0x20)
+		v1428 = uint32(v1427)
+		v1429 = v1426 ^ v1428
+		v1430 = uint32(v1418)
+		v1431 = uint64(v1424)
+		v1432 = v1431 * uint64(0xd2511f53)
+		v1433 = uint64(v1429)
+		v1434 = v1433 * uint64(0xcd9e8d57)
+		v1435 = v1425 ^ v1120
+		v1436 = v1434 >> uint32(0x20)
+		v1437 = uint32(v1436)
+		v1438 = v1435 ^ v1437
+		v1439 = uint32(v1434)
+		v1440 = v1430 ^ v1121
+		v1441 = v1432 >> uint32(0x20)
+		v1442 = uint32(v1441)
+		v1443 = v1440 ^ v1442
+		v1444 = uint32(v1432)
+		v1445 = uint64(v1438)
+		v1446 = v1445 * uint64(0xd2511f53)
+		v1447 = uint64(v1443)
+		v1448 = v1447 * uint64(0xcd9e8d57)
+		v1449 = v1439 ^ v1136
+		v1450 = v1448 >> uint32(0x20)
+		v1451 = uint32(v1450)
+		v1452 = v1449 ^ v1451
+		v1453 = uint32(v1448)
+		v1454 = v1444 ^ v1137
+		v1455 = v1446 >> uint32(0x20)
+		v1456 = uint32(v1455)
+		v1457 = v1454 ^ v1456
+		v1458 = uint32(v1446)
+		v1459, v1460, v1461, v1462, v1463 = v1452, v1453, v1457, v1458, v1322
 		goto b60
 	b59:
-		v1462, v1463, v1464, v1465, v1466 = v1308, v1309, v1310, v1311, v1312
+		v1459, v1460, v1461, v1462, v1463 = v1305, v1306, v1307, v1308, v1309
 	b60:
-		v1467 = float32(v1321)
-		v1468 = float32(v1467*float32(0x1p-32)) + float32(0x1p-33)
-		v1469 = v5 - v6
-		v1470 = lockstepRT.FMA32(v1314, v1469, v6)
-		v1471 = v7 - v8
-		v1472 = lockstepRT.FMA32(v1468, v1471, v8)
-		v1473 = float32(v1470 * float32(0x1p+01))
-		v1474 = v1473 - float32(0x1p+00)
-		v1475 = float32(v1472 * float32(0x1p+01))
-		v1476 = v1475 - float32(0x1p+00)
-		v1477 = float32(v1476 * v1476)
-		v1478 = lockstepRT.FMA32(v1474, v1474, v1477)
-		v1479 = v1478 <= float32(0x1p+00)
-		if !v1479 {
+		v1464 = float32(v1318)
+		v1465 = float32(v1464*float32(0x1p-32)) + float32(0x1p-33)
+		v1466 = v5 - v6
+		v1467 = lockstepRT.FMA32(v1311, v1466, v6)
+		v1468 = v7 - v8
+		v1469 = lockstepRT.FMA32(v1465, v1468, v8)
+		v1470 = float32(v1467 * float32(0x1p+01))
+		v1471 = v1470 - float32(0x1p+00)
+		v1472 = float32(v1469 * float32(0x1p+01))
+		v1473 = v1472 - float32(0x1p+00)
+		v1474 = float32(v1473 * v1473)
+		v1475 = lockstepRT.FMA32(v1471, v1471, v1474)
+		v1476 = v1475 <= float32(0x1p+00)
+		if !v1476 {
 			goto b65
 		}
-		v1480 = float32(0x1p+00) - v1478
-		v1481 = float32(lockstepMath.Sqrt(float64(v1480)))
-		v1482 = float32(v1481 * float32(0x1p+01))
-		v1483 = float32(v1482 * v1474)
-		v1484 = float32(v1482 * v1476)
-		v1485 = float32(v1478 * float32(0x1p+01))
-		v1486 = v1485 - float32(0x1p+00)
-		v1487 = float32(lockstepMath.Abs(float64(v9)))
-		v1488 = lockstepMath.Float32bits(v9)
-		v1489 = v1488 & uint32(0x80000000)
-		v1490 = v1489 | uint32(0x3f800000)
-		v1491 = lockstepMath.Float32frombits(v1490)
-		v1492 = float32(v1483 * v1487)
-		v1493 = float32(v1484 * v1487)
-		v1494 = float32(v1486 * v1487)
-		v1495 = float32(v1491 * v1483)
-		v1496 = float32(v1491 * v1484)
-		v1497 = float32(v1491 * v1486)
-		v1498 = float32(v1496 * v1496)
-		v1499 = lockstepRT.FMA32(v1495, v1495, v1498)
-		v1500 = float32(lockstepMath.Sqrt(float64(v1499)))
-		v1501 = float32(v1496 * v1497)
-		v1502 = float32(v1495 * v21)
-		v1503 = lockstepRT.FMA32(v1501, v20, v1502)
-		v1504 = lockstepMath.Float32frombits(0x0) < v1500
-		if !v1504 {
+		v1477 = float32(0x1p+00) - v1475
+		v1478 = float32(lockstepMath.Sqrt(float64(v1477)))
+		v1479 = float32(v1478 * float32(0x1p+01))
+		v1480 = float32(v1479 * v1471)
+		v1481 = float32(v1479 * v1473)
+		v1482 = float32(v1475 * float32(0x1p+01))
+		v1483 = v1482 - float32(0x1p+00)
+		v1484 = float32(lockstepMath.Abs(float64(v9)))
+		v1485 = lockstepMath.Float32bits(v9)
+		v1486 = v1485 & uint32(0x80000000)
+		v1487 = v1486 | uint32(0x3f800000)
+		v1488 = lockstepMath.Float32frombits(v1487)
+		v1489 = float32(v1480 * v1484)
+		v1490 = float32(v1481 * v1484)
+		v1491 = float32(v1483 * v1484)
+		v1492 = float32(v1488 * v1480)
+		v1493 = float32(v1488 * v1481)
+		v1494 = float32(v1488 * v1483)
+		v1495 = float32(v1493 * v1493)
+		v1496 = lockstepRT.FMA32(v1492, v1492, v1495)
+		v1497 = float32(lockstepMath.Sqrt(float64(v1496)))
+		v1498 = float32(v1493 * v1494)
+		v1499 = float32(v1492 * v21)
+		v1500 = lockstepRT.FMA32(v1498, v20, v1499)
+		v1501 = lockstepMath.Float32frombits(0x0) < v1497
+		if !v1501 {
 			goto b63
 		}
-		v1505 = float32(v1495 * v1497)
-		v1506 = float32(v1496 * v21)
-		v1507 = -v1506
-		v1508 = lockstepRT.FMA32(v1505, v20, v1507)
-		v1509 = float32(v1508 / v1500)
-		v1510 = lockstepRT.FMA32(v1495, lockstepMath.Float32frombits(0x0), v1509)
-		v1511 = float32(v1503 / v1500)
-		v1512 = lockstepRT.FMA32(v1496, lockstepMath.Float32frombits(0x0), v1511)
-		v1513 = float32(v1500 * v20)
-		v1514 = -v1513
-		v1515 = lockstepRT.FMA32(v1497, lockstepMath.Float32frombits(0x0), v1514)
-		if v1516 = v1510; lockstepMath.IsNaN(float64(v1516)) {
-			v1516 = lockstepMath.Float32frombits(0x7fffffff)
+		v1502 = float32(v1492 * v1494)
+		v1503 = float32(v1493 * v21)
+		v1504 = -v1503
+		v1505 = lockstepRT.FMA32(v1502, v20, v1504)
+		v1506 = float32(v1505 / v1497)
+		v1507 = lockstepRT.FMA32(v1492, lockstepMath.Float32frombits(0x0), v1506)
+		v1508 = float32(v1500 / v1497)
+		v1509 = lockstepRT.FMA32(v1493, lockstepMath.Float32frombits(0x0), v1508)
+		v1510 = float32(v1497 * v20)
+		v1511 = -v1510
+		v1512 = lockstepRT.FMA32(v1494, lockstepMath.Float32frombits(0x0), v1511)
+		if v1513 = v1507; lockstepMath.IsNaN(float64(v1513)) {
+			v1513 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1517 = v1512; lockstepMath.IsNaN(float64(v1517)) {
-			v1517 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1514 = v1509; lockstepMath.IsNaN(float64(v1514)) {
+			v1514 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1524, v1525, v1526 = v1516, v1517, v1515
+		v1521, v1522, v1523 = v1513, v1514, v1512
 		goto b64
 	b63:
-		v1518 = v1497 < lockstepMath.Float32frombits(0x0)
-		v1519 = lockstepMath.Float32bits(v20)
-		v1520 = v1519 ^ uint32(0x80000000)
-		v1521 = lockstepMath.Float32frombits(v1520)
-		if v1522 = v20; v1518 {
-			v1522 = v1521
+		v1515 = v1494 < lockstepMath.Float32frombits(0x0)
+		v1516 = lockstepMath.Float32bits(v20)
+		v1517 = v1516 ^ uint32(0x80000000)
+		v1518 = lockstepMath.Float32frombits(v1517)
+		if v1519 = v20; v1515 {
+			v1519 = v1518
 		}
-		if v1523 = lockstepMath.Float32frombits(0x0); v1518 {
-			v1523 = lockstepMath.Float32frombits(0x80000000)
+		if v1520 = lockstepMath.Float32frombits(0x0); v1515 {
+			v1520 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v1524, v1525, v1526 = v1522, v21, v1523
+		v1521, v1522, v1523 = v1519, v21, v1520
 	b64:
 		if v0 >= v16 {
 			c.Fail(item, 8)
 			return
 		}
-		v1527 = v0
-		v1528 = v1527 << uint32(0x6)
-		if v1529 = v1492; lockstepMath.IsNaN(float64(v1529)) {
-			v1529 = lockstepMath.Float32frombits(0x7fffffff)
+		v1524 = v0
+		v1525 = v1524 << uint32(0x6)
+		if v1526 = v1489; lockstepMath.IsNaN(float64(v1526)) {
+			v1526 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1528)) = v1529
-		if v1531 = v1493; lockstepMath.IsNaN(float64(v1531)) {
-			v1531 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v1525)) = v1526
+		if v1528 = v1490; lockstepMath.IsNaN(float64(v1528)) {
+			v1528 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+4)) = v1531
-		if v1533 = v1494; lockstepMath.IsNaN(float64(v1533)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+4)) = v1528
+		if v1530 = v1491; lockstepMath.IsNaN(float64(v1530)) {
+			v1530 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+8)) = v1530
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+12)) = v17
+		if v1533 = v1492; lockstepMath.IsNaN(float64(v1533)) {
 			v1533 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+8)) = v1533
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+12)) = v17
-		if v1536 = v1495; lockstepMath.IsNaN(float64(v1536)) {
-			v1536 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+16)) = v1533
+		if v1535 = v1493; lockstepMath.IsNaN(float64(v1535)) {
+			v1535 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+16)) = v1536
-		if v1538 = v1496; lockstepMath.IsNaN(float64(v1538)) {
-			v1538 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+20)) = v1535
+		if v1537 = v1494; lockstepMath.IsNaN(float64(v1537)) {
+			v1537 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+20)) = v1538
-		if v1540 = v1497; lockstepMath.IsNaN(float64(v1540)) {
-			v1540 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+24)) = v1537
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1525)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+32)) = v1521
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+36)) = v1522
+		if v1542 = v1523; lockstepMath.IsNaN(float64(v1542)) {
+			v1542 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+24)) = v1540
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1528)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+32)) = v1524
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+36)) = v1525
-		if v1545 = v1526; lockstepMath.IsNaN(float64(v1545)) {
-			v1545 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+40)) = v1545
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1528)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1528)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1528)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1528)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1528)+60)) = uint32(0x4)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+40)) = v1542
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1525)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1525)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1525)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1525)+60)) = uint32(0x4)
 		goto b81
 	b65:
 		if budget -= 326; budget < 0 {
@@ -2114,636 +2114,636 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v1155, v1156, v1157, v1158, v1159, v1160 = v1462, v1463, v1464, v1465, v1323, v1466
+		v1152, v1153, v1154, v1155, v1156, v1157 = v1459, v1460, v1461, v1462, v1320, v1463
 		goto b54
 	b66:
-		v1553 = v2 == uint32(0x7)
-		if !v1553 {
+		v1550 = v2 == uint32(0x7)
+		if !v1550 {
 			goto b80
 		}
-		v1554 = v4 & uint64(0x3)
-		v1555 = v4 >> uint32(0x2)
-		v1556 = uint32(v1554)
-		v1557 = uint32(v1555)
-		v1558 = v1555 >> uint32(0x20)
+		v1551 = v4 & uint64(0x3)
+		v1552 = v4 >> uint32(0x2)
+		v1553 = uint32(v1551)
+		v1554 = uint32(v1552)
+		v1555 = v1552 >> uint32(0x20)
+		v1556 = uint32(v1555)
+		v1557 = uint32(v22)
+		v1558 = v22 >> uint32(0x20)
 		v1559 = uint32(v1558)
-		v1560 = uint32(v22)
-		v1561 = v22 >> uint32(0x20)
+		v1560 = uint32(v3)
+		v1561 = v3 >> uint32(0x20)
 		v1562 = uint32(v1561)
-		v1563 = uint32(v3)
-		v1564 = v3 >> uint32(0x20)
-		v1565 = uint32(v1564)
-		v1566 = uint64(v1557)
-		v1567 = v1566 * uint64(0xd2511f53)
-		v1568 = uint64(v1560)
-		v1569 = v1568 * uint64(0xcd9e8d57)
-		v1570 = v1559 ^ v1563
-		v1571 = v1569 >> uint32(0x20)
-		v1572 = uint32(v1571)
-		v1573 = v1570 ^ v1572
-		v1574 = uint32(v1569)
-		v1575 = v1562 ^ v1565
-		v1576 = v1567 >> uint32(0x20)
-		v1577 = uint32(v1576)
-		v1578 = v1575 ^ v1577
-		v1579 = uint32(v1567)
-		v1580 = v1563 + uint32(0x9e3779b9)
-		v1581 = v1565 + uint32(0xbb67ae85)
-		v1582 = uint64(v1573)
-		v1583 = v1582 * uint64(0xd2511f53)
-		v1584 = uint64(v1578)
-		v1585 = v1584 * uint64(0xcd9e8d57)
-		v1586 = v1574 ^ v1580
-		v1587 = v1585 >> uint32(0x20)
-		v1588 = uint32(v1587)
-		v1589 = v1586 ^ v1588
-		v1590 = uint32(v1585)
-		v1591 = v1579 ^ v1581
-		v1592 = v1583 >> uint32(0x20)
-		v1593 = uint32(v1592)
-		v1594 = v1591 ^ v1593
-		v1595 = uint32(v1583)
-		v1596 = v1563 + uint32(0x3c6ef372)
-		v1597 = v1565 + uint32(0x76cf5d0a)
-		v1598 = uint64(v1589)
-		v1599 = v1598 * uint64(0xd2511f53)
-		v1600 = uint64(v1594)
-		v1601 = v1600 * uint64(0xcd9e8d57)
-		v1602 = v1590 ^ v1596
-		v1603 = v1601 >> uint32(0x20)
-		v1604 = uint32(v1603)
-		v1605 = v1602 ^ v1604
-		v1606 = uint32(v1601)
-		v1607 = v1595 ^ v1597
-		v1608 = v1599 >> uint32(0x20)
-		v1609 = uint32(v1608)
-		v1610 = v1607 ^ v1609
-		v1611 = uint32(v1599)
-		v1612 = v1563 + uint32(0xdaa66d2b)
-		v1613 = v1565 + uint32(0x32370b8f)
-		v1614 = uint64(v1605)
-		v1615 = v1614 * uint64(0xd2511f53)
-		v1616 = uint64(v1610)
-		v1617 = v1616 * uint64(0xcd9e8d57)
-		v1618 = v1606 ^ v1612
-		v1619 = v1617 >> uint32(0x20)
-		v1620 = uint32(v1619)
-		v1621 = v1618 ^ v1620
-		v1622 = uint32(v1617)
-		v1623 = v1611 ^ v1613
-		v1624 = v1615 >> uint32(0x20)
-		v1625 = uint32(v1624)
-		v1626 = v1623 ^ v1625
-		v1627 = uint32(v1615)
-		v1628 = v1563 + uint32(0x78dde6e4)
-		v1629 = v1565 + uint32(0xed9eba14)
-		v1630 = uint64(v1621)
-		v1631 = v1630 * uint64(0xd2511f53)
-		v1632 = uint64(v1626)
-		v1633 = v1632 * uint64(0xcd9e8d57)
-		v1634 = v1622 ^ v1628
-		v1635 = v1633 >> uint32(0x20)
-		v1636 = uint32(v1635)
-		v1637 = v1634 ^ v1636
-		v1638 = uint32(v1633)
-		v1639 = v1627 ^ v1629
-		v1640 = v1631 >> uint32(0x20)
-		v1641 = uint32(v1640)
-		v1642 = v1639 ^ v1641
-		v1643 = uint32(v1631)
-		v1644 = v1563 + uint32(0x1715609d)
-		v1645 = v1565 + uint32(0xa9066899)
-		v1646 = uint64(v1637)
-		v1647 = v1646 * uint64(0xd2511f53)
-		v1648 = uint64(v1642)
-		v1649 = v1648 * uint64(0xcd9e8d57)
-		v1650 = v1638 ^ v1644
-		v1651 = v1649 >> uint32(0x20)
-		v1652 = uint32(v1651)
-		v1653 = v1650 ^ v1652
-		v1654 = uint32(v1649)
-		v1655 = v1643 ^ v1645
-		v1656 = v1647 >> uint32(0x20)
-		v1657 = uint32(v1656)
-		v1658 = v1655 ^ v1657
-		v1659 = uint32(v1647)
-		v1660 = v1563 + uint32(0xb54cda56)
-		v1661 = v1565 + uint32(0x646e171e)
-		v1662 = uint64(v1653)
-		v1663 = v1662 * uint64(0xd2511f53)
-		v1664 = uint64(v1658)
-		v1665 = v1664 * uint64(0xcd9e8d57)
-		v1666 = v1654 ^ v1660
-		v1667 = v1665 >> uint32(0x20)
-		v1668 = uint32(v1667)
-		v1669 = v1666 ^ v1668
-		v1670 = uint32(v1665)
-		v1671 = v1659 ^ v1661
-		v1672 = v1663 >> uint32(0x20)
-		v1673 = uint32(v1672)
-		v1674 = v1671 ^ v1673
-		v1675 = uint32(v1663)
-		v1676 = v1563 + uint32(0x5384540f)
-		v1677 = v1565 + uint32(0x1fd5c5a3)
-		v1678 = uint64(v1669)
-		v1679 = v1678 * uint64(0xd2511f53)
-		v1680 = uint64(v1674)
-		v1681 = v1680 * uint64(0xcd9e8d57)
-		v1682 = v1670 ^ v1676
-		v1683 = v1681 >> uint32(0x20)
-		v1684 = uint32(v1683)
-		v1685 = v1682 ^ v1684
-		v1686 = uint32(v1681)
-		v1687 = v1675 ^ v1677
-		v1688 = v1679 >> uint32(0x20)
-		v1689 = uint32(v1688)
-		v1690 = v1687 ^ v1689
-		v1691 = uint32(v1679)
-		v1692 = v1563 + uint32(0xf1bbcdc8)
-		v1693 = v1565 + uint32(0xdb3d7428)
-		v1694 = uint64(v1685)
-		v1695 = v1694 * uint64(0xd2511f53)
-		v1696 = uint64(v1690)
-		v1697 = v1696 * uint64(0xcd9e8d57)
-		v1698 = v1686 ^ v1692
-		v1699 = v1697 >> uint32(0x20)
-		v1700 = uint32(v1699)
-		v1701 = v1698 ^ v1700
-		v1702 = uint32(v1697)
-		v1703 = v1691 ^ v1693
-		v1704 = v1695 >> uint32(0x20)
-		v1705 = uint32(v1704)
-		v1706 = v1703 ^ v1705
-		v1707 = uint32(v1695)
-		v1708 = v1563 + uint32(0x8ff34781)
-		v1709 = v1565 + uint32(0x96a522ad)
-		v1710 = uint64(v1701)
-		v1711 = v1710 * uint64(0xd2511f53)
-		v1712 = uint64(v1706)
-		v1713 = v1712 * uint64(0xcd9e8d57)
-		v1714 = v1702 ^ v1708
-		v1715 = v1713 >> uint32(0x20)
-		v1716 = uint32(v1715)
-		v1717 = v1714 ^ v1716
-		v1718 = uint32(v1713)
-		v1719 = v1707 ^ v1709
-		v1720 = v1711 >> uint32(0x20)
-		v1721 = uint32(v1720)
-		v1722 = v1719 ^ v1721
-		v1723 = uint32(v1711)
-		v1724 = v1556 << uint32(0x2)
-		v1725 = v1724 == uint32(0x4)
-		if v1726 = v1717; v1725 {
-			v1726 = v1718
+		v1563 = uint64(v1554)
+		v1564 = v1563 * uint64(0xd2511f53)
+		v1565 = uint64(v1557)
+		v1566 = v1565 * uint64(0xcd9e8d57)
+		v1567 = v1556 ^ v1560
+		v1568 = v1566 >> uint32(0x20)
+		v1569 = uint32(v1568)
+		v1570 = v1567 ^ v1569
+		v1571 = uint32(v1566)
+		v1572 = v1559 ^ v1562
+		v1573 = v1564 >> uint32(0x20)
+		v1574 = uint32(v1573)
+		v1575 = v1572 ^ v1574
+		v1576 = uint32(v1564)
+		v1577 = v1560 + uint32(0x9e3779b9)
+		v1578 = v1562 + uint32(0xbb67ae85)
+		v1579 = uint64(v1570)
+		v1580 = v1579 * uint64(0xd2511f53)
+		v1581 = uint64(v1575)
+		v1582 = v1581 * uint64(0xcd9e8d57)
+		v1583 = v1571 ^ v1577
+		v1584 = v1582 >> uint32(0x20)
+		v1585 = uint32(v1584)
+		v1586 = v1583 ^ v1585
+		v1587 = uint32(v1582)
+		v1588 = v1576 ^ v1578
+		v1589 = v1580 >> uint32(0x20)
+		v1590 = uint32(v1589)
+		v1591 = v1588 ^ v1590
+		v1592 = uint32(v1580)
+		v1593 = v1560 + uint32(0x3c6ef372)
+		v1594 = v1562 + uint32(0x76cf5d0a)
+		v1595 = uint64(v1586)
+		v1596 = v1595 * uint64(0xd2511f53)
+		v1597 = uint64(v1591)
+		v1598 = v1597 * uint64(0xcd9e8d57)
+		v1599 = v1587 ^ v1593
+		v1600 = v1598 >> uint32(0x20)
+		v1601 = uint32(v1600)
+		v1602 = v1599 ^ v1601
+		v1603 = uint32(v1598)
+		v1604 = v1592 ^ v1594
+		v1605 = v1596 >> uint32(0x20)
+		v1606 = uint32(v1605)
+		v1607 = v1604 ^ v1606
+		v1608 = uint32(v1596)
+		v1609 = v1560 + uint32(0xdaa66d2b)
+		v1610 = v1562 + uint32(0x32370b8f)
+		v1611 = uint64(v1602)
+		v1612 = v1611 * uint64(0xd2511f53)
+		v1613 = uint64(v1607)
+		v1614 = v1613 * uint64(0xcd9e8d57)
+		v1615 = v1603 ^ v1609
+		v1616 = v1614 >> uint32(0x20)
+		v1617 = uint32(v1616)
+		v1618 = v1615 ^ v1617
+		v1619 = uint32(v1614)
+		v1620 = v1608 ^ v1610
+		v1621 = v1612 >> uint32(0x20)
+		v1622 = uint32(v1621)
+		v1623 = v1620 ^ v1622
+		v1624 = uint32(v1612)
+		v1625 = v1560 + uint32(0x78dde6e4)
+		v1626 = v1562 + uint32(0xed9eba14)
+		v1627 = uint64(v1618)
+		v1628 = v1627 * uint64(0xd2511f53)
+		v1629 = uint64(v1623)
+		v1630 = v1629 * uint64(0xcd9e8d57)
+		v1631 = v1619 ^ v1625
+		v1632 = v1630 >> uint32(0x20)
+		v1633 = uint32(v1632)
+		v1634 = v1631 ^ v1633
+		v1635 = uint32(v1630)
+		v1636 = v1624 ^ v1626
+		v1637 = v1628 >> uint32(0x20)
+		v1638 = uint32(v1637)
+		v1639 = v1636 ^ v1638
+		v1640 = uint32(v1628)
+		v1641 = v1560 + uint32(0x1715609d)
+		v1642 = v1562 + uint32(0xa9066899)
+		v1643 = uint64(v1634)
+		v1644 = v1643 * uint64(0xd2511f53)
+		v1645 = uint64(v1639)
+		v1646 = v1645 * uint64(0xcd9e8d57)
+		v1647 = v1635 ^ v1641
+		v1648 = v1646 >> uint32(0x20)
+		v1649 = uint32(v1648)
+		v1650 = v1647 ^ v1649
+		v1651 = uint32(v1646)
+		v1652 = v1640 ^ v1642
+		v1653 = v1644 >> uint32(0x20)
+		v1654 = uint32(v1653)
+		v1655 = v1652 ^ v1654
+		v1656 = uint32(v1644)
+		v1657 = v1560 + uint32(0xb54cda56)
+		v1658 = v1562 + uint32(0x646e171e)
+		v1659 = uint64(v1650)
+		v1660 = v1659 * uint64(0xd2511f53)
+		v1661 = uint64(v1655)
+		v1662 = v1661 * uint64(0xcd9e8d57)
+		v1663 = v1651 ^ v1657
+		v1664 = v1662 >> uint32(0x20)
+		v1665 = uint32(v1664)
+		v1666 = v1663 ^ v1665
+		v1667 = uint32(v1662)
+		v1668 = v1656 ^ v1658
+		v1669 = v1660 >> uint32(0x20)
+		v1670 = uint32(v1669)
+		v1671 = v1668 ^ v1670
+		v1672 = uint32(v1660)
+		v1673 = v1560 + uint32(0x5384540f)
+		v1674 = v1562 + uint32(0x1fd5c5a3)
+		v1675 = uint64(v1666)
+		v1676 = v1675 * uint64(0xd2511f53)
+		v1677 = uint64(v1671)
+		v1678 = v1677 * uint64(0xcd9e8d57)
+		v1679 = v1667 ^ v1673
+		v1680 = v1678 >> uint32(0x20)
+		v1681 = uint32(v1680)
+		v1682 = v1679 ^ v1681
+		v1683 = uint32(v1678)
+		v1684 = v1672 ^ v1674
+		v1685 = v1676 >> uint32(0x20)
+		v1686 = uint32(v1685)
+		v1687 = v1684 ^ v1686
+		v1688 = uint32(v1676)
+		v1689 = v1560 + uint32(0xf1bbcdc8)
+		v1690 = v1562 + uint32(0xdb3d7428)
+		v1691 = uint64(v1682)
+		v1692 = v1691 * uint64(0xd2511f53)
+		v1693 = uint64(v1687)
+		v1694 = v1693 * uint64(0xcd9e8d57)
+		v1695 = v1683 ^ v1689
+		v1696 = v1694 >> uint32(0x20)
+		v1697 = uint32(v1696)
+		v1698 = v1695 ^ v1697
+		v1699 = uint32(v1694)
+		v1700 = v1688 ^ v1690
+		v1701 = v1692 >> uint32(0x20)
+		v1702 = uint32(v1701)
+		v1703 = v1700 ^ v1702
+		v1704 = uint32(v1692)
+		v1705 = v1560 + uint32(0x8ff34781)
+		v1706 = v1562 + uint32(0x96a522ad)
+		v1707 = uint64(v1698)
+		v1708 = v1707 * uint64(0xd2511f53)
+		v1709 = uint64(v1703)
+		v1710 = v1709 * uint64(0xcd9e8d57)
+		v1711 = v1699 ^ v1705
+		v1712 = v1710 >> uint32(0x20)
+		v1713 = uint32(v1712)
+		v1714 = v1711 ^ v1713
+		v1715 = uint32(v1710)
+		v1716 = v1704 ^ v1706
+		v1717 = v1708 >> uint32(0x20)
+		v1718 = uint32(v1717)
+		v1719 = v1716 ^ v1718
+		v1720 = uint32(v1708)
+		v1721 = v1553 << uint32(0x2)
+		v1722 = v1721 == uint32(0x4)
+		if v1723 = v1714; v1722 {
+			v1723 = v1715
 		}
-		v1727 = v1724 == uint32(0x8)
-		if v1728 = v1726; v1727 {
-			v1728 = v1722
+		v1724 = v1721 == uint32(0x8)
+		if v1725 = v1723; v1724 {
+			v1725 = v1719
 		}
-		v1729 = v1724 == uint32(0xc)
-		if v1730 = v1728; v1729 {
-			v1730 = v1723
+		v1726 = v1721 == uint32(0xc)
+		if v1727 = v1725; v1726 {
+			v1727 = v1720
 		}
-		v1731 = v1556 + uint32(0x1)
-		v1732 = v1731 & uint32(0x3)
-		v1733 = v1732 == uint32(0x0)
-		if !v1733 {
+		v1728 = v1553 + uint32(0x1)
+		v1729 = v1728 & uint32(0x3)
+		v1730 = v1729 == uint32(0x0)
+		if !v1730 {
 			goto b69
 		}
-		v1734 = v1555 + uint64(0x1)
-		v1735 = uint32(v1734)
-		v1736 = v1734 >> uint32(0x20)
-		v1737 = uint32(v1736)
-		v1738 = uint64(v1735)
-		v1739 = v1738 * uint64(0xd2511f53)
-		v1740 = v1737 ^ v1563
-		v1741 = v1740 ^ v1572
-		v1742 = v1739 >> uint32(0x20)
-		v1743 = uint32(v1742)
-		v1744 = v1575 ^ v1743
-		v1745 = uint32(v1739)
-		v1746 = uint64(v1741)
-		v1747 = v1746 * uint64(0xd2511f53)
-		v1748 = uint64(v1744)
-		v1749 = v1748 * uint64(0xcd9e8d57)
-		v1750 = v1749 >> uint32(0x20)
-		v1751 = uint32(v1750)
-		v1752 = v1586 ^ v1751
-		v1753 = uint32(v1749)
-		v1754 = v1745 ^ v1581
-		v1755 = v1747 >> uint32(0x20)
-		v1756 = uint32(v1755)
-		v1757 = v1754 ^ v1756
-		v1758 = uint32(v1747)
-		v1759 = uint64(v1752)
-		v1760 = v1759 * uint64(0xd2511f53)
-		v1761 = uint64(v1757)
-		v1762 = v1761 * uint64(0xcd9e8d57)
-		v1763 = v1753 ^ v1596
-		v1764 = v1762 >> uint32(0x20)
-		v1765 = uint32(v1764)
-		v1766 = v1763 ^ v1765
-		v1767 = uint32(v1762)
-		v1768 = v1758 ^ v1597
-		v1769 = v1760 >> uint32(0x20)
-		v1770 = uint32(v1769)
-		v1771 = v1768 ^ v1770
-		v1772 = uint32(v1760)
-		v1773 = uint64(v1766)
-		v1774 = v1773 * uint64(0xd2511f53)
-		v1775 = uint64(v1771)
-		v1776 = v1775 * uint64(0xcd9e8d57)
-		v1777 = v1767 ^ v1612
-		v1778 = v1776 >> uint32(0x20)
-		v1779 = uint32(v1778)
-		v1780 = v1777 ^ v1779
-		v1781 = uint32(v1776)
-		v1782 = v1772 ^ v1613
-		v1783 = v1774 >> uint32(0x20)
-		v1784 = uint32(v1783)
-		v1785 = v1782 ^ v1784
-		v1786 = uint32(v1774)
-		v1787 = uint64(v1780)
-		v1788 = v1787 * uint64(0xd2511f53)
-		v1789 = uint64(v1785)
-		v1790 = v1789 * uint64(0xcd9e8d57)
-		v1791 = v1781 ^ v1628
-		v1792 = v1790 >> uint32(0x20)
-		v1793 = uint32(v1792)
-		v1794 = v1791 ^ v1793
-		v1795 = uint32(v1790)
-		v1796 = v1786 ^ v1629
-		v1797 = v1788 >> uint32(0x20)
-		v1798 = uint32(v1797)
-		v1799 = v1796 ^ v1798
-		v1800 = uint32(v1788)
-		v1801 = uint64(v1794)
-		v1802 = v1801 * uint64(0xd2511f53)
-		v1803 = uint64(v1799)
-		v1804 = v1803 * uint64(0xcd9e8d57)
-		v1805 = v1795 ^ v1644
-		v1806 = v1804 >> uint32(0x20)
-		v1807 = uint32(v1806)
-		v1808 = v1805 ^ v1807
-		v1809 = uint32(v1804)
-		v1810 = v1800 ^ v1645
-		v1811 = v1802 >> uint32(0x20)
-		v1812 = uint32(v1811)
-		v1813 = v1810 ^ v1812
-		v1814 = uint32(v1802)
-		v1815 = uint64(v1808)
-		v1816 = v1815 * uint64(0xd2511f53)
-		v1817 = uint64(v1813)
-		v1818 = v1817 * uint64(0xcd9e8d57)
-		v1819 = v1809 ^ v1660
-		v1820 = v1818 >> uint32(0x20)
-		v1821 = uint32(v1820)
-		v1822 = v1819 ^ v1821
-		v1823 = uint32(v1818)
-		v1824 = v1814 ^ v1661
-		v1825 = v1816 >> uint32(0x20)
-		v1826 = uint32(v1825)
-		v1827 = v1824 ^ v1826
-		v1828 = uint32(v1816)
-		v1829 = uint64(v1822)
-		v1830 = v1829 * uint64(0xd2511f53)
-		v1831 = uint64(v1827)
-		v1832 = v1831 * uint64(0xcd9e8d57)
-		v1833 = v1823 ^ v1676
-		v1834 = v1832 >> uint32(0x20)
-		v1835 = uint32(v1834)
-		v1836 = v1833 ^ v1835
-		v1837 = uint32(v1832)
-		v1838 = v1828 ^ v1677
-		v1839 = v1830 >> uint32(0x20)
-		v1840 = uint32(v1839)
-		v1841 = v1838 ^ v1840
-		v1842 = uint32(v1830)
-		v1843 = uint64(v1836)
-		v1844 = v1843 * uint64(0xd2511f53)
-		v1845 = uint64(v1841)
-		v1846 = v1845 * uint64(0xcd9e8d57)
-		v1847 = v1837 ^ v1692
-		v1848 = v1846 >> uint32(0x20)
-		v1849 = uint32(v1848)
-		v1850 = v1847 ^ v1849
-		v1851 = uint32(v1846)
-		v1852 = v1842 ^ v1693
-		v1853 = v1844 >> uint32(0x20)
-		v1854 = uint32(v1853)
-		v1855 = v1852 ^ v1854
-		v1856 = uint32(v1844)
-		v1857 = uint64(v1850)
-		v1858 = v1857 * uint64(0xd2511f53)
-		v1859 = uint64(v1855)
-		v1860 = v1859 * uint64(0xcd9e8d57)
-		v1861 = v1851 ^ v1708
-		v1862 = v1860 >> uint32(0x20)
-		v1863 = uint32(v1862)
-		v1864 = v1861 ^ v1863
-		v1865 = uint32(v1860)
-		v1866 = v1856 ^ v1709
-		v1867 = v1858 >> uint32(0x20)
-		v1868 = uint32(v1867)
-		v1869 = v1866 ^ v1868
-		v1870 = uint32(v1858)
-		v1871, v1872, v1873, v1874 = v1864, v1865, v1869, v1870
+		v1731 = v1552 + uint64(0x1)
+		v1732 = uint32(v1731)
+		v1733 = v1731 >> uint32(0x20)
+		v1734 = uint32(v1733)
+		v1735 = uint64(v1732)
+		v1736 = v1735 * uint64(0xd2511f53)
+		v1737 = v1734 ^ v1560
+		v1738 = v1737 ^ v1569
+		v1739 = v1736 >> uint32(0x20)
+		v1740 = uint32(v1739)
+		v1741 = v1572 ^ v1740
+		v1742 = uint32(v1736)
+		v1743 = uint64(v1738)
+		v1744 = v1743 * uint64(0xd2511f53)
+		v1745 = uint64(v1741)
+		v1746 = v1745 * uint64(0xcd9e8d57)
+		v1747 = v1746 >> uint32(0x20)
+		v1748 = uint32(v1747)
+		v1749 = v1583 ^ v1748
+		v1750 = uint32(v1746)
+		v1751 = v1742 ^ v1578
+		v1752 = v1744 >> uint32(0x20)
+		v1753 = uint32(v1752)
+		v1754 = v1751 ^ v1753
+		v1755 = uint32(v1744)
+		v1756 = uint64(v1749)
+		v1757 = v1756 * uint64(0xd2511f53)
+		v1758 = uint64(v1754)
+		v1759 = v1758 * uint64(0xcd9e8d57)
+		v1760 = v1750 ^ v1593
+		v1761 = v1759 >> uint32(0x20)
+		v1762 = uint32(v1761)
+		v1763 = v1760 ^ v1762
+		v1764 = uint32(v1759)
+		v1765 = v1755 ^ v1594
+		v1766 = v1757 >> uint32(0x20)
+		v1767 = uint32(v1766)
+		v1768 = v1765 ^ v1767
+		v1769 = uint32(v1757)
+		v1770 = uint64(v1763)
+		v1771 = v1770 * uint64(0xd2511f53)
+		v1772 = uint64(v1768)
+		v1773 = v1772 * uint64(0xcd9e8d57)
+		v1774 = v1764 ^ v1609
+		v1775 = v1773 >> uint32(0x20)
+		v1776 = uint32(v1775)
+		v1777 = v1774 ^ v1776
+		v1778 = uint32(v1773)
+		v1779 = v1769 ^ v1610
+		v1780 = v1771 >> uint32(0x20)
+		v1781 = uint32(v1780)
+		v1782 = v1779 ^ v1781
+		v1783 = uint32(v1771)
+		v1784 = uint64(v1777)
+		v1785 = v1784 * uint64(0xd2511f53)
+		v1786 = uint64(v1782)
+		v1787 = v1786 * uint64(0xcd9e8d57)
+		v1788 = v1778 ^ v1625
+		v1789 = v1787 >> uint32(0x20)
+		v1790 = uint32(v1789)
+		v1791 = v1788 ^ v1790
+		v1792 = uint32(v1787)
+		v1793 = v1783 ^ v1626
+		v1794 = v1785 >> uint32(0x20)
+		v1795 = uint32(v1794)
+		v1796 = v1793 ^ v1795
+		v1797 = uint32(v1785)
+		v1798 = uint64(v1791)
+		v1799 = v1798 * uint64(0xd2511f53)
+		v1800 = uint64(v1796)
+		v1801 = v1800 * uint64(0xcd9e8d57)
+		v1802 = v1792 ^ v1641
+		v1803 = v1801 >> uint32(0x20)
+		v1804 = uint32(v1803)
+		v1805 = v1802 ^ v1804
+		v1806 = uint32(v1801)
+		v1807 = v1797 ^ v1642
+		v1808 = v1799 >> uint32(0x20)
+		v1809 = uint32(v1808)
+		v1810 = v1807 ^ v1809
+		v1811 = uint32(v1799)
+		v1812 = uint64(v1805)
+		v1813 = v1812 * uint64(0xd2511f53)
+		v1814 = uint64(v1810)
+		v1815 = v1814 * uint64(0xcd9e8d57)
+		v1816 = v1806 ^ v1657
+		v1817 = v1815 >> uint32(0x20)
+		v1818 = uint32(v1817)
+		v1819 = v1816 ^ v1818
+		v1820 = uint32(v1815)
+		v1821 = v1811 ^ v1658
+		v1822 = v1813 >> uint32(0x20)
+		v1823 = uint32(v1822)
+		v1824 = v1821 ^ v1823
+		v1825 = uint32(v1813)
+		v1826 = uint64(v1819)
+		v1827 = v1826 * uint64(0xd2511f53)
+		v1828 = uint64(v1824)
+		v1829 = v1828 * uint64(0xcd9e8d57)
+		v1830 = v1820 ^ v1673
+		v1831 = v1829 >> uint32(0x20)
+		v1832 = uint32(v1831)
+		v1833 = v1830 ^ v1832
+		v1834 = uint32(v1829)
+		v1835 = v1825 ^ v1674
+		v1836 = v1827 >> uint32(0x20)
+		v1837 = uint32(v1836)
+		v1838 = v1835 ^ v1837
+		v1839 = uint32(v1827)
+		v1840 = uint64(v1833)
+		v1841 = v1840 * uint64(0xd2511f53)
+		v1842 = uint64(v1838)
+		v1843 = v1842 * uint64(0xcd9e8d57)
+		v1844 = v1834 ^ v1689
+		v1845 = v1843 >> uint32(0x20)
+		v1846 = uint32(v1845)
+		v1847 = v1844 ^ v1846
+		v1848 = uint32(v1843)
+		v1849 = v1839 ^ v1690
+		v1850 = v1841 >> uint32(0x20)
+		v1851 = uint32(v1850)
+		v1852 = v1849 ^ v1851
+		v1853 = uint32(v1841)
+		v1854 = uint64(v1847)
+		v1855 = v1854 * uint64(0xd2511f53)
+		v1856 = uint64(v1852)
+		v1857 = v1856 * uint64(0xcd9e8d57)
+		v1858 = v1848 ^ v1705
+		v1859 = v1857 >> uint32(0x20)
+		v1860 = uint32(v1859)
+		v1861 = v1858 ^ v1860
+		v1862 = uint32(v1857)
+		v1863 = v1853 ^ v1706
+		v1864 = v1855 >> uint32(0x20)
+		v1865 = uint32(v1864)
+		v1866 = v1863 ^ v1865
+		v1867 = uint32(v1855)
+		v1868, v1869, v1870, v1871 = v1861, v1862, v1866, v1867
 		goto b70
 	b69:
-		v1871, v1872, v1873, v1874 = v1717, v1718, v1722, v1723
+		v1868, v1869, v1870, v1871 = v1714, v1715, v1719, v1720
 	b70:
-		v1875 = float32(v1730)
-		v1876 = float32(v1875*float32(0x1p-32)) + float32(0x1p-33)
-		v1877 = v1732 << uint32(0x2)
-		v1878 = v1877 == uint32(0x4)
-		if v1879 = v1871; v1878 {
-			v1879 = v1872
+		v1872 = float32(v1727)
+		v1873 = float32(v1872*float32(0x1p-32)) + float32(0x1p-33)
+		v1874 = v1729 << uint32(0x2)
+		v1875 = v1874 == uint32(0x4)
+		if v1876 = v1868; v1875 {
+			v1876 = v1869
 		}
-		v1880 = v1877 == uint32(0x8)
-		if v1881 = v1879; v1880 {
-			v1881 = v1873
+		v1877 = v1874 == uint32(0x8)
+		if v1878 = v1876; v1877 {
+			v1878 = v1870
 		}
-		v1882 = v1877 == uint32(0xc)
-		if v1883 = v1881; v1882 {
-			v1883 = v1874
+		v1879 = v1874 == uint32(0xc)
+		if v1880 = v1878; v1879 {
+			v1880 = v1871
 		}
-		v1884 = float32(v1883)
-		v1885 = float32(v1884*float32(0x1p-32)) + float32(0x1p-33)
-		v1886 = v5 - v6
-		v1887 = lockstepRT.FMA32(v1876, v1886, v6)
-		v1888 = v7 - v8
-		v1889 = lockstepRT.FMA32(v1885, v1888, v8)
-		v1890 = float32(v1887 * float32(0x1p+01))
-		v1891 = float32(0x1p+00) - v1890
-		v1892 = -v1891
-		v1893 = lockstepRT.FMA32(v1892, v1891, float32(0x1p+00))
-		v1894 = float32(lockstepMath.Sqrt(float64(v1893)))
-		v1895 = float32(v1889 * float32(0x1.921fb6p+02))
-		v1896 = float32(lockstepMath.Abs(float64(v1895)))
-		v1897 = v1896 < float32(0x1.9c8fp+16)
-		if !v1897 {
+		v1881 = float32(v1880)
+		v1882 = float32(v1881*float32(0x1p-32)) + float32(0x1p-33)
+		v1883 = v5 - v6
+		v1884 = lockstepRT.FMA32(v1873, v1883, v6)
+		v1885 = v7 - v8
+		v1886 = lockstepRT.FMA32(v1882, v1885, v8)
+		v1887 = float32(v1884 * float32(0x1p+01))
+		v1888 = float32(0x1p+00) - v1887
+		v1889 = -v1888
+		v1890 = lockstepRT.FMA32(v1889, v1888, float32(0x1p+00))
+		v1891 = float32(lockstepMath.Sqrt(float64(v1890)))
+		v1892 = float32(v1886 * float32(0x1.921fb6p+02))
+		v1893 = float32(lockstepMath.Abs(float64(v1892)))
+		v1894 = v1893 < float32(0x1.9c8fp+16)
+		if !v1894 {
 			goto b72
 		}
-		v1898 = float32(v1895 * float32(0x1.45f306p-01))
-		v1899 = float32(lockstepMath.RoundToEven(float64(v1898)))
-		v1900 = lockstepRT.Int32(float64(v1899))
-		v1901 = float32(int32(v1900))
-		v1902 = lockstepRT.FMA32(v1901, float32(-0x1.921fb4p+00), v1895)
-		v1903 = lockstepRT.FMA32(v1901, float32(-0x1.4442dp-24), v1902)
-		v1904 = lockstepRT.FMA32(v1901, float32(-0x1.84698ap-48), v1903)
-		v1991, v1992 = v1904, v1900
+		v1895 = float32(v1892 * float32(0x1.45f306p-01))
+		v1896 = float32(lockstepMath.RoundToEven(float64(v1895)))
+		v1897 = lockstepRT.Int32(float64(v1896))
+		v1898 = float32(int32(v1897))
+		v1899 = lockstepRT.FMA32(v1898, float32(-0x1.921fb4p+00), v1892)
+		v1900 = lockstepRT.FMA32(v1898, float32(-0x1.4442dp-24), v1899)
+		v1901 = lockstepRT.FMA32(v1898, float32(-0x1.84698ap-48), v1900)
+		v1988, v1989 = v1901, v1897
 		goto b76
 	b72:
-		if v1905 = v1895; lockstepMath.IsNaN(float64(v1905)) {
-			v1905 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1902 = v1892; lockstepMath.IsNaN(float64(v1902)) {
+			v1902 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1906 = lockstepMath.Float32bits(v1905)
-		v1907 = v1906 & uint32(0x7f800000)
-		v1908 = v1907 == uint32(0x7f800000)
-		if !v1908 {
+		v1903 = lockstepMath.Float32bits(v1902)
+		v1904 = v1903 & uint32(0x7f800000)
+		v1905 = v1904 == uint32(0x7f800000)
+		if !v1905 {
 			goto b74
 		}
-		v1989, v1990 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
+		v1986, v1987 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b75
 	b74:
-		v1909 = v1906 & uint32(0x7fffff)
-		v1910 = v1909 | uint32(0x800000)
-		v1911 = uint64(v1910)
-		v1912, _ = lockstepBits.Mul64(v1911, uint64(0xdb6295993c439041))
-		v1913 = v1911 * uint64(0xdb6295993c439041)
-		v1914 = v1913 ^ uint64(0xffffffffffffffff)
-		v1915 = v1913 & v1914
-		v1916 = v1915 >> uint32(0x3f)
-		v1917 = v1912 + v1916
-		v1918, _ = lockstepBits.Mul64(v1911, uint64(0xfc2757d1f534ddc0))
-		v1919 = v1911 * uint64(0xfc2757d1f534ddc0)
-		v1920 = v1917 + v1919
-		v1921 = v1917 & v1919
-		v1922 = v1917 | v1919
-		v1923 = v1920 ^ uint64(0xffffffffffffffff)
-		v1924 = v1922 & v1923
-		v1925 = v1921 | v1924
-		v1926 = v1925 >> uint32(0x3f)
-		v1927 = v1918 + v1926
-		v1928, _ = lockstepBits.Mul64(v1911, uint64(0xa2f9836e4e441529))
-		v1929 = v1911 * uint64(0xa2f9836e4e441529)
-		v1930 = v1927 + v1929
-		v1931 = v1927 & v1929
-		v1932 = v1927 | v1929
-		v1933 = v1930 ^ uint64(0xffffffffffffffff)
-		v1934 = v1932 & v1933
-		v1935 = v1931 | v1934
-		v1936 = v1935 >> uint32(0x3f)
-		v1937 = v1928 + v1936
-		v1938 = v1906 >> uint32(0x17)
-		v1939 = v1938 & uint32(0xff)
-		v1940 = uint32(0x118) - v1939
-		v1941 = v1940 >> uint32(0x6)
-		v1942 = uint64(v1941)
-		if v1942 >= uint64(0x4) {
+		v1906 = v1903 & uint32(0x7fffff)
+		v1907 = v1906 | uint32(0x800000)
+		v1908 = uint64(v1907)
+		v1909, _ = lockstepBits.Mul64(v1908, uint64(0xdb6295993c439041))
+		v1910 = v1908 * uint64(0xdb6295993c439041)
+		v1911 = v1910 ^ uint64(0xffffffffffffffff)
+		v1912 = v1910 & v1911
+		v1913 = v1912 >> uint32(0x3f)
+		v1914 = v1909 + v1913
+		v1915, _ = lockstepBits.Mul64(v1908, uint64(0xfc2757d1f534ddc0))
+		v1916 = v1908 * uint64(0xfc2757d1f534ddc0)
+		v1917 = v1914 + v1916
+		v1918 = v1914 & v1916
+		v1919 = v1914 | v1916
+		v1920 = v1917 ^ uint64(0xffffffffffffffff)
+		v1921 = v1919 & v1920
+		v1922 = v1918 | v1921
+		v1923 = v1922 >> uint32(0x3f)
+		v1924 = v1915 + v1923
+		v1925, _ = lockstepBits.Mul64(v1908, uint64(0xa2f9836e4e441529))
+		v1926 = v1908 * uint64(0xa2f9836e4e441529)
+		v1927 = v1924 + v1926
+		v1928 = v1924 & v1926
+		v1929 = v1924 | v1926
+		v1930 = v1927 ^ uint64(0xffffffffffffffff)
+		v1931 = v1929 & v1930
+		v1932 = v1928 | v1931
+		v1933 = v1932 >> uint32(0x3f)
+		v1934 = v1925 + v1933
+		v1935 = v1903 >> uint32(0x17)
+		v1936 = v1935 & uint32(0xff)
+		v1937 = uint32(0x118) - v1936
+		v1938 = v1937 >> uint32(0x6)
+		v1939 = uint64(v1938)
+		if v1939 >= uint64(0x4) {
 			c.Fail(item, 9)
 			return
 		}
-		v1943 = v1942
-		v1944 = v1943 << uint32(0x3)
-		v1945 = uint32(v1944)
-		v1946 = v1945 == uint32(0x8)
-		if v1947 = v1913; v1946 {
-			v1947 = v1920
+		v1940 = v1939
+		v1941 = v1940 << uint32(0x3)
+		v1942 = uint32(v1941)
+		v1943 = v1942 == uint32(0x8)
+		if v1944 = v1910; v1943 {
+			v1944 = v1917
 		}
-		v1948 = v1945 == uint32(0x10)
-		if v1949 = v1947; v1948 {
-			v1949 = v1930
+		v1945 = v1942 == uint32(0x10)
+		if v1946 = v1944; v1945 {
+			v1946 = v1927
 		}
-		v1950 = v1945 == uint32(0x18)
-		if v1951 = v1949; v1950 {
-			v1951 = v1937
+		v1947 = v1942 == uint32(0x18)
+		if v1948 = v1946; v1947 {
+			v1948 = v1934
 		}
-		v1952 = v1940 & uint32(0x3f)
-		v1953 = v1951 >> v1952
-		v1954 = v1941 + uint32(0x1)
-		v1955 = uint64(v1954)
-		if v1955 >= uint64(0x4) {
+		v1949 = v1937 & uint32(0x3f)
+		v1950 = v1948 >> v1949
+		v1951 = v1938 + uint32(0x1)
+		v1952 = uint64(v1951)
+		if v1952 >= uint64(0x4) {
 			c.Fail(item, 9)
 			return
 		}
-		v1956 = v1955
-		v1957 = v1956 << uint32(0x3)
-		v1958 = uint32(v1957)
-		v1959 = v1958 == uint32(0x10)
-		if v1960 = v1920; v1959 {
-			v1960 = v1930
+		v1953 = v1952
+		v1954 = v1953 << uint32(0x3)
+		v1955 = uint32(v1954)
+		v1956 = v1955 == uint32(0x10)
+		if v1957 = v1917; v1956 {
+			v1957 = v1927
 		}
-		v1961 = v1958 == uint32(0x18)
-		if v1962 = v1960; v1961 {
-			v1962 = v1937
+		v1958 = v1955 == uint32(0x18)
+		if v1959 = v1957; v1958 {
+			v1959 = v1934
 		}
-		v1963 = uint32(0x40) - v1952
-		v1964 = v1962 << v1963
-		v1965 = v1953 | v1964
-		v1966 = v1965 >> uint32(0x3e)
-		v1967 = uint32(v1966)
-		v1968 = v1965 << uint32(0x2)
-		v1969 = v1906 & uint32(0x80000000)
-		v1970 = v1969 == uint32(0x0)
-		v1971 = !v1970
-		v1972 = v1968 >> uint32(0x3f)
-		v1973 = v1972 == uint64(0x1)
-		v1974 = v1967 + uint32(0x1)
-		v1975 = v1968 ^ uint64(0xffffffffffffffff)
-		if v1976 = v1967; v1973 {
-			v1976 = v1974
+		v1960 = uint32(0x40) - v1949
+		v1961 = v1959 << v1960
+		v1962 = v1950 | v1961
+		v1963 = v1962 >> uint32(0x3e)
+		v1964 = uint32(v1963)
+		v1965 = v1962 << uint32(0x2)
+		v1966 = v1903 & uint32(0x80000000)
+		v1967 = v1966 == uint32(0x0)
+		v1968 = !v1967
+		v1969 = v1965 >> uint32(0x3f)
+		v1970 = v1969 == uint64(0x1)
+		v1971 = v1964 + uint32(0x1)
+		v1972 = v1965 ^ uint64(0xffffffffffffffff)
+		if v1973 = v1964; v1970 {
+			v1973 = v1971
 		}
-		if v1977 = v1968; v1973 {
-			v1977 = v1975
+		if v1974 = v1965; v1970 {
+			v1974 = v1972
 		}
-		v1978 = v1973 && v1970
-		v1979 = !v1973
-		v1980 = v1979 && v1971
-		v1981 = v1978 || v1980
-		v1982 = float64(int64(v1977))
-		v1983 = float64(v1982 * float64(0x1.921fb54442d19p-64))
-		v1984 = float32(v1983)
-		v1985 = -v1984
-		if v1986 = v1984; v1981 {
-			v1986 = v1985
+		v1975 = v1970 && v1967
+		v1976 = !v1970
+		v1977 = v1976 && v1968
+		v1978 = v1975 || v1977
+		v1979 = float64(int64(v1974))
+		v1980 = float64(v1979 * float64(0x1.921fb54442d19p-64))
+		v1981 = float32(v1980)
+		v1982 = -v1981
+		if v1983 = v1981; v1978 {
+			v1983 = v1982
 		}
-		v1987 = uint32(0x0) - v1976
-		if v1988 = v1987; v1970 {
-			v1988 = v1976
+		v1984 = uint32(0x0) - v1973
+		if v1985 = v1984; v1967 {
+			v1985 = v1973
 		}
-		v1989, v1990 = v1986, v1988
+		v1986, v1987 = v1983, v1985
 	b75:
-		v1991, v1992 = v1989, v1990
+		v1988, v1989 = v1986, v1987
 	b76:
-		v1993 = float32(v1991 * v1991)
-		v1994 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1993, float32(0x1.110bc8p-07))
-		v1995 = lockstepRT.FMA32(v1994, v1993, float32(-0x1.55555p-03))
-		v1996 = lockstepRT.FMA32(v1993, v1991, lockstepMath.Float32frombits(0x0))
-		v1997 = lockstepRT.FMA32(v1995, v1996, v1991)
-		v1998 = lockstepRT.FMA32(float32(0x1.9758p-16), v1993, float32(-0x1.6c0fdap-10))
-		v1999 = lockstepRT.FMA32(v1998, v1993, float32(0x1.555576p-05))
-		v2000 = lockstepRT.FMA32(v1999, v1993, float32(-0x1.fffffep-02))
-		v2001 = lockstepRT.FMA32(v2000, v1993, float32(0x1p+00))
-		v2002 = v1992 & uint32(0x1)
-		v2003 = v2002 == uint32(0x0)
-		if v2004 = v2001; v2003 {
-			v2004 = v1997
+		v1990 = float32(v1988 * v1988)
+		v1991 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1990, float32(0x1.110bc8p-07))
+		v1992 = lockstepRT.FMA32(v1991, v1990, float32(-0x1.55555p-03))
+		v1993 = lockstepRT.FMA32(v1990, v1988, lockstepMath.Float32frombits(0x0))
+		v1994 = lockstepRT.FMA32(v1992, v1993, v1988)
+		v1995 = lockstepRT.FMA32(float32(0x1.9758p-16), v1990, float32(-0x1.6c0fdap-10))
+		v1996 = lockstepRT.FMA32(v1995, v1990, float32(0x1.555576p-05))
+		v1997 = lockstepRT.FMA32(v1996, v1990, float32(-0x1.fffffep-02))
+		v1998 = lockstepRT.FMA32(v1997, v1990, float32(0x1p+00))
+		v1999 = v1989 & uint32(0x1)
+		v2000 = v1999 == uint32(0x0)
+		if v2001 = v1998; v2000 {
+			v2001 = v1994
 		}
-		if v2005 = v1997; v2003 {
-			v2005 = v2001
+		if v2002 = v1994; v2000 {
+			v2002 = v1998
 		}
-		v2006 = v1992 & uint32(0x2)
-		v2007 = v2006 == uint32(0x0)
-		v2008 = lockstepMath.Float32frombits(0x0) - v2004
-		if v2009 = v2008; v2007 {
-			v2009 = v2004
+		v2003 = v1989 & uint32(0x2)
+		v2004 = v2003 == uint32(0x0)
+		v2005 = lockstepMath.Float32frombits(0x0) - v2001
+		if v2006 = v2005; v2004 {
+			v2006 = v2001
 		}
-		v2010 = v1992 + uint32(0x1)
-		v2011 = v2010 & uint32(0x2)
-		v2012 = v2011 == uint32(0x0)
-		v2013 = lockstepMath.Float32frombits(0x0) - v2005
-		if v2014 = v2013; v2012 {
-			v2014 = v2005
+		v2007 = v1989 + uint32(0x1)
+		v2008 = v2007 & uint32(0x2)
+		v2009 = v2008 == uint32(0x0)
+		v2010 = lockstepMath.Float32frombits(0x0) - v2002
+		if v2011 = v2010; v2009 {
+			v2011 = v2002
 		}
-		v2015 = float32(v1894 * v2014)
-		v2016 = float32(v1894 * v2009)
-		v2017 = float32(lockstepMath.Abs(float64(v9)))
-		v2018 = lockstepMath.Float32bits(v9)
-		v2019 = v2018 & uint32(0x80000000)
-		v2020 = v2019 | uint32(0x3f800000)
-		v2021 = lockstepMath.Float32frombits(v2020)
-		v2022 = float32(v2015 * v2017)
-		v2023 = float32(v2016 * v2017)
-		v2024 = float32(v1891 * v2017)
-		v2025 = float32(v2021 * v2015)
-		v2026 = float32(v2021 * v2016)
-		v2027 = float32(v2021 * v1891)
-		v2028 = float32(v2026 * v2026)
-		v2029 = lockstepRT.FMA32(v2025, v2025, v2028)
-		v2030 = float32(lockstepMath.Sqrt(float64(v2029)))
-		v2031 = float32(v2026 * v2027)
-		v2032 = float32(v2025 * v21)
-		v2033 = lockstepRT.FMA32(v2031, v20, v2032)
-		v2034 = lockstepMath.Float32frombits(0x0) < v2030
-		if !v2034 {
+		v2012 = float32(v1891 * v2011)
+		v2013 = float32(v1891 * v2006)
+		v2014 = float32(lockstepMath.Abs(float64(v9)))
+		v2015 = lockstepMath.Float32bits(v9)
+		v2016 = v2015 & uint32(0x80000000)
+		v2017 = v2016 | uint32(0x3f800000)
+		v2018 = lockstepMath.Float32frombits(v2017)
+		v2019 = float32(v2012 * v2014)
+		v2020 = float32(v2013 * v2014)
+		v2021 = float32(v1888 * v2014)
+		v2022 = float32(v2018 * v2012)
+		v2023 = float32(v2018 * v2013)
+		v2024 = float32(v2018 * v1888)
+		v2025 = float32(v2023 * v2023)
+		v2026 = lockstepRT.FMA32(v2022, v2022, v2025)
+		v2027 = float32(lockstepMath.Sqrt(float64(v2026)))
+		v2028 = float32(v2023 * v2024)
+		v2029 = float32(v2022 * v21)
+		v2030 = lockstepRT.FMA32(v2028, v20, v2029)
+		v2031 = lockstepMath.Float32frombits(0x0) < v2027
+		if !v2031 {
 			goto b78
 		}
-		v2035 = float32(v2025 * v2027)
-		v2036 = float32(v2026 * v21)
-		v2037 = -v2036
-		v2038 = lockstepRT.FMA32(v2035, v20, v2037)
-		v2039 = float32(v2038 / v2030)
-		v2040 = lockstepRT.FMA32(v2025, lockstepMath.Float32frombits(0x0), v2039)
-		v2041 = float32(v2033 / v2030)
-		v2042 = lockstepRT.FMA32(v2026, lockstepMath.Float32frombits(0x0), v2041)
-		v2043 = float32(v2030 * v20)
-		v2044 = -v2043
-		v2045 = lockstepRT.FMA32(v2027, lockstepMath.Float32frombits(0x0), v2044)
-		if v2046 = v2040; lockstepMath.IsNaN(float64(v2046)) {
-			v2046 = lockstepMath.Float32frombits(0x7fffffff)
+		v2032 = float32(v2022 * v2024)
+		v2033 = float32(v2023 * v21)
+		v2034 = -v2033
+		v2035 = lockstepRT.FMA32(v2032, v20, v2034)
+		v2036 = float32(v2035 / v2027)
+		v2037 = lockstepRT.FMA32(v2022, lockstepMath.Float32frombits(0x0), v2036)
+		v2038 = float32(v2030 / v2027)
+		v2039 = lockstepRT.FMA32(v2023, lockstepMath.Float32frombits(0x0), v2038)
+		v2040 = float32(v2027 * v20)
+		v2041 = -v2040
+		v2042 = lockstepRT.FMA32(v2024, lockstepMath.Float32frombits(0x0), v2041)
+		if v2043 = v2037; lockstepMath.IsNaN(float64(v2043)) {
+			v2043 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v2047 = v2042; lockstepMath.IsNaN(float64(v2047)) {
-			v2047 = lockstepMath.Float32frombits(0x7fffffff)
+		if v2044 = v2039; lockstepMath.IsNaN(float64(v2044)) {
+			v2044 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v2054, v2055, v2056 = v2046, v2047, v2045
+		v2051, v2052, v2053 = v2043, v2044, v2042
 		goto b79
 	b78:
-		v2048 = v2027 < lockstepMath.Float32frombits(0x0)
-		v2049 = lockstepMath.Float32bits(v20)
-		v2050 = v2049 ^ uint32(0x80000000)
-		v2051 = lockstepMath.Float32frombits(v2050)
-		if v2052 = v20; v2048 {
-			v2052 = v2051
+		v2045 = v2024 < lockstepMath.Float32frombits(0x0)
+		v2046 = lockstepMath.Float32bits(v20)
+		v2047 = v2046 ^ uint32(0x80000000)
+		v2048 = lockstepMath.Float32frombits(v2047)
+		if v2049 = v20; v2045 {
+			v2049 = v2048
 		}
-		if v2053 = lockstepMath.Float32frombits(0x0); v2048 {
-			v2053 = lockstepMath.Float32frombits(0x80000000)
+		if v2050 = lockstepMath.Float32frombits(0x0); v2045 {
+			v2050 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v2054, v2055, v2056 = v2052, v21, v2053
+		v2051, v2052, v2053 = v2049, v21, v2050
 	b79:
 		if v0 >= v16 {
 			c.Fail(item, 10)
 			return
 		}
-		v2057 = v0
-		v2058 = v2057 << uint32(0x6)
-		if v2059 = v2022; lockstepMath.IsNaN(float64(v2059)) {
-			v2059 = lockstepMath.Float32frombits(0x7fffffff)
+		v2054 = v0
+		v2055 = v2054 << uint32(0x6)
+		if v2056 = v2019; lockstepMath.IsNaN(float64(v2056)) {
+			v2056 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v2058)) = v2059
-		if v2061 = v2023; lockstepMath.IsNaN(float64(v2061)) {
-			v2061 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v2055)) = v2056
+		if v2058 = v2020; lockstepMath.IsNaN(float64(v2058)) {
+			v2058 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+4)) = v2061
-		if v2063 = v2024; lockstepMath.IsNaN(float64(v2063)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+4)) = v2058
+		if v2060 = v2021; lockstepMath.IsNaN(float64(v2060)) {
+			v2060 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+8)) = v2060
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+12)) = v17
+		if v2063 = v2022; lockstepMath.IsNaN(float64(v2063)) {
 			v2063 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+8)) = v2063
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+12)) = v17
-		if v2066 = v2025; lockstepMath.IsNaN(float64(v2066)) {
-			v2066 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+16)) = v2063
+		if v2065 = v2023; lockstepMath.IsNaN(float64(v2065)) {
+			v2065 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+16)) = v2066
-		if v2068 = v2026; lockstepMath.IsNaN(float64(v2068)) {
-			v2068 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+20)) = v2065
+		if v2067 = v2024; lockstepMath.IsNaN(float64(v2067)) {
+			v2067 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+20)) = v2068
-		if v2070 = v2027; lockstepMath.IsNaN(float64(v2070)) {
-			v2070 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+24)) = v2067
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2055)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+32)) = v2051
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+36)) = v2052
+		if v2072 = v2053; lockstepMath.IsNaN(float64(v2072)) {
+			v2072 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+24)) = v2070
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2058)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+32)) = v2054
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+36)) = v2055
-		if v2075 = v2056; lockstepMath.IsNaN(float64(v2075)) {
-			v2075 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+40)) = v2075
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2058)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2058)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2058)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2058)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2058)+60)) = uint32(0x4)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+40)) = v2072
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2055)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2055)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2055)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2055)+60)) = uint32(0x4)
 		goto b81
 	b80:
 	b81:

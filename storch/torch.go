@@ -101,11 +101,14 @@ func (a *torchArgs) circle(id uint64) ray {
 func (a *torchArgs) rectangle(id uint32) ray {
 	perSide := a.NumPhoton / 4
 	side, f := id/perSide, float32(id%perSide)/float32(perSide)
-	inward := [2]float32{1, -1}[side%2]
-	if side < 2 {
-		return ray{a.shifted(vec{a.Azimuth[side%2], 0, mix(a.Zenith, f)}), vec{inward, 0, 0}, minusY}
+	inward, x, z := float32(1), a.Azimuth[0], a.Zenith[0]
+	if side%2 == 1 {
+		inward, x, z = -1, a.Azimuth[1], a.Zenith[1]
 	}
-	return ray{a.shifted(vec{mix(a.Azimuth, f), 0, a.Zenith[side%2]}), vec{0, 0, inward}, minusY}
+	if side < 2 {
+		return ray{a.shifted(vec{x, 0, mix(a.Zenith, f)}), vec{inward, 0, 0}, minusY}
+	}
+	return ray{a.shifted(vec{mix(a.Azimuth, f), 0, z}), vec{0, 0, inward}, minusY}
 }
 
 func (a *torchArgs) marsagliaDirection(id uint64) vec {

@@ -47,7 +47,8 @@ func (g *State) fillLines(row []uint32, form randconv.Form) {
 }
 
 // hostStates is the states of the host order, word by word: the five of the vector, and then d.
-type hostStates [6][hostStreams]uint32
+// A spare line after each keeps them out of the rounds' cache sets, and of each other's.
+type hostStates [6][hostStreams + lineWords]uint32
 
 func (s *hostStates) get(column int) State {
 	return State{v: vector{s[0][column], s[1][column], s[2][column], s[3][column], s[4][column]}, d: s[5][column]}

@@ -29,8 +29,8 @@ var drawLinesTwin = lockstepRT.NewTwin(drawLines, lockstepRT.Definition{
 	Portable: lockstepPortable_drawLines,
 	Vectors:  &lockstepVectors_drawLines,
 	Sources: []lockstepRT.Source{
-		{Name: "lanes.go", Text: lockstepSource0, Digest: "a7bef19fe1aa50f6d5377f15"},
-		{Name: "xorwow.go", Text: lockstepSource1, Digest: "d1b908d3a22e804026016ab6"},
+		{Name: "lanes.go", Text: lockstepSource0, Digest: "83f304901c701ad55b0c595b"},
+		{Name: "xorwow.go", Text: lockstepSource1, Digest: "d177fe870dd5e38ccb26f382"},
 	},
 	Sites: []string{
 		"index out of range at lanes.go:24",
@@ -48,21 +48,25 @@ var lockstepVectors_drawLines lockstepRT.Vectors
 var drawColumnTwin = lockstepRT.NewTwin(drawColumn, lockstepRT.Definition{
 	Version:  1,
 	Name:     "drawColumn",
-	Entry:    "drawColumn_layoutcdde13a85e30",
+	Entry:    "drawColumn_layoutc1c3da47ed03",
 	Portable: lockstepPortable_drawColumn,
 	Vectors:  &lockstepVectors_drawColumn,
 	Sources: []lockstepRT.Source{
 		{Name: "kernels.go", Text: lockstepSource2, Digest: "854f70b47c1fd79eedf1fd2a"},
-		{Name: "lanes.go", Text: lockstepSource0, Digest: "a7bef19fe1aa50f6d5377f15"},
-		{Name: "xorwow.go", Text: lockstepSource1, Digest: "d1b908d3a22e804026016ab6"},
+		{Name: "lanes.go", Text: lockstepSource0, Digest: "83f304901c701ad55b0c595b"},
+		{Name: "xorwow.go", Text: lockstepSource1, Digest: "d177fe870dd5e38ccb26f382"},
 	},
 	Sites: []string{
-		"index out of range at lanes.go:76",
-		"index out of range at lanes.go:53, called from lanes.go:76",
-		"index out of range at lanes.go:78, called from lanes.go:92",
-		"index out of range at lanes.go:78, called from lanes.go:94",
-		"index out of range at lanes.go:84, called from lanes.go:96",
-		"index out of range at lanes.go:84, called from lanes.go:98",
+		"index out of range at lanes.go:77",
+		"index out of range at lanes.go:54, called from lanes.go:77",
+		"index out of range at lanes.go:79, called from lanes.go:93",
+		"index out of range at lanes.go:81, called from lanes.go:93",
+		"index out of range at lanes.go:79, called from lanes.go:95",
+		"index out of range at lanes.go:81, called from lanes.go:95",
+		"index out of range at lanes.go:85, called from lanes.go:97",
+		"index out of range at lanes.go:88, called from lanes.go:97",
+		"index out of range at lanes.go:85, called from lanes.go:99",
+		"index out of range at lanes.go:88, called from lanes.go:99",
 	},
 })
 
@@ -206,145 +210,145 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 	b4:
 		v41 = v38 >> uint32(0x2)
 		v42 = v38 ^ v41
-		v43 = v37 << uint32(0x4)
-		v44 = v37 ^ v43
-		v45 = v44 ^ v42
-		v46 = v42 << uint32(0x1)
+		v43 = v42 << uint32(0x1)
+		v44 = v42 ^ v43
+		v45 = v44 ^ v37
+		v46 = v37 << uint32(0x4)
 		v47 = v45 ^ v46
 		v48 = v39 + uint32(0x587c5)
 		v49 = v47 + v48
 		v50 = v34 >> uint32(0x2)
 		v51 = v34 ^ v50
-		v52 = v47 << uint32(0x4)
-		v53 = v47 ^ v52
-		v54 = v53 ^ v51
-		v55 = v51 << uint32(0x1)
+		v52 = v51 << uint32(0x1)
+		v53 = v51 ^ v52
+		v54 = v53 ^ v47
+		v55 = v47 << uint32(0x4)
 		v56 = v54 ^ v55
 		v57 = v39 + uint32(0xb0f8a)
 		v58 = v56 + v57
 		v59 = v35 >> uint32(0x2)
 		v60 = v35 ^ v59
-		v61 = v56 << uint32(0x4)
-		v62 = v56 ^ v61
-		v63 = v62 ^ v60
-		v64 = v60 << uint32(0x1)
+		v61 = v60 << uint32(0x1)
+		v62 = v60 ^ v61
+		v63 = v62 ^ v56
+		v64 = v56 << uint32(0x4)
 		v65 = v63 ^ v64
 		v66 = v39 + uint32(0x10974f)
 		v67 = v65 + v66
 		v68 = v36 >> uint32(0x2)
 		v69 = v36 ^ v68
-		v70 = v65 << uint32(0x4)
-		v71 = v65 ^ v70
-		v72 = v71 ^ v69
-		v73 = v69 << uint32(0x1)
+		v70 = v69 << uint32(0x1)
+		v71 = v69 ^ v70
+		v72 = v71 ^ v65
+		v73 = v65 << uint32(0x4)
 		v74 = v72 ^ v73
 		v75 = v39 + uint32(0x161f14)
 		v76 = v74 + v75
 		v77 = v37 >> uint32(0x2)
 		v78 = v37 ^ v77
-		v79 = v74 << uint32(0x4)
-		v80 = v74 ^ v79
-		v81 = v80 ^ v78
-		v82 = v78 << uint32(0x1)
+		v79 = v78 << uint32(0x1)
+		v80 = v78 ^ v79
+		v81 = v80 ^ v74
+		v82 = v74 << uint32(0x4)
 		v83 = v81 ^ v82
 		v84 = v39 + uint32(0x1ba6d9)
 		v85 = v83 + v84
 		v86 = v47 >> uint32(0x2)
 		v87 = v47 ^ v86
-		v88 = v83 << uint32(0x4)
-		v89 = v83 ^ v88
-		v90 = v89 ^ v87
-		v91 = v87 << uint32(0x1)
+		v88 = v87 << uint32(0x1)
+		v89 = v87 ^ v88
+		v90 = v89 ^ v83
+		v91 = v83 << uint32(0x4)
 		v92 = v90 ^ v91
 		v93 = v39 + uint32(0x212e9e)
 		v94 = v92 + v93
 		v95 = v56 >> uint32(0x2)
 		v96 = v56 ^ v95
-		v97 = v92 << uint32(0x4)
-		v98 = v92 ^ v97
-		v99 = v98 ^ v96
-		v100 = v96 << uint32(0x1)
+		v97 = v96 << uint32(0x1)
+		v98 = v96 ^ v97
+		v99 = v98 ^ v92
+		v100 = v92 << uint32(0x4)
 		v101 = v99 ^ v100
 		v102 = v39 + uint32(0x26b663)
 		v103 = v101 + v102
 		v104 = v65 >> uint32(0x2)
 		v105 = v65 ^ v104
-		v106 = v101 << uint32(0x4)
-		v107 = v101 ^ v106
-		v108 = v107 ^ v105
-		v109 = v105 << uint32(0x1)
+		v106 = v105 << uint32(0x1)
+		v107 = v105 ^ v106
+		v108 = v107 ^ v101
+		v109 = v101 << uint32(0x4)
 		v110 = v108 ^ v109
 		v111 = v39 + uint32(0x2c3e28)
 		v112 = v110 + v111
 		v113 = v74 >> uint32(0x2)
 		v114 = v74 ^ v113
-		v115 = v110 << uint32(0x4)
-		v116 = v110 ^ v115
-		v117 = v116 ^ v114
-		v118 = v114 << uint32(0x1)
+		v115 = v114 << uint32(0x1)
+		v116 = v114 ^ v115
+		v117 = v116 ^ v110
+		v118 = v110 << uint32(0x4)
 		v119 = v117 ^ v118
 		v120 = v39 + uint32(0x31c5ed)
 		v121 = v119 + v120
 		v122 = v83 >> uint32(0x2)
 		v123 = v83 ^ v122
-		v124 = v119 << uint32(0x4)
-		v125 = v119 ^ v124
-		v126 = v125 ^ v123
-		v127 = v123 << uint32(0x1)
+		v124 = v123 << uint32(0x1)
+		v125 = v123 ^ v124
+		v126 = v125 ^ v119
+		v127 = v119 << uint32(0x4)
 		v128 = v126 ^ v127
 		v129 = v39 + uint32(0x374db2)
 		v130 = v128 + v129
 		v131 = v92 >> uint32(0x2)
 		v132 = v92 ^ v131
-		v133 = v128 << uint32(0x4)
-		v134 = v128 ^ v133
-		v135 = v134 ^ v132
-		v136 = v132 << uint32(0x1)
+		v133 = v132 << uint32(0x1)
+		v134 = v132 ^ v133
+		v135 = v134 ^ v128
+		v136 = v128 << uint32(0x4)
 		v137 = v135 ^ v136
 		v138 = v39 + uint32(0x3cd577)
 		v139 = v137 + v138
 		v140 = v101 >> uint32(0x2)
 		v141 = v101 ^ v140
-		v142 = v137 << uint32(0x4)
-		v143 = v137 ^ v142
-		v144 = v143 ^ v141
-		v145 = v141 << uint32(0x1)
+		v142 = v141 << uint32(0x1)
+		v143 = v141 ^ v142
+		v144 = v143 ^ v137
+		v145 = v137 << uint32(0x4)
 		v146 = v144 ^ v145
 		v147 = v39 + uint32(0x425d3c)
 		v148 = v146 + v147
 		v149 = v110 >> uint32(0x2)
 		v150 = v110 ^ v149
-		v151 = v146 << uint32(0x4)
-		v152 = v146 ^ v151
-		v153 = v152 ^ v150
-		v154 = v150 << uint32(0x1)
+		v151 = v150 << uint32(0x1)
+		v152 = v150 ^ v151
+		v153 = v152 ^ v146
+		v154 = v146 << uint32(0x4)
 		v155 = v153 ^ v154
 		v156 = v39 + uint32(0x47e501)
 		v157 = v155 + v156
 		v158 = v119 >> uint32(0x2)
 		v159 = v119 ^ v158
-		v160 = v155 << uint32(0x4)
-		v161 = v155 ^ v160
-		v162 = v161 ^ v159
-		v163 = v159 << uint32(0x1)
+		v160 = v159 << uint32(0x1)
+		v161 = v159 ^ v160
+		v162 = v161 ^ v155
+		v163 = v155 << uint32(0x4)
 		v164 = v162 ^ v163
 		v165 = v39 + uint32(0x4d6cc6)
 		v166 = v164 + v165
 		v167 = v128 >> uint32(0x2)
 		v168 = v128 ^ v167
-		v169 = v164 << uint32(0x4)
-		v170 = v164 ^ v169
-		v171 = v170 ^ v168
-		v172 = v168 << uint32(0x1)
+		v169 = v168 << uint32(0x1)
+		v170 = v168 ^ v169
+		v171 = v170 ^ v164
+		v172 = v164 << uint32(0x4)
 		v173 = v171 ^ v172
 		v174 = v39 + uint32(0x52f48b)
 		v175 = v173 + v174
 		v176 = v137 >> uint32(0x2)
 		v177 = v137 ^ v176
-		v178 = v173 << uint32(0x4)
-		v179 = v173 ^ v178
-		v180 = v179 ^ v177
-		v181 = v177 << uint32(0x1)
+		v178 = v177 << uint32(0x1)
+		v179 = v177 ^ v178
+		v180 = v179 ^ v173
+		v181 = v173 << uint32(0x4)
 		v182 = v180 ^ v181
 		v183 = v39 + uint32(0x587c50)
 		v184 = v182 + v183
@@ -394,19 +398,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 	b9:
 		v216 = v213 >> uint32(0x2)
 		v217 = v213 ^ v216
-		v218 = v212 << uint32(0x4)
-		v219 = v212 ^ v218
-		v220 = v219 ^ v217
-		v221 = v217 << uint32(0x1)
+		v218 = v217 << uint32(0x1)
+		v219 = v217 ^ v218
+		v220 = v219 ^ v212
+		v221 = v212 << uint32(0x4)
 		v222 = v220 ^ v221
 		v223 = v214 + uint32(0x587c5)
 		v224 = v222 + v223
 		v225 = v209 >> uint32(0x2)
 		v226 = v209 ^ v225
-		v227 = v222 << uint32(0x4)
-		v228 = v222 ^ v227
-		v229 = v228 ^ v226
-		v230 = v226 << uint32(0x1)
+		v227 = v226 << uint32(0x1)
+		v228 = v226 ^ v227
+		v229 = v228 ^ v222
+		v230 = v222 << uint32(0x4)
 		v231 = v229 ^ v230
 		v232 = v214 + uint32(0xb0f8a)
 		v233 = v231 + v232
@@ -418,19 +422,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v239 = lockstepMath.Float32bits(v238)
 		v240 = v210 >> uint32(0x2)
 		v241 = v210 ^ v240
-		v242 = v231 << uint32(0x4)
-		v243 = v231 ^ v242
-		v244 = v243 ^ v241
-		v245 = v241 << uint32(0x1)
+		v242 = v241 << uint32(0x1)
+		v243 = v241 ^ v242
+		v244 = v243 ^ v231
+		v245 = v231 << uint32(0x4)
 		v246 = v244 ^ v245
 		v247 = v214 + uint32(0x10974f)
 		v248 = v246 + v247
 		v249 = v211 >> uint32(0x2)
 		v250 = v211 ^ v249
-		v251 = v246 << uint32(0x4)
-		v252 = v246 ^ v251
-		v253 = v252 ^ v250
-		v254 = v250 << uint32(0x1)
+		v251 = v250 << uint32(0x1)
+		v252 = v250 ^ v251
+		v253 = v252 ^ v246
+		v254 = v246 << uint32(0x4)
 		v255 = v253 ^ v254
 		v256 = v214 + uint32(0x161f14)
 		v257 = v255 + v256
@@ -442,19 +446,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v263 = lockstepMath.Float32bits(v262)
 		v264 = v212 >> uint32(0x2)
 		v265 = v212 ^ v264
-		v266 = v255 << uint32(0x4)
-		v267 = v255 ^ v266
-		v268 = v267 ^ v265
-		v269 = v265 << uint32(0x1)
+		v266 = v265 << uint32(0x1)
+		v267 = v265 ^ v266
+		v268 = v267 ^ v255
+		v269 = v255 << uint32(0x4)
 		v270 = v268 ^ v269
 		v271 = v214 + uint32(0x1ba6d9)
 		v272 = v270 + v271
 		v273 = v222 >> uint32(0x2)
 		v274 = v222 ^ v273
-		v275 = v270 << uint32(0x4)
-		v276 = v270 ^ v275
-		v277 = v276 ^ v274
-		v278 = v274 << uint32(0x1)
+		v275 = v274 << uint32(0x1)
+		v276 = v274 ^ v275
+		v277 = v276 ^ v270
+		v278 = v270 << uint32(0x4)
 		v279 = v277 ^ v278
 		v280 = v214 + uint32(0x212e9e)
 		v281 = v279 + v280
@@ -466,19 +470,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v287 = lockstepMath.Float32bits(v286)
 		v288 = v231 >> uint32(0x2)
 		v289 = v231 ^ v288
-		v290 = v279 << uint32(0x4)
-		v291 = v279 ^ v290
-		v292 = v291 ^ v289
-		v293 = v289 << uint32(0x1)
+		v290 = v289 << uint32(0x1)
+		v291 = v289 ^ v290
+		v292 = v291 ^ v279
+		v293 = v279 << uint32(0x4)
 		v294 = v292 ^ v293
 		v295 = v214 + uint32(0x26b663)
 		v296 = v294 + v295
 		v297 = v246 >> uint32(0x2)
 		v298 = v246 ^ v297
-		v299 = v294 << uint32(0x4)
-		v300 = v294 ^ v299
-		v301 = v300 ^ v298
-		v302 = v298 << uint32(0x1)
+		v299 = v298 << uint32(0x1)
+		v300 = v298 ^ v299
+		v301 = v300 ^ v294
+		v302 = v294 << uint32(0x4)
 		v303 = v301 ^ v302
 		v304 = v214 + uint32(0x2c3e28)
 		v305 = v303 + v304
@@ -490,19 +494,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v311 = lockstepMath.Float32bits(v310)
 		v312 = v255 >> uint32(0x2)
 		v313 = v255 ^ v312
-		v314 = v303 << uint32(0x4)
-		v315 = v303 ^ v314
-		v316 = v315 ^ v313
-		v317 = v313 << uint32(0x1)
+		v314 = v313 << uint32(0x1)
+		v315 = v313 ^ v314
+		v316 = v315 ^ v303
+		v317 = v303 << uint32(0x4)
 		v318 = v316 ^ v317
 		v319 = v214 + uint32(0x31c5ed)
 		v320 = v318 + v319
 		v321 = v270 >> uint32(0x2)
 		v322 = v270 ^ v321
-		v323 = v318 << uint32(0x4)
-		v324 = v318 ^ v323
-		v325 = v324 ^ v322
-		v326 = v322 << uint32(0x1)
+		v323 = v322 << uint32(0x1)
+		v324 = v322 ^ v323
+		v325 = v324 ^ v318
+		v326 = v318 << uint32(0x4)
 		v327 = v325 ^ v326
 		v328 = v214 + uint32(0x374db2)
 		v329 = v327 + v328
@@ -514,19 +518,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v335 = lockstepMath.Float32bits(v334)
 		v336 = v279 >> uint32(0x2)
 		v337 = v279 ^ v336
-		v338 = v327 << uint32(0x4)
-		v339 = v327 ^ v338
-		v340 = v339 ^ v337
-		v341 = v337 << uint32(0x1)
+		v338 = v337 << uint32(0x1)
+		v339 = v337 ^ v338
+		v340 = v339 ^ v327
+		v341 = v327 << uint32(0x4)
 		v342 = v340 ^ v341
 		v343 = v214 + uint32(0x3cd577)
 		v344 = v342 + v343
 		v345 = v294 >> uint32(0x2)
 		v346 = v294 ^ v345
-		v347 = v342 << uint32(0x4)
-		v348 = v342 ^ v347
-		v349 = v348 ^ v346
-		v350 = v346 << uint32(0x1)
+		v347 = v346 << uint32(0x1)
+		v348 = v346 ^ v347
+		v349 = v348 ^ v342
+		v350 = v342 << uint32(0x4)
 		v351 = v349 ^ v350
 		v352 = v214 + uint32(0x425d3c)
 		v353 = v351 + v352
@@ -538,19 +542,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v359 = lockstepMath.Float32bits(v358)
 		v360 = v303 >> uint32(0x2)
 		v361 = v303 ^ v360
-		v362 = v351 << uint32(0x4)
-		v363 = v351 ^ v362
-		v364 = v363 ^ v361
-		v365 = v361 << uint32(0x1)
+		v362 = v361 << uint32(0x1)
+		v363 = v361 ^ v362
+		v364 = v363 ^ v351
+		v365 = v351 << uint32(0x4)
 		v366 = v364 ^ v365
 		v367 = v214 + uint32(0x47e501)
 		v368 = v366 + v367
 		v369 = v318 >> uint32(0x2)
 		v370 = v318 ^ v369
-		v371 = v366 << uint32(0x4)
-		v372 = v366 ^ v371
-		v373 = v372 ^ v370
-		v374 = v370 << uint32(0x1)
+		v371 = v370 << uint32(0x1)
+		v372 = v370 ^ v371
+		v373 = v372 ^ v366
+		v374 = v366 << uint32(0x4)
 		v375 = v373 ^ v374
 		v376 = v214 + uint32(0x4d6cc6)
 		v377 = v375 + v376
@@ -562,19 +566,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v383 = lockstepMath.Float32bits(v382)
 		v384 = v327 >> uint32(0x2)
 		v385 = v327 ^ v384
-		v386 = v375 << uint32(0x4)
-		v387 = v375 ^ v386
-		v388 = v387 ^ v385
-		v389 = v385 << uint32(0x1)
+		v386 = v385 << uint32(0x1)
+		v387 = v385 ^ v386
+		v388 = v387 ^ v375
+		v389 = v375 << uint32(0x4)
 		v390 = v388 ^ v389
 		v391 = v214 + uint32(0x52f48b)
 		v392 = v390 + v391
 		v393 = v342 >> uint32(0x2)
 		v394 = v342 ^ v393
-		v395 = v390 << uint32(0x4)
-		v396 = v390 ^ v395
-		v397 = v396 ^ v394
-		v398 = v394 << uint32(0x1)
+		v395 = v394 << uint32(0x1)
+		v396 = v394 ^ v395
+		v397 = v396 ^ v390
+		v398 = v390 << uint32(0x4)
 		v399 = v397 ^ v398
 		v400 = v214 + uint32(0x587c50)
 		v401 = v399 + v400
@@ -630,19 +634,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 	b14:
 		v439 = v436 >> uint32(0x2)
 		v440 = v436 ^ v439
-		v441 = v435 << uint32(0x4)
-		v442 = v435 ^ v441
-		v443 = v442 ^ v440
-		v444 = v440 << uint32(0x1)
+		v441 = v440 << uint32(0x1)
+		v442 = v440 ^ v441
+		v443 = v442 ^ v435
+		v444 = v435 << uint32(0x4)
 		v445 = v443 ^ v444
 		v446 = v437 + uint32(0x587c5)
 		v447 = v445 + v446
 		v448 = v432 >> uint32(0x2)
 		v449 = v432 ^ v448
-		v450 = v445 << uint32(0x4)
-		v451 = v445 ^ v450
-		v452 = v451 ^ v449
-		v453 = v449 << uint32(0x1)
+		v450 = v449 << uint32(0x1)
+		v451 = v449 ^ v450
+		v452 = v451 ^ v445
+		v453 = v445 << uint32(0x4)
 		v454 = v452 ^ v453
 		v455 = v437 + uint32(0xb0f8a)
 		v456 = v454 + v455
@@ -685,19 +689,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v489 = lockstepMath.Float32bits(v488)
 		v490 = v433 >> uint32(0x2)
 		v491 = v433 ^ v490
-		v492 = v454 << uint32(0x4)
-		v493 = v454 ^ v492
-		v494 = v493 ^ v491
-		v495 = v491 << uint32(0x1)
+		v492 = v491 << uint32(0x1)
+		v493 = v491 ^ v492
+		v494 = v493 ^ v454
+		v495 = v454 << uint32(0x4)
 		v496 = v494 ^ v495
 		v497 = v437 + uint32(0x10974f)
 		v498 = v496 + v497
 		v499 = v434 >> uint32(0x2)
 		v500 = v434 ^ v499
-		v501 = v496 << uint32(0x4)
-		v502 = v496 ^ v501
-		v503 = v502 ^ v500
-		v504 = v500 << uint32(0x1)
+		v501 = v500 << uint32(0x1)
+		v502 = v500 ^ v501
+		v503 = v502 ^ v496
+		v504 = v496 << uint32(0x4)
 		v505 = v503 ^ v504
 		v506 = v437 + uint32(0x161f14)
 		v507 = v505 + v506
@@ -740,19 +744,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v540 = lockstepMath.Float32bits(v539)
 		v541 = v435 >> uint32(0x2)
 		v542 = v435 ^ v541
-		v543 = v505 << uint32(0x4)
-		v544 = v505 ^ v543
-		v545 = v544 ^ v542
-		v546 = v542 << uint32(0x1)
+		v543 = v542 << uint32(0x1)
+		v544 = v542 ^ v543
+		v545 = v544 ^ v505
+		v546 = v505 << uint32(0x4)
 		v547 = v545 ^ v546
 		v548 = v437 + uint32(0x1ba6d9)
 		v549 = v547 + v548
 		v550 = v445 >> uint32(0x2)
 		v551 = v445 ^ v550
-		v552 = v547 << uint32(0x4)
-		v553 = v547 ^ v552
-		v554 = v553 ^ v551
-		v555 = v551 << uint32(0x1)
+		v552 = v551 << uint32(0x1)
+		v553 = v551 ^ v552
+		v554 = v553 ^ v547
+		v555 = v547 << uint32(0x4)
 		v556 = v554 ^ v555
 		v557 = v437 + uint32(0x212e9e)
 		v558 = v556 + v557
@@ -795,19 +799,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v591 = lockstepMath.Float32bits(v590)
 		v592 = v454 >> uint32(0x2)
 		v593 = v454 ^ v592
-		v594 = v556 << uint32(0x4)
-		v595 = v556 ^ v594
-		v596 = v595 ^ v593
-		v597 = v593 << uint32(0x1)
+		v594 = v593 << uint32(0x1)
+		v595 = v593 ^ v594
+		v596 = v595 ^ v556
+		v597 = v556 << uint32(0x4)
 		v598 = v596 ^ v597
 		v599 = v437 + uint32(0x26b663)
 		v600 = v598 + v599
 		v601 = v496 >> uint32(0x2)
 		v602 = v496 ^ v601
-		v603 = v598 << uint32(0x4)
-		v604 = v598 ^ v603
-		v605 = v604 ^ v602
-		v606 = v602 << uint32(0x1)
+		v603 = v602 << uint32(0x1)
+		v604 = v602 ^ v603
+		v605 = v604 ^ v598
+		v606 = v598 << uint32(0x4)
 		v607 = v605 ^ v606
 		v608 = v437 + uint32(0x2c3e28)
 		v609 = v607 + v608
@@ -850,19 +854,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v642 = lockstepMath.Float32bits(v641)
 		v643 = v505 >> uint32(0x2)
 		v644 = v505 ^ v643
-		v645 = v607 << uint32(0x4)
-		v646 = v607 ^ v645
-		v647 = v646 ^ v644
-		v648 = v644 << uint32(0x1)
+		v645 = v644 << uint32(0x1)
+		v646 = v644 ^ v645
+		v647 = v646 ^ v607
+		v648 = v607 << uint32(0x4)
 		v649 = v647 ^ v648
 		v650 = v437 + uint32(0x31c5ed)
 		v651 = v649 + v650
 		v652 = v547 >> uint32(0x2)
 		v653 = v547 ^ v652
-		v654 = v649 << uint32(0x4)
-		v655 = v649 ^ v654
-		v656 = v655 ^ v653
-		v657 = v653 << uint32(0x1)
+		v654 = v653 << uint32(0x1)
+		v655 = v653 ^ v654
+		v656 = v655 ^ v649
+		v657 = v649 << uint32(0x4)
 		v658 = v656 ^ v657
 		v659 = v437 + uint32(0x374db2)
 		v660 = v658 + v659
@@ -905,19 +909,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v693 = lockstepMath.Float32bits(v692)
 		v694 = v556 >> uint32(0x2)
 		v695 = v556 ^ v694
-		v696 = v658 << uint32(0x4)
-		v697 = v658 ^ v696
-		v698 = v697 ^ v695
-		v699 = v695 << uint32(0x1)
+		v696 = v695 << uint32(0x1)
+		v697 = v695 ^ v696
+		v698 = v697 ^ v658
+		v699 = v658 << uint32(0x4)
 		v700 = v698 ^ v699
 		v701 = v437 + uint32(0x3cd577)
 		v702 = v700 + v701
 		v703 = v598 >> uint32(0x2)
 		v704 = v598 ^ v703
-		v705 = v700 << uint32(0x4)
-		v706 = v700 ^ v705
-		v707 = v706 ^ v704
-		v708 = v704 << uint32(0x1)
+		v705 = v704 << uint32(0x1)
+		v706 = v704 ^ v705
+		v707 = v706 ^ v700
+		v708 = v700 << uint32(0x4)
 		v709 = v707 ^ v708
 		v710 = v437 + uint32(0x425d3c)
 		v711 = v709 + v710
@@ -960,19 +964,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v744 = lockstepMath.Float32bits(v743)
 		v745 = v607 >> uint32(0x2)
 		v746 = v607 ^ v745
-		v747 = v709 << uint32(0x4)
-		v748 = v709 ^ v747
-		v749 = v748 ^ v746
-		v750 = v746 << uint32(0x1)
+		v747 = v746 << uint32(0x1)
+		v748 = v746 ^ v747
+		v749 = v748 ^ v709
+		v750 = v709 << uint32(0x4)
 		v751 = v749 ^ v750
 		v752 = v437 + uint32(0x47e501)
 		v753 = v751 + v752
 		v754 = v649 >> uint32(0x2)
 		v755 = v649 ^ v754
-		v756 = v751 << uint32(0x4)
-		v757 = v751 ^ v756
-		v758 = v757 ^ v755
-		v759 = v755 << uint32(0x1)
+		v756 = v755 << uint32(0x1)
+		v757 = v755 ^ v756
+		v758 = v757 ^ v751
+		v759 = v751 << uint32(0x4)
 		v760 = v758 ^ v759
 		v761 = v437 + uint32(0x4d6cc6)
 		v762 = v760 + v761
@@ -1015,19 +1019,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v795 = lockstepMath.Float32bits(v794)
 		v796 = v658 >> uint32(0x2)
 		v797 = v658 ^ v796
-		v798 = v760 << uint32(0x4)
-		v799 = v760 ^ v798
-		v800 = v799 ^ v797
-		v801 = v797 << uint32(0x1)
+		v798 = v797 << uint32(0x1)
+		v799 = v797 ^ v798
+		v800 = v799 ^ v760
+		v801 = v760 << uint32(0x4)
 		v802 = v800 ^ v801
 		v803 = v437 + uint32(0x52f48b)
 		v804 = v802 + v803
 		v805 = v700 >> uint32(0x2)
 		v806 = v700 ^ v805
-		v807 = v802 << uint32(0x4)
-		v808 = v802 ^ v807
-		v809 = v808 ^ v806
-		v810 = v806 << uint32(0x1)
+		v807 = v806 << uint32(0x1)
+		v808 = v806 ^ v807
+		v809 = v808 ^ v802
+		v810 = v802 << uint32(0x4)
 		v811 = v809 ^ v810
 		v812 = v437 + uint32(0x587c50)
 		v813 = v811 + v812
@@ -1114,19 +1118,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 	b19:
 		v878 = v875 >> uint32(0x2)
 		v879 = v875 ^ v878
-		v880 = v874 << uint32(0x4)
-		v881 = v874 ^ v880
-		v882 = v881 ^ v879
-		v883 = v879 << uint32(0x1)
+		v880 = v879 << uint32(0x1)
+		v881 = v879 ^ v880
+		v882 = v881 ^ v874
+		v883 = v874 << uint32(0x4)
 		v884 = v882 ^ v883
 		v885 = v876 + uint32(0x587c5)
 		v886 = v884 + v885
 		v887 = v871 >> uint32(0x2)
 		v888 = v871 ^ v887
-		v889 = v884 << uint32(0x4)
-		v890 = v884 ^ v889
-		v891 = v890 ^ v888
-		v892 = v888 << uint32(0x1)
+		v889 = v888 << uint32(0x1)
+		v890 = v888 ^ v889
+		v891 = v890 ^ v884
+		v892 = v884 << uint32(0x4)
 		v893 = v891 ^ v892
 		v894 = v876 + uint32(0xb0f8a)
 		v895 = v893 + v894
@@ -1142,19 +1146,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v905 = uint32(v904)
 		v906 = v872 >> uint32(0x2)
 		v907 = v872 ^ v906
-		v908 = v893 << uint32(0x4)
-		v909 = v893 ^ v908
-		v910 = v909 ^ v907
-		v911 = v907 << uint32(0x1)
+		v908 = v907 << uint32(0x1)
+		v909 = v907 ^ v908
+		v910 = v909 ^ v893
+		v911 = v893 << uint32(0x4)
 		v912 = v910 ^ v911
 		v913 = v876 + uint32(0x10974f)
 		v914 = v912 + v913
 		v915 = v873 >> uint32(0x2)
 		v916 = v873 ^ v915
-		v917 = v912 << uint32(0x4)
-		v918 = v912 ^ v917
-		v919 = v918 ^ v916
-		v920 = v916 << uint32(0x1)
+		v917 = v916 << uint32(0x1)
+		v918 = v916 ^ v917
+		v919 = v918 ^ v912
+		v920 = v912 << uint32(0x4)
 		v921 = v919 ^ v920
 		v922 = v876 + uint32(0x161f14)
 		v923 = v921 + v922
@@ -1170,19 +1174,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v933 = uint32(v932)
 		v934 = v874 >> uint32(0x2)
 		v935 = v874 ^ v934
-		v936 = v921 << uint32(0x4)
-		v937 = v921 ^ v936
-		v938 = v937 ^ v935
-		v939 = v935 << uint32(0x1)
+		v936 = v935 << uint32(0x1)
+		v937 = v935 ^ v936
+		v938 = v937 ^ v921
+		v939 = v921 << uint32(0x4)
 		v940 = v938 ^ v939
 		v941 = v876 + uint32(0x1ba6d9)
 		v942 = v940 + v941
 		v943 = v884 >> uint32(0x2)
 		v944 = v884 ^ v943
-		v945 = v940 << uint32(0x4)
-		v946 = v940 ^ v945
-		v947 = v946 ^ v944
-		v948 = v944 << uint32(0x1)
+		v945 = v944 << uint32(0x1)
+		v946 = v944 ^ v945
+		v947 = v946 ^ v940
+		v948 = v940 << uint32(0x4)
 		v949 = v947 ^ v948
 		v950 = v876 + uint32(0x212e9e)
 		v951 = v949 + v950
@@ -1198,19 +1202,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v961 = uint32(v960)
 		v962 = v893 >> uint32(0x2)
 		v963 = v893 ^ v962
-		v964 = v949 << uint32(0x4)
-		v965 = v949 ^ v964
-		v966 = v965 ^ v963
-		v967 = v963 << uint32(0x1)
+		v964 = v963 << uint32(0x1)
+		v965 = v963 ^ v964
+		v966 = v965 ^ v949
+		v967 = v949 << uint32(0x4)
 		v968 = v966 ^ v967
 		v969 = v876 + uint32(0x26b663)
 		v970 = v968 + v969
 		v971 = v912 >> uint32(0x2)
 		v972 = v912 ^ v971
-		v973 = v968 << uint32(0x4)
-		v974 = v968 ^ v973
-		v975 = v974 ^ v972
-		v976 = v972 << uint32(0x1)
+		v973 = v972 << uint32(0x1)
+		v974 = v972 ^ v973
+		v975 = v974 ^ v968
+		v976 = v968 << uint32(0x4)
 		v977 = v975 ^ v976
 		v978 = v876 + uint32(0x2c3e28)
 		v979 = v977 + v978
@@ -1226,19 +1230,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v989 = uint32(v988)
 		v990 = v921 >> uint32(0x2)
 		v991 = v921 ^ v990
-		v992 = v977 << uint32(0x4)
-		v993 = v977 ^ v992
-		v994 = v993 ^ v991
-		v995 = v991 << uint32(0x1)
+		v992 = v991 << uint32(0x1)
+		v993 = v991 ^ v992
+		v994 = v993 ^ v977
+		v995 = v977 << uint32(0x4)
 		v996 = v994 ^ v995
 		v997 = v876 + uint32(0x31c5ed)
 		v998 = v996 + v997
 		v999 = v940 >> uint32(0x2)
 		v1000 = v940 ^ v999
-		v1001 = v996 << uint32(0x4)
-		v1002 = v996 ^ v1001
-		v1003 = v1002 ^ v1000
-		v1004 = v1000 << uint32(0x1)
+		v1001 = v1000 << uint32(0x1)
+		v1002 = v1000 ^ v1001
+		v1003 = v1002 ^ v996
+		v1004 = v996 << uint32(0x4)
 		v1005 = v1003 ^ v1004
 		v1006 = v876 + uint32(0x374db2)
 		v1007 = v1005 + v1006
@@ -1254,19 +1258,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v1017 = uint32(v1016)
 		v1018 = v949 >> uint32(0x2)
 		v1019 = v949 ^ v1018
-		v1020 = v1005 << uint32(0x4)
-		v1021 = v1005 ^ v1020
-		v1022 = v1021 ^ v1019
-		v1023 = v1019 << uint32(0x1)
+		v1020 = v1019 << uint32(0x1)
+		v1021 = v1019 ^ v1020
+		v1022 = v1021 ^ v1005
+		v1023 = v1005 << uint32(0x4)
 		v1024 = v1022 ^ v1023
 		v1025 = v876 + uint32(0x3cd577)
 		v1026 = v1024 + v1025
 		v1027 = v968 >> uint32(0x2)
 		v1028 = v968 ^ v1027
-		v1029 = v1024 << uint32(0x4)
-		v1030 = v1024 ^ v1029
-		v1031 = v1030 ^ v1028
-		v1032 = v1028 << uint32(0x1)
+		v1029 = v1028 << uint32(0x1)
+		v1030 = v1028 ^ v1029
+		v1031 = v1030 ^ v1024
+		v1032 = v1024 << uint32(0x4)
 		v1033 = v1031 ^ v1032
 		v1034 = v876 + uint32(0x425d3c)
 		v1035 = v1033 + v1034
@@ -1282,19 +1286,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v1045 = uint32(v1044)
 		v1046 = v977 >> uint32(0x2)
 		v1047 = v977 ^ v1046
-		v1048 = v1033 << uint32(0x4)
-		v1049 = v1033 ^ v1048
-		v1050 = v1049 ^ v1047
-		v1051 = v1047 << uint32(0x1)
+		v1048 = v1047 << uint32(0x1)
+		v1049 = v1047 ^ v1048
+		v1050 = v1049 ^ v1033
+		v1051 = v1033 << uint32(0x4)
 		v1052 = v1050 ^ v1051
 		v1053 = v876 + uint32(0x47e501)
 		v1054 = v1052 + v1053
 		v1055 = v996 >> uint32(0x2)
 		v1056 = v996 ^ v1055
-		v1057 = v1052 << uint32(0x4)
-		v1058 = v1052 ^ v1057
-		v1059 = v1058 ^ v1056
-		v1060 = v1056 << uint32(0x1)
+		v1057 = v1056 << uint32(0x1)
+		v1058 = v1056 ^ v1057
+		v1059 = v1058 ^ v1052
+		v1060 = v1052 << uint32(0x4)
 		v1061 = v1059 ^ v1060
 		v1062 = v876 + uint32(0x4d6cc6)
 		v1063 = v1061 + v1062
@@ -1310,19 +1314,19 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v1073 = uint32(v1072)
 		v1074 = v1005 >> uint32(0x2)
 		v1075 = v1005 ^ v1074
-		v1076 = v1061 << uint32(0x4)
-		v1077 = v1061 ^ v1076
-		v1078 = v1077 ^ v1075
-		v1079 = v1075 << uint32(0x1)
+		v1076 = v1075 << uint32(0x1)
+		v1077 = v1075 ^ v1076
+		v1078 = v1077 ^ v1061
+		v1079 = v1061 << uint32(0x4)
 		v1080 = v1078 ^ v1079
 		v1081 = v876 + uint32(0x52f48b)
 		v1082 = v1080 + v1081
 		v1083 = v1024 >> uint32(0x2)
 		v1084 = v1024 ^ v1083
-		v1085 = v1080 << uint32(0x4)
-		v1086 = v1080 ^ v1085
-		v1087 = v1086 ^ v1084
-		v1088 = v1084 << uint32(0x1)
+		v1085 = v1084 << uint32(0x1)
+		v1086 = v1084 ^ v1085
+		v1087 = v1086 ^ v1080
+		v1088 = v1080 << uint32(0x4)
 		v1089 = v1087 ^ v1088
 		v1090 = v876 + uint32(0x587c50)
 		v1091 = v1089 + v1090
@@ -1391,42 +1395,43 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 	m2 := c.Buffer(1) // Words
 	m3 := c.Buffer(2) // Pairs
 	_, _, _, _ = m0, m1, m2, m3
-	var v5, v15, v16, v58, v59, v113, v114, v337, v338 bool
+	var v5, v15, v16, v60, v61, v117, v118, v342, v343 bool
 	var v2, v9, v10, v11, v12, v13, v14, v18, v19, v20, v21, v22, v23, v24, v25, v26 uint32
-	var v27, v28, v29, v30, v31, v32, v33, v34, v35, v38, v39, v40, v41, v42, v43, v44 uint32
-	var v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v61, v62, v63, v64, v65 uint32
-	var v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v81, v84, v87 uint32
-	var v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103 uint32
-	var v104, v107, v110, v116, v117, v118, v119, v120, v121, v122, v123, v124, v125, v126, v127, v128 uint32
-	var v129, v130, v131, v132, v133, v136, v137, v138, v139, v142, v165, v168, v172, v173, v174, v175 uint32
-	var v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v192, v193 uint32
-	var v194, v195, v198, v221, v224, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237 uint32
-	var v238, v239, v240, v241, v242, v243, v244, v247, v248, v249, v250, v253, v276, v279, v282, v283 uint32
-	var v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299 uint32
-	var v302, v303, v304, v305, v308, v331, v334, v340, v341, v342, v343, v344, v345, v346, v347, v348 uint32
-	var v349, v350, v351, v352, v353, v354, v355, v356, v357, v365, v367, v371, v372, v373, v374, v375 uint32
-	var v376, v377, v378, v379, v380, v381, v382, v383, v384, v385, v386, v387, v388, v396, v398, v401 uint32
-	var v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417 uint32
-	var v418, v426, v428, v431, v432, v433, v434, v435, v436, v437, v438, v439, v440, v441, v442, v443 uint32
-	var v444, v445, v446, v447, v448, v456, v458, v461, v462, v463, v464, v465, v466 uint32
-	var v0, v1, v3, v4, v7, v8, v169, v358, v359, v360, v361, v364, v366, v368, v389, v390 uint64
-	var v391, v392, v395, v397, v419, v420, v421, v422, v425, v427, v449, v450, v451, v452, v455, v457 uint64
-	var v79, v80, v82, v83, v105, v106, v108, v109, v134, v135, v140, v141, v143, v144, v145, v146 float32
-	var v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162 float32
-	var v163, v164, v166, v167, v190, v191, v196, v197, v199, v200, v201, v202, v203, v204, v205, v206 float32
-	var v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v222, v223 float32
-	var v245, v246, v251, v252, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265 float32
-	var v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v277, v278, v300, v301, v306, v307 float32
-	var v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324 float32
-	var v325, v326, v327, v328, v329, v330, v332, v333 float32
-	var v362, v363, v393, v394, v423, v424, v453, v454 float64
+	var v27, v28, v29, v30, v31, v32, v33, v34, v35, v40, v41, v42, v43, v44, v45, v46 uint32
+	var v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v63, v64, v65, v66, v67 uint32
+	var v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v83, v86, v91 uint32
+	var v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107 uint32
+	var v108, v111, v114, v120, v121, v122, v123, v124, v125, v126, v127, v128, v129, v130, v131, v132 uint32
+	var v133, v134, v135, v136, v137, v140, v141, v142, v143, v146, v169, v172, v177, v178, v179, v180 uint32
+	var v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v197, v198 uint32
+	var v199, v200, v203, v226, v229, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242 uint32
+	var v243, v244, v245, v246, v247, v248, v249, v252, v253, v254, v255, v258, v281, v284, v287, v288 uint32
+	var v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304 uint32
+	var v307, v308, v309, v310, v313, v336, v339, v345, v346, v347, v348, v349, v350, v351, v352, v353 uint32
+	var v354, v355, v356, v357, v358, v359, v360, v361, v362, v370, v372, v377, v378, v379, v380, v381 uint32
+	var v382, v383, v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v402, v404, v407 uint32
+	var v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423 uint32
+	var v424, v432, v434, v437, v438, v439, v440, v441, v442, v443, v444, v445, v446, v447, v448, v449 uint32
+	var v450, v451, v452, v453, v454, v462, v464, v467, v468, v469, v470, v471, v472 uint32
+	var v0, v1, v3, v4, v7, v8, v36, v37, v87, v88, v173, v174, v363, v364, v365, v366 uint64
+	var v369, v371, v373, v374, v395, v396, v397, v398, v401, v403, v425, v426, v427, v428, v431, v433 uint64
+	var v455, v456, v457, v458, v461, v463 uint64
+	var v81, v82, v84, v85, v109, v110, v112, v113, v138, v139, v144, v145, v147, v148, v149, v150 float32
+	var v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166 float32
+	var v167, v168, v170, v171, v195, v196, v201, v202, v204, v205, v206, v207, v208, v209, v210, v211 float32
+	var v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v227, v228 float32
+	var v250, v251, v256, v257, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270 float32
+	var v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v282, v283, v305, v306, v311, v312 float32
+	var v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329 float32
+	var v330, v331, v332, v333, v334, v335, v337, v338 float32
+	var v367, v368, v399, v400, v429, v430, v459, v460 float64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 96)))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 474; budget < 0 {
+		if budget -= 480; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -1438,18 +1443,18 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 0)
 			return
 		}
-		if v0 >= uint64(0x1000) {
+		if v0 >= uint64(0x1010) {
 			c.Fail(item, 1)
 			return
 		}
 		v7 = v0
 		v8 = v7 << uint32(0x2)
 		v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v8)))
-		v10 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+16384)))
-		v11 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+32768)))
-		v12 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+49152)))
-		v13 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+65536)))
-		v14 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+81920)))
+		v10 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+16448)))
+		v11 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+32896)))
+		v12 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+49344)))
+		v13 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+65792)))
+		v14 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+82240)))
 		v15 = v2 == uint32(0x0)
 		if !v15 {
 			goto b2
@@ -1461,501 +1466,523 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		}
 		v18 = v9 >> uint32(0x2)
 		v19 = v9 ^ v18
-		v20 = v13 << uint32(0x4)
-		v21 = v13 ^ v20
-		v22 = v21 ^ v19
-		v23 = v19 << uint32(0x1)
+		v20 = v19 << uint32(0x1)
+		v21 = v19 ^ v20
+		v22 = v21 ^ v13
+		v23 = v13 << uint32(0x4)
 		v24 = v22 ^ v23
 		v25 = v14 + uint32(0x587c5)
 		v26 = v24 + v25
 		v27 = v10 >> uint32(0x2)
 		v28 = v10 ^ v27
-		v29 = v24 << uint32(0x4)
-		v30 = v24 ^ v29
-		v31 = v30 ^ v28
-		v32 = v28 << uint32(0x1)
+		v29 = v28 << uint32(0x1)
+		v30 = v28 ^ v29
+		v31 = v30 ^ v24
+		v32 = v24 << uint32(0x4)
 		v33 = v31 ^ v32
 		v34 = v14 + uint32(0xb0f8a)
 		v35 = v33 + v34
-		*(*uint32)(lockstepUnsafe.Add(m2, v8)) = v26
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v8)+16384)) = v35
-		v38 = v11 >> uint32(0x2)
-		v39 = v11 ^ v38
-		v40 = v33 << uint32(0x4)
-		v41 = v33 ^ v40
-		v42 = v41 ^ v39
-		v43 = v39 << uint32(0x1)
-		v44 = v42 ^ v43
-		v45 = v14 + uint32(0x10974f)
-		v46 = v44 + v45
-		v47 = v12 >> uint32(0x2)
-		v48 = v12 ^ v47
-		v49 = v44 << uint32(0x4)
-		v50 = v44 ^ v49
-		v51 = v50 ^ v48
-		v52 = v48 << uint32(0x1)
-		v53 = v51 ^ v52
-		v54 = v14 + uint32(0x161f14)
-		v55 = v53 + v54
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v8)+32768)) = v46
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v8)+49152)) = v55
-		v461, v462, v463, v464, v465, v466 = v13, v24, v33, v44, v53, v54
-		goto b9
-	b2:
-		v58 = v2 == uint32(0x1)
-		if !v58 {
-			goto b4
-		}
-		v59 = uint64(0x0) < v3
-		if !v59 {
+		if v0 >= uint64(0x1000) {
 			c.Fail(item, 3)
 			return
 		}
-		v61 = v9 >> uint32(0x2)
-		v62 = v9 ^ v61
-		v63 = v13 << uint32(0x4)
-		v64 = v13 ^ v63
-		v65 = v64 ^ v62
-		v66 = v62 << uint32(0x1)
-		v67 = v65 ^ v66
-		v68 = v14 + uint32(0x587c5)
-		v69 = v67 + v68
-		v70 = v10 >> uint32(0x2)
-		v71 = v10 ^ v70
-		v72 = v67 << uint32(0x4)
-		v73 = v67 ^ v72
-		v74 = v73 ^ v71
-		v75 = v71 << uint32(0x1)
-		v76 = v74 ^ v75
-		v77 = v14 + uint32(0xb0f8a)
-		v78 = v76 + v77
-		v79 = float32(v69)
-		v80 = float32(v79*float32(0x1p-32)) + float32(0x1p-33)
-		v81 = lockstepMath.Float32bits(v80)
-		v82 = float32(v78)
-		v83 = float32(v82*float32(0x1p-32)) + float32(0x1p-33)
-		v84 = lockstepMath.Float32bits(v83)
-		*(*uint32)(lockstepUnsafe.Add(m2, v8)) = v81
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v8)+16384)) = v84
-		v87 = v11 >> uint32(0x2)
-		v88 = v11 ^ v87
-		v89 = v76 << uint32(0x4)
-		v90 = v76 ^ v89
-		v91 = v90 ^ v88
-		v92 = v88 << uint32(0x1)
-		v93 = v91 ^ v92
-		v94 = v14 + uint32(0x10974f)
-		v95 = v93 + v94
-		v96 = v12 >> uint32(0x2)
-		v97 = v12 ^ v96
-		v98 = v93 << uint32(0x4)
-		v99 = v93 ^ v98
-		v100 = v99 ^ v97
-		v101 = v97 << uint32(0x1)
-		v102 = v100 ^ v101
-		v103 = v14 + uint32(0x161f14)
-		v104 = v102 + v103
-		v105 = float32(v95)
-		v106 = float32(v105*float32(0x1p-32)) + float32(0x1p-33)
-		v107 = lockstepMath.Float32bits(v106)
-		v108 = float32(v104)
-		v109 = float32(v108*float32(0x1p-32)) + float32(0x1p-33)
-		v110 = lockstepMath.Float32bits(v109)
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v8)+32768)) = v107
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v8)+49152)) = v110
-		v461, v462, v463, v464, v465, v466 = v13, v67, v76, v93, v102, v103
+		v36 = v0
+		v37 = v36 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m2, v37)) = v26
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v37)+16384)) = v35
+		v40 = v11 >> uint32(0x2)
+		v41 = v11 ^ v40
+		v42 = v41 << uint32(0x1)
+		v43 = v41 ^ v42
+		v44 = v43 ^ v33
+		v45 = v33 << uint32(0x4)
+		v46 = v44 ^ v45
+		v47 = v14 + uint32(0x10974f)
+		v48 = v46 + v47
+		v49 = v12 >> uint32(0x2)
+		v50 = v12 ^ v49
+		v51 = v50 << uint32(0x1)
+		v52 = v50 ^ v51
+		v53 = v52 ^ v46
+		v54 = v46 << uint32(0x4)
+		v55 = v53 ^ v54
+		v56 = v14 + uint32(0x161f14)
+		v57 = v55 + v56
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v37)+32768)) = v48
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v37)+49152)) = v57
+		v467, v468, v469, v470, v471, v472 = v13, v24, v33, v46, v55, v56
 		goto b9
-	b4:
-		v113 = v2 == uint32(0x5)
-		if !v113 {
-			goto b6
+	b2:
+		v60 = v2 == uint32(0x1)
+		if !v60 {
+			goto b4
 		}
-		v114 = uint64(0x0) < v4
-		if !v114 {
+		v61 = uint64(0x0) < v3
+		if !v61 {
 			c.Fail(item, 4)
 			return
 		}
-		v116 = v9 >> uint32(0x2)
-		v117 = v9 ^ v116
-		v118 = v13 << uint32(0x4)
-		v119 = v13 ^ v118
-		v120 = v119 ^ v117
-		v121 = v117 << uint32(0x1)
-		v122 = v120 ^ v121
-		v123 = v14 + uint32(0x587c5)
-		v124 = v122 + v123
-		v125 = v10 >> uint32(0x2)
-		v126 = v10 ^ v125
-		v127 = v122 << uint32(0x4)
-		v128 = v122 ^ v127
-		v129 = v128 ^ v126
-		v130 = v126 << uint32(0x1)
-		v131 = v129 ^ v130
-		v132 = v14 + uint32(0xb0f8a)
-		v133 = v131 + v132
-		v134 = float32(v124)
-		v135 = float32(v134*float32(0x1p-32)) + float32(0x1p-33)
-		v136 = lockstepMath.Float32bits(v135)
-		v137 = v136 + uint32(0xc0d55555)
-		v138 = v137 & uint32(0xff800000)
-		v139 = v136 - v138
-		v140 = lockstepMath.Float32frombits(v139)
-		v141 = v140 - float32(0x1p+00)
-		v142 = uint32(int32(v138) >> uint32(0x17))
-		v143 = float32(int32(v142))
-		v144 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v141, float32(0x1.2073ecp-03))
-		v145 = lockstepRT.FMA32(v144, v141, float32(-0x1.f19b98p-04))
-		v146 = lockstepRT.FMA32(v145, v141, float32(0x1.1e52aap-03))
-		v147 = lockstepRT.FMA32(v146, v141, float32(-0x1.55b172p-03))
-		v148 = lockstepRT.FMA32(v147, v141, float32(0x1.99da16p-03))
-		v149 = lockstepRT.FMA32(v148, v141, float32(-0x1.fffe44p-03))
-		v150 = lockstepRT.FMA32(v149, v141, float32(0x1.5554fp-02))
-		v151 = lockstepRT.FMA32(v150, v141, float32(-0x1p-01))
-		v152 = float32(v141 * v151)
-		v153 = lockstepRT.FMA32(v152, v141, v141)
-		v154 = lockstepRT.FMA32(v143, float32(0x1.62e43p-01), v153)
-		v155 = float32(v154 * float32(-0x1p+01))
-		v156 = float32(lockstepMath.Sqrt(float64(v155)))
-		v157 = float32(v133)
-		v158 = lockstepRT.FMA32(v157, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v159 = lockstepRT.FastSin(v158)
-		v160 = lockstepRT.FastCos(v158)
-		v161 = float32(v156 * v159)
-		v162 = float32(v156 * v160)
-		v163 = v161 + lockstepMath.Float32frombits(0x0)
-		if v164 = v163; lockstepMath.IsNaN(float64(v164)) {
-			v164 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v165 = lockstepMath.Float32bits(v164)
-		v166 = v162 + lockstepMath.Float32frombits(0x0)
-		if v167 = v166; lockstepMath.IsNaN(float64(v167)) {
-			v167 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v168 = lockstepMath.Float32bits(v167)
-		v169 = v7 << uint32(0x3)
-		*(*uint32)(lockstepUnsafe.Add(m3, v169)) = v165
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v169)+4)) = v168
-		v172 = v11 >> uint32(0x2)
-		v173 = v11 ^ v172
-		v174 = v131 << uint32(0x4)
-		v175 = v131 ^ v174
-		v176 = v175 ^ v173
-		v177 = v173 << uint32(0x1)
-		v178 = v176 ^ v177
-		v179 = v14 + uint32(0x10974f)
-		v180 = v178 + v179
-		v181 = v12 >> uint32(0x2)
-		v182 = v12 ^ v181
-		v183 = v178 << uint32(0x4)
-		v184 = v178 ^ v183
-		v185 = v184 ^ v182
-		v186 = v182 << uint32(0x1)
-		v187 = v185 ^ v186
-		v188 = v14 + uint32(0x161f14)
-		v189 = v187 + v188
-		v190 = float32(v180)
-		v191 = float32(v190*float32(0x1p-32)) + float32(0x1p-33)
-		v192 = lockstepMath.Float32bits(v191)
-		v193 = v192 + uint32(0xc0d55555)
-		v194 = v193 & uint32(0xff800000)
-		v195 = v192 - v194
-		v196 = lockstepMath.Float32frombits(v195)
-		v197 = v196 - float32(0x1p+00)
-		v198 = uint32(int32(v194) >> uint32(0x17))
-		v199 = float32(int32(v198))
-		v200 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v197, float32(0x1.2073ecp-03))
-		v201 = lockstepRT.FMA32(v200, v197, float32(-0x1.f19b98p-04))
-		v202 = lockstepRT.FMA32(v201, v197, float32(0x1.1e52aap-03))
-		v203 = lockstepRT.FMA32(v202, v197, float32(-0x1.55b172p-03))
-		v204 = lockstepRT.FMA32(v203, v197, float32(0x1.99da16p-03))
-		v205 = lockstepRT.FMA32(v204, v197, float32(-0x1.fffe44p-03))
-		v206 = lockstepRT.FMA32(v205, v197, float32(0x1.5554fp-02))
-		v207 = lockstepRT.FMA32(v206, v197, float32(-0x1p-01))
-		v208 = float32(v197 * v207)
-		v209 = lockstepRT.FMA32(v208, v197, v197)
-		v210 = lockstepRT.FMA32(v199, float32(0x1.62e43p-01), v209)
-		v211 = float32(v210 * float32(-0x1p+01))
-		v212 = float32(lockstepMath.Sqrt(float64(v211)))
-		v213 = float32(v189)
-		v214 = lockstepRT.FMA32(v213, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v215 = lockstepRT.FastSin(v214)
-		v216 = lockstepRT.FastCos(v214)
-		v217 = float32(v212 * v215)
-		v218 = float32(v212 * v216)
-		v219 = v217 + lockstepMath.Float32frombits(0x0)
-		if v220 = v219; lockstepMath.IsNaN(float64(v220)) {
-			v220 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v221 = lockstepMath.Float32bits(v220)
-		v222 = v218 + lockstepMath.Float32frombits(0x0)
-		if v223 = v222; lockstepMath.IsNaN(float64(v223)) {
-			v223 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v224 = lockstepMath.Float32bits(v223)
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v169)+32768)) = v221
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v169)+32772)) = v224
-		v227 = v13 >> uint32(0x2)
-		v228 = v13 ^ v227
-		v229 = v187 << uint32(0x4)
-		v230 = v187 ^ v229
-		v231 = v230 ^ v228
-		v232 = v228 << uint32(0x1)
-		v233 = v231 ^ v232
-		v234 = v14 + uint32(0x1ba6d9)
-		v235 = v233 + v234
-		v236 = v122 >> uint32(0x2)
-		v237 = v122 ^ v236
-		v238 = v233 << uint32(0x4)
-		v239 = v233 ^ v238
-		v240 = v239 ^ v237
-		v241 = v237 << uint32(0x1)
-		v242 = v240 ^ v241
-		v243 = v14 + uint32(0x212e9e)
-		v244 = v242 + v243
-		v245 = float32(v235)
-		v246 = float32(v245*float32(0x1p-32)) + float32(0x1p-33)
-		v247 = lockstepMath.Float32bits(v246)
-		v248 = v247 + uint32(0xc0d55555)
-		v249 = v248 & uint32(0xff800000)
-		v250 = v247 - v249
-		v251 = lockstepMath.Float32frombits(v250)
-		v252 = v251 - float32(0x1p+00)
-		v253 = uint32(int32(v249) >> uint32(0x17))
-		v254 = float32(int32(v253))
-		v255 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v252, float32(0x1.2073ecp-03))
-		v256 = lockstepRT.FMA32(v255, v252, float32(-0x1.f19b98p-04))
-		v257 = lockstepRT.FMA32(v256, v252, float32(0x1.1e52aap-03))
-		v258 = lockstepRT.FMA32(v257, v252, float32(-0x1.55b172p-03))
-		v259 = lockstepRT.FMA32(v258, v252, float32(0x1.99da16p-03))
-		v260 = lockstepRT.FMA32(v259, v252, float32(-0x1.fffe44p-03))
-		v261 = lockstepRT.FMA32(v260, v252, float32(0x1.5554fp-02))
-		v262 = lockstepRT.FMA32(v261, v252, float32(-0x1p-01))
-		v263 = float32(v252 * v262)
-		v264 = lockstepRT.FMA32(v263, v252, v252)
-		v265 = lockstepRT.FMA32(v254, float32(0x1.62e43p-01), v264)
-		v266 = float32(v265 * float32(-0x1p+01))
-		v267 = float32(lockstepMath.Sqrt(float64(v266)))
-		v268 = float32(v244)
-		v269 = lockstepRT.FMA32(v268, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v270 = lockstepRT.FastSin(v269)
-		v271 = lockstepRT.FastCos(v269)
-		v272 = float32(v267 * v270)
-		v273 = float32(v267 * v271)
-		v274 = v272 + lockstepMath.Float32frombits(0x0)
-		if v275 = v274; lockstepMath.IsNaN(float64(v275)) {
-			v275 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v276 = lockstepMath.Float32bits(v275)
-		v277 = v273 + lockstepMath.Float32frombits(0x0)
-		if v278 = v277; lockstepMath.IsNaN(float64(v278)) {
-			v278 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v279 = lockstepMath.Float32bits(v278)
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v169)+65536)) = v276
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v169)+65540)) = v279
-		v282 = v131 >> uint32(0x2)
-		v283 = v131 ^ v282
-		v284 = v242 << uint32(0x4)
-		v285 = v242 ^ v284
-		v286 = v285 ^ v283
-		v287 = v283 << uint32(0x1)
-		v288 = v286 ^ v287
-		v289 = v14 + uint32(0x26b663)
-		v290 = v288 + v289
-		v291 = v178 >> uint32(0x2)
-		v292 = v178 ^ v291
-		v293 = v288 << uint32(0x4)
-		v294 = v288 ^ v293
-		v295 = v294 ^ v292
-		v296 = v292 << uint32(0x1)
-		v297 = v295 ^ v296
-		v298 = v14 + uint32(0x2c3e28)
-		v299 = v297 + v298
-		v300 = float32(v290)
-		v301 = float32(v300*float32(0x1p-32)) + float32(0x1p-33)
-		v302 = lockstepMath.Float32bits(v301)
-		v303 = v302 + uint32(0xc0d55555)
-		v304 = v303 & uint32(0xff800000)
-		v305 = v302 - v304
-		v306 = lockstepMath.Float32frombits(v305)
-		v307 = v306 - float32(0x1p+00)
-		v308 = uint32(int32(v304) >> uint32(0x17))
-		v309 = float32(int32(v308))
-		v310 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v307, float32(0x1.2073ecp-03))
-		v311 = lockstepRT.FMA32(v310, v307, float32(-0x1.f19b98p-04))
-		v312 = lockstepRT.FMA32(v311, v307, float32(0x1.1e52aap-03))
-		v313 = lockstepRT.FMA32(v312, v307, float32(-0x1.55b172p-03))
-		v314 = lockstepRT.FMA32(v313, v307, float32(0x1.99da16p-03))
-		v315 = lockstepRT.FMA32(v314, v307, float32(-0x1.fffe44p-03))
-		v316 = lockstepRT.FMA32(v315, v307, float32(0x1.5554fp-02))
-		v317 = lockstepRT.FMA32(v316, v307, float32(-0x1p-01))
-		v318 = float32(v307 * v317)
-		v319 = lockstepRT.FMA32(v318, v307, v307)
-		v320 = lockstepRT.FMA32(v309, float32(0x1.62e43p-01), v319)
-		v321 = float32(v320 * float32(-0x1p+01))
-		v322 = float32(lockstepMath.Sqrt(float64(v321)))
-		v323 = float32(v299)
-		v324 = lockstepRT.FMA32(v323, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v325 = lockstepRT.FastSin(v324)
-		v326 = lockstepRT.FastCos(v324)
-		v327 = float32(v322 * v325)
-		v328 = float32(v322 * v326)
-		v329 = v327 + lockstepMath.Float32frombits(0x0)
-		if v330 = v329; lockstepMath.IsNaN(float64(v330)) {
-			v330 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v331 = lockstepMath.Float32bits(v330)
-		v332 = v328 + lockstepMath.Float32frombits(0x0)
-		if v333 = v332; lockstepMath.IsNaN(float64(v333)) {
-			v333 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v334 = lockstepMath.Float32bits(v333)
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v169)+98304)) = v331
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v169)+98308)) = v334
-		v461, v462, v463, v464, v465, v466 = v187, v233, v242, v288, v297, v298
-		goto b9
-	b6:
-		v337 = v2 == uint32(0x3)
-		if !v337 {
-			goto b8
-		}
-		v338 = uint64(0x0) < v4
-		if !v338 {
+		v63 = v9 >> uint32(0x2)
+		v64 = v9 ^ v63
+		v65 = v64 << uint32(0x1)
+		v66 = v64 ^ v65
+		v67 = v66 ^ v13
+		v68 = v13 << uint32(0x4)
+		v69 = v67 ^ v68
+		v70 = v14 + uint32(0x587c5)
+		v71 = v69 + v70
+		v72 = v10 >> uint32(0x2)
+		v73 = v10 ^ v72
+		v74 = v73 << uint32(0x1)
+		v75 = v73 ^ v74
+		v76 = v75 ^ v69
+		v77 = v69 << uint32(0x4)
+		v78 = v76 ^ v77
+		v79 = v14 + uint32(0xb0f8a)
+		v80 = v78 + v79
+		v81 = float32(v71)
+		v82 = float32(v81*float32(0x1p-32)) + float32(0x1p-33)
+		v83 = lockstepMath.Float32bits(v82)
+		v84 = float32(v80)
+		v85 = float32(v84*float32(0x1p-32)) + float32(0x1p-33)
+		v86 = lockstepMath.Float32bits(v85)
+		if v0 >= uint64(0x1000) {
 			c.Fail(item, 5)
 			return
 		}
-		v340 = v9 >> uint32(0x2)
-		v341 = v9 ^ v340
-		v342 = v13 << uint32(0x4)
-		v343 = v13 ^ v342
-		v344 = v343 ^ v341
-		v345 = v341 << uint32(0x1)
-		v346 = v344 ^ v345
-		v347 = v14 + uint32(0x587c5)
-		v348 = v346 + v347
-		v349 = v10 >> uint32(0x2)
-		v350 = v10 ^ v349
-		v351 = v346 << uint32(0x4)
-		v352 = v346 ^ v351
-		v353 = v352 ^ v350
-		v354 = v350 << uint32(0x1)
-		v355 = v353 ^ v354
-		v356 = v14 + uint32(0xb0f8a)
-		v357 = v355 + v356
-		v358 = uint64(v348)
-		v359 = uint64(v357)
-		v360 = v359 << uint32(0x15)
-		v361 = v358 ^ v360
-		v362 = float64(int64(v361))
-		v363 = float64(v362*float64(0x1p-53)) + float64(0x1p-54)
-		v364 = lockstepMath.Float64bits(v363)
-		v365 = uint32(v364)
-		v366 = v364 >> uint32(0x20)
-		v367 = uint32(v366)
-		v368 = v7 << uint32(0x3)
-		*(*uint32)(lockstepUnsafe.Add(m3, v368)) = v365
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v368)+4)) = v367
-		v371 = v11 >> uint32(0x2)
-		v372 = v11 ^ v371
-		v373 = v355 << uint32(0x4)
-		v374 = v355 ^ v373
-		v375 = v374 ^ v372
-		v376 = v372 << uint32(0x1)
-		v377 = v375 ^ v376
-		v378 = v14 + uint32(0x10974f)
-		v379 = v377 + v378
-		v380 = v12 >> uint32(0x2)
-		v381 = v12 ^ v380
-		v382 = v377 << uint32(0x4)
-		v383 = v377 ^ v382
-		v384 = v383 ^ v381
-		v385 = v381 << uint32(0x1)
-		v386 = v384 ^ v385
-		v387 = v14 + uint32(0x161f14)
-		v388 = v386 + v387
-		v389 = uint64(v379)
-		v390 = uint64(v388)
-		v391 = v390 << uint32(0x15)
-		v392 = v389 ^ v391
-		v393 = float64(int64(v392))
-		v394 = float64(v393*float64(0x1p-53)) + float64(0x1p-54)
-		v395 = lockstepMath.Float64bits(v394)
-		v396 = uint32(v395)
-		v397 = v395 >> uint32(0x20)
-		v398 = uint32(v397)
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v368)+32768)) = v396
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v368)+32772)) = v398
-		v401 = v13 >> uint32(0x2)
-		v402 = v13 ^ v401
-		v403 = v386 << uint32(0x4)
-		v404 = v386 ^ v403
-		v405 = v404 ^ v402
-		v406 = v402 << uint32(0x1)
-		v407 = v405 ^ v406
-		v408 = v14 + uint32(0x1ba6d9)
-		v409 = v407 + v408
-		v410 = v346 >> uint32(0x2)
-		v411 = v346 ^ v410
-		v412 = v407 << uint32(0x4)
-		v413 = v407 ^ v412
-		v414 = v413 ^ v411
-		v415 = v411 << uint32(0x1)
-		v416 = v414 ^ v415
-		v417 = v14 + uint32(0x212e9e)
-		v418 = v416 + v417
-		v419 = uint64(v409)
-		v420 = uint64(v418)
-		v421 = v420 << uint32(0x15)
-		v422 = v419 ^ v421
-		v423 = float64(int64(v422))
-		v424 = float64(v423*float64(0x1p-53)) + float64(0x1p-54)
-		v425 = lockstepMath.Float64bits(v424)
-		v426 = uint32(v425)
-		v427 = v425 >> uint32(0x20)
-		v428 = uint32(v427)
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v368)+65536)) = v426
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v368)+65540)) = v428
-		v431 = v355 >> uint32(0x2)
-		v432 = v355 ^ v431
-		v433 = v416 << uint32(0x4)
-		v434 = v416 ^ v433
-		v435 = v434 ^ v432
-		v436 = v432 << uint32(0x1)
-		v437 = v435 ^ v436
-		v438 = v14 + uint32(0x26b663)
-		v439 = v437 + v438
-		v440 = v377 >> uint32(0x2)
-		v441 = v377 ^ v440
-		v442 = v437 << uint32(0x4)
-		v443 = v437 ^ v442
-		v444 = v443 ^ v441
-		v445 = v441 << uint32(0x1)
-		v446 = v444 ^ v445
-		v447 = v14 + uint32(0x2c3e28)
-		v448 = v446 + v447
-		v449 = uint64(v439)
-		v450 = uint64(v448)
-		v451 = v450 << uint32(0x15)
-		v452 = v449 ^ v451
-		v453 = float64(int64(v452))
-		v454 = float64(v453*float64(0x1p-53)) + float64(0x1p-54)
-		v455 = lockstepMath.Float64bits(v454)
-		v456 = uint32(v455)
-		v457 = v455 >> uint32(0x20)
-		v458 = uint32(v457)
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v368)+98304)) = v456
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v368)+98308)) = v458
-		v461, v462, v463, v464, v465, v466 = v386, v407, v416, v437, v446, v447
+		v87 = v0
+		v88 = v87 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m2, v88)) = v83
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v88)+16384)) = v86
+		v91 = v11 >> uint32(0x2)
+		v92 = v11 ^ v91
+		v93 = v92 << uint32(0x1)
+		v94 = v92 ^ v93
+		v95 = v94 ^ v78
+		v96 = v78 << uint32(0x4)
+		v97 = v95 ^ v96
+		v98 = v14 + uint32(0x10974f)
+		v99 = v97 + v98
+		v100 = v12 >> uint32(0x2)
+		v101 = v12 ^ v100
+		v102 = v101 << uint32(0x1)
+		v103 = v101 ^ v102
+		v104 = v103 ^ v97
+		v105 = v97 << uint32(0x4)
+		v106 = v104 ^ v105
+		v107 = v14 + uint32(0x161f14)
+		v108 = v106 + v107
+		v109 = float32(v99)
+		v110 = float32(v109*float32(0x1p-32)) + float32(0x1p-33)
+		v111 = lockstepMath.Float32bits(v110)
+		v112 = float32(v108)
+		v113 = float32(v112*float32(0x1p-32)) + float32(0x1p-33)
+		v114 = lockstepMath.Float32bits(v113)
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v88)+32768)) = v111
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v88)+49152)) = v114
+		v467, v468, v469, v470, v471, v472 = v13, v69, v78, v97, v106, v107
+		goto b9
+	b4:
+		v117 = v2 == uint32(0x5)
+		if !v117 {
+			goto b6
+		}
+		v118 = uint64(0x0) < v4
+		if !v118 {
+			c.Fail(item, 6)
+			return
+		}
+		v120 = v9 >> uint32(0x2)
+		v121 = v9 ^ v120
+		v122 = v121 << uint32(0x1)
+		v123 = v121 ^ v122
+		v124 = v123 ^ v13
+		v125 = v13 << uint32(0x4)
+		v126 = v124 ^ v125
+		v127 = v14 + uint32(0x587c5)
+		v128 = v126 + v127
+		v129 = v10 >> uint32(0x2)
+		v130 = v10 ^ v129
+		v131 = v130 << uint32(0x1)
+		v132 = v130 ^ v131
+		v133 = v132 ^ v126
+		v134 = v126 << uint32(0x4)
+		v135 = v133 ^ v134
+		v136 = v14 + uint32(0xb0f8a)
+		v137 = v135 + v136
+		v138 = float32(v128)
+		v139 = float32(v138*float32(0x1p-32)) + float32(0x1p-33)
+		v140 = lockstepMath.Float32bits(v139)
+		v141 = v140 + uint32(0xc0d55555)
+		v142 = v141 & uint32(0xff800000)
+		v143 = v140 - v142
+		v144 = lockstepMath.Float32frombits(v143)
+		v145 = v144 - float32(0x1p+00)
+		v146 = uint32(int32(v142) >> uint32(0x17))
+		v147 = float32(int32(v146))
+		v148 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v145, float32(0x1.2073ecp-03))
+		v149 = lockstepRT.FMA32(v148, v145, float32(-0x1.f19b98p-04))
+		v150 = lockstepRT.FMA32(v149, v145, float32(0x1.1e52aap-03))
+		v151 = lockstepRT.FMA32(v150, v145, float32(-0x1.55b172p-03))
+		v152 = lockstepRT.FMA32(v151, v145, float32(0x1.99da16p-03))
+		v153 = lockstepRT.FMA32(v152, v145, float32(-0x1.fffe44p-03))
+		v154 = lockstepRT.FMA32(v153, v145, float32(0x1.5554fp-02))
+		v155 = lockstepRT.FMA32(v154, v145, float32(-0x1p-01))
+		v156 = float32(v145 * v155)
+		v157 = lockstepRT.FMA32(v156, v145, v145)
+		v158 = lockstepRT.FMA32(v147, float32(0x1.62e43p-01), v157)
+		v159 = float32(v158 * float32(-0x1p+01))
+		v160 = float32(lockstepMath.Sqrt(float64(v159)))
+		v161 = float32(v137)
+		v162 = lockstepRT.FMA32(v161, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v163 = lockstepRT.FastSin(v162)
+		v164 = lockstepRT.FastCos(v162)
+		v165 = float32(v160 * v163)
+		v166 = float32(v160 * v164)
+		v167 = v165 + lockstepMath.Float32frombits(0x0)
+		if v168 = v167; lockstepMath.IsNaN(float64(v168)) {
+			v168 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v169 = lockstepMath.Float32bits(v168)
+		v170 = v166 + lockstepMath.Float32frombits(0x0)
+		if v171 = v170; lockstepMath.IsNaN(float64(v171)) {
+			v171 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v172 = lockstepMath.Float32bits(v171)
+		if v0 >= uint64(0x1000) {
+			c.Fail(item, 7)
+			return
+		}
+		v173 = v0
+		v174 = v173 << uint32(0x3)
+		*(*uint32)(lockstepUnsafe.Add(m3, v174)) = v169
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v174)+4)) = v172
+		v177 = v11 >> uint32(0x2)
+		v178 = v11 ^ v177
+		v179 = v178 << uint32(0x1)
+		v180 = v178 ^ v179
+		v181 = v180 ^ v135
+		v182 = v135 << uint32(0x4)
+		v183 = v181 ^ v182
+		v184 = v14 + uint32(0x10974f)
+		v185 = v183 + v184
+		v186 = v12 >> uint32(0x2)
+		v187 = v12 ^ v186
+		v188 = v187 << uint32(0x1)
+		v189 = v187 ^ v188
+		v190 = v189 ^ v183
+		v191 = v183 << uint32(0x4)
+		v192 = v190 ^ v191
+		v193 = v14 + uint32(0x161f14)
+		v194 = v192 + v193
+		v195 = float32(v185)
+		v196 = float32(v195*float32(0x1p-32)) + float32(0x1p-33)
+		v197 = lockstepMath.Float32bits(v196)
+		v198 = v197 + uint32(0xc0d55555)
+		v199 = v198 & uint32(0xff800000)
+		v200 = v197 - v199
+		v201 = lockstepMath.Float32frombits(v200)
+		v202 = v201 - float32(0x1p+00)
+		v203 = uint32(int32(v199) >> uint32(0x17))
+		v204 = float32(int32(v203))
+		v205 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v202, float32(0x1.2073ecp-03))
+		v206 = lockstepRT.FMA32(v205, v202, float32(-0x1.f19b98p-04))
+		v207 = lockstepRT.FMA32(v206, v202, float32(0x1.1e52aap-03))
+		v208 = lockstepRT.FMA32(v207, v202, float32(-0x1.55b172p-03))
+		v209 = lockstepRT.FMA32(v208, v202, float32(0x1.99da16p-03))
+		v210 = lockstepRT.FMA32(v209, v202, float32(-0x1.fffe44p-03))
+		v211 = lockstepRT.FMA32(v210, v202, float32(0x1.5554fp-02))
+		v212 = lockstepRT.FMA32(v211, v202, float32(-0x1p-01))
+		v213 = float32(v202 * v212)
+		v214 = lockstepRT.FMA32(v213, v202, v202)
+		v215 = lockstepRT.FMA32(v204, float32(0x1.62e43p-01), v214)
+		v216 = float32(v215 * float32(-0x1p+01))
+		v217 = float32(lockstepMath.Sqrt(float64(v216)))
+		v218 = float32(v194)
+		v219 = lockstepRT.FMA32(v218, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v220 = lockstepRT.FastSin(v219)
+		v221 = lockstepRT.FastCos(v219)
+		v222 = float32(v217 * v220)
+		v223 = float32(v217 * v221)
+		v224 = v222 + lockstepMath.Float32frombits(0x0)
+		if v225 = v224; lockstepMath.IsNaN(float64(v225)) {
+			v225 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v226 = lockstepMath.Float32bits(v225)
+		v227 = v223 + lockstepMath.Float32frombits(0x0)
+		if v228 = v227; lockstepMath.IsNaN(float64(v228)) {
+			v228 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v229 = lockstepMath.Float32bits(v228)
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v174)+32768)) = v226
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v174)+32772)) = v229
+		v232 = v13 >> uint32(0x2)
+		v233 = v13 ^ v232
+		v234 = v233 << uint32(0x1)
+		v235 = v233 ^ v234
+		v236 = v235 ^ v192
+		v237 = v192 << uint32(0x4)
+		v238 = v236 ^ v237
+		v239 = v14 + uint32(0x1ba6d9)
+		v240 = v238 + v239
+		v241 = v126 >> uint32(0x2)
+		v242 = v126 ^ v241
+		v243 = v242 << uint32(0x1)
+		v244 = v242 ^ v243
+		v245 = v244 ^ v238
+		v246 = v238 << uint32(0x4)
+		v247 = v245 ^ v246
+		v248 = v14 + uint32(0x212e9e)
+		v249 = v247 + v248
+		v250 = float32(v240)
+		v251 = float32(v250*float32(0x1p-32)) + float32(0x1p-33)
+		v252 = lockstepMath.Float32bits(v251)
+		v253 = v252 + uint32(0xc0d55555)
+		v254 = v253 & uint32(0xff800000)
+		v255 = v252 - v254
+		v256 = lockstepMath.Float32frombits(v255)
+		v257 = v256 - float32(0x1p+00)
+		v258 = uint32(int32(v254) >> uint32(0x17))
+		v259 = float32(int32(v258))
+		v260 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v257, float32(0x1.2073ecp-03))
+		v261 = lockstepRT.FMA32(v260, v257, float32(-0x1.f19b98p-04))
+		v262 = lockstepRT.FMA32(v261, v257, float32(0x1.1e52aap-03))
+		v263 = lockstepRT.FMA32(v262, v257, float32(-0x1.55b172p-03))
+		v264 = lockstepRT.FMA32(v263, v257, float32(0x1.99da16p-03))
+		v265 = lockstepRT.FMA32(v264, v257, float32(-0x1.fffe44p-03))
+		v266 = lockstepRT.FMA32(v265, v257, float32(0x1.5554fp-02))
+		v267 = lockstepRT.FMA32(v266, v257, float32(-0x1p-01))
+		v268 = float32(v257 * v267)
+		v269 = lockstepRT.FMA32(v268, v257, v257)
+		v270 = lockstepRT.FMA32(v259, float32(0x1.62e43p-01), v269)
+		v271 = float32(v270 * float32(-0x1p+01))
+		v272 = float32(lockstepMath.Sqrt(float64(v271)))
+		v273 = float32(v249)
+		v274 = lockstepRT.FMA32(v273, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v275 = lockstepRT.FastSin(v274)
+		v276 = lockstepRT.FastCos(v274)
+		v277 = float32(v272 * v275)
+		v278 = float32(v272 * v276)
+		v279 = v277 + lockstepMath.Float32frombits(0x0)
+		if v280 = v279; lockstepMath.IsNaN(float64(v280)) {
+			v280 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v281 = lockstepMath.Float32bits(v280)
+		v282 = v278 + lockstepMath.Float32frombits(0x0)
+		if v283 = v282; lockstepMath.IsNaN(float64(v283)) {
+			v283 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v284 = lockstepMath.Float32bits(v283)
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v174)+65536)) = v281
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v174)+65540)) = v284
+		v287 = v135 >> uint32(0x2)
+		v288 = v135 ^ v287
+		v289 = v288 << uint32(0x1)
+		v290 = v288 ^ v289
+		v291 = v290 ^ v247
+		v292 = v247 << uint32(0x4)
+		v293 = v291 ^ v292
+		v294 = v14 + uint32(0x26b663)
+		v295 = v293 + v294
+		v296 = v183 >> uint32(0x2)
+		v297 = v183 ^ v296
+		v298 = v297 << uint32(0x1)
+		v299 = v297 ^ v298
+		v300 = v299 ^ v293
+		v301 = v293 << uint32(0x4)
+		v302 = v300 ^ v301
+		v303 = v14 + uint32(0x2c3e28)
+		v304 = v302 + v303
+		v305 = float32(v295)
+		v306 = float32(v305*float32(0x1p-32)) + float32(0x1p-33)
+		v307 = lockstepMath.Float32bits(v306)
+		v308 = v307 + uint32(0xc0d55555)
+		v309 = v308 & uint32(0xff800000)
+		v310 = v307 - v309
+		v311 = lockstepMath.Float32frombits(v310)
+		v312 = v311 - float32(0x1p+00)
+		v313 = uint32(int32(v309) >> uint32(0x17))
+		v314 = float32(int32(v313))
+		v315 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v312, float32(0x1.2073ecp-03))
+		v316 = lockstepRT.FMA32(v315, v312, float32(-0x1.f19b98p-04))
+		v317 = lockstepRT.FMA32(v316, v312, float32(0x1.1e52aap-03))
+		v318 = lockstepRT.FMA32(v317, v312, float32(-0x1.55b172p-03))
+		v319 = lockstepRT.FMA32(v318, v312, float32(0x1.99da16p-03))
+		v320 = lockstepRT.FMA32(v319, v312, float32(-0x1.fffe44p-03))
+		v321 = lockstepRT.FMA32(v320, v312, float32(0x1.5554fp-02))
+		v322 = lockstepRT.FMA32(v321, v312, float32(-0x1p-01))
+		v323 = float32(v312 * v322)
+		v324 = lockstepRT.FMA32(v323, v312, v312)
+		v325 = lockstepRT.FMA32(v314, float32(0x1.62e43p-01), v324)
+		v326 = float32(v325 * float32(-0x1p+01))
+		v327 = float32(lockstepMath.Sqrt(float64(v326)))
+		v328 = float32(v304)
+		v329 = lockstepRT.FMA32(v328, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v330 = lockstepRT.FastSin(v329)
+		v331 = lockstepRT.FastCos(v329)
+		v332 = float32(v327 * v330)
+		v333 = float32(v327 * v331)
+		v334 = v332 + lockstepMath.Float32frombits(0x0)
+		if v335 = v334; lockstepMath.IsNaN(float64(v335)) {
+			v335 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v336 = lockstepMath.Float32bits(v335)
+		v337 = v333 + lockstepMath.Float32frombits(0x0)
+		if v338 = v337; lockstepMath.IsNaN(float64(v338)) {
+			v338 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v339 = lockstepMath.Float32bits(v338)
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v174)+98304)) = v336
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v174)+98308)) = v339
+		v467, v468, v469, v470, v471, v472 = v192, v238, v247, v293, v302, v303
+		goto b9
+	b6:
+		v342 = v2 == uint32(0x3)
+		if !v342 {
+			goto b8
+		}
+		v343 = uint64(0x0) < v4
+		if !v343 {
+			c.Fail(item, 8)
+			return
+		}
+		v345 = v9 >> uint32(0x2)
+		v346 = v9 ^ v345
+		v347 = v346 << uint32(0x1)
+		v348 = v346 ^ v347
+		v349 = v348 ^ v13
+		v350 = v13 << uint32(0x4)
+		v351 = v349 ^ v350
+		v352 = v14 + uint32(0x587c5)
+		v353 = v351 + v352
+		v354 = v10 >> uint32(0x2)
+		v355 = v10 ^ v354
+		v356 = v355 << uint32(0x1)
+		v357 = v355 ^ v356
+		v358 = v357 ^ v351
+		v359 = v351 << uint32(0x4)
+		v360 = v358 ^ v359
+		v361 = v14 + uint32(0xb0f8a)
+		v362 = v360 + v361
+		v363 = uint64(v353)
+		v364 = uint64(v362)
+		v365 = v364 << uint32(0x15)
+		v366 = v363 ^ v365
+		v367 = float64(int64(v366))
+		v368 = float64(v367*float64(0x1p-53)) + float64(0x1p-54)
+		v369 = lockstepMath.Float64bits(v368)
+		v370 = uint32(v369)
+		v371 = v369 >> uint32(0x20)
+		v372 = uint32(v371)
+		if v0 >= uint64(0x1000) {
+			c.Fail(item, 9)
+			return
+		}
+		v373 = v0
+		v374 = v373 << uint32(0x3)
+		*(*uint32)(lockstepUnsafe.Add(m3, v374)) = v370
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v374)+4)) = v372
+		v377 = v11 >> uint32(0x2)
+		v378 = v11 ^ v377
+		v379 = v378 << uint32(0x1)
+		v380 = v378 ^ v379
+		v381 = v380 ^ v360
+		v382 = v360 << uint32(0x4)
+		v383 = v381 ^ v382
+		v384 = v14 + uint32(0x10974f)
+		v385 = v383 + v384
+		v386 = v12 >> uint32(0x2)
+		v387 = v12 ^ v386
+		v388 = v387 << uint32(0x1)
+		v389 = v387 ^ v388
+		v390 = v389 ^ v383
+		v391 = v383 << uint32(0x4)
+		v392 = v390 ^ v391
+		v393 = v14 + uint32(0x161f14)
+		v394 = v392 + v393
+		v395 = uint64(v385)
+		v396 = uint64(v394)
+		v397 = v396 << uint32(0x15)
+		v398 = v395 ^ v397
+		v399 = float64(int64(v398))
+		v400 = float64(v399*float64(0x1p-53)) + float64(0x1p-54)
+		v401 = lockstepMath.Float64bits(v400)
+		v402 = uint32(v401)
+		v403 = v401 >> uint32(0x20)
+		v404 = uint32(v403)
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v374)+32768)) = v402
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v374)+32772)) = v404
+		v407 = v13 >> uint32(0x2)
+		v408 = v13 ^ v407
+		v409 = v408 << uint32(0x1)
+		v410 = v408 ^ v409
+		v411 = v410 ^ v392
+		v412 = v392 << uint32(0x4)
+		v413 = v411 ^ v412
+		v414 = v14 + uint32(0x1ba6d9)
+		v415 = v413 + v414
+		v416 = v351 >> uint32(0x2)
+		v417 = v351 ^ v416
+		v418 = v417 << uint32(0x1)
+		v419 = v417 ^ v418
+		v420 = v419 ^ v413
+		v421 = v413 << uint32(0x4)
+		v422 = v420 ^ v421
+		v423 = v14 + uint32(0x212e9e)
+		v424 = v422 + v423
+		v425 = uint64(v415)
+		v426 = uint64(v424)
+		v427 = v426 << uint32(0x15)
+		v428 = v425 ^ v427
+		v429 = float64(int64(v428))
+		v430 = float64(v429*float64(0x1p-53)) + float64(0x1p-54)
+		v431 = lockstepMath.Float64bits(v430)
+		v432 = uint32(v431)
+		v433 = v431 >> uint32(0x20)
+		v434 = uint32(v433)
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v374)+65536)) = v432
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v374)+65540)) = v434
+		v437 = v360 >> uint32(0x2)
+		v438 = v360 ^ v437
+		v439 = v438 << uint32(0x1)
+		v440 = v438 ^ v439
+		v441 = v440 ^ v422
+		v442 = v422 << uint32(0x4)
+		v443 = v441 ^ v442
+		v444 = v14 + uint32(0x26b663)
+		v445 = v443 + v444
+		v446 = v383 >> uint32(0x2)
+		v447 = v383 ^ v446
+		v448 = v447 << uint32(0x1)
+		v449 = v447 ^ v448
+		v450 = v449 ^ v443
+		v451 = v443 << uint32(0x4)
+		v452 = v450 ^ v451
+		v453 = v14 + uint32(0x2c3e28)
+		v454 = v452 + v453
+		v455 = uint64(v445)
+		v456 = uint64(v454)
+		v457 = v456 << uint32(0x15)
+		v458 = v455 ^ v457
+		v459 = float64(int64(v458))
+		v460 = float64(v459*float64(0x1p-53)) + float64(0x1p-54)
+		v461 = lockstepMath.Float64bits(v460)
+		v462 = uint32(v461)
+		v463 = v461 >> uint32(0x20)
+		v464 = uint32(v463)
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v374)+98304)) = v462
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v374)+98308)) = v464
+		v467, v468, v469, v470, v471, v472 = v392, v413, v422, v443, v452, v453
 		goto b9
 	b8:
-		v461, v462, v463, v464, v465, v466 = v9, v10, v11, v12, v13, v14
+		v467, v468, v469, v470, v471, v472 = v9, v10, v11, v12, v13, v14
 	b9:
-		*(*uint32)(lockstepUnsafe.Add(m1, v8)) = v461
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+16384)) = v462
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+32768)) = v463
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+49152)) = v464
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+65536)) = v465
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+81920)) = v466
+		*(*uint32)(lockstepUnsafe.Add(m1, v8)) = v467
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+16448)) = v468
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+32896)) = v469
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+49344)) = v470
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+65792)) = v471
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+82240)) = v472
 		continue
 	}
 }

@@ -7,9 +7,9 @@ package xorwow
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_drawLines.Add("avx2", lockstepAVX2_drawLines, 5856, true)
-	lockstepVectors_drawLines.Add("avx512", lockstepAVX512_drawLines, 11392, true)
-	lockstepVectors_drawColumn.Add("avx2", lockstepAVX2_drawColumn, 3232, true)
+	lockstepVectors_drawLines.Add("avx2", lockstepAVX2_drawLines, 5920, true)
+	lockstepVectors_drawLines.Add("avx512", lockstepAVX512_drawLines, 11456, true)
+	lockstepVectors_drawColumn.Add("avx2", lockstepAVX2_drawColumn, 3200, true)
 	lockstepVectors_drawColumn.Add("avx512", lockstepAVX512_drawColumn, 6720, true)
 }
 

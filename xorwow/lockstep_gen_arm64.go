@@ -7,7 +7,7 @@ package xorwow
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_drawLines.Add("neon", lockstepNEON_drawLines, 3232, true)
+	lockstepVectors_drawLines.Add("neon", lockstepNEON_drawLines, 3216, true)
 	lockstepVectors_drawColumn.Add("neon", lockstepNEON_drawColumn, 2208, true)
 }
 

@@ -427,271 +427,262 @@ join16:
 	FMOVQ 1840(R0), F19
 	WORD $0x4EB385D4 // add v20.4s, v14.4s, v19.4s
 	WORD $0x6E231C84 // eor v4.16b, v4.16b, v3.16b
-	WORD $0x6E321DF2 // eor v18.16b, v15.16b, v18.16b
 	VUSHR $2, V16.S4, V3.S4
-	VSHL $1, V4.S4, V21.S4
-	WORD $0x6E241E52 // eor v18.16b, v18.16b, v4.16b
+	FMOVQ 1856(R0), F21
+	WORD $0x4EB585D6 // add v22.4s, v14.4s, v21.4s
+	VSHL $1, V4.S4, V23.S4
 	WORD $0x6E231E10 // eor v16.16b, v16.16b, v3.16b
-	FMOVQ 1856(R0), F3
-	WORD $0x4EA385C4 // add v4.4s, v14.4s, v3.4s
-	WORD $0x6E351E52 // eor v18.16b, v18.16b, v21.16b
-	VSHL $1, V16.S4, V21.S4
-	VUSHR $2, V13.S4, V22.S4
-	WORD $0x4EB48654 // add v20.4s, v18.4s, v20.4s
-	VSHL $4, V18.S4, V23.S4
-	WORD $0x6E361DAD // eor v13.16b, v13.16b, v22.16b
-	FMOVQ 1872(R0), F22
-	WORD $0x4EB685D8 // add v24.4s, v14.4s, v22.4s
-	WORD $0x6E371E57 // eor v23.16b, v18.16b, v23.16b
-	VSHL $1, V13.S4, V25.S4
-	VUSHR $2, V30.S4, V27.S4
-	WORD $0x6E301EF7 // eor v23.16b, v23.16b, v16.16b
-	FMOVQ 1888(R0), F16
-	WORD $0x4EB085D6 // add v22.4s, v14.4s, v16.4s
-	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
-	WORD $0x6E351EF7 // eor v23.16b, v23.16b, v21.16b
-	VUSHR $2, V15.S4, V21.S4
-	VSHL $1, V30.S4, V27.S4
-	WORD $0x4EA486E4 // add v4.4s, v23.4s, v4.4s
-	VSHL $4, V23.S4, V16.S4
-	WORD $0x6E351DEF // eor v15.16b, v15.16b, v21.16b
-	FMOVQ 1904(R0), F21
-	WORD $0x4EB585C3 // add v3.4s, v14.4s, v21.4s
-	WORD $0x6E301EF0 // eor v16.16b, v23.16b, v16.16b
-	VSHL $1, V15.S4, V21.S4
-	VUSHR $2, V18.S4, V19.S4
-	WORD $0x6E2D1E10 // eor v16.16b, v16.16b, v13.16b
-	FMOVQ 1920(R0), F13
-	WORD $0x4EAD85C6 // add v6.4s, v14.4s, v13.4s
-	WORD $0x6E331E52 // eor v18.16b, v18.16b, v19.16b
-	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
-	VUSHR $2, V23.S4, V19.S4
-	VSHL $1, V18.S4, V25.S4
-	WORD $0x4EB88618 // add v24.4s, v16.4s, v24.4s
-	VSHL $4, V16.S4, V13.S4
-	WORD $0x6E331EF7 // eor v23.16b, v23.16b, v19.16b
-	FMOVQ 896(R0), F19
-	WORD $0x4EB385C1 // add v1.4s, v14.4s, v19.4s
-	WORD $0x6E2D1E0D // eor v13.16b, v16.16b, v13.16b
-	VSHL $1, V23.S4, V19.S4
+	VUSHR $2, V13.S4, V3.S4
+	WORD $0x6E371C84 // eor v4.16b, v4.16b, v23.16b
+	VSHL $1, V16.S4, V23.S4
+	WORD $0x6E231DAD // eor v13.16b, v13.16b, v3.16b
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	WORD $0x6E371E10 // eor v16.16b, v16.16b, v23.16b
+	VSHL $1, V13.S4, V3.S4
+	WORD $0x6E321C84 // eor v4.16b, v4.16b, v18.16b
+	FMOVQ 1872(R0), F18
+	WORD $0x4EB285D7 // add v23.4s, v14.4s, v18.4s
+	WORD $0x6E231DAD // eor v13.16b, v13.16b, v3.16b
+	WORD $0x4EB48494 // add v20.4s, v4.4s, v20.4s
+	WORD $0x6E241E10 // eor v16.16b, v16.16b, v4.16b
+	VSHL $4, V4.S4, V3.S4
+	VUSHR $2, V30.S4, V24.S4
+	FMOVQ 1888(R0), F25
+	WORD $0x4EB985DB // add v27.4s, v14.4s, v25.4s
+	WORD $0x6E231E10 // eor v16.16b, v16.16b, v3.16b
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
+	VUSHR $2, V15.S4, V3.S4
+	WORD $0x4EB68616 // add v22.4s, v16.4s, v22.4s
+	WORD $0x6E301DAD // eor v13.16b, v13.16b, v16.16b
+	VSHL $4, V16.S4, V24.S4
+	VSHL $1, V30.S4, V25.S4
+	WORD $0x6E231DEF // eor v15.16b, v15.16b, v3.16b
+	WORD $0x6E381DAD // eor v13.16b, v13.16b, v24.16b
+	WORD $0x6E391FDE // eor v30.16b, v30.16b, v25.16b
+	VSHL $1, V15.S4, V3.S4
+	WORD $0x4EB785B7 // add v23.4s, v13.4s, v23.4s
+	WORD $0x6E2D1FDE // eor v30.16b, v30.16b, v13.16b
+	VSHL $4, V13.S4, V24.S4
+	WORD $0x6E231DEF // eor v15.16b, v15.16b, v3.16b
+	FMOVQ 1904(R0), F3
+	WORD $0x4EA385D9 // add v25.4s, v14.4s, v3.4s
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
+	VUSHR $2, V4.S4, V24.S4
+	FMOVQ 1920(R0), F3
+	WORD $0x4EA385D2 // add v18.4s, v14.4s, v3.4s
+	WORD $0x4EBB87DB // add v27.4s, v30.4s, v27.4s
+	WORD $0x6E3E1DEF // eor v15.16b, v15.16b, v30.16b
+	VSHL $4, V30.S4, V3.S4
+	WORD $0x6E381C84 // eor v4.16b, v4.16b, v24.16b
+	VUSHR $2, V16.S4, V24.S4
+	WORD $0x6E231DEF // eor v15.16b, v15.16b, v3.16b
+	VSHL $1, V4.S4, V3.S4
+	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
+	WORD $0x4EB985F9 // add v25.4s, v15.4s, v25.4s
+	WORD $0x6E231C84 // eor v4.16b, v4.16b, v3.16b
+	VSHL $4, V15.S4, V3.S4
+	VSHL $1, V16.S4, V24.S4
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	FMOVQ 896(R0), F21
+	WORD $0x4EB585D3 // add v19.4s, v14.4s, v21.4s
+	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
+	WORD $0x6E231C84 // eor v4.16b, v4.16b, v3.16b
+	VUSHR $2, V13.S4, V3.S4
+	FMOVQ 880(R0), F24
+	WORD $0x4EB885D5 // add v21.4s, v14.4s, v24.4s
+	WORD $0x4EB28492 // add v18.4s, v4.4s, v18.4s
+	WORD $0x6E241E10 // eor v16.16b, v16.16b, v4.16b
+	VSHL $4, V4.S4, V24.S4
+	WORD $0x6E231DAD // eor v13.16b, v13.16b, v3.16b
+	VUSHR $2, V30.S4, V3.S4
+	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
+	VSHL $1, V13.S4, V24.S4
+	WORD $0x6E231FDE // eor v30.16b, v30.16b, v3.16b
+	WORD $0x4EB38613 // add v19.4s, v16.4s, v19.4s
+	WORD $0x6E381DAD // eor v13.16b, v13.16b, v24.16b
+	VSHL $4, V16.S4, V3.S4
+	VSHL $1, V30.S4, V24.S4
+	WORD $0x6E301DAD // eor v13.16b, v13.16b, v16.16b
+	FMOVQ 720(R0), F6
+	WORD $0x4EA685C1 // add v1.4s, v14.4s, v6.4s
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
+	WORD $0x6E231DAD // eor v13.16b, v13.16b, v3.16b
+	VUSHR $2, V15.S4, V3.S4
+	FMOVQ 736(R0), F24
+	WORD $0x4EB885C6 // add v6.4s, v14.4s, v24.4s
+	WORD $0x4EB585B5 // add v21.4s, v13.4s, v21.4s
+	WORD $0x6E2D1FDE // eor v30.16b, v30.16b, v13.16b
+	VSHL $4, V13.S4, V24.S4
+	WORD $0x6E231DEF // eor v15.16b, v15.16b, v3.16b
+	VUSHR $2, V4.S4, V3.S4
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
+	VSHL $1, V15.S4, V24.S4
+	WORD $0x6E231C84 // eor v4.16b, v4.16b, v3.16b
+	WORD $0x4EA187C1 // add v1.4s, v30.4s, v1.4s
+	WORD $0x6E381DEF // eor v15.16b, v15.16b, v24.16b
+	VSHL $4, V30.S4, V3.S4
+	VSHL $1, V4.S4, V24.S4
+	WORD $0x6E3E1DEF // eor v15.16b, v15.16b, v30.16b
 	FMOVQ F5, 2288(R0)
-	VUSHR $2, V16.S4, V5.S4
-	WORD $0x6E3E1DAD // eor v13.16b, v13.16b, v30.16b
-	FMOVQ 880(R0), F30
+	FMOVQ 752(R0), F5
 	FMOVQ F7, 2304(R0)
-	WORD $0x4EBE85C7 // add v7.4s, v14.4s, v30.4s
-	WORD $0x6E251E10 // eor v16.16b, v16.16b, v5.16b
-	WORD $0x6E3B1DAD // eor v13.16b, v13.16b, v27.16b
-	FMOVQ 720(R0), F5
-	WORD $0x4EA585DB // add v27.4s, v14.4s, v5.4s
-	VSHL $1, V16.S4, V5.S4
-	WORD $0x4EB685B6 // add v22.4s, v13.4s, v22.4s
-	VSHL $4, V13.S4, V30.S4
+	WORD $0x4EA585C7 // add v7.4s, v14.4s, v5.4s
+	WORD $0x6E381C84 // eor v4.16b, v4.16b, v24.16b
+	WORD $0x6E231DEF // eor v15.16b, v15.16b, v3.16b
+	VUSHR $2, V16.S4, V3.S4
+	FMOVQ 768(R0), F24
+	WORD $0x4EB885C5 // add v5.4s, v14.4s, v24.4s
+	WORD $0x4EA685E6 // add v6.4s, v15.4s, v6.4s
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	VSHL $4, V15.S4, V24.S4
+	WORD $0x6E231E10 // eor v16.16b, v16.16b, v3.16b
+	VUSHR $2, V13.S4, V3.S4
+	WORD $0x6E381C84 // eor v4.16b, v4.16b, v24.16b
+	VSHL $1, V16.S4, V24.S4
+	WORD $0x6E231DAD // eor v13.16b, v13.16b, v3.16b
+	WORD $0x4EA78487 // add v7.4s, v4.4s, v7.4s
+	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
+	VSHL $4, V4.S4, V3.S4
+	VSHL $1, V13.S4, V24.S4
+	WORD $0x6E241E10 // eor v16.16b, v16.16b, v4.16b
 	FMOVQ F8, 2320(R0)
-	VUSHR $2, V13.S4, V8.S4
+	FMOVQ 784(R0), F8
 	FMOVQ F9, 2336(R0)
-	FMOVQ 736(R0), F9
-	FMOVQ F11, 2352(R0)
-	WORD $0x4EA985CB // add v11.4s, v14.4s, v9.4s
-	WORD $0x6E3E1DBE // eor v30.16b, v13.16b, v30.16b
-	WORD $0x6E281DAD // eor v13.16b, v13.16b, v8.16b
-	FMOVQ 752(R0), F8
 	WORD $0x4EA885C9 // add v9.4s, v14.4s, v8.4s
-	WORD $0x6E2F1FDE // eor v30.16b, v30.16b, v15.16b
-	VSHL $1, V13.S4, V15.S4
-	WORD $0x6E351FDE // eor v30.16b, v30.16b, v21.16b
-	FMOVQ 768(R0), F21
-	WORD $0x4EB585C8 // add v8.4s, v14.4s, v21.4s
-	WORD $0x4EA387C3 // add v3.4s, v30.4s, v3.4s
-	VSHL $4, V30.S4, V21.S4
+	WORD $0x6E381DAD // eor v13.16b, v13.16b, v24.16b
+	WORD $0x6E231E10 // eor v16.16b, v16.16b, v3.16b
+	VUSHR $2, V30.S4, V3.S4
+	FMOVQ 800(R0), F24
+	WORD $0x4EB885C8 // add v8.4s, v14.4s, v24.4s
+	WORD $0x4EA58605 // add v5.4s, v16.4s, v5.4s
+	WORD $0x6E301DAD // eor v13.16b, v13.16b, v16.16b
+	VSHL $4, V16.S4, V24.S4
+	WORD $0x6E231FDE // eor v30.16b, v30.16b, v3.16b
+	VUSHR $2, V15.S4, V3.S4
+	WORD $0x6E381DAD // eor v13.16b, v13.16b, v24.16b
+	VSHL $1, V30.S4, V24.S4
+	WORD $0x6E231DEF // eor v15.16b, v15.16b, v3.16b
+	WORD $0x4EA985A9 // add v9.4s, v13.4s, v9.4s
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
+	VSHL $4, V13.S4, V3.S4
+	VSHL $1, V15.S4, V24.S4
+	WORD $0x6E2D1FDE // eor v30.16b, v30.16b, v13.16b
+	FMOVQ F11, 2352(R0)
+	FMOVQ 816(R0), F11
 	FMOVQ F12, 2368(R0)
-	VUSHR $2, V30.S4, V12.S4
-	WORD $0x6E351FD5 // eor v21.16b, v30.16b, v21.16b
-	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
-	WORD $0x6E321EB5 // eor v21.16b, v21.16b, v18.16b
-	VSHL $1, V30.S4, V12.S4
-	WORD $0x6E391EB5 // eor v21.16b, v21.16b, v25.16b
-	FMOVQ 784(R0), F18
-	WORD $0x4EB285D9 // add v25.4s, v14.4s, v18.4s
-	WORD $0x4EA686A6 // add v6.4s, v21.4s, v6.4s
-	VSHL $4, V21.S4, V18.S4
-	FMOVQ F17, 2384(R0)
-	VUSHR $2, V21.S4, V17.S4
-	WORD $0x6E321EB2 // eor v18.16b, v21.16b, v18.16b
-	WORD $0x6E311EB5 // eor v21.16b, v21.16b, v17.16b
-	WORD $0x6E371E52 // eor v18.16b, v18.16b, v23.16b
-	VSHL $1, V21.S4, V17.S4
-	WORD $0x6E331E52 // eor v18.16b, v18.16b, v19.16b
-	FMOVQ 800(R0), F19
-	WORD $0x4EB385D7 // add v23.4s, v14.4s, v19.4s
-	WORD $0x4EA18641 // add v1.4s, v18.4s, v1.4s
-	VSHL $4, V18.S4, V19.S4
-	FMOVQ F26, 2400(R0)
-	VUSHR $2, V18.S4, V26.S4
-	WORD $0x6E331E53 // eor v19.16b, v18.16b, v19.16b
-	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
-	WORD $0x6E301E73 // eor v19.16b, v19.16b, v16.16b
-	VSHL $1, V18.S4, V16.S4
-	WORD $0x6E251E73 // eor v19.16b, v19.16b, v5.16b
-	FMOVQ 816(R0), F5
-	WORD $0x4EA585DA // add v26.4s, v14.4s, v5.4s
-	WORD $0x4EA78667 // add v7.4s, v19.4s, v7.4s
-	VSHL $4, V19.S4, V5.S4
-	FMOVQ F28, 2416(R0)
-	VUSHR $2, V19.S4, V28.S4
-	WORD $0x6E251E65 // eor v5.16b, v19.16b, v5.16b
-	WORD $0x6E3C1E73 // eor v19.16b, v19.16b, v28.16b
-	WORD $0x6E2D1CA5 // eor v5.16b, v5.16b, v13.16b
-	VSHL $1, V19.S4, V13.S4
-	WORD $0x6E2F1CA5 // eor v5.16b, v5.16b, v15.16b
-	FMOVQ 832(R0), F15
-	WORD $0x4EAF85CE // add v14.4s, v14.4s, v15.4s
-	WORD $0x4EBB84BB // add v27.4s, v5.4s, v27.4s
-	VSHL $4, V5.S4, V28.S4
-	VUSHR $2, V5.S4, V15.S4
-	WORD $0x6E3C1CBC // eor v28.16b, v5.16b, v28.16b
-	WORD $0x6E2F1CA5 // eor v5.16b, v5.16b, v15.16b
-	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
-	VSHL $1, V5.S4, V15.S4
-	WORD $0x6E2C1F9C // eor v28.16b, v28.16b, v12.16b
+	WORD $0x4EAB85CC // add v12.4s, v14.4s, v11.4s
+	WORD $0x6E381DEF // eor v15.16b, v15.16b, v24.16b
+	WORD $0x6E231FDE // eor v30.16b, v30.16b, v3.16b
+	VUSHR $2, V4.S4, V3.S4
+	FMOVQ 832(R0), F24
+	WORD $0x4EB885CE // add v14.4s, v14.4s, v24.4s
+	WORD $0x4EA887C8 // add v8.4s, v30.4s, v8.4s
+	WORD $0x6E3E1DEF // eor v15.16b, v15.16b, v30.16b
+	VSHL $4, V30.S4, V24.S4
+	WORD $0x6E231C84 // eor v4.16b, v4.16b, v3.16b
 	WORD $0x4E601C40 // bic v0.16b, v2.16b, v0.16b
-	WORD $0x4EAB878B // add v11.4s, v28.4s, v11.4s
-	VSHL $4, V28.S4, V12.S4
-	VUSHR $2, V28.S4, V30.S4
-	WORD $0x6E2C1F8C // eor v12.16b, v28.16b, v12.16b
-	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
-	WORD $0x6E351D8C // eor v12.16b, v12.16b, v21.16b
-	VSHL $1, V28.S4, V21.S4
-	WORD $0x6E311D8C // eor v12.16b, v12.16b, v17.16b
-	FMOVQ 848(R0), F17
-	WORD $0x4EBD863E // add v30.4s, v17.4s, v29.4s
-	WORD $0x4EA98589 // add v9.4s, v12.4s, v9.4s
-	VSHL $4, V12.S4, V17.S4
-	FMOVQ F0, 2432(R0)
-	VUSHR $2, V12.S4, V0.S4
-	WORD $0x6E311D91 // eor v17.16b, v12.16b, v17.16b
-	WORD $0x6E201D8C // eor v12.16b, v12.16b, v0.16b
-	WORD $0x6E321E31 // eor v17.16b, v17.16b, v18.16b
-	VSHL $1, V12.S4, V0.S4
-	WORD $0x6E301E31 // eor v17.16b, v17.16b, v16.16b
-	WORD $0x6EBE37B0 // cmhi v16.4s, v29.4s, v30.4s
-	WORD $0x4EA88628 // add v8.4s, v17.4s, v8.4s
-	VSHL $4, V17.S4, V18.S4
-	FMOVQ F29, 2448(R0)
-	FMOVQ 864(R0), F29
-	FMOVQ F30, 2464(R0)
-	WORD $0x4EAA87BE // add v30.4s, v29.4s, v10.4s
-	WORD $0x6E321E32 // eor v18.16b, v17.16b, v18.16b
-	WORD $0x6EB087D0 // sub v16.4s, v30.4s, v16.4s
-	WORD $0x4E843A9E // zip1 v30.4s, v20.4s, v4.4s
-	WORD $0x6E331E52 // eor v18.16b, v18.16b, v19.16b
-	WORD $0x4E963B13 // zip1 v19.4s, v24.4s, v22.4s
-	WORD $0x6E2D1E52 // eor v18.16b, v18.16b, v13.16b
-	WORD $0x4ED33BCD // zip1 v13.2d, v30.2d, v19.2d
-	WORD $0x4ED37BDE // zip2 v30.2d, v30.2d, v19.2d
-	WORD $0x4EB98659 // add v25.4s, v18.4s, v25.4s
-	VSHL $4, V18.S4, V19.S4
-	WORD $0x4E847A94 // zip2 v20.4s, v20.4s, v4.4s
-	WORD $0x4E967B18 // zip2 v24.4s, v24.4s, v22.4s
-	WORD $0x6E331E53 // eor v19.16b, v18.16b, v19.16b
-	WORD $0x6E251E73 // eor v19.16b, v19.16b, v5.16b
-	WORD $0x4ED83A84 // zip1 v4.2d, v20.2d, v24.2d
-	WORD $0x4ED87A94 // zip2 v20.2d, v20.2d, v24.2d
-	WORD $0x6E2F1E73 // eor v19.16b, v19.16b, v15.16b
-	WORD $0x4E863865 // zip1 v5.4s, v3.4s, v6.4s
-	WORD $0x4E87382F // zip1 v15.4s, v1.4s, v7.4s
-	WORD $0x4EB78677 // add v23.4s, v19.4s, v23.4s
-	VSHL $4, V19.S4, V22.S4
-	WORD $0x4ECF38B8 // zip1 v24.2d, v5.2d, v15.2d
-	WORD $0x4ECF78A5 // zip2 v5.2d, v5.2d, v15.2d
-	WORD $0x6E361E76 // eor v22.16b, v19.16b, v22.16b
-	WORD $0x4E867863 // zip2 v3.4s, v3.4s, v6.4s
-	WORD $0x6E3C1ED6 // eor v22.16b, v22.16b, v28.16b
-	WORD $0x4E877821 // zip2 v1.4s, v1.4s, v7.4s
-	WORD $0x6E351ED6 // eor v22.16b, v22.16b, v21.16b
-	WORD $0x4EC13866 // zip1 v6.2d, v3.2d, v1.2d
-	WORD $0x4EC17863 // zip2 v3.2d, v3.2d, v1.2d
-	WORD $0x4EBA86DA // add v26.4s, v22.4s, v26.4s
-	VSHL $4, V22.S4, V1.S4
-	WORD $0x4E8B3B67 // zip1 v7.4s, v27.4s, v11.4s
-	WORD $0x4E88392F // zip1 v15.4s, v9.4s, v8.4s
-	WORD $0x6E211EC1 // eor v1.16b, v22.16b, v1.16b
-	WORD $0x6E2C1C21 // eor v1.16b, v1.16b, v12.16b
-	WORD $0x4ECF38EC // zip1 v12.2d, v7.2d, v15.2d
-	WORD $0x4ECF78E7 // zip2 v7.2d, v7.2d, v15.2d
-	WORD $0x6E201C2F // eor v15.16b, v1.16b, v0.16b
-	WORD $0x4E8B7B7B // zip2 v27.4s, v27.4s, v11.4s
-	WORD $0x4E887929 // zip2 v9.4s, v9.4s, v8.4s
-	WORD $0x4EAE85E0 // add v0.4s, v15.4s, v14.4s
-	FMOVQ 2432(R0), F1
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	WORD $0x6E381DEF // eor v15.16b, v15.16b, v24.16b
+	VSHL $1, V4.S4, V3.S4
+	FMOVQ 848(R0), F24
+	WORD $0x4EBD870B // add v11.4s, v24.4s, v29.4s
+	WORD $0x4EAC85EC // add v12.4s, v15.4s, v12.4s
+	WORD $0x6E231C84 // eor v4.16b, v4.16b, v3.16b
+	VSHL $4, V15.S4, V3.S4
+	WORD $0x6EAB37B8 // cmhi v24.4s, v29.4s, v11.4s
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	FMOVQ F17, 2384(R0)
+	FMOVQ 864(R0), F17
+	FMOVQ F13, 2400(R0)
+	WORD $0x4EAA862D // add v13.4s, v17.4s, v10.4s
+	WORD $0x4E963A91 // zip1 v17.4s, v20.4s, v22.4s
+	WORD $0x6E231C84 // eor v4.16b, v4.16b, v3.16b
+	WORD $0x6EB885B8 // sub v24.4s, v13.4s, v24.4s
+	WORD $0x4E9B3AE3 // zip1 v3.4s, v23.4s, v27.4s
+	WORD $0x4EAE848D // add v13.4s, v4.4s, v14.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch18
 join19:
-	WORD $0x4EC93B61 // zip1 v1.2d, v27.2d, v9.2d
-	WORD $0x4EC97B7B // zip2 v27.2d, v27.2d, v9.2d
-	FMOVQ 2464(R0), F8
-	FMOVQ 1968(R0), F9
-	VBIT V2.B16, V8.B16, V9.B16
-	FMOVQ 1936(R0), F8
-	VBIT V2.B16, V16.B16, V8.B16
-	WORD $0x4E973B2B // zip1 v11.4s, v25.4s, v23.4s
-	WORD $0x4E803B50 // zip1 v16.4s, v26.4s, v0.4s
-	WORD $0x4E883935 // zip1 v21.4s, v9.4s, v8.4s
-	WORD $0x4E887929 // zip2 v9.4s, v9.4s, v8.4s
-	WORD $0x4ED03968 // zip1 v8.2d, v11.2d, v16.2d
-	FMOVQ F21, 384(R0)
-	FMOVQ F9, 400(R0)
+	WORD $0x4EC33A20 // zip1 v0.2d, v17.2d, v3.2d
+	WORD $0x4EC37A31 // zip2 v17.2d, v17.2d, v3.2d
+	FMOVQ 1968(R0), F3
+	VBIT V2.B16, V11.B16, V3.B16
+	FMOVQ 1936(R0), F11
+	VBIT V2.B16, V24.B16, V11.B16
+	WORD $0x4E967A94 // zip2 v20.4s, v20.4s, v22.4s
+	WORD $0x4E9B7AF7 // zip2 v23.4s, v23.4s, v27.4s
+	WORD $0x4E8B3876 // zip1 v22.4s, v3.4s, v11.4s
+	WORD $0x4E8B7863 // zip2 v3.4s, v3.4s, v11.4s
+	WORD $0x4ED73A8B // zip1 v11.2d, v20.2d, v23.2d
+	FMOVQ F22, 384(R0)
+	FMOVQ F3, 400(R0)
 	MOVD 384(R0), R1
-	FMOVQ F13, 0(R1)
-	FMOVQ F24, 16(R1)
-	FMOVQ F12, 32(R1)
-	WORD $0x4ED0796B // zip2 v11.2d, v11.2d, v16.2d
-	WORD $0x4E977B39 // zip2 v25.4s, v25.4s, v23.4s
-	WORD $0x4E807B5A // zip2 v26.4s, v26.4s, v0.4s
-	WORD $0x4EDA3B20 // zip1 v0.2d, v25.2d, v26.2d
-	WORD $0x4EDA7B39 // zip2 v25.2d, v25.2d, v26.2d
+	WORD $0x4ED77A94 // zip2 v20.2d, v20.2d, v23.2d
+	FMOVQ F0, 0(R1)
+	WORD $0x4E923B20 // zip1 v0.4s, v25.4s, v18.4s
+	WORD $0x4E953A63 // zip1 v3.4s, v19.4s, v21.4s
+	WORD $0x4E927B39 // zip2 v25.4s, v25.4s, v18.4s
+	WORD $0x4E957A73 // zip2 v19.4s, v19.4s, v21.4s
+	WORD $0x4EC33812 // zip1 v18.2d, v0.2d, v3.2d
+	WORD $0x4EC37800 // zip2 v0.2d, v0.2d, v3.2d
+	WORD $0x4ED33B23 // zip1 v3.2d, v25.2d, v19.2d
+	WORD $0x4ED37B39 // zip2 v25.2d, v25.2d, v19.2d
+	FMOVQ F18, 16(R1)
+	WORD $0x4E863832 // zip1 v18.4s, v1.4s, v6.4s
+	WORD $0x4E8538F3 // zip1 v19.4s, v7.4s, v5.4s
+	WORD $0x4E867821 // zip2 v1.4s, v1.4s, v6.4s
+	WORD $0x4E8578E7 // zip2 v7.4s, v7.4s, v5.4s
+	WORD $0x4ED33A45 // zip1 v5.2d, v18.2d, v19.2d
+	WORD $0x4ED37A52 // zip2 v18.2d, v18.2d, v19.2d
+	WORD $0x4EC73826 // zip1 v6.2d, v1.2d, v7.2d
+	WORD $0x4EC77821 // zip2 v1.2d, v1.2d, v7.2d
+	FMOVQ F5, 32(R1)
+	WORD $0x4E883925 // zip1 v5.4s, v9.4s, v8.4s
+	WORD $0x4E8D3987 // zip1 v7.4s, v12.4s, v13.4s
+	WORD $0x4E887929 // zip2 v9.4s, v9.4s, v8.4s
+	WORD $0x4E8D798C // zip2 v12.4s, v12.4s, v13.4s
+	WORD $0x4EC738A8 // zip1 v8.2d, v5.2d, v7.2d
+	WORD $0x4EC778A5 // zip2 v5.2d, v5.2d, v7.2d
+	WORD $0x4ECC3927 // zip1 v7.2d, v9.2d, v12.2d
+	WORD $0x4ECC7929 // zip2 v9.2d, v9.2d, v12.2d
 	FMOVQ F8, 48(R1)
 	MOVD 392(R0), R1
-	FMOVQ F30, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F7, 32(R1)
-	FMOVQ F11, 48(R1)
+	FMOVQ F17, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F18, 32(R1)
+	FMOVQ F5, 48(R1)
 	MOVD 400(R0), R1
-	FMOVQ F4, 0(R1)
-	FMOVQ F6, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F0, 48(R1)
+	FMOVQ F11, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
 	MOVD 408(R0), R1
 	FMOVQ F20, 0(R1)
-	FMOVQ F3, 16(R1)
-	FMOVQ F27, 32(R1)
-	FMOVQ F25, 48(R1)
+	FMOVQ F25, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F9, 48(R1)
 	SUBS $174, R3
 	BLT branch20
 join21:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBZ R4, branch22
-	FMOVQ 2448(R0), F0
-	FMOVQ 912(R0), F1
-	WORD $0x4EA18400 // add v0.4s, v0.4s, v1.4s
-	FMOVQ 2416(R0), F3
-	FMOVQ 1952(R0), F4
-	WORD $0x4EA4847C // add v28.4s, v3.4s, v4.4s
-	FMOVQ 2400(R0), F3
-	FMOVQ 1776(R0), F5
-	WORD $0x4EA58463 // add v3.4s, v3.4s, v5.4s
-	WORD $0x6EA03426 // cmhi v6.4s, v1.4s, v0.4s
-	WORD $0x6EBC3487 // cmhi v7.4s, v4.4s, v28.4s
-	WORD $0x6EA6854A // sub v10.4s, v10.4s, v6.4s
-	WORD $0x6EA7847A // sub v26.4s, v3.4s, v7.4s
-	VMOV V0.B16, V29.B16
+	FMOVQ 912(R0), F0
+	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
+	FMOVQ 1952(R0), F1
+	WORD $0x4EA1879C // add v28.4s, v28.4s, v1.4s
+	FMOVQ 1776(R0), F3
+	WORD $0x4EA3875A // add v26.4s, v26.4s, v3.4s
+	WORD $0x6EBD3405 // cmhi v5.4s, v0.4s, v29.4s
+	WORD $0x6EBC3426 // cmhi v6.4s, v1.4s, v28.4s
+	WORD $0x6EA5854A // sub v10.4s, v10.4s, v5.4s
+	WORD $0x6EA6875A // sub v26.4s, v26.4s, v6.4s
 	FMOVQ 1520(R0), F0
-	VMOV V18.B16, V16.B16
-	VMOV V19.B16, V13.B16
-	VMOV V22.B16, V30.B16
-	VMOV V17.B16, V4.B16
+	VMOV V30.B16, V13.B16
+	VMOV V15.B16, V30.B16
+	VMOV V4.B16, V15.B16
+	VMOV V16.B16, V4.B16
+	FMOVQ 2400(R0), F16
 	JMP loop14
 branch22:
 	FMOVQ 2288(R0), F5
@@ -789,325 +780,320 @@ join28:
 	FMOVQ 1840(R0), F21
 	WORD $0x4EB585D6 // add v22.4s, v14.4s, v21.4s
 	WORD $0x6E261C84 // eor v4.16b, v4.16b, v6.16b
-	WORD $0x6E341DF4 // eor v20.16b, v15.16b, v20.16b
 	VUSHR $2, V16.S4, V6.S4
-	VSHL $1, V4.S4, V23.S4
-	WORD $0x6E241E94 // eor v20.16b, v20.16b, v4.16b
+	FMOVQ 1856(R0), F23
+	WORD $0x4EB785D8 // add v24.4s, v14.4s, v23.4s
+	VSHL $1, V4.S4, V25.S4
 	WORD $0x6E261E10 // eor v16.16b, v16.16b, v6.16b
-	FMOVQ 1856(R0), F4
-	WORD $0x4EA485C6 // add v6.4s, v14.4s, v4.4s
-	WORD $0x6E371E94 // eor v20.16b, v20.16b, v23.16b
-	VSHL $1, V16.S4, V23.S4
-	VUSHR $2, V13.S4, V24.S4
-	WORD $0x4EB68696 // add v22.4s, v20.4s, v22.4s
-	VSHL $4, V20.S4, V25.S4
-	WORD $0x6E381DAD // eor v13.16b, v13.16b, v24.16b
+	VUSHR $2, V13.S4, V6.S4
+	WORD $0x6E391C84 // eor v4.16b, v4.16b, v25.16b
+	VSHL $1, V16.S4, V25.S4
+	WORD $0x6E261DAD // eor v13.16b, v13.16b, v6.16b
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
+	VSHL $1, V13.S4, V6.S4
+	WORD $0x6E341C84 // eor v4.16b, v4.16b, v20.16b
+	FMOVQ 1872(R0), F20
+	WORD $0x4EB485D9 // add v25.4s, v14.4s, v20.4s
+	WORD $0x6E261DAD // eor v13.16b, v13.16b, v6.16b
+	WORD $0x4EB68496 // add v22.4s, v4.4s, v22.4s
+	WORD $0x6E241E10 // eor v16.16b, v16.16b, v4.16b
+	VSHL $4, V4.S4, V6.S4
 	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
-	WORD $0x6E391E99 // eor v25.16b, v20.16b, v25.16b
-	VSHL $1, V13.S4, V24.S4
-	FMOVQ 1872(R0), F26
-	WORD $0x4EBA85DB // add v27.4s, v14.4s, v26.4s
-	WORD $0x6E301F39 // eor v25.16b, v25.16b, v16.16b
-	VUSHR $2, V30.S4, V16.S4
-	FMOVQ 1888(R0), F28
-	WORD $0x4EBC85DA // add v26.4s, v14.4s, v28.4s
-	WORD $0x6E371F39 // eor v25.16b, v25.16b, v23.16b
-	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
-	VUSHR $2, V15.S4, V16.S4
-	WORD $0x4EA68726 // add v6.4s, v25.4s, v6.4s
-	VSHL $4, V25.S4, V23.S4
-	FMOVQ 944(R0), F28
-	FMOVQ 1824(R0), F4
-	WORD $0x4E3CCEC4 // fmla v4.4s, v22.4s, v28.4s
-	WORD $0x6E21D8C6 // ucvtf v6.4s, v6.4s
-	WORD $0x6E371F37 // eor v23.16b, v25.16b, v23.16b
-	VSHL $1, V30.S4, V22.S4
-	WORD $0x6E301DEF // eor v15.16b, v15.16b, v16.16b
-	WORD $0x6E2D1EF7 // eor v23.16b, v23.16b, v13.16b
-	FMOVQ 1904(R0), F13
-	WORD $0x4EAD85D0 // add v16.4s, v14.4s, v13.4s
-	VSHL $1, V15.S4, V13.S4
-	WORD $0x6E381EF7 // eor v23.16b, v23.16b, v24.16b
-	VUSHR $2, V20.S4, V24.S4
-	FMOVQ 1920(R0), F21
-	WORD $0x4EB585C8 // add v8.4s, v14.4s, v21.4s
-	WORD $0x4EBB86FB // add v27.4s, v23.4s, v27.4s
-	VSHL $4, V23.S4, V21.S4
-	FMOVQ 1824(R0), F5
-	WORD $0x4E3CCCC5 // fmla v5.4s, v6.4s, v28.4s
+	VUSHR $2, V30.S4, V26.S4
+	WORD $0x6E261E10 // eor v16.16b, v16.16b, v6.16b
+	FMOVQ 1888(R0), F6
+	WORD $0x4EA685DB // add v27.4s, v14.4s, v6.4s
+	WORD $0x6E3A1FDE // eor v30.16b, v30.16b, v26.16b
+	WORD $0x4EB88618 // add v24.4s, v16.4s, v24.4s
+	WORD $0x6E301DAD // eor v13.16b, v13.16b, v16.16b
+	VSHL $4, V16.S4, V26.S4
+	WORD $0x6E21DB18 // ucvtf v24.4s, v24.4s
+	VSHL $1, V30.S4, V28.S4
+	WORD $0x6E3A1DAD // eor v13.16b, v13.16b, v26.16b
+	VUSHR $2, V15.S4, V26.S4
+	FMOVQ 944(R0), F6
+	FMOVQ 1824(R0), F20
+	WORD $0x4E26CED4 // fmla v20.4s, v22.4s, v6.4s
+	WORD $0x4EB985B9 // add v25.4s, v13.4s, v25.4s
+	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
+	VSHL $4, V13.S4, V22.S4
+	WORD $0x6E21DB39 // ucvtf v25.4s, v25.4s
+	WORD $0x6E2D1FDE // eor v30.16b, v30.16b, v13.16b
+	WORD $0x6E3A1DEF // eor v15.16b, v15.16b, v26.16b
+	FMOVQ 1904(R0), F26
+	WORD $0x4EBA85DC // add v28.4s, v14.4s, v26.4s
+	FMOVQ 1824(R0), F26
+	WORD $0x4E26CF1A // fmla v26.4s, v24.4s, v6.4s
+	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
+	VSHL $1, V15.S4, V22.S4
+	VUSHR $2, V4.S4, V24.S4
+	WORD $0x4EBB87DB // add v27.4s, v30.4s, v27.4s
+	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
+	VSHL $4, V30.S4, V22.S4
 	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
-	WORD $0x6E351EF5 // eor v21.16b, v23.16b, v21.16b
-	WORD $0x6E381E94 // eor v20.16b, v20.16b, v24.16b
-	VUSHR $2, V25.S4, V6.S4
-	WORD $0x6E3E1EB5 // eor v21.16b, v21.16b, v30.16b
-	VSHL $1, V20.S4, V24.S4
-	WORD $0x6E261F39 // eor v25.16b, v25.16b, v6.16b
-	WORD $0x6E361EB5 // eor v21.16b, v21.16b, v22.16b
-	FMOVQ 896(R0), F6
-	WORD $0x4EA685D6 // add v22.4s, v14.4s, v6.4s
-	VSHL $1, V25.S4, V30.S4
-	WORD $0x4EBA86BA // add v26.4s, v21.4s, v26.4s
-	VSHL $4, V21.S4, V6.S4
+	FMOVQ 1824(R0), F23
+	WORD $0x4E26CF37 // fmla v23.4s, v25.4s, v6.4s
+	WORD $0x6E3E1DEF // eor v15.16b, v15.16b, v30.16b
+	WORD $0x6E381C84 // eor v4.16b, v4.16b, v24.16b
+	FMOVQ 1920(R0), F24
+	WORD $0x4EB885D9 // add v25.4s, v14.4s, v24.4s
+	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
+	VSHL $1, V4.S4, V22.S4
+	VUSHR $2, V16.S4, V24.S4
+	WORD $0x4EBC85FC // add v28.4s, v15.4s, v28.4s
+	WORD $0x6E361C84 // eor v4.16b, v4.16b, v22.16b
+	VSHL $4, V15.S4, V22.S4
+	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
+	FMOVQ 1824(R0), F21
+	WORD $0x4E26CF75 // fmla v21.4s, v27.4s, v6.4s
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
+	FMOVQ 896(R0), F24
+	WORD $0x4EB885DB // add v27.4s, v14.4s, v24.4s
+	WORD $0x6E361C84 // eor v4.16b, v4.16b, v22.16b
+	VSHL $1, V16.S4, V22.S4
+	VUSHR $2, V13.S4, V24.S4
+	WORD $0x4EB98499 // add v25.4s, v4.4s, v25.4s
+	WORD $0x6E361E10 // eor v16.16b, v16.16b, v22.16b
+	VSHL $4, V4.S4, V22.S4
+	WORD $0x6E21DB39 // ucvtf v25.4s, v25.4s
+	FMOVQ 1824(R0), F8
+	WORD $0x4E26CF88 // fmla v8.4s, v28.4s, v6.4s
+	WORD $0x6E241E10 // eor v16.16b, v16.16b, v4.16b
+	WORD $0x6E381DAD // eor v13.16b, v13.16b, v24.16b
+	FMOVQ 880(R0), F24
+	WORD $0x4EB885DC // add v28.4s, v14.4s, v24.4s
+	WORD $0x6E361E10 // eor v16.16b, v16.16b, v22.16b
+	VSHL $1, V13.S4, V22.S4
+	VUSHR $2, V30.S4, V24.S4
+	WORD $0x4EBB861B // add v27.4s, v16.4s, v27.4s
+	WORD $0x6E361DAD // eor v13.16b, v13.16b, v22.16b
+	VSHL $4, V16.S4, V22.S4
+	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
+	FMOVQ 1824(R0), F5
+	WORD $0x4E26CF25 // fmla v5.4s, v25.4s, v6.4s
+	WORD $0x6E301DAD // eor v13.16b, v13.16b, v16.16b
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
+	FMOVQ 720(R0), F24
+	WORD $0x4EB885D9 // add v25.4s, v14.4s, v24.4s
+	WORD $0x6E361DAD // eor v13.16b, v13.16b, v22.16b
+	VSHL $1, V30.S4, V22.S4
+	VUSHR $2, V15.S4, V24.S4
+	WORD $0x4EBC85BC // add v28.4s, v13.4s, v28.4s
+	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
+	VSHL $4, V13.S4, V22.S4
+	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
 	FMOVQ F7, 2400(R0)
 	FMOVQ 1824(R0), F7
-	WORD $0x4E3CCF67 // fmla v7.4s, v27.4s, v28.4s
-	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
-	WORD $0x6E261EA6 // eor v6.16b, v21.16b, v6.16b
-	VUSHR $2, V23.S4, V27.S4
-	FMOVQ F9, 2416(R0)
-	FMOVQ 880(R0), F9
-	FMOVQ F11, 2448(R0)
-	WORD $0x4EA985CB // add v11.4s, v14.4s, v9.4s
-	WORD $0x6E2F1CC6 // eor v6.16b, v6.16b, v15.16b
-	WORD $0x6E3B1EF7 // eor v23.16b, v23.16b, v27.16b
-	VUSHR $2, V21.S4, V15.S4
-	WORD $0x6E2D1CC6 // eor v6.16b, v6.16b, v13.16b
-	VSHL $1, V23.S4, V13.S4
-	WORD $0x6E2F1EB5 // eor v21.16b, v21.16b, v15.16b
-	WORD $0x4EB084D0 // add v16.4s, v6.4s, v16.4s
-	VSHL $4, V6.S4, V15.S4
-	FMOVQ 1824(R0), F27
-	WORD $0x4E3CCF5B // fmla v27.4s, v26.4s, v28.4s
-	WORD $0x6E21DA10 // ucvtf v16.4s, v16.4s
-	WORD $0x6E2F1CCF // eor v15.16b, v6.16b, v15.16b
-	VSHL $1, V21.S4, V26.S4
-	FMOVQ 720(R0), F9
-	FMOVQ F12, 2464(R0)
-	WORD $0x4EA985CC // add v12.4s, v14.4s, v9.4s
-	WORD $0x6E341DEF // eor v15.16b, v15.16b, v20.16b
-	VUSHR $2, V6.S4, V20.S4
-	FMOVQ 736(R0), F9
-	FMOVQ F17, 2432(R0)
-	WORD $0x4EA985D1 // add v17.4s, v14.4s, v9.4s
+	WORD $0x4E26CF67 // fmla v7.4s, v27.4s, v6.4s
+	WORD $0x6E2D1FDE // eor v30.16b, v30.16b, v13.16b
 	WORD $0x6E381DEF // eor v15.16b, v15.16b, v24.16b
-	WORD $0x6E341CC6 // eor v6.16b, v6.16b, v20.16b
-	FMOVQ 752(R0), F20
-	WORD $0x4EB485D8 // add v24.4s, v14.4s, v20.4s
-	WORD $0x4EA885E8 // add v8.4s, v15.4s, v8.4s
-	VSHL $4, V15.S4, V20.S4
+	FMOVQ 736(R0), F24
+	WORD $0x4EB885DB // add v27.4s, v14.4s, v24.4s
+	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
+	VSHL $1, V15.S4, V22.S4
+	VUSHR $2, V4.S4, V24.S4
+	WORD $0x4EB987D9 // add v25.4s, v30.4s, v25.4s
+	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
+	VSHL $4, V30.S4, V22.S4
+	WORD $0x6E21DB39 // ucvtf v25.4s, v25.4s
+	FMOVQ F9, 2416(R0)
 	FMOVQ 1824(R0), F9
-	WORD $0x4E3CCE09 // fmla v9.4s, v16.4s, v28.4s
-	WORD $0x6E21D908 // ucvtf v8.4s, v8.4s
-	WORD $0x6E341DF4 // eor v20.16b, v15.16b, v20.16b
-	VSHL $1, V6.S4, V16.S4
+	WORD $0x4E26CF89 // fmla v9.4s, v28.4s, v6.4s
+	WORD $0x6E3E1DEF // eor v15.16b, v15.16b, v30.16b
+	WORD $0x6E381C84 // eor v4.16b, v4.16b, v24.16b
+	FMOVQ 752(R0), F24
+	WORD $0x4EB885DC // add v28.4s, v14.4s, v24.4s
+	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
+	VSHL $1, V4.S4, V22.S4
+	VUSHR $2, V16.S4, V24.S4
+	WORD $0x4EBB85FB // add v27.4s, v15.4s, v27.4s
+	WORD $0x6E361C84 // eor v4.16b, v4.16b, v22.16b
+	VSHL $4, V15.S4, V22.S4
+	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
+	FMOVQ F11, 2432(R0)
+	FMOVQ 1824(R0), F11
+	WORD $0x4E26CF2B // fmla v11.4s, v25.4s, v6.4s
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
+	FMOVQ 768(R0), F24
+	WORD $0x4EB885D9 // add v25.4s, v14.4s, v24.4s
+	WORD $0x6E361C84 // eor v4.16b, v4.16b, v22.16b
+	VSHL $1, V16.S4, V22.S4
+	VUSHR $2, V13.S4, V24.S4
+	WORD $0x4EBC849C // add v28.4s, v4.4s, v28.4s
+	WORD $0x6E361E10 // eor v16.16b, v16.16b, v22.16b
+	VSHL $4, V4.S4, V22.S4
+	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
+	FMOVQ F12, 2448(R0)
+	FMOVQ 1824(R0), F12
+	WORD $0x4E26CF6C // fmla v12.4s, v27.4s, v6.4s
+	WORD $0x6E241E10 // eor v16.16b, v16.16b, v4.16b
+	WORD $0x6E381DAD // eor v13.16b, v13.16b, v24.16b
+	FMOVQ 784(R0), F24
+	WORD $0x4EB885DB // add v27.4s, v14.4s, v24.4s
+	WORD $0x6E361E10 // eor v16.16b, v16.16b, v22.16b
+	VSHL $1, V13.S4, V22.S4
+	VUSHR $2, V30.S4, V24.S4
+	WORD $0x4EB98619 // add v25.4s, v16.4s, v25.4s
+	WORD $0x6E361DAD // eor v13.16b, v13.16b, v22.16b
+	VSHL $4, V16.S4, V22.S4
+	WORD $0x6E21DB39 // ucvtf v25.4s, v25.4s
+	FMOVQ F17, 2464(R0)
+	FMOVQ 1824(R0), F17
+	WORD $0x4E26CF91 // fmla v17.4s, v28.4s, v6.4s
+	WORD $0x6E301DAD // eor v13.16b, v13.16b, v16.16b
+	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
+	FMOVQ 800(R0), F24
+	WORD $0x4EB885DC // add v28.4s, v14.4s, v24.4s
+	WORD $0x6E361DAD // eor v13.16b, v13.16b, v22.16b
+	VSHL $1, V30.S4, V22.S4
+	VUSHR $2, V15.S4, V24.S4
+	WORD $0x4EBB85BB // add v27.4s, v13.4s, v27.4s
+	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
+	VSHL $4, V13.S4, V22.S4
+	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
 	FMOVQ F18, 2480(R0)
-	VUSHR $2, V15.S4, V18.S4
-	WORD $0x6E391E94 // eor v20.16b, v20.16b, v25.16b
-	FMOVQ 768(R0), F25
-	FMOVQ F19, 2496(R0)
-	WORD $0x4EB985D3 // add v19.4s, v14.4s, v25.4s
-	WORD $0x6E321DEF // eor v15.16b, v15.16b, v18.16b
-	WORD $0x6E3E1E94 // eor v20.16b, v20.16b, v30.16b
-	FMOVQ 784(R0), F18
-	WORD $0x4EB285DE // add v30.4s, v14.4s, v18.4s
-	WORD $0x4EB68696 // add v22.4s, v20.4s, v22.4s
 	FMOVQ 1824(R0), F18
-	WORD $0x4E3CCD12 // fmla v18.4s, v8.4s, v28.4s
-	VSHL $4, V20.S4, V8.S4
-	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
-	VSHL $1, V15.S4, V25.S4
-	WORD $0x6E281E88 // eor v8.16b, v20.16b, v8.16b
-	FMOVQ F0, 2512(R0)
-	VUSHR $2, V20.S4, V0.S4
-	WORD $0x6E371D08 // eor v8.16b, v8.16b, v23.16b
-	WORD $0x6E201E94 // eor v20.16b, v20.16b, v0.16b
-	FMOVQ 800(R0), F0
-	WORD $0x4EA085D7 // add v23.4s, v14.4s, v0.4s
-	WORD $0x6E2D1D08 // eor v8.16b, v8.16b, v13.16b
-	VSHL $1, V20.S4, V13.S4
-	WORD $0x4EAB850B // add v11.4s, v8.4s, v11.4s
-	FMOVQ 1824(R0), F0
-	WORD $0x4E3CCEC0 // fmla v0.4s, v22.4s, v28.4s
-	VSHL $4, V8.S4, V22.S4
-	WORD $0x6E21D96B // ucvtf v11.4s, v11.4s
-	WORD $0x6E361D16 // eor v22.16b, v8.16b, v22.16b
-	WORD $0x6E351ED6 // eor v22.16b, v22.16b, v21.16b
-	VUSHR $2, V8.S4, V21.S4
-	WORD $0x6E3A1ED6 // eor v22.16b, v22.16b, v26.16b
-	WORD $0x6E351D08 // eor v8.16b, v8.16b, v21.16b
-	FMOVQ 816(R0), F21
-	WORD $0x4EB585DA // add v26.4s, v14.4s, v21.4s
-	WORD $0x4EAC86CC // add v12.4s, v22.4s, v12.4s
-	FMOVQ 1824(R0), F21
-	WORD $0x4E3CCD75 // fmla v21.4s, v11.4s, v28.4s
-	VSHL $4, V22.S4, V11.S4
-	WORD $0x6E21D98C // ucvtf v12.4s, v12.4s
-	FMOVQ F1, 2528(R0)
-	VSHL $1, V8.S4, V1.S4
-	WORD $0x6E2B1ECB // eor v11.16b, v22.16b, v11.16b
-	FMOVQ F26, 2544(R0)
-	VUSHR $2, V22.S4, V26.S4
-	WORD $0x6E261D6B // eor v11.16b, v11.16b, v6.16b
-	WORD $0x6E3A1ED6 // eor v22.16b, v22.16b, v26.16b
-	FMOVQ 832(R0), F6
-	WORD $0x4EA685CE // add v14.4s, v14.4s, v6.4s
-	WORD $0x6E301D6B // eor v11.16b, v11.16b, v16.16b
-	VSHL $1, V22.S4, V16.S4
-	WORD $0x4EB18571 // add v17.4s, v11.4s, v17.4s
-	FMOVQ 1824(R0), F26
-	WORD $0x4E3CCD9A // fmla v26.4s, v12.4s, v28.4s
-	VSHL $4, V11.S4, V12.S4
-	WORD $0x6E21DA31 // ucvtf v17.4s, v17.4s
-	WORD $0x6E2C1D6C // eor v12.16b, v11.16b, v12.16b
-	WORD $0x6E2F1D8C // eor v12.16b, v12.16b, v15.16b
-	VUSHR $2, V11.S4, V15.S4
-	WORD $0x6E391D8C // eor v12.16b, v12.16b, v25.16b
-	WORD $0x6E2F1D6B // eor v11.16b, v11.16b, v15.16b
+	WORD $0x4E26CF32 // fmla v18.4s, v25.4s, v6.4s
+	WORD $0x6E2D1FDE // eor v30.16b, v30.16b, v13.16b
+	WORD $0x6E381DEF // eor v15.16b, v15.16b, v24.16b
+	FMOVQ 816(R0), F24
+	WORD $0x4EB885D9 // add v25.4s, v14.4s, v24.4s
+	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
+	VSHL $1, V15.S4, V22.S4
+	VUSHR $2, V4.S4, V24.S4
+	WORD $0x4EBC87DC // add v28.4s, v30.4s, v28.4s
+	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
+	VSHL $4, V30.S4, V22.S4
+	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
+	FMOVQ F19, 2496(R0)
+	FMOVQ 1824(R0), F19
+	WORD $0x4E26CF73 // fmla v19.4s, v27.4s, v6.4s
+	WORD $0x6E3E1DEF // eor v15.16b, v15.16b, v30.16b
+	WORD $0x6E381C84 // eor v4.16b, v4.16b, v24.16b
+	FMOVQ 832(R0), F24
+	WORD $0x4EB885CE // add v14.4s, v14.4s, v24.4s
+	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
+	VSHL $1, V4.S4, V22.S4
 	WORD $0x4E631C43 // bic v3.16b, v2.16b, v3.16b
-	WORD $0x4EB88598 // add v24.4s, v12.4s, v24.4s
-	FMOVQ 1824(R0), F15
-	WORD $0x4E3CCE2F // fmla v15.4s, v17.4s, v28.4s
-	VSHL $4, V12.S4, V17.S4
-	WORD $0x6E21DB18 // ucvtf v24.4s, v24.4s
-	VSHL $1, V11.S4, V25.S4
-	WORD $0x6E311D91 // eor v17.16b, v12.16b, v17.16b
-	VUSHR $2, V12.S4, V6.S4
-	WORD $0x6E341E31 // eor v17.16b, v17.16b, v20.16b
-	WORD $0x6E261D8C // eor v12.16b, v12.16b, v6.16b
-	FMOVQ 848(R0), F6
-	WORD $0x4EBD84D4 // add v20.4s, v6.4s, v29.4s
-	WORD $0x6E2D1E31 // eor v17.16b, v17.16b, v13.16b
-	VSHL $1, V12.S4, V13.S4
-	WORD $0x4EB38633 // add v19.4s, v17.4s, v19.4s
-	FMOVQ 1824(R0), F6
-	WORD $0x4E3CCF06 // fmla v6.4s, v24.4s, v28.4s
-	VSHL $4, V17.S4, V24.S4
-	WORD $0x6E21DA73 // ucvtf v19.4s, v19.4s
-	WORD $0x6E381E38 // eor v24.16b, v17.16b, v24.16b
-	WORD $0x6E281F18 // eor v24.16b, v24.16b, v8.16b
-	WORD $0x6EB437A8 // cmhi v8.4s, v29.4s, v20.4s
-	WORD $0x6E211F18 // eor v24.16b, v24.16b, v1.16b
-	FMOVQ 864(R0), F1
-	FMOVQ F17, 2560(R0)
-	WORD $0x4EAA8431 // add v17.4s, v1.4s, v10.4s
-	WORD $0x4EBE871E // add v30.4s, v24.4s, v30.4s
-	FMOVQ 1824(R0), F1
-	WORD $0x4E3CCE61 // fmla v1.4s, v19.4s, v28.4s
-	VSHL $4, V24.S4, V19.S4
-	WORD $0x6E21DBDE // ucvtf v30.4s, v30.4s
-	WORD $0x6EA88628 // sub v8.4s, v17.4s, v8.4s
-	WORD $0x6E331F13 // eor v19.16b, v24.16b, v19.16b
-	WORD $0x4E853891 // zip1 v17.4s, v4.4s, v5.4s
-	FMOVQ F24, 2576(R0)
-	WORD $0x4E9B38F8 // zip1 v24.4s, v7.4s, v27.4s
-	WORD $0x6E361E73 // eor v19.16b, v19.16b, v22.16b
-	WORD $0x4E857884 // zip2 v4.4s, v4.4s, v5.4s
-	WORD $0x4ED83A25 // zip1 v5.2d, v17.2d, v24.2d
-	WORD $0x6E301E73 // eor v19.16b, v19.16b, v16.16b
-	WORD $0x4ED87A31 // zip2 v17.2d, v17.2d, v24.2d
-	WORD $0x4E9B78E7 // zip2 v7.4s, v7.4s, v27.4s
-	WORD $0x4EB78677 // add v23.4s, v19.4s, v23.4s
-	FMOVQ 1824(R0), F16
-	WORD $0x4E3CCFD0 // fmla v16.4s, v30.4s, v28.4s
-	VSHL $4, V19.S4, V22.S4
-	WORD $0x6E21DAF7 // ucvtf v23.4s, v23.4s
-	WORD $0x4EC73898 // zip1 v24.2d, v4.2d, v7.2d
-	WORD $0x6E361E76 // eor v22.16b, v19.16b, v22.16b
-	WORD $0x4EC77884 // zip2 v4.2d, v4.2d, v7.2d
-	WORD $0x4E923927 // zip1 v7.4s, v9.4s, v18.4s
-	WORD $0x6E2B1ED6 // eor v22.16b, v22.16b, v11.16b
-	WORD $0x4E95380B // zip1 v11.4s, v0.4s, v21.4s
-	WORD $0x6E391EDE // eor v30.16b, v22.16b, v25.16b
-	WORD $0x4ECB38F6 // zip1 v22.2d, v7.2d, v11.2d
-	WORD $0x4ECB78E7 // zip2 v7.2d, v7.2d, v11.2d
-	FMOVQ 2544(R0), F11
-	WORD $0x4EAB87CB // add v11.4s, v30.4s, v11.4s
-	FMOVQ 1824(R0), F25
-	WORD $0x4E3CCEF9 // fmla v25.4s, v23.4s, v28.4s
-	VSHL $4, V30.S4, V23.S4
-	WORD $0x6E21D96B // ucvtf v11.4s, v11.4s
-	WORD $0x4E927929 // zip2 v9.4s, v9.4s, v18.4s
-	WORD $0x6E371FD7 // eor v23.16b, v30.16b, v23.16b
-	WORD $0x4E957800 // zip2 v0.4s, v0.4s, v21.4s
-	WORD $0x4E8F3B52 // zip1 v18.4s, v26.4s, v15.4s
-	WORD $0x6E2C1EF7 // eor v23.16b, v23.16b, v12.16b
-	WORD $0x4EC0392C // zip1 v12.2d, v9.2d, v0.2d
-	WORD $0x4EC07929 // zip2 v9.2d, v9.2d, v0.2d
-	WORD $0x6E2D1EF7 // eor v23.16b, v23.16b, v13.16b
-	WORD $0x4E8138C0 // zip1 v0.4s, v6.4s, v1.4s
-	WORD $0x4E8F7B5A // zip2 v26.4s, v26.4s, v15.4s
-	WORD $0x4EAE86ED // add v13.4s, v23.4s, v14.4s
-	FMOVQ 1824(R0), F15
-	WORD $0x4E3CCD6F // fmla v15.4s, v11.4s, v28.4s
-	WORD $0x4EC03A4B // zip1 v11.2d, v18.2d, v0.2d
-	WORD $0x6E21D9AD // ucvtf v13.4s, v13.4s
-	WORD $0x4EC07A52 // zip2 v18.2d, v18.2d, v0.2d
-	WORD $0x4E8178C6 // zip2 v6.4s, v6.4s, v1.4s
-	FMOVQ 1824(R0), F0
-	WORD $0x4E3CCDA0 // fmla v0.4s, v13.4s, v28.4s
+	WORD $0x4EB985F9 // add v25.4s, v15.4s, v25.4s
+	WORD $0x6E361C84 // eor v4.16b, v4.16b, v22.16b
+	VSHL $4, V15.S4, V22.S4
+	WORD $0x6E21DB39 // ucvtf v25.4s, v25.4s
+	FMOVQ 1824(R0), F27
+	WORD $0x4E26CF9B // fmla v27.4s, v28.4s, v6.4s
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	FMOVQ 848(R0), F28
+	WORD $0x4EBD8798 // add v24.4s, v28.4s, v29.4s
+	FMOVQ 864(R0), F28
+	FMOVQ F13, 2512(R0)
+	WORD $0x4EAA878D // add v13.4s, v28.4s, v10.4s
+	WORD $0x6E361C84 // eor v4.16b, v4.16b, v22.16b
+	WORD $0x6EB837B6 // cmhi v22.4s, v29.4s, v24.4s
+	WORD $0x4E9A3A9C // zip1 v28.4s, v20.4s, v26.4s
+	FMOVQ F15, 2528(R0)
+	WORD $0x4EAE848F // add v15.4s, v4.4s, v14.4s
+	WORD $0x6EB685B6 // sub v22.4s, v13.4s, v22.4s
+	WORD $0x4E953AED // zip1 v13.4s, v23.4s, v21.4s
+	WORD $0x6E21D9EF // ucvtf v15.4s, v15.4s
+	FMOVQ F4, 2544(R0)
+	FMOVQ 1824(R0), F4
+	WORD $0x4E26CF24 // fmla v4.4s, v25.4s, v6.4s
+	WORD $0x4ECD3B99 // zip1 v25.2d, v28.2d, v13.2d
+	WORD $0x4ECD7B9C // zip2 v28.2d, v28.2d, v13.2d
+	WORD $0x4E9A7A94 // zip2 v20.4s, v20.4s, v26.4s
+	WORD $0x4E957AF7 // zip2 v23.4s, v23.4s, v21.4s
+	WORD $0x4E85390D // zip1 v13.4s, v8.4s, v5.4s
+	WORD $0x4E8938F5 // zip1 v21.4s, v7.4s, v9.4s
+	WORD $0x4ED73A9A // zip1 v26.2d, v20.2d, v23.2d
+	WORD $0x4ED77A94 // zip2 v20.2d, v20.2d, v23.2d
+	WORD $0x4ED539B7 // zip1 v23.2d, v13.2d, v21.2d
+	WORD $0x4ED579AD // zip2 v13.2d, v13.2d, v21.2d
+	FMOVQ 1824(R0), F21
+	WORD $0x4E26CDF5 // fmla v21.4s, v15.4s, v6.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBNZ R4, branch30
 join31:
-	WORD $0x4EC63B41 // zip1 v1.2d, v26.2d, v6.2d
-	WORD $0x4EC67B5A // zip2 v26.2d, v26.2d, v6.2d
+	WORD $0x4E857908 // zip2 v8.4s, v8.4s, v5.4s
+	WORD $0x4E8978E7 // zip2 v7.4s, v7.4s, v9.4s
 	FMOVQ 1968(R0), F3
-	VBIT V2.B16, V20.B16, V3.B16
-	FMOVQ 1936(R0), F6
-	VBIT V2.B16, V8.B16, V6.B16
-	WORD $0x4E993A08 // zip1 v8.4s, v16.4s, v25.4s
-	WORD $0x4E997A10 // zip2 v16.4s, v16.4s, v25.4s
-	WORD $0x4E86386D // zip1 v13.4s, v3.4s, v6.4s
-	WORD $0x4E867863 // zip2 v3.4s, v3.4s, v6.4s
-	FMOVQ F13, 384(R0)
+	VBIT V2.B16, V24.B16, V3.B16
+	FMOVQ 1936(R0), F5
+	VBIT V2.B16, V22.B16, V5.B16
+	WORD $0x4EC73909 // zip1 v9.2d, v8.2d, v7.2d
+	WORD $0x4EC77908 // zip2 v8.2d, v8.2d, v7.2d
+	WORD $0x4E853867 // zip1 v7.4s, v3.4s, v5.4s
+	WORD $0x4E857863 // zip2 v3.4s, v3.4s, v5.4s
+	WORD $0x4E8C3965 // zip1 v5.4s, v11.4s, v12.4s
+	FMOVQ F7, 384(R0)
 	FMOVQ F3, 400(R0)
 	MOVD 384(R0), R1
-	FMOVQ F5, 0(R1)
-	FMOVQ F22, 16(R1)
-	FMOVQ F11, 32(R1)
-	WORD $0x4E8039E3 // zip1 v3.4s, v15.4s, v0.4s
-	WORD $0x4E8079EF // zip2 v15.4s, v15.4s, v0.4s
-	WORD $0x4EC33900 // zip1 v0.2d, v8.2d, v3.2d
-	WORD $0x4EC37908 // zip2 v8.2d, v8.2d, v3.2d
-	WORD $0x4ECF3A03 // zip1 v3.2d, v16.2d, v15.2d
-	WORD $0x4ECF7A10 // zip2 v16.2d, v16.2d, v15.2d
-	FMOVQ F0, 48(R1)
+	FMOVQ F25, 0(R1)
+	FMOVQ F23, 16(R1)
+	WORD $0x4E923A23 // zip1 v3.4s, v17.4s, v18.4s
+	WORD $0x4E8C796B // zip2 v11.4s, v11.4s, v12.4s
+	WORD $0x4E927A31 // zip2 v17.4s, v17.4s, v18.4s
+	WORD $0x4EC338A7 // zip1 v7.2d, v5.2d, v3.2d
+	WORD $0x4EC378A5 // zip2 v5.2d, v5.2d, v3.2d
+	WORD $0x4ED13963 // zip1 v3.2d, v11.2d, v17.2d
+	WORD $0x4ED1796B // zip2 v11.2d, v11.2d, v17.2d
+	FMOVQ F7, 32(R1)
+	WORD $0x4E9B3A67 // zip1 v7.4s, v19.4s, v27.4s
+	WORD $0x4E95388C // zip1 v12.4s, v4.4s, v21.4s
+	WORD $0x4E9B7A73 // zip2 v19.4s, v19.4s, v27.4s
+	WORD $0x4E957884 // zip2 v4.4s, v4.4s, v21.4s
+	WORD $0x4ECC38EF // zip1 v15.2d, v7.2d, v12.2d
+	WORD $0x4ECC78E7 // zip2 v7.2d, v7.2d, v12.2d
+	WORD $0x4EC43A6C // zip1 v12.2d, v19.2d, v4.2d
+	WORD $0x4EC47A73 // zip2 v19.2d, v19.2d, v4.2d
+	FMOVQ F15, 48(R1)
 	MOVD 392(R0), R1
-	FMOVQ F17, 0(R1)
-	FMOVQ F7, 16(R1)
-	FMOVQ F18, 32(R1)
-	FMOVQ F8, 48(R1)
+	FMOVQ F28, 0(R1)
+	FMOVQ F13, 16(R1)
+	FMOVQ F5, 32(R1)
+	FMOVQ F7, 48(R1)
 	MOVD 400(R0), R1
-	FMOVQ F24, 0(R1)
-	FMOVQ F12, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F3, 48(R1)
-	MOVD 408(R0), R1
-	FMOVQ F4, 0(R1)
+	FMOVQ F26, 0(R1)
 	FMOVQ F9, 16(R1)
-	FMOVQ F26, 32(R1)
-	FMOVQ F16, 48(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F12, 48(R1)
+	MOVD 408(R0), R1
+	FMOVQ F20, 0(R1)
+	FMOVQ F8, 16(R1)
+	FMOVQ F11, 32(R1)
+	FMOVQ F19, 48(R1)
 	SUBS $222, R3
 	BLT branch32
 join33:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBZ R4, branch34
-	FMOVQ 912(R0), F0
-	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
-	FMOVQ 2528(R0), F1
-	FMOVQ 1952(R0), F3
-	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
-	FMOVQ 2512(R0), F4
+	FMOVQ 912(R0), F3
+	WORD $0x4EA387BD // add v29.4s, v29.4s, v3.4s
+	FMOVQ 1952(R0), F4
+	WORD $0x4EA48421 // add v1.4s, v1.4s, v4.4s
 	FMOVQ 1776(R0), F5
-	WORD $0x4EA58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x6EBD3406 // cmhi v6.4s, v0.4s, v29.4s
-	WORD $0x6EA13467 // cmhi v7.4s, v3.4s, v1.4s
-	WORD $0x6EA6854A // sub v10.4s, v10.4s, v6.4s
-	WORD $0x6EA78487 // sub v7.4s, v4.4s, v7.4s
+	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
+	WORD $0x6EBD3467 // cmhi v7.4s, v3.4s, v29.4s
+	WORD $0x6EA13488 // cmhi v8.4s, v4.4s, v1.4s
+	WORD $0x6EA7854A // sub v10.4s, v10.4s, v7.4s
+	WORD $0x6EA88400 // sub v0.4s, v0.4s, v8.4s
 	FMOVQ 1520(R0), F3
-	VMOV V7.B16, V0.B16
-	FMOVQ 2576(R0), F16
-	VMOV V19.B16, V13.B16
-	VMOV V23.B16, V15.B16
-	FMOVQ 2560(R0), F4
+	VMOV V30.B16, V13.B16
+	FMOVQ 2528(R0), F30
+	FMOVQ 2544(R0), F15
+	VMOV V16.B16, V4.B16
+	FMOVQ 2512(R0), F16
 	JMP loop26
 branch34:
 	FMOVQ 2400(R0), F7
 	FMOVQ 2416(R0), F9
-	FMOVQ 2448(R0), F11
-	FMOVQ 2464(R0), F12
-	FMOVQ 2432(R0), F17
+	FMOVQ 2432(R0), F11
+	FMOVQ 2448(R0), F12
+	FMOVQ 2464(R0), F17
 	FMOVQ 2480(R0), F18
 	FMOVQ 2496(R0), F19
 branch29:
@@ -1167,11 +1153,11 @@ branch37:
 	FMOVQ F3, 2496(R0)
 	FMOVQ F4, 2016(R0)
 	FMOVQ F5, 2480(R0)
-	FMOVQ F7, 2432(R0)
+	FMOVQ F7, 2464(R0)
 	FMOVQ F8, 2032(R0)
-	FMOVQ F9, 2464(R0)
+	FMOVQ F9, 2448(R0)
 	FMOVQ F10, 2048(R0)
-	FMOVQ F11, 2448(R0)
+	FMOVQ F11, 2432(R0)
 	FMOVQ F12, 2400(R0)
 	FMOVQ F13, 2064(R0)
 	FMOVQ F14, 2080(R0)
@@ -1218,409 +1204,397 @@ join41:
 	FMOVQ 1840(R0), F21
 	WORD $0x4EB585D6 // add v22.4s, v14.4s, v21.4s
 	WORD $0x6E261C84 // eor v4.16b, v4.16b, v6.16b
-	WORD $0x6E341DF4 // eor v20.16b, v15.16b, v20.16b
 	VUSHR $2, V16.S4, V6.S4
-	VSHL $1, V4.S4, V23.S4
-	WORD $0x6E241E94 // eor v20.16b, v20.16b, v4.16b
+	FMOVQ 1856(R0), F23
+	WORD $0x4EB785D8 // add v24.4s, v14.4s, v23.4s
+	VSHL $1, V4.S4, V25.S4
 	WORD $0x6E261E10 // eor v16.16b, v16.16b, v6.16b
-	FMOVQ 1856(R0), F4
-	WORD $0x4EA485C6 // add v6.4s, v14.4s, v4.4s
-	WORD $0x6E371E94 // eor v20.16b, v20.16b, v23.16b
-	VSHL $1, V16.S4, V23.S4
-	VUSHR $2, V13.S4, V24.S4
-	WORD $0x4EB68696 // add v22.4s, v20.4s, v22.4s
-	VSHL $4, V20.S4, V25.S4
-	WORD $0x6E381DAD // eor v13.16b, v13.16b, v24.16b
-	FMOVQ 1872(R0), F24
-	WORD $0x4EB885DA // add v26.4s, v14.4s, v24.4s
-	WORD $0x6E391E99 // eor v25.16b, v20.16b, v25.16b
-	VSHL $1, V13.S4, V27.S4
-	VUSHR $2, V30.S4, V28.S4
-	WORD $0x6E301F39 // eor v25.16b, v25.16b, v16.16b
-	FMOVQ 1888(R0), F16
-	WORD $0x4EB085D5 // add v21.4s, v14.4s, v16.4s
-	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
-	WORD $0x6E371F39 // eor v25.16b, v25.16b, v23.16b
-	VUSHR $2, V15.S4, V23.S4
-	VSHL $1, V30.S4, V28.S4
-	WORD $0x4EA68726 // add v6.4s, v25.4s, v6.4s
-	VSHL $4, V25.S4, V16.S4
-	WORD $0x6E371DEF // eor v15.16b, v15.16b, v23.16b
-	VSHL $21, V6.S4, V23.S4
-	VUSHR $11, V6.S4, V6.S4
-	WORD $0x6E301F30 // eor v16.16b, v25.16b, v16.16b
+	VUSHR $2, V13.S4, V6.S4
+	WORD $0x6E391C84 // eor v4.16b, v4.16b, v25.16b
+	VSHL $1, V16.S4, V25.S4
+	WORD $0x6E261DAD // eor v13.16b, v13.16b, v6.16b
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
+	VSHL $1, V13.S4, V6.S4
+	WORD $0x6E341C84 // eor v4.16b, v4.16b, v20.16b
+	FMOVQ 1872(R0), F20
+	WORD $0x4EB485D9 // add v25.4s, v14.4s, v20.4s
+	WORD $0x6E261DAD // eor v13.16b, v13.16b, v6.16b
+	WORD $0x4EB68496 // add v22.4s, v4.4s, v22.4s
+	WORD $0x6E241E10 // eor v16.16b, v16.16b, v4.16b
+	VSHL $4, V4.S4, V6.S4
+	VUSHR $2, V30.S4, V26.S4
+	FMOVQ 1888(R0), F27
+	WORD $0x4EBB85DC // add v28.4s, v14.4s, v27.4s
+	WORD $0x6E261E10 // eor v16.16b, v16.16b, v6.16b
+	WORD $0x6E3A1FDE // eor v30.16b, v30.16b, v26.16b
+	VUSHR $2, V15.S4, V6.S4
+	WORD $0x4EB88618 // add v24.4s, v16.4s, v24.4s
+	WORD $0x6E301DAD // eor v13.16b, v13.16b, v16.16b
+	VSHL $4, V16.S4, V26.S4
+	VSHL $21, V24.S4, V23.S4
+	VUSHR $11, V24.S4, V24.S4
+	WORD $0x6E3A1DAD // eor v13.16b, v13.16b, v26.16b
 	WORD $0x6E371ED6 // eor v22.16b, v22.16b, v23.16b
 	FMOVQ 976(R0), F23
-	WORD $0x6E371CC6 // eor v6.16b, v6.16b, v23.16b
-	WORD $0x6E2D1E10 // eor v16.16b, v16.16b, v13.16b
-	FMOVQ 1024(R0), F13
-	WORD $0x4E8D3AD8 // zip1 v24.4s, v22.4s, v13.4s
-	FMOVQ 992(R0), F8
-	WORD $0x4E8838C4 // zip1 v4.4s, v6.4s, v8.4s
-	WORD $0x4E8878C6 // zip2 v6.4s, v6.4s, v8.4s
-	WORD $0x4E8D7AD6 // zip2 v22.4s, v22.4s, v13.4s
-	FMOVQ 1008(R0), F5
-	WORD $0x4EE5D484 // fsub v4.2d, v4.2d, v5.2d
-	WORD $0x4EE5D4C6 // fsub v6.2d, v6.2d, v5.2d
-	WORD $0x6E3B1E10 // eor v16.16b, v16.16b, v27.16b
-	VSHL $1, V15.S4, V27.S4
+	WORD $0x6E371F18 // eor v24.16b, v24.16b, v23.16b
+	WORD $0x4EB985B9 // add v25.4s, v13.4s, v25.4s
+	FMOVQ 1024(R0), F26
+	WORD $0x4E9A3ADB // zip1 v27.4s, v22.4s, v26.4s
+	FMOVQ 992(R0), F21
+	WORD $0x4E953B14 // zip1 v20.4s, v24.4s, v21.4s
+	WORD $0x4E957B18 // zip2 v24.4s, v24.4s, v21.4s
+	WORD $0x4E9A7AD6 // zip2 v22.4s, v22.4s, v26.4s
+	FMOVQ 1008(R0), F8
+	WORD $0x4EE8D694 // fsub v20.2d, v20.2d, v8.2d
+	WORD $0x4EE8D718 // fsub v24.2d, v24.2d, v8.2d
+	VSHL $1, V30.S4, V5.S4
 	FMOVQ F7, 2368(R0)
-	FMOVQ 1904(R0), F7
+	VSHL $4, V13.S4, V7.S4
+	WORD $0x6E261DEF // eor v15.16b, v15.16b, v6.16b
+	WORD $0x6E251FDE // eor v30.16b, v30.16b, v5.16b
+	FMOVQ 1904(R0), F5
+	WORD $0x4EA585C6 // add v6.4s, v14.4s, v5.4s
+	VSHL $1, V15.S4, V5.S4
+	WORD $0x6E2D1FDE // eor v30.16b, v30.16b, v13.16b
 	FMOVQ F9, 2288(R0)
-	WORD $0x4EA785C9 // add v9.4s, v14.4s, v7.4s
-	WORD $0x4EBA861A // add v26.4s, v16.4s, v26.4s
-	VSHL $4, V16.S4, V7.S4
-	FMOVQ F11, 2304(R0)
-	VUSHR $2, V20.S4, V11.S4
-	FMOVQ F12, 2320(R0)
-	FMOVQ 1920(R0), F12
-	FMOVQ F17, 2384(R0)
-	WORD $0x4EAC85D1 // add v17.4s, v14.4s, v12.4s
-	WORD $0x6E271E07 // eor v7.16b, v16.16b, v7.16b
-	WORD $0x6E2B1E94 // eor v20.16b, v20.16b, v11.16b
-	VUSHR $2, V25.S4, V11.S4
-	WORD $0x4E78D484 // fadd v4.2d, v4.2d, v24.2d
-	WORD $0x4E76D4C6 // fadd v6.2d, v6.2d, v22.2d
-	WORD $0x6E3E1CE7 // eor v7.16b, v7.16b, v30.16b
-	VSHL $1, V20.S4, V22.S4
-	WORD $0x6E2B1F39 // eor v25.16b, v25.16b, v11.16b
-	WORD $0x6E3C1CE7 // eor v7.16b, v7.16b, v28.16b
-	FMOVQ 896(R0), F11
-	WORD $0x4EAB85D8 // add v24.4s, v14.4s, v11.4s
-	VSHL $1, V25.S4, V28.S4
-	WORD $0x4EB584F5 // add v21.4s, v7.4s, v21.4s
-	VSHL $4, V7.S4, V30.S4
-	VUSHR $2, V16.S4, V11.S4
-	FMOVQ 1040(R0), F12
-	FMOVQ F18, 2336(R0)
-	FMOVQ 1056(R0), F18
-	WORD $0x4E6CCC92 // fmla v18.2d, v4.2d, v12.2d
-	FMOVQ 1056(R0), F4
-	WORD $0x4E6CCCC4 // fmla v4.2d, v6.2d, v12.2d
-	WORD $0x6E3E1CFE // eor v30.16b, v7.16b, v30.16b
-	WORD $0x6E2B1E10 // eor v16.16b, v16.16b, v11.16b
-	VSHL $21, V21.S4, V6.S4
-	VUSHR $11, V21.S4, V21.S4
-	WORD $0x6E2F1FDE // eor v30.16b, v30.16b, v15.16b
-	WORD $0x6E261F5A // eor v26.16b, v26.16b, v6.16b
-	WORD $0x6E371EB5 // eor v21.16b, v21.16b, v23.16b
-	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
-	WORD $0x4E8D3B46 // zip1 v6.4s, v26.4s, v13.4s
-	WORD $0x4E883AAB // zip1 v11.4s, v21.4s, v8.4s
-	WORD $0x4E887AB5 // zip2 v21.4s, v21.4s, v8.4s
-	WORD $0x4E841A4F // uzp1 v15.4s, v18.4s, v4.4s
-	WORD $0x4E845A52 // uzp2 v18.4s, v18.4s, v4.4s
-	WORD $0x4EE5D56B // fsub v11.2d, v11.2d, v5.2d
-	WORD $0x4EE5D6B5 // fsub v21.2d, v21.2d, v5.2d
-	WORD $0x4E8D7B5A // zip2 v26.4s, v26.4s, v13.4s
-	WORD $0x4EA987C9 // add v9.4s, v30.4s, v9.4s
-	VSHL $4, V30.S4, V4.S4
-	VSHL $1, V16.S4, V27.S4
-	FMOVQ F19, 2352(R0)
-	FMOVQ 880(R0), F19
-	FMOVQ F0, 2560(R0)
-	WORD $0x4EB385C0 // add v0.4s, v14.4s, v19.4s
-	WORD $0x6E241FC4 // eor v4.16b, v30.16b, v4.16b
-	VUSHR $2, V7.S4, V19.S4
-	FMOVQ F1, 2576(R0)
-	FMOVQ 720(R0), F1
-	FMOVQ F15, 2512(R0)
-	WORD $0x4EA185CF // add v15.4s, v14.4s, v1.4s
-	WORD $0x6E341C84 // eor v4.16b, v4.16b, v20.16b
-	WORD $0x6E331CE7 // eor v7.16b, v7.16b, v19.16b
-	WORD $0x4E66D56B // fadd v11.2d, v11.2d, v6.2d
-	WORD $0x4E7AD6B5 // fadd v21.2d, v21.2d, v26.2d
-	WORD $0x6E361C84 // eor v4.16b, v4.16b, v22.16b
-	VSHL $1, V7.S4, V6.S4
-	VUSHR $2, V30.S4, V19.S4
-	WORD $0x4EB18491 // add v17.4s, v4.4s, v17.4s
-	VSHL $4, V4.S4, V20.S4
-	WORD $0x6E331FDE // eor v30.16b, v30.16b, v19.16b
-	VSHL $21, V17.S4, V19.S4
-	VUSHR $11, V17.S4, V17.S4
-	WORD $0x6E341C94 // eor v20.16b, v4.16b, v20.16b
-	WORD $0x6E331D29 // eor v9.16b, v9.16b, v19.16b
-	FMOVQ 1056(R0), F19
-	WORD $0x4E6CCD73 // fmla v19.2d, v11.2d, v12.2d
-	FMOVQ 1056(R0), F11
-	WORD $0x4E6CCEAB // fmla v11.2d, v21.2d, v12.2d
-	WORD $0x6E371E31 // eor v17.16b, v17.16b, v23.16b
-	WORD $0x4E8D3935 // zip1 v21.4s, v9.4s, v13.4s
-	WORD $0x4E8D7929 // zip2 v9.4s, v9.4s, v13.4s
-	WORD $0x6E391E94 // eor v20.16b, v20.16b, v25.16b
-	WORD $0x4E883A36 // zip1 v22.4s, v17.4s, v8.4s
-	WORD $0x4E887A31 // zip2 v17.4s, v17.4s, v8.4s
-	WORD $0x6E3C1E94 // eor v20.16b, v20.16b, v28.16b
-	WORD $0x4EE5D6D6 // fsub v22.2d, v22.2d, v5.2d
-	WORD $0x4EE5D631 // fsub v17.2d, v17.2d, v5.2d
-	WORD $0x4EB88698 // add v24.4s, v20.4s, v24.4s
-	VSHL $4, V20.S4, V25.S4
-	WORD $0x4E8B1A7A // uzp1 v26.4s, v19.4s, v11.4s
-	WORD $0x4E8B5A73 // uzp2 v19.4s, v19.4s, v11.4s
-	WORD $0x6E391E99 // eor v25.16b, v20.16b, v25.16b
-	VSHL $1, V30.S4, V11.S4
-	FMOVQ 736(R0), F28
-	WORD $0x4EBC85C1 // add v1.4s, v14.4s, v28.4s
-	WORD $0x6E301F39 // eor v25.16b, v25.16b, v16.16b
-	VUSHR $2, V4.S4, V16.S4
-	FMOVQ 752(R0), F28
-	FMOVQ F19, 2528(R0)
-	WORD $0x4EBC85D3 // add v19.4s, v14.4s, v28.4s
-	WORD $0x4E75D6D6 // fadd v22.2d, v22.2d, v21.2d
-	WORD $0x4E69D631 // fadd v17.2d, v17.2d, v9.2d
-	WORD $0x6E3B1F39 // eor v25.16b, v25.16b, v27.16b
-	WORD $0x6E301C84 // eor v4.16b, v4.16b, v16.16b
-	VUSHR $2, V20.S4, V9.S4
-	WORD $0x4EA08720 // add v0.4s, v25.4s, v0.4s
-	VSHL $4, V25.S4, V16.S4
-	VSHL $1, V4.S4, V21.S4
-	WORD $0x6E291E94 // eor v20.16b, v20.16b, v9.16b
-	VSHL $21, V0.S4, V9.S4
-	VUSHR $11, V0.S4, V0.S4
-	WORD $0x6E301F30 // eor v16.16b, v25.16b, v16.16b
-	FMOVQ 1056(R0), F27
-	WORD $0x4E6CCEDB // fmla v27.2d, v22.2d, v12.2d
-	FMOVQ 1056(R0), F22
-	WORD $0x4E6CCE36 // fmla v22.2d, v17.2d, v12.2d
-	WORD $0x6E291F18 // eor v24.16b, v24.16b, v9.16b
-	WORD $0x6E371C00 // eor v0.16b, v0.16b, v23.16b
-	WORD $0x6E271E10 // eor v16.16b, v16.16b, v7.16b
-	WORD $0x4E8D3B07 // zip1 v7.4s, v24.4s, v13.4s
-	WORD $0x4E883809 // zip1 v9.4s, v0.4s, v8.4s
-	WORD $0x4E887800 // zip2 v0.4s, v0.4s, v8.4s
-	WORD $0x4E8D7B18 // zip2 v24.4s, v24.4s, v13.4s
-	WORD $0x4EE5D529 // fsub v9.2d, v9.2d, v5.2d
-	WORD $0x4EE5D400 // fsub v0.2d, v0.2d, v5.2d
-	WORD $0x6E261E10 // eor v16.16b, v16.16b, v6.16b
-	VSHL $1, V20.S4, V6.S4
-	WORD $0x4E961B71 // uzp1 v17.4s, v27.4s, v22.4s
-	WORD $0x4E965B7B // uzp2 v27.4s, v27.4s, v22.4s
-	WORD $0x4EAF860F // add v15.4s, v16.4s, v15.4s
-	VSHL $4, V16.S4, V22.S4
-	FMOVQ 768(R0), F28
-	FMOVQ F17, 2544(R0)
-	WORD $0x4EBC85D1 // add v17.4s, v14.4s, v28.4s
-	VUSHR $2, V25.S4, V28.S4
-	WORD $0x6E361E16 // eor v22.16b, v16.16b, v22.16b
-	FMOVQ F27, 2592(R0)
-	FMOVQ 784(R0), F27
-	FMOVQ F26, 2608(R0)
-	WORD $0x4EBB85DA // add v26.4s, v14.4s, v27.4s
-	WORD $0x4E67D529 // fadd v9.2d, v9.2d, v7.2d
-	WORD $0x4E78D400 // fadd v0.2d, v0.2d, v24.2d
-	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
-	WORD $0x6E3C1F39 // eor v25.16b, v25.16b, v28.16b
-	VUSHR $2, V16.S4, V7.S4
-	WORD $0x6E2B1ED6 // eor v22.16b, v22.16b, v11.16b
-	VSHL $1, V25.S4, V11.S4
-	WORD $0x6E271E10 // eor v16.16b, v16.16b, v7.16b
-	WORD $0x4EA186C1 // add v1.4s, v22.4s, v1.4s
-	VSHL $4, V22.S4, V7.S4
-	VSHL $1, V16.S4, V24.S4
-	FMOVQ 1056(R0), F28
-	WORD $0x4E6CCD3C // fmla v28.2d, v9.2d, v12.2d
-	FMOVQ 1056(R0), F9
-	WORD $0x4E6CCC09 // fmla v9.2d, v0.2d, v12.2d
-	WORD $0x6E271EC7 // eor v7.16b, v22.16b, v7.16b
-	WORD $0x6E241CE7 // eor v7.16b, v7.16b, v4.16b
-	VSHL $21, V1.S4, V0.S4
-	VUSHR $11, V1.S4, V1.S4
-	WORD $0x6E351CE7 // eor v7.16b, v7.16b, v21.16b
-	WORD $0x6E201DEF // eor v15.16b, v15.16b, v0.16b
-	WORD $0x6E371C21 // eor v1.16b, v1.16b, v23.16b
-	WORD $0x4EB384F3 // add v19.4s, v7.4s, v19.4s
-	WORD $0x4E8D39E0 // zip1 v0.4s, v15.4s, v13.4s
-	WORD $0x4E891B84 // uzp1 v4.4s, v28.4s, v9.4s
-	WORD $0x4E895B9C // uzp2 v28.4s, v28.4s, v9.4s
-	WORD $0x4E883829 // zip1 v9.4s, v1.4s, v8.4s
-	WORD $0x4E887821 // zip2 v1.4s, v1.4s, v8.4s
-	WORD $0x4E8D79EF // zip2 v15.4s, v15.4s, v13.4s
-	WORD $0x4EE5D529 // fsub v9.2d, v9.2d, v5.2d
-	WORD $0x4EE5D421 // fsub v1.2d, v1.2d, v5.2d
-	VSHL $4, V7.S4, V21.S4
-	FMOVQ 800(R0), F30
-	WORD $0x4EBE85DB // add v27.4s, v14.4s, v30.4s
-	VUSHR $2, V22.S4, V30.S4
-	WORD $0x6E351CF5 // eor v21.16b, v7.16b, v21.16b
-	FMOVQ F4, 2624(R0)
-	FMOVQ 816(R0), F4
-	FMOVQ F28, 2640(R0)
-	WORD $0x4EA485DC // add v28.4s, v14.4s, v4.4s
-	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
-	WORD $0x6E341EB5 // eor v21.16b, v21.16b, v20.16b
-	VUSHR $2, V7.S4, V20.S4
-	VSHL $1, V22.S4, V30.S4
-	WORD $0x6E261EB5 // eor v21.16b, v21.16b, v6.16b
-	WORD $0x4E60D529 // fadd v9.2d, v9.2d, v0.2d
-	WORD $0x4E6FD421 // fadd v1.2d, v1.2d, v15.2d
-	WORD $0x4EB186B1 // add v17.4s, v21.4s, v17.4s
-	VSHL $4, V21.S4, V0.S4
-	WORD $0x6E341CE7 // eor v7.16b, v7.16b, v20.16b
-	VSHL $21, V17.S4, V6.S4
-	VUSHR $11, V17.S4, V17.S4
-	WORD $0x6E201EA0 // eor v0.16b, v21.16b, v0.16b
-	WORD $0x6E261E73 // eor v19.16b, v19.16b, v6.16b
-	WORD $0x6E371E31 // eor v17.16b, v17.16b, v23.16b
-	WORD $0x6E391C00 // eor v0.16b, v0.16b, v25.16b
-	WORD $0x4E8D3A66 // zip1 v6.4s, v19.4s, v13.4s
-	FMOVQ 1056(R0), F15
-	WORD $0x4E6CCD2F // fmla v15.2d, v9.2d, v12.2d
-	FMOVQ 1056(R0), F9
-	WORD $0x4E6CCC29 // fmla v9.2d, v1.2d, v12.2d
-	WORD $0x4E883A21 // zip1 v1.4s, v17.4s, v8.4s
-	WORD $0x4E887A31 // zip2 v17.4s, v17.4s, v8.4s
-	WORD $0x4E8D7A73 // zip2 v19.4s, v19.4s, v13.4s
-	WORD $0x4EE5D421 // fsub v1.2d, v1.2d, v5.2d
-	WORD $0x4EE5D631 // fsub v17.2d, v17.2d, v5.2d
-	WORD $0x6E2B1C00 // eor v0.16b, v0.16b, v11.16b
-	VSHL $1, V7.S4, V11.S4
-	FMOVQ 832(R0), F20
-	WORD $0x4EB485CE // add v14.4s, v14.4s, v20.4s
-	WORD $0x4EBA841A // add v26.4s, v0.4s, v26.4s
-	WORD $0x4E8919F9 // uzp1 v25.4s, v15.4s, v9.4s
-	WORD $0x4E8959EF // uzp2 v15.4s, v15.4s, v9.4s
-	VSHL $4, V0.S4, V9.S4
-	WORD $0x4E631C43 // bic v3.16b, v2.16b, v3.16b
-	WORD $0x4E66D421 // fadd v1.2d, v1.2d, v6.2d
-	WORD $0x4E73D631 // fadd v17.2d, v17.2d, v19.2d
-	WORD $0x6E291C09 // eor v9.16b, v0.16b, v9.16b
-	FMOVQ 848(R0), F6
-	WORD $0x4EBD84D3 // add v19.4s, v6.4s, v29.4s
-	FMOVQ 864(R0), F6
-	WORD $0x4EAA84D4 // add v20.4s, v6.4s, v10.4s
-	WORD $0x6E301D29 // eor v9.16b, v9.16b, v16.16b
-	WORD $0x6EB337B0 // cmhi v16.4s, v29.4s, v19.4s
-	FMOVQ 2512(R0), F6
-	WORD $0x4E9238C4 // zip1 v4.4s, v6.4s, v18.4s
-	WORD $0x6E381D29 // eor v9.16b, v9.16b, v24.16b
-	WORD $0x6EB08690 // sub v16.4s, v20.4s, v16.4s
-	FMOVQ 2608(R0), F20
-	FMOVQ 2528(R0), F24
-	FMOVQ F0, 2656(R0)
-	WORD $0x4E983A80 // zip1 v0.4s, v20.4s, v24.4s
-	WORD $0x4EBB853B // add v27.4s, v9.4s, v27.4s
-	FMOVQ F21, 2672(R0)
-	FMOVQ 1056(R0), F21
-	WORD $0x4E6CCC35 // fmla v21.2d, v1.2d, v12.2d
-	FMOVQ 1056(R0), F1
-	WORD $0x4E6CCE21 // fmla v1.2d, v17.2d, v12.2d
-	VSHL $21, V27.S4, V17.S4
-	VUSHR $11, V27.S4, V27.S4
-	WORD $0x6E311F5A // eor v26.16b, v26.16b, v17.16b
-	WORD $0x6E371F7B // eor v27.16b, v27.16b, v23.16b
-	VSHL $4, V9.S4, V17.S4
-	WORD $0x6E311D31 // eor v17.16b, v9.16b, v17.16b
-	FMOVQ F9, 2688(R0)
-	WORD $0x4E883B69 // zip1 v9.4s, v27.4s, v8.4s
-	WORD $0x4E887B7B // zip2 v27.4s, v27.4s, v8.4s
-	FMOVQ F10, 2704(R0)
-	WORD $0x4E811AAA // uzp1 v10.4s, v21.4s, v1.4s
-	WORD $0x4E815AB5 // uzp2 v21.4s, v21.4s, v1.4s
-	WORD $0x4EE5D529 // fsub v9.2d, v9.2d, v5.2d
-	WORD $0x4EE5D77B // fsub v27.2d, v27.2d, v5.2d
-	WORD $0x4E8D3B41 // zip1 v1.4s, v26.4s, v13.4s
-	WORD $0x4E8D7B5A // zip2 v26.4s, v26.4s, v13.4s
-	WORD $0x6E361E31 // eor v17.16b, v17.16b, v22.16b
-	WORD $0x4EC03896 // zip1 v22.2d, v4.2d, v0.2d
-	WORD $0x4EC07884 // zip2 v4.2d, v4.2d, v0.2d
-	WORD $0x6E3E1E3E // eor v30.16b, v17.16b, v30.16b
-	WORD $0x4E9278C6 // zip2 v6.4s, v6.4s, v18.4s
-	WORD $0x4E987A94 // zip2 v20.4s, v20.4s, v24.4s
+	VUSHR $2, V4.S4, V9.S4
+	WORD $0x6E251DEF // eor v15.16b, v15.16b, v5.16b
+	WORD $0x6E271FDE // eor v30.16b, v30.16b, v7.16b
+	WORD $0x4E7BD694 // fadd v20.2d, v20.2d, v27.2d
+	WORD $0x4E76D718 // fadd v24.2d, v24.2d, v22.2d
 	WORD $0x4EBC87DC // add v28.4s, v30.4s, v28.4s
-	VSHL $4, V30.S4, V0.S4
-	WORD $0x4E61D529 // fadd v9.2d, v9.2d, v1.2d
-	WORD $0x4E7AD77B // fadd v27.2d, v27.2d, v26.2d
-	WORD $0x6E201FC0 // eor v0.16b, v30.16b, v0.16b
-	WORD $0x4ED438C1 // zip1 v1.2d, v6.2d, v20.2d
-	WORD $0x4ED478C6 // zip2 v6.2d, v6.2d, v20.2d
-	WORD $0x6E271C00 // eor v0.16b, v0.16b, v7.16b
-	FMOVQ 2544(R0), F7
-	FMOVQ 2592(R0), F17
-	WORD $0x4E9138F2 // zip1 v18.4s, v7.4s, v17.4s
-	FMOVQ 2624(R0), F20
-	FMOVQ 2640(R0), F24
-	WORD $0x4E983A9A // zip1 v26.4s, v20.4s, v24.4s
-	WORD $0x6E2B1C00 // eor v0.16b, v0.16b, v11.16b
-	WORD $0x4E9178E7 // zip2 v7.4s, v7.4s, v17.4s
-	WORD $0x4EDA3A4B // zip1 v11.2d, v18.2d, v26.2d
-	WORD $0x4EAE8411 // add v17.4s, v0.4s, v14.4s
-	FMOVQ F0, 2592(R0)
-	FMOVQ 1056(R0), F0
-	WORD $0x4E6CCD20 // fmla v0.2d, v9.2d, v12.2d
+	WORD $0x6E3E1DEF // eor v15.16b, v15.16b, v30.16b
+	VSHL $4, V30.S4, V5.S4
+	VSHL $21, V28.S4, V7.S4
+	VUSHR $11, V28.S4, V28.S4
+	WORD $0x6E251DEF // eor v15.16b, v15.16b, v5.16b
+	WORD $0x6E271F39 // eor v25.16b, v25.16b, v7.16b
+	WORD $0x6E371F9C // eor v28.16b, v28.16b, v23.16b
+	WORD $0x4EA685E6 // add v6.4s, v15.4s, v6.4s
+	WORD $0x4E9A3B25 // zip1 v5.4s, v25.4s, v26.4s
+	FMOVQ 1040(R0), F7
+	FMOVQ 1056(R0), F22
+	WORD $0x4E67CE96 // fmla v22.2d, v20.2d, v7.2d
+	FMOVQ 1056(R0), F20
+	WORD $0x4E67CF14 // fmla v20.2d, v24.2d, v7.2d
+	WORD $0x4E953B98 // zip1 v24.4s, v28.4s, v21.4s
+	WORD $0x4E957B9C // zip2 v28.4s, v28.4s, v21.4s
+	WORD $0x4E9A7B39 // zip2 v25.4s, v25.4s, v26.4s
+	WORD $0x4EE8D718 // fsub v24.2d, v24.2d, v8.2d
+	WORD $0x4EE8D79C // fsub v28.2d, v28.2d, v8.2d
+	WORD $0x6E291C84 // eor v4.16b, v4.16b, v9.16b
+	VSHL $4, V15.S4, V9.S4
+	FMOVQ 1920(R0), F27
+	FMOVQ F11, 2304(R0)
+	WORD $0x4EBB85CB // add v11.4s, v14.4s, v27.4s
+	VSHL $1, V4.S4, V27.S4
+	FMOVQ F12, 2320(R0)
+	VUSHR $2, V16.S4, V12.S4
+	FMOVQ F17, 2384(R0)
+	FMOVQ 896(R0), F17
+	FMOVQ F18, 2336(R0)
+	WORD $0x4EB185D2 // add v18.4s, v14.4s, v17.4s
+	WORD $0x4E941AD1 // uzp1 v17.4s, v22.4s, v20.4s
+	WORD $0x4E945AD6 // uzp2 v22.4s, v22.4s, v20.4s
+	WORD $0x6E3B1C84 // eor v4.16b, v4.16b, v27.16b
+	WORD $0x6E2C1E10 // eor v16.16b, v16.16b, v12.16b
+	WORD $0x4E65D718 // fadd v24.2d, v24.2d, v5.2d
+	WORD $0x4E79D79C // fadd v28.2d, v28.2d, v25.2d
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	VSHL $1, V16.S4, V5.S4
+	VUSHR $2, V13.S4, V12.S4
+	WORD $0x6E291C84 // eor v4.16b, v4.16b, v9.16b
+	WORD $0x6E251E10 // eor v16.16b, v16.16b, v5.16b
+	WORD $0x6E2C1DAD // eor v13.16b, v13.16b, v12.16b
+	WORD $0x4EAB848B // add v11.4s, v4.4s, v11.4s
+	WORD $0x6E241E10 // eor v16.16b, v16.16b, v4.16b
+	VSHL $4, V4.S4, V5.S4
+	VSHL $21, V11.S4, V9.S4
+	FMOVQ 1056(R0), F12
+	WORD $0x4E67CF0C // fmla v12.2d, v24.2d, v7.2d
+	FMOVQ 1056(R0), F20
+	WORD $0x4E67CF94 // fmla v20.2d, v28.2d, v7.2d
+	VUSHR $11, V11.S4, V11.S4
+	WORD $0x6E291CC6 // eor v6.16b, v6.16b, v9.16b
+	WORD $0x6E251E10 // eor v16.16b, v16.16b, v5.16b
+	WORD $0x6E371D6B // eor v11.16b, v11.16b, v23.16b
+	WORD $0x4E9A38C5 // zip1 v5.4s, v6.4s, v26.4s
+	WORD $0x4E9A78C6 // zip2 v6.4s, v6.4s, v26.4s
+	WORD $0x4E953969 // zip1 v9.4s, v11.4s, v21.4s
+	WORD $0x4E95796B // zip2 v11.4s, v11.4s, v21.4s
+	WORD $0x4EB28612 // add v18.4s, v16.4s, v18.4s
+	WORD $0x4EE8D529 // fsub v9.2d, v9.2d, v8.2d
+	WORD $0x4EE8D56B // fsub v11.2d, v11.2d, v8.2d
+	WORD $0x4E941998 // uzp1 v24.4s, v12.4s, v20.4s
+	WORD $0x4E94598C // uzp2 v12.4s, v12.4s, v20.4s
+	VSHL $1, V13.S4, V20.S4
+	VSHL $4, V16.S4, V25.S4
+	FMOVQ 880(R0), F27
+	WORD $0x4EBB85DC // add v28.4s, v14.4s, v27.4s
+	WORD $0x6E341DAD // eor v13.16b, v13.16b, v20.16b
+	VUSHR $2, V30.S4, V20.S4
+	FMOVQ 720(R0), F27
+	FMOVQ F19, 2352(R0)
+	WORD $0x4EBB85D3 // add v19.4s, v14.4s, v27.4s
+	WORD $0x6E301DAD // eor v13.16b, v13.16b, v16.16b
+	WORD $0x6E341FDE // eor v30.16b, v30.16b, v20.16b
+	WORD $0x4E65D529 // fadd v9.2d, v9.2d, v5.2d
+	WORD $0x4E66D56B // fadd v11.2d, v11.2d, v6.2d
+	WORD $0x6E391DAD // eor v13.16b, v13.16b, v25.16b
+	VSHL $1, V30.S4, V5.S4
+	VUSHR $2, V15.S4, V6.S4
+	WORD $0x4EBC85BC // add v28.4s, v13.4s, v28.4s
+	WORD $0x6E251FDE // eor v30.16b, v30.16b, v5.16b
+	VSHL $4, V13.S4, V5.S4
+	VSHL $21, V28.S4, V20.S4
+	VUSHR $11, V28.S4, V28.S4
+	WORD $0x6E2D1FDE // eor v30.16b, v30.16b, v13.16b
+	WORD $0x6E341E52 // eor v18.16b, v18.16b, v20.16b
+	FMOVQ 1056(R0), F20
+	WORD $0x4E67CD34 // fmla v20.2d, v9.2d, v7.2d
 	FMOVQ 1056(R0), F9
-	WORD $0x4E6CCF69 // fmla v9.2d, v27.2d, v12.2d
-	VSHL $21, V17.S4, V27.S4
-	VUSHR $11, V17.S4, V17.S4
-	WORD $0x4EDA7A52 // zip2 v18.2d, v18.2d, v26.2d
-	WORD $0x6E3B1F9C // eor v28.16b, v28.16b, v27.16b
-	WORD $0x6E371E31 // eor v17.16b, v17.16b, v23.16b
-	WORD $0x4E987A94 // zip2 v20.4s, v20.4s, v24.4s
-	WORD $0x4E8D3B98 // zip1 v24.4s, v28.4s, v13.4s
-	WORD $0x4E883A3A // zip1 v26.4s, v17.4s, v8.4s
-	WORD $0x4E887A31 // zip2 v17.4s, v17.4s, v8.4s
-	WORD $0x4E8D7B9C // zip2 v28.4s, v28.4s, v13.4s
-	WORD $0x4EE5D75A // fsub v26.2d, v26.2d, v5.2d
-	WORD $0x4E89181B // uzp1 v27.4s, v0.4s, v9.4s
-	WORD $0x4E895800 // uzp2 v0.4s, v0.4s, v9.4s
-	WORD $0x4EE5D631 // fsub v17.2d, v17.2d, v5.2d
-	WORD $0x4ED438E9 // zip1 v9.2d, v7.2d, v20.2d
-	WORD $0x4ED478E7 // zip2 v7.2d, v7.2d, v20.2d
-	WORD $0x4E8F3B34 // zip1 v20.4s, v25.4s, v15.4s
-	WORD $0x4E953945 // zip1 v5.4s, v10.4s, v21.4s
-	WORD $0x4E8F7B39 // zip2 v25.4s, v25.4s, v15.4s
-	WORD $0x4E95794A // zip2 v10.4s, v10.4s, v21.4s
-	WORD $0x4E78D75A // fadd v26.2d, v26.2d, v24.2d
-	WORD $0x4E7CD631 // fadd v17.2d, v17.2d, v28.2d
-	FMOVQ 1056(R0), F15
-	WORD $0x4E6CCF4F // fmla v15.2d, v26.2d, v12.2d
-	FMOVQ 1056(R0), F21
-	WORD $0x4E6CCE35 // fmla v21.2d, v17.2d, v12.2d
-	WORD $0x4E9519F1 // uzp1 v17.4s, v15.4s, v21.4s
-	WORD $0x4E9559EF // uzp2 v15.4s, v15.4s, v21.4s
+	WORD $0x4E67CD69 // fmla v9.2d, v11.2d, v7.2d
+	WORD $0x6E371F9C // eor v28.16b, v28.16b, v23.16b
+	WORD $0x4E9A3A4B // zip1 v11.4s, v18.4s, v26.4s
+	WORD $0x4E9A7A52 // zip2 v18.4s, v18.4s, v26.4s
+	WORD $0x4E953B99 // zip1 v25.4s, v28.4s, v21.4s
+	WORD $0x4E957B9C // zip2 v28.4s, v28.4s, v21.4s
+	WORD $0x6E251FDE // eor v30.16b, v30.16b, v5.16b
+	WORD $0x4EE8D739 // fsub v25.2d, v25.2d, v8.2d
+	WORD $0x4EE8D79C // fsub v28.2d, v28.2d, v8.2d
+	WORD $0x4EB387D3 // add v19.4s, v30.4s, v19.4s
+	WORD $0x6E261DEF // eor v15.16b, v15.16b, v6.16b
+	VSHL $4, V30.S4, V5.S4
+	WORD $0x4E891A86 // uzp1 v6.4s, v20.4s, v9.4s
+	WORD $0x4E895A94 // uzp2 v20.4s, v20.4s, v9.4s
+	VSHL $1, V15.S4, V9.S4
+	FMOVQ 736(R0), F27
+	FMOVQ F0, 2544(R0)
+	WORD $0x4EBB85C0 // add v0.4s, v14.4s, v27.4s
+	VUSHR $2, V4.S4, V27.S4
+	WORD $0x6E291DEF // eor v15.16b, v15.16b, v9.16b
+	FMOVQ 752(R0), F9
+	FMOVQ F1, 2528(R0)
+	WORD $0x4EA985C1 // add v1.4s, v14.4s, v9.4s
+	WORD $0x4E6BD739 // fadd v25.2d, v25.2d, v11.2d
+	WORD $0x4E72D79C // fadd v28.2d, v28.2d, v18.2d
+	WORD $0x6E3E1DEF // eor v15.16b, v15.16b, v30.16b
+	WORD $0x6E3B1C84 // eor v4.16b, v4.16b, v27.16b
+	VUSHR $2, V16.S4, V11.S4
+	WORD $0x6E251DEF // eor v15.16b, v15.16b, v5.16b
+	VSHL $1, V4.S4, V5.S4
+	WORD $0x6E2B1E10 // eor v16.16b, v16.16b, v11.16b
+	WORD $0x4EA085E0 // add v0.4s, v15.4s, v0.4s
+	WORD $0x6E251C84 // eor v4.16b, v4.16b, v5.16b
+	VSHL $4, V15.S4, V5.S4
+	VSHL $21, V0.S4, V11.S4
+	FMOVQ 1056(R0), F18
+	WORD $0x4E67CF32 // fmla v18.2d, v25.2d, v7.2d
+	FMOVQ 1056(R0), F25
+	WORD $0x4E67CF99 // fmla v25.2d, v28.2d, v7.2d
+	VUSHR $11, V0.S4, V0.S4
+	WORD $0x6E2B1E73 // eor v19.16b, v19.16b, v11.16b
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	WORD $0x6E371C00 // eor v0.16b, v0.16b, v23.16b
+	WORD $0x4E9A3A6B // zip1 v11.4s, v19.4s, v26.4s
+	WORD $0x4E9A7A73 // zip2 v19.4s, v19.4s, v26.4s
+	WORD $0x4E95381B // zip1 v27.4s, v0.4s, v21.4s
+	WORD $0x4E957800 // zip2 v0.4s, v0.4s, v21.4s
+	WORD $0x6E251C84 // eor v4.16b, v4.16b, v5.16b
+	WORD $0x4EE8D77B // fsub v27.2d, v27.2d, v8.2d
+	WORD $0x4EE8D400 // fsub v0.2d, v0.2d, v8.2d
+	WORD $0x4E991A45 // uzp1 v5.4s, v18.4s, v25.4s
+	WORD $0x4E995A52 // uzp2 v18.4s, v18.4s, v25.4s
+	WORD $0x4EA18481 // add v1.4s, v4.4s, v1.4s
+	VSHL $1, V16.S4, V25.S4
+	VSHL $4, V4.S4, V28.S4
+	FMOVQ 768(R0), F9
+	FMOVQ F5, 2512(R0)
+	WORD $0x4EA985C5 // add v5.4s, v14.4s, v9.4s
+	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
+	VUSHR $2, V13.S4, V25.S4
+	FMOVQ 784(R0), F9
+	FMOVQ F18, 2560(R0)
+	WORD $0x4EA985D2 // add v18.4s, v14.4s, v9.4s
+	WORD $0x6E241E10 // eor v16.16b, v16.16b, v4.16b
+	WORD $0x4E6BD77B // fadd v27.2d, v27.2d, v11.2d
+	WORD $0x4E73D400 // fadd v0.2d, v0.2d, v19.2d
+	WORD $0x6E3C1E10 // eor v16.16b, v16.16b, v28.16b
+	WORD $0x6E391DAD // eor v13.16b, v13.16b, v25.16b
+	VUSHR $2, V30.S4, V11.S4
+	WORD $0x4EA58605 // add v5.4s, v16.4s, v5.4s
+	VSHL $1, V13.S4, V19.S4
+	VSHL $4, V16.S4, V25.S4
+	VSHL $21, V5.S4, V28.S4
+	VUSHR $11, V5.S4, V5.S4
+	WORD $0x6E331DAD // eor v13.16b, v13.16b, v19.16b
+	WORD $0x6E3C1C21 // eor v1.16b, v1.16b, v28.16b
+	FMOVQ 1056(R0), F19
+	WORD $0x4E67CF73 // fmla v19.2d, v27.2d, v7.2d
+	FMOVQ 1056(R0), F27
+	WORD $0x4E67CC1B // fmla v27.2d, v0.2d, v7.2d
+	WORD $0x6E371CA5 // eor v5.16b, v5.16b, v23.16b
+	WORD $0x4E9A3820 // zip1 v0.4s, v1.4s, v26.4s
+	WORD $0x4E9A7821 // zip2 v1.4s, v1.4s, v26.4s
+	WORD $0x4E9538BC // zip1 v28.4s, v5.4s, v21.4s
+	WORD $0x4E9578A5 // zip2 v5.4s, v5.4s, v21.4s
+	WORD $0x6E301DAD // eor v13.16b, v13.16b, v16.16b
+	WORD $0x4EE8D79C // fsub v28.2d, v28.2d, v8.2d
+	WORD $0x4EE8D4A5 // fsub v5.2d, v5.2d, v8.2d
+	WORD $0x6E391DAD // eor v13.16b, v13.16b, v25.16b
+	WORD $0x6E2B1FDE // eor v30.16b, v30.16b, v11.16b
+	FMOVQ 800(R0), F11
+	WORD $0x4EAB85D9 // add v25.4s, v14.4s, v11.4s
+	WORD $0x4E9B1A6B // uzp1 v11.4s, v19.4s, v27.4s
+	WORD $0x4E9B5A73 // uzp2 v19.4s, v19.4s, v27.4s
+	WORD $0x4EB285B2 // add v18.4s, v13.4s, v18.4s
+	VSHL $1, V30.S4, V27.S4
+	VSHL $4, V13.S4, V9.S4
+	FMOVQ F16, 2576(R0)
+	VUSHR $2, V15.S4, V16.S4
+	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
+	WORD $0x4E60D79C // fadd v28.2d, v28.2d, v0.2d
+	WORD $0x4E61D4A5 // fadd v5.2d, v5.2d, v1.2d
+	WORD $0x6E2D1FDE // eor v30.16b, v30.16b, v13.16b
+	WORD $0x6E301DEF // eor v15.16b, v15.16b, v16.16b
+	FMOVQ 816(R0), F0
+	WORD $0x4EA085C1 // add v1.4s, v14.4s, v0.4s
+	WORD $0x6E291FDE // eor v30.16b, v30.16b, v9.16b
+	VSHL $1, V15.S4, V9.S4
+	VUSHR $2, V4.S4, V16.S4
+	WORD $0x4EB987D9 // add v25.4s, v30.4s, v25.4s
+	WORD $0x6E291DEF // eor v15.16b, v15.16b, v9.16b
+	VSHL $4, V30.S4, V9.S4
+	VSHL $21, V25.S4, V27.S4
+	FMOVQ 1056(R0), F0
+	WORD $0x4E67CF80 // fmla v0.2d, v28.2d, v7.2d
+	FMOVQ 1056(R0), F28
+	WORD $0x4E67CCBC // fmla v28.2d, v5.2d, v7.2d
+	VUSHR $11, V25.S4, V25.S4
+	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
+	WORD $0x6E3E1DEF // eor v15.16b, v15.16b, v30.16b
+	WORD $0x6E371F39 // eor v25.16b, v25.16b, v23.16b
+	WORD $0x4E9A3A45 // zip1 v5.4s, v18.4s, v26.4s
+	WORD $0x4E9A7A52 // zip2 v18.4s, v18.4s, v26.4s
+	WORD $0x4E953B3B // zip1 v27.4s, v25.4s, v21.4s
+	WORD $0x4E957B39 // zip2 v25.4s, v25.4s, v21.4s
+	WORD $0x6E291DEF // eor v15.16b, v15.16b, v9.16b
+	WORD $0x4EE8D77B // fsub v27.2d, v27.2d, v8.2d
+	WORD $0x4EE8D739 // fsub v25.2d, v25.2d, v8.2d
+	WORD $0x4E9C1809 // uzp1 v9.4s, v0.4s, v28.4s
+	WORD $0x4E9C5800 // uzp2 v0.4s, v0.4s, v28.4s
+	WORD $0x4EA185E1 // add v1.4s, v15.4s, v1.4s
+	WORD $0x6E301C84 // eor v4.16b, v4.16b, v16.16b
+	VSHL $4, V15.S4, V16.S4
+	FMOVQ 832(R0), F28
+	WORD $0x4EBC85CE // add v14.4s, v14.4s, v28.4s
+	VSHL $1, V4.S4, V28.S4
+	WORD $0x4E631C43 // bic v3.16b, v2.16b, v3.16b
+	FMOVQ F13, 2592(R0)
+	FMOVQ 848(R0), F13
+	FMOVQ F30, 2608(R0)
+	WORD $0x4EBD85BE // add v30.4s, v13.4s, v29.4s
+	WORD $0x6E3C1C84 // eor v4.16b, v4.16b, v28.16b
+	WORD $0x4E65D77B // fadd v27.2d, v27.2d, v5.2d
+	WORD $0x4E72D739 // fadd v25.2d, v25.2d, v18.2d
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	WORD $0x6EBE37A5 // cmhi v5.4s, v29.4s, v30.4s
+	FMOVQ 864(R0), F18
+	WORD $0x4EAA865C // add v28.4s, v18.4s, v10.4s
+	WORD $0x6E301C84 // eor v4.16b, v4.16b, v16.16b
+	WORD $0x4E963A30 // zip1 v16.4s, v17.4s, v22.4s
+	WORD $0x6EA58785 // sub v5.4s, v28.4s, v5.4s
+	WORD $0x4EAE849C // add v28.4s, v4.4s, v14.4s
+	WORD $0x4E8C3B12 // zip1 v18.4s, v24.4s, v12.4s
+	WORD $0x4E967A31 // zip2 v17.4s, v17.4s, v22.4s
+	VSHL $21, V28.S4, V22.S4
+	FMOVQ 1056(R0), F13
+	WORD $0x4E67CF6D // fmla v13.2d, v27.2d, v7.2d
+	FMOVQ 1056(R0), F27
+	WORD $0x4E67CF3B // fmla v27.2d, v25.2d, v7.2d
+	VUSHR $11, V28.S4, V28.S4
+	WORD $0x6E361C21 // eor v1.16b, v1.16b, v22.16b
+	WORD $0x4ED23A16 // zip1 v22.2d, v16.2d, v18.2d
+	WORD $0x6E371F9C // eor v28.16b, v28.16b, v23.16b
+	WORD $0x4E9A3839 // zip1 v25.4s, v1.4s, v26.4s
+	WORD $0x4E9A7821 // zip2 v1.4s, v1.4s, v26.4s
+	WORD $0x4E953B9A // zip1 v26.4s, v28.4s, v21.4s
+	WORD $0x4E957B9C // zip2 v28.4s, v28.4s, v21.4s
+	WORD $0x4ED27A10 // zip2 v16.2d, v16.2d, v18.2d
+	WORD $0x4EE8D75A // fsub v26.2d, v26.2d, v8.2d
+	WORD $0x4EE8D79C // fsub v28.2d, v28.2d, v8.2d
+	WORD $0x4E9B19B2 // uzp1 v18.4s, v13.4s, v27.4s
+	WORD $0x4E9B59AD // uzp2 v13.4s, v13.4s, v27.4s
+	WORD $0x4E8C7B18 // zip2 v24.4s, v24.4s, v12.4s
+	WORD $0x4E9438CC // zip1 v12.4s, v6.4s, v20.4s
+	FMOVQ 2512(R0), F27
+	FMOVQ 2560(R0), F8
+	WORD $0x4E883B75 // zip1 v21.4s, v27.4s, v8.4s
+	WORD $0x4ED83A37 // zip1 v23.2d, v17.2d, v24.2d
+	WORD $0x4ED87A31 // zip2 v17.2d, v17.2d, v24.2d
+	WORD $0x4ED53998 // zip1 v24.2d, v12.2d, v21.2d
+	WORD $0x4ED5798C // zip2 v12.2d, v12.2d, v21.2d
+	WORD $0x4E9478C6 // zip2 v6.4s, v6.4s, v20.4s
+	WORD $0x4E79D75A // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4E61D79C // fadd v28.2d, v28.2d, v1.2d
+	WORD $0x4E887B7B // zip2 v27.4s, v27.4s, v8.4s
+	WORD $0x4E933961 // zip1 v1.4s, v11.4s, v19.4s
+	WORD $0x4E803928 // zip1 v8.4s, v9.4s, v0.4s
+	WORD $0x4EDB38D4 // zip1 v20.2d, v6.2d, v27.2d
+	WORD $0x4EDB78C6 // zip2 v6.2d, v6.2d, v27.2d
+	WORD $0x4EC83835 // zip1 v21.2d, v1.2d, v8.2d
+	WORD $0x4EC87821 // zip2 v1.2d, v1.2d, v8.2d
+	WORD $0x4E93796B // zip2 v11.4s, v11.4s, v19.4s
+	WORD $0x4E807929 // zip2 v9.4s, v9.4s, v0.4s
+	FMOVQ 1056(R0), F0
+	WORD $0x4E67CF40 // fmla v0.2d, v26.2d, v7.2d
+	FMOVQ 1056(R0), F8
+	WORD $0x4E67CF88 // fmla v8.2d, v28.2d, v7.2d
+	WORD $0x4E881813 // uzp1 v19.4s, v0.4s, v8.4s
+	WORD $0x4E885800 // uzp2 v0.4s, v0.4s, v8.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBNZ R4, branch43
 join44:
-	WORD $0x4EC53A83 // zip1 v3.2d, v20.2d, v5.2d
-	WORD $0x4EC57A94 // zip2 v20.2d, v20.2d, v5.2d
-	FMOVQ 1968(R0), F5
-	VBIT V2.B16, V19.B16, V5.B16
-	FMOVQ 1936(R0), F19
-	VBIT V2.B16, V16.B16, V19.B16
-	WORD $0x4ECA3B30 // zip1 v16.2d, v25.2d, v10.2d
-	WORD $0x4ECA7B39 // zip2 v25.2d, v25.2d, v10.2d
-	WORD $0x4E9338AA // zip1 v10.4s, v5.4s, v19.4s
-	WORD $0x4E9378A5 // zip2 v5.4s, v5.4s, v19.4s
-	WORD $0x4E803B73 // zip1 v19.4s, v27.4s, v0.4s
-	FMOVQ F10, 384(R0)
-	FMOVQ F5, 400(R0)
+	WORD $0x4EC93963 // zip1 v3.2d, v11.2d, v9.2d
+	WORD $0x4EC9796B // zip2 v11.2d, v11.2d, v9.2d
+	FMOVQ 1968(R0), F8
+	VBIT V2.B16, V30.B16, V8.B16
+	FMOVQ 1936(R0), F9
+	VBIT V2.B16, V5.B16, V9.B16
+	WORD $0x4E8D3A45 // zip1 v5.4s, v18.4s, v13.4s
+	WORD $0x4E8D7A52 // zip2 v18.4s, v18.4s, v13.4s
+	WORD $0x4E89390D // zip1 v13.4s, v8.4s, v9.4s
+	WORD $0x4E897908 // zip2 v8.4s, v8.4s, v9.4s
+	FMOVQ F13, 384(R0)
+	FMOVQ F8, 400(R0)
 	MOVD 384(R0), R1
 	FMOVQ F22, 0(R1)
-	FMOVQ F11, 16(R1)
-	FMOVQ F3, 32(R1)
-	WORD $0x4E8F3A23 // zip1 v3.4s, v17.4s, v15.4s
-	WORD $0x4E807B7B // zip2 v27.4s, v27.4s, v0.4s
-	WORD $0x4E8F7A31 // zip2 v17.4s, v17.4s, v15.4s
-	WORD $0x4EC33A60 // zip1 v0.2d, v19.2d, v3.2d
-	WORD $0x4EC37A73 // zip2 v19.2d, v19.2d, v3.2d
-	WORD $0x4ED13B63 // zip1 v3.2d, v27.2d, v17.2d
-	WORD $0x4ED17B7B // zip2 v27.2d, v27.2d, v17.2d
+	FMOVQ F24, 16(R1)
+	FMOVQ F21, 32(R1)
+	WORD $0x4E803A68 // zip1 v8.4s, v19.4s, v0.4s
+	WORD $0x4E807A73 // zip2 v19.4s, v19.4s, v0.4s
+	WORD $0x4EC838A0 // zip1 v0.2d, v5.2d, v8.2d
+	WORD $0x4EC878A5 // zip2 v5.2d, v5.2d, v8.2d
+	WORD $0x4ED33A48 // zip1 v8.2d, v18.2d, v19.2d
+	WORD $0x4ED37A52 // zip2 v18.2d, v18.2d, v19.2d
 	FMOVQ F0, 48(R1)
 	MOVD 392(R0), R1
-	FMOVQ F4, 0(R1)
-	FMOVQ F18, 16(R1)
-	FMOVQ F20, 32(R1)
-	FMOVQ F19, 48(R1)
+	FMOVQ F16, 0(R1)
+	FMOVQ F12, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F5, 48(R1)
 	MOVD 400(R0), R1
-	FMOVQ F1, 0(R1)
-	FMOVQ F9, 16(R1)
-	FMOVQ F16, 32(R1)
-	FMOVQ F3, 48(R1)
+	FMOVQ F23, 0(R1)
+	FMOVQ F20, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F8, 48(R1)
 	MOVD 408(R0), R1
-	FMOVQ F6, 0(R1)
-	FMOVQ F7, 16(R1)
-	FMOVQ F25, 32(R1)
-	FMOVQ F27, 48(R1)
+	FMOVQ F17, 0(R1)
+	FMOVQ F6, 16(R1)
+	FMOVQ F11, 32(R1)
+	FMOVQ F18, 48(R1)
 	SUBS $254, R3
 	BLT branch45
 join46:
@@ -1629,23 +1603,23 @@ join46:
 	CBZ R4, branch47
 	FMOVQ 912(R0), F0
 	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
-	FMOVQ 2576(R0), F1
+	FMOVQ 2528(R0), F1
 	FMOVQ 1952(R0), F3
 	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
-	FMOVQ 2560(R0), F4
-	FMOVQ 1776(R0), F5
-	WORD $0x4EA58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x6EBD3406 // cmhi v6.4s, v0.4s, v29.4s
-	WORD $0x6EA13467 // cmhi v7.4s, v3.4s, v1.4s
-	FMOVQ 2704(R0), F9
-	WORD $0x6EA6852A // sub v10.4s, v9.4s, v6.4s
-	WORD $0x6EA78487 // sub v7.4s, v4.4s, v7.4s
+	FMOVQ 2544(R0), F5
+	FMOVQ 1776(R0), F6
+	WORD $0x4EA684A5 // add v5.4s, v5.4s, v6.4s
+	WORD $0x6EBD3408 // cmhi v8.4s, v0.4s, v29.4s
+	WORD $0x6EA13469 // cmhi v9.4s, v3.4s, v1.4s
+	WORD $0x6EA8854A // sub v10.4s, v10.4s, v8.4s
+	WORD $0x6EA984A9 // sub v9.4s, v5.4s, v9.4s
 	FMOVQ 1520(R0), F3
-	VMOV V7.B16, V0.B16
-	FMOVQ 2656(R0), F16
-	FMOVQ 2688(R0), F13
-	FMOVQ 2592(R0), F15
-	FMOVQ 2672(R0), F4
+	VMOV V9.B16, V0.B16
+	FMOVQ 2592(R0), F16
+	FMOVQ 2608(R0), F13
+	VMOV V15.B16, V30.B16
+	VMOV V4.B16, V15.B16
+	FMOVQ 2576(R0), F4
 	JMP loop39
 branch47:
 	FMOVQ 2368(R0), F7
@@ -1736,1839 +1710,1836 @@ join51:
 	FMOVQ 1840(R0), F21
 	WORD $0x4EB585D6 // add v22.4s, v14.4s, v21.4s
 	WORD $0x6E261C84 // eor v4.16b, v4.16b, v6.16b
-	WORD $0x6E341DF4 // eor v20.16b, v15.16b, v20.16b
 	VUSHR $2, V16.S4, V6.S4
-	VSHL $1, V4.S4, V23.S4
-	WORD $0x6E241E94 // eor v20.16b, v20.16b, v4.16b
+	FMOVQ 1856(R0), F23
+	WORD $0x4EB785D8 // add v24.4s, v14.4s, v23.4s
+	VSHL $1, V4.S4, V25.S4
 	WORD $0x6E261E10 // eor v16.16b, v16.16b, v6.16b
-	FMOVQ 1856(R0), F4
-	WORD $0x4EA485C6 // add v6.4s, v14.4s, v4.4s
-	WORD $0x6E371E94 // eor v20.16b, v20.16b, v23.16b
-	VSHL $1, V16.S4, V23.S4
-	VUSHR $2, V13.S4, V24.S4
-	WORD $0x4EB68696 // add v22.4s, v20.4s, v22.4s
-	VSHL $4, V20.S4, V25.S4
-	WORD $0x6E381DAD // eor v13.16b, v13.16b, v24.16b
+	VUSHR $2, V13.S4, V6.S4
+	WORD $0x6E391C84 // eor v4.16b, v4.16b, v25.16b
+	VSHL $1, V16.S4, V25.S4
+	WORD $0x6E261DAD // eor v13.16b, v13.16b, v6.16b
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
+	VSHL $1, V13.S4, V6.S4
+	WORD $0x6E341C84 // eor v4.16b, v4.16b, v20.16b
+	FMOVQ 1872(R0), F20
+	WORD $0x4EB485D9 // add v25.4s, v14.4s, v20.4s
+	WORD $0x6E261DAD // eor v13.16b, v13.16b, v6.16b
+	WORD $0x4EB68496 // add v22.4s, v4.4s, v22.4s
+	WORD $0x6E241E10 // eor v16.16b, v16.16b, v4.16b
+	VSHL $4, V4.S4, V6.S4
 	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
-	WORD $0x6E391E99 // eor v25.16b, v20.16b, v25.16b
-	VSHL $1, V13.S4, V24.S4
-	FMOVQ 1872(R0), F26
-	WORD $0x4EBA85DB // add v27.4s, v14.4s, v26.4s
-	WORD $0x6E301F39 // eor v25.16b, v25.16b, v16.16b
-	VUSHR $2, V30.S4, V16.S4
-	FMOVQ 1888(R0), F28
-	WORD $0x4EBC85C4 // add v4.4s, v14.4s, v28.4s
-	WORD $0x6E371F39 // eor v25.16b, v25.16b, v23.16b
-	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
-	WORD $0x4EA68726 // add v6.4s, v25.4s, v6.4s
-	VSHL $4, V25.S4, V16.S4
-	FMOVQ 944(R0), F23
-	FMOVQ 1824(R0), F28
-	WORD $0x4E37CEDC // fmla v28.4s, v22.4s, v23.4s
-	WORD $0x6E21D8C6 // ucvtf v6.4s, v6.4s
-	WORD $0x6E301F30 // eor v16.16b, v25.16b, v16.16b
-	VSHL $1, V30.S4, V22.S4
-	WORD $0x6E2D1E10 // eor v16.16b, v16.16b, v13.16b
-	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
-	WORD $0x4EBB861B // add v27.4s, v16.4s, v27.4s
-	FMOVQ 1072(R0), F13
-	WORD $0x4EAD8798 // add v24.4s, v28.4s, v13.4s
-	FMOVQ 1296(R0), F21
-	FMOVQ 1312(R0), F8
-	WORD $0x4E35CCC8 // fmla v8.4s, v6.4s, v21.4s
-	VSHL $4, V16.S4, V6.S4
-	FMOVQ 1088(R0), F26
-	WORD $0x4E3A1F18 // and v24.16b, v24.16b, v26.16b
+	VUSHR $2, V30.S4, V26.S4
+	WORD $0x6E261E10 // eor v16.16b, v16.16b, v6.16b
+	FMOVQ 1888(R0), F6
+	WORD $0x4EA685DB // add v27.4s, v14.4s, v6.4s
+	WORD $0x6E3A1FDE // eor v30.16b, v30.16b, v26.16b
+	WORD $0x4EB88618 // add v24.4s, v16.4s, v24.4s
+	WORD $0x6E301DAD // eor v13.16b, v13.16b, v16.16b
+	VSHL $4, V16.S4, V26.S4
+	WORD $0x6E21DB18 // ucvtf v24.4s, v24.4s
+	VSHL $1, V30.S4, V28.S4
+	WORD $0x6E3A1DAD // eor v13.16b, v13.16b, v26.16b
+	FMOVQ 944(R0), F26
+	FMOVQ 1824(R0), F6
+	WORD $0x4E3ACEC6 // fmla v6.4s, v22.4s, v26.4s
+	WORD $0x4EB985B9 // add v25.4s, v13.4s, v25.4s
+	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
+	VSHL $4, V13.S4, V22.S4
+	WORD $0x6E21DB39 // ucvtf v25.4s, v25.4s
+	WORD $0x6E2D1FDE // eor v30.16b, v30.16b, v13.16b
+	FMOVQ 1296(R0), F28
+	FMOVQ 1312(R0), F23
+	WORD $0x4E3CCF17 // fmla v23.4s, v24.4s, v28.4s
+	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
+	FMOVQ 1072(R0), F22
+	WORD $0x4EB684D8 // add v24.4s, v6.4s, v22.4s
+	WORD $0x4EBB87DB // add v27.4s, v30.4s, v27.4s
+	FMOVQ 1088(R0), F21
+	WORD $0x4E351F18 // and v24.16b, v24.16b, v21.16b
+	FMOVQ 1824(R0), F8
+	WORD $0x4E3ACF28 // fmla v8.4s, v25.4s, v26.4s
 	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
-	WORD $0x6E261E06 // eor v6.16b, v16.16b, v6.16b
-	WORD $0x6EB8879C // sub v28.4s, v28.4s, v24.4s
+	WORD $0x6EB884C6 // sub v6.4s, v6.4s, v24.4s
 	WORD $0x4F290718 // sshr v24.4s, v24.4s, #23
-	WORD $0x6E3E1CC6 // eor v6.16b, v6.16b, v30.16b
-	FMOVQ 1104(R0), F30
-	WORD $0x4EBED79C // fsub v28.4s, v28.4s, v30.4s
-	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
-	WORD $0x6E361CC6 // eor v6.16b, v6.16b, v22.16b
-	FMOVQ 1328(R0), F22
+	FMOVQ 1328(R0), F25
+	WORD $0x6E39DEF4 // fmul v20.4s, v23.4s, v25.4s
 	FMOVQ F7, 2000(R0)
-	WORD $0x6E36DD07 // fmul v7.4s, v8.4s, v22.4s
-	WORD $0x4EA484C4 // add v4.4s, v6.4s, v4.4s
+	FMOVQ 1104(R0), F7
+	WORD $0x4EA7D4C6 // fsub v6.4s, v6.4s, v7.4s
+	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
 	FMOVQ F9, 2080(R0)
-	FMOVQ 1824(R0), F9
-	WORD $0x4E37CF69 // fmla v9.4s, v27.4s, v23.4s
-	WORD $0x6E21D884 // ucvtf v4.4s, v4.4s
-	FMOVQ 1120(R0), F27
+	WORD $0x4EB68509 // add v9.4s, v8.4s, v22.4s
 	FMOVQ F11, 2016(R0)
-	FMOVQ 1136(R0), F11
+	FMOVQ 1312(R0), F11
 	WORD $0x4E3CCF6B // fmla v11.4s, v27.4s, v28.4s
+	WORD $0x4E351D29 // and v9.16b, v9.16b, v21.16b
+	VMOV V20.B16, V27.B16
+	WORD $0x4EB9CEFB // fmls v27.4s, v23.4s, v25.4s
+	FMOVQ 1120(R0), F23
 	FMOVQ F12, 2096(R0)
-	VMOV V7.B16, V12.B16
-	WORD $0x4EB6CD0C // fmls v12.4s, v8.4s, v22.4s
-	WORD $0x4EAD8528 // add v8.4s, v9.4s, v13.4s
+	FMOVQ 1136(R0), F12
+	WORD $0x4E26CEEC // fmla v12.4s, v23.4s, v6.4s
+	WORD $0x6EA98508 // sub v8.4s, v8.4s, v9.4s
+	WORD $0x4F290529 // sshr v9.4s, v9.4s, #23
+	WORD $0x4EA7D508 // fsub v8.4s, v8.4s, v7.4s
+	WORD $0x4E21D929 // scvtf v9.4s, v9.4s
 	FMOVQ F17, 2272(R0)
-	FMOVQ 1312(R0), F17
-	WORD $0x4E35CC91 // fmla v17.4s, v4.4s, v21.4s
-	WORD $0x4E3A1D08 // and v8.16b, v8.16b, v26.16b
-	FMOVQ 1152(R0), F4
-	WORD $0x4E3CCD64 // fmla v4.4s, v11.4s, v28.4s
-	WORD $0x6EA88529 // sub v9.4s, v9.4s, v8.4s
-	WORD $0x4F290508 // sshr v8.4s, v8.4s, #23
-	WORD $0x6EA5E58C // fcmgt v12.4s, v12.4s, v5.4s
-	WORD $0x4EBED529 // fsub v9.4s, v9.4s, v30.4s
-	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	WORD $0x4EA7858C // add v12.4s, v12.4s, v7.4s
-	WORD $0x6E36DE27 // fmul v7.4s, v17.4s, v22.4s
-	FMOVQ 1344(R0), F11
-	WORD $0x6E2BDD8C // fmul v12.4s, v12.4s, v11.4s
+	WORD $0x6E39DD71 // fmul v17.4s, v11.4s, v25.4s
+	WORD $0x6EA5E77B // fcmgt v27.4s, v27.4s, v5.4s
 	FMOVQ F18, 2064(R0)
-	FMOVQ 1168(R0), F18
-	WORD $0x4E3CCC92 // fmla v18.4s, v4.4s, v28.4s
-	FMOVQ 1136(R0), F4
-	WORD $0x4E29CF64 // fmla v4.4s, v27.4s, v9.4s
-	FMOVQ F19, 2112(R0)
-	VMOV V7.B16, V19.B16
-	WORD $0x4EB6CE33 // fmls v19.4s, v17.4s, v22.4s
-	WORD $0x4EA1B98C // fcvtzs v12.4s, v12.4s
-	FMOVQ 1184(R0), F17
-	WORD $0x4E3CCE51 // fmla v17.4s, v18.4s, v28.4s
 	FMOVQ 1152(R0), F18
-	WORD $0x4E29CC92 // fmla v18.4s, v4.4s, v9.4s
+	WORD $0x4E26CD92 // fmla v18.4s, v12.4s, v6.4s
+	WORD $0x4EB4877B // add v27.4s, v27.4s, v20.4s
+	FMOVQ 1136(R0), F12
+	WORD $0x4E28CEEC // fmla v12.4s, v23.4s, v8.4s
+	FMOVQ 1344(R0), F20
+	WORD $0x6E34DF7B // fmul v27.4s, v27.4s, v20.4s
+	FMOVQ F19, 2112(R0)
+	VMOV V17.B16, V19.B16
+	WORD $0x4EB9CD73 // fmls v19.4s, v11.4s, v25.4s
+	FMOVQ 1168(R0), F11
+	WORD $0x4E26CE4B // fmla v11.4s, v18.4s, v6.4s
+	FMOVQ 1152(R0), F18
+	WORD $0x4E28CD92 // fmla v18.4s, v12.4s, v8.4s
+	WORD $0x4EA1BB7B // fcvtzs v27.4s, v27.4s
 	WORD $0x6EA5E673 // fcmgt v19.4s, v19.4s, v5.4s
-	VSHL $8, V12.S4, V4.S4
+	WORD $0x4EB18673 // add v19.4s, v19.4s, v17.4s
+	FMOVQ 1184(R0), F12
+	WORD $0x4E26CD6C // fmla v12.4s, v11.4s, v6.4s
+	WORD $0x6E34DE73 // fmul v19.4s, v19.4s, v20.4s
+	FMOVQ 1168(R0), F11
+	WORD $0x4E28CE4B // fmla v11.4s, v18.4s, v8.4s
+	VSHL $8, V27.S4, V17.S4
+	VSHL $7, V27.S4, V18.S4
 	FMOVQ F0, 2048(R0)
-	VSHL $7, V12.S4, V0.S4
+	FMOVQ 1488(R0), F0
 	FMOVQ F1, 2256(R0)
-	FMOVQ 1200(R0), F1
-	WORD $0x4E3CCE21 // fmla v1.4s, v17.4s, v28.4s
-	WORD $0x4F210484 // sshr v4.4s, v4.4s, #31
-	FMOVQ 976(R0), F17
-	WORD $0x4E311C00 // and v0.16b, v0.16b, v17.16b
+	WORD $0x4EA08761 // add v1.4s, v27.4s, v0.4s
+	WORD $0x4F210631 // sshr v17.4s, v17.4s, #31
 	FMOVQ F10, 2496(R0)
-	FMOVQ 1488(R0), F10
+	FMOVQ 976(R0), F10
+	WORD $0x4E2A1E52 // and v18.16b, v18.16b, v10.16b
+	VSHL $7, V1.S4, V1.S4
+	WORD $0x6E311F7B // eor v27.16b, v27.16b, v17.16b
+	FMOVQ 1200(R0), F17
+	WORD $0x4E26CD91 // fmla v17.4s, v12.4s, v6.4s
+	WORD $0x4E2A1C21 // and v1.16b, v1.16b, v10.16b
+	FMOVQ 1360(R0), F12
 	FMOVQ F29, 2400(R0)
-	WORD $0x4EAA859D // add v29.4s, v12.4s, v10.4s
-	WORD $0x6E241D8C // eor v12.16b, v12.16b, v4.16b
-	FMOVQ 1168(R0), F4
-	WORD $0x4E29CE44 // fmla v4.4s, v18.4s, v9.4s
-	VSHL $7, V29.S4, V29.S4
-	FMOVQ 1360(R0), F18
-	FMOVQ F2, 2448(R0)
-	WORD $0x4E321D82 // and v2.16b, v12.16b, v18.16b
-	FMOVQ F3, 2464(R0)
-	VUSHR $17, V12.S4, V3.S4
-	FMOVQ 1408(R0), F27
-	WORD $0x4E3B1D9E // and v30.16b, v12.16b, v27.16b
+	WORD $0x4E2C1F7D // and v29.16b, v27.16b, v12.16b
+	FMOVQ F2, 2432(R0)
+	VUSHR $17, V27.S4, V2.S4
+	FMOVQ F3, 2448(R0)
+	FMOVQ 1408(R0), F3
+	WORD $0x4E231F74 // and v20.16b, v27.16b, v3.16b
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V2.S[0], R5
+	VMOV V29.S[0], R5
 	ADD R5<<0, R4, R5
+	VLD1 (R5), V25.S[0]
+	VMOV V29.S[1], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V25.S[1]
+	VMOV V29.S[2], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V25.S[2]
+	VMOV V29.S[3], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V25.S[3]
+	FMOVQ 1392(R0), F29
+	WORD $0x4E3D1C42 // and v2.16b, v2.16b, v29.16b
+	FMOVQ 1776(R0), F23
+	WORD $0x6E371F7B // eor v27.16b, v27.16b, v23.16b
+	FMOVQ 1184(R0), F28
+	WORD $0x4E28CD7C // fmla v28.4s, v11.4s, v8.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V2.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V11.S[0]
+	VMOV V2.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V11.S[1]
+	VMOV V2.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V11.S[2]
+	VMOV V2.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V11.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V2.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V7.S[0]
+	VMOV V2.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V7.S[1]
+	VMOV V2.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V7.S[2]
+	VMOV V2.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V7.S[3]
+	VUSHR $17, V27.S4, V2.S4
+	FMOVQ 1216(R0), F21
+	WORD $0x4E26CE35 // fmla v21.4s, v17.4s, v6.4s
+	WORD $0x4E231F7B // and v27.16b, v27.16b, v3.16b
+	WORD $0x4E3D1C42 // and v2.16b, v2.16b, v29.16b
+	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V2.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V17.S[0]
+	VMOV V2.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V17.S[1]
+	VMOV V2.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V17.S[2]
+	VMOV V2.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V17.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V2.S[0], R5
+	ADD R5<<3, R4, R5
 	VLD1 (R5), V22.S[0]
 	VMOV V2.S[1], R5
-	ADD R5<<0, R4, R5
+	ADD R5<<3, R4, R5
 	VLD1 (R5), V22.S[1]
 	VMOV V2.S[2], R5
-	ADD R5<<0, R4, R5
+	ADD R5<<3, R4, R5
 	VLD1 (R5), V22.S[2]
 	VMOV V2.S[3], R5
-	ADD R5<<0, R4, R5
+	ADD R5<<3, R4, R5
 	VLD1 (R5), V22.S[3]
-	FMOVQ 1392(R0), F2
-	WORD $0x4E221C63 // and v3.16b, v3.16b, v2.16b
-	FMOVQ 1216(R0), F26
-	WORD $0x4E3CCC3A // fmla v26.4s, v1.4s, v28.4s
-	FMOVQ 1776(R0), F1
-	WORD $0x6E211D8C // eor v12.16b, v12.16b, v1.16b
+	FMOVQ 1200(R0), F2
+	WORD $0x4E28CF82 // fmla v2.4s, v28.4s, v8.4s
+	FMOVQ 1232(R0), F28
+	WORD $0x4E26CEBC // fmla v28.4s, v21.4s, v6.4s
+	FMOVQ 1216(R0), F21
+	WORD $0x4E28CC55 // fmla v21.4s, v2.4s, v8.4s
+	FMOVQ 1248(R0), F2
+	WORD $0x4E26CF82 // fmla v2.4s, v28.4s, v6.4s
+	FMOVQ 1232(R0), F28
+	WORD $0x4E28CEBC // fmla v28.4s, v21.4s, v8.4s
+	WORD $0x6E22DCC2 // fmul v2.4s, v6.4s, v2.4s
+	FMOVQ 1248(R0), F21
+	WORD $0x4E28CF95 // fmla v21.4s, v28.4s, v8.4s
+	WORD $0x4E26CC46 // fmla v6.4s, v2.4s, v6.4s
+	WORD $0x6E35DD15 // fmul v21.4s, v8.4s, v21.4s
+	FMOVQ 1264(R0), F2
+	WORD $0x4E22CF06 // fmla v6.4s, v24.4s, v2.4s
+	WORD $0x4E28CEA8 // fmla v8.4s, v21.4s, v8.4s
+	FMOVQ 1376(R0), F21
+	WORD $0x4E351F38 // and v24.16b, v25.16b, v21.16b
+	VUSHR $16, V25.S4, V25.S4
+	FMOVQ 1280(R0), F28
+	WORD $0x6E3CDCC6 // fmul v6.4s, v6.4s, v28.4s
+	WORD $0x4E22CD28 // fmla v8.4s, v9.4s, v2.4s
+	VUSHR $16, V7.S4, V9.S4
+	WORD $0x4E351CE7 // and v7.16b, v7.16b, v21.16b
+	WORD $0x6EA1F8C6 // fsqrt v6.4s, v6.4s
+	WORD $0x4EB49D29 // mul v9.4s, v9.4s, v20.4s
+	WORD $0x4EB89CE7 // mul v7.4s, v7.4s, v24.4s
+	FMOVQ 1424(R0), F20
+	WORD $0x4E341D78 // and v24.16b, v11.16b, v20.16b
+	VUSHR $8, V11.S4, V11.S4
+	VUSHR $16, V22.S4, V2.S4
+	VSHL $11, V24.S4, V24.S4
+	WORD $0x4E351ED6 // and v22.16b, v22.16b, v21.16b
+	WORD $0x4EBB9C42 // mul v2.4s, v2.4s, v27.4s
+	WORD $0x4E341E3B // and v27.16b, v17.16b, v20.16b
+	WORD $0x4EB99ED6 // mul v22.4s, v22.4s, v25.4s
+	VUSHR $8, V17.S4, V17.S4
+	VSHL $11, V27.S4, V27.S4
+	WORD $0x6E3CDD08 // fmul v8.4s, v8.4s, v28.4s
+	VSHL $8, V19.S4, V25.S4
+	VSHL $7, V19.S4, V28.S4
+	WORD $0x4EA0867A // add v26.4s, v19.4s, v0.4s
+	WORD $0x4F210739 // sshr v25.4s, v25.4s, #31
+	WORD $0x4E2A1F9C // and v28.16b, v28.16b, v10.16b
+	VSHL $7, V26.S4, V26.S4
+	WORD $0x6EA78529 // sub v9.4s, v9.4s, v7.4s
+	WORD $0x6E391E73 // eor v19.16b, v19.16b, v25.16b
+	WORD $0x4EA98718 // add v24.4s, v24.4s, v9.4s
+	WORD $0x4E2C1E67 // and v7.16b, v19.16b, v12.16b
+	WORD $0x6EA1F908 // fsqrt v8.4s, v8.4s
+	VUSHR $19, V24.S4, V9.S4
+	FMOVQ 1456(R0), F25
+	WORD $0x4E391F18 // and v24.16b, v24.16b, v25.16b
+	WORD $0x6EB68442 // sub v2.4s, v2.4s, v22.4s
+	WORD $0x4EA9856B // add v11.4s, v11.4s, v9.4s
+	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
+	WORD $0x4EA2877B // add v27.4s, v27.4s, v2.4s
+	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
+	MOVD 40(R0), R4
+	ADD $512, R4
+	VMOV V7.S[0], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V2.S[0]
+	VMOV V7.S[1], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V2.S[1]
+	VMOV V7.S[2], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V2.S[2]
+	VMOV V7.S[3], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V2.S[3]
+	VUSHR $19, V27.S4, V7.S4
+	WORD $0x4E391F7B // and v27.16b, v27.16b, v25.16b
+	VUSHR $17, V19.S4, V9.S4
+	WORD $0x4EA78631 // add v17.4s, v17.4s, v7.4s
+	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
+	WORD $0x4E3D1D29 // and v9.16b, v9.16b, v29.16b
+	WORD $0x4E21DA31 // scvtf v17.4s, v17.4s
+	WORD $0x4E231E67 // and v7.16b, v19.16b, v3.16b
+	FMOVQ 1472(R0), F22
+	WORD $0x6E36DF18 // fmul v24.4s, v24.4s, v22.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V3.S[0], R5
+	VMOV V9.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[0]
+	VMOV V9.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[1]
+	VMOV V9.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[2]
+	VMOV V9.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[3]
+	FMOVQ 1440(R0), F0
+	WORD $0x6E20DD6B // fmul v11.4s, v11.4s, v0.4s
+	FMOVQ F13, 2416(R0)
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V9.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V13.S[0]
-	VMOV V3.S[1], R5
+	VMOV V9.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V13.S[1]
-	VMOV V3.S[2], R5
+	VMOV V9.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V13.S[2]
-	VMOV V3.S[3], R5
+	VMOV V9.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V13.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V3.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[0]
-	VMOV V3.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[1]
-	VMOV V3.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[2]
-	VMOV V3.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[3]
-	VUSHR $17, V12.S4, V3.S4
-	WORD $0x4E3B1D8C // and v12.16b, v12.16b, v27.16b
-	WORD $0x4E311FBD // and v29.16b, v29.16b, v17.16b
-	WORD $0x4E221C63 // and v3.16b, v3.16b, v2.16b
-	FMOVQ 1184(R0), F23
-	WORD $0x4E29CC97 // fmla v23.4s, v4.4s, v9.4s
-	WORD $0x4EA78673 // add v19.4s, v19.4s, v7.4s
+	WORD $0x6E371E73 // eor v19.16b, v19.16b, v23.16b
+	WORD $0x4E2A1F5A // and v26.16b, v26.16b, v10.16b
+	VUSHR $17, V19.S4, V9.S4
+	WORD $0x6E36DF7B // fmul v27.4s, v27.4s, v22.4s
+	WORD $0x4E231E73 // and v19.16b, v19.16b, v3.16b
+	WORD $0x6E20DE31 // fmul v17.4s, v17.4s, v0.4s
+	WORD $0x4E3D1D29 // and v9.16b, v9.16b, v29.16b
+	WORD $0x4E38D57D // fadd v29.4s, v11.4s, v24.4s
+	WORD $0x4EABD7AB // fsub v11.4s, v29.4s, v11.4s
+	WORD $0x4EB8D56B // fsub v11.4s, v11.4s, v24.4s
+	WORD $0x6EA5E56B // fcmgt v11.4s, v11.4s, v5.4s
+	WORD $0x4EBD856B // add v11.4s, v11.4s, v29.4s
+	WORD $0x4E3BD638 // fadd v24.4s, v17.4s, v27.4s
+	VORR V18.B16, V11.B16, V11.B16
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V3.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V4.S[0]
-	VMOV V3.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V4.S[1]
-	VMOV V3.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V4.S[2]
-	VMOV V3.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V4.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V3.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[0]
-	VMOV V3.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[1]
-	VMOV V3.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[2]
-	VMOV V3.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[3]
-	FMOVQ 1232(R0), F3
-	WORD $0x4E3CCF43 // fmla v3.4s, v26.4s, v28.4s
-	WORD $0x6E2BDE73 // fmul v19.4s, v19.4s, v11.4s
-	FMOVQ 1200(R0), F26
-	WORD $0x4E29CEFA // fmla v26.4s, v23.4s, v9.4s
-	FMOVQ 1248(R0), F23
-	WORD $0x4E3CCC77 // fmla v23.4s, v3.4s, v28.4s
-	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
-	FMOVQ 1216(R0), F3
-	WORD $0x4E29CF43 // fmla v3.4s, v26.4s, v9.4s
-	WORD $0x6E37DF97 // fmul v23.4s, v28.4s, v23.4s
-	FMOVQ 1232(R0), F26
-	WORD $0x4E29CC7A // fmla v26.4s, v3.4s, v9.4s
-	WORD $0x4E3CCEFC // fmla v28.4s, v23.4s, v28.4s
-	FMOVQ 1248(R0), F3
-	WORD $0x4E29CF43 // fmla v3.4s, v26.4s, v9.4s
-	FMOVQ 1264(R0), F23
-	WORD $0x4E37CF1C // fmla v28.4s, v24.4s, v23.4s
-	WORD $0x6E23DD23 // fmul v3.4s, v9.4s, v3.4s
-	FMOVQ 1280(R0), F24
-	WORD $0x6E38DF9C // fmul v28.4s, v28.4s, v24.4s
-	WORD $0x4E29CC69 // fmla v9.4s, v3.4s, v9.4s
-	FMOVQ 1376(R0), F3
-	WORD $0x4E231EDA // and v26.16b, v22.16b, v3.16b
-	VUSHR $16, V22.S4, V22.S4
-	WORD $0x6EA1FB9C // fsqrt v28.4s, v28.4s
-	VUSHR $16, V21.S4, V11.S4
-	WORD $0x4E231EB5 // and v21.16b, v21.16b, v3.16b
-	FMOVQ F16, 2416(R0)
-	FMOVQ 1424(R0), F16
-	FMOVQ F25, 2432(R0)
-	WORD $0x4E301DB9 // and v25.16b, v13.16b, v16.16b
-	WORD $0x4EBE9D6B // mul v11.4s, v11.4s, v30.4s
-	WORD $0x4EBA9EB5 // mul v21.4s, v21.4s, v26.4s
-	VSHL $11, V25.S4, V25.S4
-	VUSHR $8, V13.S4, V13.S4
-	VUSHR $16, V7.S4, V26.S4
-	WORD $0x4E231CE7 // and v7.16b, v7.16b, v3.16b
-	WORD $0x4E301C9E // and v30.16b, v4.16b, v16.16b
-	WORD $0x4EAC9F5A // mul v26.4s, v26.4s, v12.4s
-	WORD $0x4EB69CE7 // mul v7.4s, v7.4s, v22.4s
-	VSHL $11, V30.S4, V30.S4
-	VUSHR $8, V4.S4, V4.S4
-	WORD $0x4E37CD09 // fmla v9.4s, v8.4s, v23.4s
-	VSHL $8, V19.S4, V8.S4
-	VSHL $7, V19.S4, V12.S4
-	WORD $0x4EAA8676 // add v22.4s, v19.4s, v10.4s
-	WORD $0x4F210508 // sshr v8.4s, v8.4s, #31
-	WORD $0x4E311D8C // and v12.16b, v12.16b, v17.16b
-	VSHL $7, V22.S4, V22.S4
-	WORD $0x6E281E73 // eor v19.16b, v19.16b, v8.16b
-	WORD $0x6EB5856B // sub v11.4s, v11.4s, v21.4s
-	WORD $0x4E321E68 // and v8.16b, v19.16b, v18.16b
-	WORD $0x4EAB8739 // add v25.4s, v25.4s, v11.4s
-	WORD $0x6E38DD29 // fmul v9.4s, v9.4s, v24.4s
-	MOVD 40(R0), R4
-	ADD $512, R4
-	VMOV V8.S[0], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V11.S[0]
-	VMOV V8.S[1], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V11.S[1]
-	VMOV V8.S[2], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V11.S[2]
-	VMOV V8.S[3], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V11.S[3]
-	VUSHR $19, V25.S4, V8.S4
-	FMOVQ 1456(R0), F21
-	WORD $0x4E351F39 // and v25.16b, v25.16b, v21.16b
-	WORD $0x6EA7875A // sub v26.4s, v26.4s, v7.4s
-	WORD $0x4EA885AD // add v13.4s, v13.4s, v8.4s
-	WORD $0x4E21DB39 // scvtf v25.4s, v25.4s
-	WORD $0x4EBA87DE // add v30.4s, v30.4s, v26.4s
-	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
-	VUSHR $17, V19.S4, V7.S4
-	VUSHR $19, V30.S4, V8.S4
-	WORD $0x4E351FDE // and v30.16b, v30.16b, v21.16b
-	WORD $0x6EA1F929 // fsqrt v9.4s, v9.4s
-	WORD $0x4EA88484 // add v4.4s, v4.4s, v8.4s
-	WORD $0x4E21DBDE // scvtf v30.4s, v30.4s
-	WORD $0x4E221CE7 // and v7.16b, v7.16b, v2.16b
-	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
-	WORD $0x4E3B1E68 // and v8.16b, v19.16b, v27.16b
-	FMOVQ 1472(R0), F26
-	WORD $0x6E3ADF39 // fmul v25.4s, v25.4s, v26.4s
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V7.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[0]
-	VMOV V7.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[1]
-	VMOV V7.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[2]
-	VMOV V7.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[3]
-	FMOVQ 1440(R0), F23
-	WORD $0x6E37DDAD // fmul v13.4s, v13.4s, v23.4s
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V7.S[0], R5
+	VMOV V9.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V18.S[0]
-	VMOV V7.S[1], R5
+	VMOV V9.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V18.S[1]
-	VMOV V7.S[2], R5
+	VMOV V9.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V18.S[2]
-	VMOV V7.S[3], R5
+	VMOV V9.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V18.S[3]
-	WORD $0x6E211E73 // eor v19.16b, v19.16b, v1.16b
-	WORD $0x4E311ED6 // and v22.16b, v22.16b, v17.16b
-	VUSHR $17, V19.S4, V7.S4
-	WORD $0x6E3ADFDE // fmul v30.4s, v30.4s, v26.4s
-	WORD $0x4E3B1E73 // and v19.16b, v19.16b, v27.16b
-	WORD $0x6E37DC84 // fmul v4.4s, v4.4s, v23.4s
-	WORD $0x4E221CE7 // and v7.16b, v7.16b, v2.16b
-	WORD $0x4E39D5A2 // fadd v2.4s, v13.4s, v25.4s
-	WORD $0x4EADD44D // fsub v13.4s, v2.4s, v13.4s
-	WORD $0x4EB9D5AD // fsub v13.4s, v13.4s, v25.4s
-	WORD $0x6EA5E5AD // fcmgt v13.4s, v13.4s, v5.4s
-	WORD $0x4EA285AD // add v13.4s, v13.4s, v2.4s
-	WORD $0x4E3ED482 // fadd v2.4s, v4.4s, v30.4s
-	VORR V0.B16, V13.B16, V13.B16
-	WORD $0x4E231D60 // and v0.16b, v11.16b, v3.16b
-	VUSHR $16, V11.S4, V11.S4
-	WORD $0x6E2DDF8D // fmul v13.4s, v28.4s, v13.4s
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V7.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[0]
-	VMOV V7.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[1]
-	VMOV V7.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[2]
-	VMOV V7.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V7.S[0], R5
+	VMOV V9.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[0]
-	VMOV V7.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[1]
-	VMOV V7.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[2]
-	VMOV V7.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[3]
-	WORD $0x4EA4D444 // fsub v4.4s, v2.4s, v4.4s
-	WORD $0x4EBED484 // fsub v4.4s, v4.4s, v30.4s
-	WORD $0x6EA5E484 // fcmgt v4.4s, v4.4s, v5.4s
-	WORD $0x4EA28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4E2DE5A2 // fcmeq v2.4s, v13.4s, v13.4s
-	VORR V29.B16, V4.B16, V4.B16
-	FMOVQ 1600(R0), F7
-	VBSL V7.B16, V13.B16, V2.B16
-	VUSHR $16, V18.S4, V13.S4
-	WORD $0x6E24DF9C // fmul v28.4s, v28.4s, v4.4s
-	WORD $0x4E231E52 // and v18.16b, v18.16b, v3.16b
-	WORD $0x4EA89DAD // mul v13.4s, v13.4s, v8.4s
-	WORD $0x4E301F04 // and v4.16b, v24.16b, v16.16b
-	WORD $0x4EA09E52 // mul v18.4s, v18.4s, v0.4s
-	VUSHR $8, V24.S4, V24.S4
-	VSHL $11, V4.S4, V4.S4
-	VUSHR $2, V15.S4, V0.S4
-	VSHL $4, V6.S4, V8.S4
-	WORD $0x6E201DEF // eor v15.16b, v15.16b, v0.16b
-	WORD $0x6E281CC8 // eor v8.16b, v6.16b, v8.16b
-	WORD $0x4E3CE780 // fcmeq v0.4s, v28.4s, v28.4s
-	WORD $0x6E2F1D08 // eor v8.16b, v8.16b, v15.16b
-	VBSL V7.B16, V28.B16, V0.B16
-	VSHL $1, V15.S4, V15.S4
-	FMOVQ 1904(R0), F28
-	WORD $0x4EBC85DD // add v29.4s, v14.4s, v28.4s
-	VUSHR $2, V20.S4, V30.S4
-	WORD $0x6E2F1D08 // eor v8.16b, v8.16b, v15.16b
-	FMOVQ 1920(R0), F15
-	WORD $0x4EAF85DC // add v28.4s, v14.4s, v15.4s
-	WORD $0x6E3E1E94 // eor v20.16b, v20.16b, v30.16b
-	WORD $0x6EB285AD // sub v13.4s, v13.4s, v18.4s
-	WORD $0x4EBD851D // add v29.4s, v8.4s, v29.4s
-	VSHL $4, V8.S4, V18.S4
-	WORD $0x4EAD8484 // add v4.4s, v4.4s, v13.4s
-	VSHL $1, V20.S4, V13.S4
-	WORD $0x6E321D12 // eor v18.16b, v8.16b, v18.16b
-	VUSHR $19, V4.S4, V30.S4
-	WORD $0x4E351C84 // and v4.16b, v4.16b, v21.16b
-	WORD $0x6E341E52 // eor v18.16b, v18.16b, v20.16b
-	WORD $0x4EBE8718 // add v24.4s, v24.4s, v30.4s
-	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
-	WORD $0x4E301F34 // and v20.16b, v25.16b, v16.16b
-	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
-	VUSHR $16, V27.S4, V30.S4
-	WORD $0x4E231F7B // and v27.16b, v27.16b, v3.16b
-	VSHL $11, V20.S4, V20.S4
-	WORD $0x4EB39FDE // mul v30.4s, v30.4s, v19.4s
-	WORD $0x4EAB9F7B // mul v27.4s, v27.4s, v11.4s
-	VUSHR $8, V25.S4, V25.S4
-	WORD $0x6E2D1E52 // eor v18.16b, v18.16b, v13.16b
-	WORD $0x6E21DBBD // ucvtf v29.4s, v29.4s
-	WORD $0x6E3ADC84 // fmul v4.4s, v4.4s, v26.4s
-	WORD $0x4EBC865C // add v28.4s, v18.4s, v28.4s
-	WORD $0x6E37DF18 // fmul v24.4s, v24.4s, v23.4s
-	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
-	FMOVQ 944(R0), F11
-	FMOVQ 1824(R0), F13
-	WORD $0x4E2BCFAD // fmla v13.4s, v29.4s, v11.4s
-	WORD $0x6EBB87DE // sub v30.4s, v30.4s, v27.4s
-	WORD $0x4E24D713 // fadd v19.4s, v24.4s, v4.4s
-	WORD $0x4EBE8694 // add v20.4s, v20.4s, v30.4s
-	FMOVQ 1296(R0), F27
-	FMOVQ 1312(R0), F29
-	WORD $0x4E3BCF9D // fmla v29.4s, v28.4s, v27.4s
-	VUSHR $19, V20.S4, V28.S4
-	WORD $0x4E351E94 // and v20.16b, v20.16b, v21.16b
-	WORD $0x4EBC8739 // add v25.4s, v25.4s, v28.4s
-	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
-	FMOVQ 1072(R0), F28
-	WORD $0x4EBC85BE // add v30.4s, v13.4s, v28.4s
-	WORD $0x4E21DB39 // scvtf v25.4s, v25.4s
-	WORD $0x4EB8D678 // fsub v24.4s, v19.4s, v24.4s
-	FMOVQ 1088(R0), F15
-	WORD $0x4E2F1FDE // and v30.16b, v30.16b, v15.16b
-	FMOVQ F0, 2480(R0)
-	FMOVQ 1328(R0), F0
-	FMOVQ F2, 2672(R0)
-	WORD $0x6E20DFA2 // fmul v2.4s, v29.4s, v0.4s
-	WORD $0x6EBE85AD // sub v13.4s, v13.4s, v30.4s
-	WORD $0x4F2907DE // sshr v30.4s, v30.4s, #23
-	FMOVQ 1104(R0), F21
-	WORD $0x4EB5D5AD // fsub v13.4s, v13.4s, v21.4s
-	WORD $0x4E21DBDE // scvtf v30.4s, v30.4s
-	WORD $0x6E3ADE94 // fmul v20.4s, v20.4s, v26.4s
-	WORD $0x6E37DF39 // fmul v25.4s, v25.4s, v23.4s
-	WORD $0x4EA4D718 // fsub v24.4s, v24.4s, v4.4s
-	VMOV V2.B16, V4.B16
-	WORD $0x4EA0CFA4 // fmls v4.4s, v29.4s, v0.4s
-	FMOVQ 1120(R0), F29
-	FMOVQ 1136(R0), F26
-	WORD $0x4E2DCFBA // fmla v26.4s, v29.4s, v13.4s
-	WORD $0x4E34D737 // fadd v23.4s, v25.4s, v20.4s
-	WORD $0x6EA5E718 // fcmgt v24.4s, v24.4s, v5.4s
-	WORD $0x4EB38718 // add v24.4s, v24.4s, v19.4s
-	WORD $0x6EA5E484 // fcmgt v4.4s, v4.4s, v5.4s
-	FMOVQ 2432(R0), F19
-	FMOVQ F8, 2592(R0)
-	VUSHR $2, V19.S4, V8.S4
-	VORR V12.B16, V24.B16, V24.B16
-	FMOVQ 1152(R0), F12
-	WORD $0x4E2DCF4C // fmla v12.4s, v26.4s, v13.4s
-	WORD $0x4EA28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x6E38DD38 // fmul v24.4s, v9.4s, v24.4s
-	WORD $0x6E281E73 // eor v19.16b, v19.16b, v8.16b
-	WORD $0x4EB9D6F9 // fsub v25.4s, v23.4s, v25.4s
-	FMOVQ 1344(R0), F2
-	WORD $0x6E22DC84 // fmul v4.4s, v4.4s, v2.4s
-	VSHL $4, V18.S4, V8.S4
-	VSHL $1, V19.S4, V26.S4
-	FMOVQ 896(R0), F16
-	WORD $0x4EB085C3 // add v3.4s, v14.4s, v16.4s
-	WORD $0x6E281E48 // eor v8.16b, v18.16b, v8.16b
-	FMOVQ 2416(R0), F16
-	FMOVQ F18, 2432(R0)
-	VUSHR $2, V16.S4, V18.S4
-	FMOVQ F6, 2688(R0)
-	FMOVQ 880(R0), F6
-	WORD $0x4EA685C2 // add v2.4s, v14.4s, v6.4s
-	FMOVQ 1168(R0), F6
-	WORD $0x4E2DCD86 // fmla v6.4s, v12.4s, v13.4s
-	WORD $0x6E331D08 // eor v8.16b, v8.16b, v19.16b
-	WORD $0x4E38E70C // fcmeq v12.4s, v24.4s, v24.4s
-	WORD $0x6E321E10 // eor v16.16b, v16.16b, v18.16b
-	WORD $0x4EB4D739 // fsub v25.4s, v25.4s, v20.4s
-	VBSL V7.B16, V24.B16, V12.B16
-	WORD $0x4EA1B884 // fcvtzs v4.4s, v4.4s
-	WORD $0x6E3A1D08 // eor v8.16b, v8.16b, v26.16b
-	VSHL $1, V16.S4, V18.S4
-	WORD $0x4EA38503 // add v3.4s, v8.4s, v3.4s
-	VSHL $4, V8.S4, V19.S4
-	FMOVQ 1184(R0), F20
-	WORD $0x4E2DCCD4 // fmla v20.4s, v6.4s, v13.4s
-	WORD $0x6E21D863 // ucvtf v3.4s, v3.4s
-	WORD $0x6E331D13 // eor v19.16b, v8.16b, v19.16b
-	WORD $0x6EA5E739 // fcmgt v25.4s, v25.4s, v5.4s
-	WORD $0x6E301E73 // eor v19.16b, v19.16b, v16.16b
-	VSHL $8, V4.S4, V6.S4
-	WORD $0x4EB78739 // add v25.4s, v25.4s, v23.4s
-	VSHL $7, V4.S4, V16.S4
-	WORD $0x4F2104C6 // sshr v6.4s, v6.4s, #31
-	VORR V22.B16, V25.B16, V25.B16
-	WORD $0x4E311E10 // and v16.16b, v16.16b, v17.16b
-	FMOVQ 1200(R0), F22
-	WORD $0x4E2DCE96 // fmla v22.4s, v20.4s, v13.4s
-	WORD $0x6E39DD29 // fmul v9.4s, v9.4s, v25.4s
-	WORD $0x6E261C86 // eor v6.16b, v4.16b, v6.16b
-	WORD $0x4EAA8484 // add v4.4s, v4.4s, v10.4s
-	WORD $0x6E321E73 // eor v19.16b, v19.16b, v18.16b
-	FMOVQ 1360(R0), F18
-	WORD $0x4E321CD4 // and v20.16b, v6.16b, v18.16b
-	VUSHR $17, V6.S4, V23.S4
-	FMOVQ 1408(R0), F24
-	WORD $0x4E381CD9 // and v25.16b, v6.16b, v24.16b
-	MOVD 40(R0), R4
-	ADD $512, R4
-	VMOV V20.S[0], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V26.S[0]
-	VMOV V20.S[1], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V26.S[1]
-	VMOV V20.S[2], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V26.S[2]
-	VMOV V20.S[3], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V26.S[3]
-	FMOVQ 1392(R0), F20
-	WORD $0x4E341EF7 // and v23.16b, v23.16b, v20.16b
-	WORD $0x6E211CC6 // eor v6.16b, v6.16b, v1.16b
-	VSHL $7, V4.S4, V4.S4
-	FMOVQ F12, 2416(R0)
-	FMOVQ 1216(R0), F12
-	WORD $0x4E2DCECC // fmla v12.4s, v22.4s, v13.4s
-	WORD $0x4E29E536 // fcmeq v22.4s, v9.4s, v9.4s
-	WORD $0x4E311C84 // and v4.16b, v4.16b, v17.16b
-	WORD $0x4EA28662 // add v2.4s, v19.4s, v2.4s
-	VBSL V7.B16, V9.B16, V22.B16
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V23.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[0]
-	VMOV V23.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[1]
-	VMOV V23.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[2]
-	VMOV V23.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[3]
-	FMOVQ F22, 2656(R0)
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V23.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V22.S[0]
-	VMOV V23.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V22.S[1]
-	VMOV V23.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V22.S[2]
-	VMOV V23.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V22.S[3]
-	VUSHR $17, V6.S4, V23.S4
-	WORD $0x4E381CC6 // and v6.16b, v6.16b, v24.16b
-	FMOVQ 1824(R0), F7
-	WORD $0x4E2BCC67 // fmla v7.4s, v3.4s, v11.4s
-	WORD $0x4E341EF7 // and v23.16b, v23.16b, v20.16b
-	WORD $0x6E21D842 // ucvtf v2.4s, v2.4s
-	FMOVQ 1232(R0), F3
-	WORD $0x4E2DCD83 // fmla v3.4s, v12.4s, v13.4s
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V23.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[0]
-	VMOV V23.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[1]
-	VMOV V23.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[2]
-	VMOV V23.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V23.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V11.S[0]
-	VMOV V23.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V11.S[1]
-	VMOV V23.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V11.S[2]
-	VMOV V23.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V11.S[3]
-	WORD $0x4EBC84F7 // add v23.4s, v7.4s, v28.4s
-	FMOVQ 1312(R0), F28
-	WORD $0x4E3BCC5C // fmla v28.4s, v2.4s, v27.4s
-	FMOVQ 1248(R0), F2
-	WORD $0x4E2DCC62 // fmla v2.4s, v3.4s, v13.4s
-	WORD $0x4E2F1EF7 // and v23.16b, v23.16b, v15.16b
-	WORD $0x6EB784E7 // sub v7.4s, v7.4s, v23.4s
-	WORD $0x4F2906F7 // sshr v23.4s, v23.4s, #23
-	WORD $0x4EB5D4E7 // fsub v7.4s, v7.4s, v21.4s
-	WORD $0x4E21DAF7 // scvtf v23.4s, v23.4s
-	WORD $0x6E20DF83 // fmul v3.4s, v28.4s, v0.4s
-	WORD $0x6E22DDA2 // fmul v2.4s, v13.4s, v2.4s
-	VMOV V3.B16, V21.B16
-	WORD $0x4EA0CF95 // fmls v21.4s, v28.4s, v0.4s
-	WORD $0x4E2DCC4D // fmla v13.4s, v2.4s, v13.4s
-	WORD $0x6EA5E6B5 // fcmgt v21.4s, v21.4s, v5.4s
-	FMOVQ 1264(R0), F2
-	WORD $0x4E22CFCD // fmla v13.4s, v30.4s, v2.4s
-	WORD $0x4EA386B5 // add v21.4s, v21.4s, v3.4s
-	FMOVQ 1136(R0), F3
-	WORD $0x4E27CFA3 // fmla v3.4s, v29.4s, v7.4s
-	FMOVQ 1344(R0), F28
-	WORD $0x6E3CDEB5 // fmul v21.4s, v21.4s, v28.4s
-	FMOVQ 1280(R0), F30
-	WORD $0x6E3EDDAD // fmul v13.4s, v13.4s, v30.4s
-	FMOVQ 1152(R0), F28
-	WORD $0x4E27CC7C // fmla v28.4s, v3.4s, v7.4s
-	WORD $0x4EA1BAB5 // fcvtzs v21.4s, v21.4s
-	WORD $0x6EA1F9AD // fsqrt v13.4s, v13.4s
-	FMOVQ 1376(R0), F3
-	WORD $0x4E231F5D // and v29.16b, v26.16b, v3.16b
-	VUSHR $16, V22.S4, V0.S4
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	FMOVQ 1424(R0), F15
-	WORD $0x4E2F1D3B // and v27.16b, v9.16b, v15.16b
-	WORD $0x4EB99C00 // mul v0.4s, v0.4s, v25.4s
-	WORD $0x4EBD9ED6 // mul v22.4s, v22.4s, v29.4s
-	VSHL $11, V27.S4, V27.S4
-	VUSHR $8, V9.S4, V9.S4
-	VUSHR $16, V26.S4, V26.S4
-	VUSHR $16, V11.S4, V25.S4
-	WORD $0x4E231D6B // and v11.16b, v11.16b, v3.16b
-	FMOVQ 1168(R0), F29
-	WORD $0x4E27CF9D // fmla v29.4s, v28.4s, v7.4s
-	WORD $0x4EA69F39 // mul v25.4s, v25.4s, v6.4s
-	WORD $0x4EBA9D6B // mul v11.4s, v11.4s, v26.4s
-	WORD $0x4E2F1D86 // and v6.16b, v12.16b, v15.16b
-	VUSHR $8, V12.S4, V12.S4
-	VSHL $8, V21.S4, V26.S4
-	VSHL $11, V6.S4, V6.S4
-	WORD $0x4F21075A // sshr v26.4s, v26.4s, #31
-	WORD $0x6E3A1EBA // eor v26.16b, v21.16b, v26.16b
-	WORD $0x6EB68400 // sub v0.4s, v0.4s, v22.4s
-	FMOVQ 1184(R0), F22
-	WORD $0x4E27CFB6 // fmla v22.4s, v29.4s, v7.4s
-	WORD $0x4E321F5C // and v28.16b, v26.16b, v18.16b
-	WORD $0x4EA0877B // add v27.4s, v27.4s, v0.4s
-	VSHL $7, V21.S4, V0.S4
-	MOVD 40(R0), R4
-	ADD $512, R4
-	VMOV V28.S[0], R5
-	ADD R5<<0, R4, R5
 	VLD1 (R5), V29.S[0]
-	VMOV V28.S[1], R5
-	ADD R5<<0, R4, R5
+	VMOV V9.S[1], R5
+	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[1]
-	VMOV V28.S[2], R5
-	ADD R5<<0, R4, R5
+	VMOV V9.S[2], R5
+	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[2]
-	VMOV V28.S[3], R5
-	ADD R5<<0, R4, R5
+	VMOV V9.S[3], R5
+	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[3]
-	VUSHR $19, V27.S4, V28.S4
-	WORD $0x4E311C00 // and v0.16b, v0.16b, v17.16b
-	WORD $0x6EAB8739 // sub v25.4s, v25.4s, v11.4s
-	WORD $0x4EBC8529 // add v9.4s, v9.4s, v28.4s
-	FMOVQ 1456(R0), F11
-	WORD $0x4E2B1F7B // and v27.16b, v27.16b, v11.16b
-	WORD $0x4EB984C6 // add v6.4s, v6.4s, v25.4s
-	WORD $0x4E21D929 // scvtf v9.4s, v9.4s
-	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
-	VUSHR $19, V6.S4, V25.S4
-	WORD $0x4E2B1CC6 // and v6.16b, v6.16b, v11.16b
-	FMOVQ 1200(R0), F28
-	WORD $0x4E27CEDC // fmla v28.4s, v22.4s, v7.4s
-	WORD $0x4EB9858C // add v12.4s, v12.4s, v25.4s
-	WORD $0x4E21D8C6 // scvtf v6.4s, v6.4s
-	VUSHR $17, V26.S4, V22.S4
+	WORD $0x6E2BDCCB // fmul v11.4s, v6.4s, v11.4s
+	VUSHR $2, V15.S4, V9.S4
+	WORD $0x6E291DEF // eor v15.16b, v15.16b, v9.16b
+	WORD $0x4EB1D711 // fsub v17.4s, v24.4s, v17.4s
+	WORD $0x4EBBD631 // fsub v17.4s, v17.4s, v27.4s
+	WORD $0x6EA5E631 // fcmgt v17.4s, v17.4s, v5.4s
+	WORD $0x4EB88631 // add v17.4s, v17.4s, v24.4s
+	WORD $0x4E2BE569 // fcmeq v9.4s, v11.4s, v11.4s
+	VORR V1.B16, V17.B16, V17.B16
+	FMOVQ 1600(R0), F1
+	VBSL V1.B16, V11.B16, V9.B16
+	WORD $0x4E351C4B // and v11.16b, v2.16b, v21.16b
+	WORD $0x6E31DCC6 // fmul v6.4s, v6.4s, v17.4s
+	VUSHR $16, V13.S4, V17.S4
+	WORD $0x4E351DAD // and v13.16b, v13.16b, v21.16b
+	VUSHR $16, V2.S4, V2.S4
+	WORD $0x4EA79E31 // mul v17.4s, v17.4s, v7.4s
+	WORD $0x4EAB9DAD // mul v13.4s, v13.4s, v11.4s
+	WORD $0x4E341D87 // and v7.16b, v12.16b, v20.16b
+	VUSHR $8, V12.S4, V12.S4
+	VSHL $1, V15.S4, V11.S4
+	VSHL $11, V7.S4, V7.S4
+	WORD $0x6E2B1DEF // eor v15.16b, v15.16b, v11.16b
+	WORD $0x4E26E4CB // fcmeq v11.4s, v6.4s, v6.4s
+	VSHL $4, V30.S4, V24.S4
+	WORD $0x6E3E1DEF // eor v15.16b, v15.16b, v30.16b
+	VBSL V1.B16, V6.B16, V11.B16
+	FMOVQ 1904(R0), F6
+	WORD $0x4EA685DB // add v27.4s, v14.4s, v6.4s
+	WORD $0x6E381DEF // eor v15.16b, v15.16b, v24.16b
+	VUSHR $2, V4.S4, V24.S4
+	FMOVQ 1920(R0), F6
+	FMOVQ F9, 2464(R0)
+	WORD $0x4EA685C9 // add v9.4s, v14.4s, v6.4s
+	WORD $0x4EBB85FB // add v27.4s, v15.4s, v27.4s
+	WORD $0x6E381C84 // eor v4.16b, v4.16b, v24.16b
+	VSHL $4, V15.S4, V24.S4
+	WORD $0x6EAD8631 // sub v17.4s, v17.4s, v13.4s
+	VSHL $1, V4.S4, V13.S4
+	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
+	WORD $0x4EB184E7 // add v7.4s, v7.4s, v17.4s
+	WORD $0x6E2D1C84 // eor v4.16b, v4.16b, v13.16b
+	VUSHR $19, V7.S4, V13.S4
+	WORD $0x4E391CE7 // and v7.16b, v7.16b, v25.16b
+	VUSHR $16, V29.S4, V17.S4
+	WORD $0x4EAD858C // add v12.4s, v12.4s, v13.4s
+	WORD $0x4E21D8E7 // scvtf v7.4s, v7.4s
+	WORD $0x4EB39E31 // mul v17.4s, v17.4s, v19.4s
 	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
-	WORD $0x4EAA86B5 // add v21.4s, v21.4s, v10.4s
-	WORD $0x4E341ED6 // and v22.16b, v22.16b, v20.16b
-	FMOVQ 1440(R0), F25
-	WORD $0x6E39DD29 // fmul v9.4s, v9.4s, v25.4s
-	FMOVQ 1472(R0), F18
-	WORD $0x6E32DF7B // fmul v27.4s, v27.4s, v18.4s
+	WORD $0x4E351FBD // and v29.16b, v29.16b, v21.16b
+	WORD $0x4E341E4D // and v13.16b, v18.16b, v20.16b
+	VUSHR $8, V18.S4, V18.S4
+	WORD $0x4EA29FBD // mul v29.4s, v29.4s, v2.4s
+	VSHL $11, V13.S4, V13.S4
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	FMOVQ 944(R0), F2
+	FMOVQ 1824(R0), F19
+	WORD $0x4E22CF73 // fmla v19.4s, v27.4s, v2.4s
+	WORD $0x6E381C84 // eor v4.16b, v4.16b, v24.16b
+	WORD $0x6E36DCE7 // fmul v7.4s, v7.4s, v22.4s
+	WORD $0x6E20DD8C // fmul v12.4s, v12.4s, v0.4s
+	WORD $0x4EA98489 // add v9.4s, v4.4s, v9.4s
+	WORD $0x6E21D929 // ucvtf v9.4s, v9.4s
+	FMOVQ 1072(R0), F24
+	WORD $0x4EB8867B // add v27.4s, v19.4s, v24.4s
+	WORD $0x6EBD8631 // sub v17.4s, v17.4s, v29.4s
+	FMOVQ 1088(R0), F29
+	WORD $0x4E3D1F7B // and v27.16b, v27.16b, v29.16b
+	WORD $0x4E27D586 // fadd v6.4s, v12.4s, v7.4s
+	WORD $0x4EB185AD // add v13.4s, v13.4s, v17.4s
+	WORD $0x6EBB8673 // sub v19.4s, v19.4s, v27.4s
+	WORD $0x4F29077B // sshr v27.4s, v27.4s, #23
+	VUSHR $19, V13.S4, V17.S4
+	WORD $0x4E391DAD // and v13.16b, v13.16b, v25.16b
+	FMOVQ F11, 2480(R0)
+	FMOVQ 1104(R0), F11
+	WORD $0x4EABD673 // fsub v19.4s, v19.4s, v11.4s
+	WORD $0x4EB18652 // add v18.4s, v18.4s, v17.4s
+	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
+	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
+	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
+	FMOVQ 1296(R0), F17
+	FMOVQ 1312(R0), F25
+	WORD $0x4E31CD39 // fmla v25.4s, v9.4s, v17.4s
+	WORD $0x4EACD4CC // fsub v12.4s, v6.4s, v12.4s
+	FMOVQ 1120(R0), F9
+	FMOVQ F15, 2576(R0)
+	FMOVQ 1136(R0), F15
+	WORD $0x4E33CD2F // fmla v15.4s, v9.4s, v19.4s
+	WORD $0x6E36DDAD // fmul v13.4s, v13.4s, v22.4s
+	WORD $0x6E20DE52 // fmul v18.4s, v18.4s, v0.4s
+	FMOVQ 1328(R0), F0
+	WORD $0x6E20DF36 // fmul v22.4s, v25.4s, v0.4s
+	WORD $0x4EA7D58C // fsub v12.4s, v12.4s, v7.4s
+	FMOVQ 1152(R0), F7
+	WORD $0x4E33CDE7 // fmla v7.4s, v15.4s, v19.4s
+	WORD $0x4E2DD64F // fadd v15.4s, v18.4s, v13.4s
+	VMOV V22.B16, V20.B16
+	WORD $0x4EA0CF34 // fmls v20.4s, v25.4s, v0.4s
+	WORD $0x6EA5E58C // fcmgt v12.4s, v12.4s, v5.4s
+	WORD $0x4EA6858C // add v12.4s, v12.4s, v6.4s
+	VUSHR $2, V16.S4, V6.S4
+	VORR V28.B16, V12.B16, V12.B16
+	FMOVQ 1168(R0), F25
+	WORD $0x4E33CCF9 // fmla v25.4s, v7.4s, v19.4s
+	WORD $0x6E261E10 // eor v16.16b, v16.16b, v6.16b
+	WORD $0x6E2CDD0C // fmul v12.4s, v8.4s, v12.4s
+	WORD $0x4EB2D5F2 // fsub v18.4s, v15.4s, v18.4s
+	WORD $0x6EA5E694 // fcmgt v20.4s, v20.4s, v5.4s
+	VSHL $1, V16.S4, V6.S4
+	VSHL $4, V4.S4, V7.S4
+	WORD $0x4EB68694 // add v20.4s, v20.4s, v22.4s
+	WORD $0x6E261E10 // eor v16.16b, v16.16b, v6.16b
+	FMOVQ 896(R0), F6
+	WORD $0x4EA685D6 // add v22.4s, v14.4s, v6.4s
+	FMOVQ 1344(R0), F28
+	WORD $0x6E3CDE94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6E241E10 // eor v16.16b, v16.16b, v4.16b
+	FMOVQ 1184(R0), F6
+	WORD $0x4E33CF26 // fmla v6.4s, v25.4s, v19.4s
+	FMOVQ 2416(R0), F25
+	FMOVQ F4, 2608(R0)
+	VUSHR $2, V25.S4, V4.S4
+	FMOVQ F30, 2592(R0)
+	WORD $0x4E2CE59E // fcmeq v30.4s, v12.4s, v12.4s
+	WORD $0x4EADD652 // fsub v18.4s, v18.4s, v13.4s
+	WORD $0x6E271E10 // eor v16.16b, v16.16b, v7.16b
+	VBSL V1.B16, V12.B16, V30.B16
+	WORD $0x6E241F39 // eor v25.16b, v25.16b, v4.16b
+	WORD $0x4EB68616 // add v22.4s, v16.4s, v22.4s
+	VSHL $4, V16.S4, V4.S4
+	VSHL $1, V25.S4, V7.S4
+	WORD $0x4EA1BA94 // fcvtzs v20.4s, v20.4s
+	FMOVQ 880(R0), F12
+	WORD $0x4EAC85CD // add v13.4s, v14.4s, v12.4s
+	FMOVQ 1200(R0), F12
+	WORD $0x4E33CCCC // fmla v12.4s, v6.4s, v19.4s
+	WORD $0x6E271F39 // eor v25.16b, v25.16b, v7.16b
+	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
+	WORD $0x6EA5E652 // fcmgt v18.4s, v18.4s, v5.4s
+	WORD $0x6E301F39 // eor v25.16b, v25.16b, v16.16b
+	WORD $0x4EAF8652 // add v18.4s, v18.4s, v15.4s
+	WORD $0x6E241F39 // eor v25.16b, v25.16b, v4.16b
+	VORR V26.B16, V18.B16, V18.B16
+	VSHL $8, V20.S4, V4.S4
+	VSHL $7, V20.S4, V6.S4
+	WORD $0x6E32DD08 // fmul v8.4s, v8.4s, v18.4s
+	FMOVQ 1216(R0), F7
+	WORD $0x4E33CD87 // fmla v7.4s, v12.4s, v19.4s
+	WORD $0x4F210484 // sshr v4.4s, v4.4s, #31
+	WORD $0x4E2A1CC6 // and v6.16b, v6.16b, v10.16b
+	FMOVQ 1488(R0), F12
+	WORD $0x4EAC868F // add v15.4s, v20.4s, v12.4s
+	WORD $0x6E241E94 // eor v20.16b, v20.16b, v4.16b
+	WORD $0x4EAD872D // add v13.4s, v25.4s, v13.4s
+	VSHL $7, V15.S4, V15.S4
+	FMOVQ 1360(R0), F4
+	WORD $0x4E241E92 // and v18.16b, v20.16b, v4.16b
+	VUSHR $17, V20.S4, V26.S4
+	FMOVQ F30, 2416(R0)
+	WORD $0x4E231E9E // and v30.16b, v20.16b, v3.16b
+	FMOVQ F16, 2544(R0)
+	MOVD 40(R0), R4
+	ADD $512, R4
+	VMOV V18.S[0], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V16.S[0]
+	VMOV V18.S[1], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V16.S[1]
+	VMOV V18.S[2], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V16.S[2]
+	VMOV V18.S[3], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V16.S[3]
+	WORD $0x4E28E512 // fcmeq v18.4s, v8.4s, v8.4s
+	FMOVQ 1232(R0), F4
+	WORD $0x4E33CCE4 // fmla v4.4s, v7.4s, v19.4s
+	FMOVQ 1392(R0), F7
+	WORD $0x4E271F5A // and v26.16b, v26.16b, v7.16b
+	VBSL V1.B16, V8.B16, V18.B16
+	WORD $0x6E371E94 // eor v20.16b, v20.16b, v23.16b
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V22.S[0], R5
+	VMOV V26.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[0]
-	VMOV V22.S[1], R5
+	VLD1 (R5), V8.S[0]
+	VMOV V26.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[1]
-	VMOV V22.S[2], R5
+	VLD1 (R5), V8.S[1]
+	VMOV V26.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[2]
-	VMOV V22.S[3], R5
+	VLD1 (R5), V8.S[2]
+	VMOV V26.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[3]
+	VLD1 (R5), V8.S[3]
+	FMOVQ F18, 2528(R0)
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V22.S[0], R5
+	VMOV V26.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V18.S[0]
+	VMOV V26.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V18.S[1]
+	VMOV V26.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V18.S[2]
+	VMOV V26.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V18.S[3]
+	VUSHR $17, V20.S4, V26.S4
+	WORD $0x4E231E94 // and v20.16b, v20.16b, v3.16b
+	WORD $0x4E2A1DEF // and v15.16b, v15.16b, v10.16b
+	WORD $0x4E271F5A // and v26.16b, v26.16b, v7.16b
+	FMOVQ 1824(R0), F1
+	WORD $0x4E22CEC1 // fmla v1.4s, v22.4s, v2.4s
+	WORD $0x6E21D9AD // ucvtf v13.4s, v13.4s
+	FMOVQ 1248(R0), F22
+	WORD $0x4E33CC96 // fmla v22.4s, v4.4s, v19.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V26.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[0]
+	VMOV V26.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[1]
+	VMOV V26.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[2]
+	VMOV V26.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V26.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V2.S[0]
+	VMOV V26.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V2.S[1]
+	VMOV V26.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V2.S[2]
+	VMOV V26.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V2.S[3]
+	WORD $0x4EB8843A // add v26.4s, v1.4s, v24.4s
+	FMOVQ 1312(R0), F24
+	WORD $0x4E31CDB8 // fmla v24.4s, v13.4s, v17.4s
+	WORD $0x6E36DE76 // fmul v22.4s, v19.4s, v22.4s
+	WORD $0x4E3D1F5A // and v26.16b, v26.16b, v29.16b
+	WORD $0x6EBA8421 // sub v1.4s, v1.4s, v26.4s
+	WORD $0x4F29075A // sshr v26.4s, v26.4s, #23
+	WORD $0x4EABD421 // fsub v1.4s, v1.4s, v11.4s
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
+	WORD $0x6E20DF0D // fmul v13.4s, v24.4s, v0.4s
+	WORD $0x4E33CED3 // fmla v19.4s, v22.4s, v19.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4EA0CF16 // fmls v22.4s, v24.4s, v0.4s
+	FMOVQ 1264(R0), F24
+	WORD $0x4E38CF73 // fmla v19.4s, v27.4s, v24.4s
+	WORD $0x6EA5E6D6 // fcmgt v22.4s, v22.4s, v5.4s
+	FMOVQ 1280(R0), F27
+	WORD $0x6E3BDE73 // fmul v19.4s, v19.4s, v27.4s
+	WORD $0x4EAD86D6 // add v22.4s, v22.4s, v13.4s
+	FMOVQ 1136(R0), F13
+	WORD $0x4E21CD2D // fmla v13.4s, v9.4s, v1.4s
+	WORD $0x6E3CDED6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6EA1FA73 // fsqrt v19.4s, v19.4s
+	WORD $0x4E351E1C // and v28.16b, v16.16b, v21.16b
+	VUSHR $16, V16.S4, V16.S4
+	FMOVQ 1152(R0), F9
+	WORD $0x4E21CDA9 // fmla v9.4s, v13.4s, v1.4s
+	FMOVQ 1424(R0), F13
+	WORD $0x4E2D1D00 // and v0.16b, v8.16b, v13.16b
+	VUSHR $16, V18.S4, V11.S4
+	WORD $0x4E351E52 // and v18.16b, v18.16b, v21.16b
+	VSHL $11, V0.S4, V0.S4
+	WORD $0x4EBE9D6B // mul v11.4s, v11.4s, v30.4s
+	WORD $0x4EBC9E52 // mul v18.4s, v18.4s, v28.4s
+	VUSHR $8, V8.S4, V8.S4
+	WORD $0x4EA1BAD6 // fcvtzs v22.4s, v22.4s
+	WORD $0x4E2D1C9C // and v28.16b, v4.16b, v13.16b
+	VUSHR $8, V4.S4, V4.S4
+	FMOVQ 1168(R0), F30
+	WORD $0x4E21CD3E // fmla v30.4s, v9.4s, v1.4s
+	VSHL $11, V28.S4, V28.S4
+	WORD $0x6EB2856B // sub v11.4s, v11.4s, v18.4s
+	VUSHR $16, V2.S4, V9.S4
+	WORD $0x4E351C42 // and v2.16b, v2.16b, v21.16b
+	WORD $0x4EAB8400 // add v0.4s, v0.4s, v11.4s
+	WORD $0x4EB49D29 // mul v9.4s, v9.4s, v20.4s
+	WORD $0x4EB09C42 // mul v2.4s, v2.4s, v16.4s
+	VUSHR $19, V0.S4, V11.S4
+	FMOVQ 1456(R0), F16
+	WORD $0x4E301C00 // and v0.16b, v0.16b, v16.16b
+	FMOVQ 1184(R0), F18
+	WORD $0x4E21CFD2 // fmla v18.4s, v30.4s, v1.4s
+	WORD $0x4EAB8508 // add v8.4s, v8.4s, v11.4s
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
+	VSHL $8, V22.S4, V11.S4
+	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
+	VSHL $7, V22.S4, V20.S4
+	WORD $0x4F21056B // sshr v11.4s, v11.4s, #31
+	WORD $0x4E2A1E94 // and v20.16b, v20.16b, v10.16b
+	WORD $0x6E2B1ECB // eor v11.16b, v22.16b, v11.16b
+	WORD $0x4EAC86D6 // add v22.4s, v22.4s, v12.4s
+	FMOVQ 1200(R0), F30
+	WORD $0x4E21CE5E // fmla v30.4s, v18.4s, v1.4s
+	VSHL $7, V22.S4, V22.S4
+	FMOVQ 1472(R0), F18
+	WORD $0x6E32DC00 // fmul v0.4s, v0.4s, v18.4s
+	WORD $0x6EA28529 // sub v9.4s, v9.4s, v2.4s
+	FMOVQ 1440(R0), F2
+	WORD $0x6E22DD08 // fmul v8.4s, v8.4s, v2.4s
+	FMOVQ 1360(R0), F12
+	WORD $0x4E2C1D7D // and v29.16b, v11.16b, v12.16b
+	WORD $0x4EA9879C // add v28.4s, v28.4s, v9.4s
+	VUSHR $17, V11.S4, V9.S4
+	MOVD 40(R0), R4
+	ADD $512, R4
+	VMOV V29.S[0], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V12.S[0]
+	VMOV V29.S[1], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V12.S[1]
+	VMOV V29.S[2], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V12.S[2]
+	VMOV V29.S[3], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V12.S[3]
+	VUSHR $19, V28.S4, V29.S4
+	WORD $0x4E301F9C // and v28.16b, v28.16b, v16.16b
+	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
+	WORD $0x4EBD8484 // add v4.4s, v4.4s, v29.4s
+	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
+	FMOVQ 1216(R0), F29
+	WORD $0x4E21CFDD // fmla v29.4s, v30.4s, v1.4s
+	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
+	WORD $0x4E20D51E // fadd v30.4s, v8.4s, v0.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V9.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V17.S[0]
+	VMOV V9.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V17.S[1]
+	VMOV V9.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V17.S[2]
+	VMOV V9.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V17.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V9.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V16.S[0]
+	VMOV V9.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V16.S[1]
+	VMOV V9.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V16.S[2]
+	VMOV V9.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V16.S[3]
+	WORD $0x4E2A1ED6 // and v22.16b, v22.16b, v10.16b
+	WORD $0x6E32DF9C // fmul v28.4s, v28.4s, v18.4s
+	FMOVQ 1232(R0), F9
+	WORD $0x4E21CFA9 // fmla v9.4s, v29.4s, v1.4s
+	WORD $0x6E22DC84 // fmul v4.4s, v4.4s, v2.4s
+	WORD $0x4EA8D7C8 // fsub v8.4s, v30.4s, v8.4s
+	FMOVQ 1248(R0), F29
+	WORD $0x4E21CD3D // fmla v29.4s, v9.4s, v1.4s
+	WORD $0x4EA0D508 // fsub v8.4s, v8.4s, v0.4s
+	WORD $0x6E3DDC3D // fmul v29.4s, v1.4s, v29.4s
+	WORD $0x6EA5E508 // fcmgt v8.4s, v8.4s, v5.4s
+	WORD $0x4EBE8508 // add v8.4s, v8.4s, v30.4s
+	WORD $0x4E3CD480 // fadd v0.4s, v4.4s, v28.4s
+	VORR V6.B16, V8.B16, V8.B16
+	WORD $0x4E231D66 // and v6.16b, v11.16b, v3.16b
+	WORD $0x6E371D6B // eor v11.16b, v11.16b, v23.16b
+	WORD $0x6E28DE68 // fmul v8.4s, v19.4s, v8.4s
+	WORD $0x4E21CFA1 // fmla v1.4s, v29.4s, v1.4s
+	VUSHR $17, V11.S4, V9.S4
+	WORD $0x4E231D6B // and v11.16b, v11.16b, v3.16b
+	FMOVQ 2592(R0), F29
+	VUSHR $2, V29.S4, V30.S4
+	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
+	WORD $0x4EA4D404 // fsub v4.4s, v0.4s, v4.4s
+	WORD $0x6E3E1FBD // eor v29.16b, v29.16b, v30.16b
+	WORD $0x4E38CF41 // fmla v1.4s, v26.4s, v24.4s
+	WORD $0x4E28E51A // fcmeq v26.4s, v8.4s, v8.4s
+	FMOVQ 1600(R0), F30
+	VBSL V30.B16, V8.B16, V26.B16
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V9.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V8.S[0]
+	VMOV V9.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V8.S[1]
+	VMOV V9.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V8.S[2]
+	VMOV V9.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V8.S[3]
+	WORD $0x4EBCD484 // fsub v4.4s, v4.4s, v28.4s
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V9.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[0]
+	VMOV V9.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[1]
+	VMOV V9.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[2]
+	VMOV V9.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[3]
+	WORD $0x6E3BDC21 // fmul v1.4s, v1.4s, v27.4s
+	WORD $0x6EA5E484 // fcmgt v4.4s, v4.4s, v5.4s
+	WORD $0x4EA08484 // add v4.4s, v4.4s, v0.4s
+	WORD $0x4E351D80 // and v0.16b, v12.16b, v21.16b
+	VUSHR $16, V12.S4, V12.S4
+	VORR V15.B16, V4.B16, V4.B16
+	WORD $0x6EA1F821 // fsqrt v1.4s, v1.4s
+	WORD $0x6E24DE73 // fmul v19.4s, v19.4s, v4.4s
+	VUSHR $16, V16.S4, V4.S4
+	WORD $0x4E351E10 // and v16.16b, v16.16b, v21.16b
+	WORD $0x4EA69C84 // mul v4.4s, v4.4s, v6.4s
+	WORD $0x4EA09E10 // mul v16.4s, v16.4s, v0.4s
+	WORD $0x4E2D1E20 // and v0.16b, v17.16b, v13.16b
+	VUSHR $8, V17.S4, V17.S4
+	VSHL $1, V29.S4, V6.S4
+	VSHL $11, V0.S4, V0.S4
+	WORD $0x6E261FBD // eor v29.16b, v29.16b, v6.16b
+	WORD $0x4E33E666 // fcmeq v6.4s, v19.4s, v19.4s
+	VSHL $4, V25.S4, V9.S4
+	WORD $0x6E391FBD // eor v29.16b, v29.16b, v25.16b
+	VBSL V30.B16, V19.B16, V6.B16
+	FMOVQ 720(R0), F15
+	WORD $0x4EAF85D3 // add v19.4s, v14.4s, v15.4s
+	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
+	FMOVQ 2576(R0), F9
+	VUSHR $2, V9.S4, V15.S4
+	FMOVQ F6, 2592(R0)
+	FMOVQ 736(R0), F6
+	FMOVQ F26, 2560(R0)
+	WORD $0x4EA685DA // add v26.4s, v14.4s, v6.4s
+	WORD $0x4EB387B3 // add v19.4s, v29.4s, v19.4s
+	WORD $0x6E2F1D29 // eor v9.16b, v9.16b, v15.16b
+	VSHL $4, V29.S4, V15.S4
+	WORD $0x6EB08484 // sub v4.4s, v4.4s, v16.4s
+	VSHL $1, V9.S4, V16.S4
+	WORD $0x6E21DA73 // ucvtf v19.4s, v19.4s
+	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x6E301D29 // eor v9.16b, v9.16b, v16.16b
+	VUSHR $19, V0.S4, V4.S4
+	FMOVQ 1456(R0), F16
+	WORD $0x4E301C00 // and v0.16b, v0.16b, v16.16b
+	WORD $0x6E3D1D29 // eor v9.16b, v9.16b, v29.16b
+	WORD $0x4EA48631 // add v17.4s, v17.4s, v4.4s
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
+	WORD $0x6E2F1D29 // eor v9.16b, v9.16b, v15.16b
+	WORD $0x4E21DA31 // scvtf v17.4s, v17.4s
+	WORD $0x4EBA853A // add v26.4s, v9.4s, v26.4s
+	FMOVQ 944(R0), F4
+	FMOVQ 1824(R0), F15
+	WORD $0x4E24CE6F // fmla v15.4s, v19.4s, v4.4s
+	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
+	WORD $0x6E32DC00 // fmul v0.4s, v0.4s, v18.4s
+	WORD $0x6E22DE31 // fmul v17.4s, v17.4s, v2.4s
+	WORD $0x4E2D1D13 // and v19.16b, v8.16b, v13.16b
+	VUSHR $8, V8.S4, V8.S4
+	VUSHR $16, V28.S4, V6.S4
+	WORD $0x4E351F9C // and v28.16b, v28.16b, v21.16b
+	VSHL $11, V19.S4, V19.S4
+	WORD $0x4EAB9CC6 // mul v6.4s, v6.4s, v11.4s
+	WORD $0x4EAC9F9C // mul v28.4s, v28.4s, v12.4s
+	FMOVQ 1072(R0), F11
+	WORD $0x4EAB85EC // add v12.4s, v15.4s, v11.4s
+	FMOVQ 1296(R0), F13
+	FMOVQ 1312(R0), F21
+	WORD $0x4E2DCF55 // fmla v21.4s, v26.4s, v13.4s
+	WORD $0x4E20D63A // fadd v26.4s, v17.4s, v0.4s
+	FMOVQ 1088(R0), F27
+	WORD $0x4E3B1D8C // and v12.16b, v12.16b, v27.16b
+	WORD $0x6EAC85EF // sub v15.4s, v15.4s, v12.4s
+	WORD $0x4F29058C // sshr v12.4s, v12.4s, #23
+	FMOVQ F29, 2576(R0)
+	FMOVQ 1104(R0), F29
+	WORD $0x4EBDD5EF // fsub v15.4s, v15.4s, v29.4s
+	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
+	FMOVQ 1328(R0), F13
+	WORD $0x6E2DDEB8 // fmul v24.4s, v21.4s, v13.4s
+	WORD $0x4EB1D751 // fsub v17.4s, v26.4s, v17.4s
+	WORD $0x6EBC84C6 // sub v6.4s, v6.4s, v28.4s
+	WORD $0x4EA68673 // add v19.4s, v19.4s, v6.4s
+	FMOVQ 1120(R0), F6
+	FMOVQ 1136(R0), F28
+	WORD $0x4E2FCCDC // fmla v28.4s, v6.4s, v15.4s
+	VUSHR $19, V19.S4, V6.S4
+	WORD $0x4E301E73 // and v19.16b, v19.16b, v16.16b
+	VMOV V24.B16, V16.B16
+	WORD $0x4EADCEB0 // fmls v16.4s, v21.4s, v13.4s
+	WORD $0x4EA0D631 // fsub v17.4s, v17.4s, v0.4s
+	WORD $0x4EA68508 // add v8.4s, v8.4s, v6.4s
+	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
+	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
+	FMOVQ 1152(R0), F0
+	WORD $0x4E2FCF80 // fmla v0.4s, v28.4s, v15.4s
+	WORD $0x6EA5E610 // fcmgt v16.4s, v16.4s, v5.4s
+	WORD $0x6EA5E631 // fcmgt v17.4s, v17.4s, v5.4s
+	WORD $0x6E32DE73 // fmul v19.4s, v19.4s, v18.4s
+	WORD $0x4EBA8631 // add v17.4s, v17.4s, v26.4s
+	WORD $0x6E22DD08 // fmul v8.4s, v8.4s, v2.4s
+	WORD $0x4EB88610 // add v16.4s, v16.4s, v24.4s
+	VORR V20.B16, V17.B16, V17.B16
+	FMOVQ 1168(R0), F6
+	WORD $0x4E2FCC06 // fmla v6.4s, v0.4s, v15.4s
+	FMOVQ 1344(R0), F0
+	WORD $0x6E20DE10 // fmul v16.4s, v16.4s, v0.4s
+	WORD $0x6E31DC31 // fmul v17.4s, v1.4s, v17.4s
+	FMOVQ 2608(R0), F20
+	VUSHR $2, V20.S4, V21.S4
+	VSHL $4, V9.S4, V24.S4
+	FMOVQ 752(R0), F26
+	WORD $0x4EBA85DC // add v28.4s, v14.4s, v26.4s
+	WORD $0x6E351E94 // eor v20.16b, v20.16b, v21.16b
+	FMOVQ 2544(R0), F21
+	VUSHR $2, V21.S4, V26.S4
+	FMOVQ 768(R0), F2
+	WORD $0x4EA285D2 // add v18.4s, v14.4s, v2.4s
+	WORD $0x4E33D502 // fadd v2.4s, v8.4s, v19.4s
+	VSHL $1, V20.S4, V0.S4
+	WORD $0x6E3A1EB5 // eor v21.16b, v21.16b, v26.16b
+	FMOVQ 1184(R0), F26
+	WORD $0x4E2FCCDA // fmla v26.4s, v6.4s, v15.4s
+	WORD $0x4EA1BA10 // fcvtzs v16.4s, v16.4s
+	WORD $0x4E31E626 // fcmeq v6.4s, v17.4s, v17.4s
+	WORD $0x6E201E94 // eor v20.16b, v20.16b, v0.16b
+	VSHL $1, V21.S4, V0.S4
+	VBSL V30.B16, V17.B16, V6.B16
+	WORD $0x6E291E94 // eor v20.16b, v20.16b, v9.16b
+	WORD $0x6E201EB5 // eor v21.16b, v21.16b, v0.16b
+	WORD $0x4EA8D448 // fsub v8.4s, v2.4s, v8.4s
+	WORD $0x6E381E94 // eor v20.16b, v20.16b, v24.16b
+	FMOVQ 1200(R0), F0
+	WORD $0x4E2FCF40 // fmla v0.4s, v26.4s, v15.4s
+	VSHL $8, V16.S4, V17.S4
+	VSHL $7, V16.S4, V24.S4
+	FMOVQ 1488(R0), F26
+	FMOVQ F6, 2544(R0)
+	WORD $0x4EBA8606 // add v6.4s, v16.4s, v26.4s
+	WORD $0x4F210631 // sshr v17.4s, v17.4s, #31
+	WORD $0x4E2A1F18 // and v24.16b, v24.16b, v10.16b
+	VSHL $7, V6.S4, V6.S4
+	WORD $0x6E311E10 // eor v16.16b, v16.16b, v17.16b
+	WORD $0x4EBC869C // add v28.4s, v20.4s, v28.4s
+	WORD $0x4EB3D508 // fsub v8.4s, v8.4s, v19.4s
+	FMOVQ 1360(R0), F17
+	WORD $0x4E311E13 // and v19.16b, v16.16b, v17.16b
+	WORD $0x4E2A1CC6 // and v6.16b, v6.16b, v10.16b
+	FMOVQ F9, 2608(R0)
+	FMOVQ 1216(R0), F9
+	WORD $0x4E2FCC09 // fmla v9.4s, v0.4s, v15.4s
+	MOVD 40(R0), R4
+	ADD $512, R4
+	VMOV V19.S[0], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V0.S[0]
+	VMOV V19.S[1], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V0.S[1]
+	VMOV V19.S[2], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V0.S[2]
+	VMOV V19.S[3], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V0.S[3]
+	WORD $0x6E341EB5 // eor v21.16b, v21.16b, v20.16b
+	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
+	WORD $0x6EA5E508 // fcmgt v8.4s, v8.4s, v5.4s
+	WORD $0x4EA28508 // add v8.4s, v8.4s, v2.4s
+	FMOVQ 1232(R0), F2
+	WORD $0x4E2FCD22 // fmla v2.4s, v9.4s, v15.4s
+	VUSHR $17, V16.S4, V9.S4
+	VORR V22.B16, V8.B16, V8.B16
+	FMOVQ 1824(R0), F19
+	WORD $0x4E24CF93 // fmla v19.4s, v28.4s, v4.4s
+	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
+	WORD $0x6E28DC21 // fmul v1.4s, v1.4s, v8.4s
+	WORD $0x4E231E08 // and v8.16b, v16.16b, v3.16b
+	WORD $0x6E371E10 // eor v16.16b, v16.16b, v23.16b
+	FMOVQ 1248(R0), F22
+	WORD $0x4E2FCC56 // fmla v22.4s, v2.4s, v15.4s
+	WORD $0x4E21E422 // fcmeq v2.4s, v1.4s, v1.4s
+	VBSL V30.B16, V1.B16, V2.B16
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V9.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V1.S[0]
+	VMOV V9.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V1.S[1]
+	VMOV V9.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V1.S[2]
+	VMOV V9.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V1.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V9.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[0]
+	VMOV V9.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[1]
+	VMOV V9.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[2]
+	VMOV V9.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[3]
+	VUSHR $17, V16.S4, V9.S4
+	WORD $0x6E36DDF6 // fmul v22.4s, v15.4s, v22.4s
+	WORD $0x4E231E10 // and v16.16b, v16.16b, v3.16b
+	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
+	FMOVQ F2, 2512(R0)
+	VSHL $4, V20.S4, V2.S4
+	WORD $0x4EAB8664 // add v4.4s, v19.4s, v11.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V9.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V11.S[0]
-	VMOV V22.S[1], R5
+	VMOV V9.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V11.S[1]
-	VMOV V22.S[2], R5
+	VMOV V9.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V11.S[2]
-	VMOV V22.S[3], R5
+	VMOV V9.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V11.S[3]
-	FMOVQ 1216(R0), F22
-	WORD $0x4E27CF96 // fmla v22.4s, v28.4s, v7.4s
-	VSHL $7, V21.S4, V21.S4
-	WORD $0x6E32DCC6 // fmul v6.4s, v6.4s, v18.4s
-	WORD $0x6E39DD8C // fmul v12.4s, v12.4s, v25.4s
-	WORD $0x4E311EB5 // and v21.16b, v21.16b, v17.16b
-	WORD $0x4E3BD53C // fadd v28.4s, v9.4s, v27.4s
-	FMOVQ 1232(R0), F17
-	WORD $0x4E27CED1 // fmla v17.4s, v22.4s, v7.4s
-	WORD $0x4EA9D789 // fsub v9.4s, v28.4s, v9.4s
-	FMOVQ 1248(R0), F22
-	WORD $0x4E27CE36 // fmla v22.4s, v17.4s, v7.4s
-	WORD $0x4EBBD529 // fsub v9.4s, v9.4s, v27.4s
-	WORD $0x6E36DCF6 // fmul v22.4s, v7.4s, v22.4s
-	WORD $0x6EA5E529 // fcmgt v9.4s, v9.4s, v5.4s
-	WORD $0x4EBC8529 // add v9.4s, v9.4s, v28.4s
-	WORD $0x4E26D591 // fadd v17.4s, v12.4s, v6.4s
-	WORD $0x4E27CEC7 // fmla v7.4s, v22.4s, v7.4s
-	VORR V16.B16, V9.B16, V9.B16
-	WORD $0x4E231FB0 // and v16.16b, v29.16b, v3.16b
-	WORD $0x4E381F56 // and v22.16b, v26.16b, v24.16b
-	WORD $0x6E29DDA9 // fmul v9.4s, v13.4s, v9.4s
-	WORD $0x6E211F5A // eor v26.16b, v26.16b, v1.16b
-	VUSHR $16, V29.S4, V29.S4
-	FMOVQ 2688(R0), F27
-	VUSHR $2, V27.S4, V28.S4
-	WORD $0x6E3C1F7B // eor v27.16b, v27.16b, v28.16b
-	WORD $0x4EACD62C // fsub v12.4s, v17.4s, v12.4s
-	WORD $0x4E22CEE7 // fmla v7.4s, v23.4s, v2.4s
-	VUSHR $17, V26.S4, V23.S4
-	WORD $0x4E381F5A // and v26.16b, v26.16b, v24.16b
-	WORD $0x4E341EF7 // and v23.16b, v23.16b, v20.16b
-	WORD $0x4EA6D58C // fsub v12.4s, v12.4s, v6.4s
-	WORD $0x6E3EDCE7 // fmul v7.4s, v7.4s, v30.4s
-	WORD $0x6EA5E58C // fcmgt v12.4s, v12.4s, v5.4s
-	WORD $0x6EA1F8E7 // fsqrt v7.4s, v7.4s
-	WORD $0x4EB1858C // add v12.4s, v12.4s, v17.4s
-	WORD $0x4E29E526 // fcmeq v6.4s, v9.4s, v9.4s
-	VORR V4.B16, V12.B16, V12.B16
-	FMOVQ 1600(R0), F4
-	VBSL V4.B16, V9.B16, V6.B16
-	VUSHR $16, V11.S4, V9.S4
-	WORD $0x6E2CDDAD // fmul v13.4s, v13.4s, v12.4s
-	WORD $0x4E231D6B // and v11.16b, v11.16b, v3.16b
-	WORD $0x4EB69D29 // mul v9.4s, v9.4s, v22.4s
-	WORD $0x4E2F1D4C // and v12.16b, v10.16b, v15.16b
-	WORD $0x4EB09D6B // mul v11.4s, v11.4s, v16.4s
-	VUSHR $8, V10.S4, V10.S4
-	VSHL $11, V12.S4, V12.S4
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V23.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[0]
-	VMOV V23.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[1]
-	VMOV V23.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[2]
-	VMOV V23.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V23.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V17.S[0]
-	VMOV V23.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V17.S[1]
-	VMOV V23.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V17.S[2]
-	VMOV V23.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V17.S[3]
-	VSHL $4, V19.S4, V22.S4
-	WORD $0x4E2DE5B7 // fcmeq v23.4s, v13.4s, v13.4s
-	WORD $0x6E361E76 // eor v22.16b, v19.16b, v22.16b
-	VBSL V4.B16, V13.B16, V23.B16
-	WORD $0x6E3B1ED6 // eor v22.16b, v22.16b, v27.16b
-	VSHL $1, V27.S4, V27.S4
-	FMOVQ 720(R0), F13
-	WORD $0x4EAD85DC // add v28.4s, v14.4s, v13.4s
-	FMOVQ 2592(R0), F13
-	FMOVQ F6, 2688(R0)
-	VUSHR $2, V13.S4, V6.S4
-	WORD $0x6E3B1ED6 // eor v22.16b, v22.16b, v27.16b
-	FMOVQ 736(R0), F27
-	FMOVQ F23, 2704(R0)
-	WORD $0x4EBB85D7 // add v23.4s, v14.4s, v27.4s
-	WORD $0x6EAB8529 // sub v9.4s, v9.4s, v11.4s
-	WORD $0x4EBC86DC // add v28.4s, v22.4s, v28.4s
-	WORD $0x6E261DAD // eor v13.16b, v13.16b, v6.16b
-	WORD $0x4EA9858C // add v12.4s, v12.4s, v9.4s
-	VSHL $4, V22.S4, V6.S4
-	VSHL $1, V13.S4, V9.S4
-	VUSHR $19, V12.S4, V11.S4
-	FMOVQ 1456(R0), F27
-	WORD $0x4E3B1D8C // and v12.16b, v12.16b, v27.16b
-	WORD $0x6E261EC6 // eor v6.16b, v22.16b, v6.16b
-	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
-	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
-	WORD $0x6E2D1CC6 // eor v6.16b, v6.16b, v13.16b
-	WORD $0x4E21D94A // scvtf v10.4s, v10.4s
-	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
-	WORD $0x6E291CC6 // eor v6.16b, v6.16b, v9.16b
-	WORD $0x4EB784D7 // add v23.4s, v6.4s, v23.4s
-	WORD $0x6E21DAF7 // ucvtf v23.4s, v23.4s
-	WORD $0x6E32DD8C // fmul v12.4s, v12.4s, v18.4s
-	WORD $0x6E39DD4A // fmul v10.4s, v10.4s, v25.4s
-	FMOVQ 944(R0), F9
-	FMOVQ 1824(R0), F11
-	WORD $0x4E29CF8B // fmla v11.4s, v28.4s, v9.4s
-	FMOVQ 1296(R0), F13
-	FMOVQ 1312(R0), F28
-	WORD $0x4E2DCEFC // fmla v28.4s, v23.4s, v13.4s
-	WORD $0x4E2CD557 // fadd v23.4s, v10.4s, v12.4s
-	FMOVQ 1072(R0), F30
-	FMOVQ F22, 2592(R0)
-	WORD $0x4EBE8576 // add v22.4s, v11.4s, v30.4s
-	FMOVQ 1088(R0), F13
-	WORD $0x4E2D1ED6 // and v22.16b, v22.16b, v13.16b
-	WORD $0x6EB6856B // sub v11.4s, v11.4s, v22.4s
-	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
-	FMOVQ 1328(R0), F2
-	WORD $0x6E22DF8D // fmul v13.4s, v28.4s, v2.4s
-	FMOVQ F19, 2560(R0)
-	FMOVQ 1104(R0), F19
-	WORD $0x4EB3D56B // fsub v11.4s, v11.4s, v19.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
-	WORD $0x4EAAD6EA // fsub v10.4s, v23.4s, v10.4s
-	WORD $0x4E2F1E13 // and v19.16b, v16.16b, v15.16b
-	VUSHR $16, V17.S4, V15.S4
-	WORD $0x4E231E31 // and v17.16b, v17.16b, v3.16b
-	WORD $0x4EACD54A // fsub v10.4s, v10.4s, v12.4s
-	WORD $0x4EBA9DEF // mul v15.4s, v15.4s, v26.4s
-	WORD $0x4EBD9E31 // mul v17.4s, v17.4s, v29.4s
-	VSHL $11, V19.S4, V19.S4
-	VUSHR $8, V16.S4, V16.S4
-	FMOVQ 1120(R0), F12
-	FMOVQ 1136(R0), F26
-	WORD $0x4E2BCD9A // fmla v26.4s, v12.4s, v11.4s
-	VMOV V13.B16, V29.B16
-	WORD $0x4EA2CF9D // fmls v29.4s, v28.4s, v2.4s
-	WORD $0x6EA5E54A // fcmgt v10.4s, v10.4s, v5.4s
-	WORD $0x4EB7854A // add v10.4s, v10.4s, v23.4s
-	FMOVQ 2432(R0), F23
-	VUSHR $2, V23.S4, V28.S4
-	FMOVQ 1152(R0), F2
-	WORD $0x4E2BCF42 // fmla v2.4s, v26.4s, v11.4s
-	VORR V0.B16, V10.B16, V10.B16
-	WORD $0x6EA5E7BD // fcmgt v29.4s, v29.4s, v5.4s
-	WORD $0x6EB185EF // sub v15.4s, v15.4s, v17.4s
-	WORD $0x6E2ADCEA // fmul v10.4s, v7.4s, v10.4s
-	WORD $0x4EAD87BD // add v29.4s, v29.4s, v13.4s
-	WORD $0x4EAF8673 // add v19.4s, v19.4s, v15.4s
-	WORD $0x6E3C1EF7 // eor v23.16b, v23.16b, v28.16b
-	FMOVQ 1344(R0), F0
-	WORD $0x6E20DFBD // fmul v29.4s, v29.4s, v0.4s
-	VUSHR $19, V19.S4, V13.S4
-	WORD $0x4E3B1E73 // and v19.16b, v19.16b, v27.16b
-	VSHL $4, V6.S4, V15.S4
-	WORD $0x4EAD8610 // add v16.4s, v16.4s, v13.4s
-	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
-	FMOVQ 1168(R0), F13
-	WORD $0x4E2BCC4D // fmla v13.4s, v2.4s, v11.4s
-	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
-	WORD $0x4E2AE542 // fcmeq v2.4s, v10.4s, v10.4s
-	WORD $0x6E2F1CCF // eor v15.16b, v6.16b, v15.16b
-	VSHL $1, V23.S4, V17.S4
-	VBSL V4.B16, V10.B16, V2.B16
-	WORD $0x4EA1BBBD // fcvtzs v29.4s, v29.4s
-	WORD $0x6E371DEF // eor v15.16b, v15.16b, v23.16b
-	FMOVQ 752(R0), F10
-	WORD $0x4EAA85D7 // add v23.4s, v14.4s, v10.4s
-	VUSHR $2, V8.S4, V26.S4
-	WORD $0x6E311DEF // eor v15.16b, v15.16b, v17.16b
-	WORD $0x6E32DE73 // fmul v19.4s, v19.4s, v18.4s
-	FMOVQ 1184(R0), F17
-	WORD $0x4E2BCDB1 // fmla v17.4s, v13.4s, v11.4s
-	WORD $0x6E39DE10 // fmul v16.4s, v16.4s, v25.4s
-	WORD $0x4EB785F7 // add v23.4s, v15.4s, v23.4s
-	WORD $0x6E3A1D08 // eor v8.16b, v8.16b, v26.16b
-	VSHL $4, V15.S4, V13.S4
-	FMOVQ 768(R0), F26
-	WORD $0x4EBA85DC // add v28.4s, v14.4s, v26.4s
-	VSHL $8, V29.S4, V26.S4
-	VSHL $7, V29.S4, V10.S4
-	WORD $0x6E2D1DED // eor v13.16b, v15.16b, v13.16b
-	WORD $0x4F21075A // sshr v26.4s, v26.4s, #31
-	FMOVQ F2, 2432(R0)
-	FMOVQ 976(R0), F2
-	WORD $0x4E221D4A // and v10.16b, v10.16b, v2.16b
-	WORD $0x6E281DAD // eor v13.16b, v13.16b, v8.16b
-	FMOVQ F15, 2576(R0)
-	FMOVQ 1200(R0), F15
-	WORD $0x4E2BCE2F // fmla v15.4s, v17.4s, v11.4s
-	WORD $0x4E33D611 // fadd v17.4s, v16.4s, v19.4s
-	WORD $0x6E3A1FBA // eor v26.16b, v29.16b, v26.16b
-	FMOVQ F6, 2640(R0)
-	FMOVQ 1488(R0), F6
-	WORD $0x4EA687BD // add v29.4s, v29.4s, v6.4s
-	VSHL $1, V8.S4, V8.S4
-	WORD $0x6E21DAF7 // ucvtf v23.4s, v23.4s
-	VSHL $7, V29.S4, V29.S4
-	WORD $0x6E281DAD // eor v13.16b, v13.16b, v8.16b
-	FMOVQ 1360(R0), F8
-	WORD $0x4E281F46 // and v6.16b, v26.16b, v8.16b
-	WORD $0x4E221FBD // and v29.16b, v29.16b, v2.16b
-	WORD $0x4EBC85BC // add v28.4s, v13.4s, v28.4s
-	MOVD 40(R0), R4
-	ADD $512, R4
-	VMOV V6.S[0], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V8.S[0]
-	VMOV V6.S[1], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V8.S[1]
-	VMOV V6.S[2], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V8.S[2]
-	VMOV V6.S[3], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V8.S[3]
-	FMOVQ 1216(R0), F6
-	WORD $0x4E2BCDE6 // fmla v6.4s, v15.4s, v11.4s
-	WORD $0x4EB0D630 // fsub v16.4s, v17.4s, v16.4s
-	FMOVQ 1824(R0), F15
-	WORD $0x4E29CEEF // fmla v15.4s, v23.4s, v9.4s
-	FMOVQ 1232(R0), F23
-	WORD $0x4E2BCCD7 // fmla v23.4s, v6.4s, v11.4s
-	WORD $0x4EB3D610 // fsub v16.4s, v16.4s, v19.4s
-	FMOVQ 1248(R0), F6
-	WORD $0x4E2BCEE6 // fmla v6.4s, v23.4s, v11.4s
-	WORD $0x6EA5E610 // fcmgt v16.4s, v16.4s, v5.4s
-	WORD $0x4EB18610 // add v16.4s, v16.4s, v17.4s
-	VUSHR $17, V26.S4, V17.S4
-	VORR V21.B16, V16.B16, V16.B16
-	WORD $0x4E341E31 // and v17.16b, v17.16b, v20.16b
-	WORD $0x6E30DCE7 // fmul v7.4s, v7.4s, v16.4s
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V17.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[0]
-	VMOV V17.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[1]
-	VMOV V17.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[2]
-	VMOV V17.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[3]
-	WORD $0x6E26DD66 // fmul v6.4s, v11.4s, v6.4s
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V17.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V19.S[0]
-	VMOV V17.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V19.S[1]
-	VMOV V17.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V19.S[2]
-	VMOV V17.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V19.S[3]
-	WORD $0x4E27E4F1 // fcmeq v17.4s, v7.4s, v7.4s
-	WORD $0x4E2BCCCB // fmla v11.4s, v6.4s, v11.4s
-	VBSL V4.B16, V7.B16, V17.B16
-	WORD $0x4E381F46 // and v6.16b, v26.16b, v24.16b
-	WORD $0x6E211F5A // eor v26.16b, v26.16b, v1.16b
-	WORD $0x4EBE85E7 // add v7.4s, v15.4s, v30.4s
-	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
-	VUSHR $17, V26.S4, V21.S4
-	WORD $0x4E381F5A // and v26.16b, v26.16b, v24.16b
-	FMOVQ 1088(R0), F23
-	WORD $0x4E371CE7 // and v7.16b, v7.16b, v23.16b
-	WORD $0x4E341EB5 // and v21.16b, v21.16b, v20.16b
-	WORD $0x6EA785EF // sub v15.4s, v15.4s, v7.4s
-	FMOVQ F17, 2624(R0)
-	FMOVQ 1264(R0), F17
-	WORD $0x4E31CECB // fmla v11.4s, v22.4s, v17.4s
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V21.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V22.S[0]
-	VMOV V21.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V22.S[1]
-	VMOV V21.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V22.S[2]
-	VMOV V21.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V22.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V21.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[0]
-	VMOV V21.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[1]
-	VMOV V21.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[2]
-	VMOV V21.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[3]
-	FMOVQ 1104(R0), F21
-	WORD $0x4EB5D5EF // fsub v15.4s, v15.4s, v21.4s
-	WORD $0x4F2904E7 // sshr v7.4s, v7.4s, #23
-	FMOVQ 1296(R0), F21
-	FMOVQ 1312(R0), F30
-	WORD $0x4E35CF9E // fmla v30.4s, v28.4s, v21.4s
-	WORD $0x4E21D8E7 // scvtf v7.4s, v7.4s
-	WORD $0x4E231D1C // and v28.16b, v8.16b, v3.16b
-	FMOVQ 1280(R0), F21
-	WORD $0x6E35DD6B // fmul v11.4s, v11.4s, v21.4s
-	VUSHR $16, V8.S4, V8.S4
-	WORD $0x6EA1F96B // fsqrt v11.4s, v11.4s
-	FMOVQ 1136(R0), F9
-	WORD $0x4E2FCD89 // fmla v9.4s, v12.4s, v15.4s
-	FMOVQ 1328(R0), F12
-	WORD $0x6E2CDFC4 // fmul v4.4s, v30.4s, v12.4s
-	FMOVQ 1152(R0), F21
-	WORD $0x4E2FCD35 // fmla v21.4s, v9.4s, v15.4s
-	VMOV V4.B16, V9.B16
-	WORD $0x4EACCFC9 // fmls v9.4s, v30.4s, v12.4s
-	FMOVQ 1424(R0), F30
-	WORD $0x4E3E1E0C // and v12.16b, v16.16b, v30.16b
-	VUSHR $16, V19.S4, V17.S4
-	WORD $0x4E231E73 // and v19.16b, v19.16b, v3.16b
-	VSHL $11, V12.S4, V12.S4
-	WORD $0x4EA69E31 // mul v17.4s, v17.4s, v6.4s
-	WORD $0x4EBC9E73 // mul v19.4s, v19.4s, v28.4s
-	VUSHR $8, V16.S4, V16.S4
-	FMOVQ 1168(R0), F6
-	WORD $0x4E2FCEA6 // fmla v6.4s, v21.4s, v15.4s
-	WORD $0x6EA5E529 // fcmgt v9.4s, v9.4s, v5.4s
-	WORD $0x4EA48529 // add v9.4s, v9.4s, v4.4s
-	WORD $0x6E20DD29 // fmul v9.4s, v9.4s, v0.4s
-	FMOVQ 1184(R0), F4
-	WORD $0x4E2FCCC4 // fmla v4.4s, v6.4s, v15.4s
-	WORD $0x6EB38631 // sub v17.4s, v17.4s, v19.4s
-	WORD $0x4E3E1EC6 // and v6.16b, v22.16b, v30.16b
-	WORD $0x4EB1858C // add v12.4s, v12.4s, v17.4s
-	VUSHR $16, V23.S4, V17.S4
-	WORD $0x4E231EF7 // and v23.16b, v23.16b, v3.16b
-	VUSHR $19, V12.S4, V19.S4
-	WORD $0x4E3B1D8C // and v12.16b, v12.16b, v27.16b
-	WORD $0x4EBA9E31 // mul v17.4s, v17.4s, v26.4s
-	WORD $0x4EB38610 // add v16.4s, v16.4s, v19.4s
-	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
-	WORD $0x4EA89EF7 // mul v23.4s, v23.4s, v8.4s
-	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
-	VSHL $11, V6.S4, V6.S4
-	VUSHR $8, V22.S4, V22.S4
-	FMOVQ 1200(R0), F8
-	WORD $0x4E2FCC88 // fmla v8.4s, v4.4s, v15.4s
-	WORD $0x4EA1B929 // fcvtzs v9.4s, v9.4s
-	WORD $0x6E32DD8C // fmul v12.4s, v12.4s, v18.4s
-	WORD $0x6E39DE10 // fmul v16.4s, v16.4s, v25.4s
-	FMOVQ 1216(R0), F4
-	WORD $0x4E2FCD04 // fmla v4.4s, v8.4s, v15.4s
-	VSHL $8, V9.S4, V8.S4
-	WORD $0x6EB78631 // sub v17.4s, v17.4s, v23.4s
-	VSHL $7, V9.S4, V19.S4
-	WORD $0x4F210508 // sshr v8.4s, v8.4s, #31
-	WORD $0x4EB184C6 // add v6.4s, v6.4s, v17.4s
-	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
-	WORD $0x6E281D28 // eor v8.16b, v9.16b, v8.16b
-	VUSHR $19, V6.S4, V17.S4
-	WORD $0x4E2CD615 // fadd v21.4s, v16.4s, v12.4s
-	WORD $0x4E3B1CC6 // and v6.16b, v6.16b, v27.16b
-	WORD $0x4EB186D6 // add v22.4s, v22.4s, v17.4s
-	FMOVQ 1232(R0), F17
-	WORD $0x4E2FCC91 // fmla v17.4s, v4.4s, v15.4s
-	WORD $0x4E21D8C6 // scvtf v6.4s, v6.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
-	FMOVQ 1360(R0), F4
-	WORD $0x4E241D17 // and v23.16b, v8.16b, v4.16b
-	VUSHR $17, V8.S4, V26.S4
-	WORD $0x4E381D1C // and v28.16b, v8.16b, v24.16b
-	MOVD 40(R0), R4
-	ADD $512, R4
-	VMOV V23.S[0], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V4.S[0]
-	VMOV V23.S[1], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V4.S[1]
-	VMOV V23.S[2], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V4.S[2]
-	VMOV V23.S[3], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V4.S[3]
-	WORD $0x4E341F5A // and v26.16b, v26.16b, v20.16b
-	WORD $0x6E211D08 // eor v8.16b, v8.16b, v1.16b
-	WORD $0x4EB0D6B0 // fsub v16.4s, v21.4s, v16.4s
-	FMOVQ 1488(R0), F23
-	WORD $0x4EB78529 // add v9.4s, v9.4s, v23.4s
-	FMOVQ 1248(R0), F23
-	WORD $0x4E2FCE37 // fmla v23.4s, v17.4s, v15.4s
-	WORD $0x6E32DCC6 // fmul v6.4s, v6.4s, v18.4s
-	WORD $0x6E39DED6 // fmul v22.4s, v22.4s, v25.4s
-	VSHL $7, V9.S4, V9.S4
-	WORD $0x4E221D29 // and v9.16b, v9.16b, v2.16b
-	WORD $0x4EACD610 // fsub v16.4s, v16.4s, v12.4s
-	WORD $0x6E37DDF7 // fmul v23.4s, v15.4s, v23.4s
-	WORD $0x6EA5E610 // fcmgt v16.4s, v16.4s, v5.4s
-	WORD $0x4EB58610 // add v16.4s, v16.4s, v21.4s
-	WORD $0x4E26D6CC // fadd v12.4s, v22.4s, v6.4s
-	WORD $0x4E2FCEEF // fmla v15.4s, v23.4s, v15.4s
-	VORR V10.B16, V16.B16, V16.B16
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V26.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[0]
-	VMOV V26.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[1]
-	VMOV V26.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[2]
-	VMOV V26.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V26.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V17.S[0]
-	VMOV V26.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V17.S[1]
-	VMOV V26.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V17.S[2]
-	VMOV V26.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V17.S[3]
-	WORD $0x6E30DD70 // fmul v16.4s, v11.4s, v16.4s
-	VUSHR $17, V8.S4, V21.S4
-	WORD $0x4E381D08 // and v8.16b, v8.16b, v24.16b
-	FMOVQ 2560(R0), F23
-	VUSHR $2, V23.S4, V26.S4
-	WORD $0x4E341EB5 // and v21.16b, v21.16b, v20.16b
-	WORD $0x6E3A1EF7 // eor v23.16b, v23.16b, v26.16b
-	WORD $0x4EB6D596 // fsub v22.4s, v12.4s, v22.4s
-	FMOVQ 1264(R0), F26
-	WORD $0x4E3ACCEF // fmla v15.4s, v7.4s, v26.4s
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V21.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[0]
-	VMOV V21.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[1]
-	VMOV V21.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[2]
-	VMOV V21.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V21.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[0]
-	VMOV V21.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[1]
-	VMOV V21.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[2]
-	VMOV V21.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[3]
-	WORD $0x4EA6D6D6 // fsub v22.4s, v22.4s, v6.4s
-	FMOVQ 1280(R0), F6
-	WORD $0x6E26DDEF // fmul v15.4s, v15.4s, v6.4s
-	WORD $0x6EA5E6D6 // fcmgt v22.4s, v22.4s, v5.4s
-	WORD $0x6EA1F9EF // fsqrt v15.4s, v15.4s
-	WORD $0x4EAC86D6 // add v22.4s, v22.4s, v12.4s
-	WORD $0x4E30E60C // fcmeq v12.4s, v16.4s, v16.4s
-	VORR V29.B16, V22.B16, V22.B16
-	FMOVQ 1600(R0), F21
-	VBSL V21.B16, V16.B16, V12.B16
-	WORD $0x4E231C90 // and v16.16b, v4.16b, v3.16b
-	WORD $0x6E36DD6B // fmul v11.4s, v11.4s, v22.4s
-	VUSHR $16, V4.S4, V4.S4
-	VSHL $4, V13.S4, V22.S4
-	WORD $0x6E361DB6 // eor v22.16b, v13.16b, v22.16b
-	VSHL $1, V23.S4, V29.S4
-	WORD $0x6E371ED6 // eor v22.16b, v22.16b, v23.16b
-	FMOVQ 784(R0), F23
-	FMOVQ F13, 2560(R0)
-	WORD $0x4EB785CD // add v13.4s, v14.4s, v23.4s
-	WORD $0x6E3D1ED6 // eor v22.16b, v22.16b, v29.16b
-	WORD $0x4E2BE57D // fcmeq v29.4s, v11.4s, v11.4s
-	FMOVQ 2592(R0), F23
-	FMOVQ F12, 2544(R0)
-	VUSHR $2, V23.S4, V12.S4
-	WORD $0x4EAD86CD // add v13.4s, v22.4s, v13.4s
-	VBSL V21.B16, V11.B16, V29.B16
-	WORD $0x6E2C1EF7 // eor v23.16b, v23.16b, v12.16b
-	VSHL $4, V22.S4, V11.S4
-	FMOVQ 800(R0), F12
-	FMOVQ F29, 2592(R0)
-	WORD $0x4EAC85DD // add v29.4s, v14.4s, v12.4s
-	VSHL $1, V23.S4, V12.S4
-	WORD $0x6E2B1ECB // eor v11.16b, v22.16b, v11.16b
-	WORD $0x6E21D9AD // ucvtf v13.4s, v13.4s
-	WORD $0x6E371D6B // eor v11.16b, v11.16b, v23.16b
-	WORD $0x6E2C1D6B // eor v11.16b, v11.16b, v12.16b
-	WORD $0x4EBD857D // add v29.4s, v11.4s, v29.4s
-	WORD $0x4E3E1D4C // and v12.16b, v10.16b, v30.16b
-	VUSHR $16, V17.S4, V23.S4
-	WORD $0x4E231E31 // and v17.16b, v17.16b, v3.16b
-	VSHL $11, V12.S4, V12.S4
-	WORD $0x4EBC9EF7 // mul v23.4s, v23.4s, v28.4s
-	WORD $0x4EB09E31 // mul v17.4s, v17.4s, v16.4s
-	VUSHR $8, V10.S4, V10.S4
-	FMOVQ 944(R0), F16
-	FMOVQ 1824(R0), F28
-	WORD $0x4E30CDBC // fmla v28.4s, v13.4s, v16.4s
-	WORD $0x6E21DBBD // ucvtf v29.4s, v29.4s
-	WORD $0x4E3E1CED // and v13.16b, v7.16b, v30.16b
-	FMOVQ F22, 2528(R0)
-	VUSHR $16, V26.S4, V22.S4
-	WORD $0x4E231F5A // and v26.16b, v26.16b, v3.16b
-	VSHL $11, V13.S4, V13.S4
-	WORD $0x4EA89ED6 // mul v22.4s, v22.4s, v8.4s
-	WORD $0x4EA49F5A // mul v26.4s, v26.4s, v4.4s
-	VUSHR $8, V7.S4, V7.S4
-	FMOVQ 1072(R0), F4
-	WORD $0x4EA48788 // add v8.4s, v28.4s, v4.4s
-	FMOVQ 1296(R0), F30
-	FMOVQ 1312(R0), F3
-	WORD $0x4E3ECFA3 // fmla v3.4s, v29.4s, v30.4s
-	FMOVQ 1088(R0), F29
-	WORD $0x4E3D1D08 // and v8.16b, v8.16b, v29.16b
-	WORD $0x6EB186F7 // sub v23.4s, v23.4s, v17.4s
-	WORD $0x6EA8879C // sub v28.4s, v28.4s, v8.4s
-	WORD $0x4EB7858C // add v12.4s, v12.4s, v23.4s
-	WORD $0x4F290508 // sshr v8.4s, v8.4s, #23
-	FMOVQ 1104(R0), F17
-	WORD $0x4EB1D79C // fsub v28.4s, v28.4s, v17.4s
-	VUSHR $19, V12.S4, V23.S4
-	WORD $0x4E3B1D8C // and v12.16b, v12.16b, v27.16b
-	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	WORD $0x4EB7854A // add v10.4s, v10.4s, v23.4s
-	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
-	WORD $0x6EBA86D6 // sub v22.4s, v22.4s, v26.4s
-	WORD $0x4E21D94A // scvtf v10.4s, v10.4s
-	FMOVQ 1328(R0), F23
-	WORD $0x6E37DC7A // fmul v26.4s, v3.4s, v23.4s
-	WORD $0x4EB685AD // add v13.4s, v13.4s, v22.4s
-	VUSHR $19, V13.S4, V22.S4
-	WORD $0x4E3B1DAD // and v13.16b, v13.16b, v27.16b
-	FMOVQ 1120(R0), F27
-	FMOVQ 1136(R0), F17
-	WORD $0x4E3CCF71 // fmla v17.4s, v27.4s, v28.4s
-	WORD $0x4EB684E7 // add v7.4s, v7.4s, v22.4s
-	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
-	WORD $0x6E32DD8C // fmul v12.4s, v12.4s, v18.4s
-	WORD $0x4E21D8E7 // scvtf v7.4s, v7.4s
-	WORD $0x6E39DD4A // fmul v10.4s, v10.4s, v25.4s
-	VMOV V26.B16, V22.B16
-	WORD $0x4EB7CC76 // fmls v22.4s, v3.4s, v23.4s
-	FMOVQ 1152(R0), F3
-	WORD $0x4E3CCE23 // fmla v3.4s, v17.4s, v28.4s
-	WORD $0x6E32DDAD // fmul v13.4s, v13.4s, v18.4s
-	WORD $0x6E39DCE7 // fmul v7.4s, v7.4s, v25.4s
-	WORD $0x4E2CD551 // fadd v17.4s, v10.4s, v12.4s
-	WORD $0x6EA5E6D6 // fcmgt v22.4s, v22.4s, v5.4s
-	WORD $0x4EBA86D6 // add v22.4s, v22.4s, v26.4s
-	FMOVQ 1168(R0), F26
-	WORD $0x4E3CCC7A // fmla v26.4s, v3.4s, v28.4s
-	WORD $0x6E20DED6 // fmul v22.4s, v22.4s, v0.4s
-	WORD $0x4E2DD4E3 // fadd v3.4s, v7.4s, v13.4s
-	WORD $0x4EAAD62A // fsub v10.4s, v17.4s, v10.4s
-	FMOVQ 1184(R0), F25
-	WORD $0x4E3CCF59 // fmla v25.4s, v26.4s, v28.4s
-	WORD $0x4EA1BAD6 // fcvtzs v22.4s, v22.4s
-	WORD $0x4EA7D467 // fsub v7.4s, v3.4s, v7.4s
-	WORD $0x4EACD54A // fsub v10.4s, v10.4s, v12.4s
-	FMOVQ 1200(R0), F12
-	WORD $0x4E3CCF2C // fmla v12.4s, v25.4s, v28.4s
-	VSHL $8, V22.S4, V25.S4
-	VSHL $7, V22.S4, V26.S4
-	FMOVQ 1488(R0), F18
-	WORD $0x4EB286C0 // add v0.4s, v22.4s, v18.4s
-	WORD $0x4EADD4E7 // fsub v7.4s, v7.4s, v13.4s
-	WORD $0x6EA5E54A // fcmgt v10.4s, v10.4s, v5.4s
-	WORD $0x4F210739 // sshr v25.4s, v25.4s, #31
-	WORD $0x4E221F5A // and v26.16b, v26.16b, v2.16b
-	WORD $0x4EB1854A // add v10.4s, v10.4s, v17.4s
-	WORD $0x6E391ED6 // eor v22.16b, v22.16b, v25.16b
-	VSHL $7, V0.S4, V0.S4
-	VORR V19.B16, V10.B16, V10.B16
-	FMOVQ 1216(R0), F13
-	WORD $0x4E3CCD8D // fmla v13.4s, v12.4s, v28.4s
-	FMOVQ 1360(R0), F12
-	WORD $0x4E2C1ED1 // and v17.16b, v22.16b, v12.16b
-	WORD $0x6E2ADDEA // fmul v10.4s, v15.4s, v10.4s
-	VUSHR $17, V22.S4, V19.S4
-	WORD $0x6EA5E4E7 // fcmgt v7.4s, v7.4s, v5.4s
-	MOVD 40(R0), R4
-	ADD $512, R4
-	VMOV V17.S[0], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V25.S[0]
-	VMOV V17.S[1], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V25.S[1]
-	VMOV V17.S[2], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V25.S[2]
-	VMOV V17.S[3], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V25.S[3]
-	WORD $0x4E341E73 // and v19.16b, v19.16b, v20.16b
-	WORD $0x4EA384E7 // add v7.4s, v7.4s, v3.4s
-	WORD $0x4E381EC3 // and v3.16b, v22.16b, v24.16b
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V19.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V17.S[0]
-	VMOV V19.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V17.S[1]
-	VMOV V19.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V17.S[2]
-	VMOV V19.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V17.S[3]
-	VORR V9.B16, V7.B16, V7.B16
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V19.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[0]
-	VMOV V19.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[1]
-	VMOV V19.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[2]
-	VMOV V19.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[3]
-	FMOVQ 1232(R0), F19
-	WORD $0x4E3CCDB3 // fmla v19.4s, v13.4s, v28.4s
-	WORD $0x6E27DDEF // fmul v15.4s, v15.4s, v7.4s
-	WORD $0x4E2AE547 // fcmeq v7.4s, v10.4s, v10.4s
-	WORD $0x6E211ED6 // eor v22.16b, v22.16b, v1.16b
-	WORD $0x4E221C00 // and v0.16b, v0.16b, v2.16b
-	VBSL V21.B16, V10.B16, V7.B16
-	VUSHR $17, V22.S4, V10.S4
-	WORD $0x4E381ED6 // and v22.16b, v22.16b, v24.16b
-	FMOVQ 2640(R0), F13
-	FMOVQ F7, 2608(R0)
-	VUSHR $2, V13.S4, V7.S4
-	WORD $0x4E341D4A // and v10.16b, v10.16b, v20.16b
-	VSHL $4, V11.S4, V20.S4
-	WORD $0x6E271DAD // eor v13.16b, v13.16b, v7.16b
-	FMOVQ 1248(R0), F7
-	WORD $0x4E3CCE67 // fmla v7.4s, v19.4s, v28.4s
-	WORD $0x4E2FE5F3 // fcmeq v19.4s, v15.4s, v15.4s
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V10.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[0]
-	VMOV V10.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[1]
-	VMOV V10.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[2]
-	VMOV V10.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V10.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[0]
-	VMOV V10.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[1]
-	VMOV V10.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[2]
-	VMOV V10.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[3]
-	VBSL V21.B16, V15.B16, V19.B16
-	WORD $0x6E341D74 // eor v20.16b, v11.16b, v20.16b
-	VSHL $1, V13.S4, V10.S4
-	FMOVQ 816(R0), F15
-	FMOVQ F11, 2640(R0)
-	WORD $0x4EAF85CB // add v11.4s, v14.4s, v15.4s
-	WORD $0x6E2D1E94 // eor v20.16b, v20.16b, v13.16b
-	FMOVQ 2576(R0), F13
-	VUSHR $2, V13.S4, V15.S4
-	FMOVQ 832(R0), F21
-	WORD $0x4EB585CE // add v14.4s, v14.4s, v21.4s
-	WORD $0x6E2A1E94 // eor v20.16b, v20.16b, v10.16b
-	WORD $0x6E27DF87 // fmul v7.4s, v28.4s, v7.4s
-	WORD $0x6E2F1DAD // eor v13.16b, v13.16b, v15.16b
-	WORD $0x4EAB868B // add v11.4s, v20.4s, v11.4s
-	VSHL $4, V20.S4, V10.S4
-	VSHL $1, V13.S4, V15.S4
-	WORD $0x6E21D96B // ucvtf v11.4s, v11.4s
-	WORD $0x6E2A1E8A // eor v10.16b, v20.16b, v10.16b
-	WORD $0x6E2D1D4A // eor v10.16b, v10.16b, v13.16b
-	WORD $0x4E3CCCFC // fmla v28.4s, v7.4s, v28.4s
-	WORD $0x6E2F1D4F // eor v15.16b, v10.16b, v15.16b
-	WORD $0x4EAE85E7 // add v7.4s, v15.4s, v14.4s
-	FMOVQ 1824(R0), F10
-	WORD $0x4E30CD6A // fmla v10.4s, v11.4s, v16.4s
-	WORD $0x6E21D8E7 // ucvtf v7.4s, v7.4s
-	FMOVQ 1264(R0), F11
-	WORD $0x4E2BCD1C // fmla v28.4s, v8.4s, v11.4s
-	WORD $0x4EA48548 // add v8.4s, v10.4s, v4.4s
-	FMOVQ 1312(R0), F13
-	WORD $0x4E3ECCED // fmla v13.4s, v7.4s, v30.4s
-	WORD $0x4E3D1D08 // and v8.16b, v8.16b, v29.16b
-	WORD $0x6EA8854A // sub v10.4s, v10.4s, v8.4s
-	WORD $0x6E26DF9C // fmul v28.4s, v28.4s, v6.4s
-	WORD $0x4F290508 // sshr v8.4s, v8.4s, #23
-	FMOVQ 1104(R0), F7
-	WORD $0x4EA7D54A // fsub v10.4s, v10.4s, v7.4s
-	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	FMOVQ 1376(R0), F21
-	WORD $0x4E351F27 // and v7.16b, v25.16b, v21.16b
-	VUSHR $16, V25.S4, V25.S4
-	WORD $0x6E37DDBD // fmul v29.4s, v13.4s, v23.4s
-	FMOVQ 1424(R0), F30
-	WORD $0x4E3E1E24 // and v4.16b, v17.16b, v30.16b
-	VUSHR $8, V17.S4, V17.S4
-	WORD $0x6EA1FB9C // fsqrt v28.4s, v28.4s
-	VUSHR $16, V9.S4, V16.S4
-	WORD $0x4E351D29 // and v9.16b, v9.16b, v21.16b
-	VSHL $11, V4.S4, V4.S4
-	WORD $0x4EA39E10 // mul v16.4s, v16.4s, v3.4s
-	WORD $0x4EA79D29 // mul v9.4s, v9.4s, v7.4s
-	FMOVQ 1136(R0), F3
-	WORD $0x4E2ACF63 // fmla v3.4s, v27.4s, v10.4s
-	VMOV V29.B16, V7.B16
-	WORD $0x4EB7CDA7 // fmls v7.4s, v13.4s, v23.4s
-	WORD $0x4E3E1F0D // and v13.16b, v24.16b, v30.16b
-	VUSHR $16, V12.S4, V27.S4
-	WORD $0x4E351D8C // and v12.16b, v12.16b, v21.16b
-	VSHL $11, V13.S4, V13.S4
-	WORD $0x4EB69F7B // mul v27.4s, v27.4s, v22.4s
-	WORD $0x4EB99D8C // mul v12.4s, v12.4s, v25.4s
-	VUSHR $8, V24.S4, V24.S4
-	FMOVQ 1152(R0), F22
-	WORD $0x4E2ACC76 // fmla v22.4s, v3.4s, v10.4s
-	WORD $0x6EA5E4E7 // fcmgt v7.4s, v7.4s, v5.4s
-	WORD $0x6EA98610 // sub v16.4s, v16.4s, v9.4s
-	WORD $0x4EBD84E7 // add v7.4s, v7.4s, v29.4s
-	WORD $0x4EB08484 // add v4.4s, v4.4s, v16.4s
-	FMOVQ 1344(R0), F3
-	WORD $0x6E23DCE7 // fmul v7.4s, v7.4s, v3.4s
-	VUSHR $19, V4.S4, V9.S4
-	FMOVQ 1456(R0), F16
-	WORD $0x4E301C84 // and v4.16b, v4.16b, v16.16b
-	WORD $0x4EA98631 // add v17.4s, v17.4s, v9.4s
-	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
-	FMOVQ 1168(R0), F9
-	WORD $0x4E2ACEC9 // fmla v9.4s, v22.4s, v10.4s
-	WORD $0x4E21DA31 // scvtf v17.4s, v17.4s
-	WORD $0x6EAC877B // sub v27.4s, v27.4s, v12.4s
-	WORD $0x4EBB85AD // add v13.4s, v13.4s, v27.4s
-	WORD $0x4EA1B8E7 // fcvtzs v7.4s, v7.4s
-	VUSHR $19, V13.S4, V12.S4
-	WORD $0x4E301DAD // and v13.16b, v13.16b, v16.16b
-	FMOVQ 1472(R0), F22
-	WORD $0x6E36DC84 // fmul v4.4s, v4.4s, v22.4s
-	WORD $0x4EAC8718 // add v24.4s, v24.4s, v12.4s
-	FMOVQ 1440(R0), F12
-	WORD $0x6E2CDE31 // fmul v17.4s, v17.4s, v12.4s
-	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
-	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
-	FMOVQ 1184(R0), F25
-	WORD $0x4E2ACD39 // fmla v25.4s, v9.4s, v10.4s
-	VSHL $8, V7.S4, V9.S4
-	VSHL $7, V7.S4, V27.S4
-	WORD $0x4EB284FD // add v29.4s, v7.4s, v18.4s
-	WORD $0x4F210529 // sshr v9.4s, v9.4s, #31
-	WORD $0x4E221F7B // and v27.16b, v27.16b, v2.16b
-	VSHL $7, V29.S4, V29.S4
-	WORD $0x4E24D632 // fadd v18.4s, v17.4s, v4.4s
-	WORD $0x6E36DDAD // fmul v13.4s, v13.4s, v22.4s
-	WORD $0x6E2CDF18 // fmul v24.4s, v24.4s, v12.4s
-	FMOVQ 1200(R0), F3
-	WORD $0x4E2ACF23 // fmla v3.4s, v25.4s, v10.4s
-	WORD $0x6E291CE7 // eor v7.16b, v7.16b, v9.16b
-	WORD $0x4E221FBD // and v29.16b, v29.16b, v2.16b
-	FMOVQ 1360(R0), F9
-	WORD $0x4E291CF9 // and v25.16b, v7.16b, v9.16b
-	VUSHR $17, V7.S4, V9.S4
-	FMOVQ 1408(R0), F23
-	WORD $0x4E371CE2 // and v2.16b, v7.16b, v23.16b
-	FMOVQ F14, 2576(R0)
-	MOVD 40(R0), R4
-	ADD $512, R4
-	VMOV V25.S[0], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V14.S[0]
-	VMOV V25.S[1], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V14.S[1]
-	VMOV V25.S[2], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V14.S[2]
-	VMOV V25.S[3], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V14.S[3]
-	FMOVQ 1392(R0), F25
-	WORD $0x4E391D29 // and v9.16b, v9.16b, v25.16b
-	WORD $0x4EB1D651 // fsub v17.4s, v18.4s, v17.4s
-	WORD $0x6E211CE7 // eor v7.16b, v7.16b, v1.16b
-	FMOVQ F15, 2512(R0)
-	WORD $0x4E2DD70F // fadd v15.4s, v24.4s, v13.4s
-	FMOVQ F20, 2720(R0)
-	FMOVQ 1216(R0), F20
-	WORD $0x4E2ACC74 // fmla v20.4s, v3.4s, v10.4s
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V9.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V3.S[0]
-	VMOV V9.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V3.S[1]
-	VMOV V9.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V3.S[2]
-	VMOV V9.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V3.S[3]
+	FMOVQ F20, 2624(R0)
 	MOVD 40(R0), R4
 	ADD $4, R4
 	VMOV V9.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[0]
-	VMOV V9.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[1]
-	VMOV V9.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[2]
-	VMOV V9.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[3]
-	WORD $0x4EA4D631 // fsub v17.4s, v17.4s, v4.4s
-	WORD $0x4EB8D5F8 // fsub v24.4s, v15.4s, v24.4s
-	FMOVQ 1232(R0), F4
-	WORD $0x4E2ACE84 // fmla v4.4s, v20.4s, v10.4s
-	WORD $0x6EA5E631 // fcmgt v17.4s, v17.4s, v5.4s
-	WORD $0x4EADD718 // fsub v24.4s, v24.4s, v13.4s
-	WORD $0x4EB28631 // add v17.4s, v17.4s, v18.4s
-	FMOVQ 1248(R0), F9
-	WORD $0x4E2ACC89 // fmla v9.4s, v4.4s, v10.4s
-	VUSHR $17, V7.S4, V4.S4
-	VORR V26.B16, V17.B16, V17.B16
-	WORD $0x4E371CE7 // and v7.16b, v7.16b, v23.16b
-	WORD $0x4E391C84 // and v4.16b, v4.16b, v25.16b
-	WORD $0x6E31DF91 // fmul v17.4s, v28.4s, v17.4s
-	FMOVQ 2448(R0), F13
-	FMOVQ 2464(R0), F18
-	WORD $0x4E721DB2 // bic v18.16b, v13.16b, v18.16b
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V4.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V20.S[0]
-	VMOV V4.S[1], R5
+	VMOV V9.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V20.S[1]
-	VMOV V4.S[2], R5
+	VMOV V9.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V20.S[2]
-	VMOV V4.S[3], R5
+	VMOV V9.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V20.S[3]
+	WORD $0x6E221EB5 // eor v21.16b, v21.16b, v2.16b
+	WORD $0x4E3B1C84 // and v4.16b, v4.16b, v27.16b
+	WORD $0x4EB286B2 // add v18.4s, v21.4s, v18.4s
+	WORD $0x6EA48673 // sub v19.4s, v19.4s, v4.4s
+	WORD $0x4E2FCECF // fmla v15.4s, v22.4s, v15.4s
+	WORD $0x4F290484 // sshr v4.4s, v4.4s, #23
+	WORD $0x4EBDD673 // fsub v19.4s, v19.4s, v29.4s
+	WORD $0x6E21DA52 // ucvtf v18.4s, v18.4s
+	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
+	FMOVQ 1264(R0), F2
+	WORD $0x4E22CD8F // fmla v15.4s, v12.4s, v2.4s
+	FMOVQ 1120(R0), F9
+	FMOVQ 1136(R0), F12
+	WORD $0x4E33CD2C // fmla v12.4s, v9.4s, v19.4s
+	FMOVQ 1296(R0), F22
+	FMOVQ 1312(R0), F9
+	WORD $0x4E36CE49 // fmla v9.4s, v18.4s, v22.4s
+	FMOVQ 1280(R0), F18
+	WORD $0x6E32DDEF // fmul v15.4s, v15.4s, v18.4s
+	FMOVQ 1152(R0), F29
+	WORD $0x4E33CD9D // fmla v29.4s, v12.4s, v19.4s
+	WORD $0x6EA1F9EF // fsqrt v15.4s, v15.4s
+	FMOVQ 1376(R0), F12
+	WORD $0x4E2C1C16 // and v22.16b, v0.16b, v12.16b
+	VUSHR $16, V0.S4, V0.S4
+	FMOVQ 1168(R0), F27
+	WORD $0x4E33CFBB // fmla v27.4s, v29.4s, v19.4s
+	WORD $0x6E2DDD3D // fmul v29.4s, v9.4s, v13.4s
+	FMOVQ 1184(R0), F30
+	WORD $0x4E33CF7E // fmla v30.4s, v27.4s, v19.4s
+	VMOV V29.B16, V27.B16
+	WORD $0x4EADCD3B // fmls v27.4s, v9.4s, v13.4s
+	FMOVQ 1424(R0), F9
+	WORD $0x4E291C2D // and v13.16b, v1.16b, v9.16b
+	VUSHR $16, V28.S4, V18.S4
+	WORD $0x4E2C1F9C // and v28.16b, v28.16b, v12.16b
+	VSHL $11, V13.S4, V13.S4
+	WORD $0x4EA89E52 // mul v18.4s, v18.4s, v8.4s
+	WORD $0x4EB69F9C // mul v28.4s, v28.4s, v22.4s
+	VUSHR $8, V1.S4, V1.S4
+	FMOVQ 1200(R0), F8
+	WORD $0x4E33CFC8 // fmla v8.4s, v30.4s, v19.4s
+	WORD $0x6EA5E77B // fcmgt v27.4s, v27.4s, v5.4s
+	WORD $0x4EBD877B // add v27.4s, v27.4s, v29.4s
+	VUSHR $16, V20.S4, V22.S4
+	WORD $0x4E2C1E94 // and v20.16b, v20.16b, v12.16b
+	FMOVQ 1344(R0), F29
+	WORD $0x6E3DDF7B // fmul v27.4s, v27.4s, v29.4s
+	WORD $0x4EB09ED6 // mul v22.4s, v22.4s, v16.4s
+	WORD $0x4EA09E94 // mul v20.4s, v20.4s, v0.4s
+	WORD $0x4E291D60 // and v0.16b, v11.16b, v9.16b
+	VUSHR $8, V11.S4, V11.S4
+	FMOVQ 1216(R0), F16
+	WORD $0x4E33CD10 // fmla v16.4s, v8.4s, v19.4s
+	VSHL $11, V0.S4, V0.S4
+	WORD $0x6EBC8652 // sub v18.4s, v18.4s, v28.4s
+	WORD $0x4EB285AD // add v13.4s, v13.4s, v18.4s
+	WORD $0x4EA1BB7B // fcvtzs v27.4s, v27.4s
+	VUSHR $19, V13.S4, V8.S4
+	FMOVQ 1456(R0), F18
+	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
+	FMOVQ 1232(R0), F28
+	WORD $0x4E33CE1C // fmla v28.4s, v16.4s, v19.4s
+	WORD $0x4EA88421 // add v1.4s, v1.4s, v8.4s
+	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
+	WORD $0x6EB486D6 // sub v22.4s, v22.4s, v20.4s
+	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
+	WORD $0x4EB68400 // add v0.4s, v0.4s, v22.4s
+	VSHL $8, V27.S4, V8.S4
+	VUSHR $19, V0.S4, V16.S4
+	WORD $0x4E321C00 // and v0.16b, v0.16b, v18.16b
+	WORD $0x4F210508 // sshr v8.4s, v8.4s, #31
+	WORD $0x4EB0856B // add v11.4s, v11.4s, v16.4s
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
+	FMOVQ 1472(R0), F16
+	WORD $0x6E30DDAD // fmul v13.4s, v13.4s, v16.4s
+	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
+	FMOVQ 1440(R0), F20
+	WORD $0x6E34DC21 // fmul v1.4s, v1.4s, v20.4s
+	FMOVQ 1248(R0), F22
+	WORD $0x4E33CF96 // fmla v22.4s, v28.4s, v19.4s
+	WORD $0x6E281F68 // eor v8.16b, v27.16b, v8.16b
+	VSHL $7, V27.S4, V28.S4
+	WORD $0x4EBA877B // add v27.4s, v27.4s, v26.4s
+	WORD $0x4E311D1E // and v30.16b, v8.16b, v17.16b
+	VUSHR $17, V8.S4, V17.S4
+	WORD $0x4E231D1A // and v26.16b, v8.16b, v3.16b
+	MOVD 40(R0), R4
+	ADD $512, R4
+	VMOV V30.S[0], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V29.S[0]
+	VMOV V30.S[1], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V29.S[1]
+	VMOV V30.S[2], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V29.S[2]
+	VMOV V30.S[3], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V29.S[3]
+	WORD $0x6E30DC00 // fmul v0.4s, v0.4s, v16.4s
+	WORD $0x4E271E31 // and v17.16b, v17.16b, v7.16b
+	WORD $0x6E34DD6B // fmul v11.4s, v11.4s, v20.4s
+	WORD $0x4E2DD43E // fadd v30.4s, v1.4s, v13.4s
+	WORD $0x6E36DE76 // fmul v22.4s, v19.4s, v22.4s
+	WORD $0x4E2A1F9C // and v28.16b, v28.16b, v10.16b
+	WORD $0x6E371D08 // eor v8.16b, v8.16b, v23.16b
+	VSHL $7, V27.S4, V27.S4
+	WORD $0x4E2A1F7B // and v27.16b, v27.16b, v10.16b
+	WORD $0x4EA1D7C1 // fsub v1.4s, v30.4s, v1.4s
+	WORD $0x4E33CED3 // fmla v19.4s, v22.4s, v19.4s
+	WORD $0x4E20D576 // fadd v22.4s, v11.4s, v0.4s
+	WORD $0x4EADD421 // fsub v1.4s, v1.4s, v13.4s
+	WORD $0x4E22CC93 // fmla v19.4s, v4.4s, v2.4s
+	WORD $0x4EABD6CB // fsub v11.4s, v22.4s, v11.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V17.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[0]
+	VMOV V17.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[1]
+	VMOV V17.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[2]
+	VMOV V17.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V4.S[0], R5
+	VMOV V17.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[0]
-	VMOV V4.S[1], R5
+	VLD1 (R5), V13.S[0]
+	VMOV V17.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[1]
-	VMOV V4.S[2], R5
+	VLD1 (R5), V13.S[1]
+	VMOV V17.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[2]
-	VMOV V4.S[3], R5
+	VLD1 (R5), V13.S[2]
+	VMOV V17.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[3]
-	WORD $0x6EA5E718 // fcmgt v24.4s, v24.4s, v5.4s
-	WORD $0x6E29DD49 // fmul v9.4s, v10.4s, v9.4s
-	WORD $0x4EAF8718 // add v24.4s, v24.4s, v15.4s
-	FMOVQ 848(R0), F4
-	FMOVQ 2400(R0), F15
-	WORD $0x4EAF8499 // add v25.4s, v4.4s, v15.4s
-	VORR V0.B16, V24.B16, V24.B16
-	WORD $0x4E31E620 // fcmeq v0.4s, v17.4s, v17.4s
-	WORD $0x6E38DF9C // fmul v28.4s, v28.4s, v24.4s
-	FMOVQ 1600(R0), F24
-	VBSL V24.B16, V17.B16, V0.B16
-	WORD $0x6EB935F1 // cmhi v17.4s, v15.4s, v25.4s
-	WORD $0x4E2ACD2A // fmla v10.4s, v9.4s, v10.4s
-	FMOVQ 864(R0), F9
-	FMOVQ 2496(R0), F4
-	WORD $0x4EA48537 // add v23.4s, v9.4s, v4.4s
-	WORD $0x6EB186F1 // sub v17.4s, v23.4s, v17.4s
-	FMOVQ 2672(R0), F23
-	FMOVQ 2480(R0), F9
-	WORD $0x4E893AE4 // zip1 v4.4s, v23.4s, v9.4s
-	WORD $0x4E3CE78F // fcmeq v15.4s, v28.4s, v28.4s
-	VBSL V24.B16, V28.B16, V15.B16
-	FMOVQ 2416(R0), F28
-	FMOVQ 2656(R0), F13
-	WORD $0x4E8D3B98 // zip1 v24.4s, v28.4s, v13.4s
-	WORD $0x4E2BCD0A // fmla v10.4s, v8.4s, v11.4s
-	WORD $0x4E897AF7 // zip2 v23.4s, v23.4s, v9.4s
-	WORD $0x6E26DD4A // fmul v10.4s, v10.4s, v6.4s
-	WORD $0x6EA1F94A // fsqrt v10.4s, v10.4s
-	WORD $0x4E351DC8 // and v8.16b, v14.16b, v21.16b
-	VUSHR $16, V12.S4, V9.S4
-	WORD $0x4E351D8C // and v12.16b, v12.16b, v21.16b
-	WORD $0x4E3E1C66 // and v6.16b, v3.16b, v30.16b
-	WORD $0x4EA29D29 // mul v9.4s, v9.4s, v2.4s
-	WORD $0x4EA89D8C // mul v12.4s, v12.4s, v8.4s
-	VSHL $11, V6.S4, V6.S4
-	VUSHR $8, V3.S4, V3.S4
-	VUSHR $16, V14.S4, V14.S4
-	WORD $0x4ED83882 // zip1 v2.2d, v4.2d, v24.2d
-	WORD $0x4ED87884 // zip2 v4.2d, v4.2d, v24.2d
-	WORD $0x4E8D7B9C // zip2 v28.4s, v28.4s, v13.4s
-	WORD $0x6EAC8529 // sub v9.4s, v9.4s, v12.4s
-	VUSHR $16, V26.S4, V8.S4
-	WORD $0x4E351F5A // and v26.16b, v26.16b, v21.16b
-	WORD $0x4EA984C6 // add v6.4s, v6.4s, v9.4s
-	WORD $0x4EA79D08 // mul v8.4s, v8.4s, v7.4s
-	WORD $0x4EAE9F5A // mul v26.4s, v26.4s, v14.4s
-	VUSHR $19, V6.S4, V7.S4
-	WORD $0x4E301CC6 // and v6.16b, v6.16b, v16.16b
-	WORD $0x4E3E1E89 // and v9.16b, v20.16b, v30.16b
-	WORD $0x4EA78463 // add v3.4s, v3.4s, v7.4s
-	WORD $0x4E21D8C6 // scvtf v6.4s, v6.4s
-	VSHL $11, V9.S4, V9.S4
-	WORD $0x4E21D863 // scvtf v3.4s, v3.4s
-	VUSHR $8, V20.S4, V20.S4
-	WORD $0x4EDC3AE7 // zip1 v7.2d, v23.2d, v28.2d
-	WORD $0x4EDC7AF7 // zip2 v23.2d, v23.2d, v28.2d
-	FMOVQ 2688(R0), F12
-	FMOVQ 2704(R0), F13
-	WORD $0x4E8D398E // zip1 v14.4s, v12.4s, v13.4s
-	WORD $0x6E36DCC6 // fmul v6.4s, v6.4s, v22.4s
-	WORD $0x6EBA8508 // sub v8.4s, v8.4s, v26.4s
-	FMOVQ 1440(R0), F24
-	WORD $0x6E38DC63 // fmul v3.4s, v3.4s, v24.4s
-	FMOVQ 2432(R0), F26
-	FMOVQ 2624(R0), F28
-	WORD $0x4E9C3B5E // zip1 v30.4s, v26.4s, v28.4s
-	WORD $0x4EA88529 // add v9.4s, v9.4s, v8.4s
-	WORD $0x4E8D798C // zip2 v12.4s, v12.4s, v13.4s
-	WORD $0x4EDE39C8 // zip1 v8.2d, v14.2d, v30.2d
-	WORD $0x4EDE79CE // zip2 v14.2d, v14.2d, v30.2d
-	VUSHR $19, V9.S4, V13.S4
-	WORD $0x4E301D29 // and v9.16b, v9.16b, v16.16b
-	WORD $0x4EAD8694 // add v20.4s, v20.4s, v13.4s
-	WORD $0x4E21D929 // scvtf v9.4s, v9.4s
-	WORD $0x4E9C7B5A // zip2 v26.4s, v26.4s, v28.4s
-	WORD $0x4E26D46D // fadd v13.4s, v3.4s, v6.4s
-	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
-	WORD $0x6E36DD29 // fmul v9.4s, v9.4s, v22.4s
-	WORD $0x4EA3D5A3 // fsub v3.4s, v13.4s, v3.4s
-	WORD $0x6E38DE94 // fmul v20.4s, v20.4s, v24.4s
-	WORD $0x4EA6D463 // fsub v3.4s, v3.4s, v6.4s
-	WORD $0x6EA5E463 // fcmgt v3.4s, v3.4s, v5.4s
-	WORD $0x4EAD8463 // add v3.4s, v3.4s, v13.4s
-	WORD $0x4E29D686 // fadd v6.4s, v20.4s, v9.4s
-	VORR V27.B16, V3.B16, V3.B16
-	WORD $0x4EDA398D // zip1 v13.2d, v12.2d, v26.2d
-	WORD $0x4EDA798C // zip2 v12.2d, v12.2d, v26.2d
-	WORD $0x6E23DD43 // fmul v3.4s, v10.4s, v3.4s
-	FMOVQ 2544(R0), F26
-	FMOVQ 2592(R0), F27
-	WORD $0x4E9B3B5C // zip1 v28.4s, v26.4s, v27.4s
-	FMOVQ 2608(R0), F30
-	WORD $0x4E933BD8 // zip1 v24.4s, v30.4s, v19.4s
-	WORD $0x4EB4D4D4 // fsub v20.4s, v6.4s, v20.4s
-	WORD $0x4EA9D694 // fsub v20.4s, v20.4s, v9.4s
-	WORD $0x6EA5E694 // fcmgt v20.4s, v20.4s, v5.4s
-	WORD $0x4EA68694 // add v20.4s, v20.4s, v6.4s
-	WORD $0x4E23E466 // fcmeq v6.4s, v3.4s, v3.4s
-	VORR V29.B16, V20.B16, V20.B16
-	FMOVQ 1600(R0), F9
-	VBSL V9.B16, V3.B16, V6.B16
-	WORD $0x4ED83B83 // zip1 v3.2d, v28.2d, v24.2d
-	WORD $0x6E34DD4A // fmul v10.4s, v10.4s, v20.4s
-	WORD $0x4ED87B9C // zip2 v28.2d, v28.2d, v24.2d
-	WORD $0x4E9B7B5A // zip2 v26.4s, v26.4s, v27.4s
-	WORD $0x4E937BDE // zip2 v30.4s, v30.4s, v19.4s
-	WORD $0x4E2AE553 // fcmeq v19.4s, v10.4s, v10.4s
-	VBSL V9.B16, V10.B16, V19.B16
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	VLD1 (R5), V13.S[3]
+	WORD $0x6EA5E421 // fcmgt v1.4s, v1.4s, v5.4s
+	FMOVQ 1280(R0), F17
+	WORD $0x6E31DE73 // fmul v19.4s, v19.4s, v17.4s
+	WORD $0x4EA0D56B // fsub v11.4s, v11.4s, v0.4s
+	WORD $0x4EBE8421 // add v1.4s, v1.4s, v30.4s
+	VUSHR $17, V8.S4, V0.S4
+	WORD $0x4E231D08 // and v8.16b, v8.16b, v3.16b
+	VORR V24.B16, V1.B16, V1.B16
+	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
+	VUSHR $2, V25.S4, V24.S4
+	WORD $0x6E21DDE1 // fmul v1.4s, v15.4s, v1.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V0.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V30.S[0]
+	VMOV V0.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V30.S[1]
+	VMOV V0.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V30.S[2]
+	VMOV V0.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V30.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V0.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V17.S[0]
+	VMOV V0.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V17.S[1]
+	VMOV V0.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V17.S[2]
+	VMOV V0.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V17.S[3]
+	WORD $0x6E381F39 // eor v25.16b, v25.16b, v24.16b
+	WORD $0x6EA1FA73 // fsqrt v19.4s, v19.4s
+	WORD $0x6EA5E56B // fcmgt v11.4s, v11.4s, v5.4s
+	WORD $0x4EB6856B // add v11.4s, v11.4s, v22.4s
+	VSHL $1, V25.S4, V0.S4
+	VORR V6.B16, V11.B16, V11.B16
+	WORD $0x4E21E426 // fcmeq v6.4s, v1.4s, v1.4s
+	WORD $0x6E201F39 // eor v25.16b, v25.16b, v0.16b
+	WORD $0x6E2BDDEF // fmul v15.4s, v15.4s, v11.4s
+	FMOVQ 1600(R0), F0
+	VBSL V0.B16, V1.B16, V6.B16
+	WORD $0x6E351F39 // eor v25.16b, v25.16b, v21.16b
+	VSHL $4, V21.S4, V1.S4
+	FMOVQ 784(R0), F11
+	WORD $0x4EAB85D6 // add v22.4s, v14.4s, v11.4s
+	FMOVQ 2576(R0), F24
+	VUSHR $2, V24.S4, V11.S4
+	WORD $0x6E211F39 // eor v25.16b, v25.16b, v1.16b
+	FMOVQ 800(R0), F1
+	FMOVQ F21, 2640(R0)
+	WORD $0x4EA185D5 // add v21.4s, v14.4s, v1.4s
+	WORD $0x6E2B1F18 // eor v24.16b, v24.16b, v11.16b
+	WORD $0x4EB68736 // add v22.4s, v25.4s, v22.4s
+	WORD $0x4E2FE5EB // fcmeq v11.4s, v15.4s, v15.4s
+	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
+	VBSL V0.B16, V15.B16, V11.B16
+	WORD $0x4E2C1FAF // and v15.16b, v29.16b, v12.16b
+	VUSHR $16, V29.S4, V29.S4
+	VSHL $1, V24.S4, V1.S4
+	FMOVQ F6, 2576(R0)
+	VSHL $4, V25.S4, V6.S4
+	WORD $0x6E211F18 // eor v24.16b, v24.16b, v1.16b
+	WORD $0x6E391F18 // eor v24.16b, v24.16b, v25.16b
+	FMOVQ 944(R0), F1
+	FMOVQ F25, 2656(R0)
+	FMOVQ 1824(R0), F25
+	WORD $0x4E21CED9 // fmla v25.4s, v22.4s, v1.4s
+	WORD $0x6E261F18 // eor v24.16b, v24.16b, v6.16b
+	WORD $0x4EB58715 // add v21.4s, v24.4s, v21.4s
+	WORD $0x6E21DAB5 // ucvtf v21.4s, v21.4s
+	FMOVQ 1072(R0), F6
+	WORD $0x4EA68736 // add v22.4s, v25.4s, v6.4s
+	FMOVQ F11, 2672(R0)
+	WORD $0x4E291C8B // and v11.16b, v4.16b, v9.16b
+	VUSHR $16, V13.S4, V6.S4
+	WORD $0x4E2C1DAD // and v13.16b, v13.16b, v12.16b
+	VSHL $11, V11.S4, V11.S4
+	WORD $0x4EBA9CC6 // mul v6.4s, v6.4s, v26.4s
+	WORD $0x4EAF9DAD // mul v13.4s, v13.4s, v15.4s
+	VUSHR $8, V4.S4, V4.S4
+	FMOVQ 1088(R0), F15
+	WORD $0x4E2F1ED6 // and v22.16b, v22.16b, v15.16b
+	FMOVQ 1296(R0), F26
+	FMOVQ 1312(R0), F15
+	WORD $0x4E3ACEAF // fmla v15.4s, v21.4s, v26.4s
+	WORD $0x6EB68739 // sub v25.4s, v25.4s, v22.4s
+	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
+	FMOVQ 1104(R0), F21
+	WORD $0x4EB5D739 // fsub v25.4s, v25.4s, v21.4s
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
+	WORD $0x4E291FD5 // and v21.16b, v30.16b, v9.16b
+	VUSHR $16, V17.S4, V9.S4
+	WORD $0x4E2C1E31 // and v17.16b, v17.16b, v12.16b
+	VSHL $11, V21.S4, V21.S4
+	WORD $0x6EAD84C6 // sub v6.4s, v6.4s, v13.4s
+	WORD $0x4EA89D29 // mul v9.4s, v9.4s, v8.4s
+	WORD $0x4EBD9E31 // mul v17.4s, v17.4s, v29.4s
+	WORD $0x4EA6856B // add v11.4s, v11.4s, v6.4s
+	VUSHR $8, V30.S4, V30.S4
+	FMOVQ 1120(R0), F6
+	FMOVQ 1136(R0), F8
+	WORD $0x4E39CCC8 // fmla v8.4s, v6.4s, v25.4s
+	VUSHR $19, V11.S4, V13.S4
+	WORD $0x4E321D6B // and v11.16b, v11.16b, v18.16b
+	FMOVQ 1328(R0), F29
+	WORD $0x6E3DDDE6 // fmul v6.4s, v15.4s, v29.4s
+	WORD $0x4EAD8484 // add v4.4s, v4.4s, v13.4s
+	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
+	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
+	FMOVQ 1152(R0), F13
+	WORD $0x4E39CD0D // fmla v13.4s, v8.4s, v25.4s
+	WORD $0x6EB18529 // sub v9.4s, v9.4s, v17.4s
+	VMOV V6.B16, V8.B16
+	WORD $0x4EBDCDE8 // fmls v8.4s, v15.4s, v29.4s
+	WORD $0x6E30DD6B // fmul v11.4s, v11.4s, v16.4s
+	WORD $0x4EA986B5 // add v21.4s, v21.4s, v9.4s
+	WORD $0x6E34DC84 // fmul v4.4s, v4.4s, v20.4s
+	VUSHR $19, V21.S4, V9.S4
+	WORD $0x4E321EB5 // and v21.16b, v21.16b, v18.16b
+	WORD $0x4EA987DE // add v30.4s, v30.4s, v9.4s
+	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
+	FMOVQ 1168(R0), F9
+	WORD $0x4E39CDA9 // fmla v9.4s, v13.4s, v25.4s
+	WORD $0x4E21DBDE // scvtf v30.4s, v30.4s
+	WORD $0x6EA5E508 // fcmgt v8.4s, v8.4s, v5.4s
+	WORD $0x4E2BD48D // fadd v13.4s, v4.4s, v11.4s
+	WORD $0x4EA68508 // add v8.4s, v8.4s, v6.4s
+	FMOVQ 1344(R0), F6
+	WORD $0x6E26DD08 // fmul v8.4s, v8.4s, v6.4s
+	WORD $0x6E30DEB5 // fmul v21.4s, v21.4s, v16.4s
+	FMOVQ 1184(R0), F15
+	WORD $0x4E39CD2F // fmla v15.4s, v9.4s, v25.4s
+	WORD $0x6E34DFDE // fmul v30.4s, v30.4s, v20.4s
+	WORD $0x4EA4D5A4 // fsub v4.4s, v13.4s, v4.4s
+	WORD $0x4EA1B908 // fcvtzs v8.4s, v8.4s
+	FMOVQ 1200(R0), F9
+	WORD $0x4E39CDE9 // fmla v9.4s, v15.4s, v25.4s
+	WORD $0x4E35D7CF // fadd v15.4s, v30.4s, v21.4s
+	WORD $0x4EABD484 // fsub v4.4s, v4.4s, v11.4s
+	VSHL $8, V8.S4, V11.S4
+	VSHL $7, V8.S4, V17.S4
+	FMOVQ 1488(R0), F20
+	WORD $0x4EB48510 // add v16.4s, v8.4s, v20.4s
+	FMOVQ 1216(R0), F20
+	WORD $0x4E39CD34 // fmla v20.4s, v9.4s, v25.4s
+	WORD $0x4EBED5FE // fsub v30.4s, v15.4s, v30.4s
+	WORD $0x4F21056B // sshr v11.4s, v11.4s, #31
+	WORD $0x4E2A1E31 // and v17.16b, v17.16b, v10.16b
+	VSHL $7, V16.S4, V16.S4
+	WORD $0x6EA5E484 // fcmgt v4.4s, v4.4s, v5.4s
+	WORD $0x6E2B1D08 // eor v8.16b, v8.16b, v11.16b
+	WORD $0x4E2A1E10 // and v16.16b, v16.16b, v10.16b
+	WORD $0x4EAD8484 // add v4.4s, v4.4s, v13.4s
+	FMOVQ 1360(R0), F9
+	WORD $0x4E291D0B // and v11.16b, v8.16b, v9.16b
+	VUSHR $17, V8.S4, V13.S4
+	VORR V28.B16, V4.B16, V4.B16
+	FMOVQ 1232(R0), F28
+	WORD $0x4E39CE9C // fmla v28.4s, v20.4s, v25.4s
+	WORD $0x4EB5D7DE // fsub v30.4s, v30.4s, v21.4s
+	WORD $0x6E24DE64 // fmul v4.4s, v19.4s, v4.4s
+	MOVD 40(R0), R4
+	ADD $512, R4
+	VMOV V11.S[0], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V20.S[0]
+	VMOV V11.S[1], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V20.S[1]
+	VMOV V11.S[2], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V20.S[2]
+	VMOV V11.S[3], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V20.S[3]
+	WORD $0x4E271DAD // and v13.16b, v13.16b, v7.16b
+	WORD $0x4E231D0B // and v11.16b, v8.16b, v3.16b
+	WORD $0x6E371D08 // eor v8.16b, v8.16b, v23.16b
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V13.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V21.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V21.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V21.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V21.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V13.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V9.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V9.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V9.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V9.S[3]
+	VUSHR $17, V8.S4, V13.S4
+	WORD $0x4E231D08 // and v8.16b, v8.16b, v3.16b
+	FMOVQ 2608(R0), F3
+	VUSHR $2, V3.S4, V10.S4
+	FMOVQ 1248(R0), F6
+	WORD $0x4E39CF86 // fmla v6.4s, v28.4s, v25.4s
+	WORD $0x6EA5E7DE // fcmgt v30.4s, v30.4s, v5.4s
+	WORD $0x4E271DAD // and v13.16b, v13.16b, v7.16b
+	WORD $0x6E2A1C63 // eor v3.16b, v3.16b, v10.16b
+	WORD $0x4EAF87DE // add v30.4s, v30.4s, v15.4s
+	WORD $0x4E24E48A // fcmeq v10.4s, v4.4s, v4.4s
+	VORR V27.B16, V30.B16, V30.B16
+	VBSL V0.B16, V4.B16, V10.B16
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V13.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[3]
+	WORD $0x6E3EDE73 // fmul v19.4s, v19.4s, v30.4s
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V13.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V15.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V15.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V15.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V15.S[3]
+	WORD $0x6E26DF26 // fmul v6.4s, v25.4s, v6.4s
+	VSHL $1, V3.S4, V13.S4
+	WORD $0x6E2D1C63 // eor v3.16b, v3.16b, v13.16b
+	VSHL $4, V24.S4, V13.S4
+	WORD $0x6E381C63 // eor v3.16b, v3.16b, v24.16b
+	FMOVQ 816(R0), F27
+	WORD $0x4EBB85DC // add v28.4s, v14.4s, v27.4s
+	WORD $0x4E33E67E // fcmeq v30.4s, v19.4s, v19.4s
+	WORD $0x6E2D1C63 // eor v3.16b, v3.16b, v13.16b
+	WORD $0x4E39CCD9 // fmla v25.4s, v6.4s, v25.4s
+	VBSL V0.B16, V19.B16, V30.B16
+	WORD $0x4EBC847C // add v28.4s, v3.4s, v28.4s
+	FMOVQ 2624(R0), F6
+	VUSHR $2, V6.S4, V13.S4
+	VSHL $4, V3.S4, V19.S4
+	FMOVQ 832(R0), F27
+	WORD $0x4EBB85CE // add v14.4s, v14.4s, v27.4s
+	WORD $0x6E2D1CC6 // eor v6.16b, v6.16b, v13.16b
+	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
+	VSHL $1, V6.S4, V13.S4
+	WORD $0x4E22CED9 // fmla v25.4s, v22.4s, v2.4s
+	WORD $0x6E2D1CC6 // eor v6.16b, v6.16b, v13.16b
+	WORD $0x6E231CC6 // eor v6.16b, v6.16b, v3.16b
+	WORD $0x6E331CC6 // eor v6.16b, v6.16b, v19.16b
+	FMOVQ 1824(R0), F13
+	WORD $0x4E21CF8D // fmla v13.4s, v28.4s, v1.4s
+	WORD $0x4EAE84D3 // add v19.4s, v6.4s, v14.4s
+	FMOVQ 1280(R0), F22
+	WORD $0x6E36DF39 // fmul v25.4s, v25.4s, v22.4s
+	WORD $0x6E21DA73 // ucvtf v19.4s, v19.4s
+	FMOVQ 1072(R0), F28
+	WORD $0x4EBC85BB // add v27.4s, v13.4s, v28.4s
+	FMOVQ 1088(R0), F28
+	WORD $0x4E3C1F7B // and v27.16b, v27.16b, v28.16b
+	WORD $0x6EA1FB39 // fsqrt v25.4s, v25.4s
+	FMOVQ 1312(R0), F28
+	WORD $0x4E3ACE7C // fmla v28.4s, v19.4s, v26.4s
+	WORD $0x6EBB85AD // sub v13.4s, v13.4s, v27.4s
+	WORD $0x4E2C1E93 // and v19.16b, v20.16b, v12.16b
+	VUSHR $16, V20.S4, V20.S4
+	FMOVQ 1104(R0), F26
+	WORD $0x4EBAD5AD // fsub v13.4s, v13.4s, v26.4s
+	WORD $0x4F29077B // sshr v27.4s, v27.4s, #23
+	FMOVQ 1424(R0), F26
+	WORD $0x4E3A1EA1 // and v1.16b, v21.16b, v26.16b
+	FMOVQ F3, 2624(R0)
+	VUSHR $16, V9.S4, V3.S4
+	WORD $0x4E2C1D29 // and v9.16b, v9.16b, v12.16b
+	VSHL $11, V1.S4, V1.S4
+	WORD $0x4EAB9C63 // mul v3.4s, v3.4s, v11.4s
+	WORD $0x4EB39D29 // mul v9.4s, v9.4s, v19.4s
+	VUSHR $8, V21.S4, V21.S4
+	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
+	WORD $0x6E3DDF8B // fmul v11.4s, v28.4s, v29.4s
+	FMOVQ 1120(R0), F19
+	FMOVQ F6, 2608(R0)
+	FMOVQ 1136(R0), F6
+	WORD $0x4E2DCE66 // fmla v6.4s, v19.4s, v13.4s
+	WORD $0x4E3A1C93 // and v19.16b, v4.16b, v26.16b
+	VUSHR $8, V4.S4, V4.S4
+	FMOVQ F14, 2688(R0)
+	VUSHR $16, V15.S4, V14.S4
+	WORD $0x4E2C1DEF // and v15.16b, v15.16b, v12.16b
+	VSHL $11, V19.S4, V19.S4
+	WORD $0x4EA89DCE // mul v14.4s, v14.4s, v8.4s
+	WORD $0x4EB49DEF // mul v15.4s, v15.4s, v20.4s
+	VMOV V11.B16, V8.B16
+	WORD $0x4EBDCF88 // fmls v8.4s, v28.4s, v29.4s
+	FMOVQ 1152(R0), F20
+	WORD $0x4E2DCCD4 // fmla v20.4s, v6.4s, v13.4s
+	WORD $0x6EA98463 // sub v3.4s, v3.4s, v9.4s
+	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
+	VUSHR $19, V1.S4, V3.S4
+	WORD $0x4E321C21 // and v1.16b, v1.16b, v18.16b
+	WORD $0x4EA386B5 // add v21.4s, v21.4s, v3.4s
+	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
+	FMOVQ 1168(R0), F3
+	WORD $0x4E2DCE83 // fmla v3.4s, v20.4s, v13.4s
+	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
+	WORD $0x6EA5E508 // fcmgt v8.4s, v8.4s, v5.4s
+	WORD $0x6EAF85CE // sub v14.4s, v14.4s, v15.4s
+	WORD $0x4EAB8508 // add v8.4s, v8.4s, v11.4s
+	WORD $0x4EAE8673 // add v19.4s, v19.4s, v14.4s
+	FMOVQ 1344(R0), F6
+	WORD $0x6E26DD08 // fmul v8.4s, v8.4s, v6.4s
+	VUSHR $19, V19.S4, V9.S4
+	FMOVQ 1472(R0), F11
+	WORD $0x6E2BDC21 // fmul v1.4s, v1.4s, v11.4s
+	WORD $0x4E321E73 // and v19.16b, v19.16b, v18.16b
+	FMOVQ 1440(R0), F14
+	WORD $0x6E2EDEB5 // fmul v21.4s, v21.4s, v14.4s
+	WORD $0x4EA98484 // add v4.4s, v4.4s, v9.4s
+	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
+	FMOVQ 1184(R0), F9
+	WORD $0x4E2DCC69 // fmla v9.4s, v3.4s, v13.4s
+	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
+	WORD $0x4EA1B908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4E21D6A3 // fadd v3.4s, v21.4s, v1.4s
+	WORD $0x6E2BDE73 // fmul v19.4s, v19.4s, v11.4s
+	FMOVQ 1200(R0), F15
+	WORD $0x4E2DCD2F // fmla v15.4s, v9.4s, v13.4s
+	WORD $0x6E2EDC84 // fmul v4.4s, v4.4s, v14.4s
+	VSHL $8, V8.S4, V9.S4
+	VSHL $7, V8.S4, V20.S4
+	FMOVQ 1488(R0), F28
+	WORD $0x4EBC8506 // add v6.4s, v8.4s, v28.4s
+	WORD $0x4F210529 // sshr v9.4s, v9.4s, #31
+	FMOVQ 976(R0), F28
+	WORD $0x4E3C1E94 // and v20.16b, v20.16b, v28.16b
+	WORD $0x4EB5D475 // fsub v21.4s, v3.4s, v21.4s
+	WORD $0x6E291D08 // eor v8.16b, v8.16b, v9.16b
+	VSHL $7, V6.S4, V6.S4
+	FMOVQ 1216(R0), F9
+	WORD $0x4E2DCDE9 // fmla v9.4s, v15.4s, v13.4s
+	WORD $0x4E33D48F // fadd v15.4s, v4.4s, v19.4s
+	FMOVQ 1360(R0), F29
+	FMOVQ F24, 2704(R0)
+	WORD $0x4E3D1D18 // and v24.16b, v8.16b, v29.16b
+	VUSHR $17, V8.S4, V29.S4
+	FMOVQ 1408(R0), F14
+	WORD $0x4E2E1D0B // and v11.16b, v8.16b, v14.16b
+	MOVD 40(R0), R4
+	ADD $512, R4
+	VMOV V24.S[0], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V18.S[0]
+	VMOV V24.S[1], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V18.S[1]
+	VMOV V24.S[2], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V18.S[2]
+	VMOV V24.S[3], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V18.S[3]
+	WORD $0x4E271FBD // and v29.16b, v29.16b, v7.16b
+	WORD $0x6E371D08 // eor v8.16b, v8.16b, v23.16b
+	WORD $0x4E3C1CC6 // and v6.16b, v6.16b, v28.16b
+	WORD $0x4EA1D6B5 // fsub v21.4s, v21.4s, v1.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V29.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V1.S[0]
+	VMOV V29.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V1.S[1]
+	VMOV V29.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V1.S[2]
+	VMOV V29.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V1.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V29.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V24.S[0]
+	VMOV V29.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V24.S[1]
+	VMOV V29.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V24.S[2]
+	VMOV V29.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V24.S[3]
+	FMOVQ 1232(R0), F29
+	WORD $0x4E2DCD3D // fmla v29.4s, v9.4s, v13.4s
+	WORD $0x4EA4D5E4 // fsub v4.4s, v15.4s, v4.4s
+	WORD $0x6EA5E6B5 // fcmgt v21.4s, v21.4s, v5.4s
+	WORD $0x4EA386B5 // add v21.4s, v21.4s, v3.4s
+	WORD $0x4EB3D484 // fsub v4.4s, v4.4s, v19.4s
+	FMOVQ 1248(R0), F3
+	WORD $0x4E2DCFA3 // fmla v3.4s, v29.4s, v13.4s
+	VORR V17.B16, V21.B16, V21.B16
+	VUSHR $17, V8.S4, V9.S4
+	WORD $0x4E2E1D08 // and v8.16b, v8.16b, v14.16b
+	WORD $0x6E35DF35 // fmul v21.4s, v25.4s, v21.4s
+	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
+	FMOVQ 2432(R0), F17
+	FMOVQ 2448(R0), F19
+	WORD $0x4E731E33 // bic v19.16b, v17.16b, v19.16b
+	FMOVQ 848(R0), F29
+	FMOVQ 2400(R0), F7
+	WORD $0x4EA787AE // add v14.4s, v29.4s, v7.4s
+	WORD $0x6EA5E484 // fcmgt v4.4s, v4.4s, v5.4s
+	WORD $0x6E23DDA3 // fmul v3.4s, v13.4s, v3.4s
+	WORD $0x4EAF8484 // add v4.4s, v4.4s, v15.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V9.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V15.S[0]
+	VMOV V9.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V15.S[1]
+	VMOV V9.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V15.S[2]
+	VMOV V9.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V15.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V9.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[0]
+	VMOV V9.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[1]
+	VMOV V9.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[2]
+	VMOV V9.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[3]
+	VORR V16.B16, V4.B16, V4.B16
+	WORD $0x4E35E6A9 // fcmeq v9.4s, v21.4s, v21.4s
+	WORD $0x6E24DF39 // fmul v25.4s, v25.4s, v4.4s
+	VBSL V0.B16, V21.B16, V9.B16
+	WORD $0x6EAE34E4 // cmhi v4.4s, v7.4s, v14.4s
+	WORD $0x4E2DCC6D // fmla v13.4s, v3.4s, v13.4s
+	FMOVQ 864(R0), F3
+	FMOVQ 2496(R0), F16
+	WORD $0x4EB08475 // add v21.4s, v3.4s, v16.4s
+	WORD $0x6EA486A4 // sub v4.4s, v21.4s, v4.4s
+	FMOVQ 2464(R0), F21
+	FMOVQ 2480(R0), F3
+	WORD $0x4E833ABC // zip1 v28.4s, v21.4s, v3.4s
+	WORD $0x4E39E730 // fcmeq v16.4s, v25.4s, v25.4s
+	VBSL V0.B16, V25.B16, V16.B16
+	WORD $0x4E22CF6D // fmla v13.4s, v27.4s, v2.4s
+	FMOVQ 2416(R0), F25
+	FMOVQ 2528(R0), F27
+	WORD $0x4E9B3B22 // zip1 v2.4s, v25.4s, v27.4s
+	WORD $0x4E837AB5 // zip2 v21.4s, v21.4s, v3.4s
+	WORD $0x6E36DDAD // fmul v13.4s, v13.4s, v22.4s
+	WORD $0x6EA1F9AD // fsqrt v13.4s, v13.4s
+	WORD $0x4E2C1E43 // and v3.16b, v18.16b, v12.16b
+	VUSHR $16, V24.S4, V22.S4
+	WORD $0x4E2C1F18 // and v24.16b, v24.16b, v12.16b
+	WORD $0x4E3A1C27 // and v7.16b, v1.16b, v26.16b
+	WORD $0x4EAB9ED6 // mul v22.4s, v22.4s, v11.4s
+	WORD $0x4EA39F18 // mul v24.4s, v24.4s, v3.4s
+	VSHL $11, V7.S4, V7.S4
+	VUSHR $8, V1.S4, V1.S4
+	VUSHR $16, V18.S4, V18.S4
+	WORD $0x4EC23B83 // zip1 v3.2d, v28.2d, v2.2d
+	WORD $0x4EC27B9C // zip2 v28.2d, v28.2d, v2.2d
+	WORD $0x4E9B7B39 // zip2 v25.4s, v25.4s, v27.4s
+	WORD $0x6EB886D6 // sub v22.4s, v22.4s, v24.4s
+	WORD $0x4ED93AA2 // zip1 v2.2d, v21.2d, v25.2d
+	WORD $0x4ED97AB5 // zip2 v21.2d, v21.2d, v25.2d
+	WORD $0x4EB684E7 // add v7.4s, v7.4s, v22.4s
+	VUSHR $16, V29.S4, V11.S4
+	WORD $0x4E2C1FBD // and v29.16b, v29.16b, v12.16b
+	VUSHR $19, V7.S4, V22.S4
+	FMOVQ 1456(R0), F24
+	WORD $0x4E381CE7 // and v7.16b, v7.16b, v24.16b
+	WORD $0x4EA89D6B // mul v11.4s, v11.4s, v8.4s
+	WORD $0x4EB68421 // add v1.4s, v1.4s, v22.4s
+	WORD $0x4E21D8E7 // scvtf v7.4s, v7.4s
+	WORD $0x4EB29FBD // mul v29.4s, v29.4s, v18.4s
+	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
+	WORD $0x4E3A1DE8 // and v8.16b, v15.16b, v26.16b
+	VUSHR $8, V15.S4, V15.S4
+	FMOVQ 2560(R0), F18
+	FMOVQ 2592(R0), F22
+	WORD $0x4E963A59 // zip1 v25.4s, v18.4s, v22.4s
+	VSHL $11, V8.S4, V8.S4
+	FMOVQ 1472(R0), F27
+	WORD $0x6E3BDCE7 // fmul v7.4s, v7.4s, v27.4s
+	FMOVQ 1440(R0), F26
+	WORD $0x6E3ADC21 // fmul v1.4s, v1.4s, v26.4s
+	FMOVQ 2544(R0), F12
+	FMOVQ 2512(R0), F17
+	FMOVQ F21, 2528(R0)
+	WORD $0x4E913995 // zip1 v21.4s, v12.4s, v17.4s
+	WORD $0x6EBD856B // sub v11.4s, v11.4s, v29.4s
+	WORD $0x4ED53B3D // zip1 v29.2d, v25.2d, v21.2d
+	WORD $0x4ED57B39 // zip2 v25.2d, v25.2d, v21.2d
+	WORD $0x4EAB8508 // add v8.4s, v8.4s, v11.4s
+	WORD $0x4E967A52 // zip2 v18.4s, v18.4s, v22.4s
+	WORD $0x4E91798C // zip2 v12.4s, v12.4s, v17.4s
+	WORD $0x4E27D42B // fadd v11.4s, v1.4s, v7.4s
+	WORD $0x4EA1D561 // fsub v1.4s, v11.4s, v1.4s
+	WORD $0x4EA7D421 // fsub v1.4s, v1.4s, v7.4s
+	WORD $0x6EA5E421 // fcmgt v1.4s, v1.4s, v5.4s
+	WORD $0x4EAB8421 // add v1.4s, v1.4s, v11.4s
+	VUSHR $19, V8.S4, V7.S4
+	WORD $0x4E381D08 // and v8.16b, v8.16b, v24.16b
+	VORR V20.B16, V1.B16, V1.B16
+	WORD $0x4EA785EF // add v15.4s, v15.4s, v7.4s
+	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
+	WORD $0x6E21DDA1 // fmul v1.4s, v13.4s, v1.4s
+	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
+	WORD $0x4ECC3A47 // zip1 v7.2d, v18.2d, v12.2d
+	WORD $0x4ECC7A52 // zip2 v18.2d, v18.2d, v12.2d
+	FMOVQ 2576(R0), F11
+	FMOVQ 2672(R0), F12
+	WORD $0x4E8C3971 // zip1 v17.4s, v11.4s, v12.4s
+	WORD $0x6E3BDD08 // fmul v8.4s, v8.4s, v27.4s
+	WORD $0x6E3ADDEF // fmul v15.4s, v15.4s, v26.4s
+	WORD $0x4E21E434 // fcmeq v20.4s, v1.4s, v1.4s
+	VBSL V0.B16, V1.B16, V20.B16
+	WORD $0x4E9E3941 // zip1 v1.4s, v10.4s, v30.4s
+	WORD $0x4E28D5F5 // fadd v21.4s, v15.4s, v8.4s
+	WORD $0x4EAFD6AF // fsub v15.4s, v21.4s, v15.4s
+	WORD $0x4EA8D5EF // fsub v15.4s, v15.4s, v8.4s
+	WORD $0x6EA5E5EF // fcmgt v15.4s, v15.4s, v5.4s
+	WORD $0x4EB585EF // add v15.4s, v15.4s, v21.4s
+	WORD $0x4EC13A28 // zip1 v8.2d, v17.2d, v1.2d
+	WORD $0x4EC17A31 // zip2 v17.2d, v17.2d, v1.2d
+	VORR V6.B16, V15.B16, V15.B16
+	WORD $0x4E8C796B // zip2 v11.4s, v11.4s, v12.4s
+	WORD $0x6E2FDDAD // fmul v13.4s, v13.4s, v15.4s
+	WORD $0x4E9E794A // zip2 v10.4s, v10.4s, v30.4s
+	WORD $0x4E2DE5A1 // fcmeq v1.4s, v13.4s, v13.4s
+	VBSL V0.B16, V13.B16, V1.B16
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	CBNZ R4, branch53
-	FMOVQ 2448(R0), F10
+	FMOVQ 2432(R0), F6
 join54:
-	WORD $0x4EDE3B52 // zip1 v18.2d, v26.2d, v30.2d
-	WORD $0x4EDE7B5A // zip2 v26.2d, v26.2d, v30.2d
-	FMOVQ 1968(R0), F20
-	VBIT V10.B16, V25.B16, V20.B16
-	FMOVQ 1936(R0), F24
-	VBIT V10.B16, V17.B16, V24.B16
-	WORD $0x4E8F3811 // zip1 v17.4s, v0.4s, v15.4s
-	WORD $0x4E9338D9 // zip1 v25.4s, v6.4s, v19.4s
-	WORD $0x4E983A9B // zip1 v27.4s, v20.4s, v24.4s
-	WORD $0x4E987A94 // zip2 v20.4s, v20.4s, v24.4s
-	WORD $0x4ED93A38 // zip1 v24.2d, v17.2d, v25.2d
-	FMOVQ F27, 384(R0)
-	FMOVQ F20, 400(R0)
+	WORD $0x4ECA396C // zip1 v12.2d, v11.2d, v10.2d
+	WORD $0x4ECA796B // zip2 v11.2d, v11.2d, v10.2d
+	FMOVQ 1968(R0), F10
+	VBIT V6.B16, V14.B16, V10.B16
+	FMOVQ 1936(R0), F13
+	VBIT V6.B16, V4.B16, V13.B16
+	WORD $0x4E903924 // zip1 v4.4s, v9.4s, v16.4s
+	WORD $0x4E813A8E // zip1 v14.4s, v20.4s, v1.4s
+	WORD $0x4E8D394F // zip1 v15.4s, v10.4s, v13.4s
+	WORD $0x4E8D794A // zip2 v10.4s, v10.4s, v13.4s
+	WORD $0x4ECE388D // zip1 v13.2d, v4.2d, v14.2d
+	FMOVQ F15, 384(R0)
+	FMOVQ F10, 400(R0)
 	MOVD 384(R0), R1
-	FMOVQ F2, 0(R1)
-	FMOVQ F8, 16(R1)
-	FMOVQ F3, 32(R1)
-	WORD $0x4ED97A31 // zip2 v17.2d, v17.2d, v25.2d
-	WORD $0x4E8F7800 // zip2 v0.4s, v0.4s, v15.4s
-	WORD $0x4E9378C6 // zip2 v6.4s, v6.4s, v19.4s
-	WORD $0x4EC63802 // zip1 v2.2d, v0.2d, v6.2d
-	WORD $0x4EC67800 // zip2 v0.2d, v0.2d, v6.2d
-	FMOVQ F24, 48(R1)
+	FMOVQ F3, 0(R1)
+	FMOVQ F29, 16(R1)
+	FMOVQ F8, 32(R1)
+	WORD $0x4ECE7884 // zip2 v4.2d, v4.2d, v14.2d
+	WORD $0x4E907929 // zip2 v9.4s, v9.4s, v16.4s
+	WORD $0x4E817A94 // zip2 v20.4s, v20.4s, v1.4s
+	WORD $0x4ED43921 // zip1 v1.2d, v9.2d, v20.2d
+	WORD $0x4ED47929 // zip2 v9.2d, v9.2d, v20.2d
+	FMOVQ F13, 48(R1)
 	MOVD 392(R0), R1
-	FMOVQ F4, 0(R1)
-	FMOVQ F14, 16(R1)
-	FMOVQ F28, 32(R1)
-	FMOVQ F17, 48(R1)
+	FMOVQ F28, 0(R1)
+	FMOVQ F25, 16(R1)
+	FMOVQ F17, 32(R1)
+	FMOVQ F4, 48(R1)
 	MOVD 400(R0), R1
-	FMOVQ F7, 0(R1)
-	FMOVQ F13, 16(R1)
-	FMOVQ F18, 32(R1)
-	FMOVQ F2, 48(R1)
+	FMOVQ F2, 0(R1)
+	FMOVQ F7, 16(R1)
+	FMOVQ F12, 32(R1)
+	FMOVQ F1, 48(R1)
 	MOVD 408(R0), R1
-	FMOVQ F23, 0(R1)
-	FMOVQ F12, 16(R1)
-	FMOVQ F26, 32(R1)
-	FMOVQ F0, 48(R1)
+	FMOVQ 2528(R0), F1
+	FMOVQ F1, 0(R1)
+	FMOVQ F18, 16(R1)
+	FMOVQ F11, 32(R1)
+	FMOVQ F9, 48(R1)
 	SUBS $422, R3
 	BLT branch55
 join56:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	CBZ R4, branch57
-	FMOVQ 2400(R0), F0
+	FMOVQ 2400(R0), F1
 	FMOVQ 912(R0), F2
-	WORD $0x4EA2841D // add v29.4s, v0.4s, v2.4s
-	FMOVQ 2256(R0), F0
+	WORD $0x4EA2843D // add v29.4s, v1.4s, v2.4s
+	FMOVQ 2256(R0), F1
 	FMOVQ 1952(R0), F3
-	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
+	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
 	FMOVQ 2048(R0), F4
-	WORD $0x4EA18484 // add v4.4s, v4.4s, v1.4s
-	WORD $0x6EBD3446 // cmhi v6.4s, v2.4s, v29.4s
-	WORD $0x6EA03467 // cmhi v7.4s, v3.4s, v0.4s
-	FMOVQ 2496(R0), F8
-	WORD $0x6EA68506 // sub v6.4s, v8.4s, v6.4s
-	WORD $0x6EA78487 // sub v7.4s, v4.4s, v7.4s
+	WORD $0x4EB78484 // add v4.4s, v4.4s, v23.4s
+	WORD $0x6EBD3447 // cmhi v7.4s, v2.4s, v29.4s
+	WORD $0x6EA13468 // cmhi v8.4s, v3.4s, v1.4s
+	FMOVQ 2496(R0), F9
+	WORD $0x6EA7852A // sub v10.4s, v9.4s, v7.4s
+	WORD $0x6EA88488 // sub v8.4s, v4.4s, v8.4s
 	FMOVQ 1520(R0), F3
-	VMOV V0.B16, V1.B16
-	VMOV V7.B16, V0.B16
-	FMOVQ 2528(R0), F16
-	FMOVQ 2640(R0), F13
-	FMOVQ 2720(R0), F30
-	FMOVQ 2512(R0), F15
-	FMOVQ 2560(R0), F4
-	FMOVQ 2576(R0), F14
-	VMOV V10.B16, V2.B16
-	VMOV V6.B16, V10.B16
+	VMOV V8.B16, V0.B16
+	FMOVQ 2656(R0), F16
+	FMOVQ 2704(R0), F13
+	FMOVQ 2624(R0), F30
+	FMOVQ 2608(R0), F15
+	FMOVQ 2640(R0), F4
+	FMOVQ 2688(R0), F14
+	VMOV V6.B16, V2.B16
 	JMP loop49
 branch57:
 	FMOVQ 2000(R0), F7
@@ -3744,7 +3715,7 @@ branch15:
 	FMOVQ 1536(R0), F17
 	JMP join16
 branch18:
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -3756,7 +3727,7 @@ branch18:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	WORD $0x4E611C42 // bic v2.16b, v2.16b, v1.16b
+	WORD $0x4E601C42 // bic v2.16b, v2.16b, v0.16b
 	JMP join19
 branch20:
 	MOVD $5, R4
@@ -3799,18 +3770,18 @@ branch32:
 	MOVD $7, R4
 	JMP suspend
 resume7:
-	FMOVS 28(R0), F0
-	VDUP V0.S[0], V0.S4
-	FMOVQ 1984(R0), F1
-	WORD $0x4EA13400 // cmgt v0.4s, v0.4s, v1.4s
-	WORD $0x4E201C42 // and v2.16b, v2.16b, v0.16b
+	FMOVS 28(R0), F3
+	VDUP V3.S[0], V3.S4
+	FMOVQ 1984(R0), F4
+	WORD $0x4EA43463 // cmgt v3.4s, v3.4s, v4.4s
+	WORD $0x4E231C42 // and v2.16b, v2.16b, v3.16b
 	JMP join33
 branch40:
 	FMOVQ 2480(R0), F7
-	FMOVQ 2432(R0), F11
+	FMOVQ 2464(R0), F11
 	FMOVQ 2416(R0), F12
-	FMOVQ 2464(R0), F17
-	FMOVQ 2448(R0), F18
+	FMOVQ 2448(R0), F17
+	FMOVQ 2432(R0), F18
 	FMOVQ 2400(R0), F19
 	FMOVQ 2496(R0), F9
 	JMP join41
@@ -3849,7 +3820,7 @@ branch50:
 	FMOVQ 2352(R0), F9
 	JMP join51
 branch53:
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -3861,18 +3832,18 @@ branch53:
 	MOVD $10, R4
 	JMP suspend
 resume10:
-	FMOVQ 2448(R0), F10
-	WORD $0x4E721D4A // bic v10.16b, v10.16b, v18.16b
+	FMOVQ 2432(R0), F6
+	WORD $0x4E731CC6 // bic v6.16b, v6.16b, v19.16b
 	JMP join54
 branch55:
 	MOVD $11, R4
 	JMP suspend
 resume11:
-	FMOVS 28(R0), F0
-	VDUP V0.S[0], V0.S4
+	FMOVS 28(R0), F1
+	VDUP V1.S[0], V1.S4
 	FMOVQ 1984(R0), F2
-	WORD $0x4EA23400 // cmgt v0.4s, v0.4s, v2.4s
-	WORD $0x4E201D4A // and v10.16b, v10.16b, v0.16b
+	WORD $0x4EA23421 // cmgt v1.4s, v1.4s, v2.4s
+	WORD $0x4E211CC6 // and v6.16b, v6.16b, v1.16b
 	JMP join56
 branch59:
 	MOVD R1, R10
@@ -3904,72 +3875,72 @@ branch64:
 resume12:
 	JMP join65
 suspend:
-	FMOVQ F0, 2736(R0)
-	FMOVQ F1, 2752(R0)
-	FMOVQ F2, 2768(R0)
-	FMOVQ F3, 2784(R0)
-	FMOVQ F4, 2800(R0)
-	FMOVQ F5, 2816(R0)
-	FMOVQ F6, 2832(R0)
-	FMOVQ F7, 2848(R0)
-	FMOVQ F8, 2864(R0)
-	FMOVQ F9, 2880(R0)
-	FMOVQ F10, 2896(R0)
-	FMOVQ F11, 2912(R0)
-	FMOVQ F12, 2928(R0)
-	FMOVQ F13, 2944(R0)
-	FMOVQ F14, 2960(R0)
-	FMOVQ F15, 2976(R0)
-	FMOVQ F16, 2992(R0)
-	FMOVQ F17, 3008(R0)
-	FMOVQ F18, 3024(R0)
-	FMOVQ F19, 3040(R0)
-	FMOVQ F20, 3056(R0)
-	FMOVQ F21, 3072(R0)
-	FMOVQ F22, 3088(R0)
-	FMOVQ F23, 3104(R0)
-	FMOVQ F24, 3120(R0)
-	FMOVQ F25, 3136(R0)
-	FMOVQ F26, 3152(R0)
-	FMOVQ F27, 3168(R0)
-	FMOVQ F28, 3184(R0)
-	FMOVQ F29, 3200(R0)
-	FMOVQ F30, 3216(R0)
+	FMOVQ F0, 2720(R0)
+	FMOVQ F1, 2736(R0)
+	FMOVQ F2, 2752(R0)
+	FMOVQ F3, 2768(R0)
+	FMOVQ F4, 2784(R0)
+	FMOVQ F5, 2800(R0)
+	FMOVQ F6, 2816(R0)
+	FMOVQ F7, 2832(R0)
+	FMOVQ F8, 2848(R0)
+	FMOVQ F9, 2864(R0)
+	FMOVQ F10, 2880(R0)
+	FMOVQ F11, 2896(R0)
+	FMOVQ F12, 2912(R0)
+	FMOVQ F13, 2928(R0)
+	FMOVQ F14, 2944(R0)
+	FMOVQ F15, 2960(R0)
+	FMOVQ F16, 2976(R0)
+	FMOVQ F17, 2992(R0)
+	FMOVQ F18, 3008(R0)
+	FMOVQ F19, 3024(R0)
+	FMOVQ F20, 3040(R0)
+	FMOVQ F21, 3056(R0)
+	FMOVQ F22, 3072(R0)
+	FMOVQ F23, 3088(R0)
+	FMOVQ F24, 3104(R0)
+	FMOVQ F25, 3120(R0)
+	FMOVQ F26, 3136(R0)
+	FMOVQ F27, 3152(R0)
+	FMOVQ F28, 3168(R0)
+	FMOVQ F29, 3184(R0)
+	FMOVQ F30, 3200(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 2736(R0), F0
-	FMOVQ 2752(R0), F1
-	FMOVQ 2768(R0), F2
-	FMOVQ 2784(R0), F3
-	FMOVQ 2800(R0), F4
-	FMOVQ 2816(R0), F5
-	FMOVQ 2832(R0), F6
-	FMOVQ 2848(R0), F7
-	FMOVQ 2864(R0), F8
-	FMOVQ 2880(R0), F9
-	FMOVQ 2896(R0), F10
-	FMOVQ 2912(R0), F11
-	FMOVQ 2928(R0), F12
-	FMOVQ 2944(R0), F13
-	FMOVQ 2960(R0), F14
-	FMOVQ 2976(R0), F15
-	FMOVQ 2992(R0), F16
-	FMOVQ 3008(R0), F17
-	FMOVQ 3024(R0), F18
-	FMOVQ 3040(R0), F19
-	FMOVQ 3056(R0), F20
-	FMOVQ 3072(R0), F21
-	FMOVQ 3088(R0), F22
-	FMOVQ 3104(R0), F23
-	FMOVQ 3120(R0), F24
-	FMOVQ 3136(R0), F25
-	FMOVQ 3152(R0), F26
-	FMOVQ 3168(R0), F27
-	FMOVQ 3184(R0), F28
-	FMOVQ 3200(R0), F29
-	FMOVQ 3216(R0), F30
+	FMOVQ 2720(R0), F0
+	FMOVQ 2736(R0), F1
+	FMOVQ 2752(R0), F2
+	FMOVQ 2768(R0), F3
+	FMOVQ 2784(R0), F4
+	FMOVQ 2800(R0), F5
+	FMOVQ 2816(R0), F6
+	FMOVQ 2832(R0), F7
+	FMOVQ 2848(R0), F8
+	FMOVQ 2864(R0), F9
+	FMOVQ 2880(R0), F10
+	FMOVQ 2896(R0), F11
+	FMOVQ 2912(R0), F12
+	FMOVQ 2928(R0), F13
+	FMOVQ 2944(R0), F14
+	FMOVQ 2960(R0), F15
+	FMOVQ 2976(R0), F16
+	FMOVQ 2992(R0), F17
+	FMOVQ 3008(R0), F18
+	FMOVQ 3024(R0), F19
+	FMOVQ 3040(R0), F20
+	FMOVQ 3056(R0), F21
+	FMOVQ 3072(R0), F22
+	FMOVQ 3088(R0), F23
+	FMOVQ 3104(R0), F24
+	FMOVQ 3120(R0), F25
+	FMOVQ 3136(R0), F26
+	FMOVQ 3152(R0), F27
+	FMOVQ 3168(R0), F28
+	FMOVQ 3184(R0), F29
+	FMOVQ 3200(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
@@ -4013,1391 +3984,1207 @@ TEXT ·lockstepNEON_drawColumn(SB), NOSPLIT, $0-8
 	FMOVQ 64(R0), F4
 	FMOVS 24(R0), F5
 	VDUP V5.S[0], V5.S4
-	MOVD $0x0000100000001000, R4
-	VDUP R4, V6.D2
-	FMOVS 16(R0), F7
+	FMOVS 136(R0), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 140(R0), F7
 	VDUP V7.S[0], V7.S4
-	FMOVS 20(R0), F8
-	VDUP V8.S[0], V8.S4
-	MOVD $-1, R4
-	VDUP R4, V9.D2
-	WORD $0x6EA784CA // sub v10.4s, v6.4s, v7.4s
-	WORD $0x6EA634EB // cmhi v11.4s, v7.4s, v6.4s
-	WORD $0x6EA8842C // sub v12.4s, v1.4s, v8.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V13.D2
-	VMOVI $0, V14.B16
-	WORD $0x4EAC856B // add v11.4s, v11.4s, v12.4s
-	WORD $0x6EAA35A9 // cmhi v9.4s, v13.4s, v10.4s
-	WORD $0x6EA18D08 // cmeq v8.4s, v8.4s, v1.4s
-	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
-	WORD $0x6EA734C7 // cmhi v7.4s, v6.4s, v7.4s
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V6.D2
-	WORD $0x4E291D6B // and v11.16b, v11.16b, v9.16b
-	WORD $0x4E271D08 // and v8.16b, v8.16b, v7.16b
-	FMOVS 136(R0), F7
-	VDUP V7.S[0], V7.S4
-	VBSL V13.B16, V10.B16, V11.B16
-	FMOVS 140(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVS 168(R0), F10
+	MOVD $0x0000101000001010, R4
+	VDUP R4, V8.D2
+	WORD $0x6EA134C6 // cmhi v6.4s, v6.4s, v1.4s
+	WORD $0x4EA134E9 // cmgt v9.4s, v7.4s, v1.4s
+	WORD $0x6EA78C27 // cmeq v7.4s, v1.4s, v7.4s
+	FMOVS 16(R0), F10
 	VDUP V10.S[0], V10.S4
-	WORD $0x4E2B1D08 // and v8.16b, v8.16b, v11.16b
-	FMOVS 172(R0), F11
+	FMOVS 20(R0), F11
 	VDUP V11.S[0], V11.S4
-	WORD $0x4EA1352C // cmgt v12.4s, v9.4s, v1.4s
-	WORD $0x4EA86CAD // smin v13.4s, v5.4s, v8.4s
-	WORD $0x6EA98C29 // cmeq v9.4s, v1.4s, v9.4s
-	WORD $0x6EA134E7 // cmhi v7.4s, v7.4s, v1.4s
-	WORD $0x6EA685AD // sub v13.4s, v13.4s, v6.4s
-	WORD $0x4EA13566 // cmgt v6.4s, v11.4s, v1.4s
-	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
-	WORD $0x6EAB8C2B // cmeq v11.4s, v1.4s, v11.4s
-	WORD $0x6EA1354A // cmhi v10.4s, v10.4s, v1.4s
-	VORR V9.B16, V12.B16, V12.B16
+	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
+	WORD $0x6EAA8506 // sub v6.4s, v8.4s, v10.4s
+	WORD $0x6EA8354C // cmhi v12.4s, v10.4s, v8.4s
+	VORR V7.B16, V9.B16, V9.B16
+	WORD $0x6EAB8427 // sub v7.4s, v1.4s, v11.4s
+	MOVD $-1, R4
+	VDUP R4, V13.D2
+	WORD $0x4E251D2E // and v14.16b, v9.16b, v5.16b
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V15.D2
+	WORD $0x4EA7858C // add v12.4s, v12.4s, v7.4s
+	VMOVI $0, V16.B16
+	WORD $0x6EA635F1 // cmhi v17.4s, v15.4s, v6.4s
+	WORD $0x6EA18D8C // cmeq v12.4s, v12.4s, v1.4s
+	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
+	WORD $0x6EAA3508 // cmhi v8.4s, v8.4s, v10.4s
+	WORD $0x4E311D8C // and v12.16b, v12.16b, v17.16b
+	FMOVS 168(R0), F17
+	VDUP V17.S[0], V17.S4
+	WORD $0x4E281D68 // and v8.16b, v11.16b, v8.16b
+	VBSL V15.B16, V6.B16, V12.B16
+	FMOVS 172(R0), F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x6EA13631 // cmhi v17.4s, v17.4s, v1.4s
+	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
+	WORD $0x4EA134CC // cmgt v12.4s, v6.4s, v1.4s
+	WORD $0x6EA68C26 // cmeq v6.4s, v1.4s, v6.4s
+	WORD $0x4EA86DCE // smin v14.4s, v14.4s, v8.4s
+	MOVD $0x0000100000001000, R4
+	VDUP R4, V18.D2
+	WORD $0x4E311CC6 // and v6.16b, v6.16b, v17.16b
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V17.D2
+	WORD $0x6EAA8653 // sub v19.4s, v18.4s, v10.4s
+	VORR V6.B16, V12.B16, V12.B16
+	WORD $0x6EB23546 // cmhi v6.4s, v10.4s, v18.4s
+	WORD $0x6EB335F4 // cmhi v20.4s, v15.4s, v19.4s
+	WORD $0x4E2E1D8E // and v14.16b, v12.16b, v14.16b
+	WORD $0x4EA784C6 // add v6.4s, v6.4s, v7.4s
+	WORD $0x6EAA364A // cmhi v10.4s, v18.4s, v10.4s
 	MOVD $0x0000000400000004, R4
 	VDUP R4, V7.D2
+	WORD $0x6EA18CC6 // cmeq v6.4s, v6.4s, v1.4s
 	WORD $0x4E2A1D6B // and v11.16b, v11.16b, v10.16b
-	WORD $0x6E201D89 // eor v9.16b, v12.16b, v0.16b
 	MOVD $0x000587C5000587C5, R4
 	VDUP R4, V10.D2
-	VORR V11.B16, V6.B16, V6.B16
+	WORD $0x4E341CC6 // and v6.16b, v6.16b, v20.16b
 	MOVD $0x000B0F8A000B0F8A, R4
-	VDUP R4, V11.D2
+	VDUP R4, V13.D2
 	MOVD $0x0010974F0010974F, R4
-	VDUP R4, V15.D2
+	VDUP R4, V18.D2
+	VBSL V15.B16, V19.B16, V6.B16
 	MOVD $0x00161F1400161F14, R4
-	VDUP R4, V16.D2
+	VDUP R4, V15.D2
+	WORD $0x4E261D6B // and v11.16b, v11.16b, v6.16b
+	WORD $0x4EAB6DCE // smin v14.4s, v14.4s, v11.4s
+	WORD $0x6EB185CE // sub v14.4s, v14.4s, v17.4s
 	FMOVQ F0, 784(R0)
 	FMOVQ F1, 800(R0)
 	FMOVQ F2, 816(R0)
 	FMOVQ F3, 832(R0)
 	FMOVQ F5, 848(R0)
-	FMOVQ F6, 864(R0)
-	FMOVQ F7, 880(R0)
-	FMOVQ F8, 896(R0)
-	FMOVQ F9, 912(R0)
-	FMOVQ F10, 928(R0)
-	FMOVQ F11, 944(R0)
-	FMOVQ F12, 960(R0)
-	FMOVQ F13, 976(R0)
-	FMOVQ F14, 992(R0)
-	FMOVQ F15, 1008(R0)
-	FMOVQ F16, 1024(R0)
-	VMOV V9.B16, V1.B16
+	FMOVQ F7, 864(R0)
+	FMOVQ F8, 880(R0)
+	FMOVQ F9, 896(R0)
+	FMOVQ F10, 912(R0)
+	FMOVQ F11, 928(R0)
+	FMOVQ F12, 944(R0)
+	FMOVQ F13, 960(R0)
+	FMOVQ F14, 976(R0)
+	FMOVQ F15, 992(R0)
+	FMOVQ F16, 1008(R0)
+	FMOVQ F18, 1024(R0)
+	VMOV V10.B16, V1.B16
 	VMOV V13.B16, V2.B16
-	VMOV V12.B16, V3.B16
-	VMOV V7.B16, V5.B16
-	VMOV V10.B16, V7.B16
-	VMOV V11.B16, V8.B16
-	VMOV V15.B16, V9.B16
-	VMOV V16.B16, V10.B16
-	VMOV V14.B16, V11.B16
+	VMOV V18.B16, V3.B16
+	VMOV V15.B16, V5.B16
+	VMOV V7.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V14.B16, V0.B16
 loop2:
-	WORD $0x4EA2348C // cmgt v12.4s, v4.4s, v2.4s
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x4EA03488 // cmgt v8.4s, v4.4s, v0.4s
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch3
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	CBNZ R4, branch4
-	VMOV V0.B16, V12.B16
-join5:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E201D8D // eor v13.16b, v12.16b, v0.16b
-	WORD $0x4EA5848E // add v14.4s, v4.4s, v5.4s
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch6
-join8:
-	FMOVQ 0(R1), F15
+	FMOVQ 0(R1), F8
 	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $16448, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F9
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $32896, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F10
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $49344, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F11
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $65792, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F12
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $82240, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F13
+	VUSHR $2, V8.S4, V14.S4
+	VSHL $4, V12.S4, V15.S4
+	WORD $0x4EA185B0 // add v16.4s, v13.4s, v1.4s
+	WORD $0x6E2E1D08 // eor v8.16b, v8.16b, v14.16b
+	VUSHR $2, V9.S4, V14.S4
+	WORD $0x4EA285B1 // add v17.4s, v13.4s, v2.4s
+	VSHL $1, V8.S4, V18.S4
+	WORD $0x6E2E1D29 // eor v9.16b, v9.16b, v14.16b
+	VUSHR $2, V10.S4, V14.S4
+	WORD $0x6E321D08 // eor v8.16b, v8.16b, v18.16b
+	VSHL $1, V9.S4, V18.S4
+	WORD $0x6E2E1D4A // eor v10.16b, v10.16b, v14.16b
+	WORD $0x6E2C1D08 // eor v8.16b, v8.16b, v12.16b
+	WORD $0x6E321D29 // eor v9.16b, v9.16b, v18.16b
+	VSHL $1, V10.S4, V14.S4
+	WORD $0x6E2F1D08 // eor v8.16b, v8.16b, v15.16b
+	WORD $0x4EA385AF // add v15.4s, v13.4s, v3.4s
+	WORD $0x6E2E1D4A // eor v10.16b, v10.16b, v14.16b
+	WORD $0x4EB08510 // add v16.4s, v8.4s, v16.4s
+	WORD $0x6E281D29 // eor v9.16b, v9.16b, v8.16b
+	VSHL $4, V8.S4, V14.S4
+	VUSHR $2, V11.S4, V18.S4
+	WORD $0x4EA585AD // add v13.4s, v13.4s, v5.4s
+	WORD $0x6E2E1D29 // eor v9.16b, v9.16b, v14.16b
+	WORD $0x6E321D6B // eor v11.16b, v11.16b, v18.16b
+	WORD $0x4EA6848E // add v14.4s, v4.4s, v6.4s
+	WORD $0x4EB18531 // add v17.4s, v9.4s, v17.4s
+	MOVD 312(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ F16, 0(R1)
+	MOVD 312(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	MOVD $16384, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch9
-join11:
-	FMOVQ 0(R1), F16
-	MOVD 232(R0), R1
+	FMOVQ F17, 0(R1)
+	WORD $0x6E291D4A // eor v10.16b, v10.16b, v9.16b
+	VSHL $4, V9.S4, V16.S4
+	VSHL $1, V11.S4, V17.S4
+	WORD $0x6E301D4A // eor v10.16b, v10.16b, v16.16b
+	WORD $0x6E311D6B // eor v11.16b, v11.16b, v17.16b
+	WORD $0x4EAF854F // add v15.4s, v10.4s, v15.4s
+	WORD $0x6E2A1D6B // eor v11.16b, v11.16b, v10.16b
+	VSHL $4, V10.S4, V16.S4
+	WORD $0x6E301D6B // eor v11.16b, v11.16b, v16.16b
+	WORD $0x4EAD8570 // add v16.4s, v11.4s, v13.4s
+	MOVD 312(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	MOVD $32768, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch12
-join14:
-	FMOVQ 0(R1), F17
-	MOVD 232(R0), R1
+	FMOVQ F15, 0(R1)
+	MOVD 312(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	MOVD $49152, R4
 	ADD R4, R1
+	FMOVQ F16, 0(R1)
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	CBZ R4, branch4
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ F12, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $16448, R4
+	ADD R4, R1
+	FMOVQ F8, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $32896, R4
+	ADD R4, R1
+	FMOVQ F9, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $49344, R4
+	ADD R4, R1
+	FMOVQ F10, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $65792, R4
+	ADD R4, R1
+	FMOVQ F11, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $82240, R4
+	ADD R4, R1
+	FMOVQ F13, 0(R1)
+branch4:
+	ADD $4, R2
+	SUBS $73, R3
+	BLT branch5
+join6:
+	VMOV V14.B16, V4.B16
+	JMP loop2
+branch3:
+	VMOV V7.B16, V0.B16
+	VMOV V1.B16, V7.B16
+	FMOVQ 848(R0), F1
+	VMOV V2.B16, V8.B16
+	FMOVQ 896(R0), F2
+	FMOVQ 928(R0), F9
+	VMOV V3.B16, V10.B16
+	FMOVQ 880(R0), F3
+	VMOV V5.B16, V11.B16
+	VMOV V6.B16, V5.B16
+	FMOVQ 944(R0), F6
+	FMOVQ 1008(R0), F12
+loop7:
+	WORD $0x4EA4342D // cmgt v13.4s, v1.4s, v4.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch15
-join17:
+	CBZ R4, branch8
+	WORD $0x4E621DAE // bic v14.16b, v13.16b, v2.16b
+	WORD $0x4EA4346F // cmgt v15.4s, v3.4s, v4.4s
+	WORD $0x4EA58490 // add v16.4s, v4.4s, v5.4s
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	CBNZ R4, branch9
+join10:
+	WORD $0x4E6F1DAF // bic v15.16b, v13.16b, v15.16b
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBNZ R4, branch11
+join12:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E201DAE // eor v14.16b, v13.16b, v0.16b
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	CBNZ R4, branch13
+join15:
+	FMOVQ 0(R1), F15
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $16448, R4
+	ADD R4, R1
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	CBNZ R4, branch16
+join18:
+	FMOVQ 0(R1), F17
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $32896, R4
+	ADD R4, R1
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	CBNZ R4, branch19
+join21:
 	FMOVQ 0(R1), F18
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $65536, R4
+	MOVD $49344, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch18
-join20:
+	CBNZ R4, branch22
+join24:
 	FMOVQ 0(R1), F19
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $81920, R4
+	MOVD $65792, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch21
-join23:
-	FMOVQ 0(R1), F13
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBZ R4, branch24
-	WORD $0x4E661D94 // bic v20.16b, v12.16b, v6.16b
-	VUSHR $2, V15.S4, V21.S4
-	VSHL $4, V19.S4, V22.S4
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	CBNZ R4, branch25
-join26:
-	WORD $0x6E351DEF // eor v15.16b, v15.16b, v21.16b
-	WORD $0x6E361E76 // eor v22.16b, v19.16b, v22.16b
-	WORD $0x4EA785B4 // add v20.4s, v13.4s, v7.4s
-	VSHL $1, V15.S4, V21.S4
-	WORD $0x6E2F1ED6 // eor v22.16b, v22.16b, v15.16b
-	VUSHR $2, V16.S4, V15.S4
-	WORD $0x4EA885B7 // add v23.4s, v13.4s, v8.4s
-	WORD $0x6E351ED6 // eor v22.16b, v22.16b, v21.16b
-	WORD $0x6E2F1E10 // eor v16.16b, v16.16b, v15.16b
-	WORD $0x6E201D8F // eor v15.16b, v12.16b, v0.16b
-	WORD $0x4EB486D4 // add v20.4s, v22.4s, v20.4s
-	VSHL $4, V22.S4, V21.S4
-	VSHL $1, V16.S4, V24.S4
-	VUSHR $2, V17.S4, V25.S4
-	WORD $0x6E351ED5 // eor v21.16b, v22.16b, v21.16b
-	WORD $0x4EA985BA // add v26.4s, v13.4s, v9.4s
-	WORD $0x6E391E31 // eor v17.16b, v17.16b, v25.16b
-	WORD $0x6E301EB5 // eor v21.16b, v21.16b, v16.16b
-	VUSHR $2, V18.S4, V16.S4
-	VSHL $1, V17.S4, V25.S4
-	WORD $0x6E381EB5 // eor v21.16b, v21.16b, v24.16b
-	WORD $0x6E301E52 // eor v18.16b, v18.16b, v16.16b
-	WORD $0x4EAA85AD // add v13.4s, v13.4s, v10.4s
-	WORD $0x4EB786B7 // add v23.4s, v21.4s, v23.4s
-	MOVD 312(R0), R1
+join27:
+	FMOVQ 0(R1), F20
+	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch27
-join28:
-	FMOVQ F20, 0(R1)
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch29
-join31:
-	MOVD 312(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $16384, R4
+	MOVD $82240, R4
 	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	CBNZ R4, branch28
+join30:
+	FMOVQ 0(R1), F14
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBZ R4, branch31
+	WORD $0x4E661DB5 // bic v21.16b, v13.16b, v6.16b
+	VUSHR $2, V15.S4, V22.S4
+	VSHL $4, V20.S4, V23.S4
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	CBNZ R4, branch32
 join33:
-	FMOVQ F23, 0(R1)
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
+	WORD $0x4EA785D5 // add v21.4s, v14.4s, v7.4s
+	VUSHR $2, V17.S4, V22.S4
+	VSHL $1, V15.S4, V24.S4
+	WORD $0x4EA885D9 // add v25.4s, v14.4s, v8.4s
+	WORD $0x6E361E31 // eor v17.16b, v17.16b, v22.16b
+	WORD $0x6E381DEF // eor v15.16b, v15.16b, v24.16b
+	WORD $0x4EA43524 // cmgt v4.4s, v9.4s, v4.4s
+	VSHL $1, V17.S4, V22.S4
+	WORD $0x6E341DEF // eor v15.16b, v15.16b, v20.16b
+	WORD $0x4E641DA4 // bic v4.16b, v13.16b, v4.16b
+	WORD $0x6E361E31 // eor v17.16b, v17.16b, v22.16b
+	WORD $0x6E371DEF // eor v15.16b, v15.16b, v23.16b
+	VUSHR $2, V18.S4, V22.S4
+	WORD $0x4EAA85D7 // add v23.4s, v14.4s, v10.4s
+	WORD $0x4EB585F5 // add v21.4s, v15.4s, v21.4s
+	WORD $0x6E2F1E31 // eor v17.16b, v17.16b, v15.16b
+	VSHL $4, V15.S4, V24.S4
+	WORD $0x6E361E52 // eor v18.16b, v18.16b, v22.16b
+	VUSHR $2, V19.S4, V22.S4
+	WORD $0x6E381E31 // eor v17.16b, v17.16b, v24.16b
+	VSHL $1, V18.S4, V24.S4
+	WORD $0x6E361E73 // eor v19.16b, v19.16b, v22.16b
+	WORD $0x4EB98639 // add v25.4s, v17.4s, v25.4s
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	CBNZ R4, branch34
-join36:
-	VSHL $4, V21.S4, V16.S4
-	VSHL $1, V18.S4, V20.S4
-	WORD $0x6E301EB0 // eor v16.16b, v21.16b, v16.16b
-	WORD $0x6E311E10 // eor v16.16b, v16.16b, v17.16b
-	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
-	WORD $0x4EBA861A // add v26.4s, v16.4s, v26.4s
-	VSHL $4, V16.S4, V17.S4
-	WORD $0x6E311E11 // eor v17.16b, v16.16b, v17.16b
-	WORD $0x6E321E31 // eor v17.16b, v17.16b, v18.16b
-	WORD $0x6E341E31 // eor v17.16b, v17.16b, v20.16b
-	WORD $0x4EAD8632 // add v18.4s, v17.4s, v13.4s
+join35:
 	MOVD 312(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $32768, R4
-	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	WORD $0x6E201DA4 // eor v4.16b, v13.16b, v0.16b
+	WORD $0x6E381E52 // eor v18.16b, v18.16b, v24.16b
+	VSHL $4, V17.S4, V22.S4
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch37
-join38:
-	FMOVQ F26, 0(R1)
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	CBNZ R4, branch36
+join37:
+	FMOVQ F21, 0(R1)
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch39
-join41:
+	CBNZ R4, branch38
+join40:
 	MOVD 312(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $49152, R4
-	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch42
-join43:
-	FMOVQ F18, 0(R1)
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch44
-join46:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBZ R4, branch47
-join48:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBZ R4, branch49
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E201D8F // eor v15.16b, v12.16b, v0.16b
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch50
-join51:
-	FMOVQ F19, 0(R1)
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch52
-join54:
-	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	MOVD $16384, R4
 	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch55
-join56:
-	FMOVQ F22, 0(R1)
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	CBNZ R4, branch41
+join42:
+	FMOVQ F25, 0(R1)
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch57
-join59:
-	MOVD 232(R0), R1
+	CBNZ R4, branch43
+join45:
+	WORD $0x6E311E52 // eor v18.16b, v18.16b, v17.16b
+	VSHL $1, V19.S4, V21.S4
+	WORD $0x4EAB85CE // add v14.4s, v14.4s, v11.4s
+	WORD $0x6E361E52 // eor v18.16b, v18.16b, v22.16b
+	WORD $0x6E351E73 // eor v19.16b, v19.16b, v21.16b
+	WORD $0x4EB78657 // add v23.4s, v18.4s, v23.4s
+	WORD $0x6E321E73 // eor v19.16b, v19.16b, v18.16b
+	VSHL $4, V18.S4, V21.S4
+	WORD $0x6E351E73 // eor v19.16b, v19.16b, v21.16b
+	WORD $0x4EAE8675 // add v21.4s, v19.4s, v14.4s
+	MOVD 312(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	MOVD $32768, R4
 	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch60
-join61:
-	FMOVQ F21, 0(R1)
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	CBNZ R4, branch46
+join47:
+	FMOVQ F23, 0(R1)
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch62
-join64:
-	MOVD 232(R0), R1
+	CBNZ R4, branch48
+join50:
+	MOVD 312(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	MOVD $49152, R4
 	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch65
-join66:
-	FMOVQ F16, 0(R1)
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	CBNZ R4, branch51
+join52:
+	FMOVQ F21, 0(R1)
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch67
-join69:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $65536, R4
-	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch70
-join71:
-	FMOVQ F17, 0(R1)
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch72
-join74:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $81920, R4
-	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch75
-join76:
-	FMOVQ F13, 0(R1)
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch77
-join79:
-branch49:
-branch24:
-	ADD $4, R2
-	SUBS $71, R3
-	BLT branch80
-join81:
-	VMOV V14.B16, V4.B16
-	JMP loop2
-branch3:
-	FMOVQ 848(R0), F1
-	VMOV V3.B16, V2.B16
-	FMOVQ 896(R0), F3
-loop82:
-	WORD $0x4EA4342C // cmgt v12.4s, v1.4s, v4.4s
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBZ R4, branch83
-	WORD $0x4E621D8D // bic v13.16b, v12.16b, v2.16b
-	WORD $0x4EA4346E // cmgt v14.4s, v3.4s, v4.4s
-	WORD $0x4EA58484 // add v4.4s, v4.4s, v5.4s
+	CBNZ R4, branch53
+join55:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBZ R4, branch56
+join57:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBZ R4, branch58
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E201DA4 // eor v4.16b, v13.16b, v0.16b
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch59
+join60:
+	FMOVQ F20, 0(R1)
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch61
+join63:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $16448, R4
+	ADD R4, R1
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch64
+join65:
+	FMOVQ F15, 0(R1)
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch66
+join68:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $32896, R4
+	ADD R4, R1
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch69
+join70:
+	FMOVQ F17, 0(R1)
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch71
+join73:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $49344, R4
+	ADD R4, R1
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch74
+join75:
+	FMOVQ F18, 0(R1)
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch76
+join78:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $65792, R4
+	ADD R4, R1
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch79
+join80:
+	FMOVQ F19, 0(R1)
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch81
+join83:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $82240, R4
+	ADD R4, R1
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	CBNZ R4, branch84
 join85:
-	WORD $0x4E6E1D8E // bic v14.16b, v12.16b, v14.16b
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVQ F14, 0(R1)
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	CBNZ R4, branch86
-join87:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E201D8D // eor v13.16b, v12.16b, v0.16b
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch88
-join90:
-	FMOVQ 0(R1), F14
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $16384, R4
-	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch91
-join93:
-	FMOVQ 0(R1), F15
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $32768, R4
-	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch94
-join96:
-	FMOVQ 0(R1), F16
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $49152, R4
-	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch97
-join99:
-	FMOVQ 0(R1), F17
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $65536, R4
-	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch100
-join102:
-	FMOVQ 0(R1), F18
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $81920, R4
-	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch103
-join105:
-	FMOVQ 0(R1), F13
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBZ R4, branch106
-	WORD $0x4E661D93 // bic v19.16b, v12.16b, v6.16b
-	VUSHR $2, V14.S4, V20.S4
-	VSHL $4, V18.S4, V21.S4
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
-	FMOVD F31, R4
-	CBNZ R4, branch107
-join108:
-	WORD $0x6E341DCE // eor v14.16b, v14.16b, v20.16b
-	WORD $0x6E351E55 // eor v21.16b, v18.16b, v21.16b
-	WORD $0x4EA785B3 // add v19.4s, v13.4s, v7.4s
-	VSHL $1, V14.S4, V20.S4
-	WORD $0x6E2E1EB5 // eor v21.16b, v21.16b, v14.16b
-	VUSHR $2, V15.S4, V14.S4
-	WORD $0x4EA885B6 // add v22.4s, v13.4s, v8.4s
-	WORD $0x6E341EB5 // eor v21.16b, v21.16b, v20.16b
-	WORD $0x6E2E1DEF // eor v15.16b, v15.16b, v14.16b
-	WORD $0x6E201D8E // eor v14.16b, v12.16b, v0.16b
-	WORD $0x4EB386B3 // add v19.4s, v21.4s, v19.4s
-	VSHL $4, V21.S4, V20.S4
-	VSHL $1, V15.S4, V23.S4
-	VUSHR $2, V16.S4, V24.S4
-	WORD $0x6E341EB4 // eor v20.16b, v21.16b, v20.16b
-	WORD $0x4EA985B9 // add v25.4s, v13.4s, v9.4s
-	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
-	WORD $0x6E2F1E94 // eor v20.16b, v20.16b, v15.16b
-	VUSHR $2, V17.S4, V15.S4
-	VSHL $1, V16.S4, V24.S4
-	WORD $0x6E371E94 // eor v20.16b, v20.16b, v23.16b
-	WORD $0x6E2F1E31 // eor v17.16b, v17.16b, v15.16b
-	WORD $0x4EAA85AD // add v13.4s, v13.4s, v10.4s
-	WORD $0x4EB68696 // add v22.4s, v20.4s, v22.4s
-	MOVD 312(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch109
-join110:
-	FMOVQ F19, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch111
-join113:
-	MOVD 312(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $16384, R4
-	ADD R4, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch114
-join115:
-	FMOVQ F22, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch116
-join118:
-	VSHL $4, V20.S4, V15.S4
-	VSHL $1, V17.S4, V19.S4
-	WORD $0x6E2F1E8F // eor v15.16b, v20.16b, v15.16b
-	WORD $0x6E301DEF // eor v15.16b, v15.16b, v16.16b
-	WORD $0x6E381DEF // eor v15.16b, v15.16b, v24.16b
-	WORD $0x4EB985F9 // add v25.4s, v15.4s, v25.4s
-	VSHL $4, V15.S4, V16.S4
-	WORD $0x6E301DF0 // eor v16.16b, v15.16b, v16.16b
-	WORD $0x6E311E10 // eor v16.16b, v16.16b, v17.16b
-	WORD $0x6E331E10 // eor v16.16b, v16.16b, v19.16b
-	WORD $0x4EAD8611 // add v17.4s, v16.4s, v13.4s
-	MOVD 312(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $32768, R4
-	ADD R4, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch119
-join120:
-	FMOVQ F25, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch121
-join123:
-	MOVD 312(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $49152, R4
-	ADD R4, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch124
-join125:
-	FMOVQ F17, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch126
-join128:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBZ R4, branch129
-join130:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBZ R4, branch131
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E201D8E // eor v14.16b, v12.16b, v0.16b
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch132
-join133:
-	FMOVQ F18, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch134
-join136:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $16384, R4
-	ADD R4, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch137
-join138:
-	FMOVQ F21, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch139
-join141:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $32768, R4
-	ADD R4, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch142
-join143:
-	FMOVQ F20, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch144
-join146:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $49152, R4
-	ADD R4, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch147
-join148:
-	FMOVQ F15, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch149
-join151:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $65536, R4
-	ADD R4, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch152
-join153:
-	FMOVQ F16, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch154
-join156:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $81920, R4
-	ADD R4, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch157
-join158:
-	FMOVQ F13, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch159
-join161:
-branch131:
-branch106:
+join88:
+branch58:
+branch31:
 	ADD $4, R2
-	SUBS $466, R3
-	BLT branch162
-join163:
-	JMP loop82
-branch83:
+	SUBS $472, R3
+	BLT branch89
+join90:
+	VMOV V16.B16, V4.B16
+	JMP loop7
+branch8:
 	FMOVQ 800(R0), F1
 	FMOVQ 816(R0), F2
 	FMOVQ 832(R0), F3
 branch1:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch164
+	CBNZ R4, branch91
 	MOVD $0x0000000100000001, R4
 	VDUP R4, V3.D2
 	WORD $0x6EA38C44 // cmeq v4.4s, v2.4s, v3.4s
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch165
+	CBZ R4, branch92
 	FMOVQ 64(R0), F5
 	FMOVS 24(R0), F6
 	VDUP V6.S[0], V6.S4
-	MOVD $0x0000100000001000, R4
-	VDUP R4, V7.D2
-	FMOVS 16(R0), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 20(R0), F9
-	VDUP V9.S[0], V9.S4
-	MOVD $-1, R4
-	VDUP R4, V10.D2
-	WORD $0x6EA884EB // sub v11.4s, v7.4s, v8.4s
-	WORD $0x6EA7350C // cmhi v12.4s, v8.4s, v7.4s
-	WORD $0x6EA9842D // sub v13.4s, v1.4s, v9.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V14.D2
-	VMOVI $0, V15.B16
-	WORD $0x4EAD858C // add v12.4s, v12.4s, v13.4s
-	WORD $0x6EAB35CA // cmhi v10.4s, v14.4s, v11.4s
-	WORD $0x6EA18D29 // cmeq v9.4s, v9.4s, v1.4s
-	WORD $0x6EA18D8C // cmeq v12.4s, v12.4s, v1.4s
-	WORD $0x6EA834E8 // cmhi v8.4s, v7.4s, v8.4s
 	FMOVS 136(R0), F7
 	VDUP V7.S[0], V7.S4
-	WORD $0x4E2A1D8C // and v12.16b, v12.16b, v10.16b
-	WORD $0x4E281D29 // and v9.16b, v9.16b, v8.16b
 	FMOVS 140(R0), F8
 	VDUP V8.S[0], V8.S4
-	VBSL V14.B16, V11.B16, V12.B16
-	FMOVS 168(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 172(R0), F11
-	VDUP V11.S[0], V11.S4
-	WORD $0x4E2C1D29 // and v9.16b, v9.16b, v12.16b
-	WORD $0x4EA1350C // cmgt v12.4s, v8.4s, v1.4s
-	WORD $0x6EA88C28 // cmeq v8.4s, v1.4s, v8.4s
-	WORD $0x4EA96CCD // smin v13.4s, v6.4s, v9.4s
+	MOVD $0x0000101000001010, R4
+	VDUP R4, V9.D2
 	WORD $0x6EA134E7 // cmhi v7.4s, v7.4s, v1.4s
-	WORD $0x4EA1356E // cmgt v14.4s, v11.4s, v1.4s
-	WORD $0x6EA385AD // sub v13.4s, v13.4s, v3.4s
+	WORD $0x4EA1350A // cmgt v10.4s, v8.4s, v1.4s
+	WORD $0x6EA88C28 // cmeq v8.4s, v1.4s, v8.4s
+	FMOVS 16(R0), F11
+	VDUP V11.S[0], V11.S4
+	FMOVS 20(R0), F12
+	VDUP V12.S[0], V12.S4
 	WORD $0x4E271D08 // and v8.16b, v8.16b, v7.16b
-	WORD $0x6EAB8C2B // cmeq v11.4s, v1.4s, v11.4s
-	WORD $0x6EA1354A // cmhi v10.4s, v10.4s, v1.4s
-	VORR V8.B16, V12.B16, V12.B16
+	WORD $0x6EAB8527 // sub v7.4s, v9.4s, v11.4s
+	WORD $0x6EA9356D // cmhi v13.4s, v11.4s, v9.4s
+	VORR V8.B16, V10.B16, V10.B16
+	WORD $0x6EAC8428 // sub v8.4s, v1.4s, v12.4s
+	MOVD $-1, R4
+	VDUP R4, V14.D2
+	WORD $0x4E261D4F // and v15.16b, v10.16b, v6.16b
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V16.D2
+	WORD $0x4EA885AD // add v13.4s, v13.4s, v8.4s
+	VMOVI $0, V17.B16
+	WORD $0x6EA73612 // cmhi v18.4s, v16.4s, v7.4s
+	WORD $0x6EA18DAD // cmeq v13.4s, v13.4s, v1.4s
+	WORD $0x6EA18D8C // cmeq v12.4s, v12.4s, v1.4s
+	WORD $0x6EAB3529 // cmhi v9.4s, v9.4s, v11.4s
+	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
+	FMOVS 168(R0), F18
+	VDUP V18.S[0], V18.S4
+	WORD $0x4E291D89 // and v9.16b, v12.16b, v9.16b
+	VBSL V16.B16, V7.B16, V13.B16
+	FMOVS 172(R0), F7
+	VDUP V7.S[0], V7.S4
+	WORD $0x6EA13652 // cmhi v18.4s, v18.4s, v1.4s
+	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
+	WORD $0x4EA134ED // cmgt v13.4s, v7.4s, v1.4s
+	WORD $0x6EA78C27 // cmeq v7.4s, v1.4s, v7.4s
+	WORD $0x4EA96DEF // smin v15.4s, v15.4s, v9.4s
+	MOVD $0x0000100000001000, R4
+	VDUP R4, V19.D2
+	WORD $0x4E321CE7 // and v7.16b, v7.16b, v18.16b
 	MOVD $0x0000000400000004, R4
-	VDUP R4, V7.D2
-	WORD $0x4E2A1D6B // and v11.16b, v11.16b, v10.16b
-	WORD $0x6E201D88 // eor v8.16b, v12.16b, v0.16b
+	VDUP R4, V18.D2
+	WORD $0x6EAB8674 // sub v20.4s, v19.4s, v11.4s
+	VORR V7.B16, V13.B16, V13.B16
+	WORD $0x6EB33567 // cmhi v7.4s, v11.4s, v19.4s
+	WORD $0x6EB43615 // cmhi v21.4s, v16.4s, v20.4s
+	WORD $0x4E2F1DAF // and v15.16b, v13.16b, v15.16b
+	WORD $0x4EA884E7 // add v7.4s, v7.4s, v8.4s
+	WORD $0x6EAB366B // cmhi v11.4s, v19.4s, v11.4s
 	MOVD $0x000587C5000587C5, R4
-	VDUP R4, V10.D2
-	VORR V11.B16, V14.B16, V14.B16
+	VDUP R4, V8.D2
+	WORD $0x6EA18CE7 // cmeq v7.4s, v7.4s, v1.4s
+	WORD $0x4E2B1D8C // and v12.16b, v12.16b, v11.16b
 	MOVD $0x000B0F8A000B0F8A, R4
 	VDUP R4, V11.D2
+	WORD $0x4E351CE7 // and v7.16b, v7.16b, v21.16b
 	MOVD $0x2F8000002F800000, R4
-	VDUP R4, V16.D2
+	VDUP R4, V14.D2
 	MOVD $0x2F0000002F000000, R4
-	VDUP R4, V17.D2
-	MOVD $0x0010974F0010974F, R4
-	VDUP R4, V18.D2
-	MOVD $0x00161F1400161F14, R4
 	VDUP R4, V19.D2
+	VBSL V16.B16, V20.B16, V7.B16
+	MOVD $0x0010974F0010974F, R4
+	VDUP R4, V16.D2
+	MOVD $0x00161F1400161F14, R4
+	VDUP R4, V20.D2
+	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
+	WORD $0x4EAC6DEF // smin v15.4s, v15.4s, v12.4s
+	WORD $0x6EA385EF // sub v15.4s, v15.4s, v3.4s
 	FMOVQ F0, 784(R0)
 	FMOVQ F1, 800(R0)
 	FMOVQ F2, 816(R0)
 	FMOVQ F3, 832(R0)
-	FMOVQ F4, 992(R0)
-	FMOVQ F6, 1024(R0)
-	FMOVQ F7, 1008(R0)
-	FMOVQ F8, 944(R0)
+	FMOVQ F4, 1008(R0)
+	FMOVQ F6, 992(R0)
+	FMOVQ F8, 1024(R0)
 	FMOVQ F9, 928(R0)
-	FMOVQ F10, 864(R0)
-	FMOVQ F11, 880(R0)
-	FMOVQ F12, 896(R0)
-	FMOVQ F13, 960(R0)
-	FMOVQ F14, 848(R0)
-	FMOVQ F15, 912(R0)
-	FMOVQ F16, 976(R0)
-	FMOVQ F17, 1040(R0)
-	FMOVQ F18, 1056(R0)
-	FMOVQ F19, 1072(R0)
-	VMOV V16.B16, V1.B16
-	VMOV V17.B16, V2.B16
+	FMOVQ F10, 960(R0)
+	FMOVQ F11, 912(R0)
+	FMOVQ F12, 944(R0)
+	FMOVQ F13, 864(R0)
+	FMOVQ F14, 880(R0)
+	FMOVQ F15, 896(R0)
+	FMOVQ F16, 848(R0)
+	FMOVQ F17, 976(R0)
+	FMOVQ F18, 1040(R0)
+	FMOVQ F19, 1056(R0)
+	FMOVQ F20, 1072(R0)
+	VMOV V19.B16, V1.B16
+	VMOV V15.B16, V2.B16
 	VMOV V8.B16, V3.B16
-	VMOV V13.B16, V4.B16
-	VMOV V12.B16, V6.B16
-	VMOV V14.B16, V8.B16
-	VMOV V10.B16, V9.B16
-	VMOV V11.B16, V10.B16
-	VMOV V18.B16, V11.B16
-	VMOV V19.B16, V12.B16
-	VMOV V15.B16, V13.B16
-loop166:
-	WORD $0x4EA434AE // cmgt v14.4s, v5.4s, v4.4s
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	VMOV V11.B16, V4.B16
+	VMOV V16.B16, V6.B16
+	VMOV V20.B16, V7.B16
+	VMOV V18.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V14.B16, V0.B16
+loop93:
+	WORD $0x4EA234AA // cmgt v10.4s, v5.4s, v2.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch167
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	CBNZ R4, branch168
-	VMOV V0.B16, V14.B16
-join169:
+	CBNZ R4, branch94
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E201DCF // eor v15.16b, v14.16b, v0.16b
-	WORD $0x4EA784B0 // add v16.4s, v5.4s, v7.4s
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch170
-join172:
-	FMOVQ 0(R1), F17
+	FMOVQ 0(R1), F10
 	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $16448, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F11
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $32896, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F12
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $49344, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F13
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $65792, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F14
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $82240, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F15
+	VUSHR $2, V10.S4, V16.S4
+	VSHL $4, V14.S4, V17.S4
+	WORD $0x4EA385F2 // add v18.4s, v15.4s, v3.4s
+	WORD $0x6E301D4A // eor v10.16b, v10.16b, v16.16b
+	VUSHR $2, V11.S4, V16.S4
+	WORD $0x4EA485F3 // add v19.4s, v15.4s, v4.4s
+	VSHL $1, V10.S4, V20.S4
+	WORD $0x6E301D6B // eor v11.16b, v11.16b, v16.16b
+	VUSHR $2, V12.S4, V16.S4
+	WORD $0x6E341D4A // eor v10.16b, v10.16b, v20.16b
+	VSHL $1, V11.S4, V20.S4
+	WORD $0x6E301D8C // eor v12.16b, v12.16b, v16.16b
+	WORD $0x6E2E1D4A // eor v10.16b, v10.16b, v14.16b
+	WORD $0x6E341D6B // eor v11.16b, v11.16b, v20.16b
+	VSHL $1, V12.S4, V16.S4
+	WORD $0x6E311D4A // eor v10.16b, v10.16b, v17.16b
+	WORD $0x4EA685F1 // add v17.4s, v15.4s, v6.4s
+	WORD $0x6E301D8C // eor v12.16b, v12.16b, v16.16b
+	WORD $0x4EB28552 // add v18.4s, v10.4s, v18.4s
+	WORD $0x6E2A1D6B // eor v11.16b, v11.16b, v10.16b
+	VSHL $4, V10.S4, V16.S4
+	WORD $0x6E21DA52 // ucvtf v18.4s, v18.4s
+	VUSHR $2, V13.S4, V20.S4
+	WORD $0x6E301D6B // eor v11.16b, v11.16b, v16.16b
+	WORD $0x4EA785EF // add v15.4s, v15.4s, v7.4s
+	WORD $0x6E341DAD // eor v13.16b, v13.16b, v20.16b
+	WORD $0x4EB38573 // add v19.4s, v11.4s, v19.4s
+	WORD $0x6E2B1D8C // eor v12.16b, v12.16b, v11.16b
+	VSHL $4, V11.S4, V16.S4
+	WORD $0x6E21DA73 // ucvtf v19.4s, v19.4s
+	VSHL $1, V13.S4, V20.S4
+	WORD $0x6E301D8C // eor v12.16b, v12.16b, v16.16b
+	WORD $0x4EA884B0 // add v16.4s, v5.4s, v8.4s
+	VMOV V1.B16, V21.B16
+	WORD $0x4E20CE55 // fmla v21.4s, v18.4s, v0.4s
+	WORD $0x4EB18591 // add v17.4s, v12.4s, v17.4s
+	WORD $0x6E341DAD // eor v13.16b, v13.16b, v20.16b
+	VSHL $4, V12.S4, V18.S4
+	WORD $0x6E21DA31 // ucvtf v17.4s, v17.4s
+	WORD $0x6E2C1DAD // eor v13.16b, v13.16b, v12.16b
+	VMOV V1.B16, V20.B16
+	WORD $0x4E20CE74 // fmla v20.4s, v19.4s, v0.4s
+	MOVD 312(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E321DAD // eor v13.16b, v13.16b, v18.16b
+	FMOVQ F21, 0(R1)
+	MOVD 312(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	MOVD $16384, R4
 	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch173
-join175:
-	FMOVQ 0(R1), F18
-	MOVD 232(R0), R1
+	WORD $0x4EAF85B2 // add v18.4s, v13.4s, v15.4s
+	VMOV V1.B16, V19.B16
+	WORD $0x4E20CE33 // fmla v19.4s, v17.4s, v0.4s
+	WORD $0x6E21DA52 // ucvtf v18.4s, v18.4s
+	FMOVQ F20, 0(R1)
+	VMOV V1.B16, V17.B16
+	WORD $0x4E20CE51 // fmla v17.4s, v18.4s, v0.4s
+	MOVD 312(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	MOVD $32768, R4
 	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch176
-join178:
-	FMOVQ 0(R1), F19
-	MOVD 232(R0), R1
+	FMOVQ F19, 0(R1)
+	MOVD 312(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	MOVD $49152, R4
 	ADD R4, R1
+	FMOVQ F17, 0(R1)
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBZ R4, branch95
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ F14, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $16448, R4
+	ADD R4, R1
+	FMOVQ F10, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $32896, R4
+	ADD R4, R1
+	FMOVQ F11, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $49344, R4
+	ADD R4, R1
+	FMOVQ F12, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $65792, R4
+	ADD R4, R1
+	FMOVQ F13, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $82240, R4
+	ADD R4, R1
+	FMOVQ F15, 0(R1)
+branch95:
+	ADD $4, R2
+	SUBS $86, R3
+	BLT branch96
+join97:
+	VMOV V16.B16, V5.B16
+	JMP loop93
+branch94:
+	VMOV V9.B16, V2.B16
+	VMOV V3.B16, V9.B16
+	FMOVQ 992(R0), F3
+	VMOV V4.B16, V10.B16
+	FMOVQ 960(R0), F4
+	FMOVQ 944(R0), F11
+	VMOV V6.B16, V12.B16
+	FMOVQ 928(R0), F6
+	VMOV V7.B16, V13.B16
+	VMOV V8.B16, V7.B16
+	FMOVQ 864(R0), F8
+	FMOVQ 976(R0), F14
+loop98:
+	WORD $0x4EA5346F // cmgt v15.4s, v3.4s, v5.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch179
-join181:
+	CBZ R4, branch99
+	WORD $0x4E641DF0 // bic v16.16b, v15.16b, v4.16b
+	WORD $0x4EA534D1 // cmgt v17.4s, v6.4s, v5.4s
+	WORD $0x4EA784B2 // add v18.4s, v5.4s, v7.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBNZ R4, branch100
+join101:
+	WORD $0x4E711DF1 // bic v17.16b, v15.16b, v17.16b
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBNZ R4, branch102
+join103:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E221DF0 // eor v16.16b, v15.16b, v2.16b
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBNZ R4, branch104
+join106:
+	FMOVQ 0(R1), F17
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $16448, R4
+	ADD R4, R1
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBNZ R4, branch107
+join109:
+	FMOVQ 0(R1), F19
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $32896, R4
+	ADD R4, R1
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBNZ R4, branch110
+join112:
 	FMOVQ 0(R1), F20
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $65536, R4
+	MOVD $49344, R4
 	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch182
-join184:
+	CBNZ R4, branch113
+join115:
 	FMOVQ 0(R1), F21
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $81920, R4
+	MOVD $65792, R4
 	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch185
-join187:
-	FMOVQ 0(R1), F15
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBZ R4, branch188
-	WORD $0x4E681DD6 // bic v22.16b, v14.16b, v8.16b
-	VUSHR $2, V17.S4, V23.S4
-	VSHL $4, V21.S4, V24.S4
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
-	FMOVD F31, R4
-	CBNZ R4, branch189
-join190:
-	WORD $0x6E371E31 // eor v17.16b, v17.16b, v23.16b
-	WORD $0x6E381EB8 // eor v24.16b, v21.16b, v24.16b
-	WORD $0x4EA985F6 // add v22.4s, v15.4s, v9.4s
-	VSHL $1, V17.S4, V23.S4
-	WORD $0x6E311F18 // eor v24.16b, v24.16b, v17.16b
-	VUSHR $2, V18.S4, V17.S4
-	WORD $0x4EAA85F9 // add v25.4s, v15.4s, v10.4s
-	WORD $0x6E371F18 // eor v24.16b, v24.16b, v23.16b
-	WORD $0x6E311E52 // eor v18.16b, v18.16b, v17.16b
-	WORD $0x6E201DD1 // eor v17.16b, v14.16b, v0.16b
-	WORD $0x4EB68716 // add v22.4s, v24.4s, v22.4s
-	VSHL $4, V24.S4, V23.S4
-	VSHL $1, V18.S4, V26.S4
-	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
-	WORD $0x6E371F17 // eor v23.16b, v24.16b, v23.16b
-	VUSHR $2, V19.S4, V27.S4
-	WORD $0x4EAB85FC // add v28.4s, v15.4s, v11.4s
-	WORD $0x6E321EF7 // eor v23.16b, v23.16b, v18.16b
-	WORD $0x6E3B1E73 // eor v19.16b, v19.16b, v27.16b
-	VUSHR $2, V20.S4, V18.S4
-	WORD $0x6E3A1EF7 // eor v23.16b, v23.16b, v26.16b
-	VSHL $1, V19.S4, V26.S4
-	WORD $0x6E321E94 // eor v20.16b, v20.16b, v18.16b
-	WORD $0x4EB986F9 // add v25.4s, v23.4s, v25.4s
-	VSHL $4, V23.S4, V18.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4E21CEDB // fmla v27.4s, v22.4s, v1.4s
-	WORD $0x6E21DB39 // ucvtf v25.4s, v25.4s
-	WORD $0x6E321EF2 // eor v18.16b, v23.16b, v18.16b
-	VSHL $1, V20.S4, V22.S4
-	WORD $0x4EAC85EF // add v15.4s, v15.4s, v12.4s
-	WORD $0x6E331E52 // eor v18.16b, v18.16b, v19.16b
-	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
-	WORD $0x4EBC865C // add v28.4s, v18.4s, v28.4s
-	VSHL $4, V18.S4, V19.S4
-	VMOV V2.B16, V26.B16
-	WORD $0x4E21CF3A // fmla v26.4s, v25.4s, v1.4s
-	MOVD 312(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch191
-join192:
-	FMOVQ F27, 0(R1)
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch193
-join195:
-	MOVD 312(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $16384, R4
-	ADD R4, R1
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch196
-join197:
-	WORD $0x6E331E53 // eor v19.16b, v18.16b, v19.16b
-	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
-	FMOVQ F26, 0(R1)
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch198
-join200:
-	WORD $0x6E341E73 // eor v19.16b, v19.16b, v20.16b
-	WORD $0x6E361E73 // eor v19.16b, v19.16b, v22.16b
-	WORD $0x4EAF8674 // add v20.4s, v19.4s, v15.4s
-	VMOV V2.B16, V22.B16
-	WORD $0x4E21CF96 // fmla v22.4s, v28.4s, v1.4s
-	WORD $0x6E21DA94 // ucvtf v20.4s, v20.4s
-	VMOV V2.B16, V25.B16
-	WORD $0x4E21CE99 // fmla v25.4s, v20.4s, v1.4s
-	MOVD 312(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $32768, R4
-	ADD R4, R1
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch201
-join202:
-	FMOVQ F22, 0(R1)
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch203
-join205:
-	MOVD 312(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $49152, R4
-	ADD R4, R1
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch206
-join207:
-	FMOVQ F25, 0(R1)
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch208
-join210:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBZ R4, branch211
-join212:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBZ R4, branch213
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E201DD1 // eor v17.16b, v14.16b, v0.16b
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch214
-join215:
-	FMOVQ F21, 0(R1)
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch216
-join218:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $16384, R4
-	ADD R4, R1
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch219
-join220:
-	FMOVQ F24, 0(R1)
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch221
-join223:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $32768, R4
-	ADD R4, R1
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch224
-join225:
-	FMOVQ F23, 0(R1)
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch226
-join228:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $49152, R4
-	ADD R4, R1
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch229
-join230:
-	FMOVQ F18, 0(R1)
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch231
-join233:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $65536, R4
-	ADD R4, R1
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch234
-join235:
-	FMOVQ F19, 0(R1)
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch236
-join238:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $81920, R4
-	ADD R4, R1
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch239
-join240:
-	FMOVQ F15, 0(R1)
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch241
-join243:
-branch213:
-branch188:
-	ADD $4, R2
-	SUBS $84, R3
-	BLT branch244
-join245:
-	VMOV V16.B16, V5.B16
-	JMP loop166
-branch167:
-	FMOVQ 1024(R0), F3
-	VMOV V6.B16, V4.B16
-	FMOVQ 928(R0), F6
-	FMOVQ F1, 768(R0)
-	VMOV V2.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	FMOVQ 768(R0), F0
-loop246:
-	WORD $0x4EA5346E // cmgt v14.4s, v3.4s, v5.4s
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBZ R4, branch247
-	WORD $0x4E641DCF // bic v15.16b, v14.16b, v4.16b
-	WORD $0x4EA534D0 // cmgt v16.4s, v6.4s, v5.4s
-	WORD $0x4EA784A5 // add v5.4s, v5.4s, v7.4s
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch248
-join249:
-	WORD $0x4E701DD0 // bic v16.16b, v14.16b, v16.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch250
-join251:
+	CBNZ R4, branch116
+join118:
+	FMOVQ 0(R1), F22
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E221DCF // eor v15.16b, v14.16b, v2.16b
+	MOVD $82240, R4
+	ADD R4, R1
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBNZ R4, branch119
+join121:
+	FMOVQ 0(R1), F16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch252
-join254:
-	FMOVQ 0(R1), F16
-	MOVD 232(R0), R1
+	CBZ R4, branch122
+	WORD $0x4E681DF7 // bic v23.16b, v15.16b, v8.16b
+	VUSHR $2, V17.S4, V24.S4
+	VSHL $4, V22.S4, V25.S4
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBNZ R4, branch123
+join124:
+	WORD $0x6E381E31 // eor v17.16b, v17.16b, v24.16b
+	WORD $0x4EA98617 // add v23.4s, v16.4s, v9.4s
+	VUSHR $2, V19.S4, V24.S4
+	VSHL $1, V17.S4, V26.S4
+	WORD $0x4EAA861B // add v27.4s, v16.4s, v10.4s
+	WORD $0x6E381E73 // eor v19.16b, v19.16b, v24.16b
+	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
+	WORD $0x4EA53565 // cmgt v5.4s, v11.4s, v5.4s
+	VSHL $1, V19.S4, V24.S4
+	WORD $0x6E361E31 // eor v17.16b, v17.16b, v22.16b
+	WORD $0x4E651DE5 // bic v5.16b, v15.16b, v5.16b
+	WORD $0x6E381E73 // eor v19.16b, v19.16b, v24.16b
+	WORD $0x6E391E31 // eor v17.16b, v17.16b, v25.16b
+	VUSHR $2, V20.S4, V24.S4
+	WORD $0x4EAC8619 // add v25.4s, v16.4s, v12.4s
+	WORD $0x4EB78637 // add v23.4s, v17.4s, v23.4s
+	WORD $0x6E311E73 // eor v19.16b, v19.16b, v17.16b
+	VSHL $4, V17.S4, V26.S4
+	WORD $0x6E21DAF7 // ucvtf v23.4s, v23.4s
+	WORD $0x6E381E94 // eor v20.16b, v20.16b, v24.16b
+	WORD $0x6E3A1E73 // eor v19.16b, v19.16b, v26.16b
+	VUSHR $2, V21.S4, V24.S4
+	VSHL $1, V20.S4, V26.S4
+	WORD $0x4EBB867B // add v27.4s, v19.4s, v27.4s
+	VSHL $4, V19.S4, V28.S4
+	WORD $0x6E3A1E94 // eor v20.16b, v20.16b, v26.16b
+	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
+	WORD $0x6E381EB5 // eor v21.16b, v21.16b, v24.16b
+	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
+	WORD $0x4EAD8610 // add v16.4s, v16.4s, v13.4s
+	VMOV V1.B16, V24.B16
+	WORD $0x4E20CEF8 // fmla v24.4s, v23.4s, v0.4s
+	WORD $0x6E3C1E94 // eor v20.16b, v20.16b, v28.16b
+	VSHL $1, V21.S4, V23.S4
+	WORD $0x4EB98699 // add v25.4s, v20.4s, v25.4s
+	WORD $0x6E371EB5 // eor v21.16b, v21.16b, v23.16b
+	VSHL $4, V20.S4, V23.S4
+	WORD $0x6E21DB39 // ucvtf v25.4s, v25.4s
+	VMOV V1.B16, V26.B16
+	WORD $0x4E20CF7A // fmla v26.4s, v27.4s, v0.4s
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch125
+join126:
+	MOVD 312(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E221DE5 // eor v5.16b, v15.16b, v2.16b
+	WORD $0x6E341EB5 // eor v21.16b, v21.16b, v20.16b
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch127
+join128:
+	FMOVQ F24, 0(R1)
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch129
+join131:
+	MOVD 312(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	MOVD $16384, R4
 	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch255
-join257:
-	FMOVQ 0(R1), F17
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $32768, R4
-	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	CBNZ R4, branch132
+join133:
+	FMOVQ F26, 0(R1)
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch258
-join260:
-	FMOVQ 0(R1), F18
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $49152, R4
-	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch261
-join263:
-	FMOVQ 0(R1), F19
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $65536, R4
-	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch264
-join266:
-	FMOVQ 0(R1), F20
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $81920, R4
-	ADD R4, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch267
-join269:
-	FMOVQ 0(R1), F15
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBZ R4, branch270
-	WORD $0x4E681DD5 // bic v21.16b, v14.16b, v8.16b
-	VUSHR $2, V16.S4, V22.S4
-	VSHL $4, V20.S4, V23.S4
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
-	FMOVD F31, R4
-	CBNZ R4, branch271
-join272:
-	WORD $0x6E361E10 // eor v16.16b, v16.16b, v22.16b
-	WORD $0x6E371E97 // eor v23.16b, v20.16b, v23.16b
-	WORD $0x4EA985F5 // add v21.4s, v15.4s, v9.4s
-	VSHL $1, V16.S4, V22.S4
-	WORD $0x6E301EF7 // eor v23.16b, v23.16b, v16.16b
-	VUSHR $2, V17.S4, V16.S4
-	WORD $0x4EAA85F8 // add v24.4s, v15.4s, v10.4s
-	WORD $0x6E361EF7 // eor v23.16b, v23.16b, v22.16b
-	WORD $0x6E301E31 // eor v17.16b, v17.16b, v16.16b
-	WORD $0x6E221DD0 // eor v16.16b, v14.16b, v2.16b
-	WORD $0x4EB586F5 // add v21.4s, v23.4s, v21.4s
-	VSHL $4, V23.S4, V22.S4
-	VSHL $1, V17.S4, V25.S4
-	WORD $0x6E21DAB5 // ucvtf v21.4s, v21.4s
-	WORD $0x6E361EF6 // eor v22.16b, v23.16b, v22.16b
-	VUSHR $2, V18.S4, V26.S4
-	WORD $0x4EAB85FB // add v27.4s, v15.4s, v11.4s
-	WORD $0x6E311ED6 // eor v22.16b, v22.16b, v17.16b
-	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
-	VUSHR $2, V19.S4, V17.S4
-	WORD $0x6E391ED6 // eor v22.16b, v22.16b, v25.16b
-	VSHL $1, V18.S4, V25.S4
-	WORD $0x6E311E73 // eor v19.16b, v19.16b, v17.16b
-	WORD $0x4EB886D8 // add v24.4s, v22.4s, v24.4s
-	VSHL $4, V22.S4, V17.S4
-	VMOV V1.B16, V26.B16
-	WORD $0x4E20CEBA // fmla v26.4s, v21.4s, v0.4s
+	CBNZ R4, branch134
+join136:
+	WORD $0x6E371EB5 // eor v21.16b, v21.16b, v23.16b
+	VMOV V1.B16, V23.B16
+	WORD $0x4E20CF37 // fmla v23.4s, v25.4s, v0.4s
+	WORD $0x4EB086B8 // add v24.4s, v21.4s, v16.4s
 	WORD $0x6E21DB18 // ucvtf v24.4s, v24.4s
-	WORD $0x6E311ED1 // eor v17.16b, v22.16b, v17.16b
-	VSHL $1, V19.S4, V21.S4
-	WORD $0x4EAC85EF // add v15.4s, v15.4s, v12.4s
-	WORD $0x6E321E31 // eor v17.16b, v17.16b, v18.16b
-	WORD $0x6E391E31 // eor v17.16b, v17.16b, v25.16b
-	WORD $0x4EBB863B // add v27.4s, v17.4s, v27.4s
-	VSHL $4, V17.S4, V18.S4
 	VMOV V1.B16, V25.B16
 	WORD $0x4E20CF19 // fmla v25.4s, v24.4s, v0.4s
 	MOVD 312(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch273
-join274:
-	FMOVQ F26, 0(R1)
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch275
-join277:
-	MOVD 312(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $16384, R4
-	ADD R4, R1
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch278
-join279:
-	WORD $0x6E321E32 // eor v18.16b, v17.16b, v18.16b
-	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
-	FMOVQ F25, 0(R1)
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch280
-join282:
-	WORD $0x6E331E52 // eor v18.16b, v18.16b, v19.16b
-	WORD $0x6E351E52 // eor v18.16b, v18.16b, v21.16b
-	WORD $0x4EAF8653 // add v19.4s, v18.4s, v15.4s
-	VMOV V1.B16, V21.B16
-	WORD $0x4E20CF75 // fmla v21.4s, v27.4s, v0.4s
-	WORD $0x6E21DA73 // ucvtf v19.4s, v19.4s
-	VMOV V1.B16, V24.B16
-	WORD $0x4E20CE78 // fmla v24.4s, v19.4s, v0.4s
-	MOVD 312(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
 	MOVD $32768, R4
 	ADD R4, R1
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch283
-join284:
-	FMOVQ F21, 0(R1)
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch285
-join287:
-	MOVD 312(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $49152, R4
-	ADD R4, R1
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch288
-join289:
-	FMOVQ F24, 0(R1)
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch290
-join292:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBZ R4, branch293
-join294:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBZ R4, branch295
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E221DD0 // eor v16.16b, v14.16b, v2.16b
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch296
-join297:
-	FMOVQ F20, 0(R1)
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch298
-join300:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $16384, R4
-	ADD R4, R1
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch301
-join302:
+	CBNZ R4, branch137
+join138:
 	FMOVQ F23, 0(R1)
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch303
-join305:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $32768, R4
-	ADD R4, R1
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch306
-join307:
-	FMOVQ F22, 0(R1)
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch308
-join310:
-	MOVD 232(R0), R1
+	CBNZ R4, branch139
+join141:
+	MOVD 312(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	MOVD $49152, R4
 	ADD R4, R1
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch311
-join312:
+	CBNZ R4, branch142
+join143:
+	FMOVQ F25, 0(R1)
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch144
+join146:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBZ R4, branch147
+join148:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBZ R4, branch149
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E221DE5 // eor v5.16b, v15.16b, v2.16b
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch150
+join151:
+	FMOVQ F22, 0(R1)
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch152
+join154:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $16448, R4
+	ADD R4, R1
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch155
+join156:
 	FMOVQ F17, 0(R1)
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch313
-join315:
+	CBNZ R4, branch157
+join159:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $65536, R4
+	MOVD $32896, R4
 	ADD R4, R1
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch316
-join317:
-	FMOVQ F18, 0(R1)
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	CBNZ R4, branch160
+join161:
+	FMOVQ F19, 0(R1)
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch318
-join320:
+	CBNZ R4, branch162
+join164:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $81920, R4
+	MOVD $49344, R4
 	ADD R4, R1
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch321
-join322:
-	FMOVQ F15, 0(R1)
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	CBNZ R4, branch165
+join166:
+	FMOVQ F20, 0(R1)
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch323
-join325:
-branch295:
-branch270:
+	CBNZ R4, branch167
+join169:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $65792, R4
+	ADD R4, R1
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch170
+join171:
+	FMOVQ F21, 0(R1)
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch172
+join174:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $82240, R4
+	ADD R4, R1
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch175
+join176:
+	FMOVQ F16, 0(R1)
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch177
+join179:
+branch149:
+branch122:
 	ADD $4, R2
-	SUBS $466, R3
-	BLT branch326
-join327:
-	JMP loop246
-branch247:
+	SUBS $472, R3
+	BLT branch180
+join181:
+	VMOV V18.B16, V5.B16
+	JMP loop98
+branch99:
 	VMOV V2.B16, V0.B16
 	FMOVQ 800(R0), F1
 	FMOVQ 816(R0), F2
 	FMOVQ 832(R0), F3
-	FMOVQ 992(R0), F4
-branch165:
+	FMOVQ 1008(R0), F4
+branch92:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch328
+	CBNZ R4, branch182
 	MOVD $0x0000000500000005, R4
 	VDUP R4, V4.D2
 	WORD $0x6EA48C44 // cmeq v4.4s, v2.4s, v4.4s
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch329
+	CBZ R4, branch183
 	FMOVQ 64(R0), F5
 	FMOVS 24(R0), F6
 	VDUP V6.S[0], V6.S4
-	MOVD $0x0000100000001000, R4
-	VDUP R4, V7.D2
-	FMOVS 16(R0), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 20(R0), F9
-	VDUP V9.S[0], V9.S4
-	MOVD $-1, R4
-	VDUP R4, V10.D2
-	WORD $0x6EA884EB // sub v11.4s, v7.4s, v8.4s
-	WORD $0x6EA7350C // cmhi v12.4s, v8.4s, v7.4s
-	WORD $0x6EA9842D // sub v13.4s, v1.4s, v9.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V14.D2
-	VMOVI $0, V15.B16
-	WORD $0x4EAD858C // add v12.4s, v12.4s, v13.4s
-	WORD $0x6EAB35CD // cmhi v13.4s, v14.4s, v11.4s
-	WORD $0x6EA18D29 // cmeq v9.4s, v9.4s, v1.4s
-	WORD $0x6EA18D8C // cmeq v12.4s, v12.4s, v1.4s
-	WORD $0x6EA834E8 // cmhi v8.4s, v7.4s, v8.4s
 	FMOVS 136(R0), F7
 	VDUP V7.S[0], V7.S4
-	WORD $0x4E2D1D8C // and v12.16b, v12.16b, v13.16b
-	WORD $0x4E281D29 // and v9.16b, v9.16b, v8.16b
 	FMOVS 140(R0), F8
 	VDUP V8.S[0], V8.S4
-	VBSL V14.B16, V11.B16, V12.B16
-	FMOVS 200(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVS 204(R0), F13
-	VDUP V13.S[0], V13.S4
-	WORD $0x4E2C1D29 // and v9.16b, v9.16b, v12.16b
-	WORD $0x4EA1350C // cmgt v12.4s, v8.4s, v1.4s
-	WORD $0x6EA88C28 // cmeq v8.4s, v1.4s, v8.4s
-	WORD $0x4EA96CCE // smin v14.4s, v6.4s, v9.4s
+	MOVD $0x0000101000001010, R4
+	VDUP R4, V9.D2
 	WORD $0x6EA134E7 // cmhi v7.4s, v7.4s, v1.4s
-	WORD $0x4EA135B0 // cmgt v16.4s, v13.4s, v1.4s
-	WORD $0x6EA385CE // sub v14.4s, v14.4s, v3.4s
+	WORD $0x4EA1350A // cmgt v10.4s, v8.4s, v1.4s
+	WORD $0x6EA88C28 // cmeq v8.4s, v1.4s, v8.4s
+	FMOVS 16(R0), F11
+	VDUP V11.S[0], V11.S4
+	FMOVS 20(R0), F12
+	VDUP V12.S[0], V12.S4
 	WORD $0x4E271D08 // and v8.16b, v8.16b, v7.16b
-	WORD $0x6EAD8C2D // cmeq v13.4s, v1.4s, v13.4s
-	WORD $0x6EA1356B // cmhi v11.4s, v11.4s, v1.4s
-	VORR V8.B16, V12.B16, V12.B16
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V7.D2
-	WORD $0x4E2B1DAD // and v13.16b, v13.16b, v11.16b
-	WORD $0x6E201D88 // eor v8.16b, v12.16b, v0.16b
-	MOVD $0x000587C5000587C5, R4
-	VDUP R4, V11.D2
-	VORR V13.B16, V16.B16, V16.B16
-	MOVD $0x000B0F8A000B0F8A, R4
-	VDUP R4, V13.D2
-	MOVD $0x2F8000002F800000, R4
-	VDUP R4, V17.D2
-	MOVD $0x2F0000002F000000, R4
-	VDUP R4, V18.D2
-	MOVD $0xC0D55555C0D55555, R4
+	WORD $0x6EAB8527 // sub v7.4s, v9.4s, v11.4s
+	WORD $0x6EA9356D // cmhi v13.4s, v11.4s, v9.4s
+	VORR V8.B16, V10.B16, V10.B16
+	WORD $0x6EAC8428 // sub v8.4s, v1.4s, v12.4s
+	MOVD $-1, R4
+	VDUP R4, V14.D2
+	WORD $0x4E261D4F // and v15.16b, v10.16b, v6.16b
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V16.D2
+	WORD $0x4EA885AD // add v13.4s, v13.4s, v8.4s
+	VMOVI $0, V17.B16
+	WORD $0x6EA73612 // cmhi v18.4s, v16.4s, v7.4s
+	WORD $0x6EA18DAD // cmeq v13.4s, v13.4s, v1.4s
+	WORD $0x6EA18D8C // cmeq v12.4s, v12.4s, v1.4s
+	WORD $0x6EAB3529 // cmhi v9.4s, v9.4s, v11.4s
+	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
+	FMOVS 200(R0), F18
+	VDUP V18.S[0], V18.S4
+	WORD $0x4E291D89 // and v9.16b, v12.16b, v9.16b
+	VBSL V16.B16, V7.B16, V13.B16
+	FMOVS 204(R0), F7
+	VDUP V7.S[0], V7.S4
+	WORD $0x6EA13652 // cmhi v18.4s, v18.4s, v1.4s
+	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
+	WORD $0x4EA134ED // cmgt v13.4s, v7.4s, v1.4s
+	WORD $0x6EA78C27 // cmeq v7.4s, v1.4s, v7.4s
+	WORD $0x4EA96DEF // smin v15.4s, v15.4s, v9.4s
+	MOVD $0x0000100000001000, R4
 	VDUP R4, V19.D2
+	WORD $0x4E321CE7 // and v7.16b, v7.16b, v18.16b
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V18.D2
+	WORD $0x6EAB8674 // sub v20.4s, v19.4s, v11.4s
+	VORR V7.B16, V13.B16, V13.B16
+	WORD $0x6EB33567 // cmhi v7.4s, v11.4s, v19.4s
+	WORD $0x6EB43615 // cmhi v21.4s, v16.4s, v20.4s
+	WORD $0x4E2F1DAF // and v15.16b, v13.16b, v15.16b
+	WORD $0x4EA884E7 // add v7.4s, v7.4s, v8.4s
+	WORD $0x6EAB366B // cmhi v11.4s, v19.4s, v11.4s
+	MOVD $0x000587C5000587C5, R4
+	VDUP R4, V8.D2
+	WORD $0x6EA18CE7 // cmeq v7.4s, v7.4s, v1.4s
+	WORD $0x4E2B1D8C // and v12.16b, v12.16b, v11.16b
+	MOVD $0x000B0F8A000B0F8A, R4
+	VDUP R4, V11.D2
+	WORD $0x4E351CE7 // and v7.16b, v7.16b, v21.16b
+	MOVD $0x2F8000002F800000, R4
+	VDUP R4, V19.D2
+	MOVD $0x2F0000002F000000, R4
+	VDUP R4, V21.D2
+	VBSL V16.B16, V20.B16, V7.B16
+	MOVD $0xC0D55555C0D55555, R4
+	VDUP R4, V16.D2
 	MOVD $0xFF800000FF800000, R4
 	VDUP R4, V20.D2
+	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
 	MOVD $0x3F8000003F800000, R4
-	VDUP R4, V21.D2
+	VDUP R4, V7.D2
 	MOVD $0xBE055027BE055027, R4
 	VDUP R4, V22.D2
+	WORD $0x4EAC6DEF // smin v15.4s, v15.4s, v12.4s
 	MOVD $0x3E1039F63E1039F6, R4
 	VDUP R4, V23.D2
 	MOVD $0xBDF8CDCCBDF8CDCC, R4
 	VDUP R4, V24.D2
+	WORD $0x6EA385EF // sub v15.4s, v15.4s, v3.4s
 	MOVD $0x3E0F29553E0F2955, R4
 	VDUP R4, V25.D2
 	MOVD $0xBE2AD8B9BE2AD8B9, R4
@@ -5416,70 +5203,70 @@ branch165:
 	FMOVQ F2, 816(R0)
 	MOVD $0xC0000000C0000000, R4
 	VDUP R4, V2.D2
-	FMOVQ F4, 992(R0)
+	FMOVQ F4, 1008(R0)
 	MOVD $0x30C90FDB30C90FDB, R4
 	VDUP R4, V4.D2
-	FMOVQ F9, 912(R0)
+	FMOVQ F17, 976(R0)
 	MOVD $0x30490FDB30490FDB, R4
-	VDUP R4, V9.D2
-	FMOVQ F6, 1072(R0)
+	VDUP R4, V17.D2
+	FMOVQ F12, 1056(R0)
 	MOVD $0x3E22F9833E22F983, R4
-	VDUP R4, V6.D2
-	FMOVQ F7, 1040(R0)
+	VDUP R4, V12.D2
+	FMOVQ F13, 880(R0)
 	MOVD $0x4C0000004C000000, R4
-	VDUP R4, V7.D2
-	FMOVQ F15, 976(R0)
+	VDUP R4, V13.D2
+	FMOVQ F9, 1072(R0)
 	MOVD $0x0001FFFC0001FFFC, R4
-	VDUP R4, V15.D2
-	FMOVQ F2, 1056(R0)
+	VDUP R4, V9.D2
+	FMOVQ F10, 848(R0)
 	MOVD $0x0000FFFF0000FFFF, R4
-	VDUP R4, V2.D2
-	FMOVQ F2, 880(R0)
+	VDUP R4, V10.D2
+	FMOVQ F6, 944(R0)
 	MOVD $0x0000003F0000003F, R4
-	VDUP R4, V2.D2
-	FMOVQ F3, 864(R0)
-	MOVD $0x0001FFFF0001FFFF, R4
-	VDUP R4, V3.D2
-	FMOVQ F30, 848(R0)
-	MOVD $0x000000FF000000FF, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 1008(R0)
-	MOVD $0x3680000036800000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 928(R0)
-	MOVD $0x0007FFFF0007FFFF, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 896(R0)
-	MOVD $0x2D0000002D000000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 1024(R0)
-	MOVD $0x8000000080000000, R4
-	VDUP R4, V30.D2
-	FMOVQ F29, 944(R0)
-	MOVD $0x0080000000800000, R4
-	VDUP R4, V29.D2
-	FMOVQ F28, 960(R0)
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
-	VDUP R4, V28.D2
-	FMOVQ F28, 1088(R0)
-	MOVD $0x0010974F0010974F, R4
-	VDUP R4, V28.D2
-	FMOVQ F2, 1104(R0)
-	MOVD $0x00161F1400161F14, R4
-	VDUP R4, V2.D2
-	FMOVQ F3, 1120(R0)
-	MOVD $0x001BA6D9001BA6D9, R4
-	VDUP R4, V3.D2
-	FMOVQ F3, 1136(R0)
-	MOVD $0x00212E9E00212E9E, R4
-	VDUP R4, V3.D2
-	FMOVQ F3, 1152(R0)
-	MOVD $0x0026B6630026B663, R4
-	VDUP R4, V3.D2
-	FMOVQ F3, 1168(R0)
-	MOVD $0x002C3E28002C3E28, R4
-	VDUP R4, V3.D2
+	VDUP R4, V6.D2
 	FMOVQ F0, 784(R0)
+	MOVD $0x0001FFFF0001FFFF, R4
+	VDUP R4, V0.D2
+	FMOVQ F18, 912(R0)
+	MOVD $0x000000FF000000FF, R4
+	VDUP R4, V18.D2
+	FMOVQ F18, 1024(R0)
+	MOVD $0x3680000036800000, R4
+	VDUP R4, V18.D2
+	FMOVQ F18, 864(R0)
+	MOVD $0x0007FFFF0007FFFF, R4
+	VDUP R4, V18.D2
+	FMOVQ F18, 1040(R0)
+	MOVD $0x2D0000002D000000, R4
+	VDUP R4, V18.D2
+	FMOVQ F18, 928(R0)
+	MOVD $0x8000000080000000, R4
+	VDUP R4, V18.D2
+	FMOVQ F2, 960(R0)
+	MOVD $0x0080000000800000, R4
+	VDUP R4, V2.D2
+	FMOVQ F10, 992(R0)
+	MOVD $0x7FFFFFFF7FFFFFFF, R4
+	VDUP R4, V10.D2
+	FMOVQ F10, 896(R0)
+	MOVD $0x0010974F0010974F, R4
+	VDUP R4, V10.D2
+	FMOVQ F3, 1088(R0)
+	MOVD $0x00161F1400161F14, R4
+	VDUP R4, V3.D2
+	FMOVQ F30, 1104(R0)
+	MOVD $0x001BA6D9001BA6D9, R4
+	VDUP R4, V30.D2
+	FMOVQ F30, 1120(R0)
+	MOVD $0x00212E9E00212E9E, R4
+	VDUP R4, V30.D2
+	FMOVQ F30, 1136(R0)
+	MOVD $0x0026B6630026B663, R4
+	VDUP R4, V30.D2
+	FMOVQ F30, 1152(R0)
+	MOVD $0x002C3E28002C3E28, R4
+	VDUP R4, V30.D2
+	FMOVQ F0, 1168(R0)
 	FMOVQ F1, 800(R0)
 	FMOVQ F2, 1184(R0)
 	FMOVQ F3, 1200(R0)
@@ -5510,1139 +5297,1000 @@ branch165:
 	FMOVQ F29, 1600(R0)
 	FMOVQ F30, 1616(R0)
 	VMOV V1.B16, V0.B16
-	VMOV V10.B16, V1.B16
-	FMOVQ 880(R0), F2
-	VMOV V6.B16, V3.B16
-loop330:
-	FMOVQ 1360(R0), F4
-	WORD $0x4EA434A6 // cmgt v6.4s, v5.4s, v4.4s
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	VMOV V14.B16, V1.B16
+	FMOVQ 992(R0), F2
+	VMOV V12.B16, V3.B16
+	VMOV V18.B16, V4.B16
+loop184:
+	FMOVQ 1376(R0), F6
+	WORD $0x4EA634A7 // cmgt v7.4s, v5.4s, v6.4s
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch331
-	FMOVQ 1264(R0), F6
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBNZ R4, branch332
-	FMOVQ 784(R0), F7
-join333:
+	CBNZ R4, branch185
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 784(R0), F8
-	WORD $0x6E281CE9 // eor v9.16b, v7.16b, v8.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch334
-join336:
+	FMOVQ 0(R1), F7
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $16448, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F8
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $32896, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F9
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $49344, R4
+	ADD R4, R1
 	FMOVQ 0(R1), F10
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $16384, R4
+	MOVD $65792, R4
 	ADD R4, R1
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch337
-join339:
 	FMOVQ 0(R1), F11
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $32768, R4
+	MOVD $82240, R4
 	ADD R4, R1
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch340
-join342:
 	FMOVQ 0(R1), F12
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $49152, R4
-	ADD R4, R1
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch343
-join345:
-	FMOVQ 0(R1), F13
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $65536, R4
-	ADD R4, R1
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch346
-join348:
-	FMOVQ 0(R1), F14
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $81920, R4
-	ADD R4, R1
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch349
-join351:
-	FMOVQ 0(R1), F9
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBZ R4, branch352
-	FMOVQ 1392(R0), F15
-	WORD $0x4E6F1CF0 // bic v16.16b, v7.16b, v15.16b
-	VUSHR $2, V10.S4, V17.S4
-	VSHL $4, V14.S4, V18.S4
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch353
-join354:
-	WORD $0x6E311D4A // eor v10.16b, v10.16b, v17.16b
-	WORD $0x6E321DD2 // eor v18.16b, v14.16b, v18.16b
-	FMOVQ 1312(R0), F16
-	WORD $0x4EB08531 // add v17.4s, v9.4s, v16.4s
-	VSHL $1, V10.S4, V19.S4
-	WORD $0x6E2A1E52 // eor v18.16b, v18.16b, v10.16b
-	VUSHR $2, V11.S4, V10.S4
-	FMOVQ 1344(R0), F20
-	WORD $0x4EB48535 // add v21.4s, v9.4s, v20.4s
-	WORD $0x6E331E52 // eor v18.16b, v18.16b, v19.16b
-	WORD $0x6E2A1D6B // eor v11.16b, v11.16b, v10.16b
-	WORD $0x6E281CEA // eor v10.16b, v7.16b, v8.16b
-	WORD $0x4EB18651 // add v17.4s, v18.4s, v17.4s
-	VSHL $4, V18.S4, V19.S4
-	VSHL $1, V11.S4, V22.S4
-	WORD $0x6E21DA31 // ucvtf v17.4s, v17.4s
-	WORD $0x6E331E53 // eor v19.16b, v18.16b, v19.16b
-	VUSHR $2, V12.S4, V23.S4
-	FMOVQ 1584(R0), F24
-	WORD $0x4EB88539 // add v25.4s, v9.4s, v24.4s
-	WORD $0x6E2B1E73 // eor v19.16b, v19.16b, v11.16b
-	WORD $0x6E371D8C // eor v12.16b, v12.16b, v23.16b
-	VUSHR $2, V13.S4, V11.S4
-	WORD $0x6E361E73 // eor v19.16b, v19.16b, v22.16b
-	VSHL $1, V12.S4, V22.S4
-	WORD $0x6E2B1DAD // eor v13.16b, v13.16b, v11.16b
-	WORD $0x4EB58675 // add v21.4s, v19.4s, v21.4s
-	VSHL $4, V19.S4, V11.S4
-	FMOVQ 1408(R0), F23
-	FMOVQ 1424(R0), F26
-	WORD $0x4E37CE3A // fmla v26.4s, v17.4s, v23.4s
+	VUSHR $2, V7.S4, V13.S4
+	VSHL $4, V11.S4, V14.S4
+	FMOVQ 1264(R0), F15
+	WORD $0x4EAF8590 // add v16.4s, v12.4s, v15.4s
+	WORD $0x6E2D1CE7 // eor v7.16b, v7.16b, v13.16b
+	VUSHR $2, V8.S4, V13.S4
+	FMOVQ 1312(R0), F17
+	WORD $0x4EB18592 // add v18.4s, v12.4s, v17.4s
+	VSHL $1, V7.S4, V19.S4
+	WORD $0x6E2D1D08 // eor v8.16b, v8.16b, v13.16b
+	VUSHR $2, V9.S4, V13.S4
+	WORD $0x6E331CE7 // eor v7.16b, v7.16b, v19.16b
+	VSHL $1, V8.S4, V19.S4
+	WORD $0x6E2D1D29 // eor v9.16b, v9.16b, v13.16b
+	WORD $0x6E2B1CE7 // eor v7.16b, v7.16b, v11.16b
+	WORD $0x6E331D08 // eor v8.16b, v8.16b, v19.16b
+	VSHL $1, V9.S4, V13.S4
+	WORD $0x6E2E1CE7 // eor v7.16b, v7.16b, v14.16b
+	FMOVQ 1296(R0), F14
+	WORD $0x4EAE8593 // add v19.4s, v12.4s, v14.4s
+	WORD $0x6E2D1D29 // eor v9.16b, v9.16b, v13.16b
+	WORD $0x4EB084F0 // add v16.4s, v7.4s, v16.4s
+	WORD $0x6E271D08 // eor v8.16b, v8.16b, v7.16b
+	VSHL $4, V7.S4, V13.S4
+	WORD $0x6E21DA10 // ucvtf v16.4s, v16.4s
+	VUSHR $2, V10.S4, V20.S4
+	WORD $0x6E2D1D08 // eor v8.16b, v8.16b, v13.16b
+	FMOVQ 1200(R0), F13
+	WORD $0x4EAD8595 // add v21.4s, v12.4s, v13.4s
+	WORD $0x6E341D4A // eor v10.16b, v10.16b, v20.16b
+	WORD $0x4EB28512 // add v18.4s, v8.4s, v18.4s
+	WORD $0x6E281D29 // eor v9.16b, v9.16b, v8.16b
+	VSHL $4, V8.S4, V20.S4
+	WORD $0x6E21DA52 // ucvtf v18.4s, v18.4s
+	VSHL $1, V10.S4, V22.S4
+	WORD $0x6E341D29 // eor v9.16b, v9.16b, v20.16b
+	FMOVQ 1440(R0), F20
+	FMOVQ 1472(R0), F23
+	WORD $0x4E34CE17 // fmla v23.4s, v16.4s, v20.4s
+	WORD $0x4EB38533 // add v19.4s, v9.4s, v19.4s
+	WORD $0x6E361D4A // eor v10.16b, v10.16b, v22.16b
+	VSHL $4, V9.S4, V16.S4
+	WORD $0x6E21DA73 // ucvtf v19.4s, v19.4s
+	WORD $0x6E291D4A // eor v10.16b, v10.16b, v9.16b
+	FMOVQ 1216(R0), F22
+	FMOVQ 1408(R0), F24
+	WORD $0x4E36CE58 // fmla v24.4s, v18.4s, v22.4s
+	WORD $0x6E301D4A // eor v10.16b, v10.16b, v16.16b
+	FMOVQ 1392(R0), F16
+	WORD $0x4EB086F2 // add v18.4s, v23.4s, v16.4s
+	WORD $0x4EB58555 // add v21.4s, v10.4s, v21.4s
+	FMOVQ 1456(R0), F25
+	WORD $0x4E391E52 // and v18.16b, v18.16b, v25.16b
+	FMOVQ 1472(R0), F26
+	WORD $0x4E34CE7A // fmla v26.4s, v19.4s, v20.4s
 	WORD $0x6E21DAB5 // ucvtf v21.4s, v21.4s
-	WORD $0x6E2B1E6B // eor v11.16b, v19.16b, v11.16b
-	VSHL $1, V13.S4, V17.S4
-	FMOVQ 1184(R0), F27
-	WORD $0x4EBB853C // add v28.4s, v9.4s, v27.4s
-	WORD $0x6E2C1D6B // eor v11.16b, v11.16b, v12.16b
-	WORD $0x6E361D6B // eor v11.16b, v11.16b, v22.16b
-	WORD $0x4EB98579 // add v25.4s, v11.4s, v25.4s
-	FMOVQ 1440(R0), F12
-	WORD $0x4EAC8756 // add v22.4s, v26.4s, v12.4s
-	FMOVQ 1216(R0), F29
-	FMOVQ 1280(R0), F30
-	WORD $0x4E3DCEBE // fmla v30.4s, v21.4s, v29.4s
-	VSHL $4, V11.S4, V21.S4
-	FMOVQ 1456(R0), F27
-	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
-	WORD $0x6E21DB39 // ucvtf v25.4s, v25.4s
-	WORD $0x6E351D75 // eor v21.16b, v11.16b, v21.16b
-	WORD $0x6EB6875A // sub v26.4s, v26.4s, v22.4s
-	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
-	WORD $0x6E2D1EB5 // eor v21.16b, v21.16b, v13.16b
-	FMOVQ 1472(R0), F13
-	WORD $0x4EADD75A // fsub v26.4s, v26.4s, v13.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
-	WORD $0x6E311EB5 // eor v21.16b, v21.16b, v17.16b
-	WORD $0x6E23DFD1 // fmul v17.4s, v30.4s, v3.4s
-	WORD $0x4EBC86BC // add v28.4s, v21.4s, v28.4s
-	FMOVQ 1424(R0), F24
-	WORD $0x4E37CF38 // fmla v24.4s, v25.4s, v23.4s
-	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
-	FMOVQ 1488(R0), F25
-	FMOVQ 1504(R0), F20
-	WORD $0x4E3ACF34 // fmla v20.4s, v25.4s, v26.4s
-	VMOV V17.B16, V16.B16
-	WORD $0x4EA3CFD0 // fmls v16.4s, v30.4s, v3.4s
-	WORD $0x4EAC871E // add v30.4s, v24.4s, v12.4s
-	FMOVQ 1280(R0), F15
-	WORD $0x4E3DCF8F // fmla v15.4s, v28.4s, v29.4s
-	WORD $0x4E3B1FDE // and v30.16b, v30.16b, v27.16b
-	FMOVQ 1520(R0), F28
-	WORD $0x4E3ACE9C // fmla v28.4s, v20.4s, v26.4s
-	WORD $0x6EBE8718 // sub v24.4s, v24.4s, v30.4s
-	WORD $0x4F2907DE // sshr v30.4s, v30.4s, #23
-	WORD $0x6EA0E610 // fcmgt v16.4s, v16.4s, v0.4s
-	WORD $0x4EADD718 // fsub v24.4s, v24.4s, v13.4s
-	WORD $0x4E21DBDE // scvtf v30.4s, v30.4s
-	WORD $0x4EB18610 // add v16.4s, v16.4s, v17.4s
-	WORD $0x6E23DDF1 // fmul v17.4s, v15.4s, v3.4s
-	FMOVQ 1248(R0), F20
-	WORD $0x6E34DE10 // fmul v16.4s, v16.4s, v20.4s
-	FMOVQ 1536(R0), F6
-	WORD $0x4E3ACF86 // fmla v6.4s, v28.4s, v26.4s
-	FMOVQ 1504(R0), F28
-	WORD $0x4E38CF3C // fmla v28.4s, v25.4s, v24.4s
-	VMOV V17.B16, V4.B16
-	WORD $0x4EA3CDE4 // fmls v4.4s, v15.4s, v3.4s
-	WORD $0x4EA1BA10 // fcvtzs v16.4s, v16.4s
-	FMOVQ 1552(R0), F15
-	WORD $0x4E3ACCCF // fmla v15.4s, v6.4s, v26.4s
-	FMOVQ 1520(R0), F6
-	WORD $0x4E38CF86 // fmla v6.4s, v28.4s, v24.4s
-	WORD $0x6EA0E484 // fcmgt v4.4s, v4.4s, v0.4s
-	VSHL $8, V16.S4, V28.S4
-	VSHL $7, V16.S4, V8.S4
+	WORD $0x6EB286F7 // sub v23.4s, v23.4s, v18.4s
+	WORD $0x4F290652 // sshr v18.4s, v18.4s, #23
+	WORD $0x6E23DF13 // fmul v19.4s, v24.4s, v3.4s
+	FMOVQ 1248(R0), F27
+	WORD $0x4EBBD6F7 // fsub v23.4s, v23.4s, v27.4s
+	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
+	WORD $0x4EB0875C // add v28.4s, v26.4s, v16.4s
+	FMOVQ 1408(R0), F29
+	WORD $0x4E36CEBD // fmla v29.4s, v21.4s, v22.4s
+	WORD $0x4E391F9C // and v28.16b, v28.16b, v25.16b
+	VMOV V19.B16, V21.B16
+	WORD $0x4EA3CF15 // fmls v21.4s, v24.4s, v3.4s
+	FMOVQ 1488(R0), F24
+	FMOVQ 1504(R0), F30
+	WORD $0x4E37CF1E // fmla v30.4s, v24.4s, v23.4s
+	WORD $0x6EBC875A // sub v26.4s, v26.4s, v28.4s
+	WORD $0x4F29079C // sshr v28.4s, v28.4s, #23
+	WORD $0x4EBBD75A // fsub v26.4s, v26.4s, v27.4s
+	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
+	WORD $0x6E23DFAD // fmul v13.4s, v29.4s, v3.4s
+	WORD $0x6EA0E6B5 // fcmgt v21.4s, v21.4s, v0.4s
+	FMOVQ 1520(R0), F14
+	WORD $0x4E37CFCE // fmla v14.4s, v30.4s, v23.4s
+	WORD $0x4EB386B5 // add v21.4s, v21.4s, v19.4s
+	FMOVQ 1504(R0), F19
+	WORD $0x4E3ACF13 // fmla v19.4s, v24.4s, v26.4s
+	FMOVQ 1344(R0), F30
+	WORD $0x6E3EDEB5 // fmul v21.4s, v21.4s, v30.4s
+	VMOV V13.B16, V17.B16
+	WORD $0x4EA3CFB1 // fmls v17.4s, v29.4s, v3.4s
+	FMOVQ 1536(R0), F29
+	WORD $0x4E37CDDD // fmla v29.4s, v14.4s, v23.4s
+	FMOVQ 1520(R0), F14
+	WORD $0x4E3ACE6E // fmla v14.4s, v19.4s, v26.4s
+	WORD $0x4EA1BAB5 // fcvtzs v21.4s, v21.4s
+	WORD $0x6EA0E631 // fcmgt v17.4s, v17.4s, v0.4s
+	WORD $0x4EAD8631 // add v17.4s, v17.4s, v13.4s
+	FMOVQ 1552(R0), F13
+	WORD $0x4E37CFAD // fmla v13.4s, v29.4s, v23.4s
+	WORD $0x6E3EDE31 // fmul v17.4s, v17.4s, v30.4s
+	FMOVQ 1536(R0), F19
+	WORD $0x4E3ACDD3 // fmla v19.4s, v14.4s, v26.4s
+	VSHL $8, V21.S4, V14.S4
+	VSHL $7, V21.S4, V29.S4
+	FMOVQ 1184(R0), F15
+	WORD $0x4EAF86A6 // add v6.4s, v21.4s, v15.4s
+	WORD $0x4F2105CE // sshr v14.4s, v14.4s, #31
+	WORD $0x4E241FBD // and v29.16b, v29.16b, v4.16b
+	VSHL $7, V6.S4, V6.S4
+	WORD $0x6E2E1EB5 // eor v21.16b, v21.16b, v14.16b
+	FMOVQ 1568(R0), F14
+	WORD $0x4E37CDAE // fmla v14.4s, v13.4s, v23.4s
+	WORD $0x4E241CC6 // and v6.16b, v6.16b, v4.16b
+	FMOVQ 1280(R0), F13
+	WORD $0x4E2D1EBE // and v30.16b, v21.16b, v13.16b
+	VUSHR $17, V21.S4, V24.S4
 	FMOVQ F5, 1632(R0)
-	FMOVQ 1568(R0), F5
-	WORD $0x4E3ACDE5 // fmla v5.4s, v15.4s, v26.4s
-	WORD $0x4F21079C // sshr v28.4s, v28.4s, #31
-	FMOVQ 1616(R0), F15
-	WORD $0x4E2F1D08 // and v8.16b, v8.16b, v15.16b
-	FMOVQ 1600(R0), F25
-	WORD $0x4EB9860D // add v13.4s, v16.4s, v25.4s
-	WORD $0x6E3C1E10 // eor v16.16b, v16.16b, v28.16b
-	FMOVQ 1536(R0), F28
-	WORD $0x4E38CCDC // fmla v28.4s, v6.4s, v24.4s
-	VSHL $7, V13.S4, V13.S4
-	FMOVQ 1376(R0), F6
-	WORD $0x4E261E03 // and v3.16b, v16.16b, v6.16b
-	VUSHR $17, V16.S4, V27.S4
-	FMOVQ 1120(R0), F29
-	WORD $0x4E3D1E0C // and v12.16b, v16.16b, v29.16b
+	FMOVQ 1168(R0), F5
+	WORD $0x4E251EA3 // and v3.16b, v21.16b, v5.16b
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V3.S[0], R5
+	VMOV V30.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V23.S[0]
-	VMOV V3.S[1], R5
+	VLD1 (R5), V27.S[0]
+	VMOV V30.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V23.S[1]
-	VMOV V3.S[2], R5
+	VLD1 (R5), V27.S[1]
+	VMOV V30.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V23.S[2]
-	VMOV V3.S[3], R5
+	VLD1 (R5), V27.S[2]
+	VMOV V30.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V23.S[3]
-	FMOVQ 1104(R0), F3
-	WORD $0x4E231F7B // and v27.16b, v27.16b, v3.16b
-	FMOVQ F11, 1648(R0)
-	FMOVQ 960(R0), F11
-	WORD $0x4E3ACCAB // fmla v11.4s, v5.4s, v26.4s
-	WORD $0x6E211E10 // eor v16.16b, v16.16b, v1.16b
+	VLD1 (R5), V27.S[3]
+	FMOVQ 1232(R0), F30
+	WORD $0x4E3E1F18 // and v24.16b, v24.16b, v30.16b
+	WORD $0x6E211EB5 // eor v21.16b, v21.16b, v1.16b
+	FMOVQ 1552(R0), F25
+	WORD $0x4E3ACE79 // fmla v25.4s, v19.4s, v26.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V27.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[0]
-	VMOV V27.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[1]
-	VMOV V27.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[2]
-	VMOV V27.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[3]
-	FMOVQ F19, 1664(R0)
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V27.S[0], R5
+	VMOV V24.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V19.S[0]
-	VMOV V27.S[1], R5
+	VMOV V24.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V19.S[1]
-	VMOV V27.S[2], R5
+	VMOV V24.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V19.S[2]
-	VMOV V27.S[3], R5
+	VMOV V24.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V19.S[3]
-	WORD $0x4E2F1DAD // and v13.16b, v13.16b, v15.16b
-	FMOVQ 1552(R0), F27
-	WORD $0x4E38CF9B // fmla v27.4s, v28.4s, v24.4s
-	WORD $0x4EB18484 // add v4.4s, v4.4s, v17.4s
-	VUSHR $17, V16.S4, V17.S4
-	WORD $0x4E3D1E10 // and v16.16b, v16.16b, v29.16b
-	WORD $0x6E34DC84 // fmul v4.4s, v4.4s, v20.4s
-	WORD $0x4E231E31 // and v17.16b, v17.16b, v3.16b
-	FMOVQ 944(R0), F28
-	WORD $0x4E3ACD7C // fmla v28.4s, v11.4s, v26.4s
-	FMOVQ 1568(R0), F11
-	WORD $0x4E38CF6B // fmla v11.4s, v27.4s, v24.4s
-	WORD $0x4EA1B884 // fcvtzs v4.4s, v4.4s
-	FMOVQ 848(R0), F27
-	WORD $0x4E3ACF9B // fmla v27.4s, v28.4s, v26.4s
-	FMOVQ 960(R0), F28
-	WORD $0x4E38CD7C // fmla v28.4s, v11.4s, v24.4s
-	WORD $0x6E3BDF5B // fmul v27.4s, v26.4s, v27.4s
-	FMOVQ 944(R0), F11
-	WORD $0x4E38CF8B // fmla v11.4s, v28.4s, v24.4s
-	WORD $0x4E3ACF7A // fmla v26.4s, v27.4s, v26.4s
-	FMOVQ 848(R0), F27
-	WORD $0x4E38CD7B // fmla v27.4s, v11.4s, v24.4s
-	FMOVQ 864(R0), F11
-	WORD $0x4E2BCEDA // fmla v26.4s, v22.4s, v11.4s
-	WORD $0x6E3BDF1B // fmul v27.4s, v24.4s, v27.4s
-	FMOVQ 1056(R0), F22
-	WORD $0x6E36DF5A // fmul v26.4s, v26.4s, v22.4s
-	WORD $0x4E38CF78 // fmla v24.4s, v27.4s, v24.4s
-	WORD $0x4E221EFB // and v27.16b, v23.16b, v2.16b
-	VUSHR $16, V23.S4, V23.S4
-	WORD $0x6EA1FB5A // fsqrt v26.4s, v26.4s
-	VUSHR $16, V19.S4, V28.S4
-	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
-	FMOVQ 1008(R0), F20
-	FMOVQ F18, 1680(R0)
-	WORD $0x4E341CB2 // and v18.16b, v5.16b, v20.16b
-	WORD $0x4EAC9F9C // mul v28.4s, v28.4s, v12.4s
-	WORD $0x4EBB9E73 // mul v19.4s, v19.4s, v27.4s
-	VSHL $11, V18.S4, V18.S4
-	VUSHR $8, V5.S4, V5.S4
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V17.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[0]
-	VMOV V17.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[1]
-	VMOV V17.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[2]
-	VMOV V17.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V17.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[0]
-	VMOV V17.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[1]
-	VMOV V17.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[2]
-	VMOV V17.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[3]
-	WORD $0x4E2BCFD8 // fmla v24.4s, v30.4s, v11.4s
-	VSHL $8, V4.S4, V17.S4
-	VSHL $7, V4.S4, V30.S4
-	WORD $0x4F210631 // sshr v17.4s, v17.4s, #31
-	WORD $0x4E2F1FDE // and v30.16b, v30.16b, v15.16b
-	WORD $0x6E311C91 // eor v17.16b, v4.16b, v17.16b
-	WORD $0x4EB98484 // add v4.4s, v4.4s, v25.4s
-	VSHL $7, V4.S4, V4.S4
-	WORD $0x6E36DF18 // fmul v24.4s, v24.4s, v22.4s
-	WORD $0x6EB3879C // sub v28.4s, v28.4s, v19.4s
-	WORD $0x4E261E33 // and v19.16b, v17.16b, v6.16b
-	WORD $0x4EBC8652 // add v18.4s, v18.4s, v28.4s
-	MOVD 40(R0), R4
-	ADD $512, R4
-	VMOV V19.S[0], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V28.S[0]
-	VMOV V19.S[1], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V28.S[1]
-	VMOV V19.S[2], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V28.S[2]
-	VMOV V19.S[3], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V28.S[3]
-	VUSHR $17, V17.S4, V19.S4
-	VUSHR $19, V18.S4, V22.S4
-	WORD $0x4E231E73 // and v19.16b, v19.16b, v3.16b
-	WORD $0x4EB684A5 // add v5.4s, v5.4s, v22.4s
-	WORD $0x6EA1FB18 // fsqrt v24.4s, v24.4s
-	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
-	FMOVQ 928(R0), F22
-	WORD $0x6E36DCA5 // fmul v5.4s, v5.4s, v22.4s
-	FMOVQ 896(R0), F11
-	WORD $0x4E2B1E52 // and v18.16b, v18.16b, v11.16b
-	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
-	FMOVQ 1024(R0), F6
-	WORD $0x6E26DE52 // fmul v18.4s, v18.4s, v6.4s
-	WORD $0x4E32D4B9 // fadd v25.4s, v5.4s, v18.4s
-	WORD $0x4EA5D725 // fsub v5.4s, v25.4s, v5.4s
-	WORD $0x4EB2D4A5 // fsub v5.4s, v5.4s, v18.4s
-	WORD $0x6EA0E4A5 // fcmgt v5.4s, v5.4s, v0.4s
-	WORD $0x4EB984A5 // add v5.4s, v5.4s, v25.4s
-	VUSHR $16, V27.S4, V18.S4
-	WORD $0x4E221F7B // and v27.16b, v27.16b, v2.16b
-	VORR V8.B16, V5.B16, V5.B16
-	WORD $0x4EB09E52 // mul v18.4s, v18.4s, v16.4s
-	WORD $0x4EB79F7B // mul v27.4s, v27.4s, v23.4s
-	WORD $0x4E341D88 // and v8.16b, v12.16b, v20.16b
-	VUSHR $8, V12.S4, V12.S4
-	WORD $0x6E25DF45 // fmul v5.4s, v26.4s, v5.4s
-	VSHL $11, V8.S4, V8.S4
-	WORD $0x4E221F90 // and v16.16b, v28.16b, v2.16b
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V19.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[0]
-	VMOV V19.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[1]
-	VMOV V19.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[2]
-	VMOV V19.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V19.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[0]
-	VMOV V19.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[1]
-	VMOV V19.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[2]
-	VMOV V19.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[3]
-	VUSHR $16, V28.S4, V28.S4
-	WORD $0x4E2F1C84 // and v4.16b, v4.16b, v15.16b
-	WORD $0x4E20D4A5 // fadd v5.4s, v5.4s, v0.4s
-	WORD $0x6EBB8652 // sub v18.4s, v18.4s, v27.4s
-	WORD $0x4E3D1E33 // and v19.16b, v17.16b, v29.16b
-	WORD $0x6E211E31 // eor v17.16b, v17.16b, v1.16b
-	WORD $0x4EB28508 // add v8.4s, v8.4s, v18.4s
-	VUSHR $17, V17.S4, V18.S4
-	VUSHR $19, V8.S4, V27.S4
-	WORD $0x4E3D1E31 // and v17.16b, v17.16b, v29.16b
-	WORD $0x4E231E52 // and v18.16b, v18.16b, v3.16b
-	WORD $0x4EBB858C // add v12.4s, v12.4s, v27.4s
-	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
-	WORD $0x6E36DD8C // fmul v12.4s, v12.4s, v22.4s
-	WORD $0x4E2B1D08 // and v8.16b, v8.16b, v11.16b
-	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	WORD $0x6E26DD08 // fmul v8.4s, v8.4s, v6.4s
-	WORD $0x4E28D59B // fadd v27.4s, v12.4s, v8.4s
-	WORD $0x4EACD76C // fsub v12.4s, v27.4s, v12.4s
-	WORD $0x4EA8D58C // fsub v12.4s, v12.4s, v8.4s
-	WORD $0x6EA0E58C // fcmgt v12.4s, v12.4s, v0.4s
-	WORD $0x4EBB858C // add v12.4s, v12.4s, v27.4s
-	WORD $0x4E25E4A8 // fcmeq v8.4s, v5.4s, v5.4s
-	VORR V13.B16, V12.B16, V12.B16
-	FMOVQ 1088(R0), F13
-	VBSL V13.B16, V5.B16, V8.B16
-	VUSHR $16, V25.S4, V5.S4
-	WORD $0x6E2CDF5A // fmul v26.4s, v26.4s, v12.4s
-	WORD $0x4E221F39 // and v25.16b, v25.16b, v2.16b
-	WORD $0x4EB39CA5 // mul v5.4s, v5.4s, v19.4s
-	WORD $0x4E341EEC // and v12.16b, v23.16b, v20.16b
-	WORD $0x4EB09F39 // mul v25.4s, v25.4s, v16.4s
-	VUSHR $8, V23.S4, V23.S4
-	VSHL $11, V12.S4, V12.S4
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V18.S[0], R5
+	VMOV V24.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[0]
-	VMOV V18.S[1], R5
+	VMOV V24.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[1]
-	VMOV V18.S[2], R5
+	VMOV V24.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[2]
-	VMOV V18.S[3], R5
+	VMOV V24.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[3]
+	VUSHR $17, V21.S4, V24.S4
+	FMOVQ 1584(R0), F22
+	WORD $0x4E37CDD6 // fmla v22.4s, v14.4s, v23.4s
+	WORD $0x4E251EB5 // and v21.16b, v21.16b, v5.16b
+	WORD $0x4E3E1F18 // and v24.16b, v24.16b, v30.16b
+	WORD $0x4EA1BA31 // fcvtzs v17.4s, v17.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V24.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V14.S[0]
+	VMOV V24.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V14.S[1]
+	VMOV V24.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V14.S[2]
+	VMOV V24.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V14.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V18.S[0], R5
+	VMOV V24.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V19.S[0]
-	VMOV V18.S[1], R5
+	VLD1 (R5), V20.S[0]
+	VMOV V24.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V19.S[1]
-	VMOV V18.S[2], R5
+	VLD1 (R5), V20.S[1]
+	VMOV V24.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V19.S[2]
-	VMOV V18.S[3], R5
+	VLD1 (R5), V20.S[2]
+	VMOV V24.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V19.S[3]
-	VUSHR $2, V14.S4, V18.S4
-	WORD $0x4E20D75A // fadd v26.4s, v26.4s, v0.4s
-	WORD $0x6E321DCE // eor v14.16b, v14.16b, v18.16b
-	WORD $0x6EB984A5 // sub v5.4s, v5.4s, v25.4s
-	VSHL $4, V21.S4, V18.S4
-	WORD $0x4E3AE759 // fcmeq v25.4s, v26.4s, v26.4s
-	WORD $0x4EA5858C // add v12.4s, v12.4s, v5.4s
-	WORD $0x6E321EB2 // eor v18.16b, v21.16b, v18.16b
-	VBSL V13.B16, V26.B16, V25.B16
+	VLD1 (R5), V20.S[3]
+	FMOVQ 1568(R0), F24
+	WORD $0x4E3ACF38 // fmla v24.4s, v25.4s, v26.4s
+	FMOVQ 1600(R0), F25
+	WORD $0x4E37CED9 // fmla v25.4s, v22.4s, v23.4s
+	FMOVQ 1584(R0), F22
+	WORD $0x4E3ACF16 // fmla v22.4s, v24.4s, v26.4s
+	FMOVQ 1104(R0), F24
+	WORD $0x4E37CF38 // fmla v24.4s, v25.4s, v23.4s
+	FMOVQ 1600(R0), F25
+	WORD $0x4E3ACED9 // fmla v25.4s, v22.4s, v26.4s
+	WORD $0x6E38DEF8 // fmul v24.4s, v23.4s, v24.4s
+	FMOVQ 1104(R0), F22
+	WORD $0x4E3ACF36 // fmla v22.4s, v25.4s, v26.4s
+	WORD $0x4E37CF17 // fmla v23.4s, v24.4s, v23.4s
+	WORD $0x6E36DF56 // fmul v22.4s, v26.4s, v22.4s
+	FMOVQ 1088(R0), F24
+	WORD $0x4E38CE57 // fmla v23.4s, v18.4s, v24.4s
+	WORD $0x4E3ACEDA // fmla v26.4s, v22.4s, v26.4s
+	WORD $0x4E221F72 // and v18.16b, v27.16b, v2.16b
+	VUSHR $16, V27.S4, V27.S4
+	FMOVQ 960(R0), F22
+	WORD $0x6E36DEF7 // fmul v23.4s, v23.4s, v22.4s
+	WORD $0x4E38CF9A // fmla v26.4s, v28.4s, v24.4s
+	VUSHR $16, V16.S4, V25.S4
+	WORD $0x4E221E10 // and v16.16b, v16.16b, v2.16b
+	WORD $0x6EA1FAF7 // fsqrt v23.4s, v23.4s
+	WORD $0x4EA39F39 // mul v25.4s, v25.4s, v3.4s
+	WORD $0x4EB29E10 // mul v16.4s, v16.4s, v18.4s
+	FMOVQ 1024(R0), F3
+	WORD $0x4E231E72 // and v18.16b, v19.16b, v3.16b
+	VUSHR $8, V19.S4, V19.S4
+	VUSHR $16, V20.S4, V28.S4
+	VSHL $11, V18.S4, V18.S4
+	WORD $0x4E221E94 // and v20.16b, v20.16b, v2.16b
+	WORD $0x4EB59F9C // mul v28.4s, v28.4s, v21.4s
+	WORD $0x4E231DD5 // and v21.16b, v14.16b, v3.16b
+	WORD $0x4EBB9E94 // mul v20.4s, v20.4s, v27.4s
+	VUSHR $8, V14.S4, V14.S4
+	VSHL $11, V21.S4, V21.S4
+	WORD $0x6E36DF5A // fmul v26.4s, v26.4s, v22.4s
+	VSHL $8, V17.S4, V27.S4
+	VSHL $7, V17.S4, V22.S4
+	WORD $0x4EAF8638 // add v24.4s, v17.4s, v15.4s
+	WORD $0x4F21077B // sshr v27.4s, v27.4s, #31
+	WORD $0x4E241ED6 // and v22.16b, v22.16b, v4.16b
+	VSHL $7, V24.S4, V24.S4
+	WORD $0x6EB08739 // sub v25.4s, v25.4s, v16.4s
+	WORD $0x6E3B1E31 // eor v17.16b, v17.16b, v27.16b
+	WORD $0x4EB98652 // add v18.4s, v18.4s, v25.4s
+	WORD $0x4E2D1E30 // and v16.16b, v17.16b, v13.16b
+	WORD $0x6EA1FB5A // fsqrt v26.4s, v26.4s
+	VUSHR $19, V18.S4, V25.S4
+	FMOVQ 1040(R0), F27
+	WORD $0x4E3B1E52 // and v18.16b, v18.16b, v27.16b
+	WORD $0x6EB4879C // sub v28.4s, v28.4s, v20.4s
+	WORD $0x4EB98673 // add v19.4s, v19.4s, v25.4s
+	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
+	WORD $0x4EBC86B5 // add v21.4s, v21.4s, v28.4s
+	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
+	MOVD 40(R0), R4
+	ADD $512, R4
+	VMOV V16.S[0], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V20.S[0]
+	VMOV V16.S[1], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V20.S[1]
+	VMOV V16.S[2], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V20.S[2]
+	VMOV V16.S[3], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V20.S[3]
+	VUSHR $19, V21.S4, V16.S4
+	WORD $0x4E3B1EB5 // and v21.16b, v21.16b, v27.16b
+	VUSHR $17, V17.S4, V25.S4
+	WORD $0x4EB085CE // add v14.4s, v14.4s, v16.4s
+	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
+	WORD $0x4E3E1F39 // and v25.16b, v25.16b, v30.16b
+	WORD $0x4E21D9CE // scvtf v14.4s, v14.4s
+	WORD $0x4E251E30 // and v16.16b, v17.16b, v5.16b
+	FMOVQ 928(R0), F28
+	WORD $0x6E3CDE52 // fmul v18.4s, v18.4s, v28.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V25.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V13.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V13.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V13.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V13.S[3]
+	FMOVQ 864(R0), F15
+	WORD $0x6E2FDE73 // fmul v19.4s, v19.4s, v15.4s
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V25.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V27.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V27.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V27.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V27.S[3]
+	WORD $0x6E211E31 // eor v17.16b, v17.16b, v1.16b
+	VUSHR $17, V17.S4, V25.S4
+	WORD $0x6E3CDEB5 // fmul v21.4s, v21.4s, v28.4s
+	WORD $0x4E251E31 // and v17.16b, v17.16b, v5.16b
+	WORD $0x6E2FDDCE // fmul v14.4s, v14.4s, v15.4s
+	WORD $0x4E3E1F39 // and v25.16b, v25.16b, v30.16b
+	WORD $0x4E32D665 // fadd v5.4s, v19.4s, v18.4s
+	WORD $0x4EB3D4B3 // fsub v19.4s, v5.4s, v19.4s
+	WORD $0x4EB2D673 // fsub v19.4s, v19.4s, v18.4s
+	WORD $0x6EA0E673 // fcmgt v19.4s, v19.4s, v0.4s
+	WORD $0x4EA58673 // add v19.4s, v19.4s, v5.4s
+	WORD $0x4E35D5C5 // fadd v5.4s, v14.4s, v21.4s
+	WORD $0x4E241F18 // and v24.16b, v24.16b, v4.16b
+	VORR V29.B16, V19.B16, V19.B16
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V25.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V18.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V18.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V18.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V18.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V25.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V29.S[3]
+	WORD $0x6E33DEF3 // fmul v19.4s, v23.4s, v19.4s
+	VUSHR $2, V11.S4, V25.S4
+	WORD $0x6E391D6B // eor v11.16b, v11.16b, v25.16b
+	WORD $0x4EAED4AE // fsub v14.4s, v5.4s, v14.4s
+	WORD $0x4E20D673 // fadd v19.4s, v19.4s, v0.4s
+	WORD $0x4EB5D5CE // fsub v14.4s, v14.4s, v21.4s
+	WORD $0x6EA0E5CE // fcmgt v14.4s, v14.4s, v0.4s
+	WORD $0x4EA585CE // add v14.4s, v14.4s, v5.4s
+	WORD $0x4E33E665 // fcmeq v5.4s, v19.4s, v19.4s
+	VORR V6.B16, V14.B16, V14.B16
+	FMOVQ 896(R0), F6
+	VBSL V6.B16, V19.B16, V5.B16
+	WORD $0x4E221E93 // and v19.16b, v20.16b, v2.16b
+	WORD $0x6E2EDEF7 // fmul v23.4s, v23.4s, v14.4s
+	VUSHR $16, V27.S4, V14.S4
+	WORD $0x4E221F7B // and v27.16b, v27.16b, v2.16b
+	VUSHR $16, V20.S4, V20.S4
+	WORD $0x4EB09DCE // mul v14.4s, v14.4s, v16.4s
+	WORD $0x4EB39F7B // mul v27.4s, v27.4s, v19.4s
+	WORD $0x4E231DB0 // and v16.16b, v13.16b, v3.16b
+	VUSHR $8, V13.S4, V13.S4
+	VSHL $1, V11.S4, V19.S4
+	VSHL $11, V16.S4, V16.S4
+	WORD $0x6E331D6B // eor v11.16b, v11.16b, v19.16b
+	WORD $0x4E20D6F7 // fadd v23.4s, v23.4s, v0.4s
+	VSHL $4, V10.S4, V19.S4
+	WORD $0x6E2A1D6B // eor v11.16b, v11.16b, v10.16b
+	WORD $0x6E331D6B // eor v11.16b, v11.16b, v19.16b
+	FMOVQ 1120(R0), F19
+	WORD $0x4EB38595 // add v21.4s, v12.4s, v19.4s
+	WORD $0x4EB58575 // add v21.4s, v11.4s, v21.4s
+	WORD $0x6EBB85CE // sub v14.4s, v14.4s, v27.4s
+	WORD $0x4E37E6F9 // fcmeq v25.4s, v23.4s, v23.4s
+	VUSHR $2, V7.S4, V27.S4
+	WORD $0x4EAE8610 // add v16.4s, v16.4s, v14.4s
+	VBSL V6.B16, V23.B16, V25.B16
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch355
-join356:
-	WORD $0x4E993905 // zip1 v5.4s, v8.4s, v25.4s
-	WORD $0x4E997908 // zip2 v8.4s, v8.4s, v25.4s
-	VUSHR $19, V12.S4, V25.S4
-	FMOVQ F5, 0(R1)
-	FMOVQ F8, 16(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch357
-join359:
-	WORD $0x4EB986F7 // add v23.4s, v23.4s, v25.4s
-	WORD $0x4E2B1D8C // and v12.16b, v12.16b, v11.16b
-	WORD $0x6E2E1E52 // eor v18.16b, v18.16b, v14.16b
-	WORD $0x4E21DAF7 // scvtf v23.4s, v23.4s
-	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
-	VSHL $1, V14.S4, V14.S4
-	FMOVQ 1136(R0), F5
-	WORD $0x4EA58528 // add v8.4s, v9.4s, v5.4s
-	FMOVQ 1680(R0), F25
-	VUSHR $2, V25.S4, V26.S4
-	WORD $0x6E2E1E52 // eor v18.16b, v18.16b, v14.16b
-	FMOVQ 1152(R0), F14
-	WORD $0x4EAE853B // add v27.4s, v9.4s, v14.4s
-	WORD $0x6E3A1F39 // eor v25.16b, v25.16b, v26.16b
-	WORD $0x4EA88648 // add v8.4s, v18.4s, v8.4s
-	VSHL $4, V18.S4, V26.S4
-	VSHL $1, V25.S4, V14.S4
-	WORD $0x6E21D908 // ucvtf v8.4s, v8.4s
-	WORD $0x6E36DEF7 // fmul v23.4s, v23.4s, v22.4s
-	WORD $0x6E26DD8C // fmul v12.4s, v12.4s, v6.4s
-	WORD $0x6E3A1E5A // eor v26.16b, v18.16b, v26.16b
-	WORD $0x6E391F5A // eor v26.16b, v26.16b, v25.16b
-	WORD $0x6E2E1F5A // eor v26.16b, v26.16b, v14.16b
-	WORD $0x4EBB875B // add v27.4s, v26.4s, v27.4s
-	FMOVQ 1408(R0), F14
-	FMOVQ 1424(R0), F25
-	WORD $0x4E2ECD19 // fmla v25.4s, v8.4s, v14.4s
-	WORD $0x4E2CD6E8 // fadd v8.4s, v23.4s, v12.4s
-	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
-	FMOVQ 1440(R0), F5
-	FMOVQ F18, 1680(R0)
-	WORD $0x4EA58732 // add v18.4s, v25.4s, v5.4s
-	WORD $0x4EB7D517 // fsub v23.4s, v8.4s, v23.4s
-	FMOVQ F21, 1696(R0)
-	FMOVQ 1216(R0), F21
-	FMOVQ 1280(R0), F5
-	WORD $0x4E35CF65 // fmla v5.4s, v27.4s, v21.4s
-	WORD $0x4E341E1B // and v27.16b, v16.16b, v20.16b
-	VUSHR $16, V19.S4, V21.S4
-	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
-	VSHL $11, V27.S4, V27.S4
-	WORD $0x4EB19EB5 // mul v21.4s, v21.4s, v17.4s
-	WORD $0x4EBC9E73 // mul v19.4s, v19.4s, v28.4s
-	VUSHR $8, V16.S4, V16.S4
-	FMOVQ 1456(R0), F17
-	WORD $0x4E311E52 // and v18.16b, v18.16b, v17.16b
-	WORD $0x4EACD6F7 // fsub v23.4s, v23.4s, v12.4s
-	WORD $0x6EB28739 // sub v25.4s, v25.4s, v18.4s
-	WORD $0x4F290652 // sshr v18.4s, v18.4s, #23
-	FMOVQ 1232(R0), F12
-	WORD $0x6E2CDCBC // fmul v28.4s, v5.4s, v12.4s
-	FMOVQ 1472(R0), F17
-	WORD $0x4EB1D739 // fsub v25.4s, v25.4s, v17.4s
-	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
-	WORD $0x6EA0E6F7 // fcmgt v23.4s, v23.4s, v0.4s
-	WORD $0x6EB386B5 // sub v21.4s, v21.4s, v19.4s
-	WORD $0x4EA886F7 // add v23.4s, v23.4s, v8.4s
-	WORD $0x4EB5877B // add v27.4s, v27.4s, v21.4s
-	FMOVQ 1488(R0), F8
-	FMOVQ 1504(R0), F19
-	WORD $0x4E39CD13 // fmla v19.4s, v8.4s, v25.4s
-	VORR V30.B16, V23.B16, V23.B16
-	VUSHR $19, V27.S4, V21.S4
-	WORD $0x4E2B1F7B // and v27.16b, v27.16b, v11.16b
-	WORD $0x6E37DF17 // fmul v23.4s, v24.4s, v23.4s
-	WORD $0x4EB58610 // add v16.4s, v16.4s, v21.4s
-	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
-	VMOV V28.B16, V21.B16
-	WORD $0x4EACCCB5 // fmls v21.4s, v5.4s, v12.4s
+	WORD $0x4E9938AE // zip1 v14.4s, v5.4s, v25.4s
+	WORD $0x4E9978A5 // zip2 v5.4s, v5.4s, v25.4s
+	VUSHR $19, V16.S4, V23.S4
+	FMOVQ F14, 0(R1)
+	FMOVQ F5, 16(R1)
+	WORD $0x4EB785AD // add v13.4s, v13.4s, v23.4s
+	FMOVQ 1040(R0), F5
+	WORD $0x4E251E10 // and v16.16b, v16.16b, v5.16b
+	VUSHR $16, V29.S4, V14.S4
+	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
 	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
-	FMOVQ 1664(R0), F5
-	VUSHR $2, V5.S4, V30.S4
-	FMOVQ 1520(R0), F8
-	WORD $0x4E39CE68 // fmla v8.4s, v19.4s, v25.4s
-	WORD $0x4E20D6F7 // fadd v23.4s, v23.4s, v0.4s
-	WORD $0x6E26DF7B // fmul v27.4s, v27.4s, v6.4s
-	WORD $0x6EA0E6B5 // fcmgt v21.4s, v21.4s, v0.4s
-	WORD $0x6E36DE10 // fmul v16.4s, v16.4s, v22.4s
-	WORD $0x6E3E1CA5 // eor v5.16b, v5.16b, v30.16b
-	WORD $0x4EBC86B5 // add v21.4s, v21.4s, v28.4s
-	VSHL $4, V26.S4, V19.S4
-	FMOVQ 1536(R0), F28
-	WORD $0x4E39CD1C // fmla v28.4s, v8.4s, v25.4s
-	FMOVQ 1248(R0), F8
-	WORD $0x6E28DEB5 // fmul v21.4s, v21.4s, v8.4s
-	WORD $0x6E331F53 // eor v19.16b, v26.16b, v19.16b
-	WORD $0x4E37E6FE // fcmeq v30.4s, v23.4s, v23.4s
-	WORD $0x6E251E73 // eor v19.16b, v19.16b, v5.16b
-	VBSL V13.B16, V23.B16, V30.B16
-	WORD $0x4E3BD617 // fadd v23.4s, v16.4s, v27.4s
-	VSHL $1, V5.S4, V5.S4
-	FMOVQ F26, 1664(R0)
-	FMOVQ 1552(R0), F26
-	WORD $0x4E39CF9A // fmla v26.4s, v28.4s, v25.4s
-	WORD $0x4EA1BAB5 // fcvtzs v21.4s, v21.4s
-	WORD $0x4EB0D6F0 // fsub v16.4s, v23.4s, v16.4s
-	WORD $0x6E251E73 // eor v19.16b, v19.16b, v5.16b
-	FMOVQ 1568(R0), F5
-	WORD $0x4E39CF45 // fmla v5.4s, v26.4s, v25.4s
-	VSHL $8, V21.S4, V26.S4
-	VSHL $7, V21.S4, V28.S4
-	FMOVQ 1600(R0), F8
-	WORD $0x4EA886B6 // add v22.4s, v21.4s, v8.4s
-	WORD $0x4F21075A // sshr v26.4s, v26.4s, #31
-	WORD $0x4E2F1F9C // and v28.16b, v28.16b, v15.16b
-	VSHL $7, V22.S4, V22.S4
-	WORD $0x6E3A1EB5 // eor v21.16b, v21.16b, v26.16b
-	WORD $0x4EBBD610 // fsub v16.4s, v16.4s, v27.4s
-	WORD $0x4E2F1ED6 // and v22.16b, v22.16b, v15.16b
-	FMOVQ 1376(R0), F26
-	WORD $0x4E3A1EBB // and v27.16b, v21.16b, v26.16b
-	VUSHR $17, V21.S4, V26.S4
-	FMOVQ 960(R0), F15
-	WORD $0x4E39CCAF // fmla v15.4s, v5.4s, v25.4s
+	WORD $0x4EB19DCE // mul v14.4s, v14.4s, v17.4s
+	WORD $0x4E221FBD // and v29.16b, v29.16b, v2.16b
+	WORD $0x4E231E51 // and v17.16b, v18.16b, v3.16b
+	VUSHR $8, V18.S4, V18.S4
+	WORD $0x4EB49FBD // mul v29.4s, v29.4s, v20.4s
+	VSHL $11, V17.S4, V17.S4
+	WORD $0x6E3B1CE7 // eor v7.16b, v7.16b, v27.16b
+	VSHL $4, V11.S4, V20.S4
+	FMOVQ 1136(R0), F23
+	WORD $0x4EB78599 // add v25.4s, v12.4s, v23.4s
+	VSHL $1, V7.S4, V27.S4
+	WORD $0x6E2FDDAD // fmul v13.4s, v13.4s, v15.4s
+	WORD $0x6E3CDE10 // fmul v16.4s, v16.4s, v28.4s
+	WORD $0x6E3B1CE7 // eor v7.16b, v7.16b, v27.16b
+	WORD $0x6E21DAB5 // ucvtf v21.4s, v21.4s
+	WORD $0x6E2B1CE7 // eor v7.16b, v7.16b, v11.16b
+	WORD $0x6E341CE7 // eor v7.16b, v7.16b, v20.16b
+	WORD $0x4EB984F9 // add v25.4s, v7.4s, v25.4s
+	WORD $0x6EBD85CE // sub v14.4s, v14.4s, v29.4s
+	WORD $0x4E30D5B4 // fadd v20.4s, v13.4s, v16.4s
+	WORD $0x6E21DB39 // ucvtf v25.4s, v25.4s
+	WORD $0x4EAE8631 // add v17.4s, v17.4s, v14.4s
+	FMOVQ 1440(R0), F14
+	FMOVQ 1472(R0), F27
+	WORD $0x4E2ECEBB // fmla v27.4s, v21.4s, v14.4s
+	VUSHR $19, V17.S4, V21.S4
+	WORD $0x4E251E31 // and v17.16b, v17.16b, v5.16b
+	WORD $0x4EB58652 // add v18.4s, v18.4s, v21.4s
+	WORD $0x4E21DA31 // scvtf v17.4s, v17.4s
+	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
+	WORD $0x4EADD68D // fsub v13.4s, v20.4s, v13.4s
+	FMOVQ 1216(R0), F21
+	FMOVQ 1408(R0), F29
+	WORD $0x4E35CF3D // fmla v29.4s, v25.4s, v21.4s
+	FMOVQ 1392(R0), F25
+	WORD $0x4EB98777 // add v23.4s, v27.4s, v25.4s
+	FMOVQ 1456(R0), F19
+	WORD $0x4E331EF7 // and v23.16b, v23.16b, v19.16b
+	WORD $0x6E3CDE31 // fmul v17.4s, v17.4s, v28.4s
+	WORD $0x6EB7877B // sub v27.4s, v27.4s, v23.4s
+	WORD $0x6E2FDE52 // fmul v18.4s, v18.4s, v15.4s
+	WORD $0x4EB0D5AD // fsub v13.4s, v13.4s, v16.4s
+	FMOVQ 1248(R0), F16
+	WORD $0x4EB0D77B // fsub v27.4s, v27.4s, v16.4s
+	WORD $0x4F2906F7 // sshr v23.4s, v23.4s, #23
+	FMOVQ F11, 1648(R0)
+	FMOVQ 1328(R0), F11
+	FMOVQ F10, 1664(R0)
+	WORD $0x6E2BDFAA // fmul v10.4s, v29.4s, v11.4s
+	WORD $0x4E21DAF7 // scvtf v23.4s, v23.4s
+	WORD $0x4E31D64F // fadd v15.4s, v18.4s, v17.4s
+	WORD $0x6EA0E5AD // fcmgt v13.4s, v13.4s, v0.4s
+	FMOVQ 1488(R0), F28
+	FMOVQ 1504(R0), F5
+	WORD $0x4E3BCF85 // fmla v5.4s, v28.4s, v27.4s
+	WORD $0x4EB485AD // add v13.4s, v13.4s, v20.4s
+	VMOV V10.B16, V20.B16
+	WORD $0x4EABCFB4 // fmls v20.4s, v29.4s, v11.4s
+	VORR V22.B16, V13.B16, V13.B16
+	VUSHR $2, V8.S4, V22.S4
+	VSHL $4, V7.S4, V29.S4
+	WORD $0x6E2DDF4D // fmul v13.4s, v26.4s, v13.4s
+	WORD $0x6E361D08 // eor v8.16b, v8.16b, v22.16b
+	WORD $0x4EB2D5F2 // fsub v18.4s, v15.4s, v18.4s
+	FMOVQ 1152(R0), F22
+	WORD $0x4EB6858B // add v11.4s, v12.4s, v22.4s
+	FMOVQ 1520(R0), F22
+	WORD $0x4E3BCCB6 // fmla v22.4s, v5.4s, v27.4s
+	VSHL $1, V8.S4, V5.S4
+	VUSHR $2, V9.S4, V28.S4
+	WORD $0x6EA0E694 // fcmgt v20.4s, v20.4s, v0.4s
+	WORD $0x6E251D08 // eor v8.16b, v8.16b, v5.16b
+	WORD $0x6E3C1D29 // eor v9.16b, v9.16b, v28.16b
+	WORD $0x4EAA8694 // add v20.4s, v20.4s, v10.4s
+	WORD $0x6E271D08 // eor v8.16b, v8.16b, v7.16b
+	WORD $0x4E20D5AD // fadd v13.4s, v13.4s, v0.4s
+	FMOVQ 1344(R0), F5
+	WORD $0x6E25DE94 // fmul v20.4s, v20.4s, v5.4s
+	WORD $0x4EB1D652 // fsub v18.4s, v18.4s, v17.4s
+	WORD $0x6E3D1D08 // eor v8.16b, v8.16b, v29.16b
+	FMOVQ 1536(R0), F10
+	WORD $0x4E3BCECA // fmla v10.4s, v22.4s, v27.4s
+	VSHL $1, V9.S4, V17.S4
+	WORD $0x4EAB850B // add v11.4s, v8.4s, v11.4s
+	WORD $0x4E2DE5B6 // fcmeq v22.4s, v13.4s, v13.4s
+	WORD $0x4EA1BA94 // fcvtzs v20.4s, v20.4s
+	WORD $0x6EA0E652 // fcmgt v18.4s, v18.4s, v0.4s
+	VBSL V6.B16, V13.B16, V22.B16
+	FMOVQ 1552(R0), F13
+	WORD $0x4E3BCD4D // fmla v13.4s, v10.4s, v27.4s
+	WORD $0x4EAF8652 // add v18.4s, v18.4s, v15.4s
+	WORD $0x6E311D29 // eor v9.16b, v9.16b, v17.16b
+	VSHL $4, V8.S4, V10.S4
+	VORR V24.B16, V18.B16, V18.B16
+	WORD $0x6E281D29 // eor v9.16b, v9.16b, v8.16b
+	FMOVQ 1616(R0), F15
+	WORD $0x4EAF858C // add v12.4s, v12.4s, v15.4s
+	WORD $0x6E32DF5A // fmul v26.4s, v26.4s, v18.4s
+	WORD $0x6E2A1D29 // eor v9.16b, v9.16b, v10.16b
+	VSHL $8, V20.S4, V10.S4
+	VSHL $7, V20.S4, V17.S4
+	FMOVQ 1184(R0), F18
+	WORD $0x4EB28698 // add v24.4s, v20.4s, v18.4s
+	FMOVQ 1568(R0), F28
+	WORD $0x4E3BCDBC // fmla v28.4s, v13.4s, v27.4s
+	WORD $0x4F21054A // sshr v10.4s, v10.4s, #31
+	WORD $0x4E241E31 // and v17.16b, v17.16b, v4.16b
+	VSHL $7, V24.S4, V24.S4
+	WORD $0x6E2A1E94 // eor v20.16b, v20.16b, v10.16b
+	WORD $0x4EAC852A // add v10.4s, v9.4s, v12.4s
+	WORD $0x4E241F18 // and v24.16b, v24.16b, v4.16b
+	WORD $0x4E20D75A // fadd v26.4s, v26.4s, v0.4s
+	FMOVQ 1280(R0), F13
+	WORD $0x4E2D1E9D // and v29.16b, v20.16b, v13.16b
+	VUSHR $17, V20.S4, V15.S4
+	WORD $0x6E21D96B // ucvtf v11.4s, v11.4s
+	FMOVQ F12, 1680(R0)
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V27.S[0], R5
+	VMOV V29.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V5.S[0]
-	VMOV V27.S[1], R5
+	VLD1 (R5), V12.S[0]
+	VMOV V29.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V5.S[1]
-	VMOV V27.S[2], R5
+	VLD1 (R5), V12.S[1]
+	VMOV V29.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V5.S[2]
-	VMOV V27.S[3], R5
+	VLD1 (R5), V12.S[2]
+	VMOV V29.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V5.S[3]
-	WORD $0x4E231F5A // and v26.16b, v26.16b, v3.16b
-	WORD $0x4E3D1EBB // and v27.16b, v21.16b, v29.16b
-	WORD $0x6E211EB5 // eor v21.16b, v21.16b, v1.16b
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V26.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[0]
-	VMOV V26.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[1]
-	VMOV V26.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[2]
-	VMOV V26.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V26.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V6.S[0]
-	VMOV V26.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V6.S[1]
-	VMOV V26.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V6.S[2]
-	VMOV V26.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V6.S[3]
-	WORD $0x6EA0E610 // fcmgt v16.4s, v16.4s, v0.4s
-	WORD $0x4EB78610 // add v16.4s, v16.4s, v23.4s
-	FMOVQ 944(R0), F23
-	WORD $0x4E39CDF7 // fmla v23.4s, v15.4s, v25.4s
-	VUSHR $17, V21.S4, V15.S4
-	VORR V4.B16, V16.B16, V16.B16
-	WORD $0x4E3D1EB5 // and v21.16b, v21.16b, v29.16b
-	WORD $0x4E231DEF // and v15.16b, v15.16b, v3.16b
-	WORD $0x6E30DF18 // fmul v24.4s, v24.4s, v16.4s
-	FMOVQ 1168(R0), F4
-	WORD $0x4EA48530 // add v16.4s, v9.4s, v4.4s
-	WORD $0x4EB08670 // add v16.4s, v19.4s, v16.4s
-	FMOVQ 848(R0), F26
-	WORD $0x4E39CEFA // fmla v26.4s, v23.4s, v25.4s
-	WORD $0x4E20D718 // fadd v24.4s, v24.4s, v0.4s
-	WORD $0x6E3ADF3A // fmul v26.4s, v25.4s, v26.4s
-	WORD $0x4E38E717 // fcmeq v23.4s, v24.4s, v24.4s
-	WORD $0x6E21DA10 // ucvtf v16.4s, v16.4s
-	VBSL V13.B16, V24.B16, V23.B16
+	VLD1 (R5), V12.S[3]
+	FMOVQ 1584(R0), F29
+	WORD $0x4E3BCF9D // fmla v29.4s, v28.4s, v27.4s
+	WORD $0x4E3E1DEF // and v15.16b, v15.16b, v30.16b
+	WORD $0x4E3AE75C // fcmeq v28.4s, v26.4s, v26.4s
+	VBSL V6.B16, V26.B16, V28.B16
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	MOVD $32768, R4
 	ADD R4, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch360
-join361:
-	WORD $0x4E973BD8 // zip1 v24.4s, v30.4s, v23.4s
-	WORD $0x4E977BDE // zip2 v30.4s, v30.4s, v23.4s
-	WORD $0x4E39CF59 // fmla v25.4s, v26.4s, v25.4s
-	FMOVQ F24, 0(R1)
-	FMOVQ F30, 16(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch362
-join364:
+	WORD $0x4E9C3ADA // zip1 v26.4s, v22.4s, v28.4s
+	WORD $0x4E9C7AD6 // zip2 v22.4s, v22.4s, v28.4s
+	FMOVQ 1600(R0), F28
+	WORD $0x4E3BCFBC // fmla v28.4s, v29.4s, v27.4s
+	FMOVQ F26, 0(R1)
+	FMOVQ F22, 16(R1)
 	MOVD 40(R0), R4
 	ADD $0, R4
 	VMOV V15.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[0]
+	VLD1 (R5), V22.S[0]
 	VMOV V15.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[1]
+	VLD1 (R5), V22.S[1]
 	VMOV V15.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[2]
+	VLD1 (R5), V22.S[2]
 	VMOV V15.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[3]
+	VLD1 (R5), V22.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
 	VMOV V15.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[0]
+	VLD1 (R5), V26.S[0]
 	VMOV V15.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[1]
+	VLD1 (R5), V26.S[1]
 	VMOV V15.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[2]
+	VLD1 (R5), V26.S[2]
 	VMOV V15.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[3]
-	FMOVQ 1648(R0), F15
-	VUSHR $2, V15.S4, V26.S4
-	VSHL $4, V19.S4, V30.S4
-	FMOVQ 1200(R0), F4
-	WORD $0x4EA48529 // add v9.4s, v9.4s, v4.4s
-	WORD $0x6E3A1DEF // eor v15.16b, v15.16b, v26.16b
-	WORD $0x6E3E1E7E // eor v30.16b, v19.16b, v30.16b
-	FMOVQ 1424(R0), F26
-	WORD $0x4E2ECE1A // fmla v26.4s, v16.4s, v14.4s
-	FMOVQ 864(R0), F16
-	WORD $0x4E30CE59 // fmla v25.4s, v18.4s, v16.4s
-	WORD $0x6E2F1FDE // eor v30.16b, v30.16b, v15.16b
-	VSHL $1, V15.S4, V15.S4
-	WORD $0x6E2F1FDE // eor v30.16b, v30.16b, v15.16b
-	WORD $0x4EA987CF // add v15.4s, v30.4s, v9.4s
-	WORD $0x4E221CB2 // and v18.16b, v5.16b, v2.16b
-	VUSHR $16, V5.S4, V5.S4
-	FMOVQ 1056(R0), F4
-	WORD $0x6E24DF39 // fmul v25.4s, v25.4s, v4.4s
-	WORD $0x6E21D9EF // ucvtf v15.4s, v15.4s
-	WORD $0x6EA1FB39 // fsqrt v25.4s, v25.4s
-	VUSHR $16, V6.S4, V14.S4
-	WORD $0x4E221CC6 // and v6.16b, v6.16b, v2.16b
-	WORD $0x4E341D04 // and v4.16b, v8.16b, v20.16b
-	WORD $0x4EBB9DCE // mul v14.4s, v14.4s, v27.4s
-	WORD $0x4EB29CC6 // mul v6.4s, v6.4s, v18.4s
-	VSHL $11, V4.S4, V4.S4
-	VUSHR $8, V8.S4, V8.S4
-	FMOVQ 1440(R0), F18
-	WORD $0x4EB2875B // add v27.4s, v26.4s, v18.4s
-	FMOVQ 1216(R0), F18
-	FMOVQ F9, 1648(R0)
-	FMOVQ 1280(R0), F9
-	WORD $0x4E32CDE9 // fmla v9.4s, v15.4s, v18.4s
-	FMOVQ 1456(R0), F15
-	WORD $0x4E2F1F7B // and v27.16b, v27.16b, v15.16b
-	WORD $0x6EBB875A // sub v26.4s, v26.4s, v27.4s
-	WORD $0x4F29077B // sshr v27.4s, v27.4s, #23
-	WORD $0x4EB1D75A // fsub v26.4s, v26.4s, v17.4s
-	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
-	WORD $0x6E2CDD31 // fmul v17.4s, v9.4s, v12.4s
-	WORD $0x6EA685CE // sub v14.4s, v14.4s, v6.4s
-	WORD $0x4EAE8484 // add v4.4s, v4.4s, v14.4s
-	VUSHR $19, V4.S4, V6.S4
-	WORD $0x4E2B1C84 // and v4.16b, v4.16b, v11.16b
-	FMOVQ 1488(R0), F14
-	FMOVQ 1504(R0), F15
-	WORD $0x4E3ACDCF // fmla v15.4s, v14.4s, v26.4s
-	WORD $0x4EA68508 // add v8.4s, v8.4s, v6.4s
-	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
-	VMOV V17.B16, V6.B16
-	WORD $0x4EACCD26 // fmls v6.4s, v9.4s, v12.4s
-	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	FMOVQ 1520(R0), F9
-	WORD $0x4E3ACDE9 // fmla v9.4s, v15.4s, v26.4s
-	FMOVQ 1024(R0), F15
-	WORD $0x6E2FDC84 // fmul v4.4s, v4.4s, v15.4s
-	WORD $0x6EA0E4C6 // fcmgt v6.4s, v6.4s, v0.4s
-	FMOVQ 928(R0), F14
-	WORD $0x6E2EDD08 // fmul v8.4s, v8.4s, v14.4s
-	VUSHR $16, V24.S4, V12.S4
-	WORD $0x4E221F18 // and v24.16b, v24.16b, v2.16b
-	WORD $0x4EB184C6 // add v6.4s, v6.4s, v17.4s
-	WORD $0x4EB59D8C // mul v12.4s, v12.4s, v21.4s
-	WORD $0x4EA59F18 // mul v24.4s, v24.4s, v5.4s
-	WORD $0x4E341EE5 // and v5.16b, v23.16b, v20.16b
-	VUSHR $8, V23.S4, V23.S4
-	FMOVQ 1536(R0), F17
-	WORD $0x4E3ACD31 // fmla v17.4s, v9.4s, v26.4s
-	VSHL $11, V5.S4, V5.S4
-	FMOVQ 1248(R0), F9
-	WORD $0x6E29DCC6 // fmul v6.4s, v6.4s, v9.4s
-	WORD $0x4E24D515 // fadd v21.4s, v8.4s, v4.4s
-	FMOVQ 1552(R0), F9
-	WORD $0x4E3ACE29 // fmla v9.4s, v17.4s, v26.4s
-	WORD $0x4EA1B8C6 // fcvtzs v6.4s, v6.4s
-	WORD $0x6EB8858C // sub v12.4s, v12.4s, v24.4s
-	WORD $0x4EA8D6A8 // fsub v8.4s, v21.4s, v8.4s
-	WORD $0x4EAC84A5 // add v5.4s, v5.4s, v12.4s
-	VUSHR $19, V5.S4, V12.S4
-	WORD $0x4E2B1CA5 // and v5.16b, v5.16b, v11.16b
-	WORD $0x4EAC86F7 // add v23.4s, v23.4s, v12.4s
-	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
-	FMOVQ 1568(R0), F12
-	WORD $0x4E3ACD2C // fmla v12.4s, v9.4s, v26.4s
-	WORD $0x4E21DAF7 // scvtf v23.4s, v23.4s
-	WORD $0x4EA4D508 // fsub v8.4s, v8.4s, v4.4s
-	VSHL $8, V6.S4, V4.S4
-	VSHL $7, V6.S4, V9.S4
-	FMOVQ 1600(R0), F17
-	WORD $0x4EB184D8 // add v24.4s, v6.4s, v17.4s
-	WORD $0x4F210484 // sshr v4.4s, v4.4s, #31
-	FMOVQ 1616(R0), F17
-	WORD $0x4E311D29 // and v9.16b, v9.16b, v17.16b
-	VSHL $7, V24.S4, V24.S4
-	WORD $0x6E241CC6 // eor v6.16b, v6.16b, v4.16b
-	WORD $0x6E2FDCA5 // fmul v5.4s, v5.4s, v15.4s
-	FMOVQ 960(R0), F4
-	WORD $0x4E3ACD84 // fmla v4.4s, v12.4s, v26.4s
-	WORD $0x6E2EDEF7 // fmul v23.4s, v23.4s, v14.4s
-	WORD $0x6EA0E508 // fcmgt v8.4s, v8.4s, v0.4s
-	FMOVQ 1376(R0), F12
-	WORD $0x4E2C1CD2 // and v18.16b, v6.16b, v12.16b
-	VUSHR $17, V6.S4, V12.S4
-	WORD $0x4EB58508 // add v8.4s, v8.4s, v21.4s
-	MOVD 40(R0), R4
-	ADD $512, R4
-	VMOV V18.S[0], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V21.S[0]
-	VMOV V18.S[1], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V21.S[1]
-	VMOV V18.S[2], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V21.S[2]
-	VMOV V18.S[3], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V21.S[3]
-	WORD $0x4E231D8C // and v12.16b, v12.16b, v3.16b
-	VORR V28.B16, V8.B16, V8.B16
-	WORD $0x4E3D1CD2 // and v18.16b, v6.16b, v29.16b
+	VLD1 (R5), V26.S[3]
+	FMOVQ 1168(R0), F15
+	WORD $0x4E2F1E9D // and v29.16b, v20.16b, v15.16b
+	WORD $0x6E211E94 // eor v20.16b, v20.16b, v1.16b
+	FMOVQ 1472(R0), F6
+	WORD $0x4E2ECD66 // fmla v6.4s, v11.4s, v14.4s
+	WORD $0x6E21D94A // ucvtf v10.4s, v10.4s
+	VUSHR $17, V20.S4, V11.S4
+	WORD $0x4E2F1E94 // and v20.16b, v20.16b, v15.16b
+	FMOVQ 1104(R0), F14
+	WORD $0x4E3BCF8E // fmla v14.4s, v28.4s, v27.4s
+	WORD $0x4E3E1D6B // and v11.16b, v11.16b, v30.16b
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V12.S[0], R5
+	VMOV V11.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V28.S[0]
-	VMOV V12.S[1], R5
+	VMOV V11.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V28.S[1]
-	VMOV V12.S[2], R5
+	VMOV V11.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V28.S[2]
-	VMOV V12.S[3], R5
+	VMOV V11.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V28.S[3]
-	WORD $0x6E28DF28 // fmul v8.4s, v25.4s, v8.4s
-	FMOVQ 944(R0), F14
-	WORD $0x4E3ACC8E // fmla v14.4s, v4.4s, v26.4s
-	WORD $0x4E25D6E4 // fadd v4.4s, v23.4s, v5.4s
+	FMOVQ F9, 1696(R0)
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V12.S[0], R5
+	VMOV V11.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[0]
-	VMOV V12.S[1], R5
+	VLD1 (R5), V9.S[0]
+	VMOV V11.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[1]
-	VMOV V12.S[2], R5
+	VLD1 (R5), V9.S[1]
+	VMOV V11.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[2]
-	VMOV V12.S[3], R5
+	VLD1 (R5), V9.S[2]
+	VMOV V11.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[3]
-	WORD $0x6E211CC6 // eor v6.16b, v6.16b, v1.16b
-	WORD $0x4E311F18 // and v24.16b, v24.16b, v17.16b
-	WORD $0x4E20D508 // fadd v8.4s, v8.4s, v0.4s
-	FMOVQ 848(R0), F12
-	WORD $0x4E3ACDCC // fmla v12.4s, v14.4s, v26.4s
-	WORD $0x4EB7D497 // fsub v23.4s, v4.4s, v23.4s
-	WORD $0x6E2CDF4C // fmul v12.4s, v26.4s, v12.4s
-	WORD $0x4EA5D6F7 // fsub v23.4s, v23.4s, v5.4s
-	WORD $0x4E3ACD9A // fmla v26.4s, v12.4s, v26.4s
-	WORD $0x6EA0E6F7 // fcmgt v23.4s, v23.4s, v0.4s
-	WORD $0x4E28E505 // fcmeq v5.4s, v8.4s, v8.4s
-	WORD $0x4EA486F7 // add v23.4s, v23.4s, v4.4s
-	VBSL V13.B16, V8.B16, V5.B16
-	VUSHR $17, V6.S4, V4.S4
-	VORR V22.B16, V23.B16, V23.B16
-	WORD $0x4E3D1CC6 // and v6.16b, v6.16b, v29.16b
-	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
-	WORD $0x6E37DF39 // fmul v25.4s, v25.4s, v23.4s
-	WORD $0x4E30CF7A // fmla v26.4s, v27.4s, v16.4s
+	VLD1 (R5), V9.S[3]
+	WORD $0x4EB984CB // add v11.4s, v6.4s, v25.4s
+	FMOVQ 1408(R0), F25
+	WORD $0x4E35CD59 // fmla v25.4s, v10.4s, v21.4s
+	WORD $0x4E331D6B // and v11.16b, v11.16b, v19.16b
+	WORD $0x6E2EDF6E // fmul v14.4s, v27.4s, v14.4s
+	WORD $0x6EAB84C6 // sub v6.4s, v6.4s, v11.4s
+	WORD $0x4F29056B // sshr v11.4s, v11.4s, #23
+	WORD $0x4EB0D4C6 // fsub v6.4s, v6.4s, v16.4s
+	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
+	WORD $0x4E3BCDDB // fmla v27.4s, v14.4s, v27.4s
+	FMOVQ 1088(R0), F10
+	WORD $0x4E2ACEFB // fmla v27.4s, v23.4s, v10.4s
+	FMOVQ 960(R0), F14
+	WORD $0x6E2EDF7B // fmul v27.4s, v27.4s, v14.4s
+	WORD $0x6EA1FB7B // fsqrt v27.4s, v27.4s
+	WORD $0x4E221D97 // and v23.16b, v12.16b, v2.16b
+	VUSHR $16, V12.S4, V12.S4
+	WORD $0x4E231ED0 // and v16.16b, v22.16b, v3.16b
+	VUSHR $16, V26.S4, V19.S4
+	WORD $0x4E221F5A // and v26.16b, v26.16b, v2.16b
+	VSHL $11, V16.S4, V16.S4
+	WORD $0x4EBD9E73 // mul v19.4s, v19.4s, v29.4s
+	WORD $0x4EB79F5A // mul v26.4s, v26.4s, v23.4s
+	VUSHR $8, V22.S4, V22.S4
+	FMOVQ 1488(R0), F23
+	FMOVQ 1504(R0), F29
+	WORD $0x4E26CEFD // fmla v29.4s, v23.4s, v6.4s
+	FMOVQ 1520(R0), F23
+	WORD $0x4E26CFB7 // fmla v23.4s, v29.4s, v6.4s
+	WORD $0x6EBA8673 // sub v19.4s, v19.4s, v26.4s
+	VUSHR $16, V9.S4, V26.S4
+	WORD $0x4E221D29 // and v9.16b, v9.16b, v2.16b
+	WORD $0x4EB38610 // add v16.4s, v16.4s, v19.4s
+	WORD $0x4EB49F5A // mul v26.4s, v26.4s, v20.4s
+	WORD $0x4EAC9D29 // mul v9.4s, v9.4s, v12.4s
+	VUSHR $19, V16.S4, V12.S4
+	FMOVQ 1040(R0), F19
+	WORD $0x4E331E10 // and v16.16b, v16.16b, v19.16b
+	WORD $0x4E231F94 // and v20.16b, v28.16b, v3.16b
+	WORD $0x4EAC86D6 // add v22.4s, v22.4s, v12.4s
+	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
+	VSHL $11, V20.S4, V20.S4
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
+	VUSHR $8, V28.S4, V28.S4
+	FMOVQ 1536(R0), F12
+	WORD $0x4E26CEEC // fmla v12.4s, v23.4s, v6.4s
+	FMOVQ 1328(R0), F23
+	WORD $0x6E37DF3D // fmul v29.4s, v25.4s, v23.4s
+	FMOVQ 928(R0), F21
+	WORD $0x6E35DE10 // fmul v16.4s, v16.4s, v21.4s
+	WORD $0x6EA9875A // sub v26.4s, v26.4s, v9.4s
+	FMOVQ 864(R0), F9
+	WORD $0x6E29DED6 // fmul v22.4s, v22.4s, v9.4s
+	WORD $0x4EBA8694 // add v20.4s, v20.4s, v26.4s
+	FMOVQ 1552(R0), F26
+	WORD $0x4E26CD9A // fmla v26.4s, v12.4s, v6.4s
+	VMOV V29.B16, V12.B16
+	WORD $0x4EB7CF2C // fmls v12.4s, v25.4s, v23.4s
+	VUSHR $19, V20.S4, V25.S4
+	WORD $0x4E331E94 // and v20.16b, v20.16b, v19.16b
+	WORD $0x4EB9879C // add v28.4s, v28.4s, v25.4s
+	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
+	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
+	WORD $0x4E30D6D9 // fadd v25.4s, v22.4s, v16.4s
+	FMOVQ 1568(R0), F23
+	WORD $0x4E26CF57 // fmla v23.4s, v26.4s, v6.4s
+	WORD $0x6EA0E58C // fcmgt v12.4s, v12.4s, v0.4s
+	WORD $0x4EBD858C // add v12.4s, v12.4s, v29.4s
+	WORD $0x6E35DE94 // fmul v20.4s, v20.4s, v21.4s
+	WORD $0x6E25DD8C // fmul v12.4s, v12.4s, v5.4s
+	WORD $0x6E29DF9C // fmul v28.4s, v28.4s, v9.4s
+	WORD $0x4EB6D736 // fsub v22.4s, v25.4s, v22.4s
+	FMOVQ 1584(R0), F26
+	WORD $0x4E26CEFA // fmla v26.4s, v23.4s, v6.4s
+	WORD $0x4EA1B98C // fcvtzs v12.4s, v12.4s
+	WORD $0x4E34D797 // fadd v23.4s, v28.4s, v20.4s
+	WORD $0x4EB0D6D6 // fsub v22.4s, v22.4s, v16.4s
+	FMOVQ 1600(R0), F16
+	WORD $0x4E26CF50 // fmla v16.4s, v26.4s, v6.4s
+	VSHL $8, V12.S4, V26.S4
+	WORD $0x4EBCD6FC // fsub v28.4s, v23.4s, v28.4s
+	WORD $0x6EA0E6D6 // fcmgt v22.4s, v22.4s, v0.4s
+	WORD $0x4F21075A // sshr v26.4s, v26.4s, #31
+	VSHL $7, V12.S4, V29.S4
+	WORD $0x4EB986D6 // add v22.4s, v22.4s, v25.4s
+	FMOVQ 1104(R0), F25
+	WORD $0x4E26CE19 // fmla v25.4s, v16.4s, v6.4s
+	WORD $0x6E3A1D9A // eor v26.16b, v12.16b, v26.16b
+	VORR V17.B16, V22.B16, V22.B16
+	WORD $0x4E241FBD // and v29.16b, v29.16b, v4.16b
+	WORD $0x4E2D1F50 // and v16.16b, v26.16b, v13.16b
+	WORD $0x6E36DF76 // fmul v22.4s, v27.4s, v22.4s
+	VUSHR $17, V26.S4, V17.S4
+	WORD $0x4EB4D79C // fsub v28.4s, v28.4s, v20.4s
+	MOVD 40(R0), R4
+	ADD $512, R4
+	VMOV V16.S[0], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V20.S[0]
+	VMOV V16.S[1], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V20.S[1]
+	VMOV V16.S[2], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V20.S[2]
+	VMOV V16.S[3], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V20.S[3]
+	WORD $0x4E3E1E31 // and v17.16b, v17.16b, v30.16b
+	WORD $0x4E2F1F50 // and v16.16b, v26.16b, v15.16b
+	WORD $0x6E211F5A // eor v26.16b, v26.16b, v1.16b
+	WORD $0x6E39DCD9 // fmul v25.4s, v6.4s, v25.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V4.S[0], R5
+	VMOV V17.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[0]
-	VMOV V4.S[1], R5
+	VLD1 (R5), V13.S[0]
+	VMOV V17.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[1]
-	VMOV V4.S[2], R5
+	VLD1 (R5), V13.S[1]
+	VMOV V17.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[2]
-	VMOV V4.S[3], R5
+	VLD1 (R5), V13.S[2]
+	VMOV V17.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[3]
+	VLD1 (R5), V13.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V4.S[0], R5
+	VMOV V17.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[0]
-	VMOV V4.S[1], R5
+	VLD1 (R5), V5.S[0]
+	VMOV V17.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[1]
-	VMOV V4.S[2], R5
+	VLD1 (R5), V5.S[1]
+	VMOV V17.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[2]
-	VMOV V4.S[3], R5
+	VLD1 (R5), V5.S[2]
+	VMOV V17.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[3]
-	WORD $0x4E20D739 // fadd v25.4s, v25.4s, v0.4s
-	FMOVQ 1056(R0), F4
-	WORD $0x6E24DF5A // fmul v26.4s, v26.4s, v4.4s
-	WORD $0x4E221EAE // and v14.16b, v21.16b, v2.16b
-	VUSHR $16, V21.S4, V21.S4
-	WORD $0x4E39E736 // fcmeq v22.4s, v25.4s, v25.4s
-	WORD $0x4E341F97 // and v23.16b, v28.16b, v20.16b
-	WORD $0x6EA1FB5A // fsqrt v26.4s, v26.4s
-	VBSL V13.B16, V25.B16, V22.B16
+	VLD1 (R5), V5.S[3]
+	WORD $0x4EB2858C // add v12.4s, v12.4s, v18.4s
+	WORD $0x4E20D6D6 // fadd v22.4s, v22.4s, v0.4s
+	VSHL $7, V12.S4, V12.S4
+	WORD $0x6EA0E79C // fcmgt v28.4s, v28.4s, v0.4s
+	WORD $0x4E241D8C // and v12.16b, v12.16b, v4.16b
+	WORD $0x4EB7879C // add v28.4s, v28.4s, v23.4s
+	VUSHR $17, V26.S4, V17.S4
+	WORD $0x4E26CF26 // fmla v6.4s, v25.4s, v6.4s
+	VORR V24.B16, V28.B16, V28.B16
+	WORD $0x4E3E1E31 // and v17.16b, v17.16b, v30.16b
+	WORD $0x4E2F1F5A // and v26.16b, v26.16b, v15.16b
+	WORD $0x6E3CDF7B // fmul v27.4s, v27.4s, v28.4s
+	WORD $0x4E36E6D7 // fcmeq v23.4s, v22.4s, v22.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V17.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V24.S[0]
+	VMOV V17.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V24.S[1]
+	VMOV V17.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V24.S[2]
+	VMOV V17.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V24.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V17.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V25.S[0]
+	VMOV V17.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V25.S[1]
+	VMOV V17.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V25.S[2]
+	VMOV V17.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V25.S[3]
+	FMOVQ 896(R0), F17
+	VBSL V17.B16, V22.B16, V23.B16
+	FMOVQ 1632(R0), F22
+	FMOVQ 912(R0), F28
+	WORD $0x4EBC86DE // add v30.4s, v22.4s, v28.4s
+	WORD $0x4E2ACD66 // fmla v6.4s, v11.4s, v10.4s
+	WORD $0x4E20D77B // fadd v27.4s, v27.4s, v0.4s
+	WORD $0x6E2EDCC6 // fmul v6.4s, v6.4s, v14.4s
+	WORD $0x4E3BE76B // fcmeq v11.4s, v27.4s, v27.4s
+	VBSL V17.B16, V27.B16, V11.B16
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	MOVD $65536, R4
 	ADD R4, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch365
-join366:
-	WORD $0x4E9638B9 // zip1 v25.4s, v5.4s, v22.4s
-	WORD $0x4E9678A5 // zip2 v5.4s, v5.4s, v22.4s
+	WORD $0x4E8B3AFB // zip1 v27.4s, v23.4s, v11.4s
+	WORD $0x4E8B7AF7 // zip2 v23.4s, v23.4s, v11.4s
+	WORD $0x6EA1F8C6 // fsqrt v6.4s, v6.4s
+	FMOVQ F27, 0(R1)
+	FMOVQ F23, 16(R1)
+	WORD $0x4E221E8B // and v11.16b, v20.16b, v2.16b
+	VUSHR $16, V20.S4, V20.S4
+	WORD $0x4E231DB7 // and v23.16b, v13.16b, v3.16b
+	VUSHR $16, V5.S4, V27.S4
+	WORD $0x4E221CA5 // and v5.16b, v5.16b, v2.16b
 	VSHL $11, V23.S4, V23.S4
-	FMOVQ F25, 0(R1)
-	FMOVQ F5, 16(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch367
-join369:
-	VUSHR $16, V15.S4, V5.S4
-	WORD $0x4E221DEF // and v15.16b, v15.16b, v2.16b
-	VUSHR $8, V28.S4, V28.S4
-	WORD $0x4EB29CA5 // mul v5.4s, v5.4s, v18.4s
-	WORD $0x4EAE9DEF // mul v15.4s, v15.4s, v14.4s
-	WORD $0x6EAF84A5 // sub v5.4s, v5.4s, v15.4s
-	WORD $0x4EA586F7 // add v23.4s, v23.4s, v5.4s
+	WORD $0x4EB09F7B // mul v27.4s, v27.4s, v16.4s
+	WORD $0x4EAB9CA5 // mul v5.4s, v5.4s, v11.4s
+	VUSHR $8, V13.S4, V13.S4
+	WORD $0x4E231F0B // and v11.16b, v24.16b, v3.16b
+	VUSHR $16, V25.S4, V16.S4
+	WORD $0x4E221F39 // and v25.16b, v25.16b, v2.16b
+	VSHL $11, V11.S4, V11.S4
+	WORD $0x4EBA9E10 // mul v16.4s, v16.4s, v26.4s
+	WORD $0x4EB49F39 // mul v25.4s, v25.4s, v20.4s
+	WORD $0x6EA5877B // sub v27.4s, v27.4s, v5.4s
+	VUSHR $8, V24.S4, V24.S4
+	WORD $0x4EBB86F7 // add v23.4s, v23.4s, v27.4s
 	VUSHR $19, V23.S4, V5.S4
-	WORD $0x4E2B1EF7 // and v23.16b, v23.16b, v11.16b
-	WORD $0x4EA5879C // add v28.4s, v28.4s, v5.4s
+	WORD $0x4E331EF7 // and v23.16b, v23.16b, v19.16b
+	WORD $0x4EA585AD // add v13.4s, v13.4s, v5.4s
 	WORD $0x4E21DAF7 // scvtf v23.4s, v23.4s
-	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
-	WORD $0x4E341D05 // and v5.16b, v8.16b, v20.16b
-	VUSHR $16, V12.S4, V14.S4
-	WORD $0x4E221D8C // and v12.16b, v12.16b, v2.16b
-	VSHL $11, V5.S4, V5.S4
-	WORD $0x4EA69DCE // mul v14.4s, v14.4s, v6.4s
-	WORD $0x4EB59D8C // mul v12.4s, v12.4s, v21.4s
-	VUSHR $8, V8.S4, V8.S4
-	FMOVQ 1024(R0), F6
-	WORD $0x6E26DEF7 // fmul v23.4s, v23.4s, v6.4s
-	FMOVQ 928(R0), F15
-	WORD $0x6E2FDF9C // fmul v28.4s, v28.4s, v15.4s
-	WORD $0x4E37D792 // fadd v18.4s, v28.4s, v23.4s
-	WORD $0x6EAC85CE // sub v14.4s, v14.4s, v12.4s
-	WORD $0x4EAE84A5 // add v5.4s, v5.4s, v14.4s
-	VUSHR $19, V5.S4, V12.S4
-	WORD $0x4E2B1CA5 // and v5.16b, v5.16b, v11.16b
-	WORD $0x4EAC8508 // add v8.4s, v8.4s, v12.4s
-	WORD $0x4EBCD65C // fsub v28.4s, v18.4s, v28.4s
-	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
-	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	WORD $0x4EB7D79C // fsub v28.4s, v28.4s, v23.4s
-	WORD $0x6E26DCA5 // fmul v5.4s, v5.4s, v6.4s
-	WORD $0x6E2FDD08 // fmul v8.4s, v8.4s, v15.4s
-	WORD $0x6EA0E79C // fcmgt v28.4s, v28.4s, v0.4s
-	WORD $0x4E25D50C // fadd v12.4s, v8.4s, v5.4s
-	WORD $0x4EB2879C // add v28.4s, v28.4s, v18.4s
-	VORR V9.B16, V28.B16, V28.B16
-	WORD $0x6E3CDF5C // fmul v28.4s, v26.4s, v28.4s
-	WORD $0x4EA8D588 // fsub v8.4s, v12.4s, v8.4s
-	WORD $0x4E20D79C // fadd v28.4s, v28.4s, v0.4s
-	WORD $0x4EA5D508 // fsub v8.4s, v8.4s, v5.4s
-	WORD $0x4E3CE785 // fcmeq v5.4s, v28.4s, v28.4s
-	VBSL V13.B16, V28.B16, V5.B16
-	WORD $0x6EA0E508 // fcmgt v8.4s, v8.4s, v0.4s
-	WORD $0x4EAC8508 // add v8.4s, v8.4s, v12.4s
-	VORR V24.B16, V8.B16, V8.B16
-	WORD $0x6E28DF5A // fmul v26.4s, v26.4s, v8.4s
-	WORD $0x4E20D75A // fadd v26.4s, v26.4s, v0.4s
-	WORD $0x4E3AE748 // fcmeq v8.4s, v26.4s, v26.4s
-	VBSL V13.B16, V26.B16, V8.B16
+	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
+	WORD $0x6EB98610 // sub v16.4s, v16.4s, v25.4s
+	WORD $0x4EB0856B // add v11.4s, v11.4s, v16.4s
+	WORD $0x6E35DEF7 // fmul v23.4s, v23.4s, v21.4s
+	VUSHR $19, V11.S4, V5.S4
+	WORD $0x6E29DDAD // fmul v13.4s, v13.4s, v9.4s
+	WORD $0x4E331D6B // and v11.16b, v11.16b, v19.16b
+	WORD $0x4EA58718 // add v24.4s, v24.4s, v5.4s
+	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
+	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
+	WORD $0x4E37D5A5 // fadd v5.4s, v13.4s, v23.4s
+	WORD $0x6E35DD6B // fmul v11.4s, v11.4s, v21.4s
+	WORD $0x6E29DF18 // fmul v24.4s, v24.4s, v9.4s
+	WORD $0x4EADD4AD // fsub v13.4s, v5.4s, v13.4s
+	WORD $0x4E2BD710 // fadd v16.4s, v24.4s, v11.4s
+	WORD $0x4EB7D5AD // fsub v13.4s, v13.4s, v23.4s
+	WORD $0x4EB8D618 // fsub v24.4s, v16.4s, v24.4s
+	WORD $0x6EA0E5AD // fcmgt v13.4s, v13.4s, v0.4s
+	WORD $0x4EA585AD // add v13.4s, v13.4s, v5.4s
+	WORD $0x4EABD718 // fsub v24.4s, v24.4s, v11.4s
+	VORR V29.B16, V13.B16, V13.B16
+	WORD $0x6E2DDCCD // fmul v13.4s, v6.4s, v13.4s
+	WORD $0x6EA0E718 // fcmgt v24.4s, v24.4s, v0.4s
+	WORD $0x4EB08718 // add v24.4s, v24.4s, v16.4s
+	WORD $0x4E20D5AD // fadd v13.4s, v13.4s, v0.4s
+	VORR V12.B16, V24.B16, V24.B16
+	WORD $0x6E38DCC6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x4E2DE5A5 // fcmeq v5.4s, v13.4s, v13.4s
+	VBSL V17.B16, V13.B16, V5.B16
+	WORD $0x4E20D4C6 // fadd v6.4s, v6.4s, v0.4s
+	WORD $0x4E26E4CB // fcmeq v11.4s, v6.4s, v6.4s
+	VBSL V17.B16, V6.B16, V11.B16
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	MOVD $98304, R4
 	ADD R4, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch370
-join371:
-	WORD $0x4E8838A9 // zip1 v9.4s, v5.4s, v8.4s
-	WORD $0x4E8878A5 // zip2 v5.4s, v5.4s, v8.4s
-	FMOVQ F9, 0(R1)
+	WORD $0x4E8B38A6 // zip1 v6.4s, v5.4s, v11.4s
+	WORD $0x4E8B78A5 // zip2 v5.4s, v5.4s, v11.4s
+	FMOVQ F6, 0(R1)
 	FMOVQ F5, 16(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVQ 784(R0), F5
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch372
-join374:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBZ R4, branch375
-	FMOVQ 1696(R0), F5
-	FMOVQ 1680(R0), F8
-	FMOVQ 1664(R0), F9
-	FMOVQ 1648(R0), F10
-join376:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBZ R4, branch377
+	CBZ R4, branch186
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 784(R0), F12
-	WORD $0x6E2C1CEE // eor v14.16b, v7.16b, v12.16b
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch378
-join379:
-	FMOVQ F5, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch380
-join382:
+	FMOVQ 1664(R0), F6
+	FMOVQ F6, 0(R1)
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $16384, R4
+	MOVD $16448, R4
 	ADD R4, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch383
-join384:
+	FMOVQ 1648(R0), F6
+	FMOVQ F6, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $32896, R4
+	ADD R4, R1
+	FMOVQ F7, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $49344, R4
+	ADD R4, R1
 	FMOVQ F8, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch385
-join387:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $32768, R4
+	MOVD $65792, R4
 	ADD R4, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch388
-join389:
-	FMOVQ F9, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch390
-join392:
+	FMOVQ 1696(R0), F6
+	FMOVQ F6, 0(R1)
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $49152, R4
+	MOVD $82240, R4
 	ADD R4, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch393
-join394:
-	FMOVQ F19, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch395
-join397:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $65536, R4
-	ADD R4, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch398
-join399:
-	FMOVQ F30, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch400
-join402:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $81920, R4
-	ADD R4, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch403
-join404:
-	FMOVQ F10, 0(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch405
-join407:
-branch377:
-	FMOVQ 1632(R0), F5
-branch352:
+	FMOVQ 1680(R0), F6
+	FMOVQ F6, 0(R1)
+branch186:
 	ADD $4, R2
-	SUBS $254, R3
-	BLT branch408
-join409:
-	FMOVQ 1040(R0), F3
-	WORD $0x4EA384A4 // add v4.4s, v5.4s, v3.4s
-	FMOVQ 1232(R0), F3
-	VMOV V4.B16, V5.B16
-	JMP loop330
-branch331:
-loop410:
-	FMOVQ 1072(R0), F4
+	SUBS $255, R3
+	BLT branch187
+join188:
+	FMOVQ 1328(R0), F3
+	VMOV V30.B16, V5.B16
+	JMP loop184
+branch185:
+loop189:
+	FMOVQ 944(R0), F4
 	WORD $0x4EA53486 // cmgt v6.4s, v4.4s, v5.4s
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch411
-	FMOVQ 1328(R0), F7
+	CBZ R4, branch190
+	FMOVQ 848(R0), F7
 	WORD $0x4E671CC8 // bic v8.16b, v6.16b, v7.16b
-	FMOVQ 912(R0), F9
+	FMOVQ 1072(R0), F9
 	WORD $0x4EA5352A // cmgt v10.4s, v9.4s, v5.4s
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch412
-join413:
+	CBNZ R4, branch191
+join192:
 	WORD $0x4E6A1CCA // bic v10.16b, v6.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch414
-join415:
+	CBNZ R4, branch193
+join194:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -6650,647 +6298,679 @@ join415:
 	WORD $0x6E281CCA // eor v10.16b, v6.16b, v8.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch416
-join418:
+	CBNZ R4, branch195
+join197:
 	FMOVQ 0(R1), F11
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $16384, R4
+	MOVD $16448, R4
 	ADD R4, R1
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch419
-join421:
+	CBNZ R4, branch198
+join200:
 	FMOVQ 0(R1), F12
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $32768, R4
+	MOVD $32896, R4
 	ADD R4, R1
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch422
-join424:
+	CBNZ R4, branch201
+join203:
 	FMOVQ 0(R1), F13
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $49152, R4
+	MOVD $49344, R4
 	ADD R4, R1
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch425
-join427:
+	CBNZ R4, branch204
+join206:
 	FMOVQ 0(R1), F14
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $65536, R4
+	MOVD $65792, R4
 	ADD R4, R1
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch428
-join430:
+	CBNZ R4, branch207
+join209:
 	FMOVQ 0(R1), F15
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $81920, R4
+	MOVD $82240, R4
 	ADD R4, R1
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch431
-join433:
+	CBNZ R4, branch210
+join212:
 	FMOVQ 0(R1), F10
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch434
-	FMOVQ 1392(R0), F16
+	CBZ R4, branch213
+	FMOVQ 880(R0), F16
 	WORD $0x4E701CD1 // bic v17.16b, v6.16b, v16.16b
 	VUSHR $2, V11.S4, V18.S4
 	VSHL $4, V15.S4, V19.S4
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch435
-join436:
+	CBNZ R4, branch214
+join215:
 	WORD $0x6E321D6B // eor v11.16b, v11.16b, v18.16b
-	WORD $0x6E331DF3 // eor v19.16b, v15.16b, v19.16b
-	FMOVQ 1312(R0), F17
+	FMOVQ 1264(R0), F17
 	WORD $0x4EB18552 // add v18.4s, v10.4s, v17.4s
-	VSHL $1, V11.S4, V20.S4
-	WORD $0x6E2B1E73 // eor v19.16b, v19.16b, v11.16b
-	VUSHR $2, V12.S4, V11.S4
-	FMOVQ 1344(R0), F21
-	WORD $0x4EB58556 // add v22.4s, v10.4s, v21.4s
-	WORD $0x6E341E73 // eor v19.16b, v19.16b, v20.16b
+	VUSHR $2, V12.S4, V20.S4
+	VSHL $1, V11.S4, V21.S4
+	FMOVQ 1312(R0), F22
+	WORD $0x4EB68557 // add v23.4s, v10.4s, v22.4s
+	WORD $0x6E341D8C // eor v12.16b, v12.16b, v20.16b
+	WORD $0x6E351D6B // eor v11.16b, v11.16b, v21.16b
+	FMOVQ 1056(R0), F20
+	WORD $0x4EA53695 // cmgt v21.4s, v20.4s, v5.4s
+	VSHL $1, V12.S4, V24.S4
+	WORD $0x6E2F1D6B // eor v11.16b, v11.16b, v15.16b
+	WORD $0x4E751CD5 // bic v21.16b, v6.16b, v21.16b
+	WORD $0x6E381D8C // eor v12.16b, v12.16b, v24.16b
+	WORD $0x6E331D6B // eor v11.16b, v11.16b, v19.16b
+	VUSHR $2, V13.S4, V19.S4
+	FMOVQ 1296(R0), F24
+	WORD $0x4EB88559 // add v25.4s, v10.4s, v24.4s
+	WORD $0x4EB28572 // add v18.4s, v11.4s, v18.4s
 	WORD $0x6E2B1D8C // eor v12.16b, v12.16b, v11.16b
-	WORD $0x6E281CCB // eor v11.16b, v6.16b, v8.16b
-	WORD $0x4EB28672 // add v18.4s, v19.4s, v18.4s
-	VSHL $4, V19.S4, V20.S4
-	VSHL $1, V12.S4, V23.S4
+	VSHL $4, V11.S4, V26.S4
 	WORD $0x6E21DA52 // ucvtf v18.4s, v18.4s
-	WORD $0x6E341E74 // eor v20.16b, v19.16b, v20.16b
-	VUSHR $2, V13.S4, V24.S4
-	FMOVQ 1584(R0), F25
-	WORD $0x4EB9855A // add v26.4s, v10.4s, v25.4s
-	WORD $0x6E2C1E94 // eor v20.16b, v20.16b, v12.16b
-	WORD $0x6E381DAD // eor v13.16b, v13.16b, v24.16b
-	VUSHR $2, V14.S4, V12.S4
-	WORD $0x6E371E94 // eor v20.16b, v20.16b, v23.16b
-	VSHL $1, V13.S4, V23.S4
-	WORD $0x6E2C1DCE // eor v14.16b, v14.16b, v12.16b
-	WORD $0x4EB68696 // add v22.4s, v20.4s, v22.4s
-	VSHL $4, V20.S4, V12.S4
-	FMOVQ 1408(R0), F24
-	FMOVQ 1424(R0), F27
-	WORD $0x4E38CE5B // fmla v27.4s, v18.4s, v24.4s
-	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
-	WORD $0x6E2C1E8C // eor v12.16b, v20.16b, v12.16b
+	WORD $0x6E331DAD // eor v13.16b, v13.16b, v19.16b
+	WORD $0x6E3A1D8C // eor v12.16b, v12.16b, v26.16b
+	VUSHR $2, V14.S4, V19.S4
+	VSHL $1, V13.S4, V26.S4
+	WORD $0x4EB78597 // add v23.4s, v12.4s, v23.4s
+	VSHL $4, V12.S4, V27.S4
+	WORD $0x6E3A1DAD // eor v13.16b, v13.16b, v26.16b
+	WORD $0x6E21DAF7 // ucvtf v23.4s, v23.4s
+	WORD $0x6E331DCE // eor v14.16b, v14.16b, v19.16b
+	WORD $0x6E2C1DAD // eor v13.16b, v13.16b, v12.16b
+	FMOVQ 1200(R0), F19
+	WORD $0x4EB3855A // add v26.4s, v10.4s, v19.4s
+	FMOVQ 1440(R0), F28
+	FMOVQ 1472(R0), F29
+	WORD $0x4E3CCE5D // fmla v29.4s, v18.4s, v28.4s
+	WORD $0x6E3B1DAD // eor v13.16b, v13.16b, v27.16b
 	VSHL $1, V14.S4, V18.S4
-	FMOVQ 1184(R0), F28
-	WORD $0x4EBC855D // add v29.4s, v10.4s, v28.4s
-	WORD $0x6E2D1D8C // eor v12.16b, v12.16b, v13.16b
-	WORD $0x6E371D8C // eor v12.16b, v12.16b, v23.16b
-	WORD $0x4EBA859A // add v26.4s, v12.4s, v26.4s
-	FMOVQ 1440(R0), F13
-	WORD $0x4EAD8777 // add v23.4s, v27.4s, v13.4s
-	FMOVQ 1216(R0), F30
-	FMOVQ 1280(R0), F28
-	WORD $0x4E3ECEDC // fmla v28.4s, v22.4s, v30.4s
-	VSHL $4, V12.S4, V22.S4
-	FMOVQ 1456(R0), F25
-	WORD $0x4E391EF7 // and v23.16b, v23.16b, v25.16b
-	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
-	WORD $0x6E361D96 // eor v22.16b, v12.16b, v22.16b
-	WORD $0x6EB7877B // sub v27.4s, v27.4s, v23.4s
-	WORD $0x4F2906F7 // sshr v23.4s, v23.4s, #23
-	WORD $0x6E2E1ED6 // eor v22.16b, v22.16b, v14.16b
-	FMOVQ 1472(R0), F14
-	WORD $0x4EAED77B // fsub v27.4s, v27.4s, v14.4s
-	WORD $0x4E21DAF7 // scvtf v23.4s, v23.4s
-	WORD $0x6E321ED6 // eor v22.16b, v22.16b, v18.16b
-	WORD $0x6E23DF92 // fmul v18.4s, v28.4s, v3.4s
-	WORD $0x4EBD86DD // add v29.4s, v22.4s, v29.4s
-	FMOVQ 1424(R0), F21
-	WORD $0x4E38CF55 // fmla v21.4s, v26.4s, v24.4s
-	WORD $0x6E21DBBD // ucvtf v29.4s, v29.4s
-	FMOVQ 1488(R0), F26
-	FMOVQ 1504(R0), F17
-	WORD $0x4E3BCF51 // fmla v17.4s, v26.4s, v27.4s
-	VMOV V18.B16, V16.B16
-	WORD $0x4EA3CF90 // fmls v16.4s, v28.4s, v3.4s
-	WORD $0x4EAD86BC // add v28.4s, v21.4s, v13.4s
-	FMOVQ 1280(R0), F7
-	WORD $0x4E3ECFA7 // fmla v7.4s, v29.4s, v30.4s
-	WORD $0x4E391F9C // and v28.16b, v28.16b, v25.16b
-	FMOVQ 1520(R0), F29
-	WORD $0x4E3BCE3D // fmla v29.4s, v17.4s, v27.4s
-	WORD $0x6EBC86B5 // sub v21.4s, v21.4s, v28.4s
-	WORD $0x4F29079C // sshr v28.4s, v28.4s, #23
-	WORD $0x6EA0E610 // fcmgt v16.4s, v16.4s, v0.4s
-	WORD $0x4EAED6B5 // fsub v21.4s, v21.4s, v14.4s
-	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
-	WORD $0x4EB28610 // add v16.4s, v16.4s, v18.4s
-	WORD $0x6E23DCF1 // fmul v17.4s, v7.4s, v3.4s
-	FMOVQ 1248(R0), F18
-	WORD $0x6E32DE10 // fmul v16.4s, v16.4s, v18.4s
-	FMOVQ 1536(R0), F9
-	WORD $0x4E3BCFA9 // fmla v9.4s, v29.4s, v27.4s
-	FMOVQ 1504(R0), F29
-	WORD $0x4E35CF5D // fmla v29.4s, v26.4s, v21.4s
-	VMOV V17.B16, V4.B16
-	WORD $0x4EA3CCE4 // fmls v4.4s, v7.4s, v3.4s
-	WORD $0x4EA1BA10 // fcvtzs v16.4s, v16.4s
-	FMOVQ 1552(R0), F7
-	WORD $0x4E3BCD27 // fmla v7.4s, v9.4s, v27.4s
-	FMOVQ 1520(R0), F9
-	WORD $0x4E35CFA9 // fmla v9.4s, v29.4s, v21.4s
-	WORD $0x6EA0E484 // fcmgt v4.4s, v4.4s, v0.4s
-	VSHL $8, V16.S4, V29.S4
-	VSHL $7, V16.S4, V8.S4
-	FMOVQ F5, 1632(R0)
-	FMOVQ 1568(R0), F5
-	WORD $0x4E3BCCE5 // fmla v5.4s, v7.4s, v27.4s
-	WORD $0x4F2107BD // sshr v29.4s, v29.4s, #31
-	FMOVQ 1616(R0), F7
-	WORD $0x4E271D08 // and v8.16b, v8.16b, v7.16b
-	FMOVQ 1600(R0), F26
-	WORD $0x4EBA860E // add v14.4s, v16.4s, v26.4s
-	WORD $0x6E3D1E10 // eor v16.16b, v16.16b, v29.16b
-	FMOVQ 1536(R0), F29
-	WORD $0x4E35CD3D // fmla v29.4s, v9.4s, v21.4s
-	VSHL $7, V14.S4, V14.S4
-	FMOVQ 1376(R0), F9
-	WORD $0x4E291E03 // and v3.16b, v16.16b, v9.16b
-	VUSHR $17, V16.S4, V25.S4
-	FMOVQ 1120(R0), F30
-	WORD $0x4E3E1E0D // and v13.16b, v16.16b, v30.16b
-	MOVD 40(R0), R4
-	ADD $512, R4
-	VMOV V3.S[0], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V24.S[0]
-	VMOV V3.S[1], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V24.S[1]
-	VMOV V3.S[2], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V24.S[2]
-	VMOV V3.S[3], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V24.S[3]
-	FMOVQ 1104(R0), F3
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	FMOVQ F12, 1264(R0)
-	FMOVQ 960(R0), F12
-	WORD $0x4E3BCCAC // fmla v12.4s, v5.4s, v27.4s
-	WORD $0x6E211E10 // eor v16.16b, v16.16b, v1.16b
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V25.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[0]
-	VMOV V25.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[1]
-	VMOV V25.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[2]
-	VMOV V25.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[3]
-	FMOVQ F20, 1360(R0)
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V25.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[0]
-	VMOV V25.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[1]
-	VMOV V25.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[2]
-	VMOV V25.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[3]
-	WORD $0x4E271DCE // and v14.16b, v14.16b, v7.16b
-	FMOVQ 1552(R0), F25
-	WORD $0x4E35CFB9 // fmla v25.4s, v29.4s, v21.4s
-	WORD $0x4EB18484 // add v4.4s, v4.4s, v17.4s
-	VUSHR $17, V16.S4, V17.S4
-	WORD $0x4E3E1E10 // and v16.16b, v16.16b, v30.16b
-	WORD $0x6E32DC84 // fmul v4.4s, v4.4s, v18.4s
-	WORD $0x4E231E31 // and v17.16b, v17.16b, v3.16b
-	FMOVQ 944(R0), F29
-	WORD $0x4E3BCD9D // fmla v29.4s, v12.4s, v27.4s
-	FMOVQ 1568(R0), F12
-	WORD $0x4E35CF2C // fmla v12.4s, v25.4s, v21.4s
-	WORD $0x4EA1B884 // fcvtzs v4.4s, v4.4s
-	FMOVQ 848(R0), F25
-	WORD $0x4E3BCFB9 // fmla v25.4s, v29.4s, v27.4s
-	FMOVQ 960(R0), F29
-	WORD $0x4E35CD9D // fmla v29.4s, v12.4s, v21.4s
-	WORD $0x6E39DF79 // fmul v25.4s, v27.4s, v25.4s
-	FMOVQ 944(R0), F12
-	WORD $0x4E35CFAC // fmla v12.4s, v29.4s, v21.4s
-	WORD $0x4E3BCF3B // fmla v27.4s, v25.4s, v27.4s
-	FMOVQ 848(R0), F25
-	WORD $0x4E35CD99 // fmla v25.4s, v12.4s, v21.4s
-	FMOVQ 864(R0), F12
-	WORD $0x4E2CCEFB // fmla v27.4s, v23.4s, v12.4s
-	WORD $0x6E39DEB9 // fmul v25.4s, v21.4s, v25.4s
-	FMOVQ 1056(R0), F23
-	WORD $0x6E37DF7B // fmul v27.4s, v27.4s, v23.4s
-	WORD $0x4E35CF35 // fmla v21.4s, v25.4s, v21.4s
-	WORD $0x4E221F19 // and v25.16b, v24.16b, v2.16b
-	VUSHR $16, V24.S4, V24.S4
-	WORD $0x6EA1FB7B // fsqrt v27.4s, v27.4s
-	VUSHR $16, V20.S4, V29.S4
-	WORD $0x4E221E94 // and v20.16b, v20.16b, v2.16b
-	FMOVQ 1008(R0), F18
-	FMOVQ F19, 1648(R0)
-	WORD $0x4E321CB3 // and v19.16b, v5.16b, v18.16b
-	WORD $0x4EAD9FBD // mul v29.4s, v29.4s, v13.4s
-	WORD $0x4EB99E94 // mul v20.4s, v20.4s, v25.4s
-	VSHL $11, V19.S4, V19.S4
-	VUSHR $8, V5.S4, V5.S4
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V17.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V13.S[0]
-	VMOV V17.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V13.S[1]
-	VMOV V17.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V13.S[2]
-	VMOV V17.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V13.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V17.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[0]
-	VMOV V17.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[1]
-	VMOV V17.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[2]
-	VMOV V17.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[3]
-	WORD $0x4E2CCF95 // fmla v21.4s, v28.4s, v12.4s
-	VSHL $8, V4.S4, V17.S4
-	VSHL $7, V4.S4, V28.S4
-	WORD $0x4F210631 // sshr v17.4s, v17.4s, #31
-	WORD $0x4E271F9C // and v28.16b, v28.16b, v7.16b
-	WORD $0x6E311C91 // eor v17.16b, v4.16b, v17.16b
-	WORD $0x4EBA8484 // add v4.4s, v4.4s, v26.4s
-	VSHL $7, V4.S4, V4.S4
-	WORD $0x6E37DEB5 // fmul v21.4s, v21.4s, v23.4s
+	WORD $0x4EB985B9 // add v25.4s, v13.4s, v25.4s
+	WORD $0x6E321DCE // eor v14.16b, v14.16b, v18.16b
+	VSHL $4, V13.S4, V18.S4
+	WORD $0x6E21DB39 // ucvtf v25.4s, v25.4s
+	FMOVQ 1216(R0), F27
+	FMOVQ 1408(R0), F30
+	WORD $0x4E3BCEFE // fmla v30.4s, v23.4s, v27.4s
+	WORD $0x6E2D1DCE // eor v14.16b, v14.16b, v13.16b
+	FMOVQ 1392(R0), F23
+	WORD $0x4EB787B4 // add v20.4s, v29.4s, v23.4s
+	WORD $0x6E321DCE // eor v14.16b, v14.16b, v18.16b
+	FMOVQ 1456(R0), F18
+	WORD $0x4E321E94 // and v20.16b, v20.16b, v18.16b
+	WORD $0x4EBA85DA // add v26.4s, v14.4s, v26.4s
 	WORD $0x6EB487BD // sub v29.4s, v29.4s, v20.4s
-	WORD $0x4E291E34 // and v20.16b, v17.16b, v9.16b
-	WORD $0x4EBD8673 // add v19.4s, v19.4s, v29.4s
-	MOVD 40(R0), R4
-	ADD $512, R4
-	VMOV V20.S[0], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V29.S[0]
-	VMOV V20.S[1], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V29.S[1]
-	VMOV V20.S[2], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V29.S[2]
-	VMOV V20.S[3], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V29.S[3]
-	VUSHR $17, V17.S4, V20.S4
-	VUSHR $19, V19.S4, V23.S4
-	WORD $0x4E231E94 // and v20.16b, v20.16b, v3.16b
-	WORD $0x4EB784A5 // add v5.4s, v5.4s, v23.4s
-	WORD $0x6EA1FAB5 // fsqrt v21.4s, v21.4s
-	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
-	FMOVQ 928(R0), F23
-	WORD $0x6E37DCA5 // fmul v5.4s, v5.4s, v23.4s
-	FMOVQ 896(R0), F12
-	WORD $0x4E2C1E73 // and v19.16b, v19.16b, v12.16b
-	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
-	FMOVQ 1024(R0), F9
-	WORD $0x6E29DE73 // fmul v19.4s, v19.4s, v9.4s
-	WORD $0x4E33D4BA // fadd v26.4s, v5.4s, v19.4s
-	WORD $0x4EA5D745 // fsub v5.4s, v26.4s, v5.4s
-	WORD $0x4EB3D4A5 // fsub v5.4s, v5.4s, v19.4s
-	WORD $0x6EA0E4A5 // fcmgt v5.4s, v5.4s, v0.4s
-	WORD $0x4EBA84A5 // add v5.4s, v5.4s, v26.4s
-	VUSHR $16, V25.S4, V19.S4
-	WORD $0x4E221F39 // and v25.16b, v25.16b, v2.16b
-	VORR V8.B16, V5.B16, V5.B16
-	WORD $0x4EB09E73 // mul v19.4s, v19.4s, v16.4s
-	WORD $0x4EB89F39 // mul v25.4s, v25.4s, v24.4s
-	WORD $0x4E321DA8 // and v8.16b, v13.16b, v18.16b
-	VUSHR $8, V13.S4, V13.S4
-	WORD $0x6E25DF65 // fmul v5.4s, v27.4s, v5.4s
-	VSHL $11, V8.S4, V8.S4
-	WORD $0x4E221FB0 // and v16.16b, v29.16b, v2.16b
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V20.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[0]
-	VMOV V20.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[1]
-	VMOV V20.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[2]
-	VMOV V20.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V20.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[0]
-	VMOV V20.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[1]
-	VMOV V20.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[2]
-	VMOV V20.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[3]
-	VUSHR $16, V29.S4, V29.S4
-	WORD $0x4E271C84 // and v4.16b, v4.16b, v7.16b
-	WORD $0x4E20D4A5 // fadd v5.4s, v5.4s, v0.4s
-	WORD $0x6EB98673 // sub v19.4s, v19.4s, v25.4s
-	WORD $0x4E3E1E34 // and v20.16b, v17.16b, v30.16b
-	WORD $0x6E211E31 // eor v17.16b, v17.16b, v1.16b
-	WORD $0x4EB38508 // add v8.4s, v8.4s, v19.4s
-	VUSHR $17, V17.S4, V19.S4
-	VUSHR $19, V8.S4, V25.S4
-	WORD $0x4E3E1E31 // and v17.16b, v17.16b, v30.16b
-	WORD $0x4E231E73 // and v19.16b, v19.16b, v3.16b
-	WORD $0x4EB985AD // add v13.4s, v13.4s, v25.4s
-	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
-	WORD $0x6E37DDAD // fmul v13.4s, v13.4s, v23.4s
-	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
-	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	WORD $0x6E29DD08 // fmul v8.4s, v8.4s, v9.4s
-	WORD $0x4E28D5B9 // fadd v25.4s, v13.4s, v8.4s
-	WORD $0x4EADD72D // fsub v13.4s, v25.4s, v13.4s
-	WORD $0x4EA8D5AD // fsub v13.4s, v13.4s, v8.4s
-	WORD $0x6EA0E5AD // fcmgt v13.4s, v13.4s, v0.4s
-	WORD $0x4EB985AD // add v13.4s, v13.4s, v25.4s
-	WORD $0x4E25E4A8 // fcmeq v8.4s, v5.4s, v5.4s
-	VORR V14.B16, V13.B16, V13.B16
-	FMOVQ 1088(R0), F14
-	VBSL V14.B16, V5.B16, V8.B16
-	VUSHR $16, V26.S4, V5.S4
-	WORD $0x6E2DDF7B // fmul v27.4s, v27.4s, v13.4s
-	WORD $0x4E221F5A // and v26.16b, v26.16b, v2.16b
-	WORD $0x4EB49CA5 // mul v5.4s, v5.4s, v20.4s
-	WORD $0x4E321F0D // and v13.16b, v24.16b, v18.16b
-	WORD $0x4EB09F5A // mul v26.4s, v26.4s, v16.4s
-	VUSHR $8, V24.S4, V24.S4
-	VSHL $11, V13.S4, V13.S4
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V19.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[0]
-	VMOV V19.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[1]
-	VMOV V19.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[2]
-	VMOV V19.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V19.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[0]
-	VMOV V19.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[1]
-	VMOV V19.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[2]
-	VMOV V19.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[3]
-	VUSHR $2, V15.S4, V19.S4
-	WORD $0x4E20D77B // fadd v27.4s, v27.4s, v0.4s
-	WORD $0x6E331DEF // eor v15.16b, v15.16b, v19.16b
-	WORD $0x6EBA84A5 // sub v5.4s, v5.4s, v26.4s
-	VSHL $4, V22.S4, V19.S4
-	WORD $0x4E3BE779 // fcmeq v25.4s, v27.4s, v27.4s
-	WORD $0x4EA585AD // add v13.4s, v13.4s, v5.4s
-	WORD $0x6E331ED3 // eor v19.16b, v22.16b, v19.16b
-	VBSL V14.B16, V27.B16, V25.B16
-	MOVD 392(R0), R1
-	MOVD $8, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch437
-join438:
-	WORD $0x4E993905 // zip1 v5.4s, v8.4s, v25.4s
-	WORD $0x4E997908 // zip2 v8.4s, v8.4s, v25.4s
-	VUSHR $19, V13.S4, V25.S4
-	FMOVQ F5, 0(R1)
-	FMOVQ F8, 16(R1)
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch439
-join441:
-	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
-	WORD $0x4E2C1DAD // and v13.16b, v13.16b, v12.16b
-	WORD $0x6E2F1E73 // eor v19.16b, v19.16b, v15.16b
-	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
-	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
-	VSHL $1, V15.S4, V15.S4
-	FMOVQ 1136(R0), F5
-	WORD $0x4EA58548 // add v8.4s, v10.4s, v5.4s
-	FMOVQ 1648(R0), F25
-	VUSHR $2, V25.S4, V26.S4
-	WORD $0x6E2F1E73 // eor v19.16b, v19.16b, v15.16b
-	FMOVQ 1152(R0), F15
-	WORD $0x4EAF855B // add v27.4s, v10.4s, v15.4s
-	WORD $0x6E3A1F39 // eor v25.16b, v25.16b, v26.16b
-	WORD $0x4EA88668 // add v8.4s, v19.4s, v8.4s
-	VSHL $4, V19.S4, V26.S4
-	VSHL $1, V25.S4, V15.S4
-	WORD $0x6E21D908 // ucvtf v8.4s, v8.4s
-	WORD $0x6E37DF18 // fmul v24.4s, v24.4s, v23.4s
-	WORD $0x6E29DDAD // fmul v13.4s, v13.4s, v9.4s
-	WORD $0x6E3A1E7A // eor v26.16b, v19.16b, v26.16b
-	WORD $0x6E391F5A // eor v26.16b, v26.16b, v25.16b
-	WORD $0x6E2F1F5A // eor v26.16b, v26.16b, v15.16b
-	WORD $0x4EBB875B // add v27.4s, v26.4s, v27.4s
-	FMOVQ 1408(R0), F15
-	FMOVQ 1424(R0), F25
-	WORD $0x4E2FCD19 // fmla v25.4s, v8.4s, v15.4s
-	WORD $0x4E2DD708 // fadd v8.4s, v24.4s, v13.4s
-	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
-	FMOVQ 1440(R0), F5
-	FMOVQ F19, 1648(R0)
-	WORD $0x4EA58733 // add v19.4s, v25.4s, v5.4s
-	WORD $0x4EB8D518 // fsub v24.4s, v8.4s, v24.4s
-	FMOVQ F22, 1664(R0)
-	FMOVQ 1216(R0), F22
-	FMOVQ 1280(R0), F5
-	WORD $0x4E36CF65 // fmla v5.4s, v27.4s, v22.4s
-	WORD $0x4E321E1B // and v27.16b, v16.16b, v18.16b
-	VUSHR $16, V20.S4, V22.S4
-	WORD $0x4E221E94 // and v20.16b, v20.16b, v2.16b
-	VSHL $11, V27.S4, V27.S4
-	WORD $0x4EB19ED6 // mul v22.4s, v22.4s, v17.4s
-	WORD $0x4EBD9E94 // mul v20.4s, v20.4s, v29.4s
-	VUSHR $8, V16.S4, V16.S4
-	FMOVQ 1456(R0), F17
-	WORD $0x4E311E73 // and v19.16b, v19.16b, v17.16b
-	WORD $0x4EADD718 // fsub v24.4s, v24.4s, v13.4s
-	WORD $0x6EB38739 // sub v25.4s, v25.4s, v19.4s
-	WORD $0x4F290673 // sshr v19.4s, v19.4s, #23
-	FMOVQ 1232(R0), F13
-	WORD $0x6E2DDCBD // fmul v29.4s, v5.4s, v13.4s
-	FMOVQ 1472(R0), F17
-	WORD $0x4EB1D739 // fsub v25.4s, v25.4s, v17.4s
-	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
-	WORD $0x6EA0E718 // fcmgt v24.4s, v24.4s, v0.4s
-	WORD $0x6EB486D6 // sub v22.4s, v22.4s, v20.4s
-	WORD $0x4EA88718 // add v24.4s, v24.4s, v8.4s
-	WORD $0x4EB6877B // add v27.4s, v27.4s, v22.4s
-	FMOVQ 1488(R0), F8
-	FMOVQ 1504(R0), F20
-	WORD $0x4E39CD14 // fmla v20.4s, v8.4s, v25.4s
-	VORR V28.B16, V24.B16, V24.B16
-	VUSHR $19, V27.S4, V22.S4
-	WORD $0x4E2C1F7B // and v27.16b, v27.16b, v12.16b
-	WORD $0x6E38DEB8 // fmul v24.4s, v21.4s, v24.4s
-	WORD $0x4EB68610 // add v16.4s, v16.4s, v22.4s
-	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
-	VMOV V29.B16, V22.B16
-	WORD $0x4EADCCB6 // fmls v22.4s, v5.4s, v13.4s
-	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
-	FMOVQ 1360(R0), F5
-	VUSHR $2, V5.S4, V28.S4
-	FMOVQ 1520(R0), F8
-	WORD $0x4E39CE88 // fmla v8.4s, v20.4s, v25.4s
-	WORD $0x4E20D718 // fadd v24.4s, v24.4s, v0.4s
-	WORD $0x6E29DF7B // fmul v27.4s, v27.4s, v9.4s
-	WORD $0x6EA0E6D6 // fcmgt v22.4s, v22.4s, v0.4s
-	WORD $0x6E37DE10 // fmul v16.4s, v16.4s, v23.4s
-	WORD $0x6E3C1CA5 // eor v5.16b, v5.16b, v28.16b
-	WORD $0x4EBD86D6 // add v22.4s, v22.4s, v29.4s
-	VSHL $4, V26.S4, V20.S4
-	FMOVQ 1536(R0), F28
-	WORD $0x4E39CD1C // fmla v28.4s, v8.4s, v25.4s
-	FMOVQ 1248(R0), F8
-	WORD $0x6E28DED6 // fmul v22.4s, v22.4s, v8.4s
-	WORD $0x6E341F54 // eor v20.16b, v26.16b, v20.16b
-	WORD $0x4E38E71D // fcmeq v29.4s, v24.4s, v24.4s
-	WORD $0x6E251E94 // eor v20.16b, v20.16b, v5.16b
-	VBSL V14.B16, V24.B16, V29.B16
-	WORD $0x4E3BD618 // fadd v24.4s, v16.4s, v27.4s
-	VSHL $1, V5.S4, V5.S4
-	FMOVQ F26, 1360(R0)
-	FMOVQ 1552(R0), F26
-	WORD $0x4E39CF9A // fmla v26.4s, v28.4s, v25.4s
-	WORD $0x4EA1BAD6 // fcvtzs v22.4s, v22.4s
-	WORD $0x4EB0D710 // fsub v16.4s, v24.4s, v16.4s
-	WORD $0x6E251E94 // eor v20.16b, v20.16b, v5.16b
-	FMOVQ 1568(R0), F5
-	WORD $0x4E39CF45 // fmla v5.4s, v26.4s, v25.4s
-	VSHL $8, V22.S4, V26.S4
-	VSHL $7, V22.S4, V28.S4
-	FMOVQ 1600(R0), F8
-	WORD $0x4EA886D7 // add v23.4s, v22.4s, v8.4s
+	WORD $0x4F290694 // sshr v20.4s, v20.4s, #23
+	WORD $0x6E23DFD0 // fmul v16.4s, v30.4s, v3.4s
+	FMOVQ 1248(R0), F19
+	WORD $0x4EB3D7BD // fsub v29.4s, v29.4s, v19.4s
+	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
+	FMOVQ 1472(R0), F24
+	WORD $0x4E3CCF38 // fmla v24.4s, v25.4s, v28.4s
+	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
+	VMOV V16.B16, V25.B16
+	WORD $0x4EA3CFD9 // fmls v25.4s, v30.4s, v3.4s
+	FMOVQ 1488(R0), F30
+	FMOVQ 1504(R0), F22
+	WORD $0x4E3DCFD6 // fmla v22.4s, v30.4s, v29.4s
+	WORD $0x4EB78711 // add v17.4s, v24.4s, v23.4s
+	FMOVQ 1408(R0), F9
+	WORD $0x4E3BCF49 // fmla v9.4s, v26.4s, v27.4s
+	WORD $0x4E321E31 // and v17.16b, v17.16b, v18.16b
+	WORD $0x6EB18718 // sub v24.4s, v24.4s, v17.4s
+	WORD $0x4F290631 // sshr v17.4s, v17.4s, #23
+	WORD $0x6EA0E739 // fcmgt v25.4s, v25.4s, v0.4s
+	FMOVQ 1520(R0), F26
+	WORD $0x4E3DCEDA // fmla v26.4s, v22.4s, v29.4s
+	WORD $0x4EB3D718 // fsub v24.4s, v24.4s, v19.4s
+	WORD $0x4EB08739 // add v25.4s, v25.4s, v16.4s
+	WORD $0x4E21DA31 // scvtf v17.4s, v17.4s
+	WORD $0x6E23DD30 // fmul v16.4s, v9.4s, v3.4s
+	FMOVQ 1344(R0), F22
+	WORD $0x6E36DF39 // fmul v25.4s, v25.4s, v22.4s
+	FMOVQ 1536(R0), F7
+	WORD $0x4E3DCF47 // fmla v7.4s, v26.4s, v29.4s
+	FMOVQ 1504(R0), F26
+	WORD $0x4E38CFDA // fmla v26.4s, v30.4s, v24.4s
+	VMOV V16.B16, V4.B16
+	WORD $0x4EA3CD24 // fmls v4.4s, v9.4s, v3.4s
+	WORD $0x4EA1BB39 // fcvtzs v25.4s, v25.4s
+	FMOVQ 1552(R0), F9
+	WORD $0x4E3DCCE9 // fmla v9.4s, v7.4s, v29.4s
+	FMOVQ 1520(R0), F7
+	WORD $0x4E38CF47 // fmla v7.4s, v26.4s, v24.4s
+	WORD $0x6EA0E484 // fcmgt v4.4s, v4.4s, v0.4s
+	VSHL $8, V25.S4, V26.S4
+	FMOVQ F5, 1632(R0)
+	VSHL $7, V25.S4, V5.S4
+	FMOVQ 1184(R0), F30
+	WORD $0x4EBE8723 // add v3.4s, v25.4s, v30.4s
 	WORD $0x4F21075A // sshr v26.4s, v26.4s, #31
-	WORD $0x4E271F9C // and v28.16b, v28.16b, v7.16b
-	VSHL $7, V23.S4, V23.S4
-	WORD $0x6E3A1ED6 // eor v22.16b, v22.16b, v26.16b
-	WORD $0x4EBBD610 // fsub v16.4s, v16.4s, v27.4s
-	WORD $0x4E271EF7 // and v23.16b, v23.16b, v7.16b
-	FMOVQ 1376(R0), F26
-	WORD $0x4E3A1EDB // and v27.16b, v22.16b, v26.16b
-	VUSHR $17, V22.S4, V26.S4
-	FMOVQ 960(R0), F7
-	WORD $0x4E39CCA7 // fmla v7.4s, v5.4s, v25.4s
+	FMOVQ 1424(R0), F19
+	WORD $0x4E331CA5 // and v5.16b, v5.16b, v19.16b
+	VSHL $7, V3.S4, V3.S4
+	WORD $0x6E3A1F39 // eor v25.16b, v25.16b, v26.16b
+	FMOVQ 1568(R0), F26
+	WORD $0x4E3DCD3A // fmla v26.4s, v9.4s, v29.4s
+	WORD $0x4E331C63 // and v3.16b, v3.16b, v19.16b
+	FMOVQ 1280(R0), F9
+	WORD $0x4E291F3B // and v27.16b, v25.16b, v9.16b
+	VUSHR $17, V25.S4, V18.S4
+	FMOVQ 1168(R0), F23
+	WORD $0x4E371F3C // and v28.16b, v25.16b, v23.16b
+	FMOVQ F13, 1376(R0)
 	MOVD 40(R0), R4
 	ADD $512, R4
 	VMOV V27.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V5.S[0]
+	VLD1 (R5), V13.S[0]
 	VMOV V27.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V5.S[1]
+	VLD1 (R5), V13.S[1]
 	VMOV V27.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V5.S[2]
+	VLD1 (R5), V13.S[2]
 	VMOV V27.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V5.S[3]
-	WORD $0x4E231F5A // and v26.16b, v26.16b, v3.16b
-	WORD $0x4E3E1EDB // and v27.16b, v22.16b, v30.16b
-	WORD $0x6E211ED6 // eor v22.16b, v22.16b, v1.16b
+	VLD1 (R5), V13.S[3]
+	FMOVQ 1232(R0), F27
+	WORD $0x4E3B1E52 // and v18.16b, v18.16b, v27.16b
+	WORD $0x6E211F39 // eor v25.16b, v25.16b, v1.16b
+	FMOVQ 1536(R0), F8
+	WORD $0x4E38CCE8 // fmla v8.4s, v7.4s, v24.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V26.S[0], R5
+	VMOV V18.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V7.S[0]
+	VMOV V18.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V7.S[1]
+	VMOV V18.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V7.S[2]
+	VMOV V18.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V7.S[3]
+	FMOVQ F12, 1680(R0)
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V18.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[0]
+	VMOV V18.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[1]
+	VMOV V18.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[2]
+	VMOV V18.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[3]
+	WORD $0x4EB08484 // add v4.4s, v4.4s, v16.4s
+	FMOVQ 1584(R0), F16
+	WORD $0x4E3DCF50 // fmla v16.4s, v26.4s, v29.4s
+	VUSHR $17, V25.S4, V18.S4
+	WORD $0x4E371F39 // and v25.16b, v25.16b, v23.16b
+	WORD $0x6E36DC84 // fmul v4.4s, v4.4s, v22.4s
+	WORD $0x4E3B1E52 // and v18.16b, v18.16b, v27.16b
+	FMOVQ 1552(R0), F26
+	WORD $0x4E38CD1A // fmla v26.4s, v8.4s, v24.4s
+	FMOVQ 1600(R0), F8
+	WORD $0x4E3DCE08 // fmla v8.4s, v16.4s, v29.4s
+	WORD $0x4EA1B884 // fcvtzs v4.4s, v4.4s
+	FMOVQ 1568(R0), F16
+	WORD $0x4E38CF50 // fmla v16.4s, v26.4s, v24.4s
+	FMOVQ 1104(R0), F26
+	WORD $0x4E3DCD1A // fmla v26.4s, v8.4s, v29.4s
+	FMOVQ 1584(R0), F8
+	WORD $0x4E38CE08 // fmla v8.4s, v16.4s, v24.4s
+	WORD $0x6E3ADFBA // fmul v26.4s, v29.4s, v26.4s
+	FMOVQ 1600(R0), F16
+	WORD $0x4E38CD10 // fmla v16.4s, v8.4s, v24.4s
+	WORD $0x4E3DCF5D // fmla v29.4s, v26.4s, v29.4s
+	FMOVQ 1104(R0), F8
+	WORD $0x4E38CE08 // fmla v8.4s, v16.4s, v24.4s
+	FMOVQ 1088(R0), F16
+	WORD $0x4E30CE9D // fmla v29.4s, v20.4s, v16.4s
+	WORD $0x6E28DF08 // fmul v8.4s, v24.4s, v8.4s
+	FMOVQ 960(R0), F20
+	WORD $0x6E34DFBD // fmul v29.4s, v29.4s, v20.4s
+	WORD $0x4E38CD18 // fmla v24.4s, v8.4s, v24.4s
+	WORD $0x4E221DA8 // and v8.16b, v13.16b, v2.16b
+	VUSHR $16, V13.S4, V13.S4
+	WORD $0x6EA1FBBD // fsqrt v29.4s, v29.4s
+	VUSHR $16, V12.S4, V26.S4
+	WORD $0x4E221D8C // and v12.16b, v12.16b, v2.16b
+	FMOVQ 1024(R0), F22
+	FMOVQ F11, 1696(R0)
+	WORD $0x4E361CEB // and v11.16b, v7.16b, v22.16b
+	WORD $0x4EBC9F5A // mul v26.4s, v26.4s, v28.4s
+	WORD $0x4EA89D8C // mul v12.4s, v12.4s, v8.4s
+	VSHL $11, V11.S4, V11.S4
+	VUSHR $8, V7.S4, V7.S4
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V18.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V8.S[0]
-	VMOV V26.S[1], R5
+	VMOV V18.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V8.S[1]
-	VMOV V26.S[2], R5
+	VMOV V18.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V8.S[2]
-	VMOV V26.S[3], R5
+	VMOV V18.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V8.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V26.S[0], R5
+	VMOV V18.S[0], R5
 	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[0]
+	VMOV V18.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[1]
+	VMOV V18.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[2]
+	VMOV V18.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[3]
+	WORD $0x4E30CE38 // fmla v24.4s, v17.4s, v16.4s
+	VSHL $8, V4.S4, V17.S4
+	VSHL $7, V4.S4, V18.S4
+	WORD $0x4F210631 // sshr v17.4s, v17.4s, #31
+	WORD $0x4E331E52 // and v18.16b, v18.16b, v19.16b
+	WORD $0x6E311C91 // eor v17.16b, v4.16b, v17.16b
+	WORD $0x4EBE8484 // add v4.4s, v4.4s, v30.4s
+	VSHL $7, V4.S4, V4.S4
+	WORD $0x6E34DF18 // fmul v24.4s, v24.4s, v20.4s
+	WORD $0x6EAC875A // sub v26.4s, v26.4s, v12.4s
+	WORD $0x4E291E2C // and v12.16b, v17.16b, v9.16b
+	WORD $0x4EBA856B // add v11.4s, v11.4s, v26.4s
+	MOVD 40(R0), R4
+	ADD $512, R4
+	VMOV V12.S[0], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V26.S[0]
+	VMOV V12.S[1], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V26.S[1]
+	VMOV V12.S[2], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V26.S[2]
+	VMOV V12.S[3], R5
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V26.S[3]
+	VUSHR $17, V17.S4, V12.S4
+	VUSHR $19, V11.S4, V20.S4
+	WORD $0x4E3B1D8C // and v12.16b, v12.16b, v27.16b
+	WORD $0x4EB484E7 // add v7.4s, v7.4s, v20.4s
+	WORD $0x6EA1FB18 // fsqrt v24.4s, v24.4s
+	WORD $0x4E21D8E7 // scvtf v7.4s, v7.4s
+	FMOVQ 864(R0), F20
+	WORD $0x6E34DCE7 // fmul v7.4s, v7.4s, v20.4s
+	FMOVQ 1040(R0), F16
+	WORD $0x4E301D6B // and v11.16b, v11.16b, v16.16b
+	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
+	FMOVQ 928(R0), F9
+	WORD $0x6E29DD6B // fmul v11.4s, v11.4s, v9.4s
+	WORD $0x4E2BD4FE // fadd v30.4s, v7.4s, v11.4s
+	WORD $0x4EA7D7C7 // fsub v7.4s, v30.4s, v7.4s
+	WORD $0x4EABD4E7 // fsub v7.4s, v7.4s, v11.4s
+	WORD $0x6EA0E4E7 // fcmgt v7.4s, v7.4s, v0.4s
+	WORD $0x4EBE84E7 // add v7.4s, v7.4s, v30.4s
+	VUSHR $16, V28.S4, V11.S4
+	WORD $0x4E221F9C // and v28.16b, v28.16b, v2.16b
+	VORR V5.B16, V7.B16, V7.B16
+	WORD $0x4EB99D6B // mul v11.4s, v11.4s, v25.4s
+	WORD $0x4EAD9F9C // mul v28.4s, v28.4s, v13.4s
+	WORD $0x4E361D05 // and v5.16b, v8.16b, v22.16b
+	VUSHR $8, V8.S4, V8.S4
+	WORD $0x6E27DFA7 // fmul v7.4s, v29.4s, v7.4s
+	VSHL $11, V5.S4, V5.S4
+	WORD $0x4E221F4D // and v13.16b, v26.16b, v2.16b
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V12.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V25.S[0]
+	VMOV V12.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V25.S[1]
+	VMOV V12.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V25.S[2]
+	VMOV V12.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V25.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V12.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V30.S[0]
+	VMOV V12.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V30.S[1]
+	VMOV V12.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V30.S[2]
+	VMOV V12.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V30.S[3]
+	VUSHR $16, V26.S4, V26.S4
+	WORD $0x4E331C84 // and v4.16b, v4.16b, v19.16b
+	WORD $0x4E20D4E7 // fadd v7.4s, v7.4s, v0.4s
+	WORD $0x6EBC856B // sub v11.4s, v11.4s, v28.4s
+	WORD $0x4E371E2C // and v12.16b, v17.16b, v23.16b
+	WORD $0x6E211E31 // eor v17.16b, v17.16b, v1.16b
+	WORD $0x4EAB84A5 // add v5.4s, v5.4s, v11.4s
+	VUSHR $17, V17.S4, V11.S4
+	VUSHR $19, V5.S4, V28.S4
+	WORD $0x4E371E31 // and v17.16b, v17.16b, v23.16b
+	WORD $0x4E3B1D6B // and v11.16b, v11.16b, v27.16b
+	WORD $0x4EBC8508 // add v8.4s, v8.4s, v28.4s
+	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
+	WORD $0x6E34DD08 // fmul v8.4s, v8.4s, v20.4s
+	WORD $0x4E301CA5 // and v5.16b, v5.16b, v16.16b
+	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
+	WORD $0x6E29DCA5 // fmul v5.4s, v5.4s, v9.4s
+	WORD $0x4E25D51C // fadd v28.4s, v8.4s, v5.4s
+	WORD $0x4EA8D788 // fsub v8.4s, v28.4s, v8.4s
+	WORD $0x4EA5D508 // fsub v8.4s, v8.4s, v5.4s
+	WORD $0x6EA0E508 // fcmgt v8.4s, v8.4s, v0.4s
+	WORD $0x4EBC8508 // add v8.4s, v8.4s, v28.4s
+	WORD $0x4E27E4E5 // fcmeq v5.4s, v7.4s, v7.4s
+	VORR V3.B16, V8.B16, V8.B16
+	FMOVQ 896(R0), F3
+	VBSL V3.B16, V7.B16, V5.B16
+	VUSHR $16, V30.S4, V7.S4
+	WORD $0x6E28DFBD // fmul v29.4s, v29.4s, v8.4s
+	WORD $0x4E221FDE // and v30.16b, v30.16b, v2.16b
+	WORD $0x4EAC9CE7 // mul v7.4s, v7.4s, v12.4s
+	WORD $0x4E361F28 // and v8.16b, v25.16b, v22.16b
+	WORD $0x4EAD9FDE // mul v30.4s, v30.4s, v13.4s
+	VUSHR $8, V25.S4, V25.S4
+	VSHL $11, V8.S4, V8.S4
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V11.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[0]
+	VMOV V11.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[1]
+	VMOV V11.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[2]
+	VMOV V11.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V11.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V13.S[0]
+	VMOV V11.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V13.S[1]
+	VMOV V11.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V13.S[2]
+	VMOV V11.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V13.S[3]
+	VUSHR $2, V15.S4, V11.S4
+	WORD $0x4E20D7BD // fadd v29.4s, v29.4s, v0.4s
+	WORD $0x6E2B1DEF // eor v15.16b, v15.16b, v11.16b
+	WORD $0x6EBE84E7 // sub v7.4s, v7.4s, v30.4s
+	VSHL $1, V15.S4, V11.S4
+	WORD $0x4E3DE7BC // fcmeq v28.4s, v29.4s, v29.4s
+	WORD $0x4EA78508 // add v8.4s, v8.4s, v7.4s
+	WORD $0x6E2B1DEF // eor v15.16b, v15.16b, v11.16b
+	VBSL V3.B16, V29.B16, V28.B16
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBNZ R4, branch216
+join217:
+	MOVD 392(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 784(R0), F7
+	WORD $0x6E271CCB // eor v11.16b, v6.16b, v7.16b
+	WORD $0x4E9C38B5 // zip1 v21.4s, v5.4s, v28.4s
+	WORD $0x4E9C78A5 // zip2 v5.4s, v5.4s, v28.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch218
+join219:
+	FMOVQ F21, 0(R1)
+	FMOVQ F5, 16(R1)
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch220
+join222:
+	VUSHR $19, V8.S4, V5.S4
+	WORD $0x4E301D08 // and v8.16b, v8.16b, v16.16b
+	WORD $0x6E2E1DEF // eor v15.16b, v15.16b, v14.16b
+	WORD $0x4EA58739 // add v25.4s, v25.4s, v5.4s
+	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
+	VSHL $4, V14.S4, V5.S4
+	WORD $0x4E21DB39 // scvtf v25.4s, v25.4s
+	FMOVQ 1120(R0), F21
+	WORD $0x4EB5855C // add v28.4s, v10.4s, v21.4s
+	WORD $0x6E251DEF // eor v15.16b, v15.16b, v5.16b
+	FMOVQ 1696(R0), F5
+	VUSHR $2, V5.S4, V29.S4
+	FMOVQ 1136(R0), F30
+	WORD $0x4EBE8555 // add v21.4s, v10.4s, v30.4s
+	WORD $0x4EBC85FC // add v28.4s, v15.4s, v28.4s
+	WORD $0x6E3D1CA5 // eor v5.16b, v5.16b, v29.16b
+	VSHL $4, V15.S4, V29.S4
+	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
+	VSHL $1, V5.S4, V30.S4
+	WORD $0x6E29DD08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6E34DF39 // fmul v25.4s, v25.4s, v20.4s
+	WORD $0x6E3E1CA5 // eor v5.16b, v5.16b, v30.16b
+	WORD $0x6E2F1CA5 // eor v5.16b, v5.16b, v15.16b
+	WORD $0x6E3D1CA5 // eor v5.16b, v5.16b, v29.16b
+	FMOVQ 1440(R0), F29
+	FMOVQ 1472(R0), F30
+	WORD $0x4E3DCF9E // fmla v30.4s, v28.4s, v29.4s
+	WORD $0x4EB584B5 // add v21.4s, v5.4s, v21.4s
+	WORD $0x4E28D73C // fadd v28.4s, v25.4s, v8.4s
+	WORD $0x6E21DAB5 // ucvtf v21.4s, v21.4s
+	FMOVQ 1392(R0), F7
+	FMOVQ F14, 1696(R0)
+	WORD $0x4EA787CE // add v14.4s, v30.4s, v7.4s
+	FMOVQ F15, 1648(R0)
+	WORD $0x4E361D8F // and v15.16b, v12.16b, v22.16b
+	WORD $0x4EB9D799 // fsub v25.4s, v28.4s, v25.4s
+	VUSHR $16, V13.S4, V7.S4
+	WORD $0x4E221DAD // and v13.16b, v13.16b, v2.16b
+	VSHL $11, V15.S4, V15.S4
+	WORD $0x4EB19CE7 // mul v7.4s, v7.4s, v17.4s
+	WORD $0x4EBA9DAD // mul v13.4s, v13.4s, v26.4s
+	VUSHR $8, V12.S4, V12.S4
+	FMOVQ 1456(R0), F17
+	WORD $0x4E311DCE // and v14.16b, v14.16b, v17.16b
+	FMOVQ 1216(R0), F26
+	FMOVQ 1408(R0), F17
+	WORD $0x4E3ACEB1 // fmla v17.4s, v21.4s, v26.4s
+	WORD $0x6EAE87DE // sub v30.4s, v30.4s, v14.4s
+	WORD $0x4F2905CE // sshr v14.4s, v14.4s, #23
+	WORD $0x4EA8D739 // fsub v25.4s, v25.4s, v8.4s
+	FMOVQ 1248(R0), F8
+	WORD $0x4EA8D7DE // fsub v30.4s, v30.4s, v8.4s
+	WORD $0x4E21D9CE // scvtf v14.4s, v14.4s
+	FMOVQ 1328(R0), F21
+	WORD $0x6E35DE28 // fmul v8.4s, v17.4s, v21.4s
+	WORD $0x6EAD84E7 // sub v7.4s, v7.4s, v13.4s
+	WORD $0x6EA0E739 // fcmgt v25.4s, v25.4s, v0.4s
+	FMOVQ 1488(R0), F13
+	FMOVQ 1504(R0), F26
+	WORD $0x4E3ECDBA // fmla v26.4s, v13.4s, v30.4s
+	WORD $0x4EA785EF // add v15.4s, v15.4s, v7.4s
+	WORD $0x4EBC8739 // add v25.4s, v25.4s, v28.4s
+	VUSHR $19, V15.S4, V7.S4
+	VORR V18.B16, V25.B16, V25.B16
+	WORD $0x4E301DEF // and v15.16b, v15.16b, v16.16b
+	WORD $0x4EA7858C // add v12.4s, v12.4s, v7.4s
+	WORD $0x6E39DF19 // fmul v25.4s, v24.4s, v25.4s
+	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
+	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
+	VMOV V8.B16, V7.B16
+	WORD $0x4EB5CE27 // fmls v7.4s, v17.4s, v21.4s
+	FMOVQ 1520(R0), F17
+	WORD $0x4E3ECF51 // fmla v17.4s, v26.4s, v30.4s
+	FMOVQ 1680(R0), F18
+	VUSHR $2, V18.S4, V26.S4
+	WORD $0x4E20D739 // fadd v25.4s, v25.4s, v0.4s
+	WORD $0x6E29DDEF // fmul v15.4s, v15.4s, v9.4s
+	WORD $0x6E34DD8C // fmul v12.4s, v12.4s, v20.4s
+	WORD $0x6EA0E4E7 // fcmgt v7.4s, v7.4s, v0.4s
+	FMOVQ 1536(R0), F28
+	WORD $0x4E3ECE3C // fmla v28.4s, v17.4s, v30.4s
+	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
+	WORD $0x4EA884E7 // add v7.4s, v7.4s, v8.4s
+	VSHL $1, V18.S4, V8.S4
+	FMOVQ 1344(R0), F17
+	WORD $0x6E31DCE7 // fmul v7.4s, v7.4s, v17.4s
+	WORD $0x6E281E52 // eor v18.16b, v18.16b, v8.16b
+	WORD $0x4E39E728 // fcmeq v8.4s, v25.4s, v25.4s
+	WORD $0x4E2FD59A // fadd v26.4s, v12.4s, v15.4s
+	VBSL V3.B16, V25.B16, V8.B16
+	FMOVQ 1552(R0), F25
+	WORD $0x4E3ECF99 // fmla v25.4s, v28.4s, v30.4s
+	WORD $0x6E251E52 // eor v18.16b, v18.16b, v5.16b
+	VSHL $4, V5.S4, V28.S4
+	WORD $0x4EA1B8E7 // fcvtzs v7.4s, v7.4s
+	WORD $0x4EACD74C // fsub v12.4s, v26.4s, v12.4s
+	WORD $0x6E3C1E52 // eor v18.16b, v18.16b, v28.16b
+	FMOVQ 1568(R0), F28
+	WORD $0x4E3ECF3C // fmla v28.4s, v25.4s, v30.4s
+	VSHL $8, V7.S4, V25.S4
+	FMOVQ F5, 1680(R0)
+	VSHL $7, V7.S4, V5.S4
+	FMOVQ 1184(R0), F17
+	WORD $0x4EB184F4 // add v20.4s, v7.4s, v17.4s
+	WORD $0x4F210739 // sshr v25.4s, v25.4s, #31
+	WORD $0x4E331CA5 // and v5.16b, v5.16b, v19.16b
+	WORD $0x4EAFD58C // fsub v12.4s, v12.4s, v15.4s
+	WORD $0x6E391CE7 // eor v7.16b, v7.16b, v25.16b
+	FMOVQ 1584(R0), F15
+	WORD $0x4E3ECF8F // fmla v15.4s, v28.4s, v30.4s
+	VSHL $7, V20.S4, V20.S4
+	FMOVQ 1280(R0), F25
+	WORD $0x4E391CFC // and v28.16b, v7.16b, v25.16b
+	VUSHR $17, V7.S4, V25.S4
+	WORD $0x4E371CF1 // and v17.16b, v7.16b, v23.16b
+	MOVD 40(R0), R4
+	ADD $512, R4
+	VMOV V28.S[0], R5
+	ADD R5<<0, R4, R5
 	VLD1 (R5), V9.S[0]
-	VMOV V26.S[1], R5
-	ADD R5<<3, R4, R5
+	VMOV V28.S[1], R5
+	ADD R5<<0, R4, R5
 	VLD1 (R5), V9.S[1]
-	VMOV V26.S[2], R5
-	ADD R5<<3, R4, R5
+	VMOV V28.S[2], R5
+	ADD R5<<0, R4, R5
 	VLD1 (R5), V9.S[2]
-	VMOV V26.S[3], R5
-	ADD R5<<3, R4, R5
+	VMOV V28.S[3], R5
+	ADD R5<<0, R4, R5
 	VLD1 (R5), V9.S[3]
-	WORD $0x6EA0E610 // fcmgt v16.4s, v16.4s, v0.4s
-	WORD $0x4EB88610 // add v16.4s, v16.4s, v24.4s
-	FMOVQ 944(R0), F24
-	WORD $0x4E39CCF8 // fmla v24.4s, v7.4s, v25.4s
-	VUSHR $17, V22.S4, V7.S4
-	VORR V4.B16, V16.B16, V16.B16
-	WORD $0x4E3E1ED6 // and v22.16b, v22.16b, v30.16b
-	WORD $0x4E231CE7 // and v7.16b, v7.16b, v3.16b
-	WORD $0x6E30DEB5 // fmul v21.4s, v21.4s, v16.4s
-	FMOVQ 1168(R0), F4
-	WORD $0x4EA48550 // add v16.4s, v10.4s, v4.4s
-	WORD $0x4EB08690 // add v16.4s, v20.4s, v16.4s
-	FMOVQ 848(R0), F26
-	WORD $0x4E39CF1A // fmla v26.4s, v24.4s, v25.4s
-	WORD $0x4E20D6B5 // fadd v21.4s, v21.4s, v0.4s
-	WORD $0x6E3ADF3A // fmul v26.4s, v25.4s, v26.4s
-	WORD $0x4E35E6B8 // fcmeq v24.4s, v21.4s, v21.4s
-	WORD $0x6E21DA10 // ucvtf v16.4s, v16.4s
-	VBSL V14.B16, V21.B16, V24.B16
+	WORD $0x4E3B1F39 // and v25.16b, v25.16b, v27.16b
+	WORD $0x6E211CE7 // eor v7.16b, v7.16b, v1.16b
+	WORD $0x4E331E94 // and v20.16b, v20.16b, v19.16b
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V25.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[3]
+	WORD $0x6EA0E58C // fcmgt v12.4s, v12.4s, v0.4s
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V25.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V19.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V19.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V19.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V19.S[3]
+	FMOVQ 1600(R0), F25
+	WORD $0x4E3ECDF9 // fmla v25.4s, v15.4s, v30.4s
+	WORD $0x4EBA858C // add v12.4s, v12.4s, v26.4s
+	VUSHR $17, V7.S4, V15.S4
+	WORD $0x4E371CE7 // and v7.16b, v7.16b, v23.16b
+	VORR V4.B16, V12.B16, V12.B16
+	WORD $0x4E3B1DEF // and v15.16b, v15.16b, v27.16b
+	WORD $0x6E2CDF18 // fmul v24.4s, v24.4s, v12.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V15.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[0]
+	VMOV V15.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[1]
+	VMOV V15.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[2]
+	VMOV V15.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V15.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[0]
+	VMOV V15.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[1]
+	VMOV V15.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[2]
+	VMOV V15.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[3]
+	FMOVQ 1104(R0), F15
+	WORD $0x4E3ECF2F // fmla v15.4s, v25.4s, v30.4s
+	WORD $0x4E20D718 // fadd v24.4s, v24.4s, v0.4s
+	WORD $0x6E2FDFCF // fmul v15.4s, v30.4s, v15.4s
+	WORD $0x4E38E719 // fcmeq v25.4s, v24.4s, v24.4s
+	VBSL V3.B16, V24.B16, V25.B16
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -7298,255 +6978,223 @@ join441:
 	ADD R4, R1
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch442
-join443:
-	WORD $0x4E983BB5 // zip1 v21.4s, v29.4s, v24.4s
-	WORD $0x4E987BBD // zip2 v29.4s, v29.4s, v24.4s
-	WORD $0x4E39CF59 // fmla v25.4s, v26.4s, v25.4s
-	FMOVQ F21, 0(R1)
-	FMOVQ F29, 16(R1)
+	CBNZ R4, branch223
+join224:
+	WORD $0x4E993918 // zip1 v24.4s, v8.4s, v25.4s
+	WORD $0x4E997908 // zip2 v8.4s, v8.4s, v25.4s
+	WORD $0x4E3ECDFE // fmla v30.4s, v15.4s, v30.4s
+	FMOVQ F24, 0(R1)
+	FMOVQ F8, 16(R1)
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch444
-join446:
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V7.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[0]
-	VMOV V7.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[1]
-	VMOV V7.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[2]
-	VMOV V7.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V7.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[0]
-	VMOV V7.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[1]
-	VMOV V7.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[2]
-	VMOV V7.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V24.S[3]
-	FMOVQ 1264(R0), F7
-	VUSHR $2, V7.S4, V26.S4
-	VSHL $4, V20.S4, V29.S4
-	FMOVQ 1200(R0), F4
-	WORD $0x4EA4854A // add v10.4s, v10.4s, v4.4s
-	WORD $0x6E3A1CE7 // eor v7.16b, v7.16b, v26.16b
-	WORD $0x6E3D1E9D // eor v29.16b, v20.16b, v29.16b
-	FMOVQ 1424(R0), F26
-	WORD $0x4E2FCE1A // fmla v26.4s, v16.4s, v15.4s
-	FMOVQ 864(R0), F16
-	WORD $0x4E30CE79 // fmla v25.4s, v19.4s, v16.4s
-	WORD $0x6E271FBD // eor v29.16b, v29.16b, v7.16b
-	VSHL $1, V7.S4, V7.S4
-	WORD $0x6E271FBD // eor v29.16b, v29.16b, v7.16b
-	WORD $0x4EAA87A7 // add v7.4s, v29.4s, v10.4s
-	WORD $0x4E221CB3 // and v19.16b, v5.16b, v2.16b
-	VUSHR $16, V5.S4, V5.S4
-	FMOVQ 1056(R0), F4
-	WORD $0x6E24DF39 // fmul v25.4s, v25.4s, v4.4s
-	WORD $0x6E21D8E7 // ucvtf v7.4s, v7.4s
-	WORD $0x6EA1FB39 // fsqrt v25.4s, v25.4s
-	VUSHR $16, V9.S4, V15.S4
-	WORD $0x4E221D29 // and v9.16b, v9.16b, v2.16b
-	WORD $0x4E321D04 // and v4.16b, v8.16b, v18.16b
-	WORD $0x4EBB9DEF // mul v15.4s, v15.4s, v27.4s
-	WORD $0x4EB39D29 // mul v9.4s, v9.4s, v19.4s
-	VSHL $11, V4.S4, V4.S4
-	VUSHR $8, V8.S4, V8.S4
-	FMOVQ 1440(R0), F19
-	WORD $0x4EB3875B // add v27.4s, v26.4s, v19.4s
-	FMOVQ 1216(R0), F19
-	FMOVQ F10, 1264(R0)
-	FMOVQ 1280(R0), F10
-	WORD $0x4E33CCEA // fmla v10.4s, v7.4s, v19.4s
-	FMOVQ 1456(R0), F7
-	WORD $0x4E271F7B // and v27.16b, v27.16b, v7.16b
-	WORD $0x6EBB875A // sub v26.4s, v26.4s, v27.4s
-	WORD $0x4F29077B // sshr v27.4s, v27.4s, #23
-	WORD $0x4EB1D75A // fsub v26.4s, v26.4s, v17.4s
-	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
-	WORD $0x6E2DDD51 // fmul v17.4s, v10.4s, v13.4s
-	WORD $0x6EA985EF // sub v15.4s, v15.4s, v9.4s
-	WORD $0x4EAF8484 // add v4.4s, v4.4s, v15.4s
-	VUSHR $19, V4.S4, V9.S4
-	WORD $0x4E2C1C84 // and v4.16b, v4.16b, v12.16b
-	FMOVQ 1488(R0), F15
-	FMOVQ 1504(R0), F7
-	WORD $0x4E3ACDE7 // fmla v7.4s, v15.4s, v26.4s
-	WORD $0x4EA98508 // add v8.4s, v8.4s, v9.4s
+	CBNZ R4, branch225
+join227:
+	FMOVQ 1152(R0), F8
+	WORD $0x4EA8854F // add v15.4s, v10.4s, v8.4s
+	FMOVQ 1376(R0), F24
+	VUSHR $2, V24.S4, V25.S4
+	VSHL $4, V18.S4, V26.S4
+	WORD $0x4EAF864F // add v15.4s, v18.4s, v15.4s
+	WORD $0x6E391F18 // eor v24.16b, v24.16b, v25.16b
+	FMOVQ 1616(R0), F25
+	WORD $0x4EB9854A // add v10.4s, v10.4s, v25.4s
+	WORD $0x6E21D9EF // ucvtf v15.4s, v15.4s
+	VSHL $1, V24.S4, V25.S4
+	FMOVQ 1088(R0), F8
+	WORD $0x4E28CDDE // fmla v30.4s, v14.4s, v8.4s
+	WORD $0x6E391F18 // eor v24.16b, v24.16b, v25.16b
+	WORD $0x6E321F18 // eor v24.16b, v24.16b, v18.16b
+	WORD $0x6E3A1F18 // eor v24.16b, v24.16b, v26.16b
+	FMOVQ 1472(R0), F14
+	WORD $0x4E3DCDEE // fmla v14.4s, v15.4s, v29.4s
+	WORD $0x4EAA870F // add v15.4s, v24.4s, v10.4s
+	FMOVQ 960(R0), F25
+	WORD $0x6E39DFDE // fmul v30.4s, v30.4s, v25.4s
+	WORD $0x4E221D3A // and v26.16b, v9.16b, v2.16b
+	VUSHR $16, V9.S4, V9.S4
+	WORD $0x6E21D9EF // ucvtf v15.4s, v15.4s
+	WORD $0x6EA1FBDE // fsqrt v30.4s, v30.4s
+	VUSHR $16, V19.S4, V29.S4
+	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
+	WORD $0x4E361F99 // and v25.16b, v28.16b, v22.16b
+	WORD $0x4EB19FBD // mul v29.4s, v29.4s, v17.4s
+	WORD $0x4EBA9E73 // mul v19.4s, v19.4s, v26.4s
+	VSHL $11, V25.S4, V25.S4
+	VUSHR $8, V28.S4, V28.S4
+	VUSHR $16, V12.S4, V17.S4
+	WORD $0x4E221D8C // and v12.16b, v12.16b, v2.16b
+	WORD $0x4E361C9A // and v26.16b, v4.16b, v22.16b
+	WORD $0x4EA79E31 // mul v17.4s, v17.4s, v7.4s
+	WORD $0x4EA99D8C // mul v12.4s, v12.4s, v9.4s
+	VSHL $11, V26.S4, V26.S4
+	VUSHR $8, V4.S4, V4.S4
+	FMOVQ 1392(R0), F7
+	WORD $0x4EA785C9 // add v9.4s, v14.4s, v7.4s
+	FMOVQ 1216(R0), F7
+	FMOVQ 1408(R0), F22
+	WORD $0x4E27CDF6 // fmla v22.4s, v15.4s, v7.4s
+	FMOVQ 1456(R0), F15
+	WORD $0x4E2F1D29 // and v9.16b, v9.16b, v15.16b
+	WORD $0x6EA985CE // sub v14.4s, v14.4s, v9.4s
+	WORD $0x4F290529 // sshr v9.4s, v9.4s, #23
+	WORD $0x6EB387BD // sub v29.4s, v29.4s, v19.4s
+	FMOVQ 1248(R0), F19
+	WORD $0x4EB3D5CE // fsub v14.4s, v14.4s, v19.4s
+	WORD $0x4E21D929 // scvtf v9.4s, v9.4s
+	WORD $0x4EBD8739 // add v25.4s, v25.4s, v29.4s
+	WORD $0x6E35DEDD // fmul v29.4s, v22.4s, v21.4s
+	VUSHR $19, V25.S4, V19.S4
+	WORD $0x4E301F39 // and v25.16b, v25.16b, v16.16b
+	WORD $0x6EAC8631 // sub v17.4s, v17.4s, v12.4s
+	WORD $0x4EB3879C // add v28.4s, v28.4s, v19.4s
+	WORD $0x4E21DB39 // scvtf v25.4s, v25.4s
+	WORD $0x4EB1875A // add v26.4s, v26.4s, v17.4s
+	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
+	FMOVQ 1504(R0), F12
+	WORD $0x4E2ECDAC // fmla v12.4s, v13.4s, v14.4s
+	VUSHR $19, V26.S4, V17.S4
+	WORD $0x4E301F5A // and v26.16b, v26.16b, v16.16b
+	WORD $0x4EB18484 // add v4.4s, v4.4s, v17.4s
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
+	VMOV V29.B16, V17.B16
+	WORD $0x4EB5CED1 // fmls v17.4s, v22.4s, v21.4s
 	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
-	VMOV V17.B16, V9.B16
-	WORD $0x4EADCD49 // fmls v9.4s, v10.4s, v13.4s
-	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	FMOVQ 1520(R0), F10
-	WORD $0x4E3ACCEA // fmla v10.4s, v7.4s, v26.4s
-	FMOVQ 1024(R0), F7
-	WORD $0x6E27DC84 // fmul v4.4s, v4.4s, v7.4s
-	WORD $0x6EA0E529 // fcmgt v9.4s, v9.4s, v0.4s
-	FMOVQ 928(R0), F15
-	WORD $0x6E2FDD08 // fmul v8.4s, v8.4s, v15.4s
-	VUSHR $16, V24.S4, V13.S4
-	WORD $0x4E221F18 // and v24.16b, v24.16b, v2.16b
-	WORD $0x4EB18529 // add v9.4s, v9.4s, v17.4s
-	WORD $0x4EB69DAD // mul v13.4s, v13.4s, v22.4s
-	WORD $0x4EA59F18 // mul v24.4s, v24.4s, v5.4s
-	WORD $0x4E321EA5 // and v5.16b, v21.16b, v18.16b
-	VUSHR $8, V21.S4, V21.S4
-	FMOVQ 1536(R0), F17
-	WORD $0x4E3ACD51 // fmla v17.4s, v10.4s, v26.4s
-	VSHL $11, V5.S4, V5.S4
-	FMOVQ 1248(R0), F10
-	WORD $0x6E2ADD29 // fmul v9.4s, v9.4s, v10.4s
-	WORD $0x4E24D516 // fadd v22.4s, v8.4s, v4.4s
-	FMOVQ 1552(R0), F10
-	WORD $0x4E3ACE2A // fmla v10.4s, v17.4s, v26.4s
-	WORD $0x4EA1B929 // fcvtzs v9.4s, v9.4s
-	WORD $0x6EB885AD // sub v13.4s, v13.4s, v24.4s
-	WORD $0x4EA8D6C8 // fsub v8.4s, v22.4s, v8.4s
-	WORD $0x4EAD84A5 // add v5.4s, v5.4s, v13.4s
-	VUSHR $19, V5.S4, V13.S4
-	WORD $0x4E2C1CA5 // and v5.16b, v5.16b, v12.16b
-	WORD $0x4EAD86B5 // add v21.4s, v21.4s, v13.4s
-	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
-	FMOVQ 1568(R0), F13
-	WORD $0x4E3ACD4D // fmla v13.4s, v10.4s, v26.4s
-	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
-	WORD $0x4EA4D508 // fsub v8.4s, v8.4s, v4.4s
-	VSHL $8, V9.S4, V4.S4
-	VSHL $7, V9.S4, V10.S4
-	FMOVQ 1600(R0), F17
-	WORD $0x4EB18538 // add v24.4s, v9.4s, v17.4s
-	WORD $0x4F210484 // sshr v4.4s, v4.4s, #31
-	FMOVQ 1616(R0), F17
-	WORD $0x4E311D4A // and v10.16b, v10.16b, v17.16b
-	VSHL $7, V24.S4, V24.S4
-	WORD $0x6E241D29 // eor v9.16b, v9.16b, v4.16b
-	WORD $0x6E27DCA5 // fmul v5.4s, v5.4s, v7.4s
-	FMOVQ 960(R0), F4
-	WORD $0x4E3ACDA4 // fmla v4.4s, v13.4s, v26.4s
-	WORD $0x6E2FDEB5 // fmul v21.4s, v21.4s, v15.4s
-	WORD $0x6EA0E508 // fcmgt v8.4s, v8.4s, v0.4s
-	FMOVQ 1376(R0), F13
-	WORD $0x4E2D1D33 // and v19.16b, v9.16b, v13.16b
-	VUSHR $17, V9.S4, V13.S4
-	WORD $0x4EB68508 // add v8.4s, v8.4s, v22.4s
+	FMOVQ 928(R0), F19
+	WORD $0x6E33DF39 // fmul v25.4s, v25.4s, v19.4s
+	FMOVQ 864(R0), F22
+	WORD $0x6E36DF9C // fmul v28.4s, v28.4s, v22.4s
+	FMOVQ 1520(R0), F13
+	WORD $0x4E2ECD8D // fmla v13.4s, v12.4s, v14.4s
+	WORD $0x6E33DF5A // fmul v26.4s, v26.4s, v19.4s
+	WORD $0x6EA0E631 // fcmgt v17.4s, v17.4s, v0.4s
+	WORD $0x6E36DC84 // fmul v4.4s, v4.4s, v22.4s
+	WORD $0x4EBD8631 // add v17.4s, v17.4s, v29.4s
+	WORD $0x4E39D78C // fadd v12.4s, v28.4s, v25.4s
+	FMOVQ 1536(R0), F29
+	WORD $0x4E2ECDBD // fmla v29.4s, v13.4s, v14.4s
+	FMOVQ 1344(R0), F13
+	WORD $0x6E2DDE31 // fmul v17.4s, v17.4s, v13.4s
+	WORD $0x4E3AD48D // fadd v13.4s, v4.4s, v26.4s
+	WORD $0x4EBCD59C // fsub v28.4s, v12.4s, v28.4s
+	FMOVQ 1552(R0), F21
+	WORD $0x4E2ECFB5 // fmla v21.4s, v29.4s, v14.4s
+	WORD $0x4EA1BA31 // fcvtzs v17.4s, v17.4s
+	WORD $0x4EA4D5A4 // fsub v4.4s, v13.4s, v4.4s
+	WORD $0x4EB9D79C // fsub v28.4s, v28.4s, v25.4s
+	FMOVQ 1568(R0), F25
+	WORD $0x4E2ECEB9 // fmla v25.4s, v21.4s, v14.4s
+	VSHL $8, V17.S4, V21.S4
+	VSHL $7, V17.S4, V29.S4
+	FMOVQ 1184(R0), F15
+	WORD $0x4EAF8627 // add v7.4s, v17.4s, v15.4s
+	WORD $0x4F2106B5 // sshr v21.4s, v21.4s, #31
+	FMOVQ 1424(R0), F15
+	WORD $0x4E2F1FBD // and v29.16b, v29.16b, v15.16b
+	VSHL $7, V7.S4, V7.S4
+	WORD $0x4EBAD484 // fsub v4.4s, v4.4s, v26.4s
+	WORD $0x6E351E31 // eor v17.16b, v17.16b, v21.16b
+	WORD $0x6EA0E79C // fcmgt v28.4s, v28.4s, v0.4s
+	FMOVQ 1584(R0), F21
+	WORD $0x4E2ECF35 // fmla v21.4s, v25.4s, v14.4s
+	FMOVQ 1280(R0), F25
+	WORD $0x4E391E3A // and v26.16b, v17.16b, v25.16b
+	WORD $0x4EAC879C // add v28.4s, v28.4s, v12.4s
+	VUSHR $17, V17.S4, V12.S4
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V19.S[0], R5
+	VMOV V26.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V22.S[0]
-	VMOV V19.S[1], R5
+	VLD1 (R5), V25.S[0]
+	VMOV V26.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V22.S[1]
-	VMOV V19.S[2], R5
+	VLD1 (R5), V25.S[1]
+	VMOV V26.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V22.S[2]
-	VMOV V19.S[3], R5
+	VLD1 (R5), V25.S[2]
+	VMOV V26.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V22.S[3]
-	WORD $0x4E231DAD // and v13.16b, v13.16b, v3.16b
-	VORR V28.B16, V8.B16, V8.B16
-	WORD $0x4E3E1D33 // and v19.16b, v9.16b, v30.16b
+	VLD1 (R5), V25.S[3]
+	VORR V5.B16, V28.B16, V28.B16
+	WORD $0x4E3B1D8C // and v12.16b, v12.16b, v27.16b
+	WORD $0x6EA0E484 // fcmgt v4.4s, v4.4s, v0.4s
+	WORD $0x6E3CDFDC // fmul v28.4s, v30.4s, v28.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V13.S[0], R5
+	VMOV V12.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[0]
-	VMOV V13.S[1], R5
+	VLD1 (R5), V5.S[0]
+	VMOV V12.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[1]
-	VMOV V13.S[2], R5
+	VLD1 (R5), V5.S[1]
+	VMOV V12.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[2]
-	VMOV V13.S[3], R5
+	VLD1 (R5), V5.S[2]
+	VMOV V12.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[3]
-	WORD $0x6E28DF28 // fmul v8.4s, v25.4s, v8.4s
-	FMOVQ 944(R0), F15
-	WORD $0x4E3ACC8F // fmla v15.4s, v4.4s, v26.4s
-	WORD $0x4E25D6A4 // fadd v4.4s, v21.4s, v5.4s
+	VLD1 (R5), V5.S[3]
+	WORD $0x4EAD8484 // add v4.4s, v4.4s, v13.4s
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V13.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[0]
-	VMOV V13.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[1]
-	VMOV V13.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[2]
-	VMOV V13.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[3]
-	WORD $0x6E211D29 // eor v9.16b, v9.16b, v1.16b
-	WORD $0x4E311F18 // and v24.16b, v24.16b, v17.16b
-	WORD $0x4E20D508 // fadd v8.4s, v8.4s, v0.4s
-	FMOVQ 848(R0), F13
-	WORD $0x4E3ACDED // fmla v13.4s, v15.4s, v26.4s
-	WORD $0x4EB5D495 // fsub v21.4s, v4.4s, v21.4s
-	WORD $0x6E2DDF4D // fmul v13.4s, v26.4s, v13.4s
-	WORD $0x4EA5D6B5 // fsub v21.4s, v21.4s, v5.4s
-	WORD $0x4E3ACDBA // fmla v26.4s, v13.4s, v26.4s
-	WORD $0x6EA0E6B5 // fcmgt v21.4s, v21.4s, v0.4s
-	WORD $0x4E28E505 // fcmeq v5.4s, v8.4s, v8.4s
-	WORD $0x4EA486B5 // add v21.4s, v21.4s, v4.4s
-	VBSL V14.B16, V8.B16, V5.B16
-	VUSHR $17, V9.S4, V4.S4
-	VORR V23.B16, V21.B16, V21.B16
-	WORD $0x4E3E1D29 // and v9.16b, v9.16b, v30.16b
-	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
-	WORD $0x6E35DF39 // fmul v25.4s, v25.4s, v21.4s
-	WORD $0x4E30CF7A // fmla v26.4s, v27.4s, v16.4s
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V4.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[0]
-	VMOV V4.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[1]
-	VMOV V4.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[2]
-	VMOV V4.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V4.S[0], R5
+	VMOV V12.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V13.S[0]
-	VMOV V4.S[1], R5
+	VMOV V12.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V13.S[1]
-	VMOV V4.S[2], R5
+	VMOV V12.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V13.S[2]
-	VMOV V4.S[3], R5
+	VMOV V12.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V13.S[3]
-	WORD $0x4E20D739 // fadd v25.4s, v25.4s, v0.4s
-	FMOVQ 1056(R0), F4
-	WORD $0x6E24DF5A // fmul v26.4s, v26.4s, v4.4s
-	WORD $0x4E221ECF // and v15.16b, v22.16b, v2.16b
-	VUSHR $16, V22.S4, V22.S4
-	WORD $0x4E39E735 // fcmeq v21.4s, v25.4s, v25.4s
-	WORD $0x4E321F97 // and v23.16b, v28.16b, v18.16b
-	WORD $0x6EA1FB5A // fsqrt v26.4s, v26.4s
-	VBSL V14.B16, V25.B16, V21.B16
+	FMOVQ 1600(R0), F12
+	WORD $0x4E2ECEAC // fmla v12.4s, v21.4s, v14.4s
+	VORR V20.B16, V4.B16, V4.B16
+	WORD $0x4E371E34 // and v20.16b, v17.16b, v23.16b
+	WORD $0x6E211E31 // eor v17.16b, v17.16b, v1.16b
+	WORD $0x6E24DFDE // fmul v30.4s, v30.4s, v4.4s
+	WORD $0x4E2F1CE7 // and v7.16b, v7.16b, v15.16b
+	VUSHR $17, V17.S4, V4.S4
+	WORD $0x4E371E31 // and v17.16b, v17.16b, v23.16b
+	WORD $0x4E20D79C // fadd v28.4s, v28.4s, v0.4s
+	WORD $0x4E3B1C84 // and v4.16b, v4.16b, v27.16b
+	FMOVQ 1104(R0), F21
+	WORD $0x4E2ECD95 // fmla v21.4s, v12.4s, v14.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V4.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[0]
+	VMOV V4.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[1]
+	VMOV V4.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[2]
+	VMOV V4.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V12.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V4.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V26.S[0]
+	VMOV V4.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V26.S[1]
+	VMOV V4.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V26.S[2]
+	VMOV V4.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V26.S[3]
+	WORD $0x4E3CE784 // fcmeq v4.4s, v28.4s, v28.4s
+	VBSL V3.B16, V28.B16, V4.B16
+	WORD $0x4E20D7DE // fadd v30.4s, v30.4s, v0.4s
+	WORD $0x6E35DDD5 // fmul v21.4s, v14.4s, v21.4s
+	WORD $0x4E3EE7DC // fcmeq v28.4s, v30.4s, v30.4s
+	WORD $0x4E2ECEAE // fmla v14.4s, v21.4s, v14.4s
+	VBSL V3.B16, V30.B16, V28.B16
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -7554,69 +7202,75 @@ join446:
 	ADD R4, R1
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch447
-join448:
-	WORD $0x4E9538B9 // zip1 v25.4s, v5.4s, v21.4s
-	WORD $0x4E9578A5 // zip2 v5.4s, v5.4s, v21.4s
-	VSHL $11, V23.S4, V23.S4
-	FMOVQ F25, 0(R1)
-	FMOVQ F5, 16(R1)
+	CBNZ R4, branch228
+join229:
+	WORD $0x4E9C3895 // zip1 v21.4s, v4.4s, v28.4s
+	WORD $0x4E9C7884 // zip2 v4.4s, v4.4s, v28.4s
+	FMOVQ F21, 0(R1)
+	FMOVQ F4, 16(R1)
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch449
-join451:
-	VUSHR $16, V7.S4, V5.S4
-	WORD $0x4E221CE7 // and v7.16b, v7.16b, v2.16b
-	VUSHR $8, V28.S4, V28.S4
-	WORD $0x4EB39CA5 // mul v5.4s, v5.4s, v19.4s
-	WORD $0x4EAF9CE7 // mul v7.4s, v7.4s, v15.4s
-	WORD $0x6EA784A5 // sub v5.4s, v5.4s, v7.4s
-	WORD $0x4EA586F7 // add v23.4s, v23.4s, v5.4s
-	VUSHR $19, V23.S4, V5.S4
-	WORD $0x4E2C1EF7 // and v23.16b, v23.16b, v12.16b
-	WORD $0x4EA5879C // add v28.4s, v28.4s, v5.4s
-	WORD $0x4E21DAF7 // scvtf v23.4s, v23.4s
-	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
-	WORD $0x4E321D05 // and v5.16b, v8.16b, v18.16b
-	VUSHR $16, V13.S4, V7.S4
+	CBNZ R4, branch230
+join232:
+	WORD $0x4E28CD2E // fmla v14.4s, v9.4s, v8.4s
+	FMOVQ 960(R0), F4
+	WORD $0x6E24DDCE // fmul v14.4s, v14.4s, v4.4s
+	WORD $0x4E221F29 // and v9.16b, v25.16b, v2.16b
+	VUSHR $16, V25.S4, V25.S4
+	FMOVQ 1024(R0), F21
+	WORD $0x4E351CBC // and v28.16b, v5.16b, v21.16b
+	VUSHR $8, V5.S4, V5.S4
+	VUSHR $16, V13.S4, V30.S4
 	WORD $0x4E221DAD // and v13.16b, v13.16b, v2.16b
-	VSHL $11, V5.S4, V5.S4
-	WORD $0x4EA99CE7 // mul v7.4s, v7.4s, v9.4s
-	WORD $0x4EB69DAD // mul v13.4s, v13.4s, v22.4s
-	VUSHR $8, V8.S4, V8.S4
-	FMOVQ 1024(R0), F9
-	WORD $0x6E29DEF7 // fmul v23.4s, v23.4s, v9.4s
-	FMOVQ 928(R0), F15
-	WORD $0x6E2FDF9C // fmul v28.4s, v28.4s, v15.4s
-	WORD $0x4E37D793 // fadd v19.4s, v28.4s, v23.4s
-	WORD $0x6EAD84E7 // sub v7.4s, v7.4s, v13.4s
-	WORD $0x4EA784A5 // add v5.4s, v5.4s, v7.4s
-	VUSHR $19, V5.S4, V7.S4
-	WORD $0x4E2C1CA5 // and v5.16b, v5.16b, v12.16b
-	WORD $0x4EA78508 // add v8.4s, v8.4s, v7.4s
-	WORD $0x4EBCD67C // fsub v28.4s, v19.4s, v28.4s
+	VSHL $11, V28.S4, V28.S4
+	WORD $0x6EA1F9CE // fsqrt v14.4s, v14.4s
+	WORD $0x4EB49FDE // mul v30.4s, v30.4s, v20.4s
+	WORD $0x4EA99DAD // mul v13.4s, v13.4s, v9.4s
+	WORD $0x4E351D89 // and v9.16b, v12.16b, v21.16b
+	VUSHR $16, V26.S4, V20.S4
+	WORD $0x4E221F5A // and v26.16b, v26.16b, v2.16b
+	VSHL $11, V9.S4, V9.S4
+	WORD $0x4EB19E94 // mul v20.4s, v20.4s, v17.4s
+	WORD $0x4EB99F5A // mul v26.4s, v26.4s, v25.4s
+	VUSHR $8, V12.S4, V12.S4
+	WORD $0x6EAD87DE // sub v30.4s, v30.4s, v13.4s
+	WORD $0x4EBE879C // add v28.4s, v28.4s, v30.4s
+	VUSHR $19, V28.S4, V13.S4
+	WORD $0x4E301F9C // and v28.16b, v28.16b, v16.16b
+	WORD $0x4EAD84A5 // add v5.4s, v5.4s, v13.4s
+	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
 	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
-	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	WORD $0x4EB7D79C // fsub v28.4s, v28.4s, v23.4s
-	WORD $0x6E29DCA5 // fmul v5.4s, v5.4s, v9.4s
-	WORD $0x6E2FDD08 // fmul v8.4s, v8.4s, v15.4s
-	WORD $0x6EA0E79C // fcmgt v28.4s, v28.4s, v0.4s
-	WORD $0x4E25D507 // fadd v7.4s, v8.4s, v5.4s
-	WORD $0x4EB3879C // add v28.4s, v28.4s, v19.4s
-	VORR V10.B16, V28.B16, V28.B16
-	WORD $0x6E3CDF5C // fmul v28.4s, v26.4s, v28.4s
-	WORD $0x4EA8D4E8 // fsub v8.4s, v7.4s, v8.4s
-	WORD $0x4E20D79C // fadd v28.4s, v28.4s, v0.4s
-	WORD $0x4EA5D508 // fsub v8.4s, v8.4s, v5.4s
-	WORD $0x4E3CE785 // fcmeq v5.4s, v28.4s, v28.4s
-	VBSL V14.B16, V28.B16, V5.B16
-	WORD $0x6EA0E508 // fcmgt v8.4s, v8.4s, v0.4s
-	WORD $0x4EA78508 // add v8.4s, v8.4s, v7.4s
-	VORR V24.B16, V8.B16, V8.B16
-	WORD $0x6E28DF5A // fmul v26.4s, v26.4s, v8.4s
-	WORD $0x4E20D75A // fadd v26.4s, v26.4s, v0.4s
-	WORD $0x4E3AE747 // fcmeq v7.4s, v26.4s, v26.4s
-	VBSL V14.B16, V26.B16, V7.B16
+	WORD $0x6EBA8694 // sub v20.4s, v20.4s, v26.4s
+	WORD $0x4EB48529 // add v9.4s, v9.4s, v20.4s
+	VUSHR $19, V9.S4, V13.S4
+	WORD $0x4E301D29 // and v9.16b, v9.16b, v16.16b
+	WORD $0x6E33DF9C // fmul v28.4s, v28.4s, v19.4s
+	WORD $0x4EAD858C // add v12.4s, v12.4s, v13.4s
+	WORD $0x6E36DCA5 // fmul v5.4s, v5.4s, v22.4s
+	WORD $0x4E21D929 // scvtf v9.4s, v9.4s
+	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
+	WORD $0x4E3CD4AD // fadd v13.4s, v5.4s, v28.4s
+	WORD $0x6E33DD29 // fmul v9.4s, v9.4s, v19.4s
+	WORD $0x6E36DD8C // fmul v12.4s, v12.4s, v22.4s
+	WORD $0x4EA5D5A5 // fsub v5.4s, v13.4s, v5.4s
+	WORD $0x4E29D591 // fadd v17.4s, v12.4s, v9.4s
+	WORD $0x4EBCD4A5 // fsub v5.4s, v5.4s, v28.4s
+	WORD $0x4EACD62C // fsub v12.4s, v17.4s, v12.4s
+	WORD $0x6EA0E4A5 // fcmgt v5.4s, v5.4s, v0.4s
+	WORD $0x4EA9D58C // fsub v12.4s, v12.4s, v9.4s
+	WORD $0x4EAD84A5 // add v5.4s, v5.4s, v13.4s
+	VORR V29.B16, V5.B16, V5.B16
+	WORD $0x6E25DDC5 // fmul v5.4s, v14.4s, v5.4s
+	WORD $0x6EA0E58C // fcmgt v12.4s, v12.4s, v0.4s
+	WORD $0x4EB1858C // add v12.4s, v12.4s, v17.4s
+	VORR V7.B16, V12.B16, V12.B16
+	WORD $0x4E20D4A5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x6E2CDDCE // fmul v14.4s, v14.4s, v12.4s
+	WORD $0x4E25E4A7 // fcmeq v7.4s, v5.4s, v5.4s
+	WORD $0x4E20D5CE // fadd v14.4s, v14.4s, v0.4s
+	VBSL V3.B16, V5.B16, V7.B16
+	WORD $0x4E2EE5C5 // fcmeq v5.4s, v14.4s, v14.4s
+	VBSL V3.B16, V14.B16, V5.B16
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -7624,207 +7278,220 @@ join451:
 	ADD R4, R1
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch452
-join453:
-	WORD $0x4E8738A8 // zip1 v8.4s, v5.4s, v7.4s
-	WORD $0x4E8778A5 // zip2 v5.4s, v5.4s, v7.4s
-	FMOVQ F8, 0(R1)
-	FMOVQ F5, 16(R1)
+	CBNZ R4, branch233
+join234:
+	WORD $0x4E8538E9 // zip1 v9.4s, v7.4s, v5.4s
+	WORD $0x4E8578E7 // zip2 v7.4s, v7.4s, v5.4s
+	FMOVQ F9, 0(R1)
+	FMOVQ F7, 16(R1)
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch454
-join456:
+	CBNZ R4, branch235
+join237:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch457
-	FMOVQ 1664(R0), F5
+	CBZ R4, branch238
+	FMOVQ 1696(R0), F5
 	FMOVQ 1648(R0), F7
-	FMOVQ 1360(R0), F8
-	FMOVQ 1264(R0), F10
-join458:
+	FMOVQ 1680(R0), F9
+join239:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch459
+	CBZ R4, branch240
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 784(R0), F11
-	WORD $0x6E2B1CCD // eor v13.16b, v6.16b, v11.16b
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x6E2B1CCC // eor v12.16b, v6.16b, v11.16b
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch460
-join461:
+	CBNZ R4, branch241
+join242:
 	FMOVQ F5, 0(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch462
-join464:
+	CBNZ R4, branch243
+join245:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $16384, R4
+	MOVD $16448, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch465
-join466:
+	CBNZ R4, branch246
+join247:
 	FMOVQ F7, 0(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch467
-join469:
+	CBNZ R4, branch248
+join250:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $32768, R4
+	MOVD $32896, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch470
-join471:
-	FMOVQ F8, 0(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	CBNZ R4, branch251
+join252:
+	FMOVQ F9, 0(R1)
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch472
-join474:
+	CBNZ R4, branch253
+join255:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $49152, R4
+	MOVD $49344, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch475
-join476:
-	FMOVQ F20, 0(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	CBNZ R4, branch256
+join257:
+	FMOVQ F18, 0(R1)
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch477
-join479:
+	CBNZ R4, branch258
+join260:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $65536, R4
+	MOVD $65792, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch480
-join481:
-	FMOVQ F29, 0(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	CBNZ R4, branch261
+join262:
+	FMOVQ F24, 0(R1)
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch482
-join484:
+	CBNZ R4, branch263
+join265:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $81920, R4
+	MOVD $82240, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch485
-join486:
+	CBNZ R4, branch266
+join267:
 	FMOVQ F10, 0(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch487
-join489:
-branch459:
+	CBNZ R4, branch268
+join270:
+branch240:
 	FMOVQ 1632(R0), F5
-branch434:
+branch213:
 	ADD $4, R2
-	SUBS $466, R3
-	BLT branch490
-join491:
-	FMOVQ 1040(R0), F3
+	SUBS $472, R3
+	BLT branch271
+join272:
+	FMOVQ 912(R0), F3
 	WORD $0x4EA384A5 // add v5.4s, v5.4s, v3.4s
-	FMOVQ 1232(R0), F3
-	JMP loop410
-branch411:
+	FMOVQ 1328(R0), F3
+	JMP loop189
+branch190:
 	VMOV V0.B16, V1.B16
 	FMOVQ 784(R0), F0
 	FMOVQ 816(R0), F2
 	FMOVQ 832(R0), F3
-	FMOVQ 992(R0), F4
-branch329:
+	FMOVQ 1008(R0), F4
+branch183:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch492
+	CBNZ R4, branch273
 	MOVD $0x0000000300000003, R4
 	VDUP R4, V4.D2
 	WORD $0x6EA48C42 // cmeq v2.4s, v2.4s, v4.4s
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch493
+	CBZ R4, branch274
 	FMOVQ 64(R0), F4
 	FMOVS 24(R0), F5
 	VDUP V5.S[0], V5.S4
-	MOVD $0x0000100000001000, R4
-	VDUP R4, V6.D2
-	FMOVS 16(R0), F7
-	VDUP V7.S[0], V7.S4
-	FMOVS 20(R0), F8
-	VDUP V8.S[0], V8.S4
-	MOVD $-1, R4
-	VDUP R4, V9.D2
-	WORD $0x6EA784CA // sub v10.4s, v6.4s, v7.4s
-	WORD $0x6EA634EB // cmhi v11.4s, v7.4s, v6.4s
-	WORD $0x6EA8842C // sub v12.4s, v1.4s, v8.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V13.D2
-	VMOVI $0, V14.B16
-	WORD $0x4EAC856B // add v11.4s, v11.4s, v12.4s
-	WORD $0x6EAA35A9 // cmhi v9.4s, v13.4s, v10.4s
-	WORD $0x6EA18D08 // cmeq v8.4s, v8.4s, v1.4s
-	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
-	WORD $0x6EA734C7 // cmhi v7.4s, v6.4s, v7.4s
 	FMOVS 136(R0), F6
 	VDUP V6.S[0], V6.S4
-	WORD $0x4E291D6B // and v11.16b, v11.16b, v9.16b
-	WORD $0x4E271D08 // and v8.16b, v8.16b, v7.16b
 	FMOVS 140(R0), F7
 	VDUP V7.S[0], V7.S4
-	VBSL V13.B16, V10.B16, V11.B16
-	FMOVS 200(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVS 204(R0), F10
-	VDUP V10.S[0], V10.S4
-	WORD $0x4E2B1D08 // and v8.16b, v8.16b, v11.16b
-	WORD $0x4EA134EB // cmgt v11.4s, v7.4s, v1.4s
-	WORD $0x6EA78C27 // cmeq v7.4s, v1.4s, v7.4s
-	WORD $0x4EA86CAC // smin v12.4s, v5.4s, v8.4s
+	MOVD $0x0000101000001010, R4
+	VDUP R4, V8.D2
 	WORD $0x6EA134C6 // cmhi v6.4s, v6.4s, v1.4s
-	WORD $0x4EA1354D // cmgt v13.4s, v10.4s, v1.4s
-	WORD $0x6EA3858C // sub v12.4s, v12.4s, v3.4s
+	WORD $0x4EA134E9 // cmgt v9.4s, v7.4s, v1.4s
+	WORD $0x6EA78C27 // cmeq v7.4s, v1.4s, v7.4s
+	FMOVS 16(R0), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 20(R0), F11
+	VDUP V11.S[0], V11.S4
 	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
-	WORD $0x6EAA8C2A // cmeq v10.4s, v1.4s, v10.4s
-	WORD $0x6EA13529 // cmhi v9.4s, v9.4s, v1.4s
-	VORR V7.B16, V11.B16, V11.B16
+	WORD $0x6EAA8506 // sub v6.4s, v8.4s, v10.4s
+	WORD $0x6EA8354C // cmhi v12.4s, v10.4s, v8.4s
+	VORR V7.B16, V9.B16, V9.B16
+	WORD $0x6EAB8427 // sub v7.4s, v1.4s, v11.4s
+	MOVD $-1, R4
+	VDUP R4, V13.D2
+	WORD $0x4E251D2E // and v14.16b, v9.16b, v5.16b
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V15.D2
+	WORD $0x4EA7858C // add v12.4s, v12.4s, v7.4s
+	VMOVI $0, V16.B16
+	WORD $0x6EA635F1 // cmhi v17.4s, v15.4s, v6.4s
+	WORD $0x6EA18D8C // cmeq v12.4s, v12.4s, v1.4s
+	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
+	WORD $0x6EAA3508 // cmhi v8.4s, v8.4s, v10.4s
+	WORD $0x4E311D8C // and v12.16b, v12.16b, v17.16b
+	FMOVS 200(R0), F17
+	VDUP V17.S[0], V17.S4
+	WORD $0x4E281D68 // and v8.16b, v11.16b, v8.16b
+	VBSL V15.B16, V6.B16, V12.B16
+	FMOVS 204(R0), F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x6EA13631 // cmhi v17.4s, v17.4s, v1.4s
+	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
+	WORD $0x4EA134CC // cmgt v12.4s, v6.4s, v1.4s
+	WORD $0x6EA68C26 // cmeq v6.4s, v1.4s, v6.4s
+	WORD $0x4EA86DCE // smin v14.4s, v14.4s, v8.4s
+	MOVD $0x0000100000001000, R4
+	VDUP R4, V18.D2
+	WORD $0x4E311CC6 // and v6.16b, v6.16b, v17.16b
 	MOVD $0x0000000400000004, R4
-	VDUP R4, V6.D2
-	WORD $0x4E291D4A // and v10.16b, v10.16b, v9.16b
-	WORD $0x6E201D67 // eor v7.16b, v11.16b, v0.16b
+	VDUP R4, V17.D2
+	WORD $0x6EAA8653 // sub v19.4s, v18.4s, v10.4s
+	VORR V6.B16, V12.B16, V12.B16
+	WORD $0x6EB23546 // cmhi v6.4s, v10.4s, v18.4s
+	WORD $0x6EB335F4 // cmhi v20.4s, v15.4s, v19.4s
+	WORD $0x4E2E1D8E // and v14.16b, v12.16b, v14.16b
+	WORD $0x4EA784C6 // add v6.4s, v6.4s, v7.4s
+	WORD $0x6EAA364A // cmhi v10.4s, v18.4s, v10.4s
 	MOVD $0x000587C5000587C5, R4
-	VDUP R4, V9.D2
-	VORR V10.B16, V13.B16, V13.B16
+	VDUP R4, V7.D2
+	WORD $0x6EA18CC6 // cmeq v6.4s, v6.4s, v1.4s
+	WORD $0x4E2A1D6B // and v11.16b, v11.16b, v10.16b
 	MOVD $0x000B0F8A000B0F8A, R4
 	VDUP R4, V10.D2
+	WORD $0x4E341CC6 // and v6.16b, v6.16b, v20.16b
 	MOVD $0x8000000080000000, R4
-	VDUP R4, V15.D2
+	VDUP R4, V13.D2
 	MOVD $0x4530000045300000, R4
-	VDUP R4, V16.D2
-	MOVD $0x4530000080100000, R4
-	VDUP R4, V17.D2
-	MOVD $0x4330000043300000, R4
 	VDUP R4, V18.D2
-	MOVD $0x3CA0000000000000, R4
+	VBSL V15.B16, V19.B16, V6.B16
+	MOVD $0x4530000080100000, R4
+	VDUP R4, V15.D2
+	MOVD $0x4330000043300000, R4
 	VDUP R4, V19.D2
+	WORD $0x4E261D6B // and v11.16b, v11.16b, v6.16b
+	MOVD $0x3CA0000000000000, R4
+	VDUP R4, V6.D2
 	MOVD $0x3C90000000000000, R4
 	VDUP R4, V20.D2
+	WORD $0x4EAB6DCE // smin v14.4s, v14.4s, v11.4s
 	MOVD $0x0010974F0010974F, R4
 	VDUP R4, V21.D2
 	MOVD $0x00161F1400161F14, R4
 	VDUP R4, V22.D2
+	WORD $0x6EA385CE // sub v14.4s, v14.4s, v3.4s
 	MOVD $0x001BA6D9001BA6D9, R4
 	VDUP R4, V23.D2
 	MOVD $0x00212E9E00212E9E, R4
@@ -7837,1649 +7504,1020 @@ branch329:
 	FMOVQ F1, 800(R0)
 	FMOVQ F2, 816(R0)
 	FMOVQ F3, 832(R0)
-	FMOVQ F5, 992(R0)
-	FMOVQ F6, 1040(R0)
+	FMOVQ F5, 1008(R0)
+	FMOVQ F6, 912(R0)
 	FMOVQ F7, 976(R0)
-	FMOVQ F8, 1200(R0)
-	FMOVQ F9, 1168(R0)
-	FMOVQ F10, 1152(R0)
-	FMOVQ F11, 1136(R0)
-	FMOVQ F12, 1088(R0)
-	FMOVQ F13, 1024(R0)
-	FMOVQ F14, 896(R0)
-	FMOVQ F15, 928(R0)
-	FMOVQ F16, 1008(R0)
-	FMOVQ F17, 880(R0)
-	FMOVQ F18, 1056(R0)
-	FMOVQ F19, 864(R0)
-	FMOVQ F20, 848(R0)
-	FMOVQ F21, 944(R0)
-	FMOVQ F22, 960(R0)
-	FMOVQ F23, 1104(R0)
-	FMOVQ F24, 1120(R0)
-	FMOVQ F25, 1376(R0)
-	FMOVQ F26, 1600(R0)
-	VMOV V16.B16, V1.B16
-	VMOV V17.B16, V2.B16
-	VMOV V19.B16, V3.B16
+	FMOVQ F8, 1616(R0)
+	FMOVQ F9, 1152(R0)
+	FMOVQ F10, 1136(R0)
+	FMOVQ F11, 1120(R0)
+	FMOVQ F12, 896(R0)
+	FMOVQ F13, 928(R0)
+	FMOVQ F14, 1040(R0)
+	FMOVQ F15, 864(R0)
+	FMOVQ F16, 1024(R0)
+	FMOVQ F17, 992(R0)
+	FMOVQ F18, 960(R0)
+	FMOVQ F19, 1088(R0)
+	FMOVQ F20, 1104(R0)
+	FMOVQ F21, 1600(R0)
+	FMOVQ F22, 1584(R0)
+	FMOVQ F23, 1232(R0)
+	FMOVQ F24, 1168(R0)
+	FMOVQ F25, 1280(R0)
+	FMOVQ F26, 1568(R0)
+	VMOV V19.B16, V0.B16
+	VMOV V18.B16, V1.B16
+	VMOV V15.B16, V2.B16
+	VMOV V6.B16, V3.B16
 	VMOV V20.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V18.B16, V0.B16
+	VMOV V13.B16, V6.B16
 	VMOV V7.B16, V8.B16
-	VMOV V15.B16, V7.B16
-loop494:
-	FMOVQ 1088(R0), F9
-	WORD $0x4EA9348A // cmgt v10.4s, v4.4s, v9.4s
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch495
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBNZ R4, branch496
-	VMOV V6.B16, V10.B16
-join497:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E261D4B // eor v11.16b, v10.16b, v6.16b
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch498
-join500:
-	FMOVQ 0(R1), F12
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $16384, R4
-	ADD R4, R1
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch501
-join503:
-	FMOVQ 0(R1), F13
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $32768, R4
-	ADD R4, R1
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch504
-join506:
-	FMOVQ 0(R1), F14
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $49152, R4
-	ADD R4, R1
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch507
-join509:
-	FMOVQ 0(R1), F15
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $65536, R4
-	ADD R4, R1
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch510
-join512:
-	FMOVQ 0(R1), F16
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $81920, R4
-	ADD R4, R1
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch513
-join515:
-	FMOVQ 0(R1), F11
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBZ R4, branch516
-	FMOVQ 1024(R0), F17
-	WORD $0x4E711D52 // bic v18.16b, v10.16b, v17.16b
-	VUSHR $2, V12.S4, V19.S4
-	VSHL $4, V16.S4, V20.S4
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
-	FMOVD F31, R4
-	CBNZ R4, branch517
-join518:
-	WORD $0x6E331D8C // eor v12.16b, v12.16b, v19.16b
-	WORD $0x6E341E14 // eor v20.16b, v16.16b, v20.16b
-	FMOVQ 1168(R0), F18
-	WORD $0x4EB28573 // add v19.4s, v11.4s, v18.4s
-	VSHL $1, V12.S4, V21.S4
-	WORD $0x6E2C1E94 // eor v20.16b, v20.16b, v12.16b
-	VUSHR $2, V13.S4, V12.S4
-	FMOVQ 1152(R0), F22
-	WORD $0x4EB68577 // add v23.4s, v11.4s, v22.4s
-	WORD $0x6E351E94 // eor v20.16b, v20.16b, v21.16b
-	WORD $0x6E2C1DAD // eor v13.16b, v13.16b, v12.16b
-	WORD $0x6E261D4C // eor v12.16b, v10.16b, v6.16b
-	WORD $0x4EB38693 // add v19.4s, v20.4s, v19.4s
-	VSHL $4, V20.S4, V21.S4
-	VSHL $1, V13.S4, V24.S4
-	VUSHR $2, V14.S4, V25.S4
-	WORD $0x6E351E95 // eor v21.16b, v20.16b, v21.16b
-	FMOVQ 944(R0), F26
-	WORD $0x4EBA857B // add v27.4s, v11.4s, v26.4s
-	WORD $0x6E391DCE // eor v14.16b, v14.16b, v25.16b
-	WORD $0x6E2D1EB5 // eor v21.16b, v21.16b, v13.16b
-	VUSHR $2, V15.S4, V13.S4
-	VSHL $1, V14.S4, V25.S4
-	WORD $0x6E381EB5 // eor v21.16b, v21.16b, v24.16b
-	WORD $0x6E2D1DEF // eor v15.16b, v15.16b, v13.16b
-	FMOVQ 960(R0), F13
-	WORD $0x4EAD8578 // add v24.4s, v11.4s, v13.4s
-	WORD $0x4EB786B7 // add v23.4s, v21.4s, v23.4s
-	VSHL $4, V21.S4, V28.S4
-	VSHL $1, V15.S4, V29.S4
-	VSHL $21, V23.S4, V30.S4
-	VUSHR $11, V23.S4, V23.S4
-	WORD $0x6E3C1EBC // eor v28.16b, v21.16b, v28.16b
-	WORD $0x6E3E1E73 // eor v19.16b, v19.16b, v30.16b
-	WORD $0x6E271EF7 // eor v23.16b, v23.16b, v7.16b
-	WORD $0x6E2E1F9C // eor v28.16b, v28.16b, v14.16b
-	WORD $0x4E803A6E // zip1 v14.4s, v19.4s, v0.4s
-	WORD $0x4E813AFE // zip1 v30.4s, v23.4s, v1.4s
-	WORD $0x4E817AF7 // zip2 v23.4s, v23.4s, v1.4s
-	WORD $0x4E807A73 // zip2 v19.4s, v19.4s, v0.4s
-	WORD $0x4EE2D7DE // fsub v30.2d, v30.2d, v2.2d
-	WORD $0x4EE2D6F7 // fsub v23.2d, v23.2d, v2.2d
-	WORD $0x6E391F9C // eor v28.16b, v28.16b, v25.16b
-	VUSHR $2, V16.S4, V25.S4
-	FMOVQ 1104(R0), F13
-	WORD $0x4EAD857A // add v26.4s, v11.4s, v13.4s
-	WORD $0x4EBB879B // add v27.4s, v28.4s, v27.4s
-	VSHL $4, V28.S4, V13.S4
-	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
-	VUSHR $2, V20.S4, V25.S4
-	WORD $0x6E2D1F8D // eor v13.16b, v28.16b, v13.16b
-	VSHL $1, V16.S4, V22.S4
-	WORD $0x6E391E94 // eor v20.16b, v20.16b, v25.16b
-	WORD $0x4E6ED7DE // fadd v30.2d, v30.2d, v14.2d
-	WORD $0x4E73D6F7 // fadd v23.2d, v23.2d, v19.2d
-	WORD $0x6E2F1DAD // eor v13.16b, v13.16b, v15.16b
-	VSHL $1, V20.S4, V14.S4
-	FMOVQ 1120(R0), F15
-	WORD $0x4EAF8573 // add v19.4s, v11.4s, v15.4s
-	WORD $0x6E3D1DAD // eor v13.16b, v13.16b, v29.16b
-	VUSHR $2, V21.S4, V25.S4
-	FMOVQ 1376(R0), F29
-	WORD $0x4EBD856F // add v15.4s, v11.4s, v29.4s
-	WORD $0x4EB885B8 // add v24.4s, v13.4s, v24.4s
-	VSHL $4, V13.S4, V29.S4
-	WORD $0x6E391EB5 // eor v21.16b, v21.16b, v25.16b
-	VSHL $21, V24.S4, V25.S4
-	VMOV V5.B16, V18.B16
-	WORD $0x4E63CFD2 // fmla v18.2d, v30.2d, v3.2d
-	VMOV V5.B16, V30.B16
-	WORD $0x4E63CEFE // fmla v30.2d, v23.2d, v3.2d
-	MOVD 392(R0), R1
-	MOVD $8, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch519
-join520:
-	VUSHR $11, V24.S4, V24.S4
-	WORD $0x6E391F7B // eor v27.16b, v27.16b, v25.16b
-	WORD $0x6E3D1DBD // eor v29.16b, v13.16b, v29.16b
-	WORD $0x6E271F18 // eor v24.16b, v24.16b, v7.16b
-	WORD $0x4E803B77 // zip1 v23.4s, v27.4s, v0.4s
-	WORD $0x4E807B7B // zip2 v27.4s, v27.4s, v0.4s
-	WORD $0x4E813B19 // zip1 v25.4s, v24.4s, v1.4s
-	FMOVQ F18, 0(R1)
-	FMOVQ F30, 16(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch521
-join523:
-	WORD $0x4E817B18 // zip2 v24.4s, v24.4s, v1.4s
-	WORD $0x4EE2D739 // fsub v25.2d, v25.2d, v2.2d
-	WORD $0x6E301FBD // eor v29.16b, v29.16b, v16.16b
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	VSHL $1, V21.S4, V16.S4
-	WORD $0x6E361FBD // eor v29.16b, v29.16b, v22.16b
-	VUSHR $2, V28.S4, V18.S4
-	FMOVQ 1600(R0), F22
-	WORD $0x4EB6856B // add v11.4s, v11.4s, v22.4s
-	WORD $0x4EBA87BA // add v26.4s, v29.4s, v26.4s
-	VSHL $4, V29.S4, V30.S4
-	WORD $0x6E321F9C // eor v28.16b, v28.16b, v18.16b
-	WORD $0x6E3E1FBE // eor v30.16b, v29.16b, v30.16b
-	WORD $0x4E77D739 // fadd v25.2d, v25.2d, v23.2d
-	VSHL $1, V28.S4, V18.S4
-	WORD $0x4E7BD718 // fadd v24.2d, v24.2d, v27.2d
-	WORD $0x6E341FDE // eor v30.16b, v30.16b, v20.16b
-	WORD $0x6E2E1FDE // eor v30.16b, v30.16b, v14.16b
-	WORD $0x4EB387D3 // add v19.4s, v30.4s, v19.4s
-	VSHL $4, V30.S4, V14.S4
-	VMOV V5.B16, V20.B16
-	WORD $0x4E63CF34 // fmla v20.2d, v25.2d, v3.2d
-	VSHL $21, V19.S4, V23.S4
-	VMOV V5.B16, V25.B16
-	WORD $0x4E63CF19 // fmla v25.2d, v24.2d, v3.2d
-	MOVD 392(R0), R1
-	MOVD $8, R4
-	MADD R4, R1, R2, R1
-	MOVD $32768, R4
-	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch524
-join525:
-	VUSHR $11, V19.S4, V19.S4
-	WORD $0x6E371F5A // eor v26.16b, v26.16b, v23.16b
-	WORD $0x6E2E1FCE // eor v14.16b, v30.16b, v14.16b
-	WORD $0x6E271E73 // eor v19.16b, v19.16b, v7.16b
-	WORD $0x4E803B57 // zip1 v23.4s, v26.4s, v0.4s
-	FMOVQ F20, 0(R1)
-	WORD $0x4E813A74 // zip1 v20.4s, v19.4s, v1.4s
-	FMOVQ F25, 16(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch526
-join528:
-	WORD $0x4E817A73 // zip2 v19.4s, v19.4s, v1.4s
-	WORD $0x4EE2D694 // fsub v20.2d, v20.2d, v2.2d
-	WORD $0x4E807B5A // zip2 v26.4s, v26.4s, v0.4s
-	WORD $0x4EE2D673 // fsub v19.2d, v19.2d, v2.2d
-	WORD $0x6E351DCE // eor v14.16b, v14.16b, v21.16b
-	WORD $0x6E301DCE // eor v14.16b, v14.16b, v16.16b
-	WORD $0x4EAF85CF // add v15.4s, v14.4s, v15.4s
-	VSHL $4, V14.S4, V16.S4
-	WORD $0x4E77D694 // fadd v20.2d, v20.2d, v23.2d
-	WORD $0x6E301DD0 // eor v16.16b, v14.16b, v16.16b
-	WORD $0x4E7AD673 // fadd v19.2d, v19.2d, v26.2d
-	WORD $0x6E3C1E10 // eor v16.16b, v16.16b, v28.16b
-	WORD $0x6E321E10 // eor v16.16b, v16.16b, v18.16b
-	WORD $0x4EAB8612 // add v18.4s, v16.4s, v11.4s
-	VMOV V5.B16, V21.B16
-	WORD $0x4E63CE95 // fmla v21.2d, v20.2d, v3.2d
-	VSHL $21, V18.S4, V20.S4
-	VMOV V5.B16, V23.B16
-	WORD $0x4E63CE77 // fmla v23.2d, v19.2d, v3.2d
-	MOVD 392(R0), R1
-	MOVD $8, R4
-	MADD R4, R1, R2, R1
-	MOVD $65536, R4
-	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch529
-join530:
-	VUSHR $11, V18.S4, V18.S4
-	WORD $0x6E341DEF // eor v15.16b, v15.16b, v20.16b
-	WORD $0x6E271E52 // eor v18.16b, v18.16b, v7.16b
-	WORD $0x4E8039F3 // zip1 v19.4s, v15.4s, v0.4s
-	FMOVQ F21, 0(R1)
-	WORD $0x4E813A54 // zip1 v20.4s, v18.4s, v1.4s
-	FMOVQ F23, 16(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch531
-join533:
-	WORD $0x4E817A52 // zip2 v18.4s, v18.4s, v1.4s
-	WORD $0x4EE2D694 // fsub v20.2d, v20.2d, v2.2d
-	WORD $0x4E8079EF // zip2 v15.4s, v15.4s, v0.4s
-	WORD $0x4EE2D652 // fsub v18.2d, v18.2d, v2.2d
-	WORD $0x4E73D694 // fadd v20.2d, v20.2d, v19.2d
-	WORD $0x4E6FD652 // fadd v18.2d, v18.2d, v15.2d
-	VMOV V5.B16, V15.B16
-	WORD $0x4E63CE8F // fmla v15.2d, v20.2d, v3.2d
-	VMOV V5.B16, V19.B16
-	WORD $0x4E63CE53 // fmla v19.2d, v18.2d, v3.2d
-	MOVD 392(R0), R1
-	MOVD $8, R4
-	MADD R4, R1, R2, R1
-	MOVD $98304, R4
-	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch534
-join535:
-	FMOVQ F15, 0(R1)
-	FMOVQ F19, 16(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch536
-join538:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBZ R4, branch539
-join540:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBZ R4, branch541
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E261D4C // eor v12.16b, v10.16b, v6.16b
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch542
-join543:
-	FMOVQ F13, 0(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch544
-join546:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $16384, R4
-	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch547
-join548:
-	FMOVQ F29, 0(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch549
-join551:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $32768, R4
-	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch552
-join553:
-	FMOVQ F30, 0(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch554
-join556:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $49152, R4
-	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch557
-join558:
-	FMOVQ F14, 0(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch559
-join561:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $65536, R4
-	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch562
-join563:
-	FMOVQ F16, 0(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch564
-join566:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $81920, R4
-	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch567
-join568:
-	FMOVQ F11, 0(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch569
-join571:
-branch541:
-branch516:
-	ADD $4, R2
-	SUBS $155, R3
-	BLT branch572
-join573:
-	FMOVQ 1040(R0), F10
-	WORD $0x4EAA848B // add v11.4s, v4.4s, v10.4s
-	VMOV V11.B16, V4.B16
-	JMP loop494
-branch495:
-	FMOVQ 992(R0), F8
-	FMOVQ F7, 768(R0)
-	VMOV V6.B16, V7.B16
-	FMOVQ 768(R0), F6
-loop574:
-	WORD $0x4EA43509 // cmgt v9.4s, v8.4s, v4.4s
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBZ R4, branch575
-	FMOVQ 1136(R0), F10
-	WORD $0x4E6A1D2B // bic v11.16b, v9.16b, v10.16b
-	FMOVQ 1200(R0), F12
-	WORD $0x4EA4358D // cmgt v13.4s, v12.4s, v4.4s
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch576
-join577:
-	WORD $0x4E6D1D2D // bic v13.16b, v9.16b, v13.16b
+	VMOV V14.B16, V7.B16
+	VMOV V10.B16, V9.B16
+	VMOV V21.B16, V10.B16
+	VMOV V22.B16, V11.B16
+	VMOV V23.B16, V12.B16
+loop275:
+	WORD $0x4EA7348D // cmgt v13.4s, v4.4s, v7.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch578
-join579:
+	CBNZ R4, branch276
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E271D2B // eor v11.16b, v9.16b, v7.16b
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch580
-join582:
 	FMOVQ 0(R1), F13
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $16384, R4
+	MOVD $16448, R4
 	ADD R4, R1
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch583
-join585:
 	FMOVQ 0(R1), F14
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $32768, R4
+	MOVD $32896, R4
 	ADD R4, R1
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch586
-join588:
 	FMOVQ 0(R1), F15
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $49152, R4
+	MOVD $49344, R4
 	ADD R4, R1
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch589
-join591:
 	FMOVQ 0(R1), F16
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $65536, R4
+	MOVD $65792, R4
 	ADD R4, R1
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch592
-join594:
 	FMOVQ 0(R1), F17
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $81920, R4
+	MOVD $82240, R4
 	ADD R4, R1
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch595
-join597:
-	FMOVQ 0(R1), F11
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBZ R4, branch598
-	FMOVQ 1024(R0), F18
-	WORD $0x4E721D33 // bic v19.16b, v9.16b, v18.16b
-	VUSHR $2, V13.S4, V20.S4
-	VSHL $4, V17.S4, V21.S4
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
-	FMOVD F31, R4
-	CBNZ R4, branch599
-join600:
+	FMOVQ 0(R1), F18
+	VUSHR $2, V13.S4, V19.S4
+	VSHL $4, V17.S4, V20.S4
+	WORD $0x4EA88655 // add v21.4s, v18.4s, v8.4s
+	WORD $0x6E331DAD // eor v13.16b, v13.16b, v19.16b
+	VUSHR $2, V14.S4, V19.S4
+	WORD $0x4EA98656 // add v22.4s, v18.4s, v9.4s
+	VSHL $1, V13.S4, V23.S4
+	WORD $0x6E331DCE // eor v14.16b, v14.16b, v19.16b
+	VUSHR $2, V15.S4, V19.S4
+	WORD $0x6E371DAD // eor v13.16b, v13.16b, v23.16b
+	VSHL $1, V14.S4, V23.S4
+	WORD $0x6E331DEF // eor v15.16b, v15.16b, v19.16b
+	WORD $0x6E311DAD // eor v13.16b, v13.16b, v17.16b
+	WORD $0x6E371DCE // eor v14.16b, v14.16b, v23.16b
+	VSHL $1, V15.S4, V19.S4
 	WORD $0x6E341DAD // eor v13.16b, v13.16b, v20.16b
-	WORD $0x6E351E35 // eor v21.16b, v17.16b, v21.16b
-	FMOVQ 1168(R0), F19
-	WORD $0x4EB38574 // add v20.4s, v11.4s, v19.4s
-	VSHL $1, V13.S4, V22.S4
-	WORD $0x6E2D1EB5 // eor v21.16b, v21.16b, v13.16b
-	VUSHR $2, V14.S4, V13.S4
-	FMOVQ 1152(R0), F23
-	WORD $0x4EB78578 // add v24.4s, v11.4s, v23.4s
-	WORD $0x6E361EB5 // eor v21.16b, v21.16b, v22.16b
+	WORD $0x4EAA8654 // add v20.4s, v18.4s, v10.4s
+	WORD $0x6E331DEF // eor v15.16b, v15.16b, v19.16b
+	WORD $0x4EB585B5 // add v21.4s, v13.4s, v21.4s
 	WORD $0x6E2D1DCE // eor v14.16b, v14.16b, v13.16b
-	WORD $0x6E271D2D // eor v13.16b, v9.16b, v7.16b
-	WORD $0x4EB486B4 // add v20.4s, v21.4s, v20.4s
-	VSHL $4, V21.S4, V22.S4
-	VSHL $1, V14.S4, V25.S4
-	VUSHR $2, V15.S4, V26.S4
-	WORD $0x6E361EB6 // eor v22.16b, v21.16b, v22.16b
-	FMOVQ 944(R0), F27
-	WORD $0x4EBB857C // add v28.4s, v11.4s, v27.4s
-	WORD $0x6E3A1DEF // eor v15.16b, v15.16b, v26.16b
-	WORD $0x6E2E1ED6 // eor v22.16b, v22.16b, v14.16b
-	VUSHR $2, V16.S4, V14.S4
-	VSHL $1, V15.S4, V26.S4
-	WORD $0x6E391ED6 // eor v22.16b, v22.16b, v25.16b
-	WORD $0x6E2E1E10 // eor v16.16b, v16.16b, v14.16b
-	FMOVQ 960(R0), F14
-	WORD $0x4EAE8579 // add v25.4s, v11.4s, v14.4s
-	WORD $0x4EB886D8 // add v24.4s, v22.4s, v24.4s
-	VSHL $4, V22.S4, V29.S4
-	VSHL $1, V16.S4, V30.S4
-	VSHL $21, V24.S4, V14.S4
-	VUSHR $11, V24.S4, V24.S4
-	WORD $0x6E3D1EDD // eor v29.16b, v22.16b, v29.16b
-	WORD $0x6E2E1E94 // eor v20.16b, v20.16b, v14.16b
-	WORD $0x6E261F18 // eor v24.16b, v24.16b, v6.16b
-	WORD $0x6E2F1FBD // eor v29.16b, v29.16b, v15.16b
-	WORD $0x4E803A8E // zip1 v14.4s, v20.4s, v0.4s
-	WORD $0x4E813B0F // zip1 v15.4s, v24.4s, v1.4s
-	WORD $0x4E817B18 // zip2 v24.4s, v24.4s, v1.4s
-	WORD $0x4E807A94 // zip2 v20.4s, v20.4s, v0.4s
-	WORD $0x4EE2D5EF // fsub v15.2d, v15.2d, v2.2d
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	WORD $0x6E3A1FBD // eor v29.16b, v29.16b, v26.16b
-	VUSHR $2, V17.S4, V26.S4
-	FMOVQ 1104(R0), F27
-	WORD $0x4EBB8577 // add v23.4s, v11.4s, v27.4s
-	WORD $0x4EBC87BC // add v28.4s, v29.4s, v28.4s
-	VSHL $4, V29.S4, V27.S4
+	VSHL $4, V13.S4, V19.S4
+	VUSHR $2, V16.S4, V23.S4
+	WORD $0x4EAB8658 // add v24.4s, v18.4s, v11.4s
+	WORD $0x6E331DCE // eor v14.16b, v14.16b, v19.16b
+	WORD $0x6E371E10 // eor v16.16b, v16.16b, v23.16b
+	VUSHR $2, V17.S4, V19.S4
+	WORD $0x4EB685D6 // add v22.4s, v14.4s, v22.4s
+	WORD $0x6E2E1DEF // eor v15.16b, v15.16b, v14.16b
+	VSHL $4, V14.S4, V23.S4
+	VSHL $21, V22.S4, V25.S4
+	VUSHR $11, V22.S4, V22.S4
+	WORD $0x6E371DEF // eor v15.16b, v15.16b, v23.16b
+	WORD $0x6E391EB5 // eor v21.16b, v21.16b, v25.16b
+	WORD $0x6E261ED6 // eor v22.16b, v22.16b, v6.16b
+	WORD $0x4EB485F4 // add v20.4s, v15.4s, v20.4s
+	WORD $0x4E803AB7 // zip1 v23.4s, v21.4s, v0.4s
+	WORD $0x4E813AD9 // zip1 v25.4s, v22.4s, v1.4s
+	WORD $0x4E817AD6 // zip2 v22.4s, v22.4s, v1.4s
+	WORD $0x4E807AB5 // zip2 v21.4s, v21.4s, v0.4s
+	WORD $0x4EE2D739 // fsub v25.2d, v25.2d, v2.2d
+	WORD $0x4EE2D6D6 // fsub v22.2d, v22.2d, v2.2d
+	VSHL $1, V16.S4, V26.S4
+	VSHL $4, V15.S4, V27.S4
+	WORD $0x6E331E31 // eor v17.16b, v17.16b, v19.16b
+	WORD $0x6E3A1E10 // eor v16.16b, v16.16b, v26.16b
+	WORD $0x4EAC8653 // add v19.4s, v18.4s, v12.4s
+	VSHL $1, V17.S4, V26.S4
+	WORD $0x6E2F1E10 // eor v16.16b, v16.16b, v15.16b
+	VUSHR $2, V13.S4, V28.S4
 	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
-	VUSHR $2, V21.S4, V26.S4
-	WORD $0x6E3B1FBB // eor v27.16b, v29.16b, v27.16b
-	VSHL $1, V17.S4, V19.S4
-	WORD $0x6E3A1EB5 // eor v21.16b, v21.16b, v26.16b
-	WORD $0x4E6ED5EF // fadd v15.2d, v15.2d, v14.2d
-	WORD $0x4E74D718 // fadd v24.2d, v24.2d, v20.2d
-	WORD $0x6E301F7B // eor v27.16b, v27.16b, v16.16b
-	VSHL $1, V21.S4, V14.S4
-	FMOVQ 1120(R0), F16
-	WORD $0x4EB08574 // add v20.4s, v11.4s, v16.4s
-	WORD $0x6E3E1F7B // eor v27.16b, v27.16b, v30.16b
-	VUSHR $2, V22.S4, V26.S4
-	FMOVQ 1376(R0), F30
-	WORD $0x4EBE8570 // add v16.4s, v11.4s, v30.4s
-	WORD $0x4EB98779 // add v25.4s, v27.4s, v25.4s
-	VSHL $4, V27.S4, V30.S4
-	WORD $0x6E3A1ED6 // eor v22.16b, v22.16b, v26.16b
-	VSHL $21, V25.S4, V26.S4
-	VMOV V5.B16, V18.B16
-	WORD $0x4E63CDF2 // fmla v18.2d, v15.2d, v3.2d
-	VMOV V5.B16, V15.B16
-	WORD $0x4E63CF0F // fmla v15.2d, v24.2d, v3.2d
+	WORD $0x6E3B1E10 // eor v16.16b, v16.16b, v27.16b
+	WORD $0x4E77D739 // fadd v25.2d, v25.2d, v23.2d
+	WORD $0x4E75D6D6 // fadd v22.2d, v22.2d, v21.2d
+	WORD $0x4EB88618 // add v24.4s, v16.4s, v24.4s
+	WORD $0x6E301E31 // eor v17.16b, v17.16b, v16.16b
+	VSHL $4, V16.S4, V21.S4
+	VSHL $21, V24.S4, V23.S4
+	VUSHR $11, V24.S4, V24.S4
+	WORD $0x6E351E31 // eor v17.16b, v17.16b, v21.16b
+	WORD $0x6E371E94 // eor v20.16b, v20.16b, v23.16b
+	WORD $0x6E261F18 // eor v24.16b, v24.16b, v6.16b
+	WORD $0x4EB38633 // add v19.4s, v17.4s, v19.4s
+	WORD $0x4E803A95 // zip1 v21.4s, v20.4s, v0.4s
+	VMOV V5.B16, V23.B16
+	WORD $0x4E63CF37 // fmla v23.2d, v25.2d, v3.2d
+	VMOV V5.B16, V25.B16
+	WORD $0x4E63CED9 // fmla v25.2d, v22.2d, v3.2d
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch601
-join602:
-	VUSHR $11, V25.S4, V25.S4
-	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
-	WORD $0x6E3E1F7E // eor v30.16b, v27.16b, v30.16b
-	WORD $0x6E261F39 // eor v25.16b, v25.16b, v6.16b
-	WORD $0x4E803B98 // zip1 v24.4s, v28.4s, v0.4s
-	WORD $0x4E807B9C // zip2 v28.4s, v28.4s, v0.4s
-	WORD $0x4E813B3A // zip1 v26.4s, v25.4s, v1.4s
-	FMOVQ F18, 0(R1)
-	FMOVQ F15, 16(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch603
-join605:
-	WORD $0x4E817B39 // zip2 v25.4s, v25.4s, v1.4s
-	WORD $0x4EE2D75A // fsub v26.2d, v26.2d, v2.2d
-	WORD $0x6E311FDE // eor v30.16b, v30.16b, v17.16b
-	WORD $0x4EE2D739 // fsub v25.2d, v25.2d, v2.2d
-	VSHL $1, V22.S4, V15.S4
-	WORD $0x6E331FDE // eor v30.16b, v30.16b, v19.16b
-	VUSHR $2, V29.S4, V17.S4
-	FMOVQ 1600(R0), F18
-	WORD $0x4EB2856B // add v11.4s, v11.4s, v18.4s
-	WORD $0x4EB787D7 // add v23.4s, v30.4s, v23.4s
-	VSHL $4, V30.S4, V19.S4
-	WORD $0x6E311FBD // eor v29.16b, v29.16b, v17.16b
-	WORD $0x6E331FD3 // eor v19.16b, v30.16b, v19.16b
-	WORD $0x4E78D75A // fadd v26.2d, v26.2d, v24.2d
-	VSHL $1, V29.S4, V17.S4
-	WORD $0x4E7CD739 // fadd v25.2d, v25.2d, v28.2d
-	WORD $0x6E351E73 // eor v19.16b, v19.16b, v21.16b
-	WORD $0x6E2E1E73 // eor v19.16b, v19.16b, v14.16b
-	WORD $0x4EB48674 // add v20.4s, v19.4s, v20.4s
-	VSHL $4, V19.S4, V14.S4
-	VMOV V5.B16, V21.B16
-	WORD $0x4E63CF55 // fmla v21.2d, v26.2d, v3.2d
-	VSHL $21, V20.S4, V24.S4
-	VMOV V5.B16, V26.B16
-	WORD $0x4E63CF3A // fmla v26.2d, v25.2d, v3.2d
+	WORD $0x4E813B16 // zip1 v22.4s, v24.4s, v1.4s
+	WORD $0x4E817B18 // zip2 v24.4s, v24.4s, v1.4s
+	WORD $0x4E807A94 // zip2 v20.4s, v20.4s, v0.4s
+	WORD $0x4EE2D6D6 // fsub v22.2d, v22.2d, v2.2d
+	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
+	WORD $0x6E3C1DAD // eor v13.16b, v13.16b, v28.16b
+	VSHL $4, V17.S4, V26.S4
+	FMOVQ 1168(R0), F27
+	WORD $0x4EBB865C // add v28.4s, v18.4s, v27.4s
+	FMOVQ F23, 0(R1)
+	FMOVQ F25, 16(R1)
+	VSHL $1, V13.S4, V23.S4
+	VUSHR $2, V14.S4, V25.S4
+	FMOVQ 1280(R0), F29
+	WORD $0x4EBD865E // add v30.4s, v18.4s, v29.4s
+	WORD $0x6E371DAD // eor v13.16b, v13.16b, v23.16b
+	WORD $0x6E391DCE // eor v14.16b, v14.16b, v25.16b
+	WORD $0x4E75D6D6 // fadd v22.2d, v22.2d, v21.2d
+	WORD $0x4E74D718 // fadd v24.2d, v24.2d, v20.2d
+	WORD $0x6E311DAD // eor v13.16b, v13.16b, v17.16b
+	VSHL $1, V14.S4, V20.S4
+	VUSHR $2, V15.S4, V21.S4
+	WORD $0x6E3A1DAD // eor v13.16b, v13.16b, v26.16b
+	WORD $0x6E341DCE // eor v14.16b, v14.16b, v20.16b
+	WORD $0x6E351DEF // eor v15.16b, v15.16b, v21.16b
+	WORD $0x4EBC85BC // add v28.4s, v13.4s, v28.4s
+	WORD $0x6E2D1DCE // eor v14.16b, v14.16b, v13.16b
+	VSHL $4, V13.S4, V20.S4
+	VSHL $21, V28.S4, V21.S4
+	VMOV V5.B16, V23.B16
+	WORD $0x4E63CED7 // fmla v23.2d, v22.2d, v3.2d
+	VMOV V5.B16, V22.B16
+	WORD $0x4E63CF16 // fmla v22.2d, v24.2d, v3.2d
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	MOVD $32768, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch606
-join607:
-	VUSHR $11, V20.S4, V20.S4
-	WORD $0x6E381EF7 // eor v23.16b, v23.16b, v24.16b
-	WORD $0x6E2E1E6E // eor v14.16b, v19.16b, v14.16b
-	WORD $0x6E261E94 // eor v20.16b, v20.16b, v6.16b
-	WORD $0x4E803AF8 // zip1 v24.4s, v23.4s, v0.4s
-	FMOVQ F21, 0(R1)
-	WORD $0x4E813A95 // zip1 v21.4s, v20.4s, v1.4s
-	FMOVQ F26, 16(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch608
-join610:
-	WORD $0x4E817A94 // zip2 v20.4s, v20.4s, v1.4s
+	VUSHR $11, V28.S4, V28.S4
+	WORD $0x6E351E73 // eor v19.16b, v19.16b, v21.16b
+	WORD $0x6E341DCE // eor v14.16b, v14.16b, v20.16b
+	WORD $0x6E261F9C // eor v28.16b, v28.16b, v6.16b
+	WORD $0x4E803A74 // zip1 v20.4s, v19.4s, v0.4s
+	WORD $0x4E807A73 // zip2 v19.4s, v19.4s, v0.4s
+	WORD $0x4E813B95 // zip1 v21.4s, v28.4s, v1.4s
+	FMOVQ F23, 0(R1)
+	FMOVQ F22, 16(R1)
+	WORD $0x4E817B9C // zip2 v28.4s, v28.4s, v1.4s
 	WORD $0x4EE2D6B5 // fsub v21.2d, v21.2d, v2.2d
-	WORD $0x4E807AF7 // zip2 v23.4s, v23.4s, v0.4s
-	WORD $0x4EE2D694 // fsub v20.2d, v20.2d, v2.2d
-	WORD $0x6E361DCE // eor v14.16b, v14.16b, v22.16b
-	WORD $0x6E2F1DCE // eor v14.16b, v14.16b, v15.16b
-	WORD $0x4EB085D0 // add v16.4s, v14.4s, v16.4s
-	VSHL $4, V14.S4, V15.S4
-	WORD $0x4E78D6B5 // fadd v21.2d, v21.2d, v24.2d
-	WORD $0x6E2F1DCF // eor v15.16b, v14.16b, v15.16b
-	WORD $0x4E77D694 // fadd v20.2d, v20.2d, v23.2d
-	WORD $0x6E3D1DEF // eor v15.16b, v15.16b, v29.16b
-	WORD $0x6E311DEF // eor v15.16b, v15.16b, v17.16b
-	WORD $0x4EAB85F1 // add v17.4s, v15.4s, v11.4s
-	VMOV V5.B16, V22.B16
-	WORD $0x4E63CEB6 // fmla v22.2d, v21.2d, v3.2d
-	VSHL $21, V17.S4, V21.S4
+	WORD $0x4EBE85DE // add v30.4s, v14.4s, v30.4s
+	WORD $0x4EE2D79C // fsub v28.2d, v28.2d, v2.2d
+	VSHL $1, V15.S4, V22.S4
+	VSHL $4, V14.S4, V23.S4
+	FMOVQ 1568(R0), F24
+	WORD $0x4EB88652 // add v18.4s, v18.4s, v24.4s
+	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
+	FMOVQ 992(R0), F22
+	WORD $0x4EB68499 // add v25.4s, v4.4s, v22.4s
+	WORD $0x6E2E1DEF // eor v15.16b, v15.16b, v14.16b
+	WORD $0x4E74D6B5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x6E371DEF // eor v15.16b, v15.16b, v23.16b
+	WORD $0x4E73D79C // fadd v28.2d, v28.2d, v19.2d
+	WORD $0x4EB285F3 // add v19.4s, v15.4s, v18.4s
+	VSHL $21, V19.S4, V20.S4
+	VUSHR $11, V19.S4, V19.S4
+	WORD $0x6E341FDE // eor v30.16b, v30.16b, v20.16b
+	WORD $0x6E261E73 // eor v19.16b, v19.16b, v6.16b
+	VMOV V5.B16, V20.B16
+	WORD $0x4E63CEB4 // fmla v20.2d, v21.2d, v3.2d
+	WORD $0x4E803BD5 // zip1 v21.4s, v30.4s, v0.4s
 	VMOV V5.B16, V23.B16
-	WORD $0x4E63CE97 // fmla v23.2d, v20.2d, v3.2d
+	WORD $0x4E63CF97 // fmla v23.2d, v28.2d, v3.2d
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	MOVD $65536, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch611
-join612:
-	VUSHR $11, V17.S4, V17.S4
-	WORD $0x6E351E10 // eor v16.16b, v16.16b, v21.16b
-	WORD $0x6E261E31 // eor v17.16b, v17.16b, v6.16b
-	WORD $0x4E803A14 // zip1 v20.4s, v16.4s, v0.4s
-	FMOVQ F22, 0(R1)
-	WORD $0x4E813A35 // zip1 v21.4s, v17.4s, v1.4s
+	WORD $0x4E813A7A // zip1 v26.4s, v19.4s, v1.4s
+	WORD $0x4E817A73 // zip2 v19.4s, v19.4s, v1.4s
+	WORD $0x4E807BDE // zip2 v30.4s, v30.4s, v0.4s
+	WORD $0x4EE2D75A // fsub v26.2d, v26.2d, v2.2d
+	WORD $0x4EE2D673 // fsub v19.2d, v19.2d, v2.2d
+	FMOVQ F20, 0(R1)
 	FMOVQ F23, 16(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch613
-join615:
-	WORD $0x4E817A31 // zip2 v17.4s, v17.4s, v1.4s
-	WORD $0x4EE2D6B5 // fsub v21.2d, v21.2d, v2.2d
-	WORD $0x4E807A10 // zip2 v16.4s, v16.4s, v0.4s
-	WORD $0x4EE2D631 // fsub v17.2d, v17.2d, v2.2d
-	WORD $0x4E74D6B5 // fadd v21.2d, v21.2d, v20.2d
-	WORD $0x4E70D631 // fadd v17.2d, v17.2d, v16.2d
-	VMOV V5.B16, V16.B16
-	WORD $0x4E63CEB0 // fmla v16.2d, v21.2d, v3.2d
+	WORD $0x4E75D75A // fadd v26.2d, v26.2d, v21.2d
+	WORD $0x4E7ED673 // fadd v19.2d, v19.2d, v30.2d
 	VMOV V5.B16, V20.B16
-	WORD $0x4E63CE34 // fmla v20.2d, v17.2d, v3.2d
+	WORD $0x4E63CF54 // fmla v20.2d, v26.2d, v3.2d
+	VMOV V5.B16, V21.B16
+	WORD $0x4E63CE75 // fmla v21.2d, v19.2d, v3.2d
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	MOVD $98304, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVQ F20, 0(R1)
+	FMOVQ F21, 16(R1)
+	FMOVQ 784(R0), F19
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch616
-join617:
+	CBZ R4, branch277
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
 	FMOVQ F16, 0(R1)
-	FMOVQ F20, 16(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch618
-join620:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBZ R4, branch621
-join622:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBZ R4, branch623
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E271D2D // eor v13.16b, v9.16b, v7.16b
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch624
-join625:
-	FMOVQ F27, 0(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch626
-join628:
+	MOVD $16448, R4
+	ADD R4, R1
+	FMOVQ F17, 0(R1)
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $16384, R4
+	MOVD $32896, R4
+	ADD R4, R1
+	FMOVQ F13, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $49344, R4
+	ADD R4, R1
+	FMOVQ F14, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $65792, R4
+	ADD R4, R1
+	FMOVQ F15, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $82240, R4
+	ADD R4, R1
+	FMOVQ F18, 0(R1)
+branch277:
+	ADD $4, R2
+	SUBS $156, R3
+	BLT branch278
+join279:
+	VMOV V25.B16, V4.B16
+	JMP loop275
+branch276:
+	FMOVQ 784(R0), F7
+	FMOVQ 1008(R0), F8
+	FMOVQ 1152(R0), F9
+	FMOVQ 1616(R0), F10
+	FMOVQ 896(R0), F11
+loop280:
+	WORD $0x4EA4350C // cmgt v12.4s, v8.4s, v4.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBZ R4, branch281
+	WORD $0x4E691D8D // bic v13.16b, v12.16b, v9.16b
+	WORD $0x4EA4354E // cmgt v14.4s, v10.4s, v4.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch282
+join283:
+	WORD $0x4E6E1D8E // bic v14.16b, v12.16b, v14.16b
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	CBNZ R4, branch284
+join285:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E271D8D // eor v13.16b, v12.16b, v7.16b
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch286
+join288:
+	FMOVQ 0(R1), F14
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $16448, R4
 	ADD R4, R1
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch629
-join630:
-	FMOVQ F30, 0(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch631
-join633:
+	CBNZ R4, branch289
+join291:
+	FMOVQ 0(R1), F15
 	MOVD 232(R0), R1
 	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $32896, R4
+	ADD R4, R1
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch292
+join294:
+	FMOVQ 0(R1), F16
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $49344, R4
+	ADD R4, R1
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch295
+join297:
+	FMOVQ 0(R1), F17
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $65792, R4
+	ADD R4, R1
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch298
+join300:
+	FMOVQ 0(R1), F18
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $82240, R4
+	ADD R4, R1
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch301
+join303:
+	FMOVQ 0(R1), F13
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBZ R4, branch304
+	WORD $0x4E6B1D93 // bic v19.16b, v12.16b, v11.16b
+	VUSHR $2, V14.S4, V20.S4
+	VSHL $4, V18.S4, V21.S4
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBNZ R4, branch305
+join306:
+	WORD $0x6E341DCE // eor v14.16b, v14.16b, v20.16b
+	FMOVQ 976(R0), F19
+	WORD $0x4EB385B4 // add v20.4s, v13.4s, v19.4s
+	VUSHR $2, V15.S4, V22.S4
+	VSHL $1, V14.S4, V23.S4
+	FMOVQ 1136(R0), F24
+	WORD $0x4EB885B9 // add v25.4s, v13.4s, v24.4s
+	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
+	WORD $0x6E371DCE // eor v14.16b, v14.16b, v23.16b
+	FMOVQ 1120(R0), F22
+	WORD $0x4EA436D7 // cmgt v23.4s, v22.4s, v4.4s
+	VSHL $1, V15.S4, V26.S4
+	WORD $0x6E321DCE // eor v14.16b, v14.16b, v18.16b
+	WORD $0x4E771D97 // bic v23.16b, v12.16b, v23.16b
+	WORD $0x6E3A1DEF // eor v15.16b, v15.16b, v26.16b
+	WORD $0x6E351DCE // eor v14.16b, v14.16b, v21.16b
+	VUSHR $2, V16.S4, V21.S4
+	FMOVQ 1600(R0), F26
+	WORD $0x4EBA85BB // add v27.4s, v13.4s, v26.4s
+	WORD $0x4EB485D4 // add v20.4s, v14.4s, v20.4s
+	WORD $0x6E2E1DEF // eor v15.16b, v15.16b, v14.16b
+	VSHL $4, V14.S4, V28.S4
+	WORD $0x6E351E10 // eor v16.16b, v16.16b, v21.16b
+	VUSHR $2, V17.S4, V21.S4
+	WORD $0x6E3C1DEF // eor v15.16b, v15.16b, v28.16b
+	VSHL $1, V16.S4, V28.S4
+	WORD $0x6E351E31 // eor v17.16b, v17.16b, v21.16b
+	WORD $0x4EB985F9 // add v25.4s, v15.4s, v25.4s
+	WORD $0x6E3C1E10 // eor v16.16b, v16.16b, v28.16b
+	VSHL $4, V15.S4, V21.S4
+	VSHL $21, V25.S4, V28.S4
+	VUSHR $11, V25.S4, V25.S4
+	WORD $0x6E2F1E10 // eor v16.16b, v16.16b, v15.16b
+	WORD $0x6E3C1E94 // eor v20.16b, v20.16b, v28.16b
+	WORD $0x6E261F39 // eor v25.16b, v25.16b, v6.16b
+	WORD $0x6E351E10 // eor v16.16b, v16.16b, v21.16b
+	WORD $0x4E803A95 // zip1 v21.4s, v20.4s, v0.4s
+	WORD $0x4E813B3C // zip1 v28.4s, v25.4s, v1.4s
+	WORD $0x4E817B39 // zip2 v25.4s, v25.4s, v1.4s
+	WORD $0x4E807A94 // zip2 v20.4s, v20.4s, v0.4s
+	WORD $0x4EE2D79C // fsub v28.2d, v28.2d, v2.2d
+	WORD $0x4EE2D739 // fsub v25.2d, v25.2d, v2.2d
+	WORD $0x4EBB861B // add v27.4s, v16.4s, v27.4s
+	VSHL $1, V17.S4, V29.S4
+	VSHL $4, V16.S4, V30.S4
+	FMOVQ 1584(R0), F22
+	WORD $0x4EB685AB // add v11.4s, v13.4s, v22.4s
+	WORD $0x6E3D1E31 // eor v17.16b, v17.16b, v29.16b
+	VUSHR $2, V18.S4, V29.S4
+	FMOVQ 1232(R0), F22
+	WORD $0x4EB685BA // add v26.4s, v13.4s, v22.4s
+	WORD $0x6E301E31 // eor v17.16b, v17.16b, v16.16b
+	WORD $0x6E3D1E52 // eor v18.16b, v18.16b, v29.16b
+	VUSHR $2, V14.S4, V29.S4
+	WORD $0x4E75D79C // fadd v28.2d, v28.2d, v21.2d
+	WORD $0x4E74D739 // fadd v25.2d, v25.2d, v20.2d
+	WORD $0x6E3E1E31 // eor v17.16b, v17.16b, v30.16b
+	VSHL $1, V18.S4, V20.S4
+	WORD $0x6E3D1DCE // eor v14.16b, v14.16b, v29.16b
+	WORD $0x4EAB862B // add v11.4s, v17.4s, v11.4s
+	WORD $0x6E341E52 // eor v18.16b, v18.16b, v20.16b
+	VSHL $4, V17.S4, V20.S4
+	VSHL $21, V11.S4, V21.S4
+	VUSHR $11, V11.S4, V11.S4
+	WORD $0x6E311E52 // eor v18.16b, v18.16b, v17.16b
+	WORD $0x6E351F7B // eor v27.16b, v27.16b, v21.16b
+	VMOV V5.B16, V21.B16
+	WORD $0x4E63CF95 // fmla v21.2d, v28.2d, v3.2d
+	VMOV V5.B16, V28.B16
+	WORD $0x4E63CF3C // fmla v28.2d, v25.2d, v3.2d
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBNZ R4, branch307
+join308:
+	MOVD 392(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E271D97 // eor v23.16b, v12.16b, v7.16b
+	WORD $0x6E261D6B // eor v11.16b, v11.16b, v6.16b
+	WORD $0x4E803B79 // zip1 v25.4s, v27.4s, v0.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBNZ R4, branch309
+join310:
+	WORD $0x4E81397D // zip1 v29.4s, v11.4s, v1.4s
+	WORD $0x4E81796B // zip2 v11.4s, v11.4s, v1.4s
+	WORD $0x4E807B7B // zip2 v27.4s, v27.4s, v0.4s
+	FMOVQ F21, 0(R1)
+	FMOVQ F28, 16(R1)
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBNZ R4, branch311
+join313:
+	WORD $0x4EE2D7BD // fsub v29.2d, v29.2d, v2.2d
+	WORD $0x4EE2D56B // fsub v11.2d, v11.2d, v2.2d
+	WORD $0x6E341E52 // eor v18.16b, v18.16b, v20.16b
+	VSHL $1, V14.S4, V20.S4
+	FMOVQ 1168(R0), F21
+	WORD $0x4EB585BC // add v28.4s, v13.4s, v21.4s
+	WORD $0x4EBA865A // add v26.4s, v18.4s, v26.4s
+	WORD $0x6E341DCE // eor v14.16b, v14.16b, v20.16b
+	VSHL $4, V18.S4, V20.S4
+	VUSHR $2, V15.S4, V30.S4
+	WORD $0x6E321DCE // eor v14.16b, v14.16b, v18.16b
+	FMOVQ 1280(R0), F21
+	WORD $0x4EB585B6 // add v22.4s, v13.4s, v21.4s
+	WORD $0x6E3E1DEF // eor v15.16b, v15.16b, v30.16b
+	WORD $0x4E79D7BD // fadd v29.2d, v29.2d, v25.2d
+	WORD $0x4E7BD56B // fadd v11.2d, v11.2d, v27.2d
+	WORD $0x6E341DCE // eor v14.16b, v14.16b, v20.16b
+	VSHL $1, V15.S4, V20.S4
+	VUSHR $2, V16.S4, V25.S4
+	WORD $0x4EBC85DC // add v28.4s, v14.4s, v28.4s
+	WORD $0x6E341DEF // eor v15.16b, v15.16b, v20.16b
+	VSHL $4, V14.S4, V20.S4
+	VSHL $21, V28.S4, V27.S4
+	VUSHR $11, V28.S4, V28.S4
+	WORD $0x6E2E1DEF // eor v15.16b, v15.16b, v14.16b
+	WORD $0x6E3B1F5A // eor v26.16b, v26.16b, v27.16b
+	VMOV V5.B16, V27.B16
+	WORD $0x4E63CFBB // fmla v27.2d, v29.2d, v3.2d
+	VMOV V5.B16, V29.B16
+	WORD $0x4E63CD7D // fmla v29.2d, v11.2d, v3.2d
+	MOVD 392(R0), R1
+	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	MOVD $32768, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch634
-join635:
-	FMOVQ F19, 0(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	CBNZ R4, branch314
+join315:
+	WORD $0x6E261F9C // eor v28.16b, v28.16b, v6.16b
+	WORD $0x4E803B4B // zip1 v11.4s, v26.4s, v0.4s
+	WORD $0x4E807B5A // zip2 v26.4s, v26.4s, v0.4s
+	WORD $0x4E813B9E // zip1 v30.4s, v28.4s, v1.4s
+	WORD $0x4E817B9C // zip2 v28.4s, v28.4s, v1.4s
+	WORD $0x6E341DEF // eor v15.16b, v15.16b, v20.16b
+	FMOVQ F27, 0(R1)
+	FMOVQ F29, 16(R1)
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch636
-join638:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $49152, R4
-	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch639
-join640:
-	FMOVQ F14, 0(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBNZ R4, branch641
-join643:
-	MOVD 232(R0), R1
-	MOVD $4, R4
+	CBNZ R4, branch316
+join318:
+	WORD $0x4EE2D7DE // fsub v30.2d, v30.2d, v2.2d
+	WORD $0x4EE2D79C // fsub v28.2d, v28.2d, v2.2d
+	WORD $0x4EB685F6 // add v22.4s, v15.4s, v22.4s
+	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
+	VSHL $4, V15.S4, V20.S4
+	FMOVQ 1568(R0), F25
+	WORD $0x4EB985AD // add v13.4s, v13.4s, v25.4s
+	VSHL $1, V16.S4, V27.S4
+	WORD $0x6E3B1E10 // eor v16.16b, v16.16b, v27.16b
+	WORD $0x4E6BD7DE // fadd v30.2d, v30.2d, v11.2d
+	WORD $0x4E7AD79C // fadd v28.2d, v28.2d, v26.2d
+	WORD $0x6E2F1E10 // eor v16.16b, v16.16b, v15.16b
+	WORD $0x6E341E10 // eor v16.16b, v16.16b, v20.16b
+	WORD $0x4EAD860B // add v11.4s, v16.4s, v13.4s
+	VSHL $21, V11.S4, V20.S4
+	VMOV V5.B16, V26.B16
+	WORD $0x4E63CFDA // fmla v26.2d, v30.2d, v3.2d
+	VMOV V5.B16, V27.B16
+	WORD $0x4E63CF9B // fmla v27.2d, v28.2d, v3.2d
+	MOVD 392(R0), R1
+	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	MOVD $65536, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch644
-join645:
-	FMOVQ F15, 0(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	CBNZ R4, branch319
+join320:
+	VUSHR $11, V11.S4, V11.S4
+	WORD $0x6E341ED6 // eor v22.16b, v22.16b, v20.16b
+	WORD $0x6E261D6B // eor v11.16b, v11.16b, v6.16b
+	WORD $0x4E803AD4 // zip1 v20.4s, v22.4s, v0.4s
+	WORD $0x4E807AD6 // zip2 v22.4s, v22.4s, v0.4s
+	FMOVQ F26, 0(R1)
+	FMOVQ F27, 16(R1)
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch646
-join648:
+	CBNZ R4, branch321
+join323:
+	WORD $0x4E81397A // zip1 v26.4s, v11.4s, v1.4s
+	WORD $0x4E81796B // zip2 v11.4s, v11.4s, v1.4s
+	WORD $0x4EE2D75A // fsub v26.2d, v26.2d, v2.2d
+	WORD $0x4EE2D56B // fsub v11.2d, v11.2d, v2.2d
+	WORD $0x4E74D75A // fadd v26.2d, v26.2d, v20.2d
+	WORD $0x4E76D56B // fadd v11.2d, v11.2d, v22.2d
+	VMOV V5.B16, V20.B16
+	WORD $0x4E63CF54 // fmla v20.2d, v26.2d, v3.2d
+	VMOV V5.B16, V22.B16
+	WORD $0x4E63CD76 // fmla v22.2d, v11.2d, v3.2d
+	MOVD 392(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	MOVD $98304, R4
+	ADD R4, R1
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBNZ R4, branch324
+join325:
+	FMOVQ F20, 0(R1)
+	FMOVQ F22, 16(R1)
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBNZ R4, branch326
+join328:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBZ R4, branch329
+join330:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBZ R4, branch331
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $81920, R4
+	WORD $0x6E271D8B // eor v11.16b, v12.16b, v7.16b
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch332
+join333:
+	FMOVQ F17, 0(R1)
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch334
+join336:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $16448, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch649
-join650:
-	FMOVQ F11, 0(R1)
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	CBNZ R4, branch337
+join338:
+	FMOVQ F18, 0(R1)
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch651
-join653:
-branch623:
-branch598:
+	CBNZ R4, branch339
+join341:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $32896, R4
+	ADD R4, R1
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch342
+join343:
+	FMOVQ F14, 0(R1)
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch344
+join346:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $49344, R4
+	ADD R4, R1
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch347
+join348:
+	FMOVQ F15, 0(R1)
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch349
+join351:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $65792, R4
+	ADD R4, R1
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch352
+join353:
+	FMOVQ F16, 0(R1)
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch354
+join356:
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $82240, R4
+	ADD R4, R1
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch357
+join358:
+	FMOVQ F13, 0(R1)
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch359
+join361:
+branch331:
+branch304:
 	ADD $4, R2
-	SUBS $466, R3
-	BLT branch654
-join655:
-	FMOVQ 1040(R0), F9
-	WORD $0x4EA98484 // add v4.4s, v4.4s, v9.4s
-	JMP loop574
-branch575:
+	SUBS $472, R3
+	BLT branch362
+join363:
+	FMOVQ 992(R0), F11
+	WORD $0x4EAB8484 // add v4.4s, v4.4s, v11.4s
+	FMOVQ 896(R0), F11
+	JMP loop280
+branch281:
 	VMOV V7.B16, V0.B16
 	FMOVQ 800(R0), F1
 	FMOVQ 816(R0), F2
 	FMOVQ 832(R0), F3
-branch493:
+branch274:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch656
+	CBNZ R4, branch364
 	FMOVQ 64(R0), F2
 	FMOVS 24(R0), F4
 	VDUP V4.S[0], V4.S4
-	MOVD $0x0000100000001000, R4
-	VDUP R4, V5.D2
-	FMOVS 16(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 20(R0), F7
-	VDUP V7.S[0], V7.S4
-	MOVD $-1, R4
-	VDUP R4, V8.D2
-	WORD $0x6EA684A9 // sub v9.4s, v5.4s, v6.4s
-	WORD $0x6EA534CA // cmhi v10.4s, v6.4s, v5.4s
-	WORD $0x6EA7842B // sub v11.4s, v1.4s, v7.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V12.D2
-	WORD $0x6EA18CE7 // cmeq v7.4s, v7.4s, v1.4s
-	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
-	WORD $0x6EA93588 // cmhi v8.4s, v12.4s, v9.4s
-	WORD $0x6EA634A6 // cmhi v6.4s, v5.4s, v6.4s
-	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
 	FMOVS 136(R0), F5
 	VDUP V5.S[0], V5.S4
-	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
-	WORD $0x4E281D4A // and v10.16b, v10.16b, v8.16b
 	FMOVS 140(R0), F6
 	VDUP V6.S[0], V6.S4
+	MOVD $0x0000101000001010, R4
+	VDUP R4, V7.D2
 	WORD $0x6EA134A5 // cmhi v5.4s, v5.4s, v1.4s
-	VBSL V12.B16, V9.B16, V10.B16
 	WORD $0x4EA134C8 // cmgt v8.4s, v6.4s, v1.4s
-	WORD $0x6EA68C21 // cmeq v1.4s, v1.4s, v6.4s
-	WORD $0x4E2A1CE7 // and v7.16b, v7.16b, v10.16b
+	WORD $0x6EA68C26 // cmeq v6.4s, v1.4s, v6.4s
+	FMOVS 16(R0), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS 20(R0), F10
+	VDUP V10.S[0], V10.S4
+	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
+	WORD $0x6EA984E5 // sub v5.4s, v7.4s, v9.4s
+	WORD $0x6EA7352B // cmhi v11.4s, v9.4s, v7.4s
+	VORR V6.B16, V8.B16, V8.B16
+	WORD $0x6EAA8426 // sub v6.4s, v1.4s, v10.4s
+	MOVD $-1, R4
+	VDUP R4, V12.D2
+	WORD $0x4E241D0D // and v13.16b, v8.16b, v4.16b
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V14.D2
+	WORD $0x4EA6856B // add v11.4s, v11.4s, v6.4s
+	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
+	WORD $0x6EA535C6 // cmhi v6.4s, v14.4s, v5.4s
+	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
+	WORD $0x6EA934E9 // cmhi v9.4s, v7.4s, v9.4s
 	MOVD $0x0000000400000004, R4
-	VDUP R4, V6.D2
-	WORD $0x4E251C21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4EA76C85 // smin v5.4s, v4.4s, v7.4s
-	VORR V1.B16, V8.B16, V8.B16
-	WORD $0x6EA384A5 // sub v5.4s, v5.4s, v3.4s
-	WORD $0x6E201D01 // eor v1.16b, v8.16b, v0.16b
+	VDUP R4, V1.D2
+	WORD $0x4E261D6B // and v11.16b, v11.16b, v6.16b
+	WORD $0x4E291D4A // and v10.16b, v10.16b, v9.16b
+	VBSL V14.B16, V5.B16, V11.B16
+	WORD $0x4E2B1D4A // and v10.16b, v10.16b, v11.16b
+	WORD $0x4EAA6DAD // smin v13.4s, v13.4s, v10.4s
+	WORD $0x6EA385AD // sub v13.4s, v13.4s, v3.4s
 	FMOVQ F0, 784(R0)
 	FMOVQ F1, 832(R0)
 	FMOVQ F4, 800(R0)
-	FMOVQ F5, 816(R0)
-	FMOVQ F6, 1040(R0)
-	FMOVQ F7, 896(R0)
-	FMOVQ F8, 1600(R0)
-	VMOV V5.B16, V3.B16
-	VMOV V8.B16, V4.B16
-	VMOV V6.B16, V5.B16
-	FMOVQ F1, 768(R0)
-	VMOV V0.B16, V1.B16
-	FMOVQ 768(R0), F0
-loop657:
-	WORD $0x4EA33446 // cmgt v6.4s, v2.4s, v3.4s
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVQ F8, 816(R0)
+	FMOVQ F10, 992(R0)
+	FMOVQ F13, 1024(R0)
+	VMOV V0.B16, V3.B16
+	VMOV V13.B16, V0.B16
+loop365:
+	WORD $0x4EA03444 // cmgt v4.4s, v2.4s, v0.4s
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch658
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
-	FMOVD F31, R4
-	CBNZ R4, branch659
-	VMOV V1.B16, V6.B16
-join660:
+	CBNZ R4, branch366
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E211CC7 // eor v7.16b, v6.16b, v1.16b
-	WORD $0x4EA58448 // add v8.4s, v2.4s, v5.4s
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch661
-join663:
+	FMOVQ 0(R1), F4
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $16448, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F5
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $32896, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F6
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $49344, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F7
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $65792, R4
+	ADD R4, R1
+	FMOVQ 0(R1), F8
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $82240, R4
+	ADD R4, R1
 	FMOVQ 0(R1), F9
+	WORD $0x4EA1844A // add v10.4s, v2.4s, v1.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	CBZ R4, branch367
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $16384, R4
+	FMOVQ F4, 0(R1)
+	MOVD 232(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $16448, R4
 	ADD R4, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch664
-join666:
-	FMOVQ 0(R1), F10
+	FMOVQ F5, 0(R1)
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $32768, R4
+	MOVD $32896, R4
 	ADD R4, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch667
-join669:
-	FMOVQ 0(R1), F11
+	FMOVQ F6, 0(R1)
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $49152, R4
+	MOVD $49344, R4
 	ADD R4, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch670
-join672:
-	FMOVQ 0(R1), F12
+	FMOVQ F7, 0(R1)
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $65536, R4
+	MOVD $65792, R4
 	ADD R4, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch673
-join675:
-	FMOVQ 0(R1), F13
+	FMOVQ F8, 0(R1)
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $81920, R4
+	MOVD $82240, R4
 	ADD R4, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch676
-join678:
-	FMOVQ 0(R1), F14
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBZ R4, branch679
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBZ R4, branch680
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch681
-join682:
 	FMOVQ F9, 0(R1)
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch683
-join685:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $16384, R4
-	ADD R4, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch686
-join687:
-	FMOVQ F10, 0(R1)
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch688
-join690:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $32768, R4
-	ADD R4, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch691
-join692:
-	FMOVQ F11, 0(R1)
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch693
-join695:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $49152, R4
-	ADD R4, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch696
-join697:
-	FMOVQ F12, 0(R1)
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch698
-join700:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $65536, R4
-	ADD R4, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch701
-join702:
-	FMOVQ F13, 0(R1)
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch703
-join705:
-	MOVD 232(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	MOVD $81920, R4
-	ADD R4, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch706
-join707:
-	FMOVQ F14, 0(R1)
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch708
-join710:
-branch680:
-branch679:
+branch367:
 	ADD $4, R2
 	SUBS $32, R3
-	BLT branch711
-join712:
-	VMOV V8.B16, V2.B16
-	JMP loop657
-branch658:
+	BLT branch368
+join369:
+	VMOV V10.B16, V2.B16
+	JMP loop365
+branch366:
 	FMOVQ 800(R0), F0
-	FMOVQ 896(R0), F3
-	FMOVQ F4, 768(R0)
-	VMOV V5.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	FMOVQ 768(R0), F1
-loop713:
+	VMOV V1.B16, V4.B16
+	FMOVQ 816(R0), F1
+	VMOV V3.B16, V5.B16
+	FMOVQ 992(R0), F3
+loop370:
 	WORD $0x4EA23406 // cmgt v6.4s, v0.4s, v2.4s
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch714
+	CBZ R4, branch371
 	WORD $0x4E611CC7 // bic v7.16b, v6.16b, v1.16b
 	WORD $0x4EA23468 // cmgt v8.4s, v3.4s, v2.4s
 	WORD $0x4EA48442 // add v2.4s, v2.4s, v4.4s
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch715
-join716:
+	CBNZ R4, branch372
+join373:
 	WORD $0x4E681CC8 // bic v8.16b, v6.16b, v8.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch717
-join718:
+	CBNZ R4, branch374
+join375:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	WORD $0x6E251CC7 // eor v7.16b, v6.16b, v5.16b
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch719
-join721:
+	CBNZ R4, branch376
+join378:
 	FMOVQ 0(R1), F8
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $16384, R4
+	MOVD $16448, R4
 	ADD R4, R1
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch722
-join724:
+	CBNZ R4, branch379
+join381:
 	FMOVQ 0(R1), F9
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $32768, R4
+	MOVD $32896, R4
 	ADD R4, R1
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch725
-join727:
+	CBNZ R4, branch382
+join384:
 	FMOVQ 0(R1), F10
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $49152, R4
+	MOVD $49344, R4
 	ADD R4, R1
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch728
-join730:
+	CBNZ R4, branch385
+join387:
 	FMOVQ 0(R1), F11
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $65536, R4
+	MOVD $65792, R4
 	ADD R4, R1
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch731
-join733:
+	CBNZ R4, branch388
+join390:
 	FMOVQ 0(R1), F12
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $81920, R4
+	MOVD $82240, R4
 	ADD R4, R1
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch734
-join736:
+	CBNZ R4, branch391
+join393:
 	FMOVQ 0(R1), F13
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch737
+	CBZ R4, branch394
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch738
+	CBZ R4, branch395
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch739
-join740:
+	CBNZ R4, branch396
+join397:
 	FMOVQ F8, 0(R1)
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch741
-join743:
+	CBNZ R4, branch398
+join400:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $16384, R4
+	MOVD $16448, R4
 	ADD R4, R1
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch744
-join745:
+	CBNZ R4, branch401
+join402:
 	FMOVQ F9, 0(R1)
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch746
-join748:
+	CBNZ R4, branch403
+join405:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $32768, R4
+	MOVD $32896, R4
 	ADD R4, R1
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch749
-join750:
+	CBNZ R4, branch406
+join407:
 	FMOVQ F10, 0(R1)
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch751
-join753:
+	CBNZ R4, branch408
+join410:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $49152, R4
+	MOVD $49344, R4
 	ADD R4, R1
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch754
-join755:
+	CBNZ R4, branch411
+join412:
 	FMOVQ F11, 0(R1)
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch756
-join758:
+	CBNZ R4, branch413
+join415:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $65536, R4
+	MOVD $65792, R4
 	ADD R4, R1
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch759
-join760:
+	CBNZ R4, branch416
+join417:
 	FMOVQ F12, 0(R1)
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch761
-join763:
+	CBNZ R4, branch418
+join420:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	MOVD $81920, R4
+	MOVD $82240, R4
 	ADD R4, R1
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch764
-join765:
+	CBNZ R4, branch421
+join422:
 	FMOVQ F13, 0(R1)
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch766
-join768:
-branch738:
-branch737:
+	CBNZ R4, branch423
+join425:
+branch395:
+branch394:
 	ADD $4, R2
-	SUBS $466, R3
-	BLT branch769
-join770:
-	JMP loop713
-branch714:
-branch656:
-branch492:
-branch328:
-branch164:
+	SUBS $472, R3
+	BLT branch426
+join427:
+	JMP loop370
+branch371:
+branch364:
+branch273:
+branch182:
+branch91:
 	MOVD ZR, 0(R0)
 	RET
-branch4:
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+branch5:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	VMOV V3.B16, V12.B16
-	JMP join5
-branch6:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane7:
-	TBZ $0, R4, lane7next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane7word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane7word
-lane7next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane7
-	JMP join8
+	JMP join6
 branch9:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane10:
-	TBZ $0, R4, lane10next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane10word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane10word
-lane10next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane10
-	JMP join11
-branch12:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane13:
-	TBZ $0, R4, lane13next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane13word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane13word
-lane13next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane13
-	JMP join14
-branch15:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane16:
-	TBZ $0, R4, lane16next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane16word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane16word
-lane16next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane16
-	JMP join17
-branch18:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane19:
-	TBZ $0, R4, lane19next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane19word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane19word
-lane19next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane19
-	JMP join20
-branch21:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane22:
-	TBZ $0, R4, lane22next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane22word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane22word
-lane22next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane22
-	JMP join23
-branch25:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $2, R4
-	MOVW R4, 36(R0)
-	MOVD $2, R4
-	JMP suspend
-resume2:
-	WORD $0x4E741D8C // bic v12.16b, v12.16b, v20.16b
-	JMP join26
-branch27:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join28
-branch29:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane30:
-	TBZ $0, R4, lane30next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane30word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane30word
-lane30next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane30
-	JMP join31
-branch32:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join33
-branch34:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane35:
-	TBZ $0, R4, lane35next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane35word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane35word
-lane35next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane35
-	JMP join36
-branch37:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join38
-branch39:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane40:
-	TBZ $0, R4, lane40next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane40word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane40word
-lane40next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane40
-	JMP join41
-branch42:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join43
-branch44:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane45:
-	TBZ $0, R4, lane45next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane45word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane45word
-lane45next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane45
-	JMP join46
-branch47:
-	VMOV V11.B16, V12.B16
-	JMP join48
-branch50:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join51
-branch52:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane53:
-	TBZ $0, R4, lane53next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane53word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane53word
-lane53next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane53
-	JMP join54
-branch55:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join56
-branch57:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane58:
-	TBZ $0, R4, lane58next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane58word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane58word
-lane58next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane58
-	JMP join59
-branch60:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join61
-branch62:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane63:
-	TBZ $0, R4, lane63next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane63word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane63word
-lane63next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane63
-	JMP join64
-branch65:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join66
-branch67:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane68:
-	TBZ $0, R4, lane68next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane68word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane68word
-lane68next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane68
-	JMP join69
-branch70:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join71
-branch72:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane73:
-	TBZ $0, R4, lane73next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane73word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane73word
-lane73next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane73
-	JMP join74
-branch75:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join76
-branch77:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane78:
-	TBZ $0, R4, lane78next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane78word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane78word
-lane78next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane78
-	JMP join79
-branch80:
-	MOVD $3, R4
-	JMP suspend
-resume3:
-	JMP join81
-branch84:
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
-	MOVD $4, R4
-	JMP suspend
-resume4:
-	WORD $0x4E6D1D8C // bic v12.16b, v12.16b, v13.16b
-	JMP join85
-branch86:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -9487,147 +8525,162 @@ branch86:
 	MUL R5, R4
 	LSR $48, R4
 	MOVW R4, 32(R0)
+	MOVD $0, R4
+	MOVW R4, 36(R0)
+	MOVD $2, R4
+	JMP suspend
+resume2:
+	WORD $0x4E6E1DAD // bic v13.16b, v13.16b, v14.16b
+	JMP join10
+branch11:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
 	MOVD $1, R4
 	MOVW R4, 36(R0)
-	MOVD $5, R4
+	MOVD $3, R4
 	JMP suspend
-resume5:
-	WORD $0x4E6E1D8C // bic v12.16b, v12.16b, v14.16b
-	JMP join87
-branch88:
+resume3:
+	WORD $0x4E6F1DAD // bic v13.16b, v13.16b, v15.16b
+	JMP join12
+branch13:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane89:
-	TBZ $0, R4, lane89next
+lane14:
+	TBZ $0, R4, lane14next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane89word:
+lane14word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane89word
-lane89next:
+	BNE lane14word
+lane14next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane89
-	JMP join90
-branch91:
+	CBNZ R4, lane14
+	JMP join15
+branch16:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane92:
-	TBZ $0, R4, lane92next
+lane17:
+	TBZ $0, R4, lane17next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane92word:
+lane17word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane92word
-lane92next:
+	BNE lane17word
+lane17next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane92
-	JMP join93
-branch94:
+	CBNZ R4, lane17
+	JMP join18
+branch19:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane95:
-	TBZ $0, R4, lane95next
+lane20:
+	TBZ $0, R4, lane20next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane95word:
+lane20word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane95word
-lane95next:
+	BNE lane20word
+lane20next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane95
-	JMP join96
-branch97:
+	CBNZ R4, lane20
+	JMP join21
+branch22:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane98:
-	TBZ $0, R4, lane98next
+lane23:
+	TBZ $0, R4, lane23next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane98word:
+lane23word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane98word
-lane98next:
+	BNE lane23word
+lane23next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane98
-	JMP join99
-branch100:
+	CBNZ R4, lane23
+	JMP join24
+branch25:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane101:
-	TBZ $0, R4, lane101next
+lane26:
+	TBZ $0, R4, lane26next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane101word:
+lane26word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane101word
-lane101next:
+	BNE lane26word
+lane26next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane101
-	JMP join102
-branch103:
+	CBNZ R4, lane26
+	JMP join27
+branch28:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane104:
-	TBZ $0, R4, lane104next
+lane29:
+	TBZ $0, R4, lane29next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane104word:
+lane29word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane104word
-lane104next:
+	BNE lane29word
+lane29next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane104
-	JMP join105
-branch107:
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	CBNZ R4, lane29
+	JMP join30
+branch32:
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -9636,41 +8689,401 @@ branch107:
 	MOVW R4, 32(R0)
 	MOVD $2, R4
 	MOVW R4, 36(R0)
-	MOVD $6, R4
+	MOVD $4, R4
 	JMP suspend
-resume6:
-	WORD $0x4E731D8C // bic v12.16b, v12.16b, v19.16b
-	JMP join108
-branch109:
+resume4:
+	WORD $0x4E751DAD // bic v13.16b, v13.16b, v21.16b
+	JMP join33
+branch34:
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $3, R4
+	MOVW R4, 36(R0)
+	MOVD $5, R4
+	JMP suspend
+resume5:
+	WORD $0x4E641DAD // bic v13.16b, v13.16b, v4.16b
+	JMP join35
+branch36:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join110
-branch111:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	JMP join37
+branch38:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane112:
-	TBZ $0, R4, lane112next
+lane39:
+	TBZ $0, R4, lane39next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane112word:
+lane39word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane112word
-lane112next:
+	BNE lane39word
+lane39next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane112
-	JMP join113
-branch114:
+	CBNZ R4, lane39
+	JMP join40
+branch41:
 	MOVD R1, R10
 	ADD $640, R0, R1
+	JMP join42
+branch43:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane44:
+	TBZ $0, R4, lane44next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane44word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane44word
+lane44next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane44
+	JMP join45
+branch46:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	JMP join47
+branch48:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane49:
+	TBZ $0, R4, lane49next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane49word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane49word
+lane49next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane49
+	JMP join50
+branch51:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	JMP join52
+branch53:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane54:
+	TBZ $0, R4, lane54next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane54word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane54word
+lane54next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane54
+	JMP join55
+branch56:
+	VMOV V12.B16, V13.B16
+	JMP join57
+branch59:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	JMP join60
+branch61:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane62:
+	TBZ $0, R4, lane62next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane62word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane62word
+lane62next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane62
+	JMP join63
+branch64:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	JMP join65
+branch66:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane67:
+	TBZ $0, R4, lane67next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane67word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane67word
+lane67next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane67
+	JMP join68
+branch69:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	JMP join70
+branch71:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane72:
+	TBZ $0, R4, lane72next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane72word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane72word
+lane72next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane72
+	JMP join73
+branch74:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	JMP join75
+branch76:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane77:
+	TBZ $0, R4, lane77next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane77word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane77word
+lane77next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane77
+	JMP join78
+branch79:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	JMP join80
+branch81:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane82:
+	TBZ $0, R4, lane82next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane82word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane82word
+lane82next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane82
+	JMP join83
+branch84:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	JMP join85
+branch86:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane87:
+	TBZ $0, R4, lane87next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane87word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane87word
+lane87next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane87
+	JMP join88
+branch89:
+	MOVD $6, R4
+	JMP suspend
+resume6:
+	JMP join90
+branch96:
+	MOVD $7, R4
+	JMP suspend
+resume7:
+	JMP join97
+branch100:
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $0, R4
+	MOVW R4, 36(R0)
+	MOVD $8, R4
+	JMP suspend
+resume8:
+	WORD $0x4E701DEF // bic v15.16b, v15.16b, v16.16b
+	JMP join101
+branch102:
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $9, R4
+	JMP suspend
+resume9:
+	WORD $0x4E711DEF // bic v15.16b, v15.16b, v17.16b
+	JMP join103
+branch104:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane105:
+	TBZ $0, R4, lane105next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane105word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane105word
+lane105next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane105
+	JMP join106
+branch107:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane108:
+	TBZ $0, R4, lane108next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane108word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane108word
+lane108next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane108
+	JMP join109
+branch110:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane111:
+	TBZ $0, R4, lane111next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane111word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane111word
+lane111next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane111
+	JMP join112
+branch113:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane114:
+	TBZ $0, R4, lane114next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane114word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane114word
+lane114next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane114
 	JMP join115
 branch116:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	MOVD R1, R10
+	ADD $640, R0, R1
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane117:
@@ -9679,8 +9092,8 @@ lane117:
 	MUL R5, R6
 	ADD $4, R6, R7
 lane117word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
 	BNE lane117word
@@ -9692,60 +9105,85 @@ lane117next:
 branch119:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join120
-branch121:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane122:
-	TBZ $0, R4, lane122next
+lane120:
+	TBZ $0, R4, lane120next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane122word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+lane120word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane122word
-lane122next:
+	BNE lane120word
+lane120next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane122
-	JMP join123
-branch124:
+	CBNZ R4, lane120
+	JMP join121
+branch123:
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $4, R4
+	MOVW R4, 36(R0)
+	MOVD $10, R4
+	JMP suspend
+resume10:
+	WORD $0x4E771DEF // bic v15.16b, v15.16b, v23.16b
+	JMP join124
+branch125:
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $5, R4
+	MOVW R4, 36(R0)
+	MOVD $11, R4
+	JMP suspend
+resume11:
+	WORD $0x4E651DEF // bic v15.16b, v15.16b, v5.16b
+	JMP join126
+branch127:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join125
-branch126:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	JMP join128
+branch129:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane127:
-	TBZ $0, R4, lane127next
+lane130:
+	TBZ $0, R4, lane130next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane127word:
+lane130word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane127word
-lane127next:
+	BNE lane130word
+lane130next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane127
-	JMP join128
-branch129:
-	VMOV V11.B16, V12.B16
-	JMP join130
+	CBNZ R4, lane130
+	JMP join131
 branch132:
 	MOVD R1, R10
 	ADD $640, R0, R1
 	JMP join133
 branch134:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane135:
@@ -9769,7 +9207,7 @@ branch137:
 	ADD $640, R0, R1
 	JMP join138
 branch139:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane140:
@@ -9793,7 +9231,7 @@ branch142:
 	ADD $640, R0, R1
 	JMP join143
 branch144:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane145:
@@ -9813,84 +9251,164 @@ lane145next:
 	CBNZ R4, lane145
 	JMP join146
 branch147:
+	VMOV V14.B16, V15.B16
+	JMP join148
+branch150:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join148
-branch149:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane150:
-	TBZ $0, R4, lane150next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane150word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane150word
-lane150next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane150
 	JMP join151
 branch152:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join153
-branch154:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane155:
-	TBZ $0, R4, lane155next
+lane153:
+	TBZ $0, R4, lane153next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane155word:
+lane153word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane155word
-lane155next:
+	BNE lane153word
+lane153next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane155
+	CBNZ R4, lane153
+	JMP join154
+branch155:
+	MOVD R1, R10
+	ADD $640, R0, R1
 	JMP join156
 branch157:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join158
-branch159:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane160:
-	TBZ $0, R4, lane160next
+lane158:
+	TBZ $0, R4, lane158next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane160word:
+lane158word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane160word
-lane160next:
+	BNE lane158word
+lane158next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane160
+	CBNZ R4, lane158
+	JMP join159
+branch160:
+	MOVD R1, R10
+	ADD $640, R0, R1
 	JMP join161
 branch162:
-	MOVD $7, R4
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane163:
+	TBZ $0, R4, lane163next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane163word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane163word
+lane163next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane163
+	JMP join164
+branch165:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	JMP join166
+branch167:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane168:
+	TBZ $0, R4, lane168next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane168word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane168word
+lane168next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane168
+	JMP join169
+branch170:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	JMP join171
+branch172:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane173:
+	TBZ $0, R4, lane173next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane173word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane173word
+lane173next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane173
+	JMP join174
+branch175:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	JMP join176
+branch177:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane178:
+	TBZ $0, R4, lane178next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane178word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane178word
+lane178next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane178
+	JMP join179
+branch180:
+	MOVD $12, R4
 	JMP suspend
-resume7:
-	JMP join163
-branch168:
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+resume12:
+	JMP join181
+branch187:
+	MOVD $13, R4
+	JMP suspend
+resume13:
+	JMP join188
+branch191:
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -9899,188 +9417,52 @@ branch168:
 	MOVW R4, 32(R0)
 	MOVD $0, R4
 	MOVW R4, 36(R0)
-	MOVD $8, R4
+	MOVD $14, R4
 	JMP suspend
-resume8:
-	VMOV V6.B16, V14.B16
-	JMP join169
-branch170:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane171:
-	TBZ $0, R4, lane171next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane171word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane171word
-lane171next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane171
-	JMP join172
-branch173:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane174:
-	TBZ $0, R4, lane174next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane174word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane174word
-lane174next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane174
-	JMP join175
-branch176:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane177:
-	TBZ $0, R4, lane177next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane177word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane177word
-lane177next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane177
-	JMP join178
-branch179:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane180:
-	TBZ $0, R4, lane180next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane180word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane180word
-lane180next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane180
-	JMP join181
-branch182:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane183:
-	TBZ $0, R4, lane183next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane183word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane183word
-lane183next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane183
-	JMP join184
-branch185:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane186:
-	TBZ $0, R4, lane186next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane186word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane186word
-lane186next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane186
-	JMP join187
-branch189:
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+resume14:
+	WORD $0x4E681CC6 // bic v6.16b, v6.16b, v8.16b
+	JMP join192
+branch193:
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
 	MUL R5, R4
 	LSR $48, R4
 	MOVW R4, 32(R0)
-	MOVD $3, R4
+	MOVD $1, R4
 	MOVW R4, 36(R0)
-	MOVD $9, R4
+	MOVD $15, R4
 	JMP suspend
-resume9:
-	WORD $0x4E761DCE // bic v14.16b, v14.16b, v22.16b
-	JMP join190
-branch191:
+resume15:
+	WORD $0x4E6A1CC6 // bic v6.16b, v6.16b, v10.16b
+	JMP join194
+branch195:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join192
-branch193:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane194:
-	TBZ $0, R4, lane194next
+lane196:
+	TBZ $0, R4, lane196next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane194word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+lane196word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane194word
-lane194next:
+	BNE lane196word
+lane196next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane194
-	JMP join195
-branch196:
-	MOVD R1, R10
-	ADD $640, R0, R1
+	CBNZ R4, lane196
 	JMP join197
 branch198:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	MOVD R1, R10
+	ADD $640, R0, R1
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane199:
@@ -10089,8 +9471,8 @@ lane199:
 	MUL R5, R6
 	ADD $4, R6, R7
 lane199word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
 	BNE lane199word
@@ -10102,281 +9484,298 @@ lane199next:
 branch201:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join202
-branch203:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane204:
-	TBZ $0, R4, lane204next
+lane202:
+	TBZ $0, R4, lane202next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane204word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+lane202word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane204word
-lane204next:
+	BNE lane202word
+lane202next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane204
-	JMP join205
-branch206:
+	CBNZ R4, lane202
+	JMP join203
+branch204:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join207
-branch208:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane209:
-	TBZ $0, R4, lane209next
+lane205:
+	TBZ $0, R4, lane205next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane209word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+lane205word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane209word
-lane209next:
+	BNE lane205word
+lane205next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane209
-	JMP join210
-branch211:
-	VMOV V13.B16, V14.B16
+	CBNZ R4, lane205
+	JMP join206
+branch207:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane208:
+	TBZ $0, R4, lane208next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane208word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane208word
+lane208next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane208
+	JMP join209
+branch210:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane211:
+	TBZ $0, R4, lane211next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane211word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane211word
+lane211next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane211
 	JMP join212
 branch214:
-	MOVD R1, R10
-	ADD $640, R0, R1
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $6, R4
+	MOVW R4, 36(R0)
+	MOVD $16, R4
+	JMP suspend
+resume16:
+	WORD $0x4E711CC6 // bic v6.16b, v6.16b, v17.16b
 	JMP join215
 branch216:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $7, R4
+	MOVW R4, 36(R0)
+	MOVD $17, R4
+	JMP suspend
+resume17:
+	WORD $0x4E751CC6 // bic v6.16b, v6.16b, v21.16b
+	JMP join217
+branch218:
+	MOVD R1, R10
+	ADD $704, R0, R1
+	JMP join219
+branch220:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane217:
-	TBZ $0, R4, lane217next
-	MOVD $4, R6
+lane221:
+	TBZ $0, R4, lane221next
+	MOVD $8, R6
 	MUL R5, R6
-	ADD $4, R6, R7
-lane217word:
+	ADD $8, R6, R7
+lane221word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane217word
-lane217next:
+	BNE lane221word
+lane221next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane217
-	JMP join218
-branch219:
+	CBNZ R4, lane221
+	JMP join222
+branch223:
 	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join220
-branch221:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	ADD $704, R0, R1
+	JMP join224
+branch225:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane222:
-	TBZ $0, R4, lane222next
-	MOVD $4, R6
+lane226:
+	TBZ $0, R4, lane226next
+	MOVD $8, R6
 	MUL R5, R6
-	ADD $4, R6, R7
-lane222word:
+	ADD $8, R6, R7
+lane226word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane222word
-lane222next:
+	BNE lane226word
+lane226next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane222
-	JMP join223
-branch224:
+	CBNZ R4, lane226
+	JMP join227
+branch228:
 	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join225
-branch226:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	ADD $704, R0, R1
+	JMP join229
+branch230:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane227:
-	TBZ $0, R4, lane227next
-	MOVD $4, R6
+lane231:
+	TBZ $0, R4, lane231next
+	MOVD $8, R6
 	MUL R5, R6
-	ADD $4, R6, R7
-lane227word:
+	ADD $8, R6, R7
+lane231word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane227word
-lane227next:
+	BNE lane231word
+lane231next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane227
-	JMP join228
-branch229:
+	CBNZ R4, lane231
+	JMP join232
+branch233:
 	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join230
-branch231:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	ADD $704, R0, R1
+	JMP join234
+branch235:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane232:
-	TBZ $0, R4, lane232next
-	MOVD $4, R6
+lane236:
+	TBZ $0, R4, lane236next
+	MOVD $8, R6
 	MUL R5, R6
-	ADD $4, R6, R7
-lane232word:
+	ADD $8, R6, R7
+lane236word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane232word
-lane232next:
+	BNE lane236word
+lane236next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane232
-	JMP join233
-branch234:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join235
-branch236:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane237:
-	TBZ $0, R4, lane237next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane237word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane237word
-lane237next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane237
-	JMP join238
-branch239:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join240
+	CBNZ R4, lane236
+	JMP join237
+branch238:
+	FMOVQ 976(R0), F6
+	JMP join239
 branch241:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	MOVD R1, R10
+	ADD $704, R0, R1
+	JMP join242
+branch243:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane242:
-	TBZ $0, R4, lane242next
+lane244:
+	TBZ $0, R4, lane244next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane242word:
+lane244word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane242word
-lane242next:
+	BNE lane244word
+lane244next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane242
-	JMP join243
-branch244:
-	MOVD $10, R4
-	JMP suspend
-resume10:
+	CBNZ R4, lane244
 	JMP join245
+branch246:
+	MOVD R1, R10
+	ADD $704, R0, R1
+	JMP join247
 branch248:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
-	MOVD $11, R4
-	JMP suspend
-resume11:
-	WORD $0x4E6F1DCE // bic v14.16b, v14.16b, v15.16b
-	JMP join249
-branch250:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
-	MOVD $12, R4
-	JMP suspend
-resume12:
-	WORD $0x4E701DCE // bic v14.16b, v14.16b, v16.16b
-	JMP join251
-branch252:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane253:
-	TBZ $0, R4, lane253next
+lane249:
+	TBZ $0, R4, lane249next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane253word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
+lane249word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane253word
-lane253next:
+	BNE lane249word
+lane249next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane253
-	JMP join254
-branch255:
+	CBNZ R4, lane249
+	JMP join250
+branch251:
 	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	ADD $704, R0, R1
+	JMP join252
+branch253:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane256:
-	TBZ $0, R4, lane256next
+lane254:
+	TBZ $0, R4, lane254next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane256word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
+lane254word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane256word
-lane256next:
+	BNE lane254word
+lane254next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane256
+	CBNZ R4, lane254
+	JMP join255
+branch256:
+	MOVD R1, R10
+	ADD $704, R0, R1
 	JMP join257
 branch258:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane259:
@@ -10385,8 +9784,8 @@ lane259:
 	MUL R5, R6
 	ADD $4, R6, R7
 lane259word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
 	BNE lane259word
@@ -10397,190 +9796,184 @@ lane259next:
 	JMP join260
 branch261:
 	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	ADD $704, R0, R1
+	JMP join262
+branch263:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane262:
-	TBZ $0, R4, lane262next
+lane264:
+	TBZ $0, R4, lane264next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane262word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
+lane264word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane262word
-lane262next:
+	BNE lane264word
+lane264next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane262
-	JMP join263
-branch264:
+	CBNZ R4, lane264
+	JMP join265
+branch266:
 	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	ADD $704, R0, R1
+	JMP join267
+branch268:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane265:
-	TBZ $0, R4, lane265next
+lane269:
+	TBZ $0, R4, lane269next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane265word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
+lane269word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane265word
-lane265next:
+	BNE lane269word
+lane269next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane265
-	JMP join266
-branch267:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane268:
-	TBZ $0, R4, lane268next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane268word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane268word
-lane268next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane268
-	JMP join269
+	CBNZ R4, lane269
+	JMP join270
 branch271:
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	MOVD $18, R4
+	JMP suspend
+resume18:
+	JMP join272
+branch278:
+	MOVD $19, R4
+	JMP suspend
+resume19:
+	JMP join279
+branch282:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
 	MUL R5, R4
 	LSR $48, R4
 	MOVW R4, 32(R0)
-	MOVD $3, R4
+	MOVD $0, R4
 	MOVW R4, 36(R0)
-	MOVD $13, R4
+	MOVD $20, R4
 	JMP suspend
-resume13:
-	WORD $0x4E751DCE // bic v14.16b, v14.16b, v21.16b
-	JMP join272
-branch273:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join274
-branch275:
+resume20:
+	WORD $0x4E6D1D8C // bic v12.16b, v12.16b, v13.16b
+	JMP join283
+branch284:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $21, R4
+	JMP suspend
+resume21:
+	WORD $0x4E6E1D8C // bic v12.16b, v12.16b, v14.16b
+	JMP join285
+branch286:
+	MOVD R1, R10
+	ADD $704, R0, R1
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
 	MOVD ZR, R5
-lane276:
-	TBZ $0, R4, lane276next
+lane287:
+	TBZ $0, R4, lane287next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane276word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+lane287word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane276word
-lane276next:
+	BNE lane287word
+lane287next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane276
-	JMP join277
-branch278:
+	CBNZ R4, lane287
+	JMP join288
+branch289:
 	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join279
-branch280:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	ADD $704, R0, R1
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane281:
-	TBZ $0, R4, lane281next
+lane290:
+	TBZ $0, R4, lane290next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane281word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+lane290word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane281word
-lane281next:
+	BNE lane290word
+lane290next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane281
-	JMP join282
-branch283:
+	CBNZ R4, lane290
+	JMP join291
+branch292:
 	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join284
-branch285:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	ADD $704, R0, R1
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane286:
-	TBZ $0, R4, lane286next
+lane293:
+	TBZ $0, R4, lane293next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane286word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+lane293word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane286word
-lane286next:
+	BNE lane293word
+lane293next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane286
-	JMP join287
-branch288:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join289
-branch290:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane291:
-	TBZ $0, R4, lane291next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane291word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane291word
-lane291next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane291
-	JMP join292
-branch293:
-	VMOV V13.B16, V14.B16
+	CBNZ R4, lane293
 	JMP join294
-branch296:
+branch295:
 	MOVD R1, R10
-	ADD $640, R0, R1
+	ADD $704, R0, R1
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane296:
+	TBZ $0, R4, lane296next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane296word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane296word
+lane296next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane296
 	JMP join297
 branch298:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	MOVD R1, R10
+	ADD $704, R0, R1
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane299:
@@ -10589,8 +9982,8 @@ lane299:
 	MUL R5, R6
 	ADD $4, R6, R7
 lane299word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
 	BNE lane299word
@@ -10601,148 +9994,161 @@ lane299next:
 	JMP join300
 branch301:
 	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join302
-branch303:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	ADD $704, R0, R1
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane304:
-	TBZ $0, R4, lane304next
+lane302:
+	TBZ $0, R4, lane302next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane304word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+lane302word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane304word
-lane304next:
+	BNE lane302word
+lane302next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane304
-	JMP join305
-branch306:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join307
-branch308:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane309:
-	TBZ $0, R4, lane309next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane309word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane309word
-lane309next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane309
-	JMP join310
-branch311:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join312
-branch313:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane314:
-	TBZ $0, R4, lane314next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane314word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane314word
-lane314next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane314
-	JMP join315
-branch316:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join317
-branch318:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane319:
-	TBZ $0, R4, lane319next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane319word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane319word
-lane319next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane319
-	JMP join320
-branch321:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	JMP join322
-branch323:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane324:
-	TBZ $0, R4, lane324next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane324word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane324word
-lane324next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane324
-	JMP join325
-branch326:
-	MOVD $14, R4
-	JMP suspend
-resume14:
-	JMP join327
-branch332:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	CBNZ R4, lane302
+	JMP join303
+branch305:
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
 	MUL R5, R4
 	LSR $48, R4
 	MOVW R4, 32(R0)
-	MOVD $0, R4
+	MOVD $8, R4
 	MOVW R4, 36(R0)
-	MOVD $15, R4
+	MOVD $22, R4
 	JMP suspend
-resume15:
-	FMOVQ 1328(R0), F7
+resume22:
+	WORD $0x4E731D8C // bic v12.16b, v12.16b, v19.16b
+	JMP join306
+branch307:
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $9, R4
+	MOVW R4, 36(R0)
+	MOVD $23, R4
+	JMP suspend
+resume23:
+	WORD $0x4E771D8C // bic v12.16b, v12.16b, v23.16b
+	JMP join308
+branch309:
+	MOVD R1, R10
+	ADD $704, R0, R1
+	JMP join310
+branch311:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane312:
+	TBZ $0, R4, lane312next
+	MOVD $8, R6
+	MUL R5, R6
+	ADD $8, R6, R7
+lane312word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane312word
+lane312next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane312
+	JMP join313
+branch314:
+	MOVD R1, R10
+	ADD $704, R0, R1
+	JMP join315
+branch316:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane317:
+	TBZ $0, R4, lane317next
+	MOVD $8, R6
+	MUL R5, R6
+	ADD $8, R6, R7
+lane317word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane317word
+lane317next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane317
+	JMP join318
+branch319:
+	MOVD R1, R10
+	ADD $704, R0, R1
+	JMP join320
+branch321:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane322:
+	TBZ $0, R4, lane322next
+	MOVD $8, R6
+	MUL R5, R6
+	ADD $8, R6, R7
+lane322word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane322word
+lane322next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane322
+	JMP join323
+branch324:
+	MOVD R1, R10
+	ADD $704, R0, R1
+	JMP join325
+branch326:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane327:
+	TBZ $0, R4, lane327next
+	MOVD $8, R6
+	MUL R5, R6
+	ADD $8, R6, R7
+lane327word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane327word
+lane327next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane327
+	JMP join328
+branch329:
+	FMOVQ 1024(R0), F12
+	JMP join330
+branch332:
+	MOVD R1, R10
+	ADD $704, R0, R1
 	JMP join333
 branch334:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane335:
@@ -10751,8 +10157,8 @@ lane335:
 	MUL R5, R6
 	ADD $4, R6, R7
 lane335word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
 	BNE lane335word
@@ -10763,96 +10169,58 @@ lane335next:
 	JMP join336
 branch337:
 	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	ADD $704, R0, R1
+	JMP join338
+branch339:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane338:
-	TBZ $0, R4, lane338next
+lane340:
+	TBZ $0, R4, lane340next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane338word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
+lane340word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane338word
-lane338next:
+	BNE lane340word
+lane340next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane338
-	JMP join339
-branch340:
+	CBNZ R4, lane340
+	JMP join341
+branch342:
 	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	ADD $704, R0, R1
+	JMP join343
+branch344:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane341:
-	TBZ $0, R4, lane341next
+lane345:
+	TBZ $0, R4, lane345next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane341word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
+lane345word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane341word
-lane341next:
+	BNE lane345word
+lane345next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane341
-	JMP join342
-branch343:
+	CBNZ R4, lane345
+	JMP join346
+branch347:
 	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane344:
-	TBZ $0, R4, lane344next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane344word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane344word
-lane344next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane344
-	JMP join345
-branch346:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane347:
-	TBZ $0, R4, lane347next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane347word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane347word
-lane347next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane347
+	ADD $704, R0, R1
 	JMP join348
 branch349:
-	MOVD R1, R10
-	ADD $640, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane350:
@@ -10861,8 +10229,8 @@ lane350:
 	MUL R5, R6
 	ADD $4, R6, R7
 lane350word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
 	BNE lane350word
@@ -10871,150 +10239,164 @@ lane350next:
 	LSR $16, R4
 	CBNZ R4, lane350
 	JMP join351
-branch353:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+branch352:
+	MOVD R1, R10
+	ADD $704, R0, R1
+	JMP join353
+branch354:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane355:
+	TBZ $0, R4, lane355next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane355word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane355word
+lane355next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane355
+	JMP join356
+branch357:
+	MOVD R1, R10
+	ADD $704, R0, R1
+	JMP join358
+branch359:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane360:
+	TBZ $0, R4, lane360next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane360word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane360word
+lane360next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane360
+	JMP join361
+branch362:
+	MOVD $24, R4
+	JMP suspend
+resume24:
+	JMP join363
+branch368:
+	MOVD $25, R4
+	JMP suspend
+resume25:
+	JMP join369
+branch372:
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
 	MUL R5, R4
 	LSR $48, R4
 	MOVW R4, 32(R0)
-	MOVD $4, R4
+	MOVD $0, R4
 	MOVW R4, 36(R0)
-	MOVD $16, R4
+	MOVD $26, R4
 	JMP suspend
-resume16:
-	WORD $0x4E701CE7 // bic v7.16b, v7.16b, v16.16b
-	JMP join354
-branch355:
+resume26:
+	WORD $0x4E671CC6 // bic v6.16b, v6.16b, v7.16b
+	JMP join373
+branch374:
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $27, R4
+	JMP suspend
+resume27:
+	WORD $0x4E681CC6 // bic v6.16b, v6.16b, v8.16b
+	JMP join375
+branch376:
 	MOVD R1, R10
 	ADD $704, R0, R1
-	JMP join356
-branch357:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane358:
-	TBZ $0, R4, lane358next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane358word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane358word
-lane358next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane358
-	JMP join359
-branch360:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join361
-branch362:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane363:
-	TBZ $0, R4, lane363next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane363word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane363word
-lane363next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane363
-	JMP join364
-branch365:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join366
-branch367:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane368:
-	TBZ $0, R4, lane368next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane368word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane368word
-lane368next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane368
-	JMP join369
-branch370:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join371
-branch372:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane373:
-	TBZ $0, R4, lane373next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane373word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane373word
-lane373next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane373
-	JMP join374
-branch375:
-	FMOVQ 976(R0), F7
-	JMP join376
-branch378:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join379
-branch380:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane381:
-	TBZ $0, R4, lane381next
+lane377:
+	TBZ $0, R4, lane377next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane381word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+lane377word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane381word
-lane381next:
+	BNE lane377word
+lane377next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane381
-	JMP join382
-branch383:
+	CBNZ R4, lane377
+	JMP join378
+branch379:
 	MOVD R1, R10
 	ADD $704, R0, R1
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane380:
+	TBZ $0, R4, lane380next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane380word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane380word
+lane380next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane380
+	JMP join381
+branch382:
+	MOVD R1, R10
+	ADD $704, R0, R1
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane383:
+	TBZ $0, R4, lane383next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane383word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane383word
+lane383next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane383
 	JMP join384
 branch385:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	MOVD R1, R10
+	ADD $704, R0, R1
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane386:
@@ -11023,8 +10405,8 @@ lane386:
 	MUL R5, R6
 	ADD $4, R6, R7
 lane386word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
 	BNE lane386word
@@ -11036,1971 +10418,196 @@ lane386next:
 branch388:
 	MOVD R1, R10
 	ADD $704, R0, R1
-	JMP join389
-branch390:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane391:
-	TBZ $0, R4, lane391next
+lane389:
+	TBZ $0, R4, lane389next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane391word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+lane389word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane391word
-lane391next:
+	BNE lane389word
+lane389next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane391
-	JMP join392
-branch393:
+	CBNZ R4, lane389
+	JMP join390
+branch391:
 	MOVD R1, R10
 	ADD $704, R0, R1
-	JMP join394
-branch395:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane396:
-	TBZ $0, R4, lane396next
+lane392:
+	TBZ $0, R4, lane392next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane396word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
+lane392word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane396word
-lane396next:
+	BNE lane392word
+lane392next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane396
+	CBNZ R4, lane392
+	JMP join393
+branch396:
+	MOVD R1, R10
+	ADD $704, R0, R1
 	JMP join397
 branch398:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join399
-branch400:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane401:
-	TBZ $0, R4, lane401next
+lane399:
+	TBZ $0, R4, lane399next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane401word:
+lane399word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane401word
-lane401next:
+	BNE lane399word
+lane399next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane401
+	CBNZ R4, lane399
+	JMP join400
+branch401:
+	MOVD R1, R10
+	ADD $704, R0, R1
 	JMP join402
 branch403:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join404
-branch405:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane406:
-	TBZ $0, R4, lane406next
+lane404:
+	TBZ $0, R4, lane404next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane406word:
+lane404word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane406word
-lane406next:
+	BNE lane404word
+lane404next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane406
+	CBNZ R4, lane404
+	JMP join405
+branch406:
+	MOVD R1, R10
+	ADD $704, R0, R1
 	JMP join407
 branch408:
-	MOVD $17, R4
-	JMP suspend
-resume17:
-	JMP join409
-branch412:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
-	MOVD $18, R4
-	JMP suspend
-resume18:
-	WORD $0x4E681CC6 // bic v6.16b, v6.16b, v8.16b
-	JMP join413
-branch414:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	MOVD ZR, R5
+lane409:
+	TBZ $0, R4, lane409next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane409word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane409word
+lane409next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane409
+	JMP join410
+branch411:
+	MOVD R1, R10
+	ADD $704, R0, R1
+	JMP join412
+branch413:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
-	MOVD $19, R4
-	JMP suspend
-resume19:
-	WORD $0x4E6A1CC6 // bic v6.16b, v6.16b, v10.16b
+	MOVD ZR, R5
+lane414:
+	TBZ $0, R4, lane414next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane414word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane414word
+lane414next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane414
 	JMP join415
 branch416:
 	MOVD R1, R10
 	ADD $704, R0, R1
+	JMP join417
+branch418:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane417:
-	TBZ $0, R4, lane417next
+lane419:
+	TBZ $0, R4, lane419next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane417word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
+lane419word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane417word
-lane417next:
+	BNE lane419word
+lane419next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane417
-	JMP join418
-branch419:
+	CBNZ R4, lane419
+	JMP join420
+branch421:
 	MOVD R1, R10
 	ADD $704, R0, R1
+	JMP join422
+branch423:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane420:
-	TBZ $0, R4, lane420next
+lane424:
+	TBZ $0, R4, lane424next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane420word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane420word
-lane420next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane420
-	JMP join421
-branch422:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane423:
-	TBZ $0, R4, lane423next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane423word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane423word
-lane423next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane423
-	JMP join424
-branch425:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane426:
-	TBZ $0, R4, lane426next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane426word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane426word
-lane426next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane426
-	JMP join427
-branch428:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane429:
-	TBZ $0, R4, lane429next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane429word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane429word
-lane429next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane429
-	JMP join430
-branch431:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane432:
-	TBZ $0, R4, lane432next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane432word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane432word
-lane432next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane432
-	JMP join433
-branch435:
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $4, R4
-	MOVW R4, 36(R0)
-	MOVD $20, R4
-	JMP suspend
-resume20:
-	WORD $0x4E711CC6 // bic v6.16b, v6.16b, v17.16b
-	JMP join436
-branch437:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join438
-branch439:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane440:
-	TBZ $0, R4, lane440next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane440word:
+lane424word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane440word
-lane440next:
+	BNE lane424word
+lane424next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane440
-	JMP join441
-branch442:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join443
-branch444:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane445:
-	TBZ $0, R4, lane445next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane445word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane445word
-lane445next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane445
-	JMP join446
-branch447:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join448
-branch449:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane450:
-	TBZ $0, R4, lane450next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane450word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane450word
-lane450next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane450
-	JMP join451
-branch452:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join453
-branch454:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane455:
-	TBZ $0, R4, lane455next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane455word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane455word
-lane455next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane455
-	JMP join456
-branch457:
-	FMOVQ 976(R0), F6
-	JMP join458
-branch460:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join461
-branch462:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane463:
-	TBZ $0, R4, lane463next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane463word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane463word
-lane463next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane463
-	JMP join464
-branch465:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join466
-branch467:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane468:
-	TBZ $0, R4, lane468next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane468word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane468word
-lane468next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane468
-	JMP join469
-branch470:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join471
-branch472:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane473:
-	TBZ $0, R4, lane473next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane473word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane473word
-lane473next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane473
-	JMP join474
-branch475:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join476
-branch477:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane478:
-	TBZ $0, R4, lane478next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane478word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane478word
-lane478next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane478
-	JMP join479
-branch480:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join481
-branch482:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane483:
-	TBZ $0, R4, lane483next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane483word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane483word
-lane483next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane483
-	JMP join484
-branch485:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join486
-branch487:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane488:
-	TBZ $0, R4, lane488next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane488word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane488word
-lane488next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane488
-	JMP join489
-branch490:
-	MOVD $21, R4
-	JMP suspend
-resume21:
-	JMP join491
-branch496:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
-	MOVD $22, R4
-	JMP suspend
-resume22:
-	FMOVQ 1136(R0), F10
-	JMP join497
-branch498:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane499:
-	TBZ $0, R4, lane499next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane499word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane499word
-lane499next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane499
-	JMP join500
-branch501:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane502:
-	TBZ $0, R4, lane502next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane502word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane502word
-lane502next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane502
-	JMP join503
-branch504:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane505:
-	TBZ $0, R4, lane505next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane505word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane505word
-lane505next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane505
-	JMP join506
-branch507:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane508:
-	TBZ $0, R4, lane508next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane508word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane508word
-lane508next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane508
-	JMP join509
-branch510:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane511:
-	TBZ $0, R4, lane511next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane511word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane511word
-lane511next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane511
-	JMP join512
-branch513:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane514:
-	TBZ $0, R4, lane514next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane514word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane514word
-lane514next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane514
-	JMP join515
-branch517:
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $5, R4
-	MOVW R4, 36(R0)
-	MOVD $23, R4
-	JMP suspend
-resume23:
-	WORD $0x4E721D4A // bic v10.16b, v10.16b, v18.16b
-	JMP join518
-branch519:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join520
-branch521:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane522:
-	TBZ $0, R4, lane522next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane522word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane522word
-lane522next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane522
-	JMP join523
-branch524:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join525
-branch526:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane527:
-	TBZ $0, R4, lane527next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane527word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane527word
-lane527next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane527
-	JMP join528
-branch529:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join530
-branch531:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane532:
-	TBZ $0, R4, lane532next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane532word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane532word
-lane532next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane532
-	JMP join533
-branch534:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join535
-branch536:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane537:
-	TBZ $0, R4, lane537next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane537word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane537word
-lane537next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane537
-	JMP join538
-branch539:
-	FMOVQ 896(R0), F10
-	JMP join540
-branch542:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join543
-branch544:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane545:
-	TBZ $0, R4, lane545next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane545word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane545word
-lane545next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane545
-	JMP join546
-branch547:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join548
-branch549:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane550:
-	TBZ $0, R4, lane550next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane550word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane550word
-lane550next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane550
-	JMP join551
-branch552:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join553
-branch554:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane555:
-	TBZ $0, R4, lane555next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane555word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane555word
-lane555next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane555
-	JMP join556
-branch557:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join558
-branch559:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane560:
-	TBZ $0, R4, lane560next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane560word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane560word
-lane560next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane560
-	JMP join561
-branch562:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join563
-branch564:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane565:
-	TBZ $0, R4, lane565next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane565word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane565word
-lane565next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane565
-	JMP join566
-branch567:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join568
-branch569:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane570:
-	TBZ $0, R4, lane570next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane570word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane570word
-lane570next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane570
-	JMP join571
-branch572:
-	MOVD $24, R4
-	JMP suspend
-resume24:
-	JMP join573
-branch576:
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
-	MOVD $25, R4
-	JMP suspend
-resume25:
-	WORD $0x4E6B1D29 // bic v9.16b, v9.16b, v11.16b
-	JMP join577
-branch578:
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
-	MOVD $26, R4
-	JMP suspend
-resume26:
-	WORD $0x4E6D1D29 // bic v9.16b, v9.16b, v13.16b
-	JMP join579
-branch580:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane581:
-	TBZ $0, R4, lane581next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane581word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane581word
-lane581next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane581
-	JMP join582
-branch583:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane584:
-	TBZ $0, R4, lane584next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane584word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane584word
-lane584next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane584
-	JMP join585
-branch586:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane587:
-	TBZ $0, R4, lane587next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane587word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane587word
-lane587next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane587
-	JMP join588
-branch589:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane590:
-	TBZ $0, R4, lane590next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane590word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane590word
-lane590next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane590
-	JMP join591
-branch592:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane593:
-	TBZ $0, R4, lane593next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane593word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane593word
-lane593next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane593
-	JMP join594
-branch595:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane596:
-	TBZ $0, R4, lane596next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane596word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane596word
-lane596next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane596
-	JMP join597
-branch599:
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $5, R4
-	MOVW R4, 36(R0)
-	MOVD $27, R4
-	JMP suspend
-resume27:
-	WORD $0x4E731D29 // bic v9.16b, v9.16b, v19.16b
-	JMP join600
-branch601:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join602
-branch603:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane604:
-	TBZ $0, R4, lane604next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane604word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane604word
-lane604next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane604
-	JMP join605
-branch606:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join607
-branch608:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane609:
-	TBZ $0, R4, lane609next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane609word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane609word
-lane609next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane609
-	JMP join610
-branch611:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join612
-branch613:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane614:
-	TBZ $0, R4, lane614next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane614word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane614word
-lane614next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane614
-	JMP join615
-branch616:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join617
-branch618:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane619:
-	TBZ $0, R4, lane619next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane619word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane619word
-lane619next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane619
-	JMP join620
-branch621:
-	FMOVQ 896(R0), F9
-	JMP join622
-branch624:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join625
-branch626:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane627:
-	TBZ $0, R4, lane627next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane627word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane627word
-lane627next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane627
-	JMP join628
-branch629:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join630
-branch631:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane632:
-	TBZ $0, R4, lane632next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane632word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane632word
-lane632next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane632
-	JMP join633
-branch634:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join635
-branch636:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane637:
-	TBZ $0, R4, lane637next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane637word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane637word
-lane637next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane637
-	JMP join638
-branch639:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join640
-branch641:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane642:
-	TBZ $0, R4, lane642next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane642word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane642word
-lane642next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane642
-	JMP join643
-branch644:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join645
-branch646:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane647:
-	TBZ $0, R4, lane647next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane647word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane647word
-lane647next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane647
-	JMP join648
-branch649:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join650
-branch651:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane652:
-	TBZ $0, R4, lane652next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane652word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane652word
-lane652next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane652
-	JMP join653
-branch654:
+	CBNZ R4, lane424
+	JMP join425
+branch426:
 	MOVD $28, R4
 	JMP suspend
 resume28:
-	JMP join655
-branch659:
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
-	MOVD $29, R4
-	JMP suspend
-resume29:
-	VMOV V4.B16, V6.B16
-	JMP join660
-branch661:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane662:
-	TBZ $0, R4, lane662next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane662word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane662word
-lane662next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane662
-	JMP join663
-branch664:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane665:
-	TBZ $0, R4, lane665next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane665word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane665word
-lane665next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane665
-	JMP join666
-branch667:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane668:
-	TBZ $0, R4, lane668next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane668word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane668word
-lane668next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane668
-	JMP join669
-branch670:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane671:
-	TBZ $0, R4, lane671next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane671word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane671word
-lane671next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane671
-	JMP join672
-branch673:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane674:
-	TBZ $0, R4, lane674next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane674word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane674word
-lane674next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane674
-	JMP join675
-branch676:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane677:
-	TBZ $0, R4, lane677next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane677word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane677word
-lane677next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane677
-	JMP join678
-branch681:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join682
-branch683:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane684:
-	TBZ $0, R4, lane684next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane684word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane684word
-lane684next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane684
-	JMP join685
-branch686:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join687
-branch688:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane689:
-	TBZ $0, R4, lane689next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane689word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane689word
-lane689next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane689
-	JMP join690
-branch691:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join692
-branch693:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane694:
-	TBZ $0, R4, lane694next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane694word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane694word
-lane694next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane694
-	JMP join695
-branch696:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join697
-branch698:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane699:
-	TBZ $0, R4, lane699next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane699word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane699word
-lane699next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane699
-	JMP join700
-branch701:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join702
-branch703:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane704:
-	TBZ $0, R4, lane704next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane704word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane704word
-lane704next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane704
-	JMP join705
-branch706:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join707
-branch708:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane709:
-	TBZ $0, R4, lane709next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane709word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane709word
-lane709next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane709
-	JMP join710
-branch711:
-	MOVD $30, R4
-	JMP suspend
-resume30:
-	JMP join712
-branch715:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
-	MOVD $31, R4
-	JMP suspend
-resume31:
-	WORD $0x4E671CC6 // bic v6.16b, v6.16b, v7.16b
-	JMP join716
-branch717:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
-	MOVD $32, R4
-	JMP suspend
-resume32:
-	WORD $0x4E681CC6 // bic v6.16b, v6.16b, v8.16b
-	JMP join718
-branch719:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane720:
-	TBZ $0, R4, lane720next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane720word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane720word
-lane720next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane720
-	JMP join721
-branch722:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane723:
-	TBZ $0, R4, lane723next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane723word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane723word
-lane723next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane723
-	JMP join724
-branch725:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane726:
-	TBZ $0, R4, lane726next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane726word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane726word
-lane726next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane726
-	JMP join727
-branch728:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane729:
-	TBZ $0, R4, lane729next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane729word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane729word
-lane729next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane729
-	JMP join730
-branch731:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane732:
-	TBZ $0, R4, lane732next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane732word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane732word
-lane732next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane732
-	JMP join733
-branch734:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane735:
-	TBZ $0, R4, lane735next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane735word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane735word
-lane735next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane735
-	JMP join736
-branch739:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join740
-branch741:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane742:
-	TBZ $0, R4, lane742next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane742word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane742word
-lane742next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane742
-	JMP join743
-branch744:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join745
-branch746:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane747:
-	TBZ $0, R4, lane747next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane747word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane747word
-lane747next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane747
-	JMP join748
-branch749:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join750
-branch751:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane752:
-	TBZ $0, R4, lane752next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane752word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane752word
-lane752next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane752
-	JMP join753
-branch754:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join755
-branch756:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane757:
-	TBZ $0, R4, lane757next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane757word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane757word
-lane757next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane757
-	JMP join758
-branch759:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join760
-branch761:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane762:
-	TBZ $0, R4, lane762next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane762word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane762word
-lane762next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane762
-	JMP join763
-branch764:
-	MOVD R1, R10
-	ADD $704, R0, R1
-	JMP join765
-branch766:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane767:
-	TBZ $0, R4, lane767next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane767word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane767word
-lane767next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane767
-	JMP join768
-branch769:
-	MOVD $33, R4
-	JMP suspend
-resume33:
-	JMP join770
+	JMP join427
 suspend:
 	FMOVQ F0, 1712(R0)
 	FMOVQ F1, 1728(R0)
@@ -13122,14 +10729,4 @@ resume:
 	BEQ resume26
 	CMP $27, R4
 	BEQ resume27
-	CMP $28, R4
-	BEQ resume28
-	CMP $29, R4
-	BEQ resume29
-	CMP $30, R4
-	BEQ resume30
-	CMP $31, R4
-	BEQ resume31
-	CMP $32, R4
-	BEQ resume32
-	JMP resume33
+	JMP resume28

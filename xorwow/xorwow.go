@@ -33,7 +33,7 @@ const increment = 362437
 
 func feedback(oldest, newest uint32) uint32 {
 	t := oldest ^ oldest>>2
-	return newest ^ newest<<4 ^ t ^ t<<1
+	return t ^ t<<1 ^ newest ^ newest<<4 // what has just been computed comes last
 }
 
 func (v *vector) step() { v[0], v[1], v[2], v[3], v[4] = v[1], v[2], v[3], v[4], feedback(v[0], v[4]) }

@@ -8,7 +8,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
 	lockstepVectors_axpy.Add("avx2", lockstepAVX2_axpy, 1344, false)
-	lockstepVectors_axpy.Add("avx512", lockstepAVX512_axpy, 3456, false)
+	lockstepVectors_axpy.Add("avx512", lockstepAVX512_axpy, 3520, false)
 }
 
 //go:noescape

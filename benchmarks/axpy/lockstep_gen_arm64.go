@@ -7,7 +7,7 @@ package axpy
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_axpy.Add("neon", lockstepNEON_axpy, 1200, false)
+	lockstepVectors_axpy.Add("neon", lockstepNEON_axpy, 1216, false)
 }
 
 //go:noescape

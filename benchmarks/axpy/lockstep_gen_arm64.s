@@ -14,98 +14,138 @@ TEXT ·lockstepNEON_axpy(SB), NOSPLIT, $0-8
 	FMOVQ 64(R0), F0
 	FMOVS 24(R0), F1
 	VDUP V1.S[0], V1.S4
-	FMOVS 16(R0), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 20(R0), F3
+	VMOVI $255, V2.B16
+	FMOVS 152(R0), F3
 	VDUP V3.S[0], V3.S4
-	FMOVS 152(R0), F4
+	FMOVS 156(R0), F4
 	VDUP V4.S[0], V4.S4
-	FMOVS 156(R0), F5
+	FMOVS 16(R0), F5
 	VDUP V5.S[0], V5.S4
-	FMOVS 160(R0), F6
+	FMOVS 20(R0), F6
 	VDUP V6.S[0], V6.S4
-	FMOVS 136(R0), F7
-	VDUP V7.S[0], V7.S4
+	WORD $0x6EA58467 // sub v7.4s, v3.4s, v5.4s
+	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
+	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
+	MOVD $-1, R4
+	VDUP R4, V10.D2
+	WORD $0x4EA98508 // add v8.4s, v8.4s, v9.4s
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V9.D2
+	MOVD $0, R4
+	VDUP R4, V11.D2
+	WORD $0x6EAB8D08 // cmeq v8.4s, v8.4s, v11.4s
+	WORD $0x6EA7352C // cmhi v12.4s, v9.4s, v7.4s
+	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
+	VBSL V9.B16, V7.B16, V8.B16
+	WORD $0x6EA63487 // cmhi v7.4s, v4.4s, v6.4s
+	WORD $0x6EA48CC4 // cmeq v4.4s, v6.4s, v4.4s
+	WORD $0x6EA53463 // cmhi v3.4s, v3.4s, v5.4s
+	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
+	VORR V4.B16, V7.B16, V7.B16
+	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4EA76C23 // smin v3.4s, v1.4s, v7.4s
+	FMOVS 136(R0), F4
+	VDUP V4.S[0], V4.S4
 	FMOVS 140(R0), F8
 	VDUP V8.S[0], V8.S4
-	WORD $0x6EA28489 // sub v9.4s, v4.4s, v2.4s
-	WORD $0x6EA4344A // cmhi v10.4s, v2.4s, v4.4s
-	WORD $0x6EA384AB // sub v11.4s, v5.4s, v3.4s
-	MOVD $-1, R4
-	VDUP R4, V12.D2
-	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V11.D2
-	MOVD $0, R4
-	VDUP R4, V13.D2
-	WORD $0x6EAD8D4A // cmeq v10.4s, v10.4s, v13.4s
-	WORD $0x6EA9356E // cmhi v14.4s, v11.4s, v9.4s
-	WORD $0x4E2E1D4A // and v10.16b, v10.16b, v14.16b
-	VBSL V11.B16, V9.B16, V10.B16
-	WORD $0x6EA334A9 // cmhi v9.4s, v5.4s, v3.4s
-	WORD $0x6EA58C65 // cmeq v5.4s, v3.4s, v5.4s
-	WORD $0x6EA23484 // cmhi v4.4s, v4.4s, v2.4s
-	WORD $0x4E241CA5 // and v5.16b, v5.16b, v4.16b
-	VORR V5.B16, V9.B16, V9.B16
-	WORD $0x4E2A1D29 // and v9.16b, v9.16b, v10.16b
-	VMOVI $255, V4.B16
-	WORD $0x6EA284E5 // sub v5.4s, v7.4s, v2.4s
-	WORD $0x6EA7344A // cmhi v10.4s, v2.4s, v7.4s
-	WORD $0x6EA3850E // sub v14.4s, v8.4s, v3.4s
-	WORD $0x4EAE854A // add v10.4s, v10.4s, v14.4s
-	WORD $0x6EAD8D4A // cmeq v10.4s, v10.4s, v13.4s
-	WORD $0x6EA5356C // cmhi v12.4s, v11.4s, v5.4s
-	WORD $0x4E2C1D4A // and v10.16b, v10.16b, v12.16b
-	VBSL V11.B16, V5.B16, V10.B16
-	WORD $0x6EA33505 // cmhi v5.4s, v8.4s, v3.4s
-	WORD $0x6EA88C63 // cmeq v3.4s, v3.4s, v8.4s
-	WORD $0x6EA234E2 // cmhi v2.4s, v7.4s, v2.4s
-	WORD $0x4E221C63 // and v3.16b, v3.16b, v2.16b
-	VORR V3.B16, V5.B16, V5.B16
-	WORD $0x4E2A1CA5 // and v5.16b, v5.16b, v10.16b
+	WORD $0x6EA5848C // sub v12.4s, v4.4s, v5.4s
+	WORD $0x6EA434AD // cmhi v13.4s, v5.4s, v4.4s
+	WORD $0x6EA6850E // sub v14.4s, v8.4s, v6.4s
+	WORD $0x4EAE85AD // add v13.4s, v13.4s, v14.4s
+	WORD $0x6EAB8DAD // cmeq v13.4s, v13.4s, v11.4s
+	WORD $0x6EAC352A // cmhi v10.4s, v9.4s, v12.4s
+	WORD $0x4E2A1DAD // and v13.16b, v13.16b, v10.16b
+	VBSL V9.B16, V12.B16, V13.B16
+	WORD $0x6EA63509 // cmhi v9.4s, v8.4s, v6.4s
+	WORD $0x6EA88CC6 // cmeq v6.4s, v6.4s, v8.4s
+	WORD $0x6EA53485 // cmhi v5.4s, v4.4s, v5.4s
+	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
+	VORR V6.B16, V9.B16, V9.B16
+	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
+	WORD $0x4EA96C63 // smin v3.4s, v3.4s, v9.4s
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V4.D2
+	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
+	FMOVS 160(R0), F4
+	VDUP V4.S[0], V4.S4
 	MOVD $0x7FFFFFFF7FFFFFFF, R4
-	VDUP R4, V2.D2
+	VDUP R4, V5.D2
 	MOVD $0x0000000400000004, R4
-	VDUP R4, V3.D2
+	VDUP R4, V6.D2
 	FMOVQ F1, 592(R0)
 	FMOVQ F2, 608(R0)
 	FMOVQ F3, 624(R0)
 	FMOVQ F4, 640(R0)
 	FMOVQ F5, 656(R0)
 	FMOVQ F6, 672(R0)
-	FMOVQ F9, 688(R0)
-	VMOV V2.B16, V7.B16
-	VMOV V9.B16, V2.B16
-	FMOVQ F5, 576(R0)
-	VMOV V4.B16, V5.B16
-	VMOV V3.B16, V4.B16
-	FMOVQ 576(R0), F3
+	FMOVQ F7, 688(R0)
+	FMOVQ F9, 704(R0)
+	VMOV V3.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V4.B16, V3.B16
+	VMOV V5.B16, V4.B16
 loop1:
+	WORD $0x4EA13405 // cmgt v5.4s, v0.4s, v1.4s
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch2
+	MOVD 168(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 0(R1), F5
+	WORD $0x4EA28406 // add v6.4s, v0.4s, v2.4s
+	WORD $0x6E25DC65 // fmul v5.4s, v3.4s, v5.4s
+	MOVD 248(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 0(R1), F7
+	WORD $0x4E27D4A5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4E25E4A7 // fcmeq v7.4s, v5.4s, v5.4s
+	VBSL V4.B16, V5.B16, V7.B16
+	MOVD 248(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ F7, 0(R1)
+	ADD $4, R2
+	SUBS $15, R3
+	BLT branch3
+join4:
+	VMOV V6.B16, V0.B16
+	JMP loop1
+branch2:
+	FMOVQ 592(R0), F1
+	FMOVQ 608(R0), F5
+	VMOV V3.B16, V6.B16
+	FMOVQ 704(R0), F3
+	VMOV V4.B16, V7.B16
+	VMOV V2.B16, V4.B16
+	FMOVQ 688(R0), F2
+loop5:
 	WORD $0x4EA03428 // cmgt v8.4s, v1.4s, v0.4s
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch2
+	CBZ R4, branch6
 	WORD $0x4EA03449 // cmgt v9.4s, v2.4s, v0.4s
 	WORD $0x4EA0346A // cmgt v10.4s, v3.4s, v0.4s
 	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
 	WORD $0x4E691D09 // bic v9.16b, v8.16b, v9.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch3
-join4:
+	CBNZ R4, branch7
+join8:
 	WORD $0x4E6A1D0A // bic v10.16b, v8.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch5
-join6:
+	CBNZ R4, branch9
+join10:
 	MOVD 168(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	WORD $0x6E251D09 // eor v9.16b, v8.16b, v5.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch7
-join9:
+	CBNZ R4, branch11
+join13:
 	FMOVQ 0(R1), F10
 	WORD $0x6E2ADCCA // fmul v10.4s, v6.4s, v10.4s
 	MOVD 248(R0), R1
@@ -113,8 +153,8 @@ join9:
 	MADD R4, R1, R2, R1
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch10
-join12:
+	CBNZ R4, branch14
+join16:
 	FMOVQ 0(R1), F11
 	WORD $0x4E2BD54A // fadd v10.4s, v10.4s, v11.4s
 	WORD $0x4E2AE54B // fcmeq v11.4s, v10.4s, v10.4s
@@ -124,22 +164,27 @@ join12:
 	MADD R4, R1, R2, R1
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch13
-join14:
+	CBNZ R4, branch17
+join18:
 	FMOVQ F11, 0(R1)
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch15
-join17:
+	CBNZ R4, branch19
+join21:
 	ADD $4, R2
 	SUBS $15, R3
-	BLT branch18
-join19:
-	JMP loop1
-branch2:
+	BLT branch22
+join23:
+	JMP loop5
+branch6:
 	MOVD ZR, 0(R0)
 	RET
 branch3:
+	MOVD $1, R4
+	JMP suspend
+resume1:
+	JMP join4
+branch7:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -149,12 +194,12 @@ branch3:
 	MOVW R4, 32(R0)
 	MOVD $0, R4
 	MOVW R4, 36(R0)
-	MOVD $1, R4
+	MOVD $2, R4
 	JMP suspend
-resume1:
+resume2:
 	WORD $0x4E691D08 // bic v8.16b, v8.16b, v9.16b
-	JMP join4
-branch5:
+	JMP join8
+branch9:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -164,153 +209,155 @@ branch5:
 	MOVW R4, 32(R0)
 	MOVD $1, R4
 	MOVW R4, 36(R0)
-	MOVD $2, R4
+	MOVD $3, R4
 	JMP suspend
-resume2:
+resume3:
 	WORD $0x4E6A1D08 // bic v8.16b, v8.16b, v10.16b
-	JMP join6
-branch7:
+	JMP join10
+branch11:
 	MOVD R1, R10
 	ADD $512, R0, R1
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane8:
-	TBZ $0, R4, lane8next
+lane12:
+	TBZ $0, R4, lane12next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane8word:
+lane12word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane8word
-lane8next:
+	BNE lane12word
+lane12next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane8
-	JMP join9
-branch10:
+	CBNZ R4, lane12
+	JMP join13
+branch14:
 	MOVD R1, R10
 	ADD $512, R0, R1
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane11:
-	TBZ $0, R4, lane11next
+lane15:
+	TBZ $0, R4, lane15next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane11word:
+lane15word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane11word
-lane11next:
+	BNE lane15word
+lane15next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane11
-	JMP join12
-branch13:
+	CBNZ R4, lane15
+	JMP join16
+branch17:
 	MOVD R1, R10
 	ADD $512, R0, R1
-	JMP join14
-branch15:
+	JMP join18
+branch19:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane16:
-	TBZ $0, R4, lane16next
+lane20:
+	TBZ $0, R4, lane20next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane16word:
+lane20word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane16word
-lane16next:
+	BNE lane20word
+lane20next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane16
-	JMP join17
-branch18:
-	MOVD $3, R4
+	CBNZ R4, lane20
+	JMP join21
+branch22:
+	MOVD $4, R4
 	JMP suspend
-resume3:
-	JMP join19
+resume4:
+	JMP join23
 suspend:
-	FMOVQ F0, 704(R0)
-	FMOVQ F1, 720(R0)
-	FMOVQ F2, 736(R0)
-	FMOVQ F3, 752(R0)
-	FMOVQ F4, 768(R0)
-	FMOVQ F5, 784(R0)
-	FMOVQ F6, 800(R0)
-	FMOVQ F7, 816(R0)
-	FMOVQ F8, 832(R0)
-	FMOVQ F9, 848(R0)
-	FMOVQ F10, 864(R0)
-	FMOVQ F11, 880(R0)
-	FMOVQ F12, 896(R0)
-	FMOVQ F13, 912(R0)
-	FMOVQ F14, 928(R0)
-	FMOVQ F15, 944(R0)
-	FMOVQ F16, 960(R0)
-	FMOVQ F17, 976(R0)
-	FMOVQ F18, 992(R0)
-	FMOVQ F19, 1008(R0)
-	FMOVQ F20, 1024(R0)
-	FMOVQ F21, 1040(R0)
-	FMOVQ F22, 1056(R0)
-	FMOVQ F23, 1072(R0)
-	FMOVQ F24, 1088(R0)
-	FMOVQ F25, 1104(R0)
-	FMOVQ F26, 1120(R0)
-	FMOVQ F27, 1136(R0)
-	FMOVQ F28, 1152(R0)
-	FMOVQ F29, 1168(R0)
-	FMOVQ F30, 1184(R0)
+	FMOVQ F0, 720(R0)
+	FMOVQ F1, 736(R0)
+	FMOVQ F2, 752(R0)
+	FMOVQ F3, 768(R0)
+	FMOVQ F4, 784(R0)
+	FMOVQ F5, 800(R0)
+	FMOVQ F6, 816(R0)
+	FMOVQ F7, 832(R0)
+	FMOVQ F8, 848(R0)
+	FMOVQ F9, 864(R0)
+	FMOVQ F10, 880(R0)
+	FMOVQ F11, 896(R0)
+	FMOVQ F12, 912(R0)
+	FMOVQ F13, 928(R0)
+	FMOVQ F14, 944(R0)
+	FMOVQ F15, 960(R0)
+	FMOVQ F16, 976(R0)
+	FMOVQ F17, 992(R0)
+	FMOVQ F18, 1008(R0)
+	FMOVQ F19, 1024(R0)
+	FMOVQ F20, 1040(R0)
+	FMOVQ F21, 1056(R0)
+	FMOVQ F22, 1072(R0)
+	FMOVQ F23, 1088(R0)
+	FMOVQ F24, 1104(R0)
+	FMOVQ F25, 1120(R0)
+	FMOVQ F26, 1136(R0)
+	FMOVQ F27, 1152(R0)
+	FMOVQ F28, 1168(R0)
+	FMOVQ F29, 1184(R0)
+	FMOVQ F30, 1200(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 704(R0), F0
-	FMOVQ 720(R0), F1
-	FMOVQ 736(R0), F2
-	FMOVQ 752(R0), F3
-	FMOVQ 768(R0), F4
-	FMOVQ 784(R0), F5
-	FMOVQ 800(R0), F6
-	FMOVQ 816(R0), F7
-	FMOVQ 832(R0), F8
-	FMOVQ 848(R0), F9
-	FMOVQ 864(R0), F10
-	FMOVQ 880(R0), F11
-	FMOVQ 896(R0), F12
-	FMOVQ 912(R0), F13
-	FMOVQ 928(R0), F14
-	FMOVQ 944(R0), F15
-	FMOVQ 960(R0), F16
-	FMOVQ 976(R0), F17
-	FMOVQ 992(R0), F18
-	FMOVQ 1008(R0), F19
-	FMOVQ 1024(R0), F20
-	FMOVQ 1040(R0), F21
-	FMOVQ 1056(R0), F22
-	FMOVQ 1072(R0), F23
-	FMOVQ 1088(R0), F24
-	FMOVQ 1104(R0), F25
-	FMOVQ 1120(R0), F26
-	FMOVQ 1136(R0), F27
-	FMOVQ 1152(R0), F28
-	FMOVQ 1168(R0), F29
-	FMOVQ 1184(R0), F30
+	FMOVQ 720(R0), F0
+	FMOVQ 736(R0), F1
+	FMOVQ 752(R0), F2
+	FMOVQ 768(R0), F3
+	FMOVQ 784(R0), F4
+	FMOVQ 800(R0), F5
+	FMOVQ 816(R0), F6
+	FMOVQ 832(R0), F7
+	FMOVQ 848(R0), F8
+	FMOVQ 864(R0), F9
+	FMOVQ 880(R0), F10
+	FMOVQ 896(R0), F11
+	FMOVQ 912(R0), F12
+	FMOVQ 928(R0), F13
+	FMOVQ 944(R0), F14
+	FMOVQ 960(R0), F15
+	FMOVQ 976(R0), F16
+	FMOVQ 992(R0), F17
+	FMOVQ 1008(R0), F18
+	FMOVQ 1024(R0), F19
+	FMOVQ 1040(R0), F20
+	FMOVQ 1056(R0), F21
+	FMOVQ 1072(R0), F22
+	FMOVQ 1088(R0), F23
+	FMOVQ 1104(R0), F24
+	FMOVQ 1120(R0), F25
+	FMOVQ 1136(R0), F26
+	FMOVQ 1152(R0), F27
+	FMOVQ 1168(R0), F28
+	FMOVQ 1184(R0), F29
+	FMOVQ 1200(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
 	BEQ resume2
-	JMP resume3
+	CMP $3, R4
+	BEQ resume3
+	JMP resume4

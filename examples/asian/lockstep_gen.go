@@ -286,7 +286,7 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 			goto b18
 		}
 		v180 = float32(v168)
-		v181 = lockstepRT.FMA32(v180, float32(0x1p-32), float32(0x1p-33))
+		v181 = float32(v180*float32(0x1p-32)) + float32(0x1p-33)
 		v182 = lockstepMath.Float32bits(v181)
 		v183 = v182 + uint32(0xc0d55555)
 		v184 = v183 & uint32(0xff800000)
@@ -566,7 +566,7 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 		v436 = v433 ^ v435
 		v437 = uint32(v425)
 		v438 = float32(v169)
-		v439 = lockstepRT.FMA32(v438, float32(0x1p-32), float32(0x1p-33))
+		v439 = float32(v438*float32(0x1p-32)) + float32(0x1p-33)
 		v440 = lockstepMath.Float32bits(v439)
 		v441 = v440 + uint32(0xc0d55555)
 		v442 = v441 & uint32(0xff800000)
@@ -892,7 +892,7 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 		v721, v722, v723, v724, v725 = v562, v563, v564, v565, v574
 	b24:
 		v726 = float32(v577)
-		v727 = lockstepRT.FMA32(v726, float32(0x1p-32), float32(0x1p-33))
+		v727 = float32(v726*float32(0x1p-32)) + float32(0x1p-33)
 		v728 = lockstepMath.Float32bits(v727)
 		v729 = v728 + uint32(0xc0d55555)
 		v730 = v729 & uint32(0xff800000)

@@ -9,8 +9,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 func init() {
 	lockstepVectors_update.Add("avx2", lockstepAVX2_update, 4896, false)
 	lockstepVectors_update.Add("avx512", lockstepAVX512_update, 10240, false)
-	lockstepVectors_measure.Add("avx2", lockstepAVX2_measure, 2176, false)
-	lockstepVectors_measure.Add("avx512", lockstepAVX512_measure, 5184, false)
+	lockstepVectors_measure.Add("avx2", lockstepAVX2_measure, 2240, false)
+	lockstepVectors_measure.Add("avx512", lockstepAVX512_measure, 5312, false)
 }
 
 //go:noescape

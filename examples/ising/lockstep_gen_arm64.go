@@ -8,7 +8,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
 	lockstepVectors_update.Add("neon", lockstepNEON_update, 2896, false)
-	lockstepVectors_measure.Add("neon", lockstepNEON_measure, 1616, false)
+	lockstepVectors_measure.Add("neon", lockstepNEON_measure, 1632, false)
 }
 
 //go:noescape

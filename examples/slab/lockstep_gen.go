@@ -261,7 +261,7 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		v161, v162, v163, v164, v165, v166, v167 = v154, v155, v159, v160, lockstepMath.Float32frombits(0x0), float32(0x1p+00), uint64(0x0)
 	b1:
 		v168 = float32(v161)
-		v169 = lockstepRT.FMA32(v168, float32(0x1p-32), float32(0x1p-33))
+		v169 = float32(v168*float32(0x1p-32)) + float32(0x1p-33)
 		v170 = lockstepMath.Float32bits(v169)
 		v171 = v170 + uint32(0xc0d55555)
 		v172 = v171 & uint32(0xff800000)
@@ -295,7 +295,7 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		goto b24
 	b5:
 		v192 = float32(v162)
-		v193 = lockstepRT.FMA32(v192, float32(0x1p-32), float32(0x1p-33))
+		v193 = float32(v192*float32(0x1p-32)) + float32(0x1p-33)
 		v194 = v3 < v193
 		if !v194 {
 			goto b7
@@ -303,7 +303,7 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		goto b27
 	b7:
 		v195 = float32(v163)
-		v196 = lockstepRT.FMA32(v195, float32(0x1p-32), float32(0x1p-33))
+		v196 = float32(v195*float32(0x1p-32)) + float32(0x1p-33)
 		v197 = lockstepRT.FMA32(v196, float32(0x1p+01), float32(-0x1p+00))
 		v198 = v167 + uint64(0x1)
 		v199 = uint32(v198)
@@ -443,7 +443,7 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		v333 = v330 ^ v332
 		v334 = uint32(v322)
 		v335 = float32(v164)
-		v336 = lockstepRT.FMA32(v335, float32(0x1p-32), float32(0x1p-33))
+		v336 = float32(v335*float32(0x1p-32)) + float32(0x1p-33)
 		v337 = lockstepMath.Float32bits(v336)
 		v338 = v337 + uint32(0xc0d55555)
 		v339 = v338 & uint32(0xff800000)
@@ -477,7 +477,7 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		goto b24
 	b11:
 		v359 = float32(v328)
-		v360 = lockstepRT.FMA32(v359, float32(0x1p-32), float32(0x1p-33))
+		v360 = float32(v359*float32(0x1p-32)) + float32(0x1p-33)
 		v361 = v3 < v360
 		if !v361 {
 			goto b13
@@ -485,10 +485,10 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		goto b27
 	b13:
 		v362 = float32(v329)
-		v363 = lockstepRT.FMA32(v362, float32(0x1p-32), float32(0x1p-33))
+		v363 = float32(v362*float32(0x1p-32)) + float32(0x1p-33)
 		v364 = lockstepRT.FMA32(v363, float32(0x1p+01), float32(-0x1p+00))
 		v365 = float32(v333)
-		v366 = lockstepRT.FMA32(v365, float32(0x1p-32), float32(0x1p-33))
+		v366 = float32(v365*float32(0x1p-32)) + float32(0x1p-33)
 		v367 = lockstepMath.Float32bits(v366)
 		v368 = v367 + uint32(0xc0d55555)
 		v369 = v368 & uint32(0xff800000)
@@ -659,7 +659,7 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		v524 = v521 ^ v523
 		v525 = uint32(v513)
 		v526 = float32(v334)
-		v527 = lockstepRT.FMA32(v526, float32(0x1p-32), float32(0x1p-33))
+		v527 = float32(v526*float32(0x1p-32)) + float32(0x1p-33)
 		v528 = v3 < v527
 		if !v528 {
 			goto b19
@@ -667,10 +667,10 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		goto b27
 	b19:
 		v529 = float32(v519)
-		v530 = lockstepRT.FMA32(v529, float32(0x1p-32), float32(0x1p-33))
+		v530 = float32(v529*float32(0x1p-32)) + float32(0x1p-33)
 		v531 = lockstepRT.FMA32(v530, float32(0x1p+01), float32(-0x1p+00))
 		v532 = float32(v520)
-		v533 = lockstepRT.FMA32(v532, float32(0x1p-32), float32(0x1p-33))
+		v533 = float32(v532*float32(0x1p-32)) + float32(0x1p-33)
 		v534 = lockstepMath.Float32bits(v533)
 		v535 = v534 + uint32(0xc0d55555)
 		v536 = v535 & uint32(0xff800000)
@@ -708,7 +708,7 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		goto b28
 	b25:
 		v556 = float32(v524)
-		v557 = lockstepRT.FMA32(v556, float32(0x1p-32), float32(0x1p-33))
+		v557 = float32(v556*float32(0x1p-32)) + float32(0x1p-33)
 		v558 = v3 < v557
 		if !v558 {
 			goto b29
@@ -866,7 +866,7 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		v701 = v698 ^ v700
 		v702 = uint32(v690)
 		v703 = float32(v525)
-		v704 = lockstepRT.FMA32(v703, float32(0x1p-32), float32(0x1p-33))
+		v704 = float32(v703*float32(0x1p-32)) + float32(0x1p-33)
 		v705 = lockstepRT.FMA32(v704, float32(0x1p+01), float32(-0x1p+00))
 		if budget -= 539; budget < 0 {
 			if !c.Wants(item) {

@@ -8,13 +8,13 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
 	lockstepVectors_Share.Add("avx2", lockstepAVX2_Share, 1792, false)
-	lockstepVectors_Share.Add("avx512", lockstepAVX512_Share, 4288, false)
+	lockstepVectors_Share.Add("avx512", lockstepAVX512_Share, 4416, false)
 	lockstepVectors_Shift.Add("avx2", lockstepAVX2_Shift, 1216, false)
-	lockstepVectors_Shift.Add("avx512", lockstepAVX512_Shift, 3264, false)
-	lockstepVectors_Gather.Add("avx2", lockstepAVX2_Gather, 1344, false)
-	lockstepVectors_Gather.Add("avx512", lockstepAVX512_Gather, 3520, false)
-	lockstepVectors_Count.Add("avx2", lockstepAVX2_Count, 1152, false)
-	lockstepVectors_Count.Add("avx512", lockstepAVX512_Count, 3264, false)
+	lockstepVectors_Shift.Add("avx512", lockstepAVX512_Shift, 3328, false)
+	lockstepVectors_Gather.Add("avx2", lockstepAVX2_Gather, 1376, false)
+	lockstepVectors_Gather.Add("avx512", lockstepAVX512_Gather, 3648, false)
+	lockstepVectors_Count.Add("avx2", lockstepAVX2_Count, 1184, false)
+	lockstepVectors_Count.Add("avx512", lockstepAVX512_Count, 3328, false)
 	lockstepVectors_Spin.Add("avx2", lockstepAVX2_Spin, 1792, false)
 	lockstepVectors_Spin.Add("avx512", lockstepAVX512_Spin, 4544, false)
 }

@@ -7,10 +7,10 @@ package specimens
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_Share.Add("neon", lockstepNEON_Share, 1456, false)
-	lockstepVectors_Shift.Add("neon", lockstepNEON_Shift, 1104, false)
-	lockstepVectors_Gather.Add("neon", lockstepNEON_Gather, 1136, false)
-	lockstepVectors_Count.Add("neon", lockstepNEON_Count, 1056, false)
+	lockstepVectors_Share.Add("neon", lockstepNEON_Share, 1472, false)
+	lockstepVectors_Shift.Add("neon", lockstepNEON_Shift, 1120, false)
+	lockstepVectors_Gather.Add("neon", lockstepNEON_Gather, 1152, false)
+	lockstepVectors_Count.Add("neon", lockstepNEON_Count, 1072, false)
 	lockstepVectors_Spin.Add("neon", lockstepNEON_Spin, 1296, false)
 }
 

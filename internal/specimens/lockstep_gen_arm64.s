@@ -14,1152 +14,94 @@ TEXT ·lockstepNEON_Share(SB), NOSPLIT, $0-8
 	FMOVQ 64(R0), F0
 	FMOVS 24(R0), F1
 	VDUP V1.S[0], V1.S4
-	FMOVS 16(R0), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 20(R0), F3
+	VMOVI $255, V2.B16
+	FMOVS 168(R0), F3
 	VDUP V3.S[0], V3.S4
-	FMOVS 168(R0), F4
+	FMOVS 172(R0), F4
 	VDUP V4.S[0], V4.S4
-	FMOVS 172(R0), F5
+	FMOVS 16(R0), F5
 	VDUP V5.S[0], V5.S4
-	FMOVS 136(R0), F6
+	FMOVS 20(R0), F6
 	VDUP V6.S[0], V6.S4
-	FMOVS 140(R0), F7
-	VDUP V7.S[0], V7.S4
+	WORD $0x6EA58467 // sub v7.4s, v3.4s, v5.4s
+	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
+	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
+	MOVD $-1, R4
+	VDUP R4, V10.D2
+	WORD $0x4EA98508 // add v8.4s, v8.4s, v9.4s
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V9.D2
+	MOVD $0, R4
+	VDUP R4, V10.D2
+	WORD $0x6EAA8D08 // cmeq v8.4s, v8.4s, v10.4s
+	WORD $0x6EA7352B // cmhi v11.4s, v9.4s, v7.4s
+	WORD $0x4E2B1D08 // and v8.16b, v8.16b, v11.16b
+	VBSL V9.B16, V7.B16, V8.B16
+	WORD $0x6EA63487 // cmhi v7.4s, v4.4s, v6.4s
+	WORD $0x6EA48CC4 // cmeq v4.4s, v6.4s, v4.4s
+	WORD $0x6EA53463 // cmhi v3.4s, v3.4s, v5.4s
+	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
+	VORR V4.B16, V7.B16, V7.B16
+	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4EA76C23 // smin v3.4s, v1.4s, v7.4s
+	FMOVS 136(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 140(R0), F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x4EAA3509 // cmgt v9.4s, v8.4s, v10.4s
+	WORD $0x6EA88D48 // cmeq v8.4s, v10.4s, v8.4s
+	WORD $0x6EAA3484 // cmhi v4.4s, v4.4s, v10.4s
+	WORD $0x4E241D08 // and v8.16b, v8.16b, v4.16b
+	VORR V8.B16, V9.B16, V9.B16
+	WORD $0x4E231D23 // and v3.16b, v9.16b, v3.16b
+	FMOVS 152(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 156(R0), F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x4EAA350B // cmgt v11.4s, v8.4s, v10.4s
+	WORD $0x6EA88D48 // cmeq v8.4s, v10.4s, v8.4s
+	WORD $0x6EAA3484 // cmhi v4.4s, v4.4s, v10.4s
+	WORD $0x4E241D08 // and v8.16b, v8.16b, v4.16b
+	VORR V8.B16, V11.B16, V11.B16
+	WORD $0x4E231D63 // and v3.16b, v11.16b, v3.16b
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V4.D2
+	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
 	FMOVS 176(R0), F8
 	VDUP V8.S[0], V8.S4
-	FMOVS 180(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVS 152(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 156(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVS 184(R0), F12
+	FMOVS 180(R0), F12
 	VDUP V12.S[0], V12.S4
-	FMOVS 188(R0), F13
+	FMOVS 184(R0), F13
 	VDUP V13.S[0], V13.S4
-	WORD $0x6EA2848E // sub v14.4s, v4.4s, v2.4s
-	WORD $0x6EA4344F // cmhi v15.4s, v2.4s, v4.4s
-	WORD $0x6EA384B0 // sub v16.4s, v5.4s, v3.4s
-	MOVD $-1, R4
-	VDUP R4, V17.D2
-	WORD $0x4EB085EF // add v15.4s, v15.4s, v16.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V16.D2
-	MOVD $0, R4
-	VDUP R4, V17.D2
-	WORD $0x6EB18DEF // cmeq v15.4s, v15.4s, v17.4s
-	WORD $0x6EAE3612 // cmhi v18.4s, v16.4s, v14.4s
-	WORD $0x4E321DEF // and v15.16b, v15.16b, v18.16b
-	VBSL V16.B16, V14.B16, V15.B16
-	WORD $0x6EA334AE // cmhi v14.4s, v5.4s, v3.4s
-	WORD $0x6EA58C65 // cmeq v5.4s, v3.4s, v5.4s
-	WORD $0x6EA23484 // cmhi v4.4s, v4.4s, v2.4s
-	WORD $0x4E241CA5 // and v5.16b, v5.16b, v4.16b
-	VORR V5.B16, V14.B16, V14.B16
-	WORD $0x4E2F1DCE // and v14.16b, v14.16b, v15.16b
-	VMOVI $255, V4.B16
+	FMOVS 188(R0), F14
+	VDUP V14.S[0], V14.S4
 	MOVD $0x0000000200000002, R4
-	VDUP R4, V5.D2
-	WORD $0x6EB18C63 // cmeq v3.4s, v3.4s, v17.4s
-	WORD $0x4EB134EF // cmgt v15.4s, v7.4s, v17.4s
-	WORD $0x6EA78E27 // cmeq v7.4s, v17.4s, v7.4s
-	WORD $0x6EB134C6 // cmhi v6.4s, v6.4s, v17.4s
-	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
-	VORR V7.B16, V15.B16, V15.B16
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V6.D2
-	WORD $0x6EA68D07 // cmeq v7.4s, v8.4s, v6.4s
-	WORD $0x6EB18D29 // cmeq v9.4s, v9.4s, v17.4s
-	WORD $0x4E291CE7 // and v7.16b, v7.16b, v9.16b
-	WORD $0x6EA58D10 // cmeq v16.4s, v8.4s, v5.4s
-	WORD $0x4E291E10 // and v16.16b, v16.16b, v9.16b
+	VDUP R4, V15.D2
+	WORD $0x6EAA8CC6 // cmeq v6.4s, v6.4s, v10.4s
+	WORD $0x6EA48D10 // cmeq v16.4s, v8.4s, v4.4s
+	WORD $0x6EAA8D8C // cmeq v12.4s, v12.4s, v10.4s
+	WORD $0x4E2C1E10 // and v16.16b, v16.16b, v12.16b
+	WORD $0x6EAF8D11 // cmeq v17.4s, v8.4s, v15.4s
+	WORD $0x4E2C1E31 // and v17.16b, v17.16b, v12.16b
 	MOVD $0x0000000300000003, R4
 	VDUP R4, V18.D2
 	WORD $0x6EB28D13 // cmeq v19.4s, v8.4s, v18.4s
-	WORD $0x4E291E73 // and v19.16b, v19.16b, v9.16b
+	WORD $0x4E2C1E73 // and v19.16b, v19.16b, v12.16b
 	MOVD $0x0000000400000004, R4
 	VDUP R4, V20.D2
 	WORD $0x6EB48D08 // cmeq v8.4s, v8.4s, v20.4s
-	WORD $0x4E291D08 // and v8.16b, v8.16b, v9.16b
+	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
 	MOVD $0x0000012C0000012C, R4
-	VDUP R4, V9.D2
-	WORD $0x4EB13575 // cmgt v21.4s, v11.4s, v17.4s
-	WORD $0x6EAB8E2B // cmeq v11.4s, v17.4s, v11.4s
-	WORD $0x6EB1354A // cmhi v10.4s, v10.4s, v17.4s
-	WORD $0x4E2A1D6B // and v11.16b, v11.16b, v10.16b
-	VORR V11.B16, V21.B16, V21.B16
-	WORD $0x6EA68D8A // cmeq v10.4s, v12.4s, v6.4s
-	WORD $0x6EB18DAD // cmeq v13.4s, v13.4s, v17.4s
-	WORD $0x4E2D1D4A // and v10.16b, v10.16b, v13.16b
-	WORD $0x6EA58D85 // cmeq v5.4s, v12.4s, v5.4s
-	WORD $0x4E2D1CA5 // and v5.16b, v5.16b, v13.16b
-	WORD $0x6EB28D92 // cmeq v18.4s, v12.4s, v18.4s
-	WORD $0x4E2D1E52 // and v18.16b, v18.16b, v13.16b
-	WORD $0x6EB48D8C // cmeq v12.4s, v12.4s, v20.4s
-	WORD $0x4E2D1D8C // and v12.16b, v12.16b, v13.16b
-	FMOVQ F1, 656(R0)
-	FMOVQ F2, 672(R0)
-	FMOVQ F3, 688(R0)
-	FMOVQ F4, 704(R0)
-	FMOVQ F5, 720(R0)
-	FMOVQ F6, 736(R0)
-	FMOVQ F7, 752(R0)
-	FMOVQ F8, 768(R0)
-	FMOVQ F9, 784(R0)
-	FMOVQ F10, 800(R0)
-	FMOVQ F12, 816(R0)
-	FMOVQ F14, 832(R0)
-	FMOVQ F15, 848(R0)
-	FMOVQ F16, 864(R0)
-	FMOVQ F17, 880(R0)
-	FMOVQ F18, 896(R0)
-	FMOVQ F19, 912(R0)
-	FMOVQ F20, 928(R0)
-	FMOVQ F21, 944(R0)
-	VMOV V1.B16, V11.B16
-	VMOV V17.B16, V1.B16
-	VMOV V14.B16, V13.B16
-	VMOV V20.B16, V14.B16
-	VMOV V9.B16, V17.B16
-	VMOV V5.B16, V9.B16
-	VMOV V7.B16, V5.B16
-	VMOV V19.B16, V7.B16
-	VMOV V12.B16, V19.B16
-	VMOV V2.B16, V12.B16
-	VMOV V6.B16, V2.B16
-	VMOV V16.B16, V6.B16
-	VMOV V8.B16, V16.B16
-	VMOV V10.B16, V8.B16
-	VMOV V18.B16, V10.B16
-	VMOV V21.B16, V18.B16
-	FMOVQ F4, 640(R0)
-	VMOV V3.B16, V4.B16
-	FMOVQ 640(R0), F3
-loop1:
-	WORD $0x4EA03574 // cmgt v20.4s, v11.4s, v0.4s
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
-	FMOVD F31, R4
-	CBZ R4, branch2
-	WORD $0x4EA08595 // add v21.4s, v12.4s, v0.4s
-	WORD $0x4EA035B6 // cmgt v22.4s, v13.4s, v0.4s
-	WORD $0x4EAE8400 // add v0.4s, v0.4s, v14.4s
-	WORD $0x6EA18EB7 // cmeq v23.4s, v21.4s, v1.4s
-	WORD $0x4E761E96 // bic v22.16b, v20.16b, v22.16b
-	WORD $0x4E241EF7 // and v23.16b, v23.16b, v4.16b
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
-	FMOVD F31, R4
-	CBNZ R4, branch3
-join4:
-	MOVD 352(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E231E96 // eor v22.16b, v20.16b, v3.16b
-	WORD $0x4E371E98 // and v24.16b, v20.16b, v23.16b
-	WORD $0x4E771E97 // bic v23.16b, v20.16b, v23.16b
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
-	FMOVD F31, R4
-	CBNZ R4, branch5
-join6:
-	FMOVQ F1, 0(R1)
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
-	FMOVD F31, R4
-	CBNZ R4, branch7
-join9:
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	CBZ R4, branch10
-	WORD $0x4E6F1F14 // bic v20.16b, v24.16b, v15.16b
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
-	FMOVD F31, R4
-	CBNZ R4, branch11
-join12:
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	CBZ R4, branch13
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
-	FMOVD F31, R4
-	CBZ R4, branch14
-	MOVD 192(R0), R1
-	FMOVS 0(R1), F20
-	VDUP V20.S[0], V20.S4
-branch14:
-	WORD $0x6E231F16 // eor v22.16b, v24.16b, v3.16b
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
-	FMOVD F31, R4
-	CBNZ R4, branch15
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBZ R4, branch16
-	MOVD 192(R0), R1
-	FMOVQ F1, 448(R0)
-	FMOVQ F1, 464(R0)
-	FMOVQ F2, 512(R0)
-	ADD $448, R0, R6
-	ADD $512, R0, R7
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane17:
-	TBZ $0, R4, lane17next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-	MOVWU R9, (R8)
-lane17next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane17
-branch16:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBNZ R4, branch18
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBZ R4, branch19
-	MOVD 192(R0), R1
-	FMOVQ F1, 448(R0)
-	FMOVQ F1, 464(R0)
-	FMOVQ F2, 512(R0)
-	ADD $448, R0, R6
-	ADD $512, R0, R7
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane20:
-	TBZ $0, R4, lane20next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-lane20again:
-	LDXRW (R8), R11
-	ADD R9, R11
-	STXRW R11, (R8), R12
-	CBNZW R12, lane20again
-lane20next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane20
-branch19:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch21
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBZ R4, branch22
-	MOVD 192(R0), R1
-	FMOVQ F1, 448(R0)
-	FMOVQ F1, 464(R0)
-	FMOVQ F2, 512(R0)
-	ADD $448, R0, R6
-	ADD $512, R0, R7
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane23:
-	TBZ $0, R4, lane23next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-lane23again:
-	LDXRW (R8), R11
-	ORR R9, R11
-	STXRW R11, (R8), R12
-	CBNZW R12, lane23again
-lane23next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane23
-branch22:
-branch21:
-branch18:
-	VMOV V1.B16, V20.B16
-branch15:
-	MOVD 352(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
-	FMOVD F31, R4
-	CBNZ R4, branch24
-join25:
-	FMOVQ F20, 0(R1)
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
-	FMOVD F31, R4
-	CBNZ R4, branch26
-join28:
-branch13:
-branch10:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	CBZ R4, branch29
-	WORD $0x6EB18EB5 // cmeq v21.4s, v21.4s, v17.4s
-	WORD $0x4E241EB5 // and v21.16b, v21.16b, v4.16b
-	WORD $0x4E351EF7 // and v23.16b, v23.16b, v21.16b
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	CBZ R4, branch30
-	WORD $0x4E721EF4 // bic v20.16b, v23.16b, v18.16b
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
-	FMOVD F31, R4
-	CBNZ R4, branch31
-join32:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	CBZ R4, branch33
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBZ R4, branch34
-	MOVD 272(R0), R1
-	FMOVS 0(R1), F20
-	VDUP V20.S[0], V20.S4
-branch34:
-	WORD $0x6E231EF5 // eor v21.16b, v23.16b, v3.16b
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBNZ R4, branch35
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBZ R4, branch36
-	MOVD 272(R0), R1
-	FMOVQ F1, 448(R0)
-	FMOVQ F1, 464(R0)
-	FMOVQ F2, 512(R0)
-	ADD $448, R0, R6
-	ADD $512, R0, R7
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane37:
-	TBZ $0, R4, lane37next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-	MOVWU R9, (R8)
-lane37next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane37
-branch36:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch38
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBZ R4, branch39
-	MOVD 272(R0), R1
-	FMOVQ F1, 448(R0)
-	FMOVQ F1, 464(R0)
-	FMOVQ F2, 512(R0)
-	ADD $448, R0, R6
-	ADD $512, R0, R7
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane40:
-	TBZ $0, R4, lane40next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-lane40again:
-	LDXRW (R8), R11
-	ADD R9, R11
-	STXRW R11, (R8), R12
-	CBNZW R12, lane40again
-lane40next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane40
-branch39:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch41
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
-	FMOVD F31, R4
-	CBZ R4, branch42
-	MOVD 272(R0), R1
-	FMOVQ F1, 448(R0)
-	FMOVQ F1, 464(R0)
-	FMOVQ F2, 512(R0)
-	ADD $448, R0, R6
-	ADD $512, R0, R7
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane43:
-	TBZ $0, R4, lane43next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-lane43again:
-	LDXRW (R8), R11
-	ORR R9, R11
-	STXRW R11, (R8), R12
-	CBNZW R12, lane43again
-lane43next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane43
-branch42:
-branch41:
-branch38:
-	VMOV V1.B16, V20.B16
-branch35:
-	MOVD 352(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
-	FMOVD F31, R4
-	CBNZ R4, branch44
-join45:
-	FMOVQ F20, 0(R1)
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
-	FMOVD F31, R4
-	CBNZ R4, branch46
-join48:
-branch33:
-branch30:
-branch29:
-	ADD $4, R2
-	SUBS $36, R3
-	BLT branch49
-join50:
-	JMP loop1
-branch2:
-	MOVD ZR, 0(R0)
-	RET
-branch3:
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
-	MOVD $1, R4
-	JMP suspend
-resume1:
-	WORD $0x4E761E94 // bic v20.16b, v20.16b, v22.16b
-	JMP join4
-branch5:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	JMP join6
-branch7:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane8:
-	TBZ $0, R4, lane8next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane8word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane8word
-lane8next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane8
-	JMP join9
-branch11:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
-	MOVD $2, R4
-	JMP suspend
-resume2:
-	WORD $0x4E741F18 // bic v24.16b, v24.16b, v20.16b
-	JMP join12
-branch24:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	JMP join25
-branch26:
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane27:
-	TBZ $0, R4, lane27next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane27word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane27word
-lane27next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane27
-	JMP join28
-branch31:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $2, R4
-	MOVW R4, 36(R0)
-	MOVD $3, R4
-	JMP suspend
-resume3:
-	WORD $0x4E741EF7 // bic v23.16b, v23.16b, v20.16b
-	JMP join32
-branch44:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	JMP join45
-branch46:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane47:
-	TBZ $0, R4, lane47next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane47word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane47word
-lane47next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane47
-	JMP join48
-branch49:
-	MOVD $4, R4
-	JMP suspend
-resume4:
-	JMP join50
-suspend:
-	FMOVQ F0, 960(R0)
-	FMOVQ F1, 976(R0)
-	FMOVQ F2, 992(R0)
-	FMOVQ F3, 1008(R0)
-	FMOVQ F4, 1024(R0)
-	FMOVQ F5, 1040(R0)
-	FMOVQ F6, 1056(R0)
-	FMOVQ F7, 1072(R0)
-	FMOVQ F8, 1088(R0)
-	FMOVQ F9, 1104(R0)
-	FMOVQ F10, 1120(R0)
-	FMOVQ F11, 1136(R0)
-	FMOVQ F12, 1152(R0)
-	FMOVQ F13, 1168(R0)
-	FMOVQ F14, 1184(R0)
-	FMOVQ F15, 1200(R0)
-	FMOVQ F16, 1216(R0)
-	FMOVQ F17, 1232(R0)
-	FMOVQ F18, 1248(R0)
-	FMOVQ F19, 1264(R0)
-	FMOVQ F20, 1280(R0)
-	FMOVQ F21, 1296(R0)
-	FMOVQ F22, 1312(R0)
-	FMOVQ F23, 1328(R0)
-	FMOVQ F24, 1344(R0)
-	FMOVQ F25, 1360(R0)
-	FMOVQ F26, 1376(R0)
-	FMOVQ F27, 1392(R0)
-	FMOVQ F28, 1408(R0)
-	FMOVQ F29, 1424(R0)
-	FMOVQ F30, 1440(R0)
-	MOVD R4, 0(R0)
-	MOVD R2, 8(R0)
-	RET
-resume:
-	FMOVQ 960(R0), F0
-	FMOVQ 976(R0), F1
-	FMOVQ 992(R0), F2
-	FMOVQ 1008(R0), F3
-	FMOVQ 1024(R0), F4
-	FMOVQ 1040(R0), F5
-	FMOVQ 1056(R0), F6
-	FMOVQ 1072(R0), F7
-	FMOVQ 1088(R0), F8
-	FMOVQ 1104(R0), F9
-	FMOVQ 1120(R0), F10
-	FMOVQ 1136(R0), F11
-	FMOVQ 1152(R0), F12
-	FMOVQ 1168(R0), F13
-	FMOVQ 1184(R0), F14
-	FMOVQ 1200(R0), F15
-	FMOVQ 1216(R0), F16
-	FMOVQ 1232(R0), F17
-	FMOVQ 1248(R0), F18
-	FMOVQ 1264(R0), F19
-	FMOVQ 1280(R0), F20
-	FMOVQ 1296(R0), F21
-	FMOVQ 1312(R0), F22
-	FMOVQ 1328(R0), F23
-	FMOVQ 1344(R0), F24
-	FMOVQ 1360(R0), F25
-	FMOVQ 1376(R0), F26
-	FMOVQ 1392(R0), F27
-	FMOVQ 1408(R0), F28
-	FMOVQ 1424(R0), F29
-	FMOVQ 1440(R0), F30
-	CMP $1, R4
-	BEQ resume1
-	CMP $2, R4
-	BEQ resume2
-	CMP $3, R4
-	BEQ resume3
-	JMP resume4
-
-// The kernel Shift, for NEON.
-TEXT ·lockstepNEON_Shift(SB), NOSPLIT, $0-8
-	MOVD frame+0(FP), R0
-	MOVD 8(R0), R2
-	MOVD $32768, R3
-	MOVD 0(R0), R4
-	CBNZ R4, resume
-	FMOVQ 64(R0), F0
-	FMOVS 24(R0), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 16(R0), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 20(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 152(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 156(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 136(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 140(R0), F7
-	VDUP V7.S[0], V7.S4
-	WORD $0x6EA284C8 // sub v8.4s, v6.4s, v2.4s
-	WORD $0x6EA63449 // cmhi v9.4s, v2.4s, v6.4s
-	WORD $0x6EA384EA // sub v10.4s, v7.4s, v3.4s
-	MOVD $-1, R4
-	VDUP R4, V11.D2
-	WORD $0x4EAA8529 // add v9.4s, v9.4s, v10.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V10.D2
-	MOVD $0, R4
 	VDUP R4, V12.D2
-	WORD $0x6EAC8D29 // cmeq v9.4s, v9.4s, v12.4s
-	WORD $0x6EA8354D // cmhi v13.4s, v10.4s, v8.4s
-	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
-	VBSL V10.B16, V8.B16, V9.B16
-	WORD $0x6EA334E8 // cmhi v8.4s, v7.4s, v3.4s
-	WORD $0x6EA78C67 // cmeq v7.4s, v3.4s, v7.4s
-	WORD $0x6EA234C6 // cmhi v6.4s, v6.4s, v2.4s
-	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
-	VORR V7.B16, V8.B16, V8.B16
-	WORD $0x4E291D08 // and v8.16b, v8.16b, v9.16b
-	VMOVI $255, V6.B16
-	WORD $0x6EA28487 // sub v7.4s, v4.4s, v2.4s
-	WORD $0x6EA43449 // cmhi v9.4s, v2.4s, v4.4s
-	WORD $0x6EA384AD // sub v13.4s, v5.4s, v3.4s
-	WORD $0x4EAD8529 // add v9.4s, v9.4s, v13.4s
-	WORD $0x6EAC8D29 // cmeq v9.4s, v9.4s, v12.4s
-	WORD $0x6EA7354B // cmhi v11.4s, v10.4s, v7.4s
-	WORD $0x4E2B1D29 // and v9.16b, v9.16b, v11.16b
-	VBSL V10.B16, V7.B16, V9.B16
-	WORD $0x6EA334A7 // cmhi v7.4s, v5.4s, v3.4s
-	WORD $0x6EA58C63 // cmeq v3.4s, v3.4s, v5.4s
-	WORD $0x6EA23482 // cmhi v2.4s, v4.4s, v2.4s
-	WORD $0x4E221C63 // and v3.16b, v3.16b, v2.16b
-	VORR V3.B16, V7.B16, V7.B16
-	WORD $0x4E291CE7 // and v7.16b, v7.16b, v9.16b
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V2.D2
-	FMOVQ F1, 528(R0)
-	FMOVQ F2, 544(R0)
-	FMOVQ F6, 560(R0)
-	FMOVQ F7, 576(R0)
-	FMOVQ F8, 592(R0)
-	VMOV V8.B16, V3.B16
-	VMOV V7.B16, V4.B16
-	VMOV V2.B16, V5.B16
-	VMOV V1.B16, V2.B16
-	VMOV V6.B16, V1.B16
-loop1:
-	WORD $0x4EA03446 // cmgt v6.4s, v2.4s, v0.4s
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBZ R4, branch2
-	WORD $0x4EA03467 // cmgt v7.4s, v3.4s, v0.4s
-	WORD $0x4EA03488 // cmgt v8.4s, v4.4s, v0.4s
-	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
-	WORD $0x4E671CC7 // bic v7.16b, v6.16b, v7.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch3
-join4:
-	MOVD 160(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E211CC7 // eor v7.16b, v6.16b, v1.16b
-	WORD $0x4E681CC8 // bic v8.16b, v6.16b, v8.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch5
-join7:
-	FMOVQ 0(R1), F7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBNZ R4, branch8
-join9:
-	MOVD 240(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E211CC8 // eor v8.16b, v6.16b, v1.16b
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBNZ R4, branch10
-join11:
-	FMOVQ F7, 0(R1)
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBNZ R4, branch12
-join14:
-	ADD $4, R2
-	SUBS $10, R3
-	BLT branch15
-join16:
-	JMP loop1
-branch2:
-	MOVD ZR, 0(R0)
-	RET
-branch3:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
-	MOVD $1, R4
-	JMP suspend
-resume1:
-	WORD $0x4E671CC6 // bic v6.16b, v6.16b, v7.16b
-	JMP join4
-branch5:
-	MOVD R1, R10
-	ADD $448, R0, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane6:
-	TBZ $0, R4, lane6next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane6word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane6word
-lane6next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane6
-	JMP join7
-branch8:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
-	MOVD $2, R4
-	JMP suspend
-resume2:
-	WORD $0x4E681CC6 // bic v6.16b, v6.16b, v8.16b
-	JMP join9
-branch10:
-	MOVD R1, R10
-	ADD $448, R0, R1
-	JMP join11
-branch12:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane13:
-	TBZ $0, R4, lane13next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane13word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane13word
-lane13next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane13
-	JMP join14
-branch15:
-	MOVD $3, R4
-	JMP suspend
-resume3:
-	JMP join16
-suspend:
-	FMOVQ F0, 608(R0)
-	FMOVQ F1, 624(R0)
-	FMOVQ F2, 640(R0)
-	FMOVQ F3, 656(R0)
-	FMOVQ F4, 672(R0)
-	FMOVQ F5, 688(R0)
-	FMOVQ F6, 704(R0)
-	FMOVQ F7, 720(R0)
-	FMOVQ F8, 736(R0)
-	FMOVQ F9, 752(R0)
-	FMOVQ F10, 768(R0)
-	FMOVQ F11, 784(R0)
-	FMOVQ F12, 800(R0)
-	FMOVQ F13, 816(R0)
-	FMOVQ F14, 832(R0)
-	FMOVQ F15, 848(R0)
-	FMOVQ F16, 864(R0)
-	FMOVQ F17, 880(R0)
-	FMOVQ F18, 896(R0)
-	FMOVQ F19, 912(R0)
-	FMOVQ F20, 928(R0)
-	FMOVQ F21, 944(R0)
-	FMOVQ F22, 960(R0)
-	FMOVQ F23, 976(R0)
-	FMOVQ F24, 992(R0)
-	FMOVQ F25, 1008(R0)
-	FMOVQ F26, 1024(R0)
-	FMOVQ F27, 1040(R0)
-	FMOVQ F28, 1056(R0)
-	FMOVQ F29, 1072(R0)
-	FMOVQ F30, 1088(R0)
-	MOVD R4, 0(R0)
-	MOVD R2, 8(R0)
-	RET
-resume:
-	FMOVQ 608(R0), F0
-	FMOVQ 624(R0), F1
-	FMOVQ 640(R0), F2
-	FMOVQ 656(R0), F3
-	FMOVQ 672(R0), F4
-	FMOVQ 688(R0), F5
-	FMOVQ 704(R0), F6
-	FMOVQ 720(R0), F7
-	FMOVQ 736(R0), F8
-	FMOVQ 752(R0), F9
-	FMOVQ 768(R0), F10
-	FMOVQ 784(R0), F11
-	FMOVQ 800(R0), F12
-	FMOVQ 816(R0), F13
-	FMOVQ 832(R0), F14
-	FMOVQ 848(R0), F15
-	FMOVQ 864(R0), F16
-	FMOVQ 880(R0), F17
-	FMOVQ 896(R0), F18
-	FMOVQ 912(R0), F19
-	FMOVQ 928(R0), F20
-	FMOVQ 944(R0), F21
-	FMOVQ 960(R0), F22
-	FMOVQ 976(R0), F23
-	FMOVQ 992(R0), F24
-	FMOVQ 1008(R0), F25
-	FMOVQ 1024(R0), F26
-	FMOVQ 1040(R0), F27
-	FMOVQ 1056(R0), F28
-	FMOVQ 1072(R0), F29
-	FMOVQ 1088(R0), F30
-	CMP $1, R4
-	BEQ resume1
-	CMP $2, R4
-	BEQ resume2
-	JMP resume3
-
-// The kernel Gather, for NEON.
-TEXT ·lockstepNEON_Gather(SB), NOSPLIT, $0-8
-	MOVD frame+0(FP), R0
-	MOVD 8(R0), R2
-	MOVD $32768, R3
-	MOVD 0(R0), R4
-	CBNZ R4, resume
-	FMOVQ 64(R0), F0
-	FMOVS 24(R0), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 16(R0), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 20(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 136(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 140(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 152(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 156(R0), F7
-	VDUP V7.S[0], V7.S4
-	WORD $0x6EA28488 // sub v8.4s, v4.4s, v2.4s
-	WORD $0x6EA43449 // cmhi v9.4s, v2.4s, v4.4s
-	WORD $0x6EA384AA // sub v10.4s, v5.4s, v3.4s
-	MOVD $-1, R4
-	VDUP R4, V11.D2
-	WORD $0x4EAA8529 // add v9.4s, v9.4s, v10.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V10.D2
-	MOVD $0, R4
-	VDUP R4, V12.D2
-	WORD $0x6EAC8D29 // cmeq v9.4s, v9.4s, v12.4s
-	WORD $0x6EA8354D // cmhi v13.4s, v10.4s, v8.4s
-	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
-	VBSL V10.B16, V8.B16, V9.B16
-	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
-	WORD $0x6EA58C6D // cmeq v13.4s, v3.4s, v5.4s
-	WORD $0x6EA2348E // cmhi v14.4s, v4.4s, v2.4s
+	WORD $0x6EA48DB5 // cmeq v21.4s, v13.4s, v4.4s
+	WORD $0x6EAA8DCE // cmeq v14.4s, v14.4s, v10.4s
+	WORD $0x4E2E1EB5 // and v21.16b, v21.16b, v14.16b
+	WORD $0x6EAF8DAF // cmeq v15.4s, v13.4s, v15.4s
+	WORD $0x4E2E1DEF // and v15.16b, v15.16b, v14.16b
+	WORD $0x6EB28DB2 // cmeq v18.4s, v13.4s, v18.4s
+	WORD $0x4E2E1E52 // and v18.16b, v18.16b, v14.16b
+	WORD $0x6EB48DAD // cmeq v13.4s, v13.4s, v20.4s
 	WORD $0x4E2E1DAD // and v13.16b, v13.16b, v14.16b
-	VORR V13.B16, V8.B16, V8.B16
-	WORD $0x4E291D08 // and v8.16b, v8.16b, v9.16b
-	VMOVI $255, V9.B16
-	WORD $0x6EA284CD // sub v13.4s, v6.4s, v2.4s
-	WORD $0x6EA6344E // cmhi v14.4s, v2.4s, v6.4s
-	WORD $0x6EA384EF // sub v15.4s, v7.4s, v3.4s
-	WORD $0x4EAF85CE // add v14.4s, v14.4s, v15.4s
-	WORD $0x6EAC8DCE // cmeq v14.4s, v14.4s, v12.4s
-	WORD $0x6EAD354B // cmhi v11.4s, v10.4s, v13.4s
-	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
-	VBSL V10.B16, V13.B16, V14.B16
-	WORD $0x6EA334EA // cmhi v10.4s, v7.4s, v3.4s
-	WORD $0x6EA78C63 // cmeq v3.4s, v3.4s, v7.4s
-	WORD $0x6EA234C2 // cmhi v2.4s, v6.4s, v2.4s
-	WORD $0x4E221C63 // and v3.16b, v3.16b, v2.16b
-	VORR V3.B16, V10.B16, V10.B16
-	WORD $0x4E2E1D4A // and v10.16b, v10.16b, v14.16b
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V2.D2
-	FMOVQ F1, 528(R0)
-	FMOVQ F2, 544(R0)
-	FMOVQ F4, 560(R0)
-	FMOVQ F5, 576(R0)
-	FMOVQ F8, 592(R0)
-	FMOVQ F9, 608(R0)
-	FMOVQ F10, 624(R0)
-	VMOV V1.B16, V3.B16
-	VMOV V9.B16, V1.B16
-	VMOV V2.B16, V6.B16
-	VMOV V5.B16, V2.B16
-	VMOV V10.B16, V5.B16
-	VMOV V4.B16, V7.B16
-	VMOV V8.B16, V4.B16
-loop1:
-	WORD $0x4EA03468 // cmgt v8.4s, v3.4s, v0.4s
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBZ R4, branch2
-	WORD $0x4EA03489 // cmgt v9.4s, v4.4s, v0.4s
-	WORD $0x4EA034AA // cmgt v10.4s, v5.4s, v0.4s
-	WORD $0x4EA68400 // add v0.4s, v0.4s, v6.4s
-	WORD $0x4E691D09 // bic v9.16b, v8.16b, v9.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch3
-join4:
-	MOVD 160(R0), R1
-	MOVD $8, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E211D09 // eor v9.16b, v8.16b, v1.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch5
-join7:
-	FMOVQ 0(R1), F9
-	FMOVQ 16(R1), F11
-	WORD $0x4E8B192C // uzp1 v12.4s, v9.4s, v11.4s
-	WORD $0x4E8B5929 // uzp2 v9.4s, v9.4s, v11.4s
-	WORD $0x6EAC34EC // cmhi v12.4s, v7.4s, v12.4s
-	WORD $0x6EA9344B // cmhi v11.4s, v2.4s, v9.4s
-	WORD $0x6EA28D29 // cmeq v9.4s, v9.4s, v2.4s
-	WORD $0x4E2C1D29 // and v9.16b, v9.16b, v12.16b
-	VORR V9.B16, V11.B16, V11.B16
-	WORD $0x4E6B1D0B // bic v11.16b, v8.16b, v11.16b
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch8
-join9:
-	MOVD 160(R0), R1
-	MOVD $8, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E211D09 // eor v9.16b, v8.16b, v1.16b
-	WORD $0x4E6A1D0A // bic v10.16b, v8.16b, v10.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch10
-join12:
-	FMOVQ 0(R1), F9
-	FMOVQ 16(R1), F11
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch13
-join14:
-	MOVD 240(R0), R1
-	MOVD $8, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E211D0A // eor v10.16b, v8.16b, v1.16b
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch15
-join16:
-	FMOVQ F9, 0(R1)
-	FMOVQ F11, 16(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch17
-join19:
-	ADD $4, R2
-	SUBS $12, R3
-	BLT branch20
-join21:
-	JMP loop1
-branch2:
-	MOVD ZR, 0(R0)
-	RET
-branch3:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
-	MOVD $1, R4
-	JMP suspend
-resume1:
-	WORD $0x4E691D08 // bic v8.16b, v8.16b, v9.16b
-	JMP join4
-branch5:
-	MOVD R1, R10
-	ADD $448, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane6:
-	TBZ $0, R4, lane6next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane6word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane6word
-lane6next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane6
-	JMP join7
-branch8:
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
-	MOVD $2, R4
-	JMP suspend
-resume2:
-	WORD $0x4E6B1D08 // bic v8.16b, v8.16b, v11.16b
-	JMP join9
-branch10:
-	MOVD R1, R10
-	ADD $448, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane11:
-	TBZ $0, R4, lane11next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane11word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane11word
-lane11next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane11
-	JMP join12
-branch13:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
-	MOVD $3, R4
-	JMP suspend
-resume3:
-	WORD $0x4E6A1D08 // bic v8.16b, v8.16b, v10.16b
-	JMP join14
-branch15:
-	MOVD R1, R10
-	ADD $448, R0, R1
-	JMP join16
-branch17:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane18:
-	TBZ $0, R4, lane18next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane18word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane18word
-lane18next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane18
-	JMP join19
-branch20:
-	MOVD $4, R4
-	JMP suspend
-resume4:
-	JMP join21
-suspend:
-	FMOVQ F0, 640(R0)
 	FMOVQ F1, 656(R0)
 	FMOVQ F2, 672(R0)
 	FMOVQ F3, 688(R0)
@@ -1173,68 +115,838 @@ suspend:
 	FMOVQ F11, 816(R0)
 	FMOVQ F12, 832(R0)
 	FMOVQ F13, 848(R0)
-	FMOVQ F14, 864(R0)
-	FMOVQ F15, 880(R0)
-	FMOVQ F16, 896(R0)
-	FMOVQ F17, 912(R0)
-	FMOVQ F18, 928(R0)
-	FMOVQ F19, 944(R0)
-	FMOVQ F20, 960(R0)
-	FMOVQ F21, 976(R0)
-	FMOVQ F22, 992(R0)
-	FMOVQ F23, 1008(R0)
-	FMOVQ F24, 1024(R0)
-	FMOVQ F25, 1040(R0)
-	FMOVQ F26, 1056(R0)
-	FMOVQ F27, 1072(R0)
-	FMOVQ F28, 1088(R0)
-	FMOVQ F29, 1104(R0)
-	FMOVQ F30, 1120(R0)
+	FMOVQ F15, 864(R0)
+	FMOVQ F16, 880(R0)
+	FMOVQ F17, 896(R0)
+	FMOVQ F18, 912(R0)
+	FMOVQ F19, 928(R0)
+	FMOVQ F20, 944(R0)
+	FMOVQ F21, 960(R0)
+	VMOV V10.B16, V1.B16
+	VMOV V19.B16, V7.B16
+	VMOV V15.B16, V9.B16
+	VMOV V18.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	VMOV V2.B16, V3.B16
+	VMOV V4.B16, V2.B16
+	VMOV V6.B16, V4.B16
+	VMOV V17.B16, V6.B16
+	VMOV V8.B16, V14.B16
+	VMOV V21.B16, V8.B16
+	VMOV V12.B16, V15.B16
+	VMOV V5.B16, V12.B16
+	VMOV V16.B16, V5.B16
+	VMOV V13.B16, V16.B16
+	VMOV V20.B16, V13.B16
+loop1:
+	WORD $0x4EAB3411 // cmgt v17.4s, v0.4s, v11.4s
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBNZ R4, branch2
+	WORD $0x4EA08591 // add v17.4s, v12.4s, v0.4s
+	MOVD 352(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ F1, 0(R1)
+	WORD $0x6EA18E32 // cmeq v18.4s, v17.4s, v1.4s
+	WORD $0x4EAD8413 // add v19.4s, v0.4s, v13.4s
+	WORD $0x4E241E52 // and v18.16b, v18.16b, v4.16b
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVD F31, R4
+	CBZ R4, branch3
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBZ R4, branch4
+	MOVD 192(R0), R1
+	FMOVS 0(R1), F20
+	VDUP V20.S[0], V20.S4
+branch4:
+	WORD $0x6E231E55 // eor v21.16b, v18.16b, v3.16b
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch5
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBZ R4, branch6
+	MOVD 192(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane7:
+	TBZ $0, R4, lane7next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+	MOVWU R9, (R8)
+lane7next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane7
+branch6:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch8
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	CBZ R4, branch9
+	MOVD 192(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane10:
+	TBZ $0, R4, lane10next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+lane10again:
+	LDXRW (R8), R11
+	ADD R9, R11
+	STXRW R11, (R8), R12
+	CBNZW R12, lane10again
+lane10next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane10
+branch9:
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	CBNZ R4, branch11
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	CBZ R4, branch12
+	MOVD 192(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane13:
+	TBZ $0, R4, lane13next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+lane13again:
+	LDXRW (R8), R11
+	ORR R9, R11
+	STXRW R11, (R8), R12
+	CBNZW R12, lane13again
+lane13next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane13
+branch12:
+branch11:
+branch8:
+	VMOV V1.B16, V20.B16
+branch5:
+	MOVD 352(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBNZ R4, branch14
+join15:
+	FMOVQ F20, 0(R1)
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBNZ R4, branch16
+join18:
+branch3:
+	WORD $0x6E231E54 // eor v20.16b, v18.16b, v3.16b
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	CBZ R4, branch19
+	WORD $0x6EAF8E31 // cmeq v17.4s, v17.4s, v15.4s
+	WORD $0x4E241E31 // and v17.16b, v17.16b, v4.16b
+	WORD $0x4E721E31 // bic v17.16b, v17.16b, v18.16b
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBZ R4, branch20
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBZ R4, branch21
+	MOVD 272(R0), R1
+	FMOVS 0(R1), F18
+	VDUP V18.S[0], V18.S4
+branch21:
+	WORD $0x6E231E34 // eor v20.16b, v17.16b, v3.16b
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBNZ R4, branch22
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBZ R4, branch23
+	MOVD 272(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane24:
+	TBZ $0, R4, lane24next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+	MOVWU R9, (R8)
+lane24next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane24
+branch23:
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBNZ R4, branch25
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBZ R4, branch26
+	MOVD 272(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane27:
+	TBZ $0, R4, lane27next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+lane27again:
+	LDXRW (R8), R11
+	ADD R9, R11
+	STXRW R11, (R8), R12
+	CBNZW R12, lane27again
+lane27next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane27
+branch26:
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBNZ R4, branch28
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBZ R4, branch29
+	MOVD 272(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane30:
+	TBZ $0, R4, lane30next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+lane30again:
+	LDXRW (R8), R11
+	ORR R9, R11
+	STXRW R11, (R8), R12
+	CBNZW R12, lane30again
+lane30next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane30
+branch29:
+branch28:
+branch25:
+	VMOV V1.B16, V18.B16
+branch22:
+	MOVD 352(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	CBNZ R4, branch31
+join32:
+	FMOVQ F18, 0(R1)
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	CBNZ R4, branch33
+join35:
+branch20:
+branch19:
+	ADD $4, R2
+	SUBS $36, R3
+	BLT branch36
+join37:
+	VMOV V19.B16, V0.B16
+	JMP loop1
+branch2:
+	FMOVQ 656(R0), F11
+	VMOV V15.B16, V17.B16
+	FMOVQ 784(R0), F15
+	FMOVQ 816(R0), F18
+	VMOV V16.B16, V19.B16
+	VMOV V14.B16, V16.B16
+	VMOV V13.B16, V14.B16
+	FMOVQ 752(R0), F13
+loop38:
+	WORD $0x4EA03574 // cmgt v20.4s, v11.4s, v0.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	CBZ R4, branch39
+	WORD $0x4EA08595 // add v21.4s, v12.4s, v0.4s
+	WORD $0x4EA035B6 // cmgt v22.4s, v13.4s, v0.4s
+	WORD $0x4EAE8400 // add v0.4s, v0.4s, v14.4s
+	WORD $0x6EA18EB7 // cmeq v23.4s, v21.4s, v1.4s
+	WORD $0x4E761E96 // bic v22.16b, v20.16b, v22.16b
+	WORD $0x4E241EF7 // and v23.16b, v23.16b, v4.16b
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVD F31, R4
+	CBNZ R4, branch40
+join41:
+	MOVD 352(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E231E96 // eor v22.16b, v20.16b, v3.16b
+	WORD $0x4E371E98 // and v24.16b, v20.16b, v23.16b
+	WORD $0x4E771E97 // bic v23.16b, v20.16b, v23.16b
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVD F31, R4
+	CBNZ R4, branch42
+join43:
+	FMOVQ F1, 0(R1)
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVD F31, R4
+	CBNZ R4, branch44
+join46:
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBZ R4, branch47
+	WORD $0x4E6F1F14 // bic v20.16b, v24.16b, v15.16b
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	CBNZ R4, branch48
+join49:
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBZ R4, branch50
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBZ R4, branch51
+	MOVD 192(R0), R1
+	FMOVS 0(R1), F20
+	VDUP V20.S[0], V20.S4
+branch51:
+	WORD $0x6E231F16 // eor v22.16b, v24.16b, v3.16b
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch52
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBZ R4, branch53
+	MOVD 192(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane54:
+	TBZ $0, R4, lane54next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+	MOVWU R9, (R8)
+lane54next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane54
+branch53:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch55
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	CBZ R4, branch56
+	MOVD 192(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane57:
+	TBZ $0, R4, lane57next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+lane57again:
+	LDXRW (R8), R11
+	ADD R9, R11
+	STXRW R11, (R8), R12
+	CBNZW R12, lane57again
+lane57next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane57
+branch56:
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	CBNZ R4, branch58
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBZ R4, branch59
+	MOVD 192(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane60:
+	TBZ $0, R4, lane60next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+lane60again:
+	LDXRW (R8), R11
+	ORR R9, R11
+	STXRW R11, (R8), R12
+	CBNZW R12, lane60again
+lane60next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane60
+branch59:
+branch58:
+branch55:
+	VMOV V1.B16, V20.B16
+branch52:
+	MOVD 352(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVD F31, R4
+	CBNZ R4, branch61
+join62:
+	FMOVQ F20, 0(R1)
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVD F31, R4
+	CBNZ R4, branch63
+join65:
+branch50:
+branch47:
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBZ R4, branch66
+	WORD $0x6EB18EB5 // cmeq v21.4s, v21.4s, v17.4s
+	WORD $0x4E241EB5 // and v21.16b, v21.16b, v4.16b
+	WORD $0x4E351EF7 // and v23.16b, v23.16b, v21.16b
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBZ R4, branch67
+	WORD $0x4E721EF4 // bic v20.16b, v23.16b, v18.16b
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	CBNZ R4, branch68
+join69:
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBZ R4, branch70
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBZ R4, branch71
+	MOVD 272(R0), R1
+	FMOVS 0(R1), F20
+	VDUP V20.S[0], V20.S4
+branch71:
+	WORD $0x6E231EF5 // eor v21.16b, v23.16b, v3.16b
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBNZ R4, branch72
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBZ R4, branch73
+	MOVD 272(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane74:
+	TBZ $0, R4, lane74next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+	MOVWU R9, (R8)
+lane74next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane74
+branch73:
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBNZ R4, branch75
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBZ R4, branch76
+	MOVD 272(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane77:
+	TBZ $0, R4, lane77next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+lane77again:
+	LDXRW (R8), R11
+	ADD R9, R11
+	STXRW R11, (R8), R12
+	CBNZW R12, lane77again
+lane77next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane77
+branch76:
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBNZ R4, branch78
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBZ R4, branch79
+	MOVD 272(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane80:
+	TBZ $0, R4, lane80next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+lane80again:
+	LDXRW (R8), R11
+	ORR R9, R11
+	STXRW R11, (R8), R12
+	CBNZW R12, lane80again
+lane80next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane80
+branch79:
+branch78:
+branch75:
+	VMOV V1.B16, V20.B16
+branch72:
+	MOVD 352(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBNZ R4, branch81
+join82:
+	FMOVQ F20, 0(R1)
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBNZ R4, branch83
+join85:
+branch70:
+branch67:
+branch66:
+	ADD $4, R2
+	SUBS $36, R3
+	BLT branch86
+join87:
+	JMP loop38
+branch39:
+	MOVD ZR, 0(R0)
+	RET
+branch14:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	JMP join15
+branch16:
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane17:
+	TBZ $0, R4, lane17next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane17word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane17word
+lane17next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane17
+	JMP join18
+branch31:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	JMP join32
+branch33:
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane34:
+	TBZ $0, R4, lane34next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane34word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane34word
+lane34next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane34
+	JMP join35
+branch36:
+	MOVD $1, R4
+	JMP suspend
+resume1:
+	JMP join37
+branch40:
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $0, R4
+	MOVW R4, 36(R0)
+	MOVD $2, R4
+	JMP suspend
+resume2:
+	WORD $0x4E761E94 // bic v20.16b, v20.16b, v22.16b
+	JMP join41
+branch42:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	JMP join43
+branch44:
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane45:
+	TBZ $0, R4, lane45next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane45word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane45word
+lane45next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane45
+	JMP join46
+branch48:
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $3, R4
+	JMP suspend
+resume3:
+	WORD $0x4E741F18 // bic v24.16b, v24.16b, v20.16b
+	JMP join49
+branch61:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	JMP join62
+branch63:
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane64:
+	TBZ $0, R4, lane64next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane64word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane64word
+lane64next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane64
+	JMP join65
+branch68:
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $2, R4
+	MOVW R4, 36(R0)
+	MOVD $4, R4
+	JMP suspend
+resume4:
+	WORD $0x4E741EF7 // bic v23.16b, v23.16b, v20.16b
+	JMP join69
+branch81:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	JMP join82
+branch83:
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane84:
+	TBZ $0, R4, lane84next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane84word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane84word
+lane84next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane84
+	JMP join85
+branch86:
+	MOVD $5, R4
+	JMP suspend
+resume5:
+	JMP join87
+suspend:
+	FMOVQ F0, 976(R0)
+	FMOVQ F1, 992(R0)
+	FMOVQ F2, 1008(R0)
+	FMOVQ F3, 1024(R0)
+	FMOVQ F4, 1040(R0)
+	FMOVQ F5, 1056(R0)
+	FMOVQ F6, 1072(R0)
+	FMOVQ F7, 1088(R0)
+	FMOVQ F8, 1104(R0)
+	FMOVQ F9, 1120(R0)
+	FMOVQ F10, 1136(R0)
+	FMOVQ F11, 1152(R0)
+	FMOVQ F12, 1168(R0)
+	FMOVQ F13, 1184(R0)
+	FMOVQ F14, 1200(R0)
+	FMOVQ F15, 1216(R0)
+	FMOVQ F16, 1232(R0)
+	FMOVQ F17, 1248(R0)
+	FMOVQ F18, 1264(R0)
+	FMOVQ F19, 1280(R0)
+	FMOVQ F20, 1296(R0)
+	FMOVQ F21, 1312(R0)
+	FMOVQ F22, 1328(R0)
+	FMOVQ F23, 1344(R0)
+	FMOVQ F24, 1360(R0)
+	FMOVQ F25, 1376(R0)
+	FMOVQ F26, 1392(R0)
+	FMOVQ F27, 1408(R0)
+	FMOVQ F28, 1424(R0)
+	FMOVQ F29, 1440(R0)
+	FMOVQ F30, 1456(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 640(R0), F0
-	FMOVQ 656(R0), F1
-	FMOVQ 672(R0), F2
-	FMOVQ 688(R0), F3
-	FMOVQ 704(R0), F4
-	FMOVQ 720(R0), F5
-	FMOVQ 736(R0), F6
-	FMOVQ 752(R0), F7
-	FMOVQ 768(R0), F8
-	FMOVQ 784(R0), F9
-	FMOVQ 800(R0), F10
-	FMOVQ 816(R0), F11
-	FMOVQ 832(R0), F12
-	FMOVQ 848(R0), F13
-	FMOVQ 864(R0), F14
-	FMOVQ 880(R0), F15
-	FMOVQ 896(R0), F16
-	FMOVQ 912(R0), F17
-	FMOVQ 928(R0), F18
-	FMOVQ 944(R0), F19
-	FMOVQ 960(R0), F20
-	FMOVQ 976(R0), F21
-	FMOVQ 992(R0), F22
-	FMOVQ 1008(R0), F23
-	FMOVQ 1024(R0), F24
-	FMOVQ 1040(R0), F25
-	FMOVQ 1056(R0), F26
-	FMOVQ 1072(R0), F27
-	FMOVQ 1088(R0), F28
-	FMOVQ 1104(R0), F29
-	FMOVQ 1120(R0), F30
+	FMOVQ 976(R0), F0
+	FMOVQ 992(R0), F1
+	FMOVQ 1008(R0), F2
+	FMOVQ 1024(R0), F3
+	FMOVQ 1040(R0), F4
+	FMOVQ 1056(R0), F5
+	FMOVQ 1072(R0), F6
+	FMOVQ 1088(R0), F7
+	FMOVQ 1104(R0), F8
+	FMOVQ 1120(R0), F9
+	FMOVQ 1136(R0), F10
+	FMOVQ 1152(R0), F11
+	FMOVQ 1168(R0), F12
+	FMOVQ 1184(R0), F13
+	FMOVQ 1200(R0), F14
+	FMOVQ 1216(R0), F15
+	FMOVQ 1232(R0), F16
+	FMOVQ 1248(R0), F17
+	FMOVQ 1264(R0), F18
+	FMOVQ 1280(R0), F19
+	FMOVQ 1296(R0), F20
+	FMOVQ 1312(R0), F21
+	FMOVQ 1328(R0), F22
+	FMOVQ 1344(R0), F23
+	FMOVQ 1360(R0), F24
+	FMOVQ 1376(R0), F25
+	FMOVQ 1392(R0), F26
+	FMOVQ 1408(R0), F27
+	FMOVQ 1424(R0), F28
+	FMOVQ 1440(R0), F29
+	FMOVQ 1456(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
 	BEQ resume2
 	CMP $3, R4
 	BEQ resume3
-	JMP resume4
+	CMP $4, R4
+	BEQ resume4
+	JMP resume5
 
-// The kernel Count, for NEON.
-TEXT ·lockstepNEON_Count(SB), NOSPLIT, $0-8
+// The kernel Shift, for NEON.
+TEXT ·lockstepNEON_Shift(SB), NOSPLIT, $0-8
 	MOVD frame+0(FP), R0
 	MOVD 8(R0), R2
 	MOVD $32768, R3
@@ -1243,85 +955,513 @@ TEXT ·lockstepNEON_Count(SB), NOSPLIT, $0-8
 	FMOVQ 64(R0), F0
 	FMOVS 24(R0), F1
 	VDUP V1.S[0], V1.S4
-	FMOVS 16(R0), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 20(R0), F3
+	VMOVI $255, V2.B16
+	FMOVS 136(R0), F3
 	VDUP V3.S[0], V3.S4
-	FMOVS 136(R0), F4
+	FMOVS 140(R0), F4
 	VDUP V4.S[0], V4.S4
-	FMOVS 140(R0), F5
+	FMOVS 16(R0), F5
 	VDUP V5.S[0], V5.S4
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V6.D2
-	MOVD $0, R4
-	VDUP R4, V7.D2
+	FMOVS 20(R0), F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x6EA58467 // sub v7.4s, v3.4s, v5.4s
+	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
+	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
 	MOVD $-1, R4
-	VDUP R4, V8.D2
-	WORD $0x6EA28489 // sub v9.4s, v4.4s, v2.4s
-	WORD $0x6EA4344A // cmhi v10.4s, v2.4s, v4.4s
-	WORD $0x6EA384AB // sub v11.4s, v5.4s, v3.4s
-	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
+	VDUP R4, V10.D2
+	WORD $0x4EA98508 // add v8.4s, v8.4s, v9.4s
 	MOVD $0x4000000040000000, R4
-	VDUP R4, V8.D2
-	WORD $0x6EA78D4A // cmeq v10.4s, v10.4s, v7.4s
-	WORD $0x6EA93507 // cmhi v7.4s, v8.4s, v9.4s
-	WORD $0x4E271D4A // and v10.16b, v10.16b, v7.16b
-	VBSL V8.B16, V9.B16, V10.B16
-	WORD $0x6EA334A7 // cmhi v7.4s, v5.4s, v3.4s
-	WORD $0x6EA58C63 // cmeq v3.4s, v3.4s, v5.4s
-	WORD $0x6EA23484 // cmhi v4.4s, v4.4s, v2.4s
-	WORD $0x4E241C63 // and v3.16b, v3.16b, v4.16b
-	VORR V3.B16, V7.B16, V7.B16
-	WORD $0x4E2A1CE7 // and v7.16b, v7.16b, v10.16b
-	VMOVI $255, V3.B16
+	VDUP R4, V9.D2
+	MOVD $0, R4
+	VDUP R4, V11.D2
+	WORD $0x6EAB8D08 // cmeq v8.4s, v8.4s, v11.4s
+	WORD $0x6EA7352C // cmhi v12.4s, v9.4s, v7.4s
+	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
+	VBSL V9.B16, V7.B16, V8.B16
+	WORD $0x6EA63487 // cmhi v7.4s, v4.4s, v6.4s
+	WORD $0x6EA48CC4 // cmeq v4.4s, v6.4s, v4.4s
+	WORD $0x6EA53463 // cmhi v3.4s, v3.4s, v5.4s
+	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
+	VORR V4.B16, V7.B16, V7.B16
+	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4EA76C23 // smin v3.4s, v1.4s, v7.4s
+	FMOVS 152(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 156(R0), F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x6EA5848C // sub v12.4s, v4.4s, v5.4s
+	WORD $0x6EA434AD // cmhi v13.4s, v5.4s, v4.4s
+	WORD $0x6EA6850E // sub v14.4s, v8.4s, v6.4s
+	WORD $0x4EAE85AD // add v13.4s, v13.4s, v14.4s
+	WORD $0x6EAB8DAD // cmeq v13.4s, v13.4s, v11.4s
+	WORD $0x6EAC352A // cmhi v10.4s, v9.4s, v12.4s
+	WORD $0x4E2A1DAD // and v13.16b, v13.16b, v10.16b
+	VBSL V9.B16, V12.B16, V13.B16
+	WORD $0x6EA63509 // cmhi v9.4s, v8.4s, v6.4s
+	WORD $0x6EA88CC6 // cmeq v6.4s, v6.4s, v8.4s
+	WORD $0x6EA53485 // cmhi v5.4s, v4.4s, v5.4s
+	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
+	VORR V6.B16, V9.B16, V9.B16
+	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
+	WORD $0x4EA96C63 // smin v3.4s, v3.4s, v9.4s
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V4.D2
+	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
 	MOVD $0x0000000400000004, R4
 	VDUP R4, V4.D2
-	FMOVQ F1, 464(R0)
-	FMOVQ F2, 480(R0)
-	FMOVQ F3, 496(R0)
-	FMOVQ F4, 512(R0)
-	FMOVQ F6, 528(R0)
-	FMOVQ F7, 544(R0)
-	VMOV V6.B16, V5.B16
-	VMOV V3.B16, V6.B16
-	VMOV V7.B16, V3.B16
+	FMOVQ F1, 528(R0)
+	FMOVQ F2, 544(R0)
+	FMOVQ F3, 560(R0)
+	FMOVQ F4, 576(R0)
+	FMOVQ F7, 592(R0)
+	FMOVQ F9, 608(R0)
+	VMOV V3.B16, V1.B16
+	VMOV V4.B16, V2.B16
 loop1:
-	WORD $0x4EA03427 // cmgt v7.4s, v1.4s, v0.4s
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x4EA13403 // cmgt v3.4s, v0.4s, v1.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch2
-	WORD $0x4EA08448 // add v8.4s, v2.4s, v0.4s
-	WORD $0x4EA03469 // cmgt v9.4s, v3.4s, v0.4s
-	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x4EA58508 // add v8.4s, v8.4s, v5.4s
-	WORD $0x4E691CE9 // bic v9.16b, v7.16b, v9.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch3
-join4:
-	MOVD 144(R0), R1
+	CBNZ R4, branch2
+	MOVD 160(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E261CE9 // eor v9.16b, v7.16b, v6.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch5
-join6:
-	FMOVQ F8, 0(R1)
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch7
-join9:
+	FMOVQ 0(R1), F3
+	MOVD 240(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ F3, 0(R1)
 	ADD $4, R2
-	SUBS $8, R3
-	BLT branch10
-join11:
+	SUBS $10, R3
+	BLT branch3
+join4:
+	WORD $0x4EA28403 // add v3.4s, v0.4s, v2.4s
+	VMOV V3.B16, V0.B16
 	JMP loop1
 branch2:
+	FMOVQ 544(R0), F1
+	FMOVQ 592(R0), F3
+	FMOVQ 608(R0), F4
+	VMOV V2.B16, V5.B16
+	FMOVQ 528(R0), F2
+loop5:
+	WORD $0x4EA03446 // cmgt v6.4s, v2.4s, v0.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBZ R4, branch6
+	WORD $0x4EA03467 // cmgt v7.4s, v3.4s, v0.4s
+	WORD $0x4EA03488 // cmgt v8.4s, v4.4s, v0.4s
+	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
+	WORD $0x4E671CC7 // bic v7.16b, v6.16b, v7.16b
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	CBNZ R4, branch7
+join8:
+	MOVD 160(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E211CC7 // eor v7.16b, v6.16b, v1.16b
+	WORD $0x4E681CC8 // bic v8.16b, v6.16b, v8.16b
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	CBNZ R4, branch9
+join11:
+	FMOVQ 0(R1), F7
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBNZ R4, branch12
+join13:
+	MOVD 240(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E211CC8 // eor v8.16b, v6.16b, v1.16b
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBNZ R4, branch14
+join15:
+	FMOVQ F7, 0(R1)
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBNZ R4, branch16
+join18:
+	ADD $4, R2
+	SUBS $10, R3
+	BLT branch19
+join20:
+	JMP loop5
+branch6:
 	MOVD ZR, 0(R0)
 	RET
 branch3:
+	MOVD $1, R4
+	JMP suspend
+resume1:
+	JMP join4
+branch7:
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $0, R4
+	MOVW R4, 36(R0)
+	MOVD $2, R4
+	JMP suspend
+resume2:
+	WORD $0x4E671CC6 // bic v6.16b, v6.16b, v7.16b
+	JMP join8
+branch9:
+	MOVD R1, R10
+	ADD $448, R0, R1
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane10:
+	TBZ $0, R4, lane10next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane10word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane10word
+lane10next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane10
+	JMP join11
+branch12:
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $0, R4
+	MOVW R4, 36(R0)
+	MOVD $3, R4
+	JMP suspend
+resume3:
+	WORD $0x4E681CC6 // bic v6.16b, v6.16b, v8.16b
+	JMP join13
+branch14:
+	MOVD R1, R10
+	ADD $448, R0, R1
+	JMP join15
+branch16:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane17:
+	TBZ $0, R4, lane17next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane17word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane17word
+lane17next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane17
+	JMP join18
+branch19:
+	MOVD $4, R4
+	JMP suspend
+resume4:
+	JMP join20
+suspend:
+	FMOVQ F0, 624(R0)
+	FMOVQ F1, 640(R0)
+	FMOVQ F2, 656(R0)
+	FMOVQ F3, 672(R0)
+	FMOVQ F4, 688(R0)
+	FMOVQ F5, 704(R0)
+	FMOVQ F6, 720(R0)
+	FMOVQ F7, 736(R0)
+	FMOVQ F8, 752(R0)
+	FMOVQ F9, 768(R0)
+	FMOVQ F10, 784(R0)
+	FMOVQ F11, 800(R0)
+	FMOVQ F12, 816(R0)
+	FMOVQ F13, 832(R0)
+	FMOVQ F14, 848(R0)
+	FMOVQ F15, 864(R0)
+	FMOVQ F16, 880(R0)
+	FMOVQ F17, 896(R0)
+	FMOVQ F18, 912(R0)
+	FMOVQ F19, 928(R0)
+	FMOVQ F20, 944(R0)
+	FMOVQ F21, 960(R0)
+	FMOVQ F22, 976(R0)
+	FMOVQ F23, 992(R0)
+	FMOVQ F24, 1008(R0)
+	FMOVQ F25, 1024(R0)
+	FMOVQ F26, 1040(R0)
+	FMOVQ F27, 1056(R0)
+	FMOVQ F28, 1072(R0)
+	FMOVQ F29, 1088(R0)
+	FMOVQ F30, 1104(R0)
+	MOVD R4, 0(R0)
+	MOVD R2, 8(R0)
+	RET
+resume:
+	FMOVQ 624(R0), F0
+	FMOVQ 640(R0), F1
+	FMOVQ 656(R0), F2
+	FMOVQ 672(R0), F3
+	FMOVQ 688(R0), F4
+	FMOVQ 704(R0), F5
+	FMOVQ 720(R0), F6
+	FMOVQ 736(R0), F7
+	FMOVQ 752(R0), F8
+	FMOVQ 768(R0), F9
+	FMOVQ 784(R0), F10
+	FMOVQ 800(R0), F11
+	FMOVQ 816(R0), F12
+	FMOVQ 832(R0), F13
+	FMOVQ 848(R0), F14
+	FMOVQ 864(R0), F15
+	FMOVQ 880(R0), F16
+	FMOVQ 896(R0), F17
+	FMOVQ 912(R0), F18
+	FMOVQ 928(R0), F19
+	FMOVQ 944(R0), F20
+	FMOVQ 960(R0), F21
+	FMOVQ 976(R0), F22
+	FMOVQ 992(R0), F23
+	FMOVQ 1008(R0), F24
+	FMOVQ 1024(R0), F25
+	FMOVQ 1040(R0), F26
+	FMOVQ 1056(R0), F27
+	FMOVQ 1072(R0), F28
+	FMOVQ 1088(R0), F29
+	FMOVQ 1104(R0), F30
+	CMP $1, R4
+	BEQ resume1
+	CMP $2, R4
+	BEQ resume2
+	CMP $3, R4
+	BEQ resume3
+	JMP resume4
+
+// The kernel Gather, for NEON.
+TEXT ·lockstepNEON_Gather(SB), NOSPLIT, $0-8
+	MOVD frame+0(FP), R0
+	MOVD 8(R0), R2
+	MOVD $32768, R3
+	MOVD 0(R0), R4
+	CBNZ R4, resume
+	FMOVQ 64(R0), F0
+	FMOVS 24(R0), F1
+	VDUP V1.S[0], V1.S4
+	VMOVI $255, V2.B16
+	FMOVS 136(R0), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 140(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 16(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 20(R0), F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x6EA58467 // sub v7.4s, v3.4s, v5.4s
+	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
+	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
+	MOVD $-1, R4
+	VDUP R4, V10.D2
+	WORD $0x4EA98508 // add v8.4s, v8.4s, v9.4s
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V9.D2
+	MOVD $0, R4
+	VDUP R4, V11.D2
+	WORD $0x6EAB8D08 // cmeq v8.4s, v8.4s, v11.4s
+	WORD $0x6EA7352C // cmhi v12.4s, v9.4s, v7.4s
+	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
+	VBSL V9.B16, V7.B16, V8.B16
+	WORD $0x6EA63487 // cmhi v7.4s, v4.4s, v6.4s
+	WORD $0x6EA48CCC // cmeq v12.4s, v6.4s, v4.4s
+	WORD $0x6EA5346D // cmhi v13.4s, v3.4s, v5.4s
+	WORD $0x4E2D1D8C // and v12.16b, v12.16b, v13.16b
+	VORR V12.B16, V7.B16, V7.B16
+	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4EA76C28 // smin v8.4s, v1.4s, v7.4s
+	FMOVS 152(R0), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 156(R0), F13
+	VDUP V13.S[0], V13.S4
+	WORD $0x6EA5858E // sub v14.4s, v12.4s, v5.4s
+	WORD $0x6EAC34AF // cmhi v15.4s, v5.4s, v12.4s
+	WORD $0x6EA685B0 // sub v16.4s, v13.4s, v6.4s
+	WORD $0x4EB085EF // add v15.4s, v15.4s, v16.4s
+	WORD $0x6EAB8DEF // cmeq v15.4s, v15.4s, v11.4s
+	WORD $0x6EAE352A // cmhi v10.4s, v9.4s, v14.4s
+	WORD $0x4E2A1DEF // and v15.16b, v15.16b, v10.16b
+	VBSL V9.B16, V14.B16, V15.B16
+	WORD $0x6EA635A9 // cmhi v9.4s, v13.4s, v6.4s
+	WORD $0x6EAD8CC6 // cmeq v6.4s, v6.4s, v13.4s
+	WORD $0x6EA53585 // cmhi v5.4s, v12.4s, v5.4s
+	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
+	VORR V6.B16, V9.B16, V9.B16
+	WORD $0x4E2F1D29 // and v9.16b, v9.16b, v15.16b
+	WORD $0x4EA96D08 // smin v8.4s, v8.4s, v9.4s
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V5.D2
+	WORD $0x6EA58508 // sub v8.4s, v8.4s, v5.4s
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V5.D2
+	FMOVQ F1, 528(R0)
+	FMOVQ F2, 544(R0)
+	FMOVQ F3, 560(R0)
+	FMOVQ F4, 576(R0)
+	FMOVQ F5, 592(R0)
+	FMOVQ F7, 608(R0)
+	FMOVQ F8, 624(R0)
+	FMOVQ F9, 640(R0)
+	VMOV V2.B16, V1.B16
+	VMOV V4.B16, V2.B16
+	VMOV V5.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V8.B16, V3.B16
+loop1:
+	WORD $0x4EA33406 // cmgt v6.4s, v0.4s, v3.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch2
+	MOVD 160(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 0(R1), F6
+	FMOVQ 16(R1), F7
+	WORD $0x4EA48408 // add v8.4s, v0.4s, v4.4s
+	WORD $0x4E8718C9 // uzp1 v9.4s, v6.4s, v7.4s
+	WORD $0x4E8758C6 // uzp2 v6.4s, v6.4s, v7.4s
+	WORD $0x6EA934A9 // cmhi v9.4s, v5.4s, v9.4s
+	WORD $0x6EA63447 // cmhi v7.4s, v2.4s, v6.4s
+	WORD $0x6EA28CC6 // cmeq v6.4s, v6.4s, v2.4s
+	WORD $0x4E291CC6 // and v6.16b, v6.16b, v9.16b
+	VORR V6.B16, V7.B16, V7.B16
+	WORD $0x6E211CE6 // eor v6.16b, v7.16b, v1.16b
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch3
+	VMOV V1.B16, V7.B16
+join4:
+	MOVD 160(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E211CE6 // eor v6.16b, v7.16b, v1.16b
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch5
+join7:
+	FMOVQ 0(R1), F9
+	FMOVQ 16(R1), F10
+	MOVD 240(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch8
+join9:
+	FMOVQ F9, 0(R1)
+	FMOVQ F10, 16(R1)
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch10
+join12:
+	ADD $4, R2
+	SUBS $12, R3
+	BLT branch13
+join14:
+	VMOV V8.B16, V0.B16
+	JMP loop1
+branch2:
+	FMOVQ 528(R0), F3
+	VMOV V4.B16, V6.B16
+	FMOVQ 608(R0), F4
+	VMOV V5.B16, V7.B16
+	FMOVQ 640(R0), F5
+loop15:
+	WORD $0x4EA03468 // cmgt v8.4s, v3.4s, v0.4s
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBZ R4, branch16
+	WORD $0x4EA03489 // cmgt v9.4s, v4.4s, v0.4s
+	WORD $0x4EA034AA // cmgt v10.4s, v5.4s, v0.4s
+	WORD $0x4EA68400 // add v0.4s, v0.4s, v6.4s
+	WORD $0x4E691D09 // bic v9.16b, v8.16b, v9.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBNZ R4, branch17
+join18:
+	MOVD 160(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E211D09 // eor v9.16b, v8.16b, v1.16b
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBNZ R4, branch19
+join21:
+	FMOVQ 0(R1), F9
+	FMOVQ 16(R1), F11
+	WORD $0x4E8B192C // uzp1 v12.4s, v9.4s, v11.4s
+	WORD $0x4E8B5929 // uzp2 v9.4s, v9.4s, v11.4s
+	WORD $0x6EAC34EC // cmhi v12.4s, v7.4s, v12.4s
+	WORD $0x6EA9344B // cmhi v11.4s, v2.4s, v9.4s
+	WORD $0x6EA28D29 // cmeq v9.4s, v9.4s, v2.4s
+	WORD $0x4E2C1D29 // and v9.16b, v9.16b, v12.16b
+	VORR V9.B16, V11.B16, V11.B16
+	WORD $0x4E6B1D0B // bic v11.16b, v8.16b, v11.16b
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch22
+join23:
+	MOVD 160(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E211D09 // eor v9.16b, v8.16b, v1.16b
+	WORD $0x4E6A1D0A // bic v10.16b, v8.16b, v10.16b
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBNZ R4, branch24
+join26:
+	FMOVQ 0(R1), F9
+	FMOVQ 16(R1), F11
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBNZ R4, branch27
+join28:
+	MOVD 240(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E211D0A // eor v10.16b, v8.16b, v1.16b
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBNZ R4, branch29
+join30:
+	FMOVQ F9, 0(R1)
+	FMOVQ F11, 16(R1)
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBNZ R4, branch31
+join33:
+	ADD $4, R2
+	SUBS $12, R3
+	BLT branch34
+join35:
+	JMP loop15
+branch16:
+	MOVD ZR, 0(R0)
+	RET
+branch3:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1333,107 +1473,490 @@ branch3:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	WORD $0x4E691CE7 // bic v7.16b, v7.16b, v9.16b
 	JMP join4
 branch5:
 	MOVD R1, R10
-	ADD $384, R0, R1
-	JMP join6
-branch7:
+	ADD $448, R0, R1
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane8:
-	TBZ $0, R4, lane8next
-	MOVD $4, R6
+lane6:
+	TBZ $0, R4, lane6next
+	MOVD $8, R6
 	MUL R5, R6
-	ADD $4, R6, R7
-lane8word:
+	ADD $8, R6, R7
+lane6word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane6word
+lane6next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane6
+	JMP join7
+branch8:
+	MOVD R1, R10
+	ADD $448, R0, R1
+	JMP join9
+branch10:
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane11:
+	TBZ $0, R4, lane11next
+	MOVD $8, R6
+	MUL R5, R6
+	ADD $8, R6, R7
+lane11word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane8word
-lane8next:
+	BNE lane11word
+lane11next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane8
-	JMP join9
-branch10:
+	CBNZ R4, lane11
+	JMP join12
+branch13:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	JMP join11
+	JMP join14
+branch17:
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $0, R4
+	MOVW R4, 36(R0)
+	MOVD $3, R4
+	JMP suspend
+resume3:
+	WORD $0x4E691D08 // bic v8.16b, v8.16b, v9.16b
+	JMP join18
+branch19:
+	MOVD R1, R10
+	ADD $448, R0, R1
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane20:
+	TBZ $0, R4, lane20next
+	MOVD $8, R6
+	MUL R5, R6
+	ADD $8, R6, R7
+lane20word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane20word
+lane20next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane20
+	JMP join21
+branch22:
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $0, R4
+	MOVW R4, 36(R0)
+	MOVD $4, R4
+	JMP suspend
+resume4:
+	WORD $0x4E6B1D08 // bic v8.16b, v8.16b, v11.16b
+	JMP join23
+branch24:
+	MOVD R1, R10
+	ADD $448, R0, R1
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane25:
+	TBZ $0, R4, lane25next
+	MOVD $8, R6
+	MUL R5, R6
+	ADD $8, R6, R7
+lane25word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane25word
+lane25next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane25
+	JMP join26
+branch27:
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $5, R4
+	JMP suspend
+resume5:
+	WORD $0x4E6A1D08 // bic v8.16b, v8.16b, v10.16b
+	JMP join28
+branch29:
+	MOVD R1, R10
+	ADD $448, R0, R1
+	JMP join30
+branch31:
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane32:
+	TBZ $0, R4, lane32next
+	MOVD $8, R6
+	MUL R5, R6
+	ADD $8, R6, R7
+lane32word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane32word
+lane32next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane32
+	JMP join33
+branch34:
+	MOVD $6, R4
+	JMP suspend
+resume6:
+	JMP join35
 suspend:
-	FMOVQ F0, 560(R0)
-	FMOVQ F1, 576(R0)
-	FMOVQ F2, 592(R0)
-	FMOVQ F3, 608(R0)
-	FMOVQ F4, 624(R0)
-	FMOVQ F5, 640(R0)
-	FMOVQ F6, 656(R0)
-	FMOVQ F7, 672(R0)
-	FMOVQ F8, 688(R0)
-	FMOVQ F9, 704(R0)
-	FMOVQ F10, 720(R0)
-	FMOVQ F11, 736(R0)
-	FMOVQ F12, 752(R0)
-	FMOVQ F13, 768(R0)
-	FMOVQ F14, 784(R0)
-	FMOVQ F15, 800(R0)
-	FMOVQ F16, 816(R0)
-	FMOVQ F17, 832(R0)
-	FMOVQ F18, 848(R0)
-	FMOVQ F19, 864(R0)
-	FMOVQ F20, 880(R0)
-	FMOVQ F21, 896(R0)
-	FMOVQ F22, 912(R0)
-	FMOVQ F23, 928(R0)
-	FMOVQ F24, 944(R0)
-	FMOVQ F25, 960(R0)
-	FMOVQ F26, 976(R0)
-	FMOVQ F27, 992(R0)
-	FMOVQ F28, 1008(R0)
-	FMOVQ F29, 1024(R0)
-	FMOVQ F30, 1040(R0)
+	FMOVQ F0, 656(R0)
+	FMOVQ F1, 672(R0)
+	FMOVQ F2, 688(R0)
+	FMOVQ F3, 704(R0)
+	FMOVQ F4, 720(R0)
+	FMOVQ F5, 736(R0)
+	FMOVQ F6, 752(R0)
+	FMOVQ F7, 768(R0)
+	FMOVQ F8, 784(R0)
+	FMOVQ F9, 800(R0)
+	FMOVQ F10, 816(R0)
+	FMOVQ F11, 832(R0)
+	FMOVQ F12, 848(R0)
+	FMOVQ F13, 864(R0)
+	FMOVQ F14, 880(R0)
+	FMOVQ F15, 896(R0)
+	FMOVQ F16, 912(R0)
+	FMOVQ F17, 928(R0)
+	FMOVQ F18, 944(R0)
+	FMOVQ F19, 960(R0)
+	FMOVQ F20, 976(R0)
+	FMOVQ F21, 992(R0)
+	FMOVQ F22, 1008(R0)
+	FMOVQ F23, 1024(R0)
+	FMOVQ F24, 1040(R0)
+	FMOVQ F25, 1056(R0)
+	FMOVQ F26, 1072(R0)
+	FMOVQ F27, 1088(R0)
+	FMOVQ F28, 1104(R0)
+	FMOVQ F29, 1120(R0)
+	FMOVQ F30, 1136(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 560(R0), F0
-	FMOVQ 576(R0), F1
-	FMOVQ 592(R0), F2
-	FMOVQ 608(R0), F3
-	FMOVQ 624(R0), F4
-	FMOVQ 640(R0), F5
-	FMOVQ 656(R0), F6
-	FMOVQ 672(R0), F7
-	FMOVQ 688(R0), F8
-	FMOVQ 704(R0), F9
-	FMOVQ 720(R0), F10
-	FMOVQ 736(R0), F11
-	FMOVQ 752(R0), F12
-	FMOVQ 768(R0), F13
-	FMOVQ 784(R0), F14
-	FMOVQ 800(R0), F15
-	FMOVQ 816(R0), F16
-	FMOVQ 832(R0), F17
-	FMOVQ 848(R0), F18
-	FMOVQ 864(R0), F19
-	FMOVQ 880(R0), F20
-	FMOVQ 896(R0), F21
-	FMOVQ 912(R0), F22
-	FMOVQ 928(R0), F23
-	FMOVQ 944(R0), F24
-	FMOVQ 960(R0), F25
-	FMOVQ 976(R0), F26
-	FMOVQ 992(R0), F27
-	FMOVQ 1008(R0), F28
-	FMOVQ 1024(R0), F29
-	FMOVQ 1040(R0), F30
+	FMOVQ 656(R0), F0
+	FMOVQ 672(R0), F1
+	FMOVQ 688(R0), F2
+	FMOVQ 704(R0), F3
+	FMOVQ 720(R0), F4
+	FMOVQ 736(R0), F5
+	FMOVQ 752(R0), F6
+	FMOVQ 768(R0), F7
+	FMOVQ 784(R0), F8
+	FMOVQ 800(R0), F9
+	FMOVQ 816(R0), F10
+	FMOVQ 832(R0), F11
+	FMOVQ 848(R0), F12
+	FMOVQ 864(R0), F13
+	FMOVQ 880(R0), F14
+	FMOVQ 896(R0), F15
+	FMOVQ 912(R0), F16
+	FMOVQ 928(R0), F17
+	FMOVQ 944(R0), F18
+	FMOVQ 960(R0), F19
+	FMOVQ 976(R0), F20
+	FMOVQ 992(R0), F21
+	FMOVQ 1008(R0), F22
+	FMOVQ 1024(R0), F23
+	FMOVQ 1040(R0), F24
+	FMOVQ 1056(R0), F25
+	FMOVQ 1072(R0), F26
+	FMOVQ 1088(R0), F27
+	FMOVQ 1104(R0), F28
+	FMOVQ 1120(R0), F29
+	FMOVQ 1136(R0), F30
 	CMP $1, R4
 	BEQ resume1
-	JMP resume2
+	CMP $2, R4
+	BEQ resume2
+	CMP $3, R4
+	BEQ resume3
+	CMP $4, R4
+	BEQ resume4
+	CMP $5, R4
+	BEQ resume5
+	JMP resume6
+
+// The kernel Count, for NEON.
+TEXT ·lockstepNEON_Count(SB), NOSPLIT, $0-8
+	MOVD frame+0(FP), R0
+	MOVD 8(R0), R2
+	MOVD $32768, R3
+	MOVD 0(R0), R4
+	CBNZ R4, resume
+	FMOVQ 64(R0), F0
+	FMOVS 24(R0), F1
+	VDUP V1.S[0], V1.S4
+	VMOVI $255, V2.B16
+	FMOVS 136(R0), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 140(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 16(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 20(R0), F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x6EA58467 // sub v7.4s, v3.4s, v5.4s
+	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
+	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
+	MOVD $-1, R4
+	VDUP R4, V10.D2
+	WORD $0x4EA98508 // add v8.4s, v8.4s, v9.4s
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V9.D2
+	MOVD $0, R4
+	VDUP R4, V10.D2
+	WORD $0x6EAA8D08 // cmeq v8.4s, v8.4s, v10.4s
+	WORD $0x6EA7352A // cmhi v10.4s, v9.4s, v7.4s
+	WORD $0x4E2A1D08 // and v8.16b, v8.16b, v10.16b
+	VBSL V9.B16, V7.B16, V8.B16
+	WORD $0x6EA63487 // cmhi v7.4s, v4.4s, v6.4s
+	WORD $0x6EA48CC6 // cmeq v6.4s, v6.4s, v4.4s
+	WORD $0x6EA53463 // cmhi v3.4s, v3.4s, v5.4s
+	WORD $0x4E231CC6 // and v6.16b, v6.16b, v3.16b
+	VORR V6.B16, V7.B16, V7.B16
+	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4EA76C23 // smin v3.4s, v1.4s, v7.4s
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V4.D2
+	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V6.D2
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 480(R0)
+	FMOVQ F3, 496(R0)
+	FMOVQ F4, 512(R0)
+	FMOVQ F5, 528(R0)
+	FMOVQ F6, 544(R0)
+	FMOVQ F7, 560(R0)
+	VMOV V3.B16, V1.B16
+	VMOV V5.B16, V2.B16
+	VMOV V6.B16, V3.B16
+loop1:
+	WORD $0x4EA13405 // cmgt v5.4s, v0.4s, v1.4s
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch2
+	WORD $0x4EA08445 // add v5.4s, v2.4s, v0.4s
+	WORD $0x4EA38406 // add v6.4s, v0.4s, v3.4s
+	WORD $0x4EA484A5 // add v5.4s, v5.4s, v4.4s
+	MOVD 144(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ F5, 0(R1)
+	ADD $4, R2
+	SUBS $8, R3
+	BLT branch3
+join4:
+	VMOV V6.B16, V0.B16
+	JMP loop1
+branch2:
+	FMOVQ 464(R0), F1
+	VMOV V4.B16, V5.B16
+	VMOV V3.B16, V4.B16
+	FMOVQ 560(R0), F3
+	FMOVQ 480(R0), F6
+loop5:
+	WORD $0x4EA03427 // cmgt v7.4s, v1.4s, v0.4s
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	CBZ R4, branch6
+	WORD $0x4EA08448 // add v8.4s, v2.4s, v0.4s
+	WORD $0x4EA03469 // cmgt v9.4s, v3.4s, v0.4s
+	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4EA58508 // add v8.4s, v8.4s, v5.4s
+	WORD $0x4E691CE9 // bic v9.16b, v7.16b, v9.16b
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBNZ R4, branch7
+join8:
+	MOVD 144(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E261CE9 // eor v9.16b, v7.16b, v6.16b
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBNZ R4, branch9
+join10:
+	FMOVQ F8, 0(R1)
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBNZ R4, branch11
+join13:
+	ADD $4, R2
+	SUBS $8, R3
+	BLT branch14
+join15:
+	JMP loop5
+branch6:
+	MOVD ZR, 0(R0)
+	RET
+branch3:
+	MOVD $1, R4
+	JMP suspend
+resume1:
+	JMP join4
+branch7:
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $0, R4
+	MOVW R4, 36(R0)
+	MOVD $2, R4
+	JMP suspend
+resume2:
+	WORD $0x4E691CE7 // bic v7.16b, v7.16b, v9.16b
+	JMP join8
+branch9:
+	MOVD R1, R10
+	ADD $384, R0, R1
+	JMP join10
+branch11:
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane12:
+	TBZ $0, R4, lane12next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane12word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane12word
+lane12next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane12
+	JMP join13
+branch14:
+	MOVD $3, R4
+	JMP suspend
+resume3:
+	JMP join15
+suspend:
+	FMOVQ F0, 576(R0)
+	FMOVQ F1, 592(R0)
+	FMOVQ F2, 608(R0)
+	FMOVQ F3, 624(R0)
+	FMOVQ F4, 640(R0)
+	FMOVQ F5, 656(R0)
+	FMOVQ F6, 672(R0)
+	FMOVQ F7, 688(R0)
+	FMOVQ F8, 704(R0)
+	FMOVQ F9, 720(R0)
+	FMOVQ F10, 736(R0)
+	FMOVQ F11, 752(R0)
+	FMOVQ F12, 768(R0)
+	FMOVQ F13, 784(R0)
+	FMOVQ F14, 800(R0)
+	FMOVQ F15, 816(R0)
+	FMOVQ F16, 832(R0)
+	FMOVQ F17, 848(R0)
+	FMOVQ F18, 864(R0)
+	FMOVQ F19, 880(R0)
+	FMOVQ F20, 896(R0)
+	FMOVQ F21, 912(R0)
+	FMOVQ F22, 928(R0)
+	FMOVQ F23, 944(R0)
+	FMOVQ F24, 960(R0)
+	FMOVQ F25, 976(R0)
+	FMOVQ F26, 992(R0)
+	FMOVQ F27, 1008(R0)
+	FMOVQ F28, 1024(R0)
+	FMOVQ F29, 1040(R0)
+	FMOVQ F30, 1056(R0)
+	MOVD R4, 0(R0)
+	MOVD R2, 8(R0)
+	RET
+resume:
+	FMOVQ 576(R0), F0
+	FMOVQ 592(R0), F1
+	FMOVQ 608(R0), F2
+	FMOVQ 624(R0), F3
+	FMOVQ 640(R0), F4
+	FMOVQ 656(R0), F5
+	FMOVQ 672(R0), F6
+	FMOVQ 688(R0), F7
+	FMOVQ 704(R0), F8
+	FMOVQ 720(R0), F9
+	FMOVQ 736(R0), F10
+	FMOVQ 752(R0), F11
+	FMOVQ 768(R0), F12
+	FMOVQ 784(R0), F13
+	FMOVQ 800(R0), F14
+	FMOVQ 816(R0), F15
+	FMOVQ 832(R0), F16
+	FMOVQ 848(R0), F17
+	FMOVQ 864(R0), F18
+	FMOVQ 880(R0), F19
+	FMOVQ 896(R0), F20
+	FMOVQ 912(R0), F21
+	FMOVQ 928(R0), F22
+	FMOVQ 944(R0), F23
+	FMOVQ 960(R0), F24
+	FMOVQ 976(R0), F25
+	FMOVQ 992(R0), F26
+	FMOVQ 1008(R0), F27
+	FMOVQ 1024(R0), F28
+	FMOVQ 1040(R0), F29
+	FMOVQ 1056(R0), F30
+	CMP $1, R4
+	BEQ resume1
+	CMP $2, R4
+	BEQ resume2
+	JMP resume3
 
 // The kernel Spin, for NEON.
 TEXT ·lockstepNEON_Spin(SB), NOSPLIT, $0-8

@@ -71,7 +71,7 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 		"index out of range at calls.go:116, called from kernel.go:56",
 		"index out of range at calls.go:117, called from kernel.go:56",
 		"index out of range at calls.go:118, called from kernel.go:56",
-		"index out of range at github.com/lockstep/lockstep/backend/segment.go:20, called from kernel.go:58",
+		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:58",
 		"index out of range at calls.go:132, called from kernel.go:60",
 		"index out of range at meaning.go:22, called from kernel.go:64",
 		"integer divide by zero at meaning.go:41, called from kernel.go:70",
@@ -117,39 +117,39 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v396, v398, v400, v406, v418, v419, v424, v429, v438, v443, v449, v454, v459, v473, v491, v504 bool
 	var v517, v529, v532, v533, v534, v543, v548, v549, v550, v562, v564, v566, v570, v572, v574, v585 bool
 	var v620, v632, v640, v641, v644, v645, v646, v647, v649, v650, v651, v653, v654, v655, v666, v667 bool
-	var v671, v681, v689, v692, v695, v696, v699, v705, v708, v714, v720, v730, v733, v734, v737, v743 bool
-	var v746, v752, v758, v768, v771, v772, v775, v781, v784, v790, v796, v806, v809, v810, v813, v819 bool
-	var v822, v828, v834, v846, v994, v1006, v1155, v1168, v1170, v1172, v1176, v1322, v1324, v1326, v1328, v1331 bool
-	var v1345, v1366, v1392, v1407, v1435, v1443, v1444, v1456, v1457, v1471, v1481, v1491, v1492, v1500, v1502, v1503 bool
-	var v1509, v1510, v1511, v1512, v1514, v1515, v1524, v1526, v1527, v1534, v1535, v1536, v1543, v1544, v1550, v1556 bool
-	var v1557 bool
+	var v671, v681, v689, v695, v696, v705, v706, v712, v715, v721, v727, v743, v744, v753, v754, v760 bool
+	var v763, v769, v775, v791, v792, v801, v802, v808, v811, v817, v823, v839, v840, v849, v850, v856 bool
+	var v859, v865, v871, v886, v1034, v1046, v1195, v1208, v1210, v1212, v1216, v1362, v1364, v1366, v1368, v1371 bool
+	var v1385, v1406, v1432, v1447, v1475, v1483, v1484, v1496, v1497, v1511, v1521, v1531, v1532, v1540, v1542, v1543 bool
+	var v1549, v1550, v1551, v1552, v1554, v1555, v1564, v1566, v1567, v1574, v1575, v1576, v1583, v1584, v1590, v1596 bool
+	var v1597 bool
 	var v4, v13, v14, v93, v144, v151, v162, v188, v193, v213, v229, v233, v237, v264, v274, v287 uint32
 	var v295, v310, v311, v312, v313, v324, v373, v395, v408, v409, v410, v439, v440, v448, v456, v457 uint32
 	var v461, v462, v466, v467, v475, v476, v477, v478, v480, v481, v483, v484, v485, v535, v536, v537 uint32
 	var v561, v569, v577, v579, v580, v581, v582, v583, v584, v587, v588, v589, v590, v593, v594, v595 uint32
 	var v596, v597, v598, v599, v600, v601, v602, v603, v604, v605, v624, v625, v636, v637, v638, v639 uint32
-	var v642, v643, v648, v652, v656, v657, v658, v669, v677, v679, v683, v694, v698, v707, v719, v732 uint32
-	var v736, v745, v757, v770, v774, v783, v795, v808, v812, v821, v833, v848, v850, v851, v852, v858 uint32
-	var v859, v860, v862, v863, v864, v865, v866, v871, v873, v874, v875, v876, v878, v879, v880, v881 uint32
-	var v882, v887, v889, v890, v891, v892, v894, v895, v896, v897, v898, v903, v905, v906, v907, v908 uint32
-	var v910, v911, v912, v913, v914, v919, v921, v922, v923, v924, v926, v927, v928, v929, v930, v935 uint32
-	var v937, v938, v939, v940, v942, v943, v944, v945, v946, v951, v953, v954, v955, v956, v958, v959 uint32
-	var v960, v961, v962, v967, v969, v970, v971, v972, v974, v975, v976, v977, v978, v983, v985, v986 uint32
-	var v987, v988, v990, v991, v992, v996, v997, v998, v999, v1017, v1019, v1022, v1024, v1025, v1026, v1032 uint32
-	var v1033, v1034, v1035, v1037, v1038, v1039, v1044, v1046, v1047, v1048, v1049, v1051, v1052, v1053, v1058, v1060 uint32
-	var v1061, v1062, v1063, v1065, v1066, v1067, v1072, v1074, v1075, v1076, v1077, v1079, v1080, v1081, v1086, v1088 uint32
-	var v1089, v1090, v1091, v1093, v1094, v1095, v1100, v1102, v1103, v1104, v1105, v1107, v1108, v1109, v1114, v1116 uint32
-	var v1117, v1118, v1119, v1121, v1122, v1123, v1128, v1130, v1131, v1132, v1133, v1135, v1136, v1137, v1142, v1144 uint32
-	var v1145, v1146, v1147, v1149, v1150, v1151, v1157, v1158, v1159, v1160, v1166, v1169, v1171, v1173, v1174, v1175 uint32
-	var v1178, v1180, v1183, v1185, v1186, v1187, v1193, v1194, v1195, v1196, v1198, v1199, v1200, v1205, v1207, v1208 uint32
-	var v1209, v1210, v1212, v1213, v1214, v1219, v1221, v1222, v1223, v1224, v1226, v1227, v1228, v1233, v1235, v1236 uint32
-	var v1237, v1238, v1240, v1241, v1242, v1247, v1249, v1250, v1251, v1252, v1254, v1255, v1256, v1261, v1263, v1264 uint32
-	var v1265, v1266, v1268, v1269, v1270, v1275, v1277, v1278, v1279, v1280, v1282, v1283, v1284, v1289, v1291, v1292 uint32
-	var v1293, v1294, v1296, v1297, v1298, v1303, v1305, v1306, v1307, v1308, v1310, v1311, v1312, v1313, v1314, v1315 uint32
-	var v1316, v1321, v1349, v1353, v1360, v1369, v1371, v1372, v1374, v1376, v1377, v1379, v1383, v1384, v1386, v1394 uint32
-	var v1395, v1396, v1399, v1410, v1415, v1419, v1423, v1429, v1437, v1438, v1439, v1440, v1441, v1442, v1446, v1447 uint32
-	var v1448, v1450, v1451, v1452, v1453, v1460, v1461, v1463, v1464, v1465, v1475, v1494, v1518, v1559, v1560, v1561 uint32
-	var v1562, v1563, v1565, v1566, v1567, v1568 uint32
+	var v642, v643, v648, v652, v656, v657, v658, v669, v677, v679, v683, v691, v692, v698, v700, v714 uint32
+	var v726, v739, v740, v746, v748, v762, v774, v787, v788, v794, v796, v810, v822, v835, v836, v842 uint32
+	var v844, v858, v870, v888, v890, v891, v892, v898, v899, v900, v902, v903, v904, v905, v906, v911 uint32
+	var v913, v914, v915, v916, v918, v919, v920, v921, v922, v927, v929, v930, v931, v932, v934, v935 uint32
+	var v936, v937, v938, v943, v945, v946, v947, v948, v950, v951, v952, v953, v954, v959, v961, v962 uint32
+	var v963, v964, v966, v967, v968, v969, v970, v975, v977, v978, v979, v980, v982, v983, v984, v985 uint32
+	var v986, v991, v993, v994, v995, v996, v998, v999, v1000, v1001, v1002, v1007, v1009, v1010, v1011, v1012 uint32
+	var v1014, v1015, v1016, v1017, v1018, v1023, v1025, v1026, v1027, v1028, v1030, v1031, v1032, v1036, v1037, v1038 uint32
+	var v1039, v1057, v1059, v1062, v1064, v1065, v1066, v1072, v1073, v1074, v1075, v1077, v1078, v1079, v1084, v1086 uint32
+	var v1087, v1088, v1089, v1091, v1092, v1093, v1098, v1100, v1101, v1102, v1103, v1105, v1106, v1107, v1112, v1114 uint32
+	var v1115, v1116, v1117, v1119, v1120, v1121, v1126, v1128, v1129, v1130, v1131, v1133, v1134, v1135, v1140, v1142 uint32
+	var v1143, v1144, v1145, v1147, v1148, v1149, v1154, v1156, v1157, v1158, v1159, v1161, v1162, v1163, v1168, v1170 uint32
+	var v1171, v1172, v1173, v1175, v1176, v1177, v1182, v1184, v1185, v1186, v1187, v1189, v1190, v1191, v1197, v1198 uint32
+	var v1199, v1200, v1206, v1209, v1211, v1213, v1214, v1215, v1218, v1220, v1223, v1225, v1226, v1227, v1233, v1234 uint32
+	var v1235, v1236, v1238, v1239, v1240, v1245, v1247, v1248, v1249, v1250, v1252, v1253, v1254, v1259, v1261, v1262 uint32
+	var v1263, v1264, v1266, v1267, v1268, v1273, v1275, v1276, v1277, v1278, v1280, v1281, v1282, v1287, v1289, v1290 uint32
+	var v1291, v1292, v1294, v1295, v1296, v1301, v1303, v1304, v1305, v1306, v1308, v1309, v1310, v1315, v1317, v1318 uint32
+	var v1319, v1320, v1322, v1323, v1324, v1329, v1331, v1332, v1333, v1334, v1336, v1337, v1338, v1343, v1345, v1346 uint32
+	var v1347, v1348, v1350, v1351, v1352, v1353, v1354, v1355, v1356, v1361, v1389, v1393, v1400, v1409, v1411, v1412 uint32
+	var v1414, v1416, v1417, v1419, v1423, v1424, v1426, v1434, v1435, v1436, v1439, v1450, v1455, v1459, v1463, v1469 uint32
+	var v1477, v1478, v1479, v1480, v1481, v1482, v1486, v1487, v1488, v1490, v1491, v1492, v1493, v1500, v1501, v1503 uint32
+	var v1504, v1505, v1515, v1534, v1558, v1599, v1600, v1601, v1602, v1603, v1605, v1606, v1607, v1608 uint32
 	var v0, v1, v2, v3, v7, v8, v10, v11, v12, v15, v16, v18, v19, v20, v21, v24 uint64
 	var v30, v31, v38, v39, v43, v44, v45, v47, v48, v54, v55, v56, v58, v59, v61, v62 uint64
 	var v63, v65, v66, v68, v69, v70, v72, v74, v75, v76, v77, v80, v87, v88, v89, v90 uint64
@@ -167,35 +167,37 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v465, v468, v474, v479, v482, v486, v495, v498, v501, v503, v505, v507, v508, v509, v510, v512 uint64
 	var v518, v519, v520, v524, v541, v544, v545, v546, v551, v552, v553, v554, v555, v556, v557, v558 uint64
 	var v559, v560, v568, v586, v591, v592, v606, v607, v612, v613, v617, v618, v619, v622, v623, v626 uint64
-	var v627, v628, v629, v630, v631, v633, v634, v635, v661, v674, v675, v678, v680, v684, v690, v691 uint64
-	var v693, v697, v700, v701, v702, v703, v704, v706, v709, v711, v712, v713, v715, v716, v717, v718 uint64
-	var v721, v722, v723, v726, v727, v728, v729, v731, v735, v738, v739, v740, v741, v742, v744, v747 uint64
-	var v749, v750, v751, v753, v754, v755, v756, v759, v760, v761, v764, v765, v766, v767, v769, v773 uint64
-	var v776, v777, v778, v779, v780, v782, v785, v787, v788, v789, v791, v792, v793, v794, v797, v798 uint64
-	var v799, v802, v803, v804, v805, v807, v811, v814, v815, v816, v817, v818, v820, v823, v825, v826 uint64
-	var v827, v829, v830, v831, v832, v835, v836, v837, v840, v841, v847, v849, v853, v854, v855, v856 uint64
-	var v857, v861, v867, v868, v869, v870, v872, v877, v883, v884, v885, v886, v888, v893, v899, v900 uint64
-	var v901, v902, v904, v909, v915, v916, v917, v918, v920, v925, v931, v932, v933, v934, v936, v941 uint64
-	var v947, v948, v949, v950, v952, v957, v963, v964, v965, v966, v968, v973, v979, v980, v981, v982 uint64
-	var v984, v989, v993, v995, v1000, v1001, v1002, v1003, v1004, v1005, v1007, v1009, v1010, v1012, v1013, v1015 uint64
-	var v1016, v1018, v1020, v1021, v1023, v1027, v1028, v1029, v1030, v1031, v1036, v1040, v1041, v1042, v1043, v1045 uint64
-	var v1050, v1054, v1055, v1056, v1057, v1059, v1064, v1068, v1069, v1070, v1071, v1073, v1078, v1082, v1083, v1084 uint64
-	var v1085, v1087, v1092, v1096, v1097, v1098, v1099, v1101, v1106, v1110, v1111, v1112, v1113, v1115, v1120, v1124 uint64
-	var v1125, v1126, v1127, v1129, v1134, v1138, v1139, v1140, v1141, v1143, v1148, v1152, v1154, v1161, v1162, v1163 uint64
-	var v1164, v1165, v1167, v1177, v1179, v1181, v1182, v1184, v1188, v1189, v1190, v1191, v1192, v1197, v1201, v1202 uint64
-	var v1203, v1204, v1206, v1211, v1215, v1216, v1217, v1218, v1220, v1225, v1229, v1230, v1231, v1232, v1234, v1239 uint64
-	var v1243, v1244, v1245, v1246, v1248, v1253, v1257, v1258, v1259, v1260, v1262, v1267, v1271, v1272, v1273, v1274 uint64
-	var v1276, v1281, v1285, v1286, v1287, v1288, v1290, v1295, v1299, v1300, v1301, v1302, v1304, v1309, v1317, v1318 uint64
-	var v1319, v1320, v1323, v1325, v1327, v1329, v1330, v1333, v1334, v1335, v1336, v1337, v1338, v1339, v1340, v1350 uint64
-	var v1354, v1357, v1361, v1367, v1370, v1375, v1380, v1387, v1397, v1400, v1401, v1402, v1416, v1420, v1424, v1430 uint64
-	var v1436, v1449, v1454, v1455, v1459, v1462, v1466, v1472, v1473, v1474, v1476, v1482, v1483, v1484, v1486, v1495 uint64
-	var v1501, v1519, v1525, v1529, v1538, v1564, v1569 uint64
+	var v627, v628, v629, v630, v631, v633, v634, v635, v661, v674, v675, v678, v680, v684, v690, v693 uint64
+	var v694, v697, v699, v701, v702, v703, v704, v707, v708, v709, v710, v711, v713, v716, v718, v719 uint64
+	var v720, v722, v723, v724, v725, v728, v729, v730, v732, v733, v734, v735, v737, v738, v741, v742 uint64
+	var v745, v747, v749, v750, v751, v752, v755, v756, v757, v758, v759, v761, v764, v766, v767, v768 uint64
+	var v770, v771, v772, v773, v776, v777, v778, v780, v781, v782, v783, v785, v786, v789, v790, v793 uint64
+	var v795, v797, v798, v799, v800, v803, v804, v805, v806, v807, v809, v812, v814, v815, v816, v818 uint64
+	var v819, v820, v821, v824, v825, v826, v828, v829, v830, v831, v833, v834, v837, v838, v841, v843 uint64
+	var v845, v846, v847, v848, v851, v852, v853, v854, v855, v857, v860, v862, v863, v864, v866, v867 uint64
+	var v868, v869, v872, v873, v874, v876, v877, v878, v879, v881, v887, v889, v893, v894, v895, v896 uint64
+	var v897, v901, v907, v908, v909, v910, v912, v917, v923, v924, v925, v926, v928, v933, v939, v940 uint64
+	var v941, v942, v944, v949, v955, v956, v957, v958, v960, v965, v971, v972, v973, v974, v976, v981 uint64
+	var v987, v988, v989, v990, v992, v997, v1003, v1004, v1005, v1006, v1008, v1013, v1019, v1020, v1021, v1022 uint64
+	var v1024, v1029, v1033, v1035, v1040, v1041, v1042, v1043, v1044, v1045, v1047, v1049, v1050, v1052, v1053, v1055 uint64
+	var v1056, v1058, v1060, v1061, v1063, v1067, v1068, v1069, v1070, v1071, v1076, v1080, v1081, v1082, v1083, v1085 uint64
+	var v1090, v1094, v1095, v1096, v1097, v1099, v1104, v1108, v1109, v1110, v1111, v1113, v1118, v1122, v1123, v1124 uint64
+	var v1125, v1127, v1132, v1136, v1137, v1138, v1139, v1141, v1146, v1150, v1151, v1152, v1153, v1155, v1160, v1164 uint64
+	var v1165, v1166, v1167, v1169, v1174, v1178, v1179, v1180, v1181, v1183, v1188, v1192, v1194, v1201, v1202, v1203 uint64
+	var v1204, v1205, v1207, v1217, v1219, v1221, v1222, v1224, v1228, v1229, v1230, v1231, v1232, v1237, v1241, v1242 uint64
+	var v1243, v1244, v1246, v1251, v1255, v1256, v1257, v1258, v1260, v1265, v1269, v1270, v1271, v1272, v1274, v1279 uint64
+	var v1283, v1284, v1285, v1286, v1288, v1293, v1297, v1298, v1299, v1300, v1302, v1307, v1311, v1312, v1313, v1314 uint64
+	var v1316, v1321, v1325, v1326, v1327, v1328, v1330, v1335, v1339, v1340, v1341, v1342, v1344, v1349, v1357, v1358 uint64
+	var v1359, v1360, v1363, v1365, v1367, v1369, v1370, v1373, v1374, v1375, v1376, v1377, v1378, v1379, v1380, v1390 uint64
+	var v1394, v1397, v1401, v1407, v1410, v1415, v1420, v1427, v1437, v1440, v1441, v1442, v1456, v1460, v1464, v1470 uint64
+	var v1476, v1489, v1494, v1495, v1499, v1502, v1506, v1512, v1513, v1514, v1516, v1522, v1523, v1524, v1526, v1535 uint64
+	var v1541, v1559, v1565, v1569, v1578, v1604, v1609 uint64
 	var v6, v9, v135, v136, v289, v290, v522, v523, v530, v531, v538, v539, v540, v542, v547, v563 float32
-	var v565, v567, v571, v573, v575, v576, v578, v609, v614, v659, v660, v1346, v1347, v1348, v1351, v1352 float32
-	var v1358, v1359, v1373, v1378, v1381, v1382, v1385, v1393, v1398, v1408, v1409, v1411, v1412, v1413, v1414, v1417 float32
-	var v1418, v1421, v1422, v1425, v1426, v1427, v1428 float32
+	var v565, v567, v571, v573, v575, v576, v578, v609, v614, v659, v660, v1386, v1387, v1388, v1391, v1392 float32
+	var v1398, v1399, v1413, v1418, v1421, v1422, v1425, v1433, v1438, v1448, v1449, v1451, v1452, v1453, v1454, v1457 float32
+	var v1458, v1461, v1462, v1465, v1466, v1467, v1468 float32
 	var v22, v23, v492, v493, v494, v496, v497, v499, v500, v502, v506, v511, v608, v610, v611, v615 float64
-	var v616, v621, v1355, v1356, v1485 float64
+	var v616, v621, v1395, v1396, v1525 float64
 	var v521 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 136))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 0)))
@@ -213,7 +215,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	v14 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 124)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1575; budget < 0 {
+		if budget -= 1615; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -247,7 +249,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v18
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v19
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v24
-		goto b346
+		goto b342
 	b2:
 		v29 = v2 == uint64(0x1)
 		if !v29 {
@@ -259,7 +261,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v3
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v31
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x7)
-		goto b346
+		goto b342
 	b4:
 		v36 = v2 == uint64(0x2)
 		if !v36 {
@@ -317,7 +319,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v45
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v47
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v48
-		goto b346
+		goto b342
 	b21:
 		v53 = v2 == uint64(0x3)
 		if !v53 {
@@ -398,7 +400,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v63
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v69
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v80
-		goto b346
+		goto b342
 	b37:
 		if budget -= 5; budget < 0 {
 			if !c.Wants(item) {
@@ -455,7 +457,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v88
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v89
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v99
-		goto b346
+		goto b342
 	b46:
 		v108 = v2 == uint64(0x5)
 		if !v108 {
@@ -542,7 +544,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
+		goto b342
 	b70:
 		v126 = v2 == uint64(0x6)
 		if !v126 {
@@ -611,7 +613,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v140
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v155
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x1)
-		goto b346
+		goto b342
 	b81:
 		v160 = v2 == uint64(0x7)
 		if !v160 {
@@ -644,7 +646,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v164
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v171
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
+		goto b342
 	b83:
 		v176 = v2 == uint64(0x8)
 		if !v176 {
@@ -694,7 +696,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v185
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v194
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v199
-		goto b346
+		goto b342
 	b85:
 		v204 = v2 == uint64(0x9)
 		if !v204 {
@@ -776,7 +778,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v230
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v234
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v238
-		goto b346
+		goto b342
 	b93:
 		v243 = v2 == uint64(0xa)
 		if !v243 {
@@ -856,7 +858,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
+		goto b342
 	b104:
 		v284 = v2 == uint64(0xb)
 		if !v284 {
@@ -886,7 +888,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v291
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x3)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v296
-		goto b346
+		goto b342
 	b106:
 		v301 = v2 == uint64(0xc)
 		if !v301 {
@@ -947,7 +949,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v306
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
+		goto b342
 	b117:
 		v330 = v2 == uint64(0xd)
 		if !v330 {
@@ -957,7 +959,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x1)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
+		goto b342
 	b119:
 		v335 = v2 == uint64(0xe)
 		if !v335 {
@@ -984,7 +986,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v338
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v350
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v352
-		goto b346
+		goto b342
 	b121:
 		v357 = v2 == uint64(0xf)
 		if !v357 {
@@ -1058,7 +1060,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v401
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
+		goto b342
 	b123:
 		v406 = v2 == uint64(0x10)
 		if !v406 {
@@ -1075,7 +1077,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v413
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
+		goto b342
 	b125:
 		v418 = v2 == uint64(0x11)
 		if !v418 {
@@ -1118,7 +1120,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v427
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v430
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
+		goto b342
 	b135:
 		v435 = v427 + v428
 		v436 = v428 + uint64(0x1)
@@ -1207,7 +1209,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v441
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v468
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
+		goto b342
 	b146:
 		v473 = v2 == uint64(0x13)
 		if !v473 {
@@ -1230,7 +1232,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v482
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v474
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v486
-		goto b346
+		goto b342
 	b148:
 		v491 = v2 == uint64(0x14)
 		if !v491 {
@@ -1265,7 +1267,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v498
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v501
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v512
-		goto b346
+		goto b342
 	b150:
 		v517 = v2 == uint64(0x15)
 		if !v517 {
@@ -1282,7 +1284,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v8
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v520
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v524
-		goto b346
+		goto b342
 	b152:
 		v529 = v2 == uint64(0x16)
 		if !v529 {
@@ -1581,7 +1583,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
+		goto b342
 	b216:
 		v666 = v2 == uint64(0x17)
 		if !v666 {
@@ -1622,97 +1624,104 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v680
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v684
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
+		goto b342
 	b218:
 		v689 = v2 == uint64(0x18)
 		if !v689 {
-			goto b296
+			goto b292
 		}
 		v690 = uint64(*(*uint64)(lockstepUnsafe.Add(m238, 0)))
-		v691 = v690 + uint64(0xffffffffffffffff)
-		v692 = v691 < v7
-		if !v692 {
-			goto b234
-		}
-		v693 = v691 << uint32(0x2)
-		v694 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v693)))
-		v695 = uint32(0x9) < v694
+		v691 = uint32(v690)
+		v692 = v691 & uint32(0xfffffff)
+		v693 = uint64(v692)
+		v694 = v693 + uint64(0x1)
+		v695 = int64(v694) < int64(v7)
 		if !v695 {
-			goto b222
+			goto b233
 		}
-		v712, v713 = uint64(0x0), v7
-		goto b235
-	b222:
-		v696 = v690 < v7
+		v696 = int64(v693) < int64(v7)
 		if !v696 {
 			goto b232
 		}
-		v697 = v690 << uint32(0x2)
+		v697 = v693 << uint32(0x2)
 		v698 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v697)))
-		v699 = uint32(0x9) < v698
-		if !v699 {
+		v699 = v694 << uint32(0x2)
+		v700 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v699)))
+		v701 = uint64(v698)
+		v702 = uint64(0x9) - v701
+		v703 = uint64(v700)
+		v704 = v703 - v701
+		v705 = v702 < v704
+		if !v705 {
+			goto b223
+		}
+		v737 = v693
+		goto b237
+	b223:
+		v706 = uint32(0x9) < v700
+		if !v706 {
 			goto b225
 		}
-		goto b233
+		v719, v720 = uint64(0x0), v7
+		goto b234
 	b225:
-		v700 = v690 + uint64(0x1)
-		v701, v702 = v700, uint64(0x1)
+		v707 = v693 + uint64(0x2)
+		v708, v709 = v707, uint64(0x1)
 	b226:
-		v703 = v701 + v702
-		v704 = v703 + uint64(0xffffffffffffffff)
-		v705 = v704 < v7
-		if !v705 {
+		v710 = v708 + v709
+		v711 = v710 + uint64(0xffffffffffffffff)
+		v712 = v711 < v7
+		if !v712 {
 			goto b230
 		}
-		v706 = v704 << uint32(0x2)
-		v707 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v706)))
-		v708 = uint32(0x9) < v707
-		if !v708 {
+		v713 = v711 << uint32(0x2)
+		v714 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v713)))
+		v715 = uint32(0x9) < v714
+		if !v715 {
 			goto b229
 		}
 		goto b231
 	b229:
-		v709 = v702 << uint32(0x1)
+		v716 = v709 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v701, v702 = v703, v709
+		v708, v709 = v710, v716
 		goto b226
 	b230:
 	b231:
-		v711 = uint64(lockstepRT.Min(int64(v704), int64(v7)))
-		v712, v713 = v701, v711
-		goto b235
+		v718 = uint64(lockstepRT.Min(int64(v711), int64(v7)))
+		v719, v720 = v708, v718
+		goto b234
 	b232:
+		v719, v720 = uint64(0x0), v7
+		goto b234
 	b233:
-		v727 = v691
-		goto b238
+		v719, v720 = uint64(0x0), v7
 	b234:
-		v712, v713 = uint64(0x0), v7
-	b235:
-		v714 = int64(v712) < int64(v713)
-		if !v714 {
-			goto b237
+		v721 = int64(v719) < int64(v720)
+		if !v721 {
+			goto b236
 		}
-		v715 = v712 + v713
-		v716 = v715 >> uint32(0x1)
-		if v716 >= v7 {
+		v722 = v719 + v720
+		v723 = v722 >> uint32(0x1)
+		if v723 >= v7 {
 			c.Fail(item, 21)
 			return
 		}
-		v717 = v716
-		v718 = v717 << uint32(0x2)
-		v719 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v718)))
-		v720 = uint32(0x9) < v719
-		v721 = v716 + uint64(0x1)
-		if v722 = v721; v720 {
-			v722 = v712
+		v724 = v723
+		v725 = v724 << uint32(0x2)
+		v726 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v725)))
+		v727 = uint32(0x9) < v726
+		v728 = v723 + uint64(0x1)
+		if v729 = v728; v727 {
+			v729 = v719
 		}
-		if v723 = v713; v720 {
-			v723 = v716
+		if v730 = v720; v727 {
+			v730 = v723
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1720,98 +1729,108 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v712, v713 = v722, v723
-		goto b235
+		v719, v720 = v729, v730
+		goto b234
+	b236:
+		v732 = v719 + uint64(0xffffffffffffffff)
+		v733 = v7 + uint64(0xfffffffffffffffe)
+		v734 = uint64(lockstepRT.Min(int64(v732), int64(v733)))
+		v735 = uint64(lockstepRT.Max(int64(v734), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m238, 0)) = v735
+		v737 = v732
 	b237:
-		*(*uint64)(lockstepUnsafe.Add(m238, 0)) = v712
-		v726 = v712 + uint64(0xffffffffffffffff)
-		v727 = v726
-	b238:
-		v728 = uint64(*(*uint64)(lockstepUnsafe.Add(m244, 0)))
-		v729 = v728 + uint64(0xffffffffffffffff)
-		v730 = v729 < v7
-		if !v730 {
-			goto b253
-		}
-		v731 = v729 << uint32(0x2)
-		v732 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v731)))
-		v733 = uint32(0x13) < v732
-		if !v733 {
-			goto b241
-		}
-		v750, v751 = uint64(0x0), v7
-		goto b254
-	b241:
-		v734 = v728 < v7
-		if !v734 {
+		v738 = uint64(*(*uint64)(lockstepUnsafe.Add(m244, 0)))
+		v739 = uint32(v738)
+		v740 = v739 & uint32(0xfffffff)
+		v741 = uint64(v740)
+		v742 = v741 + uint64(0x1)
+		v743 = int64(v742) < int64(v7)
+		if !v743 {
 			goto b251
 		}
-		v735 = v728 << uint32(0x2)
-		v736 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v735)))
-		v737 = uint32(0x13) < v736
-		if !v737 {
-			goto b244
+		v744 = int64(v741) < int64(v7)
+		if !v744 {
+			goto b250
 		}
+		v745 = v741 << uint32(0x2)
+		v746 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v745)))
+		v747 = v742 << uint32(0x2)
+		v748 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v747)))
+		v749 = uint64(v746)
+		v750 = uint64(0x13) - v749
+		v751 = uint64(v748)
+		v752 = v751 - v749
+		v753 = v750 < v752
+		if !v753 {
+			goto b241
+		}
+		v785 = v741
+		goto b255
+	b241:
+		v754 = uint32(0x13) < v748
+		if !v754 {
+			goto b243
+		}
+		v767, v768 = uint64(0x0), v7
 		goto b252
+	b243:
+		v755 = v741 + uint64(0x2)
+		v756, v757 = v755, uint64(0x1)
 	b244:
-		v738 = v728 + uint64(0x1)
-		v739, v740 = v738, uint64(0x1)
-	b245:
-		v741 = v739 + v740
-		v742 = v741 + uint64(0xffffffffffffffff)
-		v743 = v742 < v7
-		if !v743 {
-			goto b249
-		}
-		v744 = v742 << uint32(0x2)
-		v745 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v744)))
-		v746 = uint32(0x13) < v745
-		if !v746 {
+		v758 = v756 + v757
+		v759 = v758 + uint64(0xffffffffffffffff)
+		v760 = v759 < v7
+		if !v760 {
 			goto b248
 		}
-		goto b250
-	b248:
-		v747 = v740 << uint32(0x1)
+		v761 = v759 << uint32(0x2)
+		v762 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v761)))
+		v763 = uint32(0x13) < v762
+		if !v763 {
+			goto b247
+		}
+		goto b249
+	b247:
+		v764 = v757 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v739, v740 = v741, v747
-		goto b245
+		v756, v757 = v758, v764
+		goto b244
+	b248:
 	b249:
+		v766 = uint64(lockstepRT.Min(int64(v759), int64(v7)))
+		v767, v768 = v756, v766
+		goto b252
 	b250:
-		v749 = uint64(lockstepRT.Min(int64(v742), int64(v7)))
-		v750, v751 = v739, v749
-		goto b254
+		v767, v768 = uint64(0x0), v7
+		goto b252
 	b251:
+		v767, v768 = uint64(0x0), v7
 	b252:
-		v765 = v729
-		goto b257
-	b253:
-		v750, v751 = uint64(0x0), v7
-	b254:
-		v752 = int64(v750) < int64(v751)
-		if !v752 {
-			goto b256
+		v769 = int64(v767) < int64(v768)
+		if !v769 {
+			goto b254
 		}
-		v753 = v750 + v751
-		v754 = v753 >> uint32(0x1)
-		if v754 >= v7 {
+		v770 = v767 + v768
+		v771 = v770 >> uint32(0x1)
+		if v771 >= v7 {
 			c.Fail(item, 21)
 			return
 		}
-		v755 = v754
-		v756 = v755 << uint32(0x2)
-		v757 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v756)))
-		v758 = uint32(0x13) < v757
-		v759 = v754 + uint64(0x1)
-		if v760 = v759; v758 {
-			v760 = v750
+		v772 = v771
+		v773 = v772 << uint32(0x2)
+		v774 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v773)))
+		v775 = uint32(0x13) < v774
+		v776 = v771 + uint64(0x1)
+		if v777 = v776; v775 {
+			v777 = v767
 		}
-		if v761 = v751; v758 {
-			v761 = v754
+		if v778 = v768; v775 {
+			v778 = v771
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1819,98 +1838,108 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v750, v751 = v760, v761
-		goto b254
-	b256:
-		*(*uint64)(lockstepUnsafe.Add(m244, 0)) = v750
-		v764 = v750 + uint64(0xffffffffffffffff)
-		v765 = v764
-	b257:
-		v766 = uint64(*(*uint64)(lockstepUnsafe.Add(m250, 0)))
-		v767 = v766 + uint64(0xffffffffffffffff)
-		v768 = v767 < v7
-		if !v768 {
-			goto b272
+		v767, v768 = v777, v778
+		goto b252
+	b254:
+		v780 = v767 + uint64(0xffffffffffffffff)
+		v781 = v7 + uint64(0xfffffffffffffffe)
+		v782 = uint64(lockstepRT.Min(int64(v780), int64(v781)))
+		v783 = uint64(lockstepRT.Max(int64(v782), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m244, 0)) = v783
+		v785 = v780
+	b255:
+		v786 = uint64(*(*uint64)(lockstepUnsafe.Add(m250, 0)))
+		v787 = uint32(v786)
+		v788 = v787 & uint32(0xfffffff)
+		v789 = uint64(v788)
+		v790 = v789 + uint64(0x1)
+		v791 = int64(v790) < int64(v7)
+		if !v791 {
+			goto b269
 		}
-		v769 = v767 << uint32(0x2)
-		v770 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v769)))
-		v771 = uint32(0x14) < v770
-		if !v771 {
-			goto b260
-		}
-		v788, v789 = uint64(0x0), v7
-		goto b273
-	b260:
-		v772 = v766 < v7
-		if !v772 {
-			goto b270
-		}
-		v773 = v766 << uint32(0x2)
-		v774 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v773)))
-		v775 = uint32(0x14) < v774
-		if !v775 {
-			goto b263
-		}
-		goto b271
-	b263:
-		v776 = v766 + uint64(0x1)
-		v777, v778 = v776, uint64(0x1)
-	b264:
-		v779 = v777 + v778
-		v780 = v779 + uint64(0xffffffffffffffff)
-		v781 = v780 < v7
-		if !v781 {
+		v792 = int64(v789) < int64(v7)
+		if !v792 {
 			goto b268
 		}
-		v782 = v780 << uint32(0x2)
-		v783 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v782)))
-		v784 = uint32(0x14) < v783
-		if !v784 {
-			goto b267
+		v793 = v789 << uint32(0x2)
+		v794 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v793)))
+		v795 = v790 << uint32(0x2)
+		v796 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v795)))
+		v797 = uint64(v794)
+		v798 = uint64(0x14) - v797
+		v799 = uint64(v796)
+		v800 = v799 - v797
+		v801 = v798 < v800
+		if !v801 {
+			goto b259
 		}
-		goto b269
-	b267:
-		v785 = v778 << uint32(0x1)
+		v833 = v789
+		goto b273
+	b259:
+		v802 = uint32(0x14) < v796
+		if !v802 {
+			goto b261
+		}
+		v815, v816 = uint64(0x0), v7
+		goto b270
+	b261:
+		v803 = v789 + uint64(0x2)
+		v804, v805 = v803, uint64(0x1)
+	b262:
+		v806 = v804 + v805
+		v807 = v806 + uint64(0xffffffffffffffff)
+		v808 = v807 < v7
+		if !v808 {
+			goto b266
+		}
+		v809 = v807 << uint32(0x2)
+		v810 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v809)))
+		v811 = uint32(0x14) < v810
+		if !v811 {
+			goto b265
+		}
+		goto b267
+	b265:
+		v812 = v805 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v777, v778 = v779, v785
-		goto b264
+		v804, v805 = v806, v812
+		goto b262
+	b266:
+	b267:
+		v814 = uint64(lockstepRT.Min(int64(v807), int64(v7)))
+		v815, v816 = v804, v814
+		goto b270
 	b268:
+		v815, v816 = uint64(0x0), v7
+		goto b270
 	b269:
-		v787 = uint64(lockstepRT.Min(int64(v780), int64(v7)))
-		v788, v789 = v777, v787
-		goto b273
+		v815, v816 = uint64(0x0), v7
 	b270:
-	b271:
-		v803 = v767
-		goto b276
-	b272:
-		v788, v789 = uint64(0x0), v7
-	b273:
-		v790 = int64(v788) < int64(v789)
-		if !v790 {
-			goto b275
+		v817 = int64(v815) < int64(v816)
+		if !v817 {
+			goto b272
 		}
-		v791 = v788 + v789
-		v792 = v791 >> uint32(0x1)
-		if v792 >= v7 {
+		v818 = v815 + v816
+		v819 = v818 >> uint32(0x1)
+		if v819 >= v7 {
 			c.Fail(item, 21)
 			return
 		}
-		v793 = v792
-		v794 = v793 << uint32(0x2)
-		v795 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v794)))
-		v796 = uint32(0x14) < v795
-		v797 = v792 + uint64(0x1)
-		if v798 = v797; v796 {
-			v798 = v788
+		v820 = v819
+		v821 = v820 << uint32(0x2)
+		v822 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v821)))
+		v823 = uint32(0x14) < v822
+		v824 = v819 + uint64(0x1)
+		if v825 = v824; v823 {
+			v825 = v815
 		}
-		if v799 = v789; v796 {
-			v799 = v792
+		if v826 = v816; v823 {
+			v826 = v819
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1918,98 +1947,108 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v788, v789 = v798, v799
-		goto b273
-	b275:
-		*(*uint64)(lockstepUnsafe.Add(m250, 0)) = v788
-		v802 = v788 + uint64(0xffffffffffffffff)
-		v803 = v802
-	b276:
-		v804 = uint64(*(*uint64)(lockstepUnsafe.Add(m256, 0)))
-		v805 = v804 + uint64(0xffffffffffffffff)
-		v806 = v805 < v7
-		if !v806 {
-			goto b291
-		}
-		v807 = v805 << uint32(0x2)
-		v808 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v807)))
-		v809 = uint32(0x3e8) < v808
-		if !v809 {
-			goto b279
-		}
-		v826, v827 = uint64(0x0), v7
-		goto b292
-	b279:
-		v810 = v804 < v7
-		if !v810 {
-			goto b289
-		}
-		v811 = v804 << uint32(0x2)
-		v812 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v811)))
-		v813 = uint32(0x3e8) < v812
-		if !v813 {
-			goto b282
-		}
-		goto b290
-	b282:
-		v814 = v804 + uint64(0x1)
-		v815, v816 = v814, uint64(0x1)
-	b283:
-		v817 = v815 + v816
-		v818 = v817 + uint64(0xffffffffffffffff)
-		v819 = v818 < v7
-		if !v819 {
+		v815, v816 = v825, v826
+		goto b270
+	b272:
+		v828 = v815 + uint64(0xffffffffffffffff)
+		v829 = v7 + uint64(0xfffffffffffffffe)
+		v830 = uint64(lockstepRT.Min(int64(v828), int64(v829)))
+		v831 = uint64(lockstepRT.Max(int64(v830), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m250, 0)) = v831
+		v833 = v828
+	b273:
+		v834 = uint64(*(*uint64)(lockstepUnsafe.Add(m256, 0)))
+		v835 = uint32(v834)
+		v836 = v835 & uint32(0xfffffff)
+		v837 = uint64(v836)
+		v838 = v837 + uint64(0x1)
+		v839 = int64(v838) < int64(v7)
+		if !v839 {
 			goto b287
 		}
-		v820 = v818 << uint32(0x2)
-		v821 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v820)))
-		v822 = uint32(0x3e8) < v821
-		if !v822 {
+		v840 = int64(v837) < int64(v7)
+		if !v840 {
 			goto b286
 		}
+		v841 = v837 << uint32(0x2)
+		v842 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v841)))
+		v843 = v838 << uint32(0x2)
+		v844 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v843)))
+		v845 = uint64(v842)
+		v846 = uint64(0x3e8) - v845
+		v847 = uint64(v844)
+		v848 = v847 - v845
+		v849 = v846 < v848
+		if !v849 {
+			goto b277
+		}
+		v881 = v837
+		goto b291
+	b277:
+		v850 = uint32(0x3e8) < v844
+		if !v850 {
+			goto b279
+		}
+		v863, v864 = uint64(0x0), v7
 		goto b288
-	b286:
-		v823 = v816 << uint32(0x1)
+	b279:
+		v851 = v837 + uint64(0x2)
+		v852, v853 = v851, uint64(0x1)
+	b280:
+		v854 = v852 + v853
+		v855 = v854 + uint64(0xffffffffffffffff)
+		v856 = v855 < v7
+		if !v856 {
+			goto b284
+		}
+		v857 = v855 << uint32(0x2)
+		v858 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v857)))
+		v859 = uint32(0x3e8) < v858
+		if !v859 {
+			goto b283
+		}
+		goto b285
+	b283:
+		v860 = v853 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v815, v816 = v817, v823
-		goto b283
+		v852, v853 = v854, v860
+		goto b280
+	b284:
+	b285:
+		v862 = uint64(lockstepRT.Min(int64(v855), int64(v7)))
+		v863, v864 = v852, v862
+		goto b288
+	b286:
+		v863, v864 = uint64(0x0), v7
+		goto b288
 	b287:
+		v863, v864 = uint64(0x0), v7
 	b288:
-		v825 = uint64(lockstepRT.Min(int64(v818), int64(v7)))
-		v826, v827 = v815, v825
-		goto b292
-	b289:
-	b290:
-		v841 = v805
-		goto b295
-	b291:
-		v826, v827 = uint64(0x0), v7
-	b292:
-		v828 = int64(v826) < int64(v827)
-		if !v828 {
-			goto b294
+		v865 = int64(v863) < int64(v864)
+		if !v865 {
+			goto b290
 		}
-		v829 = v826 + v827
-		v830 = v829 >> uint32(0x1)
-		if v830 >= v7 {
+		v866 = v863 + v864
+		v867 = v866 >> uint32(0x1)
+		if v867 >= v7 {
 			c.Fail(item, 21)
 			return
 		}
-		v831 = v830
-		v832 = v831 << uint32(0x2)
-		v833 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v832)))
-		v834 = uint32(0x3e8) < v833
-		v835 = v830 + uint64(0x1)
-		if v836 = v835; v834 {
-			v836 = v826
+		v868 = v867
+		v869 = v868 << uint32(0x2)
+		v870 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v869)))
+		v871 = uint32(0x3e8) < v870
+		v872 = v867 + uint64(0x1)
+		if v873 = v872; v871 {
+			v873 = v863
 		}
-		if v837 = v827; v834 {
-			v837 = v830
+		if v874 = v864; v871 {
+			v874 = v867
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -2017,344 +2056,347 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v826, v827 = v836, v837
-		goto b292
-	b294:
-		*(*uint64)(lockstepUnsafe.Add(m256, 0)) = v826
-		v840 = v826 + uint64(0xffffffffffffffff)
-		v841 = v840
+		v863, v864 = v873, v874
+		goto b288
+	b290:
+		v876 = v863 + uint64(0xffffffffffffffff)
+		v877 = v7 + uint64(0xfffffffffffffffe)
+		v878 = uint64(lockstepRT.Min(int64(v876), int64(v877)))
+		v879 = uint64(lockstepRT.Max(int64(v878), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m256, 0)) = v879
+		v881 = v876
+	b291:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v737
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v785
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v833
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v881
+		goto b342
+	b292:
+		v886 = v2 == uint64(0x19)
+		if !v886 {
+			goto b309
+		}
+		v887 = v3 + uint64(0xfffffffffffffffe)
+		v888 = uint32(v887)
+		v889 = v887 >> uint32(0x20)
+		v890 = uint32(v889)
+		v891 = v888 + uint32(0x9e3779b9)
+		v892 = v890 + uint32(0xbb67ae85)
+		v893 = uint64(v888)
+		v894 = v893 * uint64(0xd2511f53)
+		v895 = uint64(v890)
+		v896 = v895 * uint64(0xcd9e8d57)
+		v897 = v896 >> uint32(0x20)
+		v898 = uint32(v897)
+		v899 = v891 ^ v898
+		v900 = uint32(v896)
+		v901 = v894 >> uint32(0x20)
+		v902 = uint32(v901)
+		v903 = v892 ^ v902
+		v904 = uint32(v894)
+		v905 = v888 + uint32(0x3c6ef372)
+		v906 = v890 + uint32(0x76cf5d0a)
+		v907 = uint64(v899)
+		v908 = v907 * uint64(0xd2511f53)
+		v909 = uint64(v903)
+		v910 = v909 * uint64(0xcd9e8d57)
+		v911 = v900 ^ v905
+		v912 = v910 >> uint32(0x20)
+		v913 = uint32(v912)
+		v914 = v911 ^ v913
+		v915 = uint32(v910)
+		v916 = v904 ^ v906
+		v917 = v908 >> uint32(0x20)
+		v918 = uint32(v917)
+		v919 = v916 ^ v918
+		v920 = uint32(v908)
+		v921 = v888 + uint32(0xdaa66d2b)
+		v922 = v890 + uint32(0x32370b8f)
+		v923 = uint64(v914)
+		v924 = v923 * uint64(0xd2511f53)
+		v925 = uint64(v919)
+		v926 = v925 * uint64(0xcd9e8d57)
+		v927 = v915 ^ v921
+		v928 = v926 >> uint32(0x20)
+		v929 = uint32(v928)
+		v930 = v927 ^ v929
+		v931 = uint32(v926)
+		v932 = v920 ^ v922
+		v933 = v924 >> uint32(0x20)
+		v934 = uint32(v933)
+		v935 = v932 ^ v934
+		v936 = uint32(v924)
+		v937 = v888 + uint32(0x78dde6e4)
+		v938 = v890 + uint32(0xed9eba14)
+		v939 = uint64(v930)
+		v940 = v939 * uint64(0xd2511f53)
+		v941 = uint64(v935)
+		v942 = v941 * uint64(0xcd9e8d57)
+		v943 = v931 ^ v937
+		v944 = v942 >> uint32(0x20)
+		v945 = uint32(v944)
+		v946 = v943 ^ v945
+		v947 = uint32(v942)
+		v948 = v936 ^ v938
+		v949 = v940 >> uint32(0x20)
+		v950 = uint32(v949)
+		v951 = v948 ^ v950
+		v952 = uint32(v940)
+		v953 = v888 + uint32(0x1715609d)
+		v954 = v890 + uint32(0xa9066899)
+		v955 = uint64(v946)
+		v956 = v955 * uint64(0xd2511f53)
+		v957 = uint64(v951)
+		v958 = v957 * uint64(0xcd9e8d57)
+		v959 = v947 ^ v953
+		v960 = v958 >> uint32(0x20)
+		v961 = uint32(v960)
+		v962 = v959 ^ v961
+		v963 = uint32(v958)
+		v964 = v952 ^ v954
+		v965 = v956 >> uint32(0x20)
+		v966 = uint32(v965)
+		v967 = v964 ^ v966
+		v968 = uint32(v956)
+		v969 = v888 + uint32(0xb54cda56)
+		v970 = v890 + uint32(0x646e171e)
+		v971 = uint64(v962)
+		v972 = v971 * uint64(0xd2511f53)
+		v973 = uint64(v967)
+		v974 = v973 * uint64(0xcd9e8d57)
+		v975 = v963 ^ v969
+		v976 = v974 >> uint32(0x20)
+		v977 = uint32(v976)
+		v978 = v975 ^ v977
+		v979 = uint32(v974)
+		v980 = v968 ^ v970
+		v981 = v972 >> uint32(0x20)
+		v982 = uint32(v981)
+		v983 = v980 ^ v982
+		v984 = uint32(v972)
+		v985 = v888 + uint32(0x5384540f)
+		v986 = v890 + uint32(0x1fd5c5a3)
+		v987 = uint64(v978)
+		v988 = v987 * uint64(0xd2511f53)
+		v989 = uint64(v983)
+		v990 = v989 * uint64(0xcd9e8d57)
+		v991 = v979 ^ v985
+		v992 = v990 >> uint32(0x20)
+		v993 = uint32(v992)
+		v994 = v991 ^ v993
+		v995 = uint32(v990)
+		v996 = v984 ^ v986
+		v997 = v988 >> uint32(0x20)
+		v998 = uint32(v997)
+		v999 = v996 ^ v998
+		v1000 = uint32(v988)
+		v1001 = v888 + uint32(0xf1bbcdc8)
+		v1002 = v890 + uint32(0xdb3d7428)
+		v1003 = uint64(v994)
+		v1004 = v1003 * uint64(0xd2511f53)
+		v1005 = uint64(v999)
+		v1006 = v1005 * uint64(0xcd9e8d57)
+		v1007 = v995 ^ v1001
+		v1008 = v1006 >> uint32(0x20)
+		v1009 = uint32(v1008)
+		v1010 = v1007 ^ v1009
+		v1011 = uint32(v1006)
+		v1012 = v1000 ^ v1002
+		v1013 = v1004 >> uint32(0x20)
+		v1014 = uint32(v1013)
+		v1015 = v1012 ^ v1014
+		v1016 = uint32(v1004)
+		v1017 = v888 + uint32(0x8ff34781)
+		v1018 = v890 + uint32(0x96a522ad)
+		v1019 = uint64(v1010)
+		v1020 = v1019 * uint64(0xd2511f53)
+		v1021 = uint64(v1015)
+		v1022 = v1021 * uint64(0xcd9e8d57)
+		v1023 = v1011 ^ v1017
+		v1024 = v1022 >> uint32(0x20)
+		v1025 = uint32(v1024)
+		v1026 = v1023 ^ v1025
+		v1027 = uint32(v1022)
+		v1028 = v1016 ^ v1018
+		v1029 = v1020 >> uint32(0x20)
+		v1030 = uint32(v1029)
+		v1031 = v1028 ^ v1030
+		v1032 = uint32(v1020)
+		v1033 = v3 << uint32(0x1)
+		v1034 = int64(0) < int64(v1033)
+		if !v1034 {
+			goto b307
+		}
+		v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044 = uint64(0x0), v1026, v1027, v1031, v1032, uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
 	b295:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v727
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v765
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v803
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v841
-		goto b346
-	b296:
-		v846 = v2 == uint64(0x19)
-		if !v846 {
-			goto b313
+		v1045 = v1033 + uint64(0xfffffffffffffffd)
+		v1046 = int64(v1035) < int64(v1045)
+		if !v1046 {
+			goto b299
 		}
-		v847 = v3 + uint64(0xfffffffffffffffe)
-		v848 = uint32(v847)
-		v849 = v847 >> uint32(0x20)
-		v850 = uint32(v849)
-		v851 = v848 + uint32(0x9e3779b9)
-		v852 = v850 + uint32(0xbb67ae85)
-		v853 = uint64(v848)
-		v854 = v853 * uint64(0xd2511f53)
-		v855 = uint64(v850)
-		v856 = v855 * uint64(0xcd9e8d57)
-		v857 = v856 >> uint32(0x20)
-		v858 = uint32(v857)
-		v859 = v851 ^ v858
-		v860 = uint32(v856)
-		v861 = v854 >> uint32(0x20)
-		v862 = uint32(v861)
-		v863 = v852 ^ v862
-		v864 = uint32(v854)
-		v865 = v848 + uint32(0x3c6ef372)
-		v866 = v850 + uint32(0x76cf5d0a)
-		v867 = uint64(v859)
-		v868 = v867 * uint64(0xd2511f53)
-		v869 = uint64(v863)
-		v870 = v869 * uint64(0xcd9e8d57)
-		v871 = v860 ^ v865
-		v872 = v870 >> uint32(0x20)
-		v873 = uint32(v872)
-		v874 = v871 ^ v873
-		v875 = uint32(v870)
-		v876 = v864 ^ v866
-		v877 = v868 >> uint32(0x20)
-		v878 = uint32(v877)
-		v879 = v876 ^ v878
-		v880 = uint32(v868)
-		v881 = v848 + uint32(0xdaa66d2b)
-		v882 = v850 + uint32(0x32370b8f)
-		v883 = uint64(v874)
-		v884 = v883 * uint64(0xd2511f53)
-		v885 = uint64(v879)
-		v886 = v885 * uint64(0xcd9e8d57)
-		v887 = v875 ^ v881
-		v888 = v886 >> uint32(0x20)
-		v889 = uint32(v888)
-		v890 = v887 ^ v889
-		v891 = uint32(v886)
-		v892 = v880 ^ v882
-		v893 = v884 >> uint32(0x20)
-		v894 = uint32(v893)
-		v895 = v892 ^ v894
-		v896 = uint32(v884)
-		v897 = v848 + uint32(0x78dde6e4)
-		v898 = v850 + uint32(0xed9eba14)
-		v899 = uint64(v890)
-		v900 = v899 * uint64(0xd2511f53)
-		v901 = uint64(v895)
-		v902 = v901 * uint64(0xcd9e8d57)
-		v903 = v891 ^ v897
-		v904 = v902 >> uint32(0x20)
-		v905 = uint32(v904)
-		v906 = v903 ^ v905
-		v907 = uint32(v902)
-		v908 = v896 ^ v898
-		v909 = v900 >> uint32(0x20)
-		v910 = uint32(v909)
-		v911 = v908 ^ v910
-		v912 = uint32(v900)
-		v913 = v848 + uint32(0x1715609d)
-		v914 = v850 + uint32(0xa9066899)
-		v915 = uint64(v906)
-		v916 = v915 * uint64(0xd2511f53)
-		v917 = uint64(v911)
-		v918 = v917 * uint64(0xcd9e8d57)
-		v919 = v907 ^ v913
-		v920 = v918 >> uint32(0x20)
-		v921 = uint32(v920)
-		v922 = v919 ^ v921
-		v923 = uint32(v918)
-		v924 = v912 ^ v914
-		v925 = v916 >> uint32(0x20)
-		v926 = uint32(v925)
-		v927 = v924 ^ v926
-		v928 = uint32(v916)
-		v929 = v848 + uint32(0xb54cda56)
-		v930 = v850 + uint32(0x646e171e)
-		v931 = uint64(v922)
-		v932 = v931 * uint64(0xd2511f53)
-		v933 = uint64(v927)
-		v934 = v933 * uint64(0xcd9e8d57)
-		v935 = v923 ^ v929
-		v936 = v934 >> uint32(0x20)
-		v937 = uint32(v936)
-		v938 = v935 ^ v937
-		v939 = uint32(v934)
-		v940 = v928 ^ v930
-		v941 = v932 >> uint32(0x20)
-		v942 = uint32(v941)
-		v943 = v940 ^ v942
-		v944 = uint32(v932)
-		v945 = v848 + uint32(0x5384540f)
-		v946 = v850 + uint32(0x1fd5c5a3)
-		v947 = uint64(v938)
-		v948 = v947 * uint64(0xd2511f53)
-		v949 = uint64(v943)
-		v950 = v949 * uint64(0xcd9e8d57)
-		v951 = v939 ^ v945
-		v952 = v950 >> uint32(0x20)
-		v953 = uint32(v952)
-		v954 = v951 ^ v953
-		v955 = uint32(v950)
-		v956 = v944 ^ v946
-		v957 = v948 >> uint32(0x20)
-		v958 = uint32(v957)
-		v959 = v956 ^ v958
-		v960 = uint32(v948)
-		v961 = v848 + uint32(0xf1bbcdc8)
-		v962 = v850 + uint32(0xdb3d7428)
-		v963 = uint64(v954)
-		v964 = v963 * uint64(0xd2511f53)
-		v965 = uint64(v959)
-		v966 = v965 * uint64(0xcd9e8d57)
-		v967 = v955 ^ v961
-		v968 = v966 >> uint32(0x20)
-		v969 = uint32(v968)
-		v970 = v967 ^ v969
-		v971 = uint32(v966)
-		v972 = v960 ^ v962
-		v973 = v964 >> uint32(0x20)
-		v974 = uint32(v973)
-		v975 = v972 ^ v974
-		v976 = uint32(v964)
-		v977 = v848 + uint32(0x8ff34781)
-		v978 = v850 + uint32(0x96a522ad)
-		v979 = uint64(v970)
-		v980 = v979 * uint64(0xd2511f53)
-		v981 = uint64(v975)
-		v982 = v981 * uint64(0xcd9e8d57)
-		v983 = v971 ^ v977
-		v984 = v982 >> uint32(0x20)
-		v985 = uint32(v984)
-		v986 = v983 ^ v985
-		v987 = uint32(v982)
-		v988 = v976 ^ v978
-		v989 = v980 >> uint32(0x20)
-		v990 = uint32(v989)
-		v991 = v988 ^ v990
-		v992 = uint32(v980)
-		v993 = v3 << uint32(0x1)
-		v994 = int64(0) < int64(v993)
-		if !v994 {
-			goto b311
-		}
-		v995, v996, v997, v998, v999, v1000, v1001, v1002, v1003, v1004 = uint64(0x0), v986, v987, v991, v992, uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
-	b299:
-		v1005 = v993 + uint64(0xfffffffffffffffd)
-		v1006 = int64(v995) < int64(v1005)
-		if !v1006 {
-			goto b303
-		}
-		v1007 = uint64(v996)
-		if v995 >= uint64(0x4) {
+		v1047 = uint64(v1036)
+		if v1035 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1009 = v995 + uint64(0x1)
-		v1010 = uint64(v997)
-		if v1009 >= uint64(0x4) {
+		v1049 = v1035 + uint64(0x1)
+		v1050 = uint64(v1037)
+		if v1049 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1012 = v995 + uint64(0x2)
-		v1013 = uint64(v998)
-		if v1012 >= uint64(0x4) {
+		v1052 = v1035 + uint64(0x2)
+		v1053 = uint64(v1038)
+		if v1052 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1015 = v995 + uint64(0x3)
-		v1016 = v1004 + uint64(0x1)
-		v1017 = uint32(v1016)
-		v1018 = v1016 >> uint32(0x20)
-		v1019 = uint32(v1018)
-		v1020 = uint64(v1017)
-		v1021 = v1020 * uint64(0xd2511f53)
-		v1022 = v1019 ^ v848
-		v1023 = v1021 >> uint32(0x20)
-		v1024 = uint32(v1023)
-		v1025 = v850 ^ v1024
-		v1026 = uint32(v1021)
-		v1027 = uint64(v1022)
-		v1028 = v1027 * uint64(0xd2511f53)
-		v1029 = uint64(v1025)
-		v1030 = v1029 * uint64(0xcd9e8d57)
-		v1031 = v1030 >> uint32(0x20)
-		v1032 = uint32(v1031)
-		v1033 = v851 ^ v1032
-		v1034 = uint32(v1030)
-		v1035 = v1026 ^ v852
-		v1036 = v1028 >> uint32(0x20)
-		v1037 = uint32(v1036)
-		v1038 = v1035 ^ v1037
-		v1039 = uint32(v1028)
-		v1040 = uint64(v1033)
-		v1041 = v1040 * uint64(0xd2511f53)
-		v1042 = uint64(v1038)
-		v1043 = v1042 * uint64(0xcd9e8d57)
-		v1044 = v1034 ^ v865
-		v1045 = v1043 >> uint32(0x20)
-		v1046 = uint32(v1045)
-		v1047 = v1044 ^ v1046
-		v1048 = uint32(v1043)
-		v1049 = v1039 ^ v866
-		v1050 = v1041 >> uint32(0x20)
-		v1051 = uint32(v1050)
-		v1052 = v1049 ^ v1051
-		v1053 = uint32(v1041)
-		v1054 = uint64(v1047)
-		v1055 = v1054 * uint64(0xd2511f53)
-		v1056 = uint64(v1052)
-		v1057 = v1056 * uint64(0xcd9e8d57)
-		v1058 = v1048 ^ v881
-		v1059 = v1057 >> uint32(0x20)
-		v1060 = uint32(v1059)
-		v1061 = v1058 ^ v1060
-		v1062 = uint32(v1057)
-		v1063 = v1053 ^ v882
-		v1064 = v1055 >> uint32(0x20)
-		v1065 = uint32(v1064)
-		v1066 = v1063 ^ v1065
-		v1067 = uint32(v1055)
-		v1068 = uint64(v1061)
-		v1069 = v1068 * uint64(0xd2511f53)
-		v1070 = uint64(v1066)
-		v1071 = v1070 * uint64(0xcd9e8d57)
-		v1072 = v1062 ^ v897
-		v1073 = v1071 >> uint32(0x20)
-		v1074 = uint32(v1073)
-		v1075 = v1072 ^ v1074
-		v1076 = uint32(v1071)
-		v1077 = v1067 ^ v898
-		v1078 = v1069 >> uint32(0x20)
-		v1079 = uint32(v1078)
-		v1080 = v1077 ^ v1079
-		v1081 = uint32(v1069)
-		v1082 = uint64(v1075)
-		v1083 = v1082 * uint64(0xd2511f53)
-		v1084 = uint64(v1080)
-		v1085 = v1084 * uint64(0xcd9e8d57)
-		v1086 = v1076 ^ v913
-		v1087 = v1085 >> uint32(0x20)
-		v1088 = uint32(v1087)
-		v1089 = v1086 ^ v1088
-		v1090 = uint32(v1085)
-		v1091 = v1081 ^ v914
-		v1092 = v1083 >> uint32(0x20)
-		v1093 = uint32(v1092)
-		v1094 = v1091 ^ v1093
-		v1095 = uint32(v1083)
-		v1096 = uint64(v1089)
-		v1097 = v1096 * uint64(0xd2511f53)
-		v1098 = uint64(v1094)
-		v1099 = v1098 * uint64(0xcd9e8d57)
-		v1100 = v1090 ^ v929
-		v1101 = v1099 >> uint32(0x20)
-		v1102 = uint32(v1101)
-		v1103 = v1100 ^ v1102
-		v1104 = uint32(v1099)
-		v1105 = v1095 ^ v930
-		v1106 = v1097 >> uint32(0x20)
-		v1107 = uint32(v1106)
-		v1108 = v1105 ^ v1107
-		v1109 = uint32(v1097)
-		v1110 = uint64(v1103)
-		v1111 = v1110 * uint64(0xd2511f53)
-		v1112 = uint64(v1108)
-		v1113 = v1112 * uint64(0xcd9e8d57)
-		v1114 = v1104 ^ v945
-		v1115 = v1113 >> uint32(0x20)
-		v1116 = uint32(v1115)
-		v1117 = v1114 ^ v1116
-		v1118 = uint32(v1113)
-		v1119 = v1109 ^ v946
-		v1120 = v1111 >> uint32(0x20)
-		v1121 = uint32(v1120)
-		v1122 = v1119 ^ v1121
-		v1123 = uint32(v1111)
-		v1124 = uint64(v1117)
-		v1125 = v1124 * uint64(0xd2511f53)
-		v1126 = uint64(v1122)
-		v1127 = v1126 * uint64(0xcd9e8d57)
-		v1128 = v1118 ^ v961
-		v1129 = v1127 >> uint32(0x20)
-		v1130 = uint32(v1129)
-		v1131 = v1128 ^ v1130
-		v1132 = uint32(v1127)
-		v1133 = v1123 ^ v962
-		v1134 = v1125 >> uint32(0x20)
-		v1135 = uint32(v1134)
-		v1136 = v1133 ^ v1135
-		v1137 = uint32(v1125)
-		v1138 = uint64(v1131)
-		v1139 = v1138 * uint64(0xd2511f53)
-		v1140 = uint64(v1136)
-		v1141 = v1140 * uint64(0xcd9e8d57)
-		v1142 = v1132 ^ v977
-		v1143 = v1141 >> uint32(0x20)
-		v1144 = uint32(v1143)
-		v1145 = v1142 ^ v1144
-		v1146 = uint32(v1141)
-		v1147 = v1137 ^ v978
-		v1148 = v1139 >> uint32(0x20)
-		v1149 = uint32(v1148)
-		v1150 = v1147 ^ v1149
-		v1151 = uint32(v1139)
-		v1152 = uint64(v999)
-		if v1015 >= uint64(0x4) {
+		v1055 = v1035 + uint64(0x3)
+		v1056 = v1044 + uint64(0x1)
+		v1057 = uint32(v1056)
+		v1058 = v1056 >> uint32(0x20)
+		v1059 = uint32(v1058)
+		v1060 = uint64(v1057)
+		v1061 = v1060 * uint64(0xd2511f53)
+		v1062 = v1059 ^ v888
+		v1063 = v1061 >> uint32(0x20)
+		v1064 = uint32(v1063)
+		v1065 = v890 ^ v1064
+		v1066 = uint32(v1061)
+		v1067 = uint64(v1062)
+		v1068 = v1067 * uint64(0xd2511f53)
+		v1069 = uint64(v1065)
+		v1070 = v1069 * uint64(0xcd9e8d57)
+		v1071 = v1070 >> uint32(0x20)
+		v1072 = uint32(v1071)
+		v1073 = v891 ^ v1072
+		v1074 = uint32(v1070)
+		v1075 = v1066 ^ v892
+		v1076 = v1068 >> uint32(0x20)
+		v1077 = uint32(v1076)
+		v1078 = v1075 ^ v1077
+		v1079 = uint32(v1068)
+		v1080 = uint64(v1073)
+		v1081 = v1080 * uint64(0xd2511f53)
+		v1082 = uint64(v1078)
+		v1083 = v1082 * uint64(0xcd9e8d57)
+		v1084 = v1074 ^ v905
+		v1085 = v1083 >> uint32(0x20)
+		v1086 = uint32(v1085)
+		v1087 = v1084 ^ v1086
+		v1088 = uint32(v1083)
+		v1089 = v1079 ^ v906
+		v1090 = v1081 >> uint32(0x20)
+		v1091 = uint32(v1090)
+		v1092 = v1089 ^ v1091
+		v1093 = uint32(v1081)
+		v1094 = uint64(v1087)
+		v1095 = v1094 * uint64(0xd2511f53)
+		v1096 = uint64(v1092)
+		v1097 = v1096 * uint64(0xcd9e8d57)
+		v1098 = v1088 ^ v921
+		v1099 = v1097 >> uint32(0x20)
+		v1100 = uint32(v1099)
+		v1101 = v1098 ^ v1100
+		v1102 = uint32(v1097)
+		v1103 = v1093 ^ v922
+		v1104 = v1095 >> uint32(0x20)
+		v1105 = uint32(v1104)
+		v1106 = v1103 ^ v1105
+		v1107 = uint32(v1095)
+		v1108 = uint64(v1101)
+		v1109 = v1108 * uint64(0xd2511f53)
+		v1110 = uint64(v1106)
+		v1111 = v1110 * uint64(0xcd9e8d57)
+		v1112 = v1102 ^ v937
+		v1113 = v1111 >> uint32(0x20)
+		v1114 = uint32(v1113)
+		v1115 = v1112 ^ v1114
+		v1116 = uint32(v1111)
+		v1117 = v1107 ^ v938
+		v1118 = v1109 >> uint32(0x20)
+		v1119 = uint32(v1118)
+		v1120 = v1117 ^ v1119
+		v1121 = uint32(v1109)
+		v1122 = uint64(v1115)
+		v1123 = v1122 * uint64(0xd2511f53)
+		v1124 = uint64(v1120)
+		v1125 = v1124 * uint64(0xcd9e8d57)
+		v1126 = v1116 ^ v953
+		v1127 = v1125 >> uint32(0x20)
+		v1128 = uint32(v1127)
+		v1129 = v1126 ^ v1128
+		v1130 = uint32(v1125)
+		v1131 = v1121 ^ v954
+		v1132 = v1123 >> uint32(0x20)
+		v1133 = uint32(v1132)
+		v1134 = v1131 ^ v1133
+		v1135 = uint32(v1123)
+		v1136 = uint64(v1129)
+		v1137 = v1136 * uint64(0xd2511f53)
+		v1138 = uint64(v1134)
+		v1139 = v1138 * uint64(0xcd9e8d57)
+		v1140 = v1130 ^ v969
+		v1141 = v1139 >> uint32(0x20)
+		v1142 = uint32(v1141)
+		v1143 = v1140 ^ v1142
+		v1144 = uint32(v1139)
+		v1145 = v1135 ^ v970
+		v1146 = v1137 >> uint32(0x20)
+		v1147 = uint32(v1146)
+		v1148 = v1145 ^ v1147
+		v1149 = uint32(v1137)
+		v1150 = uint64(v1143)
+		v1151 = v1150 * uint64(0xd2511f53)
+		v1152 = uint64(v1148)
+		v1153 = v1152 * uint64(0xcd9e8d57)
+		v1154 = v1144 ^ v985
+		v1155 = v1153 >> uint32(0x20)
+		v1156 = uint32(v1155)
+		v1157 = v1154 ^ v1156
+		v1158 = uint32(v1153)
+		v1159 = v1149 ^ v986
+		v1160 = v1151 >> uint32(0x20)
+		v1161 = uint32(v1160)
+		v1162 = v1159 ^ v1161
+		v1163 = uint32(v1151)
+		v1164 = uint64(v1157)
+		v1165 = v1164 * uint64(0xd2511f53)
+		v1166 = uint64(v1162)
+		v1167 = v1166 * uint64(0xcd9e8d57)
+		v1168 = v1158 ^ v1001
+		v1169 = v1167 >> uint32(0x20)
+		v1170 = uint32(v1169)
+		v1171 = v1168 ^ v1170
+		v1172 = uint32(v1167)
+		v1173 = v1163 ^ v1002
+		v1174 = v1165 >> uint32(0x20)
+		v1175 = uint32(v1174)
+		v1176 = v1173 ^ v1175
+		v1177 = uint32(v1165)
+		v1178 = uint64(v1171)
+		v1179 = v1178 * uint64(0xd2511f53)
+		v1180 = uint64(v1176)
+		v1181 = v1180 * uint64(0xcd9e8d57)
+		v1182 = v1172 ^ v1017
+		v1183 = v1181 >> uint32(0x20)
+		v1184 = uint32(v1183)
+		v1185 = v1182 ^ v1184
+		v1186 = uint32(v1181)
+		v1187 = v1177 ^ v1018
+		v1188 = v1179 >> uint32(0x20)
+		v1189 = uint32(v1188)
+		v1190 = v1187 ^ v1189
+		v1191 = uint32(v1179)
+		v1192 = uint64(v1039)
+		if v1055 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1154 = v995 + uint64(0x4)
-		v1155 = int64(v1154) < int64(v993)
-		if !v1155 {
-			goto b302
+		v1194 = v1035 + uint64(0x4)
+		v1195 = int64(v1194) < int64(v1033)
+		if !v1195 {
+			goto b298
 		}
 		if budget -= 162; budget < 0 {
 			if !c.Wants(item) {
@@ -2362,201 +2404,201 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v995, v996, v997, v998, v999, v1000, v1001, v1002, v1003, v1004 = v1154, v1145, v1146, v1150, v1151, v1007, v1010, v1013, v1152, v1016
-		goto b299
+		v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044 = v1194, v1185, v1186, v1190, v1191, v1047, v1050, v1053, v1192, v1056
+		goto b295
+	b298:
+		v1373, v1374, v1375, v1376 = v1047, v1050, v1053, v1192
+		goto b306
+	b299:
+		v1197, v1198, v1199, v1200, v1201, v1202, v1203, v1204, v1205, v1206, v1207 = v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1035, uint32(0x0), v1044
+	b300:
+		v1208 = v1206 == uint32(0x1)
+		if v1209 = v1197; v1208 {
+			v1209 = v1198
+		}
+		v1210 = v1206 == uint32(0x2)
+		if v1211 = v1209; v1210 {
+			v1211 = v1199
+		}
+		v1212 = v1206 == uint32(0x3)
+		if v1213 = v1211; v1212 {
+			v1213 = v1200
+		}
+		v1214 = v1206 + uint32(0x1)
+		v1215 = v1214 & uint32(0x3)
+		v1216 = v1215 == uint32(0x0)
+		if !v1216 {
+			goto b302
+		}
+		v1217 = v1207 + uint64(0x1)
+		v1218 = uint32(v1217)
+		v1219 = v1217 >> uint32(0x20)
+		v1220 = uint32(v1219)
+		v1221 = uint64(v1218)
+		v1222 = v1221 * uint64(0xd2511f53)
+		v1223 = v1220 ^ v888
+		v1224 = v1222 >> uint32(0x20)
+		v1225 = uint32(v1224)
+		v1226 = v890 ^ v1225
+		v1227 = uint32(v1222)
+		v1228 = uint64(v1223)
+		v1229 = v1228 * uint64(0xd2511f53)
+		v1230 = uint64(v1226)
+		v1231 = v1230 * uint64(0xcd9e8d57)
+		v1232 = v1231 >> uint32(0x20)
+		v1233 = uint32(v1232)
+		v1234 = v891 ^ v1233
+		v1235 = uint32(v1231)
+		v1236 = v1227 ^ v892
+		v1237 = v1229 >> uint32(0x20)
+		v1238 = uint32(v1237)
+		v1239 = v1236 ^ v1238
+		v1240 = uint32(v1229)
+		v1241 = uint64(v1234)
+		v1242 = v1241 * uint64(0xd2511f53)
+		v1243 = uint64(v1239)
+		v1244 = v1243 * uint64(0xcd9e8d57)
+		v1245 = v1235 ^ v905
+		v1246 = v1244 >> uint32(0x20)
+		v1247 = uint32(v1246)
+		v1248 = v1245 ^ v1247
+		v1249 = uint32(v1244)
+		v1250 = v1240 ^ v906
+		v1251 = v1242 >> uint32(0x20)
+		v1252 = uint32(v1251)
+		v1253 = v1250 ^ v1252
+		v1254 = uint32(v1242)
+		v1255 = uint64(v1248)
+		v1256 = v1255 * uint64(0xd2511f53)
+		v1257 = uint64(v1253)
+		v1258 = v1257 * uint64(0xcd9e8d57)
+		v1259 = v1249 ^ v921
+		v1260 = v1258 >> uint32(0x20)
+		v1261 = uint32(v1260)
+		v1262 = v1259 ^ v1261
+		v1263 = uint32(v1258)
+		v1264 = v1254 ^ v922
+		v1265 = v1256 >> uint32(0x20)
+		v1266 = uint32(v1265)
+		v1267 = v1264 ^ v1266
+		v1268 = uint32(v1256)
+		v1269 = uint64(v1262)
+		v1270 = v1269 * uint64(0xd2511f53)
+		v1271 = uint64(v1267)
+		v1272 = v1271 * uint64(0xcd9e8d57)
+		v1273 = v1263 ^ v937
+		v1274 = v1272 >> uint32(0x20)
+		v1275 = uint32(v1274)
+		v1276 = v1273 ^ v1275
+		v1277 = uint32(v1272)
+		v1278 = v1268 ^ v938
+		v1279 = v1270 >> uint32(0x20)
+		v1280 = uint32(v1279)
+		v1281 = v1278 ^ v1280
+		v1282 = uint32(v1270)
+		v1283 = uint64(v1276)
+		v1284 = v1283 * uint64(0xd2511f53)
+		v1285 = uint64(v1281)
+		v1286 = v1285 * uint64(0xcd9e8d57)
+		v1287 = v1277 ^ v953
+		v1288 = v1286 >> uint32(0x20)
+		v1289 = uint32(v1288)
+		v1290 = v1287 ^ v1289
+		v1291 = uint32(v1286)
+		v1292 = v1282 ^ v954
+		v1293 = v1284 >> uint32(0x20)
+		v1294 = uint32(v1293)
+		v1295 = v1292 ^ v1294
+		v1296 = uint32(v1284)
+		v1297 = uint64(v1290)
+		v1298 = v1297 * uint64(0xd2511f53)
+		v1299 = uint64(v1295)
+		v1300 = v1299 * uint64(0xcd9e8d57)
+		v1301 = v1291 ^ v969
+		v1302 = v1300 >> uint32(0x20)
+		v1303 = uint32(v1302)
+		v1304 = v1301 ^ v1303
+		v1305 = uint32(v1300)
+		v1306 = v1296 ^ v970
+		v1307 = v1298 >> uint32(0x20)
+		v1308 = uint32(v1307)
+		v1309 = v1306 ^ v1308
+		v1310 = uint32(v1298)
+		v1311 = uint64(v1304)
+		v1312 = v1311 * uint64(0xd2511f53)
+		v1313 = uint64(v1309)
+		v1314 = v1313 * uint64(0xcd9e8d57)
+		v1315 = v1305 ^ v985
+		v1316 = v1314 >> uint32(0x20)
+		v1317 = uint32(v1316)
+		v1318 = v1315 ^ v1317
+		v1319 = uint32(v1314)
+		v1320 = v1310 ^ v986
+		v1321 = v1312 >> uint32(0x20)
+		v1322 = uint32(v1321)
+		v1323 = v1320 ^ v1322
+		v1324 = uint32(v1312)
+		v1325 = uint64(v1318)
+		v1326 = v1325 * uint64(0xd2511f53)
+		v1327 = uint64(v1323)
+		v1328 = v1327 * uint64(0xcd9e8d57)
+		v1329 = v1319 ^ v1001
+		v1330 = v1328 >> uint32(0x20)
+		v1331 = uint32(v1330)
+		v1332 = v1329 ^ v1331
+		v1333 = uint32(v1328)
+		v1334 = v1324 ^ v1002
+		v1335 = v1326 >> uint32(0x20)
+		v1336 = uint32(v1335)
+		v1337 = v1334 ^ v1336
+		v1338 = uint32(v1326)
+		v1339 = uint64(v1332)
+		v1340 = v1339 * uint64(0xd2511f53)
+		v1341 = uint64(v1337)
+		v1342 = v1341 * uint64(0xcd9e8d57)
+		v1343 = v1333 ^ v1017
+		v1344 = v1342 >> uint32(0x20)
+		v1345 = uint32(v1344)
+		v1346 = v1343 ^ v1345
+		v1347 = uint32(v1342)
+		v1348 = v1338 ^ v1018
+		v1349 = v1340 >> uint32(0x20)
+		v1350 = uint32(v1349)
+		v1351 = v1348 ^ v1350
+		v1352 = uint32(v1340)
+		v1353, v1354, v1355, v1356, v1357 = v1346, v1347, v1351, v1352, v1217
+		goto b303
 	b302:
-		v1333, v1334, v1335, v1336 = v1007, v1010, v1013, v1152
-		goto b310
+		v1353, v1354, v1355, v1356, v1357 = v1197, v1198, v1199, v1200, v1207
 	b303:
-		v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167 = v996, v997, v998, v999, v1000, v1001, v1002, v1003, v995, uint32(0x0), v1004
-	b304:
-		v1168 = v1166 == uint32(0x1)
-		if v1169 = v1157; v1168 {
-			v1169 = v1158
-		}
-		v1170 = v1166 == uint32(0x2)
-		if v1171 = v1169; v1170 {
-			v1171 = v1159
-		}
-		v1172 = v1166 == uint32(0x3)
-		if v1173 = v1171; v1172 {
-			v1173 = v1160
-		}
-		v1174 = v1166 + uint32(0x1)
-		v1175 = v1174 & uint32(0x3)
-		v1176 = v1175 == uint32(0x0)
-		if !v1176 {
-			goto b306
-		}
-		v1177 = v1167 + uint64(0x1)
-		v1178 = uint32(v1177)
-		v1179 = v1177 >> uint32(0x20)
-		v1180 = uint32(v1179)
-		v1181 = uint64(v1178)
-		v1182 = v1181 * uint64(0xd2511f53)
-		v1183 = v1180 ^ v848
-		v1184 = v1182 >> uint32(0x20)
-		v1185 = uint32(v1184)
-		v1186 = v850 ^ v1185
-		v1187 = uint32(v1182)
-		v1188 = uint64(v1183)
-		v1189 = v1188 * uint64(0xd2511f53)
-		v1190 = uint64(v1186)
-		v1191 = v1190 * uint64(0xcd9e8d57)
-		v1192 = v1191 >> uint32(0x20)
-		v1193 = uint32(v1192)
-		v1194 = v851 ^ v1193
-		v1195 = uint32(v1191)
-		v1196 = v1187 ^ v852
-		v1197 = v1189 >> uint32(0x20)
-		v1198 = uint32(v1197)
-		v1199 = v1196 ^ v1198
-		v1200 = uint32(v1189)
-		v1201 = uint64(v1194)
-		v1202 = v1201 * uint64(0xd2511f53)
-		v1203 = uint64(v1199)
-		v1204 = v1203 * uint64(0xcd9e8d57)
-		v1205 = v1195 ^ v865
-		v1206 = v1204 >> uint32(0x20)
-		v1207 = uint32(v1206)
-		v1208 = v1205 ^ v1207
-		v1209 = uint32(v1204)
-		v1210 = v1200 ^ v866
-		v1211 = v1202 >> uint32(0x20)
-		v1212 = uint32(v1211)
-		v1213 = v1210 ^ v1212
-		v1214 = uint32(v1202)
-		v1215 = uint64(v1208)
-		v1216 = v1215 * uint64(0xd2511f53)
-		v1217 = uint64(v1213)
-		v1218 = v1217 * uint64(0xcd9e8d57)
-		v1219 = v1209 ^ v881
-		v1220 = v1218 >> uint32(0x20)
-		v1221 = uint32(v1220)
-		v1222 = v1219 ^ v1221
-		v1223 = uint32(v1218)
-		v1224 = v1214 ^ v882
-		v1225 = v1216 >> uint32(0x20)
-		v1226 = uint32(v1225)
-		v1227 = v1224 ^ v1226
-		v1228 = uint32(v1216)
-		v1229 = uint64(v1222)
-		v1230 = v1229 * uint64(0xd2511f53)
-		v1231 = uint64(v1227)
-		v1232 = v1231 * uint64(0xcd9e8d57)
-		v1233 = v1223 ^ v897
-		v1234 = v1232 >> uint32(0x20)
-		v1235 = uint32(v1234)
-		v1236 = v1233 ^ v1235
-		v1237 = uint32(v1232)
-		v1238 = v1228 ^ v898
-		v1239 = v1230 >> uint32(0x20)
-		v1240 = uint32(v1239)
-		v1241 = v1238 ^ v1240
-		v1242 = uint32(v1230)
-		v1243 = uint64(v1236)
-		v1244 = v1243 * uint64(0xd2511f53)
-		v1245 = uint64(v1241)
-		v1246 = v1245 * uint64(0xcd9e8d57)
-		v1247 = v1237 ^ v913
-		v1248 = v1246 >> uint32(0x20)
-		v1249 = uint32(v1248)
-		v1250 = v1247 ^ v1249
-		v1251 = uint32(v1246)
-		v1252 = v1242 ^ v914
-		v1253 = v1244 >> uint32(0x20)
-		v1254 = uint32(v1253)
-		v1255 = v1252 ^ v1254
-		v1256 = uint32(v1244)
-		v1257 = uint64(v1250)
-		v1258 = v1257 * uint64(0xd2511f53)
-		v1259 = uint64(v1255)
-		v1260 = v1259 * uint64(0xcd9e8d57)
-		v1261 = v1251 ^ v929
-		v1262 = v1260 >> uint32(0x20)
-		v1263 = uint32(v1262)
-		v1264 = v1261 ^ v1263
-		v1265 = uint32(v1260)
-		v1266 = v1256 ^ v930
-		v1267 = v1258 >> uint32(0x20)
-		v1268 = uint32(v1267)
-		v1269 = v1266 ^ v1268
-		v1270 = uint32(v1258)
-		v1271 = uint64(v1264)
-		v1272 = v1271 * uint64(0xd2511f53)
-		v1273 = uint64(v1269)
-		v1274 = v1273 * uint64(0xcd9e8d57)
-		v1275 = v1265 ^ v945
-		v1276 = v1274 >> uint32(0x20)
-		v1277 = uint32(v1276)
-		v1278 = v1275 ^ v1277
-		v1279 = uint32(v1274)
-		v1280 = v1270 ^ v946
-		v1281 = v1272 >> uint32(0x20)
-		v1282 = uint32(v1281)
-		v1283 = v1280 ^ v1282
-		v1284 = uint32(v1272)
-		v1285 = uint64(v1278)
-		v1286 = v1285 * uint64(0xd2511f53)
-		v1287 = uint64(v1283)
-		v1288 = v1287 * uint64(0xcd9e8d57)
-		v1289 = v1279 ^ v961
-		v1290 = v1288 >> uint32(0x20)
-		v1291 = uint32(v1290)
-		v1292 = v1289 ^ v1291
-		v1293 = uint32(v1288)
-		v1294 = v1284 ^ v962
-		v1295 = v1286 >> uint32(0x20)
-		v1296 = uint32(v1295)
-		v1297 = v1294 ^ v1296
-		v1298 = uint32(v1286)
-		v1299 = uint64(v1292)
-		v1300 = v1299 * uint64(0xd2511f53)
-		v1301 = uint64(v1297)
-		v1302 = v1301 * uint64(0xcd9e8d57)
-		v1303 = v1293 ^ v977
-		v1304 = v1302 >> uint32(0x20)
-		v1305 = uint32(v1304)
-		v1306 = v1303 ^ v1305
-		v1307 = uint32(v1302)
-		v1308 = v1298 ^ v978
-		v1309 = v1300 >> uint32(0x20)
-		v1310 = uint32(v1309)
-		v1311 = v1308 ^ v1310
-		v1312 = uint32(v1300)
-		v1313, v1314, v1315, v1316, v1317 = v1306, v1307, v1311, v1312, v1177
-		goto b307
-	b306:
-		v1313, v1314, v1315, v1316, v1317 = v1157, v1158, v1159, v1160, v1167
-	b307:
-		v1318 = uint64(v1173)
-		if v1165 >= uint64(0x4) {
+		v1358 = uint64(v1213)
+		if v1205 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1319 = v1165
-		v1320 = v1319 << uint32(0x3)
-		v1321 = uint32(v1320)
-		v1322 = v1321 == uint32(0x0)
-		if v1323 = v1161; v1322 {
-			v1323 = v1318
+		v1359 = v1205
+		v1360 = v1359 << uint32(0x3)
+		v1361 = uint32(v1360)
+		v1362 = v1361 == uint32(0x0)
+		if v1363 = v1201; v1362 {
+			v1363 = v1358
 		}
-		v1324 = v1321 == uint32(0x8)
-		if v1325 = v1162; v1324 {
-			v1325 = v1318
+		v1364 = v1361 == uint32(0x8)
+		if v1365 = v1202; v1364 {
+			v1365 = v1358
 		}
-		v1326 = v1321 == uint32(0x10)
-		if v1327 = v1163; v1326 {
-			v1327 = v1318
+		v1366 = v1361 == uint32(0x10)
+		if v1367 = v1203; v1366 {
+			v1367 = v1358
 		}
-		v1328 = v1321 == uint32(0x18)
-		if v1329 = v1164; v1328 {
-			v1329 = v1318
+		v1368 = v1361 == uint32(0x18)
+		if v1369 = v1204; v1368 {
+			v1369 = v1358
 		}
-		v1330 = v1165 + uint64(0x1)
-		v1331 = int64(v1330) < int64(v993)
-		if !v1331 {
-			goto b309
+		v1370 = v1205 + uint64(0x1)
+		v1371 = int64(v1370) < int64(v1033)
+		if !v1371 {
+			goto b305
 		}
 		if budget -= 176; budget < 0 {
 			if !c.Wants(item) {
@@ -2564,342 +2606,342 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166, v1167 = v1313, v1314, v1315, v1316, v1323, v1325, v1327, v1329, v1330, v1175, v1317
-		goto b304
+		v1197, v1198, v1199, v1200, v1201, v1202, v1203, v1204, v1205, v1206, v1207 = v1353, v1354, v1355, v1356, v1363, v1365, v1367, v1369, v1370, v1215, v1357
+		goto b300
+	b305:
+		v1373, v1374, v1375, v1376 = v1363, v1365, v1367, v1369
+	b306:
+		v1377, v1378, v1379, v1380 = v1373, v1374, v1375, v1376
+		goto b308
+	b307:
+		v1377, v1378, v1379, v1380 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+	b308:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1377
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1378
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1379
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1380
+		goto b342
 	b309:
-		v1333, v1334, v1335, v1336 = v1323, v1325, v1327, v1329
-	b310:
-		v1337, v1338, v1339, v1340 = v1333, v1334, v1335, v1336
-		goto b312
+		v1385 = v2 == uint64(0x1a)
+		if !v1385 {
+			goto b311
+		}
+		v1386 = v6 - v6
+		v1387 = float32(v9 * float32(0x1p+00))
+		if v1388 = v1387; lockstepMath.IsNaN(float64(v1388)) {
+			v1388 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1389 = lockstepMath.Float32bits(v1388)
+		v1390 = uint64(v1389)
+		v1391 = float32(v1386 / v1386)
+		if v1392 = v1391; lockstepMath.IsNaN(float64(v1392)) {
+			v1392 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1393 = lockstepMath.Float32bits(v1392)
+		v1394 = uint64(v1393)
+		v1395 = float64(v9)
+		if v1396 = v1395; lockstepMath.IsNaN(float64(v1396)) {
+			v1396 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v1397 = lockstepMath.Float64bits(v1396)
+		v1398 = lockstepRT.Max(v6, v9)
+		if v1399 = v1398; lockstepMath.IsNaN(float64(v1399)) {
+			v1399 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1400 = lockstepMath.Float32bits(v1399)
+		v1401 = uint64(v1400)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1390
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1394
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1397
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1401
+		goto b342
 	b311:
-		v1337, v1338, v1339, v1340 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
-	b312:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1337
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1338
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1339
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1340
-		goto b346
-	b313:
-		v1345 = v2 == uint64(0x1a)
-		if !v1345 {
-			goto b315
+		v1406 = v2 == uint64(0x1b)
+		if !v1406 {
+			goto b313
 		}
-		v1346 = v6 - v6
-		v1347 = float32(v9 * float32(0x1p+00))
-		if v1348 = v1347; lockstepMath.IsNaN(float64(v1348)) {
-			v1348 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1349 = lockstepMath.Float32bits(v1348)
-		v1350 = uint64(v1349)
-		v1351 = float32(v1346 / v1346)
-		if v1352 = v1351; lockstepMath.IsNaN(float64(v1352)) {
-			v1352 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1353 = lockstepMath.Float32bits(v1352)
-		v1354 = uint64(v1353)
-		v1355 = float64(v9)
-		if v1356 = v1355; lockstepMath.IsNaN(float64(v1356)) {
-			v1356 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v1357 = lockstepMath.Float64bits(v1356)
-		v1358 = lockstepRT.Max(v6, v9)
-		if v1359 = v1358; lockstepMath.IsNaN(float64(v1359)) {
-			v1359 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1360 = lockstepMath.Float32bits(v1359)
-		v1361 = uint64(v1360)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1350
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1354
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1357
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1361
-		goto b346
-	b315:
-		v1366 = v2 == uint64(0x1b)
-		if !v1366 {
-			goto b317
-		}
-		v1367 = v3 + uint64(0xffffffffffffffff)
-		if v1367 >= uint64(0x2) {
+		v1407 = v3 + uint64(0xffffffffffffffff)
+		if v1407 >= uint64(0x2) {
 			c.Fail(item, 23)
 			return
 		}
-		v1369 = lockstepMath.Float32bits(v9)
-		v1370 = uint64(v1369)
-		v1371 = lockstepMath.Float32bits(v9)
-		v1372 = v1371 ^ uint32(0x80000000)
-		v1373 = lockstepMath.Float32frombits(v1372)
-		v1374 = lockstepMath.Float32bits(v1373)
-		v1375 = uint64(v1374)
-		v1376 = lockstepMath.Float32bits(v9)
-		v1377 = v1376 & uint32(0x7fffffff)
-		v1378 = lockstepMath.Float32frombits(v1377)
-		v1379 = lockstepMath.Float32bits(v1378)
-		v1380 = uint64(v1379)
-		v1381 = v9 + float32(0x1p+00)
-		if v1382 = v1381; lockstepMath.IsNaN(float64(v1382)) {
-			v1382 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1383 = lockstepMath.Float32bits(v1382)
-		v1384 = v1383 ^ uint32(0x80000000)
-		v1385 = lockstepMath.Float32frombits(v1384)
-		v1386 = lockstepMath.Float32bits(v1385)
-		v1387 = uint64(v1386)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1370
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1375
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1380
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1387
-		goto b346
-	b317:
-		v1392 = v2 == uint64(0x1c)
-		if !v1392 {
-			goto b319
-		}
-		v1393 = float32(v6 * float32(0x1.2ced32p+126))
-		v1394 = lockstepRT.Int32(float64(v1393))
-		v1395 = uint32(lockstepRT.Min(int32(v1394), int32(127)))
-		v1396 = uint32(lockstepRT.Max(int32(v1395), int32(-128)))
-		v1397 = uint64(int32(v1396))
-		v1398 = -v1393
-		v1399 = lockstepRT.Uint32(float64(v1398))
-		v1400 = uint64(v1399)
-		v1401 = lockstepRT.Int64(float64(v1393))
-		v1402 = lockstepRT.Int64(float64(v9))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1397
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1400
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1401
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1402
-		goto b346
-	b319:
-		v1407 = v2 == uint64(0x1d)
-		if !v1407 {
-			goto b321
-		}
-		v1408 = float32(v6 * float32(0x1p-11))
-		v1409 = v1408 + float32(0x1p+00)
-		v1410 = uint32(v3)
-		v1411 = lockstepMath.Float32frombits(v1410)
-		v1412 = float32(v1409 * v1409)
-		v1413 = v1412 - float32(0x1.002p+00)
-		if v1414 = v1413; lockstepMath.IsNaN(float64(v1414)) {
-			v1414 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1415 = lockstepMath.Float32bits(v1414)
-		v1416 = uint64(v1415)
-		v1417 = lockstepRT.FMA32(v1409, v1409, float32(-0x1.002p+00))
-		if v1418 = v1417; lockstepMath.IsNaN(float64(v1418)) {
-			v1418 = lockstepMath.Float32frombits(0x7fffffff)
-		}
+		v1409 = lockstepMath.Float32bits(v9)
+		v1410 = uint64(v1409)
+		v1411 = lockstepMath.Float32bits(v9)
+		v1412 = v1411 ^ uint32(0x80000000)
+		v1413 = lockstepMath.Float32frombits(v1412)
+		v1414 = lockstepMath.Float32bits(v1413)
+		v1415 = uint64(v1414)
+		v1416 = lockstepMath.Float32bits(v9)
+		v1417 = v1416 & uint32(0x7fffffff)
+		v1418 = lockstepMath.Float32frombits(v1417)
 		v1419 = lockstepMath.Float32bits(v1418)
 		v1420 = uint64(v1419)
-		v1421 = float32(v1411 * v6)
+		v1421 = v9 + float32(0x1p+00)
 		if v1422 = v1421; lockstepMath.IsNaN(float64(v1422)) {
 			v1422 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1423 = lockstepMath.Float32bits(v1422)
-		v1424 = uint64(v1423)
-		v1425 = v6 - v6
-		v1426 = -v1425
-		v1427 = lockstepRT.Min(v1426, lockstepMath.Float32frombits(0x0))
-		if v1428 = v1427; lockstepMath.IsNaN(float64(v1428)) {
-			v1428 = lockstepMath.Float32frombits(0x7fffffff)
+		v1424 = v1423 ^ uint32(0x80000000)
+		v1425 = lockstepMath.Float32frombits(v1424)
+		v1426 = lockstepMath.Float32bits(v1425)
+		v1427 = uint64(v1426)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1410
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1415
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1420
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1427
+		goto b342
+	b313:
+		v1432 = v2 == uint64(0x1c)
+		if !v1432 {
+			goto b315
 		}
-		v1429 = lockstepMath.Float32bits(v1428)
-		v1430 = uint64(v1429)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1416
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1420
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1424
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1430
-		goto b346
-	b321:
-		v1435 = v2 == uint64(0x1e)
-		if !v1435 {
-			goto b323
+		v1433 = float32(v6 * float32(0x1.2ced32p+126))
+		v1434 = lockstepRT.Int32(float64(v1433))
+		v1435 = uint32(lockstepRT.Min(int32(v1434), int32(127)))
+		v1436 = uint32(lockstepRT.Max(int32(v1435), int32(-128)))
+		v1437 = uint64(int32(v1436))
+		v1438 = -v1433
+		v1439 = lockstepRT.Uint32(float64(v1438))
+		v1440 = uint64(v1439)
+		v1441 = lockstepRT.Int64(float64(v1433))
+		v1442 = lockstepRT.Int64(float64(v9))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1437
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1440
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1441
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1442
+		goto b342
+	b315:
+		v1447 = v2 == uint64(0x1d)
+		if !v1447 {
+			goto b317
 		}
-		v1436 = v3 << uint32(0x6)
-		v1437 = uint32(v1436)
-		v1438 = v1437 << uint32(0x18)
-		v1439 = uint32(int32(v1438) >> uint32(0x18))
-		v1440 = v4 + uint32(0x2)
-		v1441 = v1440 << uint32(0x18)
-		v1442 = uint32(int32(v1441) >> uint32(0x18))
-		v1443 = v1442 == uint32(0x0)
-		v1444 = !v1443
-		if !v1444 {
+		v1448 = float32(v6 * float32(0x1p-11))
+		v1449 = v1448 + float32(0x1p+00)
+		v1450 = uint32(v3)
+		v1451 = lockstepMath.Float32frombits(v1450)
+		v1452 = float32(v1449 * v1449)
+		v1453 = v1452 - float32(0x1.002p+00)
+		if v1454 = v1453; lockstepMath.IsNaN(float64(v1454)) {
+			v1454 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1455 = lockstepMath.Float32bits(v1454)
+		v1456 = uint64(v1455)
+		v1457 = lockstepRT.FMA32(v1449, v1449, float32(-0x1.002p+00))
+		if v1458 = v1457; lockstepMath.IsNaN(float64(v1458)) {
+			v1458 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1459 = lockstepMath.Float32bits(v1458)
+		v1460 = uint64(v1459)
+		v1461 = float32(v1451 * v6)
+		if v1462 = v1461; lockstepMath.IsNaN(float64(v1462)) {
+			v1462 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1463 = lockstepMath.Float32bits(v1462)
+		v1464 = uint64(v1463)
+		v1465 = v6 - v6
+		v1466 = -v1465
+		v1467 = lockstepRT.Min(v1466, lockstepMath.Float32frombits(0x0))
+		if v1468 = v1467; lockstepMath.IsNaN(float64(v1468)) {
+			v1468 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1469 = lockstepMath.Float32bits(v1468)
+		v1470 = uint64(v1469)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1456
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1460
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1464
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1470
+		goto b342
+	b317:
+		v1475 = v2 == uint64(0x1e)
+		if !v1475 {
+			goto b319
+		}
+		v1476 = v3 << uint32(0x6)
+		v1477 = uint32(v1476)
+		v1478 = v1477 << uint32(0x18)
+		v1479 = uint32(int32(v1478) >> uint32(0x18))
+		v1480 = v4 + uint32(0x2)
+		v1481 = v1480 << uint32(0x18)
+		v1482 = uint32(int32(v1481) >> uint32(0x18))
+		v1483 = v1482 == uint32(0x0)
+		v1484 = !v1483
+		if !v1484 {
 			c.Fail(item, 24)
 			return
 		}
-		v1446 = uint32(int32(v1439) / int32(v1442))
-		v1447 = v1446 << uint32(0x18)
-		v1448 = uint32(int32(v1447) >> uint32(0x18))
-		v1449 = uint64(int32(v1448))
-		v1450 = uint32(v3)
-		v1451 = v1450 & uint32(0xff)
-		v1452 = v1451 + uint32(0xff)
-		v1453 = v1452 & uint32(0xff)
-		v1454 = uint64(v1453)
-		v1455 = v3 * uint64(0x32)
-		v1456 = int64(v1455) < int64(0)
-		v1457 = !v1456
-		if !v1457 {
+		v1486 = uint32(int32(v1479) / int32(v1482))
+		v1487 = v1486 << uint32(0x18)
+		v1488 = uint32(int32(v1487) >> uint32(0x18))
+		v1489 = uint64(int32(v1488))
+		v1490 = uint32(v3)
+		v1491 = v1490 & uint32(0xff)
+		v1492 = v1491 + uint32(0xff)
+		v1493 = v1492 & uint32(0xff)
+		v1494 = uint64(v1493)
+		v1495 = v3 * uint64(0x32)
+		v1496 = int64(v1495) < int64(0)
+		v1497 = !v1496
+		if !v1497 {
 			c.Fail(item, 25)
 			return
 		}
-		v1459 = lockstepRT.Min(v1455, uint64(0x40))
-		v1460 = uint32(v1459)
-		v1461 = uint32(int32(-5) >> v1460)
-		v1462 = uint64(int32(v1461))
-		v1463 = v1450 & uint32(0xffff)
-		v1464 = v1463 << uint32(0xf)
-		v1465 = v1464 & uint32(0xffff)
-		v1466 = uint64(v1465)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1449
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1454
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1462
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1466
-		goto b346
-	b323:
-		v1471 = v2 == uint64(0x1f)
-		if !v1471 {
-			goto b325
+		v1499 = lockstepRT.Min(v1495, uint64(0x40))
+		v1500 = uint32(v1499)
+		v1501 = uint32(int32(-5) >> v1500)
+		v1502 = uint64(int32(v1501))
+		v1503 = v1490 & uint32(0xffff)
+		v1504 = v1503 << uint32(0xf)
+		v1505 = v1504 & uint32(0xffff)
+		v1506 = uint64(v1505)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1489
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1494
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1502
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1506
+		goto b342
+	b319:
+		v1511 = v2 == uint64(0x1f)
+		if !v1511 {
+			goto b321
 		}
-		v1472 = v3 * uint64(0x3)
-		if v1472 >= v7 {
+		v1512 = v3 * uint64(0x3)
+		if v1512 >= v7 {
 			c.Fail(item, 26)
 			return
 		}
-		v1473 = v1472
-		v1474 = v1473 << uint32(0x2)
-		v1475 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1474)))
-		v1476 = uint64(v1475)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1476
+		v1513 = v1512
+		v1514 = v1513 << uint32(0x2)
+		v1515 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1514)))
+		v1516 = uint64(v1515)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1516
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
-	b325:
-		v1481 = v2 == uint64(0x20)
-		if !v1481 {
-			goto b327
+		goto b342
+	b321:
+		v1521 = v2 == uint64(0x20)
+		if !v1521 {
+			goto b323
 		}
-		v1482 = uint64(int32(v4))
-		if v1482 >= uint64(0x3) {
+		v1522 = uint64(int32(v4))
+		if v1522 >= uint64(0x3) {
 			c.Fail(item, 27)
 			return
 		}
-		v1483 = v1482
-		v1484 = v1483 << uint32(0x3)
-		v1485 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1484)+40)))
-		v1486 = lockstepRT.Int64(float64(v1485))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1486
+		v1523 = v1522
+		v1524 = v1523 << uint32(0x3)
+		v1525 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1524)+40)))
+		v1526 = lockstepRT.Int64(float64(v1525))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1526
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
-	b327:
-		v1491 = v2 == uint64(0x21)
-		if !v1491 {
-			goto b329
+		goto b342
+	b323:
+		v1531 = v2 == uint64(0x21)
+		if !v1531 {
+			goto b325
 		}
-		v1492 = uint64(0x0) < v8
-		if !v1492 {
+		v1532 = uint64(0x0) < v8
+		if !v1532 {
 			c.Fail(item, 28)
 			return
 		}
-		v1494 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
-		v1495 = uint64(v1494)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1495
+		v1534 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
+		v1535 = uint64(v1534)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1535
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
-	b329:
-		v1500 = v2 == uint64(0x22)
-		if !v1500 {
-			goto b331
+		goto b342
+	b325:
+		v1540 = v2 == uint64(0x22)
+		if !v1540 {
+			goto b327
 		}
-		v1501 = v3 << uint32(0x2)
-		v1502 = v7 < v1501
-		v1503 = !v1502
-		if !v1503 {
+		v1541 = v3 << uint32(0x2)
+		v1542 = v7 < v1541
+		v1543 = !v1542
+		if !v1543 {
 			c.Fail(item, 29)
 			return
 		}
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1501
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1541
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
-	b331:
-		v1509 = v2 == uint64(0x23)
-		if !v1509 {
-			goto b333
+		goto b342
+	b327:
+		v1549 = v2 == uint64(0x23)
+		if !v1549 {
+			goto b329
 		}
-		v1510 = int64(0) < int64(v7)
-		v1511 = v7 < v3
-		v1512 = !v1511
-		if !v1512 {
+		v1550 = int64(0) < int64(v7)
+		v1551 = v7 < v3
+		v1552 = !v1551
+		if !v1552 {
 			c.Fail(item, 30)
 			return
 		}
-		v1514 = int64(v3) < int64(4)
-		v1515 = !v1514
-		if !v1515 {
+		v1554 = int64(v3) < int64(4)
+		v1555 = !v1554
+		if !v1555 {
 			c.Fail(item, 31)
 			return
 		}
-		if !v1510 {
+		if !v1550 {
 			c.Fail(item, 32)
 			return
 		}
-		v1518 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1519 = uint64(v1518)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1519
+		v1558 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1559 = uint64(v1558)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1559
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
-	b333:
-		v1524 = v2 == uint64(0x24)
-		if !v1524 {
-			goto b335
+		goto b342
+	b329:
+		v1564 = v2 == uint64(0x24)
+		if !v1564 {
+			goto b331
 		}
-		v1525 = v3 + uint64(0xfffffffffffffffe)
-		v1526 = v1525 == uint64(0x0)
-		v1527 = !v1526
-		if !v1527 {
+		v1565 = v3 + uint64(0xfffffffffffffffe)
+		v1566 = v1565 == uint64(0x0)
+		v1567 = !v1566
+		if !v1567 {
 			c.Fail(item, 33)
 			return
 		}
-		v1529 = uint64(int64(1) / int64(v1525))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1529
+		v1569 = uint64(int64(1) / int64(v1565))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1569
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
-	b335:
-		v1534 = v2 == uint64(0x25)
-		if !v1534 {
-			goto b337
+		goto b342
+	b331:
+		v1574 = v2 == uint64(0x25)
+		if !v1574 {
+			goto b333
 		}
-		v1535 = int32(v4) < int32(0)
-		v1536 = !v1535
-		if !v1536 {
+		v1575 = int32(v4) < int32(0)
+		v1576 = !v1575
+		if !v1576 {
 			c.Fail(item, 34)
 			return
 		}
-		v1538 = uint64(0x1) << v4
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1538
+		v1578 = uint64(0x1) << v4
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1578
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
-	b337:
-		v1543 = v2 == uint64(0x26)
-		if !v1543 {
-			goto b339
+		goto b342
+	b333:
+		v1583 = v2 == uint64(0x26)
+		if !v1583 {
+			goto b335
 		}
-		v1544 = !v5
-		if !v1544 {
+		v1584 = !v5
+		if !v1584 {
 			c.Fail(item, 35)
 			return
 		}
@@ -2907,54 +2949,54 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
-	b339:
-		v1550 = v2 == uint64(0x27)
-		if !v1550 {
-			goto b343
+		goto b342
+	b335:
+		v1590 = v2 == uint64(0x27)
+		if !v1590 {
+			goto b339
 		}
 		if !v5 {
-			goto b342
+			goto b338
 		}
 		if !false {
 			c.Fail(item, 36)
 			return
 		}
 		continue
-	b342:
+	b338:
 		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
-	b343:
-		v1556 = v2 == uint64(0x28)
-		if !v1556 {
-			goto b345
+		goto b342
+	b339:
+		v1596 = v2 == uint64(0x28)
+		if !v1596 {
+			goto b341
 		}
-		v1557 = uint64(0x0) < v7
-		if !v1557 {
+		v1597 = uint64(0x0) < v7
+		if !v1597 {
 			c.Fail(item, 37)
 			return
 		}
-		v1559 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1560 = uint32(v3)
-		v1561 = uint32(0x0) - v1559
-		v1562 = uint32(lockstepRT.Min(int32(v4), int32(v1561)))
-		v1563 = uint32(lockstepRT.Min(int32(v1560), int32(v1562)))
-		v1564 = uint64(int32(v1563))
-		v1565 = v1560 * uint32(0xffffffce)
-		v1566 = v4 * uint32(0x9)
-		v1567 = uint32(lockstepRT.Max(int32(v1565), int32(v1566)))
-		v1568 = uint32(lockstepRT.Max(int32(v1561), int32(v1567)))
-		v1569 = uint64(int32(v1568))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1564
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1569
+		v1599 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1600 = uint32(v3)
+		v1601 = uint32(0x0) - v1599
+		v1602 = uint32(lockstepRT.Min(int32(v4), int32(v1601)))
+		v1603 = uint32(lockstepRT.Min(int32(v1600), int32(v1602)))
+		v1604 = uint64(int32(v1603))
+		v1605 = v1600 * uint32(0xffffffce)
+		v1606 = v4 * uint32(0x9)
+		v1607 = uint32(lockstepRT.Max(int32(v1605), int32(v1606)))
+		v1608 = uint32(lockstepRT.Max(int32(v1601), int32(v1607)))
+		v1609 = uint64(int32(v1608))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1604
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1609
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b346
-	b345:
-	b346:
+		goto b342
+	b341:
+	b342:
 		continue
 	}
 }

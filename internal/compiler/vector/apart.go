@@ -22,6 +22,7 @@ func (l *lowering) storeApart(r *run, words []*code.Value) {
 		column := func(offset int64) *code.Value { return l.transposeInQuads(words[offset/4:])[place] }
 		for quad := range quads {
 			l.emitAt(code.PointAt, l.laneOffsets+8*int64(quad*quadWords+place))
+			l.prefetchRow(r)
 			for offset := int64(0); offset < wholeBytes; offset += vectorBytes {
 				square := make([]*code.Value, quads)
 				for i := range square {
@@ -35,5 +36,17 @@ func (l *lowering) storeApart(r *run, words []*code.Value) {
 				}
 			}
 		}
+	}
+}
+
+// prefetchRow takes whole lines that are stored in a loop to be a row of the item's own.
+// A processor does not follow so many rows at once by itself.
+func (l *lowering) prefetchRow(r *run) {
+	const aheadBytes = 8 * kernelabi.LineBytes
+	if l.of(l.at).loop == nil || !l.machine.Has(code.Prefetch) {
+		return
+	}
+	for line := range r.bytes() / kernelabi.LineBytes {
+		l.emitAt(code.Prefetch, aheadBytes+line*kernelabi.LineBytes)
 	}
 }

@@ -149,20 +149,22 @@ func (l *lowering) broadcast(v *ir.Value, place int64) value {
 func (l *lowering) loadFields(loads []*ir.Value) {
 	l.needLanes()
 	first := loads[0]
-	offset := l.offsetOf(first)
-	ofLane0 := offset.each(func(x *code.Value) *code.Value {
+	element, size := l.elementOf(first)
+	index := l.value(element)
+	ofLane0 := index.each(func(x *code.Value) *code.Value {
 		if x.Uniform {
 			return x
 		}
 		return l.emit(code.FirstLane, x)
 	})
-	fields, disagreeing := map[*ir.Value]*variable{}, l.not(l.equal64(offset, ofLane0))
+	fields, disagreeing := map[*ir.Value]*variable{}, l.not(l.equal64(index, ofLane0))
 	under := func(condition *code.Op, load func(*ir.Value) value) {
 		defer l.CloseTo(l.Depth())
 		l.If(condition, code.Immediates{}, disagreeing)
 		if condition == code.IfNone {
 			l.pointAt(first.Mem)
-			l.advance(ofLane0)
+			l.emitAt(code.AddElements, size, l.emit(code.ZipLow, ofLane0.low, ofLane0.high))
+			l.advance(l.u64(first.Imm))
 		}
 		for _, v := range loads {
 			fields[v].set(l, load(v))
@@ -176,6 +178,18 @@ func (l *lowering) loadFields(loads []*ir.Value) {
 	for _, v := range loads {
 		l.define(v, fields[v].get(l))
 	}
+}
+
+// elementOf splits the variable part of an access's offset into an index and a size.
+func (l *lowering) elementOf(access *ir.Value) (index *ir.Value, size int64) {
+	offset := access.Args[0]
+	switch isScaled := len(offset.Args) == 2 && offset.Args[1].Op == ir.Const && l.of(offset.Block).loop.holds(l.at); {
+	case isScaled && offset.Op == ir.Mul && offset.Args[1].Imm <= math.MaxInt32:
+		return offset.Args[0], offset.Args[1].Int()
+	case isScaled && offset.Op == ir.Shl && offset.Args[1].Imm < 31:
+		return offset.Args[0], 1 << offset.Args[1].Imm
+	}
+	return offset, 1
 }
 
 func (l *lowering) writeFrame(offset int64, x value) {

@@ -186,7 +186,7 @@ func (l *lowering) storeRun(r *run) {
 
 func (l *lowering) storeInAllLanes(r *run, words []*code.Value) {
 	const aheadBytes = 4096 // the hardware's own prefetching stops at each page
-	for line := int64(0); r.isWhole() && l.machine.Has(code.Prefetch) && line+kernelabi.LineBytes <= r.stride*int64(l.machine.Lanes); line += kernelabi.LineBytes {
+	for line := int64(0); r.isWhole() && l.machine.Has(code.Prefetch) && line < r.stride*int64(l.machine.Lanes); line += kernelabi.LineBytes {
 		l.emitAt(code.Prefetch, aheadBytes+line)
 	}
 	switch {

@@ -71,7 +71,7 @@ type writing struct {
 	place *code.Value
 	// wholeVector is the mask of the lanes that have an item which has not failed. It is nearly always full.
 	wholeVector *code.Value
-	// isBulk means that the vector is full, and that its items are below every length that they index.
+	// isBulk means that the vector is full, and that its items pass the checks which can be foreseen.
 	isBulk bool
 
 	values    map[*ir.Value]value
@@ -155,9 +155,11 @@ func (l *lowering) instruction(v *ir.Value) {
 	case ir.Channel:
 		l.define(v, value{low: l.texels[v.Args[0]][v.Imm]})
 	case ir.Check:
-		l.check(l.value(v.Args[0]).low, v.Imm)
+		if !l.isBulk || !l.isForeseen(v) {
+			l.check(l.value(v.Args[0]).low, v.Imm)
+		}
 	case ir.Index:
-		if !l.isBulk || !l.indexesByItem(v) {
+		if !l.isBulk || !l.isForeseen(v) {
 			l.check(l.isInRange(v.Args[0], v.Args[1]), v.Imm)
 		}
 		l.define(v, l.value(v.Args[0]))

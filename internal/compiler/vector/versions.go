@@ -99,9 +99,9 @@ func (l *lowering) reached() (blocks []*ir.Block, cost int) {
 	return blocks, cost
 }
 
-// indexesByItem reports whether v checks the item's own number against a length that is known before the loop.
-func (l *lowering) indexesByItem(v *ir.Value) bool {
-	return v.Op == ir.Index && v.Args[0].Op == ir.Item && l.invariants.Has(v.Args[1])
+// isForeseen reports whether v is a check whose outcome for each item is known before the loop.
+func (l *lowering) isForeseen(v *ir.Value) bool {
+	return v.Op == ir.Check && l.invariants.Has(v.Args[0]) || v.Op == ir.Index && v.Args[0].Op == ir.Item && l.invariants.Has(v.Args[1])
 }
 
 // bulkCount is how many of the call's items pass all those checks.
@@ -109,7 +109,11 @@ func (l *lowering) bulkCount(blocks []*ir.Block, count *code.Value) *code.Value 
 	l.startWriting()
 	for _, b := range blocks {
 		for _, v := range b.Values {
-			if l.indexesByItem(v) {
+			switch {
+			case !l.isForeseen(v):
+			case v.Op == ir.Check:
+				count = l.keep(l.beforeItems(v.Args[0]).low, count)
+			default:
 				count = l.emit(code.MinS, count, l.placesBelow(l.beforeItems(v.Args[1])))
 			}
 		}

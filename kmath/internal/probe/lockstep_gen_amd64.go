@@ -8,13 +8,13 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
 	lockstepVectors_count.Add("avx2", lockstepAVX2_count, 1504, false)
-	lockstepVectors_count.Add("avx512", lockstepAVX512_count, 3584, false)
+	lockstepVectors_count.Add("avx512", lockstepAVX512_count, 3648, false)
 	lockstepVectors_judge.Add("avx2", lockstepAVX2_judge, 2208, false)
-	lockstepVectors_judge.Add("avx512", lockstepAVX512_judge, 5056, false)
-	lockstepVectors_narrow.Add("avx2", lockstepAVX2_narrow, 9664, false, &lockstepTable0[0], &lockstepTable1[0])
-	lockstepVectors_narrow.Add("avx512", lockstepAVX512_narrow, 19264, false, &lockstepTable0[0], &lockstepTable1[0])
-	lockstepVectors_wide.Add("avx2", lockstepAVX2_wide, 8864, false, &lockstepTable0[0], &lockstepTable1[0])
-	lockstepVectors_wide.Add("avx512", lockstepAVX512_wide, 17536, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_judge.Add("avx512", lockstepAVX512_judge, 5184, false)
+	lockstepVectors_narrow.Add("avx2", lockstepAVX2_narrow, 6528, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_narrow.Add("avx512", lockstepAVX512_narrow, 13184, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_wide.Add("avx2", lockstepAVX2_wide, 6784, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_wide.Add("avx512", lockstepAVX512_wide, 13376, false, &lockstepTable0[0], &lockstepTable1[0])
 }
 
 //go:noescape

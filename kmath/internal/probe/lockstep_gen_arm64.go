@@ -7,10 +7,10 @@ package probe
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_count.Add("neon", lockstepNEON_count, 1344, false)
-	lockstepVectors_judge.Add("neon", lockstepNEON_judge, 1648, false)
-	lockstepVectors_narrow.Add("neon", lockstepNEON_narrow, 5312, false, &lockstepTable0[0], &lockstepTable1[0])
-	lockstepVectors_wide.Add("neon", lockstepNEON_wide, 4896, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_count.Add("neon", lockstepNEON_count, 1360, false)
+	lockstepVectors_judge.Add("neon", lockstepNEON_judge, 1664, false)
+	lockstepVectors_narrow.Add("neon", lockstepNEON_narrow, 3712, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_wide.Add("neon", lockstepNEON_wide, 3856, false, &lockstepTable0[0], &lockstepTable1[0])
 }
 
 //go:noescape

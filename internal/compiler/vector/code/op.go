@@ -147,6 +147,7 @@ var (
 	AddItems     = action("additems")     // a times the item of lane 0
 	AddWord      = action("addword")      // lane 0 of x, unsigned
 	AddPair      = action("addpair")      // the first 64 bits of x
+	AddElements  = action("addelements")  // a times those
 
 	LoadWord, LoadPair = read("loadword"), read("loadpair") // into every lane
 	Load, Store        = read("load"), action("store")

@@ -117,11 +117,12 @@ func defineMemory(m *code.Machine) {
 		code.Reload[code.Vector]: fromFrame, code.Spill[code.Vector]: toFrame, code.Move[code.Vector]: "VMOV {0}.B16, {r}.B16",
 
 		code.PointAt: "MOVD {a}(R0), R1", code.PointInFrame: "ADD ${a}, R0, R1",
-		code.AddBytes: "MOVD ${a}, R4; ADD R4, R1",
-		code.AddItems: "MOVD ${a}, R4; MADD R4, R1, R2, R1",
-		code.AddWord:  "FMOVS F{0n}, R4; ADD R4, R1",
-		code.AddPair:  "FMOVD F{0n}, R4; ADD R4, R1",
-		code.LoadWord: fmt.Sprintf(word, "R1"), code.LoadPair: fmt.Sprintf(pair, "R1"),
+		code.AddBytes:    "MOVD ${a}, R4; ADD R4, R1",
+		code.AddItems:    "MOVD ${a}, R4; MADD R4, R1, R2, R1",
+		code.AddWord:     "FMOVS F{0n}, R4; ADD R4, R1",
+		code.AddPair:     "FMOVD F{0n}, R4; ADD R4, R1",
+		code.AddElements: "FMOVD F{0n}, R5; MOVD ${a}, R4; MADD R4, R1, R5, R1",
+		code.LoadWord:    fmt.Sprintf(word, "R1"), code.LoadPair: fmt.Sprintf(pair, "R1"),
 		code.Load: load, code.LoadQuads: load, code.Store: store, code.StoreQuads: store, code.StoreQuad: store,
 	})
 }

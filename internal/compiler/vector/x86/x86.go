@@ -45,11 +45,12 @@ func defineCommon(m *code.Machine, round, laneBits string) {
 		code.Reload[code.Vector]: "VMOVAPS {a}(DI), {r}", code.Spill[code.Vector]: "VMOVAPS {0}, {a}(DI)", code.Move[code.Vector]: "VMOVAPS {0}, {r}",
 
 		code.PointAt: "MOVQ {a}(DI), SI", code.PointInFrame: "LEAQ {a}(DI), SI",
-		code.AddBytes: "MOVQ ${a}, AX; ADDQ AX, SI",
-		code.AddItems: "IMUL3Q ${a}, R8, AX; ADDQ AX, SI",
-		code.AddWord:  "VMOVD X{0n}, AX; ADDQ AX, SI",
-		code.AddPair:  "VMOVQ X{0n}, AX; ADDQ AX, SI",
-		code.LoadWord: "VBROADCASTSS {a}(SI), {r}", code.LoadPair: "VBROADCASTSD {a}(SI), {r}",
+		code.AddBytes:    "MOVQ ${a}, AX; ADDQ AX, SI",
+		code.AddItems:    "IMUL3Q ${a}, R8, AX; ADDQ AX, SI",
+		code.AddWord:     "VMOVD X{0n}, AX; ADDQ AX, SI",
+		code.AddPair:     "VMOVQ X{0n}, AX; ADDQ AX, SI",
+		code.AddElements: "VMOVQ X{0n}, AX; IMUL3Q ${a}, AX, AX; ADDQ AX, SI",
+		code.LoadWord:    "VBROADCASTSS {a}(SI), {r}", code.LoadPair: "VBROADCASTSD {a}(SI), {r}",
 		code.Load: "VMOVUPS {a}(SI), {r}", code.Store: "VMOVUPS {0}, {a}(SI)", code.Prefetch: "PREFETCHT0 {a}(SI)",
 
 		code.NextItems:   "ADDQ ${a}, R8",
