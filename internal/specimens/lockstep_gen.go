@@ -4,6 +4,7 @@ package specimens
 
 import (
 	_ "embed"
+	lockstepMath "math"
 	lockstepBits "math/bits"
 	lockstepAtomic "sync/atomic"
 	lockstepUnsafe "unsafe"
@@ -16,11 +17,78 @@ const _ = lockstepRT.UpdateLockstepIfUndefined1
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
 
-//go:embed races.go
+//go:embed edges.go
 var lockstepSource0 string
 
-//go:embed specimens.go
+//go:embed races.go
 var lockstepSource1 string
+
+//go:embed specimens.go
+var lockstepSource2 string
+
+// EdgesKernel runs Edges on any device.
+var EdgesKernel = lockstepRT.New(Edges, lockstepRT.Definition{
+	Version:        1,
+	Name:           "Edges",
+	Entry:          "Edges_layout24f72e95ca5b",
+	PTX:            lockstepPTX,
+	ItemsPerThread: 2,
+	Work:           243,
+	Portable:       lockstepPortable_Edges,
+	Vectors:        &lockstepVectors_Edges,
+	Sources: []lockstepRT.Source{
+		{Name: "edges.go", Text: lockstepSource0, Digest: "e35ca3394473f3a189d9ea19"},
+	},
+	Sites: []string{
+		"index out of range at edges.go:31, called from edges.go:24",
+		"index out of range at edges.go:32, called from edges.go:24",
+		"index out of range at edges.go:33, called from edges.go:24",
+		"index out of range at edges.go:34, called from edges.go:24",
+		"index out of range at edges.go:31, called from edges.go:26",
+		"index out of range at edges.go:33, called from edges.go:26",
+		"index out of range at edges.go:34, called from edges.go:26",
+	},
+})
+
+var lockstepVectors_Edges lockstepRT.Vectors
+
+// RunsKernel runs Runs on any device.
+var RunsKernel = lockstepRT.New(Runs, lockstepRT.Definition{
+	Version:        1,
+	Name:           "Runs",
+	Entry:          "Runs_layoutccf25e5bdb33",
+	PTX:            lockstepPTX,
+	ItemsPerThread: 16,
+	Work:           0,
+	Portable:       lockstepPortable_Runs,
+	Vectors:        &lockstepVectors_Runs,
+	Sources: []lockstepRT.Source{
+		{Name: "edges.go", Text: lockstepSource0, Digest: "e35ca3394473f3a189d9ea19"},
+	},
+	Sites: []string{
+		"index out of range at edges.go:54",
+		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from edges.go:54",
+	},
+})
+
+var lockstepVectors_Runs lockstepRT.Vectors
+
+// SquaresTwin runs Squares on any CPU path.
+var SquaresTwin = lockstepRT.NewTwin(Squares, lockstepRT.Definition{
+	Version:  1,
+	Name:     "Squares",
+	Entry:    "Squares_layout93debd2b8bd9",
+	Portable: lockstepPortable_Squares,
+	Vectors:  &lockstepVectors_Squares,
+	Sources: []lockstepRT.Source{
+		{Name: "edges.go", Text: lockstepSource0, Digest: "e35ca3394473f3a189d9ea19"},
+	},
+	Sites: []string{
+		"index out of range at edges.go:65",
+	},
+})
+
+var lockstepVectors_Squares lockstepRT.Vectors
 
 // ShareKernel runs Share on any device.
 var ShareKernel = lockstepRT.New(Share, lockstepRT.Definition{
@@ -33,7 +101,7 @@ var ShareKernel = lockstepRT.New(Share, lockstepRT.Definition{
 	Portable:       lockstepPortable_Share,
 	Vectors:        &lockstepVectors_Share,
 	Sources: []lockstepRT.Source{
-		{Name: "races.go", Text: lockstepSource0, Digest: "6f29dc1d56380e8dc905414f"},
+		{Name: "races.go", Text: lockstepSource1, Digest: "6f29dc1d56380e8dc905414f"},
 	},
 	Sites: []string{
 		"index out of range at races.go:31",
@@ -55,7 +123,7 @@ var ShiftKernel = lockstepRT.New(Shift, lockstepRT.Definition{
 	Portable:       lockstepPortable_Shift,
 	Vectors:        &lockstepVectors_Shift,
 	Sources: []lockstepRT.Source{
-		{Name: "races.go", Text: lockstepSource0, Digest: "6f29dc1d56380e8dc905414f"},
+		{Name: "races.go", Text: lockstepSource1, Digest: "6f29dc1d56380e8dc905414f"},
 	},
 	Sites: []string{
 		"index out of range at races.go:60",
@@ -75,7 +143,7 @@ var GatherKernel = lockstepRT.New(Gather, lockstepRT.Definition{
 	Portable:       lockstepPortable_Gather,
 	Vectors:        &lockstepVectors_Gather,
 	Sources: []lockstepRT.Source{
-		{Name: "specimens.go", Text: lockstepSource1, Digest: "d20aac9b6d1542007fb0b288"},
+		{Name: "specimens.go", Text: lockstepSource2, Digest: "d20aac9b6d1542007fb0b288"},
 	},
 	Sites: []string{
 		"index out of range at specimens.go:20",
@@ -96,7 +164,7 @@ var CountKernel = lockstepRT.New(Count, lockstepRT.Definition{
 	Portable:       lockstepPortable_Count,
 	Vectors:        &lockstepVectors_Count,
 	Sources: []lockstepRT.Source{
-		{Name: "specimens.go", Text: lockstepSource1, Digest: "d20aac9b6d1542007fb0b288"},
+		{Name: "specimens.go", Text: lockstepSource2, Digest: "d20aac9b6d1542007fb0b288"},
 	},
 	Sites: []string{
 		"index out of range at specimens.go:30",
@@ -116,7 +184,7 @@ var SpinKernel = lockstepRT.New(Spin, lockstepRT.Definition{
 	Portable:       lockstepPortable_Spin,
 	Vectors:        &lockstepVectors_Spin,
 	Sources: []lockstepRT.Source{
-		{Name: "specimens.go", Text: lockstepSource1, Digest: "d20aac9b6d1542007fb0b288"},
+		{Name: "specimens.go", Text: lockstepSource2, Digest: "d20aac9b6d1542007fb0b288"},
 	},
 	Sites: []string{
 		"panic: as asked at specimens.go:43",
@@ -124,6 +192,548 @@ var SpinKernel = lockstepRT.New(Spin, lockstepRT.Definition{
 })
 
 var lockstepVectors_Spin lockstepRT.Vectors
+
+// lockstepPortable_Edges is the kernel Edges, for items lo to hi-1.
+func lockstepPortable_Edges(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Bytes
+	m2 := c.Buffer(1) // Words
+	m3 := c.Buffer(2) // Doubles
+	m4 := c.Buffer(3) // Triples
+	m5 := c.Buffer(4) // Fives
+	m6 := c.Buffer(5) // Lines
+	m7 := c.Buffer(6) // Reversed
+	_, _, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m6, m7
+	var v9, v127, v128 bool
+	var v11, v12, v13, v17, v18, v36, v37, v38, v39, v40, v41, v45, v46, v47, v48, v49 uint32
+	var v50, v51, v52, v53, v54, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70 uint32
+	var v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86 uint32
+	var v87, v88, v89, v90, v91, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118 uint32
+	var v119, v130, v131, v132, v135, v136, v154, v155, v156, v157, v158, v159, v163, v164, v165, v166 uint32
+	var v167, v168, v169, v170, v171, v172, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187 uint32
+	var v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203 uint32
+	var v204, v205, v206, v207, v208, v209, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235 uint32
+	var v236, v237 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v10, v15, v16, v20, v21, v26, v27 uint64
+	var v28, v29, v30, v31, v32, v33, v34, v35, v126, v129, v134, v138, v139, v144, v145, v146 uint64
+	var v147, v148, v149, v150, v151, v152, v153 uint64
+	var v22, v23, v24, v140, v141, v142 float64
+	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 112)))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 88))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	budget := 65536
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if budget -= 245; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v0 = item
+		v9 = v1 == uint64(0x0)
+		if !v9 {
+			goto b2
+		}
+		if v0 >= v2 {
+			c.Fail(item, 0)
+			return
+		}
+		v10 = v0
+		v11 = uint32(*(*uint8)(lockstepUnsafe.Add(m1, v10)))
+		v12 = v11 + uint32(0x1)
+		v13 = v12 & uint32(0xff)
+		*(*uint8)(lockstepUnsafe.Add(m1, v10)) = uint8(v13)
+		if v0 >= v3 {
+			c.Fail(item, 1)
+			return
+		}
+		v15 = v0
+		v16 = v15 << uint32(0x2)
+		v17 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v16)))
+		v18 = v17 + uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m2, v16)) = v18
+		if v0 >= v4 {
+			c.Fail(item, 2)
+			return
+		}
+		v20 = v0
+		v21 = v20 << uint32(0x3)
+		v22 = float64(*(*float64)(lockstepUnsafe.Add(m3, v21)))
+		v23 = v22 + float64(0x1p+00)
+		if v24 = v23; lockstepMath.IsNaN(float64(v24)) {
+			v24 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		*(*float64)(lockstepUnsafe.Add(m3, v21)) = v24
+		if v0 >= v5 {
+			c.Fail(item, 3)
+			return
+		}
+		v26 = v0
+		v27 = v26 * uint64(0xc)
+		if v0 >= v6 {
+			c.Fail(item, 3)
+			return
+		}
+		v28 = v0
+		v29 = v28 * uint64(0x14)
+		if v0 >= v7 {
+			c.Fail(item, 3)
+			return
+		}
+		v30 = v0
+		v31 = v30 << uint32(0x6)
+		v32 = v8 + uint64(0xffffffffffffffff)
+		v33 = v32 - v0
+		if v33 >= v8 {
+			c.Fail(item, 3)
+			return
+		}
+		v34 = v33
+		v35 = v34 * uint64(0x18)
+		v36 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, v27)))
+		v37 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v27)+4)))
+		v38 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v27)+8)))
+		v39 = v36 + uint32(0x1)
+		v40 = v37 + uint32(0x1)
+		v41 = v38 + uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m4, v27)) = v39
+		*(*uint32)(lockstepUnsafe.Add(m4, int64(v27)+4)) = v40
+		*(*uint32)(lockstepUnsafe.Add(m4, int64(v27)+8)) = v41
+		v45 = uint32(*(*uint32)(lockstepUnsafe.Add(m5, v29)))
+		v46 = uint32(*(*uint32)(lockstepUnsafe.Add(m5, int64(v29)+4)))
+		v47 = uint32(*(*uint32)(lockstepUnsafe.Add(m5, int64(v29)+8)))
+		v48 = uint32(*(*uint32)(lockstepUnsafe.Add(m5, int64(v29)+12)))
+		v49 = uint32(*(*uint32)(lockstepUnsafe.Add(m5, int64(v29)+16)))
+		v50 = v45 + uint32(0x1)
+		v51 = v46 + uint32(0x1)
+		v52 = v47 + uint32(0x1)
+		v53 = v48 + uint32(0x1)
+		v54 = v49 + uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m5, v29)) = v50
+		*(*uint32)(lockstepUnsafe.Add(m5, int64(v29)+4)) = v51
+		*(*uint32)(lockstepUnsafe.Add(m5, int64(v29)+8)) = v52
+		*(*uint32)(lockstepUnsafe.Add(m5, int64(v29)+12)) = v53
+		*(*uint32)(lockstepUnsafe.Add(m5, int64(v29)+16)) = v54
+		v60 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, v31)))
+		v61 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+4)))
+		v62 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+8)))
+		v63 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+12)))
+		v64 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+16)))
+		v65 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+20)))
+		v66 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+24)))
+		v67 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+28)))
+		v68 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+32)))
+		v69 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+36)))
+		v70 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+40)))
+		v71 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+44)))
+		v72 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+48)))
+		v73 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+52)))
+		v74 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+56)))
+		v75 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+60)))
+		v76 = v60 + uint32(0x1)
+		v77 = v61 + uint32(0x1)
+		v78 = v62 + uint32(0x1)
+		v79 = v63 + uint32(0x1)
+		v80 = v64 + uint32(0x1)
+		v81 = v65 + uint32(0x1)
+		v82 = v66 + uint32(0x1)
+		v83 = v67 + uint32(0x1)
+		v84 = v68 + uint32(0x1)
+		v85 = v69 + uint32(0x1)
+		v86 = v70 + uint32(0x1)
+		v87 = v71 + uint32(0x1)
+		v88 = v72 + uint32(0x1)
+		v89 = v73 + uint32(0x1)
+		v90 = v74 + uint32(0x1)
+		v91 = v75 + uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m6, v31)) = v76
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+4)) = v77
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+8)) = v78
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+12)) = v79
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+16)) = v80
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+20)) = v81
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+24)) = v82
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+28)) = v83
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+32)) = v84
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+36)) = v85
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+40)) = v86
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+44)) = v87
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+48)) = v88
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+52)) = v89
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+56)) = v90
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v31)+60)) = v91
+		v108 = uint32(*(*uint32)(lockstepUnsafe.Add(m7, v35)))
+		v109 = uint32(*(*uint32)(lockstepUnsafe.Add(m7, int64(v35)+4)))
+		v110 = uint32(*(*uint32)(lockstepUnsafe.Add(m7, int64(v35)+8)))
+		v111 = uint32(*(*uint32)(lockstepUnsafe.Add(m7, int64(v35)+12)))
+		v112 = uint32(*(*uint32)(lockstepUnsafe.Add(m7, int64(v35)+16)))
+		v113 = uint32(*(*uint32)(lockstepUnsafe.Add(m7, int64(v35)+20)))
+		v114 = v108 + uint32(0x1)
+		v115 = v109 + uint32(0x1)
+		v116 = v110 + uint32(0x1)
+		v117 = v111 + uint32(0x1)
+		v118 = v112 + uint32(0x1)
+		v119 = v113 + uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m7, v35)) = v114
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v35)+4)) = v115
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v35)+8)) = v116
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v35)+12)) = v117
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v35)+16)) = v118
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v35)+20)) = v119
+		goto b7
+	b2:
+		v126 = v0 + v1
+		v127 = int64(v126) < int64(0)
+		if !v127 {
+			goto b4
+		}
+		goto b7
+	b4:
+		v128 = int64(v126) < int64(v3)
+		if !v128 {
+			goto b6
+		}
+		if v126 >= v2 {
+			c.Fail(item, 4)
+			return
+		}
+		v129 = v126
+		v130 = uint32(*(*uint8)(lockstepUnsafe.Add(m1, v129)))
+		v131 = v130 + uint32(0x1)
+		v132 = v131 & uint32(0xff)
+		*(*uint8)(lockstepUnsafe.Add(m1, v129)) = uint8(v132)
+		v134 = v126 << uint32(0x2)
+		v135 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v134)))
+		v136 = v135 + uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m2, v134)) = v136
+		if v126 >= v4 {
+			c.Fail(item, 5)
+			return
+		}
+		v138 = v126
+		v139 = v138 << uint32(0x3)
+		v140 = float64(*(*float64)(lockstepUnsafe.Add(m3, v139)))
+		v141 = v140 + float64(0x1p+00)
+		if v142 = v141; lockstepMath.IsNaN(float64(v142)) {
+			v142 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		*(*float64)(lockstepUnsafe.Add(m3, v139)) = v142
+		if v126 >= v5 {
+			c.Fail(item, 6)
+			return
+		}
+		v144 = v126
+		v145 = v144 * uint64(0xc)
+		if v126 >= v6 {
+			c.Fail(item, 6)
+			return
+		}
+		v146 = v126
+		v147 = v146 * uint64(0x14)
+		if v126 >= v7 {
+			c.Fail(item, 6)
+			return
+		}
+		v148 = v126
+		v149 = v148 << uint32(0x6)
+		v150 = v8 + uint64(0xffffffffffffffff)
+		v151 = v150 - v126
+		if v151 >= v8 {
+			c.Fail(item, 6)
+			return
+		}
+		v152 = v151
+		v153 = v152 * uint64(0x18)
+		v154 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, v145)))
+		v155 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v145)+4)))
+		v156 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v145)+8)))
+		v157 = v154 + uint32(0x1)
+		v158 = v155 + uint32(0x1)
+		v159 = v156 + uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m4, v145)) = v157
+		*(*uint32)(lockstepUnsafe.Add(m4, int64(v145)+4)) = v158
+		*(*uint32)(lockstepUnsafe.Add(m4, int64(v145)+8)) = v159
+		v163 = uint32(*(*uint32)(lockstepUnsafe.Add(m5, v147)))
+		v164 = uint32(*(*uint32)(lockstepUnsafe.Add(m5, int64(v147)+4)))
+		v165 = uint32(*(*uint32)(lockstepUnsafe.Add(m5, int64(v147)+8)))
+		v166 = uint32(*(*uint32)(lockstepUnsafe.Add(m5, int64(v147)+12)))
+		v167 = uint32(*(*uint32)(lockstepUnsafe.Add(m5, int64(v147)+16)))
+		v168 = v163 + uint32(0x1)
+		v169 = v164 + uint32(0x1)
+		v170 = v165 + uint32(0x1)
+		v171 = v166 + uint32(0x1)
+		v172 = v167 + uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m5, v147)) = v168
+		*(*uint32)(lockstepUnsafe.Add(m5, int64(v147)+4)) = v169
+		*(*uint32)(lockstepUnsafe.Add(m5, int64(v147)+8)) = v170
+		*(*uint32)(lockstepUnsafe.Add(m5, int64(v147)+12)) = v171
+		*(*uint32)(lockstepUnsafe.Add(m5, int64(v147)+16)) = v172
+		v178 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, v149)))
+		v179 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+4)))
+		v180 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+8)))
+		v181 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+12)))
+		v182 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+16)))
+		v183 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+20)))
+		v184 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+24)))
+		v185 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+28)))
+		v186 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+32)))
+		v187 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+36)))
+		v188 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+40)))
+		v189 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+44)))
+		v190 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+48)))
+		v191 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+52)))
+		v192 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+56)))
+		v193 = uint32(*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+60)))
+		v194 = v178 + uint32(0x1)
+		v195 = v179 + uint32(0x1)
+		v196 = v180 + uint32(0x1)
+		v197 = v181 + uint32(0x1)
+		v198 = v182 + uint32(0x1)
+		v199 = v183 + uint32(0x1)
+		v200 = v184 + uint32(0x1)
+		v201 = v185 + uint32(0x1)
+		v202 = v186 + uint32(0x1)
+		v203 = v187 + uint32(0x1)
+		v204 = v188 + uint32(0x1)
+		v205 = v189 + uint32(0x1)
+		v206 = v190 + uint32(0x1)
+		v207 = v191 + uint32(0x1)
+		v208 = v192 + uint32(0x1)
+		v209 = v193 + uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m6, v149)) = v194
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+4)) = v195
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+8)) = v196
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+12)) = v197
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+16)) = v198
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+20)) = v199
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+24)) = v200
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+28)) = v201
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+32)) = v202
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+36)) = v203
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+40)) = v204
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+44)) = v205
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+48)) = v206
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+52)) = v207
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+56)) = v208
+		*(*uint32)(lockstepUnsafe.Add(m6, int64(v149)+60)) = v209
+		v226 = uint32(*(*uint32)(lockstepUnsafe.Add(m7, v153)))
+		v227 = uint32(*(*uint32)(lockstepUnsafe.Add(m7, int64(v153)+4)))
+		v228 = uint32(*(*uint32)(lockstepUnsafe.Add(m7, int64(v153)+8)))
+		v229 = uint32(*(*uint32)(lockstepUnsafe.Add(m7, int64(v153)+12)))
+		v230 = uint32(*(*uint32)(lockstepUnsafe.Add(m7, int64(v153)+16)))
+		v231 = uint32(*(*uint32)(lockstepUnsafe.Add(m7, int64(v153)+20)))
+		v232 = v226 + uint32(0x1)
+		v233 = v227 + uint32(0x1)
+		v234 = v228 + uint32(0x1)
+		v235 = v229 + uint32(0x1)
+		v236 = v230 + uint32(0x1)
+		v237 = v231 + uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m7, v153)) = v232
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v153)+4)) = v233
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v153)+8)) = v234
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v153)+12)) = v235
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v153)+16)) = v236
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v153)+20)) = v237
+		goto b7
+	b6:
+	b7:
+		continue
+	}
+}
+
+// lockstepPortable_Runs is the kernel Runs, for items lo to hi-1.
+func lockstepPortable_Runs(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()                             // args
+	m1 := c.Buffer(0)                          // Starts
+	m2 := c.Buffer(1)                          // IDs
+	m3 := c.Buffer(2)                          // Out
+	m4 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
+	_, _, _, _, _ = m0, m1, m2, m3, m4
+	var v12, v13, v20, v21, v27, v30, v36, v42 bool
+	var v8, v9 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v10, v11, v14, v15, v16, v17, v18, v19 uint64
+	var v22, v23, v24, v25, v26, v28, v29, v31, v33, v34, v35, v37, v38, v39, v40, v41 uint64
+	var v43, v44, v45, v47, v48, v49, v50, v52, v53, v54 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	budget := 65536
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if budget -= 57; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v0 = item
+		if v0 >= v2 {
+			c.Fail(item, 0)
+			return
+		}
+		v4 = v0
+		v5 = v4 << uint32(0x3)
+		v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m2, v5)))
+		v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, 0)))
+		v8 = uint32(v7)
+		v9 = v8 & uint32(0xfffffff)
+		v10 = uint64(v9)
+		v11 = v10 + uint64(0x1)
+		v12 = int64(v11) < int64(v3)
+		if !v12 {
+			goto b14
+		}
+		v13 = int64(v10) < int64(v3)
+		if !v13 {
+			goto b13
+		}
+		v14 = v10 << uint32(0x3)
+		v15 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v14)))
+		v16 = v11 << uint32(0x3)
+		v17 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v16)))
+		v18 = v6 - v15
+		v19 = v17 - v15
+		v20 = v18 < v19
+		if !v20 {
+			goto b4
+		}
+		v52 = v10
+		goto b18
+	b4:
+		v21 = int64(v6) < int64(v17)
+		if !v21 {
+			goto b6
+		}
+		v34, v35 = uint64(0x0), v3
+		goto b15
+	b6:
+		v22 = v10 + uint64(0x2)
+		v23, v24 = v22, uint64(0x1)
+	b7:
+		v25 = v23 + v24
+		v26 = v25 + uint64(0xffffffffffffffff)
+		v27 = v26 < v3
+		if !v27 {
+			goto b11
+		}
+		v28 = v26 << uint32(0x3)
+		v29 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v28)))
+		v30 = int64(v6) < int64(v29)
+		if !v30 {
+			goto b10
+		}
+		goto b12
+	b10:
+		v31 = v24 << uint32(0x1)
+		if budget -= 10; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v23, v24 = v25, v31
+		goto b7
+	b11:
+	b12:
+		v33 = uint64(lockstepRT.Min(int64(v26), int64(v3)))
+		v34, v35 = v23, v33
+		goto b15
+	b13:
+		v34, v35 = uint64(0x0), v3
+		goto b15
+	b14:
+		v34, v35 = uint64(0x0), v3
+	b15:
+		v36 = int64(v34) < int64(v35)
+		if !v36 {
+			goto b17
+		}
+		v37 = v34 + v35
+		v38 = v37 >> uint32(0x1)
+		if v38 >= v3 {
+			c.Fail(item, 1)
+			return
+		}
+		v39 = v38
+		v40 = v39 << uint32(0x3)
+		v41 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v40)))
+		v42 = int64(v6) < int64(v41)
+		v43 = v38 + uint64(0x1)
+		if v44 = v43; v42 {
+			v44 = v34
+		}
+		if v45 = v35; v42 {
+			v45 = v38
+		}
+		if budget -= 13; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v34, v35 = v44, v45
+		goto b15
+	b17:
+		v47 = v34 + uint64(0xffffffffffffffff)
+		v48 = v3 + uint64(0xfffffffffffffffe)
+		v49 = uint64(lockstepRT.Min(int64(v47), int64(v48)))
+		v50 = uint64(lockstepRT.Max(int64(v49), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m4, 0)) = v50
+		v52 = v47
+	b18:
+		if v0 >= v1 {
+			c.Fail(item, 0)
+			return
+		}
+		v53 = v0
+		v54 = v53 << uint32(0x3)
+		*(*uint64)(lockstepUnsafe.Add(m3, v54)) = v52
+		continue
+	}
+}
+
+// lockstepPortable_Squares is the kernel Squares, for items lo to hi-1.
+func lockstepPortable_Squares(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	m2 := c.Buffer(1) // Roots
+	_, _, _ = m0, m1, m2
+	var v5, v6, v7 uint32
+	var v0, v1, v2, v3, v4, v8, v9 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	budget := 65536
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if budget -= 12; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v0 = item
+		if v0 >= v2 {
+			c.Fail(item, 0)
+			return
+		}
+		v3 = v0
+		v4 = v3 << uint32(0x2)
+		v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v4)))
+		v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v4)))
+		v7 = v5 * v6
+		if v0 >= v1 {
+			c.Fail(item, 0)
+			return
+		}
+		v8 = v0
+		v9 = v8 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m1, v9)) = v7
+		continue
+	}
+}
 
 // lockstepPortable_Share is the kernel Share, for items lo to hi-1.
 func lockstepPortable_Share(c lockstepRT.Call, lo, hi int) {

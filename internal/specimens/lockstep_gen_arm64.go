@@ -7,12 +7,24 @@ package specimens
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
+	lockstepVectors_Edges.Add("neon", lockstepNEON_Edges, 2752, false)
+	lockstepVectors_Runs.Add("neon", lockstepNEON_Runs, 1664, false)
+	lockstepVectors_Squares.Add("neon", lockstepNEON_Squares, 1184, false)
 	lockstepVectors_Share.Add("neon", lockstepNEON_Share, 1472, false)
 	lockstepVectors_Shift.Add("neon", lockstepNEON_Shift, 1120, false)
 	lockstepVectors_Gather.Add("neon", lockstepNEON_Gather, 1152, false)
 	lockstepVectors_Count.Add("neon", lockstepNEON_Count, 1072, false)
 	lockstepVectors_Spin.Add("neon", lockstepNEON_Spin, 1296, false)
 }
+
+//go:noescape
+func lockstepNEON_Edges(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEON_Runs(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEON_Squares(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_Share(frame *lockstepRT.Frame)

@@ -51,6 +51,8 @@ type generator struct {
 	names     int
 	budget    int  // of statements
 	risky     bool // it may fail
+	rowFloats int  // of each item, in Rows and Apart
+	rowsAtEnd bool // they end with their buffer, rather than start with it
 	scope
 }
 
@@ -73,13 +75,20 @@ func (p program) name() string { return fmt.Sprint("P", p.seed) }
 func generate(seed uint64, used map[string]bool) program {
 	g := &generator{Source: harness.Source{Rand: rand.New(rand.NewPCG(seed, 0))}, seed: seed, used: used, text: &strings.Builder{}}
 	g.risky = g.oneIn(4)
+	g.rowFloats, g.rowsAtEnd = oneOf(g, []int{1, 2, 3, 4, 5, 8, 12, 16, 16, harness.RowFloats}), g.oneIn(2)
 	p := program{seed: seed, items: 33}
+	if g.oneIn(5) { // around the width of each vector
+		p.items = oneOf(g, []int{1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32})
+	}
 	g.line("//lockstep:kernel\nfunc %s(i int, a *harness.Args) {", p.name())
-	if g.oneIn(12) {
+	switch g.IntN(12) {
+	case 0:
 		p.items = 1100 // more than a block of a streaming kernel
 		g.streamingBody()
-	} else {
-		g.kernelBody()
+	case 1, 2:
+		g.forkedBody()
+	default:
+		g.kernelBody(3 + g.IntN(13))
 	}
 	g.line("}")
 	p.text = g.functions.String() + g.text.String()
@@ -93,7 +102,7 @@ func tables() []variable {
 func ownElements() []variable {
 	return []variable{
 		{"i", tInt, false}, {"a.Words.Data()[i]", tUint64, false}, {"a.Floats.Data()[i]", tFloat32, false}, {"a.Doubles.Data()[i]", tFloat64, false},
-		{"a.Records.Data()[i]", tRecord, true}, {"a.D", tFloat64, false},
+		{"a.Records.Data()[i]", tRecord, true}, {"a.D", tFloat64, false}, {"a.Shared.Data()[i/20%4]", tRecord, false},
 	}
 }
 
@@ -103,10 +112,28 @@ func (g *generator) streamingBody() {
 		f := oneOf(g, tRecord.fields[:2])
 		g.line("a.Records.Data()[i].%s = %s", f.name, g.expression(f.typ, 2))
 	}
+	oneOf(g, []func(){g.row, g.wholeElement, func() {}})()
 }
 
-func (g *generator) kernelBody() {
-	g.inKernel, g.budget = true, 3+g.IntN(13)
+// forkedBody chooses between short bodies by the arguments alone.
+func (g *generator) forkedBody() {
+	g.used["fork"] = true
+	for _, start := range []string{"if a.N < 4 {", "} else if a.Flag {", "} else {"} {
+		g.line("%s", start)
+		if g.scope = (scope{}); g.oneIn(2) {
+			g.streamingBody()
+		} else {
+			g.kernelBody(g.IntN(3))
+		}
+	}
+	g.line("}")
+	if g.oneIn(2) {
+		g.line("a.Records.Data()[i].G++")
+	}
+}
+
+func (g *generator) kernelBody(statements int) {
+	g.inKernel, g.budget = true, statements
 	g.line("h, rng := uint64(0), philox.New(uint64(a.N), uint64(i), %s)\n_ = rng", oneOf(g, []string{"0", "0", "2", "uint64(a.Small)", "a.Words.Data()[i]"}))
 	g.line("own := a.Bytes.Data()[i*harness.ItemBytes:][:harness.ItemBytes:harness.ItemBytes]\n_ = own")
 	g.variables = slices.Concat(tables(), ownElements(), []variable{

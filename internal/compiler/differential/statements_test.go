@@ -60,6 +60,8 @@ func (g *generator) statement() {
 			t := oneOf(g, scalars)
 			g.line("a.Out.Data()[i][%d] ^= %s", 1+g.IntN(3), asWord(variable{text: g.value(t), typ: t}))
 		})),
+		did("row", 3, inKernel(g.row)),
+		did("whole element", 3, inKernel(g.wholeElement)),
 		did("skip", 1, inKernel(func() { g.line("rng.Skip(%s)", g.value(tUint64)) })),
 	)
 }
@@ -438,4 +440,39 @@ func (g *generator) atomic() {
 		buffer, function, t = "Tally64", "Int64", tInt64
 	}
 	g.line("atomic.%s%s(&a.%s.Data()[%d+%s&1], %s)", verb.name, function, buffer, verb.first, g.expression(tUint16, 1), g.value(t))
+}
+
+// row reads and writes neighbouring floats of the item's own, at one go. In Apart the items lie in reverse.
+func (g *generator) row() {
+	buffer, place := "a.Rows", "i"
+	if g.oneIn(2) {
+		buffer, place = "a.Apart", "(a.Words.Len()-1-i)"
+	}
+	if g.rowsAtEnd {
+		place = fmt.Sprintf("%s.Len()-a.Words.Len()*%d+%s", buffer, g.rowFloats, place)
+	}
+	length := max(1+g.IntN(g.rowFloats), g.IntN(2)*g.rowFloats)
+	name, floats := g.newName("r"), make([]string, length)
+	g.line("%s := (*[%d]float32)(%s.Data()[%s*%d+%d:])", name, length, buffer, place, g.rowFloats, g.IntN(g.rowFloats-length+1))
+	for k := range floats {
+		floats[k] = g.expression(tFloat32, 1)
+		if g.oneIn(2) {
+			floats[k] = fmt.Sprintf("FIX(%s[%d] + %s)", name, length-1-k, floats[k])
+		}
+	}
+	g.line("*%s = [%d]float32{%s}", name, length, strings.Join(floats, ", "))
+}
+
+func (g *generator) wholeElement() {
+	floats := func(n int) string {
+		return fmt.Sprintf("[%d]float32{%s}", n, maker{g, nil, 1}.list(slices.Repeat([]*typ{tFloat32}, n)))
+	}
+	switch g.IntN(3) {
+	case 0:
+		g.line("a.Halves.Data()[i] = %s", floats(8))
+	case 1:
+		g.line("a.Wides.Data()[i] = harness.Wide{F: %s, D: %s, K: %s}", floats(8), g.value(tFloat64), g.value(tInt64))
+	default:
+		g.line("a.Lines.Data()[i] = %s", floats(16))
+	}
 }

@@ -28,6 +28,13 @@ type Record struct {
 	G int32
 }
 
+// Wide is an element of three quads, with no narrow field.
+type Wide struct {
+	F [8]float32
+	D float64
+	K int64
+}
+
 // Padded has hidden padding, as arguments may.
 type Padded struct {
 	U  uint16
@@ -36,10 +43,11 @@ type Padded struct {
 	V  float32
 }
 
-// Each item has so many of Out and of Bytes.
+// Each item has so many of Out and of Bytes, and at most so many of Rows and of Apart.
 const (
 	OutWords  = 4
 	ItemBytes = 8
+	RowFloats = 20
 )
 
 // Args are the arguments of every program.
@@ -56,6 +64,7 @@ type Args struct {
 	Floats  backend.Buffer[float32]
 	Doubles backend.Buffer[float64]
 	Starts  backend.Buffer[uint32]
+	Shared  backend.Buffer[Record]
 	Empty   backend.Buffer[int16]
 	Flat    backend.Texture[float32]
 	Colour  backend.Texture[[4]float32]
@@ -65,6 +74,12 @@ type Args struct {
 	Records backend.Buffer[Record]
 	Bytes   backend.Buffer[uint8]
 	States  backend.Buffer[xorwow.State]
+	Halves  backend.Buffer[[8]float32]
+	Wides   backend.Buffer[Wide]
+	Lines   backend.Buffer[[16]float32]
+
+	// These are shared out as each program chooses.
+	Rows, Apart backend.Buffer[float32]
 
 	// These are updated atomically: the first half by Add, and the next quarters by And and Or.
 	Tally   backend.Buffer[uint32]
@@ -135,6 +150,8 @@ func values[T any](n int, draw func() T) []T {
 	return list
 }
 
+func zero[T any]() (value T) { return value }
+
 func buffer[T any](m *maker, n int, draw func() T) backend.Buffer[T] {
 	b, err := backend.AllocFrom(m.dev, "input", values(n, draw))
 	m.owned, m.err = append(m.owned, b), errors.Join(m.err, err)
@@ -154,16 +171,19 @@ func (m *maker) args(seed uint64, items int) Args {
 	padded := func() Padded {
 		return Padded{uint16(s.Word()), s.IntN(2) == 0, [3]int64(values(3, func() int64 { return int64(s.Word()) })), s.float32()}
 	}
+	record := func() Record {
+		return Record{uint32(s.Word()), s.float32(), [2]float64{s.float64(), s.float64()}, int16(s.Word()), int8(s.Word()), uint8(s.Word()), int32(s.Word())}
+	}
 	return Args{
 		Flag: s.IntN(2) == 0, N: s.IntN(12), Small: int8(s.Word()), D: s.float64(),
 		Vector: [5]float32(values(5, s.float32)), Inner: [2]Padded(values(2, padded)),
 		Words: buffer(m, items, s.Word), Floats: buffer(m, items, s.float32), Doubles: buffer(m, items, s.float64),
 		Starts: buffer(m, 9, func() uint32 { start += s.Uint32N(3) * s.Uint32N(9); return start }),
 		Flat:   texture(m, s, s.float32), Colour: texture(m, s, func() [4]float32 { return [4]float32(values(4, s.float32)) }),
-		Out: buffer(m, items, func() (zero [OutWords]uint64) { return zero }),
-		Records: buffer(m, items, func() Record {
-			return Record{uint32(s.Word()), s.float32(), [2]float64{s.float64(), s.float64()}, int16(s.Word()), int8(s.Word()), uint8(s.Word()), int32(s.Word())}
-		}),
+		Out:    buffer(m, items, zero[[OutWords]uint64]),
+		Halves: buffer(m, items, zero[[8]float32]), Wides: buffer(m, items, zero[Wide]), Lines: buffer(m, items, zero[[16]float32]),
+		Records: buffer(m, items, record), Shared: buffer(m, 4, record),
+		Rows: buffer(m, items*RowFloats, s.float32), Apart: buffer(m, items*RowFloats, s.float32),
 		Bytes:  buffer(m, items*ItemBytes, func() uint8 { return uint8(s.Word()) }),
 		States: buffer(m, items, func() xorwow.State { return *xorwow.New(s.Uint64(), 0, 0) }),
 		Tally:  buffer(m, 8, s.Uint32), Tally64: buffer(m, 8, s.Int64),
@@ -185,6 +205,8 @@ func Run(dev backend.Device, kernel *backend.Kernel[Args], seed uint64, items in
 	if failure, ok := errors.AsType[*backend.ItemError](err); ok {
 		outcome.Failed, outcome.Cause, items, err = failure.Item, failure.Cause, failure.Item, nil
 	} else {
+		download(m, hash, args.Rows, args.Rows.Len())
+		download(m, hash, args.Apart, args.Apart.Len())
 		download(m, hash, args.Tally, args.Tally.Len())
 		download(m, hash, args.Tally64, args.Tally64.Len())
 	}
@@ -192,6 +214,9 @@ func Run(dev backend.Device, kernel *backend.Kernel[Args], seed uint64, items in
 	download(m, hash, args.Records, items)
 	download(m, hash, args.Bytes, items*ItemBytes)
 	download(m, hash, args.States, items)
+	download(m, hash, args.Halves, items)
+	download(m, hash, args.Wides, items)
+	download(m, hash, args.Lines, items)
 	outcome.Digest = fmt.Sprintf("%.8x", hash.Sum(nil))
 	for _, resource := range m.owned {
 		err = errors.Join(err, resource.Close())
