@@ -2,7 +2,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STRIPPED = -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
 
-.PHONY: build test test-builds lint kernels ptx check-ptx programs check-api check-abi exhaustive exhaustive-kmath fuzz gpu-bundle dist check-install check-walkthrough slurm
+.PHONY: build test test-builds lint kernels ptx check-ptx programs check-api check-abi exhaustive exhaustive-kmath fuzz cpu-peer gpu-bundle dist check-install check-walkthrough slurm
 
 build:
 	go build $(STRIPPED) -o build/lockstep ./cmd/lockstep
@@ -57,6 +57,9 @@ fuzz:
 			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package || exit; \
 		done; \
 	done
+
+cpu-peer:
+	scripts/cpu-peer.sh
 
 gpu-bundle:
 	scripts/gpu-bundle.sh

@@ -4,7 +4,7 @@
 #   race        64 goroutines on one device, under the race detector and cgocheck2
 #   bench       lockstep bench on the GPU, and cuRAND if nvcc is here
 #   bench_go    the kernels that are written in Go, beside their peers in CUDA C++; it needs nvcc
-#   bench_cpu   the same on all cores, and on one core of each vector path
+#   bench_cpu   lockstep bench on all cores and on one core of each vector path, and the examples beside ISPC
 #   sanitize    compute-sanitizer's memcheck and racecheck over every kernel, and over those that fail
 #   exhaustive  package cumath against CUDA on all 2^32 inputs
 #   kmath       package kmath on all 2^32 inputs and a million of float64, in 15 minutes of 16 cores
@@ -44,11 +44,19 @@ step_bench_go() {
 }
 
 step_bench_cpu() {
-	local path
+	local path job
 	"$here/lockstep" bench --device cpu --run 'torch/(disc|sphere)$|uint32/stream|normal/stream|/states|exact' || return
 	for path in $("$here/lockstep" devices | grep -o '^cpu:avx[0-9]*'); do
 		"$here/lockstep" bench --device "$path" --workers 1 --run 'torch/[a-z_]*$' || return
 		"$here/lockstep" bench --device "$path" --workers 1 --size 1100k --portable --run '(philox|xorwow)/|cerenkov|lookup|sample' || return
+	done
+	if [ -x "$here/cpu_peer" ]; then
+		export LOCKSTEP_CPU_PEER=$here/cpu_peer
+	else
+		echo "ISPC was not timed: the bundle was made before make cpu-peer"
+	fi
+	for job in asian slab; do
+		"$here/tests/$job.test" -test.run '^$' -test.bench /cpu:avx || return
 	done
 }
 

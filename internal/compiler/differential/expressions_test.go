@@ -15,7 +15,7 @@ func (g *generator) expression(t *typ, depth int) string {
 	e := maker{g, t, depth - 1}
 	choices := []choice{
 		{"generic call", 1, func() string { return fmt.Sprintf("pick(%s, %s, %s)", e.of(tBool), e.same(), e.same()) }},
-		{"call", 2, e.call},
+		{"call", 20, e.call},
 	}
 	switch t.kind {
 	case boolean:

@@ -1,8 +1,7 @@
 package neon
 
 import (
-	"encoding/binary"
-	"fmt"
+	byteorder "encoding/binary"
 	"maps"
 	"strings"
 	"testing"
@@ -20,12 +19,12 @@ func TestEachEncodingDisassemblesToItsLine(t *testing.T) {
 			if !strings.HasPrefix(spell(line), "WORD") {
 				continue
 			}
-			instruction, err := arm64asm.Decode(binary.LittleEndian.AppendUint32(nil, encode(line)))
+			instruction, err := arm64asm.Decode(byteorder.LittleEndian.AppendUint32(nil, encode(line)))
 			if got := arm64asm.GNUSyntax(instruction); err != nil || got != line {
 				t.Errorf("%s came back as %s, %v", line, got, err)
 			}
-			var mnemonic, result string
-			fmt.Sscan(strings.NewReplacer(",", " ").Replace(line), &mnemonic, &result)
+			words := strings.Fields(strings.ReplaceAll(line, ",", " "))
+			mnemonic, result := words[0], words[1]
 			delete(unseen, mnemonic)
 			delete(unseen, mnemonic+result[strings.Index(result, "."):])
 		}
