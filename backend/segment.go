@@ -9,8 +9,8 @@ package backend
 func Segment[T int32 | int64 | uint32 | uint64](starts Buffer[T], id T) int {
 	data, earlier := starts.Data(), memo()
 	guess := int(uint32(*earlier) % mostGuessed)
-	lo, hi := 0, len(data) // the first start above id is in this range, or there is none
-	if guess+1 < hi && guess < hi {
+	lo, hi := 0, len(data)          // the first start above id is in this range, or there is none
+	if guess+1 < hi && guess < hi { // the second spares a bounds check
 		start, end := data[guess], data[guess+1]
 		if uint64(id)-uint64(start) < uint64(end)-uint64(start) {
 			return guess

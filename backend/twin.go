@@ -23,12 +23,16 @@ func NewGeneratedTwin[A any](code *generated.Kernel) *Twin[A] {
 }
 
 // Do does the items of r, on the caller's goroutine. Give it to NewKernel as the
-// twin, with the option EveryPath, or call it from a twin.
+// twin, with the option EveryPath, or call it from a twin. Items must be
+// as independent as a kernel's. A path that the processor lacks is taken as Portable.
 //
 // It panics, as a twin may, where the function would and if its code is stale.
 // Kernel.Run turns that into an error.
 func (t *Twin[A]) Do(r Range, args *A) {
 	plan, err := t.plan()
+	if err == nil && r.Lo < 0 {
+		err = fmt.Errorf("%w: its range starts at %d", ErrKernel, r.Lo)
+	}
 	if err != nil {
 		panic(fmt.Errorf("%s: %w", t.code.Name, err))
 	}

@@ -133,10 +133,43 @@ func TestAGeneratedTwin(t *testing.T) {
 			}
 		}
 		err := kernel.Run(t.Context(), dev, 1001, squaresArgs{out})
-		if !errors.Is(err, backend.ErrKernel) || !strings.Contains(err.Error(), "item 1000") || !strings.Contains(err.Error(), "index out of range at edges.go:") {
+		failsAt(t, err, 1000, "index out of range at edges.go:")
+		Must(0, kernel.Run(t.Context(), dev, 1000, squaresArgs{out})) // the failure is not kept
+	}
+}
+
+func TestATwinTakesAnyPathButNoItemBelowZero(t *testing.T) {
+	dev := Open(t, "cpu")
+	square := func(r backend.Range) ([]uint32, error) {
+		out := Buffer[uint32](t, dev, 0, 0)
+		err := withTwin(func(_ backend.Range, a *squaresArgs) {
+			specimens.SquaresTwin.Do(r, &specimens.SquaresArgs{Out: a.Out, Roots: []uint32{2, 3}})
+		}).Run(t.Context(), dev, 1, squaresArgs{out})
+		return Values(out), err
+	}
+	for _, path := range []backend.Path{"", backend.AVX2, backend.AVX512, backend.NEON} {
+		SameBits(t, Must(square(backend.Range{Hi: 2, Path: path})), []uint32{4, 9})
+		if _, err := square(backend.Range{Lo: -5, Hi: 2, Path: path}); !strings.HasSuffix(fmt.Sprint(err), "its range starts at -5") {
 			t.Errorf("%s: %v", path, err)
 		}
-		Must(0, kernel.Run(t.Context(), dev, 1000, squaresArgs{out})) // the failure is not kept
+	}
+}
+
+// The items are far from 0, where a conversion to 32 bits changes their numbers.
+func TestAnIndexOf32BitsWrapsAround(t *testing.T) {
+	for _, path := range cpu.Paths() {
+		for _, first := range []int{1<<32 - 50, 5<<32 - 1, 1<<31 - 20} {
+			args := specimens.WrapsArgs{Unsigned: make([]uint32, 70), Signed: make([]uint32, 70), From: first}
+			specimens.WrapsTwin.Do(backend.Range{Lo: first, Hi: first + 100, Path: path}, &args)
+			want := make([]uint32, 70)
+			for i := first; i < first+100; i++ {
+				if uint32(i) < 70 {
+					want[uint32(i)] = uint32(i - first + 1)
+				}
+			}
+			SameBits(t, args.Unsigned, want)
+			SameBits(t, args.Signed, want)
+		}
 	}
 }
 

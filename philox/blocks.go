@@ -15,7 +15,7 @@ const blockWords = 4
 type block = [blockWords]uint32
 
 // blockRun is successive blocks of one subsequence, or one block of successive
-// subsequences, and the form of their values. A group is four of those.
+// subsequences, and the form of their values. A group is four values.
 type blockRun struct {
 	Seed, Subsequence, Number uint64
 	Form                      randconv.Form

@@ -26,7 +26,7 @@ var drawGroupTwin = lockstepRT.NewTwin(drawGroup, lockstepRT.Definition{
 	Portable: lockstepPortable_drawGroup,
 	Vectors:  &lockstepVectors_drawGroup,
 	Sources: []lockstepRT.Source{
-		{Name: "blocks.go", Text: lockstepSource0, Digest: "928e927164ff60b6a69cdd35"},
+		{Name: "blocks.go", Text: lockstepSource0, Digest: "2a6a0c7eb02909e264df95a2"},
 		{Name: "philox.go", Text: lockstepSource1, Digest: "18f91b14da54b473b7620ccf"},
 	},
 	Sites: []string{

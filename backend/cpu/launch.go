@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -137,7 +138,9 @@ func (l *launch) callTwin(r backend.Range) {
 	returned := false
 	defer func() {
 		cause := recover()
-		switch {
+		switch err, _ := cause.(error); {
+		case errors.Is(err, backend.ErrKernel): // from a backend.Twin, which has said all
+			l.fail(err)
 		case cause != nil:
 			l.fail(fmt.Errorf("%w: its twin panicked on items %d to %d: %v\n%s", backend.ErrKernel, r.Lo, r.Hi-1, cause, debug.Stack()))
 		case !returned:

@@ -4,10 +4,12 @@ import (
 	"math"
 	"math/bits"
 	"runtime"
+	"slices"
 	"sync"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/sineunit"
@@ -27,8 +29,11 @@ type vectorCode struct {
 	frames   sync.Pool
 }
 
-// Add is for a package's init function.
+// Add is for a package's init function. It leaves out code that this processor cannot run.
 func (v *Vectors) Add(path backend.Path, function func(*Frame), frameBytes int, usesSine bool, tables ...*uint64) {
+	if !slices.Contains(cpu.Paths(), path) {
+		return
+	}
 	code := &vectorCode{path: path, function: function, usesSine: usesSine, tables: tables}
 	code.frames.New = func() any { return newFrame(frameBytes) }
 	v.codes = append(v.codes, code)

@@ -63,3 +63,19 @@ type SquaresArgs struct {
 //
 //lockstep:kernel cpu
 func Squares(i int, a *SquaresArgs) { a.Out.Data()[i] = a.Roots[i] * a.Roots[i] }
+
+// WrapsArgs has room for the items whose numbers are small in 32 bits.
+type WrapsArgs struct {
+	Unsigned, Signed []uint32
+	From             int
+}
+
+// Wraps counts from 1.
+//
+//lockstep:kernel cpu
+func Wraps(i int, a *WrapsArgs) {
+	if int(uint32(i)) < len(a.Unsigned) {
+		a.Unsigned[uint32(i)] = uint32(i - a.From + 1)
+		a.Signed[int32(i)] = uint32(i - a.From + 1)
+	}
+}

@@ -37,7 +37,7 @@ var EdgesKernel = lockstepRT.New(Edges, lockstepRT.Definition{
 	Portable:       lockstepPortable_Edges,
 	Vectors:        &lockstepVectors_Edges,
 	Sources: []lockstepRT.Source{
-		{Name: "edges.go", Text: lockstepSource0, Digest: "e35ca3394473f3a189d9ea19"},
+		{Name: "edges.go", Text: lockstepSource0, Digest: "34b8c989869dabcb50662099"},
 	},
 	Sites: []string{
 		"index out of range at edges.go:31, called from edges.go:24",
@@ -63,7 +63,7 @@ var RunsKernel = lockstepRT.New(Runs, lockstepRT.Definition{
 	Portable:       lockstepPortable_Runs,
 	Vectors:        &lockstepVectors_Runs,
 	Sources: []lockstepRT.Source{
-		{Name: "edges.go", Text: lockstepSource0, Digest: "e35ca3394473f3a189d9ea19"},
+		{Name: "edges.go", Text: lockstepSource0, Digest: "34b8c989869dabcb50662099"},
 	},
 	Sites: []string{
 		"index out of range at edges.go:54",
@@ -81,7 +81,7 @@ var SquaresTwin = lockstepRT.NewTwin(Squares, lockstepRT.Definition{
 	Portable: lockstepPortable_Squares,
 	Vectors:  &lockstepVectors_Squares,
 	Sources: []lockstepRT.Source{
-		{Name: "edges.go", Text: lockstepSource0, Digest: "e35ca3394473f3a189d9ea19"},
+		{Name: "edges.go", Text: lockstepSource0, Digest: "34b8c989869dabcb50662099"},
 	},
 	Sites: []string{
 		"index out of range at edges.go:65",
@@ -89,6 +89,23 @@ var SquaresTwin = lockstepRT.NewTwin(Squares, lockstepRT.Definition{
 })
 
 var lockstepVectors_Squares lockstepRT.Vectors
+
+// WrapsTwin runs Wraps on any CPU path.
+var WrapsTwin = lockstepRT.NewTwin(Wraps, lockstepRT.Definition{
+	Version:  1,
+	Name:     "Wraps",
+	Entry:    "Wraps_layout54f3b2c79d05",
+	Portable: lockstepPortable_Wraps,
+	Vectors:  &lockstepVectors_Wraps,
+	Sources: []lockstepRT.Source{
+		{Name: "edges.go", Text: lockstepSource0, Digest: "34b8c989869dabcb50662099"},
+	},
+	Sites: []string{
+		"index out of range at edges.go:79",
+	},
+})
+
+var lockstepVectors_Wraps lockstepRT.Vectors
 
 // ShareKernel runs Share on any device.
 var ShareKernel = lockstepRT.New(Share, lockstepRT.Definition{
@@ -731,6 +748,53 @@ func lockstepPortable_Squares(c lockstepRT.Call, lo, hi int) {
 		v8 = v0
 		v9 = v8 << uint32(0x2)
 		*(*uint32)(lockstepUnsafe.Add(m1, v9)) = v7
+		continue
+	}
+}
+
+// lockstepPortable_Wraps is the kernel Wraps, for items lo to hi-1.
+func lockstepPortable_Wraps(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Unsigned
+	m2 := c.Buffer(1) // Signed
+	_, _, _ = m0, m1, m2
+	var v6 bool
+	var v4, v9 uint32
+	var v0, v1, v2, v3, v5, v7, v8, v10, v12, v13, v14 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 64)))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	budget := 65536
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if budget -= 17; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v0 = item
+		v4 = uint32(v0)
+		v5 = uint64(v4)
+		v6 = int64(v5) < int64(v1)
+		if !v6 {
+			goto b2
+		}
+		v7 = v0 - v2
+		v8 = v7 + uint64(0x1)
+		v9 = uint32(v8)
+		v10 = v5 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m1, v10)) = v9
+		v12 = uint64(int32(v4))
+		if v12 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v13 = v12
+		v14 = v13 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m2, v14)) = v9
+		goto b3
+	b2:
+	b3:
 		continue
 	}
 }

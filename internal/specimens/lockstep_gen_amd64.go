@@ -7,12 +7,14 @@ package specimens
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_Edges.Add("avx2", lockstepAVX2_Edges, 4640, false)
-	lockstepVectors_Edges.Add("avx512", lockstepAVX512_Edges, 8064, false)
+	lockstepVectors_Edges.Add("avx2", lockstepAVX2_Edges, 4608, false)
+	lockstepVectors_Edges.Add("avx512", lockstepAVX512_Edges, 8384, false)
 	lockstepVectors_Runs.Add("avx2", lockstepAVX2_Runs, 2368, false)
 	lockstepVectors_Runs.Add("avx512", lockstepAVX512_Runs, 5248, false)
 	lockstepVectors_Squares.Add("avx2", lockstepAVX2_Squares, 1280, false)
 	lockstepVectors_Squares.Add("avx512", lockstepAVX512_Squares, 3392, false)
+	lockstepVectors_Wraps.Add("avx2", lockstepAVX2_Wraps, 1440, false)
+	lockstepVectors_Wraps.Add("avx512", lockstepAVX512_Wraps, 3840, false)
 	lockstepVectors_Share.Add("avx2", lockstepAVX2_Share, 1792, false)
 	lockstepVectors_Share.Add("avx512", lockstepAVX512_Share, 4416, false)
 	lockstepVectors_Shift.Add("avx2", lockstepAVX2_Shift, 1216, false)
@@ -42,6 +44,12 @@ func lockstepAVX2_Squares(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_Squares(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2_Wraps(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512_Wraps(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_Share(frame *lockstepRT.Frame)

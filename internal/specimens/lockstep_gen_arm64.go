@@ -10,6 +10,7 @@ func init() {
 	lockstepVectors_Edges.Add("neon", lockstepNEON_Edges, 2752, false)
 	lockstepVectors_Runs.Add("neon", lockstepNEON_Runs, 1664, false)
 	lockstepVectors_Squares.Add("neon", lockstepNEON_Squares, 1184, false)
+	lockstepVectors_Wraps.Add("neon", lockstepNEON_Wraps, 1296, false)
 	lockstepVectors_Share.Add("neon", lockstepNEON_Share, 1472, false)
 	lockstepVectors_Shift.Add("neon", lockstepNEON_Shift, 1120, false)
 	lockstepVectors_Gather.Add("neon", lockstepNEON_Gather, 1152, false)
@@ -25,6 +26,9 @@ func lockstepNEON_Runs(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_Squares(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEON_Wraps(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_Share(frame *lockstepRT.Frame)

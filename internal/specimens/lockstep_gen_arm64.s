@@ -104,729 +104,643 @@ TEXT ·lockstepNEON_Edges(SB), NOSPLIT, $0-8
 	WORD $0x6EAE8D0E // cmeq v14.4s, v8.4s, v14.4s
 	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
 	WORD $0x6EA735AD // cmhi v13.4s, v13.4s, v7.4s
-	MOVD $0x3FF0000000000000, R4
+	MOVD $0x0000000300000003, R4
 	VDUP R4, V23.D2
 	WORD $0x4E2C1D6B // and v11.16b, v11.16b, v12.16b
 	WORD $0x4E2D1DCE // and v14.16b, v14.16b, v13.16b
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
+	MOVD $0x3FF0000000000000, R4
 	VDUP R4, V12.D2
 	VBSL V27.B16, V24.B16, V11.B16
 	VORR V14.B16, V10.B16, V10.B16
-	WORD $0x6EA785ED // sub v13.4s, v15.4s, v7.4s
-	WORD $0x6EAF34EE // cmhi v14.4s, v7.4s, v15.4s
+	MOVD $0x7FFFFFFFFFFFFFFF, R4
+	VDUP R4, V13.D2
+	WORD $0x6EA785EE // sub v14.4s, v15.4s, v7.4s
 	WORD $0x4E2B1D4A // and v10.16b, v10.16b, v11.16b
-	WORD $0x6EA8860B // sub v11.4s, v16.4s, v8.4s
-	WORD $0x6EAD3778 // cmhi v24.4s, v27.4s, v13.4s
-	WORD $0x6EA83619 // cmhi v25.4s, v16.4s, v8.4s
-	WORD $0x4EAB85CE // add v14.4s, v14.4s, v11.4s
+	WORD $0x6EAF34EB // cmhi v11.4s, v7.4s, v15.4s
+	WORD $0x6EA88618 // sub v24.4s, v16.4s, v8.4s
+	WORD $0x6EAE3779 // cmhi v25.4s, v27.4s, v14.4s
+	FMOVQ F2, 1552(R0)
+	WORD $0x6EA83602 // cmhi v2.4s, v16.4s, v8.4s
+	WORD $0x4EB8856B // add v11.4s, v11.4s, v24.4s
 	WORD $0x6EB08D10 // cmeq v16.4s, v8.4s, v16.4s
 	WORD $0x6EA735EF // cmhi v15.4s, v15.4s, v7.4s
-	WORD $0x6EA18DCE // cmeq v14.4s, v14.4s, v1.4s
+	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
 	MOVD $0x0000000C0000000C, R4
-	VDUP R4, V11.D2
+	VDUP R4, V24.D2
 	WORD $0x4E2F1E10 // and v16.16b, v16.16b, v15.16b
-	WORD $0x4E381DCE // and v14.16b, v14.16b, v24.16b
+	WORD $0x4E391D6B // and v11.16b, v11.16b, v25.16b
 	WORD $0x6EA7862F // sub v15.4s, v17.4s, v7.4s
-	VORR V16.B16, V25.B16, V25.B16
-	VBSL V27.B16, V13.B16, V14.B16
-	WORD $0x6EB134ED // cmhi v13.4s, v7.4s, v17.4s
+	VORR V16.B16, V2.B16, V2.B16
+	VBSL V27.B16, V14.B16, V11.B16
+	WORD $0x6EB134EE // cmhi v14.4s, v7.4s, v17.4s
 	WORD $0x6EA88650 // sub v16.4s, v18.4s, v8.4s
-	WORD $0x4E2E1F39 // and v25.16b, v25.16b, v14.16b
-	WORD $0x6EAF376E // cmhi v14.4s, v27.4s, v15.4s
-	WORD $0x4EB085AD // add v13.4s, v13.4s, v16.4s
+	WORD $0x4E2B1C42 // and v2.16b, v2.16b, v11.16b
+	WORD $0x6EAF376B // cmhi v11.4s, v27.4s, v15.4s
+	WORD $0x4EB085CE // add v14.4s, v14.4s, v16.4s
 	WORD $0x6EA83650 // cmhi v16.4s, v18.4s, v8.4s
 	WORD $0x6EB28D12 // cmeq v18.4s, v8.4s, v18.4s
-	WORD $0x6EA18DAD // cmeq v13.4s, v13.4s, v1.4s
+	WORD $0x6EA18DCE // cmeq v14.4s, v14.4s, v1.4s
 	WORD $0x6EA73631 // cmhi v17.4s, v17.4s, v7.4s
 	MOVD $0x0000001400000014, R4
-	VDUP R4, V24.D2
-	WORD $0x4E2E1DAD // and v13.16b, v13.16b, v14.16b
+	VDUP R4, V25.D2
+	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
 	WORD $0x4E311E52 // and v18.16b, v18.16b, v17.16b
-	WORD $0x6EA7866E // sub v14.4s, v19.4s, v7.4s
-	VBSL V27.B16, V15.B16, V13.B16
+	WORD $0x6EA7866B // sub v11.4s, v19.4s, v7.4s
+	VBSL V27.B16, V15.B16, V14.B16
 	VORR V18.B16, V16.B16, V16.B16
 	WORD $0x6EB334EF // cmhi v15.4s, v7.4s, v19.4s
 	WORD $0x6EA88691 // sub v17.4s, v20.4s, v8.4s
-	WORD $0x4E2D1E10 // and v16.16b, v16.16b, v13.16b
-	WORD $0x6EAE376D // cmhi v13.4s, v27.4s, v14.4s
+	WORD $0x4E2E1E10 // and v16.16b, v16.16b, v14.16b
+	WORD $0x6EAB376E // cmhi v14.4s, v27.4s, v11.4s
 	WORD $0x4EB185EF // add v15.4s, v15.4s, v17.4s
 	WORD $0x6EA83691 // cmhi v17.4s, v20.4s, v8.4s
 	WORD $0x6EB48D14 // cmeq v20.4s, v8.4s, v20.4s
 	WORD $0x6EA18DEF // cmeq v15.4s, v15.4s, v1.4s
 	WORD $0x6EA73673 // cmhi v19.4s, v19.4s, v7.4s
 	WORD $0x4EBA86B2 // add v18.4s, v21.4s, v26.4s
-	WORD $0x4E2D1DEF // and v15.16b, v15.16b, v13.16b
+	WORD $0x4E2E1DEF // and v15.16b, v15.16b, v14.16b
 	WORD $0x4E331E94 // and v20.16b, v20.16b, v19.16b
-	WORD $0x6EB2374D // cmhi v13.4s, v26.4s, v18.4s
-	VBSL V27.B16, V14.B16, V15.B16
+	WORD $0x6EB2374E // cmhi v14.4s, v26.4s, v18.4s
+	VBSL V27.B16, V11.B16, V15.B16
 	VORR V20.B16, V17.B16, V17.B16
-	WORD $0x4EBA86CE // add v14.4s, v22.4s, v26.4s
+	WORD $0x4EBA86CB // add v11.4s, v22.4s, v26.4s
 	MOVD $0x0000001800000018, R4
 	VDUP R4, V19.D2
 	WORD $0x4E2F1E31 // and v17.16b, v17.16b, v15.16b
-	WORD $0x6EAD85CD // sub v13.4s, v14.4s, v13.4s
-	WORD $0x4EAB9CAE // mul v14.4s, v5.4s, v11.4s
+	WORD $0x6EAE856E // sub v14.4s, v11.4s, v14.4s
+	WORD $0x4E371CAB // and v11.16b, v5.16b, v23.16b
 	MOVD $0x0000000400000004, R4
 	VDUP R4, V15.D2
-	WORD $0x6EA885AD // sub v13.4s, v13.4s, v8.4s
+	WORD $0x6EA885CE // sub v14.4s, v14.4s, v8.4s
+	WORD $0x6EB78D6B // cmeq v11.4s, v11.4s, v23.4s
 	MOVD $0x0000000800000008, R4
 	VDUP R4, V20.D2
 	MOVD $0x0000001000000010, R4
-	VDUP R4, V27.D2
-	FMOVQ F2, 1488(R0)
-	FMOVS 728(R0), F2
-	VDUP V2.S[0], V2.S4
-	FMOVQ F3, 1504(R0)
-	FMOVS 732(R0), F3
+	VDUP R4, V23.D2
+	FMOVS 728(R0), F27
+	VDUP V27.S[0], V27.S4
+	FMOVQ F1, 1568(R0)
+	FMOVS 732(R0), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ F3, 1584(R0)
+	FMOVS 48(R0), F3
 	VDUP V3.S[0], V3.S4
-	FMOVQ F4, 1520(R0)
-	FMOVS 48(R0), F4
+	FMOVQ F4, 1600(R0)
+	FMOVS 52(R0), F4
 	VDUP V4.S[0], V4.S4
-	FMOVQ F24, 1536(R0)
-	FMOVS 52(R0), F24
-	VDUP V24.S[0], V24.S4
-	FMOVQ F27, 1552(R0)
-	MOVD $0x000004C0000004C0, R4
-	VDUP R4, V27.D2
-	WORD $0x4EBB8484 // add v4.4s, v4.4s, v27.4s
-	WORD $0x6EA4377B // cmhi v27.4s, v27.4s, v4.4s
-	FMOVQ F4, 1568(R0)
-	WORD $0x4E8139C4 // zip1 v4.4s, v14.4s, v1.4s
-	FMOVQ F11, 1584(R0)
-	WORD $0x4E8179CB // zip2 v11.4s, v14.4s, v1.4s
-	FMOVQ F3, 1600(R0)
-	WORD $0x4EAF85C3 // add v3.4s, v14.4s, v15.4s
-	WORD $0x4EB485CE // add v14.4s, v14.4s, v20.4s
-	WORD $0x6EBB871B // sub v27.4s, v24.4s, v27.4s
-	WORD $0x4E813878 // zip1 v24.4s, v3.4s, v1.4s
-	WORD $0x4E817863 // zip2 v3.4s, v3.4s, v1.4s
-	FMOVQ F27, 1616(R0)
-	WORD $0x4E8139DB // zip1 v27.4s, v14.4s, v1.4s
-	WORD $0x4E8179CE // zip2 v14.4s, v14.4s, v1.4s
+	FMOVQ F25, 1616(R0)
+	MOVD $0x0000050000000500, R4
+	VDUP R4, V25.D2
+	WORD $0x4EB98463 // add v3.4s, v3.4s, v25.4s
+	WORD $0x6EA33739 // cmhi v25.4s, v25.4s, v3.4s
+	WORD $0x6EB98499 // sub v25.4s, v4.4s, v25.4s
 	FMOVQ F0, 1632(R0)
 	FMOVQ F1, 1648(R0)
 	FMOVQ F2, 1664(R0)
 	FMOVQ F3, 1680(R0)
-	FMOVQ F4, 1696(R0)
-	FMOVQ F6, 1712(R0)
-	FMOVQ F7, 1728(R0)
-	FMOVQ F8, 1744(R0)
-	FMOVQ F9, 1760(R0)
-	FMOVQ F10, 1776(R0)
-	FMOVQ F11, 1792(R0)
-	FMOVQ F12, 1808(R0)
-	FMOVQ F13, 1824(R0)
-	FMOVQ F14, 1840(R0)
-	FMOVQ F15, 1856(R0)
-	FMOVQ F16, 1872(R0)
-	FMOVQ F17, 1888(R0)
-	FMOVQ F18, 1904(R0)
-	FMOVQ F19, 1920(R0)
-	FMOVQ F20, 1936(R0)
-	FMOVQ F21, 1952(R0)
-	FMOVQ F22, 1968(R0)
-	FMOVQ F23, 1984(R0)
-	FMOVQ F24, 2000(R0)
-	FMOVQ F25, 2016(R0)
-	FMOVQ F26, 2032(R0)
-	FMOVQ F27, 2048(R0)
-	FMOVQ F28, 2064(R0)
-	FMOVQ F29, 2080(R0)
-	FMOVQ F30, 2096(R0)
+	FMOVQ F6, 1696(R0)
+	FMOVQ F7, 1712(R0)
+	FMOVQ F8, 1728(R0)
+	FMOVQ F9, 1744(R0)
+	FMOVQ F10, 1760(R0)
+	FMOVQ F11, 1776(R0)
+	FMOVQ F12, 1792(R0)
+	FMOVQ F13, 1808(R0)
+	FMOVQ F14, 1824(R0)
+	FMOVQ F15, 1840(R0)
+	FMOVQ F16, 1856(R0)
+	FMOVQ F17, 1872(R0)
+	FMOVQ F18, 1888(R0)
+	FMOVQ F19, 1904(R0)
+	FMOVQ F20, 1920(R0)
+	FMOVQ F21, 1936(R0)
+	FMOVQ F22, 1952(R0)
+	FMOVQ F23, 1968(R0)
+	FMOVQ F24, 1984(R0)
+	FMOVQ F25, 2000(R0)
+	FMOVQ F26, 2016(R0)
+	FMOVQ F27, 2032(R0)
+	FMOVQ F28, 2048(R0)
+	FMOVQ F29, 2064(R0)
+	FMOVQ F30, 2080(R0)
 	VMOV V26.B16, V1.B16
-	VMOV V0.B16, V2.B16
+	VMOV V11.B16, V2.B16
+	VMOV V0.B16, V3.B16
 	VMOV V9.B16, V0.B16
-	VMOV V15.B16, V3.B16
-	VMOV V19.B16, V4.B16
+	VMOV V29.B16, V4.B16
 	VMOV V8.B16, V6.B16
 loop2:
-	FMOVQ 1712(R0), F7
+	FMOVQ 1696(R0), F7
 	WORD $0x4EA534E8 // cmgt v8.4s, v7.4s, v5.4s
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch3
-	FMOVQ 1728(R0), F9
+	FMOVQ 1712(R0), F9
 	WORD $0x4EA5852A // add v10.4s, v9.4s, v5.4s
-	FMOVQ 2064(R0), F11
+	FMOVQ 2048(R0), F11
 	WORD $0x4EA5356C // cmgt v12.4s, v11.4s, v5.4s
-	FMOVQ 2096(R0), F13
+	FMOVQ 2080(R0), F13
 	WORD $0x4EA535AE // cmgt v14.4s, v13.4s, v5.4s
-	WORD $0x4E86394F // zip1 v15.4s, v10.4s, v6.4s
+	FMOVQ 1760(R0), F15
+	WORD $0x4EA535F0 // cmgt v16.4s, v15.4s, v5.4s
 	WORD $0x4E6C1D0C // bic v12.16b, v8.16b, v12.16b
-	WORD $0x4E867950 // zip2 v16.4s, v10.4s, v6.4s
-	FMOVQ 1776(R0), F17
+	FMOVQ 1664(R0), F17
 	WORD $0x4EA53632 // cmgt v18.4s, v17.4s, v5.4s
+	FMOVQ 1856(R0), F19
+	WORD $0x4EA53674 // cmgt v20.4s, v19.4s, v5.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	CBNZ R4, branch4
 join5:
-	MOVD 248(R0), R1
-	FMOVQ F15, 832(R0)
-	FMOVQ F16, 848(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane6:
-	TBZ $0, R4, lane6next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVBU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane6next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane6
-	FMOVQ 896(R0), F12
+	FMOVQ 1872(R0), F12
+	WORD $0x4EA53595 // cmgt v21.4s, v12.4s, v5.4s
+	FMOVQ 1888(R0), F22
+	WORD $0x6EAA86D7 // sub v23.4s, v22.4s, v10.4s
+	WORD $0x6E231D18 // eor v24.16b, v8.16b, v3.16b
 	WORD $0x4E6E1D0E // bic v14.16b, v8.16b, v14.16b
-	FMOVQ 2016(R0), F19
-	WORD $0x4EA53674 // cmgt v20.4s, v19.4s, v5.4s
-	FMOVQ 2080(R0), F21
-	WORD $0x4E351D8C // and v12.16b, v12.16b, v21.16b
-	FMOVQ 1872(R0), F22
-	WORD $0x4EA536D7 // cmgt v23.4s, v22.4s, v5.4s
-	FMOVQ 1888(R0), F24
-	WORD $0x4EA53719 // cmgt v25.4s, v24.4s, v5.4s
-	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
-	FMOVQ 1904(R0), F26
-	WORD $0x6EAA875B // sub v27.4s, v26.4s, v10.4s
-	WORD $0x6EBA354A // cmhi v10.4s, v10.4s, v26.4s
-	WORD $0x4E351D8C // and v12.16b, v12.16b, v21.16b
+	WORD $0x6EB63559 // cmhi v25.4s, v10.4s, v22.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBNZ R4, branch6
 	MOVD 248(R0), R1
-	FMOVQ F15, 832(R0)
-	FMOVQ F16, 848(R0)
-	FMOVQ F12, 896(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane7:
-	TBZ $0, R4, lane7next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-	MOVBU R9, (R8)
-lane7next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane7
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch8
-join9:
-	MOVD 328(R0), R1
-	MOVD $4, R4
+	MOVD $1, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E221D0C // eor v12.16b, v8.16b, v2.16b
-	WORD $0x4E721D12 // bic v18.16b, v8.16b, v18.16b
-	FMOVQ 1824(R0), F14
-	WORD $0x4EAE854A // add v10.4s, v10.4s, v14.4s
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVS 0(R1), F26
+	VUXTL V26.B8, V26.H8
+	VUXTL V26.H4, V26.S4
+	WORD $0x4E241F5A // and v26.16b, v26.16b, v4.16b
+branch6:
+	FMOVQ 1936(R0), F27
+	WORD $0x6EB7377C // cmhi v28.4s, v27.4s, v23.4s
+	FMOVQ 1824(R0), F29
+	WORD $0x4EBD8739 // add v25.4s, v25.4s, v29.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBNZ R4, branch7
+join9:
+	FMOVQ 1952(R0), F30
+	WORD $0x6EB937DD // cmhi v29.4s, v30.4s, v25.4s
+	WORD $0x4EA0875A // add v26.4s, v26.4s, v0.4s
+	WORD $0x6EBE8F3B // cmeq v27.4s, v25.4s, v30.4s
+	WORD $0x4E241F5A // and v26.16b, v26.16b, v4.16b
+	WORD $0x4E3C1F7B // and v27.16b, v27.16b, v28.16b
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBNZ R4, branch10
-join12:
-	FMOVQ 0(R1), F15
-	FMOVQ 1968(R0), F16
-	WORD $0x6EAA361C // cmhi v28.4s, v16.4s, v10.4s
-	WORD $0x6EB08D5D // cmeq v29.4s, v10.4s, v16.4s
-	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
+	MOVD 248(R0), R1
+	MOVD $1, R4
+	MADD R4, R1, R2, R1
+	WORD $0x4E241F5C // and v28.16b, v26.16b, v4.16b
+	WORD $0x0E612B9F // xtn v31.4h, v28.4s
+	WORD $0x0E212BFF // xtn v31.8b, v31.8h
+	FMOVS F31, 0(R1)
+branch10:
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBNZ R4, branch11
+join13:
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	CBNZ R4, branch14
+join15:
 	MOVD 328(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x6E231D0A // eor v10.16b, v8.16b, v3.16b
+	WORD $0x4E701D10 // bic v16.16b, v8.16b, v16.16b
+	VORR V27.B16, V29.B16, V29.B16
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch13
-join14:
-	FMOVQ F15, 0(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	CBNZ R4, branch16
+join18:
+	FMOVQ 0(R1), F14
+	WORD $0x4EA085CE // add v14.4s, v14.4s, v0.4s
+	MOVD 328(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch15
-join17:
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	CBNZ R4, branch19
+join20:
+	FMOVQ F14, 0(R1)
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch18
-join19:
+	CBNZ R4, branch21
+join23:
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBNZ R4, branch24
+join25:
 	MOVD 408(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E221D0C // eor v12.16b, v8.16b, v2.16b
-	WORD $0x4E741D14 // bic v20.16b, v8.16b, v20.16b
-	FMOVQ 1952(R0), F15
-	WORD $0x6EBB35F2 // cmhi v18.4s, v15.4s, v27.4s
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x6E231D0A // eor v10.16b, v8.16b, v3.16b
+	WORD $0x4E721D12 // bic v18.16b, v8.16b, v18.16b
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch20
-join22:
-	FMOVQ 0(R1), F30
-	FMOVQ 16(R1), F15
-	WORD $0x4E321FBD // and v29.16b, v29.16b, v18.16b
-	FMOVQ 1984(R0), F18
-	WORD $0x4E72D7DE // fadd v30.2d, v30.2d, v18.2d
-	WORD $0x4E72D5EF // fadd v15.2d, v15.2d, v18.2d
-	VORR V29.B16, V28.B16, V28.B16
-	WORD $0x4E7EE7DD // fcmeq v29.2d, v30.2d, v30.2d
-	WORD $0x4E6FE5F2 // fcmeq v18.2d, v15.2d, v15.2d
-	FMOVQ 1808(R0), F16
-	VBSL V16.B16, V30.B16, V29.B16
-	VBSL V16.B16, V15.B16, V18.B16
+	CBNZ R4, branch26
+join28:
+	FMOVQ 0(R1), F14
+	FMOVQ 16(R1), F16
+	FMOVQ 1792(R0), F24
+	WORD $0x4E78D5CE // fadd v14.2d, v14.2d, v24.2d
+	WORD $0x4E78D610 // fadd v16.2d, v16.2d, v24.2d
+	WORD $0x4E6EE5DA // fcmeq v26.2d, v14.2d, v14.2d
+	WORD $0x4E70E61B // fcmeq v27.2d, v16.2d, v16.2d
+	FMOVQ 1808(R0), F28
+	VBSL V28.B16, V14.B16, V26.B16
+	VBSL V28.B16, V16.B16, V27.B16
 	MOVD 408(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch23
-join24:
-	FMOVQ F29, 0(R1)
-	FMOVQ F18, 16(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	CBNZ R4, branch29
+join30:
+	FMOVQ F26, 0(R1)
+	FMOVQ F27, 16(R1)
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch25
-join27:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
-	FMOVD F31, R4
-	CBNZ R4, branch28
-join29:
-	WORD $0x4E771D17 // bic v23.16b, v8.16b, v23.16b
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	CBNZ R4, branch30
-join31:
-	WORD $0x4E791D19 // bic v25.16b, v8.16b, v25.16b
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
-	FMOVD F31, R4
-	CBNZ R4, branch32
+	CBNZ R4, branch31
 join33:
-	WORD $0x4E7C1D1C // bic v28.16b, v8.16b, v28.16b
-	WORD $0x0E612B9F // xtn v31.4h, v28.4s
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	CBNZ R4, branch34
 join35:
+	WORD $0x4E741D14 // bic v20.16b, v8.16b, v20.16b
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	CBNZ R4, branch36
+join37:
+	WORD $0x4E751D15 // bic v21.16b, v8.16b, v21.16b
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBNZ R4, branch38
+join39:
+	WORD $0x4E7D1D1D // bic v29.16b, v8.16b, v29.16b
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	FMOVD F31, R4
+	CBNZ R4, branch40
+join41:
 	MOVD 488(R0), R1
 	MOVD $12, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1696(R0), F12
-	FMOVQ F12, 832(R0)
-	FMOVQ 1792(R0), F15
-	FMOVQ F15, 848(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane36:
-	TBZ $0, R4, lane36next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane36next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane36
-	FMOVQ 896(R0), F18
-	FMOVQ 2000(R0), F20
-	FMOVQ F20, 832(R0)
-	FMOVQ 1680(R0), F23
-	FMOVQ F23, 848(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane37:
-	TBZ $0, R4, lane37next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane37next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane37
-	FMOVQ 896(R0), F25
-	FMOVQ 2048(R0), F28
-	FMOVQ F28, 832(R0)
-	FMOVQ 1840(R0), F29
-	FMOVQ F29, 848(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane38:
-	TBZ $0, R4, lane38next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane38next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane38
-	FMOVQ 896(R0), F30
-	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
-	WORD $0x4EA08739 // add v25.4s, v25.4s, v0.4s
-	WORD $0x4EA087DE // add v30.4s, v30.4s, v0.4s
-	MOVD 488(R0), R1
-	MOVD $12, R4
-	MADD R4, R1, R2, R1
-	FMOVQ F12, 832(R0)
-	FMOVQ F15, 848(R0)
-	FMOVQ F18, 896(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane39:
-	TBZ $0, R4, lane39next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-	MOVWU R9, (R8)
-lane39next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane39
-	FMOVQ F20, 832(R0)
-	FMOVQ F23, 848(R0)
-	FMOVQ F25, 896(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane40:
-	TBZ $0, R4, lane40next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-	MOVWU R9, (R8)
-lane40next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane40
-	FMOVQ F28, 832(R0)
-	FMOVQ F29, 848(R0)
-	FMOVQ F30, 896(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane41:
-	TBZ $0, R4, lane41next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-	MOVWU R9, (R8)
-lane41next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane41
-	MOVD 568(R0), R1
-	MOVD $20, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E221D12 // eor v18.16b, v8.16b, v2.16b
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x6E231D0A // eor v10.16b, v8.16b, v3.16b
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch42
 join44:
-	FMOVQ 0(R1), F25
-	FMOVQ 20(R1), F30
-	FMOVQ 40(R1), F29
-	FMOVQ 60(R1), F28
-	WORD $0x4E9E3B39 // zip1 v25.4s, v25.4s, v30.4s
-	WORD $0x4E9C3BBD // zip1 v29.4s, v29.4s, v28.4s
-	WORD $0x4EDD3B39 // zip1 v25.2d, v25.2d, v29.2d
-	FMOVQ 4(R1), F28
-	FMOVQ 24(R1), F29
-	FMOVQ 44(R1), F30
-	FMOVQ 64(R1), F23
-	WORD $0x4E9D3B94 // zip1 v20.4s, v28.4s, v29.4s
-	WORD $0x4E9D7B9C // zip2 v28.4s, v28.4s, v29.4s
-	WORD $0x4E973BDD // zip1 v29.4s, v30.4s, v23.4s
-	WORD $0x4E977BDE // zip2 v30.4s, v30.4s, v23.4s
-	WORD $0x4EA08739 // add v25.4s, v25.4s, v0.4s
-	WORD $0x4EDD3A97 // zip1 v23.2d, v20.2d, v29.2d
-	WORD $0x4EDD7A94 // zip2 v20.2d, v20.2d, v29.2d
-	WORD $0x4EDE3B9D // zip1 v29.2d, v28.2d, v30.2d
-	WORD $0x4EDE7B9C // zip2 v28.2d, v28.2d, v30.2d
-	WORD $0x4EA086F7 // add v23.4s, v23.4s, v0.4s
+	FMOVQ 0(R1), F14
+	FMOVQ 12(R1), F16
+	FMOVQ 24(R1), F18
+	FMOVQ 32(R1), F20
+	WORD $0x4E9039D5 // zip1 v21.4s, v14.4s, v16.4s
+	WORD $0x4E9079CE // zip2 v14.4s, v14.4s, v16.4s
+	WORD $0x4E943A50 // zip1 v16.4s, v18.4s, v20.4s
+	WORD $0x4E947A52 // zip2 v18.4s, v18.4s, v20.4s
+	WORD $0x4ED03AB4 // zip1 v20.2d, v21.2d, v16.2d
+	WORD $0x4ED07AB5 // zip2 v21.2d, v21.2d, v16.2d
+	WORD $0x4ED239D0 // zip1 v16.2d, v14.2d, v18.2d
+	WORD $0x4ED279CE // zip2 v14.2d, v14.2d, v18.2d
+	VBIT V2.B16, V21.B16, V20.B16
+	VBIT V2.B16, V16.B16, V21.B16
+	VBIT V2.B16, V14.B16, V16.B16
 	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
-	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
-	WORD $0x4EA0879C // add v28.4s, v28.4s, v0.4s
-	MOVD 568(R0), R1
-	MOVD $20, R4
+	WORD $0x4EA086B5 // add v21.4s, v21.4s, v0.4s
+	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
+	MOVD 488(R0), R1
+	MOVD $12, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch45
 join46:
-	WORD $0x4E973B3E // zip1 v30.4s, v25.4s, v23.4s
-	WORD $0x4E9D3A8F // zip1 v15.4s, v20.4s, v29.4s
-	WORD $0x4E977B39 // zip2 v25.4s, v25.4s, v23.4s
-	WORD $0x4E9D7A8C // zip2 v12.4s, v20.4s, v29.4s
-	WORD $0x4ECF3BD0 // zip1 v16.2d, v30.2d, v15.2d
-	WORD $0x4ECF7BDE // zip2 v30.2d, v30.2d, v15.2d
-	WORD $0x4ECC3B2F // zip1 v15.2d, v25.2d, v12.2d
-	WORD $0x4ECC7B39 // zip2 v25.2d, v25.2d, v12.2d
+	WORD $0x4E907A0E // zip2 v14.4s, v16.4s, v16.4s
+	VMOV V2.B16, V18.B16
+	VBSL V21.B16, V20.B16, V18.B16
+	VBIF V2.B16, V16.B16, V21.B16
+	WORD $0x4E8E39CE // zip1 v14.4s, v14.4s, v14.4s
+	WORD $0x4E903ABA // zip1 v26.4s, v21.4s, v16.4s
+	VBIT V2.B16, V14.B16, V20.B16
+	WORD $0x4E907AB5 // zip2 v21.4s, v21.4s, v16.4s
+	WORD $0x4E923A8E // zip1 v14.4s, v20.4s, v18.4s
+	WORD $0x4E927A94 // zip2 v20.4s, v20.4s, v18.4s
+	WORD $0x4EDA39D0 // zip1 v16.2d, v14.2d, v26.2d
+	WORD $0x4EDA79CE // zip2 v14.2d, v14.2d, v26.2d
+	WORD $0x4ED53A92 // zip1 v18.2d, v20.2d, v21.2d
+	WORD $0x4ED57A94 // zip2 v20.2d, v20.2d, v21.2d
 	FMOVQ F16, 0(R1)
-	FMOVQ F30, 20(R1)
-	FMOVQ F15, 40(R1)
-	FMOVQ F25, 60(R1)
-	WORD $0x4E943AEC // zip1 v12.4s, v23.4s, v20.4s
-	WORD $0x4E9C3BAF // zip1 v15.4s, v29.4s, v28.4s
-	WORD $0x4E947AF7 // zip2 v23.4s, v23.4s, v20.4s
-	WORD $0x4E9C7BBD // zip2 v29.4s, v29.4s, v28.4s
-	WORD $0x4ECF3990 // zip1 v16.2d, v12.2d, v15.2d
-	WORD $0x4ECF798C // zip2 v12.2d, v12.2d, v15.2d
-	WORD $0x4EDD3AEF // zip1 v15.2d, v23.2d, v29.2d
-	WORD $0x4EDD7AF7 // zip2 v23.2d, v23.2d, v29.2d
-	FMOVQ F16, 4(R1)
-	FMOVQ F12, 24(R1)
-	FMOVQ F15, 44(R1)
-	FMOVQ F23, 64(R1)
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVQ F14, 12(R1)
+	FMOVQ F18, 24(R1)
+	FMOVQ F20, 32(R1)
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch47
 join49:
-	MOVD 648(R0), R1
-	MOVD $64, R4
+	MOVD 568(R0), R1
+	MOVD $20, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch50
 join52:
-	FMOVQ 0(R1), F12
-	FMOVQ 64(R1), F15
-	FMOVQ 128(R1), F16
-	FMOVQ 192(R1), F20
-	WORD $0x4E8F3997 // zip1 v23.4s, v12.4s, v15.4s
-	WORD $0x4E8F798C // zip2 v12.4s, v12.4s, v15.4s
-	WORD $0x4E943A0F // zip1 v15.4s, v16.4s, v20.4s
-	WORD $0x4E947A10 // zip2 v16.4s, v16.4s, v20.4s
-	WORD $0x4EA384A5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x4ECF3AF4 // zip1 v20.2d, v23.2d, v15.2d
-	WORD $0x4ECF7AF7 // zip2 v23.2d, v23.2d, v15.2d
-	WORD $0x4ED0398F // zip1 v15.2d, v12.2d, v16.2d
-	WORD $0x4ED0798C // zip2 v12.2d, v12.2d, v16.2d
-	FMOVQ 16(R1), F16
-	FMOVQ 80(R1), F25
-	FMOVQ 144(R1), F28
-	FMOVQ 208(R1), F29
-	WORD $0x4E993A1E // zip1 v30.4s, v16.4s, v25.4s
-	WORD $0x4E997A10 // zip2 v16.4s, v16.4s, v25.4s
-	WORD $0x4E9D3B99 // zip1 v25.4s, v28.4s, v29.4s
-	WORD $0x4E9D7B9C // zip2 v28.4s, v28.4s, v29.4s
-	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
-	WORD $0x4ED93BDD // zip1 v29.2d, v30.2d, v25.2d
-	WORD $0x4ED97BDE // zip2 v30.2d, v30.2d, v25.2d
-	WORD $0x4EDC3A19 // zip1 v25.2d, v16.2d, v28.2d
-	WORD $0x4EDC7A10 // zip2 v16.2d, v16.2d, v28.2d
-	FMOVQ 32(R1), F28
-	FMOVQ 96(R1), F14
-	FMOVQ 160(R1), F26
-	FMOVQ 224(R1), F24
-	WORD $0x4E8E3B96 // zip1 v22.4s, v28.4s, v14.4s
-	WORD $0x4E8E7B9C // zip2 v28.4s, v28.4s, v14.4s
-	WORD $0x4E983B4E // zip1 v14.4s, v26.4s, v24.4s
-	WORD $0x4E987B5A // zip2 v26.4s, v26.4s, v24.4s
-	WORD $0x4EA086F7 // add v23.4s, v23.4s, v0.4s
-	WORD $0x4ECE3AD8 // zip1 v24.2d, v22.2d, v14.2d
-	WORD $0x4ECE7AD6 // zip2 v22.2d, v22.2d, v14.2d
-	WORD $0x4EDA3B8E // zip1 v14.2d, v28.2d, v26.2d
-	WORD $0x4EDA7B9C // zip2 v28.2d, v28.2d, v26.2d
-	FMOVQ 48(R1), F26
-	FMOVQ 112(R1), F21
-	FMOVQ 176(R1), F19
-	FMOVQ 240(R1), F17
-	WORD $0x4E953B46 // zip1 v6.4s, v26.4s, v21.4s
-	WORD $0x4E957B5A // zip2 v26.4s, v26.4s, v21.4s
-	WORD $0x4E913A75 // zip1 v21.4s, v19.4s, v17.4s
-	WORD $0x4E917A73 // zip2 v19.4s, v19.4s, v17.4s
-	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
-	WORD $0x4ED538D1 // zip1 v17.2d, v6.2d, v21.2d
-	WORD $0x4ED578C6 // zip2 v6.2d, v6.2d, v21.2d
-	WORD $0x4ED33B55 // zip1 v21.2d, v26.2d, v19.2d
-	WORD $0x4ED37B5A // zip2 v26.2d, v26.2d, v19.2d
-	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
-	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
-	WORD $0x4EA087DE // add v30.4s, v30.4s, v0.4s
-	WORD $0x4EA08739 // add v25.4s, v25.4s, v0.4s
-	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
-	WORD $0x4EA08718 // add v24.4s, v24.4s, v0.4s
-	WORD $0x4EA086D6 // add v22.4s, v22.4s, v0.4s
+	FMOVQ 0(R1), F14
+	FMOVQ 20(R1), F16
+	FMOVQ 40(R1), F18
+	FMOVQ 60(R1), F20
+	WORD $0x4E9039CE // zip1 v14.4s, v14.4s, v16.4s
+	WORD $0x4E943A52 // zip1 v18.4s, v18.4s, v20.4s
+	WORD $0x4ED239CE // zip1 v14.2d, v14.2d, v18.2d
+	FMOVQ 4(R1), F16
+	FMOVQ 24(R1), F18
+	FMOVQ 44(R1), F20
+	FMOVQ 64(R1), F21
+	WORD $0x4E923A1A // zip1 v26.4s, v16.4s, v18.4s
+	WORD $0x4E927A10 // zip2 v16.4s, v16.4s, v18.4s
+	WORD $0x4E953A92 // zip1 v18.4s, v20.4s, v21.4s
+	WORD $0x4E957A94 // zip2 v20.4s, v20.4s, v21.4s
 	WORD $0x4EA085CE // add v14.4s, v14.4s, v0.4s
-	WORD $0x4EA0879C // add v28.4s, v28.4s, v0.4s
-	WORD $0x4EA08631 // add v17.4s, v17.4s, v0.4s
-	WORD $0x4EA084C6 // add v6.4s, v6.4s, v0.4s
+	WORD $0x4ED23B55 // zip1 v21.2d, v26.2d, v18.2d
+	WORD $0x4ED27B5A // zip2 v26.2d, v26.2d, v18.2d
+	WORD $0x4ED43A12 // zip1 v18.2d, v16.2d, v20.2d
+	WORD $0x4ED47A10 // zip2 v16.2d, v16.2d, v20.2d
 	WORD $0x4EA086B5 // add v21.4s, v21.4s, v0.4s
 	WORD $0x4EA0875A // add v26.4s, v26.4s, v0.4s
-	MOVD 648(R0), R1
-	MOVD $64, R4
+	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
+	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
+	MOVD 568(R0), R1
+	MOVD $20, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch53
 join54:
-	WORD $0x4E973A93 // zip1 v19.4s, v20.4s, v23.4s
-	WORD $0x4E8C39ED // zip1 v13.4s, v15.4s, v12.4s
-	WORD $0x4E977A94 // zip2 v20.4s, v20.4s, v23.4s
-	WORD $0x4E8C79EF // zip2 v15.4s, v15.4s, v12.4s
-	WORD $0x4ECD3A6C // zip1 v12.2d, v19.2d, v13.2d
-	WORD $0x4ECD7A73 // zip2 v19.2d, v19.2d, v13.2d
-	WORD $0x4ECF3A8D // zip1 v13.2d, v20.2d, v15.2d
-	WORD $0x4ECF7A94 // zip2 v20.2d, v20.2d, v15.2d
-	FMOVQ F12, 0(R1)
-	FMOVQ F19, 64(R1)
-	FMOVQ F13, 128(R1)
-	FMOVQ F20, 192(R1)
-	WORD $0x4E9E3BAC // zip1 v12.4s, v29.4s, v30.4s
-	WORD $0x4E903B2D // zip1 v13.4s, v25.4s, v16.4s
-	WORD $0x4E9E7BBD // zip2 v29.4s, v29.4s, v30.4s
-	WORD $0x4E907B39 // zip2 v25.4s, v25.4s, v16.4s
-	WORD $0x4ECD398F // zip1 v15.2d, v12.2d, v13.2d
-	WORD $0x4ECD798C // zip2 v12.2d, v12.2d, v13.2d
-	WORD $0x4ED93BAD // zip1 v13.2d, v29.2d, v25.2d
-	WORD $0x4ED97BBD // zip2 v29.2d, v29.2d, v25.2d
-	FMOVQ F15, 16(R1)
-	FMOVQ F12, 80(R1)
-	FMOVQ F13, 144(R1)
-	FMOVQ F29, 208(R1)
-	WORD $0x4E963B0C // zip1 v12.4s, v24.4s, v22.4s
-	WORD $0x4E9C39CD // zip1 v13.4s, v14.4s, v28.4s
-	WORD $0x4E967B18 // zip2 v24.4s, v24.4s, v22.4s
-	WORD $0x4E9C79CE // zip2 v14.4s, v14.4s, v28.4s
-	WORD $0x4ECD398F // zip1 v15.2d, v12.2d, v13.2d
-	WORD $0x4ECD798C // zip2 v12.2d, v12.2d, v13.2d
-	WORD $0x4ECE3B0D // zip1 v13.2d, v24.2d, v14.2d
-	WORD $0x4ECE7B18 // zip2 v24.2d, v24.2d, v14.2d
-	FMOVQ F15, 32(R1)
-	FMOVQ F12, 96(R1)
-	FMOVQ F13, 160(R1)
-	FMOVQ F24, 224(R1)
-	WORD $0x4E863A2C // zip1 v12.4s, v17.4s, v6.4s
-	WORD $0x4E9A3AAD // zip1 v13.4s, v21.4s, v26.4s
-	WORD $0x4E867A31 // zip2 v17.4s, v17.4s, v6.4s
+	WORD $0x4E9539D4 // zip1 v20.4s, v14.4s, v21.4s
+	WORD $0x4E923B5B // zip1 v27.4s, v26.4s, v18.4s
+	WORD $0x4E9579CE // zip2 v14.4s, v14.4s, v21.4s
+	WORD $0x4E927B5D // zip2 v29.4s, v26.4s, v18.4s
+	WORD $0x4EDB3A82 // zip1 v2.2d, v20.2d, v27.2d
+	WORD $0x4EDB7A94 // zip2 v20.2d, v20.2d, v27.2d
+	WORD $0x4EDD39DB // zip1 v27.2d, v14.2d, v29.2d
+	WORD $0x4EDD79CE // zip2 v14.2d, v14.2d, v29.2d
+	FMOVQ F2, 0(R1)
+	FMOVQ F20, 20(R1)
+	FMOVQ F27, 40(R1)
+	FMOVQ F14, 60(R1)
+	WORD $0x4E9A3AA2 // zip1 v2.4s, v21.4s, v26.4s
+	WORD $0x4E903A4E // zip1 v14.4s, v18.4s, v16.4s
 	WORD $0x4E9A7AB5 // zip2 v21.4s, v21.4s, v26.4s
-	WORD $0x4ECD3986 // zip1 v6.2d, v12.2d, v13.2d
-	WORD $0x4ECD798C // zip2 v12.2d, v12.2d, v13.2d
-	WORD $0x4ED53A2D // zip1 v13.2d, v17.2d, v21.2d
-	WORD $0x4ED57A31 // zip2 v17.2d, v17.2d, v21.2d
-	FMOVQ F6, 48(R1)
-	FMOVQ F12, 112(R1)
-	FMOVQ F13, 176(R1)
-	FMOVQ F17, 240(R1)
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x4E907A52 // zip2 v18.4s, v18.4s, v16.4s
+	WORD $0x4ECE3850 // zip1 v16.2d, v2.2d, v14.2d
+	WORD $0x4ECE7842 // zip2 v2.2d, v2.2d, v14.2d
+	WORD $0x4ED23AAE // zip1 v14.2d, v21.2d, v18.2d
+	WORD $0x4ED27AB5 // zip2 v21.2d, v21.2d, v18.2d
+	FMOVQ F16, 4(R1)
+	FMOVQ F2, 24(R1)
+	FMOVQ F14, 44(R1)
+	FMOVQ F21, 64(R1)
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch55
 join57:
+	MOVD 648(R0), R1
+	MOVD $64, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBNZ R4, branch58
+join60:
+	FMOVQ 0(R1), F2
+	FMOVQ 64(R1), F14
+	FMOVQ 128(R1), F16
+	FMOVQ 192(R1), F18
+	WORD $0x4E8E3854 // zip1 v20.4s, v2.4s, v14.4s
+	WORD $0x4E8E7842 // zip2 v2.4s, v2.4s, v14.4s
+	WORD $0x4E923A0E // zip1 v14.4s, v16.4s, v18.4s
+	WORD $0x4E927A10 // zip2 v16.4s, v16.4s, v18.4s
+	FMOVQ 1840(R0), F18
+	WORD $0x4EB284A5 // add v5.4s, v5.4s, v18.4s
+	WORD $0x4ECE3A95 // zip1 v21.2d, v20.2d, v14.2d
+	WORD $0x4ECE7A94 // zip2 v20.2d, v20.2d, v14.2d
+	WORD $0x4ED0384E // zip1 v14.2d, v2.2d, v16.2d
+	WORD $0x4ED07842 // zip2 v2.2d, v2.2d, v16.2d
+	FMOVQ 16(R1), F16
+	FMOVQ 80(R1), F26
+	FMOVQ 144(R1), F27
+	FMOVQ 208(R1), F29
+	WORD $0x4E9A3A1C // zip1 v28.4s, v16.4s, v26.4s
+	WORD $0x4E9A7A10 // zip2 v16.4s, v16.4s, v26.4s
+	WORD $0x4E9D3B7A // zip1 v26.4s, v27.4s, v29.4s
+	WORD $0x4E9D7B7B // zip2 v27.4s, v27.4s, v29.4s
+	WORD $0x4EA086B5 // add v21.4s, v21.4s, v0.4s
+	WORD $0x4EDA3B9D // zip1 v29.2d, v28.2d, v26.2d
+	WORD $0x4EDA7B9C // zip2 v28.2d, v28.2d, v26.2d
+	WORD $0x4EDB3A1A // zip1 v26.2d, v16.2d, v27.2d
+	WORD $0x4EDB7A10 // zip2 v16.2d, v16.2d, v27.2d
+	FMOVQ 32(R1), F27
+	FMOVQ 96(R1), F24
+	FMOVQ 160(R1), F30
+	FMOVQ 224(R1), F6
+	WORD $0x4E983B64 // zip1 v4.4s, v27.4s, v24.4s
+	WORD $0x4E987B7B // zip2 v27.4s, v27.4s, v24.4s
+	WORD $0x4E863BD8 // zip1 v24.4s, v30.4s, v6.4s
+	WORD $0x4E867BDE // zip2 v30.4s, v30.4s, v6.4s
+	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
+	WORD $0x4ED83886 // zip1 v6.2d, v4.2d, v24.2d
+	WORD $0x4ED87884 // zip2 v4.2d, v4.2d, v24.2d
+	WORD $0x4EDE3B78 // zip1 v24.2d, v27.2d, v30.2d
+	WORD $0x4EDE7B7B // zip2 v27.2d, v27.2d, v30.2d
+	FMOVQ 48(R1), F30
+	FMOVQ 112(R1), F22
+	FMOVQ 176(R1), F12
+	FMOVQ 240(R1), F19
+	WORD $0x4E963BD1 // zip1 v17.4s, v30.4s, v22.4s
+	WORD $0x4E967BDE // zip2 v30.4s, v30.4s, v22.4s
+	WORD $0x4E933996 // zip1 v22.4s, v12.4s, v19.4s
+	WORD $0x4E93798C // zip2 v12.4s, v12.4s, v19.4s
+	WORD $0x4EA085CE // add v14.4s, v14.4s, v0.4s
+	WORD $0x4ED63A33 // zip1 v19.2d, v17.2d, v22.2d
+	WORD $0x4ED67A31 // zip2 v17.2d, v17.2d, v22.2d
+	WORD $0x4ECC3BD6 // zip1 v22.2d, v30.2d, v12.2d
+	WORD $0x4ECC7BDE // zip2 v30.2d, v30.2d, v12.2d
+	WORD $0x4EA08442 // add v2.4s, v2.4s, v0.4s
+	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
+	WORD $0x4EA0879C // add v28.4s, v28.4s, v0.4s
+	WORD $0x4EA0875A // add v26.4s, v26.4s, v0.4s
+	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
+	WORD $0x4EA084C6 // add v6.4s, v6.4s, v0.4s
+	WORD $0x4EA08484 // add v4.4s, v4.4s, v0.4s
+	WORD $0x4EA08718 // add v24.4s, v24.4s, v0.4s
+	WORD $0x4EA0877B // add v27.4s, v27.4s, v0.4s
+	WORD $0x4EA08673 // add v19.4s, v19.4s, v0.4s
+	WORD $0x4EA08631 // add v17.4s, v17.4s, v0.4s
+	WORD $0x4EA086D6 // add v22.4s, v22.4s, v0.4s
+	WORD $0x4EA087DE // add v30.4s, v30.4s, v0.4s
+	MOVD 648(R0), R1
+	MOVD $64, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBNZ R4, branch61
+join62:
+	WORD $0x4E943AAC // zip1 v12.4s, v21.4s, v20.4s
+	WORD $0x4E8239CF // zip1 v15.4s, v14.4s, v2.4s
+	WORD $0x4E947AB5 // zip2 v21.4s, v21.4s, v20.4s
+	WORD $0x4E8279CE // zip2 v14.4s, v14.4s, v2.4s
+	WORD $0x4ECF3982 // zip1 v2.2d, v12.2d, v15.2d
+	WORD $0x4ECF798C // zip2 v12.2d, v12.2d, v15.2d
+	WORD $0x4ECE3AAF // zip1 v15.2d, v21.2d, v14.2d
+	WORD $0x4ECE7AB5 // zip2 v21.2d, v21.2d, v14.2d
+	FMOVQ F2, 0(R1)
+	FMOVQ F12, 64(R1)
+	FMOVQ F15, 128(R1)
+	FMOVQ F21, 192(R1)
+	WORD $0x4E9C3BA2 // zip1 v2.4s, v29.4s, v28.4s
+	WORD $0x4E903B4C // zip1 v12.4s, v26.4s, v16.4s
+	WORD $0x4E9C7BBD // zip2 v29.4s, v29.4s, v28.4s
+	WORD $0x4E907B5A // zip2 v26.4s, v26.4s, v16.4s
+	WORD $0x4ECC384E // zip1 v14.2d, v2.2d, v12.2d
+	WORD $0x4ECC7842 // zip2 v2.2d, v2.2d, v12.2d
+	WORD $0x4EDA3BAC // zip1 v12.2d, v29.2d, v26.2d
+	WORD $0x4EDA7BBD // zip2 v29.2d, v29.2d, v26.2d
+	FMOVQ F14, 16(R1)
+	FMOVQ F2, 80(R1)
+	FMOVQ F12, 144(R1)
+	FMOVQ F29, 208(R1)
+	WORD $0x4E8438C2 // zip1 v2.4s, v6.4s, v4.4s
+	WORD $0x4E9B3B0C // zip1 v12.4s, v24.4s, v27.4s
+	WORD $0x4E8478C6 // zip2 v6.4s, v6.4s, v4.4s
+	WORD $0x4E9B7B18 // zip2 v24.4s, v24.4s, v27.4s
+	WORD $0x4ECC3844 // zip1 v4.2d, v2.2d, v12.2d
+	WORD $0x4ECC7842 // zip2 v2.2d, v2.2d, v12.2d
+	WORD $0x4ED838CC // zip1 v12.2d, v6.2d, v24.2d
+	WORD $0x4ED878C6 // zip2 v6.2d, v6.2d, v24.2d
+	FMOVQ F4, 32(R1)
+	FMOVQ F2, 96(R1)
+	FMOVQ F12, 160(R1)
+	FMOVQ F6, 224(R1)
+	WORD $0x4E913A62 // zip1 v2.4s, v19.4s, v17.4s
+	WORD $0x4E9E3AC4 // zip1 v4.4s, v22.4s, v30.4s
+	WORD $0x4E917A73 // zip2 v19.4s, v19.4s, v17.4s
+	WORD $0x4E9E7AD6 // zip2 v22.4s, v22.4s, v30.4s
+	WORD $0x4EC43846 // zip1 v6.2d, v2.2d, v4.2d
+	WORD $0x4EC47842 // zip2 v2.2d, v2.2d, v4.2d
+	WORD $0x4ED63A64 // zip1 v4.2d, v19.2d, v22.2d
+	WORD $0x4ED67A73 // zip2 v19.2d, v19.2d, v22.2d
+	FMOVQ F6, 48(R1)
+	FMOVQ F2, 112(R1)
+	FMOVQ F4, 176(R1)
+	FMOVQ F19, 240(R1)
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBNZ R4, branch63
+join65:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch58
-	WORD $0x2EA4C366 // umull v6.2d, v27.2s, v4.2s
-	WORD $0x6EA4C36C // umull2 v12.2d, v27.4s, v4.4s
-	WORD $0x4EA49D4D // mul v13.4s, v10.4s, v4.4s
-	VDUP V27.S[0], V14.S4
-	VDUP V10.S[0], V15.S4
-	WORD $0x6EAE8F7B // cmeq v27.4s, v27.4s, v14.4s
-	WORD $0x4E8C18D0 // uzp1 v16.4s, v6.4s, v12.4s
-	WORD $0x4E8C58C6 // uzp2 v6.4s, v6.4s, v12.4s
-	WORD $0x6EAF8D4A // cmeq v10.4s, v10.4s, v15.4s
-	WORD $0x4E2A1F7B // and v27.16b, v27.16b, v10.16b
-	WORD $0x6E221F7B // eor v27.16b, v27.16b, v2.16b
-	FMOVQ 1664(R0), F10
-	WORD $0x4EB0854C // add v12.4s, v10.4s, v16.4s
-	WORD $0x4EAD84C6 // add v6.4s, v6.4s, v13.4s
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	CBZ R4, branch66
+	FMOVQ 1904(R0), F2
+	WORD $0x2EA2C2E4 // umull v4.2d, v23.2s, v2.2s
+	WORD $0x6EA2C2E6 // umull2 v6.2d, v23.4s, v2.4s
+	WORD $0x4EA29F2A // mul v10.4s, v25.4s, v2.4s
+	VDUP V23.S[0], V12.S4
+	VDUP V25.S[0], V14.S4
+	WORD $0x6EAC8EF7 // cmeq v23.4s, v23.4s, v12.4s
+	WORD $0x4E86188F // uzp1 v15.4s, v4.4s, v6.4s
+	WORD $0x4E865884 // uzp2 v4.4s, v4.4s, v6.4s
+	WORD $0x6EAE8F39 // cmeq v25.4s, v25.4s, v14.4s
+	WORD $0x4E391EF7 // and v23.16b, v23.16b, v25.16b
+	WORD $0x6E231EF7 // eor v23.16b, v23.16b, v3.16b
+	FMOVQ 2032(R0), F6
+	WORD $0x4EAF84D0 // add v16.4s, v6.4s, v15.4s
+	WORD $0x4EAA8484 // add v4.4s, v4.4s, v10.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch59
+	CBNZ R4, branch67
 	MOVD 728(R0), R1
-	WORD $0x4E8F39CE // zip1 v14.4s, v14.4s, v15.4s
-	FMOVD F14, R5
+	WORD $0x4E8E398C // zip1 v12.4s, v12.4s, v14.4s
+	FMOVD F12, R5
 	MOVD $24, R4
 	MADD R4, R1, R5, R1
-	FMOVS 0(R1), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 4(R1), F14
+	FMOVS 0(R1), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 4(R1), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 8(R1), F14
 	VDUP V14.S[0], V14.S4
-	FMOVS 8(R1), F15
-	VDUP V15.S[0], V15.S4
 	FMOVS 12(R1), F17
 	VDUP V17.S[0], V17.S4
-	FMOVS 16(R1), F18
-	VDUP V18.S[0], V18.S4
-	FMOVS 20(R1), F19
+	FMOVS 16(R1), F19
 	VDUP V19.S[0], V19.S4
-branch59:
-	WORD $0x6EAC3614 // cmhi v20.4s, v16.4s, v12.4s
-	FMOVQ 1600(R0), F21
-	WORD $0x4EA686B6 // add v22.4s, v21.4s, v6.4s
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	FMOVS 20(R1), F20
+	VDUP V20.S[0], V20.S4
+branch67:
+	WORD $0x6EB035F5 // cmhi v21.4s, v15.4s, v16.4s
+	FMOVQ 1648(R0), F22
+	WORD $0x4EA486D8 // add v24.4s, v22.4s, v4.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch60
-join67:
-	FMOVQ 1568(R0), F6
-	VBIT V8.B16, V12.B16, V6.B16
-	WORD $0x6EB486D4 // sub v20.4s, v22.4s, v20.4s
-	WORD $0x4EA085AD // add v13.4s, v13.4s, v0.4s
+	CBNZ R4, branch68
+join75:
+	FMOVQ 1680(R0), F4
+	VBIT V8.B16, V16.B16, V4.B16
+	WORD $0x6EB58715 // sub v21.4s, v24.4s, v21.4s
+	WORD $0x4EA0854A // add v10.4s, v10.4s, v0.4s
+	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
 	WORD $0x4EA085CE // add v14.4s, v14.4s, v0.4s
-	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
 	WORD $0x4EA08631 // add v17.4s, v17.4s, v0.4s
-	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
 	WORD $0x4EA08673 // add v19.4s, v19.4s, v0.4s
-	FMOVQ 1616(R0), F12
-	VBSL V12.B16, V20.B16, V8.B16
-	WORD $0x4E8E39B0 // zip1 v16.4s, v13.4s, v14.4s
-	WORD $0x4E9139F4 // zip1 v20.4s, v15.4s, v17.4s
-	WORD $0x4E8838D6 // zip1 v22.4s, v6.4s, v8.4s
-	WORD $0x4E8878C6 // zip2 v6.4s, v6.4s, v8.4s
-	WORD $0x4ED43A08 // zip1 v8.2d, v16.2d, v20.2d
-	FMOVQ F22, 832(R0)
-	FMOVQ F6, 848(R0)
+	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
+	FMOVQ 2000(R0), F15
+	VBSL V15.B16, V21.B16, V8.B16
+	WORD $0x4E8C3950 // zip1 v16.4s, v10.4s, v12.4s
+	WORD $0x4E9139D5 // zip1 v21.4s, v14.4s, v17.4s
+	WORD $0x4E883897 // zip1 v23.4s, v4.4s, v8.4s
+	WORD $0x4E887884 // zip2 v4.4s, v4.4s, v8.4s
+	WORD $0x4ED53A08 // zip1 v8.2d, v16.2d, v21.2d
+	FMOVQ F23, 832(R0)
+	FMOVQ F4, 848(R0)
 	MOVD 832(R0), R1
-	WORD $0x4ED47A10 // zip2 v16.2d, v16.2d, v20.2d
-	WORD $0x4E8E79AD // zip2 v13.4s, v13.4s, v14.4s
-	WORD $0x4E9179EF // zip2 v15.4s, v15.4s, v17.4s
-	WORD $0x4E933A46 // zip1 v6.4s, v18.4s, v19.4s
-	WORD $0x4E937A52 // zip2 v18.4s, v18.4s, v19.4s
-	WORD $0x4ECF39AE // zip1 v14.2d, v13.2d, v15.2d
-	WORD $0x4ECF79AD // zip2 v13.2d, v13.2d, v15.2d
+	WORD $0x4ED57A10 // zip2 v16.2d, v16.2d, v21.2d
+	WORD $0x4E8C794A // zip2 v10.4s, v10.4s, v12.4s
+	WORD $0x4E9179CE // zip2 v14.4s, v14.4s, v17.4s
+	WORD $0x4E943A64 // zip1 v4.4s, v19.4s, v20.4s
+	WORD $0x4E947A73 // zip2 v19.4s, v19.4s, v20.4s
+	WORD $0x4ECE394C // zip1 v12.2d, v10.2d, v14.2d
+	WORD $0x4ECE794A // zip2 v10.2d, v10.2d, v14.2d
 	FMOVQ F8, 0(R1)
-	WORD $0x4EC63A88 // zip1 v8.2d, v20.2d, v6.2d
-	WORD $0x4EC67A94 // zip2 v20.2d, v20.2d, v6.2d
-	WORD $0x4ED239E6 // zip1 v6.2d, v15.2d, v18.2d
-	WORD $0x4ED279EF // zip2 v15.2d, v15.2d, v18.2d
+	WORD $0x4EC43AA8 // zip1 v8.2d, v21.2d, v4.2d
+	WORD $0x4EC47AB5 // zip2 v21.2d, v21.2d, v4.2d
+	WORD $0x4ED339C4 // zip1 v4.2d, v14.2d, v19.2d
+	WORD $0x4ED379CE // zip2 v14.2d, v14.2d, v19.2d
 	FMOVQ F8, 8(R1)
 	MOVD 840(R0), R1
 	FMOVQ F16, 0(R1)
-	FMOVQ F20, 8(R1)
+	FMOVQ F21, 8(R1)
 	MOVD 848(R0), R1
-	FMOVQ F14, 0(R1)
-	FMOVQ F6, 8(R1)
+	FMOVQ F12, 0(R1)
+	FMOVQ F4, 8(R1)
 	MOVD 856(R0), R1
-	FMOVQ F13, 0(R1)
-	FMOVQ F15, 8(R1)
-branch58:
+	FMOVQ F10, 0(R1)
+	FMOVQ F14, 8(R1)
+branch66:
 	ADD $4, R2
 	SUBS $243, R3
-	BLT branch68
-join69:
-	FMOVQ 1744(R0), F6
+	BLT branch76
+join77:
+	FMOVQ 1776(R0), F2
+	FMOVQ 2064(R0), F4
+	FMOVQ 1728(R0), F6
 	JMP loop2
 branch3:
-	VMOV V2.B16, V0.B16
-	FMOVQ 1648(R0), F1
-	FMOVQ 1488(R0), F2
-	FMOVQ 1504(R0), F3
-	FMOVQ 1520(R0), F4
+	VMOV V3.B16, V0.B16
+	FMOVQ 1568(R0), F1
+	FMOVQ 1552(R0), F2
+	FMOVQ 1584(R0), F3
+	FMOVQ 1600(R0), F4
 branch1:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch70
+	CBNZ R4, branch78
 	FMOVQ 64(R0), F4
 	FMOVS 24(R0), F5
 	VDUP V5.S[0], V5.S4
@@ -865,781 +779,702 @@ branch1:
 	WORD $0x4EA384E7 // add v7.4s, v7.4s, v3.4s
 	MOVD $-1, R4
 	VDUP R4, V22.D2
+	WORD $0x4E833857 // zip1 v23.4s, v2.4s, v3.4s
 	MOVD $0x000000FF000000FF, R4
-	VDUP R4, V23.D2
-	MOVD $0x0000000100000001, R4
 	VDUP R4, V24.D2
-	VSHL $2, V2.S4, V25.S4
-	VSHL $2, V3.S4, V26.S4
-	VUSHR $30, V2.S4, V27.S4
-	VSHL $3, V2.S4, V28.S4
-	VSHL $3, V3.S4, V29.S4
-	VORR V27.B16, V26.B16, V26.B16
-	VUSHR $29, V2.S4, V27.S4
-	MOVD $0x3FF0000000000000, R4
-	VDUP R4, V30.D2
-	WORD $0x4E9A3B39 // zip1 v25.4s, v25.4s, v26.4s
-	VORR V27.B16, V29.B16, V29.B16
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V26.D2
-	MOVD $0x0000000C0000000C, R4
-	VDUP R4, V27.D2
-	WORD $0x4E9D3B9C // zip1 v28.4s, v28.4s, v29.4s
-	MOVD $0x0000001400000014, R4
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V25.D2
+	VSHL $2, V2.S4, V26.S4
+	VSHL $2, V3.S4, V27.S4
+	VUSHR $30, V2.S4, V28.S4
+	MOVD $0x0000000300000003, R4
 	VDUP R4, V29.D2
-	FMOVQ F26, 1520(R0)
-	WORD $0x4EB6869A // add v26.4s, v20.4s, v22.4s
+	VSHL $3, V2.S4, V30.S4
+	VORR V28.B16, V27.B16, V27.B16
+	VSHL $3, V3.S4, V28.S4
+	FMOVQ F18, 1600(R0)
+	VUSHR $29, V2.S4, V18.S4
+	WORD $0x4E9B3B5A // zip1 v26.4s, v26.4s, v27.4s
+	MOVD $0x3FF0000000000000, R4
+	VDUP R4, V27.D2
+	VORR V18.B16, V28.B16, V28.B16
+	MOVD $0x7FFFFFFFFFFFFFFF, R4
+	VDUP R4, V18.D2
+	FMOVQ F18, 2000(R0)
+	MOVD $0x0000000C0000000C, R4
+	VDUP R4, V18.D2
+	WORD $0x4E9C3BDE // zip1 v30.4s, v30.4s, v28.4s
+	MOVD $0x0000001400000014, R4
+	VDUP R4, V28.D2
+	FMOVQ F27, 1680(R0)
+	WORD $0x4EB6869B // add v27.4s, v20.4s, v22.4s
 	FMOVQ F20, 1616(R0)
 	WORD $0x4EB686B4 // add v20.4s, v21.4s, v22.4s
-	FMOVQ F21, 1568(R0)
+	FMOVQ F21, 1968(R0)
 	MOVD $0x0000001800000018, R4
 	VDUP R4, V21.D2
-	FMOVQ F21, 1536(R0)
-	WORD $0x6EBA36D5 // cmhi v21.4s, v22.4s, v26.4s
-	FMOVQ F26, 1552(R0)
-	WORD $0x2EBBC05A // umull v26.2d, v2.2s, v27.2s
-	FMOVQ F18, 1584(R0)
-	WORD $0x6EBBC052 // umull2 v18.2d, v2.4s, v27.4s
-	WORD $0x6EB58695 // sub v21.4s, v20.4s, v21.4s
-	WORD $0x4EBB9C74 // mul v20.4s, v3.4s, v27.4s
-	FMOVQ F21, 1936(R0)
-	WORD $0x4EBB9C95 // mul v21.4s, v4.4s, v27.4s
-	FMOVQ F27, 1600(R0)
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V27.D2
-	FMOVQ F19, 1664(R0)
-	MOVD $0x0000000800000008, R4
-	VDUP R4, V19.D2
+	FMOVQ F21, 1984(R0)
+	WORD $0x6EBB36D5 // cmhi v21.4s, v22.4s, v27.4s
 	FMOVQ F30, 1920(R0)
-	WORD $0x2EBDC05E // umull v30.2d, v2.2s, v29.2s
-	FMOVQ F16, 1856(R0)
-	WORD $0x6EBDC050 // umull2 v16.2d, v2.4s, v29.4s
-	FMOVQ F28, 1840(R0)
-	WORD $0x4EBD9C7C // mul v28.4s, v3.4s, v29.4s
-	FMOVQ F29, 2048(R0)
-	VSHL $6, V2.S4, V29.S4
+	WORD $0x2EB2C05E // umull v30.2d, v2.2s, v18.2s
+	FMOVQ F26, 1648(R0)
+	WORD $0x6EB2C05A // umull2 v26.2d, v2.4s, v18.4s
+	WORD $0x6EB58695 // sub v21.4s, v20.4s, v21.4s
+	WORD $0x4EB29C74 // mul v20.4s, v3.4s, v18.4s
+	FMOVQ F18, 2032(R0)
+	WORD $0x4E3D1C92 // and v18.16b, v4.16b, v29.16b
+	FMOVQ F21, 1904(R0)
+	WORD $0x2EBCC055 // umull v21.2d, v2.2s, v28.2s
+	FMOVQ F27, 1840(R0)
+	WORD $0x6EBCC05B // umull2 v27.2d, v2.4s, v28.4s
+	WORD $0x6EBD8E52 // cmeq v18.4s, v18.4s, v29.4s
+	WORD $0x4EBC9C7D // mul v29.4s, v3.4s, v28.4s
+	FMOVQ F28, 1776(R0)
+	VSHL $6, V2.S4, V28.S4
 	VSHL $6, V3.S4, V3.S4
-	FMOVQ F25, 1504(R0)
-	VUSHR $26, V2.S4, V25.S4
-	FMOVQ F17, 1680(R0)
-	WORD $0x4E921B51 // uzp1 v17.4s, v26.4s, v18.4s
-	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
-	VORR V25.B16, V3.B16, V3.B16
-	MOVD $0x0000001000000010, R4
+	FMOVQ F18, 1584(R0)
+	VUSHR $26, V2.S4, V18.S4
+	FMOVQ F25, 1808(R0)
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V25.D2
+	FMOVQ F19, 1792(R0)
+	WORD $0x4E9A1BD3 // uzp1 v19.4s, v30.4s, v26.4s
+	WORD $0x4E9A5BDE // uzp2 v30.4s, v30.4s, v26.4s
+	VORR V18.B16, V3.B16, V3.B16
+	MOVD $0x0000000800000008, R4
 	VDUP R4, V18.D2
-	FMOVS 728(R0), F25
-	VDUP V25.S[0], V25.S4
-	WORD $0x4E833BBD // zip1 v29.4s, v29.4s, v3.4s
-	FMOVS 732(R0), F3
+	MOVD $0x0000001000000010, R4
+	VDUP R4, V26.D2
+	FMOVQ F26, 1744(R0)
+	WORD $0x4E9B1ABA // uzp1 v26.4s, v21.4s, v27.4s
+	WORD $0x4E9B5AB5 // uzp2 v21.4s, v21.4s, v27.4s
+	WORD $0x4E833B9C // zip1 v28.4s, v28.4s, v3.4s
+	FMOVS 728(R0), F3
 	VDUP V3.S[0], V3.S4
-	FMOVQ F18, 2000(R0)
-	WORD $0x4E901BD2 // uzp1 v18.4s, v30.4s, v16.4s
-	WORD $0x4E905BDE // uzp2 v30.4s, v30.4s, v16.4s
-	WORD $0x4E813AB0 // zip1 v16.4s, v21.4s, v1.4s
-	FMOVQ F3, 1792(R0)
-	WORD $0x4E817AA3 // zip2 v3.4s, v21.4s, v1.4s
-	FMOVQ F25, 1696(R0)
-	WORD $0x4EBB86B9 // add v25.4s, v21.4s, v27.4s
-	WORD $0x4EB386B5 // add v21.4s, v21.4s, v19.4s
-	FMOVQ F19, 1808(R0)
-	FMOVS 48(R0), F19
-	VDUP V19.S[0], V19.S4
-	FMOVQ F29, 1984(R0)
-	WORD $0x4E813B3D // zip1 v29.4s, v25.4s, v1.4s
-	WORD $0x4E817B39 // zip2 v25.4s, v25.4s, v1.4s
-	WORD $0x4EB4875A // add v26.4s, v26.4s, v20.4s
-	WORD $0x4E9A3A31 // zip1 v17.4s, v17.4s, v26.4s
-	WORD $0x4E813AB4 // zip1 v20.4s, v21.4s, v1.4s
-	WORD $0x4E817AB5 // zip2 v21.4s, v21.4s, v1.4s
-	FMOVS 52(R0), F26
-	VDUP V26.S[0], V26.S4
-	WORD $0x4EBC87DE // add v30.4s, v30.4s, v28.4s
-	MOVD $0x000004C0000004C0, R4
-	VDUP R4, V28.D2
-	WORD $0x4E9E3A52 // zip1 v18.4s, v18.4s, v30.4s
-	WORD $0x4EBC8673 // add v19.4s, v19.4s, v28.4s
-	WORD $0x6EB3379C // cmhi v28.4s, v28.4s, v19.4s
-	WORD $0x6EBC875C // sub v28.4s, v26.4s, v28.4s
+	FMOVS 732(R0), F27
+	VDUP V27.S[0], V27.S4
+	FMOVQ F18, 1952(R0)
+	FMOVS 48(R0), F18
+	VDUP V18.S[0], V18.S4
+	FMOVQ F27, 1728(R0)
+	FMOVS 52(R0), F27
+	VDUP V27.S[0], V27.S4
+	FMOVQ F3, 2016(R0)
+	MOVD $0x0000050000000500, R4
+	VDUP R4, V3.D2
+	WORD $0x4EA38652 // add v18.4s, v18.4s, v3.4s
+	WORD $0x4EB487DE // add v30.4s, v30.4s, v20.4s
+	WORD $0x6EB23463 // cmhi v3.4s, v3.4s, v18.4s
+	WORD $0x4E9E3A73 // zip1 v19.4s, v19.4s, v30.4s
+	WORD $0x4EBD86B5 // add v21.4s, v21.4s, v29.4s
+	WORD $0x6EA38763 // sub v3.4s, v27.4s, v3.4s
+	WORD $0x4E953B5A // zip1 v26.4s, v26.4s, v21.4s
 	FMOVQ F0, 1632(R0)
-	FMOVQ F1, 1648(R0)
-	FMOVQ F2, 1488(R0)
-	FMOVQ F3, 1952(R0)
-	FMOVQ F5, 1968(R0)
-	FMOVQ F6, 2032(R0)
-	FMOVQ F7, 1824(R0)
-	FMOVQ F8, 1904(R0)
-	FMOVQ F9, 1760(R0)
-	FMOVQ F10, 1888(R0)
-	FMOVQ F11, 1872(R0)
+	FMOVQ F1, 1568(R0)
+	FMOVQ F2, 1552(R0)
+	FMOVQ F3, 1824(R0)
+	FMOVQ F5, 1936(R0)
+	FMOVQ F6, 2064(R0)
+	FMOVQ F7, 1888(R0)
+	FMOVQ F8, 1872(R0)
+	FMOVQ F9, 1856(R0)
+	FMOVQ F10, 1664(R0)
+	FMOVQ F11, 1760(R0)
 	FMOVQ F12, 2080(R0)
-	FMOVQ F13, 2016(R0)
-	FMOVQ F14, 1776(R0)
-	FMOVQ F15, 1744(R0)
+	FMOVQ F13, 2048(R0)
+	FMOVQ F14, 1712(R0)
+	FMOVQ F15, 1696(R0)
 	FMOVQ F16, 2096(R0)
-	FMOVQ F17, 2064(R0)
-	FMOVQ F18, 1728(R0)
-	FMOVQ F19, 1712(R0)
-	FMOVQ F20, 2112(R0)
-	FMOVQ F21, 2128(R0)
-	FMOVQ F22, 2144(R0)
-	FMOVQ F23, 2160(R0)
-	FMOVQ F24, 2176(R0)
-	FMOVQ F25, 2192(R0)
-	FMOVQ F27, 2208(R0)
-	FMOVQ F28, 2224(R0)
-	FMOVQ F29, 2240(R0)
+	FMOVQ F17, 2112(R0)
+	FMOVQ F18, 2128(R0)
+	FMOVQ F19, 2144(R0)
+	FMOVQ F22, 2160(R0)
+	FMOVQ F23, 2176(R0)
+	FMOVQ F24, 2192(R0)
+	FMOVQ F25, 2208(R0)
+	FMOVQ F26, 2224(R0)
+	FMOVQ F28, 2240(R0)
 	VMOV V22.B16, V1.B16
-	VMOV V27.B16, V3.B16
-	FMOVQ 1536(R0), F5
-	VMOV V2.B16, V6.B16
-	VMOV V0.B16, V2.B16
-	VMOV V24.B16, V0.B16
-loop71:
-	FMOVQ 1968(R0), F7
+	FMOVQ 1584(R0), F2
+	VMOV V0.B16, V3.B16
+	FMOVQ 1808(R0), F0
+	VMOV V24.B16, V5.B16
+	VMOV V25.B16, V6.B16
+loop79:
+	FMOVQ 1936(R0), F7
 	WORD $0x4EA434E8 // cmgt v8.4s, v7.4s, v4.4s
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch72
-	FMOVQ 2032(R0), F9
+	CBZ R4, branch80
+	FMOVQ 2064(R0), F9
 	WORD $0x4EA4852A // add v10.4s, v9.4s, v4.4s
-	WORD $0x4EA38484 // add v4.4s, v4.4s, v3.4s
-	WORD $0x4EA6854A // add v10.4s, v10.4s, v6.4s
-	WORD $0x6EAA34CB // cmhi v11.4s, v6.4s, v10.4s
-	FMOVQ 1824(R0), F12
-	WORD $0x6EAB858B // sub v11.4s, v12.4s, v11.4s
-	FMOVQ 1648(R0), F13
-	WORD $0x4EAB35AE // cmgt v14.4s, v13.4s, v11.4s
-	WORD $0x4E6E1D08 // bic v8.16b, v8.16b, v14.16b
+	WORD $0x4EA68484 // add v4.4s, v4.4s, v6.4s
+	FMOVQ 1552(R0), F11
+	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
+	WORD $0x6EAA356C // cmhi v12.4s, v11.4s, v10.4s
+	FMOVQ 1888(R0), F13
+	WORD $0x6EAC85AC // sub v12.4s, v13.4s, v12.4s
+	FMOVQ 1568(R0), F14
+	WORD $0x4EAC35CF // cmgt v15.4s, v14.4s, v12.4s
+	WORD $0x4E6F1D08 // bic v8.16b, v8.16b, v15.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch73
-	FMOVQ 1872(R0), F14
-	WORD $0x4EAB35CF // cmgt v15.4s, v14.4s, v11.4s
-	WORD $0x6EAE8D70 // cmeq v16.4s, v11.4s, v14.4s
-	FMOVQ 1888(R0), F17
-	WORD $0x6EAA3632 // cmhi v18.4s, v17.4s, v10.4s
-	WORD $0x4E321E10 // and v16.16b, v16.16b, v18.16b
-	VORR V16.B16, V15.B16, V15.B16
-	WORD $0x4E2F1D08 // and v8.16b, v8.16b, v15.16b
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBZ R4, branch74
+	CBZ R4, branch81
 	FMOVQ 1760(R0), F15
-	WORD $0x6EAB35F0 // cmhi v16.4s, v15.4s, v11.4s
-	WORD $0x6EAF8D72 // cmeq v18.4s, v11.4s, v15.4s
-	FMOVQ 1904(R0), F19
-	WORD $0x6EAA3674 // cmhi v20.4s, v19.4s, v10.4s
-	WORD $0x4E8B3955 // zip1 v21.4s, v10.4s, v11.4s
-	WORD $0x4E8B7956 // zip2 v22.4s, v10.4s, v11.4s
-	WORD $0x4E341E52 // and v18.16b, v18.16b, v20.16b
-	FMOVQ 2016(R0), F20
-	WORD $0x6EAB3697 // cmhi v23.4s, v20.4s, v11.4s
-	WORD $0x6EB48D78 // cmeq v24.4s, v11.4s, v20.4s
-	VORR V18.B16, V16.B16, V16.B16
-	FMOVQ 2080(R0), F18
-	WORD $0x6EAA3659 // cmhi v25.4s, v18.4s, v10.4s
-	FMOVQ 1744(R0), F26
-	WORD $0x6EAB375B // cmhi v27.4s, v26.4s, v11.4s
-	WORD $0x4E701D10 // bic v16.16b, v8.16b, v16.16b
+	WORD $0x4EAC35F0 // cmgt v16.4s, v15.4s, v12.4s
+	WORD $0x6EAF8D91 // cmeq v17.4s, v12.4s, v15.4s
+	FMOVQ 1664(R0), F18
+	WORD $0x6EAA3653 // cmhi v19.4s, v18.4s, v10.4s
+	WORD $0x4E331E31 // and v17.16b, v17.16b, v19.16b
+	VORR V17.B16, V16.B16, V16.B16
+	WORD $0x4E301D08 // and v8.16b, v8.16b, v16.16b
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBZ R4, branch82
+	FMOVQ 1856(R0), F16
+	WORD $0x6EAC3611 // cmhi v17.4s, v16.4s, v12.4s
+	WORD $0x6EB08D93 // cmeq v19.4s, v12.4s, v16.4s
+	FMOVQ 1872(R0), F20
+	WORD $0x6EAA3695 // cmhi v21.4s, v20.4s, v10.4s
+	FMOVQ 2048(R0), F22
+	WORD $0x6EAC36D7 // cmhi v23.4s, v22.4s, v12.4s
+	WORD $0x6EB68D98 // cmeq v24.4s, v12.4s, v22.4s
+	WORD $0x4E351E73 // and v19.16b, v19.16b, v21.16b
+	FMOVQ 2080(R0), F21
+	WORD $0x6EAA36B9 // cmhi v25.4s, v21.4s, v10.4s
+	FMOVQ 1696(R0), F26
+	WORD $0x6EAC375B // cmhi v27.4s, v26.4s, v12.4s
+	VORR V19.B16, V17.B16, V17.B16
 	WORD $0x4E391F18 // and v24.16b, v24.16b, v25.16b
-	WORD $0x6EBA8D79 // cmeq v25.4s, v11.4s, v26.4s
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch75
-join76:
-	MOVD 248(R0), R1
-	FMOVQ F21, 832(R0)
-	FMOVQ F22, 848(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane77:
-	TBZ $0, R4, lane77next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVBU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane77next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane77
-	FMOVQ 896(R0), F16
-	WORD $0x6E221D1C // eor v28.16b, v8.16b, v2.16b
+	WORD $0x6EBA8D93 // cmeq v19.4s, v12.4s, v26.4s
+	WORD $0x4E711D11 // bic v17.16b, v8.16b, v17.16b
 	VORR V24.B16, V23.B16, V23.B16
-	FMOVQ 2160(R0), F24
-	WORD $0x4E381E10 // and v16.16b, v16.16b, v24.16b
-	FMOVQ 1776(R0), F29
-	WORD $0x6EAA37BE // cmhi v30.4s, v29.4s, v10.4s
+	FMOVQ 1712(R0), F24
+	WORD $0x6EAA3719 // cmhi v25.4s, v24.4s, v10.4s
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBNZ R4, branch83
+join84:
+	FMOVQ 2112(R0), F17
+	WORD $0x6EAC363C // cmhi v28.4s, v17.4s, v12.4s
+	WORD $0x4E391E73 // and v19.16b, v19.16b, v25.16b
+	WORD $0x6E231D19 // eor v25.16b, v8.16b, v3.16b
 	WORD $0x4E771D17 // bic v23.16b, v8.16b, v23.16b
-	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
-	WORD $0x4E3E1F39 // and v25.16b, v25.16b, v30.16b
-	FMOVQ 1680(R0), F30
-	WORD $0x6EAB37DD // cmhi v29.4s, v30.4s, v11.4s
-	WORD $0x4E381E10 // and v16.16b, v16.16b, v24.16b
+	VORR V19.B16, V27.B16, V27.B16
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBNZ R4, branch85
 	MOVD 248(R0), R1
-	FMOVQ F21, 832(R0)
-	FMOVQ F22, 848(R0)
-	FMOVQ F16, 896(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane78:
-	TBZ $0, R4, lane78next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-	MOVBU R9, (R8)
-lane78next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane78
-	MOVD 328(R0), R1
-	MOVD $4, R4
+	MOVD $1, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1504(R0), F16
-	FMOVD F16, R4
+	FMOVQ 2176(R0), F19
+	FMOVD F19, R4
 	ADD R4, R1
-	WORD $0x0E612B9F // xtn v31.4h, v28.4s
+	FMOVS 0(R1), F29
+	VUXTL V29.B8, V29.H8
+	VUXTL V29.H4, V29.S4
+	WORD $0x4E251FBD // and v29.16b, v29.16b, v5.16b
+branch85:
+	WORD $0x6EB18D93 // cmeq v19.4s, v12.4s, v17.4s
+	FMOVQ 2096(R0), F30
+	WORD $0x6EAA37D1 // cmhi v17.4s, v30.4s, v10.4s
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch79
-join81:
-	FMOVQ 0(R1), F21
-	VORR V25.B16, V27.B16, V27.B16
-	WORD $0x6EBE8D76 // cmeq v22.4s, v11.4s, v30.4s
-	WORD $0x4EA086B5 // add v21.4s, v21.4s, v0.4s
-	MOVD 328(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	FMOVD F16, R4
-	ADD R4, R1
-	WORD $0x0E612B9F // xtn v31.4h, v28.4s
-	FMOVD F31, R4
-	CBNZ R4, branch82
-join83:
-	FMOVQ F21, 0(R1)
-	WORD $0x0E612B9F // xtn v31.4h, v28.4s
-	FMOVD F31, R4
-	CBNZ R4, branch84
-join86:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	CBNZ R4, branch87
+	CBNZ R4, branch86
 join88:
-	MOVD 408(R0), R1
-	MOVD $8, R4
-	MADD R4, R1, R2, R1
-	FMOVQ 1840(R0), F21
-	FMOVD F21, R4
-	ADD R4, R1
-	WORD $0x6E221D17 // eor v23.16b, v8.16b, v2.16b
-	WORD $0x4E7B1D1B // bic v27.16b, v8.16b, v27.16b
-	FMOVQ 1856(R0), F25
-	WORD $0x6EAA373C // cmhi v28.4s, v25.4s, v10.4s
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVQ 1792(R0), F30
+	WORD $0x6EAC37D8 // cmhi v24.4s, v30.4s, v12.4s
+	WORD $0x4E311E73 // and v19.16b, v19.16b, v17.16b
+	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
+	WORD $0x6EBE8D91 // cmeq v17.4s, v12.4s, v30.4s
+	VORR V19.B16, V28.B16, V28.B16
+	WORD $0x4E251FBD // and v29.16b, v29.16b, v5.16b
+	FMOVQ 1600(R0), F19
+	WORD $0x6EAA367E // cmhi v30.4s, v19.4s, v10.4s
+	FMOVQ 1840(R0), F19
+	WORD $0x6EAA867A // sub v26.4s, v19.4s, v10.4s
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	CBNZ R4, branch89
-join91:
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F16
-	WORD $0x4E3C1ED6 // and v22.16b, v22.16b, v28.16b
-	FMOVQ 1920(R0), F28
-	WORD $0x4E7CD739 // fadd v25.2d, v25.2d, v28.2d
-	WORD $0x4E7CD610 // fadd v16.2d, v16.2d, v28.2d
-	VORR V22.B16, V29.B16, V29.B16
-	FMOVQ 1664(R0), F22
-	WORD $0x6EAB36DC // cmhi v28.4s, v22.4s, v11.4s
-	WORD $0x6EB68D7E // cmeq v30.4s, v11.4s, v22.4s
-	FMOVQ 1584(R0), F22
-	WORD $0x6EAA36D8 // cmhi v24.4s, v22.4s, v10.4s
-	FMOVQ 1552(R0), F22
-	WORD $0x6EAA86DA // sub v26.4s, v22.4s, v10.4s
-	WORD $0x6EB6354A // cmhi v10.4s, v10.4s, v22.4s
-	WORD $0x4E381FDE // and v30.16b, v30.16b, v24.16b
-	FMOVQ 1936(R0), F24
-	WORD $0x6EAB870B // sub v11.4s, v24.4s, v11.4s
-	FMOVQ 1616(R0), F24
-	WORD $0x6EBA3716 // cmhi v22.4s, v24.4s, v26.4s
-	VORR V30.B16, V28.B16, V28.B16
-	WORD $0x4E79E73E // fcmeq v30.2d, v25.2d, v25.2d
-	WORD $0x4E70E618 // fcmeq v24.2d, v16.2d, v16.2d
-	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
-	FMOVQ 1520(R0), F11
-	VBSL V11.B16, V25.B16, V30.B16
-	VBSL V11.B16, V16.B16, V24.B16
-	MOVD 408(R0), R1
-	MOVD $8, R4
+	MOVD 248(R0), R1
+	MOVD $1, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 2176(R0), F21
+	FMOVD F21, R4
+	ADD R4, R1
+	WORD $0x4E251FB5 // and v21.16b, v29.16b, v5.16b
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	WORD $0x0E212BFF // xtn v31.8b, v31.8h
+	FMOVS F31, 0(R1)
+branch89:
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBNZ R4, branch90
+join92:
+	MOVD 328(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 1648(R0), F21
+	FMOVD F21, R4
+	ADD R4, R1
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBNZ R4, branch93
+join95:
+	FMOVQ 0(R1), F29
+	WORD $0x4E3E1E31 // and v17.16b, v17.16b, v30.16b
+	WORD $0x6EB3354A // cmhi v10.4s, v10.4s, v19.4s
+	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
+	MOVD 328(R0), R1
+	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVD F21, R4
 	ADD R4, R1
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch92
-join93:
-	FMOVQ F30, 0(R1)
-	FMOVQ F24, 16(R1)
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	CBNZ R4, branch96
+join97:
+	FMOVQ F29, 0(R1)
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch94
-join96:
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
-	FMOVD F31, R4
-	CBNZ R4, branch97
-join98:
-	FMOVQ 1568(R0), F16
-	WORD $0x6EAA3617 // cmhi v23.4s, v16.4s, v10.4s
-	WORD $0x6EB08D58 // cmeq v24.4s, v10.4s, v16.4s
-	WORD $0x4E7D1D1D // bic v29.16b, v8.16b, v29.16b
-	WORD $0x4E361F18 // and v24.16b, v24.16b, v22.16b
-	WORD $0x0E612BBF // xtn v31.4h, v29.4s
-	FMOVD F31, R4
-	CBNZ R4, branch99
+	CBNZ R4, branch98
 join100:
-	VORR V24.B16, V23.B16, V23.B16
-	WORD $0x4E7C1D1C // bic v28.16b, v8.16b, v28.16b
-	WORD $0x0E612B9F // xtn v31.4h, v28.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	CBNZ R4, branch101
 join102:
-	WORD $0x4E771D17 // bic v23.16b, v8.16b, v23.16b
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	MOVD 408(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 1920(R0), F23
+	FMOVD F23, R4
+	ADD R4, R1
+	WORD $0x6E231D19 // eor v25.16b, v8.16b, v3.16b
+	WORD $0x4E7B1D1B // bic v27.16b, v8.16b, v27.16b
+	VORR V17.B16, V24.B16, V24.B16
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	CBNZ R4, branch103
-join104:
-	MOVD 488(R0), R1
-	MOVD $12, R4
+join105:
+	FMOVQ 0(R1), F17
+	FMOVQ 16(R1), F29
+	FMOVQ 1904(R0), F30
+	WORD $0x6EAC87CC // sub v12.4s, v30.4s, v12.4s
+	FMOVQ 1680(R0), F30
+	WORD $0x4E7ED631 // fadd v17.2d, v17.2d, v30.2d
+	WORD $0x4E7ED7BD // fadd v29.2d, v29.2d, v30.2d
+	WORD $0x4EAC854A // add v10.4s, v10.4s, v12.4s
+	FMOVQ 1616(R0), F12
+	WORD $0x6EBA359E // cmhi v30.4s, v12.4s, v26.4s
+	FMOVQ 1968(R0), F12
+	WORD $0x6EAA3595 // cmhi v21.4s, v12.4s, v10.4s
+	WORD $0x6EAC8D53 // cmeq v19.4s, v10.4s, v12.4s
+	WORD $0x4E3E1E73 // and v19.16b, v19.16b, v30.16b
+	WORD $0x4E71E63E // fcmeq v30.2d, v17.2d, v17.2d
+	WORD $0x4E7DE7AC // fcmeq v12.2d, v29.2d, v29.2d
+	VORR V19.B16, V21.B16, V21.B16
+	FMOVQ 2000(R0), F19
+	VBSL V19.B16, V17.B16, V30.B16
+	VBSL V19.B16, V29.B16, V12.B16
+	MOVD 408(R0), R1
+	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 2064(R0), F22
-	FMOVD F22, R4
+	FMOVD F23, R4
 	ADD R4, R1
-	FMOVQ 2096(R0), F23
-	FMOVQ F23, 832(R0)
-	FMOVQ 1952(R0), F24
-	FMOVQ F24, 848(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane105:
-	TBZ $0, R4, lane105next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane105next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane105
-	FMOVQ 896(R0), F25
-	FMOVQ 2240(R0), F27
-	FMOVQ F27, 832(R0)
-	FMOVQ 2192(R0), F28
-	FMOVQ F28, 848(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane106:
-	TBZ $0, R4, lane106next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane106next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane106
-	FMOVQ 896(R0), F29
-	FMOVQ 2112(R0), F30
-	FMOVQ F30, 832(R0)
-	FMOVQ 2128(R0), F16
-	FMOVQ F16, 848(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane107:
-	TBZ $0, R4, lane107next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane107next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane107
-	FMOVQ 896(R0), F11
-	WORD $0x4EA08739 // add v25.4s, v25.4s, v0.4s
-	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
-	WORD $0x4EA0856B // add v11.4s, v11.4s, v0.4s
-	MOVD 488(R0), R1
-	MOVD $12, R4
-	MADD R4, R1, R2, R1
-	FMOVD F22, R4
-	ADD R4, R1
-	FMOVQ F23, 832(R0)
-	FMOVQ F24, 848(R0)
-	FMOVQ F25, 896(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane108:
-	TBZ $0, R4, lane108next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-	MOVWU R9, (R8)
-lane108next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane108
-	FMOVQ F27, 832(R0)
-	FMOVQ F28, 848(R0)
-	FMOVQ F29, 896(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane109:
-	TBZ $0, R4, lane109next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-	MOVWU R9, (R8)
-lane109next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane109
-	FMOVQ F30, 832(R0)
-	FMOVQ F16, 848(R0)
-	FMOVQ F11, 896(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane110:
-	TBZ $0, R4, lane110next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-	MOVWU R9, (R8)
-lane110next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane110
-	MOVD 568(R0), R1
-	MOVD $20, R4
-	MADD R4, R1, R2, R1
-	FMOVQ 1728(R0), F11
-	FMOVD F11, R4
-	ADD R4, R1
-	WORD $0x6E221D19 // eor v25.16b, v8.16b, v2.16b
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBNZ R4, branch106
+join107:
+	FMOVQ F30, 0(R1)
+	FMOVQ F12, 16(R1)
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBNZ R4, branch108
+join110:
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
 	CBNZ R4, branch111
-join113:
-	FMOVQ 0(R1), F29
-	FMOVQ 20(R1), F16
-	FMOVQ 40(R1), F30
-	FMOVQ 60(R1), F28
-	WORD $0x4E903BBD // zip1 v29.4s, v29.4s, v16.4s
-	WORD $0x4E9C3BDE // zip1 v30.4s, v30.4s, v28.4s
-	WORD $0x4EDE3BBD // zip1 v29.2d, v29.2d, v30.2d
-	FMOVQ 4(R1), F16
-	FMOVQ 24(R1), F28
-	FMOVQ 44(R1), F30
-	FMOVQ 64(R1), F27
-	WORD $0x4E9C3A18 // zip1 v24.4s, v16.4s, v28.4s
-	WORD $0x4E9C7A10 // zip2 v16.4s, v16.4s, v28.4s
-	WORD $0x4E9B3BDC // zip1 v28.4s, v30.4s, v27.4s
-	WORD $0x4E9B7BDE // zip2 v30.4s, v30.4s, v27.4s
-	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
-	WORD $0x4EDC3B1B // zip1 v27.2d, v24.2d, v28.2d
-	WORD $0x4EDC7B18 // zip2 v24.2d, v24.2d, v28.2d
-	WORD $0x4EDE3A1C // zip1 v28.2d, v16.2d, v30.2d
-	WORD $0x4EDE7A10 // zip2 v16.2d, v16.2d, v30.2d
-	WORD $0x4EA0877B // add v27.4s, v27.4s, v0.4s
-	WORD $0x4EA08718 // add v24.4s, v24.4s, v0.4s
-	WORD $0x4EA0879C // add v28.4s, v28.4s, v0.4s
-	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
-	MOVD 568(R0), R1
-	MOVD $20, R4
-	MADD R4, R1, R2, R1
-	FMOVD F11, R4
-	ADD R4, R1
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+join112:
+	WORD $0x4E7C1D1C // bic v28.16b, v8.16b, v28.16b
+	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBNZ R4, branch114
-join115:
-	WORD $0x4E9B3BBE // zip1 v30.4s, v29.4s, v27.4s
-	WORD $0x4E9C3B0B // zip1 v11.4s, v24.4s, v28.4s
-	WORD $0x4E9B7BBD // zip2 v29.4s, v29.4s, v27.4s
-	WORD $0x4E9C7B17 // zip2 v23.4s, v24.4s, v28.4s
-	WORD $0x4ECB3BD6 // zip1 v22.2d, v30.2d, v11.2d
-	WORD $0x4ECB7BDE // zip2 v30.2d, v30.2d, v11.2d
-	WORD $0x4ED73BAB // zip1 v11.2d, v29.2d, v23.2d
-	WORD $0x4ED77BBD // zip2 v29.2d, v29.2d, v23.2d
-	FMOVQ F22, 0(R1)
-	FMOVQ F30, 20(R1)
-	FMOVQ F11, 40(R1)
-	FMOVQ F29, 60(R1)
-	WORD $0x4E983B6B // zip1 v11.4s, v27.4s, v24.4s
-	WORD $0x4E903B96 // zip1 v22.4s, v28.4s, v16.4s
-	WORD $0x4E987B7B // zip2 v27.4s, v27.4s, v24.4s
-	WORD $0x4E907B9C // zip2 v28.4s, v28.4s, v16.4s
-	WORD $0x4ED63970 // zip1 v16.2d, v11.2d, v22.2d
-	WORD $0x4ED6796B // zip2 v11.2d, v11.2d, v22.2d
-	WORD $0x4EDC3B76 // zip1 v22.2d, v27.2d, v28.2d
-	WORD $0x4EDC7B7B // zip2 v27.2d, v27.2d, v28.2d
-	FMOVQ F16, 4(R1)
-	FMOVQ F11, 24(R1)
-	FMOVQ F22, 44(R1)
-	FMOVQ F27, 64(R1)
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	CBNZ R4, branch113
+join114:
+	WORD $0x4E781D18 // bic v24.16b, v8.16b, v24.16b
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch116
+	CBNZ R4, branch115
+join116:
+	WORD $0x4E751D15 // bic v21.16b, v8.16b, v21.16b
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBNZ R4, branch117
 join118:
-	MOVD 648(R0), R1
-	MOVD $64, R4
+	MOVD 488(R0), R1
+	MOVD $12, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1984(R0), F11
-	FMOVD F11, R4
+	FMOVQ 2144(R0), F12
+	FMOVD F12, R4
 	ADD R4, R1
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	WORD $0x6E231D11 // eor v17.16b, v8.16b, v3.16b
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	CBNZ R4, branch119
 join121:
-	FMOVQ 0(R1), F16
-	FMOVQ 64(R1), F22
-	FMOVQ 128(R1), F23
-	FMOVQ 192(R1), F24
-	WORD $0x4E963A1B // zip1 v27.4s, v16.4s, v22.4s
-	WORD $0x4E967A10 // zip2 v16.4s, v16.4s, v22.4s
-	WORD $0x4E983AF6 // zip1 v22.4s, v23.4s, v24.4s
-	WORD $0x4E987AF7 // zip2 v23.4s, v23.4s, v24.4s
-	WORD $0x4ED63B78 // zip1 v24.2d, v27.2d, v22.2d
-	WORD $0x4ED67B7B // zip2 v27.2d, v27.2d, v22.2d
-	WORD $0x4ED73A16 // zip1 v22.2d, v16.2d, v23.2d
-	WORD $0x4ED77A10 // zip2 v16.2d, v16.2d, v23.2d
-	FMOVQ 16(R1), F23
-	FMOVQ 80(R1), F28
-	FMOVQ 144(R1), F29
-	FMOVQ 208(R1), F30
-	WORD $0x4E9C3AF5 // zip1 v21.4s, v23.4s, v28.4s
-	WORD $0x4E9C7AF7 // zip2 v23.4s, v23.4s, v28.4s
-	WORD $0x4E9E3BBC // zip1 v28.4s, v29.4s, v30.4s
-	WORD $0x4E9E7BBD // zip2 v29.4s, v29.4s, v30.4s
-	WORD $0x4EA08718 // add v24.4s, v24.4s, v0.4s
-	WORD $0x4EDC3ABE // zip1 v30.2d, v21.2d, v28.2d
-	WORD $0x4EDC7AB5 // zip2 v21.2d, v21.2d, v28.2d
-	WORD $0x4EDD3AFC // zip1 v28.2d, v23.2d, v29.2d
-	WORD $0x4EDD7AF7 // zip2 v23.2d, v23.2d, v29.2d
-	FMOVQ 32(R1), F29
-	FMOVQ 96(R1), F18
-	FMOVQ 160(R1), F20
-	FMOVQ 224(R1), F19
-	WORD $0x4E923BAF // zip1 v15.4s, v29.4s, v18.4s
-	WORD $0x4E927BBD // zip2 v29.4s, v29.4s, v18.4s
-	WORD $0x4E933A92 // zip1 v18.4s, v20.4s, v19.4s
-	WORD $0x4E937A94 // zip2 v20.4s, v20.4s, v19.4s
+	FMOVQ 0(R1), F21
+	FMOVQ 12(R1), F24
+	FMOVQ 24(R1), F25
+	FMOVQ 32(R1), F27
+	WORD $0x4E983ABC // zip1 v28.4s, v21.4s, v24.4s
+	WORD $0x4E987AB5 // zip2 v21.4s, v21.4s, v24.4s
+	WORD $0x4E9B3B38 // zip1 v24.4s, v25.4s, v27.4s
+	WORD $0x4E9B7B39 // zip2 v25.4s, v25.4s, v27.4s
+	WORD $0x4ED83B9B // zip1 v27.2d, v28.2d, v24.2d
+	WORD $0x4ED87B9C // zip2 v28.2d, v28.2d, v24.2d
+	WORD $0x4ED93AB8 // zip1 v24.2d, v21.2d, v25.2d
+	WORD $0x4ED97AB5 // zip2 v21.2d, v21.2d, v25.2d
+	VBIT V2.B16, V28.B16, V27.B16
+	VBIT V2.B16, V24.B16, V28.B16
+	VBIT V2.B16, V21.B16, V24.B16
 	WORD $0x4EA0877B // add v27.4s, v27.4s, v0.4s
-	WORD $0x4ED239F3 // zip1 v19.2d, v15.2d, v18.2d
-	WORD $0x4ED279EF // zip2 v15.2d, v15.2d, v18.2d
-	WORD $0x4ED43BB2 // zip1 v18.2d, v29.2d, v20.2d
-	WORD $0x4ED47BBD // zip2 v29.2d, v29.2d, v20.2d
-	FMOVQ 48(R1), F20
-	FMOVQ 112(R1), F17
-	FMOVQ 176(R1), F14
-	FMOVQ 240(R1), F13
-	WORD $0x4E913A8C // zip1 v12.4s, v20.4s, v17.4s
-	WORD $0x4E917A94 // zip2 v20.4s, v20.4s, v17.4s
-	WORD $0x4E8D39D1 // zip1 v17.4s, v14.4s, v13.4s
-	WORD $0x4E8D79CE // zip2 v14.4s, v14.4s, v13.4s
-	WORD $0x4EA086D6 // add v22.4s, v22.4s, v0.4s
-	WORD $0x4ED1398D // zip1 v13.2d, v12.2d, v17.2d
-	WORD $0x4ED1798C // zip2 v12.2d, v12.2d, v17.2d
-	WORD $0x4ECE3A91 // zip1 v17.2d, v20.2d, v14.2d
-	WORD $0x4ECE7A94 // zip2 v20.2d, v20.2d, v14.2d
-	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
-	WORD $0x4EA087DE // add v30.4s, v30.4s, v0.4s
-	WORD $0x4EA086B5 // add v21.4s, v21.4s, v0.4s
 	WORD $0x4EA0879C // add v28.4s, v28.4s, v0.4s
-	WORD $0x4EA086F7 // add v23.4s, v23.4s, v0.4s
-	WORD $0x4EA08673 // add v19.4s, v19.4s, v0.4s
-	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
-	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
-	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
-	WORD $0x4EA085AD // add v13.4s, v13.4s, v0.4s
-	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
-	WORD $0x4EA08631 // add v17.4s, v17.4s, v0.4s
-	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
-	MOVD 648(R0), R1
-	MOVD $64, R4
+	WORD $0x4EA08718 // add v24.4s, v24.4s, v0.4s
+	MOVD 488(R0), R1
+	MOVD $12, R4
 	MADD R4, R1, R2, R1
-	FMOVD F11, R4
+	FMOVD F12, R4
 	ADD R4, R1
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	CBNZ R4, branch122
 join123:
-	WORD $0x4E9B3B0E // zip1 v14.4s, v24.4s, v27.4s
-	WORD $0x4E903ACB // zip1 v11.4s, v22.4s, v16.4s
-	WORD $0x4E9B7B18 // zip2 v24.4s, v24.4s, v27.4s
-	WORD $0x4E907AD6 // zip2 v22.4s, v22.4s, v16.4s
-	WORD $0x4ECB39D0 // zip1 v16.2d, v14.2d, v11.2d
-	WORD $0x4ECB79CE // zip2 v14.2d, v14.2d, v11.2d
-	WORD $0x4ED63B0B // zip1 v11.2d, v24.2d, v22.2d
-	WORD $0x4ED67B18 // zip2 v24.2d, v24.2d, v22.2d
-	FMOVQ F16, 0(R1)
-	FMOVQ F14, 64(R1)
-	FMOVQ F11, 128(R1)
-	FMOVQ F24, 192(R1)
-	WORD $0x4E953BCB // zip1 v11.4s, v30.4s, v21.4s
-	WORD $0x4E973B8E // zip1 v14.4s, v28.4s, v23.4s
-	WORD $0x4E957BDE // zip2 v30.4s, v30.4s, v21.4s
-	WORD $0x4E977B9C // zip2 v28.4s, v28.4s, v23.4s
-	WORD $0x4ECE3970 // zip1 v16.2d, v11.2d, v14.2d
-	WORD $0x4ECE796B // zip2 v11.2d, v11.2d, v14.2d
-	WORD $0x4EDC3BCE // zip1 v14.2d, v30.2d, v28.2d
-	WORD $0x4EDC7BDE // zip2 v30.2d, v30.2d, v28.2d
-	FMOVQ F16, 16(R1)
-	FMOVQ F11, 80(R1)
-	FMOVQ F14, 144(R1)
-	FMOVQ F30, 208(R1)
-	WORD $0x4E8F3A6B // zip1 v11.4s, v19.4s, v15.4s
-	WORD $0x4E9D3A4E // zip1 v14.4s, v18.4s, v29.4s
-	WORD $0x4E8F7A73 // zip2 v19.4s, v19.4s, v15.4s
-	WORD $0x4E9D7A52 // zip2 v18.4s, v18.4s, v29.4s
-	WORD $0x4ECE396F // zip1 v15.2d, v11.2d, v14.2d
-	WORD $0x4ECE796B // zip2 v11.2d, v11.2d, v14.2d
-	WORD $0x4ED23A6E // zip1 v14.2d, v19.2d, v18.2d
-	WORD $0x4ED27A73 // zip2 v19.2d, v19.2d, v18.2d
-	FMOVQ F15, 32(R1)
-	FMOVQ F11, 96(R1)
-	FMOVQ F14, 160(R1)
-	FMOVQ F19, 224(R1)
-	WORD $0x4E8C39AB // zip1 v11.4s, v13.4s, v12.4s
-	WORD $0x4E943A2E // zip1 v14.4s, v17.4s, v20.4s
-	WORD $0x4E8C79AD // zip2 v13.4s, v13.4s, v12.4s
-	WORD $0x4E947A31 // zip2 v17.4s, v17.4s, v20.4s
-	WORD $0x4ECE396C // zip1 v12.2d, v11.2d, v14.2d
-	WORD $0x4ECE796B // zip2 v11.2d, v11.2d, v14.2d
-	WORD $0x4ED139AE // zip1 v14.2d, v13.2d, v17.2d
-	WORD $0x4ED179AD // zip2 v13.2d, v13.2d, v17.2d
-	FMOVQ F12, 48(R1)
-	FMOVQ F11, 112(R1)
-	FMOVQ F14, 176(R1)
-	FMOVQ F13, 240(R1)
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	WORD $0x4E987B15 // zip2 v21.4s, v24.4s, v24.4s
+	VMOV V2.B16, V25.B16
+	VBSL V28.B16, V27.B16, V25.B16
+	VBIF V2.B16, V24.B16, V28.B16
+	WORD $0x4E953AB5 // zip1 v21.4s, v21.4s, v21.4s
+	WORD $0x4E983B9D // zip1 v29.4s, v28.4s, v24.4s
+	VBIT V2.B16, V21.B16, V27.B16
+	WORD $0x4E987B9C // zip2 v28.4s, v28.4s, v24.4s
+	WORD $0x4E993B75 // zip1 v21.4s, v27.4s, v25.4s
+	WORD $0x4E997B7B // zip2 v27.4s, v27.4s, v25.4s
+	WORD $0x4EDD3AB8 // zip1 v24.2d, v21.2d, v29.2d
+	WORD $0x4EDD7AB5 // zip2 v21.2d, v21.2d, v29.2d
+	WORD $0x4EDC3B79 // zip1 v25.2d, v27.2d, v28.2d
+	WORD $0x4EDC7B7B // zip2 v27.2d, v27.2d, v28.2d
+	FMOVQ F24, 0(R1)
+	FMOVQ F21, 12(R1)
+	FMOVQ F25, 24(R1)
+	FMOVQ F27, 32(R1)
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	CBNZ R4, branch124
 join126:
+	MOVD 568(R0), R1
+	MOVD $20, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 2224(R0), F21
+	FMOVD F21, R4
+	ADD R4, R1
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBNZ R4, branch127
+join129:
+	FMOVQ 0(R1), F24
+	FMOVQ 20(R1), F25
+	FMOVQ 40(R1), F27
+	FMOVQ 60(R1), F28
+	WORD $0x4E993B18 // zip1 v24.4s, v24.4s, v25.4s
+	WORD $0x4E9C3B7B // zip1 v27.4s, v27.4s, v28.4s
+	WORD $0x4EDB3B18 // zip1 v24.2d, v24.2d, v27.2d
+	FMOVQ 4(R1), F25
+	FMOVQ 24(R1), F27
+	FMOVQ 44(R1), F28
+	FMOVQ 64(R1), F29
+	WORD $0x4E9B3B3E // zip1 v30.4s, v25.4s, v27.4s
+	WORD $0x4E9B7B39 // zip2 v25.4s, v25.4s, v27.4s
+	WORD $0x4E9D3B9B // zip1 v27.4s, v28.4s, v29.4s
+	WORD $0x4E9D7B9C // zip2 v28.4s, v28.4s, v29.4s
+	WORD $0x4EA08718 // add v24.4s, v24.4s, v0.4s
+	WORD $0x4EDB3BDD // zip1 v29.2d, v30.2d, v27.2d
+	WORD $0x4EDB7BDE // zip2 v30.2d, v30.2d, v27.2d
+	WORD $0x4EDC3B3B // zip1 v27.2d, v25.2d, v28.2d
+	WORD $0x4EDC7B39 // zip2 v25.2d, v25.2d, v28.2d
+	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
+	WORD $0x4EA087DE // add v30.4s, v30.4s, v0.4s
+	WORD $0x4EA0877B // add v27.4s, v27.4s, v0.4s
+	WORD $0x4EA08739 // add v25.4s, v25.4s, v0.4s
+	MOVD 568(R0), R1
+	MOVD $20, R4
+	MADD R4, R1, R2, R1
+	FMOVD F21, R4
+	ADD R4, R1
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBNZ R4, branch130
+join131:
+	WORD $0x4E9D3B1C // zip1 v28.4s, v24.4s, v29.4s
+	WORD $0x4E9B3BD5 // zip1 v21.4s, v30.4s, v27.4s
+	WORD $0x4E9D7B18 // zip2 v24.4s, v24.4s, v29.4s
+	WORD $0x4E9B7BC2 // zip2 v2.4s, v30.4s, v27.4s
+	WORD $0x4ED53B8C // zip1 v12.2d, v28.2d, v21.2d
+	WORD $0x4ED57B9C // zip2 v28.2d, v28.2d, v21.2d
+	WORD $0x4EC23B15 // zip1 v21.2d, v24.2d, v2.2d
+	WORD $0x4EC27B18 // zip2 v24.2d, v24.2d, v2.2d
+	FMOVQ F12, 0(R1)
+	FMOVQ F28, 20(R1)
+	FMOVQ F21, 40(R1)
+	FMOVQ F24, 60(R1)
+	WORD $0x4E9E3BA2 // zip1 v2.4s, v29.4s, v30.4s
+	WORD $0x4E993B6C // zip1 v12.4s, v27.4s, v25.4s
+	WORD $0x4E9E7BBD // zip2 v29.4s, v29.4s, v30.4s
+	WORD $0x4E997B7B // zip2 v27.4s, v27.4s, v25.4s
+	WORD $0x4ECC3855 // zip1 v21.2d, v2.2d, v12.2d
+	WORD $0x4ECC7842 // zip2 v2.2d, v2.2d, v12.2d
+	WORD $0x4EDB3BAC // zip1 v12.2d, v29.2d, v27.2d
+	WORD $0x4EDB7BBD // zip2 v29.2d, v29.2d, v27.2d
+	FMOVQ F21, 4(R1)
+	FMOVQ F2, 24(R1)
+	FMOVQ F12, 44(R1)
+	FMOVQ F29, 64(R1)
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBNZ R4, branch132
+join134:
+	MOVD 648(R0), R1
+	MOVD $64, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 2240(R0), F2
+	FMOVD F2, R4
+	ADD R4, R1
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBNZ R4, branch135
+join137:
+	FMOVQ 0(R1), F12
+	FMOVQ 64(R1), F21
+	FMOVQ 128(R1), F24
+	FMOVQ 192(R1), F25
+	WORD $0x4E95399B // zip1 v27.4s, v12.4s, v21.4s
+	WORD $0x4E95798C // zip2 v12.4s, v12.4s, v21.4s
+	WORD $0x4E993B15 // zip1 v21.4s, v24.4s, v25.4s
+	WORD $0x4E997B18 // zip2 v24.4s, v24.4s, v25.4s
+	WORD $0x4ED53B79 // zip1 v25.2d, v27.2d, v21.2d
+	WORD $0x4ED57B7B // zip2 v27.2d, v27.2d, v21.2d
+	WORD $0x4ED83995 // zip1 v21.2d, v12.2d, v24.2d
+	WORD $0x4ED8798C // zip2 v12.2d, v12.2d, v24.2d
+	FMOVQ 16(R1), F24
+	FMOVQ 80(R1), F28
+	FMOVQ 144(R1), F29
+	FMOVQ 208(R1), F30
+	WORD $0x4E9C3B13 // zip1 v19.4s, v24.4s, v28.4s
+	WORD $0x4E9C7B18 // zip2 v24.4s, v24.4s, v28.4s
+	WORD $0x4E9E3BBC // zip1 v28.4s, v29.4s, v30.4s
+	WORD $0x4E9E7BBD // zip2 v29.4s, v29.4s, v30.4s
+	WORD $0x4EA08739 // add v25.4s, v25.4s, v0.4s
+	WORD $0x4EDC3A7E // zip1 v30.2d, v19.2d, v28.2d
+	WORD $0x4EDC7A73 // zip2 v19.2d, v19.2d, v28.2d
+	WORD $0x4EDD3B1C // zip1 v28.2d, v24.2d, v29.2d
+	WORD $0x4EDD7B18 // zip2 v24.2d, v24.2d, v29.2d
+	FMOVQ 32(R1), F29
+	FMOVQ 96(R1), F23
+	FMOVQ 160(R1), F5
+	FMOVQ 224(R1), F22
+	WORD $0x4E973BB4 // zip1 v20.4s, v29.4s, v23.4s
+	WORD $0x4E977BBD // zip2 v29.4s, v29.4s, v23.4s
+	WORD $0x4E9638B7 // zip1 v23.4s, v5.4s, v22.4s
+	WORD $0x4E9678A5 // zip2 v5.4s, v5.4s, v22.4s
+	WORD $0x4EA0877B // add v27.4s, v27.4s, v0.4s
+	WORD $0x4ED73A96 // zip1 v22.2d, v20.2d, v23.2d
+	WORD $0x4ED77A94 // zip2 v20.2d, v20.2d, v23.2d
+	WORD $0x4EC53BB7 // zip1 v23.2d, v29.2d, v5.2d
+	WORD $0x4EC57BBD // zip2 v29.2d, v29.2d, v5.2d
+	FMOVQ 48(R1), F5
+	FMOVQ 112(R1), F16
+	FMOVQ 176(R1), F18
+	FMOVQ 240(R1), F15
+	WORD $0x4E9038AE // zip1 v14.4s, v5.4s, v16.4s
+	WORD $0x4E9078A5 // zip2 v5.4s, v5.4s, v16.4s
+	WORD $0x4E8F3A50 // zip1 v16.4s, v18.4s, v15.4s
+	WORD $0x4E8F7A52 // zip2 v18.4s, v18.4s, v15.4s
+	WORD $0x4EA086B5 // add v21.4s, v21.4s, v0.4s
+	WORD $0x4ED039CF // zip1 v15.2d, v14.2d, v16.2d
+	WORD $0x4ED079CE // zip2 v14.2d, v14.2d, v16.2d
+	WORD $0x4ED238B0 // zip1 v16.2d, v5.2d, v18.2d
+	WORD $0x4ED278A5 // zip2 v5.2d, v5.2d, v18.2d
+	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
+	WORD $0x4EA087DE // add v30.4s, v30.4s, v0.4s
+	WORD $0x4EA08673 // add v19.4s, v19.4s, v0.4s
+	WORD $0x4EA0879C // add v28.4s, v28.4s, v0.4s
+	WORD $0x4EA08718 // add v24.4s, v24.4s, v0.4s
+	WORD $0x4EA086D6 // add v22.4s, v22.4s, v0.4s
+	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
+	WORD $0x4EA086F7 // add v23.4s, v23.4s, v0.4s
+	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
+	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
+	WORD $0x4EA085CE // add v14.4s, v14.4s, v0.4s
+	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
+	WORD $0x4EA084A5 // add v5.4s, v5.4s, v0.4s
+	MOVD 648(R0), R1
+	MOVD $64, R4
+	MADD R4, R1, R2, R1
+	FMOVD F2, R4
+	ADD R4, R1
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBNZ R4, branch138
+join139:
+	WORD $0x4E9B3B32 // zip1 v18.4s, v25.4s, v27.4s
+	WORD $0x4E8C3AA2 // zip1 v2.4s, v21.4s, v12.4s
+	WORD $0x4E9B7B39 // zip2 v25.4s, v25.4s, v27.4s
+	WORD $0x4E8C7AB5 // zip2 v21.4s, v21.4s, v12.4s
+	WORD $0x4EC23A4C // zip1 v12.2d, v18.2d, v2.2d
+	WORD $0x4EC27A52 // zip2 v18.2d, v18.2d, v2.2d
+	WORD $0x4ED53B22 // zip1 v2.2d, v25.2d, v21.2d
+	WORD $0x4ED57B39 // zip2 v25.2d, v25.2d, v21.2d
+	FMOVQ F12, 0(R1)
+	FMOVQ F18, 64(R1)
+	FMOVQ F2, 128(R1)
+	FMOVQ F25, 192(R1)
+	WORD $0x4E933BC2 // zip1 v2.4s, v30.4s, v19.4s
+	WORD $0x4E983B8C // zip1 v12.4s, v28.4s, v24.4s
+	WORD $0x4E937BDE // zip2 v30.4s, v30.4s, v19.4s
+	WORD $0x4E987B9C // zip2 v28.4s, v28.4s, v24.4s
+	WORD $0x4ECC3852 // zip1 v18.2d, v2.2d, v12.2d
+	WORD $0x4ECC7842 // zip2 v2.2d, v2.2d, v12.2d
+	WORD $0x4EDC3BCC // zip1 v12.2d, v30.2d, v28.2d
+	WORD $0x4EDC7BDE // zip2 v30.2d, v30.2d, v28.2d
+	FMOVQ F18, 16(R1)
+	FMOVQ F2, 80(R1)
+	FMOVQ F12, 144(R1)
+	FMOVQ F30, 208(R1)
+	WORD $0x4E943AC2 // zip1 v2.4s, v22.4s, v20.4s
+	WORD $0x4E9D3AEC // zip1 v12.4s, v23.4s, v29.4s
+	WORD $0x4E947AD6 // zip2 v22.4s, v22.4s, v20.4s
+	WORD $0x4E9D7AF7 // zip2 v23.4s, v23.4s, v29.4s
+	WORD $0x4ECC3852 // zip1 v18.2d, v2.2d, v12.2d
+	WORD $0x4ECC7842 // zip2 v2.2d, v2.2d, v12.2d
+	WORD $0x4ED73ACC // zip1 v12.2d, v22.2d, v23.2d
+	WORD $0x4ED77AD6 // zip2 v22.2d, v22.2d, v23.2d
+	FMOVQ F18, 32(R1)
+	FMOVQ F2, 96(R1)
+	FMOVQ F12, 160(R1)
+	FMOVQ F22, 224(R1)
+	WORD $0x4E8E39E2 // zip1 v2.4s, v15.4s, v14.4s
+	WORD $0x4E853A0C // zip1 v12.4s, v16.4s, v5.4s
+	WORD $0x4E8E79EF // zip2 v15.4s, v15.4s, v14.4s
+	WORD $0x4E857A10 // zip2 v16.4s, v16.4s, v5.4s
+	WORD $0x4ECC3845 // zip1 v5.2d, v2.2d, v12.2d
+	WORD $0x4ECC7842 // zip2 v2.2d, v2.2d, v12.2d
+	WORD $0x4ED039EC // zip1 v12.2d, v15.2d, v16.2d
+	WORD $0x4ED079EF // zip2 v15.2d, v15.2d, v16.2d
+	FMOVQ F5, 48(R1)
+	FMOVQ F2, 112(R1)
+	FMOVQ F12, 176(R1)
+	FMOVQ F15, 240(R1)
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBNZ R4, branch140
+join142:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch127
-	WORD $0x2EA5C34B // umull v11.2d, v26.2s, v5.2s
-	WORD $0x6EA5C34C // umull2 v12.2d, v26.4s, v5.4s
-	WORD $0x4EA59D4D // mul v13.4s, v10.4s, v5.4s
-	VDUP V26.S[0], V14.S4
-	VDUP V10.S[0], V15.S4
-	WORD $0x6EAE8F5A // cmeq v26.4s, v26.4s, v14.4s
-	WORD $0x4E8C1970 // uzp1 v16.4s, v11.4s, v12.4s
-	WORD $0x4E8C596B // uzp2 v11.4s, v11.4s, v12.4s
-	WORD $0x6EAF8D4A // cmeq v10.4s, v10.4s, v15.4s
+	CBZ R4, branch143
+	FMOVQ 1984(R0), F2
+	WORD $0x2EA2C345 // umull v5.2d, v26.2s, v2.2s
+	WORD $0x6EA2C34C // umull2 v12.2d, v26.4s, v2.4s
+	WORD $0x4EA29D4E // mul v14.4s, v10.4s, v2.4s
+	VDUP V26.S[0], V15.S4
+	VDUP V10.S[0], V16.S4
+	WORD $0x6EAF8F5A // cmeq v26.4s, v26.4s, v15.4s
+	WORD $0x4E8C18B1 // uzp1 v17.4s, v5.4s, v12.4s
+	WORD $0x4E8C58A5 // uzp2 v5.4s, v5.4s, v12.4s
+	WORD $0x6EB08D4A // cmeq v10.4s, v10.4s, v16.4s
 	WORD $0x4E2A1F5A // and v26.16b, v26.16b, v10.16b
-	WORD $0x6E221F5A // eor v26.16b, v26.16b, v2.16b
-	FMOVQ 1696(R0), F10
-	WORD $0x4EB0854C // add v12.4s, v10.4s, v16.4s
-	WORD $0x4EAD856B // add v11.4s, v11.4s, v13.4s
+	WORD $0x6E231F5A // eor v26.16b, v26.16b, v3.16b
+	FMOVQ 2016(R0), F10
+	WORD $0x4EB1854C // add v12.4s, v10.4s, v17.4s
+	WORD $0x4EAE84A5 // add v5.4s, v5.4s, v14.4s
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch128
+	CBNZ R4, branch144
 	MOVD 728(R0), R1
-	WORD $0x4E8F39CE // zip1 v14.4s, v14.4s, v15.4s
-	FMOVD F14, R5
+	WORD $0x4E9039EF // zip1 v15.4s, v15.4s, v16.4s
+	FMOVD F15, R5
 	MOVD $24, R4
 	MADD R4, R1, R5, R1
-	FMOVS 0(R1), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 4(R1), F14
+	FMOVS 0(R1), F14
 	VDUP V14.S[0], V14.S4
-	FMOVS 8(R1), F15
+	FMOVS 4(R1), F15
 	VDUP V15.S[0], V15.S4
-	FMOVS 12(R1), F17
-	VDUP V17.S[0], V17.S4
-	FMOVS 16(R1), F18
+	FMOVS 8(R1), F16
+	VDUP V16.S[0], V16.S4
+	FMOVS 12(R1), F18
 	VDUP V18.S[0], V18.S4
-	FMOVS 20(R1), F19
+	FMOVS 16(R1), F19
 	VDUP V19.S[0], V19.S4
-branch128:
-	WORD $0x6EAC3614 // cmhi v20.4s, v16.4s, v12.4s
-	FMOVQ 1792(R0), F21
-	WORD $0x4EAB86B6 // add v22.4s, v21.4s, v11.4s
+	FMOVS 20(R1), F20
+	VDUP V20.S[0], V20.S4
+branch144:
+	WORD $0x6EAC3635 // cmhi v21.4s, v17.4s, v12.4s
+	FMOVQ 1728(R0), F22
+	WORD $0x4EA586D7 // add v23.4s, v22.4s, v5.4s
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch129
-join136:
-	FMOVQ 1712(R0), F11
-	VBIT V8.B16, V12.B16, V11.B16
-	WORD $0x6EB486D4 // sub v20.4s, v22.4s, v20.4s
-	WORD $0x4EA085AD // add v13.4s, v13.4s, v0.4s
+	CBNZ R4, branch145
+join152:
+	FMOVQ 2128(R0), F5
+	VBIT V8.B16, V12.B16, V5.B16
+	WORD $0x6EB586F5 // sub v21.4s, v23.4s, v21.4s
 	WORD $0x4EA085CE // add v14.4s, v14.4s, v0.4s
 	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
-	WORD $0x4EA08631 // add v17.4s, v17.4s, v0.4s
+	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
 	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
 	WORD $0x4EA08673 // add v19.4s, v19.4s, v0.4s
-	FMOVQ 2224(R0), F12
-	VBSL V12.B16, V20.B16, V8.B16
-	WORD $0x4E8E39B0 // zip1 v16.4s, v13.4s, v14.4s
-	WORD $0x4E9139F4 // zip1 v20.4s, v15.4s, v17.4s
-	WORD $0x4E883976 // zip1 v22.4s, v11.4s, v8.4s
-	WORD $0x4E88796B // zip2 v11.4s, v11.4s, v8.4s
-	WORD $0x4ED43A08 // zip1 v8.2d, v16.2d, v20.2d
-	FMOVQ F22, 832(R0)
-	FMOVQ F11, 848(R0)
+	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
+	FMOVQ 1824(R0), F12
+	VBSL V12.B16, V21.B16, V8.B16
+	WORD $0x4E8F39D1 // zip1 v17.4s, v14.4s, v15.4s
+	WORD $0x4E923A15 // zip1 v21.4s, v16.4s, v18.4s
+	WORD $0x4E8838B7 // zip1 v23.4s, v5.4s, v8.4s
+	WORD $0x4E8878A5 // zip2 v5.4s, v5.4s, v8.4s
+	WORD $0x4ED53A28 // zip1 v8.2d, v17.2d, v21.2d
+	FMOVQ F23, 832(R0)
+	FMOVQ F5, 848(R0)
 	MOVD 832(R0), R1
-	WORD $0x4ED47A10 // zip2 v16.2d, v16.2d, v20.2d
-	WORD $0x4E8E79AD // zip2 v13.4s, v13.4s, v14.4s
-	WORD $0x4E9179EF // zip2 v15.4s, v15.4s, v17.4s
-	WORD $0x4E933A4B // zip1 v11.4s, v18.4s, v19.4s
-	WORD $0x4E937A52 // zip2 v18.4s, v18.4s, v19.4s
-	WORD $0x4ECF39AE // zip1 v14.2d, v13.2d, v15.2d
-	WORD $0x4ECF79AD // zip2 v13.2d, v13.2d, v15.2d
+	WORD $0x4ED57A31 // zip2 v17.2d, v17.2d, v21.2d
+	WORD $0x4E8F79CE // zip2 v14.4s, v14.4s, v15.4s
+	WORD $0x4E927A10 // zip2 v16.4s, v16.4s, v18.4s
+	WORD $0x4E943A65 // zip1 v5.4s, v19.4s, v20.4s
+	WORD $0x4E947A73 // zip2 v19.4s, v19.4s, v20.4s
+	WORD $0x4ED039CF // zip1 v15.2d, v14.2d, v16.2d
+	WORD $0x4ED079CE // zip2 v14.2d, v14.2d, v16.2d
 	FMOVQ F8, 0(R1)
-	WORD $0x4ECB3A88 // zip1 v8.2d, v20.2d, v11.2d
-	WORD $0x4ECB7A94 // zip2 v20.2d, v20.2d, v11.2d
-	WORD $0x4ED239EB // zip1 v11.2d, v15.2d, v18.2d
-	WORD $0x4ED279EF // zip2 v15.2d, v15.2d, v18.2d
+	WORD $0x4EC53AA8 // zip1 v8.2d, v21.2d, v5.2d
+	WORD $0x4EC57AB5 // zip2 v21.2d, v21.2d, v5.2d
+	WORD $0x4ED33A05 // zip1 v5.2d, v16.2d, v19.2d
+	WORD $0x4ED37A10 // zip2 v16.2d, v16.2d, v19.2d
 	FMOVQ F8, 8(R1)
 	MOVD 840(R0), R1
-	FMOVQ F16, 0(R1)
-	FMOVQ F20, 8(R1)
+	FMOVQ F17, 0(R1)
+	FMOVQ F21, 8(R1)
 	MOVD 848(R0), R1
-	FMOVQ F14, 0(R1)
-	FMOVQ F11, 8(R1)
+	FMOVQ F15, 0(R1)
+	FMOVQ F5, 8(R1)
 	MOVD 856(R0), R1
-	FMOVQ F13, 0(R1)
-	FMOVQ F15, 8(R1)
-branch127:
-branch74:
-branch73:
+	FMOVQ F14, 0(R1)
+	FMOVQ F16, 8(R1)
+branch143:
+branch82:
+branch81:
 	ADD $4, R2
 	SUBS $243, R3
-	BLT branch137
-join138:
-	JMP loop71
-branch72:
-branch70:
+	BLT branch153
+join154:
+	FMOVQ 1584(R0), F2
+	FMOVQ 2192(R0), F5
+	JMP loop79
+branch80:
+branch78:
 	MOVD ZR, 0(R0)
 	RET
 branch4:
@@ -1657,7 +1492,54 @@ branch4:
 resume1:
 	WORD $0x4E6C1D08 // bic v8.16b, v8.16b, v12.16b
 	JMP join5
-branch8:
+branch7:
+	MOVD 248(R0), R1
+	WORD $0x4E86395A // zip1 v26.4s, v10.4s, v6.4s
+	WORD $0x4E86795E // zip2 v30.4s, v10.4s, v6.4s
+	FMOVQ F26, 832(R0)
+	FMOVQ F30, 848(R0)
+	ADD $832, R0, R6
+	ADD $896, R0, R7
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane8:
+	TBZ $0, R4, lane8next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVBU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane8next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane8
+	FMOVQ 896(R0), F26
+	WORD $0x4E241F5A // and v26.16b, v26.16b, v4.16b
+	JMP join9
+branch11:
+	MOVD 248(R0), R1
+	WORD $0x4E863958 // zip1 v24.4s, v10.4s, v6.4s
+	WORD $0x4E86794A // zip2 v10.4s, v10.4s, v6.4s
+	FMOVQ F24, 832(R0)
+	FMOVQ F10, 848(R0)
+	FMOVQ F26, 896(R0)
+	ADD $832, R0, R6
+	ADD $896, R0, R7
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane12:
+	TBZ $0, R4, lane12next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+	MOVBU R9, (R8)
+lane12next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane12
+	JMP join13
+branch14:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -1671,55 +1553,55 @@ branch8:
 	JMP suspend
 resume2:
 	WORD $0x4E6E1D08 // bic v8.16b, v8.16b, v14.16b
-	JMP join9
-branch10:
+	JMP join15
+branch16:
 	MOVD R1, R10
 	ADD $960, R0, R1
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane11:
-	TBZ $0, R4, lane11next
+lane17:
+	TBZ $0, R4, lane17next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane11word:
+lane17word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane11word
-lane11next:
+	BNE lane17word
+lane17next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane11
-	JMP join12
-branch13:
+	CBNZ R4, lane17
+	JMP join18
+branch19:
 	MOVD R1, R10
 	ADD $960, R0, R1
-	JMP join14
-branch15:
+	JMP join20
+branch21:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane16:
-	TBZ $0, R4, lane16next
+lane22:
+	TBZ $0, R4, lane22next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane16word:
+lane22word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane16word
-lane16next:
+	BNE lane22word
+lane22next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane16
-	JMP join17
-branch18:
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	CBNZ R4, lane22
+	JMP join23
+branch24:
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1731,56 +1613,56 @@ branch18:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E721D08 // bic v8.16b, v8.16b, v18.16b
-	JMP join19
-branch20:
+	WORD $0x4E701D08 // bic v8.16b, v8.16b, v16.16b
+	JMP join25
+branch26:
 	MOVD R1, R10
 	ADD $1024, R0, R1
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane21:
-	TBZ $0, R4, lane21next
+lane27:
+	TBZ $0, R4, lane27next
 	MOVD $8, R6
 	MUL R5, R6
 	ADD $8, R6, R7
-lane21word:
+lane27word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane21word
-lane21next:
+	BNE lane27word
+lane27next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane21
-	JMP join22
-branch23:
+	CBNZ R4, lane27
+	JMP join28
+branch29:
 	MOVD R1, R10
 	ADD $1024, R0, R1
-	JMP join24
-branch25:
+	JMP join30
+branch31:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane26:
-	TBZ $0, R4, lane26next
+lane32:
+	TBZ $0, R4, lane32next
 	MOVD $8, R6
 	MUL R5, R6
 	ADD $8, R6, R7
-lane26word:
+lane32word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane26word
-lane26next:
+	BNE lane32word
+lane32next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane26
-	JMP join27
-branch28:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	CBNZ R4, lane32
+	JMP join33
+branch34:
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1792,10 +1674,10 @@ branch28:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	WORD $0x4E741D08 // bic v8.16b, v8.16b, v20.16b
-	JMP join29
-branch30:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	WORD $0x4E721D08 // bic v8.16b, v8.16b, v18.16b
+	JMP join35
+branch36:
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1807,10 +1689,10 @@ branch30:
 	MOVD $5, R4
 	JMP suspend
 resume5:
-	WORD $0x4E771D08 // bic v8.16b, v8.16b, v23.16b
-	JMP join31
-branch32:
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	WORD $0x4E741D08 // bic v8.16b, v8.16b, v20.16b
+	JMP join37
+branch38:
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1822,10 +1704,10 @@ branch32:
 	MOVD $6, R4
 	JMP suspend
 resume6:
-	WORD $0x4E791D08 // bic v8.16b, v8.16b, v25.16b
-	JMP join33
-branch34:
-	WORD $0x0E612B9F // xtn v31.4h, v28.4s
+	WORD $0x4E751D08 // bic v8.16b, v8.16b, v21.16b
+	JMP join39
+branch40:
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1837,8 +1719,8 @@ branch34:
 	MOVD $7, R4
 	JMP suspend
 resume7:
-	WORD $0x4E7C1D08 // bic v8.16b, v8.16b, v28.16b
-	JMP join35
+	WORD $0x4E7D1D08 // bic v8.16b, v8.16b, v29.16b
+	JMP join41
 branch42:
 	MOVD R1, R10
 	ADD $1088, R0, R1
@@ -1847,9 +1729,9 @@ branch42:
 	MOVD ZR, R5
 lane43:
 	TBZ $0, R4, lane43next
-	MOVD $20, R6
+	MOVD $12, R6
 	MUL R5, R6
-	ADD $20, R6, R7
+	ADD $12, R6, R7
 lane43word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
@@ -1871,9 +1753,9 @@ branch47:
 	MOVD ZR, R5
 lane48:
 	TBZ $0, R4, lane48next
-	MOVD $20, R6
+	MOVD $12, R6
 	MUL R5, R6
-	ADD $20, R6, R7
+	ADD $12, R6, R7
 lane48word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
@@ -1887,15 +1769,15 @@ lane48next:
 	JMP join49
 branch50:
 	MOVD R1, R10
-	ADD $1216, R0, R1
+	ADD $1152, R0, R1
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane51:
 	TBZ $0, R4, lane51next
-	MOVD $64, R6
+	MOVD $20, R6
 	MUL R5, R6
-	ADD $64, R6, R7
+	ADD $20, R6, R7
 lane51word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
@@ -1909,7 +1791,7 @@ lane51next:
 	JMP join52
 branch53:
 	MOVD R1, R10
-	ADD $1216, R0, R1
+	ADD $1152, R0, R1
 	JMP join54
 branch55:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
@@ -1917,9 +1799,9 @@ branch55:
 	MOVD ZR, R5
 lane56:
 	TBZ $0, R4, lane56next
-	MOVD $64, R6
+	MOVD $20, R6
 	MUL R5, R6
-	ADD $64, R6, R7
+	ADD $20, R6, R7
 lane56word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
@@ -1931,163 +1813,209 @@ lane56next:
 	LSR $16, R4
 	CBNZ R4, lane56
 	JMP join57
-branch60:
+branch58:
+	MOVD R1, R10
+	ADD $1280, R0, R1
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane59:
+	TBZ $0, R4, lane59next
+	MOVD $64, R6
+	MUL R5, R6
+	ADD $64, R6, R7
+lane59word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane59word
+lane59next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane59
+	JMP join60
+branch61:
+	MOVD R1, R10
+	ADD $1280, R0, R1
+	JMP join62
+branch63:
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane64:
+	TBZ $0, R4, lane64next
+	MOVD $64, R6
+	MUL R5, R6
+	ADD $64, R6, R7
+lane64word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane64word
+lane64next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane64
+	JMP join65
+branch68:
 	MOVD 728(R0), R1
-	WORD $0x4E863A0D // zip1 v13.4s, v16.4s, v6.4s
-	WORD $0x4E867A0E // zip2 v14.4s, v16.4s, v6.4s
-	WORD $0x4EA3860F // add v15.4s, v16.4s, v3.4s
-	FMOVQ F13, 832(R0)
+	WORD $0x4E8439EA // zip1 v10.4s, v15.4s, v4.4s
+	WORD $0x4E8479EC // zip2 v12.4s, v15.4s, v4.4s
+	WORD $0x4EB285EE // add v14.4s, v15.4s, v18.4s
+	FMOVQ F10, 832(R0)
+	FMOVQ F12, 848(R0)
+	ADD $832, R0, R6
+	ADD $896, R0, R7
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane69:
+	TBZ $0, R4, lane69next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane69next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane69
+	FMOVQ 896(R0), F10
+	MOVD 728(R0), R1
+	WORD $0x6EAE364C // cmhi v12.4s, v18.4s, v14.4s
+	FMOVQ 1920(R0), F17
+	WORD $0x4EB185F3 // add v19.4s, v15.4s, v17.4s
+	FMOVQ 1984(R0), F20
+	WORD $0x4EB485F7 // add v23.4s, v15.4s, v20.4s
+	WORD $0x6EAC848C // sub v12.4s, v4.4s, v12.4s
+	WORD $0x6EB33639 // cmhi v25.4s, v17.4s, v19.4s
+	WORD $0x6EB7369A // cmhi v26.4s, v20.4s, v23.4s
+	WORD $0x4E8C39DB // zip1 v27.4s, v14.4s, v12.4s
+	WORD $0x4E8C79CE // zip2 v14.4s, v14.4s, v12.4s
+	WORD $0x6EB98499 // sub v25.4s, v4.4s, v25.4s
+	FMOVQ F27, 832(R0)
 	FMOVQ F14, 848(R0)
 	ADD $832, R0, R6
 	ADD $896, R0, R7
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane61:
-	TBZ $0, R4, lane61next
+lane70:
+	TBZ $0, R4, lane70next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane61next:
+lane70next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane61
-	FMOVQ 896(R0), F13
+	CBNZ R4, lane70
+	FMOVQ 896(R0), F12
 	MOVD 728(R0), R1
-	WORD $0x6EAF346E // cmhi v14.4s, v3.4s, v15.4s
-	FMOVQ 1936(R0), F17
-	WORD $0x4EB18612 // add v18.4s, v16.4s, v17.4s
-	FMOVQ 1584(R0), F19
-	WORD $0x4EB38617 // add v23.4s, v16.4s, v19.4s
-	WORD $0x6EAE84CE // sub v14.4s, v6.4s, v14.4s
-	WORD $0x6EB23638 // cmhi v24.4s, v17.4s, v18.4s
-	WORD $0x6EB73679 // cmhi v25.4s, v19.4s, v23.4s
-	WORD $0x4E8E39FA // zip1 v26.4s, v15.4s, v14.4s
-	WORD $0x4E8E79EF // zip2 v15.4s, v15.4s, v14.4s
-	WORD $0x6EB884D8 // sub v24.4s, v6.4s, v24.4s
-	FMOVQ F26, 832(R0)
-	FMOVQ F15, 848(R0)
+	WORD $0x4E993A6E // zip1 v14.4s, v19.4s, v25.4s
+	WORD $0x4E997A73 // zip2 v19.4s, v19.4s, v25.4s
+	WORD $0x6EBA849A // sub v26.4s, v4.4s, v26.4s
+	FMOVQ F14, 832(R0)
+	FMOVQ F19, 848(R0)
 	ADD $832, R0, R6
 	ADD $896, R0, R7
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane62:
-	TBZ $0, R4, lane62next
+lane71:
+	TBZ $0, R4, lane71next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane62next:
+lane71next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane62
+	CBNZ R4, lane71
 	FMOVQ 896(R0), F14
 	MOVD 728(R0), R1
-	WORD $0x4E983A4F // zip1 v15.4s, v18.4s, v24.4s
-	WORD $0x4E987A52 // zip2 v18.4s, v18.4s, v24.4s
-	WORD $0x6EB984D9 // sub v25.4s, v6.4s, v25.4s
-	FMOVQ F15, 832(R0)
-	FMOVQ F18, 848(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane63:
-	TBZ $0, R4, lane63next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane63next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane63
-	FMOVQ 896(R0), F15
-	MOVD 728(R0), R1
-	WORD $0x4E993AF2 // zip1 v18.4s, v23.4s, v25.4s
-	WORD $0x4E997AF7 // zip2 v23.4s, v23.4s, v25.4s
-	FMOVQ 1552(R0), F24
-	WORD $0x4EB88619 // add v25.4s, v16.4s, v24.4s
-	FMOVQ F18, 832(R0)
+	WORD $0x4E9A3AF3 // zip1 v19.4s, v23.4s, v26.4s
+	WORD $0x4E9A7AF7 // zip2 v23.4s, v23.4s, v26.4s
+	FMOVQ 1968(R0), F25
+	WORD $0x4EB985FA // add v26.4s, v15.4s, v25.4s
+	FMOVQ F19, 832(R0)
 	FMOVQ F23, 848(R0)
 	ADD $832, R0, R6
 	ADD $896, R0, R7
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane64:
-	TBZ $0, R4, lane64next
+lane72:
+	TBZ $0, R4, lane72next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane64next:
+lane72next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane64
-	FMOVQ 896(R0), F18
+	CBNZ R4, lane72
+	FMOVQ 896(R0), F19
 	MOVD 728(R0), R1
-	WORD $0x6EB93717 // cmhi v23.4s, v24.4s, v25.4s
-	FMOVQ 1536(R0), F26
-	WORD $0x4EBA8610 // add v16.4s, v16.4s, v26.4s
-	WORD $0x6EB784D7 // sub v23.4s, v6.4s, v23.4s
-	WORD $0x6EB0375B // cmhi v27.4s, v26.4s, v16.4s
-	WORD $0x4E973B3C // zip1 v28.4s, v25.4s, v23.4s
-	WORD $0x4E977B39 // zip2 v25.4s, v25.4s, v23.4s
-	WORD $0x6EBB84DB // sub v27.4s, v6.4s, v27.4s
-	FMOVQ F28, 832(R0)
-	FMOVQ F25, 848(R0)
+	WORD $0x6EBA3737 // cmhi v23.4s, v25.4s, v26.4s
+	FMOVQ 1616(R0), F27
+	WORD $0x4EBB85EF // add v15.4s, v15.4s, v27.4s
+	WORD $0x6EB78497 // sub v23.4s, v4.4s, v23.4s
+	WORD $0x6EAF377C // cmhi v28.4s, v27.4s, v15.4s
+	WORD $0x4E973B5D // zip1 v29.4s, v26.4s, v23.4s
+	WORD $0x4E977B5A // zip2 v26.4s, v26.4s, v23.4s
+	WORD $0x6EBC849C // sub v28.4s, v4.4s, v28.4s
+	FMOVQ F29, 832(R0)
+	FMOVQ F26, 848(R0)
 	ADD $832, R0, R6
 	ADD $896, R0, R7
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane65:
-	TBZ $0, R4, lane65next
+lane73:
+	TBZ $0, R4, lane73next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane65next:
+lane73next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane65
-	FMOVQ 896(R0), F6
+	CBNZ R4, lane73
+	FMOVQ 896(R0), F4
 	MOVD 728(R0), R1
-	WORD $0x4E9B3A17 // zip1 v23.4s, v16.4s, v27.4s
-	WORD $0x4E9B7A10 // zip2 v16.4s, v16.4s, v27.4s
+	WORD $0x4E9C39F7 // zip1 v23.4s, v15.4s, v28.4s
+	WORD $0x4E9C79EF // zip2 v15.4s, v15.4s, v28.4s
 	FMOVQ F23, 832(R0)
-	FMOVQ F16, 848(R0)
+	FMOVQ F15, 848(R0)
 	ADD $832, R0, R6
 	ADD $896, R0, R7
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane66:
-	TBZ $0, R4, lane66next
+lane74:
+	TBZ $0, R4, lane74next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane66next:
+lane74next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane66
-	FMOVQ 896(R0), F16
-	VMOV V18.B16, V17.B16
-	VMOV V6.B16, V18.B16
-	VMOV V16.B16, V19.B16
-	JMP join67
-branch68:
+	CBNZ R4, lane74
+	FMOVQ 896(R0), F15
+	VMOV V19.B16, V17.B16
+	VMOV V4.B16, V19.B16
+	VMOV V15.B16, V20.B16
+	JMP join75
+branch76:
 	MOVD $8, R4
 	JMP suspend
 resume8:
-	JMP join69
-branch75:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	JMP join77
+branch83:
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2099,55 +2027,104 @@ branch75:
 	MOVD $9, R4
 	JMP suspend
 resume9:
-	WORD $0x4E701D08 // bic v8.16b, v8.16b, v16.16b
-	JMP join76
-branch79:
-	MOVD R1, R10
-	ADD $1216, R0, R1
+	WORD $0x4E711D08 // bic v8.16b, v8.16b, v17.16b
+	JMP join84
+branch86:
+	MOVD 248(R0), R1
+	WORD $0x4E8C395D // zip1 v29.4s, v10.4s, v12.4s
+	WORD $0x4E8C795E // zip2 v30.4s, v10.4s, v12.4s
+	FMOVQ F29, 832(R0)
+	FMOVQ F30, 848(R0)
+	ADD $832, R0, R6
+	ADD $896, R0, R7
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane80:
-	TBZ $0, R4, lane80next
+lane87:
+	TBZ $0, R4, lane87next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVBU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane87next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane87
+	FMOVQ 896(R0), F29
+	WORD $0x4E251FBD // and v29.16b, v29.16b, v5.16b
+	FMOVQ 2096(R0), F30
+	JMP join88
+branch90:
+	MOVD 248(R0), R1
+	WORD $0x4E8C3955 // zip1 v21.4s, v10.4s, v12.4s
+	WORD $0x4E8C7945 // zip2 v5.4s, v10.4s, v12.4s
+	FMOVQ F21, 832(R0)
+	FMOVQ F5, 848(R0)
+	FMOVQ F29, 896(R0)
+	ADD $832, R0, R6
+	ADD $896, R0, R7
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane91:
+	TBZ $0, R4, lane91next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+	MOVBU R9, (R8)
+lane91next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane91
+	FMOVQ 2192(R0), F5
+	JMP join92
+branch93:
+	MOVD R1, R10
+	ADD $1280, R0, R1
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane94:
+	TBZ $0, R4, lane94next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane80word:
+lane94word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane80word
-lane80next:
+	BNE lane94word
+lane94next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane80
-	JMP join81
-branch82:
+	CBNZ R4, lane94
+	JMP join95
+branch96:
 	MOVD R1, R10
-	ADD $1216, R0, R1
-	JMP join83
-branch84:
+	ADD $1280, R0, R1
+	JMP join97
+branch98:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane85:
-	TBZ $0, R4, lane85next
+lane99:
+	TBZ $0, R4, lane99next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane85word:
+lane99word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane85word
-lane85next:
+	BNE lane99word
+lane99next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane85
-	JMP join86
-branch87:
+	CBNZ R4, lane99
+	JMP join100
+branch101:
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -2161,54 +2138,54 @@ branch87:
 	JMP suspend
 resume10:
 	WORD $0x4E771D08 // bic v8.16b, v8.16b, v23.16b
-	JMP join88
-branch89:
+	JMP join102
+branch103:
 	MOVD R1, R10
-	ADD $1216, R0, R1
+	ADD $1280, R0, R1
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane90:
-	TBZ $0, R4, lane90next
+lane104:
+	TBZ $0, R4, lane104next
 	MOVD $8, R6
 	MUL R5, R6
 	ADD $8, R6, R7
-lane90word:
+lane104word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane90word
-lane90next:
+	BNE lane104word
+lane104next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane90
-	JMP join91
-branch92:
+	CBNZ R4, lane104
+	JMP join105
+branch106:
 	MOVD R1, R10
-	ADD $1216, R0, R1
-	JMP join93
-branch94:
+	ADD $1280, R0, R1
+	JMP join107
+branch108:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane95:
-	TBZ $0, R4, lane95next
+lane109:
+	TBZ $0, R4, lane109next
 	MOVD $8, R6
 	MUL R5, R6
 	ADD $8, R6, R7
-lane95word:
+lane109word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane95word
-lane95next:
+	BNE lane109word
+lane109next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane95
-	JMP join96
-branch97:
+	CBNZ R4, lane109
+	JMP join110
+branch111:
 	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -2222,9 +2199,9 @@ branch97:
 	JMP suspend
 resume11:
 	WORD $0x4E7B1D08 // bic v8.16b, v8.16b, v27.16b
-	JMP join98
-branch99:
-	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	JMP join112
+branch113:
+	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2236,10 +2213,10 @@ branch99:
 	MOVD $12, R4
 	JMP suspend
 resume12:
-	WORD $0x4E7D1D08 // bic v8.16b, v8.16b, v29.16b
-	JMP join100
-branch101:
-	WORD $0x0E612B9F // xtn v31.4h, v28.4s
+	WORD $0x4E7C1D08 // bic v8.16b, v8.16b, v28.16b
+	JMP join114
+branch115:
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2251,10 +2228,10 @@ branch101:
 	MOVD $13, R4
 	JMP suspend
 resume13:
-	WORD $0x4E7C1D08 // bic v8.16b, v8.16b, v28.16b
-	JMP join102
-branch103:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	WORD $0x4E781D08 // bic v8.16b, v8.16b, v24.16b
+	JMP join116
+branch117:
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2266,65 +2243,19 @@ branch103:
 	MOVD $14, R4
 	JMP suspend
 resume14:
-	WORD $0x4E771D08 // bic v8.16b, v8.16b, v23.16b
-	JMP join104
-branch111:
-	MOVD R1, R10
-	ADD $1216, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane112:
-	TBZ $0, R4, lane112next
-	MOVD $20, R6
-	MUL R5, R6
-	ADD $20, R6, R7
-lane112word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane112word
-lane112next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane112
-	JMP join113
-branch114:
-	MOVD R1, R10
-	ADD $1216, R0, R1
-	JMP join115
-branch116:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane117:
-	TBZ $0, R4, lane117next
-	MOVD $20, R6
-	MUL R5, R6
-	ADD $20, R6, R7
-lane117word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane117word
-lane117next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane117
+	WORD $0x4E751D08 // bic v8.16b, v8.16b, v21.16b
 	JMP join118
 branch119:
 	MOVD R1, R10
-	ADD $1216, R0, R1
+	ADD $1280, R0, R1
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane120:
 	TBZ $0, R4, lane120next
-	MOVD $64, R6
+	MOVD $12, R6
 	MUL R5, R6
-	ADD $64, R6, R7
+	ADD $12, R6, R7
 lane120word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
@@ -2338,7 +2269,7 @@ lane120next:
 	JMP join121
 branch122:
 	MOVD R1, R10
-	ADD $1216, R0, R1
+	ADD $1280, R0, R1
 	JMP join123
 branch124:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
@@ -2346,9 +2277,9 @@ branch124:
 	MOVD ZR, R5
 lane125:
 	TBZ $0, R4, lane125next
-	MOVD $64, R6
+	MOVD $12, R6
 	MUL R5, R6
-	ADD $64, R6, R7
+	ADD $12, R6, R7
 lane125word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
@@ -2360,161 +2291,253 @@ lane125next:
 	LSR $16, R4
 	CBNZ R4, lane125
 	JMP join126
-branch129:
-	MOVD 728(R0), R1
-	WORD $0x4E8B3A0D // zip1 v13.4s, v16.4s, v11.4s
-	WORD $0x4E8B7A0E // zip2 v14.4s, v16.4s, v11.4s
-	WORD $0x4EA3860F // add v15.4s, v16.4s, v3.4s
-	FMOVQ F13, 832(R0)
-	FMOVQ F14, 848(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
+branch127:
+	MOVD R1, R10
+	ADD $1280, R0, R1
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane130:
-	TBZ $0, R4, lane130next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane130next:
+lane128:
+	TBZ $0, R4, lane128next
+	MOVD $20, R6
+	MUL R5, R6
+	ADD $20, R6, R7
+lane128word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane128word
+lane128next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane130
-	FMOVQ 896(R0), F13
+	CBNZ R4, lane128
+	JMP join129
+branch130:
+	MOVD R1, R10
+	ADD $1280, R0, R1
+	JMP join131
+branch132:
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane133:
+	TBZ $0, R4, lane133next
+	MOVD $20, R6
+	MUL R5, R6
+	ADD $20, R6, R7
+lane133word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane133word
+lane133next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane133
+	JMP join134
+branch135:
+	MOVD R1, R10
+	ADD $1280, R0, R1
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane136:
+	TBZ $0, R4, lane136next
+	MOVD $64, R6
+	MUL R5, R6
+	ADD $64, R6, R7
+lane136word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane136word
+lane136next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane136
+	JMP join137
+branch138:
+	MOVD R1, R10
+	ADD $1280, R0, R1
+	JMP join139
+branch140:
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane141:
+	TBZ $0, R4, lane141next
+	MOVD $64, R6
+	MUL R5, R6
+	ADD $64, R6, R7
+lane141word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane141word
+lane141next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane141
+	JMP join142
+branch145:
 	MOVD 728(R0), R1
-	WORD $0x6EAF346E // cmhi v14.4s, v3.4s, v15.4s
-	FMOVQ 1808(R0), F17
-	WORD $0x4EB18612 // add v18.4s, v16.4s, v17.4s
-	FMOVQ 1600(R0), F19
-	WORD $0x4EB38617 // add v23.4s, v16.4s, v19.4s
-	WORD $0x6EAE856E // sub v14.4s, v11.4s, v14.4s
-	WORD $0x6EB23638 // cmhi v24.4s, v17.4s, v18.4s
-	WORD $0x6EB73679 // cmhi v25.4s, v19.4s, v23.4s
-	WORD $0x4E8E39FA // zip1 v26.4s, v15.4s, v14.4s
-	WORD $0x4E8E79EF // zip2 v15.4s, v15.4s, v14.4s
-	WORD $0x6EB88578 // sub v24.4s, v11.4s, v24.4s
-	FMOVQ F26, 832(R0)
+	WORD $0x4E853A2E // zip1 v14.4s, v17.4s, v5.4s
+	WORD $0x4E857A2F // zip2 v15.4s, v17.4s, v5.4s
+	WORD $0x4EA68630 // add v16.4s, v17.4s, v6.4s
+	FMOVQ F14, 832(R0)
 	FMOVQ F15, 848(R0)
 	ADD $832, R0, R6
 	ADD $896, R0, R7
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane131:
-	TBZ $0, R4, lane131next
+lane146:
+	TBZ $0, R4, lane146next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane131next:
+lane146next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane131
+	CBNZ R4, lane146
 	FMOVQ 896(R0), F14
 	MOVD 728(R0), R1
-	WORD $0x4E983A4F // zip1 v15.4s, v18.4s, v24.4s
-	WORD $0x4E987A52 // zip2 v18.4s, v18.4s, v24.4s
-	WORD $0x6EB98579 // sub v25.4s, v11.4s, v25.4s
-	FMOVQ F15, 832(R0)
-	FMOVQ F18, 848(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane132:
-	TBZ $0, R4, lane132next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane132next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane132
-	FMOVQ 896(R0), F15
-	MOVD 728(R0), R1
-	WORD $0x4E993AF2 // zip1 v18.4s, v23.4s, v25.4s
-	WORD $0x4E997AF7 // zip2 v23.4s, v23.4s, v25.4s
-	FMOVQ 2000(R0), F24
-	WORD $0x4EB88619 // add v25.4s, v16.4s, v24.4s
-	FMOVQ F18, 832(R0)
-	FMOVQ F23, 848(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane133:
-	TBZ $0, R4, lane133next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane133next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane133
-	FMOVQ 896(R0), F18
-	MOVD 728(R0), R1
-	WORD $0x6EB93717 // cmhi v23.4s, v24.4s, v25.4s
-	FMOVQ 2048(R0), F26
-	WORD $0x4EBA8610 // add v16.4s, v16.4s, v26.4s
-	WORD $0x6EB78577 // sub v23.4s, v11.4s, v23.4s
-	WORD $0x6EB0375B // cmhi v27.4s, v26.4s, v16.4s
-	WORD $0x4E973B3C // zip1 v28.4s, v25.4s, v23.4s
-	WORD $0x4E977B39 // zip2 v25.4s, v25.4s, v23.4s
-	WORD $0x6EBB857B // sub v27.4s, v11.4s, v27.4s
-	FMOVQ F28, 832(R0)
-	FMOVQ F25, 848(R0)
-	ADD $832, R0, R6
-	ADD $896, R0, R7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane134:
-	TBZ $0, R4, lane134next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane134next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane134
-	FMOVQ 896(R0), F11
-	MOVD 728(R0), R1
-	WORD $0x4E9B3A17 // zip1 v23.4s, v16.4s, v27.4s
-	WORD $0x4E9B7A10 // zip2 v16.4s, v16.4s, v27.4s
-	FMOVQ F23, 832(R0)
+	WORD $0x6EB034CF // cmhi v15.4s, v6.4s, v16.4s
+	FMOVQ 1952(R0), F18
+	WORD $0x4EB28633 // add v19.4s, v17.4s, v18.4s
+	FMOVQ 2032(R0), F20
+	WORD $0x4EB48638 // add v24.4s, v17.4s, v20.4s
+	WORD $0x6EAF84AF // sub v15.4s, v5.4s, v15.4s
+	WORD $0x6EB33659 // cmhi v25.4s, v18.4s, v19.4s
+	WORD $0x6EB8369A // cmhi v26.4s, v20.4s, v24.4s
+	WORD $0x4E8F3A1B // zip1 v27.4s, v16.4s, v15.4s
+	WORD $0x4E8F7A10 // zip2 v16.4s, v16.4s, v15.4s
+	WORD $0x6EB984B9 // sub v25.4s, v5.4s, v25.4s
+	FMOVQ F27, 832(R0)
 	FMOVQ F16, 848(R0)
 	ADD $832, R0, R6
 	ADD $896, R0, R7
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane135:
-	TBZ $0, R4, lane135next
+lane147:
+	TBZ $0, R4, lane147next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane135next:
+lane147next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane135
+	CBNZ R4, lane147
+	FMOVQ 896(R0), F15
+	MOVD 728(R0), R1
+	WORD $0x4E993A70 // zip1 v16.4s, v19.4s, v25.4s
+	WORD $0x4E997A73 // zip2 v19.4s, v19.4s, v25.4s
+	WORD $0x6EBA84BA // sub v26.4s, v5.4s, v26.4s
+	FMOVQ F16, 832(R0)
+	FMOVQ F19, 848(R0)
+	ADD $832, R0, R6
+	ADD $896, R0, R7
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane148:
+	TBZ $0, R4, lane148next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane148next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane148
 	FMOVQ 896(R0), F16
-	VMOV V18.B16, V17.B16
-	VMOV V11.B16, V18.B16
-	VMOV V16.B16, V19.B16
-	JMP join136
-branch137:
+	MOVD 728(R0), R1
+	WORD $0x4E9A3B13 // zip1 v19.4s, v24.4s, v26.4s
+	WORD $0x4E9A7B18 // zip2 v24.4s, v24.4s, v26.4s
+	FMOVQ 1744(R0), F25
+	WORD $0x4EB9863A // add v26.4s, v17.4s, v25.4s
+	FMOVQ F19, 832(R0)
+	FMOVQ F24, 848(R0)
+	ADD $832, R0, R6
+	ADD $896, R0, R7
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane149:
+	TBZ $0, R4, lane149next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane149next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane149
+	FMOVQ 896(R0), F19
+	MOVD 728(R0), R1
+	WORD $0x6EBA3738 // cmhi v24.4s, v25.4s, v26.4s
+	FMOVQ 1776(R0), F27
+	WORD $0x4EBB8631 // add v17.4s, v17.4s, v27.4s
+	WORD $0x6EB884B8 // sub v24.4s, v5.4s, v24.4s
+	WORD $0x6EB1377C // cmhi v28.4s, v27.4s, v17.4s
+	WORD $0x4E983B5D // zip1 v29.4s, v26.4s, v24.4s
+	WORD $0x4E987B5A // zip2 v26.4s, v26.4s, v24.4s
+	WORD $0x6EBC84BC // sub v28.4s, v5.4s, v28.4s
+	FMOVQ F29, 832(R0)
+	FMOVQ F26, 848(R0)
+	ADD $832, R0, R6
+	ADD $896, R0, R7
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane150:
+	TBZ $0, R4, lane150next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane150next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane150
+	FMOVQ 896(R0), F5
+	MOVD 728(R0), R1
+	WORD $0x4E9C3A38 // zip1 v24.4s, v17.4s, v28.4s
+	WORD $0x4E9C7A31 // zip2 v17.4s, v17.4s, v28.4s
+	FMOVQ F24, 832(R0)
+	FMOVQ F17, 848(R0)
+	ADD $832, R0, R6
+	ADD $896, R0, R7
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane151:
+	TBZ $0, R4, lane151next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane151next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane151
+	FMOVQ 896(R0), F17
+	VMOV V19.B16, V18.B16
+	VMOV V5.B16, V19.B16
+	VMOV V17.B16, V20.B16
+	JMP join152
+branch153:
 	MOVD $15, R4
 	JMP suspend
 resume15:
-	JMP join138
+	JMP join154
 suspend:
 	FMOVQ F0, 2256(R0)
 	FMOVQ F1, 2272(R0)
@@ -3682,6 +3705,415 @@ resume:
 	CMP $3, R4
 	BEQ resume3
 	JMP resume4
+
+// The kernel Wraps, for NEON.
+TEXT ·lockstepNEON_Wraps(SB), NOSPLIT, $0-8
+	MOVD frame+0(FP), R0
+	MOVD 8(R0), R2
+	MOVD $32768, R3
+	MOVD 0(R0), R4
+	CBNZ R4, resume
+	FMOVQ 64(R0), F0
+	FMOVS 24(R0), F1
+	VDUP V1.S[0], V1.S4
+	VMOVI $255, V2.B16
+	FMOVS 168(R0), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 172(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 16(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 20(R0), F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x4F2104A7 // sshr v7.4s, v5.4s, #31
+	WORD $0x6EA58468 // sub v8.4s, v3.4s, v5.4s
+	WORD $0x6EA334A9 // cmhi v9.4s, v5.4s, v3.4s
+	WORD $0x6EA7848A // sub v10.4s, v4.4s, v7.4s
+	MOVD $-1, R4
+	VDUP R4, V11.D2
+	WORD $0x4EAA8529 // add v9.4s, v9.4s, v10.4s
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V10.D2
+	MOVD $0, R4
+	VDUP R4, V11.D2
+	WORD $0x6EAB8D29 // cmeq v9.4s, v9.4s, v11.4s
+	WORD $0x6EA8354C // cmhi v12.4s, v10.4s, v8.4s
+	WORD $0x4E2C1D29 // and v9.16b, v9.16b, v12.16b
+	VBSL V10.B16, V8.B16, V9.B16
+	WORD $0x6EA73488 // cmhi v8.4s, v4.4s, v7.4s
+	WORD $0x6EA48CE4 // cmeq v4.4s, v7.4s, v4.4s
+	WORD $0x6EA53463 // cmhi v3.4s, v3.4s, v5.4s
+	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
+	VORR V4.B16, V8.B16, V8.B16
+	WORD $0x4E291D08 // and v8.16b, v8.16b, v9.16b
+	WORD $0x4EA86C23 // smin v3.4s, v1.4s, v8.4s
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V4.D2
+	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
+	FMOVS 136(R0), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS 140(R0), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 192(R0), F12
+	VDUP V12.S[0], V12.S4
+	WORD $0x4EAB354D // cmgt v13.4s, v10.4s, v11.4s
+	WORD $0x6EAA8D6A // cmeq v10.4s, v11.4s, v10.4s
+	WORD $0x6EA584AE // sub v14.4s, v5.4s, v5.4s
+	WORD $0x6EA6856B // sub v11.4s, v11.4s, v6.4s
+	VSHL $2, V14.S4, V15.S4
+	VSHL $2, V11.S4, V11.S4
+	VUSHR $30, V14.S4, V14.S4
+	VORR V14.B16, V11.B16, V11.B16
+	WORD $0x4E8B39EB // zip1 v11.4s, v15.4s, v11.4s
+	WORD $0x6EA684E7 // sub v7.4s, v7.4s, v6.4s
+	VSHL $2, V7.S4, V7.S4
+	VORR V14.B16, V7.B16, V7.B16
+	WORD $0x4E8739EF // zip1 v15.4s, v15.4s, v7.4s
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V6.D2
+	FMOVQ F1, 592(R0)
+	FMOVQ F2, 608(R0)
+	FMOVQ F3, 624(R0)
+	FMOVQ F4, 640(R0)
+	FMOVQ F5, 656(R0)
+	FMOVQ F6, 672(R0)
+	FMOVQ F8, 688(R0)
+	FMOVQ F9, 704(R0)
+	FMOVQ F10, 720(R0)
+	FMOVQ F11, 736(R0)
+	FMOVQ F12, 752(R0)
+	FMOVQ F13, 768(R0)
+	FMOVQ F15, 784(R0)
+	VMOV V3.B16, V1.B16
+	VMOV V6.B16, V3.B16
+	VMOV V13.B16, V6.B16
+	VMOV V2.B16, V7.B16
+	VMOV V5.B16, V2.B16
+	VMOV V10.B16, V5.B16
+	VMOV V12.B16, V8.B16
+	VMOV V11.B16, V10.B16
+	VMOV V15.B16, V11.B16
+	FMOVQ F9, 576(R0)
+	VMOV V4.B16, V9.B16
+	FMOVQ 576(R0), F4
+loop1:
+	WORD $0x4EA1340C // cmgt v12.4s, v0.4s, v1.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBNZ R4, branch2
+	WORD $0x4EA0844C // add v12.4s, v2.4s, v0.4s
+	WORD $0x4EA3840D // add v13.4s, v0.4s, v3.4s
+	WORD $0x6EAC348E // cmhi v14.4s, v4.4s, v12.4s
+	WORD $0x4E2E1CAE // and v14.16b, v5.16b, v14.16b
+	VORR V14.B16, V6.B16, V14.B16
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	CBZ R4, branch3
+	WORD $0x6E271DCF // eor v15.16b, v14.16b, v7.16b
+	WORD $0x6EA8858C // sub v12.4s, v12.4s, v8.4s
+	WORD $0x4EA9858C // add v12.4s, v12.4s, v9.4s
+	MOVD 200(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVD F10, R4
+	ADD R4, R1
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBNZ R4, branch4
+join5:
+	FMOVQ F12, 0(R1)
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBNZ R4, branch6
+join8:
+	MOVD 280(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVD F11, R4
+	ADD R4, R1
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBNZ R4, branch9
+join10:
+	FMOVQ F12, 0(R1)
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBNZ R4, branch11
+join13:
+branch3:
+	ADD $4, R2
+	SUBS $17, R3
+	BLT branch14
+join15:
+	VMOV V13.B16, V0.B16
+	JMP loop1
+branch2:
+	VMOV V7.B16, V1.B16
+	VMOV V6.B16, V7.B16
+	VMOV V5.B16, V6.B16
+	VMOV V4.B16, V5.B16
+	VMOV V3.B16, V4.B16
+	VMOV V2.B16, V3.B16
+	FMOVQ 592(R0), F2
+	VMOV V11.B16, V12.B16
+	VMOV V10.B16, V11.B16
+	VMOV V9.B16, V10.B16
+	FMOVQ 688(R0), F9
+loop16:
+	WORD $0x4EA0344D // cmgt v13.4s, v2.4s, v0.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBZ R4, branch17
+	WORD $0x4EA0846E // add v14.4s, v3.4s, v0.4s
+	WORD $0x4EA4840F // add v15.4s, v0.4s, v4.4s
+	WORD $0x6EAE34B0 // cmhi v16.4s, v5.4s, v14.4s
+	WORD $0x4E301CD0 // and v16.16b, v6.16b, v16.16b
+	VORR V16.B16, V7.B16, V16.B16
+	WORD $0x4E301DAD // and v13.16b, v13.16b, v16.16b
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBZ R4, branch18
+	WORD $0x6EA885CE // sub v14.4s, v14.4s, v8.4s
+	WORD $0x6E211DB0 // eor v16.16b, v13.16b, v1.16b
+	WORD $0x4EA03520 // cmgt v0.4s, v9.4s, v0.4s
+	WORD $0x4EAA85CE // add v14.4s, v14.4s, v10.4s
+	MOVD 200(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVD F11, R4
+	ADD R4, R1
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBNZ R4, branch19
+join20:
+	FMOVQ F14, 0(R1)
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBNZ R4, branch21
+join23:
+	WORD $0x4E601DA0 // bic v0.16b, v13.16b, v0.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVD F31, R4
+	CBNZ R4, branch24
+join25:
+	MOVD 280(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVD F12, R4
+	ADD R4, R1
+	WORD $0x6E211DA0 // eor v0.16b, v13.16b, v1.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVD F31, R4
+	CBNZ R4, branch26
+join27:
+	FMOVQ F14, 0(R1)
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVD F31, R4
+	CBNZ R4, branch28
+join30:
+branch18:
+	ADD $4, R2
+	SUBS $17, R3
+	BLT branch31
+join32:
+	VMOV V15.B16, V0.B16
+	JMP loop16
+branch17:
+	MOVD ZR, 0(R0)
+	RET
+branch4:
+	MOVD R1, R10
+	ADD $512, R0, R1
+	JMP join5
+branch6:
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane7:
+	TBZ $0, R4, lane7next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane7word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane7word
+lane7next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane7
+	JMP join8
+branch9:
+	MOVD R1, R10
+	ADD $512, R0, R1
+	JMP join10
+branch11:
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane12:
+	TBZ $0, R4, lane12next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane12word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane12word
+lane12next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane12
+	JMP join13
+branch14:
+	MOVD $1, R4
+	JMP suspend
+resume1:
+	JMP join15
+branch19:
+	MOVD R1, R10
+	ADD $512, R0, R1
+	JMP join20
+branch21:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane22:
+	TBZ $0, R4, lane22next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane22word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane22word
+lane22next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane22
+	JMP join23
+branch24:
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $0, R4
+	MOVW R4, 36(R0)
+	MOVD $2, R4
+	JMP suspend
+resume2:
+	WORD $0x4E601DAD // bic v13.16b, v13.16b, v0.16b
+	JMP join25
+branch26:
+	MOVD R1, R10
+	ADD $512, R0, R1
+	JMP join27
+branch28:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane29:
+	TBZ $0, R4, lane29next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane29word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane29word
+lane29next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane29
+	JMP join30
+branch31:
+	MOVD $3, R4
+	JMP suspend
+resume3:
+	JMP join32
+suspend:
+	FMOVQ F0, 800(R0)
+	FMOVQ F1, 816(R0)
+	FMOVQ F2, 832(R0)
+	FMOVQ F3, 848(R0)
+	FMOVQ F4, 864(R0)
+	FMOVQ F5, 880(R0)
+	FMOVQ F6, 896(R0)
+	FMOVQ F7, 912(R0)
+	FMOVQ F8, 928(R0)
+	FMOVQ F9, 944(R0)
+	FMOVQ F10, 960(R0)
+	FMOVQ F11, 976(R0)
+	FMOVQ F12, 992(R0)
+	FMOVQ F13, 1008(R0)
+	FMOVQ F14, 1024(R0)
+	FMOVQ F15, 1040(R0)
+	FMOVQ F16, 1056(R0)
+	FMOVQ F17, 1072(R0)
+	FMOVQ F18, 1088(R0)
+	FMOVQ F19, 1104(R0)
+	FMOVQ F20, 1120(R0)
+	FMOVQ F21, 1136(R0)
+	FMOVQ F22, 1152(R0)
+	FMOVQ F23, 1168(R0)
+	FMOVQ F24, 1184(R0)
+	FMOVQ F25, 1200(R0)
+	FMOVQ F26, 1216(R0)
+	FMOVQ F27, 1232(R0)
+	FMOVQ F28, 1248(R0)
+	FMOVQ F29, 1264(R0)
+	FMOVQ F30, 1280(R0)
+	MOVD R4, 0(R0)
+	MOVD R2, 8(R0)
+	RET
+resume:
+	FMOVQ 800(R0), F0
+	FMOVQ 816(R0), F1
+	FMOVQ 832(R0), F2
+	FMOVQ 848(R0), F3
+	FMOVQ 864(R0), F4
+	FMOVQ 880(R0), F5
+	FMOVQ 896(R0), F6
+	FMOVQ 912(R0), F7
+	FMOVQ 928(R0), F8
+	FMOVQ 944(R0), F9
+	FMOVQ 960(R0), F10
+	FMOVQ 976(R0), F11
+	FMOVQ 992(R0), F12
+	FMOVQ 1008(R0), F13
+	FMOVQ 1024(R0), F14
+	FMOVQ 1040(R0), F15
+	FMOVQ 1056(R0), F16
+	FMOVQ 1072(R0), F17
+	FMOVQ 1088(R0), F18
+	FMOVQ 1104(R0), F19
+	FMOVQ 1120(R0), F20
+	FMOVQ 1136(R0), F21
+	FMOVQ 1152(R0), F22
+	FMOVQ 1168(R0), F23
+	FMOVQ 1184(R0), F24
+	FMOVQ 1200(R0), F25
+	FMOVQ 1216(R0), F26
+	FMOVQ 1232(R0), F27
+	FMOVQ 1248(R0), F28
+	FMOVQ 1264(R0), F29
+	FMOVQ 1280(R0), F30
+	CMP $1, R4
+	BEQ resume1
+	CMP $2, R4
+	BEQ resume2
+	JMP resume3
 
 // The kernel Share, for NEON.
 TEXT ·lockstepNEON_Share(SB), NOSPLIT, $0-8

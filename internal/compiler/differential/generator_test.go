@@ -75,7 +75,7 @@ func (p program) name() string { return fmt.Sprint("P", p.seed) }
 func generate(seed uint64, used map[string]bool) program {
 	g := &generator{Source: harness.Source{Rand: rand.New(rand.NewPCG(seed, 0))}, seed: seed, used: used, text: &strings.Builder{}}
 	g.risky = g.oneIn(4)
-	g.rowFloats, g.rowsAtEnd = oneOf(g, []int{1, 2, 3, 4, 5, 8, 12, 16, 16, harness.RowFloats}), g.oneIn(2)
+	g.rowFloats, g.rowsAtEnd = oneOf(g, []int{1, 2, 3, 3, 4, 5, 8, 12, 16, 16, harness.RowFloats}), g.oneIn(2)
 	p := program{seed: seed, items: 33}
 	if g.oneIn(5) { // around the width of each vector
 		p.items = oneOf(g, []int{1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32})
@@ -101,7 +101,8 @@ func tables() []variable {
 
 func ownElements() []variable {
 	return []variable{
-		{"i", tInt, false}, {"a.Words.Data()[i]", tUint64, false}, {"a.Floats.Data()[i]", tFloat32, false}, {"a.Doubles.Data()[i]", tFloat64, false},
+		{"i", tInt, false}, {"a.Words.Data()[i]", tUint64, false}, {"a.Floats.Data()[uint32(i)]", tFloat32, false}, {"a.Doubles.Data()[i]", tFloat64, false},
+		{"a.Tiny.Data()[i]", tInt8, true}, {"a.Short.Data()[int32(i)]", tUint16, true},
 		{"a.Records.Data()[i]", tRecord, true}, {"a.D", tFloat64, false}, {"a.Shared.Data()[i/20%4]", tRecord, false},
 	}
 }
@@ -112,7 +113,7 @@ func (g *generator) streamingBody() {
 		f := oneOf(g, tRecord.fields[:2])
 		g.line("a.Records.Data()[i].%s = %s", f.name, g.expression(f.typ, 2))
 	}
-	oneOf(g, []func(){g.row, g.wholeElement, func() {}})()
+	oneOf(g, []func(){g.row, g.wholeElement, func() { g.update() }, func() {}})()
 }
 
 // forkedBody chooses between short bodies by the arguments alone.

@@ -442,7 +442,7 @@ func (g *generator) atomic() {
 	g.line("atomic.%s%s(&a.%s.Data()[%d+%s&1], %s)", verb.name, function, buffer, verb.first, g.expression(tUint16, 1), g.value(t))
 }
 
-// row reads and writes neighbouring floats of the item's own, at one go. In Apart the items lie in reverse.
+// row reads and writes neighbouring floats of the item's own. In Apart the items lie in reverse.
 func (g *generator) row() {
 	buffer, place := "a.Rows", "i"
 	if g.oneIn(2) {
@@ -460,7 +460,13 @@ func (g *generator) row() {
 			floats[k] = fmt.Sprintf("FIX(%s[%d] + %s)", name, length-1-k, floats[k])
 		}
 	}
-	g.line("*%s = [%d]float32{%s}", name, length, strings.Join(floats, ", "))
+	if g.oneIn(2) {
+		g.line("*%s = [%d]float32{%s}", name, length, strings.Join(floats, ", "))
+		return
+	}
+	for k, float := range floats { // so that loads and stores alternate
+		g.line("%s[%d] = %s", name, k, strings.Replace(float, fmt.Sprintf("%s[%d]", name, length-1-k), fmt.Sprintf("%s[%d]", name, oneOf(g, []int{k, k, k, k / 2})), 1))
+	}
 }
 
 func (g *generator) wholeElement() {

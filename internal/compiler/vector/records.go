@@ -19,9 +19,9 @@ func (l *lowering) pointAtRun(r *run) {
 	offset := l.u64(uint64(r.start()))
 	for _, t := range r.terms {
 		if bits.OnesCount64(uint64(t.factor)) == 1 {
-			offset = l.add64(l.shift64(code.Shl, l.value(t.value), l.u32(uint32(bits.TrailingZeros64(uint64(t.factor))))), offset)
+			offset = l.add64(l.shift64(code.Shl, l.valueOfTerm(t), l.u32(uint32(bits.TrailingZeros64(uint64(t.factor))))), offset)
 		} else {
-			offset = l.add64(l.mul64(l.value(t.value), l.u64(uint64(t.factor))), offset)
+			offset = l.add64(l.mul64(l.valueOfTerm(t), l.u64(uint64(t.factor))), offset)
 		}
 	}
 	l.pointAt(r.last.Mem)
@@ -34,6 +34,9 @@ func (r *run) isWhole() bool { return r.bytes() == r.stride }
 
 // isPacked reports whether a lane has a word or a pair, and the next lane's follows.
 func (r *run) isPacked() bool { return r.isWhole() && r.stride <= 8 }
+
+// isSparse reports whether the lanes have less than a quad each, with gaps between them.
+func (r *run) isSparse() bool { return !r.isWhole() && r.bytes() < quadBytes }
 
 // isMasked reports whether masked instructions are the better way. They are slow on AVX2 unless they save a detour.
 func (l *lowering) isMasked(r *run) bool {
@@ -81,13 +84,16 @@ func (r *run) eachQuad(yield func(offset int64) bool) {
 }
 
 func (l *lowering) loadRun(r *run) {
-	if r.stride == 0 {
+	switch r.kind {
+	case sharedFields:
 		l.loadFields(r.accesses)
-		return
-	}
-	words := l.loadWords(r)
-	for _, v := range r.accesses {
-		l.define(v, l.fromWords(v, func(k uint32) *code.Value { return words[(v.Offset()-r.start()+int64(k))/4] }))
+	case narrowCells:
+		l.loadNarrow(r)
+	default:
+		words := l.loadWords(r)
+		for _, v := range r.accesses {
+			l.define(v, l.fromWords(v, func(k uint32) *code.Value { return words[(v.Offset()-r.start()+int64(k))/4] }))
+		}
 	}
 }
 
@@ -99,7 +105,7 @@ func (l *lowering) loadWords(r *run) []*code.Value {
 		return []*code.Value{l.emit(code.LoadMasked, l.here.mask)}
 	case l.isMasked(r):
 		return l.toWords(value{l.emit(code.LoadPairsMasked, masks.low), l.emitAt(code.LoadPairsMasked, l.machine.Bytes(), masks.high)}).parts()
-	case !r.isPacked() && len(words) < quadWords:
+	case r.isSparse():
 		for i := range words {
 			words[i] = l.gatherWords(l.laneStrides(r), 4*int64(i))
 		}
@@ -114,6 +120,8 @@ func (l *lowering) loadWords(r *run) []*code.Value {
 		return []*code.Value{l.emit(code.Load)}
 	case 2:
 		return l.toWords(value{l.emit(code.Load), l.emitAt(code.Load, l.machine.Bytes())}).parts()
+	case 3:
+		return l.loadTriples(r)
 	}
 	for offset := range r.eachQuad {
 		rows := make([]*code.Value, quadWords)
@@ -160,11 +168,17 @@ func (l *lowering) storedWords(stores []*ir.Value) (words []*code.Value) {
 }
 
 func (l *lowering) storeRun(r *run) {
-	words := l.storedWords(r.accesses)
-	if r.stride == 0 {
-		l.storeApart(r, words)
-		return
+	switch r.kind {
+	case recordsApart:
+		l.storeApart(r, l.storedWords(r.accesses))
+	case narrowCells:
+		l.storeNarrow(r)
+	default:
+		l.storeWords(r, l.storedWords(r.accesses))
 	}
+}
+
+func (l *lowering) storeWords(r *run, words []*code.Value) {
 	l.pointAtRun(r)
 	switch masks := l.splitMask(l.here.mask); {
 	case l.isMasked(r) && len(words) == 1:
@@ -173,7 +187,7 @@ func (l *lowering) storeRun(r *run) {
 		halves := l.toHalves(value{words[0], words[1]})
 		l.emit(code.StorePairsMasked, masks.low, halves.low)
 		l.emitAt(code.StorePairsMasked, l.machine.Bytes(), masks.high, halves.high)
-	case !r.isPacked() && len(words) < quadWords:
+	case r.isSparse():
 		for i, word := range words {
 			l.scatterWords(l.laneStrides(r), 4*int64(i), word)
 		}
@@ -196,6 +210,8 @@ func (l *lowering) storeInAllLanes(r *run, words []*code.Value) {
 		for i, half := range l.toHalves(value{words[0], words[1]}).parts() {
 			l.emitAt(code.Store, int64(i)*l.machine.Bytes(), half)
 		}
+	case len(words) == 3:
+		l.storeTriples(r, words)
 	case r.isWhole() && len(words)%quadWords == 0:
 		l.storeWholeVectors(r, words)
 	default:

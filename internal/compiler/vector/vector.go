@@ -176,15 +176,16 @@ func (l *lowering) instruction(v *ir.Value) {
 // isInRange is one comparison for the item's own number, since the rest is done once for the call.
 func (l *lowering) isInRange(index, length *ir.Value) *code.Value {
 	limit := l.value(length)
-	if index.Op != ir.Item || !l.IsInvariant(limit.low) || !l.IsInvariant(limit.high) {
+	if !countsItems(index) || !l.IsInvariant(limit.low) || !l.IsInvariant(limit.high) {
 		return l.compareIntegers(ir.LessU, index, length)
 	}
-	return l.lessS(l.place, l.placesBelow(limit))
+	return l.lessS(l.place, l.placesBelow(index, limit))
 }
 
-// placesBelow counts the call's items that are less than limit.
-func (l *lowering) placesBelow(limit value) *code.Value {
-	left, most := l.sub64(limit, l.firstItem()), l.u64(kernelabi.CallItems)
+// placesBelow counts the call's items for which an index that counts them is less than limit.
+func (l *lowering) placesBelow(index *ir.Value, limit value) *code.Value {
+	first := l.ofFirstItem(index)
+	left, most := l.sub64(limit, first), l.u64(kernelabi.CallItems)
 	count := l.choose(l.less64(left, most, false), left.low, most.low)
-	return l.keep(l.less64(l.firstItem(), limit, false), count)
+	return l.keep(l.less64(first, limit, false), count)
 }

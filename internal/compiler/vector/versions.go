@@ -19,7 +19,7 @@ const (
 	mostForks  = 16 // on the way to a version
 )
 
-// versions writes those that come to b, having so much in common with others.
+// versions writes a version for each way on from b. The cost of the blocks that they would all have a copy of is shared.
 func (l *lowering) versions(b *ir.Block, shared int) {
 	shared += l.of(b).treeCost
 	for _, side := range b.Succs {
@@ -93,7 +93,7 @@ func (l *lowering) reached() (blocks []*ir.Block, cost int) {
 		}
 		blocks, cost = append(blocks, b), cost+l.of(b).cost
 		for _, next := range b.Succs {
-			isReached[next] = !l.isShunned(next)
+			isReached[next] = !l.isShunned(next) // a side of a branch has no other way in
 		}
 	}
 	return blocks, cost
@@ -101,7 +101,7 @@ func (l *lowering) reached() (blocks []*ir.Block, cost int) {
 
 // isForeseen reports whether v is a check whose outcome for each item is known before the loop.
 func (l *lowering) isForeseen(v *ir.Value) bool {
-	return v.Op == ir.Check && l.invariants.Has(v.Args[0]) || v.Op == ir.Index && v.Args[0].Op == ir.Item && l.invariants.Has(v.Args[1])
+	return v.Op == ir.Check && l.invariants.Has(v.Args[0]) || v.Op == ir.Index && countsItems(v.Args[0]) && l.invariants.Has(v.Args[1])
 }
 
 // bulkCount is how many of the call's items pass all those checks.
@@ -114,7 +114,7 @@ func (l *lowering) bulkCount(blocks []*ir.Block, count *code.Value) *code.Value 
 			case v.Op == ir.Check:
 				count = l.keep(l.beforeItems(v.Args[0]).low, count)
 			default:
-				count = l.emit(code.MinS, count, l.placesBelow(l.beforeItems(v.Args[1])))
+				count = l.emit(code.MinS, count, l.placesBelow(v.Args[0], l.beforeItems(v.Args[1])))
 			}
 		}
 	}

@@ -74,6 +74,8 @@ type Args struct {
 	Records backend.Buffer[Record]
 	Bytes   backend.Buffer[uint8]
 	States  backend.Buffer[xorwow.State]
+	Tiny    backend.Buffer[int8]
+	Short   backend.Buffer[uint16]
 	Halves  backend.Buffer[[8]float32]
 	Wides   backend.Buffer[Wide]
 	Lines   backend.Buffer[[16]float32]
@@ -180,7 +182,8 @@ func (m *maker) args(seed uint64, items int) Args {
 		Words: buffer(m, items, s.Word), Floats: buffer(m, items, s.float32), Doubles: buffer(m, items, s.float64),
 		Starts: buffer(m, 9, func() uint32 { start += s.Uint32N(3) * s.Uint32N(9); return start }),
 		Flat:   texture(m, s, s.float32), Colour: texture(m, s, func() [4]float32 { return [4]float32(values(4, s.float32)) }),
-		Out:    buffer(m, items, zero[[OutWords]uint64]),
+		Out:  buffer(m, items, zero[[OutWords]uint64]),
+		Tiny: buffer(m, items, func() int8 { return int8(s.Word()) }), Short: buffer(m, items, func() uint16 { return uint16(s.Word()) }),
 		Halves: buffer(m, items, zero[[8]float32]), Wides: buffer(m, items, zero[Wide]), Lines: buffer(m, items, zero[[16]float32]),
 		Records: buffer(m, items, record), Shared: buffer(m, 4, record),
 		Rows: buffer(m, items*RowFloats, s.float32), Apart: buffer(m, items*RowFloats, s.float32),
@@ -214,6 +217,8 @@ func Run(dev backend.Device, kernel *backend.Kernel[Args], seed uint64, items in
 	download(m, hash, args.Records, items)
 	download(m, hash, args.Bytes, items*ItemBytes)
 	download(m, hash, args.States, items)
+	download(m, hash, args.Tiny, items)
+	download(m, hash, args.Short, items)
 	download(m, hash, args.Halves, items)
 	download(m, hash, args.Wides, items)
 	download(m, hash, args.Lines, items)

@@ -155,6 +155,9 @@ var (
 	StoreQuads         = action("storequads")
 	StoreQuad          = action("storequad") // number b
 	Prefetch           = action("prefetch")
+	// These are for a cell of 1 or 2 bytes in each lane, whose other bits are zero.
+	LoadNarrow  = map[int64]*Op{1: read("load8"), 2: read("load16")}
+	StoreNarrow = bySize("store", 1, 2)
 
 	// These are optional, and take m first. The last two then take offsets in bytes, below 2^31.
 	LoadMasked, LoadPairsMasked   = read("loadmasked"), read("loadpairsmasked")

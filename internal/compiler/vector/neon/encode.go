@@ -13,7 +13,7 @@ var encodings = map[string]uint32{
 	"add.4s": 0x4EA08400, "sub.4s": 0x6EA08400, "mul.4s": 0x4EA09C00, "neg.4s": 0x6EA0B800,
 	"smin.4s": 0x4EA06C00, "umin.4s": 0x6EA06C00, "smax.4s": 0x4EA06400, "umax.4s": 0x6EA06400,
 	"sshl.4s": 0x4EA04400, "ushl.4s": 0x6EA04400, "sshr.4s": 0x4F000400,
-	"umull.2d": 0x2EA0C000, "umull2.2d": 0x6EA0C000, "xtn.4h": 0x0E612800,
+	"umull.2d": 0x2EA0C000, "umull2.2d": 0x6EA0C000, "xtn.4h": 0x0E612800, "xtn.8b": 0x0E212800,
 	"cmeq.4s": 0x6EA08C00, "cmgt.4s": 0x4EA03400, "cmhi.4s": 0x6EA03400,
 	"uzp1.4s": 0x4E801800, "uzp2.4s": 0x4E805800, "zip1.4s": 0x4E803800, "zip2.4s": 0x4E807800, "zip1.2d": 0x4EC03800, "zip2.2d": 0x4EC07800,
 	"scvtf.4s": 0x4E21D800, "ucvtf.4s": 0x6E21D800, "fcvtzs.4s": 0x4EA1B800,

@@ -124,6 +124,10 @@ func defineMemory(m *code.Machine) {
 		code.AddElements: "FMOVD F{0n}, R5; MOVD ${a}, R4; MADD R4, R1, R5, R1",
 		code.LoadWord:    fmt.Sprintf(word, "R1"), code.LoadPair: fmt.Sprintf(pair, "R1"),
 		code.Load: load, code.LoadQuads: load, code.Store: store, code.StoreQuads: store, code.StoreQuad: store,
+		code.LoadNarrow[1]:  "FMOVS {a}(R1), F{rn}; VUXTL {r}.B8, {r}.H8; VUXTL {r}.H4, {r}.S4",
+		code.LoadNarrow[2]:  "FMOVD {a}(R1), F{rn}; VUXTL {r}.H4, {r}.S4",
+		code.StoreNarrow[1]: "xtn v31.4h, v{0n}.4s; xtn v31.8b, v31.8h; FMOVS F31, {a}(R1)",
+		code.StoreNarrow[2]: "xtn v31.4h, v{0n}.4s; FMOVD F31, {a}(R1)",
 	})
 }
 

@@ -13,6 +13,7 @@ func AVX2() *code.Machine {
 		andNot     = "VPANDN {0m}, {1}, {r}"
 		inOrder    = "; VPERMPD $0xd8, {r}, {r}" // what VSHUFPS took from each quad
 		upperHalf  = "VEXTRACTF128 $1, {0}, X{rn}; "
+		toShorts   = "VEXTRACTI128 $1, {0}, X15; VPACKUSDW X15, X{0n}, X15; "
 		clearFirst = "VPXOR {r}, {r}, {r}; " // a gather would wait for its result's old value
 	)
 	m.Define(forms{
@@ -34,11 +35,12 @@ func AVX2() *code.Machine {
 		code.Evens: with("VSHUFPS", 0x88) + inOrder, code.Odds: with("VSHUFPS", 0xdd) + inOrder,
 		code.EvenQuads: with("VPERM2F128", 0x20), code.OddQuads: with("VPERM2F128", 0x31),
 
-		code.Lookup:     clearFirst + "VPCMPEQD Y15, Y15, Y15; MOVQ {a}(DI), AX; VPGATHERDD Y15, {b}(AX)({0}*{c}), {r}",
-		code.Gather:     clearFirst + "VMOVAPS {0m}, Y15; VPGATHERDD Y15, {a}(SI)({1}*1), {r}",
-		code.LoadQuads:  "VMOVUPS {a}(SI), X{rn}; VINSERTF128 $1, {b}(SI), {r}, {r}",
-		code.StoreQuads: "VMOVUPS X{0n}, {a}(SI); VEXTRACTF128 $1, {0}, {b}(SI)",
-		code.StoreQuad:  "VEXTRACTF128 ${b}, {0}, {a}(SI)",
+		code.Lookup:         clearFirst + "VPCMPEQD Y15, Y15, Y15; MOVQ {a}(DI), AX; VPGATHERDD Y15, {b}(AX)({0}*{c}), {r}",
+		code.Gather:         clearFirst + "VMOVAPS {0m}, Y15; VPGATHERDD Y15, {a}(SI)({1}*1), {r}",
+		code.LoadQuads:      "VMOVUPS {a}(SI), X{rn}; VINSERTF128 $1, {b}(SI), {r}, {r}",
+		code.StoreQuads:     "VMOVUPS X{0n}, {a}(SI); VEXTRACTF128 $1, {0}, {b}(SI)",
+		code.StoreQuad:      "VEXTRACTF128 ${b}, {0}, {a}(SI)",
+		code.StoreNarrow[1]: toShorts + "VPACKUSWB X15, X15, X15; VMOVQ X15, {a}(SI)", code.StoreNarrow[2]: toShorts + "VMOVDQU X15, {a}(SI)",
 		code.LoadMasked: "VMASKMOVPS {a}(SI), {0}, {r}", code.LoadPairsMasked: "VMASKMOVPD {a}(SI), {0}, {r}",
 		code.StoreMasked: "VMASKMOVPS {1}, {0}, {a}(SI)", code.StorePairsMasked: "VMASKMOVPD {1}, {0}, {a}(SI)",
 	})

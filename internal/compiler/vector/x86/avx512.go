@@ -43,7 +43,8 @@ func AVX512() *code.Machine {
 			"VINSERTF32X4 $2, {c}(SI), {r}, {r}; VINSERTF32X4 $3, {d}(SI), {r}, {r}",
 		code.StoreQuads: "VEXTRACTF32X4 $0, {0}, {a}(SI); VEXTRACTF32X4 $1, {0}, {b}(SI); " +
 			"VEXTRACTF32X4 $2, {0}, {c}(SI); VEXTRACTF32X4 $3, {0}, {d}(SI)",
-		code.StoreQuad:  "VEXTRACTF32X4 ${b}, {0}, {a}(SI)",
+		code.StoreQuad:      "VEXTRACTF32X4 ${b}, {0}, {a}(SI)",
+		code.StoreNarrow[1]: "VPMOVDB {0}, {a}(SI)", code.StoreNarrow[2]: "VPMOVDW {0}, {a}(SI)",
 		code.LoadMasked: "VMOVDQU32.Z {a}(SI), {0}, {r}", code.LoadPairsMasked: "VMOVDQU64.Z {a}(SI), {0}, {r}",
 		code.StoreMasked: "VMOVDQU32 {1}, {0}, {a}(SI)", code.StorePairsMasked: "VMOVDQU64 {1}, {0}, {a}(SI)",
 	})

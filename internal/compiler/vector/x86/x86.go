@@ -52,6 +52,7 @@ func defineCommon(m *code.Machine, round, laneBits string) {
 		code.AddElements: "VMOVQ X{0n}, AX; IMUL3Q ${a}, AX, AX; ADDQ AX, SI",
 		code.LoadWord:    "VBROADCASTSS {a}(SI), {r}", code.LoadPair: "VBROADCASTSD {a}(SI), {r}",
 		code.Load: "VMOVUPS {a}(SI), {r}", code.Store: "VMOVUPS {0}, {a}(SI)", code.Prefetch: "PREFETCHT0 {a}(SI)",
+		code.LoadNarrow[1]: "VPMOVZXBD {a}(SI), {r}", code.LoadNarrow[2]: "VPMOVZXWD {a}(SI), {r}",
 
 		code.NextItems:   "ADDQ ${a}, R8",
 		code.Fail:        laneBits + "; MOVL BX, Frame.Failed(DI); MOVL ${a}, Frame.Site(DI)",
