@@ -133,3 +133,16 @@ func philoxFromItsSource(a *args) (r result) {
 	}
 	return r
 }
+
+// want: 210 0 0 0
+func aLoopThatNoItemRepeats(i int, a *args) (r result) {
+	words := a.Words.Data()[i:]
+	high, _ := bits.Mul64(uint64(words[0]), uint64(words[1])) // only the vector back end sees that it is 0
+	for len(words) > 1 && high == 1 {
+		words = words[1:]
+	}
+	for _, word := range words {
+		r[0] += int64(word)
+	}
+	return r
+}

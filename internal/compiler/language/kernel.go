@@ -88,5 +88,7 @@ func constructs(i int, a *args) {
 		*out = aPanic(a)
 	case 40:
 		*out = theLeastOfThreeWithAMinus(a)
+	case 41:
+		*out = aLoopThatNoItemRepeats(i, a)
 	}
 }

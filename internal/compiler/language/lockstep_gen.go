@@ -43,9 +43,9 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 	Portable:       lockstepPortable_constructs,
 	Vectors:        &lockstepVectors_constructs,
 	Sources: []lockstepRT.Source{
-		{Name: "calls.go", Text: lockstepSource0, Digest: "b9ee2bc0798f252af1f614b2"},
+		{Name: "calls.go", Text: lockstepSource0, Digest: "a158c643784a9c6b6b896892"},
 		{Name: "doc.go", Text: lockstepSource1, Digest: "af964836dd3323ae3c8602f3"},
-		{Name: "kernel.go", Text: lockstepSource2, Digest: "e20e3e7828849f8cf47d4649"},
+		{Name: "kernel.go", Text: lockstepSource2, Digest: "8f21f10434e0b952e0ef9e36"},
 		{Name: "meaning.go", Text: lockstepSource3, Digest: "fbd8b52de35383e0dd7ff52f"},
 		{Name: "statements.go", Text: lockstepSource4, Digest: "e1fa33b8e2ed6d7de2b1f6e5"},
 	},
@@ -88,6 +88,8 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 		"nil pointer dereference at meaning.go:72, called from kernel.go:86",
 		"panic: it was asked for at meaning.go:78, called from kernel.go:88",
 		"index out of range at meaning.go:86, called from kernel.go:90",
+		"slice bounds out of range at calls.go:139, called from kernel.go:92",
+		"index out of range at calls.go:140, called from kernel.go:92",
 	},
 })
 
@@ -122,7 +124,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v859, v865, v871, v886, v1034, v1046, v1195, v1208, v1210, v1212, v1216, v1362, v1364, v1366, v1368, v1371 bool
 	var v1385, v1406, v1432, v1447, v1475, v1483, v1484, v1496, v1497, v1511, v1521, v1531, v1532, v1540, v1542, v1543 bool
 	var v1549, v1550, v1551, v1552, v1554, v1555, v1564, v1566, v1567, v1574, v1575, v1576, v1583, v1584, v1590, v1596 bool
-	var v1597 bool
+	var v1597, v1614, v1615, v1616, v1620, v1624, v1631, v1632, v1639 bool
 	var v4, v13, v14, v93, v144, v151, v162, v188, v193, v213, v229, v233, v237, v264, v274, v287 uint32
 	var v295, v310, v311, v312, v313, v324, v373, v395, v408, v409, v410, v439, v440, v448, v456, v457 uint32
 	var v461, v462, v466, v467, v475, v476, v477, v478, v480, v481, v483, v484, v485, v535, v536, v537 uint32
@@ -149,7 +151,8 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v1347, v1348, v1350, v1351, v1352, v1353, v1354, v1355, v1356, v1361, v1389, v1393, v1400, v1409, v1411, v1412 uint32
 	var v1414, v1416, v1417, v1419, v1423, v1424, v1426, v1434, v1435, v1436, v1439, v1450, v1455, v1459, v1463, v1469 uint32
 	var v1477, v1478, v1479, v1480, v1481, v1482, v1486, v1487, v1488, v1490, v1491, v1492, v1493, v1500, v1501, v1503 uint32
-	var v1504, v1505, v1515, v1534, v1558, v1599, v1600, v1601, v1602, v1603, v1605, v1606, v1607, v1608 uint32
+	var v1504, v1505, v1515, v1534, v1558, v1599, v1600, v1601, v1602, v1603, v1605, v1606, v1607, v1608, v1622, v1626 uint32
+	var v1642 uint32
 	var v0, v1, v2, v3, v7, v8, v10, v11, v12, v15, v16, v18, v19, v20, v21, v24 uint64
 	var v30, v31, v38, v39, v43, v44, v45, v47, v48, v54, v55, v56, v58, v59, v61, v62 uint64
 	var v63, v65, v66, v68, v69, v70, v72, v74, v75, v76, v77, v80, v87, v88, v89, v90 uint64
@@ -191,7 +194,8 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v1359, v1360, v1363, v1365, v1367, v1369, v1370, v1373, v1374, v1375, v1376, v1377, v1378, v1379, v1380, v1390 uint64
 	var v1394, v1397, v1401, v1407, v1410, v1415, v1420, v1427, v1437, v1440, v1441, v1442, v1456, v1460, v1464, v1470 uint64
 	var v1476, v1489, v1494, v1495, v1499, v1502, v1506, v1512, v1513, v1514, v1516, v1522, v1523, v1524, v1526, v1535 uint64
-	var v1541, v1559, v1565, v1569, v1578, v1604, v1609 uint64
+	var v1541, v1559, v1565, v1569, v1578, v1604, v1609, v1618, v1619, v1623, v1627, v1628, v1629, v1630, v1633, v1634 uint64
+	var v1636, v1637, v1638, v1640, v1641, v1643, v1644 uint64
 	var v6, v9, v135, v136, v289, v290, v522, v523, v530, v531, v538, v539, v540, v542, v547, v563 float32
 	var v565, v567, v571, v573, v575, v576, v578, v609, v614, v659, v660, v1386, v1387, v1388, v1391, v1392 float32
 	var v1398, v1399, v1413, v1418, v1421, v1422, v1425, v1433, v1438, v1448, v1449, v1451, v1452, v1453, v1454, v1457 float32
@@ -215,7 +219,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	v14 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 124)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1615; budget < 0 {
+		if budget -= 1651; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -249,7 +253,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v18
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v19
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v24
-		goto b342
+		goto b353
 	b2:
 		v29 = v2 == uint64(0x1)
 		if !v29 {
@@ -261,7 +265,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v3
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v31
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x7)
-		goto b342
+		goto b353
 	b4:
 		v36 = v2 == uint64(0x2)
 		if !v36 {
@@ -319,7 +323,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v45
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v47
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v48
-		goto b342
+		goto b353
 	b21:
 		v53 = v2 == uint64(0x3)
 		if !v53 {
@@ -400,7 +404,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v63
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v69
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v80
-		goto b342
+		goto b353
 	b37:
 		if budget -= 5; budget < 0 {
 			if !c.Wants(item) {
@@ -457,7 +461,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v88
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v89
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v99
-		goto b342
+		goto b353
 	b46:
 		v108 = v2 == uint64(0x5)
 		if !v108 {
@@ -544,7 +548,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b70:
 		v126 = v2 == uint64(0x6)
 		if !v126 {
@@ -613,7 +617,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v140
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v155
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x1)
-		goto b342
+		goto b353
 	b81:
 		v160 = v2 == uint64(0x7)
 		if !v160 {
@@ -646,7 +650,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v164
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v171
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b83:
 		v176 = v2 == uint64(0x8)
 		if !v176 {
@@ -696,7 +700,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v185
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v194
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v199
-		goto b342
+		goto b353
 	b85:
 		v204 = v2 == uint64(0x9)
 		if !v204 {
@@ -778,7 +782,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v230
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v234
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v238
-		goto b342
+		goto b353
 	b93:
 		v243 = v2 == uint64(0xa)
 		if !v243 {
@@ -858,7 +862,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b104:
 		v284 = v2 == uint64(0xb)
 		if !v284 {
@@ -888,7 +892,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v291
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x3)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v296
-		goto b342
+		goto b353
 	b106:
 		v301 = v2 == uint64(0xc)
 		if !v301 {
@@ -949,7 +953,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v306
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b117:
 		v330 = v2 == uint64(0xd)
 		if !v330 {
@@ -959,7 +963,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x1)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b119:
 		v335 = v2 == uint64(0xe)
 		if !v335 {
@@ -986,7 +990,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v338
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v350
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v352
-		goto b342
+		goto b353
 	b121:
 		v357 = v2 == uint64(0xf)
 		if !v357 {
@@ -1060,7 +1064,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v401
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b123:
 		v406 = v2 == uint64(0x10)
 		if !v406 {
@@ -1077,7 +1081,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v413
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b125:
 		v418 = v2 == uint64(0x11)
 		if !v418 {
@@ -1120,7 +1124,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v427
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v430
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b135:
 		v435 = v427 + v428
 		v436 = v428 + uint64(0x1)
@@ -1209,7 +1213,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v441
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v468
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b146:
 		v473 = v2 == uint64(0x13)
 		if !v473 {
@@ -1232,7 +1236,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v482
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v474
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v486
-		goto b342
+		goto b353
 	b148:
 		v491 = v2 == uint64(0x14)
 		if !v491 {
@@ -1267,7 +1271,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v498
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v501
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v512
-		goto b342
+		goto b353
 	b150:
 		v517 = v2 == uint64(0x15)
 		if !v517 {
@@ -1284,7 +1288,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v8
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v520
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v524
-		goto b342
+		goto b353
 	b152:
 		v529 = v2 == uint64(0x16)
 		if !v529 {
@@ -1583,7 +1587,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b216:
 		v666 = v2 == uint64(0x17)
 		if !v666 {
@@ -1624,7 +1628,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v680
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v684
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b218:
 		v689 = v2 == uint64(0x18)
 		if !v689 {
@@ -2070,7 +2074,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v785
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v833
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v881
-		goto b342
+		goto b353
 	b292:
 		v886 = v2 == uint64(0x19)
 		if !v886 {
@@ -2620,7 +2624,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1378
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1379
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1380
-		goto b342
+		goto b353
 	b309:
 		v1385 = v2 == uint64(0x1a)
 		if !v1385 {
@@ -2654,7 +2658,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1394
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1397
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1401
-		goto b342
+		goto b353
 	b311:
 		v1406 = v2 == uint64(0x1b)
 		if !v1406 {
@@ -2690,7 +2694,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1415
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1420
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1427
-		goto b342
+		goto b353
 	b313:
 		v1432 = v2 == uint64(0x1c)
 		if !v1432 {
@@ -2710,7 +2714,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1440
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1441
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1442
-		goto b342
+		goto b353
 	b315:
 		v1447 = v2 == uint64(0x1d)
 		if !v1447 {
@@ -2751,7 +2755,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1460
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1464
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1470
-		goto b342
+		goto b353
 	b317:
 		v1475 = v2 == uint64(0x1e)
 		if !v1475 {
@@ -2798,7 +2802,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1494
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1502
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1506
-		goto b342
+		goto b353
 	b319:
 		v1511 = v2 == uint64(0x1f)
 		if !v1511 {
@@ -2817,7 +2821,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b321:
 		v1521 = v2 == uint64(0x20)
 		if !v1521 {
@@ -2836,7 +2840,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b323:
 		v1531 = v2 == uint64(0x21)
 		if !v1531 {
@@ -2853,7 +2857,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b325:
 		v1540 = v2 == uint64(0x22)
 		if !v1540 {
@@ -2870,7 +2874,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b327:
 		v1549 = v2 == uint64(0x23)
 		if !v1549 {
@@ -2899,7 +2903,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b329:
 		v1564 = v2 == uint64(0x24)
 		if !v1564 {
@@ -2917,7 +2921,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b331:
 		v1574 = v2 == uint64(0x25)
 		if !v1574 {
@@ -2934,7 +2938,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b333:
 		v1583 = v2 == uint64(0x26)
 		if !v1583 {
@@ -2949,7 +2953,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b335:
 		v1590 = v2 == uint64(0x27)
 		if !v1590 {
@@ -2968,7 +2972,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b339:
 		v1596 = v2 == uint64(0x28)
 		if !v1596 {
@@ -2994,9 +2998,87 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1609
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b342
+		goto b353
 	b341:
-	b342:
+		v1614 = v2 == uint64(0x29)
+		if !v1614 {
+			goto b352
+		}
+		v1615 = v7 < v0
+		v1616 = !v1615
+		if !v1616 {
+			c.Fail(item, 38)
+			return
+		}
+		v1618 = v0 << uint32(0x2)
+		v1619 = v7 - v0
+		v1620 = uint64(0x0) < v1619
+		if !v1620 {
+			c.Fail(item, 39)
+			return
+		}
+		v1622 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1618)))
+		v1623 = uint64(v1622)
+		v1624 = uint64(0x1) < v1619
+		if !v1624 {
+			c.Fail(item, 39)
+			return
+		}
+		v1626 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v1618)+4)))
+		v1627 = uint64(v1626)
+		v1628, _ = lockstepBits.Mul64(v1623, v1627)
+		v1629, v1630 = v1618, v1619
+	b343:
+		v1631 = int64(1) < int64(v1630)
+		if !v1631 {
+			goto b347
+		}
+		v1632 = v1628 == uint64(0x1)
+		if !v1632 {
+			goto b346
+		}
+		v1633 = v1629 + uint64(0x4)
+		v1634 = v1630 + uint64(0xffffffffffffffff)
+		if budget -= 7; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v1629, v1630 = v1633, v1634
+		goto b343
+	b346:
+		goto b348
+	b347:
+	b348:
+		v1636, v1637 = uint64(0xffffffffffffffff), uint64(0x0)
+	b349:
+		v1638 = v1636 + uint64(0x1)
+		v1639 = int64(v1638) < int64(v1630)
+		if !v1639 {
+			goto b351
+		}
+		v1640 = v1638 << uint32(0x2)
+		v1641 = v1629 + v1640
+		v1642 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1641)))
+		v1643 = uint64(v1642)
+		v1644 = v1637 + v1643
+		if budget -= 10; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v1636, v1637 = v1638, v1644
+		goto b349
+	b351:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1637
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
+		goto b353
+	b352:
+	b353:
 		continue
 	}
 }

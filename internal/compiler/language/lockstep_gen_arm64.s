@@ -5112,563 +5112,565 @@ branch519:
 	WORD $0x6EB03646 // cmhi v6.4s, v18.4s, v16.4s
 	WORD $0x4EA88529 // add v9.4s, v9.4s, v8.4s
 	WORD $0x6EAD34E8 // cmhi v8.4s, v7.4s, v13.4s
-	WORD $0x6EB28E10 // cmeq v16.4s, v16.4s, v18.4s
+	WORD $0x6EB28E12 // cmeq v18.4s, v16.4s, v18.4s
 	WORD $0x6EA18D29 // cmeq v9.4s, v9.4s, v1.4s
-	WORD $0x6EAF362F // cmhi v15.4s, v17.4s, v15.4s
+	WORD $0x6EAF3631 // cmhi v17.4s, v17.4s, v15.4s
+	FMOVQ F15, 19264(R0)
 	MOVD $0x0000001B0000001B, R4
-	VDUP R4, V17.D2
+	VDUP R4, V15.D2
 	WORD $0x4E281D29 // and v9.16b, v9.16b, v8.16b
-	WORD $0x4E2F1E10 // and v16.16b, v16.16b, v15.16b
+	WORD $0x4E311E52 // and v18.16b, v18.16b, v17.16b
 	WORD $0x6EB88C48 // cmeq v8.4s, v2.4s, v24.4s
 	VBSL V7.B16, V13.B16, V9.B16
-	VORR V16.B16, V6.B16, V6.B16
+	VORR V18.B16, V6.B16, V6.B16
 	WORD $0x4E231D08 // and v8.16b, v8.16b, v3.16b
 	WORD $0x4EAA866D // add v13.4s, v19.4s, v10.4s
 	WORD $0x4E291CC6 // and v6.16b, v6.16b, v9.16b
 	MOVD $0x0000001800000018, R4
 	VDUP R4, V9.D2
-	WORD $0x6EAD354F // cmhi v15.4s, v10.4s, v13.4s
-	VSHL $24, V19.S4, V16.S4
-	WORD $0x4F2106B2 // sshr v18.4s, v21.4s, #31
-	WORD $0x6EAF868F // sub v15.4s, v20.4s, v15.4s
-	WORD $0x4F280610 // sshr v16.4s, v16.4s, #24
-	FMOVQ F24, 19264(R0)
-	WORD $0x4E813838 // zip1 v24.4s, v1.4s, v1.4s
-	WORD $0x4E8F39AD // zip1 v13.4s, v13.4s, v15.4s
-	WORD $0x4F21060F // sshr v15.4s, v16.4s, #31
-	WORD $0x4EB58610 // add v16.4s, v16.4s, v21.4s
+	WORD $0x6EAD3551 // cmhi v17.4s, v10.4s, v13.4s
+	VSHL $24, V19.S4, V18.S4
+	FMOVQ F24, 19040(R0)
+	WORD $0x4F2106B8 // sshr v24.4s, v21.4s, #31
+	WORD $0x6EB18691 // sub v17.4s, v20.4s, v17.4s
+	WORD $0x4F280652 // sshr v18.4s, v18.4s, #24
 	FMOVQ F10, 19296(R0)
-	WORD $0x4ED83B0A // zip1 v10.2d, v24.2d, v24.2d
-	WORD $0x4EB285EF // add v15.4s, v15.4s, v18.4s
-	WORD $0x6EB036B2 // cmhi v18.4s, v21.4s, v16.4s
-	FMOVQ F10, 19040(R0)
-	MOVD $0x0000001100000011, R4
-	VDUP R4, V10.D2
+	WORD $0x4E81382A // zip1 v10.4s, v1.4s, v1.4s
+	WORD $0x4E9139AD // zip1 v13.4s, v13.4s, v17.4s
+	WORD $0x4F210651 // sshr v17.4s, v18.4s, #31
+	WORD $0x4EB58652 // add v18.4s, v18.4s, v21.4s
 	FMOVQ F8, 19344(R0)
-	WORD $0x4EA13688 // cmgt v8.4s, v20.4s, v1.4s
-	WORD $0x6EB285F2 // sub v18.4s, v15.4s, v18.4s
-	WORD $0x6EAA8C4A // cmeq v10.4s, v2.4s, v10.4s
-	WORD $0x6EB48C2F // cmeq v15.4s, v1.4s, v20.4s
-	WORD $0x4E923A10 // zip1 v16.4s, v16.4s, v18.4s
-	WORD $0x4E231D4A // and v10.16b, v10.16b, v3.16b
-	WORD $0x6EA13672 // cmhi v18.4s, v19.4s, v1.4s
-	WORD $0x4ED039AD // zip1 v13.2d, v13.2d, v16.2d
-	WORD $0x4EA48670 // add v16.4s, v19.4s, v4.4s
-	FMOVQ F10, 19472(R0)
-	WORD $0x4E321DEA // and v10.16b, v15.16b, v18.16b
-	FMOVQ F13, 19456(R0)
+	WORD $0x4ECA3948 // zip1 v8.2d, v10.2d, v10.2d
+	WORD $0x4EB88631 // add v17.4s, v17.4s, v24.4s
+	WORD $0x6EB236B8 // cmhi v24.4s, v21.4s, v18.4s
+	FMOVQ F8, 19472(R0)
+	MOVD $0x0000001100000011, R4
+	VDUP R4, V8.D2
+	FMOVQ F6, 19456(R0)
+	WORD $0x4EA13686 // cmgt v6.4s, v20.4s, v1.4s
+	WORD $0x6EB88638 // sub v24.4s, v17.4s, v24.4s
+	WORD $0x6EA88C48 // cmeq v8.4s, v2.4s, v8.4s
+	WORD $0x6EB48C31 // cmeq v17.4s, v1.4s, v20.4s
+	WORD $0x4E983A52 // zip1 v18.4s, v18.4s, v24.4s
+	WORD $0x4E231D08 // and v8.16b, v8.16b, v3.16b
+	WORD $0x6EA13678 // cmhi v24.4s, v19.4s, v1.4s
+	WORD $0x4ED239AD // zip1 v13.2d, v13.2d, v18.2d
+	WORD $0x4EA48672 // add v18.4s, v19.4s, v4.4s
+	FMOVQ F8, 19088(R0)
+	WORD $0x4E381E28 // and v8.16b, v17.16b, v24.16b
+	FMOVQ F13, 19328(R0)
 	MOVD $0x0000001200000012, R4
 	VDUP R4, V13.D2
-	FMOVQ F6, 19088(R0)
-	WORD $0x6EA18E06 // cmeq v6.4s, v16.4s, v1.4s
-	VORR V10.B16, V8.B16, V8.B16
+	FMOVQ F16, 19424(R0)
+	WORD $0x6EA18E50 // cmeq v16.4s, v18.4s, v1.4s
+	VORR V8.B16, V6.B16, V6.B16
 	WORD $0x6EAD8C4D // cmeq v13.4s, v2.4s, v13.4s
-	WORD $0x6EA68686 // sub v6.4s, v20.4s, v6.4s
-	WORD $0x4E391E6A // and v10.16b, v19.16b, v25.16b
+	WORD $0x6EB08690 // sub v16.4s, v20.4s, v16.4s
+	WORD $0x4E391E68 // and v8.16b, v19.16b, v25.16b
 	WORD $0x4E231DAD // and v13.16b, v13.16b, v3.16b
-	WORD $0x4E863A10 // zip1 v16.4s, v16.4s, v6.4s
+	WORD $0x4E903A52 // zip1 v18.4s, v18.4s, v16.4s
 	MOVD $0x0000001F0000001F, R4
-	VDUP R4, V6.D2
-	FMOVQ F13, 19328(R0)
+	VDUP R4, V16.D2
+	FMOVQ F13, 19056(R0)
 	MOVD $0x0000001E0000001E, R4
 	VDUP R4, V13.D2
-	WORD $0x4ED83A10 // zip1 v16.2d, v16.2d, v24.2d
-	FMOVQ F16, 19424(R0)
-	WORD $0x4EBC3430 // cmgt v16.4s, v1.4s, v28.4s
-	FMOVQ F8, 19056(R0)
-	WORD $0x6EA18F88 // cmeq v8.4s, v28.4s, v1.4s
-	FMOVQ F6, 19200(R0)
-	WORD $0x6EA18F66 // cmeq v6.4s, v27.4s, v1.4s
-	FMOVQ F21, 19504(R0)
-	VSHL $8, V10.S4, V21.S4
-	FMOVQ F13, 19232(R0)
+	WORD $0x4ECA3A52 // zip1 v18.2d, v18.2d, v10.2d
+	FMOVQ F18, 19200(R0)
+	WORD $0x4EBC3432 // cmgt v18.4s, v1.4s, v28.4s
+	FMOVQ F6, 19504(R0)
+	WORD $0x6EA18F86 // cmeq v6.4s, v28.4s, v1.4s
+	FMOVQ F16, 19232(R0)
+	WORD $0x6EA18F70 // cmeq v16.4s, v27.4s, v1.4s
+	FMOVQ F21, 19376(R0)
+	VSHL $8, V8.S4, V21.S4
+	FMOVQ F13, 19104(R0)
 	MOVD $0x0000001300000013, R4
 	VDUP R4, V13.D2
-	WORD $0x4E261D06 // and v6.16b, v8.16b, v6.16b
+	WORD $0x4E301CD0 // and v16.16b, v6.16b, v16.16b
 	VORR V4.B16, V21.B16, V21.B16
-	FMOVQ F17, 19376(R0)
-	WORD $0x6EAD8C51 // cmeq v17.4s, v2.4s, v13.4s
-	VORR V6.B16, V16.B16, V16.B16
+	FMOVQ F15, 19168(R0)
+	WORD $0x6EAD8C4F // cmeq v15.4s, v2.4s, v13.4s
+	VORR V16.B16, V18.B16, V18.B16
 	WORD $0x4E813AB5 // zip1 v21.4s, v21.4s, v1.4s
-	WORD $0x4E231E31 // and v17.16b, v17.16b, v3.16b
+	WORD $0x4E231DEF // and v15.16b, v15.16b, v3.16b
 	MOVD $0x8000000080000000, R4
-	VDUP R4, V6.D2
-	WORD $0x4ED83AB5 // zip1 v21.2d, v21.2d, v24.2d
-	FMOVQ F13, 19104(R0)
-	VUSHR $1, V10.S4, V13.S4
-	FMOVQ F17, 19168(R0)
-	WORD $0x2EA6C271 // umull v17.2d, v19.2s, v6.2s
-	FMOVQ F21, 19408(R0)
-	WORD $0x6EA6C275 // umull2 v21.2d, v19.4s, v6.4s
-	FMOVQ F16, 19360(R0)
-	WORD $0x2EA6C290 // umull v16.2d, v20.2s, v6.2s
-	FMOVQ F24, 19312(R0)
-	WORD $0x6EA6C298 // umull2 v24.2d, v20.4s, v6.4s
-	WORD $0x4E6D1D4D // bic v13.16b, v10.16b, v13.16b
-	FMOVQ F10, 19280(R0)
+	VDUP R4, V16.D2
+	WORD $0x4ECA3AB5 // zip1 v21.2d, v21.2d, v10.2d
+	FMOVQ F13, 19408(R0)
+	VUSHR $1, V8.S4, V13.S4
+	FMOVQ F15, 19360(R0)
+	WORD $0x2EB0C26F // umull v15.2d, v19.2s, v16.2s
+	FMOVQ F21, 19312(R0)
+	WORD $0x6EB0C275 // umull2 v21.2d, v19.4s, v16.4s
+	FMOVQ F18, 19280(R0)
+	WORD $0x2EB0C292 // umull v18.2d, v20.2s, v16.2s
+	FMOVQ F10, 19520(R0)
+	WORD $0x6EB0C28A // umull2 v10.2d, v20.4s, v16.4s
+	WORD $0x4E6D1D0D // bic v13.16b, v8.16b, v13.16b
+	FMOVQ F8, 19536(R0)
 	MOVD $0x0000009E0000009E, R4
-	VDUP R4, V10.D2
-	FMOVQ F23, 19520(R0)
+	VDUP R4, V8.D2
+	FMOVQ F23, 19552(R0)
 	MOVD $0xFFFFFFE8FFFFFFE8, R4
 	VDUP R4, V23.D2
 	WORD $0x6E21D9AD // ucvtf v13.4s, v13.4s
-	FMOVQ F9, 19536(R0)
+	FMOVQ F9, 19568(R0)
 	VUSHR $1, V20.S4, V9.S4
 	FMOVQ F5, 19152(R0)
 	VUSHR $1, V19.S4, V5.S4
-	FMOVQ F8, 19552(R0)
+	FMOVQ F6, 19584(R0)
 	MOVD $0x0000004000000040, R4
-	VDUP R4, V8.D2
+	VDUP R4, V6.D2
 	WORD $0x4E691E89 // bic v9.16b, v20.16b, v9.16b
 	WORD $0x4E651E65 // bic v5.16b, v19.16b, v5.16b
-	WORD $0x4E955A31 // uzp2 v17.4s, v17.4s, v21.4s
+	WORD $0x4E9559EF // uzp2 v15.4s, v15.4s, v21.4s
 	WORD $0x6E21D929 // ucvtf v9.4s, v9.4s
-	WORD $0x4E981A15 // uzp1 v21.4s, v16.4s, v24.4s
-	WORD $0x4E985A10 // uzp2 v16.4s, v16.4s, v24.4s
+	WORD $0x4E8A1A55 // uzp1 v21.4s, v18.4s, v10.4s
+	WORD $0x4E8A5A52 // uzp2 v18.4s, v18.4s, v10.4s
 	WORD $0x6E21D8A5 // ucvtf v5.4s, v5.4s
-	VSHL $30, V19.S4, V24.S4
+	VSHL $30, V19.S4, V10.S4
 	VUSHR $23, V13.S4, V13.S4
-	FMOVQ F29, 19568(R0)
+	FMOVQ F29, 19600(R0)
 	VUSHR $2, V19.S4, V29.S4
-	FMOVQ F19, 19584(R0)
+	FMOVQ F19, 19616(R0)
 	MOVD $0x0000001400000014, R4
 	VDUP R4, V19.D2
-	WORD $0x6EAD854D // sub v13.4s, v10.4s, v13.4s
-	VORR V29.B16, V24.B16, V24.B16
+	WORD $0x6EAD850D // sub v13.4s, v8.4s, v13.4s
+	VORR V29.B16, V10.B16, V10.B16
 	WORD $0x6EB38C5D // cmeq v29.4s, v2.4s, v19.4s
 	WORD $0x4EB66DAD // smin v13.4s, v13.4s, v22.4s
 	VUSHR $23, V9.S4, V9.S4
-	WORD $0x4E813B18 // zip1 v24.4s, v24.4s, v1.4s
+	WORD $0x4E81394A // zip1 v10.4s, v10.4s, v1.4s
 	WORD $0x4EB785AD // add v13.4s, v13.4s, v23.4s
-	WORD $0x6EA98549 // sub v9.4s, v10.4s, v9.4s
-	WORD $0x4EB186B5 // add v21.4s, v21.4s, v17.4s
+	WORD $0x6EA98509 // sub v9.4s, v8.4s, v9.4s
+	WORD $0x4EAF86B5 // add v21.4s, v21.4s, v15.4s
 	VUSHR $23, V5.S4, V5.S4
 	WORD $0x4EB66D29 // smin v9.4s, v9.4s, v22.4s
-	WORD $0x6EB53631 // cmhi v17.4s, v17.4s, v21.4s
-	WORD $0x6EA5854A // sub v10.4s, v10.4s, v5.4s
+	WORD $0x6EB535EF // cmhi v15.4s, v15.4s, v21.4s
+	WORD $0x6EA58508 // sub v8.4s, v8.4s, v5.4s
 	WORD $0x4E8139AD // zip1 v13.4s, v13.4s, v1.4s
-	WORD $0x6EB18611 // sub v17.4s, v16.4s, v17.4s
-	WORD $0x4EB66D4A // smin v10.4s, v10.4s, v22.4s
+	WORD $0x6EAF864F // sub v15.4s, v18.4s, v15.4s
+	WORD $0x4EB66D08 // smin v8.4s, v8.4s, v22.4s
 	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	WORD $0x4E913AB5 // zip1 v21.4s, v21.4s, v17.4s
-	WORD $0x4E2A1DEA // and v10.16b, v15.16b, v10.16b
+	WORD $0x4E8F3AB5 // zip1 v21.4s, v21.4s, v15.4s
+	WORD $0x4E281E28 // and v8.16b, v17.16b, v8.16b
 	WORD $0x0E617B45 // fcvtl v5.2d, v26.2s
-	WORD $0x4ED83AB5 // zip1 v21.2d, v21.2d, v24.2d
-	WORD $0x4EAA8529 // add v9.4s, v9.4s, v10.4s
+	WORD $0x4ECA3AB5 // zip1 v21.2d, v21.2d, v10.2d
+	WORD $0x4EA88529 // add v9.4s, v9.4s, v8.4s
 	MOVD $0x4000000000000000, R4
-	VDUP R4, V10.D2
+	VDUP R4, V8.D2
 	MOVD $0xC3E0000000000000, R4
-	VDUP R4, V16.D2
-	WORD $0x6EA98509 // sub v9.4s, v8.4s, v9.4s
+	VDUP R4, V10.D2
+	WORD $0x6EA984C9 // sub v9.4s, v6.4s, v9.4s
 	MOVD $0x43E0000000000000, R4
-	VDUP R4, V17.D2
+	VDUP R4, V15.D2
 	MOVD $0x3DF0000000000000, R4
-	VDUP R4, V23.D2
+	VDUP R4, V18.D2
 	WORD $0x4E813929 // zip1 v9.4s, v9.4s, v1.4s
 	MOVD $0xC1F0000000000000, R4
-	VDUP R4, V24.D2
-	FMOVQ F19, 19600(R0)
+	VDUP R4, V23.D2
+	FMOVQ F19, 19632(R0)
 	MOVD $0x4338000000000000, R4
 	VDUP R4, V19.D2
 	WORD $0x4EC939AD // zip1 v13.2d, v13.2d, v9.2d
 	MOVD $0x7FFFFFFF7FFFFFFF, R4
 	VDUP R4, V9.D2
-	FMOVQ F29, 19616(R0)
+	FMOVQ F29, 19648(R0)
 	MOVD $0x8000000000000000, R4
 	VDUP R4, V29.D2
-	FMOVQ F21, 19632(R0)
+	FMOVQ F21, 19664(R0)
 	MOVD $0x4032000000000000, R4
 	VDUP R4, V21.D2
-	FMOVQ F13, 19648(R0)
+	FMOVQ F13, 19680(R0)
 	MOVD $0x4020000000000000, R4
 	VDUP R4, V13.D2
-	FMOVQ F15, 19664(R0)
+	FMOVQ F17, 19696(R0)
 	MOVD $0x3FF0000000000000, R4
-	VDUP R4, V15.D2
-	FMOVQ F8, 19680(R0)
-	WORD $0x6EB48428 // sub v8.4s, v1.4s, v20.4s
-	WORD $0x4E6AD4AA // fadd v10.2d, v5.2d, v10.2d
+	VDUP R4, V17.D2
+	FMOVQ F6, 19712(R0)
+	WORD $0x6EB48426 // sub v6.4s, v1.4s, v20.4s
+	WORD $0x4E68D4A8 // fadd v8.2d, v5.2d, v8.2d
 	WORD $0x6E3D1CBD // eor v29.16b, v5.16b, v29.16b
 	WORD $0x6E75DCB5 // fmul v21.2d, v5.2d, v21.2d
-	FMOVQ F22, 19696(R0)
-	VMOV V15.B16, V22.B16
+	FMOVQ F22, 19728(R0)
+	VMOV V17.B16, V22.B16
 	WORD $0x4E6DCCB6 // fmla v22.2d, v5.2d, v13.2d
 	WORD $0x4E619BBD // frintm v29.2d, v29.2d
-	WORD $0x4EA88652 // add v18.4s, v18.4s, v8.4s
+	WORD $0x4EA68718 // add v24.4s, v24.4s, v6.4s
 	MOVD $0xFFF00000FFF00000, R4
 	VDUP R4, V5.D2
 	MOVD $0x7FF000007FF00000, R4
-	VDUP R4, V8.D2
-	WORD $0x4EB23432 // cmgt v18.4s, v1.4s, v18.4s
+	VDUP R4, V6.D2
+	WORD $0x4EB83438 // cmgt v24.4s, v1.4s, v24.4s
 	MOVD $0x7FFFFFFFFFFFFFFF, R4
 	VDUP R4, V13.D2
-	FMOVQ F15, 19712(R0)
+	FMOVQ F17, 19744(R0)
 	MOVD $0x0000001500000015, R4
-	VDUP R4, V15.D2
-	VBSL V8.B16, V5.B16, V18.B16
-	WORD $0x4E61894A // frintn v10.2d, v10.2d
-	WORD $0x6EAF8C4F // cmeq v15.4s, v2.4s, v15.4s
+	VDUP R4, V17.D2
+	VBSL V6.B16, V5.B16, V24.B16
+	WORD $0x4E618908 // frintn v8.2d, v8.2d
+	WORD $0x6EB18C51 // cmeq v17.4s, v2.4s, v17.4s
 	WORD $0x6EE1FAB5 // fsqrt v21.2d, v21.2d
 	WORD $0x4E76E6C5 // fcmeq v5.2d, v22.2d, v22.2d
-	WORD $0x4E7DE7A8 // fcmeq v8.2d, v29.2d, v29.2d
-	WORD $0x4E261E52 // and v18.16b, v18.16b, v6.16b
+	WORD $0x4E7DE7A6 // fcmeq v6.2d, v29.2d, v29.2d
+	WORD $0x4E301F18 // and v24.16b, v24.16b, v16.16b
 	VBSL V13.B16, V22.B16, V5.B16
-	VBSL V1.B16, V29.B16, V8.B16
-	WORD $0x4E231DEF // and v15.16b, v15.16b, v3.16b
+	VBSL V1.B16, V29.B16, V6.B16
+	WORD $0x4E231E31 // and v17.16b, v17.16b, v3.16b
 	WORD $0x4E8518B6 // uzp1 v22.4s, v5.4s, v5.4s
-	WORD $0x4E70F508 // fmax v8.2d, v8.2d, v16.2d
+	WORD $0x4E6AF4C6 // fmax v6.2d, v6.2d, v10.2d
 	WORD $0x4E8558A5 // uzp2 v5.4s, v5.4s, v5.4s
-	WORD $0x4E6AE55D // fcmeq v29.2d, v10.2d, v10.2d
-	WORD $0x4EF1F508 // fmin v8.2d, v8.2d, v17.2d
-	FMOVQ F15, 19728(R0)
-	WORD $0x2EABC1CF // umull v15.2d, v14.2s, v11.2s
-	VBSL V1.B16, V10.B16, V29.B16
-	WORD $0x4EE19908 // frintz v8.2d, v8.2d
+	WORD $0x4E68E51D // fcmeq v29.2d, v8.2d, v8.2d
+	WORD $0x4EEFF4C6 // fmin v6.2d, v6.2d, v15.2d
+	FMOVQ F17, 19760(R0)
+	WORD $0x2EABC1D1 // umull v17.2d, v14.2s, v11.2s
+	VBSL V1.B16, V8.B16, V29.B16
+	WORD $0x4EE198C6 // frintz v6.2d, v6.2d
 	WORD $0x6EABC1CE // umull2 v14.2d, v14.4s, v11.4s
-	WORD $0x4E70F7BD // fmax v29.2d, v29.2d, v16.2d
+	WORD $0x4E6AF7BD // fmax v29.2d, v29.2d, v10.2d
 	MOVD $0x007FFFFF007FFFFF, R4
-	VDUP R4, V10.D2
-	WORD $0x4EF1F7BD // fmin v29.2d, v29.2d, v17.2d
+	VDUP R4, V8.D2
+	WORD $0x4EEFF7BD // fmin v29.2d, v29.2d, v15.2d
 	WORD $0x4EE19BBD // frintz v29.2d, v29.2d
 	MOVD $0x7F8000017F800001, R4
 	VDUP R4, V11.D2
 	WORD $0x4E291CA5 // and v5.16b, v5.16b, v9.16b
-	VORR V18.B16, V5.B16, V5.B16
-	WORD $0x6E77DD12 // fmul v18.2d, v8.2d, v23.2d
+	VORR V24.B16, V5.B16, V5.B16
+	WORD $0x6E72DCD8 // fmul v24.2d, v6.2d, v18.2d
 	WORD $0x4E853AD6 // zip1 v22.4s, v22.4s, v5.4s
-	WORD $0x6EE8E625 // fcmgt v5.2d, v17.2d, v8.2d
-	FMOVQ F13, 19744(R0)
-	WORD $0x6E77DFAD // fmul v13.2d, v29.2d, v23.2d
+	WORD $0x6EE6E5E5 // fcmgt v5.2d, v15.2d, v6.2d
+	FMOVQ F13, 19776(R0)
+	WORD $0x6E72DFAD // fmul v13.2d, v29.2d, v18.2d
 	WORD $0x4E8518A5 // uzp1 v5.4s, v5.4s, v5.4s
-	WORD $0x4E619A52 // frintm v18.2d, v18.2d
+	WORD $0x4E619B18 // frintm v24.2d, v24.2d
 	WORD $0x4E6199AD // frintm v13.2d, v13.2d
-	FMOVQ F20, 19760(R0)
-	WORD $0x6EFDE634 // fcmgt v20.2d, v17.2d, v29.2d
+	FMOVQ F20, 19792(R0)
+	WORD $0x6EFDE5F4 // fcmgt v20.2d, v15.2d, v29.2d
 	WORD $0x4E941A94 // uzp1 v20.4s, v20.4s, v20.4s
-	WORD $0x4E78CE48 // fmla v8.2d, v18.2d, v24.2d
-	WORD $0x4E73D652 // fadd v18.2d, v18.2d, v19.2d
-	WORD $0x4E78CDBD // fmla v29.2d, v13.2d, v24.2d
+	WORD $0x4E77CF06 // fmla v6.2d, v24.2d, v23.2d
+	WORD $0x4E73D718 // fadd v24.2d, v24.2d, v19.2d
+	WORD $0x4E77CDBD // fmla v29.2d, v13.2d, v23.2d
 	WORD $0x4E73D5AD // fadd v13.2d, v13.2d, v19.2d
-	WORD $0x4E73D508 // fadd v8.2d, v8.2d, v19.2d
-	WORD $0x4E921A52 // uzp1 v18.4s, v18.4s, v18.4s
+	WORD $0x4E73D4C6 // fadd v6.2d, v6.2d, v19.2d
+	WORD $0x4E981B18 // uzp1 v24.4s, v24.4s, v24.4s
 	WORD $0x4E73D7BD // fadd v29.2d, v29.2d, v19.2d
 	WORD $0x4E8D19AD // uzp1 v13.4s, v13.4s, v13.4s
-	WORD $0x4E881908 // uzp1 v8.4s, v8.4s, v8.4s
-	VBIF V5.B16, V9.B16, V18.B16
+	WORD $0x4E8618C6 // uzp1 v6.4s, v6.4s, v6.4s
+	VBIF V5.B16, V9.B16, V24.B16
 	WORD $0x4E9D1BBD // uzp1 v29.4s, v29.4s, v29.4s
 	FMOVQ F3, 19008(R0)
 	WORD $0x4E75E6A3 // fcmeq v3.2d, v21.2d, v21.2d
 	FMOVQ F2, 18992(R0)
 	WORD $0x4E76E6C2 // fcmeq v2.2d, v22.2d, v22.2d
-	FMOVQ F30, 19776(R0)
-	WORD $0x4E8E19FE // uzp1 v30.4s, v15.4s, v14.4s
+	FMOVQ F30, 19808(R0)
+	WORD $0x4E8E1A3E // uzp1 v30.4s, v17.4s, v14.4s
 	VBSL V1.B16, V21.B16, V3.B16
 	VBIF V20.B16, V9.B16, V13.B16
 	VBSL V1.B16, V22.B16, V2.B16
-	WORD $0x4E70F463 // fmax v3.2d, v3.2d, v16.2d
-	WORD $0x4E8E59EF // uzp2 v15.4s, v15.4s, v14.4s
-	VBSL V12.B16, V8.B16, V5.B16
-	WORD $0x4EF1F463 // fmin v3.2d, v3.2d, v17.2d
-	WORD $0x4E70F442 // fmax v2.2d, v2.2d, v16.2d
-	WORD $0x4E9238A5 // zip1 v5.4s, v5.4s, v18.4s
+	WORD $0x4E6AF463 // fmax v3.2d, v3.2d, v10.2d
+	WORD $0x4E8E5A31 // uzp2 v17.4s, v17.4s, v14.4s
+	VBSL V12.B16, V6.B16, V5.B16
+	WORD $0x4EEFF463 // fmin v3.2d, v3.2d, v15.2d
+	WORD $0x4E6AF442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4E9838A5 // zip1 v5.4s, v5.4s, v24.4s
 	WORD $0x4EE19863 // frintz v3.2d, v3.2d
-	WORD $0x4EF1F442 // fmin v2.2d, v2.2d, v17.2d
+	WORD $0x4EEFF442 // fmin v2.2d, v2.2d, v15.2d
 	VBSL V12.B16, V29.B16, V20.B16
-	FMOVS 520(R0), F8
-	VDUP V8.S[0], V8.S4
+	FMOVS 520(R0), F6
+	VDUP V6.S[0], V6.S4
 	WORD $0x4EE19842 // frintz v2.2d, v2.2d
 	WORD $0x4E8D3A94 // zip1 v20.4s, v20.4s, v13.4s
 	FMOVS 528(R0), F13
 	VDUP V13.S[0], V13.S4
-	WORD $0x4E28F4E8 // fmax v8.4s, v7.4s, v8.4s
+	WORD $0x4E26F4E6 // fmax v6.4s, v7.4s, v6.4s
 	WORD $0x4EC53A94 // zip1 v20.2d, v20.2d, v5.2d
 	FMOVS 536(R0), F5
 	VDUP V5.S[0], V5.S4
-	WORD $0x4EADF508 // fmin v8.4s, v8.4s, v13.4s
+	WORD $0x4EADF4C6 // fmin v6.4s, v6.4s, v13.4s
 	FMOVS 544(R0), F13
 	VDUP V13.S[0], V13.S4
-	WORD $0x6E77DC6E // fmul v14.2d, v3.2d, v23.2d
-	WORD $0x6EE3E632 // fcmgt v18.2d, v17.2d, v3.2d
-	WORD $0x6E25DD08 // fmul v8.4s, v8.4s, v5.4s
-	FMOVS 540(R0), F21
-	VDUP V21.S[0], V21.S4
-	WORD $0x4E921A52 // uzp1 v18.4s, v18.4s, v18.4s
-	WORD $0x6E77DC56 // fmul v22.2d, v2.2d, v23.2d
+	WORD $0x6E72DC6E // fmul v14.2d, v3.2d, v18.2d
+	WORD $0x6EE3E5F5 // fcmgt v21.2d, v15.2d, v3.2d
+	WORD $0x6E25DCC6 // fmul v6.4s, v6.4s, v5.4s
+	FMOVS 540(R0), F22
+	VDUP V22.S[0], V22.S4
+	WORD $0x4E951AB5 // uzp1 v21.4s, v21.4s, v21.4s
+	WORD $0x6E72DC58 // fmul v24.2d, v2.2d, v18.2d
 	WORD $0x4E6199CE // frintm v14.2d, v14.2d
-	WORD $0x4E219908 // frintm v8.4s, v8.4s
-	WORD $0x4E619AD6 // frintm v22.2d, v22.2d
-	WORD $0x4E78CDC3 // fmla v3.2d, v14.2d, v24.2d
+	WORD $0x4E2198C6 // frintm v6.4s, v6.4s
+	WORD $0x4E619B18 // frintm v24.2d, v24.2d
+	WORD $0x4E77CDC3 // fmla v3.2d, v14.2d, v23.2d
 	WORD $0x4E73D463 // fadd v3.2d, v3.2d, v19.2d
 	WORD $0x4E831863 // uzp1 v3.4s, v3.4s, v3.4s
 	WORD $0x4E73D5CE // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x4E8E19CE // uzp1 v14.4s, v14.4s, v14.4s
 	VMOV V2.B16, V29.B16
-	WORD $0x4E78CEDD // fmla v29.2d, v22.2d, v24.2d
-	VBIF V18.B16, V12.B16, V3.B16
-	WORD $0x4E73D6D6 // fadd v22.2d, v22.2d, v19.2d
-	WORD $0x6EE2E622 // fcmgt v2.2d, v17.2d, v2.2d
+	WORD $0x4E77CF1D // fmla v29.2d, v24.2d, v23.2d
+	VBIF V21.B16, V12.B16, V3.B16
+	WORD $0x4E73D718 // fadd v24.2d, v24.2d, v19.2d
+	WORD $0x6EE2E5E2 // fcmgt v2.2d, v15.2d, v2.2d
 	WORD $0x4E821842 // uzp1 v2.4s, v2.4s, v2.4s
 	WORD $0x4E73D7BD // fadd v29.2d, v29.2d, v19.2d
-	VBSL V9.B16, V14.B16, V18.B16
-	WORD $0x4E961AD6 // uzp1 v22.4s, v22.4s, v22.4s
-	WORD $0x6E2DDD0E // fmul v14.4s, v8.4s, v13.4s
-	WORD $0x4E923863 // zip1 v3.4s, v3.4s, v18.4s
-	FMOVS 556(R0), F18
-	VDUP V18.S[0], V18.S4
+	VBSL V9.B16, V14.B16, V21.B16
+	WORD $0x4E981B18 // uzp1 v24.4s, v24.4s, v24.4s
+	WORD $0x6E2DDCCE // fmul v14.4s, v6.4s, v13.4s
+	WORD $0x4E953863 // zip1 v3.4s, v3.4s, v21.4s
+	FMOVS 556(R0), F21
+	VDUP V21.S[0], V21.S4
 	WORD $0x4E9D1BBD // uzp1 v29.4s, v29.4s, v29.4s
-	FMOVQ F7, 19792(R0)
+	FMOVQ F7, 19824(R0)
 	FMOVS 548(R0), F7
 	VDUP V7.S[0], V7.S4
-	FMOVQ F20, 19808(R0)
+	FMOVQ F20, 19840(R0)
 	WORD $0x4E291F54 // and v20.16b, v26.16b, v9.16b
 	WORD $0x4E2199CE // frintm v14.4s, v14.4s
-	WORD $0x4EAA368A // cmgt v10.4s, v20.4s, v10.4s
+	WORD $0x4EA83688 // cmgt v8.4s, v20.4s, v8.4s
 	WORD $0x4EB43574 // cmgt v20.4s, v11.4s, v20.4s
-	VBIF V2.B16, V9.B16, V22.B16
-	WORD $0x4E341D4A // and v10.16b, v10.16b, v20.16b
+	VBIF V2.B16, V9.B16, V24.B16
+	WORD $0x4E341D08 // and v8.16b, v8.16b, v20.16b
 	FMOVS 524(R0), F11
 	VDUP V11.S[0], V11.S4
-	WORD $0x4E3A1D4A // and v10.16b, v10.16b, v26.16b
+	WORD $0x4E3A1D08 // and v8.16b, v8.16b, v26.16b
 	VBSL V12.B16, V29.B16, V2.B16
-	WORD $0x4EB5CDC8 // fmls v8.4s, v14.4s, v21.4s
+	WORD $0x4EB6CDC6 // fmls v6.4s, v14.4s, v22.4s
 	FMOVS 532(R0), F14
 	VDUP V14.S[0], V14.S4
-	WORD $0x4E963842 // zip1 v2.4s, v2.4s, v22.4s
-	WORD $0x4E2BF54A // fmax v10.4s, v10.4s, v11.4s
+	WORD $0x4E983842 // zip1 v2.4s, v2.4s, v24.4s
+	WORD $0x4E2BF508 // fmax v8.4s, v8.4s, v11.4s
 	FMOVS 552(R0), F11
 	VDUP V11.S[0], V11.S4
 	WORD $0x4EC23863 // zip1 v3.2d, v3.2d, v2.2d
-	WORD $0x4EAEF54A // fmin v10.4s, v10.4s, v14.4s
+	WORD $0x4EAEF508 // fmin v8.4s, v8.4s, v14.4s
 	FMOVS 576(R0), F2
 	VDUP V2.S[0], V2.S4
 	MOVD $0x0000008000000080, R4
 	VDUP R4, V14.D2
-	WORD $0x6E25DD4A // fmul v10.4s, v10.4s, v5.4s
+	WORD $0x6E25DD08 // fmul v8.4s, v8.4s, v5.4s
 	WORD $0x6EA48C42 // cmeq v2.4s, v2.4s, v4.4s
 	FMOVS 560(R0), F5
 	VDUP V5.S[0], V5.S4
-	WORD $0x4EA1B908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4EA1B8C6 // fcvtzs v6.4s, v6.4s
 	FMOVS 584(R0), F20
 	VDUP V20.S[0], V20.S4
-	VSHL $8, V5.S4, V22.S4
+	VSHL $8, V5.S4, V24.S4
 	FMOVS 568(R0), F29
 	VDUP V29.S[0], V29.S4
 	WORD $0x6EA48E94 // cmeq v20.4s, v20.4s, v4.4s
-	FMOVQ F2, 19824(R0)
+	FMOVQ F2, 19856(R0)
 	FMOVS 580(R0), F2
 	VDUP V2.S[0], V2.S4
-	FMOVQ F3, 19840(R0)
+	FMOVQ F3, 19872(R0)
 	WORD $0x6EA487A3 // sub v3.4s, v29.4s, v4.4s
-	FMOVQ F19, 19856(R0)
+	FMOVQ F19, 19888(R0)
 	FMOVS 588(R0), F19
 	VDUP V19.S[0], V19.S4
 	WORD $0x6EA48C42 // cmeq v2.4s, v2.4s, v4.4s
-	WORD $0x4E21994A // frintm v10.4s, v10.4s
+	WORD $0x4E219908 // frintm v8.4s, v8.4s
 	WORD $0x6EA48E73 // cmeq v19.4s, v19.4s, v4.4s
-	FMOVQ F24, 19872(R0)
-	FMOVS 564(R0), F24
-	VDUP V24.S[0], V24.S4
-	FMOVQ F23, 19888(R0)
+	FMOVQ F23, 19904(R0)
+	FMOVS 564(R0), F23
+	VDUP V23.S[0], V23.S4
+	FMOVQ F18, 19920(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB26FFF // umin v31.4s, v31.4s, v18.4s
+	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4517 // sshl v23.4s, v8.4s, v31.4s
+	WORD $0x4EBF44D2 // sshl v18.4s, v6.4s, v31.4s
 	WORD $0x6E201E73 // eor v19.16b, v19.16b, v0.16b
 	FMOVQ F0, 18960(R0)
-	VSHL $8, V24.S4, V0.S4
-	FMOVQ F17, 19904(R0)
+	VSHL $8, V23.S4, V0.S4
+	FMOVQ F15, 19936(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB26FFF // umin v31.4s, v31.4s, v18.4s
-	WORD $0x6EBF46F1 // ushl v17.4s, v23.4s, v31.4s
-	WORD $0x4EA79EF7 // mul v23.4s, v23.4s, v7.4s
-	FMOVQ F16, 19920(R0)
-	FMOVS 572(R0), F16
-	VDUP V16.S[0], V16.S4
-	WORD $0x6EB18508 // sub v8.4s, v8.4s, v17.4s
+	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
+	WORD $0x6EBF464F // ushl v15.4s, v18.4s, v31.4s
+	WORD $0x4EA79E52 // mul v18.4s, v18.4s, v7.4s
+	FMOVQ F10, 19952(R0)
+	FMOVS 572(R0), F10
+	VDUP V10.S[0], V10.S4
+	WORD $0x6EAF84C6 // sub v6.4s, v6.4s, v15.4s
 	MOVD $0x0000010000000100, R4
-	VDUP R4, V17.D2
-	WORD $0x4EA79D08 // mul v8.4s, v8.4s, v7.4s
+	VDUP R4, V15.D2
+	WORD $0x4EA79CC6 // mul v6.4s, v6.4s, v7.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB26FFF // umin v31.4s, v31.4s, v18.4s
+	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4507 // ushl v7.4s, v8.4s, v31.4s
-	WORD $0x4EA786F7 // add v23.4s, v23.4s, v7.4s
-	WORD $0x6E2DDD4D // fmul v13.4s, v10.4s, v13.4s
-	WORD $0x6EA48607 // sub v7.4s, v16.4s, v4.4s
+	WORD $0x6EBF44C7 // ushl v7.4s, v6.4s, v31.4s
+	WORD $0x4EA78652 // add v18.4s, v18.4s, v7.4s
+	WORD $0x6E2DDD0D // fmul v13.4s, v8.4s, v13.4s
+	WORD $0x6EA48546 // sub v6.4s, v10.4s, v4.4s
 	WORD $0x4E2199AD // frintm v13.4s, v13.4s
-	WORD $0x4EB5CDAA // fmls v10.4s, v13.4s, v21.4s
-	WORD $0x4EA1B94A // fcvtzs v10.4s, v10.4s
-	WORD $0x4EA486E8 // add v8.4s, v23.4s, v4.4s
-	WORD $0x4F3F0508 // sshr v8.4s, v8.4s, #1
-	WORD $0x6EAE8508 // sub v8.4s, v8.4s, v14.4s
+	WORD $0x4EB6CDA8 // fmls v8.4s, v13.4s, v22.4s
+	WORD $0x4EA1B908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4EA48647 // add v7.4s, v18.4s, v4.4s
+	WORD $0x4F3F04E7 // sshr v7.4s, v7.4s, #1
+	WORD $0x6EAE84E7 // sub v7.4s, v7.4s, v14.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB26FFF // umin v31.4s, v31.4s, v18.4s
+	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF454D // sshl v13.4s, v10.4s, v31.4s
+	WORD $0x4EBF450D // sshl v13.4s, v8.4s, v31.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB26FFF // umin v31.4s, v31.4s, v18.4s
-	WORD $0x6EBF45B5 // ushl v21.4s, v13.4s, v31.4s
-	WORD $0x6EB5854A // sub v10.4s, v10.4s, v21.4s
+	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
+	WORD $0x6EBF45B6 // ushl v22.4s, v13.4s, v31.4s
+	WORD $0x6EB68508 // sub v8.4s, v8.4s, v22.4s
 	WORD $0x4EAB9DAD // mul v13.4s, v13.4s, v11.4s
-	WORD $0x4EAB9D4A // mul v10.4s, v10.4s, v11.4s
+	WORD $0x4EAB9D08 // mul v8.4s, v8.4s, v11.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB26FFF // umin v31.4s, v31.4s, v18.4s
+	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF454B // ushl v11.4s, v10.4s, v31.4s
+	WORD $0x6EBF450B // ushl v11.4s, v8.4s, v31.4s
 	WORD $0x4EAB85AD // add v13.4s, v13.4s, v11.4s
-	WORD $0x4EA1650A // smax v10.4s, v8.4s, v1.4s
+	WORD $0x4EA164E8 // smax v8.4s, v7.4s, v1.4s
 	WORD $0x4EA484AB // add v11.4s, v5.4s, v4.4s
-	WORD $0x4EA485B2 // add v18.4s, v13.4s, v4.4s
-	WORD $0x4EB66D4A // smin v10.4s, v10.4s, v22.4s
+	WORD $0x4EA485B5 // add v21.4s, v13.4s, v4.4s
+	WORD $0x4EB86D08 // smin v8.4s, v8.4s, v24.4s
 	MOVD $0x7F7FFFFF7F7FFFFF, R4
-	VDUP R4, V21.D2
-	WORD $0x4F3F0652 // sshr v18.4s, v18.4s, #1
-	VBIT V20.B16, V10.B16, V8.B16
+	VDUP R4, V22.D2
+	WORD $0x4F3F06B5 // sshr v21.4s, v21.4s, #1
+	VBIT V20.B16, V8.B16, V7.B16
 	MOVD $0x00003FFF00003FFF, R4
-	VDUP R4, V10.D2
-	WORD $0x6EAE8652 // sub v18.4s, v18.4s, v14.4s
-	WORD $0x4F380516 // sshr v22.4s, v8.4s, #8
-	FMOVQ F26, 19936(R0)
-	WORD $0x4EB9851A // add v26.4s, v8.4s, v25.4s
-	WORD $0x4E391D08 // and v8.16b, v8.16b, v25.16b
-	FMOVQ F12, 19952(R0)
-	WORD $0x4F2106CC // sshr v12.4s, v22.4s, #31
+	VDUP R4, V8.D2
+	WORD $0x6EAE86B5 // sub v21.4s, v21.4s, v14.4s
+	WORD $0x4F3804F8 // sshr v24.4s, v7.4s, #8
+	FMOVQ F26, 19968(R0)
+	WORD $0x4EB984FA // add v26.4s, v7.4s, v25.4s
+	WORD $0x4E391CE7 // and v7.16b, v7.16b, v25.16b
+	FMOVQ F12, 19984(R0)
+	WORD $0x4F21070C // sshr v12.4s, v24.4s, #31
 	WORD $0x4F38075A // sshr v26.4s, v26.4s, #8
 	FMOVQ F4, 19024(R0)
-	WORD $0x4EA16644 // smax v4.4s, v18.4s, v1.4s
+	WORD $0x4EA166A4 // smax v4.4s, v21.4s, v1.4s
 	WORD $0x4E2C1FAC // and v12.16b, v29.16b, v12.16b
-	FMOVQ F15, 19968(R0)
-	WORD $0x4F21074F // sshr v15.4s, v26.4s, #31
+	FMOVQ F17, 20000(R0)
+	WORD $0x4F210751 // sshr v17.4s, v26.4s, #31
 	WORD $0x4EA06C84 // smin v4.4s, v4.4s, v0.4s
-	WORD $0x4EAC86D6 // add v22.4s, v22.4s, v12.4s
-	WORD $0x4E2F1FAF // and v15.16b, v29.16b, v15.16b
-	VBSL V18.B16, V4.B16, V20.B16
-	WORD $0x4EA336C0 // cmgt v0.4s, v22.4s, v3.4s
-	WORD $0x4EAF875A // add v26.4s, v26.4s, v15.4s
+	WORD $0x4EAC8718 // add v24.4s, v24.4s, v12.4s
+	WORD $0x4E311FB1 // and v17.16b, v29.16b, v17.16b
+	VBSL V21.B16, V4.B16, V20.B16
+	WORD $0x4EA33700 // cmgt v0.4s, v24.4s, v3.4s
+	WORD $0x4EB1875A // add v26.4s, v26.4s, v17.4s
 	WORD $0x4F380684 // sshr v4.4s, v20.4s, #8
 	WORD $0x4E3D1C00 // and v0.16b, v0.16b, v29.16b
 	WORD $0x4EA3374C // cmgt v12.4s, v26.4s, v3.4s
-	WORD $0x4F21048F // sshr v15.4s, v4.4s, #31
-	WORD $0x6EA086D6 // sub v22.4s, v22.4s, v0.4s
+	WORD $0x4F210491 // sshr v17.4s, v4.4s, #31
+	WORD $0x6EA08718 // sub v24.4s, v24.4s, v0.4s
 	WORD $0x4E3D1D8C // and v12.16b, v12.16b, v29.16b
-	WORD $0x4E2F1E0F // and v15.16b, v16.16b, v15.16b
-	WORD $0x6EB68460 // sub v0.4s, v3.4s, v22.4s
+	WORD $0x4E311D51 // and v17.16b, v10.16b, v17.16b
+	WORD $0x6EB88460 // sub v0.4s, v3.4s, v24.4s
 	WORD $0x6EAC875A // sub v26.4s, v26.4s, v12.4s
-	WORD $0x4EAF8484 // add v4.4s, v4.4s, v15.4s
-	WORD $0x4EA06EC0 // smin v0.4s, v22.4s, v0.4s
+	WORD $0x4EB18484 // add v4.4s, v4.4s, v17.4s
+	WORD $0x4EA06F00 // smin v0.4s, v24.4s, v0.4s
 	WORD $0x6EBA846C // sub v12.4s, v3.4s, v26.4s
-	WORD $0x4EA7348F // cmgt v15.4s, v4.4s, v7.4s
-	VBIT V2.B16, V0.B16, V22.B16
+	WORD $0x4EA63491 // cmgt v17.4s, v4.4s, v6.4s
+	VBIT V2.B16, V0.B16, V24.B16
 	WORD $0x4EAC6F4C // smin v12.4s, v26.4s, v12.4s
-	WORD $0x4E301DEF // and v15.16b, v15.16b, v16.16b
-	WORD $0x4EA166C0 // smax v0.4s, v22.4s, v1.4s
+	WORD $0x4E2A1E31 // and v17.16b, v17.16b, v10.16b
+	WORD $0x4EA16700 // smax v0.4s, v24.4s, v1.4s
 	VBIT V2.B16, V12.B16, V26.B16
-	WORD $0x6EAF8484 // sub v4.4s, v4.4s, v15.4s
+	WORD $0x6EB18484 // sub v4.4s, v4.4s, v17.4s
 	WORD $0x4EA56C00 // smin v0.4s, v0.4s, v5.4s
 	WORD $0x4EA1674C // smax v12.4s, v26.4s, v1.4s
-	WORD $0x6EA484EF // sub v15.4s, v7.4s, v4.4s
-	WORD $0x6EB68C16 // cmeq v22.4s, v0.4s, v22.4s
+	WORD $0x6EA484D1 // sub v17.4s, v6.4s, v4.4s
+	WORD $0x6EB88C18 // cmeq v24.4s, v0.4s, v24.4s
 	WORD $0x4EA56D8C // smin v12.4s, v12.4s, v5.4s
-	WORD $0x4EAF6C8F // smin v15.4s, v4.4s, v15.4s
-	VORR V19.B16, V22.B16, V22.B16
+	WORD $0x4EB16C91 // smin v17.4s, v4.4s, v17.4s
+	VORR V19.B16, V24.B16, V24.B16
 	WORD $0x6EBA8D9A // cmeq v26.4s, v12.4s, v26.4s
-	VBIT V2.B16, V15.B16, V4.B16
-	WORD $0x4EB9868F // add v15.4s, v20.4s, v25.4s
+	VBIT V2.B16, V17.B16, V4.B16
+	WORD $0x4EB98691 // add v17.4s, v20.4s, v25.4s
 	VORR V19.B16, V26.B16, V26.B16
-	WORD $0x4EA16492 // smax v18.4s, v4.4s, v1.4s
-	WORD $0x4F3805EF // sshr v15.4s, v15.4s, #8
+	WORD $0x4EA16495 // smax v21.4s, v4.4s, v1.4s
+	WORD $0x4F380631 // sshr v17.4s, v17.4s, #8
 	WORD $0x4E391E94 // and v20.16b, v20.16b, v25.16b
-	WORD $0x4EB86E52 // smin v18.4s, v18.4s, v24.4s
-	FMOVQ F25, 19984(R0)
-	WORD $0x4F2105F9 // sshr v25.4s, v15.4s, #31
-	FMOVQ F5, 20000(R0)
-	WORD $0x4EB49D05 // mul v5.4s, v8.4s, v20.4s
-	WORD $0x6EA48E44 // cmeq v4.4s, v18.4s, v4.4s
-	WORD $0x4E391E19 // and v25.16b, v16.16b, v25.16b
-	FMOVQ F30, 20016(R0)
-	WORD $0x6EB4863E // sub v30.4s, v17.4s, v20.4s
+	WORD $0x4EB76EB5 // smin v21.4s, v21.4s, v23.4s
+	FMOVQ F25, 20016(R0)
+	WORD $0x4F210639 // sshr v25.4s, v17.4s, #31
+	FMOVQ F5, 20032(R0)
+	WORD $0x4EB49CE5 // mul v5.4s, v7.4s, v20.4s
+	WORD $0x6EA48EA4 // cmeq v4.4s, v21.4s, v4.4s
+	WORD $0x4E391D59 // and v25.16b, v10.16b, v25.16b
+	FMOVQ F30, 20048(R0)
+	WORD $0x6EB485FE // sub v30.4s, v15.4s, v20.4s
 	VORR V19.B16, V4.B16, V4.B16
-	WORD $0x4EB985EF // add v15.4s, v15.4s, v25.4s
-	WORD $0x6EA887DE // sub v30.4s, v30.4s, v8.4s
-	WORD $0x4EAB9E52 // mul v18.4s, v18.4s, v11.4s
-	WORD $0x4EA735F9 // cmgt v25.4s, v15.4s, v7.4s
-	FMOVQ F27, 20032(R0)
-	WORD $0x4E241EDB // and v27.16b, v22.16b, v4.16b
+	WORD $0x4EB98631 // add v17.4s, v17.4s, v25.4s
+	WORD $0x6EA787DE // sub v30.4s, v30.4s, v7.4s
+	WORD $0x4EAB9EB5 // mul v21.4s, v21.4s, v11.4s
+	WORD $0x4EA63639 // cmgt v25.4s, v17.4s, v6.4s
+	FMOVQ F27, 20064(R0)
+	WORD $0x4E241F1B // and v27.16b, v24.16b, v4.16b
 	WORD $0x4E241F44 // and v4.16b, v26.16b, v4.16b
-	WORD $0x4E301F39 // and v25.16b, v25.16b, v16.16b
-	FMOVQ F28, 20048(R0)
+	WORD $0x4E2A1F39 // and v25.16b, v25.16b, v10.16b
+	FMOVQ F28, 20080(R0)
 	MOVD $0x4680000046800000, R4
 	VDUP R4, V28.D2
-	FMOVQ F3, 20064(R0)
+	FMOVQ F3, 20096(R0)
 	MOVD $0x3F0000003F000000, R4
 	VDUP R4, V3.D2
-	WORD $0x6EB985EF // sub v15.4s, v15.4s, v25.4s
+	WORD $0x6EB98631 // sub v17.4s, v17.4s, v25.4s
 	MOVD $0x000000A2000000A2, R4
 	VDUP R4, V25.D2
-	FMOVQ F3, 20080(R0)
-	WORD $0x6EAF84E3 // sub v3.4s, v7.4s, v15.4s
+	FMOVQ F3, 20112(R0)
+	WORD $0x6EB184C3 // sub v3.4s, v6.4s, v17.4s
 	WORD $0x4EAE84A5 // add v5.4s, v5.4s, v14.4s
-	WORD $0x4EA36DE3 // smin v3.4s, v15.4s, v3.4s
+	WORD $0x4EA36E23 // smin v3.4s, v17.4s, v3.4s
 	VUSHR $8, V5.S4, V5.S4
 	MOVD $0x007FFFFE007FFFFE, R4
 	VDUP R4, V14.D2
-	VBIT V2.B16, V3.B16, V15.B16
+	VBIT V2.B16, V3.B16, V17.B16
 	WORD $0x4EA587DE // add v30.4s, v30.4s, v5.4s
-	WORD $0x6EA58508 // sub v8.4s, v8.4s, v5.4s
-	WORD $0x4EA165E3 // smax v3.4s, v15.4s, v1.4s
+	WORD $0x6EA584E7 // sub v7.4s, v7.4s, v5.4s
+	WORD $0x4EA16623 // smax v3.4s, v17.4s, v1.4s
 	WORD $0x6EA58694 // sub v20.4s, v20.4s, v5.4s
-	WORD $0x4EB86C63 // smin v3.4s, v3.4s, v24.4s
-	WORD $0x6EAF8C6F // cmeq v15.4s, v3.4s, v15.4s
-	VORR V19.B16, V15.B16, V15.B16
-	FMOVQ F24, 20096(R0)
-	WORD $0x4EA08658 // add v24.4s, v18.4s, v0.4s
-	WORD $0x4EAC8652 // add v18.4s, v18.4s, v12.4s
+	WORD $0x4EB76C63 // smin v3.4s, v3.4s, v23.4s
+	WORD $0x6EB18C71 // cmeq v17.4s, v3.4s, v17.4s
+	VORR V19.B16, V17.B16, V17.B16
+	FMOVQ F23, 20128(R0)
+	WORD $0x4EA086B7 // add v23.4s, v21.4s, v0.4s
+	WORD $0x4EAC86B5 // add v21.4s, v21.4s, v12.4s
 	WORD $0x4EAB9C63 // mul v3.4s, v3.4s, v11.4s
-	FMOVQ F11, 20112(R0)
+	FMOVQ F11, 20144(R0)
 	MOVD 512(R0), R4
 	ADD $0, R4
-	VMOV V24.S[0], R5
+	VMOV V23.S[0], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V11.S[0]
-	VMOV V24.S[1], R5
+	VMOV V23.S[1], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V11.S[1]
-	VMOV V24.S[2], R5
+	VMOV V23.S[2], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V11.S[2]
-	VMOV V24.S[3], R5
+	VMOV V23.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V11.S[3]
 	MOVD 512(R0), R4
 	ADD $0, R4
-	VMOV V18.S[0], R5
+	VMOV V21.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[0]
-	VMOV V18.S[1], R5
+	VLD1 (R5), V23.S[0]
+	VMOV V21.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[1]
-	VMOV V18.S[2], R5
+	VLD1 (R5), V23.S[1]
+	VMOV V21.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[2]
-	VMOV V18.S[3], R5
+	VLD1 (R5), V23.S[2]
+	VMOV V21.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[3]
-	WORD $0x4E2F1ED6 // and v22.16b, v22.16b, v15.16b
-	WORD $0x4E2F1F5A // and v26.16b, v26.16b, v15.16b
-	WORD $0x4EA137CF // cmgt v15.4s, v30.4s, v1.4s
-	WORD $0x4EA13512 // cmgt v18.4s, v8.4s, v1.4s
-	FMOVQ F14, 20128(R0)
+	VLD1 (R5), V23.S[3]
+	WORD $0x4E311F18 // and v24.16b, v24.16b, v17.16b
+	WORD $0x4E311F5A // and v26.16b, v26.16b, v17.16b
+	WORD $0x4EA137D1 // cmgt v17.4s, v30.4s, v1.4s
+	WORD $0x4EA134F5 // cmgt v21.4s, v7.4s, v1.4s
+	FMOVQ F14, 20160(R0)
 	WORD $0x4EA1368E // cmgt v14.4s, v20.4s, v1.4s
-	FMOVQ F19, 20144(R0)
+	FMOVQ F19, 20176(R0)
 	WORD $0x4EA134B3 // cmgt v19.4s, v5.4s, v1.4s
 	WORD $0x4E2B1F7B // and v27.16b, v27.16b, v11.16b
-	WORD $0x4E381C84 // and v4.16b, v4.16b, v24.16b
+	WORD $0x4E371C84 // and v4.16b, v4.16b, v23.16b
 	WORD $0x4EA08460 // add v0.4s, v3.4s, v0.4s
 	WORD $0x4EAC8463 // add v3.4s, v3.4s, v12.4s
 	WORD $0x4E291F6B // and v11.16b, v27.16b, v9.16b
@@ -5701,1071 +5703,1087 @@ branch519:
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V0.S[3]
 	WORD $0x4E291C83 // and v3.16b, v4.16b, v9.16b
-	VSHL $1, V27.S4, V24.S4
+	VSHL $1, V27.S4, V23.S4
 	WORD $0x4EA3656B // smax v11.4s, v11.4s, v3.4s
-	VUSHR $24, V24.S4, V24.S4
+	VUSHR $24, V23.S4, V23.S4
 	VUSHR $23, V27.S4, V3.S4
-	WORD $0x4E381DEF // and v15.16b, v15.16b, v24.16b
-	WORD $0x6EB18C63 // cmeq v3.4s, v3.4s, v17.4s
-	VSHL $1, V4.S4, V24.S4
-	VUSHR $24, V24.S4, V24.S4
-	WORD $0x4E381E52 // and v18.16b, v18.16b, v24.16b
-	WORD $0x4EAF6438 // smax v24.4s, v1.4s, v15.4s
-	WORD $0x4EB26718 // smax v24.4s, v24.4s, v18.4s
-	WORD $0x4E2C1ED6 // and v22.16b, v22.16b, v12.16b
+	WORD $0x4E371E31 // and v17.16b, v17.16b, v23.16b
+	WORD $0x6EAF8C63 // cmeq v3.4s, v3.4s, v15.4s
+	VSHL $1, V4.S4, V23.S4
+	VUSHR $24, V23.S4, V23.S4
+	WORD $0x4E371EB5 // and v21.16b, v21.16b, v23.16b
+	WORD $0x4EB16437 // smax v23.4s, v1.4s, v17.4s
+	WORD $0x4EB566F7 // smax v23.4s, v23.4s, v21.4s
+	WORD $0x4E2C1F18 // and v24.16b, v24.16b, v12.16b
 	WORD $0x4E201F5A // and v26.16b, v26.16b, v0.16b
 	VUSHR $23, V4.S4, V0.S4
-	WORD $0x4E291ECC // and v12.16b, v22.16b, v9.16b
-	FMOVQ F2, 20160(R0)
+	WORD $0x4E291F0C // and v12.16b, v24.16b, v9.16b
+	FMOVQ F2, 20192(R0)
 	WORD $0x4E291F42 // and v2.16b, v26.16b, v9.16b
-	WORD $0x6EB18C00 // cmeq v0.4s, v0.4s, v17.4s
+	WORD $0x6EAF8C00 // cmeq v0.4s, v0.4s, v15.4s
 	WORD $0x4EAC656B // smax v11.4s, v11.4s, v12.4s
-	VSHL $1, V22.S4, V12.S4
+	VSHL $1, V24.S4, V12.S4
 	WORD $0x4E201C63 // and v3.16b, v3.16b, v0.16b
 	WORD $0x4EA2656B // smax v11.4s, v11.4s, v2.4s
 	VUSHR $24, V12.S4, V12.S4
-	VUSHR $23, V22.S4, V0.S4
-	WORD $0x4EB53575 // cmgt v21.4s, v11.4s, v21.4s
+	VUSHR $23, V24.S4, V0.S4
+	WORD $0x4EB63576 // cmgt v22.4s, v11.4s, v22.4s
 	WORD $0x4E2C1DCE // and v14.16b, v14.16b, v12.16b
-	WORD $0x6EB18C00 // cmeq v0.4s, v0.4s, v17.4s
+	WORD $0x6EAF8C00 // cmeq v0.4s, v0.4s, v15.4s
 	VSHL $1, V26.S4, V2.S4
-	WORD $0x4EAE6718 // smax v24.4s, v24.4s, v14.4s
+	WORD $0x4EAE66F7 // smax v23.4s, v23.4s, v14.4s
 	WORD $0x4E201C63 // and v3.16b, v3.16b, v0.16b
 	VUSHR $24, V2.S4, V2.S4
 	VUSHR $23, V26.S4, V0.S4
 	VSHL $8, V27.S4, V12.S4
 	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
-	WORD $0x6EB18C00 // cmeq v0.4s, v0.4s, v17.4s
-	VORR V6.B16, V12.B16, V12.B16
-	WORD $0x4EB36718 // smax v24.4s, v24.4s, v19.4s
+	WORD $0x6EAF8C00 // cmeq v0.4s, v0.4s, v15.4s
+	VORR V16.B16, V12.B16, V12.B16
+	WORD $0x4EB366F7 // smax v23.4s, v23.4s, v19.4s
 	WORD $0x4E201C63 // and v3.16b, v3.16b, v0.16b
 	VUSHR $4, V12.S4, V12.S4
-	WORD $0x4EA135E0 // cmgt v0.4s, v15.4s, v1.4s
-	WORD $0x6EAF870F // sub v15.4s, v24.4s, v15.4s
+	WORD $0x4EA13620 // cmgt v0.4s, v17.4s, v1.4s
+	WORD $0x6EB186F1 // sub v17.4s, v23.4s, v17.4s
 	WORD $0x4F210762 // sshr v2.4s, v27.4s, #31
-	FMOVQ F17, 20176(R0)
-	VSHL $8, V4.S4, V17.S4
-	FMOVQ F21, 20192(R0)
+	FMOVQ F15, 20208(R0)
+	VSHL $8, V4.S4, V15.S4
+	FMOVQ F22, 20224(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
+	WORD $0x6EB16FFF // umin v31.4s, v31.4s, v17.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4595 // ushl v21.4s, v12.4s, v31.4s
-	WORD $0x4EA1364C // cmgt v12.4s, v18.4s, v1.4s
-	VORR V6.B16, V17.B16, V17.B16
-	WORD $0x4E351C00 // and v0.16b, v0.16b, v21.16b
-	WORD $0x6EB28712 // sub v18.4s, v24.4s, v18.4s
-	VUSHR $4, V17.S4, V17.S4
+	WORD $0x6EBF4596 // ushl v22.4s, v12.4s, v31.4s
+	WORD $0x4EA136AC // cmgt v12.4s, v21.4s, v1.4s
+	VORR V16.B16, V15.B16, V15.B16
+	WORD $0x4E361C00 // and v0.16b, v0.16b, v22.16b
+	WORD $0x6EB586F5 // sub v21.4s, v23.4s, v21.4s
+	VUSHR $4, V15.S4, V15.S4
 	WORD $0x6E221C00 // eor v0.16b, v0.16b, v2.16b
-	WORD $0x4F21048F // sshr v15.4s, v4.4s, #31
+	WORD $0x4F210491 // sshr v17.4s, v4.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB26FFF // umin v31.4s, v31.4s, v18.4s
+	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4635 // ushl v21.4s, v17.4s, v31.4s
+	WORD $0x6EBF45F6 // ushl v22.4s, v15.4s, v31.4s
 	WORD $0x6EA28400 // sub v0.4s, v0.4s, v2.4s
-	VSHL $8, V22.S4, V2.S4
-	WORD $0x4E351D8C // and v12.16b, v12.16b, v21.16b
-	WORD $0x4F320411 // sshr v17.4s, v0.4s, #14
-	WORD $0x4E2A1C00 // and v0.16b, v0.16b, v10.16b
-	WORD $0x6E2F1D8C // eor v12.16b, v12.16b, v15.16b
-	WORD $0x4EBE9E31 // mul v17.4s, v17.4s, v30.4s
+	VSHL $8, V24.S4, V2.S4
+	WORD $0x4E361D8C // and v12.16b, v12.16b, v22.16b
+	WORD $0x4F32040F // sshr v15.4s, v0.4s, #14
+	WORD $0x4E281C00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x6E311D8C // eor v12.16b, v12.16b, v17.16b
+	WORD $0x4EBE9DEF // mul v15.4s, v15.4s, v30.4s
 	WORD $0x4EBE9C00 // mul v0.4s, v0.4s, v30.4s
-	WORD $0x6EAF858C // sub v12.4s, v12.4s, v15.4s
-	VORR V6.B16, V2.B16, V2.B16
-	WORD $0x4EA135CF // cmgt v15.4s, v14.4s, v1.4s
-	WORD $0x4F320592 // sshr v18.4s, v12.4s, #14
-	WORD $0x4E2A1D8C // and v12.16b, v12.16b, v10.16b
+	WORD $0x6EB1858C // sub v12.4s, v12.4s, v17.4s
+	VORR V16.B16, V2.B16, V2.B16
+	WORD $0x4EA135D1 // cmgt v17.4s, v14.4s, v1.4s
+	WORD $0x4F320595 // sshr v21.4s, v12.4s, #14
+	WORD $0x4E281D8C // and v12.16b, v12.16b, v8.16b
 	VUSHR $4, V2.S4, V2.S4
-	WORD $0x4EA89E52 // mul v18.4s, v18.4s, v8.4s
-	WORD $0x4EA89D8C // mul v12.4s, v12.4s, v8.4s
-	WORD $0x6EAE870E // sub v14.4s, v24.4s, v14.4s
-	WORD $0x4F2106C8 // sshr v8.4s, v22.4s, #31
-	VSHL $8, V26.S4, V21.S4
+	WORD $0x4EA79EB5 // mul v21.4s, v21.4s, v7.4s
+	WORD $0x4EA79D8C // mul v12.4s, v12.4s, v7.4s
+	WORD $0x6EAE86EE // sub v14.4s, v23.4s, v14.4s
+	WORD $0x4F210707 // sshr v7.4s, v24.4s, #31
+	VSHL $8, V26.S4, V22.S4
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF445E // ushl v30.4s, v2.4s, v31.4s
 	WORD $0x4EA13662 // cmgt v2.4s, v19.4s, v1.4s
-	VORR V6.B16, V21.B16, V21.B16
-	WORD $0x4E3E1DEF // and v15.16b, v15.16b, v30.16b
-	WORD $0x6EB38713 // sub v19.4s, v24.4s, v19.4s
-	VUSHR $4, V21.S4, V21.S4
-	WORD $0x6E281DEF // eor v15.16b, v15.16b, v8.16b
+	VORR V16.B16, V22.B16, V22.B16
+	WORD $0x4E3E1E31 // and v17.16b, v17.16b, v30.16b
+	WORD $0x6EB386F3 // sub v19.4s, v23.4s, v19.4s
+	VUSHR $4, V22.S4, V22.S4
+	WORD $0x6E271E31 // eor v17.16b, v17.16b, v7.16b
 	WORD $0x4F21074E // sshr v14.4s, v26.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46BE // ushl v30.4s, v21.4s, v31.4s
-	WORD $0x6EA885EF // sub v15.4s, v15.4s, v8.4s
-	WORD $0x6EB98718 // sub v24.4s, v24.4s, v25.4s
+	WORD $0x6EBF46DE // ushl v30.4s, v22.4s, v31.4s
+	WORD $0x6EA78631 // sub v17.4s, v17.4s, v7.4s
+	WORD $0x6EB986F7 // sub v23.4s, v23.4s, v25.4s
 	WORD $0x4E3E1C42 // and v2.16b, v2.16b, v30.16b
-	WORD $0x4F3205E8 // sshr v8.4s, v15.4s, #14
-	WORD $0x4EB28631 // add v17.4s, v17.4s, v18.4s
+	WORD $0x4F320627 // sshr v7.4s, v17.4s, #14
+	WORD $0x4EB585EF // add v15.4s, v15.4s, v21.4s
 	WORD $0x4EAC8400 // add v0.4s, v0.4s, v12.4s
-	WORD $0x4EB49D08 // mul v8.4s, v8.4s, v20.4s
-	WORD $0x4E2A1DEF // and v15.16b, v15.16b, v10.16b
+	WORD $0x4EB49CE7 // mul v7.4s, v7.4s, v20.4s
+	WORD $0x4E281E31 // and v17.16b, v17.16b, v8.16b
 	WORD $0x6E2E1C42 // eor v2.16b, v2.16b, v14.16b
-	VSHL $23, V24.S4, V24.S4
-	WORD $0x4EB49DEF // mul v15.4s, v15.4s, v20.4s
+	VSHL $23, V23.S4, V23.S4
+	WORD $0x4EB49E31 // mul v17.4s, v17.4s, v20.4s
 	WORD $0x6EAE8442 // sub v2.4s, v2.4s, v14.4s
 	MOVD $0x0080000000800000, R4
 	VDUP R4, V12.D2
-	WORD $0x4E261C63 // and v3.16b, v3.16b, v6.16b
+	WORD $0x4E301C63 // and v3.16b, v3.16b, v16.16b
 	WORD $0x4F32044E // sshr v14.4s, v2.4s, #14
-	WORD $0x4E2A1C42 // and v2.16b, v2.16b, v10.16b
+	WORD $0x4E281C42 // and v2.16b, v2.16b, v8.16b
 	MOVD $0x7F8000007F800000, R4
-	VDUP R4, V18.D2
+	VDUP R4, V19.D2
 	WORD $0x4EA59DCE // mul v14.4s, v14.4s, v5.4s
 	WORD $0x4EA59C42 // mul v2.4s, v2.4s, v5.4s
-	WORD $0x6EB28F65 // cmeq v5.4s, v27.4s, v18.4s
+	WORD $0x6EB38F65 // cmeq v5.4s, v27.4s, v19.4s
 	MOVD $0xFF800000FF800000, R4
-	VDUP R4, V19.D2
-	WORD $0x6EB28C94 // cmeq v20.4s, v4.4s, v18.4s
-	WORD $0x6EB28ED5 // cmeq v21.4s, v22.4s, v18.4s
-	WORD $0x6EB38F7B // cmeq v27.4s, v27.4s, v19.4s
-	WORD $0x4EA88631 // add v17.4s, v17.4s, v8.4s
-	VORR V20.B16, V5.B16, V5.B16
-	WORD $0x6EB38C84 // cmeq v4.4s, v4.4s, v19.4s
-	WORD $0x6EB38ED6 // cmeq v22.4s, v22.4s, v19.4s
-	WORD $0x4EAF8400 // add v0.4s, v0.4s, v15.4s
-	VORR V4.B16, V27.B16, V27.B16
+	VDUP R4, V20.D2
+	WORD $0x6EB38C95 // cmeq v21.4s, v4.4s, v19.4s
+	WORD $0x6EB38F16 // cmeq v22.4s, v24.4s, v19.4s
+	WORD $0x6EB48F7B // cmeq v27.4s, v27.4s, v20.4s
+	WORD $0x4EA785EF // add v15.4s, v15.4s, v7.4s
 	VORR V21.B16, V5.B16, V5.B16
-	WORD $0x6EB28F44 // cmeq v4.4s, v26.4s, v18.4s
-	VORR V22.B16, V27.B16, V27.B16
-	WORD $0x6EB38F5A // cmeq v26.4s, v26.4s, v19.4s
+	WORD $0x6EB48C84 // cmeq v4.4s, v4.4s, v20.4s
+	WORD $0x6EB48F18 // cmeq v24.4s, v24.4s, v20.4s
+	WORD $0x4EB18400 // add v0.4s, v0.4s, v17.4s
+	VORR V4.B16, V27.B16, V27.B16
+	VORR V22.B16, V5.B16, V5.B16
+	WORD $0x6EB38F44 // cmeq v4.4s, v26.4s, v19.4s
+	VORR V24.B16, V27.B16, V27.B16
+	WORD $0x6EB48F5A // cmeq v26.4s, v26.4s, v20.4s
 	VORR V4.B16, V5.B16, V5.B16
-	WORD $0x4EAE8631 // add v17.4s, v17.4s, v14.4s
+	WORD $0x4EAE85EF // add v15.4s, v15.4s, v14.4s
 	WORD $0x4EA28400 // add v0.4s, v0.4s, v2.4s
 	VORR V26.B16, V27.B16, V27.B16
-	WORD $0x4EB2356B // cmgt v11.4s, v11.4s, v18.4s
+	WORD $0x4EB3356B // cmgt v11.4s, v11.4s, v19.4s
 	VUSHR $14, V0.S4, V2.S4
-	WORD $0x4E2A1C00 // and v0.16b, v0.16b, v10.16b
+	WORD $0x4E281C00 // and v0.16b, v0.16b, v8.16b
 	WORD $0x4E3B1CA5 // and v5.16b, v5.16b, v27.16b
-	WORD $0x4EA28631 // add v17.4s, v17.4s, v2.4s
+	WORD $0x4EA285EF // add v15.4s, v15.4s, v2.4s
 	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
 	VORR V5.B16, V11.B16, V11.B16
-	WORD $0x4E21DA31 // scvtf v17.4s, v17.4s
-	WORD $0x4E261F7B // and v27.16b, v27.16b, v6.16b
-	WORD $0x4F3706F7 // sshr v23.4s, v23.4s, #9
+	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
+	WORD $0x4E301F7B // and v27.16b, v27.16b, v16.16b
+	WORD $0x4F370652 // sshr v18.4s, v18.4s, #9
 	WORD $0x4F3705AD // sshr v13.4s, v13.4s, #9
-	VORR V18.B16, V27.B16, V27.B16
-	WORD $0x4F2106E2 // sshr v2.4s, v23.4s, #31
+	VORR V19.B16, V27.B16, V27.B16
+	WORD $0x4F210642 // sshr v2.4s, v18.4s, #31
 	WORD $0x4F2105A4 // sshr v4.4s, v13.4s, #31
 	VBSL V27.B16, V9.B16, V11.B16
 	WORD $0x4E221FA2 // and v2.16b, v29.16b, v2.16b
-	WORD $0x4E241E04 // and v4.16b, v16.16b, v4.16b
+	WORD $0x4E241D44 // and v4.16b, v10.16b, v4.16b
 	MOVD $0x4120000041200000, R4
 	VDUP R4, V5.D2
-	WORD $0x4EA286F7 // add v23.4s, v23.4s, v2.4s
-	WORD $0x6E3CDE31 // fmul v17.4s, v17.4s, v28.4s
+	WORD $0x4EA28652 // add v18.4s, v18.4s, v2.4s
+	WORD $0x6E3CDDEF // fmul v15.4s, v15.4s, v28.4s
 	WORD $0x4EA485AD // add v13.4s, v13.4s, v4.4s
-	FMOVQ 20064(R0), F2
-	WORD $0x4EA236E4 // cmgt v4.4s, v23.4s, v2.4s
+	FMOVQ 20096(R0), F2
+	WORD $0x4EA23644 // cmgt v4.4s, v18.4s, v2.4s
 	MOVD $0x4F0000004F000000, R4
-	VDUP R4, V8.D2
-	WORD $0x4EA735AA // cmgt v10.4s, v13.4s, v7.4s
+	VDUP R4, V7.D2
+	WORD $0x4EA635A8 // cmgt v8.4s, v13.4s, v6.4s
 	WORD $0x4E3D1C84 // and v4.16b, v4.16b, v29.16b
-	FMOVQ 20032(R0), F14
-	FMOVQ 20048(R0), F15
-	WORD $0x4E8F39D3 // zip1 v19.4s, v14.4s, v15.4s
-	WORD $0x4E301D4A // and v10.16b, v10.16b, v16.16b
-	WORD $0x6EA486F7 // sub v23.4s, v23.4s, v4.4s
-	FMOVQ 19568(R0), F4
-	FMOVQ 19776(R0), F16
-	WORD $0x4E903894 // zip1 v20.4s, v4.4s, v16.4s
-	WORD $0x6EAA85AD // sub v13.4s, v13.4s, v10.4s
-	WORD $0x6EB78442 // sub v2.4s, v2.4s, v23.4s
-	WORD $0x4E20D62A // fadd v10.4s, v17.4s, v0.4s
-	WORD $0x6EAD84E7 // sub v7.4s, v7.4s, v13.4s
-	WORD $0x4EA26EE2 // smin v2.4s, v23.4s, v2.4s
-	WORD $0x4ED43A73 // zip1 v19.2d, v19.2d, v20.2d
-	WORD $0x4EA76DA7 // smin v7.4s, v13.4s, v7.4s
-	FMOVQ 20160(R0), F20
-	VBSL V23.B16, V2.B16, V20.B16
-	FMOVQ 20016(R0), F2
-	FMOVQ 19968(R0), F21
-	WORD $0x4E953842 // zip1 v2.4s, v2.4s, v21.4s
-	FMOVQ 20160(R0), F21
-	VBSL V13.B16, V7.B16, V21.B16
-	WORD $0x4EA16687 // smax v7.4s, v20.4s, v1.4s
+	FMOVQ 20064(R0), F14
+	FMOVQ 20080(R0), F17
+	WORD $0x4E9139D4 // zip1 v20.4s, v14.4s, v17.4s
+	WORD $0x4E2A1D08 // and v8.16b, v8.16b, v10.16b
+	WORD $0x6EA48652 // sub v18.4s, v18.4s, v4.4s
+	FMOVQ 19600(R0), F4
+	FMOVQ 19808(R0), F10
+	WORD $0x4E8A3895 // zip1 v21.4s, v4.4s, v10.4s
+	WORD $0x6EA885AD // sub v13.4s, v13.4s, v8.4s
+	WORD $0x6EB28442 // sub v2.4s, v2.4s, v18.4s
+	WORD $0x4E20D5E8 // fadd v8.4s, v15.4s, v0.4s
+	WORD $0x6EAD84C6 // sub v6.4s, v6.4s, v13.4s
+	WORD $0x4EA26E42 // smin v2.4s, v18.4s, v2.4s
+	WORD $0x4ED53A94 // zip1 v20.2d, v20.2d, v21.2d
+	WORD $0x4EA66DA6 // smin v6.4s, v13.4s, v6.4s
+	FMOVQ 20192(R0), F21
+	VBSL V18.B16, V2.B16, V21.B16
+	FMOVQ 20048(R0), F2
+	FMOVQ 20000(R0), F18
+	WORD $0x4E923842 // zip1 v2.4s, v2.4s, v18.4s
+	FMOVQ 20192(R0), F18
+	VBSL V13.B16, V6.B16, V18.B16
+	WORD $0x4EA166A6 // smax v6.4s, v21.4s, v1.4s
 	MOVD $0x0000001600000016, R4
 	VDUP R4, V13.D2
-	FMOVQ 20000(R0), F22
-	WORD $0x4EB66CE7 // smin v7.4s, v7.4s, v22.4s
-	WORD $0x4E261D56 // and v22.16b, v10.16b, v6.16b
-	WORD $0x4E291D57 // and v23.16b, v10.16b, v9.16b
-	WORD $0x4EB1D54A // fsub v10.4s, v10.4s, v17.4s
-	WORD $0x6EB48CF4 // cmeq v20.4s, v7.4s, v20.4s
-	FMOVQ 18992(R0), F17
-	WORD $0x6EAD8E2D // cmeq v13.4s, v17.4s, v13.4s
-	FMOVQ 20144(R0), F25
-	VORR V25.B16, V20.B16, V20.B16
+	FMOVQ 20032(R0), F22
+	WORD $0x4EB66CC6 // smin v6.4s, v6.4s, v22.4s
+	WORD $0x4E301D16 // and v22.16b, v8.16b, v16.16b
+	WORD $0x4E291D18 // and v24.16b, v8.16b, v9.16b
+	WORD $0x4EAFD508 // fsub v8.4s, v8.4s, v15.4s
+	WORD $0x6EB58CD5 // cmeq v21.4s, v6.4s, v21.4s
+	FMOVQ 18992(R0), F15
+	WORD $0x6EAD8DED // cmeq v13.4s, v15.4s, v13.4s
+	FMOVQ 20176(R0), F25
+	VORR V25.B16, V21.B16, V21.B16
 	FMOVQ 19008(R0), F26
 	WORD $0x4E3A1DAD // and v13.16b, v13.16b, v26.16b
-	WORD $0x4EA0D54A // fsub v10.4s, v10.4s, v0.4s
-	WORD $0x6E361D4A // eor v10.16b, v10.16b, v22.16b
+	WORD $0x4EA0D508 // fsub v8.4s, v8.4s, v0.4s
+	WORD $0x6E361D08 // eor v8.16b, v8.16b, v22.16b
 	FMOVQ 19024(R0), F0
-	WORD $0x4EA086FB // add v27.4s, v23.4s, v0.4s
-	WORD $0x4EBBD6FB // fsub v27.4s, v23.4s, v27.4s
-	WORD $0x6EA1E55C // fcmgt v28.4s, v10.4s, v1.4s
-	WORD $0x4EB7879C // add v28.4s, v28.4s, v23.4s
+	WORD $0x4EA0871B // add v27.4s, v24.4s, v0.4s
+	WORD $0x4EBBD71B // fsub v27.4s, v24.4s, v27.4s
+	WORD $0x6EA1E51C // fcmgt v28.4s, v8.4s, v1.4s
 	WORD $0x4EB8879C // add v28.4s, v28.4s, v24.4s
-	FMOVQ 20128(R0), F29
+	WORD $0x4EB7879C // add v28.4s, v28.4s, v23.4s
+	FMOVQ 20160(R0), F29
 	WORD $0x4EBD379D // cmgt v29.4s, v28.4s, v29.4s
-	WORD $0x4EA136FC // cmgt v28.4s, v23.4s, v1.4s
-	FMOVQ 20080(R0), F30
+	WORD $0x4EA1371C // cmgt v28.4s, v24.4s, v1.4s
+	FMOVQ 20112(R0), F30
 	WORD $0x6E3EDF7B // fmul v27.4s, v27.4s, v30.4s
-	WORD $0x6E2AE76A // fcmge v10.4s, v27.4s, v10.4s
-	WORD $0x6EAA86EA // sub v10.4s, v23.4s, v10.4s
-	WORD $0x4EA166B7 // smax v23.4s, v21.4s, v1.4s
-	FMOVQ 19760(R0), F27
+	WORD $0x6E28E768 // fcmge v8.4s, v27.4s, v8.4s
+	WORD $0x6EA88708 // sub v8.4s, v24.4s, v8.4s
+	WORD $0x4EA16658 // smax v24.4s, v18.4s, v1.4s
+	FMOVQ 19792(R0), F27
 	WORD $0x4F21077E // sshr v30.4s, v27.4s, #31
-	WORD $0x4EB8854A // add v10.4s, v10.4s, v24.4s
-	FMOVQ 20096(R0), F24
-	WORD $0x4EB86EF7 // smin v23.4s, v23.4s, v24.4s
+	WORD $0x4EB78508 // add v8.4s, v8.4s, v23.4s
+	FMOVQ 20128(R0), F23
+	WORD $0x4EB76F18 // smin v24.4s, v24.4s, v23.4s
 	WORD $0x6E3E1F7E // eor v30.16b, v27.16b, v30.16b
-	WORD $0x4EAC654A // smax v10.4s, v10.4s, v12.4s
-	WORD $0x6EB58EF5 // cmeq v21.4s, v23.4s, v21.4s
-	FMOVQ 20112(R0), F24
-	WORD $0x4EB89EF7 // mul v23.4s, v23.4s, v24.4s
-	WORD $0x4E2A1FBD // and v29.16b, v29.16b, v10.16b
-	VORR V25.B16, V21.B16, V21.B16
+	WORD $0x4EAC6508 // smax v8.4s, v8.4s, v12.4s
+	WORD $0x6EB28F12 // cmeq v18.4s, v24.4s, v18.4s
+	FMOVQ 20144(R0), F23
+	WORD $0x4EB79F18 // mul v24.4s, v24.4s, v23.4s
+	WORD $0x4E281FBD // and v29.16b, v29.16b, v8.16b
+	VORR V25.B16, V18.B16, V18.B16
 	MOVD $0x000007FF000007FF, R4
-	VDUP R4, V10.D2
+	VDUP R4, V8.D2
 	VORR V22.B16, V29.B16, V29.B16
-	WORD $0x4E351E94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ 19584(R0), F21
-	WORD $0x4E2A1EB6 // and v22.16b, v21.16b, v10.16b
+	WORD $0x4E321EB5 // and v21.16b, v21.16b, v18.16b
+	FMOVQ 19616(R0), F18
+	WORD $0x4E281E56 // and v22.16b, v18.16b, v8.16b
 	VBSL V3.B16, V29.B16, V28.B16
 	MOVD $0x0010000000100000, R4
 	VDUP R4, V3.D2
-	WORD $0x4EAA86D6 // add v22.4s, v22.4s, v10.4s
-	FMOVQ 20192(R0), F24
-	VBSL V28.B16, V11.B16, V24.B16
+	WORD $0x4EA886D6 // add v22.4s, v22.4s, v8.4s
+	FMOVQ 20224(R0), F23
+	VBSL V28.B16, V11.B16, V23.B16
 	WORD $0x6EBE347E // cmhi v30.4s, v3.4s, v30.4s
-	VORR V22.B16, V21.B16, V22.B16
+	VORR V22.B16, V18.B16, V22.B16
 	MOVD $0xFFFFF800FFFFF800, R4
 	VDUP R4, V11.D2
-	WORD $0x6E261F79 // eor v25.16b, v27.16b, v6.16b
+	WORD $0x6E301F79 // eor v25.16b, v27.16b, v16.16b
 	MOVD $0x4530000045300000, R4
 	VDUP R4, V29.D2
 	WORD $0x4E2B1ED6 // and v22.16b, v22.16b, v11.16b
-	FMOVQ F18, 20144(R0)
+	FMOVQ F19, 20176(R0)
 	MOVD $0x4530000080100000, R4
-	VDUP R4, V18.D2
-	WORD $0x4EA786F7 // add v23.4s, v23.4s, v7.4s
-	VBSL V22.B16, V21.B16, V30.B16
+	VDUP R4, V19.D2
+	WORD $0x4EA68718 // add v24.4s, v24.4s, v6.4s
+	VBSL V22.B16, V18.B16, V30.B16
 	WORD $0x4E9D3B39 // zip1 v25.4s, v25.4s, v29.4s
 	MOVD 512(R0), R4
 	ADD $0, R4
-	VMOV V23.S[0], R5
+	VMOV V24.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V7.S[0]
-	VMOV V23.S[1], R5
+	VLD1 (R5), V6.S[0]
+	VMOV V24.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V7.S[1]
-	VMOV V23.S[2], R5
+	VLD1 (R5), V6.S[1]
+	VMOV V24.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V7.S[2]
-	VMOV V23.S[3], R5
+	VLD1 (R5), V6.S[2]
+	VMOV V24.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V7.S[3]
+	VLD1 (R5), V6.S[3]
 	MOVD $0x4330000043300000, R4
 	VDUP R4, V22.D2
-	WORD $0x4EF2D739 // fsub v25.2d, v25.2d, v18.2d
+	WORD $0x4EF3D739 // fsub v25.2d, v25.2d, v19.2d
 	MOVD $0x4980000049800000, R4
-	VDUP R4, V23.D2
+	VDUP R4, V24.D2
 	WORD $0x4E963BDE // zip1 v30.4s, v30.4s, v22.4s
-	FMOVQ F11, 20112(R0)
+	FMOVQ F11, 20144(R0)
 	MOVD $0x4400000044000000, R4
 	VDUP R4, V11.D2
 	WORD $0x4E7ED739 // fadd v25.2d, v25.2d, v30.2d
 	MOVD $0xFFFFFF80FFFFFF80, R4
 	VDUP R4, V30.D2
-	FMOVQ F18, 20096(R0)
-	WORD $0x0E616B32 // fcvtn v18.2s, v25.2d
-	WORD $0x4E616B32 // fcvtn2 v18.4s, v25.2d
-	WORD $0x4E271E94 // and v20.16b, v20.16b, v7.16b
-	WORD $0x4E291E47 // and v7.16b, v18.16b, v9.16b
-	WORD $0x4E261E59 // and v25.16b, v18.16b, v6.16b
-	FMOVQ F3, 20080(R0)
+	FMOVQ F19, 20128(R0)
+	WORD $0x0E616B33 // fcvtn v19.2s, v25.2d
+	WORD $0x4E616B33 // fcvtn2 v19.4s, v25.2d
+	WORD $0x4E261EB5 // and v21.16b, v21.16b, v6.16b
+	WORD $0x4E291E66 // and v6.16b, v19.16b, v9.16b
+	WORD $0x4E301E79 // and v25.16b, v19.16b, v16.16b
+	FMOVQ F3, 20112(R0)
 	MOVD $0x0000030000000300, R4
 	VDUP R4, V3.D2
-	FMOVQ F3, 20128(R0)
-	WORD $0x6E2CE4E3 // fcmge v3.4s, v7.4s, v12.4s
-	FMOVQ F12, 20000(R0)
-	WORD $0x6E27E6EC // fcmge v12.4s, v23.4s, v7.4s
-	WORD $0x6EB7E4E7 // fcmgt v7.4s, v7.4s, v23.4s
-	VORR V23.B16, V25.B16, V25.B16
+	FMOVQ F3, 20160(R0)
+	WORD $0x6E2CE4C3 // fcmge v3.4s, v6.4s, v12.4s
+	FMOVQ F12, 20032(R0)
+	WORD $0x6E26E70C // fcmge v12.4s, v24.4s, v6.4s
+	WORD $0x6EB8E4C6 // fcmgt v6.4s, v6.4s, v24.4s
+	VORR V24.B16, V25.B16, V25.B16
 	MOVD $0x3F8000003F800000, R4
-	VDUP R4, V23.D2
-	FMOVQ F29, 20160(R0)
+	VDUP R4, V24.D2
+	FMOVQ F29, 20192(R0)
 	MOVD $0x4040000040400000, R4
 	VDUP R4, V29.D2
-	FMOVQ F29, 19968(R0)
+	FMOVQ F29, 20000(R0)
 	MOVD $0xFF000000FF000000, R4
 	VDUP R4, V29.D2
-	FMOVQ F29, 20016(R0)
+	FMOVQ F29, 20048(R0)
 	MOVD $0x0000049900000499, R4
 	VDUP R4, V29.D2
-	FMOVQ F29, 20064(R0)
+	FMOVQ F29, 20096(R0)
 	MOVD $0x41E0000000000000, R4
 	VDUP R4, V29.D2
-	FMOVQ F10, 20208(R0)
+	FMOVQ F8, 20240(R0)
 	MOVD $0x0000001C0000001C, R4
-	VDUP R4, V10.D2
-	MOVD $0xFFFFFBDEFFFFFBDE, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 20224(R0)
-	MOVD $0x00FFFFFE00FFFFFE, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 20240(R0)
-	MOVD $0x0000001700000017, R4
-	VDUP R4, V4.D2
+	VDUP R4, V8.D2
 	FMOVQ F11, 20256(R0)
-	WORD $0x4EA135EB // cmgt v11.4s, v15.4s, v1.4s
-	FMOVQ F25, 20272(R0)
-	WORD $0x6EA135D9 // cmhi v25.4s, v14.4s, v1.4s
-	WORD $0x6EA48E24 // cmeq v4.4s, v17.4s, v4.4s
-	FMOVQ F7, 20288(R0)
-	WORD $0x6EA035C7 // cmhi v7.4s, v14.4s, v0.4s
-	FMOVQ 19552(R0), F0
-	WORD $0x4E391C19 // and v25.16b, v0.16b, v25.16b
-	WORD $0x4E3A1C84 // and v4.16b, v4.16b, v26.16b
-	WORD $0x4E271C07 // and v7.16b, v0.16b, v7.16b
-	VORR V25.B16, V11.B16, V25.B16
+	MOVD $0xFFFFFBDEFFFFFBDE, R4
+	VDUP R4, V11.D2
+	FMOVQ F11, 20272(R0)
+	MOVD $0x00FFFFFE00FFFFFE, R4
+	VDUP R4, V11.D2
+	FMOVQ F11, 20288(R0)
+	MOVD $0x0000001700000017, R4
+	VDUP R4, V11.D2
 	FMOVQ F25, 20304(R0)
+	WORD $0x4EA13639 // cmgt v25.4s, v17.4s, v1.4s
+	FMOVQ F6, 20320(R0)
+	WORD $0x6EA135C6 // cmhi v6.4s, v14.4s, v1.4s
+	WORD $0x6EAB8DEB // cmeq v11.4s, v15.4s, v11.4s
+	WORD $0x6EA035C4 // cmhi v4.4s, v14.4s, v0.4s
+	FMOVQ 19584(R0), F0
+	WORD $0x4E261C06 // and v6.16b, v0.16b, v6.16b
+	WORD $0x4E3A1D6B // and v11.16b, v11.16b, v26.16b
+	WORD $0x4E241C04 // and v4.16b, v0.16b, v4.16b
+	VORR V6.B16, V25.B16, V6.B16
+	FMOVQ F6, 20336(R0)
 	MOVD $4, R4
-	VDUP R4, V25.D2
-	VORR V7.B16, V11.B16, V7.B16
-	FMOVQ F25, 20320(R0)
-	WORD $0x6EBB35F9 // cmhi v25.4s, v15.4s, v27.4s
-	FMOVQ F7, 20336(R0)
-	WORD $0x6EAF8F67 // cmeq v7.4s, v27.4s, v15.4s
-	FMOVQ F4, 20352(R0)
-	WORD $0x6EB535C4 // cmhi v4.4s, v14.4s, v21.4s
-	FMOVQ F18, 20368(R0)
-	VSHL $2, V21.S4, V18.S4
-	FMOVQ F12, 20384(R0)
+	VDUP R4, V6.D2
+	VORR V4.B16, V25.B16, V4.B16
+	FMOVQ F6, 20352(R0)
+	WORD $0x6EBB3626 // cmhi v6.4s, v17.4s, v27.4s
+	FMOVQ F4, 20368(R0)
+	WORD $0x6EB18F64 // cmeq v4.4s, v27.4s, v17.4s
+	FMOVQ F11, 20384(R0)
+	WORD $0x6EB235CB // cmhi v11.4s, v14.4s, v18.4s
+	FMOVQ F19, 20400(R0)
+	VSHL $2, V18.S4, V19.S4
+	FMOVQ F12, 20416(R0)
 	VSHL $2, V27.S4, V12.S4
-	WORD $0x4E241CE4 // and v4.16b, v7.16b, v4.16b
-	FMOVQ F3, 20400(R0)
-	VUSHR $30, V21.S4, V3.S4
-	FMOVQ F13, 20416(R0)
+	WORD $0x4E2B1C8B // and v11.16b, v4.16b, v11.16b
+	FMOVQ F3, 20432(R0)
+	VUSHR $30, V18.S4, V3.S4
+	FMOVQ F13, 20448(R0)
 	FMOVQ 19152(R0), F13
-	WORD $0x6EAD35D0 // cmhi v16.4s, v14.4s, v13.4s
-	VORR V4.B16, V25.B16, V25.B16
+	FMOVQ F2, 20464(R0)
+	WORD $0x6EAD35C2 // cmhi v2.4s, v14.4s, v13.4s
+	VORR V11.B16, V6.B16, V6.B16
 	VORR V3.B16, V12.B16, V12.B16
-	WORD $0x4E301C10 // and v16.16b, v0.16b, v16.16b
-	FMOVQ 19536(R0), F3
-	WORD $0x6EA38E24 // cmeq v4.4s, v17.4s, v3.4s
-	WORD $0x4E8C3A43 // zip1 v3.4s, v18.4s, v12.4s
-	VORR V16.B16, V11.B16, V16.B16
-	WORD $0x4E3A1C84 // and v4.16b, v4.16b, v26.16b
+	WORD $0x4E221C02 // and v2.16b, v0.16b, v2.16b
+	FMOVQ 19568(R0), F3
+	WORD $0x6EA38DEB // cmeq v11.4s, v15.4s, v3.4s
+	WORD $0x4E8C3A63 // zip1 v3.4s, v19.4s, v12.4s
+	VORR V2.B16, V25.B16, V2.B16
+	WORD $0x4E3A1D6B // and v11.16b, v11.16b, v26.16b
 	MOVD $0x0FFFFFFF0FFFFFFF, R4
 	VDUP R4, V0.D2
-	FMOVQ F11, 20432(R0)
+	FMOVQ F25, 20480(R0)
 	MOVD $0xFFFFFFFEFFFFFFFE, R4
-	VDUP R4, V11.D2
-	FMOVQ F0, 20448(R0)
-	FMOVQ 19952(R0), F0
-	FMOVQ F4, 20464(R0)
-	WORD $0x4EA085E4 // add v4.4s, v15.4s, v0.4s
-	FMOVQ F16, 20480(R0)
-	MOVD $0x000003E8000003E8, R4
-	VDUP R4, V16.D2
-	FMOVQ F16, 20496(R0)
-	WORD $0x4EAB85D0 // add v16.4s, v14.4s, v11.4s
-	FMOVQ F25, 20512(R0)
-	MOVD $0x0000001900000019, R4
 	VDUP R4, V25.D2
+	FMOVQ F0, 20496(R0)
+	FMOVQ 19984(R0), F0
+	FMOVQ F11, 20512(R0)
+	WORD $0x4EA0862B // add v11.4s, v17.4s, v0.4s
 	FMOVQ F2, 20528(R0)
-	WORD $0x4EAB86A2 // add v2.4s, v21.4s, v11.4s
-	FMOVQ F19, 20544(R0)
-	WORD $0x6EB03573 // cmhi v19.4s, v11.4s, v16.4s
-	WORD $0x6EB98E39 // cmeq v25.4s, v17.4s, v25.4s
-	WORD $0x6EA2356B // cmhi v11.4s, v11.4s, v2.4s
-	WORD $0x6EB38493 // sub v19.4s, v4.4s, v19.4s
-	WORD $0x4E3A1F39 // and v25.16b, v25.16b, v26.16b
-	WORD $0x4EA08764 // add v4.4s, v27.4s, v0.4s
-	FMOVQ F25, 20560(R0)
+	MOVD $0x000003E8000003E8, R4
+	VDUP R4, V2.D2
+	FMOVQ F2, 20544(R0)
+	WORD $0x4EB985C2 // add v2.4s, v14.4s, v25.4s
+	FMOVQ F6, 20560(R0)
+	MOVD $0x0000001900000019, R4
+	VDUP R4, V6.D2
+	FMOVQ F20, 20576(R0)
+	WORD $0x4EB98654 // add v20.4s, v18.4s, v25.4s
+	WORD $0x6EA2372A // cmhi v10.4s, v25.4s, v2.4s
+	WORD $0x6EA68DE6 // cmeq v6.4s, v15.4s, v6.4s
+	WORD $0x6EB43739 // cmhi v25.4s, v25.4s, v20.4s
+	WORD $0x6EAA856A // sub v10.4s, v11.4s, v10.4s
+	WORD $0x4E3A1CC6 // and v6.16b, v6.16b, v26.16b
+	WORD $0x4EA0876B // add v11.4s, v27.4s, v0.4s
+	FMOVQ F6, 20592(R0)
 	MOVD $0x9E3779B99E3779B9, R4
-	VDUP R4, V25.D2
-	FMOVQ F19, 20576(R0)
+	VDUP R4, V6.D2
+	FMOVQ F10, 20608(R0)
 	MOVD $0xBB67AE85BB67AE85, R4
-	VDUP R4, V19.D2
-	WORD $0x6EAB848B // sub v11.4s, v4.4s, v11.4s
-	WORD $0x4EB98459 // add v25.4s, v2.4s, v25.4s
-	FMOVQ F16, 20592(R0)
+	VDUP R4, V10.D2
+	WORD $0x6EB98579 // sub v25.4s, v11.4s, v25.4s
+	WORD $0x4EA68686 // add v6.4s, v20.4s, v6.4s
+	FMOVQ F2, 20624(R0)
 	MOVD $0xD2511F53D2511F53, R4
-	VDUP R4, V16.D2
-	WORD $0x4EB38573 // add v19.4s, v11.4s, v19.4s
-	FMOVQ F8, 20608(R0)
+	VDUP R4, V2.D2
+	WORD $0x4EAA872A // add v10.4s, v25.4s, v10.4s
+	FMOVQ F7, 20640(R0)
 	MOVD $0xCD9E8D57CD9E8D57, R4
-	VDUP R4, V8.D2
-	FMOVQ F5, 20624(R0)
-	WORD $0x2EB0C045 // umull v5.2d, v2.2s, v16.2s
-	FMOVQ F20, 20640(R0)
-	WORD $0x6EB0C054 // umull2 v20.2d, v2.4s, v16.4s
-	FMOVQ F24, 20656(R0)
-	WORD $0x2EA8C178 // umull v24.2d, v11.2s, v8.2s
-	FMOVQ F28, 20672(R0)
-	WORD $0x6EA8C17C // umull2 v28.2d, v11.4s, v8.4s
+	VDUP R4, V7.D2
+	FMOVQ F5, 20656(R0)
+	WORD $0x2EA2C285 // umull v5.2d, v20.2s, v2.2s
+	FMOVQ F21, 20672(R0)
+	WORD $0x6EA2C295 // umull2 v21.2d, v20.4s, v2.4s
+	FMOVQ F23, 20688(R0)
+	WORD $0x2EA7C337 // umull v23.2d, v25.2s, v7.2s
+	FMOVQ F28, 20704(R0)
+	WORD $0x6EA7C33C // umull2 v28.2d, v25.4s, v7.4s
 	MOVD $0x3C6EF3723C6EF372, R4
-	VDUP R4, V15.D2
+	VDUP R4, V17.D2
 	MOVD $0x76CF5D0A76CF5D0A, R4
 	VDUP R4, V14.D2
-	FMOVQ F7, 20688(R0)
+	FMOVQ F4, 20720(R0)
 	MOVD $0xDAA66D2BDAA66D2B, R4
-	VDUP R4, V7.D2
-	WORD $0x4EAF844F // add v15.4s, v2.4s, v15.4s
-	WORD $0x4EAE856E // add v14.4s, v11.4s, v14.4s
-	WORD $0x4EA78447 // add v7.4s, v2.4s, v7.4s
-	FMOVQ F3, 20704(R0)
+	VDUP R4, V4.D2
+	WORD $0x4EB18691 // add v17.4s, v20.4s, v17.4s
+	WORD $0x4EAE872E // add v14.4s, v25.4s, v14.4s
+	WORD $0x4EA48684 // add v4.4s, v20.4s, v4.4s
+	FMOVQ F3, 20736(R0)
 	MOVD $0x32370B8F32370B8F, R4
 	VDUP R4, V3.D2
-	FMOVQ F18, 20720(R0)
+	FMOVQ F19, 20752(R0)
 	MOVD $0x78DDE6E478DDE6E4, R4
-	VDUP R4, V18.D2
-	FMOVQ F12, 20736(R0)
+	VDUP R4, V19.D2
+	FMOVQ F12, 20768(R0)
 	MOVD $0xED9EBA14ED9EBA14, R4
 	VDUP R4, V12.D2
-	WORD $0x4E9418AD // uzp1 v13.4s, v5.4s, v20.4s
-	WORD $0x4E9458A5 // uzp2 v5.4s, v5.4s, v20.4s
-	WORD $0x4E9C1B14 // uzp1 v20.4s, v24.4s, v28.4s
-	WORD $0x4E9C5B18 // uzp2 v24.4s, v24.4s, v28.4s
-	WORD $0x4EA38563 // add v3.4s, v11.4s, v3.4s
-	WORD $0x4EB28452 // add v18.4s, v2.4s, v18.4s
-	WORD $0x4EAC856C // add v12.4s, v11.4s, v12.4s
+	WORD $0x4E9518AD // uzp1 v13.4s, v5.4s, v21.4s
+	WORD $0x4E9558A5 // uzp2 v5.4s, v5.4s, v21.4s
+	WORD $0x4E9C1AF5 // uzp1 v21.4s, v23.4s, v28.4s
+	WORD $0x4E9C5AF7 // uzp2 v23.4s, v23.4s, v28.4s
+	WORD $0x4EA38723 // add v3.4s, v25.4s, v3.4s
+	WORD $0x4EB38693 // add v19.4s, v20.4s, v19.4s
+	WORD $0x4EAC872C // add v12.4s, v25.4s, v12.4s
 	MOVD $0x1715609D1715609D, R4
 	VDUP R4, V28.D2
-	FMOVQ F22, 20752(R0)
+	FMOVQ F22, 20784(R0)
 	MOVD $0xA9066899A9066899, R4
 	VDUP R4, V22.D2
-	FMOVQ F30, 20768(R0)
+	FMOVQ F30, 20800(R0)
 	MOVD $0xB54CDA56B54CDA56, R4
 	VDUP R4, V30.D2
-	WORD $0x4EBC845C // add v28.4s, v2.4s, v28.4s
-	WORD $0x4EB68576 // add v22.4s, v11.4s, v22.4s
-	WORD $0x4EBE845E // add v30.4s, v2.4s, v30.4s
-	FMOVQ F29, 20784(R0)
+	WORD $0x4EBC869C // add v28.4s, v20.4s, v28.4s
+	WORD $0x4EB68736 // add v22.4s, v25.4s, v22.4s
+	WORD $0x4EBE869E // add v30.4s, v20.4s, v30.4s
+	FMOVQ F29, 20816(R0)
 	MOVD $0x646E171E646E171E, R4
 	VDUP R4, V29.D2
 	MOVD $0x5384540F5384540F, R4
 	VDUP R4, V26.D2
 	WORD $0x6E2E1DAD // eor v13.16b, v13.16b, v14.16b
-	WORD $0x6E251E65 // eor v5.16b, v19.16b, v5.16b
-	WORD $0x6E2F1E94 // eor v20.16b, v20.16b, v15.16b
-	WORD $0x6E381F38 // eor v24.16b, v25.16b, v24.16b
-	FMOVQ F25, 20800(R0)
-	WORD $0x2EA8C0B9 // umull v25.2d, v5.2s, v8.2s
-	WORD $0x6EA8C0A5 // umull2 v5.2d, v5.4s, v8.4s
-	FMOVQ F15, 20816(R0)
-	WORD $0x2EB0C30F // umull v15.2d, v24.2s, v16.2s
-	WORD $0x6EB0C318 // umull2 v24.2d, v24.4s, v16.4s
-	WORD $0x4EBD857D // add v29.4s, v11.4s, v29.4s
-	WORD $0x4EBA845A // add v26.4s, v2.4s, v26.4s
-	FMOVQ F14, 20832(R0)
+	WORD $0x6E251D45 // eor v5.16b, v10.16b, v5.16b
+	WORD $0x6E311EB5 // eor v21.16b, v21.16b, v17.16b
+	WORD $0x6E371CD7 // eor v23.16b, v6.16b, v23.16b
+	FMOVQ F6, 20832(R0)
+	WORD $0x2EA7C0A6 // umull v6.2d, v5.2s, v7.2s
+	WORD $0x6EA7C0A5 // umull2 v5.2d, v5.4s, v7.4s
+	FMOVQ F17, 20848(R0)
+	WORD $0x2EA2C2F1 // umull v17.2d, v23.2s, v2.2s
+	WORD $0x6EA2C2F7 // umull2 v23.2d, v23.4s, v2.4s
+	WORD $0x4EBD873D // add v29.4s, v25.4s, v29.4s
+	WORD $0x4EBA869A // add v26.4s, v20.4s, v26.4s
+	FMOVQ F14, 20864(R0)
 	MOVD $0x1FD5C5A31FD5C5A3, R4
 	VDUP R4, V14.D2
-	FMOVQ F19, 20848(R0)
+	FMOVQ F10, 20880(R0)
 	MOVD $0xF1BBCDC8F1BBCDC8, R4
-	VDUP R4, V19.D2
-	WORD $0x4EAE856E // add v14.4s, v11.4s, v14.4s
-	WORD $0x4EB38453 // add v19.4s, v2.4s, v19.4s
-	FMOVQ F10, 20864(R0)
-	WORD $0x4E9819EA // uzp1 v10.4s, v15.4s, v24.4s
-	WORD $0x4E9859EF // uzp2 v15.4s, v15.4s, v24.4s
-	WORD $0x4E851B38 // uzp1 v24.4s, v25.4s, v5.4s
-	WORD $0x4E855B39 // uzp2 v25.4s, v25.4s, v5.4s
+	VDUP R4, V10.D2
+	WORD $0x4EAE872E // add v14.4s, v25.4s, v14.4s
+	WORD $0x4EAA868A // add v10.4s, v20.4s, v10.4s
+	FMOVQ F8, 20896(R0)
+	WORD $0x4E971A28 // uzp1 v8.4s, v17.4s, v23.4s
+	WORD $0x4E975A31 // uzp2 v17.4s, v17.4s, v23.4s
+	WORD $0x4E8518D7 // uzp1 v23.4s, v6.4s, v5.4s
+	WORD $0x4E8558C6 // uzp2 v6.4s, v6.4s, v5.4s
 	MOVD $0xDB3D7428DB3D7428, R4
 	VDUP R4, V5.D2
-	FMOVQ F4, 20880(R0)
+	FMOVQ F11, 20912(R0)
 	MOVD $0x8FF347818FF34781, R4
-	VDUP R4, V4.D2
+	VDUP R4, V11.D2
 	MOVD $0x96A522AD96A522AD, R4
-	VDUP R4, V17.D2
-	WORD $0x4EA58565 // add v5.4s, v11.4s, v5.4s
-	WORD $0x4EA48444 // add v4.4s, v2.4s, v4.4s
-	WORD $0x4EB18571 // add v17.4s, v11.4s, v17.4s
-	WORD $0x6E2F1DAD // eor v13.16b, v13.16b, v15.16b
-	WORD $0x6E391E94 // eor v20.16b, v20.16b, v25.16b
-	WORD $0x2EA8C1AF // umull v15.2d, v13.2s, v8.2s
-	WORD $0x6EA8C1AD // umull2 v13.2d, v13.4s, v8.4s
-	WORD $0x2EB0C299 // umull v25.2d, v20.2s, v16.2s
-	WORD $0x6EB0C294 // umull2 v20.2d, v20.4s, v16.4s
-	WORD $0x6E271F18 // eor v24.16b, v24.16b, v7.16b
-	FMOVQ F7, 20896(R0)
-	WORD $0x4E941B27 // uzp1 v7.4s, v25.4s, v20.4s
-	WORD $0x4E945B39 // uzp2 v25.4s, v25.4s, v20.4s
-	WORD $0x4E8D19F4 // uzp1 v20.4s, v15.4s, v13.4s
-	WORD $0x4E8D59EF // uzp2 v15.4s, v15.4s, v13.4s
-	WORD $0x6E231D4A // eor v10.16b, v10.16b, v3.16b
-	VSHL $1, V21.S4, V13.S4
-	FMOVQ F3, 20912(R0)
+	VDUP R4, V15.D2
+	WORD $0x4EA58725 // add v5.4s, v25.4s, v5.4s
+	WORD $0x4EAB868B // add v11.4s, v20.4s, v11.4s
+	WORD $0x4EAF872F // add v15.4s, v25.4s, v15.4s
+	WORD $0x6E311DAD // eor v13.16b, v13.16b, v17.16b
+	WORD $0x6E261EB5 // eor v21.16b, v21.16b, v6.16b
+	WORD $0x2EA7C1A6 // umull v6.2d, v13.2s, v7.2s
+	WORD $0x6EA7C1AD // umull2 v13.2d, v13.4s, v7.4s
+	WORD $0x2EA2C2B1 // umull v17.2d, v21.2s, v2.2s
+	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
+	WORD $0x6E241EF7 // eor v23.16b, v23.16b, v4.16b
+	FMOVQ F4, 20928(R0)
+	WORD $0x4E951A24 // uzp1 v4.4s, v17.4s, v21.4s
+	WORD $0x4E955A31 // uzp2 v17.4s, v17.4s, v21.4s
+	WORD $0x4E8D18D5 // uzp1 v21.4s, v6.4s, v13.4s
+	WORD $0x4E8D58C6 // uzp2 v6.4s, v6.4s, v13.4s
+	WORD $0x6E231D08 // eor v8.16b, v8.16b, v3.16b
+	VSHL $1, V18.S4, V13.S4
+	FMOVQ F3, 20944(R0)
 	VSHL $1, V27.S4, V3.S4
-	WORD $0x6E391D4A // eor v10.16b, v10.16b, v25.16b
-	WORD $0x6E2F1F18 // eor v24.16b, v24.16b, v15.16b
-	WORD $0x2EA8C14F // umull v15.2d, v10.2s, v8.2s
-	WORD $0x6EA8C14A // umull2 v10.2d, v10.4s, v8.4s
-	WORD $0x2EB0C319 // umull v25.2d, v24.2s, v16.2s
-	WORD $0x6EB0C318 // umull2 v24.2d, v24.4s, v16.4s
-	WORD $0x6E321E94 // eor v20.16b, v20.16b, v18.16b
-	FMOVQ F18, 20928(R0)
-	WORD $0x4E981B32 // uzp1 v18.4s, v25.4s, v24.4s
-	WORD $0x4E985B39 // uzp2 v25.4s, v25.4s, v24.4s
-	WORD $0x4E8A19F8 // uzp1 v24.4s, v15.4s, v10.4s
-	WORD $0x4E8A59EF // uzp2 v15.4s, v15.4s, v10.4s
-	WORD $0x6E2C1CE7 // eor v7.16b, v7.16b, v12.16b
-	VUSHR $31, V21.S4, V10.S4
-	FMOVQ F12, 20944(R0)
+	WORD $0x6E311D08 // eor v8.16b, v8.16b, v17.16b
+	WORD $0x6E261EF7 // eor v23.16b, v23.16b, v6.16b
+	WORD $0x2EA7C106 // umull v6.2d, v8.2s, v7.2s
+	WORD $0x6EA7C108 // umull2 v8.2d, v8.4s, v7.4s
+	WORD $0x2EA2C2F1 // umull v17.2d, v23.2s, v2.2s
+	WORD $0x6EA2C2F7 // umull2 v23.2d, v23.4s, v2.4s
+	WORD $0x6E331EB5 // eor v21.16b, v21.16b, v19.16b
+	FMOVQ F19, 20960(R0)
+	WORD $0x4E971A33 // uzp1 v19.4s, v17.4s, v23.4s
+	WORD $0x4E975A31 // uzp2 v17.4s, v17.4s, v23.4s
+	WORD $0x4E8818D7 // uzp1 v23.4s, v6.4s, v8.4s
+	WORD $0x4E8858C6 // uzp2 v6.4s, v6.4s, v8.4s
+	WORD $0x6E2C1C84 // eor v4.16b, v4.16b, v12.16b
+	VUSHR $31, V18.S4, V8.S4
+	FMOVQ F12, 20976(R0)
 	WORD $0x6EA135AC // cmhi v12.4s, v13.4s, v1.4s
-	VORR V10.B16, V3.B16, V3.B16
+	VORR V8.B16, V3.B16, V3.B16
 	MOVD $0xFFFFFFFDFFFFFFFD, R4
-	VDUP R4, V10.D2
-	WORD $0x6E391CE7 // eor v7.16b, v7.16b, v25.16b
-	WORD $0x6E2F1E94 // eor v20.16b, v20.16b, v15.16b
-	WORD $0x2EA8C0EF // umull v15.2d, v7.2s, v8.2s
-	WORD $0x6EA8C0E7 // umull2 v7.2d, v7.4s, v8.4s
-	WORD $0x2EB0C299 // umull v25.2d, v20.2s, v16.2s
-	WORD $0x6EB0C294 // umull2 v20.2d, v20.4s, v16.4s
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
-	FMOVQ F28, 20960(R0)
-	WORD $0x4E941B3C // uzp1 v28.4s, v25.4s, v20.4s
-	WORD $0x4E945B39 // uzp2 v25.4s, v25.4s, v20.4s
-	WORD $0x4E8719F4 // uzp1 v20.4s, v15.4s, v7.4s
-	WORD $0x4E8759EF // uzp2 v15.4s, v15.4s, v7.4s
-	WORD $0x6E361E52 // eor v18.16b, v18.16b, v22.16b
-	WORD $0x4EA13467 // cmgt v7.4s, v3.4s, v1.4s
-	FMOVQ F22, 20976(R0)
+	VDUP R4, V8.D2
+	WORD $0x6E311C84 // eor v4.16b, v4.16b, v17.16b
+	WORD $0x6E261EB5 // eor v21.16b, v21.16b, v6.16b
+	WORD $0x2EA7C086 // umull v6.2d, v4.2s, v7.2s
+	WORD $0x6EA7C084 // umull2 v4.2d, v4.4s, v7.4s
+	WORD $0x2EA2C2B1 // umull v17.2d, v21.2s, v2.2s
+	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
+	WORD $0x6E3C1EF7 // eor v23.16b, v23.16b, v28.16b
+	FMOVQ F28, 20992(R0)
+	WORD $0x4E951A3C // uzp1 v28.4s, v17.4s, v21.4s
+	WORD $0x4E955A31 // uzp2 v17.4s, v17.4s, v21.4s
+	WORD $0x4E8418D5 // uzp1 v21.4s, v6.4s, v4.4s
+	WORD $0x4E8458C6 // uzp2 v6.4s, v6.4s, v4.4s
+	WORD $0x6E361E73 // eor v19.16b, v19.16b, v22.16b
+	WORD $0x4EA13464 // cmgt v4.4s, v3.4s, v1.4s
+	FMOVQ F22, 21008(R0)
 	WORD $0x6EA38C36 // cmeq v22.4s, v1.4s, v3.4s
 	WORD $0x4E2C1ED6 // and v22.16b, v22.16b, v12.16b
-	WORD $0x4EAA85AC // add v12.4s, v13.4s, v10.4s
-	VORR V22.B16, V7.B16, V7.B16
-	WORD $0x6EAC354A // cmhi v10.4s, v10.4s, v12.4s
+	WORD $0x4EA885AC // add v12.4s, v13.4s, v8.4s
+	VORR V22.B16, V4.B16, V4.B16
+	WORD $0x6EAC3508 // cmhi v8.4s, v8.4s, v12.4s
 	WORD $0x4EA08476 // add v22.4s, v3.4s, v0.4s
-	WORD $0x6E391E52 // eor v18.16b, v18.16b, v25.16b
-	WORD $0x6EAA86CA // sub v10.4s, v22.4s, v10.4s
-	WORD $0x6E2F1F18 // eor v24.16b, v24.16b, v15.16b
-	WORD $0x2EA8C24F // umull v15.2d, v18.2s, v8.2s
-	WORD $0x6EA8C252 // umull2 v18.2d, v18.4s, v8.4s
-	WORD $0x2EB0C316 // umull v22.2d, v24.2s, v16.2s
-	WORD $0x6EB0C318 // umull2 v24.2d, v24.4s, v16.4s
-	WORD $0x6E3E1E94 // eor v20.16b, v20.16b, v30.16b
+	WORD $0x6E311E73 // eor v19.16b, v19.16b, v17.16b
+	WORD $0x6EA886C8 // sub v8.4s, v22.4s, v8.4s
+	WORD $0x6E261EF7 // eor v23.16b, v23.16b, v6.16b
+	WORD $0x2EA7C266 // umull v6.2d, v19.2s, v7.2s
+	WORD $0x6EA7C273 // umull2 v19.2d, v19.4s, v7.4s
+	WORD $0x2EA2C2F1 // umull v17.2d, v23.2s, v2.2s
+	WORD $0x6EA2C2F7 // umull2 v23.2d, v23.4s, v2.4s
+	WORD $0x6E3E1EB5 // eor v21.16b, v21.16b, v30.16b
 	WORD $0x6E3D1F9C // eor v28.16b, v28.16b, v29.16b
-	WORD $0x4E981AD9 // uzp1 v25.4s, v22.4s, v24.4s
-	WORD $0x4E985AD6 // uzp2 v22.4s, v22.4s, v24.4s
-	WORD $0x4E9219F8 // uzp1 v24.4s, v15.4s, v18.4s
-	WORD $0x4E9259EF // uzp2 v15.4s, v15.4s, v18.4s
+	WORD $0x4E971A36 // uzp1 v22.4s, v17.4s, v23.4s
+	WORD $0x4E975A31 // uzp2 v17.4s, v17.4s, v23.4s
+	WORD $0x4E9318D7 // uzp1 v23.4s, v6.4s, v19.4s
+	WORD $0x4E9358C6 // uzp2 v6.4s, v6.4s, v19.4s
 	MOVD $0x0000001D0000001D, R4
-	VDUP R4, V18.D2
-	FMOVQ F30, 20992(R0)
+	VDUP R4, V19.D2
+	FMOVQ F30, 21024(R0)
 	MOVD $0x0000001A0000001A, R4
 	VDUP R4, V30.D2
-	FMOVQ F29, 21008(R0)
-	FMOVQ 19936(R0), F29
-	FMOVQ F3, 21024(R0)
+	FMOVQ F29, 21040(R0)
+	FMOVQ 19968(R0), F29
+	FMOVQ F3, 21056(R0)
 	WORD $0x4EBDD7A3 // fsub v3.4s, v29.4s, v29.4s
-	FMOVQ F13, 21040(R0)
+	FMOVQ F13, 21072(R0)
 	FMOVQ 18992(R0), F13
 	WORD $0x6EBE8DBE // cmeq v30.4s, v13.4s, v30.4s
-	FMOVQ F12, 21056(R0)
+	FMOVQ F12, 21088(R0)
 	FMOVQ 19008(R0), F12
 	WORD $0x4E2C1FDE // and v30.16b, v30.16b, v12.16b
-	WORD $0x6E361F9C // eor v28.16b, v28.16b, v22.16b
-	WORD $0x6E2F1E94 // eor v20.16b, v20.16b, v15.16b
-	WORD $0x2EA8C38F // umull v15.2d, v28.2s, v8.2s
-	WORD $0x6EA8C39C // umull2 v28.2d, v28.4s, v8.4s
-	WORD $0x2EB0C296 // umull v22.2d, v20.2s, v16.2s
-	WORD $0x6EB0C294 // umull2 v20.2d, v20.4s, v16.4s
-	WORD $0x6E3A1F18 // eor v24.16b, v24.16b, v26.16b
-	FMOVQ F30, 21072(R0)
-	WORD $0x4E941ADE // uzp1 v30.4s, v22.4s, v20.4s
-	WORD $0x4E945AD6 // uzp2 v22.4s, v22.4s, v20.4s
-	WORD $0x4E9C19F4 // uzp1 v20.4s, v15.4s, v28.4s
-	WORD $0x4E9C59EF // uzp2 v15.4s, v15.4s, v28.4s
-	WORD $0x6E2E1F39 // eor v25.16b, v25.16b, v14.16b
-	FMOVQ 19520(R0), F28
-	FMOVQ F14, 21088(R0)
-	WORD $0x6E37DF8E // fmul v14.4s, v28.4s, v23.4s
-	FMOVQ F26, 21104(R0)
+	WORD $0x6E311F9C // eor v28.16b, v28.16b, v17.16b
+	WORD $0x6E261EB5 // eor v21.16b, v21.16b, v6.16b
+	WORD $0x2EA7C386 // umull v6.2d, v28.2s, v7.2s
+	WORD $0x6EA7C39C // umull2 v28.2d, v28.4s, v7.4s
+	WORD $0x2EA2C2B1 // umull v17.2d, v21.2s, v2.2s
+	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
+	WORD $0x6E3A1EF7 // eor v23.16b, v23.16b, v26.16b
+	FMOVQ F30, 21104(R0)
+	WORD $0x4E951A3E // uzp1 v30.4s, v17.4s, v21.4s
+	WORD $0x4E955A31 // uzp2 v17.4s, v17.4s, v21.4s
+	WORD $0x4E9C18D5 // uzp1 v21.4s, v6.4s, v28.4s
+	WORD $0x4E9C58C6 // uzp2 v6.4s, v6.4s, v28.4s
+	WORD $0x6E2E1ED6 // eor v22.16b, v22.16b, v14.16b
+	FMOVQ 19552(R0), F28
+	FMOVQ F14, 21120(R0)
+	WORD $0x6E38DF8E // fmul v14.4s, v28.4s, v24.4s
+	FMOVQ F26, 21136(R0)
 	WORD $0x6E23FC7A // fdiv v26.4s, v3.4s, v3.4s
-	WORD $0x6E361F39 // eor v25.16b, v25.16b, v22.16b
-	WORD $0x6E2F1F18 // eor v24.16b, v24.16b, v15.16b
-	WORD $0x2EA8C32F // umull v15.2d, v25.2s, v8.2s
-	WORD $0x6EA8C339 // umull2 v25.2d, v25.4s, v8.4s
-	WORD $0x2EB0C316 // umull v22.2d, v24.2s, v16.2s
-	WORD $0x6EB0C318 // umull2 v24.2d, v24.4s, v16.4s
-	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
-	WORD $0x6EB28DB2 // cmeq v18.4s, v13.4s, v18.4s
-	FMOVQ F19, 21120(R0)
-	WORD $0x4E981AD3 // uzp1 v19.4s, v22.4s, v24.4s
-	WORD $0x4E985AD6 // uzp2 v22.4s, v22.4s, v24.4s
-	WORD $0x4E9919F8 // uzp1 v24.4s, v15.4s, v25.4s
-	WORD $0x4E9959EF // uzp2 v15.4s, v15.4s, v25.4s
+	WORD $0x6E311ED6 // eor v22.16b, v22.16b, v17.16b
+	WORD $0x6E261EF7 // eor v23.16b, v23.16b, v6.16b
+	WORD $0x2EA7C2C6 // umull v6.2d, v22.2s, v7.2s
+	WORD $0x6EA7C2D6 // umull2 v22.2d, v22.4s, v7.4s
+	WORD $0x2EA2C2F1 // umull v17.2d, v23.2s, v2.2s
+	WORD $0x6EA2C2F7 // umull2 v23.2d, v23.4s, v2.4s
+	WORD $0x6E2A1EB5 // eor v21.16b, v21.16b, v10.16b
+	WORD $0x6EB38DB3 // cmeq v19.4s, v13.4s, v19.4s
+	FMOVQ F10, 21152(R0)
+	WORD $0x4E971A2A // uzp1 v10.4s, v17.4s, v23.4s
+	WORD $0x4E975A31 // uzp2 v17.4s, v17.4s, v23.4s
+	WORD $0x4E9618D7 // uzp1 v23.4s, v6.4s, v22.4s
+	WORD $0x4E9658C6 // uzp2 v6.4s, v6.4s, v22.4s
 	WORD $0x6E251FDE // eor v30.16b, v30.16b, v5.16b
-	WORD $0x4E2EE5D9 // fcmeq v25.4s, v14.4s, v14.4s
-	FMOVQ F5, 21136(R0)
+	WORD $0x4E2EE5D6 // fcmeq v22.4s, v14.4s, v14.4s
+	FMOVQ F5, 21168(R0)
 	WORD $0x0E617B85 // fcvtl v5.2d, v28.2s
-	WORD $0x4E2C1E52 // and v18.16b, v18.16b, v12.16b
-	VBSL V9.B16, V14.B16, V25.B16
+	WORD $0x4E2C1E73 // and v19.16b, v19.16b, v12.16b
+	VBSL V9.B16, V14.B16, V22.B16
 	WORD $0x4E3AE74E // fcmeq v14.4s, v26.4s, v26.4s
-	WORD $0x4E813B39 // zip1 v25.4s, v25.4s, v1.4s
+	WORD $0x4E813AD6 // zip1 v22.4s, v22.4s, v1.4s
 	VBSL V9.B16, V26.B16, V14.B16
 	WORD $0x4E3CF7BA // fmax v26.4s, v29.4s, v28.4s
 	WORD $0x4E8139CE // zip1 v14.4s, v14.4s, v1.4s
-	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
-	WORD $0x6E2F1E94 // eor v20.16b, v20.16b, v15.16b
-	WORD $0x2EA8C3CF // umull v15.2d, v30.2s, v8.2s
-	WORD $0x6EA8C3DE // umull2 v30.2d, v30.4s, v8.4s
-	WORD $0x2EB0C296 // umull v22.2d, v20.2s, v16.2s
-	WORD $0x6EB0C294 // umull2 v20.2d, v20.4s, v16.4s
-	WORD $0x6E241F18 // eor v24.16b, v24.16b, v4.16b
-	WORD $0x4ECE3B39 // zip1 v25.2d, v25.2d, v14.2d
-	WORD $0x6E311E73 // eor v19.16b, v19.16b, v17.16b
-	WORD $0x4E941ACE // uzp1 v14.4s, v22.4s, v20.4s
-	WORD $0x4E945AD6 // uzp2 v22.4s, v22.4s, v20.4s
-	WORD $0x4E9E19F4 // uzp1 v20.4s, v15.4s, v30.4s
-	WORD $0x4E9E59EF // uzp2 v15.4s, v15.4s, v30.4s
+	WORD $0x6E311FDE // eor v30.16b, v30.16b, v17.16b
+	WORD $0x6E261EB5 // eor v21.16b, v21.16b, v6.16b
+	WORD $0x2EA7C3C6 // umull v6.2d, v30.2s, v7.2s
+	WORD $0x6EA7C3DE // umull2 v30.2d, v30.4s, v7.4s
+	WORD $0x2EA2C2B1 // umull v17.2d, v21.2s, v2.2s
+	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
+	WORD $0x6E2B1EF7 // eor v23.16b, v23.16b, v11.16b
+	WORD $0x4ECE3AD6 // zip1 v22.2d, v22.2d, v14.2d
+	WORD $0x6E2F1D4A // eor v10.16b, v10.16b, v15.16b
+	WORD $0x4E951A2E // uzp1 v14.4s, v17.4s, v21.4s
+	WORD $0x4E955A31 // uzp2 v17.4s, v17.4s, v21.4s
+	WORD $0x4E9E18D5 // uzp1 v21.4s, v6.4s, v30.4s
+	WORD $0x4E9E58C6 // uzp2 v6.4s, v6.4s, v30.4s
 	WORD $0x4E65E4BE // fcmeq v30.2d, v5.2d, v5.2d
-	FMOVQ F18, 21152(R0)
-	WORD $0x4E3AE752 // fcmeq v18.4s, v26.4s, v26.4s
-	FMOVQ F25, 21168(R0)
-	FMOVQ 19376(R0), F25
-	WORD $0x6EB98DB9 // cmeq v25.4s, v13.4s, v25.4s
-	WORD $0x6E261C63 // eor v3.16b, v3.16b, v6.16b
-	VBSL V9.B16, V26.B16, V18.B16
-	FMOVQ 19744(R0), F26
+	FMOVQ F19, 21184(R0)
+	WORD $0x4E3AE753 // fcmeq v19.4s, v26.4s, v26.4s
+	FMOVQ F22, 21200(R0)
+	FMOVQ 19168(R0), F22
+	WORD $0x6EB68DB6 // cmeq v22.4s, v13.4s, v22.4s
+	WORD $0x6E301C63 // eor v3.16b, v3.16b, v16.16b
+	VBSL V9.B16, V26.B16, V19.B16
+	FMOVQ 19776(R0), F26
 	VBIT V30.B16, V5.B16, V26.B16
-	WORD $0x4E2C1F39 // and v25.16b, v25.16b, v12.16b
-	WORD $0x4E813A52 // zip1 v18.4s, v18.4s, v1.4s
+	WORD $0x4E2C1ED6 // and v22.16b, v22.16b, v12.16b
+	WORD $0x4E813A73 // zip1 v19.4s, v19.4s, v1.4s
 	VBSL V1.B16, V5.B16, V30.B16
 	WORD $0x4E9A1B45 // uzp1 v5.4s, v26.4s, v26.4s
 	WORD $0x4E9A5B5A // uzp2 v26.4s, v26.4s, v26.4s
-	FMOVQ F25, 19376(R0)
-	FMOVQ 19920(R0), F25
-	WORD $0x4E79F7DE // fmax v30.2d, v30.2d, v25.2d
-	WORD $0x6E361E73 // eor v19.16b, v19.16b, v22.16b
+	FMOVQ F22, 19168(R0)
+	FMOVQ 19952(R0), F22
+	WORD $0x4E76F7DE // fmax v30.2d, v30.2d, v22.2d
+	WORD $0x6E311D4A // eor v10.16b, v10.16b, v17.16b
 	WORD $0x4EA1F463 // fmin v3.4s, v3.4s, v1.4s
-	WORD $0x6E2F1F18 // eor v24.16b, v24.16b, v15.16b
-	WORD $0x4EA086AF // add v15.4s, v21.4s, v0.4s
-	WORD $0x6E261F96 // eor v22.16b, v28.16b, v6.16b
-	FMOVQ F17, 21184(R0)
-	WORD $0x4E291F91 // and v17.16b, v28.16b, v9.16b
-	FMOVQ F4, 21200(R0)
-	WORD $0x6EAF3404 // cmhi v4.4s, v0.4s, v15.4s
-	FMOVQ F8, 21216(R0)
-	FMOVQ 19152(R0), F8
-	WORD $0x6EAF350F // cmhi v15.4s, v8.4s, v15.4s
-	FMOVQ F16, 21232(R0)
-	WORD $0x4E37D790 // fadd v16.4s, v28.4s, v23.4s
-	FMOVQ F10, 21248(R0)
-	FMOVQ 20880(R0), F10
-	WORD $0x6EA48544 // sub v4.4s, v10.4s, v4.4s
+	WORD $0x6E261EF7 // eor v23.16b, v23.16b, v6.16b
+	WORD $0x4EA08646 // add v6.4s, v18.4s, v0.4s
+	WORD $0x6E301F91 // eor v17.16b, v28.16b, v16.16b
+	FMOVQ F15, 21216(R0)
+	WORD $0x4E291F8F // and v15.16b, v28.16b, v9.16b
+	FMOVQ F11, 21232(R0)
+	WORD $0x6EA6340B // cmhi v11.4s, v0.4s, v6.4s
+	FMOVQ F7, 21248(R0)
+	FMOVQ 19152(R0), F7
+	WORD $0x6EA634E6 // cmhi v6.4s, v7.4s, v6.4s
+	FMOVQ F2, 21264(R0)
+	WORD $0x4E38D782 // fadd v2.4s, v28.4s, v24.4s
+	FMOVQ F8, 21280(R0)
+	FMOVQ 20912(R0), F8
+	WORD $0x6EAB850B // sub v11.4s, v8.4s, v11.4s
 	WORD $0x4E813B9C // zip1 v28.4s, v28.4s, v1.4s
-	WORD $0x4E813AD6 // zip1 v22.4s, v22.4s, v1.4s
-	WORD $0x6EA18C84 // cmeq v4.4s, v4.4s, v1.4s
-	WORD $0x4E9A38A5 // zip1 v5.4s, v5.4s, v26.4s
-	WORD $0x4ED63B9C // zip1 v28.2d, v28.2d, v22.2d
-	WORD $0x4E2F1C84 // and v4.16b, v4.16b, v15.16b
-	WORD $0x4ED238A5 // zip1 v5.2d, v5.2d, v18.2d
 	WORD $0x4E813A31 // zip1 v17.4s, v17.4s, v1.4s
-	FMOVQ 20864(R0), F10
-	WORD $0x6EAA8DAA // cmeq v10.4s, v13.4s, v10.4s
+	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
+	WORD $0x4E9A38A5 // zip1 v5.4s, v5.4s, v26.4s
+	WORD $0x4ED13B9C // zip1 v28.2d, v28.2d, v17.2d
+	WORD $0x4E261D6B // and v11.16b, v11.16b, v6.16b
+	WORD $0x4ED338A5 // zip1 v5.2d, v5.2d, v19.2d
+	WORD $0x4E8139EF // zip1 v15.4s, v15.4s, v1.4s
+	FMOVQ 20896(R0), F6
+	WORD $0x6EA68DA6 // cmeq v6.4s, v13.4s, v6.4s
 	MOVD $0x7E9676997E967699, R4
-	VDUP R4, V15.D2
-	WORD $0x4E30E612 // fcmeq v18.4s, v16.4s, v16.4s
-	WORD $0x4E2C1D4A // and v10.16b, v10.16b, v12.16b
-	WORD $0x6E2FDFAF // fmul v15.4s, v29.4s, v15.4s
-	VBSL V9.B16, V16.B16, V18.B16
+	VDUP R4, V8.D2
+	WORD $0x4E22E451 // fcmeq v17.4s, v2.4s, v2.4s
+	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
+	WORD $0x6E28DFA8 // fmul v8.4s, v29.4s, v8.4s
+	VBSL V9.B16, V2.B16, V17.B16
 	MOVD $0xC1E0000000000000, R4
-	VDUP R4, V16.D2
+	VDUP R4, V2.D2
 	MOVD $0x0000007F0000007F, R4
-	VDUP R4, V22.D2
-	WORD $0x6E261E52 // eor v18.16b, v18.16b, v6.16b
+	VDUP R4, V19.D2
+	WORD $0x6E301E31 // eor v17.16b, v17.16b, v16.16b
 	MOVD $0x41F0000000000000, R4
 	VDUP R4, V26.D2
-	FMOVQ F10, 20864(R0)
-	FMOVQ 19904(R0), F10
-	WORD $0x4EEAF7DE // fmin v30.2d, v30.2d, v10.2d
-	WORD $0x4E813A52 // zip1 v18.4s, v18.4s, v1.4s
-	FMOVQ F28, 19520(R0)
+	FMOVQ F6, 20896(R0)
+	FMOVQ 19936(R0), F6
+	WORD $0x4EE6F7DE // fmin v30.2d, v30.2d, v6.2d
+	WORD $0x4E813A31 // zip1 v17.4s, v17.4s, v1.4s
+	FMOVQ F28, 19552(R0)
 	MOVD $0x3A0000003A000000, R4
 	VDUP R4, V28.D2
 	WORD $0x4EE19BDE // frintz v30.2d, v30.2d
-	WORD $0x4ED23A31 // zip1 v17.2d, v17.2d, v18.2d
+	WORD $0x4ED139EF // zip1 v15.2d, v15.2d, v17.2d
 	WORD $0x6E3CDFBC // fmul v28.4s, v29.4s, v28.4s
-	WORD $0x0E6179F2 // fcvtl v18.2d, v15.2s
-	WORD $0x6E261DEF // eor v15.16b, v15.16b, v6.16b
-	FMOVQ F17, 20880(R0)
+	WORD $0x0E617911 // fcvtl v17.2d, v8.2s
+	WORD $0x6E301D08 // eor v8.16b, v8.16b, v16.16b
+	FMOVQ F15, 20912(R0)
 	MOVD $0x3F8010003F801000, R4
-	VDUP R4, V17.D2
-	FMOVQ F4, 21264(R0)
+	VDUP R4, V15.D2
+	FMOVQ F11, 21296(R0)
 	MOVD $0xBF801000BF801000, R4
-	VDUP R4, V4.D2
-	WORD $0x0E6179EF // fcvtl v15.2d, v15.2s
-	WORD $0x6E3DDEBD // fmul v29.4s, v21.4s, v29.4s
-	FMOVQ F5, 19936(R0)
+	VDUP R4, V11.D2
+	WORD $0x0E617908 // fcvtl v8.2d, v8.2s
+	WORD $0x6E3DDE5D // fmul v29.4s, v18.4s, v29.4s
+	FMOVQ F5, 19968(R0)
 	WORD $0x4E23E465 // fcmeq v5.4s, v3.4s, v3.4s
-	FMOVQ F14, 21280(R0)
-	FMOVQ 19232(R0), F14
-	FMOVQ F19, 21296(R0)
-	WORD $0x6EAE8DB3 // cmeq v19.4s, v13.4s, v14.4s
-	FMOVQ F20, 21312(R0)
-	VSHL $6, V21.S4, V20.S4
-	FMOVQ F24, 21328(R0)
-	FMOVQ 19888(R0), F24
-	FMOVQ F7, 21344(R0)
-	WORD $0x6E78DFC7 // fmul v7.2d, v30.2d, v24.2d
+	FMOVQ F10, 21312(R0)
+	FMOVQ 19104(R0), F10
+	FMOVQ F14, 21328(R0)
+	WORD $0x6EAA8DAE // cmeq v14.4s, v13.4s, v10.4s
+	FMOVQ F21, 21344(R0)
+	VSHL $6, V18.S4, V21.S4
+	FMOVQ F23, 21360(R0)
+	FMOVQ 19920(R0), F23
+	FMOVQ F4, 21376(R0)
+	WORD $0x6E77DFC4 // fmul v4.2d, v30.2d, v23.2d
 	VBSL V9.B16, V3.B16, V5.B16
-	WORD $0x6EFEE543 // fcmgt v3.2d, v10.2d, v30.2d
-	WORD $0x4E37D79C // fadd v28.4s, v28.4s, v23.4s
+	WORD $0x6EFEE4C3 // fcmgt v3.2d, v6.2d, v30.2d
+	WORD $0x4E38D79C // fadd v28.4s, v28.4s, v24.4s
 	WORD $0x4E8138A5 // zip1 v5.4s, v5.4s, v1.4s
 	WORD $0x4E831863 // uzp1 v3.4s, v3.4s, v3.4s
-	WORD $0x4E2C1E73 // and v19.16b, v19.16b, v12.16b
-	VSHL $24, V20.S4, V20.S4
-	FMOVQ F19, 21360(R0)
-	WORD $0x4E72E653 // fcmeq v19.2d, v18.2d, v18.2d
-	WORD $0x4F280694 // sshr v20.4s, v20.4s, #24
-	VBSL V1.B16, V18.B16, V19.B16
-	WORD $0x4E6FE5F2 // fcmeq v18.2d, v15.2d, v15.2d
-	WORD $0x4E6198E7 // frintm v7.2d, v7.2d
-	WORD $0x4E70F670 // fmax v16.2d, v19.2d, v16.2d
-	VBSL V1.B16, V15.B16, V18.B16
-	WORD $0x4E79F673 // fmax v19.2d, v19.2d, v25.2d
-	FMOVQ 20784(R0), F15
-	WORD $0x4EEFF610 // fmin v16.2d, v16.2d, v15.2d
-	WORD $0x4E61F652 // fmax v18.2d, v18.2d, v1.2d
-	WORD $0x4EEAF673 // fmin v19.2d, v19.2d, v10.2d
-	WORD $0x4EE19A10 // frintz v16.2d, v16.2d
-	WORD $0x4EFAF652 // fmin v18.2d, v18.2d, v26.2d
-	WORD $0x4EE19A73 // frintz v19.2d, v19.2d
-	WORD $0x4E3CCF84 // fmla v4.4s, v28.4s, v28.4s
-	WORD $0x4EE19A52 // frintz v18.2d, v18.2d
-	FMOVQ 19872(R0), F25
-	WORD $0x4E79CCFE // fmla v30.2d, v7.2d, v25.2d
-	FMOVQ 19856(R0), F14
-	WORD $0x4E6ED4E7 // fadd v7.2d, v7.2d, v14.2d
+	WORD $0x4E2C1DCE // and v14.16b, v14.16b, v12.16b
+	VSHL $24, V21.S4, V21.S4
+	FMOVQ F14, 21392(R0)
+	WORD $0x4E71E62E // fcmeq v14.2d, v17.2d, v17.2d
+	WORD $0x4F2806B5 // sshr v21.4s, v21.4s, #24
+	VBSL V1.B16, V17.B16, V14.B16
+	WORD $0x4E68E511 // fcmeq v17.2d, v8.2d, v8.2d
+	WORD $0x4E619884 // frintm v4.2d, v4.2d
+	WORD $0x4E62F5C2 // fmax v2.2d, v14.2d, v2.2d
+	VBSL V1.B16, V8.B16, V17.B16
+	WORD $0x4E76F5CE // fmax v14.2d, v14.2d, v22.2d
+	FMOVQ 20816(R0), F8
+	WORD $0x4EE8F442 // fmin v2.2d, v2.2d, v8.2d
+	WORD $0x4E61F631 // fmax v17.2d, v17.2d, v1.2d
+	WORD $0x4EE6F5CE // fmin v14.2d, v14.2d, v6.2d
+	WORD $0x4EE19842 // frintz v2.2d, v2.2d
+	WORD $0x4EFAF631 // fmin v17.2d, v17.2d, v26.2d
+	WORD $0x4EE199CE // frintz v14.2d, v14.2d
+	WORD $0x4E3CCF8B // fmla v11.4s, v28.4s, v28.4s
+	WORD $0x4EE19A31 // frintz v17.2d, v17.2d
+	FMOVQ 19904(R0), F22
+	WORD $0x4E76CC9E // fmla v30.2d, v4.2d, v22.2d
+	FMOVQ 19888(R0), F10
+	WORD $0x4E6AD484 // fadd v4.2d, v4.2d, v10.2d
 	WORD $0x6E3CDF9C // fmul v28.4s, v28.4s, v28.4s
-	FMOVQ F23, 21376(R0)
-	WORD $0x6E78DE17 // fmul v23.2d, v16.2d, v24.2d
-	WORD $0x6EF2E75A // fcmgt v26.2d, v26.2d, v18.2d
-	WORD $0x4E6ED7DE // fadd v30.2d, v30.2d, v14.2d
-	WORD $0x4E8718E7 // uzp1 v7.4s, v7.4s, v7.4s
+	FMOVQ F24, 21408(R0)
+	WORD $0x6E77DC58 // fmul v24.2d, v2.2d, v23.2d
+	WORD $0x6EF1E75A // fcmgt v26.2d, v26.2d, v17.2d
+	WORD $0x4E6AD7DE // fadd v30.2d, v30.2d, v10.2d
+	WORD $0x4E841884 // uzp1 v4.4s, v4.4s, v4.4s
 	WORD $0x4E9A1B5A // uzp1 v26.4s, v26.4s, v26.4s
-	WORD $0x4EB1D79C // fsub v28.4s, v28.4s, v17.4s
-	WORD $0x6EF0E5F1 // fcmgt v17.2d, v15.2d, v16.2d
-	WORD $0x4E619AF7 // frintm v23.2d, v23.2d
-	WORD $0x4E911A31 // uzp1 v17.4s, v17.4s, v17.4s
+	WORD $0x4EAFD79C // fsub v28.4s, v28.4s, v15.4s
+	WORD $0x6EE2E50F // fcmgt v15.2d, v8.2d, v2.2d
+	WORD $0x4E619B18 // frintm v24.2d, v24.2d
+	WORD $0x4E8F19EF // uzp1 v15.4s, v15.4s, v15.4s
 	WORD $0x4E9E1BDE // uzp1 v30.4s, v30.4s, v30.4s
-	VBIF V3.B16, V9.B16, V7.B16
-	WORD $0x4E79CEF0 // fmla v16.2d, v23.2d, v25.2d
+	VBIF V3.B16, V9.B16, V4.B16
+	WORD $0x4E76CF02 // fmla v2.2d, v24.2d, v22.2d
 	VBSL V0.B16, V30.B16, V3.B16
-	WORD $0x6E78DE57 // fmul v23.2d, v18.2d, v24.2d
-	WORD $0x4E873863 // zip1 v3.4s, v3.4s, v7.4s
-	WORD $0x4E6ED610 // fadd v16.2d, v16.2d, v14.2d
-	WORD $0x6E78DE67 // fmul v7.2d, v19.2d, v24.2d
-	WORD $0x4E619AF7 // frintm v23.2d, v23.2d
-	WORD $0x4E901A10 // uzp1 v16.4s, v16.4s, v16.4s
-	WORD $0x4E6198E7 // frintm v7.2d, v7.2d
-	WORD $0x6EF3E55E // fcmgt v30.2d, v10.2d, v19.2d
+	WORD $0x6E77DE38 // fmul v24.2d, v17.2d, v23.2d
+	WORD $0x4E843863 // zip1 v3.4s, v3.4s, v4.4s
+	WORD $0x4E6AD442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x6E77DDC4 // fmul v4.2d, v14.2d, v23.2d
+	WORD $0x4E619B18 // frintm v24.2d, v24.2d
+	WORD $0x4E821842 // uzp1 v2.4s, v2.4s, v2.4s
+	WORD $0x4E619884 // frintm v4.2d, v4.2d
+	WORD $0x6EEEE4DE // fcmgt v30.2d, v6.2d, v14.2d
 	WORD $0x4E9E1BDE // uzp1 v30.4s, v30.4s, v30.4s
-	WORD $0x4E79CEF2 // fmla v18.2d, v23.2d, v25.2d
-	WORD $0x4E3CE797 // fcmeq v23.4s, v28.4s, v28.4s
-	WORD $0x4E79CCF3 // fmla v19.2d, v7.2d, v25.2d
-	WORD $0x4E6ED4E7 // fadd v7.2d, v7.2d, v14.2d
-	VBSL V9.B16, V16.B16, V17.B16
-	VBSL V9.B16, V28.B16, V23.B16
-	WORD $0x4E24E490 // fcmeq v16.4s, v4.4s, v4.4s
-	WORD $0x4EB66E31 // smin v17.4s, v17.4s, v22.4s
-	WORD $0x4E3DE7B6 // fcmeq v22.4s, v29.4s, v29.4s
-	VBSL V9.B16, V4.B16, V16.B16
-	FMOVQ 20768(R0), F4
-	WORD $0x4EA46631 // smax v17.4s, v17.4s, v4.4s
-	WORD $0x4E6ED652 // fadd v18.2d, v18.2d, v14.2d
-	VBSL V9.B16, V29.B16, V22.B16
-	WORD $0x4F21063C // sshr v28.4s, v17.4s, #31
-	WORD $0x4E6ED673 // fadd v19.2d, v19.2d, v14.2d
-	WORD $0x4E8718E7 // uzp1 v7.4s, v7.4s, v7.4s
-	WORD $0x4E9C3A31 // zip1 v17.4s, v17.4s, v28.4s
-	WORD $0x4E813AF7 // zip1 v23.4s, v23.4s, v1.4s
-	WORD $0x4E813A10 // zip1 v16.4s, v16.4s, v1.4s
-	WORD $0x4E813AD6 // zip1 v22.4s, v22.4s, v1.4s
-	FMOVQ 19504(R0), F28
-	WORD $0x4EA8879D // add v29.4s, v28.4s, v8.4s
-	WORD $0x4ED03AF7 // zip1 v23.2d, v23.2d, v16.2d
-	WORD $0x4EC53AD6 // zip1 v22.2d, v22.2d, v5.2d
-	WORD $0x4E921A52 // uzp1 v18.4s, v18.4s, v18.4s
+	WORD $0x4E76CF11 // fmla v17.2d, v24.2d, v22.2d
+	WORD $0x4E3CE798 // fcmeq v24.4s, v28.4s, v28.4s
+	WORD $0x4E76CC8E // fmla v14.2d, v4.2d, v22.2d
+	WORD $0x4E6AD484 // fadd v4.2d, v4.2d, v10.2d
+	VBSL V9.B16, V2.B16, V15.B16
+	VBSL V9.B16, V28.B16, V24.B16
+	WORD $0x4E2BE562 // fcmeq v2.4s, v11.4s, v11.4s
+	WORD $0x4EB36DEF // smin v15.4s, v15.4s, v19.4s
+	WORD $0x4E3DE7B3 // fcmeq v19.4s, v29.4s, v29.4s
+	VBSL V9.B16, V11.B16, V2.B16
+	FMOVQ 20800(R0), F11
+	WORD $0x4EAB65EF // smax v15.4s, v15.4s, v11.4s
+	WORD $0x4E6AD631 // fadd v17.2d, v17.2d, v10.2d
+	VBSL V9.B16, V29.B16, V19.B16
+	WORD $0x4F2105FC // sshr v28.4s, v15.4s, #31
+	WORD $0x4E6AD5CE // fadd v14.2d, v14.2d, v10.2d
+	WORD $0x4E841884 // uzp1 v4.4s, v4.4s, v4.4s
+	WORD $0x4E9C39EF // zip1 v15.4s, v15.4s, v28.4s
+	WORD $0x4E813B18 // zip1 v24.4s, v24.4s, v1.4s
+	WORD $0x4E813842 // zip1 v2.4s, v2.4s, v1.4s
+	WORD $0x4E813A73 // zip1 v19.4s, v19.4s, v1.4s
+	FMOVQ 19376(R0), F28
+	WORD $0x4EA7879D // add v29.4s, v28.4s, v7.4s
+	WORD $0x4EC23B18 // zip1 v24.2d, v24.2d, v2.2d
+	WORD $0x4EC53A73 // zip1 v19.2d, v19.2d, v5.2d
+	WORD $0x4E911A31 // uzp1 v17.4s, v17.4s, v17.4s
 	VSHL $24, V29.S4, V29.S4
-	WORD $0x4F210685 // sshr v5.4s, v20.4s, #31
-	WORD $0x4E931A73 // uzp1 v19.4s, v19.4s, v19.4s
+	WORD $0x4F2106A2 // sshr v2.4s, v21.4s, #31
+	WORD $0x4E8E19CE // uzp1 v14.4s, v14.4s, v14.4s
 	WORD $0x4F2807BD // sshr v29.4s, v29.4s, #24
-	WORD $0x4F2104A5 // sshr v5.4s, v5.4s, #31
+	WORD $0x4F210442 // sshr v2.4s, v2.4s, #31
 	MOVD $0x4330000000000000, R4
-	VDUP R4, V16.D2
-	VBIF V30.B16, V9.B16, V7.B16
-	FMOVQ F22, 21392(R0)
-	WORD $0x6EA18FB6 // cmeq v22.4s, v29.4s, v1.4s
-	FMOVQ F22, 21408(R0)
-	WORD $0x4F2107B6 // sshr v22.4s, v29.4s, #31
-	WORD $0x6E251E94 // eor v20.16b, v20.16b, v5.16b
-	WORD $0x4F2106D6 // sshr v22.4s, v22.4s, #31
-	WORD $0x6EA58694 // sub v20.4s, v20.4s, v5.4s
-	VBSL V0.B16, V18.B16, V26.B16
-	WORD $0x6E361FBD // eor v29.16b, v29.16b, v22.16b
-	FMOVQ 20752(R0), F18
-	WORD $0x4E923A94 // zip1 v20.4s, v20.4s, v18.4s
-	VBSL V0.B16, V19.B16, V30.B16
+	VDUP R4, V5.D2
+	VBIF V30.B16, V9.B16, V4.B16
+	FMOVQ F19, 21424(R0)
+	WORD $0x6EA18FB3 // cmeq v19.4s, v29.4s, v1.4s
+	FMOVQ F19, 21440(R0)
+	WORD $0x4F2107B3 // sshr v19.4s, v29.4s, #31
+	WORD $0x6E221EB5 // eor v21.16b, v21.16b, v2.16b
+	WORD $0x4F210673 // sshr v19.4s, v19.4s, #31
+	WORD $0x6EA286B5 // sub v21.4s, v21.4s, v2.4s
+	VBSL V0.B16, V17.B16, V26.B16
+	WORD $0x6E331FBD // eor v29.16b, v29.16b, v19.16b
+	FMOVQ 20784(R0), F17
+	WORD $0x4E913AB5 // zip1 v21.4s, v21.4s, v17.4s
+	VBSL V0.B16, V14.B16, V30.B16
 	WORD $0x4E813B5A // zip1 v26.4s, v26.4s, v1.4s
-	WORD $0x6EB687BD // sub v29.4s, v29.4s, v22.4s
-	WORD $0x4E873BDE // zip1 v30.4s, v30.4s, v7.4s
-	WORD $0x4EDA3A31 // zip1 v17.2d, v17.2d, v26.2d
-	WORD $0x4EF0D694 // fsub v20.2d, v20.2d, v16.2d
+	WORD $0x6EB387BD // sub v29.4s, v29.4s, v19.4s
+	WORD $0x4E843BDE // zip1 v30.4s, v30.4s, v4.4s
+	WORD $0x4EDA39EF // zip1 v15.2d, v15.2d, v26.2d
+	WORD $0x4EE5D6B5 // fsub v21.2d, v21.2d, v5.2d
 	WORD $0x4EC33BDE // zip1 v30.2d, v30.2d, v3.2d
 	MOVD $0x3FE0000000000000, R4
 	VDUP R4, V3.D2
-	WORD $0x4E923BBD // zip1 v29.4s, v29.4s, v18.4s
-	WORD $0x6E361CA5 // eor v5.16b, v5.16b, v22.16b
-	FMOVQ 19280(R0), F7
-	FMOVQ 19984(R0), F19
-	WORD $0x4EB384E7 // add v7.4s, v7.4s, v19.4s
-	WORD $0x4EF0D7BD // fsub v29.2d, v29.2d, v16.2d
+	WORD $0x4E913BBD // zip1 v29.4s, v29.4s, v17.4s
+	WORD $0x6E331C42 // eor v2.16b, v2.16b, v19.16b
+	FMOVQ 19536(R0), F4
+	FMOVQ 20016(R0), F14
+	WORD $0x4EAE8484 // add v4.4s, v4.4s, v14.4s
+	WORD $0x4EE5D7BD // fsub v29.2d, v29.2d, v5.2d
 	MOVD $0x0000003200000032, R4
-	VDUP R4, V22.D2
-	WORD $0x4E331CE7 // and v7.16b, v7.16b, v19.16b
+	VDUP R4, V19.D2
+	WORD $0x4E2E1C84 // and v4.16b, v4.16b, v14.16b
 	MOVD $0xFFFFFFFBFFFFFFFB, R4
 	VDUP R4, V26.D2
-	FMOVQ F23, 19280(R0)
-	WORD $0x2EB6C2B7 // umull v23.2d, v21.2s, v22.2s
-	FMOVQ F30, 21424(R0)
-	WORD $0x6EB6C2BE // umull2 v30.2d, v21.4s, v22.4s
-	WORD $0x4E63D694 // fadd v20.2d, v20.2d, v3.2d
-	WORD $0x4EB69F76 // mul v22.4s, v27.4s, v22.4s
-	FMOVQ F17, 21440(R0)
+	FMOVQ F24, 19536(R0)
+	WORD $0x2EB3C258 // umull v24.2d, v18.2s, v19.2s
+	FMOVQ F30, 21456(R0)
+	WORD $0x6EB3C25E // umull2 v30.2d, v18.4s, v19.4s
+	WORD $0x4E63D6B5 // fadd v21.2d, v21.2d, v3.2d
+	WORD $0x4EB39F73 // mul v19.4s, v27.4s, v19.4s
+	FMOVQ F15, 21472(R0)
 	MOVD $0x0000FFFF0000FFFF, R4
-	VDUP R4, V17.D2
-	WORD $0x4E8138E7 // zip1 v7.4s, v7.4s, v1.4s
-	FMOVQ 19200(R0), F8
-	WORD $0x6EA88DA8 // cmeq v8.4s, v13.4s, v8.4s
-	WORD $0x4E311EAF // and v15.16b, v21.16b, v17.16b
-	FMOVQ 19712(R0), F19
-	WORD $0x6E7DFE7D // fdiv v29.2d, v19.2d, v29.2d
-	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
-	VSHL $15, V15.S4, V15.S4
-	FMOVQ F8, 19200(R0)
-	FMOVQ 19120(R0), F8
-	WORD $0x2EA8C2A4 // umull v4.2d, v21.2s, v8.2s
-	WORD $0x6EA8C2B9 // umull2 v25.2d, v21.4s, v8.4s
-	WORD $0x4E9E1AF8 // uzp1 v24.4s, v23.4s, v30.4s
-	WORD $0x4E9E5AF7 // uzp2 v23.4s, v23.4s, v30.4s
-	WORD $0x4E311DEF // and v15.16b, v15.16b, v17.16b
-	WORD $0x4EA89F71 // mul v17.4s, v27.4s, v8.4s
-	FMOVQ 19696(R0), F30
-	WORD $0x6EBE8DAA // cmeq v10.4s, v13.4s, v30.4s
-	WORD $0x4E8139EF // zip1 v15.4s, v15.4s, v1.4s
-	FMOVQ F6, 21456(R0)
-	WORD $0x6EBC3506 // cmhi v6.4s, v8.4s, v28.4s
-	WORD $0x4E2C1D4A // and v10.16b, v10.16b, v12.16b
-	FMOVQ F6, 21472(R0)
-	VSHL $3, V28.S4, V6.S4
-	FMOVQ F10, 21488(R0)
+	VDUP R4, V15.D2
+	WORD $0x4E813884 // zip1 v4.4s, v4.4s, v1.4s
+	FMOVQ 19232(R0), F7
+	WORD $0x6EA78DA7 // cmeq v7.4s, v13.4s, v7.4s
+	WORD $0x4E2F1E48 // and v8.16b, v18.16b, v15.16b
+	FMOVQ 19744(R0), F14
+	WORD $0x6E7DFDDD // fdiv v29.2d, v14.2d, v29.2d
+	WORD $0x4E2C1CE7 // and v7.16b, v7.16b, v12.16b
+	VSHL $15, V8.S4, V8.S4
+	FMOVQ F7, 19232(R0)
+	FMOVQ 19120(R0), F7
+	WORD $0x2EA7C24B // umull v11.2d, v18.2s, v7.2s
+	WORD $0x6EA7C256 // umull2 v22.2d, v18.4s, v7.4s
+	WORD $0x4E9E1B17 // uzp1 v23.4s, v24.4s, v30.4s
+	WORD $0x4E9E5B18 // uzp2 v24.4s, v24.4s, v30.4s
+	WORD $0x4E2F1D08 // and v8.16b, v8.16b, v15.16b
+	WORD $0x4EA79F6F // mul v15.4s, v27.4s, v7.4s
+	FMOVQ 19728(R0), F30
+	WORD $0x6EBE8DA6 // cmeq v6.4s, v13.4s, v30.4s
+	WORD $0x4E813908 // zip1 v8.4s, v8.4s, v1.4s
+	FMOVQ F16, 21488(R0)
+	WORD $0x6EBC34F0 // cmhi v16.4s, v7.4s, v28.4s
+	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
+	FMOVQ F16, 21504(R0)
+	VSHL $3, V28.S4, V16.S4
+	FMOVQ F6, 21520(R0)
 	MOVD $0x0000002800000028, R4
-	VDUP R4, V10.D2
-	WORD $0x4EAA84C6 // add v6.4s, v6.4s, v10.4s
-	WORD $0x4EB686F7 // add v23.4s, v23.4s, v22.4s
-	FMOVQ 19680(R0), F22
-	FMOVQ F9, 21504(R0)
-	WORD $0x6EB836C9 // cmhi v9.4s, v22.4s, v24.4s
-	WORD $0x6E7DDE94 // fmul v20.2d, v20.2d, v29.2d
-	WORD $0x4EE19A94 // frintz v20.2d, v20.2d
-	WORD $0x4E6ED694 // fadd v20.2d, v20.2d, v14.2d
-	WORD $0x4E941A94 // uzp1 v20.4s, v20.4s, v20.4s
-	WORD $0x4EB7343D // cmgt v29.4s, v1.4s, v23.4s
-	WORD $0x6EA18EF7 // cmeq v23.4s, v23.4s, v1.4s
-	WORD $0x4E291EF7 // and v23.16b, v23.16b, v9.16b
-	WORD $0x4E991889 // uzp1 v9.4s, v4.4s, v25.4s
-	WORD $0x4E995884 // uzp2 v4.4s, v4.4s, v25.4s
-	VBSL V22.B16, V24.B16, V23.B16
-	WORD $0x6EA63556 // cmhi v22.4s, v10.4s, v6.4s
+	VDUP R4, V6.D2
+	WORD $0x4EA68610 // add v16.4s, v16.4s, v6.4s
+	WORD $0x4EB38718 // add v24.4s, v24.4s, v19.4s
+	FMOVQ 19712(R0), F19
+	FMOVQ F9, 21536(R0)
+	WORD $0x6EB73669 // cmhi v9.4s, v19.4s, v23.4s
+	WORD $0x6E7DDEB5 // fmul v21.2d, v21.2d, v29.2d
+	WORD $0x4EE19AB5 // frintz v21.2d, v21.2d
+	WORD $0x4E6AD6B5 // fadd v21.2d, v21.2d, v10.2d
+	WORD $0x4E951AB5 // uzp1 v21.4s, v21.4s, v21.4s
+	WORD $0x4EB8343D // cmgt v29.4s, v1.4s, v24.4s
+	WORD $0x6EA18F18 // cmeq v24.4s, v24.4s, v1.4s
+	WORD $0x4E291F18 // and v24.16b, v24.16b, v9.16b
+	WORD $0x4E961969 // uzp1 v9.4s, v11.4s, v22.4s
+	WORD $0x4E96596B // uzp2 v11.4s, v11.4s, v22.4s
+	VBSL V19.B16, V23.B16, V24.B16
+	WORD $0x6EB034D3 // cmhi v19.4s, v6.4s, v16.4s
 	MOVD $0x0000002100000021, R4
-	VDUP R4, V24.D2
+	VDUP R4, V22.D2
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB76FFF // umin v31.4s, v31.4s, v23.4s
+	WORD $0x6EB86FFF // umin v31.4s, v31.4s, v24.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4759 // sshl v25.4s, v26.4s, v31.4s
-	WORD $0x6EB68436 // sub v22.4s, v1.4s, v22.4s
-	WORD $0x6EB88DB8 // cmeq v24.4s, v13.4s, v24.4s
-	WORD $0x4F210737 // sshr v23.4s, v25.4s, #31
-	WORD $0x6E251E94 // eor v20.16b, v20.16b, v5.16b
-	WORD $0x4E9638C6 // zip1 v6.4s, v6.4s, v22.4s
-	WORD $0x4E973B39 // zip1 v25.4s, v25.4s, v23.4s
-	WORD $0x6EA58694 // sub v20.4s, v20.4s, v5.4s
-	WORD $0x4E2C1F18 // and v24.16b, v24.16b, v12.16b
-	WORD $0x4ECF3B39 // zip1 v25.2d, v25.2d, v15.2d
-	VSHL $24, V20.S4, V20.S4
-	WORD $0x4EB18484 // add v4.4s, v4.4s, v17.4s
-	FMOVQ 20032(R0), F5
-	WORD $0x6EA934AF // cmhi v15.4s, v5.4s, v9.4s
-	WORD $0x4F280694 // sshr v20.4s, v20.4s, #24
-	FMOVQ 20048(R0), F17
-	WORD $0x6EA43636 // cmhi v22.4s, v17.4s, v4.4s
-	WORD $0x6EB18C97 // cmeq v23.4s, v4.4s, v17.4s
-	WORD $0x4F21069A // sshr v26.4s, v20.4s, #31
-	FMOVQ F24, 19680(R0)
-	VSHL $2, V9.S4, V24.S4
-	WORD $0x4E2F1EF7 // and v23.16b, v23.16b, v15.16b
-	WORD $0x4E9A3A94 // zip1 v20.4s, v20.4s, v26.4s
-	VSHL $2, V4.S4, V4.S4
-	VORR V23.B16, V22.B16, V22.B16
-	WORD $0x4EC73A94 // zip1 v20.2d, v20.2d, v7.2d
+	WORD $0x4EBF4757 // sshl v23.4s, v26.4s, v31.4s
+	WORD $0x6EB38433 // sub v19.4s, v1.4s, v19.4s
+	WORD $0x6EB68DB6 // cmeq v22.4s, v13.4s, v22.4s
+	WORD $0x4F2106F8 // sshr v24.4s, v23.4s, #31
+	WORD $0x6E221EB5 // eor v21.16b, v21.16b, v2.16b
+	WORD $0x4E933A10 // zip1 v16.4s, v16.4s, v19.4s
+	WORD $0x4E983AF7 // zip1 v23.4s, v23.4s, v24.4s
+	WORD $0x6EA286B5 // sub v21.4s, v21.4s, v2.4s
+	WORD $0x4E2C1ED6 // and v22.16b, v22.16b, v12.16b
+	WORD $0x4EC83AF7 // zip1 v23.2d, v23.2d, v8.2d
+	VSHL $24, V21.S4, V21.S4
+	WORD $0x4EAF856B // add v11.4s, v11.4s, v15.4s
+	FMOVQ 20064(R0), F2
+	WORD $0x6EA93448 // cmhi v8.4s, v2.4s, v9.4s
+	WORD $0x4F2806B5 // sshr v21.4s, v21.4s, #24
+	FMOVQ 20080(R0), F15
+	WORD $0x6EAB35F3 // cmhi v19.4s, v15.4s, v11.4s
+	WORD $0x6EAF8D78 // cmeq v24.4s, v11.4s, v15.4s
+	WORD $0x4F2106BA // sshr v26.4s, v21.4s, #31
+	FMOVQ F22, 19712(R0)
+	VSHL $2, V9.S4, V22.S4
+	WORD $0x4E281F18 // and v24.16b, v24.16b, v8.16b
+	WORD $0x4E9A3AB5 // zip1 v21.4s, v21.4s, v26.4s
+	VSHL $2, V11.S4, V11.S4
+	VORR V24.B16, V19.B16, V19.B16
+	WORD $0x4EC43AB5 // zip1 v21.2d, v21.2d, v4.2d
 	VUSHR $30, V9.S4, V9.S4
-	FMOVQ 19776(R0), F7
-	WORD $0x4EA134EF // cmgt v15.4s, v7.4s, v1.4s
-	WORD $0x6EA78C27 // cmeq v7.4s, v1.4s, v7.4s
-	VORR V9.B16, V4.B16, V4.B16
-	FMOVQ 19568(R0), F9
+	FMOVQ 19808(R0), F4
+	WORD $0x4EA13488 // cmgt v8.4s, v4.4s, v1.4s
+	WORD $0x6EA48C24 // cmeq v4.4s, v1.4s, v4.4s
+	VORR V9.B16, V11.B16, V11.B16
+	FMOVQ 19600(R0), F9
 	WORD $0x6EA13529 // cmhi v9.4s, v9.4s, v1.4s
 	MOVD $0x0000002200000022, R4
-	VDUP R4, V23.D2
-	WORD $0x4E843B18 // zip1 v24.4s, v24.4s, v4.4s
-	WORD $0x4E291CE7 // and v7.16b, v7.16b, v9.16b
-	WORD $0x6EB78DB7 // cmeq v23.4s, v13.4s, v23.4s
-	FMOVQ 20736(R0), F4
-	WORD $0x6EB13489 // cmhi v9.4s, v4.4s, v17.4s
-	VORR V7.B16, V15.B16, V15.B16
-	WORD $0x4E2C1EF7 // and v23.16b, v23.16b, v12.16b
-	WORD $0x6EA48E24 // cmeq v4.4s, v17.4s, v4.4s
-	FMOVQ 20720(R0), F7
-	WORD $0x6EA534E7 // cmhi v7.4s, v7.4s, v5.4s
-	FMOVQ 20704(R0), F26
-	FMOVQ F23, 20720(R0)
-	FMOVQ 19312(R0), F23
-	FMOVQ F15, 20736(R0)
-	WORD $0x4ED73B4F // zip1 v15.2d, v26.2d, v23.2d
-	FMOVQ F15, 19568(R0)
-	MOVD $0x0000002300000023, R4
-	VDUP R4, V15.D2
-	WORD $0x4E271C84 // and v4.16b, v4.16b, v7.16b
-	WORD $0x6EB13767 // cmhi v7.4s, v27.4s, v17.4s
-	WORD $0x6EAF8DAF // cmeq v15.4s, v13.4s, v15.4s
-	VORR V4.B16, V9.B16, V9.B16
-	WORD $0x6EA536A4 // cmhi v4.4s, v21.4s, v5.4s
-	WORD $0x4E2C1DEF // and v15.16b, v15.16b, v12.16b
-	FMOVQ F15, 19776(R0)
-	WORD $0x4EBB342F // cmgt v15.4s, v1.4s, v27.4s
-	FMOVQ F9, 21520(R0)
-	FMOVQ 20688(R0), F9
-	WORD $0x4E241D29 // and v9.16b, v9.16b, v4.16b
-	FMOVQ 19248(R0), F4
-	FMOVQ F6, 20688(R0)
-	WORD $0x6EB53486 // cmhi v6.4s, v4.4s, v21.4s
-	FMOVQ F24, 21536(R0)
-	MOVD $0x0000002400000024, R4
 	VDUP R4, V24.D2
-	VORR V9.B16, V7.B16, V7.B16
-	FMOVQ 19664(R0), F9
-	WORD $0x4E261D29 // and v9.16b, v9.16b, v6.16b
+	WORD $0x4E8B3AD6 // zip1 v22.4s, v22.4s, v11.4s
+	WORD $0x4E291C84 // and v4.16b, v4.16b, v9.16b
 	WORD $0x6EB88DB8 // cmeq v24.4s, v13.4s, v24.4s
-	WORD $0x6EA18C46 // cmeq v6.4s, v2.4s, v1.4s
-	VORR V9.B16, V15.B16, V15.B16
+	FMOVQ 20768(R0), F9
+	WORD $0x6EAF352B // cmhi v11.4s, v9.4s, v15.4s
+	VORR V4.B16, V8.B16, V8.B16
 	WORD $0x4E2C1F18 // and v24.16b, v24.16b, v12.16b
-	WORD $0x6EA18D69 // cmeq v9.4s, v11.4s, v1.4s
-	FMOVQ F24, 19664(R0)
-	WORD $0x4F210578 // sshr v24.4s, v11.4s, #31
-	FMOVQ F15, 21552(R0)
+	WORD $0x6EA98DE9 // cmeq v9.4s, v15.4s, v9.4s
+	FMOVQ 20752(R0), F4
+	WORD $0x6EA23484 // cmhi v4.4s, v4.4s, v2.4s
+	FMOVQ 20736(R0), F26
+	FMOVQ F24, 20752(R0)
+	FMOVQ 19520(R0), F24
+	FMOVQ F8, 20768(R0)
+	WORD $0x4ED83B48 // zip1 v8.2d, v26.2d, v24.2d
+	FMOVQ F8, 19600(R0)
+	MOVD $0x0000002300000023, R4
+	VDUP R4, V8.D2
+	WORD $0x4E241D29 // and v9.16b, v9.16b, v4.16b
+	WORD $0x6EAF3764 // cmhi v4.4s, v27.4s, v15.4s
+	WORD $0x6EA88DA8 // cmeq v8.4s, v13.4s, v8.4s
+	VORR V9.B16, V11.B16, V11.B16
+	WORD $0x6EA23649 // cmhi v9.4s, v18.4s, v2.4s
+	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
+	FMOVQ F8, 19808(R0)
+	WORD $0x4EBB3428 // cmgt v8.4s, v1.4s, v27.4s
+	FMOVQ F11, 21552(R0)
+	FMOVQ 20720(R0), F11
+	WORD $0x4E291D6B // and v11.16b, v11.16b, v9.16b
+	FMOVQ 19248(R0), F9
+	FMOVQ F16, 20720(R0)
+	WORD $0x6EB23530 // cmhi v16.4s, v9.4s, v18.4s
+	FMOVQ F22, 21568(R0)
+	MOVD $0x0000002400000024, R4
+	VDUP R4, V22.D2
+	VORR V11.B16, V4.B16, V4.B16
+	FMOVQ 19696(R0), F11
+	WORD $0x4E301D6B // and v11.16b, v11.16b, v16.16b
+	WORD $0x6EB68DB6 // cmeq v22.4s, v13.4s, v22.4s
+	WORD $0x6EA18E90 // cmeq v16.4s, v20.4s, v1.4s
+	VORR V11.B16, V8.B16, V8.B16
+	WORD $0x4E2C1ED6 // and v22.16b, v22.16b, v12.16b
+	WORD $0x6EA18F2B // cmeq v11.4s, v25.4s, v1.4s
+	FMOVQ F22, 19696(R0)
+	WORD $0x4F210736 // sshr v22.4s, v25.4s, #31
+	FMOVQ F8, 21584(R0)
 	MOVD $0x4330000000000001, R4
-	VDUP R4, V15.D2
-	WORD $0x4E291CC6 // and v6.16b, v6.16b, v9.16b
-	WORD $0x6E381C49 // eor v9.16b, v2.16b, v24.16b
-	FMOVQ F6, 21568(R0)
-	WORD $0x6E381D66 // eor v6.16b, v11.16b, v24.16b
-	WORD $0x4EF0D5EF // fsub v15.2d, v15.2d, v16.2d
-	FMOVQ F7, 21584(R0)
-	WORD $0x6EB88527 // sub v7.4s, v9.4s, v24.4s
-	WORD $0x6EA93709 // cmhi v9.4s, v24.4s, v9.4s
-	WORD $0x6EB884C6 // sub v6.4s, v6.4s, v24.4s
-	FMOVQ F24, 21600(R0)
-	WORD $0x4E9238F8 // zip1 v24.4s, v7.4s, v18.4s
-	FMOVQ F22, 21616(R0)
-	WORD $0x6EA18CF6 // cmeq v22.4s, v7.4s, v1.4s
-	WORD $0x4EA68529 // add v9.4s, v9.4s, v6.4s
-	WORD $0x4EF0D718 // fsub v24.2d, v24.2d, v16.2d
+	VDUP R4, V8.D2
+	WORD $0x4E2B1E10 // and v16.16b, v16.16b, v11.16b
+	WORD $0x6E361E8B // eor v11.16b, v20.16b, v22.16b
+	FMOVQ F16, 21600(R0)
+	WORD $0x6E361F30 // eor v16.16b, v25.16b, v22.16b
+	WORD $0x4EE5D508 // fsub v8.2d, v8.2d, v5.2d
+	FMOVQ F4, 21616(R0)
+	WORD $0x6EB68564 // sub v4.4s, v11.4s, v22.4s
+	WORD $0x6EAB36CB // cmhi v11.4s, v22.4s, v11.4s
+	WORD $0x6EB68610 // sub v16.4s, v16.4s, v22.4s
+	FMOVQ F22, 21632(R0)
+	WORD $0x4E913896 // zip1 v22.4s, v4.4s, v17.4s
+	FMOVQ F19, 21648(R0)
+	WORD $0x6EA18C93 // cmeq v19.4s, v4.4s, v1.4s
+	WORD $0x4EB0856B // add v11.4s, v11.4s, v16.4s
+	WORD $0x4EE5D6D6 // fsub v22.2d, v22.2d, v5.2d
 	MOVD $1, R4
-	VDUP R4, V6.D2
-	WORD $0x6EA18D30 // cmeq v16.4s, v9.4s, v1.4s
-	FMOVQ F6, 21632(R0)
+	VDUP R4, V5.D2
+	WORD $0x6EA18D70 // cmeq v16.4s, v11.4s, v1.4s
+	FMOVQ F5, 21664(R0)
 	MOVD $0x0000002500000025, R4
-	VDUP R4, V6.D2
-	FMOVQ F25, 21648(R0)
-	WORD $0x4EBC3439 // cmgt v25.4s, v1.4s, v28.4s
-	FMOVQ F25, 21664(R0)
-	FMOVQ 18960(R0), F25
-	FMOVQ F20, 21680(R0)
-	WORD $0x6E391E14 // eor v20.16b, v16.16b, v25.16b
-	WORD $0x4E63D5EF // fadd v15.2d, v15.2d, v3.2d
-	WORD $0x4E301ED6 // and v22.16b, v22.16b, v16.16b
-	WORD $0x6EA68DA6 // cmeq v6.4s, v13.4s, v6.4s
+	VDUP R4, V5.D2
+	FMOVQ F23, 21680(R0)
+	WORD $0x4EBC3437 // cmgt v23.4s, v1.4s, v28.4s
+	FMOVQ F23, 21696(R0)
+	FMOVQ 18960(R0), F23
+	FMOVQ F21, 21712(R0)
+	WORD $0x6E371E15 // eor v21.16b, v16.16b, v23.16b
+	WORD $0x4E63D508 // fadd v8.2d, v8.2d, v3.2d
+	WORD $0x4E301E73 // and v19.16b, v19.16b, v16.16b
+	WORD $0x6EA58DA5 // cmeq v5.4s, v13.4s, v5.4s
 	WORD $0x6EBC87C3 // sub v3.4s, v30.4s, v28.4s
-	WORD $0x6EB684F6 // sub v22.4s, v7.4s, v22.4s
-	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
-	WORD $0x6E78FE73 // fdiv v19.2d, v19.2d, v24.2d
-	WORD $0x4E893AD6 // zip1 v22.4s, v22.4s, v9.4s
+	WORD $0x6EB38493 // sub v19.4s, v4.4s, v19.4s
+	WORD $0x4E2C1CA5 // and v5.16b, v5.16b, v12.16b
+	WORD $0x6E76FDCE // fdiv v14.2d, v14.2d, v22.2d
+	WORD $0x4E8B3A73 // zip1 v19.4s, v19.4s, v11.4s
 	WORD $0x6EBE879E // sub v30.4s, v28.4s, v30.4s
-	FMOVQ 19024(R0), F7
+	FMOVQ 19024(R0), F4
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EBC6FFF // umin v31.4s, v31.4s, v28.4s
-	WORD $0x6EBF44E9 // ushl v9.4s, v7.4s, v31.4s
+	WORD $0x6EBF448B // ushl v11.4s, v4.4s, v31.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EA36FFF // umin v31.4s, v31.4s, v3.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF44F8 // ushl v24.4s, v7.4s, v31.4s
+	WORD $0x6EBF4496 // ushl v22.4s, v4.4s, v31.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EBE6FFF // umin v31.4s, v31.4s, v30.4s
-	WORD $0x6EBF44E3 // ushl v3.4s, v7.4s, v31.4s
+	WORD $0x6EBF4483 // ushl v3.4s, v4.4s, v31.4s
 	MOVD $0x0000002600000026, R4
 	VDUP R4, V30.D2
-	FMOVQ F6, 19696(R0)
+	FMOVQ F5, 19728(R0)
 	MOVD $0x0000002700000027, R4
-	VDUP R4, V6.D2
-	VORR V3.B16, V24.B16, V24.B16
+	VDUP R4, V5.D2
+	VORR V3.B16, V22.B16, V22.B16
 	WORD $0x6EBE8DBE // cmeq v30.4s, v13.4s, v30.4s
-	WORD $0x6EA68DA6 // cmeq v6.4s, v13.4s, v6.4s
-	WORD $0x4E983929 // zip1 v9.4s, v9.4s, v24.4s
+	WORD $0x6EA58DA5 // cmeq v5.4s, v13.4s, v5.4s
+	WORD $0x4E96396B // zip1 v11.4s, v11.4s, v22.4s
 	WORD $0x4E2C1FDE // and v30.16b, v30.16b, v12.16b
-	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
-	WORD $0x4ED73929 // zip1 v9.2d, v9.2d, v23.2d
-	WORD $0x6EAA8DAD // cmeq v13.4s, v13.4s, v10.4s
+	WORD $0x4E2C1CA5 // and v5.16b, v5.16b, v12.16b
+	WORD $0x4ED8396B // zip1 v11.2d, v11.2d, v24.2d
+	WORD $0x6EA68DA6 // cmeq v6.4s, v13.4s, v6.4s
 	MOVD $0xFFFFFFCEFFFFFFCE, R4
 	VDUP R4, V3.D2
-	FMOVQ 19072(R0), F10
-	WORD $0x4EAA9F98 // mul v24.4s, v28.4s, v10.4s
+	FMOVQ 19072(R0), F22
+	FMOVQ F5, 19744(R0)
+	WORD $0x4EB69F85 // mul v5.4s, v28.4s, v22.4s
+	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
+	WORD $0x4EA39E43 // mul v3.4s, v18.4s, v3.4s
+	MOVD $0x0000002900000029, R4
+	VDUP R4, V28.D2
+	FMOVQ F6, 21728(R0)
+	FMOVQ 19424(R0), F6
+	FMOVQ F30, 21744(R0)
+	WORD $0x4EAF34DE // cmgt v30.4s, v6.4s, v15.4s
+	FMOVQ F30, 21760(R0)
+	WORD $0x6EA68DFE // cmeq v30.4s, v15.4s, v6.4s
+	WORD $0x6EBC8DAD // cmeq v13.4s, v13.4s, v28.4s
+	VSHL $2, V6.S4, V28.S4
+	WORD $0x6EA685E6 // sub v6.4s, v15.4s, v6.4s
 	WORD $0x4E2C1DAD // and v13.16b, v13.16b, v12.16b
-	WORD $0x4EA39EA3 // mul v3.4s, v21.4s, v3.4s
-	WORD $0x6E73DDEF // fmul v15.2d, v15.2d, v19.2d
-	WORD $0x4EB86463 // smax v3.4s, v3.4s, v24.4s
-	WORD $0x4EE199EF // frintz v15.2d, v15.2d
-	WORD $0x4E6ED5EF // fadd v15.2d, v15.2d, v14.2d
-	WORD $0x4E8F19EF // uzp1 v15.4s, v15.4s, v15.4s
+	WORD $0x6E6EDD08 // fmul v8.2d, v8.2d, v14.2d
+	WORD $0x4EA56463 // smax v3.4s, v3.4s, v5.4s
+	WORD $0x4E817825 // zip2 v5.4s, v1.4s, v1.4s
+	WORD $0x4EE19908 // frintz v8.2d, v8.2d
+	WORD $0x4E6AD508 // fadd v8.2d, v8.2d, v10.2d
+	WORD $0x4E881908 // uzp1 v8.4s, v8.4s, v8.4s
 	FMOVQ F1, 18976(R0)
-	FMOVQ F2, 19008(R0)
-	FMOVQ F3, 18992(R0)
-	FMOVQ F6, 19712(R0)
-	FMOVQ F9, 21696(R0)
-	FMOVQ F11, 21712(R0)
-	FMOVQ F13, 21728(R0)
-	FMOVQ F15, 21744(R0)
-	FMOVQ F16, 21760(R0)
-	FMOVQ F20, 21776(R0)
-	FMOVQ F22, 21792(R0)
-	FMOVQ F29, 21808(R0)
-	FMOVQ F30, 21824(R0)
+	FMOVQ F3, 19008(R0)
+	FMOVQ F5, 19424(R0)
+	FMOVQ F6, 18992(R0)
+	FMOVQ F8, 21776(R0)
+	FMOVQ F11, 21792(R0)
+	FMOVQ F13, 21808(R0)
+	FMOVQ F16, 21824(R0)
+	FMOVQ F19, 21840(R0)
+	FMOVQ F20, 21856(R0)
+	FMOVQ F21, 21872(R0)
+	FMOVQ F25, 21888(R0)
+	FMOVQ F28, 21904(R0)
+	FMOVQ F29, 21920(R0)
+	FMOVQ F30, 21936(R0)
 	FMOVQ 19440(R0), F0
 loop550:
 	FMOVQ 19136(R0), F1
@@ -6773,7 +6791,7 @@ loop550:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBZ R4, branch551
-	FMOVQ 19088(R0), F3
+	FMOVQ 19456(R0), F3
 	WORD $0x4EA03464 // cmgt v4.4s, v3.4s, v0.4s
 	FMOVQ 19248(R0), F5
 	WORD $0x4EA58406 // add v6.4s, v0.4s, v5.4s
@@ -6798,12 +6816,12 @@ join553:
 	FMOVD F31, R4
 	CBNZ R4, branch556
 join557:
-	FMOVQ 19456(R0), F9
+	FMOVQ 19328(R0), F9
 	FMOVQ F9, 0(R1)
 	FMOVQ F9, 32(R1)
 	FMOVQ F9, 64(R1)
 	FMOVQ F9, 96(R1)
-	FMOVQ 19040(R0), F10
+	FMOVQ 19472(R0), F10
 	FMOVQ F10, 16(R1)
 	FMOVQ F10, 48(R1)
 	FMOVQ F10, 80(R1)
@@ -6816,11 +6834,11 @@ branch555:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	CBNZ R4, branch561
-	FMOVQ 19472(R0), F7
+	FMOVQ 19088(R0), F7
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch562
-	FMOVQ 19056(R0), F8
+	FMOVQ 19504(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch563
@@ -6832,16 +6850,16 @@ join564:
 	FMOVD F31, R4
 	CBZ R4, branch565
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21840(R0)
-	FMOVQ F6, 21856(R0)
-	FMOVQ F9, 21872(R0)
-	FMOVQ F10, 21888(R0)
-	FMOVQ F11, 21904(R0)
+	FMOVQ F2, 21952(R0)
+	FMOVQ F6, 21968(R0)
+	FMOVQ F9, 21984(R0)
+	FMOVQ F10, 22000(R0)
+	FMOVQ F11, 22016(R0)
 	FMOVQ 19120(R0), F5
-	FMOVQ 19952(R0), F6
-	FMOVQ 19760(R0), F7
+	FMOVQ 19984(R0), F6
+	FMOVQ 19792(R0), F7
 	VMOV V11.B16, V8.B16
-	FMOVQ 19584(R0), F11
+	FMOVQ 19616(R0), F11
 	VMOV V9.B16, V12.B16
 	FMOVQ 19024(R0), F9
 	VMOV V10.B16, V13.B16
@@ -6883,8 +6901,8 @@ join571:
 branch572:
 branch569:
 	VMOV V14.B16, V0.B16
-	FMOVQ 21840(R0), F2
-	FMOVQ 21856(R0), F6
+	FMOVQ 21952(R0), F2
+	FMOVQ 21968(R0), F6
 	VMOV V17.B16, V9.B16
 	VMOV V18.B16, V10.B16
 	VMOV V16.B16, V11.B16
@@ -6893,13 +6911,13 @@ branch565:
 	FMOVD F31, R4
 	CBZ R4, branch573
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21840(R0)
-	FMOVQ F6, 21856(R0)
-	FMOVQ F9, 21904(R0)
-	FMOVQ F10, 21888(R0)
-	FMOVQ 19760(R0), F4
-	FMOVQ 19952(R0), F5
-	FMOVQ 19584(R0), F6
+	FMOVQ F2, 21952(R0)
+	FMOVQ F6, 21968(R0)
+	FMOVQ F9, 22016(R0)
+	FMOVQ F10, 22000(R0)
+	FMOVQ 19792(R0), F4
+	FMOVQ 19984(R0), F5
+	FMOVQ 19616(R0), F6
 	FMOVQ 19488(R0), F7
 	VMOV V0.B16, V8.B16
 	FMOVQ 19024(R0), F9
@@ -6949,8 +6967,8 @@ branch577:
 	MADD R4, R1, R2, R1
 	FMOVQ 18960(R0), F0
 	WORD $0x6E201DA1 // eor v1.16b, v13.16b, v0.16b
-	FMOVQ 21904(R0), F11
-	FMOVQ 21888(R0), F12
+	FMOVQ 22016(R0), F11
+	FMOVQ 22000(R0), F12
 	WORD $0x4E8C396B // zip1 v11.4s, v11.4s, v12.4s
 	WORD $0x4E833842 // zip1 v2.4s, v2.4s, v3.4s
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
@@ -6962,7 +6980,7 @@ join583:
 	FMOVQ F11, 32(R1)
 	FMOVQ F11, 64(R1)
 	FMOVQ F11, 96(R1)
-	FMOVQ 19424(R0), F2
+	FMOVQ 19200(R0), F2
 	FMOVQ F2, 16(R1)
 	FMOVQ F2, 48(R1)
 	FMOVQ F2, 80(R1)
@@ -6973,33 +6991,33 @@ join583:
 join586:
 branch581:
 	VMOV V8.B16, V0.B16
-	FMOVQ 21840(R0), F2
-	FMOVQ 21856(R0), F6
+	FMOVQ 21952(R0), F2
+	FMOVQ 21968(R0), F6
 branch573:
 branch562:
-	FMOVQ 19472(R0), F1
+	FMOVQ 19088(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	CBNZ R4, branch587
-	FMOVQ 19328(R0), F3
+	FMOVQ 19056(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBZ R4, branch588
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21840(R0)
-	FMOVQ F6, 21856(R0)
-	FMOVQ 19952(R0), F5
-	FMOVQ 20048(R0), F6
+	FMOVQ F2, 21952(R0)
+	FMOVQ F6, 21968(R0)
+	FMOVQ 19984(R0), F5
+	FMOVQ 20080(R0), F6
 	FMOVQ 19488(R0), F7
-	FMOVQ 20032(R0), F8
+	FMOVQ 20064(R0), F8
 	VMOV V0.B16, V9.B16
-	FMOVQ 19232(R0), F10
+	FMOVQ 19104(R0), F10
 	FMOVQ 19024(R0), F11
 	FMOVQ 18976(R0), F12
 	FMOVQ 18976(R0), F3
 	FMOVQ 18976(R0), F0
-	FMOVQ 20032(R0), F4
-	FMOVQ 20048(R0), F1
+	FMOVQ 20064(R0), F4
+	FMOVQ 20080(R0), F1
 loop589:
 	WORD $0x4EA0342D // cmgt v13.4s, v1.4s, v0.4s
 	WORD $0x6EA18C0E // cmeq v14.4s, v0.4s, v1.4s
@@ -7068,7 +7086,7 @@ branch592:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	CBZ R4, branch599
-	FMOVQ 19360(R0), F1
+	FMOVQ 19280(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	CBZ R4, branch600
@@ -7083,8 +7101,8 @@ branch600:
 	MOVD 272(R0), R1
 	FMOVS 0(R1), F2
 	VDUP V2.S[0], V2.S4
-	FMOVQ F0, 21888(R0)
-	FMOVQ F3, 21904(R0)
+	FMOVQ F0, 22000(R0)
+	FMOVQ F3, 22016(R0)
 	VMOV V6.B16, V0.B16
 	VMOV V8.B16, V1.B16
 	VMOV V7.B16, V3.B16
@@ -7139,8 +7157,8 @@ branch607:
 	FMOVQ 18960(R0), F8
 	WORD $0x6E281D2A // eor v10.16b, v9.16b, v8.16b
 	WORD $0x4E863842 // zip1 v2.4s, v2.4s, v6.4s
-	FMOVQ 21904(R0), F11
-	FMOVQ 21888(R0), F12
+	FMOVQ 22016(R0), F11
+	FMOVQ 22000(R0), F12
 	WORD $0x4E8C396B // zip1 v11.4s, v11.4s, v12.4s
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
@@ -7151,7 +7169,7 @@ join613:
 	FMOVQ F2, 32(R1)
 	FMOVQ F2, 64(R1)
 	FMOVQ F2, 96(R1)
-	FMOVQ 19408(R0), F2
+	FMOVQ 19312(R0), F2
 	FMOVQ F2, 16(R1)
 	FMOVQ F2, 48(R1)
 	FMOVQ F2, 80(R1)
@@ -7164,14 +7182,14 @@ branch611:
 branch603:
 branch599:
 	FMOVQ 19440(R0), F0
-	FMOVQ 21840(R0), F2
-	FMOVQ 21856(R0), F6
+	FMOVQ 21952(R0), F2
+	FMOVQ 21968(R0), F6
 branch588:
-	FMOVQ 19328(R0), F1
+	FMOVQ 19056(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	CBNZ R4, branch617
-	FMOVQ 19168(R0), F3
+	FMOVQ 19360(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBZ R4, branch618
@@ -7184,12 +7202,12 @@ branch588:
 	FMOVD F31, R4
 	CBNZ R4, branch619
 join620:
-	FMOVQ 19648(R0), F7
+	FMOVQ 19680(R0), F7
 	FMOVQ F7, 0(R1)
 	FMOVQ F7, 32(R1)
 	FMOVQ F7, 64(R1)
 	FMOVQ F7, 96(R1)
-	FMOVQ 19632(R0), F8
+	FMOVQ 19664(R0), F8
 	FMOVQ F8, 16(R1)
 	FMOVQ F8, 48(R1)
 	FMOVQ F8, 80(R1)
@@ -7202,7 +7220,7 @@ branch618:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBNZ R4, branch624
-	FMOVQ 19616(R0), F4
+	FMOVQ 19648(R0), F4
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	CBZ R4, branch625
@@ -7215,12 +7233,12 @@ branch618:
 	FMOVD F31, R4
 	CBNZ R4, branch626
 join627:
-	FMOVQ 19808(R0), F8
+	FMOVQ 19840(R0), F8
 	FMOVQ F8, 0(R1)
 	FMOVQ F8, 32(R1)
 	FMOVQ F8, 64(R1)
 	FMOVQ F8, 96(R1)
-	FMOVQ 19840(R0), F9
+	FMOVQ 19872(R0), F9
 	FMOVQ F9, 16(R1)
 	FMOVQ F9, 48(R1)
 	FMOVQ F9, 80(R1)
@@ -7233,19 +7251,19 @@ branch625:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	CBNZ R4, branch631
-	FMOVQ 19728(R0), F5
+	FMOVQ 19760(R0), F5
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBZ R4, branch632
-	FMOVQ 19824(R0), F7
+	FMOVQ 19856(R0), F7
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch633
-	FMOVQ 20192(R0), F8
+	FMOVQ 20224(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch634
-	FMOVQ 20672(R0), F9
+	FMOVQ 20704(R0), F9
 join635:
 branch633:
 	FMOVQ 18960(R0), F8
@@ -7253,14 +7271,14 @@ branch633:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBNZ R4, branch636
-	FMOVQ 20640(R0), F9
+	FMOVQ 20672(R0), F9
 branch636:
-	FMOVQ 20624(R0), F11
+	FMOVQ 20656(R0), F11
 	WORD $0x6E2BDD29 // fmul v9.4s, v9.4s, v11.4s
-	FMOVQ 21504(R0), F12
+	FMOVQ 21536(R0), F12
 	WORD $0x4E2C1D2D // and v13.16b, v9.16b, v12.16b
 	WORD $0x4EA1B92E // fcvtzs v14.4s, v9.4s
-	FMOVQ 20608(R0), F15
+	FMOVQ 20640(R0), F15
 	WORD $0x6EADE5ED // fcmgt v13.4s, v15.4s, v13.4s
 	WORD $0x6E281DB0 // eor v16.16b, v13.16b, v8.16b
 	WORD $0x4F2105D1 // sshr v17.4s, v14.4s, #31
@@ -7275,13 +7293,13 @@ join638:
 	FMOVD F31, R4
 	CBNZ R4, branch639
 join640:
-	FMOVQ 20544(R0), F9
+	FMOVQ 20576(R0), F9
 	FMOVQ F9, 0(R1)
 	FMOVQ F9, 32(R1)
 	FMOVQ F9, 64(R1)
 	FMOVQ F9, 96(R1)
 	WORD $0x4E9139CE // zip1 v14.4s, v14.4s, v17.4s
-	FMOVQ 20528(R0), F13
+	FMOVQ 20464(R0), F13
 	WORD $0x4ECE39AE // zip1 v14.2d, v13.2d, v14.2d
 	FMOVQ F14, 16(R1)
 	FMOVQ F14, 48(R1)
@@ -7295,11 +7313,11 @@ branch632:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBNZ R4, branch644
-	FMOVQ 20416(R0), F7
+	FMOVQ 20448(R0), F7
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch645
-	FMOVQ 20400(R0), F8
+	FMOVQ 20432(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch646
@@ -7310,11 +7328,11 @@ join647:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch648
-	FMOVQ 20384(R0), F12
+	FMOVQ 20416(R0), F12
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	CBZ R4, branch649
-	FMOVQ 20368(R0), F13
+	FMOVQ 20400(R0), F13
 	VMOV V2.B16, V14.B16
 join650:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
@@ -7326,7 +7344,7 @@ join652:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBZ R4, branch653
-	FMOVQ 20288(R0), F12
+	FMOVQ 20320(R0), F12
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	CBNZ R4, branch654
@@ -7337,7 +7355,7 @@ branch654:
 	FMOVD F31, R4
 	CBZ R4, branch655
 	VORR V9.B16, V14.B16, V14.B16
-	FMOVQ 20272(R0), F13
+	FMOVQ 20304(R0), F13
 branch655:
 branch653:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
@@ -7345,10 +7363,10 @@ branch653:
 	CBZ R4, branch656
 	FMOVQ 20256(R0), F9
 	WORD $0x6E29DDAD // fmul v13.4s, v13.4s, v9.4s
-	FMOVQ 21504(R0), F12
+	FMOVQ 21536(R0), F12
 	WORD $0x4E2C1DAE // and v14.16b, v13.16b, v12.16b
 	WORD $0x4EA1B9AF // fcvtzs v15.4s, v13.4s
-	FMOVQ 20608(R0), F16
+	FMOVQ 20640(R0), F16
 	WORD $0x6EAEE60E // fcmgt v14.4s, v16.4s, v14.4s
 	WORD $0x6E2A1DD1 // eor v17.16b, v14.16b, v10.16b
 	WORD $0x4F2105F2 // sshr v18.4s, v15.4s, #31
@@ -7357,28 +7375,28 @@ branch653:
 	CBNZ R4, branch657
 join658:
 	WORD $0x4F21064E // sshr v14.4s, v18.4s, #31
-	FMOVQ 20208(R0), F17
+	FMOVQ 20240(R0), F17
 	WORD $0x4E311DF3 // and v19.16b, v15.16b, v17.16b
-	FMOVQ 21456(R0), F20
+	FMOVQ 21488(R0), F20
 	WORD $0x6E341E55 // eor v21.16b, v18.16b, v20.16b
 	WORD $0x6E2E1E4E // eor v14.16b, v18.16b, v14.16b
 	WORD $0x4EB18673 // add v19.4s, v19.4s, v17.4s
-	FMOVQ 20160(R0), F22
+	FMOVQ 20192(R0), F22
 	WORD $0x4E963AB5 // zip1 v21.4s, v21.4s, v22.4s
-	FMOVQ 20080(R0), F23
+	FMOVQ 20112(R0), F23
 	WORD $0x6EAE36EE // cmhi v14.4s, v23.4s, v14.4s
 	VORR V19.B16, V15.B16, V19.B16
-	FMOVQ 20096(R0), F24
+	FMOVQ 20128(R0), F24
 	WORD $0x4EF8D6B5 // fsub v21.2d, v21.2d, v24.2d
-	FMOVQ 19952(R0), F25
+	FMOVQ 19984(R0), F25
 	WORD $0x4EB985FA // add v26.4s, v15.4s, v25.4s
-	FMOVQ 20112(R0), F27
+	FMOVQ 20144(R0), F27
 	WORD $0x4E3B1E73 // and v19.16b, v19.16b, v27.16b
 	WORD $0x4EB9865C // add v28.4s, v18.4s, v25.4s
 	WORD $0x6EBA373D // cmhi v29.4s, v25.4s, v26.4s
 	VBSL V19.B16, V15.B16, V14.B16
 	WORD $0x6EBD879D // sub v29.4s, v28.4s, v29.4s
-	FMOVQ 20752(R0), F19
+	FMOVQ 20784(R0), F19
 	WORD $0x4E9339CE // zip1 v14.4s, v14.4s, v19.4s
 	WORD $0x4E6ED6B5 // fadd v21.2d, v21.2d, v14.2d
 	WORD $0x0E616AAE // fcvtn v14.2s, v21.2d
@@ -7397,16 +7415,16 @@ branch656:
 	VSHL $31, V13.S4, V14.S4
 	WORD $0x4F3F05AD // sshr v13.4s, v13.4s, #1
 	VORR V14.B16, V15.B16, V15.B16
-	FMOVQ 19952(R0), F14
+	FMOVQ 19984(R0), F14
 	WORD $0x4EAE85AD // add v13.4s, v13.4s, v14.4s
-	FMOVQ 20768(R0), F16
+	FMOVQ 20800(R0), F16
 	WORD $0x4EB085EF // add v15.4s, v15.4s, v16.4s
 	WORD $0x6EAF3611 // cmhi v17.4s, v16.4s, v15.4s
 	WORD $0x6EB185B1 // sub v17.4s, v13.4s, v17.4s
 	WORD $0x4EB1358D // cmgt v13.4s, v12.4s, v17.4s
 	VBIT V13.B16, V12.B16, V15.B16
 	VBSL V17.B16, V12.B16, V13.B16
-	FMOVQ 20128(R0), F17
+	FMOVQ 20160(R0), F17
 	WORD $0x6EAF3632 // cmhi v18.4s, v17.4s, v15.4s
 	WORD $0x4EAD3593 // cmgt v19.4s, v12.4s, v13.4s
 	WORD $0x6EAC8DAD // cmeq v13.4s, v13.4s, v12.4s
@@ -7414,7 +7432,7 @@ branch656:
 	VORR V13.B16, V19.B16, V19.B16
 	VBSL V17.B16, V15.B16, V19.B16
 	VUSHR $8, V19.S4, V13.S4
-	FMOVQ 19984(R0), F15
+	FMOVQ 20016(R0), F15
 	WORD $0x4EAF8672 // add v18.4s, v19.4s, v15.4s
 	VSHL $2, V13.S4, V13.S4
 	VUSHR $8, V18.S4, V18.S4
@@ -7424,20 +7442,20 @@ branch656:
 	WORD $0x6EB68DB7 // cmeq v23.4s, v13.4s, v22.4s
 	FMOVQ 19392(R0), F24
 	WORD $0x6EB88DAD // cmeq v13.4s, v13.4s, v24.4s
-	FMOVQ 21376(R0), F25
+	FMOVQ 21408(R0), F25
 	WORD $0x4E391EB5 // and v21.16b, v21.16b, v25.16b
 	VSHL $2, V18.S4, V18.S4
-	FMOVQ 19792(R0), F26
+	FMOVQ 19824(R0), F26
 	VBSL V21.B16, V26.B16, V23.B16
 	WORD $0x6EB48E55 // cmeq v21.4s, v18.4s, v20.4s
 	WORD $0x6EB68E5B // cmeq v27.4s, v18.4s, v22.4s
-	FMOVQ 19968(R0), F28
+	FMOVQ 20000(R0), F28
 	VBSL V23.B16, V28.B16, V13.B16
 	WORD $0x4E391EB5 // and v21.16b, v21.16b, v25.16b
 	WORD $0x6EB88E52 // cmeq v18.4s, v18.4s, v24.4s
 	WORD $0x4E2DE5B7 // fcmeq v23.4s, v13.4s, v13.4s
 	VBSL V21.B16, V26.B16, V27.B16
-	FMOVQ 21504(R0), F21
+	FMOVQ 21536(R0), F21
 	VBSL V21.B16, V13.B16, V23.B16
 	VBSL V27.B16, V28.B16, V18.B16
 	VSHL $1, V23.S4, V13.S4
@@ -7447,19 +7465,19 @@ branch656:
 	WORD $0x6EB265BD // umax v29.4s, v13.4s, v18.4s
 	WORD $0x6EBD6652 // umax v18.4s, v18.4s, v29.4s
 	WORD $0x6EB265AD // umax v13.4s, v13.4s, v18.4s
-	FMOVQ 20016(R0), F18
+	FMOVQ 20048(R0), F18
 	WORD $0x6EAD364D // cmhi v13.4s, v18.4s, v13.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBNZ R4, branch659
-	FMOVQ 20144(R0), F29
+	FMOVQ 20176(R0), F29
 	WORD $0x4E3D1EFE // and v30.16b, v23.16b, v29.16b
 	WORD $0x6EBD8FDE // cmeq v30.4s, v30.4s, v29.4s
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	CBNZ R4, branch660
-	FMOVQ F12, 21888(R0)
-	FMOVQ F2, 21904(R0)
+	FMOVQ F12, 22000(R0)
+	FMOVQ F2, 22016(R0)
 join661:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
@@ -7468,9 +7486,9 @@ join661:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	CBZ R4, branch663
-	FMOVQ 21904(R0), F28
+	FMOVQ 22016(R0), F28
 	VORR V2.B16, V28.B16, V28.B16
-	FMOVQ F23, 21888(R0)
+	FMOVQ F23, 22000(R0)
 join664:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
@@ -7486,9 +7504,9 @@ join667:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	CBNZ R4, branch669
-	FMOVQ 21888(R0), F31
-	FMOVQ F31, 21904(R0)
-	FMOVQ F28, 21872(R0)
+	FMOVQ 22000(R0), F31
+	FMOVQ F31, 22016(R0)
+	FMOVQ F28, 21984(R0)
 join670:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
@@ -7502,12 +7520,12 @@ branch672:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	CBZ R4, branch673
-	FMOVQ 21888(R0), F25
+	FMOVQ 22000(R0), F25
 	WORD $0x6EAC8F38 // cmeq v24.4s, v25.4s, v12.4s
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBZ R4, branch674
-	FMOVQ F28, 21920(R0)
+	FMOVQ F28, 22032(R0)
 join675:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
@@ -7516,7 +7534,7 @@ join675:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	CBZ R4, branch677
-	FMOVQ 21920(R0), F24
+	FMOVQ 22032(R0), F24
 	VORR V28.B16, V24.B16, V24.B16
 join678:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
@@ -7527,7 +7545,7 @@ join681:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBZ R4, branch682
-	FMOVQ 21872(R0), F25
+	FMOVQ 21984(R0), F25
 	VORR V24.B16, V25.B16, V25.B16
 	VMOV V27.B16, V24.B16
 join683:
@@ -7539,8 +7557,8 @@ join685:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	CBNZ R4, branch687
-	FMOVQ F24, 21872(R0)
-	FMOVQ F25, 21904(R0)
+	FMOVQ F24, 21984(R0)
+	FMOVQ F25, 22016(R0)
 join688:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
@@ -7558,7 +7576,7 @@ branch690:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	CBZ R4, branch692
-	FMOVQ F25, 21920(R0)
+	FMOVQ F25, 22032(R0)
 join693:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
@@ -7567,7 +7585,7 @@ join693:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBZ R4, branch695
-	FMOVQ 21920(R0), F30
+	FMOVQ 22032(R0), F30
 	VORR V25.B16, V30.B16, V30.B16
 join696:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
@@ -7579,7 +7597,7 @@ join698:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	CBZ R4, branch699
-	FMOVQ 21904(R0), F24
+	FMOVQ 22016(R0), F24
 	VORR V30.B16, V24.B16, V24.B16
 	VMOV V23.B16, V25.B16
 join700:
@@ -7592,7 +7610,7 @@ join702:
 	FMOVD F31, R4
 	CBNZ R4, branch704
 	VMOV V25.B16, V30.B16
-	FMOVQ F24, 21904(R0)
+	FMOVQ F24, 22016(R0)
 join705:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
@@ -7610,7 +7628,7 @@ branch707:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	CBZ R4, branch709
-	FMOVQ F24, 21872(R0)
+	FMOVQ F24, 21984(R0)
 join710:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
@@ -7619,7 +7637,7 @@ join710:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	CBZ R4, branch712
-	FMOVQ 21872(R0), F26
+	FMOVQ 21984(R0), F26
 	VORR V24.B16, V26.B16, V26.B16
 join713:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
@@ -7631,7 +7649,7 @@ join715:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	CBZ R4, branch716
-	FMOVQ 21904(R0), F24
+	FMOVQ 22016(R0), F24
 	VORR V26.B16, V24.B16, V24.B16
 	VMOV V27.B16, V30.B16
 join717:
@@ -7655,10 +7673,10 @@ branch659:
 	FMOVD F31, R4
 	CBZ R4, branch723
 	WORD $0x4E2F1E73 // and v19.16b, v19.16b, v15.16b
-	FMOVQ 20144(R0), F13
+	FMOVQ 20176(R0), F13
 	WORD $0x4E2D1EF2 // and v18.16b, v23.16b, v13.16b
 	WORD $0x4E2D1F78 // and v24.16b, v27.16b, v13.16b
-	FMOVQ 20176(R0), F25
+	FMOVQ 20208(R0), F25
 	WORD $0x6EB3873A // sub v26.4s, v25.4s, v19.4s
 	WORD $0x6EB28592 // sub v18.4s, v12.4s, v18.4s
 	WORD $0x6EB3859C // sub v28.4s, v12.4s, v19.4s
@@ -7678,17 +7696,17 @@ branch659:
 	WORD $0x6EB26718 // umax v24.4s, v24.4s, v18.4s
 	WORD $0x6EAC6718 // umax v24.4s, v24.4s, v12.4s
 	VUSHR $24, V24.S4, V24.S4
-	FMOVQ 20064(R0), F18
+	FMOVQ 20096(R0), F18
 	WORD $0x6EB8865C // sub v28.4s, v18.4s, v24.4s
 	VSHL $20, V28.S4, V28.S4
 	WORD $0x4E9C399C // zip1 v28.4s, v12.4s, v28.4s
 	WORD $0x6E7CDEF7 // fmul v23.2d, v23.2d, v28.2d
 	WORD $0x6E7CDF7B // fmul v27.2d, v27.2d, v28.2d
-	FMOVQ 19744(R0), F28
+	FMOVQ 19776(R0), F28
 	WORD $0x4E3C1EFD // and v29.16b, v23.16b, v28.16b
 	WORD $0x4EE19AF2 // frintz v18.2d, v23.2d
 	WORD $0x4E3C1F79 // and v25.16b, v27.16b, v28.16b
-	FMOVQ 20784(R0), F13
+	FMOVQ 20816(R0), F13
 	WORD $0x6EFDE5BD // fcmgt v29.2d, v13.2d, v29.2d
 	WORD $0x4EE19B6F // frintz v15.2d, v27.2d
 	WORD $0x6EF9E5B9 // fcmgt v25.2d, v13.2d, v25.2d
@@ -7696,7 +7714,7 @@ branch659:
 	WORD $0x4E991B39 // uzp1 v25.4s, v25.4s, v25.4s
 	WORD $0x6E2A1FB1 // eor v17.16b, v29.16b, v10.16b
 	WORD $0x6E2A1F30 // eor v16.16b, v25.16b, v10.16b
-	FMOVQ 19856(R0), F8
+	FMOVQ 19888(R0), F8
 	WORD $0x4E68D652 // fadd v18.2d, v18.2d, v8.2d
 	WORD $0x4E68D5EF // fadd v15.2d, v15.2d, v8.2d
 	WORD $0x4E921A52 // uzp1 v18.4s, v18.4s, v18.4s
@@ -7738,16 +7756,16 @@ branch728:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBNZ R4, branch729
-	FMOVQ 21456(R0), F5
+	FMOVQ 21488(R0), F5
 	WORD $0x6E251E10 // eor v16.16b, v16.16b, v5.16b
-	FMOVQ 20752(R0), F15
+	FMOVQ 20784(R0), F15
 	WORD $0x4E8F3B5A // zip1 v26.4s, v26.4s, v15.4s
-	FMOVQ 20224(R0), F17
+	FMOVQ 20272(R0), F17
 	WORD $0x4EB18718 // add v24.4s, v24.4s, v17.4s
-	FMOVQ 20160(R0), F18
+	FMOVQ 20192(R0), F18
 	WORD $0x4E923A10 // zip1 v16.4s, v16.4s, v18.4s
 	WORD $0x4F210713 // sshr v19.4s, v24.4s, #31
-	FMOVQ 20096(R0), F23
+	FMOVQ 20128(R0), F23
 	WORD $0x4EF7D610 // fsub v16.2d, v16.2d, v23.2d
 	VSHL $24, V24.S4, V25.S4
 	VSHL $24, V19.S4, V19.S4
@@ -7765,7 +7783,7 @@ branch728:
 	WORD $0x4EB38610 // add v16.4s, v16.4s, v19.4s
 	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
 	WORD $0x6EB83739 // cmhi v25.4s, v25.4s, v24.4s
-	FMOVQ 20240(R0), F19
+	FMOVQ 20288(R0), F19
 	WORD $0x6EB8367B // cmhi v27.4s, v19.4s, v24.4s
 	WORD $0x4EA98718 // add v24.4s, v24.4s, v9.4s
 	WORD $0x6EB98619 // sub v25.4s, v16.4s, v25.4s
@@ -7781,7 +7799,7 @@ branch728:
 	VORR V25.B16, V24.B16, V24.B16
 	WORD $0x4EB03599 // cmgt v25.4s, v12.4s, v16.4s
 	WORD $0x6EAC8E10 // cmeq v16.4s, v16.4s, v12.4s
-	FMOVQ 20000(R0), F27
+	FMOVQ 20032(R0), F27
 	WORD $0x6EB8377E // cmhi v30.4s, v27.4s, v24.4s
 	WORD $0x4E3E1E10 // and v16.16b, v16.16b, v30.16b
 	VORR V16.B16, V25.B16, V25.B16
@@ -7791,11 +7809,11 @@ branch728:
 	VMOV V29.B16, V30.B16
 branch729:
 branch723:
-	FMOVQ 20624(R0), F5
+	FMOVQ 20656(R0), F5
 	WORD $0x6E25DFDE // fmul v30.4s, v30.4s, v5.4s
 	WORD $0x4E351FC8 // and v8.16b, v30.16b, v21.16b
 	WORD $0x4EA1BBCD // fcvtzs v13.4s, v30.4s
-	FMOVQ 20608(R0), F15
+	FMOVQ 20640(R0), F15
 	WORD $0x6EA8E5E8 // fcmgt v8.4s, v15.4s, v8.4s
 	WORD $0x6E2A1D10 // eor v16.16b, v8.16b, v10.16b
 	WORD $0x4F2105B1 // sshr v17.4s, v13.4s, #31
@@ -7811,13 +7829,13 @@ join731:
 	CBNZ R4, branch732
 join733:
 	WORD $0x4E9139AD // zip1 v13.4s, v13.4s, v17.4s
-	FMOVQ 19312(R0), F8
+	FMOVQ 19520(R0), F8
 	WORD $0x4EC839AD // zip1 v13.2d, v13.2d, v8.2d
 	FMOVQ F13, 0(R1)
 	FMOVQ F13, 32(R1)
 	FMOVQ F13, 64(R1)
 	FMOVQ F13, 96(R1)
-	FMOVQ 19040(R0), F13
+	FMOVQ 19472(R0), F13
 	FMOVQ F13, 16(R1)
 	FMOVQ F13, 48(R1)
 	FMOVQ F13, 80(R1)
@@ -7830,11 +7848,11 @@ branch645:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBNZ R4, branch737
-	FMOVQ 20352(R0), F5
+	FMOVQ 20384(R0), F5
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBZ R4, branch738
-	FMOVQ 20304(R0), F8
+	FMOVQ 20336(R0), F8
 	WORD $0x4E681C49 // bic v9.16b, v2.16b, v8.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
@@ -7845,7 +7863,7 @@ join740:
 	FMOVQ 18976(R0), F10
 	FMOVQ F10, 768(R0)
 	FMOVQ F10, 784(R0)
-	FMOVQ 19584(R0), F11
+	FMOVQ 19616(R0), F11
 	FMOVQ F11, 832(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
@@ -7866,14 +7884,14 @@ lane741next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane741
-	FMOVQ 20336(R0), F12
+	FMOVQ 20368(R0), F12
 	WORD $0x4E6C1D2D // bic v13.16b, v9.16b, v12.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBNZ R4, branch742
 join743:
 	MOVD 272(R0), R1
-	FMOVQ 20320(R0), F13
+	FMOVQ 20352(R0), F13
 	FMOVQ F13, 768(R0)
 	FMOVQ F13, 784(R0)
 	FMOVQ 19296(R0), F14
@@ -7897,14 +7915,14 @@ lane744next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane744
-	FMOVQ 20512(R0), F15
+	FMOVQ 20560(R0), F15
 	WORD $0x4E6F1D30 // bic v16.16b, v9.16b, v15.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch745
 join746:
 	MOVD 272(R0), R1
-	FMOVQ 20704(R0), F16
+	FMOVQ 20736(R0), F16
 	FMOVQ F16, 768(R0)
 	FMOVQ F16, 784(R0)
 	FMOVQ 19024(R0), F17
@@ -7939,7 +7957,7 @@ lane747next:
 	ADD R4, R1
 	FMOVS 0(R1), F19
 	VDUP V19.S[0], V19.S4
-	FMOVQ 20480(R0), F20
+	FMOVQ 20528(R0), F20
 	WORD $0x4E741D35 // bic v21.16b, v9.16b, v20.16b
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
@@ -7966,7 +7984,7 @@ join750:
 join753:
 	WORD $0x4E8A3AB5 // zip1 v21.4s, v21.4s, v10.4s
 	WORD $0x4ED33A52 // zip1 v18.2d, v18.2d, v19.2d
-	FMOVQ 19312(R0), F19
+	FMOVQ 19520(R0), F19
 	WORD $0x4ED33AB5 // zip1 v21.2d, v21.2d, v19.2d
 	FMOVQ F18, 0(R1)
 	FMOVQ F18, 32(R1)
@@ -7986,22 +8004,22 @@ branch738:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBNZ R4, branch757
-	FMOVQ 20464(R0), F8
+	FMOVQ 20512(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch758
 	ADD $18688, R0, R1
 	FMOVS 0(R1), F9
 	VDUP V9.S[0], V9.S4
-	FMOVQ 20448(R0), F10
+	FMOVQ 20496(R0), F10
 	WORD $0x4E2A1D29 // and v9.16b, v9.16b, v10.16b
 	FMOVQ 19024(R0), F11
 	WORD $0x4EAB852C // add v12.4s, v9.4s, v11.4s
-	FMOVQ 20032(R0), F13
+	FMOVQ 20064(R0), F13
 	WORD $0x6EAC35AE // cmhi v14.4s, v13.4s, v12.4s
-	FMOVQ 19552(R0), F15
+	FMOVQ 19584(R0), F15
 	WORD $0x4E2E1DEE // and v14.16b, v15.16b, v14.16b
-	FMOVQ 20432(R0), F16
+	FMOVQ 20480(R0), F16
 	VORR V14.B16, V16.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
@@ -8009,7 +8027,7 @@ branch738:
 	FMOVQ 18976(R0), F17
 	FMOVQ 18976(R0), F18
 	VMOV V13.B16, V19.B16
-	FMOVQ 20048(R0), F20
+	FMOVQ 20080(R0), F20
 	VMOV V2.B16, V21.B16
 join760:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
@@ -8025,7 +8043,7 @@ join760:
 	FMOVQ 18976(R0), F17
 	FMOVQ 18976(R0), F18
 	VMOV V13.B16, V19.B16
-	FMOVQ 20048(R0), F20
+	FMOVQ 20080(R0), F20
 branch762:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
@@ -8073,7 +8091,7 @@ join765:
 	VMOV V26.B16, V17.B16
 	VMOV V26.B16, V18.B16
 	VMOV V13.B16, V19.B16
-	FMOVQ 20048(R0), F20
+	FMOVQ 20080(R0), F20
 branch767:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
@@ -8081,18 +8099,18 @@ branch767:
 	FMOVQ 19152(R0), F12
 	WORD $0x4EAC8529 // add v9.4s, v9.4s, v12.4s
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21840(R0)
-	FMOVQ F6, 21856(R0)
-	FMOVQ F14, 21904(R0)
-	FMOVQ F17, 21872(R0)
-	FMOVQ F18, 21920(R0)
-	FMOVQ F19, 21888(R0)
-	FMOVQ F20, 21936(R0)
-	FMOVQ F21, 21952(R0)
-	FMOVQ F23, 21968(R0)
-	FMOVQ F24, 21984(R0)
-	FMOVQ 19952(R0), F1
-	FMOVQ 20048(R0), F3
+	FMOVQ F2, 21952(R0)
+	FMOVQ F6, 21968(R0)
+	FMOVQ F14, 22016(R0)
+	FMOVQ F17, 21984(R0)
+	FMOVQ F18, 22032(R0)
+	FMOVQ F19, 22000(R0)
+	FMOVQ F20, 22048(R0)
+	FMOVQ F21, 22064(R0)
+	FMOVQ F23, 22080(R0)
+	FMOVQ F24, 22096(R0)
+	FMOVQ 19984(R0), F1
+	FMOVQ 20080(R0), F3
 	VMOV V13.B16, V4.B16
 	FMOVQ 19488(R0), F5
 	VMOV V22.B16, V6.B16
@@ -8162,18 +8180,18 @@ branch772:
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D42 // cmeq v2.4s, v10.4s, v3.4s
 	WORD $0x6EAD3488 // cmhi v8.4s, v4.4s, v13.4s
-	FMOVQ 21952(R0), F11
+	FMOVQ 22064(R0), F11
 	VORR V14.B16, V11.B16, V21.B16
 	WORD $0x4E281C42 // and v2.16b, v2.16b, v8.16b
 	VORR V2.B16, V0.B16, V0.B16
 	VBIF V0.B16, V4.B16, V13.B16
 	VBSL V3.B16, V10.B16, V0.B16
 join779:
-	FMOVQ 21840(R0), F2
-	FMOVQ 21856(R0), F6
-	FMOVQ 21904(R0), F14
-	FMOVQ 21968(R0), F23
-	FMOVQ 21984(R0), F24
+	FMOVQ 21952(R0), F2
+	FMOVQ 21968(R0), F6
+	FMOVQ 22016(R0), F14
+	FMOVQ 22080(R0), F23
+	FMOVQ 22096(R0), F24
 	VMOV V9.B16, V17.B16
 	VMOV V26.B16, V18.B16
 	VMOV V13.B16, V19.B16
@@ -8187,16 +8205,16 @@ join781:
 	FMOVD F31, R4
 	CBZ R4, branch782
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21840(R0)
-	FMOVQ F6, 21856(R0)
-	FMOVQ F14, 21984(R0)
-	FMOVQ F23, 21968(R0)
-	FMOVQ F24, 21904(R0)
-	FMOVQ 20048(R0), F1
+	FMOVQ F2, 21952(R0)
+	FMOVQ F6, 21968(R0)
+	FMOVQ F14, 22096(R0)
+	FMOVQ F23, 22080(R0)
+	FMOVQ F24, 22016(R0)
+	FMOVQ 20080(R0), F1
 	FMOVQ 19488(R0), F2
-	FMOVQ 20032(R0), F3
+	FMOVQ 20064(R0), F3
 	VMOV V0.B16, V4.B16
-	FMOVQ 19952(R0), F0
+	FMOVQ 19984(R0), F0
 	FMOVQ 19072(R0), F5
 	FMOVQ 19024(R0), F6
 	FMOVQ 18976(R0), F7
@@ -8270,13 +8288,13 @@ branch786:
 	CBZ R4, branch793
 	WORD $0x4EA0862E // add v14.4s, v17.4s, v0.4s
 	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
-	FMOVQ 21904(R0), F8
+	FMOVQ 22016(R0), F8
 	VORR V9.B16, V8.B16, V24.B16
 	WORD $0x6EAE3408 // cmhi v8.4s, v0.4s, v14.4s
-	FMOVQ 20592(R0), F10
+	FMOVQ 20624(R0), F10
 	WORD $0x6EAE354B // cmhi v11.4s, v10.4s, v14.4s
 	WORD $0x6EA88657 // sub v23.4s, v18.4s, v8.4s
-	FMOVQ 20576(R0), F8
+	FMOVQ 20608(R0), F8
 	WORD $0x4EB7350C // cmgt v12.4s, v8.4s, v23.4s
 	WORD $0x6EA88EED // cmeq v13.4s, v23.4s, v8.4s
 	WORD $0x4E2B1DAD // and v13.16b, v13.16b, v11.16b
@@ -8310,8 +8328,8 @@ lane794next:
 	CBNZ R4, lane794
 join795:
 	VMOV V4.B16, V0.B16
-	FMOVQ 21840(R0), F2
-	FMOVQ 21856(R0), F6
+	FMOVQ 21952(R0), F2
+	FMOVQ 21968(R0), F6
 branch782:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
@@ -8319,15 +8337,15 @@ branch782:
 	ADD $18752, R0, R1
 	FMOVS 0(R1), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 20448(R0), F3
+	FMOVQ 20496(R0), F3
 	WORD $0x4E231C21 // and v1.16b, v1.16b, v3.16b
 	FMOVQ 19024(R0), F4
 	WORD $0x4EA48425 // add v5.4s, v1.4s, v4.4s
-	FMOVQ 20032(R0), F7
+	FMOVQ 20064(R0), F7
 	WORD $0x6EA534E8 // cmhi v8.4s, v7.4s, v5.4s
-	FMOVQ 19552(R0), F9
+	FMOVQ 19584(R0), F9
 	WORD $0x4E281D28 // and v8.16b, v9.16b, v8.16b
-	FMOVQ 20432(R0), F10
+	FMOVQ 20480(R0), F10
 	VORR V8.B16, V10.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
@@ -8335,7 +8353,7 @@ branch782:
 	FMOVQ 18976(R0), F11
 	FMOVQ 18976(R0), F12
 	VMOV V7.B16, V13.B16
-	FMOVQ 20048(R0), F15
+	FMOVQ 20080(R0), F15
 	VMOV V24.B16, V16.B16
 join798:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
@@ -8351,7 +8369,7 @@ join798:
 	FMOVQ 18976(R0), F11
 	FMOVQ 18976(R0), F12
 	VMOV V7.B16, V13.B16
-	FMOVQ 20048(R0), F15
+	FMOVQ 20080(R0), F15
 branch800:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
@@ -8368,7 +8386,7 @@ branch800:
 	ADD R4, R1
 	FMOVS 0(R1), F5
 	VDUP V5.S[0], V5.S4
-	FMOVQ 19104(R0), F17
+	FMOVQ 19408(R0), F17
 	WORD $0x6EA88632 // sub v18.4s, v17.4s, v8.4s
 	WORD $0x6EB13513 // cmhi v19.4s, v8.4s, v17.4s
 	WORD $0x6EA884B4 // sub v20.4s, v5.4s, v8.4s
@@ -8399,7 +8417,7 @@ join803:
 	VMOV V21.B16, V11.B16
 	VMOV V21.B16, V12.B16
 	VMOV V7.B16, V13.B16
-	FMOVQ 20048(R0), F15
+	FMOVQ 20080(R0), F15
 branch805:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
@@ -8407,20 +8425,20 @@ branch805:
 	FMOVQ 19152(R0), F5
 	WORD $0x4EA58421 // add v1.4s, v1.4s, v5.4s
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21840(R0)
-	FMOVQ F6, 21856(R0)
-	FMOVQ F8, 21904(R0)
-	FMOVQ F11, 21968(R0)
-	FMOVQ F12, 21984(R0)
-	FMOVQ F13, 21952(R0)
-	FMOVQ F14, 21936(R0)
-	FMOVQ F15, 21888(R0)
-	FMOVQ F16, 21920(R0)
-	FMOVQ F18, 21872(R0)
-	FMOVQ F19, 22000(R0)
-	FMOVQ F23, 22016(R0)
-	FMOVQ 19952(R0), F2
-	FMOVQ 20048(R0), F3
+	FMOVQ F2, 21952(R0)
+	FMOVQ F6, 21968(R0)
+	FMOVQ F8, 22016(R0)
+	FMOVQ F11, 22080(R0)
+	FMOVQ F12, 22096(R0)
+	FMOVQ F13, 22064(R0)
+	FMOVQ F14, 22048(R0)
+	FMOVQ F15, 22000(R0)
+	FMOVQ F16, 22032(R0)
+	FMOVQ F18, 21984(R0)
+	FMOVQ F19, 22112(R0)
+	FMOVQ F23, 22128(R0)
+	FMOVQ 19984(R0), F2
+	FMOVQ 20080(R0), F3
 	VMOV V7.B16, V5.B16
 	FMOVQ 19488(R0), F6
 	VMOV V17.B16, V7.B16
@@ -8490,25 +8508,25 @@ branch810:
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D44 // cmeq v4.4s, v10.4s, v3.4s
 	WORD $0x6EAC34A9 // cmhi v9.4s, v5.4s, v12.4s
-	FMOVQ 21920(R0), F11
+	FMOVQ 22032(R0), F11
 	VORR V13.B16, V11.B16, V16.B16
 	WORD $0x4E291C84 // and v4.16b, v4.16b, v9.16b
 	VORR V4.B16, V0.B16, V0.B16
 	VBIF V0.B16, V5.B16, V12.B16
 	VBSL V3.B16, V10.B16, V0.B16
 join817:
-	FMOVQ 21840(R0), F2
-	FMOVQ 21856(R0), F6
-	FMOVQ 21936(R0), F14
-	FMOVQ 21872(R0), F18
-	FMOVQ 22000(R0), F19
-	FMOVQ 22016(R0), F23
+	FMOVQ 21952(R0), F2
+	FMOVQ 21968(R0), F6
+	FMOVQ 22048(R0), F14
+	FMOVQ 21984(R0), F18
+	FMOVQ 22112(R0), F19
+	FMOVQ 22128(R0), F23
 	VMOV V1.B16, V11.B16
 	VMOV V12.B16, V13.B16
 	VMOV V21.B16, V12.B16
 	VMOV V0.B16, V15.B16
 	VMOV V8.B16, V0.B16
-	FMOVQ 21904(R0), F8
+	FMOVQ 22016(R0), F8
 branch806:
 branch804:
 join818:
@@ -8517,19 +8535,19 @@ join819:
 	FMOVD F31, R4
 	CBZ R4, branch820
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21840(R0)
-	FMOVQ F6, 21856(R0)
-	FMOVQ F8, 22000(R0)
-	FMOVQ F14, 21936(R0)
-	FMOVQ F18, 21872(R0)
-	FMOVQ F19, 21904(R0)
-	FMOVQ F23, 22016(R0)
-	FMOVQ 20048(R0), F1
+	FMOVQ F2, 21952(R0)
+	FMOVQ F6, 21968(R0)
+	FMOVQ F8, 22112(R0)
+	FMOVQ F14, 22048(R0)
+	FMOVQ F18, 21984(R0)
+	FMOVQ F19, 22016(R0)
+	FMOVQ F23, 22128(R0)
+	FMOVQ 20080(R0), F1
 	FMOVQ 19488(R0), F2
-	FMOVQ 20032(R0), F3
+	FMOVQ 20064(R0), F3
 	VMOV V0.B16, V4.B16
-	FMOVQ 19952(R0), F0
-	FMOVQ 19104(R0), F5
+	FMOVQ 19984(R0), F0
+	FMOVQ 19408(R0), F5
 	FMOVQ 19024(R0), F6
 	FMOVQ 18976(R0), F7
 loop821:
@@ -8602,13 +8620,13 @@ branch824:
 	CBZ R4, branch831
 	WORD $0x4EA08568 // add v8.4s, v11.4s, v0.4s
 	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
-	FMOVQ 21904(R0), F10
+	FMOVQ 22016(R0), F10
 	VORR V9.B16, V10.B16, V19.B16
 	WORD $0x6EA8340A // cmhi v10.4s, v0.4s, v8.4s
-	FMOVQ 20592(R0), F11
+	FMOVQ 20624(R0), F11
 	WORD $0x6EA8356D // cmhi v13.4s, v11.4s, v8.4s
 	WORD $0x6EAA8592 // sub v18.4s, v12.4s, v10.4s
-	FMOVQ 20576(R0), F10
+	FMOVQ 20608(R0), F10
 	WORD $0x4EB2354C // cmgt v12.4s, v10.4s, v18.4s
 	WORD $0x6EAA8E4E // cmeq v14.4s, v18.4s, v10.4s
 	WORD $0x4E2D1DCE // and v14.16b, v14.16b, v13.16b
@@ -8642,10 +8660,10 @@ lane832next:
 	CBNZ R4, lane832
 join833:
 	VMOV V4.B16, V0.B16
-	FMOVQ 21840(R0), F2
-	FMOVQ 21856(R0), F6
-	FMOVQ 21936(R0), F14
-	FMOVQ 22016(R0), F23
+	FMOVQ 21952(R0), F2
+	FMOVQ 21968(R0), F6
+	FMOVQ 22048(R0), F14
+	FMOVQ 22128(R0), F23
 branch820:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
@@ -8653,15 +8671,15 @@ branch820:
 	ADD $18816, R0, R1
 	FMOVS 0(R1), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 20448(R0), F3
+	FMOVQ 20496(R0), F3
 	WORD $0x4E231C21 // and v1.16b, v1.16b, v3.16b
 	FMOVQ 19024(R0), F4
 	WORD $0x4EA48425 // add v5.4s, v1.4s, v4.4s
-	FMOVQ 20032(R0), F7
+	FMOVQ 20064(R0), F7
 	WORD $0x6EA534E9 // cmhi v9.4s, v7.4s, v5.4s
-	FMOVQ 19552(R0), F10
+	FMOVQ 19584(R0), F10
 	WORD $0x4E291D49 // and v9.16b, v10.16b, v9.16b
-	FMOVQ 20432(R0), F11
+	FMOVQ 20480(R0), F11
 	VORR V9.B16, V11.B16, V9.B16
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
@@ -8669,7 +8687,7 @@ branch820:
 	FMOVQ 18976(R0), F12
 	FMOVQ 18976(R0), F13
 	VMOV V7.B16, V15.B16
-	FMOVQ 20048(R0), F16
+	FMOVQ 20080(R0), F16
 	VMOV V19.B16, V17.B16
 join836:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
@@ -8685,7 +8703,7 @@ join836:
 	FMOVQ 18976(R0), F12
 	FMOVQ 18976(R0), F13
 	VMOV V7.B16, V15.B16
-	FMOVQ 20048(R0), F16
+	FMOVQ 20080(R0), F16
 branch838:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
@@ -8702,7 +8720,7 @@ branch838:
 	ADD R4, R1
 	FMOVS 0(R1), F5
 	VDUP V5.S[0], V5.S4
-	FMOVQ 19600(R0), F20
+	FMOVQ 19632(R0), F20
 	WORD $0x6EA98695 // sub v21.4s, v20.4s, v9.4s
 	WORD $0x6EB43536 // cmhi v22.4s, v9.4s, v20.4s
 	WORD $0x6EA984B8 // sub v24.4s, v5.4s, v9.4s
@@ -8733,7 +8751,7 @@ join841:
 	VMOV V25.B16, V12.B16
 	VMOV V25.B16, V13.B16
 	VMOV V7.B16, V15.B16
-	FMOVQ 20048(R0), F16
+	FMOVQ 20080(R0), F16
 branch843:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
@@ -8741,22 +8759,22 @@ branch843:
 	FMOVQ 19152(R0), F5
 	WORD $0x4EA58421 // add v1.4s, v1.4s, v5.4s
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21840(R0)
-	FMOVQ F6, 21856(R0)
-	FMOVQ F8, 21904(R0)
-	FMOVQ F9, 21872(R0)
-	FMOVQ F12, 22000(R0)
-	FMOVQ F13, 21920(R0)
-	FMOVQ F14, 21936(R0)
-	FMOVQ F15, 21888(R0)
-	FMOVQ F16, 21952(R0)
-	FMOVQ F17, 21984(R0)
-	FMOVQ F18, 21968(R0)
-	FMOVQ F21, 22032(R0)
-	FMOVQ F22, 22048(R0)
-	FMOVQ F23, 22016(R0)
-	FMOVQ 19952(R0), F2
-	FMOVQ 20048(R0), F3
+	FMOVQ F2, 21952(R0)
+	FMOVQ F6, 21968(R0)
+	FMOVQ F8, 22016(R0)
+	FMOVQ F9, 21984(R0)
+	FMOVQ F12, 22112(R0)
+	FMOVQ F13, 22032(R0)
+	FMOVQ F14, 22048(R0)
+	FMOVQ F15, 22000(R0)
+	FMOVQ F16, 22064(R0)
+	FMOVQ F17, 22096(R0)
+	FMOVQ F18, 22080(R0)
+	FMOVQ F21, 22144(R0)
+	FMOVQ F22, 22160(R0)
+	FMOVQ F23, 22128(R0)
+	FMOVQ 19984(R0), F2
+	FMOVQ 20080(R0), F3
 	VMOV V7.B16, V5.B16
 	FMOVQ 19488(R0), F6
 	VMOV V20.B16, V7.B16
@@ -8826,27 +8844,27 @@ branch848:
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D44 // cmeq v4.4s, v10.4s, v3.4s
 	WORD $0x6EAC34A9 // cmhi v9.4s, v5.4s, v12.4s
-	FMOVQ 21984(R0), F11
+	FMOVQ 22096(R0), F11
 	VORR V13.B16, V11.B16, V17.B16
 	WORD $0x4E291C84 // and v4.16b, v4.16b, v9.16b
 	VORR V4.B16, V0.B16, V0.B16
 	VBIF V0.B16, V5.B16, V12.B16
 	VBSL V3.B16, V10.B16, V0.B16
 join855:
-	FMOVQ 21840(R0), F2
-	FMOVQ 21856(R0), F6
-	FMOVQ 21872(R0), F9
-	FMOVQ 21936(R0), F14
-	FMOVQ 21968(R0), F18
-	FMOVQ 22032(R0), F21
-	FMOVQ 22048(R0), F22
-	FMOVQ 22016(R0), F23
+	FMOVQ 21952(R0), F2
+	FMOVQ 21968(R0), F6
+	FMOVQ 21984(R0), F9
+	FMOVQ 22048(R0), F14
+	FMOVQ 22080(R0), F18
+	FMOVQ 22144(R0), F21
+	FMOVQ 22160(R0), F22
+	FMOVQ 22128(R0), F23
 	VMOV V25.B16, V13.B16
 	VMOV V12.B16, V15.B16
 	VMOV V1.B16, V12.B16
 	VMOV V0.B16, V16.B16
 	VMOV V8.B16, V0.B16
-	FMOVQ 21904(R0), F8
+	FMOVQ 22016(R0), F8
 branch844:
 branch842:
 join856:
@@ -8855,21 +8873,21 @@ join857:
 	FMOVD F31, R4
 	CBZ R4, branch858
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21840(R0)
-	FMOVQ F6, 21856(R0)
-	FMOVQ F8, 21904(R0)
-	FMOVQ F9, 22048(R0)
-	FMOVQ F14, 21936(R0)
-	FMOVQ F18, 21968(R0)
-	FMOVQ F21, 22032(R0)
-	FMOVQ F22, 21872(R0)
-	FMOVQ F23, 22016(R0)
-	FMOVQ 20048(R0), F1
+	FMOVQ F2, 21952(R0)
+	FMOVQ F6, 21968(R0)
+	FMOVQ F8, 22016(R0)
+	FMOVQ F9, 22160(R0)
+	FMOVQ F14, 22048(R0)
+	FMOVQ F18, 22080(R0)
+	FMOVQ F21, 22144(R0)
+	FMOVQ F22, 21984(R0)
+	FMOVQ F23, 22128(R0)
+	FMOVQ 20080(R0), F1
 	FMOVQ 19488(R0), F2
-	FMOVQ 20032(R0), F3
+	FMOVQ 20064(R0), F3
 	VMOV V0.B16, V4.B16
-	FMOVQ 19952(R0), F0
-	FMOVQ 19600(R0), F5
+	FMOVQ 19984(R0), F0
+	FMOVQ 19632(R0), F5
 	FMOVQ 19024(R0), F6
 	FMOVQ 18976(R0), F7
 loop859:
@@ -8942,13 +8960,13 @@ branch862:
 	CBZ R4, branch869
 	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
 	WORD $0x4EA085AD // add v13.4s, v13.4s, v0.4s
-	FMOVQ 21872(R0), F8
+	FMOVQ 21984(R0), F8
 	VORR V9.B16, V8.B16, V22.B16
 	WORD $0x6EAC3408 // cmhi v8.4s, v0.4s, v12.4s
-	FMOVQ 20592(R0), F10
+	FMOVQ 20624(R0), F10
 	WORD $0x6EAC354B // cmhi v11.4s, v10.4s, v12.4s
 	WORD $0x6EA885B5 // sub v21.4s, v13.4s, v8.4s
-	FMOVQ 20576(R0), F8
+	FMOVQ 20608(R0), F8
 	WORD $0x4EB5350D // cmgt v13.4s, v8.4s, v21.4s
 	WORD $0x6EA88EAE // cmeq v14.4s, v21.4s, v8.4s
 	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
@@ -8982,12 +9000,12 @@ lane870next:
 	CBNZ R4, lane870
 join871:
 	VMOV V4.B16, V0.B16
-	FMOVQ 21840(R0), F2
-	FMOVQ 21856(R0), F6
-	FMOVQ 21904(R0), F8
-	FMOVQ 21936(R0), F14
-	FMOVQ 21968(R0), F18
-	FMOVQ 22016(R0), F23
+	FMOVQ 21952(R0), F2
+	FMOVQ 21968(R0), F6
+	FMOVQ 22016(R0), F8
+	FMOVQ 22048(R0), F14
+	FMOVQ 22080(R0), F18
+	FMOVQ 22128(R0), F23
 	VMOV V12.B16, V9.B16
 branch858:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
@@ -8996,15 +9014,15 @@ branch858:
 	ADD $18880, R0, R1
 	FMOVS 0(R1), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 20448(R0), F3
+	FMOVQ 20496(R0), F3
 	WORD $0x4E231C21 // and v1.16b, v1.16b, v3.16b
 	FMOVQ 19024(R0), F4
 	WORD $0x4EA48425 // add v5.4s, v1.4s, v4.4s
-	FMOVQ 20032(R0), F7
+	FMOVQ 20064(R0), F7
 	WORD $0x6EA534EA // cmhi v10.4s, v7.4s, v5.4s
-	FMOVQ 19552(R0), F11
+	FMOVQ 19584(R0), F11
 	WORD $0x4E2A1D6A // and v10.16b, v11.16b, v10.16b
-	FMOVQ 20432(R0), F12
+	FMOVQ 20480(R0), F12
 	VORR V10.B16, V12.B16, V10.B16
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
@@ -9012,7 +9030,7 @@ branch858:
 	FMOVQ 18976(R0), F13
 	FMOVQ 18976(R0), F15
 	VMOV V7.B16, V16.B16
-	FMOVQ 20048(R0), F17
+	FMOVQ 20080(R0), F17
 	VMOV V22.B16, V19.B16
 join874:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
@@ -9028,7 +9046,7 @@ join874:
 	FMOVQ 18976(R0), F13
 	FMOVQ 18976(R0), F15
 	VMOV V7.B16, V16.B16
-	FMOVQ 20048(R0), F17
+	FMOVQ 20080(R0), F17
 branch876:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
@@ -9045,7 +9063,7 @@ branch876:
 	ADD R4, R1
 	FMOVS 0(R1), F5
 	VDUP V5.S[0], V5.S4
-	FMOVQ 20496(R0), F20
+	FMOVQ 20544(R0), F20
 	WORD $0x6EAA8698 // sub v24.4s, v20.4s, v10.4s
 	WORD $0x6EB43559 // cmhi v25.4s, v10.4s, v20.4s
 	WORD $0x6EAA84BA // sub v26.4s, v5.4s, v10.4s
@@ -9076,7 +9094,7 @@ join879:
 	VMOV V27.B16, V13.B16
 	VMOV V27.B16, V15.B16
 	VMOV V7.B16, V16.B16
-	FMOVQ 20048(R0), F17
+	FMOVQ 20080(R0), F17
 branch881:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
@@ -9084,24 +9102,24 @@ branch881:
 	FMOVQ 19152(R0), F5
 	WORD $0x4EA58421 // add v1.4s, v1.4s, v5.4s
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21840(R0)
-	FMOVQ F6, 21856(R0)
-	FMOVQ F8, 21904(R0)
-	FMOVQ F9, 21872(R0)
-	FMOVQ F10, 22032(R0)
-	FMOVQ F13, 22048(R0)
-	FMOVQ F14, 21936(R0)
-	FMOVQ F15, 21984(R0)
-	FMOVQ F16, 21952(R0)
-	FMOVQ F17, 21888(R0)
-	FMOVQ F18, 21968(R0)
-	FMOVQ F19, 21920(R0)
-	FMOVQ F21, 22000(R0)
-	FMOVQ F23, 22016(R0)
-	FMOVQ F24, 22064(R0)
-	FMOVQ F25, 22080(R0)
-	FMOVQ 19952(R0), F2
-	FMOVQ 20048(R0), F3
+	FMOVQ F2, 21952(R0)
+	FMOVQ F6, 21968(R0)
+	FMOVQ F8, 22016(R0)
+	FMOVQ F9, 21984(R0)
+	FMOVQ F10, 22144(R0)
+	FMOVQ F13, 22160(R0)
+	FMOVQ F14, 22048(R0)
+	FMOVQ F15, 22096(R0)
+	FMOVQ F16, 22064(R0)
+	FMOVQ F17, 22000(R0)
+	FMOVQ F18, 22080(R0)
+	FMOVQ F19, 22032(R0)
+	FMOVQ F21, 22112(R0)
+	FMOVQ F23, 22128(R0)
+	FMOVQ F24, 22176(R0)
+	FMOVQ F25, 22192(R0)
+	FMOVQ 19984(R0), F2
+	FMOVQ 20080(R0), F3
 	VMOV V7.B16, V5.B16
 	FMOVQ 19488(R0), F6
 	VMOV V20.B16, V7.B16
@@ -9171,29 +9189,29 @@ branch886:
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D44 // cmeq v4.4s, v10.4s, v3.4s
 	WORD $0x6EAC34A9 // cmhi v9.4s, v5.4s, v12.4s
-	FMOVQ 21920(R0), F11
+	FMOVQ 22032(R0), F11
 	VORR V13.B16, V11.B16, V19.B16
 	WORD $0x4E291C84 // and v4.16b, v4.16b, v9.16b
 	VORR V4.B16, V0.B16, V0.B16
 	VBIF V0.B16, V5.B16, V12.B16
 	VBSL V3.B16, V10.B16, V0.B16
 join893:
-	FMOVQ 21840(R0), F2
-	FMOVQ 21856(R0), F6
-	FMOVQ 21872(R0), F9
-	FMOVQ 22032(R0), F10
-	FMOVQ 21936(R0), F14
-	FMOVQ 21968(R0), F18
-	FMOVQ 22000(R0), F21
-	FMOVQ 22016(R0), F23
-	FMOVQ 22064(R0), F24
-	FMOVQ 22080(R0), F25
+	FMOVQ 21952(R0), F2
+	FMOVQ 21968(R0), F6
+	FMOVQ 21984(R0), F9
+	FMOVQ 22144(R0), F10
+	FMOVQ 22048(R0), F14
+	FMOVQ 22080(R0), F18
+	FMOVQ 22112(R0), F21
+	FMOVQ 22128(R0), F23
+	FMOVQ 22176(R0), F24
+	FMOVQ 22192(R0), F25
 	VMOV V1.B16, V13.B16
 	VMOV V27.B16, V15.B16
 	VMOV V12.B16, V16.B16
 	VMOV V0.B16, V17.B16
 	VMOV V8.B16, V0.B16
-	FMOVQ 21904(R0), F8
+	FMOVQ 22016(R0), F8
 branch882:
 branch880:
 join894:
@@ -9202,23 +9220,23 @@ join895:
 	FMOVD F31, R4
 	CBZ R4, branch896
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21840(R0)
-	FMOVQ F6, 21856(R0)
-	FMOVQ F8, 21904(R0)
-	FMOVQ F9, 21872(R0)
-	FMOVQ F10, 22080(R0)
-	FMOVQ F14, 21936(R0)
-	FMOVQ F18, 21968(R0)
-	FMOVQ F21, 22000(R0)
-	FMOVQ F23, 22016(R0)
-	FMOVQ F24, 22064(R0)
-	FMOVQ F25, 22032(R0)
-	FMOVQ 20048(R0), F1
+	FMOVQ F2, 21952(R0)
+	FMOVQ F6, 21968(R0)
+	FMOVQ F8, 22016(R0)
+	FMOVQ F9, 21984(R0)
+	FMOVQ F10, 22192(R0)
+	FMOVQ F14, 22048(R0)
+	FMOVQ F18, 22080(R0)
+	FMOVQ F21, 22112(R0)
+	FMOVQ F23, 22128(R0)
+	FMOVQ F24, 22176(R0)
+	FMOVQ F25, 22144(R0)
+	FMOVQ 20080(R0), F1
 	FMOVQ 19488(R0), F2
-	FMOVQ 20032(R0), F3
+	FMOVQ 20064(R0), F3
 	VMOV V0.B16, V4.B16
-	FMOVQ 19952(R0), F0
-	FMOVQ 20496(R0), F5
+	FMOVQ 19984(R0), F0
+	FMOVQ 20544(R0), F5
 	FMOVQ 19024(R0), F6
 	FMOVQ 18976(R0), F7
 loop897:
@@ -9291,13 +9309,13 @@ branch900:
 	CBZ R4, branch907
 	WORD $0x4EA085AA // add v10.4s, v13.4s, v0.4s
 	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
-	FMOVQ 22032(R0), F8
+	FMOVQ 22144(R0), F8
 	VORR V9.B16, V8.B16, V25.B16
 	WORD $0x6EAA3408 // cmhi v8.4s, v0.4s, v10.4s
-	FMOVQ 20592(R0), F11
+	FMOVQ 20624(R0), F11
 	WORD $0x6EAA356C // cmhi v12.4s, v11.4s, v10.4s
 	WORD $0x6EA885F8 // sub v24.4s, v15.4s, v8.4s
-	FMOVQ 20576(R0), F8
+	FMOVQ 20608(R0), F8
 	WORD $0x4EB8350D // cmgt v13.4s, v8.4s, v24.4s
 	WORD $0x6EA88F0E // cmeq v14.4s, v24.4s, v8.4s
 	WORD $0x4E2C1DCE // and v14.16b, v14.16b, v12.16b
@@ -9331,14 +9349,14 @@ lane908next:
 	CBNZ R4, lane908
 join909:
 	VMOV V4.B16, V0.B16
-	FMOVQ 21840(R0), F2
-	FMOVQ 21856(R0), F6
-	FMOVQ 21904(R0), F8
-	FMOVQ 21872(R0), F9
-	FMOVQ 21936(R0), F14
-	FMOVQ 21968(R0), F18
-	FMOVQ 22000(R0), F21
-	FMOVQ 22016(R0), F23
+	FMOVQ 21952(R0), F2
+	FMOVQ 21968(R0), F6
+	FMOVQ 22016(R0), F8
+	FMOVQ 21984(R0), F9
+	FMOVQ 22048(R0), F14
+	FMOVQ 22080(R0), F18
+	FMOVQ 22112(R0), F21
+	FMOVQ 22128(R0), F23
 branch896:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
@@ -9375,15 +9393,15 @@ branch872:
 branch834:
 branch796:
 branch758:
-	FMOVQ 20464(R0), F1
+	FMOVQ 20512(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	CBNZ R4, branch916
-	FMOVQ 20560(R0), F3
+	FMOVQ 20592(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBZ R4, branch917
-	FMOVQ 21344(R0), F4
+	FMOVQ 21376(R0), F4
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	CBNZ R4, branch918
@@ -9397,19 +9415,19 @@ join919:
 	FMOVD F31, R4
 	CBZ R4, branch920
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21840(R0)
-	FMOVQ F5, 22000(R0)
-	FMOVQ F6, 21856(R0)
-	FMOVQ F7, 21872(R0)
-	FMOVQ F8, 21968(R0)
-	FMOVQ F9, 21904(R0)
-	FMOVQ F10, 22016(R0)
+	FMOVQ F2, 21952(R0)
+	FMOVQ F5, 22112(R0)
+	FMOVQ F6, 21968(R0)
+	FMOVQ F7, 21984(R0)
+	FMOVQ F8, 22080(R0)
+	FMOVQ F9, 22016(R0)
+	FMOVQ F10, 22128(R0)
 	FMOVQ 18976(R0), F1
 	FMOVQ 18976(R0), F0
-	FMOVQ 21328(R0), F3
-	FMOVQ 21312(R0), F4
-	FMOVQ 21296(R0), F5
-	FMOVQ 21280(R0), F6
+	FMOVQ 21360(R0), F3
+	FMOVQ 21344(R0), F4
+	FMOVQ 21312(R0), F5
+	FMOVQ 21328(R0), F6
 	FMOVQ 18976(R0), F9
 	FMOVQ 18976(R0), F10
 	FMOVQ 18976(R0), F11
@@ -9417,10 +9435,10 @@ join919:
 	FMOVQ 18976(R0), F7
 	FMOVQ 18976(R0), F8
 loop921:
-	FMOVQ 21248(R0), F13
+	FMOVQ 21280(R0), F13
 	WORD $0x4EA035AE // cmgt v14.4s, v13.4s, v0.4s
 	WORD $0x6EAD8C0F // cmeq v15.4s, v0.4s, v13.4s
-	FMOVQ 21056(R0), F16
+	FMOVQ 21088(R0), F16
 	WORD $0x6EA13611 // cmhi v17.4s, v16.4s, v1.4s
 	WORD $0x4E311DEF // and v15.16b, v15.16b, v17.16b
 	VORR V15.B16, V14.B16, V14.B16
@@ -9491,10 +9509,10 @@ join932:
 	CBZ R4, branch933
 	WORD $0x4EB38431 // add v17.4s, v1.4s, v19.4s
 	WORD $0x6EB13672 // cmhi v18.4s, v19.4s, v17.4s
-	FMOVQ 21040(R0), F22
+	FMOVQ 21072(R0), F22
 	WORD $0x6EB136D8 // cmhi v24.4s, v22.4s, v17.4s
 	WORD $0x6EB28412 // sub v18.4s, v0.4s, v18.4s
-	FMOVQ 21024(R0), F25
+	FMOVQ 21056(R0), F25
 	WORD $0x4EB2373A // cmgt v26.4s, v25.4s, v18.4s
 	WORD $0x6EB98E5B // cmeq v27.4s, v18.4s, v25.4s
 	WORD $0x4E381F7B // and v27.16b, v27.16b, v24.16b
@@ -9519,11 +9537,11 @@ join938:
 	CBZ R4, branch939
 	WORD $0x4EB584FA // add v26.4s, v7.4s, v21.4s
 	WORD $0x6EAE8F59 // cmeq v25.4s, v26.4s, v14.4s
-	FMOVQ 21232(R0), F22
+	FMOVQ 21264(R0), F22
 	WORD $0x2EB6C354 // umull v20.2d, v26.2s, v22.2s
 	WORD $0x6EB6C357 // umull2 v23.2d, v26.4s, v22.4s
 	WORD $0x6EB98519 // sub v25.4s, v8.4s, v25.4s
-	FMOVQ 19008(R0), F21
+	FMOVQ 21856(R0), F21
 	WORD $0x6E351F33 // eor v19.16b, v25.16b, v21.16b
 	WORD $0x2EB6C275 // umull v21.2d, v19.2s, v22.2s
 	WORD $0x6EB6C273 // umull2 v19.2d, v19.4s, v22.4s
@@ -9531,14 +9549,14 @@ join938:
 	WORD $0x4E975A94 // uzp2 v20.4s, v20.4s, v23.4s
 	WORD $0x4E931AB7 // uzp1 v23.4s, v21.4s, v19.4s
 	WORD $0x4E935AB5 // uzp2 v21.4s, v21.4s, v19.4s
-	FMOVQ 20848(R0), F19
+	FMOVQ 20880(R0), F19
 	WORD $0x6E331DCE // eor v14.16b, v14.16b, v19.16b
-	FMOVQ 21712(R0), F19
+	FMOVQ 21888(R0), F19
 	WORD $0x6E341E74 // eor v20.16b, v19.16b, v20.16b
-	FMOVQ 21216(R0), F19
+	FMOVQ 21248(R0), F19
 	WORD $0x2EB3C290 // umull v16.2d, v20.2s, v19.2s
 	WORD $0x6EB3C294 // umull2 v20.2d, v20.4s, v19.4s
-	FMOVQ 20832(R0), F13
+	FMOVQ 20864(R0), F13
 	WORD $0x6E2D1EF7 // eor v23.16b, v23.16b, v13.16b
 	WORD $0x6E351DCE // eor v14.16b, v14.16b, v21.16b
 	WORD $0x2EB3C1D5 // umull v21.2d, v14.2s, v19.2s
@@ -9547,14 +9565,14 @@ join938:
 	WORD $0x4E945A10 // uzp2 v16.4s, v16.4s, v20.4s
 	WORD $0x4E8E1AB4 // uzp1 v20.4s, v21.4s, v14.4s
 	WORD $0x4E8E5AB5 // uzp2 v21.4s, v21.4s, v14.4s
-	FMOVQ 20816(R0), F14
+	FMOVQ 20848(R0), F14
 	WORD $0x6E2E1DAD // eor v13.16b, v13.16b, v14.16b
-	FMOVQ 20800(R0), F14
+	FMOVQ 20832(R0), F14
 	WORD $0x6E301DD0 // eor v16.16b, v14.16b, v16.16b
 	WORD $0x2EB6C20E // umull v14.2d, v16.2s, v22.2s
 	WORD $0x6EB6C210 // umull2 v16.2d, v16.4s, v22.4s
-	FMOVQ F0, 21936(R0)
-	FMOVQ 20896(R0), F0
+	FMOVQ F0, 22048(R0)
+	FMOVQ 20928(R0), F0
 	WORD $0x6E201E94 // eor v20.16b, v20.16b, v0.16b
 	WORD $0x6E351DAD // eor v13.16b, v13.16b, v21.16b
 	WORD $0x2EB6C1B5 // umull v21.2d, v13.2s, v22.2s
@@ -9563,12 +9581,12 @@ join938:
 	WORD $0x4E9059CE // uzp2 v14.4s, v14.4s, v16.4s
 	WORD $0x4E8D1AB0 // uzp1 v16.4s, v21.4s, v13.4s
 	WORD $0x4E8D5AB5 // uzp2 v21.4s, v21.4s, v13.4s
-	FMOVQ 20912(R0), F13
+	FMOVQ 20944(R0), F13
 	WORD $0x6E2D1C00 // eor v0.16b, v0.16b, v13.16b
 	WORD $0x6E2E1EF7 // eor v23.16b, v23.16b, v14.16b
 	WORD $0x2EB3C2EE // umull v14.2d, v23.2s, v19.2s
 	WORD $0x6EB3C2F7 // umull2 v23.2d, v23.4s, v19.4s
-	FMOVQ 20944(R0), F13
+	FMOVQ 20976(R0), F13
 	WORD $0x6E2D1E10 // eor v16.16b, v16.16b, v13.16b
 	WORD $0x6E351C00 // eor v0.16b, v0.16b, v21.16b
 	WORD $0x2EB3C015 // umull v21.2d, v0.2s, v19.2s
@@ -9577,12 +9595,12 @@ join938:
 	WORD $0x4E9759CE // uzp2 v14.4s, v14.4s, v23.4s
 	WORD $0x4E801AB7 // uzp1 v23.4s, v21.4s, v0.4s
 	WORD $0x4E805AB5 // uzp2 v21.4s, v21.4s, v0.4s
-	FMOVQ 20928(R0), F0
+	FMOVQ 20960(R0), F0
 	WORD $0x6E201DAD // eor v13.16b, v13.16b, v0.16b
 	WORD $0x6E2E1E94 // eor v20.16b, v20.16b, v14.16b
 	WORD $0x2EB6C28E // umull v14.2d, v20.2s, v22.2s
 	WORD $0x6EB6C294 // umull2 v20.2d, v20.4s, v22.4s
-	FMOVQ 20960(R0), F0
+	FMOVQ 20992(R0), F0
 	WORD $0x6E201EF7 // eor v23.16b, v23.16b, v0.16b
 	WORD $0x6E351DAD // eor v13.16b, v13.16b, v21.16b
 	WORD $0x2EB6C1B5 // umull v21.2d, v13.2s, v22.2s
@@ -9591,12 +9609,12 @@ join938:
 	WORD $0x4E9459CE // uzp2 v14.4s, v14.4s, v20.4s
 	WORD $0x4E8D1AB4 // uzp1 v20.4s, v21.4s, v13.4s
 	WORD $0x4E8D5AB5 // uzp2 v21.4s, v21.4s, v13.4s
-	FMOVQ 20976(R0), F13
+	FMOVQ 21008(R0), F13
 	WORD $0x6E2D1C00 // eor v0.16b, v0.16b, v13.16b
 	WORD $0x6E2E1E10 // eor v16.16b, v16.16b, v14.16b
 	WORD $0x2EB3C20E // umull v14.2d, v16.2s, v19.2s
 	WORD $0x6EB3C210 // umull2 v16.2d, v16.4s, v19.4s
-	FMOVQ 21008(R0), F13
+	FMOVQ 21040(R0), F13
 	WORD $0x6E2D1E94 // eor v20.16b, v20.16b, v13.16b
 	WORD $0x6E351C00 // eor v0.16b, v0.16b, v21.16b
 	WORD $0x2EB3C015 // umull v21.2d, v0.2s, v19.2s
@@ -9605,12 +9623,12 @@ join938:
 	WORD $0x4E9059CE // uzp2 v14.4s, v14.4s, v16.4s
 	WORD $0x4E801AB0 // uzp1 v16.4s, v21.4s, v0.4s
 	WORD $0x4E805AB5 // uzp2 v21.4s, v21.4s, v0.4s
-	FMOVQ 20992(R0), F0
+	FMOVQ 21024(R0), F0
 	WORD $0x6E201DAD // eor v13.16b, v13.16b, v0.16b
 	WORD $0x6E2E1EF7 // eor v23.16b, v23.16b, v14.16b
 	WORD $0x2EB6C2EE // umull v14.2d, v23.2s, v22.2s
 	WORD $0x6EB6C2F7 // umull2 v23.2d, v23.4s, v22.4s
-	FMOVQ 21104(R0), F0
+	FMOVQ 21136(R0), F0
 	WORD $0x6E201E10 // eor v16.16b, v16.16b, v0.16b
 	WORD $0x6E351DAD // eor v13.16b, v13.16b, v21.16b
 	WORD $0x2EB6C1B5 // umull v21.2d, v13.2s, v22.2s
@@ -9619,12 +9637,12 @@ join938:
 	WORD $0x4E9759CE // uzp2 v14.4s, v14.4s, v23.4s
 	WORD $0x4E8D1AB7 // uzp1 v23.4s, v21.4s, v13.4s
 	WORD $0x4E8D5AB5 // uzp2 v21.4s, v21.4s, v13.4s
-	FMOVQ 21088(R0), F13
+	FMOVQ 21120(R0), F13
 	WORD $0x6E2D1C00 // eor v0.16b, v0.16b, v13.16b
 	WORD $0x6E2E1E94 // eor v20.16b, v20.16b, v14.16b
 	WORD $0x2EB3C28E // umull v14.2d, v20.2s, v19.2s
 	WORD $0x6EB3C294 // umull2 v20.2d, v20.4s, v19.4s
-	FMOVQ 21136(R0), F13
+	FMOVQ 21168(R0), F13
 	WORD $0x6E2D1EF7 // eor v23.16b, v23.16b, v13.16b
 	WORD $0x6E351C00 // eor v0.16b, v0.16b, v21.16b
 	WORD $0x2EB3C015 // umull v21.2d, v0.2s, v19.2s
@@ -9633,12 +9651,12 @@ join938:
 	WORD $0x4E9459CE // uzp2 v14.4s, v14.4s, v20.4s
 	WORD $0x4E801AB4 // uzp1 v20.4s, v21.4s, v0.4s
 	WORD $0x4E805AB5 // uzp2 v21.4s, v21.4s, v0.4s
-	FMOVQ 21120(R0), F0
+	FMOVQ 21152(R0), F0
 	WORD $0x6E201DAD // eor v13.16b, v13.16b, v0.16b
 	WORD $0x6E2E1E10 // eor v16.16b, v16.16b, v14.16b
 	WORD $0x2EB6C20E // umull v14.2d, v16.2s, v22.2s
 	WORD $0x6EB6C210 // umull2 v16.2d, v16.4s, v22.4s
-	FMOVQ 21200(R0), F0
+	FMOVQ 21232(R0), F0
 	WORD $0x6E201E94 // eor v20.16b, v20.16b, v0.16b
 	WORD $0x6E351DAD // eor v13.16b, v13.16b, v21.16b
 	WORD $0x2EB6C1B5 // umull v21.2d, v13.2s, v22.2s
@@ -9647,7 +9665,7 @@ join938:
 	WORD $0x4E9059CE // uzp2 v14.4s, v14.4s, v16.4s
 	WORD $0x4E8D1AB0 // uzp1 v16.4s, v21.4s, v13.4s
 	WORD $0x4E8D5AB5 // uzp2 v21.4s, v21.4s, v13.4s
-	FMOVQ 21184(R0), F13
+	FMOVQ 21216(R0), F13
 	WORD $0x6E2D1C00 // eor v0.16b, v0.16b, v13.16b
 	WORD $0x6E2E1EF7 // eor v23.16b, v23.16b, v14.16b
 	WORD $0x2EB3C2EE // umull v14.2d, v23.2s, v19.2s
@@ -9676,13 +9694,13 @@ join941:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	CBZ R4, branch942
-	FMOVQ F24, 22032(R0)
-	FMOVQ F27, 22064(R0)
-	FMOVQ F28, 22080(R0)
-	FMOVQ F29, 21920(R0)
-	FMOVQ F30, 21888(R0)
-	FMOVQ 21232(R0), F13
-	FMOVQ 21216(R0), F14
+	FMOVQ F24, 22144(R0)
+	FMOVQ F27, 22176(R0)
+	FMOVQ F28, 22192(R0)
+	FMOVQ F29, 22032(R0)
+	FMOVQ F30, 22000(R0)
+	FMOVQ 21264(R0), F13
+	FMOVQ 21248(R0), F14
 	FMOVQ 18976(R0), F16
 	FMOVQ 19024(R0), F17
 	VMOV V30.B16, V18.B16
@@ -9717,19 +9735,19 @@ join945:
 	FMOVQ 19184(R0), F28
 	WORD $0x6EBC8F7D // cmeq v29.4s, v27.4s, v28.4s
 	VBSL V24.B16, V6.B16, V26.B16
-	FMOVQ 19264(R0), F24
+	FMOVQ 19040(R0), F24
 	WORD $0x6EB88F7E // cmeq v30.4s, v27.4s, v24.4s
-	FMOVQ 19536(R0), F24
+	FMOVQ 19568(R0), F24
 	WORD $0x6EB88F7B // cmeq v27.4s, v27.4s, v24.4s
 	VBSL V9.B16, V26.B16, V21.B16
 	VBSL V10.B16, V26.B16, V29.B16
 	VBSL V11.B16, V26.B16, V30.B16
 	VBSL V12.B16, V26.B16, V27.B16
 	WORD $0x6EB08C29 // cmeq v9.4s, v1.4s, v16.4s
-	FMOVQ 21040(R0), F10
+	FMOVQ 21072(R0), F10
 	WORD $0x6EA1354B // cmhi v11.4s, v10.4s, v1.4s
 	WORD $0x6EA98400 // sub v0.4s, v0.4s, v9.4s
-	FMOVQ 21024(R0), F9
+	FMOVQ 21056(R0), F9
 	WORD $0x4EA0352C // cmgt v12.4s, v9.4s, v0.4s
 	WORD $0x6EA98C1A // cmeq v26.4s, v0.4s, v9.4s
 	WORD $0x4E2B1F5A // and v26.16b, v26.16b, v11.16b
@@ -9739,9 +9757,9 @@ join945:
 	CBNZ R4, branch947
 	VORR V15.B16, V18.B16, V11.B16
 	VMOV V21.B16, V26.B16
-	FMOVQ F29, 21936(R0)
-	FMOVQ F30, 21952(R0)
-	FMOVQ F27, 21984(R0)
+	FMOVQ F29, 22048(R0)
+	FMOVQ F30, 22064(R0)
+	FMOVQ F27, 22096(R0)
 join948:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
@@ -9763,7 +9781,7 @@ join951:
 	WORD $0x2EADC0E4 // umull v4.2d, v7.2s, v13.2s
 	WORD $0x6EADC0E5 // umull2 v5.2d, v7.4s, v13.4s
 	WORD $0x6EA38508 // sub v8.4s, v8.4s, v3.4s
-	FMOVQ 19008(R0), F3
+	FMOVQ 21856(R0), F3
 	WORD $0x6E231D06 // eor v6.16b, v8.16b, v3.16b
 	WORD $0x2EADC0CC // umull v12.2d, v6.2s, v13.2s
 	WORD $0x6EADC0C6 // umull2 v6.2d, v6.4s, v13.4s
@@ -9771,13 +9789,13 @@ join951:
 	WORD $0x4E855884 // uzp2 v4.4s, v4.4s, v5.4s
 	WORD $0x4E861985 // uzp1 v5.4s, v12.4s, v6.4s
 	WORD $0x4E86598C // uzp2 v12.4s, v12.4s, v6.4s
-	FMOVQ 20848(R0), F6
+	FMOVQ 20880(R0), F6
 	WORD $0x6E261D4A // eor v10.16b, v10.16b, v6.16b
-	FMOVQ 21712(R0), F9
+	FMOVQ 21888(R0), F9
 	WORD $0x6E241D24 // eor v4.16b, v9.16b, v4.16b
 	WORD $0x2EAEC099 // umull v25.2d, v4.2s, v14.2s
 	WORD $0x6EAEC084 // umull2 v4.2d, v4.4s, v14.4s
-	FMOVQ 20832(R0), F24
+	FMOVQ 20864(R0), F24
 	WORD $0x6E381CA5 // eor v5.16b, v5.16b, v24.16b
 	WORD $0x6E2C1D4A // eor v10.16b, v10.16b, v12.16b
 	WORD $0x2EAEC14C // umull v12.2d, v10.2s, v14.2s
@@ -9786,13 +9804,13 @@ join951:
 	WORD $0x4E845B39 // uzp2 v25.4s, v25.4s, v4.4s
 	WORD $0x4E8A1984 // uzp1 v4.4s, v12.4s, v10.4s
 	WORD $0x4E8A598C // uzp2 v12.4s, v12.4s, v10.4s
-	FMOVQ 20816(R0), F10
+	FMOVQ 20848(R0), F10
 	WORD $0x6E2A1F9C // eor v28.16b, v28.16b, v10.16b
-	FMOVQ 20800(R0), F18
+	FMOVQ 20832(R0), F18
 	WORD $0x6E391E59 // eor v25.16b, v18.16b, v25.16b
 	WORD $0x2EADC333 // umull v19.2d, v25.2s, v13.2s
 	WORD $0x6EADC339 // umull2 v25.2d, v25.4s, v13.4s
-	FMOVQ 20896(R0), F20
+	FMOVQ 20928(R0), F20
 	WORD $0x6E341C84 // eor v4.16b, v4.16b, v20.16b
 	WORD $0x6E2C1F9C // eor v28.16b, v28.16b, v12.16b
 	WORD $0x2EADC38C // umull v12.2d, v28.2s, v13.2s
@@ -9801,12 +9819,12 @@ join951:
 	WORD $0x4E995A73 // uzp2 v19.4s, v19.4s, v25.4s
 	WORD $0x4E9C1999 // uzp1 v25.4s, v12.4s, v28.4s
 	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	FMOVQ 20912(R0), F28
+	FMOVQ 20944(R0), F28
 	WORD $0x6E3C1C63 // eor v3.16b, v3.16b, v28.16b
 	WORD $0x6E331CA5 // eor v5.16b, v5.16b, v19.16b
 	WORD $0x2EAEC0B3 // umull v19.2d, v5.2s, v14.2s
 	WORD $0x6EAEC0A5 // umull2 v5.2d, v5.4s, v14.4s
-	FMOVQ 20944(R0), F24
+	FMOVQ 20976(R0), F24
 	WORD $0x6E381F39 // eor v25.16b, v25.16b, v24.16b
 	WORD $0x6E2C1C63 // eor v3.16b, v3.16b, v12.16b
 	WORD $0x2EAEC06C // umull v12.2d, v3.2s, v14.2s
@@ -9815,12 +9833,12 @@ join951:
 	WORD $0x4E855A73 // uzp2 v19.4s, v19.4s, v5.4s
 	WORD $0x4E831985 // uzp1 v5.4s, v12.4s, v3.4s
 	WORD $0x4E83598C // uzp2 v12.4s, v12.4s, v3.4s
-	FMOVQ 20928(R0), F3
+	FMOVQ 20960(R0), F3
 	WORD $0x6E231D29 // eor v9.16b, v9.16b, v3.16b
 	WORD $0x6E331C84 // eor v4.16b, v4.16b, v19.16b
 	WORD $0x2EADC093 // umull v19.2d, v4.2s, v13.2s
 	WORD $0x6EADC084 // umull2 v4.2d, v4.4s, v13.4s
-	FMOVQ 20960(R0), F20
+	FMOVQ 20992(R0), F20
 	WORD $0x6E341CA5 // eor v5.16b, v5.16b, v20.16b
 	WORD $0x6E2C1D29 // eor v9.16b, v9.16b, v12.16b
 	WORD $0x2EADC12C // umull v12.2d, v9.2s, v13.2s
@@ -9829,12 +9847,12 @@ join951:
 	WORD $0x4E845A73 // uzp2 v19.4s, v19.4s, v4.4s
 	WORD $0x4E891984 // uzp1 v4.4s, v12.4s, v9.4s
 	WORD $0x4E89598C // uzp2 v12.4s, v12.4s, v9.4s
-	FMOVQ 20976(R0), F9
+	FMOVQ 21008(R0), F9
 	WORD $0x6E291E52 // eor v18.16b, v18.16b, v9.16b
 	WORD $0x6E331F39 // eor v25.16b, v25.16b, v19.16b
 	WORD $0x2EAEC333 // umull v19.2d, v25.2s, v14.2s
 	WORD $0x6EAEC339 // umull2 v25.2d, v25.4s, v14.4s
-	FMOVQ 21008(R0), F24
+	FMOVQ 21040(R0), F24
 	WORD $0x6E381C84 // eor v4.16b, v4.16b, v24.16b
 	WORD $0x6E2C1E52 // eor v18.16b, v18.16b, v12.16b
 	WORD $0x2EAEC24C // umull v12.2d, v18.2s, v14.2s
@@ -9843,12 +9861,12 @@ join951:
 	WORD $0x4E995A73 // uzp2 v19.4s, v19.4s, v25.4s
 	WORD $0x4E921999 // uzp1 v25.4s, v12.4s, v18.4s
 	WORD $0x4E92598C // uzp2 v12.4s, v12.4s, v18.4s
-	FMOVQ 20992(R0), F18
+	FMOVQ 21024(R0), F18
 	WORD $0x6E321F9C // eor v28.16b, v28.16b, v18.16b
 	WORD $0x6E331CA5 // eor v5.16b, v5.16b, v19.16b
 	WORD $0x2EADC0B3 // umull v19.2d, v5.2s, v13.2s
 	WORD $0x6EADC0A5 // umull2 v5.2d, v5.4s, v13.4s
-	FMOVQ 21104(R0), F20
+	FMOVQ 21136(R0), F20
 	WORD $0x6E341F39 // eor v25.16b, v25.16b, v20.16b
 	WORD $0x6E2C1F9C // eor v28.16b, v28.16b, v12.16b
 	WORD $0x2EADC38C // umull v12.2d, v28.2s, v13.2s
@@ -9857,12 +9875,12 @@ join951:
 	WORD $0x4E855A73 // uzp2 v19.4s, v19.4s, v5.4s
 	WORD $0x4E9C1985 // uzp1 v5.4s, v12.4s, v28.4s
 	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	FMOVQ 21088(R0), F28
+	FMOVQ 21120(R0), F28
 	WORD $0x6E3C1C63 // eor v3.16b, v3.16b, v28.16b
 	WORD $0x6E331C84 // eor v4.16b, v4.16b, v19.16b
 	WORD $0x2EAEC093 // umull v19.2d, v4.2s, v14.2s
 	WORD $0x6EAEC084 // umull2 v4.2d, v4.4s, v14.4s
-	FMOVQ 21136(R0), F24
+	FMOVQ 21168(R0), F24
 	WORD $0x6E381CA5 // eor v5.16b, v5.16b, v24.16b
 	WORD $0x6E2C1C63 // eor v3.16b, v3.16b, v12.16b
 	WORD $0x2EAEC06C // umull v12.2d, v3.2s, v14.2s
@@ -9871,12 +9889,12 @@ join951:
 	WORD $0x4E845A73 // uzp2 v19.4s, v19.4s, v4.4s
 	WORD $0x4E831984 // uzp1 v4.4s, v12.4s, v3.4s
 	WORD $0x4E83598C // uzp2 v12.4s, v12.4s, v3.4s
-	FMOVQ 21120(R0), F3
+	FMOVQ 21152(R0), F3
 	WORD $0x6E231D29 // eor v9.16b, v9.16b, v3.16b
 	WORD $0x6E331F39 // eor v25.16b, v25.16b, v19.16b
 	WORD $0x2EADC333 // umull v19.2d, v25.2s, v13.2s
 	WORD $0x6EADC339 // umull2 v25.2d, v25.4s, v13.4s
-	FMOVQ 21200(R0), F20
+	FMOVQ 21232(R0), F20
 	WORD $0x6E341C84 // eor v4.16b, v4.16b, v20.16b
 	WORD $0x6E2C1D29 // eor v9.16b, v9.16b, v12.16b
 	WORD $0x2EADC12C // umull v12.2d, v9.2s, v13.2s
@@ -9885,7 +9903,7 @@ join951:
 	WORD $0x4E995A73 // uzp2 v19.4s, v19.4s, v25.4s
 	WORD $0x4E891999 // uzp1 v25.4s, v12.4s, v9.4s
 	WORD $0x4E89598C // uzp2 v12.4s, v12.4s, v9.4s
-	FMOVQ 21184(R0), F9
+	FMOVQ 21216(R0), F9
 	WORD $0x6E291E52 // eor v18.16b, v18.16b, v9.16b
 	WORD $0x6E331CA5 // eor v5.16b, v5.16b, v19.16b
 	WORD $0x2EAEC0B3 // umull v19.2d, v5.2s, v14.2s
@@ -9899,9 +9917,9 @@ join951:
 	VMOV V18.B16, V5.B16
 	VMOV V25.B16, V6.B16
 branch953:
-	FMOVQ 21888(R0), F18
-	FMOVQ 22032(R0), F19
-	FMOVQ 22064(R0), F20
+	FMOVQ 22000(R0), F18
+	FMOVQ 22144(R0), F19
+	FMOVQ 22176(R0), F20
 	VMOV V21.B16, V9.B16
 	VMOV V29.B16, V10.B16
 	VMOV V30.B16, V11.B16
@@ -9910,9 +9928,9 @@ branch953:
 branch952:
 branch949:
 	VMOV V26.B16, V19.B16
-	FMOVQ 21936(R0), F20
-	FMOVQ 21952(R0), F0
-	FMOVQ 21984(R0), F1
+	FMOVQ 22048(R0), F20
+	FMOVQ 22064(R0), F0
+	FMOVQ 22096(R0), F1
 	VMOV V11.B16, V18.B16
 join954:
 	VMOV V19.B16, V24.B16
@@ -9924,11 +9942,12 @@ branch942:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	CBZ R4, branch955
-	FMOVQ 22016(R0), F0
+	FMOVQ 22128(R0), F0
 	VORR V30.B16, V0.B16, V10.B16
 join956:
-	FMOVQ 21840(R0), F2
-	FMOVQ 21856(R0), F6
+	FMOVQ 19440(R0), F0
+	FMOVQ 21952(R0), F2
+	FMOVQ 21968(R0), F6
 	VMOV V24.B16, V5.B16
 	VMOV V27.B16, V7.B16
 	VMOV V28.B16, V8.B16
@@ -9940,18 +9959,18 @@ branch920:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 18960(R0), F0
-	WORD $0x6E201D41 // eor v1.16b, v10.16b, v0.16b
-	FMOVQ 18976(R0), F3
-	WORD $0x4E8338A5 // zip1 v5.4s, v5.4s, v3.4s
-	WORD $0x4E8338E7 // zip1 v7.4s, v7.4s, v3.4s
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVQ 18960(R0), F1
+	WORD $0x6E211D43 // eor v3.16b, v10.16b, v1.16b
+	FMOVQ 18976(R0), F4
+	WORD $0x4E8438A5 // zip1 v5.4s, v5.4s, v4.4s
+	WORD $0x4E8438E7 // zip1 v7.4s, v7.4s, v4.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBNZ R4, branch958
 join959:
-	WORD $0x4E833908 // zip1 v8.4s, v8.4s, v3.4s
+	WORD $0x4E843908 // zip1 v8.4s, v8.4s, v4.4s
 	WORD $0x4EC738A5 // zip1 v5.2d, v5.2d, v7.2d
-	WORD $0x4E833929 // zip1 v9.4s, v9.4s, v3.4s
+	WORD $0x4E843929 // zip1 v9.4s, v9.4s, v4.4s
 	FMOVQ F5, 0(R1)
 	FMOVQ F5, 32(R1)
 	FMOVQ F5, 64(R1)
@@ -9961,120 +9980,89 @@ join959:
 	FMOVQ F8, 48(R1)
 	FMOVQ F8, 80(R1)
 	FMOVQ F8, 112(R1)
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBNZ R4, branch960
 join962:
 branch957:
 branch917:
-	FMOVQ 20560(R0), F0
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVQ 20592(R0), F1
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	CBNZ R4, branch963
-	FMOVQ 21072(R0), F1
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVQ 21104(R0), F3
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBZ R4, branch964
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 18960(R0), F3
-	WORD $0x6E231C44 // eor v4.16b, v2.16b, v3.16b
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVQ 18960(R0), F4
+	WORD $0x6E241C45 // eor v5.16b, v2.16b, v4.16b
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBNZ R4, branch965
 join966:
-	FMOVQ 21168(R0), F5
-	FMOVQ F5, 0(R1)
-	FMOVQ F5, 32(R1)
-	FMOVQ F5, 64(R1)
-	FMOVQ F5, 96(R1)
-	FMOVQ 19936(R0), F7
-	FMOVQ F7, 16(R1)
-	FMOVQ F7, 48(R1)
-	FMOVQ F7, 80(R1)
-	FMOVQ F7, 112(R1)
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVQ 21200(R0), F7
+	FMOVQ F7, 0(R1)
+	FMOVQ F7, 32(R1)
+	FMOVQ F7, 64(R1)
+	FMOVQ F7, 96(R1)
+	FMOVQ 19968(R0), F8
+	FMOVQ F8, 16(R1)
+	FMOVQ F8, 48(R1)
+	FMOVQ F8, 80(R1)
+	FMOVQ F8, 112(R1)
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBNZ R4, branch967
 join969:
 branch964:
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	CBNZ R4, branch970
-	FMOVQ 19376(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
+	CBNZ R4, branch970
+	FMOVQ 19168(R0), F4
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
 	CBZ R4, branch971
-	FMOVQ 21264(R0), F4
-	WORD $0x4E641C45 // bic v5.16b, v2.16b, v4.16b
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVQ 21296(R0), F5
+	WORD $0x4E651C47 // bic v7.16b, v2.16b, v5.16b
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBNZ R4, branch972
-	VMOV V2.B16, V5.B16
+	VMOV V2.B16, V7.B16
 join973:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 18960(R0), F7
-	WORD $0x6E271CA8 // eor v8.16b, v5.16b, v7.16b
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVQ 18960(R0), F8
+	WORD $0x6E281CE9 // eor v9.16b, v7.16b, v8.16b
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch974
 join975:
-	FMOVQ 19520(R0), F9
-	FMOVQ F9, 0(R1)
-	FMOVQ F9, 32(R1)
-	FMOVQ F9, 64(R1)
-	FMOVQ F9, 96(R1)
-	FMOVQ 20880(R0), F10
-	FMOVQ F10, 16(R1)
-	FMOVQ F10, 48(R1)
-	FMOVQ F10, 80(R1)
-	FMOVQ F10, 112(R1)
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVQ 19552(R0), F10
+	FMOVQ F10, 0(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F10, 64(R1)
+	FMOVQ F10, 96(R1)
+	FMOVQ 20912(R0), F11
+	FMOVQ F11, 16(R1)
+	FMOVQ F11, 48(R1)
+	FMOVQ F11, 80(R1)
+	FMOVQ F11, 112(R1)
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch976
 join978:
 branch971:
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	CBNZ R4, branch979
-	FMOVQ 20864(R0), F4
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	CBZ R4, branch980
-	MOVD 592(R0), R1
-	MOVD $32, R4
-	MADD R4, R1, R2, R1
-	FMOVQ 18960(R0), F5
-	WORD $0x6E251C47 // eor v7.16b, v2.16b, v5.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch981
-join982:
-	FMOVQ 21440(R0), F8
-	FMOVQ F8, 0(R1)
-	FMOVQ F8, 32(R1)
-	FMOVQ F8, 64(R1)
-	FMOVQ F8, 96(R1)
-	FMOVQ 21424(R0), F9
-	FMOVQ F9, 16(R1)
-	FMOVQ F9, 48(R1)
-	FMOVQ F9, 80(R1)
-	FMOVQ F9, 112(R1)
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch983
-join985:
-branch980:
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	CBNZ R4, branch986
-	FMOVQ 21152(R0), F5
+	FMOVQ 20896(R0), F5
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch987
+	CBZ R4, branch980
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10082,435 +10070,428 @@ branch980:
 	WORD $0x6E271C48 // eor v8.16b, v2.16b, v7.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch988
-join989:
-	FMOVQ 19280(R0), F9
+	CBNZ R4, branch981
+join982:
+	FMOVQ 21472(R0), F9
 	FMOVQ F9, 0(R1)
 	FMOVQ F9, 32(R1)
 	FMOVQ F9, 64(R1)
 	FMOVQ F9, 96(R1)
-	FMOVQ 21392(R0), F10
+	FMOVQ 21456(R0), F10
 	FMOVQ F10, 16(R1)
 	FMOVQ F10, 48(R1)
 	FMOVQ F10, 80(R1)
 	FMOVQ F10, 112(R1)
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
+	CBNZ R4, branch983
+join985:
+branch980:
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch986
+	FMOVQ 21184(R0), F7
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	CBZ R4, branch987
+	MOVD 592(R0), R1
+	MOVD $32, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 18960(R0), F8
+	WORD $0x6E281C49 // eor v9.16b, v2.16b, v8.16b
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBNZ R4, branch988
+join989:
+	FMOVQ 19536(R0), F10
+	FMOVQ F10, 0(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F10, 64(R1)
+	FMOVQ F10, 96(R1)
+	FMOVQ 21424(R0), F11
+	FMOVQ F11, 16(R1)
+	FMOVQ F11, 48(R1)
+	FMOVQ F11, 80(R1)
+	FMOVQ F11, 112(R1)
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
 	CBNZ R4, branch990
 join992:
 branch987:
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
-	FMOVD F31, R4
-	CBNZ R4, branch993
-	FMOVQ 21360(R0), F7
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
+	CBNZ R4, branch993
+	FMOVQ 21392(R0), F8
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
 	CBZ R4, branch994
-	FMOVQ 21408(R0), F8
-	WORD $0x4E281C49 // and v9.16b, v2.16b, v8.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVQ 21440(R0), F9
+	WORD $0x4E291C4A // and v10.16b, v2.16b, v9.16b
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch995
-	VMOV V2.B16, V9.B16
+	VMOV V2.B16, V10.B16
 join996:
-	FMOVQ 21808(R0), F10
-	WORD $0x4E2A1D2B // and v11.16b, v9.16b, v10.16b
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVQ 21920(R0), F11
+	WORD $0x4E2B1D4C // and v12.16b, v10.16b, v11.16b
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	CBNZ R4, branch997
 join998:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 18960(R0), F11
-	WORD $0x6E2B1D2C // eor v12.16b, v9.16b, v11.16b
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVQ 18960(R0), F12
+	WORD $0x6E2C1D4D // eor v13.16b, v10.16b, v12.16b
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBNZ R4, branch999
 join1000:
-	FMOVQ 21680(R0), F13
-	FMOVQ F13, 0(R1)
-	FMOVQ F13, 32(R1)
-	FMOVQ F13, 64(R1)
-	FMOVQ F13, 96(R1)
-	FMOVQ 21648(R0), F14
-	FMOVQ F14, 16(R1)
-	FMOVQ F14, 48(R1)
-	FMOVQ F14, 80(R1)
-	FMOVQ F14, 112(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVQ 21712(R0), F14
+	FMOVQ F14, 0(R1)
+	FMOVQ F14, 32(R1)
+	FMOVQ F14, 64(R1)
+	FMOVQ F14, 96(R1)
+	FMOVQ 21680(R0), F15
+	FMOVQ F15, 16(R1)
+	FMOVQ F15, 48(R1)
+	FMOVQ F15, 80(R1)
+	FMOVQ F15, 112(R1)
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1001
 join1003:
 branch994:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1004
-	FMOVQ 19200(R0), F8
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBZ R4, branch1005
-	FMOVQ 21616(R0), F9
-	WORD $0x4E691C4A // bic v10.16b, v2.16b, v9.16b
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1006
-	VMOV V2.B16, V10.B16
-join1007:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBZ R4, branch1008
-	MOVD 272(R0), R1
-	FMOVQ 21536(R0), F11
-	FMOVD F11, R4
-	ADD R4, R1
-	FMOVS 0(R1), F12
-	VDUP V12.S[0], V12.S4
-	MOVD 592(R0), R1
-	MOVD $32, R4
-	MADD R4, R1, R2, R1
-	FMOVQ 18960(R0), F13
-	WORD $0x6E2D1D4E // eor v14.16b, v10.16b, v13.16b
-	FMOVQ 18976(R0), F15
-	WORD $0x4E8F398C // zip1 v12.4s, v12.4s, v15.4s
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1009
-join1010:
-	FMOVQ 19312(R0), F16
-	WORD $0x4ED0398C // zip1 v12.2d, v12.2d, v16.2d
-	FMOVQ F12, 0(R1)
-	FMOVQ F12, 32(R1)
-	FMOVQ F12, 64(R1)
-	FMOVQ F12, 96(R1)
-	FMOVQ 19040(R0), F12
-	FMOVQ F12, 16(R1)
-	FMOVQ F12, 48(R1)
-	FMOVQ F12, 80(R1)
-	FMOVQ F12, 112(R1)
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1011
-join1013:
-branch1008:
-branch1005:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1014
-	FMOVQ 21488(R0), F9
+	FMOVQ 19232(R0), F9
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch1015
-	FMOVQ 21472(R0), F10
+	CBZ R4, branch1005
+	FMOVQ 21648(R0), F10
 	WORD $0x4E6A1C4B // bic v11.16b, v2.16b, v10.16b
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1016
+	CBNZ R4, branch1006
 	VMOV V2.B16, V11.B16
-join1017:
+join1007:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch1018
-	ADD $128, R0, R1
-	FMOVQ 20688(R0), F12
+	CBZ R4, branch1008
+	MOVD 272(R0), R1
+	FMOVQ 21568(R0), F12
 	FMOVD F12, R4
 	ADD R4, R1
-	FMOVD 0(R1), F13
-	VDUP V13.D[0], V13.D2
-	FMOVQ 18960(R0), F14
-	WORD $0x6E2E1D6F // eor v15.16b, v11.16b, v14.16b
-	FMOVQ 19744(R0), F16
-	WORD $0x4E301DB1 // and v17.16b, v13.16b, v16.16b
-	WORD $0x4EE199B2 // frintz v18.2d, v13.2d
-	FMOVQ 20784(R0), F19
-	WORD $0x6EF1E671 // fcmgt v17.2d, v19.2d, v17.2d
-	WORD $0x4E911A31 // uzp1 v17.4s, v17.4s, v17.4s
-	WORD $0x6E2E1E34 // eor v20.16b, v17.16b, v14.16b
-	FMOVQ 19856(R0), F21
-	WORD $0x4E75D652 // fadd v18.2d, v18.2d, v21.2d
-	WORD $0x4E921A52 // uzp1 v18.4s, v18.4s, v18.4s
-	WORD $0x4F210656 // sshr v22.4s, v18.4s, #31
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1019
-join1020:
-	MOVD 592(R0), R1
-	MOVD $32, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1021
-join1022:
-	WORD $0x4E963A52 // zip1 v18.4s, v18.4s, v22.4s
-	FMOVQ 19312(R0), F13
-	WORD $0x4ECD3A52 // zip1 v18.2d, v18.2d, v13.2d
-	FMOVQ F18, 0(R1)
-	FMOVQ F18, 32(R1)
-	FMOVQ F18, 64(R1)
-	FMOVQ F18, 96(R1)
-	FMOVQ 19040(R0), F17
-	FMOVQ F17, 16(R1)
-	FMOVQ F17, 48(R1)
-	FMOVQ F17, 80(R1)
-	FMOVQ F17, 112(R1)
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1023
-join1025:
-branch1018:
-branch1015:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1026
-	FMOVQ 19680(R0), F10
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBZ R4, branch1027
-	FMOVQ 20736(R0), F11
-	WORD $0x4E6B1C4C // bic v12.16b, v2.16b, v11.16b
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1028
-	VMOV V2.B16, V12.B16
-join1029:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBZ R4, branch1030
-	MOVD 432(R0), R1
 	FMOVS 0(R1), F13
 	VDUP V13.S[0], V13.S4
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 18960(R0), F14
-	WORD $0x6E2E1D8F // eor v15.16b, v12.16b, v14.16b
+	WORD $0x6E2E1D6F // eor v15.16b, v11.16b, v14.16b
 	FMOVQ 18976(R0), F16
 	WORD $0x4E9039AD // zip1 v13.4s, v13.4s, v16.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1031
-join1032:
-	FMOVQ 19312(R0), F17
+	CBNZ R4, branch1009
+join1010:
+	FMOVQ 19520(R0), F17
 	WORD $0x4ED139AD // zip1 v13.2d, v13.2d, v17.2d
 	FMOVQ F13, 0(R1)
 	FMOVQ F13, 32(R1)
 	FMOVQ F13, 64(R1)
 	FMOVQ F13, 96(R1)
-	FMOVQ 19040(R0), F13
+	FMOVQ 19472(R0), F13
 	FMOVQ F13, 16(R1)
 	FMOVQ F13, 48(R1)
 	FMOVQ F13, 80(R1)
 	FMOVQ F13, 112(R1)
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
+	CBNZ R4, branch1011
+join1013:
+branch1008:
+branch1005:
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1014
+	FMOVQ 21520(R0), F10
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBZ R4, branch1015
+	FMOVQ 21504(R0), F11
+	WORD $0x4E6B1C4C // bic v12.16b, v2.16b, v11.16b
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1016
+	VMOV V2.B16, V12.B16
+join1017:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBZ R4, branch1018
+	ADD $128, R0, R1
+	FMOVQ 20720(R0), F13
+	FMOVD F13, R4
+	ADD R4, R1
+	FMOVD 0(R1), F14
+	VDUP V14.D[0], V14.D2
+	FMOVQ 18960(R0), F15
+	WORD $0x6E2F1D90 // eor v16.16b, v12.16b, v15.16b
+	FMOVQ 19776(R0), F17
+	WORD $0x4E311DD2 // and v18.16b, v14.16b, v17.16b
+	WORD $0x4EE199D3 // frintz v19.2d, v14.2d
+	FMOVQ 20816(R0), F20
+	WORD $0x6EF2E692 // fcmgt v18.2d, v20.2d, v18.2d
+	WORD $0x4E921A52 // uzp1 v18.4s, v18.4s, v18.4s
+	WORD $0x6E2F1E55 // eor v21.16b, v18.16b, v15.16b
+	FMOVQ 19888(R0), F22
+	WORD $0x4E76D673 // fadd v19.2d, v19.2d, v22.2d
+	WORD $0x4E931A73 // uzp1 v19.4s, v19.4s, v19.4s
+	WORD $0x4F210677 // sshr v23.4s, v19.4s, #31
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1019
+join1020:
+	MOVD 592(R0), R1
+	MOVD $32, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1021
+join1022:
+	WORD $0x4E973A73 // zip1 v19.4s, v19.4s, v23.4s
+	FMOVQ 19520(R0), F14
+	WORD $0x4ECE3A73 // zip1 v19.2d, v19.2d, v14.2d
+	FMOVQ F19, 0(R1)
+	FMOVQ F19, 32(R1)
+	FMOVQ F19, 64(R1)
+	FMOVQ F19, 96(R1)
+	FMOVQ 19472(R0), F18
+	FMOVQ F18, 16(R1)
+	FMOVQ F18, 48(R1)
+	FMOVQ F18, 80(R1)
+	FMOVQ F18, 112(R1)
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1023
+join1025:
+branch1018:
+branch1015:
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1026
+	FMOVQ 19712(R0), F11
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBZ R4, branch1027
+	FMOVQ 20768(R0), F12
+	WORD $0x4E6C1C4D // bic v13.16b, v2.16b, v12.16b
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1028
+	VMOV V2.B16, V13.B16
+join1029:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBZ R4, branch1030
+	MOVD 432(R0), R1
+	FMOVS 0(R1), F14
+	VDUP V14.S[0], V14.S4
+	MOVD 592(R0), R1
+	MOVD $32, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 18960(R0), F15
+	WORD $0x6E2F1DB0 // eor v16.16b, v13.16b, v15.16b
+	FMOVQ 18976(R0), F17
+	WORD $0x4E9139CE // zip1 v14.4s, v14.4s, v17.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1031
+join1032:
+	FMOVQ 19520(R0), F18
+	WORD $0x4ED239CE // zip1 v14.2d, v14.2d, v18.2d
+	FMOVQ F14, 0(R1)
+	FMOVQ F14, 32(R1)
+	FMOVQ F14, 64(R1)
+	FMOVQ F14, 96(R1)
+	FMOVQ 19472(R0), F14
+	FMOVQ F14, 16(R1)
+	FMOVQ F14, 48(R1)
+	FMOVQ F14, 80(R1)
+	FMOVQ F14, 112(R1)
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
 	CBNZ R4, branch1033
 join1035:
 branch1030:
 branch1027:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1036
-	FMOVQ 20720(R0), F11
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
+	CBNZ R4, branch1036
+	FMOVQ 20752(R0), F12
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
 	CBZ R4, branch1037
-	FMOVQ 21520(R0), F12
-	WORD $0x4E2C1C4D // and v13.16b, v2.16b, v12.16b
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVQ 21552(R0), F13
+	WORD $0x4E2D1C4E // and v14.16b, v2.16b, v13.16b
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1038
-	VMOV V2.B16, V13.B16
+	VMOV V2.B16, V14.B16
 join1039:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 18960(R0), F14
-	WORD $0x6E2E1DAF // eor v15.16b, v13.16b, v14.16b
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVQ 18960(R0), F15
+	WORD $0x6E2F1DD0 // eor v16.16b, v14.16b, v15.16b
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1040
 join1041:
-	FMOVQ 19568(R0), F16
-	FMOVQ F16, 0(R1)
-	FMOVQ F16, 32(R1)
-	FMOVQ F16, 64(R1)
-	FMOVQ F16, 96(R1)
-	FMOVQ 19040(R0), F17
-	FMOVQ F17, 16(R1)
-	FMOVQ F17, 48(R1)
-	FMOVQ F17, 80(R1)
-	FMOVQ F17, 112(R1)
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1042
-join1044:
-branch1037:
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1045
-	FMOVQ 19776(R0), F12
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBZ R4, branch1046
-	FMOVQ 21584(R0), F13
-	WORD $0x4E2D1C4E // and v14.16b, v2.16b, v13.16b
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1047
-	VMOV V2.B16, V14.B16
-join1048:
-	FMOVQ 21552(R0), F15
-	WORD $0x4E2F1DD0 // and v16.16b, v14.16b, v15.16b
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1049
-join1050:
-	FMOVQ 20304(R0), F16
-	WORD $0x4E701DD1 // bic v17.16b, v14.16b, v16.16b
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1051
-join1052:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBZ R4, branch1053
-	MOVD 272(R0), R1
-	FMOVS 0(R1), F17
-	VDUP V17.S[0], V17.S4
-	MOVD 592(R0), R1
-	MOVD $32, R4
-	MADD R4, R1, R2, R1
-	FMOVQ 18960(R0), F18
-	WORD $0x6E321DD3 // eor v19.16b, v14.16b, v18.16b
-	FMOVQ 18976(R0), F20
-	WORD $0x4E943A31 // zip1 v17.4s, v17.4s, v20.4s
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1054
-join1055:
-	FMOVQ 19312(R0), F21
-	WORD $0x4ED53A31 // zip1 v17.2d, v17.2d, v21.2d
+	FMOVQ 19600(R0), F17
 	FMOVQ F17, 0(R1)
 	FMOVQ F17, 32(R1)
 	FMOVQ F17, 64(R1)
 	FMOVQ F17, 96(R1)
-	FMOVQ 19040(R0), F17
-	FMOVQ F17, 16(R1)
-	FMOVQ F17, 48(R1)
-	FMOVQ F17, 80(R1)
-	FMOVQ F17, 112(R1)
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVQ 19472(R0), F18
+	FMOVQ F18, 16(R1)
+	FMOVQ F18, 48(R1)
+	FMOVQ F18, 80(R1)
+	FMOVQ F18, 112(R1)
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1042
+join1044:
+branch1037:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1045
+	FMOVQ 19808(R0), F13
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBZ R4, branch1046
+	FMOVQ 21616(R0), F14
+	WORD $0x4E2E1C4F // and v15.16b, v2.16b, v14.16b
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1047
+	VMOV V2.B16, V15.B16
+join1048:
+	FMOVQ 21584(R0), F16
+	WORD $0x4E301DF1 // and v17.16b, v15.16b, v16.16b
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1049
+join1050:
+	FMOVQ 20336(R0), F17
+	WORD $0x4E711DF2 // bic v18.16b, v15.16b, v17.16b
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1051
+join1052:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBZ R4, branch1053
+	MOVD 272(R0), R1
+	FMOVS 0(R1), F18
+	VDUP V18.S[0], V18.S4
+	MOVD 592(R0), R1
+	MOVD $32, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 18960(R0), F19
+	WORD $0x6E331DF4 // eor v20.16b, v15.16b, v19.16b
+	FMOVQ 18976(R0), F21
+	WORD $0x4E953A52 // zip1 v18.4s, v18.4s, v21.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1054
+join1055:
+	FMOVQ 19520(R0), F22
+	WORD $0x4ED63A52 // zip1 v18.2d, v18.2d, v22.2d
+	FMOVQ F18, 0(R1)
+	FMOVQ F18, 32(R1)
+	FMOVQ F18, 64(R1)
+	FMOVQ F18, 96(R1)
+	FMOVQ 19472(R0), F18
+	FMOVQ F18, 16(R1)
+	FMOVQ F18, 48(R1)
+	FMOVQ F18, 80(R1)
+	FMOVQ F18, 112(R1)
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1056
 join1058:
 branch1053:
 branch1046:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1059
-	FMOVQ 19664(R0), F13
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch1060
-	FMOVQ 21568(R0), F14
-	WORD $0x4E2E1C4F // and v15.16b, v2.16b, v14.16b
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	CBNZ R4, branch1059
+	FMOVQ 19696(R0), F14
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1061
-	VMOV V2.B16, V15.B16
-join1062:
-	FMOVQ 21776(R0), F16
+	CBZ R4, branch1060
+	FMOVQ 21600(R0), F15
+	WORD $0x4E2F1C50 // and v16.16b, v2.16b, v15.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
+	CBNZ R4, branch1061
+	VMOV V2.B16, V16.B16
+join1062:
+	FMOVQ 21872(R0), F17
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
 	CBNZ R4, branch1063
-	FMOVQ 21744(R0), F22
-	FMOVQ 18976(R0), F23
+	FMOVQ 21776(R0), F23
+	FMOVQ 18976(R0), F24
 join1065:
-	FMOVQ 18960(R0), F17
-	WORD $0x6E311DF2 // eor v18.16b, v15.16b, v17.16b
-	FMOVQ 21600(R0), F19
-	WORD $0x6E331ED6 // eor v22.16b, v22.16b, v19.16b
-	WORD $0x6E331EF7 // eor v23.16b, v23.16b, v19.16b
-	WORD $0x6EB386D4 // sub v20.4s, v22.4s, v19.4s
-	WORD $0x6EB63676 // cmhi v22.4s, v19.4s, v22.4s
-	WORD $0x6EB386F7 // sub v23.4s, v23.4s, v19.4s
-	WORD $0x4EB786D6 // add v22.4s, v22.4s, v23.4s
+	FMOVQ 18960(R0), F18
+	WORD $0x6E321E13 // eor v19.16b, v16.16b, v18.16b
+	FMOVQ 21632(R0), F20
+	WORD $0x6E341EF7 // eor v23.16b, v23.16b, v20.16b
+	WORD $0x6E341F18 // eor v24.16b, v24.16b, v20.16b
+	WORD $0x6EB486F5 // sub v21.4s, v23.4s, v20.4s
+	WORD $0x6EB73697 // cmhi v23.4s, v20.4s, v23.4s
+	WORD $0x6EB48718 // sub v24.4s, v24.4s, v20.4s
+	WORD $0x4EB886F7 // add v23.4s, v23.4s, v24.4s
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1066
 join1067:
-	WORD $0x4E963A94 // zip1 v20.4s, v20.4s, v22.4s
-	FMOVQ 19312(R0), F21
-	WORD $0x4ED53A94 // zip1 v20.2d, v20.2d, v21.2d
-	FMOVQ F20, 0(R1)
-	FMOVQ F20, 32(R1)
-	FMOVQ F20, 64(R1)
-	FMOVQ F20, 96(R1)
-	FMOVQ 19040(R0), F20
-	FMOVQ F20, 16(R1)
-	FMOVQ F20, 48(R1)
-	FMOVQ F20, 80(R1)
-	FMOVQ F20, 112(R1)
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x4E973AB5 // zip1 v21.4s, v21.4s, v23.4s
+	FMOVQ 19520(R0), F22
+	WORD $0x4ED63AB5 // zip1 v21.2d, v21.2d, v22.2d
+	FMOVQ F21, 0(R1)
+	FMOVQ F21, 32(R1)
+	FMOVQ F21, 64(R1)
+	FMOVQ F21, 96(R1)
+	FMOVQ 19472(R0), F21
+	FMOVQ F21, 16(R1)
+	FMOVQ F21, 48(R1)
+	FMOVQ F21, 80(R1)
+	FMOVQ F21, 112(R1)
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1068
 join1070:
 branch1060:
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1071
-	FMOVQ 19696(R0), F14
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBZ R4, branch1072
-	FMOVQ 21664(R0), F15
-	WORD $0x4E2F1C50 // and v16.16b, v2.16b, v15.16b
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1073
-	VMOV V2.B16, V16.B16
-join1074:
-	MOVD 592(R0), R1
-	MOVD $32, R4
-	MADD R4, R1, R2, R1
-	FMOVQ 18960(R0), F17
-	WORD $0x6E311E12 // eor v18.16b, v16.16b, v17.16b
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1075
-join1076:
-	FMOVQ 21696(R0), F19
-	FMOVQ F19, 0(R1)
-	FMOVQ F19, 32(R1)
-	FMOVQ F19, 64(R1)
-	FMOVQ F19, 96(R1)
-	FMOVQ 19040(R0), F20
-	FMOVQ F20, 16(R1)
-	FMOVQ F20, 48(R1)
-	FMOVQ F20, 80(R1)
-	FMOVQ F20, 112(R1)
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1077
-join1079:
-branch1072:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1080
-	FMOVQ 21824(R0), F15
+	FMOVQ 19728(R0), F15
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch1081
-	FMOVQ 19216(R0), F16
+	CBZ R4, branch1072
+	FMOVQ 21696(R0), F16
 	WORD $0x4E301C51 // and v17.16b, v2.16b, v16.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1082
+	CBNZ R4, branch1073
 	VMOV V2.B16, V17.B16
-join1083:
+join1074:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10518,31 +10499,69 @@ join1083:
 	WORD $0x6E321E33 // eor v19.16b, v17.16b, v18.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1084
-join1085:
-	FMOVQ 19040(R0), F20
+	CBNZ R4, branch1075
+join1076:
+	FMOVQ 21792(R0), F20
 	FMOVQ F20, 0(R1)
 	FMOVQ F20, 32(R1)
 	FMOVQ F20, 64(R1)
 	FMOVQ F20, 96(R1)
-	FMOVQ F20, 16(R1)
-	FMOVQ F20, 48(R1)
-	FMOVQ F20, 80(R1)
-	FMOVQ F20, 112(R1)
+	FMOVQ 19472(R0), F21
+	FMOVQ F21, 16(R1)
+	FMOVQ F21, 48(R1)
+	FMOVQ F21, 80(R1)
+	FMOVQ F21, 112(R1)
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1077
+join1079:
+branch1072:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1080
+	FMOVQ 21744(R0), F16
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBZ R4, branch1081
+	FMOVQ 19216(R0), F17
+	WORD $0x4E311C52 // and v18.16b, v2.16b, v17.16b
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1082
+	VMOV V2.B16, V18.B16
+join1083:
+	MOVD 592(R0), R1
+	MOVD $32, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 18960(R0), F19
+	WORD $0x6E331E54 // eor v20.16b, v18.16b, v19.16b
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1084
+join1085:
+	FMOVQ 19472(R0), F21
+	FMOVQ F21, 0(R1)
+	FMOVQ F21, 32(R1)
+	FMOVQ F21, 64(R1)
+	FMOVQ F21, 96(R1)
+	FMOVQ F21, 16(R1)
+	FMOVQ F21, 48(R1)
+	FMOVQ F21, 80(R1)
+	FMOVQ F21, 112(R1)
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1086
 join1088:
 branch1081:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1089
-	FMOVQ 19712(R0), F16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch1090
-	FMOVQ 19216(R0), F17
+	CBNZ R4, branch1089
+	FMOVQ 19744(R0), F17
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBZ R4, branch1090
+	FMOVQ 19216(R0), F18
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	CBZ R4, branch1091
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
@@ -10550,89 +10569,299 @@ branch1081:
 	CBNZ R4, branch1092
 join1093:
 branch1091:
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1094
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 18960(R0), F18
-	WORD $0x6E321C53 // eor v19.16b, v2.16b, v18.16b
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVQ 18960(R0), F19
+	WORD $0x6E331C54 // eor v20.16b, v2.16b, v19.16b
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1095
 join1096:
-	FMOVQ 19040(R0), F20
-	FMOVQ F20, 0(R1)
-	FMOVQ F20, 32(R1)
-	FMOVQ F20, 64(R1)
-	FMOVQ F20, 96(R1)
-	FMOVQ F20, 16(R1)
-	FMOVQ F20, 48(R1)
-	FMOVQ F20, 80(R1)
-	FMOVQ F20, 112(R1)
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVQ 19472(R0), F21
+	FMOVQ F21, 0(R1)
+	FMOVQ F21, 32(R1)
+	FMOVQ F21, 64(R1)
+	FMOVQ F21, 96(R1)
+	FMOVQ F21, 16(R1)
+	FMOVQ F21, 48(R1)
+	FMOVQ F21, 80(R1)
+	FMOVQ F21, 112(R1)
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1097
 join1099:
 branch1094:
 branch1090:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch1100
-	FMOVQ 21728(R0), F17
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
+	CBNZ R4, branch1100
+	FMOVQ 21728(R0), F18
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVD F31, R4
 	CBZ R4, branch1101
-	FMOVQ 20304(R0), F18
-	WORD $0x4E721C53 // bic v19.16b, v2.16b, v18.16b
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVQ 20336(R0), F19
+	WORD $0x4E731C54 // bic v20.16b, v2.16b, v19.16b
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1102
+	VMOV V2.B16, V20.B16
 join1103:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBZ R4, branch1104
 	MOVD 272(R0), R1
-	FMOVS 0(R1), F19
-	VDUP V19.S[0], V19.S4
-	FMOVQ 18960(R0), F20
-	WORD $0x6E341C55 // eor v21.16b, v2.16b, v20.16b
-	FMOVQ 18976(R0), F22
-	WORD $0x6EB386D3 // sub v19.4s, v22.4s, v19.4s
-	FMOVQ 19504(R0), F23
-	WORD $0x4EB36EF8 // smin v24.4s, v23.4s, v19.4s
-	FMOVQ 18992(R0), F25
-	WORD $0x4EB96673 // smax v19.4s, v19.4s, v25.4s
-	FMOVQ 19584(R0), F26
-	WORD $0x4EB86F58 // smin v24.4s, v26.4s, v24.4s
-	WORD $0x4F21067B // sshr v27.4s, v19.4s, #31
-	WORD $0x4F21071C // sshr v28.4s, v24.4s, #31
+	FMOVS 0(R1), F21
+	VDUP V21.S[0], V21.S4
+	FMOVQ 18960(R0), F22
+	WORD $0x6E361E97 // eor v23.16b, v20.16b, v22.16b
+	FMOVQ 18976(R0), F24
+	WORD $0x6EB58715 // sub v21.4s, v24.4s, v21.4s
+	FMOVQ 19376(R0), F25
+	WORD $0x4EB56F3A // smin v26.4s, v25.4s, v21.4s
+	FMOVQ 19008(R0), F27
+	WORD $0x4EBB66B5 // smax v21.4s, v21.4s, v27.4s
+	FMOVQ 19616(R0), F28
+	WORD $0x4EBA6F9A // smin v26.4s, v28.4s, v26.4s
+	WORD $0x4F2106BD // sshr v29.4s, v21.4s, #31
+	WORD $0x4F21075E // sshr v30.4s, v26.4s, #31
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1105
 join1106:
-	WORD $0x4E9C3B18 // zip1 v24.4s, v24.4s, v28.4s
-	WORD $0x4E9B3A73 // zip1 v19.4s, v19.4s, v27.4s
-	WORD $0x4ED33B18 // zip1 v24.2d, v24.2d, v19.2d
-	FMOVQ F24, 0(R1)
-	FMOVQ F24, 32(R1)
-	FMOVQ F24, 64(R1)
-	FMOVQ F24, 96(R1)
-	FMOVQ 19040(R0), F19
-	FMOVQ F19, 16(R1)
-	FMOVQ F19, 48(R1)
-	FMOVQ F19, 80(R1)
-	FMOVQ F19, 112(R1)
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	WORD $0x4E9E3B5A // zip1 v26.4s, v26.4s, v30.4s
+	WORD $0x4E9D3AB5 // zip1 v21.4s, v21.4s, v29.4s
+	WORD $0x4ED53B5A // zip1 v26.2d, v26.2d, v21.2d
+	FMOVQ F26, 0(R1)
+	FMOVQ F26, 32(R1)
+	FMOVQ F26, 64(R1)
+	FMOVQ F26, 96(R1)
+	FMOVQ 19472(R0), F21
+	FMOVQ F21, 16(R1)
+	FMOVQ F21, 48(R1)
+	FMOVQ F21, 80(R1)
+	FMOVQ F21, 112(R1)
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	CBNZ R4, branch1107
 join1109:
 branch1104:
 branch1101:
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1110
+	FMOVQ 21808(R0), F19
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBZ R4, branch1111
+	FMOVQ 19264(R0), F20
+	WORD $0x4EA08695 // add v21.4s, v20.4s, v0.4s
+	FMOVQ 20064(R0), F22
+	WORD $0x6EB636B7 // cmhi v23.4s, v21.4s, v22.4s
+	WORD $0x6EB586D8 // sub v24.4s, v22.4s, v21.4s
+	FMOVQ 21936(R0), F25
+	WORD $0x4E371F3A // and v26.16b, v25.16b, v23.16b
+	FMOVQ 18992(R0), F27
+	WORD $0x4EBB86F7 // add v23.4s, v23.4s, v27.4s
+	FMOVQ 18976(R0), F28
+	WORD $0x6EBC371D // cmhi v29.4s, v24.4s, v28.4s
+	FMOVQ 21760(R0), F30
+	VORR V26.B16, V30.B16, V26.B16
+	WORD $0x6EBC36FE // cmhi v30.4s, v23.4s, v28.4s
+	WORD $0x6EB78F9B // cmeq v27.4s, v28.4s, v23.4s
+	WORD $0x4E3A1C5A // and v26.16b, v2.16b, v26.16b
+	FMOVQ 19024(R0), F25
+	WORD $0x6EB93714 // cmhi v20.4s, v24.4s, v25.4s
+	WORD $0x4E3D1F7D // and v29.16b, v27.16b, v29.16b
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1112
+join1113:
+	WORD $0x4E341F7B // and v27.16b, v27.16b, v20.16b
+	VORR V29.B16, V30.B16, V29.B16
+	VORR V27.B16, V30.B16, V30.B16
+	WORD $0x4E7D1C5D // bic v29.16b, v2.16b, v29.16b
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1114
+join1115:
+	MOVD 272(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 18960(R0), F20
+	WORD $0x6E341C5A // eor v26.16b, v2.16b, v20.16b
+	WORD $0x4E7E1C5E // bic v30.16b, v2.16b, v30.16b
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1116
+join1118:
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1119
+join1120:
+	MOVD 272(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	MOVD $4, R4
+	ADD R4, R1
+	WORD $0x6E341C5A // eor v26.16b, v2.16b, v20.16b
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1121
+join1123:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBZ R4, branch1124
+	VSHL $2, V21.S4, V26.S4
+	VUSHR $30, V21.S4, V21.S4
+	FMOVQ 21904(R0), F27
+	VORR V21.B16, V27.B16, V21.B16
+	FMOVQ F0, 19440(R0)
+	FMOVQ F6, 21968(R0)
+	VMOV V28.B16, V6.B16
+	VMOV V25.B16, V7.B16
+	FMOVQ 19488(R0), F8
+	FMOVQ 19488(R0), F5
+loop1125:
+	VBIT V2.B16, V26.B16, V0.B16
+	VBIT V2.B16, V21.B16, V1.B16
+	VBIT V2.B16, V24.B16, V3.B16
+	VBIT V2.B16, V23.B16, V4.B16
+	WORD $0x4EA636E9 // cmgt v9.4s, v23.4s, v6.4s
+	WORD $0x6EB78CCA // cmeq v10.4s, v6.4s, v23.4s
+	WORD $0x6EA7370B // cmhi v11.4s, v24.4s, v7.4s
+	WORD $0x4E2B1D4A // and v10.16b, v10.16b, v11.16b
+	VORR V10.B16, V9.B16, V9.B16
+	WORD $0x4E691C4A // bic v10.16b, v2.16b, v9.16b
+	WORD $0x4E291C49 // and v9.16b, v2.16b, v9.16b
+	VORR V10.B16, V5.B16, V5.B16
+	VORR V9.B16, V5.B16, V5.B16
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBZ R4, branch1126
+	JMP loop1125
+branch1126:
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBZ R4, branch1127
+	FMOVQ F0, 21952(R0)
+	FMOVQ F1, 22128(R0)
+	FMOVQ F3, 22016(R0)
+	FMOVQ F4, 22080(R0)
+	VMOV V4.B16, V9.B16
+	VMOV V7.B16, V10.B16
+	FMOVQ 19984(R0), F7
+	VMOV V6.B16, V11.B16
+	VMOV V3.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V1.B16, V14.B16
+	FMOVQ 19440(R0), F15
+	FMOVQ 19984(R0), F3
+	FMOVQ 19984(R0), F4
+	VMOV V6.B16, V1.B16
+loop1128:
+	VBIT V5.B16, V6.B16, V0.B16
+	VBIT V5.B16, V1.B16, V2.B16
+	WORD $0x4EAA8463 // add v3.4s, v3.4s, v10.4s
+	WORD $0x6EAB8C70 // cmeq v16.4s, v3.4s, v11.4s
+	WORD $0x6EA33591 // cmhi v17.4s, v12.4s, v3.4s
+	WORD $0x6EB08484 // sub v4.4s, v4.4s, v16.4s
+	WORD $0x4EA43530 // cmgt v16.4s, v9.4s, v4.4s
+	WORD $0x6EA98C92 // cmeq v18.4s, v4.4s, v9.4s
+	WORD $0x4E311E52 // and v18.16b, v18.16b, v17.16b
+	VORR V18.B16, V16.B16, V16.B16
+	WORD $0x4E701CB1 // bic v17.16b, v5.16b, v16.16b
+	WORD $0x4E301CA5 // and v5.16b, v5.16b, v16.16b
+	VORR V17.B16, V8.B16, V8.B16
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBZ R4, branch1129
+	VSHL $2, V3.S4, V16.S4
+	VSHL $2, V4.S4, V17.S4
+	VUSHR $30, V3.S4, V18.S4
+	WORD $0x4EB085B3 // add v19.4s, v13.4s, v16.4s
+	VORR V18.B16, V17.B16, V17.B16
+	WORD $0x6EB33610 // cmhi v16.4s, v16.4s, v19.4s
+	WORD $0x4EB185D1 // add v17.4s, v14.4s, v17.4s
+	WORD $0x6EB08630 // sub v16.4s, v17.4s, v16.4s
+	MOVD 272(R0), R1
+	WORD $0x4E903A71 // zip1 v17.4s, v19.4s, v16.4s
+	WORD $0x4E907A73 // zip2 v19.4s, v19.4s, v16.4s
+	FMOVQ F17, 768(R0)
+	FMOVQ F19, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane1130:
+	TBZ $0, R4, lane1130next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane1130next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1130
+	FMOVQ 832(R0), F16
+	SUBS $10, R3
+	BLT branch1131
+join1132:
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBZ R4, branch1133
+	WORD $0x4EB084C6 // add v6.4s, v6.4s, v16.4s
+	WORD $0x6EA63610 // cmhi v16.4s, v16.4s, v6.4s
+	WORD $0x6EB08421 // sub v1.4s, v1.4s, v16.4s
+	JMP loop1128
+branch1133:
+branch1129:
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBZ R4, branch1134
+	MOVD 592(R0), R1
+	MOVD $32, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 18960(R0), F1
+	WORD $0x6E211D03 // eor v3.16b, v8.16b, v1.16b
+	WORD $0x4E823804 // zip1 v4.4s, v0.4s, v2.4s
+	WORD $0x4E827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1135
+join1136:
+	FMOVQ 19520(R0), F2
+	WORD $0x4EC23885 // zip1 v5.2d, v4.2d, v2.2d
+	WORD $0x4EC27884 // zip2 v4.2d, v4.2d, v2.2d
+	FMOVQ 19424(R0), F6
+	WORD $0x4EC63809 // zip1 v9.2d, v0.2d, v6.2d
+	WORD $0x4EC67800 // zip2 v0.2d, v0.2d, v6.2d
+	FMOVQ F5, 0(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F9, 64(R1)
+	FMOVQ F0, 96(R1)
+	FMOVQ 19472(R0), F0
+	FMOVQ F0, 16(R1)
+	FMOVQ F0, 48(R1)
+	FMOVQ F0, 80(R1)
+	FMOVQ F0, 112(R1)
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	CBNZ R4, branch1137
+join1139:
+branch1134:
+branch1127:
+	FMOVQ 21968(R0), F6
+branch1124:
+branch1111:
+branch1110:
 branch1100:
 branch1089:
 branch1080:
@@ -10659,9 +10888,9 @@ branch587:
 branch561:
 branch554:
 	ADD $4, R2
-	SUBS $1250, R3
-	BLT branch1110
-join1111:
+	SUBS $1286, R3
+	BLT branch1140
+join1141:
 	VMOV V6.B16, V0.B16
 	JMP loop550
 branch551:
@@ -12396,33 +12625,33 @@ lane629next:
 	CBNZ R4, lane629
 	JMP join630
 branch634:
-	FMOVQ 20656(R0), F9
+	FMOVQ 20688(R0), F9
 	JMP join635
 branch637:
 	WORD $0x0E617929 // fcvtl v9.2d, v9.2s
 	WORD $0x4E69E530 // fcmeq v16.2d, v9.2d, v9.2d
 	FMOVQ 18976(R0), F18
 	VBSL V18.B16, V9.B16, V16.B16
-	FMOVQ 19920(R0), F9
+	FMOVQ 19952(R0), F9
 	WORD $0x4E69F610 // fmax v16.2d, v16.2d, v9.2d
-	FMOVQ 19904(R0), F19
+	FMOVQ 19936(R0), F19
 	WORD $0x4EF3F610 // fmin v16.2d, v16.2d, v19.2d
 	WORD $0x4EE19A10 // frintz v16.2d, v16.2d
-	FMOVQ 19888(R0), F20
+	FMOVQ 19920(R0), F20
 	WORD $0x6E74DE15 // fmul v21.2d, v16.2d, v20.2d
 	WORD $0x6EF0E676 // fcmgt v22.2d, v19.2d, v16.2d
 	WORD $0x4E961AD6 // uzp1 v22.4s, v22.4s, v22.4s
 	WORD $0x4E619AB5 // frintm v21.2d, v21.2d
-	FMOVQ 19872(R0), F23
+	FMOVQ 19904(R0), F23
 	WORD $0x4E77CEB0 // fmla v16.2d, v21.2d, v23.2d
-	FMOVQ 19856(R0), F24
+	FMOVQ 19888(R0), F24
 	WORD $0x4E78D6B5 // fadd v21.2d, v21.2d, v24.2d
 	WORD $0x4E78D610 // fadd v16.2d, v16.2d, v24.2d
 	WORD $0x4E951AB5 // uzp1 v21.4s, v21.4s, v21.4s
 	WORD $0x4E901A10 // uzp1 v16.4s, v16.4s, v16.4s
 	VBIF V22.B16, V12.B16, V21.B16
 	VBIT V13.B16, V17.B16, V21.B16
-	FMOVQ 19952(R0), F17
+	FMOVQ 19984(R0), F17
 	VBSL V17.B16, V16.B16, V22.B16
 	VBSL V22.B16, V14.B16, V13.B16
 	VMOV V13.B16, V14.B16
@@ -12466,26 +12695,26 @@ branch657:
 	WORD $0x4E71E633 // fcmeq v19.2d, v17.2d, v17.2d
 	FMOVQ 18976(R0), F20
 	VBSL V20.B16, V17.B16, V19.B16
-	FMOVQ 19920(R0), F17
+	FMOVQ 19952(R0), F17
 	WORD $0x4E71F673 // fmax v19.2d, v19.2d, v17.2d
-	FMOVQ 19904(R0), F21
+	FMOVQ 19936(R0), F21
 	WORD $0x4EF5F673 // fmin v19.2d, v19.2d, v21.2d
 	WORD $0x4EE19A73 // frintz v19.2d, v19.2d
-	FMOVQ 19888(R0), F22
+	FMOVQ 19920(R0), F22
 	WORD $0x6E76DE77 // fmul v23.2d, v19.2d, v22.2d
 	WORD $0x6EF3E6B8 // fcmgt v24.2d, v21.2d, v19.2d
 	WORD $0x4E981B18 // uzp1 v24.4s, v24.4s, v24.4s
 	WORD $0x4E619AF7 // frintm v23.2d, v23.2d
-	FMOVQ 19872(R0), F25
+	FMOVQ 19904(R0), F25
 	WORD $0x4E79CEF3 // fmla v19.2d, v23.2d, v25.2d
-	FMOVQ 19856(R0), F26
+	FMOVQ 19888(R0), F26
 	WORD $0x4E7AD6F7 // fadd v23.2d, v23.2d, v26.2d
 	WORD $0x4E7AD673 // fadd v19.2d, v19.2d, v26.2d
 	WORD $0x4E971AF7 // uzp1 v23.4s, v23.4s, v23.4s
 	WORD $0x4E931A73 // uzp1 v19.4s, v19.4s, v19.4s
 	VBIF V24.B16, V12.B16, V23.B16
 	VBIT V14.B16, V18.B16, V23.B16
-	FMOVQ 19952(R0), F18
+	FMOVQ 19984(R0), F18
 	VBSL V18.B16, V19.B16, V24.B16
 	VBSL V24.B16, V15.B16, V14.B16
 	VMOV V14.B16, V15.B16
@@ -12493,98 +12722,98 @@ branch657:
 	JMP join658
 branch660:
 	FMOVQ 19488(R0), F31
-	FMOVQ F31, 21904(R0)
+	FMOVQ F31, 22016(R0)
 	JMP join661
 branch663:
-	FMOVQ 21904(R0), F28
+	FMOVQ 22016(R0), F28
 	JMP join664
 branch665:
 	FMOVQ 19488(R0), F18
 	JMP join666
 branch662:
-	FMOVQ 21904(R0), F28
+	FMOVQ 22016(R0), F28
 	FMOVQ 19488(R0), F18
 	JMP join667
 branch669:
 	FMOVQ 19488(R0), F31
-	FMOVQ F31, 21872(R0)
+	FMOVQ F31, 21984(R0)
 	JMP join670
 branch674:
 	FMOVQ 19488(R0), F31
-	FMOVQ F31, 21920(R0)
+	FMOVQ F31, 22032(R0)
 	JMP join675
 branch677:
-	FMOVQ 21920(R0), F24
+	FMOVQ 22032(R0), F24
 	JMP join678
 branch679:
 	FMOVQ 19488(R0), F28
 	JMP join680
 branch676:
-	FMOVQ 21920(R0), F24
+	FMOVQ 22032(R0), F24
 	FMOVQ 19488(R0), F28
 	JMP join681
 branch682:
-	FMOVQ 21904(R0), F24
-	FMOVQ 21872(R0), F25
+	FMOVQ 22016(R0), F24
+	FMOVQ 21984(R0), F25
 	JMP join683
 branch673:
 	FMOVQ 19488(R0), F28
-	FMOVQ 21904(R0), F24
-	FMOVQ 21872(R0), F25
+	FMOVQ 22016(R0), F24
+	FMOVQ 21984(R0), F25
 	JMP join684
 branch671:
 	FMOVQ 19488(R0), F28
-	FMOVQ 21904(R0), F24
-	FMOVQ 21872(R0), F25
+	FMOVQ 22016(R0), F24
+	FMOVQ 21984(R0), F25
 	JMP join685
 branch687:
 	FMOVQ 19488(R0), F31
-	FMOVQ F31, 21904(R0)
+	FMOVQ F31, 22016(R0)
 	JMP join688
 branch692:
 	FMOVQ 19488(R0), F31
-	FMOVQ F31, 21920(R0)
+	FMOVQ F31, 22032(R0)
 	JMP join693
 branch695:
-	FMOVQ 21920(R0), F30
+	FMOVQ 22032(R0), F30
 	JMP join696
 branch694:
-	FMOVQ 21920(R0), F30
+	FMOVQ 22032(R0), F30
 	JMP join698
 branch699:
-	FMOVQ 21872(R0), F25
-	FMOVQ 21904(R0), F24
+	FMOVQ 21984(R0), F25
+	FMOVQ 22016(R0), F24
 	JMP join700
 branch691:
-	FMOVQ 21872(R0), F25
-	FMOVQ 21904(R0), F24
+	FMOVQ 21984(R0), F25
+	FMOVQ 22016(R0), F24
 	JMP join701
 branch689:
-	FMOVQ 21872(R0), F25
-	FMOVQ 21904(R0), F24
+	FMOVQ 21984(R0), F25
+	FMOVQ 22016(R0), F24
 	JMP join702
 branch704:
 	FMOVQ 19488(R0), F31
-	FMOVQ F31, 21904(R0)
+	FMOVQ F31, 22016(R0)
 	JMP join705
 branch709:
 	FMOVQ 19488(R0), F31
-	FMOVQ F31, 21872(R0)
+	FMOVQ F31, 21984(R0)
 	JMP join710
 branch712:
-	FMOVQ 21872(R0), F26
+	FMOVQ 21984(R0), F26
 	JMP join713
 branch711:
-	FMOVQ 21872(R0), F26
+	FMOVQ 21984(R0), F26
 	JMP join715
 branch716:
-	FMOVQ 21904(R0), F24
+	FMOVQ 22016(R0), F24
 	JMP join717
 branch708:
-	FMOVQ 21904(R0), F24
+	FMOVQ 22016(R0), F24
 	JMP join718
 branch706:
-	FMOVQ 21904(R0), F24
+	FMOVQ 22016(R0), F24
 	JMP join719
 branch668:
 	FMOVQ 19488(R0), F28
@@ -12592,17 +12821,17 @@ branch668:
 branch724:
 	WORD $0x4E77E6F1 // fcmeq v17.2d, v23.2d, v23.2d
 	VBSL V12.B16, V23.B16, V17.B16
-	FMOVQ 19920(R0), F23
+	FMOVQ 19952(R0), F23
 	WORD $0x4E77F631 // fmax v17.2d, v17.2d, v23.2d
-	FMOVQ 19904(R0), F4
+	FMOVQ 19936(R0), F4
 	WORD $0x4EE4F631 // fmin v17.2d, v17.2d, v4.2d
 	WORD $0x4EE19A31 // frintz v17.2d, v17.2d
-	FMOVQ 19888(R0), F3
+	FMOVQ 19920(R0), F3
 	WORD $0x6E63DE21 // fmul v1.2d, v17.2d, v3.2d
 	WORD $0x6EF1E48D // fcmgt v13.2d, v4.2d, v17.2d
 	WORD $0x4E8D19AD // uzp1 v13.4s, v13.4s, v13.4s
 	WORD $0x4E619821 // frintm v1.2d, v1.2d
-	FMOVQ 19872(R0), F28
+	FMOVQ 19904(R0), F28
 	WORD $0x4E7CCC31 // fmla v17.2d, v1.2d, v28.2d
 	WORD $0x4E68D421 // fadd v1.2d, v1.2d, v8.2d
 	WORD $0x4E68D631 // fadd v17.2d, v17.2d, v8.2d
@@ -12612,28 +12841,28 @@ branch724:
 	VBIT V29.B16, V5.B16, V1.B16
 	VBSL V14.B16, V17.B16, V13.B16
 	VBSL V13.B16, V18.B16, V29.B16
-	FMOVQ 19168(R0), F3
-	FMOVQ 19616(R0), F4
-	FMOVQ 20784(R0), F13
-	FMOVQ 19744(R0), F28
+	FMOVQ 19360(R0), F3
+	FMOVQ 19648(R0), F4
+	FMOVQ 20816(R0), F13
+	FMOVQ 19776(R0), F28
 	VMOV V29.B16, V18.B16
 	VMOV V1.B16, V5.B16
-	FMOVQ 19328(R0), F1
+	FMOVQ 19056(R0), F1
 	JMP join725
 branch726:
 	WORD $0x4E7BE765 // fcmeq v5.2d, v27.2d, v27.2d
 	VBSL V12.B16, V27.B16, V5.B16
-	FMOVQ 19920(R0), F16
+	FMOVQ 19952(R0), F16
 	WORD $0x4E70F4A5 // fmax v5.2d, v5.2d, v16.2d
-	FMOVQ 19904(R0), F18
+	FMOVQ 19936(R0), F18
 	WORD $0x4EF2F4A5 // fmin v5.2d, v5.2d, v18.2d
 	WORD $0x4EE198A5 // frintz v5.2d, v5.2d
-	FMOVQ 19888(R0), F27
+	FMOVQ 19920(R0), F27
 	WORD $0x6E7BDCBD // fmul v29.2d, v5.2d, v27.2d
 	WORD $0x6EE5E644 // fcmgt v4.2d, v18.2d, v5.2d
 	WORD $0x4E841884 // uzp1 v4.4s, v4.4s, v4.4s
 	WORD $0x4E619BBD // frintm v29.2d, v29.2d
-	FMOVQ 19872(R0), F3
+	FMOVQ 19904(R0), F3
 	WORD $0x4E63CFA5 // fmla v5.2d, v29.2d, v3.2d
 	WORD $0x4E68D7BD // fadd v29.2d, v29.2d, v8.2d
 	WORD $0x4E68D4A5 // fadd v5.2d, v5.2d, v8.2d
@@ -12643,8 +12872,8 @@ branch726:
 	VBIT V25.B16, V17.B16, V29.B16
 	VBSL V14.B16, V5.B16, V4.B16
 	VBSL V4.B16, V15.B16, V25.B16
-	FMOVQ 19168(R0), F3
-	FMOVQ 19616(R0), F4
+	FMOVQ 19360(R0), F3
+	FMOVQ 19648(R0), F4
 	VMOV V25.B16, V15.B16
 	VMOV V29.B16, V17.B16
 	JMP join727
@@ -12652,19 +12881,19 @@ branch730:
 	WORD $0x0E617BDE // fcvtl v30.2d, v30.2s
 	WORD $0x4E7EE7D0 // fcmeq v16.2d, v30.2d, v30.2d
 	VBSL V12.B16, V30.B16, V16.B16
-	FMOVQ 19920(R0), F18
+	FMOVQ 19952(R0), F18
 	WORD $0x4E72F610 // fmax v16.2d, v16.2d, v18.2d
-	FMOVQ 19904(R0), F19
+	FMOVQ 19936(R0), F19
 	WORD $0x4EF3F610 // fmin v16.2d, v16.2d, v19.2d
 	WORD $0x4EE19A10 // frintz v16.2d, v16.2d
-	FMOVQ 19888(R0), F23
+	FMOVQ 19920(R0), F23
 	WORD $0x6E77DE18 // fmul v24.2d, v16.2d, v23.2d
 	WORD $0x6EF0E679 // fcmgt v25.2d, v19.2d, v16.2d
 	WORD $0x4E991B39 // uzp1 v25.4s, v25.4s, v25.4s
 	WORD $0x4E619B18 // frintm v24.2d, v24.2d
-	FMOVQ 19872(R0), F26
+	FMOVQ 19904(R0), F26
 	WORD $0x4E7ACF10 // fmla v16.2d, v24.2d, v26.2d
-	FMOVQ 19856(R0), F27
+	FMOVQ 19888(R0), F27
 	WORD $0x4E7BD718 // fadd v24.2d, v24.2d, v27.2d
 	WORD $0x4E7BD610 // fadd v16.2d, v16.2d, v27.2d
 	WORD $0x4E981B18 // uzp1 v24.4s, v24.4s, v24.4s
@@ -12803,11 +13032,11 @@ resume90:
 	WORD $0x4E2F1C42 // and v2.16b, v2.16b, v15.16b
 	JMP join776
 branch778:
-	FMOVQ 21872(R0), F9
-	FMOVQ 21920(R0), F26
-	FMOVQ 21888(R0), F13
-	FMOVQ 21936(R0), F0
-	FMOVQ 21952(R0), F21
+	FMOVQ 21984(R0), F9
+	FMOVQ 22032(R0), F26
+	FMOVQ 22000(R0), F13
+	FMOVQ 22048(R0), F0
+	FMOVQ 22064(R0), F21
 	JMP join779
 branch763:
 	FMOVQ 19488(R0), F24
@@ -12843,9 +13072,9 @@ resume92:
 	WORD $0x4E2C1EB5 // and v21.16b, v21.16b, v12.16b
 	JMP join791
 branch793:
-	FMOVQ 21984(R0), F14
-	FMOVQ 21968(R0), F23
-	FMOVQ 21904(R0), F24
+	FMOVQ 22096(R0), F14
+	FMOVQ 22080(R0), F23
+	FMOVQ 22016(R0), F24
 	JMP join795
 branch797:
 	FMOVQ 19488(R0), F16
@@ -12866,11 +13095,11 @@ resume93:
 	WORD $0x4E2E1F18 // and v24.16b, v24.16b, v14.16b
 	JMP join814
 branch816:
-	FMOVQ 21968(R0), F1
-	FMOVQ 21984(R0), F21
-	FMOVQ 21952(R0), F12
-	FMOVQ 21888(R0), F0
-	FMOVQ 21920(R0), F16
+	FMOVQ 22080(R0), F1
+	FMOVQ 22096(R0), F21
+	FMOVQ 22064(R0), F12
+	FMOVQ 22000(R0), F0
+	FMOVQ 22032(R0), F16
 	JMP join817
 branch801:
 	FMOVQ 19488(R0), F19
@@ -12906,9 +13135,9 @@ resume95:
 	WORD $0x4E311E10 // and v16.16b, v16.16b, v17.16b
 	JMP join829
 branch831:
-	FMOVQ 22000(R0), F8
-	FMOVQ 21872(R0), F18
-	FMOVQ 21904(R0), F19
+	FMOVQ 22112(R0), F8
+	FMOVQ 21984(R0), F18
+	FMOVQ 22016(R0), F19
 	JMP join833
 branch835:
 	FMOVQ 19488(R0), F17
@@ -12929,11 +13158,11 @@ resume96:
 	WORD $0x4E2E1E73 // and v19.16b, v19.16b, v14.16b
 	JMP join852
 branch854:
-	FMOVQ 22000(R0), F1
-	FMOVQ 21920(R0), F25
-	FMOVQ 21888(R0), F12
-	FMOVQ 21952(R0), F0
-	FMOVQ 21984(R0), F17
+	FMOVQ 22112(R0), F1
+	FMOVQ 22032(R0), F25
+	FMOVQ 22000(R0), F12
+	FMOVQ 22064(R0), F0
+	FMOVQ 22096(R0), F17
 	JMP join855
 branch839:
 	FMOVQ 19488(R0), F22
@@ -12969,9 +13198,9 @@ resume98:
 	WORD $0x4E2E1E31 // and v17.16b, v17.16b, v14.16b
 	JMP join867
 branch869:
-	FMOVQ 22048(R0), F12
-	FMOVQ 22032(R0), F21
-	FMOVQ 21872(R0), F22
+	FMOVQ 22160(R0), F12
+	FMOVQ 22144(R0), F21
+	FMOVQ 21984(R0), F22
 	JMP join871
 branch873:
 	FMOVQ 19488(R0), F19
@@ -12992,11 +13221,11 @@ resume99:
 	WORD $0x4E2E1ED6 // and v22.16b, v22.16b, v14.16b
 	JMP join890
 branch892:
-	FMOVQ 22048(R0), F1
-	FMOVQ 21984(R0), F27
-	FMOVQ 21952(R0), F12
-	FMOVQ 21888(R0), F0
-	FMOVQ 21920(R0), F19
+	FMOVQ 22160(R0), F1
+	FMOVQ 22096(R0), F27
+	FMOVQ 22064(R0), F12
+	FMOVQ 22000(R0), F0
+	FMOVQ 22032(R0), F19
 	JMP join893
 branch877:
 	FMOVQ 19488(R0), F25
@@ -13032,9 +13261,9 @@ resume101:
 	WORD $0x4E2C1E73 // and v19.16b, v19.16b, v12.16b
 	JMP join905
 branch907:
-	FMOVQ 22080(R0), F10
-	FMOVQ 22064(R0), F24
-	FMOVQ 22032(R0), F25
+	FMOVQ 22192(R0), F10
+	FMOVQ 22176(R0), F24
+	FMOVQ 22144(R0), F25
 	JMP join909
 branch911:
 	MOVD R1, R10
@@ -13138,7 +13367,7 @@ resume106:
 	FMOVQ 19440(R0), F25
 	WORD $0x4EB9375A // cmgt v26.4s, v26.4s, v25.4s
 	WORD $0x4E3A1C42 // and v2.16b, v2.16b, v26.16b
-	FMOVQ 21024(R0), F25
+	FMOVQ 21056(R0), F25
 	JMP join938
 branch933:
 	FMOVQ 19488(R0), F30
@@ -13163,11 +13392,11 @@ resume107:
 	JMP join945
 branch947:
 	VMOV V19.B16, V26.B16
-	FMOVQ F20, 21936(R0)
-	FMOVQ 22080(R0), F31
-	FMOVQ F31, 21952(R0)
-	FMOVQ 21920(R0), F31
-	FMOVQ F31, 21984(R0)
+	FMOVQ F20, 22048(R0)
+	FMOVQ 22192(R0), F31
+	FMOVQ F31, 22064(R0)
+	FMOVQ 22032(R0), F31
+	FMOVQ F31, 22096(R0)
 	VMOV V18.B16, V11.B16
 	JMP join948
 branch950:
@@ -13179,18 +13408,18 @@ resume108:
 	FMOVQ 19440(R0), F24
 	WORD $0x4EB8358C // cmgt v12.4s, v12.4s, v24.4s
 	WORD $0x4E2C1DEF // and v15.16b, v15.16b, v12.16b
-	FMOVQ 19536(R0), F24
+	FMOVQ 19568(R0), F24
 	JMP join951
 branch946:
-	FMOVQ 22080(R0), F0
-	FMOVQ 21920(R0), F1
+	FMOVQ 22192(R0), F0
+	FMOVQ 22032(R0), F1
 	JMP join954
 branch955:
-	FMOVQ 22000(R0), F24
-	FMOVQ 21872(R0), F27
-	FMOVQ 21968(R0), F28
-	FMOVQ 21904(R0), F29
-	FMOVQ 22016(R0), F10
+	FMOVQ 22112(R0), F24
+	FMOVQ 21984(R0), F27
+	FMOVQ 22080(R0), F28
+	FMOVQ 22016(R0), F29
+	FMOVQ 22128(R0), F10
 	JMP join956
 branch958:
 	MOVD R1, R10
@@ -13241,7 +13470,7 @@ lane968next:
 	CBNZ R4, lane968
 	JMP join969
 branch972:
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13253,14 +13482,14 @@ branch972:
 	MOVD $109, R4
 	JMP suspend
 resume109:
-	WORD $0x4E651C45 // bic v5.16b, v2.16b, v5.16b
+	WORD $0x4E671C47 // bic v7.16b, v2.16b, v7.16b
 	JMP join973
 branch974:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	JMP join975
 branch976:
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane977:
@@ -13328,7 +13557,7 @@ lane991next:
 	CBNZ R4, lane991
 	JMP join992
 branch995:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13340,10 +13569,10 @@ branch995:
 	MOVD $110, R4
 	JMP suspend
 resume110:
-	WORD $0x4E691C49 // bic v9.16b, v2.16b, v9.16b
+	WORD $0x4E6A1C4A // bic v10.16b, v2.16b, v10.16b
 	JMP join996
 branch997:
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13355,14 +13584,14 @@ branch997:
 	MOVD $111, R4
 	JMP suspend
 resume111:
-	WORD $0x4E6B1D29 // bic v9.16b, v9.16b, v11.16b
+	WORD $0x4E6C1D4A // bic v10.16b, v10.16b, v12.16b
 	JMP join998
 branch999:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	JMP join1000
 branch1001:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane1002:
@@ -13382,7 +13611,7 @@ lane1002next:
 	CBNZ R4, lane1002
 	JMP join1003
 branch1006:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13394,14 +13623,14 @@ branch1006:
 	MOVD $112, R4
 	JMP suspend
 resume112:
-	WORD $0x4E6A1C4A // bic v10.16b, v2.16b, v10.16b
+	WORD $0x4E6B1C4B // bic v11.16b, v2.16b, v11.16b
 	JMP join1007
 branch1009:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	JMP join1010
 branch1011:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane1012:
@@ -13421,7 +13650,7 @@ lane1012next:
 	CBNZ R4, lane1012
 	JMP join1013
 branch1016:
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13433,43 +13662,43 @@ branch1016:
 	MOVD $113, R4
 	JMP suspend
 resume113:
-	WORD $0x4E6B1C4B // bic v11.16b, v2.16b, v11.16b
+	WORD $0x4E6C1C4C // bic v12.16b, v2.16b, v12.16b
 	JMP join1017
 branch1019:
-	WORD $0x4E6DE5B4 // fcmeq v20.2d, v13.2d, v13.2d
-	FMOVQ 18976(R0), F23
-	VBSL V23.B16, V13.B16, V20.B16
-	FMOVQ 19920(R0), F13
-	WORD $0x4E6DF694 // fmax v20.2d, v20.2d, v13.2d
-	FMOVQ 19904(R0), F24
-	WORD $0x4EF8F694 // fmin v20.2d, v20.2d, v24.2d
-	WORD $0x4EE19A94 // frintz v20.2d, v20.2d
-	FMOVQ 19888(R0), F25
-	WORD $0x6E79DE9A // fmul v26.2d, v20.2d, v25.2d
-	WORD $0x6EF4E71B // fcmgt v27.2d, v24.2d, v20.2d
+	WORD $0x4E6EE5D5 // fcmeq v21.2d, v14.2d, v14.2d
+	FMOVQ 18976(R0), F24
+	VBSL V24.B16, V14.B16, V21.B16
+	FMOVQ 19952(R0), F14
+	WORD $0x4E6EF6B5 // fmax v21.2d, v21.2d, v14.2d
+	FMOVQ 19936(R0), F25
+	WORD $0x4EF9F6B5 // fmin v21.2d, v21.2d, v25.2d
+	WORD $0x4EE19AB5 // frintz v21.2d, v21.2d
+	FMOVQ 19920(R0), F26
+	WORD $0x6E7ADEBB // fmul v27.2d, v21.2d, v26.2d
+	WORD $0x6EF5E73C // fcmgt v28.2d, v25.2d, v21.2d
+	WORD $0x4E9C1B9C // uzp1 v28.4s, v28.4s, v28.4s
+	WORD $0x4E619B7B // frintm v27.2d, v27.2d
+	FMOVQ 19904(R0), F29
+	WORD $0x4E7DCF75 // fmla v21.2d, v27.2d, v29.2d
+	WORD $0x4E76D77B // fadd v27.2d, v27.2d, v22.2d
+	WORD $0x4E76D6B5 // fadd v21.2d, v21.2d, v22.2d
 	WORD $0x4E9B1B7B // uzp1 v27.4s, v27.4s, v27.4s
-	WORD $0x4E619B5A // frintm v26.2d, v26.2d
-	FMOVQ 19872(R0), F28
-	WORD $0x4E7CCF54 // fmla v20.2d, v26.2d, v28.2d
-	WORD $0x4E75D75A // fadd v26.2d, v26.2d, v21.2d
-	WORD $0x4E75D694 // fadd v20.2d, v20.2d, v21.2d
-	WORD $0x4E9A1B5A // uzp1 v26.4s, v26.4s, v26.4s
-	WORD $0x4E941A94 // uzp1 v20.4s, v20.4s, v20.4s
-	FMOVQ 21504(R0), F29
-	VBIT V27.B16, V26.B16, V29.B16
-	VBIT V17.B16, V22.B16, V29.B16
-	FMOVQ 19952(R0), F22
-	VBSL V22.B16, V20.B16, V27.B16
-	VBSL V27.B16, V18.B16, V17.B16
-	VMOV V17.B16, V18.B16
-	VMOV V29.B16, V22.B16
+	WORD $0x4E951AB5 // uzp1 v21.4s, v21.4s, v21.4s
+	FMOVQ 21536(R0), F30
+	VBIT V28.B16, V27.B16, V30.B16
+	VBIT V18.B16, V23.B16, V30.B16
+	FMOVQ 19984(R0), F23
+	VBSL V23.B16, V21.B16, V28.B16
+	VBSL V28.B16, V19.B16, V18.B16
+	VMOV V18.B16, V19.B16
+	VMOV V30.B16, V23.B16
 	JMP join1020
 branch1021:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	JMP join1022
 branch1023:
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane1024:
@@ -13489,7 +13718,7 @@ lane1024next:
 	CBNZ R4, lane1024
 	JMP join1025
 branch1028:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13501,14 +13730,14 @@ branch1028:
 	MOVD $114, R4
 	JMP suspend
 resume114:
-	WORD $0x4E6C1C4C // bic v12.16b, v2.16b, v12.16b
+	WORD $0x4E6D1C4D // bic v13.16b, v2.16b, v13.16b
 	JMP join1029
 branch1031:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	JMP join1032
 branch1033:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane1034:
@@ -13528,7 +13757,7 @@ lane1034next:
 	CBNZ R4, lane1034
 	JMP join1035
 branch1038:
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13540,14 +13769,14 @@ branch1038:
 	MOVD $115, R4
 	JMP suspend
 resume115:
-	WORD $0x4E6D1C4D // bic v13.16b, v2.16b, v13.16b
+	WORD $0x4E6E1C4E // bic v14.16b, v2.16b, v14.16b
 	JMP join1039
 branch1040:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	JMP join1041
 branch1042:
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane1043:
@@ -13567,7 +13796,7 @@ lane1043next:
 	CBNZ R4, lane1043
 	JMP join1044
 branch1047:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13579,10 +13808,10 @@ branch1047:
 	MOVD $116, R4
 	JMP suspend
 resume116:
-	WORD $0x4E6E1C4E // bic v14.16b, v2.16b, v14.16b
+	WORD $0x4E6F1C4F // bic v15.16b, v2.16b, v15.16b
 	JMP join1048
 branch1049:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13594,10 +13823,10 @@ branch1049:
 	MOVD $117, R4
 	JMP suspend
 resume117:
-	WORD $0x4E701DCE // bic v14.16b, v14.16b, v16.16b
+	WORD $0x4E711DEF // bic v15.16b, v15.16b, v17.16b
 	JMP join1050
 branch1051:
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13609,14 +13838,14 @@ branch1051:
 	MOVD $118, R4
 	JMP suspend
 resume118:
-	WORD $0x4E711DCE // bic v14.16b, v14.16b, v17.16b
+	WORD $0x4E721DEF // bic v15.16b, v15.16b, v18.16b
 	JMP join1052
 branch1054:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	JMP join1055
 branch1056:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane1057:
@@ -13636,7 +13865,7 @@ lane1057next:
 	CBNZ R4, lane1057
 	JMP join1058
 branch1061:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13648,18 +13877,18 @@ branch1061:
 	MOVD $119, R4
 	JMP suspend
 resume119:
-	WORD $0x4E6F1C4F // bic v15.16b, v2.16b, v15.16b
+	WORD $0x4E701C50 // bic v16.16b, v2.16b, v16.16b
 	JMP join1062
 branch1063:
-	FMOVQ 21792(R0), F17
-	FMOVQ F17, 768(R0)
-	FMOVQ F17, 784(R0)
-	FMOVQ 21632(R0), F18
-	FMOVQ F18, 832(R0)
-	FMOVQ F18, 848(R0)
+	FMOVQ 21840(R0), F18
+	FMOVQ F18, 768(R0)
+	FMOVQ F18, 784(R0)
+	FMOVQ 21664(R0), F19
+	FMOVQ F19, 832(R0)
+	FMOVQ F19, 848(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane1064:
@@ -13672,23 +13901,23 @@ lane1064next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane1064
-	FMOVQ 832(R0), F19
-	FMOVQ 848(R0), F20
-	WORD $0x4E941A75 // uzp1 v21.4s, v19.4s, v20.4s
-	WORD $0x4E945A73 // uzp2 v19.4s, v19.4s, v20.4s
-	FMOVQ 21744(R0), F20
-	FMOVQ 21760(R0), F22
-	VBSL V21.B16, V20.B16, V22.B16
-	FMOVQ 18976(R0), F21
-	FMOVQ 21760(R0), F23
-	VBSL V19.B16, V21.B16, V23.B16
+	FMOVQ 832(R0), F20
+	FMOVQ 848(R0), F21
+	WORD $0x4E951A96 // uzp1 v22.4s, v20.4s, v21.4s
+	WORD $0x4E955A94 // uzp2 v20.4s, v20.4s, v21.4s
+	FMOVQ 21776(R0), F21
+	FMOVQ 21824(R0), F23
+	VBSL V22.B16, V21.B16, V23.B16
+	FMOVQ 18976(R0), F22
+	FMOVQ 21824(R0), F24
+	VBSL V20.B16, V22.B16, V24.B16
 	JMP join1065
 branch1066:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	JMP join1067
 branch1068:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane1069:
@@ -13708,7 +13937,7 @@ lane1069next:
 	CBNZ R4, lane1069
 	JMP join1070
 branch1073:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13720,14 +13949,14 @@ branch1073:
 	MOVD $120, R4
 	JMP suspend
 resume120:
-	WORD $0x4E701C50 // bic v16.16b, v2.16b, v16.16b
+	WORD $0x4E711C51 // bic v17.16b, v2.16b, v17.16b
 	JMP join1074
 branch1075:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	JMP join1076
 branch1077:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane1078:
@@ -13747,7 +13976,7 @@ lane1078next:
 	CBNZ R4, lane1078
 	JMP join1079
 branch1082:
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13759,14 +13988,14 @@ branch1082:
 	MOVD $121, R4
 	JMP suspend
 resume121:
-	WORD $0x4E711C51 // bic v17.16b, v2.16b, v17.16b
+	WORD $0x4E721C52 // bic v18.16b, v2.16b, v18.16b
 	JMP join1083
 branch1084:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	JMP join1085
 branch1086:
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane1087:
@@ -13824,7 +14053,7 @@ lane1098next:
 	CBNZ R4, lane1098
 	JMP join1099
 branch1102:
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13836,14 +14065,14 @@ branch1102:
 	MOVD $123, R4
 	JMP suspend
 resume123:
-	WORD $0x4E731C42 // bic v2.16b, v2.16b, v19.16b
+	WORD $0x4E741C54 // bic v20.16b, v2.16b, v20.16b
 	JMP join1103
 branch1105:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	JMP join1106
 branch1107:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane1108:
@@ -13862,78 +14091,200 @@ lane1108next:
 	LSR $16, R4
 	CBNZ R4, lane1108
 	JMP join1109
-branch1110:
+branch1112:
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $38, R4
+	MOVW R4, 36(R0)
 	MOVD $124, R4
 	JMP suspend
 resume124:
-	JMP join1111
+	WORD $0x4E7A1C42 // bic v2.16b, v2.16b, v26.16b
+	JMP join1113
+branch1114:
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $39, R4
+	MOVW R4, 36(R0)
+	MOVD $125, R4
+	JMP suspend
+resume125:
+	WORD $0x4E7D1C42 // bic v2.16b, v2.16b, v29.16b
+	JMP join1115
+branch1116:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane1117:
+	TBZ $0, R4, lane1117next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane1117word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1117word
+lane1117next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1117
+	JMP join1118
+branch1119:
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $39, R4
+	MOVW R4, 36(R0)
+	MOVD $126, R4
+	JMP suspend
+resume126:
+	WORD $0x4E7E1C42 // bic v2.16b, v2.16b, v30.16b
+	JMP join1120
+branch1121:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane1122:
+	TBZ $0, R4, lane1122next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane1122word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1122word
+lane1122next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1122
+	JMP join1123
+branch1131:
+	MOVD $127, R4
+	JMP suspend
+resume127:
+	FMOVS 28(R0), F17
+	VDUP V17.S[0], V17.S4
+	WORD $0x4EAF3631 // cmgt v17.4s, v17.4s, v15.4s
+	WORD $0x4E311CA5 // and v5.16b, v5.16b, v17.16b
+	JMP join1132
+branch1135:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join1136
+branch1137:
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane1138:
+	TBZ $0, R4, lane1138next
+	MOVD $32, R6
+	MUL R5, R6
+	ADD $32, R6, R7
+lane1138word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1138word
+lane1138next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1138
+	JMP join1139
+branch1140:
+	MOVD $128, R4
+	JMP suspend
+resume128:
+	JMP join1141
 suspend:
-	FMOVQ F0, 22096(R0)
-	FMOVQ F1, 22112(R0)
-	FMOVQ F2, 22128(R0)
-	FMOVQ F3, 22144(R0)
-	FMOVQ F4, 22160(R0)
-	FMOVQ F5, 22176(R0)
-	FMOVQ F6, 22192(R0)
-	FMOVQ F7, 22208(R0)
-	FMOVQ F8, 22224(R0)
-	FMOVQ F9, 22240(R0)
-	FMOVQ F10, 22256(R0)
-	FMOVQ F11, 22272(R0)
-	FMOVQ F12, 22288(R0)
-	FMOVQ F13, 22304(R0)
-	FMOVQ F14, 22320(R0)
-	FMOVQ F15, 22336(R0)
-	FMOVQ F16, 22352(R0)
-	FMOVQ F17, 22368(R0)
-	FMOVQ F18, 22384(R0)
-	FMOVQ F19, 22400(R0)
-	FMOVQ F20, 22416(R0)
-	FMOVQ F21, 22432(R0)
-	FMOVQ F22, 22448(R0)
-	FMOVQ F23, 22464(R0)
-	FMOVQ F24, 22480(R0)
-	FMOVQ F25, 22496(R0)
-	FMOVQ F26, 22512(R0)
-	FMOVQ F27, 22528(R0)
-	FMOVQ F28, 22544(R0)
-	FMOVQ F29, 22560(R0)
-	FMOVQ F30, 22576(R0)
+	FMOVQ F0, 22208(R0)
+	FMOVQ F1, 22224(R0)
+	FMOVQ F2, 22240(R0)
+	FMOVQ F3, 22256(R0)
+	FMOVQ F4, 22272(R0)
+	FMOVQ F5, 22288(R0)
+	FMOVQ F6, 22304(R0)
+	FMOVQ F7, 22320(R0)
+	FMOVQ F8, 22336(R0)
+	FMOVQ F9, 22352(R0)
+	FMOVQ F10, 22368(R0)
+	FMOVQ F11, 22384(R0)
+	FMOVQ F12, 22400(R0)
+	FMOVQ F13, 22416(R0)
+	FMOVQ F14, 22432(R0)
+	FMOVQ F15, 22448(R0)
+	FMOVQ F16, 22464(R0)
+	FMOVQ F17, 22480(R0)
+	FMOVQ F18, 22496(R0)
+	FMOVQ F19, 22512(R0)
+	FMOVQ F20, 22528(R0)
+	FMOVQ F21, 22544(R0)
+	FMOVQ F22, 22560(R0)
+	FMOVQ F23, 22576(R0)
+	FMOVQ F24, 22592(R0)
+	FMOVQ F25, 22608(R0)
+	FMOVQ F26, 22624(R0)
+	FMOVQ F27, 22640(R0)
+	FMOVQ F28, 22656(R0)
+	FMOVQ F29, 22672(R0)
+	FMOVQ F30, 22688(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 22096(R0), F0
-	FMOVQ 22112(R0), F1
-	FMOVQ 22128(R0), F2
-	FMOVQ 22144(R0), F3
-	FMOVQ 22160(R0), F4
-	FMOVQ 22176(R0), F5
-	FMOVQ 22192(R0), F6
-	FMOVQ 22208(R0), F7
-	FMOVQ 22224(R0), F8
-	FMOVQ 22240(R0), F9
-	FMOVQ 22256(R0), F10
-	FMOVQ 22272(R0), F11
-	FMOVQ 22288(R0), F12
-	FMOVQ 22304(R0), F13
-	FMOVQ 22320(R0), F14
-	FMOVQ 22336(R0), F15
-	FMOVQ 22352(R0), F16
-	FMOVQ 22368(R0), F17
-	FMOVQ 22384(R0), F18
-	FMOVQ 22400(R0), F19
-	FMOVQ 22416(R0), F20
-	FMOVQ 22432(R0), F21
-	FMOVQ 22448(R0), F22
-	FMOVQ 22464(R0), F23
-	FMOVQ 22480(R0), F24
-	FMOVQ 22496(R0), F25
-	FMOVQ 22512(R0), F26
-	FMOVQ 22528(R0), F27
-	FMOVQ 22544(R0), F28
-	FMOVQ 22560(R0), F29
-	FMOVQ 22576(R0), F30
+	FMOVQ 22208(R0), F0
+	FMOVQ 22224(R0), F1
+	FMOVQ 22240(R0), F2
+	FMOVQ 22256(R0), F3
+	FMOVQ 22272(R0), F4
+	FMOVQ 22288(R0), F5
+	FMOVQ 22304(R0), F6
+	FMOVQ 22320(R0), F7
+	FMOVQ 22336(R0), F8
+	FMOVQ 22352(R0), F9
+	FMOVQ 22368(R0), F10
+	FMOVQ 22384(R0), F11
+	FMOVQ 22400(R0), F12
+	FMOVQ 22416(R0), F13
+	FMOVQ 22432(R0), F14
+	FMOVQ 22448(R0), F15
+	FMOVQ 22464(R0), F16
+	FMOVQ 22480(R0), F17
+	FMOVQ 22496(R0), F18
+	FMOVQ 22512(R0), F19
+	FMOVQ 22528(R0), F20
+	FMOVQ 22544(R0), F21
+	FMOVQ 22560(R0), F22
+	FMOVQ 22576(R0), F23
+	FMOVQ 22592(R0), F24
+	FMOVQ 22608(R0), F25
+	FMOVQ 22624(R0), F26
+	FMOVQ 22640(R0), F27
+	FMOVQ 22656(R0), F28
+	FMOVQ 22672(R0), F29
+	FMOVQ 22688(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
@@ -14180,4 +14531,12 @@ resume:
 	BEQ resume122
 	CMP $123, R4
 	BEQ resume123
-	JMP resume124
+	CMP $124, R4
+	BEQ resume124
+	CMP $125, R4
+	BEQ resume125
+	CMP $126, R4
+	BEQ resume126
+	CMP $127, R4
+	BEQ resume127
+	JMP resume128

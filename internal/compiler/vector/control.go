@@ -196,11 +196,15 @@ func (l *lowering) loop(loop *loop) {
 		carried = append(carried, l.leftBehind(loop)...)
 	}
 	depth := l.Depth()
-	l.Loop(carried)
+	region := l.Loop(carried)
 	if mask != nil {
 		l.here.mask = mask.Value
 	}
 	l.block(loop.Header)
+	if region.Latch == nil { // no lane can come to the latch, but the later stages need a Continue
+		l.If(code.IfAny, code.Immediates{}, l.truth(false))
+		l.Continue()
+	}
 	l.CloseTo(depth)
 	for _, b := range loop.after {
 		l.gathered(b)

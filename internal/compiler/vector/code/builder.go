@@ -119,11 +119,12 @@ func (b *Builder) If(condition *Op, imm Immediates, args ...*Value) {
 }
 
 // Loop opens a loop, whose iterations pass the variables on.
-func (b *Builder) Loop(carried []*Variable) {
+func (b *Builder) Loop(carried []*Variable) *Region {
 	r := b.openRegion(Loop, Immediates{}, nil)
 	for _, variable := range carried {
 		b.Set(variable, b.phi(r, variable, variable.Value, nil))
 	}
+	return r
 }
 
 func (b *Builder) phi(r *Region, variable *Variable, before, after *Value) *Value {
