@@ -2162,20 +2162,20 @@ join65:
 	WORD $0x4ED63B1E // zip1 v30.2d, v24.2d, v22.2d
 	WORD $0x4ED67B18 // zip2 v24.2d, v24.2d, v22.2d
 	FMOVQ F25, 0(R1)
-	FMOVQ F29, 64(R1)
-	FMOVQ F30, 128(R1)
-	FMOVQ F24, 192(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F1, 80(R1)
-	FMOVQ F1, 144(R1)
-	FMOVQ F1, 208(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F2, 96(R1)
-	FMOVQ F2, 160(R1)
-	FMOVQ F2, 224(R1)
 	FMOVQ F3, 48(R1)
+	FMOVQ F29, 64(R1)
+	FMOVQ F1, 80(R1)
+	FMOVQ F2, 96(R1)
 	FMOVQ F3, 112(R1)
+	FMOVQ F30, 128(R1)
+	FMOVQ F1, 144(R1)
+	FMOVQ F2, 160(R1)
 	FMOVQ F3, 176(R1)
+	FMOVQ F24, 192(R1)
+	FMOVQ F1, 208(R1)
+	FMOVQ F2, 224(R1)
 	FMOVQ F3, 240(R1)
 	ADD $4, R2
 	SUBS $103, R3
@@ -2267,20 +2267,20 @@ join77:
 	WORD $0x4ED63B05 // zip1 v5.2d, v24.2d, v22.2d
 	WORD $0x4ED67B18 // zip2 v24.2d, v24.2d, v22.2d
 	FMOVQ F25, 0(R1)
-	FMOVQ F30, 64(R1)
-	FMOVQ F5, 128(R1)
-	FMOVQ F24, 192(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F1, 80(R1)
-	FMOVQ F1, 144(R1)
-	FMOVQ F1, 208(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F2, 96(R1)
-	FMOVQ F2, 160(R1)
-	FMOVQ F2, 224(R1)
 	FMOVQ F3, 48(R1)
+	FMOVQ F30, 64(R1)
+	FMOVQ F1, 80(R1)
+	FMOVQ F2, 96(R1)
 	FMOVQ F3, 112(R1)
+	FMOVQ F5, 128(R1)
+	FMOVQ F1, 144(R1)
+	FMOVQ F2, 160(R1)
 	FMOVQ F3, 176(R1)
+	FMOVQ F24, 192(R1)
+	FMOVQ F1, 208(R1)
+	FMOVQ F2, 224(R1)
 	FMOVQ F3, 240(R1)
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
@@ -2455,20 +2455,20 @@ loop85:
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
 	FMOVQ F0, 0(R1)
-	FMOVQ F0, 64(R1)
-	FMOVQ F0, 128(R1)
-	FMOVQ F0, 192(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F1, 80(R1)
-	FMOVQ F1, 144(R1)
-	FMOVQ F1, 208(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F2, 96(R1)
-	FMOVQ F2, 160(R1)
-	FMOVQ F2, 224(R1)
 	FMOVQ F3, 48(R1)
+	FMOVQ F0, 64(R1)
+	FMOVQ F1, 80(R1)
+	FMOVQ F2, 96(R1)
 	FMOVQ F3, 112(R1)
+	FMOVQ F0, 128(R1)
+	FMOVQ F1, 144(R1)
+	FMOVQ F2, 160(R1)
 	FMOVQ F3, 176(R1)
+	FMOVQ F0, 192(R1)
+	FMOVQ F1, 208(R1)
+	FMOVQ F2, 224(R1)
 	FMOVQ F3, 240(R1)
 	ADD $4, R2
 	SUBS $95, R3
@@ -2503,20 +2503,20 @@ join92:
 	CBNZ R4, branch93
 join94:
 	FMOVQ F0, 0(R1)
-	FMOVQ F0, 64(R1)
-	FMOVQ F0, 128(R1)
-	FMOVQ F0, 192(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F1, 80(R1)
-	FMOVQ F1, 144(R1)
-	FMOVQ F1, 208(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F2, 96(R1)
-	FMOVQ F2, 160(R1)
-	FMOVQ F2, 224(R1)
 	FMOVQ F3, 48(R1)
+	FMOVQ F0, 64(R1)
+	FMOVQ F1, 80(R1)
+	FMOVQ F2, 96(R1)
 	FMOVQ F3, 112(R1)
+	FMOVQ F0, 128(R1)
+	FMOVQ F1, 144(R1)
+	FMOVQ F2, 160(R1)
 	FMOVQ F3, 176(R1)
+	FMOVQ F0, 192(R1)
+	FMOVQ F1, 208(R1)
+	FMOVQ F2, 224(R1)
 	FMOVQ F3, 240(R1)
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
@@ -3822,25 +3822,189 @@ branch101:
 	VMOV V30.B16, V9.B16
 	VMOV V16.B16, V12.B16
 	VMOV V17.B16, V13.B16
-	VMOV V14.B16, V15.B16
 	VMOV V11.B16, V14.B16
 	VMOV V7.B16, V11.B16
 	VMOV V28.B16, V7.B16
-	VMOV V19.B16, V16.B16
 loop152:
-	FMOVQ 832(R0), F17
-	WORD $0x4EB13512 // cmgt v18.4s, v8.4s, v17.4s
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVQ 832(R0), F15
+	WORD $0x4EAF3510 // cmgt v16.4s, v8.4s, v15.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch153
-	FMOVQ 864(R0), F18
-	WORD $0x4EA88653 // add v19.4s, v18.4s, v8.4s
-	FMOVQ 1568(R0), F20
-	WORD $0x4EB48515 // add v21.4s, v8.4s, v20.4s
+	FMOVQ 864(R0), F16
+	WORD $0x4EA88611 // add v17.4s, v16.4s, v8.4s
+	FMOVQ 1568(R0), F18
+	WORD $0x4EB28513 // add v19.4s, v8.4s, v18.4s
+	FMOVQ 1792(R0), F20
+	WORD $0x4EB18691 // add v17.4s, v20.4s, v17.4s
+	WORD $0x4E843A35 // zip1 v21.4s, v17.4s, v4.4s
+	WORD $0x4E847A36 // zip2 v22.4s, v17.4s, v4.4s
+	WORD $0x4EE5D6B5 // fsub v21.2d, v21.2d, v5.2d
+	WORD $0x4EE5D6D6 // fsub v22.2d, v22.2d, v5.2d
+	WORD $0x4E66D6B5 // fadd v21.2d, v21.2d, v6.2d
+	WORD $0x4E66D6D6 // fadd v22.2d, v22.2d, v6.2d
+	WORD $0x6E67DEB5 // fmul v21.2d, v21.2d, v7.2d
+	WORD $0x6E67DED6 // fmul v22.2d, v22.2d, v7.2d
+	WORD $0x4EE19AB5 // frintz v21.2d, v21.2d
+	WORD $0x4EE19AD6 // frintz v22.2d, v22.2d
+	WORD $0x4E69D6B5 // fadd v21.2d, v21.2d, v9.2d
+	WORD $0x4E69D6D6 // fadd v22.2d, v22.2d, v9.2d
+	WORD $0x4E961AB5 // uzp1 v21.4s, v21.4s, v22.4s
+	FMOVQ 1648(R0), F22
+	WORD $0x4EB69EB7 // mul v23.4s, v21.4s, v22.4s
+	WORD $0x4E2A1EB8 // and v24.16b, v21.16b, v10.16b
+	FMOVQ 736(R0), F25
+	WORD $0x6EB53735 // cmhi v21.4s, v25.4s, v21.4s
+	WORD $0x6EAA8F18 // cmeq v24.4s, v24.4s, v10.4s
+	VMOV V24.B16, V26.B16
+	VBSL V11.B16, V2.B16, V26.B16
+	VMOV V24.B16, V27.B16
+	VBSL V13.B16, V12.B16, V27.B16
+	FMOVQ 1216(R0), F28
+	VBSL V28.B16, V14.B16, V24.B16
+	WORD $0x4E3A1EBD // and v29.16b, v21.16b, v26.16b
+	FMOVQ 784(R0), F30
+	WORD $0x4E3ED77B // fadd v27.4s, v27.4s, v30.4s
+	FMOVQ 2000(R0), F25
+	WORD $0x4E39D718 // fadd v24.4s, v24.4s, v25.4s
+	VBIT V21.B16, V0.B16, V26.B16
+	VMOV V0.B16, V22.B16
+	WORD $0x4E3DCFB6 // fmla v22.4s, v29.4s, v29.4s
+	WORD $0x6EBAE409 // fcmgt v9.4s, v0.4s, v26.4s
+	WORD $0x6EB78631 // sub v17.4s, v17.4s, v23.4s
+	FMOVQ 1888(R0), F23
+	WORD $0x4E371D29 // and v9.16b, v9.16b, v23.16b
+	WORD $0x6E21DA31 // ucvtf v17.4s, v17.4s
+	WORD $0x6EA1FAD6 // fsqrt v22.4s, v22.4s
+	FMOVQ 1696(R0), F7
+	WORD $0x6E27FE31 // fdiv v17.4s, v17.4s, v7.4s
+	WORD $0x4EB1D567 // fsub v7.4s, v11.4s, v17.4s
+	WORD $0x6EA0E6CB // fcmgt v11.4s, v22.4s, v0.4s
+	WORD $0x6E3CDCE6 // fmul v6.4s, v7.4s, v28.4s
+	WORD $0x6E2DDCE7 // fmul v7.4s, v7.4s, v13.4s
+	WORD $0x4E2ECE26 // fmla v6.4s, v17.4s, v14.4s
+	WORD $0x4E2CCE27 // fmla v7.4s, v17.4s, v12.4s
+	WORD $0x4E39D4C6 // fadd v6.4s, v6.4s, v25.4s
+	WORD $0x4E3ED4E7 // fadd v7.4s, v7.4s, v30.4s
+	VBIT V21.B16, V6.B16, V24.B16
+	VBSL V7.B16, V27.B16, V21.B16
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBZ R4, branch154
+	WORD $0x6E20DF46 // fmul v6.4s, v26.4s, v0.4s
+	WORD $0x6E22DFA7 // fmul v7.4s, v29.4s, v2.4s
+	WORD $0x6E3ADFB1 // fmul v17.4s, v29.4s, v26.4s
+	WORD $0x6E20DEDB // fmul v27.4s, v22.4s, v0.4s
+	WORD $0x4E20CCC7 // fmla v7.4s, v6.4s, v0.4s
+	VMOV V0.B16, V6.B16
+	WORD $0x4E20CE26 // fmla v6.4s, v17.4s, v0.4s
+	WORD $0x6E371F7B // eor v27.16b, v27.16b, v23.16b
+	WORD $0x4E20CF5B // fmla v27.4s, v26.4s, v0.4s
+	WORD $0x6E36FCE7 // fdiv v7.4s, v7.4s, v22.4s
+	WORD $0x6E36FCC6 // fdiv v6.4s, v6.4s, v22.4s
+	VBIF V11.B16, V9.B16, V27.B16
+	WORD $0x4E20CC07 // fmla v7.4s, v0.4s, v0.4s
+	WORD $0x4E20CFA6 // fmla v6.4s, v29.4s, v0.4s
+	VBIF V11.B16, V2.B16, V7.B16
+	VBSL V9.B16, V6.B16, V11.B16
+	VMOV V11.B16, V9.B16
+join155:
+	VMOV V21.B16, V6.B16
+	WORD $0x4E3DCF06 // fmla v6.4s, v24.4s, v29.4s
+	WORD $0x4E29CF46 // fmla v6.4s, v26.4s, v9.4s
+	WORD $0x4E3BCCE6 // fmla v6.4s, v7.4s, v27.4s
+	WORD $0x4E26E4C6 // fcmeq v6.4s, v6.4s, v6.4s
+	FMOVQ 912(R0), F11
+	WORD $0x6E2B1CC6 // eor v6.16b, v6.16b, v11.16b
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch156
+join157:
+	MOVD 240(R0), R1
+	MOVD $64, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 1904(R0), F6
+	WORD $0x4E863AB1 // zip1 v17.4s, v21.4s, v6.4s
+	FMOVQ 848(R0), F22
+	WORD $0x4E963B01 // zip1 v1.4s, v24.4s, v22.4s
+	WORD $0x4E867AB5 // zip2 v21.4s, v21.4s, v6.4s
+	WORD $0x4E967B18 // zip2 v24.4s, v24.4s, v22.4s
+	WORD $0x4EC13A36 // zip1 v22.2d, v17.2d, v1.2d
+	WORD $0x4EC17A31 // zip2 v17.2d, v17.2d, v1.2d
+	WORD $0x4ED83AA1 // zip1 v1.2d, v21.2d, v24.2d
+	WORD $0x4ED87AB5 // zip2 v21.2d, v21.2d, v24.2d
+	WORD $0x4E803BB8 // zip1 v24.4s, v29.4s, v0.4s
+	WORD $0x4E803B46 // zip1 v6.4s, v26.4s, v0.4s
+	WORD $0x4E807BBD // zip2 v29.4s, v29.4s, v0.4s
+	WORD $0x4E807B5A // zip2 v26.4s, v26.4s, v0.4s
+	WORD $0x4EC63B0B // zip1 v11.2d, v24.2d, v6.2d
+	WORD $0x4EC67B18 // zip2 v24.2d, v24.2d, v6.2d
+	WORD $0x4EDA3BA6 // zip1 v6.2d, v29.2d, v26.2d
+	WORD $0x4EDA7BBD // zip2 v29.2d, v29.2d, v26.2d
+	WORD $0x4E87393A // zip1 v26.4s, v9.4s, v7.4s
+	FMOVQ 1552(R0), F23
+	WORD $0x4E973B6A // zip1 v10.4s, v27.4s, v23.4s
+	WORD $0x4E877929 // zip2 v9.4s, v9.4s, v7.4s
+	WORD $0x4E977B7B // zip2 v27.4s, v27.4s, v23.4s
+	WORD $0x4ECA3B47 // zip1 v7.2d, v26.2d, v10.2d
+	WORD $0x4ECA7B5A // zip2 v26.2d, v26.2d, v10.2d
+	WORD $0x4EDB392A // zip1 v10.2d, v9.2d, v27.2d
+	WORD $0x4EDB7929 // zip2 v9.2d, v9.2d, v27.2d
+	FMOVQ F22, 0(R1)
+	FMOVQ F11, 16(R1)
+	FMOVQ F7, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F17, 64(R1)
+	FMOVQ F24, 80(R1)
+	FMOVQ F26, 96(R1)
+	FMOVQ F3, 112(R1)
+	FMOVQ F1, 128(R1)
+	FMOVQ F6, 144(R1)
+	FMOVQ F10, 160(R1)
+	FMOVQ F3, 176(R1)
+	FMOVQ F21, 192(R1)
+	FMOVQ F29, 208(R1)
+	FMOVQ F9, 224(R1)
+	FMOVQ F3, 240(R1)
+	ADD $4, R2
+	SUBS $109, R3
+	BLT branch158
+join159:
+	FMOVQ 1248(R0), F1
+	FMOVQ 1808(R0), F6
+	FMOVQ 1824(R0), F7
+	FMOVQ 2032(R0), F9
+	FMOVQ 1264(R0), F10
+	FMOVQ 2352(R0), F11
+	VMOV V19.B16, V8.B16
+	JMP loop152
+branch153:
+loop160:
+	FMOVQ 1984(R0), F14
+	WORD $0x4EA835CF // cmgt v15.4s, v14.4s, v8.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBZ R4, branch161
+	FMOVQ 2416(R0), F16
+	WORD $0x4E301DF1 // and v17.16b, v15.16b, v16.16b
+	FMOVQ 1568(R0), F18
+	WORD $0x4EB28513 // add v19.4s, v8.4s, v18.4s
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBNZ R4, branch162
+join163:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBZ R4, branch164
+	FMOVQ 864(R0), F17
+	WORD $0x4EA88634 // add v20.4s, v17.4s, v8.4s
+	FMOVQ 1680(R0), F21
+	WORD $0x4EA836A8 // cmgt v8.4s, v21.4s, v8.4s
 	FMOVQ 1792(R0), F22
-	WORD $0x4EB386D3 // add v19.4s, v22.4s, v19.4s
-	WORD $0x4E843A77 // zip1 v23.4s, v19.4s, v4.4s
-	WORD $0x4E847A78 // zip2 v24.4s, v19.4s, v4.4s
+	WORD $0x4EB486D4 // add v20.4s, v22.4s, v20.4s
+	WORD $0x4E681DE8 // bic v8.16b, v15.16b, v8.16b
+	WORD $0x4E843A97 // zip1 v23.4s, v20.4s, v4.4s
+	WORD $0x4E847A98 // zip2 v24.4s, v20.4s, v4.4s
 	WORD $0x4EE5D6F7 // fsub v23.2d, v23.2d, v5.2d
 	WORD $0x4EE5D718 // fsub v24.2d, v24.2d, v5.2d
 	WORD $0x4E66D6F7 // fadd v23.2d, v23.2d, v6.2d
@@ -3858,221 +4022,60 @@ loop152:
 	FMOVQ 736(R0), F27
 	WORD $0x6EB73777 // cmhi v23.4s, v27.4s, v23.4s
 	WORD $0x6EAA8F5A // cmeq v26.4s, v26.4s, v10.4s
+	WORD $0x4E771DF7 // bic v23.16b, v15.16b, v23.16b
 	VMOV V26.B16, V28.B16
 	VBSL V11.B16, V2.B16, V28.B16
 	VMOV V26.B16, V29.B16
 	VBSL V13.B16, V12.B16, V29.B16
-	VBSL V15.B16, V14.B16, V26.B16
-	WORD $0x4E3C1EFE // and v30.16b, v23.16b, v28.16b
-	WORD $0x4E30D7BD // fadd v29.4s, v29.4s, v16.4s
+	FMOVQ 1760(R0), F30
+	FMOVQ 1216(R0), F24
+	VBSL V24.B16, V30.B16, V26.B16
+	VMOV V23.B16, V9.B16
+	VBSL V28.B16, V0.B16, V9.B16
+	FMOVQ 784(R0), F21
+	WORD $0x4E35D7BD // fadd v29.4s, v29.4s, v21.4s
 	FMOVQ 2000(R0), F27
 	WORD $0x4E3BD75A // fadd v26.4s, v26.4s, v27.4s
-	VBIT V23.B16, V0.B16, V28.B16
-	VMOV V0.B16, V24.B16
-	WORD $0x4E3ECFD8 // fmla v24.4s, v30.4s, v30.4s
-	WORD $0x6EBCE409 // fcmgt v9.4s, v0.4s, v28.4s
-	WORD $0x6EB98673 // sub v19.4s, v19.4s, v25.4s
-	FMOVQ 1888(R0), F25
-	WORD $0x4E391D29 // and v9.16b, v9.16b, v25.16b
-	WORD $0x6E21DA73 // ucvtf v19.4s, v19.4s
-	WORD $0x6EA1FB18 // fsqrt v24.4s, v24.4s
-	FMOVQ 1696(R0), F7
-	WORD $0x6E27FE73 // fdiv v19.4s, v19.4s, v7.4s
-	WORD $0x4EB3D567 // fsub v7.4s, v11.4s, v19.4s
-	WORD $0x6EA0E70B // fcmgt v11.4s, v24.4s, v0.4s
-	WORD $0x6E2FDCE6 // fmul v6.4s, v7.4s, v15.4s
-	WORD $0x6E2DDCE7 // fmul v7.4s, v7.4s, v13.4s
-	WORD $0x4E2ECE66 // fmla v6.4s, v19.4s, v14.4s
-	WORD $0x4E2CCE67 // fmla v7.4s, v19.4s, v12.4s
-	WORD $0x4E3BD4C6 // fadd v6.4s, v6.4s, v27.4s
-	WORD $0x4E30D4E7 // fadd v7.4s, v7.4s, v16.4s
-	VBIT V23.B16, V6.B16, V26.B16
-	VBSL V7.B16, V29.B16, V23.B16
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBZ R4, branch154
-	WORD $0x6E20DF86 // fmul v6.4s, v28.4s, v0.4s
-	WORD $0x6E22DFC7 // fmul v7.4s, v30.4s, v2.4s
-	WORD $0x6E3CDFD3 // fmul v19.4s, v30.4s, v28.4s
-	WORD $0x6E20DF1D // fmul v29.4s, v24.4s, v0.4s
-	WORD $0x4E20CCC7 // fmla v7.4s, v6.4s, v0.4s
-	VMOV V0.B16, V6.B16
-	WORD $0x4E20CE66 // fmla v6.4s, v19.4s, v0.4s
-	WORD $0x6E391FBD // eor v29.16b, v29.16b, v25.16b
-	WORD $0x4E20CF9D // fmla v29.4s, v28.4s, v0.4s
-	WORD $0x6E38FCE7 // fdiv v7.4s, v7.4s, v24.4s
-	WORD $0x6E38FCC6 // fdiv v6.4s, v6.4s, v24.4s
-	VBIF V11.B16, V9.B16, V29.B16
-	WORD $0x4E20CC07 // fmla v7.4s, v0.4s, v0.4s
-	WORD $0x4E20CFC6 // fmla v6.4s, v30.4s, v0.4s
-	VBIF V11.B16, V2.B16, V7.B16
-	VBSL V9.B16, V6.B16, V11.B16
-	VMOV V11.B16, V9.B16
-join155:
-	VMOV V23.B16, V6.B16
-	WORD $0x4E3ECF46 // fmla v6.4s, v26.4s, v30.4s
-	WORD $0x4E29CF86 // fmla v6.4s, v28.4s, v9.4s
-	WORD $0x4E3DCCE6 // fmla v6.4s, v7.4s, v29.4s
-	WORD $0x4E26E4C6 // fcmeq v6.4s, v6.4s, v6.4s
-	FMOVQ 912(R0), F11
-	WORD $0x6E2B1CC6 // eor v6.16b, v6.16b, v11.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBNZ R4, branch156
-join157:
-	MOVD 240(R0), R1
-	MOVD $64, R4
-	MADD R4, R1, R2, R1
-	FMOVQ 1904(R0), F6
-	WORD $0x4E863AF3 // zip1 v19.4s, v23.4s, v6.4s
-	FMOVQ 848(R0), F24
-	WORD $0x4E983B41 // zip1 v1.4s, v26.4s, v24.4s
-	WORD $0x4E867AF7 // zip2 v23.4s, v23.4s, v6.4s
-	WORD $0x4E987B5A // zip2 v26.4s, v26.4s, v24.4s
-	WORD $0x4EC13A78 // zip1 v24.2d, v19.2d, v1.2d
-	WORD $0x4EC17A73 // zip2 v19.2d, v19.2d, v1.2d
-	WORD $0x4EDA3AE1 // zip1 v1.2d, v23.2d, v26.2d
-	WORD $0x4EDA7AF7 // zip2 v23.2d, v23.2d, v26.2d
-	FMOVQ F24, 0(R1)
-	FMOVQ F19, 64(R1)
-	FMOVQ F1, 128(R1)
-	FMOVQ F23, 192(R1)
-	WORD $0x4E803BC1 // zip1 v1.4s, v30.4s, v0.4s
-	WORD $0x4E803B93 // zip1 v19.4s, v28.4s, v0.4s
-	WORD $0x4E807BDE // zip2 v30.4s, v30.4s, v0.4s
-	WORD $0x4E807B9C // zip2 v28.4s, v28.4s, v0.4s
-	WORD $0x4ED33837 // zip1 v23.2d, v1.2d, v19.2d
-	WORD $0x4ED37821 // zip2 v1.2d, v1.2d, v19.2d
-	WORD $0x4EDC3BD3 // zip1 v19.2d, v30.2d, v28.2d
-	WORD $0x4EDC7BDE // zip2 v30.2d, v30.2d, v28.2d
-	FMOVQ F23, 16(R1)
-	FMOVQ F1, 80(R1)
-	FMOVQ F19, 144(R1)
-	FMOVQ F30, 208(R1)
-	WORD $0x4E873921 // zip1 v1.4s, v9.4s, v7.4s
-	FMOVQ 1552(R0), F19
-	WORD $0x4E933BB7 // zip1 v23.4s, v29.4s, v19.4s
-	WORD $0x4E877929 // zip2 v9.4s, v9.4s, v7.4s
-	WORD $0x4E937BBD // zip2 v29.4s, v29.4s, v19.4s
-	WORD $0x4ED73827 // zip1 v7.2d, v1.2d, v23.2d
-	WORD $0x4ED77821 // zip2 v1.2d, v1.2d, v23.2d
-	WORD $0x4EDD3937 // zip1 v23.2d, v9.2d, v29.2d
-	WORD $0x4EDD7929 // zip2 v9.2d, v9.2d, v29.2d
-	FMOVQ F7, 32(R1)
-	FMOVQ F1, 96(R1)
-	FMOVQ F23, 160(R1)
-	FMOVQ F9, 224(R1)
-	FMOVQ F3, 48(R1)
-	FMOVQ F3, 112(R1)
-	FMOVQ F3, 176(R1)
-	FMOVQ F3, 240(R1)
-	ADD $4, R2
-	SUBS $109, R3
-	BLT branch158
-join159:
-	FMOVQ 1248(R0), F1
-	FMOVQ 1808(R0), F6
-	FMOVQ 1824(R0), F7
-	FMOVQ 2032(R0), F9
-	FMOVQ 2352(R0), F11
-	VMOV V21.B16, V8.B16
-	JMP loop152
-branch153:
-loop160:
-	FMOVQ 1984(R0), F16
-	WORD $0x4EA83611 // cmgt v17.4s, v16.4s, v8.4s
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBZ R4, branch161
-	FMOVQ 2416(R0), F18
-	WORD $0x4E321E33 // and v19.16b, v17.16b, v18.16b
-	FMOVQ 1568(R0), F20
-	WORD $0x4EB48515 // add v21.4s, v8.4s, v20.4s
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
-	FMOVD F31, R4
-	CBNZ R4, branch162
-join163:
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	CBZ R4, branch164
-	FMOVQ 864(R0), F19
-	WORD $0x4EA88676 // add v22.4s, v19.4s, v8.4s
-	FMOVQ 1680(R0), F23
-	WORD $0x4EA836E8 // cmgt v8.4s, v23.4s, v8.4s
-	FMOVQ 1792(R0), F24
-	WORD $0x4EB68716 // add v22.4s, v24.4s, v22.4s
-	WORD $0x4E681E28 // bic v8.16b, v17.16b, v8.16b
-	WORD $0x4E843AD9 // zip1 v25.4s, v22.4s, v4.4s
-	WORD $0x4E847ADA // zip2 v26.4s, v22.4s, v4.4s
-	WORD $0x4EE5D739 // fsub v25.2d, v25.2d, v5.2d
-	WORD $0x4EE5D75A // fsub v26.2d, v26.2d, v5.2d
-	WORD $0x4E66D739 // fadd v25.2d, v25.2d, v6.2d
-	WORD $0x4E66D75A // fadd v26.2d, v26.2d, v6.2d
-	WORD $0x6E67DF39 // fmul v25.2d, v25.2d, v7.2d
-	WORD $0x6E67DF5A // fmul v26.2d, v26.2d, v7.2d
-	WORD $0x4EE19B39 // frintz v25.2d, v25.2d
-	WORD $0x4EE19B5A // frintz v26.2d, v26.2d
-	WORD $0x4E69D739 // fadd v25.2d, v25.2d, v9.2d
-	WORD $0x4E69D75A // fadd v26.2d, v26.2d, v9.2d
-	WORD $0x4E9A1B39 // uzp1 v25.4s, v25.4s, v26.4s
-	FMOVQ 1648(R0), F26
-	WORD $0x4EBA9F3B // mul v27.4s, v25.4s, v26.4s
-	WORD $0x4E2A1F3C // and v28.16b, v25.16b, v10.16b
-	FMOVQ 736(R0), F29
-	WORD $0x6EB937B9 // cmhi v25.4s, v29.4s, v25.4s
-	WORD $0x6EAA8F9C // cmeq v28.4s, v28.4s, v10.4s
-	WORD $0x4E791E39 // bic v25.16b, v17.16b, v25.16b
-	VMOV V28.B16, V30.B16
-	VBSL V11.B16, V2.B16, V30.B16
-	VMOV V28.B16, V26.B16
-	VBSL V13.B16, V12.B16, V26.B16
-	VBSL V15.B16, V14.B16, V28.B16
-	VMOV V25.B16, V9.B16
-	VBSL V30.B16, V0.B16, V9.B16
-	FMOVQ 784(R0), F23
-	WORD $0x4E37D75A // fadd v26.4s, v26.4s, v23.4s
-	FMOVQ 2000(R0), F29
-	WORD $0x4E3DD79C // fadd v28.4s, v28.4s, v29.4s
-	WORD $0x4E3E1F3E // and v30.16b, v25.16b, v30.16b
+	WORD $0x4E3C1EFC // and v28.16b, v23.16b, v28.16b
 	VMOV V0.B16, V7.B16
 	WORD $0x4E29CD27 // fmla v7.4s, v9.4s, v9.4s
-	WORD $0x6EBEE406 // fcmgt v6.4s, v0.4s, v30.4s
-	WORD $0x6EBB86D6 // sub v22.4s, v22.4s, v27.4s
-	FMOVQ 1888(R0), F27
-	WORD $0x4E3B1CC6 // and v6.16b, v6.16b, v27.16b
-	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
+	WORD $0x6EBCE406 // fcmgt v6.4s, v0.4s, v28.4s
+	WORD $0x6EB98694 // sub v20.4s, v20.4s, v25.4s
+	FMOVQ 1888(R0), F25
+	WORD $0x4E391CC6 // and v6.16b, v6.16b, v25.16b
+	WORD $0x6E21DA94 // ucvtf v20.4s, v20.4s
 	WORD $0x6EA1F8E7 // fsqrt v7.4s, v7.4s
 	FMOVQ 1696(R0), F5
-	WORD $0x6E25FED6 // fdiv v22.4s, v22.4s, v5.4s
-	WORD $0x4EB6D565 // fsub v5.4s, v11.4s, v22.4s
+	WORD $0x6E25FE94 // fdiv v20.4s, v20.4s, v5.4s
+	WORD $0x4EB4D565 // fsub v5.4s, v11.4s, v20.4s
 	WORD $0x6EA0E4EB // fcmgt v11.4s, v7.4s, v0.4s
-	WORD $0x4E2B1E2B // and v11.16b, v17.16b, v11.16b
-	WORD $0x6E2FDCA4 // fmul v4.4s, v5.4s, v15.4s
+	WORD $0x4E2B1DEB // and v11.16b, v15.16b, v11.16b
+	WORD $0x6E38DCA4 // fmul v4.4s, v5.4s, v24.4s
 	WORD $0x6E2DDCA5 // fmul v5.4s, v5.4s, v13.4s
-	WORD $0x4E2ECEC4 // fmla v4.4s, v22.4s, v14.4s
-	WORD $0x4E2CCEC5 // fmla v5.4s, v22.4s, v12.4s
-	WORD $0x4E3DD484 // fadd v4.4s, v4.4s, v29.4s
-	WORD $0x4E37D4A5 // fadd v5.4s, v5.4s, v23.4s
-	VBIT V25.B16, V28.B16, V4.B16
-	VBSL V26.B16, V5.B16, V25.B16
+	WORD $0x4E3ECE84 // fmla v4.4s, v20.4s, v30.4s
+	WORD $0x4E2CCE85 // fmla v5.4s, v20.4s, v12.4s
+	WORD $0x4E3BD484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4E35D4A5 // fadd v5.4s, v5.4s, v21.4s
+	VBIT V23.B16, V26.B16, V4.B16
+	VBSL V29.B16, V5.B16, V23.B16
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBZ R4, branch165
-	WORD $0x6E20DFC5 // fmul v5.4s, v30.4s, v0.4s
-	WORD $0x6E22DD36 // fmul v22.4s, v9.4s, v2.4s
-	WORD $0x6E3EDD3A // fmul v26.4s, v9.4s, v30.4s
-	WORD $0x6E20DCFC // fmul v28.4s, v7.4s, v0.4s
-	WORD $0x4E20CCB6 // fmla v22.4s, v5.4s, v0.4s
+	WORD $0x6E20DF85 // fmul v5.4s, v28.4s, v0.4s
+	WORD $0x6E22DD34 // fmul v20.4s, v9.4s, v2.4s
+	WORD $0x6E3CDD3A // fmul v26.4s, v9.4s, v28.4s
+	WORD $0x6E20DCFD // fmul v29.4s, v7.4s, v0.4s
+	WORD $0x4E20CCB4 // fmla v20.4s, v5.4s, v0.4s
 	VMOV V0.B16, V5.B16
 	WORD $0x4E20CF45 // fmla v5.4s, v26.4s, v0.4s
-	WORD $0x6E3B1F9C // eor v28.16b, v28.16b, v27.16b
-	WORD $0x4E20CFDC // fmla v28.4s, v30.4s, v0.4s
-	WORD $0x6E27FED6 // fdiv v22.4s, v22.4s, v7.4s
+	WORD $0x6E391FBD // eor v29.16b, v29.16b, v25.16b
+	WORD $0x4E20CF9D // fmla v29.4s, v28.4s, v0.4s
+	WORD $0x6E27FE94 // fdiv v20.4s, v20.4s, v7.4s
 	WORD $0x6E27FCA5 // fdiv v5.4s, v5.4s, v7.4s
-	VBIF V11.B16, V6.B16, V28.B16
-	WORD $0x4E20CC16 // fmla v22.4s, v0.4s, v0.4s
+	VBIF V11.B16, V6.B16, V29.B16
+	WORD $0x4E20CC14 // fmla v20.4s, v0.4s, v0.4s
 	WORD $0x4E20CD25 // fmla v5.4s, v9.4s, v0.4s
-	VBIF V11.B16, V2.B16, V22.B16
+	VBIF V11.B16, V2.B16, V20.B16
 	VBSL V6.B16, V5.B16, V11.B16
 	VMOV V11.B16, V6.B16
 join166:
@@ -4080,14 +4083,14 @@ join166:
 	FMOVD F31, R4
 	CBNZ R4, branch167
 join168:
-	VMOV V25.B16, V5.B16
+	VMOV V23.B16, V5.B16
 	WORD $0x4E29CC85 // fmla v5.4s, v4.4s, v9.4s
 	FMOVQ 912(R0), F7
-	WORD $0x6E271E28 // eor v8.16b, v17.16b, v7.16b
-	WORD $0x4E26CFC5 // fmla v5.4s, v30.4s, v6.4s
-	WORD $0x4E3CCEC5 // fmla v5.4s, v22.4s, v28.4s
+	WORD $0x6E271DE8 // eor v8.16b, v15.16b, v7.16b
+	WORD $0x4E26CF85 // fmla v5.4s, v28.4s, v6.4s
+	WORD $0x4E3DCE85 // fmla v5.4s, v20.4s, v29.4s
 	WORD $0x4E25E4A5 // fcmeq v5.4s, v5.4s, v5.4s
-	WORD $0x4E651E25 // bic v5.16b, v17.16b, v5.16b
+	WORD $0x4E651DE5 // bic v5.16b, v15.16b, v5.16b
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBNZ R4, branch169
@@ -4100,47 +4103,47 @@ join170:
 	CBNZ R4, branch171
 join172:
 	FMOVQ 1904(R0), F5
-	WORD $0x4E853B2B // zip1 v11.4s, v25.4s, v5.4s
+	WORD $0x4E853AEB // zip1 v11.4s, v23.4s, v5.4s
 	FMOVQ 848(R0), F26
 	WORD $0x4E9A3881 // zip1 v1.4s, v4.4s, v26.4s
-	WORD $0x4E857B39 // zip2 v25.4s, v25.4s, v5.4s
+	WORD $0x4E857AF7 // zip2 v23.4s, v23.4s, v5.4s
 	WORD $0x4E9A7884 // zip2 v4.4s, v4.4s, v26.4s
 	WORD $0x4EC1397A // zip1 v26.2d, v11.2d, v1.2d
 	WORD $0x4EC1796B // zip2 v11.2d, v11.2d, v1.2d
-	WORD $0x4EC43B21 // zip1 v1.2d, v25.2d, v4.2d
-	WORD $0x4EC47B39 // zip2 v25.2d, v25.2d, v4.2d
-	FMOVQ F26, 0(R1)
-	FMOVQ F11, 64(R1)
-	FMOVQ F1, 128(R1)
-	FMOVQ F25, 192(R1)
-	WORD $0x4E803921 // zip1 v1.4s, v9.4s, v0.4s
-	WORD $0x4E803BC4 // zip1 v4.4s, v30.4s, v0.4s
+	WORD $0x4EC43AE1 // zip1 v1.2d, v23.2d, v4.2d
+	WORD $0x4EC47AF7 // zip2 v23.2d, v23.2d, v4.2d
+	WORD $0x4E803924 // zip1 v4.4s, v9.4s, v0.4s
+	WORD $0x4E803B85 // zip1 v5.4s, v28.4s, v0.4s
 	WORD $0x4E807929 // zip2 v9.4s, v9.4s, v0.4s
-	WORD $0x4E807BDE // zip2 v30.4s, v30.4s, v0.4s
-	WORD $0x4EC4382B // zip1 v11.2d, v1.2d, v4.2d
-	WORD $0x4EC47821 // zip2 v1.2d, v1.2d, v4.2d
-	WORD $0x4EDE3924 // zip1 v4.2d, v9.2d, v30.2d
-	WORD $0x4EDE7929 // zip2 v9.2d, v9.2d, v30.2d
-	FMOVQ F11, 16(R1)
-	FMOVQ F1, 80(R1)
-	FMOVQ F4, 144(R1)
-	FMOVQ F9, 208(R1)
-	WORD $0x4E9638C1 // zip1 v1.4s, v6.4s, v22.4s
-	FMOVQ 1552(R0), F4
-	WORD $0x4E843B89 // zip1 v9.4s, v28.4s, v4.4s
-	WORD $0x4E9678C6 // zip2 v6.4s, v6.4s, v22.4s
-	WORD $0x4E847B9C // zip2 v28.4s, v28.4s, v4.4s
-	WORD $0x4EC9382B // zip1 v11.2d, v1.2d, v9.2d
-	WORD $0x4EC97821 // zip2 v1.2d, v1.2d, v9.2d
-	WORD $0x4EDC38C9 // zip1 v9.2d, v6.2d, v28.2d
-	WORD $0x4EDC78C6 // zip2 v6.2d, v6.2d, v28.2d
-	FMOVQ F11, 32(R1)
-	FMOVQ F1, 96(R1)
-	FMOVQ F9, 160(R1)
-	FMOVQ F6, 224(R1)
+	WORD $0x4E807B9C // zip2 v28.4s, v28.4s, v0.4s
+	WORD $0x4EC53887 // zip1 v7.2d, v4.2d, v5.2d
+	WORD $0x4EC57884 // zip2 v4.2d, v4.2d, v5.2d
+	WORD $0x4EDC3925 // zip1 v5.2d, v9.2d, v28.2d
+	WORD $0x4EDC7929 // zip2 v9.2d, v9.2d, v28.2d
+	WORD $0x4E9438DC // zip1 v28.4s, v6.4s, v20.4s
+	FMOVQ 1552(R0), F10
+	WORD $0x4E8A3BB9 // zip1 v25.4s, v29.4s, v10.4s
+	WORD $0x4E9478C6 // zip2 v6.4s, v6.4s, v20.4s
+	WORD $0x4E8A7BBD // zip2 v29.4s, v29.4s, v10.4s
+	WORD $0x4ED93B94 // zip1 v20.2d, v28.2d, v25.2d
+	WORD $0x4ED97B9C // zip2 v28.2d, v28.2d, v25.2d
+	WORD $0x4EDD38D9 // zip1 v25.2d, v6.2d, v29.2d
+	WORD $0x4EDD78C6 // zip2 v6.2d, v6.2d, v29.2d
+	FMOVQ F26, 0(R1)
+	FMOVQ F7, 16(R1)
+	FMOVQ F20, 32(R1)
 	FMOVQ F3, 48(R1)
+	FMOVQ F11, 64(R1)
+	FMOVQ F4, 80(R1)
+	FMOVQ F28, 96(R1)
 	FMOVQ F3, 112(R1)
+	FMOVQ F1, 128(R1)
+	FMOVQ F5, 144(R1)
+	FMOVQ F25, 160(R1)
 	FMOVQ F3, 176(R1)
+	FMOVQ F23, 192(R1)
+	FMOVQ F9, 208(R1)
+	FMOVQ F6, 224(R1)
 	FMOVQ F3, 240(R1)
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
@@ -4157,8 +4160,9 @@ join177:
 	FMOVQ 1808(R0), F6
 	FMOVQ 1824(R0), F7
 	FMOVQ 2032(R0), F9
+	FMOVQ 1264(R0), F10
 	FMOVQ 2352(R0), F11
-	VMOV V21.B16, V8.B16
+	VMOV V19.B16, V8.B16
 	JMP loop160
 branch161:
 	VMOV V0.B16, V1.B16
@@ -7645,30 +7649,30 @@ resume20:
 	JMP join149
 branch154:
 	VMOV V2.B16, V7.B16
-	VMOV V9.B16, V29.B16
+	VMOV V9.B16, V27.B16
 	JMP join155
 branch156:
-	WORD $0x4E37E6E6 // fcmeq v6.4s, v23.4s, v23.4s
-	WORD $0x4E3AE753 // fcmeq v19.4s, v26.4s, v26.4s
-	WORD $0x4E3EE7D8 // fcmeq v24.4s, v30.4s, v30.4s
-	VBSL V1.B16, V23.B16, V6.B16
-	VBSL V1.B16, V26.B16, V19.B16
-	VBSL V1.B16, V30.B16, V24.B16
-	WORD $0x4E3CE797 // fcmeq v23.4s, v28.4s, v28.4s
-	WORD $0x4E29E53A // fcmeq v26.4s, v9.4s, v9.4s
-	WORD $0x4E27E4FE // fcmeq v30.4s, v7.4s, v7.4s
-	VBSL V1.B16, V28.B16, V23.B16
-	VBSL V1.B16, V9.B16, V26.B16
-	VBSL V1.B16, V7.B16, V30.B16
-	WORD $0x4E3DE7A7 // fcmeq v7.4s, v29.4s, v29.4s
-	VBSL V1.B16, V29.B16, V7.B16
-	VMOV V23.B16, V28.B16
-	VMOV V6.B16, V23.B16
-	VMOV V26.B16, V9.B16
-	VMOV V19.B16, V26.B16
-	VMOV V7.B16, V29.B16
-	VMOV V30.B16, V7.B16
-	VMOV V24.B16, V30.B16
+	WORD $0x4E35E6A6 // fcmeq v6.4s, v21.4s, v21.4s
+	WORD $0x4E38E711 // fcmeq v17.4s, v24.4s, v24.4s
+	WORD $0x4E3DE7B6 // fcmeq v22.4s, v29.4s, v29.4s
+	VBSL V1.B16, V21.B16, V6.B16
+	VBSL V1.B16, V24.B16, V17.B16
+	VBSL V1.B16, V29.B16, V22.B16
+	WORD $0x4E3AE755 // fcmeq v21.4s, v26.4s, v26.4s
+	WORD $0x4E29E538 // fcmeq v24.4s, v9.4s, v9.4s
+	WORD $0x4E27E4FD // fcmeq v29.4s, v7.4s, v7.4s
+	VBSL V1.B16, V26.B16, V21.B16
+	VBSL V1.B16, V9.B16, V24.B16
+	VBSL V1.B16, V7.B16, V29.B16
+	WORD $0x4E3BE767 // fcmeq v7.4s, v27.4s, v27.4s
+	VBSL V1.B16, V27.B16, V7.B16
+	VMOV V21.B16, V26.B16
+	VMOV V6.B16, V21.B16
+	VMOV V24.B16, V9.B16
+	VMOV V17.B16, V24.B16
+	VMOV V7.B16, V27.B16
+	VMOV V29.B16, V7.B16
+	VMOV V22.B16, V29.B16
 	JMP join157
 branch158:
 	MOVD $21, R4
@@ -7676,7 +7680,7 @@ branch158:
 resume21:
 	JMP join159
 branch162:
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -7688,11 +7692,11 @@ branch162:
 	MOVD $22, R4
 	JMP suspend
 resume22:
-	WORD $0x4E731E31 // bic v17.16b, v17.16b, v19.16b
+	WORD $0x4E711DEF // bic v15.16b, v15.16b, v17.16b
 	JMP join163
 branch165:
-	VMOV V2.B16, V22.B16
-	VMOV V6.B16, V28.B16
+	VMOV V2.B16, V20.B16
+	VMOV V6.B16, V29.B16
 	JMP join166
 branch167:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
@@ -7707,28 +7711,28 @@ branch167:
 	MOVD $23, R4
 	JMP suspend
 resume23:
-	WORD $0x4E681E31 // bic v17.16b, v17.16b, v8.16b
+	WORD $0x4E681DEF // bic v15.16b, v15.16b, v8.16b
 	JMP join168
 branch169:
-	WORD $0x4E39E725 // fcmeq v5.4s, v25.4s, v25.4s
+	WORD $0x4E37E6E5 // fcmeq v5.4s, v23.4s, v23.4s
 	WORD $0x4E24E48B // fcmeq v11.4s, v4.4s, v4.4s
 	WORD $0x4E29E53A // fcmeq v26.4s, v9.4s, v9.4s
-	VBSL V1.B16, V25.B16, V5.B16
+	VBSL V1.B16, V23.B16, V5.B16
 	VBSL V1.B16, V4.B16, V11.B16
 	VBSL V1.B16, V9.B16, V26.B16
-	WORD $0x4E3EE7C4 // fcmeq v4.4s, v30.4s, v30.4s
+	WORD $0x4E3CE784 // fcmeq v4.4s, v28.4s, v28.4s
 	WORD $0x4E26E4C9 // fcmeq v9.4s, v6.4s, v6.4s
-	WORD $0x4E36E6D9 // fcmeq v25.4s, v22.4s, v22.4s
-	VBSL V1.B16, V30.B16, V4.B16
+	WORD $0x4E34E697 // fcmeq v23.4s, v20.4s, v20.4s
+	VBSL V1.B16, V28.B16, V4.B16
 	VBSL V1.B16, V6.B16, V9.B16
-	VBSL V1.B16, V22.B16, V25.B16
-	WORD $0x4E3CE786 // fcmeq v6.4s, v28.4s, v28.4s
-	VBSL V1.B16, V28.B16, V6.B16
-	VMOV V4.B16, V30.B16
+	VBSL V1.B16, V20.B16, V23.B16
+	WORD $0x4E3DE7A6 // fcmeq v6.4s, v29.4s, v29.4s
+	VBSL V1.B16, V29.B16, V6.B16
+	VMOV V4.B16, V28.B16
 	VMOV V11.B16, V4.B16
-	VMOV V25.B16, V22.B16
-	VMOV V5.B16, V25.B16
-	VMOV V6.B16, V28.B16
+	VMOV V23.B16, V20.B16
+	VMOV V5.B16, V23.B16
+	VMOV V6.B16, V29.B16
 	VMOV V9.B16, V6.B16
 	VMOV V26.B16, V9.B16
 	JMP join170
@@ -7737,7 +7741,7 @@ branch171:
 	ADD $448, R0, R1
 	JMP join172
 branch173:
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane174:

@@ -591,45 +591,45 @@ join62:
 	WORD $0x4ECF798C // zip2 v12.2d, v12.2d, v15.2d
 	WORD $0x4ECE3AAF // zip1 v15.2d, v21.2d, v14.2d
 	WORD $0x4ECE7AB5 // zip2 v21.2d, v21.2d, v14.2d
-	FMOVQ F2, 0(R1)
-	FMOVQ F12, 64(R1)
-	FMOVQ F15, 128(R1)
-	FMOVQ F21, 192(R1)
-	WORD $0x4E9C3BA2 // zip1 v2.4s, v29.4s, v28.4s
-	WORD $0x4E903B4C // zip1 v12.4s, v26.4s, v16.4s
+	WORD $0x4E9C3BAE // zip1 v14.4s, v29.4s, v28.4s
+	WORD $0x4E903B54 // zip1 v20.4s, v26.4s, v16.4s
 	WORD $0x4E9C7BBD // zip2 v29.4s, v29.4s, v28.4s
 	WORD $0x4E907B5A // zip2 v26.4s, v26.4s, v16.4s
-	WORD $0x4ECC384E // zip1 v14.2d, v2.2d, v12.2d
-	WORD $0x4ECC7842 // zip2 v2.2d, v2.2d, v12.2d
-	WORD $0x4EDA3BAC // zip1 v12.2d, v29.2d, v26.2d
+	WORD $0x4ED439D0 // zip1 v16.2d, v14.2d, v20.2d
+	WORD $0x4ED479CE // zip2 v14.2d, v14.2d, v20.2d
+	WORD $0x4EDA3BB4 // zip1 v20.2d, v29.2d, v26.2d
 	WORD $0x4EDA7BBD // zip2 v29.2d, v29.2d, v26.2d
-	FMOVQ F14, 16(R1)
-	FMOVQ F2, 80(R1)
-	FMOVQ F12, 144(R1)
-	FMOVQ F29, 208(R1)
-	WORD $0x4E8438C2 // zip1 v2.4s, v6.4s, v4.4s
-	WORD $0x4E9B3B0C // zip1 v12.4s, v24.4s, v27.4s
+	WORD $0x4E8438DA // zip1 v26.4s, v6.4s, v4.4s
+	WORD $0x4E9B3B1C // zip1 v28.4s, v24.4s, v27.4s
 	WORD $0x4E8478C6 // zip2 v6.4s, v6.4s, v4.4s
 	WORD $0x4E9B7B18 // zip2 v24.4s, v24.4s, v27.4s
-	WORD $0x4ECC3844 // zip1 v4.2d, v2.2d, v12.2d
-	WORD $0x4ECC7842 // zip2 v2.2d, v2.2d, v12.2d
-	WORD $0x4ED838CC // zip1 v12.2d, v6.2d, v24.2d
+	WORD $0x4EDC3B44 // zip1 v4.2d, v26.2d, v28.2d
+	WORD $0x4EDC7B5A // zip2 v26.2d, v26.2d, v28.2d
+	WORD $0x4ED838DB // zip1 v27.2d, v6.2d, v24.2d
 	WORD $0x4ED878C6 // zip2 v6.2d, v6.2d, v24.2d
-	FMOVQ F4, 32(R1)
-	FMOVQ F2, 96(R1)
-	FMOVQ F12, 160(R1)
-	FMOVQ F6, 224(R1)
-	WORD $0x4E913A62 // zip1 v2.4s, v19.4s, v17.4s
-	WORD $0x4E9E3AC4 // zip1 v4.4s, v22.4s, v30.4s
+	WORD $0x4E913A78 // zip1 v24.4s, v19.4s, v17.4s
+	WORD $0x4E9E3ADC // zip1 v28.4s, v22.4s, v30.4s
 	WORD $0x4E917A73 // zip2 v19.4s, v19.4s, v17.4s
 	WORD $0x4E9E7AD6 // zip2 v22.4s, v22.4s, v30.4s
-	WORD $0x4EC43846 // zip1 v6.2d, v2.2d, v4.2d
-	WORD $0x4EC47842 // zip2 v2.2d, v2.2d, v4.2d
-	WORD $0x4ED63A64 // zip1 v4.2d, v19.2d, v22.2d
+	WORD $0x4EDC3B11 // zip1 v17.2d, v24.2d, v28.2d
+	WORD $0x4EDC7B18 // zip2 v24.2d, v24.2d, v28.2d
+	WORD $0x4ED63A7C // zip1 v28.2d, v19.2d, v22.2d
 	WORD $0x4ED67A73 // zip2 v19.2d, v19.2d, v22.2d
-	FMOVQ F6, 48(R1)
-	FMOVQ F2, 112(R1)
-	FMOVQ F4, 176(R1)
+	FMOVQ F2, 0(R1)
+	FMOVQ F16, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F17, 48(R1)
+	FMOVQ F12, 64(R1)
+	FMOVQ F14, 80(R1)
+	FMOVQ F26, 96(R1)
+	FMOVQ F24, 112(R1)
+	FMOVQ F15, 128(R1)
+	FMOVQ F20, 144(R1)
+	FMOVQ F27, 160(R1)
+	FMOVQ F28, 176(R1)
+	FMOVQ F21, 192(R1)
+	FMOVQ F29, 208(R1)
+	FMOVQ F6, 224(R1)
 	FMOVQ F19, 240(R1)
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4

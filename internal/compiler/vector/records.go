@@ -1,6 +1,8 @@
 package vector
 
 import (
+	"iter"
+	"maps"
 	"math/bits"
 	"slices"
 
@@ -199,9 +201,13 @@ func (l *lowering) storeWords(r *run, words []*code.Value) {
 }
 
 func (l *lowering) storeInAllLanes(r *run, words []*code.Value) {
-	const aheadBytes = 4096 // the hardware's own prefetching stops at each page
-	for line := int64(0); r.isWhole() && l.machine.Has(code.Prefetch) && line < r.stride*int64(l.machine.Lanes); line += kernelabi.LineBytes {
-		l.emitAt(code.Prefetch, aheadBytes+line)
+	isTranspose := r.isWhole() && len(words)%quadWords == 0
+	if isTranspose && l.isLight {
+		l.streamVectors(r, words)
+		return
+	}
+	for line := int64(0); r.isWhole() && line < r.stride*int64(l.machine.Lanes); line += kernelabi.LineBytes {
+		l.prefetchAhead(line)
 	}
 	switch {
 	case len(words) == 1:
@@ -212,8 +218,10 @@ func (l *lowering) storeInAllLanes(r *run, words []*code.Value) {
 		}
 	case len(words) == 3:
 		l.storeTriples(r, words)
-	case r.isWhole() && len(words)%quadWords == 0:
-		l.storeWholeVectors(r, words)
+	case isTranspose:
+		for offset, whole := range l.wholeVectors(r, words) {
+			l.emitAt(code.Store, offset, whole)
+		}
 	default:
 		for offset := range r.eachQuad {
 			for lane, row := range l.transposeInQuads(words[offset/4:]) {
@@ -223,22 +231,54 @@ func (l *lowering) storeInAllLanes(r *run, words []*code.Value) {
 	}
 }
 
-// storeWholeVectors is a transpose. The records of four lanes lie in a row of quads, and each
-// quad of the vectors belongs to one such row. So a few vectors give a whole one for every row.
-func (l *lowering) storeWholeVectors(r *run, words []*code.Value) {
+func (l *lowering) prefetchAhead(offset int64) {
+	const aheadBytes = 4096 // the hardware's own prefetching stops at each page
+	if l.machine.Has(code.Prefetch) {
+		l.emitAt(code.Prefetch, aheadBytes+offset)
+	}
+}
+
+// streamVectors is for a kernel that waits on memory. Zen 4 takes stores at little over half its speed
+// if they jump about, or if their prefetches come in a burst. A heavier kernel hides a burst behind its arithmetic.
+func (l *lowering) streamVectors(r *run, words []*code.Value) {
+	store := func(offset int64, whole *code.Value) {
+		if offset%kernelabi.LineBytes == 0 {
+			l.prefetchAhead(offset)
+		}
+		l.emitAt(code.Store, offset, whole)
+	}
+	if 2*(len(words)-1) > len(l.machine.Registers[code.Vector]) { // too many to wait for their turn in registers
+		for offset, whole := range l.wholeVectors(r, words) {
+			store(offset, whole)
+		}
+		return
+	}
+	vectors := maps.Collect(l.wholeVectors(r, words))
+	for _, offset := range slices.Sorted(maps.Keys(vectors)) {
+		store(offset, vectors[offset])
+	}
+}
+
+// wholeVectors is a transpose, and gives each vector with its offset. The records of four lanes lie in a row of
+// quads, and each quad of the words belongs to one such row. So a few words give a whole vector for every row.
+func (l *lowering) wholeVectors(r *run, words []*code.Value) iter.Seq2[int64, *code.Value] {
 	quads, perRecord := l.machine.Lanes/quadWords, len(words)/quadWords
-	for part := range perRecord { // in this order fewest values are live
-		for lane := range quadWords {
-			first := lane*perRecord + part
-			if first%quads != 0 {
-				continue
-			}
-			square := make([]*code.Value, quads)
-			for i := range square {
-				square[i] = l.transposeInQuads(words[(first+i)%perRecord*quadWords:])[(first+i)/perRecord]
-			}
-			for row, whole := range l.transposeQuads(square) {
-				l.emitAt(code.Store, int64(row*quadWords)*r.stride+int64(first*quadBytes), whole)
+	return func(yield func(int64, *code.Value) bool) {
+		for part := range perRecord { // in this order fewest values are live
+			for lane := range quadWords {
+				first := lane*perRecord + part
+				if first%quads != 0 {
+					continue
+				}
+				square := make([]*code.Value, quads)
+				for i := range square {
+					square[i] = l.transposeInQuads(words[(first+i)%perRecord*quadWords:])[(first+i)/perRecord]
+				}
+				for row, whole := range l.transposeQuads(square) {
+					if !yield(int64(row*quadWords)*r.stride+int64(first*quadBytes), whole) {
+						return
+					}
+				}
 			}
 		}
 	}

@@ -56,6 +56,7 @@ type lowering struct {
 
 	// settled has the side that the version in hand takes at each of its forks.
 	settled map[*ir.Block]*ir.Block
+	isLight bool // of the version in hand
 
 	frameBytes            int64
 	locals                map[*ir.Memory]int64
