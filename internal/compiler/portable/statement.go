@@ -29,7 +29,9 @@ var expressions = map[ir.Op]string{
 	ir.DivS: "T($X / $Y)", ir.DivU: "X / Y", ir.RemS: "T($X % $Y)", ir.RemU: "X % Y",
 	ir.MinS: "T(" + Runtime + ".Min($X, $Y))", ir.MinU: Runtime + ".Min(X, Y)", ir.MaxS: "T(" + Runtime + ".Max($X, $Y))", ir.MaxU: Runtime + ".Max(X, Y)",
 	ir.Shl: "X << Y", ir.ShrS: "T($X >> Y)", ir.ShrU: "X >> Y",
-	ir.Reverse: Bits + ".Reverse#(X)", ir.OnesCount: "T(" + Bits + ".OnesCount#(X))", ir.LeadingZeros: "T(" + Bits + ".LeadingZeros#(X))",
+	// On arm64, Go 1.26 takes the result of Reverse32 for an int, and may then drop the code after it.
+	ir.Reverse:   "T(" + Bits + ".Reverse64(uint64(X)) >> (64 - #))",
+	ir.OnesCount: "T(" + Bits + ".OnesCount#(X))", ir.LeadingZeros: "T(" + Bits + ".LeadingZeros#(X))",
 	ir.Equal: "X == Y", ir.LessS: "$X < $Y", ir.LessU: "X < Y", ir.FEqual: "X == Y", ir.FLess: "X < Y", ir.FLessEqual: "X <= Y",
 	ir.FAdd: "X + Y", ir.FSub: "X - Y", ir.FMul: "T(X * Y)", ir.FDiv: "T(X / Y)", ir.FMA: Math + ".FMA(X, Y, Z)",
 	ir.FMin: Runtime + ".Min(X, Y)", ir.FMax: Runtime + ".Max(X, Y)", ir.FNeg: "-X",
