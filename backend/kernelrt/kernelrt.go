@@ -121,6 +121,21 @@ func FastSin(x float32) float32 { return cumath.FastSin(x) }
 // FastCos is cumath.FastCos.
 func FastCos(x float32) float32 { return cumath.FastCos(x) }
 
+// FastRcp is cumath.FastRcp.
+func FastRcp(x float32) float32 { return cumath.FastRcp(x) }
+
+// FastRsqrt is cumath.FastRsqrt.
+func FastRsqrt(x float32) float32 { return cumath.FastRsqrt(x) }
+
+// FastSqrt is cumath.FastSqrt.
+func FastSqrt(x float32) float32 { return cumath.FastSqrt(x) }
+
+// FastExp2 is cumath.FastExp2.
+func FastExp2(x float32) float32 { return cumath.FastExp2(x) }
+
+// FastLog2 is cumath.FastLog2.
+func FastLog2(x float32) float32 { return cumath.FastLog2(x) }
+
 // Int32 converts x, saturating, with 0 for a NaN.
 func Int32(x float64) uint32 { return uint32(min(max(int64(Int64(x)), math.MinInt32), math.MaxInt32)) }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/internal/kernelabi"
-	"github.com/lockstep/lockstep/internal/sineunit"
+	"github.com/lockstep/lockstep/internal/specialunit"
 )
 
 // Frame is the memory that vector code works in.
@@ -22,19 +22,19 @@ type Frame struct{ head kernelabi.Frame }
 type Vectors struct{ codes []*vectorCode }
 
 type vectorCode struct {
-	path     backend.Path
-	function func(*Frame)
-	usesSine bool
-	tables   []*uint64
-	frames   sync.Pool
+	path            backend.Path
+	function        func(*Frame)
+	usesSpecialUnit bool
+	tables          []*uint64
+	frames          sync.Pool
 }
 
 // Add is for a package's init function. It leaves out code that this processor cannot run.
-func (v *Vectors) Add(path backend.Path, function func(*Frame), frameBytes int, usesSine bool, tables ...*uint64) {
+func (v *Vectors) Add(path backend.Path, function func(*Frame), frameBytes int, usesSpecialUnit bool, tables ...*uint64) {
 	if !slices.Contains(cpu.Paths(), path) {
 		return
 	}
-	code := &vectorCode{path: path, function: function, usesSine: usesSine, tables: tables}
+	code := &vectorCode{path: path, function: function, usesSpecialUnit: usesSpecialUnit, tables: tables}
 	code.frames.New = func() any { return newFrame(frameBytes) }
 	v.codes = append(v.codes, code)
 }
@@ -96,8 +96,8 @@ func (c *vectorCode) prepare(frame *Frame, run *generated.Run) {
 	for i, table := range c.tables {
 		place(len(run.Handles) + i).Address = uintptr(unsafe.Pointer(table))
 	}
-	if c.usesSine {
-		frame.head.Sine = uintptr(unsafe.Pointer(sineunit.Tabulated()))
+	if c.usesSpecialUnit {
+		frame.head.SpecialUnit = uintptr(unsafe.Pointer(specialunit.Tabulated()))
 	}
 }
 

@@ -48,7 +48,7 @@ func (files vectorFiles) add(f *ir.Func, tables *portable.File, observe Observer
 		body, frameBytes := allocate.Assemble(lowered, machine)
 		fmt.Fprintf(&text.assembly, "\n// The kernel %s, for %s.\nTEXT ·%s(SB), NOSPLIT, $0-8\n%s", f.Name, machine.Name, name, body)
 		fmt.Fprintf(&text.declarations, "\n//go:noescape\nfunc %s(frame *%s.Frame)\n", name, rt)
-		fmt.Fprintf(&text.additions, "%s.Add(%q, %s, %d, %t%s)\n", vectorsVariable(f.Name), strings.ToLower(machine.Name), name, frameBytes, kernel.UsesSine, addresses)
+		fmt.Fprintf(&text.additions, "%s.Add(%q, %s, %d, %t%s)\n", vectorsVariable(f.Name), strings.ToLower(machine.Name), name, frameBytes, kernel.UsesSpecialUnit, addresses)
 	}
 }
 

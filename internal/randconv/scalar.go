@@ -4,7 +4,7 @@ package randconv
 
 import (
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/sineunit"
+	"github.com/lockstep/lockstep/internal/specialunit"
 )
 
 // The products in these conversions are exact, so fusing cannot change them.
@@ -28,6 +28,6 @@ func NormalPair(a, b uint32) (pair [2]float32) {
 func BoxMuller(a, b uint32) (first, second float32) {
 	const step = 0x1.921fb6p-30 // 2π / 2^32
 	radius := cumath.Sqrt(-2 * cumath.Log(Uniform(a)))
-	sin, cos := sineunit.Sincos(cumath.FMA(float32(b), step, step/2))
+	sin, cos := specialunit.Sincos(cumath.FMA(float32(b), step, step/2))
 	return radius * sin, radius * cos
 }

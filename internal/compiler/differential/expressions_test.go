@@ -268,7 +268,7 @@ func (e maker) floats() []choice {
 			return fmt.Sprintf("kmath.%s(%s)", oneOf(e.generator, strings.Fields("Sqrt Floor Ceil Trunc Exp Exp2 Log Log1p Tanh Cos Cbrt")), e.same())
 		}},
 		{"cumath", 1, e.onlyIf(narrow, func() string {
-			return e.from("cumath.%s(%s)", oneOf(e.generator, strings.Fields("Log Log Sqrt Abs FastSin FastCos Sin")), e.of(tFloat32))
+			return e.from("cumath.%s(%s)", oneOf(e.generator, strings.Fields("Log Log Sqrt Abs FastSin FastCos Sin FastRcp FastRsqrt FastSqrt FastExp2 FastLog2")), e.of(tFloat32))
 		})},
 		{"logarithm of a uniform", 1, e.onlyIf(narrow && e.inKernel, func() string { return e.from("kmath.Log(rng.Uniform())") })},
 		{"draws", 3, e.onlyIf(e.inKernel, func() string {

@@ -22,9 +22,10 @@ var intrinsics = map[string]map[string]intrinsic{
 	},
 	layout.Module + "/cumath": {
 		"FMA": direct(ir.FMA), "quickFMA": direct(ir.FMA), "Sqrt": direct(ir.Sqrt), "Abs": direct(ir.FAbs),
-		"FastSin": direct(ir.FastSin), "FastCos": direct(ir.FastCos), "channel": texelChannel,
+		"FastSin": direct(ir.FastSin), "FastCos": direct(ir.FastCos), "FastRcp": direct(ir.FastRcp), "FastRsqrt": direct(ir.FastRsqrt),
+		"FastSqrt": direct(ir.FastSqrt), "FastExp2": direct(ir.FastExp2), "FastLog2": direct(ir.FastLog2), "channel": texelChannel,
 	},
-	layout.Module + "/internal/sineunit": {"Sincos": fastSincos},
+	layout.Module + "/internal/specialunit": {"Sincos": fastSincos},
 	layout.Module + "/kmath": {
 		"FMA": direct(ir.FMA), "Sqrt": direct(ir.Sqrt), "Abs": direct(ir.FAbs), "Copysign": copysign,
 		"Floor": direct(ir.Floor), "Ceil": direct(ir.Ceil), "Trunc": direct(ir.Trunc),

@@ -115,6 +115,11 @@ func evalInteger(op Op, t Type, x, y uint64) uint64 {
 	panic("ir: no rule for " + op.String())
 }
 
+var specialFunctions = map[Op]func(float32) float32{
+	FastSin: cumath.FastSin, FastCos: cumath.FastCos, FastRcp: cumath.FastRcp, FastRsqrt: cumath.FastRsqrt,
+	FastSqrt: cumath.FastSqrt, FastExp2: cumath.FastExp2, FastLog2: cumath.FastLog2,
+}
+
 // evalFloat works in float64. For the basic operations on float32 that is
 // exact: with more than twice the digits, rounding twice does no harm.
 func evalFloat(op Op, from, to Type, xBits, yBits, zBits uint64) uint64 {
@@ -147,10 +152,8 @@ func evalFloat(op Op, from, to Type, xBits, yBits, zBits uint64) uint64 {
 		return to.Round(math.Trunc(x))
 	case RoundEven:
 		return to.Round(math.RoundToEven(x))
-	case FastSin:
-		return to.Round(float64(cumath.FastSin(float32(x))))
-	case FastCos:
-		return to.Round(float64(cumath.FastCos(float32(x))))
+	case FastSin, FastCos, FastRcp, FastRsqrt, FastSqrt, FastExp2, FastLog2:
+		return to.Round(float64(specialFunctions[op](float32(x))))
 	case Convert, FixNaN:
 		return to.Round(x)
 	case FNeg:

@@ -72,8 +72,13 @@ const (
 	Ceil
 	Trunc
 	RoundEven
-	FastSin
+	FastSin // to FastLog2, the GPU's special function unit, which has roundings of its own
 	FastCos
+	FastRcp
+	FastRsqrt
+	FastSqrt
+	FastExp2
+	FastLog2
 	Convert // between the float types
 
 	FNeg // these two change only the sign bit
@@ -101,7 +106,8 @@ var opNames = [numOps]string{
 	"add", "sub", "mul", "mulhighu", "divs", "divu", "rems", "remu", "mins", "minu", "maxs", "maxu",
 	"shl", "shrs", "shru", "reverse", "onescount", "leadingzeros",
 	"equal", "lesss", "lessu", "fequal", "fless", "flessequal",
-	"fadd", "fsub", "fmul", "fdiv", "fma", "sqrt", "fmin", "fmax", "floor", "ceil", "trunc", "roundeven", "fastsin", "fastcos", "convert",
+	"fadd", "fsub", "fmul", "fdiv", "fma", "sqrt", "fmin", "fmax", "floor", "ceil", "trunc", "roundeven",
+	"fastsin", "fastcos", "fastrcp", "fastrsqrt", "fastsqrt", "fastexp2", "fastlog2", "convert",
 	"fneg", "fabs", "fixnan",
 	"signextend", "zeroextend", "low", "signedtofloat", "unsignedtofloat", "floattosigned", "floattounsigned", "bitcast",
 }
@@ -128,6 +134,9 @@ func (op Op) IsDivision() bool { return op >= DivS && op <= RemU }
 
 // RoundsToInteger reports whether op takes a float to a whole one.
 func (op Op) RoundsToInteger() bool { return op >= Floor && op <= RoundEven }
+
+// IsSpecial reports whether op is a function of the special function unit.
+func (op Op) IsSpecial() bool { return op >= FastSin && op <= FastLog2 }
 
 // HasEffect reports whether op must be done even if its result is unused.
 func (op Op) HasEffect() bool { return op == Store || op.IsAtomic() || op >= Check && op <= Poll }

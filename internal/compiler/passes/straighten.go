@@ -89,7 +89,7 @@ func isWorthSelecting(b *ir.Block, isFree func(*ir.Value) bool) bool {
 }
 
 func isCostlyOrUnsafe(v *ir.Value) bool {
-	return !v.Op.IsArithmetic() || v.Op.IsDivision() || v.Op == ir.FDiv || v.Op == ir.Sqrt || v.Op == ir.FastSin || v.Op == ir.FastCos
+	return !v.Op.IsArithmetic() || v.Op.IsDivision() || v.Op == ir.FDiv || v.Op == ir.Sqrt || v.Op.IsSpecial()
 }
 
 func selectInstead(f *ir.Func, b *ir.Block) {

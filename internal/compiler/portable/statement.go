@@ -37,7 +37,8 @@ var expressions = map[ir.Op]string{
 	ir.FMin: Runtime + ".Min(X, Y)", ir.FMax: Runtime + ".Max(X, Y)", ir.FNeg: "-X",
 	ir.Sqrt: viaFloat64("Sqrt"), ir.FAbs: viaFloat64("Abs"),
 	ir.Floor: viaFloat64("Floor"), ir.Ceil: viaFloat64("Ceil"), ir.Trunc: viaFloat64("Trunc"), ir.RoundEven: viaFloat64("RoundToEven"),
-	ir.FastSin: Runtime + ".FastSin(X)", ir.FastCos: Runtime + ".FastCos(X)",
+	ir.FastSin: Runtime + ".FastSin(X)", ir.FastCos: Runtime + ".FastCos(X)", ir.FastRcp: Runtime + ".FastRcp(X)", ir.FastRsqrt: Runtime + ".FastRsqrt(X)",
+	ir.FastSqrt: Runtime + ".FastSqrt(X)", ir.FastExp2: Runtime + ".FastExp2(X)", ir.FastLog2: Runtime + ".FastLog2(X)",
 	ir.Convert: "T(X)", ir.SignExtend: "T($X)", ir.ZeroExtend: "T(X)", ir.Low: "T(X)", ir.SignedToFloat: "T($X)", ir.UnsignedToFloat: "T(X)",
 }
 

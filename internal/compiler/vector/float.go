@@ -65,6 +65,8 @@ func (l *lowering) float(v *ir.Value, x, y, z value) value {
 		return l.chooseValue(f.typ, f.compare(f.Equal, x, x), x, f.bits(f.typ.NaN()))
 	case ir.FastSin, ir.FastCos:
 		return value{low: l.fastSine(v, x.low)}
+	case ir.FastRcp, ir.FastRsqrt, ir.FastSqrt, ir.FastExp2, ir.FastLog2:
+		return value{low: l.special(v, x.low)}
 	}
 	return f.do(map[ir.Op]*code.Op{ir.Sqrt: f.Sqrt, ir.Floor: f.Floor, ir.Ceil: f.Ceil, ir.Trunc: f.Trunc, ir.RoundEven: f.RoundEven}[v.Op], x)
 }

@@ -163,7 +163,7 @@ func costOf(v *ir.Value) int {
 	switch {
 	case v.Op == ir.Load && v.Mem.Space == ir.Arguments && v.Args[0].Op == ir.Const:
 		return 0
-	case v.Op.IsAccess(), v.Op.IsDivision(), v.Op == ir.Sample, v.Op == ir.FastSin, v.Op == ir.FastCos:
+	case v.Op.IsAccess(), v.Op.IsDivision(), v.Op == ir.Sample, v.Op.IsSpecial():
 		return worthSkipping
 	case v.Op == ir.FDiv, v.Op == ir.Sqrt:
 		return worthSkipping / 3

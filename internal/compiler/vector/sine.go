@@ -7,7 +7,7 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/vector/code"
 	"github.com/lockstep/lockstep/internal/kernelabi"
-	"github.com/lockstep/lockstep/internal/sineunit"
+	"github.com/lockstep/lockstep/internal/specialunit"
 )
 
 // fastSine is cumath.FastSin or FastCos, which share all but their last steps.
@@ -31,7 +31,7 @@ func (l *lowering) fastSine(v *ir.Value, x *code.Value) *code.Value {
 
 	// The place is counted from the nearest zero of the sine. The cosine's is its inverse.
 	place := l.xor(phase, l.sar(l.shl(phase, 8), 31))
-	squares := l.sineTable(unsafe.Offsetof(sineunit.Table{}.Squares), 0, l.and(place, l.u32(1<<17-4)))
+	squares := l.squares(place)
 	square, sign := l.and(squares, l.u32(0xFFFF)), l.shl(phase, 7)
 	if v.Op == ir.FastCos {
 		place, square, sign = l.xor(place, l.u32(allOnes)), l.shr(squares, 16), l.shl(l.add(phase, l.u32(quarter)), 7)
@@ -50,20 +50,31 @@ func (w *words) towardZero(rounded, excess *code.Value) *code.Value {
 	return w.step(code.Decrement, w.emit(code.Float32.Less, w.f32(0), excess), rounded)
 }
 
-func (l *lowering) sineTable(offset uintptr, logScale int64, index *code.Value) *code.Value {
-	return l.Emit(code.Lookup, code.Immediates{int64(unsafe.Offsetof(kernelabi.Frame{}.Sine)), int64(offset), 1 << logScale, logScale}, index)
+func (l *lowering) unitTable(offset uintptr, logScale int64, index *code.Value) *code.Value {
+	return l.Emit(code.Lookup, code.Immediates{int64(unsafe.Offsetof(kernelabi.Frame{}.SpecialUnit)), int64(offset), 1 << logScale, logScale}, index)
+}
+
+// squares is the table's word for the offset in the low 17 bits of place.
+func (l *lowering) squares(place *code.Value) *code.Value {
+	return l.unitTable(unsafe.Offsetof(specialunit.Table{}.Squares), 0, l.and(place, l.u32(1<<17-4)))
 }
 
 // sineOfPlace is (2048·A + B·offset + C·square)/2^37, cut to 24 bits. The sum is kept in two floats, which are exact.
 func (l *lowering) sineOfPlace(place, square *code.Value) *code.Value {
-	f, segments := code.Float32, unsafe.Offsetof(sineunit.Table{}.Segments)
+	segments := unsafe.Offsetof(specialunit.Table{}.Segments)
 	segment := l.and(l.shr(place, 17), l.u32(63))
-	a, bc := l.sineTable(segments, 3, segment), l.sineTable(segments+4, 3, segment)
+	a, bc := l.unitTable(segments, 3, segment), l.unitTable(segments+4, 3, segment)
 	// This is never negative, and fits in 32 bits.
 	rest := l.sub(l.mul(l.shr(bc, 16), l.and(place, l.u32(1<<17-1))), l.mul(l.and(bc, l.u32(0xFFFF)), square))
 	low := l.add(l.shl(l.and(a, l.u32(255)), 11), rest)
-	high := l.emit(f.Mul, l.emit(code.SignedToFloat, l.add(l.shr(a, 8), l.shr(low, 19))), l.f32(0x1p-18))
-	low = l.emit(f.Mul, l.emit(code.SignedToFloat, l.and(low, l.u32(1<<19-1))), l.f32(0x1p-37))
-	sum := l.emit(f.Add, high, low)
-	return l.towardZero(sum, l.emit(f.Sub, l.emit(f.Sub, sum, high), low))
+	return l.cutToFloat(l.add(l.shr(a, 8), l.shr(low, 19)), l.and(low, l.u32(1<<19-1)), 0x1p-18, 0x1p-37)
+}
+
+// cutToFloat rounds high·highUnit + low·lowUnit toward zero. Each number has at most 24 bits, and the second term is below highUnit.
+func (w *words) cutToFloat(high, low *code.Value, highUnit, lowUnit float32) *code.Value {
+	f := code.Float32
+	high = w.emit(f.Mul, w.emit(code.SignedToFloat, high), w.f32(highUnit))
+	low = w.emit(f.Mul, w.emit(code.SignedToFloat, low), w.f32(lowUnit))
+	sum := w.emit(f.Add, high, low)
+	return w.towardZero(sum, w.emit(f.Sub, w.emit(f.Sub, sum, high), low))
 }

@@ -25,8 +25,8 @@ type Kernel struct {
 	invariants passes.Invariants
 	// Tables are those whose Places follow the handles'.
 	Tables []*ir.Memory
-	// UsesSine means that the frame must have the sine unit's table.
-	UsesSine bool
+	// UsesSpecialUnit means that the frame must have the special function unit's table.
+	UsesSpecialUnit bool
 }
 
 // Analyse takes a kernel that has been through all the passes, and changes it.
@@ -34,7 +34,7 @@ func Analyse(f *ir.Func) *Kernel {
 	passes.SelectInvariants(f)
 	k := &Kernel{divergence: findDivergence(newOutline(f)), rangeOf: passes.Ranges(f), invariants: passes.Invariants{}, Tables: f.Used(ir.Table)}
 	for v := range f.Values {
-		k.UsesSine = k.UsesSine || v.Op == ir.FastSin || v.Op == ir.FastCos
+		k.UsesSpecialUnit = k.UsesSpecialUnit || v.Op.IsSpecial()
 	}
 	return k
 }

@@ -44,23 +44,30 @@ func floatFunction(verb string, t scalar) function {
 		fma = func(x, y, z float64) float64 { return float64(cumath.FMA(float32(x), float32(y), float32(z))) }
 	}
 	compute := map[string]func(x, y, z float64) float64{
-		"add.rn":     func(x, y, _ float64) float64 { return x + y },
-		"sub.rn":     func(x, y, _ float64) float64 { return x - y },
-		"mul.rn":     func(x, y, _ float64) float64 { return x * y },
-		"div.rn":     func(x, y, _ float64) float64 { return x / y },
-		"fma.rn":     fma,
-		"sqrt.rn":    func(x, _, _ float64) float64 { return math.Sqrt(x) },
-		"neg":        func(x, _, _ float64) float64 { return -x },
-		"abs":        func(x, _, _ float64) float64 { return math.Abs(x) },
-		"min":        func(x, y, _ float64) float64 { return min(numberOf(x, y), numberOf(y, x)) },
-		"max":        func(x, y, _ float64) float64 { return max(numberOf(x, y), numberOf(y, x)) },
-		"sin.approx": func(x, _, _ float64) float64 { return float64(cumath.FastSin(float32(x))) },
-		"cos.approx": func(x, _, _ float64) float64 { return float64(cumath.FastCos(float32(x))) },
+		"add.rn":  func(x, y, _ float64) float64 { return x + y },
+		"sub.rn":  func(x, y, _ float64) float64 { return x - y },
+		"mul.rn":  func(x, y, _ float64) float64 { return x * y },
+		"div.rn":  func(x, y, _ float64) float64 { return x / y },
+		"fma.rn":  fma,
+		"sqrt.rn": func(x, _, _ float64) float64 { return math.Sqrt(x) },
+		"neg":     func(x, _, _ float64) float64 { return -x },
+		"abs":     func(x, _, _ float64) float64 { return math.Abs(x) },
+		"min":     func(x, y, _ float64) float64 { return min(numberOf(x, y), numberOf(y, x)) },
+		"max":     func(x, y, _ float64) float64 { return max(numberOf(x, y), numberOf(y, x)) },
 	}[verb]
+	if model := approximations[verb]; model != nil && t.bits == 32 {
+		compute = func(x, _, _ float64) float64 { return float64(model(float32(x))) }
+	}
 	if compute == nil {
 		return nil
 	}
 	return func(x, y, z uint64) uint64 { return t.rounded(compute(t.float(x), t.float(y), t.float(z))) }
+}
+
+// approximations have the bits that were measured, since the manual gives only their errors.
+var approximations = map[string]func(float32) float32{
+	"sin.approx": cumath.FastSin, "cos.approx": cumath.FastCos, "rcp.approx.ftz": cumath.FastRcp, "rsqrt.approx.ftz": cumath.FastRsqrt,
+	"sqrt.approx.ftz": cumath.FastSqrt, "ex2.approx.ftz": cumath.FastExp2, "lg2.approx.ftz": cumath.FastLog2,
 }
 
 // numberOf is x, unless that is a NaN.

@@ -1,4 +1,4 @@
-package sineunit
+package specialunit
 
 import (
 	"fmt"
@@ -12,6 +12,18 @@ func TestSegmentsAreTheMeasuredOnes(t *testing.T) {
 		want += fmt.Sprintf("%d\t%d\t%d\t%d\n", i, s.A, s.B, s.C)
 	}
 	if measured, err := os.ReadFile("testdata/sine_unit.tsv"); string(measured) != want {
+		t.Errorf("the table differs from the fit to an H100 (%v)", err)
+	}
+}
+
+func TestQuadraticsAreTheMeasuredOnes(t *testing.T) {
+	want, starts := "function\tsegment\tK\tB\tC\n", []int{Rcp, Rsqrt, Sqrt, Exp2, Log2, len(Quadratics)}
+	for f, name := range []string{"rcp", "rsqrt", "sqrt", "exp2", "log2"} {
+		for i, q := range Quadratics[starts[f]:starts[f+1]] {
+			want += fmt.Sprintf("%s\t%d\t%d\t%d\t%d\n", name, i, q.K, q.B, q.C)
+		}
+	}
+	if measured, err := os.ReadFile("testdata/special_unit.tsv"); string(measured) != want {
 		t.Errorf("the table differs from the fit to an H100 (%v)", err)
 	}
 }

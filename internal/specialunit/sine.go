@@ -1,8 +1,8 @@
-// Package sineunit holds the tables of the GPU's hardware sine, which the
-// scalar and the vector model share.
-package sineunit
+package specialunit
 
-// Segment is the quadratic for 1/64 of a quadrant.
+import "math"
+
+// Segment is the sine's quadratic for 1/64 of a quadrant.
 type Segment struct{ A, B, C int32 }
 
 // Segments were fitted to an H100's output on all inputs. Their form is the
@@ -26,23 +26,31 @@ var Segments = [64]Segment{
 	{66785714, 2523, -1260}, {66927034, 1893, -1260}, {67028028, 1263, -1263}, {67088652, 632, -1265},
 }
 
-// Square is the unit's truncated square of a 17-bit offset into a segment: half the sum of
-// those products of two of its bits that weigh 2^18 or more, in such units. The offset's two low bits do not affect it.
-//
-// The high 8 bits give their whole square. Each of the next 7 gives those 8, shifted right by 1 to 7 and doubled.
-// Copies that are 9 bits apart, read in fields that are 10 apart, have those shifts, and a remainder sums the fields.
-func Square(offset uint32) uint32 {
-	const copies = 1 | 1<<9 | 1<<18 | 1<<27 | 1<<36 | 1<<45 | 1<<54
-	high := offset >> 9
-	fields := uint64(high) * copies >> 1 & chosenFields[offset>>2&127]
-	return high*high>>1 + uint32(fields%(1<<10-1))
+// Quarter is a quarter of a turn, as a phase.
+const Quarter = 1 << 23
+
+// Phase is the fraction of a turn in a finite angle that is not negative. Only its low 25 bits count.
+func Phase(angle float32) uint32 {
+	const perRadian = 0x1.45f306p-3
+	if turns := CutTo24Bits(float64(angle) * perRadian); turns < 1<<24 {
+		return uint32(int64(turns * (4 * Quarter)))
+	}
+	return 0
 }
 
-var chosenFields = func() (masks [128]uint64) {
-	for bits := range masks {
-		for field := range 7 {
-			masks[bits] |= uint64(bits>>(6-field)&1) * (127 >> field) << (10 * field)
-		}
-	}
-	return masks
-}()
+// Sine gives the bits of a float32.
+func Sine(phase uint32) uint32 {
+	place := phase ^ uint32(int32(phase<<8)>>31) // an odd quadrant is the mirror of an even one
+	segment, offset := &Segments[place>>17&63], place&(1<<17-1)
+	fixed := 2048*int64(segment.A) + int64(segment.B)*int64(offset) + int64(segment.C)*int64(Square(offset))
+	return math.Float32bits(float32(CutTo24Bits(float64(fixed))*0x1p-37)) | phase>>24<<31
+}
+
+// Sincos is cumath.FastSin and FastCos of an angle that Phase takes. In a kernel it is those two.
+func Sincos(angle float32) (sin, cos float32) {
+	phase := Phase(angle)
+	return math.Float32frombits(Sine(phase)), math.Float32frombits(Sine(phase + Quarter))
+}
+
+// CutTo24Bits rounds toward zero to the precision of a float32.
+func CutTo24Bits(x float64) float64 { return math.Float64frombits(math.Float64bits(x) &^ (1<<29 - 1)) }
