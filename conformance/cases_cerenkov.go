@@ -46,11 +46,17 @@ func cerenkovCases(l *loader) (cases []Case) {
 	return cases
 }
 
+var mediaWidths = []int{1, 39, 761, 9000}
+
+func drawMedia(t *Trial, width, boundaries int) (*qcerenkov.Media, error) {
+	domain := qcerenkov.Domain{Low: t.between(50, 300), Step: oneOf(t, 1, t.between(0.05, 20))}
+	return qcerenkov.NewMedia(fill(boundaries*8*width*4, func() float32 { return t.between(1.3, 1.5) }), width, domain)
+}
+
 // runRandomEvent has wavelengths outside the table, empty and skipped gensteps, and ids across 2^32.
 func runRandomEvent(t *Trial, lookup string) error {
-	width, boundaries := oneOf(t, 1, 39, 761, 9000), 1+t.Rand.IntN(2)
-	domain := qcerenkov.Domain{Low: t.between(50, 300), Step: oneOf(t, 1, t.between(0.05, 20))}
-	media, err := qcerenkov.NewMedia(fill(boundaries*8*width*4, func() float32 { return t.between(1.3, 1.5) }), width, domain)
+	width, boundaries := oneOf(t, mediaWidths...), 1+t.Rand.IntN(2)
+	media, err := drawMedia(t, width, boundaries)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,9 @@ package conformance
 import (
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/lockstep/lockstep/conformance/internal/special"
 	"github.com/lockstep/lockstep/internal/fillkernel"
 	"github.com/lockstep/lockstep/xorwow"
 )
@@ -35,6 +37,28 @@ func mathCases(l *loader) (cases []Case) {
 		t.shift = t.Rand.IntN(4)
 		return fillkernel.Fill(t.Context, Output[uint32](t, "words", t.size(1<<18)), t.Rand.Uint32())
 	}})
+}
+
+func specialCases(l *loader) (cases []Case) {
+	evaluate := func(t *Trial, function int, first, step uint32, n int) error {
+		return special.Evaluate(t.Context, Output[float32](t, "values", n), function, first, step)
+	}
+	for i, e := range l.entries("special_unit.json") {
+		cases = append(cases, Case{"special_unit", fmt.Sprintf("recorded-%d-%s", i, e.Function), func(t *Trial) error {
+			return evaluate(t, slices.Index(special.Names, e.Function), uint32(e.First), uint32(e.Step), e.Count)
+		}, e.recording()})
+	}
+	for function, name := range special.Names {
+		cases = append(cases, Case{Kernel: "special_unit", Name: "random-" + name, Run: func(t *Trial) error {
+			for _, beside := range []uint32{0, 1, math.MaxUint32} { // each power of two, zero and infinity
+				if err := evaluate(t, function, beside, 1<<23, 1<<9); err != nil {
+					return err
+				}
+			}
+			return evaluate(t, function, t.Rand.Uint32(), t.Rand.Uint32()|1, 1<<15)
+		}})
+	}
+	return cases
 }
 
 func runFMA(t *Trial) error {

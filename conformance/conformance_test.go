@@ -15,6 +15,8 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/cpu"
+	"github.com/lockstep/lockstep/conformance/internal/special"
 	"github.com/lockstep/lockstep/internal/memview"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/storch"
@@ -90,34 +92,46 @@ func TestMathOnAllInputs(t *testing.T) {
 	if os.Getenv("LOCKSTEP_EXHAUSTIVE") == "" {
 		t.Skip("not run: use make exhaustive")
 	}
-	gpu, cpu := Open(t, "cuda"), Open(t, "cpu")
-	const batch = 1 << 23
+	gpu := Open(t, "cuda")
 	for function, f := range mathFunctions {
-		all := func(dev backend.Device) iter.Seq2[[]float32, error] {
-			return backend.Batches(t.Context(), dev, 1<<32, batch, func(ctx context.Context, dst backend.Buffer[float32], first uint64) error {
-				return mathKernel.Run(ctx, dev, dst.Len(), mathArgs{dst, uint32(function), uint32(first), 1})
+		t.Run(f.name, func(t *testing.T) {
+			sameOnAllInputs(t, gpu, Open(t, "cpu"), func(ctx context.Context, dst backend.Buffer[float32], first uint64) error {
+				return mathKernel.Run(ctx, dst.Device(), dst.Len(), mathArgs{dst, uint32(function), uint32(first), 1})
+			})
+		})
+	}
+	// Portable code calls package cumath, and vector code has a model of its own.
+	for function, name := range special.Names {
+		for _, path := range cpu.Paths() {
+			t.Run(name+"/"+string(path), func(t *testing.T) {
+				sameOnAllInputs(t, gpu, Open(t, "cpu:"+string(path)), func(ctx context.Context, dst backend.Buffer[float32], first uint64) error {
+					return special.Evaluate(ctx, dst, function, uint32(first), 1)
+				})
 			})
 		}
-		next, stop := iter.Pull2(all(cpu))
-		done := 0
-		for got, err := range all(gpu) {
-			want, wantErr, _ := next()
-			if err = errors.Join(err, wantErr); err != nil {
-				t.Fatal(err)
-			}
-			if !bytes.Equal(memview.Bytes(got), memview.Bytes(want)) {
-				i := 0
-				for math.Float32bits(got[i]) == math.Float32bits(want[i]) {
-					i++
-				}
-				t.Errorf("%s(%#08x) is %#08x on the GPU, but %#08x in cumath", f.name, done+i, math.Float32bits(got[i]), math.Float32bits(want[i]))
-				break
-			}
-			done += len(got)
-		}
-		stop()
-		t.Logf("%s: equal on the first %d inputs", f.name, done)
 	}
+}
+
+func sameOnAllInputs(t *testing.T, gpu, model backend.Device, fill backend.Fill[float32]) {
+	const batch = 1 << 23
+	next, stop := iter.Pull2(backend.Batches(t.Context(), model, 1<<32, batch, fill))
+	defer stop()
+	done := 0
+	for got, err := range backend.Batches(t.Context(), gpu, 1<<32, batch, fill) {
+		want, wantErr, _ := next()
+		if err = errors.Join(err, wantErr); err != nil {
+			t.Fatal(err)
+		}
+		if !bytes.Equal(memview.Bytes(got), memview.Bytes(want)) {
+			i := 0
+			for math.Float32bits(got[i]) == math.Float32bits(want[i]) {
+				i++
+			}
+			t.Fatalf("%#08x gives %#08x on the GPU, but %#08x on the CPU", done+i, math.Float32bits(got[i]), math.Float32bits(want[i]))
+		}
+		done += len(got)
+	}
+	t.Logf("equal on %d inputs", done)
 }
 
 func TestSixtyFourGoroutinesShareADevice(t *testing.T) {

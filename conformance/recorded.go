@@ -16,29 +16,49 @@ import (
 
 //go:embed testdata/*.npy testdata/torch.json testdata/cerenkov.json testdata/curand_*.json
 //go:embed testdata/xorwow_states.json testdata/pytorch_randn.json testdata/math.json testdata/texture.json
+//go:embed testdata/special_unit.json testdata/events
 var recordings embed.FS
 
 // Cases returns the cases for every kernel of this module: the results recorded
 // on a GPU, fixed edge cases, and cases that the seed draws.
 func Cases() ([]Case, error) {
 	var l loader
-	cases := slices.Concat(mathCases(&l), torchCases(&l), randomCases(&l), stateCases(&l), cerenkovCases(&l), textureCases(&l), rangeCases(), headerCases())
+	cases := slices.Concat(
+		mathCases(&l), specialCases(&l), torchCases(&l), randomCases(&l), stateCases(&l),
+		cerenkovCases(&l), eventCases(&l), textureCases(&l), rangeCases(), headerCases(),
+	)
 	return cases, l.err
 }
 
 // entry has the keys of all the files of recordings.
 type entry struct {
 	Name, Function, Generator, Dist, Lookup, Table, Filter, Address string
-	Seed, Subsequence, Offset, First, Step, Streams                 uint64
+	Program, Genstep, Firsts                                        string
+	HDFactor                                                        int `json:"hd_factor"`
+	Seed, Subsequence, Offset, Event, First, Step, Streams          uint64
 	Count                                                           int
 	Normalized                                                      bool
-	Head, SHA256                                                    string
+	SHA256                                                          string
+	Head                                                            hexValues
+}
+
+// hexValues are a list, or one string with blanks between them.
+type hexValues []string
+
+func (h *hexValues) UnmarshalJSON(data []byte) error {
+	if bytes.HasPrefix(data, []byte("[")) {
+		return json.Unmarshal(data, (*[]string)(h))
+	}
+	var text string
+	err := json.Unmarshal(data, &text)
+	*h = strings.Fields(text)
+	return err
 }
 
 // recording reads Head as whole values in hex.
 func (e entry) recording() *recording {
 	r := &recording{sha256: e.SHA256}
-	for value := range strings.FieldsSeq(e.Head) {
+	for _, value := range e.Head {
 		bits, _ := strconv.ParseUint(value, 16, 64) // a slip would show as a mismatch
 		r.head = append(r.head, binary.LittleEndian.AppendUint64(nil, bits)[:len(value)/2]...)
 	}

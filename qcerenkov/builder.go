@@ -8,30 +8,21 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/surprise"
+	"github.com/lockstep/lockstep/sphoton"
 )
 
 // blockGensteps is how many go to the device at a time.
 const blockGensteps = 1 << 13
 
-func newStep(g *Genstep, row int, skipped uint64) step {
-	d := g.Delta
-	scale := 1 / cumath.Sqrt(cumath.FMA(d[2], d[2], cumath.FMA(d[0], d[0], d[1]*d[1])))
-	return step{
-		Pos: g.Pos, Time: g.Time, Delta: d, Length: g.Length, Axis: [3]float32{d[0] * scale, d[1] * scale, d[2] * scale},
-		Row: uint32(row), Wavelength: g.Wavelength, BetaInverse: g.BetaInverse, MaxSin2: g.MaxSin2,
-		MeanPhotons: g.MeanPhotons, Speed: [2]float32{g.SpeedBefore, g.SpeedAfter}, Skipped: skipped,
-	}
-}
-
 // builder makes an Event from blocks of gensteps. The device gets each step, and
 // in Starts the place of each step's first photon and then the number of photons.
 type builder struct {
 	*Event
-	checker   checker
-	surprises surprises
-	skipOther bool
+	checker       *Checker
+	negativeCount surprise.Kind
+	skipOther     bool
 
 	seen, uploaded int // gensteps, and steps
 	steps          []step
@@ -52,18 +43,18 @@ func (t *tally) add(genstep int) {
 
 // newBuilder makes room for up to maxSteps gensteps that have Cerenkov photons.
 func newBuilder(dev backend.Device, maxSteps int, media *Media, opts EventOptions) (*builder, error) {
-	switch {
-	case media == nil || media.width == 0:
-		return nil, inputerr.Errorf("media: none given")
-	case opts.Lookup != ExactLookup && opts.Lookup != TextureLookup:
-		return nil, inputerr.Errorf("lookup: %d is unknown", opts.Lookup)
+	checker, err := NewChecker(sphoton.Plain, media, opts.Lookup)
+	if err != nil {
+		return nil, err
 	}
 	b := &builder{
-		Event:     &Event{dev: dev},
-		checker:   checker{media, opts.Lookup, map[int]extremaTree{}},
-		surprises: surprises{media: media, lookup: opts.Lookup},
+		Event:     &Event{dev: dev, kernel: cerenkov_exactKernel, isQuick: true},
+		checker:   checker,
 		skipOther: opts.SkipOther,
 		others:    map[uint32]tally{},
+	}
+	if opts.Lookup == TextureLookup {
+		b.kernel = cerenkov_textureKernel
 	}
 	if err := b.allocate(maxSteps, media, opts.Lookup); err != nil {
 		return nil, errors.Join(err, b.Close())
@@ -72,8 +63,7 @@ func newBuilder(dev backend.Device, maxSteps int, media *Media, opts EventOption
 }
 
 func (b *builder) allocate(maxSteps int, m *Media, lookup IndexLookup) (err error) {
-	a := &b.args.Run
-	a.Low, a.Spacing, a.Width = m.domain.Low, m.domain.Step, uint32(m.width)
+	a := &b.args
 	a.Steps, err = backend.Alloc[step](b.dev, "gensteps", maxSteps)
 	if err != nil {
 		return err
@@ -82,12 +72,7 @@ func (b *builder) allocate(maxSteps int, m *Media, lookup IndexLookup) (err erro
 	if err != nil {
 		return err
 	}
-	if lookup == TextureLookup {
-		sampler := backend.TextureOptions{Filter: cumath.Linear, Address: cumath.Wrap, Normalized: true}
-		b.args.Table, err = backend.NewTexture(b.dev, "refractive index", m.width, m.height(), m.index, sampler)
-	} else {
-		a.Index, err = backend.AllocFrom(b.dev, "refractive index", m.index)
-	}
+	a.Media, err = m.On(b.dev, lookup)
 	return err
 }
 
@@ -103,11 +88,11 @@ func (b *builder) add(block []Genstep) error {
 		case g.NumPhoton > 0 && !g.IsCerenkov() && !b.skipOther:
 			b.noteOther(g.Gentype)
 		}
-		b.surprises.checkCount(b.seen, g)
+		b.negativeCount.NoteIfNegative(b.seen, g.NumPhoton)
 		b.ids += uint64(g.NumPhoton)
 		b.seen++
 	}
-	a := &b.args.Run
+	a := &b.args
 	err := errors.Join(uploadAt(a.Steps, b.uploaded, b.steps), uploadAt(a.Starts, b.uploaded+1, b.ends))
 	b.uploaded += len(b.steps)
 	return err
@@ -122,12 +107,12 @@ func uploadAt[T any](dst backend.Buffer[T], at int, values []T) error {
 }
 
 func (b *builder) addStep(g *Genstep) error {
-	row, err := b.checker.check(g)
+	emitter, err := b.checker.Emitter(b.seen, g)
 	if err != nil {
 		return inputerr.Errorf("genstep %d: %w", b.seen, err)
 	}
-	s := newStep(g, row, b.ids-b.photons)
-	b.surprises.checkStep(b.seen, &s)
+	s := step{Emitter: emitter, Skipped: b.ids - b.photons}
+	b.isQuick = b.isQuick && emitter.IsQuick()
 	last := len(b.runs) - 1
 	if last < 0 || b.runs[last].id-b.runs[last].place != s.Skipped {
 		b.runs = append(b.runs, idRun{b.ids, b.photons})
@@ -163,13 +148,13 @@ func (b *builder) finish() (*Event, error) {
 	if len(b.others) > 0 {
 		b.fault = b.describeOthers()
 	}
-	a := &b.args.Run
+	a := &b.args
 	steps, stepsErr := a.Steps.Slice(0, b.uploaded)
 	starts, startsErr := a.Starts.Slice(0, b.uploaded+1)
 	if err := errors.Join(b.fault, stepsErr, startsErr); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	a.Steps, a.Starts = steps, starts
-	b.warnings = b.surprises.warnings()
+	b.warnings = append(surprise.Warnings(b.negativeCount), b.checker.Warnings()...)
 	return b.Event, nil
 }

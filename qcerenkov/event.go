@@ -11,15 +11,6 @@ import (
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
-// IndexLookup is how the refractive index is read between samples.
-type IndexLookup int
-
-// The look-ups.
-const (
-	ExactLookup   IndexLookup = iota // float32 interpolation, as Simphony does
-	TextureLookup                    // the texture unit's linear filter, as Opticks does
-)
-
 // EventOptions say how gensteps are read.
 type EventOptions struct {
 	Lookup IndexLookup
@@ -35,7 +26,9 @@ var ErrOtherGentype = inputerr.Errorf("not Cerenkov gensteps (15 or 18)")
 // generate from it at once.
 type Event struct {
 	dev      backend.Device
-	args     textureArgs
+	kernel   *backend.Kernel[cerenkovArgs]
+	args     cerenkovArgs
+	isQuick  bool // as every Emitter is
 	ids      uint64
 	photons  uint64 // the ids that are not skipped
 	runs     []idRun
@@ -95,8 +88,8 @@ func ReadEvent(dev backend.Device, name string, r io.Reader, media *Media, opts 
 
 // Close frees the event's device memory.
 func (e *Event) Close() error {
-	a := &e.args.Run
-	return errors.Join(a.Steps.Close(), a.Starts.Close(), a.Index.Close(), e.args.Table.Close())
+	a := &e.args
+	return errors.Join(a.Steps.Close(), a.Starts.Close(), a.Media.Close())
 }
 
 // IDs is the number of photon ids in the event, those of skipped gensteps included.

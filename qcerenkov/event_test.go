@@ -48,18 +48,22 @@ func TestInputsThatBreakTheOriginalAreRefused(t *testing.T) {
 	type g = qcerenkov.Genstep
 	Each(t, func(t *testing.T, dev backend.Device) {
 		for cause, spoil := range map[string]func(*g){
-			"matline: 4 is past":           func(g *g) { g.MatLine = 4 },
-			"matline: 1000002 is a Geant4": func(g *g) { g.MatLine = 1000002 },
-			"matline: the refractive":      func(g *g) { g.MatLine = 1 },
-			"matline: sample 38":           func(g *g) { g.MatLine = 2 },
-			"1/beta: 1.39 is at or above":  func(g *g) { g.BetaInverse = 1.39 },
-			"1/beta: NaN":                  func(g *g) { g.BetaInverse = float32(math.NaN()) },
-			"mean photons: -1":             func(g *g) { g.MeanPhotons[1] = -1 },
-			"delta:":                       func(g *g) { g.Delta = [3]float32{} },
-			"speed: 0":                     func(g *g) { g.SpeedAfter = 0 },
-			"wavelength: 0":                func(g *g) { g.Wavelength[0] = 0 },
-			"wavelength: the shortest":     func(g *g) { g.Wavelength[0] = 900 },
-			"pos: +Inf":                    func(g *g) { g.Pos[2] = float32(math.Inf(1)) },
+			"matline: 4 is past":             func(g *g) { g.MatLine = 4 },
+			"matline: 1000002 is a Geant4":   func(g *g) { g.MatLine = 1000002 },
+			"matline: the refractive":        func(g *g) { g.MatLine = 1 },
+			"matline: sample 38":             func(g *g) { g.MatLine = 2 },
+			"1/beta: 1.39 is at or above":    func(g *g) { g.BetaInverse = 1.39 },
+			"1/beta: NaN":                    func(g *g) { g.BetaInverse = float32(math.NaN()) },
+			"mean photons: with 9 and -4500": func(g *g) { g.MeanPhotons[1] = -4500 },
+			"mean photons: with 0 and -1":    func(g *g) { g.MeanPhotons = [2]float32{0, -1} },
+			"speed: -1":                      func(g *g) { g.SpeedAfter = -1 },
+			"speed: 1e-40":                   func(g *g) { g.SpeedBefore = 1e-40 },
+			"delta: the step [1e-20":         func(g *g) { g.Delta = [3]float32{1e-20} },
+			"delta:":                         func(g *g) { g.Delta = [3]float32{} },
+			"speed: 0":                       func(g *g) { g.SpeedBefore = 0 },
+			"wavelength: 0":                  func(g *g) { g.Wavelength[0] = 0 },
+			"wavelength: the shortest":       func(g *g) { g.Wavelength[0] = 900 },
+			"pos: +Inf":                      func(g *g) { g.Pos[2] = float32(math.Inf(1)) },
 		} {
 			gensteps := []g{genstep(1), genstep(0), genstep(1)}
 			spoil(&gensteps[1])
@@ -69,6 +73,26 @@ func TestInputsThatBreakTheOriginalAreRefused(t *testing.T) {
 		}
 		_, err := qcerenkov.NewEvent(dev, []g{genstep(1), {Gentype: 5, NumPhoton: 1}, {Gentype: 5, NumPhoton: 1}}, media(), qcerenkov.EventOptions{})
 		Refused(t, err, "2 of gentype 5, from genstep 1")
+	})
+}
+
+func TestTheLastStepOfAStoppingParticleIsAccepted(t *testing.T) {
+	Each(t, func(t *testing.T, dev backend.Device) {
+		// The yield falls to 0 at this fraction of the step, and no light comes from beyond it.
+		for end, yields := range map[float32][2]float32{1: {0, 0}, 0.9: {9, -1}, 0.00225: {9, -3991}} {
+			g := genstep(300)
+			g.SpeedAfter, g.MeanPhotons = 0, yields
+			farthest := float32(0)
+			for _, p := range Must(newEvent(t, dev, []qcerenkov.Genstep{g}, media(), qcerenkov.EventOptions{}).Generate(t.Context(), qcerenkov.Options{})).Photons {
+				farthest = max(farthest, p.Pos[0])
+				if !(0 < p.Time && p.Time <= 2*g.Length/g.SpeedBefore) {
+					t.Fatalf("yields %v: a photon has the time %v", yields, p.Time)
+				}
+			}
+			if farthest > end || farthest < 0.8*end {
+				t.Errorf("yields %v: the light ends at %v of the step", yields, farthest)
+			}
+		}
 	})
 }
 

@@ -2,11 +2,11 @@ package qcerenkov
 
 import (
 	"context"
-	"errors"
 	"iter"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/tallied"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -40,11 +40,7 @@ func (e *Event) Generate(ctx context.Context, opts Options) (r Result, err error
 	if err != nil {
 		return r, err
 	}
-	r.Photons, err = backend.Collect(ctx, e.dev, count, func(ctx context.Context, dst backend.Buffer[photon], first uint64) error {
-		exhausted, err := e.fill(ctx, dst, opts, first)
-		r.Exhausted += exhausted
-		return err
-	})
+	r.Photons, r.Exhausted, err = tallied.Collect(ctx, e.dev, count, e.filler(opts))
 	return r, err
 }
 
@@ -57,7 +53,7 @@ func (e *Event) GenerateInto(ctx context.Context, dst backend.Buffer[sphoton.Pho
 	if n := uint64(dst.Len()); count < n || opts.Count > 0 && count > n {
 		return 0, inputerr.Errorf("count: the chosen ids have %d photons, but the buffer holds %d", count, n)
 	}
-	return e.fill(ctx, dst, opts, 0)
+	return e.filler(opts)(ctx, dst, 0)
 }
 
 // Batches yields them in constant memory, as backend.Batches does.
@@ -66,49 +62,24 @@ func (e *Event) Batches(ctx context.Context, opts Options) iter.Seq2[Result, err
 	if err != nil {
 		return inputerr.Sequence[Result](err)
 	}
-	return func(yield func(Result, error) bool) {
-		counts := make(chan uint64, 2) // the device is at most two batches ahead
-		for photons, err := range backend.Batches(ctx, e.dev, count, opts.BatchSize, func(ctx context.Context, dst backend.Buffer[photon], first uint64) error {
-			exhausted, err := e.fill(ctx, dst, opts, first)
-			select {
-			case counts <- exhausted:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-			return err
-		}) {
-			r := Result{Photons: photons}
-			if err == nil {
-				r.Exhausted = <-counts
-			}
-			if !yield(r, err) {
-				return
-			}
-		}
-	}
+	return tallied.Batches(ctx, e.dev, count, opts.BatchSize, e.filler(opts), func(photons []photon, exhausted uint64) Result {
+		return Result{photons, exhausted}
+	})
 }
 
-// A photon takes at most maxTries tries, and a few more for its place along the step.
-var dealing = []backend.Option{backend.Grain(1024), backend.QuickItems()}
-
-func (e *Event) fill(ctx context.Context, dst backend.Buffer[photon], opts Options, first uint64) (exhausted uint64, err error) {
-	args := e.args
-	a := &args.Run
-	a.Out, a.Seed, a.First = dst, opts.Seed, e.place(opts.First)+first
-	a.Offset, _ = opts.StreamOffset() // Count has checked it
-	a.Exhausted, err = backend.Alloc[uint64](e.dev, "exhausted count", 1)
-	if err != nil {
-		return 0, err
+// filler takes options that Count has checked.
+func (e *Event) filler(opts Options) tallied.Fill[photon] {
+	dealing := []backend.Option{backend.Grain(1024)}
+	if e.isQuick {
+		dealing = append(dealing, backend.QuickItems())
 	}
-	defer func() { err = errors.Join(err, a.Exhausted.Close()) }()
-	if a.Index.Len() > 0 {
-		err = cerenkov_exactKernel.Run(ctx, e.dev, dst.Len(), *a, dealing...)
-	} else {
-		err = cerenkov_textureKernel.Run(ctx, e.dev, dst.Len(), args, dealing...)
+	return func(ctx context.Context, dst backend.Buffer[photon], first uint64) (uint64, error) {
+		args := e.args
+		args.Out, args.Seed, args.First = dst, opts.Seed, e.place(opts.First)+first
+		args.Offset, _ = opts.StreamOffset()
+		return tallied.Run(e.dev, "exhausted count", func(counter backend.Buffer[uint64]) error {
+			args.Exhausted = counter
+			return e.kernel.Run(ctx, e.dev, dst.Len(), args, dealing...)
+		})
 	}
-	var count [1]uint64
-	if err == nil {
-		err = a.Exhausted.Download(count[:])
-	}
-	return count[0], err
 }

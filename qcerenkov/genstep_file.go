@@ -1,9 +1,9 @@
 package qcerenkov
 
 import (
+	"cmp"
 	"io"
 	"iter"
-	"math"
 	"os"
 	"slices"
 
@@ -53,7 +53,12 @@ func ReadGensteps(path string) ([]Genstep, error) {
 		return nil, inputerr.Errorf("%w", err)
 	}
 	defer source.Close()
-	file, err := openGensteps(path, source)
+	return ReadGenstepsFrom(path, source)
+}
+
+// ReadGenstepsFrom is ReadGensteps for a file that is already open as source.
+func ReadGenstepsFrom(name string, source io.Reader) ([]Genstep, error) {
+	file, err := openGensteps(name, source)
 	if err != nil {
 		return nil, err
 	}
@@ -69,18 +74,26 @@ func ReadBand(name string, r io.Reader) ([2]float64, error) {
 	if err != nil {
 		return [2]float64{}, err
 	}
-	low, high := math.Inf(1), 0.0
+	var band [2]float64
 	for block, err := range file.blocks() {
 		if err != nil {
 			return [2]float64{}, err
 		}
-		for i := range block {
-			g := &block[i]
-			shortest, longest := float64(g.Wavelength[0]), float64(g.Wavelength[1])
-			if g.makesLight() && 0 < shortest && shortest <= longest { // an Event refuses the others
-				low, high = min(low, shortest), max(high, longest)
-			}
+		band = widened(band, block)
+	}
+	return band, nil
+}
+
+// Band is ReadBand for gensteps in memory.
+func Band(gensteps []Genstep) [2]float64 { return widened([2]float64{}, gensteps) }
+
+func widened(band [2]float64, gensteps []Genstep) [2]float64 {
+	for i := range gensteps {
+		g := &gensteps[i]
+		shortest, longest := float64(g.Wavelength[0]), float64(g.Wavelength[1])
+		if g.makesLight() && 0 < shortest && shortest <= longest { // an Event refuses the others
+			band = [2]float64{min(cmp.Or(band[0], shortest), shortest), max(band[1], longest)}
 		}
 	}
-	return [2]float64{min(low, high), high}, nil
+	return band
 }

@@ -19,29 +19,41 @@ var lockstepPTX string
 //go:embed cerenkov.go
 var lockstepSource0 string
 
-//go:embed lookup_twin.go
+//go:embed index.go
 var lockstepSource1 string
+
+//go:embed kernel.go
+var lockstepSource2 string
+
+//go:embed media.go
+var lockstepSource3 string
+
+//go:embed lookup_twin.go
+var lockstepSource4 string
 
 // cerenkov_exactKernel runs cerenkov_exact on any device.
 var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 	Version:        1,
 	Name:           "cerenkov_exact",
-	Entry:          "cerenkov_exact_layout9b594b813a77",
+	Entry:          "cerenkov_exact_layout18a08785be80",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 16,
 	Work:           0,
 	Portable:       lockstepPortable_cerenkov_exact,
 	Vectors:        &lockstepVectors_cerenkov_exact,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "d16c9ba11d744164c0e69d0f"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "9b5734a88aa0d7d77ccda153"},
+		{Name: "kernel.go", Text: lockstepSource2, Digest: "4539e65986f67a5071194a0f"},
+		{Name: "media.go", Text: lockstepSource3, Digest: "23aa48be096d23d1a89f8cb4"},
 	},
 	Sites: []string{
-		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from cerenkov.go:67",
-		"index out of range at cerenkov.go:96, called from cerenkov.go:67",
-		"slice bounds out of range at cerenkov.go:68",
-		"index out of range at cerenkov.go:73, called from cerenkov.go:69",
-		"index out of range at cerenkov.go:142, called from cerenkov.go:69",
-		"index out of range at cerenkov.go:115, called from cerenkov.go:69",
+		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:33",
+		"index out of range at kernel.go:39, called from kernel.go:33",
+		"slice bounds out of range at index.go:42, called from kernel.go:33",
+		"index out of range at index.go:47, called from kernel.go:33",
+		"index out of range at kernel.go:43, called from kernel.go:33",
+		"index out of range at kernel.go:45, called from kernel.go:33",
 	},
 })
 
@@ -51,20 +63,23 @@ var lockstepVectors_cerenkov_exact lockstepRT.Vectors
 var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definition{
 	Version:        1,
 	Name:           "cerenkov_texture",
-	Entry:          "cerenkov_texture_layout6a88daa86d21",
+	Entry:          "cerenkov_texture_layout18a08785be80",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 16,
 	Work:           0,
 	Portable:       lockstepPortable_cerenkov_texture,
 	Vectors:        &lockstepVectors_cerenkov_texture,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "d16c9ba11d744164c0e69d0f"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "9b5734a88aa0d7d77ccda153"},
+		{Name: "kernel.go", Text: lockstepSource2, Digest: "4539e65986f67a5071194a0f"},
+		{Name: "media.go", Text: lockstepSource3, Digest: "23aa48be096d23d1a89f8cb4"},
 	},
 	Sites: []string{
-		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from cerenkov.go:79",
-		"index out of range at cerenkov.go:96, called from cerenkov.go:79",
-		"index out of range at cerenkov.go:142, called from cerenkov.go:81",
-		"index out of range at cerenkov.go:115, called from cerenkov.go:81",
+		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:36",
+		"index out of range at kernel.go:39, called from kernel.go:36",
+		"index out of range at kernel.go:43, called from kernel.go:36",
+		"index out of range at kernel.go:45, called from kernel.go:36",
 	},
 })
 
@@ -78,8 +93,9 @@ var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
 	Portable: lockstepPortable_lookUpOne,
 	Vectors:  &lockstepVectors_lookUpOne,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "d16c9ba11d744164c0e69d0f"},
-		{Name: "lookup_twin.go", Text: lockstepSource1, Digest: "94ebef187cf64382c0907973"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "9b5734a88aa0d7d77ccda153"},
+		{Name: "lookup_twin.go", Text: lockstepSource4, Digest: "94ebef187cf64382c0907973"},
 	},
 	Sites: []string{
 		"index out of range at lookup_twin.go:36, called from lookup_twin.go:40",
@@ -96,8 +112,9 @@ var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
 	Portable: lockstepPortable_lookUpFour,
 	Vectors:  &lockstepVectors_lookUpFour,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "d16c9ba11d744164c0e69d0f"},
-		{Name: "lookup_twin.go", Text: lockstepSource1, Digest: "94ebef187cf64382c0907973"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "9b5734a88aa0d7d77ccda153"},
+		{Name: "lookup_twin.go", Text: lockstepSource4, Digest: "94ebef187cf64382c0907973"},
 	},
 	Sites: []string{
 		"index out of range at lookup_twin.go:36, called from lookup_twin.go:43",
@@ -108,20 +125,20 @@ var lockstepVectors_lookUpFour lockstepRT.Vectors
 
 // lockstepPortable_cerenkov_exact is the kernel cerenkov_exact, for items lo to hi-1.
 func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()                             // args
-	m1 := c.Buffer(0)                          // Out
-	m2 := c.Buffer(1)                          // Exhausted
-	m3 := c.Buffer(2)                          // Starts
-	m4 := c.Buffer(3)                          // Steps
-	m5 := c.Buffer(4)                          // Index
-	m6 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
-	_, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m6
+	m0 := c.Args()                              // args
+	m1 := c.Buffer(0)                           // Out
+	m2 := c.Buffer(1)                           // Exhausted
+	m3 := c.Buffer(2)                           // Starts
+	m4 := c.Buffer(3)                           // Steps
+	m5 := c.Buffer(4)                           // Media.samples
+	m10 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
+	_, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m10
 	var v18, v19, v26, v27, v33, v36, v42, v48, v65, v66, v70, v71, v77, v267, v270, v295 bool
 	var v298, v445, v470, v473, v475, v477, v499, v522, v526, v531, v542, v546, v691, v701, v734, v748 bool
 	var v785, v1003, v1005, v1007, v1011, v1156, v1158, v1160, v1164, v1314, v1317, v1342, v1345, v1347, v1349, v1353 bool
 	var v1355, v1357, v1361, v1524, v1528, v1533, v1544, v1546, v1548, v1552, v1697, v1699, v1701, v1705, v1855, v1888 bool
 	var v1902, v1939 bool
-	var v5, v14, v15, v61, v73, v81, v83, v84, v86, v87, v89, v94, v96, v97, v98, v99 uint32
+	var v9, v14, v15, v61, v73, v81, v83, v84, v86, v87, v89, v94, v96, v97, v98, v99 uint32
 	var v101, v102, v103, v104, v105, v110, v112, v113, v114, v115, v117, v118, v119, v120, v121, v126 uint32
 	var v128, v129, v130, v131, v133, v134, v135, v136, v137, v142, v144, v145, v146, v147, v149, v150 uint32
 	var v151, v152, v153, v158, v160, v161, v162, v163, v165, v166, v167, v168, v169, v174, v176, v177 uint32
@@ -177,7 +194,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	var v1805, v1807, v1808, v1809, v1810, v1812, v1813, v1814, v1819, v1821, v1822, v1823, v1824, v1826, v1827, v1828 uint32
 	var v1833, v1835, v1836, v1837, v1838, v1840, v1841, v1842, v1843, v1844, v1845, v1846, v1904, v1905, v1908, v1909 uint32
 	var v1921, v1922, v1941, v1942, v1951 uint32
-	var v0, v1, v2, v3, v4, v6, v7, v10, v11, v12, v13, v16, v17, v20, v21, v22 uint64
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v12, v13, v16, v17, v20, v21, v22 uint64
 	var v23, v24, v25, v28, v29, v30, v31, v32, v34, v35, v37, v39, v40, v41, v43, v44 uint64
 	var v45, v46, v47, v49, v50, v51, v53, v54, v55, v56, v58, v59, v60, v62, v63, v64 uint64
 	var v68, v69, v74, v75, v76, v78, v79, v80, v82, v85, v88, v90, v91, v92, v93, v95 uint64
@@ -217,7 +234,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	var v1734, v1736, v1741, v1745, v1746, v1747, v1748, v1750, v1755, v1759, v1760, v1761, v1762, v1764, v1769, v1773 uint64
 	var v1774, v1775, v1776, v1778, v1783, v1787, v1788, v1789, v1790, v1792, v1797, v1801, v1802, v1803, v1804, v1806 uint64
 	var v1811, v1815, v1816, v1817, v1818, v1820, v1825, v1829, v1830, v1831, v1832, v1834, v1839, v1847, v1952, v1953 uint64
-	var v8, v9, v248, v249, v250, v251, v258, v259, v260, v261, v262, v263, v264, v265, v266, v268 float32
+	var v10, v11, v248, v249, v250, v251, v258, v259, v260, v261, v262, v263, v264, v265, v266, v268 float32
 	var v269, v271, v272, v273, v276, v281, v288, v289, v290, v291, v292, v293, v294, v296, v297, v299 float32
 	var v300, v438, v439, v440, v441, v442, v443, v444, v446, v447, v448, v451, v456, v463, v464, v465 float32
 	var v466, v467, v468, v469, v471, v472, v480, v487, v488, v489, v496, v497, v498, v502, v503, v504 float32
@@ -240,16 +257,16 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	var v1934, v1935, v1936, v1937, v1938, v1940, v1943, v1944, v1945, v1946, v1947, v1948, v1949, v1950, v1954, v1956 float32
 	var v1958, v1960, v1963, v1968, v1971 float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
-	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
+	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 128)))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
-	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 112)))
-	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 80)))
-	v8 = float32(*(*float32)(lockstepUnsafe.Add(m0, 104)))
-	v9 = float32(*(*float32)(lockstepUnsafe.Add(m0, 108)))
-	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 120)))
+	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 112)))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 104)))
+	v10 = float32(*(*float32)(lockstepUnsafe.Add(m0, 96)))
+	v11 = float32(*(*float32)(lockstepUnsafe.Add(m0, 100)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 1978; budget < 0 {
@@ -260,7 +277,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		}
 		v0 = item
 		v12 = v2 + v0
-		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m6, 0)))
+		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m10, 0)))
 		v14 = uint32(v13)
 		v15 = v14 & uint32(0xfffffff)
 		v16 = uint64(v15)
@@ -364,7 +381,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v54 = v3 + uint64(0xfffffffffffffffe)
 		v55 = uint64(lockstepRT.Min(int64(v53), int64(v54)))
 		v56 = uint64(lockstepRT.Max(int64(v55), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m6, 0)) = v56
+		*(*uint64)(lockstepUnsafe.Add(m10, 0)) = v56
 		v58 = v53
 	b18:
 		if v58 >= v1 {
@@ -375,7 +392,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v60 = v59 * uint64(0x60)
 		v61 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v60)+44)))
 		v62 = uint64(v61)
-		v63 = uint64(v5)
+		v63 = uint64(v9)
 		v64 = v62 * v63
 		v65 = v4 < v64
 		v66 = !v65
@@ -391,15 +408,15 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 2)
 			return
 		}
-		v73 = v5 + uint32(0xffffffff)
+		v73 = v9 + uint32(0xffffffff)
 		v74 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v60)+80)))
 		v75 = v12 + v74
-		v76 = v6 & uint64(0x3)
+		v76 = v5 & uint64(0x3)
 		v77 = v76 == uint64(0x0)
 		if !v77 {
 			goto b47
 		}
-		v78 = v6 >> uint32(0x2)
+		v78 = v5 >> uint32(0x2)
 		v79 = v78 << uint32(0x2)
 		v80 = v79 >> uint32(0x2)
 		v81 = uint32(v80)
@@ -408,8 +425,8 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v84 = uint32(v75)
 		v85 = v75 >> uint32(0x20)
 		v86 = uint32(v85)
-		v87 = uint32(v7)
-		v88 = v7 >> uint32(0x20)
+		v87 = uint32(v6)
+		v88 = v6 >> uint32(0x20)
 		v89 = uint32(v88)
 		v90 = uint64(v81)
 		v91 = v90 * uint64(0xd2511f53)
@@ -583,15 +600,15 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v263 = v249 - v248
 		v264 = lockstepRT.FMA32(v259, v263, v248)
 		v265 = float32(v262 / v264)
-		v266 = v265 - v8
-		v267 = v9 == float32(0x1p+00)
+		v266 = v265 - v10
+		v267 = v11 == float32(0x1p+00)
 		if !v267 {
 			goto b22
 		}
 		v269 = v266
 		goto b23
 	b22:
-		v268 = float32(v266 / v9)
+		v268 = float32(v266 / v11)
 		v269 = v268
 	b23:
 		v270 = lockstepMath.Float32frombits(0x0) < v269
@@ -781,14 +798,14 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v439 = float32(v438*float32(0x1p-32)) + float32(0x1p-33)
 		v440 = lockstepRT.FMA32(v300, v263, v248)
 		v441 = float32(v262 / v440)
-		v442 = v441 - v8
+		v442 = v441 - v10
 		if !v267 {
 			goto b26
 		}
 		v444 = v442
 		goto b27
 	b26:
-		v443 = float32(v442 / v9)
+		v443 = float32(v442 / v11)
 		v444 = v443
 	b27:
 		v445 = lockstepMath.Float32frombits(0x0) < v444
@@ -849,7 +866,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v252, v253, v254, v255, v256, v257 = v474, v431, v436, v432, v437, v301
 		goto b20
 	b30:
-		v477 = uint64(0x0) < v10
+		v477 = uint64(0x0) < v7
 		if !v477 {
 			c.Fail(item, 4)
 			return
@@ -1076,12 +1093,12 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v693 = v545 + uint32(0x1)
 		v694 = float32(v692)
 		v695 = float32(v694*float32(0x1p-32)) + float32(0x1p-33)
-		v696 = lockstepRT.Max(v534, v535)
-		v697 = float32(v695 * v696)
-		v698 = -v690
-		v699 = v534 - v535
-		v700 = lockstepRT.FMA32(v698, v699, v534)
-		v701 = v700 < v697
+		v696 = -v690
+		v697 = v534 - v535
+		v698 = lockstepRT.FMA32(v696, v697, v534)
+		v699 = lockstepRT.Max(v534, v535)
+		v700 = float32(v695 * v699)
+		v701 = v698 < v700
 		if !v701 {
 			goto b40
 		}
@@ -1100,15 +1117,15 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v706 = float32(v704 * v704)
 		v707 = lockstepRT.FMA32(v703, v703, v706)
 		v708 = float32(lockstepMath.Sqrt(float64(v707)))
-		v709 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+16)))
-		v710 = float32(*(*float32)(lockstepUnsafe.Add(m4, v60)))
-		v711 = lockstepRT.FMA32(v690, v709, v710)
-		v712 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+20)))
-		v713 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+4)))
-		v714 = lockstepRT.FMA32(v690, v712, v713)
-		v715 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+24)))
-		v716 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+8)))
-		v717 = lockstepRT.FMA32(v690, v715, v716)
+		v709 = float32(*(*float32)(lockstepUnsafe.Add(m4, v60)))
+		v710 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+4)))
+		v711 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+8)))
+		v712 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+16)))
+		v713 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+20)))
+		v714 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+24)))
+		v715 = lockstepRT.FMA32(v690, v712, v709)
+		v716 = lockstepRT.FMA32(v690, v713, v710)
+		v717 = lockstepRT.FMA32(v690, v714, v711)
 		v718 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+12)))
 		v719 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+28)))
 		v720 = float32(v690 * v719)
@@ -1231,17 +1248,17 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v794, v795, v796 = v791, v765, v793
 	b46:
 		v797 = v86 << uint32(0x18)
-		if v0 >= v11 {
+		if v0 >= v8 {
 			c.Fail(item, 5)
 			return
 		}
 		v798 = v0
 		v799 = v798 << uint32(0x6)
-		if v800 = v711; lockstepMath.IsNaN(float64(v800)) {
+		if v800 = v715; lockstepMath.IsNaN(float64(v800)) {
 			v800 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v799)) = v800
-		if v802 = v714; lockstepMath.IsNaN(float64(v802)) {
+		if v802 = v716; lockstepMath.IsNaN(float64(v802)) {
 			v802 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v799)+4)) = v802
@@ -1276,7 +1293,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v799)+60)) = uint32(0x1)
 		goto b81
 	b47:
-		v823 = v6 >> uint32(0x2)
+		v823 = v5 >> uint32(0x2)
 		v824 = uint32(v76)
 		v825 = uint32(v823)
 		v826 = v823 >> uint32(0x20)
@@ -1284,8 +1301,8 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v828 = uint32(v75)
 		v829 = v75 >> uint32(0x20)
 		v830 = uint32(v829)
-		v831 = uint32(v7)
-		v832 = v7 >> uint32(0x20)
+		v831 = uint32(v6)
+		v832 = v6 >> uint32(0x20)
 		v833 = uint32(v832)
 		v834 = uint64(v825)
 		v835 = v834 * uint64(0xd2511f53)
@@ -1779,15 +1796,15 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1310 = v993 - v992
 		v1311 = lockstepRT.FMA32(v1155, v1310, v992)
 		v1312 = float32(v1309 / v1311)
-		v1313 = v1312 - v8
-		v1314 = v9 == float32(0x1p+00)
+		v1313 = v1312 - v10
+		v1314 = v11 == float32(0x1p+00)
 		if !v1314 {
 			goto b56
 		}
 		v1316 = v1313
 		goto b57
 	b56:
-		v1315 = float32(v1313 / v9)
+		v1315 = float32(v1313 / v11)
 		v1316 = v1315
 	b57:
 		v1317 = lockstepMath.Float32frombits(0x0) < v1316
@@ -1848,7 +1865,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v996, v997, v998, v999, v1000, v1001, v1002 = v1302, v1303, v1304, v1305, v1346, v1163, v1306
 		goto b48
 	b60:
-		v1349 = uint64(0x0) < v10
+		v1349 = uint64(0x0) < v7
 		if !v1349 {
 			c.Fail(item, 4)
 			return
@@ -2386,12 +2403,12 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	b72:
 		v1848 = float32(v1702)
 		v1849 = float32(v1848*float32(0x1p-32)) + float32(0x1p-33)
-		v1850 = lockstepRT.Max(v1536, v1537)
-		v1851 = float32(v1849 * v1850)
-		v1852 = -v1696
-		v1853 = v1536 - v1537
-		v1854 = lockstepRT.FMA32(v1852, v1853, v1536)
-		v1855 = v1854 < v1851
+		v1850 = -v1696
+		v1851 = v1536 - v1537
+		v1852 = lockstepRT.FMA32(v1850, v1851, v1536)
+		v1853 = lockstepRT.Max(v1536, v1537)
+		v1854 = float32(v1849 * v1853)
+		v1855 = v1852 < v1854
 		if !v1855 {
 			goto b74
 		}
@@ -2410,15 +2427,15 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1860 = float32(v1858 * v1858)
 		v1861 = lockstepRT.FMA32(v1857, v1857, v1860)
 		v1862 = float32(lockstepMath.Sqrt(float64(v1861)))
-		v1863 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+16)))
-		v1864 = float32(*(*float32)(lockstepUnsafe.Add(m4, v60)))
-		v1865 = lockstepRT.FMA32(v1696, v1863, v1864)
-		v1866 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+20)))
-		v1867 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+4)))
-		v1868 = lockstepRT.FMA32(v1696, v1866, v1867)
-		v1869 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+24)))
-		v1870 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+8)))
-		v1871 = lockstepRT.FMA32(v1696, v1869, v1870)
+		v1863 = float32(*(*float32)(lockstepUnsafe.Add(m4, v60)))
+		v1864 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+4)))
+		v1865 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+8)))
+		v1866 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+16)))
+		v1867 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+20)))
+		v1868 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+24)))
+		v1869 = lockstepRT.FMA32(v1696, v1866, v1863)
+		v1870 = lockstepRT.FMA32(v1696, v1867, v1864)
+		v1871 = lockstepRT.FMA32(v1696, v1868, v1865)
 		v1872 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+12)))
 		v1873 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+28)))
 		v1874 = float32(v1696 * v1873)
@@ -2541,17 +2558,17 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1948, v1949, v1950 = v1945, v1919, v1947
 	b80:
 		v1951 = v830 << uint32(0x18)
-		if v0 >= v11 {
+		if v0 >= v8 {
 			c.Fail(item, 5)
 			return
 		}
 		v1952 = v0
 		v1953 = v1952 << uint32(0x6)
-		if v1954 = v1865; lockstepMath.IsNaN(float64(v1954)) {
+		if v1954 = v1869; lockstepMath.IsNaN(float64(v1954)) {
 			v1954 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v1953)) = v1954
-		if v1956 = v1868; lockstepMath.IsNaN(float64(v1956)) {
+		if v1956 = v1870; lockstepMath.IsNaN(float64(v1956)) {
 			v1956 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v1953)+4)) = v1956
@@ -2591,147 +2608,147 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 
 // lockstepPortable_cerenkov_texture is the kernel cerenkov_texture, for items lo to hi-1.
 func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()                             // args
-	m1 := c.Buffer(0)                          // Run.Out
-	m2 := c.Buffer(1)                          // Run.Exhausted
-	m3 := c.Buffer(2)                          // Run.Starts
-	m4 := c.Buffer(3)                          // Run.Steps
-	m8 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
-	_, _, _, _, _, _ = m0, m1, m2, m3, m4, m8
-	var v18, v19, v26, v27, v33, v36, v42, v48, v70, v260, v273, v276, v431, v434, v436, v438 bool
-	var v460, v483, v487, v492, v503, v507, v652, v662, v695, v709, v746, v964, v966, v968, v972, v1117 bool
-	var v1119, v1121, v1125, v1275, v1288, v1291, v1293, v1295, v1299, v1301, v1303, v1307, v1470, v1474, v1479, v1490 bool
-	var v1492, v1494, v1498, v1643, v1645, v1647, v1651, v1801, v1834, v1848, v1885 bool
-	var v4, v9, v14, v15, v61, v74, v76, v77, v79, v80, v82, v87, v89, v90, v91, v92 uint32
-	var v94, v95, v96, v97, v98, v103, v105, v106, v107, v108, v110, v111, v112, v113, v114, v119 uint32
-	var v121, v122, v123, v124, v126, v127, v128, v129, v130, v135, v137, v138, v139, v140, v142, v143 uint32
-	var v144, v145, v146, v151, v153, v154, v155, v156, v158, v159, v160, v161, v162, v167, v169, v170 uint32
-	var v171, v172, v174, v175, v176, v177, v178, v183, v185, v186, v187, v188, v190, v191, v192, v193 uint32
-	var v194, v199, v201, v202, v203, v204, v206, v207, v208, v209, v210, v215, v217, v218, v219, v220 uint32
-	var v222, v223, v224, v225, v226, v231, v233, v234, v235, v236, v238, v239, v240, v246, v247, v248 uint32
-	var v249, v280, v282, v285, v286, v288, v289, v290, v296, v297, v298, v299, v301, v302, v303, v308 uint32
-	var v310, v311, v312, v313, v315, v316, v317, v322, v324, v325, v326, v327, v329, v330, v331, v336 uint32
-	var v338, v339, v340, v341, v343, v344, v345, v350, v352, v353, v354, v355, v357, v358, v359, v364 uint32
-	var v366, v367, v368, v369, v371, v372, v373, v378, v380, v381, v382, v383, v385, v386, v387, v392 uint32
-	var v394, v395, v396, v397, v399, v400, v401, v406, v408, v409, v410, v411, v413, v414, v415, v442 uint32
-	var v443, v444, v445, v446, v451, v452, v453, v454, v455, v461, v462, v468, v482, v486, v490, v491 uint32
-	var v497, v498, v499, v500, v501, v504, v505, v506, v509, v511, v514, v515, v517, v518, v519, v525 uint32
-	var v526, v527, v528, v530, v531, v532, v537, v539, v540, v541, v542, v544, v545, v546, v551, v553 uint32
-	var v554, v555, v556, v558, v559, v560, v565, v567, v568, v569, v570, v572, v573, v574, v579, v581 uint32
-	var v582, v583, v584, v586, v587, v588, v593, v595, v596, v597, v598, v600, v601, v602, v607, v609 uint32
-	var v610, v611, v612, v614, v615, v616, v621, v623, v624, v625, v626, v628, v629, v630, v635, v637 uint32
-	var v638, v639, v640, v642, v643, v644, v645, v646, v647, v648, v653, v654, v711, v712, v715, v716 uint32
-	var v728, v729, v748, v749, v758, v785, v786, v788, v789, v791, v792, v794, v799, v801, v802, v803 uint32
-	var v804, v806, v807, v808, v809, v810, v815, v817, v818, v819, v820, v822, v823, v824, v825, v826 uint32
-	var v831, v833, v834, v835, v836, v838, v839, v840, v841, v842, v847, v849, v850, v851, v852, v854 uint32
-	var v855, v856, v857, v858, v863, v865, v866, v867, v868, v870, v871, v872, v873, v874, v879, v881 uint32
-	var v882, v883, v884, v886, v887, v888, v889, v890, v895, v897, v898, v899, v900, v902, v903, v904 uint32
-	var v905, v906, v911, v913, v914, v915, v916, v918, v919, v920, v921, v922, v927, v929, v930, v931 uint32
-	var v932, v934, v935, v936, v937, v938, v943, v945, v946, v947, v948, v950, v951, v952, v957, v958 uint32
-	var v959, v960, v962, v965, v967, v969, v970, v971, v974, v976, v979, v980, v982, v983, v984, v990 uint32
-	var v991, v992, v993, v995, v996, v997, v1002, v1004, v1005, v1006, v1007, v1009, v1010, v1011, v1016, v1018 uint32
-	var v1019, v1020, v1021, v1023, v1024, v1025, v1030, v1032, v1033, v1034, v1035, v1037, v1038, v1039, v1044, v1046 uint32
-	var v1047, v1048, v1049, v1051, v1052, v1053, v1058, v1060, v1061, v1062, v1063, v1065, v1066, v1067, v1072, v1074 uint32
-	var v1075, v1076, v1077, v1079, v1080, v1081, v1086, v1088, v1089, v1090, v1091, v1093, v1094, v1095, v1100, v1102 uint32
-	var v1103, v1104, v1105, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1118, v1120, v1122, v1123, v1124, v1127 uint32
-	var v1129, v1132, v1133, v1135, v1136, v1137, v1143, v1144, v1145, v1146, v1148, v1149, v1150, v1155, v1157, v1158 uint32
-	var v1159, v1160, v1162, v1163, v1164, v1169, v1171, v1172, v1173, v1174, v1176, v1177, v1178, v1183, v1185, v1186 uint32
-	var v1187, v1188, v1190, v1191, v1192, v1197, v1199, v1200, v1201, v1202, v1204, v1205, v1206, v1211, v1213, v1214 uint32
-	var v1215, v1216, v1218, v1219, v1220, v1225, v1227, v1228, v1229, v1230, v1232, v1233, v1234, v1239, v1241, v1242 uint32
-	var v1243, v1244, v1246, v1247, v1248, v1253, v1255, v1256, v1257, v1258, v1260, v1261, v1262, v1263, v1264, v1265 uint32
-	var v1266, v1300, v1302, v1304, v1305, v1306, v1309, v1311, v1314, v1315, v1317, v1318, v1319, v1325, v1326, v1327 uint32
-	var v1328, v1330, v1331, v1332, v1337, v1339, v1340, v1341, v1342, v1344, v1345, v1346, v1351, v1353, v1354, v1355 uint32
-	var v1356, v1358, v1359, v1360, v1365, v1367, v1368, v1369, v1370, v1372, v1373, v1374, v1379, v1381, v1382, v1383 uint32
-	var v1384, v1386, v1387, v1388, v1393, v1395, v1396, v1397, v1398, v1400, v1401, v1402, v1407, v1409, v1410, v1411 uint32
-	var v1412, v1414, v1415, v1416, v1421, v1423, v1424, v1425, v1426, v1428, v1429, v1430, v1435, v1437, v1438, v1439 uint32
-	var v1440, v1442, v1443, v1444, v1445, v1446, v1447, v1448, v1455, v1469, v1473, v1477, v1478, v1484, v1485, v1486 uint32
-	var v1487, v1488, v1491, v1493, v1495, v1496, v1497, v1500, v1502, v1505, v1506, v1508, v1509, v1510, v1516, v1517 uint32
-	var v1518, v1519, v1521, v1522, v1523, v1528, v1530, v1531, v1532, v1533, v1535, v1536, v1537, v1542, v1544, v1545 uint32
-	var v1546, v1547, v1549, v1550, v1551, v1556, v1558, v1559, v1560, v1561, v1563, v1564, v1565, v1570, v1572, v1573 uint32
-	var v1574, v1575, v1577, v1578, v1579, v1584, v1586, v1587, v1588, v1589, v1591, v1592, v1593, v1598, v1600, v1601 uint32
-	var v1602, v1603, v1605, v1606, v1607, v1612, v1614, v1615, v1616, v1617, v1619, v1620, v1621, v1626, v1628, v1629 uint32
-	var v1630, v1631, v1633, v1634, v1635, v1636, v1637, v1638, v1639, v1644, v1646, v1648, v1649, v1650, v1653, v1655 uint32
-	var v1658, v1659, v1661, v1662, v1663, v1669, v1670, v1671, v1672, v1674, v1675, v1676, v1681, v1683, v1684, v1685 uint32
-	var v1686, v1688, v1689, v1690, v1695, v1697, v1698, v1699, v1700, v1702, v1703, v1704, v1709, v1711, v1712, v1713 uint32
-	var v1714, v1716, v1717, v1718, v1723, v1725, v1726, v1727, v1728, v1730, v1731, v1732, v1737, v1739, v1740, v1741 uint32
-	var v1742, v1744, v1745, v1746, v1751, v1753, v1754, v1755, v1756, v1758, v1759, v1760, v1765, v1767, v1768, v1769 uint32
-	var v1770, v1772, v1773, v1774, v1779, v1781, v1782, v1783, v1784, v1786, v1787, v1788, v1789, v1790, v1791, v1792 uint32
-	var v1850, v1851, v1854, v1855, v1867, v1868, v1887, v1888, v1897 uint32
-	var v0, v1, v2, v3, v5, v6, v10, v11, v12, v13, v16, v17, v20, v21, v22, v23 uint64
+	m0 := c.Args()                              // args
+	m1 := c.Buffer(0)                           // Out
+	m2 := c.Buffer(1)                           // Exhausted
+	m3 := c.Buffer(2)                           // Starts
+	m4 := c.Buffer(3)                           // Steps
+	m10 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
+	_, _, _, _, _, _ = m0, m1, m2, m3, m4, m10
+	var v18, v19, v26, v27, v33, v36, v42, v48, v69, v259, v271, v274, v429, v432, v434, v436 bool
+	var v458, v481, v485, v490, v501, v505, v650, v660, v693, v707, v744, v962, v964, v966, v970, v1115 bool
+	var v1117, v1119, v1123, v1273, v1285, v1288, v1290, v1292, v1296, v1298, v1300, v1304, v1467, v1471, v1476, v1487 bool
+	var v1489, v1491, v1495, v1640, v1642, v1644, v1648, v1798, v1831, v1845, v1882 bool
+	var v8, v11, v14, v15, v61, v73, v75, v76, v78, v79, v81, v86, v88, v89, v90, v91 uint32
+	var v93, v94, v95, v96, v97, v102, v104, v105, v106, v107, v109, v110, v111, v112, v113, v118 uint32
+	var v120, v121, v122, v123, v125, v126, v127, v128, v129, v134, v136, v137, v138, v139, v141, v142 uint32
+	var v143, v144, v145, v150, v152, v153, v154, v155, v157, v158, v159, v160, v161, v166, v168, v169 uint32
+	var v170, v171, v173, v174, v175, v176, v177, v182, v184, v185, v186, v187, v189, v190, v191, v192 uint32
+	var v193, v198, v200, v201, v202, v203, v205, v206, v207, v208, v209, v214, v216, v217, v218, v219 uint32
+	var v221, v222, v223, v224, v225, v230, v232, v233, v234, v235, v237, v238, v239, v245, v246, v247 uint32
+	var v248, v278, v280, v283, v284, v286, v287, v288, v294, v295, v296, v297, v299, v300, v301, v306 uint32
+	var v308, v309, v310, v311, v313, v314, v315, v320, v322, v323, v324, v325, v327, v328, v329, v334 uint32
+	var v336, v337, v338, v339, v341, v342, v343, v348, v350, v351, v352, v353, v355, v356, v357, v362 uint32
+	var v364, v365, v366, v367, v369, v370, v371, v376, v378, v379, v380, v381, v383, v384, v385, v390 uint32
+	var v392, v393, v394, v395, v397, v398, v399, v404, v406, v407, v408, v409, v411, v412, v413, v440 uint32
+	var v441, v442, v443, v444, v449, v450, v451, v452, v453, v459, v460, v466, v480, v484, v488, v489 uint32
+	var v495, v496, v497, v498, v499, v502, v503, v504, v507, v509, v512, v513, v515, v516, v517, v523 uint32
+	var v524, v525, v526, v528, v529, v530, v535, v537, v538, v539, v540, v542, v543, v544, v549, v551 uint32
+	var v552, v553, v554, v556, v557, v558, v563, v565, v566, v567, v568, v570, v571, v572, v577, v579 uint32
+	var v580, v581, v582, v584, v585, v586, v591, v593, v594, v595, v596, v598, v599, v600, v605, v607 uint32
+	var v608, v609, v610, v612, v613, v614, v619, v621, v622, v623, v624, v626, v627, v628, v633, v635 uint32
+	var v636, v637, v638, v640, v641, v642, v643, v644, v645, v646, v651, v652, v709, v710, v713, v714 uint32
+	var v726, v727, v746, v747, v756, v783, v784, v786, v787, v789, v790, v792, v797, v799, v800, v801 uint32
+	var v802, v804, v805, v806, v807, v808, v813, v815, v816, v817, v818, v820, v821, v822, v823, v824 uint32
+	var v829, v831, v832, v833, v834, v836, v837, v838, v839, v840, v845, v847, v848, v849, v850, v852 uint32
+	var v853, v854, v855, v856, v861, v863, v864, v865, v866, v868, v869, v870, v871, v872, v877, v879 uint32
+	var v880, v881, v882, v884, v885, v886, v887, v888, v893, v895, v896, v897, v898, v900, v901, v902 uint32
+	var v903, v904, v909, v911, v912, v913, v914, v916, v917, v918, v919, v920, v925, v927, v928, v929 uint32
+	var v930, v932, v933, v934, v935, v936, v941, v943, v944, v945, v946, v948, v949, v950, v955, v956 uint32
+	var v957, v958, v960, v963, v965, v967, v968, v969, v972, v974, v977, v978, v980, v981, v982, v988 uint32
+	var v989, v990, v991, v993, v994, v995, v1000, v1002, v1003, v1004, v1005, v1007, v1008, v1009, v1014, v1016 uint32
+	var v1017, v1018, v1019, v1021, v1022, v1023, v1028, v1030, v1031, v1032, v1033, v1035, v1036, v1037, v1042, v1044 uint32
+	var v1045, v1046, v1047, v1049, v1050, v1051, v1056, v1058, v1059, v1060, v1061, v1063, v1064, v1065, v1070, v1072 uint32
+	var v1073, v1074, v1075, v1077, v1078, v1079, v1084, v1086, v1087, v1088, v1089, v1091, v1092, v1093, v1098, v1100 uint32
+	var v1101, v1102, v1103, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1116, v1118, v1120, v1121, v1122, v1125 uint32
+	var v1127, v1130, v1131, v1133, v1134, v1135, v1141, v1142, v1143, v1144, v1146, v1147, v1148, v1153, v1155, v1156 uint32
+	var v1157, v1158, v1160, v1161, v1162, v1167, v1169, v1170, v1171, v1172, v1174, v1175, v1176, v1181, v1183, v1184 uint32
+	var v1185, v1186, v1188, v1189, v1190, v1195, v1197, v1198, v1199, v1200, v1202, v1203, v1204, v1209, v1211, v1212 uint32
+	var v1213, v1214, v1216, v1217, v1218, v1223, v1225, v1226, v1227, v1228, v1230, v1231, v1232, v1237, v1239, v1240 uint32
+	var v1241, v1242, v1244, v1245, v1246, v1251, v1253, v1254, v1255, v1256, v1258, v1259, v1260, v1261, v1262, v1263 uint32
+	var v1264, v1297, v1299, v1301, v1302, v1303, v1306, v1308, v1311, v1312, v1314, v1315, v1316, v1322, v1323, v1324 uint32
+	var v1325, v1327, v1328, v1329, v1334, v1336, v1337, v1338, v1339, v1341, v1342, v1343, v1348, v1350, v1351, v1352 uint32
+	var v1353, v1355, v1356, v1357, v1362, v1364, v1365, v1366, v1367, v1369, v1370, v1371, v1376, v1378, v1379, v1380 uint32
+	var v1381, v1383, v1384, v1385, v1390, v1392, v1393, v1394, v1395, v1397, v1398, v1399, v1404, v1406, v1407, v1408 uint32
+	var v1409, v1411, v1412, v1413, v1418, v1420, v1421, v1422, v1423, v1425, v1426, v1427, v1432, v1434, v1435, v1436 uint32
+	var v1437, v1439, v1440, v1441, v1442, v1443, v1444, v1445, v1452, v1466, v1470, v1474, v1475, v1481, v1482, v1483 uint32
+	var v1484, v1485, v1488, v1490, v1492, v1493, v1494, v1497, v1499, v1502, v1503, v1505, v1506, v1507, v1513, v1514 uint32
+	var v1515, v1516, v1518, v1519, v1520, v1525, v1527, v1528, v1529, v1530, v1532, v1533, v1534, v1539, v1541, v1542 uint32
+	var v1543, v1544, v1546, v1547, v1548, v1553, v1555, v1556, v1557, v1558, v1560, v1561, v1562, v1567, v1569, v1570 uint32
+	var v1571, v1572, v1574, v1575, v1576, v1581, v1583, v1584, v1585, v1586, v1588, v1589, v1590, v1595, v1597, v1598 uint32
+	var v1599, v1600, v1602, v1603, v1604, v1609, v1611, v1612, v1613, v1614, v1616, v1617, v1618, v1623, v1625, v1626 uint32
+	var v1627, v1628, v1630, v1631, v1632, v1633, v1634, v1635, v1636, v1641, v1643, v1645, v1646, v1647, v1650, v1652 uint32
+	var v1655, v1656, v1658, v1659, v1660, v1666, v1667, v1668, v1669, v1671, v1672, v1673, v1678, v1680, v1681, v1682 uint32
+	var v1683, v1685, v1686, v1687, v1692, v1694, v1695, v1696, v1697, v1699, v1700, v1701, v1706, v1708, v1709, v1710 uint32
+	var v1711, v1713, v1714, v1715, v1720, v1722, v1723, v1724, v1725, v1727, v1728, v1729, v1734, v1736, v1737, v1738 uint32
+	var v1739, v1741, v1742, v1743, v1748, v1750, v1751, v1752, v1753, v1755, v1756, v1757, v1762, v1764, v1765, v1766 uint32
+	var v1767, v1769, v1770, v1771, v1776, v1778, v1779, v1780, v1781, v1783, v1784, v1785, v1786, v1787, v1788, v1789 uint32
+	var v1847, v1848, v1851, v1852, v1864, v1865, v1884, v1885, v1894 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v12, v13, v16, v17, v20, v21, v22, v23 uint64
 	var v24, v25, v28, v29, v30, v31, v32, v34, v35, v37, v39, v40, v41, v43, v44, v45 uint64
-	var v46, v47, v49, v50, v51, v53, v54, v55, v56, v58, v59, v60, v63, v67, v68, v69 uint64
-	var v71, v72, v73, v75, v78, v81, v83, v84, v85, v86, v88, v93, v99, v100, v101, v102 uint64
-	var v104, v109, v115, v116, v117, v118, v120, v125, v131, v132, v133, v134, v136, v141, v147, v148 uint64
-	var v149, v150, v152, v157, v163, v164, v165, v166, v168, v173, v179, v180, v181, v182, v184, v189 uint64
-	var v195, v196, v197, v198, v200, v205, v211, v212, v213, v214, v216, v221, v227, v228, v229, v230 uint64
-	var v232, v237, v245, v250, v263, v279, v281, v283, v284, v287, v291, v292, v293, v294, v295, v300 uint64
-	var v304, v305, v306, v307, v309, v314, v318, v319, v320, v321, v323, v328, v332, v333, v334, v335 uint64
-	var v337, v342, v346, v347, v348, v349, v351, v356, v360, v361, v362, v363, v365, v370, v374, v375 uint64
-	var v376, v377, v379, v384, v388, v389, v390, v391, v393, v398, v402, v403, v404, v405, v407, v412 uint64
-	var v435, v447, v456, v502, v508, v510, v512, v513, v516, v520, v521, v522, v523, v524, v529, v533 uint64
-	var v534, v535, v536, v538, v543, v547, v548, v549, v550, v552, v557, v561, v562, v563, v564, v566 uint64
-	var v571, v575, v576, v577, v578, v580, v585, v589, v590, v591, v592, v594, v599, v603, v604, v605 uint64
-	var v606, v608, v613, v617, v618, v619, v620, v622, v627, v631, v632, v633, v634, v636, v641, v649 uint64
-	var v759, v760, v784, v787, v790, v793, v795, v796, v797, v798, v800, v805, v811, v812, v813, v814 uint64
-	var v816, v821, v827, v828, v829, v830, v832, v837, v843, v844, v845, v846, v848, v853, v859, v860 uint64
-	var v861, v862, v864, v869, v875, v876, v877, v878, v880, v885, v891, v892, v893, v894, v896, v901 uint64
-	var v907, v908, v909, v910, v912, v917, v923, v924, v925, v926, v928, v933, v939, v940, v941, v942 uint64
-	var v944, v949, v961, v963, v973, v975, v977, v978, v981, v985, v986, v987, v988, v989, v994, v998 uint64
-	var v999, v1000, v1001, v1003, v1008, v1012, v1013, v1014, v1015, v1017, v1022, v1026, v1027, v1028, v1029, v1031 uint64
-	var v1036, v1040, v1041, v1042, v1043, v1045, v1050, v1054, v1055, v1056, v1057, v1059, v1064, v1068, v1069, v1070 uint64
-	var v1071, v1073, v1078, v1082, v1083, v1084, v1085, v1087, v1092, v1096, v1097, v1098, v1099, v1101, v1106, v1114 uint64
-	var v1126, v1128, v1130, v1131, v1134, v1138, v1139, v1140, v1141, v1142, v1147, v1151, v1152, v1153, v1154, v1156 uint64
-	var v1161, v1165, v1166, v1167, v1168, v1170, v1175, v1179, v1180, v1181, v1182, v1184, v1189, v1193, v1194, v1195 uint64
-	var v1196, v1198, v1203, v1207, v1208, v1209, v1210, v1212, v1217, v1221, v1222, v1223, v1224, v1226, v1231, v1235 uint64
-	var v1236, v1237, v1238, v1240, v1245, v1249, v1250, v1251, v1252, v1254, v1259, v1267, v1278, v1292, v1308, v1310 uint64
-	var v1312, v1313, v1316, v1320, v1321, v1322, v1323, v1324, v1329, v1333, v1334, v1335, v1336, v1338, v1343, v1347 uint64
-	var v1348, v1349, v1350, v1352, v1357, v1361, v1362, v1363, v1364, v1366, v1371, v1375, v1376, v1377, v1378, v1380 uint64
-	var v1385, v1389, v1390, v1391, v1392, v1394, v1399, v1403, v1404, v1405, v1406, v1408, v1413, v1417, v1418, v1419 uint64
-	var v1420, v1422, v1427, v1431, v1432, v1433, v1434, v1436, v1441, v1449, v1489, v1499, v1501, v1503, v1504, v1507 uint64
-	var v1511, v1512, v1513, v1514, v1515, v1520, v1524, v1525, v1526, v1527, v1529, v1534, v1538, v1539, v1540, v1541 uint64
-	var v1543, v1548, v1552, v1553, v1554, v1555, v1557, v1562, v1566, v1567, v1568, v1569, v1571, v1576, v1580, v1581 uint64
-	var v1582, v1583, v1585, v1590, v1594, v1595, v1596, v1597, v1599, v1604, v1608, v1609, v1610, v1611, v1613, v1618 uint64
-	var v1622, v1623, v1624, v1625, v1627, v1632, v1640, v1652, v1654, v1656, v1657, v1660, v1664, v1665, v1666, v1667 uint64
-	var v1668, v1673, v1677, v1678, v1679, v1680, v1682, v1687, v1691, v1692, v1693, v1694, v1696, v1701, v1705, v1706 uint64
-	var v1707, v1708, v1710, v1715, v1719, v1720, v1721, v1722, v1724, v1729, v1733, v1734, v1735, v1736, v1738, v1743 uint64
-	var v1747, v1748, v1749, v1750, v1752, v1757, v1761, v1762, v1763, v1764, v1766, v1771, v1775, v1776, v1777, v1778 uint64
-	var v1780, v1785, v1793, v1898, v1899 uint64
-	var v7, v8, v62, v64, v65, v66, v241, v242, v243, v244, v251, v252, v253, v254, v255, v256 float32
-	var v257, v258, v259, v261, v262, v264, v265, v266, v268, v269, v270, v271, v272, v274, v275, v277 float32
-	var v278, v416, v417, v418, v419, v420, v421, v422, v423, v424, v426, v427, v428, v429, v430, v432 float32
-	var v433, v441, v448, v449, v450, v457, v458, v459, v463, v464, v465, v466, v467, v469, v470, v471 float32
-	var v472, v473, v474, v475, v476, v477, v478, v479, v480, v481, v484, v485, v488, v489, v493, v494 float32
-	var v495, v496, v650, v651, v655, v656, v657, v658, v659, v660, v661, v664, v665, v666, v667, v668 float32
-	var v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683, v684 float32
-	var v685, v686, v687, v688, v689, v690, v691, v692, v693, v694, v696, v697, v698, v699, v700, v701 float32
-	var v702, v703, v704, v705, v706, v707, v708, v710, v713, v714, v717, v718, v719, v720, v721, v722 float32
-	var v723, v724, v725, v726, v727, v730, v731, v732, v733, v734, v735, v736, v737, v738, v739, v740 float32
-	var v741, v742, v743, v744, v745, v747, v750, v751, v752, v753, v754, v755, v756, v757, v761, v763 float32
-	var v765, v767, v770, v775, v778, v953, v954, v955, v956, v1115, v1116, v1268, v1269, v1270, v1271, v1272 float32
-	var v1273, v1274, v1276, v1277, v1279, v1280, v1281, v1283, v1284, v1285, v1286, v1287, v1289, v1290, v1298, v1450 float32
-	var v1451, v1452, v1453, v1454, v1456, v1457, v1458, v1459, v1460, v1461, v1462, v1463, v1464, v1465, v1466, v1467 float32
-	var v1468, v1471, v1472, v1475, v1476, v1480, v1481, v1482, v1483, v1641, v1642, v1794, v1795, v1796, v1797, v1798 float32
-	var v1799, v1800, v1803, v1804, v1805, v1806, v1807, v1808, v1809, v1810, v1811, v1812, v1813, v1814, v1815, v1816 float32
-	var v1817, v1818, v1819, v1820, v1821, v1822, v1823, v1824, v1825, v1826, v1827, v1828, v1829, v1830, v1831, v1832 float32
-	var v1833, v1835, v1836, v1837, v1838, v1839, v1840, v1841, v1842, v1843, v1844, v1845, v1846, v1847, v1849, v1852 float32
-	var v1853, v1856, v1857, v1858, v1859, v1860, v1861, v1862, v1863, v1864, v1865, v1866, v1869, v1870, v1871, v1872 float32
-	var v1873, v1874, v1875, v1876, v1877, v1878, v1879, v1880, v1881, v1882, v1883, v1884, v1886, v1889, v1890, v1891 float32
-	var v1892, v1893, v1894, v1895, v1896, v1900, v1902, v1904, v1906, v1909, v1914, v1917 float32
-	var v267, v425, v1282 [4]float32
+	var v46, v47, v49, v50, v51, v53, v54, v55, v56, v58, v59, v60, v66, v67, v68, v70 uint64
+	var v71, v72, v74, v77, v80, v82, v83, v84, v85, v87, v92, v98, v99, v100, v101, v103 uint64
+	var v108, v114, v115, v116, v117, v119, v124, v130, v131, v132, v133, v135, v140, v146, v147, v148 uint64
+	var v149, v151, v156, v162, v163, v164, v165, v167, v172, v178, v179, v180, v181, v183, v188, v194 uint64
+	var v195, v196, v197, v199, v204, v210, v211, v212, v213, v215, v220, v226, v227, v228, v229, v231 uint64
+	var v236, v244, v249, v277, v279, v281, v282, v285, v289, v290, v291, v292, v293, v298, v302, v303 uint64
+	var v304, v305, v307, v312, v316, v317, v318, v319, v321, v326, v330, v331, v332, v333, v335, v340 uint64
+	var v344, v345, v346, v347, v349, v354, v358, v359, v360, v361, v363, v368, v372, v373, v374, v375 uint64
+	var v377, v382, v386, v387, v388, v389, v391, v396, v400, v401, v402, v403, v405, v410, v433, v445 uint64
+	var v454, v500, v506, v508, v510, v511, v514, v518, v519, v520, v521, v522, v527, v531, v532, v533 uint64
+	var v534, v536, v541, v545, v546, v547, v548, v550, v555, v559, v560, v561, v562, v564, v569, v573 uint64
+	var v574, v575, v576, v578, v583, v587, v588, v589, v590, v592, v597, v601, v602, v603, v604, v606 uint64
+	var v611, v615, v616, v617, v618, v620, v625, v629, v630, v631, v632, v634, v639, v647, v757, v758 uint64
+	var v782, v785, v788, v791, v793, v794, v795, v796, v798, v803, v809, v810, v811, v812, v814, v819 uint64
+	var v825, v826, v827, v828, v830, v835, v841, v842, v843, v844, v846, v851, v857, v858, v859, v860 uint64
+	var v862, v867, v873, v874, v875, v876, v878, v883, v889, v890, v891, v892, v894, v899, v905, v906 uint64
+	var v907, v908, v910, v915, v921, v922, v923, v924, v926, v931, v937, v938, v939, v940, v942, v947 uint64
+	var v959, v961, v971, v973, v975, v976, v979, v983, v984, v985, v986, v987, v992, v996, v997, v998 uint64
+	var v999, v1001, v1006, v1010, v1011, v1012, v1013, v1015, v1020, v1024, v1025, v1026, v1027, v1029, v1034, v1038 uint64
+	var v1039, v1040, v1041, v1043, v1048, v1052, v1053, v1054, v1055, v1057, v1062, v1066, v1067, v1068, v1069, v1071 uint64
+	var v1076, v1080, v1081, v1082, v1083, v1085, v1090, v1094, v1095, v1096, v1097, v1099, v1104, v1112, v1124, v1126 uint64
+	var v1128, v1129, v1132, v1136, v1137, v1138, v1139, v1140, v1145, v1149, v1150, v1151, v1152, v1154, v1159, v1163 uint64
+	var v1164, v1165, v1166, v1168, v1173, v1177, v1178, v1179, v1180, v1182, v1187, v1191, v1192, v1193, v1194, v1196 uint64
+	var v1201, v1205, v1206, v1207, v1208, v1210, v1215, v1219, v1220, v1221, v1222, v1224, v1229, v1233, v1234, v1235 uint64
+	var v1236, v1238, v1243, v1247, v1248, v1249, v1250, v1252, v1257, v1265, v1289, v1305, v1307, v1309, v1310, v1313 uint64
+	var v1317, v1318, v1319, v1320, v1321, v1326, v1330, v1331, v1332, v1333, v1335, v1340, v1344, v1345, v1346, v1347 uint64
+	var v1349, v1354, v1358, v1359, v1360, v1361, v1363, v1368, v1372, v1373, v1374, v1375, v1377, v1382, v1386, v1387 uint64
+	var v1388, v1389, v1391, v1396, v1400, v1401, v1402, v1403, v1405, v1410, v1414, v1415, v1416, v1417, v1419, v1424 uint64
+	var v1428, v1429, v1430, v1431, v1433, v1438, v1446, v1486, v1496, v1498, v1500, v1501, v1504, v1508, v1509, v1510 uint64
+	var v1511, v1512, v1517, v1521, v1522, v1523, v1524, v1526, v1531, v1535, v1536, v1537, v1538, v1540, v1545, v1549 uint64
+	var v1550, v1551, v1552, v1554, v1559, v1563, v1564, v1565, v1566, v1568, v1573, v1577, v1578, v1579, v1580, v1582 uint64
+	var v1587, v1591, v1592, v1593, v1594, v1596, v1601, v1605, v1606, v1607, v1608, v1610, v1615, v1619, v1620, v1621 uint64
+	var v1622, v1624, v1629, v1637, v1649, v1651, v1653, v1654, v1657, v1661, v1662, v1663, v1664, v1665, v1670, v1674 uint64
+	var v1675, v1676, v1677, v1679, v1684, v1688, v1689, v1690, v1691, v1693, v1698, v1702, v1703, v1704, v1705, v1707 uint64
+	var v1712, v1716, v1717, v1718, v1719, v1721, v1726, v1730, v1731, v1732, v1733, v1735, v1740, v1744, v1745, v1746 uint64
+	var v1747, v1749, v1754, v1758, v1759, v1760, v1761, v1763, v1768, v1772, v1773, v1774, v1775, v1777, v1782, v1790 uint64
+	var v1895, v1896 uint64
+	var v9, v10, v62, v63, v64, v65, v240, v241, v242, v243, v250, v251, v252, v253, v254, v255 float32
+	var v256, v257, v258, v260, v261, v262, v263, v264, v266, v267, v268, v269, v270, v272, v273, v275 float32
+	var v276, v414, v415, v416, v417, v418, v419, v420, v421, v422, v424, v425, v426, v427, v428, v430 float32
+	var v431, v439, v446, v447, v448, v455, v456, v457, v461, v462, v463, v464, v465, v467, v468, v469 float32
+	var v470, v471, v472, v473, v474, v475, v476, v477, v478, v479, v482, v483, v486, v487, v491, v492 float32
+	var v493, v494, v648, v649, v653, v654, v655, v656, v657, v658, v659, v662, v663, v664, v665, v666 float32
+	var v667, v668, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682 float32
+	var v683, v684, v685, v686, v687, v688, v689, v690, v691, v692, v694, v695, v696, v697, v698, v699 float32
+	var v700, v701, v702, v703, v704, v705, v706, v708, v711, v712, v715, v716, v717, v718, v719, v720 float32
+	var v721, v722, v723, v724, v725, v728, v729, v730, v731, v732, v733, v734, v735, v736, v737, v738 float32
+	var v739, v740, v741, v742, v743, v745, v748, v749, v750, v751, v752, v753, v754, v755, v759, v761 float32
+	var v763, v765, v768, v773, v776, v951, v952, v953, v954, v1113, v1114, v1266, v1267, v1268, v1269, v1270 float32
+	var v1271, v1272, v1274, v1275, v1276, v1277, v1278, v1280, v1281, v1282, v1283, v1284, v1286, v1287, v1295, v1447 float32
+	var v1448, v1449, v1450, v1451, v1453, v1454, v1455, v1456, v1457, v1458, v1459, v1460, v1461, v1462, v1463, v1464 float32
+	var v1465, v1468, v1469, v1472, v1473, v1477, v1478, v1479, v1480, v1638, v1639, v1791, v1792, v1793, v1794, v1795 float32
+	var v1796, v1797, v1800, v1801, v1802, v1803, v1804, v1805, v1806, v1807, v1808, v1809, v1810, v1811, v1812, v1813 float32
+	var v1814, v1815, v1816, v1817, v1818, v1819, v1820, v1821, v1822, v1823, v1824, v1825, v1826, v1827, v1828, v1829 float32
+	var v1830, v1832, v1833, v1834, v1835, v1836, v1837, v1838, v1839, v1840, v1841, v1842, v1843, v1844, v1846, v1849 float32
+	var v1850, v1853, v1854, v1855, v1856, v1857, v1858, v1859, v1860, v1861, v1862, v1863, v1866, v1867, v1868, v1869 float32
+	var v1870, v1871, v1872, v1873, v1874, v1875, v1876, v1877, v1878, v1879, v1880, v1881, v1883, v1886, v1887, v1888 float32
+	var v1889, v1890, v1891, v1892, v1893, v1897, v1899, v1901, v1903, v1906, v1911, v1914 float32
+	var v265, v423, v1279 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
-	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
+	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 128)))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 132)))
-	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
-	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 80)))
-	v7 = float32(*(*float32)(lockstepUnsafe.Add(m0, 104)))
-	v8 = float32(*(*float32)(lockstepUnsafe.Add(m0, 108)))
-	v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 128)))
-	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 120)))
+	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 112)))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 108)))
+	v9 = float32(*(*float32)(lockstepUnsafe.Add(m0, 96)))
+	v10 = float32(*(*float32)(lockstepUnsafe.Add(m0, 100)))
+	v11 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 104)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1924; budget < 0 {
+		if budget -= 1921; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -2739,7 +2756,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		}
 		v0 = item
 		v12 = v2 + v0
-		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m8, 0)))
+		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m10, 0)))
 		v14 = uint32(v13)
 		v15 = v14 & uint32(0xfffffff)
 		v16 = uint64(v15)
@@ -2843,7 +2860,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v54 = v3 + uint64(0xfffffffffffffffe)
 		v55 = uint64(lockstepRT.Min(int64(v53), int64(v54)))
 		v56 = uint64(lockstepRT.Max(int64(v55), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v56
+		*(*uint64)(lockstepUnsafe.Add(m10, 0)) = v56
 		v58 = v53
 	b18:
 		if v58 >= v1 {
@@ -2854,649 +2871,647 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v60 = v59 * uint64(0x60)
 		v61 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v60)+44)))
 		v62 = float32(v61)
-		v63 = uint64(v4)
-		v64 = v62 + float32(0x1p-01)
-		v65 = float32(int64(v63))
-		v66 = float32(v64 / v65)
-		v67 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v60)+80)))
-		v68 = v12 + v67
-		v69 = v5 & uint64(0x3)
-		v70 = v69 == uint64(0x0)
-		if !v70 {
+		v63 = v62 + float32(0x1p-01)
+		v64 = float32(v8)
+		v65 = float32(v63 / v64)
+		v66 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v60)+80)))
+		v67 = v12 + v66
+		v68 = v4 & uint64(0x3)
+		v69 = v68 == uint64(0x0)
+		if !v69 {
 			goto b47
 		}
-		v71 = v5 >> uint32(0x2)
-		v72 = v71 << uint32(0x2)
-		v73 = v72 >> uint32(0x2)
-		v74 = uint32(v73)
-		v75 = v73 >> uint32(0x20)
-		v76 = uint32(v75)
-		v77 = uint32(v68)
-		v78 = v68 >> uint32(0x20)
-		v79 = uint32(v78)
-		v80 = uint32(v6)
-		v81 = v6 >> uint32(0x20)
-		v82 = uint32(v81)
-		v83 = uint64(v74)
-		v84 = v83 * uint64(0xd2511f53)
-		v85 = uint64(v77)
-		v86 = v85 * uint64(0xcd9e8d57)
-		v87 = v76 ^ v80
-		v88 = v86 >> uint32(0x20)
-		v89 = uint32(v88)
-		v90 = v87 ^ v89
-		v91 = uint32(v86)
-		v92 = v79 ^ v82
-		v93 = v84 >> uint32(0x20)
-		v94 = uint32(v93)
-		v95 = v92 ^ v94
-		v96 = uint32(v84)
-		v97 = v80 + uint32(0x9e3779b9)
-		v98 = v82 + uint32(0xbb67ae85)
-		v99 = uint64(v90)
-		v100 = v99 * uint64(0xd2511f53)
-		v101 = uint64(v95)
-		v102 = v101 * uint64(0xcd9e8d57)
-		v103 = v91 ^ v97
-		v104 = v102 >> uint32(0x20)
-		v105 = uint32(v104)
-		v106 = v103 ^ v105
-		v107 = uint32(v102)
-		v108 = v96 ^ v98
-		v109 = v100 >> uint32(0x20)
-		v110 = uint32(v109)
-		v111 = v108 ^ v110
-		v112 = uint32(v100)
-		v113 = v80 + uint32(0x3c6ef372)
-		v114 = v82 + uint32(0x76cf5d0a)
-		v115 = uint64(v106)
-		v116 = v115 * uint64(0xd2511f53)
-		v117 = uint64(v111)
-		v118 = v117 * uint64(0xcd9e8d57)
-		v119 = v107 ^ v113
-		v120 = v118 >> uint32(0x20)
-		v121 = uint32(v120)
-		v122 = v119 ^ v121
-		v123 = uint32(v118)
-		v124 = v112 ^ v114
-		v125 = v116 >> uint32(0x20)
-		v126 = uint32(v125)
-		v127 = v124 ^ v126
-		v128 = uint32(v116)
-		v129 = v80 + uint32(0xdaa66d2b)
-		v130 = v82 + uint32(0x32370b8f)
-		v131 = uint64(v122)
-		v132 = v131 * uint64(0xd2511f53)
-		v133 = uint64(v127)
-		v134 = v133 * uint64(0xcd9e8d57)
-		v135 = v123 ^ v129
-		v136 = v134 >> uint32(0x20)
-		v137 = uint32(v136)
-		v138 = v135 ^ v137
-		v139 = uint32(v134)
-		v140 = v128 ^ v130
-		v141 = v132 >> uint32(0x20)
-		v142 = uint32(v141)
-		v143 = v140 ^ v142
-		v144 = uint32(v132)
-		v145 = v80 + uint32(0x78dde6e4)
-		v146 = v82 + uint32(0xed9eba14)
-		v147 = uint64(v138)
-		v148 = v147 * uint64(0xd2511f53)
-		v149 = uint64(v143)
-		v150 = v149 * uint64(0xcd9e8d57)
-		v151 = v139 ^ v145
-		v152 = v150 >> uint32(0x20)
-		v153 = uint32(v152)
-		v154 = v151 ^ v153
-		v155 = uint32(v150)
-		v156 = v144 ^ v146
-		v157 = v148 >> uint32(0x20)
-		v158 = uint32(v157)
-		v159 = v156 ^ v158
-		v160 = uint32(v148)
-		v161 = v80 + uint32(0x1715609d)
-		v162 = v82 + uint32(0xa9066899)
-		v163 = uint64(v154)
-		v164 = v163 * uint64(0xd2511f53)
-		v165 = uint64(v159)
-		v166 = v165 * uint64(0xcd9e8d57)
-		v167 = v155 ^ v161
-		v168 = v166 >> uint32(0x20)
-		v169 = uint32(v168)
-		v170 = v167 ^ v169
-		v171 = uint32(v166)
-		v172 = v160 ^ v162
-		v173 = v164 >> uint32(0x20)
-		v174 = uint32(v173)
-		v175 = v172 ^ v174
-		v176 = uint32(v164)
-		v177 = v80 + uint32(0xb54cda56)
-		v178 = v82 + uint32(0x646e171e)
-		v179 = uint64(v170)
-		v180 = v179 * uint64(0xd2511f53)
-		v181 = uint64(v175)
-		v182 = v181 * uint64(0xcd9e8d57)
-		v183 = v171 ^ v177
-		v184 = v182 >> uint32(0x20)
-		v185 = uint32(v184)
-		v186 = v183 ^ v185
-		v187 = uint32(v182)
-		v188 = v176 ^ v178
-		v189 = v180 >> uint32(0x20)
-		v190 = uint32(v189)
-		v191 = v188 ^ v190
-		v192 = uint32(v180)
-		v193 = v80 + uint32(0x5384540f)
-		v194 = v82 + uint32(0x1fd5c5a3)
-		v195 = uint64(v186)
-		v196 = v195 * uint64(0xd2511f53)
-		v197 = uint64(v191)
-		v198 = v197 * uint64(0xcd9e8d57)
-		v199 = v187 ^ v193
-		v200 = v198 >> uint32(0x20)
-		v201 = uint32(v200)
-		v202 = v199 ^ v201
-		v203 = uint32(v198)
-		v204 = v192 ^ v194
-		v205 = v196 >> uint32(0x20)
-		v206 = uint32(v205)
-		v207 = v204 ^ v206
-		v208 = uint32(v196)
-		v209 = v80 + uint32(0xf1bbcdc8)
-		v210 = v82 + uint32(0xdb3d7428)
-		v211 = uint64(v202)
-		v212 = v211 * uint64(0xd2511f53)
-		v213 = uint64(v207)
-		v214 = v213 * uint64(0xcd9e8d57)
-		v215 = v203 ^ v209
-		v216 = v214 >> uint32(0x20)
-		v217 = uint32(v216)
-		v218 = v215 ^ v217
-		v219 = uint32(v214)
-		v220 = v208 ^ v210
-		v221 = v212 >> uint32(0x20)
-		v222 = uint32(v221)
-		v223 = v220 ^ v222
-		v224 = uint32(v212)
-		v225 = v80 + uint32(0x8ff34781)
-		v226 = v82 + uint32(0x96a522ad)
-		v227 = uint64(v218)
-		v228 = v227 * uint64(0xd2511f53)
-		v229 = uint64(v223)
-		v230 = v229 * uint64(0xcd9e8d57)
-		v231 = v219 ^ v225
-		v232 = v230 >> uint32(0x20)
-		v233 = uint32(v232)
-		v234 = v231 ^ v233
-		v235 = uint32(v230)
-		v236 = v224 ^ v226
-		v237 = v228 >> uint32(0x20)
-		v238 = uint32(v237)
-		v239 = v236 ^ v238
-		v240 = uint32(v228)
-		v241 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+48)))
-		v242 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+52)))
-		v243 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+56)))
-		v244 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+60)))
-		v245, v246, v247, v248, v249, v250 = uint64(0x0), v234, v239, v235, v240, v73
+		v70 = v4 >> uint32(0x2)
+		v71 = v70 << uint32(0x2)
+		v72 = v71 >> uint32(0x2)
+		v73 = uint32(v72)
+		v74 = v72 >> uint32(0x20)
+		v75 = uint32(v74)
+		v76 = uint32(v67)
+		v77 = v67 >> uint32(0x20)
+		v78 = uint32(v77)
+		v79 = uint32(v5)
+		v80 = v5 >> uint32(0x20)
+		v81 = uint32(v80)
+		v82 = uint64(v73)
+		v83 = v82 * uint64(0xd2511f53)
+		v84 = uint64(v76)
+		v85 = v84 * uint64(0xcd9e8d57)
+		v86 = v75 ^ v79
+		v87 = v85 >> uint32(0x20)
+		v88 = uint32(v87)
+		v89 = v86 ^ v88
+		v90 = uint32(v85)
+		v91 = v78 ^ v81
+		v92 = v83 >> uint32(0x20)
+		v93 = uint32(v92)
+		v94 = v91 ^ v93
+		v95 = uint32(v83)
+		v96 = v79 + uint32(0x9e3779b9)
+		v97 = v81 + uint32(0xbb67ae85)
+		v98 = uint64(v89)
+		v99 = v98 * uint64(0xd2511f53)
+		v100 = uint64(v94)
+		v101 = v100 * uint64(0xcd9e8d57)
+		v102 = v90 ^ v96
+		v103 = v101 >> uint32(0x20)
+		v104 = uint32(v103)
+		v105 = v102 ^ v104
+		v106 = uint32(v101)
+		v107 = v95 ^ v97
+		v108 = v99 >> uint32(0x20)
+		v109 = uint32(v108)
+		v110 = v107 ^ v109
+		v111 = uint32(v99)
+		v112 = v79 + uint32(0x3c6ef372)
+		v113 = v81 + uint32(0x76cf5d0a)
+		v114 = uint64(v105)
+		v115 = v114 * uint64(0xd2511f53)
+		v116 = uint64(v110)
+		v117 = v116 * uint64(0xcd9e8d57)
+		v118 = v106 ^ v112
+		v119 = v117 >> uint32(0x20)
+		v120 = uint32(v119)
+		v121 = v118 ^ v120
+		v122 = uint32(v117)
+		v123 = v111 ^ v113
+		v124 = v115 >> uint32(0x20)
+		v125 = uint32(v124)
+		v126 = v123 ^ v125
+		v127 = uint32(v115)
+		v128 = v79 + uint32(0xdaa66d2b)
+		v129 = v81 + uint32(0x32370b8f)
+		v130 = uint64(v121)
+		v131 = v130 * uint64(0xd2511f53)
+		v132 = uint64(v126)
+		v133 = v132 * uint64(0xcd9e8d57)
+		v134 = v122 ^ v128
+		v135 = v133 >> uint32(0x20)
+		v136 = uint32(v135)
+		v137 = v134 ^ v136
+		v138 = uint32(v133)
+		v139 = v127 ^ v129
+		v140 = v131 >> uint32(0x20)
+		v141 = uint32(v140)
+		v142 = v139 ^ v141
+		v143 = uint32(v131)
+		v144 = v79 + uint32(0x78dde6e4)
+		v145 = v81 + uint32(0xed9eba14)
+		v146 = uint64(v137)
+		v147 = v146 * uint64(0xd2511f53)
+		v148 = uint64(v142)
+		v149 = v148 * uint64(0xcd9e8d57)
+		v150 = v138 ^ v144
+		v151 = v149 >> uint32(0x20)
+		v152 = uint32(v151)
+		v153 = v150 ^ v152
+		v154 = uint32(v149)
+		v155 = v143 ^ v145
+		v156 = v147 >> uint32(0x20)
+		v157 = uint32(v156)
+		v158 = v155 ^ v157
+		v159 = uint32(v147)
+		v160 = v79 + uint32(0x1715609d)
+		v161 = v81 + uint32(0xa9066899)
+		v162 = uint64(v153)
+		v163 = v162 * uint64(0xd2511f53)
+		v164 = uint64(v158)
+		v165 = v164 * uint64(0xcd9e8d57)
+		v166 = v154 ^ v160
+		v167 = v165 >> uint32(0x20)
+		v168 = uint32(v167)
+		v169 = v166 ^ v168
+		v170 = uint32(v165)
+		v171 = v159 ^ v161
+		v172 = v163 >> uint32(0x20)
+		v173 = uint32(v172)
+		v174 = v171 ^ v173
+		v175 = uint32(v163)
+		v176 = v79 + uint32(0xb54cda56)
+		v177 = v81 + uint32(0x646e171e)
+		v178 = uint64(v169)
+		v179 = v178 * uint64(0xd2511f53)
+		v180 = uint64(v174)
+		v181 = v180 * uint64(0xcd9e8d57)
+		v182 = v170 ^ v176
+		v183 = v181 >> uint32(0x20)
+		v184 = uint32(v183)
+		v185 = v182 ^ v184
+		v186 = uint32(v181)
+		v187 = v175 ^ v177
+		v188 = v179 >> uint32(0x20)
+		v189 = uint32(v188)
+		v190 = v187 ^ v189
+		v191 = uint32(v179)
+		v192 = v79 + uint32(0x5384540f)
+		v193 = v81 + uint32(0x1fd5c5a3)
+		v194 = uint64(v185)
+		v195 = v194 * uint64(0xd2511f53)
+		v196 = uint64(v190)
+		v197 = v196 * uint64(0xcd9e8d57)
+		v198 = v186 ^ v192
+		v199 = v197 >> uint32(0x20)
+		v200 = uint32(v199)
+		v201 = v198 ^ v200
+		v202 = uint32(v197)
+		v203 = v191 ^ v193
+		v204 = v195 >> uint32(0x20)
+		v205 = uint32(v204)
+		v206 = v203 ^ v205
+		v207 = uint32(v195)
+		v208 = v79 + uint32(0xf1bbcdc8)
+		v209 = v81 + uint32(0xdb3d7428)
+		v210 = uint64(v201)
+		v211 = v210 * uint64(0xd2511f53)
+		v212 = uint64(v206)
+		v213 = v212 * uint64(0xcd9e8d57)
+		v214 = v202 ^ v208
+		v215 = v213 >> uint32(0x20)
+		v216 = uint32(v215)
+		v217 = v214 ^ v216
+		v218 = uint32(v213)
+		v219 = v207 ^ v209
+		v220 = v211 >> uint32(0x20)
+		v221 = uint32(v220)
+		v222 = v219 ^ v221
+		v223 = uint32(v211)
+		v224 = v79 + uint32(0x8ff34781)
+		v225 = v81 + uint32(0x96a522ad)
+		v226 = uint64(v217)
+		v227 = v226 * uint64(0xd2511f53)
+		v228 = uint64(v222)
+		v229 = v228 * uint64(0xcd9e8d57)
+		v230 = v218 ^ v224
+		v231 = v229 >> uint32(0x20)
+		v232 = uint32(v231)
+		v233 = v230 ^ v232
+		v234 = uint32(v229)
+		v235 = v223 ^ v225
+		v236 = v227 >> uint32(0x20)
+		v237 = uint32(v236)
+		v238 = v235 ^ v237
+		v239 = uint32(v227)
+		v240 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+48)))
+		v241 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+52)))
+		v242 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+56)))
+		v243 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+60)))
+		v244, v245, v246, v247, v248, v249 = uint64(0x0), v233, v238, v234, v239, v72
 	b20:
-		v251 = float32(v246)
-		v252 = float32(v251*float32(0x1p-32)) + float32(0x1p-33)
-		v253 = float32(v248)
-		v254 = float32(v253*float32(0x1p-32)) + float32(0x1p-33)
-		v255 = float32(v241 * v242)
-		v256 = v242 - v241
-		v257 = lockstepRT.FMA32(v252, v256, v241)
-		v258 = float32(v255 / v257)
-		v259 = v258 - v7
-		v260 = v8 == float32(0x1p+00)
-		if !v260 {
+		v250 = float32(v245)
+		v251 = float32(v250*float32(0x1p-32)) + float32(0x1p-33)
+		v252 = float32(v247)
+		v253 = float32(v252*float32(0x1p-32)) + float32(0x1p-33)
+		v254 = float32(v240 * v241)
+		v255 = v241 - v240
+		v256 = lockstepRT.FMA32(v251, v255, v240)
+		v257 = float32(v254 / v256)
+		v258 = v257 - v9
+		v259 = v10 == float32(0x1p+00)
+		if !v259 {
 			goto b22
 		}
-		v262 = v259
+		v261 = v258
 		goto b23
 	b22:
-		v261 = float32(v259 / v8)
-		v262 = v261
+		v260 = float32(v258 / v10)
+		v261 = v260
 	b23:
-		v263 = uint64(v9)
-		v264 = v262 + float32(0x1p-01)
-		v265 = float32(int64(v263))
-		v266 = float32(v264 / v265)
-		v267 = c.Sample(5, v266, v66)
-		v268 = v267[0]
-		v269 = float32(v243 / v268)
-		v270 = float32(0x1p+00) - v269
-		v271 = v269 + float32(0x1p+00)
-		v272 = float32(v270 * v271)
-		v273 = lockstepMath.Float32frombits(0x0) < v272
-		if v274 = lockstepMath.Float32frombits(0x0); v273 {
-			v274 = v272
+		v262 = v261 + float32(0x1p-01)
+		v263 = float32(v11)
+		v264 = float32(v262 / v263)
+		v265 = c.Sample(5, v264, v65)
+		v266 = v265[0]
+		v267 = float32(v242 / v266)
+		v268 = float32(0x1p+00) - v267
+		v269 = v267 + float32(0x1p+00)
+		v270 = float32(v268 * v269)
+		v271 = lockstepMath.Float32frombits(0x0) < v270
+		if v272 = lockstepMath.Float32frombits(0x0); v271 {
+			v272 = v270
 		}
-		v275 = float32(v254 * v244)
-		v276 = v274 < v275
-		if !v276 {
+		v273 = float32(v253 * v243)
+		v274 = v272 < v273
+		if !v274 {
 			goto b32
 		}
-		v277 = float32(v247)
-		v278 = float32(v277*float32(0x1p-32)) + float32(0x1p-33)
-		v279 = v250 + uint64(0x1)
+		v275 = float32(v246)
+		v276 = float32(v275*float32(0x1p-32)) + float32(0x1p-33)
+		v277 = v249 + uint64(0x1)
+		v278 = uint32(v277)
+		v279 = v277 >> uint32(0x20)
 		v280 = uint32(v279)
-		v281 = v279 >> uint32(0x20)
-		v282 = uint32(v281)
-		v283 = uint64(v280)
-		v284 = v283 * uint64(0xd2511f53)
-		v285 = v282 ^ v80
-		v286 = v285 ^ v89
-		v287 = v284 >> uint32(0x20)
-		v288 = uint32(v287)
-		v289 = v92 ^ v288
-		v290 = uint32(v284)
-		v291 = uint64(v286)
-		v292 = v291 * uint64(0xd2511f53)
-		v293 = uint64(v289)
-		v294 = v293 * uint64(0xcd9e8d57)
-		v295 = v294 >> uint32(0x20)
-		v296 = uint32(v295)
-		v297 = v103 ^ v296
-		v298 = uint32(v294)
-		v299 = v290 ^ v98
-		v300 = v292 >> uint32(0x20)
-		v301 = uint32(v300)
-		v302 = v299 ^ v301
-		v303 = uint32(v292)
-		v304 = uint64(v297)
-		v305 = v304 * uint64(0xd2511f53)
-		v306 = uint64(v302)
-		v307 = v306 * uint64(0xcd9e8d57)
-		v308 = v298 ^ v113
-		v309 = v307 >> uint32(0x20)
-		v310 = uint32(v309)
-		v311 = v308 ^ v310
-		v312 = uint32(v307)
-		v313 = v303 ^ v114
-		v314 = v305 >> uint32(0x20)
-		v315 = uint32(v314)
-		v316 = v313 ^ v315
-		v317 = uint32(v305)
-		v318 = uint64(v311)
-		v319 = v318 * uint64(0xd2511f53)
-		v320 = uint64(v316)
-		v321 = v320 * uint64(0xcd9e8d57)
-		v322 = v312 ^ v129
-		v323 = v321 >> uint32(0x20)
-		v324 = uint32(v323)
-		v325 = v322 ^ v324
-		v326 = uint32(v321)
-		v327 = v317 ^ v130
-		v328 = v319 >> uint32(0x20)
-		v329 = uint32(v328)
-		v330 = v327 ^ v329
-		v331 = uint32(v319)
-		v332 = uint64(v325)
-		v333 = v332 * uint64(0xd2511f53)
-		v334 = uint64(v330)
-		v335 = v334 * uint64(0xcd9e8d57)
-		v336 = v326 ^ v145
-		v337 = v335 >> uint32(0x20)
-		v338 = uint32(v337)
-		v339 = v336 ^ v338
-		v340 = uint32(v335)
-		v341 = v331 ^ v146
-		v342 = v333 >> uint32(0x20)
-		v343 = uint32(v342)
-		v344 = v341 ^ v343
-		v345 = uint32(v333)
-		v346 = uint64(v339)
-		v347 = v346 * uint64(0xd2511f53)
-		v348 = uint64(v344)
-		v349 = v348 * uint64(0xcd9e8d57)
-		v350 = v340 ^ v161
-		v351 = v349 >> uint32(0x20)
-		v352 = uint32(v351)
-		v353 = v350 ^ v352
-		v354 = uint32(v349)
-		v355 = v345 ^ v162
-		v356 = v347 >> uint32(0x20)
-		v357 = uint32(v356)
-		v358 = v355 ^ v357
-		v359 = uint32(v347)
-		v360 = uint64(v353)
-		v361 = v360 * uint64(0xd2511f53)
-		v362 = uint64(v358)
-		v363 = v362 * uint64(0xcd9e8d57)
-		v364 = v354 ^ v177
-		v365 = v363 >> uint32(0x20)
-		v366 = uint32(v365)
-		v367 = v364 ^ v366
-		v368 = uint32(v363)
-		v369 = v359 ^ v178
-		v370 = v361 >> uint32(0x20)
-		v371 = uint32(v370)
-		v372 = v369 ^ v371
-		v373 = uint32(v361)
-		v374 = uint64(v367)
-		v375 = v374 * uint64(0xd2511f53)
-		v376 = uint64(v372)
-		v377 = v376 * uint64(0xcd9e8d57)
-		v378 = v368 ^ v193
-		v379 = v377 >> uint32(0x20)
-		v380 = uint32(v379)
-		v381 = v378 ^ v380
-		v382 = uint32(v377)
-		v383 = v373 ^ v194
-		v384 = v375 >> uint32(0x20)
-		v385 = uint32(v384)
-		v386 = v383 ^ v385
-		v387 = uint32(v375)
-		v388 = uint64(v381)
-		v389 = v388 * uint64(0xd2511f53)
-		v390 = uint64(v386)
-		v391 = v390 * uint64(0xcd9e8d57)
-		v392 = v382 ^ v209
-		v393 = v391 >> uint32(0x20)
-		v394 = uint32(v393)
-		v395 = v392 ^ v394
-		v396 = uint32(v391)
-		v397 = v387 ^ v210
-		v398 = v389 >> uint32(0x20)
-		v399 = uint32(v398)
-		v400 = v397 ^ v399
-		v401 = uint32(v389)
-		v402 = uint64(v395)
-		v403 = v402 * uint64(0xd2511f53)
-		v404 = uint64(v400)
-		v405 = v404 * uint64(0xcd9e8d57)
-		v406 = v396 ^ v225
-		v407 = v405 >> uint32(0x20)
-		v408 = uint32(v407)
-		v409 = v406 ^ v408
-		v410 = uint32(v405)
-		v411 = v401 ^ v226
-		v412 = v403 >> uint32(0x20)
-		v413 = uint32(v412)
-		v414 = v411 ^ v413
-		v415 = uint32(v403)
-		v416 = float32(v249)
-		v417 = float32(v416*float32(0x1p-32)) + float32(0x1p-33)
-		v418 = lockstepRT.FMA32(v278, v256, v241)
-		v419 = float32(v255 / v418)
-		v420 = v419 - v7
-		if !v260 {
+		v281 = uint64(v278)
+		v282 = v281 * uint64(0xd2511f53)
+		v283 = v280 ^ v79
+		v284 = v283 ^ v88
+		v285 = v282 >> uint32(0x20)
+		v286 = uint32(v285)
+		v287 = v91 ^ v286
+		v288 = uint32(v282)
+		v289 = uint64(v284)
+		v290 = v289 * uint64(0xd2511f53)
+		v291 = uint64(v287)
+		v292 = v291 * uint64(0xcd9e8d57)
+		v293 = v292 >> uint32(0x20)
+		v294 = uint32(v293)
+		v295 = v102 ^ v294
+		v296 = uint32(v292)
+		v297 = v288 ^ v97
+		v298 = v290 >> uint32(0x20)
+		v299 = uint32(v298)
+		v300 = v297 ^ v299
+		v301 = uint32(v290)
+		v302 = uint64(v295)
+		v303 = v302 * uint64(0xd2511f53)
+		v304 = uint64(v300)
+		v305 = v304 * uint64(0xcd9e8d57)
+		v306 = v296 ^ v112
+		v307 = v305 >> uint32(0x20)
+		v308 = uint32(v307)
+		v309 = v306 ^ v308
+		v310 = uint32(v305)
+		v311 = v301 ^ v113
+		v312 = v303 >> uint32(0x20)
+		v313 = uint32(v312)
+		v314 = v311 ^ v313
+		v315 = uint32(v303)
+		v316 = uint64(v309)
+		v317 = v316 * uint64(0xd2511f53)
+		v318 = uint64(v314)
+		v319 = v318 * uint64(0xcd9e8d57)
+		v320 = v310 ^ v128
+		v321 = v319 >> uint32(0x20)
+		v322 = uint32(v321)
+		v323 = v320 ^ v322
+		v324 = uint32(v319)
+		v325 = v315 ^ v129
+		v326 = v317 >> uint32(0x20)
+		v327 = uint32(v326)
+		v328 = v325 ^ v327
+		v329 = uint32(v317)
+		v330 = uint64(v323)
+		v331 = v330 * uint64(0xd2511f53)
+		v332 = uint64(v328)
+		v333 = v332 * uint64(0xcd9e8d57)
+		v334 = v324 ^ v144
+		v335 = v333 >> uint32(0x20)
+		v336 = uint32(v335)
+		v337 = v334 ^ v336
+		v338 = uint32(v333)
+		v339 = v329 ^ v145
+		v340 = v331 >> uint32(0x20)
+		v341 = uint32(v340)
+		v342 = v339 ^ v341
+		v343 = uint32(v331)
+		v344 = uint64(v337)
+		v345 = v344 * uint64(0xd2511f53)
+		v346 = uint64(v342)
+		v347 = v346 * uint64(0xcd9e8d57)
+		v348 = v338 ^ v160
+		v349 = v347 >> uint32(0x20)
+		v350 = uint32(v349)
+		v351 = v348 ^ v350
+		v352 = uint32(v347)
+		v353 = v343 ^ v161
+		v354 = v345 >> uint32(0x20)
+		v355 = uint32(v354)
+		v356 = v353 ^ v355
+		v357 = uint32(v345)
+		v358 = uint64(v351)
+		v359 = v358 * uint64(0xd2511f53)
+		v360 = uint64(v356)
+		v361 = v360 * uint64(0xcd9e8d57)
+		v362 = v352 ^ v176
+		v363 = v361 >> uint32(0x20)
+		v364 = uint32(v363)
+		v365 = v362 ^ v364
+		v366 = uint32(v361)
+		v367 = v357 ^ v177
+		v368 = v359 >> uint32(0x20)
+		v369 = uint32(v368)
+		v370 = v367 ^ v369
+		v371 = uint32(v359)
+		v372 = uint64(v365)
+		v373 = v372 * uint64(0xd2511f53)
+		v374 = uint64(v370)
+		v375 = v374 * uint64(0xcd9e8d57)
+		v376 = v366 ^ v192
+		v377 = v375 >> uint32(0x20)
+		v378 = uint32(v377)
+		v379 = v376 ^ v378
+		v380 = uint32(v375)
+		v381 = v371 ^ v193
+		v382 = v373 >> uint32(0x20)
+		v383 = uint32(v382)
+		v384 = v381 ^ v383
+		v385 = uint32(v373)
+		v386 = uint64(v379)
+		v387 = v386 * uint64(0xd2511f53)
+		v388 = uint64(v384)
+		v389 = v388 * uint64(0xcd9e8d57)
+		v390 = v380 ^ v208
+		v391 = v389 >> uint32(0x20)
+		v392 = uint32(v391)
+		v393 = v390 ^ v392
+		v394 = uint32(v389)
+		v395 = v385 ^ v209
+		v396 = v387 >> uint32(0x20)
+		v397 = uint32(v396)
+		v398 = v395 ^ v397
+		v399 = uint32(v387)
+		v400 = uint64(v393)
+		v401 = v400 * uint64(0xd2511f53)
+		v402 = uint64(v398)
+		v403 = v402 * uint64(0xcd9e8d57)
+		v404 = v394 ^ v224
+		v405 = v403 >> uint32(0x20)
+		v406 = uint32(v405)
+		v407 = v404 ^ v406
+		v408 = uint32(v403)
+		v409 = v399 ^ v225
+		v410 = v401 >> uint32(0x20)
+		v411 = uint32(v410)
+		v412 = v409 ^ v411
+		v413 = uint32(v401)
+		v414 = float32(v248)
+		v415 = float32(v414*float32(0x1p-32)) + float32(0x1p-33)
+		v416 = lockstepRT.FMA32(v276, v255, v240)
+		v417 = float32(v254 / v416)
+		v418 = v417 - v9
+		if !v259 {
 			goto b26
 		}
-		v422 = v420
+		v420 = v418
 		goto b27
 	b26:
-		v421 = float32(v420 / v8)
-		v422 = v421
+		v419 = float32(v418 / v10)
+		v420 = v419
 	b27:
-		v423 = v422 + float32(0x1p-01)
-		v424 = float32(v423 / v265)
-		v425 = c.Sample(5, v424, v66)
-		v426 = v425[0]
-		v427 = float32(v243 / v426)
-		v428 = float32(0x1p+00) - v427
-		v429 = v427 + float32(0x1p+00)
-		v430 = float32(v428 * v429)
-		v431 = lockstepMath.Float32frombits(0x0) < v430
-		if v432 = lockstepMath.Float32frombits(0x0); v431 {
-			v432 = v430
+		v421 = v420 + float32(0x1p-01)
+		v422 = float32(v421 / v263)
+		v423 = c.Sample(5, v422, v65)
+		v424 = v423[0]
+		v425 = float32(v242 / v424)
+		v426 = float32(0x1p+00) - v425
+		v427 = v425 + float32(0x1p+00)
+		v428 = float32(v426 * v427)
+		v429 = lockstepMath.Float32frombits(0x0) < v428
+		if v430 = lockstepMath.Float32frombits(0x0); v429 {
+			v430 = v428
 		}
-		v433 = float32(v417 * v244)
-		v434 = v432 < v433
-		if !v434 {
+		v431 = float32(v415 * v243)
+		v432 = v430 < v431
+		if !v432 {
 			goto b31
 		}
-		v435 = v245 + uint64(0x2)
-		v436 = int64(v435) < int64(100)
-		if !v436 {
+		v433 = v244 + uint64(0x2)
+		v434 = int64(v433) < int64(100)
+		if !v434 {
 			goto b30
 		}
-		if budget -= 193; budget < 0 {
+		if budget -= 192; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v245, v246, v247, v248, v249, v250 = v435, v409, v414, v410, v415, v279
+		v244, v245, v246, v247, v248, v249 = v433, v407, v412, v408, v413, v277
 		goto b20
 	b30:
-		v438 = uint64(0x0) < v10
-		if !v438 {
+		v436 = uint64(0x0) < v6
+		if !v436 {
 			c.Fail(item, 2)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		v450, v451, v452, v453, v454, v455, v456, v457, v458 = v432, uint32(0x0), v414, v409, v410, v415, v279, v427, v419
+		v448, v449, v450, v451, v452, v453, v454, v455, v456 = v430, uint32(0x0), v412, v407, v408, v413, v277, v425, v417
 		goto b34
 	b31:
-		v441, v442, v443, v444, v445, v446, v447, v448, v449 = v432, uint32(0x0), v414, v409, v410, v415, v279, v427, v419
+		v439, v440, v441, v442, v443, v444, v445, v446, v447 = v430, uint32(0x0), v412, v407, v408, v413, v277, v425, v417
 		goto b33
 	b32:
-		v441, v442, v443, v444, v445, v446, v447, v448, v449 = v274, uint32(0x2), v247, v246, v248, v249, v250, v269, v258
+		v439, v440, v441, v442, v443, v444, v445, v446, v447 = v272, uint32(0x2), v246, v245, v247, v248, v249, v267, v257
 	b33:
-		v450, v451, v452, v453, v454, v455, v456, v457, v458 = v441, v442, v443, v444, v445, v446, v447, v448, v449
+		v448, v449, v450, v451, v452, v453, v454, v455, v456 = v439, v440, v441, v442, v443, v444, v445, v446, v447
 	b34:
-		v459 = float32(lockstepMath.Sqrt(float64(v450)))
-		v460 = v451 == uint32(0x2)
-		if v461 = v453; v460 {
-			v461 = v452
+		v457 = float32(lockstepMath.Sqrt(float64(v448)))
+		v458 = v449 == uint32(0x2)
+		if v459 = v451; v458 {
+			v459 = v450
 		}
-		v462 = v451 + uint32(0x1)
-		v463 = float32(v461)
-		v464 = float32(v463*float32(0x1p-32)) + float32(0x1p-33)
-		v465 = float32(v464 * float32(0x1.921fb6p+02))
-		v466 = float32(v465 * float32(0x1.45f306p-01))
-		v467 = float32(lockstepMath.RoundToEven(float64(v466)))
-		v468 = lockstepRT.Int32(float64(v467))
-		v469 = float32(int32(v468))
-		v470 = lockstepRT.FMA32(v469, float32(-0x1.921fb4p+00), v465)
-		v471 = lockstepRT.FMA32(v469, float32(-0x1.4442dp-24), v470)
-		v472 = lockstepRT.FMA32(v469, float32(-0x1.84698ap-48), v471)
-		v473 = float32(v472 * v472)
-		v474 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v473, float32(0x1.110bc8p-07))
-		v475 = lockstepRT.FMA32(v474, v473, float32(-0x1.55555p-03))
-		v476 = lockstepRT.FMA32(v473, v472, lockstepMath.Float32frombits(0x0))
-		v477 = lockstepRT.FMA32(v475, v476, v472)
-		v478 = lockstepRT.FMA32(float32(0x1.9758p-16), v473, float32(-0x1.6c0fdap-10))
-		v479 = lockstepRT.FMA32(v478, v473, float32(0x1.555576p-05))
-		v480 = lockstepRT.FMA32(v479, v473, float32(-0x1.fffffep-02))
-		v481 = lockstepRT.FMA32(v480, v473, float32(0x1p+00))
-		v482 = v468 & uint32(0x1)
-		v483 = v482 == uint32(0x0)
-		if v484 = v481; v483 {
-			v484 = v477
+		v460 = v449 + uint32(0x1)
+		v461 = float32(v459)
+		v462 = float32(v461*float32(0x1p-32)) + float32(0x1p-33)
+		v463 = float32(v462 * float32(0x1.921fb6p+02))
+		v464 = float32(v463 * float32(0x1.45f306p-01))
+		v465 = float32(lockstepMath.RoundToEven(float64(v464)))
+		v466 = lockstepRT.Int32(float64(v465))
+		v467 = float32(int32(v466))
+		v468 = lockstepRT.FMA32(v467, float32(-0x1.921fb4p+00), v463)
+		v469 = lockstepRT.FMA32(v467, float32(-0x1.4442dp-24), v468)
+		v470 = lockstepRT.FMA32(v467, float32(-0x1.84698ap-48), v469)
+		v471 = float32(v470 * v470)
+		v472 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v471, float32(0x1.110bc8p-07))
+		v473 = lockstepRT.FMA32(v472, v471, float32(-0x1.55555p-03))
+		v474 = lockstepRT.FMA32(v471, v470, lockstepMath.Float32frombits(0x0))
+		v475 = lockstepRT.FMA32(v473, v474, v470)
+		v476 = lockstepRT.FMA32(float32(0x1.9758p-16), v471, float32(-0x1.6c0fdap-10))
+		v477 = lockstepRT.FMA32(v476, v471, float32(0x1.555576p-05))
+		v478 = lockstepRT.FMA32(v477, v471, float32(-0x1.fffffep-02))
+		v479 = lockstepRT.FMA32(v478, v471, float32(0x1p+00))
+		v480 = v466 & uint32(0x1)
+		v481 = v480 == uint32(0x0)
+		if v482 = v479; v481 {
+			v482 = v475
 		}
-		if v485 = v477; v483 {
-			v485 = v481
+		if v483 = v475; v481 {
+			v483 = v479
 		}
-		v486 = v468 & uint32(0x2)
-		v487 = v486 == uint32(0x0)
-		v488 = lockstepMath.Float32frombits(0x0) - v484
-		if v489 = v488; v487 {
-			v489 = v484
+		v484 = v466 & uint32(0x2)
+		v485 = v484 == uint32(0x0)
+		v486 = lockstepMath.Float32frombits(0x0) - v482
+		if v487 = v486; v485 {
+			v487 = v482
 		}
-		v490 = v468 + uint32(0x1)
-		v491 = v490 & uint32(0x2)
-		v492 = v491 == uint32(0x0)
-		v493 = lockstepMath.Float32frombits(0x0) - v485
-		if v494 = v493; v492 {
-			v494 = v485
+		v488 = v466 + uint32(0x1)
+		v489 = v488 & uint32(0x2)
+		v490 = v489 == uint32(0x0)
+		v491 = lockstepMath.Float32frombits(0x0) - v483
+		if v492 = v491; v490 {
+			v492 = v483
 		}
-		v495 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+64)))
-		v496 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+68)))
-		v497, v498, v499, v500, v501, v502 = v454, v455, v453, v452, v462, v456
+		v493 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+64)))
+		v494 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+68)))
+		v495, v496, v497, v498, v499, v500 = v452, v453, v451, v450, v460, v454
 	b35:
-		v503 = v501 == uint32(0x3)
-		if v504 = v497; v503 {
-			v504 = v498
+		v501 = v499 == uint32(0x3)
+		if v502 = v495; v501 {
+			v502 = v496
 		}
-		v505 = v501 + uint32(0x1)
-		v506 = v505 & uint32(0x3)
-		v507 = v506 == uint32(0x0)
-		if !v507 {
+		v503 = v499 + uint32(0x1)
+		v504 = v503 & uint32(0x3)
+		v505 = v504 == uint32(0x0)
+		if !v505 {
 			goto b37
 		}
-		v508 = v502 + uint64(0x1)
+		v506 = v500 + uint64(0x1)
+		v507 = uint32(v506)
+		v508 = v506 >> uint32(0x20)
 		v509 = uint32(v508)
-		v510 = v508 >> uint32(0x20)
-		v511 = uint32(v510)
-		v512 = uint64(v509)
-		v513 = v512 * uint64(0xd2511f53)
-		v514 = v511 ^ v80
-		v515 = v514 ^ v89
-		v516 = v513 >> uint32(0x20)
-		v517 = uint32(v516)
-		v518 = v92 ^ v517
-		v519 = uint32(v513)
-		v520 = uint64(v515)
-		v521 = v520 * uint64(0xd2511f53)
-		v522 = uint64(v518)
-		v523 = v522 * uint64(0xcd9e8d57)
-		v524 = v523 >> uint32(0x20)
-		v525 = uint32(v524)
-		v526 = v103 ^ v525
-		v527 = uint32(v523)
-		v528 = v519 ^ v98
-		v529 = v521 >> uint32(0x20)
-		v530 = uint32(v529)
-		v531 = v528 ^ v530
-		v532 = uint32(v521)
-		v533 = uint64(v526)
-		v534 = v533 * uint64(0xd2511f53)
-		v535 = uint64(v531)
-		v536 = v535 * uint64(0xcd9e8d57)
-		v537 = v527 ^ v113
-		v538 = v536 >> uint32(0x20)
-		v539 = uint32(v538)
-		v540 = v537 ^ v539
-		v541 = uint32(v536)
-		v542 = v532 ^ v114
-		v543 = v534 >> uint32(0x20)
-		v544 = uint32(v543)
-		v545 = v542 ^ v544
-		v546 = uint32(v534)
-		v547 = uint64(v540)
-		v548 = v547 * uint64(0xd2511f53)
-		v549 = uint64(v545)
-		v550 = v549 * uint64(0xcd9e8d57)
-		v551 = v541 ^ v129
-		v552 = v550 >> uint32(0x20)
-		v553 = uint32(v552)
-		v554 = v551 ^ v553
-		v555 = uint32(v550)
-		v556 = v546 ^ v130
-		v557 = v548 >> uint32(0x20)
-		v558 = uint32(v557)
-		v559 = v556 ^ v558
-		v560 = uint32(v548)
-		v561 = uint64(v554)
-		v562 = v561 * uint64(0xd2511f53)
-		v563 = uint64(v559)
-		v564 = v563 * uint64(0xcd9e8d57)
-		v565 = v555 ^ v145
-		v566 = v564 >> uint32(0x20)
-		v567 = uint32(v566)
-		v568 = v565 ^ v567
-		v569 = uint32(v564)
-		v570 = v560 ^ v146
-		v571 = v562 >> uint32(0x20)
-		v572 = uint32(v571)
-		v573 = v570 ^ v572
-		v574 = uint32(v562)
-		v575 = uint64(v568)
-		v576 = v575 * uint64(0xd2511f53)
-		v577 = uint64(v573)
-		v578 = v577 * uint64(0xcd9e8d57)
-		v579 = v569 ^ v161
-		v580 = v578 >> uint32(0x20)
-		v581 = uint32(v580)
-		v582 = v579 ^ v581
-		v583 = uint32(v578)
-		v584 = v574 ^ v162
-		v585 = v576 >> uint32(0x20)
-		v586 = uint32(v585)
-		v587 = v584 ^ v586
-		v588 = uint32(v576)
-		v589 = uint64(v582)
-		v590 = v589 * uint64(0xd2511f53)
-		v591 = uint64(v587)
-		v592 = v591 * uint64(0xcd9e8d57)
-		v593 = v583 ^ v177
-		v594 = v592 >> uint32(0x20)
-		v595 = uint32(v594)
-		v596 = v593 ^ v595
-		v597 = uint32(v592)
-		v598 = v588 ^ v178
-		v599 = v590 >> uint32(0x20)
-		v600 = uint32(v599)
-		v601 = v598 ^ v600
-		v602 = uint32(v590)
-		v603 = uint64(v596)
-		v604 = v603 * uint64(0xd2511f53)
-		v605 = uint64(v601)
-		v606 = v605 * uint64(0xcd9e8d57)
-		v607 = v597 ^ v193
-		v608 = v606 >> uint32(0x20)
-		v609 = uint32(v608)
-		v610 = v607 ^ v609
-		v611 = uint32(v606)
-		v612 = v602 ^ v194
-		v613 = v604 >> uint32(0x20)
-		v614 = uint32(v613)
-		v615 = v612 ^ v614
-		v616 = uint32(v604)
-		v617 = uint64(v610)
-		v618 = v617 * uint64(0xd2511f53)
-		v619 = uint64(v615)
-		v620 = v619 * uint64(0xcd9e8d57)
-		v621 = v611 ^ v209
-		v622 = v620 >> uint32(0x20)
-		v623 = uint32(v622)
-		v624 = v621 ^ v623
-		v625 = uint32(v620)
-		v626 = v616 ^ v210
-		v627 = v618 >> uint32(0x20)
-		v628 = uint32(v627)
-		v629 = v626 ^ v628
-		v630 = uint32(v618)
-		v631 = uint64(v624)
-		v632 = v631 * uint64(0xd2511f53)
-		v633 = uint64(v629)
-		v634 = v633 * uint64(0xcd9e8d57)
-		v635 = v625 ^ v225
-		v636 = v634 >> uint32(0x20)
-		v637 = uint32(v636)
-		v638 = v635 ^ v637
-		v639 = uint32(v634)
-		v640 = v630 ^ v226
-		v641 = v632 >> uint32(0x20)
-		v642 = uint32(v641)
-		v643 = v640 ^ v642
-		v644 = uint32(v632)
-		v645, v646, v647, v648, v649 = v638, v643, v639, v644, v508
+		v510 = uint64(v507)
+		v511 = v510 * uint64(0xd2511f53)
+		v512 = v509 ^ v79
+		v513 = v512 ^ v88
+		v514 = v511 >> uint32(0x20)
+		v515 = uint32(v514)
+		v516 = v91 ^ v515
+		v517 = uint32(v511)
+		v518 = uint64(v513)
+		v519 = v518 * uint64(0xd2511f53)
+		v520 = uint64(v516)
+		v521 = v520 * uint64(0xcd9e8d57)
+		v522 = v521 >> uint32(0x20)
+		v523 = uint32(v522)
+		v524 = v102 ^ v523
+		v525 = uint32(v521)
+		v526 = v517 ^ v97
+		v527 = v519 >> uint32(0x20)
+		v528 = uint32(v527)
+		v529 = v526 ^ v528
+		v530 = uint32(v519)
+		v531 = uint64(v524)
+		v532 = v531 * uint64(0xd2511f53)
+		v533 = uint64(v529)
+		v534 = v533 * uint64(0xcd9e8d57)
+		v535 = v525 ^ v112
+		v536 = v534 >> uint32(0x20)
+		v537 = uint32(v536)
+		v538 = v535 ^ v537
+		v539 = uint32(v534)
+		v540 = v530 ^ v113
+		v541 = v532 >> uint32(0x20)
+		v542 = uint32(v541)
+		v543 = v540 ^ v542
+		v544 = uint32(v532)
+		v545 = uint64(v538)
+		v546 = v545 * uint64(0xd2511f53)
+		v547 = uint64(v543)
+		v548 = v547 * uint64(0xcd9e8d57)
+		v549 = v539 ^ v128
+		v550 = v548 >> uint32(0x20)
+		v551 = uint32(v550)
+		v552 = v549 ^ v551
+		v553 = uint32(v548)
+		v554 = v544 ^ v129
+		v555 = v546 >> uint32(0x20)
+		v556 = uint32(v555)
+		v557 = v554 ^ v556
+		v558 = uint32(v546)
+		v559 = uint64(v552)
+		v560 = v559 * uint64(0xd2511f53)
+		v561 = uint64(v557)
+		v562 = v561 * uint64(0xcd9e8d57)
+		v563 = v553 ^ v144
+		v564 = v562 >> uint32(0x20)
+		v565 = uint32(v564)
+		v566 = v563 ^ v565
+		v567 = uint32(v562)
+		v568 = v558 ^ v145
+		v569 = v560 >> uint32(0x20)
+		v570 = uint32(v569)
+		v571 = v568 ^ v570
+		v572 = uint32(v560)
+		v573 = uint64(v566)
+		v574 = v573 * uint64(0xd2511f53)
+		v575 = uint64(v571)
+		v576 = v575 * uint64(0xcd9e8d57)
+		v577 = v567 ^ v160
+		v578 = v576 >> uint32(0x20)
+		v579 = uint32(v578)
+		v580 = v577 ^ v579
+		v581 = uint32(v576)
+		v582 = v572 ^ v161
+		v583 = v574 >> uint32(0x20)
+		v584 = uint32(v583)
+		v585 = v582 ^ v584
+		v586 = uint32(v574)
+		v587 = uint64(v580)
+		v588 = v587 * uint64(0xd2511f53)
+		v589 = uint64(v585)
+		v590 = v589 * uint64(0xcd9e8d57)
+		v591 = v581 ^ v176
+		v592 = v590 >> uint32(0x20)
+		v593 = uint32(v592)
+		v594 = v591 ^ v593
+		v595 = uint32(v590)
+		v596 = v586 ^ v177
+		v597 = v588 >> uint32(0x20)
+		v598 = uint32(v597)
+		v599 = v596 ^ v598
+		v600 = uint32(v588)
+		v601 = uint64(v594)
+		v602 = v601 * uint64(0xd2511f53)
+		v603 = uint64(v599)
+		v604 = v603 * uint64(0xcd9e8d57)
+		v605 = v595 ^ v192
+		v606 = v604 >> uint32(0x20)
+		v607 = uint32(v606)
+		v608 = v605 ^ v607
+		v609 = uint32(v604)
+		v610 = v600 ^ v193
+		v611 = v602 >> uint32(0x20)
+		v612 = uint32(v611)
+		v613 = v610 ^ v612
+		v614 = uint32(v602)
+		v615 = uint64(v608)
+		v616 = v615 * uint64(0xd2511f53)
+		v617 = uint64(v613)
+		v618 = v617 * uint64(0xcd9e8d57)
+		v619 = v609 ^ v208
+		v620 = v618 >> uint32(0x20)
+		v621 = uint32(v620)
+		v622 = v619 ^ v621
+		v623 = uint32(v618)
+		v624 = v614 ^ v209
+		v625 = v616 >> uint32(0x20)
+		v626 = uint32(v625)
+		v627 = v624 ^ v626
+		v628 = uint32(v616)
+		v629 = uint64(v622)
+		v630 = v629 * uint64(0xd2511f53)
+		v631 = uint64(v627)
+		v632 = v631 * uint64(0xcd9e8d57)
+		v633 = v623 ^ v224
+		v634 = v632 >> uint32(0x20)
+		v635 = uint32(v634)
+		v636 = v633 ^ v635
+		v637 = uint32(v632)
+		v638 = v628 ^ v225
+		v639 = v630 >> uint32(0x20)
+		v640 = uint32(v639)
+		v641 = v638 ^ v640
+		v642 = uint32(v630)
+		v643, v644, v645, v646, v647 = v636, v641, v637, v642, v506
 		goto b38
 	b37:
-		v645, v646, v647, v648, v649 = v499, v500, v497, v498, v502
+		v643, v644, v645, v646, v647 = v497, v498, v495, v496, v500
 	b38:
-		v650 = float32(v504)
-		v651 = float32(v650*float32(0x1p-32)) + float32(0x1p-33)
-		v652 = v506 == uint32(0x2)
-		if v653 = v645; v652 {
-			v653 = v646
+		v648 = float32(v502)
+		v649 = float32(v648*float32(0x1p-32)) + float32(0x1p-33)
+		v650 = v504 == uint32(0x2)
+		if v651 = v643; v650 {
+			v651 = v644
 		}
-		v654 = v506 + uint32(0x1)
-		v655 = float32(v653)
-		v656 = float32(v655*float32(0x1p-32)) + float32(0x1p-33)
-		v657 = lockstepRT.Max(v495, v496)
-		v658 = float32(v656 * v657)
-		v659 = -v651
-		v660 = v495 - v496
-		v661 = lockstepRT.FMA32(v659, v660, v495)
-		v662 = v661 < v658
-		if !v662 {
+		v652 = v504 + uint32(0x1)
+		v653 = float32(v651)
+		v654 = float32(v653*float32(0x1p-32)) + float32(0x1p-33)
+		v655 = -v649
+		v656 = v493 - v494
+		v657 = lockstepRT.FMA32(v655, v656, v493)
+		v658 = lockstepRT.Max(v493, v494)
+		v659 = float32(v654 * v658)
+		v660 = v657 < v659
+		if !v660 {
 			goto b40
 		}
 		if budget -= 167; budget < 0 {
@@ -3505,740 +3520,739 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v497, v498, v499, v500, v501, v502 = v647, v648, v645, v646, v654, v649
+		v495, v496, v497, v498, v499, v500 = v645, v646, v643, v644, v652, v647
 		goto b35
 	b40:
-		v664 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+32)))
-		v665 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+36)))
-		v666 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+40)))
-		v667 = float32(v665 * v665)
-		v668 = lockstepRT.FMA32(v664, v664, v667)
-		v669 = float32(lockstepMath.Sqrt(float64(v668)))
-		v670 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+16)))
-		v671 = float32(*(*float32)(lockstepUnsafe.Add(m4, v60)))
-		v672 = lockstepRT.FMA32(v651, v670, v671)
-		v673 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+20)))
-		v674 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+4)))
-		v675 = lockstepRT.FMA32(v651, v673, v674)
-		v676 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+24)))
-		v677 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+8)))
-		v678 = lockstepRT.FMA32(v651, v676, v677)
-		v679 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+12)))
-		v680 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+28)))
-		v681 = float32(v651 * v680)
-		v682 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+76)))
-		v683 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
-		v684 = v682 - v683
-		v685 = float32(v651 * v684)
-		v686 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
-		v687 = lockstepRT.FMA32(v685, float32(0x1p-01), v686)
-		v688 = float32(v681 / v687)
-		v689 = v679 + v688
-		v690 = float32(v459 * v494)
-		v691 = float32(v459 * v489)
-		v692 = float32(v665 * v666)
-		v693 = float32(v692 * v690)
-		v694 = lockstepRT.FMA32(v664, v691, v693)
-		v695 = lockstepMath.Float32frombits(0x0) < v669
-		if !v695 {
+		v662 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+32)))
+		v663 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+36)))
+		v664 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+40)))
+		v665 = float32(v663 * v663)
+		v666 = lockstepRT.FMA32(v662, v662, v665)
+		v667 = float32(lockstepMath.Sqrt(float64(v666)))
+		v668 = float32(*(*float32)(lockstepUnsafe.Add(m4, v60)))
+		v669 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+4)))
+		v670 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+8)))
+		v671 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+16)))
+		v672 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+20)))
+		v673 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+24)))
+		v674 = lockstepRT.FMA32(v649, v671, v668)
+		v675 = lockstepRT.FMA32(v649, v672, v669)
+		v676 = lockstepRT.FMA32(v649, v673, v670)
+		v677 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+12)))
+		v678 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+28)))
+		v679 = float32(v649 * v678)
+		v680 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+76)))
+		v681 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
+		v682 = v680 - v681
+		v683 = float32(v649 * v682)
+		v684 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
+		v685 = lockstepRT.FMA32(v683, float32(0x1p-01), v684)
+		v686 = float32(v679 / v685)
+		v687 = v677 + v686
+		v688 = float32(v457 * v492)
+		v689 = float32(v457 * v487)
+		v690 = float32(v663 * v664)
+		v691 = float32(v690 * v688)
+		v692 = lockstepRT.FMA32(v662, v689, v691)
+		v693 = lockstepMath.Float32frombits(0x0) < v667
+		if !v693 {
 			goto b42
 		}
-		v696 = float32(v664 * v666)
-		v697 = float32(v665 * v691)
-		v698 = -v697
-		v699 = lockstepRT.FMA32(v696, v690, v698)
-		v700 = float32(v699 / v669)
-		v701 = lockstepRT.FMA32(v664, v457, v700)
-		v702 = float32(v694 / v669)
-		v703 = lockstepRT.FMA32(v665, v457, v702)
-		v704 = float32(v669 * v690)
-		v705 = -v704
-		v706 = lockstepRT.FMA32(v666, v457, v705)
-		if v707 = v701; lockstepMath.IsNaN(float64(v707)) {
-			v707 = lockstepMath.Float32frombits(0x7fffffff)
+		v694 = float32(v662 * v664)
+		v695 = float32(v663 * v689)
+		v696 = -v695
+		v697 = lockstepRT.FMA32(v694, v688, v696)
+		v698 = float32(v697 / v667)
+		v699 = lockstepRT.FMA32(v662, v455, v698)
+		v700 = float32(v692 / v667)
+		v701 = lockstepRT.FMA32(v663, v455, v700)
+		v702 = float32(v667 * v688)
+		v703 = -v702
+		v704 = lockstepRT.FMA32(v664, v455, v703)
+		if v705 = v699; lockstepMath.IsNaN(float64(v705)) {
+			v705 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v708 = v706; lockstepMath.IsNaN(float64(v708)) {
-			v708 = lockstepMath.Float32frombits(0x7fffffff)
+		if v706 = v704; lockstepMath.IsNaN(float64(v706)) {
+			v706 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v722, v723, v724 = v707, v703, v708
+		v720, v721, v722 = v705, v701, v706
 		goto b43
 	b42:
-		v709 = v666 < lockstepMath.Float32frombits(0x0)
-		if v710 = v690; lockstepMath.IsNaN(float64(v710)) {
-			v710 = lockstepMath.Float32frombits(0x7fffffff)
+		v707 = v664 < lockstepMath.Float32frombits(0x0)
+		if v708 = v688; lockstepMath.IsNaN(float64(v708)) {
+			v708 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v711 = lockstepMath.Float32bits(v710)
-		v712 = v711 ^ uint32(0x80000000)
-		v713 = lockstepMath.Float32frombits(v712)
-		if v714 = v457; lockstepMath.IsNaN(float64(v714)) {
-			v714 = lockstepMath.Float32frombits(0x7fffffff)
+		v709 = lockstepMath.Float32bits(v708)
+		v710 = v709 ^ uint32(0x80000000)
+		v711 = lockstepMath.Float32frombits(v710)
+		if v712 = v455; lockstepMath.IsNaN(float64(v712)) {
+			v712 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v715 = lockstepMath.Float32bits(v714)
-		v716 = v715 ^ uint32(0x80000000)
-		v717 = lockstepMath.Float32frombits(v716)
-		if v718 = v690; lockstepMath.IsNaN(float64(v718)) {
+		v713 = lockstepMath.Float32bits(v712)
+		v714 = v713 ^ uint32(0x80000000)
+		v715 = lockstepMath.Float32frombits(v714)
+		if v716 = v688; lockstepMath.IsNaN(float64(v716)) {
+			v716 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v717 = v716; v707 {
+			v717 = v711
+		}
+		if v718 = v455; lockstepMath.IsNaN(float64(v718)) {
 			v718 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v719 = v718; v709 {
-			v719 = v713
+		if v719 = v718; v707 {
+			v719 = v715
 		}
-		if v720 = v457; lockstepMath.IsNaN(float64(v720)) {
-			v720 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v721 = v720; v709 {
-			v721 = v717
-		}
-		v722, v723, v724 = v719, v691, v721
+		v720, v721, v722 = v717, v689, v719
 	b43:
-		v725 = float32(v457 * v494)
-		v726 = float32(v457 * v489)
-		if v727 = v459; lockstepMath.IsNaN(float64(v727)) {
-			v727 = lockstepMath.Float32frombits(0x7fffffff)
+		v723 = float32(v455 * v492)
+		v724 = float32(v455 * v487)
+		if v725 = v457; lockstepMath.IsNaN(float64(v725)) {
+			v725 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v728 = lockstepMath.Float32bits(v727)
-		v729 = v728 ^ uint32(0x80000000)
-		v730 = lockstepMath.Float32frombits(v729)
-		v731 = float32(v692 * v725)
-		v732 = lockstepRT.FMA32(v664, v726, v731)
-		if !v695 {
+		v726 = lockstepMath.Float32bits(v725)
+		v727 = v726 ^ uint32(0x80000000)
+		v728 = lockstepMath.Float32frombits(v727)
+		v729 = float32(v690 * v723)
+		v730 = lockstepRT.FMA32(v662, v724, v729)
+		if !v693 {
 			goto b45
 		}
-		v733 = float32(v664 * v666)
-		v734 = float32(v665 * v726)
-		v735 = -v734
-		v736 = lockstepRT.FMA32(v733, v725, v735)
-		v737 = float32(v736 / v669)
-		v738 = lockstepRT.FMA32(v664, v730, v737)
-		v739 = float32(v732 / v669)
-		v740 = lockstepRT.FMA32(v665, v730, v739)
-		v741 = float32(v669 * v725)
-		v742 = -v741
-		v743 = lockstepRT.FMA32(v666, v730, v742)
-		if v744 = v738; lockstepMath.IsNaN(float64(v744)) {
-			v744 = lockstepMath.Float32frombits(0x7fffffff)
+		v731 = float32(v662 * v664)
+		v732 = float32(v663 * v724)
+		v733 = -v732
+		v734 = lockstepRT.FMA32(v731, v723, v733)
+		v735 = float32(v734 / v667)
+		v736 = lockstepRT.FMA32(v662, v728, v735)
+		v737 = float32(v730 / v667)
+		v738 = lockstepRT.FMA32(v663, v728, v737)
+		v739 = float32(v667 * v723)
+		v740 = -v739
+		v741 = lockstepRT.FMA32(v664, v728, v740)
+		if v742 = v736; lockstepMath.IsNaN(float64(v742)) {
+			v742 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v745 = v743; lockstepMath.IsNaN(float64(v745)) {
-			v745 = lockstepMath.Float32frombits(0x7fffffff)
+		if v743 = v741; lockstepMath.IsNaN(float64(v743)) {
+			v743 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v755, v756, v757 = v744, v740, v745
+		v753, v754, v755 = v742, v738, v743
 		goto b46
 	b45:
-		v746 = v666 < lockstepMath.Float32frombits(0x0)
-		if v747 = v725; lockstepMath.IsNaN(float64(v747)) {
-			v747 = lockstepMath.Float32frombits(0x7fffffff)
+		v744 = v664 < lockstepMath.Float32frombits(0x0)
+		if v745 = v723; lockstepMath.IsNaN(float64(v745)) {
+			v745 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v748 = lockstepMath.Float32bits(v747)
-		v749 = v748 ^ uint32(0x80000000)
-		v750 = lockstepMath.Float32frombits(v749)
-		if v751 = v725; lockstepMath.IsNaN(float64(v751)) {
+		v746 = lockstepMath.Float32bits(v745)
+		v747 = v746 ^ uint32(0x80000000)
+		v748 = lockstepMath.Float32frombits(v747)
+		if v749 = v723; lockstepMath.IsNaN(float64(v749)) {
+			v749 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v750 = v749; v744 {
+			v750 = v748
+		}
+		if v751 = v457; lockstepMath.IsNaN(float64(v751)) {
 			v751 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v752 = v751; v746 {
-			v752 = v750
+		if v752 = v728; v744 {
+			v752 = v751
 		}
-		if v753 = v459; lockstepMath.IsNaN(float64(v753)) {
-			v753 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v754 = v730; v746 {
-			v754 = v753
-		}
-		v755, v756, v757 = v752, v726, v754
+		v753, v754, v755 = v750, v724, v752
 	b46:
-		v758 = v79 << uint32(0x18)
-		if v0 >= v11 {
+		v756 = v78 << uint32(0x18)
+		if v0 >= v7 {
 			c.Fail(item, 3)
 			return
 		}
-		v759 = v0
-		v760 = v759 << uint32(0x6)
-		if v761 = v672; lockstepMath.IsNaN(float64(v761)) {
+		v757 = v0
+		v758 = v757 << uint32(0x6)
+		if v759 = v674; lockstepMath.IsNaN(float64(v759)) {
+			v759 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v758)) = v759
+		if v761 = v675; lockstepMath.IsNaN(float64(v761)) {
 			v761 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v760)) = v761
-		if v763 = v675; lockstepMath.IsNaN(float64(v763)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v758)+4)) = v761
+		if v763 = v676; lockstepMath.IsNaN(float64(v763)) {
 			v763 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+4)) = v763
-		if v765 = v678; lockstepMath.IsNaN(float64(v765)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v758)+8)) = v763
+		if v765 = v687; lockstepMath.IsNaN(float64(v765)) {
 			v765 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+8)) = v765
-		if v767 = v689; lockstepMath.IsNaN(float64(v767)) {
-			v767 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v758)+12)) = v765
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v758)+16)) = v720
+		if v768 = v721; lockstepMath.IsNaN(float64(v768)) {
+			v768 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+12)) = v767
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+16)) = v722
-		if v770 = v723; lockstepMath.IsNaN(float64(v770)) {
-			v770 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v758)+20)) = v768
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v758)+24)) = v722
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v758)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v758)+32)) = v753
+		if v773 = v754; lockstepMath.IsNaN(float64(v773)) {
+			v773 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+20)) = v770
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+24)) = v724
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v760)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+32)) = v755
-		if v775 = v756; lockstepMath.IsNaN(float64(v775)) {
-			v775 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v758)+36)) = v773
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v758)+40)) = v755
+		if v776 = v456; lockstepMath.IsNaN(float64(v776)) {
+			v776 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+36)) = v775
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+40)) = v757
-		if v778 = v458; lockstepMath.IsNaN(float64(v778)) {
-			v778 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v760)+44)) = v778
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v760)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v760)+52)) = v758
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v760)+56)) = v77
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v760)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v758)+44)) = v776
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v758)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v758)+52)) = v756
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v758)+56)) = v76
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v758)+60)) = uint32(0x1)
 		goto b81
 	b47:
-		v784 = v5 >> uint32(0x2)
-		v785 = uint32(v69)
-		v786 = uint32(v784)
-		v787 = v784 >> uint32(0x20)
-		v788 = uint32(v787)
-		v789 = uint32(v68)
-		v790 = v68 >> uint32(0x20)
-		v791 = uint32(v790)
-		v792 = uint32(v6)
-		v793 = v6 >> uint32(0x20)
-		v794 = uint32(v793)
-		v795 = uint64(v786)
-		v796 = v795 * uint64(0xd2511f53)
-		v797 = uint64(v789)
-		v798 = v797 * uint64(0xcd9e8d57)
-		v799 = v788 ^ v792
-		v800 = v798 >> uint32(0x20)
-		v801 = uint32(v800)
-		v802 = v799 ^ v801
-		v803 = uint32(v798)
-		v804 = v791 ^ v794
-		v805 = v796 >> uint32(0x20)
-		v806 = uint32(v805)
-		v807 = v804 ^ v806
-		v808 = uint32(v796)
-		v809 = v792 + uint32(0x9e3779b9)
-		v810 = v794 + uint32(0xbb67ae85)
-		v811 = uint64(v802)
-		v812 = v811 * uint64(0xd2511f53)
-		v813 = uint64(v807)
-		v814 = v813 * uint64(0xcd9e8d57)
-		v815 = v803 ^ v809
-		v816 = v814 >> uint32(0x20)
-		v817 = uint32(v816)
-		v818 = v815 ^ v817
-		v819 = uint32(v814)
-		v820 = v808 ^ v810
-		v821 = v812 >> uint32(0x20)
-		v822 = uint32(v821)
-		v823 = v820 ^ v822
-		v824 = uint32(v812)
-		v825 = v792 + uint32(0x3c6ef372)
-		v826 = v794 + uint32(0x76cf5d0a)
-		v827 = uint64(v818)
-		v828 = v827 * uint64(0xd2511f53)
-		v829 = uint64(v823)
-		v830 = v829 * uint64(0xcd9e8d57)
-		v831 = v819 ^ v825
-		v832 = v830 >> uint32(0x20)
-		v833 = uint32(v832)
-		v834 = v831 ^ v833
-		v835 = uint32(v830)
-		v836 = v824 ^ v826
-		v837 = v828 >> uint32(0x20)
-		v838 = uint32(v837)
-		v839 = v836 ^ v838
-		v840 = uint32(v828)
-		v841 = v792 + uint32(0xdaa66d2b)
-		v842 = v794 + uint32(0x32370b8f)
-		v843 = uint64(v834)
-		v844 = v843 * uint64(0xd2511f53)
-		v845 = uint64(v839)
-		v846 = v845 * uint64(0xcd9e8d57)
-		v847 = v835 ^ v841
-		v848 = v846 >> uint32(0x20)
-		v849 = uint32(v848)
-		v850 = v847 ^ v849
-		v851 = uint32(v846)
-		v852 = v840 ^ v842
-		v853 = v844 >> uint32(0x20)
-		v854 = uint32(v853)
-		v855 = v852 ^ v854
-		v856 = uint32(v844)
-		v857 = v792 + uint32(0x78dde6e4)
-		v858 = v794 + uint32(0xed9eba14)
-		v859 = uint64(v850)
-		v860 = v859 * uint64(0xd2511f53)
-		v861 = uint64(v855)
-		v862 = v861 * uint64(0xcd9e8d57)
-		v863 = v851 ^ v857
-		v864 = v862 >> uint32(0x20)
-		v865 = uint32(v864)
-		v866 = v863 ^ v865
-		v867 = uint32(v862)
-		v868 = v856 ^ v858
-		v869 = v860 >> uint32(0x20)
-		v870 = uint32(v869)
-		v871 = v868 ^ v870
-		v872 = uint32(v860)
-		v873 = v792 + uint32(0x1715609d)
-		v874 = v794 + uint32(0xa9066899)
-		v875 = uint64(v866)
-		v876 = v875 * uint64(0xd2511f53)
-		v877 = uint64(v871)
-		v878 = v877 * uint64(0xcd9e8d57)
-		v879 = v867 ^ v873
-		v880 = v878 >> uint32(0x20)
-		v881 = uint32(v880)
-		v882 = v879 ^ v881
-		v883 = uint32(v878)
-		v884 = v872 ^ v874
-		v885 = v876 >> uint32(0x20)
-		v886 = uint32(v885)
-		v887 = v884 ^ v886
-		v888 = uint32(v876)
-		v889 = v792 + uint32(0xb54cda56)
-		v890 = v794 + uint32(0x646e171e)
-		v891 = uint64(v882)
-		v892 = v891 * uint64(0xd2511f53)
-		v893 = uint64(v887)
-		v894 = v893 * uint64(0xcd9e8d57)
-		v895 = v883 ^ v889
-		v896 = v894 >> uint32(0x20)
-		v897 = uint32(v896)
-		v898 = v895 ^ v897
-		v899 = uint32(v894)
-		v900 = v888 ^ v890
-		v901 = v892 >> uint32(0x20)
-		v902 = uint32(v901)
-		v903 = v900 ^ v902
-		v904 = uint32(v892)
-		v905 = v792 + uint32(0x5384540f)
-		v906 = v794 + uint32(0x1fd5c5a3)
-		v907 = uint64(v898)
-		v908 = v907 * uint64(0xd2511f53)
-		v909 = uint64(v903)
-		v910 = v909 * uint64(0xcd9e8d57)
-		v911 = v899 ^ v905
-		v912 = v910 >> uint32(0x20)
-		v913 = uint32(v912)
-		v914 = v911 ^ v913
-		v915 = uint32(v910)
-		v916 = v904 ^ v906
-		v917 = v908 >> uint32(0x20)
-		v918 = uint32(v917)
-		v919 = v916 ^ v918
-		v920 = uint32(v908)
-		v921 = v792 + uint32(0xf1bbcdc8)
-		v922 = v794 + uint32(0xdb3d7428)
-		v923 = uint64(v914)
-		v924 = v923 * uint64(0xd2511f53)
-		v925 = uint64(v919)
-		v926 = v925 * uint64(0xcd9e8d57)
-		v927 = v915 ^ v921
-		v928 = v926 >> uint32(0x20)
-		v929 = uint32(v928)
-		v930 = v927 ^ v929
-		v931 = uint32(v926)
-		v932 = v920 ^ v922
-		v933 = v924 >> uint32(0x20)
-		v934 = uint32(v933)
-		v935 = v932 ^ v934
-		v936 = uint32(v924)
-		v937 = v792 + uint32(0x8ff34781)
-		v938 = v794 + uint32(0x96a522ad)
-		v939 = uint64(v930)
-		v940 = v939 * uint64(0xd2511f53)
-		v941 = uint64(v935)
-		v942 = v941 * uint64(0xcd9e8d57)
-		v943 = v931 ^ v937
-		v944 = v942 >> uint32(0x20)
-		v945 = uint32(v944)
-		v946 = v943 ^ v945
-		v947 = uint32(v942)
-		v948 = v936 ^ v938
-		v949 = v940 >> uint32(0x20)
-		v950 = uint32(v949)
-		v951 = v948 ^ v950
-		v952 = uint32(v940)
-		v953 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+48)))
-		v954 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+52)))
-		v955 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+56)))
-		v956 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+60)))
-		v957, v958, v959, v960, v961, v962, v963 = v946, v947, v951, v952, uint64(0x0), v785, v784
+		v782 = v4 >> uint32(0x2)
+		v783 = uint32(v68)
+		v784 = uint32(v782)
+		v785 = v782 >> uint32(0x20)
+		v786 = uint32(v785)
+		v787 = uint32(v67)
+		v788 = v67 >> uint32(0x20)
+		v789 = uint32(v788)
+		v790 = uint32(v5)
+		v791 = v5 >> uint32(0x20)
+		v792 = uint32(v791)
+		v793 = uint64(v784)
+		v794 = v793 * uint64(0xd2511f53)
+		v795 = uint64(v787)
+		v796 = v795 * uint64(0xcd9e8d57)
+		v797 = v786 ^ v790
+		v798 = v796 >> uint32(0x20)
+		v799 = uint32(v798)
+		v800 = v797 ^ v799
+		v801 = uint32(v796)
+		v802 = v789 ^ v792
+		v803 = v794 >> uint32(0x20)
+		v804 = uint32(v803)
+		v805 = v802 ^ v804
+		v806 = uint32(v794)
+		v807 = v790 + uint32(0x9e3779b9)
+		v808 = v792 + uint32(0xbb67ae85)
+		v809 = uint64(v800)
+		v810 = v809 * uint64(0xd2511f53)
+		v811 = uint64(v805)
+		v812 = v811 * uint64(0xcd9e8d57)
+		v813 = v801 ^ v807
+		v814 = v812 >> uint32(0x20)
+		v815 = uint32(v814)
+		v816 = v813 ^ v815
+		v817 = uint32(v812)
+		v818 = v806 ^ v808
+		v819 = v810 >> uint32(0x20)
+		v820 = uint32(v819)
+		v821 = v818 ^ v820
+		v822 = uint32(v810)
+		v823 = v790 + uint32(0x3c6ef372)
+		v824 = v792 + uint32(0x76cf5d0a)
+		v825 = uint64(v816)
+		v826 = v825 * uint64(0xd2511f53)
+		v827 = uint64(v821)
+		v828 = v827 * uint64(0xcd9e8d57)
+		v829 = v817 ^ v823
+		v830 = v828 >> uint32(0x20)
+		v831 = uint32(v830)
+		v832 = v829 ^ v831
+		v833 = uint32(v828)
+		v834 = v822 ^ v824
+		v835 = v826 >> uint32(0x20)
+		v836 = uint32(v835)
+		v837 = v834 ^ v836
+		v838 = uint32(v826)
+		v839 = v790 + uint32(0xdaa66d2b)
+		v840 = v792 + uint32(0x32370b8f)
+		v841 = uint64(v832)
+		v842 = v841 * uint64(0xd2511f53)
+		v843 = uint64(v837)
+		v844 = v843 * uint64(0xcd9e8d57)
+		v845 = v833 ^ v839
+		v846 = v844 >> uint32(0x20)
+		v847 = uint32(v846)
+		v848 = v845 ^ v847
+		v849 = uint32(v844)
+		v850 = v838 ^ v840
+		v851 = v842 >> uint32(0x20)
+		v852 = uint32(v851)
+		v853 = v850 ^ v852
+		v854 = uint32(v842)
+		v855 = v790 + uint32(0x78dde6e4)
+		v856 = v792 + uint32(0xed9eba14)
+		v857 = uint64(v848)
+		v858 = v857 * uint64(0xd2511f53)
+		v859 = uint64(v853)
+		v860 = v859 * uint64(0xcd9e8d57)
+		v861 = v849 ^ v855
+		v862 = v860 >> uint32(0x20)
+		v863 = uint32(v862)
+		v864 = v861 ^ v863
+		v865 = uint32(v860)
+		v866 = v854 ^ v856
+		v867 = v858 >> uint32(0x20)
+		v868 = uint32(v867)
+		v869 = v866 ^ v868
+		v870 = uint32(v858)
+		v871 = v790 + uint32(0x1715609d)
+		v872 = v792 + uint32(0xa9066899)
+		v873 = uint64(v864)
+		v874 = v873 * uint64(0xd2511f53)
+		v875 = uint64(v869)
+		v876 = v875 * uint64(0xcd9e8d57)
+		v877 = v865 ^ v871
+		v878 = v876 >> uint32(0x20)
+		v879 = uint32(v878)
+		v880 = v877 ^ v879
+		v881 = uint32(v876)
+		v882 = v870 ^ v872
+		v883 = v874 >> uint32(0x20)
+		v884 = uint32(v883)
+		v885 = v882 ^ v884
+		v886 = uint32(v874)
+		v887 = v790 + uint32(0xb54cda56)
+		v888 = v792 + uint32(0x646e171e)
+		v889 = uint64(v880)
+		v890 = v889 * uint64(0xd2511f53)
+		v891 = uint64(v885)
+		v892 = v891 * uint64(0xcd9e8d57)
+		v893 = v881 ^ v887
+		v894 = v892 >> uint32(0x20)
+		v895 = uint32(v894)
+		v896 = v893 ^ v895
+		v897 = uint32(v892)
+		v898 = v886 ^ v888
+		v899 = v890 >> uint32(0x20)
+		v900 = uint32(v899)
+		v901 = v898 ^ v900
+		v902 = uint32(v890)
+		v903 = v790 + uint32(0x5384540f)
+		v904 = v792 + uint32(0x1fd5c5a3)
+		v905 = uint64(v896)
+		v906 = v905 * uint64(0xd2511f53)
+		v907 = uint64(v901)
+		v908 = v907 * uint64(0xcd9e8d57)
+		v909 = v897 ^ v903
+		v910 = v908 >> uint32(0x20)
+		v911 = uint32(v910)
+		v912 = v909 ^ v911
+		v913 = uint32(v908)
+		v914 = v902 ^ v904
+		v915 = v906 >> uint32(0x20)
+		v916 = uint32(v915)
+		v917 = v914 ^ v916
+		v918 = uint32(v906)
+		v919 = v790 + uint32(0xf1bbcdc8)
+		v920 = v792 + uint32(0xdb3d7428)
+		v921 = uint64(v912)
+		v922 = v921 * uint64(0xd2511f53)
+		v923 = uint64(v917)
+		v924 = v923 * uint64(0xcd9e8d57)
+		v925 = v913 ^ v919
+		v926 = v924 >> uint32(0x20)
+		v927 = uint32(v926)
+		v928 = v925 ^ v927
+		v929 = uint32(v924)
+		v930 = v918 ^ v920
+		v931 = v922 >> uint32(0x20)
+		v932 = uint32(v931)
+		v933 = v930 ^ v932
+		v934 = uint32(v922)
+		v935 = v790 + uint32(0x8ff34781)
+		v936 = v792 + uint32(0x96a522ad)
+		v937 = uint64(v928)
+		v938 = v937 * uint64(0xd2511f53)
+		v939 = uint64(v933)
+		v940 = v939 * uint64(0xcd9e8d57)
+		v941 = v929 ^ v935
+		v942 = v940 >> uint32(0x20)
+		v943 = uint32(v942)
+		v944 = v941 ^ v943
+		v945 = uint32(v940)
+		v946 = v934 ^ v936
+		v947 = v938 >> uint32(0x20)
+		v948 = uint32(v947)
+		v949 = v946 ^ v948
+		v950 = uint32(v938)
+		v951 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+48)))
+		v952 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+52)))
+		v953 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+56)))
+		v954 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+60)))
+		v955, v956, v957, v958, v959, v960, v961 = v944, v945, v949, v950, uint64(0x0), v783, v782
 	b48:
-		v964 = v962 == uint32(0x1)
-		if v965 = v957; v964 {
-			v965 = v958
+		v962 = v960 == uint32(0x1)
+		if v963 = v955; v962 {
+			v963 = v956
 		}
-		v966 = v962 == uint32(0x2)
+		v964 = v960 == uint32(0x2)
+		if v965 = v963; v964 {
+			v965 = v957
+		}
+		v966 = v960 == uint32(0x3)
 		if v967 = v965; v966 {
-			v967 = v959
+			v967 = v958
 		}
-		v968 = v962 == uint32(0x3)
-		if v969 = v967; v968 {
-			v969 = v960
-		}
-		v970 = v962 + uint32(0x1)
-		v971 = v970 & uint32(0x3)
-		v972 = v971 == uint32(0x0)
-		if !v972 {
+		v968 = v960 + uint32(0x1)
+		v969 = v968 & uint32(0x3)
+		v970 = v969 == uint32(0x0)
+		if !v970 {
 			goto b50
 		}
-		v973 = v963 + uint64(0x1)
+		v971 = v961 + uint64(0x1)
+		v972 = uint32(v971)
+		v973 = v971 >> uint32(0x20)
 		v974 = uint32(v973)
-		v975 = v973 >> uint32(0x20)
-		v976 = uint32(v975)
-		v977 = uint64(v974)
-		v978 = v977 * uint64(0xd2511f53)
-		v979 = v976 ^ v792
-		v980 = v979 ^ v801
-		v981 = v978 >> uint32(0x20)
-		v982 = uint32(v981)
-		v983 = v804 ^ v982
-		v984 = uint32(v978)
-		v985 = uint64(v980)
-		v986 = v985 * uint64(0xd2511f53)
-		v987 = uint64(v983)
-		v988 = v987 * uint64(0xcd9e8d57)
-		v989 = v988 >> uint32(0x20)
-		v990 = uint32(v989)
-		v991 = v815 ^ v990
-		v992 = uint32(v988)
-		v993 = v984 ^ v810
-		v994 = v986 >> uint32(0x20)
-		v995 = uint32(v994)
-		v996 = v993 ^ v995
-		v997 = uint32(v986)
-		v998 = uint64(v991)
-		v999 = v998 * uint64(0xd2511f53)
-		v1000 = uint64(v996)
-		v1001 = v1000 * uint64(0xcd9e8d57)
-		v1002 = v992 ^ v825
-		v1003 = v1001 >> uint32(0x20)
-		v1004 = uint32(v1003)
-		v1005 = v1002 ^ v1004
-		v1006 = uint32(v1001)
-		v1007 = v997 ^ v826
-		v1008 = v999 >> uint32(0x20)
-		v1009 = uint32(v1008)
-		v1010 = v1007 ^ v1009
-		v1011 = uint32(v999)
-		v1012 = uint64(v1005)
-		v1013 = v1012 * uint64(0xd2511f53)
-		v1014 = uint64(v1010)
-		v1015 = v1014 * uint64(0xcd9e8d57)
-		v1016 = v1006 ^ v841
-		v1017 = v1015 >> uint32(0x20)
-		v1018 = uint32(v1017)
-		v1019 = v1016 ^ v1018
-		v1020 = uint32(v1015)
-		v1021 = v1011 ^ v842
-		v1022 = v1013 >> uint32(0x20)
-		v1023 = uint32(v1022)
-		v1024 = v1021 ^ v1023
-		v1025 = uint32(v1013)
-		v1026 = uint64(v1019)
-		v1027 = v1026 * uint64(0xd2511f53)
-		v1028 = uint64(v1024)
-		v1029 = v1028 * uint64(0xcd9e8d57)
-		v1030 = v1020 ^ v857
-		v1031 = v1029 >> uint32(0x20)
-		v1032 = uint32(v1031)
-		v1033 = v1030 ^ v1032
-		v1034 = uint32(v1029)
-		v1035 = v1025 ^ v858
-		v1036 = v1027 >> uint32(0x20)
-		v1037 = uint32(v1036)
-		v1038 = v1035 ^ v1037
-		v1039 = uint32(v1027)
-		v1040 = uint64(v1033)
-		v1041 = v1040 * uint64(0xd2511f53)
-		v1042 = uint64(v1038)
-		v1043 = v1042 * uint64(0xcd9e8d57)
-		v1044 = v1034 ^ v873
-		v1045 = v1043 >> uint32(0x20)
-		v1046 = uint32(v1045)
-		v1047 = v1044 ^ v1046
-		v1048 = uint32(v1043)
-		v1049 = v1039 ^ v874
-		v1050 = v1041 >> uint32(0x20)
-		v1051 = uint32(v1050)
-		v1052 = v1049 ^ v1051
-		v1053 = uint32(v1041)
-		v1054 = uint64(v1047)
-		v1055 = v1054 * uint64(0xd2511f53)
-		v1056 = uint64(v1052)
-		v1057 = v1056 * uint64(0xcd9e8d57)
-		v1058 = v1048 ^ v889
-		v1059 = v1057 >> uint32(0x20)
-		v1060 = uint32(v1059)
-		v1061 = v1058 ^ v1060
-		v1062 = uint32(v1057)
-		v1063 = v1053 ^ v890
-		v1064 = v1055 >> uint32(0x20)
-		v1065 = uint32(v1064)
-		v1066 = v1063 ^ v1065
-		v1067 = uint32(v1055)
-		v1068 = uint64(v1061)
-		v1069 = v1068 * uint64(0xd2511f53)
-		v1070 = uint64(v1066)
-		v1071 = v1070 * uint64(0xcd9e8d57)
-		v1072 = v1062 ^ v905
-		v1073 = v1071 >> uint32(0x20)
-		v1074 = uint32(v1073)
-		v1075 = v1072 ^ v1074
-		v1076 = uint32(v1071)
-		v1077 = v1067 ^ v906
-		v1078 = v1069 >> uint32(0x20)
-		v1079 = uint32(v1078)
-		v1080 = v1077 ^ v1079
-		v1081 = uint32(v1069)
-		v1082 = uint64(v1075)
-		v1083 = v1082 * uint64(0xd2511f53)
-		v1084 = uint64(v1080)
-		v1085 = v1084 * uint64(0xcd9e8d57)
-		v1086 = v1076 ^ v921
-		v1087 = v1085 >> uint32(0x20)
-		v1088 = uint32(v1087)
-		v1089 = v1086 ^ v1088
-		v1090 = uint32(v1085)
-		v1091 = v1081 ^ v922
-		v1092 = v1083 >> uint32(0x20)
-		v1093 = uint32(v1092)
-		v1094 = v1091 ^ v1093
-		v1095 = uint32(v1083)
-		v1096 = uint64(v1089)
-		v1097 = v1096 * uint64(0xd2511f53)
-		v1098 = uint64(v1094)
-		v1099 = v1098 * uint64(0xcd9e8d57)
-		v1100 = v1090 ^ v937
-		v1101 = v1099 >> uint32(0x20)
-		v1102 = uint32(v1101)
-		v1103 = v1100 ^ v1102
-		v1104 = uint32(v1099)
-		v1105 = v1095 ^ v938
-		v1106 = v1097 >> uint32(0x20)
-		v1107 = uint32(v1106)
-		v1108 = v1105 ^ v1107
-		v1109 = uint32(v1097)
-		v1110, v1111, v1112, v1113, v1114 = v1103, v1104, v1108, v1109, v973
+		v975 = uint64(v972)
+		v976 = v975 * uint64(0xd2511f53)
+		v977 = v974 ^ v790
+		v978 = v977 ^ v799
+		v979 = v976 >> uint32(0x20)
+		v980 = uint32(v979)
+		v981 = v802 ^ v980
+		v982 = uint32(v976)
+		v983 = uint64(v978)
+		v984 = v983 * uint64(0xd2511f53)
+		v985 = uint64(v981)
+		v986 = v985 * uint64(0xcd9e8d57)
+		v987 = v986 >> uint32(0x20)
+		v988 = uint32(v987)
+		v989 = v813 ^ v988
+		v990 = uint32(v986)
+		v991 = v982 ^ v808
+		v992 = v984 >> uint32(0x20)
+		v993 = uint32(v992)
+		v994 = v991 ^ v993
+		v995 = uint32(v984)
+		v996 = uint64(v989)
+		v997 = v996 * uint64(0xd2511f53)
+		v998 = uint64(v994)
+		v999 = v998 * uint64(0xcd9e8d57)
+		v1000 = v990 ^ v823
+		v1001 = v999 >> uint32(0x20)
+		v1002 = uint32(v1001)
+		v1003 = v1000 ^ v1002
+		v1004 = uint32(v999)
+		v1005 = v995 ^ v824
+		v1006 = v997 >> uint32(0x20)
+		v1007 = uint32(v1006)
+		v1008 = v1005 ^ v1007
+		v1009 = uint32(v997)
+		v1010 = uint64(v1003)
+		v1011 = v1010 * uint64(0xd2511f53)
+		v1012 = uint64(v1008)
+		v1013 = v1012 * uint64(0xcd9e8d57)
+		v1014 = v1004 ^ v839
+		v1015 = v1013 >> uint32(0x20)
+		v1016 = uint32(v1015)
+		v1017 = v1014 ^ v1016
+		v1018 = uint32(v1013)
+		v1019 = v1009 ^ v840
+		v1020 = v1011 >> uint32(0x20)
+		v1021 = uint32(v1020)
+		v1022 = v1019 ^ v1021
+		v1023 = uint32(v1011)
+		v1024 = uint64(v1017)
+		v1025 = v1024 * uint64(0xd2511f53)
+		v1026 = uint64(v1022)
+		v1027 = v1026 * uint64(0xcd9e8d57)
+		v1028 = v1018 ^ v855
+		v1029 = v1027 >> uint32(0x20)
+		v1030 = uint32(v1029)
+		v1031 = v1028 ^ v1030
+		v1032 = uint32(v1027)
+		v1033 = v1023 ^ v856
+		v1034 = v1025 >> uint32(0x20)
+		v1035 = uint32(v1034)
+		v1036 = v1033 ^ v1035
+		v1037 = uint32(v1025)
+		v1038 = uint64(v1031)
+		v1039 = v1038 * uint64(0xd2511f53)
+		v1040 = uint64(v1036)
+		v1041 = v1040 * uint64(0xcd9e8d57)
+		v1042 = v1032 ^ v871
+		v1043 = v1041 >> uint32(0x20)
+		v1044 = uint32(v1043)
+		v1045 = v1042 ^ v1044
+		v1046 = uint32(v1041)
+		v1047 = v1037 ^ v872
+		v1048 = v1039 >> uint32(0x20)
+		v1049 = uint32(v1048)
+		v1050 = v1047 ^ v1049
+		v1051 = uint32(v1039)
+		v1052 = uint64(v1045)
+		v1053 = v1052 * uint64(0xd2511f53)
+		v1054 = uint64(v1050)
+		v1055 = v1054 * uint64(0xcd9e8d57)
+		v1056 = v1046 ^ v887
+		v1057 = v1055 >> uint32(0x20)
+		v1058 = uint32(v1057)
+		v1059 = v1056 ^ v1058
+		v1060 = uint32(v1055)
+		v1061 = v1051 ^ v888
+		v1062 = v1053 >> uint32(0x20)
+		v1063 = uint32(v1062)
+		v1064 = v1061 ^ v1063
+		v1065 = uint32(v1053)
+		v1066 = uint64(v1059)
+		v1067 = v1066 * uint64(0xd2511f53)
+		v1068 = uint64(v1064)
+		v1069 = v1068 * uint64(0xcd9e8d57)
+		v1070 = v1060 ^ v903
+		v1071 = v1069 >> uint32(0x20)
+		v1072 = uint32(v1071)
+		v1073 = v1070 ^ v1072
+		v1074 = uint32(v1069)
+		v1075 = v1065 ^ v904
+		v1076 = v1067 >> uint32(0x20)
+		v1077 = uint32(v1076)
+		v1078 = v1075 ^ v1077
+		v1079 = uint32(v1067)
+		v1080 = uint64(v1073)
+		v1081 = v1080 * uint64(0xd2511f53)
+		v1082 = uint64(v1078)
+		v1083 = v1082 * uint64(0xcd9e8d57)
+		v1084 = v1074 ^ v919
+		v1085 = v1083 >> uint32(0x20)
+		v1086 = uint32(v1085)
+		v1087 = v1084 ^ v1086
+		v1088 = uint32(v1083)
+		v1089 = v1079 ^ v920
+		v1090 = v1081 >> uint32(0x20)
+		v1091 = uint32(v1090)
+		v1092 = v1089 ^ v1091
+		v1093 = uint32(v1081)
+		v1094 = uint64(v1087)
+		v1095 = v1094 * uint64(0xd2511f53)
+		v1096 = uint64(v1092)
+		v1097 = v1096 * uint64(0xcd9e8d57)
+		v1098 = v1088 ^ v935
+		v1099 = v1097 >> uint32(0x20)
+		v1100 = uint32(v1099)
+		v1101 = v1098 ^ v1100
+		v1102 = uint32(v1097)
+		v1103 = v1093 ^ v936
+		v1104 = v1095 >> uint32(0x20)
+		v1105 = uint32(v1104)
+		v1106 = v1103 ^ v1105
+		v1107 = uint32(v1095)
+		v1108, v1109, v1110, v1111, v1112 = v1101, v1102, v1106, v1107, v971
 		goto b51
 	b50:
-		v1110, v1111, v1112, v1113, v1114 = v957, v958, v959, v960, v963
+		v1108, v1109, v1110, v1111, v1112 = v955, v956, v957, v958, v961
 	b51:
-		v1115 = float32(v969)
-		v1116 = float32(v1115*float32(0x1p-32)) + float32(0x1p-33)
-		v1117 = v971 == uint32(0x1)
-		if v1118 = v1110; v1117 {
-			v1118 = v1111
+		v1113 = float32(v967)
+		v1114 = float32(v1113*float32(0x1p-32)) + float32(0x1p-33)
+		v1115 = v969 == uint32(0x1)
+		if v1116 = v1108; v1115 {
+			v1116 = v1109
 		}
-		v1119 = v971 == uint32(0x2)
+		v1117 = v969 == uint32(0x2)
+		if v1118 = v1116; v1117 {
+			v1118 = v1110
+		}
+		v1119 = v969 == uint32(0x3)
 		if v1120 = v1118; v1119 {
-			v1120 = v1112
+			v1120 = v1111
 		}
-		v1121 = v971 == uint32(0x3)
-		if v1122 = v1120; v1121 {
-			v1122 = v1113
-		}
-		v1123 = v971 + uint32(0x1)
-		v1124 = v1123 & uint32(0x3)
-		v1125 = v1124 == uint32(0x0)
-		if !v1125 {
+		v1121 = v969 + uint32(0x1)
+		v1122 = v1121 & uint32(0x3)
+		v1123 = v1122 == uint32(0x0)
+		if !v1123 {
 			goto b53
 		}
-		v1126 = v1114 + uint64(0x1)
+		v1124 = v1112 + uint64(0x1)
+		v1125 = uint32(v1124)
+		v1126 = v1124 >> uint32(0x20)
 		v1127 = uint32(v1126)
-		v1128 = v1126 >> uint32(0x20)
-		v1129 = uint32(v1128)
-		v1130 = uint64(v1127)
-		v1131 = v1130 * uint64(0xd2511f53)
-		v1132 = v1129 ^ v792
-		v1133 = v1132 ^ v801
-		v1134 = v1131 >> uint32(0x20)
-		v1135 = uint32(v1134)
-		v1136 = v804 ^ v1135
-		v1137 = uint32(v1131)
-		v1138 = uint64(v1133)
-		v1139 = v1138 * uint64(0xd2511f53)
-		v1140 = uint64(v1136)
-		v1141 = v1140 * uint64(0xcd9e8d57)
-		v1142 = v1141 >> uint32(0x20)
-		v1143 = uint32(v1142)
-		v1144 = v815 ^ v1143
-		v1145 = uint32(v1141)
-		v1146 = v1137 ^ v810
-		v1147 = v1139 >> uint32(0x20)
-		v1148 = uint32(v1147)
-		v1149 = v1146 ^ v1148
-		v1150 = uint32(v1139)
-		v1151 = uint64(v1144)
-		v1152 = v1151 * uint64(0xd2511f53)
-		v1153 = uint64(v1149)
-		v1154 = v1153 * uint64(0xcd9e8d57)
-		v1155 = v1145 ^ v825
-		v1156 = v1154 >> uint32(0x20)
-		v1157 = uint32(v1156)
-		v1158 = v1155 ^ v1157
-		v1159 = uint32(v1154)
-		v1160 = v1150 ^ v826
-		v1161 = v1152 >> uint32(0x20)
-		v1162 = uint32(v1161)
-		v1163 = v1160 ^ v1162
-		v1164 = uint32(v1152)
-		v1165 = uint64(v1158)
-		v1166 = v1165 * uint64(0xd2511f53)
-		v1167 = uint64(v1163)
-		v1168 = v1167 * uint64(0xcd9e8d57)
-		v1169 = v1159 ^ v841
-		v1170 = v1168 >> uint32(0x20)
-		v1171 = uint32(v1170)
-		v1172 = v1169 ^ v1171
-		v1173 = uint32(v1168)
-		v1174 = v1164 ^ v842
-		v1175 = v1166 >> uint32(0x20)
-		v1176 = uint32(v1175)
-		v1177 = v1174 ^ v1176
-		v1178 = uint32(v1166)
-		v1179 = uint64(v1172)
-		v1180 = v1179 * uint64(0xd2511f53)
-		v1181 = uint64(v1177)
-		v1182 = v1181 * uint64(0xcd9e8d57)
-		v1183 = v1173 ^ v857
-		v1184 = v1182 >> uint32(0x20)
-		v1185 = uint32(v1184)
-		v1186 = v1183 ^ v1185
-		v1187 = uint32(v1182)
-		v1188 = v1178 ^ v858
-		v1189 = v1180 >> uint32(0x20)
-		v1190 = uint32(v1189)
-		v1191 = v1188 ^ v1190
-		v1192 = uint32(v1180)
-		v1193 = uint64(v1186)
-		v1194 = v1193 * uint64(0xd2511f53)
-		v1195 = uint64(v1191)
-		v1196 = v1195 * uint64(0xcd9e8d57)
-		v1197 = v1187 ^ v873
-		v1198 = v1196 >> uint32(0x20)
-		v1199 = uint32(v1198)
-		v1200 = v1197 ^ v1199
-		v1201 = uint32(v1196)
-		v1202 = v1192 ^ v874
-		v1203 = v1194 >> uint32(0x20)
-		v1204 = uint32(v1203)
-		v1205 = v1202 ^ v1204
-		v1206 = uint32(v1194)
-		v1207 = uint64(v1200)
-		v1208 = v1207 * uint64(0xd2511f53)
-		v1209 = uint64(v1205)
-		v1210 = v1209 * uint64(0xcd9e8d57)
-		v1211 = v1201 ^ v889
-		v1212 = v1210 >> uint32(0x20)
-		v1213 = uint32(v1212)
-		v1214 = v1211 ^ v1213
-		v1215 = uint32(v1210)
-		v1216 = v1206 ^ v890
-		v1217 = v1208 >> uint32(0x20)
-		v1218 = uint32(v1217)
-		v1219 = v1216 ^ v1218
-		v1220 = uint32(v1208)
-		v1221 = uint64(v1214)
-		v1222 = v1221 * uint64(0xd2511f53)
-		v1223 = uint64(v1219)
-		v1224 = v1223 * uint64(0xcd9e8d57)
-		v1225 = v1215 ^ v905
-		v1226 = v1224 >> uint32(0x20)
-		v1227 = uint32(v1226)
-		v1228 = v1225 ^ v1227
-		v1229 = uint32(v1224)
-		v1230 = v1220 ^ v906
-		v1231 = v1222 >> uint32(0x20)
-		v1232 = uint32(v1231)
-		v1233 = v1230 ^ v1232
-		v1234 = uint32(v1222)
-		v1235 = uint64(v1228)
-		v1236 = v1235 * uint64(0xd2511f53)
-		v1237 = uint64(v1233)
-		v1238 = v1237 * uint64(0xcd9e8d57)
-		v1239 = v1229 ^ v921
-		v1240 = v1238 >> uint32(0x20)
-		v1241 = uint32(v1240)
-		v1242 = v1239 ^ v1241
-		v1243 = uint32(v1238)
-		v1244 = v1234 ^ v922
-		v1245 = v1236 >> uint32(0x20)
-		v1246 = uint32(v1245)
-		v1247 = v1244 ^ v1246
-		v1248 = uint32(v1236)
-		v1249 = uint64(v1242)
-		v1250 = v1249 * uint64(0xd2511f53)
-		v1251 = uint64(v1247)
-		v1252 = v1251 * uint64(0xcd9e8d57)
-		v1253 = v1243 ^ v937
-		v1254 = v1252 >> uint32(0x20)
-		v1255 = uint32(v1254)
-		v1256 = v1253 ^ v1255
-		v1257 = uint32(v1252)
-		v1258 = v1248 ^ v938
-		v1259 = v1250 >> uint32(0x20)
-		v1260 = uint32(v1259)
-		v1261 = v1258 ^ v1260
-		v1262 = uint32(v1250)
-		v1263, v1264, v1265, v1266, v1267 = v1256, v1257, v1261, v1262, v1126
+		v1128 = uint64(v1125)
+		v1129 = v1128 * uint64(0xd2511f53)
+		v1130 = v1127 ^ v790
+		v1131 = v1130 ^ v799
+		v1132 = v1129 >> uint32(0x20)
+		v1133 = uint32(v1132)
+		v1134 = v802 ^ v1133
+		v1135 = uint32(v1129)
+		v1136 = uint64(v1131)
+		v1137 = v1136 * uint64(0xd2511f53)
+		v1138 = uint64(v1134)
+		v1139 = v1138 * uint64(0xcd9e8d57)
+		v1140 = v1139 >> uint32(0x20)
+		v1141 = uint32(v1140)
+		v1142 = v813 ^ v1141
+		v1143 = uint32(v1139)
+		v1144 = v1135 ^ v808
+		v1145 = v1137 >> uint32(0x20)
+		v1146 = uint32(v1145)
+		v1147 = v1144 ^ v1146
+		v1148 = uint32(v1137)
+		v1149 = uint64(v1142)
+		v1150 = v1149 * uint64(0xd2511f53)
+		v1151 = uint64(v1147)
+		v1152 = v1151 * uint64(0xcd9e8d57)
+		v1153 = v1143 ^ v823
+		v1154 = v1152 >> uint32(0x20)
+		v1155 = uint32(v1154)
+		v1156 = v1153 ^ v1155
+		v1157 = uint32(v1152)
+		v1158 = v1148 ^ v824
+		v1159 = v1150 >> uint32(0x20)
+		v1160 = uint32(v1159)
+		v1161 = v1158 ^ v1160
+		v1162 = uint32(v1150)
+		v1163 = uint64(v1156)
+		v1164 = v1163 * uint64(0xd2511f53)
+		v1165 = uint64(v1161)
+		v1166 = v1165 * uint64(0xcd9e8d57)
+		v1167 = v1157 ^ v839
+		v1168 = v1166 >> uint32(0x20)
+		v1169 = uint32(v1168)
+		v1170 = v1167 ^ v1169
+		v1171 = uint32(v1166)
+		v1172 = v1162 ^ v840
+		v1173 = v1164 >> uint32(0x20)
+		v1174 = uint32(v1173)
+		v1175 = v1172 ^ v1174
+		v1176 = uint32(v1164)
+		v1177 = uint64(v1170)
+		v1178 = v1177 * uint64(0xd2511f53)
+		v1179 = uint64(v1175)
+		v1180 = v1179 * uint64(0xcd9e8d57)
+		v1181 = v1171 ^ v855
+		v1182 = v1180 >> uint32(0x20)
+		v1183 = uint32(v1182)
+		v1184 = v1181 ^ v1183
+		v1185 = uint32(v1180)
+		v1186 = v1176 ^ v856
+		v1187 = v1178 >> uint32(0x20)
+		v1188 = uint32(v1187)
+		v1189 = v1186 ^ v1188
+		v1190 = uint32(v1178)
+		v1191 = uint64(v1184)
+		v1192 = v1191 * uint64(0xd2511f53)
+		v1193 = uint64(v1189)
+		v1194 = v1193 * uint64(0xcd9e8d57)
+		v1195 = v1185 ^ v871
+		v1196 = v1194 >> uint32(0x20)
+		v1197 = uint32(v1196)
+		v1198 = v1195 ^ v1197
+		v1199 = uint32(v1194)
+		v1200 = v1190 ^ v872
+		v1201 = v1192 >> uint32(0x20)
+		v1202 = uint32(v1201)
+		v1203 = v1200 ^ v1202
+		v1204 = uint32(v1192)
+		v1205 = uint64(v1198)
+		v1206 = v1205 * uint64(0xd2511f53)
+		v1207 = uint64(v1203)
+		v1208 = v1207 * uint64(0xcd9e8d57)
+		v1209 = v1199 ^ v887
+		v1210 = v1208 >> uint32(0x20)
+		v1211 = uint32(v1210)
+		v1212 = v1209 ^ v1211
+		v1213 = uint32(v1208)
+		v1214 = v1204 ^ v888
+		v1215 = v1206 >> uint32(0x20)
+		v1216 = uint32(v1215)
+		v1217 = v1214 ^ v1216
+		v1218 = uint32(v1206)
+		v1219 = uint64(v1212)
+		v1220 = v1219 * uint64(0xd2511f53)
+		v1221 = uint64(v1217)
+		v1222 = v1221 * uint64(0xcd9e8d57)
+		v1223 = v1213 ^ v903
+		v1224 = v1222 >> uint32(0x20)
+		v1225 = uint32(v1224)
+		v1226 = v1223 ^ v1225
+		v1227 = uint32(v1222)
+		v1228 = v1218 ^ v904
+		v1229 = v1220 >> uint32(0x20)
+		v1230 = uint32(v1229)
+		v1231 = v1228 ^ v1230
+		v1232 = uint32(v1220)
+		v1233 = uint64(v1226)
+		v1234 = v1233 * uint64(0xd2511f53)
+		v1235 = uint64(v1231)
+		v1236 = v1235 * uint64(0xcd9e8d57)
+		v1237 = v1227 ^ v919
+		v1238 = v1236 >> uint32(0x20)
+		v1239 = uint32(v1238)
+		v1240 = v1237 ^ v1239
+		v1241 = uint32(v1236)
+		v1242 = v1232 ^ v920
+		v1243 = v1234 >> uint32(0x20)
+		v1244 = uint32(v1243)
+		v1245 = v1242 ^ v1244
+		v1246 = uint32(v1234)
+		v1247 = uint64(v1240)
+		v1248 = v1247 * uint64(0xd2511f53)
+		v1249 = uint64(v1245)
+		v1250 = v1249 * uint64(0xcd9e8d57)
+		v1251 = v1241 ^ v935
+		v1252 = v1250 >> uint32(0x20)
+		v1253 = uint32(v1252)
+		v1254 = v1251 ^ v1253
+		v1255 = uint32(v1250)
+		v1256 = v1246 ^ v936
+		v1257 = v1248 >> uint32(0x20)
+		v1258 = uint32(v1257)
+		v1259 = v1256 ^ v1258
+		v1260 = uint32(v1248)
+		v1261, v1262, v1263, v1264, v1265 = v1254, v1255, v1259, v1260, v1124
 		goto b54
 	b53:
-		v1263, v1264, v1265, v1266, v1267 = v1110, v1111, v1112, v1113, v1114
+		v1261, v1262, v1263, v1264, v1265 = v1108, v1109, v1110, v1111, v1112
 	b54:
-		v1268 = float32(v1122)
-		v1269 = float32(v1268*float32(0x1p-32)) + float32(0x1p-33)
-		v1270 = float32(v953 * v954)
-		v1271 = v954 - v953
-		v1272 = lockstepRT.FMA32(v1116, v1271, v953)
-		v1273 = float32(v1270 / v1272)
-		v1274 = v1273 - v7
-		v1275 = v8 == float32(0x1p+00)
-		if !v1275 {
+		v1266 = float32(v1120)
+		v1267 = float32(v1266*float32(0x1p-32)) + float32(0x1p-33)
+		v1268 = float32(v951 * v952)
+		v1269 = v952 - v951
+		v1270 = lockstepRT.FMA32(v1114, v1269, v951)
+		v1271 = float32(v1268 / v1270)
+		v1272 = v1271 - v9
+		v1273 = v10 == float32(0x1p+00)
+		if !v1273 {
 			goto b56
 		}
-		v1277 = v1274
+		v1275 = v1272
 		goto b57
 	b56:
-		v1276 = float32(v1274 / v8)
-		v1277 = v1276
+		v1274 = float32(v1272 / v10)
+		v1275 = v1274
 	b57:
-		v1278 = uint64(v9)
-		v1279 = v1277 + float32(0x1p-01)
-		v1280 = float32(int64(v1278))
-		v1281 = float32(v1279 / v1280)
-		v1282 = c.Sample(5, v1281, v66)
-		v1283 = v1282[0]
-		v1284 = float32(v955 / v1283)
-		v1285 = float32(0x1p+00) - v1284
-		v1286 = v1284 + float32(0x1p+00)
-		v1287 = float32(v1285 * v1286)
-		v1288 = lockstepMath.Float32frombits(0x0) < v1287
-		if v1289 = lockstepMath.Float32frombits(0x0); v1288 {
-			v1289 = v1287
+		v1276 = v1275 + float32(0x1p-01)
+		v1277 = float32(v11)
+		v1278 = float32(v1276 / v1277)
+		v1279 = c.Sample(5, v1278, v65)
+		v1280 = v1279[0]
+		v1281 = float32(v953 / v1280)
+		v1282 = float32(0x1p+00) - v1281
+		v1283 = v1281 + float32(0x1p+00)
+		v1284 = float32(v1282 * v1283)
+		v1285 = lockstepMath.Float32frombits(0x0) < v1284
+		if v1286 = lockstepMath.Float32frombits(0x0); v1285 {
+			v1286 = v1284
 		}
-		v1290 = float32(v1269 * v956)
-		v1291 = v1289 < v1290
-		if !v1291 {
+		v1287 = float32(v1267 * v954)
+		v1288 = v1286 < v1287
+		if !v1288 {
 			goto b61
 		}
-		v1292 = v961 + uint64(0x1)
-		v1293 = int64(v1292) < int64(100)
-		if !v1293 {
+		v1289 = v959 + uint64(0x1)
+		v1290 = int64(v1289) < int64(100)
+		if !v1290 {
 			goto b60
 		}
-		if budget -= 338; budget < 0 {
+		if budget -= 337; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v957, v958, v959, v960, v961, v962, v963 = v1263, v1264, v1265, v1266, v1292, v1124, v1267
+		v955, v956, v957, v958, v959, v960, v961 = v1261, v1262, v1263, v1264, v1289, v1122, v1265
 		goto b48
 	b60:
-		v1295 = uint64(0x0) < v10
-		if !v1295 {
+		v1292 = uint64(0x0) < v6
+		if !v1292 {
 			c.Fail(item, 2)
 			return
 		}
@@ -4246,542 +4260,542 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		goto b62
 	b61:
 	b62:
-		v1298 = float32(lockstepMath.Sqrt(float64(v1289)))
-		v1299 = v1124 == uint32(0x1)
-		if v1300 = v1263; v1299 {
-			v1300 = v1264
+		v1295 = float32(lockstepMath.Sqrt(float64(v1286)))
+		v1296 = v1122 == uint32(0x1)
+		if v1297 = v1261; v1296 {
+			v1297 = v1262
 		}
-		v1301 = v1124 == uint32(0x2)
-		if v1302 = v1300; v1301 {
-			v1302 = v1265
+		v1298 = v1122 == uint32(0x2)
+		if v1299 = v1297; v1298 {
+			v1299 = v1263
 		}
-		v1303 = v1124 == uint32(0x3)
-		if v1304 = v1302; v1303 {
-			v1304 = v1266
+		v1300 = v1122 == uint32(0x3)
+		if v1301 = v1299; v1300 {
+			v1301 = v1264
 		}
-		v1305 = v1124 + uint32(0x1)
-		v1306 = v1305 & uint32(0x3)
-		v1307 = v1306 == uint32(0x0)
-		if !v1307 {
+		v1302 = v1122 + uint32(0x1)
+		v1303 = v1302 & uint32(0x3)
+		v1304 = v1303 == uint32(0x0)
+		if !v1304 {
 			goto b64
 		}
-		v1308 = v1267 + uint64(0x1)
-		v1309 = uint32(v1308)
-		v1310 = v1308 >> uint32(0x20)
-		v1311 = uint32(v1310)
-		v1312 = uint64(v1309)
-		v1313 = v1312 * uint64(0xd2511f53)
-		v1314 = v1311 ^ v792
-		v1315 = v1314 ^ v801
-		v1316 = v1313 >> uint32(0x20)
-		v1317 = uint32(v1316)
-		v1318 = v804 ^ v1317
-		v1319 = uint32(v1313)
-		v1320 = uint64(v1315)
-		v1321 = v1320 * uint64(0xd2511f53)
-		v1322 = uint64(v1318)
-		v1323 = v1322 * uint64(0xcd9e8d57)
-		v1324 = v1323 >> uint32(0x20)
-		v1325 = uint32(v1324)
-		v1326 = v815 ^ v1325
-		v1327 = uint32(v1323)
-		v1328 = v1319 ^ v810
-		v1329 = v1321 >> uint32(0x20)
-		v1330 = uint32(v1329)
-		v1331 = v1328 ^ v1330
-		v1332 = uint32(v1321)
-		v1333 = uint64(v1326)
-		v1334 = v1333 * uint64(0xd2511f53)
-		v1335 = uint64(v1331)
-		v1336 = v1335 * uint64(0xcd9e8d57)
-		v1337 = v1327 ^ v825
-		v1338 = v1336 >> uint32(0x20)
-		v1339 = uint32(v1338)
-		v1340 = v1337 ^ v1339
-		v1341 = uint32(v1336)
-		v1342 = v1332 ^ v826
-		v1343 = v1334 >> uint32(0x20)
-		v1344 = uint32(v1343)
-		v1345 = v1342 ^ v1344
-		v1346 = uint32(v1334)
-		v1347 = uint64(v1340)
-		v1348 = v1347 * uint64(0xd2511f53)
-		v1349 = uint64(v1345)
-		v1350 = v1349 * uint64(0xcd9e8d57)
-		v1351 = v1341 ^ v841
-		v1352 = v1350 >> uint32(0x20)
-		v1353 = uint32(v1352)
-		v1354 = v1351 ^ v1353
-		v1355 = uint32(v1350)
-		v1356 = v1346 ^ v842
-		v1357 = v1348 >> uint32(0x20)
-		v1358 = uint32(v1357)
-		v1359 = v1356 ^ v1358
-		v1360 = uint32(v1348)
-		v1361 = uint64(v1354)
-		v1362 = v1361 * uint64(0xd2511f53)
-		v1363 = uint64(v1359)
-		v1364 = v1363 * uint64(0xcd9e8d57)
-		v1365 = v1355 ^ v857
-		v1366 = v1364 >> uint32(0x20)
-		v1367 = uint32(v1366)
-		v1368 = v1365 ^ v1367
-		v1369 = uint32(v1364)
-		v1370 = v1360 ^ v858
-		v1371 = v1362 >> uint32(0x20)
-		v1372 = uint32(v1371)
-		v1373 = v1370 ^ v1372
-		v1374 = uint32(v1362)
-		v1375 = uint64(v1368)
-		v1376 = v1375 * uint64(0xd2511f53)
-		v1377 = uint64(v1373)
-		v1378 = v1377 * uint64(0xcd9e8d57)
-		v1379 = v1369 ^ v873
-		v1380 = v1378 >> uint32(0x20)
-		v1381 = uint32(v1380)
-		v1382 = v1379 ^ v1381
-		v1383 = uint32(v1378)
-		v1384 = v1374 ^ v874
-		v1385 = v1376 >> uint32(0x20)
-		v1386 = uint32(v1385)
-		v1387 = v1384 ^ v1386
-		v1388 = uint32(v1376)
-		v1389 = uint64(v1382)
-		v1390 = v1389 * uint64(0xd2511f53)
-		v1391 = uint64(v1387)
-		v1392 = v1391 * uint64(0xcd9e8d57)
-		v1393 = v1383 ^ v889
-		v1394 = v1392 >> uint32(0x20)
-		v1395 = uint32(v1394)
-		v1396 = v1393 ^ v1395
-		v1397 = uint32(v1392)
-		v1398 = v1388 ^ v890
-		v1399 = v1390 >> uint32(0x20)
-		v1400 = uint32(v1399)
-		v1401 = v1398 ^ v1400
-		v1402 = uint32(v1390)
-		v1403 = uint64(v1396)
-		v1404 = v1403 * uint64(0xd2511f53)
-		v1405 = uint64(v1401)
-		v1406 = v1405 * uint64(0xcd9e8d57)
-		v1407 = v1397 ^ v905
-		v1408 = v1406 >> uint32(0x20)
-		v1409 = uint32(v1408)
-		v1410 = v1407 ^ v1409
-		v1411 = uint32(v1406)
-		v1412 = v1402 ^ v906
-		v1413 = v1404 >> uint32(0x20)
-		v1414 = uint32(v1413)
-		v1415 = v1412 ^ v1414
-		v1416 = uint32(v1404)
-		v1417 = uint64(v1410)
-		v1418 = v1417 * uint64(0xd2511f53)
-		v1419 = uint64(v1415)
-		v1420 = v1419 * uint64(0xcd9e8d57)
-		v1421 = v1411 ^ v921
-		v1422 = v1420 >> uint32(0x20)
-		v1423 = uint32(v1422)
-		v1424 = v1421 ^ v1423
-		v1425 = uint32(v1420)
-		v1426 = v1416 ^ v922
-		v1427 = v1418 >> uint32(0x20)
-		v1428 = uint32(v1427)
-		v1429 = v1426 ^ v1428
-		v1430 = uint32(v1418)
-		v1431 = uint64(v1424)
-		v1432 = v1431 * uint64(0xd2511f53)
-		v1433 = uint64(v1429)
-		v1434 = v1433 * uint64(0xcd9e8d57)
-		v1435 = v1425 ^ v937
-		v1436 = v1434 >> uint32(0x20)
-		v1437 = uint32(v1436)
-		v1438 = v1435 ^ v1437
-		v1439 = uint32(v1434)
-		v1440 = v1430 ^ v938
-		v1441 = v1432 >> uint32(0x20)
-		v1442 = uint32(v1441)
-		v1443 = v1440 ^ v1442
-		v1444 = uint32(v1432)
-		v1445, v1446, v1447, v1448, v1449 = v1438, v1439, v1443, v1444, v1308
+		v1305 = v1265 + uint64(0x1)
+		v1306 = uint32(v1305)
+		v1307 = v1305 >> uint32(0x20)
+		v1308 = uint32(v1307)
+		v1309 = uint64(v1306)
+		v1310 = v1309 * uint64(0xd2511f53)
+		v1311 = v1308 ^ v790
+		v1312 = v1311 ^ v799
+		v1313 = v1310 >> uint32(0x20)
+		v1314 = uint32(v1313)
+		v1315 = v802 ^ v1314
+		v1316 = uint32(v1310)
+		v1317 = uint64(v1312)
+		v1318 = v1317 * uint64(0xd2511f53)
+		v1319 = uint64(v1315)
+		v1320 = v1319 * uint64(0xcd9e8d57)
+		v1321 = v1320 >> uint32(0x20)
+		v1322 = uint32(v1321)
+		v1323 = v813 ^ v1322
+		v1324 = uint32(v1320)
+		v1325 = v1316 ^ v808
+		v1326 = v1318 >> uint32(0x20)
+		v1327 = uint32(v1326)
+		v1328 = v1325 ^ v1327
+		v1329 = uint32(v1318)
+		v1330 = uint64(v1323)
+		v1331 = v1330 * uint64(0xd2511f53)
+		v1332 = uint64(v1328)
+		v1333 = v1332 * uint64(0xcd9e8d57)
+		v1334 = v1324 ^ v823
+		v1335 = v1333 >> uint32(0x20)
+		v1336 = uint32(v1335)
+		v1337 = v1334 ^ v1336
+		v1338 = uint32(v1333)
+		v1339 = v1329 ^ v824
+		v1340 = v1331 >> uint32(0x20)
+		v1341 = uint32(v1340)
+		v1342 = v1339 ^ v1341
+		v1343 = uint32(v1331)
+		v1344 = uint64(v1337)
+		v1345 = v1344 * uint64(0xd2511f53)
+		v1346 = uint64(v1342)
+		v1347 = v1346 * uint64(0xcd9e8d57)
+		v1348 = v1338 ^ v839
+		v1349 = v1347 >> uint32(0x20)
+		v1350 = uint32(v1349)
+		v1351 = v1348 ^ v1350
+		v1352 = uint32(v1347)
+		v1353 = v1343 ^ v840
+		v1354 = v1345 >> uint32(0x20)
+		v1355 = uint32(v1354)
+		v1356 = v1353 ^ v1355
+		v1357 = uint32(v1345)
+		v1358 = uint64(v1351)
+		v1359 = v1358 * uint64(0xd2511f53)
+		v1360 = uint64(v1356)
+		v1361 = v1360 * uint64(0xcd9e8d57)
+		v1362 = v1352 ^ v855
+		v1363 = v1361 >> uint32(0x20)
+		v1364 = uint32(v1363)
+		v1365 = v1362 ^ v1364
+		v1366 = uint32(v1361)
+		v1367 = v1357 ^ v856
+		v1368 = v1359 >> uint32(0x20)
+		v1369 = uint32(v1368)
+		v1370 = v1367 ^ v1369
+		v1371 = uint32(v1359)
+		v1372 = uint64(v1365)
+		v1373 = v1372 * uint64(0xd2511f53)
+		v1374 = uint64(v1370)
+		v1375 = v1374 * uint64(0xcd9e8d57)
+		v1376 = v1366 ^ v871
+		v1377 = v1375 >> uint32(0x20)
+		v1378 = uint32(v1377)
+		v1379 = v1376 ^ v1378
+		v1380 = uint32(v1375)
+		v1381 = v1371 ^ v872
+		v1382 = v1373 >> uint32(0x20)
+		v1383 = uint32(v1382)
+		v1384 = v1381 ^ v1383
+		v1385 = uint32(v1373)
+		v1386 = uint64(v1379)
+		v1387 = v1386 * uint64(0xd2511f53)
+		v1388 = uint64(v1384)
+		v1389 = v1388 * uint64(0xcd9e8d57)
+		v1390 = v1380 ^ v887
+		v1391 = v1389 >> uint32(0x20)
+		v1392 = uint32(v1391)
+		v1393 = v1390 ^ v1392
+		v1394 = uint32(v1389)
+		v1395 = v1385 ^ v888
+		v1396 = v1387 >> uint32(0x20)
+		v1397 = uint32(v1396)
+		v1398 = v1395 ^ v1397
+		v1399 = uint32(v1387)
+		v1400 = uint64(v1393)
+		v1401 = v1400 * uint64(0xd2511f53)
+		v1402 = uint64(v1398)
+		v1403 = v1402 * uint64(0xcd9e8d57)
+		v1404 = v1394 ^ v903
+		v1405 = v1403 >> uint32(0x20)
+		v1406 = uint32(v1405)
+		v1407 = v1404 ^ v1406
+		v1408 = uint32(v1403)
+		v1409 = v1399 ^ v904
+		v1410 = v1401 >> uint32(0x20)
+		v1411 = uint32(v1410)
+		v1412 = v1409 ^ v1411
+		v1413 = uint32(v1401)
+		v1414 = uint64(v1407)
+		v1415 = v1414 * uint64(0xd2511f53)
+		v1416 = uint64(v1412)
+		v1417 = v1416 * uint64(0xcd9e8d57)
+		v1418 = v1408 ^ v919
+		v1419 = v1417 >> uint32(0x20)
+		v1420 = uint32(v1419)
+		v1421 = v1418 ^ v1420
+		v1422 = uint32(v1417)
+		v1423 = v1413 ^ v920
+		v1424 = v1415 >> uint32(0x20)
+		v1425 = uint32(v1424)
+		v1426 = v1423 ^ v1425
+		v1427 = uint32(v1415)
+		v1428 = uint64(v1421)
+		v1429 = v1428 * uint64(0xd2511f53)
+		v1430 = uint64(v1426)
+		v1431 = v1430 * uint64(0xcd9e8d57)
+		v1432 = v1422 ^ v935
+		v1433 = v1431 >> uint32(0x20)
+		v1434 = uint32(v1433)
+		v1435 = v1432 ^ v1434
+		v1436 = uint32(v1431)
+		v1437 = v1427 ^ v936
+		v1438 = v1429 >> uint32(0x20)
+		v1439 = uint32(v1438)
+		v1440 = v1437 ^ v1439
+		v1441 = uint32(v1429)
+		v1442, v1443, v1444, v1445, v1446 = v1435, v1436, v1440, v1441, v1305
 		goto b65
 	b64:
-		v1445, v1446, v1447, v1448, v1449 = v1263, v1264, v1265, v1266, v1267
+		v1442, v1443, v1444, v1445, v1446 = v1261, v1262, v1263, v1264, v1265
 	b65:
-		v1450 = float32(v1304)
-		v1451 = float32(v1450*float32(0x1p-32)) + float32(0x1p-33)
-		v1452 = float32(v1451 * float32(0x1.921fb6p+02))
-		v1453 = float32(v1452 * float32(0x1.45f306p-01))
-		v1454 = float32(lockstepMath.RoundToEven(float64(v1453)))
-		v1455 = lockstepRT.Int32(float64(v1454))
-		v1456 = float32(int32(v1455))
-		v1457 = lockstepRT.FMA32(v1456, float32(-0x1.921fb4p+00), v1452)
-		v1458 = lockstepRT.FMA32(v1456, float32(-0x1.4442dp-24), v1457)
-		v1459 = lockstepRT.FMA32(v1456, float32(-0x1.84698ap-48), v1458)
-		v1460 = float32(v1459 * v1459)
-		v1461 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1460, float32(0x1.110bc8p-07))
-		v1462 = lockstepRT.FMA32(v1461, v1460, float32(-0x1.55555p-03))
-		v1463 = lockstepRT.FMA32(v1460, v1459, lockstepMath.Float32frombits(0x0))
-		v1464 = lockstepRT.FMA32(v1462, v1463, v1459)
-		v1465 = lockstepRT.FMA32(float32(0x1.9758p-16), v1460, float32(-0x1.6c0fdap-10))
-		v1466 = lockstepRT.FMA32(v1465, v1460, float32(0x1.555576p-05))
-		v1467 = lockstepRT.FMA32(v1466, v1460, float32(-0x1.fffffep-02))
-		v1468 = lockstepRT.FMA32(v1467, v1460, float32(0x1p+00))
-		v1469 = v1455 & uint32(0x1)
-		v1470 = v1469 == uint32(0x0)
-		if v1471 = v1468; v1470 {
-			v1471 = v1464
+		v1447 = float32(v1301)
+		v1448 = float32(v1447*float32(0x1p-32)) + float32(0x1p-33)
+		v1449 = float32(v1448 * float32(0x1.921fb6p+02))
+		v1450 = float32(v1449 * float32(0x1.45f306p-01))
+		v1451 = float32(lockstepMath.RoundToEven(float64(v1450)))
+		v1452 = lockstepRT.Int32(float64(v1451))
+		v1453 = float32(int32(v1452))
+		v1454 = lockstepRT.FMA32(v1453, float32(-0x1.921fb4p+00), v1449)
+		v1455 = lockstepRT.FMA32(v1453, float32(-0x1.4442dp-24), v1454)
+		v1456 = lockstepRT.FMA32(v1453, float32(-0x1.84698ap-48), v1455)
+		v1457 = float32(v1456 * v1456)
+		v1458 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1457, float32(0x1.110bc8p-07))
+		v1459 = lockstepRT.FMA32(v1458, v1457, float32(-0x1.55555p-03))
+		v1460 = lockstepRT.FMA32(v1457, v1456, lockstepMath.Float32frombits(0x0))
+		v1461 = lockstepRT.FMA32(v1459, v1460, v1456)
+		v1462 = lockstepRT.FMA32(float32(0x1.9758p-16), v1457, float32(-0x1.6c0fdap-10))
+		v1463 = lockstepRT.FMA32(v1462, v1457, float32(0x1.555576p-05))
+		v1464 = lockstepRT.FMA32(v1463, v1457, float32(-0x1.fffffep-02))
+		v1465 = lockstepRT.FMA32(v1464, v1457, float32(0x1p+00))
+		v1466 = v1452 & uint32(0x1)
+		v1467 = v1466 == uint32(0x0)
+		if v1468 = v1465; v1467 {
+			v1468 = v1461
 		}
-		if v1472 = v1464; v1470 {
-			v1472 = v1468
+		if v1469 = v1461; v1467 {
+			v1469 = v1465
 		}
-		v1473 = v1455 & uint32(0x2)
-		v1474 = v1473 == uint32(0x0)
-		v1475 = lockstepMath.Float32frombits(0x0) - v1471
-		if v1476 = v1475; v1474 {
-			v1476 = v1471
+		v1470 = v1452 & uint32(0x2)
+		v1471 = v1470 == uint32(0x0)
+		v1472 = lockstepMath.Float32frombits(0x0) - v1468
+		if v1473 = v1472; v1471 {
+			v1473 = v1468
 		}
-		v1477 = v1455 + uint32(0x1)
-		v1478 = v1477 & uint32(0x2)
-		v1479 = v1478 == uint32(0x0)
-		v1480 = lockstepMath.Float32frombits(0x0) - v1472
-		if v1481 = v1480; v1479 {
-			v1481 = v1472
+		v1474 = v1452 + uint32(0x1)
+		v1475 = v1474 & uint32(0x2)
+		v1476 = v1475 == uint32(0x0)
+		v1477 = lockstepMath.Float32frombits(0x0) - v1469
+		if v1478 = v1477; v1476 {
+			v1478 = v1469
 		}
-		v1482 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+64)))
-		v1483 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+68)))
-		v1484, v1485, v1486, v1487, v1488, v1489 = v1445, v1446, v1447, v1448, v1306, v1449
+		v1479 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+64)))
+		v1480 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+68)))
+		v1481, v1482, v1483, v1484, v1485, v1486 = v1442, v1443, v1444, v1445, v1303, v1446
 	b66:
-		v1490 = v1488 == uint32(0x1)
-		if v1491 = v1484; v1490 {
-			v1491 = v1485
+		v1487 = v1485 == uint32(0x1)
+		if v1488 = v1481; v1487 {
+			v1488 = v1482
 		}
-		v1492 = v1488 == uint32(0x2)
-		if v1493 = v1491; v1492 {
-			v1493 = v1486
+		v1489 = v1485 == uint32(0x2)
+		if v1490 = v1488; v1489 {
+			v1490 = v1483
 		}
-		v1494 = v1488 == uint32(0x3)
-		if v1495 = v1493; v1494 {
-			v1495 = v1487
+		v1491 = v1485 == uint32(0x3)
+		if v1492 = v1490; v1491 {
+			v1492 = v1484
 		}
-		v1496 = v1488 + uint32(0x1)
-		v1497 = v1496 & uint32(0x3)
-		v1498 = v1497 == uint32(0x0)
-		if !v1498 {
+		v1493 = v1485 + uint32(0x1)
+		v1494 = v1493 & uint32(0x3)
+		v1495 = v1494 == uint32(0x0)
+		if !v1495 {
 			goto b68
 		}
-		v1499 = v1489 + uint64(0x1)
-		v1500 = uint32(v1499)
-		v1501 = v1499 >> uint32(0x20)
-		v1502 = uint32(v1501)
-		v1503 = uint64(v1500)
-		v1504 = v1503 * uint64(0xd2511f53)
-		v1505 = v1502 ^ v792
-		v1506 = v1505 ^ v801
-		v1507 = v1504 >> uint32(0x20)
-		v1508 = uint32(v1507)
-		v1509 = v804 ^ v1508
-		v1510 = uint32(v1504)
-		v1511 = uint64(v1506)
-		v1512 = v1511 * uint64(0xd2511f53)
-		v1513 = uint64(v1509)
-		v1514 = v1513 * uint64(0xcd9e8d57)
-		v1515 = v1514 >> uint32(0x20)
-		v1516 = uint32(v1515)
-		v1517 = v815 ^ v1516
-		v1518 = uint32(v1514)
-		v1519 = v1510 ^ v810
-		v1520 = v1512 >> uint32(0x20)
-		v1521 = uint32(v1520)
-		v1522 = v1519 ^ v1521
-		v1523 = uint32(v1512)
-		v1524 = uint64(v1517)
-		v1525 = v1524 * uint64(0xd2511f53)
-		v1526 = uint64(v1522)
-		v1527 = v1526 * uint64(0xcd9e8d57)
-		v1528 = v1518 ^ v825
-		v1529 = v1527 >> uint32(0x20)
-		v1530 = uint32(v1529)
-		v1531 = v1528 ^ v1530
-		v1532 = uint32(v1527)
-		v1533 = v1523 ^ v826
-		v1534 = v1525 >> uint32(0x20)
-		v1535 = uint32(v1534)
-		v1536 = v1533 ^ v1535
-		v1537 = uint32(v1525)
-		v1538 = uint64(v1531)
-		v1539 = v1538 * uint64(0xd2511f53)
-		v1540 = uint64(v1536)
-		v1541 = v1540 * uint64(0xcd9e8d57)
-		v1542 = v1532 ^ v841
-		v1543 = v1541 >> uint32(0x20)
-		v1544 = uint32(v1543)
-		v1545 = v1542 ^ v1544
-		v1546 = uint32(v1541)
-		v1547 = v1537 ^ v842
-		v1548 = v1539 >> uint32(0x20)
-		v1549 = uint32(v1548)
-		v1550 = v1547 ^ v1549
-		v1551 = uint32(v1539)
-		v1552 = uint64(v1545)
-		v1553 = v1552 * uint64(0xd2511f53)
-		v1554 = uint64(v1550)
-		v1555 = v1554 * uint64(0xcd9e8d57)
-		v1556 = v1546 ^ v857
-		v1557 = v1555 >> uint32(0x20)
-		v1558 = uint32(v1557)
-		v1559 = v1556 ^ v1558
-		v1560 = uint32(v1555)
-		v1561 = v1551 ^ v858
-		v1562 = v1553 >> uint32(0x20)
-		v1563 = uint32(v1562)
-		v1564 = v1561 ^ v1563
-		v1565 = uint32(v1553)
-		v1566 = uint64(v1559)
-		v1567 = v1566 * uint64(0xd2511f53)
-		v1568 = uint64(v1564)
-		v1569 = v1568 * uint64(0xcd9e8d57)
-		v1570 = v1560 ^ v873
-		v1571 = v1569 >> uint32(0x20)
-		v1572 = uint32(v1571)
-		v1573 = v1570 ^ v1572
-		v1574 = uint32(v1569)
-		v1575 = v1565 ^ v874
-		v1576 = v1567 >> uint32(0x20)
-		v1577 = uint32(v1576)
-		v1578 = v1575 ^ v1577
-		v1579 = uint32(v1567)
-		v1580 = uint64(v1573)
-		v1581 = v1580 * uint64(0xd2511f53)
-		v1582 = uint64(v1578)
-		v1583 = v1582 * uint64(0xcd9e8d57)
-		v1584 = v1574 ^ v889
-		v1585 = v1583 >> uint32(0x20)
-		v1586 = uint32(v1585)
-		v1587 = v1584 ^ v1586
-		v1588 = uint32(v1583)
-		v1589 = v1579 ^ v890
-		v1590 = v1581 >> uint32(0x20)
-		v1591 = uint32(v1590)
-		v1592 = v1589 ^ v1591
-		v1593 = uint32(v1581)
-		v1594 = uint64(v1587)
-		v1595 = v1594 * uint64(0xd2511f53)
-		v1596 = uint64(v1592)
-		v1597 = v1596 * uint64(0xcd9e8d57)
-		v1598 = v1588 ^ v905
-		v1599 = v1597 >> uint32(0x20)
-		v1600 = uint32(v1599)
-		v1601 = v1598 ^ v1600
-		v1602 = uint32(v1597)
-		v1603 = v1593 ^ v906
-		v1604 = v1595 >> uint32(0x20)
-		v1605 = uint32(v1604)
-		v1606 = v1603 ^ v1605
-		v1607 = uint32(v1595)
-		v1608 = uint64(v1601)
-		v1609 = v1608 * uint64(0xd2511f53)
-		v1610 = uint64(v1606)
-		v1611 = v1610 * uint64(0xcd9e8d57)
-		v1612 = v1602 ^ v921
-		v1613 = v1611 >> uint32(0x20)
-		v1614 = uint32(v1613)
-		v1615 = v1612 ^ v1614
-		v1616 = uint32(v1611)
-		v1617 = v1607 ^ v922
-		v1618 = v1609 >> uint32(0x20)
-		v1619 = uint32(v1618)
-		v1620 = v1617 ^ v1619
-		v1621 = uint32(v1609)
-		v1622 = uint64(v1615)
-		v1623 = v1622 * uint64(0xd2511f53)
-		v1624 = uint64(v1620)
-		v1625 = v1624 * uint64(0xcd9e8d57)
-		v1626 = v1616 ^ v937
-		v1627 = v1625 >> uint32(0x20)
-		v1628 = uint32(v1627)
-		v1629 = v1626 ^ v1628
-		v1630 = uint32(v1625)
-		v1631 = v1621 ^ v938
-		v1632 = v1623 >> uint32(0x20)
-		v1633 = uint32(v1632)
-		v1634 = v1631 ^ v1633
-		v1635 = uint32(v1623)
-		v1636, v1637, v1638, v1639, v1640 = v1629, v1630, v1634, v1635, v1499
+		v1496 = v1486 + uint64(0x1)
+		v1497 = uint32(v1496)
+		v1498 = v1496 >> uint32(0x20)
+		v1499 = uint32(v1498)
+		v1500 = uint64(v1497)
+		v1501 = v1500 * uint64(0xd2511f53)
+		v1502 = v1499 ^ v790
+		v1503 = v1502 ^ v799
+		v1504 = v1501 >> uint32(0x20)
+		v1505 = uint32(v1504)
+		v1506 = v802 ^ v1505
+		v1507 = uint32(v1501)
+		v1508 = uint64(v1503)
+		v1509 = v1508 * uint64(0xd2511f53)
+		v1510 = uint64(v1506)
+		v1511 = v1510 * uint64(0xcd9e8d57)
+		v1512 = v1511 >> uint32(0x20)
+		v1513 = uint32(v1512)
+		v1514 = v813 ^ v1513
+		v1515 = uint32(v1511)
+		v1516 = v1507 ^ v808
+		v1517 = v1509 >> uint32(0x20)
+		v1518 = uint32(v1517)
+		v1519 = v1516 ^ v1518
+		v1520 = uint32(v1509)
+		v1521 = uint64(v1514)
+		v1522 = v1521 * uint64(0xd2511f53)
+		v1523 = uint64(v1519)
+		v1524 = v1523 * uint64(0xcd9e8d57)
+		v1525 = v1515 ^ v823
+		v1526 = v1524 >> uint32(0x20)
+		v1527 = uint32(v1526)
+		v1528 = v1525 ^ v1527
+		v1529 = uint32(v1524)
+		v1530 = v1520 ^ v824
+		v1531 = v1522 >> uint32(0x20)
+		v1532 = uint32(v1531)
+		v1533 = v1530 ^ v1532
+		v1534 = uint32(v1522)
+		v1535 = uint64(v1528)
+		v1536 = v1535 * uint64(0xd2511f53)
+		v1537 = uint64(v1533)
+		v1538 = v1537 * uint64(0xcd9e8d57)
+		v1539 = v1529 ^ v839
+		v1540 = v1538 >> uint32(0x20)
+		v1541 = uint32(v1540)
+		v1542 = v1539 ^ v1541
+		v1543 = uint32(v1538)
+		v1544 = v1534 ^ v840
+		v1545 = v1536 >> uint32(0x20)
+		v1546 = uint32(v1545)
+		v1547 = v1544 ^ v1546
+		v1548 = uint32(v1536)
+		v1549 = uint64(v1542)
+		v1550 = v1549 * uint64(0xd2511f53)
+		v1551 = uint64(v1547)
+		v1552 = v1551 * uint64(0xcd9e8d57)
+		v1553 = v1543 ^ v855
+		v1554 = v1552 >> uint32(0x20)
+		v1555 = uint32(v1554)
+		v1556 = v1553 ^ v1555
+		v1557 = uint32(v1552)
+		v1558 = v1548 ^ v856
+		v1559 = v1550 >> uint32(0x20)
+		v1560 = uint32(v1559)
+		v1561 = v1558 ^ v1560
+		v1562 = uint32(v1550)
+		v1563 = uint64(v1556)
+		v1564 = v1563 * uint64(0xd2511f53)
+		v1565 = uint64(v1561)
+		v1566 = v1565 * uint64(0xcd9e8d57)
+		v1567 = v1557 ^ v871
+		v1568 = v1566 >> uint32(0x20)
+		v1569 = uint32(v1568)
+		v1570 = v1567 ^ v1569
+		v1571 = uint32(v1566)
+		v1572 = v1562 ^ v872
+		v1573 = v1564 >> uint32(0x20)
+		v1574 = uint32(v1573)
+		v1575 = v1572 ^ v1574
+		v1576 = uint32(v1564)
+		v1577 = uint64(v1570)
+		v1578 = v1577 * uint64(0xd2511f53)
+		v1579 = uint64(v1575)
+		v1580 = v1579 * uint64(0xcd9e8d57)
+		v1581 = v1571 ^ v887
+		v1582 = v1580 >> uint32(0x20)
+		v1583 = uint32(v1582)
+		v1584 = v1581 ^ v1583
+		v1585 = uint32(v1580)
+		v1586 = v1576 ^ v888
+		v1587 = v1578 >> uint32(0x20)
+		v1588 = uint32(v1587)
+		v1589 = v1586 ^ v1588
+		v1590 = uint32(v1578)
+		v1591 = uint64(v1584)
+		v1592 = v1591 * uint64(0xd2511f53)
+		v1593 = uint64(v1589)
+		v1594 = v1593 * uint64(0xcd9e8d57)
+		v1595 = v1585 ^ v903
+		v1596 = v1594 >> uint32(0x20)
+		v1597 = uint32(v1596)
+		v1598 = v1595 ^ v1597
+		v1599 = uint32(v1594)
+		v1600 = v1590 ^ v904
+		v1601 = v1592 >> uint32(0x20)
+		v1602 = uint32(v1601)
+		v1603 = v1600 ^ v1602
+		v1604 = uint32(v1592)
+		v1605 = uint64(v1598)
+		v1606 = v1605 * uint64(0xd2511f53)
+		v1607 = uint64(v1603)
+		v1608 = v1607 * uint64(0xcd9e8d57)
+		v1609 = v1599 ^ v919
+		v1610 = v1608 >> uint32(0x20)
+		v1611 = uint32(v1610)
+		v1612 = v1609 ^ v1611
+		v1613 = uint32(v1608)
+		v1614 = v1604 ^ v920
+		v1615 = v1606 >> uint32(0x20)
+		v1616 = uint32(v1615)
+		v1617 = v1614 ^ v1616
+		v1618 = uint32(v1606)
+		v1619 = uint64(v1612)
+		v1620 = v1619 * uint64(0xd2511f53)
+		v1621 = uint64(v1617)
+		v1622 = v1621 * uint64(0xcd9e8d57)
+		v1623 = v1613 ^ v935
+		v1624 = v1622 >> uint32(0x20)
+		v1625 = uint32(v1624)
+		v1626 = v1623 ^ v1625
+		v1627 = uint32(v1622)
+		v1628 = v1618 ^ v936
+		v1629 = v1620 >> uint32(0x20)
+		v1630 = uint32(v1629)
+		v1631 = v1628 ^ v1630
+		v1632 = uint32(v1620)
+		v1633, v1634, v1635, v1636, v1637 = v1626, v1627, v1631, v1632, v1496
 		goto b69
 	b68:
-		v1636, v1637, v1638, v1639, v1640 = v1484, v1485, v1486, v1487, v1489
+		v1633, v1634, v1635, v1636, v1637 = v1481, v1482, v1483, v1484, v1486
 	b69:
-		v1641 = float32(v1495)
-		v1642 = float32(v1641*float32(0x1p-32)) + float32(0x1p-33)
-		v1643 = v1497 == uint32(0x1)
-		if v1644 = v1636; v1643 {
-			v1644 = v1637
+		v1638 = float32(v1492)
+		v1639 = float32(v1638*float32(0x1p-32)) + float32(0x1p-33)
+		v1640 = v1494 == uint32(0x1)
+		if v1641 = v1633; v1640 {
+			v1641 = v1634
 		}
-		v1645 = v1497 == uint32(0x2)
-		if v1646 = v1644; v1645 {
-			v1646 = v1638
+		v1642 = v1494 == uint32(0x2)
+		if v1643 = v1641; v1642 {
+			v1643 = v1635
 		}
-		v1647 = v1497 == uint32(0x3)
-		if v1648 = v1646; v1647 {
-			v1648 = v1639
+		v1644 = v1494 == uint32(0x3)
+		if v1645 = v1643; v1644 {
+			v1645 = v1636
 		}
-		v1649 = v1497 + uint32(0x1)
-		v1650 = v1649 & uint32(0x3)
-		v1651 = v1650 == uint32(0x0)
-		if !v1651 {
+		v1646 = v1494 + uint32(0x1)
+		v1647 = v1646 & uint32(0x3)
+		v1648 = v1647 == uint32(0x0)
+		if !v1648 {
 			goto b71
 		}
-		v1652 = v1640 + uint64(0x1)
-		v1653 = uint32(v1652)
-		v1654 = v1652 >> uint32(0x20)
-		v1655 = uint32(v1654)
-		v1656 = uint64(v1653)
-		v1657 = v1656 * uint64(0xd2511f53)
-		v1658 = v1655 ^ v792
-		v1659 = v1658 ^ v801
-		v1660 = v1657 >> uint32(0x20)
-		v1661 = uint32(v1660)
-		v1662 = v804 ^ v1661
-		v1663 = uint32(v1657)
-		v1664 = uint64(v1659)
-		v1665 = v1664 * uint64(0xd2511f53)
-		v1666 = uint64(v1662)
-		v1667 = v1666 * uint64(0xcd9e8d57)
-		v1668 = v1667 >> uint32(0x20)
-		v1669 = uint32(v1668)
-		v1670 = v815 ^ v1669
-		v1671 = uint32(v1667)
-		v1672 = v1663 ^ v810
-		v1673 = v1665 >> uint32(0x20)
-		v1674 = uint32(v1673)
-		v1675 = v1672 ^ v1674
-		v1676 = uint32(v1665)
-		v1677 = uint64(v1670)
-		v1678 = v1677 * uint64(0xd2511f53)
-		v1679 = uint64(v1675)
-		v1680 = v1679 * uint64(0xcd9e8d57)
-		v1681 = v1671 ^ v825
-		v1682 = v1680 >> uint32(0x20)
-		v1683 = uint32(v1682)
-		v1684 = v1681 ^ v1683
-		v1685 = uint32(v1680)
-		v1686 = v1676 ^ v826
-		v1687 = v1678 >> uint32(0x20)
-		v1688 = uint32(v1687)
-		v1689 = v1686 ^ v1688
-		v1690 = uint32(v1678)
-		v1691 = uint64(v1684)
-		v1692 = v1691 * uint64(0xd2511f53)
-		v1693 = uint64(v1689)
-		v1694 = v1693 * uint64(0xcd9e8d57)
-		v1695 = v1685 ^ v841
-		v1696 = v1694 >> uint32(0x20)
-		v1697 = uint32(v1696)
-		v1698 = v1695 ^ v1697
-		v1699 = uint32(v1694)
-		v1700 = v1690 ^ v842
-		v1701 = v1692 >> uint32(0x20)
-		v1702 = uint32(v1701)
-		v1703 = v1700 ^ v1702
-		v1704 = uint32(v1692)
-		v1705 = uint64(v1698)
-		v1706 = v1705 * uint64(0xd2511f53)
-		v1707 = uint64(v1703)
-		v1708 = v1707 * uint64(0xcd9e8d57)
-		v1709 = v1699 ^ v857
-		v1710 = v1708 >> uint32(0x20)
-		v1711 = uint32(v1710)
-		v1712 = v1709 ^ v1711
-		v1713 = uint32(v1708)
-		v1714 = v1704 ^ v858
-		v1715 = v1706 >> uint32(0x20)
-		v1716 = uint32(v1715)
-		v1717 = v1714 ^ v1716
-		v1718 = uint32(v1706)
-		v1719 = uint64(v1712)
-		v1720 = v1719 * uint64(0xd2511f53)
-		v1721 = uint64(v1717)
-		v1722 = v1721 * uint64(0xcd9e8d57)
-		v1723 = v1713 ^ v873
-		v1724 = v1722 >> uint32(0x20)
-		v1725 = uint32(v1724)
-		v1726 = v1723 ^ v1725
-		v1727 = uint32(v1722)
-		v1728 = v1718 ^ v874
-		v1729 = v1720 >> uint32(0x20)
-		v1730 = uint32(v1729)
-		v1731 = v1728 ^ v1730
-		v1732 = uint32(v1720)
-		v1733 = uint64(v1726)
-		v1734 = v1733 * uint64(0xd2511f53)
-		v1735 = uint64(v1731)
-		v1736 = v1735 * uint64(0xcd9e8d57)
-		v1737 = v1727 ^ v889
-		v1738 = v1736 >> uint32(0x20)
-		v1739 = uint32(v1738)
-		v1740 = v1737 ^ v1739
-		v1741 = uint32(v1736)
-		v1742 = v1732 ^ v890
-		v1743 = v1734 >> uint32(0x20)
-		v1744 = uint32(v1743)
-		v1745 = v1742 ^ v1744
-		v1746 = uint32(v1734)
-		v1747 = uint64(v1740)
-		v1748 = v1747 * uint64(0xd2511f53)
-		v1749 = uint64(v1745)
-		v1750 = v1749 * uint64(0xcd9e8d57)
-		v1751 = v1741 ^ v905
-		v1752 = v1750 >> uint32(0x20)
-		v1753 = uint32(v1752)
-		v1754 = v1751 ^ v1753
-		v1755 = uint32(v1750)
-		v1756 = v1746 ^ v906
-		v1757 = v1748 >> uint32(0x20)
-		v1758 = uint32(v1757)
-		v1759 = v1756 ^ v1758
-		v1760 = uint32(v1748)
-		v1761 = uint64(v1754)
-		v1762 = v1761 * uint64(0xd2511f53)
-		v1763 = uint64(v1759)
-		v1764 = v1763 * uint64(0xcd9e8d57)
-		v1765 = v1755 ^ v921
-		v1766 = v1764 >> uint32(0x20)
-		v1767 = uint32(v1766)
-		v1768 = v1765 ^ v1767
-		v1769 = uint32(v1764)
-		v1770 = v1760 ^ v922
-		v1771 = v1762 >> uint32(0x20)
-		v1772 = uint32(v1771)
-		v1773 = v1770 ^ v1772
-		v1774 = uint32(v1762)
-		v1775 = uint64(v1768)
-		v1776 = v1775 * uint64(0xd2511f53)
-		v1777 = uint64(v1773)
-		v1778 = v1777 * uint64(0xcd9e8d57)
-		v1779 = v1769 ^ v937
-		v1780 = v1778 >> uint32(0x20)
-		v1781 = uint32(v1780)
-		v1782 = v1779 ^ v1781
-		v1783 = uint32(v1778)
-		v1784 = v1774 ^ v938
-		v1785 = v1776 >> uint32(0x20)
-		v1786 = uint32(v1785)
-		v1787 = v1784 ^ v1786
-		v1788 = uint32(v1776)
-		v1789, v1790, v1791, v1792, v1793 = v1782, v1783, v1787, v1788, v1652
+		v1649 = v1637 + uint64(0x1)
+		v1650 = uint32(v1649)
+		v1651 = v1649 >> uint32(0x20)
+		v1652 = uint32(v1651)
+		v1653 = uint64(v1650)
+		v1654 = v1653 * uint64(0xd2511f53)
+		v1655 = v1652 ^ v790
+		v1656 = v1655 ^ v799
+		v1657 = v1654 >> uint32(0x20)
+		v1658 = uint32(v1657)
+		v1659 = v802 ^ v1658
+		v1660 = uint32(v1654)
+		v1661 = uint64(v1656)
+		v1662 = v1661 * uint64(0xd2511f53)
+		v1663 = uint64(v1659)
+		v1664 = v1663 * uint64(0xcd9e8d57)
+		v1665 = v1664 >> uint32(0x20)
+		v1666 = uint32(v1665)
+		v1667 = v813 ^ v1666
+		v1668 = uint32(v1664)
+		v1669 = v1660 ^ v808
+		v1670 = v1662 >> uint32(0x20)
+		v1671 = uint32(v1670)
+		v1672 = v1669 ^ v1671
+		v1673 = uint32(v1662)
+		v1674 = uint64(v1667)
+		v1675 = v1674 * uint64(0xd2511f53)
+		v1676 = uint64(v1672)
+		v1677 = v1676 * uint64(0xcd9e8d57)
+		v1678 = v1668 ^ v823
+		v1679 = v1677 >> uint32(0x20)
+		v1680 = uint32(v1679)
+		v1681 = v1678 ^ v1680
+		v1682 = uint32(v1677)
+		v1683 = v1673 ^ v824
+		v1684 = v1675 >> uint32(0x20)
+		v1685 = uint32(v1684)
+		v1686 = v1683 ^ v1685
+		v1687 = uint32(v1675)
+		v1688 = uint64(v1681)
+		v1689 = v1688 * uint64(0xd2511f53)
+		v1690 = uint64(v1686)
+		v1691 = v1690 * uint64(0xcd9e8d57)
+		v1692 = v1682 ^ v839
+		v1693 = v1691 >> uint32(0x20)
+		v1694 = uint32(v1693)
+		v1695 = v1692 ^ v1694
+		v1696 = uint32(v1691)
+		v1697 = v1687 ^ v840
+		v1698 = v1689 >> uint32(0x20)
+		v1699 = uint32(v1698)
+		v1700 = v1697 ^ v1699
+		v1701 = uint32(v1689)
+		v1702 = uint64(v1695)
+		v1703 = v1702 * uint64(0xd2511f53)
+		v1704 = uint64(v1700)
+		v1705 = v1704 * uint64(0xcd9e8d57)
+		v1706 = v1696 ^ v855
+		v1707 = v1705 >> uint32(0x20)
+		v1708 = uint32(v1707)
+		v1709 = v1706 ^ v1708
+		v1710 = uint32(v1705)
+		v1711 = v1701 ^ v856
+		v1712 = v1703 >> uint32(0x20)
+		v1713 = uint32(v1712)
+		v1714 = v1711 ^ v1713
+		v1715 = uint32(v1703)
+		v1716 = uint64(v1709)
+		v1717 = v1716 * uint64(0xd2511f53)
+		v1718 = uint64(v1714)
+		v1719 = v1718 * uint64(0xcd9e8d57)
+		v1720 = v1710 ^ v871
+		v1721 = v1719 >> uint32(0x20)
+		v1722 = uint32(v1721)
+		v1723 = v1720 ^ v1722
+		v1724 = uint32(v1719)
+		v1725 = v1715 ^ v872
+		v1726 = v1717 >> uint32(0x20)
+		v1727 = uint32(v1726)
+		v1728 = v1725 ^ v1727
+		v1729 = uint32(v1717)
+		v1730 = uint64(v1723)
+		v1731 = v1730 * uint64(0xd2511f53)
+		v1732 = uint64(v1728)
+		v1733 = v1732 * uint64(0xcd9e8d57)
+		v1734 = v1724 ^ v887
+		v1735 = v1733 >> uint32(0x20)
+		v1736 = uint32(v1735)
+		v1737 = v1734 ^ v1736
+		v1738 = uint32(v1733)
+		v1739 = v1729 ^ v888
+		v1740 = v1731 >> uint32(0x20)
+		v1741 = uint32(v1740)
+		v1742 = v1739 ^ v1741
+		v1743 = uint32(v1731)
+		v1744 = uint64(v1737)
+		v1745 = v1744 * uint64(0xd2511f53)
+		v1746 = uint64(v1742)
+		v1747 = v1746 * uint64(0xcd9e8d57)
+		v1748 = v1738 ^ v903
+		v1749 = v1747 >> uint32(0x20)
+		v1750 = uint32(v1749)
+		v1751 = v1748 ^ v1750
+		v1752 = uint32(v1747)
+		v1753 = v1743 ^ v904
+		v1754 = v1745 >> uint32(0x20)
+		v1755 = uint32(v1754)
+		v1756 = v1753 ^ v1755
+		v1757 = uint32(v1745)
+		v1758 = uint64(v1751)
+		v1759 = v1758 * uint64(0xd2511f53)
+		v1760 = uint64(v1756)
+		v1761 = v1760 * uint64(0xcd9e8d57)
+		v1762 = v1752 ^ v919
+		v1763 = v1761 >> uint32(0x20)
+		v1764 = uint32(v1763)
+		v1765 = v1762 ^ v1764
+		v1766 = uint32(v1761)
+		v1767 = v1757 ^ v920
+		v1768 = v1759 >> uint32(0x20)
+		v1769 = uint32(v1768)
+		v1770 = v1767 ^ v1769
+		v1771 = uint32(v1759)
+		v1772 = uint64(v1765)
+		v1773 = v1772 * uint64(0xd2511f53)
+		v1774 = uint64(v1770)
+		v1775 = v1774 * uint64(0xcd9e8d57)
+		v1776 = v1766 ^ v935
+		v1777 = v1775 >> uint32(0x20)
+		v1778 = uint32(v1777)
+		v1779 = v1776 ^ v1778
+		v1780 = uint32(v1775)
+		v1781 = v1771 ^ v936
+		v1782 = v1773 >> uint32(0x20)
+		v1783 = uint32(v1782)
+		v1784 = v1781 ^ v1783
+		v1785 = uint32(v1773)
+		v1786, v1787, v1788, v1789, v1790 = v1779, v1780, v1784, v1785, v1649
 		goto b72
 	b71:
-		v1789, v1790, v1791, v1792, v1793 = v1636, v1637, v1638, v1639, v1640
+		v1786, v1787, v1788, v1789, v1790 = v1633, v1634, v1635, v1636, v1637
 	b72:
-		v1794 = float32(v1648)
-		v1795 = float32(v1794*float32(0x1p-32)) + float32(0x1p-33)
-		v1796 = lockstepRT.Max(v1482, v1483)
-		v1797 = float32(v1795 * v1796)
-		v1798 = -v1642
-		v1799 = v1482 - v1483
-		v1800 = lockstepRT.FMA32(v1798, v1799, v1482)
-		v1801 = v1800 < v1797
-		if !v1801 {
+		v1791 = float32(v1645)
+		v1792 = float32(v1791*float32(0x1p-32)) + float32(0x1p-33)
+		v1793 = -v1639
+		v1794 = v1479 - v1480
+		v1795 = lockstepRT.FMA32(v1793, v1794, v1479)
+		v1796 = lockstepRT.Max(v1479, v1480)
+		v1797 = float32(v1792 * v1796)
+		v1798 = v1795 < v1797
+		if !v1798 {
 			goto b74
 		}
 		if budget -= 319; budget < 0 {
@@ -4790,189 +4804,189 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v1484, v1485, v1486, v1487, v1488, v1489 = v1789, v1790, v1791, v1792, v1650, v1793
+		v1481, v1482, v1483, v1484, v1485, v1486 = v1786, v1787, v1788, v1789, v1647, v1790
 		goto b66
 	b74:
-		v1803 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+32)))
-		v1804 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+36)))
-		v1805 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+40)))
-		v1806 = float32(v1804 * v1804)
-		v1807 = lockstepRT.FMA32(v1803, v1803, v1806)
-		v1808 = float32(lockstepMath.Sqrt(float64(v1807)))
+		v1800 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+32)))
+		v1801 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+36)))
+		v1802 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+40)))
+		v1803 = float32(v1801 * v1801)
+		v1804 = lockstepRT.FMA32(v1800, v1800, v1803)
+		v1805 = float32(lockstepMath.Sqrt(float64(v1804)))
+		v1806 = float32(*(*float32)(lockstepUnsafe.Add(m4, v60)))
+		v1807 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+4)))
+		v1808 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+8)))
 		v1809 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+16)))
-		v1810 = float32(*(*float32)(lockstepUnsafe.Add(m4, v60)))
-		v1811 = lockstepRT.FMA32(v1642, v1809, v1810)
-		v1812 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+20)))
-		v1813 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+4)))
-		v1814 = lockstepRT.FMA32(v1642, v1812, v1813)
-		v1815 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+24)))
-		v1816 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+8)))
-		v1817 = lockstepRT.FMA32(v1642, v1815, v1816)
-		v1818 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+12)))
-		v1819 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+28)))
-		v1820 = float32(v1642 * v1819)
-		v1821 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+76)))
+		v1810 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+20)))
+		v1811 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+24)))
+		v1812 = lockstepRT.FMA32(v1639, v1809, v1806)
+		v1813 = lockstepRT.FMA32(v1639, v1810, v1807)
+		v1814 = lockstepRT.FMA32(v1639, v1811, v1808)
+		v1815 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+12)))
+		v1816 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+28)))
+		v1817 = float32(v1639 * v1816)
+		v1818 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+76)))
+		v1819 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
+		v1820 = v1818 - v1819
+		v1821 = float32(v1639 * v1820)
 		v1822 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
-		v1823 = v1821 - v1822
-		v1824 = float32(v1642 * v1823)
-		v1825 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v60)+72)))
-		v1826 = lockstepRT.FMA32(v1824, float32(0x1p-01), v1825)
-		v1827 = float32(v1820 / v1826)
-		v1828 = v1818 + v1827
-		v1829 = float32(v1298 * v1481)
-		v1830 = float32(v1298 * v1476)
-		v1831 = float32(v1804 * v1805)
-		v1832 = float32(v1831 * v1829)
-		v1833 = lockstepRT.FMA32(v1803, v1830, v1832)
-		v1834 = lockstepMath.Float32frombits(0x0) < v1808
-		if !v1834 {
+		v1823 = lockstepRT.FMA32(v1821, float32(0x1p-01), v1822)
+		v1824 = float32(v1817 / v1823)
+		v1825 = v1815 + v1824
+		v1826 = float32(v1295 * v1478)
+		v1827 = float32(v1295 * v1473)
+		v1828 = float32(v1801 * v1802)
+		v1829 = float32(v1828 * v1826)
+		v1830 = lockstepRT.FMA32(v1800, v1827, v1829)
+		v1831 = lockstepMath.Float32frombits(0x0) < v1805
+		if !v1831 {
 			goto b76
 		}
-		v1835 = float32(v1803 * v1805)
-		v1836 = float32(v1804 * v1830)
-		v1837 = -v1836
-		v1838 = lockstepRT.FMA32(v1835, v1829, v1837)
-		v1839 = float32(v1838 / v1808)
-		v1840 = lockstepRT.FMA32(v1803, v1284, v1839)
-		v1841 = float32(v1833 / v1808)
-		v1842 = lockstepRT.FMA32(v1804, v1284, v1841)
-		v1843 = float32(v1808 * v1829)
-		v1844 = -v1843
-		v1845 = lockstepRT.FMA32(v1805, v1284, v1844)
-		if v1846 = v1840; lockstepMath.IsNaN(float64(v1846)) {
-			v1846 = lockstepMath.Float32frombits(0x7fffffff)
+		v1832 = float32(v1800 * v1802)
+		v1833 = float32(v1801 * v1827)
+		v1834 = -v1833
+		v1835 = lockstepRT.FMA32(v1832, v1826, v1834)
+		v1836 = float32(v1835 / v1805)
+		v1837 = lockstepRT.FMA32(v1800, v1281, v1836)
+		v1838 = float32(v1830 / v1805)
+		v1839 = lockstepRT.FMA32(v1801, v1281, v1838)
+		v1840 = float32(v1805 * v1826)
+		v1841 = -v1840
+		v1842 = lockstepRT.FMA32(v1802, v1281, v1841)
+		if v1843 = v1837; lockstepMath.IsNaN(float64(v1843)) {
+			v1843 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1847 = v1845; lockstepMath.IsNaN(float64(v1847)) {
-			v1847 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1844 = v1842; lockstepMath.IsNaN(float64(v1844)) {
+			v1844 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1861, v1862, v1863 = v1846, v1842, v1847
+		v1858, v1859, v1860 = v1843, v1839, v1844
 		goto b77
 	b76:
-		v1848 = v1805 < lockstepMath.Float32frombits(0x0)
-		if v1849 = v1829; lockstepMath.IsNaN(float64(v1849)) {
-			v1849 = lockstepMath.Float32frombits(0x7fffffff)
+		v1845 = v1802 < lockstepMath.Float32frombits(0x0)
+		if v1846 = v1826; lockstepMath.IsNaN(float64(v1846)) {
+			v1846 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1850 = lockstepMath.Float32bits(v1849)
-		v1851 = v1850 ^ uint32(0x80000000)
-		v1852 = lockstepMath.Float32frombits(v1851)
-		if v1853 = v1284; lockstepMath.IsNaN(float64(v1853)) {
-			v1853 = lockstepMath.Float32frombits(0x7fffffff)
+		v1847 = lockstepMath.Float32bits(v1846)
+		v1848 = v1847 ^ uint32(0x80000000)
+		v1849 = lockstepMath.Float32frombits(v1848)
+		if v1850 = v1281; lockstepMath.IsNaN(float64(v1850)) {
+			v1850 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1854 = lockstepMath.Float32bits(v1853)
-		v1855 = v1854 ^ uint32(0x80000000)
-		v1856 = lockstepMath.Float32frombits(v1855)
-		if v1857 = v1829; lockstepMath.IsNaN(float64(v1857)) {
-			v1857 = lockstepMath.Float32frombits(0x7fffffff)
+		v1851 = lockstepMath.Float32bits(v1850)
+		v1852 = v1851 ^ uint32(0x80000000)
+		v1853 = lockstepMath.Float32frombits(v1852)
+		if v1854 = v1826; lockstepMath.IsNaN(float64(v1854)) {
+			v1854 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1858 = v1857; v1848 {
-			v1858 = v1852
+		if v1855 = v1854; v1845 {
+			v1855 = v1849
 		}
-		if v1859 = v1284; lockstepMath.IsNaN(float64(v1859)) {
-			v1859 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1856 = v1281; lockstepMath.IsNaN(float64(v1856)) {
+			v1856 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1860 = v1859; v1848 {
-			v1860 = v1856
+		if v1857 = v1856; v1845 {
+			v1857 = v1853
 		}
-		v1861, v1862, v1863 = v1858, v1830, v1860
+		v1858, v1859, v1860 = v1855, v1827, v1857
 	b77:
-		v1864 = float32(v1284 * v1481)
-		v1865 = float32(v1284 * v1476)
-		if v1866 = v1298; lockstepMath.IsNaN(float64(v1866)) {
-			v1866 = lockstepMath.Float32frombits(0x7fffffff)
+		v1861 = float32(v1281 * v1478)
+		v1862 = float32(v1281 * v1473)
+		if v1863 = v1295; lockstepMath.IsNaN(float64(v1863)) {
+			v1863 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1867 = lockstepMath.Float32bits(v1866)
-		v1868 = v1867 ^ uint32(0x80000000)
-		v1869 = lockstepMath.Float32frombits(v1868)
-		v1870 = float32(v1831 * v1864)
-		v1871 = lockstepRT.FMA32(v1803, v1865, v1870)
-		if !v1834 {
+		v1864 = lockstepMath.Float32bits(v1863)
+		v1865 = v1864 ^ uint32(0x80000000)
+		v1866 = lockstepMath.Float32frombits(v1865)
+		v1867 = float32(v1828 * v1861)
+		v1868 = lockstepRT.FMA32(v1800, v1862, v1867)
+		if !v1831 {
 			goto b79
 		}
-		v1872 = float32(v1803 * v1805)
-		v1873 = float32(v1804 * v1865)
-		v1874 = -v1873
-		v1875 = lockstepRT.FMA32(v1872, v1864, v1874)
-		v1876 = float32(v1875 / v1808)
-		v1877 = lockstepRT.FMA32(v1803, v1869, v1876)
-		v1878 = float32(v1871 / v1808)
-		v1879 = lockstepRT.FMA32(v1804, v1869, v1878)
-		v1880 = float32(v1808 * v1864)
-		v1881 = -v1880
-		v1882 = lockstepRT.FMA32(v1805, v1869, v1881)
-		if v1883 = v1877; lockstepMath.IsNaN(float64(v1883)) {
-			v1883 = lockstepMath.Float32frombits(0x7fffffff)
+		v1869 = float32(v1800 * v1802)
+		v1870 = float32(v1801 * v1862)
+		v1871 = -v1870
+		v1872 = lockstepRT.FMA32(v1869, v1861, v1871)
+		v1873 = float32(v1872 / v1805)
+		v1874 = lockstepRT.FMA32(v1800, v1866, v1873)
+		v1875 = float32(v1868 / v1805)
+		v1876 = lockstepRT.FMA32(v1801, v1866, v1875)
+		v1877 = float32(v1805 * v1861)
+		v1878 = -v1877
+		v1879 = lockstepRT.FMA32(v1802, v1866, v1878)
+		if v1880 = v1874; lockstepMath.IsNaN(float64(v1880)) {
+			v1880 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1884 = v1882; lockstepMath.IsNaN(float64(v1884)) {
-			v1884 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1881 = v1879; lockstepMath.IsNaN(float64(v1881)) {
+			v1881 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1894, v1895, v1896 = v1883, v1879, v1884
+		v1891, v1892, v1893 = v1880, v1876, v1881
 		goto b80
 	b79:
-		v1885 = v1805 < lockstepMath.Float32frombits(0x0)
-		if v1886 = v1864; lockstepMath.IsNaN(float64(v1886)) {
-			v1886 = lockstepMath.Float32frombits(0x7fffffff)
+		v1882 = v1802 < lockstepMath.Float32frombits(0x0)
+		if v1883 = v1861; lockstepMath.IsNaN(float64(v1883)) {
+			v1883 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1887 = lockstepMath.Float32bits(v1886)
-		v1888 = v1887 ^ uint32(0x80000000)
-		v1889 = lockstepMath.Float32frombits(v1888)
-		if v1890 = v1864; lockstepMath.IsNaN(float64(v1890)) {
-			v1890 = lockstepMath.Float32frombits(0x7fffffff)
+		v1884 = lockstepMath.Float32bits(v1883)
+		v1885 = v1884 ^ uint32(0x80000000)
+		v1886 = lockstepMath.Float32frombits(v1885)
+		if v1887 = v1861; lockstepMath.IsNaN(float64(v1887)) {
+			v1887 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1891 = v1890; v1885 {
-			v1891 = v1889
+		if v1888 = v1887; v1882 {
+			v1888 = v1886
 		}
-		if v1892 = v1298; lockstepMath.IsNaN(float64(v1892)) {
-			v1892 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1889 = v1295; lockstepMath.IsNaN(float64(v1889)) {
+			v1889 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1893 = v1869; v1885 {
-			v1893 = v1892
+		if v1890 = v1866; v1882 {
+			v1890 = v1889
 		}
-		v1894, v1895, v1896 = v1891, v1865, v1893
+		v1891, v1892, v1893 = v1888, v1862, v1890
 	b80:
-		v1897 = v791 << uint32(0x18)
-		if v0 >= v11 {
+		v1894 = v789 << uint32(0x18)
+		if v0 >= v7 {
 			c.Fail(item, 3)
 			return
 		}
-		v1898 = v0
-		v1899 = v1898 << uint32(0x6)
-		if v1900 = v1811; lockstepMath.IsNaN(float64(v1900)) {
-			v1900 = lockstepMath.Float32frombits(0x7fffffff)
+		v1895 = v0
+		v1896 = v1895 << uint32(0x6)
+		if v1897 = v1812; lockstepMath.IsNaN(float64(v1897)) {
+			v1897 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1899)) = v1900
-		if v1902 = v1814; lockstepMath.IsNaN(float64(v1902)) {
-			v1902 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v1896)) = v1897
+		if v1899 = v1813; lockstepMath.IsNaN(float64(v1899)) {
+			v1899 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+4)) = v1902
-		if v1904 = v1817; lockstepMath.IsNaN(float64(v1904)) {
-			v1904 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+4)) = v1899
+		if v1901 = v1814; lockstepMath.IsNaN(float64(v1901)) {
+			v1901 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+8)) = v1904
-		if v1906 = v1828; lockstepMath.IsNaN(float64(v1906)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+8)) = v1901
+		if v1903 = v1825; lockstepMath.IsNaN(float64(v1903)) {
+			v1903 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+12)) = v1903
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+16)) = v1858
+		if v1906 = v1859; lockstepMath.IsNaN(float64(v1906)) {
 			v1906 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+12)) = v1906
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+16)) = v1861
-		if v1909 = v1862; lockstepMath.IsNaN(float64(v1909)) {
-			v1909 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+20)) = v1906
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+24)) = v1860
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+32)) = v1891
+		if v1911 = v1892; lockstepMath.IsNaN(float64(v1911)) {
+			v1911 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+20)) = v1909
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+24)) = v1863
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1899)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+32)) = v1894
-		if v1914 = v1895; lockstepMath.IsNaN(float64(v1914)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+36)) = v1911
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+40)) = v1893
+		if v1914 = v1271; lockstepMath.IsNaN(float64(v1914)) {
 			v1914 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+36)) = v1914
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+40)) = v1896
-		if v1917 = v1273; lockstepMath.IsNaN(float64(v1917)) {
-			v1917 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1899)+44)) = v1917
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1899)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1899)+52)) = v1897
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1899)+56)) = v789
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1899)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+44)) = v1914
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+52)) = v1894
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+56)) = v787
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+60)) = uint32(0x1)
 	b81:
 		continue
 	}
@@ -4984,15 +4998,15 @@ func lockstepPortable_lookUpOne(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
 	var v2, v4 uint32
-	var v0, v1, v6, v12, v13 uint64
-	var v3, v5, v7, v8, v9, v11 float32
-	var v10 [4]float32
+	var v0, v1, v11, v12 uint64
+	var v3, v5, v6, v7, v8, v10 float32
+	var v9 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
 	v3 = float32(*(*float32)(lockstepUnsafe.Add(m0, 48)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 16; budget < 0 {
+		if budget -= 15; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -5001,19 +5015,18 @@ func lockstepPortable_lookUpOne(c lockstepRT.Call, lo, hi int) {
 		v0 = item
 		v4 = uint32(v0)
 		v5 = float32(int32(v4))
-		v6 = uint64(v2)
-		v7 = v5 + float32(0x1p-01)
-		v8 = float32(int64(v6))
-		v9 = float32(v7 / v8)
-		v10 = c.Sample(1, v9, v3)
-		v11 = v10[0]
+		v6 = v5 + float32(0x1p-01)
+		v7 = float32(v2)
+		v8 = float32(v6 / v7)
+		v9 = c.Sample(1, v8, v3)
+		v10 = v9[0]
 		if v0 >= v1 {
 			c.Fail(item, 0)
 			return
 		}
-		v12 = v0
-		v13 = v12 << uint32(0x2)
-		*(*float32)(lockstepUnsafe.Add(m1, v13)) = v11
+		v11 = v0
+		v12 = v11 << uint32(0x2)
+		*(*float32)(lockstepUnsafe.Add(m1, v12)) = v10
 		continue
 	}
 }
@@ -5024,15 +5037,15 @@ func lockstepPortable_lookUpFour(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
 	var v2, v4 uint32
-	var v0, v1, v6, v15, v16 uint64
-	var v3, v5, v7, v8, v9, v11, v12, v13, v14 float32
-	var v10 [4]float32
+	var v0, v1, v14, v15 uint64
+	var v3, v5, v6, v7, v8, v10, v11, v12, v13 float32
+	var v9 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
 	v3 = float32(*(*float32)(lockstepUnsafe.Add(m0, 48)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 22; budget < 0 {
+		if budget -= 21; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -5041,25 +5054,24 @@ func lockstepPortable_lookUpFour(c lockstepRT.Call, lo, hi int) {
 		v0 = item
 		v4 = uint32(v0)
 		v5 = float32(int32(v4))
-		v6 = uint64(v2)
-		v7 = v5 + float32(0x1p-01)
-		v8 = float32(int64(v6))
-		v9 = float32(v7 / v8)
-		v10 = c.Sample4(1, v9, v3)
-		v11 = v10[0]
-		v12 = v10[1]
-		v13 = v10[2]
-		v14 = v10[3]
+		v6 = v5 + float32(0x1p-01)
+		v7 = float32(v2)
+		v8 = float32(v6 / v7)
+		v9 = c.Sample4(1, v8, v3)
+		v10 = v9[0]
+		v11 = v9[1]
+		v12 = v9[2]
+		v13 = v9[3]
 		if v0 >= v1 {
 			c.Fail(item, 0)
 			return
 		}
-		v15 = v0
-		v16 = v15 << uint32(0x4)
-		*(*float32)(lockstepUnsafe.Add(m1, v16)) = v11
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v16)+4)) = v12
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v16)+8)) = v13
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v16)+12)) = v14
+		v14 = v0
+		v15 = v14 << uint32(0x4)
+		*(*float32)(lockstepUnsafe.Add(m1, v15)) = v10
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v15)+4)) = v11
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v15)+8)) = v12
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v15)+12)) = v13
 		continue
 	}
 }

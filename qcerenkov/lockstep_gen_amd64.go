@@ -7,14 +7,14 @@ package qcerenkov
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 8160, false)
-	lockstepVectors_cerenkov_exact.Add("avx512", lockstepAVX512_cerenkov_exact, 14016, false)
-	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 9632, false)
-	lockstepVectors_cerenkov_texture.Add("avx512", lockstepAVX512_cerenkov_texture, 17280, false)
-	lockstepVectors_lookUpOne.Add("avx2", lockstepAVX2_lookUpOne, 2880, false)
-	lockstepVectors_lookUpOne.Add("avx512", lockstepAVX512_lookUpOne, 6272, false)
-	lockstepVectors_lookUpFour.Add("avx2", lockstepAVX2_lookUpFour, 3488, false)
-	lockstepVectors_lookUpFour.Add("avx512", lockstepAVX512_lookUpFour, 7296, false)
+	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 8224, false)
+	lockstepVectors_cerenkov_exact.Add("avx512", lockstepAVX512_cerenkov_exact, 14080, false)
+	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 9664, false)
+	lockstepVectors_cerenkov_texture.Add("avx512", lockstepAVX512_cerenkov_texture, 17600, false)
+	lockstepVectors_lookUpOne.Add("avx2", lockstepAVX2_lookUpOne, 2944, false)
+	lockstepVectors_lookUpOne.Add("avx512", lockstepAVX512_lookUpOne, 6400, false)
+	lockstepVectors_lookUpFour.Add("avx2", lockstepAVX2_lookUpFour, 3360, false)
+	lockstepVectors_lookUpFour.Add("avx512", lockstepAVX512_lookUpFour, 6912, false)
 }
 
 //go:noescape

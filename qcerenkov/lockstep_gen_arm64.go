@@ -7,10 +7,10 @@ package qcerenkov
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_cerenkov_exact.Add("neon", lockstepNEON_cerenkov_exact, 3936, false)
-	lockstepVectors_cerenkov_texture.Add("neon", lockstepNEON_cerenkov_texture, 4896, false)
-	lockstepVectors_lookUpOne.Add("neon", lockstepNEON_lookUpOne, 1872, false)
-	lockstepVectors_lookUpFour.Add("neon", lockstepNEON_lookUpFour, 2208, false)
+	lockstepVectors_cerenkov_exact.Add("neon", lockstepNEON_cerenkov_exact, 4000, false)
+	lockstepVectors_cerenkov_texture.Add("neon", lockstepNEON_cerenkov_texture, 4960, false)
+	lockstepVectors_lookUpOne.Add("neon", lockstepNEON_lookUpOne, 1904, false)
+	lockstepVectors_lookUpFour.Add("neon", lockstepNEON_lookUpFour, 2064, false)
 }
 
 //go:noescape

@@ -34,6 +34,8 @@ func (m *Media) Domain() Domain { return m.domain }
 func (m *Media) height() int           { return len(m.index) / m.width }
 func (m *Media) row(row int) []float32 { return m.index[row*m.width:][:m.width] }
 
+func (m *Media) grid() grid { return grid{m.domain, uint32(m.width), uint32(m.height())} }
+
 func standardDomain(width int) Domain {
 	return map[int]Domain{761: {60, 1}, 39: {60, 20}}[width]
 }

@@ -3,17 +3,17 @@ package qcerenkov
 import (
 	"cmp"
 	"fmt"
-	"math"
 
-	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/sphoton"
 )
 
-// Within these bounds no step of the generator overflows or divides by zero,
-// so every loop ends and no photon holds a NaN.
+// Within these bounds every loop ends, and no photon holds a NaN.
 const (
-	tiny, huge                   = 1e-18, 1e18
-	minWavelength, maxWavelength = 1e-6, 1e9
-	minIndex, maxIndex           = 1e-6, 1e6
+	huge                             = 1e18
+	minWavelength, maxWavelength     = 1e-6, 1e9
+	minIndex, maxIndex               = 1e-6, 1e6
+	leastAcceptance, quickAcceptance = 0.001, 0.05
 )
 
 func within(x, low, high float32) bool { return low <= x && x <= high }
@@ -27,37 +27,93 @@ func checkRange(field string, low, high float32, values ...float32) error {
 	return nil
 }
 
-// checker refuses the gensteps that make Opticks hang or give garbage.
-type checker struct {
-	media  *Media
-	lookup IndexLookup
-	trees  map[int]extremaTree // by row
+// Checker makes Emitters, and refuses the gensteps that make Opticks hang or give garbage.
+type Checker struct {
+	media      *Media
+	lookup     IndexLookup
+	arithmetic sphoton.Arithmetic
+	trees      map[int]extremaTree // by row
+	surprises
 }
 
-// check returns the row of g's material.
-func (c *checker) check(g *Genstep) (row int, err error) {
-	err = cmp.Or(
-		checkRange("pos", -huge, huge, g.Pos[:]...),
-		checkRange("time", -huge, huge, g.Time),
-		checkRange("delta", -huge, huge, g.Delta[:]...),
-		checkRange("step length", 0, huge, g.Length),
-		checkRange("speed", tiny, huge, g.SpeedBefore, g.SpeedAfter),
-		checkRange("1/beta", minIndex, maxIndex, g.BetaInverse),
-		checkRange("wavelength", minWavelength, maxWavelength, g.Wavelength[:]...),
-		checkRange("maxSin2", -huge, huge, g.MaxSin2),
-		checkRange("mean photons", 0, huge, g.MeanPhotons[:]...),
-	)
-	if err != nil {
-		return 0, err
+// NewChecker is for gensteps in these media.
+func NewChecker(a sphoton.Arithmetic, media *Media, lookup IndexLookup) (*Checker, error) {
+	switch {
+	case media == nil || media.width == 0:
+		return nil, inputerr.Errorf("media: none given")
+	case lookup != ExactLookup && lookup != TextureLookup:
+		return nil, inputerr.Errorf("lookup: %d is unknown", lookup)
 	}
+	return &Checker{media: media, lookup: lookup, arithmetic: a, trees: map[int]extremaTree{}}, nil
+}
+
+// Emitter checks a genstep, which Warnings will call by number. An error names the field.
+func (c *Checker) Emitter(number int, g *Genstep) (Emitter, error) {
+	e := Emitter{
+		pos: g.Pos, time: g.Time, delta: g.Delta, length: g.Length, axis: c.arithmetic.Unit(g.Delta),
+		wavelength: g.Wavelength, betaInverse: g.BetaInverse, maxSin2: g.MaxSin2,
+		meanPhotons: g.MeanPhotons, speed: [2]float32{g.SpeedBefore, g.SpeedAfter},
+	}
+	if err := e.checkNumbers(); err != nil {
+		return e, inputerr.Errorf("%w", err)
+	}
+	row, err := c.rowOf(g)
+	if err != nil {
+		return e, inputerr.Errorf("%w", err)
+	}
+	e.row = uint32(row)
+	c.noteSurprises(number, &e)
+	return e, nil
+}
+
+func (e *Emitter) checkNumbers() error {
+	err := cmp.Or(
+		checkRange("pos", -huge, huge, e.pos[:]...),
+		checkRange("time", -huge, huge, e.time),
+		checkRange("delta", -huge, huge, e.delta[:]...),
+		checkRange("step length", 0, huge, e.length),
+		checkRange("speed", 0, huge, e.speed[:]...),
+		checkRange("1/beta", minIndex, maxIndex, e.betaInverse),
+		checkRange("wavelength", minWavelength, maxWavelength, e.wavelength[:]...),
+		checkRange("maxSin2", -huge, huge, e.maxSin2),
+		checkRange("mean photons", -huge, huge, e.meanPhotons[:]...),
+	)
+	switch {
+	case err != nil:
+		return err
+	case min(e.meanSpeed(0), e.meanSpeed(1)) < sphoton.LeastNormal:
+		return fmt.Errorf("speed: %v before the step is not positive, or is too small to divide by", e.speed[0])
+	case sphoton.SquaredLength(e.delta) < sphoton.LeastNormal:
+		return fmt.Errorf("delta: the step %v has no direction", e.delta)
+	case e.wavelength[0] > e.wavelength[1]:
+		return fmt.Errorf("wavelength: the shortest, %v, is above the longest, %v", e.wavelength[0], e.wavelength[1])
+	case e.acceptance() < leastAcceptance:
+		return fmt.Errorf("mean photons: with %v and %v at its ends, under 0.1%% of the tries at a place along the step would be accepted", e.meanPhotons[0], e.meanPhotons[1])
+	}
+	return nil
+}
+
+// acceptance is the share of drawFraction's tries that pass, at least. A particle that stops has a yield a little below 0.
+func (e *Emitter) acceptance() float64 {
+	low, high := float64(min(e.meanPhotons[0], e.meanPhotons[1])), float64(max(e.meanPhotons[0], e.meanPhotons[1]))
+	switch {
+	case low >= 0:
+		return 0.5
+	case high > 0:
+		return high / (2 * (high - low))
+	}
+	return 0
+}
+
+// IsQuick is false if a photon may take hundreds of tries at its place along the step.
+func (e *Emitter) IsQuick() bool { return e.acceptance() >= quickAcceptance }
+
+// rowOf finds g's material, and checks it.
+func (c *Checker) rowOf(g *Genstep) (row int, err error) {
 	if !c.media.anyLine {
 		row = 2 * int(g.MatLine)
 	}
 	switch lines := c.media.height() / 2; {
-	case max(cumath.Abs(g.Delta[0]), cumath.Abs(g.Delta[1]), cumath.Abs(g.Delta[2])) < tiny:
-		return 0, fmt.Errorf("delta: the step %v has no direction", g.Delta)
-	case g.Wavelength[0] > g.Wavelength[1]:
-		return 0, fmt.Errorf("wavelength: the shortest, %v, is above the longest, %v", g.Wavelength[0], g.Wavelength[1])
 	case row >= 2*lines && g.MatLine >= 1_000_000:
 		return 0, fmt.Errorf("matline: %d is a Geant4 material index that was never mapped to a line of the table", g.MatLine)
 	case row >= 2*lines:
@@ -66,7 +122,7 @@ func (c *checker) check(g *Genstep) (row int, err error) {
 	return row, c.checkIndex(g, row)
 }
 
-func (c *checker) checkIndex(g *Genstep, row int) error {
+func (c *Checker) checkIndex(g *Genstep, row int) error {
 	tree, ok := c.trees[row]
 	if !ok {
 		if err := c.checkFinite(row); err != nil {
@@ -85,13 +141,16 @@ func (c *checker) checkIndex(g *Genstep, row int) error {
 }
 
 // checkFinite covers all that a look-up may touch: rounding can reach a sample
-// outside the range, and in a tall texture the row before.
-func (c *checker) checkFinite(row int) error {
-	first := row
+// outside the range, and in a tall texture the row before, or for Opticks the row after.
+func (c *Checker) checkFinite(row int) error {
+	first, last := row, row
 	if c.lookup == TextureLookup {
 		first = max(row-1, 0)
 	}
-	for r := first; r <= row; r++ {
+	if c.lookup == TextureLookup && c.arithmetic == sphoton.Opticks {
+		last = row + 1
+	}
+	for r := first; r <= last; r++ {
 		for i, v := range c.media.row(r) {
 			if !within(v, -huge, huge) {
 				return fmt.Errorf("matline: sample %d of row %d of the table is %v", i, r, v)
@@ -104,55 +163,4 @@ func (c *checker) checkFinite(row int) error {
 // position is a wavelength in units of samples.
 func (m *Media) position(wavelength float32) float32 {
 	return (wavelength - m.domain.Low) / m.domain.Step
-}
-
-type extrema struct{ low, high float32 }
-
-func (a extrema) with(b extrema) extrema { return extrema{min(a.low, b.low), max(a.high, b.high)} }
-
-// extremaTree is a segment tree over a row, so that a million gensteps with a
-// million ranges are still quick to check. Its second half is the samples.
-type extremaTree []extrema
-
-func newExtremaTree(samples []float32) extremaTree {
-	t := make(extremaTree, 2*len(samples))
-	for i, v := range samples {
-		t[len(samples)+i] = extrema{v, v}
-	}
-	for i := len(samples) - 1; i > 0; i-- {
-		t[i] = t[2*i].with(t[2*i+1])
-	}
-	return t
-}
-
-// between gives the extrema of the interpolated row from one position to
-// another. Outside the row it wraps or keeps the end value.
-func (t extremaTree) between(from, to float32, wraps bool) extrema {
-	width, a, b := len(t)/2, float64(from), float64(to)
-	if !wraps {
-		a, b = min(max(a, 0), float64(width-1)), min(max(b, 0), float64(width-1))
-	}
-	place := func(i float64) int { return (int(i)%width + width) % width }
-	at := func(x float64) extrema {
-		i := math.Floor(x)
-		left, right := float64(t[width+place(i)].low), float64(t[width+place(i+1)].low)
-		v := float32(left + float64((x-i)*(right-left)))
-		return extrema{v, v}
-	}
-	first := place(math.Ceil(a))
-	end := first + int(min(math.Floor(b)-math.Ceil(a)+1, float64(width)))
-	return t.fold(t.fold(at(a).with(at(b)), first, min(end, width)), 0, end-width)
-}
-
-// fold adds samples lo to hi-1.
-func (t extremaTree) fold(e extrema, lo, hi int) extrema {
-	for lo, hi = lo+len(t)/2, hi+len(t)/2; lo < hi; lo, hi = (lo+1)/2, hi/2 {
-		if lo%2 == 1 {
-			e = e.with(t[lo])
-		}
-		if hi%2 == 1 {
-			e = e.with(t[hi-1])
-		}
-	}
-	return e
 }

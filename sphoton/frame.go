@@ -6,17 +6,26 @@ import (
 	"github.com/lockstep/lockstep/cumath"
 )
 
-// Frame turns local directions into a frame with a given z axis, rounding as
-// Simphony's kernels do. It is the twin of lockstep::Frame in photon.cuh.
+// Frame turns local directions into a frame with a given z axis. That of
+// NewFrame is the twin of lockstep::Frame in photon.cuh.
 type Frame struct {
-	u [3]float32
-	h float32
+	arithmetic Arithmetic
+	u          [3]float32
+	h          float32 // the distance of u from the z axis
+	byH        Divisor
 }
 
-// NewFrame returns the frame whose z axis is the unit vector u.
-func NewFrame(u [3]float32) Frame {
-	return Frame{u, cumath.Sqrt(cumath.FMA(u[0], u[0], u[1]*u[1]))}
+// NewFrame returns the frame whose z axis is the unit vector u, in the Plain arithmetic.
+func NewFrame(u [3]float32) Frame { return Plain.Frame(u) }
+
+// Frame returns the frame whose z axis is the unit vector u.
+func (a Arithmetic) Frame(u [3]float32) Frame {
+	g := cumath.FMA(u[0], u[0], u[1]*u[1])
+	return Frame{a, u, a.Sqrt(g), a.RootDivisor(g)} // Opticks' root of a subnormal is 0
 }
+
+// IsAlongZ reports whether the frame's z axis counts as the global one, or its opposite.
+func (f Frame) IsAlongZ() bool { return !(f.h > 0) }
 
 // KeepsLengths is false for a u so near the z axis, such as (3e-23, 0, 1), that
 // the square of its distance from it underflows. Rotate then changes a vector's length.
@@ -43,12 +52,13 @@ func (f Frame) RotatePolarisation(d [3]float32) [3]float32 {
 }
 
 func (f Frame) finish(d [3]float32, y float32) [3]float32 {
-	switch u, h := f.u, f.h; {
-	case h > 0:
+	switch a, u := f.arithmetic, f.u; {
+	case !f.IsAlongZ():
+		x := MulAdd(a == Plain, u[0]*u[2], d[0], -float32(u[1]*d[1]))
 		return [3]float32{
-			cumath.FMA(u[0], d[2], cumath.FMA(u[0]*u[2], d[0], -(u[1]*d[1]))/h),
-			cumath.FMA(u[1], d[2], y/h),
-			cumath.FMA(u[2], d[2], -(h * d[0])),
+			cumath.FMA(u[0], d[2], a.Over(x, f.byH)),
+			cumath.FMA(u[1], d[2], a.Over(y, f.byH)),
+			MulAdd(a == Plain, u[2], d[2], -float32(f.h*d[0])),
 		}
 	case u[2] < 0:
 		return [3]float32{-d[0], d[1], -d[2]}

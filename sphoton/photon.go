@@ -1,5 +1,5 @@
 // Package sphoton is the photon record of Opticks and Simphony, its text form,
-// and what the two photon sources share. Units are mm, ns and nm.
+// and what the photon sources share. Units are mm, ns and nm.
 package sphoton
 
 import (
@@ -25,9 +25,22 @@ type Photon struct {
 
 // The values of Flag and FlagMask in a new photon.
 const (
-	FlagCerenkov = 1
-	FlagTorch    = 4
+	FlagCerenkov      = 1
+	FlagScintillation = 2
+	FlagTorch         = 4
 )
+
+// identityBits is the part of Identity that is not of the index.
+const identityBits = 24
+
+// ID is the photon's 40-bit index in its event.
+func (p *Photon) ID() uint64 { return uint64(p.Identity>>identityBits)<<32 | uint64(p.Index) }
+
+// SetID keeps the low 40 bits of id.
+func (p *Photon) SetID(id uint64) {
+	p.Identity = uint32(id>>32)<<identityBits | p.Identity&(1<<identityBits-1)
+	p.Index = uint32(id)
+}
 
 // EventSkip is the number of random words between the events of a run. As in
 // Opticks, a photon that draws more reuses words of its next event.

@@ -5,7 +5,6 @@ import (
 	"iter"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/sphoton"
 )
@@ -66,17 +65,13 @@ func prepare(s Source, opts Options) (args *torchArgs, count uint64, err error) 
 	case first+count-1 < first:
 		return nil, 0, inputerr.Errorf("count: %d ids from %d run past 2^64", count, first)
 	}
-	sin, cos := cumath.Sincos(twoPi * s.Distance)
-	return &torchArgs{
-		Seed: opts.Seed, Offset: offset, First: first, Pos: s.Pos, Mom: s.direction(), Zenith: s.Zenith, Azimuth: s.Azimuth,
-		Time: s.Time, Wavelength: s.Wavelength, Radius: s.Radius, SpherePol: [2]float32{cos, sin}, NumPhoton: uint32(s.NumPhoton), Shape: s.Shape,
-	}, count, nil
+	return &torchArgs{Seed: opts.Seed, Offset: offset, First: first, Torch: s.emitter(sphoton.Plain, s.direction())}, count, nil
 }
 
 func (a *torchArgs) fill(ctx context.Context, dst backend.Buffer[sphoton.Photon], first uint64) error {
 	args := *a
 	args.Out, args.First = dst, a.First+first
-	if a.Shape == SphereMarsaglia { // in a narrow window a photon takes a thousand tries
+	if !a.Torch.IsQuick() {
 		return torchKernel.Run(ctx, dst.Device(), dst.Len(), args)
 	}
 	return torchKernel.Run(ctx, dst.Device(), dst.Len(), args, backend.QuickItems())

@@ -16,38 +16,42 @@ const _ = lockstepRT.UpdateLockstepIfUndefined1
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
 
-//go:embed source.go
+//go:embed kernel.go
 var lockstepSource0 string
 
-//go:embed torch.go
+//go:embed source.go
 var lockstepSource1 string
+
+//go:embed torch.go
+var lockstepSource2 string
 
 // torchKernel runs torch on any device.
 var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
 	Version:        1,
 	Name:           "torch",
-	Entry:          "torch_layout33d44a052894",
+	Entry:          "torch_layout5e671ae06825",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 2,
 	Work:           0,
 	Portable:       lockstepPortable_torch,
 	Vectors:        &lockstepVectors_torch,
 	Sources: []lockstepRT.Source{
-		{Name: "source.go", Text: lockstepSource0, Digest: "cd05426459b6e95d902a0680"},
-		{Name: "torch.go", Text: lockstepSource1, Digest: "291bc0717419dfba4a924439"},
+		{Name: "kernel.go", Text: lockstepSource0, Digest: "eecc66bb0d2d6e05e16e99c8"},
+		{Name: "source.go", Text: lockstepSource1, Digest: "aec989722076b837efa1e5f6"},
+		{Name: "torch.go", Text: lockstepSource2, Digest: "e883b7a4bca4218c1b361d25"},
 	},
 	Sites: []string{
-		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:55, called from torch.go:43",
-		"index out of range at torch.go:60, called from torch.go:43",
-		"index out of range at torch.go:60, called from torch.go:45",
-		"index out of range at torch.go:60, called from torch.go:47",
-		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:55, called from torch.go:49",
-		"index out of range at torch.go:60, called from torch.go:49",
-		"integer divide by zero at torch.go:103, called from torch.go:51",
-		"index out of range at torch.go:60, called from torch.go:51",
-		"index out of range at torch.go:60, called from torch.go:53",
-		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:55, called from torch.go:55",
-		"index out of range at torch.go:60, called from torch.go:55",
+		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:55, called from kernel.go:27",
+		"index out of range at kernel.go:22, called from kernel.go:27",
+		"index out of range at kernel.go:22, called from kernel.go:29",
+		"index out of range at kernel.go:22, called from kernel.go:31",
+		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:55, called from kernel.go:33",
+		"index out of range at kernel.go:22, called from kernel.go:33",
+		"integer divide by zero at torch.go:126, called from kernel.go:35",
+		"index out of range at kernel.go:22, called from kernel.go:35",
+		"index out of range at kernel.go:22, called from kernel.go:37",
+		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:55, called from kernel.go:39",
+		"index out of range at kernel.go:22, called from kernel.go:39",
 	},
 })
 
@@ -58,14 +62,14 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v23, v195, v197, v199, v203, v348, v350, v352, v363, v374, v412, v414, v416, v425, v427, v436 bool
-	var v437, v439, v444, v445, v446, v447, v469, v473, v478, v489, v501, v530, v563, v577, v589, v612 bool
-	var v641, v648, v660, v681, v710, v720, v731, v769, v771, v773, v782, v784, v793, v794, v796, v801 bool
-	var v802, v803, v804, v826, v830, v835, v838, v861, v871, v900, v903, v904, v913, v917, v940, v950 bool
-	var v981, v1159, v1161, v1163, v1167, v1313, v1315, v1317, v1321, v1476, v1501, v1515, v1550, v1722, v1724, v1726 bool
-	var v1730, v1875, v1877, v1879, v1894, v1905, v1943, v1945, v1947, v1956, v1958, v1967, v1968, v1970, v1975, v1976 bool
-	var v1977, v1978, v2000, v2004, v2009, v2031, v2045 bool
-	var v2, v19, v26, v27, v29, v30, v32, v33, v35, v40, v42, v43, v44, v45, v47, v48 uint32
+	var v25, v195, v197, v199, v203, v348, v350, v352, v363, v374, v412, v414, v416, v425, v427, v436 bool
+	var v437, v439, v444, v445, v446, v447, v469, v473, v478, v489, v501, v530, v563, v576, v588, v611 bool
+	var v640, v647, v659, v680, v709, v718, v729, v767, v769, v771, v780, v782, v791, v792, v794, v799 bool
+	var v800, v801, v802, v824, v828, v833, v836, v859, v869, v898, v900, v901, v910, v914, v937, v947 bool
+	var v978, v1154, v1156, v1158, v1162, v1308, v1310, v1312, v1316, v1471, v1497, v1511, v1545, v1715, v1717, v1719 bool
+	var v1723, v1868, v1870, v1872, v1887, v1898, v1936, v1938, v1940, v1949, v1951, v1960, v1961, v1963, v1968, v1969 bool
+	var v1970, v1971, v1993, v1997, v2002, v2024, v2038 bool
+	var v2, v19, v23, v28, v29, v31, v33, v34, v36, v40, v42, v43, v44, v45, v47, v48 uint32
 	var v49, v50, v51, v56, v58, v59, v60, v61, v63, v64, v65, v66, v67, v72, v74, v75 uint32
 	var v76, v77, v79, v80, v81, v82, v83, v88, v90, v91, v92, v93, v95, v96, v97, v98 uint32
 	var v99, v104, v106, v107, v108, v109, v111, v112, v113, v114, v115, v120, v122, v123, v124, v125 uint32
@@ -79,43 +83,42 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	var v319, v320, v321, v322, v324, v325, v326, v331, v333, v334, v335, v336, v338, v339, v340, v341 uint32
 	var v342, v343, v344, v347, v349, v351, v353, v366, v372, v373, v375, v376, v404, v405, v406, v407 uint32
 	var v411, v418, v420, v424, v429, v433, v435, v440, v442, v453, v454, v456, v458, v468, v472, v476 uint32
-	var v477, v512, v513, v532, v533, v564, v711, v723, v729, v730, v732, v733, v761, v762, v763, v764 uint32
-	var v768, v775, v777, v781, v786, v790, v792, v797, v799, v810, v811, v813, v815, v825, v829, v833 uint32
-	var v834, v841, v842, v845, v846, v901, v902, v906, v907, v908, v912, v984, v985, v987, v988, v990 uint32
-	var v991, v993, v998, v1000, v1001, v1002, v1003, v1005, v1006, v1007, v1008, v1009, v1014, v1016, v1017, v1018 uint32
-	var v1019, v1021, v1022, v1023, v1024, v1025, v1030, v1032, v1033, v1034, v1035, v1037, v1038, v1039, v1040, v1041 uint32
-	var v1046, v1048, v1049, v1050, v1051, v1053, v1054, v1055, v1056, v1057, v1062, v1064, v1065, v1066, v1067, v1069 uint32
-	var v1070, v1071, v1072, v1073, v1078, v1080, v1081, v1082, v1083, v1085, v1086, v1087, v1088, v1089, v1094, v1096 uint32
-	var v1097, v1098, v1099, v1101, v1102, v1103, v1104, v1105, v1110, v1112, v1113, v1114, v1115, v1117, v1118, v1119 uint32
-	var v1120, v1121, v1126, v1128, v1129, v1130, v1131, v1133, v1134, v1135, v1136, v1137, v1142, v1144, v1145, v1146 uint32
-	var v1147, v1149, v1150, v1151, v1152, v1153, v1154, v1155, v1156, v1158, v1160, v1162, v1164, v1165, v1166, v1169 uint32
-	var v1171, v1174, v1175, v1177, v1178, v1179, v1185, v1186, v1187, v1188, v1190, v1191, v1192, v1197, v1199, v1200 uint32
-	var v1201, v1202, v1204, v1205, v1206, v1211, v1213, v1214, v1215, v1216, v1218, v1219, v1220, v1225, v1227, v1228 uint32
-	var v1229, v1230, v1232, v1233, v1234, v1239, v1241, v1242, v1243, v1244, v1246, v1247, v1248, v1253, v1255, v1256 uint32
-	var v1257, v1258, v1260, v1261, v1262, v1267, v1269, v1270, v1271, v1272, v1274, v1275, v1276, v1281, v1283, v1284 uint32
-	var v1285, v1286, v1288, v1289, v1290, v1295, v1297, v1298, v1299, v1300, v1302, v1303, v1304, v1305, v1306, v1307 uint32
-	var v1308, v1312, v1314, v1316, v1318, v1319, v1320, v1323, v1325, v1328, v1329, v1331, v1332, v1333, v1339, v1340 uint32
-	var v1341, v1342, v1344, v1345, v1346, v1351, v1353, v1354, v1355, v1356, v1358, v1359, v1360, v1365, v1367, v1368 uint32
-	var v1369, v1370, v1372, v1373, v1374, v1379, v1381, v1382, v1383, v1384, v1386, v1387, v1388, v1393, v1395, v1396 uint32
-	var v1397, v1398, v1400, v1401, v1402, v1407, v1409, v1410, v1411, v1412, v1414, v1415, v1416, v1421, v1423, v1424 uint32
-	var v1425, v1426, v1428, v1429, v1430, v1435, v1437, v1438, v1439, v1440, v1442, v1443, v1444, v1449, v1451, v1452 uint32
-	var v1453, v1454, v1456, v1457, v1458, v1459, v1460, v1461, v1462, v1485, v1486, v1487, v1516, v1517, v1553, v1554 uint32
-	var v1556, v1557, v1559, v1560, v1562, v1567, v1569, v1570, v1571, v1572, v1574, v1575, v1576, v1577, v1578, v1583 uint32
-	var v1585, v1586, v1587, v1588, v1590, v1591, v1592, v1593, v1594, v1599, v1601, v1602, v1603, v1604, v1606, v1607 uint32
-	var v1608, v1609, v1610, v1615, v1617, v1618, v1619, v1620, v1622, v1623, v1624, v1625, v1626, v1631, v1633, v1634 uint32
-	var v1635, v1636, v1638, v1639, v1640, v1641, v1642, v1647, v1649, v1650, v1651, v1652, v1654, v1655, v1656, v1657 uint32
-	var v1658, v1663, v1665, v1666, v1667, v1668, v1670, v1671, v1672, v1673, v1674, v1679, v1681, v1682, v1683, v1684 uint32
-	var v1686, v1687, v1688, v1689, v1690, v1695, v1697, v1698, v1699, v1700, v1702, v1703, v1704, v1705, v1706, v1711 uint32
-	var v1713, v1714, v1715, v1716, v1718, v1719, v1720, v1721, v1723, v1725, v1727, v1728, v1729, v1732, v1734, v1737 uint32
-	var v1738, v1740, v1741, v1742, v1748, v1749, v1750, v1751, v1753, v1754, v1755, v1760, v1762, v1763, v1764, v1765 uint32
-	var v1767, v1768, v1769, v1774, v1776, v1777, v1778, v1779, v1781, v1782, v1783, v1788, v1790, v1791, v1792, v1793 uint32
-	var v1795, v1796, v1797, v1802, v1804, v1805, v1806, v1807, v1809, v1810, v1811, v1816, v1818, v1819, v1820, v1821 uint32
-	var v1823, v1824, v1825, v1830, v1832, v1833, v1834, v1835, v1837, v1838, v1839, v1844, v1846, v1847, v1848, v1849 uint32
-	var v1851, v1852, v1853, v1858, v1860, v1861, v1862, v1863, v1865, v1866, v1867, v1868, v1869, v1870, v1871, v1874 uint32
-	var v1876, v1878, v1880, v1897, v1903, v1904, v1906, v1907, v1935, v1936, v1937, v1938, v1942, v1949, v1951, v1955 uint32
-	var v1960, v1964, v1966, v1971, v1973, v1984, v1985, v1987, v1989, v1999, v2003, v2007, v2008, v2015, v2016, v2017 uint32
-	var v2046, v2047 uint32
-	var v0, v1, v3, v4, v16, v22, v24, v25, v28, v31, v34, v36, v37, v38, v39, v41 uint64
+	var v477, v512, v513, v532, v533, v721, v727, v728, v730, v731, v759, v760, v761, v762, v766, v773 uint32
+	var v775, v779, v784, v788, v790, v795, v797, v808, v809, v811, v813, v823, v827, v831, v832, v839 uint32
+	var v840, v843, v844, v899, v903, v904, v905, v909, v981, v982, v984, v986, v987, v989, v993, v995 uint32
+	var v996, v997, v998, v1000, v1001, v1002, v1003, v1004, v1009, v1011, v1012, v1013, v1014, v1016, v1017, v1018 uint32
+	var v1019, v1020, v1025, v1027, v1028, v1029, v1030, v1032, v1033, v1034, v1035, v1036, v1041, v1043, v1044, v1045 uint32
+	var v1046, v1048, v1049, v1050, v1051, v1052, v1057, v1059, v1060, v1061, v1062, v1064, v1065, v1066, v1067, v1068 uint32
+	var v1073, v1075, v1076, v1077, v1078, v1080, v1081, v1082, v1083, v1084, v1089, v1091, v1092, v1093, v1094, v1096 uint32
+	var v1097, v1098, v1099, v1100, v1105, v1107, v1108, v1109, v1110, v1112, v1113, v1114, v1115, v1116, v1121, v1123 uint32
+	var v1124, v1125, v1126, v1128, v1129, v1130, v1131, v1132, v1137, v1139, v1140, v1141, v1142, v1144, v1145, v1146 uint32
+	var v1147, v1148, v1149, v1150, v1151, v1153, v1155, v1157, v1159, v1160, v1161, v1164, v1166, v1169, v1170, v1172 uint32
+	var v1173, v1174, v1180, v1181, v1182, v1183, v1185, v1186, v1187, v1192, v1194, v1195, v1196, v1197, v1199, v1200 uint32
+	var v1201, v1206, v1208, v1209, v1210, v1211, v1213, v1214, v1215, v1220, v1222, v1223, v1224, v1225, v1227, v1228 uint32
+	var v1229, v1234, v1236, v1237, v1238, v1239, v1241, v1242, v1243, v1248, v1250, v1251, v1252, v1253, v1255, v1256 uint32
+	var v1257, v1262, v1264, v1265, v1266, v1267, v1269, v1270, v1271, v1276, v1278, v1279, v1280, v1281, v1283, v1284 uint32
+	var v1285, v1290, v1292, v1293, v1294, v1295, v1297, v1298, v1299, v1300, v1301, v1302, v1303, v1307, v1309, v1311 uint32
+	var v1313, v1314, v1315, v1318, v1320, v1323, v1324, v1326, v1327, v1328, v1334, v1335, v1336, v1337, v1339, v1340 uint32
+	var v1341, v1346, v1348, v1349, v1350, v1351, v1353, v1354, v1355, v1360, v1362, v1363, v1364, v1365, v1367, v1368 uint32
+	var v1369, v1374, v1376, v1377, v1378, v1379, v1381, v1382, v1383, v1388, v1390, v1391, v1392, v1393, v1395, v1396 uint32
+	var v1397, v1402, v1404, v1405, v1406, v1407, v1409, v1410, v1411, v1416, v1418, v1419, v1420, v1421, v1423, v1424 uint32
+	var v1425, v1430, v1432, v1433, v1434, v1435, v1437, v1438, v1439, v1444, v1446, v1447, v1448, v1449, v1451, v1452 uint32
+	var v1453, v1454, v1455, v1456, v1457, v1481, v1482, v1483, v1512, v1513, v1548, v1549, v1551, v1553, v1554, v1556 uint32
+	var v1560, v1562, v1563, v1564, v1565, v1567, v1568, v1569, v1570, v1571, v1576, v1578, v1579, v1580, v1581, v1583 uint32
+	var v1584, v1585, v1586, v1587, v1592, v1594, v1595, v1596, v1597, v1599, v1600, v1601, v1602, v1603, v1608, v1610 uint32
+	var v1611, v1612, v1613, v1615, v1616, v1617, v1618, v1619, v1624, v1626, v1627, v1628, v1629, v1631, v1632, v1633 uint32
+	var v1634, v1635, v1640, v1642, v1643, v1644, v1645, v1647, v1648, v1649, v1650, v1651, v1656, v1658, v1659, v1660 uint32
+	var v1661, v1663, v1664, v1665, v1666, v1667, v1672, v1674, v1675, v1676, v1677, v1679, v1680, v1681, v1682, v1683 uint32
+	var v1688, v1690, v1691, v1692, v1693, v1695, v1696, v1697, v1698, v1699, v1704, v1706, v1707, v1708, v1709, v1711 uint32
+	var v1712, v1713, v1714, v1716, v1718, v1720, v1721, v1722, v1725, v1727, v1730, v1731, v1733, v1734, v1735, v1741 uint32
+	var v1742, v1743, v1744, v1746, v1747, v1748, v1753, v1755, v1756, v1757, v1758, v1760, v1761, v1762, v1767, v1769 uint32
+	var v1770, v1771, v1772, v1774, v1775, v1776, v1781, v1783, v1784, v1785, v1786, v1788, v1789, v1790, v1795, v1797 uint32
+	var v1798, v1799, v1800, v1802, v1803, v1804, v1809, v1811, v1812, v1813, v1814, v1816, v1817, v1818, v1823, v1825 uint32
+	var v1826, v1827, v1828, v1830, v1831, v1832, v1837, v1839, v1840, v1841, v1842, v1844, v1845, v1846, v1851, v1853 uint32
+	var v1854, v1855, v1856, v1858, v1859, v1860, v1861, v1862, v1863, v1864, v1867, v1869, v1871, v1873, v1890, v1896 uint32
+	var v1897, v1899, v1900, v1928, v1929, v1930, v1931, v1935, v1942, v1944, v1948, v1953, v1957, v1959, v1964, v1966 uint32
+	var v1977, v1978, v1980, v1982, v1992, v1996, v2000, v2001, v2008, v2009, v2010, v2039, v2040 uint32
+	var v0, v1, v3, v4, v5, v22, v24, v26, v27, v30, v32, v35, v37, v38, v39, v41 uint64
 	var v46, v52, v53, v54, v55, v57, v62, v68, v69, v70, v71, v73, v78, v84, v85, v86 uint64
 	var v87, v89, v94, v100, v101, v102, v103, v105, v110, v116, v117, v118, v119, v121, v126, v132 uint64
 	var v133, v134, v135, v137, v142, v148, v149, v150, v151, v153, v158, v164, v165, v166, v167, v169 uint64
@@ -126,79 +129,79 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	var v332, v337, v377, v378, v379, v380, v381, v382, v383, v384, v385, v386, v387, v388, v389, v390 uint64
 	var v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v408, v409, v410 uint64
 	var v413, v415, v417, v419, v421, v422, v423, v426, v428, v430, v431, v432, v434, v438, v441, v443 uint64
-	var v541, v542, v617, v618, v686, v687, v734, v735, v736, v737, v738, v739, v740, v741, v742, v743 uint64
-	var v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759 uint64
-	var v760, v765, v766, v767, v770, v772, v774, v776, v778, v779, v780, v783, v785, v787, v788, v789 uint64
-	var v791, v795, v798, v800, v876, v877, v955, v956, v982, v983, v986, v989, v992, v994, v995, v996 uint64
-	var v997, v999, v1004, v1010, v1011, v1012, v1013, v1015, v1020, v1026, v1027, v1028, v1029, v1031, v1036, v1042 uint64
-	var v1043, v1044, v1045, v1047, v1052, v1058, v1059, v1060, v1061, v1063, v1068, v1074, v1075, v1076, v1077, v1079 uint64
-	var v1084, v1090, v1091, v1092, v1093, v1095, v1100, v1106, v1107, v1108, v1109, v1111, v1116, v1122, v1123, v1124 uint64
-	var v1125, v1127, v1132, v1138, v1139, v1140, v1141, v1143, v1148, v1157, v1168, v1170, v1172, v1173, v1176, v1180 uint64
-	var v1181, v1182, v1183, v1184, v1189, v1193, v1194, v1195, v1196, v1198, v1203, v1207, v1208, v1209, v1210, v1212 uint64
-	var v1217, v1221, v1222, v1223, v1224, v1226, v1231, v1235, v1236, v1237, v1238, v1240, v1245, v1249, v1250, v1251 uint64
-	var v1252, v1254, v1259, v1263, v1264, v1265, v1266, v1268, v1273, v1277, v1278, v1279, v1280, v1282, v1287, v1291 uint64
-	var v1292, v1293, v1294, v1296, v1301, v1309, v1322, v1324, v1326, v1327, v1330, v1334, v1335, v1336, v1337, v1338 uint64
-	var v1343, v1347, v1348, v1349, v1350, v1352, v1357, v1361, v1362, v1363, v1364, v1366, v1371, v1375, v1376, v1377 uint64
-	var v1378, v1380, v1385, v1389, v1390, v1391, v1392, v1394, v1399, v1403, v1404, v1405, v1406, v1408, v1413, v1417 uint64
-	var v1418, v1419, v1420, v1422, v1427, v1431, v1432, v1433, v1434, v1436, v1441, v1445, v1446, v1447, v1448, v1450 uint64
-	var v1455, v1463, v1524, v1525, v1551, v1552, v1555, v1558, v1561, v1563, v1564, v1565, v1566, v1568, v1573, v1579 uint64
-	var v1580, v1581, v1582, v1584, v1589, v1595, v1596, v1597, v1598, v1600, v1605, v1611, v1612, v1613, v1614, v1616 uint64
-	var v1621, v1627, v1628, v1629, v1630, v1632, v1637, v1643, v1644, v1645, v1646, v1648, v1653, v1659, v1660, v1661 uint64
-	var v1662, v1664, v1669, v1675, v1676, v1677, v1678, v1680, v1685, v1691, v1692, v1693, v1694, v1696, v1701, v1707 uint64
-	var v1708, v1709, v1710, v1712, v1717, v1731, v1733, v1735, v1736, v1739, v1743, v1744, v1745, v1746, v1747, v1752 uint64
-	var v1756, v1757, v1758, v1759, v1761, v1766, v1770, v1771, v1772, v1773, v1775, v1780, v1784, v1785, v1786, v1787 uint64
-	var v1789, v1794, v1798, v1799, v1800, v1801, v1803, v1808, v1812, v1813, v1814, v1815, v1817, v1822, v1826, v1827 uint64
-	var v1828, v1829, v1831, v1836, v1840, v1841, v1842, v1843, v1845, v1850, v1854, v1855, v1856, v1857, v1859, v1864 uint64
-	var v1908, v1909, v1910, v1911, v1912, v1913, v1914, v1915, v1916, v1917, v1918, v1919, v1920, v1921, v1922, v1923 uint64
-	var v1924, v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932, v1933, v1934, v1939, v1940, v1941, v1944, v1946 uint64
-	var v1948, v1950, v1952, v1953, v1954, v1957, v1959, v1961, v1962, v1963, v1965, v1969, v1972, v1974, v2054, v2055 uint64
-	var v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v17, v18, v20, v21, v345 float32
+	var v541, v542, v616, v617, v685, v686, v732, v733, v734, v735, v736, v737, v738, v739, v740, v741 uint64
+	var v742, v743, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757 uint64
+	var v758, v763, v764, v765, v768, v770, v772, v774, v776, v777, v778, v781, v783, v785, v786, v787 uint64
+	var v789, v793, v796, v798, v874, v875, v952, v953, v979, v980, v983, v985, v988, v990, v991, v992 uint64
+	var v994, v999, v1005, v1006, v1007, v1008, v1010, v1015, v1021, v1022, v1023, v1024, v1026, v1031, v1037, v1038 uint64
+	var v1039, v1040, v1042, v1047, v1053, v1054, v1055, v1056, v1058, v1063, v1069, v1070, v1071, v1072, v1074, v1079 uint64
+	var v1085, v1086, v1087, v1088, v1090, v1095, v1101, v1102, v1103, v1104, v1106, v1111, v1117, v1118, v1119, v1120 uint64
+	var v1122, v1127, v1133, v1134, v1135, v1136, v1138, v1143, v1152, v1163, v1165, v1167, v1168, v1171, v1175, v1176 uint64
+	var v1177, v1178, v1179, v1184, v1188, v1189, v1190, v1191, v1193, v1198, v1202, v1203, v1204, v1205, v1207, v1212 uint64
+	var v1216, v1217, v1218, v1219, v1221, v1226, v1230, v1231, v1232, v1233, v1235, v1240, v1244, v1245, v1246, v1247 uint64
+	var v1249, v1254, v1258, v1259, v1260, v1261, v1263, v1268, v1272, v1273, v1274, v1275, v1277, v1282, v1286, v1287 uint64
+	var v1288, v1289, v1291, v1296, v1304, v1317, v1319, v1321, v1322, v1325, v1329, v1330, v1331, v1332, v1333, v1338 uint64
+	var v1342, v1343, v1344, v1345, v1347, v1352, v1356, v1357, v1358, v1359, v1361, v1366, v1370, v1371, v1372, v1373 uint64
+	var v1375, v1380, v1384, v1385, v1386, v1387, v1389, v1394, v1398, v1399, v1400, v1401, v1403, v1408, v1412, v1413 uint64
+	var v1414, v1415, v1417, v1422, v1426, v1427, v1428, v1429, v1431, v1436, v1440, v1441, v1442, v1443, v1445, v1450 uint64
+	var v1458, v1520, v1521, v1546, v1547, v1550, v1552, v1555, v1557, v1558, v1559, v1561, v1566, v1572, v1573, v1574 uint64
+	var v1575, v1577, v1582, v1588, v1589, v1590, v1591, v1593, v1598, v1604, v1605, v1606, v1607, v1609, v1614, v1620 uint64
+	var v1621, v1622, v1623, v1625, v1630, v1636, v1637, v1638, v1639, v1641, v1646, v1652, v1653, v1654, v1655, v1657 uint64
+	var v1662, v1668, v1669, v1670, v1671, v1673, v1678, v1684, v1685, v1686, v1687, v1689, v1694, v1700, v1701, v1702 uint64
+	var v1703, v1705, v1710, v1724, v1726, v1728, v1729, v1732, v1736, v1737, v1738, v1739, v1740, v1745, v1749, v1750 uint64
+	var v1751, v1752, v1754, v1759, v1763, v1764, v1765, v1766, v1768, v1773, v1777, v1778, v1779, v1780, v1782, v1787 uint64
+	var v1791, v1792, v1793, v1794, v1796, v1801, v1805, v1806, v1807, v1808, v1810, v1815, v1819, v1820, v1821, v1822 uint64
+	var v1824, v1829, v1833, v1834, v1835, v1836, v1838, v1843, v1847, v1848, v1849, v1850, v1852, v1857, v1901, v1902 uint64
+	var v1903, v1904, v1905, v1906, v1907, v1908, v1909, v1910, v1911, v1912, v1913, v1914, v1915, v1916, v1917, v1918 uint64
+	var v1919, v1920, v1921, v1922, v1923, v1924, v1925, v1926, v1927, v1932, v1933, v1934, v1937, v1939, v1941, v1943 uint64
+	var v1945, v1946, v1947, v1950, v1952, v1954, v1955, v1956, v1958, v1962, v1965, v1967, v2047, v2048 uint64
+	var v6, v7, v8, v9, v10, v11, v12, v13, v14, v15, v16, v17, v18, v20, v21, v345 float32
 	var v346, v354, v355, v356, v357, v358, v359, v360, v361, v362, v364, v365, v367, v368, v369, v370 float32
 	var v371, v450, v451, v452, v455, v457, v459, v460, v461, v462, v463, v464, v465, v466, v467, v470 float32
 	var v471, v474, v475, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v490, v491, v492 float32
 	var v493, v494, v495, v496, v497, v498, v499, v500, v502, v503, v504, v505, v506, v507, v508, v509 float32
 	var v510, v511, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527 float32
-	var v528, v529, v531, v534, v535, v536, v537, v538, v539, v540, v543, v545, v547, v556, v565, v566 float32
-	var v567, v568, v569, v570, v571, v572, v573, v574, v575, v576, v578, v579, v580, v581, v582, v583 float32
-	var v584, v585, v586, v587, v588, v590, v591, v592, v593, v594, v595, v596, v597, v598, v599, v600 float32
-	var v601, v602, v603, v604, v605, v606, v607, v608, v609, v610, v611, v613, v614, v615, v616, v619 float32
-	var v621, v623, v630, v632, v634, v642, v643, v644, v645, v646, v647, v649, v650, v651, v652, v653 float32
-	var v654, v655, v656, v657, v658, v659, v661, v662, v663, v664, v665, v666, v667, v668, v669, v670 float32
-	var v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v682, v683, v684, v685, v688, v690 float32
-	var v692, v699, v701, v703, v712, v713, v714, v715, v716, v717, v718, v719, v721, v722, v724, v725 float32
-	var v726, v727, v728, v807, v808, v809, v812, v814, v816, v817, v818, v819, v820, v821, v822, v823 float32
-	var v824, v827, v828, v831, v832, v836, v837, v839, v840, v843, v844, v847, v848, v849, v850, v851 float32
-	var v852, v853, v854, v855, v856, v857, v858, v859, v860, v862, v863, v864, v865, v866, v867, v868 float32
-	var v869, v870, v872, v873, v874, v875, v878, v880, v882, v889, v891, v893, v909, v910, v911, v914 float32
-	var v915, v916, v918, v919, v920, v921, v922, v923, v924, v925, v926, v927, v928, v929, v930, v931 float32
-	var v932, v933, v934, v935, v936, v937, v938, v939, v941, v942, v943, v944, v945, v946, v947, v948 float32
-	var v949, v951, v952, v953, v954, v957, v959, v961, v964, v967, v970, v972, v974, v1310, v1311, v1464 float32
-	var v1465, v1466, v1467, v1468, v1469, v1470, v1471, v1472, v1473, v1474, v1475, v1477, v1478, v1479, v1480, v1481 float32
-	var v1482, v1483, v1484, v1488, v1489, v1490, v1491, v1492, v1493, v1494, v1495, v1496, v1497, v1498, v1499, v1500 float32
-	var v1502, v1503, v1504, v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1518, v1519, v1520 float32
-	var v1521, v1522, v1523, v1526, v1528, v1530, v1533, v1535, v1537, v1542, v1872, v1873, v1881, v1882, v1883, v1884 float32
-	var v1885, v1886, v1887, v1888, v1889, v1890, v1891, v1892, v1893, v1895, v1896, v1898, v1899, v1900, v1901, v1902 float32
-	var v1981, v1982, v1983, v1986, v1988, v1990, v1991, v1992, v1993, v1994, v1995, v1996, v1997, v1998, v2001, v2002 float32
-	var v2005, v2006, v2010, v2011, v2012, v2013, v2014, v2018, v2019, v2020, v2021, v2022, v2023, v2024, v2025, v2026 float32
-	var v2027, v2028, v2029, v2030, v2032, v2033, v2034, v2035, v2036, v2037, v2038, v2039, v2040, v2041, v2042, v2043 float32
-	var v2044, v2048, v2049, v2050, v2051, v2052, v2053, v2056, v2058, v2060, v2063, v2065, v2067, v2072 float32
-	var v448, v449, v805, v806, v1979, v1980 float64
+	var v528, v529, v531, v534, v535, v536, v537, v538, v539, v540, v543, v545, v547, v556, v564, v565 float32
+	var v566, v567, v568, v569, v570, v571, v572, v573, v574, v575, v577, v578, v579, v580, v581, v582 float32
+	var v583, v584, v585, v586, v587, v589, v590, v591, v592, v593, v594, v595, v596, v597, v598, v599 float32
+	var v600, v601, v602, v603, v604, v605, v606, v607, v608, v609, v610, v612, v613, v614, v615, v618 float32
+	var v620, v622, v629, v631, v633, v641, v642, v643, v644, v645, v646, v648, v649, v650, v651, v652 float32
+	var v653, v654, v655, v656, v657, v658, v660, v661, v662, v663, v664, v665, v666, v667, v668, v669 float32
+	var v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v681, v682, v683, v684, v687, v689 float32
+	var v691, v698, v700, v702, v710, v711, v712, v713, v714, v715, v716, v717, v719, v720, v722, v723 float32
+	var v724, v725, v726, v805, v806, v807, v810, v812, v814, v815, v816, v817, v818, v819, v820, v821 float32
+	var v822, v825, v826, v829, v830, v834, v835, v837, v838, v841, v842, v845, v846, v847, v848, v849 float32
+	var v850, v851, v852, v853, v854, v855, v856, v857, v858, v860, v861, v862, v863, v864, v865, v866 float32
+	var v867, v868, v870, v871, v872, v873, v876, v878, v880, v887, v889, v891, v906, v907, v908, v911 float32
+	var v912, v913, v915, v916, v917, v918, v919, v920, v921, v922, v923, v924, v925, v926, v927, v928 float32
+	var v929, v930, v931, v932, v933, v934, v935, v936, v938, v939, v940, v941, v942, v943, v944, v945 float32
+	var v946, v948, v949, v950, v951, v954, v956, v958, v961, v964, v967, v969, v971, v1305, v1306, v1459 float32
+	var v1460, v1461, v1462, v1463, v1464, v1465, v1466, v1467, v1468, v1469, v1470, v1473, v1474, v1475, v1476, v1477 float32
+	var v1478, v1479, v1480, v1484, v1485, v1486, v1487, v1488, v1489, v1490, v1491, v1492, v1493, v1494, v1495, v1496 float32
+	var v1498, v1499, v1500, v1501, v1502, v1503, v1504, v1505, v1506, v1507, v1508, v1509, v1510, v1514, v1515, v1516 float32
+	var v1517, v1518, v1519, v1522, v1524, v1526, v1529, v1531, v1533, v1538, v1865, v1866, v1874, v1875, v1876, v1877 float32
+	var v1878, v1879, v1880, v1881, v1882, v1883, v1884, v1885, v1886, v1888, v1889, v1891, v1892, v1893, v1894, v1895 float32
+	var v1974, v1975, v1976, v1979, v1981, v1983, v1984, v1985, v1986, v1987, v1988, v1989, v1990, v1991, v1994, v1995 float32
+	var v1998, v1999, v2003, v2004, v2005, v2006, v2007, v2011, v2012, v2013, v2014, v2015, v2016, v2017, v2018, v2019 float32
+	var v2020, v2021, v2022, v2023, v2025, v2026, v2027, v2028, v2029, v2030, v2031, v2032, v2033, v2034, v2035, v2036 float32
+	var v2037, v2041, v2042, v2043, v2044, v2045, v2046, v2049, v2051, v2053, v2056, v2058, v2060, v2065 float32
+	var v448, v449, v803, v804, v1972, v1973 float64
 	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 32)))
 	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 104)))
-	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
-	v5 = float32(*(*float32)(lockstepUnsafe.Add(m0, 68)))
-	v6 = float32(*(*float32)(lockstepUnsafe.Add(m0, 64)))
-	v7 = float32(*(*float32)(lockstepUnsafe.Add(m0, 76)))
-	v8 = float32(*(*float32)(lockstepUnsafe.Add(m0, 72)))
-	v9 = float32(*(*float32)(lockstepUnsafe.Add(m0, 96)))
-	v10 = float32(*(*float32)(lockstepUnsafe.Add(m0, 52)))
-	v11 = float32(*(*float32)(lockstepUnsafe.Add(m0, 56)))
-	v12 = float32(*(*float32)(lockstepUnsafe.Add(m0, 60)))
-	v13 = float32(*(*float32)(lockstepUnsafe.Add(m0, 40)))
-	v14 = float32(*(*float32)(lockstepUnsafe.Add(m0, 44)))
-	v15 = float32(*(*float32)(lockstepUnsafe.Add(m0, 48)))
-	v16 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
+	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
+	v6 = float32(*(*float32)(lockstepUnsafe.Add(m0, 68)))
+	v7 = float32(*(*float32)(lockstepUnsafe.Add(m0, 64)))
+	v8 = float32(*(*float32)(lockstepUnsafe.Add(m0, 76)))
+	v9 = float32(*(*float32)(lockstepUnsafe.Add(m0, 72)))
+	v10 = float32(*(*float32)(lockstepUnsafe.Add(m0, 96)))
+	v11 = float32(*(*float32)(lockstepUnsafe.Add(m0, 52)))
+	v12 = float32(*(*float32)(lockstepUnsafe.Add(m0, 56)))
+	v13 = float32(*(*float32)(lockstepUnsafe.Add(m0, 60)))
+	v14 = float32(*(*float32)(lockstepUnsafe.Add(m0, 40)))
+	v15 = float32(*(*float32)(lockstepUnsafe.Add(m0, 44)))
+	v16 = float32(*(*float32)(lockstepUnsafe.Add(m0, 48)))
 	v17 = float32(*(*float32)(lockstepUnsafe.Add(m0, 88)))
 	v18 = float32(*(*float32)(lockstepUnsafe.Add(m0, 92)))
 	v19 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 100)))
@@ -206,7 +209,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	v21 = float32(*(*float32)(lockstepUnsafe.Add(m0, 84)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 2080; budget < 0 {
+		if budget -= 2073; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -214,38 +217,38 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		}
 		v0 = item
 		v22 = v1 + v0
-		v23 = v2 == uint32(0x1)
-		if !v23 {
+		v23 = uint32(v22)
+		v24 = uint64(v23)
+		v25 = v2 == uint32(0x1)
+		if !v25 {
 			goto b17
 		}
-		v24 = v4 & uint64(0x3)
-		v25 = v4 >> uint32(0x2)
-		v26 = uint32(v24)
-		v27 = uint32(v25)
-		v28 = v25 >> uint32(0x20)
-		v29 = uint32(v28)
-		v30 = uint32(v22)
-		v31 = v22 >> uint32(0x20)
-		v32 = uint32(v31)
-		v33 = uint32(v3)
-		v34 = v3 >> uint32(0x20)
-		v35 = uint32(v34)
-		v36 = uint64(v27)
-		v37 = v36 * uint64(0xd2511f53)
-		v38 = uint64(v30)
-		v39 = v38 * uint64(0xcd9e8d57)
-		v40 = v29 ^ v33
+		v26 = v5 & uint64(0x3)
+		v27 = v5 >> uint32(0x2)
+		v28 = uint32(v26)
+		v29 = uint32(v27)
+		v30 = v27 >> uint32(0x20)
+		v31 = uint32(v30)
+		v32 = v22 >> uint32(0x20)
+		v33 = uint32(v32)
+		v34 = uint32(v4)
+		v35 = v4 >> uint32(0x20)
+		v36 = uint32(v35)
+		v37 = uint64(v29)
+		v38 = v37 * uint64(0xd2511f53)
+		v39 = v24 * uint64(0xcd9e8d57)
+		v40 = v31 ^ v34
 		v41 = v39 >> uint32(0x20)
 		v42 = uint32(v41)
 		v43 = v40 ^ v42
 		v44 = uint32(v39)
-		v45 = v32 ^ v35
-		v46 = v37 >> uint32(0x20)
+		v45 = v33 ^ v36
+		v46 = v38 >> uint32(0x20)
 		v47 = uint32(v46)
 		v48 = v45 ^ v47
-		v49 = uint32(v37)
-		v50 = v33 + uint32(0x9e3779b9)
-		v51 = v35 + uint32(0xbb67ae85)
+		v49 = uint32(v38)
+		v50 = v34 + uint32(0x9e3779b9)
+		v51 = v36 + uint32(0xbb67ae85)
 		v52 = uint64(v43)
 		v53 = v52 * uint64(0xd2511f53)
 		v54 = uint64(v48)
@@ -260,8 +263,8 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v63 = uint32(v62)
 		v64 = v61 ^ v63
 		v65 = uint32(v53)
-		v66 = v33 + uint32(0x3c6ef372)
-		v67 = v35 + uint32(0x76cf5d0a)
+		v66 = v34 + uint32(0x3c6ef372)
+		v67 = v36 + uint32(0x76cf5d0a)
 		v68 = uint64(v59)
 		v69 = v68 * uint64(0xd2511f53)
 		v70 = uint64(v64)
@@ -276,8 +279,8 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v79 = uint32(v78)
 		v80 = v77 ^ v79
 		v81 = uint32(v69)
-		v82 = v33 + uint32(0xdaa66d2b)
-		v83 = v35 + uint32(0x32370b8f)
+		v82 = v34 + uint32(0xdaa66d2b)
+		v83 = v36 + uint32(0x32370b8f)
 		v84 = uint64(v75)
 		v85 = v84 * uint64(0xd2511f53)
 		v86 = uint64(v80)
@@ -292,8 +295,8 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v95 = uint32(v94)
 		v96 = v93 ^ v95
 		v97 = uint32(v85)
-		v98 = v33 + uint32(0x78dde6e4)
-		v99 = v35 + uint32(0xed9eba14)
+		v98 = v34 + uint32(0x78dde6e4)
+		v99 = v36 + uint32(0xed9eba14)
 		v100 = uint64(v91)
 		v101 = v100 * uint64(0xd2511f53)
 		v102 = uint64(v96)
@@ -308,8 +311,8 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v111 = uint32(v110)
 		v112 = v109 ^ v111
 		v113 = uint32(v101)
-		v114 = v33 + uint32(0x1715609d)
-		v115 = v35 + uint32(0xa9066899)
+		v114 = v34 + uint32(0x1715609d)
+		v115 = v36 + uint32(0xa9066899)
 		v116 = uint64(v107)
 		v117 = v116 * uint64(0xd2511f53)
 		v118 = uint64(v112)
@@ -324,8 +327,8 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v127 = uint32(v126)
 		v128 = v125 ^ v127
 		v129 = uint32(v117)
-		v130 = v33 + uint32(0xb54cda56)
-		v131 = v35 + uint32(0x646e171e)
+		v130 = v34 + uint32(0xb54cda56)
+		v131 = v36 + uint32(0x646e171e)
 		v132 = uint64(v123)
 		v133 = v132 * uint64(0xd2511f53)
 		v134 = uint64(v128)
@@ -340,8 +343,8 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v143 = uint32(v142)
 		v144 = v141 ^ v143
 		v145 = uint32(v133)
-		v146 = v33 + uint32(0x5384540f)
-		v147 = v35 + uint32(0x1fd5c5a3)
+		v146 = v34 + uint32(0x5384540f)
+		v147 = v36 + uint32(0x1fd5c5a3)
 		v148 = uint64(v139)
 		v149 = v148 * uint64(0xd2511f53)
 		v150 = uint64(v144)
@@ -356,8 +359,8 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v159 = uint32(v158)
 		v160 = v157 ^ v159
 		v161 = uint32(v149)
-		v162 = v33 + uint32(0xf1bbcdc8)
-		v163 = v35 + uint32(0xdb3d7428)
+		v162 = v34 + uint32(0xf1bbcdc8)
+		v163 = v36 + uint32(0xdb3d7428)
 		v164 = uint64(v155)
 		v165 = v164 * uint64(0xd2511f53)
 		v166 = uint64(v160)
@@ -372,8 +375,8 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v175 = uint32(v174)
 		v176 = v173 ^ v175
 		v177 = uint32(v165)
-		v178 = v33 + uint32(0x8ff34781)
-		v179 = v35 + uint32(0x96a522ad)
+		v178 = v34 + uint32(0x8ff34781)
+		v179 = v36 + uint32(0x96a522ad)
 		v180 = uint64(v171)
 		v181 = v180 * uint64(0xd2511f53)
 		v182 = uint64(v176)
@@ -388,7 +391,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v191 = uint32(v190)
 		v192 = v189 ^ v191
 		v193 = uint32(v181)
-		v194 = v26 << uint32(0x2)
+		v194 = v28 << uint32(0x2)
 		v195 = v194 == uint32(0x4)
 		if v196 = v187; v195 {
 			v196 = v188
@@ -401,19 +404,19 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		if v200 = v198; v199 {
 			v200 = v193
 		}
-		v201 = v26 + uint32(0x1)
+		v201 = v28 + uint32(0x1)
 		v202 = v201 & uint32(0x3)
 		v203 = v202 == uint32(0x0)
 		if !v203 {
 			goto b3
 		}
-		v204 = v25 + uint64(0x1)
+		v204 = v27 + uint64(0x1)
 		v205 = uint32(v204)
 		v206 = v204 >> uint32(0x20)
 		v207 = uint32(v206)
 		v208 = uint64(v205)
 		v209 = v208 * uint64(0xd2511f53)
-		v210 = v207 ^ v33
+		v210 = v207 ^ v34
 		v211 = v210 ^ v42
 		v212 = v209 >> uint32(0x20)
 		v213 = uint32(v212)
@@ -566,11 +569,11 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		}
 		v354 = float32(v353)
 		v355 = float32(v354*float32(0x1p-32)) + float32(0x1p-33)
-		v356 = v5 - v6
-		v357 = lockstepRT.FMA32(v346, v356, v6)
-		v358 = v7 - v8
-		v359 = lockstepRT.FMA32(v355, v358, v8)
-		v360 = float32(v9 * v357)
+		v356 = v6 - v7
+		v357 = lockstepRT.FMA32(v346, v356, v7)
+		v358 = v8 - v9
+		v359 = lockstepRT.FMA32(v355, v358, v9)
+		v360 = float32(v10 * v357)
 		v361 = float32(v359 * float32(0x1.921fb6p+02))
 		v362 = float32(lockstepMath.Abs(float64(v361)))
 		v363 = v362 < float32(0x1.9c8fp+16)
@@ -741,31 +744,31 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		}
 		v481 = float32(v360 * v480)
 		v482 = float32(v360 * v475)
-		v483 = float32(v11 * v11)
-		v484 = lockstepRT.FMA32(v10, v10, v483)
+		v483 = float32(v12 * v12)
+		v484 = lockstepRT.FMA32(v11, v11, v483)
 		v485 = float32(lockstepMath.Sqrt(float64(v484)))
-		v486 = float32(v11 * v12)
+		v486 = float32(v12 * v13)
 		v487 = float32(v486 * v481)
-		v488 = lockstepRT.FMA32(v10, v482, v487)
+		v488 = lockstepRT.FMA32(v11, v482, v487)
 		v489 = lockstepMath.Float32frombits(0x0) < v485
 		if !v489 {
 			goto b12
 		}
-		v490 = float32(v10 * v12)
-		v491 = float32(v11 * v482)
+		v490 = float32(v11 * v13)
+		v491 = float32(v12 * v482)
 		v492 = -v491
 		v493 = lockstepRT.FMA32(v490, v481, v492)
 		v494 = float32(v493 / v485)
-		v495 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v494)
+		v495 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v494)
 		v496 = float32(v488 / v485)
-		v497 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v496)
+		v497 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v496)
 		v498 = float32(v485 * v481)
 		v499 = -v498
-		v500 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v499)
+		v500 = lockstepRT.FMA32(v13, lockstepMath.Float32frombits(0x0), v499)
 		v505, v506, v507 = v495, v497, v500
 		goto b13
 	b12:
-		v501 = v12 < lockstepMath.Float32frombits(0x0)
+		v501 = v13 < lockstepMath.Float32frombits(0x0)
 		v502 = -v481
 		if v503 = v481; v501 {
 			v503 = v502
@@ -775,31 +778,31 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		}
 		v505, v506, v507 = v503, v482, v504
 	b13:
-		v508 = v505 + v13
-		v509 = v506 + v14
-		v510 = v507 + v15
+		v508 = v505 + v14
+		v509 = v506 + v15
+		v510 = v507 + v16
 		if v511 = v480; lockstepMath.IsNaN(float64(v511)) {
 			v511 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v512 = lockstepMath.Float32bits(v511)
 		v513 = v512 ^ uint32(0x80000000)
 		v514 = lockstepMath.Float32frombits(v513)
-		v515 = float32(v10 * v514)
+		v515 = float32(v11 * v514)
 		v516 = lockstepRT.FMA32(v486, v475, v515)
 		if !v489 {
 			goto b15
 		}
-		v517 = float32(v10 * v12)
-		v518 = float32(v11 * v514)
+		v517 = float32(v11 * v13)
+		v518 = float32(v12 * v514)
 		v519 = -v518
 		v520 = lockstepRT.FMA32(v517, v475, v519)
 		v521 = float32(v520 / v485)
-		v522 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v521)
+		v522 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v521)
 		v523 = float32(v516 / v485)
-		v524 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v523)
+		v524 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v523)
 		v525 = float32(v485 * v475)
 		v526 = -v525
-		v527 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v526)
+		v527 = lockstepRT.FMA32(v13, lockstepMath.Float32frombits(0x0), v526)
 		if v528 = v522; lockstepMath.IsNaN(float64(v528)) {
 			v528 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -809,7 +812,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v538, v539, v540 = v528, v529, v527
 		goto b16
 	b15:
-		v530 = v12 < lockstepMath.Float32frombits(0x0)
+		v530 = v13 < lockstepMath.Float32frombits(0x0)
 		if v531 = v475; lockstepMath.IsNaN(float64(v531)) {
 			v531 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -827,7 +830,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		}
 		v538, v539, v540 = v536, v514, v537
 	b16:
-		if v0 >= v16 {
+		if v0 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
@@ -846,9 +849,9 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+8)) = v547
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+12)) = v17
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+16)) = v10
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+20)) = v11
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+24)) = v12
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+16)) = v11
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+20)) = v12
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+24)) = v13
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v542)+28)) = uint32(0x0)
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+32)) = v538
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v542)+36)) = v539
@@ -867,1883 +870,1876 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		if !v563 {
 			goto b25
 		}
-		v564 = uint32(v22)
-		v565 = float32(v564)
-		v566 = float32(v19)
-		v567 = float32(v565 / v566)
-		v568 = v567 - float32(0x1p-01)
-		v569 = float32(v568 * float32(0x1p+01))
-		v570 = float32(v9 * v569)
-		v571 = float32(v11 * v11)
-		v572 = lockstepRT.FMA32(v10, v10, v571)
-		v573 = float32(lockstepMath.Sqrt(float64(v572)))
-		v574 = float32(v11 * v12)
-		v575 = float32(v574 * v570)
-		v576 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v575)
-		v577 = lockstepMath.Float32frombits(0x0) < v573
-		if !v577 {
+		v564 = float32(v24)
+		v565 = float32(v19)
+		v566 = float32(v564 / v565)
+		v567 = v566 - float32(0x1p-01)
+		v568 = float32(v567 * float32(0x1p+01))
+		v569 = float32(v10 * v568)
+		v570 = float32(v12 * v12)
+		v571 = lockstepRT.FMA32(v11, v11, v570)
+		v572 = float32(lockstepMath.Sqrt(float64(v571)))
+		v573 = float32(v12 * v13)
+		v574 = float32(v573 * v569)
+		v575 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v574)
+		v576 = lockstepMath.Float32frombits(0x0) < v572
+		if !v576 {
 			goto b20
 		}
-		v578 = float32(v10 * v12)
-		v579 = float32(v11 * lockstepMath.Float32frombits(0x0))
-		v580 = -v579
-		v581 = lockstepRT.FMA32(v578, v570, v580)
-		v582 = float32(v581 / v573)
-		v583 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v582)
-		v584 = float32(v576 / v573)
-		v585 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v584)
-		v586 = float32(v573 * v570)
-		v587 = -v586
-		v588 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v587)
-		v593, v594, v595 = v583, v585, v588
+		v577 = float32(v11 * v13)
+		v578 = float32(v12 * lockstepMath.Float32frombits(0x0))
+		v579 = -v578
+		v580 = lockstepRT.FMA32(v577, v569, v579)
+		v581 = float32(v580 / v572)
+		v582 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v581)
+		v583 = float32(v575 / v572)
+		v584 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v583)
+		v585 = float32(v572 * v569)
+		v586 = -v585
+		v587 = lockstepRT.FMA32(v13, lockstepMath.Float32frombits(0x0), v586)
+		v592, v593, v594 = v582, v584, v587
 		goto b21
 	b20:
-		v589 = v12 < lockstepMath.Float32frombits(0x0)
-		v590 = -v570
-		if v591 = v570; v589 {
-			v591 = v590
+		v588 = v13 < lockstepMath.Float32frombits(0x0)
+		v589 = -v569
+		if v590 = v569; v588 {
+			v590 = v589
 		}
-		if v592 = lockstepMath.Float32frombits(0x0); v589 {
-			v592 = lockstepMath.Float32frombits(0x80000000)
+		if v591 = lockstepMath.Float32frombits(0x0); v588 {
+			v591 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v593, v594, v595 = v591, lockstepMath.Float32frombits(0x0), v592
+		v592, v593, v594 = v590, lockstepMath.Float32frombits(0x0), v591
 	b21:
-		v596 = v593 + v13
-		v597 = v594 + v14
-		v598 = v595 + v15
-		v599 = float32(v10 * float32(-0x1p+00))
-		v600 = lockstepRT.FMA32(v574, lockstepMath.Float32frombits(0x0), v599)
-		if !v577 {
+		v595 = v592 + v14
+		v596 = v593 + v15
+		v597 = v594 + v16
+		v598 = float32(v11 * float32(-0x1p+00))
+		v599 = lockstepRT.FMA32(v573, lockstepMath.Float32frombits(0x0), v598)
+		if !v576 {
 			goto b23
 		}
-		v601 = float32(v10 * v12)
-		v602 = float32(v11 * float32(-0x1p+00))
-		v603 = -v602
-		v604 = lockstepRT.FMA32(v601, lockstepMath.Float32frombits(0x0), v603)
-		v605 = float32(v604 / v573)
-		v606 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v605)
-		v607 = float32(v600 / v573)
-		v608 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v607)
-		v609 = float32(v573 * lockstepMath.Float32frombits(0x0))
-		v610 = -v609
-		v611 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v610)
-		v614, v615, v616 = v606, v608, v611
+		v600 = float32(v11 * v13)
+		v601 = float32(v12 * float32(-0x1p+00))
+		v602 = -v601
+		v603 = lockstepRT.FMA32(v600, lockstepMath.Float32frombits(0x0), v602)
+		v604 = float32(v603 / v572)
+		v605 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v604)
+		v606 = float32(v599 / v572)
+		v607 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v606)
+		v608 = float32(v572 * lockstepMath.Float32frombits(0x0))
+		v609 = -v608
+		v610 = lockstepRT.FMA32(v13, lockstepMath.Float32frombits(0x0), v609)
+		v613, v614, v615 = v605, v607, v610
 		goto b24
 	b23:
-		v612 = v12 < lockstepMath.Float32frombits(0x0)
-		if v613 = lockstepMath.Float32frombits(0x0); v612 {
-			v613 = lockstepMath.Float32frombits(0x80000000)
+		v611 = v13 < lockstepMath.Float32frombits(0x0)
+		if v612 = lockstepMath.Float32frombits(0x0); v611 {
+			v612 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v614, v615, v616 = v613, float32(-0x1p+00), v613
+		v613, v614, v615 = v612, float32(-0x1p+00), v612
 	b24:
-		if v0 >= v16 {
+		if v0 >= v3 {
 			c.Fail(item, 2)
 			return
 		}
-		v617 = v0
-		v618 = v617 << uint32(0x6)
-		if v619 = v596; lockstepMath.IsNaN(float64(v619)) {
-			v619 = lockstepMath.Float32frombits(0x7fffffff)
+		v616 = v0
+		v617 = v616 << uint32(0x6)
+		if v618 = v595; lockstepMath.IsNaN(float64(v618)) {
+			v618 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v618)) = v619
-		if v621 = v597; lockstepMath.IsNaN(float64(v621)) {
-			v621 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v617)) = v618
+		if v620 = v596; lockstepMath.IsNaN(float64(v620)) {
+			v620 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+4)) = v621
-		if v623 = v598; lockstepMath.IsNaN(float64(v623)) {
-			v623 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v617)+4)) = v620
+		if v622 = v597; lockstepMath.IsNaN(float64(v622)) {
+			v622 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+8)) = v623
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+12)) = v17
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+16)) = v10
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+20)) = v11
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+24)) = v12
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v618)+28)) = uint32(0x0)
-		if v630 = v614; lockstepMath.IsNaN(float64(v630)) {
-			v630 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v617)+8)) = v622
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v617)+12)) = v17
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v617)+16)) = v11
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v617)+20)) = v12
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v617)+24)) = v13
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v617)+28)) = uint32(0x0)
+		if v629 = v613; lockstepMath.IsNaN(float64(v629)) {
+			v629 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+32)) = v630
-		if v632 = v615; lockstepMath.IsNaN(float64(v632)) {
-			v632 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v617)+32)) = v629
+		if v631 = v614; lockstepMath.IsNaN(float64(v631)) {
+			v631 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+36)) = v632
-		if v634 = v616; lockstepMath.IsNaN(float64(v634)) {
-			v634 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v617)+36)) = v631
+		if v633 = v615; lockstepMath.IsNaN(float64(v633)) {
+			v633 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+40)) = v634
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v618)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v618)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v618)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v618)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v618)+60)) = uint32(0x4)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v617)+40)) = v633
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v617)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v617)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v617)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v617)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v617)+60)) = uint32(0x4)
 		goto b81
 	b25:
-		v641 = v2 == uint32(0x3)
-		if !v641 {
+		v640 = v2 == uint32(0x3)
+		if !v640 {
 			goto b33
 		}
-		v642 = float32(v11 * v11)
-		v643 = lockstepRT.FMA32(v10, v10, v642)
-		v644 = float32(lockstepMath.Sqrt(float64(v643)))
-		v645 = float32(v11 * v12)
-		v646 = float32(v645 * lockstepMath.Float32frombits(0x0))
-		v647 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v646)
-		v648 = lockstepMath.Float32frombits(0x0) < v644
-		if !v648 {
+		v641 = float32(v12 * v12)
+		v642 = lockstepRT.FMA32(v11, v11, v641)
+		v643 = float32(lockstepMath.Sqrt(float64(v642)))
+		v644 = float32(v12 * v13)
+		v645 = float32(v644 * lockstepMath.Float32frombits(0x0))
+		v646 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v645)
+		v647 = lockstepMath.Float32frombits(0x0) < v643
+		if !v647 {
 			goto b28
 		}
-		v649 = float32(v10 * v12)
-		v650 = float32(v11 * lockstepMath.Float32frombits(0x0))
-		v651 = -v650
-		v652 = lockstepRT.FMA32(v649, lockstepMath.Float32frombits(0x0), v651)
-		v653 = float32(v652 / v644)
-		v654 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v653)
-		v655 = float32(v647 / v644)
-		v656 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v655)
-		v657 = float32(v644 * lockstepMath.Float32frombits(0x0))
-		v658 = -v657
-		v659 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v658)
-		v662, v663, v664 = v654, v656, v659
+		v648 = float32(v11 * v13)
+		v649 = float32(v12 * lockstepMath.Float32frombits(0x0))
+		v650 = -v649
+		v651 = lockstepRT.FMA32(v648, lockstepMath.Float32frombits(0x0), v650)
+		v652 = float32(v651 / v643)
+		v653 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v652)
+		v654 = float32(v646 / v643)
+		v655 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v654)
+		v656 = float32(v643 * lockstepMath.Float32frombits(0x0))
+		v657 = -v656
+		v658 = lockstepRT.FMA32(v13, lockstepMath.Float32frombits(0x0), v657)
+		v661, v662, v663 = v653, v655, v658
 		goto b29
 	b28:
-		v660 = v12 < lockstepMath.Float32frombits(0x0)
-		if v661 = lockstepMath.Float32frombits(0x0); v660 {
-			v661 = lockstepMath.Float32frombits(0x80000000)
+		v659 = v13 < lockstepMath.Float32frombits(0x0)
+		if v660 = lockstepMath.Float32frombits(0x0); v659 {
+			v660 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v662, v663, v664 = v661, lockstepMath.Float32frombits(0x0), v661
+		v661, v662, v663 = v660, lockstepMath.Float32frombits(0x0), v660
 	b29:
-		v665 = v662 + v13
-		v666 = v663 + v14
-		v667 = v664 + v15
-		v668 = float32(v10 * float32(-0x1p+00))
-		v669 = lockstepRT.FMA32(v645, lockstepMath.Float32frombits(0x0), v668)
-		if !v648 {
+		v664 = v661 + v14
+		v665 = v662 + v15
+		v666 = v663 + v16
+		v667 = float32(v11 * float32(-0x1p+00))
+		v668 = lockstepRT.FMA32(v644, lockstepMath.Float32frombits(0x0), v667)
+		if !v647 {
 			goto b31
 		}
-		v670 = float32(v10 * v12)
-		v671 = float32(v11 * float32(-0x1p+00))
-		v672 = -v671
-		v673 = lockstepRT.FMA32(v670, lockstepMath.Float32frombits(0x0), v672)
-		v674 = float32(v673 / v644)
-		v675 = lockstepRT.FMA32(v10, lockstepMath.Float32frombits(0x0), v674)
-		v676 = float32(v669 / v644)
-		v677 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v676)
-		v678 = float32(v644 * lockstepMath.Float32frombits(0x0))
-		v679 = -v678
-		v680 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v679)
-		v683, v684, v685 = v675, v677, v680
+		v669 = float32(v11 * v13)
+		v670 = float32(v12 * float32(-0x1p+00))
+		v671 = -v670
+		v672 = lockstepRT.FMA32(v669, lockstepMath.Float32frombits(0x0), v671)
+		v673 = float32(v672 / v643)
+		v674 = lockstepRT.FMA32(v11, lockstepMath.Float32frombits(0x0), v673)
+		v675 = float32(v668 / v643)
+		v676 = lockstepRT.FMA32(v12, lockstepMath.Float32frombits(0x0), v675)
+		v677 = float32(v643 * lockstepMath.Float32frombits(0x0))
+		v678 = -v677
+		v679 = lockstepRT.FMA32(v13, lockstepMath.Float32frombits(0x0), v678)
+		v682, v683, v684 = v674, v676, v679
 		goto b32
 	b31:
-		v681 = v12 < lockstepMath.Float32frombits(0x0)
-		if v682 = lockstepMath.Float32frombits(0x0); v681 {
-			v682 = lockstepMath.Float32frombits(0x80000000)
+		v680 = v13 < lockstepMath.Float32frombits(0x0)
+		if v681 = lockstepMath.Float32frombits(0x0); v680 {
+			v681 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v683, v684, v685 = v682, float32(-0x1p+00), v682
+		v682, v683, v684 = v681, float32(-0x1p+00), v681
 	b32:
-		if v0 >= v16 {
+		if v0 >= v3 {
 			c.Fail(item, 3)
 			return
 		}
-		v686 = v0
-		v687 = v686 << uint32(0x6)
-		if v688 = v665; lockstepMath.IsNaN(float64(v688)) {
-			v688 = lockstepMath.Float32frombits(0x7fffffff)
+		v685 = v0
+		v686 = v685 << uint32(0x6)
+		if v687 = v664; lockstepMath.IsNaN(float64(v687)) {
+			v687 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v687)) = v688
-		if v690 = v666; lockstepMath.IsNaN(float64(v690)) {
-			v690 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v686)) = v687
+		if v689 = v665; lockstepMath.IsNaN(float64(v689)) {
+			v689 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+4)) = v690
-		if v692 = v667; lockstepMath.IsNaN(float64(v692)) {
-			v692 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v686)+4)) = v689
+		if v691 = v666; lockstepMath.IsNaN(float64(v691)) {
+			v691 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+8)) = v692
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+12)) = v17
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+16)) = v10
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+20)) = v11
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+24)) = v12
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v687)+28)) = uint32(0x0)
-		if v699 = v683; lockstepMath.IsNaN(float64(v699)) {
-			v699 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v686)+8)) = v691
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v686)+12)) = v17
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v686)+16)) = v11
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v686)+20)) = v12
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v686)+24)) = v13
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v686)+28)) = uint32(0x0)
+		if v698 = v682; lockstepMath.IsNaN(float64(v698)) {
+			v698 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+32)) = v699
-		if v701 = v684; lockstepMath.IsNaN(float64(v701)) {
-			v701 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v686)+32)) = v698
+		if v700 = v683; lockstepMath.IsNaN(float64(v700)) {
+			v700 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+36)) = v701
-		if v703 = v685; lockstepMath.IsNaN(float64(v703)) {
-			v703 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v686)+36)) = v700
+		if v702 = v684; lockstepMath.IsNaN(float64(v702)) {
+			v702 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+40)) = v703
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v687)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v687)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v687)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v687)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v687)+60)) = uint32(0x4)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v686)+40)) = v702
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v686)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v686)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v686)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v686)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v686)+60)) = uint32(0x4)
 		goto b81
 	b33:
-		v710 = v2 == uint32(0x4)
-		if !v710 {
+		v709 = v2 == uint32(0x4)
+		if !v709 {
 			goto b44
 		}
-		v711 = uint32(v22)
-		v712 = float32(v711)
-		v713 = float32(v19)
-		v714 = float32(v712 / v713)
-		v715 = float32(0x1p+00) - v714
-		v716 = float32(v715 * v8)
-		v717 = lockstepRT.FMA32(v714, v7, v716)
-		v718 = float32(v717 * float32(0x1.921fb6p+02))
-		v719 = float32(lockstepMath.Abs(float64(v718)))
-		v720 = v719 < float32(0x1.9c8fp+16)
-		if !v720 {
+		v710 = float32(v24)
+		v711 = float32(v19)
+		v712 = float32(v710 / v711)
+		v713 = float32(0x1p+00) - v712
+		v714 = float32(v713 * v9)
+		v715 = lockstepRT.FMA32(v712, v8, v714)
+		v716 = float32(v715 * float32(0x1.921fb6p+02))
+		v717 = float32(lockstepMath.Abs(float64(v716)))
+		v718 = v717 < float32(0x1.9c8fp+16)
+		if !v718 {
 			goto b36
 		}
-		v721 = float32(v718 * float32(0x1.45f306p-01))
-		v722 = float32(lockstepMath.RoundToEven(float64(v721)))
-		v723 = lockstepRT.Int32(float64(v722))
-		v724 = float32(int32(v723))
-		v725 = lockstepRT.FMA32(v724, float32(-0x1.921fb4p+00), v718)
-		v726 = lockstepRT.FMA32(v724, float32(-0x1.4442dp-24), v725)
-		v727 = lockstepRT.FMA32(v724, float32(-0x1.84698ap-48), v726)
-		v814, v815 = v727, v723
+		v719 = float32(v716 * float32(0x1.45f306p-01))
+		v720 = float32(lockstepMath.RoundToEven(float64(v719)))
+		v721 = lockstepRT.Int32(float64(v720))
+		v722 = float32(int32(v721))
+		v723 = lockstepRT.FMA32(v722, float32(-0x1.921fb4p+00), v716)
+		v724 = lockstepRT.FMA32(v722, float32(-0x1.4442dp-24), v723)
+		v725 = lockstepRT.FMA32(v722, float32(-0x1.84698ap-48), v724)
+		v812, v813 = v725, v721
 		goto b40
 	b36:
-		if v728 = v718; lockstepMath.IsNaN(float64(v728)) {
-			v728 = lockstepMath.Float32frombits(0x7fffffff)
+		if v726 = v716; lockstepMath.IsNaN(float64(v726)) {
+			v726 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v729 = lockstepMath.Float32bits(v728)
-		v730 = v729 & uint32(0x7f800000)
-		v731 = v730 == uint32(0x7f800000)
-		if !v731 {
+		v727 = lockstepMath.Float32bits(v726)
+		v728 = v727 & uint32(0x7f800000)
+		v729 = v728 == uint32(0x7f800000)
+		if !v729 {
 			goto b38
 		}
-		v812, v813 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
+		v810, v811 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b39
 	b38:
-		v732 = v729 & uint32(0x7fffff)
-		v733 = v732 | uint32(0x800000)
-		v734 = uint64(v733)
-		v735, _ = lockstepBits.Mul64(v734, uint64(0xdb6295993c439041))
-		v736 = v734 * uint64(0xdb6295993c439041)
-		v737 = v736 ^ uint64(0xffffffffffffffff)
-		v738 = v736 & v737
-		v739 = v738 >> uint32(0x3f)
-		v740 = v735 + v739
-		v741, _ = lockstepBits.Mul64(v734, uint64(0xfc2757d1f534ddc0))
-		v742 = v734 * uint64(0xfc2757d1f534ddc0)
-		v743 = v740 + v742
-		v744 = v740 & v742
-		v745 = v740 | v742
-		v746 = v743 ^ uint64(0xffffffffffffffff)
-		v747 = v745 & v746
-		v748 = v744 | v747
-		v749 = v748 >> uint32(0x3f)
-		v750 = v741 + v749
-		v751, _ = lockstepBits.Mul64(v734, uint64(0xa2f9836e4e441529))
-		v752 = v734 * uint64(0xa2f9836e4e441529)
-		v753 = v750 + v752
-		v754 = v750 & v752
-		v755 = v750 | v752
-		v756 = v753 ^ uint64(0xffffffffffffffff)
-		v757 = v755 & v756
-		v758 = v754 | v757
-		v759 = v758 >> uint32(0x3f)
-		v760 = v751 + v759
-		v761 = v729 >> uint32(0x17)
-		v762 = v761 & uint32(0xff)
-		v763 = uint32(0x118) - v762
-		v764 = v763 >> uint32(0x6)
-		v765 = uint64(v764)
-		if v765 >= uint64(0x4) {
+		v730 = v727 & uint32(0x7fffff)
+		v731 = v730 | uint32(0x800000)
+		v732 = uint64(v731)
+		v733, _ = lockstepBits.Mul64(v732, uint64(0xdb6295993c439041))
+		v734 = v732 * uint64(0xdb6295993c439041)
+		v735 = v734 ^ uint64(0xffffffffffffffff)
+		v736 = v734 & v735
+		v737 = v736 >> uint32(0x3f)
+		v738 = v733 + v737
+		v739, _ = lockstepBits.Mul64(v732, uint64(0xfc2757d1f534ddc0))
+		v740 = v732 * uint64(0xfc2757d1f534ddc0)
+		v741 = v738 + v740
+		v742 = v738 & v740
+		v743 = v738 | v740
+		v744 = v741 ^ uint64(0xffffffffffffffff)
+		v745 = v743 & v744
+		v746 = v742 | v745
+		v747 = v746 >> uint32(0x3f)
+		v748 = v739 + v747
+		v749, _ = lockstepBits.Mul64(v732, uint64(0xa2f9836e4e441529))
+		v750 = v732 * uint64(0xa2f9836e4e441529)
+		v751 = v748 + v750
+		v752 = v748 & v750
+		v753 = v748 | v750
+		v754 = v751 ^ uint64(0xffffffffffffffff)
+		v755 = v753 & v754
+		v756 = v752 | v755
+		v757 = v756 >> uint32(0x3f)
+		v758 = v749 + v757
+		v759 = v727 >> uint32(0x17)
+		v760 = v759 & uint32(0xff)
+		v761 = uint32(0x118) - v760
+		v762 = v761 >> uint32(0x6)
+		v763 = uint64(v762)
+		if v763 >= uint64(0x4) {
 			c.Fail(item, 4)
 			return
 		}
-		v766 = v765
-		v767 = v766 << uint32(0x3)
-		v768 = uint32(v767)
-		v769 = v768 == uint32(0x8)
-		if v770 = v736; v769 {
-			v770 = v743
+		v764 = v763
+		v765 = v764 << uint32(0x3)
+		v766 = uint32(v765)
+		v767 = v766 == uint32(0x8)
+		if v768 = v734; v767 {
+			v768 = v741
 		}
-		v771 = v768 == uint32(0x10)
+		v769 = v766 == uint32(0x10)
+		if v770 = v768; v769 {
+			v770 = v751
+		}
+		v771 = v766 == uint32(0x18)
 		if v772 = v770; v771 {
-			v772 = v753
+			v772 = v758
 		}
-		v773 = v768 == uint32(0x18)
-		if v774 = v772; v773 {
-			v774 = v760
-		}
-		v775 = v763 & uint32(0x3f)
-		v776 = v774 >> v775
-		v777 = v764 + uint32(0x1)
-		v778 = uint64(v777)
-		if v778 >= uint64(0x4) {
+		v773 = v761 & uint32(0x3f)
+		v774 = v772 >> v773
+		v775 = v762 + uint32(0x1)
+		v776 = uint64(v775)
+		if v776 >= uint64(0x4) {
 			c.Fail(item, 4)
 			return
 		}
-		v779 = v778
-		v780 = v779 << uint32(0x3)
-		v781 = uint32(v780)
-		v782 = v781 == uint32(0x10)
-		if v783 = v743; v782 {
-			v783 = v753
+		v777 = v776
+		v778 = v777 << uint32(0x3)
+		v779 = uint32(v778)
+		v780 = v779 == uint32(0x10)
+		if v781 = v741; v780 {
+			v781 = v751
 		}
-		v784 = v781 == uint32(0x18)
-		if v785 = v783; v784 {
-			v785 = v760
+		v782 = v779 == uint32(0x18)
+		if v783 = v781; v782 {
+			v783 = v758
 		}
-		v786 = uint32(0x40) - v775
-		v787 = v785 << v786
-		v788 = v776 | v787
-		v789 = v788 >> uint32(0x3e)
-		v790 = uint32(v789)
-		v791 = v788 << uint32(0x2)
-		v792 = v729 & uint32(0x80000000)
-		v793 = v792 == uint32(0x0)
-		v794 = !v793
-		v795 = v791 >> uint32(0x3f)
-		v796 = v795 == uint64(0x1)
-		v797 = v790 + uint32(0x1)
-		v798 = v791 ^ uint64(0xffffffffffffffff)
-		if v799 = v790; v796 {
-			v799 = v797
+		v784 = uint32(0x40) - v773
+		v785 = v783 << v784
+		v786 = v774 | v785
+		v787 = v786 >> uint32(0x3e)
+		v788 = uint32(v787)
+		v789 = v786 << uint32(0x2)
+		v790 = v727 & uint32(0x80000000)
+		v791 = v790 == uint32(0x0)
+		v792 = !v791
+		v793 = v789 >> uint32(0x3f)
+		v794 = v793 == uint64(0x1)
+		v795 = v788 + uint32(0x1)
+		v796 = v789 ^ uint64(0xffffffffffffffff)
+		if v797 = v788; v794 {
+			v797 = v795
 		}
-		if v800 = v791; v796 {
-			v800 = v798
+		if v798 = v789; v794 {
+			v798 = v796
 		}
-		v801 = v796 && v793
-		v802 = !v796
-		v803 = v802 && v794
-		v804 = v801 || v803
-		v805 = float64(int64(v800))
-		v806 = float64(v805 * float64(0x1.921fb54442d19p-64))
-		v807 = float32(v806)
-		v808 = -v807
-		if v809 = v807; v804 {
-			v809 = v808
+		v799 = v794 && v791
+		v800 = !v794
+		v801 = v800 && v792
+		v802 = v799 || v801
+		v803 = float64(int64(v798))
+		v804 = float64(v803 * float64(0x1.921fb54442d19p-64))
+		v805 = float32(v804)
+		v806 = -v805
+		if v807 = v805; v802 {
+			v807 = v806
 		}
-		v810 = uint32(0x0) - v799
-		if v811 = v810; v793 {
-			v811 = v799
+		v808 = uint32(0x0) - v797
+		if v809 = v808; v791 {
+			v809 = v797
 		}
-		v812, v813 = v809, v811
+		v810, v811 = v807, v809
 	b39:
-		v814, v815 = v812, v813
+		v812, v813 = v810, v811
 	b40:
-		v816 = float32(v814 * v814)
-		v817 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v816, float32(0x1.110bc8p-07))
-		v818 = lockstepRT.FMA32(v817, v816, float32(-0x1.55555p-03))
-		v819 = lockstepRT.FMA32(v816, v814, lockstepMath.Float32frombits(0x0))
-		v820 = lockstepRT.FMA32(v818, v819, v814)
-		v821 = lockstepRT.FMA32(float32(0x1.9758p-16), v816, float32(-0x1.6c0fdap-10))
-		v822 = lockstepRT.FMA32(v821, v816, float32(0x1.555576p-05))
-		v823 = lockstepRT.FMA32(v822, v816, float32(-0x1.fffffep-02))
-		v824 = lockstepRT.FMA32(v823, v816, float32(0x1p+00))
-		v825 = v815 & uint32(0x1)
-		v826 = v825 == uint32(0x0)
-		if v827 = v824; v826 {
-			v827 = v820
+		v814 = float32(v812 * v812)
+		v815 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v814, float32(0x1.110bc8p-07))
+		v816 = lockstepRT.FMA32(v815, v814, float32(-0x1.55555p-03))
+		v817 = lockstepRT.FMA32(v814, v812, lockstepMath.Float32frombits(0x0))
+		v818 = lockstepRT.FMA32(v816, v817, v812)
+		v819 = lockstepRT.FMA32(float32(0x1.9758p-16), v814, float32(-0x1.6c0fdap-10))
+		v820 = lockstepRT.FMA32(v819, v814, float32(0x1.555576p-05))
+		v821 = lockstepRT.FMA32(v820, v814, float32(-0x1.fffffep-02))
+		v822 = lockstepRT.FMA32(v821, v814, float32(0x1p+00))
+		v823 = v813 & uint32(0x1)
+		v824 = v823 == uint32(0x0)
+		if v825 = v822; v824 {
+			v825 = v818
 		}
-		if v828 = v820; v826 {
-			v828 = v824
+		if v826 = v818; v824 {
+			v826 = v822
 		}
-		v829 = v815 & uint32(0x2)
-		v830 = v829 == uint32(0x0)
-		v831 = lockstepMath.Float32frombits(0x0) - v827
-		if v832 = v831; v830 {
-			v832 = v827
+		v827 = v813 & uint32(0x2)
+		v828 = v827 == uint32(0x0)
+		v829 = lockstepMath.Float32frombits(0x0) - v825
+		if v830 = v829; v828 {
+			v830 = v825
 		}
-		v833 = v815 + uint32(0x1)
-		v834 = v833 & uint32(0x2)
-		v835 = v834 == uint32(0x0)
-		v836 = lockstepMath.Float32frombits(0x0) - v828
-		if v837 = v836; v835 {
-			v837 = v828
+		v831 = v813 + uint32(0x1)
+		v832 = v831 & uint32(0x2)
+		v833 = v832 == uint32(0x0)
+		v834 = lockstepMath.Float32frombits(0x0) - v826
+		if v835 = v834; v833 {
+			v835 = v826
 		}
-		v838 = v9 < lockstepMath.Float32frombits(0x0)
-		v839 = -v9
-		if v840 = v837; lockstepMath.IsNaN(float64(v840)) {
-			v840 = lockstepMath.Float32frombits(0x7fffffff)
+		v836 = v10 < lockstepMath.Float32frombits(0x0)
+		v837 = -v10
+		if v838 = v835; lockstepMath.IsNaN(float64(v838)) {
+			v838 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v841 = lockstepMath.Float32bits(v840)
-		v842 = v841 ^ uint32(0x80000000)
-		v843 = lockstepMath.Float32frombits(v842)
-		if v844 = v832; lockstepMath.IsNaN(float64(v844)) {
-			v844 = lockstepMath.Float32frombits(0x7fffffff)
+		v839 = lockstepMath.Float32bits(v838)
+		v840 = v839 ^ uint32(0x80000000)
+		v841 = lockstepMath.Float32frombits(v840)
+		if v842 = v830; lockstepMath.IsNaN(float64(v842)) {
+			v842 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v845 = lockstepMath.Float32bits(v844)
-		v846 = v845 ^ uint32(0x80000000)
-		v847 = lockstepMath.Float32frombits(v846)
-		if v848 = v9; v838 {
-			v848 = v839
+		v843 = lockstepMath.Float32bits(v842)
+		v844 = v843 ^ uint32(0x80000000)
+		v845 = lockstepMath.Float32frombits(v844)
+		if v846 = v10; v836 {
+			v846 = v837
 		}
-		if v849 = v837; lockstepMath.IsNaN(float64(v849)) {
+		if v847 = v835; lockstepMath.IsNaN(float64(v847)) {
+			v847 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v848 = v847; v836 {
+			v848 = v841
+		}
+		if v849 = v830; lockstepMath.IsNaN(float64(v849)) {
 			v849 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v850 = v849; v838 {
-			v850 = v843
+		if v850 = v849; v836 {
+			v850 = v845
 		}
-		if v851 = v832; lockstepMath.IsNaN(float64(v851)) {
-			v851 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v852 = v851; v838 {
-			v852 = v847
-		}
-		v853 = lockstepRT.FMA32(v848, v837, v13)
-		v854 = v14 + lockstepMath.Float32frombits(0x0)
-		v855 = lockstepRT.FMA32(v848, v832, v15)
-		v856 = lockstepRT.FMA32(v850, v850, lockstepMath.Float32frombits(0x0))
-		v857 = float32(lockstepMath.Sqrt(float64(v856)))
-		v858 = float32(v852 * lockstepMath.Float32frombits(0x0))
-		v859 = float32(v850 * float32(-0x1p+00))
-		v860 = lockstepRT.FMA32(v858, lockstepMath.Float32frombits(0x0), v859)
-		v861 = lockstepMath.Float32frombits(0x0) < v857
-		if !v861 {
+		v851 = lockstepRT.FMA32(v846, v835, v14)
+		v852 = v15 + lockstepMath.Float32frombits(0x0)
+		v853 = lockstepRT.FMA32(v846, v830, v16)
+		v854 = lockstepRT.FMA32(v848, v848, lockstepMath.Float32frombits(0x0))
+		v855 = float32(lockstepMath.Sqrt(float64(v854)))
+		v856 = float32(v850 * lockstepMath.Float32frombits(0x0))
+		v857 = float32(v848 * float32(-0x1p+00))
+		v858 = lockstepRT.FMA32(v856, lockstepMath.Float32frombits(0x0), v857)
+		v859 = lockstepMath.Float32frombits(0x0) < v855
+		if !v859 {
 			goto b42
 		}
-		v862 = float32(v850 * v852)
-		v863 = lockstepRT.FMA32(v862, lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0))
-		v864 = float32(v863 / v857)
-		v865 = lockstepRT.FMA32(v850, lockstepMath.Float32frombits(0x0), v864)
-		v866 = float32(v860 / v857)
-		v867 = lockstepRT.FMA32(lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), v866)
-		v868 = float32(v857 * lockstepMath.Float32frombits(0x0))
-		v869 = -v868
-		v870 = lockstepRT.FMA32(v852, lockstepMath.Float32frombits(0x0), v869)
-		v873, v874, v875 = v865, v867, v870
+		v860 = float32(v848 * v850)
+		v861 = lockstepRT.FMA32(v860, lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0))
+		v862 = float32(v861 / v855)
+		v863 = lockstepRT.FMA32(v848, lockstepMath.Float32frombits(0x0), v862)
+		v864 = float32(v858 / v855)
+		v865 = lockstepRT.FMA32(lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), v864)
+		v866 = float32(v855 * lockstepMath.Float32frombits(0x0))
+		v867 = -v866
+		v868 = lockstepRT.FMA32(v850, lockstepMath.Float32frombits(0x0), v867)
+		v871, v872, v873 = v863, v865, v868
 		goto b43
 	b42:
-		v871 = v852 < lockstepMath.Float32frombits(0x0)
-		if v872 = lockstepMath.Float32frombits(0x0); v871 {
-			v872 = lockstepMath.Float32frombits(0x80000000)
+		v869 = v850 < lockstepMath.Float32frombits(0x0)
+		if v870 = lockstepMath.Float32frombits(0x0); v869 {
+			v870 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v873, v874, v875 = v872, float32(-0x1p+00), v872
+		v871, v872, v873 = v870, float32(-0x1p+00), v870
 	b43:
-		if v0 >= v16 {
+		if v0 >= v3 {
 			c.Fail(item, 5)
 			return
 		}
-		v876 = v0
-		v877 = v876 << uint32(0x6)
-		if v878 = v853; lockstepMath.IsNaN(float64(v878)) {
+		v874 = v0
+		v875 = v874 << uint32(0x6)
+		if v876 = v851; lockstepMath.IsNaN(float64(v876)) {
+			v876 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v875)) = v876
+		if v878 = v852; lockstepMath.IsNaN(float64(v878)) {
 			v878 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v877)) = v878
-		if v880 = v854; lockstepMath.IsNaN(float64(v880)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v875)+4)) = v878
+		if v880 = v853; lockstepMath.IsNaN(float64(v880)) {
 			v880 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+4)) = v880
-		if v882 = v855; lockstepMath.IsNaN(float64(v882)) {
-			v882 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v875)+8)) = v880
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v875)+12)) = v17
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v875)+16)) = v848
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v875)+20)) = lockstepMath.Float32frombits(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v875)+24)) = v850
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v875)+28)) = uint32(0x0)
+		if v887 = v871; lockstepMath.IsNaN(float64(v887)) {
+			v887 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+8)) = v882
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+12)) = v17
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+16)) = v850
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+20)) = lockstepMath.Float32frombits(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+24)) = v852
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v877)+28)) = uint32(0x0)
-		if v889 = v873; lockstepMath.IsNaN(float64(v889)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v875)+32)) = v887
+		if v889 = v872; lockstepMath.IsNaN(float64(v889)) {
 			v889 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+32)) = v889
-		if v891 = v874; lockstepMath.IsNaN(float64(v891)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v875)+36)) = v889
+		if v891 = v873; lockstepMath.IsNaN(float64(v891)) {
 			v891 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+36)) = v891
-		if v893 = v875; lockstepMath.IsNaN(float64(v893)) {
-			v893 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+40)) = v893
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v877)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v877)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v877)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v877)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v877)+60)) = uint32(0x4)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v875)+40)) = v891
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v875)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v875)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v875)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v875)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v875)+60)) = uint32(0x4)
 		goto b81
 	b44:
-		v900 = v2 == uint32(0x5)
-		if !v900 {
+		v898 = v2 == uint32(0x5)
+		if !v898 {
 			goto b52
 		}
-		v901 = uint32(v22)
-		v902 = v19 >> uint32(0x2)
-		v903 = v902 == uint32(0x0)
-		v904 = !v903
-		if !v904 {
+		v899 = v19 >> uint32(0x2)
+		v900 = v899 == uint32(0x0)
+		v901 = !v900
+		if !v901 {
 			c.Fail(item, 6)
 			return
 		}
-		v906 = v901 / v902
-		v907 = v906 * v902
-		v908 = v901 - v907
-		v909 = float32(v908)
-		v910 = float32(v902)
-		v911 = float32(v909 / v910)
-		v912 = v906 & uint32(0x1)
-		v913 = v912 == uint32(0x1)
-		if v914 = float32(0x1p+00); v913 {
-			v914 = float32(-0x1p+00)
+		v903 = v23 / v899
+		v904 = v903 * v899
+		v905 = v23 - v904
+		v906 = float32(v905)
+		v907 = float32(v899)
+		v908 = float32(v906 / v907)
+		v909 = v903 & uint32(0x1)
+		v910 = v909 == uint32(0x1)
+		if v911 = float32(0x1p+00); v910 {
+			v911 = float32(-0x1p+00)
 		}
-		if v915 = v8; v913 {
-			v915 = v7
+		if v912 = v9; v910 {
+			v912 = v8
 		}
-		if v916 = v6; v913 {
-			v916 = v5
+		if v913 = v7; v910 {
+			v913 = v6
 		}
-		v917 = v906 < uint32(0x2)
-		if !v917 {
+		v914 = v903 < uint32(0x2)
+		if !v914 {
 			goto b47
 		}
-		v918 = float32(0x1p+00) - v911
-		v919 = float32(v918 * v6)
-		v920 = lockstepRT.FMA32(v911, v5, v919)
-		v921 = v915 + v13
-		v922 = v14 + lockstepMath.Float32frombits(0x0)
-		v923 = v920 + v15
-		v930, v931, v932, v933, v934 = v921, v922, v923, v914, lockstepMath.Float32frombits(0x0)
+		v915 = float32(0x1p+00) - v908
+		v916 = float32(v915 * v7)
+		v917 = lockstepRT.FMA32(v908, v6, v916)
+		v918 = v912 + v14
+		v919 = v15 + lockstepMath.Float32frombits(0x0)
+		v920 = v917 + v16
+		v927, v928, v929, v930, v931 = v918, v919, v920, v911, lockstepMath.Float32frombits(0x0)
 		goto b48
 	b47:
-		v924 = float32(0x1p+00) - v911
-		v925 = float32(v924 * v8)
-		v926 = lockstepRT.FMA32(v911, v7, v925)
-		v927 = v926 + v13
-		v928 = v14 + lockstepMath.Float32frombits(0x0)
-		v929 = v916 + v15
-		v930, v931, v932, v933, v934 = v927, v928, v929, lockstepMath.Float32frombits(0x0), v914
+		v921 = float32(0x1p+00) - v908
+		v922 = float32(v921 * v9)
+		v923 = lockstepRT.FMA32(v908, v8, v922)
+		v924 = v923 + v14
+		v925 = v15 + lockstepMath.Float32frombits(0x0)
+		v926 = v913 + v16
+		v927, v928, v929, v930, v931 = v924, v925, v926, lockstepMath.Float32frombits(0x0), v911
 	b48:
-		v935 = lockstepRT.FMA32(v933, v933, lockstepMath.Float32frombits(0x0))
-		v936 = float32(lockstepMath.Sqrt(float64(v935)))
-		v937 = float32(v934 * lockstepMath.Float32frombits(0x0))
-		v938 = float32(v933 * float32(-0x1p+00))
-		v939 = lockstepRT.FMA32(v937, lockstepMath.Float32frombits(0x0), v938)
-		v940 = lockstepMath.Float32frombits(0x0) < v936
-		if !v940 {
+		v932 = lockstepRT.FMA32(v930, v930, lockstepMath.Float32frombits(0x0))
+		v933 = float32(lockstepMath.Sqrt(float64(v932)))
+		v934 = float32(v931 * lockstepMath.Float32frombits(0x0))
+		v935 = float32(v930 * float32(-0x1p+00))
+		v936 = lockstepRT.FMA32(v934, lockstepMath.Float32frombits(0x0), v935)
+		v937 = lockstepMath.Float32frombits(0x0) < v933
+		if !v937 {
 			goto b50
 		}
-		v941 = float32(v933 * v934)
-		v942 = lockstepRT.FMA32(v941, lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0))
-		v943 = float32(v942 / v936)
-		v944 = lockstepRT.FMA32(v933, lockstepMath.Float32frombits(0x0), v943)
-		v945 = float32(v939 / v936)
-		v946 = lockstepRT.FMA32(lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), v945)
-		v947 = float32(v936 * lockstepMath.Float32frombits(0x0))
-		v948 = -v947
-		v949 = lockstepRT.FMA32(v934, lockstepMath.Float32frombits(0x0), v948)
-		v952, v953, v954 = v944, v946, v949
+		v938 = float32(v930 * v931)
+		v939 = lockstepRT.FMA32(v938, lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0))
+		v940 = float32(v939 / v933)
+		v941 = lockstepRT.FMA32(v930, lockstepMath.Float32frombits(0x0), v940)
+		v942 = float32(v936 / v933)
+		v943 = lockstepRT.FMA32(lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), v942)
+		v944 = float32(v933 * lockstepMath.Float32frombits(0x0))
+		v945 = -v944
+		v946 = lockstepRT.FMA32(v931, lockstepMath.Float32frombits(0x0), v945)
+		v949, v950, v951 = v941, v943, v946
 		goto b51
 	b50:
-		v950 = v934 < lockstepMath.Float32frombits(0x0)
-		if v951 = lockstepMath.Float32frombits(0x0); v950 {
-			v951 = lockstepMath.Float32frombits(0x80000000)
+		v947 = v931 < lockstepMath.Float32frombits(0x0)
+		if v948 = lockstepMath.Float32frombits(0x0); v947 {
+			v948 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v952, v953, v954 = v951, float32(-0x1p+00), v951
+		v949, v950, v951 = v948, float32(-0x1p+00), v948
 	b51:
-		if v0 >= v16 {
+		if v0 >= v3 {
 			c.Fail(item, 7)
 			return
 		}
-		v955 = v0
-		v956 = v955 << uint32(0x6)
-		if v957 = v930; lockstepMath.IsNaN(float64(v957)) {
-			v957 = lockstepMath.Float32frombits(0x7fffffff)
+		v952 = v0
+		v953 = v952 << uint32(0x6)
+		if v954 = v927; lockstepMath.IsNaN(float64(v954)) {
+			v954 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v956)) = v957
-		if v959 = v931; lockstepMath.IsNaN(float64(v959)) {
-			v959 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v953)) = v954
+		if v956 = v928; lockstepMath.IsNaN(float64(v956)) {
+			v956 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+4)) = v959
-		if v961 = v932; lockstepMath.IsNaN(float64(v961)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v953)+4)) = v956
+		if v958 = v929; lockstepMath.IsNaN(float64(v958)) {
+			v958 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v953)+8)) = v958
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v953)+12)) = v17
+		if v961 = v930; lockstepMath.IsNaN(float64(v961)) {
 			v961 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+8)) = v961
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+12)) = v17
-		if v964 = v933; lockstepMath.IsNaN(float64(v964)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v953)+16)) = v961
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v953)+20)) = lockstepMath.Float32frombits(0x0)
+		if v964 = v931; lockstepMath.IsNaN(float64(v964)) {
 			v964 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+16)) = v964
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+20)) = lockstepMath.Float32frombits(0x0)
-		if v967 = v934; lockstepMath.IsNaN(float64(v967)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v953)+24)) = v964
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v953)+28)) = uint32(0x0)
+		if v967 = v949; lockstepMath.IsNaN(float64(v967)) {
 			v967 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+24)) = v967
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v956)+28)) = uint32(0x0)
-		if v970 = v952; lockstepMath.IsNaN(float64(v970)) {
-			v970 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v953)+32)) = v967
+		if v969 = v950; lockstepMath.IsNaN(float64(v969)) {
+			v969 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+32)) = v970
-		if v972 = v953; lockstepMath.IsNaN(float64(v972)) {
-			v972 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v953)+36)) = v969
+		if v971 = v951; lockstepMath.IsNaN(float64(v971)) {
+			v971 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+36)) = v972
-		if v974 = v954; lockstepMath.IsNaN(float64(v974)) {
-			v974 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+40)) = v974
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v956)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v956)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v956)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v956)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v956)+60)) = uint32(0x4)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v953)+40)) = v971
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v953)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v953)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v953)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v953)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v953)+60)) = uint32(0x4)
 		goto b81
 	b52:
-		v981 = v2 == uint32(0x6)
-		if !v981 {
+		v978 = v2 == uint32(0x6)
+		if !v978 {
 			goto b66
 		}
-		v982 = v4 & uint64(0x3)
-		v983 = v4 >> uint32(0x2)
-		v984 = uint32(v982)
-		v985 = uint32(v983)
-		v986 = v983 >> uint32(0x20)
-		v987 = uint32(v986)
-		v988 = uint32(v22)
-		v989 = v22 >> uint32(0x20)
-		v990 = uint32(v989)
-		v991 = uint32(v3)
-		v992 = v3 >> uint32(0x20)
-		v993 = uint32(v992)
-		v994 = uint64(v985)
-		v995 = v994 * uint64(0xd2511f53)
-		v996 = uint64(v988)
-		v997 = v996 * uint64(0xcd9e8d57)
-		v998 = v987 ^ v991
-		v999 = v997 >> uint32(0x20)
+		v979 = v5 & uint64(0x3)
+		v980 = v5 >> uint32(0x2)
+		v981 = uint32(v979)
+		v982 = uint32(v980)
+		v983 = v980 >> uint32(0x20)
+		v984 = uint32(v983)
+		v985 = v22 >> uint32(0x20)
+		v986 = uint32(v985)
+		v987 = uint32(v4)
+		v988 = v4 >> uint32(0x20)
+		v989 = uint32(v988)
+		v990 = uint64(v982)
+		v991 = v990 * uint64(0xd2511f53)
+		v992 = v24 * uint64(0xcd9e8d57)
+		v993 = v984 ^ v987
+		v994 = v992 >> uint32(0x20)
+		v995 = uint32(v994)
+		v996 = v993 ^ v995
+		v997 = uint32(v992)
+		v998 = v986 ^ v989
+		v999 = v991 >> uint32(0x20)
 		v1000 = uint32(v999)
 		v1001 = v998 ^ v1000
-		v1002 = uint32(v997)
-		v1003 = v990 ^ v993
-		v1004 = v995 >> uint32(0x20)
-		v1005 = uint32(v1004)
-		v1006 = v1003 ^ v1005
-		v1007 = uint32(v995)
-		v1008 = v991 + uint32(0x9e3779b9)
-		v1009 = v993 + uint32(0xbb67ae85)
-		v1010 = uint64(v1001)
-		v1011 = v1010 * uint64(0xd2511f53)
-		v1012 = uint64(v1006)
-		v1013 = v1012 * uint64(0xcd9e8d57)
-		v1014 = v1002 ^ v1008
-		v1015 = v1013 >> uint32(0x20)
+		v1002 = uint32(v991)
+		v1003 = v987 + uint32(0x9e3779b9)
+		v1004 = v989 + uint32(0xbb67ae85)
+		v1005 = uint64(v996)
+		v1006 = v1005 * uint64(0xd2511f53)
+		v1007 = uint64(v1001)
+		v1008 = v1007 * uint64(0xcd9e8d57)
+		v1009 = v997 ^ v1003
+		v1010 = v1008 >> uint32(0x20)
+		v1011 = uint32(v1010)
+		v1012 = v1009 ^ v1011
+		v1013 = uint32(v1008)
+		v1014 = v1002 ^ v1004
+		v1015 = v1006 >> uint32(0x20)
 		v1016 = uint32(v1015)
 		v1017 = v1014 ^ v1016
-		v1018 = uint32(v1013)
-		v1019 = v1007 ^ v1009
-		v1020 = v1011 >> uint32(0x20)
-		v1021 = uint32(v1020)
-		v1022 = v1019 ^ v1021
-		v1023 = uint32(v1011)
-		v1024 = v991 + uint32(0x3c6ef372)
-		v1025 = v993 + uint32(0x76cf5d0a)
-		v1026 = uint64(v1017)
-		v1027 = v1026 * uint64(0xd2511f53)
-		v1028 = uint64(v1022)
-		v1029 = v1028 * uint64(0xcd9e8d57)
-		v1030 = v1018 ^ v1024
-		v1031 = v1029 >> uint32(0x20)
+		v1018 = uint32(v1006)
+		v1019 = v987 + uint32(0x3c6ef372)
+		v1020 = v989 + uint32(0x76cf5d0a)
+		v1021 = uint64(v1012)
+		v1022 = v1021 * uint64(0xd2511f53)
+		v1023 = uint64(v1017)
+		v1024 = v1023 * uint64(0xcd9e8d57)
+		v1025 = v1013 ^ v1019
+		v1026 = v1024 >> uint32(0x20)
+		v1027 = uint32(v1026)
+		v1028 = v1025 ^ v1027
+		v1029 = uint32(v1024)
+		v1030 = v1018 ^ v1020
+		v1031 = v1022 >> uint32(0x20)
 		v1032 = uint32(v1031)
 		v1033 = v1030 ^ v1032
-		v1034 = uint32(v1029)
-		v1035 = v1023 ^ v1025
-		v1036 = v1027 >> uint32(0x20)
-		v1037 = uint32(v1036)
-		v1038 = v1035 ^ v1037
-		v1039 = uint32(v1027)
-		v1040 = v991 + uint32(0xdaa66d2b)
-		v1041 = v993 + uint32(0x32370b8f)
-		v1042 = uint64(v1033)
-		v1043 = v1042 * uint64(0xd2511f53)
-		v1044 = uint64(v1038)
-		v1045 = v1044 * uint64(0xcd9e8d57)
-		v1046 = v1034 ^ v1040
-		v1047 = v1045 >> uint32(0x20)
+		v1034 = uint32(v1022)
+		v1035 = v987 + uint32(0xdaa66d2b)
+		v1036 = v989 + uint32(0x32370b8f)
+		v1037 = uint64(v1028)
+		v1038 = v1037 * uint64(0xd2511f53)
+		v1039 = uint64(v1033)
+		v1040 = v1039 * uint64(0xcd9e8d57)
+		v1041 = v1029 ^ v1035
+		v1042 = v1040 >> uint32(0x20)
+		v1043 = uint32(v1042)
+		v1044 = v1041 ^ v1043
+		v1045 = uint32(v1040)
+		v1046 = v1034 ^ v1036
+		v1047 = v1038 >> uint32(0x20)
 		v1048 = uint32(v1047)
 		v1049 = v1046 ^ v1048
-		v1050 = uint32(v1045)
-		v1051 = v1039 ^ v1041
-		v1052 = v1043 >> uint32(0x20)
-		v1053 = uint32(v1052)
-		v1054 = v1051 ^ v1053
-		v1055 = uint32(v1043)
-		v1056 = v991 + uint32(0x78dde6e4)
-		v1057 = v993 + uint32(0xed9eba14)
-		v1058 = uint64(v1049)
-		v1059 = v1058 * uint64(0xd2511f53)
-		v1060 = uint64(v1054)
-		v1061 = v1060 * uint64(0xcd9e8d57)
-		v1062 = v1050 ^ v1056
-		v1063 = v1061 >> uint32(0x20)
+		v1050 = uint32(v1038)
+		v1051 = v987 + uint32(0x78dde6e4)
+		v1052 = v989 + uint32(0xed9eba14)
+		v1053 = uint64(v1044)
+		v1054 = v1053 * uint64(0xd2511f53)
+		v1055 = uint64(v1049)
+		v1056 = v1055 * uint64(0xcd9e8d57)
+		v1057 = v1045 ^ v1051
+		v1058 = v1056 >> uint32(0x20)
+		v1059 = uint32(v1058)
+		v1060 = v1057 ^ v1059
+		v1061 = uint32(v1056)
+		v1062 = v1050 ^ v1052
+		v1063 = v1054 >> uint32(0x20)
 		v1064 = uint32(v1063)
 		v1065 = v1062 ^ v1064
-		v1066 = uint32(v1061)
-		v1067 = v1055 ^ v1057
-		v1068 = v1059 >> uint32(0x20)
-		v1069 = uint32(v1068)
-		v1070 = v1067 ^ v1069
-		v1071 = uint32(v1059)
-		v1072 = v991 + uint32(0x1715609d)
-		v1073 = v993 + uint32(0xa9066899)
-		v1074 = uint64(v1065)
-		v1075 = v1074 * uint64(0xd2511f53)
-		v1076 = uint64(v1070)
-		v1077 = v1076 * uint64(0xcd9e8d57)
-		v1078 = v1066 ^ v1072
-		v1079 = v1077 >> uint32(0x20)
+		v1066 = uint32(v1054)
+		v1067 = v987 + uint32(0x1715609d)
+		v1068 = v989 + uint32(0xa9066899)
+		v1069 = uint64(v1060)
+		v1070 = v1069 * uint64(0xd2511f53)
+		v1071 = uint64(v1065)
+		v1072 = v1071 * uint64(0xcd9e8d57)
+		v1073 = v1061 ^ v1067
+		v1074 = v1072 >> uint32(0x20)
+		v1075 = uint32(v1074)
+		v1076 = v1073 ^ v1075
+		v1077 = uint32(v1072)
+		v1078 = v1066 ^ v1068
+		v1079 = v1070 >> uint32(0x20)
 		v1080 = uint32(v1079)
 		v1081 = v1078 ^ v1080
-		v1082 = uint32(v1077)
-		v1083 = v1071 ^ v1073
-		v1084 = v1075 >> uint32(0x20)
-		v1085 = uint32(v1084)
-		v1086 = v1083 ^ v1085
-		v1087 = uint32(v1075)
-		v1088 = v991 + uint32(0xb54cda56)
-		v1089 = v993 + uint32(0x646e171e)
-		v1090 = uint64(v1081)
-		v1091 = v1090 * uint64(0xd2511f53)
-		v1092 = uint64(v1086)
-		v1093 = v1092 * uint64(0xcd9e8d57)
-		v1094 = v1082 ^ v1088
-		v1095 = v1093 >> uint32(0x20)
+		v1082 = uint32(v1070)
+		v1083 = v987 + uint32(0xb54cda56)
+		v1084 = v989 + uint32(0x646e171e)
+		v1085 = uint64(v1076)
+		v1086 = v1085 * uint64(0xd2511f53)
+		v1087 = uint64(v1081)
+		v1088 = v1087 * uint64(0xcd9e8d57)
+		v1089 = v1077 ^ v1083
+		v1090 = v1088 >> uint32(0x20)
+		v1091 = uint32(v1090)
+		v1092 = v1089 ^ v1091
+		v1093 = uint32(v1088)
+		v1094 = v1082 ^ v1084
+		v1095 = v1086 >> uint32(0x20)
 		v1096 = uint32(v1095)
 		v1097 = v1094 ^ v1096
-		v1098 = uint32(v1093)
-		v1099 = v1087 ^ v1089
-		v1100 = v1091 >> uint32(0x20)
-		v1101 = uint32(v1100)
-		v1102 = v1099 ^ v1101
-		v1103 = uint32(v1091)
-		v1104 = v991 + uint32(0x5384540f)
-		v1105 = v993 + uint32(0x1fd5c5a3)
-		v1106 = uint64(v1097)
-		v1107 = v1106 * uint64(0xd2511f53)
-		v1108 = uint64(v1102)
-		v1109 = v1108 * uint64(0xcd9e8d57)
-		v1110 = v1098 ^ v1104
-		v1111 = v1109 >> uint32(0x20)
+		v1098 = uint32(v1086)
+		v1099 = v987 + uint32(0x5384540f)
+		v1100 = v989 + uint32(0x1fd5c5a3)
+		v1101 = uint64(v1092)
+		v1102 = v1101 * uint64(0xd2511f53)
+		v1103 = uint64(v1097)
+		v1104 = v1103 * uint64(0xcd9e8d57)
+		v1105 = v1093 ^ v1099
+		v1106 = v1104 >> uint32(0x20)
+		v1107 = uint32(v1106)
+		v1108 = v1105 ^ v1107
+		v1109 = uint32(v1104)
+		v1110 = v1098 ^ v1100
+		v1111 = v1102 >> uint32(0x20)
 		v1112 = uint32(v1111)
 		v1113 = v1110 ^ v1112
-		v1114 = uint32(v1109)
-		v1115 = v1103 ^ v1105
-		v1116 = v1107 >> uint32(0x20)
-		v1117 = uint32(v1116)
-		v1118 = v1115 ^ v1117
-		v1119 = uint32(v1107)
-		v1120 = v991 + uint32(0xf1bbcdc8)
-		v1121 = v993 + uint32(0xdb3d7428)
-		v1122 = uint64(v1113)
-		v1123 = v1122 * uint64(0xd2511f53)
-		v1124 = uint64(v1118)
-		v1125 = v1124 * uint64(0xcd9e8d57)
-		v1126 = v1114 ^ v1120
-		v1127 = v1125 >> uint32(0x20)
+		v1114 = uint32(v1102)
+		v1115 = v987 + uint32(0xf1bbcdc8)
+		v1116 = v989 + uint32(0xdb3d7428)
+		v1117 = uint64(v1108)
+		v1118 = v1117 * uint64(0xd2511f53)
+		v1119 = uint64(v1113)
+		v1120 = v1119 * uint64(0xcd9e8d57)
+		v1121 = v1109 ^ v1115
+		v1122 = v1120 >> uint32(0x20)
+		v1123 = uint32(v1122)
+		v1124 = v1121 ^ v1123
+		v1125 = uint32(v1120)
+		v1126 = v1114 ^ v1116
+		v1127 = v1118 >> uint32(0x20)
 		v1128 = uint32(v1127)
 		v1129 = v1126 ^ v1128
-		v1130 = uint32(v1125)
-		v1131 = v1119 ^ v1121
-		v1132 = v1123 >> uint32(0x20)
-		v1133 = uint32(v1132)
-		v1134 = v1131 ^ v1133
-		v1135 = uint32(v1123)
-		v1136 = v991 + uint32(0x8ff34781)
-		v1137 = v993 + uint32(0x96a522ad)
-		v1138 = uint64(v1129)
-		v1139 = v1138 * uint64(0xd2511f53)
-		v1140 = uint64(v1134)
-		v1141 = v1140 * uint64(0xcd9e8d57)
-		v1142 = v1130 ^ v1136
-		v1143 = v1141 >> uint32(0x20)
+		v1130 = uint32(v1118)
+		v1131 = v987 + uint32(0x8ff34781)
+		v1132 = v989 + uint32(0x96a522ad)
+		v1133 = uint64(v1124)
+		v1134 = v1133 * uint64(0xd2511f53)
+		v1135 = uint64(v1129)
+		v1136 = v1135 * uint64(0xcd9e8d57)
+		v1137 = v1125 ^ v1131
+		v1138 = v1136 >> uint32(0x20)
+		v1139 = uint32(v1138)
+		v1140 = v1137 ^ v1139
+		v1141 = uint32(v1136)
+		v1142 = v1130 ^ v1132
+		v1143 = v1134 >> uint32(0x20)
 		v1144 = uint32(v1143)
 		v1145 = v1142 ^ v1144
-		v1146 = uint32(v1141)
-		v1147 = v1135 ^ v1137
-		v1148 = v1139 >> uint32(0x20)
-		v1149 = uint32(v1148)
-		v1150 = v1147 ^ v1149
-		v1151 = uint32(v1139)
-		v1152, v1153, v1154, v1155, v1156, v1157 = v1145, v1146, v1150, v1151, v984, v983
+		v1146 = uint32(v1134)
+		v1147, v1148, v1149, v1150, v1151, v1152 = v1140, v1141, v1145, v1146, v981, v980
 	b54:
-		v1158 = v1156 << uint32(0x2)
-		v1159 = v1158 == uint32(0x4)
-		if v1160 = v1152; v1159 {
-			v1160 = v1153
+		v1153 = v1151 << uint32(0x2)
+		v1154 = v1153 == uint32(0x4)
+		if v1155 = v1147; v1154 {
+			v1155 = v1148
 		}
-		v1161 = v1158 == uint32(0x8)
-		if v1162 = v1160; v1161 {
-			v1162 = v1154
+		v1156 = v1153 == uint32(0x8)
+		if v1157 = v1155; v1156 {
+			v1157 = v1149
 		}
-		v1163 = v1158 == uint32(0xc)
-		if v1164 = v1162; v1163 {
-			v1164 = v1155
+		v1158 = v1153 == uint32(0xc)
+		if v1159 = v1157; v1158 {
+			v1159 = v1150
 		}
-		v1165 = v1156 + uint32(0x1)
-		v1166 = v1165 & uint32(0x3)
-		v1167 = v1166 == uint32(0x0)
-		if !v1167 {
+		v1160 = v1151 + uint32(0x1)
+		v1161 = v1160 & uint32(0x3)
+		v1162 = v1161 == uint32(0x0)
+		if !v1162 {
 			goto b56
 		}
-		v1168 = v1157 + uint64(0x1)
-		v1169 = uint32(v1168)
-		v1170 = v1168 >> uint32(0x20)
-		v1171 = uint32(v1170)
-		v1172 = uint64(v1169)
-		v1173 = v1172 * uint64(0xd2511f53)
-		v1174 = v1171 ^ v991
-		v1175 = v1174 ^ v1000
-		v1176 = v1173 >> uint32(0x20)
-		v1177 = uint32(v1176)
-		v1178 = v1003 ^ v1177
-		v1179 = uint32(v1173)
-		v1180 = uint64(v1175)
-		v1181 = v1180 * uint64(0xd2511f53)
-		v1182 = uint64(v1178)
-		v1183 = v1182 * uint64(0xcd9e8d57)
-		v1184 = v1183 >> uint32(0x20)
+		v1163 = v1152 + uint64(0x1)
+		v1164 = uint32(v1163)
+		v1165 = v1163 >> uint32(0x20)
+		v1166 = uint32(v1165)
+		v1167 = uint64(v1164)
+		v1168 = v1167 * uint64(0xd2511f53)
+		v1169 = v1166 ^ v987
+		v1170 = v1169 ^ v995
+		v1171 = v1168 >> uint32(0x20)
+		v1172 = uint32(v1171)
+		v1173 = v998 ^ v1172
+		v1174 = uint32(v1168)
+		v1175 = uint64(v1170)
+		v1176 = v1175 * uint64(0xd2511f53)
+		v1177 = uint64(v1173)
+		v1178 = v1177 * uint64(0xcd9e8d57)
+		v1179 = v1178 >> uint32(0x20)
+		v1180 = uint32(v1179)
+		v1181 = v1009 ^ v1180
+		v1182 = uint32(v1178)
+		v1183 = v1174 ^ v1004
+		v1184 = v1176 >> uint32(0x20)
 		v1185 = uint32(v1184)
-		v1186 = v1014 ^ v1185
-		v1187 = uint32(v1183)
-		v1188 = v1179 ^ v1009
-		v1189 = v1181 >> uint32(0x20)
-		v1190 = uint32(v1189)
-		v1191 = v1188 ^ v1190
-		v1192 = uint32(v1181)
-		v1193 = uint64(v1186)
-		v1194 = v1193 * uint64(0xd2511f53)
-		v1195 = uint64(v1191)
-		v1196 = v1195 * uint64(0xcd9e8d57)
-		v1197 = v1187 ^ v1024
-		v1198 = v1196 >> uint32(0x20)
+		v1186 = v1183 ^ v1185
+		v1187 = uint32(v1176)
+		v1188 = uint64(v1181)
+		v1189 = v1188 * uint64(0xd2511f53)
+		v1190 = uint64(v1186)
+		v1191 = v1190 * uint64(0xcd9e8d57)
+		v1192 = v1182 ^ v1019
+		v1193 = v1191 >> uint32(0x20)
+		v1194 = uint32(v1193)
+		v1195 = v1192 ^ v1194
+		v1196 = uint32(v1191)
+		v1197 = v1187 ^ v1020
+		v1198 = v1189 >> uint32(0x20)
 		v1199 = uint32(v1198)
 		v1200 = v1197 ^ v1199
-		v1201 = uint32(v1196)
-		v1202 = v1192 ^ v1025
-		v1203 = v1194 >> uint32(0x20)
-		v1204 = uint32(v1203)
-		v1205 = v1202 ^ v1204
-		v1206 = uint32(v1194)
-		v1207 = uint64(v1200)
-		v1208 = v1207 * uint64(0xd2511f53)
-		v1209 = uint64(v1205)
-		v1210 = v1209 * uint64(0xcd9e8d57)
-		v1211 = v1201 ^ v1040
-		v1212 = v1210 >> uint32(0x20)
+		v1201 = uint32(v1189)
+		v1202 = uint64(v1195)
+		v1203 = v1202 * uint64(0xd2511f53)
+		v1204 = uint64(v1200)
+		v1205 = v1204 * uint64(0xcd9e8d57)
+		v1206 = v1196 ^ v1035
+		v1207 = v1205 >> uint32(0x20)
+		v1208 = uint32(v1207)
+		v1209 = v1206 ^ v1208
+		v1210 = uint32(v1205)
+		v1211 = v1201 ^ v1036
+		v1212 = v1203 >> uint32(0x20)
 		v1213 = uint32(v1212)
 		v1214 = v1211 ^ v1213
-		v1215 = uint32(v1210)
-		v1216 = v1206 ^ v1041
-		v1217 = v1208 >> uint32(0x20)
-		v1218 = uint32(v1217)
-		v1219 = v1216 ^ v1218
-		v1220 = uint32(v1208)
-		v1221 = uint64(v1214)
-		v1222 = v1221 * uint64(0xd2511f53)
-		v1223 = uint64(v1219)
-		v1224 = v1223 * uint64(0xcd9e8d57)
-		v1225 = v1215 ^ v1056
-		v1226 = v1224 >> uint32(0x20)
+		v1215 = uint32(v1203)
+		v1216 = uint64(v1209)
+		v1217 = v1216 * uint64(0xd2511f53)
+		v1218 = uint64(v1214)
+		v1219 = v1218 * uint64(0xcd9e8d57)
+		v1220 = v1210 ^ v1051
+		v1221 = v1219 >> uint32(0x20)
+		v1222 = uint32(v1221)
+		v1223 = v1220 ^ v1222
+		v1224 = uint32(v1219)
+		v1225 = v1215 ^ v1052
+		v1226 = v1217 >> uint32(0x20)
 		v1227 = uint32(v1226)
 		v1228 = v1225 ^ v1227
-		v1229 = uint32(v1224)
-		v1230 = v1220 ^ v1057
-		v1231 = v1222 >> uint32(0x20)
-		v1232 = uint32(v1231)
-		v1233 = v1230 ^ v1232
-		v1234 = uint32(v1222)
-		v1235 = uint64(v1228)
-		v1236 = v1235 * uint64(0xd2511f53)
-		v1237 = uint64(v1233)
-		v1238 = v1237 * uint64(0xcd9e8d57)
-		v1239 = v1229 ^ v1072
-		v1240 = v1238 >> uint32(0x20)
+		v1229 = uint32(v1217)
+		v1230 = uint64(v1223)
+		v1231 = v1230 * uint64(0xd2511f53)
+		v1232 = uint64(v1228)
+		v1233 = v1232 * uint64(0xcd9e8d57)
+		v1234 = v1224 ^ v1067
+		v1235 = v1233 >> uint32(0x20)
+		v1236 = uint32(v1235)
+		v1237 = v1234 ^ v1236
+		v1238 = uint32(v1233)
+		v1239 = v1229 ^ v1068
+		v1240 = v1231 >> uint32(0x20)
 		v1241 = uint32(v1240)
 		v1242 = v1239 ^ v1241
-		v1243 = uint32(v1238)
-		v1244 = v1234 ^ v1073
-		v1245 = v1236 >> uint32(0x20)
-		v1246 = uint32(v1245)
-		v1247 = v1244 ^ v1246
-		v1248 = uint32(v1236)
-		v1249 = uint64(v1242)
-		v1250 = v1249 * uint64(0xd2511f53)
-		v1251 = uint64(v1247)
-		v1252 = v1251 * uint64(0xcd9e8d57)
-		v1253 = v1243 ^ v1088
-		v1254 = v1252 >> uint32(0x20)
+		v1243 = uint32(v1231)
+		v1244 = uint64(v1237)
+		v1245 = v1244 * uint64(0xd2511f53)
+		v1246 = uint64(v1242)
+		v1247 = v1246 * uint64(0xcd9e8d57)
+		v1248 = v1238 ^ v1083
+		v1249 = v1247 >> uint32(0x20)
+		v1250 = uint32(v1249)
+		v1251 = v1248 ^ v1250
+		v1252 = uint32(v1247)
+		v1253 = v1243 ^ v1084
+		v1254 = v1245 >> uint32(0x20)
 		v1255 = uint32(v1254)
 		v1256 = v1253 ^ v1255
-		v1257 = uint32(v1252)
-		v1258 = v1248 ^ v1089
-		v1259 = v1250 >> uint32(0x20)
-		v1260 = uint32(v1259)
-		v1261 = v1258 ^ v1260
-		v1262 = uint32(v1250)
-		v1263 = uint64(v1256)
-		v1264 = v1263 * uint64(0xd2511f53)
-		v1265 = uint64(v1261)
-		v1266 = v1265 * uint64(0xcd9e8d57)
-		v1267 = v1257 ^ v1104
-		v1268 = v1266 >> uint32(0x20)
+		v1257 = uint32(v1245)
+		v1258 = uint64(v1251)
+		v1259 = v1258 * uint64(0xd2511f53)
+		v1260 = uint64(v1256)
+		v1261 = v1260 * uint64(0xcd9e8d57)
+		v1262 = v1252 ^ v1099
+		v1263 = v1261 >> uint32(0x20)
+		v1264 = uint32(v1263)
+		v1265 = v1262 ^ v1264
+		v1266 = uint32(v1261)
+		v1267 = v1257 ^ v1100
+		v1268 = v1259 >> uint32(0x20)
 		v1269 = uint32(v1268)
 		v1270 = v1267 ^ v1269
-		v1271 = uint32(v1266)
-		v1272 = v1262 ^ v1105
-		v1273 = v1264 >> uint32(0x20)
-		v1274 = uint32(v1273)
-		v1275 = v1272 ^ v1274
-		v1276 = uint32(v1264)
-		v1277 = uint64(v1270)
-		v1278 = v1277 * uint64(0xd2511f53)
-		v1279 = uint64(v1275)
-		v1280 = v1279 * uint64(0xcd9e8d57)
-		v1281 = v1271 ^ v1120
-		v1282 = v1280 >> uint32(0x20)
+		v1271 = uint32(v1259)
+		v1272 = uint64(v1265)
+		v1273 = v1272 * uint64(0xd2511f53)
+		v1274 = uint64(v1270)
+		v1275 = v1274 * uint64(0xcd9e8d57)
+		v1276 = v1266 ^ v1115
+		v1277 = v1275 >> uint32(0x20)
+		v1278 = uint32(v1277)
+		v1279 = v1276 ^ v1278
+		v1280 = uint32(v1275)
+		v1281 = v1271 ^ v1116
+		v1282 = v1273 >> uint32(0x20)
 		v1283 = uint32(v1282)
 		v1284 = v1281 ^ v1283
-		v1285 = uint32(v1280)
-		v1286 = v1276 ^ v1121
-		v1287 = v1278 >> uint32(0x20)
-		v1288 = uint32(v1287)
-		v1289 = v1286 ^ v1288
-		v1290 = uint32(v1278)
-		v1291 = uint64(v1284)
-		v1292 = v1291 * uint64(0xd2511f53)
-		v1293 = uint64(v1289)
-		v1294 = v1293 * uint64(0xcd9e8d57)
-		v1295 = v1285 ^ v1136
-		v1296 = v1294 >> uint32(0x20)
+		v1285 = uint32(v1273)
+		v1286 = uint64(v1279)
+		v1287 = v1286 * uint64(0xd2511f53)
+		v1288 = uint64(v1284)
+		v1289 = v1288 * uint64(0xcd9e8d57)
+		v1290 = v1280 ^ v1131
+		v1291 = v1289 >> uint32(0x20)
+		v1292 = uint32(v1291)
+		v1293 = v1290 ^ v1292
+		v1294 = uint32(v1289)
+		v1295 = v1285 ^ v1132
+		v1296 = v1287 >> uint32(0x20)
 		v1297 = uint32(v1296)
 		v1298 = v1295 ^ v1297
-		v1299 = uint32(v1294)
-		v1300 = v1290 ^ v1137
-		v1301 = v1292 >> uint32(0x20)
-		v1302 = uint32(v1301)
-		v1303 = v1300 ^ v1302
-		v1304 = uint32(v1292)
-		v1305, v1306, v1307, v1308, v1309 = v1298, v1299, v1303, v1304, v1168
+		v1299 = uint32(v1287)
+		v1300, v1301, v1302, v1303, v1304 = v1293, v1294, v1298, v1299, v1163
 		goto b57
 	b56:
-		v1305, v1306, v1307, v1308, v1309 = v1152, v1153, v1154, v1155, v1157
+		v1300, v1301, v1302, v1303, v1304 = v1147, v1148, v1149, v1150, v1152
 	b57:
-		v1310 = float32(v1164)
-		v1311 = float32(v1310*float32(0x1p-32)) + float32(0x1p-33)
-		v1312 = v1166 << uint32(0x2)
-		v1313 = v1312 == uint32(0x4)
-		if v1314 = v1305; v1313 {
-			v1314 = v1306
+		v1305 = float32(v1159)
+		v1306 = float32(v1305*float32(0x1p-32)) + float32(0x1p-33)
+		v1307 = v1161 << uint32(0x2)
+		v1308 = v1307 == uint32(0x4)
+		if v1309 = v1300; v1308 {
+			v1309 = v1301
 		}
-		v1315 = v1312 == uint32(0x8)
-		if v1316 = v1314; v1315 {
-			v1316 = v1307
+		v1310 = v1307 == uint32(0x8)
+		if v1311 = v1309; v1310 {
+			v1311 = v1302
 		}
-		v1317 = v1312 == uint32(0xc)
-		if v1318 = v1316; v1317 {
-			v1318 = v1308
+		v1312 = v1307 == uint32(0xc)
+		if v1313 = v1311; v1312 {
+			v1313 = v1303
 		}
-		v1319 = v1166 + uint32(0x1)
-		v1320 = v1319 & uint32(0x3)
-		v1321 = v1320 == uint32(0x0)
-		if !v1321 {
+		v1314 = v1161 + uint32(0x1)
+		v1315 = v1314 & uint32(0x3)
+		v1316 = v1315 == uint32(0x0)
+		if !v1316 {
 			goto b59
 		}
-		v1322 = v1309 + uint64(0x1)
-		v1323 = uint32(v1322)
-		v1324 = v1322 >> uint32(0x20)
-		v1325 = uint32(v1324)
-		v1326 = uint64(v1323)
-		v1327 = v1326 * uint64(0xd2511f53)
-		v1328 = v1325 ^ v991
-		v1329 = v1328 ^ v1000
-		v1330 = v1327 >> uint32(0x20)
-		v1331 = uint32(v1330)
-		v1332 = v1003 ^ v1331
-		v1333 = uint32(v1327)
-		v1334 = uint64(v1329)
-		v1335 = v1334 * uint64(0xd2511f53)
-		v1336 = uint64(v1332)
-		v1337 = v1336 * uint64(0xcd9e8d57)
-		v1338 = v1337 >> uint32(0x20)
+		v1317 = v1304 + uint64(0x1)
+		v1318 = uint32(v1317)
+		v1319 = v1317 >> uint32(0x20)
+		v1320 = uint32(v1319)
+		v1321 = uint64(v1318)
+		v1322 = v1321 * uint64(0xd2511f53)
+		v1323 = v1320 ^ v987
+		v1324 = v1323 ^ v995
+		v1325 = v1322 >> uint32(0x20)
+		v1326 = uint32(v1325)
+		v1327 = v998 ^ v1326
+		v1328 = uint32(v1322)
+		v1329 = uint64(v1324)
+		v1330 = v1329 * uint64(0xd2511f53)
+		v1331 = uint64(v1327)
+		v1332 = v1331 * uint64(0xcd9e8d57)
+		v1333 = v1332 >> uint32(0x20)
+		v1334 = uint32(v1333)
+		v1335 = v1009 ^ v1334
+		v1336 = uint32(v1332)
+		v1337 = v1328 ^ v1004
+		v1338 = v1330 >> uint32(0x20)
 		v1339 = uint32(v1338)
-		v1340 = v1014 ^ v1339
-		v1341 = uint32(v1337)
-		v1342 = v1333 ^ v1009
-		v1343 = v1335 >> uint32(0x20)
-		v1344 = uint32(v1343)
-		v1345 = v1342 ^ v1344
-		v1346 = uint32(v1335)
-		v1347 = uint64(v1340)
-		v1348 = v1347 * uint64(0xd2511f53)
-		v1349 = uint64(v1345)
-		v1350 = v1349 * uint64(0xcd9e8d57)
-		v1351 = v1341 ^ v1024
-		v1352 = v1350 >> uint32(0x20)
+		v1340 = v1337 ^ v1339
+		v1341 = uint32(v1330)
+		v1342 = uint64(v1335)
+		v1343 = v1342 * uint64(0xd2511f53)
+		v1344 = uint64(v1340)
+		v1345 = v1344 * uint64(0xcd9e8d57)
+		v1346 = v1336 ^ v1019
+		v1347 = v1345 >> uint32(0x20)
+		v1348 = uint32(v1347)
+		v1349 = v1346 ^ v1348
+		v1350 = uint32(v1345)
+		v1351 = v1341 ^ v1020
+		v1352 = v1343 >> uint32(0x20)
 		v1353 = uint32(v1352)
 		v1354 = v1351 ^ v1353
-		v1355 = uint32(v1350)
-		v1356 = v1346 ^ v1025
-		v1357 = v1348 >> uint32(0x20)
-		v1358 = uint32(v1357)
-		v1359 = v1356 ^ v1358
-		v1360 = uint32(v1348)
-		v1361 = uint64(v1354)
-		v1362 = v1361 * uint64(0xd2511f53)
-		v1363 = uint64(v1359)
-		v1364 = v1363 * uint64(0xcd9e8d57)
-		v1365 = v1355 ^ v1040
-		v1366 = v1364 >> uint32(0x20)
+		v1355 = uint32(v1343)
+		v1356 = uint64(v1349)
+		v1357 = v1356 * uint64(0xd2511f53)
+		v1358 = uint64(v1354)
+		v1359 = v1358 * uint64(0xcd9e8d57)
+		v1360 = v1350 ^ v1035
+		v1361 = v1359 >> uint32(0x20)
+		v1362 = uint32(v1361)
+		v1363 = v1360 ^ v1362
+		v1364 = uint32(v1359)
+		v1365 = v1355 ^ v1036
+		v1366 = v1357 >> uint32(0x20)
 		v1367 = uint32(v1366)
 		v1368 = v1365 ^ v1367
-		v1369 = uint32(v1364)
-		v1370 = v1360 ^ v1041
-		v1371 = v1362 >> uint32(0x20)
-		v1372 = uint32(v1371)
-		v1373 = v1370 ^ v1372
-		v1374 = uint32(v1362)
-		v1375 = uint64(v1368)
-		v1376 = v1375 * uint64(0xd2511f53)
-		v1377 = uint64(v1373)
-		v1378 = v1377 * uint64(0xcd9e8d57)
-		v1379 = v1369 ^ v1056
-		v1380 = v1378 >> uint32(0x20)
+		v1369 = uint32(v1357)
+		v1370 = uint64(v1363)
+		v1371 = v1370 * uint64(0xd2511f53)
+		v1372 = uint64(v1368)
+		v1373 = v1372 * uint64(0xcd9e8d57)
+		v1374 = v1364 ^ v1051
+		v1375 = v1373 >> uint32(0x20)
+		v1376 = uint32(v1375)
+		v1377 = v1374 ^ v1376
+		v1378 = uint32(v1373)
+		v1379 = v1369 ^ v1052
+		v1380 = v1371 >> uint32(0x20)
 		v1381 = uint32(v1380)
 		v1382 = v1379 ^ v1381
-		v1383 = uint32(v1378)
-		v1384 = v1374 ^ v1057
-		v1385 = v1376 >> uint32(0x20)
-		v1386 = uint32(v1385)
-		v1387 = v1384 ^ v1386
-		v1388 = uint32(v1376)
-		v1389 = uint64(v1382)
-		v1390 = v1389 * uint64(0xd2511f53)
-		v1391 = uint64(v1387)
-		v1392 = v1391 * uint64(0xcd9e8d57)
-		v1393 = v1383 ^ v1072
-		v1394 = v1392 >> uint32(0x20)
+		v1383 = uint32(v1371)
+		v1384 = uint64(v1377)
+		v1385 = v1384 * uint64(0xd2511f53)
+		v1386 = uint64(v1382)
+		v1387 = v1386 * uint64(0xcd9e8d57)
+		v1388 = v1378 ^ v1067
+		v1389 = v1387 >> uint32(0x20)
+		v1390 = uint32(v1389)
+		v1391 = v1388 ^ v1390
+		v1392 = uint32(v1387)
+		v1393 = v1383 ^ v1068
+		v1394 = v1385 >> uint32(0x20)
 		v1395 = uint32(v1394)
 		v1396 = v1393 ^ v1395
-		v1397 = uint32(v1392)
-		v1398 = v1388 ^ v1073
-		v1399 = v1390 >> uint32(0x20)
-		v1400 = uint32(v1399)
-		v1401 = v1398 ^ v1400
-		v1402 = uint32(v1390)
-		v1403 = uint64(v1396)
-		v1404 = v1403 * uint64(0xd2511f53)
-		v1405 = uint64(v1401)
-		v1406 = v1405 * uint64(0xcd9e8d57)
-		v1407 = v1397 ^ v1088
-		v1408 = v1406 >> uint32(0x20)
+		v1397 = uint32(v1385)
+		v1398 = uint64(v1391)
+		v1399 = v1398 * uint64(0xd2511f53)
+		v1400 = uint64(v1396)
+		v1401 = v1400 * uint64(0xcd9e8d57)
+		v1402 = v1392 ^ v1083
+		v1403 = v1401 >> uint32(0x20)
+		v1404 = uint32(v1403)
+		v1405 = v1402 ^ v1404
+		v1406 = uint32(v1401)
+		v1407 = v1397 ^ v1084
+		v1408 = v1399 >> uint32(0x20)
 		v1409 = uint32(v1408)
 		v1410 = v1407 ^ v1409
-		v1411 = uint32(v1406)
-		v1412 = v1402 ^ v1089
-		v1413 = v1404 >> uint32(0x20)
-		v1414 = uint32(v1413)
-		v1415 = v1412 ^ v1414
-		v1416 = uint32(v1404)
-		v1417 = uint64(v1410)
-		v1418 = v1417 * uint64(0xd2511f53)
-		v1419 = uint64(v1415)
-		v1420 = v1419 * uint64(0xcd9e8d57)
-		v1421 = v1411 ^ v1104
-		v1422 = v1420 >> uint32(0x20)
+		v1411 = uint32(v1399)
+		v1412 = uint64(v1405)
+		v1413 = v1412 * uint64(0xd2511f53)
+		v1414 = uint64(v1410)
+		v1415 = v1414 * uint64(0xcd9e8d57)
+		v1416 = v1406 ^ v1099
+		v1417 = v1415 >> uint32(0x20)
+		v1418 = uint32(v1417)
+		v1419 = v1416 ^ v1418
+		v1420 = uint32(v1415)
+		v1421 = v1411 ^ v1100
+		v1422 = v1413 >> uint32(0x20)
 		v1423 = uint32(v1422)
 		v1424 = v1421 ^ v1423
-		v1425 = uint32(v1420)
-		v1426 = v1416 ^ v1105
-		v1427 = v1418 >> uint32(0x20)
-		v1428 = uint32(v1427)
-		v1429 = v1426 ^ v1428
-		v1430 = uint32(v1418)
-		v1431 = uint64(v1424)
-		v1432 = v1431 * uint64(0xd2511f53)
-		v1433 = uint64(v1429)
-		v1434 = v1433 * uint64(0xcd9e8d57)
-		v1435 = v1425 ^ v1120
-		v1436 = v1434 >> uint32(0x20)
+		v1425 = uint32(v1413)
+		v1426 = uint64(v1419)
+		v1427 = v1426 * uint64(0xd2511f53)
+		v1428 = uint64(v1424)
+		v1429 = v1428 * uint64(0xcd9e8d57)
+		v1430 = v1420 ^ v1115
+		v1431 = v1429 >> uint32(0x20)
+		v1432 = uint32(v1431)
+		v1433 = v1430 ^ v1432
+		v1434 = uint32(v1429)
+		v1435 = v1425 ^ v1116
+		v1436 = v1427 >> uint32(0x20)
 		v1437 = uint32(v1436)
 		v1438 = v1435 ^ v1437
-		v1439 = uint32(v1434)
-		v1440 = v1430 ^ v1121
-		v1441 = v1432 >> uint32(0x20)
-		v1442 = uint32(v1441)
-		v1443 = v1440 ^ v1442
-		v1444 = uint32(v1432)
-		v1445 = uint64(v1438)
-		v1446 = v1445 * uint64(0xd2511f53)
-		v1447 = uint64(v1443)
-		v1448 = v1447 * uint64(0xcd9e8d57)
-		v1449 = v1439 ^ v1136
-		v1450 = v1448 >> uint32(0x20)
+		v1439 = uint32(v1427)
+		v1440 = uint64(v1433)
+		v1441 = v1440 * uint64(0xd2511f53)
+		v1442 = uint64(v1438)
+		v1443 = v1442 * uint64(0xcd9e8d57)
+		v1444 = v1434 ^ v1131
+		v1445 = v1443 >> uint32(0x20)
+		v1446 = uint32(v1445)
+		v1447 = v1444 ^ v1446
+		v1448 = uint32(v1443)
+		v1449 = v1439 ^ v1132
+		v1450 = v1441 >> uint32(0x20)
 		v1451 = uint32(v1450)
 		v1452 = v1449 ^ v1451
-		v1453 = uint32(v1448)
-		v1454 = v1444 ^ v1137
-		v1455 = v1446 >> uint32(0x20)
-		v1456 = uint32(v1455)
-		v1457 = v1454 ^ v1456
-		v1458 = uint32(v1446)
-		v1459, v1460, v1461, v1462, v1463 = v1452, v1453, v1457, v1458, v1322
+		v1453 = uint32(v1441)
+		v1454, v1455, v1456, v1457, v1458 = v1447, v1448, v1452, v1453, v1317
 		goto b60
 	b59:
-		v1459, v1460, v1461, v1462, v1463 = v1305, v1306, v1307, v1308, v1309
+		v1454, v1455, v1456, v1457, v1458 = v1300, v1301, v1302, v1303, v1304
 	b60:
-		v1464 = float32(v1318)
-		v1465 = float32(v1464*float32(0x1p-32)) + float32(0x1p-33)
-		v1466 = v5 - v6
-		v1467 = lockstepRT.FMA32(v1311, v1466, v6)
-		v1468 = v7 - v8
-		v1469 = lockstepRT.FMA32(v1465, v1468, v8)
-		v1470 = float32(v1467 * float32(0x1p+01))
-		v1471 = v1470 - float32(0x1p+00)
-		v1472 = float32(v1469 * float32(0x1p+01))
-		v1473 = v1472 - float32(0x1p+00)
-		v1474 = float32(v1473 * v1473)
-		v1475 = lockstepRT.FMA32(v1471, v1471, v1474)
-		v1476 = v1475 <= float32(0x1p+00)
-		if !v1476 {
-			goto b65
+		v1459 = float32(v1313)
+		v1460 = float32(v1459*float32(0x1p-32)) + float32(0x1p-33)
+		v1461 = v6 - v7
+		v1462 = lockstepRT.FMA32(v1306, v1461, v7)
+		v1463 = v8 - v9
+		v1464 = lockstepRT.FMA32(v1460, v1463, v9)
+		v1465 = float32(v1462 * float32(0x1p+01))
+		v1466 = v1465 - float32(0x1p+00)
+		v1467 = float32(v1464 * float32(0x1p+01))
+		v1468 = v1467 - float32(0x1p+00)
+		v1469 = float32(v1468 * v1468)
+		v1470 = lockstepRT.FMA32(v1466, v1466, v1469)
+		v1471 = float32(0x1p+00) < v1470
+		if !v1471 {
+			goto b62
 		}
-		v1477 = float32(0x1p+00) - v1475
-		v1478 = float32(lockstepMath.Sqrt(float64(v1477)))
-		v1479 = float32(v1478 * float32(0x1p+01))
-		v1480 = float32(v1479 * v1471)
-		v1481 = float32(v1479 * v1473)
-		v1482 = float32(v1475 * float32(0x1p+01))
-		v1483 = v1482 - float32(0x1p+00)
-		v1484 = float32(lockstepMath.Abs(float64(v9)))
-		v1485 = lockstepMath.Float32bits(v9)
-		v1486 = v1485 & uint32(0x80000000)
-		v1487 = v1486 | uint32(0x3f800000)
-		v1488 = lockstepMath.Float32frombits(v1487)
-		v1489 = float32(v1480 * v1484)
-		v1490 = float32(v1481 * v1484)
-		v1491 = float32(v1483 * v1484)
-		v1492 = float32(v1488 * v1480)
-		v1493 = float32(v1488 * v1481)
-		v1494 = float32(v1488 * v1483)
-		v1495 = float32(v1493 * v1493)
-		v1496 = lockstepRT.FMA32(v1492, v1492, v1495)
-		v1497 = float32(lockstepMath.Sqrt(float64(v1496)))
-		v1498 = float32(v1493 * v1494)
-		v1499 = float32(v1492 * v21)
-		v1500 = lockstepRT.FMA32(v1498, v20, v1499)
-		v1501 = lockstepMath.Float32frombits(0x0) < v1497
-		if !v1501 {
-			goto b63
-		}
-		v1502 = float32(v1492 * v1494)
-		v1503 = float32(v1493 * v21)
-		v1504 = -v1503
-		v1505 = lockstepRT.FMA32(v1502, v20, v1504)
-		v1506 = float32(v1505 / v1497)
-		v1507 = lockstepRT.FMA32(v1492, lockstepMath.Float32frombits(0x0), v1506)
-		v1508 = float32(v1500 / v1497)
-		v1509 = lockstepRT.FMA32(v1493, lockstepMath.Float32frombits(0x0), v1508)
-		v1510 = float32(v1497 * v20)
-		v1511 = -v1510
-		v1512 = lockstepRT.FMA32(v1494, lockstepMath.Float32frombits(0x0), v1511)
-		if v1513 = v1507; lockstepMath.IsNaN(float64(v1513)) {
-			v1513 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1514 = v1509; lockstepMath.IsNaN(float64(v1514)) {
-			v1514 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1521, v1522, v1523 = v1513, v1514, v1512
-		goto b64
-	b63:
-		v1515 = v1494 < lockstepMath.Float32frombits(0x0)
-		v1516 = lockstepMath.Float32bits(v20)
-		v1517 = v1516 ^ uint32(0x80000000)
-		v1518 = lockstepMath.Float32frombits(v1517)
-		if v1519 = v20; v1515 {
-			v1519 = v1518
-		}
-		if v1520 = lockstepMath.Float32frombits(0x0); v1515 {
-			v1520 = lockstepMath.Float32frombits(0x80000000)
-		}
-		v1521, v1522, v1523 = v1519, v21, v1520
-	b64:
-		if v0 >= v16 {
-			c.Fail(item, 8)
-			return
-		}
-		v1524 = v0
-		v1525 = v1524 << uint32(0x6)
-		if v1526 = v1489; lockstepMath.IsNaN(float64(v1526)) {
-			v1526 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1525)) = v1526
-		if v1528 = v1490; lockstepMath.IsNaN(float64(v1528)) {
-			v1528 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+4)) = v1528
-		if v1530 = v1491; lockstepMath.IsNaN(float64(v1530)) {
-			v1530 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+8)) = v1530
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+12)) = v17
-		if v1533 = v1492; lockstepMath.IsNaN(float64(v1533)) {
-			v1533 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+16)) = v1533
-		if v1535 = v1493; lockstepMath.IsNaN(float64(v1535)) {
-			v1535 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+20)) = v1535
-		if v1537 = v1494; lockstepMath.IsNaN(float64(v1537)) {
-			v1537 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+24)) = v1537
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1525)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+32)) = v1521
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+36)) = v1522
-		if v1542 = v1523; lockstepMath.IsNaN(float64(v1542)) {
-			v1542 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+40)) = v1542
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1525)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1525)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1525)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1525)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1525)+60)) = uint32(0x4)
-		goto b81
-	b65:
 		if budget -= 326; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v1152, v1153, v1154, v1155, v1156, v1157 = v1459, v1460, v1461, v1462, v1320, v1463
+		v1147, v1148, v1149, v1150, v1151, v1152 = v1454, v1455, v1456, v1457, v1315, v1458
 		goto b54
+	b62:
+		v1473 = float32(0x1p+00) - v1470
+		v1474 = float32(lockstepMath.Sqrt(float64(v1473)))
+		v1475 = float32(v1474 * float32(0x1p+01))
+		v1476 = float32(v1475 * v1466)
+		v1477 = float32(v1475 * v1468)
+		v1478 = float32(v1470 * float32(0x1p+01))
+		v1479 = v1478 - float32(0x1p+00)
+		v1480 = float32(lockstepMath.Abs(float64(v10)))
+		v1481 = lockstepMath.Float32bits(v10)
+		v1482 = v1481 & uint32(0x80000000)
+		v1483 = v1482 | uint32(0x3f800000)
+		v1484 = lockstepMath.Float32frombits(v1483)
+		v1485 = float32(v1476 * v1480)
+		v1486 = float32(v1477 * v1480)
+		v1487 = float32(v1479 * v1480)
+		v1488 = float32(v1484 * v1476)
+		v1489 = float32(v1484 * v1477)
+		v1490 = float32(v1484 * v1479)
+		v1491 = float32(v1489 * v1489)
+		v1492 = lockstepRT.FMA32(v1488, v1488, v1491)
+		v1493 = float32(lockstepMath.Sqrt(float64(v1492)))
+		v1494 = float32(v1489 * v1490)
+		v1495 = float32(v1488 * v21)
+		v1496 = lockstepRT.FMA32(v1494, v20, v1495)
+		v1497 = lockstepMath.Float32frombits(0x0) < v1493
+		if !v1497 {
+			goto b64
+		}
+		v1498 = float32(v1488 * v1490)
+		v1499 = float32(v1489 * v21)
+		v1500 = -v1499
+		v1501 = lockstepRT.FMA32(v1498, v20, v1500)
+		v1502 = float32(v1501 / v1493)
+		v1503 = lockstepRT.FMA32(v1488, lockstepMath.Float32frombits(0x0), v1502)
+		v1504 = float32(v1496 / v1493)
+		v1505 = lockstepRT.FMA32(v1489, lockstepMath.Float32frombits(0x0), v1504)
+		v1506 = float32(v1493 * v20)
+		v1507 = -v1506
+		v1508 = lockstepRT.FMA32(v1490, lockstepMath.Float32frombits(0x0), v1507)
+		if v1509 = v1503; lockstepMath.IsNaN(float64(v1509)) {
+			v1509 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1510 = v1505; lockstepMath.IsNaN(float64(v1510)) {
+			v1510 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1517, v1518, v1519 = v1509, v1510, v1508
+		goto b65
+	b64:
+		v1511 = v1490 < lockstepMath.Float32frombits(0x0)
+		v1512 = lockstepMath.Float32bits(v20)
+		v1513 = v1512 ^ uint32(0x80000000)
+		v1514 = lockstepMath.Float32frombits(v1513)
+		if v1515 = v20; v1511 {
+			v1515 = v1514
+		}
+		if v1516 = lockstepMath.Float32frombits(0x0); v1511 {
+			v1516 = lockstepMath.Float32frombits(0x80000000)
+		}
+		v1517, v1518, v1519 = v1515, v21, v1516
+	b65:
+		if v0 >= v3 {
+			c.Fail(item, 8)
+			return
+		}
+		v1520 = v0
+		v1521 = v1520 << uint32(0x6)
+		if v1522 = v1485; lockstepMath.IsNaN(float64(v1522)) {
+			v1522 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v1521)) = v1522
+		if v1524 = v1486; lockstepMath.IsNaN(float64(v1524)) {
+			v1524 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1521)+4)) = v1524
+		if v1526 = v1487; lockstepMath.IsNaN(float64(v1526)) {
+			v1526 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1521)+8)) = v1526
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1521)+12)) = v17
+		if v1529 = v1488; lockstepMath.IsNaN(float64(v1529)) {
+			v1529 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1521)+16)) = v1529
+		if v1531 = v1489; lockstepMath.IsNaN(float64(v1531)) {
+			v1531 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1521)+20)) = v1531
+		if v1533 = v1490; lockstepMath.IsNaN(float64(v1533)) {
+			v1533 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1521)+24)) = v1533
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1521)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1521)+32)) = v1517
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1521)+36)) = v1518
+		if v1538 = v1519; lockstepMath.IsNaN(float64(v1538)) {
+			v1538 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1521)+40)) = v1538
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1521)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1521)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1521)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1521)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1521)+60)) = uint32(0x4)
+		goto b81
 	b66:
-		v1550 = v2 == uint32(0x7)
-		if !v1550 {
+		v1545 = v2 == uint32(0x7)
+		if !v1545 {
 			goto b80
 		}
-		v1551 = v4 & uint64(0x3)
-		v1552 = v4 >> uint32(0x2)
-		v1553 = uint32(v1551)
-		v1554 = uint32(v1552)
-		v1555 = v1552 >> uint32(0x20)
+		v1546 = v5 & uint64(0x3)
+		v1547 = v5 >> uint32(0x2)
+		v1548 = uint32(v1546)
+		v1549 = uint32(v1547)
+		v1550 = v1547 >> uint32(0x20)
+		v1551 = uint32(v1550)
+		v1552 = v22 >> uint32(0x20)
+		v1553 = uint32(v1552)
+		v1554 = uint32(v4)
+		v1555 = v4 >> uint32(0x20)
 		v1556 = uint32(v1555)
-		v1557 = uint32(v22)
-		v1558 = v22 >> uint32(0x20)
-		v1559 = uint32(v1558)
-		v1560 = uint32(v3)
-		v1561 = v3 >> uint32(0x20)
+		v1557 = uint64(v1549)
+		v1558 = v1557 * uint64(0xd2511f53)
+		v1559 = v24 * uint64(0xcd9e8d57)
+		v1560 = v1551 ^ v1554
+		v1561 = v1559 >> uint32(0x20)
 		v1562 = uint32(v1561)
-		v1563 = uint64(v1554)
-		v1564 = v1563 * uint64(0xd2511f53)
-		v1565 = uint64(v1557)
-		v1566 = v1565 * uint64(0xcd9e8d57)
-		v1567 = v1556 ^ v1560
-		v1568 = v1566 >> uint32(0x20)
-		v1569 = uint32(v1568)
-		v1570 = v1567 ^ v1569
-		v1571 = uint32(v1566)
-		v1572 = v1559 ^ v1562
-		v1573 = v1564 >> uint32(0x20)
-		v1574 = uint32(v1573)
-		v1575 = v1572 ^ v1574
-		v1576 = uint32(v1564)
-		v1577 = v1560 + uint32(0x9e3779b9)
-		v1578 = v1562 + uint32(0xbb67ae85)
-		v1579 = uint64(v1570)
-		v1580 = v1579 * uint64(0xd2511f53)
-		v1581 = uint64(v1575)
-		v1582 = v1581 * uint64(0xcd9e8d57)
-		v1583 = v1571 ^ v1577
-		v1584 = v1582 >> uint32(0x20)
-		v1585 = uint32(v1584)
-		v1586 = v1583 ^ v1585
-		v1587 = uint32(v1582)
-		v1588 = v1576 ^ v1578
-		v1589 = v1580 >> uint32(0x20)
-		v1590 = uint32(v1589)
-		v1591 = v1588 ^ v1590
-		v1592 = uint32(v1580)
-		v1593 = v1560 + uint32(0x3c6ef372)
-		v1594 = v1562 + uint32(0x76cf5d0a)
-		v1595 = uint64(v1586)
-		v1596 = v1595 * uint64(0xd2511f53)
-		v1597 = uint64(v1591)
-		v1598 = v1597 * uint64(0xcd9e8d57)
-		v1599 = v1587 ^ v1593
-		v1600 = v1598 >> uint32(0x20)
-		v1601 = uint32(v1600)
-		v1602 = v1599 ^ v1601
-		v1603 = uint32(v1598)
-		v1604 = v1592 ^ v1594
-		v1605 = v1596 >> uint32(0x20)
-		v1606 = uint32(v1605)
-		v1607 = v1604 ^ v1606
-		v1608 = uint32(v1596)
-		v1609 = v1560 + uint32(0xdaa66d2b)
-		v1610 = v1562 + uint32(0x32370b8f)
-		v1611 = uint64(v1602)
-		v1612 = v1611 * uint64(0xd2511f53)
-		v1613 = uint64(v1607)
-		v1614 = v1613 * uint64(0xcd9e8d57)
-		v1615 = v1603 ^ v1609
-		v1616 = v1614 >> uint32(0x20)
-		v1617 = uint32(v1616)
-		v1618 = v1615 ^ v1617
-		v1619 = uint32(v1614)
-		v1620 = v1608 ^ v1610
-		v1621 = v1612 >> uint32(0x20)
-		v1622 = uint32(v1621)
-		v1623 = v1620 ^ v1622
-		v1624 = uint32(v1612)
-		v1625 = v1560 + uint32(0x78dde6e4)
-		v1626 = v1562 + uint32(0xed9eba14)
-		v1627 = uint64(v1618)
-		v1628 = v1627 * uint64(0xd2511f53)
-		v1629 = uint64(v1623)
-		v1630 = v1629 * uint64(0xcd9e8d57)
-		v1631 = v1619 ^ v1625
-		v1632 = v1630 >> uint32(0x20)
-		v1633 = uint32(v1632)
-		v1634 = v1631 ^ v1633
-		v1635 = uint32(v1630)
-		v1636 = v1624 ^ v1626
-		v1637 = v1628 >> uint32(0x20)
-		v1638 = uint32(v1637)
-		v1639 = v1636 ^ v1638
-		v1640 = uint32(v1628)
-		v1641 = v1560 + uint32(0x1715609d)
-		v1642 = v1562 + uint32(0xa9066899)
-		v1643 = uint64(v1634)
-		v1644 = v1643 * uint64(0xd2511f53)
-		v1645 = uint64(v1639)
-		v1646 = v1645 * uint64(0xcd9e8d57)
-		v1647 = v1635 ^ v1641
-		v1648 = v1646 >> uint32(0x20)
-		v1649 = uint32(v1648)
-		v1650 = v1647 ^ v1649
-		v1651 = uint32(v1646)
-		v1652 = v1640 ^ v1642
-		v1653 = v1644 >> uint32(0x20)
-		v1654 = uint32(v1653)
-		v1655 = v1652 ^ v1654
-		v1656 = uint32(v1644)
-		v1657 = v1560 + uint32(0xb54cda56)
-		v1658 = v1562 + uint32(0x646e171e)
-		v1659 = uint64(v1650)
-		v1660 = v1659 * uint64(0xd2511f53)
-		v1661 = uint64(v1655)
-		v1662 = v1661 * uint64(0xcd9e8d57)
-		v1663 = v1651 ^ v1657
-		v1664 = v1662 >> uint32(0x20)
-		v1665 = uint32(v1664)
-		v1666 = v1663 ^ v1665
-		v1667 = uint32(v1662)
-		v1668 = v1656 ^ v1658
-		v1669 = v1660 >> uint32(0x20)
-		v1670 = uint32(v1669)
-		v1671 = v1668 ^ v1670
-		v1672 = uint32(v1660)
-		v1673 = v1560 + uint32(0x5384540f)
-		v1674 = v1562 + uint32(0x1fd5c5a3)
-		v1675 = uint64(v1666)
-		v1676 = v1675 * uint64(0xd2511f53)
-		v1677 = uint64(v1671)
-		v1678 = v1677 * uint64(0xcd9e8d57)
-		v1679 = v1667 ^ v1673
-		v1680 = v1678 >> uint32(0x20)
-		v1681 = uint32(v1680)
-		v1682 = v1679 ^ v1681
-		v1683 = uint32(v1678)
-		v1684 = v1672 ^ v1674
-		v1685 = v1676 >> uint32(0x20)
-		v1686 = uint32(v1685)
-		v1687 = v1684 ^ v1686
-		v1688 = uint32(v1676)
-		v1689 = v1560 + uint32(0xf1bbcdc8)
-		v1690 = v1562 + uint32(0xdb3d7428)
-		v1691 = uint64(v1682)
-		v1692 = v1691 * uint64(0xd2511f53)
-		v1693 = uint64(v1687)
-		v1694 = v1693 * uint64(0xcd9e8d57)
-		v1695 = v1683 ^ v1689
-		v1696 = v1694 >> uint32(0x20)
-		v1697 = uint32(v1696)
-		v1698 = v1695 ^ v1697
-		v1699 = uint32(v1694)
-		v1700 = v1688 ^ v1690
-		v1701 = v1692 >> uint32(0x20)
-		v1702 = uint32(v1701)
-		v1703 = v1700 ^ v1702
-		v1704 = uint32(v1692)
-		v1705 = v1560 + uint32(0x8ff34781)
-		v1706 = v1562 + uint32(0x96a522ad)
-		v1707 = uint64(v1698)
-		v1708 = v1707 * uint64(0xd2511f53)
-		v1709 = uint64(v1703)
-		v1710 = v1709 * uint64(0xcd9e8d57)
-		v1711 = v1699 ^ v1705
-		v1712 = v1710 >> uint32(0x20)
-		v1713 = uint32(v1712)
-		v1714 = v1711 ^ v1713
-		v1715 = uint32(v1710)
-		v1716 = v1704 ^ v1706
-		v1717 = v1708 >> uint32(0x20)
-		v1718 = uint32(v1717)
-		v1719 = v1716 ^ v1718
-		v1720 = uint32(v1708)
-		v1721 = v1553 << uint32(0x2)
-		v1722 = v1721 == uint32(0x4)
-		if v1723 = v1714; v1722 {
-			v1723 = v1715
+		v1563 = v1560 ^ v1562
+		v1564 = uint32(v1559)
+		v1565 = v1553 ^ v1556
+		v1566 = v1558 >> uint32(0x20)
+		v1567 = uint32(v1566)
+		v1568 = v1565 ^ v1567
+		v1569 = uint32(v1558)
+		v1570 = v1554 + uint32(0x9e3779b9)
+		v1571 = v1556 + uint32(0xbb67ae85)
+		v1572 = uint64(v1563)
+		v1573 = v1572 * uint64(0xd2511f53)
+		v1574 = uint64(v1568)
+		v1575 = v1574 * uint64(0xcd9e8d57)
+		v1576 = v1564 ^ v1570
+		v1577 = v1575 >> uint32(0x20)
+		v1578 = uint32(v1577)
+		v1579 = v1576 ^ v1578
+		v1580 = uint32(v1575)
+		v1581 = v1569 ^ v1571
+		v1582 = v1573 >> uint32(0x20)
+		v1583 = uint32(v1582)
+		v1584 = v1581 ^ v1583
+		v1585 = uint32(v1573)
+		v1586 = v1554 + uint32(0x3c6ef372)
+		v1587 = v1556 + uint32(0x76cf5d0a)
+		v1588 = uint64(v1579)
+		v1589 = v1588 * uint64(0xd2511f53)
+		v1590 = uint64(v1584)
+		v1591 = v1590 * uint64(0xcd9e8d57)
+		v1592 = v1580 ^ v1586
+		v1593 = v1591 >> uint32(0x20)
+		v1594 = uint32(v1593)
+		v1595 = v1592 ^ v1594
+		v1596 = uint32(v1591)
+		v1597 = v1585 ^ v1587
+		v1598 = v1589 >> uint32(0x20)
+		v1599 = uint32(v1598)
+		v1600 = v1597 ^ v1599
+		v1601 = uint32(v1589)
+		v1602 = v1554 + uint32(0xdaa66d2b)
+		v1603 = v1556 + uint32(0x32370b8f)
+		v1604 = uint64(v1595)
+		v1605 = v1604 * uint64(0xd2511f53)
+		v1606 = uint64(v1600)
+		v1607 = v1606 * uint64(0xcd9e8d57)
+		v1608 = v1596 ^ v1602
+		v1609 = v1607 >> uint32(0x20)
+		v1610 = uint32(v1609)
+		v1611 = v1608 ^ v1610
+		v1612 = uint32(v1607)
+		v1613 = v1601 ^ v1603
+		v1614 = v1605 >> uint32(0x20)
+		v1615 = uint32(v1614)
+		v1616 = v1613 ^ v1615
+		v1617 = uint32(v1605)
+		v1618 = v1554 + uint32(0x78dde6e4)
+		v1619 = v1556 + uint32(0xed9eba14)
+		v1620 = uint64(v1611)
+		v1621 = v1620 * uint64(0xd2511f53)
+		v1622 = uint64(v1616)
+		v1623 = v1622 * uint64(0xcd9e8d57)
+		v1624 = v1612 ^ v1618
+		v1625 = v1623 >> uint32(0x20)
+		v1626 = uint32(v1625)
+		v1627 = v1624 ^ v1626
+		v1628 = uint32(v1623)
+		v1629 = v1617 ^ v1619
+		v1630 = v1621 >> uint32(0x20)
+		v1631 = uint32(v1630)
+		v1632 = v1629 ^ v1631
+		v1633 = uint32(v1621)
+		v1634 = v1554 + uint32(0x1715609d)
+		v1635 = v1556 + uint32(0xa9066899)
+		v1636 = uint64(v1627)
+		v1637 = v1636 * uint64(0xd2511f53)
+		v1638 = uint64(v1632)
+		v1639 = v1638 * uint64(0xcd9e8d57)
+		v1640 = v1628 ^ v1634
+		v1641 = v1639 >> uint32(0x20)
+		v1642 = uint32(v1641)
+		v1643 = v1640 ^ v1642
+		v1644 = uint32(v1639)
+		v1645 = v1633 ^ v1635
+		v1646 = v1637 >> uint32(0x20)
+		v1647 = uint32(v1646)
+		v1648 = v1645 ^ v1647
+		v1649 = uint32(v1637)
+		v1650 = v1554 + uint32(0xb54cda56)
+		v1651 = v1556 + uint32(0x646e171e)
+		v1652 = uint64(v1643)
+		v1653 = v1652 * uint64(0xd2511f53)
+		v1654 = uint64(v1648)
+		v1655 = v1654 * uint64(0xcd9e8d57)
+		v1656 = v1644 ^ v1650
+		v1657 = v1655 >> uint32(0x20)
+		v1658 = uint32(v1657)
+		v1659 = v1656 ^ v1658
+		v1660 = uint32(v1655)
+		v1661 = v1649 ^ v1651
+		v1662 = v1653 >> uint32(0x20)
+		v1663 = uint32(v1662)
+		v1664 = v1661 ^ v1663
+		v1665 = uint32(v1653)
+		v1666 = v1554 + uint32(0x5384540f)
+		v1667 = v1556 + uint32(0x1fd5c5a3)
+		v1668 = uint64(v1659)
+		v1669 = v1668 * uint64(0xd2511f53)
+		v1670 = uint64(v1664)
+		v1671 = v1670 * uint64(0xcd9e8d57)
+		v1672 = v1660 ^ v1666
+		v1673 = v1671 >> uint32(0x20)
+		v1674 = uint32(v1673)
+		v1675 = v1672 ^ v1674
+		v1676 = uint32(v1671)
+		v1677 = v1665 ^ v1667
+		v1678 = v1669 >> uint32(0x20)
+		v1679 = uint32(v1678)
+		v1680 = v1677 ^ v1679
+		v1681 = uint32(v1669)
+		v1682 = v1554 + uint32(0xf1bbcdc8)
+		v1683 = v1556 + uint32(0xdb3d7428)
+		v1684 = uint64(v1675)
+		v1685 = v1684 * uint64(0xd2511f53)
+		v1686 = uint64(v1680)
+		v1687 = v1686 * uint64(0xcd9e8d57)
+		v1688 = v1676 ^ v1682
+		v1689 = v1687 >> uint32(0x20)
+		v1690 = uint32(v1689)
+		v1691 = v1688 ^ v1690
+		v1692 = uint32(v1687)
+		v1693 = v1681 ^ v1683
+		v1694 = v1685 >> uint32(0x20)
+		v1695 = uint32(v1694)
+		v1696 = v1693 ^ v1695
+		v1697 = uint32(v1685)
+		v1698 = v1554 + uint32(0x8ff34781)
+		v1699 = v1556 + uint32(0x96a522ad)
+		v1700 = uint64(v1691)
+		v1701 = v1700 * uint64(0xd2511f53)
+		v1702 = uint64(v1696)
+		v1703 = v1702 * uint64(0xcd9e8d57)
+		v1704 = v1692 ^ v1698
+		v1705 = v1703 >> uint32(0x20)
+		v1706 = uint32(v1705)
+		v1707 = v1704 ^ v1706
+		v1708 = uint32(v1703)
+		v1709 = v1697 ^ v1699
+		v1710 = v1701 >> uint32(0x20)
+		v1711 = uint32(v1710)
+		v1712 = v1709 ^ v1711
+		v1713 = uint32(v1701)
+		v1714 = v1548 << uint32(0x2)
+		v1715 = v1714 == uint32(0x4)
+		if v1716 = v1707; v1715 {
+			v1716 = v1708
 		}
-		v1724 = v1721 == uint32(0x8)
-		if v1725 = v1723; v1724 {
-			v1725 = v1719
+		v1717 = v1714 == uint32(0x8)
+		if v1718 = v1716; v1717 {
+			v1718 = v1712
 		}
-		v1726 = v1721 == uint32(0xc)
-		if v1727 = v1725; v1726 {
-			v1727 = v1720
+		v1719 = v1714 == uint32(0xc)
+		if v1720 = v1718; v1719 {
+			v1720 = v1713
 		}
-		v1728 = v1553 + uint32(0x1)
-		v1729 = v1728 & uint32(0x3)
-		v1730 = v1729 == uint32(0x0)
-		if !v1730 {
+		v1721 = v1548 + uint32(0x1)
+		v1722 = v1721 & uint32(0x3)
+		v1723 = v1722 == uint32(0x0)
+		if !v1723 {
 			goto b69
 		}
-		v1731 = v1552 + uint64(0x1)
-		v1732 = uint32(v1731)
-		v1733 = v1731 >> uint32(0x20)
-		v1734 = uint32(v1733)
-		v1735 = uint64(v1732)
-		v1736 = v1735 * uint64(0xd2511f53)
-		v1737 = v1734 ^ v1560
-		v1738 = v1737 ^ v1569
-		v1739 = v1736 >> uint32(0x20)
-		v1740 = uint32(v1739)
-		v1741 = v1572 ^ v1740
-		v1742 = uint32(v1736)
-		v1743 = uint64(v1738)
-		v1744 = v1743 * uint64(0xd2511f53)
-		v1745 = uint64(v1741)
-		v1746 = v1745 * uint64(0xcd9e8d57)
-		v1747 = v1746 >> uint32(0x20)
-		v1748 = uint32(v1747)
-		v1749 = v1583 ^ v1748
-		v1750 = uint32(v1746)
-		v1751 = v1742 ^ v1578
-		v1752 = v1744 >> uint32(0x20)
-		v1753 = uint32(v1752)
-		v1754 = v1751 ^ v1753
-		v1755 = uint32(v1744)
-		v1756 = uint64(v1749)
-		v1757 = v1756 * uint64(0xd2511f53)
-		v1758 = uint64(v1754)
-		v1759 = v1758 * uint64(0xcd9e8d57)
-		v1760 = v1750 ^ v1593
-		v1761 = v1759 >> uint32(0x20)
-		v1762 = uint32(v1761)
-		v1763 = v1760 ^ v1762
-		v1764 = uint32(v1759)
-		v1765 = v1755 ^ v1594
-		v1766 = v1757 >> uint32(0x20)
-		v1767 = uint32(v1766)
-		v1768 = v1765 ^ v1767
-		v1769 = uint32(v1757)
-		v1770 = uint64(v1763)
-		v1771 = v1770 * uint64(0xd2511f53)
-		v1772 = uint64(v1768)
-		v1773 = v1772 * uint64(0xcd9e8d57)
-		v1774 = v1764 ^ v1609
-		v1775 = v1773 >> uint32(0x20)
-		v1776 = uint32(v1775)
-		v1777 = v1774 ^ v1776
-		v1778 = uint32(v1773)
-		v1779 = v1769 ^ v1610
-		v1780 = v1771 >> uint32(0x20)
-		v1781 = uint32(v1780)
-		v1782 = v1779 ^ v1781
-		v1783 = uint32(v1771)
-		v1784 = uint64(v1777)
-		v1785 = v1784 * uint64(0xd2511f53)
-		v1786 = uint64(v1782)
-		v1787 = v1786 * uint64(0xcd9e8d57)
-		v1788 = v1778 ^ v1625
-		v1789 = v1787 >> uint32(0x20)
-		v1790 = uint32(v1789)
-		v1791 = v1788 ^ v1790
-		v1792 = uint32(v1787)
-		v1793 = v1783 ^ v1626
-		v1794 = v1785 >> uint32(0x20)
-		v1795 = uint32(v1794)
-		v1796 = v1793 ^ v1795
-		v1797 = uint32(v1785)
-		v1798 = uint64(v1791)
-		v1799 = v1798 * uint64(0xd2511f53)
-		v1800 = uint64(v1796)
-		v1801 = v1800 * uint64(0xcd9e8d57)
-		v1802 = v1792 ^ v1641
-		v1803 = v1801 >> uint32(0x20)
-		v1804 = uint32(v1803)
-		v1805 = v1802 ^ v1804
-		v1806 = uint32(v1801)
-		v1807 = v1797 ^ v1642
-		v1808 = v1799 >> uint32(0x20)
-		v1809 = uint32(v1808)
-		v1810 = v1807 ^ v1809
-		v1811 = uint32(v1799)
-		v1812 = uint64(v1805)
-		v1813 = v1812 * uint64(0xd2511f53)
-		v1814 = uint64(v1810)
-		v1815 = v1814 * uint64(0xcd9e8d57)
-		v1816 = v1806 ^ v1657
-		v1817 = v1815 >> uint32(0x20)
-		v1818 = uint32(v1817)
-		v1819 = v1816 ^ v1818
-		v1820 = uint32(v1815)
-		v1821 = v1811 ^ v1658
-		v1822 = v1813 >> uint32(0x20)
-		v1823 = uint32(v1822)
-		v1824 = v1821 ^ v1823
-		v1825 = uint32(v1813)
-		v1826 = uint64(v1819)
-		v1827 = v1826 * uint64(0xd2511f53)
-		v1828 = uint64(v1824)
-		v1829 = v1828 * uint64(0xcd9e8d57)
-		v1830 = v1820 ^ v1673
-		v1831 = v1829 >> uint32(0x20)
-		v1832 = uint32(v1831)
-		v1833 = v1830 ^ v1832
-		v1834 = uint32(v1829)
-		v1835 = v1825 ^ v1674
-		v1836 = v1827 >> uint32(0x20)
-		v1837 = uint32(v1836)
-		v1838 = v1835 ^ v1837
-		v1839 = uint32(v1827)
-		v1840 = uint64(v1833)
-		v1841 = v1840 * uint64(0xd2511f53)
-		v1842 = uint64(v1838)
-		v1843 = v1842 * uint64(0xcd9e8d57)
-		v1844 = v1834 ^ v1689
-		v1845 = v1843 >> uint32(0x20)
-		v1846 = uint32(v1845)
-		v1847 = v1844 ^ v1846
-		v1848 = uint32(v1843)
-		v1849 = v1839 ^ v1690
-		v1850 = v1841 >> uint32(0x20)
-		v1851 = uint32(v1850)
-		v1852 = v1849 ^ v1851
-		v1853 = uint32(v1841)
-		v1854 = uint64(v1847)
-		v1855 = v1854 * uint64(0xd2511f53)
-		v1856 = uint64(v1852)
-		v1857 = v1856 * uint64(0xcd9e8d57)
-		v1858 = v1848 ^ v1705
-		v1859 = v1857 >> uint32(0x20)
-		v1860 = uint32(v1859)
-		v1861 = v1858 ^ v1860
-		v1862 = uint32(v1857)
-		v1863 = v1853 ^ v1706
-		v1864 = v1855 >> uint32(0x20)
-		v1865 = uint32(v1864)
-		v1866 = v1863 ^ v1865
-		v1867 = uint32(v1855)
-		v1868, v1869, v1870, v1871 = v1861, v1862, v1866, v1867
+		v1724 = v1547 + uint64(0x1)
+		v1725 = uint32(v1724)
+		v1726 = v1724 >> uint32(0x20)
+		v1727 = uint32(v1726)
+		v1728 = uint64(v1725)
+		v1729 = v1728 * uint64(0xd2511f53)
+		v1730 = v1727 ^ v1554
+		v1731 = v1730 ^ v1562
+		v1732 = v1729 >> uint32(0x20)
+		v1733 = uint32(v1732)
+		v1734 = v1565 ^ v1733
+		v1735 = uint32(v1729)
+		v1736 = uint64(v1731)
+		v1737 = v1736 * uint64(0xd2511f53)
+		v1738 = uint64(v1734)
+		v1739 = v1738 * uint64(0xcd9e8d57)
+		v1740 = v1739 >> uint32(0x20)
+		v1741 = uint32(v1740)
+		v1742 = v1576 ^ v1741
+		v1743 = uint32(v1739)
+		v1744 = v1735 ^ v1571
+		v1745 = v1737 >> uint32(0x20)
+		v1746 = uint32(v1745)
+		v1747 = v1744 ^ v1746
+		v1748 = uint32(v1737)
+		v1749 = uint64(v1742)
+		v1750 = v1749 * uint64(0xd2511f53)
+		v1751 = uint64(v1747)
+		v1752 = v1751 * uint64(0xcd9e8d57)
+		v1753 = v1743 ^ v1586
+		v1754 = v1752 >> uint32(0x20)
+		v1755 = uint32(v1754)
+		v1756 = v1753 ^ v1755
+		v1757 = uint32(v1752)
+		v1758 = v1748 ^ v1587
+		v1759 = v1750 >> uint32(0x20)
+		v1760 = uint32(v1759)
+		v1761 = v1758 ^ v1760
+		v1762 = uint32(v1750)
+		v1763 = uint64(v1756)
+		v1764 = v1763 * uint64(0xd2511f53)
+		v1765 = uint64(v1761)
+		v1766 = v1765 * uint64(0xcd9e8d57)
+		v1767 = v1757 ^ v1602
+		v1768 = v1766 >> uint32(0x20)
+		v1769 = uint32(v1768)
+		v1770 = v1767 ^ v1769
+		v1771 = uint32(v1766)
+		v1772 = v1762 ^ v1603
+		v1773 = v1764 >> uint32(0x20)
+		v1774 = uint32(v1773)
+		v1775 = v1772 ^ v1774
+		v1776 = uint32(v1764)
+		v1777 = uint64(v1770)
+		v1778 = v1777 * uint64(0xd2511f53)
+		v1779 = uint64(v1775)
+		v1780 = v1779 * uint64(0xcd9e8d57)
+		v1781 = v1771 ^ v1618
+		v1782 = v1780 >> uint32(0x20)
+		v1783 = uint32(v1782)
+		v1784 = v1781 ^ v1783
+		v1785 = uint32(v1780)
+		v1786 = v1776 ^ v1619
+		v1787 = v1778 >> uint32(0x20)
+		v1788 = uint32(v1787)
+		v1789 = v1786 ^ v1788
+		v1790 = uint32(v1778)
+		v1791 = uint64(v1784)
+		v1792 = v1791 * uint64(0xd2511f53)
+		v1793 = uint64(v1789)
+		v1794 = v1793 * uint64(0xcd9e8d57)
+		v1795 = v1785 ^ v1634
+		v1796 = v1794 >> uint32(0x20)
+		v1797 = uint32(v1796)
+		v1798 = v1795 ^ v1797
+		v1799 = uint32(v1794)
+		v1800 = v1790 ^ v1635
+		v1801 = v1792 >> uint32(0x20)
+		v1802 = uint32(v1801)
+		v1803 = v1800 ^ v1802
+		v1804 = uint32(v1792)
+		v1805 = uint64(v1798)
+		v1806 = v1805 * uint64(0xd2511f53)
+		v1807 = uint64(v1803)
+		v1808 = v1807 * uint64(0xcd9e8d57)
+		v1809 = v1799 ^ v1650
+		v1810 = v1808 >> uint32(0x20)
+		v1811 = uint32(v1810)
+		v1812 = v1809 ^ v1811
+		v1813 = uint32(v1808)
+		v1814 = v1804 ^ v1651
+		v1815 = v1806 >> uint32(0x20)
+		v1816 = uint32(v1815)
+		v1817 = v1814 ^ v1816
+		v1818 = uint32(v1806)
+		v1819 = uint64(v1812)
+		v1820 = v1819 * uint64(0xd2511f53)
+		v1821 = uint64(v1817)
+		v1822 = v1821 * uint64(0xcd9e8d57)
+		v1823 = v1813 ^ v1666
+		v1824 = v1822 >> uint32(0x20)
+		v1825 = uint32(v1824)
+		v1826 = v1823 ^ v1825
+		v1827 = uint32(v1822)
+		v1828 = v1818 ^ v1667
+		v1829 = v1820 >> uint32(0x20)
+		v1830 = uint32(v1829)
+		v1831 = v1828 ^ v1830
+		v1832 = uint32(v1820)
+		v1833 = uint64(v1826)
+		v1834 = v1833 * uint64(0xd2511f53)
+		v1835 = uint64(v1831)
+		v1836 = v1835 * uint64(0xcd9e8d57)
+		v1837 = v1827 ^ v1682
+		v1838 = v1836 >> uint32(0x20)
+		v1839 = uint32(v1838)
+		v1840 = v1837 ^ v1839
+		v1841 = uint32(v1836)
+		v1842 = v1832 ^ v1683
+		v1843 = v1834 >> uint32(0x20)
+		v1844 = uint32(v1843)
+		v1845 = v1842 ^ v1844
+		v1846 = uint32(v1834)
+		v1847 = uint64(v1840)
+		v1848 = v1847 * uint64(0xd2511f53)
+		v1849 = uint64(v1845)
+		v1850 = v1849 * uint64(0xcd9e8d57)
+		v1851 = v1841 ^ v1698
+		v1852 = v1850 >> uint32(0x20)
+		v1853 = uint32(v1852)
+		v1854 = v1851 ^ v1853
+		v1855 = uint32(v1850)
+		v1856 = v1846 ^ v1699
+		v1857 = v1848 >> uint32(0x20)
+		v1858 = uint32(v1857)
+		v1859 = v1856 ^ v1858
+		v1860 = uint32(v1848)
+		v1861, v1862, v1863, v1864 = v1854, v1855, v1859, v1860
 		goto b70
 	b69:
-		v1868, v1869, v1870, v1871 = v1714, v1715, v1719, v1720
+		v1861, v1862, v1863, v1864 = v1707, v1708, v1712, v1713
 	b70:
-		v1872 = float32(v1727)
-		v1873 = float32(v1872*float32(0x1p-32)) + float32(0x1p-33)
-		v1874 = v1729 << uint32(0x2)
-		v1875 = v1874 == uint32(0x4)
-		if v1876 = v1868; v1875 {
-			v1876 = v1869
+		v1865 = float32(v1720)
+		v1866 = float32(v1865*float32(0x1p-32)) + float32(0x1p-33)
+		v1867 = v1722 << uint32(0x2)
+		v1868 = v1867 == uint32(0x4)
+		if v1869 = v1861; v1868 {
+			v1869 = v1862
 		}
-		v1877 = v1874 == uint32(0x8)
-		if v1878 = v1876; v1877 {
-			v1878 = v1870
+		v1870 = v1867 == uint32(0x8)
+		if v1871 = v1869; v1870 {
+			v1871 = v1863
 		}
-		v1879 = v1874 == uint32(0xc)
-		if v1880 = v1878; v1879 {
-			v1880 = v1871
+		v1872 = v1867 == uint32(0xc)
+		if v1873 = v1871; v1872 {
+			v1873 = v1864
 		}
-		v1881 = float32(v1880)
-		v1882 = float32(v1881*float32(0x1p-32)) + float32(0x1p-33)
-		v1883 = v5 - v6
-		v1884 = lockstepRT.FMA32(v1873, v1883, v6)
-		v1885 = v7 - v8
-		v1886 = lockstepRT.FMA32(v1882, v1885, v8)
-		v1887 = float32(v1884 * float32(0x1p+01))
-		v1888 = float32(0x1p+00) - v1887
-		v1889 = -v1888
-		v1890 = lockstepRT.FMA32(v1889, v1888, float32(0x1p+00))
-		v1891 = float32(lockstepMath.Sqrt(float64(v1890)))
-		v1892 = float32(v1886 * float32(0x1.921fb6p+02))
-		v1893 = float32(lockstepMath.Abs(float64(v1892)))
-		v1894 = v1893 < float32(0x1.9c8fp+16)
-		if !v1894 {
+		v1874 = float32(v1873)
+		v1875 = float32(v1874*float32(0x1p-32)) + float32(0x1p-33)
+		v1876 = v6 - v7
+		v1877 = lockstepRT.FMA32(v1866, v1876, v7)
+		v1878 = v8 - v9
+		v1879 = lockstepRT.FMA32(v1875, v1878, v9)
+		v1880 = float32(v1877 * float32(0x1p+01))
+		v1881 = float32(0x1p+00) - v1880
+		v1882 = -v1881
+		v1883 = lockstepRT.FMA32(v1882, v1881, float32(0x1p+00))
+		v1884 = float32(lockstepMath.Sqrt(float64(v1883)))
+		v1885 = float32(v1879 * float32(0x1.921fb6p+02))
+		v1886 = float32(lockstepMath.Abs(float64(v1885)))
+		v1887 = v1886 < float32(0x1.9c8fp+16)
+		if !v1887 {
 			goto b72
 		}
-		v1895 = float32(v1892 * float32(0x1.45f306p-01))
-		v1896 = float32(lockstepMath.RoundToEven(float64(v1895)))
-		v1897 = lockstepRT.Int32(float64(v1896))
-		v1898 = float32(int32(v1897))
-		v1899 = lockstepRT.FMA32(v1898, float32(-0x1.921fb4p+00), v1892)
-		v1900 = lockstepRT.FMA32(v1898, float32(-0x1.4442dp-24), v1899)
-		v1901 = lockstepRT.FMA32(v1898, float32(-0x1.84698ap-48), v1900)
-		v1988, v1989 = v1901, v1897
+		v1888 = float32(v1885 * float32(0x1.45f306p-01))
+		v1889 = float32(lockstepMath.RoundToEven(float64(v1888)))
+		v1890 = lockstepRT.Int32(float64(v1889))
+		v1891 = float32(int32(v1890))
+		v1892 = lockstepRT.FMA32(v1891, float32(-0x1.921fb4p+00), v1885)
+		v1893 = lockstepRT.FMA32(v1891, float32(-0x1.4442dp-24), v1892)
+		v1894 = lockstepRT.FMA32(v1891, float32(-0x1.84698ap-48), v1893)
+		v1981, v1982 = v1894, v1890
 		goto b76
 	b72:
-		if v1902 = v1892; lockstepMath.IsNaN(float64(v1902)) {
-			v1902 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1895 = v1885; lockstepMath.IsNaN(float64(v1895)) {
+			v1895 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1903 = lockstepMath.Float32bits(v1902)
-		v1904 = v1903 & uint32(0x7f800000)
-		v1905 = v1904 == uint32(0x7f800000)
-		if !v1905 {
+		v1896 = lockstepMath.Float32bits(v1895)
+		v1897 = v1896 & uint32(0x7f800000)
+		v1898 = v1897 == uint32(0x7f800000)
+		if !v1898 {
 			goto b74
 		}
-		v1986, v1987 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
+		v1979, v1980 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b75
 	b74:
-		v1906 = v1903 & uint32(0x7fffff)
-		v1907 = v1906 | uint32(0x800000)
-		v1908 = uint64(v1907)
-		v1909, _ = lockstepBits.Mul64(v1908, uint64(0xdb6295993c439041))
-		v1910 = v1908 * uint64(0xdb6295993c439041)
-		v1911 = v1910 ^ uint64(0xffffffffffffffff)
-		v1912 = v1910 & v1911
-		v1913 = v1912 >> uint32(0x3f)
-		v1914 = v1909 + v1913
-		v1915, _ = lockstepBits.Mul64(v1908, uint64(0xfc2757d1f534ddc0))
-		v1916 = v1908 * uint64(0xfc2757d1f534ddc0)
-		v1917 = v1914 + v1916
-		v1918 = v1914 & v1916
-		v1919 = v1914 | v1916
-		v1920 = v1917 ^ uint64(0xffffffffffffffff)
-		v1921 = v1919 & v1920
-		v1922 = v1918 | v1921
-		v1923 = v1922 >> uint32(0x3f)
-		v1924 = v1915 + v1923
-		v1925, _ = lockstepBits.Mul64(v1908, uint64(0xa2f9836e4e441529))
-		v1926 = v1908 * uint64(0xa2f9836e4e441529)
-		v1927 = v1924 + v1926
-		v1928 = v1924 & v1926
-		v1929 = v1924 | v1926
-		v1930 = v1927 ^ uint64(0xffffffffffffffff)
-		v1931 = v1929 & v1930
-		v1932 = v1928 | v1931
-		v1933 = v1932 >> uint32(0x3f)
-		v1934 = v1925 + v1933
-		v1935 = v1903 >> uint32(0x17)
-		v1936 = v1935 & uint32(0xff)
-		v1937 = uint32(0x118) - v1936
-		v1938 = v1937 >> uint32(0x6)
-		v1939 = uint64(v1938)
-		if v1939 >= uint64(0x4) {
+		v1899 = v1896 & uint32(0x7fffff)
+		v1900 = v1899 | uint32(0x800000)
+		v1901 = uint64(v1900)
+		v1902, _ = lockstepBits.Mul64(v1901, uint64(0xdb6295993c439041))
+		v1903 = v1901 * uint64(0xdb6295993c439041)
+		v1904 = v1903 ^ uint64(0xffffffffffffffff)
+		v1905 = v1903 & v1904
+		v1906 = v1905 >> uint32(0x3f)
+		v1907 = v1902 + v1906
+		v1908, _ = lockstepBits.Mul64(v1901, uint64(0xfc2757d1f534ddc0))
+		v1909 = v1901 * uint64(0xfc2757d1f534ddc0)
+		v1910 = v1907 + v1909
+		v1911 = v1907 & v1909
+		v1912 = v1907 | v1909
+		v1913 = v1910 ^ uint64(0xffffffffffffffff)
+		v1914 = v1912 & v1913
+		v1915 = v1911 | v1914
+		v1916 = v1915 >> uint32(0x3f)
+		v1917 = v1908 + v1916
+		v1918, _ = lockstepBits.Mul64(v1901, uint64(0xa2f9836e4e441529))
+		v1919 = v1901 * uint64(0xa2f9836e4e441529)
+		v1920 = v1917 + v1919
+		v1921 = v1917 & v1919
+		v1922 = v1917 | v1919
+		v1923 = v1920 ^ uint64(0xffffffffffffffff)
+		v1924 = v1922 & v1923
+		v1925 = v1921 | v1924
+		v1926 = v1925 >> uint32(0x3f)
+		v1927 = v1918 + v1926
+		v1928 = v1896 >> uint32(0x17)
+		v1929 = v1928 & uint32(0xff)
+		v1930 = uint32(0x118) - v1929
+		v1931 = v1930 >> uint32(0x6)
+		v1932 = uint64(v1931)
+		if v1932 >= uint64(0x4) {
 			c.Fail(item, 9)
 			return
 		}
-		v1940 = v1939
-		v1941 = v1940 << uint32(0x3)
-		v1942 = uint32(v1941)
-		v1943 = v1942 == uint32(0x8)
-		if v1944 = v1910; v1943 {
-			v1944 = v1917
+		v1933 = v1932
+		v1934 = v1933 << uint32(0x3)
+		v1935 = uint32(v1934)
+		v1936 = v1935 == uint32(0x8)
+		if v1937 = v1903; v1936 {
+			v1937 = v1910
 		}
-		v1945 = v1942 == uint32(0x10)
-		if v1946 = v1944; v1945 {
-			v1946 = v1927
+		v1938 = v1935 == uint32(0x10)
+		if v1939 = v1937; v1938 {
+			v1939 = v1920
 		}
-		v1947 = v1942 == uint32(0x18)
-		if v1948 = v1946; v1947 {
-			v1948 = v1934
+		v1940 = v1935 == uint32(0x18)
+		if v1941 = v1939; v1940 {
+			v1941 = v1927
 		}
-		v1949 = v1937 & uint32(0x3f)
-		v1950 = v1948 >> v1949
-		v1951 = v1938 + uint32(0x1)
-		v1952 = uint64(v1951)
-		if v1952 >= uint64(0x4) {
+		v1942 = v1930 & uint32(0x3f)
+		v1943 = v1941 >> v1942
+		v1944 = v1931 + uint32(0x1)
+		v1945 = uint64(v1944)
+		if v1945 >= uint64(0x4) {
 			c.Fail(item, 9)
 			return
 		}
-		v1953 = v1952
-		v1954 = v1953 << uint32(0x3)
-		v1955 = uint32(v1954)
-		v1956 = v1955 == uint32(0x10)
-		if v1957 = v1917; v1956 {
-			v1957 = v1927
+		v1946 = v1945
+		v1947 = v1946 << uint32(0x3)
+		v1948 = uint32(v1947)
+		v1949 = v1948 == uint32(0x10)
+		if v1950 = v1910; v1949 {
+			v1950 = v1920
 		}
-		v1958 = v1955 == uint32(0x18)
-		if v1959 = v1957; v1958 {
-			v1959 = v1934
+		v1951 = v1948 == uint32(0x18)
+		if v1952 = v1950; v1951 {
+			v1952 = v1927
 		}
-		v1960 = uint32(0x40) - v1949
-		v1961 = v1959 << v1960
-		v1962 = v1950 | v1961
-		v1963 = v1962 >> uint32(0x3e)
-		v1964 = uint32(v1963)
-		v1965 = v1962 << uint32(0x2)
-		v1966 = v1903 & uint32(0x80000000)
-		v1967 = v1966 == uint32(0x0)
-		v1968 = !v1967
-		v1969 = v1965 >> uint32(0x3f)
-		v1970 = v1969 == uint64(0x1)
-		v1971 = v1964 + uint32(0x1)
-		v1972 = v1965 ^ uint64(0xffffffffffffffff)
-		if v1973 = v1964; v1970 {
-			v1973 = v1971
+		v1953 = uint32(0x40) - v1942
+		v1954 = v1952 << v1953
+		v1955 = v1943 | v1954
+		v1956 = v1955 >> uint32(0x3e)
+		v1957 = uint32(v1956)
+		v1958 = v1955 << uint32(0x2)
+		v1959 = v1896 & uint32(0x80000000)
+		v1960 = v1959 == uint32(0x0)
+		v1961 = !v1960
+		v1962 = v1958 >> uint32(0x3f)
+		v1963 = v1962 == uint64(0x1)
+		v1964 = v1957 + uint32(0x1)
+		v1965 = v1958 ^ uint64(0xffffffffffffffff)
+		if v1966 = v1957; v1963 {
+			v1966 = v1964
 		}
-		if v1974 = v1965; v1970 {
-			v1974 = v1972
+		if v1967 = v1958; v1963 {
+			v1967 = v1965
 		}
-		v1975 = v1970 && v1967
-		v1976 = !v1970
-		v1977 = v1976 && v1968
-		v1978 = v1975 || v1977
-		v1979 = float64(int64(v1974))
-		v1980 = float64(v1979 * float64(0x1.921fb54442d19p-64))
-		v1981 = float32(v1980)
-		v1982 = -v1981
-		if v1983 = v1981; v1978 {
-			v1983 = v1982
+		v1968 = v1963 && v1960
+		v1969 = !v1963
+		v1970 = v1969 && v1961
+		v1971 = v1968 || v1970
+		v1972 = float64(int64(v1967))
+		v1973 = float64(v1972 * float64(0x1.921fb54442d19p-64))
+		v1974 = float32(v1973)
+		v1975 = -v1974
+		if v1976 = v1974; v1971 {
+			v1976 = v1975
 		}
-		v1984 = uint32(0x0) - v1973
-		if v1985 = v1984; v1967 {
-			v1985 = v1973
+		v1977 = uint32(0x0) - v1966
+		if v1978 = v1977; v1960 {
+			v1978 = v1966
 		}
-		v1986, v1987 = v1983, v1985
+		v1979, v1980 = v1976, v1978
 	b75:
-		v1988, v1989 = v1986, v1987
+		v1981, v1982 = v1979, v1980
 	b76:
-		v1990 = float32(v1988 * v1988)
-		v1991 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1990, float32(0x1.110bc8p-07))
-		v1992 = lockstepRT.FMA32(v1991, v1990, float32(-0x1.55555p-03))
-		v1993 = lockstepRT.FMA32(v1990, v1988, lockstepMath.Float32frombits(0x0))
-		v1994 = lockstepRT.FMA32(v1992, v1993, v1988)
-		v1995 = lockstepRT.FMA32(float32(0x1.9758p-16), v1990, float32(-0x1.6c0fdap-10))
-		v1996 = lockstepRT.FMA32(v1995, v1990, float32(0x1.555576p-05))
-		v1997 = lockstepRT.FMA32(v1996, v1990, float32(-0x1.fffffep-02))
-		v1998 = lockstepRT.FMA32(v1997, v1990, float32(0x1p+00))
-		v1999 = v1989 & uint32(0x1)
-		v2000 = v1999 == uint32(0x0)
-		if v2001 = v1998; v2000 {
-			v2001 = v1994
+		v1983 = float32(v1981 * v1981)
+		v1984 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1983, float32(0x1.110bc8p-07))
+		v1985 = lockstepRT.FMA32(v1984, v1983, float32(-0x1.55555p-03))
+		v1986 = lockstepRT.FMA32(v1983, v1981, lockstepMath.Float32frombits(0x0))
+		v1987 = lockstepRT.FMA32(v1985, v1986, v1981)
+		v1988 = lockstepRT.FMA32(float32(0x1.9758p-16), v1983, float32(-0x1.6c0fdap-10))
+		v1989 = lockstepRT.FMA32(v1988, v1983, float32(0x1.555576p-05))
+		v1990 = lockstepRT.FMA32(v1989, v1983, float32(-0x1.fffffep-02))
+		v1991 = lockstepRT.FMA32(v1990, v1983, float32(0x1p+00))
+		v1992 = v1982 & uint32(0x1)
+		v1993 = v1992 == uint32(0x0)
+		if v1994 = v1991; v1993 {
+			v1994 = v1987
 		}
-		if v2002 = v1994; v2000 {
-			v2002 = v1998
+		if v1995 = v1987; v1993 {
+			v1995 = v1991
 		}
-		v2003 = v1989 & uint32(0x2)
-		v2004 = v2003 == uint32(0x0)
-		v2005 = lockstepMath.Float32frombits(0x0) - v2001
-		if v2006 = v2005; v2004 {
-			v2006 = v2001
+		v1996 = v1982 & uint32(0x2)
+		v1997 = v1996 == uint32(0x0)
+		v1998 = lockstepMath.Float32frombits(0x0) - v1994
+		if v1999 = v1998; v1997 {
+			v1999 = v1994
 		}
-		v2007 = v1989 + uint32(0x1)
-		v2008 = v2007 & uint32(0x2)
-		v2009 = v2008 == uint32(0x0)
-		v2010 = lockstepMath.Float32frombits(0x0) - v2002
-		if v2011 = v2010; v2009 {
-			v2011 = v2002
+		v2000 = v1982 + uint32(0x1)
+		v2001 = v2000 & uint32(0x2)
+		v2002 = v2001 == uint32(0x0)
+		v2003 = lockstepMath.Float32frombits(0x0) - v1995
+		if v2004 = v2003; v2002 {
+			v2004 = v1995
 		}
-		v2012 = float32(v1891 * v2011)
-		v2013 = float32(v1891 * v2006)
-		v2014 = float32(lockstepMath.Abs(float64(v9)))
-		v2015 = lockstepMath.Float32bits(v9)
-		v2016 = v2015 & uint32(0x80000000)
-		v2017 = v2016 | uint32(0x3f800000)
-		v2018 = lockstepMath.Float32frombits(v2017)
-		v2019 = float32(v2012 * v2014)
-		v2020 = float32(v2013 * v2014)
-		v2021 = float32(v1888 * v2014)
-		v2022 = float32(v2018 * v2012)
-		v2023 = float32(v2018 * v2013)
-		v2024 = float32(v2018 * v1888)
-		v2025 = float32(v2023 * v2023)
-		v2026 = lockstepRT.FMA32(v2022, v2022, v2025)
-		v2027 = float32(lockstepMath.Sqrt(float64(v2026)))
-		v2028 = float32(v2023 * v2024)
-		v2029 = float32(v2022 * v21)
-		v2030 = lockstepRT.FMA32(v2028, v20, v2029)
-		v2031 = lockstepMath.Float32frombits(0x0) < v2027
-		if !v2031 {
+		v2005 = float32(v1884 * v2004)
+		v2006 = float32(v1884 * v1999)
+		v2007 = float32(lockstepMath.Abs(float64(v10)))
+		v2008 = lockstepMath.Float32bits(v10)
+		v2009 = v2008 & uint32(0x80000000)
+		v2010 = v2009 | uint32(0x3f800000)
+		v2011 = lockstepMath.Float32frombits(v2010)
+		v2012 = float32(v2005 * v2007)
+		v2013 = float32(v2006 * v2007)
+		v2014 = float32(v1881 * v2007)
+		v2015 = float32(v2011 * v2005)
+		v2016 = float32(v2011 * v2006)
+		v2017 = float32(v2011 * v1881)
+		v2018 = float32(v2016 * v2016)
+		v2019 = lockstepRT.FMA32(v2015, v2015, v2018)
+		v2020 = float32(lockstepMath.Sqrt(float64(v2019)))
+		v2021 = float32(v2016 * v2017)
+		v2022 = float32(v2015 * v21)
+		v2023 = lockstepRT.FMA32(v2021, v20, v2022)
+		v2024 = lockstepMath.Float32frombits(0x0) < v2020
+		if !v2024 {
 			goto b78
 		}
-		v2032 = float32(v2022 * v2024)
-		v2033 = float32(v2023 * v21)
+		v2025 = float32(v2015 * v2017)
+		v2026 = float32(v2016 * v21)
+		v2027 = -v2026
+		v2028 = lockstepRT.FMA32(v2025, v20, v2027)
+		v2029 = float32(v2028 / v2020)
+		v2030 = lockstepRT.FMA32(v2015, lockstepMath.Float32frombits(0x0), v2029)
+		v2031 = float32(v2023 / v2020)
+		v2032 = lockstepRT.FMA32(v2016, lockstepMath.Float32frombits(0x0), v2031)
+		v2033 = float32(v2020 * v20)
 		v2034 = -v2033
-		v2035 = lockstepRT.FMA32(v2032, v20, v2034)
-		v2036 = float32(v2035 / v2027)
-		v2037 = lockstepRT.FMA32(v2022, lockstepMath.Float32frombits(0x0), v2036)
-		v2038 = float32(v2030 / v2027)
-		v2039 = lockstepRT.FMA32(v2023, lockstepMath.Float32frombits(0x0), v2038)
-		v2040 = float32(v2027 * v20)
-		v2041 = -v2040
-		v2042 = lockstepRT.FMA32(v2024, lockstepMath.Float32frombits(0x0), v2041)
-		if v2043 = v2037; lockstepMath.IsNaN(float64(v2043)) {
-			v2043 = lockstepMath.Float32frombits(0x7fffffff)
+		v2035 = lockstepRT.FMA32(v2017, lockstepMath.Float32frombits(0x0), v2034)
+		if v2036 = v2030; lockstepMath.IsNaN(float64(v2036)) {
+			v2036 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v2044 = v2039; lockstepMath.IsNaN(float64(v2044)) {
-			v2044 = lockstepMath.Float32frombits(0x7fffffff)
+		if v2037 = v2032; lockstepMath.IsNaN(float64(v2037)) {
+			v2037 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v2051, v2052, v2053 = v2043, v2044, v2042
+		v2044, v2045, v2046 = v2036, v2037, v2035
 		goto b79
 	b78:
-		v2045 = v2024 < lockstepMath.Float32frombits(0x0)
-		v2046 = lockstepMath.Float32bits(v20)
-		v2047 = v2046 ^ uint32(0x80000000)
-		v2048 = lockstepMath.Float32frombits(v2047)
-		if v2049 = v20; v2045 {
-			v2049 = v2048
+		v2038 = v2017 < lockstepMath.Float32frombits(0x0)
+		v2039 = lockstepMath.Float32bits(v20)
+		v2040 = v2039 ^ uint32(0x80000000)
+		v2041 = lockstepMath.Float32frombits(v2040)
+		if v2042 = v20; v2038 {
+			v2042 = v2041
 		}
-		if v2050 = lockstepMath.Float32frombits(0x0); v2045 {
-			v2050 = lockstepMath.Float32frombits(0x80000000)
+		if v2043 = lockstepMath.Float32frombits(0x0); v2038 {
+			v2043 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v2051, v2052, v2053 = v2049, v21, v2050
+		v2044, v2045, v2046 = v2042, v21, v2043
 	b79:
-		if v0 >= v16 {
+		if v0 >= v3 {
 			c.Fail(item, 10)
 			return
 		}
-		v2054 = v0
-		v2055 = v2054 << uint32(0x6)
-		if v2056 = v2019; lockstepMath.IsNaN(float64(v2056)) {
+		v2047 = v0
+		v2048 = v2047 << uint32(0x6)
+		if v2049 = v2012; lockstepMath.IsNaN(float64(v2049)) {
+			v2049 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v2048)) = v2049
+		if v2051 = v2013; lockstepMath.IsNaN(float64(v2051)) {
+			v2051 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2048)+4)) = v2051
+		if v2053 = v2014; lockstepMath.IsNaN(float64(v2053)) {
+			v2053 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2048)+8)) = v2053
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2048)+12)) = v17
+		if v2056 = v2015; lockstepMath.IsNaN(float64(v2056)) {
 			v2056 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v2055)) = v2056
-		if v2058 = v2020; lockstepMath.IsNaN(float64(v2058)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2048)+16)) = v2056
+		if v2058 = v2016; lockstepMath.IsNaN(float64(v2058)) {
 			v2058 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+4)) = v2058
-		if v2060 = v2021; lockstepMath.IsNaN(float64(v2060)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2048)+20)) = v2058
+		if v2060 = v2017; lockstepMath.IsNaN(float64(v2060)) {
 			v2060 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+8)) = v2060
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+12)) = v17
-		if v2063 = v2022; lockstepMath.IsNaN(float64(v2063)) {
-			v2063 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+16)) = v2063
-		if v2065 = v2023; lockstepMath.IsNaN(float64(v2065)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2048)+24)) = v2060
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2048)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2048)+32)) = v2044
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2048)+36)) = v2045
+		if v2065 = v2046; lockstepMath.IsNaN(float64(v2065)) {
 			v2065 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+20)) = v2065
-		if v2067 = v2024; lockstepMath.IsNaN(float64(v2067)) {
-			v2067 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+24)) = v2067
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2055)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+32)) = v2051
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+36)) = v2052
-		if v2072 = v2053; lockstepMath.IsNaN(float64(v2072)) {
-			v2072 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+40)) = v2072
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2055)+44)) = v18
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2055)+48)) = uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2055)+52)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2055)+56)) = uint32(0x0)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2055)+60)) = uint32(0x4)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2048)+40)) = v2065
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2048)+44)) = v18
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2048)+48)) = uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2048)+52)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2048)+56)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2048)+60)) = uint32(0x4)
 		goto b81
 	b80:
 	b81:

@@ -5,7 +5,6 @@ package storch
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -70,16 +69,3 @@ type Source struct {
 
 // DefaultSource is Simphony's default: 100 photons from a disc.
 func DefaultSource() Source { return NewConfig().Source }
-
-// FromGenstep reads an Opticks torch genstep: a (6, 4) record of a .npy file.
-func FromGenstep(record [24]float32) (Source, error) {
-	if gentype := math.Float32bits(record[0]); gentype != 6 {
-		return Source{}, inputerr.Errorf("gentype: %d is not a torch, which is 6", gentype)
-	}
-	s := Source{
-		Shape: Shape(math.Float32bits(record[23])), NumPhoton: uint64(math.Float32bits(record[3])),
-		Pos: [3]float32(record[4:]), Time: record[7], Mom: [3]float32(record[8:]), Wavelength: record[15],
-		Zenith: [2]float32(record[16:]), Azimuth: [2]float32(record[18:]), Radius: record[20], Distance: record[21],
-	}
-	return s, s.Validate()
-}

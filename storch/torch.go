@@ -3,29 +3,27 @@ package storch
 import (
 	"math"
 
-	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/kmath"
-	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
-//go:generate go tool lockstep-gen
+// Where a product is fused and where it is not follows the compiled originals.
 
-// Where a product is fused and where it is not follows Simphony's compiled kernel.
-
-type torchArgs struct {
-	Out                      backend.Buffer[sphoton.Photon]
-	Seed, Offset, First      uint64
-	Pos, Mom                 vec
-	Zenith, Azimuth          [2]float32
-	SpherePol                [2]float32 // before rotation
-	Time, Wavelength, Radius float32
-	NumPhoton                uint32
-	Shape                    Shape
+// Emitter is a checked torch, for kernels. It may be an argument, or an element of a buffer.
+type Emitter struct {
+	pos, mom                 vec
+	zenith, azimuth          [2]float32
+	spherePol                [2]float32 // before rotation
+	time, wavelength, radius float32
+	numPhoton                uint32
+	shape                    Shape
 }
 
-type vec = [3]float32
+type (
+	vec        = [3]float32
+	arithmetic = sphoton.Arithmetic
+)
 
 // ray is a photon's position and direction, and its polarisation before that is turned about the direction.
 type ray struct{ pos, mom, pol vec }
@@ -34,87 +32,112 @@ const twoPi float32 = 2 * math.Pi
 
 var minusY = vec{0, -1, 0}
 
-// torch stores in each case, so that each is compiled with what its shape leaves constant.
-//
-//lockstep:kernel
-func torch(i int, a *torchArgs) {
-	switch id := a.First + uint64(i); a.Shape {
+// Photon makes photon id, but for its index, in the arithmetic that e was made for.
+// Only Opticks calls planck, which samples the PlanckTable at (u, ½).
+func (e *Emitter) Photon(a sphoton.Arithmetic, id uint64, rng *sphoton.Stream, planck func(u float32) float32) sphoton.Photon {
+	p := e.photon(a, e.shape, id, rng)
+	if a == sphoton.Opticks && e.wavelength <= 0 {
+		p.Wavelength = planck(rng.Draw(sphoton.Wavelength))
+	}
+	return p
+}
+
+func (e *Emitter) photon(a arithmetic, shape Shape, id uint64, rng *sphoton.Stream) sphoton.Photon {
+	r := e.ray(a, shape, id, rng)
+	frame := a.Frame(r.mom)
+	pol := frame.RotatePolarisation(r.pol)
+	if a != sphoton.Plain && Line <= shape && shape <= Rectangle && frame.IsAlongZ() {
+		minusZero := kmath.Copysign[float32](0, -1)
+		pol = vec{minusZero, -1, minusZero}
+	}
+	return sphoton.Photon{
+		Pos: r.pos, Time: e.time, Mom: r.mom, Pol: pol, Wavelength: e.wavelength,
+		Flag: sphoton.FlagTorch, FlagMask: sphoton.FlagTorch,
+	}
+}
+
+func (e *Emitter) ray(a arithmetic, shape Shape, id uint64, rng *sphoton.Stream) ray {
+	switch shape {
 	case Disc:
-		a.store(i, a.disc(id))
+		return e.disc(a, rng)
 	case Line:
-		a.store(i, ray{a.inBeam(a.Radius*(2*(a.fraction(id)-0.5)), 0), a.Mom, minusY})
+		return ray{e.inBeam(a, e.radius*(2*(e.fraction(a, id)-0.5)), 0), e.mom, minusY}
 	case Point:
-		a.store(i, ray{a.inBeam(0, 0), a.Mom, minusY})
+		return ray{e.inBeam(a, 0, 0), e.mom, minusY}
 	case Circle:
-		a.store(i, a.circle(id))
+		return e.circle(a, id)
 	case Rectangle:
-		a.store(i, a.rectangle(uint32(id)))
+		return e.rectangle(a, uint32(id))
 	case SphereMarsaglia:
-		a.store(i, a.radial(a.marsagliaDirection(id)))
-	case Sphere:
-		a.store(i, a.radial(a.sphereDirection(id)))
+		return e.radial(e.marsagliaDirection(a, rng))
 	}
+	return e.radial(e.sphereDirection(a, rng))
 }
 
-func (a *torchArgs) store(i int, r ray) {
-	a.Out.Data()[i] = sphoton.Photon{
-		Pos: r.pos, Time: a.Time, Mom: r.mom, Pol: sphoton.NewFrame(r.mom).RotatePolarisation(r.pol),
-		Wavelength: a.Wavelength, Flag: sphoton.FlagTorch, FlagMask: sphoton.FlagTorch,
-	}
-}
-
-func (a *torchArgs) draw(rng *philox.State) (zenith, azimuth float32) {
-	return a.inWindow(rng.Uniform(), rng.Uniform())
+func (e *Emitter) draw(rng *sphoton.Stream) (zenith, azimuth float32) {
+	return e.inWindow(rng.Draw(sphoton.Zenith), rng.Draw(sphoton.Azimuth))
 }
 
 // inWindow turns two uniforms into a zenith and an azimuth.
-func (a *torchArgs) inWindow(u, v float32) (zenith, azimuth float32) {
-	return cumath.FMA(u, a.Zenith[1]-a.Zenith[0], a.Zenith[0]), cumath.FMA(v, a.Azimuth[1]-a.Azimuth[0], a.Azimuth[0])
+func (e *Emitter) inWindow(u, v float32) (zenith, azimuth float32) {
+	return cumath.FMA(u, e.zenith[1]-e.zenith[0], e.zenith[0]), cumath.FMA(v, e.azimuth[1]-e.azimuth[0], e.azimuth[0])
 }
 
-func (a *torchArgs) fraction(id uint64) float32 { return float32(uint32(id)) / float32(a.NumPhoton) }
-
-func (a *torchArgs) shifted(p vec) vec { return vec{p[0] + a.Pos[0], p[1] + a.Pos[1], p[2] + a.Pos[2]} }
-
-func (a *torchArgs) inBeam(x, y float32) vec {
-	return a.shifted(sphoton.NewFrame(a.Mom).Rotate(vec{x, y, 0}))
+func (e *Emitter) fraction(a arithmetic, id uint64) float32 {
+	return a.Div(float32(id), float32(e.numPhoton))
 }
 
-func mix(ends [2]float32, f float32) float32 { return cumath.FMA(f, ends[1], (1-f)*ends[0]) }
+func (e *Emitter) shifted(p vec) vec { return vec{p[0] + e.pos[0], p[1] + e.pos[1], p[2] + e.pos[2]} }
 
-func (a *torchArgs) disc(id uint64) ray {
-	zenith, azimuth := a.draw(philox.New(a.Seed, id, a.Offset))
-	r := a.Radius * zenith
-	sin, cos := cumath.Sincos(twoPi * azimuth)
-	return ray{a.inBeam(r*cos, r*sin), a.Mom, vec{sin, -cos, 0}}
+func (e *Emitter) inBeam(a arithmetic, x, y float32) vec {
+	return e.shifted(a.Frame(e.mom).Rotate(vec{x, y, 0}))
 }
 
-func (a *torchArgs) circle(id uint64) ray {
-	sin, cos := cumath.Sincos(twoPi * mix(a.Azimuth, a.fraction(id)))
-	r, mom := a.Radius, vec{cos, 0, sin}
+// mix goes a fraction f of the way from one end to the other. One of the two products is fused.
+func mix(ends [2]float32, f float32, fusesFirst bool) float32 {
+	if fusesFirst {
+		return cumath.FMA(1-f, ends[0], f*ends[1])
+	}
+	return cumath.FMA(f, ends[1], (1-f)*ends[0])
+}
+
+func (e *Emitter) disc(a arithmetic, rng *sphoton.Stream) ray {
+	zenith, azimuth := e.draw(rng)
+	r := e.radius * zenith
+	sin, cos := a.Sincos(twoPi * azimuth)
+	return ray{e.inBeam(a, r*cos, r*sin), e.mom, vec{sin, -cos, 0}}
+}
+
+func (e *Emitter) angleOnCircle(a arithmetic, id uint64) float32 {
+	return twoPi * mix(e.azimuth, e.fraction(a, id), a == sphoton.Opticks)
+}
+
+func (e *Emitter) circle(a arithmetic, id uint64) ray {
+	sin, cos := a.Sincos(e.angleOnCircle(a, id))
+	r, mom := e.radius, vec{cos, 0, sin}
 	if r < 0 {
 		r, mom = -r, vec{-cos, 0, -sin}
 	}
-	return ray{vec{cumath.FMA(r, cos, a.Pos[0]), 0 + a.Pos[1], cumath.FMA(r, sin, a.Pos[2])}, mom, minusY}
+	return ray{vec{cumath.FMA(r, cos, e.pos[0]), 0 + e.pos[1], cumath.FMA(r, sin, e.pos[2])}, mom, minusY}
 }
 
-func (a *torchArgs) rectangle(id uint32) ray {
-	perSide := a.NumPhoton / 4
-	side, f := id/perSide, float32(id%perSide)/float32(perSide)
-	inward, x, z := float32(1), a.Azimuth[0], a.Zenith[0]
+func (e *Emitter) rectangle(a arithmetic, id uint32) ray {
+	perSide := e.numPhoton / 4
+	side, f := id/perSide, a.Div(float32(id%perSide), float32(perSide))
+	inward, x, z := float32(1), e.azimuth[0], e.zenith[0]
 	if side%2 == 1 {
-		inward, x, z = -1, a.Azimuth[1], a.Zenith[1]
+		inward, x, z = -1, e.azimuth[1], e.zenith[1]
 	}
 	if side < 2 {
-		return ray{a.shifted(vec{x, 0, mix(a.Zenith, f)}), vec{inward, 0, 0}, minusY}
+		return ray{e.shifted(vec{x, 0, mix(e.zenith, f, a != sphoton.Plain)}), vec{inward, 0, 0}, minusY}
 	}
-	return ray{a.shifted(vec{mix(a.Azimuth, f), 0, z}), vec{0, 0, inward}, minusY}
+	return ray{e.shifted(vec{mix(e.azimuth, f, a != sphoton.Plain), 0, z}), vec{0, 0, inward}, minusY}
 }
 
-func (a *torchArgs) marsagliaDirection(id uint64) vec {
-	for rng := philox.New(a.Seed, id, a.Offset); ; {
-		if u, v, b := marsagliaPoint(a.draw(rng)); b <= 1 {
-			t := 2 * cumath.Sqrt(1-b)
+func (e *Emitter) marsagliaDirection(a arithmetic, rng *sphoton.Stream) vec {
+	for {
+		if u, v, b := marsagliaPoint(e.draw(rng)); rng.Accepts(sphoton.PointInDisc, b, 1) {
+			t := 2 * a.Sqrt(1-b)
 			return vec{t * u, t * v, float32(2*b) - 1}
 		}
 	}
@@ -125,16 +148,16 @@ func marsagliaPoint(zenith, azimuth float32) (u, v, square float32) {
 	return u, v, cumath.FMA(u, u, v*v)
 }
 
-func (a *torchArgs) sphereDirection(id uint64) vec {
-	zenith, azimuth := a.draw(philox.New(a.Seed, id, a.Offset))
+func (e *Emitter) sphereDirection(a arithmetic, rng *sphoton.Stream) vec {
+	zenith, azimuth := e.draw(rng)
 	c := 1 - float32(2*zenith)
-	s := cumath.Sqrt(cumath.FMA(-c, c, 1))
-	sin, cos := cumath.Sincos(twoPi * azimuth)
+	s := a.Sqrt(sphoton.MulAdd(a == sphoton.Plain, -c, c, 1))
+	sin, cos := a.Sincos(twoPi * azimuth)
 	return vec{s * cos, s * sin, c}
 }
 
 // radial starts on the sphere, and goes inward if the radius has its sign bit set.
-func (a *torchArgs) radial(d vec) ray {
-	r, sense := cumath.Abs(a.Radius), kmath.Copysign(1, a.Radius)
-	return ray{vec{d[0] * r, d[1] * r, d[2] * r}, vec{sense * d[0], sense * d[1], sense * d[2]}, vec{a.SpherePol[0], a.SpherePol[1], 0}}
+func (e *Emitter) radial(d vec) ray {
+	r, sense := cumath.Abs(e.radius), kmath.Copysign(1, e.radius)
+	return ray{vec{d[0] * r, d[1] * r, d[2] * r}, vec{sense * d[0], sense * d[1], sense * d[2]}, vec{e.spherePol[0], e.spherePol[1], 0}}
 }

@@ -1,7 +1,6 @@
 package storch
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/lockstep/lockstep/cumath"
@@ -51,19 +50,14 @@ func (s Source) Validate() error {
 
 // Warnings lists what is likely to surprise in the photons of a valid source,
 // whose bits are still those of Simphony.
-func (s Source) Warnings() (warnings []string) {
-	if s.Wavelength <= 0 {
-		warnings = append(warnings, fmt.Sprintf("wavelength: %v nm is not positive, and every photon gets it as it is", s.Wavelength))
-	}
-	if s.Shape.isBeam() && !sphoton.NewFrame(s.direction()).KeepsLengths() {
-		warnings = append(warnings, fmt.Sprintf("mom: %v is so near the z axis that the rotation scales the positions, and gives polarisations that are not of unit length: make x and y exactly 0", s.Mom))
-	}
-	return warnings
+func (s Source) Warnings() []string {
+	e := s.emitter(sphoton.Plain, s.direction())
+	return e.Warnings(sphoton.Plain)
 }
 
 // direction is Mom as the kernel gets it.
 func (s Source) direction() [3]float32 {
-	if cumath.Abs(squaredLength(s.Mom)-1) <= 1e-5 {
+	if isUnit(s.Mom) {
 		return s.Mom
 	}
 	unit, _ := normalize(s.Mom) // Validate refuses what fails here
@@ -106,6 +100,8 @@ func squaredLength(v [3]float32) float32 {
 	return float32(v[0]*v[0]) + float32(v[1]*v[1]) + float32(v[2]*v[2])
 }
 
+func isUnit(v [3]float32) bool { return cumath.Abs(squaredLength(v)-1) <= 1e-5 }
+
 // normalize rounds as Simphony does when it loads a config.
 func normalize(v [3]float32) ([3]float32, error) {
 	square := squaredLength(v)
@@ -120,11 +116,11 @@ func normalize(v [3]float32) ([3]float32, error) {
 // own arithmetic, since at the rim rounding decides whether any is accepted.
 func (s *Source) windowMeetsDisc() bool {
 	const points = 1 << 18
-	a := torchArgs{Zenith: s.Zenith, Azimuth: s.Azimuth}
+	e := Emitter{zenith: s.Zenith, azimuth: s.Azimuth}
 	needed := points/1000 + 1
 	for i := uint32(0); i < points && needed > 0; i++ {
 		// The steps are 2^32 over the plastic number and over its square.
-		if _, _, b := marsagliaPoint(a.inWindow(randconv.Uniform(i*0xC13FA9A9), randconv.Uniform(i*0x91E10DA5))); b <= 1 {
+		if _, _, b := marsagliaPoint(e.inWindow(randconv.Uniform(i*0xC13FA9A9), randconv.Uniform(i*0x91E10DA5))); b <= 1 {
 			needed--
 		}
 	}

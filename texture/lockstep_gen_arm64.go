@@ -7,8 +7,8 @@ package texture
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_sampleOne.Add("neon", lockstepNEON_sampleOne, 1920, false)
-	lockstepVectors_sampleFour.Add("neon", lockstepNEON_sampleFour, 2352, false)
+	lockstepVectors_sampleOne.Add("neon", lockstepNEON_sampleOne, 1984, false)
+	lockstepVectors_sampleFour.Add("neon", lockstepNEON_sampleFour, 2272, false)
 }
 
 //go:noescape

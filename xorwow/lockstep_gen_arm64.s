@@ -238,10 +238,10 @@ TEXT ·lockstepNEON_drawLines(SB), NOSPLIT, $0-8
 	MOVD $0x000000FF000000FF, R4
 	VDUP R4, V7.D2
 	FMOVQ F7, 1424(R0)
-	MOVD $0x3680000036800000, R4
+	MOVD $0x0007FFFF0007FFFF, R4
 	VDUP R4, V7.D2
 	FMOVQ F7, 1440(R0)
-	MOVD $0x0007FFFF0007FFFF, R4
+	MOVD $0x3680000036800000, R4
 	VDUP R4, V7.D2
 	FMOVQ F7, 1456(R0)
 	MOVD $0x2D0000002D000000, R4
@@ -1969,7 +1969,7 @@ join51:
 	WORD $0x4E2C1E67 // and v7.16b, v19.16b, v12.16b
 	WORD $0x6EA1F908 // fsqrt v8.4s, v8.4s
 	VUSHR $19, V24.S4, V9.S4
-	FMOVQ 1456(R0), F25
+	FMOVQ 1440(R0), F25
 	WORD $0x4E391F18 // and v24.16b, v24.16b, v25.16b
 	WORD $0x6EB68442 // sub v2.4s, v2.4s, v22.4s
 	WORD $0x4EA9856B // add v11.4s, v11.4s, v9.4s
@@ -2014,7 +2014,7 @@ join51:
 	VMOV V9.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[3]
-	FMOVQ 1440(R0), F0
+	FMOVQ 1456(R0), F0
 	WORD $0x6E20DD6B // fmul v11.4s, v11.4s, v0.4s
 	FMOVQ F13, 2416(R0)
 	MOVD 40(R0), R4
@@ -2370,7 +2370,7 @@ join51:
 	WORD $0x4EB49D29 // mul v9.4s, v9.4s, v20.4s
 	WORD $0x4EB09C42 // mul v2.4s, v2.4s, v16.4s
 	VUSHR $19, V0.S4, V11.S4
-	FMOVQ 1456(R0), F16
+	FMOVQ 1440(R0), F16
 	WORD $0x4E301C00 // and v0.16b, v0.16b, v16.16b
 	FMOVQ 1184(R0), F18
 	WORD $0x4E21CFD2 // fmla v18.4s, v30.4s, v1.4s
@@ -2389,7 +2389,7 @@ join51:
 	FMOVQ 1472(R0), F18
 	WORD $0x6E32DC00 // fmul v0.4s, v0.4s, v18.4s
 	WORD $0x6EA28529 // sub v9.4s, v9.4s, v2.4s
-	FMOVQ 1440(R0), F2
+	FMOVQ 1456(R0), F2
 	WORD $0x6E22DD08 // fmul v8.4s, v8.4s, v2.4s
 	FMOVQ 1360(R0), F12
 	WORD $0x4E2C1D7D // and v29.16b, v11.16b, v12.16b
@@ -2543,7 +2543,7 @@ join51:
 	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
 	WORD $0x6E301D29 // eor v9.16b, v9.16b, v16.16b
 	VUSHR $19, V0.S4, V4.S4
-	FMOVQ 1456(R0), F16
+	FMOVQ 1440(R0), F16
 	WORD $0x4E301C00 // and v0.16b, v0.16b, v16.16b
 	WORD $0x6E3D1D29 // eor v9.16b, v9.16b, v29.16b
 	WORD $0x4EA48631 // add v17.4s, v17.4s, v4.4s
@@ -2806,7 +2806,7 @@ join51:
 	WORD $0x4EB285AD // add v13.4s, v13.4s, v18.4s
 	WORD $0x4EA1BB7B // fcvtzs v27.4s, v27.4s
 	VUSHR $19, V13.S4, V8.S4
-	FMOVQ 1456(R0), F18
+	FMOVQ 1440(R0), F18
 	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
 	FMOVQ 1232(R0), F28
 	WORD $0x4E33CE1C // fmla v28.4s, v16.4s, v19.4s
@@ -2824,7 +2824,7 @@ join51:
 	FMOVQ 1472(R0), F16
 	WORD $0x6E30DDAD // fmul v13.4s, v13.4s, v16.4s
 	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
-	FMOVQ 1440(R0), F20
+	FMOVQ 1456(R0), F20
 	WORD $0x6E34DC21 // fmul v1.4s, v1.4s, v20.4s
 	FMOVQ 1248(R0), F22
 	WORD $0x4E33CF96 // fmla v22.4s, v28.4s, v19.4s
@@ -3237,7 +3237,7 @@ join51:
 	FMOVQ 1472(R0), F11
 	WORD $0x6E2BDC21 // fmul v1.4s, v1.4s, v11.4s
 	WORD $0x4E321E73 // and v19.16b, v19.16b, v18.16b
-	FMOVQ 1440(R0), F14
+	FMOVQ 1456(R0), F14
 	WORD $0x6E2EDEB5 // fmul v21.4s, v21.4s, v14.4s
 	WORD $0x4EA98484 // add v4.4s, v4.4s, v9.4s
 	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
@@ -3406,7 +3406,7 @@ join51:
 	VUSHR $16, V29.S4, V11.S4
 	WORD $0x4E2C1FBD // and v29.16b, v29.16b, v12.16b
 	VUSHR $19, V7.S4, V22.S4
-	FMOVQ 1456(R0), F24
+	FMOVQ 1440(R0), F24
 	WORD $0x4E381CE7 // and v7.16b, v7.16b, v24.16b
 	WORD $0x4EA89D6B // mul v11.4s, v11.4s, v8.4s
 	WORD $0x4EB68421 // add v1.4s, v1.4s, v22.4s
@@ -3421,7 +3421,7 @@ join51:
 	VSHL $11, V8.S4, V8.S4
 	FMOVQ 1472(R0), F27
 	WORD $0x6E3BDCE7 // fmul v7.4s, v7.4s, v27.4s
-	FMOVQ 1440(R0), F26
+	FMOVQ 1456(R0), F26
 	WORD $0x6E3ADC21 // fmul v1.4s, v1.4s, v26.4s
 	FMOVQ 2544(R0), F12
 	FMOVQ 2512(R0), F17
@@ -5231,10 +5231,10 @@ branch92:
 	MOVD $0x000000FF000000FF, R4
 	VDUP R4, V18.D2
 	FMOVQ F18, 1024(R0)
-	MOVD $0x3680000036800000, R4
+	MOVD $0x0007FFFF0007FFFF, R4
 	VDUP R4, V18.D2
 	FMOVQ F18, 864(R0)
-	MOVD $0x0007FFFF0007FFFF, R4
+	MOVD $0x3680000036800000, R4
 	VDUP R4, V18.D2
 	FMOVQ F18, 1040(R0)
 	MOVD $0x2D0000002D000000, R4
@@ -5589,7 +5589,7 @@ loop184:
 	WORD $0x4E2D1E30 // and v16.16b, v17.16b, v13.16b
 	WORD $0x6EA1FB5A // fsqrt v26.4s, v26.4s
 	VUSHR $19, V18.S4, V25.S4
-	FMOVQ 1040(R0), F27
+	FMOVQ 864(R0), F27
 	WORD $0x4E3B1E52 // and v18.16b, v18.16b, v27.16b
 	WORD $0x6EB4879C // sub v28.4s, v28.4s, v20.4s
 	WORD $0x4EB98673 // add v19.4s, v19.4s, v25.4s
@@ -5634,7 +5634,7 @@ loop184:
 	VMOV V25.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V13.S[3]
-	FMOVQ 864(R0), F15
+	FMOVQ 1040(R0), F15
 	WORD $0x6E2FDE73 // fmul v19.4s, v19.4s, v15.4s
 	MOVD 40(R0), R4
 	ADD $4, R4
@@ -5737,7 +5737,7 @@ loop184:
 	FMOVQ F14, 0(R1)
 	FMOVQ F5, 16(R1)
 	WORD $0x4EB785AD // add v13.4s, v13.4s, v23.4s
-	FMOVQ 1040(R0), F5
+	FMOVQ 864(R0), F5
 	WORD $0x4E251E10 // and v16.16b, v16.16b, v5.16b
 	VUSHR $16, V29.S4, V14.S4
 	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
@@ -5993,7 +5993,7 @@ loop184:
 	WORD $0x4EB49F5A // mul v26.4s, v26.4s, v20.4s
 	WORD $0x4EAC9D29 // mul v9.4s, v9.4s, v12.4s
 	VUSHR $19, V16.S4, V12.S4
-	FMOVQ 1040(R0), F19
+	FMOVQ 864(R0), F19
 	WORD $0x4E331E10 // and v16.16b, v16.16b, v19.16b
 	WORD $0x4E231F94 // and v20.16b, v28.16b, v3.16b
 	WORD $0x4EAC86D6 // add v22.4s, v22.4s, v12.4s
@@ -6008,7 +6008,7 @@ loop184:
 	FMOVQ 928(R0), F21
 	WORD $0x6E35DE10 // fmul v16.4s, v16.4s, v21.4s
 	WORD $0x6EA9875A // sub v26.4s, v26.4s, v9.4s
-	FMOVQ 864(R0), F9
+	FMOVQ 1040(R0), F9
 	WORD $0x6E29DED6 // fmul v22.4s, v22.4s, v9.4s
 	WORD $0x4EBA8694 // add v20.4s, v20.4s, v26.4s
 	FMOVQ 1552(R0), F26
@@ -6624,12 +6624,12 @@ join215:
 	VUSHR $19, V11.S4, V20.S4
 	WORD $0x4E3B1D8C // and v12.16b, v12.16b, v27.16b
 	WORD $0x4EB484E7 // add v7.4s, v7.4s, v20.4s
+	FMOVQ 864(R0), F20
+	WORD $0x4E341D6B // and v11.16b, v11.16b, v20.16b
 	WORD $0x6EA1FB18 // fsqrt v24.4s, v24.4s
 	WORD $0x4E21D8E7 // scvtf v7.4s, v7.4s
-	FMOVQ 864(R0), F20
-	WORD $0x6E34DCE7 // fmul v7.4s, v7.4s, v20.4s
 	FMOVQ 1040(R0), F16
-	WORD $0x4E301D6B // and v11.16b, v11.16b, v16.16b
+	WORD $0x6E30DCE7 // fmul v7.4s, v7.4s, v16.4s
 	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
 	FMOVQ 928(R0), F9
 	WORD $0x6E29DD6B // fmul v11.4s, v11.4s, v9.4s
@@ -6688,9 +6688,9 @@ join215:
 	WORD $0x4E371E31 // and v17.16b, v17.16b, v23.16b
 	WORD $0x4E3B1D6B // and v11.16b, v11.16b, v27.16b
 	WORD $0x4EBC8508 // add v8.4s, v8.4s, v28.4s
+	WORD $0x4E341CA5 // and v5.16b, v5.16b, v20.16b
 	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	WORD $0x6E34DD08 // fmul v8.4s, v8.4s, v20.4s
-	WORD $0x4E301CA5 // and v5.16b, v5.16b, v16.16b
+	WORD $0x6E30DD08 // fmul v8.4s, v8.4s, v16.4s
 	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
 	WORD $0x6E29DCA5 // fmul v5.4s, v5.4s, v9.4s
 	WORD $0x4E25D51C // fadd v28.4s, v8.4s, v5.4s
@@ -6769,7 +6769,7 @@ join219:
 	CBNZ R4, branch220
 join222:
 	VUSHR $19, V8.S4, V5.S4
-	WORD $0x4E301D08 // and v8.16b, v8.16b, v16.16b
+	WORD $0x4E341D08 // and v8.16b, v8.16b, v20.16b
 	WORD $0x6E2E1DEF // eor v15.16b, v15.16b, v14.16b
 	WORD $0x4EA58739 // add v25.4s, v25.4s, v5.4s
 	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
@@ -6788,7 +6788,7 @@ join222:
 	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
 	VSHL $1, V5.S4, V30.S4
 	WORD $0x6E29DD08 // fmul v8.4s, v8.4s, v9.4s
-	WORD $0x6E34DF39 // fmul v25.4s, v25.4s, v20.4s
+	WORD $0x6E30DF39 // fmul v25.4s, v25.4s, v16.4s
 	WORD $0x6E3E1CA5 // eor v5.16b, v5.16b, v30.16b
 	WORD $0x6E2F1CA5 // eor v5.16b, v5.16b, v15.16b
 	WORD $0x6E3D1CA5 // eor v5.16b, v5.16b, v29.16b
@@ -6832,7 +6832,7 @@ join222:
 	WORD $0x4EBC8739 // add v25.4s, v25.4s, v28.4s
 	VUSHR $19, V15.S4, V7.S4
 	VORR V18.B16, V25.B16, V25.B16
-	WORD $0x4E301DEF // and v15.16b, v15.16b, v16.16b
+	WORD $0x4E341DEF // and v15.16b, v15.16b, v20.16b
 	WORD $0x4EA7858C // add v12.4s, v12.4s, v7.4s
 	WORD $0x6E39DF19 // fmul v25.4s, v24.4s, v25.4s
 	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
@@ -6843,77 +6843,77 @@ join222:
 	WORD $0x4E3ECF51 // fmla v17.4s, v26.4s, v30.4s
 	FMOVQ 1680(R0), F18
 	VUSHR $2, V18.S4, V26.S4
+	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
 	WORD $0x4E20D739 // fadd v25.4s, v25.4s, v0.4s
 	WORD $0x6E29DDEF // fmul v15.4s, v15.4s, v9.4s
-	WORD $0x6E34DD8C // fmul v12.4s, v12.4s, v20.4s
+	WORD $0x6E30DD8C // fmul v12.4s, v12.4s, v16.4s
 	WORD $0x6EA0E4E7 // fcmgt v7.4s, v7.4s, v0.4s
-	FMOVQ 1536(R0), F28
-	WORD $0x4E3ECE3C // fmla v28.4s, v17.4s, v30.4s
-	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
+	FMOVQ 1536(R0), F26
+	WORD $0x4E3ECE3A // fmla v26.4s, v17.4s, v30.4s
+	VSHL $1, V18.S4, V17.S4
 	WORD $0x4EA884E7 // add v7.4s, v7.4s, v8.4s
-	VSHL $1, V18.S4, V8.S4
-	FMOVQ 1344(R0), F17
-	WORD $0x6E31DCE7 // fmul v7.4s, v7.4s, v17.4s
-	WORD $0x6E281E52 // eor v18.16b, v18.16b, v8.16b
-	WORD $0x4E39E728 // fcmeq v8.4s, v25.4s, v25.4s
-	WORD $0x4E2FD59A // fadd v26.4s, v12.4s, v15.4s
-	VBSL V3.B16, V25.B16, V8.B16
-	FMOVQ 1552(R0), F25
-	WORD $0x4E3ECF99 // fmla v25.4s, v28.4s, v30.4s
+	WORD $0x6E311E52 // eor v18.16b, v18.16b, v17.16b
+	FMOVQ 1344(R0), F8
+	WORD $0x6E28DCE7 // fmul v7.4s, v7.4s, v8.4s
 	WORD $0x6E251E52 // eor v18.16b, v18.16b, v5.16b
-	VSHL $4, V5.S4, V28.S4
+	WORD $0x4E39E731 // fcmeq v17.4s, v25.4s, v25.4s
+	WORD $0x4E2FD59C // fadd v28.4s, v12.4s, v15.4s
+	VBSL V3.B16, V25.B16, V17.B16
+	FMOVQ 1552(R0), F25
+	WORD $0x4E3ECF59 // fmla v25.4s, v26.4s, v30.4s
+	VSHL $4, V5.S4, V26.S4
 	WORD $0x4EA1B8E7 // fcvtzs v7.4s, v7.4s
-	WORD $0x4EACD74C // fsub v12.4s, v26.4s, v12.4s
-	WORD $0x6E3C1E52 // eor v18.16b, v18.16b, v28.16b
-	FMOVQ 1568(R0), F28
-	WORD $0x4E3ECF3C // fmla v28.4s, v25.4s, v30.4s
+	WORD $0x4EACD78C // fsub v12.4s, v28.4s, v12.4s
+	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
+	FMOVQ 1568(R0), F26
+	WORD $0x4E3ECF3A // fmla v26.4s, v25.4s, v30.4s
 	VSHL $8, V7.S4, V25.S4
 	FMOVQ F5, 1680(R0)
 	VSHL $7, V7.S4, V5.S4
-	FMOVQ 1184(R0), F17
-	WORD $0x4EB184F4 // add v20.4s, v7.4s, v17.4s
+	FMOVQ 1184(R0), F8
+	WORD $0x4EA884F0 // add v16.4s, v7.4s, v8.4s
 	WORD $0x4F210739 // sshr v25.4s, v25.4s, #31
 	WORD $0x4E331CA5 // and v5.16b, v5.16b, v19.16b
 	WORD $0x4EAFD58C // fsub v12.4s, v12.4s, v15.4s
 	WORD $0x6E391CE7 // eor v7.16b, v7.16b, v25.16b
 	FMOVQ 1584(R0), F15
-	WORD $0x4E3ECF8F // fmla v15.4s, v28.4s, v30.4s
-	VSHL $7, V20.S4, V20.S4
+	WORD $0x4E3ECF4F // fmla v15.4s, v26.4s, v30.4s
+	VSHL $7, V16.S4, V16.S4
 	FMOVQ 1280(R0), F25
-	WORD $0x4E391CFC // and v28.16b, v7.16b, v25.16b
+	WORD $0x4E391CFA // and v26.16b, v7.16b, v25.16b
 	VUSHR $17, V7.S4, V25.S4
-	WORD $0x4E371CF1 // and v17.16b, v7.16b, v23.16b
+	WORD $0x4E371CE8 // and v8.16b, v7.16b, v23.16b
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V28.S[0], R5
+	VMOV V26.S[0], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V9.S[0]
-	VMOV V28.S[1], R5
+	VMOV V26.S[1], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V9.S[1]
-	VMOV V28.S[2], R5
+	VMOV V26.S[2], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V9.S[2]
-	VMOV V28.S[3], R5
+	VMOV V26.S[3], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V9.S[3]
 	WORD $0x4E3B1F39 // and v25.16b, v25.16b, v27.16b
 	WORD $0x6E211CE7 // eor v7.16b, v7.16b, v1.16b
-	WORD $0x4E331E94 // and v20.16b, v20.16b, v19.16b
+	WORD $0x4E331E10 // and v16.16b, v16.16b, v19.16b
 	MOVD 40(R0), R4
 	ADD $0, R4
 	VMOV V25.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[0]
+	VLD1 (R5), V26.S[0]
 	VMOV V25.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[1]
+	VLD1 (R5), V26.S[1]
 	VMOV V25.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[2]
+	VLD1 (R5), V26.S[2]
 	VMOV V25.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[3]
+	VLD1 (R5), V26.S[3]
 	WORD $0x6EA0E58C // fcmgt v12.4s, v12.4s, v0.4s
 	MOVD 40(R0), R4
 	ADD $4, R4
@@ -6931,7 +6931,7 @@ join222:
 	VLD1 (R5), V19.S[3]
 	FMOVQ 1600(R0), F25
 	WORD $0x4E3ECDF9 // fmla v25.4s, v15.4s, v30.4s
-	WORD $0x4EBA858C // add v12.4s, v12.4s, v26.4s
+	WORD $0x4EBC858C // add v12.4s, v12.4s, v28.4s
 	VUSHR $17, V7.S4, V15.S4
 	WORD $0x4E371CE7 // and v7.16b, v7.16b, v23.16b
 	VORR V4.B16, V12.B16, V12.B16
@@ -6980,61 +6980,61 @@ join222:
 	FMOVD F31, R4
 	CBNZ R4, branch223
 join224:
-	WORD $0x4E993918 // zip1 v24.4s, v8.4s, v25.4s
-	WORD $0x4E997908 // zip2 v8.4s, v8.4s, v25.4s
+	WORD $0x4E993A38 // zip1 v24.4s, v17.4s, v25.4s
+	WORD $0x4E997A31 // zip2 v17.4s, v17.4s, v25.4s
 	WORD $0x4E3ECDFE // fmla v30.4s, v15.4s, v30.4s
 	FMOVQ F24, 0(R1)
-	FMOVQ F8, 16(R1)
+	FMOVQ F17, 16(R1)
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch225
 join227:
-	FMOVQ 1152(R0), F8
-	WORD $0x4EA8854F // add v15.4s, v10.4s, v8.4s
+	FMOVQ 1152(R0), F15
+	WORD $0x4EAF8551 // add v17.4s, v10.4s, v15.4s
 	FMOVQ 1376(R0), F24
 	VUSHR $2, V24.S4, V25.S4
-	VSHL $4, V18.S4, V26.S4
-	WORD $0x4EAF864F // add v15.4s, v18.4s, v15.4s
+	VSHL $4, V18.S4, V28.S4
+	WORD $0x4EB18651 // add v17.4s, v18.4s, v17.4s
 	WORD $0x6E391F18 // eor v24.16b, v24.16b, v25.16b
 	FMOVQ 1616(R0), F25
 	WORD $0x4EB9854A // add v10.4s, v10.4s, v25.4s
-	WORD $0x6E21D9EF // ucvtf v15.4s, v15.4s
+	WORD $0x6E21DA31 // ucvtf v17.4s, v17.4s
 	VSHL $1, V24.S4, V25.S4
-	FMOVQ 1088(R0), F8
-	WORD $0x4E28CDDE // fmla v30.4s, v14.4s, v8.4s
+	FMOVQ 1088(R0), F15
+	WORD $0x4E2FCDDE // fmla v30.4s, v14.4s, v15.4s
 	WORD $0x6E391F18 // eor v24.16b, v24.16b, v25.16b
 	WORD $0x6E321F18 // eor v24.16b, v24.16b, v18.16b
-	WORD $0x6E3A1F18 // eor v24.16b, v24.16b, v26.16b
+	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
 	FMOVQ 1472(R0), F14
-	WORD $0x4E3DCDEE // fmla v14.4s, v15.4s, v29.4s
-	WORD $0x4EAA870F // add v15.4s, v24.4s, v10.4s
+	WORD $0x4E3DCE2E // fmla v14.4s, v17.4s, v29.4s
+	WORD $0x4EAA8711 // add v17.4s, v24.4s, v10.4s
 	FMOVQ 960(R0), F25
 	WORD $0x6E39DFDE // fmul v30.4s, v30.4s, v25.4s
-	WORD $0x4E221D3A // and v26.16b, v9.16b, v2.16b
+	WORD $0x4E221D3C // and v28.16b, v9.16b, v2.16b
 	VUSHR $16, V9.S4, V9.S4
-	WORD $0x6E21D9EF // ucvtf v15.4s, v15.4s
+	WORD $0x6E21DA31 // ucvtf v17.4s, v17.4s
 	WORD $0x6EA1FBDE // fsqrt v30.4s, v30.4s
 	VUSHR $16, V19.S4, V29.S4
 	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
-	WORD $0x4E361F99 // and v25.16b, v28.16b, v22.16b
-	WORD $0x4EB19FBD // mul v29.4s, v29.4s, v17.4s
-	WORD $0x4EBA9E73 // mul v19.4s, v19.4s, v26.4s
+	WORD $0x4E361F59 // and v25.16b, v26.16b, v22.16b
+	WORD $0x4EA89FBD // mul v29.4s, v29.4s, v8.4s
+	WORD $0x4EBC9E73 // mul v19.4s, v19.4s, v28.4s
 	VSHL $11, V25.S4, V25.S4
-	VUSHR $8, V28.S4, V28.S4
-	VUSHR $16, V12.S4, V17.S4
+	VUSHR $8, V26.S4, V26.S4
+	VUSHR $16, V12.S4, V8.S4
 	WORD $0x4E221D8C // and v12.16b, v12.16b, v2.16b
-	WORD $0x4E361C9A // and v26.16b, v4.16b, v22.16b
-	WORD $0x4EA79E31 // mul v17.4s, v17.4s, v7.4s
+	WORD $0x4E361C9C // and v28.16b, v4.16b, v22.16b
+	WORD $0x4EA79D08 // mul v8.4s, v8.4s, v7.4s
 	WORD $0x4EA99D8C // mul v12.4s, v12.4s, v9.4s
-	VSHL $11, V26.S4, V26.S4
+	VSHL $11, V28.S4, V28.S4
 	VUSHR $8, V4.S4, V4.S4
 	FMOVQ 1392(R0), F7
 	WORD $0x4EA785C9 // add v9.4s, v14.4s, v7.4s
 	FMOVQ 1216(R0), F7
 	FMOVQ 1408(R0), F22
-	WORD $0x4E27CDF6 // fmla v22.4s, v15.4s, v7.4s
-	FMOVQ 1456(R0), F15
-	WORD $0x4E2F1D29 // and v9.16b, v9.16b, v15.16b
+	WORD $0x4E27CE36 // fmla v22.4s, v17.4s, v7.4s
+	FMOVQ 1456(R0), F17
+	WORD $0x4E311D29 // and v9.16b, v9.16b, v17.16b
 	WORD $0x6EA985CE // sub v14.4s, v14.4s, v9.4s
 	WORD $0x4F290529 // sshr v9.4s, v9.4s, #23
 	WORD $0x6EB387BD // sub v29.4s, v29.4s, v19.4s
@@ -7044,157 +7044,157 @@ join227:
 	WORD $0x4EBD8739 // add v25.4s, v25.4s, v29.4s
 	WORD $0x6E35DEDD // fmul v29.4s, v22.4s, v21.4s
 	VUSHR $19, V25.S4, V19.S4
-	WORD $0x4E301F39 // and v25.16b, v25.16b, v16.16b
-	WORD $0x6EAC8631 // sub v17.4s, v17.4s, v12.4s
-	WORD $0x4EB3879C // add v28.4s, v28.4s, v19.4s
+	WORD $0x4E341F39 // and v25.16b, v25.16b, v20.16b
+	WORD $0x6EAC8508 // sub v8.4s, v8.4s, v12.4s
+	WORD $0x4EB3875A // add v26.4s, v26.4s, v19.4s
 	WORD $0x4E21DB39 // scvtf v25.4s, v25.4s
-	WORD $0x4EB1875A // add v26.4s, v26.4s, v17.4s
-	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
-	FMOVQ 1504(R0), F12
-	WORD $0x4E2ECDAC // fmla v12.4s, v13.4s, v14.4s
-	VUSHR $19, V26.S4, V17.S4
-	WORD $0x4E301F5A // and v26.16b, v26.16b, v16.16b
-	WORD $0x4EB18484 // add v4.4s, v4.4s, v17.4s
+	WORD $0x4EA8879C // add v28.4s, v28.4s, v8.4s
 	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
-	VMOV V29.B16, V17.B16
-	WORD $0x4EB5CED1 // fmls v17.4s, v22.4s, v21.4s
+	FMOVQ 1504(R0), F8
+	WORD $0x4E2ECDA8 // fmla v8.4s, v13.4s, v14.4s
+	VUSHR $19, V28.S4, V12.S4
+	WORD $0x4E341F9C // and v28.16b, v28.16b, v20.16b
+	WORD $0x4EAC8484 // add v4.4s, v4.4s, v12.4s
+	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
+	VMOV V29.B16, V12.B16
+	WORD $0x4EB5CECC // fmls v12.4s, v22.4s, v21.4s
 	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
 	FMOVQ 928(R0), F19
 	WORD $0x6E33DF39 // fmul v25.4s, v25.4s, v19.4s
-	FMOVQ 864(R0), F22
-	WORD $0x6E36DF9C // fmul v28.4s, v28.4s, v22.4s
+	FMOVQ 1040(R0), F22
+	WORD $0x6E36DF5A // fmul v26.4s, v26.4s, v22.4s
 	FMOVQ 1520(R0), F13
-	WORD $0x4E2ECD8D // fmla v13.4s, v12.4s, v14.4s
-	WORD $0x6E33DF5A // fmul v26.4s, v26.4s, v19.4s
-	WORD $0x6EA0E631 // fcmgt v17.4s, v17.4s, v0.4s
+	WORD $0x4E2ECD0D // fmla v13.4s, v8.4s, v14.4s
+	WORD $0x6E33DF9C // fmul v28.4s, v28.4s, v19.4s
+	WORD $0x6EA0E58C // fcmgt v12.4s, v12.4s, v0.4s
 	WORD $0x6E36DC84 // fmul v4.4s, v4.4s, v22.4s
-	WORD $0x4EBD8631 // add v17.4s, v17.4s, v29.4s
-	WORD $0x4E39D78C // fadd v12.4s, v28.4s, v25.4s
+	WORD $0x4EBD858C // add v12.4s, v12.4s, v29.4s
+	WORD $0x4E39D748 // fadd v8.4s, v26.4s, v25.4s
 	FMOVQ 1536(R0), F29
 	WORD $0x4E2ECDBD // fmla v29.4s, v13.4s, v14.4s
 	FMOVQ 1344(R0), F13
-	WORD $0x6E2DDE31 // fmul v17.4s, v17.4s, v13.4s
-	WORD $0x4E3AD48D // fadd v13.4s, v4.4s, v26.4s
-	WORD $0x4EBCD59C // fsub v28.4s, v12.4s, v28.4s
+	WORD $0x6E2DDD8C // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x4E3CD48D // fadd v13.4s, v4.4s, v28.4s
+	WORD $0x4EBAD51A // fsub v26.4s, v8.4s, v26.4s
 	FMOVQ 1552(R0), F21
 	WORD $0x4E2ECFB5 // fmla v21.4s, v29.4s, v14.4s
-	WORD $0x4EA1BA31 // fcvtzs v17.4s, v17.4s
+	WORD $0x4EA1B98C // fcvtzs v12.4s, v12.4s
 	WORD $0x4EA4D5A4 // fsub v4.4s, v13.4s, v4.4s
-	WORD $0x4EB9D79C // fsub v28.4s, v28.4s, v25.4s
+	WORD $0x4EB9D75A // fsub v26.4s, v26.4s, v25.4s
 	FMOVQ 1568(R0), F25
 	WORD $0x4E2ECEB9 // fmla v25.4s, v21.4s, v14.4s
-	VSHL $8, V17.S4, V21.S4
-	VSHL $7, V17.S4, V29.S4
-	FMOVQ 1184(R0), F15
-	WORD $0x4EAF8627 // add v7.4s, v17.4s, v15.4s
+	VSHL $8, V12.S4, V21.S4
+	VSHL $7, V12.S4, V29.S4
+	FMOVQ 1184(R0), F17
+	WORD $0x4EB18587 // add v7.4s, v12.4s, v17.4s
 	WORD $0x4F2106B5 // sshr v21.4s, v21.4s, #31
-	FMOVQ 1424(R0), F15
-	WORD $0x4E2F1FBD // and v29.16b, v29.16b, v15.16b
+	FMOVQ 1424(R0), F17
+	WORD $0x4E311FBD // and v29.16b, v29.16b, v17.16b
 	VSHL $7, V7.S4, V7.S4
-	WORD $0x4EBAD484 // fsub v4.4s, v4.4s, v26.4s
-	WORD $0x6E351E31 // eor v17.16b, v17.16b, v21.16b
-	WORD $0x6EA0E79C // fcmgt v28.4s, v28.4s, v0.4s
+	WORD $0x4EBCD484 // fsub v4.4s, v4.4s, v28.4s
+	WORD $0x6E351D8C // eor v12.16b, v12.16b, v21.16b
+	WORD $0x6EA0E75A // fcmgt v26.4s, v26.4s, v0.4s
 	FMOVQ 1584(R0), F21
 	WORD $0x4E2ECF35 // fmla v21.4s, v25.4s, v14.4s
 	FMOVQ 1280(R0), F25
-	WORD $0x4E391E3A // and v26.16b, v17.16b, v25.16b
-	WORD $0x4EAC879C // add v28.4s, v28.4s, v12.4s
-	VUSHR $17, V17.S4, V12.S4
+	WORD $0x4E391D9C // and v28.16b, v12.16b, v25.16b
+	WORD $0x4EA8875A // add v26.4s, v26.4s, v8.4s
+	VUSHR $17, V12.S4, V8.S4
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V26.S[0], R5
+	VMOV V28.S[0], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V25.S[0]
-	VMOV V26.S[1], R5
+	VMOV V28.S[1], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V25.S[1]
-	VMOV V26.S[2], R5
+	VMOV V28.S[2], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V25.S[2]
-	VMOV V26.S[3], R5
+	VMOV V28.S[3], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V25.S[3]
-	VORR V5.B16, V28.B16, V28.B16
-	WORD $0x4E3B1D8C // and v12.16b, v12.16b, v27.16b
+	VORR V5.B16, V26.B16, V26.B16
+	WORD $0x4E3B1D08 // and v8.16b, v8.16b, v27.16b
 	WORD $0x6EA0E484 // fcmgt v4.4s, v4.4s, v0.4s
-	WORD $0x6E3CDFDC // fmul v28.4s, v30.4s, v28.4s
+	WORD $0x6E3ADFDA // fmul v26.4s, v30.4s, v26.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V12.S[0], R5
+	VMOV V8.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V5.S[0]
-	VMOV V12.S[1], R5
+	VMOV V8.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V5.S[1]
-	VMOV V12.S[2], R5
+	VMOV V8.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V5.S[2]
-	VMOV V12.S[3], R5
+	VMOV V8.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V5.S[3]
 	WORD $0x4EAD8484 // add v4.4s, v4.4s, v13.4s
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V12.S[0], R5
+	VMOV V8.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V13.S[0]
-	VMOV V12.S[1], R5
+	VMOV V8.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V13.S[1]
-	VMOV V12.S[2], R5
+	VMOV V8.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V13.S[2]
-	VMOV V12.S[3], R5
+	VMOV V8.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V13.S[3]
-	FMOVQ 1600(R0), F12
-	WORD $0x4E2ECEAC // fmla v12.4s, v21.4s, v14.4s
-	VORR V20.B16, V4.B16, V4.B16
-	WORD $0x4E371E34 // and v20.16b, v17.16b, v23.16b
-	WORD $0x6E211E31 // eor v17.16b, v17.16b, v1.16b
+	FMOVQ 1600(R0), F8
+	WORD $0x4E2ECEA8 // fmla v8.4s, v21.4s, v14.4s
+	VORR V16.B16, V4.B16, V4.B16
+	WORD $0x4E371D90 // and v16.16b, v12.16b, v23.16b
+	WORD $0x6E211D8C // eor v12.16b, v12.16b, v1.16b
 	WORD $0x6E24DFDE // fmul v30.4s, v30.4s, v4.4s
-	WORD $0x4E2F1CE7 // and v7.16b, v7.16b, v15.16b
-	VUSHR $17, V17.S4, V4.S4
-	WORD $0x4E371E31 // and v17.16b, v17.16b, v23.16b
-	WORD $0x4E20D79C // fadd v28.4s, v28.4s, v0.4s
+	WORD $0x4E311CE7 // and v7.16b, v7.16b, v17.16b
+	VUSHR $17, V12.S4, V4.S4
+	WORD $0x4E371D8C // and v12.16b, v12.16b, v23.16b
+	WORD $0x4E20D75A // fadd v26.4s, v26.4s, v0.4s
 	WORD $0x4E3B1C84 // and v4.16b, v4.16b, v27.16b
 	FMOVQ 1104(R0), F21
-	WORD $0x4E2ECD95 // fmla v21.4s, v12.4s, v14.4s
+	WORD $0x4E2ECD15 // fmla v21.4s, v8.4s, v14.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
 	VMOV V4.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[0]
+	VLD1 (R5), V8.S[0]
 	VMOV V4.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[1]
+	VLD1 (R5), V8.S[1]
 	VMOV V4.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[2]
+	VLD1 (R5), V8.S[2]
 	VMOV V4.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V12.S[3]
+	VLD1 (R5), V8.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
 	VMOV V4.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[0]
+	VLD1 (R5), V28.S[0]
 	VMOV V4.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[1]
+	VLD1 (R5), V28.S[1]
 	VMOV V4.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[2]
+	VLD1 (R5), V28.S[2]
 	VMOV V4.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[3]
-	WORD $0x4E3CE784 // fcmeq v4.4s, v28.4s, v28.4s
-	VBSL V3.B16, V28.B16, V4.B16
+	VLD1 (R5), V28.S[3]
+	WORD $0x4E3AE744 // fcmeq v4.4s, v26.4s, v26.4s
+	VBSL V3.B16, V26.B16, V4.B16
 	WORD $0x4E20D7DE // fadd v30.4s, v30.4s, v0.4s
 	WORD $0x6E35DDD5 // fmul v21.4s, v14.4s, v21.4s
-	WORD $0x4E3EE7DC // fcmeq v28.4s, v30.4s, v30.4s
+	WORD $0x4E3EE7DA // fcmeq v26.4s, v30.4s, v30.4s
 	WORD $0x4E2ECEAE // fmla v14.4s, v21.4s, v14.4s
-	VBSL V3.B16, V30.B16, V28.B16
+	VBSL V3.B16, V30.B16, V26.B16
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -7204,68 +7204,68 @@ join227:
 	FMOVD F31, R4
 	CBNZ R4, branch228
 join229:
-	WORD $0x4E9C3895 // zip1 v21.4s, v4.4s, v28.4s
-	WORD $0x4E9C7884 // zip2 v4.4s, v4.4s, v28.4s
+	WORD $0x4E9A3895 // zip1 v21.4s, v4.4s, v26.4s
+	WORD $0x4E9A7884 // zip2 v4.4s, v4.4s, v26.4s
 	FMOVQ F21, 0(R1)
 	FMOVQ F4, 16(R1)
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch230
 join232:
-	WORD $0x4E28CD2E // fmla v14.4s, v9.4s, v8.4s
+	WORD $0x4E2FCD2E // fmla v14.4s, v9.4s, v15.4s
 	FMOVQ 960(R0), F4
 	WORD $0x6E24DDCE // fmul v14.4s, v14.4s, v4.4s
 	WORD $0x4E221F29 // and v9.16b, v25.16b, v2.16b
 	VUSHR $16, V25.S4, V25.S4
 	FMOVQ 1024(R0), F21
-	WORD $0x4E351CBC // and v28.16b, v5.16b, v21.16b
+	WORD $0x4E351CBA // and v26.16b, v5.16b, v21.16b
 	VUSHR $8, V5.S4, V5.S4
 	VUSHR $16, V13.S4, V30.S4
 	WORD $0x4E221DAD // and v13.16b, v13.16b, v2.16b
-	VSHL $11, V28.S4, V28.S4
+	VSHL $11, V26.S4, V26.S4
 	WORD $0x6EA1F9CE // fsqrt v14.4s, v14.4s
-	WORD $0x4EB49FDE // mul v30.4s, v30.4s, v20.4s
+	WORD $0x4EB09FDE // mul v30.4s, v30.4s, v16.4s
 	WORD $0x4EA99DAD // mul v13.4s, v13.4s, v9.4s
-	WORD $0x4E351D89 // and v9.16b, v12.16b, v21.16b
-	VUSHR $16, V26.S4, V20.S4
-	WORD $0x4E221F5A // and v26.16b, v26.16b, v2.16b
+	WORD $0x4E351D09 // and v9.16b, v8.16b, v21.16b
+	VUSHR $16, V28.S4, V16.S4
+	WORD $0x4E221F9C // and v28.16b, v28.16b, v2.16b
 	VSHL $11, V9.S4, V9.S4
-	WORD $0x4EB19E94 // mul v20.4s, v20.4s, v17.4s
-	WORD $0x4EB99F5A // mul v26.4s, v26.4s, v25.4s
-	VUSHR $8, V12.S4, V12.S4
+	WORD $0x4EAC9E10 // mul v16.4s, v16.4s, v12.4s
+	WORD $0x4EB99F9C // mul v28.4s, v28.4s, v25.4s
+	VUSHR $8, V8.S4, V8.S4
 	WORD $0x6EAD87DE // sub v30.4s, v30.4s, v13.4s
-	WORD $0x4EBE879C // add v28.4s, v28.4s, v30.4s
-	VUSHR $19, V28.S4, V13.S4
-	WORD $0x4E301F9C // and v28.16b, v28.16b, v16.16b
-	WORD $0x4EAD84A5 // add v5.4s, v5.4s, v13.4s
-	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
+	WORD $0x4EBE875A // add v26.4s, v26.4s, v30.4s
+	VUSHR $19, V26.S4, V12.S4
+	WORD $0x4E341F5A // and v26.16b, v26.16b, v20.16b
+	WORD $0x4EAC84A5 // add v5.4s, v5.4s, v12.4s
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
-	WORD $0x6EBA8694 // sub v20.4s, v20.4s, v26.4s
-	WORD $0x4EB48529 // add v9.4s, v9.4s, v20.4s
-	VUSHR $19, V9.S4, V13.S4
-	WORD $0x4E301D29 // and v9.16b, v9.16b, v16.16b
-	WORD $0x6E33DF9C // fmul v28.4s, v28.4s, v19.4s
-	WORD $0x4EAD858C // add v12.4s, v12.4s, v13.4s
+	WORD $0x6EBC8610 // sub v16.4s, v16.4s, v28.4s
+	WORD $0x4EB08529 // add v9.4s, v9.4s, v16.4s
+	VUSHR $19, V9.S4, V12.S4
+	WORD $0x4E341D29 // and v9.16b, v9.16b, v20.16b
+	WORD $0x6E33DF5A // fmul v26.4s, v26.4s, v19.4s
+	WORD $0x4EAC8508 // add v8.4s, v8.4s, v12.4s
 	WORD $0x6E36DCA5 // fmul v5.4s, v5.4s, v22.4s
 	WORD $0x4E21D929 // scvtf v9.4s, v9.4s
-	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
-	WORD $0x4E3CD4AD // fadd v13.4s, v5.4s, v28.4s
+	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
+	WORD $0x4E3AD4AC // fadd v12.4s, v5.4s, v26.4s
 	WORD $0x6E33DD29 // fmul v9.4s, v9.4s, v19.4s
-	WORD $0x6E36DD8C // fmul v12.4s, v12.4s, v22.4s
-	WORD $0x4EA5D5A5 // fsub v5.4s, v13.4s, v5.4s
-	WORD $0x4E29D591 // fadd v17.4s, v12.4s, v9.4s
-	WORD $0x4EBCD4A5 // fsub v5.4s, v5.4s, v28.4s
-	WORD $0x4EACD62C // fsub v12.4s, v17.4s, v12.4s
+	WORD $0x6E36DD08 // fmul v8.4s, v8.4s, v22.4s
+	WORD $0x4EA5D585 // fsub v5.4s, v12.4s, v5.4s
+	WORD $0x4E29D50D // fadd v13.4s, v8.4s, v9.4s
+	WORD $0x4EBAD4A5 // fsub v5.4s, v5.4s, v26.4s
+	WORD $0x4EA8D5A8 // fsub v8.4s, v13.4s, v8.4s
 	WORD $0x6EA0E4A5 // fcmgt v5.4s, v5.4s, v0.4s
-	WORD $0x4EA9D58C // fsub v12.4s, v12.4s, v9.4s
-	WORD $0x4EAD84A5 // add v5.4s, v5.4s, v13.4s
+	WORD $0x4EA9D508 // fsub v8.4s, v8.4s, v9.4s
+	WORD $0x4EAC84A5 // add v5.4s, v5.4s, v12.4s
 	VORR V29.B16, V5.B16, V5.B16
 	WORD $0x6E25DDC5 // fmul v5.4s, v14.4s, v5.4s
-	WORD $0x6EA0E58C // fcmgt v12.4s, v12.4s, v0.4s
-	WORD $0x4EB1858C // add v12.4s, v12.4s, v17.4s
-	VORR V7.B16, V12.B16, V12.B16
+	WORD $0x6EA0E508 // fcmgt v8.4s, v8.4s, v0.4s
+	WORD $0x4EAD8508 // add v8.4s, v8.4s, v13.4s
+	VORR V7.B16, V8.B16, V8.B16
 	WORD $0x4E20D4A5 // fadd v5.4s, v5.4s, v0.4s
-	WORD $0x6E2CDDCE // fmul v14.4s, v14.4s, v12.4s
+	WORD $0x6E28DDCE // fmul v14.4s, v14.4s, v8.4s
 	WORD $0x4E25E4A7 // fcmeq v7.4s, v5.4s, v5.4s
 	WORD $0x4E20D5CE // fadd v14.4s, v14.4s, v0.4s
 	VBSL V3.B16, V5.B16, V7.B16
@@ -7280,9 +7280,9 @@ join232:
 	FMOVD F31, R4
 	CBNZ R4, branch233
 join234:
-	WORD $0x4E8538E9 // zip1 v9.4s, v7.4s, v5.4s
+	WORD $0x4E8538E8 // zip1 v8.4s, v7.4s, v5.4s
 	WORD $0x4E8578E7 // zip2 v7.4s, v7.4s, v5.4s
-	FMOVQ F9, 0(R1)
+	FMOVQ F8, 0(R1)
 	FMOVQ F7, 16(R1)
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
@@ -7293,7 +7293,7 @@ join237:
 	CBZ R4, branch238
 	FMOVQ 1696(R0), F5
 	FMOVQ 1648(R0), F7
-	FMOVQ 1680(R0), F9
+	FMOVQ 1680(R0), F8
 join239:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
@@ -7301,14 +7301,14 @@ join239:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 784(R0), F11
-	WORD $0x6E2B1CCC // eor v12.16b, v6.16b, v11.16b
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVQ 784(R0), F9
+	WORD $0x6E291CCB // eor v11.16b, v6.16b, v9.16b
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch241
 join242:
 	FMOVQ F5, 0(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch243
 join245:
@@ -7317,12 +7317,12 @@ join245:
 	MADD R4, R1, R2, R1
 	MOVD $16448, R4
 	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch246
 join247:
 	FMOVQ F7, 0(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch248
 join250:
@@ -7331,12 +7331,12 @@ join250:
 	MADD R4, R1, R2, R1
 	MOVD $32896, R4
 	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch251
 join252:
-	FMOVQ F9, 0(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVQ F8, 0(R1)
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch253
 join255:
@@ -7345,12 +7345,12 @@ join255:
 	MADD R4, R1, R2, R1
 	MOVD $49344, R4
 	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch256
 join257:
 	FMOVQ F18, 0(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch258
 join260:
@@ -7359,12 +7359,12 @@ join260:
 	MADD R4, R1, R2, R1
 	MOVD $65792, R4
 	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch261
 join262:
 	FMOVQ F24, 0(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch263
 join265:
@@ -7373,12 +7373,12 @@ join265:
 	MADD R4, R1, R2, R1
 	MOVD $82240, R4
 	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch266
 join267:
 	FMOVQ F10, 0(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch268
 join270:

@@ -58,6 +58,13 @@ func (t *transposer) Read(p []byte) (int, error) {
 	return n, nil
 }
 
+// seek goes to a byte of the array in C order.
+func (t *transposer) seek(to uint64) error {
+	t.nextRow, t.unread = int(to)/t.rowBytes(), nil
+	_, err := io.CopyN(io.Discard, t, int64(to)%int64(t.rowBytes()))
+	return err
+}
+
 func (t *transposer) gatherBand() error {
 	bandRows := min(len(t.band)/t.rowBytes(), t.rows-t.nextRow)
 	columnBytes := t.rows * t.elementBytes

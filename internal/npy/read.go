@@ -21,6 +21,8 @@ type Reader struct {
 	Name string
 	data io.Reader // the elements in C order
 	done uint64    // bytes taken from data
+	// seek goes to a byte of data. It is nil for a pipe.
+	seek func(to uint64) error
 }
 
 // NewReader reads a header. If source can seek, the header is checked against
@@ -35,6 +37,11 @@ func NewReader(name string, source io.Reader) (*Reader, error) {
 	switch {
 	case rest != nil:
 		err = r.checkSize(uint64(rest.Size()))
+		r.seek = func(to uint64) error {
+			_, start, _ := rest.Outer()
+			_, err := source.(io.Seeker).Seek(start+int64(to), io.SeekStart)
+			return err
+		}
 	case r.DataBytes() > math.MaxInt64:
 		err = inputerr.Errorf("%s: shape: no file can hold %v of %s", name, r.Shape, r.Type)
 	}
@@ -97,7 +104,31 @@ func (r *Reader) reorder(stored *io.SectionReader) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.Name, err)
 	}
-	r.data = transposed
+	r.data, r.seek = transposed, transposed.seek
+	return nil
+}
+
+// Skip passes over so many bytes that are still to come. In a file that takes no time.
+func (r *Reader) Skip(bytes uint64) error {
+	if r.seek == nil {
+		return r.discard(bytes)
+	}
+	r.done += bytes
+	if err := r.seek(r.done); err != nil {
+		return fmt.Errorf("%s: %w", r.Name, err)
+	}
+	return nil
+}
+
+func (r *Reader) discard(bytes uint64) error {
+	const blockBytes = 1 << 16
+	block := make([]byte, min(bytes, blockBytes))
+	for ; bytes > 0; bytes -= uint64(len(block)) {
+		block = block[:min(bytes, blockBytes)]
+		if err := r.fill(block); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -31,7 +31,7 @@ var convertPairTwin = lockstepRT.NewTwin(convertPair, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "convert.go", Text: lockstepSource0, Digest: "93c3d2e93f2264bb2a6f2a2e"},
 		{Name: "form.go", Text: lockstepSource1, Digest: "30dd5f225a9c16c981ac18b7"},
-		{Name: "scalar.go", Text: lockstepSource2, Digest: "658aef35c86f416698a192ce"},
+		{Name: "scalar.go", Text: lockstepSource2, Digest: "8caf51336a28627c84c45644"},
 	},
 	Sites: []string{
 		"index out of range at convert.go:55",

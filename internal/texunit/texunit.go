@@ -21,10 +21,9 @@ const weights = 256
 const Slack = 0.5 / weights
 
 // ShareOfNeighbour is how many 256ths of another row the linear filter mixes in
-// at the normalized centre of a row. In a tall texture the coordinate, once cut
+// at centre, the normalized coordinate of a row. In a tall texture the coordinate, once cut
 // to its precision, no longer hits the centre.
-func ShareOfNeighbour(row, width, height int) int {
-	centre := (float32(row) + 0.5) / float32(height)
+func ShareOfNeighbour(centre float32, row, width, height int) int {
 	scale := float64(int(1) << Precision(width, height))
 	cut := math.Floor(float64(centre)*scale) / scale
 	offset := cut*float64(height) - (float64(row) + 0.5) // exact, fused or not

@@ -5344,9 +5344,9 @@ branch519:
 	WORD $0x4E8518A5 // uzp1 v5.4s, v5.4s, v5.4s
 	WORD $0x4E619B18 // frintm v24.2d, v24.2d
 	WORD $0x4E6199AD // frintm v13.2d, v13.2d
-	FMOVQ F20, 19792(R0)
-	WORD $0x6EFDE5F4 // fcmgt v20.2d, v15.2d, v29.2d
-	WORD $0x4E941A94 // uzp1 v20.4s, v20.4s, v20.4s
+	FMOVQ F3, 19008(R0)
+	WORD $0x6EFDE5E3 // fcmgt v3.2d, v15.2d, v29.2d
+	WORD $0x4E831863 // uzp1 v3.4s, v3.4s, v3.4s
 	WORD $0x4E77CF06 // fmla v6.2d, v24.2d, v23.2d
 	WORD $0x4E73D718 // fadd v24.2d, v24.2d, v19.2d
 	WORD $0x4E77CDBD // fmla v29.2d, v13.2d, v23.2d
@@ -5358,39 +5358,39 @@ branch519:
 	WORD $0x4E8618C6 // uzp1 v6.4s, v6.4s, v6.4s
 	VBIF V5.B16, V9.B16, V24.B16
 	WORD $0x4E9D1BBD // uzp1 v29.4s, v29.4s, v29.4s
-	FMOVQ F3, 19008(R0)
-	WORD $0x4E75E6A3 // fcmeq v3.2d, v21.2d, v21.2d
+	FMOVQ F20, 19792(R0)
+	WORD $0x4E75E6B4 // fcmeq v20.2d, v21.2d, v21.2d
 	FMOVQ F2, 18992(R0)
 	WORD $0x4E76E6C2 // fcmeq v2.2d, v22.2d, v22.2d
 	FMOVQ F30, 19808(R0)
 	WORD $0x4E8E1A3E // uzp1 v30.4s, v17.4s, v14.4s
-	VBSL V1.B16, V21.B16, V3.B16
-	VBIF V20.B16, V9.B16, V13.B16
+	VBSL V1.B16, V21.B16, V20.B16
+	VBIF V3.B16, V9.B16, V13.B16
 	VBSL V1.B16, V22.B16, V2.B16
-	WORD $0x4E6AF463 // fmax v3.2d, v3.2d, v10.2d
+	WORD $0x4E6AF694 // fmax v20.2d, v20.2d, v10.2d
 	WORD $0x4E8E5A31 // uzp2 v17.4s, v17.4s, v14.4s
 	VBSL V12.B16, V6.B16, V5.B16
-	WORD $0x4EEFF463 // fmin v3.2d, v3.2d, v15.2d
+	WORD $0x4EEFF694 // fmin v20.2d, v20.2d, v15.2d
 	WORD $0x4E6AF442 // fmax v2.2d, v2.2d, v10.2d
 	WORD $0x4E9838A5 // zip1 v5.4s, v5.4s, v24.4s
-	WORD $0x4EE19863 // frintz v3.2d, v3.2d
+	WORD $0x4EE19A94 // frintz v20.2d, v20.2d
 	WORD $0x4EEFF442 // fmin v2.2d, v2.2d, v15.2d
-	VBSL V12.B16, V29.B16, V20.B16
+	VBSL V12.B16, V29.B16, V3.B16
 	FMOVS 520(R0), F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x4EE19842 // frintz v2.2d, v2.2d
-	WORD $0x4E8D3A94 // zip1 v20.4s, v20.4s, v13.4s
+	WORD $0x4E8D3863 // zip1 v3.4s, v3.4s, v13.4s
 	FMOVS 528(R0), F13
 	VDUP V13.S[0], V13.S4
 	WORD $0x4E26F4E6 // fmax v6.4s, v7.4s, v6.4s
-	WORD $0x4EC53A94 // zip1 v20.2d, v20.2d, v5.2d
+	WORD $0x4EC53863 // zip1 v3.2d, v3.2d, v5.2d
 	FMOVS 536(R0), F5
 	VDUP V5.S[0], V5.S4
 	WORD $0x4EADF4C6 // fmin v6.4s, v6.4s, v13.4s
 	FMOVS 544(R0), F13
 	VDUP V13.S[0], V13.S4
-	WORD $0x6E72DC6E // fmul v14.2d, v3.2d, v18.2d
-	WORD $0x6EE3E5F5 // fcmgt v21.2d, v15.2d, v3.2d
+	WORD $0x6E72DE8E // fmul v14.2d, v20.2d, v18.2d
+	WORD $0x6EF4E5F5 // fcmgt v21.2d, v15.2d, v20.2d
 	WORD $0x6E25DCC6 // fmul v6.4s, v6.4s, v5.4s
 	FMOVS 540(R0), F22
 	VDUP V22.S[0], V22.S4
@@ -5399,14 +5399,14 @@ branch519:
 	WORD $0x4E6199CE // frintm v14.2d, v14.2d
 	WORD $0x4E2198C6 // frintm v6.4s, v6.4s
 	WORD $0x4E619B18 // frintm v24.2d, v24.2d
-	WORD $0x4E77CDC3 // fmla v3.2d, v14.2d, v23.2d
-	WORD $0x4E73D463 // fadd v3.2d, v3.2d, v19.2d
-	WORD $0x4E831863 // uzp1 v3.4s, v3.4s, v3.4s
+	WORD $0x4E77CDD4 // fmla v20.2d, v14.2d, v23.2d
+	WORD $0x4E73D694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4E941A94 // uzp1 v20.4s, v20.4s, v20.4s
 	WORD $0x4E73D5CE // fadd v14.2d, v14.2d, v19.2d
 	WORD $0x4E8E19CE // uzp1 v14.4s, v14.4s, v14.4s
 	VMOV V2.B16, V29.B16
 	WORD $0x4E77CF1D // fmla v29.2d, v24.2d, v23.2d
-	VBIF V21.B16, V12.B16, V3.B16
+	VBIF V21.B16, V12.B16, V20.B16
 	WORD $0x4E73D718 // fadd v24.2d, v24.2d, v19.2d
 	WORD $0x6EE2E5E2 // fcmgt v2.2d, v15.2d, v2.2d
 	WORD $0x4E821842 // uzp1 v2.4s, v2.4s, v2.4s
@@ -5414,53 +5414,53 @@ branch519:
 	VBSL V9.B16, V14.B16, V21.B16
 	WORD $0x4E981B18 // uzp1 v24.4s, v24.4s, v24.4s
 	WORD $0x6E2DDCCE // fmul v14.4s, v6.4s, v13.4s
-	WORD $0x4E953863 // zip1 v3.4s, v3.4s, v21.4s
+	WORD $0x4E953A94 // zip1 v20.4s, v20.4s, v21.4s
 	FMOVS 556(R0), F21
 	VDUP V21.S[0], V21.S4
 	WORD $0x4E9D1BBD // uzp1 v29.4s, v29.4s, v29.4s
 	FMOVQ F7, 19824(R0)
 	FMOVS 548(R0), F7
 	VDUP V7.S[0], V7.S4
-	FMOVQ F20, 19840(R0)
-	WORD $0x4E291F54 // and v20.16b, v26.16b, v9.16b
+	FMOVQ F3, 19840(R0)
+	WORD $0x4E291F43 // and v3.16b, v26.16b, v9.16b
 	WORD $0x4E2199CE // frintm v14.4s, v14.4s
-	WORD $0x4EA83688 // cmgt v8.4s, v20.4s, v8.4s
-	WORD $0x4EB43574 // cmgt v20.4s, v11.4s, v20.4s
+	WORD $0x4EA83468 // cmgt v8.4s, v3.4s, v8.4s
+	WORD $0x4EA33563 // cmgt v3.4s, v11.4s, v3.4s
 	VBIF V2.B16, V9.B16, V24.B16
-	WORD $0x4E341D08 // and v8.16b, v8.16b, v20.16b
-	FMOVS 524(R0), F11
-	VDUP V11.S[0], V11.S4
+	WORD $0x4E231D08 // and v8.16b, v8.16b, v3.16b
+	FMOVS 524(R0), F3
+	VDUP V3.S[0], V3.S4
 	WORD $0x4E3A1D08 // and v8.16b, v8.16b, v26.16b
 	VBSL V12.B16, V29.B16, V2.B16
 	WORD $0x4EB6CDC6 // fmls v6.4s, v14.4s, v22.4s
-	FMOVS 532(R0), F14
-	VDUP V14.S[0], V14.S4
-	WORD $0x4E983842 // zip1 v2.4s, v2.4s, v24.4s
-	WORD $0x4E2BF508 // fmax v8.4s, v8.4s, v11.4s
-	FMOVS 552(R0), F11
+	FMOVS 532(R0), F11
 	VDUP V11.S[0], V11.S4
-	WORD $0x4EC23863 // zip1 v3.2d, v3.2d, v2.2d
-	WORD $0x4EAEF508 // fmin v8.4s, v8.4s, v14.4s
+	WORD $0x4E983842 // zip1 v2.4s, v2.4s, v24.4s
+	WORD $0x4E23F508 // fmax v8.4s, v8.4s, v3.4s
+	FMOVS 552(R0), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x4EC23A94 // zip1 v20.2d, v20.2d, v2.2d
+	WORD $0x4EABF508 // fmin v8.4s, v8.4s, v11.4s
 	FMOVS 576(R0), F2
 	VDUP V2.S[0], V2.S4
 	MOVD $0x0000008000000080, R4
-	VDUP R4, V14.D2
+	VDUP R4, V11.D2
 	WORD $0x6E25DD08 // fmul v8.4s, v8.4s, v5.4s
 	WORD $0x6EA48C42 // cmeq v2.4s, v2.4s, v4.4s
 	FMOVS 560(R0), F5
 	VDUP V5.S[0], V5.S4
 	WORD $0x4EA1B8C6 // fcvtzs v6.4s, v6.4s
-	FMOVS 584(R0), F20
-	VDUP V20.S[0], V20.S4
+	FMOVS 584(R0), F14
+	VDUP V14.S[0], V14.S4
 	VSHL $8, V5.S4, V24.S4
 	FMOVS 568(R0), F29
 	VDUP V29.S[0], V29.S4
-	WORD $0x6EA48E94 // cmeq v20.4s, v20.4s, v4.4s
+	WORD $0x6EA48DCE // cmeq v14.4s, v14.4s, v4.4s
 	FMOVQ F2, 19856(R0)
 	FMOVS 580(R0), F2
 	VDUP V2.S[0], V2.S4
-	FMOVQ F3, 19872(R0)
-	WORD $0x6EA487A3 // sub v3.4s, v29.4s, v4.4s
+	FMOVQ F20, 19872(R0)
+	WORD $0x6EA487B4 // sub v20.4s, v29.4s, v4.4s
 	FMOVQ F19, 19888(R0)
 	FMOVS 588(R0), F19
 	VDUP V19.S[0], V19.S4
@@ -5489,8 +5489,7 @@ branch519:
 	FMOVS 572(R0), F10
 	VDUP V10.S[0], V10.S4
 	WORD $0x6EAF84C6 // sub v6.4s, v6.4s, v15.4s
-	MOVD $0x0000010000000100, R4
-	VDUP R4, V15.D2
+	WORD $0x4EA484AF // add v15.4s, v5.4s, v4.4s
 	WORD $0x4EA79CC6 // mul v6.4s, v6.4s, v7.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
@@ -5505,7 +5504,7 @@ branch519:
 	WORD $0x4EA1B908 // fcvtzs v8.4s, v8.4s
 	WORD $0x4EA48647 // add v7.4s, v18.4s, v4.4s
 	WORD $0x4F3F04E7 // sshr v7.4s, v7.4s, #1
-	WORD $0x6EAE84E7 // sub v7.4s, v7.4s, v14.4s
+	WORD $0x6EAB84E7 // sub v7.4s, v7.4s, v11.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
@@ -5516,1274 +5515,1400 @@ branch519:
 	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
 	WORD $0x6EBF45B6 // ushl v22.4s, v13.4s, v31.4s
 	WORD $0x6EB68508 // sub v8.4s, v8.4s, v22.4s
-	WORD $0x4EAB9DAD // mul v13.4s, v13.4s, v11.4s
-	WORD $0x4EAB9D08 // mul v8.4s, v8.4s, v11.4s
+	WORD $0x4EA39DAD // mul v13.4s, v13.4s, v3.4s
+	WORD $0x4EA39D08 // mul v8.4s, v8.4s, v3.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF450B // ushl v11.4s, v8.4s, v31.4s
-	WORD $0x4EAB85AD // add v13.4s, v13.4s, v11.4s
-	WORD $0x4EA164E8 // smax v8.4s, v7.4s, v1.4s
-	WORD $0x4EA484AB // add v11.4s, v5.4s, v4.4s
+	WORD $0x6EBF4503 // ushl v3.4s, v8.4s, v31.4s
+	WORD $0x4EA385AD // add v13.4s, v13.4s, v3.4s
+	WORD $0x4EA164E3 // smax v3.4s, v7.4s, v1.4s
+	MOVD $0x0000010000000100, R4
+	VDUP R4, V8.D2
 	WORD $0x4EA485B5 // add v21.4s, v13.4s, v4.4s
-	WORD $0x4EB86D08 // smin v8.4s, v8.4s, v24.4s
+	WORD $0x4EB86C63 // smin v3.4s, v3.4s, v24.4s
 	MOVD $0x7F7FFFFF7F7FFFFF, R4
 	VDUP R4, V22.D2
 	WORD $0x4F3F06B5 // sshr v21.4s, v21.4s, #1
-	VBIT V20.B16, V8.B16, V7.B16
+	VBIT V14.B16, V3.B16, V7.B16
 	MOVD $0x00003FFF00003FFF, R4
-	VDUP R4, V8.D2
-	WORD $0x6EAE86B5 // sub v21.4s, v21.4s, v14.4s
+	VDUP R4, V3.D2
+	WORD $0x6EAB86B5 // sub v21.4s, v21.4s, v11.4s
 	WORD $0x4F3804F8 // sshr v24.4s, v7.4s, #8
 	FMOVQ F26, 19968(R0)
 	WORD $0x4EB984FA // add v26.4s, v7.4s, v25.4s
 	WORD $0x4E391CE7 // and v7.16b, v7.16b, v25.16b
-	FMOVQ F12, 19984(R0)
-	WORD $0x4F21070C // sshr v12.4s, v24.4s, #31
+	FMOVQ F17, 19984(R0)
+	WORD $0x4F210711 // sshr v17.4s, v24.4s, #31
 	WORD $0x4F38075A // sshr v26.4s, v26.4s, #8
-	FMOVQ F4, 19024(R0)
-	WORD $0x4EA166A4 // smax v4.4s, v21.4s, v1.4s
-	WORD $0x4E2C1FAC // and v12.16b, v29.16b, v12.16b
-	FMOVQ F17, 20000(R0)
-	WORD $0x4F210751 // sshr v17.4s, v26.4s, #31
-	WORD $0x4EA06C84 // smin v4.4s, v4.4s, v0.4s
-	WORD $0x4EAC8718 // add v24.4s, v24.4s, v12.4s
+	FMOVQ F30, 20000(R0)
+	WORD $0x4EA166BE // smax v30.4s, v21.4s, v1.4s
 	WORD $0x4E311FB1 // and v17.16b, v29.16b, v17.16b
-	VBSL V21.B16, V4.B16, V20.B16
-	WORD $0x4EA33700 // cmgt v0.4s, v24.4s, v3.4s
-	WORD $0x4EB1875A // add v26.4s, v26.4s, v17.4s
-	WORD $0x4F380684 // sshr v4.4s, v20.4s, #8
+	FMOVQ F27, 20016(R0)
+	WORD $0x4F21075B // sshr v27.4s, v26.4s, #31
+	WORD $0x4EA06FDE // smin v30.4s, v30.4s, v0.4s
+	WORD $0x4EB18718 // add v24.4s, v24.4s, v17.4s
+	WORD $0x4E3B1FBB // and v27.16b, v29.16b, v27.16b
+	VBSL V21.B16, V30.B16, V14.B16
+	WORD $0x4EB43700 // cmgt v0.4s, v24.4s, v20.4s
+	WORD $0x4EBB875A // add v26.4s, v26.4s, v27.4s
+	WORD $0x4F3805D1 // sshr v17.4s, v14.4s, #8
 	WORD $0x4E3D1C00 // and v0.16b, v0.16b, v29.16b
-	WORD $0x4EA3374C // cmgt v12.4s, v26.4s, v3.4s
-	WORD $0x4F210491 // sshr v17.4s, v4.4s, #31
+	WORD $0x4EB43755 // cmgt v21.4s, v26.4s, v20.4s
+	WORD $0x4F21063B // sshr v27.4s, v17.4s, #31
 	WORD $0x6EA08718 // sub v24.4s, v24.4s, v0.4s
-	WORD $0x4E3D1D8C // and v12.16b, v12.16b, v29.16b
-	WORD $0x4E311D51 // and v17.16b, v10.16b, v17.16b
-	WORD $0x6EB88460 // sub v0.4s, v3.4s, v24.4s
-	WORD $0x6EAC875A // sub v26.4s, v26.4s, v12.4s
-	WORD $0x4EB18484 // add v4.4s, v4.4s, v17.4s
+	WORD $0x4E3D1EB5 // and v21.16b, v21.16b, v29.16b
+	WORD $0x4E3B1D5B // and v27.16b, v10.16b, v27.16b
+	WORD $0x6EB88680 // sub v0.4s, v20.4s, v24.4s
+	WORD $0x6EB5875A // sub v26.4s, v26.4s, v21.4s
+	WORD $0x4EBB8631 // add v17.4s, v17.4s, v27.4s
 	WORD $0x4EA06F00 // smin v0.4s, v24.4s, v0.4s
-	WORD $0x6EBA846C // sub v12.4s, v3.4s, v26.4s
-	WORD $0x4EA63491 // cmgt v17.4s, v4.4s, v6.4s
+	WORD $0x6EBA8695 // sub v21.4s, v20.4s, v26.4s
+	WORD $0x4EA6363B // cmgt v27.4s, v17.4s, v6.4s
 	VBIT V2.B16, V0.B16, V24.B16
-	WORD $0x4EAC6F4C // smin v12.4s, v26.4s, v12.4s
-	WORD $0x4E2A1E31 // and v17.16b, v17.16b, v10.16b
+	WORD $0x4EB56F55 // smin v21.4s, v26.4s, v21.4s
+	WORD $0x4E2A1F7B // and v27.16b, v27.16b, v10.16b
 	WORD $0x4EA16700 // smax v0.4s, v24.4s, v1.4s
-	VBIT V2.B16, V12.B16, V26.B16
-	WORD $0x6EB18484 // sub v4.4s, v4.4s, v17.4s
+	VBIT V2.B16, V21.B16, V26.B16
+	WORD $0x6EBB8631 // sub v17.4s, v17.4s, v27.4s
 	WORD $0x4EA56C00 // smin v0.4s, v0.4s, v5.4s
-	WORD $0x4EA1674C // smax v12.4s, v26.4s, v1.4s
-	WORD $0x6EA484D1 // sub v17.4s, v6.4s, v4.4s
+	WORD $0x4EA16755 // smax v21.4s, v26.4s, v1.4s
+	WORD $0x6EB184DB // sub v27.4s, v6.4s, v17.4s
 	WORD $0x6EB88C18 // cmeq v24.4s, v0.4s, v24.4s
-	WORD $0x4EA56D8C // smin v12.4s, v12.4s, v5.4s
-	WORD $0x4EB16C91 // smin v17.4s, v4.4s, v17.4s
+	WORD $0x4EA56EB5 // smin v21.4s, v21.4s, v5.4s
+	WORD $0x4EBB6E3B // smin v27.4s, v17.4s, v27.4s
 	VORR V19.B16, V24.B16, V24.B16
-	WORD $0x6EBA8D9A // cmeq v26.4s, v12.4s, v26.4s
-	VBIT V2.B16, V17.B16, V4.B16
-	WORD $0x4EB98691 // add v17.4s, v20.4s, v25.4s
+	WORD $0x6EBA8EBA // cmeq v26.4s, v21.4s, v26.4s
+	VBIT V2.B16, V27.B16, V17.B16
+	WORD $0x4EB985DB // add v27.4s, v14.4s, v25.4s
 	VORR V19.B16, V26.B16, V26.B16
-	WORD $0x4EA16495 // smax v21.4s, v4.4s, v1.4s
-	WORD $0x4F380631 // sshr v17.4s, v17.4s, #8
-	WORD $0x4E391E94 // and v20.16b, v20.16b, v25.16b
-	WORD $0x4EB76EB5 // smin v21.4s, v21.4s, v23.4s
-	FMOVQ F25, 20016(R0)
-	WORD $0x4F210639 // sshr v25.4s, v17.4s, #31
-	FMOVQ F5, 20032(R0)
-	WORD $0x4EB49CE5 // mul v5.4s, v7.4s, v20.4s
-	WORD $0x6EA48EA4 // cmeq v4.4s, v21.4s, v4.4s
+	WORD $0x4EA1663E // smax v30.4s, v17.4s, v1.4s
+	WORD $0x4F38077B // sshr v27.4s, v27.4s, #8
+	WORD $0x4E391DCE // and v14.16b, v14.16b, v25.16b
+	WORD $0x4EB76FDE // smin v30.4s, v30.4s, v23.4s
+	FMOVQ F25, 20032(R0)
+	WORD $0x4F210779 // sshr v25.4s, v27.4s, #31
+	FMOVQ F28, 20048(R0)
+	WORD $0x4EA135DC // cmgt v28.4s, v14.4s, v1.4s
+	WORD $0x6EB18FD1 // cmeq v17.4s, v30.4s, v17.4s
 	WORD $0x4E391D59 // and v25.16b, v10.16b, v25.16b
-	FMOVQ F30, 20048(R0)
-	WORD $0x6EB485FE // sub v30.4s, v15.4s, v20.4s
-	VORR V19.B16, V4.B16, V4.B16
-	WORD $0x4EB98631 // add v17.4s, v17.4s, v25.4s
-	WORD $0x6EA787DE // sub v30.4s, v30.4s, v7.4s
-	WORD $0x4EAB9EB5 // mul v21.4s, v21.4s, v11.4s
-	WORD $0x4EA63639 // cmgt v25.4s, v17.4s, v6.4s
-	FMOVQ F27, 20064(R0)
-	WORD $0x4E241F1B // and v27.16b, v24.16b, v4.16b
-	WORD $0x4E241F44 // and v4.16b, v26.16b, v4.16b
-	WORD $0x4E2A1F39 // and v25.16b, v25.16b, v10.16b
-	FMOVQ F28, 20080(R0)
-	MOVD $0x4680000046800000, R4
-	VDUP R4, V28.D2
-	FMOVQ F3, 20096(R0)
-	MOVD $0x3F0000003F000000, R4
-	VDUP R4, V3.D2
-	WORD $0x6EB98631 // sub v17.4s, v17.4s, v25.4s
-	MOVD $0x000000A2000000A2, R4
-	VDUP R4, V25.D2
-	FMOVQ F3, 20112(R0)
-	WORD $0x6EB184C3 // sub v3.4s, v6.4s, v17.4s
-	WORD $0x4EAE84A5 // add v5.4s, v5.4s, v14.4s
-	WORD $0x4EA36E23 // smin v3.4s, v17.4s, v3.4s
-	VUSHR $8, V5.S4, V5.S4
-	MOVD $0x007FFFFE007FFFFE, R4
-	VDUP R4, V14.D2
-	VBIT V2.B16, V3.B16, V17.B16
-	WORD $0x4EA587DE // add v30.4s, v30.4s, v5.4s
-	WORD $0x6EA584E7 // sub v7.4s, v7.4s, v5.4s
-	WORD $0x4EA16623 // smax v3.4s, v17.4s, v1.4s
-	WORD $0x6EA58694 // sub v20.4s, v20.4s, v5.4s
-	WORD $0x4EB76C63 // smin v3.4s, v3.4s, v23.4s
-	WORD $0x6EB18C71 // cmeq v17.4s, v3.4s, v17.4s
+	WORD $0x4EAF9FDE // mul v30.4s, v30.4s, v15.4s
 	VORR V19.B16, V17.B16, V17.B16
-	FMOVQ F23, 20128(R0)
-	WORD $0x4EA086B7 // add v23.4s, v21.4s, v0.4s
-	WORD $0x4EAC86B5 // add v21.4s, v21.4s, v12.4s
-	WORD $0x4EAB9C63 // mul v3.4s, v3.4s, v11.4s
-	FMOVQ F11, 20144(R0)
-	MOVD 512(R0), R4
-	ADD $0, R4
-	VMOV V23.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[0]
-	VMOV V23.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[1]
-	VMOV V23.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[2]
-	VMOV V23.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[3]
-	MOVD 512(R0), R4
-	ADD $0, R4
-	VMOV V21.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V23.S[0]
-	VMOV V21.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V23.S[1]
-	VMOV V21.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V23.S[2]
-	VMOV V21.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V23.S[3]
-	WORD $0x4E311F18 // and v24.16b, v24.16b, v17.16b
-	WORD $0x4E311F5A // and v26.16b, v26.16b, v17.16b
-	WORD $0x4EA137D1 // cmgt v17.4s, v30.4s, v1.4s
-	WORD $0x4EA134F5 // cmgt v21.4s, v7.4s, v1.4s
-	FMOVQ F14, 20160(R0)
-	WORD $0x4EA1368E // cmgt v14.4s, v20.4s, v1.4s
+	WORD $0x4EB9877B // add v27.4s, v27.4s, v25.4s
+	WORD $0x6EA78519 // sub v25.4s, v8.4s, v7.4s
+	FMOVQ F28, 20064(R0)
+	WORD $0x4E311F1C // and v28.16b, v24.16b, v17.16b
+	FMOVQ F5, 20080(R0)
+	WORD $0x4EA63765 // cmgt v5.4s, v27.4s, v6.4s
+	WORD $0x4E311F51 // and v17.16b, v26.16b, v17.16b
+	FMOVQ F20, 20096(R0)
+	WORD $0x4EA13734 // cmgt v20.4s, v25.4s, v1.4s
+	WORD $0x4E2A1CA5 // and v5.16b, v5.16b, v10.16b
+	FMOVQ F10, 20112(R0)
+	WORD $0x4EA134EA // cmgt v10.4s, v7.4s, v1.4s
+	FMOVQ F29, 20128(R0)
+	MOVD $0x4680000046800000, R4
+	VDUP R4, V29.D2
+	WORD $0x6EA5877B // sub v27.4s, v27.4s, v5.4s
+	MOVD $0x3F0000003F000000, R4
+	VDUP R4, V5.D2
+	FMOVQ F13, 20144(R0)
+	MOVD $0x000000A2000000A2, R4
+	VDUP R4, V13.D2
+	FMOVQ F18, 20160(R0)
+	WORD $0x6EBB84D2 // sub v18.4s, v6.4s, v27.4s
+	WORD $0x4EB26F72 // smin v18.4s, v27.4s, v18.4s
+	VBIT V2.B16, V18.B16, V27.B16
+	WORD $0x4EA16772 // smax v18.4s, v27.4s, v1.4s
+	WORD $0x4EB76E52 // smin v18.4s, v18.4s, v23.4s
+	WORD $0x6EBB8E5B // cmeq v27.4s, v18.4s, v27.4s
+	VORR V19.B16, V27.B16, V27.B16
 	FMOVQ F19, 20176(R0)
-	WORD $0x4EA134B3 // cmgt v19.4s, v5.4s, v1.4s
-	WORD $0x4E2B1F7B // and v27.16b, v27.16b, v11.16b
-	WORD $0x4E371C84 // and v4.16b, v4.16b, v23.16b
-	WORD $0x4EA08460 // add v0.4s, v3.4s, v0.4s
-	WORD $0x4EAC8463 // add v3.4s, v3.4s, v12.4s
-	WORD $0x4E291F6B // and v11.16b, v27.16b, v9.16b
+	WORD $0x4EA087D3 // add v19.4s, v30.4s, v0.4s
+	WORD $0x4EB587DE // add v30.4s, v30.4s, v21.4s
+	FMOVQ F23, 20192(R0)
+	MOVD $0x007FFFFE007FFFFE, R4
+	VDUP R4, V23.D2
+	FMOVQ F2, 20208(R0)
 	MOVD 512(R0), R4
 	ADD $0, R4
-	VMOV V0.S[0], R5
+	VMOV V19.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[0]
-	VMOV V0.S[1], R5
+	VLD1 (R5), V2.S[0]
+	VMOV V19.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[1]
-	VMOV V0.S[2], R5
+	VLD1 (R5), V2.S[1]
+	VMOV V19.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[2]
-	VMOV V0.S[3], R5
+	VLD1 (R5), V2.S[2]
+	VMOV V19.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[3]
+	VLD1 (R5), V2.S[3]
 	MOVD 512(R0), R4
 	ADD $0, R4
-	VMOV V3.S[0], R5
+	VMOV V30.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[0]
-	VMOV V3.S[1], R5
+	VLD1 (R5), V19.S[0]
+	VMOV V30.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[1]
-	VMOV V3.S[2], R5
+	VLD1 (R5), V19.S[1]
+	VMOV V30.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[2]
-	VMOV V3.S[3], R5
+	VLD1 (R5), V19.S[2]
+	VMOV V30.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[3]
-	WORD $0x4E291C83 // and v3.16b, v4.16b, v9.16b
-	VSHL $1, V27.S4, V23.S4
-	WORD $0x4EA3656B // smax v11.4s, v11.4s, v3.4s
-	VUSHR $24, V23.S4, V23.S4
-	VUSHR $23, V27.S4, V3.S4
-	WORD $0x4E371E31 // and v17.16b, v17.16b, v23.16b
-	WORD $0x6EAF8C63 // cmeq v3.4s, v3.4s, v15.4s
-	VSHL $1, V4.S4, V23.S4
-	VUSHR $24, V23.S4, V23.S4
-	WORD $0x4E371EB5 // and v21.16b, v21.16b, v23.16b
-	WORD $0x4EB16437 // smax v23.4s, v1.4s, v17.4s
-	WORD $0x4EB566F7 // smax v23.4s, v23.4s, v21.4s
-	WORD $0x4E2C1F18 // and v24.16b, v24.16b, v12.16b
-	WORD $0x4E201F5A // and v26.16b, v26.16b, v0.16b
-	VUSHR $23, V4.S4, V0.S4
-	WORD $0x4E291F0C // and v12.16b, v24.16b, v9.16b
-	FMOVQ F2, 20192(R0)
-	WORD $0x4E291F42 // and v2.16b, v26.16b, v9.16b
-	WORD $0x6EAF8C00 // cmeq v0.4s, v0.4s, v15.4s
-	WORD $0x4EAC656B // smax v11.4s, v11.4s, v12.4s
-	VSHL $1, V24.S4, V12.S4
-	WORD $0x4E201C63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4EA2656B // smax v11.4s, v11.4s, v2.4s
-	VUSHR $24, V12.S4, V12.S4
-	VUSHR $23, V24.S4, V0.S4
-	WORD $0x4EB63576 // cmgt v22.4s, v11.4s, v22.4s
-	WORD $0x4E2C1DCE // and v14.16b, v14.16b, v12.16b
-	WORD $0x6EAF8C00 // cmeq v0.4s, v0.4s, v15.4s
-	VSHL $1, V26.S4, V2.S4
-	WORD $0x4EAE66F7 // smax v23.4s, v23.4s, v14.4s
-	WORD $0x4E201C63 // and v3.16b, v3.16b, v0.16b
-	VUSHR $24, V2.S4, V2.S4
-	VUSHR $23, V26.S4, V0.S4
-	VSHL $8, V27.S4, V12.S4
-	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
-	WORD $0x6EAF8C00 // cmeq v0.4s, v0.4s, v15.4s
-	VORR V16.B16, V12.B16, V12.B16
-	WORD $0x4EB366F7 // smax v23.4s, v23.4s, v19.4s
-	WORD $0x4E201C63 // and v3.16b, v3.16b, v0.16b
-	VUSHR $4, V12.S4, V12.S4
-	WORD $0x4EA13620 // cmgt v0.4s, v17.4s, v1.4s
-	WORD $0x6EB186F1 // sub v17.4s, v23.4s, v17.4s
-	WORD $0x4F210762 // sshr v2.4s, v27.4s, #31
-	FMOVQ F15, 20208(R0)
-	VSHL $8, V4.S4, V15.S4
-	FMOVQ F22, 20224(R0)
+	VLD1 (R5), V19.S[3]
+	MOVD $0x0080000000800000, R4
+	VDUP R4, V30.D2
+	FMOVQ F6, 20224(R0)
+	MOVD $0x7F8000007F800000, R4
+	VDUP R4, V6.D2
+	WORD $0x4E221F9C // and v28.16b, v28.16b, v2.16b
+	WORD $0x4E331E31 // and v17.16b, v17.16b, v19.16b
+	MOVD $0xFF800000FF800000, R4
+	VDUP R4, V2.D2
+	WORD $0x4E291F93 // and v19.16b, v28.16b, v9.16b
+	FMOVQ F21, 20240(R0)
+	WORD $0x4E291E35 // and v21.16b, v17.16b, v9.16b
+	FMOVQ F0, 20256(R0)
+	VSHL $1, V28.S4, V0.S4
+	FMOVQ F30, 20272(R0)
+	VUSHR $23, V28.S4, V30.S4
+	WORD $0x4EB56673 // smax v19.4s, v19.4s, v21.4s
+	VUSHR $24, V0.S4, V0.S4
+	WORD $0x6EA88FDE // cmeq v30.4s, v30.4s, v8.4s
+	WORD $0x4EB63675 // cmgt v21.4s, v19.4s, v22.4s
+	WORD $0x4E201E94 // and v20.16b, v20.16b, v0.16b
+	FMOVQ F22, 20288(R0)
+	VSHL $1, V17.S4, V22.S4
+	FMOVQ F21, 20304(R0)
+	VUSHR $23, V17.S4, V21.S4
+	FMOVQ F0, 20320(R0)
+	WORD $0x4EB46420 // smax v0.4s, v1.4s, v20.4s
+	VUSHR $24, V22.S4, V22.S4
+	WORD $0x6EA88EB5 // cmeq v21.4s, v21.4s, v8.4s
+	FMOVQ F26, 20336(R0)
+	VSHL $8, V28.S4, V26.S4
+	WORD $0x4E361D4A // and v10.16b, v10.16b, v22.16b
+	WORD $0x4E351FDE // and v30.16b, v30.16b, v21.16b
+	VORR V16.B16, V26.B16, V26.B16
+	WORD $0x4EAA6400 // smax v0.4s, v0.4s, v10.4s
+	WORD $0x4EA13695 // cmgt v21.4s, v20.4s, v1.4s
+	VUSHR $4, V26.S4, V26.S4
+	WORD $0x6EB48414 // sub v20.4s, v0.4s, v20.4s
+	FMOVQ F22, 20352(R0)
+	WORD $0x4F210796 // sshr v22.4s, v28.4s, #31
+	FMOVQ F24, 20368(R0)
+	VSHL $8, V17.S4, V24.S4
+	FMOVQ F27, 20384(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB16FFF // umin v31.4s, v31.4s, v17.4s
+	WORD $0x6EB46FFF // umin v31.4s, v31.4s, v20.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4596 // ushl v22.4s, v12.4s, v31.4s
-	WORD $0x4EA136AC // cmgt v12.4s, v21.4s, v1.4s
-	VORR V16.B16, V15.B16, V15.B16
-	WORD $0x4E361C00 // and v0.16b, v0.16b, v22.16b
-	WORD $0x6EB586F5 // sub v21.4s, v23.4s, v21.4s
-	VUSHR $4, V15.S4, V15.S4
-	WORD $0x6E221C00 // eor v0.16b, v0.16b, v2.16b
+	WORD $0x6EBF475B // ushl v27.4s, v26.4s, v31.4s
+	WORD $0x4EA13554 // cmgt v20.4s, v10.4s, v1.4s
+	VORR V16.B16, V24.B16, V24.B16
+	WORD $0x4E3B1EB5 // and v21.16b, v21.16b, v27.16b
+	WORD $0x6EAA840A // sub v10.4s, v0.4s, v10.4s
+	VUSHR $4, V24.S4, V24.S4
+	WORD $0x6E361EB5 // eor v21.16b, v21.16b, v22.16b
+	WORD $0x4F21063B // sshr v27.4s, v17.4s, #31
+	FMOVQ F26, 20400(R0)
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF471A // ushl v26.4s, v24.4s, v31.4s
+	WORD $0x6EB686B5 // sub v21.4s, v21.4s, v22.4s
+	WORD $0x6EAD8400 // sub v0.4s, v0.4s, v13.4s
+	WORD $0x4E3A1E94 // and v20.16b, v20.16b, v26.16b
+	WORD $0x4F3206AA // sshr v10.4s, v21.4s, #14
+	WORD $0x4E231EB5 // and v21.16b, v21.16b, v3.16b
+	WORD $0x6E3B1E94 // eor v20.16b, v20.16b, v27.16b
+	WORD $0x4EB99D4A // mul v10.4s, v10.4s, v25.4s
+	WORD $0x4EB99EB5 // mul v21.4s, v21.4s, v25.4s
+	WORD $0x6EBB8694 // sub v20.4s, v20.4s, v27.4s
+	VSHL $23, V0.S4, V0.S4
+	WORD $0x4E301FD9 // and v25.16b, v30.16b, v16.16b
+	WORD $0x4F32069A // sshr v26.4s, v20.4s, #14
+	WORD $0x4E231E94 // and v20.16b, v20.16b, v3.16b
+	FMOVQ F13, 20416(R0)
+	WORD $0x6EA68F8D // cmeq v13.4s, v28.4s, v6.4s
+	WORD $0x4EA79F5A // mul v26.4s, v26.4s, v7.4s
+	WORD $0x4EA79E94 // mul v20.4s, v20.4s, v7.4s
+	WORD $0x6EA28F9C // cmeq v28.4s, v28.4s, v2.4s
+	FMOVQ F27, 20432(R0)
+	WORD $0x6EA68E3B // cmeq v27.4s, v17.4s, v6.4s
+	WORD $0x6EA28E31 // cmeq v17.4s, v17.4s, v2.4s
+	FMOVQ F2, 20448(R0)
+	WORD $0x4EA63662 // cmgt v2.4s, v19.4s, v6.4s
+	VORR V27.B16, V13.B16, V13.B16
+	VORR V17.B16, V28.B16, V28.B16
+	WORD $0x4EAE9CF1 // mul v17.4s, v7.4s, v14.4s
+	WORD $0x6EAE851B // sub v27.4s, v8.4s, v14.4s
+	WORD $0x6EA7877B // sub v27.4s, v27.4s, v7.4s
+	WORD $0x4EBA854A // add v10.4s, v10.4s, v26.4s
+	WORD $0x4EB486B5 // add v21.4s, v21.4s, v20.4s
+	WORD $0x4E3C1DB4 // and v20.16b, v13.16b, v28.16b
+	VUSHR $14, V21.S4, V26.S4
+	VORR V20.B16, V2.B16, V2.B16
+	WORD $0x4E231EB5 // and v21.16b, v21.16b, v3.16b
+	WORD $0x4EBA854A // add v10.4s, v10.4s, v26.4s
+	WORD $0x4EAB8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
+	WORD $0x4E21D94A // scvtf v10.4s, v10.4s
+	WORD $0x4E301F8B // and v11.16b, v28.16b, v16.16b
+	VUSHR $8, V17.S4, V17.S4
+	VORR V6.B16, V11.B16, V11.B16
+	WORD $0x4EB1877B // add v27.4s, v27.4s, v17.4s
+	VBSL V11.B16, V9.B16, V2.B16
+	WORD $0x6EB184E7 // sub v7.4s, v7.4s, v17.4s
+	WORD $0x6E3DDD4A // fmul v10.4s, v10.4s, v29.4s
+	WORD $0x6EB185CE // sub v14.4s, v14.4s, v17.4s
+	WORD $0x4E35D54B // fadd v11.4s, v10.4s, v21.4s
+	WORD $0x4E301D74 // and v20.16b, v11.16b, v16.16b
+	WORD $0x4E291D7A // and v26.16b, v11.16b, v9.16b
+	WORD $0x4EAAD56B // fsub v11.4s, v11.4s, v10.4s
+	WORD $0x4EB5D56B // fsub v11.4s, v11.4s, v21.4s
+	WORD $0x6E341D6B // eor v11.16b, v11.16b, v20.16b
+	WORD $0x4EA4874A // add v10.4s, v26.4s, v4.4s
+	WORD $0x4EAAD74A // fsub v10.4s, v26.4s, v10.4s
+	WORD $0x6EA1E575 // fcmgt v21.4s, v11.4s, v1.4s
+	WORD $0x4EBA86B5 // add v21.4s, v21.4s, v26.4s
+	WORD $0x4EA086B5 // add v21.4s, v21.4s, v0.4s
+	WORD $0x4EB736B5 // cmgt v21.4s, v21.4s, v23.4s
+	WORD $0x6E25DD4A // fmul v10.4s, v10.4s, v5.4s
+	WORD $0x6E2BE54B // fcmge v11.4s, v10.4s, v11.4s
+	WORD $0x6EAB874B // sub v11.4s, v26.4s, v11.4s
+	WORD $0x4EA1375A // cmgt v26.4s, v26.4s, v1.4s
+	WORD $0x4EAF9E52 // mul v18.4s, v18.4s, v15.4s
+	WORD $0x4EA0856B // add v11.4s, v11.4s, v0.4s
+	FMOVQ 20368(R0), F0
+	FMOVQ 20384(R0), F10
+	WORD $0x4E2A1C00 // and v0.16b, v0.16b, v10.16b
+	FMOVQ F23, 20368(R0)
+	FMOVQ 20336(R0), F23
+	WORD $0x4E2A1EF7 // and v23.16b, v23.16b, v10.16b
+	FMOVQ 20272(R0), F10
+	WORD $0x4EAA656B // smax v11.4s, v11.4s, v10.4s
+	WORD $0x4EA1376A // cmgt v10.4s, v27.4s, v1.4s
+	WORD $0x4E2B1EB5 // and v21.16b, v21.16b, v11.16b
+	FMOVQ 20320(R0), F11
+	WORD $0x4E2B1D4A // and v10.16b, v10.16b, v11.16b
+	VORR V20.B16, V21.B16, V21.B16
+	WORD $0x4EAA642B // smax v11.4s, v1.4s, v10.4s
+	WORD $0x4EA134F4 // cmgt v20.4s, v7.4s, v1.4s
+	VBSL V25.B16, V21.B16, V26.B16
+	WORD $0x4EA135D5 // cmgt v21.4s, v14.4s, v1.4s
+	FMOVQ 20352(R0), F25
+	WORD $0x4E391E94 // and v20.16b, v20.16b, v25.16b
+	FMOVQ 20304(R0), F25
+	VBSL V26.B16, V2.B16, V25.B16
+	WORD $0x4EA13622 // cmgt v2.4s, v17.4s, v1.4s
+	FMOVQ F25, 20352(R0)
+	FMOVQ 20256(R0), F25
+	WORD $0x4EB98659 // add v25.4s, v18.4s, v25.4s
+	FMOVQ F26, 20256(R0)
+	FMOVQ 20240(R0), F26
+	WORD $0x4EBA8652 // add v18.4s, v18.4s, v26.4s
+	WORD $0x4EB4656B // smax v11.4s, v11.4s, v20.4s
+	MOVD 512(R0), R4
+	ADD $0, R4
+	VMOV V25.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[3]
+	MOVD 512(R0), R4
+	ADD $0, R4
+	VMOV V18.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[0]
+	VMOV V18.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[1]
+	VMOV V18.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[2]
+	VMOV V18.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[3]
+	WORD $0x4EA13552 // cmgt v18.4s, v10.4s, v1.4s
+	FMOVQ F12, 20240(R0)
+	WORD $0x4EA1368C // cmgt v12.4s, v20.4s, v1.4s
+	FMOVQ F5, 20320(R0)
+	FMOVQ 20160(R0), F5
+	WORD $0x4F3704A5 // sshr v5.4s, v5.4s, #9
+	FMOVQ F4, 19024(R0)
+	FMOVQ 20144(R0), F4
+	WORD $0x4F370484 // sshr v4.4s, v4.4s, #9
+	FMOVQ F29, 20144(R0)
+	WORD $0x4F2104BD // sshr v29.4s, v5.4s, #31
+	FMOVQ F17, 20160(R0)
 	WORD $0x4F210491 // sshr v17.4s, v4.4s, #31
+	FMOVQ F28, 20384(R0)
+	FMOVQ 20128(R0), F28
+	WORD $0x4E3D1F9D // and v29.16b, v28.16b, v29.16b
+	FMOVQ F13, 20336(R0)
+	FMOVQ 20112(R0), F13
+	WORD $0x4E311DB1 // and v17.16b, v13.16b, v17.16b
+	WORD $0x4EBD84A5 // add v5.4s, v5.4s, v29.4s
+	WORD $0x4EB18484 // add v4.4s, v4.4s, v17.4s
+	FMOVQ 20096(R0), F17
+	WORD $0x4EB134BD // cmgt v29.4s, v5.4s, v17.4s
+	FMOVQ F6, 20464(R0)
+	FMOVQ 20224(R0), F6
+	FMOVQ F14, 20480(R0)
+	WORD $0x4EA6348E // cmgt v14.4s, v4.4s, v6.4s
+	WORD $0x4E3C1FBD // and v29.16b, v29.16b, v28.16b
+	WORD $0x4E2D1DCE // and v14.16b, v14.16b, v13.16b
+	WORD $0x6EBD84A5 // sub v5.4s, v5.4s, v29.4s
+	WORD $0x6EAE8484 // sub v4.4s, v4.4s, v14.4s
+	WORD $0x6EA58631 // sub v17.4s, v17.4s, v5.4s
+	WORD $0x6EA484C6 // sub v6.4s, v6.4s, v4.4s
+	WORD $0x4EB16CB1 // smin v17.4s, v5.4s, v17.4s
+	WORD $0x4EA66C86 // smin v6.4s, v4.4s, v6.4s
+	FMOVQ 20208(R0), F13
+	VBSL V5.B16, V17.B16, V13.B16
+	FMOVQ 20208(R0), F5
+	VBSL V4.B16, V6.B16, V5.B16
+	WORD $0x4EA165A4 // smax v4.4s, v13.4s, v1.4s
+	WORD $0x4EA164A6 // smax v6.4s, v5.4s, v1.4s
+	FMOVQ 20080(R0), F14
+	WORD $0x4EAE6C84 // smin v4.4s, v4.4s, v14.4s
+	FMOVQ 20192(R0), F14
+	WORD $0x4EAE6CC6 // smin v6.4s, v6.4s, v14.4s
+	WORD $0x6EAD8C8D // cmeq v13.4s, v4.4s, v13.4s
+	WORD $0x6EA58CC5 // cmeq v5.4s, v6.4s, v5.4s
+	WORD $0x4EAF9CC6 // mul v6.4s, v6.4s, v15.4s
+	FMOVQ 20176(R0), F14
+	VORR V14.B16, V13.B16, V13.B16
+	VORR V14.B16, V5.B16, V5.B16
+	WORD $0x4E3A1C00 // and v0.16b, v0.16b, v26.16b
+	WORD $0x4E391EF7 // and v23.16b, v23.16b, v25.16b
+	WORD $0x4EA484C6 // add v6.4s, v6.4s, v4.4s
+	WORD $0x4E291C04 // and v4.16b, v0.16b, v9.16b
+	WORD $0x4E291EEE // and v14.16b, v23.16b, v9.16b
+	VSHL $1, V0.S4, V15.S4
+	WORD $0x4EA46673 // smax v19.4s, v19.4s, v4.4s
+	VUSHR $23, V0.S4, V4.S4
+	VUSHR $24, V15.S4, V15.S4
+	WORD $0x4EAE6673 // smax v19.4s, v19.4s, v14.4s
+	WORD $0x6EA88C84 // cmeq v4.4s, v4.4s, v8.4s
+	WORD $0x4E2F1EB5 // and v21.16b, v21.16b, v15.16b
+	FMOVQ 20288(R0), F14
+	WORD $0x4EAE366E // cmgt v14.4s, v19.4s, v14.4s
+	WORD $0x4E241FDE // and v30.16b, v30.16b, v4.16b
+	WORD $0x4EB5656B // smax v11.4s, v11.4s, v21.4s
+	VSHL $1, V23.S4, V4.S4
+	VUSHR $23, V23.S4, V15.S4
+	VSHL $8, V0.S4, V17.S4
+	VUSHR $24, V4.S4, V4.S4
+	WORD $0x6EA88DEF // cmeq v15.4s, v15.4s, v8.4s
+	VORR V16.B16, V17.B16, V17.B16
+	WORD $0x4E241C42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x4E2F1FDE // and v30.16b, v30.16b, v15.16b
+	VUSHR $4, V17.S4, V17.S4
+	WORD $0x4EA2656B // smax v11.4s, v11.4s, v2.4s
+	WORD $0x4EA136A4 // cmgt v4.4s, v21.4s, v1.4s
+	WORD $0x4F21040F // sshr v15.4s, v0.4s, #31
+	WORD $0x6EAA856A // sub v10.4s, v11.4s, v10.4s
+	WORD $0x6EB48574 // sub v20.4s, v11.4s, v20.4s
+	WORD $0x6EB58575 // sub v21.4s, v11.4s, v21.4s
+	FMOVQ 20400(R0), F25
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF473A // ushl v26.4s, v25.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB46FFF // umin v31.4s, v31.4s, v20.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF470A // ushl v10.4s, v24.4s, v31.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF45F6 // ushl v22.4s, v15.4s, v31.4s
-	WORD $0x6EA28400 // sub v0.4s, v0.4s, v2.4s
-	VSHL $8, V24.S4, V2.S4
-	WORD $0x4E361D8C // and v12.16b, v12.16b, v22.16b
-	WORD $0x4F32040F // sshr v15.4s, v0.4s, #14
-	WORD $0x4E281C00 // and v0.16b, v0.16b, v8.16b
-	WORD $0x6E311D8C // eor v12.16b, v12.16b, v17.16b
-	WORD $0x4EBE9DEF // mul v15.4s, v15.4s, v30.4s
-	WORD $0x4EBE9C00 // mul v0.4s, v0.4s, v30.4s
-	WORD $0x6EB1858C // sub v12.4s, v12.4s, v17.4s
-	VORR V16.B16, V2.B16, V2.B16
-	WORD $0x4EA135D1 // cmgt v17.4s, v14.4s, v1.4s
-	WORD $0x4F320595 // sshr v21.4s, v12.4s, #14
-	WORD $0x4E281D8C // and v12.16b, v12.16b, v8.16b
-	VUSHR $4, V2.S4, V2.S4
-	WORD $0x4EA79EB5 // mul v21.4s, v21.4s, v7.4s
+	WORD $0x6EBF4634 // ushl v20.4s, v17.4s, v31.4s
+	WORD $0x4E3A1E52 // and v18.16b, v18.16b, v26.16b
+	WORD $0x4E2A1D8C // and v12.16b, v12.16b, v10.16b
+	WORD $0x4E341C84 // and v4.16b, v4.16b, v20.16b
+	WORD $0x6E361E52 // eor v18.16b, v18.16b, v22.16b
+	FMOVQ 20432(R0), F10
+	WORD $0x6E2A1D8C // eor v12.16b, v12.16b, v10.16b
+	WORD $0x6E2F1C84 // eor v4.16b, v4.16b, v15.16b
+	WORD $0x6EB68652 // sub v18.4s, v18.4s, v22.4s
+	WORD $0x6EAA858C // sub v12.4s, v12.4s, v10.4s
+	WORD $0x6EAF8484 // sub v4.4s, v4.4s, v15.4s
+	WORD $0x4F32064A // sshr v10.4s, v18.4s, #14
+	WORD $0x4E231E52 // and v18.16b, v18.16b, v3.16b
+	WORD $0x4F32058F // sshr v15.4s, v12.4s, #14
+	WORD $0x4EBB9D4A // mul v10.4s, v10.4s, v27.4s
+	WORD $0x4EBB9E52 // mul v18.4s, v18.4s, v27.4s
+	WORD $0x4EA79DEF // mul v15.4s, v15.4s, v7.4s
+	WORD $0x4E231D8C // and v12.16b, v12.16b, v3.16b
+	WORD $0x4F320491 // sshr v17.4s, v4.4s, #14
+	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
 	WORD $0x4EA79D8C // mul v12.4s, v12.4s, v7.4s
-	WORD $0x6EAE86EE // sub v14.4s, v23.4s, v14.4s
-	WORD $0x4F210707 // sshr v7.4s, v24.4s, #31
-	VSHL $8, V26.S4, V22.S4
+	FMOVQ 20480(R0), F7
+	WORD $0x4EA79E31 // mul v17.4s, v17.4s, v7.4s
+	WORD $0x4EA79C84 // mul v4.4s, v4.4s, v7.4s
+	VSHL $8, V23.S4, V7.S4
+	WORD $0x4EA13454 // cmgt v20.4s, v2.4s, v1.4s
+	WORD $0x6EA28562 // sub v2.4s, v11.4s, v2.4s
+	VORR V16.B16, V7.B16, V7.B16
+	WORD $0x4F2106F5 // sshr v21.4s, v23.4s, #31
+	FMOVQ 20416(R0), F22
+	WORD $0x6EB6856B // sub v11.4s, v11.4s, v22.4s
+	VUSHR $4, V7.S4, V7.S4
+	WORD $0x4E301FDE // and v30.16b, v30.16b, v16.16b
+	VSHL $23, V11.S4, V11.S4
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA26FFF // umin v31.4s, v31.4s, v2.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF445E // ushl v30.4s, v2.4s, v31.4s
-	WORD $0x4EA13662 // cmgt v2.4s, v19.4s, v1.4s
-	VORR V16.B16, V22.B16, V22.B16
-	WORD $0x4E3E1E31 // and v17.16b, v17.16b, v30.16b
-	WORD $0x6EB386F3 // sub v19.4s, v23.4s, v19.4s
-	VUSHR $4, V22.S4, V22.S4
-	WORD $0x6E271E31 // eor v17.16b, v17.16b, v7.16b
-	WORD $0x4F21074E // sshr v14.4s, v26.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46DE // ushl v30.4s, v22.4s, v31.4s
-	WORD $0x6EA78631 // sub v17.4s, v17.4s, v7.4s
-	WORD $0x6EB986F7 // sub v23.4s, v23.4s, v25.4s
-	WORD $0x4E3E1C42 // and v2.16b, v2.16b, v30.16b
-	WORD $0x4F320627 // sshr v7.4s, v17.4s, #14
-	WORD $0x4EB585EF // add v15.4s, v15.4s, v21.4s
-	WORD $0x4EAC8400 // add v0.4s, v0.4s, v12.4s
-	WORD $0x4EB49CE7 // mul v7.4s, v7.4s, v20.4s
-	WORD $0x4E281E31 // and v17.16b, v17.16b, v8.16b
-	WORD $0x6E2E1C42 // eor v2.16b, v2.16b, v14.16b
-	VSHL $23, V23.S4, V23.S4
-	WORD $0x4EB49E31 // mul v17.4s, v17.4s, v20.4s
-	WORD $0x6EAE8442 // sub v2.4s, v2.4s, v14.4s
-	MOVD $0x0080000000800000, R4
-	VDUP R4, V12.D2
-	WORD $0x4E301C63 // and v3.16b, v3.16b, v16.16b
-	WORD $0x4F32044E // sshr v14.4s, v2.4s, #14
-	WORD $0x4E281C42 // and v2.16b, v2.16b, v8.16b
-	MOVD $0x7F8000007F800000, R4
-	VDUP R4, V19.D2
-	WORD $0x4EA59DCE // mul v14.4s, v14.4s, v5.4s
-	WORD $0x4EA59C42 // mul v2.4s, v2.4s, v5.4s
-	WORD $0x6EB38F65 // cmeq v5.4s, v27.4s, v19.4s
-	MOVD $0xFF800000FF800000, R4
-	VDUP R4, V20.D2
-	WORD $0x6EB38C95 // cmeq v21.4s, v4.4s, v19.4s
-	WORD $0x6EB38F16 // cmeq v22.4s, v24.4s, v19.4s
-	WORD $0x6EB48F7B // cmeq v27.4s, v27.4s, v20.4s
-	WORD $0x4EA785EF // add v15.4s, v15.4s, v7.4s
-	VORR V21.B16, V5.B16, V5.B16
-	WORD $0x6EB48C84 // cmeq v4.4s, v4.4s, v20.4s
-	WORD $0x6EB48F18 // cmeq v24.4s, v24.4s, v20.4s
-	WORD $0x4EB18400 // add v0.4s, v0.4s, v17.4s
-	VORR V4.B16, V27.B16, V27.B16
-	VORR V22.B16, V5.B16, V5.B16
-	WORD $0x6EB38F44 // cmeq v4.4s, v26.4s, v19.4s
-	VORR V24.B16, V27.B16, V27.B16
-	WORD $0x6EB48F5A // cmeq v26.4s, v26.4s, v20.4s
-	VORR V4.B16, V5.B16, V5.B16
-	WORD $0x4EAE85EF // add v15.4s, v15.4s, v14.4s
-	WORD $0x4EA28400 // add v0.4s, v0.4s, v2.4s
-	VORR V26.B16, V27.B16, V27.B16
-	WORD $0x4EB3356B // cmgt v11.4s, v11.4s, v19.4s
-	VUSHR $14, V0.S4, V2.S4
-	WORD $0x4E281C00 // and v0.16b, v0.16b, v8.16b
-	WORD $0x4E3B1CA5 // and v5.16b, v5.16b, v27.16b
-	WORD $0x4EA285EF // add v15.4s, v15.4s, v2.4s
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	VORR V5.B16, V11.B16, V11.B16
-	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
-	WORD $0x4E301F7B // and v27.16b, v27.16b, v16.16b
-	WORD $0x4F370652 // sshr v18.4s, v18.4s, #9
-	WORD $0x4F3705AD // sshr v13.4s, v13.4s, #9
-	VORR V19.B16, V27.B16, V27.B16
-	WORD $0x4F210642 // sshr v2.4s, v18.4s, #31
-	WORD $0x4F2105A4 // sshr v4.4s, v13.4s, #31
-	VBSL V27.B16, V9.B16, V11.B16
-	WORD $0x4E221FA2 // and v2.16b, v29.16b, v2.16b
-	WORD $0x4E241D44 // and v4.16b, v10.16b, v4.16b
-	MOVD $0x4120000041200000, R4
-	VDUP R4, V5.D2
-	WORD $0x4EA28652 // add v18.4s, v18.4s, v2.4s
-	WORD $0x6E3CDDEF // fmul v15.4s, v15.4s, v28.4s
-	WORD $0x4EA485AD // add v13.4s, v13.4s, v4.4s
-	FMOVQ 20096(R0), F2
-	WORD $0x4EA23644 // cmgt v4.4s, v18.4s, v2.4s
-	MOVD $0x4F0000004F000000, R4
-	VDUP R4, V7.D2
-	WORD $0x4EA635A8 // cmgt v8.4s, v13.4s, v6.4s
-	WORD $0x4E3D1C84 // and v4.16b, v4.16b, v29.16b
-	FMOVQ 20064(R0), F14
-	FMOVQ 20080(R0), F17
-	WORD $0x4E9139D4 // zip1 v20.4s, v14.4s, v17.4s
-	WORD $0x4E2A1D08 // and v8.16b, v8.16b, v10.16b
-	WORD $0x6EA48652 // sub v18.4s, v18.4s, v4.4s
-	FMOVQ 19600(R0), F4
-	FMOVQ 19808(R0), F10
-	WORD $0x4E8A3895 // zip1 v21.4s, v4.4s, v10.4s
-	WORD $0x6EA885AD // sub v13.4s, v13.4s, v8.4s
-	WORD $0x6EB28442 // sub v2.4s, v2.4s, v18.4s
-	WORD $0x4E20D5E8 // fadd v8.4s, v15.4s, v0.4s
-	WORD $0x6EAD84C6 // sub v6.4s, v6.4s, v13.4s
-	WORD $0x4EA26E42 // smin v2.4s, v18.4s, v2.4s
-	WORD $0x4ED53A94 // zip1 v20.2d, v20.2d, v21.2d
-	WORD $0x4EA66DA6 // smin v6.4s, v13.4s, v6.4s
-	FMOVQ 20192(R0), F21
-	VBSL V18.B16, V2.B16, V21.B16
-	FMOVQ 20048(R0), F2
-	FMOVQ 20000(R0), F18
-	WORD $0x4E923842 // zip1 v2.4s, v2.4s, v18.4s
-	FMOVQ 20192(R0), F18
-	VBSL V13.B16, V6.B16, V18.B16
-	WORD $0x4EA166A6 // smax v6.4s, v21.4s, v1.4s
-	MOVD $0x0000001600000016, R4
-	VDUP R4, V13.D2
-	FMOVQ 20032(R0), F22
-	WORD $0x4EB66CC6 // smin v6.4s, v6.4s, v22.4s
-	WORD $0x4E301D16 // and v22.16b, v8.16b, v16.16b
-	WORD $0x4E291D18 // and v24.16b, v8.16b, v9.16b
-	WORD $0x4EAFD508 // fsub v8.4s, v8.4s, v15.4s
-	WORD $0x6EB58CD5 // cmeq v21.4s, v6.4s, v21.4s
-	FMOVQ 18992(R0), F15
-	WORD $0x6EAD8DED // cmeq v13.4s, v15.4s, v13.4s
-	FMOVQ 20176(R0), F25
-	VORR V25.B16, V21.B16, V21.B16
-	FMOVQ 19008(R0), F26
-	WORD $0x4E3A1DAD // and v13.16b, v13.16b, v26.16b
-	WORD $0x4EA0D508 // fsub v8.4s, v8.4s, v0.4s
-	WORD $0x6E361D08 // eor v8.16b, v8.16b, v22.16b
-	FMOVQ 19024(R0), F0
-	WORD $0x4EA0871B // add v27.4s, v24.4s, v0.4s
-	WORD $0x4EBBD71B // fsub v27.4s, v24.4s, v27.4s
-	WORD $0x6EA1E51C // fcmgt v28.4s, v8.4s, v1.4s
-	WORD $0x4EB8879C // add v28.4s, v28.4s, v24.4s
-	WORD $0x4EB7879C // add v28.4s, v28.4s, v23.4s
-	FMOVQ 20160(R0), F29
-	WORD $0x4EBD379D // cmgt v29.4s, v28.4s, v29.4s
-	WORD $0x4EA1371C // cmgt v28.4s, v24.4s, v1.4s
-	FMOVQ 20112(R0), F30
-	WORD $0x6E3EDF7B // fmul v27.4s, v27.4s, v30.4s
-	WORD $0x6E28E768 // fcmge v8.4s, v27.4s, v8.4s
-	WORD $0x6EA88708 // sub v8.4s, v24.4s, v8.4s
-	WORD $0x4EA16658 // smax v24.4s, v18.4s, v1.4s
-	FMOVQ 19792(R0), F27
-	WORD $0x4F21077E // sshr v30.4s, v27.4s, #31
-	WORD $0x4EB78508 // add v8.4s, v8.4s, v23.4s
-	FMOVQ 20128(R0), F23
-	WORD $0x4EB76F18 // smin v24.4s, v24.4s, v23.4s
-	WORD $0x6E3E1F7E // eor v30.16b, v27.16b, v30.16b
-	WORD $0x4EAC6508 // smax v8.4s, v8.4s, v12.4s
-	WORD $0x6EB28F12 // cmeq v18.4s, v24.4s, v18.4s
-	FMOVQ 20144(R0), F23
-	WORD $0x4EB79F18 // mul v24.4s, v24.4s, v23.4s
-	WORD $0x4E281FBD // and v29.16b, v29.16b, v8.16b
-	VORR V25.B16, V18.B16, V18.B16
-	MOVD $0x000007FF000007FF, R4
-	VDUP R4, V8.D2
-	VORR V22.B16, V29.B16, V29.B16
-	WORD $0x4E321EB5 // and v21.16b, v21.16b, v18.16b
-	FMOVQ 19616(R0), F18
-	WORD $0x4E281E56 // and v22.16b, v18.16b, v8.16b
-	VBSL V3.B16, V29.B16, V28.B16
-	MOVD $0x0010000000100000, R4
-	VDUP R4, V3.D2
-	WORD $0x4EA886D6 // add v22.4s, v22.4s, v8.4s
-	FMOVQ 20224(R0), F23
-	VBSL V28.B16, V11.B16, V23.B16
-	WORD $0x6EBE347E // cmhi v30.4s, v3.4s, v30.4s
-	VORR V22.B16, V18.B16, V22.B16
-	MOVD $0xFFFFF800FFFFF800, R4
-	VDUP R4, V11.D2
-	WORD $0x6E301F79 // eor v25.16b, v27.16b, v16.16b
-	MOVD $0x4530000045300000, R4
-	VDUP R4, V29.D2
-	WORD $0x4E2B1ED6 // and v22.16b, v22.16b, v11.16b
-	FMOVQ F19, 20176(R0)
-	MOVD $0x4530000080100000, R4
-	VDUP R4, V19.D2
-	WORD $0x4EA68718 // add v24.4s, v24.4s, v6.4s
-	VBSL V22.B16, V18.B16, V30.B16
-	WORD $0x4E9D3B39 // zip1 v25.4s, v25.4s, v29.4s
+	WORD $0x6EBF44F6 // ushl v22.4s, v7.4s, v31.4s
+	FMOVQ 20464(R0), F2
+	WORD $0x6EA28C07 // cmeq v7.4s, v0.4s, v2.4s
+	WORD $0x4EAF854A // add v10.4s, v10.4s, v15.4s
+	WORD $0x4E361E94 // and v20.16b, v20.16b, v22.16b
+	FMOVQ 20336(R0), F15
+	VORR V7.B16, V15.B16, V15.B16
+	FMOVQ 20448(R0), F7
+	WORD $0x6EA78C00 // cmeq v0.4s, v0.4s, v7.4s
+	WORD $0x4EAC8652 // add v18.4s, v18.4s, v12.4s
+	WORD $0x4EB1854A // add v10.4s, v10.4s, v17.4s
+	WORD $0x6E351E94 // eor v20.16b, v20.16b, v21.16b
+	WORD $0x4EA48652 // add v18.4s, v18.4s, v4.4s
+	FMOVQ 20384(R0), F4
+	VORR V0.B16, V4.B16, V4.B16
+	WORD $0x6EB58694 // sub v20.4s, v20.4s, v21.4s
+	WORD $0x6EA28EE0 // cmeq v0.4s, v23.4s, v2.4s
+	WORD $0x6EA78EF7 // cmeq v23.4s, v23.4s, v7.4s
+	WORD $0x4F320687 // sshr v7.4s, v20.4s, #14
+	WORD $0x4E231E94 // and v20.16b, v20.16b, v3.16b
+	VORR V0.B16, V15.B16, V15.B16
+	FMOVQ 20160(R0), F0
+	WORD $0x4EA09CE7 // mul v7.4s, v7.4s, v0.4s
+	WORD $0x4EA09E94 // mul v20.4s, v20.4s, v0.4s
+	VORR V23.B16, V4.B16, V4.B16
+	WORD $0x4EA23673 // cmgt v19.4s, v19.4s, v2.4s
 	MOVD 512(R0), R4
 	ADD $0, R4
-	VMOV V24.S[0], R5
+	VMOV V6.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V6.S[0]
-	VMOV V24.S[1], R5
+	VLD1 (R5), V0.S[0]
+	VMOV V6.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V6.S[1]
-	VMOV V24.S[2], R5
+	VLD1 (R5), V0.S[1]
+	VMOV V6.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V6.S[2]
-	VMOV V24.S[3], R5
+	VLD1 (R5), V0.S[2]
+	VMOV V6.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V6.S[3]
-	MOVD $0x4330000043300000, R4
-	VDUP R4, V22.D2
-	WORD $0x4EF3D739 // fsub v25.2d, v25.2d, v19.2d
-	MOVD $0x4980000049800000, R4
+	VLD1 (R5), V0.S[3]
+	WORD $0x4E241DEF // and v15.16b, v15.16b, v4.16b
+	WORD $0x4E301C84 // and v4.16b, v4.16b, v16.16b
+	WORD $0x4E251DAD // and v13.16b, v13.16b, v5.16b
+	VORR V15.B16, V19.B16, V19.B16
+	VORR V2.B16, V4.B16, V4.B16
+	MOVD $0x4120000041200000, R4
+	VDUP R4, V5.D2
+	MOVD $0x4F0000004F000000, R4
+	VDUP R4, V6.D2
+	VBSL V4.B16, V9.B16, V19.B16
+	FMOVQ 20016(R0), F4
+	FMOVQ 20048(R0), F12
+	WORD $0x4E8C388F // zip1 v15.4s, v4.4s, v12.4s
+	FMOVQ 19600(R0), F17
+	FMOVQ 19808(R0), F21
+	WORD $0x4E953A36 // zip1 v22.4s, v17.4s, v21.4s
+	FMOVQ 20000(R0), F23
+	FMOVQ 19984(R0), F24
+	WORD $0x4E983AF7 // zip1 v23.4s, v23.4s, v24.4s
+	MOVD $0x0000001600000016, R4
 	VDUP R4, V24.D2
-	WORD $0x4E963BDE // zip1 v30.4s, v30.4s, v22.4s
-	FMOVQ F11, 20144(R0)
-	MOVD $0x4400000044000000, R4
+	WORD $0x4ED639EF // zip1 v15.2d, v15.2d, v22.2d
+	WORD $0x4EA7854A // add v10.4s, v10.4s, v7.4s
+	WORD $0x4EB48652 // add v18.4s, v18.4s, v20.4s
+	FMOVQ 18992(R0), F7
+	WORD $0x6EB88CF8 // cmeq v24.4s, v7.4s, v24.4s
+	FMOVQ 19792(R0), F20
+	WORD $0x4F210696 // sshr v22.4s, v20.4s, #31
+	VUSHR $14, V18.S4, V25.S4
+	WORD $0x4E231E52 // and v18.16b, v18.16b, v3.16b
+	FMOVQ 19008(R0), F3
+	WORD $0x4E231F18 // and v24.16b, v24.16b, v3.16b
+	WORD $0x4EB9854A // add v10.4s, v10.4s, v25.4s
+	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
+	WORD $0x6E361E96 // eor v22.16b, v20.16b, v22.16b
+	WORD $0x4E21D94A // scvtf v10.4s, v10.4s
+	MOVD $0x000007FF000007FF, R4
+	VDUP R4, V25.D2
+	MOVD $0x0010000000100000, R4
+	VDUP R4, V26.D2
+	MOVD $0xFFFFF800FFFFF800, R4
+	VDUP R4, V27.D2
+	WORD $0x6EB63756 // cmhi v22.4s, v26.4s, v22.4s
+	FMOVQ 20144(R0), F28
+	WORD $0x6E3CDD4A // fmul v10.4s, v10.4s, v28.4s
+	FMOVQ 19616(R0), F28
+	WORD $0x4E391F9D // and v29.16b, v28.16b, v25.16b
+	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
+	VORR V29.B16, V28.B16, V29.B16
+	WORD $0x4E3B1FBD // and v29.16b, v29.16b, v27.16b
+	WORD $0x4E32D542 // fadd v2.4s, v10.4s, v18.4s
+	VBSL V29.B16, V28.B16, V22.B16
+	WORD $0x6E301E9D // eor v29.16b, v20.16b, v16.16b
+	FMOVQ F8, 20144(R0)
+	WORD $0x4E301C48 // and v8.16b, v2.16b, v16.16b
+	FMOVQ F27, 19984(R0)
+	WORD $0x4E291C5B // and v27.16b, v2.16b, v9.16b
+	WORD $0x4EAAD442 // fsub v2.4s, v2.4s, v10.4s
+	WORD $0x4E201DAD // and v13.16b, v13.16b, v0.16b
+	FMOVQ 19024(R0), F0
+	WORD $0x4EA0876A // add v10.4s, v27.4s, v0.4s
+	WORD $0x4EB2D442 // fsub v2.4s, v2.4s, v18.4s
+	WORD $0x4EAAD76A // fsub v10.4s, v27.4s, v10.4s
+	WORD $0x6E281C42 // eor v2.16b, v2.16b, v8.16b
+	WORD $0x4EA13772 // cmgt v18.4s, v27.4s, v1.4s
+	FMOVQ F26, 20000(R0)
+	FMOVQ 20320(R0), F26
+	WORD $0x6E3ADD4A // fmul v10.4s, v10.4s, v26.4s
+	WORD $0x6E22E54A // fcmge v10.4s, v10.4s, v2.4s
+	WORD $0x6EAA876A // sub v10.4s, v27.4s, v10.4s
+	WORD $0x6EA1E442 // fcmgt v2.4s, v2.4s, v1.4s
+	MOVD $0x4530000045300000, R4
+	VDUP R4, V26.D2
+	WORD $0x4EBB8442 // add v2.4s, v2.4s, v27.4s
+	WORD $0x4E9A3BBD // zip1 v29.4s, v29.4s, v26.4s
+	WORD $0x4EAB8442 // add v2.4s, v2.4s, v11.4s
+	FMOVQ 20368(R0), F27
+	WORD $0x4EBB345B // cmgt v27.4s, v2.4s, v27.4s
+	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
+	FMOVQ 20272(R0), F2
+	WORD $0x4EA2654A // smax v10.4s, v10.4s, v2.4s
+	WORD $0x4E2A1F7B // and v27.16b, v27.16b, v10.16b
+	VORR V8.B16, V27.B16, V27.B16
+	MOVD $0x4530000080100000, R4
+	VDUP R4, V8.D2
+	MOVD $0x4330000043300000, R4
+	VDUP R4, V10.D2
+	VBSL V30.B16, V27.B16, V18.B16
+	WORD $0x4EE8D7BD // fsub v29.2d, v29.2d, v8.2d
+	WORD $0x4E8A3AD6 // zip1 v22.4s, v22.4s, v10.4s
+	VBIF V14.B16, V18.B16, V19.B16
+	MOVD $0x4980000049800000, R4
 	VDUP R4, V11.D2
-	WORD $0x4E7ED739 // fadd v25.2d, v25.2d, v30.2d
+	MOVD $0x4400000044000000, R4
+	VDUP R4, V27.D2
 	MOVD $0xFFFFFF80FFFFFF80, R4
 	VDUP R4, V30.D2
-	FMOVQ F19, 20128(R0)
-	WORD $0x0E616B33 // fcvtn v19.2s, v25.2d
-	WORD $0x4E616B33 // fcvtn2 v19.4s, v25.2d
-	WORD $0x4E261EB5 // and v21.16b, v21.16b, v6.16b
-	WORD $0x4E291E66 // and v6.16b, v19.16b, v9.16b
-	WORD $0x4E301E79 // and v25.16b, v19.16b, v16.16b
-	FMOVQ F3, 20112(R0)
+	FMOVQ F8, 20368(R0)
 	MOVD $0x0000030000000300, R4
-	VDUP R4, V3.D2
-	FMOVQ F3, 20160(R0)
-	WORD $0x6E2CE4C3 // fcmge v3.4s, v6.4s, v12.4s
-	FMOVQ F12, 20032(R0)
-	WORD $0x6E26E70C // fcmge v12.4s, v24.4s, v6.4s
-	WORD $0x6EB8E4C6 // fcmgt v6.4s, v6.4s, v24.4s
-	VORR V24.B16, V25.B16, V25.B16
-	MOVD $0x3F8000003F800000, R4
-	VDUP R4, V24.D2
-	FMOVQ F29, 20192(R0)
-	MOVD $0x4040000040400000, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 20000(R0)
-	MOVD $0xFF000000FF000000, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 20048(R0)
-	MOVD $0x0000049900000499, R4
-	VDUP R4, V29.D2
-	FMOVQ F29, 20096(R0)
-	MOVD $0x41E0000000000000, R4
-	VDUP R4, V29.D2
-	FMOVQ F8, 20240(R0)
-	MOVD $0x0000001C0000001C, R4
 	VDUP R4, V8.D2
-	FMOVQ F11, 20256(R0)
-	MOVD $0xFFFFFBDEFFFFFBDE, R4
-	VDUP R4, V11.D2
-	FMOVQ F11, 20272(R0)
-	MOVD $0x00FFFFFE00FFFFFE, R4
-	VDUP R4, V11.D2
-	FMOVQ F11, 20288(R0)
-	MOVD $0x0000001700000017, R4
-	VDUP R4, V11.D2
-	FMOVQ F25, 20304(R0)
-	WORD $0x4EA13639 // cmgt v25.4s, v17.4s, v1.4s
-	FMOVQ F6, 20320(R0)
-	WORD $0x6EA135C6 // cmhi v6.4s, v14.4s, v1.4s
-	WORD $0x6EAB8DEB // cmeq v11.4s, v15.4s, v11.4s
-	WORD $0x6EA035C4 // cmhi v4.4s, v14.4s, v0.4s
-	FMOVQ 19584(R0), F0
-	WORD $0x4E261C06 // and v6.16b, v0.16b, v6.16b
-	WORD $0x4E3A1D6B // and v11.16b, v11.16b, v26.16b
-	WORD $0x4E241C04 // and v4.16b, v0.16b, v4.16b
-	VORR V6.B16, V25.B16, V6.B16
-	FMOVQ F6, 20336(R0)
-	MOVD $4, R4
-	VDUP R4, V6.D2
-	VORR V4.B16, V25.B16, V4.B16
-	FMOVQ F6, 20352(R0)
-	WORD $0x6EBB3626 // cmhi v6.4s, v17.4s, v27.4s
-	FMOVQ F4, 20368(R0)
-	WORD $0x6EB18F64 // cmeq v4.4s, v27.4s, v17.4s
-	FMOVQ F11, 20384(R0)
-	WORD $0x6EB235CB // cmhi v11.4s, v14.4s, v18.4s
-	FMOVQ F19, 20400(R0)
-	VSHL $2, V18.S4, V19.S4
-	FMOVQ F12, 20416(R0)
-	VSHL $2, V27.S4, V12.S4
-	WORD $0x4E2B1C8B // and v11.16b, v4.16b, v11.16b
-	FMOVQ F3, 20432(R0)
-	VUSHR $30, V18.S4, V3.S4
-	FMOVQ F13, 20448(R0)
-	FMOVQ 19072(R0), F13
-	FMOVQ F2, 20464(R0)
-	WORD $0x6EAD35C2 // cmhi v2.4s, v14.4s, v13.4s
-	VORR V11.B16, V6.B16, V6.B16
-	VORR V3.B16, V12.B16, V12.B16
-	WORD $0x4E221C02 // and v2.16b, v0.16b, v2.16b
-	FMOVQ 19568(R0), F3
-	WORD $0x6EA38DEB // cmeq v11.4s, v15.4s, v3.4s
-	WORD $0x4E8C3A63 // zip1 v3.4s, v19.4s, v12.4s
-	VORR V2.B16, V25.B16, V2.B16
-	WORD $0x4E3A1D6B // and v11.16b, v11.16b, v26.16b
-	MOVD $0x0FFFFFFF0FFFFFFF, R4
-	VDUP R4, V0.D2
-	FMOVQ F25, 20480(R0)
-	MOVD $0xFFFFFFFEFFFFFFFE, R4
-	VDUP R4, V25.D2
-	FMOVQ F0, 20496(R0)
-	FMOVQ 19984(R0), F0
-	FMOVQ F11, 20512(R0)
-	WORD $0x4EA0862B // add v11.4s, v17.4s, v0.4s
-	FMOVQ F2, 20528(R0)
-	MOVD $0x000003E8000003E8, R4
-	VDUP R4, V2.D2
-	FMOVQ F2, 20544(R0)
-	WORD $0x4EB985C2 // add v2.4s, v14.4s, v25.4s
-	FMOVQ F6, 20560(R0)
-	MOVD $0x0000001900000019, R4
-	VDUP R4, V6.D2
-	FMOVQ F20, 20576(R0)
-	WORD $0x4EB98654 // add v20.4s, v18.4s, v25.4s
-	WORD $0x6EA2372A // cmhi v10.4s, v25.4s, v2.4s
-	WORD $0x6EA68DE6 // cmeq v6.4s, v15.4s, v6.4s
-	WORD $0x6EB43739 // cmhi v25.4s, v25.4s, v20.4s
-	WORD $0x6EAA856A // sub v10.4s, v11.4s, v10.4s
-	WORD $0x4E3A1CC6 // and v6.16b, v6.16b, v26.16b
-	WORD $0x4EA0876B // add v11.4s, v27.4s, v0.4s
-	FMOVQ F6, 20592(R0)
-	MOVD $0x9E3779B99E3779B9, R4
-	VDUP R4, V6.D2
-	FMOVQ F10, 20608(R0)
-	MOVD $0xBB67AE85BB67AE85, R4
-	VDUP R4, V10.D2
-	WORD $0x6EB98579 // sub v25.4s, v11.4s, v25.4s
-	WORD $0x4EA68686 // add v6.4s, v20.4s, v6.4s
-	FMOVQ F2, 20624(R0)
-	MOVD $0xD2511F53D2511F53, R4
-	VDUP R4, V2.D2
-	WORD $0x4EAA872A // add v10.4s, v25.4s, v10.4s
-	FMOVQ F7, 20640(R0)
-	MOVD $0xCD9E8D57CD9E8D57, R4
-	VDUP R4, V7.D2
-	FMOVQ F5, 20656(R0)
-	WORD $0x2EA2C285 // umull v5.2d, v20.2s, v2.2s
-	FMOVQ F21, 20672(R0)
-	WORD $0x6EA2C295 // umull2 v21.2d, v20.4s, v2.4s
-	FMOVQ F23, 20688(R0)
-	WORD $0x2EA7C337 // umull v23.2d, v25.2s, v7.2s
-	FMOVQ F28, 20704(R0)
-	WORD $0x6EA7C33C // umull2 v28.2d, v25.4s, v7.4s
-	MOVD $0x3C6EF3723C6EF372, R4
-	VDUP R4, V17.D2
-	MOVD $0x76CF5D0A76CF5D0A, R4
-	VDUP R4, V14.D2
-	FMOVQ F4, 20720(R0)
-	MOVD $0xDAA66D2BDAA66D2B, R4
-	VDUP R4, V4.D2
-	WORD $0x4EB18691 // add v17.4s, v20.4s, v17.4s
-	WORD $0x4EAE872E // add v14.4s, v25.4s, v14.4s
-	WORD $0x4EA48684 // add v4.4s, v20.4s, v4.4s
-	FMOVQ F3, 20736(R0)
-	MOVD $0x32370B8F32370B8F, R4
-	VDUP R4, V3.D2
-	FMOVQ F19, 20752(R0)
-	MOVD $0x78DDE6E478DDE6E4, R4
-	VDUP R4, V19.D2
-	FMOVQ F12, 20768(R0)
-	MOVD $0xED9EBA14ED9EBA14, R4
-	VDUP R4, V12.D2
-	WORD $0x4E9518AD // uzp1 v13.4s, v5.4s, v21.4s
-	WORD $0x4E9558A5 // uzp2 v5.4s, v5.4s, v21.4s
-	WORD $0x4E9C1AF5 // uzp1 v21.4s, v23.4s, v28.4s
-	WORD $0x4E9C5AF7 // uzp2 v23.4s, v23.4s, v28.4s
-	WORD $0x4EA38723 // add v3.4s, v25.4s, v3.4s
-	WORD $0x4EB38693 // add v19.4s, v20.4s, v19.4s
-	WORD $0x4EAC872C // add v12.4s, v25.4s, v12.4s
-	MOVD $0x1715609D1715609D, R4
-	VDUP R4, V28.D2
-	FMOVQ F22, 20784(R0)
-	MOVD $0xA9066899A9066899, R4
+	FMOVQ F8, 20320(R0)
+	MOVD $0x3F8000003F800000, R4
+	VDUP R4, V8.D2
+	FMOVQ F26, 20160(R0)
+	MOVD $0x4040000040400000, R4
+	VDUP R4, V26.D2
+	FMOVQ F26, 20448(R0)
+	MOVD $0xFF000000FF000000, R4
+	VDUP R4, V26.D2
+	FMOVQ F26, 20384(R0)
+	MOVD $0x0000049900000499, R4
+	VDUP R4, V26.D2
+	FMOVQ F26, 20336(R0)
+	MOVD $0x41E0000000000000, R4
+	VDUP R4, V26.D2
+	WORD $0x4E76D7BD // fadd v29.2d, v29.2d, v22.2d
+	MOVD $0x0000001C0000001C, R4
 	VDUP R4, V22.D2
-	FMOVQ F30, 20800(R0)
+	FMOVQ F25, 20416(R0)
+	MOVD $0xFFFFFBDEFFFFFBDE, R4
+	VDUP R4, V25.D2
+	FMOVQ F25, 20480(R0)
+	MOVD $0x00FFFFFE00FFFFFE, R4
+	VDUP R4, V25.D2
+	FMOVQ F25, 20432(R0)
+	MOVD $0x0000001700000017, R4
+	VDUP R4, V25.D2
+	FMOVQ F27, 20400(R0)
+	WORD $0x4EA1359B // cmgt v27.4s, v12.4s, v1.4s
+	WORD $0x6EA13491 // cmhi v17.4s, v4.4s, v1.4s
+	WORD $0x6EB98CF9 // cmeq v25.4s, v7.4s, v25.4s
+	FMOVQ 19584(R0), F21
+	WORD $0x4E311EB1 // and v17.16b, v21.16b, v17.16b
+	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
+	FMOVQ F25, 20288(R0)
+	WORD $0x0E616BB9 // fcvtn v25.2s, v29.2d
+	WORD $0x4E616BB9 // fcvtn2 v25.4s, v29.2d
+	VORR V17.B16, V27.B16, V17.B16
+	WORD $0x4E291F3D // and v29.16b, v25.16b, v9.16b
+	FMOVQ F17, 20176(R0)
+	WORD $0x6E22E7B1 // fcmge v17.4s, v29.4s, v2.4s
+	WORD $0x6E3DE562 // fcmge v2.4s, v11.4s, v29.4s
+	WORD $0x6EABE7BD // fcmgt v29.4s, v29.4s, v11.4s
+	FMOVQ F29, 20192(R0)
+	WORD $0x4E301F3D // and v29.16b, v25.16b, v16.16b
+	FMOVQ F25, 20080(R0)
+	WORD $0x6EA03499 // cmhi v25.4s, v4.4s, v0.4s
+	VORR V11.B16, V29.B16, V29.B16
+	WORD $0x4E391EB9 // and v25.16b, v21.16b, v25.16b
+	MOVD $4, R4
+	VDUP R4, V11.D2
+	FMOVQ F11, 20208(R0)
+	WORD $0x6EB4358B // cmhi v11.4s, v12.4s, v20.4s
+	VORR V25.B16, V27.B16, V25.B16
+	FMOVQ F25, 20224(R0)
+	WORD $0x6EAC8E99 // cmeq v25.4s, v20.4s, v12.4s
+	WORD $0x6EBC3480 // cmhi v0.4s, v4.4s, v28.4s
+	FMOVQ F29, 20096(R0)
+	VSHL $2, V28.S4, V29.S4
+	FMOVQ F2, 20112(R0)
+	VSHL $2, V20.S4, V2.S4
+	WORD $0x4E201F20 // and v0.16b, v25.16b, v0.16b
+	FMOVQ F17, 20128(R0)
+	VUSHR $30, V28.S4, V17.S4
+	FMOVQ F24, 20496(R0)
+	FMOVQ 19072(R0), F24
+	FMOVQ F23, 20512(R0)
+	WORD $0x6EB83497 // cmhi v23.4s, v4.4s, v24.4s
+	VORR V0.B16, V11.B16, V11.B16
+	VORR V17.B16, V2.B16, V2.B16
+	WORD $0x4E371EB7 // and v23.16b, v21.16b, v23.16b
+	FMOVQ 19568(R0), F0
+	WORD $0x6EA08CF1 // cmeq v17.4s, v7.4s, v0.4s
+	WORD $0x4E823BA0 // zip1 v0.4s, v29.4s, v2.4s
+	VORR V23.B16, V27.B16, V23.B16
+	WORD $0x4E231E31 // and v17.16b, v17.16b, v3.16b
+	MOVD $0x0FFFFFFF0FFFFFFF, R4
+	VDUP R4, V21.D2
+	FMOVQ F27, 20528(R0)
+	MOVD $0xFFFFFFFEFFFFFFFE, R4
+	VDUP R4, V27.D2
+	FMOVQ F21, 20544(R0)
+	FMOVQ 20240(R0), F21
+	FMOVQ F17, 20560(R0)
+	WORD $0x4EB58591 // add v17.4s, v12.4s, v21.4s
+	FMOVQ F23, 20576(R0)
+	MOVD $0x000003E8000003E8, R4
+	VDUP R4, V23.D2
+	FMOVQ F23, 20592(R0)
+	WORD $0x4EBB8497 // add v23.4s, v4.4s, v27.4s
+	FMOVQ F11, 20608(R0)
+	MOVD $0x0000001900000019, R4
+	VDUP R4, V11.D2
+	FMOVQ F15, 20624(R0)
+	WORD $0x4EBB878F // add v15.4s, v28.4s, v27.4s
+	FMOVQ F6, 20640(R0)
+	WORD $0x6EB73766 // cmhi v6.4s, v27.4s, v23.4s
+	WORD $0x6EAB8CEB // cmeq v11.4s, v7.4s, v11.4s
+	WORD $0x6EAF377B // cmhi v27.4s, v27.4s, v15.4s
+	WORD $0x6EA68626 // sub v6.4s, v17.4s, v6.4s
+	WORD $0x4E231D6B // and v11.16b, v11.16b, v3.16b
+	WORD $0x4EB58691 // add v17.4s, v20.4s, v21.4s
+	FMOVQ F11, 20656(R0)
+	MOVD $0x9E3779B99E3779B9, R4
+	VDUP R4, V11.D2
+	FMOVQ F6, 20672(R0)
+	MOVD $0xBB67AE85BB67AE85, R4
+	VDUP R4, V6.D2
+	WORD $0x6EBB863B // sub v27.4s, v17.4s, v27.4s
+	WORD $0x4EAB85EB // add v11.4s, v15.4s, v11.4s
+	FMOVQ F23, 20688(R0)
+	MOVD $0xD2511F53D2511F53, R4
+	VDUP R4, V23.D2
+	WORD $0x4EA68766 // add v6.4s, v27.4s, v6.4s
+	FMOVQ F5, 20704(R0)
+	MOVD $0xCD9E8D57CD9E8D57, R4
+	VDUP R4, V5.D2
+	FMOVQ F13, 20720(R0)
+	WORD $0x2EB7C1ED // umull v13.2d, v15.2s, v23.2s
+	FMOVQ F19, 20736(R0)
+	WORD $0x6EB7C1F3 // umull2 v19.2d, v15.4s, v23.4s
+	FMOVQ F14, 20752(R0)
+	WORD $0x2EA5C36E // umull v14.2d, v27.2s, v5.2s
+	FMOVQ F18, 20768(R0)
+	WORD $0x6EA5C372 // umull2 v18.2d, v27.4s, v5.4s
+	MOVD $0x3C6EF3723C6EF372, R4
+	VDUP R4, V12.D2
+	MOVD $0x76CF5D0A76CF5D0A, R4
+	VDUP R4, V4.D2
+	FMOVQ F25, 20784(R0)
+	MOVD $0xDAA66D2BDAA66D2B, R4
+	VDUP R4, V25.D2
+	WORD $0x4EAC85EC // add v12.4s, v15.4s, v12.4s
+	WORD $0x4EA48764 // add v4.4s, v27.4s, v4.4s
+	WORD $0x4EB985F9 // add v25.4s, v15.4s, v25.4s
+	FMOVQ F0, 20800(R0)
+	MOVD $0x32370B8F32370B8F, R4
+	VDUP R4, V0.D2
+	FMOVQ F29, 20816(R0)
+	MOVD $0x78DDE6E478DDE6E4, R4
+	VDUP R4, V29.D2
+	FMOVQ F2, 20832(R0)
+	MOVD $0xED9EBA14ED9EBA14, R4
+	VDUP R4, V2.D2
+	WORD $0x4E9319B8 // uzp1 v24.4s, v13.4s, v19.4s
+	WORD $0x4E9359AD // uzp2 v13.4s, v13.4s, v19.4s
+	WORD $0x4E9219D3 // uzp1 v19.4s, v14.4s, v18.4s
+	WORD $0x4E9259CE // uzp2 v14.4s, v14.4s, v18.4s
+	WORD $0x4EA08760 // add v0.4s, v27.4s, v0.4s
+	WORD $0x4EBD85FD // add v29.4s, v15.4s, v29.4s
+	WORD $0x4EA28762 // add v2.4s, v27.4s, v2.4s
+	MOVD $0x1715609D1715609D, R4
+	VDUP R4, V18.D2
+	FMOVQ F10, 20848(R0)
+	MOVD $0xA9066899A9066899, R4
+	VDUP R4, V10.D2
+	FMOVQ F30, 20864(R0)
 	MOVD $0xB54CDA56B54CDA56, R4
 	VDUP R4, V30.D2
-	WORD $0x4EBC869C // add v28.4s, v20.4s, v28.4s
-	WORD $0x4EB68736 // add v22.4s, v25.4s, v22.4s
-	WORD $0x4EBE869E // add v30.4s, v20.4s, v30.4s
-	FMOVQ F29, 20816(R0)
+	WORD $0x4EB285F2 // add v18.4s, v15.4s, v18.4s
+	WORD $0x4EAA876A // add v10.4s, v27.4s, v10.4s
+	WORD $0x4EBE85FE // add v30.4s, v15.4s, v30.4s
+	FMOVQ F26, 20880(R0)
 	MOVD $0x646E171E646E171E, R4
-	VDUP R4, V29.D2
-	MOVD $0x5384540F5384540F, R4
 	VDUP R4, V26.D2
-	WORD $0x6E2E1DAD // eor v13.16b, v13.16b, v14.16b
-	WORD $0x6E251D45 // eor v5.16b, v10.16b, v5.16b
-	WORD $0x6E311EB5 // eor v21.16b, v21.16b, v17.16b
-	WORD $0x6E371CD7 // eor v23.16b, v6.16b, v23.16b
-	FMOVQ F6, 20832(R0)
-	WORD $0x2EA7C0A6 // umull v6.2d, v5.2s, v7.2s
-	WORD $0x6EA7C0A5 // umull2 v5.2d, v5.4s, v7.4s
-	FMOVQ F17, 20848(R0)
-	WORD $0x2EA2C2F1 // umull v17.2d, v23.2s, v2.2s
-	WORD $0x6EA2C2F7 // umull2 v23.2d, v23.4s, v2.4s
-	WORD $0x4EBD873D // add v29.4s, v25.4s, v29.4s
-	WORD $0x4EBA869A // add v26.4s, v20.4s, v26.4s
-	FMOVQ F14, 20864(R0)
-	MOVD $0x1FD5C5A31FD5C5A3, R4
-	VDUP R4, V14.D2
-	FMOVQ F10, 20880(R0)
-	MOVD $0xF1BBCDC8F1BBCDC8, R4
-	VDUP R4, V10.D2
-	WORD $0x4EAE872E // add v14.4s, v25.4s, v14.4s
-	WORD $0x4EAA868A // add v10.4s, v20.4s, v10.4s
-	FMOVQ F8, 20896(R0)
-	WORD $0x4E971A28 // uzp1 v8.4s, v17.4s, v23.4s
-	WORD $0x4E975A31 // uzp2 v17.4s, v17.4s, v23.4s
-	WORD $0x4E8518D7 // uzp1 v23.4s, v6.4s, v5.4s
-	WORD $0x4E8558C6 // uzp2 v6.4s, v6.4s, v5.4s
-	MOVD $0xDB3D7428DB3D7428, R4
-	VDUP R4, V5.D2
-	FMOVQ F11, 20912(R0)
-	MOVD $0x8FF347818FF34781, R4
-	VDUP R4, V11.D2
-	MOVD $0x96A522AD96A522AD, R4
-	VDUP R4, V15.D2
-	WORD $0x4EA58725 // add v5.4s, v25.4s, v5.4s
-	WORD $0x4EAB868B // add v11.4s, v20.4s, v11.4s
-	WORD $0x4EAF872F // add v15.4s, v25.4s, v15.4s
-	WORD $0x6E311DAD // eor v13.16b, v13.16b, v17.16b
-	WORD $0x6E261EB5 // eor v21.16b, v21.16b, v6.16b
-	WORD $0x2EA7C1A6 // umull v6.2d, v13.2s, v7.2s
-	WORD $0x6EA7C1AD // umull2 v13.2d, v13.4s, v7.4s
-	WORD $0x2EA2C2B1 // umull v17.2d, v21.2s, v2.2s
-	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x6E241EF7 // eor v23.16b, v23.16b, v4.16b
+	MOVD $0x5384540F5384540F, R4
+	VDUP R4, V3.D2
+	WORD $0x6E241F18 // eor v24.16b, v24.16b, v4.16b
+	WORD $0x6E2D1CCD // eor v13.16b, v6.16b, v13.16b
+	WORD $0x6E2C1E73 // eor v19.16b, v19.16b, v12.16b
+	WORD $0x6E2E1D6E // eor v14.16b, v11.16b, v14.16b
+	FMOVQ F11, 20896(R0)
+	WORD $0x2EA5C1AB // umull v11.2d, v13.2s, v5.2s
+	WORD $0x6EA5C1AD // umull2 v13.2d, v13.4s, v5.4s
+	FMOVQ F12, 20912(R0)
+	WORD $0x2EB7C1CC // umull v12.2d, v14.2s, v23.2s
+	WORD $0x6EB7C1CE // umull2 v14.2d, v14.4s, v23.4s
+	WORD $0x4EBA877A // add v26.4s, v27.4s, v26.4s
+	WORD $0x4EA385E3 // add v3.4s, v15.4s, v3.4s
 	FMOVQ F4, 20928(R0)
-	WORD $0x4E951A24 // uzp1 v4.4s, v17.4s, v21.4s
-	WORD $0x4E955A31 // uzp2 v17.4s, v17.4s, v21.4s
-	WORD $0x4E8D18D5 // uzp1 v21.4s, v6.4s, v13.4s
-	WORD $0x4E8D58C6 // uzp2 v6.4s, v6.4s, v13.4s
-	WORD $0x6E231D08 // eor v8.16b, v8.16b, v3.16b
-	VSHL $1, V18.S4, V13.S4
-	FMOVQ F3, 20944(R0)
-	VSHL $1, V27.S4, V3.S4
-	WORD $0x6E311D08 // eor v8.16b, v8.16b, v17.16b
-	WORD $0x6E261EF7 // eor v23.16b, v23.16b, v6.16b
-	WORD $0x2EA7C106 // umull v6.2d, v8.2s, v7.2s
-	WORD $0x6EA7C108 // umull2 v8.2d, v8.4s, v7.4s
-	WORD $0x2EA2C2F1 // umull v17.2d, v23.2s, v2.2s
-	WORD $0x6EA2C2F7 // umull2 v23.2d, v23.4s, v2.4s
-	WORD $0x6E331EB5 // eor v21.16b, v21.16b, v19.16b
-	FMOVQ F19, 20960(R0)
-	WORD $0x4E971A33 // uzp1 v19.4s, v17.4s, v23.4s
-	WORD $0x4E975A31 // uzp2 v17.4s, v17.4s, v23.4s
-	WORD $0x4E8818D7 // uzp1 v23.4s, v6.4s, v8.4s
-	WORD $0x4E8858C6 // uzp2 v6.4s, v6.4s, v8.4s
-	WORD $0x6E2C1C84 // eor v4.16b, v4.16b, v12.16b
-	VUSHR $31, V18.S4, V8.S4
-	FMOVQ F12, 20976(R0)
-	WORD $0x6EA135AC // cmhi v12.4s, v13.4s, v1.4s
-	VORR V8.B16, V3.B16, V3.B16
+	MOVD $0x1FD5C5A31FD5C5A3, R4
+	VDUP R4, V4.D2
+	FMOVQ F6, 20944(R0)
+	MOVD $0xF1BBCDC8F1BBCDC8, R4
+	VDUP R4, V6.D2
+	WORD $0x4EA48764 // add v4.4s, v27.4s, v4.4s
+	WORD $0x4EA685E6 // add v6.4s, v15.4s, v6.4s
+	FMOVQ F22, 20960(R0)
+	WORD $0x4E8E1996 // uzp1 v22.4s, v12.4s, v14.4s
+	WORD $0x4E8E598C // uzp2 v12.4s, v12.4s, v14.4s
+	WORD $0x4E8D196E // uzp1 v14.4s, v11.4s, v13.4s
+	WORD $0x4E8D596B // uzp2 v11.4s, v11.4s, v13.4s
+	MOVD $0xDB3D7428DB3D7428, R4
+	VDUP R4, V13.D2
+	FMOVQ F17, 20976(R0)
+	MOVD $0x8FF347818FF34781, R4
+	VDUP R4, V17.D2
+	MOVD $0x96A522AD96A522AD, R4
+	VDUP R4, V7.D2
+	WORD $0x4EAD876D // add v13.4s, v27.4s, v13.4s
+	WORD $0x4EB185F1 // add v17.4s, v15.4s, v17.4s
+	WORD $0x4EA78767 // add v7.4s, v27.4s, v7.4s
+	WORD $0x6E2C1F18 // eor v24.16b, v24.16b, v12.16b
+	WORD $0x6E2B1E73 // eor v19.16b, v19.16b, v11.16b
+	WORD $0x2EA5C30B // umull v11.2d, v24.2s, v5.2s
+	WORD $0x6EA5C318 // umull2 v24.2d, v24.4s, v5.4s
+	WORD $0x2EB7C26C // umull v12.2d, v19.2s, v23.2s
+	WORD $0x6EB7C273 // umull2 v19.2d, v19.4s, v23.4s
+	WORD $0x6E391DCE // eor v14.16b, v14.16b, v25.16b
+	FMOVQ F25, 20992(R0)
+	WORD $0x4E931999 // uzp1 v25.4s, v12.4s, v19.4s
+	WORD $0x4E93598C // uzp2 v12.4s, v12.4s, v19.4s
+	WORD $0x4E981973 // uzp1 v19.4s, v11.4s, v24.4s
+	WORD $0x4E98596B // uzp2 v11.4s, v11.4s, v24.4s
+	WORD $0x6E201ED6 // eor v22.16b, v22.16b, v0.16b
+	VSHL $1, V28.S4, V24.S4
+	FMOVQ F0, 21008(R0)
+	VSHL $1, V20.S4, V0.S4
+	WORD $0x6E2C1ED6 // eor v22.16b, v22.16b, v12.16b
+	WORD $0x6E2B1DCE // eor v14.16b, v14.16b, v11.16b
+	WORD $0x2EA5C2CB // umull v11.2d, v22.2s, v5.2s
+	WORD $0x6EA5C2D6 // umull2 v22.2d, v22.4s, v5.4s
+	WORD $0x2EB7C1CC // umull v12.2d, v14.2s, v23.2s
+	WORD $0x6EB7C1CE // umull2 v14.2d, v14.4s, v23.4s
+	WORD $0x6E3D1E73 // eor v19.16b, v19.16b, v29.16b
+	FMOVQ F29, 21024(R0)
+	WORD $0x4E8E199D // uzp1 v29.4s, v12.4s, v14.4s
+	WORD $0x4E8E598C // uzp2 v12.4s, v12.4s, v14.4s
+	WORD $0x4E96196E // uzp1 v14.4s, v11.4s, v22.4s
+	WORD $0x4E96596B // uzp2 v11.4s, v11.4s, v22.4s
+	WORD $0x6E221F39 // eor v25.16b, v25.16b, v2.16b
+	VUSHR $31, V28.S4, V22.S4
+	FMOVQ F2, 21040(R0)
+	WORD $0x6EA13702 // cmhi v2.4s, v24.4s, v1.4s
+	VORR V22.B16, V0.B16, V0.B16
 	MOVD $0xFFFFFFFDFFFFFFFD, R4
-	VDUP R4, V8.D2
-	WORD $0x6E311C84 // eor v4.16b, v4.16b, v17.16b
-	WORD $0x6E261EB5 // eor v21.16b, v21.16b, v6.16b
-	WORD $0x2EA7C086 // umull v6.2d, v4.2s, v7.2s
-	WORD $0x6EA7C084 // umull2 v4.2d, v4.4s, v7.4s
-	WORD $0x2EA2C2B1 // umull v17.2d, v21.2s, v2.2s
-	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x6E3C1EF7 // eor v23.16b, v23.16b, v28.16b
-	FMOVQ F28, 20992(R0)
-	WORD $0x4E951A3C // uzp1 v28.4s, v17.4s, v21.4s
-	WORD $0x4E955A31 // uzp2 v17.4s, v17.4s, v21.4s
-	WORD $0x4E8418D5 // uzp1 v21.4s, v6.4s, v4.4s
-	WORD $0x4E8458C6 // uzp2 v6.4s, v6.4s, v4.4s
-	WORD $0x6E361E73 // eor v19.16b, v19.16b, v22.16b
-	WORD $0x4EA13464 // cmgt v4.4s, v3.4s, v1.4s
-	FMOVQ F22, 21008(R0)
-	WORD $0x6EA38C36 // cmeq v22.4s, v1.4s, v3.4s
-	WORD $0x4E2C1ED6 // and v22.16b, v22.16b, v12.16b
-	WORD $0x4EA885AC // add v12.4s, v13.4s, v8.4s
-	VORR V22.B16, V4.B16, V4.B16
-	WORD $0x6EAC3508 // cmhi v8.4s, v8.4s, v12.4s
-	WORD $0x4EA08476 // add v22.4s, v3.4s, v0.4s
-	WORD $0x6E311E73 // eor v19.16b, v19.16b, v17.16b
-	WORD $0x6EA886C8 // sub v8.4s, v22.4s, v8.4s
-	WORD $0x6E261EF7 // eor v23.16b, v23.16b, v6.16b
-	WORD $0x2EA7C266 // umull v6.2d, v19.2s, v7.2s
-	WORD $0x6EA7C273 // umull2 v19.2d, v19.4s, v7.4s
-	WORD $0x2EA2C2F1 // umull v17.2d, v23.2s, v2.2s
-	WORD $0x6EA2C2F7 // umull2 v23.2d, v23.4s, v2.4s
-	WORD $0x6E3E1EB5 // eor v21.16b, v21.16b, v30.16b
-	WORD $0x6E3D1F9C // eor v28.16b, v28.16b, v29.16b
-	WORD $0x4E971A36 // uzp1 v22.4s, v17.4s, v23.4s
-	WORD $0x4E975A31 // uzp2 v17.4s, v17.4s, v23.4s
-	WORD $0x4E9318D7 // uzp1 v23.4s, v6.4s, v19.4s
-	WORD $0x4E9358C6 // uzp2 v6.4s, v6.4s, v19.4s
+	VDUP R4, V22.D2
+	WORD $0x6E2C1F39 // eor v25.16b, v25.16b, v12.16b
+	WORD $0x6E2B1E73 // eor v19.16b, v19.16b, v11.16b
+	WORD $0x2EA5C32B // umull v11.2d, v25.2s, v5.2s
+	WORD $0x6EA5C339 // umull2 v25.2d, v25.4s, v5.4s
+	WORD $0x2EB7C26C // umull v12.2d, v19.2s, v23.2s
+	WORD $0x6EB7C273 // umull2 v19.2d, v19.4s, v23.4s
+	WORD $0x6E321DCE // eor v14.16b, v14.16b, v18.16b
+	FMOVQ F18, 21056(R0)
+	WORD $0x4E931992 // uzp1 v18.4s, v12.4s, v19.4s
+	WORD $0x4E93598C // uzp2 v12.4s, v12.4s, v19.4s
+	WORD $0x4E991973 // uzp1 v19.4s, v11.4s, v25.4s
+	WORD $0x4E99596B // uzp2 v11.4s, v11.4s, v25.4s
+	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
+	WORD $0x4EA13419 // cmgt v25.4s, v0.4s, v1.4s
+	FMOVQ F10, 21072(R0)
+	WORD $0x6EA08C2A // cmeq v10.4s, v1.4s, v0.4s
+	WORD $0x4E221D4A // and v10.16b, v10.16b, v2.16b
+	WORD $0x4EB68702 // add v2.4s, v24.4s, v22.4s
+	VORR V10.B16, V25.B16, V25.B16
+	WORD $0x6EA236D6 // cmhi v22.4s, v22.4s, v2.4s
+	WORD $0x4EB5840A // add v10.4s, v0.4s, v21.4s
+	WORD $0x6E2C1FBD // eor v29.16b, v29.16b, v12.16b
+	WORD $0x6EB68556 // sub v22.4s, v10.4s, v22.4s
+	WORD $0x6E2B1DCE // eor v14.16b, v14.16b, v11.16b
+	WORD $0x2EA5C3AA // umull v10.2d, v29.2s, v5.2s
+	WORD $0x6EA5C3BD // umull2 v29.2d, v29.4s, v5.4s
+	WORD $0x2EB7C1CB // umull v11.2d, v14.2s, v23.2s
+	WORD $0x6EB7C1CE // umull2 v14.2d, v14.4s, v23.4s
+	WORD $0x6E3E1E73 // eor v19.16b, v19.16b, v30.16b
+	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
+	WORD $0x4E8E196C // uzp1 v12.4s, v11.4s, v14.4s
+	WORD $0x4E8E596B // uzp2 v11.4s, v11.4s, v14.4s
+	WORD $0x4E9D194E // uzp1 v14.4s, v10.4s, v29.4s
+	WORD $0x4E9D594A // uzp2 v10.4s, v10.4s, v29.4s
 	MOVD $0x0000001D0000001D, R4
-	VDUP R4, V19.D2
-	FMOVQ F30, 21024(R0)
+	VDUP R4, V29.D2
+	FMOVQ F30, 21088(R0)
 	MOVD $0x0000001A0000001A, R4
 	VDUP R4, V30.D2
-	FMOVQ F29, 21040(R0)
-	FMOVQ 19968(R0), F29
-	FMOVQ F3, 21056(R0)
-	WORD $0x4EBDD7A3 // fsub v3.4s, v29.4s, v29.4s
-	FMOVQ F13, 21072(R0)
-	FMOVQ 18992(R0), F13
-	WORD $0x6EBE8DBE // cmeq v30.4s, v13.4s, v30.4s
-	FMOVQ F12, 21088(R0)
-	FMOVQ 19008(R0), F12
-	WORD $0x4E2C1FDE // and v30.16b, v30.16b, v12.16b
-	WORD $0x6E311F9C // eor v28.16b, v28.16b, v17.16b
-	WORD $0x6E261EB5 // eor v21.16b, v21.16b, v6.16b
-	WORD $0x2EA7C386 // umull v6.2d, v28.2s, v7.2s
-	WORD $0x6EA7C39C // umull2 v28.2d, v28.4s, v7.4s
-	WORD $0x2EA2C2B1 // umull v17.2d, v21.2s, v2.2s
-	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x6E3A1EF7 // eor v23.16b, v23.16b, v26.16b
-	FMOVQ F30, 21104(R0)
-	WORD $0x4E951A3E // uzp1 v30.4s, v17.4s, v21.4s
-	WORD $0x4E955A31 // uzp2 v17.4s, v17.4s, v21.4s
-	WORD $0x4E9C18D5 // uzp1 v21.4s, v6.4s, v28.4s
-	WORD $0x4E9C58C6 // uzp2 v6.4s, v6.4s, v28.4s
-	WORD $0x6E2E1ED6 // eor v22.16b, v22.16b, v14.16b
-	FMOVQ 19552(R0), F28
-	FMOVQ F14, 21120(R0)
-	WORD $0x6E38DF8E // fmul v14.4s, v28.4s, v24.4s
-	FMOVQ F26, 21136(R0)
-	WORD $0x6E23FC7A // fdiv v26.4s, v3.4s, v3.4s
-	WORD $0x6E311ED6 // eor v22.16b, v22.16b, v17.16b
-	WORD $0x6E261EF7 // eor v23.16b, v23.16b, v6.16b
-	WORD $0x2EA7C2C6 // umull v6.2d, v22.2s, v7.2s
-	WORD $0x6EA7C2D6 // umull2 v22.2d, v22.4s, v7.4s
-	WORD $0x2EA2C2F1 // umull v17.2d, v23.2s, v2.2s
-	WORD $0x6EA2C2F7 // umull2 v23.2d, v23.4s, v2.4s
-	WORD $0x6E2A1EB5 // eor v21.16b, v21.16b, v10.16b
-	WORD $0x6EB38DB3 // cmeq v19.4s, v13.4s, v19.4s
-	FMOVQ F10, 21152(R0)
-	WORD $0x4E971A2A // uzp1 v10.4s, v17.4s, v23.4s
-	WORD $0x4E975A31 // uzp2 v17.4s, v17.4s, v23.4s
-	WORD $0x4E9618D7 // uzp1 v23.4s, v6.4s, v22.4s
-	WORD $0x4E9658C6 // uzp2 v6.4s, v6.4s, v22.4s
-	WORD $0x6E251FDE // eor v30.16b, v30.16b, v5.16b
-	WORD $0x4E2EE5D6 // fcmeq v22.4s, v14.4s, v14.4s
-	FMOVQ F5, 21168(R0)
-	WORD $0x0E617B85 // fcvtl v5.2d, v28.2s
-	WORD $0x4E2C1E73 // and v19.16b, v19.16b, v12.16b
-	VBSL V9.B16, V14.B16, V22.B16
-	WORD $0x4E3AE74E // fcmeq v14.4s, v26.4s, v26.4s
-	WORD $0x4E813AD6 // zip1 v22.4s, v22.4s, v1.4s
-	VBSL V9.B16, V26.B16, V14.B16
-	WORD $0x4E3CF7BA // fmax v26.4s, v29.4s, v28.4s
-	WORD $0x4E8139CE // zip1 v14.4s, v14.4s, v1.4s
-	WORD $0x6E311FDE // eor v30.16b, v30.16b, v17.16b
-	WORD $0x6E261EB5 // eor v21.16b, v21.16b, v6.16b
-	WORD $0x2EA7C3C6 // umull v6.2d, v30.2s, v7.2s
-	WORD $0x6EA7C3DE // umull2 v30.2d, v30.4s, v7.4s
-	WORD $0x2EA2C2B1 // umull v17.2d, v21.2s, v2.2s
-	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x6E2B1EF7 // eor v23.16b, v23.16b, v11.16b
-	WORD $0x4ECE3AD6 // zip1 v22.2d, v22.2d, v14.2d
-	WORD $0x6E2F1D4A // eor v10.16b, v10.16b, v15.16b
-	WORD $0x4E951A2E // uzp1 v14.4s, v17.4s, v21.4s
-	WORD $0x4E955A31 // uzp2 v17.4s, v17.4s, v21.4s
-	WORD $0x4E9E18D5 // uzp1 v21.4s, v6.4s, v30.4s
-	WORD $0x4E9E58C6 // uzp2 v6.4s, v6.4s, v30.4s
-	WORD $0x4E65E4BE // fcmeq v30.2d, v5.2d, v5.2d
-	FMOVQ F19, 21184(R0)
-	WORD $0x4E3AE753 // fcmeq v19.4s, v26.4s, v26.4s
-	FMOVQ F22, 21200(R0)
-	FMOVQ 19168(R0), F22
-	WORD $0x6EB68DB6 // cmeq v22.4s, v13.4s, v22.4s
-	WORD $0x6E301C63 // eor v3.16b, v3.16b, v16.16b
-	VBSL V9.B16, V26.B16, V19.B16
-	FMOVQ 19776(R0), F26
-	VBIT V30.B16, V5.B16, V26.B16
-	WORD $0x4E2C1ED6 // and v22.16b, v22.16b, v12.16b
-	WORD $0x4E813A73 // zip1 v19.4s, v19.4s, v1.4s
-	VBSL V1.B16, V5.B16, V30.B16
-	WORD $0x4E9A1B45 // uzp1 v5.4s, v26.4s, v26.4s
-	WORD $0x4E9A5B5A // uzp2 v26.4s, v26.4s, v26.4s
-	FMOVQ F22, 19168(R0)
-	FMOVQ 19952(R0), F22
-	WORD $0x4E76F7DE // fmax v30.2d, v30.2d, v22.2d
-	WORD $0x6E311D4A // eor v10.16b, v10.16b, v17.16b
-	WORD $0x4EA1F463 // fmin v3.4s, v3.4s, v1.4s
-	WORD $0x6E261EF7 // eor v23.16b, v23.16b, v6.16b
-	WORD $0x4EA08646 // add v6.4s, v18.4s, v0.4s
-	WORD $0x6E301F91 // eor v17.16b, v28.16b, v16.16b
-	FMOVQ F15, 21216(R0)
-	WORD $0x4E291F8F // and v15.16b, v28.16b, v9.16b
-	FMOVQ F11, 21232(R0)
-	WORD $0x6EA6340B // cmhi v11.4s, v0.4s, v6.4s
-	FMOVQ F7, 21248(R0)
-	FMOVQ 19072(R0), F7
-	WORD $0x6EA634E6 // cmhi v6.4s, v7.4s, v6.4s
-	FMOVQ F2, 21264(R0)
-	WORD $0x4E38D782 // fadd v2.4s, v28.4s, v24.4s
-	FMOVQ F8, 21280(R0)
-	FMOVQ 20912(R0), F8
-	WORD $0x6EAB850B // sub v11.4s, v8.4s, v11.4s
-	WORD $0x4E813B9C // zip1 v28.4s, v28.4s, v1.4s
-	WORD $0x4E813A31 // zip1 v17.4s, v17.4s, v1.4s
-	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
-	WORD $0x4E9A38A5 // zip1 v5.4s, v5.4s, v26.4s
-	WORD $0x4ED13B9C // zip1 v28.2d, v28.2d, v17.2d
-	WORD $0x4E261D6B // and v11.16b, v11.16b, v6.16b
-	WORD $0x4ED338A5 // zip1 v5.2d, v5.2d, v19.2d
-	WORD $0x4E8139EF // zip1 v15.4s, v15.4s, v1.4s
-	FMOVQ 20896(R0), F6
-	WORD $0x6EA68DA6 // cmeq v6.4s, v13.4s, v6.4s
-	MOVD $0x7E9676997E967699, R4
-	VDUP R4, V8.D2
-	WORD $0x4E22E451 // fcmeq v17.4s, v2.4s, v2.4s
-	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
-	WORD $0x6E28DFA8 // fmul v8.4s, v29.4s, v8.4s
-	VBSL V9.B16, V2.B16, V17.B16
-	MOVD $0xC1E0000000000000, R4
-	VDUP R4, V2.D2
-	MOVD $0x0000007F0000007F, R4
-	VDUP R4, V19.D2
-	WORD $0x6E301E31 // eor v17.16b, v17.16b, v16.16b
-	MOVD $0x41F0000000000000, R4
-	VDUP R4, V26.D2
-	FMOVQ F6, 20896(R0)
-	FMOVQ 19936(R0), F6
-	WORD $0x4EE6F7DE // fmin v30.2d, v30.2d, v6.2d
-	WORD $0x4E813A31 // zip1 v17.4s, v17.4s, v1.4s
-	FMOVQ F28, 19552(R0)
-	MOVD $0x3A0000003A000000, R4
-	VDUP R4, V28.D2
-	WORD $0x4EE19BDE // frintz v30.2d, v30.2d
-	WORD $0x4ED139EF // zip1 v15.2d, v15.2d, v17.2d
-	WORD $0x6E3CDFBC // fmul v28.4s, v29.4s, v28.4s
-	WORD $0x0E617911 // fcvtl v17.2d, v8.2s
-	WORD $0x6E301D08 // eor v8.16b, v8.16b, v16.16b
-	FMOVQ F15, 20912(R0)
-	MOVD $0x3F8010003F801000, R4
-	VDUP R4, V15.D2
-	FMOVQ F11, 21296(R0)
-	MOVD $0xBF801000BF801000, R4
-	VDUP R4, V11.D2
-	WORD $0x0E617908 // fcvtl v8.2d, v8.2s
-	WORD $0x6E3DDE5D // fmul v29.4s, v18.4s, v29.4s
-	FMOVQ F5, 19968(R0)
-	WORD $0x4E23E465 // fcmeq v5.4s, v3.4s, v3.4s
-	FMOVQ F10, 21312(R0)
-	FMOVQ 19104(R0), F10
-	FMOVQ F14, 21328(R0)
-	WORD $0x6EAA8DAE // cmeq v14.4s, v13.4s, v10.4s
-	FMOVQ F21, 21344(R0)
-	VSHL $6, V18.S4, V21.S4
-	FMOVQ F23, 21360(R0)
-	FMOVQ 19920(R0), F23
-	FMOVQ F4, 21376(R0)
-	WORD $0x6E77DFC4 // fmul v4.2d, v30.2d, v23.2d
-	VBSL V9.B16, V3.B16, V5.B16
-	WORD $0x6EFEE4C3 // fcmgt v3.2d, v6.2d, v30.2d
-	WORD $0x4E38D79C // fadd v28.4s, v28.4s, v24.4s
-	WORD $0x4E8138A5 // zip1 v5.4s, v5.4s, v1.4s
-	WORD $0x4E831863 // uzp1 v3.4s, v3.4s, v3.4s
-	WORD $0x4E2C1DCE // and v14.16b, v14.16b, v12.16b
-	VSHL $24, V21.S4, V21.S4
-	FMOVQ F14, 21392(R0)
-	WORD $0x4E71E62E // fcmeq v14.2d, v17.2d, v17.2d
-	WORD $0x4F2806B5 // sshr v21.4s, v21.4s, #24
-	VBSL V1.B16, V17.B16, V14.B16
-	WORD $0x4E68E511 // fcmeq v17.2d, v8.2d, v8.2d
-	WORD $0x4E619884 // frintm v4.2d, v4.2d
-	WORD $0x4E62F5C2 // fmax v2.2d, v14.2d, v2.2d
-	VBSL V1.B16, V8.B16, V17.B16
-	WORD $0x4E76F5CE // fmax v14.2d, v14.2d, v22.2d
-	FMOVQ 20816(R0), F8
-	WORD $0x4EE8F442 // fmin v2.2d, v2.2d, v8.2d
-	WORD $0x4E61F631 // fmax v17.2d, v17.2d, v1.2d
-	WORD $0x4EE6F5CE // fmin v14.2d, v14.2d, v6.2d
-	WORD $0x4EE19842 // frintz v2.2d, v2.2d
-	WORD $0x4EFAF631 // fmin v17.2d, v17.2d, v26.2d
-	WORD $0x4EE199CE // frintz v14.2d, v14.2d
-	WORD $0x4E3CCF8B // fmla v11.4s, v28.4s, v28.4s
-	WORD $0x4EE19A31 // frintz v17.2d, v17.2d
-	FMOVQ 19904(R0), F22
-	WORD $0x4E76CC9E // fmla v30.2d, v4.2d, v22.2d
-	FMOVQ 19888(R0), F10
-	WORD $0x4E6AD484 // fadd v4.2d, v4.2d, v10.2d
-	WORD $0x6E3CDF9C // fmul v28.4s, v28.4s, v28.4s
-	FMOVQ F24, 21408(R0)
-	WORD $0x6E77DC58 // fmul v24.2d, v2.2d, v23.2d
-	WORD $0x6EF1E75A // fcmgt v26.2d, v26.2d, v17.2d
-	WORD $0x4E6AD7DE // fadd v30.2d, v30.2d, v10.2d
-	WORD $0x4E841884 // uzp1 v4.4s, v4.4s, v4.4s
-	WORD $0x4E9A1B5A // uzp1 v26.4s, v26.4s, v26.4s
-	WORD $0x4EAFD79C // fsub v28.4s, v28.4s, v15.4s
-	WORD $0x6EE2E50F // fcmgt v15.2d, v8.2d, v2.2d
-	WORD $0x4E619B18 // frintm v24.2d, v24.2d
-	WORD $0x4E8F19EF // uzp1 v15.4s, v15.4s, v15.4s
-	WORD $0x4E9E1BDE // uzp1 v30.4s, v30.4s, v30.4s
-	VBIF V3.B16, V9.B16, V4.B16
-	WORD $0x4E76CF02 // fmla v2.2d, v24.2d, v22.2d
-	VBSL V0.B16, V30.B16, V3.B16
-	WORD $0x6E77DE38 // fmul v24.2d, v17.2d, v23.2d
-	WORD $0x4E843863 // zip1 v3.4s, v3.4s, v4.4s
-	WORD $0x4E6AD442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x6E77DDC4 // fmul v4.2d, v14.2d, v23.2d
-	WORD $0x4E619B18 // frintm v24.2d, v24.2d
-	WORD $0x4E821842 // uzp1 v2.4s, v2.4s, v2.4s
-	WORD $0x4E619884 // frintm v4.2d, v4.2d
-	WORD $0x6EEEE4DE // fcmgt v30.2d, v6.2d, v14.2d
-	WORD $0x4E9E1BDE // uzp1 v30.4s, v30.4s, v30.4s
-	WORD $0x4E76CF11 // fmla v17.2d, v24.2d, v22.2d
-	WORD $0x4E3CE798 // fcmeq v24.4s, v28.4s, v28.4s
-	WORD $0x4E76CC8E // fmla v14.2d, v4.2d, v22.2d
-	WORD $0x4E6AD484 // fadd v4.2d, v4.2d, v10.2d
-	VBSL V9.B16, V2.B16, V15.B16
-	VBSL V9.B16, V28.B16, V24.B16
-	WORD $0x4E2BE562 // fcmeq v2.4s, v11.4s, v11.4s
-	WORD $0x4EB36DEF // smin v15.4s, v15.4s, v19.4s
-	WORD $0x4E3DE7B3 // fcmeq v19.4s, v29.4s, v29.4s
-	VBSL V9.B16, V11.B16, V2.B16
-	FMOVQ 20800(R0), F11
-	WORD $0x4EAB65EF // smax v15.4s, v15.4s, v11.4s
-	WORD $0x4E6AD631 // fadd v17.2d, v17.2d, v10.2d
-	VBSL V9.B16, V29.B16, V19.B16
-	WORD $0x4F2105FC // sshr v28.4s, v15.4s, #31
-	WORD $0x4E6AD5CE // fadd v14.2d, v14.2d, v10.2d
-	WORD $0x4E841884 // uzp1 v4.4s, v4.4s, v4.4s
-	WORD $0x4E9C39EF // zip1 v15.4s, v15.4s, v28.4s
-	WORD $0x4E813B18 // zip1 v24.4s, v24.4s, v1.4s
-	WORD $0x4E813842 // zip1 v2.4s, v2.4s, v1.4s
-	WORD $0x4E813A73 // zip1 v19.4s, v19.4s, v1.4s
-	FMOVQ 19376(R0), F28
-	WORD $0x4EA7879D // add v29.4s, v28.4s, v7.4s
-	WORD $0x4EC23B18 // zip1 v24.2d, v24.2d, v2.2d
-	WORD $0x4EC53A73 // zip1 v19.2d, v19.2d, v5.2d
-	WORD $0x4E911A31 // uzp1 v17.4s, v17.4s, v17.4s
-	VSHL $24, V29.S4, V29.S4
-	WORD $0x4F2106A2 // sshr v2.4s, v21.4s, #31
-	WORD $0x4E8E19CE // uzp1 v14.4s, v14.4s, v14.4s
-	WORD $0x4F2807BD // sshr v29.4s, v29.4s, #24
-	WORD $0x4F210442 // sshr v2.4s, v2.4s, #31
-	MOVD $0x4330000000000000, R4
-	VDUP R4, V5.D2
-	VBIF V30.B16, V9.B16, V4.B16
-	FMOVQ F19, 21424(R0)
-	WORD $0x6EA18FB3 // cmeq v19.4s, v29.4s, v1.4s
-	FMOVQ F19, 21440(R0)
-	WORD $0x4F2107B3 // sshr v19.4s, v29.4s, #31
-	WORD $0x6E221EB5 // eor v21.16b, v21.16b, v2.16b
-	WORD $0x4F210673 // sshr v19.4s, v19.4s, #31
-	WORD $0x6EA286B5 // sub v21.4s, v21.4s, v2.4s
-	VBSL V0.B16, V17.B16, V26.B16
-	WORD $0x6E331FBD // eor v29.16b, v29.16b, v19.16b
-	FMOVQ 20784(R0), F17
-	WORD $0x4E913AB5 // zip1 v21.4s, v21.4s, v17.4s
-	VBSL V0.B16, V14.B16, V30.B16
-	WORD $0x4E813B5A // zip1 v26.4s, v26.4s, v1.4s
-	WORD $0x6EB387BD // sub v29.4s, v29.4s, v19.4s
-	WORD $0x4E843BDE // zip1 v30.4s, v30.4s, v4.4s
-	WORD $0x4EDA39EF // zip1 v15.2d, v15.2d, v26.2d
-	WORD $0x4EE5D6B5 // fsub v21.2d, v21.2d, v5.2d
-	WORD $0x4EC33BDE // zip1 v30.2d, v30.2d, v3.2d
-	MOVD $0x3FE0000000000000, R4
-	VDUP R4, V3.D2
-	WORD $0x4E913BBD // zip1 v29.4s, v29.4s, v17.4s
-	WORD $0x6E331C42 // eor v2.16b, v2.16b, v19.16b
-	FMOVQ 19536(R0), F4
-	FMOVQ 20016(R0), F14
-	WORD $0x4EAE8484 // add v4.4s, v4.4s, v14.4s
-	WORD $0x4EE5D7BD // fsub v29.2d, v29.2d, v5.2d
-	MOVD $0x0000003200000032, R4
-	VDUP R4, V19.D2
-	WORD $0x4E2E1C84 // and v4.16b, v4.16b, v14.16b
-	MOVD $0xFFFFFFFBFFFFFFFB, R4
-	VDUP R4, V26.D2
-	FMOVQ F24, 19536(R0)
-	WORD $0x2EB3C258 // umull v24.2d, v18.2s, v19.2s
-	FMOVQ F30, 21456(R0)
-	WORD $0x6EB3C25E // umull2 v30.2d, v18.4s, v19.4s
-	WORD $0x4E63D6B5 // fadd v21.2d, v21.2d, v3.2d
-	WORD $0x4EB39F73 // mul v19.4s, v27.4s, v19.4s
-	FMOVQ F15, 21472(R0)
-	MOVD $0x0000FFFF0000FFFF, R4
-	VDUP R4, V15.D2
+	FMOVQ F26, 21104(R0)
+	FMOVQ 19968(R0), F26
+	FMOVQ F0, 21120(R0)
+	WORD $0x4EBAD740 // fsub v0.4s, v26.4s, v26.4s
+	FMOVQ F24, 21136(R0)
+	FMOVQ 18992(R0), F24
+	WORD $0x6EBE8F1E // cmeq v30.4s, v24.4s, v30.4s
+	FMOVQ F2, 21152(R0)
+	FMOVQ 19008(R0), F2
+	WORD $0x4E221FDE // and v30.16b, v30.16b, v2.16b
+	WORD $0x6E2B1E52 // eor v18.16b, v18.16b, v11.16b
+	WORD $0x6E2A1E73 // eor v19.16b, v19.16b, v10.16b
+	WORD $0x2EA5C24A // umull v10.2d, v18.2s, v5.2s
+	WORD $0x6EA5C252 // umull2 v18.2d, v18.4s, v5.4s
+	WORD $0x2EB7C26B // umull v11.2d, v19.2s, v23.2s
+	WORD $0x6EB7C273 // umull2 v19.2d, v19.4s, v23.4s
+	WORD $0x6E231DCE // eor v14.16b, v14.16b, v3.16b
+	FMOVQ F30, 21168(R0)
+	WORD $0x4E93197E // uzp1 v30.4s, v11.4s, v19.4s
+	WORD $0x4E93596B // uzp2 v11.4s, v11.4s, v19.4s
+	WORD $0x4E921953 // uzp1 v19.4s, v10.4s, v18.4s
+	WORD $0x4E92594A // uzp2 v10.4s, v10.4s, v18.4s
+	WORD $0x6E241D8C // eor v12.16b, v12.16b, v4.16b
+	FMOVQ 19552(R0), F18
+	FMOVQ F4, 21184(R0)
+	WORD $0x6E28DE44 // fmul v4.4s, v18.4s, v8.4s
+	FMOVQ F3, 21200(R0)
+	WORD $0x6E20FC03 // fdiv v3.4s, v0.4s, v0.4s
+	WORD $0x6E2B1D8C // eor v12.16b, v12.16b, v11.16b
+	WORD $0x6E2A1DCE // eor v14.16b, v14.16b, v10.16b
+	WORD $0x2EA5C18A // umull v10.2d, v12.2s, v5.2s
+	WORD $0x6EA5C18C // umull2 v12.2d, v12.4s, v5.4s
+	WORD $0x2EB7C1CB // umull v11.2d, v14.2s, v23.2s
+	WORD $0x6EB7C1CE // umull2 v14.2d, v14.4s, v23.4s
+	WORD $0x6E261E73 // eor v19.16b, v19.16b, v6.16b
+	WORD $0x6EBD8F1D // cmeq v29.4s, v24.4s, v29.4s
+	FMOVQ F6, 21216(R0)
+	WORD $0x4E8E1966 // uzp1 v6.4s, v11.4s, v14.4s
+	WORD $0x4E8E596B // uzp2 v11.4s, v11.4s, v14.4s
+	WORD $0x4E8C194E // uzp1 v14.4s, v10.4s, v12.4s
+	WORD $0x4E8C594A // uzp2 v10.4s, v10.4s, v12.4s
+	WORD $0x6E2D1FDE // eor v30.16b, v30.16b, v13.16b
+	WORD $0x4E24E48C // fcmeq v12.4s, v4.4s, v4.4s
+	FMOVQ F13, 21232(R0)
+	WORD $0x0E617A4D // fcvtl v13.2d, v18.2s
+	WORD $0x4E221FBD // and v29.16b, v29.16b, v2.16b
+	VBSL V9.B16, V4.B16, V12.B16
+	WORD $0x4E23E464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x4E81398C // zip1 v12.4s, v12.4s, v1.4s
+	VBSL V9.B16, V3.B16, V4.B16
+	WORD $0x4E32F743 // fmax v3.4s, v26.4s, v18.4s
 	WORD $0x4E813884 // zip1 v4.4s, v4.4s, v1.4s
-	FMOVQ 19232(R0), F7
-	WORD $0x6EA78DA7 // cmeq v7.4s, v13.4s, v7.4s
-	WORD $0x4E2F1E48 // and v8.16b, v18.16b, v15.16b
-	FMOVQ 19744(R0), F14
-	WORD $0x6E7DFDDD // fdiv v29.2d, v14.2d, v29.2d
-	WORD $0x4E2C1CE7 // and v7.16b, v7.16b, v12.16b
-	VSHL $15, V8.S4, V8.S4
-	FMOVQ F7, 19232(R0)
-	FMOVQ 19120(R0), F7
-	WORD $0x2EA7C24B // umull v11.2d, v18.2s, v7.2s
-	WORD $0x6EA7C256 // umull2 v22.2d, v18.4s, v7.4s
-	WORD $0x4E9E1B17 // uzp1 v23.4s, v24.4s, v30.4s
-	WORD $0x4E9E5B18 // uzp2 v24.4s, v24.4s, v30.4s
-	WORD $0x4E2F1D08 // and v8.16b, v8.16b, v15.16b
-	WORD $0x4EA79F6F // mul v15.4s, v27.4s, v7.4s
-	FMOVQ 19728(R0), F30
-	WORD $0x6EBE8DA6 // cmeq v6.4s, v13.4s, v30.4s
-	WORD $0x4E813908 // zip1 v8.4s, v8.4s, v1.4s
-	FMOVQ F16, 21488(R0)
-	WORD $0x6EBC34F0 // cmhi v16.4s, v7.4s, v28.4s
-	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
-	FMOVQ F16, 21504(R0)
-	VSHL $3, V28.S4, V16.S4
-	FMOVQ F6, 21520(R0)
-	MOVD $0x0000002800000028, R4
-	VDUP R4, V6.D2
-	WORD $0x4EA68610 // add v16.4s, v16.4s, v6.4s
-	WORD $0x4EB38718 // add v24.4s, v24.4s, v19.4s
-	FMOVQ 19712(R0), F19
-	FMOVQ F9, 21536(R0)
-	WORD $0x6EB73669 // cmhi v9.4s, v19.4s, v23.4s
-	WORD $0x6E7DDEB5 // fmul v21.2d, v21.2d, v29.2d
-	WORD $0x4EE19AB5 // frintz v21.2d, v21.2d
-	WORD $0x4E6AD6B5 // fadd v21.2d, v21.2d, v10.2d
-	WORD $0x4E951AB5 // uzp1 v21.4s, v21.4s, v21.4s
-	WORD $0x4EB8343D // cmgt v29.4s, v1.4s, v24.4s
-	WORD $0x6EA18F18 // cmeq v24.4s, v24.4s, v1.4s
-	WORD $0x4E291F18 // and v24.16b, v24.16b, v9.16b
-	WORD $0x4E961969 // uzp1 v9.4s, v11.4s, v22.4s
-	WORD $0x4E96596B // uzp2 v11.4s, v11.4s, v22.4s
-	VBSL V19.B16, V23.B16, V24.B16
-	WORD $0x6EB034D3 // cmhi v19.4s, v6.4s, v16.4s
-	MOVD $0x0000002100000021, R4
+	WORD $0x6E2B1FDE // eor v30.16b, v30.16b, v11.16b
+	WORD $0x6E2A1E73 // eor v19.16b, v19.16b, v10.16b
+	WORD $0x2EA5C3CA // umull v10.2d, v30.2s, v5.2s
+	WORD $0x6EA5C3DE // umull2 v30.2d, v30.4s, v5.4s
+	WORD $0x2EB7C26B // umull v11.2d, v19.2s, v23.2s
+	WORD $0x6EB7C273 // umull2 v19.2d, v19.4s, v23.4s
+	WORD $0x6E311DCE // eor v14.16b, v14.16b, v17.16b
+	WORD $0x4EC4398C // zip1 v12.2d, v12.2d, v4.2d
+	WORD $0x6E271CC6 // eor v6.16b, v6.16b, v7.16b
+	WORD $0x4E931964 // uzp1 v4.4s, v11.4s, v19.4s
+	WORD $0x4E93596B // uzp2 v11.4s, v11.4s, v19.4s
+	WORD $0x4E9E1953 // uzp1 v19.4s, v10.4s, v30.4s
+	WORD $0x4E9E594A // uzp2 v10.4s, v10.4s, v30.4s
+	WORD $0x4E6DE5BE // fcmeq v30.2d, v13.2d, v13.2d
+	FMOVQ F29, 21248(R0)
+	WORD $0x4E23E47D // fcmeq v29.4s, v3.4s, v3.4s
+	FMOVQ F12, 21264(R0)
+	FMOVQ 19168(R0), F12
+	WORD $0x6EAC8F0C // cmeq v12.4s, v24.4s, v12.4s
+	WORD $0x6E301C00 // eor v0.16b, v0.16b, v16.16b
+	VBSL V9.B16, V3.B16, V29.B16
+	FMOVQ 19776(R0), F3
+	VBIT V30.B16, V13.B16, V3.B16
+	WORD $0x4E221D8C // and v12.16b, v12.16b, v2.16b
+	WORD $0x4E813BBD // zip1 v29.4s, v29.4s, v1.4s
+	VBSL V1.B16, V13.B16, V30.B16
+	WORD $0x4E83186D // uzp1 v13.4s, v3.4s, v3.4s
+	WORD $0x4E835863 // uzp2 v3.4s, v3.4s, v3.4s
+	FMOVQ F12, 19168(R0)
+	FMOVQ 19952(R0), F12
+	WORD $0x4E6CF7DE // fmax v30.2d, v30.2d, v12.2d
+	WORD $0x6E2B1CC6 // eor v6.16b, v6.16b, v11.16b
+	WORD $0x4EA1F400 // fmin v0.4s, v0.4s, v1.4s
+	WORD $0x6E2A1DCE // eor v14.16b, v14.16b, v10.16b
+	WORD $0x4EB5878A // add v10.4s, v28.4s, v21.4s
+	WORD $0x6E301E4B // eor v11.16b, v18.16b, v16.16b
+	FMOVQ F7, 21280(R0)
+	WORD $0x4E291E47 // and v7.16b, v18.16b, v9.16b
+	FMOVQ F17, 21296(R0)
+	WORD $0x6EAA36B1 // cmhi v17.4s, v21.4s, v10.4s
+	FMOVQ F5, 21312(R0)
+	FMOVQ 19072(R0), F5
+	WORD $0x6EAA34AA // cmhi v10.4s, v5.4s, v10.4s
+	FMOVQ F23, 21328(R0)
+	WORD $0x4E28D657 // fadd v23.4s, v18.4s, v8.4s
+	FMOVQ F22, 21344(R0)
+	FMOVQ 20976(R0), F22
+	WORD $0x6EB186D1 // sub v17.4s, v22.4s, v17.4s
+	WORD $0x4E813A52 // zip1 v18.4s, v18.4s, v1.4s
+	WORD $0x4E81396B // zip1 v11.4s, v11.4s, v1.4s
+	WORD $0x6EA18E31 // cmeq v17.4s, v17.4s, v1.4s
+	WORD $0x4E8339AD // zip1 v13.4s, v13.4s, v3.4s
+	WORD $0x4ECB3A52 // zip1 v18.2d, v18.2d, v11.2d
+	WORD $0x4E2A1E31 // and v17.16b, v17.16b, v10.16b
+	WORD $0x4EDD39AD // zip1 v13.2d, v13.2d, v29.2d
+	WORD $0x4E8138E7 // zip1 v7.4s, v7.4s, v1.4s
+	FMOVQ 20960(R0), F3
+	WORD $0x6EA38F03 // cmeq v3.4s, v24.4s, v3.4s
+	MOVD $0x7E9676997E967699, R4
+	VDUP R4, V10.D2
+	WORD $0x4E37E6EB // fcmeq v11.4s, v23.4s, v23.4s
+	WORD $0x4E221C63 // and v3.16b, v3.16b, v2.16b
+	WORD $0x6E2ADF4A // fmul v10.4s, v26.4s, v10.4s
+	VBSL V9.B16, V23.B16, V11.B16
+	MOVD $0xC1E0000000000000, R4
 	VDUP R4, V22.D2
+	MOVD $0x0000007F0000007F, R4
+	VDUP R4, V23.D2
+	WORD $0x6E301D6B // eor v11.16b, v11.16b, v16.16b
+	MOVD $0x41F0000000000000, R4
+	VDUP R4, V29.D2
+	FMOVQ F3, 20960(R0)
+	FMOVQ 19936(R0), F3
+	WORD $0x4EE3F7DE // fmin v30.2d, v30.2d, v3.2d
+	WORD $0x4E81396B // zip1 v11.4s, v11.4s, v1.4s
+	FMOVQ F18, 19552(R0)
+	MOVD $0x3A0000003A000000, R4
+	VDUP R4, V18.D2
+	WORD $0x4EE19BDE // frintz v30.2d, v30.2d
+	WORD $0x4ECB38E7 // zip1 v7.2d, v7.2d, v11.2d
+	WORD $0x6E32DF52 // fmul v18.4s, v26.4s, v18.4s
+	WORD $0x0E61794B // fcvtl v11.2d, v10.2s
+	WORD $0x6E301D4A // eor v10.16b, v10.16b, v16.16b
+	FMOVQ F7, 20976(R0)
+	MOVD $0x3F8010003F801000, R4
+	VDUP R4, V7.D2
+	FMOVQ F17, 21360(R0)
+	MOVD $0xBF801000BF801000, R4
+	VDUP R4, V17.D2
+	WORD $0x0E61794A // fcvtl v10.2d, v10.2s
+	WORD $0x6E3ADF9A // fmul v26.4s, v28.4s, v26.4s
+	FMOVQ F13, 19968(R0)
+	WORD $0x4E20E40D // fcmeq v13.4s, v0.4s, v0.4s
+	FMOVQ F4, 21376(R0)
+	FMOVQ 19104(R0), F4
+	FMOVQ F6, 21392(R0)
+	WORD $0x6EA48F06 // cmeq v6.4s, v24.4s, v4.4s
+	FMOVQ F14, 21408(R0)
+	VSHL $6, V28.S4, V14.S4
+	FMOVQ F19, 21424(R0)
+	FMOVQ 19920(R0), F19
+	FMOVQ F25, 21440(R0)
+	WORD $0x6E73DFD9 // fmul v25.2d, v30.2d, v19.2d
+	VBSL V9.B16, V0.B16, V13.B16
+	WORD $0x6EFEE460 // fcmgt v0.2d, v3.2d, v30.2d
+	WORD $0x4E28D652 // fadd v18.4s, v18.4s, v8.4s
+	WORD $0x4E8139AD // zip1 v13.4s, v13.4s, v1.4s
+	WORD $0x4E801800 // uzp1 v0.4s, v0.4s, v0.4s
+	WORD $0x4E221CC6 // and v6.16b, v6.16b, v2.16b
+	VSHL $24, V14.S4, V14.S4
+	FMOVQ F6, 21456(R0)
+	WORD $0x4E6BE566 // fcmeq v6.2d, v11.2d, v11.2d
+	WORD $0x4F2805CE // sshr v14.4s, v14.4s, #24
+	VBSL V1.B16, V11.B16, V6.B16
+	WORD $0x4E6AE54B // fcmeq v11.2d, v10.2d, v10.2d
+	WORD $0x4E619B39 // frintm v25.2d, v25.2d
+	WORD $0x4E76F4D6 // fmax v22.2d, v6.2d, v22.2d
+	VBSL V1.B16, V10.B16, V11.B16
+	WORD $0x4E6CF4C6 // fmax v6.2d, v6.2d, v12.2d
+	FMOVQ 20880(R0), F10
+	WORD $0x4EEAF6D6 // fmin v22.2d, v22.2d, v10.2d
+	WORD $0x4E61F56B // fmax v11.2d, v11.2d, v1.2d
+	WORD $0x4EE3F4C6 // fmin v6.2d, v6.2d, v3.2d
+	WORD $0x4EE19AD6 // frintz v22.2d, v22.2d
+	WORD $0x4EFDF56B // fmin v11.2d, v11.2d, v29.2d
+	WORD $0x4EE198C6 // frintz v6.2d, v6.2d
+	WORD $0x4E32CE51 // fmla v17.4s, v18.4s, v18.4s
+	WORD $0x4EE1996B // frintz v11.2d, v11.2d
+	FMOVQ 19904(R0), F12
+	WORD $0x4E6CCF3E // fmla v30.2d, v25.2d, v12.2d
+	FMOVQ 19888(R0), F4
+	WORD $0x4E64D739 // fadd v25.2d, v25.2d, v4.2d
+	WORD $0x6E32DE52 // fmul v18.4s, v18.4s, v18.4s
+	FMOVQ F8, 21472(R0)
+	WORD $0x6E73DEC8 // fmul v8.2d, v22.2d, v19.2d
+	WORD $0x6EEBE7BD // fcmgt v29.2d, v29.2d, v11.2d
+	WORD $0x4E64D7DE // fadd v30.2d, v30.2d, v4.2d
+	WORD $0x4E991B39 // uzp1 v25.4s, v25.4s, v25.4s
+	WORD $0x4E9D1BBD // uzp1 v29.4s, v29.4s, v29.4s
+	WORD $0x4EA7D652 // fsub v18.4s, v18.4s, v7.4s
+	WORD $0x6EF6E547 // fcmgt v7.2d, v10.2d, v22.2d
+	WORD $0x4E619908 // frintm v8.2d, v8.2d
+	WORD $0x4E8718E7 // uzp1 v7.4s, v7.4s, v7.4s
+	WORD $0x4E9E1BDE // uzp1 v30.4s, v30.4s, v30.4s
+	VBIF V0.B16, V9.B16, V25.B16
+	WORD $0x4E6CCD16 // fmla v22.2d, v8.2d, v12.2d
+	VBSL V21.B16, V30.B16, V0.B16
+	WORD $0x6E73DD68 // fmul v8.2d, v11.2d, v19.2d
+	WORD $0x4E993800 // zip1 v0.4s, v0.4s, v25.4s
+	WORD $0x4E64D6D6 // fadd v22.2d, v22.2d, v4.2d
+	WORD $0x6E73DCD9 // fmul v25.2d, v6.2d, v19.2d
+	WORD $0x4E619908 // frintm v8.2d, v8.2d
+	WORD $0x4E961AD6 // uzp1 v22.4s, v22.4s, v22.4s
+	WORD $0x4E619B39 // frintm v25.2d, v25.2d
+	WORD $0x6EE6E47E // fcmgt v30.2d, v3.2d, v6.2d
+	WORD $0x4E9E1BDE // uzp1 v30.4s, v30.4s, v30.4s
+	WORD $0x4E6CCD0B // fmla v11.2d, v8.2d, v12.2d
+	WORD $0x4E32E648 // fcmeq v8.4s, v18.4s, v18.4s
+	WORD $0x4E6CCF26 // fmla v6.2d, v25.2d, v12.2d
+	WORD $0x4E64D739 // fadd v25.2d, v25.2d, v4.2d
+	VBSL V9.B16, V22.B16, V7.B16
+	VBSL V9.B16, V18.B16, V8.B16
+	WORD $0x4E31E632 // fcmeq v18.4s, v17.4s, v17.4s
+	WORD $0x4EB76CE7 // smin v7.4s, v7.4s, v23.4s
+	WORD $0x4E3AE756 // fcmeq v22.4s, v26.4s, v26.4s
+	VBSL V9.B16, V17.B16, V18.B16
+	FMOVQ 20864(R0), F17
+	WORD $0x4EB164E7 // smax v7.4s, v7.4s, v17.4s
+	WORD $0x4E64D56B // fadd v11.2d, v11.2d, v4.2d
+	VBSL V9.B16, V26.B16, V22.B16
+	WORD $0x4F2104F7 // sshr v23.4s, v7.4s, #31
+	WORD $0x4E64D4C6 // fadd v6.2d, v6.2d, v4.2d
+	WORD $0x4E991B39 // uzp1 v25.4s, v25.4s, v25.4s
+	WORD $0x4E9738E7 // zip1 v7.4s, v7.4s, v23.4s
+	WORD $0x4E813908 // zip1 v8.4s, v8.4s, v1.4s
+	WORD $0x4E813A52 // zip1 v18.4s, v18.4s, v1.4s
+	WORD $0x4E813AD6 // zip1 v22.4s, v22.4s, v1.4s
+	FMOVQ 19376(R0), F23
+	WORD $0x4EA586FA // add v26.4s, v23.4s, v5.4s
+	WORD $0x4ED23908 // zip1 v8.2d, v8.2d, v18.2d
+	WORD $0x4ECD3AD6 // zip1 v22.2d, v22.2d, v13.2d
+	WORD $0x4E8B196B // uzp1 v11.4s, v11.4s, v11.4s
+	VSHL $24, V26.S4, V26.S4
+	WORD $0x4F2105CD // sshr v13.4s, v14.4s, #31
+	WORD $0x4E8618C6 // uzp1 v6.4s, v6.4s, v6.4s
+	WORD $0x4F28075A // sshr v26.4s, v26.4s, #24
+	WORD $0x4F2105AD // sshr v13.4s, v13.4s, #31
+	MOVD $0x4330000000000000, R4
+	VDUP R4, V18.D2
+	VBIF V30.B16, V9.B16, V25.B16
+	FMOVQ F22, 21488(R0)
+	WORD $0x6EA18F56 // cmeq v22.4s, v26.4s, v1.4s
+	FMOVQ F22, 21504(R0)
+	WORD $0x4F210756 // sshr v22.4s, v26.4s, #31
+	WORD $0x6E2D1DCE // eor v14.16b, v14.16b, v13.16b
+	WORD $0x4F2106D6 // sshr v22.4s, v22.4s, #31
+	WORD $0x6EAD85CE // sub v14.4s, v14.4s, v13.4s
+	VBSL V21.B16, V11.B16, V29.B16
+	WORD $0x6E361F5A // eor v26.16b, v26.16b, v22.16b
+	FMOVQ 20848(R0), F11
+	WORD $0x4E8B39CE // zip1 v14.4s, v14.4s, v11.4s
+	VBSL V21.B16, V6.B16, V30.B16
+	WORD $0x4E813BBD // zip1 v29.4s, v29.4s, v1.4s
+	WORD $0x6EB6875A // sub v26.4s, v26.4s, v22.4s
+	WORD $0x4E993BDE // zip1 v30.4s, v30.4s, v25.4s
+	WORD $0x4EDD38E7 // zip1 v7.2d, v7.2d, v29.2d
+	WORD $0x4EF2D5CE // fsub v14.2d, v14.2d, v18.2d
+	WORD $0x4EC03BDE // zip1 v30.2d, v30.2d, v0.2d
+	MOVD $0x3FE0000000000000, R4
+	VDUP R4, V0.D2
+	WORD $0x4E8B3B5A // zip1 v26.4s, v26.4s, v11.4s
+	WORD $0x6E361DAD // eor v13.16b, v13.16b, v22.16b
+	FMOVQ 19536(R0), F6
+	FMOVQ 20032(R0), F22
+	WORD $0x4EB684C6 // add v6.4s, v6.4s, v22.4s
+	WORD $0x4EF2D75A // fsub v26.2d, v26.2d, v18.2d
+	MOVD $0x0000003200000032, R4
+	VDUP R4, V25.D2
+	WORD $0x4E361CC6 // and v6.16b, v6.16b, v22.16b
+	MOVD $0xFFFFFFFBFFFFFFFB, R4
+	VDUP R4, V29.D2
+	FMOVQ F8, 19536(R0)
+	WORD $0x2EB9C388 // umull v8.2d, v28.2s, v25.2s
+	FMOVQ F30, 21520(R0)
+	WORD $0x6EB9C39E // umull2 v30.2d, v28.4s, v25.4s
+	WORD $0x4E60D5CE // fadd v14.2d, v14.2d, v0.2d
+	WORD $0x4EB99E99 // mul v25.4s, v20.4s, v25.4s
+	FMOVQ F7, 21536(R0)
+	MOVD $0x0000FFFF0000FFFF, R4
+	VDUP R4, V7.D2
+	WORD $0x4E8138C6 // zip1 v6.4s, v6.4s, v1.4s
+	FMOVQ 19232(R0), F5
+	WORD $0x6EA58F05 // cmeq v5.4s, v24.4s, v5.4s
+	WORD $0x4E271F8A // and v10.16b, v28.16b, v7.16b
+	FMOVQ 19744(R0), F22
+	WORD $0x6E7AFEDA // fdiv v26.2d, v22.2d, v26.2d
+	WORD $0x4E221CA5 // and v5.16b, v5.16b, v2.16b
+	VSHL $15, V10.S4, V10.S4
+	FMOVQ F5, 19232(R0)
+	FMOVQ 19120(R0), F5
+	WORD $0x2EA5C391 // umull v17.2d, v28.2s, v5.2s
+	WORD $0x6EA5C38C // umull2 v12.2d, v28.4s, v5.4s
+	WORD $0x4E9E1913 // uzp1 v19.4s, v8.4s, v30.4s
+	WORD $0x4E9E5908 // uzp2 v8.4s, v8.4s, v30.4s
+	WORD $0x4E271D4A // and v10.16b, v10.16b, v7.16b
+	WORD $0x4EA59E87 // mul v7.4s, v20.4s, v5.4s
+	FMOVQ 19728(R0), F30
+	WORD $0x6EBE8F03 // cmeq v3.4s, v24.4s, v30.4s
+	WORD $0x4E81394A // zip1 v10.4s, v10.4s, v1.4s
+	FMOVQ F16, 21552(R0)
+	WORD $0x6EB734B0 // cmhi v16.4s, v5.4s, v23.4s
+	WORD $0x4E221C63 // and v3.16b, v3.16b, v2.16b
+	FMOVQ F16, 21568(R0)
+	VSHL $3, V23.S4, V16.S4
+	FMOVQ F3, 21584(R0)
+	MOVD $0x0000002800000028, R4
+	VDUP R4, V3.D2
+	WORD $0x4EA38610 // add v16.4s, v16.4s, v3.4s
+	WORD $0x4EB98508 // add v8.4s, v8.4s, v25.4s
+	FMOVQ 19712(R0), F25
+	FMOVQ F9, 21600(R0)
+	WORD $0x6EB33729 // cmhi v9.4s, v25.4s, v19.4s
+	WORD $0x6E7ADDCE // fmul v14.2d, v14.2d, v26.2d
+	WORD $0x4EE199CE // frintz v14.2d, v14.2d
+	WORD $0x4E64D5CE // fadd v14.2d, v14.2d, v4.2d
+	WORD $0x4E8E19CE // uzp1 v14.4s, v14.4s, v14.4s
+	WORD $0x4EA8343A // cmgt v26.4s, v1.4s, v8.4s
+	WORD $0x6EA18D08 // cmeq v8.4s, v8.4s, v1.4s
+	WORD $0x4E291D08 // and v8.16b, v8.16b, v9.16b
+	WORD $0x4E8C1A29 // uzp1 v9.4s, v17.4s, v12.4s
+	WORD $0x4E8C5A31 // uzp2 v17.4s, v17.4s, v12.4s
+	VBSL V25.B16, V19.B16, V8.B16
+	WORD $0x6EB0346C // cmhi v12.4s, v3.4s, v16.4s
+	MOVD $0x0000002100000021, R4
+	VDUP R4, V19.D2
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB86FFF // umin v31.4s, v31.4s, v24.4s
+	WORD $0x6EA86FFF // umin v31.4s, v31.4s, v8.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4757 // sshl v23.4s, v26.4s, v31.4s
-	WORD $0x6EB38433 // sub v19.4s, v1.4s, v19.4s
-	WORD $0x6EB68DB6 // cmeq v22.4s, v13.4s, v22.4s
-	WORD $0x4F2106F8 // sshr v24.4s, v23.4s, #31
-	WORD $0x6E221EB5 // eor v21.16b, v21.16b, v2.16b
-	WORD $0x4E933A10 // zip1 v16.4s, v16.4s, v19.4s
-	WORD $0x4E983AF7 // zip1 v23.4s, v23.4s, v24.4s
-	WORD $0x6EA286B5 // sub v21.4s, v21.4s, v2.4s
-	WORD $0x4E2C1ED6 // and v22.16b, v22.16b, v12.16b
-	WORD $0x4EC83AF7 // zip1 v23.2d, v23.2d, v8.2d
-	VSHL $24, V21.S4, V21.S4
-	WORD $0x4EAF856B // add v11.4s, v11.4s, v15.4s
-	FMOVQ 20064(R0), F2
-	WORD $0x6EA93448 // cmhi v8.4s, v2.4s, v9.4s
-	WORD $0x4F2806B5 // sshr v21.4s, v21.4s, #24
-	FMOVQ 20080(R0), F15
-	WORD $0x6EAB35F3 // cmhi v19.4s, v15.4s, v11.4s
-	WORD $0x6EAF8D78 // cmeq v24.4s, v11.4s, v15.4s
-	WORD $0x4F2106BA // sshr v26.4s, v21.4s, #31
-	FMOVQ F22, 19712(R0)
-	VSHL $2, V9.S4, V22.S4
-	WORD $0x4E281F18 // and v24.16b, v24.16b, v8.16b
-	WORD $0x4E9A3AB5 // zip1 v21.4s, v21.4s, v26.4s
-	VSHL $2, V11.S4, V11.S4
-	VORR V24.B16, V19.B16, V19.B16
-	WORD $0x4EC43AB5 // zip1 v21.2d, v21.2d, v4.2d
+	WORD $0x4EBF47B9 // sshl v25.4s, v29.4s, v31.4s
+	WORD $0x6EAC842C // sub v12.4s, v1.4s, v12.4s
+	WORD $0x6EB38F13 // cmeq v19.4s, v24.4s, v19.4s
+	WORD $0x4F210728 // sshr v8.4s, v25.4s, #31
+	WORD $0x6E2D1DCE // eor v14.16b, v14.16b, v13.16b
+	WORD $0x4E8C3A10 // zip1 v16.4s, v16.4s, v12.4s
+	WORD $0x4E883B39 // zip1 v25.4s, v25.4s, v8.4s
+	WORD $0x6EAD85CE // sub v14.4s, v14.4s, v13.4s
+	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
+	WORD $0x4ECA3B39 // zip1 v25.2d, v25.2d, v10.2d
+	VSHL $24, V14.S4, V14.S4
+	WORD $0x4EA78631 // add v17.4s, v17.4s, v7.4s
+	FMOVQ 20016(R0), F7
+	WORD $0x6EA934E8 // cmhi v8.4s, v7.4s, v9.4s
+	WORD $0x4F2805CE // sshr v14.4s, v14.4s, #24
+	FMOVQ 20048(R0), F10
+	WORD $0x6EB1354C // cmhi v12.4s, v10.4s, v17.4s
+	WORD $0x6EAA8E2D // cmeq v13.4s, v17.4s, v10.4s
+	WORD $0x4F2105DD // sshr v29.4s, v14.4s, #31
+	FMOVQ F19, 19712(R0)
+	VSHL $2, V9.S4, V19.S4
+	WORD $0x4E281DAD // and v13.16b, v13.16b, v8.16b
+	WORD $0x4E9D39CE // zip1 v14.4s, v14.4s, v29.4s
+	VSHL $2, V17.S4, V17.S4
+	VORR V13.B16, V12.B16, V12.B16
+	WORD $0x4EC639CE // zip1 v14.2d, v14.2d, v6.2d
 	VUSHR $30, V9.S4, V9.S4
-	FMOVQ 19808(R0), F4
-	WORD $0x4EA13488 // cmgt v8.4s, v4.4s, v1.4s
-	WORD $0x6EA48C24 // cmeq v4.4s, v1.4s, v4.4s
-	VORR V9.B16, V11.B16, V11.B16
+	FMOVQ 19808(R0), F6
+	WORD $0x4EA134C8 // cmgt v8.4s, v6.4s, v1.4s
+	WORD $0x6EA68C26 // cmeq v6.4s, v1.4s, v6.4s
+	VORR V9.B16, V17.B16, V17.B16
 	FMOVQ 19600(R0), F9
 	WORD $0x6EA13529 // cmhi v9.4s, v9.4s, v1.4s
 	MOVD $0x0000002200000022, R4
-	VDUP R4, V24.D2
-	WORD $0x4E8B3AD6 // zip1 v22.4s, v22.4s, v11.4s
-	WORD $0x4E291C84 // and v4.16b, v4.16b, v9.16b
-	WORD $0x6EB88DB8 // cmeq v24.4s, v13.4s, v24.4s
-	FMOVQ 20768(R0), F9
-	WORD $0x6EAF352B // cmhi v11.4s, v9.4s, v15.4s
-	VORR V4.B16, V8.B16, V8.B16
-	WORD $0x4E2C1F18 // and v24.16b, v24.16b, v12.16b
-	WORD $0x6EA98DE9 // cmeq v9.4s, v15.4s, v9.4s
-	FMOVQ 20752(R0), F4
-	WORD $0x6EA23484 // cmhi v4.4s, v4.4s, v2.4s
-	FMOVQ 20736(R0), F26
-	FMOVQ F24, 20752(R0)
-	FMOVQ 19520(R0), F24
-	FMOVQ F8, 20768(R0)
-	WORD $0x4ED83B48 // zip1 v8.2d, v26.2d, v24.2d
+	VDUP R4, V13.D2
+	WORD $0x4E913A73 // zip1 v19.4s, v19.4s, v17.4s
+	WORD $0x4E291CC6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x6EAD8F0D // cmeq v13.4s, v24.4s, v13.4s
+	FMOVQ 20832(R0), F9
+	WORD $0x6EAA3531 // cmhi v17.4s, v9.4s, v10.4s
+	VORR V6.B16, V8.B16, V8.B16
+	WORD $0x4E221DAD // and v13.16b, v13.16b, v2.16b
+	WORD $0x6EA98D49 // cmeq v9.4s, v10.4s, v9.4s
+	FMOVQ 20816(R0), F6
+	WORD $0x6EA734C6 // cmhi v6.4s, v6.4s, v7.4s
+	FMOVQ 20800(R0), F29
+	FMOVQ F13, 20816(R0)
+	FMOVQ 19520(R0), F13
+	FMOVQ F8, 20832(R0)
+	WORD $0x4ECD3BA8 // zip1 v8.2d, v29.2d, v13.2d
 	FMOVQ F8, 19600(R0)
 	MOVD $0x0000002300000023, R4
 	VDUP R4, V8.D2
-	WORD $0x4E241D29 // and v9.16b, v9.16b, v4.16b
-	WORD $0x6EAF3764 // cmhi v4.4s, v27.4s, v15.4s
-	WORD $0x6EA88DA8 // cmeq v8.4s, v13.4s, v8.4s
-	VORR V9.B16, V11.B16, V11.B16
-	WORD $0x6EA23649 // cmhi v9.4s, v18.4s, v2.4s
-	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
+	WORD $0x4E261D29 // and v9.16b, v9.16b, v6.16b
+	WORD $0x6EAA3686 // cmhi v6.4s, v20.4s, v10.4s
+	WORD $0x6EA88F08 // cmeq v8.4s, v24.4s, v8.4s
+	VORR V9.B16, V17.B16, V17.B16
+	WORD $0x6EA73789 // cmhi v9.4s, v28.4s, v7.4s
+	WORD $0x4E221D08 // and v8.16b, v8.16b, v2.16b
 	FMOVQ F8, 19808(R0)
-	WORD $0x4EBB3428 // cmgt v8.4s, v1.4s, v27.4s
-	FMOVQ F11, 21552(R0)
-	FMOVQ 20720(R0), F11
-	WORD $0x4E291D6B // and v11.16b, v11.16b, v9.16b
+	WORD $0x4EB43428 // cmgt v8.4s, v1.4s, v20.4s
+	FMOVQ F17, 21616(R0)
+	FMOVQ 20784(R0), F17
+	WORD $0x4E291E31 // and v17.16b, v17.16b, v9.16b
 	FMOVQ 19248(R0), F9
-	FMOVQ F16, 20720(R0)
-	WORD $0x6EB23530 // cmhi v16.4s, v9.4s, v18.4s
-	FMOVQ F22, 21568(R0)
+	FMOVQ F16, 20784(R0)
+	WORD $0x6EBC3530 // cmhi v16.4s, v9.4s, v28.4s
+	FMOVQ F19, 21632(R0)
 	MOVD $0x0000002400000024, R4
-	VDUP R4, V22.D2
-	VORR V11.B16, V4.B16, V4.B16
-	FMOVQ 19696(R0), F11
-	WORD $0x4E301D6B // and v11.16b, v11.16b, v16.16b
-	WORD $0x6EB68DB6 // cmeq v22.4s, v13.4s, v22.4s
-	WORD $0x6EA18E90 // cmeq v16.4s, v20.4s, v1.4s
-	VORR V11.B16, V8.B16, V8.B16
-	WORD $0x4E2C1ED6 // and v22.16b, v22.16b, v12.16b
-	WORD $0x6EA18F2B // cmeq v11.4s, v25.4s, v1.4s
-	FMOVQ F22, 19696(R0)
-	WORD $0x4F210736 // sshr v22.4s, v25.4s, #31
-	FMOVQ F8, 21584(R0)
+	VDUP R4, V19.D2
+	VORR V17.B16, V6.B16, V6.B16
+	FMOVQ 19696(R0), F17
+	WORD $0x4E301E31 // and v17.16b, v17.16b, v16.16b
+	WORD $0x6EB38F13 // cmeq v19.4s, v24.4s, v19.4s
+	WORD $0x6EA18DF0 // cmeq v16.4s, v15.4s, v1.4s
+	VORR V17.B16, V8.B16, V8.B16
+	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
+	WORD $0x6EA18F71 // cmeq v17.4s, v27.4s, v1.4s
+	FMOVQ F19, 19696(R0)
+	WORD $0x4F210773 // sshr v19.4s, v27.4s, #31
+	FMOVQ F8, 21648(R0)
 	MOVD $0x4330000000000001, R4
 	VDUP R4, V8.D2
-	WORD $0x4E2B1E10 // and v16.16b, v16.16b, v11.16b
-	WORD $0x6E361E8B // eor v11.16b, v20.16b, v22.16b
-	FMOVQ F16, 21600(R0)
-	WORD $0x6E361F30 // eor v16.16b, v25.16b, v22.16b
-	WORD $0x4EE5D508 // fsub v8.2d, v8.2d, v5.2d
-	FMOVQ F4, 21616(R0)
-	WORD $0x6EB68564 // sub v4.4s, v11.4s, v22.4s
-	WORD $0x6EAB36CB // cmhi v11.4s, v22.4s, v11.4s
-	WORD $0x6EB68610 // sub v16.4s, v16.4s, v22.4s
-	FMOVQ F22, 21632(R0)
-	WORD $0x4E913896 // zip1 v22.4s, v4.4s, v17.4s
-	FMOVQ F19, 21648(R0)
-	WORD $0x6EA18C93 // cmeq v19.4s, v4.4s, v1.4s
-	WORD $0x4EB0856B // add v11.4s, v11.4s, v16.4s
-	WORD $0x4EE5D6D6 // fsub v22.2d, v22.2d, v5.2d
+	WORD $0x4E311E10 // and v16.16b, v16.16b, v17.16b
+	WORD $0x6E331DF1 // eor v17.16b, v15.16b, v19.16b
+	FMOVQ F16, 21664(R0)
+	WORD $0x6E331F70 // eor v16.16b, v27.16b, v19.16b
+	WORD $0x4EF2D508 // fsub v8.2d, v8.2d, v18.2d
+	FMOVQ F6, 21680(R0)
+	WORD $0x6EB38626 // sub v6.4s, v17.4s, v19.4s
+	WORD $0x6EB13671 // cmhi v17.4s, v19.4s, v17.4s
+	WORD $0x6EB38610 // sub v16.4s, v16.4s, v19.4s
+	FMOVQ F19, 21696(R0)
+	WORD $0x4E8B38D3 // zip1 v19.4s, v6.4s, v11.4s
+	FMOVQ F12, 21712(R0)
+	WORD $0x6EA18CCC // cmeq v12.4s, v6.4s, v1.4s
+	WORD $0x4EB08631 // add v17.4s, v17.4s, v16.4s
+	WORD $0x4EF2D673 // fsub v19.2d, v19.2d, v18.2d
 	MOVD $1, R4
-	VDUP R4, V5.D2
-	WORD $0x6EA18D70 // cmeq v16.4s, v11.4s, v1.4s
-	FMOVQ F5, 21664(R0)
+	VDUP R4, V16.D2
+	WORD $0x6EA18E32 // cmeq v18.4s, v17.4s, v1.4s
+	FMOVQ F16, 21728(R0)
 	MOVD $0x0000002500000025, R4
-	VDUP R4, V5.D2
-	FMOVQ F23, 21680(R0)
-	WORD $0x4EBC3437 // cmgt v23.4s, v1.4s, v28.4s
-	FMOVQ F23, 21696(R0)
-	FMOVQ 18960(R0), F23
-	FMOVQ F21, 21712(R0)
-	WORD $0x6E371E15 // eor v21.16b, v16.16b, v23.16b
-	WORD $0x4E63D508 // fadd v8.2d, v8.2d, v3.2d
-	WORD $0x4E301E73 // and v19.16b, v19.16b, v16.16b
-	WORD $0x6EA58DA5 // cmeq v5.4s, v13.4s, v5.4s
-	WORD $0x6EBC87C3 // sub v3.4s, v30.4s, v28.4s
-	WORD $0x6EB38493 // sub v19.4s, v4.4s, v19.4s
-	WORD $0x4E2C1CA5 // and v5.16b, v5.16b, v12.16b
-	WORD $0x6E76FDCE // fdiv v14.2d, v14.2d, v22.2d
-	WORD $0x4E8B3A73 // zip1 v19.4s, v19.4s, v11.4s
-	WORD $0x6EBE879E // sub v30.4s, v28.4s, v30.4s
-	FMOVQ 19024(R0), F4
+	VDUP R4, V16.D2
+	FMOVQ F25, 21744(R0)
+	WORD $0x4EB73439 // cmgt v25.4s, v1.4s, v23.4s
+	FMOVQ F25, 21760(R0)
+	FMOVQ 18960(R0), F25
+	FMOVQ F14, 21776(R0)
+	WORD $0x6E391E4E // eor v14.16b, v18.16b, v25.16b
+	WORD $0x4E60D508 // fadd v8.2d, v8.2d, v0.2d
+	WORD $0x4E321D8C // and v12.16b, v12.16b, v18.16b
+	WORD $0x6EB08F10 // cmeq v16.4s, v24.4s, v16.4s
+	WORD $0x6EB787C0 // sub v0.4s, v30.4s, v23.4s
+	WORD $0x6EAC84CC // sub v12.4s, v6.4s, v12.4s
+	WORD $0x4E221E10 // and v16.16b, v16.16b, v2.16b
+	WORD $0x6E73FED6 // fdiv v22.2d, v22.2d, v19.2d
+	WORD $0x4E91398C // zip1 v12.4s, v12.4s, v17.4s
+	WORD $0x6EBE86FE // sub v30.4s, v23.4s, v30.4s
+	FMOVQ 19024(R0), F6
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBC6FFF // umin v31.4s, v31.4s, v28.4s
-	WORD $0x6EBF448B // ushl v11.4s, v4.4s, v31.4s
+	WORD $0x6EB76FFF // umin v31.4s, v31.4s, v23.4s
+	WORD $0x6EBF44D1 // ushl v17.4s, v6.4s, v31.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA36FFF // umin v31.4s, v31.4s, v3.4s
+	WORD $0x6EA06FFF // umin v31.4s, v31.4s, v0.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4496 // ushl v22.4s, v4.4s, v31.4s
+	WORD $0x6EBF44D3 // ushl v19.4s, v6.4s, v31.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EBE6FFF // umin v31.4s, v31.4s, v30.4s
-	WORD $0x6EBF4483 // ushl v3.4s, v4.4s, v31.4s
+	WORD $0x6EBF44C0 // ushl v0.4s, v6.4s, v31.4s
 	MOVD $0x0000002600000026, R4
 	VDUP R4, V30.D2
-	FMOVQ F5, 19728(R0)
+	FMOVQ F16, 19728(R0)
 	MOVD $0x0000002700000027, R4
-	VDUP R4, V5.D2
-	VORR V3.B16, V22.B16, V22.B16
-	WORD $0x6EBE8DBE // cmeq v30.4s, v13.4s, v30.4s
-	WORD $0x6EA58DA5 // cmeq v5.4s, v13.4s, v5.4s
-	WORD $0x4E96396B // zip1 v11.4s, v11.4s, v22.4s
-	WORD $0x4E2C1FDE // and v30.16b, v30.16b, v12.16b
-	WORD $0x4E2C1CA5 // and v5.16b, v5.16b, v12.16b
-	WORD $0x4ED8396B // zip1 v11.2d, v11.2d, v24.2d
-	WORD $0x6EA68DA6 // cmeq v6.4s, v13.4s, v6.4s
+	VDUP R4, V16.D2
+	VORR V0.B16, V19.B16, V19.B16
+	WORD $0x6EBE8F1E // cmeq v30.4s, v24.4s, v30.4s
+	WORD $0x6EB08F10 // cmeq v16.4s, v24.4s, v16.4s
+	WORD $0x4E933A31 // zip1 v17.4s, v17.4s, v19.4s
+	WORD $0x4E221FDE // and v30.16b, v30.16b, v2.16b
+	WORD $0x4E221E10 // and v16.16b, v16.16b, v2.16b
+	WORD $0x4ECD3A31 // zip1 v17.2d, v17.2d, v13.2d
+	WORD $0x6EA38F03 // cmeq v3.4s, v24.4s, v3.4s
 	MOVD $0xFFFFFFCEFFFFFFCE, R4
-	VDUP R4, V3.D2
-	FMOVQ 19152(R0), F22
-	FMOVQ F5, 19744(R0)
-	WORD $0x4EB69F85 // mul v5.4s, v28.4s, v22.4s
-	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
-	WORD $0x4EA39E43 // mul v3.4s, v18.4s, v3.4s
+	VDUP R4, V0.D2
+	FMOVQ 19152(R0), F19
+	FMOVQ F16, 19744(R0)
+	WORD $0x4EB39EF0 // mul v16.4s, v23.4s, v19.4s
+	WORD $0x4E221C63 // and v3.16b, v3.16b, v2.16b
+	WORD $0x4EA09F80 // mul v0.4s, v28.4s, v0.4s
 	MOVD $0x0000002900000029, R4
-	VDUP R4, V28.D2
-	FMOVQ F6, 21728(R0)
-	FMOVQ 19424(R0), F6
-	FMOVQ F30, 21744(R0)
-	WORD $0x4EAF34DE // cmgt v30.4s, v6.4s, v15.4s
-	FMOVQ F30, 21760(R0)
-	WORD $0x6EA68DFE // cmeq v30.4s, v15.4s, v6.4s
-	WORD $0x6EBC8DAD // cmeq v13.4s, v13.4s, v28.4s
-	VSHL $2, V6.S4, V28.S4
-	WORD $0x6EA685E6 // sub v6.4s, v15.4s, v6.4s
-	WORD $0x4E2C1DAD // and v13.16b, v13.16b, v12.16b
-	WORD $0x6E6EDD08 // fmul v8.2d, v8.2d, v14.2d
-	WORD $0x4EA56463 // smax v3.4s, v3.4s, v5.4s
-	WORD $0x4E817825 // zip2 v5.4s, v1.4s, v1.4s
+	VDUP R4, V23.D2
+	FMOVQ F3, 21792(R0)
+	FMOVQ 19424(R0), F3
+	FMOVQ F30, 21808(R0)
+	WORD $0x4EAA347E // cmgt v30.4s, v3.4s, v10.4s
+	FMOVQ F30, 21824(R0)
+	WORD $0x6EA38D5E // cmeq v30.4s, v10.4s, v3.4s
+	WORD $0x6EB78F18 // cmeq v24.4s, v24.4s, v23.4s
+	VSHL $2, V3.S4, V23.S4
+	WORD $0x6EA38543 // sub v3.4s, v10.4s, v3.4s
+	WORD $0x4E221F18 // and v24.16b, v24.16b, v2.16b
+	WORD $0x6E76DD08 // fmul v8.2d, v8.2d, v22.2d
+	WORD $0x4EB06400 // smax v0.4s, v0.4s, v16.4s
+	WORD $0x4E817822 // zip2 v2.4s, v1.4s, v1.4s
 	WORD $0x4EE19908 // frintz v8.2d, v8.2d
-	WORD $0x4E6AD508 // fadd v8.2d, v8.2d, v10.2d
+	WORD $0x4E64D508 // fadd v8.2d, v8.2d, v4.2d
 	WORD $0x4E881908 // uzp1 v8.4s, v8.4s, v8.4s
+	FMOVQ F0, 19008(R0)
 	FMOVQ F1, 18976(R0)
-	FMOVQ F3, 19008(R0)
-	FMOVQ F5, 19424(R0)
-	FMOVQ F6, 18992(R0)
-	FMOVQ F8, 21776(R0)
-	FMOVQ F11, 21792(R0)
-	FMOVQ F13, 21808(R0)
-	FMOVQ F16, 21824(R0)
-	FMOVQ F19, 21840(R0)
-	FMOVQ F20, 21856(R0)
-	FMOVQ F21, 21872(R0)
-	FMOVQ F25, 21888(R0)
-	FMOVQ F28, 21904(R0)
-	FMOVQ F29, 21920(R0)
-	FMOVQ F30, 21936(R0)
+	FMOVQ F2, 19424(R0)
+	FMOVQ F3, 18992(R0)
+	FMOVQ F8, 21840(R0)
+	FMOVQ F12, 21856(R0)
+	FMOVQ F14, 21872(R0)
+	FMOVQ F15, 21888(R0)
+	FMOVQ F17, 21904(R0)
+	FMOVQ F18, 21920(R0)
+	FMOVQ F23, 21936(R0)
+	FMOVQ F24, 21952(R0)
+	FMOVQ F26, 21968(R0)
+	FMOVQ F27, 21984(R0)
+	FMOVQ F30, 22000(R0)
 	FMOVQ 19440(R0), F0
 loop550:
 	FMOVQ 19488(R0), F1
@@ -6850,13 +6975,13 @@ join564:
 	FMOVD F31, R4
 	CBZ R4, branch565
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21952(R0)
-	FMOVQ F6, 21968(R0)
-	FMOVQ F9, 21984(R0)
-	FMOVQ F10, 22000(R0)
-	FMOVQ F11, 22016(R0)
+	FMOVQ F2, 22016(R0)
+	FMOVQ F6, 22032(R0)
+	FMOVQ F9, 22048(R0)
+	FMOVQ F10, 22064(R0)
+	FMOVQ F11, 22080(R0)
 	FMOVQ 19120(R0), F5
-	FMOVQ 19984(R0), F6
+	FMOVQ 20240(R0), F6
 	FMOVQ 19792(R0), F7
 	VMOV V11.B16, V8.B16
 	FMOVQ 19616(R0), F11
@@ -6901,8 +7026,8 @@ join571:
 branch572:
 branch569:
 	VMOV V14.B16, V0.B16
-	FMOVQ 21952(R0), F2
-	FMOVQ 21968(R0), F6
+	FMOVQ 22016(R0), F2
+	FMOVQ 22032(R0), F6
 	VMOV V17.B16, V9.B16
 	VMOV V18.B16, V10.B16
 	VMOV V16.B16, V11.B16
@@ -6911,12 +7036,12 @@ branch565:
 	FMOVD F31, R4
 	CBZ R4, branch573
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21952(R0)
-	FMOVQ F6, 21968(R0)
-	FMOVQ F9, 22016(R0)
-	FMOVQ F10, 22000(R0)
+	FMOVQ F2, 22016(R0)
+	FMOVQ F6, 22032(R0)
+	FMOVQ F9, 22080(R0)
+	FMOVQ F10, 22064(R0)
 	FMOVQ 19792(R0), F4
-	FMOVQ 19984(R0), F5
+	FMOVQ 20240(R0), F5
 	FMOVQ 19616(R0), F6
 	FMOVQ 19504(R0), F7
 	VMOV V0.B16, V8.B16
@@ -6967,8 +7092,8 @@ branch577:
 	MADD R4, R1, R2, R1
 	FMOVQ 18960(R0), F0
 	WORD $0x6E201DA1 // eor v1.16b, v13.16b, v0.16b
-	FMOVQ 22016(R0), F11
-	FMOVQ 22000(R0), F12
+	FMOVQ 22080(R0), F11
+	FMOVQ 22064(R0), F12
 	WORD $0x4E8C396B // zip1 v11.4s, v11.4s, v12.4s
 	WORD $0x4E833842 // zip1 v2.4s, v2.4s, v3.4s
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
@@ -6991,8 +7116,8 @@ join583:
 join586:
 branch581:
 	VMOV V8.B16, V0.B16
-	FMOVQ 21952(R0), F2
-	FMOVQ 21968(R0), F6
+	FMOVQ 22016(R0), F2
+	FMOVQ 22032(R0), F6
 branch573:
 branch562:
 	FMOVQ 19088(R0), F1
@@ -7004,20 +7129,20 @@ branch562:
 	FMOVD F31, R4
 	CBZ R4, branch588
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21952(R0)
-	FMOVQ F6, 21968(R0)
-	FMOVQ 19984(R0), F5
-	FMOVQ 20080(R0), F6
+	FMOVQ F2, 22016(R0)
+	FMOVQ F6, 22032(R0)
+	FMOVQ 20240(R0), F5
+	FMOVQ 20048(R0), F6
 	FMOVQ 19504(R0), F7
-	FMOVQ 20064(R0), F8
+	FMOVQ 20016(R0), F8
 	VMOV V0.B16, V9.B16
 	FMOVQ 19104(R0), F10
 	FMOVQ 19024(R0), F11
 	FMOVQ 18976(R0), F12
 	FMOVQ 18976(R0), F3
 	FMOVQ 18976(R0), F0
-	FMOVQ 20064(R0), F4
-	FMOVQ 20080(R0), F1
+	FMOVQ 20016(R0), F4
+	FMOVQ 20048(R0), F1
 loop589:
 	WORD $0x4EA0342D // cmgt v13.4s, v1.4s, v0.4s
 	WORD $0x6EA18C0E // cmeq v14.4s, v0.4s, v1.4s
@@ -7101,8 +7226,8 @@ branch600:
 	MOVD 272(R0), R1
 	FMOVS 0(R1), F2
 	VDUP V2.S[0], V2.S4
-	FMOVQ F0, 22000(R0)
-	FMOVQ F3, 22016(R0)
+	FMOVQ F0, 22064(R0)
+	FMOVQ F3, 22080(R0)
 	VMOV V6.B16, V0.B16
 	VMOV V8.B16, V1.B16
 	VMOV V7.B16, V3.B16
@@ -7157,8 +7282,8 @@ branch607:
 	FMOVQ 18960(R0), F8
 	WORD $0x6E281D2A // eor v10.16b, v9.16b, v8.16b
 	WORD $0x4E863842 // zip1 v2.4s, v2.4s, v6.4s
-	FMOVQ 22016(R0), F11
-	FMOVQ 22000(R0), F12
+	FMOVQ 22080(R0), F11
+	FMOVQ 22064(R0), F12
 	WORD $0x4E8C396B // zip1 v11.4s, v11.4s, v12.4s
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
@@ -7182,8 +7307,8 @@ branch611:
 branch603:
 branch599:
 	FMOVQ 19440(R0), F0
-	FMOVQ 21952(R0), F2
-	FMOVQ 21968(R0), F6
+	FMOVQ 22016(R0), F2
+	FMOVQ 22032(R0), F6
 branch588:
 	FMOVQ 19056(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
@@ -7259,111 +7384,126 @@ branch625:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch633
-	FMOVQ 20224(R0), F8
+	FMOVQ 20064(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch634
-	FMOVQ 20704(R0), F9
-join635:
+	FMOVQ 20304(R0), F9
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBNZ R4, branch635
+	FMOVQ 20256(R0), F10
+join636:
+branch634:
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBZ R4, branch637
+	FMOVQ 20752(R0), F9
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBNZ R4, branch638
+	FMOVQ 20768(R0), F10
+join639:
+branch637:
 branch633:
 	FMOVQ 18960(R0), F8
-	WORD $0x6E281C4A // eor v10.16b, v2.16b, v8.16b
+	WORD $0x6E281C49 // eor v9.16b, v2.16b, v8.16b
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch636
-	FMOVQ 20672(R0), F9
-branch636:
-	FMOVQ 20656(R0), F11
-	WORD $0x6E2BDD29 // fmul v9.4s, v9.4s, v11.4s
-	FMOVQ 21536(R0), F12
-	WORD $0x4E2C1D2D // and v13.16b, v9.16b, v12.16b
-	WORD $0x4EA1B92E // fcvtzs v14.4s, v9.4s
+	CBNZ R4, branch640
+	FMOVQ 20720(R0), F10
+branch640:
+	FMOVQ 20704(R0), F11
+	WORD $0x6E2BDD4A // fmul v10.4s, v10.4s, v11.4s
+	FMOVQ 21600(R0), F12
+	WORD $0x4E2C1D4D // and v13.16b, v10.16b, v12.16b
+	WORD $0x4EA1B94E // fcvtzs v14.4s, v10.4s
 	FMOVQ 20640(R0), F15
 	WORD $0x6EADE5ED // fcmgt v13.4s, v15.4s, v13.4s
 	WORD $0x6E281DB0 // eor v16.16b, v13.16b, v8.16b
 	WORD $0x4F2105D1 // sshr v17.4s, v14.4s, #31
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch637
-join638:
+	CBNZ R4, branch641
+join642:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch639
-join640:
-	FMOVQ 20576(R0), F9
-	FMOVQ F9, 0(R1)
-	FMOVQ F9, 32(R1)
-	FMOVQ F9, 64(R1)
-	FMOVQ F9, 96(R1)
+	CBNZ R4, branch643
+join644:
+	FMOVQ 20624(R0), F10
+	FMOVQ F10, 0(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F10, 64(R1)
+	FMOVQ F10, 96(R1)
 	WORD $0x4E9139CE // zip1 v14.4s, v14.4s, v17.4s
-	FMOVQ 20464(R0), F13
+	FMOVQ 20512(R0), F13
 	WORD $0x4ECE39AE // zip1 v14.2d, v13.2d, v14.2d
 	FMOVQ F14, 16(R1)
 	FMOVQ F14, 48(R1)
 	FMOVQ F14, 80(R1)
 	FMOVQ F14, 112(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch641
-join643:
+	CBNZ R4, branch645
+join647:
 branch632:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch644
-	FMOVQ 20448(R0), F7
+	CBNZ R4, branch648
+	FMOVQ 20496(R0), F7
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch645
-	FMOVQ 20432(R0), F8
+	CBZ R4, branch649
+	FMOVQ 20128(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch646
+	CBNZ R4, branch650
 	VMOV V2.B16, V9.B16
-join647:
+join651:
 	FMOVQ 18960(R0), F10
 	WORD $0x6E2A1C4B // eor v11.16b, v2.16b, v10.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch648
-	FMOVQ 20416(R0), F12
+	CBZ R4, branch652
+	FMOVQ 20112(R0), F12
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBZ R4, branch649
-	FMOVQ 20400(R0), F13
-	VMOV V2.B16, V14.B16
-join650:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch651
-	VORR V2.B16, V9.B16, V9.B16
-branch651:
-join652:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBZ R4, branch653
-	FMOVQ 20320(R0), F12
+	FMOVQ 20080(R0), F13
+	VMOV V2.B16, V14.B16
+join654:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch654
+	CBNZ R4, branch655
+	VORR V2.B16, V9.B16, V9.B16
+branch655:
+join656:
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVD F31, R4
+	CBZ R4, branch657
+	FMOVQ 20192(R0), F12
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBNZ R4, branch658
 	FMOVQ 18976(R0), F15
 	FMOVQ 18976(R0), F16
-branch654:
+branch658:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch655
+	CBZ R4, branch659
 	VORR V9.B16, V14.B16, V14.B16
-	FMOVQ 20304(R0), F13
-branch655:
-branch653:
+	FMOVQ 20096(R0), F13
+branch659:
+branch657:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch656
-	FMOVQ 20256(R0), F9
+	CBZ R4, branch660
+	FMOVQ 20400(R0), F9
 	WORD $0x6E29DDAD // fmul v13.4s, v13.4s, v9.4s
-	FMOVQ 21536(R0), F12
+	FMOVQ 21600(R0), F12
 	WORD $0x4E2C1DAE // and v14.16b, v13.16b, v12.16b
 	WORD $0x4EA1B9AF // fcvtzs v15.4s, v13.4s
 	FMOVQ 20640(R0), F16
@@ -7372,31 +7512,31 @@ branch653:
 	WORD $0x4F2105F2 // sshr v18.4s, v15.4s, #31
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch657
-join658:
+	CBNZ R4, branch661
+join662:
 	WORD $0x4F21064E // sshr v14.4s, v18.4s, #31
-	FMOVQ 20240(R0), F17
+	FMOVQ 20416(R0), F17
 	WORD $0x4E311DF3 // and v19.16b, v15.16b, v17.16b
-	FMOVQ 21488(R0), F20
+	FMOVQ 21552(R0), F20
 	WORD $0x6E341E55 // eor v21.16b, v18.16b, v20.16b
 	WORD $0x6E2E1E4E // eor v14.16b, v18.16b, v14.16b
 	WORD $0x4EB18673 // add v19.4s, v19.4s, v17.4s
-	FMOVQ 20192(R0), F22
+	FMOVQ 20160(R0), F22
 	WORD $0x4E963AB5 // zip1 v21.4s, v21.4s, v22.4s
-	FMOVQ 20112(R0), F23
+	FMOVQ 20000(R0), F23
 	WORD $0x6EAE36EE // cmhi v14.4s, v23.4s, v14.4s
 	VORR V19.B16, V15.B16, V19.B16
-	FMOVQ 20128(R0), F24
+	FMOVQ 20368(R0), F24
 	WORD $0x4EF8D6B5 // fsub v21.2d, v21.2d, v24.2d
-	FMOVQ 19984(R0), F25
+	FMOVQ 20240(R0), F25
 	WORD $0x4EB985FA // add v26.4s, v15.4s, v25.4s
-	FMOVQ 20144(R0), F27
+	FMOVQ 19984(R0), F27
 	WORD $0x4E3B1E73 // and v19.16b, v19.16b, v27.16b
 	WORD $0x4EB9865C // add v28.4s, v18.4s, v25.4s
 	WORD $0x6EBA373D // cmhi v29.4s, v25.4s, v26.4s
 	VBSL V19.B16, V15.B16, V14.B16
 	WORD $0x6EBD879D // sub v29.4s, v28.4s, v29.4s
-	FMOVQ 20784(R0), F19
+	FMOVQ 20848(R0), F19
 	WORD $0x4E9339CE // zip1 v14.4s, v14.4s, v19.4s
 	WORD $0x4E6ED6B5 // fadd v21.2d, v21.2d, v14.2d
 	WORD $0x0E616AAE // fcvtn v14.2s, v21.2d
@@ -7405,7 +7545,7 @@ join658:
 	VBIT V13.B16, V26.B16, V15.B16
 	VBSL V18.B16, V29.B16, V13.B16
 	VMOV V13.B16, V16.B16
-branch656:
+branch660:
 	FMOVQ 19024(R0), F9
 	WORD $0x4EA985EF // add v15.4s, v15.4s, v9.4s
 	FMOVQ 18976(R0), F12
@@ -7415,16 +7555,16 @@ branch656:
 	VSHL $31, V13.S4, V14.S4
 	WORD $0x4F3F05AD // sshr v13.4s, v13.4s, #1
 	VORR V14.B16, V15.B16, V15.B16
-	FMOVQ 19984(R0), F14
+	FMOVQ 20240(R0), F14
 	WORD $0x4EAE85AD // add v13.4s, v13.4s, v14.4s
-	FMOVQ 20800(R0), F16
+	FMOVQ 20864(R0), F16
 	WORD $0x4EB085EF // add v15.4s, v15.4s, v16.4s
 	WORD $0x6EAF3611 // cmhi v17.4s, v16.4s, v15.4s
 	WORD $0x6EB185B1 // sub v17.4s, v13.4s, v17.4s
 	WORD $0x4EB1358D // cmgt v13.4s, v12.4s, v17.4s
 	VBIT V13.B16, V12.B16, V15.B16
 	VBSL V17.B16, V12.B16, V13.B16
-	FMOVQ 20160(R0), F17
+	FMOVQ 20320(R0), F17
 	WORD $0x6EAF3632 // cmhi v18.4s, v17.4s, v15.4s
 	WORD $0x4EAD3593 // cmgt v19.4s, v12.4s, v13.4s
 	WORD $0x6EAC8DAD // cmeq v13.4s, v13.4s, v12.4s
@@ -7432,7 +7572,7 @@ branch656:
 	VORR V13.B16, V19.B16, V19.B16
 	VBSL V17.B16, V15.B16, V19.B16
 	VUSHR $8, V19.S4, V13.S4
-	FMOVQ 20016(R0), F15
+	FMOVQ 20032(R0), F15
 	WORD $0x4EAF8672 // add v18.4s, v19.4s, v15.4s
 	VSHL $2, V13.S4, V13.S4
 	VUSHR $8, V18.S4, V18.S4
@@ -7442,20 +7582,20 @@ branch656:
 	WORD $0x6EB68DB7 // cmeq v23.4s, v13.4s, v22.4s
 	FMOVQ 19392(R0), F24
 	WORD $0x6EB88DAD // cmeq v13.4s, v13.4s, v24.4s
-	FMOVQ 21408(R0), F25
+	FMOVQ 21472(R0), F25
 	WORD $0x4E391EB5 // and v21.16b, v21.16b, v25.16b
 	VSHL $2, V18.S4, V18.S4
 	FMOVQ 19824(R0), F26
 	VBSL V21.B16, V26.B16, V23.B16
 	WORD $0x6EB48E55 // cmeq v21.4s, v18.4s, v20.4s
 	WORD $0x6EB68E5B // cmeq v27.4s, v18.4s, v22.4s
-	FMOVQ 20000(R0), F28
+	FMOVQ 20448(R0), F28
 	VBSL V23.B16, V28.B16, V13.B16
 	WORD $0x4E391EB5 // and v21.16b, v21.16b, v25.16b
 	WORD $0x6EB88E52 // cmeq v18.4s, v18.4s, v24.4s
 	WORD $0x4E2DE5B7 // fcmeq v23.4s, v13.4s, v13.4s
 	VBSL V21.B16, V26.B16, V27.B16
-	FMOVQ 21536(R0), F21
+	FMOVQ 21600(R0), F21
 	VBSL V21.B16, V13.B16, V23.B16
 	VBSL V27.B16, V28.B16, V18.B16
 	VSHL $1, V23.S4, V13.S4
@@ -7465,218 +7605,218 @@ branch656:
 	WORD $0x6EB265BD // umax v29.4s, v13.4s, v18.4s
 	WORD $0x6EBD6652 // umax v18.4s, v18.4s, v29.4s
 	WORD $0x6EB265AD // umax v13.4s, v13.4s, v18.4s
-	FMOVQ 20048(R0), F18
+	FMOVQ 20384(R0), F18
 	WORD $0x6EAD364D // cmhi v13.4s, v18.4s, v13.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch659
-	FMOVQ 20176(R0), F29
+	CBNZ R4, branch663
+	FMOVQ 20464(R0), F29
 	WORD $0x4E3D1EFE // and v30.16b, v23.16b, v29.16b
 	WORD $0x6EBD8FDE // cmeq v30.4s, v30.4s, v29.4s
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBNZ R4, branch660
-	FMOVQ F12, 22000(R0)
-	FMOVQ F2, 22016(R0)
-join661:
+	CBNZ R4, branch664
+	FMOVQ F12, 22064(R0)
+	FMOVQ F2, 22080(R0)
+join665:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBZ R4, branch662
+	CBZ R4, branch666
 	WORD $0x6EBD8EF2 // cmeq v18.4s, v23.4s, v29.4s
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch663
-	FMOVQ 22016(R0), F28
+	CBZ R4, branch667
+	FMOVQ 22080(R0), F28
 	VORR V2.B16, V28.B16, V28.B16
-	FMOVQ F23, 22000(R0)
-join664:
+	FMOVQ F23, 22064(R0)
+join668:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch665
+	CBNZ R4, branch669
 	VMOV V2.B16, V18.B16
-join666:
-join667:
+join670:
+join671:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch668
+	CBZ R4, branch672
 	WORD $0x4E3D1F7A // and v26.16b, v27.16b, v29.16b
 	WORD $0x6EBD8F5A // cmeq v26.4s, v26.4s, v29.4s
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch669
-	FMOVQ 22000(R0), F31
-	FMOVQ F31, 22016(R0)
-	FMOVQ F28, 21984(R0)
-join670:
+	CBNZ R4, branch673
+	FMOVQ 22064(R0), F31
+	FMOVQ F31, 22080(R0)
+	FMOVQ F28, 22048(R0)
+join674:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch671
+	CBZ R4, branch675
 	WORD $0x6EBD8F79 // cmeq v25.4s, v27.4s, v29.4s
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch672
-	VORR V28.B16, V18.B16, V18.B16
-branch672:
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
-	FMOVD F31, R4
-	CBZ R4, branch673
-	FMOVQ 22000(R0), F25
-	WORD $0x6EAC8F38 // cmeq v24.4s, v25.4s, v12.4s
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	CBZ R4, branch674
-	FMOVQ F28, 22032(R0)
-join675:
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
 	CBNZ R4, branch676
-	WORD $0x6EBB8F39 // cmeq v25.4s, v25.4s, v27.4s
+	VORR V28.B16, V18.B16, V18.B16
+branch676:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	CBZ R4, branch677
-	FMOVQ 22032(R0), F24
-	VORR V28.B16, V24.B16, V24.B16
-join678:
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
-	FMOVD F31, R4
-	CBNZ R4, branch679
-join680:
-join681:
+	FMOVQ 22064(R0), F25
+	WORD $0x6EAC8F38 // cmeq v24.4s, v25.4s, v12.4s
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch682
-	FMOVQ 21984(R0), F25
-	VORR V24.B16, V25.B16, V25.B16
-	VMOV V27.B16, V24.B16
-join683:
-join684:
-join685:
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
-	FMOVD F31, R4
-	CBZ R4, branch686
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
-	FMOVD F31, R4
-	CBNZ R4, branch687
-	FMOVQ F24, 21984(R0)
-	FMOVQ F25, 22016(R0)
-join688:
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
-	FMOVD F31, R4
-	CBZ R4, branch689
-	WORD $0x6EBD8EFE // cmeq v30.4s, v23.4s, v29.4s
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
-	FMOVD F31, R4
-	CBNZ R4, branch690
-	VORR V25.B16, V18.B16, V18.B16
-branch690:
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
-	FMOVD F31, R4
-	CBZ R4, branch691
-	WORD $0x6EAC8F1E // cmeq v30.4s, v24.4s, v12.4s
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
-	FMOVD F31, R4
-	CBZ R4, branch692
-	FMOVQ F25, 22032(R0)
-join693:
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
-	FMOVD F31, R4
-	CBNZ R4, branch694
-	WORD $0x6EB78F18 // cmeq v24.4s, v24.4s, v23.4s
+	CBZ R4, branch678
+	FMOVQ F28, 22096(R0)
+join679:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch695
-	FMOVQ 22032(R0), F30
-	VORR V25.B16, V30.B16, V30.B16
-join696:
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	CBNZ R4, branch697
-	VORR V25.B16, V28.B16, V28.B16
-branch697:
-join698:
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
-	FMOVD F31, R4
-	CBZ R4, branch699
-	FMOVQ 22016(R0), F24
-	VORR V30.B16, V24.B16, V24.B16
-	VMOV V23.B16, V25.B16
-join700:
-join701:
-join702:
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	CBZ R4, branch703
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
-	FMOVD F31, R4
-	CBNZ R4, branch704
-	VMOV V25.B16, V30.B16
-	FMOVQ F24, 22016(R0)
-join705:
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
-	FMOVD F31, R4
-	CBZ R4, branch706
-	WORD $0x6EBD8F7A // cmeq v26.4s, v27.4s, v29.4s
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
-	FMOVD F31, R4
-	CBNZ R4, branch707
-	VORR V24.B16, V18.B16, V18.B16
-branch707:
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
-	FMOVD F31, R4
-	CBZ R4, branch708
-	WORD $0x6EAC8F3A // cmeq v26.4s, v25.4s, v12.4s
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
-	FMOVD F31, R4
-	CBZ R4, branch709
-	FMOVQ F24, 21984(R0)
-join710:
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
-	FMOVD F31, R4
-	CBNZ R4, branch711
+	CBNZ R4, branch680
 	WORD $0x6EBB8F39 // cmeq v25.4s, v25.4s, v27.4s
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBZ R4, branch712
-	FMOVQ 21984(R0), F26
-	VORR V24.B16, V26.B16, V26.B16
-join713:
+	CBZ R4, branch681
+	FMOVQ 22096(R0), F24
+	VORR V28.B16, V24.B16, V24.B16
+join682:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch714
-	VORR V24.B16, V28.B16, V28.B16
-branch714:
-join715:
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
-	FMOVD F31, R4
-	CBZ R4, branch716
-	FMOVQ 22016(R0), F24
-	VORR V26.B16, V24.B16, V24.B16
-	VMOV V27.B16, V30.B16
-join717:
-join718:
-join719:
+	CBNZ R4, branch683
+join684:
+join685:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
+	CBZ R4, branch686
+	FMOVQ 22048(R0), F25
+	VORR V24.B16, V25.B16, V25.B16
+	VMOV V27.B16, V24.B16
+join687:
+join688:
+join689:
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBZ R4, branch690
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	CBNZ R4, branch691
+	FMOVQ F24, 22048(R0)
+	FMOVQ F25, 22080(R0)
+join692:
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	CBZ R4, branch693
+	WORD $0x6EBD8EFE // cmeq v30.4s, v23.4s, v29.4s
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	CBNZ R4, branch694
+	VORR V25.B16, V18.B16, V18.B16
+branch694:
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	CBZ R4, branch695
+	WORD $0x6EAC8F1E // cmeq v30.4s, v24.4s, v12.4s
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	CBZ R4, branch696
+	FMOVQ F25, 22096(R0)
+join697:
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	CBNZ R4, branch698
+	WORD $0x6EB78F18 // cmeq v24.4s, v24.4s, v23.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBZ R4, branch699
+	FMOVQ 22096(R0), F30
+	VORR V25.B16, V30.B16, V30.B16
+join700:
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBNZ R4, branch701
+	VORR V25.B16, V28.B16, V28.B16
+branch701:
+join702:
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	CBZ R4, branch703
+	FMOVQ 22080(R0), F24
+	VORR V30.B16, V24.B16, V24.B16
+	VMOV V23.B16, V25.B16
+join704:
+join705:
+join706:
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBZ R4, branch707
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	CBNZ R4, branch708
+	VMOV V25.B16, V30.B16
+	FMOVQ F24, 22080(R0)
+join709:
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	CBZ R4, branch710
+	WORD $0x6EBD8F7A // cmeq v26.4s, v27.4s, v29.4s
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	CBNZ R4, branch711
+	VORR V24.B16, V18.B16, V18.B16
+branch711:
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	CBZ R4, branch712
+	WORD $0x6EAC8F3A // cmeq v26.4s, v25.4s, v12.4s
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	CBZ R4, branch713
+	FMOVQ F24, 22048(R0)
+join714:
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	CBNZ R4, branch715
+	WORD $0x6EBB8F39 // cmeq v25.4s, v25.4s, v27.4s
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBZ R4, branch716
+	FMOVQ 22048(R0), F26
+	VORR V24.B16, V26.B16, V26.B16
+join717:
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBNZ R4, branch718
+	VORR V24.B16, V28.B16, V28.B16
+branch718:
+join719:
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
 	CBZ R4, branch720
-branch720:
-branch703:
-branch686:
+	FMOVQ 22080(R0), F24
+	VORR V26.B16, V24.B16, V24.B16
+	VMOV V27.B16, V30.B16
 join721:
+join722:
+join723:
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBZ R4, branch724
+branch724:
+branch707:
+branch690:
+join725:
 	VORR V18.B16, V28.B16, V28.B16
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch722
+	CBZ R4, branch726
 	VMOV V21.B16, V30.B16
-branch722:
-branch659:
+branch726:
+branch663:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch723
+	CBZ R4, branch727
 	WORD $0x4E2F1E73 // and v19.16b, v19.16b, v15.16b
-	FMOVQ 20176(R0), F13
+	FMOVQ 20464(R0), F13
 	WORD $0x4E2D1EF2 // and v18.16b, v23.16b, v13.16b
 	WORD $0x4E2D1F78 // and v24.16b, v27.16b, v13.16b
-	FMOVQ 20208(R0), F25
+	FMOVQ 20144(R0), F25
 	WORD $0x6EB3873A // sub v26.4s, v25.4s, v19.4s
 	WORD $0x6EB28592 // sub v18.4s, v12.4s, v18.4s
 	WORD $0x6EB3859C // sub v28.4s, v12.4s, v19.4s
@@ -7696,7 +7836,7 @@ branch659:
 	WORD $0x6EB26718 // umax v24.4s, v24.4s, v18.4s
 	WORD $0x6EAC6718 // umax v24.4s, v24.4s, v12.4s
 	VUSHR $24, V24.S4, V24.S4
-	FMOVQ 20096(R0), F18
+	FMOVQ 20336(R0), F18
 	WORD $0x6EB8865C // sub v28.4s, v18.4s, v24.4s
 	VSHL $20, V28.S4, V28.S4
 	WORD $0x4E9C399C // zip1 v28.4s, v12.4s, v28.4s
@@ -7706,7 +7846,7 @@ branch659:
 	WORD $0x4E3C1EFD // and v29.16b, v23.16b, v28.16b
 	WORD $0x4EE19AF2 // frintz v18.2d, v23.2d
 	WORD $0x4E3C1F79 // and v25.16b, v27.16b, v28.16b
-	FMOVQ 20816(R0), F13
+	FMOVQ 20880(R0), F13
 	WORD $0x6EFDE5BD // fcmgt v29.2d, v13.2d, v29.2d
 	WORD $0x4EE19B6F // frintz v15.2d, v27.2d
 	WORD $0x6EF9E5B9 // fcmgt v25.2d, v13.2d, v25.2d
@@ -7722,8 +7862,8 @@ branch659:
 	WORD $0x4F210645 // sshr v5.4s, v18.4s, #31
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch724
-join725:
+	CBNZ R4, branch728
+join729:
 	WORD $0x4F2105F1 // sshr v17.4s, v15.4s, #31
 	WORD $0x2EBAC257 // umull v23.2d, v18.2s, v26.2s
 	WORD $0x6EBAC252 // umull2 v18.2d, v18.4s, v26.4s
@@ -7733,8 +7873,8 @@ join725:
 	WORD $0x4EA586F7 // add v23.4s, v23.4s, v5.4s
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch726
-join727:
+	CBNZ R4, branch730
+join731:
 	WORD $0x2EB3C1E5 // umull v5.2d, v15.2s, v19.2s
 	WORD $0x6EB3C1EF // umull2 v15.2d, v15.4s, v19.4s
 	WORD $0x4EB39E31 // mul v17.4s, v17.4s, v19.4s
@@ -7750,22 +7890,22 @@ join727:
 	WORD $0x4E2F1CA5 // and v5.16b, v5.16b, v15.16b
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch728
+	CBZ R4, branch732
 	VMOV V12.B16, V30.B16
-branch728:
+branch732:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch729
-	FMOVQ 21488(R0), F5
+	CBNZ R4, branch733
+	FMOVQ 21552(R0), F5
 	WORD $0x6E251E10 // eor v16.16b, v16.16b, v5.16b
-	FMOVQ 20784(R0), F15
+	FMOVQ 20848(R0), F15
 	WORD $0x4E8F3B5A // zip1 v26.4s, v26.4s, v15.4s
-	FMOVQ 20272(R0), F17
+	FMOVQ 20480(R0), F17
 	WORD $0x4EB18718 // add v24.4s, v24.4s, v17.4s
-	FMOVQ 20192(R0), F18
+	FMOVQ 20160(R0), F18
 	WORD $0x4E923A10 // zip1 v16.4s, v16.4s, v18.4s
 	WORD $0x4F210713 // sshr v19.4s, v24.4s, #31
-	FMOVQ 20128(R0), F23
+	FMOVQ 20368(R0), F23
 	WORD $0x4EF7D610 // fsub v16.2d, v16.2d, v23.2d
 	VSHL $24, V24.S4, V25.S4
 	VSHL $24, V19.S4, V19.S4
@@ -7783,7 +7923,7 @@ branch728:
 	WORD $0x4EB38610 // add v16.4s, v16.4s, v19.4s
 	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
 	WORD $0x6EB83739 // cmhi v25.4s, v25.4s, v24.4s
-	FMOVQ 20288(R0), F19
+	FMOVQ 20432(R0), F19
 	WORD $0x6EB8367B // cmhi v27.4s, v19.4s, v24.4s
 	WORD $0x4EA98718 // add v24.4s, v24.4s, v9.4s
 	WORD $0x6EB98619 // sub v25.4s, v16.4s, v25.4s
@@ -7799,7 +7939,7 @@ branch728:
 	VORR V25.B16, V24.B16, V24.B16
 	WORD $0x4EB03599 // cmgt v25.4s, v12.4s, v16.4s
 	WORD $0x6EAC8E10 // cmeq v16.4s, v16.4s, v12.4s
-	FMOVQ 20032(R0), F27
+	FMOVQ 20272(R0), F27
 	WORD $0x6EB8377E // cmhi v30.4s, v27.4s, v24.4s
 	WORD $0x4E3E1E10 // and v16.16b, v16.16b, v30.16b
 	VORR V16.B16, V25.B16, V25.B16
@@ -7807,9 +7947,9 @@ branch728:
 	VORR V25.B16, V26.B16, V25.B16
 	VBSL V25.B16, V26.B16, V29.B16
 	VMOV V29.B16, V30.B16
-branch729:
-branch723:
-	FMOVQ 20656(R0), F5
+branch733:
+branch727:
+	FMOVQ 20704(R0), F5
 	WORD $0x6E25DFDE // fmul v30.4s, v30.4s, v5.4s
 	WORD $0x4E351FC8 // and v8.16b, v30.16b, v21.16b
 	WORD $0x4EA1BBCD // fcvtzs v13.4s, v30.4s
@@ -7819,15 +7959,15 @@ branch723:
 	WORD $0x4F2105B1 // sshr v17.4s, v13.4s, #31
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch730
-join731:
+	CBNZ R4, branch734
+join735:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch732
-join733:
+	CBNZ R4, branch736
+join737:
 	WORD $0x4E9139AD // zip1 v13.4s, v13.4s, v17.4s
 	FMOVQ 19520(R0), F8
 	WORD $0x4EC839AD // zip1 v13.2d, v13.2d, v8.2d
@@ -7842,23 +7982,23 @@ join733:
 	FMOVQ F13, 112(R1)
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch734
-join736:
-branch645:
+	CBNZ R4, branch738
+join740:
+branch649:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch737
-	FMOVQ 20384(R0), F5
+	CBNZ R4, branch741
+	FMOVQ 20288(R0), F5
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch738
-	FMOVQ 20336(R0), F8
+	CBZ R4, branch742
+	FMOVQ 20176(R0), F8
 	WORD $0x4E681C49 // bic v9.16b, v2.16b, v8.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch739
+	CBNZ R4, branch743
 	VMOV V2.B16, V9.B16
-join740:
+join744:
 	MOVD 272(R0), R1
 	FMOVQ 18976(R0), F10
 	FMOVQ F10, 768(R0)
@@ -7870,28 +8010,28 @@ join740:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane741:
-	TBZ $0, R4, lane741next
+lane745:
+	TBZ $0, R4, lane745next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
-lane741again:
+lane745again:
 	LDXRW (R8), R11
 	ADD R9, R11
 	STXRW R11, (R8), R12
-	CBNZW R12, lane741again
-lane741next:
+	CBNZW R12, lane745again
+lane745next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane741
-	FMOVQ 20368(R0), F12
+	CBNZ R4, lane745
+	FMOVQ 20224(R0), F12
 	WORD $0x4E6C1D2D // bic v13.16b, v9.16b, v12.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch742
-join743:
+	CBNZ R4, branch746
+join747:
 	MOVD 272(R0), R1
-	FMOVQ 20352(R0), F13
+	FMOVQ 20208(R0), F13
 	FMOVQ F13, 768(R0)
 	FMOVQ F13, 784(R0)
 	FMOVQ 19296(R0), F14
@@ -7901,28 +8041,28 @@ join743:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane744:
-	TBZ $0, R4, lane744next
+lane748:
+	TBZ $0, R4, lane748next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
-lane744again:
+lane748again:
 	LDXRW (R8), R11
 	AND R9, R11
 	STXRW R11, (R8), R12
-	CBNZW R12, lane744again
-lane744next:
+	CBNZW R12, lane748again
+lane748next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane744
-	FMOVQ 20560(R0), F15
+	CBNZ R4, lane748
+	FMOVQ 20608(R0), F15
 	WORD $0x4E6F1D30 // bic v16.16b, v9.16b, v15.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch745
-join746:
+	CBNZ R4, branch749
+join750:
 	MOVD 272(R0), R1
-	FMOVQ 20736(R0), F16
+	FMOVQ 20800(R0), F16
 	FMOVQ F16, 768(R0)
 	FMOVQ F16, 784(R0)
 	FMOVQ 19024(R0), F17
@@ -7932,23 +8072,23 @@ join746:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane747:
-	TBZ $0, R4, lane747next
+lane751:
+	TBZ $0, R4, lane751next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
-lane747again:
+lane751again:
 	LDXRW (R8), R11
 	ORR R9, R11
 	STXRW R11, (R8), R12
-	CBNZW R12, lane747again
-lane747next:
+	CBNZW R12, lane751again
+lane751next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane747
+	CBNZ R4, lane751
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch748
+	CBZ R4, branch752
 	MOVD 272(R0), R1
 	FMOVS 0(R1), F18
 	VDUP V18.S[0], V18.S4
@@ -7957,15 +8097,15 @@ lane747next:
 	ADD R4, R1
 	FMOVS 0(R1), F19
 	VDUP V19.S[0], V19.S4
-	FMOVQ 20528(R0), F20
+	FMOVQ 20576(R0), F20
 	WORD $0x4E741D35 // bic v21.16b, v9.16b, v20.16b
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch749
-join750:
+	CBNZ R4, branch753
+join754:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch751
+	CBZ R4, branch755
 	MOVD 272(R0), R1
 	MOVD $8, R4
 	ADD R4, R1
@@ -7980,8 +8120,8 @@ join750:
 	WORD $0x4E8A3A73 // zip1 v19.4s, v19.4s, v10.4s
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch752
-join753:
+	CBNZ R4, branch756
+join757:
 	WORD $0x4E8A3AB5 // zip1 v21.4s, v21.4s, v10.4s
 	WORD $0x4ED33A52 // zip1 v18.2d, v18.2d, v19.2d
 	FMOVQ 19520(R0), F19
@@ -7996,58 +8136,58 @@ join753:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch754
-join756:
-branch751:
-branch748:
-branch738:
+	CBNZ R4, branch758
+join760:
+branch755:
+branch752:
+branch742:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch757
-	FMOVQ 20512(R0), F8
+	CBNZ R4, branch761
+	FMOVQ 20560(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch758
+	CBZ R4, branch762
 	ADD $18688, R0, R1
 	FMOVS 0(R1), F9
 	VDUP V9.S[0], V9.S4
-	FMOVQ 20496(R0), F10
+	FMOVQ 20544(R0), F10
 	WORD $0x4E2A1D29 // and v9.16b, v9.16b, v10.16b
 	FMOVQ 19024(R0), F11
 	WORD $0x4EAB852C // add v12.4s, v9.4s, v11.4s
-	FMOVQ 20064(R0), F13
+	FMOVQ 20016(R0), F13
 	WORD $0x6EAC35AE // cmhi v14.4s, v13.4s, v12.4s
 	FMOVQ 19584(R0), F15
 	WORD $0x4E2E1DEE // and v14.16b, v15.16b, v14.16b
-	FMOVQ 20480(R0), F16
+	FMOVQ 20528(R0), F16
 	VORR V14.B16, V16.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch759
+	CBNZ R4, branch763
 	FMOVQ 18976(R0), F17
 	FMOVQ 18976(R0), F18
 	VMOV V13.B16, V19.B16
-	FMOVQ 20080(R0), F20
+	FMOVQ 20048(R0), F20
 	VMOV V2.B16, V21.B16
-join760:
+join764:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch761
+	CBZ R4, branch765
 	WORD $0x6EA935AE // cmhi v14.4s, v13.4s, v9.4s
 	WORD $0x4E2E1DEE // and v14.16b, v15.16b, v14.16b
 	VORR V14.B16, V16.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch762
+	CBNZ R4, branch766
 	VORR V2.B16, V21.B16, V21.B16
 	FMOVQ 18976(R0), F17
 	FMOVQ 18976(R0), F18
 	VMOV V13.B16, V19.B16
-	FMOVQ 20080(R0), F20
-branch762:
+	FMOVQ 20048(R0), F20
+branch766:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch763
+	CBZ R4, branch767
 	VSHL $2, V9.S4, V14.S4
 	MOVD 272(R0), R1
 	VSHL $2, V12.S4, V12.S4
@@ -8075,48 +8215,48 @@ branch762:
 	VORR V24.B16, V25.B16, V25.B16
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBZ R4, branch764
+	CBZ R4, branch768
 	VMOV V9.B16, V14.B16
 	VMOV V26.B16, V23.B16
 	VMOV V2.B16, V24.B16
-join765:
+join769:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch766
+	CBNZ R4, branch770
 	WORD $0x6EB6358C // cmhi v12.4s, v12.4s, v22.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch767
+	CBZ R4, branch771
 	VORR V2.B16, V21.B16, V21.B16
 	VMOV V26.B16, V17.B16
 	VMOV V26.B16, V18.B16
 	VMOV V13.B16, V19.B16
-	FMOVQ 20080(R0), F20
-branch767:
+	FMOVQ 20048(R0), F20
+branch771:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch768
+	CBNZ R4, branch772
 	FMOVQ 19072(R0), F12
 	WORD $0x4EAC8529 // add v9.4s, v9.4s, v12.4s
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21952(R0)
-	FMOVQ F6, 21968(R0)
-	FMOVQ F14, 22016(R0)
-	FMOVQ F17, 21984(R0)
-	FMOVQ F18, 22032(R0)
-	FMOVQ F19, 22000(R0)
-	FMOVQ F20, 22048(R0)
-	FMOVQ F21, 22064(R0)
-	FMOVQ F23, 22080(R0)
-	FMOVQ F24, 22096(R0)
-	FMOVQ 19984(R0), F1
-	FMOVQ 20080(R0), F3
+	FMOVQ F2, 22016(R0)
+	FMOVQ F6, 22032(R0)
+	FMOVQ F14, 22080(R0)
+	FMOVQ F17, 22048(R0)
+	FMOVQ F18, 22096(R0)
+	FMOVQ F19, 22064(R0)
+	FMOVQ F20, 22112(R0)
+	FMOVQ F21, 22128(R0)
+	FMOVQ F23, 22144(R0)
+	FMOVQ F24, 22160(R0)
+	FMOVQ 20240(R0), F1
+	FMOVQ 20048(R0), F3
 	VMOV V13.B16, V4.B16
 	FMOVQ 19504(R0), F5
 	VMOV V22.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	VMOV V26.B16, V0.B16
-loop769:
+loop773:
 	WORD $0x4EAB8528 // add v8.4s, v9.4s, v11.4s
 	WORD $0x4EA0874A // add v10.4s, v26.4s, v0.4s
 	WORD $0x6EA8356C // cmhi v12.4s, v11.4s, v8.4s
@@ -8132,12 +8272,12 @@ loop769:
 	VORR V16.B16, V15.B16, V15.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch770
+	CBNZ R4, branch774
 	VMOV V2.B16, V14.B16
-join771:
+join775:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch772
+	CBZ R4, branch776
 	VSHL $2, V13.S4, V15.S4
 	VSHL $2, V10.S4, V16.S4
 	VUSHR $30, V13.S4, V17.S4
@@ -8151,18 +8291,18 @@ join771:
 	WORD $0x6EA635EF // cmhi v15.4s, v15.4s, v6.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch773
+	CBZ R4, branch777
 	VORR V2.B16, V14.B16, V14.B16
-branch773:
+branch777:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch774
+	CBNZ R4, branch778
 	SUBS $10, R3
-	BLT branch775
-join776:
+	BLT branch779
+join780:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch777
+	CBZ R4, branch781
 	VSHL $1, V11.S4, V15.S4
 	VSHL $1, V0.S4, V0.S4
 	VUSHR $31, V11.S4, V11.S4
@@ -8170,55 +8310,55 @@ join776:
 	VMOV V8.B16, V9.B16
 	VMOV V12.B16, V26.B16
 	VMOV V15.B16, V11.B16
-	JMP loop769
-branch777:
-branch774:
-branch772:
+	JMP loop773
+branch781:
+branch778:
+branch776:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch778
+	CBZ R4, branch782
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D42 // cmeq v2.4s, v10.4s, v3.4s
 	WORD $0x6EAD3488 // cmhi v8.4s, v4.4s, v13.4s
-	FMOVQ 22064(R0), F11
+	FMOVQ 22128(R0), F11
 	VORR V14.B16, V11.B16, V21.B16
 	WORD $0x4E281C42 // and v2.16b, v2.16b, v8.16b
 	VORR V2.B16, V0.B16, V0.B16
 	VBIF V0.B16, V4.B16, V13.B16
 	VBSL V3.B16, V10.B16, V0.B16
-join779:
-	FMOVQ 21952(R0), F2
-	FMOVQ 21968(R0), F6
-	FMOVQ 22016(R0), F14
-	FMOVQ 22080(R0), F23
-	FMOVQ 22096(R0), F24
+join783:
+	FMOVQ 22016(R0), F2
+	FMOVQ 22032(R0), F6
+	FMOVQ 22080(R0), F14
+	FMOVQ 22144(R0), F23
+	FMOVQ 22160(R0), F24
 	VMOV V9.B16, V17.B16
 	VMOV V26.B16, V18.B16
 	VMOV V13.B16, V19.B16
 	VMOV V0.B16, V20.B16
 	VMOV V7.B16, V0.B16
-branch768:
-branch766:
-join780:
-join781:
+branch772:
+branch770:
+join784:
+join785:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch782
+	CBZ R4, branch786
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21952(R0)
-	FMOVQ F6, 21968(R0)
-	FMOVQ F14, 22096(R0)
-	FMOVQ F23, 22080(R0)
-	FMOVQ F24, 22016(R0)
-	FMOVQ 20080(R0), F1
+	FMOVQ F2, 22016(R0)
+	FMOVQ F6, 22032(R0)
+	FMOVQ F14, 22160(R0)
+	FMOVQ F23, 22144(R0)
+	FMOVQ F24, 22080(R0)
+	FMOVQ 20048(R0), F1
 	FMOVQ 19504(R0), F2
-	FMOVQ 20064(R0), F3
+	FMOVQ 20016(R0), F3
 	VMOV V0.B16, V4.B16
-	FMOVQ 19984(R0), F0
+	FMOVQ 20240(R0), F0
 	FMOVQ 19152(R0), F5
 	FMOVQ 19024(R0), F6
 	FMOVQ 18976(R0), F7
-loop783:
+loop787:
 	WORD $0x4EB23688 // cmgt v8.4s, v20.4s, v18.4s
 	WORD $0x6EB48E49 // cmeq v9.4s, v18.4s, v20.4s
 	WORD $0x6EB1366A // cmhi v10.4s, v19.4s, v17.4s
@@ -8226,12 +8366,12 @@ loop783:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch784
+	CBNZ R4, branch788
 	VMOV V21.B16, V9.B16
-join785:
+join789:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch786
+	CBZ R4, branch790
 	WORD $0x4EB38628 // add v8.4s, v17.4s, v19.4s
 	WORD $0x4EB4864A // add v10.4s, v18.4s, v20.4s
 	WORD $0x6EA8366B // cmhi v11.4s, v19.4s, v8.4s
@@ -8248,11 +8388,11 @@ join785:
 	WORD $0x4E6A1EAA // bic v10.16b, v21.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch787
-join788:
+	CBNZ R4, branch791
+join792:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch789
+	CBZ R4, branch793
 	VSHL $2, V8.S4, V10.S4
 	VSHL $2, V11.S4, V12.S4
 	VUSHR $30, V8.S4, V13.S4
@@ -8264,11 +8404,11 @@ join788:
 	FMOVS 0(R1), F10
 	VDUP V10.S[0], V10.S4
 	SUBS $13, R3
-	BLT branch790
-join791:
+	BLT branch794
+join795:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch792
+	CBZ R4, branch796
 	WORD $0x6EA5354A // cmhi v10.4s, v10.4s, v5.4s
 	WORD $0x4EA6850C // add v12.4s, v8.4s, v6.4s
 	VBIT V10.B16, V8.B16, V19.B16
@@ -8279,22 +8419,22 @@ join791:
 	VBSL V8.B16, V18.B16, V10.B16
 	VMOV V12.B16, V17.B16
 	VMOV V10.B16, V18.B16
-	JMP loop783
-branch792:
-branch789:
-branch786:
+	JMP loop787
+branch796:
+branch793:
+branch790:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch793
+	CBZ R4, branch797
 	WORD $0x4EA0862E // add v14.4s, v17.4s, v0.4s
 	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
-	FMOVQ 22016(R0), F8
+	FMOVQ 22080(R0), F8
 	VORR V9.B16, V8.B16, V24.B16
 	WORD $0x6EAE3408 // cmhi v8.4s, v0.4s, v14.4s
-	FMOVQ 20624(R0), F10
+	FMOVQ 20688(R0), F10
 	WORD $0x6EAE354B // cmhi v11.4s, v10.4s, v14.4s
 	WORD $0x6EA88657 // sub v23.4s, v18.4s, v8.4s
-	FMOVQ 20608(R0), F8
+	FMOVQ 20672(R0), F8
 	WORD $0x4EB7350C // cmgt v12.4s, v8.4s, v23.4s
 	WORD $0x6EA88EED // cmeq v13.4s, v23.4s, v8.4s
 	WORD $0x4E2B1DAD // and v13.16b, v13.16b, v11.16b
@@ -8316,64 +8456,64 @@ branch786:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane794:
-	TBZ $0, R4, lane794next
+lane798:
+	TBZ $0, R4, lane798next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane794next:
+lane798next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane794
-join795:
+	CBNZ R4, lane798
+join799:
 	VMOV V4.B16, V0.B16
-	FMOVQ 21952(R0), F2
-	FMOVQ 21968(R0), F6
-branch782:
+	FMOVQ 22016(R0), F2
+	FMOVQ 22032(R0), F6
+branch786:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch796
+	CBZ R4, branch800
 	ADD $18752, R0, R1
 	FMOVS 0(R1), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 20496(R0), F3
+	FMOVQ 20544(R0), F3
 	WORD $0x4E231C21 // and v1.16b, v1.16b, v3.16b
 	FMOVQ 19024(R0), F4
 	WORD $0x4EA48425 // add v5.4s, v1.4s, v4.4s
-	FMOVQ 20064(R0), F7
+	FMOVQ 20016(R0), F7
 	WORD $0x6EA534E8 // cmhi v8.4s, v7.4s, v5.4s
 	FMOVQ 19584(R0), F9
 	WORD $0x4E281D28 // and v8.16b, v9.16b, v8.16b
-	FMOVQ 20480(R0), F10
+	FMOVQ 20528(R0), F10
 	VORR V8.B16, V10.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch797
+	CBNZ R4, branch801
 	FMOVQ 18976(R0), F11
 	FMOVQ 18976(R0), F12
 	VMOV V7.B16, V13.B16
-	FMOVQ 20080(R0), F15
+	FMOVQ 20048(R0), F15
 	VMOV V24.B16, V16.B16
-join798:
+join802:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch799
+	CBZ R4, branch803
 	WORD $0x6EA134E8 // cmhi v8.4s, v7.4s, v1.4s
 	WORD $0x4E281D28 // and v8.16b, v9.16b, v8.16b
 	VORR V8.B16, V10.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch800
+	CBNZ R4, branch804
 	VORR V24.B16, V16.B16, V16.B16
 	FMOVQ 18976(R0), F11
 	FMOVQ 18976(R0), F12
 	VMOV V7.B16, V13.B16
-	FMOVQ 20080(R0), F15
-branch800:
+	FMOVQ 20048(R0), F15
+branch804:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch801
+	CBZ R4, branch805
 	VSHL $2, V1.S4, V8.S4
 	MOVD 272(R0), R1
 	VSHL $2, V5.S4, V5.S4
@@ -8401,50 +8541,50 @@ branch800:
 	VORR V19.B16, V20.B16, V20.B16
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch802
+	CBZ R4, branch806
 	VMOV V1.B16, V8.B16
 	VMOV V21.B16, V18.B16
 	VMOV V24.B16, V19.B16
-join803:
+join807:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch804
+	CBNZ R4, branch808
 	WORD $0x6EB134A5 // cmhi v5.4s, v5.4s, v17.4s
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch805
+	CBZ R4, branch809
 	VORR V24.B16, V16.B16, V16.B16
 	VMOV V21.B16, V11.B16
 	VMOV V21.B16, V12.B16
 	VMOV V7.B16, V13.B16
-	FMOVQ 20080(R0), F15
-branch805:
+	FMOVQ 20048(R0), F15
+branch809:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch806
+	CBNZ R4, branch810
 	FMOVQ 19072(R0), F5
 	WORD $0x4EA58421 // add v1.4s, v1.4s, v5.4s
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21952(R0)
-	FMOVQ F6, 21968(R0)
-	FMOVQ F8, 22016(R0)
-	FMOVQ F11, 22080(R0)
-	FMOVQ F12, 22096(R0)
-	FMOVQ F13, 22064(R0)
-	FMOVQ F14, 22048(R0)
-	FMOVQ F15, 22000(R0)
-	FMOVQ F16, 22032(R0)
-	FMOVQ F18, 21984(R0)
-	FMOVQ F19, 22112(R0)
-	FMOVQ F23, 22128(R0)
-	FMOVQ 19984(R0), F2
-	FMOVQ 20080(R0), F3
+	FMOVQ F2, 22016(R0)
+	FMOVQ F6, 22032(R0)
+	FMOVQ F8, 22080(R0)
+	FMOVQ F11, 22144(R0)
+	FMOVQ F12, 22160(R0)
+	FMOVQ F13, 22128(R0)
+	FMOVQ F14, 22112(R0)
+	FMOVQ F15, 22064(R0)
+	FMOVQ F16, 22096(R0)
+	FMOVQ F18, 22048(R0)
+	FMOVQ F19, 22176(R0)
+	FMOVQ F23, 22192(R0)
+	FMOVQ 20240(R0), F2
+	FMOVQ 20048(R0), F3
 	VMOV V7.B16, V5.B16
 	FMOVQ 19504(R0), F6
 	VMOV V17.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V21.B16, V0.B16
-loop807:
+loop811:
 	WORD $0x4EA48429 // add v9.4s, v1.4s, v4.4s
 	WORD $0x4EA086AA // add v10.4s, v21.4s, v0.4s
 	WORD $0x6EA9348B // cmhi v11.4s, v4.4s, v9.4s
@@ -8460,12 +8600,12 @@ loop807:
 	VORR V15.B16, V14.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch808
+	CBNZ R4, branch812
 	VMOV V24.B16, V13.B16
-join809:
+join813:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch810
+	CBZ R4, branch814
 	VSHL $2, V12.S4, V14.S4
 	VSHL $2, V10.S4, V15.S4
 	VUSHR $30, V12.S4, V16.S4
@@ -8479,18 +8619,18 @@ join809:
 	WORD $0x6EA735CE // cmhi v14.4s, v14.4s, v7.4s
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch811
+	CBZ R4, branch815
 	VORR V24.B16, V13.B16, V13.B16
-branch811:
+branch815:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch812
+	CBNZ R4, branch816
 	SUBS $10, R3
-	BLT branch813
-join814:
+	BLT branch817
+join818:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch815
+	CBZ R4, branch819
 	VSHL $1, V4.S4, V14.S4
 	VSHL $1, V0.S4, V0.S4
 	VUSHR $31, V4.S4, V4.S4
@@ -8498,59 +8638,59 @@ join814:
 	VMOV V9.B16, V1.B16
 	VMOV V11.B16, V21.B16
 	VMOV V14.B16, V4.B16
-	JMP loop807
-branch815:
-branch812:
-branch810:
+	JMP loop811
+branch819:
+branch816:
+branch814:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch816
+	CBZ R4, branch820
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D44 // cmeq v4.4s, v10.4s, v3.4s
 	WORD $0x6EAC34A9 // cmhi v9.4s, v5.4s, v12.4s
-	FMOVQ 22032(R0), F11
+	FMOVQ 22096(R0), F11
 	VORR V13.B16, V11.B16, V16.B16
 	WORD $0x4E291C84 // and v4.16b, v4.16b, v9.16b
 	VORR V4.B16, V0.B16, V0.B16
 	VBIF V0.B16, V5.B16, V12.B16
 	VBSL V3.B16, V10.B16, V0.B16
-join817:
-	FMOVQ 21952(R0), F2
-	FMOVQ 21968(R0), F6
-	FMOVQ 22048(R0), F14
-	FMOVQ 21984(R0), F18
-	FMOVQ 22112(R0), F19
-	FMOVQ 22128(R0), F23
+join821:
+	FMOVQ 22016(R0), F2
+	FMOVQ 22032(R0), F6
+	FMOVQ 22112(R0), F14
+	FMOVQ 22048(R0), F18
+	FMOVQ 22176(R0), F19
+	FMOVQ 22192(R0), F23
 	VMOV V1.B16, V11.B16
 	VMOV V12.B16, V13.B16
 	VMOV V21.B16, V12.B16
 	VMOV V0.B16, V15.B16
 	VMOV V8.B16, V0.B16
-	FMOVQ 22016(R0), F8
-branch806:
-branch804:
-join818:
-join819:
+	FMOVQ 22080(R0), F8
+branch810:
+branch808:
+join822:
+join823:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch820
+	CBZ R4, branch824
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21952(R0)
-	FMOVQ F6, 21968(R0)
-	FMOVQ F8, 22112(R0)
-	FMOVQ F14, 22048(R0)
-	FMOVQ F18, 21984(R0)
-	FMOVQ F19, 22016(R0)
-	FMOVQ F23, 22128(R0)
-	FMOVQ 20080(R0), F1
+	FMOVQ F2, 22016(R0)
+	FMOVQ F6, 22032(R0)
+	FMOVQ F8, 22176(R0)
+	FMOVQ F14, 22112(R0)
+	FMOVQ F18, 22048(R0)
+	FMOVQ F19, 22080(R0)
+	FMOVQ F23, 22192(R0)
+	FMOVQ 20048(R0), F1
 	FMOVQ 19504(R0), F2
-	FMOVQ 20064(R0), F3
+	FMOVQ 20016(R0), F3
 	VMOV V0.B16, V4.B16
-	FMOVQ 19984(R0), F0
+	FMOVQ 20240(R0), F0
 	FMOVQ 19408(R0), F5
 	FMOVQ 19024(R0), F6
 	FMOVQ 18976(R0), F7
-loop821:
+loop825:
 	WORD $0x4EAC35E8 // cmgt v8.4s, v15.4s, v12.4s
 	WORD $0x6EAF8D89 // cmeq v9.4s, v12.4s, v15.4s
 	WORD $0x6EAB35AA // cmhi v10.4s, v13.4s, v11.4s
@@ -8558,12 +8698,12 @@ loop821:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch822
+	CBNZ R4, branch826
 	VMOV V16.B16, V9.B16
-join823:
+join827:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch824
+	CBZ R4, branch828
 	WORD $0x4EAD8568 // add v8.4s, v11.4s, v13.4s
 	WORD $0x4EAF858A // add v10.4s, v12.4s, v15.4s
 	WORD $0x6EA835AE // cmhi v14.4s, v13.4s, v8.4s
@@ -8580,11 +8720,11 @@ join823:
 	WORD $0x4E6A1E0A // bic v10.16b, v16.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch825
-join826:
+	CBNZ R4, branch829
+join830:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch827
+	CBZ R4, branch831
 	VSHL $2, V8.S4, V10.S4
 	VSHL $2, V14.S4, V17.S4
 	VUSHR $30, V8.S4, V18.S4
@@ -8596,11 +8736,11 @@ join826:
 	FMOVS 0(R1), F10
 	VDUP V10.S[0], V10.S4
 	SUBS $13, R3
-	BLT branch828
-join829:
+	BLT branch832
+join833:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch830
+	CBZ R4, branch834
 	WORD $0x6EA5354A // cmhi v10.4s, v10.4s, v5.4s
 	WORD $0x4EA68511 // add v17.4s, v8.4s, v6.4s
 	VBIT V10.B16, V8.B16, V13.B16
@@ -8611,22 +8751,22 @@ join829:
 	VBSL V8.B16, V12.B16, V10.B16
 	VMOV V17.B16, V11.B16
 	VMOV V10.B16, V12.B16
-	JMP loop821
-branch830:
-branch827:
-branch824:
+	JMP loop825
+branch834:
+branch831:
+branch828:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch831
+	CBZ R4, branch835
 	WORD $0x4EA08568 // add v8.4s, v11.4s, v0.4s
 	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
-	FMOVQ 22016(R0), F10
+	FMOVQ 22080(R0), F10
 	VORR V9.B16, V10.B16, V19.B16
 	WORD $0x6EA8340A // cmhi v10.4s, v0.4s, v8.4s
-	FMOVQ 20624(R0), F11
+	FMOVQ 20688(R0), F11
 	WORD $0x6EA8356D // cmhi v13.4s, v11.4s, v8.4s
 	WORD $0x6EAA8592 // sub v18.4s, v12.4s, v10.4s
-	FMOVQ 20608(R0), F10
+	FMOVQ 20672(R0), F10
 	WORD $0x4EB2354C // cmgt v12.4s, v10.4s, v18.4s
 	WORD $0x6EAA8E4E // cmeq v14.4s, v18.4s, v10.4s
 	WORD $0x4E2D1DCE // and v14.16b, v14.16b, v13.16b
@@ -8648,66 +8788,66 @@ branch824:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane832:
-	TBZ $0, R4, lane832next
+lane836:
+	TBZ $0, R4, lane836next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane832next:
+lane836next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane832
-join833:
+	CBNZ R4, lane836
+join837:
 	VMOV V4.B16, V0.B16
-	FMOVQ 21952(R0), F2
-	FMOVQ 21968(R0), F6
-	FMOVQ 22048(R0), F14
-	FMOVQ 22128(R0), F23
-branch820:
+	FMOVQ 22016(R0), F2
+	FMOVQ 22032(R0), F6
+	FMOVQ 22112(R0), F14
+	FMOVQ 22192(R0), F23
+branch824:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch834
+	CBZ R4, branch838
 	ADD $18816, R0, R1
 	FMOVS 0(R1), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 20496(R0), F3
+	FMOVQ 20544(R0), F3
 	WORD $0x4E231C21 // and v1.16b, v1.16b, v3.16b
 	FMOVQ 19024(R0), F4
 	WORD $0x4EA48425 // add v5.4s, v1.4s, v4.4s
-	FMOVQ 20064(R0), F7
+	FMOVQ 20016(R0), F7
 	WORD $0x6EA534E9 // cmhi v9.4s, v7.4s, v5.4s
 	FMOVQ 19584(R0), F10
 	WORD $0x4E291D49 // and v9.16b, v10.16b, v9.16b
-	FMOVQ 20480(R0), F11
+	FMOVQ 20528(R0), F11
 	VORR V9.B16, V11.B16, V9.B16
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch835
+	CBNZ R4, branch839
 	FMOVQ 18976(R0), F12
 	FMOVQ 18976(R0), F13
 	VMOV V7.B16, V15.B16
-	FMOVQ 20080(R0), F16
+	FMOVQ 20048(R0), F16
 	VMOV V19.B16, V17.B16
-join836:
+join840:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch837
+	CBZ R4, branch841
 	WORD $0x6EA134E9 // cmhi v9.4s, v7.4s, v1.4s
 	WORD $0x4E291D49 // and v9.16b, v10.16b, v9.16b
 	VORR V9.B16, V11.B16, V9.B16
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch838
+	CBNZ R4, branch842
 	VORR V19.B16, V17.B16, V17.B16
 	FMOVQ 18976(R0), F12
 	FMOVQ 18976(R0), F13
 	VMOV V7.B16, V15.B16
-	FMOVQ 20080(R0), F16
-branch838:
+	FMOVQ 20048(R0), F16
+branch842:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch839
+	CBZ R4, branch843
 	VSHL $2, V1.S4, V9.S4
 	MOVD 272(R0), R1
 	VSHL $2, V5.S4, V5.S4
@@ -8735,52 +8875,52 @@ branch838:
 	VORR V22.B16, V24.B16, V24.B16
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch840
+	CBZ R4, branch844
 	VMOV V1.B16, V9.B16
 	VMOV V25.B16, V21.B16
 	VMOV V19.B16, V22.B16
-join841:
+join845:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch842
+	CBNZ R4, branch846
 	WORD $0x6EB434A5 // cmhi v5.4s, v5.4s, v20.4s
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch843
+	CBZ R4, branch847
 	VORR V19.B16, V17.B16, V17.B16
 	VMOV V25.B16, V12.B16
 	VMOV V25.B16, V13.B16
 	VMOV V7.B16, V15.B16
-	FMOVQ 20080(R0), F16
-branch843:
+	FMOVQ 20048(R0), F16
+branch847:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch844
+	CBNZ R4, branch848
 	FMOVQ 19072(R0), F5
 	WORD $0x4EA58421 // add v1.4s, v1.4s, v5.4s
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21952(R0)
-	FMOVQ F6, 21968(R0)
-	FMOVQ F8, 22016(R0)
-	FMOVQ F9, 21984(R0)
-	FMOVQ F12, 22112(R0)
-	FMOVQ F13, 22032(R0)
-	FMOVQ F14, 22048(R0)
-	FMOVQ F15, 22000(R0)
-	FMOVQ F16, 22064(R0)
-	FMOVQ F17, 22096(R0)
-	FMOVQ F18, 22080(R0)
-	FMOVQ F21, 22144(R0)
-	FMOVQ F22, 22160(R0)
-	FMOVQ F23, 22128(R0)
-	FMOVQ 19984(R0), F2
-	FMOVQ 20080(R0), F3
+	FMOVQ F2, 22016(R0)
+	FMOVQ F6, 22032(R0)
+	FMOVQ F8, 22080(R0)
+	FMOVQ F9, 22048(R0)
+	FMOVQ F12, 22176(R0)
+	FMOVQ F13, 22096(R0)
+	FMOVQ F14, 22112(R0)
+	FMOVQ F15, 22064(R0)
+	FMOVQ F16, 22128(R0)
+	FMOVQ F17, 22160(R0)
+	FMOVQ F18, 22144(R0)
+	FMOVQ F21, 22208(R0)
+	FMOVQ F22, 22224(R0)
+	FMOVQ F23, 22192(R0)
+	FMOVQ 20240(R0), F2
+	FMOVQ 20048(R0), F3
 	VMOV V7.B16, V5.B16
 	FMOVQ 19504(R0), F6
 	VMOV V20.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V25.B16, V0.B16
-loop845:
+loop849:
 	WORD $0x4EA48429 // add v9.4s, v1.4s, v4.4s
 	WORD $0x4EA0872A // add v10.4s, v25.4s, v0.4s
 	WORD $0x6EA9348B // cmhi v11.4s, v4.4s, v9.4s
@@ -8796,12 +8936,12 @@ loop845:
 	VORR V15.B16, V14.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch846
+	CBNZ R4, branch850
 	VMOV V19.B16, V13.B16
-join847:
+join851:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch848
+	CBZ R4, branch852
 	VSHL $2, V12.S4, V14.S4
 	VSHL $2, V10.S4, V15.S4
 	VUSHR $30, V12.S4, V16.S4
@@ -8815,18 +8955,18 @@ join847:
 	WORD $0x6EA735CE // cmhi v14.4s, v14.4s, v7.4s
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch849
+	CBZ R4, branch853
 	VORR V19.B16, V13.B16, V13.B16
-branch849:
+branch853:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch850
+	CBNZ R4, branch854
 	SUBS $10, R3
-	BLT branch851
-join852:
+	BLT branch855
+join856:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch853
+	CBZ R4, branch857
 	VSHL $1, V4.S4, V14.S4
 	VSHL $1, V0.S4, V0.S4
 	VUSHR $31, V4.S4, V4.S4
@@ -8834,63 +8974,63 @@ join852:
 	VMOV V9.B16, V1.B16
 	VMOV V11.B16, V25.B16
 	VMOV V14.B16, V4.B16
-	JMP loop845
-branch853:
-branch850:
-branch848:
+	JMP loop849
+branch857:
+branch854:
+branch852:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch854
+	CBZ R4, branch858
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D44 // cmeq v4.4s, v10.4s, v3.4s
 	WORD $0x6EAC34A9 // cmhi v9.4s, v5.4s, v12.4s
-	FMOVQ 22096(R0), F11
+	FMOVQ 22160(R0), F11
 	VORR V13.B16, V11.B16, V17.B16
 	WORD $0x4E291C84 // and v4.16b, v4.16b, v9.16b
 	VORR V4.B16, V0.B16, V0.B16
 	VBIF V0.B16, V5.B16, V12.B16
 	VBSL V3.B16, V10.B16, V0.B16
-join855:
-	FMOVQ 21952(R0), F2
-	FMOVQ 21968(R0), F6
-	FMOVQ 21984(R0), F9
-	FMOVQ 22048(R0), F14
-	FMOVQ 22080(R0), F18
-	FMOVQ 22144(R0), F21
-	FMOVQ 22160(R0), F22
-	FMOVQ 22128(R0), F23
+join859:
+	FMOVQ 22016(R0), F2
+	FMOVQ 22032(R0), F6
+	FMOVQ 22048(R0), F9
+	FMOVQ 22112(R0), F14
+	FMOVQ 22144(R0), F18
+	FMOVQ 22208(R0), F21
+	FMOVQ 22224(R0), F22
+	FMOVQ 22192(R0), F23
 	VMOV V25.B16, V13.B16
 	VMOV V12.B16, V15.B16
 	VMOV V1.B16, V12.B16
 	VMOV V0.B16, V16.B16
 	VMOV V8.B16, V0.B16
-	FMOVQ 22016(R0), F8
-branch844:
-branch842:
-join856:
-join857:
+	FMOVQ 22080(R0), F8
+branch848:
+branch846:
+join860:
+join861:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch858
+	CBZ R4, branch862
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21952(R0)
-	FMOVQ F6, 21968(R0)
-	FMOVQ F8, 22016(R0)
-	FMOVQ F9, 22160(R0)
-	FMOVQ F14, 22048(R0)
-	FMOVQ F18, 22080(R0)
-	FMOVQ F21, 22144(R0)
-	FMOVQ F22, 21984(R0)
-	FMOVQ F23, 22128(R0)
-	FMOVQ 20080(R0), F1
+	FMOVQ F2, 22016(R0)
+	FMOVQ F6, 22032(R0)
+	FMOVQ F8, 22080(R0)
+	FMOVQ F9, 22224(R0)
+	FMOVQ F14, 22112(R0)
+	FMOVQ F18, 22144(R0)
+	FMOVQ F21, 22208(R0)
+	FMOVQ F22, 22048(R0)
+	FMOVQ F23, 22192(R0)
+	FMOVQ 20048(R0), F1
 	FMOVQ 19504(R0), F2
-	FMOVQ 20064(R0), F3
+	FMOVQ 20016(R0), F3
 	VMOV V0.B16, V4.B16
-	FMOVQ 19984(R0), F0
+	FMOVQ 20240(R0), F0
 	FMOVQ 19632(R0), F5
 	FMOVQ 19024(R0), F6
 	FMOVQ 18976(R0), F7
-loop859:
+loop863:
 	WORD $0x4EAD3608 // cmgt v8.4s, v16.4s, v13.4s
 	WORD $0x6EB08DA9 // cmeq v9.4s, v13.4s, v16.4s
 	WORD $0x6EAC35EA // cmhi v10.4s, v15.4s, v12.4s
@@ -8898,12 +9038,12 @@ loop859:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch860
+	CBNZ R4, branch864
 	VMOV V17.B16, V9.B16
-join861:
+join865:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch862
+	CBZ R4, branch866
 	WORD $0x4EAF8588 // add v8.4s, v12.4s, v15.4s
 	WORD $0x4EB085AA // add v10.4s, v13.4s, v16.4s
 	WORD $0x6EA835EB // cmhi v11.4s, v15.4s, v8.4s
@@ -8920,11 +9060,11 @@ join861:
 	WORD $0x4E6A1E2A // bic v10.16b, v17.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch863
-join864:
+	CBNZ R4, branch867
+join868:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch865
+	CBZ R4, branch869
 	VSHL $2, V8.S4, V10.S4
 	VSHL $2, V11.S4, V14.S4
 	VUSHR $30, V8.S4, V18.S4
@@ -8936,11 +9076,11 @@ join864:
 	FMOVS 0(R1), F10
 	VDUP V10.S[0], V10.S4
 	SUBS $13, R3
-	BLT branch866
-join867:
+	BLT branch870
+join871:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch868
+	CBZ R4, branch872
 	WORD $0x6EA5354A // cmhi v10.4s, v10.4s, v5.4s
 	WORD $0x4EA6850E // add v14.4s, v8.4s, v6.4s
 	VBIT V10.B16, V8.B16, V15.B16
@@ -8951,22 +9091,22 @@ join867:
 	VBSL V8.B16, V13.B16, V10.B16
 	VMOV V14.B16, V12.B16
 	VMOV V10.B16, V13.B16
-	JMP loop859
-branch868:
-branch865:
-branch862:
+	JMP loop863
+branch872:
+branch869:
+branch866:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch869
+	CBZ R4, branch873
 	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
 	WORD $0x4EA085AD // add v13.4s, v13.4s, v0.4s
-	FMOVQ 21984(R0), F8
+	FMOVQ 22048(R0), F8
 	VORR V9.B16, V8.B16, V22.B16
 	WORD $0x6EAC3408 // cmhi v8.4s, v0.4s, v12.4s
-	FMOVQ 20624(R0), F10
+	FMOVQ 20688(R0), F10
 	WORD $0x6EAC354B // cmhi v11.4s, v10.4s, v12.4s
 	WORD $0x6EA885B5 // sub v21.4s, v13.4s, v8.4s
-	FMOVQ 20608(R0), F8
+	FMOVQ 20672(R0), F8
 	WORD $0x4EB5350D // cmgt v13.4s, v8.4s, v21.4s
 	WORD $0x6EA88EAE // cmeq v14.4s, v21.4s, v8.4s
 	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
@@ -8988,69 +9128,69 @@ branch862:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane870:
-	TBZ $0, R4, lane870next
+lane874:
+	TBZ $0, R4, lane874next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane870next:
+lane874next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane870
-join871:
+	CBNZ R4, lane874
+join875:
 	VMOV V4.B16, V0.B16
-	FMOVQ 21952(R0), F2
-	FMOVQ 21968(R0), F6
-	FMOVQ 22016(R0), F8
-	FMOVQ 22048(R0), F14
-	FMOVQ 22080(R0), F18
-	FMOVQ 22128(R0), F23
+	FMOVQ 22016(R0), F2
+	FMOVQ 22032(R0), F6
+	FMOVQ 22080(R0), F8
+	FMOVQ 22112(R0), F14
+	FMOVQ 22144(R0), F18
+	FMOVQ 22192(R0), F23
 	VMOV V12.B16, V9.B16
-branch858:
+branch862:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch872
+	CBZ R4, branch876
 	ADD $18880, R0, R1
 	FMOVS 0(R1), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 20496(R0), F3
+	FMOVQ 20544(R0), F3
 	WORD $0x4E231C21 // and v1.16b, v1.16b, v3.16b
 	FMOVQ 19024(R0), F4
 	WORD $0x4EA48425 // add v5.4s, v1.4s, v4.4s
-	FMOVQ 20064(R0), F7
+	FMOVQ 20016(R0), F7
 	WORD $0x6EA534EA // cmhi v10.4s, v7.4s, v5.4s
 	FMOVQ 19584(R0), F11
 	WORD $0x4E2A1D6A // and v10.16b, v11.16b, v10.16b
-	FMOVQ 20480(R0), F12
+	FMOVQ 20528(R0), F12
 	VORR V10.B16, V12.B16, V10.B16
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch873
+	CBNZ R4, branch877
 	FMOVQ 18976(R0), F13
 	FMOVQ 18976(R0), F15
 	VMOV V7.B16, V16.B16
-	FMOVQ 20080(R0), F17
+	FMOVQ 20048(R0), F17
 	VMOV V22.B16, V19.B16
-join874:
+join878:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch875
+	CBZ R4, branch879
 	WORD $0x6EA134EA // cmhi v10.4s, v7.4s, v1.4s
 	WORD $0x4E2A1D6A // and v10.16b, v11.16b, v10.16b
 	VORR V10.B16, V12.B16, V10.B16
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch876
+	CBNZ R4, branch880
 	VORR V22.B16, V19.B16, V19.B16
 	FMOVQ 18976(R0), F13
 	FMOVQ 18976(R0), F15
 	VMOV V7.B16, V16.B16
-	FMOVQ 20080(R0), F17
-branch876:
+	FMOVQ 20048(R0), F17
+branch880:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch877
+	CBZ R4, branch881
 	VSHL $2, V1.S4, V10.S4
 	MOVD 272(R0), R1
 	VSHL $2, V5.S4, V5.S4
@@ -9063,7 +9203,7 @@ branch876:
 	ADD R4, R1
 	FMOVS 0(R1), F5
 	VDUP V5.S[0], V5.S4
-	FMOVQ 20544(R0), F20
+	FMOVQ 20592(R0), F20
 	WORD $0x6EAA8698 // sub v24.4s, v20.4s, v10.4s
 	WORD $0x6EB43559 // cmhi v25.4s, v10.4s, v20.4s
 	WORD $0x6EAA84BA // sub v26.4s, v5.4s, v10.4s
@@ -9078,54 +9218,54 @@ branch876:
 	VORR V25.B16, V26.B16, V26.B16
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch878
+	CBZ R4, branch882
 	VMOV V1.B16, V10.B16
 	VMOV V27.B16, V24.B16
 	VMOV V22.B16, V25.B16
-join879:
+join883:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch880
+	CBNZ R4, branch884
 	WORD $0x6EB434A5 // cmhi v5.4s, v5.4s, v20.4s
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch881
+	CBZ R4, branch885
 	VORR V22.B16, V19.B16, V19.B16
 	VMOV V27.B16, V13.B16
 	VMOV V27.B16, V15.B16
 	VMOV V7.B16, V16.B16
-	FMOVQ 20080(R0), F17
-branch881:
+	FMOVQ 20048(R0), F17
+branch885:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch882
+	CBNZ R4, branch886
 	FMOVQ 19072(R0), F5
 	WORD $0x4EA58421 // add v1.4s, v1.4s, v5.4s
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21952(R0)
-	FMOVQ F6, 21968(R0)
-	FMOVQ F8, 22016(R0)
-	FMOVQ F9, 21984(R0)
-	FMOVQ F10, 22144(R0)
-	FMOVQ F13, 22160(R0)
-	FMOVQ F14, 22048(R0)
-	FMOVQ F15, 22096(R0)
-	FMOVQ F16, 22064(R0)
-	FMOVQ F17, 22000(R0)
-	FMOVQ F18, 22080(R0)
-	FMOVQ F19, 22032(R0)
-	FMOVQ F21, 22112(R0)
-	FMOVQ F23, 22128(R0)
-	FMOVQ F24, 22176(R0)
-	FMOVQ F25, 22192(R0)
-	FMOVQ 19984(R0), F2
-	FMOVQ 20080(R0), F3
+	FMOVQ F2, 22016(R0)
+	FMOVQ F6, 22032(R0)
+	FMOVQ F8, 22080(R0)
+	FMOVQ F9, 22048(R0)
+	FMOVQ F10, 22208(R0)
+	FMOVQ F13, 22224(R0)
+	FMOVQ F14, 22112(R0)
+	FMOVQ F15, 22160(R0)
+	FMOVQ F16, 22128(R0)
+	FMOVQ F17, 22064(R0)
+	FMOVQ F18, 22144(R0)
+	FMOVQ F19, 22096(R0)
+	FMOVQ F21, 22176(R0)
+	FMOVQ F23, 22192(R0)
+	FMOVQ F24, 22240(R0)
+	FMOVQ F25, 22256(R0)
+	FMOVQ 20240(R0), F2
+	FMOVQ 20048(R0), F3
 	VMOV V7.B16, V5.B16
 	FMOVQ 19504(R0), F6
 	VMOV V20.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V27.B16, V0.B16
-loop883:
+loop887:
 	WORD $0x4EA48429 // add v9.4s, v1.4s, v4.4s
 	WORD $0x4EA0876A // add v10.4s, v27.4s, v0.4s
 	WORD $0x6EA9348B // cmhi v11.4s, v4.4s, v9.4s
@@ -9141,12 +9281,12 @@ loop883:
 	VORR V15.B16, V14.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch884
+	CBNZ R4, branch888
 	VMOV V22.B16, V13.B16
-join885:
+join889:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch886
+	CBZ R4, branch890
 	VSHL $2, V12.S4, V14.S4
 	VSHL $2, V10.S4, V15.S4
 	VUSHR $30, V12.S4, V16.S4
@@ -9160,18 +9300,18 @@ join885:
 	WORD $0x6EA735CE // cmhi v14.4s, v14.4s, v7.4s
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch887
+	CBZ R4, branch891
 	VORR V22.B16, V13.B16, V13.B16
-branch887:
+branch891:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch888
+	CBNZ R4, branch892
 	SUBS $10, R3
-	BLT branch889
-join890:
+	BLT branch893
+join894:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch891
+	CBZ R4, branch895
 	VSHL $1, V4.S4, V14.S4
 	VSHL $1, V0.S4, V0.S4
 	VUSHR $31, V4.S4, V4.S4
@@ -9179,67 +9319,67 @@ join890:
 	VMOV V9.B16, V1.B16
 	VMOV V11.B16, V27.B16
 	VMOV V14.B16, V4.B16
-	JMP loop883
-branch891:
-branch888:
-branch886:
+	JMP loop887
+branch895:
+branch892:
+branch890:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch892
+	CBZ R4, branch896
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D44 // cmeq v4.4s, v10.4s, v3.4s
 	WORD $0x6EAC34A9 // cmhi v9.4s, v5.4s, v12.4s
-	FMOVQ 22032(R0), F11
+	FMOVQ 22096(R0), F11
 	VORR V13.B16, V11.B16, V19.B16
 	WORD $0x4E291C84 // and v4.16b, v4.16b, v9.16b
 	VORR V4.B16, V0.B16, V0.B16
 	VBIF V0.B16, V5.B16, V12.B16
 	VBSL V3.B16, V10.B16, V0.B16
-join893:
-	FMOVQ 21952(R0), F2
-	FMOVQ 21968(R0), F6
-	FMOVQ 21984(R0), F9
-	FMOVQ 22144(R0), F10
-	FMOVQ 22048(R0), F14
-	FMOVQ 22080(R0), F18
-	FMOVQ 22112(R0), F21
-	FMOVQ 22128(R0), F23
-	FMOVQ 22176(R0), F24
-	FMOVQ 22192(R0), F25
+join897:
+	FMOVQ 22016(R0), F2
+	FMOVQ 22032(R0), F6
+	FMOVQ 22048(R0), F9
+	FMOVQ 22208(R0), F10
+	FMOVQ 22112(R0), F14
+	FMOVQ 22144(R0), F18
+	FMOVQ 22176(R0), F21
+	FMOVQ 22192(R0), F23
+	FMOVQ 22240(R0), F24
+	FMOVQ 22256(R0), F25
 	VMOV V1.B16, V13.B16
 	VMOV V27.B16, V15.B16
 	VMOV V12.B16, V16.B16
 	VMOV V0.B16, V17.B16
 	VMOV V8.B16, V0.B16
-	FMOVQ 22016(R0), F8
-branch882:
-branch880:
-join894:
-join895:
+	FMOVQ 22080(R0), F8
+branch886:
+branch884:
+join898:
+join899:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch896
+	CBZ R4, branch900
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21952(R0)
-	FMOVQ F6, 21968(R0)
-	FMOVQ F8, 22016(R0)
-	FMOVQ F9, 21984(R0)
-	FMOVQ F10, 22192(R0)
-	FMOVQ F14, 22048(R0)
-	FMOVQ F18, 22080(R0)
-	FMOVQ F21, 22112(R0)
-	FMOVQ F23, 22128(R0)
-	FMOVQ F24, 22176(R0)
-	FMOVQ F25, 22144(R0)
-	FMOVQ 20080(R0), F1
+	FMOVQ F2, 22016(R0)
+	FMOVQ F6, 22032(R0)
+	FMOVQ F8, 22080(R0)
+	FMOVQ F9, 22048(R0)
+	FMOVQ F10, 22256(R0)
+	FMOVQ F14, 22112(R0)
+	FMOVQ F18, 22144(R0)
+	FMOVQ F21, 22176(R0)
+	FMOVQ F23, 22192(R0)
+	FMOVQ F24, 22240(R0)
+	FMOVQ F25, 22208(R0)
+	FMOVQ 20048(R0), F1
 	FMOVQ 19504(R0), F2
-	FMOVQ 20064(R0), F3
+	FMOVQ 20016(R0), F3
 	VMOV V0.B16, V4.B16
-	FMOVQ 19984(R0), F0
-	FMOVQ 20544(R0), F5
+	FMOVQ 20240(R0), F0
+	FMOVQ 20592(R0), F5
 	FMOVQ 19024(R0), F6
 	FMOVQ 18976(R0), F7
-loop897:
+loop901:
 	WORD $0x4EAF3628 // cmgt v8.4s, v17.4s, v15.4s
 	WORD $0x6EB18DE9 // cmeq v9.4s, v15.4s, v17.4s
 	WORD $0x6EAD360A // cmhi v10.4s, v16.4s, v13.4s
@@ -9247,12 +9387,12 @@ loop897:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch898
+	CBNZ R4, branch902
 	VMOV V19.B16, V9.B16
-join899:
+join903:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch900
+	CBZ R4, branch904
 	WORD $0x4EB085A8 // add v8.4s, v13.4s, v16.4s
 	WORD $0x4EB185EA // add v10.4s, v15.4s, v17.4s
 	WORD $0x6EA8360B // cmhi v11.4s, v16.4s, v8.4s
@@ -9269,11 +9409,11 @@ join899:
 	WORD $0x4E6A1E6A // bic v10.16b, v19.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch901
-join902:
+	CBNZ R4, branch905
+join906:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch903
+	CBZ R4, branch907
 	VSHL $2, V8.S4, V10.S4
 	VSHL $2, V11.S4, V12.S4
 	VUSHR $30, V8.S4, V14.S4
@@ -9285,11 +9425,11 @@ join902:
 	FMOVS 0(R1), F10
 	VDUP V10.S[0], V10.S4
 	SUBS $13, R3
-	BLT branch904
-join905:
+	BLT branch908
+join909:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch906
+	CBZ R4, branch910
 	WORD $0x6EA5354A // cmhi v10.4s, v10.4s, v5.4s
 	WORD $0x4EA6850C // add v12.4s, v8.4s, v6.4s
 	VBIT V10.B16, V8.B16, V16.B16
@@ -9300,22 +9440,22 @@ join905:
 	VBSL V8.B16, V15.B16, V10.B16
 	VMOV V12.B16, V13.B16
 	VMOV V10.B16, V15.B16
-	JMP loop897
-branch906:
-branch903:
-branch900:
+	JMP loop901
+branch910:
+branch907:
+branch904:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch907
+	CBZ R4, branch911
 	WORD $0x4EA085AA // add v10.4s, v13.4s, v0.4s
 	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
-	FMOVQ 22144(R0), F8
+	FMOVQ 22208(R0), F8
 	VORR V9.B16, V8.B16, V25.B16
 	WORD $0x6EAA3408 // cmhi v8.4s, v0.4s, v10.4s
-	FMOVQ 20624(R0), F11
+	FMOVQ 20688(R0), F11
 	WORD $0x6EAA356C // cmhi v12.4s, v11.4s, v10.4s
 	WORD $0x6EA885F8 // sub v24.4s, v15.4s, v8.4s
-	FMOVQ 20608(R0), F8
+	FMOVQ 20672(R0), F8
 	WORD $0x4EB8350D // cmgt v13.4s, v8.4s, v24.4s
 	WORD $0x6EA88F0E // cmeq v14.4s, v24.4s, v8.4s
 	WORD $0x4E2C1DCE // and v14.16b, v14.16b, v12.16b
@@ -9337,30 +9477,30 @@ branch900:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane908:
-	TBZ $0, R4, lane908next
+lane912:
+	TBZ $0, R4, lane912next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane908next:
+lane912next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane908
-join909:
+	CBNZ R4, lane912
+join913:
 	VMOV V4.B16, V0.B16
-	FMOVQ 21952(R0), F2
-	FMOVQ 21968(R0), F6
-	FMOVQ 22016(R0), F8
-	FMOVQ 21984(R0), F9
-	FMOVQ 22048(R0), F14
-	FMOVQ 22080(R0), F18
-	FMOVQ 22112(R0), F21
-	FMOVQ 22128(R0), F23
-branch896:
+	FMOVQ 22016(R0), F2
+	FMOVQ 22032(R0), F6
+	FMOVQ 22080(R0), F8
+	FMOVQ 22048(R0), F9
+	FMOVQ 22112(R0), F14
+	FMOVQ 22144(R0), F18
+	FMOVQ 22176(R0), F21
+	FMOVQ 22192(R0), F23
+branch900:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBZ R4, branch910
+	CBZ R4, branch914
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -9370,8 +9510,8 @@ branch896:
 	WORD $0x4E923908 // zip1 v8.4s, v8.4s, v18.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch911
-join912:
+	CBNZ R4, branch915
+join916:
 	WORD $0x4E953929 // zip1 v9.4s, v9.4s, v21.4s
 	WORD $0x4EC839CE // zip1 v14.2d, v14.2d, v8.2d
 	WORD $0x4E98394A // zip1 v10.4s, v10.4s, v24.4s
@@ -9386,70 +9526,70 @@ join912:
 	FMOVQ F9, 112(R1)
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch913
-join915:
-branch910:
-branch872:
-branch834:
-branch796:
-branch758:
-	FMOVQ 20512(R0), F1
+	CBNZ R4, branch917
+join919:
+branch914:
+branch876:
+branch838:
+branch800:
+branch762:
+	FMOVQ 20560(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch916
-	FMOVQ 20592(R0), F3
+	CBNZ R4, branch920
+	FMOVQ 20656(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch917
-	FMOVQ 21376(R0), F4
+	CBZ R4, branch921
+	FMOVQ 21440(R0), F4
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch918
+	CBNZ R4, branch922
 	FMOVQ 18976(R0), F5
 	FMOVQ 18976(R0), F7
 	FMOVQ 18976(R0), F8
 	FMOVQ 18976(R0), F9
 	VMOV V2.B16, V10.B16
-join919:
+join923:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch920
+	CBZ R4, branch924
 	FMOVQ F0, 19440(R0)
-	FMOVQ F2, 21952(R0)
-	FMOVQ F5, 22112(R0)
-	FMOVQ F6, 21968(R0)
-	FMOVQ F7, 21984(R0)
-	FMOVQ F8, 22080(R0)
-	FMOVQ F9, 22016(R0)
-	FMOVQ F10, 22128(R0)
+	FMOVQ F2, 22016(R0)
+	FMOVQ F5, 22176(R0)
+	FMOVQ F6, 22032(R0)
+	FMOVQ F7, 22048(R0)
+	FMOVQ F8, 22144(R0)
+	FMOVQ F9, 22080(R0)
+	FMOVQ F10, 22192(R0)
 	FMOVQ 18976(R0), F1
 	FMOVQ 18976(R0), F0
-	FMOVQ 21360(R0), F3
-	FMOVQ 21344(R0), F4
-	FMOVQ 21312(R0), F5
-	FMOVQ 21328(R0), F6
+	FMOVQ 21408(R0), F3
+	FMOVQ 21424(R0), F4
+	FMOVQ 21392(R0), F5
+	FMOVQ 21376(R0), F6
 	FMOVQ 18976(R0), F9
 	FMOVQ 18976(R0), F10
 	FMOVQ 18976(R0), F11
 	FMOVQ 18976(R0), F12
 	FMOVQ 18976(R0), F7
 	FMOVQ 18976(R0), F8
-loop921:
-	FMOVQ 21280(R0), F13
+loop925:
+	FMOVQ 21344(R0), F13
 	WORD $0x4EA035AE // cmgt v14.4s, v13.4s, v0.4s
 	WORD $0x6EAD8C0F // cmeq v15.4s, v0.4s, v13.4s
-	FMOVQ 21088(R0), F16
+	FMOVQ 21152(R0), F16
 	WORD $0x6EA13611 // cmhi v17.4s, v16.4s, v1.4s
 	WORD $0x4E311DEF // and v15.16b, v15.16b, v17.16b
 	VORR V15.B16, V14.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch922
+	CBNZ R4, branch926
 	VMOV V2.B16, V15.B16
-join923:
+join927:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch924
+	CBZ R4, branch928
 	FMOVQ 18976(R0), F14
 	WORD $0x4EA035D1 // cmgt v17.4s, v14.4s, v0.4s
 	WORD $0x6EAE8C12 // cmeq v18.4s, v0.4s, v14.4s
@@ -9470,8 +9610,8 @@ join923:
 	WORD $0x6EAE8E94 // cmeq v20.4s, v20.4s, v14.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch925
-join926:
+	CBNZ R4, branch929
+join930:
 	WORD $0x6EB28412 // sub v18.4s, v0.4s, v18.4s
 	WORD $0x4E361E94 // and v20.16b, v20.16b, v22.16b
 	WORD $0x6EB83678 // cmhi v24.4s, v19.4s, v24.4s
@@ -9485,8 +9625,8 @@ join926:
 	WORD $0x6EB63698 // cmhi v24.4s, v20.4s, v22.4s
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch927
-join928:
+	CBNZ R4, branch931
+join932:
 	VORR V18.B16, V17.B16, V17.B16
 	WORD $0x6EB88418 // sub v24.4s, v0.4s, v24.4s
 	WORD $0x6EB63676 // cmhi v22.4s, v19.4s, v22.4s
@@ -9495,53 +9635,53 @@ join928:
 	WORD $0x6EAE8F18 // cmeq v24.4s, v24.4s, v14.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch929
-join930:
+	CBNZ R4, branch933
+join934:
 	WORD $0x4E361F18 // and v24.16b, v24.16b, v22.16b
 	VORR V24.B16, V18.B16, V18.B16
 	WORD $0x4E721C52 // bic v18.16b, v2.16b, v18.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch931
-join932:
+	CBNZ R4, branch935
+join936:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch933
+	CBZ R4, branch937
 	WORD $0x4EB38431 // add v17.4s, v1.4s, v19.4s
 	WORD $0x6EB13672 // cmhi v18.4s, v19.4s, v17.4s
-	FMOVQ 21072(R0), F22
+	FMOVQ 21136(R0), F22
 	WORD $0x6EB136D8 // cmhi v24.4s, v22.4s, v17.4s
 	WORD $0x6EB28412 // sub v18.4s, v0.4s, v18.4s
-	FMOVQ 21056(R0), F25
+	FMOVQ 21120(R0), F25
 	WORD $0x4EB2373A // cmgt v26.4s, v25.4s, v18.4s
 	WORD $0x6EB98E5B // cmeq v27.4s, v18.4s, v25.4s
 	WORD $0x4E381F7B // and v27.16b, v27.16b, v24.16b
 	VORR V27.B16, V26.B16, V26.B16
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch934
+	CBNZ R4, branch938
 	VMOV V3.B16, V24.B16
 	VMOV V4.B16, V27.B16
 	VMOV V5.B16, V28.B16
 	VMOV V6.B16, V29.B16
 	VMOV V2.B16, V30.B16
-join935:
+join939:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch936
+	CBZ R4, branch940
 	SUBS $162, R3
-	BLT branch937
-join938:
+	BLT branch941
+join942:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch939
+	CBZ R4, branch943
 	WORD $0x4EB584FA // add v26.4s, v7.4s, v21.4s
 	WORD $0x6EAE8F59 // cmeq v25.4s, v26.4s, v14.4s
-	FMOVQ 21264(R0), F22
+	FMOVQ 21328(R0), F22
 	WORD $0x2EB6C354 // umull v20.2d, v26.2s, v22.2s
 	WORD $0x6EB6C357 // umull2 v23.2d, v26.4s, v22.4s
 	WORD $0x6EB98519 // sub v25.4s, v8.4s, v25.4s
-	FMOVQ 21856(R0), F21
+	FMOVQ 21888(R0), F21
 	WORD $0x6E351F33 // eor v19.16b, v25.16b, v21.16b
 	WORD $0x2EB6C275 // umull v21.2d, v19.2s, v22.2s
 	WORD $0x6EB6C273 // umull2 v19.2d, v19.4s, v22.4s
@@ -9549,14 +9689,14 @@ join938:
 	WORD $0x4E975A94 // uzp2 v20.4s, v20.4s, v23.4s
 	WORD $0x4E931AB7 // uzp1 v23.4s, v21.4s, v19.4s
 	WORD $0x4E935AB5 // uzp2 v21.4s, v21.4s, v19.4s
-	FMOVQ 20880(R0), F19
+	FMOVQ 20944(R0), F19
 	WORD $0x6E331DCE // eor v14.16b, v14.16b, v19.16b
-	FMOVQ 21888(R0), F19
+	FMOVQ 21984(R0), F19
 	WORD $0x6E341E74 // eor v20.16b, v19.16b, v20.16b
-	FMOVQ 21248(R0), F19
+	FMOVQ 21312(R0), F19
 	WORD $0x2EB3C290 // umull v16.2d, v20.2s, v19.2s
 	WORD $0x6EB3C294 // umull2 v20.2d, v20.4s, v19.4s
-	FMOVQ 20864(R0), F13
+	FMOVQ 20928(R0), F13
 	WORD $0x6E2D1EF7 // eor v23.16b, v23.16b, v13.16b
 	WORD $0x6E351DCE // eor v14.16b, v14.16b, v21.16b
 	WORD $0x2EB3C1D5 // umull v21.2d, v14.2s, v19.2s
@@ -9565,14 +9705,14 @@ join938:
 	WORD $0x4E945A10 // uzp2 v16.4s, v16.4s, v20.4s
 	WORD $0x4E8E1AB4 // uzp1 v20.4s, v21.4s, v14.4s
 	WORD $0x4E8E5AB5 // uzp2 v21.4s, v21.4s, v14.4s
-	FMOVQ 20848(R0), F14
+	FMOVQ 20912(R0), F14
 	WORD $0x6E2E1DAD // eor v13.16b, v13.16b, v14.16b
-	FMOVQ 20832(R0), F14
+	FMOVQ 20896(R0), F14
 	WORD $0x6E301DD0 // eor v16.16b, v14.16b, v16.16b
 	WORD $0x2EB6C20E // umull v14.2d, v16.2s, v22.2s
 	WORD $0x6EB6C210 // umull2 v16.2d, v16.4s, v22.4s
-	FMOVQ F0, 22048(R0)
-	FMOVQ 20928(R0), F0
+	FMOVQ F0, 22112(R0)
+	FMOVQ 20992(R0), F0
 	WORD $0x6E201E94 // eor v20.16b, v20.16b, v0.16b
 	WORD $0x6E351DAD // eor v13.16b, v13.16b, v21.16b
 	WORD $0x2EB6C1B5 // umull v21.2d, v13.2s, v22.2s
@@ -9581,12 +9721,12 @@ join938:
 	WORD $0x4E9059CE // uzp2 v14.4s, v14.4s, v16.4s
 	WORD $0x4E8D1AB0 // uzp1 v16.4s, v21.4s, v13.4s
 	WORD $0x4E8D5AB5 // uzp2 v21.4s, v21.4s, v13.4s
-	FMOVQ 20944(R0), F13
+	FMOVQ 21008(R0), F13
 	WORD $0x6E2D1C00 // eor v0.16b, v0.16b, v13.16b
 	WORD $0x6E2E1EF7 // eor v23.16b, v23.16b, v14.16b
 	WORD $0x2EB3C2EE // umull v14.2d, v23.2s, v19.2s
 	WORD $0x6EB3C2F7 // umull2 v23.2d, v23.4s, v19.4s
-	FMOVQ 20976(R0), F13
+	FMOVQ 21040(R0), F13
 	WORD $0x6E2D1E10 // eor v16.16b, v16.16b, v13.16b
 	WORD $0x6E351C00 // eor v0.16b, v0.16b, v21.16b
 	WORD $0x2EB3C015 // umull v21.2d, v0.2s, v19.2s
@@ -9595,12 +9735,12 @@ join938:
 	WORD $0x4E9759CE // uzp2 v14.4s, v14.4s, v23.4s
 	WORD $0x4E801AB7 // uzp1 v23.4s, v21.4s, v0.4s
 	WORD $0x4E805AB5 // uzp2 v21.4s, v21.4s, v0.4s
-	FMOVQ 20960(R0), F0
+	FMOVQ 21024(R0), F0
 	WORD $0x6E201DAD // eor v13.16b, v13.16b, v0.16b
 	WORD $0x6E2E1E94 // eor v20.16b, v20.16b, v14.16b
 	WORD $0x2EB6C28E // umull v14.2d, v20.2s, v22.2s
 	WORD $0x6EB6C294 // umull2 v20.2d, v20.4s, v22.4s
-	FMOVQ 20992(R0), F0
+	FMOVQ 21056(R0), F0
 	WORD $0x6E201EF7 // eor v23.16b, v23.16b, v0.16b
 	WORD $0x6E351DAD // eor v13.16b, v13.16b, v21.16b
 	WORD $0x2EB6C1B5 // umull v21.2d, v13.2s, v22.2s
@@ -9609,12 +9749,12 @@ join938:
 	WORD $0x4E9459CE // uzp2 v14.4s, v14.4s, v20.4s
 	WORD $0x4E8D1AB4 // uzp1 v20.4s, v21.4s, v13.4s
 	WORD $0x4E8D5AB5 // uzp2 v21.4s, v21.4s, v13.4s
-	FMOVQ 21008(R0), F13
+	FMOVQ 21072(R0), F13
 	WORD $0x6E2D1C00 // eor v0.16b, v0.16b, v13.16b
 	WORD $0x6E2E1E10 // eor v16.16b, v16.16b, v14.16b
 	WORD $0x2EB3C20E // umull v14.2d, v16.2s, v19.2s
 	WORD $0x6EB3C210 // umull2 v16.2d, v16.4s, v19.4s
-	FMOVQ 21040(R0), F13
+	FMOVQ 21104(R0), F13
 	WORD $0x6E2D1E94 // eor v20.16b, v20.16b, v13.16b
 	WORD $0x6E351C00 // eor v0.16b, v0.16b, v21.16b
 	WORD $0x2EB3C015 // umull v21.2d, v0.2s, v19.2s
@@ -9623,12 +9763,12 @@ join938:
 	WORD $0x4E9059CE // uzp2 v14.4s, v14.4s, v16.4s
 	WORD $0x4E801AB0 // uzp1 v16.4s, v21.4s, v0.4s
 	WORD $0x4E805AB5 // uzp2 v21.4s, v21.4s, v0.4s
-	FMOVQ 21024(R0), F0
+	FMOVQ 21088(R0), F0
 	WORD $0x6E201DAD // eor v13.16b, v13.16b, v0.16b
 	WORD $0x6E2E1EF7 // eor v23.16b, v23.16b, v14.16b
 	WORD $0x2EB6C2EE // umull v14.2d, v23.2s, v22.2s
 	WORD $0x6EB6C2F7 // umull2 v23.2d, v23.4s, v22.4s
-	FMOVQ 21136(R0), F0
+	FMOVQ 21200(R0), F0
 	WORD $0x6E201E10 // eor v16.16b, v16.16b, v0.16b
 	WORD $0x6E351DAD // eor v13.16b, v13.16b, v21.16b
 	WORD $0x2EB6C1B5 // umull v21.2d, v13.2s, v22.2s
@@ -9637,12 +9777,12 @@ join938:
 	WORD $0x4E9759CE // uzp2 v14.4s, v14.4s, v23.4s
 	WORD $0x4E8D1AB7 // uzp1 v23.4s, v21.4s, v13.4s
 	WORD $0x4E8D5AB5 // uzp2 v21.4s, v21.4s, v13.4s
-	FMOVQ 21120(R0), F13
+	FMOVQ 21184(R0), F13
 	WORD $0x6E2D1C00 // eor v0.16b, v0.16b, v13.16b
 	WORD $0x6E2E1E94 // eor v20.16b, v20.16b, v14.16b
 	WORD $0x2EB3C28E // umull v14.2d, v20.2s, v19.2s
 	WORD $0x6EB3C294 // umull2 v20.2d, v20.4s, v19.4s
-	FMOVQ 21168(R0), F13
+	FMOVQ 21232(R0), F13
 	WORD $0x6E2D1EF7 // eor v23.16b, v23.16b, v13.16b
 	WORD $0x6E351C00 // eor v0.16b, v0.16b, v21.16b
 	WORD $0x2EB3C015 // umull v21.2d, v0.2s, v19.2s
@@ -9651,12 +9791,12 @@ join938:
 	WORD $0x4E9459CE // uzp2 v14.4s, v14.4s, v20.4s
 	WORD $0x4E801AB4 // uzp1 v20.4s, v21.4s, v0.4s
 	WORD $0x4E805AB5 // uzp2 v21.4s, v21.4s, v0.4s
-	FMOVQ 21152(R0), F0
+	FMOVQ 21216(R0), F0
 	WORD $0x6E201DAD // eor v13.16b, v13.16b, v0.16b
 	WORD $0x6E2E1E10 // eor v16.16b, v16.16b, v14.16b
 	WORD $0x2EB6C20E // umull v14.2d, v16.2s, v22.2s
 	WORD $0x6EB6C210 // umull2 v16.2d, v16.4s, v22.4s
-	FMOVQ 21232(R0), F0
+	FMOVQ 21296(R0), F0
 	WORD $0x6E201E94 // eor v20.16b, v20.16b, v0.16b
 	WORD $0x6E351DAD // eor v13.16b, v13.16b, v21.16b
 	WORD $0x2EB6C1B5 // umull v21.2d, v13.2s, v22.2s
@@ -9665,7 +9805,7 @@ join938:
 	WORD $0x4E9059CE // uzp2 v14.4s, v14.4s, v16.4s
 	WORD $0x4E8D1AB0 // uzp1 v16.4s, v21.4s, v13.4s
 	WORD $0x4E8D5AB5 // uzp2 v21.4s, v21.4s, v13.4s
-	FMOVQ 21216(R0), F13
+	FMOVQ 21280(R0), F13
 	WORD $0x6E2D1C00 // eor v0.16b, v0.16b, v13.16b
 	WORD $0x6E2E1EF7 // eor v23.16b, v23.16b, v14.16b
 	WORD $0x2EB3C2EE // umull v14.2d, v23.2s, v19.2s
@@ -9686,28 +9826,28 @@ join938:
 	VMOV V16.B16, V6.B16
 	VMOV V26.B16, V7.B16
 	VMOV V25.B16, V8.B16
-	JMP loop921
-branch939:
-branch936:
-join940:
-join941:
+	JMP loop925
+branch943:
+branch940:
+join944:
+join945:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch942
-	FMOVQ F24, 22144(R0)
-	FMOVQ F27, 22176(R0)
-	FMOVQ F28, 22192(R0)
-	FMOVQ F29, 22032(R0)
-	FMOVQ F30, 22000(R0)
-	FMOVQ 21264(R0), F13
-	FMOVQ 21248(R0), F14
+	CBZ R4, branch946
+	FMOVQ F24, 22208(R0)
+	FMOVQ F27, 22240(R0)
+	FMOVQ F28, 22256(R0)
+	FMOVQ F29, 22096(R0)
+	FMOVQ F30, 22064(R0)
+	FMOVQ 21328(R0), F13
+	FMOVQ 21312(R0), F14
 	FMOVQ 18976(R0), F16
 	FMOVQ 19024(R0), F17
 	VMOV V30.B16, V18.B16
 	VMOV V24.B16, V19.B16
 	VMOV V27.B16, V20.B16
 	FMOVQ 18976(R0), F2
-loop943:
+loop947:
 	WORD $0x4EA03615 // cmgt v21.4s, v16.4s, v0.4s
 	WORD $0x6EB08C16 // cmeq v22.4s, v0.4s, v16.4s
 	FMOVQ 19248(R0), F23
@@ -9717,11 +9857,11 @@ loop943:
 	WORD $0x4E751DF5 // bic v21.16b, v15.16b, v21.16b
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch944
-join945:
+	CBNZ R4, branch948
+join949:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch946
+	CBZ R4, branch950
 	WORD $0x6EB18C55 // cmeq v21.4s, v2.4s, v17.4s
 	FMOVQ 19072(R0), F22
 	WORD $0x6EB68C58 // cmeq v24.4s, v2.4s, v22.4s
@@ -9744,44 +9884,44 @@ join945:
 	VBSL V11.B16, V26.B16, V30.B16
 	VBSL V12.B16, V26.B16, V27.B16
 	WORD $0x6EB08C29 // cmeq v9.4s, v1.4s, v16.4s
-	FMOVQ 21072(R0), F10
+	FMOVQ 21136(R0), F10
 	WORD $0x6EA1354B // cmhi v11.4s, v10.4s, v1.4s
 	WORD $0x6EA98400 // sub v0.4s, v0.4s, v9.4s
-	FMOVQ 21056(R0), F9
+	FMOVQ 21120(R0), F9
 	WORD $0x4EA0352C // cmgt v12.4s, v9.4s, v0.4s
 	WORD $0x6EA98C1A // cmeq v26.4s, v0.4s, v9.4s
 	WORD $0x4E2B1F5A // and v26.16b, v26.16b, v11.16b
 	VORR V26.B16, V12.B16, V12.B16
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch947
+	CBNZ R4, branch951
 	VORR V15.B16, V18.B16, V11.B16
 	VMOV V21.B16, V26.B16
-	FMOVQ F29, 22048(R0)
-	FMOVQ F30, 22064(R0)
-	FMOVQ F27, 22096(R0)
-join948:
+	FMOVQ F29, 22112(R0)
+	FMOVQ F30, 22128(R0)
+	FMOVQ F27, 22160(R0)
+join952:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch949
+	CBZ R4, branch953
 	SUBS $176, R3
-	BLT branch950
-join951:
+	BLT branch954
+join955:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch952
+	CBZ R4, branch956
 	WORD $0x4EB18442 // add v2.4s, v2.4s, v17.4s
 	WORD $0x4E391C42 // and v2.16b, v2.16b, v25.16b
 	WORD $0x6EB08C4C // cmeq v12.4s, v2.4s, v16.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch953
+	CBZ R4, branch957
 	WORD $0x4EB184E7 // add v7.4s, v7.4s, v17.4s
 	WORD $0x6EB08CE3 // cmeq v3.4s, v7.4s, v16.4s
 	WORD $0x2EADC0E4 // umull v4.2d, v7.2s, v13.2s
 	WORD $0x6EADC0E5 // umull2 v5.2d, v7.4s, v13.4s
 	WORD $0x6EA38508 // sub v8.4s, v8.4s, v3.4s
-	FMOVQ 21856(R0), F3
+	FMOVQ 21888(R0), F3
 	WORD $0x6E231D06 // eor v6.16b, v8.16b, v3.16b
 	WORD $0x2EADC0CC // umull v12.2d, v6.2s, v13.2s
 	WORD $0x6EADC0C6 // umull2 v6.2d, v6.4s, v13.4s
@@ -9789,13 +9929,13 @@ join951:
 	WORD $0x4E855884 // uzp2 v4.4s, v4.4s, v5.4s
 	WORD $0x4E861985 // uzp1 v5.4s, v12.4s, v6.4s
 	WORD $0x4E86598C // uzp2 v12.4s, v12.4s, v6.4s
-	FMOVQ 20880(R0), F6
+	FMOVQ 20944(R0), F6
 	WORD $0x6E261D4A // eor v10.16b, v10.16b, v6.16b
-	FMOVQ 21888(R0), F9
+	FMOVQ 21984(R0), F9
 	WORD $0x6E241D24 // eor v4.16b, v9.16b, v4.16b
 	WORD $0x2EAEC099 // umull v25.2d, v4.2s, v14.2s
 	WORD $0x6EAEC084 // umull2 v4.2d, v4.4s, v14.4s
-	FMOVQ 20864(R0), F24
+	FMOVQ 20928(R0), F24
 	WORD $0x6E381CA5 // eor v5.16b, v5.16b, v24.16b
 	WORD $0x6E2C1D4A // eor v10.16b, v10.16b, v12.16b
 	WORD $0x2EAEC14C // umull v12.2d, v10.2s, v14.2s
@@ -9804,13 +9944,13 @@ join951:
 	WORD $0x4E845B39 // uzp2 v25.4s, v25.4s, v4.4s
 	WORD $0x4E8A1984 // uzp1 v4.4s, v12.4s, v10.4s
 	WORD $0x4E8A598C // uzp2 v12.4s, v12.4s, v10.4s
-	FMOVQ 20848(R0), F10
+	FMOVQ 20912(R0), F10
 	WORD $0x6E2A1F9C // eor v28.16b, v28.16b, v10.16b
-	FMOVQ 20832(R0), F18
+	FMOVQ 20896(R0), F18
 	WORD $0x6E391E59 // eor v25.16b, v18.16b, v25.16b
 	WORD $0x2EADC333 // umull v19.2d, v25.2s, v13.2s
 	WORD $0x6EADC339 // umull2 v25.2d, v25.4s, v13.4s
-	FMOVQ 20928(R0), F20
+	FMOVQ 20992(R0), F20
 	WORD $0x6E341C84 // eor v4.16b, v4.16b, v20.16b
 	WORD $0x6E2C1F9C // eor v28.16b, v28.16b, v12.16b
 	WORD $0x2EADC38C // umull v12.2d, v28.2s, v13.2s
@@ -9819,12 +9959,12 @@ join951:
 	WORD $0x4E995A73 // uzp2 v19.4s, v19.4s, v25.4s
 	WORD $0x4E9C1999 // uzp1 v25.4s, v12.4s, v28.4s
 	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	FMOVQ 20944(R0), F28
+	FMOVQ 21008(R0), F28
 	WORD $0x6E3C1C63 // eor v3.16b, v3.16b, v28.16b
 	WORD $0x6E331CA5 // eor v5.16b, v5.16b, v19.16b
 	WORD $0x2EAEC0B3 // umull v19.2d, v5.2s, v14.2s
 	WORD $0x6EAEC0A5 // umull2 v5.2d, v5.4s, v14.4s
-	FMOVQ 20976(R0), F24
+	FMOVQ 21040(R0), F24
 	WORD $0x6E381F39 // eor v25.16b, v25.16b, v24.16b
 	WORD $0x6E2C1C63 // eor v3.16b, v3.16b, v12.16b
 	WORD $0x2EAEC06C // umull v12.2d, v3.2s, v14.2s
@@ -9833,12 +9973,12 @@ join951:
 	WORD $0x4E855A73 // uzp2 v19.4s, v19.4s, v5.4s
 	WORD $0x4E831985 // uzp1 v5.4s, v12.4s, v3.4s
 	WORD $0x4E83598C // uzp2 v12.4s, v12.4s, v3.4s
-	FMOVQ 20960(R0), F3
+	FMOVQ 21024(R0), F3
 	WORD $0x6E231D29 // eor v9.16b, v9.16b, v3.16b
 	WORD $0x6E331C84 // eor v4.16b, v4.16b, v19.16b
 	WORD $0x2EADC093 // umull v19.2d, v4.2s, v13.2s
 	WORD $0x6EADC084 // umull2 v4.2d, v4.4s, v13.4s
-	FMOVQ 20992(R0), F20
+	FMOVQ 21056(R0), F20
 	WORD $0x6E341CA5 // eor v5.16b, v5.16b, v20.16b
 	WORD $0x6E2C1D29 // eor v9.16b, v9.16b, v12.16b
 	WORD $0x2EADC12C // umull v12.2d, v9.2s, v13.2s
@@ -9847,12 +9987,12 @@ join951:
 	WORD $0x4E845A73 // uzp2 v19.4s, v19.4s, v4.4s
 	WORD $0x4E891984 // uzp1 v4.4s, v12.4s, v9.4s
 	WORD $0x4E89598C // uzp2 v12.4s, v12.4s, v9.4s
-	FMOVQ 21008(R0), F9
+	FMOVQ 21072(R0), F9
 	WORD $0x6E291E52 // eor v18.16b, v18.16b, v9.16b
 	WORD $0x6E331F39 // eor v25.16b, v25.16b, v19.16b
 	WORD $0x2EAEC333 // umull v19.2d, v25.2s, v14.2s
 	WORD $0x6EAEC339 // umull2 v25.2d, v25.4s, v14.4s
-	FMOVQ 21040(R0), F24
+	FMOVQ 21104(R0), F24
 	WORD $0x6E381C84 // eor v4.16b, v4.16b, v24.16b
 	WORD $0x6E2C1E52 // eor v18.16b, v18.16b, v12.16b
 	WORD $0x2EAEC24C // umull v12.2d, v18.2s, v14.2s
@@ -9861,12 +10001,12 @@ join951:
 	WORD $0x4E995A73 // uzp2 v19.4s, v19.4s, v25.4s
 	WORD $0x4E921999 // uzp1 v25.4s, v12.4s, v18.4s
 	WORD $0x4E92598C // uzp2 v12.4s, v12.4s, v18.4s
-	FMOVQ 21024(R0), F18
+	FMOVQ 21088(R0), F18
 	WORD $0x6E321F9C // eor v28.16b, v28.16b, v18.16b
 	WORD $0x6E331CA5 // eor v5.16b, v5.16b, v19.16b
 	WORD $0x2EADC0B3 // umull v19.2d, v5.2s, v13.2s
 	WORD $0x6EADC0A5 // umull2 v5.2d, v5.4s, v13.4s
-	FMOVQ 21136(R0), F20
+	FMOVQ 21200(R0), F20
 	WORD $0x6E341F39 // eor v25.16b, v25.16b, v20.16b
 	WORD $0x6E2C1F9C // eor v28.16b, v28.16b, v12.16b
 	WORD $0x2EADC38C // umull v12.2d, v28.2s, v13.2s
@@ -9875,12 +10015,12 @@ join951:
 	WORD $0x4E855A73 // uzp2 v19.4s, v19.4s, v5.4s
 	WORD $0x4E9C1985 // uzp1 v5.4s, v12.4s, v28.4s
 	WORD $0x4E9C598C // uzp2 v12.4s, v12.4s, v28.4s
-	FMOVQ 21120(R0), F28
+	FMOVQ 21184(R0), F28
 	WORD $0x6E3C1C63 // eor v3.16b, v3.16b, v28.16b
 	WORD $0x6E331C84 // eor v4.16b, v4.16b, v19.16b
 	WORD $0x2EAEC093 // umull v19.2d, v4.2s, v14.2s
 	WORD $0x6EAEC084 // umull2 v4.2d, v4.4s, v14.4s
-	FMOVQ 21168(R0), F24
+	FMOVQ 21232(R0), F24
 	WORD $0x6E381CA5 // eor v5.16b, v5.16b, v24.16b
 	WORD $0x6E2C1C63 // eor v3.16b, v3.16b, v12.16b
 	WORD $0x2EAEC06C // umull v12.2d, v3.2s, v14.2s
@@ -9889,12 +10029,12 @@ join951:
 	WORD $0x4E845A73 // uzp2 v19.4s, v19.4s, v4.4s
 	WORD $0x4E831984 // uzp1 v4.4s, v12.4s, v3.4s
 	WORD $0x4E83598C // uzp2 v12.4s, v12.4s, v3.4s
-	FMOVQ 21152(R0), F3
+	FMOVQ 21216(R0), F3
 	WORD $0x6E231D29 // eor v9.16b, v9.16b, v3.16b
 	WORD $0x6E331F39 // eor v25.16b, v25.16b, v19.16b
 	WORD $0x2EADC333 // umull v19.2d, v25.2s, v13.2s
 	WORD $0x6EADC339 // umull2 v25.2d, v25.4s, v13.4s
-	FMOVQ 21232(R0), F20
+	FMOVQ 21296(R0), F20
 	WORD $0x6E341C84 // eor v4.16b, v4.16b, v20.16b
 	WORD $0x6E2C1D29 // eor v9.16b, v9.16b, v12.16b
 	WORD $0x2EADC12C // umull v12.2d, v9.2s, v13.2s
@@ -9903,7 +10043,7 @@ join951:
 	WORD $0x4E995A73 // uzp2 v19.4s, v19.4s, v25.4s
 	WORD $0x4E891999 // uzp1 v25.4s, v12.4s, v9.4s
 	WORD $0x4E89598C // uzp2 v12.4s, v12.4s, v9.4s
-	FMOVQ 21216(R0), F9
+	FMOVQ 21280(R0), F9
 	WORD $0x6E291E52 // eor v18.16b, v18.16b, v9.16b
 	WORD $0x6E331CA5 // eor v5.16b, v5.16b, v19.16b
 	WORD $0x2EAEC0B3 // umull v19.2d, v5.2s, v14.2s
@@ -9916,46 +10056,46 @@ join951:
 	VMOV V12.B16, V4.B16
 	VMOV V18.B16, V5.B16
 	VMOV V25.B16, V6.B16
-branch953:
-	FMOVQ 22000(R0), F18
-	FMOVQ 22144(R0), F19
-	FMOVQ 22176(R0), F20
+branch957:
+	FMOVQ 22064(R0), F18
+	FMOVQ 22208(R0), F19
+	FMOVQ 22240(R0), F20
 	VMOV V21.B16, V9.B16
 	VMOV V29.B16, V10.B16
 	VMOV V30.B16, V11.B16
 	VMOV V27.B16, V12.B16
-	JMP loop943
-branch952:
-branch949:
+	JMP loop947
+branch956:
+branch953:
 	VMOV V26.B16, V19.B16
-	FMOVQ 22048(R0), F20
-	FMOVQ 22064(R0), F0
-	FMOVQ 22096(R0), F1
+	FMOVQ 22112(R0), F20
+	FMOVQ 22128(R0), F0
+	FMOVQ 22160(R0), F1
 	VMOV V11.B16, V18.B16
-join954:
+join958:
 	VMOV V19.B16, V24.B16
 	VMOV V20.B16, V27.B16
 	VMOV V0.B16, V28.B16
 	VMOV V1.B16, V29.B16
 	VMOV V18.B16, V30.B16
-branch942:
+branch946:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBZ R4, branch955
-	FMOVQ 22128(R0), F0
+	CBZ R4, branch959
+	FMOVQ 22192(R0), F0
 	VORR V30.B16, V0.B16, V10.B16
-join956:
+join960:
 	FMOVQ 19440(R0), F0
-	FMOVQ 21952(R0), F2
-	FMOVQ 21968(R0), F6
+	FMOVQ 22016(R0), F2
+	FMOVQ 22032(R0), F6
 	VMOV V24.B16, V5.B16
 	VMOV V27.B16, V7.B16
 	VMOV V28.B16, V8.B16
 	VMOV V29.B16, V9.B16
-branch920:
+branch924:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch957
+	CBZ R4, branch961
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -9966,8 +10106,8 @@ branch920:
 	WORD $0x4E8438E7 // zip1 v7.4s, v7.4s, v4.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch958
-join959:
+	CBNZ R4, branch962
+join963:
 	WORD $0x4E843908 // zip1 v8.4s, v8.4s, v4.4s
 	WORD $0x4EC738A5 // zip1 v5.2d, v5.2d, v7.2d
 	WORD $0x4E843929 // zip1 v9.4s, v9.4s, v4.4s
@@ -9982,18 +10122,18 @@ join959:
 	FMOVQ F8, 112(R1)
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch960
-join962:
-branch957:
-branch917:
-	FMOVQ 20592(R0), F1
+	CBNZ R4, branch964
+join966:
+branch961:
+branch921:
+	FMOVQ 20656(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch963
-	FMOVQ 21104(R0), F3
+	CBNZ R4, branch967
+	FMOVQ 21168(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch964
+	CBZ R4, branch968
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10001,9 +10141,9 @@ branch917:
 	WORD $0x6E241C45 // eor v5.16b, v2.16b, v4.16b
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch965
-join966:
-	FMOVQ 21200(R0), F7
+	CBNZ R4, branch969
+join970:
+	FMOVQ 21264(R0), F7
 	FMOVQ F7, 0(R1)
 	FMOVQ F7, 32(R1)
 	FMOVQ F7, 64(R1)
@@ -10015,23 +10155,23 @@ join966:
 	FMOVQ F8, 112(R1)
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch967
-join969:
-branch964:
+	CBNZ R4, branch971
+join973:
+branch968:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch970
+	CBNZ R4, branch974
 	FMOVQ 19168(R0), F4
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch971
-	FMOVQ 21296(R0), F5
+	CBZ R4, branch975
+	FMOVQ 21360(R0), F5
 	WORD $0x4E651C47 // bic v7.16b, v2.16b, v5.16b
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch972
+	CBNZ R4, branch976
 	VMOV V2.B16, V7.B16
-join973:
+join977:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10039,30 +10179,30 @@ join973:
 	WORD $0x6E281CE9 // eor v9.16b, v7.16b, v8.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch974
-join975:
+	CBNZ R4, branch978
+join979:
 	FMOVQ 19552(R0), F10
 	FMOVQ F10, 0(R1)
 	FMOVQ F10, 32(R1)
 	FMOVQ F10, 64(R1)
 	FMOVQ F10, 96(R1)
-	FMOVQ 20912(R0), F11
+	FMOVQ 20976(R0), F11
 	FMOVQ F11, 16(R1)
 	FMOVQ F11, 48(R1)
 	FMOVQ F11, 80(R1)
 	FMOVQ F11, 112(R1)
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch976
-join978:
-branch971:
+	CBNZ R4, branch980
+join982:
+branch975:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch979
-	FMOVQ 20896(R0), F5
+	CBNZ R4, branch983
+	FMOVQ 20960(R0), F5
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch980
+	CBZ R4, branch984
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10070,30 +10210,30 @@ branch971:
 	WORD $0x6E271C48 // eor v8.16b, v2.16b, v7.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch981
-join982:
-	FMOVQ 21472(R0), F9
+	CBNZ R4, branch985
+join986:
+	FMOVQ 21536(R0), F9
 	FMOVQ F9, 0(R1)
 	FMOVQ F9, 32(R1)
 	FMOVQ F9, 64(R1)
 	FMOVQ F9, 96(R1)
-	FMOVQ 21456(R0), F10
+	FMOVQ 21520(R0), F10
 	FMOVQ F10, 16(R1)
 	FMOVQ F10, 48(R1)
 	FMOVQ F10, 80(R1)
 	FMOVQ F10, 112(R1)
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch983
-join985:
-branch980:
+	CBNZ R4, branch987
+join989:
+branch984:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch986
-	FMOVQ 21184(R0), F7
+	CBNZ R4, branch990
+	FMOVQ 21248(R0), F7
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch987
+	CBZ R4, branch991
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10101,43 +10241,43 @@ branch980:
 	WORD $0x6E281C49 // eor v9.16b, v2.16b, v8.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch988
-join989:
+	CBNZ R4, branch992
+join993:
 	FMOVQ 19536(R0), F10
 	FMOVQ F10, 0(R1)
 	FMOVQ F10, 32(R1)
 	FMOVQ F10, 64(R1)
 	FMOVQ F10, 96(R1)
-	FMOVQ 21424(R0), F11
+	FMOVQ 21488(R0), F11
 	FMOVQ F11, 16(R1)
 	FMOVQ F11, 48(R1)
 	FMOVQ F11, 80(R1)
 	FMOVQ F11, 112(R1)
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch990
-join992:
-branch987:
+	CBNZ R4, branch994
+join996:
+branch991:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch993
-	FMOVQ 21392(R0), F8
+	CBNZ R4, branch997
+	FMOVQ 21456(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch994
-	FMOVQ 21440(R0), F9
+	CBZ R4, branch998
+	FMOVQ 21504(R0), F9
 	WORD $0x4E291C4A // and v10.16b, v2.16b, v9.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch995
+	CBNZ R4, branch999
 	VMOV V2.B16, V10.B16
-join996:
-	FMOVQ 21920(R0), F11
+join1000:
+	FMOVQ 21968(R0), F11
 	WORD $0x4E2B1D4C // and v12.16b, v10.16b, v11.16b
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch997
-join998:
+	CBNZ R4, branch1001
+join1002:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10145,42 +10285,42 @@ join998:
 	WORD $0x6E2C1D4D // eor v13.16b, v10.16b, v12.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch999
-join1000:
-	FMOVQ 21712(R0), F14
+	CBNZ R4, branch1003
+join1004:
+	FMOVQ 21776(R0), F14
 	FMOVQ F14, 0(R1)
 	FMOVQ F14, 32(R1)
 	FMOVQ F14, 64(R1)
 	FMOVQ F14, 96(R1)
-	FMOVQ 21680(R0), F15
+	FMOVQ 21744(R0), F15
 	FMOVQ F15, 16(R1)
 	FMOVQ F15, 48(R1)
 	FMOVQ F15, 80(R1)
 	FMOVQ F15, 112(R1)
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1001
-join1003:
-branch994:
+	CBNZ R4, branch1005
+join1007:
+branch998:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1004
+	CBNZ R4, branch1008
 	FMOVQ 19232(R0), F9
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch1005
-	FMOVQ 21648(R0), F10
+	CBZ R4, branch1009
+	FMOVQ 21712(R0), F10
 	WORD $0x4E6A1C4B // bic v11.16b, v2.16b, v10.16b
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1006
+	CBNZ R4, branch1010
 	VMOV V2.B16, V11.B16
-join1007:
+join1011:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch1008
+	CBZ R4, branch1012
 	MOVD 272(R0), R1
-	FMOVQ 21568(R0), F12
+	FMOVQ 21632(R0), F12
 	FMOVD F12, R4
 	ADD R4, R1
 	FMOVS 0(R1), F13
@@ -10194,8 +10334,8 @@ join1007:
 	WORD $0x4E9039AD // zip1 v13.4s, v13.4s, v16.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1009
-join1010:
+	CBNZ R4, branch1013
+join1014:
 	FMOVQ 19520(R0), F17
 	WORD $0x4ED139AD // zip1 v13.2d, v13.2d, v17.2d
 	FMOVQ F13, 0(R1)
@@ -10209,29 +10349,29 @@ join1010:
 	FMOVQ F13, 112(R1)
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1011
-join1013:
-branch1008:
-branch1005:
+	CBNZ R4, branch1015
+join1017:
+branch1012:
+branch1009:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1014
-	FMOVQ 21520(R0), F10
+	CBNZ R4, branch1018
+	FMOVQ 21584(R0), F10
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch1015
-	FMOVQ 21504(R0), F11
+	CBZ R4, branch1019
+	FMOVQ 21568(R0), F11
 	WORD $0x4E6B1C4C // bic v12.16b, v2.16b, v11.16b
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1016
+	CBNZ R4, branch1020
 	VMOV V2.B16, V12.B16
-join1017:
+join1021:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch1018
+	CBZ R4, branch1022
 	ADD $128, R0, R1
-	FMOVQ 20720(R0), F13
+	FMOVQ 20784(R0), F13
 	FMOVD F13, R4
 	ADD R4, R1
 	FMOVD 0(R1), F14
@@ -10241,7 +10381,7 @@ join1017:
 	FMOVQ 19776(R0), F17
 	WORD $0x4E311DD2 // and v18.16b, v14.16b, v17.16b
 	WORD $0x4EE199D3 // frintz v19.2d, v14.2d
-	FMOVQ 20816(R0), F20
+	FMOVQ 20880(R0), F20
 	WORD $0x6EF2E692 // fcmgt v18.2d, v20.2d, v18.2d
 	WORD $0x4E921A52 // uzp1 v18.4s, v18.4s, v18.4s
 	WORD $0x6E2F1E55 // eor v21.16b, v18.16b, v15.16b
@@ -10251,15 +10391,15 @@ join1017:
 	WORD $0x4F210677 // sshr v23.4s, v19.4s, #31
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1019
-join1020:
+	CBNZ R4, branch1023
+join1024:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1021
-join1022:
+	CBNZ R4, branch1025
+join1026:
 	WORD $0x4E973A73 // zip1 v19.4s, v19.4s, v23.4s
 	FMOVQ 19520(R0), F14
 	WORD $0x4ECE3A73 // zip1 v19.2d, v19.2d, v14.2d
@@ -10274,27 +10414,27 @@ join1022:
 	FMOVQ F18, 112(R1)
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1023
-join1025:
-branch1018:
-branch1015:
+	CBNZ R4, branch1027
+join1029:
+branch1022:
+branch1019:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1026
+	CBNZ R4, branch1030
 	FMOVQ 19712(R0), F11
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch1027
-	FMOVQ 20768(R0), F12
+	CBZ R4, branch1031
+	FMOVQ 20832(R0), F12
 	WORD $0x4E6C1C4D // bic v13.16b, v2.16b, v12.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1028
+	CBNZ R4, branch1032
 	VMOV V2.B16, V13.B16
-join1029:
+join1033:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch1030
+	CBZ R4, branch1034
 	MOVD 432(R0), R1
 	FMOVS 0(R1), F14
 	VDUP V14.S[0], V14.S4
@@ -10307,8 +10447,8 @@ join1029:
 	WORD $0x4E9139CE // zip1 v14.4s, v14.4s, v17.4s
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1031
-join1032:
+	CBNZ R4, branch1035
+join1036:
 	FMOVQ 19520(R0), F18
 	WORD $0x4ED239CE // zip1 v14.2d, v14.2d, v18.2d
 	FMOVQ F14, 0(R1)
@@ -10322,24 +10462,24 @@ join1032:
 	FMOVQ F14, 112(R1)
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1033
-join1035:
-branch1030:
-branch1027:
+	CBNZ R4, branch1037
+join1039:
+branch1034:
+branch1031:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1036
-	FMOVQ 20752(R0), F12
+	CBNZ R4, branch1040
+	FMOVQ 20816(R0), F12
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch1037
-	FMOVQ 21552(R0), F13
+	CBZ R4, branch1041
+	FMOVQ 21616(R0), F13
 	WORD $0x4E2D1C4E // and v14.16b, v2.16b, v13.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1038
+	CBNZ R4, branch1042
 	VMOV V2.B16, V14.B16
-join1039:
+join1043:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10347,8 +10487,8 @@ join1039:
 	WORD $0x6E2F1DD0 // eor v16.16b, v14.16b, v15.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1040
-join1041:
+	CBNZ R4, branch1044
+join1045:
 	FMOVQ 19600(R0), F17
 	FMOVQ F17, 0(R1)
 	FMOVQ F17, 32(R1)
@@ -10361,38 +10501,38 @@ join1041:
 	FMOVQ F18, 112(R1)
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1042
-join1044:
-branch1037:
+	CBNZ R4, branch1046
+join1048:
+branch1041:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1045
+	CBNZ R4, branch1049
 	FMOVQ 19808(R0), F13
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch1046
-	FMOVQ 21616(R0), F14
+	CBZ R4, branch1050
+	FMOVQ 21680(R0), F14
 	WORD $0x4E2E1C4F // and v15.16b, v2.16b, v14.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1047
+	CBNZ R4, branch1051
 	VMOV V2.B16, V15.B16
-join1048:
-	FMOVQ 21584(R0), F16
+join1052:
+	FMOVQ 21648(R0), F16
 	WORD $0x4E301DF1 // and v17.16b, v15.16b, v16.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1049
-join1050:
-	FMOVQ 20336(R0), F17
+	CBNZ R4, branch1053
+join1054:
+	FMOVQ 20176(R0), F17
 	WORD $0x4E711DF2 // bic v18.16b, v15.16b, v17.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1051
-join1052:
+	CBNZ R4, branch1055
+join1056:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch1053
+	CBZ R4, branch1057
 	MOVD 272(R0), R1
 	FMOVS 0(R1), F18
 	VDUP V18.S[0], V18.S4
@@ -10405,8 +10545,8 @@ join1052:
 	WORD $0x4E953A52 // zip1 v18.4s, v18.4s, v21.4s
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1054
-join1055:
+	CBNZ R4, branch1058
+join1059:
 	FMOVQ 19520(R0), F22
 	WORD $0x4ED63A52 // zip1 v18.2d, v18.2d, v22.2d
 	FMOVQ F18, 0(R1)
@@ -10420,34 +10560,34 @@ join1055:
 	FMOVQ F18, 112(R1)
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1056
-join1058:
-branch1053:
-branch1046:
+	CBNZ R4, branch1060
+join1062:
+branch1057:
+branch1050:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1059
+	CBNZ R4, branch1063
 	FMOVQ 19696(R0), F14
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch1060
-	FMOVQ 21600(R0), F15
+	CBZ R4, branch1064
+	FMOVQ 21664(R0), F15
 	WORD $0x4E2F1C50 // and v16.16b, v2.16b, v15.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1061
+	CBNZ R4, branch1065
 	VMOV V2.B16, V16.B16
-join1062:
+join1066:
 	FMOVQ 21872(R0), F17
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1063
-	FMOVQ 21776(R0), F23
+	CBNZ R4, branch1067
+	FMOVQ 21840(R0), F23
 	FMOVQ 18976(R0), F24
-join1065:
+join1069:
 	FMOVQ 18960(R0), F18
 	WORD $0x6E321E13 // eor v19.16b, v16.16b, v18.16b
-	FMOVQ 21632(R0), F20
+	FMOVQ 21696(R0), F20
 	WORD $0x6E341EF7 // eor v23.16b, v23.16b, v20.16b
 	WORD $0x6E341F18 // eor v24.16b, v24.16b, v20.16b
 	WORD $0x6EB486F5 // sub v21.4s, v23.4s, v20.4s
@@ -10459,8 +10599,8 @@ join1065:
 	MADD R4, R1, R2, R1
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1066
-join1067:
+	CBNZ R4, branch1070
+join1071:
 	WORD $0x4E973AB5 // zip1 v21.4s, v21.4s, v23.4s
 	FMOVQ 19520(R0), F22
 	WORD $0x4ED63AB5 // zip1 v21.2d, v21.2d, v22.2d
@@ -10475,23 +10615,23 @@ join1067:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1068
-join1070:
-branch1060:
+	CBNZ R4, branch1072
+join1074:
+branch1064:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1071
+	CBNZ R4, branch1075
 	FMOVQ 19728(R0), F15
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch1072
-	FMOVQ 21696(R0), F16
+	CBZ R4, branch1076
+	FMOVQ 21760(R0), F16
 	WORD $0x4E301C51 // and v17.16b, v2.16b, v16.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1073
+	CBNZ R4, branch1077
 	VMOV V2.B16, V17.B16
-join1074:
+join1078:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10499,9 +10639,9 @@ join1074:
 	WORD $0x6E321E33 // eor v19.16b, v17.16b, v18.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1075
-join1076:
-	FMOVQ 21792(R0), F20
+	CBNZ R4, branch1079
+join1080:
+	FMOVQ 21904(R0), F20
 	FMOVQ F20, 0(R1)
 	FMOVQ F20, 32(R1)
 	FMOVQ F20, 64(R1)
@@ -10513,23 +10653,23 @@ join1076:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1077
-join1079:
-branch1072:
+	CBNZ R4, branch1081
+join1083:
+branch1076:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1080
-	FMOVQ 21744(R0), F16
+	CBNZ R4, branch1084
+	FMOVQ 21808(R0), F16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch1081
+	CBZ R4, branch1085
 	FMOVQ 19216(R0), F17
 	WORD $0x4E311C52 // and v18.16b, v2.16b, v17.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1082
+	CBNZ R4, branch1086
 	VMOV V2.B16, V18.B16
-join1083:
+join1087:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10537,8 +10677,8 @@ join1083:
 	WORD $0x6E331E54 // eor v20.16b, v18.16b, v19.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1084
-join1085:
+	CBNZ R4, branch1088
+join1089:
 	FMOVQ 19472(R0), F21
 	FMOVQ F21, 0(R1)
 	FMOVQ F21, 32(R1)
@@ -10550,28 +10690,28 @@ join1085:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1086
-join1088:
-branch1081:
+	CBNZ R4, branch1090
+join1092:
+branch1085:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1089
+	CBNZ R4, branch1093
 	FMOVQ 19744(R0), F17
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch1090
+	CBZ R4, branch1094
 	FMOVQ 19216(R0), F18
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch1091
+	CBZ R4, branch1095
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1092
-join1093:
-branch1091:
+	CBNZ R4, branch1096
+join1097:
+branch1095:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1094
+	CBNZ R4, branch1098
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10579,8 +10719,8 @@ branch1091:
 	WORD $0x6E331C54 // eor v20.16b, v2.16b, v19.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1095
-join1096:
+	CBNZ R4, branch1099
+join1100:
 	FMOVQ 19472(R0), F21
 	FMOVQ F21, 0(R1)
 	FMOVQ F21, 32(R1)
@@ -10592,27 +10732,27 @@ join1096:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1097
-join1099:
+	CBNZ R4, branch1101
+join1103:
+branch1098:
 branch1094:
-branch1090:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1100
-	FMOVQ 21728(R0), F18
+	CBNZ R4, branch1104
+	FMOVQ 21792(R0), F18
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch1101
-	FMOVQ 20336(R0), F19
+	CBZ R4, branch1105
+	FMOVQ 20176(R0), F19
 	WORD $0x4E731C54 // bic v20.16b, v2.16b, v19.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1102
+	CBNZ R4, branch1106
 	VMOV V2.B16, V20.B16
-join1103:
+join1107:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch1104
+	CBZ R4, branch1108
 	MOVD 272(R0), R1
 	FMOVS 0(R1), F21
 	VDUP V21.S[0], V21.S4
@@ -10633,8 +10773,8 @@ join1103:
 	MADD R4, R1, R2, R1
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1105
-join1106:
+	CBNZ R4, branch1109
+join1110:
 	WORD $0x4E9E3B5A // zip1 v26.4s, v26.4s, v30.4s
 	WORD $0x4E9D3AB5 // zip1 v21.4s, v21.4s, v29.4s
 	WORD $0x4ED53B5A // zip1 v26.2d, v26.2d, v21.2d
@@ -10649,29 +10789,29 @@ join1106:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1107
-join1109:
-branch1104:
-branch1101:
+	CBNZ R4, branch1111
+join1113:
+branch1108:
+branch1105:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1110
-	FMOVQ 21808(R0), F19
+	CBNZ R4, branch1114
+	FMOVQ 21952(R0), F19
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch1111
+	CBZ R4, branch1115
 	FMOVQ 19264(R0), F20
 	WORD $0x4EA08695 // add v21.4s, v20.4s, v0.4s
-	FMOVQ 20064(R0), F22
+	FMOVQ 20016(R0), F22
 	WORD $0x6EB636B7 // cmhi v23.4s, v21.4s, v22.4s
 	WORD $0x6EB586D8 // sub v24.4s, v22.4s, v21.4s
-	FMOVQ 21936(R0), F25
+	FMOVQ 22000(R0), F25
 	WORD $0x4E371F3A // and v26.16b, v25.16b, v23.16b
 	FMOVQ 18992(R0), F27
 	WORD $0x4EBB86F7 // add v23.4s, v23.4s, v27.4s
 	FMOVQ 18976(R0), F28
 	WORD $0x6EBC371D // cmhi v29.4s, v24.4s, v28.4s
-	FMOVQ 21760(R0), F30
+	FMOVQ 21824(R0), F30
 	VORR V26.B16, V30.B16, V26.B16
 	WORD $0x6EBC36FE // cmhi v30.4s, v23.4s, v28.4s
 	WORD $0x6EB78F9B // cmeq v27.4s, v28.4s, v23.4s
@@ -10681,16 +10821,16 @@ branch1101:
 	WORD $0x4E3D1F7D // and v29.16b, v27.16b, v29.16b
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1112
-join1113:
+	CBNZ R4, branch1116
+join1117:
 	WORD $0x4E341F7B // and v27.16b, v27.16b, v20.16b
 	VORR V29.B16, V30.B16, V29.B16
 	VORR V27.B16, V30.B16, V30.B16
 	WORD $0x4E7D1C5D // bic v29.16b, v2.16b, v29.16b
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1114
-join1115:
+	CBNZ R4, branch1118
+join1119:
 	MOVD 272(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10699,12 +10839,12 @@ join1115:
 	WORD $0x4E7E1C5E // bic v30.16b, v2.16b, v30.16b
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1116
-join1118:
+	CBNZ R4, branch1120
+join1122:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1119
-join1120:
+	CBNZ R4, branch1123
+join1124:
 	MOVD 272(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10713,22 +10853,22 @@ join1120:
 	WORD $0x6E341C5A // eor v26.16b, v2.16b, v20.16b
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1121
-join1123:
+	CBNZ R4, branch1125
+join1127:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch1124
+	CBZ R4, branch1128
 	VSHL $2, V21.S4, V26.S4
 	VUSHR $30, V21.S4, V21.S4
-	FMOVQ 21904(R0), F27
+	FMOVQ 21936(R0), F27
 	VORR V21.B16, V27.B16, V21.B16
 	FMOVQ F0, 19440(R0)
-	FMOVQ F6, 21968(R0)
+	FMOVQ F6, 22032(R0)
 	VMOV V28.B16, V6.B16
 	VMOV V25.B16, V7.B16
 	FMOVQ 19504(R0), F8
 	FMOVQ 19504(R0), F5
-loop1125:
+loop1129:
 	VBIT V2.B16, V26.B16, V0.B16
 	VBIT V2.B16, V21.B16, V1.B16
 	VBIT V2.B16, V24.B16, V3.B16
@@ -10744,28 +10884,28 @@ loop1125:
 	VORR V9.B16, V5.B16, V5.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch1126
-	JMP loop1125
-branch1126:
+	CBZ R4, branch1130
+	JMP loop1129
+branch1130:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch1127
-	FMOVQ F0, 21952(R0)
-	FMOVQ F1, 22128(R0)
-	FMOVQ F3, 22016(R0)
-	FMOVQ F4, 22080(R0)
+	CBZ R4, branch1131
+	FMOVQ F0, 22016(R0)
+	FMOVQ F1, 22192(R0)
+	FMOVQ F3, 22080(R0)
+	FMOVQ F4, 22144(R0)
 	VMOV V4.B16, V9.B16
 	VMOV V7.B16, V10.B16
-	FMOVQ 19984(R0), F7
+	FMOVQ 20240(R0), F7
 	VMOV V6.B16, V11.B16
 	VMOV V3.B16, V12.B16
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	FMOVQ 19440(R0), F15
-	FMOVQ 19984(R0), F3
-	FMOVQ 19984(R0), F4
+	FMOVQ 20240(R0), F3
+	FMOVQ 20240(R0), F4
 	VMOV V6.B16, V1.B16
-loop1128:
+loop1132:
 	VBIT V5.B16, V6.B16, V0.B16
 	VBIT V5.B16, V1.B16, V2.B16
 	WORD $0x4EAA8463 // add v3.4s, v3.4s, v10.4s
@@ -10781,7 +10921,7 @@ loop1128:
 	VORR V17.B16, V8.B16, V8.B16
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch1129
+	CBZ R4, branch1133
 	VSHL $2, V3.S4, V16.S4
 	VSHL $2, V4.S4, V17.S4
 	VUSHR $30, V3.S4, V18.S4
@@ -10800,32 +10940,32 @@ loop1128:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1130:
-	TBZ $0, R4, lane1130next
+lane1134:
+	TBZ $0, R4, lane1134next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane1130next:
+lane1134next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1130
+	CBNZ R4, lane1134
 	FMOVQ 832(R0), F16
 	SUBS $10, R3
-	BLT branch1131
-join1132:
+	BLT branch1135
+join1136:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch1133
+	CBZ R4, branch1137
 	WORD $0x4EB084C6 // add v6.4s, v6.4s, v16.4s
 	WORD $0x6EA63610 // cmhi v16.4s, v16.4s, v6.4s
 	WORD $0x6EB08421 // sub v1.4s, v1.4s, v16.4s
-	JMP loop1128
+	JMP loop1132
+branch1137:
 branch1133:
-branch1129:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch1134
+	CBZ R4, branch1138
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10835,8 +10975,8 @@ branch1129:
 	WORD $0x4E827800 // zip2 v0.4s, v0.4s, v2.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1135
-join1136:
+	CBNZ R4, branch1139
+join1140:
 	FMOVQ 19520(R0), F2
 	WORD $0x4EC23885 // zip1 v5.2d, v4.2d, v2.2d
 	WORD $0x4EC27884 // zip2 v4.2d, v4.2d, v2.2d
@@ -10854,33 +10994,33 @@ join1136:
 	FMOVQ F0, 112(R1)
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1137
-join1139:
-branch1134:
-branch1127:
-	FMOVQ 21968(R0), F6
-branch1124:
-branch1111:
-branch1110:
-branch1100:
-branch1089:
-branch1080:
-branch1071:
-branch1059:
-branch1045:
-branch1036:
-branch1026:
-branch1014:
-branch1004:
-branch993:
-branch986:
-branch979:
-branch970:
-branch963:
-branch916:
-branch757:
-branch737:
-branch644:
+	CBNZ R4, branch1141
+join1143:
+branch1138:
+branch1131:
+	FMOVQ 22032(R0), F6
+branch1128:
+branch1115:
+branch1114:
+branch1104:
+branch1093:
+branch1084:
+branch1075:
+branch1063:
+branch1049:
+branch1040:
+branch1030:
+branch1018:
+branch1008:
+branch997:
+branch990:
+branch983:
+branch974:
+branch967:
+branch920:
+branch761:
+branch741:
+branch648:
 branch631:
 branch624:
 branch617:
@@ -10889,8 +11029,8 @@ branch561:
 branch554:
 	ADD $4, R2
 	SUBS $1286, R3
-	BLT branch1140
-join1141:
+	BLT branch1144
+join1145:
 	VMOV V6.B16, V0.B16
 	JMP loop550
 branch551:
@@ -12624,16 +12764,19 @@ lane629next:
 	LSR $16, R4
 	CBNZ R4, lane629
 	JMP join630
-branch634:
-	FMOVQ 20688(R0), F9
-	JMP join635
-branch637:
-	WORD $0x0E617929 // fcvtl v9.2d, v9.2s
-	WORD $0x4E69E530 // fcmeq v16.2d, v9.2d, v9.2d
+branch635:
+	FMOVQ 20352(R0), F10
+	JMP join636
+branch638:
+	FMOVQ 20736(R0), F10
+	JMP join639
+branch641:
+	WORD $0x0E61794A // fcvtl v10.2d, v10.2s
+	WORD $0x4E6AE550 // fcmeq v16.2d, v10.2d, v10.2d
 	FMOVQ 18976(R0), F18
-	VBSL V18.B16, V9.B16, V16.B16
-	FMOVQ 19952(R0), F9
-	WORD $0x4E69F610 // fmax v16.2d, v16.2d, v9.2d
+	VBSL V18.B16, V10.B16, V16.B16
+	FMOVQ 19952(R0), F10
+	WORD $0x4E6AF610 // fmax v16.2d, v16.2d, v10.2d
 	FMOVQ 19936(R0), F19
 	WORD $0x4EF3F610 // fmin v16.2d, v16.2d, v19.2d
 	WORD $0x4EE19A10 // frintz v16.2d, v16.2d
@@ -12651,46 +12794,46 @@ branch637:
 	WORD $0x4E901A10 // uzp1 v16.4s, v16.4s, v16.4s
 	VBIF V22.B16, V12.B16, V21.B16
 	VBIT V13.B16, V17.B16, V21.B16
-	FMOVQ 19984(R0), F17
+	FMOVQ 20240(R0), F17
 	VBSL V17.B16, V16.B16, V22.B16
 	VBSL V22.B16, V14.B16, V13.B16
 	VMOV V13.B16, V14.B16
 	VMOV V21.B16, V17.B16
-	JMP join638
-branch639:
+	JMP join642
+branch643:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join640
-branch641:
+	JMP join644
+branch645:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane642:
-	TBZ $0, R4, lane642next
+lane646:
+	TBZ $0, R4, lane646next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane642word:
+lane646word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane642word
-lane642next:
+	BNE lane646word
+lane646next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane642
-	JMP join643
-branch646:
-	FMOVQ 19504(R0), F9
+	CBNZ R4, lane646
 	JMP join647
-branch649:
+branch650:
+	FMOVQ 19504(R0), F9
+	JMP join651
+branch653:
 	FMOVQ 19504(R0), F14
-	JMP join650
-branch648:
+	JMP join654
+branch652:
 	FMOVQ 19504(R0), F14
-	JMP join652
-branch657:
+	JMP join656
+branch661:
 	WORD $0x0E6179B1 // fcvtl v17.2d, v13.2s
 	WORD $0x4E71E633 // fcmeq v19.2d, v17.2d, v17.2d
 	FMOVQ 18976(R0), F20
@@ -12714,111 +12857,111 @@ branch657:
 	WORD $0x4E931A73 // uzp1 v19.4s, v19.4s, v19.4s
 	VBIF V24.B16, V12.B16, V23.B16
 	VBIT V14.B16, V18.B16, V23.B16
-	FMOVQ 19984(R0), F18
+	FMOVQ 20240(R0), F18
 	VBSL V18.B16, V19.B16, V24.B16
 	VBSL V24.B16, V15.B16, V14.B16
 	VMOV V14.B16, V15.B16
 	VMOV V23.B16, V18.B16
-	JMP join658
-branch660:
+	JMP join662
+branch664:
 	FMOVQ 19504(R0), F31
-	FMOVQ F31, 22016(R0)
-	JMP join661
-branch663:
-	FMOVQ 22016(R0), F28
-	JMP join664
-branch665:
-	FMOVQ 19504(R0), F18
-	JMP join666
-branch662:
-	FMOVQ 22016(R0), F28
-	FMOVQ 19504(R0), F18
-	JMP join667
+	FMOVQ F31, 22080(R0)
+	JMP join665
+branch667:
+	FMOVQ 22080(R0), F28
+	JMP join668
 branch669:
-	FMOVQ 19504(R0), F31
-	FMOVQ F31, 21984(R0)
+	FMOVQ 19504(R0), F18
 	JMP join670
-branch674:
-	FMOVQ 19504(R0), F31
-	FMOVQ F31, 22032(R0)
-	JMP join675
-branch677:
-	FMOVQ 22032(R0), F24
-	JMP join678
-branch679:
-	FMOVQ 19504(R0), F28
-	JMP join680
-branch676:
-	FMOVQ 22032(R0), F24
-	FMOVQ 19504(R0), F28
-	JMP join681
-branch682:
-	FMOVQ 22016(R0), F24
-	FMOVQ 21984(R0), F25
-	JMP join683
+branch666:
+	FMOVQ 22080(R0), F28
+	FMOVQ 19504(R0), F18
+	JMP join671
 branch673:
+	FMOVQ 19504(R0), F31
+	FMOVQ F31, 22048(R0)
+	JMP join674
+branch678:
+	FMOVQ 19504(R0), F31
+	FMOVQ F31, 22096(R0)
+	JMP join679
+branch681:
+	FMOVQ 22096(R0), F24
+	JMP join682
+branch683:
 	FMOVQ 19504(R0), F28
-	FMOVQ 22016(R0), F24
-	FMOVQ 21984(R0), F25
 	JMP join684
-branch671:
+branch680:
+	FMOVQ 22096(R0), F24
 	FMOVQ 19504(R0), F28
-	FMOVQ 22016(R0), F24
-	FMOVQ 21984(R0), F25
 	JMP join685
-branch687:
-	FMOVQ 19504(R0), F31
-	FMOVQ F31, 22016(R0)
-	JMP join688
-branch692:
-	FMOVQ 19504(R0), F31
-	FMOVQ F31, 22032(R0)
-	JMP join693
-branch695:
-	FMOVQ 22032(R0), F30
-	JMP join696
-branch694:
-	FMOVQ 22032(R0), F30
-	JMP join698
-branch699:
-	FMOVQ 21984(R0), F25
-	FMOVQ 22016(R0), F24
-	JMP join700
-branch691:
-	FMOVQ 21984(R0), F25
-	FMOVQ 22016(R0), F24
-	JMP join701
-branch689:
-	FMOVQ 21984(R0), F25
-	FMOVQ 22016(R0), F24
-	JMP join702
-branch704:
-	FMOVQ 19504(R0), F31
-	FMOVQ F31, 22016(R0)
-	JMP join705
-branch709:
-	FMOVQ 19504(R0), F31
-	FMOVQ F31, 21984(R0)
-	JMP join710
-branch712:
-	FMOVQ 21984(R0), F26
-	JMP join713
-branch711:
-	FMOVQ 21984(R0), F26
-	JMP join715
-branch716:
-	FMOVQ 22016(R0), F24
-	JMP join717
-branch708:
-	FMOVQ 22016(R0), F24
-	JMP join718
-branch706:
-	FMOVQ 22016(R0), F24
-	JMP join719
-branch668:
+branch686:
+	FMOVQ 22080(R0), F24
+	FMOVQ 22048(R0), F25
+	JMP join687
+branch677:
 	FMOVQ 19504(R0), F28
+	FMOVQ 22080(R0), F24
+	FMOVQ 22048(R0), F25
+	JMP join688
+branch675:
+	FMOVQ 19504(R0), F28
+	FMOVQ 22080(R0), F24
+	FMOVQ 22048(R0), F25
+	JMP join689
+branch691:
+	FMOVQ 19504(R0), F31
+	FMOVQ F31, 22080(R0)
+	JMP join692
+branch696:
+	FMOVQ 19504(R0), F31
+	FMOVQ F31, 22096(R0)
+	JMP join697
+branch699:
+	FMOVQ 22096(R0), F30
+	JMP join700
+branch698:
+	FMOVQ 22096(R0), F30
+	JMP join702
+branch703:
+	FMOVQ 22048(R0), F25
+	FMOVQ 22080(R0), F24
+	JMP join704
+branch695:
+	FMOVQ 22048(R0), F25
+	FMOVQ 22080(R0), F24
+	JMP join705
+branch693:
+	FMOVQ 22048(R0), F25
+	FMOVQ 22080(R0), F24
+	JMP join706
+branch708:
+	FMOVQ 19504(R0), F31
+	FMOVQ F31, 22080(R0)
+	JMP join709
+branch713:
+	FMOVQ 19504(R0), F31
+	FMOVQ F31, 22048(R0)
+	JMP join714
+branch716:
+	FMOVQ 22048(R0), F26
+	JMP join717
+branch715:
+	FMOVQ 22048(R0), F26
+	JMP join719
+branch720:
+	FMOVQ 22080(R0), F24
 	JMP join721
-branch724:
+branch712:
+	FMOVQ 22080(R0), F24
+	JMP join722
+branch710:
+	FMOVQ 22080(R0), F24
+	JMP join723
+branch672:
+	FMOVQ 19504(R0), F28
+	JMP join725
+branch728:
 	WORD $0x4E77E6F1 // fcmeq v17.2d, v23.2d, v23.2d
 	VBSL V12.B16, V23.B16, V17.B16
 	FMOVQ 19952(R0), F23
@@ -12843,13 +12986,13 @@ branch724:
 	VBSL V13.B16, V18.B16, V29.B16
 	FMOVQ 19360(R0), F3
 	FMOVQ 19648(R0), F4
-	FMOVQ 20816(R0), F13
+	FMOVQ 20880(R0), F13
 	FMOVQ 19776(R0), F28
 	VMOV V29.B16, V18.B16
 	VMOV V1.B16, V5.B16
 	FMOVQ 19056(R0), F1
-	JMP join725
-branch726:
+	JMP join729
+branch730:
 	WORD $0x4E7BE765 // fcmeq v5.2d, v27.2d, v27.2d
 	VBSL V12.B16, V27.B16, V5.B16
 	FMOVQ 19952(R0), F16
@@ -12876,8 +13019,8 @@ branch726:
 	FMOVQ 19648(R0), F4
 	VMOV V25.B16, V15.B16
 	VMOV V29.B16, V17.B16
-	JMP join727
-branch730:
+	JMP join731
+branch734:
 	WORD $0x0E617BDE // fcvtl v30.2d, v30.2s
 	WORD $0x4E7EE7D0 // fcmeq v16.2d, v30.2d, v30.2d
 	VBSL V12.B16, V30.B16, V16.B16
@@ -12904,32 +13047,32 @@ branch730:
 	VBSL V25.B16, V13.B16, V8.B16
 	VMOV V8.B16, V13.B16
 	VMOV V24.B16, V17.B16
-	JMP join731
-branch732:
+	JMP join735
+branch736:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join733
-branch734:
+	JMP join737
+branch738:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane735:
-	TBZ $0, R4, lane735next
+lane739:
+	TBZ $0, R4, lane739next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane735word:
+lane739word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane735word
-lane735next:
+	BNE lane739word
+lane739next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane735
-	JMP join736
-branch739:
+	CBNZ R4, lane739
+	JMP join740
+branch743:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12943,8 +13086,8 @@ branch739:
 	JMP suspend
 resume86:
 	WORD $0x4E691C49 // bic v9.16b, v2.16b, v9.16b
-	JMP join740
-branch742:
+	JMP join744
+branch746:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12958,8 +13101,8 @@ branch742:
 	JMP suspend
 resume87:
 	WORD $0x4E6D1D29 // bic v9.16b, v9.16b, v13.16b
-	JMP join743
-branch745:
+	JMP join747
+branch749:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12973,8 +13116,8 @@ branch745:
 	JMP suspend
 resume88:
 	WORD $0x4E701D29 // bic v9.16b, v9.16b, v16.16b
-	JMP join746
-branch749:
+	JMP join750
+branch753:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12988,41 +13131,41 @@ branch749:
 	JMP suspend
 resume89:
 	WORD $0x4E751D29 // bic v9.16b, v9.16b, v21.16b
-	JMP join750
-branch752:
+	JMP join754
+branch756:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join753
-branch754:
+	JMP join757
+branch758:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane755:
-	TBZ $0, R4, lane755next
+lane759:
+	TBZ $0, R4, lane759next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane755word:
+lane759word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane755word
-lane755next:
+	BNE lane759word
+lane759next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane755
-	JMP join756
-branch759:
-	FMOVQ 19504(R0), F21
+	CBNZ R4, lane759
 	JMP join760
-branch764:
+branch763:
+	FMOVQ 19504(R0), F21
+	JMP join764
+branch768:
 	FMOVQ 19504(R0), F24
-	JMP join765
-branch770:
+	JMP join769
+branch774:
 	VMOV V5.B16, V14.B16
-	JMP join771
-branch775:
+	JMP join775
+branch779:
 	MOVD $90, R4
 	JMP suspend
 resume90:
@@ -13030,24 +13173,24 @@ resume90:
 	VDUP V15.S[0], V15.S4
 	WORD $0x4EA735EF // cmgt v15.4s, v15.4s, v7.4s
 	WORD $0x4E2F1C42 // and v2.16b, v2.16b, v15.16b
-	JMP join776
-branch778:
-	FMOVQ 21984(R0), F9
-	FMOVQ 22032(R0), F26
-	FMOVQ 22000(R0), F13
-	FMOVQ 22048(R0), F0
-	FMOVQ 22064(R0), F21
-	JMP join779
-branch763:
-	FMOVQ 19504(R0), F24
 	JMP join780
-branch761:
+branch782:
+	FMOVQ 22048(R0), F9
+	FMOVQ 22096(R0), F26
+	FMOVQ 22064(R0), F13
+	FMOVQ 22112(R0), F0
+	FMOVQ 22128(R0), F21
+	JMP join783
+branch767:
 	FMOVQ 19504(R0), F24
-	JMP join781
-branch784:
-	VMOV V2.B16, V9.B16
+	JMP join784
+branch765:
+	FMOVQ 19504(R0), F24
 	JMP join785
-branch787:
+branch788:
+	VMOV V2.B16, V9.B16
+	JMP join789
+branch791:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13061,8 +13204,8 @@ branch787:
 	JMP suspend
 resume91:
 	WORD $0x4E6A1EB5 // bic v21.16b, v21.16b, v10.16b
-	JMP join788
-branch790:
+	JMP join792
+branch794:
 	MOVD $92, R4
 	JMP suspend
 resume92:
@@ -13070,22 +13213,22 @@ resume92:
 	VDUP V12.S[0], V12.S4
 	WORD $0x4EA4358C // cmgt v12.4s, v12.4s, v4.4s
 	WORD $0x4E2C1EB5 // and v21.16b, v21.16b, v12.16b
-	JMP join791
-branch793:
-	FMOVQ 22096(R0), F14
-	FMOVQ 22080(R0), F23
-	FMOVQ 22016(R0), F24
 	JMP join795
 branch797:
+	FMOVQ 22160(R0), F14
+	FMOVQ 22144(R0), F23
+	FMOVQ 22080(R0), F24
+	JMP join799
+branch801:
 	FMOVQ 19504(R0), F16
-	JMP join798
-branch802:
+	JMP join802
+branch806:
 	FMOVQ 19504(R0), F19
-	JMP join803
-branch808:
+	JMP join807
+branch812:
 	VMOV V6.B16, V13.B16
-	JMP join809
-branch813:
+	JMP join813
+branch817:
 	MOVD $93, R4
 	JMP suspend
 resume93:
@@ -13093,24 +13236,24 @@ resume93:
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EA835CE // cmgt v14.4s, v14.4s, v8.4s
 	WORD $0x4E2E1F18 // and v24.16b, v24.16b, v14.16b
-	JMP join814
-branch816:
-	FMOVQ 22080(R0), F1
-	FMOVQ 22096(R0), F21
-	FMOVQ 22064(R0), F12
-	FMOVQ 22000(R0), F0
-	FMOVQ 22032(R0), F16
-	JMP join817
-branch801:
-	FMOVQ 19504(R0), F19
 	JMP join818
-branch799:
+branch820:
+	FMOVQ 22144(R0), F1
+	FMOVQ 22160(R0), F21
+	FMOVQ 22128(R0), F12
+	FMOVQ 22064(R0), F0
+	FMOVQ 22096(R0), F16
+	JMP join821
+branch805:
 	FMOVQ 19504(R0), F19
-	JMP join819
-branch822:
-	VMOV V2.B16, V9.B16
+	JMP join822
+branch803:
+	FMOVQ 19504(R0), F19
 	JMP join823
-branch825:
+branch826:
+	VMOV V2.B16, V9.B16
+	JMP join827
+branch829:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13124,8 +13267,8 @@ branch825:
 	JMP suspend
 resume94:
 	WORD $0x4E6A1E10 // bic v16.16b, v16.16b, v10.16b
-	JMP join826
-branch828:
+	JMP join830
+branch832:
 	MOVD $95, R4
 	JMP suspend
 resume95:
@@ -13133,22 +13276,22 @@ resume95:
 	VDUP V17.S[0], V17.S4
 	WORD $0x4EA43631 // cmgt v17.4s, v17.4s, v4.4s
 	WORD $0x4E311E10 // and v16.16b, v16.16b, v17.16b
-	JMP join829
-branch831:
-	FMOVQ 22112(R0), F8
-	FMOVQ 21984(R0), F18
-	FMOVQ 22016(R0), F19
 	JMP join833
 branch835:
+	FMOVQ 22176(R0), F8
+	FMOVQ 22048(R0), F18
+	FMOVQ 22080(R0), F19
+	JMP join837
+branch839:
 	FMOVQ 19504(R0), F17
-	JMP join836
-branch840:
+	JMP join840
+branch844:
 	FMOVQ 19504(R0), F22
-	JMP join841
-branch846:
+	JMP join845
+branch850:
 	VMOV V6.B16, V13.B16
-	JMP join847
-branch851:
+	JMP join851
+branch855:
 	MOVD $96, R4
 	JMP suspend
 resume96:
@@ -13156,24 +13299,24 @@ resume96:
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EA835CE // cmgt v14.4s, v14.4s, v8.4s
 	WORD $0x4E2E1E73 // and v19.16b, v19.16b, v14.16b
-	JMP join852
-branch854:
-	FMOVQ 22112(R0), F1
-	FMOVQ 22032(R0), F25
-	FMOVQ 22000(R0), F12
-	FMOVQ 22064(R0), F0
-	FMOVQ 22096(R0), F17
-	JMP join855
-branch839:
-	FMOVQ 19504(R0), F22
 	JMP join856
-branch837:
+branch858:
+	FMOVQ 22176(R0), F1
+	FMOVQ 22096(R0), F25
+	FMOVQ 22064(R0), F12
+	FMOVQ 22128(R0), F0
+	FMOVQ 22160(R0), F17
+	JMP join859
+branch843:
 	FMOVQ 19504(R0), F22
-	JMP join857
-branch860:
-	VMOV V2.B16, V9.B16
+	JMP join860
+branch841:
+	FMOVQ 19504(R0), F22
 	JMP join861
-branch863:
+branch864:
+	VMOV V2.B16, V9.B16
+	JMP join865
+branch867:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13187,8 +13330,8 @@ branch863:
 	JMP suspend
 resume97:
 	WORD $0x4E6A1E31 // bic v17.16b, v17.16b, v10.16b
-	JMP join864
-branch866:
+	JMP join868
+branch870:
 	MOVD $98, R4
 	JMP suspend
 resume98:
@@ -13196,22 +13339,22 @@ resume98:
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EA435CE // cmgt v14.4s, v14.4s, v4.4s
 	WORD $0x4E2E1E31 // and v17.16b, v17.16b, v14.16b
-	JMP join867
-branch869:
-	FMOVQ 22160(R0), F12
-	FMOVQ 22144(R0), F21
-	FMOVQ 21984(R0), F22
 	JMP join871
 branch873:
+	FMOVQ 22224(R0), F12
+	FMOVQ 22208(R0), F21
+	FMOVQ 22048(R0), F22
+	JMP join875
+branch877:
 	FMOVQ 19504(R0), F19
-	JMP join874
-branch878:
+	JMP join878
+branch882:
 	FMOVQ 19504(R0), F25
-	JMP join879
-branch884:
+	JMP join883
+branch888:
 	VMOV V6.B16, V13.B16
-	JMP join885
-branch889:
+	JMP join889
+branch893:
 	MOVD $99, R4
 	JMP suspend
 resume99:
@@ -13219,24 +13362,24 @@ resume99:
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EA835CE // cmgt v14.4s, v14.4s, v8.4s
 	WORD $0x4E2E1ED6 // and v22.16b, v22.16b, v14.16b
-	JMP join890
-branch892:
-	FMOVQ 22160(R0), F1
-	FMOVQ 22096(R0), F27
-	FMOVQ 22064(R0), F12
-	FMOVQ 22000(R0), F0
-	FMOVQ 22032(R0), F19
-	JMP join893
-branch877:
-	FMOVQ 19504(R0), F25
 	JMP join894
-branch875:
+branch896:
+	FMOVQ 22224(R0), F1
+	FMOVQ 22160(R0), F27
+	FMOVQ 22128(R0), F12
+	FMOVQ 22064(R0), F0
+	FMOVQ 22096(R0), F19
+	JMP join897
+branch881:
 	FMOVQ 19504(R0), F25
-	JMP join895
-branch898:
-	VMOV V2.B16, V9.B16
+	JMP join898
+branch879:
+	FMOVQ 19504(R0), F25
 	JMP join899
-branch901:
+branch902:
+	VMOV V2.B16, V9.B16
+	JMP join903
+branch905:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13250,8 +13393,8 @@ branch901:
 	JMP suspend
 resume100:
 	WORD $0x4E6A1E73 // bic v19.16b, v19.16b, v10.16b
-	JMP join902
-branch904:
+	JMP join906
+branch908:
 	MOVD $101, R4
 	JMP suspend
 resume101:
@@ -13259,43 +13402,43 @@ resume101:
 	VDUP V12.S[0], V12.S4
 	WORD $0x4EA4358C // cmgt v12.4s, v12.4s, v4.4s
 	WORD $0x4E2C1E73 // and v19.16b, v19.16b, v12.16b
-	JMP join905
-branch907:
-	FMOVQ 22192(R0), F10
-	FMOVQ 22176(R0), F24
-	FMOVQ 22144(R0), F25
 	JMP join909
 branch911:
+	FMOVQ 22256(R0), F10
+	FMOVQ 22240(R0), F24
+	FMOVQ 22208(R0), F25
+	JMP join913
+branch915:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join912
-branch913:
+	JMP join916
+branch917:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane914:
-	TBZ $0, R4, lane914next
+lane918:
+	TBZ $0, R4, lane918next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane914word:
+lane918word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane914word
-lane914next:
+	BNE lane918word
+lane918next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane914
-	JMP join915
-branch918:
-	FMOVQ 19504(R0), F10
+	CBNZ R4, lane918
 	JMP join919
 branch922:
-	FMOVQ 19504(R0), F15
+	FMOVQ 19504(R0), F10
 	JMP join923
-branch925:
+branch926:
+	FMOVQ 19504(R0), F15
+	JMP join927
+branch929:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13309,8 +13452,8 @@ branch925:
 	JMP suspend
 resume102:
 	WORD $0x4E711C42 // bic v2.16b, v2.16b, v17.16b
-	JMP join926
-branch927:
+	JMP join930
+branch931:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13324,8 +13467,8 @@ branch927:
 	JMP suspend
 resume103:
 	WORD $0x4E791C42 // bic v2.16b, v2.16b, v25.16b
-	JMP join928
-branch929:
+	JMP join932
+branch933:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13339,8 +13482,8 @@ branch929:
 	JMP suspend
 resume104:
 	WORD $0x4E711C42 // bic v2.16b, v2.16b, v17.16b
-	JMP join930
-branch931:
+	JMP join934
+branch935:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13354,11 +13497,11 @@ branch931:
 	JMP suspend
 resume105:
 	WORD $0x4E721C42 // bic v2.16b, v2.16b, v18.16b
-	JMP join932
-branch934:
+	JMP join936
+branch938:
 	FMOVQ 19504(R0), F30
-	JMP join935
-branch937:
+	JMP join939
+branch941:
 	MOVD $106, R4
 	JMP suspend
 resume106:
@@ -13367,15 +13510,15 @@ resume106:
 	FMOVQ 19440(R0), F25
 	WORD $0x4EB9375A // cmgt v26.4s, v26.4s, v25.4s
 	WORD $0x4E3A1C42 // and v2.16b, v2.16b, v26.16b
-	FMOVQ 21056(R0), F25
-	JMP join938
-branch933:
+	FMOVQ 21120(R0), F25
+	JMP join942
+branch937:
 	FMOVQ 19504(R0), F30
-	JMP join940
-branch924:
+	JMP join944
+branch928:
 	FMOVQ 19504(R0), F30
-	JMP join941
-branch944:
+	JMP join945
+branch948:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13389,17 +13532,17 @@ branch944:
 	JMP suspend
 resume107:
 	WORD $0x4E751DEF // bic v15.16b, v15.16b, v21.16b
-	JMP join945
-branch947:
+	JMP join949
+branch951:
 	VMOV V19.B16, V26.B16
-	FMOVQ F20, 22048(R0)
-	FMOVQ 22192(R0), F31
-	FMOVQ F31, 22064(R0)
-	FMOVQ 22032(R0), F31
-	FMOVQ F31, 22096(R0)
+	FMOVQ F20, 22112(R0)
+	FMOVQ 22256(R0), F31
+	FMOVQ F31, 22128(R0)
+	FMOVQ 22096(R0), F31
+	FMOVQ F31, 22160(R0)
 	VMOV V18.B16, V11.B16
-	JMP join948
-branch950:
+	JMP join952
+branch954:
 	MOVD $108, R4
 	JMP suspend
 resume108:
@@ -13409,67 +13552,67 @@ resume108:
 	WORD $0x4EB8358C // cmgt v12.4s, v12.4s, v24.4s
 	WORD $0x4E2C1DEF // and v15.16b, v15.16b, v12.16b
 	FMOVQ 19568(R0), F24
-	JMP join951
-branch946:
-	FMOVQ 22192(R0), F0
-	FMOVQ 22032(R0), F1
-	JMP join954
-branch955:
-	FMOVQ 22112(R0), F24
-	FMOVQ 21984(R0), F27
-	FMOVQ 22080(R0), F28
-	FMOVQ 22016(R0), F29
-	FMOVQ 22128(R0), F10
-	JMP join956
-branch958:
+	JMP join955
+branch950:
+	FMOVQ 22256(R0), F0
+	FMOVQ 22096(R0), F1
+	JMP join958
+branch959:
+	FMOVQ 22176(R0), F24
+	FMOVQ 22048(R0), F27
+	FMOVQ 22144(R0), F28
+	FMOVQ 22080(R0), F29
+	FMOVQ 22192(R0), F10
+	JMP join960
+branch962:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join959
-branch960:
+	JMP join963
+branch964:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane961:
-	TBZ $0, R4, lane961next
+lane965:
+	TBZ $0, R4, lane965next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane961word:
+lane965word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane961word
-lane961next:
+	BNE lane965word
+lane965next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane961
-	JMP join962
-branch965:
+	CBNZ R4, lane965
+	JMP join966
+branch969:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join966
-branch967:
+	JMP join970
+branch971:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane968:
-	TBZ $0, R4, lane968next
+lane972:
+	TBZ $0, R4, lane972next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane968word:
+lane972word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane968word
-lane968next:
+	BNE lane972word
+lane972next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane968
-	JMP join969
-branch972:
+	CBNZ R4, lane972
+	JMP join973
+branch976:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13483,80 +13626,80 @@ branch972:
 	JMP suspend
 resume109:
 	WORD $0x4E671C47 // bic v7.16b, v2.16b, v7.16b
-	JMP join973
-branch974:
+	JMP join977
+branch978:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join975
-branch976:
+	JMP join979
+branch980:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane977:
-	TBZ $0, R4, lane977next
+lane981:
+	TBZ $0, R4, lane981next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane977word:
+lane981word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane977word
-lane977next:
+	BNE lane981word
+lane981next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane977
-	JMP join978
-branch981:
-	MOVD R1, R10
-	ADD $896, R0, R1
+	CBNZ R4, lane981
 	JMP join982
-branch983:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane984:
-	TBZ $0, R4, lane984next
-	MOVD $32, R6
-	MUL R5, R6
-	ADD $32, R6, R7
-lane984word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane984word
-lane984next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane984
-	JMP join985
-branch988:
+branch985:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join989
-branch990:
+	JMP join986
+branch987:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane991:
-	TBZ $0, R4, lane991next
+lane988:
+	TBZ $0, R4, lane988next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane991word:
+lane988word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane991word
-lane991next:
+	BNE lane988word
+lane988next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane991
-	JMP join992
-branch995:
+	CBNZ R4, lane988
+	JMP join989
+branch992:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join993
+branch994:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane995:
+	TBZ $0, R4, lane995next
+	MOVD $32, R6
+	MUL R5, R6
+	ADD $32, R6, R7
+lane995word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane995word
+lane995next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane995
+	JMP join996
+branch999:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13570,8 +13713,8 @@ branch995:
 	JMP suspend
 resume110:
 	WORD $0x4E6A1C4A // bic v10.16b, v2.16b, v10.16b
-	JMP join996
-branch997:
+	JMP join1000
+branch1001:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13585,32 +13728,32 @@ branch997:
 	JMP suspend
 resume111:
 	WORD $0x4E6C1D4A // bic v10.16b, v10.16b, v12.16b
-	JMP join998
-branch999:
+	JMP join1002
+branch1003:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1000
-branch1001:
+	JMP join1004
+branch1005:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1002:
-	TBZ $0, R4, lane1002next
+lane1006:
+	TBZ $0, R4, lane1006next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1002word:
+lane1006word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1002word
-lane1002next:
+	BNE lane1006word
+lane1006next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1002
-	JMP join1003
-branch1006:
+	CBNZ R4, lane1006
+	JMP join1007
+branch1010:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13624,32 +13767,32 @@ branch1006:
 	JMP suspend
 resume112:
 	WORD $0x4E6B1C4B // bic v11.16b, v2.16b, v11.16b
-	JMP join1007
-branch1009:
+	JMP join1011
+branch1013:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1010
-branch1011:
+	JMP join1014
+branch1015:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1012:
-	TBZ $0, R4, lane1012next
+lane1016:
+	TBZ $0, R4, lane1016next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1012word:
+lane1016word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1012word
-lane1012next:
+	BNE lane1016word
+lane1016next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1012
-	JMP join1013
-branch1016:
+	CBNZ R4, lane1016
+	JMP join1017
+branch1020:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13663,8 +13806,8 @@ branch1016:
 	JMP suspend
 resume113:
 	WORD $0x4E6C1C4C // bic v12.16b, v2.16b, v12.16b
-	JMP join1017
-branch1019:
+	JMP join1021
+branch1023:
 	WORD $0x4E6EE5D5 // fcmeq v21.2d, v14.2d, v14.2d
 	FMOVQ 18976(R0), F24
 	VBSL V24.B16, V14.B16, V21.B16
@@ -13684,40 +13827,40 @@ branch1019:
 	WORD $0x4E76D6B5 // fadd v21.2d, v21.2d, v22.2d
 	WORD $0x4E9B1B7B // uzp1 v27.4s, v27.4s, v27.4s
 	WORD $0x4E951AB5 // uzp1 v21.4s, v21.4s, v21.4s
-	FMOVQ 21536(R0), F30
+	FMOVQ 21600(R0), F30
 	VBIT V28.B16, V27.B16, V30.B16
 	VBIT V18.B16, V23.B16, V30.B16
-	FMOVQ 19984(R0), F23
+	FMOVQ 20240(R0), F23
 	VBSL V23.B16, V21.B16, V28.B16
 	VBSL V28.B16, V19.B16, V18.B16
 	VMOV V18.B16, V19.B16
 	VMOV V30.B16, V23.B16
-	JMP join1020
-branch1021:
+	JMP join1024
+branch1025:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1022
-branch1023:
+	JMP join1026
+branch1027:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1024:
-	TBZ $0, R4, lane1024next
+lane1028:
+	TBZ $0, R4, lane1028next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1024word:
+lane1028word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1024word
-lane1024next:
+	BNE lane1028word
+lane1028next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1024
-	JMP join1025
-branch1028:
+	CBNZ R4, lane1028
+	JMP join1029
+branch1032:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13731,32 +13874,32 @@ branch1028:
 	JMP suspend
 resume114:
 	WORD $0x4E6D1C4D // bic v13.16b, v2.16b, v13.16b
-	JMP join1029
-branch1031:
+	JMP join1033
+branch1035:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1032
-branch1033:
+	JMP join1036
+branch1037:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1034:
-	TBZ $0, R4, lane1034next
+lane1038:
+	TBZ $0, R4, lane1038next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1034word:
+lane1038word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1034word
-lane1034next:
+	BNE lane1038word
+lane1038next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1034
-	JMP join1035
-branch1038:
+	CBNZ R4, lane1038
+	JMP join1039
+branch1042:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13770,32 +13913,32 @@ branch1038:
 	JMP suspend
 resume115:
 	WORD $0x4E6E1C4E // bic v14.16b, v2.16b, v14.16b
-	JMP join1039
-branch1040:
+	JMP join1043
+branch1044:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1041
-branch1042:
+	JMP join1045
+branch1046:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1043:
-	TBZ $0, R4, lane1043next
+lane1047:
+	TBZ $0, R4, lane1047next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1043word:
+lane1047word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1043word
-lane1043next:
+	BNE lane1047word
+lane1047next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1043
-	JMP join1044
-branch1047:
+	CBNZ R4, lane1047
+	JMP join1048
+branch1051:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13809,8 +13952,8 @@ branch1047:
 	JMP suspend
 resume116:
 	WORD $0x4E6F1C4F // bic v15.16b, v2.16b, v15.16b
-	JMP join1048
-branch1049:
+	JMP join1052
+branch1053:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13824,8 +13967,8 @@ branch1049:
 	JMP suspend
 resume117:
 	WORD $0x4E711DEF // bic v15.16b, v15.16b, v17.16b
-	JMP join1050
-branch1051:
+	JMP join1054
+branch1055:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13839,32 +13982,32 @@ branch1051:
 	JMP suspend
 resume118:
 	WORD $0x4E721DEF // bic v15.16b, v15.16b, v18.16b
-	JMP join1052
-branch1054:
+	JMP join1056
+branch1058:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1055
-branch1056:
+	JMP join1059
+branch1060:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1057:
-	TBZ $0, R4, lane1057next
+lane1061:
+	TBZ $0, R4, lane1061next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1057word:
+lane1061word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1057word
-lane1057next:
+	BNE lane1061word
+lane1061next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1057
-	JMP join1058
-branch1061:
+	CBNZ R4, lane1061
+	JMP join1062
+branch1065:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13878,12 +14021,12 @@ branch1061:
 	JMP suspend
 resume119:
 	WORD $0x4E701C50 // bic v16.16b, v2.16b, v16.16b
-	JMP join1062
-branch1063:
-	FMOVQ 21840(R0), F18
+	JMP join1066
+branch1067:
+	FMOVQ 21856(R0), F18
 	FMOVQ F18, 768(R0)
 	FMOVQ F18, 784(R0)
-	FMOVQ 21664(R0), F19
+	FMOVQ 21728(R0), F19
 	FMOVQ F19, 832(R0)
 	FMOVQ F19, 848(R0)
 	ADD $768, R0, R6
@@ -13891,52 +14034,52 @@ branch1063:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1064:
-	TBZ $0, R4, lane1064next
+lane1068:
+	TBZ $0, R4, lane1068next
 	MOVD (R6)(R5<<3), R8
 	MOVD (R7)(R5<<3), R9
 	UDIV R8, R9
 	MOVD R9, (R7)(R5<<3)
-lane1064next:
+lane1068next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1064
+	CBNZ R4, lane1068
 	FMOVQ 832(R0), F20
 	FMOVQ 848(R0), F21
 	WORD $0x4E951A96 // uzp1 v22.4s, v20.4s, v21.4s
 	WORD $0x4E955A94 // uzp2 v20.4s, v20.4s, v21.4s
-	FMOVQ 21776(R0), F21
-	FMOVQ 21824(R0), F23
+	FMOVQ 21840(R0), F21
+	FMOVQ 21920(R0), F23
 	VBSL V22.B16, V21.B16, V23.B16
 	FMOVQ 18976(R0), F22
-	FMOVQ 21824(R0), F24
+	FMOVQ 21920(R0), F24
 	VBSL V20.B16, V22.B16, V24.B16
-	JMP join1065
-branch1066:
+	JMP join1069
+branch1070:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1067
-branch1068:
+	JMP join1071
+branch1072:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1069:
-	TBZ $0, R4, lane1069next
+lane1073:
+	TBZ $0, R4, lane1073next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1069word:
+lane1073word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1069word
-lane1069next:
+	BNE lane1073word
+lane1073next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1069
-	JMP join1070
-branch1073:
+	CBNZ R4, lane1073
+	JMP join1074
+branch1077:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13950,32 +14093,32 @@ branch1073:
 	JMP suspend
 resume120:
 	WORD $0x4E711C51 // bic v17.16b, v2.16b, v17.16b
-	JMP join1074
-branch1075:
+	JMP join1078
+branch1079:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1076
-branch1077:
+	JMP join1080
+branch1081:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1078:
-	TBZ $0, R4, lane1078next
+lane1082:
+	TBZ $0, R4, lane1082next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1078word:
+lane1082word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1078word
-lane1078next:
+	BNE lane1082word
+lane1082next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1078
-	JMP join1079
-branch1082:
+	CBNZ R4, lane1082
+	JMP join1083
+branch1086:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13989,32 +14132,32 @@ branch1082:
 	JMP suspend
 resume121:
 	WORD $0x4E721C52 // bic v18.16b, v2.16b, v18.16b
-	JMP join1083
-branch1084:
+	JMP join1087
+branch1088:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1085
-branch1086:
+	JMP join1089
+branch1090:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1087:
-	TBZ $0, R4, lane1087next
+lane1091:
+	TBZ $0, R4, lane1091next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1087word:
+lane1091word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1087word
-lane1087next:
+	BNE lane1091word
+lane1091next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1087
-	JMP join1088
-branch1092:
+	CBNZ R4, lane1091
+	JMP join1092
+branch1096:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14027,32 +14170,32 @@ branch1092:
 	MOVD $122, R4
 	JMP suspend
 resume122:
-	JMP join1093
-branch1095:
+	JMP join1097
+branch1099:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1096
-branch1097:
+	JMP join1100
+branch1101:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1098:
-	TBZ $0, R4, lane1098next
+lane1102:
+	TBZ $0, R4, lane1102next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1098word:
+lane1102word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1098word
-lane1098next:
+	BNE lane1102word
+lane1102next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1098
-	JMP join1099
-branch1102:
+	CBNZ R4, lane1102
+	JMP join1103
+branch1106:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14066,32 +14209,32 @@ branch1102:
 	JMP suspend
 resume123:
 	WORD $0x4E741C54 // bic v20.16b, v2.16b, v20.16b
-	JMP join1103
-branch1105:
+	JMP join1107
+branch1109:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1106
-branch1107:
+	JMP join1110
+branch1111:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1108:
-	TBZ $0, R4, lane1108next
+lane1112:
+	TBZ $0, R4, lane1112next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1108word:
+lane1112word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1108word
-lane1108next:
+	BNE lane1112word
+lane1112next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1108
-	JMP join1109
-branch1112:
+	CBNZ R4, lane1112
+	JMP join1113
+branch1116:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14105,8 +14248,8 @@ branch1112:
 	JMP suspend
 resume124:
 	WORD $0x4E7A1C42 // bic v2.16b, v2.16b, v26.16b
-	JMP join1113
-branch1114:
+	JMP join1117
+branch1118:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14120,30 +14263,30 @@ branch1114:
 	JMP suspend
 resume125:
 	WORD $0x4E7D1C42 // bic v2.16b, v2.16b, v29.16b
-	JMP join1115
-branch1116:
+	JMP join1119
+branch1120:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1117:
-	TBZ $0, R4, lane1117next
+lane1121:
+	TBZ $0, R4, lane1121next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane1117word:
+lane1121word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1117word
-lane1117next:
+	BNE lane1121word
+lane1121next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1117
-	JMP join1118
-branch1119:
+	CBNZ R4, lane1121
+	JMP join1122
+branch1123:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14157,30 +14300,30 @@ branch1119:
 	JMP suspend
 resume126:
 	WORD $0x4E7E1C42 // bic v2.16b, v2.16b, v30.16b
-	JMP join1120
-branch1121:
+	JMP join1124
+branch1125:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1122:
-	TBZ $0, R4, lane1122next
+lane1126:
+	TBZ $0, R4, lane1126next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane1122word:
+lane1126word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1122word
-lane1122next:
+	BNE lane1126word
+lane1126next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1122
-	JMP join1123
-branch1131:
+	CBNZ R4, lane1126
+	JMP join1127
+branch1135:
 	MOVD $127, R4
 	JMP suspend
 resume127:
@@ -14188,103 +14331,103 @@ resume127:
 	VDUP V17.S[0], V17.S4
 	WORD $0x4EAF3631 // cmgt v17.4s, v17.4s, v15.4s
 	WORD $0x4E311CA5 // and v5.16b, v5.16b, v17.16b
-	JMP join1132
-branch1135:
+	JMP join1136
+branch1139:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1136
-branch1137:
+	JMP join1140
+branch1141:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1138:
-	TBZ $0, R4, lane1138next
+lane1142:
+	TBZ $0, R4, lane1142next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1138word:
+lane1142word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1138word
-lane1138next:
+	BNE lane1142word
+lane1142next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1138
-	JMP join1139
-branch1140:
+	CBNZ R4, lane1142
+	JMP join1143
+branch1144:
 	MOVD $128, R4
 	JMP suspend
 resume128:
-	JMP join1141
+	JMP join1145
 suspend:
-	FMOVQ F0, 22208(R0)
-	FMOVQ F1, 22224(R0)
-	FMOVQ F2, 22240(R0)
-	FMOVQ F3, 22256(R0)
-	FMOVQ F4, 22272(R0)
-	FMOVQ F5, 22288(R0)
-	FMOVQ F6, 22304(R0)
-	FMOVQ F7, 22320(R0)
-	FMOVQ F8, 22336(R0)
-	FMOVQ F9, 22352(R0)
-	FMOVQ F10, 22368(R0)
-	FMOVQ F11, 22384(R0)
-	FMOVQ F12, 22400(R0)
-	FMOVQ F13, 22416(R0)
-	FMOVQ F14, 22432(R0)
-	FMOVQ F15, 22448(R0)
-	FMOVQ F16, 22464(R0)
-	FMOVQ F17, 22480(R0)
-	FMOVQ F18, 22496(R0)
-	FMOVQ F19, 22512(R0)
-	FMOVQ F20, 22528(R0)
-	FMOVQ F21, 22544(R0)
-	FMOVQ F22, 22560(R0)
-	FMOVQ F23, 22576(R0)
-	FMOVQ F24, 22592(R0)
-	FMOVQ F25, 22608(R0)
-	FMOVQ F26, 22624(R0)
-	FMOVQ F27, 22640(R0)
-	FMOVQ F28, 22656(R0)
-	FMOVQ F29, 22672(R0)
-	FMOVQ F30, 22688(R0)
+	FMOVQ F0, 22272(R0)
+	FMOVQ F1, 22288(R0)
+	FMOVQ F2, 22304(R0)
+	FMOVQ F3, 22320(R0)
+	FMOVQ F4, 22336(R0)
+	FMOVQ F5, 22352(R0)
+	FMOVQ F6, 22368(R0)
+	FMOVQ F7, 22384(R0)
+	FMOVQ F8, 22400(R0)
+	FMOVQ F9, 22416(R0)
+	FMOVQ F10, 22432(R0)
+	FMOVQ F11, 22448(R0)
+	FMOVQ F12, 22464(R0)
+	FMOVQ F13, 22480(R0)
+	FMOVQ F14, 22496(R0)
+	FMOVQ F15, 22512(R0)
+	FMOVQ F16, 22528(R0)
+	FMOVQ F17, 22544(R0)
+	FMOVQ F18, 22560(R0)
+	FMOVQ F19, 22576(R0)
+	FMOVQ F20, 22592(R0)
+	FMOVQ F21, 22608(R0)
+	FMOVQ F22, 22624(R0)
+	FMOVQ F23, 22640(R0)
+	FMOVQ F24, 22656(R0)
+	FMOVQ F25, 22672(R0)
+	FMOVQ F26, 22688(R0)
+	FMOVQ F27, 22704(R0)
+	FMOVQ F28, 22720(R0)
+	FMOVQ F29, 22736(R0)
+	FMOVQ F30, 22752(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 22208(R0), F0
-	FMOVQ 22224(R0), F1
-	FMOVQ 22240(R0), F2
-	FMOVQ 22256(R0), F3
-	FMOVQ 22272(R0), F4
-	FMOVQ 22288(R0), F5
-	FMOVQ 22304(R0), F6
-	FMOVQ 22320(R0), F7
-	FMOVQ 22336(R0), F8
-	FMOVQ 22352(R0), F9
-	FMOVQ 22368(R0), F10
-	FMOVQ 22384(R0), F11
-	FMOVQ 22400(R0), F12
-	FMOVQ 22416(R0), F13
-	FMOVQ 22432(R0), F14
-	FMOVQ 22448(R0), F15
-	FMOVQ 22464(R0), F16
-	FMOVQ 22480(R0), F17
-	FMOVQ 22496(R0), F18
-	FMOVQ 22512(R0), F19
-	FMOVQ 22528(R0), F20
-	FMOVQ 22544(R0), F21
-	FMOVQ 22560(R0), F22
-	FMOVQ 22576(R0), F23
-	FMOVQ 22592(R0), F24
-	FMOVQ 22608(R0), F25
-	FMOVQ 22624(R0), F26
-	FMOVQ 22640(R0), F27
-	FMOVQ 22656(R0), F28
-	FMOVQ 22672(R0), F29
-	FMOVQ 22688(R0), F30
+	FMOVQ 22272(R0), F0
+	FMOVQ 22288(R0), F1
+	FMOVQ 22304(R0), F2
+	FMOVQ 22320(R0), F3
+	FMOVQ 22336(R0), F4
+	FMOVQ 22352(R0), F5
+	FMOVQ 22368(R0), F6
+	FMOVQ 22384(R0), F7
+	FMOVQ 22400(R0), F8
+	FMOVQ 22416(R0), F9
+	FMOVQ 22432(R0), F10
+	FMOVQ 22448(R0), F11
+	FMOVQ 22464(R0), F12
+	FMOVQ 22480(R0), F13
+	FMOVQ 22496(R0), F14
+	FMOVQ 22512(R0), F15
+	FMOVQ 22528(R0), F16
+	FMOVQ 22544(R0), F17
+	FMOVQ 22560(R0), F18
+	FMOVQ 22576(R0), F19
+	FMOVQ 22592(R0), F20
+	FMOVQ 22608(R0), F21
+	FMOVQ 22624(R0), F22
+	FMOVQ 22640(R0), F23
+	FMOVQ 22656(R0), F24
+	FMOVQ 22672(R0), F25
+	FMOVQ 22688(R0), F26
+	FMOVQ 22704(R0), F27
+	FMOVQ 22720(R0), F28
+	FMOVQ 22736(R0), F29
+	FMOVQ 22752(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4

@@ -106,13 +106,28 @@ func (s sampler) neighbours(position *code.Value, axis int) (first, second texel
 	return s.resolve(s.sar(at, 8), axis), s.resolve(s.sar(s.add(at, s.u32(255)), 8), axis), s.and(at, s.u32(255))
 }
 
+// linear has half the work if every lane is on a row, as in a table of curves.
 func (s sampler) linear(u, v *code.Value, channel int) *code.Value {
 	i0, i1, a := s.neighbours(u, 0)
 	j0, j1, b := s.neighbours(v, 1)
-	w11 := s.shr(s.add(s.mul(a, b), s.u32(128)), 8)
-	weights := [4]*code.Value{s.add(s.sub(s.sub(s.u32(256), b), a), w11), s.sub(a, w11), s.sub(b, w11), w11}
-	texels := [4]*code.Value{s.fetch(i0, j0, channel), s.fetch(i1, j0, channel), s.fetch(i0, j1, channel), s.fetch(i1, j1, channel)}
+	inRow := []*code.Value{s.fetch(i0, j0, channel), s.fetch(i1, j0, channel)}
+	result := &code.Variable{Uniform: u.Uniform && v.Uniform}
+	under := func(condition *code.Op, filter func() *code.Value) {
+		defer s.CloseTo(s.Depth())
+		s.If(condition, code.Immediates{}, s.lessS(s.u32(0), b))
+		s.Set(result, filter())
+	}
+	under(code.IfNone, func() *code.Value { return s.weigh(inRow, []*code.Value{s.sub(s.u32(256), a), a}) })
+	under(code.IfAny, func() *code.Value {
+		w11 := s.shr(s.add(s.mul(a, b), s.u32(128)), 8)
+		weights := []*code.Value{s.add(s.sub(s.sub(s.u32(256), b), a), w11), s.sub(a, w11), s.sub(b, w11), w11}
+		return s.weigh(append(inRow, s.fetch(i0, j1, channel), s.fetch(i1, j1, channel)), weights)
+	})
+	return result.Value
+}
 
+// weigh takes the texels that are fetched, and their weights in 256ths.
+func (s sampler) weigh(texels, weights []*code.Value) *code.Value {
 	largest := s.and(texels[0], s.u32(signBit-1))
 	for _, t := range texels[1:] {
 		largest = s.emit(code.MaxS, largest, s.and(t, s.u32(signBit-1)))
@@ -128,10 +143,10 @@ func (s sampler) linear(u, v *code.Value, channel int) *code.Value {
 }
 
 // blend is right for finite texels. Each is cut to a multiple of 2^-27 of the largest one's leading bit.
-func (w *words) blend(texels, weights [4]*code.Value) *code.Value {
+func (w *words) blend(texels, weights []*code.Value) *code.Value {
 	f, zero := code.Float32, w.u32(0)
 	top, allNegativeZeros := zero, w.truth(true)
-	var exponents [4]*code.Value
+	exponents := make([]*code.Value, len(texels))
 	for i, t := range texels {
 		exponents[i] = w.keep(w.lessS(zero, weights[i]), w.shr(w.shl(t, 1), 24))
 		top = w.emit(code.MaxS, top, exponents[i])

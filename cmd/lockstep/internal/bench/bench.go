@@ -20,6 +20,8 @@ const (
 	Fill   Limit = "fill"
 	Copy   Limit = "copy"
 	Pinned Limit = "pinned copy"
+	// Parts is for a mixed event: the benchmark of each of its sources, for that source's share of the bytes.
+	Parts Limit = "its parts"
 )
 
 // Benchmark is one use of a kernel.
@@ -35,6 +37,13 @@ type Benchmark struct {
 type Job struct {
 	Items, Bytes int // written by one run
 	Run          func() error
+	parts        []part // for the limit Parts
+}
+
+// part is some of a job's bytes, and the benchmark that makes only such.
+type part struct {
+	Benchmark
+	bytes int
 }
 
 // Rig holds the memory of one benchmark.
@@ -95,7 +104,7 @@ func (b Benchmark) Measure(ctx context.Context, dev, portable backend.Device, si
 	if err != nil {
 		return r, err
 	}
-	_, limitSeconds, err := Benchmark{share: 1, setUp: limits[b.Limit]}.time(ctx, dev, job.Bytes)
+	limitSeconds, err := b.timeLimit(ctx, dev, job, size)
 	r = Result{b.Name, job.Items, job.Bytes, seconds, b.Limit, float64(job.Bytes) / limitSeconds, limitSeconds / seconds, 0}
 	if err == nil && portable != nil {
 		var slow float64
@@ -103,6 +112,21 @@ func (b Benchmark) Measure(ctx context.Context, dev, portable backend.Device, si
 		r.TimesPortable = slow / seconds
 	}
 	return r, err
+}
+
+func (b Benchmark) timeLimit(ctx context.Context, dev backend.Device, job Job, size int) (seconds float64, err error) {
+	if b.Limit != Parts {
+		_, seconds, err = Benchmark{share: 1, setUp: limits[b.Limit]}.time(ctx, dev, job.Bytes)
+		return seconds, err
+	}
+	for _, p := range job.parts {
+		alone, taken, err := p.time(ctx, dev, size)
+		if err != nil {
+			return 0, err
+		}
+		seconds += taken * float64(p.bytes) / float64(alone.Bytes)
+	}
+	return seconds, nil
 }
 
 // time gives the median of several runs, after some to warm up.
@@ -140,7 +164,7 @@ var limits = map[Limit]func(*Rig) Job{
 		src := noise(r, r.bytes/4/parts)
 		host, err := backend.AllocPinned[uint32](r.dev, "benchmark", src.Len())
 		r.own(host, err)
-		return Job{r.bytes / 4, r.bytes, func() (err error) {
+		return Job{Items: r.bytes / 4, Bytes: r.bytes, Run: func() (err error) {
 			for range parts {
 				err = errors.Join(err, src.Download(host.Data()))
 			}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/lockstep/lockstep/backend"
@@ -30,7 +29,7 @@ func All() []Benchmark {
 		random("philox", variate.Uniform64, philox.GenerateInto), random("philox", variate.Normal, philox.GenerateInto),
 		random("xorwow", variate.Uint32, xorwow.GenerateInto), random("xorwow", variate.Uniform, xorwow.GenerateInto),
 		random("xorwow", variate.Uniform64, xorwow.GenerateInto), random("xorwow", variate.Normal, xorwow.GenerateInto),
-		states(), cerenkov(), textures[float32]("float"), textures[[4]float32]("float4"), views())
+		states(), cerenkov(), events(), textures[float32]("float"), textures[[4]float32]("float4"), views())
 }
 
 func buffer[T any](r *Rig, n int) backend.Buffer[T] {
@@ -57,7 +56,7 @@ func upload[T any](r *Rig, n int, value func(i int) T) backend.Buffer[T] {
 
 func intoN[T any](r *Rig, n int, run func(dst backend.Buffer[T]) error) Job {
 	dst := buffer[T](r, n)
-	return Job{n, n * memview.Size[T](), func() error { return run(dst) }}
+	return Job{Items: n, Bytes: n * memview.Size[T](), Run: func() error { return run(dst) }}
 }
 
 func into[T any](r *Rig, run func(dst backend.Buffer[T]) error) Job {
@@ -79,7 +78,7 @@ func torch() (list []Benchmark) {
 	}
 	batches := func(r *Rig, n int) Job {
 		s := source(storch.Disc, n)
-		return Job{n, 64 * n, func() (err error) {
+		return Job{Items: n, Bytes: photonBytes * n, Run: func() (err error) {
 			for _, err = range storch.Batches(r.ctx, r.dev, s, storch.Options{}) {
 			}
 			return err
@@ -89,7 +88,7 @@ func torch() (list []Benchmark) {
 		Benchmark{"torch/1000-as-batch", Pinned, 0, func(r *Rig) Job { return batches(r, 1000) }},
 		Benchmark{"torch/1000-as-slice", Pinned, 0, func(r *Rig) Job {
 			s := source(storch.Disc, 1000)
-			return Job{1000, 64000, func() error {
+			return Job{Items: 1000, Bytes: 1000 * photonBytes, Run: func() error {
 				_, err := storch.Generate(r.ctx, r.dev, s, storch.Options{})
 				return err
 			}}
@@ -126,44 +125,6 @@ func states() []Benchmark {
 			return xorwow.DrawInto(r.ctx, dst, variate.Uniform, from, sphoton.EventSkip)
 		})
 	}}}
-}
-
-// waterEvent has gensteps of 128 photons from 200 to 800 nm, with 1/β from 1 to
-// 1.33 and an index that falls from 1.40 to 1.33.
-func waterEvent(r *Rig, lookup qcerenkov.IndexLookup) (*qcerenkov.Event, error) {
-	var table []qcerenkov.IndexSample
-	for nm := 200.0; nm <= 800; nm += 10 {
-		table = append(table, qcerenkov.IndexSample{Wavelength: nm, Index: 1.3247 + 2850/(nm*nm)})
-	}
-	water, err := qcerenkov.NewMaterial(table, [2]float64{})
-	if err != nil {
-		return nil, err
-	}
-	rng := rand.New(philox.New(1, 0, 0))
-	gensteps := make([]qcerenkov.Genstep, r.bytes/64/128)
-	for i := range gensteps {
-		betaInverse := 1 + 0.33*rng.Float32()
-		maxCos, speed := betaInverse/float32(table[0].Index), 299.79/betaInverse
-		gensteps[i] = qcerenkov.Genstep{
-			Gentype: 18, NumPhoton: 128, Delta: [3]float32{rng.Float32(), rng.Float32(), -1}, Length: 1.3, SpeedBefore: speed, SpeedAfter: 0.99 * speed,
-			BetaInverse: betaInverse, Wavelength: [2]float32{200, 800}, MaxCos: maxCos, MaxSin2: 1 - maxCos*maxCos, MeanPhotons: [2]float32{100, 100 - 20*rng.Float32()},
-		}
-	}
-	return qcerenkov.NewEvent(r.dev, gensteps, water.Media(), qcerenkov.EventOptions{Lookup: lookup})
-}
-
-func cerenkov() (list []Benchmark) {
-	for lookup, name := range []string{qcerenkov.ExactLookup: "exact", qcerenkov.TextureLookup: "texture"} {
-		list = append(list, Benchmark{"cerenkov/" + name, Fill, 1, func(r *Rig) Job {
-			event, err := waterEvent(r, qcerenkov.IndexLookup(lookup))
-			r.own(event, err)
-			return intoN(r, r.bytes/64&^127, func(dst backend.Buffer[sphoton.Photon]) error {
-				_, err := event.GenerateInto(r.ctx, dst, qcerenkov.Options{})
-				return err
-			})
-		}})
-	}
-	return list
 }
 
 const tableWidth = 8192
