@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -80,7 +81,7 @@ func (s *Story) surroundings(setup Setup) *surroundings {
 // fixNaNs gives a NaN from ordinary Go's arithmetic the bits that it has in a kernel. A carrier's are copies.
 func (s *Story) fixNaNs() {
 	const floats = 12 // and one integer among them, which is 0
-	words := view[[16]float32](&s.Photon)
+	words := memview.View[[16]float32](&s.Photon)
 	for i, v := range words[:floats] {
 		if math.IsNaN(float64(v)) && s.Source != Carrier {
 			words[i] = cumath.NaN()

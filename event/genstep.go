@@ -3,7 +3,6 @@ package event
 import (
 	"io"
 	"math"
-	"unsafe"
 
 	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/qcerenkov"
@@ -24,10 +23,10 @@ func (g *Genstep) Gentype() uint32 { return math.Float32bits(g[0]) }
 func (g *Genstep) NumPhoton() uint32 { return math.Float32bits(g[3]) }
 
 // FromCerenkov gives the same bits as a Genstep.
-func FromCerenkov(g qcerenkov.Genstep) Genstep { return *view[Genstep](&g) }
+func FromCerenkov(g qcerenkov.Genstep) Genstep { return *memview.View[Genstep](&g) }
 
 // FromScintillation gives the same bits as a Genstep.
-func FromScintillation(g qscint.Genstep) Genstep { return *view[Genstep](&g) }
+func FromScintillation(g qscint.Genstep) Genstep { return *memview.View[Genstep](&g) }
 
 // FromCarrier is the genstep of n copies of p, each moved along y by 10 mm times its id.
 func FromCarrier(p sphoton.Photon, n uint32) Genstep {
@@ -44,7 +43,9 @@ func headed(gentype, n uint32) Genstep {
 }
 
 // carried is rows 2 to 5.
-func (g *Genstep) carried() *sphoton.Photon { return view[sphoton.Photon]((*[16]float32)(g[8:])) }
+func (g *Genstep) carried() *sphoton.Photon {
+	return memview.View[sphoton.Photon]((*[16]float32)(g[8:]))
+}
 
 // ReadGensteps reads a .npy file of shape (n, 6, 4).
 func ReadGensteps(path string) ([]Genstep, error) {
@@ -62,6 +63,3 @@ func ReadGenstepsFrom(name string, source io.Reader) ([]Genstep, error) {
 func Band(gensteps []Genstep) [2]float64 {
 	return qcerenkov.Band(memview.As[qcerenkov.Genstep](gensteps))
 }
-
-// view reads a record as another type of the same size.
-func view[To, From any](record *From) *To { return &memview.As[To](unsafe.Slice(record, 1))[0] }

@@ -43,7 +43,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 		{Name: "kernel.go", Text: lockstepSource0, Digest: "d9ea666f4896da900516eed7"},
 		{Name: "photon.go", Text: lockstepSource1, Digest: "02a9fab1f18e87c345ee9373"},
 		{Name: "program.go", Text: lockstepSource2, Digest: "489a12be22c9aa27d9880d61"},
-		{Name: "survey.go", Text: lockstepSource3, Digest: "849552995ddf432dd28add09"},
+		{Name: "survey.go", Text: lockstepSource3, Digest: "1cf611b400c9f71bbe15f394"},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:38",
@@ -77,7 +77,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 		{Name: "kernel.go", Text: lockstepSource0, Digest: "d9ea666f4896da900516eed7"},
 		{Name: "photon.go", Text: lockstepSource1, Digest: "02a9fab1f18e87c345ee9373"},
 		{Name: "program.go", Text: lockstepSource2, Digest: "489a12be22c9aa27d9880d61"},
-		{Name: "survey.go", Text: lockstepSource3, Digest: "849552995ddf432dd28add09"},
+		{Name: "survey.go", Text: lockstepSource3, Digest: "1cf611b400c9f71bbe15f394"},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:41",

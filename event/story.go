@@ -6,6 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/sphoton"
 	"github.com/lockstep/lockstep/storch"
@@ -56,18 +57,18 @@ func (s *Story) String() string {
 	s.tellOfGenstep(w)
 	if s.Source == Carrier || s.Source == Input {
 		fmt.Fprintf(w, "\nIt draws no random numbers. It is a copy of this %v photon:\n", s.Source)
-		writeFields(w, photonFields, view[[16]uint32](&s.Given)[:])
+		writeFields(w, photonFields, memview.View[[16]uint32](&s.Given)[:])
 	} else {
 		s.tellOfDraws(w)
 	}
 	fmt.Fprintln(w, "\nResult")
-	writeFields(w, photonFields, view[[16]uint32](&s.Photon)[:])
+	writeFields(w, photonFields, memview.View[[16]uint32](&s.Photon)[:])
 	_ = w.Flush() // a Builder does not fail
 	return text.String()
 }
 
 func (s *Story) tellOfGenstep(w *tabwriter.Writer) {
-	at, words := s.Place, view[[24]uint32](&s.Genstep)[:]
+	at, words := s.Place, memview.View[[24]uint32](&s.Genstep)[:]
 	fmt.Fprintf(w, "\nGenstep %d (%v) makes ids %d to %d. This is its photon %d, counting from 0.\n", at.Genstep, s.Source, at.First, at.First+at.Count-1, s.ID-at.First)
 	writeFields(w, headFields, words)
 	if s.Source == Cerenkov || s.Source == Scintillation {
@@ -101,18 +102,31 @@ func (s *Story) tellOfDraws(w *tabwriter.Writer) {
 		switch r.Verb {
 		case sphoton.Drawn:
 			draws++
-			fmt.Fprintf(w, "  draw %d\tword %08x gives %v\tfor the %v\n", draws, words.Uint32(), r.Value, r.Of)
+			fmt.Fprintf(w, "  draw %d\tword %08x gives %v, for the %v\n", draws, words.Uint32(), r.Value, r.Of)
 		case sphoton.Found:
-			fmt.Fprintf(w, "  \t%v %v\t\n", r.Of, r.Value)
-		case sphoton.Accepted:
+			fmt.Fprintf(w, "  \t%v %v\n", r.Of, r.Value)
+		default:
 			tries[r.Of]++
-			fmt.Fprintf(w, "  try %d\taccepted: %v ≤ %v\tfor the %v\n", tries[r.Of], r.Value, r.Bound, r.Of)
-		case sphoton.Rejected:
-			tries[r.Of]++
-			fmt.Fprintf(w, "  try %d\trejected: %v > %v\tfor the %v\n", tries[r.Of], r.Value, r.Bound, r.Of)
+			fmt.Fprintf(w, "  try %d\t%s\n", tries[r.Of], outcome(r))
 		}
 	}
 	if s.Exhausted {
 		fmt.Fprintf(w, "All %d tries at a wavelength were rejected. The program keeps the last, so this photon may not be physical.\n", tries[sphoton.Wavelength])
 	}
+}
+
+// tests name the two sides of each kind of try.
+var tests = map[sphoton.Quantity][2]string{
+	sphoton.PointInDisc: {"its squared radius", "the disc's"},
+	sphoton.Wavelength:  {"test × maxSin2", "sin²θ"},
+	sphoton.Fraction:    {"test × the greater mean photons", "the mean photons there"},
+}
+
+func outcome(try sphoton.Remark) string {
+	verdict, relation := "accepted", "≤"
+	if try.Verb == sphoton.Rejected {
+		verdict, relation = "rejected", ">"
+	}
+	sides := tests[try.Of]
+	return fmt.Sprintf("%v %s: %s (%v) %s %s (%v)", try.Of, verdict, sides[0], try.Value, relation, sides[1], try.Bound)
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/qscint"
 	"github.com/lockstep/lockstep/storch"
@@ -36,7 +37,7 @@ func (g *Genstep) Source(p Program) (Source, error) {
 	switch gentype := g.Gentype(); {
 	case gentype == storch.Gentype:
 		return Torch, nil
-	case view[qcerenkov.Genstep](g).IsCerenkov():
+	case memview.View[qcerenkov.Genstep](g).IsCerenkov():
 		return Cerenkov, nil
 	case gentype == qscint.Gentype, gentype == qscint.GentypeOpticks && p == Opticks:
 		return Scintillation, nil

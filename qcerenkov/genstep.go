@@ -1,6 +1,7 @@
 // Package qcerenkov is the Cerenkov photon source of Opticks and Simphony, and
 // their texture look-up kernels. On any device it gives the same bits as their
-// GPU kernels built with nvcc's default flags. Units are mm, ns and nm.
+// generator in a plain CUDA kernel, built with nvcc's default flags. Package event
+// has the bits of their simulations. Units are mm, ns and nm.
 //
 // An Event is gensteps and the Media that they pass through, ready on a device.
 // Both come from Opticks' files, or from a Material and a Track.

@@ -37,7 +37,7 @@ var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_torch,
 	Sources: []lockstepRT.Source{
 		{Name: "kernel.go", Text: lockstepSource0, Digest: "eecc66bb0d2d6e05e16e99c8"},
-		{Name: "source.go", Text: lockstepSource1, Digest: "aec989722076b837efa1e5f6"},
+		{Name: "source.go", Text: lockstepSource1, Digest: "197fcd29ea4f09091cca08d1"},
 		{Name: "torch.go", Text: lockstepSource2, Digest: "e883b7a4bca4218c1b361d25"},
 	},
 	Sites: []string{

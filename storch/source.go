@@ -1,6 +1,6 @@
 // Package storch is the torch photon source of Opticks and Simphony. On any
-// device it gives the same bits as Simphony's GPU kernel built with nvcc's
-// default flags. Units are mm, ns and nm.
+// device it gives the same bits as Simphony's generator in a plain CUDA kernel, built
+// with nvcc's default flags. Package event has the bits of the simulations. Units are mm, ns and nm.
 package storch
 
 import (

@@ -2,23 +2,20 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/npy"
 	"github.com/lockstep/lockstep/qcerenkov"
-	"github.com/lockstep/lockstep/sphoton"
 )
 
 type cerenkovCommand struct {
 	*app
 	photonFlags
-	genstepPath, bnd, rindex string
-	unit, material, lookup   string
+	genstepPath, bnd, lookup string
+	index                    indexFlags
 	skipOther                bool
 	track                    qcerenkov.Track
 	band                     [2]float64
@@ -41,9 +38,7 @@ func (a *app) cerenkov() *cobra.Command {
 	}
 	f := cmd.Flags()
 	f.StringVar(&c.bnd, "bnd", "", "Opticks' boundary table")
-	f.StringVar(&c.rindex, "rindex", "", "a table of refractive indices: text, refractiveindex.info's YAML, GDML or RINDEX.npy")
-	f.StringVar(&c.unit, "unit", "", "nm, um, eV, keV, MeV or GeV, if that table does not say")
-	f.StringVar(&c.material, "material", "", "the column or the material to take, if that table has several")
+	c.index.register(cmd)
 	f.BoolVar(&c.skipOther, "skip-other", false, "pass over gensteps of other gentypes, keeping the photon ids")
 	choiceFlag(cmd, &c.lookup, "lookup", "read the index as Simphony does, or as Opticks does", "exact", "texture")
 	f.Float64Var(&c.track.Beta, "beta", 0, "a track's speed over c")
@@ -60,24 +55,20 @@ func (a *app) cerenkov() *cobra.Command {
 func (c *cerenkovCommand) checkFlags() error {
 	changed := c.cmd.Flags().Changed
 	switch misplaced := slices.IndexFunc(trackFlags, changed); {
-	case (c.bnd == "") == (c.rindex == ""):
+	case (c.bnd == "") == (c.index.path == ""):
 		return inputerr.Errorf("give either --bnd or --rindex")
 	case c.genstepPath != "" && misplaced >= 0:
 		return inputerr.Errorf("--%s describes a track, so it cannot go with a genstep file", trackFlags[misplaced])
-	case c.genstepPath == "" && (c.rindex == "" || !changed("beta") || !changed("length")):
+	case c.genstepPath == "" && (c.index.path == "" || !changed("beta") || !changed("length")):
 		return inputerr.Errorf("name a genstep file, or give --rindex, --beta and --length for a track")
-	case c.bnd != "" && c.material != "":
+	case c.bnd != "" && c.index.material != "":
 		return inputerr.Errorf("--material goes with --rindex: with --bnd, each genstep names its own")
 	case c.track.Charge == 0:
 		return inputerr.Errorf("--charge: a neutral particle makes no Cerenkov light")
 	case c.track.Dir == [3]float64{}:
 		return inputerr.Errorf("--dir: 0,0,0 is not a direction")
 	}
-	inputs := withMeta(c.genstepPath, c.bnd)
-	if isArray(c.rindex) {
-		return c.out.check(append(inputs, withMeta(c.rindex)...)...)
-	}
-	return c.out.check(append(inputs, c.rindex)...)
+	return c.out.check(append(withMeta(c.genstepPath, c.bnd), c.index.files()...)...)
 }
 
 func (c *cerenkovCommand) run() error {
@@ -116,25 +107,7 @@ func (c *cerenkovCommand) write(dev backend.Device, event *qcerenkov.Event, in *
 	}
 	c.warnOfSkippedIDs(event)
 
-	var exhausted uint64
-	batches := func(yield func([]sphoton.Photon, error) bool) {
-		for r, err := range event.Batches(c.cmd.Context(), opts) {
-			exhausted += r.Exhausted
-			if !yield(r.Photons, err) {
-				return
-			}
-		}
-	}
-	err = writeArray(c.cmd.Context(), c.app, c.out, array[sphoton.Photon]{
-		header: photonHeader(photons), noun: "photons", maker: onDevice(dev.Info()), appendText: spellPhotons, batches: unlessEmpty(photons, batches),
-		meta: func() npy.Meta {
-			return runMeta(c.cmd, c.out.shard, dev.Info().String(), inputs, window).With("exhausted", fmt.Sprint(exhausted))
-		},
-	})
-	if err == nil && exhausted > 0 {
-		c.warn("%d photons (%.2g%%) used up their 100 tries; as in Opticks they keep the last one, and may not be physical", exhausted, 100*float64(exhausted)/float64(photons))
-	}
-	return err
+	return c.writeCounted(c.app, dev, photons, event.Batches(c.cmd.Context(), opts), inputs, window)
 }
 
 // countPhotons takes a Count of 0 to mean none.

@@ -35,81 +35,39 @@ func (in *cerenkovInputs) load() (err error) {
 		}
 	}
 	if in.bnd != "" {
-		return in.readTable("bnd", in.bnd, in.readBoundaries)
-	}
-	if in.gensteps != nil {
-		if err := in.findBand(); err != nil {
-			return err
-		}
-	}
-	return in.readTable("rindex", in.rindex, in.readMaterial)
-}
-
-func (in *cerenkovInputs) readTable(key, path string, read func(*inputfile.File) error) error {
-	file, err := inputfile.OpenSummed(path)
-	if err != nil {
+		in.media, in.tableMeta, err = readInput("bnd", in.bnd, readBoundaries)
 		return err
 	}
-	defer file.Close()
-	if err := read(file); err != nil {
-		return err
+	if in.gensteps == nil {
+		return in.loadTrack()
 	}
-	in.tableMeta, err = inputMeta(key, path, file)
+	band, err := in.findBand()
+	if err == nil {
+		in.media, in.tableMeta, err = in.index.mediaFor(in.app, band)
+	}
 	return err
 }
 
-func (in *cerenkovInputs) readBoundaries(file *inputfile.File) (err error) {
-	in.media, err = qcerenkov.ReadMediaFrom(file.Name, file)
-	return err
-}
-
-// findBand has the material sampled wherever the gensteps make light, which takes a first pass over them.
-func (in *cerenkovInputs) findBand() error {
-	if err := in.gensteps.Spool(); err != nil {
-		return err
-	}
-	band, err := qcerenkov.ReadBand(in.gensteps.Name, in.gensteps)
+func (in *cerenkovInputs) loadTrack() error {
+	material, meta, err := in.index.read(in.app, in.band)
 	if err != nil {
 		return err
 	}
-	for end, wavelength := range band {
-		in.band[end] = min(max(wavelength, 1), backend.MaxTextureWidth)
-	}
-	return in.gensteps.Rewind()
-}
-
-func (in *cerenkovInputs) readMaterial(file *inputfile.File) error {
-	table, err := qcerenkov.ReadIndex(file, qcerenkov.IndexOptions{Unit: qcerenkov.Unit(in.unit), Material: in.material, Band: in.band})
-	switch {
-	case errors.Is(err, qcerenkov.ErrUnit):
-		return fmt.Errorf("%s: %w: give it with --unit", file.Name, err)
-	case errors.Is(err, qcerenkov.ErrMaterial):
-		return fmt.Errorf("%s: %w: give it with --material", file.Name, err)
-	case err != nil:
-		return fmt.Errorf("%s: %w", file.Name, err)
-	}
-	in.note("%s: %s", file.Name, table.Summary)
-	material, err := qcerenkov.NewMaterial(table.Samples, in.band)
-	if err != nil {
-		return fmt.Errorf("%s: %w", file.Name, err)
-	}
-	in.media = material.Media()
-	if in.gensteps != nil {
-		in.warnOfShortTable(file.Name, table.Samples)
-		return nil
-	}
+	in.media, in.tableMeta = material.Media(), meta
 	in.trackGensteps, err = material.Gensteps(in.track)
 	return err
 }
 
-func (in *cerenkovInputs) warnOfShortTable(name string, table []qcerenkov.IndexSample) {
-	const slack = 0.001 // for the rounding of energies into wavelengths
-	low, high := in.band[0], in.band[1]
-	first, last := table[0].Wavelength, table[len(table)-1].Wavelength
-	makesLight := high > 1
-	if makesLight && (low < first*(1-slack) || high > last*(1+slack)) {
-		in.warn("the gensteps span %.6g to %.6g nm but %s covers %.6g to %.6g nm: its end values are used beyond that", low, high, name, first, last)
+// findBand gives the wavelengths at which the gensteps make light, which takes a first pass over them.
+func (in *cerenkovInputs) findBand() (band [2]float64, err error) {
+	if err := in.gensteps.Spool(); err != nil {
+		return band, err
 	}
+	band, err = qcerenkov.ReadBand(in.gensteps.Name, in.gensteps)
+	if err != nil {
+		return band, err
+	}
+	return band, in.gensteps.Rewind()
 }
 
 func (in *cerenkovInputs) newEvent(dev backend.Device) (*qcerenkov.Event, error) {
@@ -122,7 +80,7 @@ func (in *cerenkovInputs) newEvent(dev backend.Device) (*qcerenkov.Event, error)
 	}
 	event, err := qcerenkov.ReadEvent(dev, in.gensteps.Name, in.gensteps, in.media, opts)
 	if errors.Is(err, qcerenkov.ErrOtherGentype) {
-		return nil, fmt.Errorf("%w: give --skip-other to pass over them", err)
+		return nil, fmt.Errorf("%w: give --skip-other to pass over them, or use lockstep event", err)
 	}
 	return event, err
 }
@@ -130,14 +88,13 @@ func (in *cerenkovInputs) newEvent(dev backend.Device) (*qcerenkov.Event, error)
 // meta is the lines that say what went into the event. It is called after newEvent.
 func (in *cerenkovInputs) meta() (npy.Meta, error) {
 	flags := []string{"lookup", "skip-other", "unit"}
-	if in.material != "" { // left out otherwise, as in the files of releases without it
+	if in.index.material != "" { // left out otherwise, as in the files of releases without it
 		flags = append(flags, "material")
 	}
 	if in.gensteps == nil {
 		flags = append(flags, trackFlags...)
 	}
-	domain := in.media.Domain()
-	settings := flagMeta(in.cmd, flags...).With("table_domain", fmt.Sprint(domain.Low, ",", domain.Step))
+	settings := slices.Concat(flagMeta(in.cmd, flags...), domainMeta(in.media))
 	if in.gensteps == nil {
 		return slices.Concat(settings, in.tableMeta), nil
 	}

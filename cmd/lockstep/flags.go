@@ -83,7 +83,7 @@ func shardFlag(cmd *cobra.Command, target *shard.Shard) {
 	cmd.Flags().Var(target, "shard", "make only part I, from 0, of N contiguous parts")
 }
 
-// photonFlags choose the random numbers and the ids of either photon source.
+// photonFlags choose the random numbers and the ids of a photon source.
 type photonFlags struct {
 	cmd  *cobra.Command
 	opts sphoton.Options

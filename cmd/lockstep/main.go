@@ -50,7 +50,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	root.PersistentFlags().StringVar(&a.device, "device", "auto", "auto, cpu, cpu:portable, cpu:avx2, cpu:avx512, cpu:neon, cuda or cuda:N")
 	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false, "no progress, notes or summary")
-	root.AddCommand(a.torch(), a.cerenkov(), a.lookup(), a.rand(), a.states(), a.merge(),
+	root.AddCommand(a.event(), a.torch(), a.cerenkov(), a.lookup(), a.rand(), a.states(), a.merge(),
 		a.conform(), a.diff(), a.plot(), a.bench(), a.devices(), a.version())
 	root.SetArgs(args)
 	root.SetOut(stdout)

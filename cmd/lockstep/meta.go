@@ -30,3 +30,17 @@ func inputMeta(key, path string, input *inputfile.File) (npy.Meta, error) {
 	checksum, err := input.Checksum()
 	return npy.Meta{}.With(key+"_file", path).With(key+"_crc32c", checksum), err
 }
+
+// readInput gives what read makes of an input, and its inputMeta.
+func readInput[T any](key, path string, read func(*inputfile.File) (T, error)) (content T, meta npy.Meta, err error) {
+	file, err := inputfile.OpenSummed(path)
+	if err != nil {
+		return content, nil, err
+	}
+	defer file.Close()
+	content, err = read(file)
+	if err == nil {
+		meta, err = inputMeta(key, path, file)
+	}
+	return content, meta, err
+}

@@ -13,6 +13,7 @@ import (
 
 func (a *app) plot() *cobra.Command {
 	var path string
+	var step stepFlag
 	cmd := &cobra.Command{
 		Use: "plot FILE [SECOND] -o sheet.png", Short: "Draw a photon file's positions, directions, wavelengths and times", Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -28,9 +29,13 @@ func (a *app) plot() *cobra.Command {
 				return err
 			}
 			defer closeAll(files)
+			if err := step.apply(a, files, true); err != nil {
+				return err
+			}
 			return a.writeTo(path, func(w io.Writer) error { return sheet.Draw(cmd.Context(), w, extension == ".svg", files...) })
 		},
 	}
 	cmd.Flags().StringVarP(&path, "output", "o", "", "a .png or .svg file, or - for a PNG on standard output")
+	step.register(cmd)
 	return cmd
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"github.com/lockstep/lockstep/internal/bitdiff"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/inputfile"
-	"github.com/lockstep/lockstep/internal/layout"
 	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
 	"github.com/lockstep/lockstep/sphoton"
@@ -29,9 +27,11 @@ type File struct {
 	// Text means photon text, which has no integer fields, and whose length is not known until it is read.
 	Text bool
 
-	input   *inputfile.File
-	array   *npy.Reader // nil for text
-	started bool        // reading has gone past the header
+	input    *inputfile.File
+	array    *npy.Reader // nil for text
+	started  bool        // reading has gone past the header
+	choice   *stepChoice // nil if every step is read
+	firstRow uint64
 }
 
 // Open reads the header of a file, a pipe or standard input. It is text unless
@@ -107,37 +107,36 @@ var kinds = map[npy.Type]bitdiff.Kind{
 	npy.I4: "int32", npy.I8: "int64",
 }
 
-// Field is one number of a record.
-type Field struct {
-	Name string
-	Kind bitdiff.Kind
-}
-
-// PhotonWords is the number of fields in a photon.
-const PhotonWords = 16
-
-// PhotonFields lists them.
-func PhotonFields() (fields []Field) {
-	for _, leaf := range layout.Of[sphoton.Photon]().Leaves() {
-		fields = append(fields, Field{leaf.Path, bitdiff.Kind(leaf.Type.Name)})
-	}
-	return fields
-}
-
 // blockValues is a whole number of photons that fits in a processor's cache.
 const blockValues = 1 << 15
+
+// StartAt has an array read from an index of its first axis on, which is at most that axis's length.
+func (f *File) StartAt(row uint64) { f.firstRow = row }
 
 // Blocks yields the data, in blocks of the same number of values for every
 // file, but for the last. A block is valid until the next. An error ends the loop.
 func (f *File) Blocks(ctx context.Context) iter.Seq2[[]byte, error] {
+	if f.choice == nil {
+		return f.storedBlocks(ctx)
+	}
+	return f.choice.pick(f.storedBlocks(ctx), PhotonWords*f.Type.Size(), f.newBlock())
+}
+
+func (f *File) newBlock() []byte { return make([]byte, blockValues*f.Type.Size()) }
+
+func (f *File) storedBlocks(ctx context.Context) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		if err := f.startPass(); err != nil {
+		err := f.startPass()
+		if err == nil && f.firstRow > 0 {
+			err = f.array.Skip(f.array.DataBytes() / f.array.Shape[0] * f.firstRow)
+		}
+		if err != nil {
 			yield(nil, err)
 			return
 		}
 		blocks := f.textBlocks
 		if !f.Text {
-			blocks = f.array.Blocks(make([]byte, blockValues*f.Type.Size()))
+			blocks = f.array.Blocks(f.newBlock())
 		}
 		for block, err := range blocks {
 			if err := cmp.Or(ctx.Err(), err); err != nil {
@@ -170,40 +169,4 @@ func (f *File) textBlocks(yield func([]byte, error) bool) {
 	if len(block) > 0 {
 		yield(memview.Bytes(block), nil)
 	}
-}
-
-// Narrow turns a block of f8 into f4, in place. An integer field of a photon may
-// be a 64-bit integer in place, as Opticks widens it, or the f4 widened as a float.
-func Narrow(block []byte, fields []Field) []byte {
-	narrow := memview.As[uint32](block)
-	for i, bits := range memview.As[uint64](block) {
-		isFloat := fields[i%len(fields)].Kind.IsFloat() || bits > math.MaxUint32
-		if isFloat {
-			narrow[i] = math.Float32bits(float32(math.Float64frombits(bits)))
-		} else {
-			narrow[i] = uint32(bits)
-		}
-	}
-	return block[:len(block)/2]
-}
-
-// EachPhoton visits the photons of a file that holds them.
-func (f *File) EachPhoton(ctx context.Context, visit func(*sphoton.Photon)) error {
-	if !f.HoldsPhotons() {
-		return inputerr.Errorf("%s: shape: photons are (n, 4, 4) of f4, not %v of %s", f.Path, f.Shape, f.Type)
-	}
-	fields := PhotonFields()
-	for block, err := range f.Blocks(ctx) {
-		if err != nil {
-			return err
-		}
-		if f.Type == npy.F8 {
-			block = Narrow(block, fields)
-		}
-		photons := memview.As[sphoton.Photon](block)
-		for i := range photons {
-			visit(&photons[i])
-		}
-	}
-	return nil
 }

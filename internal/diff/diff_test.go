@@ -31,13 +31,13 @@ func file(t *testing.T, values []float64, shape ...uint64) *dataset.File {
 func TestValues(t *testing.T) {
 	a := file(t, []float64{5, 1, 0, nan, inf, 2}, 2, 3)
 	b := file(t, []float64{5, 1 + 0x1p-51, math.Copysign(0, -1), -nan, math.MaxFloat64, 2.5}, 2, 3)
-	for opts, failed := range map[Options]uint64{{}: 5, {Tolerant: true, ULP: 1}: 3, {Tolerant: true, ULP: 2}: 2, {Tolerant: true, Abs: 0.5}: 1} {
-		r := testdev.Must(Values(t.Context(), a, b, opts))
+	for opts, failed := range map[*Options]uint64{{}: 5, {Tolerant: true, ULP: 1}: 3, {Tolerant: true, ULP: 2}: 2, {Tolerant: true, Abs: 0.5}: 1} {
+		r := testdev.Must(Values(t.Context(), a, b, *opts))
 		if f := r.Fields[0]; r.Failed != failed || f.Differ != 5 || f.NaNs != 1 || f.SignedZeros != 1 || f.WorstItem != 5 {
 			t.Errorf("with %+v: %+v", opts, r)
 		}
 	}
-	if first := testdev.Must(Values(t.Context(), a, b, Options{})).First; first[:14] != "index (0, 1): " {
+	if first := testdev.Must(Values(t.Context(), a, b, Options{})).First.String(); first[:14] != "index (0, 1): " {
 		t.Errorf("the first difference is %s", first)
 	}
 	_, err := Values(t.Context(), a, file(t, make([]float64, 6)), Options{})
@@ -60,7 +60,7 @@ func TestDistributions(t *testing.T) {
 		return file(t, values)
 	}
 	differs := func(a, b *dataset.File) bool {
-		r := testdev.Must(Distributions(t.Context(), a, b, false))
+		r := testdev.Must(Distributions(t.Context(), a, b, Options{}))
 		if len(r.Warnings) > 0 {
 			t.Error(r.Warnings)
 		}

@@ -51,12 +51,13 @@ type record = [dataset.PhotonWords]float64
 
 // Distributions compares each field's distribution, in constant memory. A first
 // pass picks bins of equal weight from a sample, and a second counts every value.
-func Distributions(ctx context.Context, a, b *dataset.File, plain bool) (*StatReport, error) {
-	p, err := newPair(a, b, plain)
+// Of the options it takes Plain and Ignore.
+func Distributions(ctx context.Context, a, b *dataset.File, opts Options) (*StatReport, error) {
+	p, err := newPair(a, b, opts)
 	if err != nil {
 		return nil, err
 	}
-	if !p.photons && (a.Text || b.Text || !plain && a.HoldsPhotons() != b.HoldsPhotons()) {
+	if !p.photons && (a.Text || b.Text || !opts.Plain && a.HoldsPhotons() != b.HoldsPhotons()) {
 		return nil, &ShapeError{"only one of the files holds photons"}
 	}
 	samples := [2]*dataset.Reservoir[record]{dataset.NewReservoir[record](sampleSize), dataset.NewReservoir[record](sampleSize)}

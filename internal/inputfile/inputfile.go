@@ -122,6 +122,9 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	return f.regular.ReadAt(p, offset)
 }
 
+// Size is the number of bytes in an input that is no pipe, or has been spooled.
+func (f *File) Size() int64 { return f.regular.Size() }
+
 // Head is up to n bytes from the start of an input that has not been read yet.
 // It leaves them to be read, and any error too.
 func (f *File) Head(n int) []byte {

@@ -21,3 +21,6 @@ func As[To, From any](s []From) []To {
 
 // Bytes views the memory of s as bytes.
 func Bytes[T any](s []T) []byte { return As[byte](s) }
+
+// View reads one record as another type, which is no larger.
+func View[To, From any](record *From) *To { return &As[To](unsafe.Slice(record, 1))[0] }

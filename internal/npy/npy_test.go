@@ -3,7 +3,9 @@ package npy
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"testing"
 
@@ -64,7 +66,20 @@ func TestEveryWayOfStoringAnArray(t *testing.T) {
 			}
 		}
 		dict := fmt.Sprintf(`{"shape": %v, 'fortran_order': %s, 'descr': '%s'}%*s`, shape, map[bool]string{true: "True", false: "False"}[fortran], descr, rapid.IntRange(1, 300).Draw(t, "padding"), "\n")
-		testdev.SameBits(t, testdev.Must(floatsOf(file(rapid.ByteRange(1, 3).Draw(t, "version"), dict, data))), want)
+		whole := file(rapid.ByteRange(1, 3).Draw(t, "version"), dict, data)
+		testdev.SameBits(t, testdev.Must(floatsOf(whole)), want)
+
+		// A file and a pipe give the same bytes after a skip.
+		r := testdev.Must(NewReader("x.npy", bytes.NewReader(whole)))
+		all, size := make([]byte, len(data)), r.Type.Size()
+		testdev.Must(0, r.Next(all))
+		read := size * rapid.IntRange(0, len(want)-1).Draw(t, "read")
+		skipped := size * rapid.IntRange(0, len(want)-read/size).Draw(t, "skipped")
+		for _, source := range []io.Reader{bytes.NewReader(whole), bytes.NewBuffer(whole)} {
+			r, rest := testdev.Must(NewReader("x.npy", source)), make([]byte, len(all)-read-skipped)
+			testdev.Must(0, errors.Join(r.Next(make([]byte, read)), r.Skip(uint64(skipped)), r.Next(rest)))
+			testdev.SameBits(t, rest, all[read+skipped:])
+		}
 	})
 }
 

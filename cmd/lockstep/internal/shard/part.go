@@ -21,7 +21,7 @@ type part struct {
 	shard     Shard
 	checksum  string
 	device    string
-	exhausted uint64 // only Cerenkov runs have it
+	exhausted uint64 // only runs of cerenkov and event have it
 }
 
 // described is a part with the whole of its meta file.

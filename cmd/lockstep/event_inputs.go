@@ -1,0 +1,197 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/event"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/inputfile"
+	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/qscint"
+)
+
+// eventInputs is what the arguments of lockstep event name.
+type eventInputs struct {
+	c      *eventCommand
+	folder eventFolder
+	// A path is "" if nothing names it.
+	genstepPath, bndPath, icdfPath, inphotonPath string
+
+	// load sets the rest.
+	gensteps []event.Genstep
+	contents event.Contents
+	setup    event.Setup
+	meta     npy.Meta // of all that went into the event
+	inphoton *inputfile.File
+}
+
+func newEventInputs(c *eventCommand, path string) *eventInputs {
+	in := &eventInputs{c: c, genstepPath: path, bndPath: c.bnd, icdfPath: c.icdf, inphotonPath: c.inphoton}
+	if path != inputfile.Stdin && isFolder(path) {
+		in.folder = eventFolder(path)
+		in.genstepPath, in.inphotonPath = in.folder.gensteps(), cmp.Or(c.inphoton, in.folder.inputPhotons())
+	}
+	if c.geom != "" {
+		in.bndPath, in.icdfPath = geometryTable(c.geom, "bnd.npy"), geometryTable(c.geom, "icdf.npy")
+	}
+	return in
+}
+
+// files are those that an output must not replace.
+func (in *eventInputs) files() []string {
+	files := append(withMeta(in.genstepPath, in.bndPath, in.icdfPath, in.inphotonPath), in.c.index.files()...)
+	if in.folder == "" {
+		return files
+	}
+	return append(files, withMeta(in.folder.record(), in.folder.fold())...)
+}
+
+func (in *eventInputs) close() {
+	if in.inphoton != nil {
+		in.inphoton.Close()
+	}
+}
+
+// load reads the gensteps, and then only the tables that they use.
+func (in *eventInputs) load() error {
+	if in.folder != "" && !exists(in.genstepPath) {
+		return inputerr.Errorf("%s is not an event's folder, such as A000: it has no genstep.npy", in.folder)
+	}
+	if in.c.check && !exists(in.folder.record()) {
+		return inputerr.Errorf("--check: %s is missing: the run must be set to save its records", in.folder.record())
+	}
+	if err := in.loadGensteps(); err != nil {
+		return err
+	}
+	for _, table := range []struct {
+		source event.Source
+		load   func() error
+	}{{event.Cerenkov, in.loadMedia}, {event.Scintillation, in.loadEmission}, {event.Input, in.loadInputPhotons}} {
+		if in.contents[table.source].Gensteps == 0 {
+			continue
+		}
+		if err := table.load(); err != nil {
+			return err
+		}
+	}
+	return in.settleEventNumber()
+}
+
+func (in *eventInputs) loadGensteps() (err error) {
+	in.setup.Program, err = event.ParseProgram(in.c.program)
+	if err != nil {
+		return err
+	}
+	gensteps, meta, err := readInput("genstep", in.genstepPath, func(file *inputfile.File) ([]event.Genstep, error) {
+		return event.ReadGenstepsFrom(file.Name, file)
+	})
+	if err != nil {
+		return err
+	}
+	in.gensteps, in.meta = gensteps, slices.Concat(flagMeta(in.c.cmd, "program"), meta)
+	in.contents, err = event.Survey(gensteps, in.setup.Program)
+	if err == nil {
+		return nil
+	}
+	if _, asOpticks := event.Survey(gensteps, event.Opticks); asOpticks == nil {
+		err = fmt.Errorf("%w: give --program opticks", err)
+	}
+	return fmt.Errorf("%s: %w", inputfile.Name(in.genstepPath), err)
+}
+
+// lacking is the error for a table that the gensteps of a source need.
+func (in *eventInputs) lacking(source event.Source, advice string) error {
+	return inputerr.Errorf("%s: genstep %d: its %v photons need %s", inputfile.Name(in.genstepPath), in.contents[source].First, source, advice)
+}
+
+func (in *eventInputs) loadMedia() (err error) {
+	var meta npy.Meta
+	switch index := &in.c.index; {
+	case index.path != "":
+		in.setup.Media, meta, err = index.mediaFor(in.c.app, event.Band(in.gensteps))
+		meta = slices.Concat(meta, flagMeta(in.c.cmd, "unit", "material"))
+	case in.bndPath == "":
+		return in.lacking(event.Cerenkov, "refractive indices: give --geom, --bnd or --rindex")
+	case in.c.geom != "" && !exists(in.bndPath):
+		return in.lacking(event.Cerenkov, in.bndPath+", which is missing")
+	default:
+		in.setup.Media, meta, err = readInput("bnd", in.bndPath, readBoundaries)
+	}
+	if err == nil {
+		in.meta = slices.Concat(in.meta, meta, domainMeta(in.setup.Media))
+	}
+	return err
+}
+
+func (in *eventInputs) loadEmission() error {
+	switch {
+	case in.icdfPath == "":
+		return in.lacking(event.Scintillation, "an emission table: give --geom or --icdf")
+	case in.c.geom != "" && !exists(in.icdfPath):
+		return in.lacking(event.Scintillation, in.icdfPath+", which is missing")
+	}
+	hdFactor := qscint.OwnHDFactor
+	if in.c.changed("hd-factor") {
+		hdFactor = in.c.hdFactor
+	}
+	table, meta, err := readInput("icdf", in.icdfPath, func(file *inputfile.File) (*qscint.Table, error) {
+		return qscint.ReadTableFrom(file.Name, file, hdFactor)
+	})
+	if err != nil {
+		return err
+	}
+	in.setup.Emission = table
+	in.meta = slices.Concat(in.meta, meta).With("hd-factor", fmt.Sprint(table.HDFactor()))
+	return nil
+}
+
+// loadInputPhotons leaves them in their file, which it reads through only for the checksum of an output.
+func (in *eventInputs) loadInputPhotons() (err error) {
+	switch {
+	case in.inphotonPath == "":
+		return in.lacking(event.Input, "their file: give --inphoton")
+	case in.c.inphoton == "" && !exists(in.inphotonPath):
+		return in.lacking(event.Input, in.inphotonPath+", which is missing: give --inphoton")
+	}
+	in.inphoton, err = inputfile.OpenSummed(in.inphotonPath)
+	if err != nil {
+		return err
+	}
+	if err := in.inphoton.Spool(); err != nil {
+		return err
+	}
+	in.setup.Input, err = event.OpenInput(in.inphoton.Name, in.inphoton, in.inphoton.Size())
+	if err != nil || in.c.out.metaPath == "" {
+		return err
+	}
+	meta, err := inputMeta("inphoton", in.inphotonPath, in.inphoton)
+	in.meta = slices.Concat(in.meta, meta)
+	return err
+}
+
+// settleEventNumber takes the folder's, unless --event gives one, and says what will be replayed.
+func (in *eventInputs) settleEventNumber() (err error) {
+	c, origin := in.c, ""
+	if in.folder != "" && !c.changed("event") {
+		c.opts.Event, origin, err = in.folder.number()
+		switch {
+		case err != nil:
+			return err
+		case origin == "":
+			c.warn("%s has no event number, in NPFold_meta.txt or in its name, so it is taken as 0: give --event", in.folder)
+		default:
+			origin = " (from " + origin + ")"
+		}
+	}
+	sources := []string{fmt.Sprintf("%d photons in %d gensteps", in.contents.Photons(), len(in.gensteps))}
+	for source, tally := range in.contents {
+		if tally.Photons > 0 {
+			sources = append(sources, fmt.Sprint(tally.Photons, " ", event.Source(source)))
+		}
+	}
+	c.note("%v, event %d%s: %s", in.setup.Program, c.opts.Event, origin, strings.Join(sources, ", "))
+	return nil
+}

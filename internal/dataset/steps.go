@@ -1,0 +1,66 @@
+package dataset
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/npy"
+)
+
+// stepChoice is one of the steps that a record.npy has for each photon.
+type stepChoice struct {
+	step, of   uint64
+	dropsEmpty bool
+}
+
+// Steps is the number of steps in photons of shape (n, steps, 4, 4), such as a record.npy.
+func (f *File) Steps() (steps uint64, has bool) {
+	if !f.HoldsPhotons() || len(f.Shape) != 4 {
+		return 0, false
+	}
+	return f.Shape[1], true
+}
+
+// ChooseStep makes a file that has Steps read as one of shape (n, 4, 4). A photon that ended before that
+// step has only zeros there. With dropsEmpty those are left out, so that there may be fewer than n.
+func (f *File) ChooseStep(step uint64, dropsEmpty bool) error {
+	steps, _ := f.Steps()
+	if step >= steps {
+		return inputerr.Errorf("%s: step %d is past its %d steps, which count from 0", f.Path, step, steps)
+	}
+	f.choice = &stepChoice{step, steps, dropsEmpty}
+	f.Shape = npy.Shape{f.Shape[0], 4, 4}
+	return nil
+}
+
+// pick takes blocks of whole photons, of so many bytes each, and yields those of the chosen step in blocks as large as room.
+func (c *stepChoice) pick(blocks iter.Seq2[[]byte, error], photonBytes int, room []byte) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		picked, step := room[:0], uint64(0)
+		for block, err := range blocks {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for photon := range slices.Chunk(block, photonBytes) {
+				if step == c.step && (!c.dropsEmpty || slices.Max(photon) > 0) {
+					picked = append(picked, photon...)
+				}
+				if step++; step == c.of {
+					step = 0
+				}
+				if len(picked) < len(room) {
+					continue
+				}
+				if !yield(picked, nil) {
+					return
+				}
+				picked = picked[:0]
+			}
+		}
+		if len(picked) > 0 {
+			yield(picked, nil)
+		}
+	}
+}

@@ -1,0 +1,178 @@
+package diff
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/dataset"
+	"github.com/lockstep/lockstep/internal/hostmem"
+	"github.com/lockstep/lockstep/internal/inputerr"
+)
+
+// IndexPasses is how often Values may read each file, if it matches photons by their index.
+const IndexPasses = 2
+
+var errUnordered = errors.New("the indices do not rise")
+
+// matcher looks for each photon of the shorter file, the part, in the longer one, the whole.
+type matcher struct {
+	*comparison
+	part, whole int // sides
+}
+
+// byIndex takes constant memory if both files are in order, as Opticks saves them. Otherwise it holds the part.
+func (p *pair) byIndex(ctx context.Context) (*Report, error) {
+	m := matcher{p.newComparison(), 0, 1}
+	if p.files[1].Shape[0] < p.files[0].Shape[0] {
+		m.part, m.whole = 1, 0
+	}
+	err := m.inOrder(ctx)
+	if errors.Is(err, errUnordered) {
+		m.comparison = p.newComparison()
+		err = m.inAnyOrder(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m.Report, nil
+}
+
+// cursor goes through one file's photons.
+type cursor struct {
+	next  func() ([]byte, error, bool)
+	stop  func()
+	size  int
+	block []byte
+
+	photon []byte // nil at the end
+	id     uint64
+	rises  bool // so far
+}
+
+func (m matcher) open(ctx context.Context, side int) *cursor {
+	c := &cursor{size: m.itemBytes(), rises: true}
+	c.next, c.stop = iter.Pull2(m.blocks(ctx, side))
+	return c
+}
+
+func (c *cursor) advance() (err error) {
+	if len(c.block) == 0 {
+		c.block, err, _ = c.next()
+	}
+	if err != nil || len(c.block) == 0 {
+		c.photon = nil
+		return err
+	}
+	id := dataset.PhotonID(c.block[:c.size])
+	c.rises = c.rises && (c.photon == nil || id > c.id)
+	c.photon, c.block, c.id = c.block[:c.size], c.block[c.size:], id
+	return nil
+}
+
+func (m matcher) inOrder(ctx context.Context) error {
+	part, whole := m.open(ctx, m.part), m.open(ctx, m.whole)
+	defer part.stop()
+	defer whole.stop()
+	err := cmp.Or(part.advance(), whole.advance())
+	for err == nil && (part.photon != nil || whole.photon != nil) {
+		switch {
+		case !part.rises || !whole.rises:
+			return errUnordered
+		case part.photon == nil || whole.photon != nil && whole.id < part.id:
+			m.Unused++
+			err = whole.advance()
+		case whole.photon == nil || part.id < whole.id:
+			m.noteMissing(part.id)
+			err = part.advance()
+		default:
+			m.compareMatch(part.id, part.photon, whole.photon)
+			err = cmp.Or(part.advance(), whole.advance())
+		}
+	}
+	return err
+}
+
+// held is a photon of the part.
+type held struct {
+	id      uint64
+	row     int
+	matched bool
+}
+
+func (m matcher) inAnyOrder(ctx context.Context) error {
+	list, data, err := m.holdPart(ctx)
+	if err != nil {
+		return err
+	}
+	whole := m.open(ctx, m.whole)
+	defer whole.stop()
+	for err = whole.advance(); whole.photon != nil; err = whole.advance() {
+		i, found := slices.BinarySearchFunc(list, whole.id, func(h held, id uint64) int { return cmp.Compare(h.id, id) })
+		switch {
+		case !found:
+			m.Unused++
+		case list[i].matched:
+			return m.repeated(m.whole, whole.id)
+		default:
+			list[i].matched = true
+			m.compareMatch(whole.id, data[list[i].row*whole.size:][:whole.size], whole.photon)
+		}
+	}
+	for _, h := range list {
+		if !h.matched {
+			m.noteMissing(h.id)
+		}
+	}
+	return err
+}
+
+// holdPart gives the part's photons, and a list of them in the order of their ids.
+func (m matcher) holdPart(ctx context.Context) (list []held, data []byte, err error) {
+	file := m.files[m.part]
+	data, dataErr := hostmem.Make[byte](file.Shape[0] * uint64(m.itemBytes()))
+	list, listErr := hostmem.Make[held](file.Shape[0])
+	if err := cmp.Or(dataErr, listErr); err != nil {
+		return nil, nil, fmt.Errorf("%s: photons that are not in the order of their indices must fit in memory: %w", file.Path, err)
+	}
+	list, data = list[:0], data[:0]
+	part := m.open(ctx, m.part)
+	defer part.stop()
+	for err = part.advance(); part.photon != nil; err = part.advance() {
+		list, data = append(list, held{id: part.id, row: len(list)}), append(data, part.photon...)
+	}
+	slices.SortFunc(list, func(a, b held) int { return cmp.Compare(a.id, b.id) })
+	for i := 1; i < len(list) && err == nil; i++ {
+		if list[i].id == list[i-1].id {
+			err = m.repeated(m.part, list[i].id)
+		}
+	}
+	return list, data, err
+}
+
+func (m matcher) repeated(side int, id uint64) error {
+	return inputerr.Errorf("%s: index: %d occurs more than once, so photons cannot be matched by it; only those of one event have an index each", m.files[side].Path, id)
+}
+
+func (m matcher) compareMatch(id uint64, ofPart, ofWhole []byte) {
+	m.Items++
+	if bytes.Equal(ofPart, ofWhole) {
+		return
+	}
+	var sides [2][]byte
+	sides[m.part], sides[m.whole] = ofPart, ofWhole
+	m.compareItem(id, sides[0], sides[1])
+}
+
+func (m matcher) noteMissing(id uint64) {
+	if m.Missing == nil {
+		m.Missing = &Missing{Of: m.files[m.part].Path, From: m.files[m.whole].Path, First: id}
+	}
+	m.Missing.Count++
+	m.Items++
+	m.Failed++
+}
