@@ -41,6 +41,7 @@ func textureCases(l *loader) (cases []Case) {
 	}
 	return slices.Concat(cases,
 		seeded("sample_float", "random", 16, runRandomSamples[float32]), seeded("sample_float4", "random", 8, runRandomSamples[[4]float32]),
+		seeded("sample_float", "curves", 12, runCurves[float32]), seeded("sample_float4", "curves", 4, runCurves[[4]float32]),
 		seeded("lookup_float", "random", 4, runLookup[float32]), seeded("lookup_float4", "random", 4, runLookup[[4]float32]),
 		seeded("check", "random", 3, func(t *Trial) error {
 			width, height := drawTableSize(t)
@@ -94,6 +95,27 @@ func runRandomSamples[T backend.Texel](t *Trial) error {
 	}
 	points := fill(samplesPerTable, func() [2]float32 { return [2]float32{coordinate(width), coordinate(height)} })
 	return runSample[T](t, width, height, drawTexels(t, width*height*memview.Size[T]()/4), opts, points)
+}
+
+// runCurves samples along the rows of a smooth table, where vector code takes a shorter way, and on past their ends.
+func runCurves[T backend.Texel](t *Trial) error {
+	width, height := drawTableSize(t)
+	opts := backend.TextureOptions{Filter: cumath.Linear, Address: cumath.Address(t.Rand.IntN(4)), Normalized: t.Rand.IntN(2) == 0}
+	// The walk starts near a change of exponent, of which some lead to subnormals or infinities.
+	bits, stride := oneOf[uint32](t, 1, 2, 127, 127, 127, 255)<<23|t.Rand.Uint32()<<31, 1+t.Rand.Uint32N(1<<t.Rand.IntN(22))
+	texels := fill(width*height*memview.Size[T]()/4, func() float32 {
+		bits += t.Rand.Uint32N(2*stride+1) - stride
+		return math.Float32frombits(bits)
+	})
+	var points [][2]float32
+	for len(points) < samplesPerTable {
+		y := (float32(t.Rand.IntN(height+2)) - 0.5) / float32(height)
+		x, step := oneOf(t, 0, 1, t.between(0, 1), t.between(0, 1)), t.between(-0.1, 0.1)/float32(width)
+		for i := range 64 {
+			points = append(points, [2]float32{cumath.FMA(float32(i-32), step, x), y})
+		}
+	}
+	return runSample[T](t, width, height, texels, opts, points)
 }
 
 func runLookup[T backend.Texel](t *Trial) error {

@@ -9,12 +9,12 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 func init() {
 	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 8224, false)
 	lockstepVectors_cerenkov_exact.Add("avx512", lockstepAVX512_cerenkov_exact, 14080, false)
-	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 9664, false)
-	lockstepVectors_cerenkov_texture.Add("avx512", lockstepAVX512_cerenkov_texture, 17600, false)
-	lockstepVectors_lookUpOne.Add("avx2", lockstepAVX2_lookUpOne, 2944, false)
-	lockstepVectors_lookUpOne.Add("avx512", lockstepAVX512_lookUpOne, 6400, false)
-	lockstepVectors_lookUpFour.Add("avx2", lockstepAVX2_lookUpFour, 3360, false)
-	lockstepVectors_lookUpFour.Add("avx512", lockstepAVX512_lookUpFour, 6912, false)
+	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 9888, false)
+	lockstepVectors_cerenkov_texture.Add("avx512", lockstepAVX512_cerenkov_texture, 17792, false)
+	lockstepVectors_lookUpOne.Add("avx2", lockstepAVX2_lookUpOne, 3136, false)
+	lockstepVectors_lookUpOne.Add("avx512", lockstepAVX512_lookUpOne, 6784, false)
+	lockstepVectors_lookUpFour.Add("avx2", lockstepAVX2_lookUpFour, 3776, false)
+	lockstepVectors_lookUpFour.Add("avx512", lockstepAVX512_lookUpFour, 7872, false)
 }
 
 //go:noescape

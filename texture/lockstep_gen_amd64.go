@@ -7,10 +7,10 @@ package texture
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_sampleOne.Add("avx2", lockstepAVX2_sampleOne, 3040, false)
-	lockstepVectors_sampleOne.Add("avx512", lockstepAVX512_sampleOne, 6528, false)
-	lockstepVectors_sampleFour.Add("avx2", lockstepAVX2_sampleFour, 3584, false)
-	lockstepVectors_sampleFour.Add("avx512", lockstepAVX512_sampleFour, 7232, false)
+	lockstepVectors_sampleOne.Add("avx2", lockstepAVX2_sampleOne, 3136, false)
+	lockstepVectors_sampleOne.Add("avx512", lockstepAVX512_sampleOne, 6784, false)
+	lockstepVectors_sampleFour.Add("avx2", lockstepAVX2_sampleFour, 3840, false)
+	lockstepVectors_sampleFour.Add("avx512", lockstepAVX512_sampleFour, 7936, false)
 }
 
 //go:noescape

@@ -7,8 +7,8 @@ package texture
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_sampleOne.Add("neon", lockstepNEON_sampleOne, 1984, false)
-	lockstepVectors_sampleFour.Add("neon", lockstepNEON_sampleFour, 2272, false)
+	lockstepVectors_sampleOne.Add("neon", lockstepNEON_sampleOne, 2016, false)
+	lockstepVectors_sampleFour.Add("neon", lockstepNEON_sampleFour, 2448, false)
 }
 
 //go:noescape

@@ -66,1471 +66,1466 @@ TEXT ·lockstepNEON_sampleOne(SB), NOSPLIT, $0-8
 	MOVD $0x0000000100000001, R4
 	VDUP R4, V4.D2
 	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
-	VDUP R4, V5.D2
-	MOVD $0x007FFFFF007FFFFF, R4
-	VDUP R4, V6.D2
-	MOVD $0x7F8000017F800001, R4
+	FMOVS 380(R0), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x4EAB34A6 // cmgt v6.4s, v5.4s, v11.4s
+	MOVD $0x3F8000003F800000, R4
 	VDUP R4, V8.D2
-	FMOVS 344(R0), F12
+	FMOVS 388(R0), F12
 	VDUP V12.S[0], V12.S4
-	FMOVS 352(R0), F13
-	VDUP V13.S[0], V13.S4
+	WORD $0x4EA4858D // add v13.4s, v12.4s, v4.4s
+	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
+	VBIT V6.B16, V8.B16, V13.B16
 	FMOVS 360(R0), F14
 	VDUP V14.S[0], V14.S4
-	FMOVS 368(R0), F15
+	FMOVS 376(R0), F15
 	VDUP V15.S[0], V15.S4
-	FMOVS 364(R0), F16
-	VDUP V16.S[0], V16.S4
-	FMOVS 380(R0), F17
-	VDUP V17.S[0], V17.S4
-	FMOVS 372(R0), F18
-	VDUP V18.S[0], V18.S4
-	FMOVS 348(R0), F19
+	MOVD $0x000000FF000000FF, R4
+	VDUP R4, V16.D2
+	VSHL $8, V12.S4, V17.S4
+	WORD $0x4EA48632 // add v18.4s, v17.4s, v4.4s
+	FMOVS 400(R0), F19
 	VDUP V19.S[0], V19.S4
-	FMOVS 356(R0), F20
+	WORD $0x6EA48E73 // cmeq v19.4s, v19.4s, v4.4s
+	FMOVS 384(R0), F20
 	VDUP V20.S[0], V20.S4
-	FMOVS 376(R0), F21
-	VDUP V21.S[0], V21.S4
-	FMOVS 400(R0), F22
+	WORD $0x4EA48695 // add v21.4s, v20.4s, v4.4s
+	WORD $0x4E21DAB6 // scvtf v22.4s, v21.4s
+	VBSL V22.B16, V8.B16, V6.B16
+	FMOVS 372(R0), F8
+	VDUP V8.S[0], V8.S4
+	VSHL $8, V20.S4, V22.S4
+	WORD $0x4EA486D7 // add v23.4s, v22.4s, v4.4s
+	MOVD $0x7F8000007F800000, R4
+	VDUP R4, V24.D2
+	MOVD $0x0080000000800000, R4
+	VDUP R4, V25.D2
+	MOVD $0x7F0000007F000000, R4
+	VDUP R4, V26.D2
+	MOVD $0x0000008000000080, R4
+	VDUP R4, V27.D2
+	MOVD $0x7FFFFFFF7FFFFFFF, R4
+	VDUP R4, V28.D2
+	MOVD $0x007FFFFF007FFFFF, R4
+	VDUP R4, V29.D2
+	MOVD $0x7F8000017F800001, R4
+	VDUP R4, V30.D2
+	FMOVQ F9, 656(R0)
+	FMOVS 344(R0), F9
+	VDUP V9.S[0], V9.S4
+	FMOVQ F7, 672(R0)
+	FMOVS 352(R0), F7
+	VDUP V7.S[0], V7.S4
+	FMOVQ F1, 688(R0)
+	FMOVS 368(R0), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ F12, 704(R0)
+	FMOVS 364(R0), F12
+	VDUP V12.S[0], V12.S4
+	FMOVQ F20, 720(R0)
+	FMOVS 348(R0), F20
+	VDUP V20.S[0], V20.S4
+	FMOVQ F17, 736(R0)
+	FMOVS 356(R0), F17
+	VDUP V17.S[0], V17.S4
+	FMOVQ F22, 752(R0)
+	FMOVS 408(R0), F22
 	VDUP V22.S[0], V22.S4
 	WORD $0x6EA48ED6 // cmeq v22.4s, v22.4s, v4.4s
-	MOVD $0x0000008000000080, R4
-	VDUP R4, V23.D2
-	FMOVS 384(R0), F24
-	VDUP V24.S[0], V24.S4
-	VSHL $8, V24.S4, V25.S4
-	FMOVS 408(R0), F26
-	VDUP V26.S[0], V26.S4
-	WORD $0x6EA48F5A // cmeq v26.4s, v26.4s, v4.4s
-	FMOVS 392(R0), F27
-	VDUP V27.S[0], V27.S4
-	WORD $0x6EA4877C // sub v28.4s, v27.4s, v4.4s
-	FMOVS 404(R0), F29
-	VDUP V29.S[0], V29.S4
-	WORD $0x6EA48FBD // cmeq v29.4s, v29.4s, v4.4s
-	FMOVS 412(R0), F30
-	VDUP V30.S[0], V30.S4
-	WORD $0x6EA48FDE // cmeq v30.4s, v30.4s, v4.4s
-	WORD $0x6E221FDE // eor v30.16b, v30.16b, v2.16b
-	FMOVQ F2, 656(R0)
-	MOVD $0x000000FF000000FF, R4
-	VDUP R4, V2.D2
-	FMOVQ F9, 672(R0)
-	FMOVS 388(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVQ F7, 688(R0)
-	VSHL $8, V9.S4, V7.S4
-	FMOVQ F1, 704(R0)
-	FMOVS 396(R0), F1
-	VDUP V1.S[0], V1.S4
-	FMOVQ F10, 720(R0)
-	WORD $0x6EA4842A // sub v10.4s, v1.4s, v4.4s
-	FMOVQ F30, 736(R0)
-	WORD $0x4EA4871E // add v30.4s, v24.4s, v4.4s
-	FMOVQ F30, 752(R0)
+	FMOVQ F22, 768(R0)
+	FMOVS 392(R0), F22
+	VDUP V22.S[0], V22.S4
+	FMOVQ F12, 784(R0)
+	WORD $0x6EA486CC // sub v12.4s, v22.4s, v4.4s
+	FMOVQ F12, 800(R0)
+	FMOVS 404(R0), F12
+	VDUP V12.S[0], V12.S4
+	WORD $0x6EA48D8C // cmeq v12.4s, v12.4s, v4.4s
+	FMOVQ F12, 816(R0)
+	FMOVS 412(R0), F12
+	VDUP V12.S[0], V12.S4
+	WORD $0x6EA48D8C // cmeq v12.4s, v12.4s, v4.4s
+	WORD $0x6E221D8C // eor v12.16b, v12.16b, v2.16b
+	FMOVQ F12, 832(R0)
+	FMOVS 396(R0), F12
+	VDUP V12.S[0], V12.S4
+	FMOVQ F22, 848(R0)
+	WORD $0x6EA48596 // sub v22.4s, v12.4s, v4.4s
+	FMOVQ F4, 864(R0)
 	MOVD $0x0000010000000100, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 768(R0)
+	VDUP R4, V4.D2
+	FMOVQ F4, 880(R0)
 	MOVD $0x7F7FFFFF7F7FFFFF, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 784(R0)
+	VDUP R4, V4.D2
+	FMOVQ F4, 896(R0)
 	MOVD $0x8000000080000000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 800(R0)
+	VDUP R4, V4.D2
+	FMOVQ F4, 912(R0)
 	MOVD $0x00003FFF00003FFF, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 816(R0)
+	VDUP R4, V4.D2
+	FMOVQ F4, 928(R0)
 	MOVD $0x4680000046800000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 832(R0)
+	VDUP R4, V4.D2
+	FMOVQ F4, 944(R0)
 	MOVD $0x3F0000003F000000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 848(R0)
+	VDUP R4, V4.D2
+	FMOVQ F4, 960(R0)
 	MOVD $0x000000A2000000A2, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 864(R0)
+	VDUP R4, V4.D2
+	FMOVQ F4, 976(R0)
 	MOVD $0x007FFFFE007FFFFE, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 880(R0)
-	MOVD $0x0080000000800000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 896(R0)
-	MOVD $0x7F8000007F800000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 912(R0)
-	MOVD $0xFF800000FF800000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 928(R0)
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V30.D2
-	FMOVQ F1, 944(R0)
-	FMOVQ F2, 960(R0)
-	FMOVQ F3, 976(R0)
+	VDUP R4, V4.D2
 	FMOVQ F4, 992(R0)
-	FMOVQ F5, 1008(R0)
-	FMOVQ F6, 1024(R0)
-	FMOVQ F7, 1040(R0)
-	FMOVQ F8, 1056(R0)
-	FMOVQ F9, 1072(R0)
-	FMOVQ F10, 1088(R0)
-	FMOVQ F11, 1104(R0)
-	FMOVQ F12, 1120(R0)
-	FMOVQ F13, 1136(R0)
-	FMOVQ F14, 1152(R0)
-	FMOVQ F15, 1168(R0)
-	FMOVQ F16, 1184(R0)
-	FMOVQ F17, 1200(R0)
-	FMOVQ F18, 1216(R0)
-	FMOVQ F19, 1232(R0)
-	FMOVQ F20, 1248(R0)
-	FMOVQ F21, 1264(R0)
-	FMOVQ F22, 1280(R0)
-	FMOVQ F23, 1296(R0)
-	FMOVQ F24, 1312(R0)
-	FMOVQ F25, 1328(R0)
-	FMOVQ F26, 1344(R0)
-	FMOVQ F27, 1360(R0)
-	FMOVQ F28, 1376(R0)
-	FMOVQ F29, 1392(R0)
-	FMOVQ F30, 1408(R0)
+	MOVD $0xFF800000FF800000, R4
+	VDUP R4, V4.D2
+	FMOVQ F4, 1008(R0)
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V4.D2
+	FMOVQ F1, 1024(R0)
+	FMOVQ F2, 1040(R0)
+	FMOVQ F3, 1056(R0)
+	FMOVQ F4, 1072(R0)
+	FMOVQ F5, 1088(R0)
+	FMOVQ F6, 1104(R0)
+	FMOVQ F7, 1120(R0)
+	FMOVQ F8, 1136(R0)
+	FMOVQ F9, 1152(R0)
+	FMOVQ F10, 1168(R0)
+	FMOVQ F11, 1184(R0)
+	FMOVQ F12, 1200(R0)
+	FMOVQ F13, 1216(R0)
+	FMOVQ F14, 1232(R0)
+	FMOVQ F15, 1248(R0)
+	FMOVQ F16, 1264(R0)
+	FMOVQ F17, 1280(R0)
+	FMOVQ F18, 1296(R0)
+	FMOVQ F19, 1312(R0)
+	FMOVQ F20, 1328(R0)
+	FMOVQ F21, 1344(R0)
+	FMOVQ F22, 1360(R0)
+	FMOVQ F23, 1376(R0)
+	FMOVQ F24, 1392(R0)
+	FMOVQ F25, 1408(R0)
+	FMOVQ F26, 1424(R0)
+	FMOVQ F27, 1440(R0)
+	FMOVQ F28, 1456(R0)
+	FMOVQ F29, 1472(R0)
+	FMOVQ F30, 1488(R0)
+	VMOV V11.B16, V1.B16
 loop1:
-	FMOVQ 976(R0), F1
-	WORD $0x4EA13402 // cmgt v2.4s, v0.4s, v1.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVQ 1056(R0), F2
+	WORD $0x4EA23403 // cmgt v3.4s, v0.4s, v2.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBNZ R4, branch2
 	MOVD 256(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 0(R1), F2
-	FMOVQ 16(R1), F3
-	FMOVQ 1408(R0), F4
-	WORD $0x4EA48405 // add v5.4s, v0.4s, v4.4s
-	WORD $0x4E831846 // uzp1 v6.4s, v2.4s, v3.4s
-	WORD $0x4E835842 // uzp2 v2.4s, v2.4s, v3.4s
-	FMOVQ 1008(R0), F3
-	WORD $0x4E231CC7 // and v7.16b, v6.16b, v3.16b
-	WORD $0x4E231C48 // and v8.16b, v2.16b, v3.16b
-	FMOVQ 1024(R0), F9
-	WORD $0x4EA934EA // cmgt v10.4s, v7.4s, v9.4s
-	FMOVQ 1056(R0), F11
-	WORD $0x4EA73567 // cmgt v7.4s, v11.4s, v7.4s
-	WORD $0x4EA9350C // cmgt v12.4s, v8.4s, v9.4s
-	WORD $0x4EA83568 // cmgt v8.4s, v11.4s, v8.4s
-	WORD $0x4E271D4A // and v10.16b, v10.16b, v7.16b
-	WORD $0x4E281D8C // and v12.16b, v12.16b, v8.16b
-	WORD $0x4E261D4A // and v10.16b, v10.16b, v6.16b
-	WORD $0x4E221D8C // and v12.16b, v12.16b, v2.16b
-	FMOVQ 1120(R0), F2
-	WORD $0x4E22F54A // fmax v10.4s, v10.4s, v2.4s
-	FMOVQ 1232(R0), F6
-	WORD $0x4E26F58C // fmax v12.4s, v12.4s, v6.4s
-	FMOVQ 1136(R0), F7
-	WORD $0x4EA7F54A // fmin v10.4s, v10.4s, v7.4s
-	FMOVQ 1248(R0), F8
-	WORD $0x4EA8F58C // fmin v12.4s, v12.4s, v8.4s
-	FMOVQ 1152(R0), F13
-	WORD $0x6E2DDD4A // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x6E2DDD8C // fmul v12.4s, v12.4s, v13.4s
-	WORD $0x4E21994A // frintm v10.4s, v10.4s
-	WORD $0x4E21998C // frintm v12.4s, v12.4s
-	FMOVQ 1168(R0), F14
-	WORD $0x6E2EDD4F // fmul v15.4s, v10.4s, v14.4s
-	WORD $0x6E2EDD90 // fmul v16.4s, v12.4s, v14.4s
-	WORD $0x4E2199EF // frintm v15.4s, v15.4s
-	WORD $0x4E219A10 // frintm v16.4s, v16.4s
-	FMOVQ 1184(R0), F17
-	WORD $0x4EB1CDEA // fmls v10.4s, v15.4s, v17.4s
-	WORD $0x4EB1CE0C // fmls v12.4s, v16.4s, v17.4s
-	WORD $0x4EA1B94A // fcvtzs v10.4s, v10.4s
-	WORD $0x4EA1B98C // fcvtzs v12.4s, v12.4s
-	FMOVQ 1200(R0), F15
+	FMOVQ 0(R1), F3
+	FMOVQ 16(R1), F4
+	FMOVQ 1072(R0), F5
+	WORD $0x4EA58406 // add v6.4s, v0.4s, v5.4s
+	WORD $0x4E841867 // uzp1 v7.4s, v3.4s, v4.4s
+	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
+	FMOVQ 1232(R0), F4
+	WORD $0x6E24DC68 // fmul v8.4s, v3.4s, v4.4s
+	FMOVQ 1216(R0), F9
+	WORD $0x6EA3352A // cmhi v10.4s, v9.4s, v3.4s
+	WORD $0x4EA1B908 // fcvtzs v8.4s, v8.4s
+	FMOVQ 1088(R0), F11
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4550 // sshl v16.4s, v10.4s, v31.4s
+	WORD $0x4EBF450C // sshl v12.4s, v8.4s, v31.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
+	WORD $0x6EBF458D // ushl v13.4s, v12.4s, v31.4s
+	FMOVQ 1248(R0), F14
+	WORD $0x4EAE9D8C // mul v12.4s, v12.4s, v14.4s
+	WORD $0x6EAD8508 // sub v8.4s, v8.4s, v13.4s
+	WORD $0x4EAE9D08 // mul v8.4s, v8.4s, v14.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4592 // sshl v18.4s, v12.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EBF4613 // ushl v19.4s, v16.4s, v31.4s
-	FMOVQ 1216(R0), F20
-	WORD $0x4EB49E10 // mul v16.4s, v16.4s, v20.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EBF4655 // ushl v21.4s, v18.4s, v31.4s
-	WORD $0x6EB3854A // sub v10.4s, v10.4s, v19.4s
-	FMOVQ 1264(R0), F19
-	WORD $0x4EB39E52 // mul v18.4s, v18.4s, v19.4s
-	WORD $0x6EB5858C // sub v12.4s, v12.4s, v21.4s
-	WORD $0x4EB49D4A // mul v10.4s, v10.4s, v20.4s
-	WORD $0x4EB39D8C // mul v12.4s, v12.4s, v19.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4555 // ushl v21.4s, v10.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF458A // ushl v10.4s, v12.4s, v31.4s
-	WORD $0x4EB58610 // add v16.4s, v16.4s, v21.4s
-	WORD $0x4EAA8652 // add v18.4s, v18.4s, v10.4s
-	FMOVQ 1280(R0), F10
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x6EBF450D // ushl v13.4s, v8.4s, v31.4s
+	WORD $0x4EAD858C // add v12.4s, v12.4s, v13.4s
+	FMOVQ 1264(R0), F8
+	WORD $0x6EA8858C // sub v12.4s, v12.4s, v8.4s
+	WORD $0x4F3F058C // sshr v12.4s, v12.4s, #1
+	FMOVQ 1296(R0), F13
+	WORD $0x6EAC35AF // cmhi v15.4s, v13.4s, v12.4s
+	WORD $0x4E281D90 // and v16.16b, v12.16b, v8.16b
+	WORD $0x4E2F1D4A // and v10.16b, v10.16b, v15.16b
+	WORD $0x6EA18E10 // cmeq v16.4s, v16.4s, v1.4s
+	FMOVQ 1312(R0), F15
+	WORD $0x4E301DF0 // and v16.16b, v15.16b, v16.16b
+	WORD $0x4E301D50 // and v16.16b, v10.16b, v16.16b
+	FMOVQ 1040(R0), F17
+	WORD $0x6E311E10 // eor v16.16b, v16.16b, v17.16b
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch3
-	FMOVQ 992(R0), F12
-	WORD $0x4EAC8615 // add v21.4s, v16.4s, v12.4s
-	WORD $0x4EAC8656 // add v22.4s, v18.4s, v12.4s
+	CBNZ R4, branch3
+	WORD $0x6E24DCF0 // fmul v16.4s, v7.4s, v4.4s
+	FMOVQ 1104(R0), F18
+	WORD $0x6EA73653 // cmhi v19.4s, v18.4s, v7.4s
+	VUSHR $8, V12.S4, V12.S4
+	FMOVQ 1344(R0), F20
+	WORD $0x4EB49D8C // mul v12.4s, v12.4s, v20.4s
+	WORD $0x4EA1BA10 // fcvtzs v16.4s, v16.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF4615 // sshl v21.4s, v16.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
+	WORD $0x6EBF46B6 // ushl v22.4s, v21.4s, v31.4s
+	FMOVQ 1136(R0), F23
+	WORD $0x4EB79EB5 // mul v21.4s, v21.4s, v23.4s
+	WORD $0x6EB68610 // sub v16.4s, v16.4s, v22.4s
+	WORD $0x4EB79E10 // mul v16.4s, v16.4s, v23.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4616 // ushl v22.4s, v16.4s, v31.4s
+	WORD $0x4EB686B5 // add v21.4s, v21.4s, v22.4s
+	WORD $0x6EA886B5 // sub v21.4s, v21.4s, v8.4s
 	WORD $0x4F3F06B5 // sshr v21.4s, v21.4s, #1
-	WORD $0x4F3F06D6 // sshr v22.4s, v22.4s, #1
-	FMOVQ 1296(R0), F23
-	WORD $0x6EB786B5 // sub v21.4s, v21.4s, v23.4s
-	WORD $0x6EB786D6 // sub v22.4s, v22.4s, v23.4s
-	FMOVQ 1104(R0), F24
-	WORD $0x4EB866B9 // smax v25.4s, v21.4s, v24.4s
-	WORD $0x4EB866DA // smax v26.4s, v22.4s, v24.4s
-	FMOVQ 1328(R0), F27
-	WORD $0x4EBB6F39 // smin v25.4s, v25.4s, v27.4s
-	FMOVQ 1040(R0), F28
-	WORD $0x4EBC6F5A // smin v26.4s, v26.4s, v28.4s
-	FMOVQ 1344(R0), F29
-	VBSL V21.B16, V25.B16, V29.B16
-	FMOVQ 1344(R0), F21
-	VBSL V22.B16, V26.B16, V21.B16
-	WORD $0x4F3807B6 // sshr v22.4s, v29.4s, #8
-	FMOVQ 960(R0), F25
-	WORD $0x4EB987BA // add v26.4s, v29.4s, v25.4s
-	WORD $0x4E391FBD // and v29.16b, v29.16b, v25.16b
-	WORD $0x4F2106DE // sshr v30.4s, v22.4s, #31
-	WORD $0x4F38075A // sshr v26.4s, v26.4s, #8
-	WORD $0x4F3806BC // sshr v28.4s, v21.4s, #8
-	FMOVQ 1360(R0), F27
-	WORD $0x4E3E1F7E // and v30.16b, v27.16b, v30.16b
-	WORD $0x4F210753 // sshr v19.4s, v26.4s, #31
-	WORD $0x4F210794 // sshr v20.4s, v28.4s, #31
-	WORD $0x4EBE86D6 // add v22.4s, v22.4s, v30.4s
-	WORD $0x4E331F73 // and v19.16b, v27.16b, v19.16b
-	FMOVQ 944(R0), F30
-	WORD $0x4E341FD4 // and v20.16b, v30.16b, v20.16b
-	FMOVQ 1376(R0), F15
-	WORD $0x4EAF36D1 // cmgt v17.4s, v22.4s, v15.4s
-	WORD $0x4EB3875A // add v26.4s, v26.4s, v19.4s
-	WORD $0x4EB4879C // add v28.4s, v28.4s, v20.4s
-	WORD $0x4E3B1E31 // and v17.16b, v17.16b, v27.16b
-	WORD $0x4EAF3753 // cmgt v19.4s, v26.4s, v15.4s
-	FMOVQ 1088(R0), F20
-	WORD $0x4EB4378E // cmgt v14.4s, v28.4s, v20.4s
-	WORD $0x6EB186D6 // sub v22.4s, v22.4s, v17.4s
-	WORD $0x4E3B1E73 // and v19.16b, v19.16b, v27.16b
-	WORD $0x4E3E1DCE // and v14.16b, v14.16b, v30.16b
-	WORD $0x6EB685F1 // sub v17.4s, v15.4s, v22.4s
-	WORD $0x6EB3875A // sub v26.4s, v26.4s, v19.4s
-	WORD $0x6EAE879C // sub v28.4s, v28.4s, v14.4s
-	WORD $0x4EB16ED1 // smin v17.4s, v22.4s, v17.4s
-	WORD $0x6EBA85EE // sub v14.4s, v15.4s, v26.4s
-	WORD $0x6EBC8693 // sub v19.4s, v20.4s, v28.4s
-	FMOVQ 1392(R0), F13
-	VBSL V22.B16, V17.B16, V13.B16
-	WORD $0x4EAE6F4E // smin v14.4s, v26.4s, v14.4s
-	WORD $0x4EB36F93 // smin v19.4s, v28.4s, v19.4s
-	WORD $0x4EB865B1 // smax v17.4s, v13.4s, v24.4s
-	FMOVQ 1392(R0), F22
-	VBSL V26.B16, V14.B16, V22.B16
-	FMOVQ 1392(R0), F14
-	VBSL V28.B16, V19.B16, V14.B16
-	FMOVQ 1312(R0), F19
-	WORD $0x4EB36E31 // smin v17.4s, v17.4s, v19.4s
-	WORD $0x4EB866DA // smax v26.4s, v22.4s, v24.4s
-	WORD $0x4EB865DC // smax v28.4s, v14.4s, v24.4s
-	WORD $0x6EAD8E2D // cmeq v13.4s, v17.4s, v13.4s
-	WORD $0x4EB36F5A // smin v26.4s, v26.4s, v19.4s
-	FMOVQ 1072(R0), F8
-	WORD $0x4EA86F9C // smin v28.4s, v28.4s, v8.4s
-	FMOVQ 736(R0), F7
-	VORR V7.B16, V13.B16, V13.B16
-	WORD $0x6EB68F56 // cmeq v22.4s, v26.4s, v22.4s
-	WORD $0x6EAE8F8E // cmeq v14.4s, v28.4s, v14.4s
-	WORD $0x4E391EA6 // and v6.16b, v21.16b, v25.16b
-	VORR V7.B16, V22.B16, V22.B16
-	VORR V7.B16, V14.B16, V14.B16
-	FMOVQ 752(R0), F2
-	WORD $0x4EA29F9C // mul v28.4s, v28.4s, v2.4s
-	WORD $0x4EB834CB // cmgt v11.4s, v6.4s, v24.4s
-	WORD $0x4E2E1DA9 // and v9.16b, v13.16b, v14.16b
-	WORD $0x4E2E1ECE // and v14.16b, v22.16b, v14.16b
-	WORD $0x4EB18784 // add v4.4s, v28.4s, v17.4s
-	WORD $0x4EBA879C // add v28.4s, v28.4s, v26.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V4.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[0]
-	VMOV V4.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[1]
-	VMOV V4.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[2]
-	VMOV V4.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[3]
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V28.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[0]
-	VMOV V28.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[1]
-	VMOV V28.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[2]
-	VMOV V28.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[3]
-	WORD $0x4E211D29 // and v9.16b, v9.16b, v1.16b
-	WORD $0x4E241DCE // and v14.16b, v14.16b, v4.16b
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch4
-	FMOVQ 768(R0), F1
-	WORD $0x6EBD8424 // sub v4.4s, v1.4s, v29.4s
-	WORD $0x4E231D3C // and v28.16b, v9.16b, v3.16b
-	WORD $0x4E231DD3 // and v19.16b, v14.16b, v3.16b
-	WORD $0x4EB8348F // cmgt v15.4s, v4.4s, v24.4s
-	VSHL $1, V9.S4, V27.S4
-	WORD $0x4EB3679C // smax v28.4s, v28.4s, v19.4s
-	VUSHR $23, V9.S4, V19.S4
-	VUSHR $24, V27.S4, V27.S4
-	FMOVQ 784(R0), F10
-	FMOVQ F0, 1424(R0)
-	WORD $0x4EAA3780 // cmgt v0.4s, v28.4s, v10.4s
-	WORD $0x6EA18E73 // cmeq v19.4s, v19.4s, v1.4s
-	WORD $0x4E3B1DEF // and v15.16b, v15.16b, v27.16b
-	WORD $0x4EB837BB // cmgt v27.4s, v29.4s, v24.4s
-	FMOVQ F5, 1440(R0)
-	VSHL $1, V14.S4, V5.S4
-	WORD $0x4EAF670A // smax v10.4s, v24.4s, v15.4s
-	FMOVQ F18, 1456(R0)
-	VUSHR $23, V14.S4, V18.S4
-	VUSHR $24, V5.S4, V5.S4
-	FMOVQ F16, 1472(R0)
-	VSHL $8, V9.S4, V16.S4
-	WORD $0x6EA18E52 // cmeq v18.4s, v18.4s, v1.4s
-	WORD $0x4E251F7B // and v27.16b, v27.16b, v5.16b
-	FMOVQ 800(R0), F5
-	VORR V5.B16, V16.B16, V16.B16
-	WORD $0x4E321E73 // and v19.16b, v19.16b, v18.16b
-	WORD $0x4EBB654A // smax v10.4s, v10.4s, v27.4s
-	VUSHR $4, V16.S4, V16.S4
-	WORD $0x4EB835F2 // cmgt v18.4s, v15.4s, v24.4s
-	WORD $0x6EAF854F // sub v15.4s, v10.4s, v15.4s
-	WORD $0x4F210527 // sshr v7.4s, v9.4s, #31
-	VSHL $8, V14.S4, V2.S4
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4608 // ushl v8.4s, v16.4s, v31.4s
-	WORD $0x4EB8376F // cmgt v15.4s, v27.4s, v24.4s
-	VORR V5.B16, V2.B16, V2.B16
-	WORD $0x4E281E52 // and v18.16b, v18.16b, v8.16b
-	WORD $0x6EBB855B // sub v27.4s, v10.4s, v27.4s
-	VUSHR $4, V2.S4, V2.S4
-	WORD $0x6E271E52 // eor v18.16b, v18.16b, v7.16b
-	WORD $0x4F2105C8 // sshr v8.4s, v14.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBB6FFF // umin v31.4s, v31.4s, v27.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4450 // ushl v16.4s, v2.4s, v31.4s
-	WORD $0x6EA78652 // sub v18.4s, v18.4s, v7.4s
-	FMOVQ 864(R0), F2
-	WORD $0x6EA2854A // sub v10.4s, v10.4s, v2.4s
-	WORD $0x4E301DEF // and v15.16b, v15.16b, v16.16b
-	WORD $0x4F320647 // sshr v7.4s, v18.4s, #14
-	FMOVQ 816(R0), F16
-	WORD $0x4E301E52 // and v18.16b, v18.16b, v16.16b
-	WORD $0x6E281DEF // eor v15.16b, v15.16b, v8.16b
-	WORD $0x4EA49CE7 // mul v7.4s, v7.4s, v4.4s
-	WORD $0x4EA49E52 // mul v18.4s, v18.4s, v4.4s
-	WORD $0x6EA885EF // sub v15.4s, v15.4s, v8.4s
-	VSHL $23, V10.S4, V10.S4
-	WORD $0x4E251E73 // and v19.16b, v19.16b, v5.16b
-	WORD $0x4F3205E4 // sshr v4.4s, v15.4s, #14
-	WORD $0x4E301DEF // and v15.16b, v15.16b, v16.16b
-	WORD $0x4EBD9C84 // mul v4.4s, v4.4s, v29.4s
-	WORD $0x4EBD9DEF // mul v15.4s, v15.4s, v29.4s
-	WORD $0x4EA484E7 // add v7.4s, v7.4s, v4.4s
-	WORD $0x4EAF8652 // add v18.4s, v18.4s, v15.4s
-	VUSHR $14, V18.S4, V4.S4
-	WORD $0x4E301E52 // and v18.16b, v18.16b, v16.16b
-	WORD $0x4EA484E7 // add v7.4s, v7.4s, v4.4s
-	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
-	WORD $0x4E21D8E7 // scvtf v7.4s, v7.4s
-	FMOVQ 832(R0), F4
-	WORD $0x6E24DCE7 // fmul v7.4s, v7.4s, v4.4s
-	WORD $0x4E32D4E8 // fadd v8.4s, v7.4s, v18.4s
-	WORD $0x4E251D0F // and v15.16b, v8.16b, v5.16b
-	WORD $0x4E231D1B // and v27.16b, v8.16b, v3.16b
-	WORD $0x4EA7D508 // fsub v8.4s, v8.4s, v7.4s
-	WORD $0x4EAC8767 // add v7.4s, v27.4s, v12.4s
-	WORD $0x4EB8376C // cmgt v12.4s, v27.4s, v24.4s
-	WORD $0x4EA7D767 // fsub v7.4s, v27.4s, v7.4s
-	WORD $0x4EB2D508 // fsub v8.4s, v8.4s, v18.4s
-	FMOVQ 848(R0), F18
-	WORD $0x6E32DCE7 // fmul v7.4s, v7.4s, v18.4s
-	WORD $0x6E2F1D08 // eor v8.16b, v8.16b, v15.16b
-	WORD $0x6EB8E512 // fcmgt v18.4s, v8.4s, v24.4s
-	WORD $0x6E28E4E8 // fcmge v8.4s, v7.4s, v8.4s
-	WORD $0x4EBB8652 // add v18.4s, v18.4s, v27.4s
-	WORD $0x6EA88768 // sub v8.4s, v27.4s, v8.4s
-	WORD $0x4EAA8652 // add v18.4s, v18.4s, v10.4s
-	WORD $0x4EAA8508 // add v8.4s, v8.4s, v10.4s
-	FMOVQ 880(R0), F7
-	WORD $0x4EA73652 // cmgt v18.4s, v18.4s, v7.4s
-	FMOVQ 896(R0), F10
-	WORD $0x4EAA6508 // smax v8.4s, v8.4s, v10.4s
-	WORD $0x4E281E52 // and v18.16b, v18.16b, v8.16b
-	VORR V15.B16, V18.B16, V18.B16
-	VBSL V19.B16, V18.B16, V12.B16
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
-	FMOVD F31, R4
-	CBNZ R4, branch5
-join6:
-	FMOVQ 1424(R0), F0
-	FMOVQ 1440(R0), F5
-	FMOVQ 1472(R0), F16
-	FMOVQ 1456(R0), F18
-branch4:
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBZ R4, branch7
-	WORD $0x4EB986B5 // add v21.4s, v21.4s, v25.4s
-	WORD $0x4EA69FA1 // mul v1.4s, v29.4s, v6.4s
-	FMOVQ 768(R0), F2
-	WORD $0x6EA68444 // sub v4.4s, v2.4s, v6.4s
-	WORD $0x4F3806B5 // sshr v21.4s, v21.4s, #8
-	WORD $0x4E231D27 // and v7.16b, v9.16b, v3.16b
-	WORD $0x6EBD8484 // sub v4.4s, v4.4s, v29.4s
-	WORD $0x4F2106A8 // sshr v8.4s, v21.4s, #31
-	WORD $0x4E231DCA // and v10.16b, v14.16b, v3.16b
-	VSHL $1, V9.S4, V11.S4
-	WORD $0x4E281FC8 // and v8.16b, v30.16b, v8.16b
-	WORD $0x4EAA64E7 // smax v7.4s, v7.4s, v10.4s
-	VUSHR $24, V11.S4, V11.S4
-	WORD $0x4EA886B5 // add v21.4s, v21.4s, v8.4s
-	VUSHR $23, V9.S4, V8.S4
-	VSHL $1, V14.S4, V10.S4
-	WORD $0x4EB436AC // cmgt v12.4s, v21.4s, v20.4s
-	WORD $0x6EA28D08 // cmeq v8.4s, v8.4s, v2.4s
-	VUSHR $24, V10.S4, V10.S4
-	WORD $0x4E3E1D8C // and v12.16b, v12.16b, v30.16b
-	WORD $0x4EB78421 // add v1.4s, v1.4s, v23.4s
-	VUSHR $23, V14.S4, V15.S4
-	WORD $0x6EAC86B5 // sub v21.4s, v21.4s, v12.4s
-	VUSHR $8, V1.S4, V1.S4
-	WORD $0x6EA28DEF // cmeq v15.4s, v15.4s, v2.4s
-	WORD $0x6EB5868C // sub v12.4s, v20.4s, v21.4s
-	WORD $0x4EA18484 // add v4.4s, v4.4s, v1.4s
-	WORD $0x6EA187BD // sub v29.4s, v29.4s, v1.4s
-	WORD $0x4EAC6EAC // smin v12.4s, v21.4s, v12.4s
-	WORD $0x6EA184C6 // sub v6.4s, v6.4s, v1.4s
-	WORD $0x4EB83493 // cmgt v19.4s, v4.4s, v24.4s
-	FMOVQ 1392(R0), F27
-	VBSL V21.B16, V12.B16, V27.B16
-	WORD $0x4EB837AC // cmgt v12.4s, v29.4s, v24.4s
-	WORD $0x4E2B1E73 // and v19.16b, v19.16b, v11.16b
-	WORD $0x4EB8676B // smax v11.4s, v27.4s, v24.4s
-	WORD $0x4E2A1D8C // and v12.16b, v12.16b, v10.16b
-	WORD $0x4EB3670A // smax v10.4s, v24.4s, v19.4s
-	FMOVQ 1072(R0), F21
-	WORD $0x4EB56D6B // smin v11.4s, v11.4s, v21.4s
-	WORD $0x4E2F1D08 // and v8.16b, v8.16b, v15.16b
-	WORD $0x4EAC654A // smax v10.4s, v10.4s, v12.4s
-	WORD $0x6EBB8D7B // cmeq v27.4s, v11.4s, v27.4s
-	FMOVQ 752(R0), F15
-	WORD $0x4EAF9D6B // mul v11.4s, v11.4s, v15.4s
-	WORD $0x4EB834DC // cmgt v28.4s, v6.4s, v24.4s
-	FMOVQ 736(R0), F25
-	VORR V25.B16, V27.B16, V27.B16
-	WORD $0x4EB83437 // cmgt v23.4s, v1.4s, v24.4s
-	VSHL $8, V9.S4, V25.S4
-	WORD $0x4E3B1DAD // and v13.16b, v13.16b, v27.16b
-	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
-	FMOVQ 800(R0), F27
-	VORR V27.B16, V25.B16, V25.B16
-	WORD $0x4EB8366F // cmgt v15.4s, v19.4s, v24.4s
-	WORD $0x4F210535 // sshr v21.4s, v9.4s, #31
-	VUSHR $4, V25.S4, V25.S4
-	VSHL $8, V14.S4, V20.S4
-	WORD $0x4EB8359E // cmgt v30.4s, v12.4s, v24.4s
-	FMOVQ F0, 1424(R0)
-	WORD $0x4F2105C0 // sshr v0.4s, v14.4s, #31
-	VORR V27.B16, V20.B16, V20.B16
-	VUSHR $4, V20.S4, V20.S4
-	WORD $0x4EB18571 // add v17.4s, v11.4s, v17.4s
-	FMOVQ F5, 1440(R0)
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V17.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[0]
-	VMOV V17.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[1]
-	VMOV V17.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[2]
-	VMOV V17.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[3]
-	WORD $0x4EBA856B // add v11.4s, v11.4s, v26.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V11.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[0]
-	VMOV V11.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[1]
-	VMOV V11.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[2]
-	VMOV V11.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[3]
-	WORD $0x4E251DAD // and v13.16b, v13.16b, v5.16b
-	WORD $0x4E231DA5 // and v5.16b, v13.16b, v3.16b
-	WORD $0x4E311ED6 // and v22.16b, v22.16b, v17.16b
-	VSHL $1, V13.S4, V11.S4
-	WORD $0x4EA564E7 // smax v7.4s, v7.4s, v5.4s
-	WORD $0x4E231EC5 // and v5.16b, v22.16b, v3.16b
-	VUSHR $24, V11.S4, V11.S4
-	VUSHR $23, V13.S4, V17.S4
-	WORD $0x4EA564E7 // smax v7.4s, v7.4s, v5.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	WORD $0x6EA28E31 // cmeq v17.4s, v17.4s, v2.4s
-	FMOVQ 784(R0), F5
-	WORD $0x4EA534EB // cmgt v11.4s, v7.4s, v5.4s
-	WORD $0x4EBC654A // smax v10.4s, v10.4s, v28.4s
-	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
-	VSHL $1, V22.S4, V17.S4
-	VUSHR $23, V22.S4, V26.S4
-	VSHL $8, V13.S4, V5.S4
-	VUSHR $24, V17.S4, V17.S4
-	WORD $0x6EA28F5A // cmeq v26.4s, v26.4s, v2.4s
-	VORR V27.B16, V5.B16, V5.B16
-	WORD $0x4E311EF7 // and v23.16b, v23.16b, v17.16b
-	WORD $0x4E3A1D08 // and v8.16b, v8.16b, v26.16b
-	VUSHR $4, V5.S4, V5.S4
-	WORD $0x4EB7654A // smax v10.4s, v10.4s, v23.4s
-	WORD $0x4EB83791 // cmgt v17.4s, v28.4s, v24.4s
-	WORD $0x4F2105BA // sshr v26.4s, v13.4s, #31
-	WORD $0x6EB38553 // sub v19.4s, v10.4s, v19.4s
-	WORD $0x6EAC854C // sub v12.4s, v10.4s, v12.4s
-	WORD $0x6EBC855C // sub v28.4s, v10.4s, v28.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4722 // ushl v2.4s, v25.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAC6FFF // umin v31.4s, v31.4s, v12.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4693 // ushl v19.4s, v20.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBC6FFF // umin v31.4s, v31.4s, v28.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF44AC // ushl v12.4s, v5.4s, v31.4s
-	WORD $0x4E221DEF // and v15.16b, v15.16b, v2.16b
-	WORD $0x4E331FDE // and v30.16b, v30.16b, v19.16b
-	WORD $0x4E2C1E31 // and v17.16b, v17.16b, v12.16b
-	WORD $0x6E351DEF // eor v15.16b, v15.16b, v21.16b
-	WORD $0x6E201FDE // eor v30.16b, v30.16b, v0.16b
-	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
-	WORD $0x6EB585EF // sub v15.4s, v15.4s, v21.4s
-	WORD $0x6EA087DE // sub v30.4s, v30.4s, v0.4s
-	WORD $0x6EBA8631 // sub v17.4s, v17.4s, v26.4s
-	WORD $0x4F3205E0 // sshr v0.4s, v15.4s, #14
-	FMOVQ 816(R0), F2
-	WORD $0x4E221DEF // and v15.16b, v15.16b, v2.16b
-	WORD $0x4F3207C5 // sshr v5.4s, v30.4s, #14
-	WORD $0x4EA49C00 // mul v0.4s, v0.4s, v4.4s
-	WORD $0x4EA49DEF // mul v15.4s, v15.4s, v4.4s
-	WORD $0x4EBD9CA5 // mul v5.4s, v5.4s, v29.4s
-	WORD $0x4E221FDE // and v30.16b, v30.16b, v2.16b
-	WORD $0x4F320624 // sshr v4.4s, v17.4s, #14
-	WORD $0x4E221E31 // and v17.16b, v17.16b, v2.16b
-	WORD $0x4EBD9FDE // mul v30.4s, v30.4s, v29.4s
-	WORD $0x4EA69C84 // mul v4.4s, v4.4s, v6.4s
-	WORD $0x4EA69E31 // mul v17.4s, v17.4s, v6.4s
-	VSHL $8, V22.S4, V6.S4
-	WORD $0x4EB836EC // cmgt v12.4s, v23.4s, v24.4s
-	WORD $0x6EB78557 // sub v23.4s, v10.4s, v23.4s
-	VORR V27.B16, V6.B16, V6.B16
-	WORD $0x4F2106D3 // sshr v19.4s, v22.4s, #31
-	FMOVQ 864(R0), F20
-	WORD $0x6EB4854A // sub v10.4s, v10.4s, v20.4s
-	VUSHR $4, V6.S4, V6.S4
-	WORD $0x4E3B1D08 // and v8.16b, v8.16b, v27.16b
-	VSHL $23, V10.S4, V10.S4
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB76FFF // umin v31.4s, v31.4s, v23.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF44D5 // ushl v21.4s, v6.4s, v31.4s
-	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
-	WORD $0x4E351D8C // and v12.16b, v12.16b, v21.16b
-	WORD $0x4EBE85EF // add v15.4s, v15.4s, v30.4s
-	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x6E331D8C // eor v12.16b, v12.16b, v19.16b
-	WORD $0x4EB185EF // add v15.4s, v15.4s, v17.4s
-	WORD $0x6EB3858C // sub v12.4s, v12.4s, v19.4s
-	WORD $0x4F320584 // sshr v4.4s, v12.4s, #14
-	WORD $0x4E221D8C // and v12.16b, v12.16b, v2.16b
-	WORD $0x4EA19C84 // mul v4.4s, v4.4s, v1.4s
-	WORD $0x4EA19D8C // mul v12.4s, v12.4s, v1.4s
-	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x4EAC85EF // add v15.4s, v15.4s, v12.4s
-	VUSHR $14, V15.S4, V1.S4
-	WORD $0x4E221DEF // and v15.16b, v15.16b, v2.16b
-	WORD $0x4EA18400 // add v0.4s, v0.4s, v1.4s
-	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	FMOVQ 832(R0), F1
-	WORD $0x6E21DC00 // fmul v0.4s, v0.4s, v1.4s
-	WORD $0x4E2FD404 // fadd v4.4s, v0.4s, v15.4s
-	WORD $0x4E3B1C85 // and v5.16b, v4.16b, v27.16b
-	WORD $0x4E231C86 // and v6.16b, v4.16b, v3.16b
-	WORD $0x4EA0D484 // fsub v4.4s, v4.4s, v0.4s
-	FMOVQ 992(R0), F0
-	WORD $0x4EA084CC // add v12.4s, v6.4s, v0.4s
-	WORD $0x4EB834D1 // cmgt v17.4s, v6.4s, v24.4s
-	WORD $0x4EACD4CC // fsub v12.4s, v6.4s, v12.4s
-	WORD $0x4EAFD484 // fsub v4.4s, v4.4s, v15.4s
-	FMOVQ 848(R0), F15
-	WORD $0x6E2FDD8C // fmul v12.4s, v12.4s, v15.4s
-	WORD $0x6E251C84 // eor v4.16b, v4.16b, v5.16b
-	WORD $0x6EB8E493 // fcmgt v19.4s, v4.4s, v24.4s
-	WORD $0x6E24E584 // fcmge v4.4s, v12.4s, v4.4s
-	WORD $0x4EA68673 // add v19.4s, v19.4s, v6.4s
-	WORD $0x6EA484C4 // sub v4.4s, v6.4s, v4.4s
-	WORD $0x4EAA8673 // add v19.4s, v19.4s, v10.4s
-	WORD $0x4EAA8484 // add v4.4s, v4.4s, v10.4s
-	FMOVQ 880(R0), F6
-	WORD $0x4EA63673 // cmgt v19.4s, v19.4s, v6.4s
-	FMOVQ 896(R0), F10
-	WORD $0x4EAA6484 // smax v4.4s, v4.4s, v10.4s
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	VORR V5.B16, V19.B16, V19.B16
-	VBSL V8.B16, V19.B16, V17.B16
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch8
-join9:
-	FMOVQ 1424(R0), F0
-	FMOVQ 1440(R0), F5
-	VMOV V17.B16, V12.B16
-branch7:
-branch3:
-	FMOVQ 1280(R0), F1
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	CBNZ R4, branch10
-	WORD $0x4F370610 // sshr v16.4s, v16.4s, #9
-	WORD $0x4F370652 // sshr v18.4s, v18.4s, #9
-	WORD $0x4F210602 // sshr v2.4s, v16.4s, #31
-	WORD $0x4F210644 // sshr v4.4s, v18.4s, #31
-	FMOVQ 1360(R0), F6
-	WORD $0x4E221CC2 // and v2.16b, v6.16b, v2.16b
-	FMOVQ 944(R0), F7
-	WORD $0x4E241CE4 // and v4.16b, v7.16b, v4.16b
-	WORD $0x4EA28610 // add v16.4s, v16.4s, v2.4s
-	WORD $0x4EA48652 // add v18.4s, v18.4s, v4.4s
-	FMOVQ 1376(R0), F2
-	WORD $0x4EA23604 // cmgt v4.4s, v16.4s, v2.4s
-	FMOVQ 1088(R0), F8
-	WORD $0x4EA83649 // cmgt v9.4s, v18.4s, v8.4s
-	WORD $0x4E261C84 // and v4.16b, v4.16b, v6.16b
-	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
-	WORD $0x6EA48610 // sub v16.4s, v16.4s, v4.4s
-	WORD $0x6EA98652 // sub v18.4s, v18.4s, v9.4s
-	WORD $0x6EB08444 // sub v4.4s, v2.4s, v16.4s
-	WORD $0x6EB28509 // sub v9.4s, v8.4s, v18.4s
-	WORD $0x4EA46E04 // smin v4.4s, v16.4s, v4.4s
-	WORD $0x4EA96E49 // smin v9.4s, v18.4s, v9.4s
-	FMOVQ 1392(R0), F10
-	VBSL V16.B16, V4.B16, V10.B16
-	FMOVQ 1392(R0), F4
-	VBSL V18.B16, V9.B16, V4.B16
-	FMOVQ 1104(R0), F9
-	WORD $0x4EA9654B // smax v11.4s, v10.4s, v9.4s
-	WORD $0x4EA9648C // smax v12.4s, v4.4s, v9.4s
-	FMOVQ 1312(R0), F13
-	WORD $0x4EAD6D6B // smin v11.4s, v11.4s, v13.4s
-	FMOVQ 1072(R0), F14
-	WORD $0x4EAE6D8C // smin v12.4s, v12.4s, v14.4s
-	WORD $0x6EAA8D6A // cmeq v10.4s, v11.4s, v10.4s
-	WORD $0x6EA48D84 // cmeq v4.4s, v12.4s, v4.4s
-	FMOVQ 752(R0), F15
-	WORD $0x4EAF9D8C // mul v12.4s, v12.4s, v15.4s
-	FMOVQ 736(R0), F16
-	VORR V16.B16, V10.B16, V10.B16
-	VORR V16.B16, V4.B16, V4.B16
-	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
-	WORD $0x4EAB858C // add v12.4s, v12.4s, v11.4s
+	FMOVQ 1376(R0), F16
+	WORD $0x6EB53616 // cmhi v22.4s, v16.4s, v21.4s
+	WORD $0x4E281EB8 // and v24.16b, v21.16b, v8.16b
+	VUSHR $8, V21.S4, V21.S4
+	WORD $0x4E361E73 // and v19.16b, v19.16b, v22.16b
+	WORD $0x4EA13716 // cmgt v22.4s, v24.4s, v1.4s
+	WORD $0x4EB5858C // add v12.4s, v12.4s, v21.4s
+	WORD $0x4E2A1E73 // and v19.16b, v19.16b, v10.16b
+	WORD $0x4E2C1E6C // and v12.16b, v19.16b, v12.16b
+	WORD $0x4E361E76 // and v22.16b, v19.16b, v22.16b
 	MOVD 336(R0), R4
 	ADD $0, R4
 	VMOV V12.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[0]
+	VLD1 (R5), V10.S[0]
 	VMOV V12.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[1]
+	VLD1 (R5), V10.S[1]
 	VMOV V12.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[2]
+	VLD1 (R5), V10.S[2]
 	VMOV V12.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[3]
-	WORD $0x4E241D4C // and v12.16b, v10.16b, v4.16b
-branch10:
-	MOVD 176(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	FMOVQ F12, 0(R1)
-	ADD $4, R2
-	SUBS $13, R3
-	BLT branch11
-join12:
-	VMOV V5.B16, V0.B16
-	JMP loop1
-branch2:
-loop13:
-	FMOVQ 704(R0), F1
-	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	CBZ R4, branch14
-	FMOVQ 688(R0), F3
-	WORD $0x4EA03464 // cmgt v4.4s, v3.4s, v0.4s
-	FMOVQ 672(R0), F5
-	WORD $0x4EA034A6 // cmgt v6.4s, v5.4s, v0.4s
-	FMOVQ 1408(R0), F7
-	WORD $0x4EA78400 // add v0.4s, v0.4s, v7.4s
-	WORD $0x4E641C44 // bic v4.16b, v2.16b, v4.16b
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	CBNZ R4, branch15
-join16:
-	MOVD 256(R0), R1
-	MOVD $8, R4
-	MADD R4, R1, R2, R1
-	FMOVQ 656(R0), F4
-	WORD $0x6E241C48 // eor v8.16b, v2.16b, v4.16b
-	WORD $0x4E661C46 // bic v6.16b, v2.16b, v6.16b
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBNZ R4, branch17
-join19:
-	FMOVQ 0(R1), F8
-	FMOVQ 16(R1), F9
-	WORD $0x4E89190A // uzp1 v10.4s, v8.4s, v9.4s
-	WORD $0x4E895908 // uzp2 v8.4s, v8.4s, v9.4s
-	FMOVQ 1008(R0), F9
-	WORD $0x4E291D4B // and v11.16b, v10.16b, v9.16b
-	WORD $0x4E291D0C // and v12.16b, v8.16b, v9.16b
-	FMOVQ 1024(R0), F13
-	WORD $0x4EAD356E // cmgt v14.4s, v11.4s, v13.4s
-	FMOVQ 1056(R0), F15
-	WORD $0x4EAB35EB // cmgt v11.4s, v15.4s, v11.4s
-	WORD $0x4EAD3590 // cmgt v16.4s, v12.4s, v13.4s
-	WORD $0x4EAC35EC // cmgt v12.4s, v15.4s, v12.4s
-	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
-	WORD $0x4E2C1E10 // and v16.16b, v16.16b, v12.16b
-	WORD $0x4E2A1DCE // and v14.16b, v14.16b, v10.16b
-	WORD $0x4E281E10 // and v16.16b, v16.16b, v8.16b
-	FMOVQ 1120(R0), F8
-	WORD $0x4E28F5CE // fmax v14.4s, v14.4s, v8.4s
-	FMOVQ 1232(R0), F10
-	WORD $0x4E2AF610 // fmax v16.4s, v16.4s, v10.4s
-	FMOVQ 1136(R0), F11
-	WORD $0x4EABF5CE // fmin v14.4s, v14.4s, v11.4s
-	FMOVQ 1248(R0), F12
-	WORD $0x4EACF610 // fmin v16.4s, v16.4s, v12.4s
-	FMOVQ 1152(R0), F17
-	WORD $0x6E31DDCE // fmul v14.4s, v14.4s, v17.4s
-	WORD $0x6E31DE10 // fmul v16.4s, v16.4s, v17.4s
-	WORD $0x4E2199CE // frintm v14.4s, v14.4s
-	WORD $0x4E219A10 // frintm v16.4s, v16.4s
-	FMOVQ 1168(R0), F18
-	WORD $0x6E32DDD3 // fmul v19.4s, v14.4s, v18.4s
-	WORD $0x6E32DE14 // fmul v20.4s, v16.4s, v18.4s
-	WORD $0x4E219A73 // frintm v19.4s, v19.4s
-	WORD $0x4E219A94 // frintm v20.4s, v20.4s
-	FMOVQ 1184(R0), F21
-	WORD $0x4EB5CE6E // fmls v14.4s, v19.4s, v21.4s
-	WORD $0x4EB5CE90 // fmls v16.4s, v20.4s, v21.4s
-	WORD $0x4EA1B9CE // fcvtzs v14.4s, v14.4s
-	WORD $0x4EA1BA10 // fcvtzs v16.4s, v16.4s
-	FMOVQ 1200(R0), F19
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF45D4 // sshl v20.4s, v14.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4616 // sshl v22.4s, v16.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EBF4697 // ushl v23.4s, v20.4s, v31.4s
-	FMOVQ 1216(R0), F24
-	WORD $0x4EB89E94 // mul v20.4s, v20.4s, v24.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EBF46D9 // ushl v25.4s, v22.4s, v31.4s
-	WORD $0x6EB785CE // sub v14.4s, v14.4s, v23.4s
-	FMOVQ 1264(R0), F23
-	WORD $0x4EB79ED6 // mul v22.4s, v22.4s, v23.4s
-	WORD $0x6EB98610 // sub v16.4s, v16.4s, v25.4s
-	WORD $0x4EB89DCE // mul v14.4s, v14.4s, v24.4s
-	WORD $0x4EB79E10 // mul v16.4s, v16.4s, v23.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF45D9 // ushl v25.4s, v14.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF460E // ushl v14.4s, v16.4s, v31.4s
-	WORD $0x4EB98694 // add v20.4s, v20.4s, v25.4s
-	WORD $0x4EAE86D6 // add v22.4s, v22.4s, v14.4s
-	FMOVQ 1280(R0), F14
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBZ R4, branch20
-	FMOVQ 992(R0), F16
-	WORD $0x4EB08699 // add v25.4s, v20.4s, v16.4s
-	WORD $0x4EB086DA // add v26.4s, v22.4s, v16.4s
-	WORD $0x4F3F0739 // sshr v25.4s, v25.4s, #1
-	WORD $0x4F3F075A // sshr v26.4s, v26.4s, #1
-	FMOVQ 1296(R0), F27
-	WORD $0x6EBB8739 // sub v25.4s, v25.4s, v27.4s
-	WORD $0x6EBB875A // sub v26.4s, v26.4s, v27.4s
-	FMOVQ 1104(R0), F28
-	WORD $0x4EBC673D // smax v29.4s, v25.4s, v28.4s
-	WORD $0x4EBC675E // smax v30.4s, v26.4s, v28.4s
-	FMOVQ 1328(R0), F23
-	WORD $0x4EB76FBD // smin v29.4s, v29.4s, v23.4s
-	FMOVQ 1040(R0), F23
-	WORD $0x4EB76FDE // smin v30.4s, v30.4s, v23.4s
-	FMOVQ 1344(R0), F23
-	VBSL V25.B16, V29.B16, V23.B16
-	FMOVQ 1344(R0), F25
-	VBSL V26.B16, V30.B16, V25.B16
-	WORD $0x4F3806FA // sshr v26.4s, v23.4s, #8
-	FMOVQ 960(R0), F29
-	WORD $0x4EBD86FE // add v30.4s, v23.4s, v29.4s
-	WORD $0x4E3D1EF7 // and v23.16b, v23.16b, v29.16b
-	WORD $0x4F210758 // sshr v24.4s, v26.4s, #31
-	WORD $0x4F3807DE // sshr v30.4s, v30.4s, #8
-	WORD $0x4F380733 // sshr v19.4s, v25.4s, #8
-	FMOVQ 1360(R0), F21
-	WORD $0x4E381EB8 // and v24.16b, v21.16b, v24.16b
-	WORD $0x4F2107D2 // sshr v18.4s, v30.4s, #31
-	WORD $0x4F210671 // sshr v17.4s, v19.4s, #31
-	WORD $0x4EB8875A // add v26.4s, v26.4s, v24.4s
-	WORD $0x4E321EB2 // and v18.16b, v21.16b, v18.16b
-	FMOVQ 944(R0), F24
-	WORD $0x4E311F11 // and v17.16b, v24.16b, v17.16b
-	FMOVQ 1376(R0), F12
-	WORD $0x4EAC374B // cmgt v11.4s, v26.4s, v12.4s
-	WORD $0x4EB287DE // add v30.4s, v30.4s, v18.4s
-	WORD $0x4EB18673 // add v19.4s, v19.4s, v17.4s
-	WORD $0x4E351D6B // and v11.16b, v11.16b, v21.16b
-	WORD $0x4EAC37D1 // cmgt v17.4s, v30.4s, v12.4s
-	FMOVQ 1088(R0), F18
-	WORD $0x4EB2366A // cmgt v10.4s, v19.4s, v18.4s
-	WORD $0x6EAB875A // sub v26.4s, v26.4s, v11.4s
-	WORD $0x4E351E31 // and v17.16b, v17.16b, v21.16b
-	WORD $0x4E381D4A // and v10.16b, v10.16b, v24.16b
-	WORD $0x6EBA858B // sub v11.4s, v12.4s, v26.4s
-	WORD $0x6EB187DE // sub v30.4s, v30.4s, v17.4s
-	WORD $0x6EAA8673 // sub v19.4s, v19.4s, v10.4s
-	WORD $0x4EAB6F4B // smin v11.4s, v26.4s, v11.4s
-	WORD $0x6EBE858A // sub v10.4s, v12.4s, v30.4s
-	WORD $0x6EB38651 // sub v17.4s, v18.4s, v19.4s
-	FMOVQ 1392(R0), F8
-	VBSL V26.B16, V11.B16, V8.B16
-	WORD $0x4EAA6FCA // smin v10.4s, v30.4s, v10.4s
-	WORD $0x4EB16E71 // smin v17.4s, v19.4s, v17.4s
-	WORD $0x4EBC650B // smax v11.4s, v8.4s, v28.4s
-	FMOVQ 1392(R0), F26
-	VBSL V30.B16, V10.B16, V26.B16
-	FMOVQ 1392(R0), F10
-	VBSL V19.B16, V17.B16, V10.B16
-	FMOVQ 1312(R0), F17
-	WORD $0x4EB16D6B // smin v11.4s, v11.4s, v17.4s
-	WORD $0x4EBC6753 // smax v19.4s, v26.4s, v28.4s
-	WORD $0x4EBC655E // smax v30.4s, v10.4s, v28.4s
-	WORD $0x6EA88D68 // cmeq v8.4s, v11.4s, v8.4s
-	WORD $0x4EB16E73 // smin v19.4s, v19.4s, v17.4s
-	FMOVQ 1072(R0), F15
-	WORD $0x4EAF6FDE // smin v30.4s, v30.4s, v15.4s
-	FMOVQ 736(R0), F13
-	VORR V13.B16, V8.B16, V8.B16
-	WORD $0x6EBA8E7A // cmeq v26.4s, v19.4s, v26.4s
-	WORD $0x6EAA8FCA // cmeq v10.4s, v30.4s, v10.4s
-	WORD $0x4E3D1F27 // and v7.16b, v25.16b, v29.16b
-	VORR V13.B16, V26.B16, V26.B16
-	VORR V13.B16, V10.B16, V10.B16
-	FMOVQ 752(R0), F5
-	WORD $0x4EA59FDE // mul v30.4s, v30.4s, v5.4s
-	WORD $0x4EBC34E3 // cmgt v3.4s, v7.4s, v28.4s
-	WORD $0x4E2A1D01 // and v1.16b, v8.16b, v10.16b
-	WORD $0x4E2A1F4A // and v10.16b, v26.16b, v10.16b
-	WORD $0x4EAB87C4 // add v4.4s, v30.4s, v11.4s
-	WORD $0x4EB387DE // add v30.4s, v30.4s, v19.4s
+	VLD1 (R5), V10.S[3]
+	WORD $0x6EB68596 // sub v22.4s, v12.4s, v22.4s
 	MOVD 336(R0), R4
 	ADD $0, R4
-	VMOV V4.S[0], R5
+	VMOV V22.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[0]
+	VMOV V22.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[1]
+	VMOV V22.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[2]
+	VMOV V22.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[3]
+	FMOVQ 1392(R0), F21
+	WORD $0x4E351D56 // and v22.16b, v10.16b, v21.16b
+	FMOVQ 1408(R0), F25
+	WORD $0x6EB986D6 // sub v22.4s, v22.4s, v25.4s
+	WORD $0x6E2C1D5A // eor v26.16b, v10.16b, v12.16b
+	WORD $0x6EAA858C // sub v12.4s, v12.4s, v10.4s
+	FMOVQ 1424(R0), F27
+	WORD $0x6EB63776 // cmhi v22.4s, v27.4s, v22.4s
+	VUSHR $23, V26.S4, V26.S4
+	WORD $0x4EB89D8C // mul v12.4s, v12.4s, v24.4s
+	WORD $0x6EA18F5A // cmeq v26.4s, v26.4s, v1.4s
+	WORD $0x4E3A1ED6 // and v22.16b, v22.16b, v26.16b
+	WORD $0x4E361E73 // and v19.16b, v19.16b, v22.16b
+	WORD $0x6E311E73 // eor v19.16b, v19.16b, v17.16b
+	FMOVQ 1440(R0), F22
+	WORD $0x4EB6858C // add v12.4s, v12.4s, v22.4s
+	WORD $0x4F38058C // sshr v12.4s, v12.4s, #8
+	WORD $0x4EAC854A // add v10.4s, v10.4s, v12.4s
+	VMOV V19.B16, V16.B16
+branch3:
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBZ R4, branch4
+	FMOVQ 1456(R0), F12
+	WORD $0x4E2C1CF0 // and v16.16b, v7.16b, v12.16b
+	WORD $0x4E2C1C72 // and v18.16b, v3.16b, v12.16b
+	FMOVQ 1472(R0), F19
+	WORD $0x4EB33614 // cmgt v20.4s, v16.4s, v19.4s
+	FMOVQ 1488(R0), F21
+	WORD $0x4EB036B0 // cmgt v16.4s, v21.4s, v16.4s
+	WORD $0x4EB33656 // cmgt v22.4s, v18.4s, v19.4s
+	WORD $0x4EB236B2 // cmgt v18.4s, v21.4s, v18.4s
+	WORD $0x4E301E94 // and v20.16b, v20.16b, v16.16b
+	WORD $0x4E321ED6 // and v22.16b, v22.16b, v18.16b
+	WORD $0x4E271E94 // and v20.16b, v20.16b, v7.16b
+	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
+	FMOVQ 1152(R0), F3
+	WORD $0x4E23F694 // fmax v20.4s, v20.4s, v3.4s
+	FMOVQ 1328(R0), F7
+	WORD $0x4E27F6D6 // fmax v22.4s, v22.4s, v7.4s
+	FMOVQ 1120(R0), F16
+	WORD $0x4EB0F694 // fmin v20.4s, v20.4s, v16.4s
+	FMOVQ 1280(R0), F18
+	WORD $0x4EB2F6D6 // fmin v22.4s, v22.4s, v18.4s
+	WORD $0x6E24DE94 // fmul v20.4s, v20.4s, v4.4s
+	WORD $0x6E24DED6 // fmul v22.4s, v22.4s, v4.4s
+	WORD $0x4E219A94 // frintm v20.4s, v20.4s
+	WORD $0x4E219AD6 // frintm v22.4s, v22.4s
+	FMOVQ 1024(R0), F23
+	WORD $0x6E37DE98 // fmul v24.4s, v20.4s, v23.4s
+	WORD $0x6E37DED9 // fmul v25.4s, v22.4s, v23.4s
+	WORD $0x4E219B18 // frintm v24.4s, v24.4s
+	WORD $0x4E219B39 // frintm v25.4s, v25.4s
+	FMOVQ 784(R0), F26
+	WORD $0x4EBACF14 // fmls v20.4s, v24.4s, v26.4s
+	WORD $0x4EBACF36 // fmls v22.4s, v25.4s, v26.4s
+	WORD $0x4EA1BA94 // fcvtzs v20.4s, v20.4s
+	WORD $0x4EA1BAD6 // fcvtzs v22.4s, v22.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF4698 // sshl v24.4s, v20.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF46D9 // sshl v25.4s, v22.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
+	WORD $0x6EBF471B // ushl v27.4s, v24.4s, v31.4s
+	FMOVQ 1136(R0), F28
+	WORD $0x4EBC9F18 // mul v24.4s, v24.4s, v28.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
+	WORD $0x6EBF473D // ushl v29.4s, v25.4s, v31.4s
+	WORD $0x6EBB8694 // sub v20.4s, v20.4s, v27.4s
+	WORD $0x4EAE9F39 // mul v25.4s, v25.4s, v14.4s
+	WORD $0x6EBD86D6 // sub v22.4s, v22.4s, v29.4s
+	WORD $0x4EBC9E94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4EAE9ED6 // mul v22.4s, v22.4s, v14.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF469B // ushl v27.4s, v20.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF46D4 // ushl v20.4s, v22.4s, v31.4s
+	WORD $0x4EBB8718 // add v24.4s, v24.4s, v27.4s
+	WORD $0x4EB48739 // add v25.4s, v25.4s, v20.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBZ R4, branch5
+	WORD $0x6EA8870A // sub v10.4s, v24.4s, v8.4s
+	WORD $0x6EA88734 // sub v20.4s, v25.4s, v8.4s
+	WORD $0x4F3F054A // sshr v10.4s, v10.4s, #1
+	WORD $0x4F3F0694 // sshr v20.4s, v20.4s, #1
+	WORD $0x4EA16556 // smax v22.4s, v10.4s, v1.4s
+	WORD $0x4EA1669B // smax v27.4s, v20.4s, v1.4s
+	FMOVQ 752(R0), F29
+	WORD $0x4EBD6ED6 // smin v22.4s, v22.4s, v29.4s
+	FMOVQ 736(R0), F30
+	WORD $0x4EBE6F7B // smin v27.4s, v27.4s, v30.4s
+	FMOVQ 768(R0), F30
+	VBSL V10.B16, V22.B16, V30.B16
+	FMOVQ 768(R0), F10
+	VBSL V20.B16, V27.B16, V10.B16
+	WORD $0x4F3807D4 // sshr v20.4s, v30.4s, #8
+	WORD $0x4EA887D6 // add v22.4s, v30.4s, v8.4s
+	WORD $0x4E281FDE // and v30.16b, v30.16b, v8.16b
+	WORD $0x4F21069B // sshr v27.4s, v20.4s, #31
+	WORD $0x4F3806D6 // sshr v22.4s, v22.4s, #8
+	WORD $0x4F38055D // sshr v29.4s, v10.4s, #8
+	FMOVQ 848(R0), F26
+	WORD $0x4E3B1F5B // and v27.16b, v26.16b, v27.16b
+	WORD $0x4F2106D7 // sshr v23.4s, v22.4s, #31
+	WORD $0x4F2107B2 // sshr v18.4s, v29.4s, #31
+	WORD $0x4EBB8694 // add v20.4s, v20.4s, v27.4s
+	WORD $0x4E371F57 // and v23.16b, v26.16b, v23.16b
+	FMOVQ 1200(R0), F27
+	WORD $0x4E321F72 // and v18.16b, v27.16b, v18.16b
+	FMOVQ 800(R0), F16
+	WORD $0x4EB03687 // cmgt v7.4s, v20.4s, v16.4s
+	WORD $0x4EB786D6 // add v22.4s, v22.4s, v23.4s
+	WORD $0x4EB287BD // add v29.4s, v29.4s, v18.4s
+	WORD $0x4E3A1CE7 // and v7.16b, v7.16b, v26.16b
+	WORD $0x4EB036D2 // cmgt v18.4s, v22.4s, v16.4s
+	FMOVQ 1360(R0), F23
+	WORD $0x4EB737A3 // cmgt v3.4s, v29.4s, v23.4s
+	WORD $0x6EA78694 // sub v20.4s, v20.4s, v7.4s
+	WORD $0x4E3A1E52 // and v18.16b, v18.16b, v26.16b
+	WORD $0x4E3B1C63 // and v3.16b, v3.16b, v27.16b
+	WORD $0x6EB48607 // sub v7.4s, v16.4s, v20.4s
+	WORD $0x6EB286D6 // sub v22.4s, v22.4s, v18.4s
+	WORD $0x6EA387BD // sub v29.4s, v29.4s, v3.4s
+	WORD $0x4EA76E87 // smin v7.4s, v20.4s, v7.4s
+	WORD $0x6EB68603 // sub v3.4s, v16.4s, v22.4s
+	WORD $0x6EBD86F2 // sub v18.4s, v23.4s, v29.4s
+	FMOVQ 816(R0), F21
+	VBSL V20.B16, V7.B16, V21.B16
+	WORD $0x4EA36EC3 // smin v3.4s, v22.4s, v3.4s
+	WORD $0x4EB26FB2 // smin v18.4s, v29.4s, v18.4s
+	WORD $0x4EA166A7 // smax v7.4s, v21.4s, v1.4s
+	FMOVQ 816(R0), F20
+	VBSL V22.B16, V3.B16, V20.B16
+	FMOVQ 816(R0), F3
+	VBSL V29.B16, V18.B16, V3.B16
+	FMOVQ 720(R0), F18
+	WORD $0x4EB26CE7 // smin v7.4s, v7.4s, v18.4s
+	WORD $0x4EA16696 // smax v22.4s, v20.4s, v1.4s
+	WORD $0x4EA1647D // smax v29.4s, v3.4s, v1.4s
+	WORD $0x6EB58CF5 // cmeq v21.4s, v7.4s, v21.4s
+	WORD $0x4EB26ED6 // smin v22.4s, v22.4s, v18.4s
+	FMOVQ 704(R0), F19
+	WORD $0x4EB36FBD // smin v29.4s, v29.4s, v19.4s
+	FMOVQ 832(R0), F28
+	VORR V28.B16, V21.B16, V21.B16
+	WORD $0x6EB48ED4 // cmeq v20.4s, v22.4s, v20.4s
+	WORD $0x6EA38FA3 // cmeq v3.4s, v29.4s, v3.4s
+	WORD $0x4EA8854D // add v13.4s, v10.4s, v8.4s
+	VORR V28.B16, V20.B16, V20.B16
+	VORR V28.B16, V3.B16, V3.B16
+	WORD $0x4F3805AD // sshr v13.4s, v13.4s, #8
+	WORD $0x4E281D4A // and v10.16b, v10.16b, v8.16b
+	WORD $0x4E231EA8 // and v8.16b, v21.16b, v3.16b
+	WORD $0x4F2105B1 // sshr v17.4s, v13.4s, #31
+	WORD $0x4EAA9FCE // mul v14.4s, v30.4s, v10.4s
+	FMOVQ 880(R0), F11
+	WORD $0x6EAA8569 // sub v9.4s, v11.4s, v10.4s
+	WORD $0x4E311F71 // and v17.16b, v27.16b, v17.16b
+	FMOVQ 1344(R0), F4
+	WORD $0x4EA49FBD // mul v29.4s, v29.4s, v4.4s
+	WORD $0x6EBE8529 // sub v9.4s, v9.4s, v30.4s
+	WORD $0x4EB185AD // add v13.4s, v13.4s, v17.4s
+	WORD $0x4E231E83 // and v3.16b, v20.16b, v3.16b
+	WORD $0x4EB735B1 // cmgt v17.4s, v13.4s, v23.4s
+	WORD $0x4E3B1E31 // and v17.16b, v17.16b, v27.16b
+	WORD $0x6EB185AD // sub v13.4s, v13.4s, v17.4s
+	WORD $0x6EAD86F1 // sub v17.4s, v23.4s, v13.4s
+	FMOVQ 1440(R0), F5
+	WORD $0x4EA585CE // add v14.4s, v14.4s, v5.4s
+	WORD $0x4EB16DB1 // smin v17.4s, v13.4s, v17.4s
+	VUSHR $8, V14.S4, V14.S4
+	WORD $0x4EA787A5 // add v5.4s, v29.4s, v7.4s
+	FMOVQ 816(R0), F2
+	VBSL V13.B16, V17.B16, V2.B16
+	WORD $0x4EAE8529 // add v9.4s, v9.4s, v14.4s
+	WORD $0x6EAE87DE // sub v30.4s, v30.4s, v14.4s
+	WORD $0x4EA1644D // smax v13.4s, v2.4s, v1.4s
+	WORD $0x6EAE854A // sub v10.4s, v10.4s, v14.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V5.S[0], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V17.S[0]
-	VMOV V4.S[1], R5
+	VMOV V5.S[1], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V17.S[1]
-	VMOV V4.S[2], R5
+	VMOV V5.S[2], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V17.S[2]
-	VMOV V4.S[3], R5
+	VMOV V5.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V17.S[3]
+	WORD $0x4EB36DAD // smin v13.4s, v13.4s, v19.4s
+	WORD $0x4EB687BD // add v29.4s, v29.4s, v22.4s
+	WORD $0x4EA13525 // cmgt v5.4s, v9.4s, v1.4s
+	WORD $0x6EA28DA2 // cmeq v2.4s, v13.4s, v2.4s
 	MOVD 336(R0), R4
 	ADD $0, R4
-	VMOV V30.S[0], R5
+	VMOV V29.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[0]
-	VMOV V30.S[1], R5
+	VLD1 (R5), V19.S[0]
+	VMOV V29.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[1]
-	VMOV V30.S[2], R5
+	VLD1 (R5), V19.S[1]
+	VMOV V29.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[2]
-	VMOV V30.S[3], R5
+	VLD1 (R5), V19.S[2]
+	VMOV V29.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[3]
-	WORD $0x4E311C21 // and v1.16b, v1.16b, v17.16b
-	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	CBNZ R4, branch21
-	FMOVQ 768(R0), F4
-	WORD $0x6EB78491 // sub v17.4s, v4.4s, v23.4s
-	WORD $0x4E291C3E // and v30.16b, v1.16b, v9.16b
-	WORD $0x4E291D4C // and v12.16b, v10.16b, v9.16b
-	WORD $0x4EBC3635 // cmgt v21.4s, v17.4s, v28.4s
-	VSHL $1, V1.S4, V14.S4
-	WORD $0x4EAC67DE // smax v30.4s, v30.4s, v12.4s
-	VUSHR $23, V1.S4, V12.S4
-	VUSHR $24, V14.S4, V14.S4
-	FMOVQ F0, 1424(R0)
-	FMOVQ 784(R0), F0
-	FMOVQ F2, 976(R0)
-	WORD $0x4EA037C2 // cmgt v2.4s, v30.4s, v0.4s
-	WORD $0x6EA48D8C // cmeq v12.4s, v12.4s, v4.4s
-	WORD $0x4E2E1EB5 // and v21.16b, v21.16b, v14.16b
-	WORD $0x4EBC36EE // cmgt v14.4s, v23.4s, v28.4s
-	VSHL $1, V10.S4, V0.S4
-	FMOVQ F6, 1440(R0)
-	WORD $0x4EB56786 // smax v6.4s, v28.4s, v21.4s
-	FMOVQ F22, 1456(R0)
-	VUSHR $23, V10.S4, V22.S4
-	VUSHR $24, V0.S4, V0.S4
-	FMOVQ F20, 1472(R0)
-	VSHL $8, V1.S4, V20.S4
-	WORD $0x6EA48ED6 // cmeq v22.4s, v22.4s, v4.4s
-	WORD $0x4E201DCE // and v14.16b, v14.16b, v0.16b
-	FMOVQ 800(R0), F0
-	VORR V0.B16, V20.B16, V20.B16
-	WORD $0x4E361D8C // and v12.16b, v12.16b, v22.16b
-	WORD $0x4EAE64C6 // smax v6.4s, v6.4s, v14.4s
-	VUSHR $4, V20.S4, V20.S4
-	WORD $0x4EBC36B6 // cmgt v22.4s, v21.4s, v28.4s
-	WORD $0x6EB584D5 // sub v21.4s, v6.4s, v21.4s
-	WORD $0x4F21042D // sshr v13.4s, v1.4s, #31
-	VSHL $8, V10.S4, V5.S4
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF468F // ushl v15.4s, v20.4s, v31.4s
-	WORD $0x4EBC35D4 // cmgt v20.4s, v14.4s, v28.4s
-	VORR V0.B16, V5.B16, V5.B16
-	WORD $0x4E2F1ED6 // and v22.16b, v22.16b, v15.16b
-	WORD $0x6EAE84CE // sub v14.4s, v6.4s, v14.4s
-	VUSHR $4, V5.S4, V5.S4
-	WORD $0x6E2D1ED6 // eor v22.16b, v22.16b, v13.16b
-	WORD $0x4F21054F // sshr v15.4s, v10.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF44B5 // ushl v21.4s, v5.4s, v31.4s
-	WORD $0x6EAD86D6 // sub v22.4s, v22.4s, v13.4s
-	FMOVQ 864(R0), F5
-	WORD $0x6EA584C6 // sub v6.4s, v6.4s, v5.4s
-	WORD $0x4E351E94 // and v20.16b, v20.16b, v21.16b
-	WORD $0x4F3206CD // sshr v13.4s, v22.4s, #14
-	FMOVQ 816(R0), F14
-	WORD $0x4E2E1ED6 // and v22.16b, v22.16b, v14.16b
-	WORD $0x6E2F1E94 // eor v20.16b, v20.16b, v15.16b
-	WORD $0x4EB19DAD // mul v13.4s, v13.4s, v17.4s
-	WORD $0x4EB19ED6 // mul v22.4s, v22.4s, v17.4s
-	WORD $0x6EAF8694 // sub v20.4s, v20.4s, v15.4s
-	VSHL $23, V6.S4, V6.S4
-	WORD $0x4E201D8C // and v12.16b, v12.16b, v0.16b
-	WORD $0x4F32068F // sshr v15.4s, v20.4s, #14
-	WORD $0x4E2E1E94 // and v20.16b, v20.16b, v14.16b
-	WORD $0x4EB79DEF // mul v15.4s, v15.4s, v23.4s
-	WORD $0x4EB79E94 // mul v20.4s, v20.4s, v23.4s
-	WORD $0x4EAF85AD // add v13.4s, v13.4s, v15.4s
-	WORD $0x4EB486D6 // add v22.4s, v22.4s, v20.4s
-	VUSHR $14, V22.S4, V15.S4
-	WORD $0x4E2E1ED6 // and v22.16b, v22.16b, v14.16b
-	WORD $0x4EAF85AD // add v13.4s, v13.4s, v15.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
-	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
-	FMOVQ 832(R0), F15
-	WORD $0x6E2FDDAD // fmul v13.4s, v13.4s, v15.4s
-	WORD $0x4E36D5B1 // fadd v17.4s, v13.4s, v22.4s
-	WORD $0x4E201E34 // and v20.16b, v17.16b, v0.16b
-	WORD $0x4E291E35 // and v21.16b, v17.16b, v9.16b
-	WORD $0x4EADD631 // fsub v17.4s, v17.4s, v13.4s
-	WORD $0x4EB086AD // add v13.4s, v21.4s, v16.4s
-	WORD $0x4EBC36B0 // cmgt v16.4s, v21.4s, v28.4s
-	WORD $0x4EADD6AD // fsub v13.4s, v21.4s, v13.4s
-	WORD $0x4EB6D631 // fsub v17.4s, v17.4s, v22.4s
-	FMOVQ 848(R0), F22
-	WORD $0x6E36DDAD // fmul v13.4s, v13.4s, v22.4s
-	WORD $0x6E341E31 // eor v17.16b, v17.16b, v20.16b
-	WORD $0x6EBCE636 // fcmgt v22.4s, v17.4s, v28.4s
-	WORD $0x6E31E5B1 // fcmge v17.4s, v13.4s, v17.4s
-	WORD $0x4EB586D6 // add v22.4s, v22.4s, v21.4s
-	WORD $0x6EB186B1 // sub v17.4s, v21.4s, v17.4s
-	WORD $0x4EA686D6 // add v22.4s, v22.4s, v6.4s
-	WORD $0x4EA68631 // add v17.4s, v17.4s, v6.4s
-	FMOVQ 880(R0), F6
-	WORD $0x4EA636D6 // cmgt v22.4s, v22.4s, v6.4s
-	FMOVQ 896(R0), F13
-	WORD $0x4EAD6631 // smax v17.4s, v17.4s, v13.4s
-	WORD $0x4E311ED6 // and v22.16b, v22.16b, v17.16b
-	VORR V20.B16, V22.B16, V22.B16
-	VBSL V12.B16, V22.B16, V16.B16
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	CBNZ R4, branch22
-join23:
-	FMOVQ 1424(R0), F0
-	FMOVQ 976(R0), F2
-	FMOVQ 1440(R0), F6
-	FMOVQ 1472(R0), F20
-	FMOVQ 1456(R0), F22
-branch21:
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	CBZ R4, branch24
-	WORD $0x4EBD8739 // add v25.4s, v25.4s, v29.4s
-	WORD $0x4EA79EE3 // mul v3.4s, v23.4s, v7.4s
-	FMOVQ 768(R0), F4
-	WORD $0x6EA78485 // sub v5.4s, v4.4s, v7.4s
-	WORD $0x4F380739 // sshr v25.4s, v25.4s, #8
-	WORD $0x4E291C2C // and v12.16b, v1.16b, v9.16b
-	WORD $0x6EB784A5 // sub v5.4s, v5.4s, v23.4s
-	WORD $0x4F21072D // sshr v13.4s, v25.4s, #31
-	WORD $0x4E291D4E // and v14.16b, v10.16b, v9.16b
-	VSHL $1, V1.S4, V15.S4
-	WORD $0x4E2D1F0D // and v13.16b, v24.16b, v13.16b
-	WORD $0x4EAE658C // smax v12.4s, v12.4s, v14.4s
-	VUSHR $24, V15.S4, V15.S4
-	WORD $0x4EAD8739 // add v25.4s, v25.4s, v13.4s
-	VUSHR $23, V1.S4, V13.S4
-	VSHL $1, V10.S4, V14.S4
-	WORD $0x4EB23730 // cmgt v16.4s, v25.4s, v18.4s
-	WORD $0x6EA48DAD // cmeq v13.4s, v13.4s, v4.4s
-	VUSHR $24, V14.S4, V14.S4
-	WORD $0x4E381E10 // and v16.16b, v16.16b, v24.16b
-	WORD $0x4EBB8463 // add v3.4s, v3.4s, v27.4s
-	VUSHR $23, V10.S4, V17.S4
-	WORD $0x6EB08739 // sub v25.4s, v25.4s, v16.4s
-	VUSHR $8, V3.S4, V3.S4
-	WORD $0x6EA48E31 // cmeq v17.4s, v17.4s, v4.4s
-	WORD $0x6EB98650 // sub v16.4s, v18.4s, v25.4s
-	WORD $0x4EA384A5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x6EA386F7 // sub v23.4s, v23.4s, v3.4s
-	WORD $0x4EB06F30 // smin v16.4s, v25.4s, v16.4s
-	WORD $0x6EA384E7 // sub v7.4s, v7.4s, v3.4s
-	WORD $0x4EBC34B5 // cmgt v21.4s, v5.4s, v28.4s
-	FMOVQ 1392(R0), F30
-	VBSL V25.B16, V16.B16, V30.B16
-	WORD $0x4EBC36F0 // cmgt v16.4s, v23.4s, v28.4s
-	WORD $0x4E2F1EB5 // and v21.16b, v21.16b, v15.16b
-	WORD $0x4EBC67CF // smax v15.4s, v30.4s, v28.4s
-	WORD $0x4E2E1E10 // and v16.16b, v16.16b, v14.16b
-	WORD $0x4EB5678E // smax v14.4s, v28.4s, v21.4s
-	FMOVQ 1072(R0), F25
-	WORD $0x4EB96DEF // smin v15.4s, v15.4s, v25.4s
-	WORD $0x4E311DAD // and v13.16b, v13.16b, v17.16b
-	WORD $0x4EB065CE // smax v14.4s, v14.4s, v16.4s
-	WORD $0x6EBE8DFE // cmeq v30.4s, v15.4s, v30.4s
-	FMOVQ 752(R0), F17
-	WORD $0x4EB19DEF // mul v15.4s, v15.4s, v17.4s
-	WORD $0x4EBC34FD // cmgt v29.4s, v7.4s, v28.4s
-	FMOVQ 736(R0), F27
-	VORR V27.B16, V30.B16, V30.B16
-	WORD $0x4EBC347B // cmgt v27.4s, v3.4s, v28.4s
-	VSHL $8, V1.S4, V17.S4
-	WORD $0x4E3E1D08 // and v8.16b, v8.16b, v30.16b
-	WORD $0x4E3E1F5A // and v26.16b, v26.16b, v30.16b
-	FMOVQ 800(R0), F30
-	VORR V30.B16, V17.B16, V17.B16
-	WORD $0x4EBC36B9 // cmgt v25.4s, v21.4s, v28.4s
-	WORD $0x4F210432 // sshr v18.4s, v1.4s, #31
-	VUSHR $4, V17.S4, V17.S4
-	VSHL $8, V10.S4, V24.S4
-	FMOVQ F0, 1424(R0)
-	WORD $0x4EBC3600 // cmgt v0.4s, v16.4s, v28.4s
-	FMOVQ F2, 976(R0)
-	WORD $0x4F210542 // sshr v2.4s, v10.4s, #31
-	VORR V30.B16, V24.B16, V24.B16
-	VUSHR $4, V24.S4, V24.S4
-	WORD $0x4EAB85EB // add v11.4s, v15.4s, v11.4s
-	FMOVQ F6, 1440(R0)
+	VLD1 (R5), V19.S[3]
+	WORD $0x4EA49DAD // mul v13.4s, v13.4s, v4.4s
+	VORR V28.B16, V2.B16, V2.B16
+	WORD $0x4EA137DD // cmgt v29.4s, v30.4s, v1.4s
+	WORD $0x4EA1355C // cmgt v28.4s, v10.4s, v1.4s
+	WORD $0x4E221EB5 // and v21.16b, v21.16b, v2.16b
+	WORD $0x4E221E94 // and v20.16b, v20.16b, v2.16b
+	WORD $0x4EA135C2 // cmgt v2.4s, v14.4s, v1.4s
+	WORD $0x4EA785A7 // add v7.4s, v13.4s, v7.4s
+	WORD $0x4EB685AD // add v13.4s, v13.4s, v22.4s
 	MOVD 336(R0), R4
 	ADD $0, R4
-	VMOV V11.S[0], R5
+	VMOV V7.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V6.S[0]
-	VMOV V11.S[1], R5
+	VLD1 (R5), V22.S[0]
+	VMOV V7.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V6.S[1]
-	VMOV V11.S[2], R5
+	VLD1 (R5), V22.S[1]
+	VMOV V7.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V6.S[2]
-	VMOV V11.S[3], R5
+	VLD1 (R5), V22.S[2]
+	VMOV V7.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V6.S[3]
-	WORD $0x4EB385EF // add v15.4s, v15.4s, v19.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V15.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[0]
-	VMOV V15.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[1]
-	VMOV V15.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[2]
-	VMOV V15.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[3]
-	WORD $0x4E261D08 // and v8.16b, v8.16b, v6.16b
-	WORD $0x4E291D06 // and v6.16b, v8.16b, v9.16b
-	WORD $0x4E2B1F5A // and v26.16b, v26.16b, v11.16b
-	VSHL $1, V8.S4, V11.S4
-	WORD $0x4EA6658C // smax v12.4s, v12.4s, v6.4s
-	WORD $0x4E291F46 // and v6.16b, v26.16b, v9.16b
-	VUSHR $24, V11.S4, V11.S4
-	VUSHR $23, V8.S4, V15.S4
-	WORD $0x4EA6658C // smax v12.4s, v12.4s, v6.4s
-	WORD $0x4E2B1FBD // and v29.16b, v29.16b, v11.16b
-	WORD $0x6EA48DEF // cmeq v15.4s, v15.4s, v4.4s
-	FMOVQ 784(R0), F6
-	WORD $0x4EA6358B // cmgt v11.4s, v12.4s, v6.4s
-	WORD $0x4EBD65CE // smax v14.4s, v14.4s, v29.4s
-	WORD $0x4E2F1DAD // and v13.16b, v13.16b, v15.16b
-	VSHL $1, V26.S4, V15.S4
-	VUSHR $23, V26.S4, V19.S4
-	VSHL $8, V8.S4, V6.S4
-	VUSHR $24, V15.S4, V15.S4
-	WORD $0x6EA48E73 // cmeq v19.4s, v19.4s, v4.4s
-	VORR V30.B16, V6.B16, V6.B16
-	WORD $0x4E2F1F7B // and v27.16b, v27.16b, v15.16b
-	WORD $0x4E331DAD // and v13.16b, v13.16b, v19.16b
-	VUSHR $4, V6.S4, V6.S4
-	WORD $0x4EBB65CE // smax v14.4s, v14.4s, v27.4s
-	WORD $0x4EBC37AF // cmgt v15.4s, v29.4s, v28.4s
-	WORD $0x4F210513 // sshr v19.4s, v8.4s, #31
-	WORD $0x6EB585D5 // sub v21.4s, v14.4s, v21.4s
-	WORD $0x6EB085D0 // sub v16.4s, v14.4s, v16.4s
-	WORD $0x6EBD85DD // sub v29.4s, v14.4s, v29.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4624 // ushl v4.4s, v17.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4711 // ushl v17.4s, v24.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBD6FFF // umin v31.4s, v31.4s, v29.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF44D0 // ushl v16.4s, v6.4s, v31.4s
-	WORD $0x4E241F39 // and v25.16b, v25.16b, v4.16b
-	WORD $0x4E311C00 // and v0.16b, v0.16b, v17.16b
-	WORD $0x4E301DEF // and v15.16b, v15.16b, v16.16b
-	WORD $0x6E321F39 // eor v25.16b, v25.16b, v18.16b
-	WORD $0x6E221C00 // eor v0.16b, v0.16b, v2.16b
-	WORD $0x6E331DEF // eor v15.16b, v15.16b, v19.16b
-	WORD $0x6EB28739 // sub v25.4s, v25.4s, v18.4s
-	WORD $0x6EA28400 // sub v0.4s, v0.4s, v2.4s
-	WORD $0x6EB385EF // sub v15.4s, v15.4s, v19.4s
-	WORD $0x4F320722 // sshr v2.4s, v25.4s, #14
-	FMOVQ 816(R0), F4
-	WORD $0x4E241F39 // and v25.16b, v25.16b, v4.16b
-	WORD $0x4F320406 // sshr v6.4s, v0.4s, #14
-	WORD $0x4EA59C42 // mul v2.4s, v2.4s, v5.4s
-	WORD $0x4EA59F39 // mul v25.4s, v25.4s, v5.4s
-	WORD $0x4EB79CC6 // mul v6.4s, v6.4s, v23.4s
-	WORD $0x4E241C00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4F3205E5 // sshr v5.4s, v15.4s, #14
-	WORD $0x4E241DEF // and v15.16b, v15.16b, v4.16b
-	WORD $0x4EB79C00 // mul v0.4s, v0.4s, v23.4s
-	WORD $0x4EA79CA5 // mul v5.4s, v5.4s, v7.4s
-	WORD $0x4EA79DEF // mul v15.4s, v15.4s, v7.4s
-	VSHL $8, V26.S4, V7.S4
-	WORD $0x4EBC3770 // cmgt v16.4s, v27.4s, v28.4s
-	WORD $0x6EBB85DB // sub v27.4s, v14.4s, v27.4s
-	VORR V30.B16, V7.B16, V7.B16
-	WORD $0x4F210751 // sshr v17.4s, v26.4s, #31
-	FMOVQ 864(R0), F18
-	WORD $0x6EB285CE // sub v14.4s, v14.4s, v18.4s
-	VUSHR $4, V7.S4, V7.S4
-	WORD $0x4E3E1DAD // and v13.16b, v13.16b, v30.16b
-	VSHL $23, V14.S4, V14.S4
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBB6FFF // umin v31.4s, v31.4s, v27.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF44F3 // ushl v19.4s, v7.4s, v31.4s
-	WORD $0x4EA68442 // add v2.4s, v2.4s, v6.4s
-	WORD $0x4E331E10 // and v16.16b, v16.16b, v19.16b
-	WORD $0x4EA08739 // add v25.4s, v25.4s, v0.4s
-	WORD $0x4EA58442 // add v2.4s, v2.4s, v5.4s
-	WORD $0x6E311E10 // eor v16.16b, v16.16b, v17.16b
-	WORD $0x4EAF8739 // add v25.4s, v25.4s, v15.4s
-	WORD $0x6EB18610 // sub v16.4s, v16.4s, v17.4s
-	WORD $0x4F320600 // sshr v0.4s, v16.4s, #14
-	WORD $0x4E241E10 // and v16.16b, v16.16b, v4.16b
-	WORD $0x4EA39C00 // mul v0.4s, v0.4s, v3.4s
-	WORD $0x4EA39E10 // mul v16.4s, v16.4s, v3.4s
-	WORD $0x4EA08442 // add v2.4s, v2.4s, v0.4s
-	WORD $0x4EB08739 // add v25.4s, v25.4s, v16.4s
-	VUSHR $14, V25.S4, V0.S4
-	WORD $0x4E241F39 // and v25.16b, v25.16b, v4.16b
-	WORD $0x4EA08442 // add v2.4s, v2.4s, v0.4s
-	WORD $0x4E21DB39 // scvtf v25.4s, v25.4s
-	WORD $0x4E21D842 // scvtf v2.4s, v2.4s
-	FMOVQ 832(R0), F0
-	WORD $0x6E20DC42 // fmul v2.4s, v2.4s, v0.4s
-	WORD $0x4E39D443 // fadd v3.4s, v2.4s, v25.4s
-	WORD $0x4E3E1C65 // and v5.16b, v3.16b, v30.16b
-	WORD $0x4E291C66 // and v6.16b, v3.16b, v9.16b
-	WORD $0x4EA2D463 // fsub v3.4s, v3.4s, v2.4s
-	FMOVQ 992(R0), F2
-	WORD $0x4EA284C7 // add v7.4s, v6.4s, v2.4s
-	WORD $0x4EBC34CF // cmgt v15.4s, v6.4s, v28.4s
-	WORD $0x4EA7D4C7 // fsub v7.4s, v6.4s, v7.4s
-	WORD $0x4EB9D463 // fsub v3.4s, v3.4s, v25.4s
-	FMOVQ 848(R0), F16
-	WORD $0x6E30DCE7 // fmul v7.4s, v7.4s, v16.4s
-	WORD $0x6E251C63 // eor v3.16b, v3.16b, v5.16b
-	WORD $0x6EBCE471 // fcmgt v17.4s, v3.4s, v28.4s
-	WORD $0x6E23E4E3 // fcmge v3.4s, v7.4s, v3.4s
-	WORD $0x4EA68631 // add v17.4s, v17.4s, v6.4s
-	WORD $0x6EA384C3 // sub v3.4s, v6.4s, v3.4s
-	WORD $0x4EAE8631 // add v17.4s, v17.4s, v14.4s
-	WORD $0x4EAE8463 // add v3.4s, v3.4s, v14.4s
-	FMOVQ 880(R0), F6
-	WORD $0x4EA63631 // cmgt v17.4s, v17.4s, v6.4s
-	FMOVQ 896(R0), F7
-	WORD $0x4EA76463 // smax v3.4s, v3.4s, v7.4s
-	WORD $0x4E231E31 // and v17.16b, v17.16b, v3.16b
-	VORR V5.B16, V17.B16, V17.B16
-	VBSL V13.B16, V17.B16, V15.B16
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch25
-join26:
-	FMOVQ 1424(R0), F0
-	FMOVQ 976(R0), F2
-	FMOVQ 1440(R0), F6
-	VMOV V15.B16, V16.B16
-branch24:
-branch20:
-	FMOVQ 1280(R0), F1
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	CBNZ R4, branch27
-	WORD $0x4F370694 // sshr v20.4s, v20.4s, #9
-	WORD $0x4F3706D6 // sshr v22.4s, v22.4s, #9
-	WORD $0x4F210683 // sshr v3.4s, v20.4s, #31
-	WORD $0x4F2106C4 // sshr v4.4s, v22.4s, #31
-	FMOVQ 1360(R0), F5
-	WORD $0x4E231CA3 // and v3.16b, v5.16b, v3.16b
-	FMOVQ 944(R0), F7
-	WORD $0x4E241CE4 // and v4.16b, v7.16b, v4.16b
-	WORD $0x4EA38694 // add v20.4s, v20.4s, v3.4s
-	WORD $0x4EA486D6 // add v22.4s, v22.4s, v4.4s
-	FMOVQ 1376(R0), F3
-	WORD $0x4EA33684 // cmgt v4.4s, v20.4s, v3.4s
-	FMOVQ 1088(R0), F8
-	WORD $0x4EA836CA // cmgt v10.4s, v22.4s, v8.4s
-	WORD $0x4E251C84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4E271D4A // and v10.16b, v10.16b, v7.16b
-	WORD $0x6EA48694 // sub v20.4s, v20.4s, v4.4s
-	WORD $0x6EAA86D6 // sub v22.4s, v22.4s, v10.4s
-	WORD $0x6EB48464 // sub v4.4s, v3.4s, v20.4s
-	WORD $0x6EB6850A // sub v10.4s, v8.4s, v22.4s
-	WORD $0x4EA46E84 // smin v4.4s, v20.4s, v4.4s
-	WORD $0x4EAA6ECA // smin v10.4s, v22.4s, v10.4s
-	FMOVQ 1392(R0), F11
-	VBSL V20.B16, V4.B16, V11.B16
-	FMOVQ 1392(R0), F4
-	VBSL V22.B16, V10.B16, V4.B16
-	FMOVQ 1104(R0), F10
-	WORD $0x4EAA656C // smax v12.4s, v11.4s, v10.4s
-	WORD $0x4EAA648D // smax v13.4s, v4.4s, v10.4s
-	FMOVQ 1312(R0), F14
-	WORD $0x4EAE6D8C // smin v12.4s, v12.4s, v14.4s
-	FMOVQ 1072(R0), F15
-	WORD $0x4EAF6DAD // smin v13.4s, v13.4s, v15.4s
-	WORD $0x6EAB8D8B // cmeq v11.4s, v12.4s, v11.4s
-	WORD $0x6EA48DA4 // cmeq v4.4s, v13.4s, v4.4s
-	FMOVQ 752(R0), F16
-	WORD $0x4EB09DAD // mul v13.4s, v13.4s, v16.4s
-	FMOVQ 736(R0), F17
-	VORR V17.B16, V11.B16, V11.B16
-	VORR V17.B16, V4.B16, V4.B16
-	WORD $0x4E241D6B // and v11.16b, v11.16b, v4.16b
-	WORD $0x4EAC85AD // add v13.4s, v13.4s, v12.4s
+	VLD1 (R5), V22.S[3]
 	MOVD 336(R0), R4
 	ADD $0, R4
 	VMOV V13.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[0]
+	VLD1 (R5), V7.S[0]
 	VMOV V13.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[1]
+	VLD1 (R5), V7.S[1]
 	VMOV V13.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[2]
+	VLD1 (R5), V7.S[2]
 	VMOV V13.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[3]
-	WORD $0x4E241D6B // and v11.16b, v11.16b, v4.16b
-	VMOV V11.B16, V16.B16
-branch27:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	VLD1 (R5), V7.S[3]
+	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
+	WORD $0x4E2C1D0D // and v13.16b, v8.16b, v12.16b
+	VSHL $1, V8.S4, V17.S4
+	WORD $0x4E331C63 // and v3.16b, v3.16b, v19.16b
+	VUSHR $23, V8.S4, V19.S4
+	VUSHR $24, V17.S4, V17.S4
+	WORD $0x4E2C1C64 // and v4.16b, v3.16b, v12.16b
+	WORD $0x6EAB8E73 // cmeq v19.4s, v19.4s, v11.4s
+	WORD $0x4E311CA5 // and v5.16b, v5.16b, v17.16b
+	WORD $0x4EA465AD // smax v13.4s, v13.4s, v4.4s
+	VSHL $1, V3.S4, V4.S4
+	WORD $0x4EA56431 // smax v17.4s, v1.4s, v5.4s
+	VUSHR $23, V3.S4, V18.S4
+	VUSHR $24, V4.S4, V4.S4
+	VSHL $8, V8.S4, V23.S4
+	WORD $0x6EAB8E52 // cmeq v18.4s, v18.4s, v11.4s
+	WORD $0x4E241FBD // and v29.16b, v29.16b, v4.16b
+	FMOVQ 912(R0), F4
+	VORR V4.B16, V23.B16, V23.B16
+	WORD $0x4E321E73 // and v19.16b, v19.16b, v18.16b
+	WORD $0x4EBD6631 // smax v17.4s, v17.4s, v29.4s
+	VUSHR $4, V23.S4, V23.S4
+	WORD $0x4EA134B2 // cmgt v18.4s, v5.4s, v1.4s
+	WORD $0x4F210510 // sshr v16.4s, v8.4s, #31
+	VSHL $8, V3.S4, V27.S4
+	WORD $0x4EA137BA // cmgt v26.4s, v29.4s, v1.4s
+	WORD $0x4E361EB5 // and v21.16b, v21.16b, v22.16b
+	WORD $0x4E271E94 // and v20.16b, v20.16b, v7.16b
+	VORR V4.B16, V27.B16, V27.B16
+	WORD $0x4E2C1EA7 // and v7.16b, v21.16b, v12.16b
+	WORD $0x4E2C1E96 // and v22.16b, v20.16b, v12.16b
+	VSHL $1, V21.S4, V15.S4
+	WORD $0x4EA765AD // smax v13.4s, v13.4s, v7.4s
+	VUSHR $23, V21.S4, V7.S4
+	VUSHR $24, V15.S4, V15.S4
+	WORD $0x4EB665AD // smax v13.4s, v13.4s, v22.4s
+	WORD $0x6EAB8CE7 // cmeq v7.4s, v7.4s, v11.4s
+	WORD $0x4E2F1F9C // and v28.16b, v28.16b, v15.16b
+	FMOVQ 896(R0), F15
+	WORD $0x4EAF35B6 // cmgt v22.4s, v13.4s, v15.4s
+	WORD $0x4E271E73 // and v19.16b, v19.16b, v7.16b
+	WORD $0x4EBC6631 // smax v17.4s, v17.4s, v28.4s
+	VSHL $1, V20.S4, V7.S4
+	VUSHR $23, V20.S4, V15.S4
+	VUSHR $4, V27.S4, V27.S4
+	VUSHR $24, V7.S4, V7.S4
+	WORD $0x6EAB8DEF // cmeq v15.4s, v15.4s, v11.4s
+	WORD $0x4F21046B // sshr v11.4s, v3.4s, #31
+	WORD $0x4E271C42 // and v2.16b, v2.16b, v7.16b
+	WORD $0x4E2F1E73 // and v19.16b, v19.16b, v15.16b
+	VSHL $8, V21.S4, V7.S4
+	WORD $0x4EA26631 // smax v17.4s, v17.4s, v2.4s
+	WORD $0x4EA1378F // cmgt v15.4s, v28.4s, v1.4s
+	VORR V4.B16, V7.B16, V7.B16
+	WORD $0x6EA58625 // sub v5.4s, v17.4s, v5.4s
+	WORD $0x6EBD863D // sub v29.4s, v17.4s, v29.4s
+	VUSHR $4, V7.S4, V7.S4
+	FMOVQ F0, 1504(R0)
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF46E0 // ushl v0.4s, v23.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EBD6FFF // umin v31.4s, v31.4s, v29.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4765 // ushl v5.4s, v27.4s, v31.4s
+	WORD $0x6EBC863C // sub v28.4s, v17.4s, v28.4s
+	WORD $0x4E201E52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4E251F5A // and v26.16b, v26.16b, v5.16b
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EBC6FFF // umin v31.4s, v31.4s, v28.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF44E0 // ushl v0.4s, v7.4s, v31.4s
+	WORD $0x6E301E52 // eor v18.16b, v18.16b, v16.16b
+	WORD $0x6E2B1F5A // eor v26.16b, v26.16b, v11.16b
+	WORD $0x4E201DEF // and v15.16b, v15.16b, v0.16b
+	WORD $0x6EB08652 // sub v18.4s, v18.4s, v16.4s
+	WORD $0x6EAB875A // sub v26.4s, v26.4s, v11.4s
+	WORD $0x4F2106A0 // sshr v0.4s, v21.4s, #31
+	WORD $0x4F320645 // sshr v5.4s, v18.4s, #14
+	FMOVQ 928(R0), F7
+	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
+	WORD $0x4F32074B // sshr v11.4s, v26.4s, #14
+	WORD $0x4EA99CA5 // mul v5.4s, v5.4s, v9.4s
+	WORD $0x4EA99E52 // mul v18.4s, v18.4s, v9.4s
+	WORD $0x4EBE9D6B // mul v11.4s, v11.4s, v30.4s
+	WORD $0x4E271F5A // and v26.16b, v26.16b, v7.16b
+	WORD $0x6E201DEF // eor v15.16b, v15.16b, v0.16b
+	VSHL $8, V20.S4, V9.S4
+	WORD $0x4EBE9F5A // mul v26.4s, v26.4s, v30.4s
+	WORD $0x6EA085EF // sub v15.4s, v15.4s, v0.4s
+	VORR V4.B16, V9.B16, V9.B16
+	WORD $0x4EA13440 // cmgt v0.4s, v2.4s, v1.4s
+	WORD $0x4F3205F0 // sshr v16.4s, v15.4s, #14
+	WORD $0x4E271DEF // and v15.16b, v15.16b, v7.16b
+	VUSHR $4, V9.S4, V9.S4
+	WORD $0x4EAA9E10 // mul v16.4s, v16.4s, v10.4s
+	WORD $0x4EAA9DEF // mul v15.4s, v15.4s, v10.4s
+	WORD $0x6EA28622 // sub v2.4s, v17.4s, v2.4s
+	WORD $0x4F21068A // sshr v10.4s, v20.4s, #31
+	FMOVQ 976(R0), F23
+	WORD $0x6EB78631 // sub v17.4s, v17.4s, v23.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA26FFF // umin v31.4s, v31.4s, v2.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF453B // ushl v27.4s, v9.4s, v31.4s
+	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
+	WORD $0x4EAB84A5 // add v5.4s, v5.4s, v11.4s
+	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
+	VSHL $23, V17.S4, V17.S4
+	WORD $0x4EBA8652 // add v18.4s, v18.4s, v26.4s
+	WORD $0x6E2A1C00 // eor v0.16b, v0.16b, v10.16b
+	WORD $0x6EAA8400 // sub v0.4s, v0.4s, v10.4s
+	WORD $0x4EB084A5 // add v5.4s, v5.4s, v16.4s
+	WORD $0x4EAF8652 // add v18.4s, v18.4s, v15.4s
+	WORD $0x4F320402 // sshr v2.4s, v0.4s, #14
+	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
+	WORD $0x4EAE9C42 // mul v2.4s, v2.4s, v14.4s
+	WORD $0x4EAE9C00 // mul v0.4s, v0.4s, v14.4s
+	WORD $0x4EA284A5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
+	VUSHR $14, V18.S4, V0.S4
+	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
+	WORD $0x4EA084A5 // add v5.4s, v5.4s, v0.4s
+	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
+	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
+	FMOVQ 944(R0), F0
+	WORD $0x6E20DCA5 // fmul v5.4s, v5.4s, v0.4s
+	WORD $0x4E32D4A2 // fadd v2.4s, v5.4s, v18.4s
+	WORD $0x4E241C49 // and v9.16b, v2.16b, v4.16b
+	WORD $0x4E2C1C4A // and v10.16b, v2.16b, v12.16b
+	WORD $0x4EA5D442 // fsub v2.4s, v2.4s, v5.4s
+	FMOVQ 864(R0), F5
+	WORD $0x4EA5854B // add v11.4s, v10.4s, v5.4s
+	WORD $0x4EA1354E // cmgt v14.4s, v10.4s, v1.4s
+	WORD $0x4EABD54B // fsub v11.4s, v10.4s, v11.4s
+	WORD $0x4EB2D442 // fsub v2.4s, v2.4s, v18.4s
+	FMOVQ 960(R0), F15
+	WORD $0x6E2FDD6B // fmul v11.4s, v11.4s, v15.4s
+	WORD $0x6E291C42 // eor v2.16b, v2.16b, v9.16b
+	WORD $0x6EA1E450 // fcmgt v16.4s, v2.4s, v1.4s
+	WORD $0x6E22E562 // fcmge v2.4s, v11.4s, v2.4s
+	WORD $0x4EAA8610 // add v16.4s, v16.4s, v10.4s
+	WORD $0x6EA28542 // sub v2.4s, v10.4s, v2.4s
+	WORD $0x4EB18610 // add v16.4s, v16.4s, v17.4s
+	WORD $0x4EB18442 // add v2.4s, v2.4s, v17.4s
+	FMOVQ 992(R0), F10
+	WORD $0x4EAA3610 // cmgt v16.4s, v16.4s, v10.4s
+	FMOVQ 1408(R0), F11
+	WORD $0x4EAB6442 // smax v2.4s, v2.4s, v11.4s
+	WORD $0x4E221E10 // and v16.16b, v16.16b, v2.16b
+	VORR V9.B16, V16.B16, V16.B16
+	VBSL V19.B16, V16.B16, V14.B16
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBNZ R4, branch28
-join29:
+	CBNZ R4, branch6
+join7:
+	FMOVQ 1504(R0), F0
+	VMOV V14.B16, V10.B16
+branch5:
+	FMOVQ 1312(R0), F2
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch8
+	WORD $0x4F370718 // sshr v24.4s, v24.4s, #9
+	WORD $0x4F370739 // sshr v25.4s, v25.4s, #9
+	WORD $0x4F210703 // sshr v3.4s, v24.4s, #31
+	WORD $0x4F210724 // sshr v4.4s, v25.4s, #31
+	FMOVQ 848(R0), F5
+	WORD $0x4E231CA3 // and v3.16b, v5.16b, v3.16b
+	FMOVQ 1200(R0), F7
+	WORD $0x4E241CE4 // and v4.16b, v7.16b, v4.16b
+	WORD $0x4EA38718 // add v24.4s, v24.4s, v3.4s
+	WORD $0x4EA48739 // add v25.4s, v25.4s, v4.4s
+	FMOVQ 800(R0), F3
+	WORD $0x4EA33704 // cmgt v4.4s, v24.4s, v3.4s
+	FMOVQ 1360(R0), F8
+	WORD $0x4EA83729 // cmgt v9.4s, v25.4s, v8.4s
+	WORD $0x4E251C84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
+	WORD $0x6EA48718 // sub v24.4s, v24.4s, v4.4s
+	WORD $0x6EA98739 // sub v25.4s, v25.4s, v9.4s
+	WORD $0x6EB88464 // sub v4.4s, v3.4s, v24.4s
+	WORD $0x6EB98509 // sub v9.4s, v8.4s, v25.4s
+	WORD $0x4EA46F04 // smin v4.4s, v24.4s, v4.4s
+	WORD $0x4EA96F29 // smin v9.4s, v25.4s, v9.4s
+	FMOVQ 816(R0), F10
+	VBSL V24.B16, V4.B16, V10.B16
+	FMOVQ 816(R0), F4
+	VBSL V25.B16, V9.B16, V4.B16
+	WORD $0x4EA16549 // smax v9.4s, v10.4s, v1.4s
+	WORD $0x4EA1648B // smax v11.4s, v4.4s, v1.4s
+	FMOVQ 720(R0), F13
+	WORD $0x4EAD6D29 // smin v9.4s, v9.4s, v13.4s
+	FMOVQ 704(R0), F14
+	WORD $0x4EAE6D6B // smin v11.4s, v11.4s, v14.4s
+	WORD $0x6EAA8D2A // cmeq v10.4s, v9.4s, v10.4s
+	WORD $0x6EA48D64 // cmeq v4.4s, v11.4s, v4.4s
+	FMOVQ 1344(R0), F15
+	WORD $0x4EAF9D6B // mul v11.4s, v11.4s, v15.4s
+	FMOVQ 832(R0), F16
+	VORR V16.B16, V10.B16, V10.B16
+	VORR V16.B16, V4.B16, V4.B16
+	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
+	WORD $0x4EA9856B // add v11.4s, v11.4s, v9.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V11.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V4.S[0]
+	VMOV V11.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V4.S[1]
+	VMOV V11.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V4.S[2]
+	VMOV V11.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V4.S[3]
+	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
+branch8:
+branch4:
 	MOVD 176(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 656(R0), F3
-	WORD $0x6E231C44 // eor v4.16b, v2.16b, v3.16b
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	CBNZ R4, branch30
-join31:
-	FMOVQ F16, 0(R1)
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	CBNZ R4, branch32
-join34:
+	FMOVQ F10, 0(R1)
 	ADD $4, R2
 	SUBS $13, R3
-	BLT branch35
-join36:
-	JMP loop13
-branch14:
+	BLT branch9
+join10:
+	VMOV V6.B16, V0.B16
+	JMP loop1
+branch2:
+loop11:
+	FMOVQ 688(R0), F1
+	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBZ R4, branch12
+	FMOVQ 672(R0), F3
+	WORD $0x4EA03464 // cmgt v4.4s, v3.4s, v0.4s
+	FMOVQ 656(R0), F5
+	WORD $0x4EA034A6 // cmgt v6.4s, v5.4s, v0.4s
+	FMOVQ 1072(R0), F7
+	WORD $0x4EA78400 // add v0.4s, v0.4s, v7.4s
+	WORD $0x4E641C44 // bic v4.16b, v2.16b, v4.16b
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch13
+join14:
+	MOVD 256(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 1040(R0), F4
+	WORD $0x6E241C48 // eor v8.16b, v2.16b, v4.16b
+	WORD $0x4E661C46 // bic v6.16b, v2.16b, v6.16b
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBNZ R4, branch15
+join17:
+	FMOVQ 0(R1), F8
+	FMOVQ 16(R1), F9
+	WORD $0x4E89190A // uzp1 v10.4s, v8.4s, v9.4s
+	WORD $0x4E895908 // uzp2 v8.4s, v8.4s, v9.4s
+	FMOVQ 1232(R0), F9
+	WORD $0x6E29DD0B // fmul v11.4s, v8.4s, v9.4s
+	FMOVQ 1216(R0), F12
+	WORD $0x6EA8358D // cmhi v13.4s, v12.4s, v8.4s
+	WORD $0x4EA1B96B // fcvtzs v11.4s, v11.4s
+	FMOVQ 1088(R0), F14
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF456F // sshl v15.4s, v11.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EBF45F0 // ushl v16.4s, v15.4s, v31.4s
+	FMOVQ 1248(R0), F17
+	WORD $0x4EB19DEF // mul v15.4s, v15.4s, v17.4s
+	WORD $0x6EB0856B // sub v11.4s, v11.4s, v16.4s
+	WORD $0x4EB19D6B // mul v11.4s, v11.4s, v17.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4570 // ushl v16.4s, v11.4s, v31.4s
+	WORD $0x4EB085EF // add v15.4s, v15.4s, v16.4s
+	FMOVQ 1264(R0), F11
+	WORD $0x6EAB85EF // sub v15.4s, v15.4s, v11.4s
+	WORD $0x4F3F05EF // sshr v15.4s, v15.4s, #1
+	FMOVQ 1296(R0), F16
+	WORD $0x6EAF3612 // cmhi v18.4s, v16.4s, v15.4s
+	WORD $0x4E2B1DF3 // and v19.16b, v15.16b, v11.16b
+	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
+	FMOVQ 1184(R0), F18
+	WORD $0x6EB28E73 // cmeq v19.4s, v19.4s, v18.4s
+	FMOVQ 1312(R0), F20
+	WORD $0x4E331E93 // and v19.16b, v20.16b, v19.16b
+	WORD $0x4E331DB3 // and v19.16b, v13.16b, v19.16b
+	WORD $0x4E731C53 // bic v19.16b, v2.16b, v19.16b
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBNZ R4, branch18
+	WORD $0x6E29DD53 // fmul v19.4s, v10.4s, v9.4s
+	FMOVQ 1104(R0), F21
+	WORD $0x6EAA36B6 // cmhi v22.4s, v21.4s, v10.4s
+	VUSHR $8, V15.S4, V15.S4
+	FMOVQ 1344(R0), F23
+	WORD $0x4EB79DEF // mul v15.4s, v15.4s, v23.4s
+	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF4678 // sshl v24.4s, v19.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EBF4719 // ushl v25.4s, v24.4s, v31.4s
+	FMOVQ 1136(R0), F26
+	WORD $0x4EBA9F18 // mul v24.4s, v24.4s, v26.4s
+	WORD $0x6EB98673 // sub v19.4s, v19.4s, v25.4s
+	WORD $0x4EBA9E73 // mul v19.4s, v19.4s, v26.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4679 // ushl v25.4s, v19.4s, v31.4s
+	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
+	WORD $0x6EAB8718 // sub v24.4s, v24.4s, v11.4s
+	WORD $0x4F3F0718 // sshr v24.4s, v24.4s, #1
+	FMOVQ 1376(R0), F19
+	WORD $0x6EB83679 // cmhi v25.4s, v19.4s, v24.4s
+	WORD $0x4E2B1F1B // and v27.16b, v24.16b, v11.16b
+	VUSHR $8, V24.S4, V24.S4
+	WORD $0x4E391ED6 // and v22.16b, v22.16b, v25.16b
+	WORD $0x4EB23779 // cmgt v25.4s, v27.4s, v18.4s
+	WORD $0x4EB885EF // add v15.4s, v15.4s, v24.4s
+	WORD $0x4E2D1ED6 // and v22.16b, v22.16b, v13.16b
+	WORD $0x4E2F1ECF // and v15.16b, v22.16b, v15.16b
+	WORD $0x4E391ED9 // and v25.16b, v22.16b, v25.16b
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V15.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V13.S[0]
+	VMOV V15.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V13.S[1]
+	VMOV V15.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V13.S[2]
+	VMOV V15.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V13.S[3]
+	WORD $0x6EB985F9 // sub v25.4s, v15.4s, v25.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V25.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V15.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V15.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V15.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V15.S[3]
+	FMOVQ 1392(R0), F24
+	WORD $0x4E381DB9 // and v25.16b, v13.16b, v24.16b
+	FMOVQ 1408(R0), F28
+	WORD $0x6EBC8739 // sub v25.4s, v25.4s, v28.4s
+	WORD $0x6E2F1DBD // eor v29.16b, v13.16b, v15.16b
+	WORD $0x6EAD85EF // sub v15.4s, v15.4s, v13.4s
+	FMOVQ 1424(R0), F30
+	WORD $0x6EB937D9 // cmhi v25.4s, v30.4s, v25.4s
+	VUSHR $23, V29.S4, V29.S4
+	WORD $0x4EBB9DEF // mul v15.4s, v15.4s, v27.4s
+	WORD $0x6EB28FBD // cmeq v29.4s, v29.4s, v18.4s
+	WORD $0x4E3D1F39 // and v25.16b, v25.16b, v29.16b
+	WORD $0x4E391ED6 // and v22.16b, v22.16b, v25.16b
+	WORD $0x4E761C56 // bic v22.16b, v2.16b, v22.16b
+	FMOVQ 1440(R0), F25
+	WORD $0x4EB985EF // add v15.4s, v15.4s, v25.4s
+	WORD $0x4F3805EF // sshr v15.4s, v15.4s, #8
+	WORD $0x4EAF85AD // add v13.4s, v13.4s, v15.4s
+	VMOV V22.B16, V19.B16
+branch18:
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBZ R4, branch19
+	FMOVQ 1456(R0), F15
+	WORD $0x4E2F1D53 // and v19.16b, v10.16b, v15.16b
+	WORD $0x4E2F1D15 // and v21.16b, v8.16b, v15.16b
+	FMOVQ 1472(R0), F22
+	WORD $0x4EB63677 // cmgt v23.4s, v19.4s, v22.4s
+	FMOVQ 1488(R0), F24
+	WORD $0x4EB33713 // cmgt v19.4s, v24.4s, v19.4s
+	WORD $0x4EB636B9 // cmgt v25.4s, v21.4s, v22.4s
+	WORD $0x4EB53715 // cmgt v21.4s, v24.4s, v21.4s
+	WORD $0x4E331EF7 // and v23.16b, v23.16b, v19.16b
+	WORD $0x4E351F39 // and v25.16b, v25.16b, v21.16b
+	WORD $0x4E2A1EF7 // and v23.16b, v23.16b, v10.16b
+	WORD $0x4E281F39 // and v25.16b, v25.16b, v8.16b
+	FMOVQ 1152(R0), F8
+	WORD $0x4E28F6F7 // fmax v23.4s, v23.4s, v8.4s
+	FMOVQ 1328(R0), F10
+	WORD $0x4E2AF739 // fmax v25.4s, v25.4s, v10.4s
+	FMOVQ 1120(R0), F19
+	WORD $0x4EB3F6F7 // fmin v23.4s, v23.4s, v19.4s
+	FMOVQ 1280(R0), F21
+	WORD $0x4EB5F739 // fmin v25.4s, v25.4s, v21.4s
+	WORD $0x6E29DEF7 // fmul v23.4s, v23.4s, v9.4s
+	WORD $0x6E29DF39 // fmul v25.4s, v25.4s, v9.4s
+	WORD $0x4E219AF7 // frintm v23.4s, v23.4s
+	WORD $0x4E219B39 // frintm v25.4s, v25.4s
+	FMOVQ 1024(R0), F26
+	WORD $0x6E3ADEFB // fmul v27.4s, v23.4s, v26.4s
+	WORD $0x6E3ADF3C // fmul v28.4s, v25.4s, v26.4s
+	WORD $0x4E219B7B // frintm v27.4s, v27.4s
+	WORD $0x4E219B9C // frintm v28.4s, v28.4s
+	FMOVQ 784(R0), F29
+	WORD $0x4EBDCF77 // fmls v23.4s, v27.4s, v29.4s
+	WORD $0x4EBDCF99 // fmls v25.4s, v28.4s, v29.4s
+	WORD $0x4EA1BAF7 // fcvtzs v23.4s, v23.4s
+	WORD $0x4EA1BB39 // fcvtzs v25.4s, v25.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF46FB // sshl v27.4s, v23.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF473C // sshl v28.4s, v25.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EBF477E // ushl v30.4s, v27.4s, v31.4s
+	FMOVQ 1136(R0), F29
+	WORD $0x4EBD9F7B // mul v27.4s, v27.4s, v29.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EBF479A // ushl v26.4s, v28.4s, v31.4s
+	WORD $0x6EBE86F7 // sub v23.4s, v23.4s, v30.4s
+	WORD $0x4EB19F9C // mul v28.4s, v28.4s, v17.4s
+	WORD $0x6EBA8739 // sub v25.4s, v25.4s, v26.4s
+	WORD $0x4EBD9EF7 // mul v23.4s, v23.4s, v29.4s
+	WORD $0x4EB19F39 // mul v25.4s, v25.4s, v17.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF46FA // ushl v26.4s, v23.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4737 // ushl v23.4s, v25.4s, v31.4s
+	WORD $0x4EBA877B // add v27.4s, v27.4s, v26.4s
+	WORD $0x4EB7879C // add v28.4s, v28.4s, v23.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	CBZ R4, branch20
+	WORD $0x6EAB876D // sub v13.4s, v27.4s, v11.4s
+	WORD $0x6EAB8797 // sub v23.4s, v28.4s, v11.4s
+	WORD $0x4F3F05AD // sshr v13.4s, v13.4s, #1
+	WORD $0x4F3F06F7 // sshr v23.4s, v23.4s, #1
+	WORD $0x4EB265B9 // smax v25.4s, v13.4s, v18.4s
+	WORD $0x4EB266FA // smax v26.4s, v23.4s, v18.4s
+	FMOVQ 752(R0), F30
+	WORD $0x4EBE6F39 // smin v25.4s, v25.4s, v30.4s
+	FMOVQ 736(R0), F30
+	WORD $0x4EBE6F5A // smin v26.4s, v26.4s, v30.4s
+	FMOVQ 768(R0), F30
+	VBSL V13.B16, V25.B16, V30.B16
+	FMOVQ 768(R0), F13
+	VBSL V23.B16, V26.B16, V13.B16
+	WORD $0x4F3807D7 // sshr v23.4s, v30.4s, #8
+	WORD $0x4EAB87D9 // add v25.4s, v30.4s, v11.4s
+	WORD $0x4E2B1FDE // and v30.16b, v30.16b, v11.16b
+	WORD $0x4F2106FA // sshr v26.4s, v23.4s, #31
+	WORD $0x4F380739 // sshr v25.4s, v25.4s, #8
+	WORD $0x4F3805B5 // sshr v21.4s, v13.4s, #8
+	FMOVQ 848(R0), F19
+	WORD $0x4E3A1E7A // and v26.16b, v19.16b, v26.16b
+	WORD $0x4F21072A // sshr v10.4s, v25.4s, #31
+	WORD $0x4F2106A8 // sshr v8.4s, v21.4s, #31
+	WORD $0x4EBA86F7 // add v23.4s, v23.4s, v26.4s
+	WORD $0x4E2A1E6A // and v10.16b, v19.16b, v10.16b
+	FMOVQ 1200(R0), F26
+	WORD $0x4E281F48 // and v8.16b, v26.16b, v8.16b
+	FMOVQ 800(R0), F24
+	WORD $0x4EB836F6 // cmgt v22.4s, v23.4s, v24.4s
+	WORD $0x4EAA8739 // add v25.4s, v25.4s, v10.4s
+	WORD $0x4EA886B5 // add v21.4s, v21.4s, v8.4s
+	WORD $0x4E331ED6 // and v22.16b, v22.16b, v19.16b
+	WORD $0x4EB83728 // cmgt v8.4s, v25.4s, v24.4s
+	FMOVQ 1360(R0), F10
+	WORD $0x4EAA36BD // cmgt v29.4s, v21.4s, v10.4s
+	WORD $0x6EB686F7 // sub v23.4s, v23.4s, v22.4s
+	WORD $0x4E331D08 // and v8.16b, v8.16b, v19.16b
+	WORD $0x4E3A1FBD // and v29.16b, v29.16b, v26.16b
+	WORD $0x6EB78716 // sub v22.4s, v24.4s, v23.4s
+	WORD $0x6EA88739 // sub v25.4s, v25.4s, v8.4s
+	WORD $0x6EBD86B5 // sub v21.4s, v21.4s, v29.4s
+	WORD $0x4EB66EF6 // smin v22.4s, v23.4s, v22.4s
+	WORD $0x6EB98708 // sub v8.4s, v24.4s, v25.4s
+	WORD $0x6EB5855D // sub v29.4s, v10.4s, v21.4s
+	FMOVQ 816(R0), F16
+	VBSL V23.B16, V22.B16, V16.B16
+	WORD $0x4EA86F28 // smin v8.4s, v25.4s, v8.4s
+	WORD $0x4EBD6EBD // smin v29.4s, v21.4s, v29.4s
+	WORD $0x4EB26616 // smax v22.4s, v16.4s, v18.4s
+	FMOVQ 816(R0), F23
+	VBSL V25.B16, V8.B16, V23.B16
+	FMOVQ 816(R0), F8
+	VBSL V21.B16, V29.B16, V8.B16
+	FMOVQ 720(R0), F21
+	WORD $0x4EB56ED6 // smin v22.4s, v22.4s, v21.4s
+	WORD $0x4EB266F9 // smax v25.4s, v23.4s, v18.4s
+	WORD $0x4EB2651D // smax v29.4s, v8.4s, v18.4s
+	WORD $0x6EB08ED0 // cmeq v16.4s, v22.4s, v16.4s
+	WORD $0x4EB56F39 // smin v25.4s, v25.4s, v21.4s
+	FMOVQ 704(R0), F17
+	WORD $0x4EB16FBD // smin v29.4s, v29.4s, v17.4s
+	FMOVQ 832(R0), F14
+	VORR V14.B16, V16.B16, V16.B16
+	WORD $0x6EB78F37 // cmeq v23.4s, v25.4s, v23.4s
+	WORD $0x6EA88FA8 // cmeq v8.4s, v29.4s, v8.4s
+	WORD $0x4EAB85AC // add v12.4s, v13.4s, v11.4s
+	VORR V14.B16, V23.B16, V23.B16
+	VORR V14.B16, V8.B16, V8.B16
+	WORD $0x4F38058C // sshr v12.4s, v12.4s, #8
+	WORD $0x4E2B1DAD // and v13.16b, v13.16b, v11.16b
+	WORD $0x4E281E0B // and v11.16b, v16.16b, v8.16b
+	WORD $0x4F210589 // sshr v9.4s, v12.4s, #31
+	WORD $0x4EAD9FC7 // mul v7.4s, v30.4s, v13.4s
+	FMOVQ 880(R0), F5
+	WORD $0x6EAD84A3 // sub v3.4s, v5.4s, v13.4s
+	WORD $0x4E291F49 // and v9.16b, v26.16b, v9.16b
+	FMOVQ 1344(R0), F1
+	WORD $0x4EA19FBD // mul v29.4s, v29.4s, v1.4s
+	WORD $0x6EBE8463 // sub v3.4s, v3.4s, v30.4s
+	WORD $0x4EA9858C // add v12.4s, v12.4s, v9.4s
+	WORD $0x4E281EE8 // and v8.16b, v23.16b, v8.16b
+	WORD $0x4EAA3589 // cmgt v9.4s, v12.4s, v10.4s
+	WORD $0x4E3A1D29 // and v9.16b, v9.16b, v26.16b
+	WORD $0x6EA9858C // sub v12.4s, v12.4s, v9.4s
+	WORD $0x6EAC8549 // sub v9.4s, v10.4s, v12.4s
+	FMOVQ 1440(R0), F4
+	WORD $0x4EA484E7 // add v7.4s, v7.4s, v4.4s
+	WORD $0x4EA96D89 // smin v9.4s, v12.4s, v9.4s
+	VUSHR $8, V7.S4, V7.S4
+	WORD $0x4EB687A4 // add v4.4s, v29.4s, v22.4s
+	FMOVQ 816(R0), F21
+	VBSL V12.B16, V9.B16, V21.B16
+	WORD $0x4EA78463 // add v3.4s, v3.4s, v7.4s
+	WORD $0x6EA787DE // sub v30.4s, v30.4s, v7.4s
+	WORD $0x4EB266A9 // smax v9.4s, v21.4s, v18.4s
+	WORD $0x6EA785AD // sub v13.4s, v13.4s, v7.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V4.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[0]
+	VMOV V4.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[1]
+	VMOV V4.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[2]
+	VMOV V4.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V12.S[3]
+	WORD $0x4EB16D29 // smin v9.4s, v9.4s, v17.4s
+	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
+	WORD $0x4EB23464 // cmgt v4.4s, v3.4s, v18.4s
+	WORD $0x6EB58D35 // cmeq v21.4s, v9.4s, v21.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V29.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V17.S[0]
+	VMOV V29.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V17.S[1]
+	VMOV V29.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V17.S[2]
+	VMOV V29.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V17.S[3]
+	WORD $0x4EA19D29 // mul v9.4s, v9.4s, v1.4s
+	VORR V14.B16, V21.B16, V21.B16
+	WORD $0x4EB237DD // cmgt v29.4s, v30.4s, v18.4s
+	WORD $0x4EB235AE // cmgt v14.4s, v13.4s, v18.4s
+	WORD $0x4E351E10 // and v16.16b, v16.16b, v21.16b
+	WORD $0x4E351EF7 // and v23.16b, v23.16b, v21.16b
+	WORD $0x4EB234F5 // cmgt v21.4s, v7.4s, v18.4s
+	WORD $0x4EB68536 // add v22.4s, v9.4s, v22.4s
+	WORD $0x4EB98529 // add v9.4s, v9.4s, v25.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V22.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[0]
+	VMOV V22.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[1]
+	VMOV V22.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[2]
+	VMOV V22.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[3]
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V9.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V22.S[0]
+	VMOV V9.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V22.S[1]
+	VMOV V9.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V22.S[2]
+	VMOV V9.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V22.S[3]
+	WORD $0x4E2C1D6B // and v11.16b, v11.16b, v12.16b
+	WORD $0x4E2F1D69 // and v9.16b, v11.16b, v15.16b
+	VSHL $1, V11.S4, V12.S4
+	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
+	VUSHR $23, V11.S4, V17.S4
+	VUSHR $24, V12.S4, V12.S4
+	WORD $0x4E2F1D01 // and v1.16b, v8.16b, v15.16b
+	WORD $0x6EA58E31 // cmeq v17.4s, v17.4s, v5.4s
+	WORD $0x4E2C1C84 // and v4.16b, v4.16b, v12.16b
+	WORD $0x4EA16529 // smax v9.4s, v9.4s, v1.4s
+	VSHL $1, V8.S4, V1.S4
+	WORD $0x4EA4664C // smax v12.4s, v18.4s, v4.4s
+	VUSHR $23, V8.S4, V10.S4
+	VUSHR $24, V1.S4, V1.S4
+	VSHL $8, V11.S4, V24.S4
+	WORD $0x6EA58D4A // cmeq v10.4s, v10.4s, v5.4s
+	WORD $0x4E211FBD // and v29.16b, v29.16b, v1.16b
+	FMOVQ 912(R0), F1
+	VORR V1.B16, V24.B16, V24.B16
+	WORD $0x4E2A1E31 // and v17.16b, v17.16b, v10.16b
+	WORD $0x4EBD658C // smax v12.4s, v12.4s, v29.4s
+	VUSHR $4, V24.S4, V24.S4
+	WORD $0x4EB2348A // cmgt v10.4s, v4.4s, v18.4s
+	WORD $0x4F21057A // sshr v26.4s, v11.4s, #31
+	VSHL $8, V8.S4, V19.S4
+	WORD $0x4EB237B4 // cmgt v20.4s, v29.4s, v18.4s
+	WORD $0x4E391E10 // and v16.16b, v16.16b, v25.16b
+	WORD $0x4E361EF7 // and v23.16b, v23.16b, v22.16b
+	VORR V1.B16, V19.B16, V19.B16
+	WORD $0x4E2F1E16 // and v22.16b, v16.16b, v15.16b
+	WORD $0x4E2F1EF9 // and v25.16b, v23.16b, v15.16b
+	FMOVQ F0, 1504(R0)
+	VSHL $1, V16.S4, V0.S4
+	WORD $0x4EB66529 // smax v9.4s, v9.4s, v22.4s
+	VUSHR $23, V16.S4, V22.S4
+	VUSHR $24, V0.S4, V0.S4
+	WORD $0x4EB96529 // smax v9.4s, v9.4s, v25.4s
+	WORD $0x6EA58ED6 // cmeq v22.4s, v22.4s, v5.4s
+	WORD $0x4E201DCE // and v14.16b, v14.16b, v0.16b
+	FMOVQ 896(R0), F0
+	WORD $0x4EA03539 // cmgt v25.4s, v9.4s, v0.4s
+	WORD $0x4E361E31 // and v17.16b, v17.16b, v22.16b
+	WORD $0x4EAE658C // smax v12.4s, v12.4s, v14.4s
+	VSHL $1, V23.S4, V22.S4
+	VUSHR $23, V23.S4, V0.S4
+	VUSHR $4, V19.S4, V19.S4
+	VUSHR $24, V22.S4, V22.S4
+	WORD $0x6EA58C00 // cmeq v0.4s, v0.4s, v5.4s
+	WORD $0x4F210505 // sshr v5.4s, v8.4s, #31
+	WORD $0x4E361EB5 // and v21.16b, v21.16b, v22.16b
+	WORD $0x4E201E31 // and v17.16b, v17.16b, v0.16b
+	VSHL $8, V16.S4, V0.S4
+	WORD $0x4EB5658C // smax v12.4s, v12.4s, v21.4s
+	WORD $0x4EB235D6 // cmgt v22.4s, v14.4s, v18.4s
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6EA48584 // sub v4.4s, v12.4s, v4.4s
+	WORD $0x6EBD859D // sub v29.4s, v12.4s, v29.4s
+	VUSHR $4, V0.S4, V0.S4
+	FMOVQ F2, 1056(R0)
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA46FFF // umin v31.4s, v31.4s, v4.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4702 // ushl v2.4s, v24.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EBD6FFF // umin v31.4s, v31.4s, v29.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4664 // ushl v4.4s, v19.4s, v31.4s
+	WORD $0x6EAE858E // sub v14.4s, v12.4s, v14.4s
+	WORD $0x4E221D4A // and v10.16b, v10.16b, v2.16b
+	WORD $0x4E241E94 // and v20.16b, v20.16b, v4.16b
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4402 // ushl v2.4s, v0.4s, v31.4s
+	WORD $0x6E3A1D4A // eor v10.16b, v10.16b, v26.16b
+	WORD $0x6E251E94 // eor v20.16b, v20.16b, v5.16b
+	WORD $0x4E221ED6 // and v22.16b, v22.16b, v2.16b
+	WORD $0x6EBA854A // sub v10.4s, v10.4s, v26.4s
+	WORD $0x6EA58694 // sub v20.4s, v20.4s, v5.4s
+	WORD $0x4F210600 // sshr v0.4s, v16.4s, #31
+	WORD $0x4F320542 // sshr v2.4s, v10.4s, #14
+	FMOVQ 928(R0), F4
+	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
+	WORD $0x4F320685 // sshr v5.4s, v20.4s, #14
+	WORD $0x4EA39C42 // mul v2.4s, v2.4s, v3.4s
+	WORD $0x4EA39D4A // mul v10.4s, v10.4s, v3.4s
+	WORD $0x4EBE9CA5 // mul v5.4s, v5.4s, v30.4s
+	WORD $0x4E241E94 // and v20.16b, v20.16b, v4.16b
+	WORD $0x6E201ED6 // eor v22.16b, v22.16b, v0.16b
+	VSHL $8, V23.S4, V3.S4
+	WORD $0x4EBE9E94 // mul v20.4s, v20.4s, v30.4s
+	WORD $0x6EA086D6 // sub v22.4s, v22.4s, v0.4s
+	VORR V1.B16, V3.B16, V3.B16
+	WORD $0x4EB236A0 // cmgt v0.4s, v21.4s, v18.4s
+	WORD $0x4F3206CE // sshr v14.4s, v22.4s, #14
+	WORD $0x4E241ED6 // and v22.16b, v22.16b, v4.16b
+	VUSHR $4, V3.S4, V3.S4
+	WORD $0x4EAD9DCE // mul v14.4s, v14.4s, v13.4s
+	WORD $0x4EAD9ED6 // mul v22.4s, v22.4s, v13.4s
+	WORD $0x6EB58595 // sub v21.4s, v12.4s, v21.4s
+	WORD $0x4F2106ED // sshr v13.4s, v23.4s, #31
+	FMOVQ 976(R0), F19
+	WORD $0x6EB3858C // sub v12.4s, v12.4s, v19.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4478 // ushl v24.4s, v3.4s, v31.4s
+	WORD $0x4E211E31 // and v17.16b, v17.16b, v1.16b
+	WORD $0x4EA58442 // add v2.4s, v2.4s, v5.4s
+	WORD $0x4E381C00 // and v0.16b, v0.16b, v24.16b
+	VSHL $23, V12.S4, V12.S4
+	WORD $0x4EB4854A // add v10.4s, v10.4s, v20.4s
+	WORD $0x6E2D1C00 // eor v0.16b, v0.16b, v13.16b
+	WORD $0x6EAD8400 // sub v0.4s, v0.4s, v13.4s
+	WORD $0x4EAE8442 // add v2.4s, v2.4s, v14.4s
+	WORD $0x4EB6854A // add v10.4s, v10.4s, v22.4s
+	WORD $0x4F320403 // sshr v3.4s, v0.4s, #14
+	WORD $0x4E241C00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4EA79C63 // mul v3.4s, v3.4s, v7.4s
+	WORD $0x4EA79C00 // mul v0.4s, v0.4s, v7.4s
+	WORD $0x4EA38442 // add v2.4s, v2.4s, v3.4s
+	WORD $0x4EA0854A // add v10.4s, v10.4s, v0.4s
+	VUSHR $14, V10.S4, V0.S4
+	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
+	WORD $0x4EA08442 // add v2.4s, v2.4s, v0.4s
+	WORD $0x4E21D94A // scvtf v10.4s, v10.4s
+	WORD $0x4E21D842 // scvtf v2.4s, v2.4s
+	FMOVQ 944(R0), F0
+	WORD $0x6E20DC42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0x4E2AD443 // fadd v3.4s, v2.4s, v10.4s
+	WORD $0x4E211C65 // and v5.16b, v3.16b, v1.16b
+	WORD $0x4E2F1C67 // and v7.16b, v3.16b, v15.16b
+	WORD $0x4EA2D463 // fsub v3.4s, v3.4s, v2.4s
+	FMOVQ 864(R0), F2
+	WORD $0x4EA284ED // add v13.4s, v7.4s, v2.4s
+	WORD $0x4EB234EE // cmgt v14.4s, v7.4s, v18.4s
+	WORD $0x4EADD4ED // fsub v13.4s, v7.4s, v13.4s
+	WORD $0x4EAAD463 // fsub v3.4s, v3.4s, v10.4s
+	FMOVQ 960(R0), F10
+	WORD $0x6E2ADDAD // fmul v13.4s, v13.4s, v10.4s
+	WORD $0x6E251C63 // eor v3.16b, v3.16b, v5.16b
+	WORD $0x6EB2E474 // fcmgt v20.4s, v3.4s, v18.4s
+	WORD $0x6E23E5A3 // fcmge v3.4s, v13.4s, v3.4s
+	WORD $0x4EA78694 // add v20.4s, v20.4s, v7.4s
+	WORD $0x6EA384E3 // sub v3.4s, v7.4s, v3.4s
+	WORD $0x4EAC8694 // add v20.4s, v20.4s, v12.4s
+	WORD $0x4EAC8463 // add v3.4s, v3.4s, v12.4s
+	FMOVQ 992(R0), F7
+	WORD $0x4EA73694 // cmgt v20.4s, v20.4s, v7.4s
+	FMOVQ 1408(R0), F12
+	WORD $0x4EAC6463 // smax v3.4s, v3.4s, v12.4s
+	WORD $0x4E231E94 // and v20.16b, v20.16b, v3.16b
+	VORR V5.B16, V20.B16, V20.B16
+	VBSL V17.B16, V20.B16, V14.B16
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBNZ R4, branch21
+join22:
+	FMOVQ 1504(R0), F0
+	FMOVQ 1056(R0), F2
+	VMOV V14.B16, V13.B16
+branch20:
+	FMOVQ 1312(R0), F1
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVD F31, R4
+	CBNZ R4, branch23
+	WORD $0x4F37077B // sshr v27.4s, v27.4s, #9
+	WORD $0x4F37079C // sshr v28.4s, v28.4s, #9
+	WORD $0x4F210763 // sshr v3.4s, v27.4s, #31
+	WORD $0x4F210784 // sshr v4.4s, v28.4s, #31
+	FMOVQ 848(R0), F5
+	WORD $0x4E231CA3 // and v3.16b, v5.16b, v3.16b
+	FMOVQ 1200(R0), F7
+	WORD $0x4E241CE4 // and v4.16b, v7.16b, v4.16b
+	WORD $0x4EA3877B // add v27.4s, v27.4s, v3.4s
+	WORD $0x4EA4879C // add v28.4s, v28.4s, v4.4s
+	FMOVQ 800(R0), F3
+	WORD $0x4EA33764 // cmgt v4.4s, v27.4s, v3.4s
+	FMOVQ 1360(R0), F8
+	WORD $0x4EA83789 // cmgt v9.4s, v28.4s, v8.4s
+	WORD $0x4E251C84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
+	WORD $0x6EA4877B // sub v27.4s, v27.4s, v4.4s
+	WORD $0x6EA9879C // sub v28.4s, v28.4s, v9.4s
+	WORD $0x6EBB8464 // sub v4.4s, v3.4s, v27.4s
+	WORD $0x6EBC8509 // sub v9.4s, v8.4s, v28.4s
+	WORD $0x4EA46F64 // smin v4.4s, v27.4s, v4.4s
+	WORD $0x4EA96F89 // smin v9.4s, v28.4s, v9.4s
+	FMOVQ 816(R0), F10
+	VBSL V27.B16, V4.B16, V10.B16
+	FMOVQ 816(R0), F4
+	VBSL V28.B16, V9.B16, V4.B16
+	WORD $0x4EB26549 // smax v9.4s, v10.4s, v18.4s
+	WORD $0x4EB2648B // smax v11.4s, v4.4s, v18.4s
+	FMOVQ 720(R0), F12
+	WORD $0x4EAC6D29 // smin v9.4s, v9.4s, v12.4s
+	FMOVQ 704(R0), F13
+	WORD $0x4EAD6D6B // smin v11.4s, v11.4s, v13.4s
+	WORD $0x6EAA8D2A // cmeq v10.4s, v9.4s, v10.4s
+	WORD $0x6EA48D64 // cmeq v4.4s, v11.4s, v4.4s
+	FMOVQ 1344(R0), F14
+	WORD $0x4EAE9D6B // mul v11.4s, v11.4s, v14.4s
+	FMOVQ 832(R0), F16
+	VORR V16.B16, V10.B16, V10.B16
+	VORR V16.B16, V4.B16, V4.B16
+	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
+	WORD $0x4EA9856B // add v11.4s, v11.4s, v9.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V11.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V4.S[0]
+	VMOV V11.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V4.S[1]
+	VMOV V11.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V4.S[2]
+	VMOV V11.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V4.S[3]
+	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
+	VMOV V10.B16, V13.B16
+branch23:
+branch19:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch24
+join25:
+	MOVD 176(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 1040(R0), F1
+	WORD $0x6E211C43 // eor v3.16b, v2.16b, v1.16b
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	CBNZ R4, branch26
+join27:
+	FMOVQ F13, 0(R1)
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	CBNZ R4, branch28
+join30:
+	ADD $4, R2
+	SUBS $13, R3
+	BLT branch31
+join32:
+	JMP loop11
+branch12:
 	MOVD ZR, 0(R0)
 	RET
-branch5:
-	FMOVQ 912(R0), F8
-	WORD $0x6EA88D2F // cmeq v15.4s, v9.4s, v8.4s
-	FMOVQ 928(R0), F18
-	WORD $0x6EB28D33 // cmeq v19.4s, v9.4s, v18.4s
-	WORD $0x6EA88DDB // cmeq v27.4s, v14.4s, v8.4s
-	WORD $0x6EB28DCA // cmeq v10.4s, v14.4s, v18.4s
-	WORD $0x4EA8379C // cmgt v28.4s, v28.4s, v8.4s
-	VORR V27.B16, V15.B16, V15.B16
-	VORR V10.B16, V19.B16, V19.B16
-	WORD $0x4E331DEF // and v15.16b, v15.16b, v19.16b
-	WORD $0x4E251E73 // and v19.16b, v19.16b, v5.16b
-	VORR V15.B16, V28.B16, V28.B16
-	VORR V8.B16, V19.B16, V19.B16
-	VBSL V19.B16, V3.B16, V28.B16
-	VBSL V12.B16, V28.B16, V0.B16
-	FMOVQ 896(R0), F10
-	VMOV V0.B16, V12.B16
-	JMP join6
-branch8:
-	FMOVQ 912(R0), F4
-	WORD $0x6EA48D25 // cmeq v5.4s, v9.4s, v4.4s
-	FMOVQ 928(R0), F8
-	WORD $0x6EA88D29 // cmeq v9.4s, v9.4s, v8.4s
-	WORD $0x6EA48DCC // cmeq v12.4s, v14.4s, v4.4s
-	WORD $0x6EA88DCE // cmeq v14.4s, v14.4s, v8.4s
-	WORD $0x6EA48DB3 // cmeq v19.4s, v13.4s, v4.4s
-	VORR V12.B16, V5.B16, V5.B16
-	VORR V14.B16, V9.B16, V9.B16
-	WORD $0x6EA88DAD // cmeq v13.4s, v13.4s, v8.4s
-	VORR V19.B16, V5.B16, V5.B16
-	WORD $0x6EA48ECC // cmeq v12.4s, v22.4s, v4.4s
-	VORR V13.B16, V9.B16, V9.B16
-	WORD $0x6EA88ED6 // cmeq v22.4s, v22.4s, v8.4s
-	VORR V12.B16, V5.B16, V5.B16
-	WORD $0x4EA434E7 // cmgt v7.4s, v7.4s, v4.4s
-	VORR V22.B16, V9.B16, V9.B16
-	WORD $0x4E291CA5 // and v5.16b, v5.16b, v9.16b
-	WORD $0x4E3B1D29 // and v9.16b, v9.16b, v27.16b
-	VORR V5.B16, V7.B16, V7.B16
-	VORR V4.B16, V9.B16, V9.B16
-	VBSL V9.B16, V3.B16, V7.B16
-	VBSL V17.B16, V7.B16, V11.B16
-	VMOV V11.B16, V17.B16
-	JMP join9
-branch11:
+branch6:
+	FMOVQ 1392(R0), F2
+	WORD $0x6EA28D09 // cmeq v9.4s, v8.4s, v2.4s
+	FMOVQ 1008(R0), F16
+	WORD $0x6EB08D08 // cmeq v8.4s, v8.4s, v16.4s
+	WORD $0x6EA28C71 // cmeq v17.4s, v3.4s, v2.4s
+	WORD $0x6EB08C63 // cmeq v3.4s, v3.4s, v16.4s
+	WORD $0x6EA28EB2 // cmeq v18.4s, v21.4s, v2.4s
+	VORR V17.B16, V9.B16, V9.B16
+	VORR V3.B16, V8.B16, V8.B16
+	WORD $0x6EB08EB5 // cmeq v21.4s, v21.4s, v16.4s
+	VORR V18.B16, V9.B16, V9.B16
+	WORD $0x6EA28E83 // cmeq v3.4s, v20.4s, v2.4s
+	VORR V21.B16, V8.B16, V8.B16
+	WORD $0x6EB08E94 // cmeq v20.4s, v20.4s, v16.4s
+	VORR V3.B16, V9.B16, V9.B16
+	WORD $0x4EA235AD // cmgt v13.4s, v13.4s, v2.4s
+	VORR V20.B16, V8.B16, V8.B16
+	WORD $0x4E281D29 // and v9.16b, v9.16b, v8.16b
+	WORD $0x4E241D08 // and v8.16b, v8.16b, v4.16b
+	VORR V9.B16, V13.B16, V13.B16
+	VORR V2.B16, V8.B16, V8.B16
+	VBSL V8.B16, V12.B16, V13.B16
+	VBSL V14.B16, V13.B16, V22.B16
+	VMOV V22.B16, V14.B16
+	JMP join7
+branch9:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	JMP join12
-branch15:
+	JMP join10
+branch13:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -1544,75 +1539,56 @@ branch15:
 	JMP suspend
 resume2:
 	WORD $0x4E641C42 // bic v2.16b, v2.16b, v4.16b
-	JMP join16
-branch17:
+	JMP join14
+branch15:
 	MOVD R1, R10
 	ADD $576, R0, R1
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane18:
-	TBZ $0, R4, lane18next
+lane16:
+	TBZ $0, R4, lane16next
 	MOVD $8, R6
 	MUL R5, R6
 	ADD $8, R6, R7
-lane18word:
+lane16word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane18word
-lane18next:
+	BNE lane16word
+lane16next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane18
-	JMP join19
-branch22:
-	FMOVQ 912(R0), F12
-	WORD $0x6EAC8C31 // cmeq v17.4s, v1.4s, v12.4s
-	FMOVQ 928(R0), F20
-	WORD $0x6EB48C35 // cmeq v21.4s, v1.4s, v20.4s
-	WORD $0x6EAC8D56 // cmeq v22.4s, v10.4s, v12.4s
-	WORD $0x6EB48D4D // cmeq v13.4s, v10.4s, v20.4s
-	WORD $0x4EAC37DE // cmgt v30.4s, v30.4s, v12.4s
-	VORR V22.B16, V17.B16, V17.B16
-	VORR V13.B16, V21.B16, V21.B16
-	WORD $0x4E351E31 // and v17.16b, v17.16b, v21.16b
-	WORD $0x4E201EB5 // and v21.16b, v21.16b, v0.16b
-	VORR V17.B16, V30.B16, V30.B16
-	VORR V12.B16, V21.B16, V21.B16
-	VBSL V21.B16, V9.B16, V30.B16
-	VBSL V16.B16, V30.B16, V2.B16
-	FMOVQ 896(R0), F13
-	VMOV V2.B16, V16.B16
-	JMP join23
-branch25:
-	FMOVQ 912(R0), F3
-	WORD $0x6EA38C25 // cmeq v5.4s, v1.4s, v3.4s
-	FMOVQ 928(R0), F13
-	WORD $0x6EAD8C21 // cmeq v1.4s, v1.4s, v13.4s
-	WORD $0x6EA38D4E // cmeq v14.4s, v10.4s, v3.4s
-	WORD $0x6EAD8D4A // cmeq v10.4s, v10.4s, v13.4s
+	CBNZ R4, lane16
+	JMP join17
+branch21:
+	FMOVQ 1392(R0), F3
+	WORD $0x6EA38D65 // cmeq v5.4s, v11.4s, v3.4s
+	FMOVQ 1008(R0), F13
+	WORD $0x6EAD8D6B // cmeq v11.4s, v11.4s, v13.4s
 	WORD $0x6EA38D11 // cmeq v17.4s, v8.4s, v3.4s
-	VORR V14.B16, V5.B16, V5.B16
-	VORR V10.B16, V1.B16, V1.B16
 	WORD $0x6EAD8D08 // cmeq v8.4s, v8.4s, v13.4s
+	WORD $0x6EA38E14 // cmeq v20.4s, v16.4s, v3.4s
 	VORR V17.B16, V5.B16, V5.B16
-	WORD $0x6EA38F4A // cmeq v10.4s, v26.4s, v3.4s
-	VORR V8.B16, V1.B16, V1.B16
-	WORD $0x6EAD8F5A // cmeq v26.4s, v26.4s, v13.4s
-	VORR V10.B16, V5.B16, V5.B16
-	WORD $0x4EA3358C // cmgt v12.4s, v12.4s, v3.4s
-	VORR V26.B16, V1.B16, V1.B16
-	WORD $0x4E211CA5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4E3E1C21 // and v1.16b, v1.16b, v30.16b
-	VORR V5.B16, V12.B16, V12.B16
-	VORR V3.B16, V1.B16, V1.B16
-	VBSL V1.B16, V9.B16, V12.B16
-	VBSL V15.B16, V12.B16, V11.B16
-	VMOV V11.B16, V15.B16
-	JMP join26
-branch28:
+	VORR V8.B16, V11.B16, V11.B16
+	WORD $0x6EAD8E10 // cmeq v16.4s, v16.4s, v13.4s
+	VORR V20.B16, V5.B16, V5.B16
+	WORD $0x6EA38EE8 // cmeq v8.4s, v23.4s, v3.4s
+	VORR V16.B16, V11.B16, V11.B16
+	WORD $0x6EAD8EF7 // cmeq v23.4s, v23.4s, v13.4s
+	VORR V8.B16, V5.B16, V5.B16
+	WORD $0x4EA33529 // cmgt v9.4s, v9.4s, v3.4s
+	VORR V23.B16, V11.B16, V11.B16
+	WORD $0x4E2B1CA5 // and v5.16b, v5.16b, v11.16b
+	WORD $0x4E211D6B // and v11.16b, v11.16b, v1.16b
+	VORR V5.B16, V9.B16, V9.B16
+	VORR V3.B16, V11.B16, V11.B16
+	VBSL V11.B16, V15.B16, V9.B16
+	VBSL V14.B16, V9.B16, V25.B16
+	VMOV V25.B16, V14.B16
+	JMP join22
+branch24:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -1626,103 +1602,103 @@ branch28:
 	JMP suspend
 resume3:
 	WORD $0x4E661C42 // bic v2.16b, v2.16b, v6.16b
-	JMP join29
-branch30:
+	JMP join25
+branch26:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join31
-branch32:
+	JMP join27
+branch28:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane33:
-	TBZ $0, R4, lane33next
+lane29:
+	TBZ $0, R4, lane29next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane33word:
+lane29word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane33word
-lane33next:
+	BNE lane29word
+lane29next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane33
-	JMP join34
-branch35:
+	CBNZ R4, lane29
+	JMP join30
+branch31:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	JMP join36
+	JMP join32
 suspend:
-	FMOVQ F0, 1488(R0)
-	FMOVQ F1, 1504(R0)
-	FMOVQ F2, 1520(R0)
-	FMOVQ F3, 1536(R0)
-	FMOVQ F4, 1552(R0)
-	FMOVQ F5, 1568(R0)
-	FMOVQ F6, 1584(R0)
-	FMOVQ F7, 1600(R0)
-	FMOVQ F8, 1616(R0)
-	FMOVQ F9, 1632(R0)
-	FMOVQ F10, 1648(R0)
-	FMOVQ F11, 1664(R0)
-	FMOVQ F12, 1680(R0)
-	FMOVQ F13, 1696(R0)
-	FMOVQ F14, 1712(R0)
-	FMOVQ F15, 1728(R0)
-	FMOVQ F16, 1744(R0)
-	FMOVQ F17, 1760(R0)
-	FMOVQ F18, 1776(R0)
-	FMOVQ F19, 1792(R0)
-	FMOVQ F20, 1808(R0)
-	FMOVQ F21, 1824(R0)
-	FMOVQ F22, 1840(R0)
-	FMOVQ F23, 1856(R0)
-	FMOVQ F24, 1872(R0)
-	FMOVQ F25, 1888(R0)
-	FMOVQ F26, 1904(R0)
-	FMOVQ F27, 1920(R0)
-	FMOVQ F28, 1936(R0)
-	FMOVQ F29, 1952(R0)
-	FMOVQ F30, 1968(R0)
+	FMOVQ F0, 1520(R0)
+	FMOVQ F1, 1536(R0)
+	FMOVQ F2, 1552(R0)
+	FMOVQ F3, 1568(R0)
+	FMOVQ F4, 1584(R0)
+	FMOVQ F5, 1600(R0)
+	FMOVQ F6, 1616(R0)
+	FMOVQ F7, 1632(R0)
+	FMOVQ F8, 1648(R0)
+	FMOVQ F9, 1664(R0)
+	FMOVQ F10, 1680(R0)
+	FMOVQ F11, 1696(R0)
+	FMOVQ F12, 1712(R0)
+	FMOVQ F13, 1728(R0)
+	FMOVQ F14, 1744(R0)
+	FMOVQ F15, 1760(R0)
+	FMOVQ F16, 1776(R0)
+	FMOVQ F17, 1792(R0)
+	FMOVQ F18, 1808(R0)
+	FMOVQ F19, 1824(R0)
+	FMOVQ F20, 1840(R0)
+	FMOVQ F21, 1856(R0)
+	FMOVQ F22, 1872(R0)
+	FMOVQ F23, 1888(R0)
+	FMOVQ F24, 1904(R0)
+	FMOVQ F25, 1920(R0)
+	FMOVQ F26, 1936(R0)
+	FMOVQ F27, 1952(R0)
+	FMOVQ F28, 1968(R0)
+	FMOVQ F29, 1984(R0)
+	FMOVQ F30, 2000(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1504(R0), F1
-	FMOVQ 1520(R0), F2
-	FMOVQ 1536(R0), F3
-	FMOVQ 1552(R0), F4
-	FMOVQ 1568(R0), F5
-	FMOVQ 1584(R0), F6
-	FMOVQ 1600(R0), F7
-	FMOVQ 1616(R0), F8
-	FMOVQ 1632(R0), F9
-	FMOVQ 1648(R0), F10
-	FMOVQ 1664(R0), F11
-	FMOVQ 1680(R0), F12
-	FMOVQ 1696(R0), F13
-	FMOVQ 1712(R0), F14
-	FMOVQ 1728(R0), F15
-	FMOVQ 1744(R0), F16
-	FMOVQ 1760(R0), F17
-	FMOVQ 1776(R0), F18
-	FMOVQ 1792(R0), F19
-	FMOVQ 1808(R0), F20
-	FMOVQ 1824(R0), F21
-	FMOVQ 1840(R0), F22
-	FMOVQ 1856(R0), F23
-	FMOVQ 1872(R0), F24
-	FMOVQ 1888(R0), F25
-	FMOVQ 1904(R0), F26
-	FMOVQ 1920(R0), F27
-	FMOVQ 1936(R0), F28
-	FMOVQ 1952(R0), F29
-	FMOVQ 1968(R0), F30
+	FMOVQ 1520(R0), F0
+	FMOVQ 1536(R0), F1
+	FMOVQ 1552(R0), F2
+	FMOVQ 1568(R0), F3
+	FMOVQ 1584(R0), F4
+	FMOVQ 1600(R0), F5
+	FMOVQ 1616(R0), F6
+	FMOVQ 1632(R0), F7
+	FMOVQ 1648(R0), F8
+	FMOVQ 1664(R0), F9
+	FMOVQ 1680(R0), F10
+	FMOVQ 1696(R0), F11
+	FMOVQ 1712(R0), F12
+	FMOVQ 1728(R0), F13
+	FMOVQ 1744(R0), F14
+	FMOVQ 1760(R0), F15
+	FMOVQ 1776(R0), F16
+	FMOVQ 1792(R0), F17
+	FMOVQ 1808(R0), F18
+	FMOVQ 1824(R0), F19
+	FMOVQ 1840(R0), F20
+	FMOVQ 1856(R0), F21
+	FMOVQ 1872(R0), F22
+	FMOVQ 1888(R0), F23
+	FMOVQ 1904(R0), F24
+	FMOVQ 1920(R0), F25
+	FMOVQ 1936(R0), F26
+	FMOVQ 1952(R0), F27
+	FMOVQ 1968(R0), F28
+	FMOVQ 1984(R0), F29
+	FMOVQ 2000(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
@@ -1793,136 +1769,153 @@ TEXT ·lockstepNEON_sampleFour(SB), NOSPLIT, $0-8
 	MOVD $0x0000000100000001, R4
 	VDUP R4, V4.D2
 	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
-	VDUP R4, V5.D2
-	MOVD $0x007FFFFF007FFFFF, R4
-	VDUP R4, V6.D2
-	MOVD $0x7F8000017F800001, R4
+	FMOVS 380(R0), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x4EAB34A6 // cmgt v6.4s, v5.4s, v11.4s
+	MOVD $0x3F8000003F800000, R4
 	VDUP R4, V8.D2
-	FMOVS 344(R0), F12
+	FMOVS 388(R0), F12
 	VDUP V12.S[0], V12.S4
-	FMOVS 352(R0), F13
-	VDUP V13.S[0], V13.S4
+	WORD $0x4EA4858D // add v13.4s, v12.4s, v4.4s
+	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
+	VBIT V6.B16, V8.B16, V13.B16
 	FMOVS 360(R0), F14
 	VDUP V14.S[0], V14.S4
-	FMOVS 368(R0), F15
+	FMOVS 376(R0), F15
 	VDUP V15.S[0], V15.S4
-	FMOVS 364(R0), F16
-	VDUP V16.S[0], V16.S4
-	FMOVS 380(R0), F17
-	VDUP V17.S[0], V17.S4
-	FMOVS 372(R0), F18
-	VDUP V18.S[0], V18.S4
-	FMOVS 348(R0), F19
+	MOVD $0x000000FF000000FF, R4
+	VDUP R4, V16.D2
+	VSHL $8, V12.S4, V17.S4
+	WORD $0x4EA48632 // add v18.4s, v17.4s, v4.4s
+	FMOVS 400(R0), F19
 	VDUP V19.S[0], V19.S4
-	FMOVS 356(R0), F20
+	WORD $0x6EA48E73 // cmeq v19.4s, v19.4s, v4.4s
+	FMOVS 384(R0), F20
 	VDUP V20.S[0], V20.S4
-	FMOVS 376(R0), F21
-	VDUP V21.S[0], V21.S4
-	FMOVS 400(R0), F22
+	WORD $0x4EA48695 // add v21.4s, v20.4s, v4.4s
+	WORD $0x4E21DAB6 // scvtf v22.4s, v21.4s
+	VBSL V22.B16, V8.B16, V6.B16
+	FMOVS 372(R0), F8
+	VDUP V8.S[0], V8.S4
+	VSHL $8, V20.S4, V22.S4
+	WORD $0x4EA486D7 // add v23.4s, v22.4s, v4.4s
+	MOVD $0x7F8000007F800000, R4
+	VDUP R4, V24.D2
+	MOVD $0x0080000000800000, R4
+	VDUP R4, V25.D2
+	MOVD $0x7F0000007F000000, R4
+	VDUP R4, V26.D2
+	MOVD $0x0000008000000080, R4
+	VDUP R4, V27.D2
+	MOVD $0x7FFFFFFF7FFFFFFF, R4
+	VDUP R4, V28.D2
+	MOVD $0x007FFFFF007FFFFF, R4
+	VDUP R4, V29.D2
+	MOVD $0x7F8000017F800001, R4
+	VDUP R4, V30.D2
+	FMOVQ F9, 720(R0)
+	FMOVS 344(R0), F9
+	VDUP V9.S[0], V9.S4
+	FMOVQ F7, 736(R0)
+	FMOVS 352(R0), F7
+	VDUP V7.S[0], V7.S4
+	FMOVQ F1, 752(R0)
+	FMOVS 368(R0), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ F12, 768(R0)
+	FMOVS 364(R0), F12
+	VDUP V12.S[0], V12.S4
+	FMOVQ F20, 784(R0)
+	FMOVS 348(R0), F20
+	VDUP V20.S[0], V20.S4
+	FMOVQ F17, 800(R0)
+	FMOVS 356(R0), F17
+	VDUP V17.S[0], V17.S4
+	FMOVQ F22, 816(R0)
+	FMOVS 408(R0), F22
 	VDUP V22.S[0], V22.S4
 	WORD $0x6EA48ED6 // cmeq v22.4s, v22.4s, v4.4s
-	MOVD $0x0000008000000080, R4
-	VDUP R4, V23.D2
-	FMOVS 384(R0), F24
-	VDUP V24.S[0], V24.S4
-	VSHL $8, V24.S4, V25.S4
-	FMOVS 408(R0), F26
-	VDUP V26.S[0], V26.S4
-	WORD $0x6EA48F5A // cmeq v26.4s, v26.4s, v4.4s
-	FMOVS 392(R0), F27
-	VDUP V27.S[0], V27.S4
-	WORD $0x6EA4877C // sub v28.4s, v27.4s, v4.4s
-	FMOVS 404(R0), F29
-	VDUP V29.S[0], V29.S4
-	WORD $0x6EA48FBD // cmeq v29.4s, v29.4s, v4.4s
-	FMOVS 412(R0), F30
-	VDUP V30.S[0], V30.S4
-	WORD $0x6EA48FDE // cmeq v30.4s, v30.4s, v4.4s
-	WORD $0x6E221FDE // eor v30.16b, v30.16b, v2.16b
-	FMOVQ F2, 720(R0)
-	MOVD $0x000000FF000000FF, R4
-	VDUP R4, V2.D2
-	FMOVQ F9, 736(R0)
-	FMOVS 388(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVQ F7, 752(R0)
-	VSHL $8, V9.S4, V7.S4
-	FMOVQ F1, 768(R0)
-	FMOVS 396(R0), F1
-	VDUP V1.S[0], V1.S4
-	FMOVQ F10, 784(R0)
-	WORD $0x6EA4842A // sub v10.4s, v1.4s, v4.4s
-	FMOVQ F30, 800(R0)
-	WORD $0x4EA4871E // add v30.4s, v24.4s, v4.4s
-	FMOVQ F30, 816(R0)
+	FMOVQ F22, 832(R0)
+	FMOVS 392(R0), F22
+	VDUP V22.S[0], V22.S4
+	FMOVQ F12, 848(R0)
+	WORD $0x6EA486CC // sub v12.4s, v22.4s, v4.4s
+	FMOVQ F12, 864(R0)
+	FMOVS 404(R0), F12
+	VDUP V12.S[0], V12.S4
+	WORD $0x6EA48D8C // cmeq v12.4s, v12.4s, v4.4s
+	FMOVQ F12, 880(R0)
+	FMOVS 412(R0), F12
+	VDUP V12.S[0], V12.S4
+	WORD $0x6EA48D8C // cmeq v12.4s, v12.4s, v4.4s
+	WORD $0x6E221D8C // eor v12.16b, v12.16b, v2.16b
+	FMOVQ F12, 896(R0)
+	FMOVS 396(R0), F12
+	VDUP V12.S[0], V12.S4
+	FMOVQ F22, 912(R0)
+	WORD $0x6EA48596 // sub v22.4s, v12.4s, v4.4s
+	FMOVQ F4, 928(R0)
 	MOVD $0x0000010000000100, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 832(R0)
+	VDUP R4, V4.D2
+	FMOVQ F4, 944(R0)
 	MOVD $0x7F7FFFFF7F7FFFFF, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 848(R0)
+	VDUP R4, V4.D2
+	FMOVQ F4, 960(R0)
 	MOVD $0x8000000080000000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 864(R0)
+	VDUP R4, V4.D2
+	FMOVQ F4, 976(R0)
 	MOVD $0x00003FFF00003FFF, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 880(R0)
+	VDUP R4, V4.D2
+	FMOVQ F4, 992(R0)
 	MOVD $0x4680000046800000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 896(R0)
+	VDUP R4, V4.D2
+	FMOVQ F4, 1008(R0)
 	MOVD $0x3F0000003F000000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 912(R0)
+	VDUP R4, V4.D2
+	FMOVQ F4, 1024(R0)
 	MOVD $0x000000A2000000A2, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 928(R0)
+	VDUP R4, V4.D2
+	FMOVQ F4, 1040(R0)
 	MOVD $0x007FFFFE007FFFFE, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 944(R0)
-	MOVD $0x0080000000800000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 960(R0)
-	MOVD $0x7F8000007F800000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 976(R0)
-	MOVD $0xFF800000FF800000, R4
-	VDUP R4, V30.D2
-	FMOVQ F30, 992(R0)
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V30.D2
-	FMOVQ F1, 1008(R0)
-	FMOVQ F2, 1024(R0)
-	FMOVQ F3, 1040(R0)
+	VDUP R4, V4.D2
 	FMOVQ F4, 1056(R0)
-	FMOVQ F5, 1072(R0)
-	FMOVQ F6, 1088(R0)
-	FMOVQ F7, 1104(R0)
-	FMOVQ F8, 1120(R0)
-	FMOVQ F9, 1136(R0)
-	FMOVQ F10, 1152(R0)
-	FMOVQ F11, 1168(R0)
-	FMOVQ F12, 1184(R0)
-	FMOVQ F13, 1200(R0)
-	FMOVQ F14, 1216(R0)
-	FMOVQ F15, 1232(R0)
-	FMOVQ F16, 1248(R0)
-	FMOVQ F17, 1264(R0)
-	FMOVQ F18, 1280(R0)
-	FMOVQ F19, 1296(R0)
-	FMOVQ F20, 1312(R0)
-	FMOVQ F21, 1328(R0)
-	FMOVQ F22, 1344(R0)
-	FMOVQ F23, 1360(R0)
-	FMOVQ F24, 1376(R0)
-	FMOVQ F25, 1392(R0)
-	FMOVQ F26, 1408(R0)
-	FMOVQ F27, 1424(R0)
-	FMOVQ F28, 1440(R0)
-	FMOVQ F29, 1456(R0)
-	FMOVQ F30, 1472(R0)
+	MOVD $0xFF800000FF800000, R4
+	VDUP R4, V4.D2
+	FMOVQ F4, 1072(R0)
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V4.D2
+	FMOVQ F1, 1088(R0)
+	FMOVQ F2, 1104(R0)
+	FMOVQ F3, 1120(R0)
+	FMOVQ F4, 1136(R0)
+	FMOVQ F5, 1152(R0)
+	FMOVQ F6, 1168(R0)
+	FMOVQ F7, 1184(R0)
+	FMOVQ F8, 1200(R0)
+	FMOVQ F9, 1216(R0)
+	FMOVQ F10, 1232(R0)
+	FMOVQ F11, 1248(R0)
+	FMOVQ F12, 1264(R0)
+	FMOVQ F13, 1280(R0)
+	FMOVQ F14, 1296(R0)
+	FMOVQ F15, 1312(R0)
+	FMOVQ F16, 1328(R0)
+	FMOVQ F17, 1344(R0)
+	FMOVQ F18, 1360(R0)
+	FMOVQ F19, 1376(R0)
+	FMOVQ F20, 1392(R0)
+	FMOVQ F21, 1408(R0)
+	FMOVQ F22, 1424(R0)
+	FMOVQ F23, 1440(R0)
+	FMOVQ F24, 1456(R0)
+	FMOVQ F25, 1472(R0)
+	FMOVQ F26, 1488(R0)
+	FMOVQ F27, 1504(R0)
+	FMOVQ F28, 1520(R0)
+	FMOVQ F29, 1536(R0)
+	FMOVQ F30, 1552(R0)
 loop1:
-	FMOVQ 1040(R0), F1
+	FMOVQ 1120(R0), F1
 	WORD $0x4EA13402 // cmgt v2.4s, v0.4s, v1.4s
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
@@ -1932,3717 +1925,2980 @@ loop1:
 	MADD R4, R1, R2, R1
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	FMOVQ 1472(R0), F4
+	FMOVQ 1136(R0), F4
 	WORD $0x4EA48405 // add v5.4s, v0.4s, v4.4s
 	WORD $0x4E831846 // uzp1 v6.4s, v2.4s, v3.4s
 	WORD $0x4E835842 // uzp2 v2.4s, v2.4s, v3.4s
-	FMOVQ 1072(R0), F3
-	WORD $0x4E231CC7 // and v7.16b, v6.16b, v3.16b
-	WORD $0x4E231C48 // and v8.16b, v2.16b, v3.16b
-	FMOVQ 1088(R0), F9
-	WORD $0x4EA934EA // cmgt v10.4s, v7.4s, v9.4s
-	FMOVQ 1120(R0), F11
-	WORD $0x4EA73567 // cmgt v7.4s, v11.4s, v7.4s
-	WORD $0x4EA9350C // cmgt v12.4s, v8.4s, v9.4s
-	WORD $0x4EA83568 // cmgt v8.4s, v11.4s, v8.4s
-	WORD $0x4E271D4A // and v10.16b, v10.16b, v7.16b
-	WORD $0x4E281D8C // and v12.16b, v12.16b, v8.16b
-	WORD $0x4E261D4A // and v10.16b, v10.16b, v6.16b
-	WORD $0x4E221D8C // and v12.16b, v12.16b, v2.16b
-	FMOVQ 1184(R0), F2
-	WORD $0x4E22F54A // fmax v10.4s, v10.4s, v2.4s
-	FMOVQ 1296(R0), F6
-	WORD $0x4E26F58C // fmax v12.4s, v12.4s, v6.4s
-	FMOVQ 1200(R0), F7
-	WORD $0x4EA7F54A // fmin v10.4s, v10.4s, v7.4s
-	FMOVQ 1312(R0), F8
-	WORD $0x4EA8F58C // fmin v12.4s, v12.4s, v8.4s
-	FMOVQ 1216(R0), F13
-	WORD $0x6E2DDD4A // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x6E2DDD8C // fmul v12.4s, v12.4s, v13.4s
-	WORD $0x4E21994A // frintm v10.4s, v10.4s
-	WORD $0x4E21998C // frintm v12.4s, v12.4s
-	FMOVQ 1232(R0), F14
-	WORD $0x6E2EDD4F // fmul v15.4s, v10.4s, v14.4s
-	WORD $0x6E2EDD90 // fmul v16.4s, v12.4s, v14.4s
-	WORD $0x4E2199EF // frintm v15.4s, v15.4s
-	WORD $0x4E219A10 // frintm v16.4s, v16.4s
-	FMOVQ 1248(R0), F17
-	WORD $0x4EB1CDEA // fmls v10.4s, v15.4s, v17.4s
-	WORD $0x4EB1CE0C // fmls v12.4s, v16.4s, v17.4s
-	WORD $0x4EA1B94A // fcvtzs v10.4s, v10.4s
-	WORD $0x4EA1B98C // fcvtzs v12.4s, v12.4s
-	FMOVQ 1264(R0), F15
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4550 // sshl v16.4s, v10.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4592 // sshl v18.4s, v12.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EBF4613 // ushl v19.4s, v16.4s, v31.4s
-	FMOVQ 1280(R0), F20
-	WORD $0x4EB49E10 // mul v16.4s, v16.4s, v20.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EBF4655 // ushl v21.4s, v18.4s, v31.4s
-	WORD $0x6EB3854A // sub v10.4s, v10.4s, v19.4s
-	FMOVQ 1328(R0), F19
-	WORD $0x4EB39E52 // mul v18.4s, v18.4s, v19.4s
-	WORD $0x6EB5858C // sub v12.4s, v12.4s, v21.4s
-	WORD $0x4EB49D4A // mul v10.4s, v10.4s, v20.4s
-	WORD $0x4EB39D8C // mul v12.4s, v12.4s, v19.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4555 // ushl v21.4s, v10.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF458A // ushl v10.4s, v12.4s, v31.4s
-	WORD $0x4EB58610 // add v16.4s, v16.4s, v21.4s
-	WORD $0x4EAA8652 // add v18.4s, v18.4s, v10.4s
-	FMOVQ 1344(R0), F10
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBZ R4, branch3
-	FMOVQ 1056(R0), F12
-	WORD $0x4EAC8615 // add v21.4s, v16.4s, v12.4s
-	WORD $0x4EAC8656 // add v22.4s, v18.4s, v12.4s
-	WORD $0x4F3F06B5 // sshr v21.4s, v21.4s, #1
-	WORD $0x4F3F06D6 // sshr v22.4s, v22.4s, #1
-	FMOVQ 1360(R0), F23
-	WORD $0x6EB786B5 // sub v21.4s, v21.4s, v23.4s
-	WORD $0x6EB786D6 // sub v22.4s, v22.4s, v23.4s
-	FMOVQ 1168(R0), F24
-	WORD $0x4EB866B9 // smax v25.4s, v21.4s, v24.4s
-	WORD $0x4EB866DA // smax v26.4s, v22.4s, v24.4s
-	FMOVQ 1392(R0), F27
-	WORD $0x4EBB6F39 // smin v25.4s, v25.4s, v27.4s
-	FMOVQ 1104(R0), F28
-	WORD $0x4EBC6F5A // smin v26.4s, v26.4s, v28.4s
-	FMOVQ 1408(R0), F29
-	VBSL V21.B16, V25.B16, V29.B16
-	FMOVQ 1408(R0), F21
-	VBSL V22.B16, V26.B16, V21.B16
-	WORD $0x4F3807B6 // sshr v22.4s, v29.4s, #8
-	FMOVQ 1024(R0), F25
-	WORD $0x4EB987BA // add v26.4s, v29.4s, v25.4s
-	WORD $0x4E391FBD // and v29.16b, v29.16b, v25.16b
-	WORD $0x4F2106DE // sshr v30.4s, v22.4s, #31
-	WORD $0x4F38075A // sshr v26.4s, v26.4s, #8
-	WORD $0x4F3806BC // sshr v28.4s, v21.4s, #8
-	FMOVQ 1424(R0), F27
-	WORD $0x4E3E1F7E // and v30.16b, v27.16b, v30.16b
-	WORD $0x4F210753 // sshr v19.4s, v26.4s, #31
-	WORD $0x4F210794 // sshr v20.4s, v28.4s, #31
-	WORD $0x4EBE86D6 // add v22.4s, v22.4s, v30.4s
-	WORD $0x4E331F73 // and v19.16b, v27.16b, v19.16b
-	FMOVQ 1008(R0), F30
-	WORD $0x4E341FD4 // and v20.16b, v30.16b, v20.16b
-	FMOVQ 1440(R0), F15
-	WORD $0x4EAF36D1 // cmgt v17.4s, v22.4s, v15.4s
-	WORD $0x4EB3875A // add v26.4s, v26.4s, v19.4s
-	WORD $0x4EB4879C // add v28.4s, v28.4s, v20.4s
-	WORD $0x4E3B1E31 // and v17.16b, v17.16b, v27.16b
-	WORD $0x4EAF3753 // cmgt v19.4s, v26.4s, v15.4s
-	FMOVQ 1152(R0), F20
-	WORD $0x4EB4378E // cmgt v14.4s, v28.4s, v20.4s
-	WORD $0x6EB186D6 // sub v22.4s, v22.4s, v17.4s
-	WORD $0x4E3B1E73 // and v19.16b, v19.16b, v27.16b
-	WORD $0x4E3E1DCE // and v14.16b, v14.16b, v30.16b
-	WORD $0x6EB685F1 // sub v17.4s, v15.4s, v22.4s
-	WORD $0x6EB3875A // sub v26.4s, v26.4s, v19.4s
-	WORD $0x6EAE879C // sub v28.4s, v28.4s, v14.4s
-	WORD $0x4EB16ED1 // smin v17.4s, v22.4s, v17.4s
-	WORD $0x6EBA85EE // sub v14.4s, v15.4s, v26.4s
-	WORD $0x6EBC8693 // sub v19.4s, v20.4s, v28.4s
-	FMOVQ 1456(R0), F13
-	VBSL V22.B16, V17.B16, V13.B16
-	WORD $0x4EAE6F4E // smin v14.4s, v26.4s, v14.4s
-	WORD $0x4EB36F93 // smin v19.4s, v28.4s, v19.4s
-	WORD $0x4EB865B1 // smax v17.4s, v13.4s, v24.4s
-	FMOVQ 1456(R0), F22
-	VBSL V26.B16, V14.B16, V22.B16
-	FMOVQ 1456(R0), F14
-	VBSL V28.B16, V19.B16, V14.B16
-	FMOVQ 1376(R0), F19
-	WORD $0x4EB36E31 // smin v17.4s, v17.4s, v19.4s
-	WORD $0x4EB866DA // smax v26.4s, v22.4s, v24.4s
-	WORD $0x4EB865DC // smax v28.4s, v14.4s, v24.4s
-	WORD $0x6EAD8E2D // cmeq v13.4s, v17.4s, v13.4s
-	WORD $0x4EB36F5A // smin v26.4s, v26.4s, v19.4s
-	FMOVQ 1136(R0), F8
-	WORD $0x4EA86F9C // smin v28.4s, v28.4s, v8.4s
-	FMOVQ 800(R0), F7
-	VORR V7.B16, V13.B16, V13.B16
-	WORD $0x6EB68F56 // cmeq v22.4s, v26.4s, v22.4s
-	WORD $0x6EAE8F8E // cmeq v14.4s, v28.4s, v14.4s
-	WORD $0x4EB986A6 // add v6.4s, v21.4s, v25.4s
-	VORR V7.B16, V22.B16, V22.B16
-	VORR V7.B16, V14.B16, V14.B16
-	WORD $0x4F3804C6 // sshr v6.4s, v6.4s, #8
-	WORD $0x4E391EB5 // and v21.16b, v21.16b, v25.16b
-	FMOVQ 816(R0), F25
-	WORD $0x4EB99F9C // mul v28.4s, v28.4s, v25.4s
-	WORD $0x4F2104C2 // sshr v2.4s, v6.4s, #31
-	WORD $0x4E2E1DAB // and v11.16b, v13.16b, v14.16b
-	WORD $0x4E2E1ECE // and v14.16b, v22.16b, v14.16b
-	WORD $0x4E221FC2 // and v2.16b, v30.16b, v2.16b
-	WORD $0x4EB836A9 // cmgt v9.4s, v21.4s, v24.4s
-	WORD $0x4EA284C6 // add v6.4s, v6.4s, v2.4s
-	WORD $0x4EB434C2 // cmgt v2.4s, v6.4s, v20.4s
-	WORD $0x4E3E1C42 // and v2.16b, v2.16b, v30.16b
-	WORD $0x6EA284C6 // sub v6.4s, v6.4s, v2.4s
-	WORD $0x4EB18782 // add v2.4s, v28.4s, v17.4s
-	WORD $0x6EA68684 // sub v4.4s, v20.4s, v6.4s
-	WORD $0x4EBA879C // add v28.4s, v28.4s, v26.4s
-	VSHL $2, V2.S4, V2.S4
-	WORD $0x4EA46CC4 // smin v4.4s, v6.4s, v4.4s
-	VSHL $2, V28.S4, V28.S4
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V2.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[0]
-	VMOV V2.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[1]
-	VMOV V2.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[2]
-	VMOV V2.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[3]
-	FMOVQ 1456(R0), F19
-	VBSL V6.B16, V4.B16, V19.B16
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V28.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[0]
-	VMOV V28.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[1]
-	VMOV V28.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[2]
-	VMOV V28.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[3]
-	WORD $0x4EB86666 // smax v6.4s, v19.4s, v24.4s
-	WORD $0x4EA86CC6 // smin v6.4s, v6.4s, v8.4s
-	WORD $0x6EB38CD3 // cmeq v19.4s, v6.4s, v19.4s
-	VORR V7.B16, V19.B16, V19.B16
-	WORD $0x4E211D61 // and v1.16b, v11.16b, v1.16b
-	WORD $0x4E241DC4 // and v4.16b, v14.16b, v4.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch4
-	FMOVQ 832(R0), F7
-	WORD $0x6EBD84E8 // sub v8.4s, v7.4s, v29.4s
-	WORD $0x4E231C34 // and v20.16b, v1.16b, v3.16b
-	WORD $0x4E231C8F // and v15.16b, v4.16b, v3.16b
-	WORD $0x4EB8351E // cmgt v30.4s, v8.4s, v24.4s
-	VSHL $1, V1.S4, V27.S4
-	WORD $0x4EAF6694 // smax v20.4s, v20.4s, v15.4s
-	VUSHR $23, V1.S4, V15.S4
-	VUSHR $24, V27.S4, V27.S4
-	FMOVQ 848(R0), F10
-	FMOVQ F0, 1488(R0)
-	WORD $0x4EAA3680 // cmgt v0.4s, v20.4s, v10.4s
-	WORD $0x6EA78DEF // cmeq v15.4s, v15.4s, v7.4s
-	WORD $0x4E3B1FDE // and v30.16b, v30.16b, v27.16b
-	WORD $0x4EB837BB // cmgt v27.4s, v29.4s, v24.4s
-	FMOVQ F5, 1504(R0)
-	VSHL $1, V4.S4, V5.S4
-	FMOVQ F18, 1520(R0)
-	WORD $0x4EBE6712 // smax v18.4s, v24.4s, v30.4s
-	FMOVQ F16, 1536(R0)
-	VUSHR $23, V4.S4, V16.S4
-	VUSHR $24, V5.S4, V5.S4
-	VSHL $8, V1.S4, V10.S4
-	WORD $0x6EA78E10 // cmeq v16.4s, v16.4s, v7.4s
-	WORD $0x4E251F7B // and v27.16b, v27.16b, v5.16b
-	FMOVQ 864(R0), F5
-	VORR V5.B16, V10.B16, V10.B16
-	WORD $0x4E301DEF // and v15.16b, v15.16b, v16.16b
-	WORD $0x4EBB6652 // smax v18.4s, v18.4s, v27.4s
-	VUSHR $4, V10.S4, V10.S4
-	WORD $0x4EB837D0 // cmgt v16.4s, v30.4s, v24.4s
-	WORD $0x6EBE865E // sub v30.4s, v18.4s, v30.4s
-	FMOVQ F14, 1552(R0)
-	WORD $0x4F21042E // sshr v14.4s, v1.4s, #31
-	FMOVQ F11, 1568(R0)
-	VSHL $8, V4.S4, V11.S4
-	FMOVQ F28, 1584(R0)
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBE6FFF // umin v31.4s, v31.4s, v30.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF455C // ushl v28.4s, v10.4s, v31.4s
-	WORD $0x4EB8376A // cmgt v10.4s, v27.4s, v24.4s
-	VORR V5.B16, V11.B16, V11.B16
-	WORD $0x4E3C1E10 // and v16.16b, v16.16b, v28.16b
-	WORD $0x6EBB865B // sub v27.4s, v18.4s, v27.4s
-	VUSHR $4, V11.S4, V11.S4
-	WORD $0x6E2E1E10 // eor v16.16b, v16.16b, v14.16b
-	WORD $0x4F21049C // sshr v28.4s, v4.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBB6FFF // umin v31.4s, v31.4s, v27.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF457E // ushl v30.4s, v11.4s, v31.4s
-	WORD $0x6EAE8610 // sub v16.4s, v16.4s, v14.4s
-	FMOVQ 928(R0), F11
-	WORD $0x6EAB8652 // sub v18.4s, v18.4s, v11.4s
-	WORD $0x4E3E1D4A // and v10.16b, v10.16b, v30.16b
-	WORD $0x4F32060E // sshr v14.4s, v16.4s, #14
-	FMOVQ 880(R0), F27
-	WORD $0x4E3B1E10 // and v16.16b, v16.16b, v27.16b
-	WORD $0x6E3C1D4A // eor v10.16b, v10.16b, v28.16b
-	WORD $0x4EA89DCE // mul v14.4s, v14.4s, v8.4s
-	WORD $0x4EA89E10 // mul v16.4s, v16.4s, v8.4s
-	WORD $0x6EBC854A // sub v10.4s, v10.4s, v28.4s
-	VSHL $23, V18.S4, V18.S4
-	WORD $0x4E251DEF // and v15.16b, v15.16b, v5.16b
-	WORD $0x4F320548 // sshr v8.4s, v10.4s, #14
-	WORD $0x4E3B1D4A // and v10.16b, v10.16b, v27.16b
-	WORD $0x4EBD9D08 // mul v8.4s, v8.4s, v29.4s
-	WORD $0x4EBD9D4A // mul v10.4s, v10.4s, v29.4s
-	WORD $0x4EA885CE // add v14.4s, v14.4s, v8.4s
-	WORD $0x4EAA8610 // add v16.4s, v16.4s, v10.4s
-	VUSHR $14, V16.S4, V8.S4
-	WORD $0x4E3B1E10 // and v16.16b, v16.16b, v27.16b
-	WORD $0x4EA885CE // add v14.4s, v14.4s, v8.4s
-	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
-	WORD $0x4E21D9CE // scvtf v14.4s, v14.4s
-	FMOVQ 896(R0), F8
-	WORD $0x6E28DDCE // fmul v14.4s, v14.4s, v8.4s
-	WORD $0x4E30D5CA // fadd v10.4s, v14.4s, v16.4s
-	WORD $0x4E251D5C // and v28.16b, v10.16b, v5.16b
-	WORD $0x4E231D5E // and v30.16b, v10.16b, v3.16b
-	WORD $0x4EAED54A // fsub v10.4s, v10.4s, v14.4s
-	WORD $0x4EAC87CE // add v14.4s, v30.4s, v12.4s
-	WORD $0x4EB837CC // cmgt v12.4s, v30.4s, v24.4s
-	WORD $0x4EAED7CE // fsub v14.4s, v30.4s, v14.4s
-	WORD $0x4EB0D54A // fsub v10.4s, v10.4s, v16.4s
-	FMOVQ 912(R0), F16
-	WORD $0x6E30DDCE // fmul v14.4s, v14.4s, v16.4s
-	WORD $0x6E3C1D4A // eor v10.16b, v10.16b, v28.16b
-	WORD $0x6EB8E550 // fcmgt v16.4s, v10.4s, v24.4s
-	WORD $0x6E2AE5CA // fcmge v10.4s, v14.4s, v10.4s
-	WORD $0x4EBE8610 // add v16.4s, v16.4s, v30.4s
-	WORD $0x6EAA87CA // sub v10.4s, v30.4s, v10.4s
-	WORD $0x4EB28610 // add v16.4s, v16.4s, v18.4s
-	WORD $0x4EB2854A // add v10.4s, v10.4s, v18.4s
-	FMOVQ 944(R0), F14
-	WORD $0x4EAE3610 // cmgt v16.4s, v16.4s, v14.4s
-	FMOVQ 960(R0), F18
-	WORD $0x4EB2654A // smax v10.4s, v10.4s, v18.4s
-	WORD $0x4E2A1E10 // and v16.16b, v16.16b, v10.16b
-	VORR V28.B16, V16.B16, V16.B16
-	VBSL V15.B16, V16.B16, V12.B16
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
-	FMOVD F31, R4
-	CBNZ R4, branch5
-join6:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1504(R0), F5
-	FMOVQ 1568(R0), F11
-	FMOVQ 1552(R0), F14
-	FMOVQ 1536(R0), F16
-	FMOVQ 1520(R0), F18
-	FMOVQ 1584(R0), F28
-branch4:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBZ R4, branch7
-	WORD $0x4EB59FA7 // mul v7.4s, v29.4s, v21.4s
-	FMOVQ 832(R0), F8
-	WORD $0x6EB5850A // sub v10.4s, v8.4s, v21.4s
-	WORD $0x4EB99CCC // mul v12.4s, v6.4s, v25.4s
-	WORD $0x4E331DAF // and v15.16b, v13.16b, v19.16b
-	WORD $0x6EBD854A // sub v10.4s, v10.4s, v29.4s
-	WORD $0x4E331ED4 // and v20.16b, v22.16b, v19.16b
-	WORD $0x4E231C3B // and v27.16b, v1.16b, v3.16b
-	WORD $0x4E231C9E // and v30.16b, v4.16b, v3.16b
-	FMOVQ F0, 1488(R0)
-	VSHL $1, V1.S4, V0.S4
-	FMOVQ F5, 1504(R0)
-	VUSHR $23, V1.S4, V5.S4
-	WORD $0x4EBE677B // smax v27.4s, v27.4s, v30.4s
-	VUSHR $24, V0.S4, V0.S4
-	WORD $0x6EA88CA5 // cmeq v5.4s, v5.4s, v8.4s
-	VSHL $1, V4.S4, V30.S4
-	FMOVQ F18, 1520(R0)
-	VUSHR $23, V4.S4, V18.S4
-	FMOVQ F16, 1536(R0)
-	VSHL $8, V1.S4, V16.S4
-	VUSHR $24, V30.S4, V30.S4
-	WORD $0x6EA88E52 // cmeq v18.4s, v18.4s, v8.4s
-	WORD $0x4EB784E7 // add v7.4s, v7.4s, v23.4s
-	FMOVQ 864(R0), F23
-	VORR V23.B16, V16.B16, V16.B16
-	WORD $0x4EB18599 // add v25.4s, v12.4s, v17.4s
-	VUSHR $8, V7.S4, V7.S4
-	WORD $0x4EBA858C // add v12.4s, v12.4s, v26.4s
-	VSHL $2, V25.S4, V25.S4
-	WORD $0x4EA7854A // add v10.4s, v10.4s, v7.4s
-	FMOVQ F26, 1600(R0)
-	WORD $0x6EA787BA // sub v26.4s, v29.4s, v7.4s
-	FMOVQ F17, 1616(R0)
-	WORD $0x6EA786B1 // sub v17.4s, v21.4s, v7.4s
-	FMOVQ F22, 1632(R0)
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V25.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[0]
-	VMOV V25.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[1]
-	VMOV V25.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[2]
-	VMOV V25.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[3]
-	VSHL $2, V12.S4, V12.S4
-	WORD $0x4EB83559 // cmgt v25.4s, v10.4s, v24.4s
-	FMOVQ F13, 1648(R0)
-	WORD $0x4EB8374D // cmgt v13.4s, v26.4s, v24.4s
-	FMOVQ F19, 1664(R0)
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V12.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[0]
-	VMOV V12.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[1]
-	VMOV V12.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[2]
-	VMOV V12.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[3]
-	WORD $0x4E201F39 // and v25.16b, v25.16b, v0.16b
-	WORD $0x4E3E1DAD // and v13.16b, v13.16b, v30.16b
-	WORD $0x4E321CA5 // and v5.16b, v5.16b, v18.16b
-	WORD $0x4EB96700 // smax v0.4s, v24.4s, v25.4s
-	WORD $0x4EB8362C // cmgt v12.4s, v17.4s, v24.4s
-	WORD $0x4EB834F2 // cmgt v18.4s, v7.4s, v24.4s
-	WORD $0x4EAD6400 // smax v0.4s, v0.4s, v13.4s
-	VUSHR $4, V16.S4, V16.S4
-	WORD $0x4EB8373E // cmgt v30.4s, v25.4s, v24.4s
-	FMOVQ F6, 1680(R0)
-	WORD $0x4F210426 // sshr v6.4s, v1.4s, #31
-	FMOVQ F21, 1696(R0)
-	VSHL $8, V4.S4, V21.S4
-	FMOVQ F29, 1712(R0)
-	WORD $0x4EB835BD // cmgt v29.4s, v13.4s, v24.4s
-	FMOVQ F9, 1728(R0)
-	WORD $0x4F210489 // sshr v9.4s, v4.4s, #31
-	VORR V23.B16, V21.B16, V21.B16
-	VUSHR $4, V21.S4, V21.S4
-	WORD $0x4E361DEF // and v15.16b, v15.16b, v22.16b
-	WORD $0x4E231DF6 // and v22.16b, v15.16b, v3.16b
-	WORD $0x4E331E94 // and v20.16b, v20.16b, v19.16b
-	VSHL $1, V15.S4, V19.S4
-	WORD $0x4EB6677B // smax v27.4s, v27.4s, v22.4s
-	WORD $0x4E231E96 // and v22.16b, v20.16b, v3.16b
-	VUSHR $24, V19.S4, V19.S4
-	VUSHR $23, V15.S4, V3.S4
-	WORD $0x4EB6677B // smax v27.4s, v27.4s, v22.4s
-	WORD $0x4E331D8C // and v12.16b, v12.16b, v19.16b
-	WORD $0x6EA88C63 // cmeq v3.4s, v3.4s, v8.4s
-	FMOVQ 848(R0), F19
-	WORD $0x4EB33776 // cmgt v22.4s, v27.4s, v19.4s
-	WORD $0x4EAC6400 // smax v0.4s, v0.4s, v12.4s
-	WORD $0x4E231CA5 // and v5.16b, v5.16b, v3.16b
-	VSHL $1, V20.S4, V3.S4
-	VUSHR $23, V20.S4, V19.S4
-	FMOVQ F14, 1552(R0)
-	VSHL $8, V15.S4, V14.S4
-	VUSHR $24, V3.S4, V3.S4
-	WORD $0x6EA88E73 // cmeq v19.4s, v19.4s, v8.4s
-	VORR V23.B16, V14.B16, V14.B16
-	WORD $0x4E231E52 // and v18.16b, v18.16b, v3.16b
-	WORD $0x4E331CA5 // and v5.16b, v5.16b, v19.16b
-	VUSHR $4, V14.S4, V14.S4
-	WORD $0x4EB26400 // smax v0.4s, v0.4s, v18.4s
-	WORD $0x4EB83583 // cmgt v3.4s, v12.4s, v24.4s
-	WORD $0x4F2105F3 // sshr v19.4s, v15.4s, #31
-	WORD $0x6EB98419 // sub v25.4s, v0.4s, v25.4s
-	WORD $0x6EAD840D // sub v13.4s, v0.4s, v13.4s
-	WORD $0x6EAC840C // sub v12.4s, v0.4s, v12.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB96FFF // umin v31.4s, v31.4s, v25.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4608 // ushl v8.4s, v16.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAD6FFF // umin v31.4s, v31.4s, v13.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46B0 // ushl v16.4s, v21.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAC6FFF // umin v31.4s, v31.4s, v12.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF45CD // ushl v13.4s, v14.4s, v31.4s
-	WORD $0x4E281FDE // and v30.16b, v30.16b, v8.16b
-	WORD $0x4E301FBD // and v29.16b, v29.16b, v16.16b
-	WORD $0x4E2D1C63 // and v3.16b, v3.16b, v13.16b
-	WORD $0x6E261FDE // eor v30.16b, v30.16b, v6.16b
-	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
-	WORD $0x6E331C63 // eor v3.16b, v3.16b, v19.16b
-	WORD $0x6EA687DE // sub v30.4s, v30.4s, v6.4s
-	WORD $0x6EA987BD // sub v29.4s, v29.4s, v9.4s
-	WORD $0x6EB38463 // sub v3.4s, v3.4s, v19.4s
-	WORD $0x4F3207C6 // sshr v6.4s, v30.4s, #14
-	FMOVQ 880(R0), F8
-	WORD $0x4E281FDE // and v30.16b, v30.16b, v8.16b
-	WORD $0x4F3207A9 // sshr v9.4s, v29.4s, #14
-	WORD $0x4EAA9CC6 // mul v6.4s, v6.4s, v10.4s
-	WORD $0x4EAA9FDE // mul v30.4s, v30.4s, v10.4s
-	WORD $0x4EBA9D29 // mul v9.4s, v9.4s, v26.4s
-	WORD $0x4E281FBD // and v29.16b, v29.16b, v8.16b
-	WORD $0x4F32046A // sshr v10.4s, v3.4s, #14
-	WORD $0x4E281C63 // and v3.16b, v3.16b, v8.16b
-	WORD $0x4EBA9FBD // mul v29.4s, v29.4s, v26.4s
-	WORD $0x4EB19D4A // mul v10.4s, v10.4s, v17.4s
-	WORD $0x4EB19C63 // mul v3.4s, v3.4s, v17.4s
-	VSHL $8, V20.S4, V12.S4
-	WORD $0x4EB8364D // cmgt v13.4s, v18.4s, v24.4s
-	WORD $0x6EB28412 // sub v18.4s, v0.4s, v18.4s
-	VORR V23.B16, V12.B16, V12.B16
-	WORD $0x4F21068E // sshr v14.4s, v20.4s, #31
-	FMOVQ 928(R0), F16
-	WORD $0x6EB08400 // sub v0.4s, v0.4s, v16.4s
-	VUSHR $4, V12.S4, V12.S4
-	WORD $0x4E371CA5 // and v5.16b, v5.16b, v23.16b
-	VSHL $23, V0.S4, V0.S4
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB26FFF // umin v31.4s, v31.4s, v18.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4591 // ushl v17.4s, v12.4s, v31.4s
-	WORD $0x4EA984C6 // add v6.4s, v6.4s, v9.4s
-	WORD $0x4E311DAD // and v13.16b, v13.16b, v17.16b
-	WORD $0x4EBD87DE // add v30.4s, v30.4s, v29.4s
-	WORD $0x4EAA84C6 // add v6.4s, v6.4s, v10.4s
-	WORD $0x6E2E1DAD // eor v13.16b, v13.16b, v14.16b
-	WORD $0x4EA387DE // add v30.4s, v30.4s, v3.4s
-	WORD $0x6EAE85AD // sub v13.4s, v13.4s, v14.4s
-	WORD $0x4F3205A3 // sshr v3.4s, v13.4s, #14
-	WORD $0x4E281DAD // and v13.16b, v13.16b, v8.16b
-	WORD $0x4EA79C63 // mul v3.4s, v3.4s, v7.4s
-	WORD $0x4EA79DAD // mul v13.4s, v13.4s, v7.4s
-	WORD $0x4EA384C6 // add v6.4s, v6.4s, v3.4s
-	WORD $0x4EAD87DE // add v30.4s, v30.4s, v13.4s
-	VUSHR $14, V30.S4, V3.S4
-	WORD $0x4E281FDE // and v30.16b, v30.16b, v8.16b
-	WORD $0x4EA384C6 // add v6.4s, v6.4s, v3.4s
-	WORD $0x4E21DBDE // scvtf v30.4s, v30.4s
-	WORD $0x4E21D8C6 // scvtf v6.4s, v6.4s
-	FMOVQ 896(R0), F3
-	WORD $0x6E23DCC6 // fmul v6.4s, v6.4s, v3.4s
-	WORD $0x4E3ED4C7 // fadd v7.4s, v6.4s, v30.4s
-	WORD $0x4E371CE9 // and v9.16b, v7.16b, v23.16b
-	FMOVQ 1072(R0), F10
-	WORD $0x4E2A1CEC // and v12.16b, v7.16b, v10.16b
-	WORD $0x4EA6D4E7 // fsub v7.4s, v7.4s, v6.4s
-	FMOVQ 1056(R0), F6
-	WORD $0x4EA6858D // add v13.4s, v12.4s, v6.4s
-	WORD $0x4EB8358E // cmgt v14.4s, v12.4s, v24.4s
-	WORD $0x4EADD58D // fsub v13.4s, v12.4s, v13.4s
-	WORD $0x4EBED4E7 // fsub v7.4s, v7.4s, v30.4s
-	FMOVQ 912(R0), F17
-	WORD $0x6E31DDAD // fmul v13.4s, v13.4s, v17.4s
-	WORD $0x6E291CE7 // eor v7.16b, v7.16b, v9.16b
-	WORD $0x6EB8E4F2 // fcmgt v18.4s, v7.4s, v24.4s
-	WORD $0x6E27E5A7 // fcmge v7.4s, v13.4s, v7.4s
-	WORD $0x4EAC8652 // add v18.4s, v18.4s, v12.4s
-	WORD $0x6EA78587 // sub v7.4s, v12.4s, v7.4s
-	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
-	WORD $0x4EA084E7 // add v7.4s, v7.4s, v0.4s
-	FMOVQ 944(R0), F0
-	WORD $0x4EA03652 // cmgt v18.4s, v18.4s, v0.4s
-	FMOVQ 960(R0), F12
-	WORD $0x4EAC64E7 // smax v7.4s, v7.4s, v12.4s
-	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
-	VORR V9.B16, V18.B16, V18.B16
-	VBSL V5.B16, V18.B16, V14.B16
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
-	FMOVD F31, R4
-	CBNZ R4, branch8
-join9:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1504(R0), F5
-	FMOVQ 1680(R0), F6
-	FMOVQ 1728(R0), F9
-	FMOVQ 1648(R0), F13
-	FMOVQ 1536(R0), F16
-	FMOVQ 1616(R0), F17
-	FMOVQ 1520(R0), F18
-	FMOVQ 1664(R0), F19
-	FMOVQ 1696(R0), F21
-	FMOVQ 1632(R0), F22
-	FMOVQ 1600(R0), F26
-	FMOVQ 1712(R0), F29
-	VMOV V14.B16, V12.B16
-	FMOVQ 1552(R0), F14
-branch7:
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V2.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[0]
-	VMOV V2.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[1]
-	VMOV V2.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[2]
-	VMOV V2.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[3]
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V28.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[0]
-	VMOV V28.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[1]
-	VMOV V28.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[2]
-	VMOV V28.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[3]
-	WORD $0x4E211D61 // and v1.16b, v11.16b, v1.16b
-	WORD $0x4E231DC3 // and v3.16b, v14.16b, v3.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch10
-	FMOVQ 832(R0), F4
-	WORD $0x6EBD8487 // sub v7.4s, v4.4s, v29.4s
-	FMOVQ 1072(R0), F8
-	WORD $0x4E281C2A // and v10.16b, v1.16b, v8.16b
-	WORD $0x4E281C6F // and v15.16b, v3.16b, v8.16b
-	WORD $0x4EB834F4 // cmgt v20.4s, v7.4s, v24.4s
-	VSHL $1, V1.S4, V23.S4
-	WORD $0x4EAF654A // smax v10.4s, v10.4s, v15.4s
-	VUSHR $23, V1.S4, V15.S4
-	VUSHR $24, V23.S4, V23.S4
-	FMOVQ 848(R0), F25
-	WORD $0x4EB9355B // cmgt v27.4s, v10.4s, v25.4s
-	WORD $0x6EA48DEF // cmeq v15.4s, v15.4s, v4.4s
-	WORD $0x4E371E94 // and v20.16b, v20.16b, v23.16b
-	WORD $0x4EB837B7 // cmgt v23.4s, v29.4s, v24.4s
-	VSHL $1, V3.S4, V30.S4
-	FMOVQ F0, 1488(R0)
-	WORD $0x4EB46700 // smax v0.4s, v24.4s, v20.4s
-	FMOVQ F5, 1504(R0)
-	VUSHR $23, V3.S4, V5.S4
-	VUSHR $24, V30.S4, V30.S4
-	FMOVQ F18, 1520(R0)
-	VSHL $8, V1.S4, V18.S4
-	WORD $0x6EA48CA5 // cmeq v5.4s, v5.4s, v4.4s
-	WORD $0x4E3E1EF7 // and v23.16b, v23.16b, v30.16b
-	FMOVQ 864(R0), F30
-	VORR V30.B16, V18.B16, V18.B16
-	WORD $0x4E251DEF // and v15.16b, v15.16b, v5.16b
-	WORD $0x4EB76400 // smax v0.4s, v0.4s, v23.4s
-	VUSHR $4, V18.S4, V18.S4
-	WORD $0x4EB83685 // cmgt v5.4s, v20.4s, v24.4s
-	WORD $0x6EB48414 // sub v20.4s, v0.4s, v20.4s
-	FMOVQ F16, 1536(R0)
-	WORD $0x4F210430 // sshr v16.4s, v1.4s, #31
-	FMOVQ F12, 1744(R0)
-	VSHL $8, V3.S4, V12.S4
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB46FFF // umin v31.4s, v31.4s, v20.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4659 // ushl v25.4s, v18.4s, v31.4s
-	WORD $0x4EB836F2 // cmgt v18.4s, v23.4s, v24.4s
-	VORR V30.B16, V12.B16, V12.B16
-	WORD $0x4E391CA5 // and v5.16b, v5.16b, v25.16b
-	WORD $0x6EB78417 // sub v23.4s, v0.4s, v23.4s
-	VUSHR $4, V12.S4, V12.S4
-	WORD $0x6E301CA5 // eor v5.16b, v5.16b, v16.16b
-	WORD $0x4F210474 // sshr v20.4s, v3.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB76FFF // umin v31.4s, v31.4s, v23.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4599 // ushl v25.4s, v12.4s, v31.4s
-	WORD $0x6EB084A5 // sub v5.4s, v5.4s, v16.4s
-	FMOVQ 928(R0), F12
-	WORD $0x6EAC8400 // sub v0.4s, v0.4s, v12.4s
-	WORD $0x4E391E52 // and v18.16b, v18.16b, v25.16b
-	WORD $0x4F3204B0 // sshr v16.4s, v5.4s, #14
-	FMOVQ 880(R0), F23
-	WORD $0x4E371CA5 // and v5.16b, v5.16b, v23.16b
-	WORD $0x6E341E52 // eor v18.16b, v18.16b, v20.16b
-	WORD $0x4EA79E10 // mul v16.4s, v16.4s, v7.4s
-	WORD $0x4EA79CA5 // mul v5.4s, v5.4s, v7.4s
-	WORD $0x6EB48652 // sub v18.4s, v18.4s, v20.4s
-	VSHL $23, V0.S4, V0.S4
-	WORD $0x4E3E1DEF // and v15.16b, v15.16b, v30.16b
-	WORD $0x4F320647 // sshr v7.4s, v18.4s, #14
-	WORD $0x4E371E52 // and v18.16b, v18.16b, v23.16b
-	WORD $0x4EBD9CE7 // mul v7.4s, v7.4s, v29.4s
-	WORD $0x4EBD9E52 // mul v18.4s, v18.4s, v29.4s
-	WORD $0x4EA78610 // add v16.4s, v16.4s, v7.4s
-	WORD $0x4EB284A5 // add v5.4s, v5.4s, v18.4s
-	VUSHR $14, V5.S4, V7.S4
-	WORD $0x4E371CA5 // and v5.16b, v5.16b, v23.16b
-	WORD $0x4EA78610 // add v16.4s, v16.4s, v7.4s
-	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
-	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
-	FMOVQ 896(R0), F7
-	WORD $0x6E27DE10 // fmul v16.4s, v16.4s, v7.4s
-	WORD $0x4E25D612 // fadd v18.4s, v16.4s, v5.4s
-	WORD $0x4E3E1E54 // and v20.16b, v18.16b, v30.16b
-	WORD $0x4E281E59 // and v25.16b, v18.16b, v8.16b
-	WORD $0x4EB0D652 // fsub v18.4s, v18.4s, v16.4s
-	FMOVQ 1056(R0), F16
-	WORD $0x4EB08727 // add v7.4s, v25.4s, v16.4s
-	WORD $0x4EB83730 // cmgt v16.4s, v25.4s, v24.4s
-	WORD $0x4EA7D727 // fsub v7.4s, v25.4s, v7.4s
-	WORD $0x4EA5D652 // fsub v18.4s, v18.4s, v5.4s
-	FMOVQ 912(R0), F5
-	WORD $0x6E25DCE7 // fmul v7.4s, v7.4s, v5.4s
-	WORD $0x6E341E52 // eor v18.16b, v18.16b, v20.16b
-	WORD $0x6EB8E645 // fcmgt v5.4s, v18.4s, v24.4s
-	WORD $0x6E32E4F2 // fcmge v18.4s, v7.4s, v18.4s
-	WORD $0x4EB984A5 // add v5.4s, v5.4s, v25.4s
-	WORD $0x6EB28732 // sub v18.4s, v25.4s, v18.4s
-	WORD $0x4EA084A5 // add v5.4s, v5.4s, v0.4s
-	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
-	FMOVQ 944(R0), F0
-	WORD $0x4EA034A5 // cmgt v5.4s, v5.4s, v0.4s
-	FMOVQ 960(R0), F7
-	WORD $0x4EA76652 // smax v18.4s, v18.4s, v7.4s
-	WORD $0x4E321CA5 // and v5.16b, v5.16b, v18.16b
-	VORR V20.B16, V5.B16, V5.B16
-	VBSL V15.B16, V5.B16, V16.B16
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
-	FMOVD F31, R4
-	CBNZ R4, branch11
-join12:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1504(R0), F5
-	FMOVQ 1744(R0), F12
-	FMOVQ 1520(R0), F18
-	VMOV V16.B16, V4.B16
-	FMOVQ 1536(R0), F16
-branch10:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBZ R4, branch13
-	WORD $0x4EB59FA4 // mul v4.4s, v29.4s, v21.4s
-	FMOVQ 832(R0), F7
-	WORD $0x6EB584E8 // sub v8.4s, v7.4s, v21.4s
-	FMOVQ 816(R0), F10
-	WORD $0x4EAA9CCF // mul v15.4s, v6.4s, v10.4s
-	WORD $0x4E331DB4 // and v20.16b, v13.16b, v19.16b
-	WORD $0x6EBD8508 // sub v8.4s, v8.4s, v29.4s
-	WORD $0x4E331ED7 // and v23.16b, v22.16b, v19.16b
-	FMOVQ 1072(R0), F25
-	WORD $0x4E391C3B // and v27.16b, v1.16b, v25.16b
-	WORD $0x4E391C7E // and v30.16b, v3.16b, v25.16b
-	FMOVQ F0, 1488(R0)
-	VSHL $1, V1.S4, V0.S4
-	FMOVQ F5, 1504(R0)
-	VUSHR $23, V1.S4, V5.S4
-	WORD $0x4EBE677B // smax v27.4s, v27.4s, v30.4s
-	VUSHR $24, V0.S4, V0.S4
-	WORD $0x6EA78CA5 // cmeq v5.4s, v5.4s, v7.4s
-	VSHL $1, V3.S4, V30.S4
-	FMOVQ F18, 1520(R0)
-	VUSHR $23, V3.S4, V18.S4
-	FMOVQ F16, 1536(R0)
-	VSHL $8, V1.S4, V16.S4
-	VUSHR $24, V30.S4, V30.S4
-	WORD $0x6EA78E52 // cmeq v18.4s, v18.4s, v7.4s
-	FMOVQ F12, 1744(R0)
-	FMOVQ 1360(R0), F12
-	WORD $0x4EAC8484 // add v4.4s, v4.4s, v12.4s
-	FMOVQ 864(R0), F12
-	VORR V12.B16, V16.B16, V16.B16
-	WORD $0x4EB185EA // add v10.4s, v15.4s, v17.4s
-	VUSHR $8, V4.S4, V4.S4
-	WORD $0x4EBA85EF // add v15.4s, v15.4s, v26.4s
-	VSHL $2, V10.S4, V10.S4
-	WORD $0x4EA48508 // add v8.4s, v8.4s, v4.4s
-	FMOVQ F26, 1600(R0)
-	WORD $0x6EA487BA // sub v26.4s, v29.4s, v4.4s
-	FMOVQ F17, 1616(R0)
-	WORD $0x6EA486B1 // sub v17.4s, v21.4s, v4.4s
-	FMOVQ F22, 1632(R0)
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V10.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[0]
-	VMOV V10.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[1]
-	VMOV V10.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[2]
-	VMOV V10.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[3]
-	VSHL $2, V15.S4, V15.S4
-	WORD $0x4EB8350A // cmgt v10.4s, v8.4s, v24.4s
-	FMOVQ F13, 1648(R0)
-	WORD $0x4EB8374D // cmgt v13.4s, v26.4s, v24.4s
-	FMOVQ F19, 1664(R0)
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V15.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[0]
-	VMOV V15.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[1]
-	VMOV V15.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[2]
-	VMOV V15.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[3]
-	WORD $0x4E201D4A // and v10.16b, v10.16b, v0.16b
-	WORD $0x4E3E1DAD // and v13.16b, v13.16b, v30.16b
-	WORD $0x4E321CA5 // and v5.16b, v5.16b, v18.16b
-	WORD $0x4EAA6700 // smax v0.4s, v24.4s, v10.4s
-	WORD $0x4EB8362F // cmgt v15.4s, v17.4s, v24.4s
-	WORD $0x4EB83492 // cmgt v18.4s, v4.4s, v24.4s
-	WORD $0x4EAD6400 // smax v0.4s, v0.4s, v13.4s
-	VUSHR $4, V16.S4, V16.S4
-	WORD $0x4EB8355E // cmgt v30.4s, v10.4s, v24.4s
-	FMOVQ F6, 1680(R0)
-	WORD $0x4F210426 // sshr v6.4s, v1.4s, #31
-	FMOVQ F21, 1696(R0)
-	VSHL $8, V3.S4, V21.S4
-	FMOVQ F29, 1712(R0)
-	WORD $0x4EB835BD // cmgt v29.4s, v13.4s, v24.4s
-	FMOVQ F9, 1728(R0)
-	WORD $0x4F210469 // sshr v9.4s, v3.4s, #31
-	VORR V12.B16, V21.B16, V21.B16
-	VUSHR $4, V21.S4, V21.S4
-	WORD $0x4E361E94 // and v20.16b, v20.16b, v22.16b
-	WORD $0x4E391E96 // and v22.16b, v20.16b, v25.16b
-	WORD $0x4E331EF7 // and v23.16b, v23.16b, v19.16b
-	VSHL $1, V20.S4, V19.S4
-	WORD $0x4EB6677B // smax v27.4s, v27.4s, v22.4s
-	WORD $0x4E391EF6 // and v22.16b, v23.16b, v25.16b
-	VUSHR $24, V19.S4, V19.S4
-	VUSHR $23, V20.S4, V25.S4
-	WORD $0x4EB6677B // smax v27.4s, v27.4s, v22.4s
-	WORD $0x4E331DEF // and v15.16b, v15.16b, v19.16b
-	WORD $0x6EA78F39 // cmeq v25.4s, v25.4s, v7.4s
-	FMOVQ 848(R0), F19
-	WORD $0x4EB33776 // cmgt v22.4s, v27.4s, v19.4s
-	WORD $0x4EAF6400 // smax v0.4s, v0.4s, v15.4s
-	WORD $0x4E391CA5 // and v5.16b, v5.16b, v25.16b
-	VSHL $1, V23.S4, V25.S4
-	VUSHR $23, V23.S4, V19.S4
-	FMOVQ F14, 1552(R0)
-	VSHL $8, V20.S4, V14.S4
-	VUSHR $24, V25.S4, V25.S4
-	WORD $0x6EA78E73 // cmeq v19.4s, v19.4s, v7.4s
-	VORR V12.B16, V14.B16, V14.B16
-	WORD $0x4E391E52 // and v18.16b, v18.16b, v25.16b
-	WORD $0x4E331CA5 // and v5.16b, v5.16b, v19.16b
-	VUSHR $4, V14.S4, V14.S4
-	WORD $0x4EB26400 // smax v0.4s, v0.4s, v18.4s
-	WORD $0x4EB835F3 // cmgt v19.4s, v15.4s, v24.4s
-	WORD $0x4F210699 // sshr v25.4s, v20.4s, #31
-	WORD $0x6EAA840A // sub v10.4s, v0.4s, v10.4s
-	WORD $0x6EAD840D // sub v13.4s, v0.4s, v13.4s
-	WORD $0x6EAF840F // sub v15.4s, v0.4s, v15.4s
+	FMOVQ 1296(R0), F3
+	WORD $0x6E23DC47 // fmul v7.4s, v2.4s, v3.4s
+	FMOVQ 1280(R0), F8
+	WORD $0x6EA23509 // cmhi v9.4s, v8.4s, v2.4s
+	WORD $0x4EA1B8E7 // fcvtzs v7.4s, v7.4s
+	FMOVQ 1152(R0), F10
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4607 // ushl v7.4s, v16.4s, v31.4s
+	WORD $0x4EBF44EB // sshl v11.4s, v7.4s, v31.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAD6FFF // umin v31.4s, v31.4s, v13.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46AA // ushl v10.4s, v21.4s, v31.4s
+	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
+	WORD $0x6EBF456C // ushl v12.4s, v11.4s, v31.4s
+	FMOVQ 1312(R0), F13
+	WORD $0x4EAD9D6B // mul v11.4s, v11.4s, v13.4s
+	WORD $0x6EAC84E7 // sub v7.4s, v7.4s, v12.4s
+	WORD $0x4EAD9CE7 // mul v7.4s, v7.4s, v13.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
+	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF45CD // ushl v13.4s, v14.4s, v31.4s
-	WORD $0x4E271FDE // and v30.16b, v30.16b, v7.16b
-	WORD $0x4E2A1FBD // and v29.16b, v29.16b, v10.16b
-	WORD $0x4E2D1E73 // and v19.16b, v19.16b, v13.16b
-	WORD $0x6E261FDE // eor v30.16b, v30.16b, v6.16b
-	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
-	WORD $0x6E391E73 // eor v19.16b, v19.16b, v25.16b
-	WORD $0x6EA687DE // sub v30.4s, v30.4s, v6.4s
-	WORD $0x6EA987BD // sub v29.4s, v29.4s, v9.4s
-	WORD $0x6EB98673 // sub v19.4s, v19.4s, v25.4s
-	WORD $0x4F3207C6 // sshr v6.4s, v30.4s, #14
-	FMOVQ 880(R0), F7
-	WORD $0x4E271FDE // and v30.16b, v30.16b, v7.16b
-	WORD $0x4F3207A9 // sshr v9.4s, v29.4s, #14
-	WORD $0x4EA89CC6 // mul v6.4s, v6.4s, v8.4s
-	WORD $0x4EA89FDE // mul v30.4s, v30.4s, v8.4s
-	WORD $0x4EBA9D29 // mul v9.4s, v9.4s, v26.4s
-	WORD $0x4E271FBD // and v29.16b, v29.16b, v7.16b
-	WORD $0x4F320668 // sshr v8.4s, v19.4s, #14
-	WORD $0x4E271E73 // and v19.16b, v19.16b, v7.16b
-	WORD $0x4EBA9FBD // mul v29.4s, v29.4s, v26.4s
-	WORD $0x4EB19D08 // mul v8.4s, v8.4s, v17.4s
-	WORD $0x4EB19E73 // mul v19.4s, v19.4s, v17.4s
-	VSHL $8, V23.S4, V10.S4
-	WORD $0x4EB8364D // cmgt v13.4s, v18.4s, v24.4s
-	WORD $0x6EB28412 // sub v18.4s, v0.4s, v18.4s
-	VORR V12.B16, V10.B16, V10.B16
-	WORD $0x4F2106EE // sshr v14.4s, v23.4s, #31
-	FMOVQ 928(R0), F15
-	WORD $0x6EAF8400 // sub v0.4s, v0.4s, v15.4s
-	VUSHR $4, V10.S4, V10.S4
-	WORD $0x4E2C1CA5 // and v5.16b, v5.16b, v12.16b
-	VSHL $23, V0.S4, V0.S4
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB26FFF // umin v31.4s, v31.4s, v18.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4550 // ushl v16.4s, v10.4s, v31.4s
-	WORD $0x4EA984C6 // add v6.4s, v6.4s, v9.4s
-	WORD $0x4E301DAD // and v13.16b, v13.16b, v16.16b
-	WORD $0x4EBD87DE // add v30.4s, v30.4s, v29.4s
-	WORD $0x4EA884C6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x6E2E1DAD // eor v13.16b, v13.16b, v14.16b
-	WORD $0x4EB387DE // add v30.4s, v30.4s, v19.4s
-	WORD $0x6EAE85AD // sub v13.4s, v13.4s, v14.4s
-	WORD $0x4F3205A8 // sshr v8.4s, v13.4s, #14
-	WORD $0x4E271DAD // and v13.16b, v13.16b, v7.16b
-	WORD $0x4EA49D08 // mul v8.4s, v8.4s, v4.4s
-	WORD $0x4EA49DAD // mul v13.4s, v13.4s, v4.4s
-	WORD $0x4EA884C6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x4EAD87DE // add v30.4s, v30.4s, v13.4s
-	VUSHR $14, V30.S4, V4.S4
-	WORD $0x4E271FDE // and v30.16b, v30.16b, v7.16b
-	WORD $0x4EA484C6 // add v6.4s, v6.4s, v4.4s
-	WORD $0x4E21DBDE // scvtf v30.4s, v30.4s
-	WORD $0x4E21D8C6 // scvtf v6.4s, v6.4s
-	FMOVQ 896(R0), F4
-	WORD $0x6E24DCC6 // fmul v6.4s, v6.4s, v4.4s
-	WORD $0x4E3ED4C8 // fadd v8.4s, v6.4s, v30.4s
-	WORD $0x4E2C1D09 // and v9.16b, v8.16b, v12.16b
-	FMOVQ 1072(R0), F10
-	WORD $0x4E2A1D0D // and v13.16b, v8.16b, v10.16b
-	WORD $0x4EA6D508 // fsub v8.4s, v8.4s, v6.4s
-	FMOVQ 1056(R0), F6
-	WORD $0x4EA685AE // add v14.4s, v13.4s, v6.4s
-	WORD $0x4EB835B0 // cmgt v16.4s, v13.4s, v24.4s
-	WORD $0x4EAED5AE // fsub v14.4s, v13.4s, v14.4s
-	WORD $0x4EBED508 // fsub v8.4s, v8.4s, v30.4s
-	FMOVQ 912(R0), F17
-	WORD $0x6E31DDCE // fmul v14.4s, v14.4s, v17.4s
-	WORD $0x6E291D08 // eor v8.16b, v8.16b, v9.16b
-	WORD $0x6EB8E512 // fcmgt v18.4s, v8.4s, v24.4s
-	WORD $0x6E28E5C8 // fcmge v8.4s, v14.4s, v8.4s
-	WORD $0x4EAD8652 // add v18.4s, v18.4s, v13.4s
-	WORD $0x6EA885A8 // sub v8.4s, v13.4s, v8.4s
-	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
-	WORD $0x4EA08508 // add v8.4s, v8.4s, v0.4s
-	FMOVQ 944(R0), F0
-	WORD $0x4EA03652 // cmgt v18.4s, v18.4s, v0.4s
-	FMOVQ 960(R0), F13
-	WORD $0x4EAD6508 // smax v8.4s, v8.4s, v13.4s
-	WORD $0x4E281E52 // and v18.16b, v18.16b, v8.16b
-	VORR V9.B16, V18.B16, V18.B16
-	VBSL V5.B16, V18.B16, V16.B16
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	WORD $0x6EBF44EC // ushl v12.4s, v7.4s, v31.4s
+	WORD $0x4EAC856B // add v11.4s, v11.4s, v12.4s
+	FMOVQ 1328(R0), F7
+	WORD $0x6EA7856B // sub v11.4s, v11.4s, v7.4s
+	WORD $0x4F3F056B // sshr v11.4s, v11.4s, #1
+	FMOVQ 1360(R0), F12
+	WORD $0x6EAB358E // cmhi v14.4s, v12.4s, v11.4s
+	WORD $0x4E271D6F // and v15.16b, v11.16b, v7.16b
+	WORD $0x4E2E1D29 // and v9.16b, v9.16b, v14.16b
+	FMOVQ 1248(R0), F14
+	WORD $0x6EAE8DEF // cmeq v15.4s, v15.4s, v14.4s
+	FMOVQ 1376(R0), F16
+	WORD $0x4E2F1E0F // and v15.16b, v16.16b, v15.16b
+	WORD $0x4E2F1D2F // and v15.16b, v9.16b, v15.16b
+	FMOVQ 1104(R0), F17
+	WORD $0x6E311DEF // eor v15.16b, v15.16b, v17.16b
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch14
-join15:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1504(R0), F5
-	FMOVQ 1680(R0), F6
-	FMOVQ 1728(R0), F9
-	FMOVQ 1744(R0), F12
-	FMOVQ 1648(R0), F13
-	FMOVQ 1552(R0), F14
-	FMOVQ 1616(R0), F17
-	FMOVQ 1520(R0), F18
-	FMOVQ 1664(R0), F19
-	FMOVQ 1696(R0), F21
-	FMOVQ 1632(R0), F22
-	FMOVQ 1600(R0), F26
-	FMOVQ 1712(R0), F29
-	VMOV V16.B16, V4.B16
-	FMOVQ 1536(R0), F16
-branch13:
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V2.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[0]
-	VMOV V2.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[1]
-	VMOV V2.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[2]
-	VMOV V2.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[3]
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V28.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[0]
-	VMOV V28.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[1]
-	VMOV V28.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[2]
-	VMOV V28.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[3]
-	WORD $0x4E211D61 // and v1.16b, v11.16b, v1.16b
-	WORD $0x4E231DC3 // and v3.16b, v14.16b, v3.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch16
-	FMOVQ 832(R0), F7
-	WORD $0x6EBD84E8 // sub v8.4s, v7.4s, v29.4s
-	FMOVQ 1072(R0), F10
-	WORD $0x4E2A1C2F // and v15.16b, v1.16b, v10.16b
-	WORD $0x4E2A1C74 // and v20.16b, v3.16b, v10.16b
-	WORD $0x4EB83517 // cmgt v23.4s, v8.4s, v24.4s
-	VSHL $1, V1.S4, V25.S4
-	WORD $0x4EB465EF // smax v15.4s, v15.4s, v20.4s
-	VUSHR $23, V1.S4, V20.S4
-	VUSHR $24, V25.S4, V25.S4
-	FMOVQ 848(R0), F27
-	WORD $0x4EBB35FE // cmgt v30.4s, v15.4s, v27.4s
-	WORD $0x6EA78E94 // cmeq v20.4s, v20.4s, v7.4s
-	WORD $0x4E391EF7 // and v23.16b, v23.16b, v25.16b
-	WORD $0x4EB837B9 // cmgt v25.4s, v29.4s, v24.4s
-	FMOVQ F0, 1488(R0)
-	VSHL $1, V3.S4, V0.S4
-	FMOVQ F5, 1504(R0)
-	WORD $0x4EB76705 // smax v5.4s, v24.4s, v23.4s
-	FMOVQ F18, 1520(R0)
-	VUSHR $23, V3.S4, V18.S4
-	VUSHR $24, V0.S4, V0.S4
-	FMOVQ F16, 1536(R0)
-	VSHL $8, V1.S4, V16.S4
-	WORD $0x6EA78E52 // cmeq v18.4s, v18.4s, v7.4s
-	WORD $0x4E201F39 // and v25.16b, v25.16b, v0.16b
-	FMOVQ 864(R0), F0
-	VORR V0.B16, V16.B16, V16.B16
-	WORD $0x4E321E94 // and v20.16b, v20.16b, v18.16b
-	WORD $0x4EB964A5 // smax v5.4s, v5.4s, v25.4s
-	VUSHR $4, V16.S4, V16.S4
-	WORD $0x4EB836F2 // cmgt v18.4s, v23.4s, v24.4s
-	WORD $0x6EB784B7 // sub v23.4s, v5.4s, v23.4s
-	FMOVQ F4, 1760(R0)
-	WORD $0x4F210424 // sshr v4.4s, v1.4s, #31
-	FMOVQ F12, 1744(R0)
-	VSHL $8, V3.S4, V12.S4
+	CBNZ R4, branch3
+	WORD $0x6E23DCCF // fmul v15.4s, v6.4s, v3.4s
+	FMOVQ 1168(R0), F18
+	WORD $0x6EA63653 // cmhi v19.4s, v18.4s, v6.4s
+	VUSHR $8, V11.S4, V11.S4
+	FMOVQ 1408(R0), F20
+	WORD $0x4EB49D6B // mul v11.4s, v11.4s, v20.4s
+	WORD $0x4EA1B9EF // fcvtzs v15.4s, v15.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB76FFF // umin v31.4s, v31.4s, v23.4s
+	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF461B // ushl v27.4s, v16.4s, v31.4s
-	WORD $0x4EB83730 // cmgt v16.4s, v25.4s, v24.4s
-	VORR V0.B16, V12.B16, V12.B16
-	WORD $0x4E3B1E52 // and v18.16b, v18.16b, v27.16b
-	WORD $0x6EB984B9 // sub v25.4s, v5.4s, v25.4s
-	VUSHR $4, V12.S4, V12.S4
-	WORD $0x6E241E52 // eor v18.16b, v18.16b, v4.16b
-	WORD $0x4F210477 // sshr v23.4s, v3.4s, #31
+	WORD $0x4EBF45F5 // sshl v21.4s, v15.4s, v31.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB96FFF // umin v31.4s, v31.4s, v25.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF459B // ushl v27.4s, v12.4s, v31.4s
-	WORD $0x6EA48652 // sub v18.4s, v18.4s, v4.4s
-	FMOVQ 928(R0), F4
-	WORD $0x6EA484A5 // sub v5.4s, v5.4s, v4.4s
-	WORD $0x4E3B1E10 // and v16.16b, v16.16b, v27.16b
-	WORD $0x4F32064C // sshr v12.4s, v18.4s, #14
-	FMOVQ 880(R0), F25
-	WORD $0x4E391E52 // and v18.16b, v18.16b, v25.16b
-	WORD $0x6E371E10 // eor v16.16b, v16.16b, v23.16b
-	WORD $0x4EA89D8C // mul v12.4s, v12.4s, v8.4s
-	WORD $0x4EA89E52 // mul v18.4s, v18.4s, v8.4s
-	WORD $0x6EB78610 // sub v16.4s, v16.4s, v23.4s
-	VSHL $23, V5.S4, V5.S4
-	WORD $0x4E201E94 // and v20.16b, v20.16b, v0.16b
-	WORD $0x4F320608 // sshr v8.4s, v16.4s, #14
-	WORD $0x4E391E10 // and v16.16b, v16.16b, v25.16b
-	WORD $0x4EBD9D08 // mul v8.4s, v8.4s, v29.4s
-	WORD $0x4EBD9E10 // mul v16.4s, v16.4s, v29.4s
-	WORD $0x4EA8858C // add v12.4s, v12.4s, v8.4s
-	WORD $0x4EB08652 // add v18.4s, v18.4s, v16.4s
-	VUSHR $14, V18.S4, V8.S4
-	WORD $0x4E391E52 // and v18.16b, v18.16b, v25.16b
-	WORD $0x4EA8858C // add v12.4s, v12.4s, v8.4s
-	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
-	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
-	FMOVQ 896(R0), F8
-	WORD $0x6E28DD8C // fmul v12.4s, v12.4s, v8.4s
-	WORD $0x4E32D590 // fadd v16.4s, v12.4s, v18.4s
-	WORD $0x4E201E17 // and v23.16b, v16.16b, v0.16b
-	WORD $0x4E2A1E1B // and v27.16b, v16.16b, v10.16b
-	WORD $0x4EACD610 // fsub v16.4s, v16.4s, v12.4s
-	FMOVQ 1056(R0), F12
-	WORD $0x4EAC8768 // add v8.4s, v27.4s, v12.4s
-	WORD $0x4EB8376C // cmgt v12.4s, v27.4s, v24.4s
-	WORD $0x4EA8D768 // fsub v8.4s, v27.4s, v8.4s
-	WORD $0x4EB2D610 // fsub v16.4s, v16.4s, v18.4s
-	FMOVQ 912(R0), F18
-	WORD $0x6E32DD08 // fmul v8.4s, v8.4s, v18.4s
-	WORD $0x6E371E10 // eor v16.16b, v16.16b, v23.16b
-	WORD $0x6EB8E612 // fcmgt v18.4s, v16.4s, v24.4s
-	WORD $0x6E30E510 // fcmge v16.4s, v8.4s, v16.4s
-	WORD $0x4EBB8652 // add v18.4s, v18.4s, v27.4s
-	WORD $0x6EB08770 // sub v16.4s, v27.4s, v16.4s
-	WORD $0x4EA58652 // add v18.4s, v18.4s, v5.4s
-	WORD $0x4EA58610 // add v16.4s, v16.4s, v5.4s
-	FMOVQ 944(R0), F5
-	WORD $0x4EA53652 // cmgt v18.4s, v18.4s, v5.4s
-	FMOVQ 960(R0), F8
-	WORD $0x4EA86610 // smax v16.4s, v16.4s, v8.4s
-	WORD $0x4E301E52 // and v18.16b, v18.16b, v16.16b
-	VORR V23.B16, V18.B16, V18.B16
-	VBSL V20.B16, V18.B16, V12.B16
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
-	FMOVD F31, R4
-	CBNZ R4, branch17
-join18:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1760(R0), F4
-	FMOVQ 1504(R0), F5
-	FMOVQ 1536(R0), F16
-	FMOVQ 1520(R0), F18
-	VMOV V12.B16, V7.B16
-	FMOVQ 1744(R0), F12
-branch16:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBZ R4, branch19
-	WORD $0x4EB59FA7 // mul v7.4s, v29.4s, v21.4s
-	FMOVQ 832(R0), F8
-	WORD $0x6EB5850A // sub v10.4s, v8.4s, v21.4s
-	FMOVQ 816(R0), F15
-	WORD $0x4EAF9CD4 // mul v20.4s, v6.4s, v15.4s
-	WORD $0x4E331DB7 // and v23.16b, v13.16b, v19.16b
-	WORD $0x6EBD854A // sub v10.4s, v10.4s, v29.4s
-	WORD $0x4E331ED9 // and v25.16b, v22.16b, v19.16b
-	FMOVQ 1072(R0), F27
-	WORD $0x4E3B1C3E // and v30.16b, v1.16b, v27.16b
-	WORD $0x4E3B1C6F // and v15.16b, v3.16b, v27.16b
-	FMOVQ F0, 1488(R0)
-	VSHL $1, V1.S4, V0.S4
-	FMOVQ F5, 1504(R0)
-	VUSHR $23, V1.S4, V5.S4
-	WORD $0x4EAF67DE // smax v30.4s, v30.4s, v15.4s
-	VUSHR $24, V0.S4, V0.S4
-	WORD $0x6EA88CA5 // cmeq v5.4s, v5.4s, v8.4s
-	VSHL $1, V3.S4, V15.S4
-	FMOVQ F18, 1520(R0)
-	VUSHR $23, V3.S4, V18.S4
-	FMOVQ F16, 1536(R0)
-	VSHL $8, V1.S4, V16.S4
-	VUSHR $24, V15.S4, V15.S4
-	WORD $0x6EA88E52 // cmeq v18.4s, v18.4s, v8.4s
-	FMOVQ F4, 1760(R0)
-	FMOVQ 1360(R0), F4
-	WORD $0x4EA484E7 // add v7.4s, v7.4s, v4.4s
-	FMOVQ 864(R0), F4
-	VORR V4.B16, V16.B16, V16.B16
-	FMOVQ F12, 1744(R0)
-	WORD $0x4EB1868C // add v12.4s, v20.4s, v17.4s
-	VUSHR $8, V7.S4, V7.S4
-	WORD $0x4EBA8694 // add v20.4s, v20.4s, v26.4s
-	VSHL $2, V12.S4, V12.S4
-	WORD $0x4EA7854A // add v10.4s, v10.4s, v7.4s
-	FMOVQ F26, 1600(R0)
-	WORD $0x6EA787BA // sub v26.4s, v29.4s, v7.4s
-	FMOVQ F17, 1616(R0)
-	WORD $0x6EA786B1 // sub v17.4s, v21.4s, v7.4s
-	FMOVQ F22, 1632(R0)
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V12.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[0]
-	VMOV V12.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[1]
-	VMOV V12.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[2]
-	VMOV V12.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[3]
-	VSHL $2, V20.S4, V20.S4
-	WORD $0x4EB8354C // cmgt v12.4s, v10.4s, v24.4s
-	FMOVQ F13, 1648(R0)
-	WORD $0x4EB8374D // cmgt v13.4s, v26.4s, v24.4s
-	FMOVQ F19, 1664(R0)
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V20.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[0]
-	VMOV V20.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[1]
-	VMOV V20.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[2]
-	VMOV V20.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[3]
-	WORD $0x4E201D8C // and v12.16b, v12.16b, v0.16b
-	WORD $0x4E2F1DAD // and v13.16b, v13.16b, v15.16b
-	WORD $0x4E321CA5 // and v5.16b, v5.16b, v18.16b
-	WORD $0x4EAC6700 // smax v0.4s, v24.4s, v12.4s
-	WORD $0x4EB8362F // cmgt v15.4s, v17.4s, v24.4s
-	WORD $0x4EB834F2 // cmgt v18.4s, v7.4s, v24.4s
-	WORD $0x4EAD6400 // smax v0.4s, v0.4s, v13.4s
-	VUSHR $4, V16.S4, V16.S4
-	WORD $0x4EB83594 // cmgt v20.4s, v12.4s, v24.4s
-	FMOVQ F6, 1680(R0)
-	WORD $0x4F210426 // sshr v6.4s, v1.4s, #31
-	FMOVQ F21, 1696(R0)
-	VSHL $8, V3.S4, V21.S4
-	FMOVQ F29, 1712(R0)
-	WORD $0x4EB835BD // cmgt v29.4s, v13.4s, v24.4s
-	FMOVQ F9, 1728(R0)
-	WORD $0x4F210469 // sshr v9.4s, v3.4s, #31
-	VORR V4.B16, V21.B16, V21.B16
-	VUSHR $4, V21.S4, V21.S4
-	WORD $0x4E361EF7 // and v23.16b, v23.16b, v22.16b
-	WORD $0x4E3B1EF6 // and v22.16b, v23.16b, v27.16b
-	WORD $0x4E331F39 // and v25.16b, v25.16b, v19.16b
-	VSHL $1, V23.S4, V19.S4
-	WORD $0x4EB667DE // smax v30.4s, v30.4s, v22.4s
-	WORD $0x4E3B1F36 // and v22.16b, v25.16b, v27.16b
-	VUSHR $24, V19.S4, V19.S4
-	VUSHR $23, V23.S4, V27.S4
-	WORD $0x4EB667DE // smax v30.4s, v30.4s, v22.4s
-	WORD $0x4E331DEF // and v15.16b, v15.16b, v19.16b
-	WORD $0x6EA88F7B // cmeq v27.4s, v27.4s, v8.4s
-	FMOVQ 848(R0), F19
-	WORD $0x4EB337D6 // cmgt v22.4s, v30.4s, v19.4s
-	WORD $0x4EAF6400 // smax v0.4s, v0.4s, v15.4s
-	WORD $0x4E3B1CA5 // and v5.16b, v5.16b, v27.16b
-	VSHL $1, V25.S4, V27.S4
-	VUSHR $23, V25.S4, V19.S4
-	FMOVQ F14, 1552(R0)
-	VSHL $8, V23.S4, V14.S4
-	VUSHR $24, V27.S4, V27.S4
-	WORD $0x6EA88E73 // cmeq v19.4s, v19.4s, v8.4s
-	VORR V4.B16, V14.B16, V14.B16
-	WORD $0x4E3B1E52 // and v18.16b, v18.16b, v27.16b
-	WORD $0x4E331CA5 // and v5.16b, v5.16b, v19.16b
-	VUSHR $4, V14.S4, V14.S4
-	WORD $0x4EB26400 // smax v0.4s, v0.4s, v18.4s
-	WORD $0x4EB835F3 // cmgt v19.4s, v15.4s, v24.4s
-	WORD $0x4F2106FB // sshr v27.4s, v23.4s, #31
-	WORD $0x6EAC840C // sub v12.4s, v0.4s, v12.4s
-	WORD $0x6EAD840D // sub v13.4s, v0.4s, v13.4s
-	WORD $0x6EAF840F // sub v15.4s, v0.4s, v15.4s
+	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
+	WORD $0x6EBF46B6 // ushl v22.4s, v21.4s, v31.4s
+	FMOVQ 1200(R0), F23
+	WORD $0x4EB79EB5 // mul v21.4s, v21.4s, v23.4s
+	WORD $0x6EB685EF // sub v15.4s, v15.4s, v22.4s
+	WORD $0x4EB79DEF // mul v15.4s, v15.4s, v23.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAC6FFF // umin v31.4s, v31.4s, v12.4s
+	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4608 // ushl v8.4s, v16.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAD6FFF // umin v31.4s, v31.4s, v13.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46AC // ushl v12.4s, v21.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF45CD // ushl v13.4s, v14.4s, v31.4s
-	WORD $0x4E281E94 // and v20.16b, v20.16b, v8.16b
-	WORD $0x4E2C1FBD // and v29.16b, v29.16b, v12.16b
-	WORD $0x4E2D1E73 // and v19.16b, v19.16b, v13.16b
-	WORD $0x6E261E94 // eor v20.16b, v20.16b, v6.16b
-	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
-	WORD $0x6E3B1E73 // eor v19.16b, v19.16b, v27.16b
-	WORD $0x6EA68694 // sub v20.4s, v20.4s, v6.4s
-	WORD $0x6EA987BD // sub v29.4s, v29.4s, v9.4s
-	WORD $0x6EBB8673 // sub v19.4s, v19.4s, v27.4s
-	WORD $0x4F320686 // sshr v6.4s, v20.4s, #14
-	FMOVQ 880(R0), F8
-	WORD $0x4E281E94 // and v20.16b, v20.16b, v8.16b
-	WORD $0x4F3207A9 // sshr v9.4s, v29.4s, #14
-	WORD $0x4EAA9CC6 // mul v6.4s, v6.4s, v10.4s
-	WORD $0x4EAA9E94 // mul v20.4s, v20.4s, v10.4s
-	WORD $0x4EBA9D29 // mul v9.4s, v9.4s, v26.4s
-	WORD $0x4E281FBD // and v29.16b, v29.16b, v8.16b
-	WORD $0x4F32066A // sshr v10.4s, v19.4s, #14
-	WORD $0x4E281E73 // and v19.16b, v19.16b, v8.16b
-	WORD $0x4EBA9FBD // mul v29.4s, v29.4s, v26.4s
-	WORD $0x4EB19D4A // mul v10.4s, v10.4s, v17.4s
-	WORD $0x4EB19E73 // mul v19.4s, v19.4s, v17.4s
-	VSHL $8, V25.S4, V12.S4
-	WORD $0x4EB8364D // cmgt v13.4s, v18.4s, v24.4s
-	WORD $0x6EB28412 // sub v18.4s, v0.4s, v18.4s
-	VORR V4.B16, V12.B16, V12.B16
-	WORD $0x4F21072E // sshr v14.4s, v25.4s, #31
-	FMOVQ 928(R0), F15
-	WORD $0x6EAF8400 // sub v0.4s, v0.4s, v15.4s
-	VUSHR $4, V12.S4, V12.S4
-	WORD $0x4E241CA5 // and v5.16b, v5.16b, v4.16b
-	VSHL $23, V0.S4, V0.S4
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB26FFF // umin v31.4s, v31.4s, v18.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4590 // ushl v16.4s, v12.4s, v31.4s
-	WORD $0x4EA984C6 // add v6.4s, v6.4s, v9.4s
-	WORD $0x4E301DAD // and v13.16b, v13.16b, v16.16b
-	WORD $0x4EBD8694 // add v20.4s, v20.4s, v29.4s
-	WORD $0x4EAA84C6 // add v6.4s, v6.4s, v10.4s
-	WORD $0x6E2E1DAD // eor v13.16b, v13.16b, v14.16b
-	WORD $0x4EB38694 // add v20.4s, v20.4s, v19.4s
-	WORD $0x6EAE85AD // sub v13.4s, v13.4s, v14.4s
-	WORD $0x4F3205A9 // sshr v9.4s, v13.4s, #14
-	WORD $0x4E281DAD // and v13.16b, v13.16b, v8.16b
-	WORD $0x4EA79D29 // mul v9.4s, v9.4s, v7.4s
-	WORD $0x4EA79DAD // mul v13.4s, v13.4s, v7.4s
-	WORD $0x4EA984C6 // add v6.4s, v6.4s, v9.4s
-	WORD $0x4EAD8694 // add v20.4s, v20.4s, v13.4s
-	VUSHR $14, V20.S4, V7.S4
-	WORD $0x4E281E94 // and v20.16b, v20.16b, v8.16b
-	WORD $0x4EA784C6 // add v6.4s, v6.4s, v7.4s
-	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
-	WORD $0x4E21D8C6 // scvtf v6.4s, v6.4s
-	FMOVQ 896(R0), F7
-	WORD $0x6E27DCC6 // fmul v6.4s, v6.4s, v7.4s
-	WORD $0x4E34D4C9 // fadd v9.4s, v6.4s, v20.4s
-	WORD $0x4E241D2A // and v10.16b, v9.16b, v4.16b
-	FMOVQ 1072(R0), F12
-	WORD $0x4E2C1D2D // and v13.16b, v9.16b, v12.16b
-	WORD $0x4EA6D529 // fsub v9.4s, v9.4s, v6.4s
-	FMOVQ 1056(R0), F6
-	WORD $0x4EA685AE // add v14.4s, v13.4s, v6.4s
-	WORD $0x4EB835B0 // cmgt v16.4s, v13.4s, v24.4s
-	WORD $0x4EAED5AE // fsub v14.4s, v13.4s, v14.4s
-	WORD $0x4EB4D529 // fsub v9.4s, v9.4s, v20.4s
-	FMOVQ 912(R0), F17
-	WORD $0x6E31DDCE // fmul v14.4s, v14.4s, v17.4s
-	WORD $0x6E2A1D29 // eor v9.16b, v9.16b, v10.16b
-	WORD $0x6EB8E532 // fcmgt v18.4s, v9.4s, v24.4s
-	WORD $0x6E29E5C9 // fcmge v9.4s, v14.4s, v9.4s
-	WORD $0x4EAD8652 // add v18.4s, v18.4s, v13.4s
-	WORD $0x6EA985A9 // sub v9.4s, v13.4s, v9.4s
-	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
-	WORD $0x4EA08529 // add v9.4s, v9.4s, v0.4s
-	FMOVQ 944(R0), F0
-	WORD $0x4EA03652 // cmgt v18.4s, v18.4s, v0.4s
-	FMOVQ 960(R0), F13
-	WORD $0x4EAD6529 // smax v9.4s, v9.4s, v13.4s
-	WORD $0x4E291E52 // and v18.16b, v18.16b, v9.16b
-	VORR V10.B16, V18.B16, V18.B16
-	VBSL V5.B16, V18.B16, V16.B16
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
-	FMOVD F31, R4
-	CBNZ R4, branch20
-join21:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1760(R0), F4
-	FMOVQ 1504(R0), F5
-	FMOVQ 1680(R0), F6
-	FMOVQ 1728(R0), F9
-	FMOVQ 1744(R0), F12
-	FMOVQ 1648(R0), F13
-	FMOVQ 1552(R0), F14
-	FMOVQ 1616(R0), F17
-	FMOVQ 1520(R0), F18
-	FMOVQ 1664(R0), F19
-	FMOVQ 1696(R0), F21
-	FMOVQ 1632(R0), F22
-	FMOVQ 1600(R0), F26
-	FMOVQ 1712(R0), F29
-	VMOV V16.B16, V7.B16
-	FMOVQ 1536(R0), F16
-branch19:
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V2.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[0]
-	VMOV V2.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[1]
-	VMOV V2.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[2]
-	VMOV V2.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V1.S[3]
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V28.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V2.S[0]
-	VMOV V28.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V2.S[1]
-	VMOV V28.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V2.S[2]
-	VMOV V28.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V2.S[3]
-	WORD $0x4E211D6B // and v11.16b, v11.16b, v1.16b
-	WORD $0x4E221DCE // and v14.16b, v14.16b, v2.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBNZ R4, branch22
-	FMOVQ 832(R0), F1
-	WORD $0x6EBD8422 // sub v2.4s, v1.4s, v29.4s
-	FMOVQ 1072(R0), F3
-	WORD $0x4E231D68 // and v8.16b, v11.16b, v3.16b
-	WORD $0x4E231DCA // and v10.16b, v14.16b, v3.16b
-	WORD $0x4EB8344F // cmgt v15.4s, v2.4s, v24.4s
-	VSHL $1, V11.S4, V20.S4
-	WORD $0x4EAA6508 // smax v8.4s, v8.4s, v10.4s
-	VUSHR $23, V11.S4, V10.S4
-	VUSHR $24, V20.S4, V20.S4
-	FMOVQ 848(R0), F23
-	WORD $0x4EB73519 // cmgt v25.4s, v8.4s, v23.4s
-	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
-	WORD $0x4E341DEF // and v15.16b, v15.16b, v20.16b
-	WORD $0x4EB837B4 // cmgt v20.4s, v29.4s, v24.4s
-	VSHL $1, V14.S4, V27.S4
-	WORD $0x4EAF671C // smax v28.4s, v24.4s, v15.4s
-	VUSHR $23, V14.S4, V30.S4
-	VUSHR $24, V27.S4, V27.S4
-	FMOVQ F0, 1488(R0)
-	VSHL $8, V11.S4, V0.S4
-	WORD $0x6EA18FDE // cmeq v30.4s, v30.4s, v1.4s
-	WORD $0x4E3B1E94 // and v20.16b, v20.16b, v27.16b
-	FMOVQ 864(R0), F27
-	VORR V27.B16, V0.B16, V0.B16
-	WORD $0x4E3E1D4A // and v10.16b, v10.16b, v30.16b
-	WORD $0x4EB4679C // smax v28.4s, v28.4s, v20.4s
-	VUSHR $4, V0.S4, V0.S4
-	WORD $0x4EB835FE // cmgt v30.4s, v15.4s, v24.4s
-	WORD $0x6EAF878F // sub v15.4s, v28.4s, v15.4s
-	FMOVQ F5, 1504(R0)
-	WORD $0x4F210565 // sshr v5.4s, v11.4s, #31
-	VSHL $8, V14.S4, V23.S4
-	FMOVQ F18, 1520(R0)
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4412 // ushl v18.4s, v0.4s, v31.4s
-	WORD $0x4EB83680 // cmgt v0.4s, v20.4s, v24.4s
-	VORR V27.B16, V23.B16, V23.B16
-	WORD $0x4E321FDE // and v30.16b, v30.16b, v18.16b
-	WORD $0x6EB48794 // sub v20.4s, v28.4s, v20.4s
-	VUSHR $4, V23.S4, V23.S4
-	WORD $0x6E251FDE // eor v30.16b, v30.16b, v5.16b
-	WORD $0x4F2105CF // sshr v15.4s, v14.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB46FFF // umin v31.4s, v31.4s, v20.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46F2 // ushl v18.4s, v23.4s, v31.4s
-	WORD $0x6EA587DE // sub v30.4s, v30.4s, v5.4s
-	FMOVQ 928(R0), F5
-	WORD $0x6EA5879C // sub v28.4s, v28.4s, v5.4s
-	WORD $0x4E321C00 // and v0.16b, v0.16b, v18.16b
-	WORD $0x4F3207D2 // sshr v18.4s, v30.4s, #14
-	FMOVQ 880(R0), F20
-	WORD $0x4E341FDE // and v30.16b, v30.16b, v20.16b
-	WORD $0x6E2F1C00 // eor v0.16b, v0.16b, v15.16b
-	WORD $0x4EA29E52 // mul v18.4s, v18.4s, v2.4s
-	WORD $0x4EA29FDE // mul v30.4s, v30.4s, v2.4s
-	WORD $0x6EAF8400 // sub v0.4s, v0.4s, v15.4s
-	VSHL $23, V28.S4, V28.S4
-	WORD $0x4E3B1D4A // and v10.16b, v10.16b, v27.16b
-	WORD $0x4F320402 // sshr v2.4s, v0.4s, #14
-	WORD $0x4E341C00 // and v0.16b, v0.16b, v20.16b
-	WORD $0x4EBD9C42 // mul v2.4s, v2.4s, v29.4s
-	WORD $0x4EBD9C00 // mul v0.4s, v0.4s, v29.4s
-	WORD $0x4EA28652 // add v18.4s, v18.4s, v2.4s
-	WORD $0x4EA087DE // add v30.4s, v30.4s, v0.4s
-	VUSHR $14, V30.S4, V0.S4
-	WORD $0x4E341FDE // and v30.16b, v30.16b, v20.16b
-	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
-	WORD $0x4E21DBDE // scvtf v30.4s, v30.4s
-	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
-	FMOVQ 896(R0), F0
-	WORD $0x6E20DE52 // fmul v18.4s, v18.4s, v0.4s
-	WORD $0x4E3ED642 // fadd v2.4s, v18.4s, v30.4s
-	WORD $0x4E3B1C4F // and v15.16b, v2.16b, v27.16b
-	WORD $0x4E231C57 // and v23.16b, v2.16b, v3.16b
-	WORD $0x4EB2D442 // fsub v2.4s, v2.4s, v18.4s
-	FMOVQ 1056(R0), F18
-	WORD $0x4EB286E0 // add v0.4s, v23.4s, v18.4s
-	WORD $0x4EB836F2 // cmgt v18.4s, v23.4s, v24.4s
-	WORD $0x4EA0D6E0 // fsub v0.4s, v23.4s, v0.4s
-	WORD $0x4EBED442 // fsub v2.4s, v2.4s, v30.4s
-	FMOVQ 912(R0), F30
-	WORD $0x6E3EDC00 // fmul v0.4s, v0.4s, v30.4s
-	WORD $0x6E2F1C42 // eor v2.16b, v2.16b, v15.16b
-	WORD $0x6EB8E45E // fcmgt v30.4s, v2.4s, v24.4s
-	WORD $0x6E22E402 // fcmge v2.4s, v0.4s, v2.4s
-	WORD $0x4EB787DE // add v30.4s, v30.4s, v23.4s
-	WORD $0x6EA286E2 // sub v2.4s, v23.4s, v2.4s
-	WORD $0x4EBC87DE // add v30.4s, v30.4s, v28.4s
-	WORD $0x4EBC8442 // add v2.4s, v2.4s, v28.4s
-	FMOVQ 944(R0), F0
-	WORD $0x4EA037DE // cmgt v30.4s, v30.4s, v0.4s
-	FMOVQ 960(R0), F23
-	WORD $0x4EB76442 // smax v2.4s, v2.4s, v23.4s
-	WORD $0x4E221FDE // and v30.16b, v30.16b, v2.16b
-	VORR V15.B16, V30.B16, V30.B16
-	VBSL V10.B16, V30.B16, V18.B16
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
-	FMOVD F31, R4
-	CBNZ R4, branch23
-join24:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1504(R0), F5
-	VMOV V18.B16, V1.B16
-	FMOVQ 1520(R0), F18
-branch22:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBZ R4, branch25
-	WORD $0x4EB59FA1 // mul v1.4s, v29.4s, v21.4s
-	FMOVQ 832(R0), F2
-	WORD $0x6EB58443 // sub v3.4s, v2.4s, v21.4s
-	FMOVQ 816(R0), F8
-	WORD $0x4EA89CC6 // mul v6.4s, v6.4s, v8.4s
-	WORD $0x4E331DAD // and v13.16b, v13.16b, v19.16b
-	WORD $0x6EBD8463 // sub v3.4s, v3.4s, v29.4s
-	WORD $0x4E331ED6 // and v22.16b, v22.16b, v19.16b
-	FMOVQ 1072(R0), F9
-	WORD $0x4E291D6A // and v10.16b, v11.16b, v9.16b
-	WORD $0x4E291DCF // and v15.16b, v14.16b, v9.16b
-	VSHL $1, V11.S4, V19.S4
-	VUSHR $23, V11.S4, V20.S4
-	WORD $0x4EAF654A // smax v10.4s, v10.4s, v15.4s
-	VUSHR $24, V19.S4, V19.S4
-	WORD $0x6EA28E94 // cmeq v20.4s, v20.4s, v2.4s
-	VSHL $1, V14.S4, V15.S4
-	VUSHR $23, V14.S4, V23.S4
-	VSHL $8, V11.S4, V25.S4
-	VUSHR $24, V15.S4, V15.S4
-	WORD $0x6EA28EF7 // cmeq v23.4s, v23.4s, v2.4s
-	FMOVQ 1360(R0), F27
-	WORD $0x4EBB8421 // add v1.4s, v1.4s, v27.4s
-	FMOVQ 864(R0), F28
-	VORR V28.B16, V25.B16, V25.B16
-	WORD $0x4EB184D1 // add v17.4s, v6.4s, v17.4s
-	VUSHR $8, V1.S4, V1.S4
-	WORD $0x4EBA84C6 // add v6.4s, v6.4s, v26.4s
-	VSHL $2, V17.S4, V17.S4
-	WORD $0x4EA18463 // add v3.4s, v3.4s, v1.4s
-	WORD $0x6EA187BD // sub v29.4s, v29.4s, v1.4s
-	WORD $0x6EA186B5 // sub v21.4s, v21.4s, v1.4s
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V17.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[0]
-	VMOV V17.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[1]
-	VMOV V17.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[2]
-	VMOV V17.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[3]
-	VSHL $2, V6.S4, V6.S4
-	WORD $0x4EB83471 // cmgt v17.4s, v3.4s, v24.4s
-	WORD $0x4EB837BE // cmgt v30.4s, v29.4s, v24.4s
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V6.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[0]
-	VMOV V6.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[1]
-	VMOV V6.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[2]
-	VMOV V6.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[3]
-	WORD $0x4E331E31 // and v17.16b, v17.16b, v19.16b
-	WORD $0x4E2F1FDE // and v30.16b, v30.16b, v15.16b
-	WORD $0x4E371E94 // and v20.16b, v20.16b, v23.16b
-	WORD $0x4EB16706 // smax v6.4s, v24.4s, v17.4s
-	WORD $0x4EB836AF // cmgt v15.4s, v21.4s, v24.4s
-	WORD $0x4EB83433 // cmgt v19.4s, v1.4s, v24.4s
-	WORD $0x4EBE64C6 // smax v6.4s, v6.4s, v30.4s
-	VUSHR $4, V25.S4, V25.S4
-	WORD $0x4EB83637 // cmgt v23.4s, v17.4s, v24.4s
-	WORD $0x4F210568 // sshr v8.4s, v11.4s, #31
-	FMOVQ F0, 1488(R0)
-	VSHL $8, V14.S4, V0.S4
-	FMOVQ F5, 1504(R0)
-	WORD $0x4EB837C5 // cmgt v5.4s, v30.4s, v24.4s
-	FMOVQ F18, 1520(R0)
-	WORD $0x4F2105D2 // sshr v18.4s, v14.4s, #31
-	VORR V28.B16, V0.B16, V0.B16
-	VUSHR $4, V0.S4, V0.S4
-	WORD $0x4E3A1DAD // and v13.16b, v13.16b, v26.16b
-	WORD $0x4E291DBA // and v26.16b, v13.16b, v9.16b
-	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
-	VSHL $1, V13.S4, V27.S4
-	WORD $0x4EBA654A // smax v10.4s, v10.4s, v26.4s
-	WORD $0x4E291EDA // and v26.16b, v22.16b, v9.16b
-	VUSHR $24, V27.S4, V27.S4
-	VUSHR $23, V13.S4, V9.S4
-	WORD $0x4EBA654A // smax v10.4s, v10.4s, v26.4s
-	WORD $0x4E3B1DEF // and v15.16b, v15.16b, v27.16b
-	WORD $0x6EA28D29 // cmeq v9.4s, v9.4s, v2.4s
-	FMOVQ 848(R0), F26
-	WORD $0x4EBA355B // cmgt v27.4s, v10.4s, v26.4s
-	WORD $0x4EAF64C6 // smax v6.4s, v6.4s, v15.4s
-	WORD $0x4E291E94 // and v20.16b, v20.16b, v9.16b
-	VSHL $1, V22.S4, V9.S4
-	VUSHR $23, V22.S4, V26.S4
-	FMOVQ F16, 1536(R0)
-	VSHL $8, V13.S4, V16.S4
-	VUSHR $24, V9.S4, V9.S4
-	WORD $0x6EA28F5A // cmeq v26.4s, v26.4s, v2.4s
-	VORR V28.B16, V16.B16, V16.B16
+	WORD $0x6EBF45F6 // ushl v22.4s, v15.4s, v31.4s
+	WORD $0x4EB686B5 // add v21.4s, v21.4s, v22.4s
+	WORD $0x6EA786B5 // sub v21.4s, v21.4s, v7.4s
+	WORD $0x4F3F06B5 // sshr v21.4s, v21.4s, #1
+	FMOVQ 1440(R0), F15
+	WORD $0x6EB535F6 // cmhi v22.4s, v15.4s, v21.4s
+	WORD $0x4E271EB8 // and v24.16b, v21.16b, v7.16b
+	VUSHR $8, V21.S4, V21.S4
+	WORD $0x4E361E73 // and v19.16b, v19.16b, v22.16b
+	WORD $0x4EAE3716 // cmgt v22.4s, v24.4s, v14.4s
+	WORD $0x4EB5856B // add v11.4s, v11.4s, v21.4s
 	WORD $0x4E291E73 // and v19.16b, v19.16b, v9.16b
-	WORD $0x4E3A1E94 // and v20.16b, v20.16b, v26.16b
-	VUSHR $4, V16.S4, V16.S4
-	WORD $0x4EB364C6 // smax v6.4s, v6.4s, v19.4s
-	WORD $0x4EB835E9 // cmgt v9.4s, v15.4s, v24.4s
-	WORD $0x4F2105BA // sshr v26.4s, v13.4s, #31
-	WORD $0x6EB184D1 // sub v17.4s, v6.4s, v17.4s
-	WORD $0x6EBE84DE // sub v30.4s, v6.4s, v30.4s
-	WORD $0x6EAF84CF // sub v15.4s, v6.4s, v15.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB16FFF // umin v31.4s, v31.4s, v17.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4722 // ushl v2.4s, v25.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBE6FFF // umin v31.4s, v31.4s, v30.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4411 // ushl v17.4s, v0.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4600 // ushl v0.4s, v16.4s, v31.4s
-	WORD $0x4E221EF7 // and v23.16b, v23.16b, v2.16b
-	WORD $0x4E311CA5 // and v5.16b, v5.16b, v17.16b
-	WORD $0x4E201D29 // and v9.16b, v9.16b, v0.16b
-	WORD $0x6E281EF7 // eor v23.16b, v23.16b, v8.16b
-	WORD $0x6E321CA5 // eor v5.16b, v5.16b, v18.16b
-	WORD $0x6E3A1D29 // eor v9.16b, v9.16b, v26.16b
-	WORD $0x6EA886F7 // sub v23.4s, v23.4s, v8.4s
-	WORD $0x6EB284A5 // sub v5.4s, v5.4s, v18.4s
-	WORD $0x6EBA8529 // sub v9.4s, v9.4s, v26.4s
-	WORD $0x4F3206E0 // sshr v0.4s, v23.4s, #14
-	FMOVQ 880(R0), F2
-	WORD $0x4E221EF7 // and v23.16b, v23.16b, v2.16b
-	WORD $0x4F3204A8 // sshr v8.4s, v5.4s, #14
-	WORD $0x4EA39C00 // mul v0.4s, v0.4s, v3.4s
-	WORD $0x4EA39EF7 // mul v23.4s, v23.4s, v3.4s
-	WORD $0x4EBD9D08 // mul v8.4s, v8.4s, v29.4s
-	WORD $0x4E221CA5 // and v5.16b, v5.16b, v2.16b
-	WORD $0x4F320523 // sshr v3.4s, v9.4s, #14
-	WORD $0x4E221D29 // and v9.16b, v9.16b, v2.16b
-	WORD $0x4EBD9CA5 // mul v5.4s, v5.4s, v29.4s
-	WORD $0x4EB59C63 // mul v3.4s, v3.4s, v21.4s
-	WORD $0x4EB59D29 // mul v9.4s, v9.4s, v21.4s
-	VSHL $8, V22.S4, V15.S4
-	WORD $0x4EB83670 // cmgt v16.4s, v19.4s, v24.4s
-	WORD $0x6EB384D3 // sub v19.4s, v6.4s, v19.4s
-	VORR V28.B16, V15.B16, V15.B16
-	WORD $0x4F2106D1 // sshr v17.4s, v22.4s, #31
-	FMOVQ 928(R0), F18
-	WORD $0x6EB284C6 // sub v6.4s, v6.4s, v18.4s
-	VUSHR $4, V15.S4, V15.S4
-	WORD $0x4E3C1E94 // and v20.16b, v20.16b, v28.16b
-	VSHL $23, V6.S4, V6.S4
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF45F5 // ushl v21.4s, v15.4s, v31.4s
-	WORD $0x4EA88400 // add v0.4s, v0.4s, v8.4s
-	WORD $0x4E351E10 // and v16.16b, v16.16b, v21.16b
-	WORD $0x4EA586F7 // add v23.4s, v23.4s, v5.4s
-	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
-	WORD $0x6E311E10 // eor v16.16b, v16.16b, v17.16b
-	WORD $0x4EA986F7 // add v23.4s, v23.4s, v9.4s
-	WORD $0x6EB18610 // sub v16.4s, v16.4s, v17.4s
-	WORD $0x4F320603 // sshr v3.4s, v16.4s, #14
-	WORD $0x4E221E10 // and v16.16b, v16.16b, v2.16b
-	WORD $0x4EA19C63 // mul v3.4s, v3.4s, v1.4s
-	WORD $0x4EA19E10 // mul v16.4s, v16.4s, v1.4s
-	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
-	WORD $0x4EB086F7 // add v23.4s, v23.4s, v16.4s
-	VUSHR $14, V23.S4, V1.S4
-	WORD $0x4E221EF7 // and v23.16b, v23.16b, v2.16b
-	WORD $0x4EA18400 // add v0.4s, v0.4s, v1.4s
-	WORD $0x4E21DAF7 // scvtf v23.4s, v23.4s
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	FMOVQ 896(R0), F1
-	WORD $0x6E21DC00 // fmul v0.4s, v0.4s, v1.4s
-	WORD $0x4E37D403 // fadd v3.4s, v0.4s, v23.4s
-	WORD $0x4E3C1C65 // and v5.16b, v3.16b, v28.16b
-	FMOVQ 1072(R0), F8
-	WORD $0x4E281C69 // and v9.16b, v3.16b, v8.16b
-	WORD $0x4EA0D463 // fsub v3.4s, v3.4s, v0.4s
-	FMOVQ 1056(R0), F0
-	WORD $0x4EA0852F // add v15.4s, v9.4s, v0.4s
-	WORD $0x4EB83530 // cmgt v16.4s, v9.4s, v24.4s
-	WORD $0x4EAFD52F // fsub v15.4s, v9.4s, v15.4s
-	WORD $0x4EB7D463 // fsub v3.4s, v3.4s, v23.4s
-	FMOVQ 912(R0), F17
-	WORD $0x6E31DDEF // fmul v15.4s, v15.4s, v17.4s
-	WORD $0x6E251C63 // eor v3.16b, v3.16b, v5.16b
-	WORD $0x6EB8E473 // fcmgt v19.4s, v3.4s, v24.4s
-	WORD $0x6E23E5E3 // fcmge v3.4s, v15.4s, v3.4s
-	WORD $0x4EA98673 // add v19.4s, v19.4s, v9.4s
-	WORD $0x6EA38523 // sub v3.4s, v9.4s, v3.4s
-	WORD $0x4EA68673 // add v19.4s, v19.4s, v6.4s
-	WORD $0x4EA68463 // add v3.4s, v3.4s, v6.4s
-	FMOVQ 944(R0), F6
-	WORD $0x4EA63673 // cmgt v19.4s, v19.4s, v6.4s
-	FMOVQ 960(R0), F9
-	WORD $0x4EA96463 // smax v3.4s, v3.4s, v9.4s
-	WORD $0x4E231E73 // and v19.16b, v19.16b, v3.16b
-	VORR V5.B16, V19.B16, V19.B16
-	VBSL V20.B16, V19.B16, V16.B16
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
-	FMOVD F31, R4
-	CBNZ R4, branch26
-join27:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1504(R0), F5
-	FMOVQ 1520(R0), F18
-	VMOV V16.B16, V1.B16
-	FMOVQ 1536(R0), F16
-branch25:
-branch3:
-	FMOVQ 1344(R0), F2
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	CBNZ R4, branch28
-	WORD $0x4F370610 // sshr v16.4s, v16.4s, #9
-	WORD $0x4F370652 // sshr v18.4s, v18.4s, #9
-	WORD $0x4F210601 // sshr v1.4s, v16.4s, #31
-	WORD $0x4F210643 // sshr v3.4s, v18.4s, #31
-	FMOVQ 1424(R0), F4
-	WORD $0x4E211C81 // and v1.16b, v4.16b, v1.16b
-	FMOVQ 1008(R0), F6
-	WORD $0x4E231CC3 // and v3.16b, v6.16b, v3.16b
-	WORD $0x4EA18610 // add v16.4s, v16.4s, v1.4s
-	WORD $0x4EA38652 // add v18.4s, v18.4s, v3.4s
-	FMOVQ 1440(R0), F1
-	WORD $0x4EA13603 // cmgt v3.4s, v16.4s, v1.4s
-	FMOVQ 1152(R0), F7
-	WORD $0x4EA73648 // cmgt v8.4s, v18.4s, v7.4s
-	WORD $0x4E241C63 // and v3.16b, v3.16b, v4.16b
-	WORD $0x4E261D08 // and v8.16b, v8.16b, v6.16b
-	WORD $0x6EA38610 // sub v16.4s, v16.4s, v3.4s
-	WORD $0x6EA88652 // sub v18.4s, v18.4s, v8.4s
-	WORD $0x6EB08423 // sub v3.4s, v1.4s, v16.4s
-	WORD $0x6EB284E8 // sub v8.4s, v7.4s, v18.4s
-	WORD $0x4EA36E03 // smin v3.4s, v16.4s, v3.4s
-	WORD $0x4EA86E48 // smin v8.4s, v18.4s, v8.4s
-	FMOVQ 1456(R0), F9
-	VBSL V16.B16, V3.B16, V9.B16
-	FMOVQ 1456(R0), F3
-	VBSL V18.B16, V8.B16, V3.B16
-	FMOVQ 1168(R0), F8
-	WORD $0x4EA8652A // smax v10.4s, v9.4s, v8.4s
-	WORD $0x4EA8646B // smax v11.4s, v3.4s, v8.4s
-	FMOVQ 1376(R0), F12
-	WORD $0x4EAC6D4A // smin v10.4s, v10.4s, v12.4s
-	FMOVQ 1136(R0), F13
-	WORD $0x4EAD6D6B // smin v11.4s, v11.4s, v13.4s
-	WORD $0x6EA98D49 // cmeq v9.4s, v10.4s, v9.4s
-	WORD $0x6EA38D63 // cmeq v3.4s, v11.4s, v3.4s
-	FMOVQ 816(R0), F14
-	WORD $0x4EAE9D6B // mul v11.4s, v11.4s, v14.4s
-	FMOVQ 800(R0), F15
-	VORR V15.B16, V9.B16, V9.B16
-	VORR V15.B16, V3.B16, V3.B16
-	WORD $0x4E231D29 // and v9.16b, v9.16b, v3.16b
-	WORD $0x4EAA856B // add v11.4s, v11.4s, v10.4s
-	VSHL $2, V11.S4, V11.S4
+	WORD $0x4E2B1E6B // and v11.16b, v19.16b, v11.16b
+	WORD $0x4E361E76 // and v22.16b, v19.16b, v22.16b
+	VSHL $2, V11.S4, V9.S4
+	WORD $0x6EB68576 // sub v22.4s, v11.4s, v22.4s
 	MOVD 336(R0), R4
 	ADD $0, R4
-	VMOV V11.S[0], R5
+	VMOV V9.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[0]
-	VMOV V11.S[1], R5
+	VLD1 (R5), V11.S[0]
+	VMOV V9.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[1]
-	VMOV V11.S[2], R5
+	VLD1 (R5), V11.S[1]
+	VMOV V9.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[2]
-	VMOV V11.S[3], R5
+	VLD1 (R5), V11.S[2]
+	VMOV V9.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[3]
+	VLD1 (R5), V11.S[3]
+	VSHL $2, V22.S4, V22.S4
 	MOVD 336(R0), R4
 	ADD $4, R4
-	VMOV V11.S[0], R5
+	VMOV V9.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V10.S[0]
-	VMOV V11.S[1], R5
+	VLD1 (R5), V21.S[0]
+	VMOV V9.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V10.S[1]
-	VMOV V11.S[2], R5
+	VLD1 (R5), V21.S[1]
+	VMOV V9.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V10.S[2]
-	VMOV V11.S[3], R5
+	VLD1 (R5), V21.S[2]
+	VMOV V9.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V10.S[3]
+	VLD1 (R5), V21.S[3]
 	MOVD 336(R0), R4
 	ADD $8, R4
-	VMOV V11.S[0], R5
+	VMOV V9.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V16.S[0]
-	VMOV V11.S[1], R5
+	VLD1 (R5), V25.S[0]
+	VMOV V9.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V16.S[1]
-	VMOV V11.S[2], R5
+	VLD1 (R5), V25.S[1]
+	VMOV V9.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V16.S[2]
-	VMOV V11.S[3], R5
+	VLD1 (R5), V25.S[2]
+	VMOV V9.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V16.S[3]
+	VLD1 (R5), V25.S[3]
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V22.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[0]
+	VMOV V22.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[1]
+	VMOV V22.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[2]
+	VMOV V22.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[3]
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V22.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[0]
+	VMOV V22.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[1]
+	VMOV V22.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[2]
+	VMOV V22.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[3]
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V22.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[0]
+	VMOV V22.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[1]
+	VMOV V22.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[2]
+	VMOV V22.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[3]
 	MOVD 336(R0), R4
 	ADD $12, R4
-	VMOV V11.S[0], R5
+	VMOV V9.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[0]
-	VMOV V11.S[1], R5
+	VLD1 (R5), V29.S[0]
+	VMOV V9.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[1]
-	VMOV V11.S[2], R5
+	VLD1 (R5), V29.S[1]
+	VMOV V9.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[2]
-	VMOV V11.S[3], R5
+	VLD1 (R5), V29.S[2]
+	VMOV V9.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[3]
-	WORD $0x4E231D23 // and v3.16b, v9.16b, v3.16b
-	WORD $0x4E2A1D2A // and v10.16b, v9.16b, v10.16b
-	WORD $0x4E301D30 // and v16.16b, v9.16b, v16.16b
-	WORD $0x4E311D29 // and v9.16b, v9.16b, v17.16b
-	VMOV V3.B16, V12.B16
-	VMOV V10.B16, V4.B16
-	VMOV V16.B16, V7.B16
-	VMOV V9.B16, V1.B16
-branch28:
-	MOVD 176(R0), R1
-	MOVD $16, R4
-	MADD R4, R1, R2, R1
-	WORD $0x4E843983 // zip1 v3.4s, v12.4s, v4.4s
-	WORD $0x4E8138E6 // zip1 v6.4s, v7.4s, v1.4s
-	WORD $0x4E84798C // zip2 v12.4s, v12.4s, v4.4s
-	WORD $0x4E8178E7 // zip2 v7.4s, v7.4s, v1.4s
-	WORD $0x4EC63861 // zip1 v1.2d, v3.2d, v6.2d
-	WORD $0x4EC67863 // zip2 v3.2d, v3.2d, v6.2d
-	WORD $0x4EC73984 // zip1 v4.2d, v12.2d, v7.2d
-	WORD $0x4EC7798C // zip2 v12.2d, v12.2d, v7.2d
-	FMOVQ F1, 0(R1)
-	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F12, 48(R1)
-	ADD $4, R2
-	SUBS $19, R3
-	BLT branch29
-join30:
-	VMOV V5.B16, V0.B16
-	JMP loop1
-branch2:
-loop31:
-	FMOVQ 768(R0), F1
-	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	CBZ R4, branch32
-	FMOVQ 752(R0), F3
-	WORD $0x4EA03464 // cmgt v4.4s, v3.4s, v0.4s
-	FMOVQ 736(R0), F5
-	WORD $0x4EA034A6 // cmgt v6.4s, v5.4s, v0.4s
-	FMOVQ 1472(R0), F7
-	WORD $0x4EA78400 // add v0.4s, v0.4s, v7.4s
-	WORD $0x4E641C44 // bic v4.16b, v2.16b, v4.16b
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	CBNZ R4, branch33
-join34:
-	MOVD 256(R0), R1
-	MOVD $8, R4
-	MADD R4, R1, R2, R1
-	FMOVQ 720(R0), F4
-	WORD $0x6E241C48 // eor v8.16b, v2.16b, v4.16b
-	WORD $0x4E661C46 // bic v6.16b, v2.16b, v6.16b
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBNZ R4, branch35
-join37:
-	FMOVQ 0(R1), F8
-	FMOVQ 16(R1), F9
-	WORD $0x4E89190A // uzp1 v10.4s, v8.4s, v9.4s
-	WORD $0x4E895908 // uzp2 v8.4s, v8.4s, v9.4s
-	FMOVQ 1072(R0), F9
-	WORD $0x4E291D4B // and v11.16b, v10.16b, v9.16b
-	WORD $0x4E291D0C // and v12.16b, v8.16b, v9.16b
-	FMOVQ 1088(R0), F13
-	WORD $0x4EAD356E // cmgt v14.4s, v11.4s, v13.4s
-	FMOVQ 1120(R0), F15
-	WORD $0x4EAB35EB // cmgt v11.4s, v15.4s, v11.4s
-	WORD $0x4EAD3590 // cmgt v16.4s, v12.4s, v13.4s
-	WORD $0x4EAC35EC // cmgt v12.4s, v15.4s, v12.4s
-	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
-	WORD $0x4E2C1E10 // and v16.16b, v16.16b, v12.16b
-	WORD $0x4E2A1DCE // and v14.16b, v14.16b, v10.16b
-	WORD $0x4E281E10 // and v16.16b, v16.16b, v8.16b
-	FMOVQ 1184(R0), F8
-	WORD $0x4E28F5CE // fmax v14.4s, v14.4s, v8.4s
-	FMOVQ 1296(R0), F10
-	WORD $0x4E2AF610 // fmax v16.4s, v16.4s, v10.4s
-	FMOVQ 1200(R0), F11
-	WORD $0x4EABF5CE // fmin v14.4s, v14.4s, v11.4s
-	FMOVQ 1312(R0), F12
-	WORD $0x4EACF610 // fmin v16.4s, v16.4s, v12.4s
-	FMOVQ 1216(R0), F17
-	WORD $0x6E31DDCE // fmul v14.4s, v14.4s, v17.4s
-	WORD $0x6E31DE10 // fmul v16.4s, v16.4s, v17.4s
-	WORD $0x4E2199CE // frintm v14.4s, v14.4s
-	WORD $0x4E219A10 // frintm v16.4s, v16.4s
-	FMOVQ 1232(R0), F18
-	WORD $0x6E32DDD3 // fmul v19.4s, v14.4s, v18.4s
-	WORD $0x6E32DE14 // fmul v20.4s, v16.4s, v18.4s
-	WORD $0x4E219A73 // frintm v19.4s, v19.4s
-	WORD $0x4E219A94 // frintm v20.4s, v20.4s
-	FMOVQ 1248(R0), F21
-	WORD $0x4EB5CE6E // fmls v14.4s, v19.4s, v21.4s
-	WORD $0x4EB5CE90 // fmls v16.4s, v20.4s, v21.4s
-	WORD $0x4EA1B9CE // fcvtzs v14.4s, v14.4s
-	WORD $0x4EA1BA10 // fcvtzs v16.4s, v16.4s
-	FMOVQ 1264(R0), F19
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF45D4 // sshl v20.4s, v14.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4616 // sshl v22.4s, v16.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EBF4697 // ushl v23.4s, v20.4s, v31.4s
-	FMOVQ 1280(R0), F24
-	WORD $0x4EB89E94 // mul v20.4s, v20.4s, v24.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EBF46D9 // ushl v25.4s, v22.4s, v31.4s
-	WORD $0x6EB785CE // sub v14.4s, v14.4s, v23.4s
-	FMOVQ 1328(R0), F23
-	WORD $0x4EB79ED6 // mul v22.4s, v22.4s, v23.4s
-	WORD $0x6EB98610 // sub v16.4s, v16.4s, v25.4s
-	WORD $0x4EB89DCE // mul v14.4s, v14.4s, v24.4s
-	WORD $0x4EB79E10 // mul v16.4s, v16.4s, v23.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF45D9 // ushl v25.4s, v14.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB36FFF // umin v31.4s, v31.4s, v19.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF460E // ushl v14.4s, v16.4s, v31.4s
-	WORD $0x4EB98694 // add v20.4s, v20.4s, v25.4s
-	WORD $0x4EAE86D6 // add v22.4s, v22.4s, v14.4s
-	FMOVQ 1344(R0), F14
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBZ R4, branch38
-	FMOVQ 1056(R0), F16
-	WORD $0x4EB08699 // add v25.4s, v20.4s, v16.4s
-	WORD $0x4EB086DA // add v26.4s, v22.4s, v16.4s
-	WORD $0x4F3F0739 // sshr v25.4s, v25.4s, #1
-	WORD $0x4F3F075A // sshr v26.4s, v26.4s, #1
-	FMOVQ 1360(R0), F27
-	WORD $0x6EBB8739 // sub v25.4s, v25.4s, v27.4s
-	WORD $0x6EBB875A // sub v26.4s, v26.4s, v27.4s
-	FMOVQ 1168(R0), F28
-	WORD $0x4EBC673D // smax v29.4s, v25.4s, v28.4s
-	WORD $0x4EBC675E // smax v30.4s, v26.4s, v28.4s
-	FMOVQ 1392(R0), F23
-	WORD $0x4EB76FBD // smin v29.4s, v29.4s, v23.4s
-	FMOVQ 1104(R0), F23
-	WORD $0x4EB76FDE // smin v30.4s, v30.4s, v23.4s
-	FMOVQ 1408(R0), F23
-	VBSL V25.B16, V29.B16, V23.B16
-	FMOVQ 1408(R0), F25
-	VBSL V26.B16, V30.B16, V25.B16
-	WORD $0x4F3806FA // sshr v26.4s, v23.4s, #8
-	FMOVQ 1024(R0), F29
-	WORD $0x4EBD86FE // add v30.4s, v23.4s, v29.4s
-	WORD $0x4E3D1EF7 // and v23.16b, v23.16b, v29.16b
-	WORD $0x4F210758 // sshr v24.4s, v26.4s, #31
-	WORD $0x4F3807DE // sshr v30.4s, v30.4s, #8
-	WORD $0x4F380733 // sshr v19.4s, v25.4s, #8
-	FMOVQ 1424(R0), F21
-	WORD $0x4E381EB8 // and v24.16b, v21.16b, v24.16b
-	WORD $0x4F2107D2 // sshr v18.4s, v30.4s, #31
-	WORD $0x4F210671 // sshr v17.4s, v19.4s, #31
-	WORD $0x4EB8875A // add v26.4s, v26.4s, v24.4s
-	WORD $0x4E321EB2 // and v18.16b, v21.16b, v18.16b
-	FMOVQ 1008(R0), F24
-	WORD $0x4E311F11 // and v17.16b, v24.16b, v17.16b
-	FMOVQ 1440(R0), F12
-	WORD $0x4EAC374B // cmgt v11.4s, v26.4s, v12.4s
-	WORD $0x4EB287DE // add v30.4s, v30.4s, v18.4s
-	WORD $0x4EB18673 // add v19.4s, v19.4s, v17.4s
-	WORD $0x4E351D6B // and v11.16b, v11.16b, v21.16b
-	WORD $0x4EAC37D1 // cmgt v17.4s, v30.4s, v12.4s
-	FMOVQ 1152(R0), F18
-	WORD $0x4EB2366A // cmgt v10.4s, v19.4s, v18.4s
+	VLD1 (R5), V29.S[3]
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V22.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V9.S[0]
+	VMOV V22.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V9.S[1]
+	VMOV V22.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V9.S[2]
+	VMOV V22.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V9.S[3]
+	FMOVQ 1456(R0), F22
+	WORD $0x4E361D7E // and v30.16b, v11.16b, v22.16b
+	WORD $0x4E361EAF // and v15.16b, v21.16b, v22.16b
+	FMOVQ 1472(R0), F18
+	WORD $0x6EB287DE // sub v30.4s, v30.4s, v18.4s
+	WORD $0x6E3A1D6C // eor v12.16b, v11.16b, v26.16b
 	WORD $0x6EAB875A // sub v26.4s, v26.4s, v11.4s
-	WORD $0x4E351E31 // and v17.16b, v17.16b, v21.16b
-	WORD $0x4E381D4A // and v10.16b, v10.16b, v24.16b
-	WORD $0x6EBA858B // sub v11.4s, v12.4s, v26.4s
-	WORD $0x6EB187DE // sub v30.4s, v30.4s, v17.4s
-	WORD $0x6EAA8673 // sub v19.4s, v19.4s, v10.4s
-	WORD $0x4EAB6F4B // smin v11.4s, v26.4s, v11.4s
-	WORD $0x6EBE858A // sub v10.4s, v12.4s, v30.4s
-	WORD $0x6EB38651 // sub v17.4s, v18.4s, v19.4s
-	FMOVQ 1456(R0), F8
-	VBSL V26.B16, V11.B16, V8.B16
-	WORD $0x4EAA6FCA // smin v10.4s, v30.4s, v10.4s
-	WORD $0x4EB16E71 // smin v17.4s, v19.4s, v17.4s
-	WORD $0x4EBC650B // smax v11.4s, v8.4s, v28.4s
-	FMOVQ 1456(R0), F26
-	VBSL V30.B16, V10.B16, V26.B16
-	FMOVQ 1456(R0), F10
-	VBSL V19.B16, V17.B16, V10.B16
-	FMOVQ 1376(R0), F17
-	WORD $0x4EB16D6B // smin v11.4s, v11.4s, v17.4s
-	WORD $0x4EBC6753 // smax v19.4s, v26.4s, v28.4s
-	WORD $0x4EBC655E // smax v30.4s, v10.4s, v28.4s
-	WORD $0x6EA88D68 // cmeq v8.4s, v11.4s, v8.4s
-	WORD $0x4EB16E73 // smin v19.4s, v19.4s, v17.4s
-	FMOVQ 1136(R0), F15
-	WORD $0x4EAF6FDE // smin v30.4s, v30.4s, v15.4s
-	FMOVQ 800(R0), F13
-	VORR V13.B16, V8.B16, V8.B16
-	WORD $0x6EBA8E7A // cmeq v26.4s, v19.4s, v26.4s
-	WORD $0x6EAA8FCA // cmeq v10.4s, v30.4s, v10.4s
-	WORD $0x4EBD8727 // add v7.4s, v25.4s, v29.4s
-	VORR V13.B16, V26.B16, V26.B16
-	VORR V13.B16, V10.B16, V10.B16
-	WORD $0x4F3804E7 // sshr v7.4s, v7.4s, #8
-	WORD $0x4E3D1F39 // and v25.16b, v25.16b, v29.16b
-	FMOVQ 816(R0), F29
-	WORD $0x4EBD9FDE // mul v30.4s, v30.4s, v29.4s
-	WORD $0x4F2104E5 // sshr v5.4s, v7.4s, #31
-	WORD $0x4E2A1D03 // and v3.16b, v8.16b, v10.16b
-	WORD $0x4E2A1F4A // and v10.16b, v26.16b, v10.16b
-	WORD $0x4E251F05 // and v5.16b, v24.16b, v5.16b
-	WORD $0x4EBC3721 // cmgt v1.4s, v25.4s, v28.4s
-	WORD $0x4EA584E7 // add v7.4s, v7.4s, v5.4s
-	WORD $0x4EB234E5 // cmgt v5.4s, v7.4s, v18.4s
-	WORD $0x4E381CA5 // and v5.16b, v5.16b, v24.16b
-	WORD $0x6EA584E7 // sub v7.4s, v7.4s, v5.4s
-	WORD $0x4EAB87C5 // add v5.4s, v30.4s, v11.4s
-	WORD $0x6EA78644 // sub v4.4s, v18.4s, v7.4s
-	WORD $0x4EB387DE // add v30.4s, v30.4s, v19.4s
-	VSHL $2, V5.S4, V5.S4
-	WORD $0x4EA46CE4 // smin v4.4s, v7.4s, v4.4s
-	VSHL $2, V30.S4, V30.S4
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V5.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[0]
-	VMOV V5.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[1]
-	VMOV V5.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[2]
-	VMOV V5.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[3]
-	FMOVQ 1456(R0), F18
-	VBSL V7.B16, V4.B16, V18.B16
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V30.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[0]
-	VMOV V30.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[1]
-	VMOV V30.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[2]
-	VMOV V30.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[3]
-	WORD $0x4EBC6647 // smax v7.4s, v18.4s, v28.4s
-	WORD $0x4EAF6CE7 // smin v7.4s, v7.4s, v15.4s
-	WORD $0x6EB28CF2 // cmeq v18.4s, v7.4s, v18.4s
-	VORR V13.B16, V18.B16, V18.B16
-	WORD $0x4E311C71 // and v17.16b, v3.16b, v17.16b
-	WORD $0x4E241D44 // and v4.16b, v10.16b, v4.16b
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVQ 1488(R0), F8
+	WORD $0x6EBE351E // cmhi v30.4s, v8.4s, v30.4s
+	VUSHR $23, V12.S4, V12.S4
+	WORD $0x4EB89F5A // mul v26.4s, v26.4s, v24.4s
+	WORD $0x6EB285EF // sub v15.4s, v15.4s, v18.4s
+	WORD $0x6EAE8D8C // cmeq v12.4s, v12.4s, v14.4s
+	WORD $0x6E3B1EA4 // eor v4.16b, v21.16b, v27.16b
+	WORD $0x6EAF350F // cmhi v15.4s, v8.4s, v15.4s
+	WORD $0x4E2C1FDE // and v30.16b, v30.16b, v12.16b
+	VUSHR $23, V4.S4, V4.S4
+	WORD $0x6EB5877B // sub v27.4s, v27.4s, v21.4s
+	WORD $0x4E3E1E73 // and v19.16b, v19.16b, v30.16b
+	WORD $0x6EAE8C84 // cmeq v4.4s, v4.4s, v14.4s
+	WORD $0x4EB89F7B // mul v27.4s, v27.4s, v24.4s
+	WORD $0x4E361F2C // and v12.16b, v25.16b, v22.16b
+	WORD $0x4E241DEF // and v15.16b, v15.16b, v4.16b
+	WORD $0x6E3C1F24 // eor v4.16b, v25.16b, v28.16b
+	WORD $0x6EB2858C // sub v12.4s, v12.4s, v18.4s
+	WORD $0x4E2F1E73 // and v19.16b, v19.16b, v15.16b
+	VUSHR $23, V4.S4, V4.S4
+	WORD $0x6EAC350C // cmhi v12.4s, v8.4s, v12.4s
+	FMOVQ 1504(R0), F15
+	WORD $0x4EAF875A // add v26.4s, v26.4s, v15.4s
+	WORD $0x6EAE8C84 // cmeq v4.4s, v4.4s, v14.4s
+	WORD $0x6EB9879C // sub v28.4s, v28.4s, v25.4s
+	WORD $0x4F38075A // sshr v26.4s, v26.4s, #8
+	WORD $0x4E241D8C // and v12.16b, v12.16b, v4.16b
+	WORD $0x4EB89F9C // mul v28.4s, v28.4s, v24.4s
+	WORD $0x4EBA856B // add v11.4s, v11.4s, v26.4s
+	WORD $0x4E2C1E73 // and v19.16b, v19.16b, v12.16b
+	WORD $0x4E361FA4 // and v4.16b, v29.16b, v22.16b
+	WORD $0x6E291FAC // eor v12.16b, v29.16b, v9.16b
+	WORD $0x4EAF877B // add v27.4s, v27.4s, v15.4s
+	WORD $0x6EB28484 // sub v4.4s, v4.4s, v18.4s
+	VUSHR $23, V12.S4, V12.S4
+	WORD $0x4F38077B // sshr v27.4s, v27.4s, #8
+	WORD $0x6EA43504 // cmhi v4.4s, v8.4s, v4.4s
+	WORD $0x6EAE8D8C // cmeq v12.4s, v12.4s, v14.4s
+	WORD $0x4EBB86B5 // add v21.4s, v21.4s, v27.4s
+	WORD $0x6EBD8529 // sub v9.4s, v9.4s, v29.4s
+	WORD $0x4E2C1C84 // and v4.16b, v4.16b, v12.16b
+	WORD $0x4EB89D29 // mul v9.4s, v9.4s, v24.4s
+	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
+	WORD $0x4EAF879C // add v28.4s, v28.4s, v15.4s
+	WORD $0x6E311E73 // eor v19.16b, v19.16b, v17.16b
+	WORD $0x4F38079C // sshr v28.4s, v28.4s, #8
+	WORD $0x4EBC8739 // add v25.4s, v25.4s, v28.4s
+	WORD $0x4EAF8529 // add v9.4s, v9.4s, v15.4s
+	WORD $0x4F380529 // sshr v9.4s, v9.4s, #8
+	WORD $0x4EA987BD // add v29.4s, v29.4s, v9.4s
+	VMOV V19.B16, V15.B16
+branch3:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch39
-	FMOVQ 832(R0), F13
-	WORD $0x6EB785AF // sub v15.4s, v13.4s, v23.4s
-	WORD $0x4E291E2C // and v12.16b, v17.16b, v9.16b
-	WORD $0x4E291C98 // and v24.16b, v4.16b, v9.16b
-	WORD $0x4EBC35F5 // cmgt v21.4s, v15.4s, v28.4s
-	VSHL $1, V17.S4, V14.S4
-	WORD $0x4EB8658C // smax v12.4s, v12.4s, v24.4s
-	VUSHR $23, V17.S4, V24.S4
-	VUSHR $24, V14.S4, V14.S4
-	FMOVQ F0, 1488(R0)
-	FMOVQ 848(R0), F0
-	FMOVQ F2, 1040(R0)
-	WORD $0x4EA03582 // cmgt v2.4s, v12.4s, v0.4s
-	WORD $0x6EAD8F18 // cmeq v24.4s, v24.4s, v13.4s
-	WORD $0x4E2E1EB5 // and v21.16b, v21.16b, v14.16b
-	WORD $0x4EBC36EE // cmgt v14.4s, v23.4s, v28.4s
-	FMOVQ F6, 1504(R0)
-	VSHL $1, V4.S4, V6.S4
-	FMOVQ F22, 1520(R0)
-	WORD $0x4EB56796 // smax v22.4s, v28.4s, v21.4s
-	FMOVQ F20, 1536(R0)
-	VUSHR $23, V4.S4, V20.S4
-	VUSHR $24, V6.S4, V6.S4
-	VSHL $8, V17.S4, V0.S4
-	WORD $0x6EAD8E94 // cmeq v20.4s, v20.4s, v13.4s
-	WORD $0x4E261DCE // and v14.16b, v14.16b, v6.16b
-	FMOVQ 864(R0), F6
-	VORR V6.B16, V0.B16, V0.B16
-	WORD $0x4E341F18 // and v24.16b, v24.16b, v20.16b
-	WORD $0x4EAE66D6 // smax v22.4s, v22.4s, v14.4s
-	VUSHR $4, V0.S4, V0.S4
-	WORD $0x4EBC36B4 // cmgt v20.4s, v21.4s, v28.4s
-	WORD $0x6EB586D5 // sub v21.4s, v22.4s, v21.4s
-	FMOVQ F10, 1760(R0)
-	WORD $0x4F21062A // sshr v10.4s, v17.4s, #31
-	FMOVQ F3, 1744(R0)
-	VSHL $8, V4.S4, V3.S4
-	FMOVQ F30, 1696(R0)
+	CBZ R4, branch4
+	FMOVQ 1520(R0), F4
+	WORD $0x4E241CC8 // and v8.16b, v6.16b, v4.16b
+	WORD $0x4E241C49 // and v9.16b, v2.16b, v4.16b
+	FMOVQ 1536(R0), F12
+	WORD $0x4EAC350F // cmgt v15.4s, v8.4s, v12.4s
+	FMOVQ 1552(R0), F18
+	WORD $0x4EA83648 // cmgt v8.4s, v18.4s, v8.4s
+	WORD $0x4EAC3533 // cmgt v19.4s, v9.4s, v12.4s
+	WORD $0x4EA93649 // cmgt v9.4s, v18.4s, v9.4s
+	WORD $0x4E281DEF // and v15.16b, v15.16b, v8.16b
+	WORD $0x4E291E73 // and v19.16b, v19.16b, v9.16b
+	WORD $0x4E261DEF // and v15.16b, v15.16b, v6.16b
+	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
+	FMOVQ 1216(R0), F2
+	WORD $0x4E22F5EF // fmax v15.4s, v15.4s, v2.4s
+	FMOVQ 1392(R0), F6
+	WORD $0x4E26F673 // fmax v19.4s, v19.4s, v6.4s
+	FMOVQ 1184(R0), F8
+	WORD $0x4EA8F5EF // fmin v15.4s, v15.4s, v8.4s
+	FMOVQ 1344(R0), F9
+	WORD $0x4EA9F673 // fmin v19.4s, v19.4s, v9.4s
+	WORD $0x6E23DDEF // fmul v15.4s, v15.4s, v3.4s
+	WORD $0x6E23DE73 // fmul v19.4s, v19.4s, v3.4s
+	WORD $0x4E2199EF // frintm v15.4s, v15.4s
+	WORD $0x4E219A73 // frintm v19.4s, v19.4s
+	FMOVQ 1088(R0), F20
+	WORD $0x6E34DDF6 // fmul v22.4s, v15.4s, v20.4s
+	WORD $0x6E34DE77 // fmul v23.4s, v19.4s, v20.4s
+	WORD $0x4E219AD6 // frintm v22.4s, v22.4s
+	WORD $0x4E219AF7 // frintm v23.4s, v23.4s
+	FMOVQ 848(R0), F24
+	WORD $0x4EB8CECF // fmls v15.4s, v22.4s, v24.4s
+	WORD $0x4EB8CEF3 // fmls v19.4s, v23.4s, v24.4s
+	WORD $0x4EA1B9EF // fcvtzs v15.4s, v15.4s
+	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
+	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF441E // ushl v30.4s, v0.4s, v31.4s
-	WORD $0x4EBC35C0 // cmgt v0.4s, v14.4s, v28.4s
-	VORR V6.B16, V3.B16, V3.B16
+	WORD $0x4EBF45F6 // sshl v22.4s, v15.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF4677 // sshl v23.4s, v19.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
+	WORD $0x6EBF46DA // ushl v26.4s, v22.4s, v31.4s
+	FMOVQ 1200(R0), F27
+	WORD $0x4EBB9ED6 // mul v22.4s, v22.4s, v27.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
+	WORD $0x6EBF46FC // ushl v28.4s, v23.4s, v31.4s
+	WORD $0x6EBA85EF // sub v15.4s, v15.4s, v26.4s
+	WORD $0x4EAD9EF7 // mul v23.4s, v23.4s, v13.4s
+	WORD $0x6EBC8673 // sub v19.4s, v19.4s, v28.4s
+	WORD $0x4EBB9DEF // mul v15.4s, v15.4s, v27.4s
+	WORD $0x4EAD9E73 // mul v19.4s, v19.4s, v13.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF45FA // ushl v26.4s, v15.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF466F // ushl v15.4s, v19.4s, v31.4s
+	WORD $0x4EBA86D6 // add v22.4s, v22.4s, v26.4s
+	WORD $0x4EAF86F7 // add v23.4s, v23.4s, v15.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBZ R4, branch5
+	WORD $0x6EA786CB // sub v11.4s, v22.4s, v7.4s
+	WORD $0x6EA786EF // sub v15.4s, v23.4s, v7.4s
+	WORD $0x4F3F056B // sshr v11.4s, v11.4s, #1
+	WORD $0x4F3F05EF // sshr v15.4s, v15.4s, #1
+	WORD $0x4EAE6573 // smax v19.4s, v11.4s, v14.4s
+	WORD $0x4EAE65F5 // smax v21.4s, v15.4s, v14.4s
+	FMOVQ 816(R0), F25
+	WORD $0x4EB96E73 // smin v19.4s, v19.4s, v25.4s
+	FMOVQ 800(R0), F26
+	WORD $0x4EBA6EB5 // smin v21.4s, v21.4s, v26.4s
+	FMOVQ 832(R0), F28
+	VBSL V11.B16, V19.B16, V28.B16
+	FMOVQ 832(R0), F11
+	VBSL V15.B16, V21.B16, V11.B16
+	WORD $0x4F38078F // sshr v15.4s, v28.4s, #8
+	WORD $0x4EA78793 // add v19.4s, v28.4s, v7.4s
+	WORD $0x4E271F9C // and v28.16b, v28.16b, v7.16b
+	WORD $0x4F2105F5 // sshr v21.4s, v15.4s, #31
+	WORD $0x4F380673 // sshr v19.4s, v19.4s, #8
+	WORD $0x4F38057D // sshr v29.4s, v11.4s, #8
+	FMOVQ 912(R0), F30
+	WORD $0x4E351FD5 // and v21.16b, v30.16b, v21.16b
+	WORD $0x4F21067A // sshr v26.4s, v19.4s, #31
+	WORD $0x4F2107B9 // sshr v25.4s, v29.4s, #31
+	WORD $0x4EB585EF // add v15.4s, v15.4s, v21.4s
+	WORD $0x4E3A1FDA // and v26.16b, v30.16b, v26.16b
+	FMOVQ 1264(R0), F21
+	WORD $0x4E391EB9 // and v25.16b, v21.16b, v25.16b
+	FMOVQ 864(R0), F24
+	WORD $0x4EB835F4 // cmgt v20.4s, v15.4s, v24.4s
+	WORD $0x4EBA8673 // add v19.4s, v19.4s, v26.4s
+	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
 	WORD $0x4E3E1E94 // and v20.16b, v20.16b, v30.16b
-	WORD $0x6EAE86CE // sub v14.4s, v22.4s, v14.4s
-	VUSHR $4, V3.S4, V3.S4
-	WORD $0x6E2A1E94 // eor v20.16b, v20.16b, v10.16b
-	WORD $0x4F210495 // sshr v21.4s, v4.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF447E // ushl v30.4s, v3.4s, v31.4s
-	WORD $0x6EAA8694 // sub v20.4s, v20.4s, v10.4s
-	FMOVQ 928(R0), F3
-	WORD $0x6EA386D6 // sub v22.4s, v22.4s, v3.4s
-	WORD $0x4E3E1C00 // and v0.16b, v0.16b, v30.16b
-	WORD $0x4F32068A // sshr v10.4s, v20.4s, #14
-	FMOVQ 880(R0), F14
-	WORD $0x4E2E1E94 // and v20.16b, v20.16b, v14.16b
-	WORD $0x6E351C00 // eor v0.16b, v0.16b, v21.16b
-	WORD $0x4EAF9D4A // mul v10.4s, v10.4s, v15.4s
-	WORD $0x4EAF9E94 // mul v20.4s, v20.4s, v15.4s
-	WORD $0x6EB58400 // sub v0.4s, v0.4s, v21.4s
-	VSHL $23, V22.S4, V22.S4
-	WORD $0x4E261F18 // and v24.16b, v24.16b, v6.16b
-	WORD $0x4F32040F // sshr v15.4s, v0.4s, #14
-	WORD $0x4E2E1C00 // and v0.16b, v0.16b, v14.16b
-	WORD $0x4EB79DEF // mul v15.4s, v15.4s, v23.4s
-	WORD $0x4EB79C00 // mul v0.4s, v0.4s, v23.4s
-	WORD $0x4EAF854A // add v10.4s, v10.4s, v15.4s
-	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
-	VUSHR $14, V20.S4, V0.S4
-	WORD $0x4E2E1E94 // and v20.16b, v20.16b, v14.16b
-	WORD $0x4EA0854A // add v10.4s, v10.4s, v0.4s
-	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
-	WORD $0x4E21D94A // scvtf v10.4s, v10.4s
-	FMOVQ 896(R0), F0
-	WORD $0x6E20DD4A // fmul v10.4s, v10.4s, v0.4s
-	WORD $0x4E34D54F // fadd v15.4s, v10.4s, v20.4s
-	WORD $0x4E261DF5 // and v21.16b, v15.16b, v6.16b
-	WORD $0x4E291DFE // and v30.16b, v15.16b, v9.16b
-	WORD $0x4EAAD5EF // fsub v15.4s, v15.4s, v10.4s
-	WORD $0x4EB087CA // add v10.4s, v30.4s, v16.4s
-	WORD $0x4EBC37D0 // cmgt v16.4s, v30.4s, v28.4s
-	WORD $0x4EAAD7CA // fsub v10.4s, v30.4s, v10.4s
-	WORD $0x4EB4D5EF // fsub v15.4s, v15.4s, v20.4s
-	FMOVQ 912(R0), F20
-	WORD $0x6E34DD4A // fmul v10.4s, v10.4s, v20.4s
-	WORD $0x6E351DEF // eor v15.16b, v15.16b, v21.16b
-	WORD $0x6EBCE5F4 // fcmgt v20.4s, v15.4s, v28.4s
-	WORD $0x6E2FE54F // fcmge v15.4s, v10.4s, v15.4s
-	WORD $0x4EBE8694 // add v20.4s, v20.4s, v30.4s
-	WORD $0x6EAF87CF // sub v15.4s, v30.4s, v15.4s
-	WORD $0x4EB68694 // add v20.4s, v20.4s, v22.4s
-	WORD $0x4EB685EF // add v15.4s, v15.4s, v22.4s
-	FMOVQ 944(R0), F10
-	WORD $0x4EAA3694 // cmgt v20.4s, v20.4s, v10.4s
-	FMOVQ 960(R0), F22
-	WORD $0x4EB665EF // smax v15.4s, v15.4s, v22.4s
-	WORD $0x4E2F1E94 // and v20.16b, v20.16b, v15.16b
-	VORR V21.B16, V20.B16, V20.B16
-	VBSL V24.B16, V20.B16, V16.B16
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	CBNZ R4, branch40
-join41:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1040(R0), F2
-	FMOVQ 1744(R0), F3
-	FMOVQ 1504(R0), F6
-	FMOVQ 1760(R0), F10
-	FMOVQ 1536(R0), F20
-	FMOVQ 1520(R0), F22
-	FMOVQ 1696(R0), F30
-branch39:
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	CBZ R4, branch42
-	WORD $0x4EB99EEC // mul v12.4s, v23.4s, v25.4s
-	FMOVQ 832(R0), F13
-	WORD $0x6EB985AE // sub v14.4s, v13.4s, v25.4s
-	WORD $0x4EBD9CEF // mul v15.4s, v7.4s, v29.4s
-	WORD $0x4E321D10 // and v16.16b, v8.16b, v18.16b
-	WORD $0x6EB785CE // sub v14.4s, v14.4s, v23.4s
-	WORD $0x4E321F55 // and v21.16b, v26.16b, v18.16b
-	WORD $0x4E291E38 // and v24.16b, v17.16b, v9.16b
-	FMOVQ F0, 1488(R0)
-	WORD $0x4E291C80 // and v0.16b, v4.16b, v9.16b
-	FMOVQ F2, 1040(R0)
-	VSHL $1, V17.S4, V2.S4
-	FMOVQ F6, 1504(R0)
-	VUSHR $23, V17.S4, V6.S4
-	WORD $0x4EA06718 // smax v24.4s, v24.4s, v0.4s
-	VUSHR $24, V2.S4, V2.S4
-	WORD $0x6EAD8CC6 // cmeq v6.4s, v6.4s, v13.4s
-	VSHL $1, V4.S4, V0.S4
-	FMOVQ F22, 1520(R0)
-	VUSHR $23, V4.S4, V22.S4
-	FMOVQ F20, 1536(R0)
-	VSHL $8, V17.S4, V20.S4
-	VUSHR $24, V0.S4, V0.S4
-	WORD $0x6EAD8ED6 // cmeq v22.4s, v22.4s, v13.4s
-	WORD $0x4EBB858C // add v12.4s, v12.4s, v27.4s
-	FMOVQ 864(R0), F27
-	VORR V27.B16, V20.B16, V20.B16
-	WORD $0x4EAB85FD // add v29.4s, v15.4s, v11.4s
-	VUSHR $8, V12.S4, V12.S4
-	WORD $0x4EB385EF // add v15.4s, v15.4s, v19.4s
+	WORD $0x4EB83679 // cmgt v25.4s, v19.4s, v24.4s
+	FMOVQ 1424(R0), F26
+	WORD $0x4EBA37A9 // cmgt v9.4s, v29.4s, v26.4s
+	WORD $0x6EB485EF // sub v15.4s, v15.4s, v20.4s
+	WORD $0x4E3E1F39 // and v25.16b, v25.16b, v30.16b
+	WORD $0x4E351D29 // and v9.16b, v9.16b, v21.16b
+	WORD $0x6EAF8714 // sub v20.4s, v24.4s, v15.4s
+	WORD $0x6EB98673 // sub v19.4s, v19.4s, v25.4s
+	WORD $0x6EA987BD // sub v29.4s, v29.4s, v9.4s
+	WORD $0x4EB46DF4 // smin v20.4s, v15.4s, v20.4s
+	WORD $0x6EB38709 // sub v9.4s, v24.4s, v19.4s
+	WORD $0x6EBD8759 // sub v25.4s, v26.4s, v29.4s
+	FMOVQ 880(R0), F8
+	VBSL V15.B16, V20.B16, V8.B16
+	WORD $0x4EA96E69 // smin v9.4s, v19.4s, v9.4s
+	WORD $0x4EB96FB9 // smin v25.4s, v29.4s, v25.4s
+	WORD $0x4EAE650F // smax v15.4s, v8.4s, v14.4s
+	FMOVQ 880(R0), F20
+	VBSL V19.B16, V9.B16, V20.B16
+	FMOVQ 880(R0), F9
+	VBSL V29.B16, V25.B16, V9.B16
+	FMOVQ 784(R0), F19
+	WORD $0x4EB36DEF // smin v15.4s, v15.4s, v19.4s
+	WORD $0x4EAE6699 // smax v25.4s, v20.4s, v14.4s
+	WORD $0x4EAE653D // smax v29.4s, v9.4s, v14.4s
+	WORD $0x6EA88DE8 // cmeq v8.4s, v15.4s, v8.4s
+	WORD $0x4EB36F39 // smin v25.4s, v25.4s, v19.4s
+	FMOVQ 768(R0), F6
+	WORD $0x4EA66FBD // smin v29.4s, v29.4s, v6.4s
+	FMOVQ 896(R0), F2
+	VORR V2.B16, V8.B16, V8.B16
+	WORD $0x6EB48F34 // cmeq v20.4s, v25.4s, v20.4s
+	WORD $0x6EA98FA9 // cmeq v9.4s, v29.4s, v9.4s
+	WORD $0x4EA78572 // add v18.4s, v11.4s, v7.4s
+	VORR V2.B16, V20.B16, V20.B16
+	VORR V2.B16, V9.B16, V9.B16
+	WORD $0x4F380652 // sshr v18.4s, v18.4s, #8
+	WORD $0x4E271D6B // and v11.16b, v11.16b, v7.16b
+	WORD $0x4E291D0C // and v12.16b, v8.16b, v9.16b
+	WORD $0x4F21065B // sshr v27.4s, v18.4s, #31
+	WORD $0x4EAB9F87 // mul v7.4s, v28.4s, v11.4s
+	FMOVQ 944(R0), F17
+	WORD $0x6EAB862D // sub v13.4s, v17.4s, v11.4s
+	WORD $0x4E3B1EBB // and v27.16b, v21.16b, v27.16b
+	FMOVQ 1408(R0), F10
+	WORD $0x4EAA9FBD // mul v29.4s, v29.4s, v10.4s
+	WORD $0x6EBC85AD // sub v13.4s, v13.4s, v28.4s
+	WORD $0x4EBB8652 // add v18.4s, v18.4s, v27.4s
+	WORD $0x4E291E89 // and v9.16b, v20.16b, v9.16b
+	WORD $0x4EBA365B // cmgt v27.4s, v18.4s, v26.4s
+	WORD $0x4E351F7B // and v27.16b, v27.16b, v21.16b
+	WORD $0x6EBB8652 // sub v18.4s, v18.4s, v27.4s
+	WORD $0x6EB2875B // sub v27.4s, v26.4s, v18.4s
+	FMOVQ 1504(R0), F3
+	WORD $0x4EA384E7 // add v7.4s, v7.4s, v3.4s
+	WORD $0x4EBB6E5B // smin v27.4s, v18.4s, v27.4s
+	VUSHR $8, V7.S4, V7.S4
+	WORD $0x4EAF87A3 // add v3.4s, v29.4s, v15.4s
+	FMOVQ 880(R0), F1
+	VBSL V18.B16, V27.B16, V1.B16
+	WORD $0x4EA785AD // add v13.4s, v13.4s, v7.4s
+	WORD $0x6EA7879C // sub v28.4s, v28.4s, v7.4s
+	WORD $0x4EAE6432 // smax v18.4s, v1.4s, v14.4s
+	WORD $0x6EA7856B // sub v11.4s, v11.4s, v7.4s
+	VSHL $2, V3.S4, V3.S4
+	WORD $0x4EA66E52 // smin v18.4s, v18.4s, v6.4s
+	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V3.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[0]
+	VMOV V3.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[1]
+	VMOV V3.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[2]
+	VMOV V3.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[3]
+	WORD $0x6EA18E41 // cmeq v1.4s, v18.4s, v1.4s
 	VSHL $2, V29.S4, V29.S4
-	WORD $0x4EAC85CE // add v14.4s, v14.4s, v12.4s
-	FMOVQ F19, 1712(R0)
-	WORD $0x6EAC86F3 // sub v19.4s, v23.4s, v12.4s
-	FMOVQ F11, 1600(R0)
-	WORD $0x6EAC872B // sub v11.4s, v25.4s, v12.4s
-	FMOVQ F26, 1616(R0)
+	WORD $0x4EAA9E52 // mul v18.4s, v18.4s, v10.4s
+	VORR V2.B16, V1.B16, V1.B16
 	MOVD 336(R0), R4
 	ADD $0, R4
 	VMOV V29.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[0]
+	VLD1 (R5), V2.S[0]
 	VMOV V29.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[1]
+	VLD1 (R5), V2.S[1]
 	VMOV V29.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[2]
+	VLD1 (R5), V2.S[2]
 	VMOV V29.S[3], R5
 	ADD R5<<2, R4, R5
+	VLD1 (R5), V2.S[3]
+	WORD $0x4EAE35AA // cmgt v10.4s, v13.4s, v14.4s
+	WORD $0x4E211D08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4E211E94 // and v20.16b, v20.16b, v1.16b
+	WORD $0x4EAE3781 // cmgt v1.4s, v28.4s, v14.4s
+	WORD $0x4EAE3566 // cmgt v6.4s, v11.4s, v14.4s
+	WORD $0x4EAE34F3 // cmgt v19.4s, v7.4s, v14.4s
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V3.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[0]
+	VMOV V3.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[1]
+	VMOV V3.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[2]
+	VMOV V3.S[3], R5
+	ADD R5<<2, R4, R5
 	VLD1 (R5), V26.S[3]
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V29.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[0]
+	VMOV V29.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[1]
+	VMOV V29.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[2]
+	VMOV V29.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[3]
+	WORD $0x4EAF864F // add v15.4s, v18.4s, v15.4s
+	WORD $0x4EB98652 // add v18.4s, v18.4s, v25.4s
 	VSHL $2, V15.S4, V15.S4
-	WORD $0x4EBC35DD // cmgt v29.4s, v14.4s, v28.4s
-	FMOVQ F8, 1664(R0)
-	WORD $0x4EBC3668 // cmgt v8.4s, v19.4s, v28.4s
-	FMOVQ F18, 1632(R0)
+	VSHL $2, V18.S4, V18.S4
 	MOVD 336(R0), R4
 	ADD $0, R4
 	VMOV V15.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[0]
+	VLD1 (R5), V25.S[0]
 	VMOV V15.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[1]
+	VLD1 (R5), V25.S[1]
 	VMOV V15.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[2]
+	VLD1 (R5), V25.S[2]
 	VMOV V15.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[3]
-	WORD $0x4E221FBD // and v29.16b, v29.16b, v2.16b
-	WORD $0x4E201D08 // and v8.16b, v8.16b, v0.16b
-	WORD $0x4E361CC6 // and v6.16b, v6.16b, v22.16b
-	WORD $0x4EBD6780 // smax v0.4s, v28.4s, v29.4s
-	WORD $0x4EBC3562 // cmgt v2.4s, v11.4s, v28.4s
-	WORD $0x4EBC358F // cmgt v15.4s, v12.4s, v28.4s
-	WORD $0x4EA86400 // smax v0.4s, v0.4s, v8.4s
-	VUSHR $4, V20.S4, V20.S4
-	WORD $0x4EBC37B6 // cmgt v22.4s, v29.4s, v28.4s
-	FMOVQ F7, 1648(R0)
-	WORD $0x4F210627 // sshr v7.4s, v17.4s, #31
-	FMOVQ F25, 1680(R0)
-	VSHL $8, V4.S4, V25.S4
-	FMOVQ F23, 1728(R0)
-	WORD $0x4EBC3517 // cmgt v23.4s, v8.4s, v28.4s
-	FMOVQ F1, 1552(R0)
-	WORD $0x4F210481 // sshr v1.4s, v4.4s, #31
-	VORR V27.B16, V25.B16, V25.B16
-	VUSHR $4, V25.S4, V25.S4
-	WORD $0x4E3A1E10 // and v16.16b, v16.16b, v26.16b
-	WORD $0x4E291E1A // and v26.16b, v16.16b, v9.16b
-	WORD $0x4E321EB5 // and v21.16b, v21.16b, v18.16b
-	VSHL $1, V16.S4, V18.S4
-	WORD $0x4EBA6718 // smax v24.4s, v24.4s, v26.4s
-	WORD $0x4E291EBA // and v26.16b, v21.16b, v9.16b
-	VUSHR $24, V18.S4, V18.S4
-	VUSHR $23, V16.S4, V9.S4
-	WORD $0x4EBA6718 // smax v24.4s, v24.4s, v26.4s
-	WORD $0x4E321C42 // and v2.16b, v2.16b, v18.16b
-	WORD $0x6EAD8D29 // cmeq v9.4s, v9.4s, v13.4s
-	FMOVQ 848(R0), F18
-	WORD $0x4EB2371A // cmgt v26.4s, v24.4s, v18.4s
-	WORD $0x4EA26400 // smax v0.4s, v0.4s, v2.4s
-	WORD $0x4E291CC6 // and v6.16b, v6.16b, v9.16b
-	VSHL $1, V21.S4, V9.S4
-	VUSHR $23, V21.S4, V18.S4
-	FMOVQ F10, 1760(R0)
-	VSHL $8, V16.S4, V10.S4
-	VUSHR $24, V9.S4, V9.S4
-	WORD $0x6EAD8E52 // cmeq v18.4s, v18.4s, v13.4s
-	VORR V27.B16, V10.B16, V10.B16
-	WORD $0x4E291DEF // and v15.16b, v15.16b, v9.16b
-	WORD $0x4E321CC6 // and v6.16b, v6.16b, v18.16b
-	VUSHR $4, V10.S4, V10.S4
-	WORD $0x4EAF6400 // smax v0.4s, v0.4s, v15.4s
-	WORD $0x4EBC3449 // cmgt v9.4s, v2.4s, v28.4s
-	WORD $0x4F210612 // sshr v18.4s, v16.4s, #31
-	WORD $0x6EBD841D // sub v29.4s, v0.4s, v29.4s
-	WORD $0x6EA88408 // sub v8.4s, v0.4s, v8.4s
-	WORD $0x6EA28402 // sub v2.4s, v0.4s, v2.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBD6FFF // umin v31.4s, v31.4s, v29.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF468D // ushl v13.4s, v20.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA86FFF // umin v31.4s, v31.4s, v8.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4734 // ushl v20.4s, v25.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA26FFF // umin v31.4s, v31.4s, v2.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4548 // ushl v8.4s, v10.4s, v31.4s
-	WORD $0x4E2D1ED6 // and v22.16b, v22.16b, v13.16b
-	WORD $0x4E341EF7 // and v23.16b, v23.16b, v20.16b
-	WORD $0x4E281D29 // and v9.16b, v9.16b, v8.16b
-	WORD $0x6E271ED6 // eor v22.16b, v22.16b, v7.16b
-	WORD $0x6E211EF7 // eor v23.16b, v23.16b, v1.16b
-	WORD $0x6E321D29 // eor v9.16b, v9.16b, v18.16b
-	WORD $0x6EA786D6 // sub v22.4s, v22.4s, v7.4s
-	WORD $0x6EA186F7 // sub v23.4s, v23.4s, v1.4s
-	WORD $0x6EB28529 // sub v9.4s, v9.4s, v18.4s
-	WORD $0x4F3206C1 // sshr v1.4s, v22.4s, #14
-	FMOVQ 880(R0), F2
-	WORD $0x4E221ED6 // and v22.16b, v22.16b, v2.16b
-	WORD $0x4F3206E7 // sshr v7.4s, v23.4s, #14
-	WORD $0x4EAE9C21 // mul v1.4s, v1.4s, v14.4s
-	WORD $0x4EAE9ED6 // mul v22.4s, v22.4s, v14.4s
-	WORD $0x4EB39CE7 // mul v7.4s, v7.4s, v19.4s
-	WORD $0x4E221EF7 // and v23.16b, v23.16b, v2.16b
-	WORD $0x4F320528 // sshr v8.4s, v9.4s, #14
-	WORD $0x4E221D29 // and v9.16b, v9.16b, v2.16b
-	WORD $0x4EB39EF7 // mul v23.4s, v23.4s, v19.4s
-	WORD $0x4EAB9D08 // mul v8.4s, v8.4s, v11.4s
-	WORD $0x4EAB9D29 // mul v9.4s, v9.4s, v11.4s
-	VSHL $8, V21.S4, V10.S4
-	WORD $0x4EBC35EB // cmgt v11.4s, v15.4s, v28.4s
-	WORD $0x6EAF840F // sub v15.4s, v0.4s, v15.4s
-	VORR V27.B16, V10.B16, V10.B16
-	WORD $0x4F2106AD // sshr v13.4s, v21.4s, #31
-	FMOVQ 928(R0), F14
-	WORD $0x6EAE8400 // sub v0.4s, v0.4s, v14.4s
-	VUSHR $4, V10.S4, V10.S4
-	WORD $0x4E3B1CC6 // and v6.16b, v6.16b, v27.16b
-	VSHL $23, V0.S4, V0.S4
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4552 // ushl v18.4s, v10.4s, v31.4s
-	WORD $0x4EA78421 // add v1.4s, v1.4s, v7.4s
-	WORD $0x4E321D6B // and v11.16b, v11.16b, v18.16b
-	WORD $0x4EB786D6 // add v22.4s, v22.4s, v23.4s
-	WORD $0x4EA88421 // add v1.4s, v1.4s, v8.4s
-	WORD $0x6E2D1D6B // eor v11.16b, v11.16b, v13.16b
-	WORD $0x4EA986D6 // add v22.4s, v22.4s, v9.4s
-	WORD $0x6EAD856B // sub v11.4s, v11.4s, v13.4s
-	WORD $0x4F320567 // sshr v7.4s, v11.4s, #14
-	WORD $0x4E221D6B // and v11.16b, v11.16b, v2.16b
-	WORD $0x4EAC9CE7 // mul v7.4s, v7.4s, v12.4s
-	WORD $0x4EAC9D6B // mul v11.4s, v11.4s, v12.4s
-	WORD $0x4EA78421 // add v1.4s, v1.4s, v7.4s
-	WORD $0x4EAB86D6 // add v22.4s, v22.4s, v11.4s
-	VUSHR $14, V22.S4, V7.S4
-	WORD $0x4E221ED6 // and v22.16b, v22.16b, v2.16b
-	WORD $0x4EA78421 // add v1.4s, v1.4s, v7.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
-	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
-	FMOVQ 896(R0), F7
-	WORD $0x6E27DC21 // fmul v1.4s, v1.4s, v7.4s
-	WORD $0x4E36D428 // fadd v8.4s, v1.4s, v22.4s
-	WORD $0x4E3B1D09 // and v9.16b, v8.16b, v27.16b
-	FMOVQ 1072(R0), F10
-	WORD $0x4E2A1D0B // and v11.16b, v8.16b, v10.16b
-	WORD $0x4EA1D508 // fsub v8.4s, v8.4s, v1.4s
-	FMOVQ 1056(R0), F1
-	WORD $0x4EA1856C // add v12.4s, v11.4s, v1.4s
-	WORD $0x4EBC356D // cmgt v13.4s, v11.4s, v28.4s
-	WORD $0x4EACD56C // fsub v12.4s, v11.4s, v12.4s
-	WORD $0x4EB6D508 // fsub v8.4s, v8.4s, v22.4s
-	FMOVQ 912(R0), F15
-	WORD $0x6E2FDD8C // fmul v12.4s, v12.4s, v15.4s
-	WORD $0x6E291D08 // eor v8.16b, v8.16b, v9.16b
-	WORD $0x6EBCE512 // fcmgt v18.4s, v8.4s, v28.4s
-	WORD $0x6E28E588 // fcmge v8.4s, v12.4s, v8.4s
-	WORD $0x4EAB8652 // add v18.4s, v18.4s, v11.4s
-	WORD $0x6EA88568 // sub v8.4s, v11.4s, v8.4s
-	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
-	WORD $0x4EA08508 // add v8.4s, v8.4s, v0.4s
-	FMOVQ 944(R0), F0
-	WORD $0x4EA03652 // cmgt v18.4s, v18.4s, v0.4s
-	FMOVQ 960(R0), F11
-	WORD $0x4EAB6508 // smax v8.4s, v8.4s, v11.4s
-	WORD $0x4E281E52 // and v18.16b, v18.16b, v8.16b
-	VORR V9.B16, V18.B16, V18.B16
-	VBSL V6.B16, V18.B16, V13.B16
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
-	FMOVD F31, R4
-	CBNZ R4, branch43
-join44:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1552(R0), F1
-	FMOVQ 1040(R0), F2
-	FMOVQ 1504(R0), F6
-	FMOVQ 1648(R0), F7
-	FMOVQ 1664(R0), F8
-	FMOVQ 1760(R0), F10
-	FMOVQ 1600(R0), F11
-	FMOVQ 1632(R0), F18
-	FMOVQ 1712(R0), F19
-	FMOVQ 1536(R0), F20
-	FMOVQ 1520(R0), F22
-	FMOVQ 1728(R0), F23
-	FMOVQ 1680(R0), F25
-	FMOVQ 1616(R0), F26
-	VMOV V13.B16, V16.B16
-branch42:
+	VLD1 (R5), V25.S[3]
 	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V5.S[0], R5
+	ADD $0, R4
+	VMOV V18.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[0]
-	VMOV V5.S[1], R5
+	VLD1 (R5), V21.S[0]
+	VMOV V18.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[1]
-	VMOV V5.S[2], R5
+	VLD1 (R5), V21.S[1]
+	VMOV V18.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[2]
-	VMOV V5.S[3], R5
+	VLD1 (R5), V21.S[2]
+	VMOV V18.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[3]
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V30.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[0]
-	VMOV V30.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[1]
-	VMOV V30.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[2]
-	VMOV V30.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[3]
-	WORD $0x4E241C64 // and v4.16b, v3.16b, v4.16b
-	WORD $0x4E291D49 // and v9.16b, v10.16b, v9.16b
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	CBNZ R4, branch45
-	FMOVQ 832(R0), F12
-	WORD $0x6EB7858D // sub v13.4s, v12.4s, v23.4s
-	FMOVQ 1072(R0), F14
-	WORD $0x4E2E1C8F // and v15.16b, v4.16b, v14.16b
-	WORD $0x4E2E1D31 // and v17.16b, v9.16b, v14.16b
-	WORD $0x4EBC35B5 // cmgt v21.4s, v13.4s, v28.4s
-	VSHL $1, V4.S4, V24.S4
-	WORD $0x4EB165EF // smax v15.4s, v15.4s, v17.4s
-	VUSHR $23, V4.S4, V17.S4
-	VUSHR $24, V24.S4, V24.S4
-	FMOVQ 848(R0), F27
-	WORD $0x4EBB35FD // cmgt v29.4s, v15.4s, v27.4s
-	WORD $0x6EAC8E31 // cmeq v17.4s, v17.4s, v12.4s
-	WORD $0x4E381EB5 // and v21.16b, v21.16b, v24.16b
-	WORD $0x4EBC36F8 // cmgt v24.4s, v23.4s, v28.4s
-	FMOVQ F0, 1488(R0)
-	VSHL $1, V9.S4, V0.S4
-	FMOVQ F2, 1040(R0)
-	WORD $0x4EB56782 // smax v2.4s, v28.4s, v21.4s
-	FMOVQ F6, 1504(R0)
-	VUSHR $23, V9.S4, V6.S4
-	VUSHR $24, V0.S4, V0.S4
-	FMOVQ F22, 1520(R0)
-	VSHL $8, V4.S4, V22.S4
-	WORD $0x6EAC8CC6 // cmeq v6.4s, v6.4s, v12.4s
-	WORD $0x4E201F18 // and v24.16b, v24.16b, v0.16b
-	FMOVQ 864(R0), F0
-	VORR V0.B16, V22.B16, V22.B16
-	WORD $0x4E261E31 // and v17.16b, v17.16b, v6.16b
-	WORD $0x4EB86442 // smax v2.4s, v2.4s, v24.4s
-	VUSHR $4, V22.S4, V22.S4
-	WORD $0x4EBC36A6 // cmgt v6.4s, v21.4s, v28.4s
-	WORD $0x6EB58455 // sub v21.4s, v2.4s, v21.4s
-	FMOVQ F20, 1536(R0)
-	WORD $0x4F210494 // sshr v20.4s, v4.4s, #31
-	FMOVQ F16, 1568(R0)
-	VSHL $8, V9.S4, V16.S4
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46DB // ushl v27.4s, v22.4s, v31.4s
-	WORD $0x4EBC3715 // cmgt v21.4s, v24.4s, v28.4s
-	VORR V0.B16, V16.B16, V16.B16
-	WORD $0x4E3B1CC6 // and v6.16b, v6.16b, v27.16b
-	WORD $0x6EB88458 // sub v24.4s, v2.4s, v24.4s
-	VUSHR $4, V16.S4, V16.S4
-	WORD $0x6E341CC6 // eor v6.16b, v6.16b, v20.16b
-	WORD $0x4F210536 // sshr v22.4s, v9.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB86FFF // umin v31.4s, v31.4s, v24.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF461B // ushl v27.4s, v16.4s, v31.4s
-	WORD $0x6EB484C6 // sub v6.4s, v6.4s, v20.4s
-	FMOVQ 928(R0), F16
-	WORD $0x6EB08442 // sub v2.4s, v2.4s, v16.4s
-	WORD $0x4E3B1EB5 // and v21.16b, v21.16b, v27.16b
-	WORD $0x4F3204D4 // sshr v20.4s, v6.4s, #14
-	FMOVQ 880(R0), F24
-	WORD $0x4E381CC6 // and v6.16b, v6.16b, v24.16b
-	WORD $0x6E361EB5 // eor v21.16b, v21.16b, v22.16b
-	WORD $0x4EAD9E94 // mul v20.4s, v20.4s, v13.4s
-	WORD $0x4EAD9CC6 // mul v6.4s, v6.4s, v13.4s
-	WORD $0x6EB686B5 // sub v21.4s, v21.4s, v22.4s
-	VSHL $23, V2.S4, V2.S4
-	WORD $0x4E201E31 // and v17.16b, v17.16b, v0.16b
-	WORD $0x4F3206AD // sshr v13.4s, v21.4s, #14
-	WORD $0x4E381EB5 // and v21.16b, v21.16b, v24.16b
-	WORD $0x4EB79DAD // mul v13.4s, v13.4s, v23.4s
-	WORD $0x4EB79EB5 // mul v21.4s, v21.4s, v23.4s
-	WORD $0x4EAD8694 // add v20.4s, v20.4s, v13.4s
-	WORD $0x4EB584C6 // add v6.4s, v6.4s, v21.4s
-	VUSHR $14, V6.S4, V13.S4
-	WORD $0x4E381CC6 // and v6.16b, v6.16b, v24.16b
-	WORD $0x4EAD8694 // add v20.4s, v20.4s, v13.4s
-	WORD $0x4E21D8C6 // scvtf v6.4s, v6.4s
-	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
-	FMOVQ 896(R0), F13
-	WORD $0x6E2DDE94 // fmul v20.4s, v20.4s, v13.4s
-	WORD $0x4E26D695 // fadd v21.4s, v20.4s, v6.4s
-	WORD $0x4E201EB6 // and v22.16b, v21.16b, v0.16b
-	WORD $0x4E2E1EBB // and v27.16b, v21.16b, v14.16b
-	WORD $0x4EB4D6B5 // fsub v21.4s, v21.4s, v20.4s
-	FMOVQ 1056(R0), F20
-	WORD $0x4EB4876D // add v13.4s, v27.4s, v20.4s
-	WORD $0x4EBC3774 // cmgt v20.4s, v27.4s, v28.4s
-	WORD $0x4EADD76D // fsub v13.4s, v27.4s, v13.4s
-	WORD $0x4EA6D6B5 // fsub v21.4s, v21.4s, v6.4s
-	FMOVQ 912(R0), F6
-	WORD $0x6E26DDAD // fmul v13.4s, v13.4s, v6.4s
-	WORD $0x6E361EB5 // eor v21.16b, v21.16b, v22.16b
-	WORD $0x6EBCE6A6 // fcmgt v6.4s, v21.4s, v28.4s
-	WORD $0x6E35E5B5 // fcmge v21.4s, v13.4s, v21.4s
-	WORD $0x4EBB84C6 // add v6.4s, v6.4s, v27.4s
-	WORD $0x6EB58775 // sub v21.4s, v27.4s, v21.4s
-	WORD $0x4EA284C6 // add v6.4s, v6.4s, v2.4s
-	WORD $0x4EA286B5 // add v21.4s, v21.4s, v2.4s
-	FMOVQ 944(R0), F2
-	WORD $0x4EA234C6 // cmgt v6.4s, v6.4s, v2.4s
-	FMOVQ 960(R0), F13
-	WORD $0x4EAD66B5 // smax v21.4s, v21.4s, v13.4s
-	WORD $0x4E351CC6 // and v6.16b, v6.16b, v21.16b
-	VORR V22.B16, V6.B16, V6.B16
-	VBSL V17.B16, V6.B16, V20.B16
-	WORD $0x0E612BBF // xtn v31.4h, v29.4s
-	FMOVD F31, R4
-	CBNZ R4, branch46
-join47:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1040(R0), F2
-	FMOVQ 1504(R0), F6
-	FMOVQ 1568(R0), F16
-	FMOVQ 1520(R0), F22
-	VMOV V20.B16, V12.B16
-	FMOVQ 1536(R0), F20
-branch45:
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	CBZ R4, branch48
-	WORD $0x4EB99EEC // mul v12.4s, v23.4s, v25.4s
-	FMOVQ 832(R0), F13
-	WORD $0x6EB985AE // sub v14.4s, v13.4s, v25.4s
-	FMOVQ 816(R0), F15
-	WORD $0x4EAF9CF1 // mul v17.4s, v7.4s, v15.4s
-	WORD $0x4E321D15 // and v21.16b, v8.16b, v18.16b
-	WORD $0x6EB785CE // sub v14.4s, v14.4s, v23.4s
-	WORD $0x4E321F58 // and v24.16b, v26.16b, v18.16b
-	FMOVQ 1072(R0), F27
-	WORD $0x4E3B1C9D // and v29.16b, v4.16b, v27.16b
-	FMOVQ F0, 1488(R0)
-	WORD $0x4E3B1D20 // and v0.16b, v9.16b, v27.16b
-	FMOVQ F2, 1040(R0)
-	VSHL $1, V4.S4, V2.S4
-	FMOVQ F6, 1504(R0)
-	VUSHR $23, V4.S4, V6.S4
-	WORD $0x4EA067BD // smax v29.4s, v29.4s, v0.4s
-	VUSHR $24, V2.S4, V2.S4
-	WORD $0x6EAD8CC6 // cmeq v6.4s, v6.4s, v13.4s
-	VSHL $1, V9.S4, V0.S4
-	FMOVQ F22, 1520(R0)
-	VUSHR $23, V9.S4, V22.S4
-	FMOVQ F20, 1536(R0)
-	VSHL $8, V4.S4, V20.S4
-	VUSHR $24, V0.S4, V0.S4
-	WORD $0x6EAD8ED6 // cmeq v22.4s, v22.4s, v13.4s
-	FMOVQ F16, 1568(R0)
-	FMOVQ 1360(R0), F16
-	WORD $0x4EB0858C // add v12.4s, v12.4s, v16.4s
-	FMOVQ 864(R0), F16
-	VORR V16.B16, V20.B16, V20.B16
-	WORD $0x4EAB862F // add v15.4s, v17.4s, v11.4s
-	VUSHR $8, V12.S4, V12.S4
-	WORD $0x4EB38631 // add v17.4s, v17.4s, v19.4s
-	VSHL $2, V15.S4, V15.S4
-	WORD $0x4EAC85CE // add v14.4s, v14.4s, v12.4s
-	FMOVQ F19, 1712(R0)
-	WORD $0x6EAC86F3 // sub v19.4s, v23.4s, v12.4s
-	FMOVQ F11, 1600(R0)
-	WORD $0x6EAC872B // sub v11.4s, v25.4s, v12.4s
-	FMOVQ F26, 1616(R0)
+	VLD1 (R5), V21.S[3]
+	WORD $0x4E3B1D9B // and v27.16b, v12.16b, v27.16b
 	MOVD 336(R0), R4
 	ADD $4, R4
 	VMOV V15.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[0]
+	VLD1 (R5), V30.S[0]
 	VMOV V15.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[1]
+	VLD1 (R5), V30.S[1]
 	VMOV V15.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[2]
+	VLD1 (R5), V30.S[2]
 	VMOV V15.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[3]
-	VSHL $2, V17.S4, V17.S4
-	WORD $0x4EBC35CF // cmgt v15.4s, v14.4s, v28.4s
-	FMOVQ F8, 1664(R0)
-	WORD $0x4EBC3668 // cmgt v8.4s, v19.4s, v28.4s
-	FMOVQ F18, 1632(R0)
+	VLD1 (R5), V30.S[3]
 	MOVD 336(R0), R4
 	ADD $4, R4
-	VMOV V17.S[0], R5
+	VMOV V18.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[0]
-	VMOV V17.S[1], R5
+	VLD1 (R5), V16.S[0]
+	VMOV V18.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[1]
-	VMOV V17.S[2], R5
+	VLD1 (R5), V16.S[1]
+	VMOV V18.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[2]
-	VMOV V17.S[3], R5
+	VLD1 (R5), V16.S[2]
+	VMOV V18.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[3]
-	WORD $0x4E221DEF // and v15.16b, v15.16b, v2.16b
-	WORD $0x4E201D08 // and v8.16b, v8.16b, v0.16b
-	WORD $0x4E361CC6 // and v6.16b, v6.16b, v22.16b
-	WORD $0x4EAF6780 // smax v0.4s, v28.4s, v15.4s
-	WORD $0x4EBC3562 // cmgt v2.4s, v11.4s, v28.4s
-	WORD $0x4EBC3591 // cmgt v17.4s, v12.4s, v28.4s
-	WORD $0x4EA86400 // smax v0.4s, v0.4s, v8.4s
-	VUSHR $4, V20.S4, V20.S4
-	WORD $0x4EBC35F6 // cmgt v22.4s, v15.4s, v28.4s
-	FMOVQ F7, 1648(R0)
-	WORD $0x4F210487 // sshr v7.4s, v4.4s, #31
-	FMOVQ F25, 1680(R0)
-	VSHL $8, V9.S4, V25.S4
-	FMOVQ F23, 1728(R0)
-	WORD $0x4EBC3517 // cmgt v23.4s, v8.4s, v28.4s
-	FMOVQ F1, 1552(R0)
-	WORD $0x4F210521 // sshr v1.4s, v9.4s, #31
-	VORR V16.B16, V25.B16, V25.B16
-	VUSHR $4, V25.S4, V25.S4
-	WORD $0x4E3A1EB5 // and v21.16b, v21.16b, v26.16b
-	WORD $0x4E3B1EBA // and v26.16b, v21.16b, v27.16b
-	WORD $0x4E321F18 // and v24.16b, v24.16b, v18.16b
-	VSHL $1, V21.S4, V18.S4
-	WORD $0x4EBA67BD // smax v29.4s, v29.4s, v26.4s
-	WORD $0x4E3B1F1A // and v26.16b, v24.16b, v27.16b
-	VUSHR $24, V18.S4, V18.S4
-	VUSHR $23, V21.S4, V27.S4
-	WORD $0x4EBA67BD // smax v29.4s, v29.4s, v26.4s
-	WORD $0x4E321C42 // and v2.16b, v2.16b, v18.16b
-	WORD $0x6EAD8F7B // cmeq v27.4s, v27.4s, v13.4s
-	FMOVQ 848(R0), F18
-	WORD $0x4EB237BA // cmgt v26.4s, v29.4s, v18.4s
-	WORD $0x4EA26400 // smax v0.4s, v0.4s, v2.4s
-	WORD $0x4E3B1CC6 // and v6.16b, v6.16b, v27.16b
-	VSHL $1, V24.S4, V27.S4
-	VUSHR $23, V24.S4, V18.S4
-	FMOVQ F10, 1760(R0)
-	VSHL $8, V21.S4, V10.S4
-	VUSHR $24, V27.S4, V27.S4
-	WORD $0x6EAD8E52 // cmeq v18.4s, v18.4s, v13.4s
-	VORR V16.B16, V10.B16, V10.B16
-	WORD $0x4E3B1E31 // and v17.16b, v17.16b, v27.16b
-	WORD $0x4E321CC6 // and v6.16b, v6.16b, v18.16b
-	VUSHR $4, V10.S4, V10.S4
-	WORD $0x4EB16400 // smax v0.4s, v0.4s, v17.4s
-	WORD $0x4EBC3452 // cmgt v18.4s, v2.4s, v28.4s
-	WORD $0x4F2106BB // sshr v27.4s, v21.4s, #31
-	WORD $0x6EAF840F // sub v15.4s, v0.4s, v15.4s
-	WORD $0x6EA88408 // sub v8.4s, v0.4s, v8.4s
-	WORD $0x6EA28402 // sub v2.4s, v0.4s, v2.4s
+	VLD1 (R5), V16.S[3]
+	FMOVQ F0, 1568(R0)
+	WORD $0x4E241F60 // and v0.16b, v27.16b, v4.16b
+	WORD $0x4E221D22 // and v2.16b, v9.16b, v2.16b
+	FMOVQ F5, 1584(R0)
+	VSHL $1, V27.S4, V5.S4
+	FMOVQ F23, 1600(R0)
+	VUSHR $23, V27.S4, V23.S4
+	FMOVQ F22, 1616(R0)
+	WORD $0x4E241C56 // and v22.16b, v2.16b, v4.16b
+	VUSHR $24, V5.S4, V5.S4
+	WORD $0x6EB18EF7 // cmeq v23.4s, v23.4s, v17.4s
+	WORD $0x4EB66400 // smax v0.4s, v0.4s, v22.4s
+	WORD $0x4E251D45 // and v5.16b, v10.16b, v5.16b
+	VSHL $1, V2.S4, V22.S4
+	WORD $0x4E3A1D9A // and v26.16b, v12.16b, v26.16b
+	WORD $0x4E381D38 // and v24.16b, v9.16b, v24.16b
+	VUSHR $24, V22.S4, V22.S4
+	WORD $0x4E361C36 // and v22.16b, v1.16b, v22.16b
+	WORD $0x4E391D19 // and v25.16b, v8.16b, v25.16b
+	WORD $0x4E351E95 // and v21.16b, v20.16b, v21.16b
+	FMOVQ F9, 1632(R0)
+	WORD $0x4EA565C9 // smax v9.4s, v14.4s, v5.4s
+	FMOVQ F12, 1648(R0)
+	WORD $0x4E241F2C // and v12.16b, v25.16b, v4.16b
+	FMOVQ F18, 1664(R0)
+	WORD $0x4E241EB2 // and v18.16b, v21.16b, v4.16b
+	WORD $0x4EB66529 // smax v9.4s, v9.4s, v22.4s
+	WORD $0x4EAC6400 // smax v0.4s, v0.4s, v12.4s
+	VUSHR $23, V2.S4, V12.S4
+	FMOVQ F15, 1680(R0)
+	VSHL $1, V25.S4, V15.S4
+	WORD $0x4EB26400 // smax v0.4s, v0.4s, v18.4s
+	WORD $0x6EB18D8C // cmeq v12.4s, v12.4s, v17.4s
+	VUSHR $24, V15.S4, V15.S4
+	FMOVQ 960(R0), F18
+	FMOVQ F29, 1696(R0)
+	WORD $0x4EB2341D // cmgt v29.4s, v0.4s, v18.4s
+	WORD $0x4E2C1EF7 // and v23.16b, v23.16b, v12.16b
+	WORD $0x4E2F1CCF // and v15.16b, v6.16b, v15.16b
+	VUSHR $23, V25.S4, V12.S4
+	FMOVQ F3, 1712(R0)
+	VSHL $1, V21.S4, V3.S4
+	WORD $0x4EAF6529 // smax v9.4s, v9.4s, v15.4s
+	WORD $0x6EB18D8C // cmeq v12.4s, v12.4s, v17.4s
+	VUSHR $24, V3.S4, V3.S4
+	VUSHR $23, V21.S4, V18.S4
+	WORD $0x4E2C1EF7 // and v23.16b, v23.16b, v12.16b
+	WORD $0x4E231E63 // and v3.16b, v19.16b, v3.16b
+	WORD $0x6EB18E52 // cmeq v18.4s, v18.4s, v17.4s
+	VSHL $8, V27.S4, V12.S4
+	WORD $0x4EA36529 // smax v9.4s, v9.4s, v3.4s
+	WORD $0x4E321EF7 // and v23.16b, v23.16b, v18.16b
+	FMOVQ 976(R0), F18
+	VORR V18.B16, V12.B16, V12.B16
+	FMOVQ F0, 1728(R0)
+	WORD $0x4EAE34A0 // cmgt v0.4s, v5.4s, v14.4s
+	WORD $0x6EA58525 // sub v5.4s, v9.4s, v5.4s
+	VUSHR $4, V12.S4, V12.S4
+	WORD $0x4F210771 // sshr v17.4s, v27.4s, #31
+	FMOVQ F27, 1744(R0)
+	VSHL $8, V2.S4, V27.S4
+	FMOVQ F29, 1760(R0)
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF459D // ushl v29.4s, v12.4s, v31.4s
+	WORD $0x4EAE36C5 // cmgt v5.4s, v22.4s, v14.4s
+	VORR V18.B16, V27.B16, V27.B16
+	WORD $0x4E3D1C00 // and v0.16b, v0.16b, v29.16b
+	WORD $0x6EB68536 // sub v22.4s, v9.4s, v22.4s
+	VUSHR $4, V27.S4, V27.S4
+	WORD $0x6E311C00 // eor v0.16b, v0.16b, v17.16b
+	WORD $0x4F21044C // sshr v12.4s, v2.4s, #31
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB66FFF // umin v31.4s, v31.4s, v22.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF477D // ushl v29.4s, v27.4s, v31.4s
+	WORD $0x6EB18400 // sub v0.4s, v0.4s, v17.4s
+	VSHL $8, V25.S4, V17.S4
+	WORD $0x4E3D1CA5 // and v5.16b, v5.16b, v29.16b
+	WORD $0x4F320416 // sshr v22.4s, v0.4s, #14
+	FMOVQ 992(R0), F27
+	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
+	WORD $0x6E2C1CA5 // eor v5.16b, v5.16b, v12.16b
+	WORD $0x4EAD9ED6 // mul v22.4s, v22.4s, v13.4s
+	WORD $0x4EAD9C00 // mul v0.4s, v0.4s, v13.4s
+	WORD $0x6EAC84A5 // sub v5.4s, v5.4s, v12.4s
+	VORR V18.B16, V17.B16, V17.B16
+	WORD $0x4EAE35EC // cmgt v12.4s, v15.4s, v14.4s
+	WORD $0x4F3204BD // sshr v29.4s, v5.4s, #14
+	WORD $0x4E3B1CA5 // and v5.16b, v5.16b, v27.16b
+	VUSHR $4, V17.S4, V17.S4
+	WORD $0x4EBC9FBD // mul v29.4s, v29.4s, v28.4s
+	WORD $0x4EBC9CA5 // mul v5.4s, v5.4s, v28.4s
+	WORD $0x6EAF852F // sub v15.4s, v9.4s, v15.4s
+	FMOVQ F28, 1776(R0)
+	WORD $0x4F21073C // sshr v28.4s, v25.4s, #31
+	FMOVQ F13, 1792(R0)
+	VSHL $8, V21.S4, V13.S4
+	FMOVQ F25, 1808(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF468D // ushl v13.4s, v20.4s, v31.4s
+	WORD $0x6EBF4639 // ushl v25.4s, v17.4s, v31.4s
+	WORD $0x4EAE346F // cmgt v15.4s, v3.4s, v14.4s
+	VORR V18.B16, V13.B16, V13.B16
+	WORD $0x4E391D8C // and v12.16b, v12.16b, v25.16b
+	WORD $0x6EA38523 // sub v3.4s, v9.4s, v3.4s
+	VUSHR $4, V13.S4, V13.S4
+	WORD $0x6E3C1D8C // eor v12.16b, v12.16b, v28.16b
+	WORD $0x4F2106B1 // sshr v17.4s, v21.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA86FFF // umin v31.4s, v31.4s, v8.4s
+	WORD $0x6EA36FFF // umin v31.4s, v31.4s, v3.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF472F // ushl v15.4s, v25.4s, v31.4s
+	WORD $0x6EBF45B9 // ushl v25.4s, v13.4s, v31.4s
+	WORD $0x6EBC858C // sub v12.4s, v12.4s, v28.4s
+	FMOVQ 1040(R0), F3
+	WORD $0x6EA38529 // sub v9.4s, v9.4s, v3.4s
+	WORD $0x4E391DEF // and v15.16b, v15.16b, v25.16b
+	WORD $0x4F32058D // sshr v13.4s, v12.4s, #14
+	WORD $0x4EBD86D6 // add v22.4s, v22.4s, v29.4s
+	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
+	WORD $0x4EAB9DAD // mul v13.4s, v13.4s, v11.4s
+	WORD $0x4E3B1D8C // and v12.16b, v12.16b, v27.16b
+	WORD $0x6E311DEF // eor v15.16b, v15.16b, v17.16b
+	VSHL $23, V9.S4, V9.S4
+	WORD $0x4EAB9D8C // mul v12.4s, v12.4s, v11.4s
+	WORD $0x6EB185EF // sub v15.4s, v15.4s, v17.4s
+	WORD $0x4E321EF7 // and v23.16b, v23.16b, v18.16b
+	WORD $0x4E3E1D1E // and v30.16b, v8.16b, v30.16b
+	WORD $0x4F3205E5 // sshr v5.4s, v15.4s, #14
+	WORD $0x4E3B1DEF // and v15.16b, v15.16b, v27.16b
+	WORD $0x4E301E90 // and v16.16b, v20.16b, v16.16b
+	WORD $0x4EA79CA5 // mul v5.4s, v5.4s, v7.4s
+	WORD $0x4EA79DEF // mul v15.4s, v15.4s, v7.4s
+	WORD $0x4E241F51 // and v17.16b, v26.16b, v4.16b
+	WORD $0x4E241F19 // and v25.16b, v24.16b, v4.16b
+	WORD $0x4E241FDC // and v28.16b, v30.16b, v4.16b
+	WORD $0x4E241E1D // and v29.16b, v16.16b, v4.16b
+	WORD $0x4EB96631 // smax v17.4s, v17.4s, v25.4s
+	WORD $0x4EAD86D6 // add v22.4s, v22.4s, v13.4s
+	VSHL $1, V26.S4, V13.S4
+	WORD $0x4EBC6631 // smax v17.4s, v17.4s, v28.4s
+	VUSHR $23, V26.S4, V25.S4
+	WORD $0x4EAC8400 // add v0.4s, v0.4s, v12.4s
+	WORD $0x4EBD6631 // smax v17.4s, v17.4s, v29.4s
+	VUSHR $24, V13.S4, V13.S4
+	FMOVQ 944(R0), F12
+	WORD $0x6EAC8F39 // cmeq v25.4s, v25.4s, v12.4s
+	FMOVQ 960(R0), F28
+	WORD $0x4EBC363D // cmgt v29.4s, v17.4s, v28.4s
+	WORD $0x4E2D1D4D // and v13.16b, v10.16b, v13.16b
+	VSHL $1, V24.S4, V28.S4
+	WORD $0x4EA586D6 // add v22.4s, v22.4s, v5.4s
+	WORD $0x4EAF8400 // add v0.4s, v0.4s, v15.4s
+	WORD $0x4EAD65C5 // smax v5.4s, v14.4s, v13.4s
+	VUSHR $24, V28.S4, V28.S4
+	VUSHR $14, V0.S4, V15.S4
+	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
+	WORD $0x4E3C1C3C // and v28.16b, v1.16b, v28.16b
+	WORD $0x4EAF86D6 // add v22.4s, v22.4s, v15.4s
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
+	WORD $0x4EBC64A5 // smax v5.4s, v5.4s, v28.4s
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
+	VUSHR $23, V24.S4, V15.S4
+	VSHL $1, V30.S4, V3.S4
+	WORD $0x6EAC8DEF // cmeq v15.4s, v15.4s, v12.4s
+	VUSHR $24, V3.S4, V3.S4
+	WORD $0x4E2F1F39 // and v25.16b, v25.16b, v15.16b
+	WORD $0x4E231CC3 // and v3.16b, v6.16b, v3.16b
+	VUSHR $23, V30.S4, V15.S4
+	WORD $0x4EA364A5 // smax v5.4s, v5.4s, v3.4s
+	FMOVQ F17, 1824(R0)
+	FMOVQ 1008(R0), F17
+	WORD $0x6E31DED6 // fmul v22.4s, v22.4s, v17.4s
+	WORD $0x6EAC8DEF // cmeq v15.4s, v15.4s, v12.4s
+	VSHL $1, V16.S4, V17.S4
+	WORD $0x4E2F1F39 // and v25.16b, v25.16b, v15.16b
+	VUSHR $24, V17.S4, V17.S4
+	VUSHR $23, V16.S4, V15.S4
+	WORD $0x4E311E71 // and v17.16b, v19.16b, v17.16b
+	WORD $0x6EAC8DEF // cmeq v15.4s, v15.4s, v12.4s
+	WORD $0x4EB164A5 // smax v5.4s, v5.4s, v17.4s
+	WORD $0x4E20D6CC // fadd v12.4s, v22.4s, v0.4s
+	WORD $0x4E2F1F39 // and v25.16b, v25.16b, v15.16b
+	VSHL $8, V26.S4, V15.S4
+	WORD $0x4E321F39 // and v25.16b, v25.16b, v18.16b
+	VORR V18.B16, V15.B16, V15.B16
+	VUSHR $4, V15.S4, V15.S4
+	FMOVQ F19, 1840(R0)
+	WORD $0x4E321D93 // and v19.16b, v12.16b, v18.16b
+	FMOVQ F29, 1856(R0)
+	WORD $0x4E241D9D // and v29.16b, v12.16b, v4.16b
+	WORD $0x4EB6D58C // fsub v12.4s, v12.4s, v22.4s
+	WORD $0x4EA0D58C // fsub v12.4s, v12.4s, v0.4s
+	WORD $0x6E331D8C // eor v12.16b, v12.16b, v19.16b
+	FMOVQ 928(R0), F0
+	WORD $0x4EA087B6 // add v22.4s, v29.4s, v0.4s
+	WORD $0x4EB6D7B6 // fsub v22.4s, v29.4s, v22.4s
+	FMOVQ 1024(R0), F0
+	WORD $0x6E20DED6 // fmul v22.4s, v22.4s, v0.4s
+	WORD $0x6E2CE6D6 // fcmge v22.4s, v22.4s, v12.4s
+	WORD $0x6EB687B6 // sub v22.4s, v29.4s, v22.4s
+	WORD $0x6EAEE58C // fcmgt v12.4s, v12.4s, v14.4s
+	WORD $0x4EAE37A0 // cmgt v0.4s, v29.4s, v14.4s
+	WORD $0x4EBD858C // add v12.4s, v12.4s, v29.4s
+	WORD $0x4EA9858C // add v12.4s, v12.4s, v9.4s
+	FMOVQ 1056(R0), F29
+	WORD $0x4EBD358C // cmgt v12.4s, v12.4s, v29.4s
+	WORD $0x4EA986D6 // add v22.4s, v22.4s, v9.4s
+	FMOVQ 1472(R0), F9
+	WORD $0x4EA966D6 // smax v22.4s, v22.4s, v9.4s
+	WORD $0x4E361D8C // and v12.16b, v12.16b, v22.16b
+	VORR V19.B16, V12.B16, V12.B16
+	WORD $0x4EAE35B3 // cmgt v19.4s, v13.4s, v14.4s
+	WORD $0x6EAD84AD // sub v13.4s, v5.4s, v13.4s
+	VBSL V23.B16, V12.B16, V0.B16
+	WORD $0x4F21074C // sshr v12.4s, v26.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA26FFF // umin v31.4s, v31.4s, v2.4s
+	WORD $0x6EAD6FFF // umin v31.4s, v31.4s, v13.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4548 // ushl v8.4s, v10.4s, v31.4s
-	WORD $0x4E2D1ED6 // and v22.16b, v22.16b, v13.16b
-	WORD $0x4E2F1EF7 // and v23.16b, v23.16b, v15.16b
-	WORD $0x4E281E52 // and v18.16b, v18.16b, v8.16b
-	WORD $0x6E271ED6 // eor v22.16b, v22.16b, v7.16b
-	WORD $0x6E211EF7 // eor v23.16b, v23.16b, v1.16b
-	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
-	WORD $0x6EA786D6 // sub v22.4s, v22.4s, v7.4s
-	WORD $0x6EA186F7 // sub v23.4s, v23.4s, v1.4s
-	WORD $0x6EBB8652 // sub v18.4s, v18.4s, v27.4s
-	WORD $0x4F3206C1 // sshr v1.4s, v22.4s, #14
-	FMOVQ 880(R0), F2
-	WORD $0x4E221ED6 // and v22.16b, v22.16b, v2.16b
-	WORD $0x4F3206E7 // sshr v7.4s, v23.4s, #14
-	WORD $0x4EAE9C21 // mul v1.4s, v1.4s, v14.4s
-	WORD $0x4EAE9ED6 // mul v22.4s, v22.4s, v14.4s
-	WORD $0x4EB39CE7 // mul v7.4s, v7.4s, v19.4s
-	WORD $0x4E221EF7 // and v23.16b, v23.16b, v2.16b
-	WORD $0x4F320648 // sshr v8.4s, v18.4s, #14
-	WORD $0x4E221E52 // and v18.16b, v18.16b, v2.16b
-	WORD $0x4EB39EF7 // mul v23.4s, v23.4s, v19.4s
-	WORD $0x4EAB9D08 // mul v8.4s, v8.4s, v11.4s
-	WORD $0x4EAB9E52 // mul v18.4s, v18.4s, v11.4s
-	VSHL $8, V24.S4, V10.S4
-	WORD $0x4EBC362B // cmgt v11.4s, v17.4s, v28.4s
-	WORD $0x6EB18411 // sub v17.4s, v0.4s, v17.4s
-	VORR V16.B16, V10.B16, V10.B16
-	WORD $0x4F21070D // sshr v13.4s, v24.4s, #31
-	FMOVQ 928(R0), F14
-	WORD $0x6EAE8400 // sub v0.4s, v0.4s, v14.4s
-	VUSHR $4, V10.S4, V10.S4
-	WORD $0x4E301CC6 // and v6.16b, v6.16b, v16.16b
-	VSHL $23, V0.S4, V0.S4
+	WORD $0x6EBF45F6 // ushl v22.4s, v15.4s, v31.4s
+	FMOVQ 1760(R0), F13
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch6
+join7:
+	VSHL $8, V24.S4, V2.S4
+	WORD $0x4E361E73 // and v19.16b, v19.16b, v22.16b
+	WORD $0x4EAE378D // cmgt v13.4s, v28.4s, v14.4s
+	VORR V18.B16, V2.B16, V2.B16
+	WORD $0x6E2C1E73 // eor v19.16b, v19.16b, v12.16b
+	WORD $0x6EBC84BC // sub v28.4s, v5.4s, v28.4s
+	VUSHR $4, V2.S4, V2.S4
+	WORD $0x6EAC8673 // sub v19.4s, v19.4s, v12.4s
+	WORD $0x4F21070C // sshr v12.4s, v24.4s, #31
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EBC6FFF // umin v31.4s, v31.4s, v28.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF444F // ushl v15.4s, v2.4s, v31.4s
+	WORD $0x4F320662 // sshr v2.4s, v19.4s, #14
+	WORD $0x4E3B1E73 // and v19.16b, v19.16b, v27.16b
+	WORD $0x4E2F1DAD // and v13.16b, v13.16b, v15.16b
+	FMOVQ 1792(R0), F15
+	WORD $0x4EAF9C42 // mul v2.4s, v2.4s, v15.4s
+	WORD $0x4EAF9E73 // mul v19.4s, v19.4s, v15.4s
+	WORD $0x6E2C1DAD // eor v13.16b, v13.16b, v12.16b
+	VSHL $8, V30.S4, V21.S4
+	WORD $0x4EAE3476 // cmgt v22.4s, v3.4s, v14.4s
+	WORD $0x6EAC85AD // sub v13.4s, v13.4s, v12.4s
+	VORR V18.B16, V21.B16, V21.B16
+	WORD $0x6EA384A3 // sub v3.4s, v5.4s, v3.4s
+	WORD $0x4F3205AC // sshr v12.4s, v13.4s, #14
+	WORD $0x4E3B1DAD // and v13.16b, v13.16b, v27.16b
+	VUSHR $4, V21.S4, V21.S4
+	FMOVQ 1776(R0), F23
+	WORD $0x4EB79D8C // mul v12.4s, v12.4s, v23.4s
+	WORD $0x4EB79DAD // mul v13.4s, v13.4s, v23.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA36FFF // umin v31.4s, v31.4s, v3.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF46BC // ushl v28.4s, v21.4s, v31.4s
+	WORD $0x4F2107C3 // sshr v3.4s, v30.4s, #31
+	VSHL $8, V16.S4, V21.S4
+	WORD $0x4E3C1ED6 // and v22.16b, v22.16b, v28.16b
+	WORD $0x4EAE363C // cmgt v28.4s, v17.4s, v14.4s
+	VORR V18.B16, V21.B16, V21.B16
+	WORD $0x6E231ED6 // eor v22.16b, v22.16b, v3.16b
+	WORD $0x6EB184B1 // sub v17.4s, v5.4s, v17.4s
+	VUSHR $4, V21.S4, V21.S4
+	WORD $0x6EA386D6 // sub v22.4s, v22.4s, v3.4s
+	WORD $0x4F210603 // sshr v3.4s, v16.4s, #31
+	FMOVQ F0, 1760(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB16FFF // umin v31.4s, v31.4s, v17.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF454F // ushl v15.4s, v10.4s, v31.4s
-	WORD $0x4EA78421 // add v1.4s, v1.4s, v7.4s
-	WORD $0x4E2F1D6B // and v11.16b, v11.16b, v15.16b
-	WORD $0x4EB786D6 // add v22.4s, v22.4s, v23.4s
-	WORD $0x4EA88421 // add v1.4s, v1.4s, v8.4s
-	WORD $0x6E2D1D6B // eor v11.16b, v11.16b, v13.16b
-	WORD $0x4EB286D6 // add v22.4s, v22.4s, v18.4s
-	WORD $0x6EAD856B // sub v11.4s, v11.4s, v13.4s
-	WORD $0x4F320567 // sshr v7.4s, v11.4s, #14
-	WORD $0x4E221D6B // and v11.16b, v11.16b, v2.16b
-	WORD $0x4EAC9CE7 // mul v7.4s, v7.4s, v12.4s
-	WORD $0x4EAC9D6B // mul v11.4s, v11.4s, v12.4s
-	WORD $0x4EA78421 // add v1.4s, v1.4s, v7.4s
-	WORD $0x4EAB86D6 // add v22.4s, v22.4s, v11.4s
-	VUSHR $14, V22.S4, V7.S4
-	WORD $0x4E221ED6 // and v22.16b, v22.16b, v2.16b
-	WORD $0x4EA78421 // add v1.4s, v1.4s, v7.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
-	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
-	FMOVQ 896(R0), F7
-	WORD $0x6E27DC21 // fmul v1.4s, v1.4s, v7.4s
-	WORD $0x4E36D428 // fadd v8.4s, v1.4s, v22.4s
-	WORD $0x4E301D0A // and v10.16b, v8.16b, v16.16b
-	FMOVQ 1072(R0), F11
-	WORD $0x4E2B1D0C // and v12.16b, v8.16b, v11.16b
-	WORD $0x4EA1D508 // fsub v8.4s, v8.4s, v1.4s
-	FMOVQ 1056(R0), F1
-	WORD $0x4EA1858D // add v13.4s, v12.4s, v1.4s
-	WORD $0x4EBC358F // cmgt v15.4s, v12.4s, v28.4s
-	WORD $0x4EADD58D // fsub v13.4s, v12.4s, v13.4s
-	WORD $0x4EB6D508 // fsub v8.4s, v8.4s, v22.4s
-	FMOVQ 912(R0), F17
-	WORD $0x6E31DDAD // fmul v13.4s, v13.4s, v17.4s
-	WORD $0x6E2A1D08 // eor v8.16b, v8.16b, v10.16b
-	WORD $0x6EBCE512 // fcmgt v18.4s, v8.4s, v28.4s
-	WORD $0x6E28E5A8 // fcmge v8.4s, v13.4s, v8.4s
-	WORD $0x4EAC8652 // add v18.4s, v18.4s, v12.4s
-	WORD $0x6EA88588 // sub v8.4s, v12.4s, v8.4s
-	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
-	WORD $0x4EA08508 // add v8.4s, v8.4s, v0.4s
-	FMOVQ 944(R0), F0
-	WORD $0x4EA03652 // cmgt v18.4s, v18.4s, v0.4s
-	FMOVQ 960(R0), F12
-	WORD $0x4EAC6508 // smax v8.4s, v8.4s, v12.4s
-	WORD $0x4E281E52 // and v18.16b, v18.16b, v8.16b
-	VORR V10.B16, V18.B16, V18.B16
-	VBSL V6.B16, V18.B16, V15.B16
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
-	FMOVD F31, R4
-	CBNZ R4, branch49
-join50:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1552(R0), F1
-	FMOVQ 1040(R0), F2
-	FMOVQ 1504(R0), F6
-	FMOVQ 1648(R0), F7
-	FMOVQ 1664(R0), F8
-	FMOVQ 1760(R0), F10
-	FMOVQ 1600(R0), F11
-	FMOVQ 1568(R0), F16
-	FMOVQ 1632(R0), F18
-	FMOVQ 1712(R0), F19
-	FMOVQ 1536(R0), F20
-	FMOVQ 1520(R0), F22
-	FMOVQ 1728(R0), F23
-	FMOVQ 1680(R0), F25
-	FMOVQ 1616(R0), F26
-	VMOV V15.B16, V12.B16
-branch48:
+	WORD $0x6EBF46A0 // ushl v0.4s, v21.4s, v31.4s
+	WORD $0x4F3206D1 // sshr v17.4s, v22.4s, #14
+	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
+	WORD $0x4E201F9C // and v28.16b, v28.16b, v0.16b
+	WORD $0x4EAB9E31 // mul v17.4s, v17.4s, v11.4s
+	WORD $0x4EAC8442 // add v2.4s, v2.4s, v12.4s
+	WORD $0x4EAD8673 // add v19.4s, v19.4s, v13.4s
+	WORD $0x4EAB9ED6 // mul v22.4s, v22.4s, v11.4s
+	WORD $0x6E231F9C // eor v28.16b, v28.16b, v3.16b
+	FMOVQ 1040(R0), F0
+	WORD $0x6EA084A5 // sub v5.4s, v5.4s, v0.4s
+	FMOVQ 1712(R0), F12
 	MOVD 336(R0), R4
 	ADD $8, R4
-	VMOV V5.S[0], R5
+	VMOV V12.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[0]
-	VMOV V5.S[1], R5
+	VLD1 (R5), V13.S[0]
+	VMOV V12.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[1]
-	VMOV V5.S[2], R5
+	VLD1 (R5), V13.S[1]
+	VMOV V12.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[2]
-	VMOV V5.S[3], R5
+	VLD1 (R5), V13.S[2]
+	VMOV V12.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[3]
+	VLD1 (R5), V13.S[3]
+	WORD $0x6EA3879C // sub v28.4s, v28.4s, v3.4s
+	VSHL $23, V5.S4, V5.S4
+	FMOVQ 1696(R0), F3
 	MOVD 336(R0), R4
 	ADD $8, R4
-	VMOV V30.S[0], R5
+	VMOV V3.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[0]
-	VMOV V30.S[1], R5
+	VLD1 (R5), V21.S[0]
+	VMOV V3.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[1]
-	VMOV V30.S[2], R5
+	VLD1 (R5), V21.S[1]
+	VMOV V3.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[2]
-	VMOV V30.S[3], R5
+	VLD1 (R5), V21.S[2]
+	VMOV V3.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[3]
-	WORD $0x4E241C64 // and v4.16b, v3.16b, v4.16b
-	WORD $0x4E291D49 // and v9.16b, v10.16b, v9.16b
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	CBNZ R4, branch51
-	FMOVQ 832(R0), F13
-	WORD $0x6EB785AE // sub v14.4s, v13.4s, v23.4s
-	FMOVQ 1072(R0), F15
-	WORD $0x4E2F1C91 // and v17.16b, v4.16b, v15.16b
-	WORD $0x4E2F1D35 // and v21.16b, v9.16b, v15.16b
-	WORD $0x4EBC35D8 // cmgt v24.4s, v14.4s, v28.4s
-	VSHL $1, V4.S4, V27.S4
-	WORD $0x4EB56631 // smax v17.4s, v17.4s, v21.4s
-	VUSHR $23, V4.S4, V21.S4
+	VLD1 (R5), V21.S[3]
+	WORD $0x4F320783 // sshr v3.4s, v28.4s, #14
+	WORD $0x4E3B1F9C // and v28.16b, v28.16b, v27.16b
+	FMOVQ 1680(R0), F12
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V12.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V0.S[0]
+	VMOV V12.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V0.S[1]
+	VMOV V12.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V0.S[2]
+	VMOV V12.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V0.S[3]
+	WORD $0x4EA79C63 // mul v3.4s, v3.4s, v7.4s
+	WORD $0x4EA79F9C // mul v28.4s, v28.4s, v7.4s
+	FMOVQ 1664(R0), F12
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V12.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[0]
+	VMOV V12.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[1]
+	VMOV V12.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[2]
+	VMOV V12.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[3]
+	WORD $0x4EB18442 // add v2.4s, v2.4s, v17.4s
+	WORD $0x4EB68673 // add v19.4s, v19.4s, v22.4s
+	WORD $0x4EA38442 // add v2.4s, v2.4s, v3.4s
+	WORD $0x4EBC8673 // add v19.4s, v19.4s, v28.4s
+	VUSHR $14, V19.S4, V3.S4
+	WORD $0x4E3B1E73 // and v19.16b, v19.16b, v27.16b
+	WORD $0x4EA38442 // add v2.4s, v2.4s, v3.4s
+	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
+	WORD $0x4E21D842 // scvtf v2.4s, v2.4s
+	FMOVQ 1008(R0), F3
+	WORD $0x6E23DC42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x4E33D451 // fadd v17.4s, v2.4s, v19.4s
+	WORD $0x4E321E36 // and v22.16b, v17.16b, v18.16b
+	WORD $0x4E241E3C // and v28.16b, v17.16b, v4.16b
+	WORD $0x4EA2D631 // fsub v17.4s, v17.4s, v2.4s
+	FMOVQ 1648(R0), F2
+	WORD $0x4E2D1C4D // and v13.16b, v2.16b, v13.16b
+	FMOVQ 928(R0), F2
+	WORD $0x4EA28783 // add v3.4s, v28.4s, v2.4s
+	WORD $0x4EAE3782 // cmgt v2.4s, v28.4s, v14.4s
+	FMOVQ 1632(R0), F12
+	WORD $0x4E351D95 // and v21.16b, v12.16b, v21.16b
+	WORD $0x4EA3D783 // fsub v3.4s, v28.4s, v3.4s
+	WORD $0x4E201D00 // and v0.16b, v8.16b, v0.16b
+	WORD $0x4E241DAC // and v12.16b, v13.16b, v4.16b
+	WORD $0x4E371E97 // and v23.16b, v20.16b, v23.16b
+	WORD $0x4E241EAF // and v15.16b, v21.16b, v4.16b
+	WORD $0x4E241C1B // and v27.16b, v0.16b, v4.16b
+	FMOVQ F20, 1728(R0)
+	WORD $0x4E241EF4 // and v20.16b, v23.16b, v4.16b
+	WORD $0x4EB3D631 // fsub v17.4s, v17.4s, v19.4s
+	WORD $0x4EAF658C // smax v12.4s, v12.4s, v15.4s
+	VSHL $1, V13.S4, V15.S4
+	VUSHR $23, V13.S4, V19.S4
+	WORD $0x4EBB658C // smax v12.4s, v12.4s, v27.4s
+	FMOVQ 1024(R0), F27
+	WORD $0x6E3BDC63 // fmul v3.4s, v3.4s, v27.4s
+	VUSHR $24, V15.S4, V15.S4
+	WORD $0x4EB4658C // smax v12.4s, v12.4s, v20.4s
+	FMOVQ 944(R0), F20
+	WORD $0x6EB48E73 // cmeq v19.4s, v19.4s, v20.4s
+	WORD $0x4E2F1D4F // and v15.16b, v10.16b, v15.16b
+	FMOVQ 960(R0), F27
+	FMOVQ F10, 1808(R0)
+	WORD $0x4EBB358A // cmgt v10.4s, v12.4s, v27.4s
+	VSHL $1, V21.S4, V27.S4
+	WORD $0x6E361E31 // eor v17.16b, v17.16b, v22.16b
+	FMOVQ F12, 1904(R0)
+	WORD $0x4EAF65CC // smax v12.4s, v14.4s, v15.4s
 	VUSHR $24, V27.S4, V27.S4
-	FMOVQ 848(R0), F29
-	FMOVQ F0, 1488(R0)
-	WORD $0x4EBD3620 // cmgt v0.4s, v17.4s, v29.4s
-	WORD $0x6EAD8EB5 // cmeq v21.4s, v21.4s, v13.4s
-	WORD $0x4E3B1F18 // and v24.16b, v24.16b, v27.16b
-	WORD $0x4EBC36FB // cmgt v27.4s, v23.4s, v28.4s
-	FMOVQ F2, 1040(R0)
-	VSHL $1, V9.S4, V2.S4
-	FMOVQ F6, 1504(R0)
-	WORD $0x4EB86786 // smax v6.4s, v28.4s, v24.4s
-	FMOVQ F22, 1520(R0)
-	VUSHR $23, V9.S4, V22.S4
-	VUSHR $24, V2.S4, V2.S4
-	FMOVQ F20, 1536(R0)
-	VSHL $8, V4.S4, V20.S4
-	WORD $0x6EAD8ED6 // cmeq v22.4s, v22.4s, v13.4s
-	WORD $0x4E221F7B // and v27.16b, v27.16b, v2.16b
-	FMOVQ 864(R0), F2
-	VORR V2.B16, V20.B16, V20.B16
-	WORD $0x4E361EB5 // and v21.16b, v21.16b, v22.16b
-	WORD $0x4EBB64C6 // smax v6.4s, v6.4s, v27.4s
-	VUSHR $4, V20.S4, V20.S4
-	WORD $0x4EBC3716 // cmgt v22.4s, v24.4s, v28.4s
-	WORD $0x6EB884D8 // sub v24.4s, v6.4s, v24.4s
-	FMOVQ F12, 1584(R0)
-	WORD $0x4F21048C // sshr v12.4s, v4.4s, #31
-	FMOVQ F16, 1568(R0)
-	VSHL $8, V9.S4, V16.S4
+	FMOVQ F10, 1920(R0)
+	WORD $0x6EAEE62A // fcmgt v10.4s, v17.4s, v14.4s
+	FMOVQ F8, 1936(R0)
+	VUSHR $23, V21.S4, V8.S4
+	WORD $0x6E31E471 // fcmge v17.4s, v3.4s, v17.4s
+	WORD $0x4EBC854A // add v10.4s, v10.4s, v28.4s
+	WORD $0x4E3B1C3B // and v27.16b, v1.16b, v27.16b
+	WORD $0x6EB18791 // sub v17.4s, v28.4s, v17.4s
+	WORD $0x4EA5854A // add v10.4s, v10.4s, v5.4s
+	WORD $0x4EBB658C // smax v12.4s, v12.4s, v27.4s
+	WORD $0x4EA58631 // add v17.4s, v17.4s, v5.4s
+	WORD $0x4EBD354A // cmgt v10.4s, v10.4s, v29.4s
+	WORD $0x6EB48D08 // cmeq v8.4s, v8.4s, v20.4s
+	WORD $0x4EA96631 // smax v17.4s, v17.4s, v9.4s
+	VSHL $1, V0.S4, V3.S4
+	WORD $0x4E281E73 // and v19.16b, v19.16b, v8.16b
+	WORD $0x4E311D4A // and v10.16b, v10.16b, v17.16b
+	VUSHR $24, V3.S4, V3.S4
+	VUSHR $23, V0.S4, V5.S4
+	VORR V22.B16, V10.B16, V10.B16
+	WORD $0x4E231CC3 // and v3.16b, v6.16b, v3.16b
+	WORD $0x6EB48CA5 // cmeq v5.4s, v5.4s, v20.4s
+	VBSL V25.B16, V10.B16, V2.B16
+	WORD $0x4EA3658C // smax v12.4s, v12.4s, v3.4s
+	WORD $0x4E251E73 // and v19.16b, v19.16b, v5.16b
+	FMOVQ 1856(R0), F5
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch8
+join9:
+	VSHL $1, V23.S4, V5.S4
+	VUSHR $23, V23.S4, V8.S4
+	VSHL $8, V13.S4, V10.S4
+	VUSHR $24, V5.S4, V5.S4
+	WORD $0x6EB48D08 // cmeq v8.4s, v8.4s, v20.4s
+	VORR V18.B16, V10.B16, V10.B16
+	FMOVQ 1840(R0), F16
+	WORD $0x4E251E05 // and v5.16b, v16.16b, v5.16b
+	WORD $0x4E281E73 // and v19.16b, v19.16b, v8.16b
+	VUSHR $4, V10.S4, V10.S4
+	WORD $0x4EA5658C // smax v12.4s, v12.4s, v5.4s
+	WORD $0x4EAE35E8 // cmgt v8.4s, v15.4s, v14.4s
+	WORD $0x4F2105B1 // sshr v17.4s, v13.4s, #31
+	WORD $0x6EAF858F // sub v15.4s, v12.4s, v15.4s
+	VSHL $8, V21.S4, V22.S4
+	WORD $0x4EAE3778 // cmgt v24.4s, v27.4s, v14.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB86FFF // umin v31.4s, v31.4s, v24.4s
+	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF469D // ushl v29.4s, v20.4s, v31.4s
-	WORD $0x4EBC3774 // cmgt v20.4s, v27.4s, v28.4s
-	VORR V2.B16, V16.B16, V16.B16
-	WORD $0x4E3D1ED6 // and v22.16b, v22.16b, v29.16b
-	WORD $0x6EBB84DB // sub v27.4s, v6.4s, v27.4s
-	VUSHR $4, V16.S4, V16.S4
-	WORD $0x6E2C1ED6 // eor v22.16b, v22.16b, v12.16b
-	WORD $0x4F210538 // sshr v24.4s, v9.4s, #31
+	WORD $0x6EBF4559 // ushl v25.4s, v10.4s, v31.4s
+	VORR V18.B16, V22.B16, V22.B16
+	WORD $0x6EBB859B // sub v27.4s, v12.4s, v27.4s
+	WORD $0x4E391D08 // and v8.16b, v8.16b, v25.16b
+	VUSHR $4, V22.S4, V22.S4
+	WORD $0x4F2106AA // sshr v10.4s, v21.4s, #31
+	WORD $0x6E311D08 // eor v8.16b, v8.16b, v17.16b
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EBB6FFF // umin v31.4s, v31.4s, v27.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF461D // ushl v29.4s, v16.4s, v31.4s
-	WORD $0x6EAC86D6 // sub v22.4s, v22.4s, v12.4s
-	FMOVQ 928(R0), F12
-	WORD $0x6EAC84C6 // sub v6.4s, v6.4s, v12.4s
-	WORD $0x4E3D1E94 // and v20.16b, v20.16b, v29.16b
-	WORD $0x4F3206D0 // sshr v16.4s, v22.4s, #14
-	FMOVQ 880(R0), F27
+	WORD $0x6EBF46CF // ushl v15.4s, v22.4s, v31.4s
+	VSHL $8, V0.S4, V22.S4
+	WORD $0x6EB18508 // sub v8.4s, v8.4s, v17.4s
+	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
+	VORR V18.B16, V22.B16, V22.B16
+	WORD $0x4F32050F // sshr v15.4s, v8.4s, #14
+	FMOVQ 992(R0), F17
+	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
+	WORD $0x6E2A1F18 // eor v24.16b, v24.16b, v10.16b
+	FMOVQ 1792(R0), F25
+	WORD $0x4EB99DEF // mul v15.4s, v15.4s, v25.4s
+	WORD $0x4EB99D08 // mul v8.4s, v8.4s, v25.4s
+	WORD $0x6EAA8718 // sub v24.4s, v24.4s, v10.4s
+	VUSHR $4, V22.S4, V22.S4
+	WORD $0x4EAE346A // cmgt v10.4s, v3.4s, v14.4s
+	WORD $0x4F32071A // sshr v26.4s, v24.4s, #14
+	WORD $0x4E311F18 // and v24.16b, v24.16b, v17.16b
+	WORD $0x6EA38583 // sub v3.4s, v12.4s, v3.4s
+	FMOVQ 1776(R0), F27
+	WORD $0x4EBB9F5A // mul v26.4s, v26.4s, v27.4s
+	WORD $0x4EBB9F18 // mul v24.4s, v24.4s, v27.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA36FFF // umin v31.4s, v31.4s, v3.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF46DC // ushl v28.4s, v22.4s, v31.4s
+	WORD $0x4F210403 // sshr v3.4s, v0.4s, #31
+	VSHL $8, V23.S4, V22.S4
+	WORD $0x4E3C1D4A // and v10.16b, v10.16b, v28.16b
+	WORD $0x4EAE34BC // cmgt v28.4s, v5.4s, v14.4s
+	VORR V18.B16, V22.B16, V22.B16
+	WORD $0x6E231D4A // eor v10.16b, v10.16b, v3.16b
+	WORD $0x6EA58585 // sub v5.4s, v12.4s, v5.4s
+	VUSHR $4, V22.S4, V22.S4
+	WORD $0x6EA3854A // sub v10.4s, v10.4s, v3.4s
+	WORD $0x4F2106E3 // sshr v3.4s, v23.4s, #31
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF46DE // ushl v30.4s, v22.4s, v31.4s
+	WORD $0x4F320545 // sshr v5.4s, v10.4s, #14
+	WORD $0x4E311D4A // and v10.16b, v10.16b, v17.16b
+	WORD $0x4E3E1F9C // and v28.16b, v28.16b, v30.16b
+	WORD $0x4EAB9CA5 // mul v5.4s, v5.4s, v11.4s
+	WORD $0x4EBA85EF // add v15.4s, v15.4s, v26.4s
+	WORD $0x4EB88508 // add v8.4s, v8.4s, v24.4s
+	WORD $0x4EAB9D4A // mul v10.4s, v10.4s, v11.4s
+	WORD $0x6E231F9C // eor v28.16b, v28.16b, v3.16b
+	FMOVQ 1040(R0), F22
+	WORD $0x6EB6858C // sub v12.4s, v12.4s, v22.4s
+	WORD $0x4E321E73 // and v19.16b, v19.16b, v18.16b
+	WORD $0x6EA3879C // sub v28.4s, v28.4s, v3.4s
+	VSHL $23, V12.S4, V12.S4
+	FMOVQ 1712(R0), F3
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V3.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[0]
+	VMOV V3.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[1]
+	VMOV V3.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[2]
+	VMOV V3.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[3]
+	WORD $0x4F320783 // sshr v3.4s, v28.4s, #14
+	WORD $0x4E311F9C // and v28.16b, v28.16b, v17.16b
+	FMOVQ 1696(R0), F26
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V26.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[0]
+	VMOV V26.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[1]
+	VMOV V26.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[2]
+	VMOV V26.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[3]
+	WORD $0x4EA79C63 // mul v3.4s, v3.4s, v7.4s
+	WORD $0x4EA79F9C // mul v28.4s, v28.4s, v7.4s
+	FMOVQ 1680(R0), F26
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V26.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V22.S[0]
+	VMOV V26.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V22.S[1]
+	VMOV V26.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V22.S[2]
+	VMOV V26.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V22.S[3]
+	FMOVQ 1664(R0), F26
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V26.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[0]
+	VMOV V26.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[1]
+	VMOV V26.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[2]
+	VMOV V26.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[3]
+	WORD $0x4EA585EF // add v15.4s, v15.4s, v5.4s
+	WORD $0x4EAA8508 // add v8.4s, v8.4s, v10.4s
+	WORD $0x4EA385EF // add v15.4s, v15.4s, v3.4s
+	WORD $0x4EBC8508 // add v8.4s, v8.4s, v28.4s
+	VUSHR $14, V8.S4, V3.S4
+	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
+	WORD $0x4EA385EF // add v15.4s, v15.4s, v3.4s
+	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
+	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
+	FMOVQ 1008(R0), F3
+	WORD $0x6E23DDEF // fmul v15.4s, v15.4s, v3.4s
+	WORD $0x4E28D5E5 // fadd v5.4s, v15.4s, v8.4s
+	WORD $0x4E321CAA // and v10.16b, v5.16b, v18.16b
+	WORD $0x4E241CBA // and v26.16b, v5.16b, v4.16b
+	WORD $0x4EAFD4A5 // fsub v5.4s, v5.4s, v15.4s
+	FMOVQ 928(R0), F15
+	WORD $0x4EAF875C // add v28.4s, v26.4s, v15.4s
+	WORD $0x4EAE374F // cmgt v15.4s, v26.4s, v14.4s
+	FMOVQ 1648(R0), F3
+	WORD $0x4E381C63 // and v3.16b, v3.16b, v24.16b
+	WORD $0x4EBCD75C // fsub v28.4s, v26.4s, v28.4s
+	FMOVQ 1632(R0), F24
+	WORD $0x4E3E1F18 // and v24.16b, v24.16b, v30.16b
+	WORD $0x4E241C7E // and v30.16b, v3.16b, v4.16b
+	FMOVQ 1936(R0), F25
+	WORD $0x4E361F39 // and v25.16b, v25.16b, v22.16b
+	FMOVQ 1728(R0), F22
 	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
-	WORD $0x6E381E94 // eor v20.16b, v20.16b, v24.16b
-	WORD $0x4EAE9E10 // mul v16.4s, v16.4s, v14.4s
-	WORD $0x4EAE9ED6 // mul v22.4s, v22.4s, v14.4s
-	WORD $0x6EB88694 // sub v20.4s, v20.4s, v24.4s
-	VSHL $23, V6.S4, V6.S4
-	WORD $0x4E221EB5 // and v21.16b, v21.16b, v2.16b
-	WORD $0x4F32068E // sshr v14.4s, v20.4s, #14
-	WORD $0x4E3B1E94 // and v20.16b, v20.16b, v27.16b
-	WORD $0x4EB79DCE // mul v14.4s, v14.4s, v23.4s
-	WORD $0x4EB79E94 // mul v20.4s, v20.4s, v23.4s
-	WORD $0x4EAE8610 // add v16.4s, v16.4s, v14.4s
-	WORD $0x4EB486D6 // add v22.4s, v22.4s, v20.4s
-	VUSHR $14, V22.S4, V14.S4
-	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
-	WORD $0x4EAE8610 // add v16.4s, v16.4s, v14.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
-	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
-	FMOVQ 896(R0), F14
-	WORD $0x6E2EDE10 // fmul v16.4s, v16.4s, v14.4s
-	WORD $0x4E36D614 // fadd v20.4s, v16.4s, v22.4s
-	WORD $0x4E221E98 // and v24.16b, v20.16b, v2.16b
-	WORD $0x4E2F1E9D // and v29.16b, v20.16b, v15.16b
-	WORD $0x4EB0D694 // fsub v20.4s, v20.4s, v16.4s
-	FMOVQ 1056(R0), F16
-	WORD $0x4EB087AE // add v14.4s, v29.4s, v16.4s
-	WORD $0x4EBC37B0 // cmgt v16.4s, v29.4s, v28.4s
-	WORD $0x4EAED7AE // fsub v14.4s, v29.4s, v14.4s
-	WORD $0x4EB6D694 // fsub v20.4s, v20.4s, v22.4s
-	FMOVQ 912(R0), F22
-	WORD $0x6E36DDCE // fmul v14.4s, v14.4s, v22.4s
-	WORD $0x6E381E94 // eor v20.16b, v20.16b, v24.16b
-	WORD $0x6EBCE696 // fcmgt v22.4s, v20.4s, v28.4s
-	WORD $0x6E34E5D4 // fcmge v20.4s, v14.4s, v20.4s
-	WORD $0x4EBD86D6 // add v22.4s, v22.4s, v29.4s
-	WORD $0x6EB487B4 // sub v20.4s, v29.4s, v20.4s
-	WORD $0x4EA686D6 // add v22.4s, v22.4s, v6.4s
-	WORD $0x4EA68694 // add v20.4s, v20.4s, v6.4s
-	FMOVQ 944(R0), F6
-	WORD $0x4EA636D6 // cmgt v22.4s, v22.4s, v6.4s
-	FMOVQ 960(R0), F14
-	WORD $0x4EAE6694 // smax v20.4s, v20.4s, v14.4s
-	WORD $0x4E341ED6 // and v22.16b, v22.16b, v20.16b
-	VORR V24.B16, V22.B16, V22.B16
-	VBSL V21.B16, V22.B16, V16.B16
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	WORD $0x4E241F1B // and v27.16b, v24.16b, v4.16b
+	FMOVQ F2, 1728(R0)
+	WORD $0x4E241F22 // and v2.16b, v25.16b, v4.16b
+	WORD $0x4EA8D4A5 // fsub v5.4s, v5.4s, v8.4s
+	WORD $0x4EBB67DE // smax v30.4s, v30.4s, v27.4s
+	WORD $0x4E241EC8 // and v8.16b, v22.16b, v4.16b
+	VSHL $1, V3.S4, V27.S4
+	WORD $0x4EA267DE // smax v30.4s, v30.4s, v2.4s
+	FMOVQ 1024(R0), F2
+	WORD $0x6E22DF9C // fmul v28.4s, v28.4s, v2.4s
+	VUSHR $24, V27.S4, V27.S4
+	WORD $0x4EA867DE // smax v30.4s, v30.4s, v8.4s
+	VUSHR $23, V3.S4, V8.S4
+	FMOVQ 1808(R0), F2
+	WORD $0x4E3B1C42 // and v2.16b, v2.16b, v27.16b
+	FMOVQ 960(R0), F27
+	WORD $0x4EBB37D1 // cmgt v17.4s, v30.4s, v27.4s
+	WORD $0x6EB48D08 // cmeq v8.4s, v8.4s, v20.4s
+	WORD $0x6E2A1CA5 // eor v5.16b, v5.16b, v10.16b
+	WORD $0x4EA265DB // smax v27.4s, v14.4s, v2.4s
+	FMOVQ F30, 1808(R0)
+	VSHL $1, V24.S4, V30.S4
+	FMOVQ F17, 1936(R0)
+	WORD $0x6EAEE4B1 // fcmgt v17.4s, v5.4s, v14.4s
+	FMOVQ F7, 1632(R0)
+	VUSHR $23, V24.S4, V7.S4
+	WORD $0x6E25E785 // fcmge v5.4s, v28.4s, v5.4s
+	WORD $0x4EBA8631 // add v17.4s, v17.4s, v26.4s
+	VUSHR $24, V30.S4, V30.S4
+	WORD $0x6EA58745 // sub v5.4s, v26.4s, v5.4s
+	WORD $0x4EAC8631 // add v17.4s, v17.4s, v12.4s
+	WORD $0x4E3E1C21 // and v1.16b, v1.16b, v30.16b
+	WORD $0x4EAC84A5 // add v5.4s, v5.4s, v12.4s
+	WORD $0x4EBD3631 // cmgt v17.4s, v17.4s, v29.4s
+	WORD $0x4EA1677B // smax v27.4s, v27.4s, v1.4s
+	WORD $0x4EA964A5 // smax v5.4s, v5.4s, v9.4s
+	WORD $0x6EB48CE7 // cmeq v7.4s, v7.4s, v20.4s
+	VSHL $1, V25.S4, V12.S4
+	WORD $0x4E251E31 // and v17.16b, v17.16b, v5.16b
+	WORD $0x4E271D08 // and v8.16b, v8.16b, v7.16b
+	VUSHR $24, V12.S4, V12.S4
+	VORR V10.B16, V17.B16, V17.B16
+	VUSHR $23, V25.S4, V5.S4
+	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
+	VBSL V19.B16, V17.B16, V15.B16
+	WORD $0x6EB48CA5 // cmeq v5.4s, v5.4s, v20.4s
+	WORD $0x4EA6677B // smax v27.4s, v27.4s, v6.4s
+	FMOVQ 1920(R0), F7
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch52
-join53:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1040(R0), F2
-	FMOVQ 1504(R0), F6
-	FMOVQ 1584(R0), F12
-	FMOVQ 1536(R0), F20
-	FMOVQ 1520(R0), F22
-	VMOV V16.B16, V13.B16
-	FMOVQ 1568(R0), F16
-branch51:
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	CBZ R4, branch54
-	WORD $0x4EB99EED // mul v13.4s, v23.4s, v25.4s
-	FMOVQ 832(R0), F14
-	WORD $0x6EB985CF // sub v15.4s, v14.4s, v25.4s
-	FMOVQ 816(R0), F17
-	WORD $0x4EB19CF5 // mul v21.4s, v7.4s, v17.4s
-	WORD $0x4E321D18 // and v24.16b, v8.16b, v18.16b
-	WORD $0x6EB785EF // sub v15.4s, v15.4s, v23.4s
-	WORD $0x4E321F5B // and v27.16b, v26.16b, v18.16b
-	FMOVQ 1072(R0), F29
-	WORD $0x4E3D1C91 // and v17.16b, v4.16b, v29.16b
-	FMOVQ F0, 1488(R0)
-	WORD $0x4E3D1D20 // and v0.16b, v9.16b, v29.16b
-	FMOVQ F2, 1040(R0)
-	VSHL $1, V4.S4, V2.S4
-	FMOVQ F6, 1504(R0)
-	VUSHR $23, V4.S4, V6.S4
-	WORD $0x4EA06631 // smax v17.4s, v17.4s, v0.4s
-	VUSHR $24, V2.S4, V2.S4
-	WORD $0x6EAE8CC6 // cmeq v6.4s, v6.4s, v14.4s
-	VSHL $1, V9.S4, V0.S4
-	FMOVQ F22, 1520(R0)
-	VUSHR $23, V9.S4, V22.S4
-	FMOVQ F20, 1536(R0)
-	VSHL $8, V4.S4, V20.S4
+	CBNZ R4, branch10
+join11:
+	WORD $0x4E251D08 // and v8.16b, v8.16b, v5.16b
+	VSHL $1, V22.S4, V0.S4
+	VUSHR $23, V22.S4, V5.S4
+	VSHL $8, V3.S4, V7.S4
 	VUSHR $24, V0.S4, V0.S4
-	WORD $0x6EAE8ED6 // cmeq v22.4s, v22.4s, v14.4s
-	FMOVQ F12, 1584(R0)
-	FMOVQ 1360(R0), F12
-	WORD $0x4EAC85AD // add v13.4s, v13.4s, v12.4s
-	FMOVQ 864(R0), F12
-	VORR V12.B16, V20.B16, V20.B16
-	FMOVQ F16, 1568(R0)
-	WORD $0x4EAB86B0 // add v16.4s, v21.4s, v11.4s
-	VUSHR $8, V13.S4, V13.S4
-	WORD $0x4EB386B5 // add v21.4s, v21.4s, v19.4s
-	VSHL $2, V16.S4, V16.S4
-	WORD $0x4EAD85EF // add v15.4s, v15.4s, v13.4s
-	FMOVQ F19, 1712(R0)
-	WORD $0x6EAD86F3 // sub v19.4s, v23.4s, v13.4s
-	FMOVQ F11, 1600(R0)
-	WORD $0x6EAD872B // sub v11.4s, v25.4s, v13.4s
-	FMOVQ F26, 1616(R0)
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V16.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[0]
-	VMOV V16.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[1]
-	VMOV V16.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[2]
-	VMOV V16.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[3]
-	VSHL $2, V21.S4, V21.S4
-	WORD $0x4EBC35F0 // cmgt v16.4s, v15.4s, v28.4s
-	FMOVQ F8, 1664(R0)
-	WORD $0x4EBC3668 // cmgt v8.4s, v19.4s, v28.4s
-	FMOVQ F18, 1632(R0)
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V21.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[0]
-	VMOV V21.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[1]
-	VMOV V21.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[2]
-	VMOV V21.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[3]
-	WORD $0x4E221E10 // and v16.16b, v16.16b, v2.16b
-	WORD $0x4E201D08 // and v8.16b, v8.16b, v0.16b
-	WORD $0x4E361CC6 // and v6.16b, v6.16b, v22.16b
-	WORD $0x4EB06780 // smax v0.4s, v28.4s, v16.4s
-	WORD $0x4EBC3562 // cmgt v2.4s, v11.4s, v28.4s
-	WORD $0x4EBC35B5 // cmgt v21.4s, v13.4s, v28.4s
-	WORD $0x4EA86400 // smax v0.4s, v0.4s, v8.4s
-	VUSHR $4, V20.S4, V20.S4
-	WORD $0x4EBC3616 // cmgt v22.4s, v16.4s, v28.4s
-	FMOVQ F7, 1648(R0)
-	WORD $0x4F210487 // sshr v7.4s, v4.4s, #31
-	FMOVQ F25, 1680(R0)
-	VSHL $8, V9.S4, V25.S4
-	FMOVQ F23, 1728(R0)
-	WORD $0x4EBC3517 // cmgt v23.4s, v8.4s, v28.4s
-	FMOVQ F1, 1552(R0)
-	WORD $0x4F210521 // sshr v1.4s, v9.4s, #31
-	VORR V12.B16, V25.B16, V25.B16
-	VUSHR $4, V25.S4, V25.S4
-	WORD $0x4E3A1F18 // and v24.16b, v24.16b, v26.16b
-	WORD $0x4E3D1F1A // and v26.16b, v24.16b, v29.16b
-	WORD $0x4E321F7B // and v27.16b, v27.16b, v18.16b
-	VSHL $1, V24.S4, V18.S4
-	WORD $0x4EBA6631 // smax v17.4s, v17.4s, v26.4s
-	WORD $0x4E3D1F7A // and v26.16b, v27.16b, v29.16b
-	VUSHR $24, V18.S4, V18.S4
-	VUSHR $23, V24.S4, V29.S4
-	WORD $0x4EBA6631 // smax v17.4s, v17.4s, v26.4s
-	WORD $0x4E321C42 // and v2.16b, v2.16b, v18.16b
-	WORD $0x6EAE8FBD // cmeq v29.4s, v29.4s, v14.4s
-	FMOVQ 848(R0), F18
-	WORD $0x4EB2363A // cmgt v26.4s, v17.4s, v18.4s
-	WORD $0x4EA26400 // smax v0.4s, v0.4s, v2.4s
-	WORD $0x4E3D1CC6 // and v6.16b, v6.16b, v29.16b
-	VSHL $1, V27.S4, V29.S4
-	VUSHR $23, V27.S4, V18.S4
-	FMOVQ F10, 1760(R0)
+	WORD $0x6EB48CA5 // cmeq v5.4s, v5.4s, v20.4s
+	VORR V18.B16, V7.B16, V7.B16
+	WORD $0x4E201E10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4E251D08 // and v8.16b, v8.16b, v5.16b
+	VUSHR $4, V7.S4, V7.S4
+	WORD $0x4EB0677B // smax v27.4s, v27.4s, v16.4s
+	WORD $0x4EAE3440 // cmgt v0.4s, v2.4s, v14.4s
+	WORD $0x4F210465 // sshr v5.4s, v3.4s, #31
+	WORD $0x6EA28762 // sub v2.4s, v27.4s, v2.4s
 	VSHL $8, V24.S4, V10.S4
-	VUSHR $24, V29.S4, V29.S4
-	WORD $0x6EAE8E52 // cmeq v18.4s, v18.4s, v14.4s
-	VORR V12.B16, V10.B16, V10.B16
-	WORD $0x4E3D1EB5 // and v21.16b, v21.16b, v29.16b
-	WORD $0x4E321CC6 // and v6.16b, v6.16b, v18.16b
-	VUSHR $4, V10.S4, V10.S4
-	WORD $0x4EB56400 // smax v0.4s, v0.4s, v21.4s
-	WORD $0x4EBC3452 // cmgt v18.4s, v2.4s, v28.4s
-	WORD $0x4F21071D // sshr v29.4s, v24.4s, #31
-	WORD $0x6EB08410 // sub v16.4s, v0.4s, v16.4s
-	WORD $0x6EA88408 // sub v8.4s, v0.4s, v8.4s
-	WORD $0x6EA28402 // sub v2.4s, v0.4s, v2.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF468E // ushl v14.4s, v20.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA86FFF // umin v31.4s, v31.4s, v8.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4730 // ushl v16.4s, v25.4s, v31.4s
+	WORD $0x4EAE342C // cmgt v12.4s, v1.4s, v14.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EA26FFF // umin v31.4s, v31.4s, v2.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4548 // ushl v8.4s, v10.4s, v31.4s
-	WORD $0x4E2E1ED6 // and v22.16b, v22.16b, v14.16b
-	WORD $0x4E301EF7 // and v23.16b, v23.16b, v16.16b
-	WORD $0x4E281E52 // and v18.16b, v18.16b, v8.16b
-	WORD $0x6E271ED6 // eor v22.16b, v22.16b, v7.16b
-	WORD $0x6E211EF7 // eor v23.16b, v23.16b, v1.16b
-	WORD $0x6E3D1E52 // eor v18.16b, v18.16b, v29.16b
-	WORD $0x6EA786D6 // sub v22.4s, v22.4s, v7.4s
-	WORD $0x6EA186F7 // sub v23.4s, v23.4s, v1.4s
-	WORD $0x6EBD8652 // sub v18.4s, v18.4s, v29.4s
-	WORD $0x4F3206C1 // sshr v1.4s, v22.4s, #14
-	FMOVQ 880(R0), F2
-	WORD $0x4E221ED6 // and v22.16b, v22.16b, v2.16b
-	WORD $0x4F3206E7 // sshr v7.4s, v23.4s, #14
-	WORD $0x4EAF9C21 // mul v1.4s, v1.4s, v15.4s
-	WORD $0x4EAF9ED6 // mul v22.4s, v22.4s, v15.4s
-	WORD $0x4EB39CE7 // mul v7.4s, v7.4s, v19.4s
-	WORD $0x4E221EF7 // and v23.16b, v23.16b, v2.16b
-	WORD $0x4F320648 // sshr v8.4s, v18.4s, #14
-	WORD $0x4E221E52 // and v18.16b, v18.16b, v2.16b
-	WORD $0x4EB39EF7 // mul v23.4s, v23.4s, v19.4s
-	WORD $0x4EAB9D08 // mul v8.4s, v8.4s, v11.4s
-	WORD $0x4EAB9E52 // mul v18.4s, v18.4s, v11.4s
-	VSHL $8, V27.S4, V10.S4
-	WORD $0x4EBC36AB // cmgt v11.4s, v21.4s, v28.4s
-	WORD $0x6EB58415 // sub v21.4s, v0.4s, v21.4s
-	VORR V12.B16, V10.B16, V10.B16
-	WORD $0x4F21076E // sshr v14.4s, v27.4s, #31
-	FMOVQ 928(R0), F15
-	WORD $0x6EAF8400 // sub v0.4s, v0.4s, v15.4s
+	WORD $0x6EBF44ED // ushl v13.4s, v7.4s, v31.4s
+	VORR V18.B16, V10.B16, V10.B16
+	WORD $0x6EA18761 // sub v1.4s, v27.4s, v1.4s
+	WORD $0x4E2D1C00 // and v0.16b, v0.16b, v13.16b
 	VUSHR $4, V10.S4, V10.S4
-	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
-	VSHL $23, V0.S4, V0.S4
+	WORD $0x4F210702 // sshr v2.4s, v24.4s, #31
+	WORD $0x6E251C00 // eor v0.16b, v0.16b, v5.16b
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
+	WORD $0x6EA16FFF // umin v31.4s, v31.4s, v1.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4550 // ushl v16.4s, v10.4s, v31.4s
-	WORD $0x4EA78421 // add v1.4s, v1.4s, v7.4s
-	WORD $0x4E301D6B // and v11.16b, v11.16b, v16.16b
-	WORD $0x4EB786D6 // add v22.4s, v22.4s, v23.4s
-	WORD $0x4EA88421 // add v1.4s, v1.4s, v8.4s
-	WORD $0x6E2E1D6B // eor v11.16b, v11.16b, v14.16b
-	WORD $0x4EB286D6 // add v22.4s, v22.4s, v18.4s
-	WORD $0x6EAE856B // sub v11.4s, v11.4s, v14.4s
-	WORD $0x4F320567 // sshr v7.4s, v11.4s, #14
-	WORD $0x4E221D6B // and v11.16b, v11.16b, v2.16b
-	WORD $0x4EAD9CE7 // mul v7.4s, v7.4s, v13.4s
-	WORD $0x4EAD9D6B // mul v11.4s, v11.4s, v13.4s
-	WORD $0x4EA78421 // add v1.4s, v1.4s, v7.4s
-	WORD $0x4EAB86D6 // add v22.4s, v22.4s, v11.4s
-	VUSHR $14, V22.S4, V7.S4
-	WORD $0x4E221ED6 // and v22.16b, v22.16b, v2.16b
-	WORD $0x4EA78421 // add v1.4s, v1.4s, v7.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
-	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
-	FMOVQ 896(R0), F7
-	WORD $0x6E27DC21 // fmul v1.4s, v1.4s, v7.4s
-	WORD $0x4E36D428 // fadd v8.4s, v1.4s, v22.4s
-	WORD $0x4E2C1D0A // and v10.16b, v8.16b, v12.16b
-	FMOVQ 1072(R0), F11
-	WORD $0x4E2B1D0D // and v13.16b, v8.16b, v11.16b
-	WORD $0x4EA1D508 // fsub v8.4s, v8.4s, v1.4s
-	FMOVQ 1056(R0), F1
-	WORD $0x4EA185AE // add v14.4s, v13.4s, v1.4s
-	WORD $0x4EBC35B0 // cmgt v16.4s, v13.4s, v28.4s
-	WORD $0x4EAED5AE // fsub v14.4s, v13.4s, v14.4s
-	WORD $0x4EB6D508 // fsub v8.4s, v8.4s, v22.4s
-	FMOVQ 912(R0), F18
-	WORD $0x6E32DDCE // fmul v14.4s, v14.4s, v18.4s
-	WORD $0x6E2A1D08 // eor v8.16b, v8.16b, v10.16b
-	WORD $0x6EBCE513 // fcmgt v19.4s, v8.4s, v28.4s
-	WORD $0x6E28E5C8 // fcmge v8.4s, v14.4s, v8.4s
-	WORD $0x4EAD8673 // add v19.4s, v19.4s, v13.4s
-	WORD $0x6EA885A8 // sub v8.4s, v13.4s, v8.4s
-	WORD $0x4EA08673 // add v19.4s, v19.4s, v0.4s
-	WORD $0x4EA08508 // add v8.4s, v8.4s, v0.4s
-	FMOVQ 944(R0), F0
-	WORD $0x4EA03673 // cmgt v19.4s, v19.4s, v0.4s
-	FMOVQ 960(R0), F13
-	WORD $0x4EAD6508 // smax v8.4s, v8.4s, v13.4s
-	WORD $0x4E281E73 // and v19.16b, v19.16b, v8.16b
-	VORR V10.B16, V19.B16, V19.B16
-	VBSL V6.B16, V19.B16, V16.B16
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
-	FMOVD F31, R4
-	CBNZ R4, branch55
-join56:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1552(R0), F1
-	FMOVQ 1040(R0), F2
-	FMOVQ 1504(R0), F6
-	FMOVQ 1648(R0), F7
-	FMOVQ 1664(R0), F8
-	FMOVQ 1760(R0), F10
-	FMOVQ 1600(R0), F11
-	FMOVQ 1584(R0), F12
-	FMOVQ 1632(R0), F18
-	FMOVQ 1712(R0), F19
-	FMOVQ 1536(R0), F20
-	FMOVQ 1520(R0), F22
-	FMOVQ 1728(R0), F23
-	FMOVQ 1680(R0), F25
-	FMOVQ 1616(R0), F26
-	VMOV V16.B16, V13.B16
-	FMOVQ 1568(R0), F16
-branch54:
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V5.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[0]
-	VMOV V5.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[1]
-	VMOV V5.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[2]
-	VMOV V5.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[3]
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V30.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[0]
-	VMOV V30.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[1]
-	VMOV V30.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[2]
-	VMOV V30.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[3]
-	WORD $0x4E241C63 // and v3.16b, v3.16b, v4.16b
-	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	CBNZ R4, branch57
-	FMOVQ 832(R0), F4
-	WORD $0x6EB78485 // sub v5.4s, v4.4s, v23.4s
-	FMOVQ 1072(R0), F9
-	WORD $0x4E291C6E // and v14.16b, v3.16b, v9.16b
-	WORD $0x4E291D4F // and v15.16b, v10.16b, v9.16b
-	WORD $0x4EBC34B1 // cmgt v17.4s, v5.4s, v28.4s
-	VSHL $1, V3.S4, V21.S4
-	WORD $0x4EAF65CE // smax v14.4s, v14.4s, v15.4s
-	VUSHR $23, V3.S4, V15.S4
-	VUSHR $24, V21.S4, V21.S4
-	FMOVQ 848(R0), F24
-	WORD $0x4EB835DB // cmgt v27.4s, v14.4s, v24.4s
-	WORD $0x6EA48DEF // cmeq v15.4s, v15.4s, v4.4s
-	WORD $0x4E351E31 // and v17.16b, v17.16b, v21.16b
-	WORD $0x4EBC36F5 // cmgt v21.4s, v23.4s, v28.4s
-	VSHL $1, V10.S4, V29.S4
-	WORD $0x4EB1679E // smax v30.4s, v28.4s, v17.4s
-	FMOVQ F0, 1488(R0)
-	VUSHR $23, V10.S4, V0.S4
-	VUSHR $24, V29.S4, V29.S4
-	FMOVQ F2, 1040(R0)
-	VSHL $8, V3.S4, V2.S4
-	WORD $0x6EA48C00 // cmeq v0.4s, v0.4s, v4.4s
-	WORD $0x4E3D1EB5 // and v21.16b, v21.16b, v29.16b
-	FMOVQ 864(R0), F29
-	VORR V29.B16, V2.B16, V2.B16
-	WORD $0x4E201DEF // and v15.16b, v15.16b, v0.16b
-	WORD $0x4EB567DE // smax v30.4s, v30.4s, v21.4s
-	VUSHR $4, V2.S4, V2.S4
-	WORD $0x4EBC3620 // cmgt v0.4s, v17.4s, v28.4s
-	WORD $0x6EB187D1 // sub v17.4s, v30.4s, v17.4s
-	FMOVQ F6, 1504(R0)
-	WORD $0x4F210466 // sshr v6.4s, v3.4s, #31
-	VSHL $8, V10.S4, V24.S4
-	FMOVQ F22, 1520(R0)
+	WORD $0x6EBF4547 // ushl v7.4s, v10.4s, v31.4s
+	VSHL $8, V25.S4, V1.S4
+	WORD $0x6EA58400 // sub v0.4s, v0.4s, v5.4s
+	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
+	VORR V18.B16, V1.B16, V1.B16
+	WORD $0x4F320405 // sshr v5.4s, v0.4s, #14
+	FMOVQ 992(R0), F7
+	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
+	WORD $0x6E221D8C // eor v12.16b, v12.16b, v2.16b
+	FMOVQ 1792(R0), F10
+	WORD $0x4EAA9CA5 // mul v5.4s, v5.4s, v10.4s
+	WORD $0x4EAA9C00 // mul v0.4s, v0.4s, v10.4s
+	WORD $0x6EA2858C // sub v12.4s, v12.4s, v2.4s
+	VUSHR $4, V1.S4, V1.S4
+	WORD $0x4EAE34C2 // cmgt v2.4s, v6.4s, v14.4s
+	WORD $0x4F32058A // sshr v10.4s, v12.4s, #14
+	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
+	WORD $0x6EA68766 // sub v6.4s, v27.4s, v6.4s
+	FMOVQ 1776(R0), F13
+	WORD $0x4EAD9D4A // mul v10.4s, v10.4s, v13.4s
+	WORD $0x4EAD9D8C // mul v12.4s, v12.4s, v13.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB16FFF // umin v31.4s, v31.4s, v17.4s
+	WORD $0x6EA66FFF // umin v31.4s, v31.4s, v6.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4456 // ushl v22.4s, v2.4s, v31.4s
-	WORD $0x4EBC36A2 // cmgt v2.4s, v21.4s, v28.4s
-	VORR V29.B16, V24.B16, V24.B16
-	WORD $0x4E361C00 // and v0.16b, v0.16b, v22.16b
-	WORD $0x6EB587D5 // sub v21.4s, v30.4s, v21.4s
-	VUSHR $4, V24.S4, V24.S4
-	WORD $0x6E261C00 // eor v0.16b, v0.16b, v6.16b
-	WORD $0x4F210551 // sshr v17.4s, v10.4s, #31
+	WORD $0x6EBF442D // ushl v13.4s, v1.4s, v31.4s
+	WORD $0x4F210721 // sshr v1.4s, v25.4s, #31
+	VSHL $8, V22.S4, V6.S4
+	WORD $0x4E2D1C42 // and v2.16b, v2.16b, v13.16b
+	WORD $0x4EAE360D // cmgt v13.4s, v16.4s, v14.4s
+	VORR V18.B16, V6.B16, V6.B16
+	WORD $0x6E211C42 // eor v2.16b, v2.16b, v1.16b
+	WORD $0x6EB08770 // sub v16.4s, v27.4s, v16.4s
+	VUSHR $4, V6.S4, V6.S4
+	WORD $0x6EA18442 // sub v2.4s, v2.4s, v1.4s
+	WORD $0x4F2106C1 // sshr v1.4s, v22.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
+	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4716 // ushl v22.4s, v24.4s, v31.4s
-	WORD $0x6EA68400 // sub v0.4s, v0.4s, v6.4s
-	FMOVQ 928(R0), F6
-	WORD $0x6EA687DE // sub v30.4s, v30.4s, v6.4s
-	WORD $0x4E361C42 // and v2.16b, v2.16b, v22.16b
-	WORD $0x4F320415 // sshr v21.4s, v0.4s, #14
-	FMOVQ 880(R0), F22
-	WORD $0x4E361C00 // and v0.16b, v0.16b, v22.16b
-	WORD $0x6E311C42 // eor v2.16b, v2.16b, v17.16b
-	WORD $0x4EA59EB5 // mul v21.4s, v21.4s, v5.4s
-	WORD $0x4EA59C00 // mul v0.4s, v0.4s, v5.4s
-	WORD $0x6EB18442 // sub v2.4s, v2.4s, v17.4s
-	VSHL $23, V30.S4, V30.S4
-	WORD $0x4E3D1DEF // and v15.16b, v15.16b, v29.16b
-	WORD $0x4F320445 // sshr v5.4s, v2.4s, #14
-	WORD $0x4E361C42 // and v2.16b, v2.16b, v22.16b
-	WORD $0x4EB79CA5 // mul v5.4s, v5.4s, v23.4s
-	WORD $0x4EB79C42 // mul v2.4s, v2.4s, v23.4s
-	WORD $0x4EA586B5 // add v21.4s, v21.4s, v5.4s
-	WORD $0x4EA28400 // add v0.4s, v0.4s, v2.4s
-	VUSHR $14, V0.S4, V2.S4
-	WORD $0x4E361C00 // and v0.16b, v0.16b, v22.16b
-	WORD $0x4EA286B5 // add v21.4s, v21.4s, v2.4s
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
-	FMOVQ 896(R0), F2
-	WORD $0x6E22DEB5 // fmul v21.4s, v21.4s, v2.4s
-	WORD $0x4E20D6A5 // fadd v5.4s, v21.4s, v0.4s
-	WORD $0x4E3D1CB1 // and v17.16b, v5.16b, v29.16b
-	WORD $0x4E291CB8 // and v24.16b, v5.16b, v9.16b
-	WORD $0x4EB5D4A5 // fsub v5.4s, v5.4s, v21.4s
-	FMOVQ 1056(R0), F21
-	WORD $0x4EB58702 // add v2.4s, v24.4s, v21.4s
-	WORD $0x4EBC3715 // cmgt v21.4s, v24.4s, v28.4s
-	WORD $0x4EA2D702 // fsub v2.4s, v24.4s, v2.4s
-	WORD $0x4EA0D4A5 // fsub v5.4s, v5.4s, v0.4s
-	FMOVQ 912(R0), F0
-	WORD $0x6E20DC42 // fmul v2.4s, v2.4s, v0.4s
-	WORD $0x6E311CA5 // eor v5.16b, v5.16b, v17.16b
-	WORD $0x6EBCE4A0 // fcmgt v0.4s, v5.4s, v28.4s
-	WORD $0x6E25E445 // fcmge v5.4s, v2.4s, v5.4s
-	WORD $0x4EB88400 // add v0.4s, v0.4s, v24.4s
-	WORD $0x6EA58705 // sub v5.4s, v24.4s, v5.4s
-	WORD $0x4EBE8400 // add v0.4s, v0.4s, v30.4s
-	WORD $0x4EBE84A5 // add v5.4s, v5.4s, v30.4s
-	FMOVQ 944(R0), F2
-	WORD $0x4EA23400 // cmgt v0.4s, v0.4s, v2.4s
-	FMOVQ 960(R0), F24
-	WORD $0x4EB864A5 // smax v5.4s, v5.4s, v24.4s
-	WORD $0x4E251C00 // and v0.16b, v0.16b, v5.16b
-	VORR V17.B16, V0.B16, V0.B16
-	VBSL V15.B16, V0.B16, V21.B16
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
-	FMOVD F31, R4
-	CBNZ R4, branch58
-join59:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1040(R0), F2
-	FMOVQ 1504(R0), F6
-	FMOVQ 1520(R0), F22
-branch57:
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	CBZ R4, branch60
-	WORD $0x4EB99EE1 // mul v1.4s, v23.4s, v25.4s
-	FMOVQ 832(R0), F4
-	WORD $0x6EB98485 // sub v5.4s, v4.4s, v25.4s
-	FMOVQ 816(R0), F9
-	WORD $0x4EA99CE7 // mul v7.4s, v7.4s, v9.4s
+	WORD $0x6EBF44D1 // ushl v17.4s, v6.4s, v31.4s
+	WORD $0x4F320446 // sshr v6.4s, v2.4s, #14
+	WORD $0x4E271C42 // and v2.16b, v2.16b, v7.16b
+	WORD $0x4E311DAD // and v13.16b, v13.16b, v17.16b
+	WORD $0x4EAB9CC6 // mul v6.4s, v6.4s, v11.4s
+	WORD $0x4EAA84A5 // add v5.4s, v5.4s, v10.4s
+	WORD $0x4EAC8400 // add v0.4s, v0.4s, v12.4s
+	WORD $0x4EAB9C42 // mul v2.4s, v2.4s, v11.4s
+	WORD $0x6E211DAD // eor v13.16b, v13.16b, v1.16b
+	FMOVQ 1040(R0), F10
+	WORD $0x6EAA877B // sub v27.4s, v27.4s, v10.4s
 	WORD $0x4E321D08 // and v8.16b, v8.16b, v18.16b
-	WORD $0x6EB784A5 // sub v5.4s, v5.4s, v23.4s
-	WORD $0x4E321F5A // and v26.16b, v26.16b, v18.16b
-	FMOVQ 1072(R0), F14
-	WORD $0x4E2E1C6F // and v15.16b, v3.16b, v14.16b
-	WORD $0x4E2E1D51 // and v17.16b, v10.16b, v14.16b
-	VSHL $1, V3.S4, V18.S4
-	VUSHR $23, V3.S4, V21.S4
-	WORD $0x4EB165EF // smax v15.4s, v15.4s, v17.4s
-	VUSHR $24, V18.S4, V18.S4
-	WORD $0x6EA48EB5 // cmeq v21.4s, v21.4s, v4.4s
-	VSHL $1, V10.S4, V17.S4
-	VUSHR $23, V10.S4, V24.S4
-	VSHL $8, V3.S4, V27.S4
-	VUSHR $24, V17.S4, V17.S4
-	WORD $0x6EA48F18 // cmeq v24.4s, v24.4s, v4.4s
-	FMOVQ 1360(R0), F29
-	WORD $0x4EBD8421 // add v1.4s, v1.4s, v29.4s
-	FMOVQ 864(R0), F30
-	VORR V30.B16, V27.B16, V27.B16
-	WORD $0x4EAB84EB // add v11.4s, v7.4s, v11.4s
-	VUSHR $8, V1.S4, V1.S4
-	WORD $0x4EB384E7 // add v7.4s, v7.4s, v19.4s
-	VSHL $2, V11.S4, V11.S4
+	WORD $0x6EA185AD // sub v13.4s, v13.4s, v1.4s
+	VSHL $23, V27.S4, V27.S4
+	WORD $0x4F3205A1 // sshr v1.4s, v13.4s, #14
+	WORD $0x4E271DAD // and v13.16b, v13.16b, v7.16b
+	FMOVQ 1632(R0), F11
+	WORD $0x4EAB9C21 // mul v1.4s, v1.4s, v11.4s
+	WORD $0x4EAB9DAD // mul v13.4s, v13.4s, v11.4s
+	WORD $0x4EA684A5 // add v5.4s, v5.4s, v6.4s
+	WORD $0x4EA28400 // add v0.4s, v0.4s, v2.4s
 	WORD $0x4EA184A5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x6EA186F7 // sub v23.4s, v23.4s, v1.4s
-	WORD $0x6EA18739 // sub v25.4s, v25.4s, v1.4s
+	WORD $0x4EAD8400 // add v0.4s, v0.4s, v13.4s
+	VUSHR $14, V0.S4, V1.S4
+	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
+	WORD $0x4EA184A5 // add v5.4s, v5.4s, v1.4s
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
+	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
+	FMOVQ 1008(R0), F1
+	WORD $0x6E21DCA5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x4E20D4A2 // fadd v2.4s, v5.4s, v0.4s
+	WORD $0x4E321C46 // and v6.16b, v2.16b, v18.16b
+	WORD $0x4E241C4B // and v11.16b, v2.16b, v4.16b
+	WORD $0x4EA5D442 // fsub v2.4s, v2.4s, v5.4s
+	FMOVQ 928(R0), F5
+	WORD $0x4EA5856C // add v12.4s, v11.4s, v5.4s
+	WORD $0x4EAE356D // cmgt v13.4s, v11.4s, v14.4s
+	WORD $0x4EACD56C // fsub v12.4s, v11.4s, v12.4s
+	WORD $0x4EA0D442 // fsub v2.4s, v2.4s, v0.4s
+	FMOVQ 1024(R0), F0
+	WORD $0x6E20DD8C // fmul v12.4s, v12.4s, v0.4s
+	WORD $0x6E261C42 // eor v2.16b, v2.16b, v6.16b
+	WORD $0x6EAEE450 // fcmgt v16.4s, v2.4s, v14.4s
+	WORD $0x6E22E582 // fcmge v2.4s, v12.4s, v2.4s
+	WORD $0x4EAB8610 // add v16.4s, v16.4s, v11.4s
+	WORD $0x6EA28562 // sub v2.4s, v11.4s, v2.4s
+	WORD $0x4EBB8610 // add v16.4s, v16.4s, v27.4s
+	WORD $0x4EBB8442 // add v2.4s, v2.4s, v27.4s
+	WORD $0x4EBD3610 // cmgt v16.4s, v16.4s, v29.4s
+	WORD $0x4EA96442 // smax v2.4s, v2.4s, v9.4s
+	WORD $0x4E221E10 // and v16.16b, v16.16b, v2.16b
+	VORR V6.B16, V16.B16, V16.B16
+	VBSL V8.B16, V16.B16, V13.B16
+	FMOVQ 1936(R0), F2
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch12
+join13:
+	FMOVQ 1568(R0), F0
+	FMOVQ 1584(R0), F5
+	FMOVQ 1616(R0), F22
+	FMOVQ 1600(R0), F23
+	FMOVQ 1760(R0), F11
+	FMOVQ 1728(R0), F21
+	VMOV V15.B16, V25.B16
+	VMOV V13.B16, V29.B16
+branch5:
+	FMOVQ 1376(R0), F1
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVD F31, R4
+	CBNZ R4, branch14
+	WORD $0x4F3706D6 // sshr v22.4s, v22.4s, #9
+	WORD $0x4F3706F7 // sshr v23.4s, v23.4s, #9
+	WORD $0x4F2106C2 // sshr v2.4s, v22.4s, #31
+	WORD $0x4F2106E3 // sshr v3.4s, v23.4s, #31
+	FMOVQ 912(R0), F6
+	WORD $0x4E221CC2 // and v2.16b, v6.16b, v2.16b
+	FMOVQ 1264(R0), F7
+	WORD $0x4E231CE3 // and v3.16b, v7.16b, v3.16b
+	WORD $0x4EA286D6 // add v22.4s, v22.4s, v2.4s
+	WORD $0x4EA386F7 // add v23.4s, v23.4s, v3.4s
+	FMOVQ 864(R0), F2
+	WORD $0x4EA236C3 // cmgt v3.4s, v22.4s, v2.4s
+	FMOVQ 1424(R0), F8
+	WORD $0x4EA836E9 // cmgt v9.4s, v23.4s, v8.4s
+	WORD $0x4E261C63 // and v3.16b, v3.16b, v6.16b
+	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
+	WORD $0x6EA386D6 // sub v22.4s, v22.4s, v3.4s
+	WORD $0x6EA986F7 // sub v23.4s, v23.4s, v9.4s
+	WORD $0x6EB68443 // sub v3.4s, v2.4s, v22.4s
+	WORD $0x6EB78509 // sub v9.4s, v8.4s, v23.4s
+	WORD $0x4EA36EC3 // smin v3.4s, v22.4s, v3.4s
+	WORD $0x4EA96EE9 // smin v9.4s, v23.4s, v9.4s
+	FMOVQ 880(R0), F10
+	VBSL V22.B16, V3.B16, V10.B16
+	FMOVQ 880(R0), F3
+	VBSL V23.B16, V9.B16, V3.B16
+	WORD $0x4EAE6549 // smax v9.4s, v10.4s, v14.4s
+	WORD $0x4EAE646B // smax v11.4s, v3.4s, v14.4s
+	FMOVQ 784(R0), F12
+	WORD $0x4EAC6D29 // smin v9.4s, v9.4s, v12.4s
+	FMOVQ 768(R0), F13
+	WORD $0x4EAD6D6B // smin v11.4s, v11.4s, v13.4s
+	WORD $0x6EAA8D2A // cmeq v10.4s, v9.4s, v10.4s
+	WORD $0x6EA38D63 // cmeq v3.4s, v11.4s, v3.4s
+	FMOVQ 1408(R0), F15
+	WORD $0x4EAF9D6B // mul v11.4s, v11.4s, v15.4s
+	FMOVQ 896(R0), F16
+	VORR V16.B16, V10.B16, V10.B16
+	VORR V16.B16, V3.B16, V3.B16
+	WORD $0x4E231D4A // and v10.16b, v10.16b, v3.16b
+	WORD $0x4EA9856B // add v11.4s, v11.4s, v9.4s
+	VSHL $2, V11.S4, V11.S4
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V11.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V3.S[0]
+	VMOV V11.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V3.S[1]
+	VMOV V11.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V3.S[2]
+	VMOV V11.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V3.S[3]
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V11.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V9.S[0]
+	VMOV V11.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V9.S[1]
+	VMOV V11.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V9.S[2]
+	VMOV V11.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V9.S[3]
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V11.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V17.S[0]
+	VMOV V11.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V17.S[1]
+	VMOV V11.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V17.S[2]
+	VMOV V11.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V17.S[3]
 	MOVD 336(R0), R4
 	ADD $12, R4
 	VMOV V11.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[0]
+	VLD1 (R5), V18.S[0]
 	VMOV V11.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[1]
+	VLD1 (R5), V18.S[1]
 	VMOV V11.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[2]
+	VLD1 (R5), V18.S[2]
 	VMOV V11.S[3], R5
 	ADD R5<<2, R4, R5
+	VLD1 (R5), V18.S[3]
+	WORD $0x4E231D4B // and v11.16b, v10.16b, v3.16b
+	WORD $0x4E291D55 // and v21.16b, v10.16b, v9.16b
+	WORD $0x4E311D59 // and v25.16b, v10.16b, v17.16b
+	WORD $0x4E321D5D // and v29.16b, v10.16b, v18.16b
+branch14:
+branch4:
+	MOVD 176(R0), R1
+	MOVD $16, R4
+	MADD R4, R1, R2, R1
+	WORD $0x4E953961 // zip1 v1.4s, v11.4s, v21.4s
+	WORD $0x4E9D3B22 // zip1 v2.4s, v25.4s, v29.4s
+	WORD $0x4E95796B // zip2 v11.4s, v11.4s, v21.4s
+	WORD $0x4E9D7B39 // zip2 v25.4s, v25.4s, v29.4s
+	WORD $0x4EC23823 // zip1 v3.2d, v1.2d, v2.2d
+	WORD $0x4EC27821 // zip2 v1.2d, v1.2d, v2.2d
+	WORD $0x4ED93962 // zip1 v2.2d, v11.2d, v25.2d
+	WORD $0x4ED9796B // zip2 v11.2d, v11.2d, v25.2d
+	FMOVQ F3, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F11, 48(R1)
+	ADD $4, R2
+	SUBS $19, R3
+	BLT branch15
+join16:
+	VMOV V5.B16, V0.B16
+	JMP loop1
+branch2:
+loop17:
+	FMOVQ 752(R0), F1
+	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBZ R4, branch18
+	FMOVQ 736(R0), F3
+	WORD $0x4EA03464 // cmgt v4.4s, v3.4s, v0.4s
+	FMOVQ 720(R0), F5
+	WORD $0x4EA034A6 // cmgt v6.4s, v5.4s, v0.4s
+	FMOVQ 1136(R0), F7
+	WORD $0x4EA78400 // add v0.4s, v0.4s, v7.4s
+	WORD $0x4E641C44 // bic v4.16b, v2.16b, v4.16b
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch19
+join20:
+	MOVD 256(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 1104(R0), F4
+	WORD $0x6E241C48 // eor v8.16b, v2.16b, v4.16b
+	WORD $0x4E661C46 // bic v6.16b, v2.16b, v6.16b
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBNZ R4, branch21
+join23:
+	FMOVQ 0(R1), F8
+	FMOVQ 16(R1), F9
+	WORD $0x4E89190A // uzp1 v10.4s, v8.4s, v9.4s
+	WORD $0x4E895908 // uzp2 v8.4s, v8.4s, v9.4s
+	FMOVQ 1296(R0), F9
+	WORD $0x6E29DD0B // fmul v11.4s, v8.4s, v9.4s
+	FMOVQ 1280(R0), F12
+	WORD $0x6EA8358D // cmhi v13.4s, v12.4s, v8.4s
+	WORD $0x4EA1B96B // fcvtzs v11.4s, v11.4s
+	FMOVQ 1152(R0), F14
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF456F // sshl v15.4s, v11.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EBF45F0 // ushl v16.4s, v15.4s, v31.4s
+	FMOVQ 1312(R0), F17
+	WORD $0x4EB19DEF // mul v15.4s, v15.4s, v17.4s
+	WORD $0x6EB0856B // sub v11.4s, v11.4s, v16.4s
+	WORD $0x4EB19D6B // mul v11.4s, v11.4s, v17.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4570 // ushl v16.4s, v11.4s, v31.4s
+	WORD $0x4EB085EF // add v15.4s, v15.4s, v16.4s
+	FMOVQ 1328(R0), F11
+	WORD $0x6EAB85EF // sub v15.4s, v15.4s, v11.4s
+	WORD $0x4F3F05EF // sshr v15.4s, v15.4s, #1
+	FMOVQ 1360(R0), F16
+	WORD $0x6EAF3612 // cmhi v18.4s, v16.4s, v15.4s
+	WORD $0x4E2B1DF3 // and v19.16b, v15.16b, v11.16b
+	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
+	FMOVQ 1248(R0), F18
+	WORD $0x6EB28E73 // cmeq v19.4s, v19.4s, v18.4s
+	FMOVQ 1376(R0), F20
+	WORD $0x4E331E93 // and v19.16b, v20.16b, v19.16b
+	WORD $0x4E331DB3 // and v19.16b, v13.16b, v19.16b
+	WORD $0x4E731C53 // bic v19.16b, v2.16b, v19.16b
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBNZ R4, branch24
+	WORD $0x6E29DD53 // fmul v19.4s, v10.4s, v9.4s
+	FMOVQ 1168(R0), F21
+	WORD $0x6EAA36B6 // cmhi v22.4s, v21.4s, v10.4s
+	VUSHR $8, V15.S4, V15.S4
+	FMOVQ 1408(R0), F23
+	WORD $0x4EB79DEF // mul v15.4s, v15.4s, v23.4s
+	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF4678 // sshl v24.4s, v19.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EBF4719 // ushl v25.4s, v24.4s, v31.4s
+	FMOVQ 1200(R0), F26
+	WORD $0x4EBA9F18 // mul v24.4s, v24.4s, v26.4s
+	WORD $0x6EB98673 // sub v19.4s, v19.4s, v25.4s
+	WORD $0x4EBA9E73 // mul v19.4s, v19.4s, v26.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4679 // ushl v25.4s, v19.4s, v31.4s
+	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
+	WORD $0x6EAB8718 // sub v24.4s, v24.4s, v11.4s
+	WORD $0x4F3F0718 // sshr v24.4s, v24.4s, #1
+	FMOVQ 1440(R0), F19
+	WORD $0x6EB83679 // cmhi v25.4s, v19.4s, v24.4s
+	WORD $0x4E2B1F1B // and v27.16b, v24.16b, v11.16b
+	VUSHR $8, V24.S4, V24.S4
+	WORD $0x4E391ED6 // and v22.16b, v22.16b, v25.16b
+	WORD $0x4EB23779 // cmgt v25.4s, v27.4s, v18.4s
+	WORD $0x4EB885EF // add v15.4s, v15.4s, v24.4s
+	WORD $0x4E2D1ED6 // and v22.16b, v22.16b, v13.16b
+	WORD $0x4E2F1ECF // and v15.16b, v22.16b, v15.16b
+	WORD $0x4E391ED9 // and v25.16b, v22.16b, v25.16b
+	VSHL $2, V15.S4, V13.S4
+	WORD $0x6EB985F9 // sub v25.4s, v15.4s, v25.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V13.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V15.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V15.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V15.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V15.S[3]
+	VSHL $2, V25.S4, V25.S4
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V13.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[3]
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V13.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[3]
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V25.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V29.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V29.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V29.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V29.S[3]
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V25.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[3]
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V25.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V19.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V19.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V19.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<2, R4, R5
 	VLD1 (R5), V19.S[3]
-	VSHL $2, V7.S4, V7.S4
-	WORD $0x4EBC34AB // cmgt v11.4s, v5.4s, v28.4s
-	WORD $0x4EBC36FD // cmgt v29.4s, v23.4s, v28.4s
 	MOVD 336(R0), R4
 	ADD $12, R4
-	VMOV V7.S[0], R5
+	VMOV V13.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[0]
-	VMOV V7.S[1], R5
+	VLD1 (R5), V21.S[0]
+	VMOV V13.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[1]
-	VMOV V7.S[2], R5
+	VLD1 (R5), V21.S[1]
+	VMOV V13.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[2]
-	VMOV V7.S[3], R5
+	VLD1 (R5), V21.S[2]
+	VMOV V13.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[3]
-	WORD $0x4E321D6B // and v11.16b, v11.16b, v18.16b
-	WORD $0x4E311FBD // and v29.16b, v29.16b, v17.16b
-	WORD $0x4E381EB5 // and v21.16b, v21.16b, v24.16b
-	WORD $0x4EAB6787 // smax v7.4s, v28.4s, v11.4s
-	WORD $0x4EBC3731 // cmgt v17.4s, v25.4s, v28.4s
-	WORD $0x4EBC3432 // cmgt v18.4s, v1.4s, v28.4s
-	WORD $0x4EBD64E7 // smax v7.4s, v7.4s, v29.4s
+	VLD1 (R5), V21.S[3]
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V25.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V13.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V13.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V13.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V13.S[3]
+	FMOVQ 1456(R0), F25
+	WORD $0x4E391DF0 // and v16.16b, v15.16b, v25.16b
+	WORD $0x4E391F0C // and v12.16b, v24.16b, v25.16b
+	FMOVQ 1472(R0), F7
+	WORD $0x6EA78610 // sub v16.4s, v16.4s, v7.4s
+	WORD $0x6E3D1DE5 // eor v5.16b, v15.16b, v29.16b
+	WORD $0x6EAF87BD // sub v29.4s, v29.4s, v15.4s
+	FMOVQ 1488(R0), F3
+	WORD $0x6EB03470 // cmhi v16.4s, v3.4s, v16.4s
+	VUSHR $23, V5.S4, V5.S4
+	WORD $0x4EBB9FBD // mul v29.4s, v29.4s, v27.4s
+	WORD $0x6EA7858C // sub v12.4s, v12.4s, v7.4s
+	WORD $0x6EB28CA5 // cmeq v5.4s, v5.4s, v18.4s
+	WORD $0x6E3E1F01 // eor v1.16b, v24.16b, v30.16b
+	WORD $0x6EAC346C // cmhi v12.4s, v3.4s, v12.4s
+	WORD $0x4E251E10 // and v16.16b, v16.16b, v5.16b
+	VUSHR $23, V1.S4, V1.S4
+	WORD $0x6EB887DE // sub v30.4s, v30.4s, v24.4s
+	WORD $0x4E301ED6 // and v22.16b, v22.16b, v16.16b
+	WORD $0x6EB28C21 // cmeq v1.4s, v1.4s, v18.4s
+	WORD $0x4EBB9FDE // mul v30.4s, v30.4s, v27.4s
+	WORD $0x4E391F85 // and v5.16b, v28.16b, v25.16b
+	WORD $0x4E211D8C // and v12.16b, v12.16b, v1.16b
+	WORD $0x6E331F81 // eor v1.16b, v28.16b, v19.16b
+	WORD $0x6EA784A5 // sub v5.4s, v5.4s, v7.4s
+	WORD $0x4E2C1ED6 // and v22.16b, v22.16b, v12.16b
+	VUSHR $23, V1.S4, V1.S4
+	WORD $0x6EA53465 // cmhi v5.4s, v3.4s, v5.4s
+	FMOVQ 1504(R0), F12
+	WORD $0x4EAC87BD // add v29.4s, v29.4s, v12.4s
+	WORD $0x6EB28C21 // cmeq v1.4s, v1.4s, v18.4s
+	WORD $0x6EBC8673 // sub v19.4s, v19.4s, v28.4s
+	WORD $0x4F3807BD // sshr v29.4s, v29.4s, #8
+	WORD $0x4E211CA5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4EBB9E73 // mul v19.4s, v19.4s, v27.4s
+	WORD $0x4EBD85EF // add v15.4s, v15.4s, v29.4s
+	WORD $0x4E251ED6 // and v22.16b, v22.16b, v5.16b
+	WORD $0x4E391EA1 // and v1.16b, v21.16b, v25.16b
+	WORD $0x6E2D1EA5 // eor v5.16b, v21.16b, v13.16b
+	WORD $0x4EAC87DE // add v30.4s, v30.4s, v12.4s
+	WORD $0x6EA78421 // sub v1.4s, v1.4s, v7.4s
+	VUSHR $23, V5.S4, V5.S4
+	WORD $0x4F3807DE // sshr v30.4s, v30.4s, #8
+	WORD $0x6EA13461 // cmhi v1.4s, v3.4s, v1.4s
+	WORD $0x6EB28CA5 // cmeq v5.4s, v5.4s, v18.4s
+	WORD $0x4EBE8718 // add v24.4s, v24.4s, v30.4s
+	WORD $0x6EB585AD // sub v13.4s, v13.4s, v21.4s
+	WORD $0x4E251C21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4EBB9DAD // mul v13.4s, v13.4s, v27.4s
+	WORD $0x4E211ED6 // and v22.16b, v22.16b, v1.16b
+	WORD $0x4EAC8673 // add v19.4s, v19.4s, v12.4s
+	WORD $0x4E761C56 // bic v22.16b, v2.16b, v22.16b
+	WORD $0x4F380673 // sshr v19.4s, v19.4s, #8
+	WORD $0x4EB3879C // add v28.4s, v28.4s, v19.4s
+	WORD $0x4EAC85AD // add v13.4s, v13.4s, v12.4s
+	WORD $0x4F3805AD // sshr v13.4s, v13.4s, #8
+	WORD $0x4EAD86B5 // add v21.4s, v21.4s, v13.4s
+	VMOV V22.B16, V19.B16
+branch24:
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBZ R4, branch25
+	FMOVQ 1520(R0), F1
+	WORD $0x4E211D43 // and v3.16b, v10.16b, v1.16b
+	WORD $0x4E211D05 // and v5.16b, v8.16b, v1.16b
+	FMOVQ 1536(R0), F7
+	WORD $0x4EA7346C // cmgt v12.4s, v3.4s, v7.4s
+	FMOVQ 1552(R0), F13
+	WORD $0x4EA335A3 // cmgt v3.4s, v13.4s, v3.4s
+	WORD $0x4EA734B0 // cmgt v16.4s, v5.4s, v7.4s
+	WORD $0x4EA535A5 // cmgt v5.4s, v13.4s, v5.4s
+	WORD $0x4E231D8C // and v12.16b, v12.16b, v3.16b
+	WORD $0x4E251E10 // and v16.16b, v16.16b, v5.16b
+	WORD $0x4E2A1D8C // and v12.16b, v12.16b, v10.16b
+	WORD $0x4E281E10 // and v16.16b, v16.16b, v8.16b
+	FMOVQ 1216(R0), F3
+	WORD $0x4E23F58C // fmax v12.4s, v12.4s, v3.4s
+	FMOVQ 1392(R0), F5
+	WORD $0x4E25F610 // fmax v16.4s, v16.4s, v5.4s
+	FMOVQ 1184(R0), F8
+	WORD $0x4EA8F58C // fmin v12.4s, v12.4s, v8.4s
+	FMOVQ 1344(R0), F10
+	WORD $0x4EAAF610 // fmin v16.4s, v16.4s, v10.4s
+	WORD $0x6E29DD8C // fmul v12.4s, v12.4s, v9.4s
+	WORD $0x6E29DE10 // fmul v16.4s, v16.4s, v9.4s
+	WORD $0x4E21998C // frintm v12.4s, v12.4s
+	WORD $0x4E219A10 // frintm v16.4s, v16.4s
+	FMOVQ 1088(R0), F19
+	WORD $0x6E33DD96 // fmul v22.4s, v12.4s, v19.4s
+	WORD $0x6E33DE17 // fmul v23.4s, v16.4s, v19.4s
+	WORD $0x4E219AD6 // frintm v22.4s, v22.4s
+	WORD $0x4E219AF7 // frintm v23.4s, v23.4s
+	FMOVQ 848(R0), F25
+	WORD $0x4EB9CECC // fmls v12.4s, v22.4s, v25.4s
+	WORD $0x4EB9CEF0 // fmls v16.4s, v23.4s, v25.4s
+	WORD $0x4EA1B98C // fcvtzs v12.4s, v12.4s
+	WORD $0x4EA1BA10 // fcvtzs v16.4s, v16.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF4596 // sshl v22.4s, v12.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x4EBF4617 // sshl v23.4s, v16.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EBF46DA // ushl v26.4s, v22.4s, v31.4s
+	FMOVQ 1200(R0), F27
+	WORD $0x4EBB9ED6 // mul v22.4s, v22.4s, v27.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EBF46FD // ushl v29.4s, v23.4s, v31.4s
+	WORD $0x6EBA858C // sub v12.4s, v12.4s, v26.4s
+	WORD $0x4EB19EF7 // mul v23.4s, v23.4s, v17.4s
+	WORD $0x6EBD8610 // sub v16.4s, v16.4s, v29.4s
+	WORD $0x4EBB9D8C // mul v12.4s, v12.4s, v27.4s
+	WORD $0x4EB19E10 // mul v16.4s, v16.4s, v17.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF459A // ushl v26.4s, v12.4s, v31.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF460C // ushl v12.4s, v16.4s, v31.4s
+	WORD $0x4EBA86D6 // add v22.4s, v22.4s, v26.4s
+	WORD $0x4EAC86F7 // add v23.4s, v23.4s, v12.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	CBZ R4, branch26
+	WORD $0x6EAB86CC // sub v12.4s, v22.4s, v11.4s
+	WORD $0x6EAB86EF // sub v15.4s, v23.4s, v11.4s
+	WORD $0x4F3F058C // sshr v12.4s, v12.4s, #1
+	WORD $0x4F3F05EF // sshr v15.4s, v15.4s, #1
+	WORD $0x4EB26590 // smax v16.4s, v12.4s, v18.4s
+	WORD $0x4EB265F5 // smax v21.4s, v15.4s, v18.4s
+	FMOVQ 816(R0), F24
+	WORD $0x4EB86E10 // smin v16.4s, v16.4s, v24.4s
+	FMOVQ 800(R0), F26
+	WORD $0x4EBA6EB5 // smin v21.4s, v21.4s, v26.4s
+	FMOVQ 832(R0), F28
+	VBSL V12.B16, V16.B16, V28.B16
+	FMOVQ 832(R0), F12
+	VBSL V15.B16, V21.B16, V12.B16
+	WORD $0x4F38078F // sshr v15.4s, v28.4s, #8
+	WORD $0x4EAB8790 // add v16.4s, v28.4s, v11.4s
+	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
+	WORD $0x4F2105F5 // sshr v21.4s, v15.4s, #31
+	WORD $0x4F380610 // sshr v16.4s, v16.4s, #8
+	WORD $0x4F38059D // sshr v29.4s, v12.4s, #8
+	FMOVQ 912(R0), F30
+	WORD $0x4E351FD5 // and v21.16b, v30.16b, v21.16b
+	WORD $0x4F21061A // sshr v26.4s, v16.4s, #31
+	WORD $0x4F2107B8 // sshr v24.4s, v29.4s, #31
+	WORD $0x4EB585EF // add v15.4s, v15.4s, v21.4s
+	WORD $0x4E3A1FDA // and v26.16b, v30.16b, v26.16b
+	FMOVQ 1264(R0), F21
+	WORD $0x4E381EB8 // and v24.16b, v21.16b, v24.16b
+	FMOVQ 864(R0), F25
+	WORD $0x4EB935F3 // cmgt v19.4s, v15.4s, v25.4s
+	WORD $0x4EBA8610 // add v16.4s, v16.4s, v26.4s
+	WORD $0x4EB887BD // add v29.4s, v29.4s, v24.4s
+	WORD $0x4E3E1E73 // and v19.16b, v19.16b, v30.16b
+	WORD $0x4EB93618 // cmgt v24.4s, v16.4s, v25.4s
+	FMOVQ 1424(R0), F26
+	WORD $0x4EBA37AA // cmgt v10.4s, v29.4s, v26.4s
+	WORD $0x6EB385EF // sub v15.4s, v15.4s, v19.4s
+	WORD $0x4E3E1F18 // and v24.16b, v24.16b, v30.16b
+	WORD $0x4E351D4A // and v10.16b, v10.16b, v21.16b
+	WORD $0x6EAF8733 // sub v19.4s, v25.4s, v15.4s
+	WORD $0x6EB88610 // sub v16.4s, v16.4s, v24.4s
+	WORD $0x6EAA87BD // sub v29.4s, v29.4s, v10.4s
+	WORD $0x4EB36DF3 // smin v19.4s, v15.4s, v19.4s
+	WORD $0x6EB0872A // sub v10.4s, v25.4s, v16.4s
+	WORD $0x6EBD8758 // sub v24.4s, v26.4s, v29.4s
+	FMOVQ 880(R0), F8
+	VBSL V15.B16, V19.B16, V8.B16
+	WORD $0x4EAA6E0A // smin v10.4s, v16.4s, v10.4s
+	WORD $0x4EB86FB8 // smin v24.4s, v29.4s, v24.4s
+	WORD $0x4EB2650F // smax v15.4s, v8.4s, v18.4s
+	FMOVQ 880(R0), F19
+	VBSL V16.B16, V10.B16, V19.B16
+	FMOVQ 880(R0), F10
+	VBSL V29.B16, V24.B16, V10.B16
+	FMOVQ 784(R0), F16
+	WORD $0x4EB06DEF // smin v15.4s, v15.4s, v16.4s
+	WORD $0x4EB26678 // smax v24.4s, v19.4s, v18.4s
+	WORD $0x4EB2655D // smax v29.4s, v10.4s, v18.4s
+	WORD $0x6EA88DE8 // cmeq v8.4s, v15.4s, v8.4s
+	WORD $0x4EB06F18 // smin v24.4s, v24.4s, v16.4s
+	FMOVQ 768(R0), F5
+	WORD $0x4EA56FBD // smin v29.4s, v29.4s, v5.4s
+	FMOVQ 896(R0), F3
+	VORR V3.B16, V8.B16, V8.B16
+	WORD $0x6EB38F13 // cmeq v19.4s, v24.4s, v19.4s
+	WORD $0x6EAA8FAA // cmeq v10.4s, v29.4s, v10.4s
+	WORD $0x4EAB858D // add v13.4s, v12.4s, v11.4s
+	VORR V3.B16, V19.B16, V19.B16
+	VORR V3.B16, V10.B16, V10.B16
+	WORD $0x4F3805AD // sshr v13.4s, v13.4s, #8
+	WORD $0x4E2B1D8C // and v12.16b, v12.16b, v11.16b
+	WORD $0x4E2A1D07 // and v7.16b, v8.16b, v10.16b
+	WORD $0x4F2105BB // sshr v27.4s, v13.4s, #31
+	WORD $0x4EAC9F8B // mul v11.4s, v28.4s, v12.4s
+	FMOVQ 944(R0), F17
+	WORD $0x6EAC862E // sub v14.4s, v17.4s, v12.4s
+	WORD $0x4E3B1EBB // and v27.16b, v21.16b, v27.16b
+	FMOVQ 1408(R0), F9
+	WORD $0x4EA99FBD // mul v29.4s, v29.4s, v9.4s
+	WORD $0x6EBC85CE // sub v14.4s, v14.4s, v28.4s
+	WORD $0x4EBB85AD // add v13.4s, v13.4s, v27.4s
+	WORD $0x4E2A1E6A // and v10.16b, v19.16b, v10.16b
+	WORD $0x4EBA35BB // cmgt v27.4s, v13.4s, v26.4s
+	WORD $0x4E351F7B // and v27.16b, v27.16b, v21.16b
+	WORD $0x6EBB85AD // sub v13.4s, v13.4s, v27.4s
+	WORD $0x6EAD875B // sub v27.4s, v26.4s, v13.4s
+	FMOVQ 1504(R0), F4
+	WORD $0x4EA4856B // add v11.4s, v11.4s, v4.4s
+	WORD $0x4EBB6DBB // smin v27.4s, v13.4s, v27.4s
+	VUSHR $8, V11.S4, V11.S4
+	WORD $0x4EAF87A4 // add v4.4s, v29.4s, v15.4s
+	FMOVQ 880(R0), F16
+	VBSL V13.B16, V27.B16, V16.B16
+	WORD $0x4EAB85CE // add v14.4s, v14.4s, v11.4s
+	WORD $0x6EAB879C // sub v28.4s, v28.4s, v11.4s
+	WORD $0x4EB2660D // smax v13.4s, v16.4s, v18.4s
+	WORD $0x6EAB858C // sub v12.4s, v12.4s, v11.4s
+	VSHL $2, V4.S4, V4.S4
+	WORD $0x4EA56DAD // smin v13.4s, v13.4s, v5.4s
+	WORD $0x4EB887BD // add v29.4s, v29.4s, v24.4s
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V4.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[0]
+	VMOV V4.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[1]
+	VMOV V4.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[2]
+	VMOV V4.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V27.S[3]
+	WORD $0x6EB08DB0 // cmeq v16.4s, v13.4s, v16.4s
+	VSHL $2, V29.S4, V29.S4
+	WORD $0x4EA99DAD // mul v13.4s, v13.4s, v9.4s
+	VORR V3.B16, V16.B16, V16.B16
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V29.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V3.S[0]
+	VMOV V29.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V3.S[1]
+	VMOV V29.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V3.S[2]
+	VMOV V29.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V3.S[3]
+	WORD $0x4EB235C9 // cmgt v9.4s, v14.4s, v18.4s
+	WORD $0x4E301D08 // and v8.16b, v8.16b, v16.16b
+	WORD $0x4E301E73 // and v19.16b, v19.16b, v16.16b
+	WORD $0x4EB23790 // cmgt v16.4s, v28.4s, v18.4s
+	WORD $0x4EB23585 // cmgt v5.4s, v12.4s, v18.4s
+	WORD $0x4EB2357A // cmgt v26.4s, v11.4s, v18.4s
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V4.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[0]
+	VMOV V4.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[1]
+	VMOV V4.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[2]
+	VMOV V4.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V25.S[3]
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V29.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V21.S[0]
+	VMOV V29.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V21.S[1]
+	VMOV V29.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V21.S[2]
+	VMOV V29.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V21.S[3]
+	WORD $0x4EAF85AF // add v15.4s, v13.4s, v15.4s
+	WORD $0x4EB885AD // add v13.4s, v13.4s, v24.4s
+	VSHL $2, V15.S4, V15.S4
+	VSHL $2, V13.S4, V13.S4
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V15.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[0]
+	VMOV V15.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[1]
+	VMOV V15.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[2]
+	VMOV V15.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V24.S[3]
+	MOVD 336(R0), R4
+	ADD $0, R4
+	VMOV V13.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[3]
+	WORD $0x4E3B1CFB // and v27.16b, v7.16b, v27.16b
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V15.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V20.S[0]
+	VMOV V15.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V20.S[1]
+	VMOV V15.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V20.S[2]
+	VMOV V15.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V20.S[3]
+	FMOVQ F0, 1568(R0)
+	MOVD 336(R0), R4
+	ADD $4, R4
+	VMOV V13.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V0.S[0]
+	VMOV V13.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V0.S[1]
+	VMOV V13.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V0.S[2]
+	VMOV V13.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V0.S[3]
+	FMOVQ F2, 1120(R0)
+	WORD $0x4E211F62 // and v2.16b, v27.16b, v1.16b
+	WORD $0x4E231D43 // and v3.16b, v10.16b, v3.16b
+	FMOVQ F6, 1584(R0)
+	VSHL $1, V27.S4, V6.S4
+	FMOVQ F23, 1600(R0)
+	VUSHR $23, V27.S4, V23.S4
+	FMOVQ F22, 1616(R0)
+	WORD $0x4E211C76 // and v22.16b, v3.16b, v1.16b
+	VUSHR $24, V6.S4, V6.S4
+	WORD $0x6EB18EF7 // cmeq v23.4s, v23.4s, v17.4s
+	WORD $0x4EB66442 // smax v2.4s, v2.4s, v22.4s
+	WORD $0x4E261D26 // and v6.16b, v9.16b, v6.16b
+	VSHL $1, V3.S4, V22.S4
+	WORD $0x4E391CF9 // and v25.16b, v7.16b, v25.16b
+	WORD $0x4E351D55 // and v21.16b, v10.16b, v21.16b
+	VUSHR $24, V22.S4, V22.S4
+	WORD $0x4E361E16 // and v22.16b, v16.16b, v22.16b
+	WORD $0x4E381D18 // and v24.16b, v8.16b, v24.16b
+	WORD $0x4E3E1E7E // and v30.16b, v19.16b, v30.16b
+	FMOVQ F10, 1728(R0)
+	WORD $0x4EA6664A // smax v10.4s, v18.4s, v6.4s
+	FMOVQ F7, 1760(R0)
+	WORD $0x4E211F07 // and v7.16b, v24.16b, v1.16b
+	FMOVQ F13, 1936(R0)
+	WORD $0x4E211FCD // and v13.16b, v30.16b, v1.16b
+	WORD $0x4EB6654A // smax v10.4s, v10.4s, v22.4s
+	WORD $0x4EA76442 // smax v2.4s, v2.4s, v7.4s
+	VUSHR $23, V3.S4, V7.S4
+	FMOVQ F15, 1808(R0)
+	VSHL $1, V24.S4, V15.S4
+	WORD $0x4EAD6442 // smax v2.4s, v2.4s, v13.4s
+	WORD $0x6EB18CE7 // cmeq v7.4s, v7.4s, v17.4s
+	VUSHR $24, V15.S4, V15.S4
+	FMOVQ 960(R0), F13
+	FMOVQ F29, 1632(R0)
+	WORD $0x4EAD345D // cmgt v29.4s, v2.4s, v13.4s
+	WORD $0x4E271EF7 // and v23.16b, v23.16b, v7.16b
+	WORD $0x4E2F1CAF // and v15.16b, v5.16b, v15.16b
+	VUSHR $23, V24.S4, V7.S4
+	FMOVQ F4, 1776(R0)
+	VSHL $1, V30.S4, V4.S4
+	WORD $0x4EAF654A // smax v10.4s, v10.4s, v15.4s
+	WORD $0x6EB18CE7 // cmeq v7.4s, v7.4s, v17.4s
+	VUSHR $24, V4.S4, V4.S4
+	VUSHR $23, V30.S4, V13.S4
+	WORD $0x4E271EF7 // and v23.16b, v23.16b, v7.16b
+	WORD $0x4E241F44 // and v4.16b, v26.16b, v4.16b
+	WORD $0x6EB18DAD // cmeq v13.4s, v13.4s, v17.4s
+	VSHL $8, V27.S4, V7.S4
+	WORD $0x4EA4654A // smax v10.4s, v10.4s, v4.4s
+	WORD $0x4E2D1EF7 // and v23.16b, v23.16b, v13.16b
+	FMOVQ 976(R0), F13
+	VORR V13.B16, V7.B16, V7.B16
+	FMOVQ F2, 1792(R0)
+	WORD $0x4EB234C2 // cmgt v2.4s, v6.4s, v18.4s
+	WORD $0x6EA68546 // sub v6.4s, v10.4s, v6.4s
+	VUSHR $4, V7.S4, V7.S4
+	WORD $0x4F210771 // sshr v17.4s, v27.4s, #31
+	FMOVQ F27, 1840(R0)
+	VSHL $8, V3.S4, V27.S4
+	FMOVQ F29, 1920(R0)
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA66FFF // umin v31.4s, v31.4s, v6.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF44FD // ushl v29.4s, v7.4s, v31.4s
+	WORD $0x4EB236C6 // cmgt v6.4s, v22.4s, v18.4s
+	VORR V13.B16, V27.B16, V27.B16
+	WORD $0x4E3D1C42 // and v2.16b, v2.16b, v29.16b
+	WORD $0x6EB68556 // sub v22.4s, v10.4s, v22.4s
 	VUSHR $4, V27.S4, V27.S4
-	WORD $0x4EBC3578 // cmgt v24.4s, v11.4s, v28.4s
-	FMOVQ F0, 1488(R0)
-	WORD $0x4F210460 // sshr v0.4s, v3.4s, #31
-	FMOVQ F2, 1040(R0)
-	VSHL $8, V10.S4, V2.S4
-	FMOVQ F6, 1504(R0)
-	WORD $0x4EBC37A6 // cmgt v6.4s, v29.4s, v28.4s
-	FMOVQ F22, 1520(R0)
-	WORD $0x4F210556 // sshr v22.4s, v10.4s, #31
-	VORR V30.B16, V2.B16, V2.B16
-	VUSHR $4, V2.S4, V2.S4
-	WORD $0x4E331D08 // and v8.16b, v8.16b, v19.16b
-	WORD $0x4E2E1D13 // and v19.16b, v8.16b, v14.16b
-	WORD $0x4E291F5A // and v26.16b, v26.16b, v9.16b
-	VSHL $1, V8.S4, V9.S4
-	WORD $0x4EB365EF // smax v15.4s, v15.4s, v19.4s
-	WORD $0x4E2E1F53 // and v19.16b, v26.16b, v14.16b
-	VUSHR $24, V9.S4, V9.S4
-	VUSHR $23, V8.S4, V14.S4
-	WORD $0x4EB365EF // smax v15.4s, v15.4s, v19.4s
-	WORD $0x4E291E31 // and v17.16b, v17.16b, v9.16b
-	WORD $0x6EA48DCE // cmeq v14.4s, v14.4s, v4.4s
-	FMOVQ 848(R0), F9
-	WORD $0x4EA935F3 // cmgt v19.4s, v15.4s, v9.4s
-	WORD $0x4EB164E7 // smax v7.4s, v7.4s, v17.4s
-	WORD $0x4E2E1EB5 // and v21.16b, v21.16b, v14.16b
-	VSHL $1, V26.S4, V14.S4
-	VUSHR $23, V26.S4, V9.S4
-	FMOVQ F20, 1536(R0)
-	VSHL $8, V8.S4, V20.S4
+	WORD $0x6E311C42 // eor v2.16b, v2.16b, v17.16b
+	WORD $0x4F210467 // sshr v7.4s, v3.4s, #31
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB66FFF // umin v31.4s, v31.4s, v22.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF477D // ushl v29.4s, v27.4s, v31.4s
+	WORD $0x6EB18442 // sub v2.4s, v2.4s, v17.4s
+	VSHL $8, V24.S4, V17.S4
+	WORD $0x4E3D1CC6 // and v6.16b, v6.16b, v29.16b
+	WORD $0x4F320456 // sshr v22.4s, v2.4s, #14
+	FMOVQ 992(R0), F27
+	WORD $0x4E3B1C42 // and v2.16b, v2.16b, v27.16b
+	WORD $0x6E271CC6 // eor v6.16b, v6.16b, v7.16b
+	WORD $0x4EAE9ED6 // mul v22.4s, v22.4s, v14.4s
+	WORD $0x4EAE9C42 // mul v2.4s, v2.4s, v14.4s
+	WORD $0x6EA784C6 // sub v6.4s, v6.4s, v7.4s
+	VORR V13.B16, V17.B16, V17.B16
+	WORD $0x4EB235E7 // cmgt v7.4s, v15.4s, v18.4s
+	WORD $0x4F3204DD // sshr v29.4s, v6.4s, #14
+	WORD $0x4E3B1CC6 // and v6.16b, v6.16b, v27.16b
+	VUSHR $4, V17.S4, V17.S4
+	WORD $0x4EBC9FBD // mul v29.4s, v29.4s, v28.4s
+	WORD $0x4EBC9CC6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x6EAF854F // sub v15.4s, v10.4s, v15.4s
+	FMOVQ F28, 1904(R0)
+	WORD $0x4F21071C // sshr v28.4s, v24.4s, #31
+	FMOVQ F14, 1888(R0)
+	VSHL $8, V30.S4, V14.S4
+	FMOVQ F24, 1648(R0)
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4638 // ushl v24.4s, v17.4s, v31.4s
+	WORD $0x4EB2348F // cmgt v15.4s, v4.4s, v18.4s
+	VORR V13.B16, V14.B16, V14.B16
+	WORD $0x4E381CE7 // and v7.16b, v7.16b, v24.16b
+	WORD $0x6EA48544 // sub v4.4s, v10.4s, v4.4s
+	VUSHR $4, V14.S4, V14.S4
+	WORD $0x6E3C1CE7 // eor v7.16b, v7.16b, v28.16b
+	WORD $0x4F2107D1 // sshr v17.4s, v30.4s, #31
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA46FFF // umin v31.4s, v31.4s, v4.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF45D8 // ushl v24.4s, v14.4s, v31.4s
+	WORD $0x6EBC84E7 // sub v7.4s, v7.4s, v28.4s
+	FMOVQ 1040(R0), F4
+	WORD $0x6EA4854A // sub v10.4s, v10.4s, v4.4s
+	WORD $0x4E381DEF // and v15.16b, v15.16b, v24.16b
+	WORD $0x4F3204EE // sshr v14.4s, v7.4s, #14
+	WORD $0x4EBD86D6 // add v22.4s, v22.4s, v29.4s
+	WORD $0x4EA68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4EAC9DCE // mul v14.4s, v14.4s, v12.4s
+	WORD $0x4E3B1CE7 // and v7.16b, v7.16b, v27.16b
+	WORD $0x6E311DEF // eor v15.16b, v15.16b, v17.16b
+	VSHL $23, V10.S4, V10.S4
+	WORD $0x4EAC9CE7 // mul v7.4s, v7.4s, v12.4s
+	WORD $0x6EB185EF // sub v15.4s, v15.4s, v17.4s
+	WORD $0x4E2D1EF7 // and v23.16b, v23.16b, v13.16b
+	WORD $0x4E341D14 // and v20.16b, v8.16b, v20.16b
+	WORD $0x4F3205E6 // sshr v6.4s, v15.4s, #14
+	WORD $0x4E3B1DEF // and v15.16b, v15.16b, v27.16b
+	WORD $0x4E201E60 // and v0.16b, v19.16b, v0.16b
+	WORD $0x4EAB9CC6 // mul v6.4s, v6.4s, v11.4s
+	WORD $0x4EAB9DEF // mul v15.4s, v15.4s, v11.4s
+	WORD $0x4E211F31 // and v17.16b, v25.16b, v1.16b
+	WORD $0x4E211EB8 // and v24.16b, v21.16b, v1.16b
+	WORD $0x4E211E9C // and v28.16b, v20.16b, v1.16b
+	WORD $0x4E211C1D // and v29.16b, v0.16b, v1.16b
+	WORD $0x4EB86631 // smax v17.4s, v17.4s, v24.4s
+	WORD $0x4EAE86D6 // add v22.4s, v22.4s, v14.4s
+	VSHL $1, V25.S4, V14.S4
+	WORD $0x4EBC6631 // smax v17.4s, v17.4s, v28.4s
+	VUSHR $23, V25.S4, V24.S4
+	WORD $0x4EA78442 // add v2.4s, v2.4s, v7.4s
+	WORD $0x4EBD6631 // smax v17.4s, v17.4s, v29.4s
 	VUSHR $24, V14.S4, V14.S4
-	WORD $0x6EA48D29 // cmeq v9.4s, v9.4s, v4.4s
-	VORR V30.B16, V20.B16, V20.B16
-	WORD $0x4E2E1E52 // and v18.16b, v18.16b, v14.16b
-	WORD $0x4E291EB5 // and v21.16b, v21.16b, v9.16b
-	VUSHR $4, V20.S4, V20.S4
-	WORD $0x4EB264E7 // smax v7.4s, v7.4s, v18.4s
-	WORD $0x4EBC3629 // cmgt v9.4s, v17.4s, v28.4s
-	WORD $0x4F21050E // sshr v14.4s, v8.4s, #31
-	WORD $0x6EAB84EB // sub v11.4s, v7.4s, v11.4s
-	WORD $0x6EBD84FD // sub v29.4s, v7.4s, v29.4s
-	WORD $0x6EB184F1 // sub v17.4s, v7.4s, v17.4s
+	FMOVQ 944(R0), F7
+	WORD $0x6EA78F18 // cmeq v24.4s, v24.4s, v7.4s
+	FMOVQ 960(R0), F28
+	WORD $0x4EBC363D // cmgt v29.4s, v17.4s, v28.4s
+	WORD $0x4E2E1D2E // and v14.16b, v9.16b, v14.16b
+	VSHL $1, V21.S4, V28.S4
+	WORD $0x4EA686D6 // add v22.4s, v22.4s, v6.4s
+	WORD $0x4EAF8442 // add v2.4s, v2.4s, v15.4s
+	WORD $0x4EAE6646 // smax v6.4s, v18.4s, v14.4s
+	VUSHR $24, V28.S4, V28.S4
+	VUSHR $14, V2.S4, V15.S4
+	WORD $0x4E3B1C42 // and v2.16b, v2.16b, v27.16b
+	WORD $0x4E3C1E1C // and v28.16b, v16.16b, v28.16b
+	WORD $0x4EAF86D6 // add v22.4s, v22.4s, v15.4s
+	WORD $0x4E21D842 // scvtf v2.4s, v2.4s
+	WORD $0x4EBC64C6 // smax v6.4s, v6.4s, v28.4s
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
+	VUSHR $23, V21.S4, V15.S4
+	VSHL $1, V20.S4, V4.S4
+	WORD $0x6EA78DEF // cmeq v15.4s, v15.4s, v7.4s
+	VUSHR $24, V4.S4, V4.S4
+	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
+	WORD $0x4E241CA4 // and v4.16b, v5.16b, v4.16b
+	VUSHR $23, V20.S4, V15.S4
+	WORD $0x4EA464C6 // smax v6.4s, v6.4s, v4.4s
+	FMOVQ F17, 1664(R0)
+	FMOVQ 1008(R0), F17
+	WORD $0x6E31DED6 // fmul v22.4s, v22.4s, v17.4s
+	WORD $0x6EA78DEF // cmeq v15.4s, v15.4s, v7.4s
+	VSHL $1, V0.S4, V17.S4
+	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
+	VUSHR $24, V17.S4, V17.S4
+	VUSHR $23, V0.S4, V15.S4
+	WORD $0x4E311F51 // and v17.16b, v26.16b, v17.16b
+	WORD $0x6EA78DEF // cmeq v15.4s, v15.4s, v7.4s
+	WORD $0x4EB164C6 // smax v6.4s, v6.4s, v17.4s
+	WORD $0x4E22D6C7 // fadd v7.4s, v22.4s, v2.4s
+	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
+	VSHL $8, V25.S4, V15.S4
+	WORD $0x4E2D1F18 // and v24.16b, v24.16b, v13.16b
+	VORR V13.B16, V15.B16, V15.B16
+	VUSHR $4, V15.S4, V15.S4
+	FMOVQ F26, 1680(R0)
+	WORD $0x4E2D1CFA // and v26.16b, v7.16b, v13.16b
+	FMOVQ F29, 1696(R0)
+	WORD $0x4E211CFD // and v29.16b, v7.16b, v1.16b
+	WORD $0x4EB6D4E7 // fsub v7.4s, v7.4s, v22.4s
+	WORD $0x4EA2D4E7 // fsub v7.4s, v7.4s, v2.4s
+	WORD $0x6E3A1CE7 // eor v7.16b, v7.16b, v26.16b
+	FMOVQ 928(R0), F2
+	WORD $0x4EA287B6 // add v22.4s, v29.4s, v2.4s
+	WORD $0x4EB6D7B6 // fsub v22.4s, v29.4s, v22.4s
+	FMOVQ 1024(R0), F2
+	WORD $0x6E22DED6 // fmul v22.4s, v22.4s, v2.4s
+	WORD $0x6E27E6D6 // fcmge v22.4s, v22.4s, v7.4s
+	WORD $0x6EB687B6 // sub v22.4s, v29.4s, v22.4s
+	WORD $0x6EB2E4E7 // fcmgt v7.4s, v7.4s, v18.4s
+	WORD $0x4EB237A2 // cmgt v2.4s, v29.4s, v18.4s
+	WORD $0x4EBD84E7 // add v7.4s, v7.4s, v29.4s
+	WORD $0x4EAA84E7 // add v7.4s, v7.4s, v10.4s
+	FMOVQ 1056(R0), F29
+	WORD $0x4EBD34E7 // cmgt v7.4s, v7.4s, v29.4s
+	WORD $0x4EAA86D6 // add v22.4s, v22.4s, v10.4s
+	FMOVQ 1472(R0), F10
+	WORD $0x4EAA66D6 // smax v22.4s, v22.4s, v10.4s
+	WORD $0x4E361CE7 // and v7.16b, v7.16b, v22.16b
+	VORR V26.B16, V7.B16, V7.B16
+	WORD $0x4EB235D6 // cmgt v22.4s, v14.4s, v18.4s
+	WORD $0x6EAE84CE // sub v14.4s, v6.4s, v14.4s
+	VBSL V23.B16, V7.B16, V2.B16
+	WORD $0x4F210727 // sshr v7.4s, v25.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
+	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4764 // ushl v4.4s, v27.4s, v31.4s
+	WORD $0x6EBF45F7 // ushl v23.4s, v15.4s, v31.4s
+	FMOVQ 1920(R0), F14
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	CBNZ R4, branch27
+join28:
+	VSHL $8, V21.S4, V3.S4
+	WORD $0x4E371ED6 // and v22.16b, v22.16b, v23.16b
+	WORD $0x4EB2378E // cmgt v14.4s, v28.4s, v18.4s
+	VORR V13.B16, V3.B16, V3.B16
+	WORD $0x6E271ED6 // eor v22.16b, v22.16b, v7.16b
+	WORD $0x6EBC84DC // sub v28.4s, v6.4s, v28.4s
+	VUSHR $4, V3.S4, V3.S4
+	WORD $0x6EA786D6 // sub v22.4s, v22.4s, v7.4s
+	WORD $0x4F2106A7 // sshr v7.4s, v21.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBD6FFF // umin v31.4s, v31.4s, v29.4s
+	WORD $0x6EBC6FFF // umin v31.4s, v31.4s, v28.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF444B // ushl v11.4s, v2.4s, v31.4s
+	WORD $0x6EBF446F // ushl v15.4s, v3.4s, v31.4s
+	WORD $0x4F3206C3 // sshr v3.4s, v22.4s, #14
+	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
+	WORD $0x4E2F1DCE // and v14.16b, v14.16b, v15.16b
+	FMOVQ 1888(R0), F15
+	WORD $0x4EAF9C63 // mul v3.4s, v3.4s, v15.4s
+	WORD $0x4EAF9ED6 // mul v22.4s, v22.4s, v15.4s
+	WORD $0x6E271DCE // eor v14.16b, v14.16b, v7.16b
+	VSHL $8, V20.S4, V23.S4
+	WORD $0x4EB2349A // cmgt v26.4s, v4.4s, v18.4s
+	WORD $0x6EA785CE // sub v14.4s, v14.4s, v7.4s
+	VORR V13.B16, V23.B16, V23.B16
+	WORD $0x6EA484C4 // sub v4.4s, v6.4s, v4.4s
+	WORD $0x4F3205C7 // sshr v7.4s, v14.4s, #14
+	WORD $0x4E3B1DCE // and v14.16b, v14.16b, v27.16b
+	VUSHR $4, V23.S4, V23.S4
+	FMOVQ 1904(R0), F28
+	WORD $0x4EBC9CE7 // mul v7.4s, v7.4s, v28.4s
+	WORD $0x4EBC9DCE // mul v14.4s, v14.4s, v28.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA46FFF // umin v31.4s, v31.4s, v4.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF46FE // ushl v30.4s, v23.4s, v31.4s
+	WORD $0x4F210684 // sshr v4.4s, v20.4s, #31
+	VSHL $8, V0.S4, V23.S4
+	WORD $0x4E3E1F5A // and v26.16b, v26.16b, v30.16b
+	WORD $0x4EB2363E // cmgt v30.4s, v17.4s, v18.4s
+	VORR V13.B16, V23.B16, V23.B16
+	WORD $0x6E241F5A // eor v26.16b, v26.16b, v4.16b
+	WORD $0x6EB184D1 // sub v17.4s, v6.4s, v17.4s
+	VUSHR $4, V23.S4, V23.S4
+	WORD $0x6EA4875A // sub v26.4s, v26.4s, v4.4s
+	WORD $0x4F210404 // sshr v4.4s, v0.4s, #31
+	FMOVQ F2, 1920(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB16FFF // umin v31.4s, v31.4s, v17.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4682 // ushl v2.4s, v20.4s, v31.4s
-	WORD $0x4E241F18 // and v24.16b, v24.16b, v4.16b
-	WORD $0x4E2B1CC6 // and v6.16b, v6.16b, v11.16b
-	WORD $0x4E221D29 // and v9.16b, v9.16b, v2.16b
-	WORD $0x6E201F18 // eor v24.16b, v24.16b, v0.16b
-	WORD $0x6E361CC6 // eor v6.16b, v6.16b, v22.16b
-	WORD $0x6E2E1D29 // eor v9.16b, v9.16b, v14.16b
-	WORD $0x6EA08718 // sub v24.4s, v24.4s, v0.4s
-	WORD $0x6EB684C6 // sub v6.4s, v6.4s, v22.4s
-	WORD $0x6EAE8529 // sub v9.4s, v9.4s, v14.4s
-	WORD $0x4F320700 // sshr v0.4s, v24.4s, #14
-	FMOVQ 880(R0), F2
-	WORD $0x4E221F18 // and v24.16b, v24.16b, v2.16b
-	WORD $0x4F3204C4 // sshr v4.4s, v6.4s, #14
-	WORD $0x4EA59C00 // mul v0.4s, v0.4s, v5.4s
-	WORD $0x4EA59F18 // mul v24.4s, v24.4s, v5.4s
-	WORD $0x4EB79C84 // mul v4.4s, v4.4s, v23.4s
-	WORD $0x4E221CC6 // and v6.16b, v6.16b, v2.16b
-	WORD $0x4F320525 // sshr v5.4s, v9.4s, #14
-	WORD $0x4E221D29 // and v9.16b, v9.16b, v2.16b
-	WORD $0x4EB79CC6 // mul v6.4s, v6.4s, v23.4s
-	WORD $0x4EB99CA5 // mul v5.4s, v5.4s, v25.4s
-	WORD $0x4EB99D29 // mul v9.4s, v9.4s, v25.4s
-	VSHL $8, V26.S4, V11.S4
-	WORD $0x4EBC364E // cmgt v14.4s, v18.4s, v28.4s
-	WORD $0x6EB284F2 // sub v18.4s, v7.4s, v18.4s
-	VORR V30.B16, V11.B16, V11.B16
-	WORD $0x4F210751 // sshr v17.4s, v26.4s, #31
-	FMOVQ 928(R0), F20
-	WORD $0x6EB484E7 // sub v7.4s, v7.4s, v20.4s
-	VUSHR $4, V11.S4, V11.S4
-	WORD $0x4E3E1EB5 // and v21.16b, v21.16b, v30.16b
-	VSHL $23, V7.S4, V7.S4
+	WORD $0x6EBF46E2 // ushl v2.4s, v23.4s, v31.4s
+	WORD $0x4F320751 // sshr v17.4s, v26.4s, #14
+	WORD $0x4E3B1F5A // and v26.16b, v26.16b, v27.16b
+	WORD $0x4E221FDE // and v30.16b, v30.16b, v2.16b
+	WORD $0x4EAC9E31 // mul v17.4s, v17.4s, v12.4s
+	WORD $0x4EA78463 // add v3.4s, v3.4s, v7.4s
+	WORD $0x4EAE86D6 // add v22.4s, v22.4s, v14.4s
+	WORD $0x4EAC9F5A // mul v26.4s, v26.4s, v12.4s
+	WORD $0x6E241FDE // eor v30.16b, v30.16b, v4.16b
+	FMOVQ 1040(R0), F2
+	WORD $0x6EA284C6 // sub v6.4s, v6.4s, v2.4s
+	FMOVQ 1776(R0), F7
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V7.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V14.S[0]
+	VMOV V7.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V14.S[1]
+	VMOV V7.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V14.S[2]
+	VMOV V7.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V14.S[3]
+	WORD $0x6EA487DE // sub v30.4s, v30.4s, v4.4s
+	VSHL $23, V6.S4, V6.S4
+	FMOVQ 1632(R0), F4
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V4.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[0]
+	VMOV V4.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[1]
+	VMOV V4.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[2]
+	VMOV V4.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V23.S[3]
+	WORD $0x4F3207C4 // sshr v4.4s, v30.4s, #14
+	WORD $0x4E3B1FDE // and v30.16b, v30.16b, v27.16b
+	FMOVQ 1808(R0), F7
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V7.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V2.S[0]
+	VMOV V7.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V2.S[1]
+	VMOV V7.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V2.S[2]
+	VMOV V7.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V2.S[3]
+	WORD $0x4EAB9C84 // mul v4.4s, v4.4s, v11.4s
+	WORD $0x4EAB9FDE // mul v30.4s, v30.4s, v11.4s
+	FMOVQ 1936(R0), F7
+	MOVD 336(R0), R4
+	ADD $8, R4
+	VMOV V7.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[0]
+	VMOV V7.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[1]
+	VMOV V7.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[2]
+	VMOV V7.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V28.S[3]
+	WORD $0x4EB18463 // add v3.4s, v3.4s, v17.4s
+	WORD $0x4EBA86D6 // add v22.4s, v22.4s, v26.4s
+	WORD $0x4EA48463 // add v3.4s, v3.4s, v4.4s
+	WORD $0x4EBE86D6 // add v22.4s, v22.4s, v30.4s
+	VUSHR $14, V22.S4, V4.S4
+	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
+	WORD $0x4EA48463 // add v3.4s, v3.4s, v4.4s
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
+	WORD $0x4E21D863 // scvtf v3.4s, v3.4s
+	FMOVQ 1008(R0), F4
+	WORD $0x6E24DC63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x4E36D471 // fadd v17.4s, v3.4s, v22.4s
+	WORD $0x4E2D1E3A // and v26.16b, v17.16b, v13.16b
+	WORD $0x4E211E3E // and v30.16b, v17.16b, v1.16b
+	WORD $0x4EA3D631 // fsub v17.4s, v17.4s, v3.4s
+	FMOVQ 1760(R0), F3
+	WORD $0x4E2E1C6E // and v14.16b, v3.16b, v14.16b
+	FMOVQ 928(R0), F3
+	WORD $0x4EA387C4 // add v4.4s, v30.4s, v3.4s
+	WORD $0x4EB237C3 // cmgt v3.4s, v30.4s, v18.4s
+	FMOVQ 1728(R0), F7
+	WORD $0x4E371CF7 // and v23.16b, v7.16b, v23.16b
+	WORD $0x4EA4D7C4 // fsub v4.4s, v30.4s, v4.4s
+	WORD $0x4E221D02 // and v2.16b, v8.16b, v2.16b
+	WORD $0x4E211DC7 // and v7.16b, v14.16b, v1.16b
+	WORD $0x4E3C1E7C // and v28.16b, v19.16b, v28.16b
+	WORD $0x4E211EEF // and v15.16b, v23.16b, v1.16b
+	WORD $0x4E211C5B // and v27.16b, v2.16b, v1.16b
+	FMOVQ F19, 1792(R0)
+	WORD $0x4E211F93 // and v19.16b, v28.16b, v1.16b
+	WORD $0x4EB6D631 // fsub v17.4s, v17.4s, v22.4s
+	WORD $0x4EAF64E7 // smax v7.4s, v7.4s, v15.4s
+	VSHL $1, V14.S4, V15.S4
+	VUSHR $23, V14.S4, V22.S4
+	WORD $0x4EBB64E7 // smax v7.4s, v7.4s, v27.4s
+	FMOVQ 1024(R0), F27
+	WORD $0x6E3BDC84 // fmul v4.4s, v4.4s, v27.4s
+	VUSHR $24, V15.S4, V15.S4
+	WORD $0x4EB364E7 // smax v7.4s, v7.4s, v19.4s
+	FMOVQ 944(R0), F19
+	WORD $0x6EB38ED6 // cmeq v22.4s, v22.4s, v19.4s
+	WORD $0x4E2F1D2F // and v15.16b, v9.16b, v15.16b
+	FMOVQ 960(R0), F27
+	FMOVQ F9, 1648(R0)
+	WORD $0x4EBB34E9 // cmgt v9.4s, v7.4s, v27.4s
+	VSHL $1, V23.S4, V27.S4
+	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
+	FMOVQ F7, 1824(R0)
+	WORD $0x4EAF6647 // smax v7.4s, v18.4s, v15.4s
+	VUSHR $24, V27.S4, V27.S4
+	FMOVQ F9, 1744(R0)
+	WORD $0x6EB2E629 // fcmgt v9.4s, v17.4s, v18.4s
+	FMOVQ F8, 1872(R0)
+	VUSHR $23, V23.S4, V8.S4
+	WORD $0x6E31E491 // fcmge v17.4s, v4.4s, v17.4s
+	WORD $0x4EBE8529 // add v9.4s, v9.4s, v30.4s
+	WORD $0x4E3B1E1B // and v27.16b, v16.16b, v27.16b
+	WORD $0x6EB187D1 // sub v17.4s, v30.4s, v17.4s
+	WORD $0x4EA68529 // add v9.4s, v9.4s, v6.4s
+	WORD $0x4EBB64E7 // smax v7.4s, v7.4s, v27.4s
+	WORD $0x4EA68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x4EBD3529 // cmgt v9.4s, v9.4s, v29.4s
+	WORD $0x6EB38D08 // cmeq v8.4s, v8.4s, v19.4s
+	WORD $0x4EAA6631 // smax v17.4s, v17.4s, v10.4s
+	VSHL $1, V2.S4, V4.S4
+	WORD $0x4E281ED6 // and v22.16b, v22.16b, v8.16b
+	WORD $0x4E311D29 // and v9.16b, v9.16b, v17.16b
+	VUSHR $24, V4.S4, V4.S4
+	VUSHR $23, V2.S4, V6.S4
+	VORR V26.B16, V9.B16, V9.B16
+	WORD $0x4E241CA4 // and v4.16b, v5.16b, v4.16b
+	WORD $0x6EB38CC6 // cmeq v6.4s, v6.4s, v19.4s
+	VBSL V24.B16, V9.B16, V3.B16
+	WORD $0x4EA464E7 // smax v7.4s, v7.4s, v4.4s
+	WORD $0x4E261ED6 // and v22.16b, v22.16b, v6.16b
+	FMOVQ 1696(R0), F6
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch29
+join30:
+	VSHL $1, V28.S4, V0.S4
+	VUSHR $23, V28.S4, V6.S4
+	VSHL $8, V14.S4, V8.S4
+	VUSHR $24, V0.S4, V0.S4
+	WORD $0x6EB38CC6 // cmeq v6.4s, v6.4s, v19.4s
+	VORR V13.B16, V8.B16, V8.B16
+	FMOVQ 1680(R0), F9
+	WORD $0x4E201D20 // and v0.16b, v9.16b, v0.16b
+	WORD $0x4E261ED6 // and v22.16b, v22.16b, v6.16b
+	VUSHR $4, V8.S4, V8.S4
+	WORD $0x4EA064E7 // smax v7.4s, v7.4s, v0.4s
+	WORD $0x4EB235E6 // cmgt v6.4s, v15.4s, v18.4s
+	WORD $0x4F2105D1 // sshr v17.4s, v14.4s, #31
+	WORD $0x6EAF84EF // sub v15.4s, v7.4s, v15.4s
+	VSHL $8, V23.S4, V20.S4
+	WORD $0x4EB23775 // cmgt v21.4s, v27.4s, v18.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB26FFF // umin v31.4s, v31.4s, v18.4s
+	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4576 // ushl v22.4s, v11.4s, v31.4s
-	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x4E361DCE // and v14.16b, v14.16b, v22.16b
-	WORD $0x4EA68718 // add v24.4s, v24.4s, v6.4s
-	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
-	WORD $0x6E311DCE // eor v14.16b, v14.16b, v17.16b
-	WORD $0x4EA98718 // add v24.4s, v24.4s, v9.4s
-	WORD $0x6EB185CE // sub v14.4s, v14.4s, v17.4s
-	WORD $0x4F3205C4 // sshr v4.4s, v14.4s, #14
-	WORD $0x4E221DCE // and v14.16b, v14.16b, v2.16b
-	WORD $0x4EA19C84 // mul v4.4s, v4.4s, v1.4s
-	WORD $0x4EA19DCE // mul v14.4s, v14.4s, v1.4s
-	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x4EAE8718 // add v24.4s, v24.4s, v14.4s
-	VUSHR $14, V24.S4, V1.S4
-	WORD $0x4E221F18 // and v24.16b, v24.16b, v2.16b
-	WORD $0x4EA18400 // add v0.4s, v0.4s, v1.4s
-	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	FMOVQ 896(R0), F1
-	WORD $0x6E21DC00 // fmul v0.4s, v0.4s, v1.4s
-	WORD $0x4E38D404 // fadd v4.4s, v0.4s, v24.4s
-	WORD $0x4E3E1C85 // and v5.16b, v4.16b, v30.16b
-	FMOVQ 1072(R0), F6
-	WORD $0x4E261C89 // and v9.16b, v4.16b, v6.16b
-	WORD $0x4EA0D484 // fsub v4.4s, v4.4s, v0.4s
-	FMOVQ 1056(R0), F0
-	WORD $0x4EA0852B // add v11.4s, v9.4s, v0.4s
-	WORD $0x4EBC352E // cmgt v14.4s, v9.4s, v28.4s
-	WORD $0x4EABD52B // fsub v11.4s, v9.4s, v11.4s
-	WORD $0x4EB8D484 // fsub v4.4s, v4.4s, v24.4s
-	FMOVQ 912(R0), F17
-	WORD $0x6E31DD6B // fmul v11.4s, v11.4s, v17.4s
-	WORD $0x6E251C84 // eor v4.16b, v4.16b, v5.16b
-	WORD $0x6EBCE492 // fcmgt v18.4s, v4.4s, v28.4s
-	WORD $0x6E24E564 // fcmge v4.4s, v11.4s, v4.4s
-	WORD $0x4EA98652 // add v18.4s, v18.4s, v9.4s
-	WORD $0x6EA48524 // sub v4.4s, v9.4s, v4.4s
-	WORD $0x4EA78652 // add v18.4s, v18.4s, v7.4s
+	WORD $0x6EBF4518 // ushl v24.4s, v8.4s, v31.4s
+	VORR V13.B16, V20.B16, V20.B16
+	WORD $0x6EBB84FB // sub v27.4s, v7.4s, v27.4s
+	WORD $0x4E381CC6 // and v6.16b, v6.16b, v24.16b
+	VUSHR $4, V20.S4, V20.S4
+	WORD $0x4F2106E8 // sshr v8.4s, v23.4s, #31
+	WORD $0x6E311CC6 // eor v6.16b, v6.16b, v17.16b
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EBB6FFF // umin v31.4s, v31.4s, v27.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF468F // ushl v15.4s, v20.4s, v31.4s
+	VSHL $8, V2.S4, V20.S4
+	WORD $0x6EB184C6 // sub v6.4s, v6.4s, v17.4s
+	WORD $0x4E2F1EB5 // and v21.16b, v21.16b, v15.16b
+	VORR V13.B16, V20.B16, V20.B16
+	WORD $0x4F3204CF // sshr v15.4s, v6.4s, #14
+	FMOVQ 992(R0), F17
+	WORD $0x4E311CC6 // and v6.16b, v6.16b, v17.16b
+	WORD $0x6E281EB5 // eor v21.16b, v21.16b, v8.16b
+	FMOVQ 1888(R0), F24
+	WORD $0x4EB89DEF // mul v15.4s, v15.4s, v24.4s
+	WORD $0x4EB89CC6 // mul v6.4s, v6.4s, v24.4s
+	WORD $0x6EA886B5 // sub v21.4s, v21.4s, v8.4s
+	VUSHR $4, V20.S4, V20.S4
+	WORD $0x4EB23488 // cmgt v8.4s, v4.4s, v18.4s
+	WORD $0x4F3206B9 // sshr v25.4s, v21.4s, #14
+	WORD $0x4E311EB5 // and v21.16b, v21.16b, v17.16b
+	WORD $0x6EA484E4 // sub v4.4s, v7.4s, v4.4s
+	FMOVQ 1904(R0), F26
+	WORD $0x4EBA9F39 // mul v25.4s, v25.4s, v26.4s
+	WORD $0x4EBA9EB5 // mul v21.4s, v21.4s, v26.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA46FFF // umin v31.4s, v31.4s, v4.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF469B // ushl v27.4s, v20.4s, v31.4s
+	WORD $0x4F210444 // sshr v4.4s, v2.4s, #31
+	VSHL $8, V28.S4, V20.S4
+	WORD $0x4E3B1D08 // and v8.16b, v8.16b, v27.16b
+	WORD $0x4EB2341B // cmgt v27.4s, v0.4s, v18.4s
+	VORR V13.B16, V20.B16, V20.B16
+	WORD $0x6E241D08 // eor v8.16b, v8.16b, v4.16b
+	WORD $0x6EA084E0 // sub v0.4s, v7.4s, v0.4s
+	VUSHR $4, V20.S4, V20.S4
+	WORD $0x6EA48508 // sub v8.4s, v8.4s, v4.4s
+	WORD $0x4F210784 // sshr v4.4s, v28.4s, #31
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA06FFF // umin v31.4s, v31.4s, v0.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF469E // ushl v30.4s, v20.4s, v31.4s
+	WORD $0x4F320500 // sshr v0.4s, v8.4s, #14
+	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
+	WORD $0x4E3E1F7B // and v27.16b, v27.16b, v30.16b
+	WORD $0x4EAC9C00 // mul v0.4s, v0.4s, v12.4s
+	WORD $0x4EB985EF // add v15.4s, v15.4s, v25.4s
+	WORD $0x4EB584C6 // add v6.4s, v6.4s, v21.4s
+	WORD $0x4EAC9D08 // mul v8.4s, v8.4s, v12.4s
+	WORD $0x6E241F7B // eor v27.16b, v27.16b, v4.16b
+	FMOVQ 1040(R0), F20
+	WORD $0x6EB484E7 // sub v7.4s, v7.4s, v20.4s
+	WORD $0x4E2D1ED6 // and v22.16b, v22.16b, v13.16b
+	WORD $0x6EA4877B // sub v27.4s, v27.4s, v4.4s
+	VSHL $23, V7.S4, V7.S4
+	FMOVQ 1776(R0), F4
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V4.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V21.S[0]
+	VMOV V4.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V21.S[1]
+	VMOV V4.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V21.S[2]
+	VMOV V4.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V21.S[3]
+	WORD $0x4F320764 // sshr v4.4s, v27.4s, #14
+	WORD $0x4E311F7B // and v27.16b, v27.16b, v17.16b
+	FMOVQ 1632(R0), F25
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V25.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V30.S[3]
+	WORD $0x4EAB9C84 // mul v4.4s, v4.4s, v11.4s
+	WORD $0x4EAB9F7B // mul v27.4s, v27.4s, v11.4s
+	FMOVQ 1808(R0), F25
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V25.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V20.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V20.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V20.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V20.S[3]
+	FMOVQ 1936(R0), F25
+	MOVD 336(R0), R4
+	ADD $12, R4
+	VMOV V25.S[0], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[0]
+	VMOV V25.S[1], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[1]
+	VMOV V25.S[2], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[2]
+	VMOV V25.S[3], R5
+	ADD R5<<2, R4, R5
+	VLD1 (R5), V26.S[3]
+	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
+	WORD $0x4EA884C6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4EA485EF // add v15.4s, v15.4s, v4.4s
+	WORD $0x4EBB84C6 // add v6.4s, v6.4s, v27.4s
+	VUSHR $14, V6.S4, V0.S4
+	WORD $0x4E311CC6 // and v6.16b, v6.16b, v17.16b
+	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
+	WORD $0x4E21D8C6 // scvtf v6.4s, v6.4s
+	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
+	FMOVQ 1008(R0), F0
+	WORD $0x6E20DDEF // fmul v15.4s, v15.4s, v0.4s
+	WORD $0x4E26D5E4 // fadd v4.4s, v15.4s, v6.4s
+	WORD $0x4E2D1C88 // and v8.16b, v4.16b, v13.16b
+	WORD $0x4E211C99 // and v25.16b, v4.16b, v1.16b
+	WORD $0x4EAFD484 // fsub v4.4s, v4.4s, v15.4s
+	FMOVQ 928(R0), F15
+	WORD $0x4EAF873B // add v27.4s, v25.4s, v15.4s
+	WORD $0x4EB2372F // cmgt v15.4s, v25.4s, v18.4s
+	FMOVQ 1760(R0), F0
+	WORD $0x4E351C00 // and v0.16b, v0.16b, v21.16b
+	WORD $0x4EBBD73B // fsub v27.4s, v25.4s, v27.4s
+	FMOVQ 1728(R0), F21
+	WORD $0x4E3E1EB5 // and v21.16b, v21.16b, v30.16b
+	WORD $0x4E211C1E // and v30.16b, v0.16b, v1.16b
+	FMOVQ 1872(R0), F24
+	WORD $0x4E341F18 // and v24.16b, v24.16b, v20.16b
+	FMOVQ 1792(R0), F20
+	WORD $0x4E3A1E94 // and v20.16b, v20.16b, v26.16b
+	WORD $0x4E211EBA // and v26.16b, v21.16b, v1.16b
+	FMOVQ F3, 1792(R0)
+	WORD $0x4E211F03 // and v3.16b, v24.16b, v1.16b
+	WORD $0x4EA6D484 // fsub v4.4s, v4.4s, v6.4s
+	WORD $0x4EBA67DE // smax v30.4s, v30.4s, v26.4s
+	WORD $0x4E211E86 // and v6.16b, v20.16b, v1.16b
+	VSHL $1, V0.S4, V26.S4
+	WORD $0x4EA367DE // smax v30.4s, v30.4s, v3.4s
+	FMOVQ 1024(R0), F3
+	WORD $0x6E23DF7B // fmul v27.4s, v27.4s, v3.4s
+	VUSHR $24, V26.S4, V26.S4
+	WORD $0x4EA667DE // smax v30.4s, v30.4s, v6.4s
+	VUSHR $23, V0.S4, V6.S4
+	FMOVQ 1648(R0), F3
+	WORD $0x4E3A1C63 // and v3.16b, v3.16b, v26.16b
+	FMOVQ 960(R0), F26
+	WORD $0x4EBA37D1 // cmgt v17.4s, v30.4s, v26.4s
+	WORD $0x6EB38CC6 // cmeq v6.4s, v6.4s, v19.4s
+	WORD $0x6E281C84 // eor v4.16b, v4.16b, v8.16b
+	WORD $0x4EA3665A // smax v26.4s, v18.4s, v3.4s
+	FMOVQ F30, 1648(R0)
+	VSHL $1, V21.S4, V30.S4
+	FMOVQ F17, 1872(R0)
+	WORD $0x6EB2E491 // fcmgt v17.4s, v4.4s, v18.4s
+	FMOVQ F11, 1728(R0)
+	VUSHR $23, V21.S4, V11.S4
+	WORD $0x6E24E764 // fcmge v4.4s, v27.4s, v4.4s
+	WORD $0x4EB98631 // add v17.4s, v17.4s, v25.4s
+	VUSHR $24, V30.S4, V30.S4
+	WORD $0x6EA48724 // sub v4.4s, v25.4s, v4.4s
+	WORD $0x4EA78631 // add v17.4s, v17.4s, v7.4s
+	WORD $0x4E3E1E10 // and v16.16b, v16.16b, v30.16b
 	WORD $0x4EA78484 // add v4.4s, v4.4s, v7.4s
-	FMOVQ 944(R0), F7
-	WORD $0x4EA73652 // cmgt v18.4s, v18.4s, v7.4s
-	FMOVQ 960(R0), F9
-	WORD $0x4EA96484 // smax v4.4s, v4.4s, v9.4s
-	WORD $0x4E241E52 // and v18.16b, v18.16b, v4.16b
-	VORR V5.B16, V18.B16, V18.B16
-	VBSL V21.B16, V18.B16, V14.B16
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	WORD $0x4EBD3631 // cmgt v17.4s, v17.4s, v29.4s
+	WORD $0x4EB0675A // smax v26.4s, v26.4s, v16.4s
+	WORD $0x4EAA6484 // smax v4.4s, v4.4s, v10.4s
+	WORD $0x6EB38D6B // cmeq v11.4s, v11.4s, v19.4s
+	VSHL $1, V24.S4, V7.S4
+	WORD $0x4E241E31 // and v17.16b, v17.16b, v4.16b
+	WORD $0x4E2B1CC6 // and v6.16b, v6.16b, v11.16b
+	VUSHR $24, V7.S4, V7.S4
+	VORR V8.B16, V17.B16, V17.B16
+	VUSHR $23, V24.S4, V4.S4
+	WORD $0x4E271CA5 // and v5.16b, v5.16b, v7.16b
+	VBSL V22.B16, V17.B16, V15.B16
+	WORD $0x6EB38C84 // cmeq v4.4s, v4.4s, v19.4s
+	WORD $0x4EA5675A // smax v26.4s, v26.4s, v5.4s
+	FMOVQ 1744(R0), F7
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch61
-join62:
-	FMOVQ 1488(R0), F0
-	FMOVQ 1040(R0), F2
-	FMOVQ 1504(R0), F6
-	FMOVQ 1536(R0), F20
-	FMOVQ 1520(R0), F22
+	CBNZ R4, branch31
+join32:
+	WORD $0x4E241CC6 // and v6.16b, v6.16b, v4.16b
+	VSHL $1, V20.S4, V2.S4
+	VUSHR $23, V20.S4, V4.S4
+	VSHL $8, V0.S4, V7.S4
+	VUSHR $24, V2.S4, V2.S4
+	WORD $0x6EB38C84 // cmeq v4.4s, v4.4s, v19.4s
+	VORR V13.B16, V7.B16, V7.B16
+	WORD $0x4E221D29 // and v9.16b, v9.16b, v2.16b
+	WORD $0x4E241CC6 // and v6.16b, v6.16b, v4.16b
+	VUSHR $4, V7.S4, V7.S4
+	WORD $0x4EA9675A // smax v26.4s, v26.4s, v9.4s
+	WORD $0x4EB23462 // cmgt v2.4s, v3.4s, v18.4s
+	WORD $0x4F210404 // sshr v4.4s, v0.4s, #31
+	WORD $0x6EA38743 // sub v3.4s, v26.4s, v3.4s
+	VSHL $8, V21.S4, V8.S4
+	WORD $0x4EB2360B // cmgt v11.4s, v16.4s, v18.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA36FFF // umin v31.4s, v31.4s, v3.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF44EE // ushl v14.4s, v7.4s, v31.4s
+	VORR V13.B16, V8.B16, V8.B16
+	WORD $0x6EB08750 // sub v16.4s, v26.4s, v16.4s
+	WORD $0x4E2E1C42 // and v2.16b, v2.16b, v14.16b
+	VUSHR $4, V8.S4, V8.S4
+	WORD $0x4F2106A3 // sshr v3.4s, v21.4s, #31
+	WORD $0x6E241C42 // eor v2.16b, v2.16b, v4.16b
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4507 // ushl v7.4s, v8.4s, v31.4s
+	VSHL $8, V24.S4, V8.S4
+	WORD $0x6EA48442 // sub v2.4s, v2.4s, v4.4s
+	WORD $0x4E271D6B // and v11.16b, v11.16b, v7.16b
+	VORR V13.B16, V8.B16, V8.B16
+	WORD $0x4F320444 // sshr v4.4s, v2.4s, #14
+	FMOVQ 992(R0), F7
+	WORD $0x4E271C42 // and v2.16b, v2.16b, v7.16b
+	WORD $0x6E231D6B // eor v11.16b, v11.16b, v3.16b
+	FMOVQ 1888(R0), F14
+	WORD $0x4EAE9C84 // mul v4.4s, v4.4s, v14.4s
+	WORD $0x4EAE9C42 // mul v2.4s, v2.4s, v14.4s
+	WORD $0x6EA3856B // sub v11.4s, v11.4s, v3.4s
+	VUSHR $4, V8.S4, V8.S4
+	WORD $0x4EB234A3 // cmgt v3.4s, v5.4s, v18.4s
+	WORD $0x4F32056E // sshr v14.4s, v11.4s, #14
+	WORD $0x4E271D6B // and v11.16b, v11.16b, v7.16b
+	WORD $0x6EA58745 // sub v5.4s, v26.4s, v5.4s
+	FMOVQ 1904(R0), F16
+	WORD $0x4EB09DCE // mul v14.4s, v14.4s, v16.4s
+	WORD $0x4EB09D6B // mul v11.4s, v11.4s, v16.4s
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4510 // ushl v16.4s, v8.4s, v31.4s
+	WORD $0x4F210705 // sshr v5.4s, v24.4s, #31
+	VSHL $8, V20.S4, V8.S4
+	WORD $0x4E301C63 // and v3.16b, v3.16b, v16.16b
+	WORD $0x4EB23530 // cmgt v16.4s, v9.4s, v18.4s
+	VORR V13.B16, V8.B16, V8.B16
+	WORD $0x6E251C63 // eor v3.16b, v3.16b, v5.16b
+	WORD $0x6EA98749 // sub v9.4s, v26.4s, v9.4s
+	VUSHR $4, V8.S4, V8.S4
+	WORD $0x6EA58463 // sub v3.4s, v3.4s, v5.4s
+	WORD $0x4F210685 // sshr v5.4s, v20.4s, #31
+	VMOVI $32, V31.B16
+	VUSHR $24, V31.S4, V31.S4
+	WORD $0x6EA96FFF // umin v31.4s, v31.4s, v9.4s
+	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
+	WORD $0x6EBF4511 // ushl v17.4s, v8.4s, v31.4s
+	WORD $0x4F320468 // sshr v8.4s, v3.4s, #14
+	WORD $0x4E271C63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4E311E10 // and v16.16b, v16.16b, v17.16b
+	WORD $0x4EAC9D08 // mul v8.4s, v8.4s, v12.4s
+	WORD $0x4EAE8484 // add v4.4s, v4.4s, v14.4s
+	WORD $0x4EAB8442 // add v2.4s, v2.4s, v11.4s
+	WORD $0x4EAC9C63 // mul v3.4s, v3.4s, v12.4s
+	WORD $0x6E251E10 // eor v16.16b, v16.16b, v5.16b
+	FMOVQ 1040(R0), F9
+	WORD $0x6EA9875A // sub v26.4s, v26.4s, v9.4s
+	WORD $0x4E2D1CC6 // and v6.16b, v6.16b, v13.16b
+	WORD $0x6EA58610 // sub v16.4s, v16.4s, v5.4s
+	VSHL $23, V26.S4, V26.S4
+	WORD $0x4F320605 // sshr v5.4s, v16.4s, #14
+	WORD $0x4E271E10 // and v16.16b, v16.16b, v7.16b
+	FMOVQ 1728(R0), F11
+	WORD $0x4EAB9CA5 // mul v5.4s, v5.4s, v11.4s
+	WORD $0x4EAB9E10 // mul v16.4s, v16.4s, v11.4s
+	WORD $0x4EA88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4EA38442 // add v2.4s, v2.4s, v3.4s
+	WORD $0x4EA58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x4EB08442 // add v2.4s, v2.4s, v16.4s
+	VUSHR $14, V2.S4, V3.S4
+	WORD $0x4E271C42 // and v2.16b, v2.16b, v7.16b
+	WORD $0x4EA38484 // add v4.4s, v4.4s, v3.4s
+	WORD $0x4E21D842 // scvtf v2.4s, v2.4s
+	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
+	FMOVQ 1008(R0), F3
+	WORD $0x6E23DC84 // fmul v4.4s, v4.4s, v3.4s
+	WORD $0x4E22D485 // fadd v5.4s, v4.4s, v2.4s
+	WORD $0x4E2D1CA8 // and v8.16b, v5.16b, v13.16b
+	WORD $0x4E211CAB // and v11.16b, v5.16b, v1.16b
+	WORD $0x4EA4D4A5 // fsub v5.4s, v5.4s, v4.4s
+	FMOVQ 928(R0), F4
+	WORD $0x4EA4856C // add v12.4s, v11.4s, v4.4s
+	WORD $0x4EB2356E // cmgt v14.4s, v11.4s, v18.4s
+	WORD $0x4EACD56C // fsub v12.4s, v11.4s, v12.4s
+	WORD $0x4EA2D4A5 // fsub v5.4s, v5.4s, v2.4s
+	FMOVQ 1024(R0), F2
+	WORD $0x6E22DD8C // fmul v12.4s, v12.4s, v2.4s
+	WORD $0x6E281CA5 // eor v5.16b, v5.16b, v8.16b
+	WORD $0x6EB2E4B0 // fcmgt v16.4s, v5.4s, v18.4s
+	WORD $0x6E25E585 // fcmge v5.4s, v12.4s, v5.4s
+	WORD $0x4EAB8610 // add v16.4s, v16.4s, v11.4s
+	WORD $0x6EA58565 // sub v5.4s, v11.4s, v5.4s
+	WORD $0x4EBA8610 // add v16.4s, v16.4s, v26.4s
+	WORD $0x4EBA84A5 // add v5.4s, v5.4s, v26.4s
+	WORD $0x4EBD3610 // cmgt v16.4s, v16.4s, v29.4s
+	WORD $0x4EAA64A5 // smax v5.4s, v5.4s, v10.4s
+	WORD $0x4E251E10 // and v16.16b, v16.16b, v5.16b
+	VORR V8.B16, V16.B16, V16.B16
+	VBSL V6.B16, V16.B16, V14.B16
+	FMOVQ 1872(R0), F5
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch33
+join34:
+	FMOVQ 1568(R0), F0
+	FMOVQ 1120(R0), F2
+	FMOVQ 1584(R0), F6
+	FMOVQ 1616(R0), F22
+	FMOVQ 1600(R0), F23
+	FMOVQ 1792(R0), F24
+	VMOV V15.B16, V28.B16
+	FMOVQ 1920(R0), F15
 	VMOV V14.B16, V21.B16
-branch60:
-branch38:
-	FMOVQ 1344(R0), F1
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+branch26:
+	FMOVQ 1376(R0), F3
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch63
-	WORD $0x4F370694 // sshr v20.4s, v20.4s, #9
+	CBNZ R4, branch35
 	WORD $0x4F3706D6 // sshr v22.4s, v22.4s, #9
-	WORD $0x4F210683 // sshr v3.4s, v20.4s, #31
+	WORD $0x4F3706F7 // sshr v23.4s, v23.4s, #9
 	WORD $0x4F2106C4 // sshr v4.4s, v22.4s, #31
-	FMOVQ 1424(R0), F5
-	WORD $0x4E231CA3 // and v3.16b, v5.16b, v3.16b
-	FMOVQ 1008(R0), F7
+	WORD $0x4F2106E5 // sshr v5.4s, v23.4s, #31
+	FMOVQ 912(R0), F7
 	WORD $0x4E241CE4 // and v4.16b, v7.16b, v4.16b
-	WORD $0x4EA38694 // add v20.4s, v20.4s, v3.4s
+	FMOVQ 1264(R0), F8
+	WORD $0x4E251D05 // and v5.16b, v8.16b, v5.16b
 	WORD $0x4EA486D6 // add v22.4s, v22.4s, v4.4s
-	FMOVQ 1440(R0), F3
-	WORD $0x4EA33684 // cmgt v4.4s, v20.4s, v3.4s
-	FMOVQ 1152(R0), F8
-	WORD $0x4EA836C9 // cmgt v9.4s, v22.4s, v8.4s
-	WORD $0x4E251C84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
-	WORD $0x6EA48694 // sub v20.4s, v20.4s, v4.4s
-	WORD $0x6EA986D6 // sub v22.4s, v22.4s, v9.4s
-	WORD $0x6EB48464 // sub v4.4s, v3.4s, v20.4s
-	WORD $0x6EB68509 // sub v9.4s, v8.4s, v22.4s
-	WORD $0x4EA46E84 // smin v4.4s, v20.4s, v4.4s
-	WORD $0x4EA96EC9 // smin v9.4s, v22.4s, v9.4s
-	FMOVQ 1456(R0), F10
-	VBSL V20.B16, V4.B16, V10.B16
-	FMOVQ 1456(R0), F4
-	VBSL V22.B16, V9.B16, V4.B16
-	FMOVQ 1168(R0), F9
-	WORD $0x4EA9654B // smax v11.4s, v10.4s, v9.4s
-	WORD $0x4EA9648C // smax v12.4s, v4.4s, v9.4s
-	FMOVQ 1376(R0), F13
-	WORD $0x4EAD6D6B // smin v11.4s, v11.4s, v13.4s
-	FMOVQ 1136(R0), F14
+	WORD $0x4EA586F7 // add v23.4s, v23.4s, v5.4s
+	FMOVQ 864(R0), F4
+	WORD $0x4EA436C5 // cmgt v5.4s, v22.4s, v4.4s
+	FMOVQ 1424(R0), F9
+	WORD $0x4EA936EA // cmgt v10.4s, v23.4s, v9.4s
+	WORD $0x4E271CA5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x4E281D4A // and v10.16b, v10.16b, v8.16b
+	WORD $0x6EA586D6 // sub v22.4s, v22.4s, v5.4s
+	WORD $0x6EAA86F7 // sub v23.4s, v23.4s, v10.4s
+	WORD $0x6EB68485 // sub v5.4s, v4.4s, v22.4s
+	WORD $0x6EB7852A // sub v10.4s, v9.4s, v23.4s
+	WORD $0x4EA56EC5 // smin v5.4s, v22.4s, v5.4s
+	WORD $0x4EAA6EEA // smin v10.4s, v23.4s, v10.4s
+	FMOVQ 880(R0), F11
+	VBSL V22.B16, V5.B16, V11.B16
+	FMOVQ 880(R0), F5
+	VBSL V23.B16, V10.B16, V5.B16
+	WORD $0x4EB2656A // smax v10.4s, v11.4s, v18.4s
+	WORD $0x4EB264AC // smax v12.4s, v5.4s, v18.4s
+	FMOVQ 784(R0), F13
+	WORD $0x4EAD6D4A // smin v10.4s, v10.4s, v13.4s
+	FMOVQ 768(R0), F14
 	WORD $0x4EAE6D8C // smin v12.4s, v12.4s, v14.4s
-	WORD $0x6EAA8D6A // cmeq v10.4s, v11.4s, v10.4s
-	WORD $0x6EA48D84 // cmeq v4.4s, v12.4s, v4.4s
-	FMOVQ 816(R0), F15
+	WORD $0x6EAB8D4B // cmeq v11.4s, v10.4s, v11.4s
+	WORD $0x6EA58D85 // cmeq v5.4s, v12.4s, v5.4s
+	FMOVQ 1408(R0), F15
 	WORD $0x4EAF9D8C // mul v12.4s, v12.4s, v15.4s
-	FMOVQ 800(R0), F16
-	VORR V16.B16, V10.B16, V10.B16
-	VORR V16.B16, V4.B16, V4.B16
-	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
-	WORD $0x4EAB858C // add v12.4s, v12.4s, v11.4s
+	FMOVQ 896(R0), F16
+	VORR V16.B16, V11.B16, V11.B16
+	VORR V16.B16, V5.B16, V5.B16
+	WORD $0x4E251D6B // and v11.16b, v11.16b, v5.16b
+	WORD $0x4EAA858C // add v12.4s, v12.4s, v10.4s
 	VSHL $2, V12.S4, V12.S4
 	MOVD 336(R0), R4
 	ADD $0, R4
 	VMOV V12.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[0]
+	VLD1 (R5), V5.S[0]
 	VMOV V12.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[1]
+	VLD1 (R5), V5.S[1]
 	VMOV V12.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[2]
+	VLD1 (R5), V5.S[2]
 	VMOV V12.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[3]
+	VLD1 (R5), V5.S[3]
 	MOVD 336(R0), R4
 	ADD $4, R4
 	VMOV V12.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[0]
+	VLD1 (R5), V10.S[0]
 	VMOV V12.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[1]
+	VLD1 (R5), V10.S[1]
 	VMOV V12.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[2]
+	VLD1 (R5), V10.S[2]
 	VMOV V12.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[3]
+	VLD1 (R5), V10.S[3]
 	MOVD 336(R0), R4
 	ADD $8, R4
 	VMOV V12.S[0], R5
@@ -5661,246 +4917,184 @@ branch38:
 	ADD $12, R4
 	VMOV V12.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[0]
+	VLD1 (R5), V19.S[0]
 	VMOV V12.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[1]
+	VLD1 (R5), V19.S[1]
 	VMOV V12.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[2]
+	VLD1 (R5), V19.S[2]
 	VMOV V12.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[3]
-	WORD $0x4E241D44 // and v4.16b, v10.16b, v4.16b
-	WORD $0x4E2B1D4C // and v12.16b, v10.16b, v11.16b
-	WORD $0x4E311D51 // and v17.16b, v10.16b, v17.16b
-	WORD $0x4E321D55 // and v21.16b, v10.16b, v18.16b
-	VMOV V4.B16, V16.B16
-	VMOV V17.B16, V13.B16
-branch63:
+	VLD1 (R5), V19.S[3]
+	WORD $0x4E251D65 // and v5.16b, v11.16b, v5.16b
+	WORD $0x4E2A1D78 // and v24.16b, v11.16b, v10.16b
+	WORD $0x4E311D7C // and v28.16b, v11.16b, v17.16b
+	WORD $0x4E331D75 // and v21.16b, v11.16b, v19.16b
+	VMOV V5.B16, V15.B16
+branch35:
+branch25:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch64
-join65:
+	CBNZ R4, branch36
+join37:
 	MOVD 176(R0), R1
 	MOVD $16, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 720(R0), F3
-	WORD $0x6E231C44 // eor v4.16b, v2.16b, v3.16b
-	WORD $0x4E8C3A05 // zip1 v5.4s, v16.4s, v12.4s
-	WORD $0x4E9539A6 // zip1 v6.4s, v13.4s, v21.4s
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVQ 1104(R0), F1
+	WORD $0x6E211C43 // eor v3.16b, v2.16b, v1.16b
+	WORD $0x4E9839E4 // zip1 v4.4s, v15.4s, v24.4s
+	WORD $0x4E953B85 // zip1 v5.4s, v28.4s, v21.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch66
-join67:
-	WORD $0x4E8C7A10 // zip2 v16.4s, v16.4s, v12.4s
-	WORD $0x4EC638A7 // zip1 v7.2d, v5.2d, v6.2d
-	WORD $0x4EC678A5 // zip2 v5.2d, v5.2d, v6.2d
-	WORD $0x4E9579AD // zip2 v13.4s, v13.4s, v21.4s
-	WORD $0x4ECD3A06 // zip1 v6.2d, v16.2d, v13.2d
-	WORD $0x4ECD7A10 // zip2 v16.2d, v16.2d, v13.2d
-	FMOVQ F7, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F16, 48(R1)
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	CBNZ R4, branch38
+join39:
+	WORD $0x4E9879EF // zip2 v15.4s, v15.4s, v24.4s
+	WORD $0x4EC53886 // zip1 v6.2d, v4.2d, v5.2d
+	WORD $0x4EC57884 // zip2 v4.2d, v4.2d, v5.2d
+	WORD $0x4E957B9C // zip2 v28.4s, v28.4s, v21.4s
+	WORD $0x4EDC39E5 // zip1 v5.2d, v15.2d, v28.2d
+	WORD $0x4EDC79EF // zip2 v15.2d, v15.2d, v28.2d
+	FMOVQ F6, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F5, 32(R1)
+	FMOVQ F15, 48(R1)
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch68
-join70:
+	CBNZ R4, branch40
+join42:
 	ADD $4, R2
 	SUBS $19, R3
-	BLT branch71
-join72:
-	JMP loop31
-branch32:
+	BLT branch43
+join44:
+	JMP loop17
+branch18:
 	MOVD ZR, 0(R0)
 	RET
-branch5:
-	FMOVQ 976(R0), F10
-	WORD $0x6EAA8C2F // cmeq v15.4s, v1.4s, v10.4s
-	FMOVQ 992(R0), F16
-	WORD $0x6EB08C3C // cmeq v28.4s, v1.4s, v16.4s
-	WORD $0x6EAA8C9E // cmeq v30.4s, v4.4s, v10.4s
-	WORD $0x6EB08C92 // cmeq v18.4s, v4.4s, v16.4s
-	WORD $0x4EAA3694 // cmgt v20.4s, v20.4s, v10.4s
-	VORR V30.B16, V15.B16, V15.B16
-	VORR V18.B16, V28.B16, V28.B16
-	WORD $0x4E3C1DEF // and v15.16b, v15.16b, v28.16b
-	WORD $0x4E251F9C // and v28.16b, v28.16b, v5.16b
-	VORR V15.B16, V20.B16, V20.B16
-	VORR V10.B16, V28.B16, V28.B16
-	VBSL V28.B16, V3.B16, V20.B16
-	VBSL V12.B16, V20.B16, V0.B16
-	FMOVQ 960(R0), F18
-	VMOV V0.B16, V12.B16
-	JMP join6
-branch8:
-	FMOVQ 976(R0), F5
-	WORD $0x6EA58C27 // cmeq v7.4s, v1.4s, v5.4s
-	FMOVQ 992(R0), F9
-	WORD $0x6EA98C21 // cmeq v1.4s, v1.4s, v9.4s
-	WORD $0x6EA58C8D // cmeq v13.4s, v4.4s, v5.4s
-	WORD $0x6EA98C84 // cmeq v4.4s, v4.4s, v9.4s
-	WORD $0x6EA58DF2 // cmeq v18.4s, v15.4s, v5.4s
-	VORR V13.B16, V7.B16, V7.B16
-	VORR V4.B16, V1.B16, V1.B16
-	WORD $0x6EA98DEF // cmeq v15.4s, v15.4s, v9.4s
-	VORR V18.B16, V7.B16, V7.B16
-	WORD $0x6EA58E84 // cmeq v4.4s, v20.4s, v5.4s
-	VORR V15.B16, V1.B16, V1.B16
-	WORD $0x6EA98E94 // cmeq v20.4s, v20.4s, v9.4s
-	VORR V4.B16, V7.B16, V7.B16
-	WORD $0x4EA5377B // cmgt v27.4s, v27.4s, v5.4s
-	VORR V20.B16, V1.B16, V1.B16
-	WORD $0x4E211CE7 // and v7.16b, v7.16b, v1.16b
-	WORD $0x4E371C21 // and v1.16b, v1.16b, v23.16b
-	VORR V7.B16, V27.B16, V27.B16
-	VORR V5.B16, V1.B16, V1.B16
-	VBSL V1.B16, V10.B16, V27.B16
-	VBSL V14.B16, V27.B16, V22.B16
-	VMOV V22.B16, V14.B16
-	JMP join9
-branch11:
-	FMOVQ 976(R0), F5
-	WORD $0x6EA58C2F // cmeq v15.4s, v1.4s, v5.4s
-	FMOVQ 992(R0), F18
-	WORD $0x6EB28C34 // cmeq v20.4s, v1.4s, v18.4s
-	WORD $0x6EA58C79 // cmeq v25.4s, v3.4s, v5.4s
-	WORD $0x6EB28C67 // cmeq v7.4s, v3.4s, v18.4s
-	WORD $0x4EA5354A // cmgt v10.4s, v10.4s, v5.4s
+branch6:
+	FMOVQ 1744(R0), F15
+	FMOVQ 1456(R0), F23
+	WORD $0x6EB78DE9 // cmeq v9.4s, v15.4s, v23.4s
+	FMOVQ 1072(R0), F29
+	WORD $0x6EBD8DEF // cmeq v15.4s, v15.4s, v29.4s
+	FMOVQ F26, 1744(R0)
+	WORD $0x6EB78C5A // cmeq v26.4s, v2.4s, v23.4s
+	WORD $0x6EBD8C42 // cmeq v2.4s, v2.4s, v29.4s
+	FMOVQ F25, 1872(R0)
+	FMOVQ 1808(R0), F25
+	FMOVQ F6, 1888(R0)
+	WORD $0x6EB78F26 // cmeq v6.4s, v25.4s, v23.4s
+	VORR V26.B16, V9.B16, V9.B16
+	VORR V2.B16, V15.B16, V15.B16
+	WORD $0x6EBD8F39 // cmeq v25.4s, v25.4s, v29.4s
+	VORR V6.B16, V9.B16, V9.B16
+	WORD $0x6EB78EA2 // cmeq v2.4s, v21.4s, v23.4s
 	VORR V25.B16, V15.B16, V15.B16
-	VORR V7.B16, V20.B16, V20.B16
-	WORD $0x4E341DEF // and v15.16b, v15.16b, v20.16b
-	WORD $0x4E3E1E94 // and v20.16b, v20.16b, v30.16b
-	VORR V15.B16, V10.B16, V10.B16
-	VORR V5.B16, V20.B16, V20.B16
-	VBSL V20.B16, V8.B16, V10.B16
-	VBSL V16.B16, V10.B16, V27.B16
-	FMOVQ 960(R0), F7
-	VMOV V27.B16, V16.B16
-	JMP join12
-branch14:
-	FMOVQ 976(R0), F5
-	WORD $0x6EA58C28 // cmeq v8.4s, v1.4s, v5.4s
-	FMOVQ 992(R0), F9
-	WORD $0x6EA98C21 // cmeq v1.4s, v1.4s, v9.4s
-	WORD $0x6EA58C6E // cmeq v14.4s, v3.4s, v5.4s
-	WORD $0x6EA98C63 // cmeq v3.4s, v3.4s, v9.4s
-	WORD $0x6EA58E92 // cmeq v18.4s, v20.4s, v5.4s
-	VORR V14.B16, V8.B16, V8.B16
-	VORR V3.B16, V1.B16, V1.B16
-	WORD $0x6EA98E94 // cmeq v20.4s, v20.4s, v9.4s
-	VORR V18.B16, V8.B16, V8.B16
-	WORD $0x6EA58EE3 // cmeq v3.4s, v23.4s, v5.4s
-	VORR V20.B16, V1.B16, V1.B16
-	WORD $0x6EA98EF7 // cmeq v23.4s, v23.4s, v9.4s
-	VORR V3.B16, V8.B16, V8.B16
-	WORD $0x4EA5377B // cmgt v27.4s, v27.4s, v5.4s
-	VORR V23.B16, V1.B16, V1.B16
-	WORD $0x4E211D08 // and v8.16b, v8.16b, v1.16b
-	WORD $0x4E2C1C21 // and v1.16b, v1.16b, v12.16b
-	VORR V8.B16, V27.B16, V27.B16
-	VORR V5.B16, V1.B16, V1.B16
-	VBSL V1.B16, V10.B16, V27.B16
-	VBSL V16.B16, V27.B16, V22.B16
-	VMOV V22.B16, V16.B16
-	JMP join15
-branch17:
-	FMOVQ 976(R0), F16
-	WORD $0x6EB08C32 // cmeq v18.4s, v1.4s, v16.4s
-	FMOVQ 992(R0), F20
-	WORD $0x6EB48C37 // cmeq v23.4s, v1.4s, v20.4s
-	WORD $0x6EB08C7B // cmeq v27.4s, v3.4s, v16.4s
-	WORD $0x6EB48C68 // cmeq v8.4s, v3.4s, v20.4s
-	WORD $0x4EB035EF // cmgt v15.4s, v15.4s, v16.4s
-	VORR V27.B16, V18.B16, V18.B16
-	VORR V8.B16, V23.B16, V23.B16
-	WORD $0x4E371E52 // and v18.16b, v18.16b, v23.16b
-	WORD $0x4E201EF7 // and v23.16b, v23.16b, v0.16b
-	VORR V18.B16, V15.B16, V15.B16
-	VORR V16.B16, V23.B16, V23.B16
-	VBSL V23.B16, V10.B16, V15.B16
-	VBSL V12.B16, V15.B16, V30.B16
-	FMOVQ 960(R0), F8
-	VMOV V30.B16, V12.B16
-	JMP join18
-branch20:
-	FMOVQ 976(R0), F5
-	WORD $0x6EA58C29 // cmeq v9.4s, v1.4s, v5.4s
-	FMOVQ 992(R0), F10
-	WORD $0x6EAA8C21 // cmeq v1.4s, v1.4s, v10.4s
-	WORD $0x6EA58C6E // cmeq v14.4s, v3.4s, v5.4s
-	WORD $0x6EAA8C63 // cmeq v3.4s, v3.4s, v10.4s
-	WORD $0x6EA58EF2 // cmeq v18.4s, v23.4s, v5.4s
-	VORR V14.B16, V9.B16, V9.B16
-	VORR V3.B16, V1.B16, V1.B16
-	WORD $0x6EAA8EF7 // cmeq v23.4s, v23.4s, v10.4s
-	VORR V18.B16, V9.B16, V9.B16
-	WORD $0x6EA58F23 // cmeq v3.4s, v25.4s, v5.4s
-	VORR V23.B16, V1.B16, V1.B16
-	WORD $0x6EAA8F39 // cmeq v25.4s, v25.4s, v10.4s
-	VORR V3.B16, V9.B16, V9.B16
-	WORD $0x4EA537DE // cmgt v30.4s, v30.4s, v5.4s
-	VORR V25.B16, V1.B16, V1.B16
-	WORD $0x4E211D29 // and v9.16b, v9.16b, v1.16b
-	WORD $0x4E241C21 // and v1.16b, v1.16b, v4.16b
-	VORR V9.B16, V30.B16, V30.B16
-	VORR V5.B16, V1.B16, V1.B16
-	VBSL V1.B16, V12.B16, V30.B16
-	VBSL V16.B16, V30.B16, V22.B16
-	VMOV V22.B16, V16.B16
-	JMP join21
-branch23:
-	FMOVQ 976(R0), F2
-	WORD $0x6EA28D6A // cmeq v10.4s, v11.4s, v2.4s
-	FMOVQ 992(R0), F15
-	WORD $0x6EAF8D7C // cmeq v28.4s, v11.4s, v15.4s
-	WORD $0x6EA28DDE // cmeq v30.4s, v14.4s, v2.4s
-	WORD $0x6EAF8DD7 // cmeq v23.4s, v14.4s, v15.4s
-	WORD $0x4EA23508 // cmgt v8.4s, v8.4s, v2.4s
-	VORR V30.B16, V10.B16, V10.B16
-	VORR V23.B16, V28.B16, V28.B16
-	WORD $0x4E3C1D4A // and v10.16b, v10.16b, v28.16b
-	WORD $0x4E3B1F9C // and v28.16b, v28.16b, v27.16b
-	VORR V10.B16, V8.B16, V8.B16
-	VORR V2.B16, V28.B16, V28.B16
-	VBSL V28.B16, V3.B16, V8.B16
-	VBSL V18.B16, V8.B16, V25.B16
-	FMOVQ 960(R0), F23
-	VMOV V25.B16, V18.B16
-	JMP join24
-branch26:
-	FMOVQ 976(R0), F3
-	WORD $0x6EA38D65 // cmeq v5.4s, v11.4s, v3.4s
-	FMOVQ 992(R0), F15
-	WORD $0x6EAF8D6B // cmeq v11.4s, v11.4s, v15.4s
-	WORD $0x6EA38DD3 // cmeq v19.4s, v14.4s, v3.4s
-	WORD $0x6EAF8DCE // cmeq v14.4s, v14.4s, v15.4s
-	WORD $0x6EA38DB4 // cmeq v20.4s, v13.4s, v3.4s
-	VORR V19.B16, V5.B16, V5.B16
-	VORR V14.B16, V11.B16, V11.B16
-	WORD $0x6EAF8DAD // cmeq v13.4s, v13.4s, v15.4s
-	VORR V20.B16, V5.B16, V5.B16
-	WORD $0x6EA38ECE // cmeq v14.4s, v22.4s, v3.4s
-	VORR V13.B16, V11.B16, V11.B16
-	WORD $0x6EAF8ED6 // cmeq v22.4s, v22.4s, v15.4s
-	VORR V14.B16, V5.B16, V5.B16
-	WORD $0x4EA3354A // cmgt v10.4s, v10.4s, v3.4s
-	VORR V22.B16, V11.B16, V11.B16
-	WORD $0x4E2B1CA5 // and v5.16b, v5.16b, v11.16b
-	WORD $0x4E3C1D6B // and v11.16b, v11.16b, v28.16b
-	VORR V5.B16, V10.B16, V10.B16
-	VORR V3.B16, V11.B16, V11.B16
-	VBSL V11.B16, V8.B16, V10.B16
-	VBSL V16.B16, V10.B16, V27.B16
-	VMOV V27.B16, V16.B16
-	JMP join27
-branch29:
+	WORD $0x6EBD8EB5 // cmeq v21.4s, v21.4s, v29.4s
+	VORR V2.B16, V9.B16, V9.B16
+	FMOVQ 1728(R0), F2
+	WORD $0x4EB73442 // cmgt v2.4s, v2.4s, v23.4s
+	VORR V21.B16, V15.B16, V15.B16
+	WORD $0x4E2F1D29 // and v9.16b, v9.16b, v15.16b
+	WORD $0x4E321DEF // and v15.16b, v15.16b, v18.16b
+	VORR V9.B16, V2.B16, V2.B16
+	VORR V23.B16, V15.B16, V15.B16
+	VBSL V15.B16, V4.B16, V2.B16
+	VBSL V0.B16, V2.B16, V13.B16
+	FMOVQ 1888(R0), F6
+	FMOVQ 1472(R0), F9
+	FMOVQ 1872(R0), F25
+	FMOVQ 1744(R0), F26
+	FMOVQ 1056(R0), F29
+	VMOV V13.B16, V0.B16
+	JMP join7
+branch8:
+	FMOVQ 1456(R0), F8
+	WORD $0x6EA88F4A // cmeq v10.4s, v26.4s, v8.4s
+	FMOVQ 1072(R0), F17
+	WORD $0x6EB18F5A // cmeq v26.4s, v26.4s, v17.4s
+	WORD $0x6EA88F16 // cmeq v22.4s, v24.4s, v8.4s
+	WORD $0x6EB18F18 // cmeq v24.4s, v24.4s, v17.4s
+	WORD $0x6EA88FD9 // cmeq v25.4s, v30.4s, v8.4s
+	VORR V22.B16, V10.B16, V10.B16
+	VORR V24.B16, V26.B16, V26.B16
+	WORD $0x6EB18FDE // cmeq v30.4s, v30.4s, v17.4s
+	VORR V25.B16, V10.B16, V10.B16
+	WORD $0x6EA88E16 // cmeq v22.4s, v16.4s, v8.4s
+	VORR V30.B16, V26.B16, V26.B16
+	WORD $0x6EB18E10 // cmeq v16.4s, v16.4s, v17.4s
+	VORR V22.B16, V10.B16, V10.B16
+	FMOVQ 1824(R0), F22
+	WORD $0x4EA836D6 // cmgt v22.4s, v22.4s, v8.4s
+	VORR V16.B16, V26.B16, V26.B16
+	WORD $0x4E3A1D4A // and v10.16b, v10.16b, v26.16b
+	WORD $0x4E321F5A // and v26.16b, v26.16b, v18.16b
+	VORR V10.B16, V22.B16, V22.B16
+	VORR V8.B16, V26.B16, V26.B16
+	VBSL V26.B16, V4.B16, V22.B16
+	VBSL V2.B16, V22.B16, V5.B16
+	VMOV V5.B16, V2.B16
+	JMP join9
+branch10:
+	FMOVQ 1456(R0), F10
+	WORD $0x6EAA8DAC // cmeq v12.4s, v13.4s, v10.4s
+	FMOVQ 1072(R0), F17
+	WORD $0x6EB18DAD // cmeq v13.4s, v13.4s, v17.4s
+	WORD $0x6EAA8EB3 // cmeq v19.4s, v21.4s, v10.4s
+	WORD $0x6EB18EB5 // cmeq v21.4s, v21.4s, v17.4s
+	WORD $0x6EAA8C1A // cmeq v26.4s, v0.4s, v10.4s
+	VORR V19.B16, V12.B16, V12.B16
+	VORR V21.B16, V13.B16, V13.B16
+	WORD $0x6EB18C00 // cmeq v0.4s, v0.4s, v17.4s
+	VORR V26.B16, V12.B16, V12.B16
+	WORD $0x6EAA8EF3 // cmeq v19.4s, v23.4s, v10.4s
+	VORR V0.B16, V13.B16, V13.B16
+	WORD $0x6EB18EF7 // cmeq v23.4s, v23.4s, v17.4s
+	VORR V19.B16, V12.B16, V12.B16
+	FMOVQ 1904(R0), F0
+	WORD $0x4EAA3400 // cmgt v0.4s, v0.4s, v10.4s
+	VORR V23.B16, V13.B16, V13.B16
+	WORD $0x4E2D1D8C // and v12.16b, v12.16b, v13.16b
+	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
+	VORR V12.B16, V0.B16, V0.B16
+	VORR V10.B16, V13.B16, V13.B16
+	VBSL V13.B16, V4.B16, V0.B16
+	VBSL V15.B16, V0.B16, V7.B16
+	VMOV V7.B16, V15.B16
+	JMP join11
+branch12:
+	FMOVQ 1456(R0), F6
+	WORD $0x6EA68C68 // cmeq v8.4s, v3.4s, v6.4s
+	FMOVQ 1072(R0), F11
+	WORD $0x6EAB8C63 // cmeq v3.4s, v3.4s, v11.4s
+	WORD $0x6EA68F0C // cmeq v12.4s, v24.4s, v6.4s
+	WORD $0x6EAB8F18 // cmeq v24.4s, v24.4s, v11.4s
+	WORD $0x6EA68F30 // cmeq v16.4s, v25.4s, v6.4s
+	VORR V12.B16, V8.B16, V8.B16
+	VORR V24.B16, V3.B16, V3.B16
+	WORD $0x6EAB8F39 // cmeq v25.4s, v25.4s, v11.4s
+	VORR V16.B16, V8.B16, V8.B16
+	WORD $0x6EA68ECC // cmeq v12.4s, v22.4s, v6.4s
+	VORR V25.B16, V3.B16, V3.B16
+	WORD $0x6EAB8ED6 // cmeq v22.4s, v22.4s, v11.4s
+	VORR V12.B16, V8.B16, V8.B16
+	FMOVQ 1808(R0), F12
+	WORD $0x4EA6358C // cmgt v12.4s, v12.4s, v6.4s
+	VORR V22.B16, V3.B16, V3.B16
+	WORD $0x4E231D08 // and v8.16b, v8.16b, v3.16b
+	WORD $0x4E321C63 // and v3.16b, v3.16b, v18.16b
+	VORR V8.B16, V12.B16, V12.B16
+	VORR V6.B16, V3.B16, V3.B16
+	VBSL V3.B16, V4.B16, V12.B16
+	VBSL V13.B16, V12.B16, V2.B16
+	VMOV V2.B16, V13.B16
+	JMP join13
+branch15:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	JMP join30
-branch33:
+	JMP join16
+branch19:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -5914,210 +5108,148 @@ branch33:
 	JMP suspend
 resume2:
 	WORD $0x4E641C42 // bic v2.16b, v2.16b, v4.16b
-	JMP join34
-branch35:
+	JMP join20
+branch21:
 	MOVD R1, R10
 	ADD $576, R0, R1
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane36:
-	TBZ $0, R4, lane36next
+lane22:
+	TBZ $0, R4, lane22next
 	MOVD $8, R6
 	MUL R5, R6
 	ADD $8, R6, R7
-lane36word:
+lane22word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane36word
-lane36next:
+	BNE lane22word
+lane22next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane36
-	JMP join37
-branch40:
-	FMOVQ 976(R0), F15
-	WORD $0x6EAF8E34 // cmeq v20.4s, v17.4s, v15.4s
-	FMOVQ 992(R0), F21
-	WORD $0x6EB58E38 // cmeq v24.4s, v17.4s, v21.4s
-	WORD $0x6EAF8C9E // cmeq v30.4s, v4.4s, v15.4s
-	WORD $0x6EB58C96 // cmeq v22.4s, v4.4s, v21.4s
-	WORD $0x4EAF358C // cmgt v12.4s, v12.4s, v15.4s
-	VORR V30.B16, V20.B16, V20.B16
-	VORR V22.B16, V24.B16, V24.B16
-	WORD $0x4E381E94 // and v20.16b, v20.16b, v24.16b
-	WORD $0x4E261F18 // and v24.16b, v24.16b, v6.16b
-	VORR V20.B16, V12.B16, V12.B16
-	VORR V15.B16, V24.B16, V24.B16
-	VBSL V24.B16, V9.B16, V12.B16
-	VBSL V16.B16, V12.B16, V2.B16
-	FMOVQ 960(R0), F22
-	VMOV V2.B16, V16.B16
-	JMP join41
-branch43:
-	FMOVQ 976(R0), F6
-	WORD $0x6EA68E28 // cmeq v8.4s, v17.4s, v6.4s
-	FMOVQ 992(R0), F9
-	WORD $0x6EA98E31 // cmeq v17.4s, v17.4s, v9.4s
-	WORD $0x6EA68C8C // cmeq v12.4s, v4.4s, v6.4s
-	WORD $0x6EA98C84 // cmeq v4.4s, v4.4s, v9.4s
-	WORD $0x6EA68E12 // cmeq v18.4s, v16.4s, v6.4s
-	VORR V12.B16, V8.B16, V8.B16
-	VORR V4.B16, V17.B16, V17.B16
-	WORD $0x6EA98E10 // cmeq v16.4s, v16.4s, v9.4s
-	VORR V18.B16, V8.B16, V8.B16
-	WORD $0x6EA68EA4 // cmeq v4.4s, v21.4s, v6.4s
-	VORR V16.B16, V17.B16, V17.B16
-	WORD $0x6EA98EB5 // cmeq v21.4s, v21.4s, v9.4s
-	VORR V4.B16, V8.B16, V8.B16
-	WORD $0x4EA63718 // cmgt v24.4s, v24.4s, v6.4s
-	VORR V21.B16, V17.B16, V17.B16
-	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
-	WORD $0x4E3B1E31 // and v17.16b, v17.16b, v27.16b
-	VORR V8.B16, V24.B16, V24.B16
-	VORR V6.B16, V17.B16, V17.B16
-	VBSL V17.B16, V10.B16, V24.B16
-	VBSL V13.B16, V24.B16, V26.B16
-	VMOV V26.B16, V13.B16
-	JMP join44
-branch46:
-	FMOVQ 976(R0), F6
-	WORD $0x6EA68C91 // cmeq v17.4s, v4.4s, v6.4s
-	FMOVQ 992(R0), F21
-	WORD $0x6EB58C96 // cmeq v22.4s, v4.4s, v21.4s
-	WORD $0x6EA68D3B // cmeq v27.4s, v9.4s, v6.4s
-	WORD $0x6EB58D2D // cmeq v13.4s, v9.4s, v21.4s
-	WORD $0x4EA635EF // cmgt v15.4s, v15.4s, v6.4s
-	VORR V27.B16, V17.B16, V17.B16
-	VORR V13.B16, V22.B16, V22.B16
-	WORD $0x4E361E31 // and v17.16b, v17.16b, v22.16b
-	WORD $0x4E201ED6 // and v22.16b, v22.16b, v0.16b
-	VORR V17.B16, V15.B16, V15.B16
-	VORR V6.B16, V22.B16, V22.B16
-	VBSL V22.B16, V14.B16, V15.B16
-	VBSL V20.B16, V15.B16, V29.B16
-	FMOVQ 960(R0), F13
-	VMOV V29.B16, V20.B16
-	JMP join47
-branch49:
-	FMOVQ 976(R0), F6
-	WORD $0x6EA68C88 // cmeq v8.4s, v4.4s, v6.4s
-	FMOVQ 992(R0), F10
-	WORD $0x6EAA8C84 // cmeq v4.4s, v4.4s, v10.4s
-	WORD $0x6EA68D2D // cmeq v13.4s, v9.4s, v6.4s
-	WORD $0x6EAA8D29 // cmeq v9.4s, v9.4s, v10.4s
-	WORD $0x6EA68EB2 // cmeq v18.4s, v21.4s, v6.4s
-	VORR V13.B16, V8.B16, V8.B16
-	VORR V9.B16, V4.B16, V4.B16
-	WORD $0x6EAA8EB5 // cmeq v21.4s, v21.4s, v10.4s
-	VORR V18.B16, V8.B16, V8.B16
-	WORD $0x6EA68F09 // cmeq v9.4s, v24.4s, v6.4s
-	VORR V21.B16, V4.B16, V4.B16
-	WORD $0x6EAA8F18 // cmeq v24.4s, v24.4s, v10.4s
-	VORR V9.B16, V8.B16, V8.B16
-	WORD $0x4EA637BD // cmgt v29.4s, v29.4s, v6.4s
-	VORR V24.B16, V4.B16, V4.B16
-	WORD $0x4E241D08 // and v8.16b, v8.16b, v4.16b
-	WORD $0x4E301C84 // and v4.16b, v4.16b, v16.16b
-	VORR V8.B16, V29.B16, V29.B16
-	VORR V6.B16, V4.B16, V4.B16
-	VBSL V4.B16, V11.B16, V29.B16
-	VBSL V15.B16, V29.B16, V26.B16
-	VMOV V26.B16, V15.B16
-	JMP join50
-branch52:
-	FMOVQ 976(R0), F20
-	WORD $0x6EB48C95 // cmeq v21.4s, v4.4s, v20.4s
-	FMOVQ 992(R0), F22
-	WORD $0x6EB68C98 // cmeq v24.4s, v4.4s, v22.4s
-	WORD $0x6EB48D3D // cmeq v29.4s, v9.4s, v20.4s
-	WORD $0x6EB68D2E // cmeq v14.4s, v9.4s, v22.4s
-	WORD $0x4EB43631 // cmgt v17.4s, v17.4s, v20.4s
-	VORR V29.B16, V21.B16, V21.B16
-	VORR V14.B16, V24.B16, V24.B16
-	WORD $0x4E381EB5 // and v21.16b, v21.16b, v24.16b
-	WORD $0x4E221F18 // and v24.16b, v24.16b, v2.16b
-	VORR V21.B16, V17.B16, V17.B16
-	VORR V20.B16, V24.B16, V24.B16
-	VBSL V24.B16, V15.B16, V17.B16
-	VBSL V16.B16, V17.B16, V0.B16
-	FMOVQ 960(R0), F14
-	VMOV V0.B16, V16.B16
-	JMP join53
-branch55:
-	FMOVQ 976(R0), F6
-	WORD $0x6EA68C88 // cmeq v8.4s, v4.4s, v6.4s
-	FMOVQ 992(R0), F10
-	WORD $0x6EAA8C84 // cmeq v4.4s, v4.4s, v10.4s
-	WORD $0x6EA68D2E // cmeq v14.4s, v9.4s, v6.4s
-	WORD $0x6EAA8D29 // cmeq v9.4s, v9.4s, v10.4s
-	WORD $0x6EA68F13 // cmeq v19.4s, v24.4s, v6.4s
-	VORR V14.B16, V8.B16, V8.B16
-	VORR V9.B16, V4.B16, V4.B16
-	WORD $0x6EAA8F18 // cmeq v24.4s, v24.4s, v10.4s
-	VORR V19.B16, V8.B16, V8.B16
-	WORD $0x6EA68F69 // cmeq v9.4s, v27.4s, v6.4s
-	VORR V24.B16, V4.B16, V4.B16
-	WORD $0x6EAA8F7B // cmeq v27.4s, v27.4s, v10.4s
-	VORR V9.B16, V8.B16, V8.B16
-	WORD $0x4EA63631 // cmgt v17.4s, v17.4s, v6.4s
-	VORR V27.B16, V4.B16, V4.B16
-	WORD $0x4E241D08 // and v8.16b, v8.16b, v4.16b
-	WORD $0x4E2C1C84 // and v4.16b, v4.16b, v12.16b
-	VORR V8.B16, V17.B16, V17.B16
-	VORR V6.B16, V4.B16, V4.B16
-	VBSL V4.B16, V11.B16, V17.B16
-	VBSL V16.B16, V17.B16, V26.B16
-	VMOV V26.B16, V16.B16
-	JMP join56
-branch58:
-	FMOVQ 976(R0), F0
-	WORD $0x6EA08C65 // cmeq v5.4s, v3.4s, v0.4s
-	FMOVQ 992(R0), F15
-	WORD $0x6EAF8C71 // cmeq v17.4s, v3.4s, v15.4s
-	WORD $0x6EA08D5E // cmeq v30.4s, v10.4s, v0.4s
-	WORD $0x6EAF8D58 // cmeq v24.4s, v10.4s, v15.4s
-	WORD $0x4EA035CE // cmgt v14.4s, v14.4s, v0.4s
-	VORR V30.B16, V5.B16, V5.B16
-	VORR V24.B16, V17.B16, V17.B16
-	WORD $0x4E311CA5 // and v5.16b, v5.16b, v17.16b
-	WORD $0x4E3D1E31 // and v17.16b, v17.16b, v29.16b
-	VORR V5.B16, V14.B16, V14.B16
-	VORR V0.B16, V17.B16, V17.B16
-	VBSL V17.B16, V9.B16, V14.B16
-	VBSL V21.B16, V14.B16, V27.B16
-	FMOVQ 960(R0), F24
-	VMOV V27.B16, V21.B16
-	JMP join59
-branch61:
-	FMOVQ 976(R0), F4
-	WORD $0x6EA48C65 // cmeq v5.4s, v3.4s, v4.4s
-	FMOVQ 992(R0), F11
-	WORD $0x6EAB8C63 // cmeq v3.4s, v3.4s, v11.4s
-	WORD $0x6EA48D52 // cmeq v18.4s, v10.4s, v4.4s
-	WORD $0x6EAB8D4A // cmeq v10.4s, v10.4s, v11.4s
-	WORD $0x6EA48D15 // cmeq v21.4s, v8.4s, v4.4s
-	VORR V18.B16, V5.B16, V5.B16
+	CBNZ R4, lane22
+	JMP join23
+branch27:
+	FMOVQ 1840(R0), F15
+	FMOVQ 1456(R0), F26
+	WORD $0x6EBA8DEA // cmeq v10.4s, v15.4s, v26.4s
+	FMOVQ 1072(R0), F29
+	WORD $0x6EBD8DEF // cmeq v15.4s, v15.4s, v29.4s
+	FMOVQ F25, 1840(R0)
+	WORD $0x6EBA8C79 // cmeq v25.4s, v3.4s, v26.4s
+	WORD $0x6EBD8C63 // cmeq v3.4s, v3.4s, v29.4s
+	FMOVQ F24, 1712(R0)
+	FMOVQ 1648(R0), F24
+	FMOVQ F5, 1856(R0)
+	WORD $0x6EBA8F05 // cmeq v5.4s, v24.4s, v26.4s
+	VORR V25.B16, V10.B16, V10.B16
+	VORR V3.B16, V15.B16, V15.B16
+	WORD $0x6EBD8F18 // cmeq v24.4s, v24.4s, v29.4s
+	VORR V5.B16, V10.B16, V10.B16
+	WORD $0x6EBA8FC3 // cmeq v3.4s, v30.4s, v26.4s
+	VORR V24.B16, V15.B16, V15.B16
+	WORD $0x6EBD8FDE // cmeq v30.4s, v30.4s, v29.4s
+	VORR V3.B16, V10.B16, V10.B16
+	FMOVQ 1792(R0), F3
+	WORD $0x4EBA3463 // cmgt v3.4s, v3.4s, v26.4s
+	VORR V30.B16, V15.B16, V15.B16
+	WORD $0x4E2F1D4A // and v10.16b, v10.16b, v15.16b
+	WORD $0x4E2D1DEF // and v15.16b, v15.16b, v13.16b
 	VORR V10.B16, V3.B16, V3.B16
-	WORD $0x6EAB8D08 // cmeq v8.4s, v8.4s, v11.4s
-	VORR V21.B16, V5.B16, V5.B16
-	WORD $0x6EA48F4A // cmeq v10.4s, v26.4s, v4.4s
-	VORR V8.B16, V3.B16, V3.B16
-	WORD $0x6EAB8F5A // cmeq v26.4s, v26.4s, v11.4s
-	VORR V10.B16, V5.B16, V5.B16
-	WORD $0x4EA435EF // cmgt v15.4s, v15.4s, v4.4s
-	VORR V26.B16, V3.B16, V3.B16
-	WORD $0x4E231CA5 // and v5.16b, v5.16b, v3.16b
-	WORD $0x4E3E1C63 // and v3.16b, v3.16b, v30.16b
-	VORR V5.B16, V15.B16, V15.B16
-	VORR V4.B16, V3.B16, V3.B16
-	VBSL V3.B16, V6.B16, V15.B16
-	VBSL V14.B16, V15.B16, V19.B16
-	VMOV V19.B16, V14.B16
-	JMP join62
-branch64:
+	VORR V26.B16, V15.B16, V15.B16
+	VBSL V15.B16, V1.B16, V3.B16
+	VBSL V2.B16, V3.B16, V14.B16
+	FMOVQ 1856(R0), F5
+	FMOVQ 1472(R0), F10
+	FMOVQ 1712(R0), F24
+	FMOVQ 1840(R0), F25
+	FMOVQ 1056(R0), F29
+	VMOV V14.B16, V2.B16
+	JMP join28
+branch29:
+	FMOVQ 1456(R0), F8
+	WORD $0x6EA88F29 // cmeq v9.4s, v25.4s, v8.4s
+	FMOVQ 1072(R0), F17
+	WORD $0x6EB18F39 // cmeq v25.4s, v25.4s, v17.4s
+	WORD $0x6EA88EB8 // cmeq v24.4s, v21.4s, v8.4s
+	WORD $0x6EB18EB5 // cmeq v21.4s, v21.4s, v17.4s
+	WORD $0x6EA88E9A // cmeq v26.4s, v20.4s, v8.4s
+	VORR V24.B16, V9.B16, V9.B16
+	VORR V21.B16, V25.B16, V25.B16
+	WORD $0x6EB18E94 // cmeq v20.4s, v20.4s, v17.4s
+	VORR V26.B16, V9.B16, V9.B16
+	WORD $0x6EA88C15 // cmeq v21.4s, v0.4s, v8.4s
+	VORR V20.B16, V25.B16, V25.B16
+	WORD $0x6EB18C00 // cmeq v0.4s, v0.4s, v17.4s
+	VORR V21.B16, V9.B16, V9.B16
+	FMOVQ 1664(R0), F20
+	WORD $0x4EA83694 // cmgt v20.4s, v20.4s, v8.4s
+	VORR V0.B16, V25.B16, V25.B16
+	WORD $0x4E391D29 // and v9.16b, v9.16b, v25.16b
+	WORD $0x4E2D1F39 // and v25.16b, v25.16b, v13.16b
+	VORR V9.B16, V20.B16, V20.B16
+	VORR V8.B16, V25.B16, V25.B16
+	VBSL V25.B16, V1.B16, V20.B16
+	VBSL V3.B16, V20.B16, V6.B16
+	VMOV V6.B16, V3.B16
+	JMP join30
+branch31:
+	FMOVQ 1456(R0), F8
+	WORD $0x6EA88DCB // cmeq v11.4s, v14.4s, v8.4s
+	FMOVQ 1072(R0), F17
+	WORD $0x6EB18DCE // cmeq v14.4s, v14.4s, v17.4s
+	WORD $0x6EA88EF6 // cmeq v22.4s, v23.4s, v8.4s
+	WORD $0x6EB18EF7 // cmeq v23.4s, v23.4s, v17.4s
+	WORD $0x6EA88C59 // cmeq v25.4s, v2.4s, v8.4s
+	VORR V22.B16, V11.B16, V11.B16
+	VORR V23.B16, V14.B16, V14.B16
+	WORD $0x6EB18C42 // cmeq v2.4s, v2.4s, v17.4s
+	VORR V25.B16, V11.B16, V11.B16
+	WORD $0x6EA88F96 // cmeq v22.4s, v28.4s, v8.4s
+	VORR V2.B16, V14.B16, V14.B16
+	WORD $0x6EB18F9C // cmeq v28.4s, v28.4s, v17.4s
+	VORR V22.B16, V11.B16, V11.B16
+	FMOVQ 1824(R0), F2
+	WORD $0x4EA83442 // cmgt v2.4s, v2.4s, v8.4s
+	VORR V28.B16, V14.B16, V14.B16
+	WORD $0x4E2E1D6B // and v11.16b, v11.16b, v14.16b
+	WORD $0x4E2D1DCE // and v14.16b, v14.16b, v13.16b
+	VORR V11.B16, V2.B16, V2.B16
+	VORR V8.B16, V14.B16, V14.B16
+	VBSL V14.B16, V1.B16, V2.B16
+	VBSL V15.B16, V2.B16, V7.B16
+	VMOV V7.B16, V15.B16
+	JMP join32
+branch33:
+	FMOVQ 1456(R0), F6
+	WORD $0x6EA68C08 // cmeq v8.4s, v0.4s, v6.4s
+	FMOVQ 1072(R0), F11
+	WORD $0x6EAB8C00 // cmeq v0.4s, v0.4s, v11.4s
+	WORD $0x6EA68EAC // cmeq v12.4s, v21.4s, v6.4s
+	WORD $0x6EAB8EB5 // cmeq v21.4s, v21.4s, v11.4s
+	WORD $0x6EA68F10 // cmeq v16.4s, v24.4s, v6.4s
+	VORR V12.B16, V8.B16, V8.B16
+	VORR V21.B16, V0.B16, V0.B16
+	WORD $0x6EAB8F18 // cmeq v24.4s, v24.4s, v11.4s
+	VORR V16.B16, V8.B16, V8.B16
+	WORD $0x6EA68E8C // cmeq v12.4s, v20.4s, v6.4s
+	VORR V24.B16, V0.B16, V0.B16
+	WORD $0x6EAB8E94 // cmeq v20.4s, v20.4s, v11.4s
+	VORR V12.B16, V8.B16, V8.B16
+	FMOVQ 1648(R0), F12
+	WORD $0x4EA6358C // cmgt v12.4s, v12.4s, v6.4s
+	VORR V20.B16, V0.B16, V0.B16
+	WORD $0x4E201D08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4E2D1C00 // and v0.16b, v0.16b, v13.16b
+	VORR V8.B16, V12.B16, V12.B16
+	VORR V6.B16, V0.B16, V0.B16
+	VBSL V0.B16, V1.B16, V12.B16
+	VBSL V14.B16, V12.B16, V5.B16
+	VMOV V5.B16, V14.B16
+	JMP join34
+branch36:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -6131,103 +5263,103 @@ branch64:
 	JMP suspend
 resume3:
 	WORD $0x4E661C42 // bic v2.16b, v2.16b, v6.16b
-	JMP join65
-branch66:
+	JMP join37
+branch38:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join67
-branch68:
+	JMP join39
+branch40:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane69:
-	TBZ $0, R4, lane69next
+lane41:
+	TBZ $0, R4, lane41next
 	MOVD $16, R6
 	MUL R5, R6
 	ADD $16, R6, R7
-lane69word:
+lane41word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane69word
-lane69next:
+	BNE lane41word
+lane41next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane69
-	JMP join70
-branch71:
+	CBNZ R4, lane41
+	JMP join42
+branch43:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	JMP join72
+	JMP join44
 suspend:
-	FMOVQ F0, 1776(R0)
-	FMOVQ F1, 1792(R0)
-	FMOVQ F2, 1808(R0)
-	FMOVQ F3, 1824(R0)
-	FMOVQ F4, 1840(R0)
-	FMOVQ F5, 1856(R0)
-	FMOVQ F6, 1872(R0)
-	FMOVQ F7, 1888(R0)
-	FMOVQ F8, 1904(R0)
-	FMOVQ F9, 1920(R0)
-	FMOVQ F10, 1936(R0)
-	FMOVQ F11, 1952(R0)
-	FMOVQ F12, 1968(R0)
-	FMOVQ F13, 1984(R0)
-	FMOVQ F14, 2000(R0)
-	FMOVQ F15, 2016(R0)
-	FMOVQ F16, 2032(R0)
-	FMOVQ F17, 2048(R0)
-	FMOVQ F18, 2064(R0)
-	FMOVQ F19, 2080(R0)
-	FMOVQ F20, 2096(R0)
-	FMOVQ F21, 2112(R0)
-	FMOVQ F22, 2128(R0)
-	FMOVQ F23, 2144(R0)
-	FMOVQ F24, 2160(R0)
-	FMOVQ F25, 2176(R0)
-	FMOVQ F26, 2192(R0)
-	FMOVQ F27, 2208(R0)
-	FMOVQ F28, 2224(R0)
-	FMOVQ F29, 2240(R0)
-	FMOVQ F30, 2256(R0)
+	FMOVQ F0, 1952(R0)
+	FMOVQ F1, 1968(R0)
+	FMOVQ F2, 1984(R0)
+	FMOVQ F3, 2000(R0)
+	FMOVQ F4, 2016(R0)
+	FMOVQ F5, 2032(R0)
+	FMOVQ F6, 2048(R0)
+	FMOVQ F7, 2064(R0)
+	FMOVQ F8, 2080(R0)
+	FMOVQ F9, 2096(R0)
+	FMOVQ F10, 2112(R0)
+	FMOVQ F11, 2128(R0)
+	FMOVQ F12, 2144(R0)
+	FMOVQ F13, 2160(R0)
+	FMOVQ F14, 2176(R0)
+	FMOVQ F15, 2192(R0)
+	FMOVQ F16, 2208(R0)
+	FMOVQ F17, 2224(R0)
+	FMOVQ F18, 2240(R0)
+	FMOVQ F19, 2256(R0)
+	FMOVQ F20, 2272(R0)
+	FMOVQ F21, 2288(R0)
+	FMOVQ F22, 2304(R0)
+	FMOVQ F23, 2320(R0)
+	FMOVQ F24, 2336(R0)
+	FMOVQ F25, 2352(R0)
+	FMOVQ F26, 2368(R0)
+	FMOVQ F27, 2384(R0)
+	FMOVQ F28, 2400(R0)
+	FMOVQ F29, 2416(R0)
+	FMOVQ F30, 2432(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1776(R0), F0
-	FMOVQ 1792(R0), F1
-	FMOVQ 1808(R0), F2
-	FMOVQ 1824(R0), F3
-	FMOVQ 1840(R0), F4
-	FMOVQ 1856(R0), F5
-	FMOVQ 1872(R0), F6
-	FMOVQ 1888(R0), F7
-	FMOVQ 1904(R0), F8
-	FMOVQ 1920(R0), F9
-	FMOVQ 1936(R0), F10
-	FMOVQ 1952(R0), F11
-	FMOVQ 1968(R0), F12
-	FMOVQ 1984(R0), F13
-	FMOVQ 2000(R0), F14
-	FMOVQ 2016(R0), F15
-	FMOVQ 2032(R0), F16
-	FMOVQ 2048(R0), F17
-	FMOVQ 2064(R0), F18
-	FMOVQ 2080(R0), F19
-	FMOVQ 2096(R0), F20
-	FMOVQ 2112(R0), F21
-	FMOVQ 2128(R0), F22
-	FMOVQ 2144(R0), F23
-	FMOVQ 2160(R0), F24
-	FMOVQ 2176(R0), F25
-	FMOVQ 2192(R0), F26
-	FMOVQ 2208(R0), F27
-	FMOVQ 2224(R0), F28
-	FMOVQ 2240(R0), F29
-	FMOVQ 2256(R0), F30
+	FMOVQ 1952(R0), F0
+	FMOVQ 1968(R0), F1
+	FMOVQ 1984(R0), F2
+	FMOVQ 2000(R0), F3
+	FMOVQ 2016(R0), F4
+	FMOVQ 2032(R0), F5
+	FMOVQ 2048(R0), F6
+	FMOVQ 2064(R0), F7
+	FMOVQ 2080(R0), F8
+	FMOVQ 2096(R0), F9
+	FMOVQ 2112(R0), F10
+	FMOVQ 2128(R0), F11
+	FMOVQ 2144(R0), F12
+	FMOVQ 2160(R0), F13
+	FMOVQ 2176(R0), F14
+	FMOVQ 2192(R0), F15
+	FMOVQ 2208(R0), F16
+	FMOVQ 2224(R0), F17
+	FMOVQ 2240(R0), F18
+	FMOVQ 2256(R0), F19
+	FMOVQ 2272(R0), F20
+	FMOVQ 2288(R0), F21
+	FMOVQ 2304(R0), F22
+	FMOVQ 2320(R0), F23
+	FMOVQ 2336(R0), F24
+	FMOVQ 2352(R0), F25
+	FMOVQ 2368(R0), F26
+	FMOVQ 2384(R0), F27
+	FMOVQ 2400(R0), F28
+	FMOVQ 2416(R0), F29
+	FMOVQ 2432(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4

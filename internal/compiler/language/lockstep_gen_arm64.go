@@ -7,7 +7,7 @@ package language
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_constructs.Add("neon", lockstepNEON_constructs, 22768, false, &lockstepTable0[0])
+	lockstepVectors_constructs.Add("neon", lockstepNEON_constructs, 22752, false, &lockstepTable0[0])
 }
 
 //go:noescape

@@ -54,6 +54,27 @@ func (l *lowering) unitTable(offset uintptr, logScale int64, index *code.Value) 
 	return l.Emit(code.Lookup, code.Immediates{int64(unsafe.Offsetof(kernelabi.Frame{}.SpecialUnit)), int64(offset), 1 << logScale, logScale}, index)
 }
 
+// coefficients reads one of so many pairs of words. A machine that can permute holds them in vectors, which is quicker than a gather.
+func (l *lowering) coefficients(start uintptr, pairs uint32, segment *code.Value) (first, second *code.Value) {
+	const logPairBytes = 3
+	if !l.machine.Has(code.Permute) || l.IsInvariant(segment) {
+		return l.unitTable(start, logPairBytes, segment), l.unitTable(start+4, logPairBytes, segment)
+	}
+	lanes := uint32(l.machine.Lanes)
+	var among func(word uintptr, from, n uint32) *code.Value
+	among = func(word uintptr, from, n uint32) *code.Value {
+		if n > 2*lanes {
+			isLower := l.equal(l.and(segment, l.u32(n/2)), l.u32(0))
+			return l.choose(isLower, among(word, from, n/2), among(word, from+n/2, n/2))
+		}
+		held := func(from uint32) *code.Value {
+			return l.unitTable(word+uintptr(from)<<logPairBytes, logPairBytes, l.laneNumbers())
+		}
+		return l.emit(code.Permute, held(from), held(from+lanes), segment)
+	}
+	return among(start, 0, pairs), among(start+4, 0, pairs)
+}
+
 // squares is the table's word for the offset in the low 17 bits of place.
 func (l *lowering) squares(place *code.Value) *code.Value {
 	return l.unitTable(unsafe.Offsetof(specialunit.Table{}.Squares), 0, l.and(place, l.u32(1<<17-4)))
@@ -63,7 +84,7 @@ func (l *lowering) squares(place *code.Value) *code.Value {
 func (l *lowering) sineOfPlace(place, square *code.Value) *code.Value {
 	segments := unsafe.Offsetof(specialunit.Table{}.Segments)
 	segment := l.and(l.shr(place, 17), l.u32(63))
-	a, bc := l.unitTable(segments, 3, segment), l.unitTable(segments+4, 3, segment)
+	a, bc := l.coefficients(segments, 64, segment)
 	// This is never negative, and fits in 32 bits.
 	rest := l.sub(l.mul(l.shr(bc, 16), l.and(place, l.u32(1<<17-1))), l.mul(l.and(bc, l.u32(0xFFFF)), square))
 	low := l.add(l.shl(l.and(a, l.u32(255)), 11), rest)

@@ -52,7 +52,11 @@ func (l *lowering) quadratic(first uintptr, place *code.Value, bits uint32) (hig
 	var table specialunit.Table
 	start := unsafe.Offsetof(table.Quadratics) + first*unsafe.Sizeof(table.Quadratics[0])
 	segment, offset := l.shr(place, bits), l.and(place, l.u32(1<<bits-1))
-	k, packed := l.unitTable(start, 3, segment), l.unitTable(start+4, 3, segment)
+	segments := uint32(128)
+	if first >= specialunit.Exp2 {
+		segments = 64
+	}
+	k, packed := l.coefficients(start, segments, segment)
 	b, c := l.sar(packed, cBits), l.sar(l.shl(packed, 32-cBits), 32-cBits)
 	square := l.and(l.squares(l.shl(place, offsetBits-bits)), l.u32(0xFFFF))
 

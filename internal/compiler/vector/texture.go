@@ -30,29 +30,37 @@ func (s sampler) is(field uintptr) *code.Value { return s.equal(s.mode(field, 0)
 
 func (s sampler) last(axis int) *code.Value { return s.mode(unsafe.Offsetof(modes.Last), axis) }
 
-// sample gives each channel. It reads only within the texture, whatever the coordinates.
-func (l *lowering) sample(texture *ir.Memory, x, y *code.Value) (channels []*code.Value) {
+// sample gives each channel, in the lanes that are needed. It reads only within the texture, whatever the coordinates.
+func (l *lowering) sample(texture *ir.Memory, needed, x, y *code.Value) (channels []*code.Value) {
 	s := sampler{l, texture}
-	u, v := s.position(x, 0), s.position(y, 1)
 	results := make([]*code.Variable, texture.Size/4)
 	for channel := range results {
 		results[channel] = &code.Variable{Uniform: x.Uniform && y.Uniform}
 	}
-	for _, condition := range []*code.Op{code.IfAny, code.IfNone} {
-		depth, filter := l.Depth(), s.linear
-		if condition == code.IfNone {
-			filter = s.point
-		}
-		l.If(condition, code.Immediates{}, s.is(unsafe.Offsetof(modes.Linear)))
-		for channel, result := range results {
-			l.Set(result, filter(u, v, channel))
-		}
-		l.CloseTo(depth)
-	}
+	left := s.onCurves(results, needed, x, y)
+	depth := l.Depth()
+	l.If(code.IfAny, code.Immediates{}, left)
+	s.anywhere(results, x, y)
+	l.CloseTo(depth)
 	for _, result := range results {
 		channels = append(channels, result.Value)
 	}
 	return channels
+}
+
+func (s sampler) anywhere(results []*code.Variable, x, y *code.Value) {
+	u, v := s.position(x, 0), s.position(y, 1)
+	for _, condition := range []*code.Op{code.IfAny, code.IfNone} {
+		depth, filter := s.Depth(), s.linear
+		if condition == code.IfNone {
+			filter = s.point
+		}
+		s.If(condition, code.Immediates{}, s.is(unsafe.Offsetof(modes.Linear)))
+		for channel, result := range results {
+			s.Set(result, filter(u, v, channel))
+		}
+		s.CloseTo(depth)
+	}
 }
 
 // position is in 512ths of a texel.
@@ -64,8 +72,11 @@ func (s sampler) position(x *code.Value, axis int) *code.Value {
 	scaled := s.emit(f.Floor, s.emit(f.Mul, x, s.mode(unsafe.Offsetof(modes.Scale), 0)))
 	repeats := s.emit(f.Floor, s.emit(f.Mul, scaled, s.mode(unsafe.Offsetof(modes.PerRepeat), 0)))
 	fixed := s.emit(code.FloatToSigned, s.emit(f.FNMA, repeats, s.mode(unsafe.Offsetof(modes.Repeat), 0), scaled))
+	return s.inTexels(fixed, axis)
+}
 
-	// fixed·factor >> shift, in two parts that each fit in 32 bits.
+// inTexels is fixed·factor >> shift, in two parts that each fit in 32 bits.
+func (s sampler) inTexels(fixed *code.Value, axis int) *code.Value {
 	shift, factor := s.mode(unsafe.Offsetof(modes.Shift), 0), s.mode(unsafe.Offsetof(modes.Factor), axis)
 	high := s.shift(code.ShrS, fixed, shift)
 	low := s.sub(fixed, s.shift(code.Shl, high, shift))
@@ -86,12 +97,24 @@ func (s sampler) resolve(i *code.Value, axis int) texelIndex {
 }
 
 func (s sampler) fetch(column, row texelIndex, channel int) *code.Value {
-	index := s.add(s.mul(row.i, s.add(s.last(0), s.u32(1))), column.i)
+	return s.keep(s.both(column.present, row.present), s.texel(s.add(s.startOfRow(row.i), column.i), channel))
+}
+
+func (s sampler) startOfRow(row *code.Value) *code.Value {
+	return s.mul(row, s.add(s.last(0), s.u32(1)))
+}
+
+// texel takes an index that is within the texture in every lane.
+func (s sampler) texel(index *code.Value, channel int) *code.Value {
 	if s.texture.Size > 4 {
 		index = s.shl(index, 2)
 	}
-	texel := s.Emit(code.Lookup, code.Immediates{s.placeOf(s.texture), 4 * int64(channel), 4, 2}, index)
-	return s.keep(s.both(column.present, row.present), texel)
+	return s.Emit(code.Lookup, code.Immediates{s.placeOf(s.texture), 4 * int64(channel), 4, 2}, index)
+}
+
+// fromCentre turns a position into 256ths of a texel from the first one's centre.
+func (s sampler) fromCentre(position *code.Value) *code.Value {
+	return s.sar(s.sub(position, s.u32(255)), 1)
 }
 
 func (s sampler) point(u, v *code.Value, channel int) *code.Value {
@@ -100,34 +123,19 @@ func (s sampler) point(u, v *code.Value, channel int) *code.Value {
 
 // neighbours gives the two texels around a position, and the second one's share in 256ths.
 func (s sampler) neighbours(position *code.Value, axis int) (first, second texelIndex, share *code.Value) {
-	at := s.sub(s.sar(s.add(position, s.u32(1)), 1), s.u32(128))
+	at := s.fromCentre(position)
 	clamped := s.emit(code.MinS, s.emit(code.MaxS, at, s.u32(0)), s.shl(s.last(axis), 8))
 	at = s.choose(s.is(unsafe.Offsetof(modes.Clamp)), clamped, at)
 	return s.resolve(s.sar(at, 8), axis), s.resolve(s.sar(s.add(at, s.u32(255)), 8), axis), s.and(at, s.u32(255))
 }
 
-// linear has half the work if every lane is on a row, as in a table of curves.
 func (s sampler) linear(u, v *code.Value, channel int) *code.Value {
 	i0, i1, a := s.neighbours(u, 0)
 	j0, j1, b := s.neighbours(v, 1)
-	inRow := []*code.Value{s.fetch(i0, j0, channel), s.fetch(i1, j0, channel)}
-	result := &code.Variable{Uniform: u.Uniform && v.Uniform}
-	under := func(condition *code.Op, filter func() *code.Value) {
-		defer s.CloseTo(s.Depth())
-		s.If(condition, code.Immediates{}, s.lessS(s.u32(0), b))
-		s.Set(result, filter())
-	}
-	under(code.IfNone, func() *code.Value { return s.weigh(inRow, []*code.Value{s.sub(s.u32(256), a), a}) })
-	under(code.IfAny, func() *code.Value {
-		w11 := s.shr(s.add(s.mul(a, b), s.u32(128)), 8)
-		weights := []*code.Value{s.add(s.sub(s.sub(s.u32(256), b), a), w11), s.sub(a, w11), s.sub(b, w11), w11}
-		return s.weigh(append(inRow, s.fetch(i0, j1, channel), s.fetch(i1, j1, channel)), weights)
-	})
-	return result.Value
-}
+	w11 := s.shr(s.add(s.mul(a, b), s.u32(128)), 8)
+	weights := [4]*code.Value{s.add(s.sub(s.sub(s.u32(256), b), a), w11), s.sub(a, w11), s.sub(b, w11), w11}
+	texels := [4]*code.Value{s.fetch(i0, j0, channel), s.fetch(i1, j0, channel), s.fetch(i0, j1, channel), s.fetch(i1, j1, channel)}
 
-// weigh takes the texels that are fetched, and their weights in 256ths.
-func (s sampler) weigh(texels, weights []*code.Value) *code.Value {
 	largest := s.and(texels[0], s.u32(signBit-1))
 	for _, t := range texels[1:] {
 		largest = s.emit(code.MaxS, largest, s.and(t, s.u32(signBit-1)))
@@ -143,10 +151,10 @@ func (s sampler) weigh(texels, weights []*code.Value) *code.Value {
 }
 
 // blend is right for finite texels. Each is cut to a multiple of 2^-27 of the largest one's leading bit.
-func (w *words) blend(texels, weights []*code.Value) *code.Value {
+func (w *words) blend(texels, weights [4]*code.Value) *code.Value {
 	f, zero := code.Float32, w.u32(0)
 	top, allNegativeZeros := zero, w.truth(true)
-	exponents := make([]*code.Value, len(texels))
+	var exponents [4]*code.Value
 	for i, t := range texels {
 		exponents[i] = w.keep(w.lessS(zero, weights[i]), w.shr(w.shl(t, 1), 24))
 		top = w.emit(code.MaxS, top, exponents[i])

@@ -152,7 +152,7 @@ func (l *lowering) instruction(v *ir.Value) {
 	case ir.Store, ir.AtomicAdd, ir.AtomicAnd, ir.AtomicOr:
 		l.store(v)
 	case ir.Sample:
-		l.texels[v] = l.sample(v.Mem, l.value(v.Args[0]).low, l.value(v.Args[1]).low)
+		l.texels[v] = l.sample(v.Mem, l.needed(v), l.value(v.Args[0]).low, l.value(v.Args[1]).low)
 	case ir.Channel:
 		l.define(v, value{low: l.texels[v.Args[0]][v.Imm]})
 	case ir.Check:
