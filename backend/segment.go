@@ -15,7 +15,7 @@ func Segment[T int32 | int64 | uint32 | uint64](starts Buffer[T], id T) int {
 		if uint64(id)-uint64(start) < uint64(end)-uint64(start) {
 			return guess
 		}
-		if end <= id {
+		if end <= id && guess > 0 { // 0 is where a first search starts, and one from there would take twice the steps
 			lo, hi = gallop(data, id, guess+2)
 		}
 	}

@@ -787,6 +787,19 @@ branch7:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	CBZ R4, branch10
+	WORD $0x4EB7354D // cmgt v13.4s, v10.4s, v23.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch11
+	VBIT V1.B16, V23.B16, V18.B16
+	VBIT V1.B16, V23.B16, V19.B16
+	VBIT V1.B16, V14.B16, V20.B16
+	VBIT V1.B16, V24.B16, V21.B16
+	VORR V1.B16, V22.B16, V22.B16
+branch11:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBZ R4, branch12
 	FMOVQ 2208(R0), F13
 	WORD $0x4EAD8559 // add v25.4s, v10.4s, v13.4s
 	FMOVQ F3, 5152(R0)
@@ -808,7 +821,7 @@ branch7:
 	FMOVQ 4816(R0), F7
 	VMOV V23.B16, V3.B16
 	FMOVQ 2224(R0), F6
-loop11:
+loop13:
 	VBIT V1.B16, V25.B16, V0.B16
 	VBIT V1.B16, V23.B16, V2.B16
 	WORD $0x4EAC8739 // add v25.4s, v25.4s, v12.4s
@@ -828,12 +841,12 @@ loop11:
 	VORR V18.B16, V16.B16, V16.B16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch12
+	CBNZ R4, branch14
 	VORR V1.B16, V6.B16, V6.B16
-branch12:
+branch14:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch13
+	CBZ R4, branch15
 	VSHL $3, V15.S4, V16.S4
 	VSHL $3, V14.S4, V14.S4
 	VUSHR $29, V15.S4, V15.S4
@@ -855,19 +868,19 @@ branch12:
 	WORD $0x4E701C21 // bic v1.16b, v1.16b, v16.16b
 	VORR V14.B16, V6.B16, V6.B16
 	SUBS $10, R3
-	BLT branch14
-join15:
+	BLT branch16
+join17:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch16
+	CBZ R4, branch18
 	VSHL $1, V12.S4, V14.S4
 	VSHL $1, V3.S4, V3.S4
 	VUSHR $31, V12.S4, V12.S4
 	VORR V12.B16, V3.B16, V3.B16
 	VMOV V14.B16, V12.B16
-	JMP loop11
-branch16:
-branch13:
+	JMP loop13
+branch18:
+branch15:
 	WORD $0x4EA53501 // cmgt v1.4s, v8.4s, v5.4s
 	WORD $0x6EA88CA3 // cmeq v3.4s, v5.4s, v8.4s
 	WORD $0x6EA4354C // cmhi v12.4s, v10.4s, v4.4s
@@ -892,14 +905,15 @@ branch13:
 	FMOVQ 5216(R0), F10
 	FMOVQ 5232(R0), F15
 	VMOV V6.B16, V21.B16
+branch12:
 branch10:
 branch9:
 	FMOVQ 4800(R0), F0
-join17:
-join18:
+join19:
+join20:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch19
+	CBZ R4, branch21
 	FMOVQ F0, 5232(R0)
 	FMOVQ F3, 5152(R0)
 	FMOVQ F5, 5168(R0)
@@ -915,7 +929,7 @@ join18:
 	VMOV V8.B16, V10.B16
 	FMOVQ 5040(R0), F8
 	FMOVQ 2224(R0), F2
-loop20:
+loop22:
 	VBIT V22.B16, V18.B16, V0.B16
 	VBIT V22.B16, V19.B16, V1.B16
 	WORD $0x4EB336AB // cmgt v11.4s, v21.4s, v19.4s
@@ -928,7 +942,7 @@ loop20:
 	VORR V12.B16, V2.B16, V2.B16
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch21
+	CBZ R4, branch23
 	WORD $0x4EB4864B // add v11.4s, v18.4s, v20.4s
 	WORD $0x4EB5866C // add v12.4s, v19.4s, v21.4s
 	WORD $0x6EAB368D // cmhi v13.4s, v20.4s, v11.4s
@@ -951,8 +965,8 @@ loop20:
 	WORD $0x4E917A10 // zip2 v16.4s, v16.4s, v17.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch22
-join23:
+	CBNZ R4, branch24
+join25:
 	MOVD 544(R0), R1
 	FMOVQ F14, 1344(R0)
 	FMOVQ F16, 1360(R0)
@@ -961,24 +975,24 @@ join23:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane24:
-	TBZ $0, R4, lane24next
+lane26:
+	TBZ $0, R4, lane26next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R8), R9
 	MOVD R9, (R7)(R5<<3)
-lane24next:
+lane26next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane24
+	CBNZ R4, lane26
 	FMOVQ 1408(R0), F12
 	FMOVQ 1424(R0), F14
 	SUBS $13, R3
-	BLT branch25
-join26:
+	BLT branch27
+join28:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch27
+	CBZ R4, branch29
 	WORD $0x4E8E198F // uzp1 v15.4s, v12.4s, v14.4s
 	WORD $0x4E8E598C // uzp2 v12.4s, v12.4s, v14.4s
 	WORD $0x4EA8856E // add v14.4s, v11.4s, v8.4s
@@ -996,12 +1010,12 @@ join26:
 	VMOV V14.B16, V18.B16
 	VMOV V16.B16, V19.B16
 	VMOV V17.B16, V21.B16
-	JMP loop20
-branch27:
-branch21:
+	JMP loop22
+branch29:
+branch23:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch28
+	CBZ R4, branch30
 	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
 	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
 	FMOVQ 5296(R0), F11
@@ -1036,26 +1050,26 @@ branch21:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane29:
-	TBZ $0, R4, lane29next
+lane31:
+	TBZ $0, R4, lane31next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane29next:
+lane31next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane29
-join30:
+	CBNZ R4, lane31
+join32:
 	VMOV V5.B16, V3.B16
 	FMOVQ 5168(R0), F5
 	VMOV V10.B16, V8.B16
 	VMOV V14.B16, V10.B16
 	VMOV V18.B16, V0.B16
-branch19:
+branch21:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch31
+	CBZ R4, branch33
 	FMOVQ 2192(R0), F1
 	WORD $0x6EA03422 // cmhi v2.4s, v1.4s, v0.4s
 	WORD $0x6EA18C04 // cmeq v4.4s, v0.4s, v1.4s
@@ -1066,11 +1080,11 @@ branch19:
 	WORD $0x4E621DE2 // bic v2.16b, v15.16b, v2.16b
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch32
-join33:
+	CBNZ R4, branch34
+join35:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch34
+	CBZ R4, branch36
 	FMOVQ 2304(R0), F2
 	WORD $0x2EA2C104 // umull v4.2d, v8.2s, v2.2s
 	WORD $0x6EA2C109 // umull2 v9.2d, v8.4s, v2.4s
@@ -1221,7 +1235,7 @@ join33:
 	WORD $0x6E3E1EF7 // eor v23.16b, v23.16b, v30.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch35
+	CBNZ R4, branch37
 	MOVD 624(R0), R1
 	WORD $0x4E8E39AD // zip1 v13.4s, v13.4s, v14.4s
 	FMOVD F13, R5
@@ -1231,18 +1245,18 @@ join33:
 	VDUP V9.S[0], V9.S4
 	FMOVS 4(R1), F13
 	VDUP V13.S[0], V13.S4
-branch35:
+branch37:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch36
-join39:
+	CBNZ R4, branch38
+join41:
 	FMOVQ 2208(R0), F0
 	WORD $0x6EA08D2A // cmeq v10.4s, v9.4s, v0.4s
 	WORD $0x4E2A1DEE // and v14.16b, v15.16b, v10.16b
 	WORD $0x4E6A1DEF // bic v15.16b, v15.16b, v10.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch40
+	CBZ R4, branch42
 	FMOVQ 2160(R0), F10
 	WORD $0x6EAD3553 // cmhi v19.4s, v10.4s, v13.4s
 	FMOVQ 2720(R0), F30
@@ -1252,11 +1266,11 @@ join39:
 	WORD $0x4E731DD3 // bic v19.16b, v14.16b, v19.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch41
-join42:
+	CBNZ R4, branch43
+join44:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch43
+	CBZ R4, branch45
 	WORD $0x6E21DA33 // ucvtf v19.4s, v17.4s
 	WORD $0x6E21DB3E // ucvtf v30.4s, v25.4s
 	WORD $0x6E21DAEA // ucvtf v10.4s, v23.4s
@@ -1333,8 +1347,8 @@ join42:
 	WORD $0x6EB8C2F7 // umull2 v23.2d, v23.4s, v24.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch44
-join45:
+	CBNZ R4, branch46
+join47:
 	WORD $0x2EA2C14C // umull v12.2d, v10.2s, v2.2s
 	WORD $0x6EA2C14A // umull2 v10.2d, v10.4s, v2.4s
 	WORD $0x4E21D86F // scvtf v15.4s, v3.4s
@@ -1455,8 +1469,8 @@ join45:
 	WORD $0x4EA6D5EF // fsub v15.4s, v15.4s, v6.4s
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch46
-join47:
+	CBNZ R4, branch48
+join49:
 	WORD $0x4E905A52 // uzp2 v18.4s, v18.4s, v16.4s
 	WORD $0x4E8C5B9C // uzp2 v28.4s, v28.4s, v12.4s
 	WORD $0x4E21D825 // scvtf v5.4s, v1.4s
@@ -1596,7 +1610,7 @@ join47:
 	WORD $0x6E20DC21 // fmul v1.4s, v1.4s, v0.4s
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch48
+	CBNZ R4, branch50
 	WORD $0x6E2CDF80 // fmul v0.4s, v28.4s, v12.4s
 	FMOVQ 4848(R0), F5
 	WORD $0x6EBC34A7 // cmhi v7.4s, v5.4s, v28.4s
@@ -1682,13 +1696,13 @@ join47:
 	WORD $0x4EA786D6 // add v22.4s, v22.4s, v7.4s
 	WORD $0x4F3806D6 // sshr v22.4s, v22.4s, #8
 	WORD $0x4EB685EF // add v15.4s, v15.4s, v22.4s
-branch48:
+branch50:
 	WORD $0x4E33E660 // fcmeq v0.4s, v19.4s, v19.4s
 	FMOVQ 5392(R0), F5
 	WORD $0x4E25E4A7 // fcmeq v7.4s, v5.4s, v5.4s
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch49
+	CBZ R4, branch51
 	FMOVQ 2784(R0), F11
 	WORD $0x4E2B1F90 // and v16.16b, v28.16b, v11.16b
 	WORD $0x4E2B1DB2 // and v18.16b, v13.16b, v11.16b
@@ -1763,7 +1777,7 @@ branch48:
 	WORD $0x4EB687DE // add v30.4s, v30.4s, v22.4s
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch50
+	CBZ R4, branch52
 	WORD $0x6EA2878F // sub v15.4s, v28.4s, v2.4s
 	WORD $0x6EA287D0 // sub v16.4s, v30.4s, v2.4s
 	WORD $0x4F3F05EF // sshr v15.4s, v15.4s, #1
@@ -2097,8 +2111,8 @@ branch48:
 	VBSL V4.B16, V15.B16, V12.B16
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch51
-join52:
+	CBNZ R4, branch53
+join54:
 	FMOVQ 5536(R0), F0
 	FMOVQ 5456(R0), F1
 	FMOVQ 5504(R0), F3
@@ -2109,11 +2123,11 @@ join52:
 	FMOVQ 5360(R0), F14
 	FMOVQ 5552(R0), F19
 	VMOV V12.B16, V15.B16
-branch50:
+branch52:
 	FMOVQ 3296(R0), F2
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch53
+	CBNZ R4, branch55
 	WORD $0x4F37079C // sshr v28.4s, v28.4s, #9
 	WORD $0x4F3707DE // sshr v30.4s, v30.4s, #9
 	WORD $0x4F210784 // sshr v4.4s, v28.4s, #31
@@ -2170,11 +2184,11 @@ branch50:
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V5.S[3]
 	WORD $0x4E251E0F // and v15.16b, v16.16b, v5.16b
-branch53:
-branch49:
+branch55:
+branch51:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch54
+	CBNZ R4, branch56
 	MOVD 864(R0), R1
 	WORD $0x4E94394A // zip1 v10.4s, v10.4s, v20.4s
 	FMOVD F10, R5
@@ -2204,15 +2218,15 @@ branch49:
 	VDUP V18.S[0], V18.S4
 	FMOVS -4(R1), F21
 	VDUP V21.S[0], V21.S4
-branch54:
+branch56:
 	FMOVQ 2784(R0), F22
 	VBSL V22.B16, V19.B16, V0.B16
 	FMOVQ 5392(R0), F19
 	VBSL V22.B16, V19.B16, V7.B16
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch55
-join67:
+	CBNZ R4, branch57
+join69:
 	WORD $0x4E23E471 // fcmeq v17.4s, v3.4s, v3.4s
 	WORD $0x4E34E442 // fcmeq v2.4s, v2.4s, v20.4s
 	FMOVQ 3056(R0), F19
@@ -2294,18 +2308,18 @@ join67:
 	FMOVQ 5248(R0), F15
 	FMOVQ 2208(R0), F19
 	FMOVQ 2208(R0), F21
-join68:
-join69:
+join70:
+join71:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch70
+	CBZ R4, branch72
 	FMOVQ 5040(R0), F22
 	WORD $0x6EB68D3A // cmeq v26.4s, v9.4s, v22.4s
 	WORD $0x4E3A1DFC // and v28.16b, v15.16b, v26.16b
 	WORD $0x4E7A1DEF // bic v15.16b, v15.16b, v26.16b
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch71
+	CBZ R4, branch73
 	FMOVQ 1952(R0), F26
 	WORD $0x6EAD375D // cmhi v29.4s, v26.4s, v13.4s
 	FMOVQ 4944(R0), F30
@@ -2315,11 +2329,11 @@ join69:
 	WORD $0x4E7D1F9D // bic v29.16b, v28.16b, v29.16b
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBNZ R4, branch72
-join73:
+	CBNZ R4, branch74
+join75:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch74
+	CBZ R4, branch76
 	FMOVQ 4096(R0), F29
 	WORD $0x2EBDC1BE // umull v30.2d, v13.2s, v29.2s
 	WORD $0x6EBDC1BA // umull2 v26.2d, v13.4s, v29.4s
@@ -2335,7 +2349,7 @@ join73:
 	WORD $0x6E3A1D29 // eor v9.16b, v9.16b, v26.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch75
+	CBNZ R4, branch77
 	MOVD 784(R0), R1
 	FMOVQ 4800(R0), F26
 	FMOVQ F30, 5424(R0)
@@ -2349,11 +2363,11 @@ join73:
 	VDUP V30.S[0], V30.S4
 	VMOV V30.B16, V26.B16
 	FMOVQ 5424(R0), F30
-branch75:
+branch77:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch76
-join78:
+	CBNZ R4, branch78
+join80:
 	FMOVQ F30, 5424(R0)
 	FMOVQ 4992(R0), F30
 	WORD $0x2EBEC356 // umull v22.2d, v26.2s, v30.2s
@@ -2383,23 +2397,23 @@ join78:
 	WORD $0x4E391D8C // and v12.16b, v12.16b, v25.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch79
-join80:
+	CBNZ R4, branch81
+join82:
 	WORD $0x4E2C1F8C // and v12.16b, v28.16b, v12.16b
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch81
-join82:
+	CBNZ R4, branch83
+join84:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch83
+	CBZ R4, branch85
 	VSHL $2, V20.S4, V12.S4
 	VSHL $2, V22.S4, V22.S4
 	VUSHR $30, V20.S4, V20.S4
 	VORR V20.B16, V22.B16, V22.B16
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch84
+	CBNZ R4, branch86
 	MOVD 784(R0), R1
 	WORD $0x4E973BB1 // zip1 v17.4s, v29.4s, v23.4s
 	FMOVD F17, R5
@@ -2415,11 +2429,11 @@ join82:
 	VDUP V25.S[0], V25.S4
 	FMOVS 12(R1), F26
 	VDUP V26.S[0], V26.S4
-branch84:
+branch86:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch85
-join90:
+	CBNZ R4, branch87
+join92:
 	WORD $0x6E34DE24 // fmul v4.4s, v17.4s, v20.4s
 	WORD $0x4EB1D694 // fsub v20.4s, v20.4s, v17.4s
 	FMOVQ F0, 5376(R0)
@@ -2457,7 +2471,7 @@ join90:
 	FMOVQ 3136(R0), F11
 	FMOVQ 2224(R0), F15
 	FMOVQ 2224(R0), F16
-loop91:
+loop93:
 	WORD $0x6E21D81D // ucvtf v29.4s, v0.4s
 	WORD $0x6E21D83E // ucvtf v30.4s, v1.4s
 	FMOVQ F23, 5840(R0)
@@ -2479,10 +2493,10 @@ loop91:
 	FMOVQ 4240(R0), F16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch92
+	CBNZ R4, branch94
 	FMOVQ 4192(R0), F16
 	WORD $0x6E30FFDE // fdiv v30.4s, v30.4s, v16.4s
-branch92:
+branch94:
 	FMOVQ 4800(R0), F16
 	FMOVQ F17, 5872(R0)
 	WORD $0x6EB0E7D1 // fcmgt v17.4s, v30.4s, v16.4s
@@ -2504,8 +2518,8 @@ branch92:
 	WORD $0x4EB06652 // smax v18.4s, v18.4s, v16.4s
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch93
-join94:
+	CBNZ R4, branch95
+join96:
 	FMOVQ 4128(R0), F19
 	WORD $0x6EB36E52 // umin v18.4s, v18.4s, v19.4s
 	FMOVQ 4992(R0), F30
@@ -2523,8 +2537,8 @@ join94:
 	WORD $0x4EB68756 // add v22.4s, v26.4s, v22.4s
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch95
-join96:
+	CBNZ R4, branch97
+join98:
 	WORD $0x6EB93694 // cmhi v20.4s, v20.4s, v25.4s
 	FMOVQ 5040(R0), F16
 	WORD $0x4EB08652 // add v18.4s, v18.4s, v16.4s
@@ -2541,24 +2555,24 @@ join96:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane97:
-	TBZ $0, R4, lane97next
+lane99:
+	TBZ $0, R4, lane99next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane97next:
+lane99next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane97
+	CBNZ R4, lane99
 	FMOVQ 1408(R0), F22
 	WORD $0x4E741F94 // bic v20.16b, v28.16b, v20.16b
 	VSHL $2, V18.S4, V25.S4
 	VUSHR $30, V18.S4, V18.S4
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch98
-join99:
+	CBNZ R4, branch100
+join101:
 	WORD $0x4EB98714 // add v20.4s, v24.4s, v25.4s
 	WORD $0x4EB28752 // add v18.4s, v26.4s, v18.4s
 	WORD $0x6EB43739 // cmhi v25.4s, v25.4s, v20.4s
@@ -2573,16 +2587,16 @@ join99:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane100:
-	TBZ $0, R4, lane100next
+lane102:
+	TBZ $0, R4, lane102next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane100next:
+lane102next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane100
+	CBNZ R4, lane102
 	FMOVQ 1408(R0), F18
 	WORD $0x6E32DE31 // fmul v17.4s, v17.4s, v18.4s
 	WORD $0x4E36CEB1 // fmla v17.4s, v21.4s, v22.4s
@@ -2612,7 +2626,7 @@ lane100next:
 	VORR V21.B16, V15.B16, V15.B16
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch101
+	CBZ R4, branch103
 	WORD $0x6E21D884 // ucvtf v4.4s, v4.4s
 	WORD $0x4EB08529 // add v9.4s, v9.4s, v16.4s
 	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
@@ -2786,10 +2800,10 @@ lane100next:
 	FMOVQ 4240(R0), F17
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch102
+	CBNZ R4, branch104
 	FMOVQ 4192(R0), F17
 	WORD $0x6E31FE73 // fdiv v19.4s, v19.4s, v17.4s
-branch102:
+branch104:
 	WORD $0x6EB6E671 // fcmgt v17.4s, v19.4s, v22.4s
 	WORD $0x4E331E31 // and v17.16b, v17.16b, v19.16b
 	WORD $0x4E219A33 // frintm v19.4s, v17.4s
@@ -2807,8 +2821,8 @@ branch102:
 	WORD $0x4EB66421 // smax v1.4s, v1.4s, v22.4s
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch103
-join104:
+	CBNZ R4, branch105
+join106:
 	FMOVQ 4128(R0), F18
 	WORD $0x6EB26C21 // umin v1.4s, v1.4s, v18.4s
 	FMOVQ 4992(R0), F19
@@ -2826,8 +2840,8 @@ join104:
 	WORD $0x4EB887B8 // add v24.4s, v29.4s, v24.4s
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBNZ R4, branch105
-join106:
+	CBNZ R4, branch107
+join108:
 	WORD $0x6EBB3694 // cmhi v20.4s, v20.4s, v27.4s
 	FMOVQ 5040(R0), F22
 	WORD $0x4EB68421 // add v1.4s, v1.4s, v22.4s
@@ -2844,24 +2858,24 @@ join106:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane107:
-	TBZ $0, R4, lane107next
+lane109:
+	TBZ $0, R4, lane109next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane107next:
+lane109next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane107
+	CBNZ R4, lane109
 	FMOVQ 1408(R0), F24
 	WORD $0x4E741F94 // bic v20.16b, v28.16b, v20.16b
 	VSHL $2, V1.S4, V27.S4
 	VUSHR $30, V1.S4, V1.S4
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch108
-join109:
+	CBNZ R4, branch110
+join111:
 	WORD $0x4EBB8754 // add v20.4s, v26.4s, v27.4s
 	WORD $0x4EA187A1 // add v1.4s, v29.4s, v1.4s
 	WORD $0x6EB4377B // cmhi v27.4s, v27.4s, v20.4s
@@ -2876,16 +2890,16 @@ join109:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane110:
-	TBZ $0, R4, lane110next
+lane112:
+	TBZ $0, R4, lane112next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane110next:
+lane112next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane110
+	CBNZ R4, lane112
 	FMOVQ 1408(R0), F1
 	WORD $0x6E21DE31 // fmul v17.4s, v17.4s, v1.4s
 	WORD $0x4E38CEF1 // fmla v17.4s, v23.4s, v24.4s
@@ -2918,7 +2932,7 @@ lane110next:
 	VORR V29.B16, V15.B16, V15.B16
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch111
+	CBZ R4, branch113
 	FMOVQ 5840(R0), F1
 	FMOVQ 2208(R0), F4
 	WORD $0x4EA48421 // add v1.4s, v1.4s, v4.4s
@@ -2926,19 +2940,19 @@ lane110next:
 	WORD $0x4EA13611 // cmgt v17.4s, v16.4s, v1.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch112
+	CBNZ R4, branch114
 	FMOVQ 5856(R0), F29
 	VORR V28.B16, V29.B16, V29.B16
-join113:
+join115:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch114
+	CBZ R4, branch116
 	SUBS $225, R3
-	BLT branch115
-join116:
+	BLT branch117
+join118:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch117
+	CBZ R4, branch119
 	VMOV V1.B16, V23.B16
 	VMOV V30.B16, V4.B16
 	VMOV V25.B16, V1.B16
@@ -2954,10 +2968,10 @@ join116:
 	FMOVQ 5920(R0), F20
 	VMOV V24.B16, V26.B16
 	FMOVQ 5952(R0), F24
-	JMP loop91
-branch117:
-branch114:
-join118:
+	JMP loop93
+branch119:
+branch116:
+join120:
 	FMOVQ 5904(R0), F0
 	FMOVQ 5936(R0), F1
 	FMOVQ 5872(R0), F4
@@ -2965,16 +2979,16 @@ join118:
 	FMOVQ 5888(R0), F11
 	FMOVQ 5968(R0), F16
 	FMOVQ 5952(R0), F17
-join119:
+join121:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBZ R4, branch120
+	CBZ R4, branch122
 	FMOVQ 4928(R0), F18
 	WORD $0x4E721FB3 // bic v19.16b, v29.16b, v18.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch121
-join122:
+	CBNZ R4, branch123
+join124:
 	MOVD 464(R0), R1
 	FMOVQ 4800(R0), F19
 	FMOVQ F19, 1344(R0)
@@ -2987,25 +3001,25 @@ join122:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane123:
-	TBZ $0, R4, lane123next
+lane125:
+	TBZ $0, R4, lane125next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
-lane123again:
+lane125again:
 	LDXR (R8), R11
 	ADD R9, R11
 	STXR R11, (R8), R12
-	CBNZW R12, lane123again
-lane123next:
+	CBNZW R12, lane125again
+lane125next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane123
-join124:
+	CBNZ R4, lane125
+join126:
 	VORR V15.B16, V29.B16, V29.B16
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBZ R4, branch125
+	CBZ R4, branch127
 	VBIT V15.B16, V3.B16, V19.B16
 	VBIT V15.B16, V5.B16, V11.B16
 	VBIT V15.B16, V6.B16, V4.B16
@@ -3018,7 +3032,7 @@ join124:
 	FMOVQ 5440(R0), F6
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch126
+	CBNZ R4, branch128
 	MOVD 784(R0), R1
 	FMOVQ 5456(R0), F7
 	FMOVQ 4800(R0), F8
@@ -3032,11 +3046,11 @@ join124:
 	VDUP V10.S[0], V10.S4
 	FMOVS 4(R1), F12
 	VDUP V12.S[0], V12.S4
-branch126:
+branch128:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch127
-join130:
+	CBNZ R4, branch129
+join132:
 	WORD $0x4EACD547 // fsub v7.4s, v10.4s, v12.4s
 	WORD $0x4E2CF54C // fmax v12.4s, v10.4s, v12.4s
 	FMOVQ F2, 5952(R0)
@@ -3063,7 +3077,7 @@ join130:
 	FMOVQ 2208(R0), F15
 	FMOVQ 4816(R0), F17
 	FMOVQ 2224(R0), F3
-loop131:
+loop133:
 	WORD $0x6EAA8CB2 // cmeq v18.4s, v5.4s, v10.4s
 	WORD $0x4EA884A5 // add v5.4s, v5.4s, v8.4s
 	VBSL V9.B16, V16.B16, V18.B16
@@ -3074,7 +3088,7 @@ loop131:
 	WORD $0x4E331FB3 // and v19.16b, v29.16b, v19.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch132
+	CBZ R4, branch134
 	WORD $0x4EA88415 // add v21.4s, v0.4s, v8.4s
 	WORD $0x6EAC8EB6 // cmeq v22.4s, v21.4s, v12.4s
 	WORD $0x2EA6C2B7 // umull v23.2d, v21.2s, v6.2s
@@ -3220,7 +3234,7 @@ loop131:
 	WORD $0x6E281EF7 // eor v23.16b, v23.16b, v8.16b
 	VBSL V4.B16, V23.B16, V19.B16
 	VMOV V19.B16, V4.B16
-branch132:
+branch134:
 	VBSL V4.B16, V11.B16, V20.B16
 	FMOVQ 2688(R0), F8
 	FMOVQ 2704(R0), F10
@@ -3242,11 +3256,11 @@ branch132:
 	WORD $0x4E2A1FBD // and v29.16b, v29.16b, v10.16b
 	VORR V12.B16, V3.B16, V3.B16
 	SUBS $168, R3
-	BLT branch133
-join134:
+	BLT branch135
+join136:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBZ R4, branch135
+	CBZ R4, branch137
 	FMOVQ 5040(R0), F10
 	WORD $0x4EAA84A5 // add v5.4s, v5.4s, v10.4s
 	FMOVQ 4800(R0), F12
@@ -3256,11 +3270,11 @@ join134:
 	FMOVQ 2704(R0), F14
 	FMOVQ 2208(R0), F15
 	FMOVQ 4816(R0), F17
-	JMP loop131
-branch135:
+	JMP loop133
+branch137:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch136
+	CBZ R4, branch138
 	FMOVQ 5952(R0), F0
 	FMOVQ 5696(R0), F1
 	FMOVQ 5776(R0), F4
@@ -3319,8 +3333,8 @@ branch135:
 	WORD $0x4E7A1FBD // bic v29.16b, v29.16b, v26.16b
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBNZ R4, branch137
-join138:
+	CBNZ R4, branch139
+join140:
 	WORD $0x4E21DB77 // scvtf v23.4s, v27.4s
 	WORD $0x4E2B1F7A // and v26.16b, v27.16b, v11.16b
 	WORD $0x4E211F7D // and v29.16b, v27.16b, v1.16b
@@ -3363,7 +3377,7 @@ join138:
 	FMOVQ 5440(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch139
+	CBNZ R4, branch141
 	MOVD 784(R0), R1
 	FMOVQ 5456(R0), F6
 	WORD $0x4E8E38C6 // zip1 v6.4s, v6.4s, v14.4s
@@ -3406,15 +3420,15 @@ join138:
 	FMOVQ 5744(R0), F15
 	FMOVQ F16, 5760(R0)
 	FMOVQ 5456(R0), F16
-branch139:
+branch141:
 	FMOVQ F15, 5744(R0)
 	WORD $0x6E3DDC8F // fmul v15.4s, v4.4s, v29.4s
 	WORD $0x6E3BDC84 // fmul v4.4s, v4.4s, v27.4s
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch140
+	CBNZ R4, branch142
 	FMOVQ 5648(R0), F1
-join155:
+join157:
 	WORD $0x6E3BDCBB // fmul v27.4s, v5.4s, v27.4s
 	WORD $0x6E3DDCBD // fmul v29.4s, v5.4s, v29.4s
 	WORD $0x6E34DE88 // fmul v8.4s, v20.4s, v20.4s
@@ -3450,7 +3464,7 @@ join155:
 	VBSL V9.B16, V26.B16, V2.B16
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch156
+	CBZ R4, branch158
 	WORD $0x6E24DC1A // fmul v26.4s, v0.4s, v4.4s
 	FMOVQ F16, 5456(R0)
 	WORD $0x6E37DCD0 // fmul v16.4s, v6.4s, v23.4s
@@ -3481,13 +3495,13 @@ join155:
 	FMOVQ 5360(R0), F17
 	FMOVQ 5632(R0), F18
 	FMOVQ 5760(R0), F19
-branch156:
+branch158:
 	VBSL V22.B16, V1.B16, V12.B16
 	WORD $0x4E3EE7C1 // fcmeq v1.4s, v30.4s, v30.4s
 	WORD $0x4E2BE564 // fcmeq v4.4s, v11.4s, v11.4s
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch157
+	CBZ R4, branch159
 	WORD $0x6E3BDC00 // fmul v0.4s, v0.4s, v27.4s
 	WORD $0x6E37DCC5 // fmul v5.4s, v6.4s, v23.4s
 	WORD $0x6E3DDE96 // fmul v22.4s, v20.4s, v29.4s
@@ -3511,7 +3525,7 @@ branch156:
 	VBSL V9.B16, V5.B16, V0.B16
 	VBSL V12.B16, V0.B16, V7.B16
 	VMOV V7.B16, V12.B16
-branch157:
+branch159:
 	VBSL V9.B16, V30.B16, V1.B16
 	VBSL V9.B16, V11.B16, V4.B16
 	WORD $0x4E2FE5E0 // fcmeq v0.4s, v15.4s, v15.4s
@@ -3539,8 +3553,8 @@ branch157:
 	FMOVQ 5568(R0), F5
 	VBSL V5.B16, V24.B16, V3.B16
 	FMOVQ 5744(R0), F5
-join158:
-join159:
+join160:
+join161:
 	FMOVQ 5408(R0), F27
 	VMOV V11.B16, V24.B16
 	VMOV V16.B16, V11.B16
@@ -3557,7 +3571,7 @@ join159:
 	FMOVQ F6, 1856(R0)
 	VMOV V1.B16, V6.B16
 	FMOVQ 1856(R0), F1
-branch83:
+branch85:
 	FMOVQ 5296(R0), F4
 	FMOVQ 5264(R0), F9
 	FMOVQ 5280(R0), F12
@@ -3567,18 +3581,18 @@ branch83:
 	FMOVQ 5328(R0), F20
 	FMOVQ 5216(R0), F23
 	FMOVQ 5312(R0), F25
-branch74:
-branch71:
+branch76:
+branch73:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch160
+	CBZ R4, branch162
 	FMOVQ 4800(R0), F22
 	WORD $0x6EB68D29 // cmeq v9.4s, v9.4s, v22.4s
 	WORD $0x4E691DFA // bic v26.16b, v15.16b, v9.16b
 	WORD $0x4E291DEF // and v15.16b, v15.16b, v9.16b
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch161
+	CBZ R4, branch163
 	FMOVQ 1920(R0), F9
 	WORD $0x6EAD353C // cmhi v28.4s, v9.4s, v13.4s
 	FMOVQ 4736(R0), F29
@@ -3588,11 +3602,11 @@ branch71:
 	WORD $0x4E7C1F5C // bic v28.16b, v26.16b, v28.16b
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBNZ R4, branch162
-join163:
+	CBNZ R4, branch164
+join165:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch164
+	CBZ R4, branch166
 	VDUP V13.S[0], V28.S4
 	FMOVQ 5200(R0), F30
 	FMOVQ 4352(R0), F29
@@ -3622,7 +3636,7 @@ join163:
 	VBSL V9.B16, V30.B16, V4.B16
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch165
+	CBNZ R4, branch167
 	MOVD 944(R0), R1
 	WORD $0x4E963B9C // zip1 v28.4s, v28.4s, v22.4s
 	FMOVD F28, R5
@@ -3685,7 +3699,7 @@ join163:
 	FMOVQ 5456(R0), F18
 	FMOVQ F8, 5520(R0)
 	FMOVQ 5744(R0), F8
-branch165:
+branch167:
 	FMOVQ F17, 5232(R0)
 	FMOVQ 4432(R0), F17
 	FMOVQ F25, 5312(R0)
@@ -3693,7 +3707,7 @@ branch165:
 	WORD $0x4E917884 // zip2 v4.4s, v4.4s, v17.4s
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch166
+	CBNZ R4, branch168
 	FMOVQ 5376(R0), F31
 	FMOVQ F31, 5424(R0)
 	FMOVQ 5552(R0), F20
@@ -3701,7 +3715,7 @@ branch165:
 	FMOVQ F31, 5664(R0)
 	FMOVQ 5520(R0), F31
 	FMOVQ F31, 5472(R0)
-join182:
+join184:
 	WORD $0x4E79D77B // fadd v27.2d, v27.2d, v25.2d
 	WORD $0x4E64D58C // fadd v12.2d, v12.2d, v4.2d
 	FMOVQ 4336(R0), F4
@@ -3744,11 +3758,11 @@ join182:
 	FMOVQ 5312(R0), F25
 	FMOVQ 5408(R0), F27
 	VMOV V26.B16, V5.B16
-branch164:
-branch161:
+branch166:
+branch163:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch183
+	CBZ R4, branch185
 	FMOVQ 1904(R0), F9
 	WORD $0x6EAD3536 // cmhi v22.4s, v9.4s, v13.4s
 	FMOVQ 4720(R0), F26
@@ -3758,11 +3772,11 @@ branch161:
 	WORD $0x4E761DF6 // bic v22.16b, v15.16b, v22.16b
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBNZ R4, branch184
-join185:
+	CBNZ R4, branch186
+join187:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch186
+	CBZ R4, branch188
 	FMOVQ 4272(R0), F22
 	WORD $0x2EB6C1BD // umull v29.2d, v13.2s, v22.2s
 	WORD $0x6EB6C1BE // umull2 v30.2d, v13.4s, v22.4s
@@ -3774,7 +3788,7 @@ join185:
 	WORD $0x6E361DAD // eor v13.16b, v13.16b, v22.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch187
+	CBNZ R4, branch189
 	MOVD 704(R0), R1
 	FMOVQ F0, 5344(R0)
 	FMOVQ 4800(R0), F0
@@ -3790,13 +3804,13 @@ join185:
 	FMOVQ 5344(R0), F0
 	FMOVQ F1, 5264(R0)
 	FMOVQ 5248(R0), F1
-branch187:
+branch189:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch188
+	CBNZ R4, branch190
 	FMOVQ 5264(R0), F31
 	FMOVQ F31, 5760(R0)
-join190:
+join192:
 	FMOVQ F0, 5344(R0)
 	FMOVQ 5760(R0), F0
 	FMOVQ F1, 5248(R0)
@@ -3808,7 +3822,7 @@ join190:
 	WORD $0x4E621DEF // bic v15.16b, v15.16b, v2.16b
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch191
+	CBZ R4, branch193
 	WORD $0x6E21DB22 // ucvtf v2.4s, v25.4s
 	FMOVQ F5, 5632(R0)
 	FMOVQ 2688(R0), F5
@@ -3817,7 +3831,7 @@ join190:
 	WORD $0x4E25CC46 // fmla v6.4s, v2.4s, v5.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch192
+	CBNZ R4, branch194
 	MOVD 704(R0), R1
 	FMOVQ 4800(R0), F2
 	FMOVQ F7, 5424(R0)
@@ -3861,17 +3875,17 @@ join190:
 	FMOVQ 5584(R0), F16
 	FMOVQ F18, 5472(R0)
 	FMOVQ 5680(R0), F18
-branch192:
+branch194:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch193
+	CBNZ R4, branch195
 	FMOVQ 5568(R0), F31
 	FMOVQ F31, 5648(R0)
 	FMOVQ 5664(R0), F31
 	FMOVQ F31, 5440(R0)
 	FMOVQ 5472(R0), F31
 	FMOVQ F31, 5728(R0)
-join201:
+join203:
 	FMOVQ F7, 5424(R0)
 	FMOVQ 5376(R0), F7
 	FMOVQ F8, 5744(R0)
@@ -3904,8 +3918,8 @@ join201:
 	WORD $0x4E6A1E4A // bic v10.16b, v18.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch202
-join203:
+	CBNZ R4, branch204
+join205:
 	WORD $0x4E21DA6A // scvtf v10.4s, v19.4s
 	FMOVQ 2896(R0), F14
 	FMOVQ F24, 5568(R0)
@@ -3919,7 +3933,7 @@ join203:
 	WORD $0x4E2CCD58 // fmla v24.4s, v10.4s, v12.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch204
+	CBZ R4, branch206
 	WORD $0x4E28E50A // fcmeq v10.4s, v8.4s, v8.4s
 	VBSL V7.B16, V8.B16, V10.B16
 	FMOVQ 3568(R0), F8
@@ -3931,7 +3945,7 @@ join203:
 	WORD $0x4E641C63 // bic v3.16b, v3.16b, v4.16b
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch205
+	CBZ R4, branch207
 	FMOVQ 3424(R0), F4
 	FMOVQ F27, 5408(R0)
 	WORD $0x4E241D5B // and v27.16b, v10.16b, v4.16b
@@ -4069,8 +4083,8 @@ join203:
 	WORD $0x6EB18591 // sub v17.4s, v12.4s, v17.4s
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch206
-join207:
+	CBNZ R4, branch208
+join209:
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EA46FFF // umin v31.4s, v31.4s, v4.4s
@@ -4105,8 +4119,8 @@ join207:
 	VORR V13.B16, V7.B16, V7.B16
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch208
-join209:
+	CBNZ R4, branch210
+join211:
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EA06FFF // umin v31.4s, v31.4s, v0.4s
@@ -4177,16 +4191,16 @@ join209:
 	FMOVQ 5376(R0), F29
 	FMOVQ 5648(R0), F30
 	VMOV V3.B16, V7.B16
-join210:
+join212:
 	VBIT V23.B16, V7.B16, V24.B16
 	VBIT V23.B16, V10.B16, V19.B16
 	VORR V23.B16, V18.B16, V18.B16
 	FMOVQ 5296(R0), F4
 	FMOVQ 5216(R0), F23
-branch204:
+branch206:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch211
+	CBZ R4, branch213
 	WORD $0x6E21DA20 // ucvtf v0.4s, v17.4s
 	FMOVQ 5552(R0), F1
 	WORD $0x4EA1D442 // fsub v2.4s, v2.4s, v1.4s
@@ -4236,7 +4250,7 @@ branch204:
 	WORD $0x6E33DD8C // fmul v12.4s, v12.4s, v19.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch212
+	CBNZ R4, branch214
 	MOVD 704(R0), R1
 	WORD $0x4E883B82 // zip1 v2.4s, v28.4s, v8.4s
 	FMOVD F2, R5
@@ -4250,13 +4264,13 @@ branch204:
 	VDUP V5.S[0], V5.S4
 	FMOVS 8(R1), F11
 	VDUP V11.S[0], V11.S4
-branch212:
+branch214:
 	WORD $0x4E33E66E // fcmeq v14.4s, v19.4s, v19.4s
 	WORD $0x4E27E4F4 // fcmeq v20.4s, v7.4s, v7.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch213
-join217:
+	CBNZ R4, branch215
+join219:
 	FMOVQ 2784(R0), F21
 	VBSL V21.B16, V19.B16, V14.B16
 	VBSL V21.B16, V7.B16, V20.B16
@@ -4273,7 +4287,7 @@ join217:
 	WORD $0x4E2A1E4A // and v10.16b, v18.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch218
+	CBZ R4, branch220
 	FMOVQ F4, 5296(R0)
 	WORD $0x6E2BDCA4 // fmul v4.4s, v5.4s, v11.4s
 	FMOVQ F23, 5216(R0)
@@ -4300,10 +4314,10 @@ join217:
 	FMOVQ 5216(R0), F23
 	FMOVQ 5408(R0), F27
 	VMOV V10.B16, V19.B16
-branch218:
+branch220:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch219
+	CBNZ R4, branch221
 	MOVD 704(R0), R1
 	WORD $0x4E883B82 // zip1 v2.4s, v28.4s, v8.4s
 	FMOVD F2, R5
@@ -4321,15 +4335,15 @@ branch218:
 	VDUP V11.S[0], V11.S4
 	FMOVS 20(R1), F12
 	VDUP V12.S[0], V12.S4
-branch219:
+branch221:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch220
-join227:
+	CBNZ R4, branch222
+join229:
 	WORD $0x4E22D673 // fadd v19.4s, v19.4s, v2.4s
 	WORD $0x4E25D421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4E27D718 // fadd v24.4s, v24.4s, v7.4s
-join228:
+join230:
 	FMOVQ 5632(R0), F5
 	FMOVQ 5456(R0), F6
 	FMOVQ 5424(R0), F7
@@ -4352,10 +4366,10 @@ join228:
 	FMOVQ 5504(R0), F14
 	FMOVQ F18, 5872(R0)
 	FMOVQ 5680(R0), F18
-join229:
+join231:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch230
+	CBZ R4, branch232
 	FMOVQ F5, 5632(R0)
 	FMOVQ 5760(R0), F5
 	FMOVQ F6, 5456(R0)
@@ -4367,10 +4381,10 @@ join229:
 	WORD $0x4E671DEF // bic v15.16b, v15.16b, v7.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch231
+	CBZ R4, branch233
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch232
+	CBNZ R4, branch234
 	MOVD 704(R0), R1
 	FMOVQ 4800(R0), F7
 	FMOVQ F10, 5536(R0)
@@ -4404,7 +4418,7 @@ join229:
 	FMOVQ 5584(R0), F16
 	FMOVQ F18, 5808(R0)
 	FMOVQ 5680(R0), F18
-branch232:
+branch234:
 	FMOVQ F10, 5536(R0)
 	FMOVQ 5200(R0), F10
 	FMOVQ F11, 5520(R0)
@@ -4419,8 +4433,8 @@ branch232:
 	WORD $0x6EB03653 // cmhi v19.4s, v18.4s, v16.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch233
-join239:
+	CBNZ R4, branch235
+join241:
 	WORD $0x4EAB85CE // add v14.4s, v14.4s, v11.4s
 	FMOVQ F21, 5664(R0)
 	FMOVQ 4400(R0), F21
@@ -4479,7 +4493,7 @@ join239:
 	VBSL V7.B16, V11.B16, V25.B16
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch240
+	CBZ R4, branch242
 	WORD $0x6E2EDF6B // fmul v11.4s, v27.4s, v14.4s
 	WORD $0x6E2EDEB7 // fmul v23.4s, v21.4s, v14.4s
 	WORD $0x6E26DF78 // fmul v24.4s, v27.4s, v6.4s
@@ -4500,10 +4514,10 @@ join239:
 	WORD $0x4E2B1E8B // and v11.16b, v20.16b, v11.16b
 	VBSL V25.B16, V23.B16, V20.B16
 	VMOV V20.B16, V25.B16
-join241:
+join243:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch242
+	CBNZ R4, branch244
 	MOVD 704(R0), R1
 	WORD $0x4E863B87 // zip1 v7.4s, v28.4s, v6.4s
 	FMOVD F7, R5
@@ -4521,11 +4535,11 @@ join241:
 	VDUP V20.S[0], V20.S4
 	FMOVS 20(R1), F21
 	VDUP V21.S[0], V21.S4
-branch242:
+branch244:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch243
-join250:
+	CBNZ R4, branch245
+join252:
 	WORD $0x4E27D739 // fadd v25.4s, v25.4s, v7.4s
 	WORD $0x4E2ED56B // fadd v11.4s, v11.4s, v14.4s
 	WORD $0x4E31D610 // fadd v16.4s, v16.4s, v17.4s
@@ -4555,10 +4569,10 @@ join250:
 	FMOVQ 5536(R0), F10
 	FMOVQ F19, 5872(R0)
 	FMOVQ 5472(R0), F19
-join251:
+join253:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch252
+	CBZ R4, branch254
 	FMOVQ F10, 5536(R0)
 	FMOVQ 1936(R0), F10
 	FMOVQ F11, 5520(R0)
@@ -4567,10 +4581,10 @@ join251:
 	WORD $0x4E6B1DEF // bic v15.16b, v15.16b, v11.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch253
+	CBZ R4, branch255
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch254
+	CBNZ R4, branch256
 	MOVD 704(R0), R1
 	FMOVQ 4800(R0), F11
 	FMOVQ F14, 5504(R0)
@@ -4594,7 +4608,7 @@ join251:
 	FMOVQ 5584(R0), F16
 	FMOVQ F18, 5392(R0)
 	FMOVQ 5680(R0), F18
-branch254:
+branch256:
 	FMOVQ F14, 5504(R0)
 	FMOVQ 4800(R0), F14
 	VBIT V10.B16, V14.B16, V6.B16
@@ -4603,8 +4617,8 @@ branch254:
 	VBIT V10.B16, V16.B16, V8.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch255
-join259:
+	CBNZ R4, branch257
+join261:
 	FMOVQ F18, 5680(R0)
 	FMOVQ 5872(R0), F18
 	VORR V10.B16, V18.B16, V18.B16
@@ -4626,7 +4640,7 @@ join259:
 	WORD $0x4E241D44 // and v4.16b, v10.16b, v4.16b
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch260
+	CBZ R4, branch262
 	FMOVQ F23, 5216(R0)
 	WORD $0x6E38DE77 // fmul v23.4s, v19.4s, v24.4s
 	FMOVQ F27, 5408(R0)
@@ -4654,10 +4668,10 @@ join259:
 	VMOV V4.B16, V20.B16
 	VMOV V23.B16, V4.B16
 	FMOVQ 5216(R0), F23
-join261:
+join263:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch262
+	CBNZ R4, branch264
 	MOVD 704(R0), R1
 	WORD $0x4E8E3B8B // zip1 v11.4s, v28.4s, v14.4s
 	FMOVD F11, R5
@@ -4681,11 +4695,11 @@ join261:
 	FMOVQ 5216(R0), F23
 	FMOVQ F27, 5392(R0)
 	FMOVQ 5408(R0), F27
-branch262:
+branch264:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch263
-join270:
+	CBNZ R4, branch265
+join272:
 	WORD $0x4E2BD694 // fadd v20.4s, v20.4s, v11.4s
 	WORD $0x4E30D484 // fadd v4.4s, v4.4s, v16.4s
 	WORD $0x4E33D718 // fadd v24.4s, v24.4s, v19.4s
@@ -4708,10 +4722,10 @@ join270:
 	VMOV V10.B16, V2.B16
 	VMOV V18.B16, V10.B16
 	FMOVQ 5680(R0), F18
-join271:
+join273:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch272
+	CBZ R4, branch274
 	FMOVQ 5088(R0), F11
 	FMOVQ F14, 5504(R0)
 	WORD $0x6EAB8CAE // cmeq v14.4s, v5.4s, v11.4s
@@ -4720,10 +4734,10 @@ join271:
 	WORD $0x4E6E1DEF // bic v15.16b, v15.16b, v14.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch273
+	CBZ R4, branch275
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch274
+	CBNZ R4, branch276
 	MOVD 704(R0), R1
 	FMOVQ 4800(R0), F14
 	FMOVQ F18, 5680(R0)
@@ -4747,7 +4761,7 @@ join271:
 	FMOVQ 5472(R0), F19
 	FMOVQ F21, 5728(R0)
 	FMOVQ 5664(R0), F21
-branch274:
+branch276:
 	FMOVQ F18, 5680(R0)
 	FMOVQ 5200(R0), F18
 	FMOVQ F19, 5472(R0)
@@ -4762,8 +4776,8 @@ branch274:
 	WORD $0x6EB8368C // cmhi v12.4s, v20.4s, v24.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch275
-join279:
+	CBNZ R4, branch277
+join281:
 	WORD $0x4EB386B5 // add v21.4s, v21.4s, v19.4s
 	FMOVQ 4400(R0), F20
 	WORD $0x4E943B13 // zip1 v19.4s, v24.4s, v20.4s
@@ -4812,8 +4826,8 @@ join279:
 	WORD $0x4E771F17 // bic v23.16b, v24.16b, v23.16b
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch280
-join281:
+	CBNZ R4, branch282
+join283:
 	WORD $0x4E21DB6C // scvtf v12.4s, v27.4s
 	FMOVQ 2896(R0), F23
 	VMOV V19.B16, V17.B16
@@ -4824,7 +4838,7 @@ join281:
 	WORD $0x4E37CD91 // fmla v17.4s, v12.4s, v23.4s
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch282
+	CBZ R4, branch284
 	WORD $0x4E33E66C // fcmeq v12.4s, v19.4s, v19.4s
 	VBSL V14.B16, V19.B16, V12.B16
 	FMOVQ 3568(R0), F19
@@ -4834,7 +4848,7 @@ join281:
 	WORD $0x4E771E10 // bic v16.16b, v16.16b, v23.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch283
+	CBZ R4, branch285
 	FMOVQ 3424(R0), F23
 	WORD $0x4E371D92 // and v18.16b, v12.16b, v23.16b
 	VUSHR $23, V12.S4, V23.S4
@@ -4978,8 +4992,8 @@ join281:
 	WORD $0x6EB684B6 // sub v22.4s, v5.4s, v22.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch284
-join285:
+	CBNZ R4, branch286
+join287:
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB76FFF // umin v31.4s, v31.4s, v23.4s
@@ -5014,8 +5028,8 @@ join285:
 	VORR V7.B16, V9.B16, V9.B16
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch286
-join287:
+	CBNZ R4, branch288
+join289:
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EA16FFF // umin v31.4s, v31.4s, v1.4s
@@ -5092,14 +5106,14 @@ join287:
 	FMOVQ 5376(R0), F29
 	FMOVQ 5648(R0), F30
 	VMOV V16.B16, V14.B16
-join288:
+join290:
 	VBIT V19.B16, V14.B16, V17.B16
 	VBIT V19.B16, V12.B16, V27.B16
 	VORR V19.B16, V24.B16, V24.B16
-branch282:
+branch284:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch289
+	CBZ R4, branch291
 	WORD $0x6E31DE24 // fmul v4.4s, v17.4s, v17.4s
 	FMOVQ 5040(R0), F5
 	WORD $0x4E251F6B // and v11.16b, v27.16b, v5.16b
@@ -5142,7 +5156,7 @@ branch282:
 	VBSL V19.B16, V11.B16, V27.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch290
+	CBNZ R4, branch292
 	MOVD 704(R0), R1
 	WORD $0x4E903B84 // zip1 v4.4s, v28.4s, v16.4s
 	FMOVD F4, R5
@@ -5158,13 +5172,13 @@ branch282:
 	VDUP V17.S[0], V17.S4
 	FMOVS -48(R1), F19
 	VDUP V19.S[0], V19.S4
-branch290:
+branch292:
 	WORD $0x4E2EE5D4 // fcmeq v20.4s, v14.4s, v14.4s
 	WORD $0x4E3BE775 // fcmeq v21.4s, v27.4s, v27.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch291
-join296:
+	CBNZ R4, branch293
+join298:
 	FMOVQ 2784(R0), F23
 	VBSL V23.B16, V14.B16, V20.B16
 	VBSL V23.B16, V27.B16, V21.B16
@@ -5191,7 +5205,7 @@ join296:
 	FMOVQ 5376(R0), F29
 	FMOVQ 5648(R0), F30
 	VMOV V24.B16, V2.B16
-branch289:
+branch291:
 	FMOVQ 5296(R0), F4
 	FMOVQ 5280(R0), F12
 	FMOVQ 5232(R0), F17
@@ -5202,10 +5216,10 @@ branch289:
 	FMOVQ 5216(R0), F23
 	FMOVQ 5568(R0), F24
 	FMOVQ 5408(R0), F27
-branch273:
+branch275:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch297
+	CBZ R4, branch299
 	FMOVQ 5760(R0), F5
 	FMOVQ 4672(R0), F11
 	WORD $0x6EAB8CAE // cmeq v14.4s, v5.4s, v11.4s
@@ -5213,10 +5227,10 @@ branch273:
 	WORD $0x4E6E1DEF // bic v15.16b, v15.16b, v14.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch298
+	CBZ R4, branch300
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch299
+	CBNZ R4, branch301
 	MOVD 704(R0), R1
 	FMOVQ 4800(R0), F14
 	WORD $0x4E8E3B8B // zip1 v11.4s, v28.4s, v14.4s
@@ -5227,11 +5241,11 @@ branch273:
 	ADD R4, R1
 	FMOVS 0(R1), F11
 	VDUP V11.S[0], V11.S4
-branch299:
+branch301:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch300
-join302:
+	CBNZ R4, branch302
+join304:
 	VUSHR $2, V11.S4, V11.S4
 	FMOVQ 4800(R0), F14
 	FMOVQ F18, 5680(R0)
@@ -5239,11 +5253,11 @@ join302:
 	WORD $0x4E321E12 // and v18.16b, v16.16b, v18.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch303
-join304:
+	CBNZ R4, branch305
+join306:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch305
+	CBZ R4, branch307
 	FMOVQ 5200(R0), F18
 	FMOVQ F19, 5472(R0)
 	FMOVQ 4432(R0), F19
@@ -5289,7 +5303,7 @@ join304:
 	WORD $0x6E33FD6B // fdiv v11.4s, v11.4s, v19.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch306
+	CBNZ R4, branch308
 	MOVD 704(R0), R1
 	WORD $0x4E8E3B93 // zip1 v19.4s, v28.4s, v14.4s
 	FMOVD F19, R5
@@ -5301,17 +5315,17 @@ join304:
 	VDUP V19.S[0], V19.S4
 	FMOVS -8(R1), F18
 	VDUP V18.S[0], V18.S4
-branch306:
+branch308:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch307
-join310:
+	CBNZ R4, branch309
+join312:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch311
+	CBZ R4, branch313
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch312
+	CBNZ R4, branch314
 	MOVD 704(R0), R1
 	WORD $0x4E8E3B94 // zip1 v20.4s, v28.4s, v14.4s
 	FMOVD F20, R5
@@ -5326,27 +5340,27 @@ join310:
 	VDUP V23.S[0], V23.S4
 	FMOVQ F23, 5392(R0)
 	FMOVQ 5216(R0), F23
-branch312:
+branch314:
 	FMOVQ F23, 5216(R0)
 	FMOVQ 4976(R0), F23
 	VBIT V24.B16, V12.B16, V23.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch313
-join316:
+	CBNZ R4, branch315
+join318:
 	VBIT V24.B16, V20.B16, V19.B16
 	FMOVQ 5392(R0), F20
 	VBSL V18.B16, V20.B16, V24.B16
 	VMOV V23.B16, V20.B16
 	FMOVQ 5216(R0), F23
 	VMOV V24.B16, V18.B16
-join317:
+join319:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch318
+	CBZ R4, branch320
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch319
+	CBNZ R4, branch321
 	MOVD 704(R0), R1
 	WORD $0x4E8E3B98 // zip1 v24.4s, v28.4s, v14.4s
 	FMOVD F24, R5
@@ -5373,20 +5387,20 @@ join317:
 	FMOVQ 5408(R0), F27
 	FMOVQ F17, 5872(R0)
 	FMOVQ 5232(R0), F17
-branch319:
+branch321:
 	FMOVQ F23, 5216(R0)
 	FMOVQ 4976(R0), F23
 	FMOVQ F27, 5408(R0)
 	WORD $0x4EABD6FB // fsub v27.4s, v23.4s, v11.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch320
+	CBNZ R4, branch322
 	FMOVQ 5392(R0), F31
 	FMOVQ F31, 5728(R0)
 	FMOVQ 5616(R0), F31
 	FMOVQ F31, 5792(R0)
 	FMOVQ 5872(R0), F4
-join326:
+join328:
 	WORD $0x6E2CDD6C // fmul v12.4s, v11.4s, v12.4s
 	FMOVQ F17, 5232(R0)
 	FMOVQ 5728(R0), F17
@@ -5401,13 +5415,13 @@ join326:
 	FMOVQ 5232(R0), F17
 	VMOV V20.B16, V24.B16
 	FMOVQ F14, 5792(R0)
-branch318:
+branch320:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch327
+	CBZ R4, branch329
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch328
+	CBNZ R4, branch330
 	MOVD 704(R0), R1
 	FMOVQ F23, 5216(R0)
 	WORD $0x4E8E3B97 // zip1 v23.4s, v28.4s, v14.4s
@@ -5437,7 +5451,7 @@ branch318:
 	FMOVQ 5232(R0), F17
 	FMOVQ F28, 5440(R0)
 	FMOVQ 5488(R0), F28
-branch328:
+branch330:
 	FMOVQ F23, 5216(R0)
 	FMOVQ 4976(R0), F23
 	FMOVQ F27, 5408(R0)
@@ -5445,10 +5459,10 @@ branch328:
 	VBIT V21.B16, V14.B16, V24.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch329
+	CBNZ R4, branch331
 	FMOVQ 5808(R0), F29
 	FMOVQ 5440(R0), F30
-join335:
+join337:
 	FMOVQ 5792(R0), F23
 	VBIT V21.B16, V20.B16, V23.B16
 	WORD $0x6E3DDD6B // fmul v11.4s, v11.4s, v29.4s
@@ -5465,7 +5479,7 @@ join335:
 	VMOV V21.B16, V19.B16
 	VMOV V23.B16, V5.B16
 	FMOVQ 5216(R0), F23
-join336:
+join338:
 	WORD $0x4E38E70B // fcmeq v11.4s, v24.4s, v24.4s
 	WORD $0x4E25E4B2 // fcmeq v18.4s, v5.4s, v5.4s
 	VBIT V16.B16, V19.B16, V0.B16
@@ -5483,12 +5497,12 @@ join336:
 	FMOVQ 5664(R0), F21
 	FMOVQ 5568(R0), F24
 	VMOV V16.B16, V7.B16
-branch305:
+branch307:
 	FMOVQ 5680(R0), F18
-branch298:
+branch300:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch337
+	CBZ R4, branch339
 	FMOVQ 5760(R0), F5
 	FMOVQ 4320(R0), F11
 	WORD $0x6EAB8CAE // cmeq v14.4s, v5.4s, v11.4s
@@ -5496,14 +5510,14 @@ branch298:
 	WORD $0x4E2E1DEF // and v15.16b, v15.16b, v14.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch338
+	CBZ R4, branch340
 	WORD $0x6E21DB2E // ucvtf v14.4s, v25.4s
 	FMOVQ 2688(R0), F29
 	FMOVQ 2704(R0), F30
 	WORD $0x4E3DCDDE // fmla v30.4s, v14.4s, v29.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch339
+	CBNZ R4, branch341
 	MOVD 704(R0), R1
 	FMOVQ 4800(R0), F14
 	WORD $0x4E8E3B8B // zip1 v11.4s, v28.4s, v14.4s
@@ -5536,11 +5550,11 @@ branch298:
 	FMOVQ 5664(R0), F21
 	FMOVQ F24, 5616(R0)
 	FMOVQ 5568(R0), F24
-branch339:
+branch341:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch340
-join347:
+	CBNZ R4, branch342
+join349:
 	FMOVQ F18, 5680(R0)
 	FMOVQ 5872(R0), F18
 	FMOVQ F19, 5472(R0)
@@ -5570,8 +5584,8 @@ join347:
 	WORD $0x4E721EB2 // bic v18.16b, v21.16b, v18.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch348
-join349:
+	CBNZ R4, branch350
+join351:
 	WORD $0x4E21DA92 // scvtf v18.4s, v20.4s
 	FMOVQ 2896(R0), F24
 	VMOV V19.B16, V12.B16
@@ -5582,7 +5596,7 @@ join349:
 	WORD $0x4E38CE4C // fmla v12.4s, v18.4s, v24.4s
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch350
+	CBZ R4, branch352
 	WORD $0x4E33E672 // fcmeq v18.4s, v19.4s, v19.4s
 	VBSL V30.B16, V19.B16, V18.B16
 	FMOVQ 3568(R0), F19
@@ -5592,7 +5606,7 @@ join349:
 	WORD $0x4E781E10 // bic v16.16b, v16.16b, v24.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch351
+	CBZ R4, branch353
 	FMOVQ 3424(R0), F24
 	FMOVQ F4, 5296(R0)
 	WORD $0x4E381E44 // and v4.16b, v18.16b, v24.16b
@@ -5742,8 +5756,8 @@ join349:
 	WORD $0x6EB687D6 // sub v22.4s, v30.4s, v22.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch352
-join353:
+	CBNZ R4, branch354
+join355:
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB86FFF // umin v31.4s, v31.4s, v24.4s
@@ -5778,8 +5792,8 @@ join353:
 	VORR V7.B16, V3.B16, V3.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch354
-join355:
+	CBNZ R4, branch356
+join357:
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EA06FFF // umin v31.4s, v31.4s, v0.4s
@@ -5861,14 +5875,14 @@ join355:
 	FMOVQ 5408(R0), F27
 	FMOVQ 5488(R0), F28
 	VMOV V16.B16, V30.B16
-join356:
+join358:
 	VBIT V19.B16, V30.B16, V12.B16
 	VBIT V19.B16, V18.B16, V20.B16
 	VORR V19.B16, V21.B16, V21.B16
-branch350:
+branch352:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch357
+	CBZ R4, branch359
 	WORD $0x6E21DA30 // ucvtf v16.4s, v17.4s
 	WORD $0x4EA5D56B // fsub v11.4s, v11.4s, v5.4s
 	WORD $0x6E2CDD85 // fmul v5.4s, v12.4s, v12.4s
@@ -5926,7 +5940,7 @@ branch350:
 	WORD $0x6E3DDD6B // fmul v11.4s, v11.4s, v29.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch358
+	CBNZ R4, branch360
 	MOVD 704(R0), R1
 	WORD $0x4E9E3B8C // zip1 v12.4s, v28.4s, v30.4s
 	FMOVD F12, R5
@@ -5942,11 +5956,11 @@ branch350:
 	VDUP V18.S[0], V18.S4
 	FMOVS -12(R1), F19
 	VDUP V19.S[0], V19.S4
-branch358:
+branch360:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch359
-join364:
+	CBNZ R4, branch361
+join366:
 	FMOVQ 2784(R0), F29
 	WORD $0x4E3D1D8C // and v12.16b, v12.16b, v29.16b
 	WORD $0x4E251E10 // and v16.16b, v16.16b, v5.16b
@@ -5974,17 +5988,17 @@ join364:
 	FMOVQ 5296(R0), F4
 	FMOVQ 5232(R0), F17
 	VMOV V21.B16, V7.B16
-branch357:
+branch359:
 	FMOVQ 5280(R0), F12
 	FMOVQ 5680(R0), F18
 	FMOVQ 5472(R0), F19
 	FMOVQ 5328(R0), F20
 	FMOVQ 5664(R0), F21
 	FMOVQ 5568(R0), F24
-branch338:
+branch340:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch365
+	CBZ R4, branch367
 	FMOVQ 4800(R0), F5
 	WORD $0x4E853B8B // zip1 v11.4s, v28.4s, v5.4s
 	FMOVQ 2288(R0), F14
@@ -6055,7 +6069,7 @@ branch338:
 	FMOVQ 3072(R0), F4
 	FMOVQ 3136(R0), F5
 	FMOVQ 2224(R0), F3
-loop366:
+loop368:
 	WORD $0x6E21DA31 // ucvtf v17.4s, v17.4s
 	WORD $0x6E21DB39 // ucvtf v25.4s, v25.4s
 	VMOV V10.B16, V20.B16
@@ -6064,7 +6078,7 @@ loop366:
 	WORD $0x4E29CF31 // fmla v17.4s, v25.4s, v9.4s
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch367
+	CBNZ R4, branch369
 	MOVD 704(R0), R1
 	FMOVD F19, R5
 	MOVD $68, R4
@@ -6083,11 +6097,11 @@ loop366:
 	VDUP V26.S[0], V26.S4
 	FMOVS 4(R1), F28
 	VDUP V28.S[0], V28.S4
-branch367:
+branch369:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch368
-join375:
+	CBNZ R4, branch370
+join377:
 	WORD $0x4EB6D6B5 // fsub v21.4s, v21.4s, v22.4s
 	WORD $0x4EBAD739 // fsub v25.4s, v25.4s, v26.4s
 	WORD $0x4E35CE98 // fmla v24.4s, v20.4s, v21.4s
@@ -6107,7 +6121,7 @@ join375:
 	VORR V21.B16, V3.B16, V3.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch376
+	CBZ R4, branch378
 	WORD $0x6E21DAF7 // ucvtf v23.4s, v23.4s
 	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
 	VMOV V10.B16, V17.B16
@@ -6116,7 +6130,7 @@ join375:
 	WORD $0x4E29CF74 // fmla v20.4s, v27.4s, v9.4s
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch377
+	CBNZ R4, branch379
 	MOVD 704(R0), R1
 	FMOVD F19, R5
 	MOVD $68, R4
@@ -6135,11 +6149,11 @@ join375:
 	VDUP V25.S[0], V25.S4
 	FMOVS 4(R1), F26
 	VDUP V26.S[0], V26.S4
-branch377:
+branch379:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch378
-join385:
+	CBNZ R4, branch380
+join387:
 	WORD $0x4EB6D6B5 // fsub v21.4s, v21.4s, v22.4s
 	WORD $0x4EB9D718 // fsub v24.4s, v24.4s, v25.4s
 	WORD $0x4E35CE37 // fmla v23.4s, v17.4s, v21.4s
@@ -6158,11 +6172,11 @@ join385:
 	VBIT V21.B16, V26.B16, V2.B16
 	VORR V21.B16, V3.B16, V3.B16
 	SUBS $185, R3
-	BLT branch386
-join387:
+	BLT branch388
+join389:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch388
+	CBZ R4, branch390
 	FMOVQ 5040(R0), F17
 	WORD $0x4EB18484 // add v4.4s, v4.4s, v17.4s
 	FMOVQ 4800(R0), F20
@@ -6307,12 +6321,12 @@ join387:
 	VMOV V28.B16, V23.B16
 	VMOV V26.B16, V25.B16
 	VMOV V29.B16, V27.B16
-	JMP loop366
-branch388:
-branch376:
+	JMP loop368
+branch390:
+branch378:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch389
+	CBZ R4, branch391
 	WORD $0x4EA0D504 // fsub v4.4s, v8.4s, v0.4s
 	WORD $0x6E32DC00 // fmul v0.4s, v0.4s, v18.4s
 	FMOVQ 5440(R0), F5
@@ -6324,7 +6338,7 @@ branch376:
 	WORD $0x6E22DC84 // fmul v4.4s, v4.4s, v2.4s
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch390
+	CBNZ R4, branch392
 	MOVD 704(R0), R1
 	FMOVD F19, R5
 	MOVD $68, R4
@@ -6339,11 +6353,11 @@ branch376:
 	VDUP V13.S[0], V13.S4
 	FMOVS -12(R1), F14
 	VDUP V14.S[0], V14.S4
-branch390:
+branch392:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch391
-join396:
+	CBNZ R4, branch393
+join398:
 	FMOVQ 2784(R0), F15
 	WORD $0x4E2F1C42 // and v2.16b, v2.16b, v15.16b
 	FMOVQ 3056(R0), F16
@@ -6377,7 +6391,7 @@ join396:
 	VBIT V3.B16, V20.B16, V22.B16
 	FMOVQ 5648(R0), F2
 	VBSL V2.B16, V21.B16, V3.B16
-join397:
+join399:
 	FMOVQ 5712(R0), F9
 	FMOVQ 5680(R0), F18
 	FMOVQ 5664(R0), F21
@@ -6394,16 +6408,16 @@ join397:
 	VMOV V13.B16, V0.B16
 	VMOV V11.B16, V13.B16
 	VMOV V5.B16, V10.B16
-branch365:
-branch337:
-branch297:
+branch367:
+branch339:
+branch299:
 	FMOVQ 5504(R0), F14
 	FMOVQ 5584(R0), F16
-branch272:
+branch274:
 	FMOVQ 5520(R0), F11
 	VMOV V10.B16, V4.B16
 	FMOVQ 5536(R0), F10
-join398:
+join400:
 	FMOVQ 5632(R0), F5
 	VMOV V7.B16, V12.B16
 	FMOVQ 5424(R0), F7
@@ -6411,10 +6425,10 @@ join398:
 	FMOVQ 5456(R0), F6
 	VMOV V8.B16, V17.B16
 	FMOVQ 5744(R0), F8
-join399:
+join401:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch400
+	CBZ R4, branch402
 	WORD $0x6E36DED4 // fmul v20.4s, v22.4s, v22.4s
 	FMOVQ 4800(R0), F23
 	WORD $0x6EACE6F9 // fcmgt v25.4s, v23.4s, v12.4s
@@ -6460,7 +6474,7 @@ join399:
 	WORD $0x4E3D1C86 // and v6.16b, v4.16b, v29.16b
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch401
+	CBZ R4, branch403
 	FMOVQ F0, 5504(R0)
 	WORD $0x6E2CDEC0 // fmul v0.4s, v22.4s, v12.4s
 	FMOVQ F1, 5664(R0)
@@ -6495,7 +6509,7 @@ join399:
 	FMOVQ 5520(R0), F5
 	FMOVQ 5360(R0), F7
 	VMOV V6.B16, V25.B16
-branch401:
+branch403:
 	VMOV V29.B16, V3.B16
 	VBSL V27.B16, V25.B16, V3.B16
 	FMOVQ 4656(R0), F6
@@ -6509,7 +6523,7 @@ branch401:
 	VBSL V8.B16, V30.B16, V18.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch402
+	CBNZ R4, branch404
 	MOVD 704(R0), R1
 	WORD $0x4E973B9C // zip1 v28.4s, v28.4s, v23.4s
 	FMOVD F28, R5
@@ -6521,13 +6535,13 @@ branch401:
 	VDUP V3.S[0], V3.S4
 	FMOVS 4(R1), F6
 	VDUP V6.S[0], V6.S4
-branch402:
+branch404:
 	VBIT V4.B16, V25.B16, V16.B16
 	WORD $0x4E32E648 // fcmeq v8.4s, v18.4s, v18.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch403
-join406:
+	CBNZ R4, branch405
+join408:
 	FMOVQ 5568(R0), F9
 	VBIT V4.B16, V17.B16, V9.B16
 	VBSL V24.B16, V18.B16, V8.B16
@@ -6541,20 +6555,20 @@ join406:
 	VMOV V12.B16, V6.B16
 	VMOV V9.B16, V24.B16
 	VMOV V4.B16, V8.B16
-join407:
+join409:
 	FMOVQ F3, 1856(R0)
 	VMOV V2.B16, V3.B16
 	FMOVQ 1856(R0), F2
 	FMOVQ F0, 1856(R0)
 	VMOV V1.B16, V0.B16
 	FMOVQ 1856(R0), F1
-branch186:
-branch183:
-branch160:
-branch70:
+branch188:
+branch185:
+branch162:
+branch72:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch408
+	CBZ R4, branch410
 	FMOVQ 5152(R0), F4
 	VSHL $24, V4.S4, V4.S4
 	FMOVQ 4704(R0), F9
@@ -6570,8 +6584,8 @@ branch70:
 	WORD $0x4E863945 // zip1 v5.4s, v10.4s, v6.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch409
-join410:
+	CBNZ R4, branch411
+join412:
 	MOVD 384(R0), R1
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
@@ -6581,8 +6595,8 @@ join410:
 	WORD $0x4E8F7821 // zip2 v1.4s, v1.4s, v15.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch411
-join412:
+	CBNZ R4, branch413
+join414:
 	WORD $0x4EC53A8F // zip1 v15.2d, v20.2d, v5.2d
 	WORD $0x4EC57A94 // zip2 v20.2d, v20.2d, v5.2d
 	WORD $0x4E86794A // zip2 v10.4s, v10.4s, v6.4s
@@ -6631,16 +6645,16 @@ join412:
 	FMOVQ F19, 240(R1)
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch413
-join415:
-branch408:
-	FMOVQ 5168(R0), F5
-branch34:
-branch31:
-	ADD $4, R2
-	SUBS $2089, R3
-	BLT branch416
+	CBNZ R4, branch415
 join417:
+branch410:
+	FMOVQ 5168(R0), F5
+branch36:
+branch33:
+	ADD $4, R2
+	SUBS $2090, R3
+	BLT branch418
+join419:
 	VMOV V5.B16, V7.B16
 	JMP loop2
 branch3:
@@ -6654,7 +6668,7 @@ branch3:
 branch1:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch418
+	CBNZ R4, branch420
 	FMOVQ 64(R0), F6
 	FMOVS 24(R0), F7
 	VDUP V7.S[0], V7.S4
@@ -7352,12 +7366,12 @@ branch1:
 	FMOVQ F27, 5488(R0)
 	FMOVQ F28, 5424(R0)
 	FMOVQ F30, 5344(R0)
-loop419:
+loop421:
 	FMOVQ 4736(R0), F0
 	WORD $0x4EA63401 // cmgt v1.4s, v0.4s, v6.4s
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch420
+	CBZ R4, branch422
 	FMOVQ 5664(R0), F2
 	WORD $0x4EA68443 // add v3.4s, v2.4s, v6.4s
 	FMOVQ 4368(R0), F4
@@ -7382,22 +7396,22 @@ loop419:
 	VORR V15.B16, V17.B16, V15.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch421
+	CBNZ R4, branch423
 	FMOVQ 4800(R0), F18
 	FMOVQ 4800(R0), F19
 	VMOV V14.B16, V20.B16
 	FMOVQ 1904(R0), F21
 	VMOV V1.B16, V22.B16
-join422:
+join424:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch423
+	CBZ R4, branch425
 	WORD $0x6EAA35CF // cmhi v15.4s, v14.4s, v10.4s
 	WORD $0x4E2F1E0F // and v15.16b, v16.16b, v15.16b
 	VORR V15.B16, V17.B16, V15.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch424
+	CBNZ R4, branch426
 	FMOVQ 4800(R0), F23
 	VBIT V1.B16, V23.B16, V18.B16
 	VBIT V1.B16, V23.B16, V19.B16
@@ -7405,10 +7419,10 @@ join422:
 	FMOVQ 1904(R0), F24
 	VBIT V1.B16, V24.B16, V21.B16
 	VORR V1.B16, V22.B16, V22.B16
-branch424:
+branch426:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch425
+	CBZ R4, branch427
 	VSHL $3, V10.S4, V15.S4
 	MOVD 544(R0), R1
 	VSHL $3, V13.S4, V13.S4
@@ -7442,7 +7456,7 @@ branch424:
 	WORD $0x4E771C21 // bic v1.16b, v1.16b, v23.16b
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch426
+	CBZ R4, branch428
 	WORD $0x6EA33717 // cmhi v23.4s, v24.4s, v3.4s
 	WORD $0x6EB88C78 // cmeq v24.4s, v3.4s, v24.4s
 	WORD $0x6EA835AD // cmhi v13.4s, v13.4s, v8.4s
@@ -7459,7 +7473,20 @@ branch424:
 	VORR V13.B16, V22.B16, V22.B16
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch427
+	CBZ R4, branch429
+	WORD $0x4EB7354D // cmgt v13.4s, v10.4s, v23.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch430
+	VBIT V1.B16, V23.B16, V18.B16
+	VBIT V1.B16, V23.B16, V19.B16
+	VBIT V1.B16, V14.B16, V20.B16
+	VBIT V1.B16, V24.B16, V21.B16
+	VORR V1.B16, V22.B16, V22.B16
+branch430:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBZ R4, branch431
 	FMOVQ 5600(R0), F13
 	WORD $0x4EAD8559 // add v25.4s, v10.4s, v13.4s
 	FMOVQ F3, 5536(R0)
@@ -7481,7 +7508,7 @@ branch424:
 	VMOV V6.B16, V13.B16
 	VMOV V23.B16, V3.B16
 	FMOVQ 4496(R0), F6
-loop428:
+loop432:
 	VBIT V1.B16, V25.B16, V0.B16
 	VBIT V1.B16, V23.B16, V2.B16
 	WORD $0x4EAC8739 // add v25.4s, v25.4s, v12.4s
@@ -7501,12 +7528,12 @@ loop428:
 	VORR V18.B16, V16.B16, V16.B16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch429
+	CBNZ R4, branch433
 	VORR V1.B16, V6.B16, V6.B16
-branch429:
+branch433:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch430
+	CBZ R4, branch434
 	VSHL $3, V15.S4, V16.S4
 	VSHL $3, V14.S4, V14.S4
 	VUSHR $29, V15.S4, V15.S4
@@ -7528,19 +7555,19 @@ branch429:
 	WORD $0x4E701C21 // bic v1.16b, v1.16b, v16.16b
 	VORR V14.B16, V6.B16, V6.B16
 	SUBS $10, R3
-	BLT branch431
-join432:
+	BLT branch435
+join436:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch433
+	CBZ R4, branch437
 	VSHL $1, V12.S4, V14.S4
 	VSHL $1, V3.S4, V3.S4
 	VUSHR $31, V12.S4, V12.S4
 	VORR V12.B16, V3.B16, V3.B16
 	VMOV V14.B16, V12.B16
-	JMP loop428
-branch433:
-branch430:
+	JMP loop432
+branch437:
+branch434:
 	WORD $0x4EA53501 // cmgt v1.4s, v8.4s, v5.4s
 	WORD $0x6EA88CA3 // cmeq v3.4s, v5.4s, v8.4s
 	WORD $0x6EA4354C // cmhi v12.4s, v10.4s, v4.4s
@@ -7565,14 +7592,15 @@ branch430:
 	FMOVQ 5920(R0), F15
 	VMOV V6.B16, V21.B16
 	VMOV V13.B16, V6.B16
-branch427:
-branch426:
+branch431:
+branch429:
+branch428:
 	FMOVQ 4800(R0), F0
-join434:
-join435:
+join438:
+join439:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch436
+	CBZ R4, branch440
 	FMOVQ F0, 5920(R0)
 	FMOVQ F3, 5536(R0)
 	FMOVQ F5, 5632(R0)
@@ -7589,7 +7617,7 @@ join435:
 	VMOV V8.B16, V10.B16
 	FMOVQ 5712(R0), F8
 	FMOVQ 4496(R0), F2
-loop437:
+loop441:
 	VBIT V22.B16, V18.B16, V0.B16
 	VBIT V22.B16, V19.B16, V1.B16
 	WORD $0x4EB336AB // cmgt v11.4s, v21.4s, v19.4s
@@ -7602,7 +7630,7 @@ loop437:
 	VORR V12.B16, V2.B16, V2.B16
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch438
+	CBZ R4, branch442
 	WORD $0x4EB4864B // add v11.4s, v18.4s, v20.4s
 	WORD $0x4EB5866C // add v12.4s, v19.4s, v21.4s
 	WORD $0x6EAB368D // cmhi v13.4s, v20.4s, v11.4s
@@ -7625,8 +7653,8 @@ loop437:
 	WORD $0x4E917A10 // zip2 v16.4s, v16.4s, v17.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch439
-join440:
+	CBNZ R4, branch443
+join444:
 	MOVD 544(R0), R1
 	FMOVQ F14, 1344(R0)
 	FMOVQ F16, 1360(R0)
@@ -7635,24 +7663,24 @@ join440:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane441:
-	TBZ $0, R4, lane441next
+lane445:
+	TBZ $0, R4, lane445next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R8), R9
 	MOVD R9, (R7)(R5<<3)
-lane441next:
+lane445next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane441
+	CBNZ R4, lane445
 	FMOVQ 1408(R0), F12
 	FMOVQ 1424(R0), F14
 	SUBS $13, R3
-	BLT branch442
-join443:
+	BLT branch446
+join447:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch444
+	CBZ R4, branch448
 	WORD $0x4E8E198F // uzp1 v15.4s, v12.4s, v14.4s
 	WORD $0x4E8E598C // uzp2 v12.4s, v12.4s, v14.4s
 	WORD $0x4EA8856E // add v14.4s, v11.4s, v8.4s
@@ -7670,12 +7698,12 @@ join443:
 	VMOV V14.B16, V18.B16
 	VMOV V16.B16, V19.B16
 	VMOV V17.B16, V21.B16
-	JMP loop437
-branch444:
-branch438:
+	JMP loop441
+branch448:
+branch442:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch445
+	CBZ R4, branch449
 	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
 	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
 	FMOVQ 5376(R0), F11
@@ -7710,27 +7738,27 @@ branch438:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane446:
-	TBZ $0, R4, lane446next
+lane450:
+	TBZ $0, R4, lane450next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane446next:
+lane450next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane446
-join447:
+	CBNZ R4, lane450
+join451:
 	VMOV V5.B16, V3.B16
 	FMOVQ 5632(R0), F5
 	VMOV V7.B16, V6.B16
 	VMOV V10.B16, V8.B16
 	VMOV V14.B16, V10.B16
 	VMOV V18.B16, V0.B16
-branch436:
+branch440:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch448
+	CBZ R4, branch452
 	FMOVQ 4560(R0), F1
 	WORD $0x6EA03422 // cmhi v2.4s, v1.4s, v0.4s
 	WORD $0x6EA18C04 // cmeq v4.4s, v0.4s, v1.4s
@@ -7741,11 +7769,11 @@ branch436:
 	WORD $0x4E621DE2 // bic v2.16b, v15.16b, v2.16b
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch449
-join450:
+	CBNZ R4, branch453
+join454:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch451
+	CBZ R4, branch455
 	FMOVQ 2144(R0), F2
 	WORD $0x2EA2C104 // umull v4.2d, v8.2s, v2.2s
 	WORD $0x6EA2C109 // umull2 v9.2d, v8.4s, v2.4s
@@ -7896,7 +7924,7 @@ join450:
 	WORD $0x6E3E1EF7 // eor v23.16b, v23.16b, v30.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch452
+	CBNZ R4, branch456
 	MOVD 624(R0), R1
 	WORD $0x4E8E39AD // zip1 v13.4s, v13.4s, v14.4s
 	FMOVD F13, R5
@@ -7906,18 +7934,18 @@ join450:
 	VDUP V9.S[0], V9.S4
 	FMOVS 4(R1), F13
 	VDUP V13.S[0], V13.S4
-branch452:
+branch456:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch453
-join456:
+	CBNZ R4, branch457
+join460:
 	FMOVQ 5600(R0), F0
 	WORD $0x6EA08D2A // cmeq v10.4s, v9.4s, v0.4s
 	WORD $0x4E2A1DEE // and v14.16b, v15.16b, v10.16b
 	WORD $0x4E6A1DEF // bic v15.16b, v15.16b, v10.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch457
+	CBZ R4, branch461
 	FMOVQ 4592(R0), F10
 	WORD $0x6EAD3553 // cmhi v19.4s, v10.4s, v13.4s
 	FMOVQ 1984(R0), F30
@@ -7927,11 +7955,11 @@ join456:
 	WORD $0x4E731DD3 // bic v19.16b, v14.16b, v19.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch458
-join459:
+	CBNZ R4, branch462
+join463:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch460
+	CBZ R4, branch464
 	FMOVQ 2048(R0), F19
 	WORD $0x2EB3C1BE // umull v30.2d, v13.2s, v19.2s
 	WORD $0x6EB3C1AA // umull2 v10.2d, v13.4s, v19.4s
@@ -7952,7 +7980,7 @@ join459:
 	FMOVQ 3504(R0), F6
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch461
+	CBZ R4, branch465
 	FMOVQ 1952(R0), F6
 	FMOVQ F23, 5552(R0)
 	WORD $0x6E241CD7 // eor v23.16b, v6.16b, v4.16b
@@ -8084,7 +8112,7 @@ join459:
 	FMOVQ F31, 5296(R0)
 	FMOVQ 4944(R0), F31
 	FMOVQ F31, 5952(R0)
-join462:
+join466:
 	FMOVQ F23, 5552(R0)
 	WORD $0x6EA98DB7 // cmeq v23.4s, v13.4s, v9.4s
 	FMOVQ F25, 5904(R0)
@@ -8127,7 +8155,7 @@ join462:
 	FMOVQ 3984(R0), F23
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBZ R4, branch463
+	CBZ R4, branch467
 	FMOVQ 5296(R0), F0
 	FMOVQ 5712(R0), F6
 	WORD $0x4EA68400 // add v0.4s, v0.4s, v6.4s
@@ -8259,7 +8287,7 @@ join462:
 	VMOV V17.B16, V6.B16
 	VMOV V0.B16, V17.B16
 	VMOV V23.B16, V0.B16
-join464:
+join468:
 	FMOVQ 3968(R0), F23
 	WORD $0x4E371DFB // and v27.16b, v15.16b, v23.16b
 	WORD $0x4EA1B9FC // fcvtzs v28.4s, v15.4s
@@ -8275,8 +8303,8 @@ join464:
 	WORD $0x6E21DBDE // ucvtf v30.4s, v30.4s
 	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
-	CBNZ R4, branch465
-join466:
+	CBNZ R4, branch469
+join470:
 	WORD $0x4E21DB83 // scvtf v3.4s, v28.4s
 	FMOVQ 5712(R0), F15
 	WORD $0x4E2F1F9B // and v27.16b, v28.16b, v15.16b
@@ -8358,7 +8386,7 @@ join466:
 	FMOVQ 3360(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch467
+	CBZ R4, branch471
 	WORD $0x4EAF8631 // add v17.4s, v17.4s, v15.4s
 	WORD $0x6EA78E20 // cmeq v0.4s, v17.4s, v7.4s
 	WORD $0x2EB8C226 // umull v6.2d, v17.2s, v24.2s
@@ -8499,12 +8527,12 @@ join466:
 	FMOVQ 5872(R0), F30
 	VMOV V25.B16, V19.B16
 	VMOV V16.B16, V25.B16
-branch467:
+branch471:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch468
+	CBNZ R4, branch472
 	FMOVQ 5280(R0), F5
-join469:
+join473:
 	FMOVQ 3600(R0), F3
 	VBSL V0.B16, V25.B16, V3.B16
 	WORD $0x4E21D8A8 // scvtf v8.4s, v5.4s
@@ -8632,7 +8660,7 @@ join469:
 	FMOVQ 3280(R0), F2
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch470
+	CBZ R4, branch474
 	WORD $0x4EAF8631 // add v17.4s, v17.4s, v15.4s
 	WORD $0x6EA78E20 // cmeq v0.4s, v17.4s, v7.4s
 	FMOVQ 5744(R0), F6
@@ -8775,10 +8803,10 @@ join469:
 	FMOVQ F19, 1856(R0)
 	VMOV V25.B16, V19.B16
 	FMOVQ 1856(R0), F25
-branch470:
+branch474:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBNZ R4, branch471
+	CBNZ R4, branch475
 	FMOVQ 5280(R0), F2
 	FMOVQ 4960(R0), F10
 	WORD $0x6E2ADC4B // fmul v11.4s, v2.4s, v10.4s
@@ -8868,10 +8896,10 @@ branch470:
 	WORD $0x4EB886D6 // add v22.4s, v22.4s, v24.4s
 	VMOV V22.B16, V2.B16
 	VMOV V16.B16, V22.B16
-branch471:
+branch475:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch472
+	CBZ R4, branch476
 	FMOVQ 5280(R0), F9
 	FMOVQ 3968(R0), F10
 	WORD $0x4E2A1D2B // and v11.16b, v9.16b, v10.16b
@@ -8949,7 +8977,7 @@ branch471:
 	WORD $0x4EB68610 // add v16.4s, v16.4s, v22.4s
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBZ R4, branch473
+	CBZ R4, branch477
 	WORD $0x6EA885A2 // sub v2.4s, v13.4s, v8.4s
 	WORD $0x6EA88609 // sub v9.4s, v16.4s, v8.4s
 	WORD $0x4F3F0442 // sshr v2.4s, v2.4s, #1
@@ -9286,8 +9314,8 @@ branch471:
 	VBSL V22.B16, V18.B16, V12.B16
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch474
-join475:
+	CBNZ R4, branch478
+join479:
 	FMOVQ 5616(R0), F0
 	FMOVQ 5840(R0), F1
 	FMOVQ 5856(R0), F4
@@ -9301,11 +9329,11 @@ join475:
 	FMOVQ 6000(R0), F28
 	VMOV V12.B16, V2.B16
 	FMOVQ 5280(R0), F12
-branch473:
+branch477:
 	FMOVQ 3472(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch476
+	CBNZ R4, branch480
 	WORD $0x4F3705AD // sshr v13.4s, v13.4s, #9
 	WORD $0x4F370610 // sshr v16.4s, v16.4s, #9
 	WORD $0x4F2105A2 // sshr v2.4s, v13.4s, #31
@@ -9363,12 +9391,12 @@ branch473:
 	VLD1 (R5), V8.S[3]
 	WORD $0x4E281ED6 // and v22.16b, v22.16b, v8.16b
 	VMOV V22.B16, V2.B16
+branch480:
 branch476:
-branch472:
 	FMOVQ 5824(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch477
+	CBNZ R4, branch481
 	MOVD 864(R0), R1
 	FMOVQ 5776(R0), F8
 	WORD $0x4E873909 // zip1 v9.4s, v8.4s, v7.4s
@@ -9379,11 +9407,11 @@ branch472:
 	ADD R4, R1
 	FMOVS 0(R1), F9
 	VDUP V9.S[0], V9.S4
-branch477:
+branch481:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch478
-join480:
+	CBNZ R4, branch482
+join484:
 	WORD $0x4E3CE788 // fcmeq v8.4s, v28.4s, v28.4s
 	WORD $0x4E21E42A // fcmeq v10.4s, v1.4s, v1.4s
 	WORD $0x4E27E529 // fcmeq v9.4s, v9.4s, v7.4s
@@ -9394,7 +9422,7 @@ join480:
 	WORD $0x4E25E4A1 // fcmeq v1.4s, v5.4s, v5.4s
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch481
+	CBZ R4, branch485
 	FMOVQ 2944(R0), F13
 	VBSL V0.B16, V25.B16, V13.B16
 	FMOVQ 5456(R0), F15
@@ -9407,7 +9435,7 @@ join480:
 	FMOVQ 5360(R0), F21
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch482
+	CBZ R4, branch486
 	FMOVQ 5712(R0), F22
 	WORD $0x4EB68631 // add v17.4s, v17.4s, v22.4s
 	WORD $0x6EA78E37 // cmeq v23.4s, v17.4s, v7.4s
@@ -9546,7 +9574,7 @@ join480:
 	WORD $0x4E911B9B // uzp1 v27.4s, v28.4s, v17.4s
 	WORD $0x4E915B9C // uzp2 v28.4s, v28.4s, v17.4s
 	WORD $0x6E3C1F5A // eor v26.16b, v26.16b, v28.16b
-join483:
+join487:
 	WORD $0x6E21D9AD // ucvtf v13.4s, v13.4s
 	VBIT V9.B16, V26.B16, V0.B16
 	VBIT V9.B16, V27.B16, V25.B16
@@ -9557,10 +9585,10 @@ join483:
 	WORD $0x4E2FCDB1 // fmla v17.4s, v13.4s, v15.4s
 	FMOVQ 5168(R0), F13
 	VBSL V13.B16, V17.B16, V9.B16
-join484:
+join488:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch485
+	CBNZ R4, branch489
 	MOVD 864(R0), R1
 	FMOVQ 5776(R0), F13
 	WORD $0x4E8739AD // zip1 v13.4s, v13.4s, v7.4s
@@ -9587,14 +9615,14 @@ join484:
 	VDUP V26.S[0], V26.S4
 	FMOVS 36(R1), F27
 	VDUP V27.S[0], V27.S4
-branch485:
+branch489:
 	VBSL V11.B16, V5.B16, V1.B16
 	FMOVQ 5712(R0), F5
 	WORD $0x6EA58E1C // cmeq v28.4s, v16.4s, v5.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch486
-join497:
+	CBNZ R4, branch490
+join501:
 	FMOVQ 5600(R0), F3
 	WORD $0x6EA38E1D // cmeq v29.4s, v16.4s, v3.4s
 	VBSL V0.B16, V25.B16, V28.B16
@@ -9666,18 +9694,18 @@ join497:
 	FMOVQ 5328(R0), F17
 	VMOV V7.B16, V21.B16
 	VMOV V3.B16, V22.B16
-join498:
-join499:
+join502:
+join503:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch500
+	CBZ R4, branch504
 	FMOVQ 5712(R0), F24
 	WORD $0x6EB88D3A // cmeq v26.4s, v9.4s, v24.4s
 	WORD $0x4E3A1DFC // and v28.16b, v15.16b, v26.16b
 	WORD $0x4E7A1DEF // bic v15.16b, v15.16b, v26.16b
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch501
+	CBZ R4, branch505
 	FMOVQ 4704(R0), F26
 	WORD $0x6EAD375D // cmhi v29.4s, v26.4s, v13.4s
 	FMOVQ 5264(R0), F30
@@ -9687,11 +9715,11 @@ join499:
 	WORD $0x4E7D1F9D // bic v29.16b, v28.16b, v29.16b
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBNZ R4, branch502
-join503:
+	CBNZ R4, branch506
+join507:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch504
+	CBZ R4, branch508
 	FMOVQ 2720(R0), F29
 	WORD $0x2EBDC1BE // umull v30.2d, v13.2s, v29.2s
 	WORD $0x6EBDC1BA // umull2 v26.2d, v13.4s, v29.4s
@@ -9707,7 +9735,7 @@ join503:
 	WORD $0x6E3A1D29 // eor v9.16b, v9.16b, v26.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch505
+	CBNZ R4, branch509
 	MOVD 784(R0), R1
 	FMOVQ 4800(R0), F26
 	FMOVQ F30, 5872(R0)
@@ -9721,11 +9749,11 @@ join503:
 	VDUP V30.S[0], V30.S4
 	VMOV V30.B16, V26.B16
 	FMOVQ 5872(R0), F30
-branch505:
+branch509:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch506
-join508:
+	CBNZ R4, branch510
+join512:
 	FMOVQ F30, 5872(R0)
 	FMOVQ 5504(R0), F30
 	WORD $0x2EBEC358 // umull v24.2d, v26.2s, v30.2s
@@ -9755,23 +9783,23 @@ join508:
 	WORD $0x4E391D8C // and v12.16b, v12.16b, v25.16b
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch509
-join510:
+	CBNZ R4, branch513
+join514:
 	WORD $0x4E2C1F8C // and v12.16b, v28.16b, v12.16b
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch511
-join512:
+	CBNZ R4, branch515
+join516:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch513
+	CBZ R4, branch517
 	VSHL $2, V20.S4, V6.S4
 	VSHL $2, V24.S4, V24.S4
 	VUSHR $30, V20.S4, V20.S4
 	VORR V20.B16, V24.B16, V24.B16
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch514
+	CBNZ R4, branch518
 	MOVD 784(R0), R1
 	WORD $0x4E973BAC // zip1 v12.4s, v29.4s, v23.4s
 	FMOVD F12, R5
@@ -9787,11 +9815,11 @@ join512:
 	VDUP V25.S[0], V25.S4
 	FMOVS 12(R1), F26
 	VDUP V26.S[0], V26.S4
-branch514:
+branch518:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch515
-join520:
+	CBNZ R4, branch519
+join524:
 	WORD $0x6E34DD84 // fmul v4.4s, v12.4s, v20.4s
 	WORD $0x4EACD694 // fsub v20.4s, v20.4s, v12.4s
 	FMOVQ F0, 5440(R0)
@@ -9830,7 +9858,7 @@ join520:
 	FMOVQ 4992(R0), F5
 	FMOVQ 4496(R0), F16
 	FMOVQ 4496(R0), F17
-loop521:
+loop525:
 	FMOVQ 5712(R0), F18
 	WORD $0x6EB28C13 // cmeq v19.4s, v0.4s, v18.4s
 	FMOVQ 5600(R0), F20
@@ -9848,7 +9876,7 @@ loop521:
 	WORD $0x6E21DB18 // ucvtf v24.4s, v24.4s
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch522
+	CBZ R4, branch526
 	WORD $0x4EB28484 // add v4.4s, v4.4s, v18.4s
 	WORD $0x6EB38C81 // cmeq v1.4s, v4.4s, v19.4s
 	FMOVQ 5744(R0), F2
@@ -10003,7 +10031,7 @@ loop521:
 	FMOVQ 6224(R0), F15
 	VMOV V16.B16, V27.B16
 	FMOVQ 6208(R0), F16
-branch522:
+branch526:
 	WORD $0x6EB48C15 // cmeq v21.4s, v0.4s, v20.4s
 	WORD $0x6EB68C1A // cmeq v26.4s, v0.4s, v22.4s
 	VBSL V1.B16, V2.B16, V25.B16
@@ -10019,7 +10047,7 @@ branch522:
 	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch523
+	CBZ R4, branch527
 	WORD $0x4EB28484 // add v4.4s, v4.4s, v18.4s
 	WORD $0x6EB38C81 // cmeq v1.4s, v4.4s, v19.4s
 	FMOVQ 5744(R0), F2
@@ -10164,7 +10192,7 @@ branch522:
 	VMOV V1.B16, V27.B16
 	VMOV V3.B16, V1.B16
 	VMOV V20.B16, V3.B16
-branch523:
+branch527:
 	VBIT V28.B16, V1.B16, V7.B16
 	VBIT V28.B16, V2.B16, V8.B16
 	VBIT V28.B16, V3.B16, V9.B16
@@ -10186,10 +10214,10 @@ branch523:
 	FMOVQ 2560(R0), F30
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBNZ R4, branch524
+	CBNZ R4, branch528
 	FMOVQ 2608(R0), F30
 	WORD $0x6E3EFED6 // fdiv v22.4s, v22.4s, v30.4s
-branch524:
+branch528:
 	WORD $0x6EB3E6DE // fcmgt v30.4s, v22.4s, v19.4s
 	WORD $0x4E361FDE // and v30.16b, v30.16b, v22.16b
 	WORD $0x4E219BD6 // frintm v22.4s, v30.4s
@@ -10205,8 +10233,8 @@ branch524:
 	WORD $0x4EB367BD // smax v29.4s, v29.4s, v19.4s
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch525
-join526:
+	CBNZ R4, branch529
+join530:
 	FMOVQ 2640(R0), F22
 	WORD $0x6EB66FBD // umin v29.4s, v29.4s, v22.4s
 	FMOVQ 5504(R0), F26
@@ -10223,8 +10251,8 @@ join526:
 	WORD $0x4EB98459 // add v25.4s, v2.4s, v25.4s
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch527
-join528:
+	CBNZ R4, branch531
+join532:
 	WORD $0x6EA13673 // cmhi v19.4s, v19.4s, v1.4s
 	WORD $0x4EB287BD // add v29.4s, v29.4s, v18.4s
 	WORD $0x6EB38733 // sub v19.4s, v25.4s, v19.4s
@@ -10240,24 +10268,24 @@ join528:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane529:
-	TBZ $0, R4, lane529next
+lane533:
+	TBZ $0, R4, lane533next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane529next:
+lane533next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane529
+	CBNZ R4, lane533
 	FMOVQ 1408(R0), F1
 	WORD $0x4E731F93 // bic v19.16b, v28.16b, v19.16b
 	VSHL $2, V29.S4, V21.S4
 	VUSHR $30, V29.S4, V29.S4
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch530
-join531:
+	CBNZ R4, branch534
+join535:
 	WORD $0x4EB58413 // add v19.4s, v0.4s, v21.4s
 	WORD $0x4EBD845D // add v29.4s, v2.4s, v29.4s
 	WORD $0x6EB336B5 // cmhi v21.4s, v21.4s, v19.4s
@@ -10272,16 +10300,16 @@ join531:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane532:
-	TBZ $0, R4, lane532next
+lane536:
+	TBZ $0, R4, lane536next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane532next:
+lane536next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane532
+	CBNZ R4, lane536
 	FMOVQ 1408(R0), F19
 	WORD $0x6E33DFDE // fmul v30.4s, v30.4s, v19.4s
 	WORD $0x4E21CE9E // fmla v30.4s, v20.4s, v1.4s
@@ -10302,40 +10330,40 @@ lane532next:
 	VORR V20.B16, V16.B16, V16.B16
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch533
+	CBZ R4, branch537
 	WORD $0x4EB286F7 // add v23.4s, v23.4s, v18.4s
 	FMOVQ 2544(R0), F20
 	WORD $0x4EB73698 // cmgt v24.4s, v20.4s, v23.4s
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch534
+	CBNZ R4, branch538
 	VORR V28.B16, V17.B16, V17.B16
-branch534:
+branch538:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch535
+	CBZ R4, branch539
 	SUBS $353, R3
-	BLT branch536
-join537:
+	BLT branch540
+join541:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch538
+	CBZ R4, branch542
 	FMOVQ 6272(R0), F1
 	FMOVQ 6288(R0), F2
 	FMOVQ 6256(R0), F0
-	JMP loop521
-branch538:
-branch535:
-branch533:
+	JMP loop525
+branch542:
+branch539:
+branch537:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch539
+	CBZ R4, branch543
 	FMOVQ 5520(R0), F0
 	WORD $0x4E601E21 // bic v1.16b, v17.16b, v0.16b
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch540
-join541:
+	CBNZ R4, branch544
+join545:
 	MOVD 464(R0), R1
 	FMOVQ F21, 1344(R0)
 	FMOVQ F21, 1360(R0)
@@ -10347,25 +10375,25 @@ join541:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane542:
-	TBZ $0, R4, lane542next
+lane546:
+	TBZ $0, R4, lane546next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
-lane542again:
+lane546again:
 	LDXR (R8), R11
 	ADD R9, R11
 	STXR R11, (R8), R12
-	CBNZW R12, lane542again
-lane542next:
+	CBNZW R12, lane546again
+lane546next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane542
+	CBNZ R4, lane546
 	VORR V17.B16, V16.B16, V16.B16
-branch539:
+branch543:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch543
+	CBZ R4, branch547
 	WORD $0x4EB284C0 // add v0.4s, v6.4s, v18.4s
 	FMOVQ 1936(R0), F1
 	WORD $0x4E211C00 // and v0.16b, v0.16b, v1.16b
@@ -10373,7 +10401,7 @@ branch539:
 	WORD $0x4E221E02 // and v2.16b, v16.16b, v2.16b
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch544
+	CBZ R4, branch548
 	WORD $0x4EB28563 // add v3.4s, v11.4s, v18.4s
 	WORD $0x6EB58C64 // cmeq v4.4s, v3.4s, v21.4s
 	FMOVQ 5744(R0), F5
@@ -10529,11 +10557,11 @@ branch539:
 	FMOVQ 6160(R0), F15
 	VMOV V14.B16, V3.B16
 	FMOVQ 6128(R0), F14
-join545:
+join549:
 	FMOVQ 5216(R0), F4
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch546
+	CBNZ R4, branch550
 	MOVD 784(R0), R1
 	FMOVQ 5696(R0), F5
 	WORD $0x4E9538B1 // zip1 v17.4s, v5.4s, v21.4s
@@ -10546,11 +10574,11 @@ join545:
 	VDUP V17.S[0], V17.S4
 	FMOVS 4(R1), F19
 	VDUP V19.S[0], V19.S4
-branch546:
+branch550:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch547
-join550:
+	CBNZ R4, branch551
+join554:
 	WORD $0x4EB3D625 // fsub v5.4s, v17.4s, v19.4s
 	WORD $0x4E33F633 // fmax v19.4s, v17.4s, v19.4s
 	FMOVQ F5, 5824(R0)
@@ -10573,7 +10601,7 @@ join550:
 	FMOVQ 5600(R0), F10
 	FMOVQ 5344(R0), F13
 	FMOVQ 4496(R0), F4
-loop551:
+loop555:
 	WORD $0x6EA78C0E // cmeq v14.4s, v0.4s, v7.4s
 	WORD $0x6EAA8C0F // cmeq v15.4s, v0.4s, v10.4s
 	WORD $0x6EA88C11 // cmeq v17.4s, v0.4s, v8.4s
@@ -10590,7 +10618,7 @@ loop551:
 	WORD $0x6EA88C13 // cmeq v19.4s, v0.4s, v8.4s
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch552
+	CBZ R4, branch556
 	WORD $0x4EA78574 // add v20.4s, v11.4s, v7.4s
 	WORD $0x6EA98E95 // cmeq v21.4s, v20.4s, v9.4s
 	WORD $0x2EA5C296 // umull v22.2d, v20.2s, v5.2s
@@ -10736,7 +10764,7 @@ loop551:
 	WORD $0x6E3B1ED6 // eor v22.16b, v22.16b, v27.16b
 	VBSL V2.B16, V22.B16, V14.B16
 	VMOV V14.B16, V2.B16
-branch552:
+branch556:
 	VBSL V2.B16, V24.B16, V15.B16
 	VBSL V15.B16, V3.B16, V18.B16
 	FMOVQ 4144(R0), F10
@@ -10760,18 +10788,18 @@ branch552:
 	WORD $0x4E2E1E0E // and v14.16b, v16.16b, v14.16b
 	VORR V17.B16, V4.B16, V4.B16
 	SUBS $320, R3
-	BLT branch553
-join554:
+	BLT branch557
+join558:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch555
+	CBZ R4, branch559
 	WORD $0x4EA78400 // add v0.4s, v0.4s, v7.4s
 	WORD $0x4E281C00 // and v0.16b, v0.16b, v8.16b
 	WORD $0x6EA98C11 // cmeq v17.4s, v0.4s, v9.4s
 	WORD $0x4E311E10 // and v16.16b, v16.16b, v17.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch556
+	CBZ R4, branch560
 	WORD $0x4EA78571 // add v17.4s, v11.4s, v7.4s
 	WORD $0x6EA98E35 // cmeq v21.4s, v17.4s, v9.4s
 	WORD $0x2EA5C236 // umull v22.2d, v17.2s, v5.2s
@@ -10917,14 +10945,14 @@ join554:
 	WORD $0x6E321ED6 // eor v22.16b, v22.16b, v18.16b
 	VBSL V2.B16, V22.B16, V16.B16
 	VMOV V16.B16, V2.B16
-branch556:
+branch560:
 	FMOVQ 5600(R0), F10
 	VMOV V14.B16, V16.B16
-	JMP loop551
-branch555:
+	JMP loop555
+branch559:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch557
+	CBZ R4, branch561
 	FMOVQ 6160(R0), F0
 	WORD $0x6EA1F800 // fsqrt v0.4s, v0.4s
 	FMOVQ 5776(R0), F2
@@ -10978,8 +11006,8 @@ branch555:
 	WORD $0x4E7C1D08 // bic v8.16b, v8.16b, v28.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch558
-join559:
+	CBNZ R4, branch562
+join563:
 	WORD $0x4E21DBA8 // scvtf v8.4s, v29.4s
 	WORD $0x4E271FBA // and v26.16b, v29.16b, v7.16b
 	WORD $0x4E2B1FBC // and v28.16b, v29.16b, v11.16b
@@ -11022,7 +11050,7 @@ join559:
 	FMOVQ 5216(R0), F2
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch560
+	CBNZ R4, branch564
 	MOVD 784(R0), R1
 	FMOVQ 5696(R0), F8
 	WORD $0x4E893908 // zip1 v8.4s, v8.4s, v9.4s
@@ -11065,15 +11093,15 @@ join559:
 	FMOVQ 5696(R0), F17
 	FMOVQ F18, 6112(R0)
 	FMOVQ 6272(R0), F18
-branch560:
+branch564:
 	FMOVQ F17, 5696(R0)
 	WORD $0x6E3CDC11 // fmul v17.4s, v0.4s, v28.4s
 	WORD $0x6E3DDC00 // fmul v0.4s, v0.4s, v29.4s
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch561
+	CBNZ R4, branch565
 	FMOVQ 6112(R0), F2
-join576:
+join580:
 	FMOVQ 6128(R0), F10
 	WORD $0x6E3DDD5D // fmul v29.4s, v10.4s, v29.4s
 	WORD $0x6E3CDD5C // fmul v28.4s, v10.4s, v28.4s
@@ -11110,7 +11138,7 @@ join576:
 	VBSL V12.B16, V25.B16, V1.B16
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch577
+	CBZ R4, branch581
 	WORD $0x6E20DCB9 // fmul v25.4s, v5.4s, v0.4s
 	FMOVQ F18, 6272(R0)
 	WORD $0x6E37DD12 // fmul v18.4s, v8.4s, v23.4s
@@ -11141,13 +11169,13 @@ join576:
 	FMOVQ 5328(R0), F19
 	FMOVQ 5840(R0), F20
 	FMOVQ 6000(R0), F21
-branch577:
+branch581:
 	VBSL V14.B16, V6.B16, V7.B16
 	WORD $0x4E3EE7C0 // fcmeq v0.4s, v30.4s, v30.4s
 	WORD $0x4E23E466 // fcmeq v6.4s, v3.4s, v3.4s
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch578
+	CBZ R4, branch582
 	WORD $0x6E3DDCA5 // fmul v5.4s, v5.4s, v29.4s
 	WORD $0x6E37DD0A // fmul v10.4s, v8.4s, v23.4s
 	WORD $0x6E3CDD6E // fmul v14.4s, v11.4s, v28.4s
@@ -11171,7 +11199,7 @@ branch577:
 	VBSL V12.B16, V10.B16, V5.B16
 	VBSL V7.B16, V5.B16, V2.B16
 	VMOV V2.B16, V7.B16
-branch578:
+branch582:
 	VBSL V12.B16, V30.B16, V0.B16
 	VBSL V12.B16, V3.B16, V6.B16
 	WORD $0x4E31E622 // fcmeq v2.4s, v17.4s, v17.4s
@@ -11199,8 +11227,8 @@ branch578:
 	FMOVQ 5376(R0), F3
 	VBSL V3.B16, V24.B16, V4.B16
 	FMOVQ 5696(R0), F3
-join579:
-join580:
+join583:
+join584:
 	FMOVQ 5792(R0), F27
 	VMOV V3.B16, V7.B16
 	VMOV V6.B16, V16.B16
@@ -11214,7 +11242,7 @@ join580:
 	VMOV V2.B16, V8.B16
 	VMOV V19.B16, V2.B16
 	FMOVQ 1856(R0), F19
-branch513:
+branch517:
 	FMOVQ 5856(R0), F4
 	FMOVQ 5808(R0), F6
 	FMOVQ 5920(R0), F9
@@ -11224,18 +11252,18 @@ branch513:
 	FMOVQ 5952(R0), F20
 	FMOVQ 5552(R0), F23
 	FMOVQ 5904(R0), F25
-branch504:
-branch501:
+branch508:
+branch505:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch581
+	CBZ R4, branch585
 	FMOVQ 4800(R0), F24
 	WORD $0x6EB88D29 // cmeq v9.4s, v9.4s, v24.4s
 	WORD $0x4E691DFA // bic v26.16b, v15.16b, v9.16b
 	WORD $0x4E291DEF // and v15.16b, v15.16b, v9.16b
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch582
+	CBZ R4, branch586
 	FMOVQ 5104(R0), F9
 	WORD $0x6EAD353C // cmhi v28.4s, v9.4s, v13.4s
 	FMOVQ 5088(R0), F29
@@ -11245,11 +11273,11 @@ branch501:
 	WORD $0x4E7C1F5C // bic v28.16b, v26.16b, v28.16b
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBNZ R4, branch583
-join584:
+	CBNZ R4, branch587
+join588:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch585
+	CBZ R4, branch589
 	VDUP V13.S[0], V28.S4
 	FMOVQ 5760(R0), F30
 	FMOVQ 3104(R0), F29
@@ -11278,7 +11306,7 @@ join584:
 	VBSL V9.B16, V30.B16, V4.B16
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch586
+	CBNZ R4, branch590
 	MOVD 944(R0), R1
 	WORD $0x4E983B9C // zip1 v28.4s, v28.4s, v24.4s
 	FMOVD F28, R5
@@ -11344,7 +11372,7 @@ join584:
 	FMOVQ 6000(R0), F2
 	FMOVQ F1, 6048(R0)
 	FMOVQ 5696(R0), F1
-branch586:
+branch590:
 	FMOVQ F23, 5552(R0)
 	FMOVQ 2416(R0), F23
 	FMOVQ F25, 5904(R0)
@@ -11352,7 +11380,7 @@ branch586:
 	WORD $0x4E977884 // zip2 v4.4s, v4.4s, v23.4s
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch587
+	CBNZ R4, branch591
 	FMOVQ 5232(R0), F31
 	FMOVQ F31, 5872(R0)
 	FMOVQ 6064(R0), F20
@@ -11360,7 +11388,7 @@ branch586:
 	FMOVQ F31, 5984(R0)
 	FMOVQ 6048(R0), F31
 	FMOVQ F31, 6128(R0)
-join603:
+join607:
 	WORD $0x4E79D4C6 // fadd v6.2d, v6.2d, v25.2d
 	WORD $0x4E64D7BD // fadd v29.2d, v29.2d, v4.2d
 	FMOVQ 2464(R0), F4
@@ -11403,11 +11431,11 @@ join603:
 	FMOVQ 5552(R0), F23
 	FMOVQ 5904(R0), F25
 	VMOV V26.B16, V0.B16
-branch585:
-branch582:
+branch589:
+branch586:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch604
+	CBZ R4, branch608
 	FMOVQ 1888(R0), F9
 	WORD $0x6EAD3538 // cmhi v24.4s, v9.4s, v13.4s
 	FMOVQ 5008(R0), F26
@@ -11417,11 +11445,11 @@ branch582:
 	WORD $0x4E781DF8 // bic v24.16b, v15.16b, v24.16b
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch605
-join606:
+	CBNZ R4, branch609
+join610:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch607
+	CBZ R4, branch611
 	FMOVQ 2576(R0), F24
 	WORD $0x2EB8C1BD // umull v29.2d, v13.2s, v24.2s
 	WORD $0x6EB8C1BE // umull2 v30.2d, v13.4s, v24.4s
@@ -11433,7 +11461,7 @@ join606:
 	WORD $0x6E381DAD // eor v13.16b, v13.16b, v24.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch608
+	CBNZ R4, branch612
 	MOVD 704(R0), R1
 	FMOVQ F0, 5888(R0)
 	FMOVQ 4800(R0), F0
@@ -11449,13 +11477,13 @@ join606:
 	FMOVQ 5888(R0), F0
 	FMOVQ F1, 5920(R0)
 	FMOVQ 5648(R0), F1
-branch608:
+branch612:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch609
+	CBNZ R4, branch613
 	FMOVQ 5920(R0), F31
 	FMOVQ F31, 6272(R0)
-join611:
+join615:
 	FMOVQ F0, 5888(R0)
 	FMOVQ 6272(R0), F0
 	FMOVQ F1, 5648(R0)
@@ -11467,11 +11495,11 @@ join611:
 	WORD $0x4E621DEF // bic v15.16b, v15.16b, v2.16b
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch612
+	CBZ R4, branch616
 	FMOVQ 3504(R0), F2
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch613
+	CBZ R4, branch617
 	FMOVQ 1952(R0), F2
 	FMOVQ F5, 5328(R0)
 	WORD $0x6E241C45 // eor v5.16b, v2.16b, v4.16b
@@ -11621,7 +11649,7 @@ join611:
 	FMOVQ 5872(R0), F8
 	FMOVQ F11, 5408(R0)
 	FMOVQ 5296(R0), F11
-join614:
+join618:
 	FMOVQ F5, 5328(R0)
 	FMOVQ 6032(R0), F5
 	FMOVQ F7, 6000(R0)
@@ -11639,7 +11667,7 @@ join614:
 	WORD $0x4E22CCE5 // fmla v5.4s, v7.4s, v2.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch615
+	CBNZ R4, branch619
 	MOVD 704(R0), R1
 	FMOVQ 4800(R0), F7
 	FMOVQ F8, 5872(R0)
@@ -11683,17 +11711,17 @@ join614:
 	FMOVQ 5440(R0), F17
 	FMOVQ F18, 5984(R0)
 	FMOVQ 5408(R0), F18
-branch615:
+branch619:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch616
+	CBNZ R4, branch620
 	FMOVQ 5616(R0), F31
 	FMOVQ F31, 6128(R0)
 	FMOVQ 5376(R0), F31
 	FMOVQ F31, 6112(R0)
 	FMOVQ 5984(R0), F31
 	FMOVQ F31, 5216(R0)
-join624:
+join628:
 	FMOVQ F8, 5872(R0)
 	FMOVQ 5232(R0), F8
 	FMOVQ F10, 5696(R0)
@@ -11726,8 +11754,8 @@ join624:
 	WORD $0x4E6B1E4B // bic v11.16b, v18.16b, v11.16b
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch625
-join626:
+	CBNZ R4, branch629
+join630:
 	WORD $0x4E21DA6B // scvtf v11.4s, v19.4s
 	FMOVQ 2096(R0), F16
 	FMOVQ F22, 5616(R0)
@@ -11739,7 +11767,7 @@ join626:
 	WORD $0x4E30CD76 // fmla v22.4s, v11.4s, v16.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch627
+	CBZ R4, branch631
 	WORD $0x4E2AE54B // fcmeq v11.4s, v10.4s, v10.4s
 	VBSL V8.B16, V10.B16, V11.B16
 	FMOVQ 3424(R0), F10
@@ -11749,7 +11777,7 @@ join626:
 	WORD $0x4E701C63 // bic v3.16b, v3.16b, v16.16b
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch628
+	CBZ R4, branch632
 	FMOVQ 5072(R0), F16
 	WORD $0x4E301D75 // and v21.16b, v11.16b, v16.16b
 	VUSHR $23, V11.S4, V16.S4
@@ -11891,8 +11919,8 @@ join626:
 	WORD $0x6EB985D9 // sub v25.4s, v14.4s, v25.4s
 	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
-	CBNZ R4, branch629
-join630:
+	CBNZ R4, branch633
+join634:
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
@@ -11927,8 +11955,8 @@ join630:
 	VORR V7.B16, V17.B16, V17.B16
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch631
-join632:
+	CBNZ R4, branch635
+join636:
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
@@ -12003,14 +12031,14 @@ join632:
 	FMOVQ 5232(R0), F29
 	FMOVQ 6128(R0), F30
 	VMOV V3.B16, V8.B16
-join633:
+join637:
 	VBIT V10.B16, V8.B16, V22.B16
 	VBIT V10.B16, V11.B16, V19.B16
 	VORR V10.B16, V18.B16, V18.B16
-branch627:
+branch631:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch634
+	CBZ R4, branch638
 	FMOVQ 3136(R0), F0
 	VBSL V6.B16, V25.B16, V0.B16
 	FMOVQ 6064(R0), F1
@@ -12066,7 +12094,7 @@ branch627:
 	WORD $0x6E33DD4A // fmul v10.4s, v10.4s, v19.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch635
+	CBNZ R4, branch639
 	MOVD 704(R0), R1
 	WORD $0x4E823B83 // zip1 v3.4s, v28.4s, v2.4s
 	FMOVD F3, R5
@@ -12080,13 +12108,13 @@ branch627:
 	VDUP V7.S[0], V7.S4
 	FMOVS 8(R1), F14
 	VDUP V14.S[0], V14.S4
-branch635:
+branch639:
 	WORD $0x4E33E670 // fcmeq v16.4s, v19.4s, v19.4s
 	WORD $0x4E28E511 // fcmeq v17.4s, v8.4s, v8.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch636
-join640:
+	CBNZ R4, branch640
+join644:
 	FMOVQ 3968(R0), F21
 	VBSL V21.B16, V19.B16, V16.B16
 	VBSL V21.B16, V8.B16, V17.B16
@@ -12103,7 +12131,7 @@ join640:
 	WORD $0x4E2B1E4B // and v11.16b, v18.16b, v11.16b
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch641
+	CBZ R4, branch645
 	WORD $0x6E2EDCE0 // fmul v0.4s, v7.4s, v14.4s
 	FMOVQ F20, 5952(R0)
 	WORD $0x6E2EDC74 // fmul v20.4s, v3.4s, v14.4s
@@ -12130,10 +12158,10 @@ join640:
 	FMOVQ 5280(R0), F12
 	FMOVQ 5952(R0), F20
 	VMOV V11.B16, V19.B16
-branch641:
+branch645:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch642
+	CBNZ R4, branch646
 	MOVD 704(R0), R1
 	WORD $0x4E823B80 // zip1 v0.4s, v28.4s, v2.4s
 	FMOVD F0, R5
@@ -12151,15 +12179,15 @@ branch641:
 	VDUP V10.S[0], V10.S4
 	FMOVS 20(R1), F11
 	VDUP V11.S[0], V11.S4
-branch642:
+branch646:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch643
-join650:
+	CBNZ R4, branch647
+join654:
 	WORD $0x4E20D673 // fadd v19.4s, v19.4s, v0.4s
 	WORD $0x4E23D421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4E27D718 // fadd v24.4s, v24.4s, v7.4s
-join651:
+join655:
 	FMOVQ 5328(R0), F5
 	FMOVQ 6000(R0), F7
 	FMOVQ 6048(R0), F14
@@ -12179,10 +12207,10 @@ join651:
 	FMOVQ 6016(R0), F16
 	FMOVQ F18, 6288(R0)
 	FMOVQ 5408(R0), F18
-join652:
+join656:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch653
+	CBZ R4, branch657
 	FMOVQ F5, 5328(R0)
 	FMOVQ 6272(R0), F5
 	FMOVQ F7, 6000(R0)
@@ -12194,10 +12222,10 @@ join652:
 	WORD $0x4E681DEF // bic v15.16b, v15.16b, v8.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch654
+	CBZ R4, branch658
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch655
+	CBNZ R4, branch659
 	MOVD 704(R0), R1
 	FMOVQ 4800(R0), F8
 	FMOVQ F11, 5296(R0)
@@ -12231,7 +12259,7 @@ join652:
 	FMOVQ 5440(R0), F17
 	FMOVQ F18, 5936(R0)
 	FMOVQ 5408(R0), F18
-branch655:
+branch659:
 	FMOVQ F11, 5296(R0)
 	FMOVQ 5760(R0), F11
 	FMOVQ F14, 6048(R0)
@@ -12246,8 +12274,8 @@ branch655:
 	WORD $0x6EB13653 // cmhi v19.4s, v18.4s, v17.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch656
-join662:
+	CBNZ R4, branch660
+join666:
 	WORD $0x4EAE8610 // add v16.4s, v16.4s, v14.4s
 	FMOVQ F21, 5376(R0)
 	FMOVQ 3264(R0), F21
@@ -12306,7 +12334,7 @@ join662:
 	VBSL V8.B16, V14.B16, V27.B16
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch663
+	CBZ R4, branch667
 	WORD $0x6E30DCCE // fmul v14.4s, v6.4s, v16.4s
 	WORD $0x6E30DEA7 // fmul v7.4s, v21.4s, v16.4s
 	WORD $0x6E39DCD6 // fmul v22.4s, v6.4s, v25.4s
@@ -12327,10 +12355,10 @@ join662:
 	WORD $0x4E2E1C8E // and v14.16b, v4.16b, v14.16b
 	VBSL V27.B16, V7.B16, V4.B16
 	VMOV V4.B16, V27.B16
-join664:
+join668:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch665
+	CBNZ R4, branch669
 	MOVD 704(R0), R1
 	WORD $0x4E993B84 // zip1 v4.4s, v28.4s, v25.4s
 	FMOVD F4, R5
@@ -12348,11 +12376,11 @@ join664:
 	VDUP V16.S[0], V16.S4
 	FMOVS 20(R1), F18
 	VDUP V18.S[0], V18.S4
-branch665:
+branch669:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch666
-join673:
+	CBNZ R4, branch670
+join677:
 	WORD $0x4E24D77B // fadd v27.4s, v27.4s, v4.4s
 	WORD $0x4E26D5CE // fadd v14.4s, v14.4s, v6.4s
 	WORD $0x4E27D631 // fadd v17.4s, v17.4s, v7.4s
@@ -12383,10 +12411,10 @@ join673:
 	FMOVQ 5296(R0), F11
 	FMOVQ F19, 6288(R0)
 	FMOVQ 5984(R0), F19
-join674:
+join678:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch675
+	CBZ R4, branch679
 	FMOVQ F11, 5296(R0)
 	FMOVQ 1936(R0), F11
 	FMOVQ F14, 6048(R0)
@@ -12395,10 +12423,10 @@ join674:
 	WORD $0x4E6E1DEF // bic v15.16b, v15.16b, v14.16b
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch676
+	CBZ R4, branch680
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch677
+	CBNZ R4, branch681
 	MOVD 704(R0), R1
 	FMOVQ 4800(R0), F14
 	FMOVQ F16, 6016(R0)
@@ -12422,7 +12450,7 @@ join674:
 	FMOVQ 5440(R0), F17
 	FMOVQ F18, 6144(R0)
 	FMOVQ 5408(R0), F18
-branch677:
+branch681:
 	FMOVQ F16, 6016(R0)
 	FMOVQ 4800(R0), F16
 	VBIT V11.B16, V16.B16, V8.B16
@@ -12431,8 +12459,8 @@ branch677:
 	VBIT V11.B16, V17.B16, V10.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch678
-join682:
+	CBNZ R4, branch682
+join686:
 	FMOVQ F18, 5408(R0)
 	FMOVQ 6288(R0), F18
 	VORR V11.B16, V18.B16, V18.B16
@@ -12453,7 +12481,7 @@ join682:
 	WORD $0x4E2C1D6C // and v12.16b, v11.16b, v12.16b
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch683
+	CBZ R4, branch687
 	FMOVQ F4, 5856(R0)
 	WORD $0x6E36DE64 // fmul v4.4s, v19.4s, v22.4s
 	FMOVQ F6, 5808(R0)
@@ -12483,10 +12511,10 @@ join682:
 	VMOV V12.B16, V17.B16
 	VMOV V4.B16, V12.B16
 	FMOVQ 5856(R0), F4
-join684:
+join688:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch685
+	CBNZ R4, branch689
 	MOVD 704(R0), R1
 	WORD $0x4E903B8E // zip1 v14.4s, v28.4s, v16.4s
 	FMOVD F14, R5
@@ -12513,11 +12541,11 @@ join684:
 	FMOVQ 5808(R0), F6
 	FMOVQ F23, 6288(R0)
 	FMOVQ 5552(R0), F23
-branch685:
+branch689:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch686
-join693:
+	CBNZ R4, branch690
+join697:
 	WORD $0x4E2ED631 // fadd v17.4s, v17.4s, v14.4s
 	WORD $0x4E33D58C // fadd v12.4s, v12.4s, v19.4s
 	WORD $0x4E35D6D6 // fadd v22.4s, v22.4s, v21.4s
@@ -12540,10 +12568,10 @@ join693:
 	VMOV V11.B16, V24.B16
 	VMOV V18.B16, V11.B16
 	FMOVQ 5408(R0), F18
-join694:
+join698:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch695
+	CBZ R4, branch699
 	FMOVQ 4368(R0), F14
 	FMOVQ F16, 6016(R0)
 	WORD $0x6EAE8CB0 // cmeq v16.4s, v5.4s, v14.4s
@@ -12552,10 +12580,10 @@ join694:
 	WORD $0x4E701DEF // bic v15.16b, v15.16b, v16.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch696
+	CBZ R4, branch700
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch697
+	CBNZ R4, branch701
 	MOVD 704(R0), R1
 	FMOVQ 4800(R0), F16
 	FMOVQ F18, 5408(R0)
@@ -12579,7 +12607,7 @@ join694:
 	FMOVQ 5984(R0), F19
 	FMOVQ F21, 6144(R0)
 	FMOVQ 5376(R0), F21
-branch697:
+branch701:
 	FMOVQ F18, 5408(R0)
 	FMOVQ 5760(R0), F18
 	FMOVQ F19, 5984(R0)
@@ -12593,8 +12621,8 @@ branch697:
 	WORD $0x6EB634B4 // cmhi v20.4s, v5.4s, v22.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch698
-join702:
+	CBNZ R4, branch702
+join706:
 	WORD $0x4EB386B5 // add v21.4s, v21.4s, v19.4s
 	FMOVQ 3264(R0), F5
 	WORD $0x4E853AD3 // zip1 v19.4s, v22.4s, v5.4s
@@ -12642,8 +12670,8 @@ join702:
 	WORD $0x4E741ED4 // bic v20.16b, v22.16b, v20.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch703
-join704:
+	CBNZ R4, branch707
+join708:
 	WORD $0x4E21D890 // scvtf v16.4s, v4.4s
 	FMOVQ 2096(R0), F20
 	VMOV V19.B16, V6.B16
@@ -12654,7 +12682,7 @@ join704:
 	WORD $0x4E34CE06 // fmla v6.4s, v16.4s, v20.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch705
+	CBZ R4, branch709
 	WORD $0x4E33E670 // fcmeq v16.4s, v19.4s, v19.4s
 	VBSL V18.B16, V19.B16, V16.B16
 	FMOVQ 3424(R0), F19
@@ -12664,7 +12692,7 @@ join704:
 	WORD $0x4E741E31 // bic v17.16b, v17.16b, v20.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch706
+	CBZ R4, branch710
 	FMOVQ 5072(R0), F20
 	FMOVQ F23, 5552(R0)
 	WORD $0x4E341E17 // and v23.16b, v16.16b, v20.16b
@@ -12810,8 +12838,8 @@ join704:
 	WORD $0x6EB88778 // sub v24.4s, v27.4s, v24.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch707
-join708:
+	CBNZ R4, branch711
+join712:
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB46FFF // umin v31.4s, v31.4s, v20.4s
@@ -12846,8 +12874,8 @@ join708:
 	VORR V8.B16, V12.B16, V12.B16
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch709
-join710:
+	CBNZ R4, branch713
+join714:
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EA16FFF // umin v31.4s, v31.4s, v1.4s
@@ -12926,14 +12954,14 @@ join710:
 	FMOVQ 5232(R0), F29
 	FMOVQ 6128(R0), F30
 	VMOV V17.B16, V18.B16
-join711:
+join715:
 	VBIT V19.B16, V18.B16, V6.B16
 	VBIT V19.B16, V16.B16, V4.B16
 	VORR V19.B16, V22.B16, V22.B16
-branch705:
+branch709:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch712
+	CBZ R4, branch716
 	WORD $0x6E26DCC5 // fmul v5.4s, v6.4s, v6.4s
 	FMOVQ 5712(R0), F12
 	WORD $0x4E2C1C8E // and v14.16b, v4.16b, v12.16b
@@ -12978,7 +13006,7 @@ branch705:
 	VBSL V20.B16, V14.B16, V4.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch713
+	CBNZ R4, branch717
 	MOVD 704(R0), R1
 	WORD $0x4E923B85 // zip1 v5.4s, v28.4s, v18.4s
 	FMOVD F5, R5
@@ -12994,13 +13022,13 @@ branch705:
 	VDUP V14.S[0], V14.S4
 	FMOVS -48(R1), F20
 	VDUP V20.S[0], V20.S4
-branch713:
+branch717:
 	WORD $0x4E31E635 // fcmeq v21.4s, v17.4s, v17.4s
 	WORD $0x4E24E497 // fcmeq v23.4s, v4.4s, v4.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch714
-join719:
+	CBNZ R4, branch718
+join723:
 	FMOVQ 3968(R0), F25
 	VBSL V25.B16, V17.B16, V21.B16
 	VBSL V25.B16, V4.B16, V23.B16
@@ -13029,7 +13057,7 @@ join719:
 	FMOVQ 5232(R0), F29
 	FMOVQ 6128(R0), F30
 	VMOV V22.B16, V24.B16
-branch712:
+branch716:
 	FMOVQ 5856(R0), F4
 	FMOVQ 5808(R0), F6
 	FMOVQ 5280(R0), F12
@@ -13038,10 +13066,10 @@ branch712:
 	FMOVQ 5952(R0), F20
 	FMOVQ 5376(R0), F21
 	FMOVQ 5616(R0), F22
-branch696:
+branch700:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch720
+	CBZ R4, branch724
 	FMOVQ 6272(R0), F5
 	FMOVQ 2384(R0), F14
 	WORD $0x6EAE8CB0 // cmeq v16.4s, v5.4s, v14.4s
@@ -13049,10 +13077,10 @@ branch696:
 	WORD $0x4E701DEF // bic v15.16b, v15.16b, v16.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch721
+	CBZ R4, branch725
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch722
+	CBNZ R4, branch726
 	MOVD 704(R0), R1
 	FMOVQ 4800(R0), F16
 	WORD $0x4E903B8E // zip1 v14.4s, v28.4s, v16.4s
@@ -13063,11 +13091,11 @@ branch696:
 	ADD R4, R1
 	FMOVS 0(R1), F14
 	VDUP V14.S[0], V14.S4
-branch722:
+branch726:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch723
-join725:
+	CBNZ R4, branch727
+join729:
 	VUSHR $2, V14.S4, V14.S4
 	FMOVQ 4800(R0), F16
 	FMOVQ F18, 5408(R0)
@@ -13075,11 +13103,11 @@ join725:
 	WORD $0x4E321E32 // and v18.16b, v17.16b, v18.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch726
-join727:
+	CBNZ R4, branch730
+join731:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch728
+	CBZ R4, branch732
 	FMOVQ 5760(R0), F18
 	FMOVQ F19, 5984(R0)
 	FMOVQ 2416(R0), F19
@@ -13124,7 +13152,7 @@ join727:
 	WORD $0x6E33FDCE // fdiv v14.4s, v14.4s, v19.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch729
+	CBNZ R4, branch733
 	MOVD 704(R0), R1
 	WORD $0x4E903B93 // zip1 v19.4s, v28.4s, v16.4s
 	FMOVD F19, R5
@@ -13136,17 +13164,17 @@ join727:
 	VDUP V19.S[0], V19.S4
 	FMOVS -8(R1), F18
 	VDUP V18.S[0], V18.S4
-branch729:
+branch733:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch730
-join733:
+	CBNZ R4, branch734
+join737:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch734
+	CBZ R4, branch738
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch735
+	CBNZ R4, branch739
 	MOVD 704(R0), R1
 	WORD $0x4E903B8C // zip1 v12.4s, v28.4s, v16.4s
 	FMOVD F12, R5
@@ -13161,27 +13189,27 @@ join733:
 	VDUP V4.S[0], V4.S4
 	FMOVQ F4, 6288(R0)
 	FMOVQ 5856(R0), F4
-branch735:
+branch739:
 	FMOVQ F4, 5856(R0)
 	FMOVQ 5168(R0), F4
 	VBIT V22.B16, V20.B16, V4.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch736
-join739:
+	CBNZ R4, branch740
+join743:
 	VBIT V22.B16, V12.B16, V19.B16
 	FMOVQ 6288(R0), F12
 	VBSL V18.B16, V12.B16, V22.B16
 	VMOV V4.B16, V12.B16
 	FMOVQ 5856(R0), F4
 	VMOV V22.B16, V18.B16
-join740:
+join744:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch741
+	CBZ R4, branch745
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch742
+	CBNZ R4, branch746
 	MOVD 704(R0), R1
 	WORD $0x4E903B96 // zip1 v22.4s, v28.4s, v16.4s
 	FMOVD F22, R5
@@ -13208,20 +13236,20 @@ join740:
 	FMOVQ 5808(R0), F6
 	FMOVQ F23, 5216(R0)
 	FMOVQ 5552(R0), F23
-branch742:
+branch746:
 	FMOVQ F4, 5856(R0)
 	FMOVQ 5168(R0), F4
 	FMOVQ F6, 5808(R0)
 	WORD $0x4EAED486 // fsub v6.4s, v4.4s, v14.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch743
+	CBNZ R4, branch747
 	FMOVQ 6288(R0), F5
 	FMOVQ 5776(R0), F31
 	FMOVQ F31, 6144(R0)
 	FMOVQ 5216(R0), F31
 	FMOVQ F31, 6064(R0)
-join749:
+join753:
 	WORD $0x6E34DDD4 // fmul v20.4s, v14.4s, v20.4s
 	WORD $0x4E25D673 // fadd v19.4s, v19.4s, v5.4s
 	FMOVQ 6144(R0), F5
@@ -13233,13 +13261,13 @@ join749:
 	FMOVQ 5808(R0), F6
 	VMOV V12.B16, V22.B16
 	FMOVQ F16, 6064(R0)
-branch741:
+branch745:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch750
+	CBZ R4, branch754
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch751
+	CBNZ R4, branch755
 	MOVD 704(R0), R1
 	FMOVQ F4, 5856(R0)
 	WORD $0x4E903B84 // zip1 v4.4s, v28.4s, v16.4s
@@ -13272,7 +13300,7 @@ branch741:
 	FMOVQ 5552(R0), F23
 	FMOVQ F25, 6032(R0)
 	FMOVQ 5904(R0), F25
-branch751:
+branch755:
 	FMOVQ F28, 6096(R0)
 	FMOVQ 5168(R0), F28
 	FMOVQ F4, 5856(R0)
@@ -13280,10 +13308,10 @@ branch751:
 	VBIT V21.B16, V16.B16, V22.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch752
+	CBNZ R4, branch756
 	FMOVQ 6256(R0), F29
 	FMOVQ 6112(R0), F30
-join758:
+join762:
 	FMOVQ 6064(R0), F28
 	VBIT V21.B16, V12.B16, V28.B16
 	WORD $0x6E3DDDCE // fmul v14.4s, v14.4s, v29.4s
@@ -13301,7 +13329,7 @@ join758:
 	VMOV V21.B16, V19.B16
 	VMOV V28.B16, V12.B16
 	FMOVQ 6096(R0), F28
-join759:
+join763:
 	WORD $0x4E36E6CE // fcmeq v14.4s, v22.4s, v22.4s
 	WORD $0x4E2CE592 // fcmeq v18.4s, v12.4s, v12.4s
 	VBIT V17.B16, V19.B16, V0.B16
@@ -13318,12 +13346,12 @@ join759:
 	FMOVQ 5376(R0), F21
 	FMOVQ 5616(R0), F22
 	VMOV V17.B16, V7.B16
-branch728:
+branch732:
 	FMOVQ 5408(R0), F18
-branch721:
+branch725:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch760
+	CBZ R4, branch764
 	FMOVQ 6272(R0), F5
 	FMOVQ 2448(R0), F14
 	WORD $0x6EAE8CB0 // cmeq v16.4s, v5.4s, v14.4s
@@ -13331,11 +13359,11 @@ branch721:
 	WORD $0x4E301DEF // and v15.16b, v15.16b, v16.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch761
+	CBZ R4, branch765
 	FMOVQ 3504(R0), F16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch762
+	CBZ R4, branch766
 	FMOVQ 1952(R0), F29
 	WORD $0x6E241FBE // eor v30.16b, v29.16b, v4.16b
 	FMOVQ 3232(R0), F14
@@ -13475,7 +13503,7 @@ branch721:
 	FMOVQ 5616(R0), F22
 	VMOV V18.B16, V14.B16
 	FMOVQ 5408(R0), F18
-join763:
+join767:
 	FMOVQ 4064(R0), F29
 	VBSL V5.B16, V30.B16, V29.B16
 	FMOVQ 4048(R0), F5
@@ -13488,7 +13516,7 @@ join763:
 	WORD $0x4E25CE0E // fmla v14.4s, v16.4s, v5.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch764
+	CBNZ R4, branch768
 	MOVD 704(R0), R1
 	FMOVQ 4800(R0), F16
 	WORD $0x4E903B9D // zip1 v29.4s, v28.4s, v16.4s
@@ -13521,11 +13549,11 @@ join763:
 	FMOVQ 5376(R0), F21
 	FMOVQ F22, 5776(R0)
 	FMOVQ 5616(R0), F22
-branch764:
+branch768:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch765
-join772:
+	CBNZ R4, branch769
+join776:
 	FMOVQ F18, 5408(R0)
 	FMOVQ 5216(R0), F18
 	FMOVQ F19, 5984(R0)
@@ -13554,8 +13582,8 @@ join772:
 	WORD $0x4E6E1EAE // bic v14.16b, v21.16b, v14.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch773
-join774:
+	CBNZ R4, branch777
+join778:
 	WORD $0x4E21D8AE // scvtf v14.4s, v5.4s
 	FMOVQ 2096(R0), F22
 	VMOV V19.B16, V20.B16
@@ -13566,7 +13594,7 @@ join774:
 	WORD $0x4E36CDD4 // fmla v20.4s, v14.4s, v22.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch775
+	CBZ R4, branch779
 	WORD $0x4E33E66E // fcmeq v14.4s, v19.4s, v19.4s
 	VBSL V18.B16, V19.B16, V14.B16
 	FMOVQ 3424(R0), F19
@@ -13576,7 +13604,7 @@ join774:
 	WORD $0x4E761E31 // bic v17.16b, v17.16b, v22.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch776
+	CBZ R4, branch780
 	FMOVQ 5072(R0), F22
 	FMOVQ F12, 5280(R0)
 	WORD $0x4E361DCC // and v12.16b, v14.16b, v22.16b
@@ -13727,8 +13755,8 @@ join774:
 	WORD $0x6EB88498 // sub v24.4s, v4.4s, v24.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch777
-join778:
+	CBNZ R4, branch781
+join782:
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB66FFF // umin v31.4s, v31.4s, v22.4s
@@ -13763,8 +13791,8 @@ join778:
 	VORR V8.B16, V3.B16, V3.B16
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBNZ R4, branch779
-join780:
+	CBNZ R4, branch783
+join784:
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EA06FFF // umin v31.4s, v31.4s, v0.4s
@@ -13847,14 +13875,14 @@ join780:
 	FMOVQ 5216(R0), F29
 	FMOVQ 6080(R0), F30
 	VMOV V17.B16, V18.B16
-join781:
+join785:
 	VBIT V19.B16, V18.B16, V20.B16
 	VBIT V19.B16, V14.B16, V5.B16
 	VORR V19.B16, V21.B16, V21.B16
-branch775:
+branch779:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch782
+	CBZ R4, branch786
 	FMOVQ 3136(R0), F14
 	VBSL V6.B16, V25.B16, V14.B16
 	WORD $0x4EBED7BD // fsub v29.4s, v29.4s, v30.4s
@@ -13920,7 +13948,7 @@ branch775:
 	WORD $0x6E3EDEF7 // fmul v23.4s, v23.4s, v30.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch783
+	CBNZ R4, branch787
 	MOVD 704(R0), R1
 	WORD $0x4E923B8E // zip1 v14.4s, v28.4s, v18.4s
 	FMOVD F14, R5
@@ -13936,11 +13964,11 @@ branch775:
 	VDUP V19.S[0], V19.S4
 	FMOVS -12(R1), F20
 	VDUP V20.S[0], V20.S4
-branch783:
+branch787:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch784
-join789:
+	CBNZ R4, branch788
+join793:
 	FMOVQ 3968(R0), F29
 	WORD $0x4E3D1DCE // and v14.16b, v14.16b, v29.16b
 	WORD $0x4E361E31 // and v17.16b, v17.16b, v22.16b
@@ -13970,16 +13998,16 @@ join789:
 	FMOVQ 5280(R0), F12
 	FMOVQ 5552(R0), F23
 	VMOV V21.B16, V7.B16
-branch782:
+branch786:
 	FMOVQ 5408(R0), F18
 	FMOVQ 5984(R0), F19
 	FMOVQ 5952(R0), F20
 	FMOVQ 5376(R0), F21
 	FMOVQ 5616(R0), F22
-branch761:
+branch765:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch790
+	CBZ R4, branch794
 	FMOVQ 4800(R0), F5
 	WORD $0x4E853B8E // zip1 v14.4s, v28.4s, v5.4s
 	FMOVQ 2112(R0), F16
@@ -14048,7 +14076,7 @@ branch761:
 	FMOVQ 4160(R0), F1
 	FMOVQ 4992(R0), F2
 	FMOVQ 4496(R0), F7
-loop791:
+loop795:
 	WORD $0x6EAA8C12 // cmeq v18.4s, v0.4s, v10.4s
 	WORD $0x6EAE8C13 // cmeq v19.4s, v0.4s, v14.4s
 	WORD $0x6EAB8C14 // cmeq v20.4s, v0.4s, v11.4s
@@ -14062,7 +14090,7 @@ loop791:
 	WORD $0x6E21DA94 // ucvtf v20.4s, v20.4s
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch792
+	CBZ R4, branch796
 	WORD $0x4EAA8421 // add v1.4s, v1.4s, v10.4s
 	WORD $0x6EAC8C26 // cmeq v6.4s, v1.4s, v12.4s
 	WORD $0x2EA8C032 // umull v18.2d, v1.2s, v8.2s
@@ -14203,7 +14231,7 @@ loop791:
 	VMOV V18.B16, V6.B16
 	VMOV V29.B16, V25.B16
 	VMOV V26.B16, V27.B16
-branch792:
+branch796:
 	WORD $0x6EAE8C12 // cmeq v18.4s, v0.4s, v14.4s
 	WORD $0x6EAB8C15 // cmeq v21.4s, v0.4s, v11.4s
 	VBSL V6.B16, V25.B16, V19.B16
@@ -14218,7 +14246,7 @@ branch792:
 	FMOVQ 5312(R0), F21
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch793
+	CBNZ R4, branch797
 	MOVD 704(R0), R1
 	FMOVQ 6288(R0), F22
 	FMOVD F22, R5
@@ -14238,11 +14266,11 @@ branch792:
 	VDUP V30.S[0], V30.S4
 	FMOVS 4(R1), F18
 	VDUP V18.S[0], V18.S4
-branch793:
+branch797:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch794
-join801:
+	CBNZ R4, branch798
+join805:
 	WORD $0x4EBAD718 // fsub v24.4s, v24.4s, v26.4s
 	WORD $0x4EBED7BD // fsub v29.4s, v29.4s, v30.4s
 	WORD $0x4E38CE7C // fmla v28.4s, v19.4s, v24.4s
@@ -14262,17 +14290,17 @@ join801:
 	WORD $0x4E321DEF // and v15.16b, v15.16b, v18.16b
 	VORR V20.B16, V7.B16, V7.B16
 	SUBS $330, R3
-	BLT branch802
-join803:
+	BLT branch806
+join807:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch804
+	CBZ R4, branch808
 	WORD $0x4EAA8400 // add v0.4s, v0.4s, v10.4s
 	WORD $0x4E2B1C00 // and v0.16b, v0.16b, v11.16b
 	WORD $0x6EAC8C12 // cmeq v18.4s, v0.4s, v12.4s
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch805
+	CBZ R4, branch809
 	WORD $0x4EAA8421 // add v1.4s, v1.4s, v10.4s
 	WORD $0x6EAC8C26 // cmeq v6.4s, v1.4s, v12.4s
 	WORD $0x2EA8C032 // umull v18.2d, v1.2s, v8.2s
@@ -14413,12 +14441,12 @@ join803:
 	VMOV V18.B16, V6.B16
 	VMOV V29.B16, V25.B16
 	VMOV V26.B16, V27.B16
-branch805:
-	JMP loop791
-branch804:
+branch809:
+	JMP loop795
+branch808:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch806
+	CBZ R4, branch810
 	WORD $0x4EA5D5A0 // fsub v0.4s, v13.4s, v5.4s
 	WORD $0x6E33DCA5 // fmul v5.4s, v5.4s, v19.4s
 	FMOVQ 6112(R0), F1
@@ -14430,7 +14458,7 @@ branch804:
 	WORD $0x6E24DC00 // fmul v0.4s, v0.4s, v4.4s
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch807
+	CBNZ R4, branch811
 	MOVD 704(R0), R1
 	FMOVQ 6288(R0), F2
 	FMOVD F2, R5
@@ -14446,11 +14474,11 @@ branch804:
 	VDUP V6.S[0], V6.S4
 	FMOVS -12(R1), F15
 	VDUP V15.S[0], V15.S4
-branch807:
+branch811:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch808
-join813:
+	CBNZ R4, branch812
+join817:
 	FMOVQ 3968(R0), F18
 	WORD $0x4E321C42 // and v2.16b, v2.16b, v18.16b
 	FMOVQ 3728(R0), F20
@@ -14484,7 +14512,7 @@ join813:
 	VBIT V7.B16, V23.B16, V3.B16
 	FMOVQ 6144(R0), F2
 	VBSL V2.B16, V25.B16, V7.B16
-join814:
+join818:
 	FMOVQ 5392(R0), F9
 	VMOV V21.B16, V13.B16
 	FMOVQ 5408(R0), F18
@@ -14499,16 +14527,16 @@ join814:
 	VMOV V5.B16, V10.B16
 	VMOV V1.B16, V11.B16
 	VMOV V15.B16, V1.B16
-branch790:
-branch760:
-branch720:
+branch794:
+branch764:
+branch724:
 	FMOVQ 6016(R0), F16
 	FMOVQ 5440(R0), F17
-branch695:
+branch699:
 	FMOVQ 6048(R0), F14
 	VMOV V11.B16, V4.B16
 	FMOVQ 5296(R0), F11
-join815:
+join819:
 	FMOVQ 5328(R0), F5
 	VMOV V7.B16, V6.B16
 	FMOVQ 6000(R0), F7
@@ -14516,10 +14544,10 @@ join815:
 	FMOVQ 5872(R0), F8
 	VMOV V10.B16, V15.B16
 	FMOVQ 5696(R0), F10
-join816:
+join820:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch817
+	CBZ R4, branch821
 	WORD $0x6E23DC74 // fmul v20.4s, v3.4s, v3.4s
 	FMOVQ 4800(R0), F23
 	WORD $0x6EA6E6F9 // fcmgt v25.4s, v23.4s, v6.4s
@@ -14562,7 +14590,7 @@ join816:
 	WORD $0x4E381C9D // and v29.16b, v4.16b, v24.16b
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBZ R4, branch818
+	CBZ R4, branch822
 	WORD $0x6E26DC61 // fmul v1.4s, v3.4s, v6.4s
 	FMOVQ F0, 6048(R0)
 	WORD $0x6E2FDC40 // fmul v0.4s, v2.4s, v15.4s
@@ -14595,7 +14623,7 @@ join816:
 	FMOVQ 5840(R0), F11
 	FMOVQ 5376(R0), F14
 	VMOV V29.B16, V25.B16
-branch818:
+branch822:
 	VMOV V24.B16, V1.B16
 	VBSL V27.B16, V25.B16, V1.B16
 	FMOVQ 5040(R0), F2
@@ -14609,7 +14637,7 @@ branch818:
 	VBSL V5.B16, V30.B16, V10.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch819
+	CBNZ R4, branch823
 	MOVD 704(R0), R1
 	WORD $0x4E973B9C // zip1 v28.4s, v28.4s, v23.4s
 	FMOVD F28, R5
@@ -14621,13 +14649,13 @@ branch818:
 	VDUP V1.S[0], V1.S4
 	FMOVS 4(R1), F2
 	VDUP V2.S[0], V2.S4
-branch819:
+branch823:
 	VBIT V4.B16, V25.B16, V8.B16
 	WORD $0x4E2AE543 // fcmeq v3.4s, v10.4s, v10.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch820
-join823:
+	CBNZ R4, branch824
+join827:
 	FMOVQ 5696(R0), F5
 	VBIT V4.B16, V15.B16, V5.B16
 	VBSL V7.B16, V10.B16, V3.B16
@@ -14640,17 +14668,17 @@ join823:
 	FMOVQ 6000(R0), F7
 	VMOV V5.B16, V10.B16
 	VMOV V6.B16, V5.B16
-join824:
+join828:
 	VMOV V1.B16, V2.B16
 	VMOV V4.B16, V1.B16
 	VMOV V9.B16, V3.B16
-branch607:
-branch604:
-branch581:
-branch500:
+branch611:
+branch608:
+branch585:
+branch504:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch825
+	CBZ R4, branch829
 	FMOVQ 5536(R0), F4
 	VSHL $24, V4.S4, V4.S4
 	FMOVQ 2432(R0), F6
@@ -14666,8 +14694,8 @@ branch500:
 	WORD $0x4E853A60 // zip1 v0.4s, v19.4s, v5.4s
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch826
-join827:
+	CBNZ R4, branch830
+join831:
 	MOVD 384(R0), R1
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
@@ -14677,8 +14705,8 @@ join827:
 	WORD $0x4E8D7A52 // zip2 v18.4s, v18.4s, v13.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch828
-join829:
+	CBNZ R4, branch832
+join833:
 	WORD $0x4EC03A8D // zip1 v13.2d, v20.2d, v0.2d
 	WORD $0x4EC07A94 // zip2 v20.2d, v20.2d, v0.2d
 	WORD $0x4E857A73 // zip2 v19.4s, v19.4s, v5.4s
@@ -14727,26 +14755,26 @@ join829:
 	FMOVQ F3, 240(R1)
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch830
-join832:
-branch825:
+	CBNZ R4, branch834
+join836:
+branch829:
 	FMOVQ 5632(R0), F5
-branch451:
-branch448:
+branch455:
+branch452:
 	ADD $4, R2
-	SUBS $3590, R3
-	BLT branch833
-join834:
+	SUBS $3591, R3
+	BLT branch837
+join838:
 	VMOV V5.B16, V6.B16
-	JMP loop419
+	JMP loop421
+branch422:
 branch420:
-branch418:
 	MOVD ZR, 0(R0)
 	RET
 branch4:
 	FMOVQ 2224(R0), F22
 	JMP join5
-branch14:
+branch16:
 	MOVD $1, R4
 	JMP suspend
 resume1:
@@ -14754,14 +14782,14 @@ resume1:
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EAD35CE // cmgt v14.4s, v14.4s, v13.4s
 	WORD $0x4E2E1C21 // and v1.16b, v1.16b, v14.16b
-	JMP join15
+	JMP join17
 branch8:
 	FMOVQ 2224(R0), F15
-	JMP join17
+	JMP join19
 branch6:
 	FMOVQ 2224(R0), F15
-	JMP join18
-branch22:
+	JMP join20
+branch24:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14775,8 +14803,8 @@ branch22:
 	JMP suspend
 resume2:
 	WORD $0x4E6C1ED6 // bic v22.16b, v22.16b, v12.16b
-	JMP join23
-branch25:
+	JMP join25
+branch27:
 	MOVD $3, R4
 	JMP suspend
 resume3:
@@ -14784,13 +14812,13 @@ resume3:
 	VDUP V15.S[0], V15.S4
 	WORD $0x4EA735EF // cmgt v15.4s, v15.4s, v7.4s
 	WORD $0x4E2F1ED6 // and v22.16b, v22.16b, v15.16b
-	JMP join26
-branch28:
+	JMP join28
+branch30:
 	FMOVQ 5216(R0), F14
 	FMOVQ 5232(R0), F18
 	FMOVQ 5296(R0), F15
-	JMP join30
-branch32:
+	JMP join32
+branch34:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14804,8 +14832,8 @@ branch32:
 	JMP suspend
 resume4:
 	WORD $0x4E621DEF // bic v15.16b, v15.16b, v2.16b
-	JMP join33
-branch36:
+	JMP join35
+branch38:
 	VSHL $4, V10.S4, V9.S4
 	VSHL $4, V0.S4, V0.S4
 	VUSHR $28, V10.S4, V10.S4
@@ -14824,16 +14852,16 @@ branch36:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane37:
-	TBZ $0, R4, lane37next
+lane39:
+	TBZ $0, R4, lane39next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane37next:
+lane39next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane37
+	CBNZ R4, lane39
 	FMOVQ 1408(R0), F9
 	MOVD 624(R0), R1
 	WORD $0x4E8A39C0 // zip1 v0.4s, v14.4s, v10.4s
@@ -14845,20 +14873,20 @@ lane37next:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane38:
-	TBZ $0, R4, lane38next
+lane40:
+	TBZ $0, R4, lane40next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane38next:
+lane40next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane38
+	CBNZ R4, lane40
 	FMOVQ 1408(R0), F0
 	VMOV V0.B16, V13.B16
-	JMP join39
-branch41:
+	JMP join41
+branch43:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14872,8 +14900,8 @@ branch41:
 	JMP suspend
 resume5:
 	WORD $0x4E731DCE // bic v14.16b, v14.16b, v19.16b
-	JMP join42
-branch44:
+	JMP join44
+branch46:
 	WORD $0x0E6179F4 // fcvtl v20.2d, v15.2s
 	WORD $0x4E6179EF // fcvtl2 v15.2d, v15.4s
 	WORD $0x4E74E68D // fcmeq v13.2d, v20.2d, v20.2d
@@ -14916,8 +14944,8 @@ branch44:
 	FMOVQ 5360(R0), F14
 	FMOVQ 5376(R0), F30
 	VMOV V12.B16, V3.B16
-	JMP join45
-branch46:
+	JMP join47
+branch48:
 	WORD $0x0E6178E6 // fcvtl v6.2d, v7.2s
 	WORD $0x4E6178E7 // fcvtl2 v7.2d, v7.4s
 	WORD $0x4E66E4D7 // fcmeq v23.2d, v6.2d, v6.2d
@@ -14955,8 +14983,8 @@ branch46:
 	FMOVQ 5392(R0), F13
 	FMOVQ 2688(R0), F27
 	VMOV V5.B16, V1.B16
-	JMP join47
-branch51:
+	JMP join49
+branch53:
 	FMOVQ 3568(R0), F1
 	WORD $0x6EA18C43 // cmeq v3.4s, v2.4s, v1.4s
 	FMOVQ 3776(R0), F4
@@ -14981,8 +15009,8 @@ branch51:
 	VBSL V2.B16, V11.B16, V13.B16
 	VBSL V12.B16, V13.B16, V21.B16
 	VMOV V21.B16, V12.B16
-	JMP join52
-branch55:
+	JMP join54
+branch57:
 	FMOVQ 5344(R0), F2
 	FMOVQ 2672(R0), F4
 	WORD $0x2EA4C045 // umull v5.2d, v2.2s, v4.2s
@@ -15012,46 +15040,6 @@ branch55:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane56:
-	TBZ $0, R4, lane56next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane56next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane56
-	FMOVQ 1408(R0), F13
-	MOVD 864(R0), R1
-	FMOVQ F5, 1344(R0)
-	FMOVQ F9, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane57:
-	TBZ $0, R4, lane57next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane57next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane57
-	FMOVQ 1408(R0), F5
-	MOVD 864(R0), R1
-	WORD $0x4E977A31 // zip2 v17.4s, v17.4s, v23.4s
-	FMOVQ F21, 1344(R0)
-	WORD $0x4E983A69 // zip1 v9.4s, v19.4s, v24.4s
-	FMOVQ F17, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane58:
 	TBZ $0, R4, lane58next
 	MOVD (R6)(R5<<3), R8
@@ -15062,13 +15050,10 @@ lane58next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane58
-	FMOVQ 1408(R0), F17
+	FMOVQ 1408(R0), F13
 	MOVD 864(R0), R1
-	WORD $0x4E987A73 // zip2 v19.4s, v19.4s, v24.4s
-	FMOVQ F9, 1344(R0)
-	FMOVQ 3824(R0), F9
-	WORD $0x4EA98555 // add v21.4s, v10.4s, v9.4s
-	FMOVQ F19, 1360(R0)
+	FMOVQ F5, 1344(R0)
+	FMOVQ F9, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
@@ -15084,6 +15069,49 @@ lane59next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane59
+	FMOVQ 1408(R0), F5
+	MOVD 864(R0), R1
+	WORD $0x4E977A31 // zip2 v17.4s, v17.4s, v23.4s
+	FMOVQ F21, 1344(R0)
+	WORD $0x4E983A69 // zip1 v9.4s, v19.4s, v24.4s
+	FMOVQ F17, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane60:
+	TBZ $0, R4, lane60next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane60next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane60
+	FMOVQ 1408(R0), F17
+	MOVD 864(R0), R1
+	WORD $0x4E987A73 // zip2 v19.4s, v19.4s, v24.4s
+	FMOVQ F9, 1344(R0)
+	FMOVQ 3824(R0), F9
+	WORD $0x4EA98555 // add v21.4s, v10.4s, v9.4s
+	FMOVQ F19, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane61:
+	TBZ $0, R4, lane61next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane61next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane61
 	FMOVQ 1408(R0), F19
 	MOVD 864(R0), R1
 	WORD $0x6EB53537 // cmhi v23.4s, v9.4s, v21.4s
@@ -15104,16 +15132,16 @@ lane59next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane60:
-	TBZ $0, R4, lane60next
+lane62:
+	TBZ $0, R4, lane62next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane60next:
+lane62next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane60
+	CBNZ R4, lane62
 	FMOVQ 1408(R0), F21
 	MOVD 864(R0), R1
 	WORD $0x4E9C3B37 // zip1 v23.4s, v25.4s, v28.4s
@@ -15126,16 +15154,16 @@ lane60next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane61:
-	TBZ $0, R4, lane61next
+lane63:
+	TBZ $0, R4, lane63next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane61next:
+lane63next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane61
+	CBNZ R4, lane63
 	FMOVQ 1408(R0), F23
 	MOVD 864(R0), R1
 	WORD $0x4E9D3B79 // zip1 v25.4s, v27.4s, v29.4s
@@ -15149,16 +15177,16 @@ lane61next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane62:
-	TBZ $0, R4, lane62next
+lane64:
+	TBZ $0, R4, lane64next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane62next:
+lane64next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane62
+	CBNZ R4, lane64
 	FMOVQ 1408(R0), F25
 	MOVD 864(R0), R1
 	WORD $0x6EBD379B // cmhi v27.4s, v28.4s, v29.4s
@@ -15179,51 +15207,6 @@ lane62next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane63:
-	TBZ $0, R4, lane63next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane63next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane63
-	FMOVQ 1408(R0), F26
-	MOVD 864(R0), R1
-	WORD $0x4E893B9B // zip1 v27.4s, v28.4s, v9.4s
-	WORD $0x4E897B9C // zip2 v28.4s, v28.4s, v9.4s
-	WORD $0x6EB28572 // sub v18.4s, v11.4s, v18.4s
-	FMOVQ F27, 1344(R0)
-	FMOVQ F28, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane64:
-	TBZ $0, R4, lane64next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane64next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane64
-	FMOVQ 1408(R0), F9
-	MOVD 864(R0), R1
-	WORD $0x4E923B1B // zip1 v27.4s, v24.4s, v18.4s
-	WORD $0x4E927B18 // zip2 v24.4s, v24.4s, v18.4s
-	FMOVQ 3888(R0), F18
-	WORD $0x4EB2854A // add v10.4s, v10.4s, v18.4s
-	FMOVQ F27, 1344(R0)
-	FMOVQ F24, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane65:
 	TBZ $0, R4, lane65next
 	MOVD (R6)(R5<<3), R8
@@ -15234,14 +15217,13 @@ lane65next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane65
-	FMOVQ 1408(R0), F24
+	FMOVQ 1408(R0), F26
 	MOVD 864(R0), R1
-	WORD $0x6EAA365B // cmhi v27.4s, v18.4s, v10.4s
-	WORD $0x6EBB857B // sub v27.4s, v11.4s, v27.4s
-	WORD $0x4E9B394B // zip1 v11.4s, v10.4s, v27.4s
-	WORD $0x4E9B794A // zip2 v10.4s, v10.4s, v27.4s
-	FMOVQ F11, 1344(R0)
-	FMOVQ F10, 1360(R0)
+	WORD $0x4E893B9B // zip1 v27.4s, v28.4s, v9.4s
+	WORD $0x4E897B9C // zip2 v28.4s, v28.4s, v9.4s
+	WORD $0x6EB28572 // sub v18.4s, v11.4s, v18.4s
+	FMOVQ F27, 1344(R0)
+	FMOVQ F28, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
@@ -15257,6 +15239,52 @@ lane66next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane66
+	FMOVQ 1408(R0), F9
+	MOVD 864(R0), R1
+	WORD $0x4E923B1B // zip1 v27.4s, v24.4s, v18.4s
+	WORD $0x4E927B18 // zip2 v24.4s, v24.4s, v18.4s
+	FMOVQ 3888(R0), F18
+	WORD $0x4EB2854A // add v10.4s, v10.4s, v18.4s
+	FMOVQ F27, 1344(R0)
+	FMOVQ F24, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane67:
+	TBZ $0, R4, lane67next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane67next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane67
+	FMOVQ 1408(R0), F24
+	MOVD 864(R0), R1
+	WORD $0x6EAA365B // cmhi v27.4s, v18.4s, v10.4s
+	WORD $0x6EBB857B // sub v27.4s, v11.4s, v27.4s
+	WORD $0x4E9B394B // zip1 v11.4s, v10.4s, v27.4s
+	WORD $0x4E9B794A // zip2 v10.4s, v10.4s, v27.4s
+	FMOVQ F11, 1344(R0)
+	FMOVQ F10, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane68:
+	TBZ $0, R4, lane68next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane68next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane68
 	FMOVQ 1408(R0), F10
 	VMOV V13.B16, V2.B16
 	VMOV V5.B16, V4.B16
@@ -15270,14 +15298,14 @@ lane66next:
 	FMOVQ F21, 1856(R0)
 	VMOV V10.B16, V21.B16
 	FMOVQ 1856(R0), F10
-	JMP join67
-branch43:
-	FMOVQ 2224(R0), F14
-	JMP join68
-branch40:
-	FMOVQ 2224(R0), F14
 	JMP join69
-branch72:
+branch45:
+	FMOVQ 2224(R0), F14
+	JMP join70
+branch42:
+	FMOVQ 2224(R0), F14
+	JMP join71
+branch74:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -15291,8 +15319,8 @@ branch72:
 	JMP suspend
 resume6:
 	WORD $0x4E7D1F9C // bic v28.16b, v28.16b, v29.16b
-	JMP join73
-branch76:
+	JMP join75
+branch78:
 	MOVD 784(R0), R1
 	FMOVQ 4112(R0), F26
 	FMOVQ F30, 5424(R0)
@@ -15308,21 +15336,21 @@ branch76:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane77:
-	TBZ $0, R4, lane77next
+lane79:
+	TBZ $0, R4, lane79next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane77next:
+lane79next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane77
+	CBNZ R4, lane79
 	FMOVQ 1408(R0), F26
 	FMOVQ 5040(R0), F22
 	FMOVQ 5424(R0), F30
-	JMP join78
-branch79:
+	JMP join80
+branch81:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -15336,8 +15364,8 @@ branch79:
 	JMP suspend
 resume7:
 	WORD $0x4E711F9C // bic v28.16b, v28.16b, v17.16b
-	JMP join80
-branch81:
+	JMP join82
+branch83:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -15351,8 +15379,8 @@ branch81:
 	JMP suspend
 resume8:
 	WORD $0x4E6C1F9C // bic v28.16b, v28.16b, v12.16b
-	JMP join82
-branch85:
+	JMP join84
+branch87:
 	MOVD 784(R0), R1
 	FMOVQ 2672(R0), F17
 	WORD $0x4EB185B4 // add v20.4s, v13.4s, v17.4s
@@ -15378,49 +15406,6 @@ branch85:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane86:
-	TBZ $0, R4, lane86next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane86next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane86
-	FMOVQ 1408(R0), F4
-	MOVD 784(R0), R1
-	WORD $0x4E917B5A // zip2 v26.4s, v26.4s, v17.4s
-	FMOVQ F9, 1344(R0)
-	WORD $0x4E993BA9 // zip1 v9.4s, v29.4s, v25.4s
-	FMOVQ F26, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612B9F // xtn v31.4h, v28.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane87:
-	TBZ $0, R4, lane87next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane87next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane87
-	FMOVQ 1408(R0), F20
-	MOVD 784(R0), R1
-	WORD $0x4E997BBD // zip2 v29.4s, v29.4s, v25.4s
-	FMOVQ F9, 1344(R0)
-	FMOVQ 4176(R0), F9
-	WORD $0x4EA985B1 // add v17.4s, v13.4s, v9.4s
-	FMOVQ F29, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612B9F // xtn v31.4h, v28.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane88:
 	TBZ $0, R4, lane88next
 	MOVD (R6)(R5<<3), R8
@@ -15431,14 +15416,12 @@ lane88next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane88
-	FMOVQ 1408(R0), F25
+	FMOVQ 1408(R0), F4
 	MOVD 784(R0), R1
-	WORD $0x6EB1353A // cmhi v26.4s, v9.4s, v17.4s
-	WORD $0x6EBA85FA // sub v26.4s, v15.4s, v26.4s
-	WORD $0x4E9A3A3D // zip1 v29.4s, v17.4s, v26.4s
-	WORD $0x4E9A7A31 // zip2 v17.4s, v17.4s, v26.4s
-	FMOVQ F29, 1344(R0)
-	FMOVQ F17, 1360(R0)
+	WORD $0x4E917B5A // zip2 v26.4s, v26.4s, v17.4s
+	FMOVQ F9, 1344(R0)
+	WORD $0x4E993BA9 // zip1 v9.4s, v29.4s, v25.4s
+	FMOVQ F26, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
@@ -15454,13 +15437,58 @@ lane89next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane89
+	FMOVQ 1408(R0), F20
+	MOVD 784(R0), R1
+	WORD $0x4E997BBD // zip2 v29.4s, v29.4s, v25.4s
+	FMOVQ F9, 1344(R0)
+	FMOVQ 4176(R0), F9
+	WORD $0x4EA985B1 // add v17.4s, v13.4s, v9.4s
+	FMOVQ F29, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612B9F // xtn v31.4h, v28.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane90:
+	TBZ $0, R4, lane90next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane90next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane90
+	FMOVQ 1408(R0), F25
+	MOVD 784(R0), R1
+	WORD $0x6EB1353A // cmhi v26.4s, v9.4s, v17.4s
+	WORD $0x6EBA85FA // sub v26.4s, v15.4s, v26.4s
+	WORD $0x4E9A3A3D // zip1 v29.4s, v17.4s, v26.4s
+	WORD $0x4E9A7A31 // zip2 v17.4s, v17.4s, v26.4s
+	FMOVQ F29, 1344(R0)
+	FMOVQ F17, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612B9F // xtn v31.4h, v28.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane91:
+	TBZ $0, R4, lane91next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane91next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane91
 	FMOVQ 1408(R0), F26
 	FMOVQ 5440(R0), F9
 	FMOVQ 5456(R0), F29
 	VMOV V4.B16, V17.B16
 	FMOVQ 1984(R0), F4
-	JMP join90
-branch93:
+	JMP join92
+branch95:
 	WORD $0x0E617BD4 // fcvtl v20.2d, v30.2s
 	WORD $0x4E617BDE // fcvtl2 v30.2d, v30.4s
 	FMOVQ F22, 5952(R0)
@@ -15503,8 +15531,8 @@ branch93:
 	FMOVQ 5984(R0), F25
 	FMOVQ 6000(R0), F26
 	VMOV V19.B16, V18.B16
-	JMP join94
-branch95:
+	JMP join96
+branch97:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -15518,8 +15546,8 @@ branch95:
 	JMP suspend
 resume9:
 	WORD $0x4E701F9C // bic v28.16b, v28.16b, v16.16b
-	JMP join96
-branch98:
+	JMP join98
+branch100:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -15533,8 +15561,8 @@ branch98:
 	JMP suspend
 resume10:
 	WORD $0x4E741F9C // bic v28.16b, v28.16b, v20.16b
-	JMP join99
-branch103:
+	JMP join101
+branch105:
 	WORD $0x0E617A74 // fcvtl v20.2d, v19.2s
 	WORD $0x4E617A73 // fcvtl2 v19.2d, v19.4s
 	FMOVQ F24, 5952(R0)
@@ -15577,8 +15605,8 @@ branch103:
 	FMOVQ 5888(R0), F27
 	FMOVQ 5872(R0), F29
 	VMOV V18.B16, V1.B16
-	JMP join104
-branch105:
+	JMP join106
+branch107:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -15592,8 +15620,8 @@ branch105:
 	JMP suspend
 resume11:
 	WORD $0x4E761F9C // bic v28.16b, v28.16b, v22.16b
-	JMP join106
-branch108:
+	JMP join108
+branch110:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -15607,11 +15635,11 @@ branch108:
 	JMP suspend
 resume12:
 	WORD $0x4E741F9C // bic v28.16b, v28.16b, v20.16b
-	JMP join109
-branch112:
+	JMP join111
+branch114:
 	FMOVQ 5856(R0), F29
-	JMP join113
-branch115:
+	JMP join115
+branch117:
 	MOVD $13, R4
 	JMP suspend
 resume13:
@@ -15621,11 +15649,11 @@ resume13:
 	WORD $0x4EB03631 // cmgt v17.4s, v17.4s, v16.4s
 	WORD $0x4E311F9C // and v28.16b, v28.16b, v17.16b
 	FMOVQ 4224(R0), F16
-	JMP join116
-branch111:
-	FMOVQ 5856(R0), F29
 	JMP join118
-branch101:
+branch113:
+	FMOVQ 5856(R0), F29
+	JMP join120
+branch103:
 	FMOVQ 5872(R0), F0
 	FMOVQ 5888(R0), F1
 	FMOVQ 5904(R0), F4
@@ -15636,8 +15664,8 @@ branch101:
 	FMOVQ 5984(R0), F20
 	FMOVQ 6000(R0), F24
 	FMOVQ 5856(R0), F29
-	JMP join119
-branch121:
+	JMP join121
+branch123:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -15651,11 +15679,11 @@ branch121:
 	JMP suspend
 resume14:
 	WORD $0x4E731FBD // bic v29.16b, v29.16b, v19.16b
-	JMP join122
-branch120:
-	FMOVQ 2224(R0), F29
 	JMP join124
-branch127:
+branch122:
+	FMOVQ 2224(R0), F29
+	JMP join126
+branch129:
 	MOVD 784(R0), R1
 	FMOVQ 5632(R0), F7
 	FMOVQ 4768(R0), F8
@@ -15677,16 +15705,16 @@ branch127:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane128:
-	TBZ $0, R4, lane128next
+lane130:
+	TBZ $0, R4, lane130next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane128next:
+lane130next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane128
+	CBNZ R4, lane130
 	FMOVQ 1408(R0), F10
 	MOVD 784(R0), R1
 	WORD $0x4E967A52 // zip2 v18.4s, v18.4s, v22.4s
@@ -15697,20 +15725,20 @@ lane128next:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane129:
-	TBZ $0, R4, lane129next
+lane131:
+	TBZ $0, R4, lane131next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane129next:
+lane131next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane129
+	CBNZ R4, lane131
 	FMOVQ 1408(R0), F18
 	VMOV V18.B16, V12.B16
-	JMP join130
-branch133:
+	JMP join132
+branch135:
 	MOVD $15, R4
 	JMP suspend
 resume15:
@@ -15719,8 +15747,8 @@ resume15:
 	FMOVQ 5184(R0), F12
 	WORD $0x4EAC354A // cmgt v10.4s, v10.4s, v12.4s
 	WORD $0x4E2A1FBD // and v29.16b, v29.16b, v10.16b
-	JMP join134
-branch137:
+	JMP join136
+branch139:
 	WORD $0x0E617AFA // fcvtl v26.2d, v23.2s
 	WORD $0x4E617AF7 // fcvtl2 v23.2d, v23.4s
 	WORD $0x4E7AE75E // fcmeq v30.2d, v26.2d, v26.2d
@@ -15758,8 +15786,8 @@ branch137:
 	FMOVQ 2768(R0), F22
 	FMOVQ 2800(R0), F28
 	VMOV V29.B16, V27.B16
-	JMP join138
-branch140:
+	JMP join140
+branch142:
 	MOVD 784(R0), R1
 	FMOVQ 5632(R0), F0
 	FMOVQ 2096(R0), F1
@@ -15785,49 +15813,6 @@ branch140:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane141:
-	TBZ $0, R4, lane141next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane141next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane141
-	FMOVQ 1408(R0), F6
-	MOVD 784(R0), R1
-	WORD $0x4E96796B // zip2 v11.4s, v11.4s, v22.4s
-	FMOVQ F20, 1344(R0)
-	WORD $0x4E9739D4 // zip1 v20.4s, v14.4s, v23.4s
-	FMOVQ F11, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane142:
-	TBZ $0, R4, lane142next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane142next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane142
-	FMOVQ 1408(R0), F11
-	MOVD 784(R0), R1
-	WORD $0x4E9779CE // zip2 v14.4s, v14.4s, v23.4s
-	FMOVQ F20, 1344(R0)
-	FMOVQ 5088(R0), F20
-	WORD $0x4EB48416 // add v22.4s, v0.4s, v20.4s
-	FMOVQ F14, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane143:
 	TBZ $0, R4, lane143next
 	MOVD (R6)(R5<<3), R8
@@ -15838,12 +15823,12 @@ lane143next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane143
-	FMOVQ 1408(R0), F23
+	FMOVQ 1408(R0), F6
 	MOVD 784(R0), R1
-	FMOVQ 5424(R0), F14
-	FMOVQ F14, 1344(R0)
-	FMOVQ 5360(R0), F14
-	FMOVQ F14, 1360(R0)
+	WORD $0x4E96796B // zip2 v11.4s, v11.4s, v22.4s
+	FMOVQ F20, 1344(R0)
+	WORD $0x4E9739D4 // zip1 v20.4s, v14.4s, v23.4s
+	FMOVQ F11, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
@@ -15859,6 +15844,49 @@ lane144next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane144
+	FMOVQ 1408(R0), F11
+	MOVD 784(R0), R1
+	WORD $0x4E9779CE // zip2 v14.4s, v14.4s, v23.4s
+	FMOVQ F20, 1344(R0)
+	FMOVQ 5088(R0), F20
+	WORD $0x4EB48416 // add v22.4s, v0.4s, v20.4s
+	FMOVQ F14, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane145:
+	TBZ $0, R4, lane145next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane145next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane145
+	FMOVQ 1408(R0), F23
+	MOVD 784(R0), R1
+	FMOVQ 5424(R0), F14
+	FMOVQ F14, 1344(R0)
+	FMOVQ 5360(R0), F14
+	FMOVQ F14, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane146:
+	TBZ $0, R4, lane146next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane146next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane146
 	FMOVQ 1408(R0), F14
 	MOVD 784(R0), R1
 	WORD $0x6EB6369C // cmhi v28.4s, v20.4s, v22.4s
@@ -15879,16 +15907,16 @@ lane144next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane145:
-	TBZ $0, R4, lane145next
+lane147:
+	TBZ $0, R4, lane147next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane145next:
+lane147next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane145
+	CBNZ R4, lane147
 	FMOVQ 1408(R0), F28
 	MOVD 784(R0), R1
 	WORD $0x4E81390C // zip1 v12.4s, v8.4s, v1.4s
@@ -15901,16 +15929,16 @@ lane145next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane146:
-	TBZ $0, R4, lane146next
+lane148:
+	TBZ $0, R4, lane148next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane146next:
+lane148next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane146
+	CBNZ R4, lane148
 	FMOVQ 1408(R0), F1
 	MOVD 784(R0), R1
 	WORD $0x4E9E38E8 // zip1 v8.4s, v7.4s, v30.4s
@@ -15924,16 +15952,16 @@ lane146next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane147:
-	TBZ $0, R4, lane147next
+lane149:
+	TBZ $0, R4, lane149next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane147next:
+lane149next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane147
+	CBNZ R4, lane149
 	FMOVQ 1408(R0), F7
 	MOVD 784(R0), R1
 	WORD $0x6EB63588 // cmhi v8.4s, v12.4s, v22.4s
@@ -15955,16 +15983,16 @@ lane147next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane148:
-	TBZ $0, R4, lane148next
+lane150:
+	TBZ $0, R4, lane150next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane148next:
+lane150next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane148
+	CBNZ R4, lane150
 	FMOVQ 1408(R0), F22
 	MOVD 784(R0), R1
 	WORD $0x4E903988 // zip1 v8.4s, v12.4s, v16.4s
@@ -15977,16 +16005,16 @@ lane148next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane149:
-	TBZ $0, R4, lane149next
+lane151:
+	TBZ $0, R4, lane151next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane149next:
+lane151next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane149
+	CBNZ R4, lane151
 	FMOVQ 1408(R0), F8
 	MOVD 784(R0), R1
 	WORD $0x4E9E39AC // zip1 v12.4s, v13.4s, v30.4s
@@ -16000,16 +16028,16 @@ lane149next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane150:
-	TBZ $0, R4, lane150next
+lane152:
+	TBZ $0, R4, lane152next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane150next:
+lane152next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane150
+	CBNZ R4, lane152
 	FMOVQ 1408(R0), F12
 	MOVD 784(R0), R1
 	WORD $0x6EB4360D // cmhi v13.4s, v16.4s, v20.4s
@@ -16032,49 +16060,6 @@ lane150next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane151:
-	TBZ $0, R4, lane151next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane151next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane151
-	FMOVQ 1408(R0), F13
-	MOVD 784(R0), R1
-	WORD $0x4E923A11 // zip1 v17.4s, v16.4s, v18.4s
-	WORD $0x4E927A10 // zip2 v16.4s, v16.4s, v18.4s
-	WORD $0x6EBE875E // sub v30.4s, v26.4s, v30.4s
-	FMOVQ F17, 1344(R0)
-	FMOVQ F16, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane152:
-	TBZ $0, R4, lane152next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane152next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane152
-	FMOVQ 1408(R0), F16
-	MOVD 784(R0), R1
-	WORD $0x4E9E3811 // zip1 v17.4s, v0.4s, v30.4s
-	WORD $0x4E9E7800 // zip2 v0.4s, v0.4s, v30.4s
-	FMOVQ F17, 1344(R0)
-	FMOVQ F0, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane153:
 	TBZ $0, R4, lane153next
 	MOVD (R6)(R5<<3), R8
@@ -16085,10 +16070,13 @@ lane153next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane153
-	FMOVQ 1408(R0), F18
+	FMOVQ 1408(R0), F13
 	MOVD 784(R0), R1
+	WORD $0x4E923A11 // zip1 v17.4s, v16.4s, v18.4s
+	WORD $0x4E927A10 // zip2 v16.4s, v16.4s, v18.4s
+	WORD $0x6EBE875E // sub v30.4s, v26.4s, v30.4s
 	FMOVQ F17, 1344(R0)
-	FMOVQ F0, 1360(R0)
+	FMOVQ F16, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
@@ -16104,6 +16092,46 @@ lane154next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane154
+	FMOVQ 1408(R0), F16
+	MOVD 784(R0), R1
+	WORD $0x4E9E3811 // zip1 v17.4s, v0.4s, v30.4s
+	WORD $0x4E9E7800 // zip2 v0.4s, v0.4s, v30.4s
+	FMOVQ F17, 1344(R0)
+	FMOVQ F0, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane155:
+	TBZ $0, R4, lane155next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane155next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane155
+	FMOVQ 1408(R0), F18
+	MOVD 784(R0), R1
+	FMOVQ F17, 1344(R0)
+	FMOVQ F0, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane156:
+	TBZ $0, R4, lane156next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane156next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane156
 	FMOVQ 1408(R0), F0
 	FMOVQ 5360(R0), F17
 	VMOV V11.B16, V20.B16
@@ -16119,8 +16147,8 @@ lane154next:
 	FMOVQ F0, 5760(R0)
 	VMOV V8.B16, V0.B16
 	FMOVQ 2688(R0), F8
-	JMP join155
-branch136:
+	JMP join157
+branch138:
 	FMOVQ 5488(R0), F5
 	FMOVQ 5472(R0), F6
 	FMOVQ 5520(R0), F2
@@ -16137,8 +16165,8 @@ branch136:
 	FMOVQ 5728(R0), F19
 	FMOVQ 5760(R0), F21
 	FMOVQ 5648(R0), F17
-	JMP join158
-branch125:
+	JMP join160
+branch127:
 	FMOVQ 5488(R0), F5
 	FMOVQ 5472(R0), F6
 	FMOVQ 5520(R0), F2
@@ -16155,8 +16183,8 @@ branch125:
 	FMOVQ 5728(R0), F19
 	FMOVQ 5760(R0), F21
 	FMOVQ 5648(R0), F17
-	JMP join159
-branch162:
+	JMP join161
+branch164:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -16170,8 +16198,8 @@ branch162:
 	JMP suspend
 resume16:
 	WORD $0x4E7C1F5A // bic v26.16b, v26.16b, v28.16b
-	JMP join163
-branch166:
+	JMP join165
+branch168:
 	VSHL $6, V13.S4, V9.S4
 	VUSHR $26, V13.S4, V20.S4
 	MOVD 944(R0), R1
@@ -16187,16 +16215,16 @@ branch166:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane167:
-	TBZ $0, R4, lane167next
+lane169:
+	TBZ $0, R4, lane169next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane167next:
+lane169next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane167
+	CBNZ R4, lane169
 	FMOVQ 1408(R0), F28
 	MOVD 944(R0), R1
 	WORD $0x6EBE869E // sub v30.4s, v20.4s, v30.4s
@@ -16216,16 +16244,16 @@ lane167next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane168:
-	TBZ $0, R4, lane168next
+lane170:
+	TBZ $0, R4, lane170next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane168next:
+lane170next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane168
+	CBNZ R4, lane170
 	FMOVQ 1408(R0), F15
 	MOVD 944(R0), R1
 	WORD $0x6EBE869E // sub v30.4s, v20.4s, v30.4s
@@ -16243,16 +16271,16 @@ lane168next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane169:
-	TBZ $0, R4, lane169next
+lane171:
+	TBZ $0, R4, lane171next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane169next:
+lane171next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane169
+	CBNZ R4, lane171
 	FMOVQ 1408(R0), F30
 	MOVD 944(R0), R1
 	WORD $0x4E9739AE // zip1 v14.4s, v13.4s, v23.4s
@@ -16265,16 +16293,16 @@ lane169next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane170:
-	TBZ $0, R4, lane170next
+lane172:
+	TBZ $0, R4, lane172next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane170next:
+lane172next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane170
+	CBNZ R4, lane172
 	FMOVQ 1408(R0), F23
 	MOVD 944(R0), R1
 	WORD $0x6EB18691 // sub v17.4s, v20.4s, v17.4s
@@ -16294,16 +16322,16 @@ lane170next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane171:
-	TBZ $0, R4, lane171next
+lane173:
+	TBZ $0, R4, lane173next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane171next:
+lane173next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane171
+	CBNZ R4, lane173
 	FMOVQ 1408(R0), F21
 	MOVD 944(R0), R1
 	WORD $0x6EB18691 // sub v17.4s, v20.4s, v17.4s
@@ -16321,16 +16349,16 @@ lane171next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane172:
-	TBZ $0, R4, lane172next
+lane174:
+	TBZ $0, R4, lane174next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane172next:
+lane174next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane172
+	CBNZ R4, lane174
 	FMOVQ 1408(R0), F14
 	MOVD 944(R0), R1
 	WORD $0x4E9D38B1 // zip1 v17.4s, v5.4s, v29.4s
@@ -16343,16 +16371,16 @@ lane172next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane173:
-	TBZ $0, R4, lane173next
+lane175:
+	TBZ $0, R4, lane175next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane173next:
+lane175next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane173
+	CBNZ R4, lane175
 	FMOVQ 1408(R0), F29
 	MOVD 944(R0), R1
 	WORD $0x6EB38693 // sub v19.4s, v20.4s, v19.4s
@@ -16372,16 +16400,16 @@ lane173next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane174:
-	TBZ $0, R4, lane174next
+lane176:
+	TBZ $0, R4, lane176next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane174next:
+lane176next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane174
+	CBNZ R4, lane176
 	FMOVQ 1408(R0), F8
 	MOVD 944(R0), R1
 	WORD $0x6EB38693 // sub v19.4s, v20.4s, v19.4s
@@ -16399,16 +16427,16 @@ lane174next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane175:
-	TBZ $0, R4, lane175next
+lane177:
+	TBZ $0, R4, lane177next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane175next:
+lane177next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane175
+	CBNZ R4, lane177
 	FMOVQ 1408(R0), F17
 	MOVD 944(R0), R1
 	WORD $0x4E963A53 // zip1 v19.4s, v18.4s, v22.4s
@@ -16421,16 +16449,16 @@ lane175next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane176:
-	TBZ $0, R4, lane176next
+lane178:
+	TBZ $0, R4, lane178next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane176next:
+lane178next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane176
+	CBNZ R4, lane178
 	FMOVQ 1408(R0), F18
 	MOVD 944(R0), R1
 	WORD $0x6EB68696 // sub v22.4s, v20.4s, v22.4s
@@ -16450,16 +16478,16 @@ lane176next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane177:
-	TBZ $0, R4, lane177next
+lane179:
+	TBZ $0, R4, lane179next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane177next:
+lane179next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane177
+	CBNZ R4, lane179
 	FMOVQ 1408(R0), F11
 	MOVD 944(R0), R1
 	WORD $0x6EB68696 // sub v22.4s, v20.4s, v22.4s
@@ -16477,53 +16505,6 @@ lane177next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane178:
-	TBZ $0, R4, lane178next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane178next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane178
-	FMOVQ 1408(R0), F3
-	MOVD 944(R0), R1
-	WORD $0x4E8D3A16 // zip1 v22.4s, v16.4s, v13.4s
-	WORD $0x4E8D7A10 // zip2 v16.4s, v16.4s, v13.4s
-	WORD $0x6EB334AD // cmhi v13.4s, v5.4s, v19.4s
-	FMOVQ F22, 1344(R0)
-	FMOVQ F16, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane179:
-	TBZ $0, R4, lane179next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane179next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane179
-	FMOVQ 1408(R0), F16
-	MOVD 944(R0), R1
-	WORD $0x6EAD868D // sub v13.4s, v20.4s, v13.4s
-	FMOVQ 4176(R0), F22
-	WORD $0x4EB68529 // add v9.4s, v9.4s, v22.4s
-	WORD $0x4E8D3A78 // zip1 v24.4s, v19.4s, v13.4s
-	WORD $0x4E8D7A73 // zip2 v19.4s, v19.4s, v13.4s
-	WORD $0x6EA936CD // cmhi v13.4s, v22.4s, v9.4s
-	FMOVQ F24, 1344(R0)
-	FMOVQ F19, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane180:
 	TBZ $0, R4, lane180next
 	MOVD (R6)(R5<<3), R8
@@ -16534,13 +16515,13 @@ lane180next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane180
-	FMOVQ 1408(R0), F19
+	FMOVQ 1408(R0), F3
 	MOVD 944(R0), R1
-	WORD $0x6EAD868D // sub v13.4s, v20.4s, v13.4s
-	WORD $0x4E8D3934 // zip1 v20.4s, v9.4s, v13.4s
-	WORD $0x4E8D7929 // zip2 v9.4s, v9.4s, v13.4s
-	FMOVQ F20, 1344(R0)
-	FMOVQ F9, 1360(R0)
+	WORD $0x4E8D3A16 // zip1 v22.4s, v16.4s, v13.4s
+	WORD $0x4E8D7A10 // zip2 v16.4s, v16.4s, v13.4s
+	WORD $0x6EB334AD // cmhi v13.4s, v5.4s, v19.4s
+	FMOVQ F22, 1344(R0)
+	FMOVQ F16, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
@@ -16556,6 +16537,53 @@ lane181next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane181
+	FMOVQ 1408(R0), F16
+	MOVD 944(R0), R1
+	WORD $0x6EAD868D // sub v13.4s, v20.4s, v13.4s
+	FMOVQ 4176(R0), F22
+	WORD $0x4EB68529 // add v9.4s, v9.4s, v22.4s
+	WORD $0x4E8D3A78 // zip1 v24.4s, v19.4s, v13.4s
+	WORD $0x4E8D7A73 // zip2 v19.4s, v19.4s, v13.4s
+	WORD $0x6EA936CD // cmhi v13.4s, v22.4s, v9.4s
+	FMOVQ F24, 1344(R0)
+	FMOVQ F19, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane182:
+	TBZ $0, R4, lane182next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane182next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane182
+	FMOVQ 1408(R0), F19
+	MOVD 944(R0), R1
+	WORD $0x6EAD868D // sub v13.4s, v20.4s, v13.4s
+	WORD $0x4E8D3934 // zip1 v20.4s, v9.4s, v13.4s
+	WORD $0x4E8D7929 // zip2 v9.4s, v9.4s, v13.4s
+	FMOVQ F20, 1344(R0)
+	FMOVQ F9, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane183:
+	TBZ $0, R4, lane183next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane183next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane183
 	FMOVQ 1408(R0), F9
 	FMOVQ 5360(R0), F5
 	FMOVQ 5344(R0), F13
@@ -16582,8 +16610,8 @@ lane181next:
 	VMOV V28.B16, V9.B16
 	VMOV V15.B16, V28.B16
 	FMOVQ 5248(R0), F15
-	JMP join182
-branch184:
+	JMP join184
+branch186:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -16597,8 +16625,8 @@ branch184:
 	JMP suspend
 resume17:
 	WORD $0x4E761DEF // bic v15.16b, v15.16b, v22.16b
-	JMP join185
-branch188:
+	JMP join187
+branch190:
 	MOVD 704(R0), R1
 	FMOVQ F0, 5344(R0)
 	FMOVQ 4768(R0), F0
@@ -16617,24 +16645,24 @@ branch188:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane189:
-	TBZ $0, R4, lane189next
+lane191:
+	TBZ $0, R4, lane191next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane189next:
+lane191next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane189
+	CBNZ R4, lane191
 	FMOVQ 1408(R0), F1
 	FMOVQ 5344(R0), F0
 	FMOVQ 5264(R0), F2
 	FMOVQ 5360(R0), F3
 	FMOVQ F1, 5760(R0)
 	FMOVQ 5248(R0), F1
-	JMP join190
-branch193:
+	JMP join192
+branch195:
 	MOVD 704(R0), R1
 	FMOVQ 2288(R0), F2
 	FMOVQ F7, 5424(R0)
@@ -16666,46 +16694,6 @@ branch193:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane194:
-	TBZ $0, R4, lane194next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane194next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane194
-	FMOVQ 1408(R0), F7
-	MOVD 704(R0), R1
-	WORD $0x4E82794A // zip2 v10.4s, v10.4s, v2.4s
-	FMOVQ F16, 1344(R0)
-	WORD $0x4E9239C2 // zip1 v2.4s, v14.4s, v18.4s
-	FMOVQ F10, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane195:
-	TBZ $0, R4, lane195next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane195next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane195
-	FMOVQ 1408(R0), F19
-	MOVD 704(R0), R1
-	FMOVQ F16, 1344(R0)
-	FMOVQ F10, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane196:
 	TBZ $0, R4, lane196next
 	MOVD (R6)(R5<<3), R8
@@ -16716,13 +16704,12 @@ lane196next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane196
-	FMOVQ 1408(R0), F10
+	FMOVQ 1408(R0), F7
 	MOVD 704(R0), R1
-	WORD $0x4E9279CE // zip2 v14.4s, v14.4s, v18.4s
-	FMOVQ F2, 1344(R0)
-	FMOVQ 2096(R0), F2
-	WORD $0x4EA28750 // add v16.4s, v26.4s, v2.4s
-	FMOVQ F14, 1360(R0)
+	WORD $0x4E82794A // zip2 v10.4s, v10.4s, v2.4s
+	FMOVQ F16, 1344(R0)
+	WORD $0x4E9239C2 // zip1 v2.4s, v14.4s, v18.4s
+	FMOVQ F10, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
@@ -16738,6 +16725,47 @@ lane197next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane197
+	FMOVQ 1408(R0), F19
+	MOVD 704(R0), R1
+	FMOVQ F16, 1344(R0)
+	FMOVQ F10, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane198:
+	TBZ $0, R4, lane198next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane198next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane198
+	FMOVQ 1408(R0), F10
+	MOVD 704(R0), R1
+	WORD $0x4E9279CE // zip2 v14.4s, v14.4s, v18.4s
+	FMOVQ F2, 1344(R0)
+	FMOVQ 2096(R0), F2
+	WORD $0x4EA28750 // add v16.4s, v26.4s, v2.4s
+	FMOVQ F14, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane199:
+	TBZ $0, R4, lane199next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane199next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane199
 	FMOVQ 1408(R0), F14
 	MOVD 704(R0), R1
 	WORD $0x6EB03452 // cmhi v18.4s, v2.4s, v16.4s
@@ -16759,16 +16787,16 @@ lane197next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane198:
-	TBZ $0, R4, lane198next
+lane200:
+	TBZ $0, R4, lane200next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane198next:
+lane200next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane198
+	CBNZ R4, lane200
 	FMOVQ 1408(R0), F18
 	MOVD 704(R0), R1
 	FMOVQ F12, 1344(R0)
@@ -16778,16 +16806,16 @@ lane198next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane199:
-	TBZ $0, R4, lane199next
+lane201:
+	TBZ $0, R4, lane201next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane199next:
+lane201next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane199
+	CBNZ R4, lane201
 	FMOVQ 1408(R0), F12
 	MOVD 704(R0), R1
 	WORD $0x4E943B10 // zip1 v16.4s, v24.4s, v20.4s
@@ -16799,16 +16827,16 @@ lane199next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane200:
-	TBZ $0, R4, lane200next
+lane202:
+	TBZ $0, R4, lane202next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane200next:
+lane202next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane200
+	CBNZ R4, lane202
 	FMOVQ 1408(R0), F16
 	FMOVQ 5744(R0), F8
 	FMOVQ 5520(R0), F11
@@ -16829,8 +16857,8 @@ lane200next:
 	FMOVQ 5280(R0), F12
 	FMOVQ F16, 5728(R0)
 	FMOVQ 5584(R0), F16
-	JMP join201
-branch202:
+	JMP join203
+branch204:
 	FMOVQ F24, 5568(R0)
 	WORD $0x0E6179D8 // fcvtl v24.2d, v14.2s
 	WORD $0x4E6179CE // fcvtl2 v14.2d, v14.4s
@@ -16877,8 +16905,8 @@ branch202:
 	FMOVQ 5568(R0), F24
 	FMOVQ 5408(R0), F27
 	VMOV V10.B16, V19.B16
-	JMP join203
-branch206:
+	JMP join205
+branch208:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -16892,8 +16920,8 @@ branch206:
 	JMP suspend
 resume18:
 	WORD $0x4E7A1C63 // bic v3.16b, v3.16b, v26.16b
-	JMP join207
-branch208:
+	JMP join209
+branch210:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -16907,11 +16935,11 @@ branch208:
 	JMP suspend
 resume19:
 	WORD $0x4E6B1C63 // bic v3.16b, v3.16b, v11.16b
-	JMP join209
-branch205:
+	JMP join211
+branch207:
 	FMOVQ 4800(R0), F10
-	JMP join210
-branch213:
+	JMP join212
+branch215:
 	MOVD 704(R0), R1
 	FMOVQ 3872(R0), F2
 	WORD $0x4EA28745 // add v5.4s, v26.4s, v2.4s
@@ -16937,16 +16965,16 @@ branch213:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane214:
-	TBZ $0, R4, lane214next
+lane216:
+	TBZ $0, R4, lane216next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane214next:
+lane216next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane214
+	CBNZ R4, lane216
 	FMOVQ 1408(R0), F5
 	MOVD 704(R0), R1
 	WORD $0x4E847AB5 // zip2 v21.4s, v21.4s, v4.4s
@@ -16958,16 +16986,16 @@ lane214next:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane215:
-	TBZ $0, R4, lane215next
+lane217:
+	TBZ $0, R4, lane217next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane215next:
+lane217next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane215
+	CBNZ R4, lane217
 	FMOVQ 1408(R0), F10
 	MOVD 704(R0), R1
 	WORD $0x4E907B18 // zip2 v24.4s, v24.4s, v16.4s
@@ -16978,16 +17006,16 @@ lane215next:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane216:
-	TBZ $0, R4, lane216next
+lane218:
+	TBZ $0, R4, lane218next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane216next:
+lane218next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane216
+	CBNZ R4, lane218
 	FMOVQ 1408(R0), F4
 	FMOVQ 2992(R0), F16
 	FMOVQ 5216(R0), F23
@@ -16996,8 +17024,8 @@ lane216next:
 	FMOVQ 2688(R0), F10
 	VMOV V4.B16, V11.B16
 	FMOVQ 5296(R0), F4
-	JMP join217
-branch220:
+	JMP join219
+branch222:
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
 	FMOVQ F30, 1360(R0)
@@ -17006,16 +17034,16 @@ branch220:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane221:
-	TBZ $0, R4, lane221next
+lane223:
+	TBZ $0, R4, lane223next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane221next:
+lane223next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane221
+	CBNZ R4, lane223
 	FMOVQ 1408(R0), F2
 	MOVD 704(R0), R1
 	FMOVQ 5088(R0), F5
@@ -17043,16 +17071,16 @@ lane221next:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane222:
-	TBZ $0, R4, lane222next
+lane224:
+	TBZ $0, R4, lane224next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane222next:
+lane224next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane222
+	CBNZ R4, lane224
 	FMOVQ 1408(R0), F0
 	MOVD 704(R0), R1
 	WORD $0x4E97796B // zip2 v11.4s, v11.4s, v23.4s
@@ -17064,16 +17092,16 @@ lane222next:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane223:
-	TBZ $0, R4, lane223next
+lane225:
+	TBZ $0, R4, lane225next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane223next:
+lane225next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane223
+	CBNZ R4, lane225
 	FMOVQ 1408(R0), F7
 	MOVD 704(R0), R1
 	WORD $0x4E9B7A10 // zip2 v16.4s, v16.4s, v27.4s
@@ -17086,16 +17114,16 @@ lane223next:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane224:
-	TBZ $0, R4, lane224next
+lane226:
+	TBZ $0, R4, lane226next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane224next:
+lane226next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane224
+	CBNZ R4, lane226
 	FMOVQ 1408(R0), F16
 	MOVD 704(R0), R1
 	WORD $0x6EAB3497 // cmhi v23.4s, v4.4s, v11.4s
@@ -17115,16 +17143,16 @@ lane224next:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane225:
-	TBZ $0, R4, lane225next
+lane227:
+	TBZ $0, R4, lane227next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane225next:
+lane227next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane225
+	CBNZ R4, lane227
 	FMOVQ 1408(R0), F11
 	MOVD 704(R0), R1
 	WORD $0x4E833A37 // zip1 v23.4s, v17.4s, v3.4s
@@ -17136,16 +17164,16 @@ lane225next:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane226:
-	TBZ $0, R4, lane226next
+lane228:
+	TBZ $0, R4, lane228next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane226next:
+lane228next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane226
+	CBNZ R4, lane228
 	FMOVQ 1408(R0), F3
 	FMOVQ 5296(R0), F4
 	FMOVQ 5232(R0), F17
@@ -17157,15 +17185,15 @@ lane226next:
 	VMOV V16.B16, V10.B16
 	VMOV V3.B16, V12.B16
 	FMOVQ 5040(R0), F3
-	JMP join227
-branch211:
+	JMP join229
+branch213:
 	FMOVQ 2224(R0), F18
-	JMP join228
-branch191:
+	JMP join230
+branch193:
 	FMOVQ 2224(R0), F31
 	FMOVQ F31, 5872(R0)
-	JMP join229
-branch233:
+	JMP join231
+branch235:
 	MOVD 704(R0), R1
 	FMOVQ 4160(R0), F7
 	FMOVQ F21, 5664(R0)
@@ -17197,16 +17225,16 @@ branch233:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane234:
-	TBZ $0, R4, lane234next
+lane236:
+	TBZ $0, R4, lane236next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane234next:
+lane236next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane234
+	CBNZ R4, lane236
 	FMOVQ 1408(R0), F17
 	MOVD 704(R0), R1
 	WORD $0x4E9B7A94 // zip2 v20.4s, v20.4s, v27.4s
@@ -17218,16 +17246,16 @@ lane234next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane235:
-	TBZ $0, R4, lane235next
+lane237:
+	TBZ $0, R4, lane237next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane235next:
+lane237next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane235
+	CBNZ R4, lane237
 	FMOVQ 1408(R0), F20
 	MOVD 704(R0), R1
 	WORD $0x4E877884 // zip2 v4.4s, v4.4s, v7.4s
@@ -17240,16 +17268,16 @@ lane235next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane236:
-	TBZ $0, R4, lane236next
+lane238:
+	TBZ $0, R4, lane238next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane236next:
+lane238next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane236
+	CBNZ R4, lane238
 	FMOVQ 1408(R0), F4
 	MOVD 704(R0), R1
 	WORD $0x6EB534F7 // cmhi v23.4s, v7.4s, v21.4s
@@ -17268,16 +17296,16 @@ lane236next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane237:
-	TBZ $0, R4, lane237next
+lane239:
+	TBZ $0, R4, lane239next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane237next:
+lane239next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane237
+	CBNZ R4, lane239
 	FMOVQ 1408(R0), F21
 	MOVD 704(R0), R1
 	WORD $0x4E9938D7 // zip1 v23.4s, v6.4s, v25.4s
@@ -17289,16 +17317,16 @@ lane237next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane238:
-	TBZ $0, R4, lane238next
+lane240:
+	TBZ $0, R4, lane240next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane238next:
+lane240next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane238
+	CBNZ R4, lane240
 	FMOVQ 1408(R0), F6
 	FMOVQ 5280(R0), F12
 	FMOVQ 5216(R0), F23
@@ -17315,11 +17343,11 @@ lane238next:
 	FMOVQ 5664(R0), F21
 	FMOVQ F6, 5808(R0)
 	FMOVQ 2208(R0), F6
-	JMP join239
-branch240:
-	VMOV V6.B16, V11.B16
 	JMP join241
-branch243:
+branch242:
+	VMOV V6.B16, V11.B16
+	JMP join243
+branch245:
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
 	FMOVQ F30, 1360(R0)
@@ -17328,16 +17356,16 @@ branch243:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane244:
-	TBZ $0, R4, lane244next
+lane246:
+	TBZ $0, R4, lane246next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane244next:
+lane246next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane244
+	CBNZ R4, lane246
 	FMOVQ 1408(R0), F7
 	MOVD 704(R0), R1
 	FMOVQ 5088(R0), F14
@@ -17362,16 +17390,16 @@ lane244next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane245:
-	TBZ $0, R4, lane245next
+lane247:
+	TBZ $0, R4, lane247next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane245next:
+lane247next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane245
+	CBNZ R4, lane247
 	FMOVQ 1408(R0), F14
 	MOVD 704(R0), R1
 	WORD $0x4E9B7A94 // zip2 v20.4s, v20.4s, v27.4s
@@ -17383,16 +17411,16 @@ lane245next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane246:
-	TBZ $0, R4, lane246next
+lane248:
+	TBZ $0, R4, lane248next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane246next:
+lane248next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane246
+	CBNZ R4, lane248
 	FMOVQ 1408(R0), F20
 	MOVD 704(R0), R1
 	WORD $0x4E927AF7 // zip2 v23.4s, v23.4s, v18.4s
@@ -17405,16 +17433,16 @@ lane246next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane247:
-	TBZ $0, R4, lane247next
+lane249:
+	TBZ $0, R4, lane249next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane247next:
+lane249next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane247
+	CBNZ R4, lane249
 	FMOVQ 1408(R0), F23
 	MOVD 704(R0), R1
 	WORD $0x6EB23638 // cmhi v24.4s, v17.4s, v18.4s
@@ -17434,16 +17462,16 @@ lane247next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane248:
-	TBZ $0, R4, lane248next
+lane250:
+	TBZ $0, R4, lane250next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane248next:
+lane250next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane248
+	CBNZ R4, lane250
 	FMOVQ 1408(R0), F18
 	MOVD 704(R0), R1
 	WORD $0x4E9E3998 // zip1 v24.4s, v12.4s, v30.4s
@@ -17455,16 +17483,16 @@ lane248next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane249:
-	TBZ $0, R4, lane249next
+lane251:
+	TBZ $0, R4, lane251next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane249next:
+lane251next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane249
+	CBNZ R4, lane251
 	FMOVQ 1408(R0), F12
 	FMOVQ 5376(R0), F29
 	FMOVQ 5648(R0), F30
@@ -17473,13 +17501,13 @@ lane249next:
 	VMOV V23.B16, V18.B16
 	VMOV V12.B16, V21.B16
 	FMOVQ 3056(R0), F12
-	JMP join250
-branch231:
+	JMP join252
+branch233:
 	FMOVQ 5728(R0), F7
 	FMOVQ 5792(R0), F6
 	FMOVQ 5552(R0), F8
-	JMP join251
-branch255:
+	JMP join253
+branch257:
 	MOVD 704(R0), R1
 	FMOVQ 3872(R0), F11
 	FMOVQ F18, 5680(R0)
@@ -17512,16 +17540,16 @@ branch255:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane256:
-	TBZ $0, R4, lane256next
+lane258:
+	TBZ $0, R4, lane258next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane256next:
+lane258next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane256
+	CBNZ R4, lane258
 	FMOVQ 1408(R0), F18
 	MOVD 704(R0), R1
 	WORD $0x4E847AB5 // zip2 v21.4s, v21.4s, v4.4s
@@ -17533,16 +17561,16 @@ lane256next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane257:
-	TBZ $0, R4, lane257next
+lane259:
+	TBZ $0, R4, lane259next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane257next:
+lane259next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane257
+	CBNZ R4, lane259
 	FMOVQ 1408(R0), F12
 	MOVD 704(R0), R1
 	WORD $0x4E977A94 // zip2 v20.4s, v20.4s, v23.4s
@@ -17553,16 +17581,16 @@ lane257next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane258:
-	TBZ $0, R4, lane258next
+lane260:
+	TBZ $0, R4, lane260next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane258next:
+lane260next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane258
+	CBNZ R4, lane260
 	FMOVQ 1408(R0), F4
 	FMOVQ 5472(R0), F19
 	FMOVQ 5328(R0), F20
@@ -17576,12 +17604,12 @@ lane258next:
 	FMOVQ 5280(R0), F12
 	FMOVQ F4, 5392(R0)
 	FMOVQ 5296(R0), F4
-	JMP join259
-branch260:
+	JMP join261
+branch262:
 	VMOV V14.B16, V4.B16
 	VMOV V20.B16, V24.B16
-	JMP join261
-branch263:
+	JMP join263
+branch265:
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
 	FMOVQ F30, 1360(R0)
@@ -17590,16 +17618,16 @@ branch263:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane264:
-	TBZ $0, R4, lane264next
+lane266:
+	TBZ $0, R4, lane266next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane264next:
+lane266next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane264
+	CBNZ R4, lane266
 	FMOVQ 1408(R0), F11
 	MOVD 704(R0), R1
 	FMOVQ 5088(R0), F16
@@ -17629,16 +17657,16 @@ lane264next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane265:
-	TBZ $0, R4, lane265next
+lane267:
+	TBZ $0, R4, lane267next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane265next:
+lane267next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane265
+	CBNZ R4, lane267
 	FMOVQ 1408(R0), F19
 	MOVD 704(R0), R1
 	WORD $0x4E9E7AF7 // zip2 v23.4s, v23.4s, v30.4s
@@ -17650,16 +17678,16 @@ lane265next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane266:
-	TBZ $0, R4, lane266next
+lane268:
+	TBZ $0, R4, lane268next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane266next:
+lane268next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane266
+	CBNZ R4, lane268
 	FMOVQ 1408(R0), F23
 	MOVD 704(R0), R1
 	WORD $0x4E957A31 // zip2 v17.4s, v17.4s, v21.4s
@@ -17672,16 +17700,16 @@ lane266next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane267:
-	TBZ $0, R4, lane267next
+lane269:
+	TBZ $0, R4, lane269next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane267next:
+lane269next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane267
+	CBNZ R4, lane269
 	FMOVQ 1408(R0), F17
 	MOVD 704(R0), R1
 	WORD $0x6EB936BB // cmhi v27.4s, v21.4s, v25.4s
@@ -17700,16 +17728,16 @@ lane267next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane268:
-	TBZ $0, R4, lane268next
+lane270:
+	TBZ $0, R4, lane270next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane268next:
+lane270next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane268
+	CBNZ R4, lane270
 	FMOVQ 1408(R0), F25
 	MOVD 704(R0), R1
 	WORD $0x4E9D3ABB // zip1 v27.4s, v21.4s, v29.4s
@@ -17721,16 +17749,16 @@ lane268next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane269:
-	TBZ $0, R4, lane269next
+lane271:
+	TBZ $0, R4, lane271next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane269next:
+lane271next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane269
+	CBNZ R4, lane271
 	FMOVQ 1408(R0), F21
 	FMOVQ 5408(R0), F27
 	FMOVQ 5376(R0), F29
@@ -17743,11 +17771,11 @@ lane269next:
 	FMOVQ F21, 5392(R0)
 	VMOV V17.B16, V21.B16
 	FMOVQ 5232(R0), F17
-	JMP join270
-branch253:
+	JMP join272
+branch255:
 	FMOVQ 5872(R0), F10
-	JMP join271
-branch275:
+	JMP join273
+branch277:
 	MOVD 704(R0), R1
 	FMOVQ 2096(R0), F14
 	WORD $0x4EAE8754 // add v20.4s, v26.4s, v14.4s
@@ -17776,16 +17804,16 @@ branch275:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane276:
-	TBZ $0, R4, lane276next
+lane278:
+	TBZ $0, R4, lane278next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane276next:
+lane278next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane276
+	CBNZ R4, lane278
 	FMOVQ 1408(R0), F20
 	MOVD 704(R0), R1
 	WORD $0x4E997AF7 // zip2 v23.4s, v23.4s, v25.4s
@@ -17797,16 +17825,16 @@ lane276next:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane277:
-	TBZ $0, R4, lane277next
+lane279:
+	TBZ $0, R4, lane279next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane277next:
+lane279next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane277
+	CBNZ R4, lane279
 	FMOVQ 1408(R0), F23
 	MOVD 704(R0), R1
 	WORD $0x4E847A31 // zip2 v17.4s, v17.4s, v4.4s
@@ -17817,16 +17845,16 @@ lane277next:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane278:
-	TBZ $0, R4, lane278next
+lane280:
+	TBZ $0, R4, lane280next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane278next:
+lane280next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane278
+	CBNZ R4, lane280
 	FMOVQ 1408(R0), F4
 	FMOVQ 5760(R0), F5
 	FMOVQ 5232(R0), F17
@@ -17838,8 +17866,8 @@ lane278next:
 	FMOVQ 5216(R0), F23
 	FMOVQ F4, 5728(R0)
 	FMOVQ 5296(R0), F4
-	JMP join279
-branch280:
+	JMP join281
+branch282:
 	WORD $0x0E617991 // fcvtl v17.2d, v12.2s
 	WORD $0x4E61798C // fcvtl2 v12.2d, v12.4s
 	WORD $0x4E71E632 // fcmeq v18.2d, v17.2d, v17.2d
@@ -17881,8 +17909,8 @@ branch280:
 	FMOVQ 4432(R0), F21
 	FMOVQ 5312(R0), F25
 	VMOV V23.B16, V27.B16
-	JMP join281
-branch284:
+	JMP join283
+branch286:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -17896,8 +17924,8 @@ branch284:
 	JMP suspend
 resume20:
 	WORD $0x4E6F1E10 // bic v16.16b, v16.16b, v15.16b
-	JMP join285
-branch286:
+	JMP join287
+branch288:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -17911,11 +17939,11 @@ branch286:
 	JMP suspend
 resume21:
 	WORD $0x4E791E10 // bic v16.16b, v16.16b, v25.16b
-	JMP join287
-branch283:
+	JMP join289
+branch285:
 	FMOVQ 4800(R0), F12
-	JMP join288
-branch291:
+	JMP join290
+branch293:
 	MOVD 704(R0), R1
 	FMOVQ 4160(R0), F4
 	WORD $0x4EA4874B // add v11.4s, v26.4s, v4.4s
@@ -17940,46 +17968,6 @@ branch291:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane292:
-	TBZ $0, R4, lane292next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane292next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane292
-	FMOVQ 1408(R0), F11
-	MOVD 704(R0), R1
-	FMOVQ F29, 1344(R0)
-	FMOVQ F30, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane293:
-	TBZ $0, R4, lane293next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane293next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane293
-	FMOVQ 1408(R0), F23
-	MOVD 704(R0), R1
-	WORD $0x4E847A73 // zip2 v19.4s, v19.4s, v4.4s
-	FMOVQ F12, 1344(R0)
-	WORD $0x4E913B24 // zip1 v4.4s, v25.4s, v17.4s
-	FMOVQ F19, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane294:
 	TBZ $0, R4, lane294next
 	MOVD (R6)(R5<<3), R8
@@ -17990,11 +17978,10 @@ lane294next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane294
-	FMOVQ 1408(R0), F12
+	FMOVQ 1408(R0), F11
 	MOVD 704(R0), R1
-	WORD $0x4E917B39 // zip2 v25.4s, v25.4s, v17.4s
-	FMOVQ F4, 1344(R0)
-	FMOVQ F25, 1360(R0)
+	FMOVQ F29, 1344(R0)
+	FMOVQ F30, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
@@ -18010,14 +17997,55 @@ lane295next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane295
+	FMOVQ 1408(R0), F23
+	MOVD 704(R0), R1
+	WORD $0x4E847A73 // zip2 v19.4s, v19.4s, v4.4s
+	FMOVQ F12, 1344(R0)
+	WORD $0x4E913B24 // zip1 v4.4s, v25.4s, v17.4s
+	FMOVQ F19, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane296:
+	TBZ $0, R4, lane296next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane296next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane296
+	FMOVQ 1408(R0), F12
+	MOVD 704(R0), R1
+	WORD $0x4E917B39 // zip2 v25.4s, v25.4s, v17.4s
+	FMOVQ F4, 1344(R0)
+	FMOVQ F25, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane297:
+	TBZ $0, R4, lane297next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane297next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane297
 	FMOVQ 1408(R0), F19
 	FMOVQ 5312(R0), F25
 	VMOV V11.B16, V4.B16
 	VMOV V23.B16, V11.B16
 	VMOV V12.B16, V17.B16
 	FMOVQ 2208(R0), F12
-	JMP join296
-branch300:
+	JMP join298
+branch302:
 	MOVD 704(R0), R1
 	FMOVQ 4176(R0), F11
 	WORD $0x4EAB874E // add v14.4s, v26.4s, v11.4s
@@ -18033,20 +18061,20 @@ branch300:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane301:
-	TBZ $0, R4, lane301next
+lane303:
+	TBZ $0, R4, lane303next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane301next:
+lane303next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane301
+	CBNZ R4, lane303
 	FMOVQ 1408(R0), F11
 	FMOVQ 5680(R0), F18
-	JMP join302
-branch303:
+	JMP join304
+branch305:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -18060,8 +18088,8 @@ branch303:
 	JMP suspend
 resume22:
 	WORD $0x4E721E10 // bic v16.16b, v16.16b, v18.16b
-	JMP join304
-branch307:
+	JMP join306
+branch309:
 	MOVD 704(R0), R1
 	FMOVQ 2096(R0), F18
 	WORD $0x4EB28753 // add v19.4s, v26.4s, v18.4s
@@ -18084,16 +18112,16 @@ branch307:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane308:
-	TBZ $0, R4, lane308next
+lane310:
+	TBZ $0, R4, lane310next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane308next:
+lane310next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane308
+	CBNZ R4, lane310
 	FMOVQ 1408(R0), F19
 	MOVD 704(R0), R1
 	WORD $0x4E917AF7 // zip2 v23.4s, v23.4s, v17.4s
@@ -18104,16 +18132,16 @@ lane308next:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane309:
-	TBZ $0, R4, lane309next
+lane311:
+	TBZ $0, R4, lane311next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane309next:
+lane311next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane309
+	CBNZ R4, lane311
 	FMOVQ 1408(R0), F5
 	FMOVQ 5232(R0), F17
 	FMOVQ 5040(R0), F20
@@ -18121,8 +18149,8 @@ lane309next:
 	FMOVQ 5408(R0), F27
 	VMOV V5.B16, V18.B16
 	FMOVQ 5760(R0), F5
-	JMP join310
-branch313:
+	JMP join312
+branch315:
 	MOVD 704(R0), R1
 	FMOVQ 3888(R0), F20
 	WORD $0x4EB4874C // add v12.4s, v26.4s, v20.4s
@@ -18145,16 +18173,16 @@ branch313:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane314:
-	TBZ $0, R4, lane314next
+lane316:
+	TBZ $0, R4, lane316next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane314next:
+lane316next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane314
+	CBNZ R4, lane316
 	FMOVQ 1408(R0), F12
 	MOVD 704(R0), R1
 	WORD $0x4E947A31 // zip2 v17.4s, v17.4s, v20.4s
@@ -18165,16 +18193,16 @@ lane314next:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane315:
-	TBZ $0, R4, lane315next
+lane317:
+	TBZ $0, R4, lane317next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane315next:
+lane317next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane315
+	CBNZ R4, lane317
 	FMOVQ 1408(R0), F5
 	FMOVQ 5232(R0), F17
 	FMOVQ 5312(R0), F25
@@ -18183,11 +18211,11 @@ lane315next:
 	FMOVQ 4656(R0), F12
 	FMOVQ F5, 5392(R0)
 	FMOVQ 5760(R0), F5
-	JMP join316
-branch311:
+	JMP join318
+branch313:
 	FMOVQ 4976(R0), F20
-	JMP join317
-branch320:
+	JMP join319
+branch322:
 	MOVD 704(R0), R1
 	FMOVQ 3856(R0), F12
 	WORD $0x4EAC8758 // add v24.4s, v26.4s, v12.4s
@@ -18216,46 +18244,6 @@ branch320:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane321:
-	TBZ $0, R4, lane321next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane321next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane321
-	FMOVQ 1408(R0), F24
-	MOVD 704(R0), R1
-	WORD $0x4E8C78A5 // zip2 v5.4s, v5.4s, v12.4s
-	FMOVQ F6, 1344(R0)
-	WORD $0x4E9139E6 // zip1 v6.4s, v15.4s, v17.4s
-	FMOVQ F5, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane322:
-	TBZ $0, R4, lane322next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane322next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane322
-	FMOVQ 1408(R0), F12
-	MOVD 704(R0), R1
-	FMOVQ F29, 1344(R0)
-	FMOVQ F30, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane323:
 	TBZ $0, R4, lane323next
 	MOVD (R6)(R5<<3), R8
@@ -18266,13 +18254,12 @@ lane323next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane323
-	FMOVQ 1408(R0), F5
+	FMOVQ 1408(R0), F24
 	MOVD 704(R0), R1
-	WORD $0x4E9179EF // zip2 v15.4s, v15.4s, v17.4s
+	WORD $0x4E8C78A5 // zip2 v5.4s, v5.4s, v12.4s
 	FMOVQ F6, 1344(R0)
-	FMOVQ 3808(R0), F6
-	WORD $0x4EA68748 // add v8.4s, v26.4s, v6.4s
-	FMOVQ F15, 1360(R0)
+	WORD $0x4E9139E6 // zip1 v6.4s, v15.4s, v17.4s
+	FMOVQ F5, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
@@ -18288,14 +18275,10 @@ lane324next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane324
-	FMOVQ 1408(R0), F15
+	FMOVQ 1408(R0), F12
 	MOVD 704(R0), R1
-	WORD $0x6EA834D1 // cmhi v17.4s, v6.4s, v8.4s
-	WORD $0x6EB18531 // sub v17.4s, v9.4s, v17.4s
-	WORD $0x4E913906 // zip1 v6.4s, v8.4s, v17.4s
-	WORD $0x4E917908 // zip2 v8.4s, v8.4s, v17.4s
-	FMOVQ F6, 1344(R0)
-	FMOVQ F8, 1360(R0)
+	FMOVQ F29, 1344(R0)
+	FMOVQ F30, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
@@ -18311,6 +18294,51 @@ lane325next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane325
+	FMOVQ 1408(R0), F5
+	MOVD 704(R0), R1
+	WORD $0x4E9179EF // zip2 v15.4s, v15.4s, v17.4s
+	FMOVQ F6, 1344(R0)
+	FMOVQ 3808(R0), F6
+	WORD $0x4EA68748 // add v8.4s, v26.4s, v6.4s
+	FMOVQ F15, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane326:
+	TBZ $0, R4, lane326next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane326next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane326
+	FMOVQ 1408(R0), F15
+	MOVD 704(R0), R1
+	WORD $0x6EA834D1 // cmhi v17.4s, v6.4s, v8.4s
+	WORD $0x6EB18531 // sub v17.4s, v9.4s, v17.4s
+	WORD $0x4E913906 // zip1 v6.4s, v8.4s, v17.4s
+	WORD $0x4E917908 // zip2 v8.4s, v8.4s, v17.4s
+	FMOVQ F6, 1344(R0)
+	FMOVQ F8, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane327:
+	TBZ $0, R4, lane327next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane327next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane327
 	FMOVQ 1408(R0), F4
 	FMOVQ 5616(R0), F6
 	FMOVQ 5392(R0), F8
@@ -18320,8 +18348,8 @@ lane325next:
 	FMOVQ 5760(R0), F5
 	FMOVQ F15, 5792(R0)
 	FMOVQ 5872(R0), F15
-	JMP join326
-branch329:
+	JMP join328
+branch331:
 	MOVD 704(R0), R1
 	FMOVQ 2096(R0), F5
 	WORD $0x4EA58757 // add v23.4s, v26.4s, v5.4s
@@ -18349,46 +18377,6 @@ branch329:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane330:
-	TBZ $0, R4, lane330next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane330next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane330
-	FMOVQ 1408(R0), F23
-	MOVD 704(R0), R1
-	WORD $0x4E8579CE // zip2 v14.4s, v14.4s, v5.4s
-	FMOVQ F25, 1344(R0)
-	WORD $0x4E9139A5 // zip1 v5.4s, v13.4s, v17.4s
-	FMOVQ F14, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane331:
-	TBZ $0, R4, lane331next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane331next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane331
-	FMOVQ 1408(R0), F14
-	MOVD 704(R0), R1
-	FMOVQ F29, 1344(R0)
-	FMOVQ F30, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane332:
 	TBZ $0, R4, lane332next
 	MOVD (R6)(R5<<3), R8
@@ -18399,13 +18387,12 @@ lane332next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane332
-	FMOVQ 1408(R0), F25
+	FMOVQ 1408(R0), F23
 	MOVD 704(R0), R1
-	WORD $0x4E9179AD // zip2 v13.4s, v13.4s, v17.4s
-	FMOVQ F5, 1344(R0)
-	FMOVQ 3808(R0), F5
-	WORD $0x4EA58751 // add v17.4s, v26.4s, v5.4s
-	FMOVQ F13, 1360(R0)
+	WORD $0x4E8579CE // zip2 v14.4s, v14.4s, v5.4s
+	FMOVQ F25, 1344(R0)
+	WORD $0x4E9139A5 // zip1 v5.4s, v13.4s, v17.4s
+	FMOVQ F14, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
@@ -18421,14 +18408,10 @@ lane333next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane333
-	FMOVQ 1408(R0), F13
+	FMOVQ 1408(R0), F14
 	MOVD 704(R0), R1
-	WORD $0x6EB134BC // cmhi v28.4s, v5.4s, v17.4s
-	WORD $0x6EBC853C // sub v28.4s, v9.4s, v28.4s
-	WORD $0x4E9C3A3D // zip1 v29.4s, v17.4s, v28.4s
-	WORD $0x4E9C7A31 // zip2 v17.4s, v17.4s, v28.4s
 	FMOVQ F29, 1344(R0)
-	FMOVQ F17, 1360(R0)
+	FMOVQ F30, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
@@ -18444,6 +18427,51 @@ lane334next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane334
+	FMOVQ 1408(R0), F25
+	MOVD 704(R0), R1
+	WORD $0x4E9179AD // zip2 v13.4s, v13.4s, v17.4s
+	FMOVQ F5, 1344(R0)
+	FMOVQ 3808(R0), F5
+	WORD $0x4EA58751 // add v17.4s, v26.4s, v5.4s
+	FMOVQ F13, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane335:
+	TBZ $0, R4, lane335next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane335next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane335
+	FMOVQ 1408(R0), F13
+	MOVD 704(R0), R1
+	WORD $0x6EB134BC // cmhi v28.4s, v5.4s, v17.4s
+	WORD $0x6EBC853C // sub v28.4s, v9.4s, v28.4s
+	WORD $0x4E9C3A3D // zip1 v29.4s, v17.4s, v28.4s
+	WORD $0x4E9C7A31 // zip2 v17.4s, v17.4s, v28.4s
+	FMOVQ F29, 1344(R0)
+	FMOVQ F17, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane336:
+	TBZ $0, R4, lane336next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane336next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane336
 	FMOVQ 1408(R0), F17
 	FMOVQ 5488(R0), F28
 	FMOVQ F23, 5728(R0)
@@ -18456,11 +18484,11 @@ lane334next:
 	FMOVQ 5968(R0), F13
 	VMOV V17.B16, V30.B16
 	FMOVQ 5232(R0), F17
-	JMP join335
-branch327:
+	JMP join337
+branch329:
 	FMOVQ 5792(R0), F5
-	JMP join336
-branch340:
+	JMP join338
+branch342:
 	MOVD 704(R0), R1
 	FMOVQ 2288(R0), F5
 	WORD $0x4EA5874B // add v11.4s, v26.4s, v5.4s
@@ -18489,46 +18517,6 @@ branch340:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane341:
-	TBZ $0, R4, lane341next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane341next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane341
-	FMOVQ 1408(R0), F11
-	MOVD 704(R0), R1
-	WORD $0x4E857A52 // zip2 v18.4s, v18.4s, v5.4s
-	FMOVQ F24, 1344(R0)
-	WORD $0x4E943AA5 // zip1 v5.4s, v21.4s, v20.4s
-	FMOVQ F18, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane342:
-	TBZ $0, R4, lane342next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane342next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane342
-	FMOVQ 1408(R0), F19
-	MOVD 704(R0), R1
-	FMOVQ F24, 1344(R0)
-	FMOVQ F18, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane343:
 	TBZ $0, R4, lane343next
 	MOVD (R6)(R5<<3), R8
@@ -18539,13 +18527,12 @@ lane343next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane343
-	FMOVQ 1408(R0), F18
+	FMOVQ 1408(R0), F11
 	MOVD 704(R0), R1
-	WORD $0x4E947AB5 // zip2 v21.4s, v21.4s, v20.4s
-	FMOVQ F5, 1344(R0)
-	FMOVQ 2096(R0), F5
-	WORD $0x4EA58754 // add v20.4s, v26.4s, v5.4s
-	FMOVQ F21, 1360(R0)
+	WORD $0x4E857A52 // zip2 v18.4s, v18.4s, v5.4s
+	FMOVQ F24, 1344(R0)
+	WORD $0x4E943AA5 // zip1 v5.4s, v21.4s, v20.4s
+	FMOVQ F18, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
@@ -18561,15 +18548,10 @@ lane344next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane344
-	FMOVQ 1408(R0), F21
+	FMOVQ 1408(R0), F19
 	MOVD 704(R0), R1
-	WORD $0x6EB434B8 // cmhi v24.4s, v5.4s, v20.4s
-	WORD $0x6EB88538 // sub v24.4s, v9.4s, v24.4s
-	FMOVQ F12, 5280(R0)
-	WORD $0x4E983A8C // zip1 v12.4s, v20.4s, v24.4s
-	WORD $0x4E987A94 // zip2 v20.4s, v20.4s, v24.4s
-	FMOVQ F12, 1344(R0)
-	FMOVQ F20, 1360(R0)
+	FMOVQ F24, 1344(R0)
+	FMOVQ F18, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
@@ -18585,10 +18567,13 @@ lane345next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane345
-	FMOVQ 1408(R0), F24
+	FMOVQ 1408(R0), F18
 	MOVD 704(R0), R1
-	FMOVQ F12, 1344(R0)
-	FMOVQ F20, 1360(R0)
+	WORD $0x4E947AB5 // zip2 v21.4s, v21.4s, v20.4s
+	FMOVQ F5, 1344(R0)
+	FMOVQ 2096(R0), F5
+	WORD $0x4EA58754 // add v20.4s, v26.4s, v5.4s
+	FMOVQ F21, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
@@ -18604,6 +18589,49 @@ lane346next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane346
+	FMOVQ 1408(R0), F21
+	MOVD 704(R0), R1
+	WORD $0x6EB434B8 // cmhi v24.4s, v5.4s, v20.4s
+	WORD $0x6EB88538 // sub v24.4s, v9.4s, v24.4s
+	FMOVQ F12, 5280(R0)
+	WORD $0x4E983A8C // zip1 v12.4s, v20.4s, v24.4s
+	WORD $0x4E987A94 // zip2 v20.4s, v20.4s, v24.4s
+	FMOVQ F12, 1344(R0)
+	FMOVQ F20, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane347:
+	TBZ $0, R4, lane347next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane347next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane347
+	FMOVQ 1408(R0), F24
+	MOVD 704(R0), R1
+	FMOVQ F12, 1344(R0)
+	FMOVQ F20, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane348:
+	TBZ $0, R4, lane348next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane348next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane348
 	FMOVQ 1408(R0), F12
 	FMOVQ 5328(R0), F20
 	VMOV V19.B16, V5.B16
@@ -18616,8 +18644,8 @@ lane346next:
 	FMOVQ 5568(R0), F24
 	FMOVQ F12, 5616(R0)
 	FMOVQ 5280(R0), F12
-	JMP join347
-branch348:
+	JMP join349
+branch350:
 	WORD $0x0E617B0C // fcvtl v12.2d, v24.2s
 	WORD $0x4E617B18 // fcvtl2 v24.2d, v24.4s
 	FMOVQ F4, 5296(R0)
@@ -18663,8 +18691,8 @@ branch348:
 	FMOVQ 5408(R0), F27
 	FMOVQ 2688(R0), F29
 	VMOV V18.B16, V20.B16
-	JMP join349
-branch352:
+	JMP join351
+branch354:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -18678,8 +18706,8 @@ branch352:
 	JMP suspend
 resume23:
 	WORD $0x4E631E10 // bic v16.16b, v16.16b, v3.16b
-	JMP join353
-branch354:
+	JMP join355
+branch356:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -18693,11 +18721,11 @@ branch354:
 	JMP suspend
 resume24:
 	WORD $0x4E6F1E10 // bic v16.16b, v16.16b, v15.16b
-	JMP join355
-branch351:
+	JMP join357
+branch353:
 	FMOVQ 4800(R0), F18
-	JMP join356
-branch359:
+	JMP join358
+branch361:
 	MOVD 704(R0), R1
 	FMOVQ 4160(R0), F12
 	WORD $0x4EAC8750 // add v16.4s, v26.4s, v12.4s
@@ -18721,46 +18749,6 @@ branch359:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane360:
-	TBZ $0, R4, lane360next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane360next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane360
-	FMOVQ 1408(R0), F30
-	MOVD 704(R0), R1
-	FMOVQ F29, 1344(R0)
-	FMOVQ F16, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane361:
-	TBZ $0, R4, lane361next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane361next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane361
-	FMOVQ 1408(R0), F16
-	MOVD 704(R0), R1
-	WORD $0x4E8C7A73 // zip2 v19.4s, v19.4s, v12.4s
-	FMOVQ F17, 1344(R0)
-	WORD $0x4E923B0C // zip1 v12.4s, v24.4s, v18.4s
-	FMOVQ F19, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane362:
 	TBZ $0, R4, lane362next
 	MOVD (R6)(R5<<3), R8
@@ -18771,11 +18759,10 @@ lane362next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane362
-	FMOVQ 1408(R0), F17
+	FMOVQ 1408(R0), F30
 	MOVD 704(R0), R1
-	WORD $0x4E927B18 // zip2 v24.4s, v24.4s, v18.4s
-	FMOVQ F12, 1344(R0)
-	FMOVQ F24, 1360(R0)
+	FMOVQ F29, 1344(R0)
+	FMOVQ F16, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
@@ -18791,57 +18778,60 @@ lane363next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane363
+	FMOVQ 1408(R0), F16
+	MOVD 704(R0), R1
+	WORD $0x4E8C7A73 // zip2 v19.4s, v19.4s, v12.4s
+	FMOVQ F17, 1344(R0)
+	WORD $0x4E923B0C // zip1 v12.4s, v24.4s, v18.4s
+	FMOVQ F19, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane364:
+	TBZ $0, R4, lane364next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane364next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane364
+	FMOVQ 1408(R0), F17
+	MOVD 704(R0), R1
+	WORD $0x4E927B18 // zip2 v24.4s, v24.4s, v18.4s
+	FMOVQ F12, 1344(R0)
+	FMOVQ F24, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane365:
+	TBZ $0, R4, lane365next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane365next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane365
 	FMOVQ 1408(R0), F19
 	FMOVQ 2992(R0), F24
 	VMOV V30.B16, V12.B16
 	FMOVQ 4800(R0), F30
 	VMOV V17.B16, V18.B16
 	FMOVQ 5136(R0), F17
-	JMP join364
-branch368:
+	JMP join366
+branch370:
 	MOVD 704(R0), R1
 	FMOVQ 5936(R0), F21
 	FMOVQ F21, 1344(R0)
 	FMOVQ 5872(R0), F22
 	FMOVQ F22, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane369:
-	TBZ $0, R4, lane369next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane369next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane369
-	FMOVQ 1408(R0), F24
-	MOVD 704(R0), R1
-	FMOVQ F12, 1344(R0)
-	FMOVQ F13, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane370:
-	TBZ $0, R4, lane370next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane370next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane370
-	FMOVQ 1408(R0), F25
-	MOVD 704(R0), R1
-	FMOVQ F12, 1344(R0)
-	FMOVQ F13, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -18857,12 +18847,10 @@ lane371next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane371
-	FMOVQ 1408(R0), F26
+	FMOVQ 1408(R0), F24
 	MOVD 704(R0), R1
-	FMOVQ 5824(R0), F28
-	FMOVQ F28, 1344(R0)
-	FMOVQ 5776(R0), F29
-	FMOVQ F29, 1360(R0)
+	FMOVQ F12, 1344(R0)
+	FMOVQ F13, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -18878,10 +18866,10 @@ lane372next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane372
-	FMOVQ 1408(R0), F30
+	FMOVQ 1408(R0), F25
 	MOVD 704(R0), R1
-	FMOVQ F14, 1344(R0)
-	FMOVQ F16, 1360(R0)
+	FMOVQ F12, 1344(R0)
+	FMOVQ F13, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -18897,10 +18885,12 @@ lane373next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane373
-	FMOVQ 1408(R0), F7
+	FMOVQ 1408(R0), F26
 	MOVD 704(R0), R1
-	FMOVQ F14, 1344(R0)
-	FMOVQ F16, 1360(R0)
+	FMOVQ 5824(R0), F28
+	FMOVQ F28, 1344(R0)
+	FMOVQ 5776(R0), F29
+	FMOVQ F29, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -18916,6 +18906,44 @@ lane374next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane374
+	FMOVQ 1408(R0), F30
+	MOVD 704(R0), R1
+	FMOVQ F14, 1344(R0)
+	FMOVQ F16, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane375:
+	TBZ $0, R4, lane375next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane375next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane375
+	FMOVQ 1408(R0), F7
+	MOVD 704(R0), R1
+	FMOVQ F14, 1344(R0)
+	FMOVQ F16, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane376:
+	TBZ $0, R4, lane376next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane376next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane376
 	FMOVQ 1408(R0), F6
 	VMOV V24.B16, V21.B16
 	VMOV V25.B16, V22.B16
@@ -18925,51 +18953,13 @@ lane374next:
 	FMOVQ 2304(R0), F7
 	VMOV V6.B16, V28.B16
 	FMOVQ 3264(R0), F6
-	JMP join375
-branch378:
+	JMP join377
+branch380:
 	MOVD 704(R0), R1
 	FMOVQ 5936(R0), F21
 	FMOVQ F21, 1344(R0)
 	FMOVQ 5872(R0), F22
 	FMOVQ F22, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane379:
-	TBZ $0, R4, lane379next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane379next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane379
-	FMOVQ 1408(R0), F23
-	MOVD 704(R0), R1
-	FMOVQ F12, 1344(R0)
-	FMOVQ F13, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane380:
-	TBZ $0, R4, lane380next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane380next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane380
-	FMOVQ 1408(R0), F24
-	MOVD 704(R0), R1
-	FMOVQ F12, 1344(R0)
-	FMOVQ F13, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -18985,12 +18975,10 @@ lane381next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane381
-	FMOVQ 1408(R0), F25
+	FMOVQ 1408(R0), F23
 	MOVD 704(R0), R1
-	FMOVQ 5824(R0), F26
-	FMOVQ F26, 1344(R0)
-	FMOVQ 5776(R0), F27
-	FMOVQ F27, 1360(R0)
+	FMOVQ F12, 1344(R0)
+	FMOVQ F13, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -19006,10 +18994,10 @@ lane382next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane382
-	FMOVQ 1408(R0), F28
+	FMOVQ 1408(R0), F24
 	MOVD 704(R0), R1
-	FMOVQ F14, 1344(R0)
-	FMOVQ F16, 1360(R0)
+	FMOVQ F12, 1344(R0)
+	FMOVQ F13, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -19025,10 +19013,12 @@ lane383next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane383
-	FMOVQ 1408(R0), F29
+	FMOVQ 1408(R0), F25
 	MOVD 704(R0), R1
-	FMOVQ F14, 1344(R0)
-	FMOVQ F16, 1360(R0)
+	FMOVQ 5824(R0), F26
+	FMOVQ F26, 1344(R0)
+	FMOVQ 5776(R0), F27
+	FMOVQ F27, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -19044,6 +19034,44 @@ lane384next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane384
+	FMOVQ 1408(R0), F28
+	MOVD 704(R0), R1
+	FMOVQ F14, 1344(R0)
+	FMOVQ F16, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane385:
+	TBZ $0, R4, lane385next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane385next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane385
+	FMOVQ 1408(R0), F29
+	MOVD 704(R0), R1
+	FMOVQ F14, 1344(R0)
+	FMOVQ F16, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane386:
+	TBZ $0, R4, lane386next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane386next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane386
 	FMOVQ 1408(R0), F30
 	VMOV V23.B16, V21.B16
 	VMOV V24.B16, V22.B16
@@ -19051,8 +19079,8 @@ lane384next:
 	VMOV V28.B16, V24.B16
 	VMOV V29.B16, V25.B16
 	VMOV V30.B16, V26.B16
-	JMP join385
-branch386:
+	JMP join387
+branch388:
 	MOVD $25, R4
 	JMP suspend
 resume25:
@@ -19061,8 +19089,8 @@ resume25:
 	FMOVQ 5184(R0), F20
 	WORD $0x4EB43631 // cmgt v17.4s, v17.4s, v20.4s
 	WORD $0x4E311DEF // and v15.16b, v15.16b, v17.16b
-	JMP join387
-branch391:
+	JMP join389
+branch393:
 	MOVD 704(R0), R1
 	FMOVQ 5600(R0), F2
 	FMOVQ 4160(R0), F12
@@ -19088,46 +19116,6 @@ branch391:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane392:
-	TBZ $0, R4, lane392next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane392next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane392
-	FMOVQ 1408(R0), F24
-	MOVD 704(R0), R1
-	FMOVQ F23, 1344(R0)
-	FMOVQ F13, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane393:
-	TBZ $0, R4, lane393next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane393next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane393
-	FMOVQ 1408(R0), F13
-	MOVD 704(R0), R1
-	WORD $0x4E9479EF // zip2 v15.4s, v15.4s, v20.4s
-	FMOVQ F19, 1344(R0)
-	WORD $0x4E953A33 // zip1 v19.4s, v17.4s, v21.4s
-	FMOVQ F15, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane394:
 	TBZ $0, R4, lane394next
 	MOVD (R6)(R5<<3), R8
@@ -19138,11 +19126,10 @@ lane394next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane394
-	FMOVQ 1408(R0), F15
+	FMOVQ 1408(R0), F24
 	MOVD 704(R0), R1
-	WORD $0x4E957A31 // zip2 v17.4s, v17.4s, v21.4s
-	FMOVQ F19, 1344(R0)
-	FMOVQ F17, 1360(R0)
+	FMOVQ F23, 1344(R0)
+	FMOVQ F13, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
@@ -19158,13 +19145,54 @@ lane395next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane395
+	FMOVQ 1408(R0), F13
+	MOVD 704(R0), R1
+	WORD $0x4E9479EF // zip2 v15.4s, v15.4s, v20.4s
+	FMOVQ F19, 1344(R0)
+	WORD $0x4E953A33 // zip1 v19.4s, v17.4s, v21.4s
+	FMOVQ F15, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane396:
+	TBZ $0, R4, lane396next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane396next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane396
+	FMOVQ 1408(R0), F15
+	MOVD 704(R0), R1
+	WORD $0x4E957A31 // zip2 v17.4s, v17.4s, v21.4s
+	FMOVQ F19, 1344(R0)
+	FMOVQ F17, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane397:
+	TBZ $0, R4, lane397next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane397next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane397
 	FMOVQ 1408(R0), F17
 	VMOV V24.B16, V2.B16
 	VMOV V13.B16, V12.B16
 	VMOV V15.B16, V13.B16
 	VMOV V17.B16, V14.B16
-	JMP join396
-branch389:
+	JMP join398
+branch391:
 	FMOVQ 5808(R0), F13
 	FMOVQ 5904(R0), F19
 	FMOVQ 5376(R0), F14
@@ -19174,17 +19202,17 @@ branch389:
 	FMOVQ 5728(R0), F17
 	FMOVQ 5552(R0), F0
 	FMOVQ 5440(R0), F5
-	JMP join397
-branch252:
+	JMP join399
+branch254:
 	FMOVQ 5872(R0), F4
-	JMP join398
-branch230:
+	JMP join400
+branch232:
 	FMOVQ 5728(R0), F12
 	FMOVQ 5792(R0), F15
 	FMOVQ 5552(R0), F17
 	FMOVQ 5872(R0), F4
-	JMP join399
-branch403:
+	JMP join401
+branch405:
 	MOVD 704(R0), R1
 	FMOVQ 2672(R0), F3
 	WORD $0x4EA38746 // add v6.4s, v26.4s, v3.4s
@@ -19204,16 +19232,16 @@ branch403:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane404:
-	TBZ $0, R4, lane404next
+lane406:
+	TBZ $0, R4, lane406next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane404next:
+lane406next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane404
+	CBNZ R4, lane406
 	FMOVQ 1408(R0), F6
 	MOVD 704(R0), R1
 	WORD $0x4E8F7B5A // zip2 v26.4s, v26.4s, v15.4s
@@ -19224,27 +19252,27 @@ lane404next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane405:
-	TBZ $0, R4, lane405next
+lane407:
+	TBZ $0, R4, lane407next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane405next:
+lane407next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane405
+	CBNZ R4, lane407
 	FMOVQ 1408(R0), F9
 	VMOV V6.B16, V3.B16
 	VMOV V9.B16, V6.B16
-	JMP join406
-branch400:
+	JMP join408
+branch402:
 	FMOVQ 5264(R0), F3
 	FMOVQ 5248(R0), F0
 	FMOVQ 5344(R0), F1
 	FMOVQ 5360(R0), F2
-	JMP join407
-branch409:
+	JMP join409
+branch411:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -19258,40 +19286,40 @@ branch409:
 	JMP suspend
 resume26:
 	WORD $0x4E6C1DCE // bic v14.16b, v14.16b, v12.16b
-	JMP join410
-branch411:
-	MOVD R1, R10
-	ADD $1536, R0, R1
 	JMP join412
 branch413:
+	MOVD R1, R10
+	ADD $1536, R0, R1
+	JMP join414
+branch415:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane414:
-	TBZ $0, R4, lane414next
+lane416:
+	TBZ $0, R4, lane416next
 	MOVD $64, R6
 	MUL R5, R6
 	ADD $64, R6, R7
-lane414word:
+lane416word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane414word
-lane414next:
+	BNE lane416word
+lane416next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane414
-	JMP join415
-branch416:
+	CBNZ R4, lane416
+	JMP join417
+branch418:
 	MOVD $27, R4
 	JMP suspend
 resume27:
-	JMP join417
-branch421:
+	JMP join419
+branch423:
 	FMOVQ 4496(R0), F22
-	JMP join422
-branch431:
+	JMP join424
+branch435:
 	MOVD $28, R4
 	JMP suspend
 resume28:
@@ -19299,14 +19327,14 @@ resume28:
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EAD35CE // cmgt v14.4s, v14.4s, v13.4s
 	WORD $0x4E2E1C21 // and v1.16b, v1.16b, v14.16b
-	JMP join432
+	JMP join436
+branch427:
+	FMOVQ 4496(R0), F15
+	JMP join438
 branch425:
 	FMOVQ 4496(R0), F15
-	JMP join434
-branch423:
-	FMOVQ 4496(R0), F15
-	JMP join435
-branch439:
+	JMP join439
+branch443:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -19320,8 +19348,8 @@ branch439:
 	JMP suspend
 resume29:
 	WORD $0x4E6C1ED6 // bic v22.16b, v22.16b, v12.16b
-	JMP join440
-branch442:
+	JMP join444
+branch446:
 	MOVD $30, R4
 	JMP suspend
 resume30:
@@ -19329,13 +19357,13 @@ resume30:
 	VDUP V15.S[0], V15.S4
 	WORD $0x4EA735EF // cmgt v15.4s, v15.4s, v7.4s
 	WORD $0x4E2F1ED6 // and v22.16b, v22.16b, v15.16b
-	JMP join443
-branch445:
+	JMP join447
+branch449:
 	FMOVQ 5648(R0), F14
 	FMOVQ 5920(R0), F18
 	FMOVQ 5376(R0), F15
-	JMP join447
-branch449:
+	JMP join451
+branch453:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -19349,8 +19377,8 @@ branch449:
 	JMP suspend
 resume31:
 	WORD $0x4E621DEF // bic v15.16b, v15.16b, v2.16b
-	JMP join450
-branch453:
+	JMP join454
+branch457:
 	VSHL $4, V10.S4, V9.S4
 	VSHL $4, V0.S4, V0.S4
 	VUSHR $28, V10.S4, V10.S4
@@ -19369,16 +19397,16 @@ branch453:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane454:
-	TBZ $0, R4, lane454next
+lane458:
+	TBZ $0, R4, lane458next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane454next:
+lane458next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane454
+	CBNZ R4, lane458
 	FMOVQ 1408(R0), F9
 	MOVD 624(R0), R1
 	WORD $0x4E8A39C0 // zip1 v0.4s, v14.4s, v10.4s
@@ -19390,20 +19418,20 @@ lane454next:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane455:
-	TBZ $0, R4, lane455next
+lane459:
+	TBZ $0, R4, lane459next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane455next:
+lane459next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane455
+	CBNZ R4, lane459
 	FMOVQ 1408(R0), F0
 	VMOV V0.B16, V13.B16
-	JMP join456
-branch458:
+	JMP join460
+branch462:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -19417,8 +19445,8 @@ branch458:
 	JMP suspend
 resume32:
 	WORD $0x4E731DCE // bic v14.16b, v14.16b, v19.16b
-	JMP join459
-branch461:
+	JMP join463
+branch465:
 	FMOVQ 5808(R0), F0
 	FMOVQ F25, 5328(R0)
 	VMOV V23.B16, V6.B16
@@ -19427,12 +19455,12 @@ branch461:
 	FMOVQ F31, 5296(R0)
 	FMOVQ 4992(R0), F31
 	FMOVQ F31, 5952(R0)
-	JMP join462
-branch463:
+	JMP join466
+branch467:
 	FMOVQ 5296(R0), F17
 	FMOVQ 5952(R0), F18
-	JMP join464
-branch465:
+	JMP join468
+branch469:
 	WORD $0x0E6179E3 // fcvtl v3.2d, v15.2s
 	WORD $0x4E6179EF // fcvtl2 v15.2d, v15.4s
 	WORD $0x4E63E465 // fcmeq v5.2d, v3.2d, v3.2d
@@ -19472,8 +19500,8 @@ branch465:
 	FMOVQ 4272(R0), F16
 	FMOVQ 4256(R0), F21
 	VMOV V27.B16, V28.B16
-	JMP join466
-branch468:
+	JMP join470
+branch472:
 	FMOVQ 5296(R0), F3
 	WORD $0x0E617868 // fcvtl v8.2d, v3.2s
 	WORD $0x4E617863 // fcvtl2 v3.2d, v3.4s
@@ -19511,8 +19539,8 @@ branch468:
 	VBSL V9.B16, V10.B16, V5.B16
 	FMOVQ 5696(R0), F10
 	FMOVQ 5872(R0), F30
-	JMP join469
-branch474:
+	JMP join473
+branch478:
 	FMOVQ 3424(R0), F2
 	WORD $0x6EA28D05 // cmeq v5.4s, v8.4s, v2.4s
 	FMOVQ 2992(R0), F18
@@ -19537,8 +19565,8 @@ branch474:
 	VBSL V8.B16, V10.B16, V15.B16
 	VBSL V12.B16, V15.B16, V23.B16
 	VMOV V23.B16, V12.B16
-	JMP join475
-branch478:
+	JMP join479
+branch482:
 	MOVD 864(R0), R1
 	FMOVQ 5376(R0), F8
 	FMOVQ 2960(R0), F9
@@ -19555,30 +19583,30 @@ branch478:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane479:
-	TBZ $0, R4, lane479next
+lane483:
+	TBZ $0, R4, lane483next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane479next:
+lane483next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane479
+	CBNZ R4, lane483
 	FMOVQ 1408(R0), F10
 	VMOV V10.B16, V9.B16
-	JMP join480
-branch482:
+	JMP join484
+branch486:
 	VMOV V0.B16, V26.B16
 	VMOV V25.B16, V27.B16
 	VMOV V6.B16, V21.B16
 	VMOV V19.B16, V30.B16
-	JMP join483
-branch481:
+	JMP join487
+branch485:
 	FMOVQ 5168(R0), F9
 	FMOVQ 2912(R0), F16
-	JMP join484
-branch486:
+	JMP join488
+branch490:
 	MOVD 864(R0), R1
 	FMOVQ 5392(R0), F3
 	FMOVQ F3, 1344(R0)
@@ -19589,16 +19617,16 @@ branch486:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane487:
-	TBZ $0, R4, lane487next
+lane491:
+	TBZ $0, R4, lane491next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane487next:
+lane491next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane487
+	CBNZ R4, lane491
 	FMOVQ 1408(R0), F13
 	MOVD 864(R0), R1
 	FMOVQ 5376(R0), F3
@@ -19625,16 +19653,16 @@ lane487next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane488:
-	TBZ $0, R4, lane488next
+lane492:
+	TBZ $0, R4, lane492next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane488next:
+lane492next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane488
+	CBNZ R4, lane492
 	FMOVQ 1408(R0), F17
 	MOVD 864(R0), R1
 	WORD $0x4E9A7AB5 // zip2 v21.4s, v21.4s, v26.4s
@@ -19646,16 +19674,16 @@ lane488next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane489:
-	TBZ $0, R4, lane489next
+lane493:
+	TBZ $0, R4, lane493next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane489next:
+lane493next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane489
+	CBNZ R4, lane493
 	FMOVQ 1408(R0), F21
 	MOVD 864(R0), R1
 	WORD $0x4E9B7AF7 // zip2 v23.4s, v23.4s, v27.4s
@@ -19668,16 +19696,16 @@ lane489next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane490:
-	TBZ $0, R4, lane490next
+lane494:
+	TBZ $0, R4, lane494next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane490next:
+lane494next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane490
+	CBNZ R4, lane494
 	FMOVQ 1408(R0), F23
 	MOVD 864(R0), R1
 	WORD $0x6EBA371B // cmhi v27.4s, v24.4s, v26.4s
@@ -19698,16 +19726,16 @@ lane490next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane491:
-	TBZ $0, R4, lane491next
+lane495:
+	TBZ $0, R4, lane495next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane491next:
+lane495next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane491
+	CBNZ R4, lane495
 	FMOVQ 1408(R0), F22
 	MOVD 864(R0), R1
 	WORD $0x4E8F3B1A // zip1 v26.4s, v24.4s, v15.4s
@@ -19720,16 +19748,16 @@ lane491next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane492:
-	TBZ $0, R4, lane492next
+lane496:
+	TBZ $0, R4, lane496next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane492next:
+lane496next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane492
+	CBNZ R4, lane496
 	FMOVQ 1408(R0), F15
 	MOVD 864(R0), R1
 	WORD $0x4E9E3A58 // zip1 v24.4s, v18.4s, v30.4s
@@ -19743,16 +19771,16 @@ lane492next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane493:
-	TBZ $0, R4, lane493next
+lane497:
+	TBZ $0, R4, lane497next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane493next:
+lane497next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane493
+	CBNZ R4, lane497
 	FMOVQ 1408(R0), F18
 	MOVD 864(R0), R1
 	WORD $0x6EBB3758 // cmhi v24.4s, v26.4s, v27.4s
@@ -19775,16 +19803,16 @@ lane493next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane494:
-	TBZ $0, R4, lane494next
+lane498:
+	TBZ $0, R4, lane498next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane494next:
+lane498next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane494
+	CBNZ R4, lane498
 	FMOVQ 1408(R0), F24
 	MOVD 864(R0), R1
 	WORD $0x4E8C3B54 // zip1 v20.4s, v26.4s, v12.4s
@@ -19797,16 +19825,16 @@ lane494next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane495:
-	TBZ $0, R4, lane495next
+lane499:
+	TBZ $0, R4, lane499next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane495next:
+lane499next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane495
+	CBNZ R4, lane499
 	FMOVQ 1408(R0), F26
 	MOVD 864(R0), R1
 	WORD $0x4E9E386C // zip1 v12.4s, v3.4s, v30.4s
@@ -19818,16 +19846,16 @@ lane495next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane496:
-	TBZ $0, R4, lane496next
+lane500:
+	TBZ $0, R4, lane500next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane496next:
+lane500next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane496
+	CBNZ R4, lane500
 	FMOVQ 1408(R0), F27
 	FMOVQ 5280(R0), F12
 	FMOVQ 5952(R0), F20
@@ -19839,14 +19867,14 @@ lane496next:
 	FMOVQ F23, 1856(R0)
 	VMOV V18.B16, V23.B16
 	FMOVQ 1856(R0), F18
-	JMP join497
-branch460:
+	JMP join501
+branch464:
 	FMOVQ 4496(R0), F14
-	JMP join498
-branch457:
+	JMP join502
+branch461:
 	FMOVQ 4496(R0), F14
-	JMP join499
-branch502:
+	JMP join503
+branch506:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -19860,8 +19888,8 @@ branch502:
 	JMP suspend
 resume33:
 	WORD $0x4E7D1F9C // bic v28.16b, v28.16b, v29.16b
-	JMP join503
-branch506:
+	JMP join507
+branch510:
 	MOVD 784(R0), R1
 	FMOVQ 2160(R0), F26
 	FMOVQ F30, 5872(R0)
@@ -19877,21 +19905,21 @@ branch506:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane507:
-	TBZ $0, R4, lane507next
+lane511:
+	TBZ $0, R4, lane511next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane507next:
+lane511next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane507
+	CBNZ R4, lane511
 	FMOVQ 1408(R0), F26
 	FMOVQ 5712(R0), F24
 	FMOVQ 5872(R0), F30
-	JMP join508
-branch509:
+	JMP join512
+branch513:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -19905,8 +19933,8 @@ branch509:
 	JMP suspend
 resume34:
 	WORD $0x4E661F9C // bic v28.16b, v28.16b, v6.16b
-	JMP join510
-branch511:
+	JMP join514
+branch515:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -19920,8 +19948,8 @@ branch511:
 	JMP suspend
 resume35:
 	WORD $0x4E6C1F9C // bic v28.16b, v28.16b, v12.16b
-	JMP join512
-branch515:
+	JMP join516
+branch519:
 	MOVD 784(R0), R1
 	FMOVQ 2048(R0), F12
 	WORD $0x4EAC85B4 // add v20.4s, v13.4s, v12.4s
@@ -19946,16 +19974,16 @@ branch515:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane516:
-	TBZ $0, R4, lane516next
+lane520:
+	TBZ $0, R4, lane520next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane516next:
+lane520next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane516
+	CBNZ R4, lane520
 	FMOVQ 1408(R0), F4
 	MOVD 784(R0), R1
 	WORD $0x4E8C7B5A // zip2 v26.4s, v26.4s, v12.4s
@@ -19967,16 +19995,16 @@ lane516next:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane517:
-	TBZ $0, R4, lane517next
+lane521:
+	TBZ $0, R4, lane521next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane517next:
+lane521next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane517
+	CBNZ R4, lane521
 	FMOVQ 1408(R0), F20
 	MOVD 784(R0), R1
 	WORD $0x4E997BDE // zip2 v30.4s, v30.4s, v25.4s
@@ -19989,16 +20017,16 @@ lane517next:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane518:
-	TBZ $0, R4, lane518next
+lane522:
+	TBZ $0, R4, lane522next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane518next:
+lane522next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane518
+	CBNZ R4, lane522
 	FMOVQ 1408(R0), F26
 	MOVD 784(R0), R1
 	WORD $0x6EB9359D // cmhi v29.4s, v12.4s, v25.4s
@@ -20012,16 +20040,16 @@ lane518next:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane519:
-	TBZ $0, R4, lane519next
+lane523:
+	TBZ $0, R4, lane523next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane519next:
+lane523next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane519
+	CBNZ R4, lane523
 	FMOVQ 1408(R0), F25
 	FMOVQ 5696(R0), F29
 	FMOVQ 5504(R0), F30
@@ -20030,8 +20058,8 @@ lane519next:
 	FMOVQ F26, 1856(R0)
 	VMOV V25.B16, V26.B16
 	FMOVQ 1856(R0), F25
-	JMP join520
-branch525:
+	JMP join524
+branch529:
 	WORD $0x0E617AD5 // fcvtl v21.2d, v22.2s
 	WORD $0x4E617AD6 // fcvtl2 v22.2d, v22.4s
 	WORD $0x4E75E6B9 // fcmeq v25.2d, v21.2d, v21.2d
@@ -20073,8 +20101,8 @@ branch525:
 	FMOVQ 4144(R0), F21
 	FMOVQ 5168(R0), F25
 	VMOV V26.B16, V29.B16
-	JMP join526
-branch527:
+	JMP join530
+branch531:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -20088,8 +20116,8 @@ branch527:
 	JMP suspend
 resume36:
 	WORD $0x4E751F9C // bic v28.16b, v28.16b, v21.16b
-	JMP join528
-branch530:
+	JMP join532
+branch534:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -20103,8 +20131,8 @@ branch530:
 	JMP suspend
 resume37:
 	WORD $0x4E731F9C // bic v28.16b, v28.16b, v19.16b
-	JMP join531
-branch536:
+	JMP join535
+branch540:
 	MOVD $38, R4
 	JMP suspend
 resume38:
@@ -20113,8 +20141,8 @@ resume38:
 	FMOVQ 5248(R0), F25
 	WORD $0x4EB93718 // cmgt v24.4s, v24.4s, v25.4s
 	WORD $0x4E381F9C // and v28.16b, v28.16b, v24.16b
-	JMP join537
-branch540:
+	JMP join541
+branch544:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -20128,14 +20156,14 @@ branch540:
 	JMP suspend
 resume39:
 	WORD $0x4E611E31 // bic v17.16b, v17.16b, v1.16b
-	JMP join541
-branch544:
+	JMP join545
+branch548:
 	VMOV V7.B16, V2.B16
 	VMOV V8.B16, V24.B16
 	VMOV V9.B16, V3.B16
 	VMOV V10.B16, V29.B16
-	JMP join545
-branch547:
+	JMP join549
+branch551:
 	MOVD 784(R0), R1
 	FMOVQ 5840(R0), F5
 	FMOVQ 4880(R0), F17
@@ -20157,16 +20185,16 @@ branch547:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane548:
-	TBZ $0, R4, lane548next
+lane552:
+	TBZ $0, R4, lane552next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane548next:
+lane552next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane548
+	CBNZ R4, lane552
 	FMOVQ 1408(R0), F19
 	MOVD 784(R0), R1
 	WORD $0x4E997AD6 // zip2 v22.4s, v22.4s, v25.4s
@@ -20177,21 +20205,21 @@ lane548next:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane549:
-	TBZ $0, R4, lane549next
+lane553:
+	TBZ $0, R4, lane553next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane549next:
+lane553next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane549
+	CBNZ R4, lane553
 	FMOVQ 1408(R0), F22
 	VMOV V19.B16, V17.B16
 	VMOV V22.B16, V19.B16
-	JMP join550
-branch553:
+	JMP join554
+branch557:
 	MOVD $40, R4
 	JMP suspend
 resume40:
@@ -20200,8 +20228,8 @@ resume40:
 	FMOVQ 5248(R0), F21
 	WORD $0x4EB53631 // cmgt v17.4s, v17.4s, v21.4s
 	WORD $0x4E311DCE // and v14.16b, v14.16b, v17.16b
-	JMP join554
-branch558:
+	JMP join558
+branch562:
 	WORD $0x0E617B5C // fcvtl v28.2d, v26.2s
 	WORD $0x4E617B5A // fcvtl2 v26.2d, v26.4s
 	WORD $0x4E7CE79E // fcmeq v30.2d, v28.2d, v28.2d
@@ -20239,8 +20267,8 @@ branch558:
 	FMOVQ 4000(R0), F25
 	FMOVQ 3952(R0), F30
 	VMOV V8.B16, V29.B16
-	JMP join559
-branch561:
+	JMP join563
+branch565:
 	MOVD 784(R0), R1
 	FMOVQ 5840(R0), F2
 	FMOVQ 4480(R0), F3
@@ -20266,16 +20294,16 @@ branch561:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane562:
-	TBZ $0, R4, lane562next
+lane566:
+	TBZ $0, R4, lane566next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane562next:
+lane566next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane562
+	CBNZ R4, lane566
 	FMOVQ 1408(R0), F5
 	MOVD 784(R0), R1
 	WORD $0x4E8E78E7 // zip2 v7.4s, v7.4s, v14.4s
@@ -20287,16 +20315,16 @@ lane562next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane563:
-	TBZ $0, R4, lane563next
+lane567:
+	TBZ $0, R4, lane567next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane563next:
+lane567next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane563
+	CBNZ R4, lane567
 	FMOVQ 1408(R0), F7
 	MOVD 784(R0), R1
 	WORD $0x4E977929 // zip2 v9.4s, v9.4s, v23.4s
@@ -20309,16 +20337,16 @@ lane563next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane564:
-	TBZ $0, R4, lane564next
+lane568:
+	TBZ $0, R4, lane568next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane564next:
+lane568next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane564
+	CBNZ R4, lane568
 	FMOVQ 1408(R0), F23
 	MOVD 784(R0), R1
 	FMOVQ 5872(R0), F9
@@ -20330,16 +20358,16 @@ lane564next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane565:
-	TBZ $0, R4, lane565next
+lane569:
+	TBZ $0, R4, lane569next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane565next:
+lane569next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane565
+	CBNZ R4, lane569
 	FMOVQ 1408(R0), F9
 	MOVD 784(R0), R1
 	WORD $0x6EAE357A // cmhi v26.4s, v11.4s, v14.4s
@@ -20360,16 +20388,16 @@ lane565next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane566:
-	TBZ $0, R4, lane566next
+lane570:
+	TBZ $0, R4, lane570next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane566next:
+lane570next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane566
+	CBNZ R4, lane570
 	FMOVQ 1408(R0), F26
 	MOVD 784(R0), R1
 	WORD $0x4E833948 // zip1 v8.4s, v10.4s, v3.4s
@@ -20382,16 +20410,16 @@ lane566next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane567:
-	TBZ $0, R4, lane567next
+lane571:
+	TBZ $0, R4, lane571next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane567next:
+lane571next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane567
+	CBNZ R4, lane571
 	FMOVQ 1408(R0), F3
 	MOVD 784(R0), R1
 	WORD $0x4E9E38C8 // zip1 v8.4s, v6.4s, v30.4s
@@ -20405,16 +20433,16 @@ lane567next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane568:
-	TBZ $0, R4, lane568next
+lane572:
+	TBZ $0, R4, lane572next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane568next:
+lane572next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane568
+	CBNZ R4, lane572
 	FMOVQ 1408(R0), F6
 	MOVD 784(R0), R1
 	WORD $0x6EAE3548 // cmhi v8.4s, v10.4s, v14.4s
@@ -20436,16 +20464,16 @@ lane568next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane569:
-	TBZ $0, R4, lane569next
+lane573:
+	TBZ $0, R4, lane573next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane569next:
+lane573next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane569
+	CBNZ R4, lane573
 	FMOVQ 1408(R0), F8
 	MOVD 784(R0), R1
 	WORD $0x4E92394B // zip1 v11.4s, v10.4s, v18.4s
@@ -20458,16 +20486,16 @@ lane569next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane570:
-	TBZ $0, R4, lane570next
+lane574:
+	TBZ $0, R4, lane574next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane570next:
+lane574next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane570
+	CBNZ R4, lane574
 	FMOVQ 1408(R0), F10
 	MOVD 784(R0), R1
 	WORD $0x4E9E39EB // zip1 v11.4s, v15.4s, v30.4s
@@ -20481,16 +20509,16 @@ lane570next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane571:
-	TBZ $0, R4, lane571next
+lane575:
+	TBZ $0, R4, lane575next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane571next:
+lane575next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane571
+	CBNZ R4, lane575
 	FMOVQ 1408(R0), F11
 	MOVD 784(R0), R1
 	WORD $0x6EB235CF // cmhi v15.4s, v14.4s, v18.4s
@@ -20513,16 +20541,16 @@ lane571next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane572:
-	TBZ $0, R4, lane572next
+lane576:
+	TBZ $0, R4, lane576next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane572next:
+lane576next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane572
+	CBNZ R4, lane576
 	FMOVQ 1408(R0), F15
 	MOVD 784(R0), R1
 	WORD $0x4E9439D2 // zip1 v18.4s, v14.4s, v20.4s
@@ -20535,16 +20563,16 @@ lane572next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane573:
-	TBZ $0, R4, lane573next
+lane577:
+	TBZ $0, R4, lane577next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane573next:
+lane577next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane573
+	CBNZ R4, lane577
 	FMOVQ 1408(R0), F14
 	MOVD 784(R0), R1
 	WORD $0x4E9E3852 // zip1 v18.4s, v2.4s, v30.4s
@@ -20556,16 +20584,16 @@ lane573next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane574:
-	TBZ $0, R4, lane574next
+lane578:
+	TBZ $0, R4, lane578next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane574next:
+lane578next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane574
+	CBNZ R4, lane578
 	FMOVQ 1408(R0), F19
 	MOVD 784(R0), R1
 	FMOVQ F18, 1344(R0)
@@ -20575,16 +20603,16 @@ lane574next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane575:
-	TBZ $0, R4, lane575next
+lane579:
+	TBZ $0, R4, lane579next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane575next:
+lane579next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane575
+	CBNZ R4, lane579
 	FMOVQ 1408(R0), F2
 	FMOVQ 6272(R0), F18
 	FMOVQ 5840(R0), F20
@@ -20601,44 +20629,44 @@ lane575next:
 	FMOVQ F5, 1856(R0)
 	VMOV V8.B16, V5.B16
 	FMOVQ 1856(R0), F8
-	JMP join576
-branch557:
-	FMOVQ 5312(R0), F3
-	FMOVQ 6048(R0), F5
-	FMOVQ 5440(R0), F1
-	FMOVQ 6064(R0), F8
-	FMOVQ 5232(R0), F0
-	FMOVQ 5296(R0), F11
-	FMOVQ 6016(R0), F6
-	FMOVQ 6032(R0), F17
-	FMOVQ 6096(R0), F21
-	FMOVQ 5408(R0), F2
-	FMOVQ 5616(R0), F10
-	FMOVQ 5376(R0), F4
-	FMOVQ 5728(R0), F19
-	FMOVQ 5392(R0), F18
-	FMOVQ 6112(R0), F22
-	FMOVQ 6000(R0), F20
-	JMP join579
-branch543:
-	FMOVQ 5312(R0), F3
-	FMOVQ 6048(R0), F5
-	FMOVQ 5440(R0), F1
-	FMOVQ 6064(R0), F8
-	FMOVQ 5232(R0), F0
-	FMOVQ 5296(R0), F11
-	FMOVQ 6016(R0), F6
-	FMOVQ 6032(R0), F17
-	FMOVQ 6096(R0), F21
-	FMOVQ 5408(R0), F2
-	FMOVQ 5616(R0), F10
-	FMOVQ 5376(R0), F4
-	FMOVQ 5728(R0), F19
-	FMOVQ 5392(R0), F18
-	FMOVQ 6112(R0), F22
-	FMOVQ 6000(R0), F20
 	JMP join580
-branch583:
+branch561:
+	FMOVQ 5312(R0), F3
+	FMOVQ 6048(R0), F5
+	FMOVQ 5440(R0), F1
+	FMOVQ 6064(R0), F8
+	FMOVQ 5232(R0), F0
+	FMOVQ 5296(R0), F11
+	FMOVQ 6016(R0), F6
+	FMOVQ 6032(R0), F17
+	FMOVQ 6096(R0), F21
+	FMOVQ 5408(R0), F2
+	FMOVQ 5616(R0), F10
+	FMOVQ 5376(R0), F4
+	FMOVQ 5728(R0), F19
+	FMOVQ 5392(R0), F18
+	FMOVQ 6112(R0), F22
+	FMOVQ 6000(R0), F20
+	JMP join583
+branch547:
+	FMOVQ 5312(R0), F3
+	FMOVQ 6048(R0), F5
+	FMOVQ 5440(R0), F1
+	FMOVQ 6064(R0), F8
+	FMOVQ 5232(R0), F0
+	FMOVQ 5296(R0), F11
+	FMOVQ 6016(R0), F6
+	FMOVQ 6032(R0), F17
+	FMOVQ 6096(R0), F21
+	FMOVQ 5408(R0), F2
+	FMOVQ 5616(R0), F10
+	FMOVQ 5376(R0), F4
+	FMOVQ 5728(R0), F19
+	FMOVQ 5392(R0), F18
+	FMOVQ 6112(R0), F22
+	FMOVQ 6000(R0), F20
+	JMP join584
+branch587:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -20652,8 +20680,8 @@ branch583:
 	JMP suspend
 resume41:
 	WORD $0x4E7C1F5A // bic v26.16b, v26.16b, v28.16b
-	JMP join584
-branch587:
+	JMP join588
+branch591:
 	VSHL $6, V13.S4, V9.S4
 	VUSHR $26, V13.S4, V12.S4
 	MOVD 944(R0), R1
@@ -20669,16 +20697,16 @@ branch587:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane588:
-	TBZ $0, R4, lane588next
+lane592:
+	TBZ $0, R4, lane592next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane588next:
+lane592next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane588
+	CBNZ R4, lane592
 	FMOVQ 1408(R0), F28
 	MOVD 944(R0), R1
 	WORD $0x6EB78597 // sub v23.4s, v12.4s, v23.4s
@@ -20699,16 +20727,16 @@ lane588next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane589:
-	TBZ $0, R4, lane589next
+lane593:
+	TBZ $0, R4, lane593next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane589next:
+lane593next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane589
+	CBNZ R4, lane593
 	FMOVQ 1408(R0), F15
 	MOVD 944(R0), R1
 	WORD $0x6EB78597 // sub v23.4s, v12.4s, v23.4s
@@ -20726,16 +20754,16 @@ lane589next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane590:
-	TBZ $0, R4, lane590next
+lane594:
+	TBZ $0, R4, lane594next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane590next:
+lane594next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane590
+	CBNZ R4, lane594
 	FMOVQ 1408(R0), F14
 	MOVD 944(R0), R1
 	WORD $0x4E9839B4 // zip1 v20.4s, v13.4s, v24.4s
@@ -20748,16 +20776,16 @@ lane590next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane591:
-	TBZ $0, R4, lane591next
+lane595:
+	TBZ $0, R4, lane595next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane591next:
+lane595next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane591
+	CBNZ R4, lane595
 	FMOVQ 1408(R0), F24
 	MOVD 944(R0), R1
 	WORD $0x6EB78597 // sub v23.4s, v12.4s, v23.4s
@@ -20777,16 +20805,16 @@ lane591next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane592:
-	TBZ $0, R4, lane592next
+lane596:
+	TBZ $0, R4, lane596next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane592next:
+lane596next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane592
+	CBNZ R4, lane596
 	FMOVQ 1408(R0), F22
 	MOVD 944(R0), R1
 	WORD $0x6EB78597 // sub v23.4s, v12.4s, v23.4s
@@ -20804,16 +20832,16 @@ lane592next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane593:
-	TBZ $0, R4, lane593next
+lane597:
+	TBZ $0, R4, lane597next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane593next:
+lane597next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane593
+	CBNZ R4, lane597
 	FMOVQ 1408(R0), F3
 	MOVD 944(R0), R1
 	WORD $0x4E9E3814 // zip1 v20.4s, v0.4s, v30.4s
@@ -20826,16 +20854,16 @@ lane593next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane594:
-	TBZ $0, R4, lane594next
+lane598:
+	TBZ $0, R4, lane598next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane594next:
+lane598next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane594
+	CBNZ R4, lane598
 	FMOVQ 1408(R0), F0
 	MOVD 944(R0), R1
 	WORD $0x6EB78597 // sub v23.4s, v12.4s, v23.4s
@@ -20855,16 +20883,16 @@ lane594next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane595:
-	TBZ $0, R4, lane595next
+lane599:
+	TBZ $0, R4, lane599next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane595next:
+lane599next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane595
+	CBNZ R4, lane599
 	FMOVQ 1408(R0), F1
 	MOVD 944(R0), R1
 	WORD $0x6EB78597 // sub v23.4s, v12.4s, v23.4s
@@ -20882,16 +20910,16 @@ lane595next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane596:
-	TBZ $0, R4, lane596next
+lane600:
+	TBZ $0, R4, lane600next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane596next:
+lane600next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane596
+	CBNZ R4, lane600
 	FMOVQ 1408(R0), F10
 	MOVD 944(R0), R1
 	WORD $0x4E9B3857 // zip1 v23.4s, v2.4s, v27.4s
@@ -20904,16 +20932,16 @@ lane596next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane597:
-	TBZ $0, R4, lane597next
+lane601:
+	TBZ $0, R4, lane601next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane597next:
+lane601next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane597
+	CBNZ R4, lane601
 	FMOVQ 1408(R0), F2
 	MOVD 944(R0), R1
 	WORD $0x6EBB859B // sub v27.4s, v12.4s, v27.4s
@@ -20933,16 +20961,16 @@ lane597next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane598:
-	TBZ $0, R4, lane598next
+lane602:
+	TBZ $0, R4, lane602next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane598next:
+lane602next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane598
+	CBNZ R4, lane602
 	FMOVQ 1408(R0), F13
 	MOVD 944(R0), R1
 	WORD $0x6EBB859B // sub v27.4s, v12.4s, v27.4s
@@ -20960,16 +20988,16 @@ lane598next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane599:
-	TBZ $0, R4, lane599next
+lane603:
+	TBZ $0, R4, lane603next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane599next:
+lane603next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane599
+	CBNZ R4, lane603
 	FMOVQ 1408(R0), F17
 	MOVD 944(R0), R1
 	WORD $0x4E95391B // zip1 v27.4s, v8.4s, v21.4s
@@ -20982,16 +21010,16 @@ lane599next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane600:
-	TBZ $0, R4, lane600next
+lane604:
+	TBZ $0, R4, lane604next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane600next:
+lane604next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane600
+	CBNZ R4, lane604
 	FMOVQ 1408(R0), F8
 	MOVD 944(R0), R1
 	WORD $0x6EB58595 // sub v21.4s, v12.4s, v21.4s
@@ -21007,16 +21035,16 @@ lane600next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane601:
-	TBZ $0, R4, lane601next
+lane605:
+	TBZ $0, R4, lane605next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane601next:
+lane605next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane601
+	CBNZ R4, lane605
 	FMOVQ 1408(R0), F23
 	MOVD 944(R0), R1
 	WORD $0x6EB58595 // sub v21.4s, v12.4s, v21.4s
@@ -21029,16 +21057,16 @@ lane601next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane602:
-	TBZ $0, R4, lane602next
+lane606:
+	TBZ $0, R4, lane606next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane602next:
+lane606next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane602
+	CBNZ R4, lane606
 	FMOVQ 1408(R0), F9
 	FMOVQ 6064(R0), F21
 	FMOVQ 5792(R0), F27
@@ -21068,8 +21096,8 @@ lane602next:
 	VMOV V28.B16, V9.B16
 	VMOV V15.B16, V28.B16
 	FMOVQ 5648(R0), F15
-	JMP join603
-branch605:
+	JMP join607
+branch609:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -21083,8 +21111,8 @@ branch605:
 	JMP suspend
 resume42:
 	WORD $0x4E781DEF // bic v15.16b, v15.16b, v24.16b
-	JMP join606
-branch609:
+	JMP join610
+branch613:
 	MOVD 704(R0), R1
 	FMOVQ F0, 5888(R0)
 	FMOVQ 4880(R0), F0
@@ -21103,30 +21131,30 @@ branch609:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane610:
-	TBZ $0, R4, lane610next
+lane614:
+	TBZ $0, R4, lane614next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane610next:
+lane614next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane610
+	CBNZ R4, lane614
 	FMOVQ 1408(R0), F1
 	FMOVQ 5888(R0), F0
 	FMOVQ 5920(R0), F2
 	FMOVQ 5840(R0), F3
 	FMOVQ F1, 6272(R0)
 	FMOVQ 5648(R0), F1
-	JMP join611
-branch613:
+	JMP join615
+branch617:
 	VMOV V6.B16, V2.B16
 	FMOVQ F25, 6032(R0)
 	FMOVQ F23, 6064(R0)
 	FMOVQ F27, 5408(R0)
-	JMP join614
-branch616:
+	JMP join618
+branch620:
 	MOVD 704(R0), R1
 	FMOVQ 2112(R0), F7
 	FMOVQ F8, 5872(R0)
@@ -21158,16 +21186,16 @@ branch616:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane617:
-	TBZ $0, R4, lane617next
+lane621:
+	TBZ $0, R4, lane621next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane617next:
+lane621next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane617
+	CBNZ R4, lane621
 	FMOVQ 1408(R0), F8
 	MOVD 704(R0), R1
 	WORD $0x4E87796B // zip2 v11.4s, v11.4s, v7.4s
@@ -21179,16 +21207,16 @@ lane617next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane618:
-	TBZ $0, R4, lane618next
+lane622:
+	TBZ $0, R4, lane622next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane618next:
+lane622next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane618
+	CBNZ R4, lane622
 	FMOVQ 1408(R0), F19
 	MOVD 704(R0), R1
 	FMOVQ F17, 1344(R0)
@@ -21198,16 +21226,16 @@ lane618next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane619:
-	TBZ $0, R4, lane619next
+lane623:
+	TBZ $0, R4, lane623next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane619next:
+lane623next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane619
+	CBNZ R4, lane623
 	FMOVQ 1408(R0), F11
 	MOVD 704(R0), R1
 	WORD $0x4E927A10 // zip2 v16.4s, v16.4s, v18.4s
@@ -21220,16 +21248,16 @@ lane619next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane620:
-	TBZ $0, R4, lane620next
+lane624:
+	TBZ $0, R4, lane624next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane620next:
+lane624next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane620
+	CBNZ R4, lane624
 	FMOVQ 1408(R0), F16
 	MOVD 704(R0), R1
 	WORD $0x6EB134F2 // cmhi v18.4s, v7.4s, v17.4s
@@ -21250,16 +21278,16 @@ lane620next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane621:
-	TBZ $0, R4, lane621next
+lane625:
+	TBZ $0, R4, lane625next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane621next:
+lane625next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane621
+	CBNZ R4, lane625
 	FMOVQ 1408(R0), F18
 	MOVD 704(R0), R1
 	FMOVQ F20, 1344(R0)
@@ -21269,16 +21297,16 @@ lane621next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane622:
-	TBZ $0, R4, lane622next
+lane626:
+	TBZ $0, R4, lane626next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane622next:
+lane626next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane622
+	CBNZ R4, lane626
 	FMOVQ 1408(R0), F17
 	MOVD 704(R0), R1
 	WORD $0x4E8E3AD4 // zip1 v20.4s, v22.4s, v14.4s
@@ -21290,16 +21318,16 @@ lane622next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane623:
-	TBZ $0, R4, lane623next
+lane627:
+	TBZ $0, R4, lane627next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane623next:
+lane627next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane623
+	CBNZ R4, lane627
 	FMOVQ 1408(R0), F14
 	FMOVQ 5696(R0), F10
 	FMOVQ 5952(R0), F20
@@ -21319,8 +21347,8 @@ lane623next:
 	FMOVQ 5440(R0), F17
 	FMOVQ F14, 5216(R0)
 	FMOVQ 6048(R0), F14
-	JMP join624
-branch625:
+	JMP join628
+branch629:
 	FMOVQ F22, 5616(R0)
 	WORD $0x0E617A16 // fcvtl v22.2d, v16.2s
 	WORD $0x4E617A10 // fcvtl2 v16.2d, v16.4s
@@ -21364,8 +21392,8 @@ branch625:
 	FMOVQ 3952(R0), F21
 	FMOVQ 5616(R0), F22
 	VMOV V11.B16, V19.B16
-	JMP join626
-branch629:
+	JMP join630
+branch633:
 	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -21379,8 +21407,8 @@ branch629:
 	JMP suspend
 resume43:
 	WORD $0x4E7B1C63 // bic v3.16b, v3.16b, v27.16b
-	JMP join630
-branch631:
+	JMP join634
+branch635:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -21394,11 +21422,11 @@ branch631:
 	JMP suspend
 resume44:
 	WORD $0x4E601C63 // bic v3.16b, v3.16b, v0.16b
-	JMP join632
-branch628:
+	JMP join636
+branch632:
 	FMOVQ 4800(R0), F11
-	JMP join633
-branch636:
+	JMP join637
+branch640:
 	MOVD 704(R0), R1
 	FMOVQ 2832(R0), F3
 	WORD $0x4EA38747 // add v7.4s, v26.4s, v3.4s
@@ -21424,16 +21452,16 @@ branch636:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane637:
-	TBZ $0, R4, lane637next
+lane641:
+	TBZ $0, R4, lane641next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane637next:
+lane641next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane637
+	CBNZ R4, lane641
 	FMOVQ 1408(R0), F7
 	MOVD 704(R0), R1
 	WORD $0x4E807AB5 // zip2 v21.4s, v21.4s, v0.4s
@@ -21445,16 +21473,16 @@ lane637next:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane638:
-	TBZ $0, R4, lane638next
+lane642:
+	TBZ $0, R4, lane642next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane638next:
+lane642next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane638
+	CBNZ R4, lane642
 	FMOVQ 1408(R0), F11
 	MOVD 704(R0), R1
 	WORD $0x4E947B18 // zip2 v24.4s, v24.4s, v20.4s
@@ -21465,16 +21493,16 @@ lane638next:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane639:
-	TBZ $0, R4, lane639next
+lane643:
+	TBZ $0, R4, lane643next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane639next:
+lane643next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane639
+	CBNZ R4, lane643
 	FMOVQ 1408(R0), F0
 	FMOVQ 5280(R0), F12
 	FMOVQ 5952(R0), F20
@@ -21484,8 +21512,8 @@ lane639next:
 	FMOVQ 3840(R0), F11
 	VMOV V0.B16, V14.B16
 	FMOVQ 5712(R0), F0
-	JMP join640
-branch643:
+	JMP join644
+branch647:
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
 	FMOVQ F30, 1360(R0)
@@ -21494,16 +21522,16 @@ branch643:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane644:
-	TBZ $0, R4, lane644next
+lane648:
+	TBZ $0, R4, lane648next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane644next:
+lane648next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane644
+	CBNZ R4, lane648
 	FMOVQ 1408(R0), F0
 	MOVD 704(R0), R1
 	FMOVQ 4368(R0), F3
@@ -21532,16 +21560,16 @@ lane644next:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane645:
-	TBZ $0, R4, lane645next
+lane649:
+	TBZ $0, R4, lane649next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane645next:
+lane649next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane645
+	CBNZ R4, lane649
 	FMOVQ 1408(R0), F6
 	MOVD 704(R0), R1
 	WORD $0x4E8C794A // zip2 v10.4s, v10.4s, v12.4s
@@ -21553,16 +21581,16 @@ lane645next:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane646:
-	TBZ $0, R4, lane646next
+lane650:
+	TBZ $0, R4, lane650next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane646next:
+lane650next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane646
+	CBNZ R4, lane650
 	FMOVQ 1408(R0), F10
 	MOVD 704(R0), R1
 	WORD $0x4E8479CE // zip2 v14.4s, v14.4s, v4.4s
@@ -21575,16 +21603,16 @@ lane646next:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane647:
-	TBZ $0, R4, lane647next
+lane651:
+	TBZ $0, R4, lane651next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane647next:
+lane651next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane647
+	CBNZ R4, lane651
 	FMOVQ 1408(R0), F12
 	MOVD 704(R0), R1
 	WORD $0x6EA7348E // cmhi v14.4s, v4.4s, v7.4s
@@ -21605,16 +21633,16 @@ lane647next:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane648:
-	TBZ $0, R4, lane648next
+lane652:
+	TBZ $0, R4, lane652next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane648next:
+lane652next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane648
+	CBNZ R4, lane652
 	FMOVQ 1408(R0), F7
 	MOVD 704(R0), R1
 	WORD $0x4E993AEE // zip1 v14.4s, v23.4s, v25.4s
@@ -21626,16 +21654,16 @@ lane648next:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane649:
-	TBZ $0, R4, lane649next
+lane653:
+	TBZ $0, R4, lane653next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane649next:
+lane653next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane649
+	CBNZ R4, lane653
 	FMOVQ 1408(R0), F14
 	FMOVQ 5856(R0), F4
 	FMOVQ 5952(R0), F20
@@ -21650,15 +21678,15 @@ lane649next:
 	FMOVQ F10, 1856(R0)
 	VMOV V7.B16, V10.B16
 	FMOVQ 1856(R0), F7
-	JMP join650
-branch634:
+	JMP join654
+branch638:
 	FMOVQ 4496(R0), F18
-	JMP join651
-branch612:
+	JMP join655
+branch616:
 	FMOVQ 4496(R0), F31
 	FMOVQ F31, 6288(R0)
-	JMP join652
-branch656:
+	JMP join656
+branch660:
 	MOVD 704(R0), R1
 	FMOVQ 3088(R0), F8
 	FMOVQ F21, 5376(R0)
@@ -21689,16 +21717,16 @@ branch656:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane657:
-	TBZ $0, R4, lane657next
+lane661:
+	TBZ $0, R4, lane661next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane657next:
+lane661next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane657
+	CBNZ R4, lane661
 	FMOVQ 1408(R0), F21
 	MOVD 704(R0), R1
 	WORD $0x4E8878E7 // zip2 v7.4s, v7.4s, v8.4s
@@ -21710,16 +21738,16 @@ lane657next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane658:
-	TBZ $0, R4, lane658next
+lane662:
+	TBZ $0, R4, lane662next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane658next:
+lane662next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane658
+	CBNZ R4, lane662
 	FMOVQ 1408(R0), F7
 	MOVD 704(R0), R1
 	WORD $0x4E86798C // zip2 v12.4s, v12.4s, v6.4s
@@ -21732,16 +21760,16 @@ lane658next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane659:
-	TBZ $0, R4, lane659next
+lane663:
+	TBZ $0, R4, lane663next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane659next:
+lane663next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane659
+	CBNZ R4, lane663
 	FMOVQ 1408(R0), F8
 	MOVD 704(R0), R1
 	WORD $0x6EA6348C // cmhi v12.4s, v4.4s, v6.4s
@@ -21761,16 +21789,16 @@ lane659next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane660:
-	TBZ $0, R4, lane660next
+lane664:
+	TBZ $0, R4, lane664next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane660next:
+lane664next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane660
+	CBNZ R4, lane664
 	FMOVQ 1408(R0), F6
 	MOVD 704(R0), R1
 	WORD $0x4E9B3B2C // zip1 v12.4s, v25.4s, v27.4s
@@ -21782,16 +21810,16 @@ lane660next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane661:
-	TBZ $0, R4, lane661next
+lane665:
+	TBZ $0, R4, lane665next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane661next:
+lane665next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane661
+	CBNZ R4, lane665
 	FMOVQ 1408(R0), F12
 	FMOVQ 5856(R0), F4
 	FMOVQ 5952(R0), F20
@@ -21808,11 +21836,11 @@ lane661next:
 	FMOVQ 5808(R0), F6
 	FMOVQ F12, 5936(R0)
 	FMOVQ 5280(R0), F12
-	JMP join662
-branch663:
+	JMP join666
+branch667:
 	VMOV V25.B16, V14.B16
-	JMP join664
-branch666:
+	JMP join668
+branch670:
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
 	FMOVQ F30, 1360(R0)
@@ -21821,16 +21849,16 @@ branch666:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane667:
-	TBZ $0, R4, lane667next
+lane671:
+	TBZ $0, R4, lane671next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane667next:
+lane671next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane667
+	CBNZ R4, lane671
 	FMOVQ 1408(R0), F4
 	MOVD 704(R0), R1
 	FMOVQ 4368(R0), F6
@@ -21855,16 +21883,16 @@ lane667next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane668:
-	TBZ $0, R4, lane668next
+lane672:
+	TBZ $0, R4, lane672next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane668next:
+lane672next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane668
+	CBNZ R4, lane672
 	FMOVQ 1408(R0), F6
 	MOVD 704(R0), R1
 	WORD $0x4E977A10 // zip2 v16.4s, v16.4s, v23.4s
@@ -21876,16 +21904,16 @@ lane668next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane669:
-	TBZ $0, R4, lane669next
+lane673:
+	TBZ $0, R4, lane673next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane669next:
+lane673next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane669
+	CBNZ R4, lane673
 	FMOVQ 1408(R0), F16
 	MOVD 704(R0), R1
 	WORD $0x4E887AB5 // zip2 v21.4s, v21.4s, v8.4s
@@ -21898,16 +21926,16 @@ lane669next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane670:
-	TBZ $0, R4, lane670next
+lane674:
+	TBZ $0, R4, lane674next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane670next:
+lane674next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane670
+	CBNZ R4, lane674
 	FMOVQ 1408(R0), F21
 	MOVD 704(R0), R1
 	WORD $0x6EA834F6 // cmhi v22.4s, v7.4s, v8.4s
@@ -21927,16 +21955,16 @@ lane670next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane671:
-	TBZ $0, R4, lane671next
+lane675:
+	TBZ $0, R4, lane675next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane671next:
+lane675next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane671
+	CBNZ R4, lane675
 	FMOVQ 1408(R0), F8
 	MOVD 704(R0), R1
 	WORD $0x4E9E3A96 // zip1 v22.4s, v20.4s, v30.4s
@@ -21948,16 +21976,16 @@ lane671next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane672:
-	TBZ $0, R4, lane672next
+lane676:
+	TBZ $0, R4, lane676next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane672next:
+lane676next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane672
+	CBNZ R4, lane676
 	FMOVQ 1408(R0), F20
 	FMOVQ 5232(R0), F29
 	FMOVQ 6128(R0), F30
@@ -21966,13 +21994,13 @@ lane672next:
 	VMOV V21.B16, V8.B16
 	VMOV V20.B16, V18.B16
 	FMOVQ 3728(R0), F20
-	JMP join673
-branch654:
+	JMP join677
+branch658:
 	FMOVQ 5216(R0), F7
 	FMOVQ 6032(R0), F8
 	FMOVQ 6064(R0), F10
-	JMP join674
-branch678:
+	JMP join678
+branch682:
 	MOVD 704(R0), R1
 	FMOVQ 2832(R0), F14
 	FMOVQ F18, 5408(R0)
@@ -22004,16 +22032,16 @@ branch678:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane679:
-	TBZ $0, R4, lane679next
+lane683:
+	TBZ $0, R4, lane683next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane679next:
+lane683next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane679
+	CBNZ R4, lane683
 	FMOVQ 1408(R0), F6
 	MOVD 704(R0), R1
 	WORD $0x4E8C7AB5 // zip2 v21.4s, v21.4s, v12.4s
@@ -22025,16 +22053,16 @@ lane679next:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane680:
-	TBZ $0, R4, lane680next
+lane684:
+	TBZ $0, R4, lane684next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane680next:
+lane684next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane680
+	CBNZ R4, lane684
 	FMOVQ 1408(R0), F18
 	MOVD 704(R0), R1
 	WORD $0x4E847A31 // zip2 v17.4s, v17.4s, v4.4s
@@ -22045,16 +22073,16 @@ lane680next:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane681:
-	TBZ $0, R4, lane681next
+lane685:
+	TBZ $0, R4, lane685next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane681next:
+lane685next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane681
+	CBNZ R4, lane685
 	FMOVQ 1408(R0), F4
 	FMOVQ 5280(R0), F12
 	FMOVQ 5040(R0), F17
@@ -22068,12 +22096,12 @@ lane681next:
 	FMOVQ 5408(R0), F18
 	FMOVQ F4, 6144(R0)
 	FMOVQ 5856(R0), F4
-	JMP join682
-branch683:
+	JMP join686
+branch687:
 	VMOV V16.B16, V12.B16
 	VMOV V17.B16, V22.B16
-	JMP join684
-branch686:
+	JMP join688
+branch690:
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
 	FMOVQ F30, 1360(R0)
@@ -22082,16 +22110,16 @@ branch686:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane687:
-	TBZ $0, R4, lane687next
+lane691:
+	TBZ $0, R4, lane691next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane687next:
+lane691next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane687
+	CBNZ R4, lane691
 	FMOVQ 1408(R0), F14
 	MOVD 704(R0), R1
 	FMOVQ 4368(R0), F19
@@ -22122,16 +22150,16 @@ lane687next:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane688:
-	TBZ $0, R4, lane688next
+lane692:
+	TBZ $0, R4, lane692next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane688next:
+lane692next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane688
+	CBNZ R4, lane692
 	FMOVQ 1408(R0), F21
 	MOVD 704(R0), R1
 	WORD $0x4E9E78C6 // zip2 v6.4s, v6.4s, v30.4s
@@ -22143,16 +22171,16 @@ lane688next:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane689:
-	TBZ $0, R4, lane689next
+lane693:
+	TBZ $0, R4, lane693next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane689next:
+lane693next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane689
+	CBNZ R4, lane693
 	FMOVQ 1408(R0), F6
 	MOVD 704(R0), R1
 	WORD $0x4E847B39 // zip2 v25.4s, v25.4s, v4.4s
@@ -22165,16 +22193,16 @@ lane689next:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane690:
-	TBZ $0, R4, lane690next
+lane694:
+	TBZ $0, R4, lane694next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane690next:
+lane694next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane690
+	CBNZ R4, lane694
 	FMOVQ 1408(R0), F25
 	MOVD 704(R0), R1
 	WORD $0x6EB7349B // cmhi v27.4s, v4.4s, v23.4s
@@ -22193,16 +22221,16 @@ lane690next:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane691:
-	TBZ $0, R4, lane691next
+lane695:
+	TBZ $0, R4, lane695next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane691next:
+lane695next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane691
+	CBNZ R4, lane695
 	FMOVQ 1408(R0), F23
 	MOVD 704(R0), R1
 	WORD $0x4E9D389B // zip1 v27.4s, v4.4s, v29.4s
@@ -22214,16 +22242,16 @@ lane691next:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane692:
-	TBZ $0, R4, lane692next
+lane696:
+	TBZ $0, R4, lane696next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane692next:
+lane696next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane692
+	CBNZ R4, lane696
 	FMOVQ 1408(R0), F4
 	FMOVQ 5792(R0), F27
 	FMOVQ 5232(R0), F29
@@ -22237,11 +22265,11 @@ lane692next:
 	FMOVQ 5552(R0), F23
 	FMOVQ F4, 6288(R0)
 	FMOVQ 5856(R0), F4
-	JMP join693
-branch676:
+	JMP join697
+branch680:
 	FMOVQ 6288(R0), F11
-	JMP join694
-branch698:
+	JMP join698
+branch702:
 	MOVD 704(R0), R1
 	FMOVQ 4480(R0), F16
 	WORD $0x4EB08745 // add v5.4s, v26.4s, v16.4s
@@ -22271,16 +22299,16 @@ branch698:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane699:
-	TBZ $0, R4, lane699next
+lane703:
+	TBZ $0, R4, lane703next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane699next:
+lane703next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane699
+	CBNZ R4, lane703
 	FMOVQ 1408(R0), F5
 	MOVD 704(R0), R1
 	WORD $0x4E9B7884 // zip2 v4.4s, v4.4s, v27.4s
@@ -22292,16 +22320,16 @@ lane699next:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane700:
-	TBZ $0, R4, lane700next
+lane704:
+	TBZ $0, R4, lane704next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane700next:
+lane704next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane700
+	CBNZ R4, lane704
 	FMOVQ 1408(R0), F4
 	MOVD 704(R0), R1
 	WORD $0x4E8C7AF7 // zip2 v23.4s, v23.4s, v12.4s
@@ -22312,16 +22340,16 @@ lane700next:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane701:
-	TBZ $0, R4, lane701next
+lane705:
+	TBZ $0, R4, lane705next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane701next:
+lane705next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane701
+	CBNZ R4, lane705
 	FMOVQ 1408(R0), F6
 	FMOVQ 5280(R0), F12
 	FMOVQ 5552(R0), F23
@@ -22333,8 +22361,8 @@ lane701next:
 	FMOVQ 5856(R0), F4
 	FMOVQ F6, 6144(R0)
 	FMOVQ 5808(R0), F6
-	JMP join702
-branch703:
+	JMP join706
+branch707:
 	WORD $0x0E617A06 // fcvtl v6.2d, v16.2s
 	WORD $0x4E617A10 // fcvtl2 v16.2d, v16.4s
 	FMOVQ F23, 5552(R0)
@@ -22378,8 +22406,8 @@ branch703:
 	FMOVQ 5904(R0), F25
 	FMOVQ 5792(R0), F27
 	VMOV V20.B16, V4.B16
-	JMP join704
-branch707:
+	JMP join708
+branch711:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -22393,8 +22421,8 @@ branch707:
 	JMP suspend
 resume45:
 	WORD $0x4E6F1E31 // bic v17.16b, v17.16b, v15.16b
-	JMP join708
-branch709:
+	JMP join712
+branch713:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -22408,11 +22436,11 @@ branch709:
 	JMP suspend
 resume46:
 	WORD $0x4E791E31 // bic v17.16b, v17.16b, v25.16b
-	JMP join710
-branch706:
+	JMP join714
+branch710:
 	FMOVQ 4800(R0), F16
-	JMP join711
-branch714:
+	JMP join715
+branch718:
 	MOVD 704(R0), R1
 	FMOVQ 3088(R0), F5
 	WORD $0x4EA58746 // add v6.4s, v26.4s, v5.4s
@@ -22437,16 +22465,16 @@ branch714:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane715:
-	TBZ $0, R4, lane715next
+lane719:
+	TBZ $0, R4, lane719next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane715next:
+lane719next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane715
+	CBNZ R4, lane719
 	FMOVQ 1408(R0), F6
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
@@ -22456,16 +22484,16 @@ lane715next:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane716:
-	TBZ $0, R4, lane716next
+lane720:
+	TBZ $0, R4, lane720next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane716next:
+lane720next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane716
+	CBNZ R4, lane720
 	FMOVQ 1408(R0), F25
 	MOVD 704(R0), R1
 	WORD $0x4E857A94 // zip2 v20.4s, v20.4s, v5.4s
@@ -22477,16 +22505,16 @@ lane716next:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane717:
-	TBZ $0, R4, lane717next
+lane721:
+	TBZ $0, R4, lane721next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane717next:
+lane721next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane717
+	CBNZ R4, lane721
 	FMOVQ 1408(R0), F16
 	MOVD 704(R0), R1
 	WORD $0x4E8E7B7B // zip2 v27.4s, v27.4s, v14.4s
@@ -22497,24 +22525,24 @@ lane717next:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane718:
-	TBZ $0, R4, lane718next
+lane722:
+	TBZ $0, R4, lane722next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane718next:
+lane722next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane718
+	CBNZ R4, lane722
 	FMOVQ 1408(R0), F20
 	FMOVQ 5792(R0), F27
 	VMOV V6.B16, V5.B16
 	VMOV V25.B16, V6.B16
 	VMOV V16.B16, V14.B16
 	FMOVQ 5600(R0), F16
-	JMP join719
-branch723:
+	JMP join723
+branch727:
 	MOVD 704(R0), R1
 	FMOVQ 2592(R0), F14
 	WORD $0x4EAE8750 // add v16.4s, v26.4s, v14.4s
@@ -22530,20 +22558,20 @@ branch723:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane724:
-	TBZ $0, R4, lane724next
+lane728:
+	TBZ $0, R4, lane728next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane724next:
+lane728next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane724
+	CBNZ R4, lane728
 	FMOVQ 1408(R0), F14
 	FMOVQ 5408(R0), F18
-	JMP join725
-branch726:
+	JMP join729
+branch730:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -22557,8 +22585,8 @@ branch726:
 	JMP suspend
 resume47:
 	WORD $0x4E721E31 // bic v17.16b, v17.16b, v18.16b
-	JMP join727
-branch730:
+	JMP join731
+branch734:
 	MOVD 704(R0), R1
 	FMOVQ 4480(R0), F18
 	WORD $0x4EB28753 // add v19.4s, v26.4s, v18.4s
@@ -22581,16 +22609,16 @@ branch730:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane731:
-	TBZ $0, R4, lane731next
+lane735:
+	TBZ $0, R4, lane735next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane731next:
+lane735next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane731
+	CBNZ R4, lane735
 	FMOVQ 1408(R0), F19
 	MOVD 704(R0), R1
 	WORD $0x4E927884 // zip2 v4.4s, v4.4s, v18.4s
@@ -22601,23 +22629,23 @@ lane731next:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane732:
-	TBZ $0, R4, lane732next
+lane736:
+	TBZ $0, R4, lane736next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane732next:
+lane736next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane732
+	CBNZ R4, lane736
 	FMOVQ 1408(R0), F18
 	FMOVQ 5856(R0), F4
 	FMOVQ 5808(R0), F6
 	FMOVQ 5712(R0), F12
 	FMOVQ 5552(R0), F23
-	JMP join733
-branch736:
+	JMP join737
+branch740:
 	MOVD 704(R0), R1
 	FMOVQ 2816(R0), F12
 	WORD $0x4EAC8754 // add v20.4s, v26.4s, v12.4s
@@ -22641,16 +22669,16 @@ branch736:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane737:
-	TBZ $0, R4, lane737next
+lane741:
+	TBZ $0, R4, lane741next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane737next:
+lane741next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane737
+	CBNZ R4, lane741
 	FMOVQ 1408(R0), F20
 	MOVD 704(R0), R1
 	WORD $0x4E8C7AF7 // zip2 v23.4s, v23.4s, v12.4s
@@ -22661,16 +22689,16 @@ lane737next:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane738:
-	TBZ $0, R4, lane738next
+lane742:
+	TBZ $0, R4, lane742next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane738next:
+lane742next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane738
+	CBNZ R4, lane742
 	FMOVQ 1408(R0), F12
 	FMOVQ 5808(R0), F6
 	FMOVQ 5552(R0), F23
@@ -22679,11 +22707,11 @@ lane738next:
 	FMOVQ F12, 6288(R0)
 	VMOV V20.B16, V12.B16
 	FMOVQ 5040(R0), F20
-	JMP join739
-branch734:
+	JMP join743
+branch738:
 	FMOVQ 5168(R0), F12
-	JMP join740
-branch743:
+	JMP join744
+branch747:
 	MOVD 704(R0), R1
 	FMOVQ 2848(R0), F20
 	WORD $0x4EB48756 // add v22.4s, v26.4s, v20.4s
@@ -22713,16 +22741,16 @@ branch743:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane744:
-	TBZ $0, R4, lane744next
+lane748:
+	TBZ $0, R4, lane748next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane744next:
+lane748next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane744
+	CBNZ R4, lane748
 	FMOVQ 1408(R0), F22
 	MOVD 704(R0), R1
 	WORD $0x4E947B39 // zip2 v25.4s, v25.4s, v20.4s
@@ -22734,16 +22762,16 @@ lane744next:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane745:
-	TBZ $0, R4, lane745next
+lane749:
+	TBZ $0, R4, lane749next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane745next:
+lane749next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane745
+	CBNZ R4, lane749
 	FMOVQ 1408(R0), F20
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
@@ -22753,16 +22781,16 @@ lane745next:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane746:
-	TBZ $0, R4, lane746next
+lane750:
+	TBZ $0, R4, lane750next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane746next:
+lane750next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane746
+	CBNZ R4, lane750
 	FMOVQ 1408(R0), F8
 	MOVD 704(R0), R1
 	WORD $0x4E9779EF // zip2 v15.4s, v15.4s, v23.4s
@@ -22775,16 +22803,16 @@ lane746next:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane747:
-	TBZ $0, R4, lane747next
+lane751:
+	TBZ $0, R4, lane751next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane747next:
+lane751next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane747
+	CBNZ R4, lane751
 	FMOVQ 1408(R0), F15
 	MOVD 704(R0), R1
 	WORD $0x6EB73479 // cmhi v25.4s, v3.4s, v23.4s
@@ -22798,16 +22826,16 @@ lane747next:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane748:
-	TBZ $0, R4, lane748next
+lane752:
+	TBZ $0, R4, lane752next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane748next:
+lane752next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane748
+	CBNZ R4, lane752
 	FMOVQ 1408(R0), F3
 	FMOVQ 5552(R0), F23
 	FMOVQ 5904(R0), F25
@@ -22818,8 +22846,8 @@ lane748next:
 	FMOVQ 5216(R0), F15
 	FMOVQ F3, 6064(R0)
 	FMOVQ 5776(R0), F3
-	JMP join749
-branch752:
+	JMP join753
+branch756:
 	MOVD 704(R0), R1
 	FMOVQ 4480(R0), F28
 	FMOVQ F13, 5312(R0)
@@ -22848,16 +22876,16 @@ branch752:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane753:
-	TBZ $0, R4, lane753next
+lane757:
+	TBZ $0, R4, lane757next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane753next:
+lane757next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane753
+	CBNZ R4, lane757
 	FMOVQ 1408(R0), F13
 	MOVD 704(R0), R1
 	WORD $0x4E9C78C6 // zip2 v6.4s, v6.4s, v28.4s
@@ -22869,16 +22897,16 @@ lane753next:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane754:
-	TBZ $0, R4, lane754next
+lane758:
+	TBZ $0, R4, lane758next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane754next:
+lane758next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane754
+	CBNZ R4, lane758
 	FMOVQ 1408(R0), F6
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
@@ -22888,16 +22916,16 @@ lane754next:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane755:
-	TBZ $0, R4, lane755next
+lane759:
+	TBZ $0, R4, lane759next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane755next:
+lane759next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane755
+	CBNZ R4, lane759
 	FMOVQ 1408(R0), F27
 	MOVD 704(R0), R1
 	WORD $0x4E907B39 // zip2 v25.4s, v25.4s, v16.4s
@@ -22910,16 +22938,16 @@ lane755next:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane756:
-	TBZ $0, R4, lane756next
+lane760:
+	TBZ $0, R4, lane760next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane756next:
+lane760next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane756
+	CBNZ R4, lane760
 	FMOVQ 1408(R0), F25
 	MOVD 704(R0), R1
 	WORD $0x6EB7361C // cmhi v28.4s, v16.4s, v23.4s
@@ -22933,16 +22961,16 @@ lane756next:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane757:
-	TBZ $0, R4, lane757next
+lane761:
+	TBZ $0, R4, lane761next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane757next:
+lane761next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane757
+	CBNZ R4, lane761
 	FMOVQ 1408(R0), F23
 	FMOVQ 4800(R0), F16
 	FMOVQ 5168(R0), F28
@@ -22956,17 +22984,17 @@ lane757next:
 	FMOVQ 5904(R0), F25
 	FMOVQ F23, 6032(R0)
 	FMOVQ 5552(R0), F23
-	JMP join758
-branch750:
+	JMP join762
+branch754:
 	FMOVQ 6064(R0), F12
-	JMP join759
-branch762:
+	JMP join763
+branch766:
 	VMOV V6.B16, V5.B16
 	VMOV V25.B16, V30.B16
 	VMOV V23.B16, V16.B16
 	VMOV V27.B16, V14.B16
-	JMP join763
-branch765:
+	JMP join767
+branch769:
 	MOVD 704(R0), R1
 	FMOVQ 2112(R0), F16
 	WORD $0x4EB0875D // add v29.4s, v26.4s, v16.4s
@@ -22994,92 +23022,6 @@ branch765:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane766:
-	TBZ $0, R4, lane766next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane766next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane766
-	FMOVQ 1408(R0), F29
-	MOVD 704(R0), R1
-	WORD $0x4E907A52 // zip2 v18.4s, v18.4s, v16.4s
-	FMOVQ F22, 1344(R0)
-	WORD $0x4E853AB0 // zip1 v16.4s, v21.4s, v5.4s
-	FMOVQ F18, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane767:
-	TBZ $0, R4, lane767next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane767next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane767
-	FMOVQ 1408(R0), F19
-	MOVD 704(R0), R1
-	FMOVQ F22, 1344(R0)
-	FMOVQ F18, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane768:
-	TBZ $0, R4, lane768next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane768next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane768
-	FMOVQ 1408(R0), F18
-	MOVD 704(R0), R1
-	WORD $0x4E857AB5 // zip2 v21.4s, v21.4s, v5.4s
-	FMOVQ F16, 1344(R0)
-	FMOVQ 4480(R0), F5
-	WORD $0x4EA58750 // add v16.4s, v26.4s, v5.4s
-	FMOVQ F21, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane769:
-	TBZ $0, R4, lane769next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane769next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane769
-	FMOVQ 1408(R0), F21
-	MOVD 704(R0), R1
-	WORD $0x6EB034B6 // cmhi v22.4s, v5.4s, v16.4s
-	WORD $0x6EB68536 // sub v22.4s, v9.4s, v22.4s
-	FMOVQ F20, 5952(R0)
-	WORD $0x4E963A14 // zip1 v20.4s, v16.4s, v22.4s
-	WORD $0x4E967A10 // zip2 v16.4s, v16.4s, v22.4s
-	FMOVQ F20, 1344(R0)
-	FMOVQ F16, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane770:
 	TBZ $0, R4, lane770next
 	MOVD (R6)(R5<<3), R8
@@ -23090,10 +23032,12 @@ lane770next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane770
-	FMOVQ 1408(R0), F22
+	FMOVQ 1408(R0), F29
 	MOVD 704(R0), R1
-	FMOVQ F20, 1344(R0)
-	FMOVQ F16, 1360(R0)
+	WORD $0x4E907A52 // zip2 v18.4s, v18.4s, v16.4s
+	FMOVQ F22, 1344(R0)
+	WORD $0x4E853AB0 // zip1 v16.4s, v21.4s, v5.4s
+	FMOVQ F18, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
@@ -23109,6 +23053,90 @@ lane771next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane771
+	FMOVQ 1408(R0), F19
+	MOVD 704(R0), R1
+	FMOVQ F22, 1344(R0)
+	FMOVQ F18, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane772:
+	TBZ $0, R4, lane772next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane772next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane772
+	FMOVQ 1408(R0), F18
+	MOVD 704(R0), R1
+	WORD $0x4E857AB5 // zip2 v21.4s, v21.4s, v5.4s
+	FMOVQ F16, 1344(R0)
+	FMOVQ 4480(R0), F5
+	WORD $0x4EA58750 // add v16.4s, v26.4s, v5.4s
+	FMOVQ F21, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane773:
+	TBZ $0, R4, lane773next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane773next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane773
+	FMOVQ 1408(R0), F21
+	MOVD 704(R0), R1
+	WORD $0x6EB034B6 // cmhi v22.4s, v5.4s, v16.4s
+	WORD $0x6EB68536 // sub v22.4s, v9.4s, v22.4s
+	FMOVQ F20, 5952(R0)
+	WORD $0x4E963A14 // zip1 v20.4s, v16.4s, v22.4s
+	WORD $0x4E967A10 // zip2 v16.4s, v16.4s, v22.4s
+	FMOVQ F20, 1344(R0)
+	FMOVQ F16, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane774:
+	TBZ $0, R4, lane774next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane774next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane774
+	FMOVQ 1408(R0), F22
+	MOVD 704(R0), R1
+	FMOVQ F20, 1344(R0)
+	FMOVQ F16, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane775:
+	TBZ $0, R4, lane775next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane775next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane775
 	FMOVQ 1408(R0), F16
 	FMOVQ 4144(R0), F5
 	FMOVQ 5952(R0), F20
@@ -23121,8 +23149,8 @@ lane771next:
 	FMOVQ F16, 5776(R0)
 	VMOV V18.B16, V16.B16
 	FMOVQ 5408(R0), F18
-	JMP join772
-branch773:
+	JMP join776
+branch777:
 	WORD $0x0E617AD4 // fcvtl v20.2d, v22.2s
 	WORD $0x4E617AD6 // fcvtl2 v22.2d, v22.4s
 	FMOVQ F12, 5280(R0)
@@ -23169,8 +23197,8 @@ branch773:
 	FMOVQ 5728(R0), F26
 	FMOVQ 6096(R0), F28
 	VMOV V14.B16, V5.B16
-	JMP join774
-branch777:
+	JMP join778
+branch781:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -23184,8 +23212,8 @@ branch777:
 	JMP suspend
 resume48:
 	WORD $0x4E631E31 // bic v17.16b, v17.16b, v3.16b
-	JMP join778
-branch779:
+	JMP join782
+branch783:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -23199,11 +23227,11 @@ branch779:
 	JMP suspend
 resume49:
 	WORD $0x4E7C1E31 // bic v17.16b, v17.16b, v28.16b
-	JMP join780
-branch776:
+	JMP join784
+branch780:
 	FMOVQ 4800(R0), F14
-	JMP join781
-branch784:
+	JMP join785
+branch788:
 	MOVD 704(R0), R1
 	FMOVQ 3088(R0), F14
 	WORD $0x4EAE8751 // add v17.4s, v26.4s, v14.4s
@@ -23227,16 +23255,16 @@ branch784:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane785:
-	TBZ $0, R4, lane785next
+lane789:
+	TBZ $0, R4, lane789next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane785next:
+lane789next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane785
+	CBNZ R4, lane789
 	FMOVQ 1408(R0), F4
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
@@ -23246,16 +23274,16 @@ lane785next:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane786:
-	TBZ $0, R4, lane786next
+lane790:
+	TBZ $0, R4, lane790next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane786next:
+lane790next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane786
+	CBNZ R4, lane790
 	FMOVQ 1408(R0), F17
 	MOVD 704(R0), R1
 	WORD $0x4E8E7A94 // zip2 v20.4s, v20.4s, v14.4s
@@ -23267,16 +23295,16 @@ lane786next:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane787:
-	TBZ $0, R4, lane787next
+lane791:
+	TBZ $0, R4, lane791next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane787next:
+lane791next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane787
+	CBNZ R4, lane791
 	FMOVQ 1408(R0), F14
 	MOVD 704(R0), R1
 	WORD $0x4E937BDE // zip2 v30.4s, v30.4s, v19.4s
@@ -23287,109 +23315,27 @@ lane787next:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane788:
-	TBZ $0, R4, lane788next
+lane792:
+	TBZ $0, R4, lane792next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane788next:
+lane792next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane788
+	CBNZ R4, lane792
 	FMOVQ 1408(R0), F20
 	FMOVQ 5488(R0), F12
 	VMOV V14.B16, V19.B16
 	VMOV V4.B16, V14.B16
 	FMOVQ 4144(R0), F4
-	JMP join789
-branch794:
+	JMP join793
+branch798:
 	MOVD 704(R0), R1
 	FMOVQ 6208(R0), F18
 	FMOVQ F18, 1344(R0)
 	FMOVQ 6080(R0), F22
-	FMOVQ F22, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane795:
-	TBZ $0, R4, lane795next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane795next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane795
-	FMOVQ 1408(R0), F24
-	MOVD 704(R0), R1
-	FMOVQ 6192(R0), F26
-	FMOVQ F26, 1344(R0)
-	FMOVQ 6240(R0), F28
-	FMOVQ F28, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane796:
-	TBZ $0, R4, lane796next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane796next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane796
-	FMOVQ 1408(R0), F29
-	MOVD 704(R0), R1
-	FMOVQ F26, 1344(R0)
-	FMOVQ F28, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane797:
-	TBZ $0, R4, lane797next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane797next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane797
-	FMOVQ 1408(R0), F30
-	MOVD 704(R0), R1
-	FMOVQ 5936(R0), F28
-	FMOVQ F28, 1344(R0)
-	FMOVQ 5216(R0), F28
-	FMOVQ F28, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane798:
-	TBZ $0, R4, lane798next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane798next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane798
-	FMOVQ 1408(R0), F28
-	MOVD 704(R0), R1
-	FMOVQ 6224(R0), F26
-	FMOVQ F26, 1344(R0)
-	FMOVQ 6176(R0), F22
 	FMOVQ F22, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
@@ -23406,10 +23352,12 @@ lane799next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane799
-	FMOVQ 1408(R0), F18
+	FMOVQ 1408(R0), F24
 	MOVD 704(R0), R1
+	FMOVQ 6192(R0), F26
 	FMOVQ F26, 1344(R0)
-	FMOVQ F22, 1360(R0)
+	FMOVQ 6240(R0), F28
+	FMOVQ F28, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -23425,14 +23373,94 @@ lane800next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane800
+	FMOVQ 1408(R0), F29
+	MOVD 704(R0), R1
+	FMOVQ F26, 1344(R0)
+	FMOVQ F28, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane801:
+	TBZ $0, R4, lane801next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane801next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane801
+	FMOVQ 1408(R0), F30
+	MOVD 704(R0), R1
+	FMOVQ 5936(R0), F28
+	FMOVQ F28, 1344(R0)
+	FMOVQ 5216(R0), F28
+	FMOVQ F28, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane802:
+	TBZ $0, R4, lane802next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane802next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane802
+	FMOVQ 1408(R0), F28
+	MOVD 704(R0), R1
+	FMOVQ 6224(R0), F26
+	FMOVQ F26, 1344(R0)
+	FMOVQ 6176(R0), F22
+	FMOVQ F22, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane803:
+	TBZ $0, R4, lane803next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane803next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane803
+	FMOVQ 1408(R0), F18
+	MOVD 704(R0), R1
+	FMOVQ F26, 1344(R0)
+	FMOVQ F22, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane804:
+	TBZ $0, R4, lane804next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane804next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane804
 	FMOVQ 1408(R0), F22
 	VMOV V29.B16, V26.B16
 	VMOV V28.B16, V29.B16
 	VMOV V30.B16, V28.B16
 	VMOV V18.B16, V30.B16
 	VMOV V22.B16, V18.B16
-	JMP join801
-branch802:
+	JMP join805
+branch806:
 	MOVD $50, R4
 	JMP suspend
 resume50:
@@ -23441,8 +23469,8 @@ resume50:
 	FMOVQ 5248(R0), F20
 	WORD $0x4EB43652 // cmgt v18.4s, v18.4s, v20.4s
 	WORD $0x4E321DEF // and v15.16b, v15.16b, v18.16b
-	JMP join803
-branch808:
+	JMP join807
+branch812:
 	MOVD 704(R0), R1
 	FMOVQ 5728(R0), F2
 	FMOVQ 3088(R0), F4
@@ -23468,16 +23496,16 @@ branch808:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane809:
-	TBZ $0, R4, lane809next
+lane813:
+	TBZ $0, R4, lane813next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane809next:
+lane813next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane809
+	CBNZ R4, lane813
 	FMOVQ 1408(R0), F28
 	MOVD 704(R0), R1
 	FMOVQ F27, 1344(R0)
@@ -23487,16 +23515,16 @@ lane809next:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane810:
-	TBZ $0, R4, lane810next
+lane814:
+	TBZ $0, R4, lane814next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane810next:
+lane814next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane810
+	CBNZ R4, lane814
 	FMOVQ 1408(R0), F6
 	MOVD 704(R0), R1
 	WORD $0x4E987A52 // zip2 v18.4s, v18.4s, v24.4s
@@ -23508,16 +23536,16 @@ lane810next:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane811:
-	TBZ $0, R4, lane811next
+lane815:
+	TBZ $0, R4, lane815next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane811next:
+lane815next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane811
+	CBNZ R4, lane815
 	FMOVQ 1408(R0), F18
 	MOVD 704(R0), R1
 	WORD $0x4E997AD6 // zip2 v22.4s, v22.4s, v25.4s
@@ -23528,23 +23556,23 @@ lane811next:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane812:
-	TBZ $0, R4, lane812next
+lane816:
+	TBZ $0, R4, lane816next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane812next:
+lane816next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane812
+	CBNZ R4, lane816
 	FMOVQ 1408(R0), F22
 	VMOV V28.B16, V2.B16
 	VMOV V6.B16, V4.B16
 	VMOV V18.B16, V6.B16
 	VMOV V22.B16, V15.B16
-	JMP join813
-branch806:
+	JMP join817
+branch810:
 	FMOVQ 5232(R0), F6
 	FMOVQ 6128(R0), F15
 	FMOVQ 5824(R0), F24
@@ -23554,17 +23582,17 @@ branch806:
 	FMOVQ 6160(R0), F22
 	FMOVQ 6256(R0), F5
 	FMOVQ 6112(R0), F1
-	JMP join814
-branch675:
+	JMP join818
+branch679:
 	FMOVQ 6288(R0), F4
-	JMP join815
-branch653:
+	JMP join819
+branch657:
 	FMOVQ 5216(R0), F6
 	FMOVQ 6032(R0), F12
 	FMOVQ 6064(R0), F15
 	FMOVQ 6288(R0), F4
-	JMP join816
-branch820:
+	JMP join820
+branch824:
 	MOVD 704(R0), R1
 	FMOVQ 2048(R0), F1
 	WORD $0x4EA18742 // add v2.4s, v26.4s, v1.4s
@@ -23585,16 +23613,16 @@ branch820:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane821:
-	TBZ $0, R4, lane821next
+lane825:
+	TBZ $0, R4, lane825next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane821next:
+lane825next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane821
+	CBNZ R4, lane825
 	FMOVQ 1408(R0), F2
 	MOVD 704(R0), R1
 	WORD $0x4E8C7B5A // zip2 v26.4s, v26.4s, v12.4s
@@ -23605,27 +23633,27 @@ lane821next:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane822:
-	TBZ $0, R4, lane822next
+lane826:
+	TBZ $0, R4, lane826next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane822next:
+lane826next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane822
+	CBNZ R4, lane826
 	FMOVQ 1408(R0), F6
 	VMOV V2.B16, V1.B16
 	VMOV V6.B16, V2.B16
-	JMP join823
-branch817:
+	JMP join827
+branch821:
 	FMOVQ 5888(R0), F0
 	FMOVQ 5648(R0), F4
 	FMOVQ 5920(R0), F1
 	FMOVQ 5840(R0), F9
-	JMP join824
-branch826:
+	JMP join828
+branch830:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -23639,36 +23667,36 @@ branch826:
 	JMP suspend
 resume51:
 	WORD $0x4E691DCE // bic v14.16b, v14.16b, v9.16b
-	JMP join827
-branch828:
+	JMP join831
+branch832:
 	MOVD R1, R10
 	ADD $1536, R0, R1
-	JMP join829
-branch830:
+	JMP join833
+branch834:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane831:
-	TBZ $0, R4, lane831next
+lane835:
+	TBZ $0, R4, lane835next
 	MOVD $64, R6
 	MUL R5, R6
 	ADD $64, R6, R7
-lane831word:
+lane835word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane831word
-lane831next:
+	BNE lane835word
+lane835next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane831
-	JMP join832
-branch833:
+	CBNZ R4, lane835
+	JMP join836
+branch837:
 	MOVD $52, R4
 	JMP suspend
 resume52:
-	JMP join834
+	JMP join838
 suspend:
 	FMOVQ F0, 6304(R0)
 	FMOVQ F1, 6320(R0)
@@ -25093,6 +25121,19 @@ branch7:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBZ R4, branch10
+	WORD $0x4EB7354D // cmgt v13.4s, v10.4s, v23.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch11
+	VBIT V2.B16, V23.B16, V18.B16
+	VBIT V2.B16, V23.B16, V19.B16
+	VBIT V2.B16, V14.B16, V20.B16
+	VBIT V2.B16, V24.B16, V21.B16
+	VORR V2.B16, V22.B16, V22.B16
+branch11:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBZ R4, branch12
 	FMOVQ 2176(R0), F13
 	WORD $0x4EAD8559 // add v25.4s, v10.4s, v13.4s
 	FMOVQ F0, 2896(R0)
@@ -25114,7 +25155,7 @@ branch7:
 	VMOV V0.B16, V13.B16
 	VMOV V23.B16, V3.B16
 	FMOVQ 2192(R0), F6
-loop11:
+loop13:
 	VBIT V2.B16, V25.B16, V0.B16
 	VBIT V2.B16, V23.B16, V1.B16
 	WORD $0x4EAC8739 // add v25.4s, v25.4s, v12.4s
@@ -25134,12 +25175,12 @@ loop11:
 	VORR V18.B16, V16.B16, V16.B16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch12
+	CBNZ R4, branch14
 	VORR V2.B16, V6.B16, V6.B16
-branch12:
+branch14:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch13
+	CBZ R4, branch15
 	VSHL $3, V15.S4, V16.S4
 	VSHL $3, V14.S4, V14.S4
 	VUSHR $29, V15.S4, V15.S4
@@ -25161,19 +25202,19 @@ branch12:
 	WORD $0x4E701C42 // bic v2.16b, v2.16b, v16.16b
 	VORR V14.B16, V6.B16, V6.B16
 	SUBS $10, R3
-	BLT branch14
-join15:
+	BLT branch16
+join17:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch16
+	CBZ R4, branch18
 	VSHL $1, V12.S4, V14.S4
 	VSHL $1, V3.S4, V3.S4
 	VUSHR $31, V12.S4, V12.S4
 	VORR V12.B16, V3.B16, V3.B16
 	VMOV V14.B16, V12.B16
-	JMP loop11
-branch16:
-branch13:
+	JMP loop13
+branch18:
+branch15:
 	WORD $0x4EA53502 // cmgt v2.4s, v8.4s, v5.4s
 	WORD $0x6EA88CA3 // cmeq v3.4s, v5.4s, v8.4s
 	WORD $0x6EA4354C // cmhi v12.4s, v10.4s, v4.4s
@@ -25198,14 +25239,15 @@ branch13:
 	FMOVQ 5760(R0), F15
 	VMOV V6.B16, V21.B16
 	FMOVQ 5712(R0), F6
+branch12:
 branch10:
 branch9:
 	FMOVQ 3088(R0), F1
-join17:
-join18:
+join19:
+join20:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch19
+	CBZ R4, branch21
 	FMOVQ F0, 2896(R0)
 	FMOVQ F1, 5760(R0)
 	FMOVQ F4, 5696(R0)
@@ -25222,7 +25264,7 @@ join18:
 	VMOV V8.B16, V10.B16
 	FMOVQ 5600(R0), F8
 	FMOVQ 2192(R0), F2
-loop20:
+loop22:
 	VBIT V22.B16, V18.B16, V0.B16
 	VBIT V22.B16, V19.B16, V1.B16
 	WORD $0x4EB336AB // cmgt v11.4s, v21.4s, v19.4s
@@ -25235,7 +25277,7 @@ loop20:
 	VORR V12.B16, V2.B16, V2.B16
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch21
+	CBZ R4, branch23
 	WORD $0x4EB4864B // add v11.4s, v18.4s, v20.4s
 	WORD $0x4EB5866C // add v12.4s, v19.4s, v21.4s
 	WORD $0x6EAB368D // cmhi v13.4s, v20.4s, v11.4s
@@ -25258,8 +25300,8 @@ loop20:
 	WORD $0x4E917A10 // zip2 v16.4s, v16.4s, v17.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch22
-join23:
+	CBNZ R4, branch24
+join25:
 	MOVD 544(R0), R1
 	FMOVQ F14, 1344(R0)
 	FMOVQ F16, 1360(R0)
@@ -25268,24 +25310,24 @@ join23:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane24:
-	TBZ $0, R4, lane24next
+lane26:
+	TBZ $0, R4, lane26next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R8), R9
 	MOVD R9, (R7)(R5<<3)
-lane24next:
+lane26next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane24
+	CBNZ R4, lane26
 	FMOVQ 1408(R0), F12
 	FMOVQ 1424(R0), F14
 	SUBS $13, R3
-	BLT branch25
-join26:
+	BLT branch27
+join28:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch27
+	CBZ R4, branch29
 	WORD $0x4E8E198F // uzp1 v15.4s, v12.4s, v14.4s
 	WORD $0x4E8E598C // uzp2 v12.4s, v12.4s, v14.4s
 	WORD $0x4EA8856E // add v14.4s, v11.4s, v8.4s
@@ -25303,12 +25345,12 @@ join26:
 	VMOV V14.B16, V18.B16
 	VMOV V16.B16, V19.B16
 	VMOV V17.B16, V21.B16
-	JMP loop20
-branch27:
-branch21:
+	JMP loop22
+branch29:
+branch23:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch28
+	CBZ R4, branch30
 	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
 	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
 	FMOVQ 5824(R0), F11
@@ -25343,27 +25385,27 @@ branch21:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane29:
-	TBZ $0, R4, lane29next
+lane31:
+	TBZ $0, R4, lane31next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane29next:
+lane31next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane29
-join30:
+	CBNZ R4, lane31
+join32:
 	VMOV V7.B16, V0.B16
 	VMOV V5.B16, V4.B16
 	FMOVQ 5712(R0), F6
 	VMOV V10.B16, V8.B16
 	VMOV V14.B16, V10.B16
 	VMOV V18.B16, V1.B16
-branch19:
+branch21:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch31
+	CBZ R4, branch33
 	FMOVQ 2160(R0), F2
 	WORD $0x6EA13443 // cmhi v3.4s, v2.4s, v1.4s
 	WORD $0x6EA28C25 // cmeq v5.4s, v1.4s, v2.4s
@@ -25374,11 +25416,11 @@ branch19:
 	WORD $0x4E631DE3 // bic v3.16b, v15.16b, v3.16b
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch32
-join33:
+	CBNZ R4, branch34
+join35:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch34
+	CBZ R4, branch36
 	FMOVQ 2288(R0), F3
 	WORD $0x2EA3C105 // umull v5.2d, v8.2s, v3.2s
 	WORD $0x6EA3C109 // umull2 v9.2d, v8.4s, v3.4s
@@ -25529,7 +25571,7 @@ join33:
 	WORD $0x6E3E1EF7 // eor v23.16b, v23.16b, v30.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch35
+	CBNZ R4, branch37
 	MOVD 624(R0), R1
 	WORD $0x4E8E39AD // zip1 v13.4s, v13.4s, v14.4s
 	FMOVD F13, R5
@@ -25539,18 +25581,18 @@ join33:
 	VDUP V9.S[0], V9.S4
 	FMOVS 4(R1), F13
 	VDUP V13.S[0], V13.S4
-branch35:
+branch37:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch36
-join39:
+	CBNZ R4, branch38
+join41:
 	FMOVQ 2176(R0), F1
 	WORD $0x6EA18D2A // cmeq v10.4s, v9.4s, v1.4s
 	WORD $0x4E2A1DEE // and v14.16b, v15.16b, v10.16b
 	WORD $0x4E6A1DEF // bic v15.16b, v15.16b, v10.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch40
+	CBZ R4, branch42
 	FMOVQ 2112(R0), F10
 	WORD $0x6EAD3553 // cmhi v19.4s, v10.4s, v13.4s
 	FMOVQ 2704(R0), F30
@@ -25560,11 +25602,11 @@ join39:
 	WORD $0x4E731DD3 // bic v19.16b, v14.16b, v19.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch41
-join42:
+	CBNZ R4, branch43
+join44:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch43
+	CBZ R4, branch45
 	WORD $0x6E21D913 // ucvtf v19.4s, v8.4s
 	WORD $0x6E21DB3E // ucvtf v30.4s, v25.4s
 	WORD $0x6E21DAEA // ucvtf v10.4s, v23.4s
@@ -25807,8 +25849,8 @@ join42:
 	WORD $0x4E341F18 // and v24.16b, v24.16b, v20.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch44
-join45:
+	CBNZ R4, branch46
+join47:
 	WORD $0x4EBA9F39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4EAA9F18 // mul v24.4s, v24.4s, v10.4s
 	FMOVQ 4160(R0), F9
@@ -26228,8 +26270,8 @@ join45:
 	WORD $0x6E251DCE // eor v14.16b, v14.16b, v5.16b
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch46
-join47:
+	CBNZ R4, branch48
+join49:
 	WORD $0x6E3B1C63 // eor v3.16b, v3.16b, v27.16b
 	WORD $0x6E2D1D29 // eor v9.16b, v9.16b, v13.16b
 	FMOVQ 4272(R0), F11
@@ -26277,7 +26319,7 @@ join47:
 	WORD $0x6E311DAD // eor v13.16b, v13.16b, v17.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch48
+	CBNZ R4, branch50
 	FMOVQ 5952(R0), F15
 	FMOVQ 3184(R0), F17
 	WORD $0x6E31DDF3 // fmul v19.4s, v15.4s, v17.4s
@@ -26366,11 +26408,11 @@ join47:
 	WORD $0x4F380484 // sshr v4.4s, v4.4s, #8
 	WORD $0x4EA48421 // add v1.4s, v1.4s, v4.4s
 	VMOV V24.B16, V15.B16
-branch48:
+branch50:
 	WORD $0x6E21D9A4 // ucvtf v4.4s, v13.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch49
+	CBZ R4, branch51
 	FMOVQ 5952(R0), F5
 	WORD $0x4E3B1CAA // and v10.16b, v5.16b, v27.16b
 	FMOVQ 5936(R0), F12
@@ -26448,7 +26490,7 @@ branch48:
 	WORD $0x4EB187DE // add v30.4s, v30.4s, v17.4s
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch50
+	CBZ R4, branch52
 	WORD $0x6EBD85C1 // sub v1.4s, v14.4s, v29.4s
 	WORD $0x6EBD87CA // sub v10.4s, v30.4s, v29.4s
 	WORD $0x4F3F0421 // sshr v1.4s, v1.4s, #1
@@ -26782,8 +26824,8 @@ branch48:
 	VBSL V25.B16, V18.B16, V17.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch51
-join52:
+	CBNZ R4, branch53
+join54:
 	FMOVQ 5936(R0), F3
 	FMOVQ 6048(R0), F4
 	FMOVQ 5952(R0), F6
@@ -26794,11 +26836,11 @@ join52:
 	FMOVQ 6064(R0), F26
 	FMOVQ 6000(R0), F28
 	VMOV V17.B16, V1.B16
-branch50:
+branch52:
 	FMOVQ 3280(R0), F2
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch53
+	CBNZ R4, branch55
 	WORD $0x4F3705CE // sshr v14.4s, v14.4s, #9
 	WORD $0x4F3707DE // sshr v30.4s, v30.4s, #9
 	WORD $0x4F2105C1 // sshr v1.4s, v14.4s, #31
@@ -26856,11 +26898,11 @@ branch50:
 	VLD1 (R5), V5.S[3]
 	WORD $0x4E251D8C // and v12.16b, v12.16b, v5.16b
 	VMOV V12.B16, V1.B16
-branch53:
-branch49:
+branch55:
+branch51:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch54
+	CBNZ R4, branch56
 	MOVD 864(R0), R1
 	WORD $0x4E803B5A // zip1 v26.4s, v26.4s, v0.4s
 	FMOVD F26, R5
@@ -26890,11 +26932,11 @@ branch49:
 	VDUP V17.S[0], V17.S4
 	FMOVS -4(R1), F18
 	VDUP V18.S[0], V18.S4
-branch54:
+branch56:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch55
-join67:
+	CBNZ R4, branch57
+join69:
 	WORD $0x4E20E442 // fcmeq v2.4s, v2.4s, v0.4s
 	FMOVQ 5600(R0), F16
 	VBIT V2.B16, V0.B16, V16.B16
@@ -27039,18 +27081,18 @@ join67:
 	FMOVQ 2176(R0), F17
 	FMOVQ 2176(R0), F18
 	FMOVQ 5776(R0), F19
-join68:
-join69:
+join70:
+join71:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch70
+	CBZ R4, branch72
 	FMOVQ 5600(R0), F21
 	WORD $0x6EB58D38 // cmeq v24.4s, v9.4s, v21.4s
 	WORD $0x4E381DFA // and v26.16b, v15.16b, v24.16b
 	WORD $0x4E781DEF // bic v15.16b, v15.16b, v24.16b
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch71
+	CBZ R4, branch73
 	FMOVQ 1952(R0), F24
 	WORD $0x6EAD371D // cmhi v29.4s, v24.4s, v13.4s
 	FMOVQ 4016(R0), F30
@@ -27060,11 +27102,11 @@ join69:
 	WORD $0x4E7D1F5D // bic v29.16b, v26.16b, v29.16b
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBNZ R4, branch72
-join73:
+	CBNZ R4, branch74
+join75:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch74
+	CBZ R4, branch76
 	FMOVQ 3936(R0), F29
 	WORD $0x2EBDC1BE // umull v30.2d, v13.2s, v29.2s
 	WORD $0x6EBDC1B8 // umull2 v24.2d, v13.4s, v29.4s
@@ -27080,7 +27122,7 @@ join73:
 	WORD $0x6E381D29 // eor v9.16b, v9.16b, v24.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch75
+	CBNZ R4, branch77
 	MOVD 784(R0), R1
 	FMOVQ 3088(R0), F24
 	FMOVQ F30, 5984(R0)
@@ -27114,15 +27156,15 @@ join73:
 	FMOVQ 5920(R0), F1
 	FMOVQ F2, 6048(R0)
 	FMOVQ 5968(R0), F2
-branch75:
+branch77:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch76
+	CBNZ R4, branch78
 	FMOVQ 6032(R0), F31
 	FMOVQ F31, 6080(R0)
 	FMOVQ 6048(R0), F31
 	FMOVQ F31, 6064(R0)
-join82:
+join84:
 	WORD $0x6E21DB18 // ucvtf v24.4s, v24.4s
 	FMOVQ F30, 5984(R0)
 	FMOVQ 5936(R0), F30
@@ -27318,7 +27360,7 @@ join82:
 	FMOVQ 3136(R0), F9
 	FMOVQ 2192(R0), F13
 	FMOVQ 2192(R0), F14
-loop83:
+loop85:
 	WORD $0x6E21D91D // ucvtf v29.4s, v8.4s
 	WORD $0x6E21DB3E // ucvtf v30.4s, v25.4s
 	FMOVQ F17, 6512(R0)
@@ -27453,7 +27495,7 @@ loop83:
 	WORD $0x6E34DED6 // fmul v22.4s, v22.4s, v20.4s
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch84
+	CBNZ R4, branch86
 	FMOVQ 5184(R0), F14
 	WORD $0x6E2EDEDC // fmul v28.4s, v22.4s, v14.4s
 	FMOVQ 4512(R0), F30
@@ -27540,10 +27582,10 @@ loop83:
 	WORD $0x4F380652 // sshr v18.4s, v18.4s, #8
 	WORD $0x4EB284C6 // add v6.4s, v6.4s, v18.4s
 	VMOV V20.B16, V14.B16
-branch84:
+branch86:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch85
+	CBZ R4, branch87
 	WORD $0x4E2F1EC9 // and v9.16b, v22.16b, v15.16b
 	WORD $0x4EB0352A // cmgt v10.4s, v9.4s, v16.4s
 	FMOVQ 3392(R0), F11
@@ -27586,7 +27628,7 @@ branch84:
 	FMOVQ 4336(R0), F10
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch86
+	CBZ R4, branch88
 	FMOVQ 4160(R0), F6
 	WORD $0x6EA686DC // sub v28.4s, v22.4s, v6.4s
 	WORD $0x4F3F079C // sshr v28.4s, v28.4s, #1
@@ -27881,8 +27923,8 @@ branch84:
 	VBSL V27.B16, V17.B16, V12.B16
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch87
-join88:
+	CBNZ R4, branch89
+join90:
 	FMOVQ 6912(R0), F2
 	FMOVQ 6880(R0), F3
 	FMOVQ 6848(R0), F4
@@ -27893,11 +27935,11 @@ join88:
 	FMOVQ 6864(R0), F25
 	FMOVQ 6832(R0), F27
 	VMOV V12.B16, V6.B16
-branch86:
+branch88:
 	FMOVQ 4336(R0), F9
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch89
+	CBNZ R4, branch91
 	WORD $0x4F3706D6 // sshr v22.4s, v22.4s, #9
 	WORD $0x4F2106C6 // sshr v6.4s, v22.4s, #31
 	FMOVQ 4464(R0), F10
@@ -27937,8 +27979,8 @@ branch86:
 	WORD $0x4E2B1D8C // and v12.16b, v12.16b, v11.16b
 	WORD $0x4E321D8C // and v12.16b, v12.16b, v18.16b
 	VMOV V12.B16, V6.B16
-branch89:
-branch85:
+branch91:
+branch87:
 	FMOVQ 5552(R0), F9
 	WORD $0x4E291CCA // and v10.16b, v6.16b, v9.16b
 	WORD $0x4E2F1CC6 // and v6.16b, v6.16b, v15.16b
@@ -28057,7 +28099,7 @@ branch85:
 	VORR V18.B16, V17.B16, V17.B16
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch90
+	CBZ R4, branch92
 	WORD $0x6E21DAF7 // ucvtf v23.4s, v23.4s
 	FMOVQ 5600(R0), F18
 	WORD $0x4EB28508 // add v8.4s, v8.4s, v18.4s
@@ -28336,7 +28378,7 @@ branch85:
 	VBIT V26.B16, V6.B16, V7.B16
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch91
+	CBNZ R4, branch93
 	FMOVQ 5184(R0), F2
 	WORD $0x6E22DDD4 // fmul v20.4s, v14.4s, v2.4s
 	FMOVQ 4512(R0), F30
@@ -28423,10 +28465,10 @@ branch85:
 	WORD $0x4F380673 // sshr v19.4s, v19.4s, #8
 	WORD $0x4EB3858C // add v12.4s, v12.4s, v19.4s
 	VMOV V5.B16, V2.B16
-branch91:
+branch93:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch92
+	CBZ R4, branch94
 	WORD $0x4E2F1DC2 // and v2.16b, v14.16b, v15.16b
 	WORD $0x4EAB3443 // cmgt v3.4s, v2.4s, v11.4s
 	FMOVQ 3392(R0), F5
@@ -28469,7 +28511,7 @@ branch91:
 	FMOVQ 4336(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch93
+	CBZ R4, branch95
 	FMOVQ 4160(R0), F12
 	WORD $0x6EAC86B6 // sub v22.4s, v21.4s, v12.4s
 	WORD $0x4F3F06D6 // sshr v22.4s, v22.4s, #1
@@ -28763,8 +28805,8 @@ branch91:
 	VBSL V27.B16, V16.B16, V14.B16
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBNZ R4, branch94
-join95:
+	CBNZ R4, branch96
+join97:
 	FMOVQ 6608(R0), F1
 	FMOVQ 6576(R0), F4
 	FMOVQ 6624(R0), F7
@@ -28775,11 +28817,11 @@ join95:
 	FMOVQ 6640(R0), F28
 	FMOVQ 6880(R0), F29
 	VMOV V14.B16, V12.B16
-branch93:
+branch95:
 	FMOVQ 4336(R0), F2
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch96
+	CBNZ R4, branch98
 	WORD $0x4F3706B5 // sshr v21.4s, v21.4s, #9
 	WORD $0x4F2106A3 // sshr v3.4s, v21.4s, #31
 	FMOVQ 4464(R0), F5
@@ -28818,8 +28860,8 @@ branch93:
 	FMOVQ 6336(R0), F11
 	WORD $0x4E2B1D8C // and v12.16b, v12.16b, v11.16b
 	WORD $0x4E321D8C // and v12.16b, v12.16b, v18.16b
-branch96:
-branch92:
+branch98:
+branch94:
 	FMOVQ 5552(R0), F2
 	WORD $0x4E221D83 // and v3.16b, v12.16b, v2.16b
 	WORD $0x4E2F1D8C // and v12.16b, v12.16b, v15.16b
@@ -28947,7 +28989,7 @@ branch92:
 	VORR V22.B16, V29.B16, V29.B16
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch97
+	CBZ R4, branch99
 	FMOVQ 6512(R0), F22
 	FMOVQ 2176(R0), F24
 	WORD $0x4EB886D6 // add v22.4s, v22.4s, v24.4s
@@ -28955,19 +28997,19 @@ branch92:
 	WORD $0x4EB6370D // cmgt v13.4s, v24.4s, v22.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch98
+	CBNZ R4, branch100
 	FMOVQ 6528(R0), F24
 	VORR V26.B16, V24.B16, V24.B16
-join99:
+join101:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch100
+	CBZ R4, branch102
 	SUBS $199, R3
-	BLT branch101
-join102:
+	BLT branch103
+join104:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch103
+	CBZ R4, branch105
 	VMOV V29.B16, V13.B16
 	VMOV V23.B16, V2.B16
 	VMOV V6.B16, V23.B16
@@ -28995,10 +29037,10 @@ join102:
 	FMOVQ F24, 1856(R0)
 	VMOV V14.B16, V24.B16
 	FMOVQ 1856(R0), F14
-	JMP loop83
-branch103:
-branch100:
-join104:
+	JMP loop85
+branch105:
+branch102:
+join106:
 	FMOVQ 6736(R0), F8
 	FMOVQ 6560(R0), F9
 	VMOV V1.B16, V10.B16
@@ -29014,16 +29056,16 @@ join104:
 	VMOV V4.B16, V11.B16
 	VMOV V30.B16, V4.B16
 	VMOV V29.B16, V17.B16
-join105:
+join107:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch106
+	CBZ R4, branch108
 	FMOVQ 4864(R0), F13
 	WORD $0x4E6D1F10 // bic v16.16b, v24.16b, v13.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch107
-join108:
+	CBNZ R4, branch109
+join110:
 	MOVD 464(R0), R1
 	FMOVQ 3088(R0), F16
 	FMOVQ F16, 1344(R0)
@@ -29036,25 +29078,25 @@ join108:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane109:
-	TBZ $0, R4, lane109next
+lane111:
+	TBZ $0, R4, lane111next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
-lane109again:
+lane111again:
 	LDXR (R8), R11
 	ADD R9, R11
 	STXR R11, (R8), R12
-	CBNZW R12, lane109again
-lane109next:
+	CBNZW R12, lane111again
+lane111next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane109
-join110:
+	CBNZ R4, lane111
+join112:
 	VORR V17.B16, V24.B16, V24.B16
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch111
+	CBZ R4, branch113
 	VBIT V17.B16, V1.B16, V16.B16
 	VBIT V17.B16, V2.B16, V12.B16
 	VBIT V17.B16, V3.B16, V10.B16
@@ -29067,7 +29109,7 @@ join110:
 	FMOVQ 6048(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch112
+	CBNZ R4, branch114
 	MOVD 784(R0), R1
 	FMOVQ 6000(R0), F4
 	FMOVQ 3088(R0), F5
@@ -29081,11 +29123,11 @@ join110:
 	VDUP V7.S[0], V7.S4
 	FMOVS 4(R1), F13
 	VDUP V13.S[0], V13.S4
-branch112:
+branch114:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch113
-join116:
+	CBNZ R4, branch115
+join118:
 	WORD $0x4EADD4E4 // fsub v4.4s, v7.4s, v13.4s
 	WORD $0x4E2DF4ED // fmax v13.4s, v7.4s, v13.4s
 	FMOVQ F0, 6640(R0)
@@ -29112,7 +29154,7 @@ join116:
 	FMOVQ 2176(R0), F15
 	FMOVQ 4144(R0), F16
 	FMOVQ 2192(R0), F1
-loop117:
+loop119:
 	WORD $0x6EA68C51 // cmeq v17.4s, v2.4s, v6.4s
 	WORD $0x4EA58442 // add v2.4s, v2.4s, v5.4s
 	VBSL V11.B16, V27.B16, V17.B16
@@ -29123,7 +29165,7 @@ loop117:
 	WORD $0x4E321F12 // and v18.16b, v24.16b, v18.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch118
+	CBZ R4, branch120
 	WORD $0x4EA58514 // add v20.4s, v8.4s, v5.4s
 	WORD $0x6EA78E95 // cmeq v21.4s, v20.4s, v7.4s
 	WORD $0x2EA3C296 // umull v22.2d, v20.2s, v3.2s
@@ -29269,7 +29311,7 @@ loop117:
 	WORD $0x6E3C1ED6 // eor v22.16b, v22.16b, v28.16b
 	VBSL V10.B16, V22.B16, V18.B16
 	VMOV V18.B16, V10.B16
-branch118:
+branch120:
 	VBSL V10.B16, V12.B16, V19.B16
 	VMOV V14.B16, V18.B16
 	WORD $0x4E2DCE32 // fmla v18.4s, v17.4s, v13.4s
@@ -29290,17 +29332,17 @@ branch118:
 	WORD $0x4E321F18 // and v24.16b, v24.16b, v18.16b
 	VORR V17.B16, V1.B16, V1.B16
 	SUBS $168, R3
-	BLT branch119
-join120:
+	BLT branch121
+join122:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch121
+	CBZ R4, branch123
 	WORD $0x4EA58442 // add v2.4s, v2.4s, v5.4s
-	JMP loop117
-branch121:
+	JMP loop119
+branch123:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch122
+	CBZ R4, branch124
 	FMOVQ 6640(R0), F2
 	FMOVQ 6432(R0), F8
 	FMOVQ 6384(R0), F9
@@ -29473,8 +29515,8 @@ branch121:
 	WORD $0x4E3A1F7B // and v27.16b, v27.16b, v26.16b
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBNZ R4, branch123
-join124:
+	CBNZ R4, branch125
+join126:
 	WORD $0x4E331ED6 // and v22.16b, v22.16b, v19.16b
 	MOVD 40(R0), R4
 	ADD $0, R4
@@ -29565,7 +29607,7 @@ join124:
 	FMOVQ 6048(R0), F22
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBNZ R4, branch125
+	CBNZ R4, branch127
 	MOVD 784(R0), R1
 	FMOVQ 6000(R0), F27
 	WORD $0x4E873B7B // zip1 v27.4s, v27.4s, v7.4s
@@ -29608,15 +29650,15 @@ join124:
 	FMOVQ 6000(R0), F11
 	FMOVQ F12, 6336(R0)
 	FMOVQ 6608(R0), F12
-branch125:
+branch127:
 	FMOVQ F11, 6000(R0)
 	WORD $0x6E331F0B // eor v11.16b, v24.16b, v19.16b
 	WORD $0x6E28DF39 // fmul v25.4s, v25.4s, v8.4s
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBNZ R4, branch126
+	CBNZ R4, branch128
 	FMOVQ 6560(R0), F22
-join141:
+join143:
 	WORD $0x6E28DD48 // fmul v8.4s, v10.4s, v8.4s
 	WORD $0x6E3CDF90 // fmul v16.4s, v28.4s, v28.4s
 	WORD $0x4E2ECC11 // fmla v17.4s, v0.4s, v14.4s
@@ -29730,8 +29772,8 @@ join141:
 	WORD $0x4E311C31 // and v17.16b, v1.16b, v17.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch142
-join143:
+	CBNZ R4, branch144
+join145:
 	WORD $0x6EAE8F18 // cmeq v24.4s, v24.4s, v14.4s
 	MOVD 40(R0), R4
 	ADD $132608, R4
@@ -29781,8 +29823,8 @@ join143:
 	WORD $0x6EA58718 // sub v24.4s, v24.4s, v5.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch144
-join145:
+	CBNZ R4, branch146
+join147:
 	FMOVQ 5552(R0), F5
 	WORD $0x4E251CCF // and v15.16b, v6.16b, v5.16b
 	WORD $0x4E371CC6 // and v6.16b, v6.16b, v23.16b
@@ -29976,8 +30018,8 @@ join145:
 	FMOVQ 6256(R0), F17
 	VORR V1.B16, V17.B16, V17.B16
 	FMOVQ 6144(R0), F0
-join146:
-join147:
+join148:
+join149:
 	FMOVQ 5904(R0), F5
 	FMOVQ 5792(R0), F13
 	FMOVQ 5872(R0), F20
@@ -30003,18 +30045,18 @@ join147:
 	VMOV V17.B16, V19.B16
 	VMOV V8.B16, V17.B16
 	FMOVQ 5760(R0), F8
-branch74:
-branch71:
+branch76:
+branch73:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch148
+	CBZ R4, branch150
 	FMOVQ 3088(R0), F21
 	WORD $0x6EB58D29 // cmeq v9.4s, v9.4s, v21.4s
 	WORD $0x4E691DF8 // bic v24.16b, v15.16b, v9.16b
 	WORD $0x4E291DEF // and v15.16b, v15.16b, v9.16b
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch149
+	CBZ R4, branch151
 	FMOVQ 1920(R0), F9
 	WORD $0x6EAD353A // cmhi v26.4s, v9.4s, v13.4s
 	FMOVQ 4752(R0), F29
@@ -30024,11 +30066,11 @@ branch71:
 	WORD $0x4E7A1F1A // bic v26.16b, v24.16b, v26.16b
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch150
-join151:
+	CBNZ R4, branch152
+join153:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch152
+	CBZ R4, branch154
 	VDUP V13.S[0], V26.S4
 	FMOVQ 5728(R0), F30
 	FMOVQ 5616(R0), F29
@@ -30057,7 +30099,7 @@ join151:
 	VBSL V9.B16, V30.B16, V5.B16
 	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
-	CBNZ R4, branch153
+	CBNZ R4, branch155
 	MOVD 944(R0), R1
 	WORD $0x4E953B5A // zip1 v26.4s, v26.4s, v21.4s
 	FMOVD F26, R5
@@ -30123,7 +30165,7 @@ join151:
 	FMOVQ 6240(R0), F1
 	FMOVQ F22, 6096(R0)
 	FMOVQ 6224(R0), F22
-branch153:
+branch155:
 	FMOVQ F23, 5744(R0)
 	FMOVQ 4720(R0), F23
 	FMOVQ F25, 5824(R0)
@@ -30131,7 +30173,7 @@ branch153:
 	WORD $0x4E9778A5 // zip2 v5.4s, v5.4s, v23.4s
 	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
-	CBNZ R4, branch154
+	CBNZ R4, branch156
 	FMOVQ 6160(R0), F31
 	FMOVQ F31, 6032(R0)
 	FMOVQ 5968(R0), F27
@@ -30139,7 +30181,7 @@ branch153:
 	FMOVQ F31, 5952(R0)
 	FMOVQ 6096(R0), F31
 	FMOVQ F31, 6176(R0)
-join170:
+join172:
 	WORD $0x4E79D58C // fadd v12.2d, v12.2d, v25.2d
 	WORD $0x4E65D7BD // fadd v29.2d, v29.2d, v5.2d
 	FMOVQ 4640(R0), F5
@@ -30182,11 +30224,11 @@ join170:
 	FMOVQ 5824(R0), F25
 	FMOVQ 5856(R0), F27
 	VMOV V24.B16, V7.B16
-branch152:
-branch149:
+branch154:
+branch151:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch171
+	CBZ R4, branch173
 	FMOVQ 1904(R0), F9
 	WORD $0x6EAD3535 // cmhi v21.4s, v9.4s, v13.4s
 	FMOVQ 4832(R0), F24
@@ -30196,11 +30238,11 @@ branch149:
 	WORD $0x4E751DF5 // bic v21.16b, v15.16b, v21.16b
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch172
-join173:
+	CBNZ R4, branch174
+join175:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch174
+	CBZ R4, branch176
 	FMOVQ 4576(R0), F21
 	WORD $0x2EB5C1BD // umull v29.2d, v13.2s, v21.2s
 	WORD $0x6EB5C1BE // umull2 v30.2d, v13.4s, v21.4s
@@ -30212,7 +30254,7 @@ join173:
 	WORD $0x6E351DAD // eor v13.16b, v13.16b, v21.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch175
+	CBNZ R4, branch177
 	MOVD 704(R0), R1
 	FMOVQ 3088(R0), F21
 	FMOVQ F0, 5792(R0)
@@ -30226,11 +30268,11 @@ join173:
 	VDUP V0.S[0], V0.S4
 	VMOV V0.B16, V21.B16
 	FMOVQ 5792(R0), F0
-branch175:
+branch177:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch176
-join178:
+	CBNZ R4, branch178
+join180:
 	FMOVQ F0, 5792(R0)
 	FMOVQ 5600(R0), F0
 	FMOVQ F1, 5840(R0)
@@ -30238,7 +30280,7 @@ join178:
 	WORD $0x4E211DE0 // and v0.16b, v15.16b, v1.16b
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBZ R4, branch179
+	CBZ R4, branch181
 	FMOVQ F2, 5808(R0)
 	WORD $0x6E21D902 // ucvtf v2.4s, v8.4s
 	FMOVQ F3, 6144(R0)
@@ -30252,7 +30294,7 @@ join178:
 	WORD $0x4E24CC62 // fmla v2.4s, v3.4s, v4.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch180
+	CBNZ R4, branch182
 	MOVD 704(R0), R1
 	FMOVQ 3088(R0), F3
 	WORD $0x4E833B44 // zip1 v4.4s, v26.4s, v3.4s
@@ -30308,13 +30350,13 @@ join178:
 	FMOVQ 6288(R0), F19
 	FMOVQ F22, 6336(R0)
 	FMOVQ 5968(R0), F22
-branch180:
+branch182:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch181
+	CBNZ R4, branch183
 	FMOVQ 6336(R0), F31
 	FMOVQ F31, 6448(R0)
-join192:
+join194:
 	WORD $0x4EA3D484 // fsub v4.4s, v4.4s, v3.4s
 	FMOVQ 6160(R0), F3
 	FMOVQ F7, 6240(R0)
@@ -30657,8 +30699,8 @@ join192:
 	WORD $0x4EA08421 // add v1.4s, v1.4s, v0.4s
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch193
-join194:
+	CBNZ R4, branch195
+join196:
 	WORD $0x6EB0E420 // fcmgt v0.4s, v1.4s, v16.4s
 	WORD $0x6E22DC21 // fmul v1.4s, v1.4s, v2.4s
 	FMOVQ 6624(R0), F2
@@ -30686,8 +30728,8 @@ join194:
 	WORD $0x6EA38484 // sub v4.4s, v4.4s, v3.4s
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch195
-join196:
+	CBNZ R4, branch197
+join198:
 	WORD $0x6E24DE73 // fmul v19.4s, v19.4s, v4.4s
 	WORD $0x6E24DDCE // fmul v14.4s, v14.4s, v4.4s
 	WORD $0x4E30CF53 // fmla v19.4s, v26.4s, v16.4s
@@ -30697,7 +30739,7 @@ join196:
 	FMOVQ 6560(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch197
+	CBNZ R4, branch199
 	MOVD 704(R0), R1
 	FMOVQ 5984(R0), F4
 	WORD $0x4E903885 // zip1 v5.4s, v4.4s, v16.4s
@@ -30716,11 +30758,11 @@ join196:
 	VDUP V14.S[0], V14.S4
 	FMOVS 20(R1), F18
 	VDUP V18.S[0], V18.S4
-branch197:
+branch199:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch198
-join205:
+	CBNZ R4, branch200
+join207:
 	WORD $0x4E25D631 // fadd v17.4s, v17.4s, v5.4s
 	WORD $0x4E27D400 // fadd v0.4s, v0.4s, v7.4s
 	WORD $0x4E28D5AD // fadd v13.4s, v13.4s, v8.4s
@@ -30768,11 +30810,11 @@ join205:
 	FMOVQ F31, 6432(R0)
 	FMOVQ F2, 6640(R0)
 	FMOVQ 5808(R0), F2
-join206:
+join208:
 	WORD $0x4E611DEF // bic v15.16b, v15.16b, v1.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch207
+	CBZ R4, branch209
 	FMOVQ 2176(R0), F1
 	FMOVQ F2, 5808(R0)
 	WORD $0x6EA18EA2 // cmeq v2.4s, v21.4s, v1.4s
@@ -30780,10 +30822,10 @@ join206:
 	WORD $0x4E221DE3 // and v3.16b, v15.16b, v2.16b
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch208
+	CBZ R4, branch210
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch209
+	CBNZ R4, branch211
 	MOVD 704(R0), R1
 	FMOVQ F4, 6256(R0)
 	FMOVQ 3088(R0), F4
@@ -30819,7 +30861,7 @@ join206:
 	FMOVQ 6224(R0), F11
 	FMOVQ F14, 6592(R0)
 	FMOVQ 6192(R0), F14
-branch209:
+branch211:
 	FMOVQ F4, 6256(R0)
 	FMOVQ 5728(R0), F4
 	FMOVQ F6, 6128(R0)
@@ -30834,8 +30876,8 @@ branch209:
 	WORD $0x6EAA356E // cmhi v14.4s, v11.4s, v10.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch210
-join216:
+	CBNZ R4, branch212
+join218:
 	WORD $0x4EA684E7 // add v7.4s, v7.4s, v6.4s
 	FMOVQ F16, 6096(R0)
 	FMOVQ 4688(R0), F16
@@ -31119,8 +31161,8 @@ join216:
 	VSHL $19, V25.S4, V25.S4
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch217
-join218:
+	CBNZ R4, branch219
+join220:
 	WORD $0x4EBA9C5A // mul v26.4s, v2.4s, v26.4s
 	WORD $0x4F2D0739 // sshr v25.4s, v25.4s, #19
 	WORD $0x4EB89C42 // mul v2.4s, v2.4s, v24.4s
@@ -31146,8 +31188,8 @@ join218:
 	WORD $0x6EA786D6 // sub v22.4s, v22.4s, v7.4s
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch219
-join220:
+	CBNZ R4, branch221
+join222:
 	WORD $0x6E36DD4A // fmul v10.4s, v10.4s, v22.4s
 	WORD $0x6E36DD8C // fmul v12.4s, v12.4s, v22.4s
 	WORD $0x4E25CFAA // fmla v10.4s, v29.4s, v5.4s
@@ -31158,7 +31200,7 @@ join220:
 	FMOVQ 6560(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch221
+	CBNZ R4, branch223
 	MOVD 704(R0), R1
 	FMOVQ 5984(R0), F7
 	WORD $0x4E8538EA // zip1 v10.4s, v7.4s, v5.4s
@@ -31177,11 +31219,11 @@ join220:
 	VDUP V18.S[0], V18.S4
 	FMOVS 20(R1), F19
 	VDUP V19.S[0], V19.S4
-branch221:
+branch223:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch222
-join229:
+	CBNZ R4, branch224
+join231:
 	WORD $0x4E2AD77B // fadd v27.4s, v27.4s, v10.4s
 	WORD $0x4E2CD718 // fadd v24.4s, v24.4s, v12.4s
 	WORD $0x4E2DD442 // fadd v2.4s, v2.4s, v13.4s
@@ -31236,11 +31278,11 @@ join229:
 	FMOVQ F0, 6640(R0)
 	VMOV V17.B16, V0.B16
 	FMOVQ 6208(R0), F17
-join230:
+join232:
 	WORD $0x4E621DEF // bic v15.16b, v15.16b, v2.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch231
+	CBZ R4, branch233
 	FMOVQ 1936(R0), F2
 	FMOVQ F4, 6256(R0)
 	WORD $0x6EA28EA4 // cmeq v4.4s, v21.4s, v2.4s
@@ -31248,10 +31290,10 @@ join230:
 	WORD $0x4E641DEF // bic v15.16b, v15.16b, v4.16b
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch232
+	CBZ R4, branch234
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch233
+	CBNZ R4, branch235
 	MOVD 704(R0), R1
 	FMOVQ 3088(R0), F4
 	FMOVQ F6, 6128(R0)
@@ -31275,15 +31317,15 @@ join230:
 	FMOVQ 6240(R0), F7
 	FMOVQ F10, 6272(R0)
 	FMOVQ 6032(R0), F10
-branch233:
+branch235:
 	VBIT V2.B16, V8.B16, V1.B16
 	FMOVQ F6, 6128(R0)
 	FMOVQ 6000(R0), F6
 	VBIT V2.B16, V23.B16, V6.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch234
-join238:
+	CBNZ R4, branch236
+join240:
 	FMOVQ F7, 6240(R0)
 	FMOVQ 3088(R0), F7
 	FMOVQ F10, 6032(R0)
@@ -31451,8 +31493,8 @@ join238:
 	WORD $0x4EB4856B // add v11.4s, v11.4s, v20.4s
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch239
-join240:
+	CBNZ R4, branch241
+join242:
 	WORD $0x6EA7E56A // fcmgt v10.4s, v11.4s, v7.4s
 	WORD $0x6E27DD6B // fmul v11.4s, v11.4s, v7.4s
 	WORD $0x4E2A1C4A // and v10.16b, v2.16b, v10.16b
@@ -31477,8 +31519,8 @@ join240:
 	WORD $0x6EB785EF // sub v15.4s, v15.4s, v23.4s
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch241
-join242:
+	CBNZ R4, branch243
+join244:
 	WORD $0x6E2FDF9C // fmul v28.4s, v28.4s, v15.4s
 	WORD $0x6E2FDE73 // fmul v19.4s, v19.4s, v15.4s
 	WORD $0x4E27CC9C // fmla v28.4s, v4.4s, v7.4s
@@ -31487,7 +31529,7 @@ join242:
 	WORD $0x4E331D4A // and v10.16b, v10.16b, v19.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch243
+	CBNZ R4, branch245
 	MOVD 704(R0), R1
 	WORD $0x4E873B41 // zip1 v1.4s, v26.4s, v7.4s
 	FMOVD F1, R5
@@ -31505,11 +31547,11 @@ join242:
 	VDUP V8.S[0], V8.S4
 	FMOVS 20(R1), F11
 	VDUP V11.S[0], V11.S4
-branch243:
+branch245:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch244
-join251:
+	CBNZ R4, branch246
+join253:
 	WORD $0x4E21D6D6 // fadd v22.4s, v22.4s, v1.4s
 	WORD $0x4E23D54A // fadd v10.4s, v10.4s, v3.4s
 	WORD $0x4E24D652 // fadd v18.4s, v18.4s, v4.4s
@@ -31556,10 +31598,10 @@ join251:
 	FMOVQ F31, 6464(R0)
 	FMOVQ 6272(R0), F31
 	FMOVQ F31, 6432(R0)
-join252:
+join254:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch253
+	CBZ R4, branch255
 	FMOVQ F6, 6128(R0)
 	FMOVQ 2848(R0), F6
 	FMOVQ F7, 6240(R0)
@@ -31568,10 +31610,10 @@ join252:
 	WORD $0x4E271DEA // and v10.16b, v15.16b, v7.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch254
+	CBZ R4, branch256
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch255
+	CBNZ R4, branch257
 	MOVD 704(R0), R1
 	FMOVQ F11, 6224(R0)
 	FMOVQ 3088(R0), F11
@@ -31617,7 +31659,7 @@ join252:
 	FMOVQ 5968(R0), F22
 	FMOVQ F28, 6576(R0)
 	FMOVQ 6336(R0), F28
-branch255:
+branch257:
 	FMOVQ F11, 6224(R0)
 	FMOVQ 5728(R0), F11
 	FMOVQ F14, 6192(R0)
@@ -31632,8 +31674,8 @@ branch255:
 	WORD $0x6EB13653 // cmhi v19.4s, v18.4s, v17.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch256
-join264:
+	CBNZ R4, branch258
+join266:
 	WORD $0x4EAE8610 // add v16.4s, v16.4s, v14.4s
 	FMOVQ 4688(R0), F18
 	FMOVQ F22, 5968(R0)
@@ -31993,11 +32035,11 @@ join264:
 	FMOVQ 6224(R0), F11
 	FMOVQ F21, 6384(R0)
 	FMOVQ 5952(R0), F21
-join265:
+join267:
 	WORD $0x4E671DEF // bic v15.16b, v15.16b, v7.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch266
+	CBZ R4, branch268
 	FMOVQ 4784(R0), F7
 	FMOVQ F11, 6224(R0)
 	WORD $0x6EA78EAB // cmeq v11.4s, v21.4s, v7.4s
@@ -32005,10 +32047,10 @@ join265:
 	WORD $0x4E6B1DEF // bic v15.16b, v15.16b, v11.16b
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch267
+	CBZ R4, branch269
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch268
+	CBNZ R4, branch270
 	MOVD 704(R0), R1
 	FMOVQ 3088(R0), F11
 	FMOVQ F14, 6192(R0)
@@ -32022,11 +32064,11 @@ join265:
 	VDUP V14.S[0], V14.S4
 	VMOV V14.B16, V11.B16
 	FMOVQ 6192(R0), F14
-branch268:
+branch270:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch269
-join271:
+	CBNZ R4, branch271
+join273:
 	VUSHR $2, V11.S4, V11.S4
 	FMOVQ F14, 6192(R0)
 	FMOVQ 3088(R0), F14
@@ -32035,11 +32077,11 @@ join271:
 	WORD $0x4E301CF0 // and v16.16b, v7.16b, v16.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch272
-join273:
+	CBNZ R4, branch274
+join275:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch274
+	CBZ R4, branch276
 	FMOVQ 5728(R0), F16
 	FMOVQ F17, 6208(R0)
 	FMOVQ 4720(R0), F17
@@ -32195,7 +32237,7 @@ join273:
 	WORD $0x6E31DD6B // fmul v11.4s, v11.4s, v17.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch275
+	CBNZ R4, branch277
 	MOVD 704(R0), R1
 	WORD $0x4E8E3B41 // zip1 v1.4s, v26.4s, v14.4s
 	FMOVD F1, R5
@@ -32207,17 +32249,17 @@ join273:
 	VDUP V1.S[0], V1.S4
 	FMOVS -8(R1), F2
 	VDUP V2.S[0], V2.S4
-branch275:
+branch277:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch276
-join279:
+	CBNZ R4, branch278
+join281:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch280
+	CBZ R4, branch282
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch281
+	CBNZ R4, branch283
 	MOVD 704(R0), R1
 	WORD $0x4E8E3B4F // zip1 v15.4s, v26.4s, v14.4s
 	FMOVD F15, R5
@@ -32229,23 +32271,23 @@ join279:
 	VDUP V15.S[0], V15.S4
 	FMOVS -8(R1), F16
 	VDUP V16.S[0], V16.S4
-branch281:
+branch283:
 	FMOVQ 4272(R0), F17
 	VBIT V6.B16, V12.B16, V17.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch282
-join285:
+	CBNZ R4, branch284
+join287:
 	VBIT V6.B16, V15.B16, V1.B16
 	VBSL V2.B16, V16.B16, V6.B16
 	VMOV V6.B16, V2.B16
-join286:
+join288:
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBZ R4, branch287
+	CBZ R4, branch289
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch288
+	CBNZ R4, branch290
 	MOVD 704(R0), R1
 	WORD $0x4E8E3B46 // zip1 v6.4s, v26.4s, v14.4s
 	FMOVD F6, R5
@@ -32263,13 +32305,13 @@ join286:
 	VDUP V19.S[0], V19.S4
 	FMOVS -16(R1), F25
 	VDUP V25.S[0], V25.S4
-branch288:
+branch290:
 	FMOVQ 4272(R0), F27
 	WORD $0x4EABD765 // fsub v5.4s, v27.4s, v11.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch289
-join295:
+	CBNZ R4, branch291
+join297:
 	WORD $0x6E2FDD6F // fmul v15.4s, v11.4s, v15.4s
 	WORD $0x4E30D421 // fadd v1.4s, v1.4s, v16.4s
 	WORD $0x4E2ED673 // fadd v19.4s, v19.4s, v14.4s
@@ -32277,13 +32319,13 @@ join295:
 	WORD $0x4E39D5EF // fadd v15.4s, v15.4s, v25.4s
 	VMOV V17.B16, V5.B16
 	VMOV V14.B16, V6.B16
-branch287:
+branch289:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch296
+	CBZ R4, branch298
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch297
+	CBNZ R4, branch299
 	MOVD 704(R0), R1
 	WORD $0x4E8E3B50 // zip1 v16.4s, v26.4s, v14.4s
 	FMOVD F16, R5
@@ -32301,14 +32343,14 @@ branch287:
 	VDUP V27.S[0], V27.S4
 	FMOVS -24(R1), F22
 	VDUP V22.S[0], V22.S4
-branch297:
+branch299:
 	FMOVQ 4272(R0), F12
 	WORD $0x4EABD588 // fsub v8.4s, v12.4s, v11.4s
 	VBIT V18.B16, V14.B16, V5.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch298
-join304:
+	CBNZ R4, branch300
+join306:
 	VBIT V18.B16, V17.B16, V6.B16
 	WORD $0x6E37DD6B // fmul v11.4s, v11.4s, v23.4s
 	WORD $0x4E2ED77B // fadd v27.4s, v27.4s, v14.4s
@@ -32319,7 +32361,7 @@ join304:
 	WORD $0x4E39D56B // fadd v11.4s, v11.4s, v25.4s
 	VBSL V1.B16, V11.B16, V18.B16
 	VMOV V18.B16, V1.B16
-branch296:
+branch298:
 	WORD $0x4E25E4A2 // fcmeq v2.4s, v5.4s, v5.4s
 	WORD $0x4E26E4C8 // fcmeq v8.4s, v6.4s, v6.4s
 	VBIT V7.B16, V1.B16, V10.B16
@@ -32353,14 +32395,14 @@ branch296:
 	FMOVQ 6352(R0), F16
 	FMOVQ 6176(R0), F29
 	FMOVQ 6640(R0), F30
-join305:
+join307:
 	FMOVQ 6192(R0), F14
 	FMOVQ F16, 6464(R0)
 	FMOVQ 6096(R0), F16
-join306:
+join308:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch307
+	CBZ R4, branch309
 	FMOVQ F14, 6192(R0)
 	FMOVQ 4624(R0), F14
 	FMOVQ F16, 6096(R0)
@@ -32368,7 +32410,7 @@ join306:
 	WORD $0x4E701DEE // bic v14.16b, v15.16b, v16.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch308
+	CBZ R4, branch310
 	FMOVQ F21, 5952(R0)
 	WORD $0x6E21D915 // ucvtf v21.4s, v8.4s
 	FMOVQ F17, 6208(R0)
@@ -32387,7 +32429,7 @@ join306:
 	WORD $0x4E32CE35 // fmla v21.4s, v17.4s, v18.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch309
+	CBNZ R4, branch311
 	MOVD 704(R0), R1
 	FMOVQ 3088(R0), F17
 	FMOVQ F22, 5968(R0)
@@ -32443,11 +32485,11 @@ join306:
 	FMOVQ 5824(R0), F25
 	FMOVQ F27, 5776(R0)
 	FMOVQ 5856(R0), F27
-branch309:
+branch311:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch310
-join321:
+	CBNZ R4, branch312
+join323:
 	FMOVQ F22, 5968(R0)
 	FMOVQ 6640(R0), F22
 	WORD $0x4EB6D631 // fsub v17.4s, v17.4s, v22.4s
@@ -32604,8 +32646,8 @@ join321:
 	WORD $0x4EB88652 // add v18.4s, v18.4s, v24.4s
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch322
-join323:
+	CBNZ R4, branch324
+join325:
 	WORD $0x4E2D1C93 // and v19.16b, v4.16b, v13.16b
 	WORD $0x6E311E10 // eor v16.16b, v16.16b, v17.16b
 	VUSHR $17, V4.S4, V17.S4
@@ -32782,11 +32824,11 @@ join323:
 	FMOVQ 6448(R0), F6
 	VMOV V8.B16, V14.B16
 	FMOVQ 5760(R0), F8
-join324:
+join326:
 	WORD $0x4E301DEF // and v15.16b, v15.16b, v16.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch325
+	CBZ R4, branch327
 	FMOVQ 3088(R0), F16
 	FMOVQ F21, 5952(R0)
 	WORD $0x4E903B55 // zip1 v21.4s, v26.4s, v16.4s
@@ -32855,7 +32897,7 @@ join324:
 	FMOVQ 3072(R0), F7
 	FMOVQ 3136(R0), F9
 	FMOVQ 2192(R0), F6
-loop326:
+loop328:
 	WORD $0x6E21D910 // ucvtf v16.4s, v8.4s
 	WORD $0x6E21DB39 // ucvtf v25.4s, v25.4s
 	VMOV V14.B16, V17.B16
@@ -32865,7 +32907,7 @@ loop326:
 	FMOVQ 6560(R0), F18
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch327
+	CBNZ R4, branch329
 	MOVD 704(R0), R1
 	FMOVQ 6592(R0), F19
 	FMOVD F19, R5
@@ -32885,11 +32927,11 @@ loop326:
 	VDUP V25.S[0], V25.S4
 	FMOVS 4(R1), F26
 	VDUP V26.S[0], V26.S4
-branch327:
+branch329:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch328
-join335:
+	CBNZ R4, branch330
+join337:
 	WORD $0x4EB5D694 // fsub v20.4s, v20.4s, v21.4s
 	WORD $0x4EB9D718 // fsub v24.4s, v24.4s, v25.4s
 	WORD $0x4E34CE36 // fmla v22.4s, v17.4s, v20.4s
@@ -32914,7 +32956,7 @@ join335:
 	VORR V20.B16, V6.B16, V6.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch336
+	CBZ R4, branch338
 	WORD $0x6E21DAF7 // ucvtf v23.4s, v23.4s
 	FMOVQ 5600(R0), F17
 	WORD $0x4EB184E7 // add v7.4s, v7.4s, v17.4s
@@ -33061,7 +33103,7 @@ join335:
 	WORD $0x6E3E1EB5 // eor v21.16b, v21.16b, v30.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch337
+	CBNZ R4, branch339
 	MOVD 704(R0), R1
 	FMOVQ 6592(R0), F30
 	FMOVD F30, R5
@@ -33081,11 +33123,11 @@ join335:
 	VDUP V17.S[0], V17.S4
 	FMOVS 4(R1), F8
 	VDUP V8.S[0], V8.S4
-branch337:
+branch339:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch338
-join345:
+	CBNZ R4, branch340
+join347:
 	WORD $0x4EABD6F7 // fsub v23.4s, v23.4s, v11.4s
 	WORD $0x4EB1D54A // fsub v10.4s, v10.4s, v17.4s
 	WORD $0x4E37CF34 // fmla v20.4s, v25.4s, v23.4s
@@ -33107,23 +33149,23 @@ join345:
 	VBIT V17.B16, V19.B16, V5.B16
 	VORR V17.B16, V6.B16, V6.B16
 	SUBS $185, R3
-	BLT branch346
-join347:
+	BLT branch348
+join349:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch348
+	CBZ R4, branch350
 	WORD $0x4E9D1B7B // uzp1 v27.4s, v27.4s, v29.4s
 	WORD $0x4E961B99 // uzp1 v25.4s, v28.4s, v22.4s
 	FMOVQ 3248(R0), F10
 	FMOVQ 2288(R0), F11
 	VMOV V21.B16, V8.B16
 	VMOV V24.B16, V23.B16
-	JMP loop326
-branch348:
-branch336:
+	JMP loop328
+branch350:
+branch338:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch349
+	CBZ R4, branch351
 	WORD $0x4EA0D587 // fsub v7.4s, v12.4s, v0.4s
 	WORD $0x6E30DC00 // fmul v0.4s, v0.4s, v16.4s
 	FMOVQ 6384(R0), F8
@@ -33216,14 +33258,14 @@ branch336:
 	WORD $0x4EA486B5 // add v21.4s, v21.4s, v4.4s
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch350
-join351:
+	CBNZ R4, branch352
+join353:
 	WORD $0x6E30DEB5 // fmul v21.4s, v21.4s, v16.4s
 	WORD $0x6E21DEA1 // fmul v1.4s, v21.4s, v1.4s
 	WORD $0x6E22DEB5 // fmul v21.4s, v21.4s, v2.4s
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch352
+	CBNZ R4, branch354
 	MOVD 704(R0), R1
 	FMOVQ 6592(R0), F2
 	FMOVD F2, R5
@@ -33239,11 +33281,11 @@ join351:
 	VDUP V7.S[0], V7.S4
 	FMOVS -12(R1), F9
 	VDUP V9.S[0], V9.S4
-branch352:
+branch354:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch353
-join358:
+	CBNZ R4, branch355
+join360:
 	FMOVQ 5360(R0), F20
 	WORD $0x4E341C42 // and v2.16b, v2.16b, v20.16b
 	FMOVQ 5552(R0), F22
@@ -33277,7 +33319,7 @@ join358:
 	VBIT V6.B16, V26.B16, V2.B16
 	FMOVQ 6464(R0), F4
 	VBSL V4.B16, V28.B16, V6.B16
-join359:
+join361:
 	VMOV V18.B16, V13.B16
 	FMOVQ 6208(R0), F17
 	FMOVQ 6112(R0), F18
@@ -33298,32 +33340,32 @@ join359:
 	VMOV V23.B16, V6.B16
 	VMOV V0.B16, V14.B16
 	VMOV V25.B16, V0.B16
-branch325:
+branch327:
 	FMOVQ 6096(R0), F16
 	VMOV V14.B16, V5.B16
 	FMOVQ 6192(R0), F14
-join360:
+join362:
 	VMOV V11.B16, V8.B16
 	FMOVQ 6224(R0), F11
-join361:
+join363:
 	VMOV V10.B16, V12.B16
 	FMOVQ 6032(R0), F10
 	VMOV V7.B16, V15.B16
 	FMOVQ 6240(R0), F7
 	VMOV V6.B16, V20.B16
 	FMOVQ 6128(R0), F6
-join362:
+join364:
 	VMOV V4.B16, V23.B16
 	FMOVQ 6256(R0), F4
-join363:
+join365:
 	VMOV V2.B16, V27.B16
 	FMOVQ 5808(R0), F2
 	VMOV V3.B16, V25.B16
 	FMOVQ 6144(R0), F3
-join364:
+join366:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBZ R4, branch365
+	CBZ R4, branch367
 	FMOVQ F1, 6464(R0)
 	WORD $0x6E28DD01 // fmul v1.4s, v8.4s, v8.4s
 	FMOVQ F27, 6048(R0)
@@ -33491,8 +33533,8 @@ join364:
 	WORD $0x4EA4877B // add v27.4s, v27.4s, v4.4s
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch366
-join367:
+	CBNZ R4, branch368
+join369:
 	VBIT V30.B16, V15.B16, V3.B16
 	VBIT V30.B16, V8.B16, V10.B16
 	WORD $0x6EA2E56C // fcmgt v12.4s, v11.4s, v2.4s
@@ -33515,8 +33557,8 @@ join367:
 	WORD $0x6EBB8739 // sub v25.4s, v25.4s, v27.4s
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch368
-join369:
+	CBNZ R4, branch370
+join371:
 	WORD $0x6E34DD6B // fmul v11.4s, v11.4s, v20.4s
 	VBIT V30.B16, V23.B16, V14.B16
 	WORD $0x6E39DF18 // fmul v24.4s, v24.4s, v25.4s
@@ -33564,7 +33606,7 @@ join369:
 	FMOVQ 6560(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch370
+	CBNZ R4, branch372
 	MOVD 704(R0), R1
 	FMOVQ 5984(R0), F13
 	WORD $0x4E8239AD // zip1 v13.4s, v13.4s, v2.4s
@@ -33579,14 +33621,14 @@ join369:
 	VDUP V20.S[0], V20.S4
 	FMOVS 4(R1), F22
 	VDUP V22.S[0], V22.S4
-branch370:
+branch372:
 	VBSL V5.B16, V21.B16, V11.B16
 	FMOVQ 6128(R0), F21
 	VBIT V30.B16, V12.B16, V21.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch371
-join375:
+	CBNZ R4, branch373
+join377:
 	FMOVQ 6336(R0), F28
 	VBIT V30.B16, V7.B16, V28.B16
 	FMOVQ 5968(R0), F7
@@ -33597,7 +33639,7 @@ join375:
 	WORD $0x4E361FD6 // and v22.16b, v30.16b, v22.16b
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch376
+	CBZ R4, branch378
 	FMOVQ 6176(R0), F11
 	FMOVQ 2176(R0), F12
 	WORD $0x6EAC8D6B // cmeq v11.4s, v11.4s, v12.4s
@@ -33612,7 +33654,7 @@ join375:
 	WORD $0x4E38CD79 // fmla v25.4s, v11.4s, v24.4s
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch377
+	CBNZ R4, branch379
 	FMOVQ 5280(R0), F11
 	WORD $0x6E2BDF37 // fmul v23.4s, v25.4s, v11.4s
 	FMOVQ 5168(R0), F26
@@ -33700,10 +33742,10 @@ join375:
 	WORD $0x4EA6875A // add v26.4s, v26.4s, v6.4s
 	WORD $0x4F38075A // sshr v26.4s, v26.4s, #8
 	WORD $0x4EBA8484 // add v4.4s, v4.4s, v26.4s
-branch377:
+branch379:
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBZ R4, branch378
+	CBZ R4, branch380
 	WORD $0x4E251F20 // and v0.16b, v25.16b, v5.16b
 	FMOVQ 5328(R0), F6
 	WORD $0x4EA63409 // cmgt v9.4s, v0.4s, v6.4s
@@ -33747,7 +33789,7 @@ branch377:
 	FMOVQ 5200(R0), F9
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch379
+	CBZ R4, branch381
 	FMOVQ 4160(R0), F4
 	WORD $0x6EA4873A // sub v26.4s, v25.4s, v4.4s
 	WORD $0x4F3F075A // sshr v26.4s, v26.4s, #1
@@ -34041,8 +34083,8 @@ branch377:
 	VBSL V14.B16, V18.B16, V13.B16
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch380
-join381:
+	CBNZ R4, branch382
+join383:
 	FMOVQ 6464(R0), F3
 	FMOVQ 6048(R0), F7
 	FMOVQ 6176(R0), F8
@@ -34052,11 +34094,11 @@ join381:
 	FMOVQ 5920(R0), F17
 	FMOVQ 6160(R0), F18
 	VMOV V13.B16, V4.B16
-branch379:
+branch381:
 	FMOVQ 5200(R0), F0
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch382
+	CBNZ R4, branch384
 	WORD $0x4F370739 // sshr v25.4s, v25.4s, #9
 	WORD $0x4F210724 // sshr v4.4s, v25.4s, #31
 	FMOVQ 5248(R0), F5
@@ -34096,11 +34138,11 @@ branch379:
 	WORD $0x4E261D29 // and v9.16b, v9.16b, v6.16b
 	WORD $0x4E2F1D29 // and v9.16b, v9.16b, v15.16b
 	VMOV V9.B16, V4.B16
-branch382:
-branch378:
+branch384:
+branch380:
 	VBSL V20.B16, V4.B16, V22.B16
 	VMOV V22.B16, V20.B16
-branch376:
+branch378:
 	FMOVQ 5840(R0), F0
 	VBSL V0.B16, V20.B16, V30.B16
 	FMOVQ 5792(R0), F0
@@ -34110,15 +34152,15 @@ branch376:
 	VMOV V21.B16, V6.B16
 	VMOV V7.B16, V22.B16
 	FMOVQ 6240(R0), F7
-join383:
+join385:
 	VMOV V30.B16, V1.B16
-branch174:
-branch171:
-branch148:
-branch70:
+branch176:
+branch173:
+branch150:
+branch72:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch384
+	CBZ R4, branch386
 	FMOVQ 5696(R0), F5
 	VSHL $24, V5.S4, V5.S4
 	FMOVQ 2752(R0), F8
@@ -34134,8 +34176,8 @@ branch70:
 	WORD $0x4E823887 // zip1 v7.4s, v4.4s, v2.4s
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch385
-join386:
+	CBNZ R4, branch387
+join388:
 	MOVD 384(R0), R1
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
@@ -34145,8 +34187,8 @@ join386:
 	WORD $0x4E8D796B // zip2 v11.4s, v11.4s, v13.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch387
-join388:
+	CBNZ R4, branch389
+join390:
 	WORD $0x4EC73A8D // zip1 v13.2d, v20.2d, v7.2d
 	WORD $0x4EC77A94 // zip2 v20.2d, v20.2d, v7.2d
 	WORD $0x4E827884 // zip2 v4.4s, v4.4s, v2.4s
@@ -34195,16 +34237,16 @@ join388:
 	FMOVQ F17, 240(R1)
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch389
-join391:
-branch384:
-	FMOVQ 5712(R0), F6
-branch34:
-branch31:
-	ADD $4, R2
-	SUBS $1629, R3
-	BLT branch392
+	CBNZ R4, branch391
 join393:
+branch386:
+	FMOVQ 5712(R0), F6
+branch36:
+branch33:
+	ADD $4, R2
+	SUBS $1630, R3
+	BLT branch394
+join395:
 	VMOV V6.B16, V0.B16
 	JMP loop2
 branch3:
@@ -34218,7 +34260,7 @@ branch3:
 branch1:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch394
+	CBNZ R4, branch396
 	FMOVQ 64(R0), F6
 	FMOVS 24(R0), F7
 	VDUP V7.S[0], V7.S4
@@ -34849,15 +34891,15 @@ branch1:
 	VSHL $19, V22.S4, V22.S4
 	WORD $0x4F2D06D6 // sshr v22.4s, v22.4s, #19
 	WORD $0x4E271C42 // and v2.16b, v2.16b, v7.16b
-	FMOVQ F0, 4240(R0)
-	VUSHR $11, V4.S4, V0.S4
+	FMOVQ F11, 5424(R0)
+	VUSHR $11, V4.S4, V11.S4
 	WORD $0x4E331C84 // and v4.16b, v4.16b, v19.16b
 	WORD $0x4EA29ED6 // mul v22.4s, v22.4s, v2.4s
-	WORD $0x4EA09F40 // mul v0.4s, v26.4s, v0.4s
+	WORD $0x4EAB9F4B // mul v11.4s, v26.4s, v11.4s
 	WORD $0x4EA49F5A // mul v26.4s, v26.4s, v4.4s
 	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
 	WORD $0x4EB68696 // add v22.4s, v20.4s, v22.4s
-	WORD $0x4EA08508 // add v8.4s, v8.4s, v0.4s
+	WORD $0x4EAB8508 // add v8.4s, v8.4s, v11.4s
 	WORD $0x6EB285D2 // sub v18.4s, v14.4s, v18.4s
 	WORD $0x4EBA86D6 // add v22.4s, v22.4s, v26.4s
 	WORD $0x4EB035AD // cmgt v13.4s, v13.4s, v16.4s
@@ -34870,20 +34912,6 @@ branch1:
 	ADD $131584, R4
 	VMOV V24.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V0.S[0]
-	VMOV V24.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V0.S[1]
-	VMOV V24.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V0.S[2]
-	VMOV V24.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V0.S[3]
-	MOVD 40(R0), R4
-	ADD $131588, R4
-	VMOV V24.S[0], R5
-	ADD R5<<3, R4, R5
 	VLD1 (R5), V2.S[0]
 	VMOV V24.S[1], R5
 	ADD R5<<3, R4, R5
@@ -34894,15 +34922,29 @@ branch1:
 	VMOV V24.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V2.S[3]
+	MOVD 40(R0), R4
+	ADD $131588, R4
+	VMOV V24.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[0]
+	VMOV V24.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[1]
+	VMOV V24.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[2]
+	VMOV V24.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V4.S[3]
 	WORD $0x4EB287BD // add v29.4s, v29.4s, v18.4s
-	VUSHR $11, V9.S4, V4.S4
+	VUSHR $11, V9.S4, V8.S4
 	WORD $0x4E331D29 // and v9.16b, v9.16b, v19.16b
-	WORD $0x4EAF37A8 // cmgt v8.4s, v29.4s, v15.4s
-	WORD $0x4E3D1D08 // and v8.16b, v8.16b, v29.16b
+	WORD $0x4EAF37AB // cmgt v11.4s, v29.4s, v15.4s
+	WORD $0x4E3D1D6B // and v11.16b, v11.16b, v29.16b
 	WORD $0x4E251FD2 // and v18.16b, v30.16b, v5.16b
 	WORD $0x4E371FDE // and v30.16b, v30.16b, v23.16b
-	VBSL V8.B16, V16.B16, V17.B16
-	WORD $0x4EA13768 // cmgt v8.4s, v27.4s, v1.4s
+	VBSL V11.B16, V16.B16, V17.B16
+	WORD $0x4EA1376B // cmgt v11.4s, v27.4s, v1.4s
 	VBSL V17.B16, V23.B16, V13.B16
 	VORR V25.B16, V13.B16, V13.B16
 	WORD $0x4E2F1FD1 // and v17.16b, v30.16b, v15.16b
@@ -34912,13 +34954,13 @@ branch1:
 	VUSHR $16, V17.S4, V26.S4
 	WORD $0x6EB685D6 // sub v22.4s, v14.4s, v22.4s
 	WORD $0x4EB037DE // cmgt v30.4s, v30.4s, v16.4s
-	WORD $0x4F33045D // sshr v29.4s, v2.4s, #13
-	VSHL $19, V2.S4, V2.S4
-	WORD $0x4EA49FA4 // mul v4.4s, v29.4s, v4.4s
-	WORD $0x4F2D0442 // sshr v2.4s, v2.4s, #19
+	WORD $0x4F33049D // sshr v29.4s, v4.4s, #13
+	VSHL $19, V4.S4, V4.S4
+	WORD $0x4EA89FA8 // mul v8.4s, v29.4s, v8.4s
+	WORD $0x4F2D0484 // sshr v4.4s, v4.4s, #19
 	WORD $0x4EA99FBD // mul v29.4s, v29.4s, v9.4s
 	WORD $0x4E271E29 // and v9.16b, v17.16b, v7.16b
-	WORD $0x4EAC9C42 // mul v2.4s, v2.4s, v12.4s
+	WORD $0x4EAC9C84 // mul v4.4s, v4.4s, v12.4s
 	VSHL $1, V17.S4, V17.S4
 	WORD $0x4E261E31 // and v17.16b, v17.16b, v6.16b
 	MOVD 40(R0), R4
@@ -34935,21 +34977,21 @@ branch1:
 	VMOV V17.S[3], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V12.S[3]
-	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4EA88442 // add v2.4s, v2.4s, v8.4s
 	MOVD 40(R0), R4
 	ADD $131584, R4
 	VMOV V26.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V4.S[0]
+	VLD1 (R5), V8.S[0]
 	VMOV V26.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V4.S[1]
+	VLD1 (R5), V8.S[1]
 	VMOV V26.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V4.S[2]
+	VLD1 (R5), V8.S[2]
 	VMOV V26.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V4.S[3]
+	VLD1 (R5), V8.S[3]
 	MOVD 40(R0), R4
 	ADD $131588, R4
 	VMOV V26.S[0], R5
@@ -34964,71 +35006,73 @@ branch1:
 	VMOV V26.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V17.S[3]
-	WORD $0x4EA28682 // add v2.4s, v20.4s, v2.4s
+	WORD $0x4EA48684 // add v4.4s, v20.4s, v4.4s
 	VUSHR $11, V9.S4, V26.S4
 	WORD $0x4E331D29 // and v9.16b, v9.16b, v19.16b
-	WORD $0x4EBD8442 // add v2.4s, v2.4s, v29.4s
-	WORD $0x4F350442 // sshr v2.4s, v2.4s, #11
-	WORD $0x4EA28400 // add v0.4s, v0.4s, v2.4s
-	VUSHR $4, V0.S4, V0.S4
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	VBSL V0.B16, V21.B16, V10.B16
-	FMOVS 1156(R0), F0
-	VDUP V0.S[0], V0.S4
-	WORD $0x4EBC854A // add v10.4s, v10.4s, v28.4s
-	WORD $0x4EAF3542 // cmgt v2.4s, v10.4s, v15.4s
-	WORD $0x4E2A1C42 // and v2.16b, v2.16b, v10.16b
-	FMOVQ 5376(R0), F10
-	WORD $0x4EAA841C // add v28.4s, v0.4s, v10.4s
-	FMOVQ 5360(R0), F29
-	VBSL V2.B16, V16.B16, V29.B16
-	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
-	FMOVS 1128(R0), F2
+	WORD $0x4EBD8484 // add v4.4s, v4.4s, v29.4s
+	WORD $0x4F350484 // sshr v4.4s, v4.4s, #11
+	WORD $0x4EA48442 // add v2.4s, v2.4s, v4.4s
+	VUSHR $4, V2.S4, V2.S4
+	WORD $0x4E21D842 // scvtf v2.4s, v2.4s
+	VBSL V2.B16, V21.B16, V10.B16
+	FMOVS 1156(R0), F2
 	VDUP V2.S[0], V2.S4
-	VBSL V29.B16, V23.B16, V11.B16
+	WORD $0x4EBC854A // add v10.4s, v10.4s, v28.4s
+	WORD $0x4EAF3544 // cmgt v4.4s, v10.4s, v15.4s
+	WORD $0x4E2A1C84 // and v4.16b, v4.16b, v10.16b
+	FMOVQ 5376(R0), F10
+	WORD $0x4EAA845C // add v28.4s, v2.4s, v10.4s
+	FMOVQ 5360(R0), F29
+	VBSL V4.B16, V16.B16, V29.B16
+	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
+	FMOVS 1128(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ F14, 5360(R0)
+	FMOVQ 5424(R0), F14
+	VBSL V29.B16, V23.B16, V14.B16
 	FMOVQ 4160(R0), F29
-	VORR V29.B16, V11.B16, V11.B16
+	VORR V29.B16, V14.B16, V14.B16
 	FMOVS 1144(R0), F29
 	VDUP V29.S[0], V29.S4
-	FMOVQ F11, 4160(R0)
-	VSHL $8, V0.S4, V11.S4
-	FMOVQ F14, 5360(R0)
-	FMOVS 1168(R0), F14
-	VDUP V14.S[0], V14.S4
-	FMOVQ F0, 5424(R0)
-	FMOVS 1152(R0), F0
-	VDUP V0.S[0], V0.S4
-	WORD $0x6EAA8DCE // cmeq v14.4s, v14.4s, v10.4s
-	FMOVQ F14, 2960(R0)
-	FMOVQ 2992(R0), F14
-	VBIT V8.B16, V14.B16, V28.B16
+	FMOVQ F14, 4160(R0)
+	VSHL $8, V2.S4, V14.S4
+	FMOVQ F2, 5424(R0)
+	FMOVS 1168(R0), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ F29, 2960(R0)
+	FMOVS 1152(R0), F29
+	VDUP V29.S[0], V29.S4
+	WORD $0x6EAA8C42 // cmeq v2.4s, v2.4s, v10.4s
+	FMOVQ F2, 5552(R0)
+	FMOVQ 2992(R0), F2
+	VBIT V11.B16, V2.B16, V28.B16
 	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
-	FMOVQ F29, 5552(R0)
-	WORD $0x4F33063D // sshr v29.4s, v17.4s, #13
+	FMOVQ F27, 2832(R0)
+	WORD $0x4F33063B // sshr v27.4s, v17.4s, #13
 	VSHL $19, V17.S4, V17.S4
-	WORD $0x4EBA9FBA // mul v26.4s, v29.4s, v26.4s
+	WORD $0x4EBA9F7A // mul v26.4s, v27.4s, v26.4s
 	WORD $0x4F2D0631 // sshr v17.4s, v17.4s, #19
-	WORD $0x4EA99FBD // mul v29.4s, v29.4s, v9.4s
-	WORD $0x4EAA8569 // add v9.4s, v11.4s, v10.4s
+	WORD $0x4EA99F7B // mul v27.4s, v27.4s, v9.4s
+	WORD $0x4EAA85C9 // add v9.4s, v14.4s, v10.4s
 	WORD $0x4EAC9E31 // mul v17.4s, v17.4s, v12.4s
-	WORD $0x4EBA8484 // add v4.4s, v4.4s, v26.4s
-	WORD $0x4EAA840C // add v12.4s, v0.4s, v10.4s
+	WORD $0x4EBA8508 // add v8.4s, v8.4s, v26.4s
+	WORD $0x4EAA87AC // add v12.4s, v29.4s, v10.4s
 	WORD $0x4EB18691 // add v17.4s, v20.4s, v17.4s
 	WORD $0x4E21D99A // scvtf v26.4s, v12.4s
-	WORD $0x4EBD8631 // add v17.4s, v17.4s, v29.4s
+	WORD $0x4EBB8631 // add v17.4s, v17.4s, v27.4s
 	WORD $0x4F350631 // sshr v17.4s, v17.4s, #11
-	WORD $0x4EB18484 // add v4.4s, v4.4s, v17.4s
-	VUSHR $4, V4.S4, V4.S4
-	VBSL V26.B16, V14.B16, V8.B16
+	WORD $0x4EB18508 // add v8.4s, v8.4s, v17.4s
+	VUSHR $4, V8.S4, V8.S4
+	VBSL V26.B16, V2.B16, V11.B16
 	FMOVS 1140(R0), F17
 	VDUP V17.S[0], V17.S4
-	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
-	VBSL V4.B16, V21.B16, V25.B16
-	VSHL $8, V0.S4, V4.S4
+	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
+	VBSL V8.B16, V21.B16, V25.B16
+	VSHL $8, V29.S4, V8.S4
 	WORD $0x4EB68739 // add v25.4s, v25.4s, v22.4s
 	WORD $0x4EAF3736 // cmgt v22.4s, v25.4s, v15.4s
 	WORD $0x4E391ED6 // and v22.16b, v22.16b, v25.16b
-	WORD $0x4EAA8499 // add v25.4s, v4.4s, v10.4s
+	WORD $0x4EAA8519 // add v25.4s, v8.4s, v10.4s
 	VBSL V22.B16, V16.B16, V24.B16
 	FMOVS 1112(R0), F22
 	VDUP V22.S[0], V22.S4
@@ -35040,358 +35084,357 @@ branch1:
 	VDUP V24.S[0], V24.S4
 	FMOVS 1132(R0), F26
 	VDUP V26.S[0], V26.S4
-	FMOVS 1116(R0), F29
+	FMOVS 1116(R0), F27
+	VDUP V27.S[0], V27.S4
+	FMOVQ F29, 5616(R0)
+	FMOVS 1124(R0), F29
 	VDUP V29.S[0], V29.S4
-	FMOVQ F0, 2832(R0)
-	FMOVS 1124(R0), F0
-	VDUP V0.S[0], V0.S4
-	FMOVQ F4, 5616(R0)
-	FMOVS 1176(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVQ F18, 5568(R0)
+	FMOVQ F8, 5568(R0)
+	FMOVS 1176(R0), F8
+	VDUP V8.S[0], V8.S4
+	FMOVQ F18, 2768(R0)
 	FMOVS 1160(R0), F18
 	VDUP V18.S[0], V18.S4
-	FMOVQ F22, 2768(R0)
+	FMOVQ F22, 2752(R0)
 	FMOVS 1172(R0), F22
 	VDUP V22.S[0], V22.S4
-	WORD $0x6EAA8C84 // cmeq v4.4s, v4.4s, v10.4s
-	FMOVQ F25, 2752(R0)
+	WORD $0x6EAA8D08 // cmeq v8.4s, v8.4s, v10.4s
+	FMOVQ F25, 2864(R0)
 	WORD $0x6EAA8659 // sub v25.4s, v18.4s, v10.4s
 	WORD $0x6EAA8ED6 // cmeq v22.4s, v22.4s, v10.4s
-	FMOVQ F25, 2864(R0)
+	FMOVQ F25, 5664(R0)
 	FMOVS 1180(R0), F25
 	VDUP V25.S[0], V25.S4
-	FMOVQ F18, 5664(R0)
+	FMOVQ F18, 2944(R0)
 	FMOVS 1164(R0), F18
 	VDUP V18.S[0], V18.S4
-	FMOVQ F17, 2944(R0)
+	FMOVQ F17, 2928(R0)
 	MOVD $0x0000006400000064, R4
 	VDUP R4, V17.D2
 	WORD $0x6EAA8F39 // cmeq v25.4s, v25.4s, v10.4s
-	FMOVQ F17, 2928(R0)
+	FMOVQ F17, 4272(R0)
 	WORD $0x6EAA8651 // sub v17.4s, v18.4s, v10.4s
-	FMOVQ F8, 4272(R0)
-	FMOVQ 3008(R0), F8
-	FMOVQ F30, 2912(R0)
-	WORD $0x4EA1351E // cmgt v30.4s, v8.4s, v1.4s
-	FMOVQ F20, 2976(R0)
-	FMOVQ 4240(R0), F20
-	WORD $0x6E341F39 // eor v25.16b, v25.16b, v20.16b
-	WORD $0x6EA88C28 // cmeq v8.4s, v1.4s, v8.4s
-	FMOVQ F25, 3008(R0)
-	FMOVQ 3024(R0), F25
-	WORD $0x6EA13739 // cmhi v25.4s, v25.4s, v1.4s
-	FMOVQ F22, 3024(R0)
+	FMOVQ F11, 2912(R0)
+	FMOVQ 3008(R0), F11
+	FMOVQ F30, 2976(R0)
+	WORD $0x4EA1357E // cmgt v30.4s, v11.4s, v1.4s
+	WORD $0x6E201F39 // eor v25.16b, v25.16b, v0.16b
+	WORD $0x6EAB8C2B // cmeq v11.4s, v1.4s, v11.4s
+	FMOVQ F20, 3008(R0)
+	FMOVQ 3024(R0), F20
+	WORD $0x6EA13694 // cmhi v20.4s, v20.4s, v1.4s
+	FMOVQ F25, 3024(R0)
 	MOVD $1, R4
-	VDUP R4, V22.D2
-	FMOVQ F22, 2688(R0)
+	VDUP R4, V25.D2
+	FMOVQ F25, 2688(R0)
 	MOVD $0x0000004000000040, R4
-	VDUP R4, V22.D2
-	WORD $0x4E391D08 // and v8.16b, v8.16b, v25.16b
+	VDUP R4, V25.D2
+	WORD $0x4E341D6B // and v11.16b, v11.16b, v20.16b
 	MOVD $0x0000004400000044, R4
-	VDUP R4, V25.D2
-	FMOVQ F25, 2672(R0)
+	VDUP R4, V20.D2
+	FMOVQ F20, 2672(R0)
 	MOVD $0x0000004C0000004C, R4
-	VDUP R4, V25.D2
-	VORR V8.B16, V30.B16, V30.B16
+	VDUP R4, V20.D2
+	VORR V11.B16, V30.B16, V30.B16
 	MOVD $0x0000004800000048, R4
-	VDUP R4, V8.D2
-	FMOVQ F8, 2640(R0)
-	FMOVQ 3232(R0), F8
-	FMOVQ F25, 2704(R0)
-	WORD $0x4EA13519 // cmgt v25.4s, v8.4s, v1.4s
-	WORD $0x6EA88C28 // cmeq v8.4s, v1.4s, v8.4s
-	FMOVQ F25, 3232(R0)
+	VDUP R4, V11.D2
+	FMOVQ F11, 2640(R0)
+	FMOVQ 3232(R0), F11
+	FMOVQ F20, 2704(R0)
+	WORD $0x4EA13574 // cmgt v20.4s, v11.4s, v1.4s
+	WORD $0x6EAB8C2B // cmeq v11.4s, v1.4s, v11.4s
+	FMOVQ F20, 3232(R0)
 	MOVD $0x0000000600000006, R4
-	VDUP R4, V25.D2
-	FMOVQ F25, 2112(R0)
+	VDUP R4, V20.D2
+	FMOVQ F20, 2112(R0)
 	MOVD $0xFFFF0000FFFF0000, R4
-	VDUP R4, V25.D2
-	FMOVQ F25, 2624(R0)
+	VDUP R4, V20.D2
+	FMOVQ F20, 2624(R0)
 	MOVD $0x0010000000100000, R4
-	VDUP R4, V25.D2
-	FMOVQ F25, 2720(R0)
+	VDUP R4, V20.D2
+	FMOVQ F20, 2720(R0)
 	MOVD $0xFFFFF800FFFFF800, R4
-	VDUP R4, V25.D2
-	FMOVQ F25, 2736(R0)
+	VDUP R4, V20.D2
+	FMOVQ F20, 2736(R0)
 	MOVD $0x4530000045300000, R4
-	VDUP R4, V25.D2
-	FMOVQ F25, 2576(R0)
+	VDUP R4, V20.D2
+	FMOVQ F20, 2576(R0)
 	MOVD $0x4530000000100000, R4
-	VDUP R4, V25.D2
-	FMOVQ F25, 2592(R0)
+	VDUP R4, V20.D2
+	FMOVQ F20, 2592(R0)
 	MOVD $0x4330000043300000, R4
-	VDUP R4, V25.D2
-	FMOVQ F25, 2608(R0)
+	VDUP R4, V20.D2
+	FMOVQ F20, 2608(R0)
 	MOVD $0x4120000041200000, R4
-	VDUP R4, V25.D2
-	FMOVQ F25, 2528(R0)
-	FMOVQ 4112(R0), F25
-	FMOVQ F8, 2544(R0)
-	WORD $0x4EA13728 // cmgt v8.4s, v25.4s, v1.4s
-	WORD $0x6EB98C39 // cmeq v25.4s, v1.4s, v25.4s
-	FMOVQ F8, 4112(R0)
+	VDUP R4, V20.D2
+	FMOVQ F20, 2528(R0)
+	FMOVQ 4112(R0), F20
+	FMOVQ F11, 2544(R0)
+	WORD $0x4EA1368B // cmgt v11.4s, v20.4s, v1.4s
+	WORD $0x6EB48C34 // cmeq v20.4s, v1.4s, v20.4s
+	FMOVQ F11, 4112(R0)
 	MOVD $0xBF800000BF800000, R4
-	VDUP R4, V8.D2
-	FMOVQ F8, 2480(R0)
+	VDUP R4, V11.D2
+	FMOVQ F11, 2480(R0)
 	MOVD $0x0000000500000005, R4
-	VDUP R4, V8.D2
-	FMOVQ F8, 2560(R0)
+	VDUP R4, V11.D2
+	FMOVQ F11, 2560(R0)
 	MOVD $0x4330000000000000, R4
-	VDUP R4, V8.D2
-	FMOVQ F8, 2496(R0)
+	VDUP R4, V11.D2
+	FMOVQ F11, 2496(R0)
 	MOVD $0x4338000000000000, R4
-	VDUP R4, V8.D2
-	FMOVQ F8, 2512(R0)
-	FMOVS 1308(R0), F8
-	VDUP V8.S[0], V8.S4
-	FMOVQ F25, 2432(R0)
-	FMOVS 1316(R0), F25
+	VDUP R4, V11.D2
+	FMOVQ F11, 2512(R0)
+	FMOVS 1308(R0), F11
+	VDUP V11.S[0], V11.S4
+	FMOVQ F20, 2432(R0)
+	FMOVS 1316(R0), F20
+	VDUP V20.S[0], V20.S4
+	FMOVQ F25, 2448(R0)
+	FMOVS 1288(R0), F25
 	VDUP V25.S[0], V25.S4
-	FMOVQ F22, 2448(R0)
-	FMOVS 1288(R0), F22
-	VDUP V22.S[0], V22.S4
 	FMOVQ F30, 2784(R0)
-	WORD $0x4EA1351E // cmgt v30.4s, v8.4s, v1.4s
-	FMOVQ F17, 2464(R0)
-	WORD $0x4EAA8731 // add v17.4s, v25.4s, v10.4s
-	FMOVQ F4, 2384(R0)
-	FMOVQ 4096(R0), F4
-	FMOVQ F11, 3248(R0)
-	WORD $0x6E36DC8B // fmul v11.4s, v4.4s, v22.4s
-	FMOVQ F18, 2304(R0)
-	FMOVS 1304(R0), F18
-	VDUP V18.S[0], V18.S4
-	WORD $0x4E21DA31 // scvtf v17.4s, v17.4s
-	FMOVQ F26, 2400(R0)
-	VSHL $8, V25.S4, V26.S4
-	FMOVQ F12, 2800(R0)
-	FMOVS 1328(R0), F12
+	WORD $0x4EA1357E // cmgt v30.4s, v11.4s, v1.4s
+	FMOVQ F22, 2464(R0)
+	WORD $0x4EAA8696 // add v22.4s, v20.4s, v10.4s
+	FMOVQ F17, 2384(R0)
+	FMOVQ 4096(R0), F17
+	FMOVQ F8, 3248(R0)
+	WORD $0x6E39DE28 // fmul v8.4s, v17.4s, v25.4s
+	FMOVQ F14, 2304(R0)
+	FMOVS 1304(R0), F14
+	VDUP V14.S[0], V14.S4
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
+	FMOVQ F18, 2400(R0)
+	VSHL $8, V20.S4, V18.S4
+	FMOVQ F26, 2800(R0)
+	FMOVS 1328(R0), F26
+	VDUP V26.S[0], V26.S4
+	FMOVQ F12, 2816(R0)
+	FMOVS 1312(R0), F12
 	VDUP V12.S[0], V12.S4
-	FMOVQ F9, 2816(R0)
-	FMOVS 1312(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVQ F24, 2288(R0)
-	WORD $0x4EAA8758 // add v24.4s, v26.4s, v10.4s
-	WORD $0x6EAA8D8C // cmeq v12.4s, v12.4s, v10.4s
-	FMOVQ F27, 2144(R0)
-	WORD $0x4EAA853B // add v27.4s, v9.4s, v10.4s
-	FMOVQ F0, 2160(R0)
-	FMOVS 1300(R0), F0
-	VDUP V0.S[0], V0.S4
-	FMOVQ F0, 2320(R0)
-	VSHL $8, V9.S4, V0.S4
-	FMOVQ F9, 2336(R0)
-	WORD $0x4E21DB69 // scvtf v9.4s, v27.4s
-	WORD $0x4EA1B96B // fcvtzs v11.4s, v11.4s
-	FMOVQ F29, 2176(R0)
-	WORD $0x4EAA841D // add v29.4s, v0.4s, v10.4s
-	VBIT V30.B16, V14.B16, V17.B16
-	FMOVQ F0, 2224(R0)
-	FMOVS 1272(R0), F0
-	VDUP V0.S[0], V0.S4
-	FMOVQ F0, 2192(R0)
-	FMOVS 1280(R0), F0
-	VDUP V0.S[0], V0.S4
-	WORD $0x6EA43631 // cmhi v17.4s, v17.4s, v4.4s
-	FMOVQ F0, 2208(R0)
-	FMOVS 1296(R0), F0
-	VDUP V0.S[0], V0.S4
-	FMOVQ F29, 2240(R0)
-	FMOVS 1292(R0), F29
+	FMOVQ F9, 2288(R0)
+	WORD $0x4EAA8649 // add v9.4s, v18.4s, v10.4s
+	WORD $0x6EAA8F5A // cmeq v26.4s, v26.4s, v10.4s
+	FMOVQ F24, 2144(R0)
+	WORD $0x4EAA8598 // add v24.4s, v12.4s, v10.4s
+	FMOVQ F29, 2160(R0)
+	FMOVS 1300(R0), F29
 	VDUP V29.S[0], V29.S4
+	FMOVQ F29, 2320(R0)
+	VSHL $8, V12.S4, V29.S4
+	FMOVQ F12, 2336(R0)
+	WORD $0x4E21DB0C // scvtf v12.4s, v24.4s
+	WORD $0x4EA1B908 // fcvtzs v8.4s, v8.4s
+	FMOVQ F27, 2176(R0)
+	WORD $0x4EAA87BB // add v27.4s, v29.4s, v10.4s
+	VBIT V30.B16, V2.B16, V22.B16
+	FMOVQ F29, 2224(R0)
+	FMOVS 1272(R0), F29
+	VDUP V29.S[0], V29.S4
+	FMOVQ F29, 2192(R0)
+	FMOVS 1280(R0), F29
+	VDUP V29.S[0], V29.S4
+	WORD $0x6EB136D6 // cmhi v22.4s, v22.4s, v17.4s
+	FMOVQ F29, 2208(R0)
+	FMOVS 1296(R0), F29
+	VDUP V29.S[0], V29.S4
+	FMOVQ F27, 2240(R0)
+	FMOVS 1292(R0), F27
+	VDUP V27.S[0], V27.S4
 	FMOVQ F28, 2256(R0)
 	FMOVS 1276(R0), F28
 	VDUP V28.S[0], V28.S4
-	VBSL V9.B16, V14.B16, V30.B16
+	VBSL V12.B16, V2.B16, V30.B16
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA86FFF // umin v31.4s, v31.4s, v8.4s
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4569 // sshl v9.4s, v11.4s, v31.4s
-	WORD $0x4E3CF49C // fmax v28.4s, v4.4s, v28.4s
+	WORD $0x4EBF450C // sshl v12.4s, v8.4s, v31.4s
+	WORD $0x4E3CF63C // fmax v28.4s, v17.4s, v28.4s
 	FMOVQ F30, 5600(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA86FFF // umin v31.4s, v31.4s, v8.4s
-	WORD $0x6EBF453E // ushl v30.4s, v9.4s, v31.4s
-	WORD $0x6EBE856B // sub v11.4s, v11.4s, v30.4s
-	WORD $0x4EB29D29 // mul v9.4s, v9.4s, v18.4s
-	WORD $0x4EB29D6B // mul v11.4s, v11.4s, v18.4s
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
+	WORD $0x6EBF459E // ushl v30.4s, v12.4s, v31.4s
+	WORD $0x6EBE8508 // sub v8.4s, v8.4s, v30.4s
+	WORD $0x4EAE9D8C // mul v12.4s, v12.4s, v14.4s
+	WORD $0x4EAE9D08 // mul v8.4s, v8.4s, v14.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA86FFF // umin v31.4s, v31.4s, v8.4s
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF457E // ushl v30.4s, v11.4s, v31.4s
-	WORD $0x4EBE8529 // add v9.4s, v9.4s, v30.4s
-	FMOVQ 2064(R0), F11
-	WORD $0x6EAB8529 // sub v9.4s, v9.4s, v11.4s
-	WORD $0x4F3F0529 // sshr v9.4s, v9.4s, #1
+	WORD $0x6EBF451E // ushl v30.4s, v8.4s, v31.4s
+	WORD $0x4EBE858C // add v12.4s, v12.4s, v30.4s
+	FMOVQ 2064(R0), F8
+	WORD $0x6EA8858C // sub v12.4s, v12.4s, v8.4s
+	WORD $0x4F3F058C // sshr v12.4s, v12.4s, #1
 	FMOVS 1284(R0), F30
 	VDUP V30.S[0], V30.S4
-	FMOVS 1336(R0), F4
-	VDUP V4.S[0], V4.S4
-	WORD $0x6EA93718 // cmhi v24.4s, v24.4s, v9.4s
-	FMOVQ F2, 2352(R0)
-	WORD $0x4E2B1D22 // and v2.16b, v9.16b, v11.16b
+	FMOVS 1336(R0), F17
+	VDUP V17.S[0], V17.S4
+	WORD $0x6EAC3529 // cmhi v9.4s, v9.4s, v12.4s
+	FMOVQ F4, 2352(R0)
+	WORD $0x4E281D84 // and v4.16b, v12.16b, v8.16b
 	WORD $0x4EBEF79C // fmin v28.4s, v28.4s, v30.4s
-	WORD $0x4E381E31 // and v17.16b, v17.16b, v24.16b
-	WORD $0x6EA18C42 // cmeq v2.4s, v2.4s, v1.4s
-	VUSHR $8, V9.S4, V9.S4
-	WORD $0x6E36DF9C // fmul v28.4s, v28.4s, v22.4s
-	WORD $0x4E221D82 // and v2.16b, v12.16b, v2.16b
-	WORD $0x4EBB9D29 // mul v9.4s, v9.4s, v27.4s
-	WORD $0x6EAA8C84 // cmeq v4.4s, v4.4s, v10.4s
-	WORD $0x4E221E22 // and v2.16b, v17.16b, v2.16b
-	FMOVS 1320(R0), F24
-	VDUP V24.S[0], V24.S4
+	WORD $0x4E291ED6 // and v22.16b, v22.16b, v9.16b
+	WORD $0x6EA18C84 // cmeq v4.4s, v4.4s, v1.4s
+	VUSHR $8, V12.S4, V12.S4
+	WORD $0x6E39DF9C // fmul v28.4s, v28.4s, v25.4s
+	WORD $0x4E241F44 // and v4.16b, v26.16b, v4.16b
+	WORD $0x4EB89D8C // mul v12.4s, v12.4s, v24.4s
+	WORD $0x6EAA8E31 // cmeq v17.4s, v17.4s, v10.4s
+	WORD $0x4E241EC4 // and v4.16b, v22.16b, v4.16b
+	FMOVS 1320(R0), F9
+	VDUP V9.S[0], V9.S4
 	FMOVS 1332(R0), F30
 	VDUP V30.S[0], V30.S4
-	FMOVQ F12, 4144(R0)
-	FMOVS 1340(R0), F12
-	VDUP V12.S[0], V12.S4
-	FMOVQ F17, 2368(R0)
-	WORD $0x6EAA8711 // sub v17.4s, v24.4s, v10.4s
+	FMOVQ F26, 4144(R0)
+	FMOVS 1340(R0), F26
+	VDUP V26.S[0], V26.S4
+	FMOVQ F22, 2368(R0)
+	WORD $0x6EAA8536 // sub v22.4s, v9.4s, v10.4s
 	WORD $0x6EAA8FDE // cmeq v30.4s, v30.4s, v10.4s
-	WORD $0x6EAA8D8C // cmeq v12.4s, v12.4s, v10.4s
-	FMOVQ F17, 2416(R0)
-	FMOVS 1324(R0), F17
-	VDUP V17.S[0], V17.S4
+	WORD $0x6EAA8F5A // cmeq v26.4s, v26.4s, v10.4s
+	FMOVQ F22, 2416(R0)
+	FMOVS 1324(R0), F22
+	VDUP V22.S[0], V22.S4
 	WORD $0x4E219B9C // frintm v28.4s, v28.4s
-	WORD $0x6E341D8C // eor v12.16b, v12.16b, v20.16b
-	FMOVQ F24, 2848(R0)
-	WORD $0x6EAA8638 // sub v24.4s, v17.4s, v10.4s
-	FMOVQ F9, 3104(R0)
-	FMOVQ 2048(R0), F9
-	FMOVQ F22, 2880(R0)
-	FMOVQ 1952(R0), F22
-	FMOVQ F2, 5712(R0)
-	WORD $0x6EB68522 // sub v2.4s, v9.4s, v22.4s
+	WORD $0x6E201F5A // eor v26.16b, v26.16b, v0.16b
+	FMOVQ F9, 2848(R0)
+	WORD $0x6EAA86C9 // sub v9.4s, v22.4s, v10.4s
+	FMOVQ F12, 3104(R0)
+	FMOVQ 2048(R0), F12
+	FMOVQ F25, 2880(R0)
+	FMOVQ 1952(R0), F25
+	FMOVQ F4, 5712(R0)
+	WORD $0x6EB98584 // sub v4.4s, v12.4s, v25.4s
 	FMOVQ F13, 5728(R0)
-	WORD $0x6EA936CD // cmhi v13.4s, v22.4s, v9.4s
+	WORD $0x6EAC372D // cmhi v13.4s, v25.4s, v12.4s
 	FMOVQ F15, 2896(R0)
 	FMOVQ 4016(R0), F15
-	FMOVQ 3984(R0), F14
+	FMOVQ 3984(R0), F2
 	FMOVQ F21, 5696(R0)
-	WORD $0x6EAE85F5 // sub v21.4s, v15.4s, v14.4s
+	WORD $0x6EA285F5 // sub v21.4s, v15.4s, v2.4s
 	FMOVQ F23, 6160(R0)
 	FMOVQ 5024(R0), F23
 	FMOVQ F16, 5920(R0)
-	WORD $0x6EA236F0 // cmhi v16.4s, v23.4s, v2.4s
-	WORD $0x6EAE35F4 // cmhi v20.4s, v15.4s, v14.4s
+	WORD $0x6EA436F0 // cmhi v16.4s, v23.4s, v4.4s
+	FMOVQ F7, 6048(R0)
+	WORD $0x6EA235E7 // cmhi v7.4s, v15.4s, v2.4s
 	WORD $0x4EB585AD // add v13.4s, v13.4s, v21.4s
-	WORD $0x6EAF8DCE // cmeq v14.4s, v14.4s, v15.4s
-	WORD $0x6EB63529 // cmhi v9.4s, v9.4s, v22.4s
+	WORD $0x6EAF8C42 // cmeq v2.4s, v2.4s, v15.4s
+	WORD $0x6EB9358C // cmhi v12.4s, v12.4s, v25.4s
 	WORD $0x6EA18DAD // cmeq v13.4s, v13.4s, v1.4s
-	WORD $0x6E20DF8F // fmul v15.4s, v28.4s, v0.4s
-	WORD $0x4E291DCE // and v14.16b, v14.16b, v9.16b
+	WORD $0x6E3DDF8F // fmul v15.4s, v28.4s, v29.4s
+	WORD $0x4E2C1C42 // and v2.16b, v2.16b, v12.16b
 	WORD $0x4E301DAD // and v13.16b, v13.16b, v16.16b
-	VORR V14.B16, V20.B16, V20.B16
-	VBSL V23.B16, V2.B16, V13.B16
-	WORD $0x4E2D1E94 // and v20.16b, v20.16b, v13.16b
+	VORR V2.B16, V7.B16, V7.B16
+	VBSL V23.B16, V4.B16, V13.B16
+	WORD $0x4E2D1CE7 // and v7.16b, v7.16b, v13.16b
 	WORD $0x4E2199EF // frintm v15.4s, v15.4s
-	WORD $0x4EBDCDFC // fmls v28.4s, v15.4s, v29.4s
+	WORD $0x4EBBCDFC // fmls v28.4s, v15.4s, v27.4s
 	WORD $0x4EA1BB9C // fcvtzs v28.4s, v28.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA86FFF // umin v31.4s, v31.4s, v8.4s
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x4EBF4782 // sshl v2.4s, v28.4s, v31.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA86FFF // umin v31.4s, v31.4s, v8.4s
-	WORD $0x6EBF4449 // ushl v9.4s, v2.4s, v31.4s
-	WORD $0x4EB29C42 // mul v2.4s, v2.4s, v18.4s
-	WORD $0x6EA9879C // sub v28.4s, v28.4s, v9.4s
-	WORD $0x4EB29F9C // mul v28.4s, v28.4s, v18.4s
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
+	WORD $0x6EBF4444 // ushl v4.4s, v2.4s, v31.4s
+	WORD $0x4EAE9C42 // mul v2.4s, v2.4s, v14.4s
+	WORD $0x6EA4879C // sub v28.4s, v28.4s, v4.4s
+	WORD $0x4EAE9F9C // mul v28.4s, v28.4s, v14.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA86FFF // umin v31.4s, v31.4s, v8.4s
+	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4789 // ushl v9.4s, v28.4s, v31.4s
-	WORD $0x4EA98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x6EAB8449 // sub v9.4s, v2.4s, v11.4s
+	WORD $0x6EBF4784 // ushl v4.4s, v28.4s, v31.4s
+	WORD $0x4EA48442 // add v2.4s, v2.4s, v4.4s
+	WORD $0x6EA88444 // sub v4.4s, v2.4s, v8.4s
 	WORD $0x4F370442 // sshr v2.4s, v2.4s, #9
-	WORD $0x4F3F0529 // sshr v9.4s, v9.4s, #1
-	WORD $0x4F21044D // sshr v13.4s, v2.4s, #31
-	WORD $0x4EA1652E // smax v14.4s, v9.4s, v1.4s
-	WORD $0x4E2D1E2D // and v13.16b, v17.16b, v13.16b
-	WORD $0x4EBA6DCE // smin v14.4s, v14.4s, v26.4s
-	WORD $0x4EAD8442 // add v2.4s, v2.4s, v13.4s
-	VBIT V4.B16, V14.B16, V9.B16
-	WORD $0x4EB8344D // cmgt v13.4s, v2.4s, v24.4s
-	WORD $0x4F38052E // sshr v14.4s, v9.4s, #8
-	WORD $0x4EAB852F // add v15.4s, v9.4s, v11.4s
-	WORD $0x4E2B1D29 // and v9.16b, v9.16b, v11.16b
-	WORD $0x4F2105D0 // sshr v16.4s, v14.4s, #31
-	WORD $0x4F3805EF // sshr v15.4s, v15.4s, #8
-	FMOVQ 2032(R0), F18
-	WORD $0x6EA98655 // sub v21.4s, v18.4s, v9.4s
-	WORD $0x4E301E30 // and v16.16b, v17.16b, v16.16b
-	WORD $0x4F2105FA // sshr v26.4s, v15.4s, #31
-	WORD $0x4E311DAD // and v13.16b, v13.16b, v17.16b
-	WORD $0x4EB085CE // add v14.4s, v14.4s, v16.4s
-	WORD $0x4E3A1E3A // and v26.16b, v17.16b, v26.16b
-	WORD $0x6EAD8442 // sub v2.4s, v2.4s, v13.4s
-	WORD $0x4EB835CD // cmgt v13.4s, v14.4s, v24.4s
-	WORD $0x4EBA85EF // add v15.4s, v15.4s, v26.4s
-	WORD $0x6EA28710 // sub v16.4s, v24.4s, v2.4s
-	WORD $0x4E311DAD // and v13.16b, v13.16b, v17.16b
-	WORD $0x4EB835FA // cmgt v26.4s, v15.4s, v24.4s
-	WORD $0x4EB06C50 // smin v16.4s, v2.4s, v16.4s
-	WORD $0x6EAD85CE // sub v14.4s, v14.4s, v13.4s
-	WORD $0x4E311F5A // and v26.16b, v26.16b, v17.16b
-	VBIT V30.B16, V16.B16, V2.B16
-	WORD $0x6EAE870D // sub v13.4s, v24.4s, v14.4s
-	WORD $0x6EBA85EF // sub v15.4s, v15.4s, v26.4s
-	WORD $0x4EA16450 // smax v16.4s, v2.4s, v1.4s
-	WORD $0x4EAD6DCD // smin v13.4s, v14.4s, v13.4s
-	WORD $0x6EAF8718 // sub v24.4s, v24.4s, v15.4s
-	WORD $0x4EB96E10 // smin v16.4s, v16.4s, v25.4s
-	VBIT V30.B16, V13.B16, V14.B16
-	WORD $0x4EB86DF8 // smin v24.4s, v15.4s, v24.4s
-	WORD $0x6EA28E02 // cmeq v2.4s, v16.4s, v2.4s
-	WORD $0x4EA165CD // smax v13.4s, v14.4s, v1.4s
-	VBIT V30.B16, V24.B16, V15.B16
-	VORR V12.B16, V2.B16, V2.B16
-	WORD $0x4EB96DAD // smin v13.4s, v13.4s, v25.4s
-	WORD $0x4EA165F1 // smax v17.4s, v15.4s, v1.4s
-	WORD $0x4EBB9E10 // mul v16.4s, v16.4s, v27.4s
-	WORD $0x6EAE8DAE // cmeq v14.4s, v13.4s, v14.4s
-	WORD $0x4EB96E31 // smin v17.4s, v17.4s, v25.4s
-	WORD $0x4EBB9DAD // mul v13.4s, v13.4s, v27.4s
-	VORR V12.B16, V14.B16, V14.B16
-	WORD $0x6EAF8E2F // cmeq v15.4s, v17.4s, v15.4s
-	WORD $0x4EBB9E31 // mul v17.4s, v17.4s, v27.4s
-	VORR V12.B16, V15.B16, V15.B16
-	FMOVQ F0, 2048(R0)
+	WORD $0x4F3F0484 // sshr v4.4s, v4.4s, #1
+	WORD $0x4F21044C // sshr v12.4s, v2.4s, #31
+	WORD $0x4EA1648D // smax v13.4s, v4.4s, v1.4s
+	WORD $0x4E2C1ECC // and v12.16b, v22.16b, v12.16b
+	WORD $0x4EB26DAD // smin v13.4s, v13.4s, v18.4s
+	WORD $0x4EAC8442 // add v2.4s, v2.4s, v12.4s
+	VBIT V17.B16, V13.B16, V4.B16
+	WORD $0x4EA9344C // cmgt v12.4s, v2.4s, v9.4s
+	WORD $0x4F38048D // sshr v13.4s, v4.4s, #8
+	WORD $0x4EA8848E // add v14.4s, v4.4s, v8.4s
+	WORD $0x4E281C84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4F2105AF // sshr v15.4s, v13.4s, #31
+	WORD $0x4F3805CE // sshr v14.4s, v14.4s, #8
+	FMOVQ 2032(R0), F16
+	WORD $0x6EA48612 // sub v18.4s, v16.4s, v4.4s
+	WORD $0x4E2F1ECF // and v15.16b, v22.16b, v15.16b
+	WORD $0x4F2105D5 // sshr v21.4s, v14.4s, #31
+	WORD $0x4E361D8C // and v12.16b, v12.16b, v22.16b
+	WORD $0x4EAF85AD // add v13.4s, v13.4s, v15.4s
+	WORD $0x4E351ED5 // and v21.16b, v22.16b, v21.16b
+	WORD $0x6EAC8442 // sub v2.4s, v2.4s, v12.4s
+	WORD $0x4EA935AC // cmgt v12.4s, v13.4s, v9.4s
+	WORD $0x4EB585CE // add v14.4s, v14.4s, v21.4s
+	WORD $0x6EA2852F // sub v15.4s, v9.4s, v2.4s
+	WORD $0x4E361D8C // and v12.16b, v12.16b, v22.16b
+	WORD $0x4EA935D5 // cmgt v21.4s, v14.4s, v9.4s
+	WORD $0x4EAF6C4F // smin v15.4s, v2.4s, v15.4s
+	WORD $0x6EAC85AD // sub v13.4s, v13.4s, v12.4s
+	WORD $0x4E361EB5 // and v21.16b, v21.16b, v22.16b
+	VBIT V30.B16, V15.B16, V2.B16
+	WORD $0x6EAD852C // sub v12.4s, v9.4s, v13.4s
+	WORD $0x6EB585CE // sub v14.4s, v14.4s, v21.4s
+	WORD $0x4EA1644F // smax v15.4s, v2.4s, v1.4s
+	WORD $0x4EAC6DAC // smin v12.4s, v13.4s, v12.4s
+	WORD $0x6EAE8529 // sub v9.4s, v9.4s, v14.4s
+	WORD $0x4EB46DEF // smin v15.4s, v15.4s, v20.4s
+	VBIT V30.B16, V12.B16, V13.B16
+	WORD $0x4EA96DC9 // smin v9.4s, v14.4s, v9.4s
+	WORD $0x6EA28DE2 // cmeq v2.4s, v15.4s, v2.4s
+	WORD $0x4EA165AC // smax v12.4s, v13.4s, v1.4s
+	VBIT V30.B16, V9.B16, V14.B16
+	VORR V26.B16, V2.B16, V2.B16
+	WORD $0x4EB46D8C // smin v12.4s, v12.4s, v20.4s
+	WORD $0x4EA165C9 // smax v9.4s, v14.4s, v1.4s
+	WORD $0x4EB89DEF // mul v15.4s, v15.4s, v24.4s
+	WORD $0x6EAD8D8D // cmeq v13.4s, v12.4s, v13.4s
+	WORD $0x4EB46D29 // smin v9.4s, v9.4s, v20.4s
+	WORD $0x4EB89D8C // mul v12.4s, v12.4s, v24.4s
+	VORR V26.B16, V13.B16, V13.B16
+	WORD $0x6EAE8D2E // cmeq v14.4s, v9.4s, v14.4s
+	WORD $0x4EB89D29 // mul v9.4s, v9.4s, v24.4s
+	VORR V26.B16, V14.B16, V14.B16
+	FMOVQ F0, 4240(R0)
 	FMOVQ F1, 3088(R0)
-	FMOVQ F2, 4016(R0)
-	FMOVQ F3, 3984(R0)
-	FMOVQ F4, 6048(R0)
+	FMOVQ F2, 2048(R0)
+	FMOVQ F3, 4016(R0)
+	FMOVQ F4, 3984(R0)
 	FMOVQ F5, 6336(R0)
 	FMOVQ F6, 5968(R0)
 	FMOVQ F7, 5808(R0)
-	FMOVQ F8, 6464(R0)
-	FMOVQ F9, 6176(R0)
+	FMOVQ F9, 6464(R0)
+	FMOVQ F11, 6176(R0)
 	FMOVQ F12, 6256(R0)
 	FMOVQ F13, 6240(R0)
 	FMOVQ F14, 6224(R0)
 	FMOVQ F15, 5792(R0)
-	FMOVQ F16, 5840(R0)
-	FMOVQ F17, 6560(R0)
+	FMOVQ F17, 5840(R0)
+	FMOVQ F18, 6560(R0)
 	FMOVQ F19, 6128(R0)
-	FMOVQ F20, 5984(R0)
-	FMOVQ F21, 5952(R0)
+	FMOVQ F26, 5984(R0)
+	FMOVQ F27, 5952(R0)
 	FMOVQ F29, 6640(R0)
 	FMOVQ F30, 6080(R0)
 	FMOVQ 5296(R0), F0
-loop395:
+loop397:
 	FMOVQ 5488(R0), F1
 	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch396
+	CBZ R4, branch398
 	FMOVQ 1952(R0), F3
 	WORD $0x4EA08464 // add v4.4s, v3.4s, v0.4s
 	FMOVQ 5040(R0), F5
@@ -35416,22 +35459,22 @@ loop395:
 	VORR V15.B16, V17.B16, V15.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch397
+	CBNZ R4, branch399
 	FMOVQ 3088(R0), F18
 	FMOVQ 3088(R0), F19
 	VMOV V14.B16, V20.B16
 	FMOVQ 5392(R0), F21
 	VMOV V2.B16, V22.B16
-join398:
+join400:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch399
+	CBZ R4, branch401
 	WORD $0x6EAA35CF // cmhi v15.4s, v14.4s, v10.4s
 	WORD $0x4E2F1E0F // and v15.16b, v16.16b, v15.16b
 	VORR V15.B16, V17.B16, V15.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch400
+	CBNZ R4, branch402
 	FMOVQ 3088(R0), F23
 	VBIT V2.B16, V23.B16, V18.B16
 	VBIT V2.B16, V23.B16, V19.B16
@@ -35439,10 +35482,10 @@ join398:
 	FMOVQ 5392(R0), F24
 	VBIT V2.B16, V24.B16, V21.B16
 	VORR V2.B16, V22.B16, V22.B16
-branch400:
+branch402:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch401
+	CBZ R4, branch403
 	VSHL $3, V10.S4, V15.S4
 	MOVD 544(R0), R1
 	VSHL $3, V13.S4, V13.S4
@@ -35476,7 +35519,7 @@ branch400:
 	WORD $0x4E771C42 // bic v2.16b, v2.16b, v23.16b
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch402
+	CBZ R4, branch404
 	WORD $0x6EA43717 // cmhi v23.4s, v24.4s, v4.4s
 	WORD $0x6EB88C98 // cmeq v24.4s, v4.4s, v24.4s
 	WORD $0x6EA835AD // cmhi v13.4s, v13.4s, v8.4s
@@ -35493,7 +35536,20 @@ branch400:
 	VORR V13.B16, V22.B16, V22.B16
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch403
+	CBZ R4, branch405
+	WORD $0x4EB7354D // cmgt v13.4s, v10.4s, v23.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch406
+	VBIT V2.B16, V23.B16, V18.B16
+	VBIT V2.B16, V23.B16, V19.B16
+	VBIT V2.B16, V14.B16, V20.B16
+	VBIT V2.B16, V24.B16, V21.B16
+	VORR V2.B16, V22.B16, V22.B16
+branch406:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBZ R4, branch407
 	FMOVQ 1984(R0), F13
 	WORD $0x4EAD8559 // add v25.4s, v10.4s, v13.4s
 	FMOVQ F0, 5296(R0)
@@ -35515,7 +35571,7 @@ branch400:
 	VMOV V0.B16, V13.B16
 	VMOV V23.B16, V3.B16
 	FMOVQ 5248(R0), F6
-loop404:
+loop408:
 	VBIT V2.B16, V25.B16, V0.B16
 	VBIT V2.B16, V23.B16, V1.B16
 	WORD $0x4EAC8739 // add v25.4s, v25.4s, v12.4s
@@ -35535,12 +35591,12 @@ loop404:
 	VORR V18.B16, V16.B16, V16.B16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch405
+	CBNZ R4, branch409
 	VORR V2.B16, V6.B16, V6.B16
-branch405:
+branch409:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch406
+	CBZ R4, branch410
 	VSHL $3, V15.S4, V16.S4
 	VSHL $3, V14.S4, V14.S4
 	VUSHR $29, V15.S4, V15.S4
@@ -35562,19 +35618,19 @@ branch405:
 	WORD $0x4E701C42 // bic v2.16b, v2.16b, v16.16b
 	VORR V14.B16, V6.B16, V6.B16
 	SUBS $10, R3
-	BLT branch407
-join408:
+	BLT branch411
+join412:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch409
+	CBZ R4, branch413
 	VSHL $1, V12.S4, V14.S4
 	VSHL $1, V3.S4, V3.S4
 	VUSHR $31, V12.S4, V12.S4
 	VORR V12.B16, V3.B16, V3.B16
 	VMOV V14.B16, V12.B16
-	JMP loop404
-branch409:
-branch406:
+	JMP loop408
+branch413:
+branch410:
 	WORD $0x4EA53502 // cmgt v2.4s, v8.4s, v5.4s
 	WORD $0x6EA88CA3 // cmeq v3.4s, v5.4s, v8.4s
 	WORD $0x6EA4354C // cmhi v12.4s, v10.4s, v4.4s
@@ -35599,14 +35655,15 @@ branch406:
 	FMOVQ 6208(R0), F15
 	VMOV V6.B16, V21.B16
 	FMOVQ 6576(R0), F6
-branch403:
-branch402:
+branch407:
+branch405:
+branch404:
 	FMOVQ 3088(R0), F1
-join410:
-join411:
+join414:
+join415:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch412
+	CBZ R4, branch416
 	FMOVQ F0, 5296(R0)
 	FMOVQ F1, 6208(R0)
 	FMOVQ F4, 5776(R0)
@@ -35623,7 +35680,7 @@ join411:
 	VMOV V8.B16, V10.B16
 	FMOVQ 5376(R0), F8
 	FMOVQ 5248(R0), F2
-loop413:
+loop417:
 	VBIT V22.B16, V18.B16, V0.B16
 	VBIT V22.B16, V19.B16, V1.B16
 	WORD $0x4EB336AB // cmgt v11.4s, v21.4s, v19.4s
@@ -35636,7 +35693,7 @@ loop413:
 	VORR V12.B16, V2.B16, V2.B16
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch414
+	CBZ R4, branch418
 	WORD $0x4EB4864B // add v11.4s, v18.4s, v20.4s
 	WORD $0x4EB5866C // add v12.4s, v19.4s, v21.4s
 	WORD $0x6EAB368D // cmhi v13.4s, v20.4s, v11.4s
@@ -35659,8 +35716,8 @@ loop413:
 	WORD $0x4E917A10 // zip2 v16.4s, v16.4s, v17.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch415
-join416:
+	CBNZ R4, branch419
+join420:
 	MOVD 544(R0), R1
 	FMOVQ F14, 1344(R0)
 	FMOVQ F16, 1360(R0)
@@ -35669,24 +35726,24 @@ join416:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane417:
-	TBZ $0, R4, lane417next
+lane421:
+	TBZ $0, R4, lane421next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R8), R9
 	MOVD R9, (R7)(R5<<3)
-lane417next:
+lane421next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane417
+	CBNZ R4, lane421
 	FMOVQ 1408(R0), F12
 	FMOVQ 1424(R0), F14
 	SUBS $13, R3
-	BLT branch418
-join419:
+	BLT branch422
+join423:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch420
+	CBZ R4, branch424
 	WORD $0x4E8E198F // uzp1 v15.4s, v12.4s, v14.4s
 	WORD $0x4E8E598C // uzp2 v12.4s, v12.4s, v14.4s
 	WORD $0x4EA8856E // add v14.4s, v11.4s, v8.4s
@@ -35704,12 +35761,12 @@ join419:
 	VMOV V14.B16, V18.B16
 	VMOV V16.B16, V19.B16
 	VMOV V17.B16, V21.B16
-	JMP loop413
-branch420:
-branch414:
+	JMP loop417
+branch424:
+branch418:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch421
+	CBZ R4, branch425
 	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
 	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
 	FMOVQ 6144(R0), F11
@@ -35744,27 +35801,27 @@ branch414:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane422:
-	TBZ $0, R4, lane422next
+lane426:
+	TBZ $0, R4, lane426next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane422next:
+lane426next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane422
-join423:
+	CBNZ R4, lane426
+join427:
 	VMOV V7.B16, V0.B16
 	VMOV V5.B16, V4.B16
 	FMOVQ 6576(R0), F6
 	VMOV V10.B16, V8.B16
 	VMOV V14.B16, V10.B16
 	VMOV V18.B16, V1.B16
-branch412:
+branch416:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch424
+	CBZ R4, branch428
 	FMOVQ 5584(R0), F2
 	WORD $0x6EA13443 // cmhi v3.4s, v2.4s, v1.4s
 	WORD $0x6EA28C25 // cmeq v5.4s, v1.4s, v2.4s
@@ -35775,11 +35832,11 @@ branch412:
 	WORD $0x4E631DE3 // bic v3.16b, v15.16b, v3.16b
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch425
-join426:
+	CBNZ R4, branch429
+join430:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch427
+	CBZ R4, branch431
 	FMOVQ 2128(R0), F3
 	WORD $0x2EA3C105 // umull v5.2d, v8.2s, v3.2s
 	WORD $0x6EA3C109 // umull2 v9.2d, v8.4s, v3.4s
@@ -35930,7 +35987,7 @@ join426:
 	WORD $0x6E3E1EF7 // eor v23.16b, v23.16b, v30.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch428
+	CBNZ R4, branch432
 	MOVD 624(R0), R1
 	WORD $0x4E8E39AD // zip1 v13.4s, v13.4s, v14.4s
 	FMOVD F13, R5
@@ -35940,18 +35997,18 @@ join426:
 	VDUP V9.S[0], V9.S4
 	FMOVS 4(R1), F13
 	VDUP V13.S[0], V13.S4
-branch428:
+branch432:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch429
-join432:
+	CBNZ R4, branch433
+join436:
 	FMOVQ 1984(R0), F1
 	WORD $0x6EA18D2A // cmeq v10.4s, v9.4s, v1.4s
 	WORD $0x4E2A1DEE // and v14.16b, v15.16b, v10.16b
 	WORD $0x4E6A1DEF // bic v15.16b, v15.16b, v10.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch433
+	CBZ R4, branch437
 	FMOVQ 5680(R0), F10
 	WORD $0x6EAD3553 // cmhi v19.4s, v10.4s, v13.4s
 	FMOVQ 4576(R0), F30
@@ -35961,11 +36018,11 @@ join432:
 	WORD $0x4E731DD3 // bic v19.16b, v14.16b, v19.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch434
-join435:
+	CBNZ R4, branch438
+join439:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch436
+	CBZ R4, branch440
 	FMOVQ 4656(R0), F19
 	WORD $0x2EB3C1BE // umull v30.2d, v13.2s, v19.2s
 	WORD $0x6EB3C1AA // umull2 v10.2d, v13.4s, v19.4s
@@ -35983,7 +36040,7 @@ join435:
 	FMOVQ 4448(R0), F0
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBZ R4, branch437
+	CBZ R4, branch441
 	FMOVQ 4368(R0), F0
 	FMOVQ F23, 6144(R0)
 	WORD $0x6E251C17 // eor v23.16b, v0.16b, v5.16b
@@ -36120,7 +36177,7 @@ join435:
 	FMOVQ F31, 5888(R0)
 	FMOVQ 3168(R0), F31
 	FMOVQ F31, 5904(R0)
-join438:
+join442:
 	FMOVQ F23, 6144(R0)
 	FMOVQ 6384(R0), F23
 	FMOVQ F25, 6032(R0)
@@ -36159,7 +36216,7 @@ join438:
 	VMOV V13.B16, V9.B16
 	WORD $0x4EBBCDE9 // fmls v9.4s, v15.4s, v27.4s
 	WORD $0x6EBE842F // sub v15.4s, v1.4s, v30.4s
-	FMOVQ 3984(R0), F30
+	FMOVQ 4016(R0), F30
 	WORD $0x4EA137DB // cmgt v27.4s, v30.4s, v1.4s
 	FMOVQ 4528(R0), F17
 	WORD $0x4EB13428 // cmgt v8.4s, v1.4s, v17.4s
@@ -36327,7 +36384,7 @@ join438:
 	WORD $0x4EAB9D0B // mul v11.4s, v8.4s, v11.4s
 	WORD $0x4F2D04E7 // sshr v7.4s, v7.4s, #19
 	FMOVQ F14, 6480(R0)
-	FMOVQ 5808(R0), F14
+	FMOVQ 6048(R0), F14
 	WORD $0x4E2E1E10 // and v16.16b, v16.16b, v14.16b
 	WORD $0x4EA69D08 // mul v8.4s, v8.4s, v6.4s
 	WORD $0x4EB09CE7 // mul v7.4s, v7.4s, v16.4s
@@ -36345,12 +36402,12 @@ join438:
 	WORD $0x4E2E1EB5 // and v21.16b, v21.16b, v14.16b
 	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
-	CBNZ R4, branch439
-join440:
+	CBNZ R4, branch443
+join444:
 	FMOVQ 4224(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch441
+	CBZ R4, branch445
 	FMOVQ 5888(R0), F0
 	FMOVQ 5376(R0), F8
 	WORD $0x4EA88400 // add v0.4s, v0.4s, v8.4s
@@ -36490,7 +36547,7 @@ join440:
 	VMOV V1.B16, V19.B16
 	VMOV V0.B16, V1.B16
 	VMOV V28.B16, V0.B16
-join442:
+join446:
 	FMOVQ 6448(R0), F8
 	WORD $0x4EA89CE7 // mul v7.4s, v7.4s, v8.4s
 	WORD $0x4EA69EB5 // mul v21.4s, v21.4s, v6.4s
@@ -36573,7 +36630,7 @@ join442:
 	WORD $0x6E26DE1C // fmul v28.4s, v16.4s, v6.4s
 	VSHL $8, V8.S4, V7.S4
 	VSHL $7, V8.S4, V21.S4
-	FMOVQ 3984(R0), F14
+	FMOVQ 4016(R0), F14
 	WORD $0x4EAE850F // add v15.4s, v8.4s, v14.4s
 	WORD $0x4F2104E7 // sshr v7.4s, v7.4s, #31
 	WORD $0x4E3E1EB5 // and v21.16b, v21.16b, v30.16b
@@ -36626,7 +36683,7 @@ join442:
 	FMOVQ 5072(R0), F30
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBZ R4, branch443
+	CBZ R4, branch447
 	FMOVQ 5376(R0), F0
 	WORD $0x4EA08421 // add v1.4s, v1.4s, v0.4s
 	WORD $0x6EA48C33 // cmeq v19.4s, v1.4s, v4.4s
@@ -36763,7 +36820,7 @@ join442:
 	VMOV V19.B16, V23.B16
 	VMOV V26.B16, V0.B16
 	VMOV V30.B16, V19.B16
-branch443:
+branch447:
 	MOVD 40(R0), R4
 	ADD $4, R4
 	VMOV V7.S[0], R5
@@ -36847,7 +36904,7 @@ branch443:
 	WORD $0x4EBAD463 // fsub v3.4s, v3.4s, v26.4s
 	FMOVQ 3968(R0), F7
 	WORD $0x6E27DCAC // fmul v12.4s, v5.4s, v7.4s
-	FMOVQ 5808(R0), F26
+	FMOVQ 6048(R0), F26
 	WORD $0x4E3A1D47 // and v7.16b, v10.16b, v26.16b
 	VUSHR $16, V10.S4, V10.S4
 	WORD $0x6E3CDC63 // fmul v3.4s, v3.4s, v28.4s
@@ -36956,7 +37013,7 @@ branch443:
 	VBSL V9.B16, V0.B16, V12.B16
 	FMOVQ 2992(R0), F0
 	WORD $0x6EA084EE // sub v14.4s, v7.4s, v0.4s
-	FMOVQ 3984(R0), F15
+	FMOVQ 4016(R0), F15
 	WORD $0x4EA735F0 // cmgt v16.4s, v15.4s, v7.4s
 	FMOVQ 4528(R0), F21
 	WORD $0x4EB534F8 // cmgt v24.4s, v7.4s, v21.4s
@@ -37040,8 +37097,8 @@ branch443:
 	WORD $0x6EAE8718 // sub v24.4s, v24.4s, v14.4s
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch444
-join445:
+	CBNZ R4, branch448
+join449:
 	WORD $0x6E20DF18 // fmul v24.4s, v24.4s, v0.4s
 	WORD $0x6E38DF7B // fmul v27.4s, v27.4s, v24.4s
 	WORD $0x6E38DC42 // fmul v2.4s, v2.4s, v24.4s
@@ -37049,7 +37106,7 @@ join445:
 	FMOVQ 3952(R0), F6
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch446
+	CBZ R4, branch450
 	FMOVQ 6384(R0), F7
 	FMOVQ 5376(R0), F12
 	WORD $0x4EAC84E7 // add v7.4s, v7.4s, v12.4s
@@ -37194,10 +37251,10 @@ join445:
 	WORD $0x6E391E19 // eor v25.16b, v16.16b, v25.16b
 	VMOV V24.B16, V23.B16
 	VMOV V3.B16, V19.B16
-join447:
+join451:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch448
+	CBNZ R4, branch452
 	FMOVQ 3968(R0), F1
 	WORD $0x6E21DE83 // fmul v3.4s, v20.4s, v1.4s
 	FMOVQ 3696(R0), F6
@@ -37268,7 +37325,7 @@ join447:
 	VLD1 (R5), V10.S[3]
 	FMOVQ 5920(R0), F16
 	WORD $0x4E301DF8 // and v24.16b, v15.16b, v16.16b
-	FMOVQ 3984(R0), F29
+	FMOVQ 4016(R0), F29
 	WORD $0x6EBD8718 // sub v24.4s, v24.4s, v29.4s
 	WORD $0x6E2A1DFE // eor v30.16b, v15.16b, v10.16b
 	WORD $0x6EAF854A // sub v10.4s, v10.4s, v15.4s
@@ -37285,10 +37342,10 @@ join447:
 	WORD $0x4F38054A // sshr v10.4s, v10.4s, #8
 	WORD $0x4EAA85EF // add v15.4s, v15.4s, v10.4s
 	VMOV V12.B16, V1.B16
-branch448:
+branch452:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch449
+	CBZ R4, branch453
 	WORD $0x4E291E81 // and v1.16b, v20.16b, v9.16b
 	WORD $0x4E291CA3 // and v3.16b, v5.16b, v9.16b
 	FMOVQ 2896(R0), F6
@@ -37365,7 +37422,7 @@ branch448:
 	FMOVQ 3888(R0), F10
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch450
+	CBZ R4, branch454
 	WORD $0x6EBC86AE // sub v14.4s, v21.4s, v28.4s
 	WORD $0x6EBC870F // sub v15.4s, v24.4s, v28.4s
 	WORD $0x4F3F05CE // sshr v14.4s, v14.4s, #1
@@ -37691,15 +37748,15 @@ branch448:
 	WORD $0x4EAB8442 // add v2.4s, v2.4s, v11.4s
 	FMOVQ 3568(R0), F11
 	WORD $0x4EAB3673 // cmgt v19.4s, v19.4s, v11.4s
-	FMOVQ 3984(R0), F14
+	FMOVQ 4016(R0), F14
 	WORD $0x4EAE6442 // smax v2.4s, v2.4s, v14.4s
 	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
 	VORR V5.B16, V19.B16, V19.B16
 	VBSL V0.B16, V19.B16, V18.B16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch451
-join452:
+	CBNZ R4, branch455
+join456:
 	FMOVQ 6320(R0), F2
 	FMOVQ 5872(R0), F7
 	FMOVQ 6384(R0), F11
@@ -37709,11 +37766,11 @@ join452:
 	FMOVQ 5824(R0), F25
 	FMOVQ 5744(R0), F26
 	VMOV V18.B16, V15.B16
-branch450:
+branch454:
 	FMOVQ 3888(R0), F0
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch453
+	CBNZ R4, branch457
 	WORD $0x4F3706B5 // sshr v21.4s, v21.4s, #9
 	WORD $0x4F370718 // sshr v24.4s, v24.4s, #9
 	WORD $0x4F2106A1 // sshr v1.4s, v21.4s, #31
@@ -37771,12 +37828,12 @@ branch450:
 	VLD1 (R5), V3.S[3]
 	WORD $0x4E231D8C // and v12.16b, v12.16b, v3.16b
 	VMOV V12.B16, V15.B16
+branch457:
 branch453:
-branch449:
 	FMOVQ 6272(R0), F0
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch454
+	CBNZ R4, branch458
 	MOVD 864(R0), R1
 	FMOVQ 6480(R0), F1
 	WORD $0x4E843823 // zip1 v3.4s, v1.4s, v4.4s
@@ -37787,11 +37844,11 @@ branch449:
 	ADD R4, R1
 	FMOVS 0(R1), F3
 	VDUP V3.S[0], V3.S4
-branch454:
+branch458:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch455
-join457:
+	CBNZ R4, branch459
+join461:
 	WORD $0x4E3BE761 // fcmeq v1.4s, v27.4s, v27.4s
 	WORD $0x4E22E445 // fcmeq v5.4s, v2.4s, v2.4s
 	WORD $0x4E24E463 // fcmeq v3.4s, v3.4s, v4.4s
@@ -37802,7 +37859,7 @@ join457:
 	WORD $0x4E2DE5A6 // fcmeq v6.4s, v13.4s, v13.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch458
+	CBZ R4, branch462
 	FMOVQ 3536(R0), F8
 	VBSL V25.B16, V23.B16, V8.B16
 	FMOVQ 3184(R0), F10
@@ -37815,7 +37872,7 @@ join457:
 	FMOVQ 3200(R0), F14
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch459
+	CBZ R4, branch463
 	FMOVQ 5376(R0), F16
 	WORD $0x4EB084E7 // add v7.4s, v7.4s, v16.4s
 	WORD $0x6EA48CF1 // cmeq v17.4s, v7.4s, v4.4s
@@ -37957,7 +38014,7 @@ join457:
 	WORD $0x4E871956 // uzp1 v22.4s, v10.4s, v7.4s
 	WORD $0x4E87594A // uzp2 v10.4s, v10.4s, v7.4s
 	WORD $0x6E2A1E94 // eor v20.16b, v20.16b, v10.16b
-join460:
+join464:
 	WORD $0x6E21D908 // ucvtf v8.4s, v8.4s
 	VBIT V3.B16, V20.B16, V25.B16
 	VBIT V3.B16, V22.B16, V23.B16
@@ -37968,10 +38025,10 @@ join460:
 	WORD $0x4E27CD0A // fmla v10.4s, v8.4s, v7.4s
 	FMOVQ 2992(R0), F8
 	VBSL V8.B16, V10.B16, V3.B16
-join461:
+join465:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch462
+	CBNZ R4, branch466
 	MOVD 864(R0), R1
 	FMOVQ 6480(R0), F7
 	WORD $0x4E8438E7 // zip1 v7.4s, v7.4s, v4.4s
@@ -37998,14 +38055,14 @@ join461:
 	VDUP V20.S[0], V20.S4
 	FMOVS 36(R1), F21
 	VDUP V21.S[0], V21.S4
-branch462:
+branch466:
 	VBSL V9.B16, V13.B16, V6.B16
 	FMOVQ 5376(R0), F13
 	WORD $0x6EAD8D96 // cmeq v22.4s, v12.4s, v13.4s
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch463
-join474:
+	CBNZ R4, branch467
+join478:
 	FMOVQ 1984(R0), F0
 	WORD $0x6EA08D98 // cmeq v24.4s, v12.4s, v0.4s
 	VBSL V25.B16, V23.B16, V22.B16
@@ -38088,7 +38145,7 @@ join474:
 	VSHL $15, V19.S4, V19.S4
 	WORD $0x4F33077E // sshr v30.4s, v27.4s, #13
 	VSHL $19, V27.S4, V27.S4
-	FMOVQ 5808(R0), F23
+	FMOVQ 6048(R0), F23
 	WORD $0x4E371F9C // and v28.16b, v28.16b, v23.16b
 	WORD $0x4EB19FD1 // mul v17.4s, v30.4s, v17.4s
 	WORD $0x4F2D077B // sshr v27.4s, v27.4s, #19
@@ -38149,18 +38206,18 @@ join474:
 	VMOV V0.B16, V21.B16
 	VMOV V0.B16, V22.B16
 	FMOVQ 6112(R0), F0
-join475:
-join476:
+join479:
+join480:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch477
+	CBZ R4, branch481
 	FMOVQ 5376(R0), F24
 	WORD $0x6EB88D3A // cmeq v26.4s, v9.4s, v24.4s
 	WORD $0x4E3A1DFC // and v28.16b, v15.16b, v26.16b
 	WORD $0x4E7A1DEF // bic v15.16b, v15.16b, v26.16b
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch478
+	CBZ R4, branch482
 	FMOVQ 5408(R0), F26
 	WORD $0x6EAD375D // cmhi v29.4s, v26.4s, v13.4s
 	FMOVQ 4080(R0), F30
@@ -38170,11 +38227,11 @@ join476:
 	WORD $0x4E7D1F9D // bic v29.16b, v28.16b, v29.16b
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBNZ R4, branch479
-join480:
+	CBNZ R4, branch483
+join484:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch481
+	CBZ R4, branch485
 	FMOVQ 3600(R0), F29
 	WORD $0x2EBDC1BE // umull v30.2d, v13.2s, v29.2s
 	WORD $0x6EBDC1BA // umull2 v26.2d, v13.4s, v29.4s
@@ -38190,7 +38247,7 @@ join480:
 	WORD $0x6E3A1D29 // eor v9.16b, v9.16b, v26.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch482
+	CBNZ R4, branch486
 	MOVD 784(R0), R1
 	FMOVQ 3088(R0), F26
 	FMOVQ F30, 6000(R0)
@@ -38224,15 +38281,15 @@ join480:
 	FMOVQ 6016(R0), F2
 	FMOVQ F3, 5760(R0)
 	FMOVQ 6624(R0), F3
-branch482:
+branch486:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch483
+	CBNZ R4, branch487
 	FMOVQ 6272(R0), F31
 	FMOVQ F31, 6608(R0)
 	FMOVQ 5760(R0), F31
 	FMOVQ F31, 6480(R0)
-join489:
+join493:
 	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
 	FMOVQ F30, 6000(R0)
 	FMOVQ 6096(R0), F30
@@ -38271,7 +38328,7 @@ join489:
 	FMOVQ 2160(R0), F26
 	WORD $0x4EBAF4C6 // fmin v6.4s, v6.4s, v26.4s
 	WORD $0x6E29DCC6 // fmul v6.4s, v6.4s, v9.4s
-	FMOVQ 2144(R0), F26
+	FMOVQ 2832(R0), F26
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EBA6FFF // umin v31.4s, v31.4s, v26.4s
@@ -38281,12 +38338,12 @@ join489:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EBA6FFF // umin v31.4s, v31.4s, v26.4s
 	WORD $0x6EBF4467 // ushl v7.4s, v3.4s, v31.4s
-	FMOVQ 5552(R0), F9
+	FMOVQ 2960(R0), F9
 	WORD $0x4EA99C63 // mul v3.4s, v3.4s, v9.4s
 	WORD $0x6EA787BD // sub v29.4s, v29.4s, v7.4s
 	WORD $0x4EA99FBD // mul v29.4s, v29.4s, v9.4s
 	WORD $0x4E2198C6 // frintm v6.4s, v6.4s
-	FMOVQ 2288(R0), F7
+	FMOVQ 2144(R0), F7
 	FMOVQ F8, 6384(R0)
 	WORD $0x6E27DCC8 // fmul v8.4s, v6.4s, v7.4s
 	VMOVI $32, V31.B16
@@ -38299,7 +38356,7 @@ join489:
 	WORD $0x6EA78463 // sub v3.4s, v3.4s, v7.4s
 	WORD $0x4E219908 // frintm v8.4s, v8.4s
 	WORD $0x4F3F0463 // sshr v3.4s, v3.4s, #1
-	FMOVQ 2816(R0), F29
+	FMOVQ 2288(R0), F29
 	FMOVQ F10, 5872(R0)
 	WORD $0x6EA337AA // cmhi v10.4s, v29.4s, v3.4s
 	WORD $0x4E271C7D // and v29.16b, v3.16b, v7.16b
@@ -38308,12 +38365,12 @@ join489:
 	FMOVQ 3088(R0), F10
 	WORD $0x6EAA8FBD // cmeq v29.4s, v29.4s, v10.4s
 	FMOVQ F11, 6320(R0)
-	FMOVQ 2800(R0), F11
+	FMOVQ 2816(R0), F11
 	WORD $0x4EAB9C63 // mul v3.4s, v3.4s, v11.4s
 	FMOVQ F14, 6368(R0)
-	FMOVQ 2960(R0), F14
+	FMOVQ 5552(R0), F14
 	WORD $0x4E3D1DDD // and v29.16b, v14.16b, v29.16b
-	FMOVQ 2400(R0), F14
+	FMOVQ 2800(R0), F14
 	WORD $0x4EAECD06 // fmls v6.4s, v8.4s, v14.4s
 	WORD $0x4E3D1C5D // and v29.16b, v2.16b, v29.16b
 	WORD $0x4EA1B8C6 // fcvtzs v6.4s, v6.4s
@@ -38341,15 +38398,15 @@ join489:
 	WORD $0x4F21050E // sshr v14.4s, v8.4s, #31
 	WORD $0x4EAA64C9 // smax v9.4s, v6.4s, v10.4s
 	FMOVQ F16, 6064(R0)
-	FMOVQ 2304(R0), F16
+	FMOVQ 2400(R0), F16
 	WORD $0x4E2E1E0E // and v14.16b, v16.16b, v14.16b
 	FMOVQ F17, 5936(R0)
-	FMOVQ 3248(R0), F17
+	FMOVQ 2304(R0), F17
 	WORD $0x4EB16D29 // smin v9.4s, v9.4s, v17.4s
 	WORD $0x4EAE8508 // add v8.4s, v8.4s, v14.4s
-	FMOVQ 2384(R0), F14
+	FMOVQ 3248(R0), F14
 	VBSL V6.B16, V9.B16, V14.B16
-	FMOVQ 2464(R0), F6
+	FMOVQ 2384(R0), F6
 	WORD $0x4EA63509 // cmgt v9.4s, v8.4s, v6.4s
 	WORD $0x4F3805D1 // sshr v17.4s, v14.4s, #8
 	FMOVQ F18, 6400(R0)
@@ -38375,7 +38432,7 @@ join489:
 	WORD $0x4EA96D09 // smin v9.4s, v8.4s, v9.4s
 	WORD $0x6EA78631 // sub v17.4s, v17.4s, v7.4s
 	WORD $0x4E301E73 // and v19.16b, v19.16b, v16.16b
-	FMOVQ 3024(R0), F7
+	FMOVQ 2464(R0), F7
 	VBSL V8.B16, V9.B16, V7.B16
 	WORD $0x6EB184C8 // sub v8.4s, v6.4s, v17.4s
 	WORD $0x6EB38652 // sub v18.4s, v18.4s, v19.4s
@@ -38384,14 +38441,14 @@ join489:
 	WORD $0x6EB284D3 // sub v19.4s, v6.4s, v18.4s
 	FMOVQ 5424(R0), F6
 	WORD $0x4EA66D29 // smin v9.4s, v9.4s, v6.4s
-	FMOVQ 3024(R0), F16
+	FMOVQ 2464(R0), F16
 	VBSL V17.B16, V8.B16, V16.B16
 	WORD $0x4EB36E53 // smin v19.4s, v18.4s, v19.4s
 	WORD $0x6EA78D27 // cmeq v7.4s, v9.4s, v7.4s
 	WORD $0x4EAA6608 // smax v8.4s, v16.4s, v10.4s
-	FMOVQ 3024(R0), F17
+	FMOVQ 2464(R0), F17
 	VBSL V18.B16, V19.B16, V17.B16
-	FMOVQ 3008(R0), F18
+	FMOVQ 3024(R0), F18
 	VORR V18.B16, V7.B16, V7.B16
 	WORD $0x4EA66D08 // smin v8.4s, v8.4s, v6.4s
 	WORD $0x4EAA6633 // smax v19.4s, v17.4s, v10.4s
@@ -38429,7 +38486,7 @@ join489:
 	FMOVQ 4560(R0), F3
 	FMOVQ 5248(R0), F15
 	FMOVQ 5248(R0), F16
-loop490:
+loop494:
 	FMOVQ 5376(R0), F17
 	WORD $0x6EB18C32 // cmeq v18.4s, v1.4s, v17.4s
 	FMOVQ 1984(R0), F19
@@ -38449,7 +38506,7 @@ loop490:
 	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch491
+	CBZ R4, branch495
 	WORD $0x4EB18442 // add v2.4s, v2.4s, v17.4s
 	WORD $0x6EB28C40 // cmeq v0.4s, v2.4s, v18.4s
 	FMOVQ 4432(R0), F20
@@ -38608,7 +38665,7 @@ loop490:
 	FMOVQ 6816(R0), F10
 	VMOV V14.B16, V27.B16
 	FMOVQ 6672(R0), F14
-branch491:
+branch495:
 	WORD $0x6EB38C34 // cmeq v20.4s, v1.4s, v19.4s
 	WORD $0x6EB58C38 // cmeq v24.4s, v1.4s, v21.4s
 	VBSL V0.B16, V25.B16, V29.B16
@@ -38624,7 +38681,7 @@ branch491:
 	WORD $0x6E21DB18 // ucvtf v24.4s, v24.4s
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch492
+	CBZ R4, branch496
 	WORD $0x4EB18442 // add v2.4s, v2.4s, v17.4s
 	WORD $0x6EB28C40 // cmeq v0.4s, v2.4s, v18.4s
 	FMOVQ 4432(R0), F22
@@ -38768,7 +38825,7 @@ branch491:
 	VMOV V30.B16, V25.B16
 	VMOV V17.B16, V23.B16
 	VMOV V21.B16, V27.B16
-branch492:
+branch496:
 	VBIT V28.B16, V0.B16, V5.B16
 	VBIT V28.B16, V25.B16, V6.B16
 	VBIT V28.B16, V23.B16, V7.B16
@@ -38792,7 +38849,7 @@ branch492:
 	FMOVQ F0, 6976(R0)
 	WORD $0x4E341E60 // and v0.16b, v19.16b, v20.16b
 	FMOVQ F1, 6992(R0)
-	FMOVQ 3984(R0), F1
+	FMOVQ 4016(R0), F1
 	FMOVQ F2, 7008(R0)
 	WORD $0x4EB33422 // cmgt v2.4s, v1.4s, v19.4s
 	FMOVQ F3, 7024(R0)
@@ -38800,7 +38857,7 @@ branch492:
 	FMOVQ F4, 7040(R0)
 	VUSHR $16, V17.S4, V4.S4
 	FMOVQ F5, 7056(R0)
-	FMOVQ 5808(R0), F5
+	FMOVQ 6048(R0), F5
 	FMOVQ F6, 7072(R0)
 	WORD $0x4E251E26 // and v6.16b, v17.16b, v5.16b
 	VSHL $1, V17.S4, V17.S4
@@ -38865,7 +38922,7 @@ branch492:
 	WORD $0x4EA69E31 // mul v17.4s, v17.4s, v6.4s
 	WORD $0x4EA99D08 // mul v8.4s, v8.4s, v9.4s
 	WORD $0x4EA484E7 // add v7.4s, v7.4s, v4.4s
-	FMOVQ 2976(R0), F4
+	FMOVQ 3008(R0), F4
 	WORD $0x4EA88488 // add v8.4s, v4.4s, v8.4s
 	WORD $0x4EB18508 // add v8.4s, v8.4s, v17.4s
 	WORD $0x4F350508 // sshr v8.4s, v8.4s, #11
@@ -38891,17 +38948,17 @@ branch492:
 	VBSL V7.B16, V19.B16, V8.B16
 	FMOVQ 4096(R0), F7
 	WORD $0x4E27D508 // fadd v8.4s, v8.4s, v7.4s
-	FMOVQ 2912(R0), F9
+	FMOVQ 2976(R0), F9
 	WORD $0x6E29DD08 // fmul v8.4s, v8.4s, v9.4s
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch493
+	CBNZ R4, branch497
 	FMOVQ 2352(R0), F17
 	WORD $0x6E31DD13 // fmul v19.4s, v8.4s, v17.4s
-	FMOVQ 4272(R0), F24
+	FMOVQ 2912(R0), F24
 	WORD $0x6EA8371A // cmhi v26.4s, v24.4s, v8.4s
 	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
-	FMOVQ 2144(R0), F24
+	FMOVQ 2832(R0), F24
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB86FFF // umin v31.4s, v31.4s, v24.4s
@@ -38911,7 +38968,7 @@ branch492:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB86FFF // umin v31.4s, v31.4s, v24.4s
 	WORD $0x6EBF4523 // ushl v3.4s, v9.4s, v31.4s
-	FMOVQ 2944(R0), F2
+	FMOVQ 2928(R0), F2
 	WORD $0x4EA29D29 // mul v9.4s, v9.4s, v2.4s
 	WORD $0x6EA38673 // sub v19.4s, v19.4s, v3.4s
 	WORD $0x4EA29E73 // mul v19.4s, v19.4s, v2.4s
@@ -38924,7 +38981,7 @@ branch492:
 	FMOVQ 2064(R0), F3
 	WORD $0x6EA38529 // sub v9.4s, v9.4s, v3.4s
 	WORD $0x4F3F0529 // sshr v9.4s, v9.4s, #1
-	FMOVQ 2752(R0), F19
+	FMOVQ 2864(R0), F19
 	WORD $0x6EA93660 // cmhi v0.4s, v19.4s, v9.4s
 	WORD $0x4E231D33 // and v19.16b, v9.16b, v3.16b
 	VUSHR $8, V9.S4, V9.S4
@@ -38981,30 +39038,30 @@ branch492:
 	WORD $0x4EA08529 // add v9.4s, v9.4s, v0.4s
 	WORD $0x4F380529 // sshr v9.4s, v9.4s, #8
 	WORD $0x4EA984C6 // add v6.4s, v6.4s, v9.4s
-branch493:
+branch497:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch494
+	CBZ R4, branch498
 	WORD $0x4E3D1D00 // and v0.16b, v8.16b, v29.16b
 	WORD $0x4EBE3402 // cmgt v2.4s, v0.4s, v30.4s
 	FMOVQ 3792(R0), F3
 	WORD $0x4EA03460 // cmgt v0.4s, v3.4s, v0.4s
 	WORD $0x4E201C42 // and v2.16b, v2.16b, v0.16b
 	WORD $0x4E281C42 // and v2.16b, v2.16b, v8.16b
-	FMOVQ 2768(R0), F0
+	FMOVQ 2752(R0), F0
 	WORD $0x4E20F442 // fmax v2.4s, v2.4s, v0.4s
-	FMOVQ 5568(R0), F4
+	FMOVQ 2768(R0), F4
 	WORD $0x4EA4F442 // fmin v2.4s, v2.4s, v4.4s
 	FMOVQ 2352(R0), F5
 	WORD $0x6E25DC42 // fmul v2.4s, v2.4s, v5.4s
 	WORD $0x4E219842 // frintm v2.4s, v2.4s
-	FMOVQ 2288(R0), F8
+	FMOVQ 2144(R0), F8
 	WORD $0x6E28DC49 // fmul v9.4s, v2.4s, v8.4s
 	WORD $0x4E219929 // frintm v9.4s, v9.4s
-	FMOVQ 2400(R0), F17
+	FMOVQ 2800(R0), F17
 	WORD $0x4EB1CD22 // fmls v2.4s, v9.4s, v17.4s
 	WORD $0x4EA1B842 // fcvtzs v2.4s, v2.4s
-	FMOVQ 2144(R0), F9
+	FMOVQ 2832(R0), F9
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EA96FFF // umin v31.4s, v31.4s, v9.4s
@@ -39014,7 +39071,7 @@ branch493:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EA96FFF // umin v31.4s, v31.4s, v9.4s
 	WORD $0x6EBF4678 // ushl v24.4s, v19.4s, v31.4s
-	FMOVQ 2944(R0), F26
+	FMOVQ 2928(R0), F26
 	WORD $0x4EBA9E73 // mul v19.4s, v19.4s, v26.4s
 	WORD $0x6EB88442 // sub v2.4s, v2.4s, v24.4s
 	WORD $0x4EBA9C42 // mul v2.4s, v2.4s, v26.4s
@@ -39024,17 +39081,17 @@ branch493:
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF4458 // ushl v24.4s, v2.4s, v31.4s
 	WORD $0x4EB88673 // add v19.4s, v19.4s, v24.4s
-	FMOVQ 2960(R0), F2
+	FMOVQ 5552(R0), F2
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch495
+	CBZ R4, branch499
 	FMOVQ 2064(R0), F6
 	WORD $0x6EA68678 // sub v24.4s, v19.4s, v6.4s
 	WORD $0x4F3F0718 // sshr v24.4s, v24.4s, #1
 	WORD $0x4EB26711 // smax v17.4s, v24.4s, v18.4s
-	FMOVQ 5616(R0), F8
+	FMOVQ 5568(R0), F8
 	WORD $0x4EA86E31 // smin v17.4s, v17.4s, v8.4s
-	FMOVQ 2384(R0), F8
+	FMOVQ 3248(R0), F8
 	VBSL V24.B16, V17.B16, V8.B16
 	WORD $0x4F380511 // sshr v17.4s, v8.4s, #8
 	WORD $0x4EA68518 // add v24.4s, v8.4s, v6.4s
@@ -39043,14 +39100,14 @@ branch493:
 	WORD $0x4F380718 // sshr v24.4s, v24.4s, #8
 	FMOVQ 6544(R0), F0
 	WORD $0x4EA09D03 // mul v3.4s, v8.4s, v0.4s
-	FMOVQ 5664(R0), F6
+	FMOVQ 2944(R0), F6
 	WORD $0x4E241CC4 // and v4.16b, v6.16b, v4.16b
 	WORD $0x4F21071A // sshr v26.4s, v24.4s, #31
 	FMOVQ 6784(R0), F9
 	WORD $0x6EA88525 // sub v5.4s, v9.4s, v8.4s
 	WORD $0x4EA48631 // add v17.4s, v17.4s, v4.4s
 	WORD $0x4E3A1CDA // and v26.16b, v6.16b, v26.16b
-	FMOVQ 2864(R0), F4
+	FMOVQ 5664(R0), F4
 	WORD $0x4EA43629 // cmgt v9.4s, v17.4s, v4.4s
 	WORD $0x4EBA8718 // add v24.4s, v24.4s, v26.4s
 	WORD $0x4E261D29 // and v9.16b, v9.16b, v6.16b
@@ -39064,15 +39121,15 @@ branch493:
 	WORD $0x4EA96E29 // smin v9.4s, v17.4s, v9.4s
 	WORD $0x6EB8849A // sub v26.4s, v4.4s, v24.4s
 	VUSHR $8, V3.S4, V3.S4
-	FMOVQ 3024(R0), F30
+	FMOVQ 2464(R0), F30
 	VBSL V17.B16, V9.B16, V30.B16
 	WORD $0x4EBA6F1A // smin v26.4s, v24.4s, v26.4s
 	WORD $0x4EA384A5 // add v5.4s, v5.4s, v3.4s
 	WORD $0x4EB267C9 // smax v9.4s, v30.4s, v18.4s
-	FMOVQ 3024(R0), F17
+	FMOVQ 2464(R0), F17
 	VBSL V24.B16, V26.B16, V17.B16
 	WORD $0x6EA38508 // sub v8.4s, v8.4s, v3.4s
-	FMOVQ 2832(R0), F24
+	FMOVQ 5616(R0), F24
 	WORD $0x4EB86D29 // smin v9.4s, v9.4s, v24.4s
 	WORD $0x4EB2663A // smax v26.4s, v17.4s, v18.4s
 	WORD $0x6EA38404 // sub v4.4s, v0.4s, v3.4s
@@ -39080,7 +39137,7 @@ branch493:
 	WORD $0x4EB86F5A // smin v26.4s, v26.4s, v24.4s
 	FMOVQ 6928(R0), F0
 	WORD $0x4EA98418 // add v24.4s, v0.4s, v9.4s
-	FMOVQ 3008(R0), F6
+	FMOVQ 3024(R0), F6
 	VORR V6.B16, V30.B16, V30.B16
 	WORD $0x6EB18F51 // cmeq v17.4s, v26.4s, v17.4s
 	MOVD 1104(R0), R4
@@ -39312,15 +39369,15 @@ branch493:
 	WORD $0x4EB78463 // add v3.4s, v3.4s, v23.4s
 	FMOVQ 3568(R0), F5
 	WORD $0x4EA5358C // cmgt v12.4s, v12.4s, v5.4s
-	FMOVQ 3984(R0), F9
+	FMOVQ 4016(R0), F9
 	WORD $0x4EA96463 // smax v3.4s, v3.4s, v9.4s
 	WORD $0x4E231D8C // and v12.16b, v12.16b, v3.16b
 	VORR V4.B16, V12.B16, V12.B16
 	VBSL V25.B16, V12.B16, V11.B16
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch496
-join497:
+	CBNZ R4, branch500
+join501:
 	FMOVQ 6816(R0), F10
 	FMOVQ 6960(R0), F12
 	FMOVQ 6864(R0), F15
@@ -39330,31 +39387,31 @@ join497:
 	FMOVQ 7168(R0), F27
 	VMOV V11.B16, V6.B16
 	FMOVQ 6944(R0), F11
-branch495:
-	FMOVQ 2960(R0), F0
+branch499:
+	FMOVQ 5552(R0), F0
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch498
+	CBNZ R4, branch502
 	WORD $0x4F370673 // sshr v19.4s, v19.4s, #9
 	WORD $0x4F210661 // sshr v1.4s, v19.4s, #31
-	FMOVQ 5664(R0), F2
+	FMOVQ 2944(R0), F2
 	WORD $0x4E211C41 // and v1.16b, v2.16b, v1.16b
 	WORD $0x4EA18673 // add v19.4s, v19.4s, v1.4s
-	FMOVQ 2864(R0), F1
+	FMOVQ 5664(R0), F1
 	WORD $0x4EA13663 // cmgt v3.4s, v19.4s, v1.4s
 	WORD $0x4E221C63 // and v3.16b, v3.16b, v2.16b
 	WORD $0x6EA38673 // sub v19.4s, v19.4s, v3.4s
 	WORD $0x6EB38423 // sub v3.4s, v1.4s, v19.4s
 	WORD $0x4EA36E63 // smin v3.4s, v19.4s, v3.4s
-	FMOVQ 3024(R0), F4
+	FMOVQ 2464(R0), F4
 	VBSL V19.B16, V3.B16, V4.B16
 	WORD $0x4EB26483 // smax v3.4s, v4.4s, v18.4s
-	FMOVQ 2832(R0), F5
+	FMOVQ 5616(R0), F5
 	WORD $0x4EA56C63 // smin v3.4s, v3.4s, v5.4s
 	WORD $0x6EA48C64 // cmeq v4.4s, v3.4s, v4.4s
 	FMOVQ 6528(R0), F6
 	WORD $0x4EA384C3 // add v3.4s, v6.4s, v3.4s
-	FMOVQ 3008(R0), F8
+	FMOVQ 3024(R0), F8
 	VORR V8.B16, V4.B16, V4.B16
 	MOVD 1104(R0), R4
 	ADD $0, R4
@@ -39374,19 +39431,19 @@ branch495:
 	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
 	WORD $0x4E291C84 // and v4.16b, v4.16b, v9.16b
 	VMOV V4.B16, V6.B16
+branch502:
 branch498:
-branch494:
 	WORD $0x4E361CC0 // and v0.16b, v6.16b, v22.16b
 	WORD $0x4E3D1CC6 // and v6.16b, v6.16b, v29.16b
 	FMOVQ 2896(R0), F1
 	WORD $0x4E211CC2 // and v2.16b, v6.16b, v1.16b
 	FMOVQ 5920(R0), F3
 	WORD $0x4E231CC4 // and v4.16b, v6.16b, v3.16b
-	FMOVQ 3984(R0), F5
+	FMOVQ 4016(R0), F5
 	WORD $0x4EA634A8 // cmgt v8.4s, v5.4s, v6.4s
 	WORD $0x6EB28C49 // cmeq v9.4s, v2.4s, v18.4s
 	VUSHR $16, V2.S4, V17.S4
-	FMOVQ 5808(R0), F19
+	FMOVQ 6048(R0), F19
 	WORD $0x4E331C54 // and v20.16b, v2.16b, v19.16b
 	VSHL $1, V2.S4, V2.S4
 	MOVD 40(R0), R4
@@ -39447,7 +39504,7 @@ branch494:
 	WORD $0x4EB49C42 // mul v2.4s, v2.4s, v20.4s
 	WORD $0x4EA79F5A // mul v26.4s, v26.4s, v7.4s
 	WORD $0x4EBE8718 // add v24.4s, v24.4s, v30.4s
-	FMOVQ 2976(R0), F7
+	FMOVQ 3008(R0), F7
 	WORD $0x4EBA84FA // add v26.4s, v7.4s, v26.4s
 	WORD $0x4EA2875A // add v26.4s, v26.4s, v2.4s
 	WORD $0x4F35075A // sshr v26.4s, v26.4s, #11
@@ -39478,25 +39535,25 @@ branch494:
 	VORR V8.B16, V15.B16, V15.B16
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch499
+	CBZ R4, branch503
 	FMOVQ 5376(R0), F6
 	WORD $0x4EA6854A // add v10.4s, v10.4s, v6.4s
-	FMOVQ 2928(R0), F8
+	FMOVQ 4272(R0), F8
 	WORD $0x4EAA3509 // cmgt v9.4s, v8.4s, v10.4s
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch500
+	CBNZ R4, branch504
 	VORR V28.B16, V16.B16, V16.B16
-branch500:
+branch504:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch501
+	CBZ R4, branch505
 	SUBS $341, R3
-	BLT branch502
-join503:
+	BLT branch506
+join507:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch504
+	CBZ R4, branch508
 	FMOVQ 6976(R0), F0
 	FMOVQ 6992(R0), F1
 	FMOVQ 7008(R0), F2
@@ -39507,19 +39564,19 @@ join503:
 	FMOVQ 7088(R0), F7
 	FMOVQ 7104(R0), F8
 	FMOVQ 7120(R0), F9
-	JMP loop490
-branch504:
-branch501:
-branch499:
+	JMP loop494
+branch508:
+branch505:
+branch503:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch505
+	CBZ R4, branch509
 	FMOVQ 2784(R0), F0
 	WORD $0x4E601E06 // bic v6.16b, v16.16b, v0.16b
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch506
-join507:
+	CBNZ R4, branch510
+join511:
 	MOVD 464(R0), R1
 	FMOVQ F18, 1344(R0)
 	FMOVQ F18, 1360(R0)
@@ -39531,25 +39588,25 @@ join507:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane508:
-	TBZ $0, R4, lane508next
+lane512:
+	TBZ $0, R4, lane512next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
-lane508again:
+lane512again:
 	LDXR (R8), R11
 	ADD R9, R11
 	STXR R11, (R8), R12
-	CBNZW R12, lane508again
-lane508next:
+	CBNZW R12, lane512again
+lane512next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane508
+	CBNZ R4, lane512
 	VORR V16.B16, V15.B16, V15.B16
-branch505:
+branch509:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch509
+	CBZ R4, branch513
 	FMOVQ 7040(R0), F0
 	FMOVQ 5376(R0), F6
 	WORD $0x4EA68408 // add v8.4s, v0.4s, v6.4s
@@ -39559,7 +39616,7 @@ branch505:
 	WORD $0x4E2A1DEA // and v10.16b, v15.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch510
+	CBZ R4, branch514
 	FMOVQ 7120(R0), F16
 	WORD $0x4EA68614 // add v20.4s, v16.4s, v6.4s
 	WORD $0x6EB28E95 // cmeq v21.4s, v20.4s, v18.4s
@@ -39718,11 +39775,11 @@ branch505:
 	FMOVQ 7120(R0), F14
 	VMOV V12.B16, V0.B16
 	FMOVQ 6960(R0), F12
-join511:
+join515:
 	FMOVQ 5760(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch512
+	CBNZ R4, branch516
 	MOVD 784(R0), R1
 	FMOVQ 6736(R0), F2
 	WORD $0x4E923843 // zip1 v3.4s, v2.4s, v18.4s
@@ -39735,11 +39792,11 @@ join511:
 	VDUP V3.S[0], V3.S4
 	FMOVS 4(R1), F4
 	VDUP V4.S[0], V4.S4
-branch512:
+branch516:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch513
-join516:
+	CBNZ R4, branch517
+join520:
 	WORD $0x4EA4D462 // fsub v2.4s, v3.4s, v4.4s
 	WORD $0x4E24F464 // fmax v4.4s, v3.4s, v4.4s
 	FMOVQ F2, 6608(R0)
@@ -39757,7 +39814,7 @@ join516:
 	FMOVQ 1984(R0), F9
 	FMOVQ 5008(R0), F12
 	FMOVQ 5248(R0), F2
-loop517:
+loop521:
 	WORD $0x6EA58D0D // cmeq v13.4s, v8.4s, v5.4s
 	WORD $0x6EA98D0E // cmeq v14.4s, v8.4s, v9.4s
 	WORD $0x6EA68D11 // cmeq v17.4s, v8.4s, v6.4s
@@ -39774,7 +39831,7 @@ loop517:
 	WORD $0x6EA68D13 // cmeq v19.4s, v8.4s, v6.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch518
+	CBZ R4, branch522
 	WORD $0x4EA58614 // add v20.4s, v16.4s, v5.4s
 	WORD $0x6EA78E95 // cmeq v21.4s, v20.4s, v7.4s
 	WORD $0x2EA3C297 // umull v23.2d, v20.2s, v3.2s
@@ -39920,7 +39977,7 @@ loop517:
 	WORD $0x6E3C1EF7 // eor v23.16b, v23.16b, v28.16b
 	VBSL V10.B16, V23.B16, V13.B16
 	VMOV V13.B16, V10.B16
-branch518:
+branch522:
 	VBSL V10.B16, V25.B16, V14.B16
 	VBSL V14.B16, V0.B16, V18.B16
 	FMOVQ 4608(R0), F9
@@ -39944,18 +40001,18 @@ branch518:
 	WORD $0x4E2D1DED // and v13.16b, v15.16b, v13.16b
 	VORR V17.B16, V2.B16, V2.B16
 	SUBS $320, R3
-	BLT branch519
-join520:
+	BLT branch523
+join524:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch521
+	CBZ R4, branch525
 	WORD $0x4EA58508 // add v8.4s, v8.4s, v5.4s
 	WORD $0x4E261D08 // and v8.16b, v8.16b, v6.16b
 	WORD $0x6EA78D11 // cmeq v17.4s, v8.4s, v7.4s
 	WORD $0x4E311DEF // and v15.16b, v15.16b, v17.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch522
+	CBZ R4, branch526
 	WORD $0x4EA58611 // add v17.4s, v16.4s, v5.4s
 	WORD $0x6EA78E35 // cmeq v21.4s, v17.4s, v7.4s
 	WORD $0x2EA3C237 // umull v23.2d, v17.2s, v3.2s
@@ -40101,18 +40158,18 @@ join520:
 	WORD $0x6E2E1EF7 // eor v23.16b, v23.16b, v14.16b
 	VBSL V10.B16, V23.B16, V15.B16
 	VMOV V15.B16, V10.B16
-branch522:
+branch526:
 	FMOVQ 1984(R0), F9
 	VMOV V13.B16, V15.B16
-	JMP loop517
-branch521:
+	JMP loop521
+branch525:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch523
+	CBZ R4, branch527
 	FMOVQ 7120(R0), F0
 	FMOVQ 2992(R0), F8
 	WORD $0x6EA8840A // sub v10.4s, v0.4s, v8.4s
-	FMOVQ 3984(R0), F11
+	FMOVQ 4016(R0), F11
 	WORD $0x4EA0356D // cmgt v13.4s, v11.4s, v0.4s
 	FMOVQ 4528(R0), F15
 	WORD $0x4EAF3410 // cmgt v16.4s, v0.4s, v15.4s
@@ -40200,7 +40257,7 @@ branch521:
 	VSHL $19, V22.S4, V22.S4
 	WORD $0x4EB79CD7 // mul v23.4s, v6.4s, v23.4s
 	WORD $0x4F2D06D6 // sshr v22.4s, v22.4s, #19
-	FMOVQ 5808(R0), F28
+	FMOVQ 6048(R0), F28
 	WORD $0x4E3C1F39 // and v25.16b, v25.16b, v28.16b
 	WORD $0x4EB49CC6 // mul v6.4s, v6.4s, v20.4s
 	WORD $0x6EA7E7DE // fcmgt v30.4s, v30.4s, v7.4s
@@ -40274,8 +40331,8 @@ branch521:
 	VLD1 (R5), V27.S[3]
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch524
-join525:
+	CBNZ R4, branch528
+join529:
 	VUSHR $17, V6.S4, V0.S4
 	WORD $0x4E331CC6 // and v6.16b, v6.16b, v19.16b
 	WORD $0x4E2E1FDE // and v30.16b, v30.16b, v14.16b
@@ -40371,7 +40428,7 @@ join525:
 	FMOVQ 5760(R0), F22
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBNZ R4, branch526
+	CBNZ R4, branch530
 	MOVD 784(R0), R1
 	FMOVQ 6736(R0), F27
 	WORD $0x4E873B7B // zip1 v27.4s, v27.4s, v7.4s
@@ -40408,12 +40465,12 @@ join525:
 	VDUP V19.S[0], V19.S4
 	FMOVS 40(R1), F17
 	VDUP V17.S[0], V17.S4
-branch526:
+branch530:
 	WORD $0x6E39DEB5 // fmul v21.4s, v21.4s, v25.4s
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBNZ R4, branch527
-join542:
+	CBNZ R4, branch531
+join546:
 	WORD $0x6E39DC99 // fmul v25.4s, v4.4s, v25.4s
 	WORD $0x6E3EDFD6 // fmul v22.4s, v30.4s, v30.4s
 	WORD $0x4E2FCC23 // fmla v3.4s, v1.4s, v15.4s
@@ -40490,7 +40547,7 @@ join542:
 	VMOV V5.S[3], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V20.S[3]
-	FMOVQ 5808(R0), F5
+	FMOVQ 6048(R0), F5
 	WORD $0x4E251E94 // and v20.16b, v20.16b, v5.16b
 	VUSHR $11, V12.S4, V5.S4
 	FMOVQ F3, 6736(R0)
@@ -40511,7 +40568,7 @@ join542:
 	FMOVQ 4480(R0), F4
 	WORD $0x6EA48669 // sub v9.4s, v19.4s, v4.4s
 	WORD $0x4EA987BD // add v29.4s, v29.4s, v9.4s
-	FMOVQ 3984(R0), F9
+	FMOVQ 4016(R0), F9
 	WORD $0x4EB63524 // cmgt v4.4s, v9.4s, v22.4s
 	FMOVQ F0, 6384(R0)
 	FMOVQ 4528(R0), F0
@@ -40521,8 +40578,8 @@ join542:
 	WORD $0x4E241C44 // and v4.16b, v2.16b, v4.16b
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch543
-join544:
+	CBNZ R4, branch547
+join548:
 	WORD $0x6EA78D08 // cmeq v8.4s, v8.4s, v7.4s
 	MOVD 40(R0), R4
 	ADD $132608, R4
@@ -40572,8 +40629,8 @@ join544:
 	WORD $0x6EB38508 // sub v8.4s, v8.4s, v19.4s
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch545
-join546:
+	CBNZ R4, branch549
+join550:
 	WORD $0x4E2E1E24 // and v4.16b, v17.16b, v14.16b
 	WORD $0x4E3A1E31 // and v17.16b, v17.16b, v26.16b
 	WORD $0x6E35DD65 // fmul v5.4s, v11.4s, v21.4s
@@ -40585,7 +40642,7 @@ join546:
 	WORD $0x4EB13538 // cmgt v24.4s, v9.4s, v17.4s
 	WORD $0x6EA78E61 // cmeq v1.4s, v19.4s, v7.4s
 	VUSHR $16, V19.S4, V9.S4
-	FMOVQ 5808(R0), F7
+	FMOVQ 6048(R0), F7
 	WORD $0x4E271E7A // and v26.16b, v19.16b, v7.16b
 	VSHL $1, V19.S4, V19.S4
 	MOVD 40(R0), R4
@@ -40657,7 +40714,7 @@ join546:
 	WORD $0x4EBA9D4A // mul v10.4s, v10.4s, v26.4s
 	WORD $0x4EA78610 // add v16.4s, v16.4s, v7.4s
 	WORD $0x4EA99E94 // mul v20.4s, v20.4s, v9.4s
-	FMOVQ 2976(R0), F7
+	FMOVQ 3008(R0), F7
 	WORD $0x4EB484F4 // add v20.4s, v7.4s, v20.4s
 	FMOVQ 5360(R0), F9
 	WORD $0x6EB68536 // sub v22.4s, v9.4s, v22.4s
@@ -40765,8 +40822,8 @@ join546:
 	FMOVQ 6016(R0), F12
 	VORR V2.B16, V12.B16, V2.B16
 	FMOVQ 6384(R0), F0
-join547:
-join548:
+join551:
+join552:
 	FMOVQ 5888(R0), F5
 	FMOVQ 6208(R0), F9
 	FMOVQ 5904(R0), F12
@@ -40791,18 +40848,18 @@ join548:
 	VMOV V26.B16, V18.B16
 	VMOV V15.B16, V21.B16
 	FMOVQ 6192(R0), F15
-branch481:
-branch478:
+branch485:
+branch482:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch549
+	CBZ R4, branch553
 	FMOVQ 3088(R0), F24
 	WORD $0x6EB88D29 // cmeq v9.4s, v9.4s, v24.4s
 	WORD $0x4E691DFA // bic v26.16b, v15.16b, v9.16b
 	WORD $0x4E291DEF // and v15.16b, v15.16b, v9.16b
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch550
+	CBZ R4, branch554
 	FMOVQ 5632(R0), F9
 	WORD $0x6EAD353C // cmhi v28.4s, v9.4s, v13.4s
 	FMOVQ 2544(R0), F29
@@ -40812,11 +40869,11 @@ branch478:
 	WORD $0x4E7C1F5C // bic v28.16b, v26.16b, v28.16b
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBNZ R4, branch551
-join552:
+	CBNZ R4, branch555
+join556:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch553
+	CBZ R4, branch557
 	VDUP V13.S[0], V28.S4
 	FMOVQ 6288(R0), F30
 	FMOVQ 6128(R0), F29
@@ -40845,7 +40902,7 @@ join552:
 	VBSL V9.B16, V30.B16, V5.B16
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch554
+	CBNZ R4, branch558
 	MOVD 944(R0), R1
 	WORD $0x4E983B9C // zip1 v28.4s, v28.4s, v24.4s
 	FMOVD F28, R5
@@ -40911,7 +40968,7 @@ join552:
 	FMOVQ 6752(R0), F19
 	FMOVQ F6, 5744(R0)
 	FMOVQ 6704(R0), F6
-branch554:
+branch558:
 	FMOVQ F23, 6144(R0)
 	FMOVQ 2608(R0), F23
 	FMOVQ F0, 6112(R0)
@@ -40919,7 +40976,7 @@ branch554:
 	WORD $0x4E9778A5 // zip2 v5.4s, v5.4s, v23.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch555
+	CBNZ R4, branch559
 	FMOVQ 5872(R0), F31
 	FMOVQ F31, 6272(R0)
 	FMOVQ 6624(R0), F12
@@ -40927,7 +40984,7 @@ branch554:
 	FMOVQ F31, 6592(R0)
 	FMOVQ 5744(R0), F31
 	FMOVQ F31, 6368(R0)
-join571:
+join575:
 	WORD $0x4E60D77B // fadd v27.2d, v27.2d, v0.2d
 	WORD $0x4E65D7BD // fadd v29.2d, v29.2d, v5.2d
 	FMOVQ 2624(R0), F0
@@ -40970,11 +41027,11 @@ join571:
 	FMOVQ 6144(R0), F23
 	FMOVQ 6352(R0), F27
 	VMOV V26.B16, V8.B16
-branch553:
-branch550:
+branch557:
+branch554:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch572
+	CBZ R4, branch576
 	FMOVQ 1888(R0), F9
 	WORD $0x6EAD3538 // cmhi v24.4s, v9.4s, v13.4s
 	FMOVQ 2432(R0), F26
@@ -40984,11 +41041,11 @@ branch550:
 	WORD $0x4E781DF8 // bic v24.16b, v15.16b, v24.16b
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch573
-join574:
+	CBNZ R4, branch577
+join578:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch575
+	CBZ R4, branch579
 	FMOVQ 2672(R0), F24
 	WORD $0x2EB8C1BD // umull v29.2d, v13.2s, v24.2s
 	WORD $0x6EB8C1BE // umull2 v30.2d, v13.4s, v24.4s
@@ -41000,7 +41057,7 @@ join574:
 	WORD $0x6E381DAD // eor v13.16b, v13.16b, v24.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch576
+	CBNZ R4, branch580
 	MOVD 704(R0), R1
 	FMOVQ 3088(R0), F24
 	FMOVQ F1, 6432(R0)
@@ -41014,11 +41071,11 @@ join574:
 	VDUP V1.S[0], V1.S4
 	VMOV V1.B16, V24.B16
 	FMOVQ 6432(R0), F1
-branch576:
+branch580:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch577
-join579:
+	CBNZ R4, branch581
+join583:
 	FMOVQ F1, 6432(R0)
 	FMOVQ 5376(R0), F1
 	FMOVQ F2, 6192(R0)
@@ -41027,7 +41084,7 @@ join579:
 	WORD $0x4E221DE3 // and v3.16b, v15.16b, v2.16b
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch580
+	CBZ R4, branch584
 	FMOVQ F4, 6384(R0)
 	FMOVQ 4208(R0), F4
 	VBSL V0.B16, V25.B16, V4.B16
@@ -41039,7 +41096,7 @@ join579:
 	FMOVQ 4448(R0), F6
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch581
+	CBZ R4, branch585
 	FMOVQ 4368(R0), F6
 	FMOVQ F7, 6496(R0)
 	WORD $0x6E251CC7 // eor v7.16b, v6.16b, v5.16b
@@ -41217,7 +41274,7 @@ join579:
 	FMOVQ F31, 6736(R0)
 	FMOVQ 3168(R0), F31
 	FMOVQ F31, 7120(R0)
-join582:
+join586:
 	WORD $0x6E21D884 // ucvtf v4.4s, v4.4s
 	FMOVQ F7, 6496(R0)
 	FMOVQ 6944(R0), F7
@@ -41241,7 +41298,7 @@ join582:
 	FMOVQ 4224(R0), F4
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch583
+	CBZ R4, branch587
 	FMOVQ 6736(R0), F6
 	WORD $0x4EA184C6 // add v6.4s, v6.4s, v1.4s
 	FMOVQ 3088(R0), F7
@@ -41393,12 +41450,12 @@ join582:
 	FMOVQ 6624(R0), F21
 	VMOV V18.B16, V8.B16
 	FMOVQ 6064(R0), F18
-branch583:
+branch587:
 	FMOVQ 4496(R0), F1
 	WORD $0x4E2BCDC1 // fmla v1.4s, v14.4s, v11.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch584
+	CBNZ R4, branch588
 	MOVD 704(R0), R1
 	FMOVQ 3088(R0), F4
 	WORD $0x4E843B8E // zip1 v14.4s, v28.4s, v4.4s
@@ -41451,11 +41508,11 @@ branch583:
 	FMOVQ 5904(R0), F12
 	FMOVQ F5, 6304(R0)
 	FMOVQ 5888(R0), F5
-branch584:
+branch588:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch585
-join596:
+	CBNZ R4, branch589
+join600:
 	WORD $0x4EABD5CE // fsub v14.4s, v14.4s, v11.4s
 	FMOVQ 7120(R0), F11
 	FMOVQ F17, 5936(R0)
@@ -41491,7 +41548,7 @@ join596:
 	WORD $0x4E3B1E4B // and v11.16b, v18.16b, v27.16b
 	FMOVQ 2992(R0), F16
 	WORD $0x6EB08644 // sub v4.4s, v18.4s, v16.4s
-	FMOVQ 3984(R0), F16
+	FMOVQ 4016(R0), F16
 	FMOVQ F25, 6032(R0)
 	WORD $0x4EB23619 // cmgt v25.4s, v16.4s, v18.4s
 	FMOVQ F0, 6112(R0)
@@ -41576,7 +41633,7 @@ join596:
 	FMOVQ 4256(R0), F8
 	WORD $0x6E28DE73 // fmul v19.4s, v19.4s, v8.4s
 	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
-	FMOVQ 5808(R0), F9
+	FMOVQ 6048(R0), F9
 	WORD $0x4E291F5A // and v26.16b, v26.16b, v9.16b
 	VSHL $8, V19.S4, V8.S4
 	WORD $0x4F210508 // sshr v8.4s, v8.4s, #31
@@ -41796,8 +41853,8 @@ join596:
 	WORD $0x4EA384C6 // add v6.4s, v6.4s, v3.4s
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch597
-join598:
+	CBNZ R4, branch601
+join602:
 	WORD $0x6EB6E4C3 // fcmgt v3.4s, v6.4s, v22.4s
 	WORD $0x6E21DCC6 // fmul v6.4s, v6.4s, v1.4s
 	FMOVQ 6912(R0), F1
@@ -41825,8 +41882,8 @@ join598:
 	WORD $0x6EA484C6 // sub v6.4s, v6.4s, v4.4s
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch599
-join600:
+	CBNZ R4, branch603
+join604:
 	WORD $0x6E26DCA5 // fmul v5.4s, v5.4s, v6.4s
 	WORD $0x6E26DEB5 // fmul v21.4s, v21.4s, v6.4s
 	WORD $0x4E36CF85 // fmla v5.4s, v28.4s, v22.4s
@@ -41836,7 +41893,7 @@ join600:
 	FMOVQ 7072(R0), F4
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch601
+	CBNZ R4, branch605
 	MOVD 704(R0), R1
 	FMOVQ 7056(R0), F5
 	WORD $0x4E9638A6 // zip1 v6.4s, v5.4s, v22.4s
@@ -41855,11 +41912,11 @@ join600:
 	VDUP V15.S[0], V15.S4
 	FMOVS 20(R1), F17
 	VDUP V17.S[0], V17.S4
-branch601:
+branch605:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch602
-join609:
+	CBNZ R4, branch606
+join613:
 	WORD $0x4E26D694 // fadd v20.4s, v20.4s, v6.4s
 	WORD $0x4E28D463 // fadd v3.4s, v3.4s, v8.4s
 	WORD $0x4E2DD54A // fadd v10.4s, v10.4s, v13.4s
@@ -41909,11 +41966,11 @@ join609:
 	FMOVQ F31, 5760(R0)
 	FMOVQ 1856(R0), F31
 	FMOVQ F31, 6736(R0)
-join610:
+join614:
 	WORD $0x4E621DEF // bic v15.16b, v15.16b, v2.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch611
+	CBZ R4, branch615
 	FMOVQ 1984(R0), F2
 	FMOVQ F4, 6384(R0)
 	WORD $0x6EA28F04 // cmeq v4.4s, v24.4s, v2.4s
@@ -41921,10 +41978,10 @@ join610:
 	WORD $0x4E241DE6 // and v6.16b, v15.16b, v4.16b
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch612
+	CBZ R4, branch616
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch613
+	CBNZ R4, branch617
 	MOVD 704(R0), R1
 	FMOVQ F7, 6496(R0)
 	FMOVQ 3088(R0), F7
@@ -41960,7 +42017,7 @@ join610:
 	FMOVQ 6320(R0), F14
 	FMOVQ F16, 6928(R0)
 	FMOVQ 5744(R0), F16
-branch613:
+branch617:
 	FMOVQ F7, 6496(R0)
 	FMOVQ 6288(R0), F7
 	FMOVQ F8, 6752(R0)
@@ -41975,8 +42032,8 @@ branch613:
 	WORD $0x6EAB35D0 // cmhi v16.4s, v14.4s, v11.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch614
-join620:
+	CBNZ R4, branch618
+join624:
 	WORD $0x4EA8854A // add v10.4s, v10.4s, v8.4s
 	FMOVQ F17, 5936(R0)
 	FMOVQ 2576(R0), F17
@@ -42029,7 +42086,7 @@ join620:
 	FMOVQ F9, 6000(R0)
 	WORD $0x4E231C49 // and v9.16b, v2.16b, v3.16b
 	FMOVQ F26, 7088(R0)
-	FMOVQ 3984(R0), F26
+	FMOVQ 4016(R0), F26
 	FMOVQ F30, 6592(R0)
 	WORD $0x4EA2375E // cmgt v30.4s, v26.4s, v2.4s
 	FMOVQ F29, 6368(R0)
@@ -42037,7 +42094,7 @@ join620:
 	FMOVQ F28, 7056(R0)
 	VUSHR $16, V15.S4, V28.S4
 	FMOVQ F13, 7072(R0)
-	FMOVQ 5808(R0), F13
+	FMOVQ 6048(R0), F13
 	WORD $0x4E2D1DE7 // and v7.16b, v15.16b, v13.16b
 	FMOVQ F14, 6544(R0)
 	WORD $0x0E616A4E // fcvtn v14.2s, v18.2d
@@ -42112,7 +42169,7 @@ join620:
 	VSHL $23, V26.S4, V26.S4
 	WORD $0x4EBC8652 // add v18.4s, v18.4s, v28.4s
 	WORD $0x4EAA9E73 // mul v19.4s, v19.4s, v10.4s
-	FMOVQ 2976(R0), F10
+	FMOVQ 3008(R0), F10
 	WORD $0x4EB38553 // add v19.4s, v10.4s, v19.4s
 	FMOVQ 4384(R0), F28
 	WORD $0x4E3C1CAA // and v10.16b, v5.16b, v28.16b
@@ -42184,7 +42241,7 @@ join620:
 	WORD $0x4E281D4A // and v10.16b, v10.16b, v8.16b
 	FMOVQ 4480(R0), F30
 	WORD $0x6EBE8742 // sub v2.4s, v26.4s, v30.4s
-	FMOVQ 3984(R0), F9
+	FMOVQ 4016(R0), F9
 	WORD $0x4EB43524 // cmgt v4.4s, v9.4s, v20.4s
 	FMOVQ 4528(R0), F30
 	WORD $0x4EBE3681 // cmgt v1.4s, v20.4s, v30.4s
@@ -42258,8 +42315,8 @@ join620:
 	VSHL $19, V30.S4, V30.S4
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch621
-join622:
+	CBNZ R4, branch625
+join626:
 	WORD $0x4EAE9C4E // mul v14.4s, v2.4s, v14.4s
 	WORD $0x4F2D07DE // sshr v30.4s, v30.4s, #19
 	WORD $0x4EAA9C42 // mul v2.4s, v2.4s, v10.4s
@@ -42291,8 +42348,8 @@ join622:
 	WORD $0x6EBA84A5 // sub v5.4s, v5.4s, v26.4s
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch623
-join624:
+	CBNZ R4, branch627
+join628:
 	WORD $0x6E25DF18 // fmul v24.4s, v24.4s, v5.4s
 	WORD $0x6E25DEB5 // fmul v21.4s, v21.4s, v5.4s
 	FMOVQ 6768(R0), F4
@@ -42304,7 +42361,7 @@ join624:
 	FMOVQ 7072(R0), F4
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch625
+	CBNZ R4, branch629
 	MOVD 704(R0), R1
 	FMOVQ 7056(R0), F5
 	WORD $0x4E9138B3 // zip1 v19.4s, v5.4s, v17.4s
@@ -42323,11 +42380,11 @@ join624:
 	VDUP V26.S[0], V26.S4
 	FMOVS 20(R1), F28
 	VDUP V28.S[0], V28.S4
-branch625:
+branch629:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch626
-join633:
+	CBNZ R4, branch630
+join637:
 	WORD $0x4E33D58C // fadd v12.4s, v12.4s, v19.4s
 	WORD $0x4E34D54A // fadd v10.4s, v10.4s, v20.4s
 	WORD $0x4E35D442 // fadd v2.4s, v2.4s, v21.4s
@@ -42380,11 +42437,11 @@ join633:
 	FMOVQ 6368(R0), F29
 	VMOV V8.B16, V1.B16
 	FMOVQ 6752(R0), F8
-join634:
+join638:
 	WORD $0x4E641DEF // bic v15.16b, v15.16b, v4.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch635
+	CBZ R4, branch639
 	FMOVQ 1936(R0), F4
 	FMOVQ F7, 6496(R0)
 	WORD $0x6EA48F07 // cmeq v7.4s, v24.4s, v4.4s
@@ -42393,10 +42450,10 @@ join634:
 	WORD $0x4E671DEF // bic v15.16b, v15.16b, v7.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch636
+	CBZ R4, branch640
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch637
+	CBNZ R4, branch641
 	MOVD 704(R0), R1
 	FMOVQ 3088(R0), F7
 	FMOVQ F10, 6272(R0)
@@ -42420,15 +42477,15 @@ join634:
 	FMOVQ 6704(R0), F11
 	FMOVQ F14, 5824(R0)
 	FMOVQ 6320(R0), F14
-branch637:
+branch641:
 	VBIT V8.B16, V0.B16, V2.B16
 	FMOVQ F10, 6272(R0)
 	FMOVQ 6736(R0), F10
 	VBIT V8.B16, V25.B16, V10.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch638
-join642:
+	CBNZ R4, branch642
+join646:
 	FMOVQ F11, 6704(R0)
 	FMOVQ 7120(R0), F11
 	VBIT V8.B16, V23.B16, V11.B16
@@ -42476,7 +42533,7 @@ join642:
 	FMOVQ 2992(R0), F0
 	FMOVQ F24, 5872(R0)
 	WORD $0x6EA08638 // sub v24.4s, v17.4s, v0.4s
-	FMOVQ 3984(R0), F0
+	FMOVQ 4016(R0), F0
 	FMOVQ F15, 6608(R0)
 	WORD $0x4EB1340F // cmgt v15.4s, v0.4s, v17.4s
 	FMOVQ 4528(R0), F0
@@ -42547,7 +42604,7 @@ join642:
 	VSHL $19, V10.S4, V10.S4
 	WORD $0x4F2D054A // sshr v10.4s, v10.4s, #19
 	FMOVQ F23, 7104(R0)
-	FMOVQ 5808(R0), F23
+	FMOVQ 6048(R0), F23
 	WORD $0x4E371D6B // and v11.16b, v11.16b, v23.16b
 	WORD $0x4EAE9E97 // mul v23.4s, v20.4s, v14.4s
 	FMOVQ F25, 6784(R0)
@@ -42597,8 +42654,8 @@ join642:
 	VLD1 (R5), V6.S[3]
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch643
-join644:
+	CBNZ R4, branch647
+join648:
 	FMOVQ 4352(R0), F1
 	WORD $0x4EA18718 // add v24.4s, v24.4s, v1.4s
 	WORD $0x6EB5E414 // fcmgt v20.4s, v0.4s, v21.4s
@@ -42625,8 +42682,8 @@ join644:
 	WORD $0x6EB88442 // sub v2.4s, v2.4s, v24.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch645
-join646:
+	CBNZ R4, branch649
+join650:
 	WORD $0x6E22DC84 // fmul v4.4s, v4.4s, v2.4s
 	WORD $0x6E22DE73 // fmul v19.4s, v19.4s, v2.4s
 	WORD $0x4E35CCE4 // fmla v4.4s, v7.4s, v21.4s
@@ -42635,7 +42692,7 @@ join646:
 	WORD $0x4E331E94 // and v20.16b, v20.16b, v19.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch647
+	CBNZ R4, branch651
 	MOVD 704(R0), R1
 	WORD $0x4E953B82 // zip1 v2.4s, v28.4s, v21.4s
 	FMOVD F2, R5
@@ -42653,11 +42710,11 @@ join646:
 	VDUP V7.S[0], V7.S4
 	FMOVS 20(R1), F10
 	VDUP V10.S[0], V10.S4
-branch647:
+branch651:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch648
-join655:
+	CBNZ R4, branch652
+join659:
 	WORD $0x4E22D6D6 // fadd v22.4s, v22.4s, v2.4s
 	WORD $0x4E24D694 // fadd v20.4s, v20.4s, v4.4s
 	WORD $0x4E25D652 // fadd v18.4s, v18.4s, v5.4s
@@ -42704,10 +42761,10 @@ join655:
 	FMOVQ 6304(R0), F1
 	FMOVQ 7104(R0), F31
 	FMOVQ F31, 6304(R0)
-join656:
+join660:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch657
+	CBZ R4, branch661
 	FMOVQ F10, 6272(R0)
 	FMOVQ 5040(R0), F10
 	FMOVQ F11, 6704(R0)
@@ -42716,10 +42773,10 @@ join656:
 	WORD $0x4E2B1DEE // and v14.16b, v15.16b, v11.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch658
+	CBZ R4, branch662
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch659
+	CBNZ R4, branch663
 	MOVD 704(R0), R1
 	FMOVQ F16, 5744(R0)
 	FMOVQ 3088(R0), F16
@@ -42765,7 +42822,7 @@ join656:
 	FMOVQ 6448(R0), F20
 	FMOVQ F12, 6528(R0)
 	FMOVQ 5904(R0), F12
-branch659:
+branch663:
 	FMOVQ F16, 5744(R0)
 	FMOVQ 6288(R0), F16
 	FMOVQ F17, 5936(R0)
@@ -42780,10 +42837,10 @@ branch659:
 	WORD $0x6EB336B6 // cmhi v22.4s, v21.4s, v19.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch660
+	CBNZ R4, branch664
 	FMOVQ 6528(R0), F31
 	FMOVQ F31, 6928(R0)
-join668:
+join672:
 	WORD $0x4EB18652 // add v18.4s, v18.4s, v17.4s
 	FMOVQ 2576(R0), F21
 	WORD $0x4E953A6A // zip1 v10.4s, v19.4s, v21.4s
@@ -42832,7 +42889,7 @@ join668:
 	FMOVQ F25, 6032(R0)
 	WORD $0x4E371EB9 // and v25.16b, v21.16b, v23.16b
 	FMOVQ F0, 6112(R0)
-	FMOVQ 3984(R0), F0
+	FMOVQ 4016(R0), F0
 	FMOVQ F26, 7088(R0)
 	WORD $0x4EB5341A // cmgt v26.4s, v0.4s, v21.4s
 	FMOVQ F28, 7056(R0)
@@ -42840,7 +42897,7 @@ join668:
 	FMOVQ F13, 7072(R0)
 	VUSHR $16, V27.S4, V13.S4
 	FMOVQ F24, 5872(R0)
-	FMOVQ 5808(R0), F24
+	FMOVQ 6048(R0), F24
 	FMOVQ F11, 6528(R0)
 	WORD $0x4E381F6B // and v11.16b, v27.16b, v24.16b
 	FMOVQ F15, 6608(R0)
@@ -42917,7 +42974,7 @@ join668:
 	VBIT V14.B16, V11.B16, V3.B16
 	WORD $0x4EAD854A // add v10.4s, v10.4s, v13.4s
 	WORD $0x4EA29E94 // mul v20.4s, v20.4s, v2.4s
-	FMOVQ 2976(R0), F2
+	FMOVQ 3008(R0), F2
 	WORD $0x4EB48454 // add v20.4s, v2.4s, v20.4s
 	VORR V14.B16, V1.B16, V1.B16
 	WORD $0x4EBE8694 // add v20.4s, v20.4s, v30.4s
@@ -43145,11 +43202,11 @@ join668:
 	FMOVQ 6688(R0), F3
 	FMOVQ F27, 6688(R0)
 	FMOVQ 6352(R0), F27
-join669:
+join673:
 	WORD $0x4E6B1DEF // bic v15.16b, v15.16b, v11.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch670
+	CBZ R4, branch674
 	FMOVQ 2560(R0), F11
 	FMOVQ F16, 5744(R0)
 	WORD $0x6EAB8F10 // cmeq v16.4s, v24.4s, v11.4s
@@ -43157,10 +43214,10 @@ join669:
 	WORD $0x4E701DEF // bic v15.16b, v15.16b, v16.16b
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch671
+	CBZ R4, branch675
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch672
+	CBNZ R4, branch676
 	MOVD 704(R0), R1
 	FMOVQ 3088(R0), F16
 	FMOVQ F17, 5936(R0)
@@ -43174,11 +43231,11 @@ join669:
 	VDUP V17.S[0], V17.S4
 	VMOV V17.B16, V16.B16
 	FMOVQ 5936(R0), F17
-branch672:
+branch676:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch673
-join675:
+	CBNZ R4, branch677
+join679:
 	VUSHR $2, V16.S4, V16.S4
 	FMOVQ F17, 5936(R0)
 	FMOVQ 3088(R0), F17
@@ -43187,11 +43244,11 @@ join675:
 	WORD $0x4E321D72 // and v18.16b, v11.16b, v18.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch676
-join677:
+	CBNZ R4, branch680
+join681:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch678
+	CBZ R4, branch682
 	FMOVQ 6288(R0), F18
 	FMOVQ F19, 6400(R0)
 	FMOVQ 2608(R0), F19
@@ -43242,7 +43299,7 @@ join677:
 	FMOVQ F1, 6304(R0)
 	WORD $0x4E2F1E61 // and v1.16b, v19.16b, v15.16b
 	FMOVQ F2, 6688(R0)
-	FMOVQ 3984(R0), F2
+	FMOVQ 4016(R0), F2
 	FMOVQ F4, 6528(R0)
 	WORD $0x4EB33444 // cmgt v4.4s, v2.4s, v19.4s
 	WORD $0x6EB18F02 // cmeq v2.4s, v24.4s, v17.4s
@@ -43260,7 +43317,7 @@ join677:
 	WORD $0x6EB08650 // sub v16.4s, v18.4s, v16.4s
 	WORD $0x6E21DA10 // ucvtf v16.4s, v16.4s
 	VUSHR $16, V24.S4, V22.S4
-	FMOVQ 5808(R0), F7
+	FMOVQ 6048(R0), F7
 	WORD $0x4E271F12 // and v18.16b, v24.16b, v7.16b
 	VSHL $1, V24.S4, V24.S4
 	FMOVQ F8, 5760(R0)
@@ -43327,7 +43384,7 @@ join677:
 	WORD $0x4EB68508 // add v8.4s, v8.4s, v22.4s
 	FMOVQ 1984(R0), F12
 	WORD $0x6EB53595 // cmhi v21.4s, v12.4s, v21.4s
-	FMOVQ 2976(R0), F22
+	FMOVQ 3008(R0), F22
 	WORD $0x4EAA86CA // add v10.4s, v22.4s, v10.4s
 	WORD $0x4E351D76 // and v22.16b, v11.16b, v21.16b
 	WORD $0x4E751D75 // bic v21.16b, v11.16b, v21.16b
@@ -43347,7 +43404,7 @@ join677:
 	WORD $0x6E33DE10 // fmul v16.4s, v16.4s, v19.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch679
+	CBNZ R4, branch683
 	MOVD 704(R0), R1
 	WORD $0x4E913B81 // zip1 v1.4s, v28.4s, v17.4s
 	FMOVD F1, R5
@@ -43359,17 +43416,17 @@ join677:
 	VDUP V1.S[0], V1.S4
 	FMOVS -8(R1), F2
 	VDUP V2.S[0], V2.S4
-branch679:
+branch683:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch680
-join683:
+	CBNZ R4, branch684
+join687:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch684
+	CBZ R4, branch688
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch685
+	CBNZ R4, branch689
 	MOVD 704(R0), R1
 	WORD $0x4E913B84 // zip1 v4.4s, v28.4s, v17.4s
 	FMOVD F4, R5
@@ -43381,23 +43438,23 @@ join683:
 	VDUP V4.S[0], V4.S4
 	FMOVS -8(R1), F8
 	VDUP V8.S[0], V8.S4
-branch685:
+branch689:
 	FMOVQ 2992(R0), F19
 	VBIT V7.B16, V0.B16, V19.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch686
-join689:
+	CBNZ R4, branch690
+join693:
 	VBIT V7.B16, V4.B16, V1.B16
 	VBSL V2.B16, V8.B16, V7.B16
 	VMOV V7.B16, V2.B16
-join690:
+join694:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch691
+	CBZ R4, branch695
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch692
+	CBNZ R4, branch696
 	MOVD 704(R0), R1
 	WORD $0x4E913B84 // zip1 v4.4s, v28.4s, v17.4s
 	FMOVD F4, R5
@@ -43415,13 +43472,13 @@ join690:
 	VDUP V24.S[0], V24.S4
 	FMOVS -16(R1), F25
 	VDUP V25.S[0], V25.S4
-branch692:
+branch696:
 	FMOVQ 2992(R0), F20
 	WORD $0x4EB0D680 // fsub v0.4s, v20.4s, v16.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch693
-join699:
+	CBNZ R4, branch697
+join703:
 	WORD $0x6E27DE07 // fmul v7.4s, v16.4s, v7.4s
 	WORD $0x4E28D421 // fadd v1.4s, v1.4s, v8.4s
 	WORD $0x4E31D718 // fadd v24.4s, v24.4s, v17.4s
@@ -43429,13 +43486,13 @@ join699:
 	WORD $0x4E39D4E7 // fadd v7.4s, v7.4s, v25.4s
 	VMOV V19.B16, V0.B16
 	VMOV V17.B16, V4.B16
-branch691:
+branch695:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch700
+	CBZ R4, branch704
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch701
+	CBNZ R4, branch705
 	MOVD 704(R0), R1
 	WORD $0x4E913B88 // zip1 v8.4s, v28.4s, v17.4s
 	FMOVD F8, R5
@@ -43453,14 +43510,14 @@ branch691:
 	VDUP V25.S[0], V25.S4
 	FMOVS -24(R1), F10
 	VDUP V10.S[0], V10.S4
-branch701:
+branch705:
 	FMOVQ 2992(R0), F15
 	WORD $0x4EB0D5EC // fsub v12.4s, v15.4s, v16.4s
 	VBIT V21.B16, V17.B16, V0.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch702
-join708:
+	CBNZ R4, branch706
+join712:
 	VBIT V21.B16, V19.B16, V4.B16
 	WORD $0x6E34DE10 // fmul v16.4s, v16.4s, v20.4s
 	WORD $0x4E31D739 // fadd v25.4s, v25.4s, v17.4s
@@ -43471,7 +43528,7 @@ join708:
 	WORD $0x4E36D610 // fadd v16.4s, v16.4s, v22.4s
 	VBSL V1.B16, V16.B16, V21.B16
 	VMOV V21.B16, V1.B16
-branch700:
+branch704:
 	WORD $0x4E20E402 // fcmeq v2.4s, v0.4s, v0.4s
 	WORD $0x4E24E488 // fcmeq v8.4s, v4.4s, v4.4s
 	VBIT V11.B16, V1.B16, V14.B16
@@ -43505,14 +43562,14 @@ branch700:
 	VMOV V27.B16, V30.B16
 	FMOVQ 6352(R0), F27
 	FMOVQ 6304(R0), F1
-join709:
+join713:
 	FMOVQ 5936(R0), F17
 	FMOVQ F18, 6688(R0)
 	FMOVQ 6064(R0), F18
-join710:
+join714:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch711
+	CBZ R4, branch715
 	FMOVQ F17, 5936(R0)
 	FMOVQ 2112(R0), F17
 	FMOVQ F18, 6064(R0)
@@ -43521,7 +43578,7 @@ join710:
 	WORD $0x4E721DEF // bic v15.16b, v15.16b, v18.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch712
+	CBZ R4, branch716
 	FMOVQ 3088(R0), F18
 	FMOVQ F24, 5872(R0)
 	WORD $0x4E923B98 // zip1 v24.4s, v28.4s, v18.4s
@@ -43594,7 +43651,7 @@ join710:
 	FMOVQ 4592(R0), F2
 	FMOVQ 4560(R0), F3
 	FMOVQ 5248(R0), F12
-loop713:
+loop717:
 	WORD $0x6EAF8C32 // cmeq v18.4s, v1.4s, v15.4s
 	FMOVQ 1984(R0), F19
 	WORD $0x6EB38C34 // cmeq v20.4s, v1.4s, v19.4s
@@ -43610,7 +43667,7 @@ loop713:
 	WORD $0x6E21DAB5 // ucvtf v21.4s, v21.4s
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch714
+	CBZ R4, branch718
 	WORD $0x4EAF8442 // add v2.4s, v2.4s, v15.4s
 	WORD $0x6EB28C40 // cmeq v0.4s, v2.4s, v18.4s
 	WORD $0x2EADC054 // umull v20.2d, v2.2s, v13.2s
@@ -43761,7 +43818,7 @@ loop713:
 	VMOV V9.B16, V23.B16
 	FMOVQ 6800(R0), F9
 	VMOV V29.B16, V27.B16
-branch714:
+branch718:
 	WORD $0x6EB38C34 // cmeq v20.4s, v1.4s, v19.4s
 	WORD $0x6EB08C38 // cmeq v24.4s, v1.4s, v16.4s
 	VBSL V0.B16, V25.B16, V22.B16
@@ -43777,7 +43834,7 @@ branch714:
 	WORD $0x6E21DB18 // ucvtf v24.4s, v24.4s
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch715
+	CBZ R4, branch719
 	WORD $0x4EAF8442 // add v2.4s, v2.4s, v15.4s
 	WORD $0x6EB28C40 // cmeq v0.4s, v2.4s, v18.4s
 	WORD $0x2EADC055 // umull v21.2d, v2.2s, v13.2s
@@ -43920,7 +43977,7 @@ branch714:
 	VMOV V25.B16, V23.B16
 	VMOV V27.B16, V25.B16
 	VMOV V30.B16, V27.B16
-branch715:
+branch719:
 	VBIT V17.B16, V0.B16, V5.B16
 	VBIT V17.B16, V25.B16, V6.B16
 	VBIT V17.B16, V23.B16, V7.B16
@@ -43930,7 +43987,7 @@ branch715:
 	FMOVQ 7072(R0), F24
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch716
+	CBNZ R4, branch720
 	MOVD 704(R0), R1
 	FMOVQ 6720(R0), F26
 	FMOVD F26, R5
@@ -43950,11 +44007,11 @@ branch715:
 	VDUP V26.S[0], V26.S4
 	FMOVS 4(R1), F14
 	VDUP V14.S[0], V14.S4
-branch716:
+branch720:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch717
-join724:
+	CBNZ R4, branch721
+join728:
 	WORD $0x4EBDD79C // fsub v28.4s, v28.4s, v29.4s
 	WORD $0x4EBAD694 // fsub v20.4s, v20.4s, v26.4s
 	WORD $0x4E3CCEDE // fmla v30.4s, v22.4s, v28.4s
@@ -43975,17 +44032,17 @@ join724:
 	WORD $0x4E2E1E31 // and v17.16b, v17.16b, v14.16b
 	VORR V22.B16, V12.B16, V12.B16
 	SUBS $330, R3
-	BLT branch725
-join726:
+	BLT branch729
+join730:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch727
+	CBZ R4, branch731
 	FMOVQ 2128(R0), F14
-	JMP loop713
-branch727:
+	JMP loop717
+branch731:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch728
+	CBZ R4, branch732
 	WORD $0x4EABD6A0 // fsub v0.4s, v21.4s, v11.4s
 	WORD $0x6E34DD6B // fmul v11.4s, v11.4s, v20.4s
 	FMOVQ 6880(R0), F2
@@ -44001,7 +44058,7 @@ branch727:
 	FMOVQ 6304(R0), F4
 	VORR V12.B16, V4.B16, V4.B16
 	WORD $0x6EB58406 // sub v6.4s, v0.4s, v21.4s
-	FMOVQ 3984(R0), F7
+	FMOVQ 4016(R0), F7
 	WORD $0x4EA034E8 // cmgt v8.4s, v7.4s, v0.4s
 	FMOVQ 4528(R0), F14
 	WORD $0x4EAE3411 // cmgt v17.4s, v0.4s, v14.4s
@@ -44068,7 +44125,7 @@ branch727:
 	VSHL $19, V28.S4, V28.S4
 	WORD $0x4EBD9DDD // mul v29.4s, v14.4s, v29.4s
 	WORD $0x4F2D079C // sshr v28.4s, v28.4s, #19
-	FMOVQ 5808(R0), F7
+	FMOVQ 6048(R0), F7
 	WORD $0x4E271E73 // and v19.16b, v19.16b, v7.16b
 	WORD $0x4EBA9DCE // mul v14.4s, v14.4s, v26.4s
 	WORD $0x4EB39F9C // mul v28.4s, v28.4s, v19.4s
@@ -44082,14 +44139,14 @@ branch727:
 	WORD $0x4EA6877B // add v27.4s, v27.4s, v6.4s
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch729
-join730:
+	CBNZ R4, branch733
+join734:
 	WORD $0x6E34DF7B // fmul v27.4s, v27.4s, v20.4s
 	WORD $0x6E29DF69 // fmul v9.4s, v27.4s, v9.4s
 	WORD $0x6E2ADF7B // fmul v27.4s, v27.4s, v10.4s
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch731
+	CBNZ R4, branch735
 	MOVD 704(R0), R1
 	FMOVQ 6720(R0), F0
 	FMOVD F0, R5
@@ -44105,11 +44162,11 @@ join730:
 	VDUP V8.S[0], V8.S4
 	FMOVS -12(R1), F10
 	VDUP V10.S[0], V10.S4
-branch731:
+branch735:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch732
-join737:
+	CBNZ R4, branch736
+join741:
 	FMOVQ 6160(R0), F14
 	WORD $0x4E2E1C00 // and v0.16b, v0.16b, v14.16b
 	FMOVQ 6336(R0), F19
@@ -44143,7 +44200,7 @@ join737:
 	VBIT V12.B16, V28.B16, V0.B16
 	FMOVQ 7104(R0), F9
 	VBSL V9.B16, V23.B16, V12.B16
-join738:
+join742:
 	FMOVQ 6000(R0), F9
 	VMOV V24.B16, V13.B16
 	FMOVQ 6784(R0), F15
@@ -44171,10 +44228,10 @@ join738:
 	VMOV V4.B16, V1.B16
 	VMOV V0.B16, V4.B16
 	FMOVQ 6112(R0), F0
-join739:
+join743:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch740
+	CBZ R4, branch744
 	FMOVQ 4208(R0), F18
 	VBSL V0.B16, V25.B16, V18.B16
 	FMOVQ F24, 5872(R0)
@@ -44185,7 +44242,7 @@ join739:
 	FMOVQ 4448(R0), F24
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch741
+	CBZ R4, branch745
 	FMOVQ 4368(R0), F0
 	WORD $0x6E251C17 // eor v23.16b, v0.16b, v5.16b
 	FMOVQ 4512(R0), F25
@@ -44344,7 +44401,7 @@ join739:
 	FMOVQ 4864(R0), F24
 	FMOVQ 3168(R0), F31
 	FMOVQ F31, 5824(R0)
-join742:
+join746:
 	WORD $0x6E21DA52 // ucvtf v18.4s, v18.4s
 	FMOVQ F19, 6400(R0)
 	FMOVQ 2016(R0), F19
@@ -44362,7 +44419,7 @@ join742:
 	FMOVQ 4224(R0), F18
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch743
+	CBZ R4, branch747
 	FMOVQ 5376(R0), F0
 	WORD $0x4EA08718 // add v24.4s, v24.4s, v0.4s
 	FMOVQ 3088(R0), F23
@@ -44509,7 +44566,7 @@ join742:
 	VMOV V0.B16, V23.B16
 	VMOV V12.B16, V0.B16
 	VMOV V20.B16, V27.B16
-branch743:
+branch747:
 	FMOVQ 4976(R0), F5
 	VBIT V15.B16, V5.B16, V30.B16
 	VORR V15.B16, V1.B16, V1.B16
@@ -44521,7 +44578,7 @@ branch743:
 	WORD $0x4E35CE60 // fmla v0.4s, v19.4s, v21.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch744
+	CBNZ R4, branch748
 	MOVD 704(R0), R1
 	FMOVQ 3088(R0), F12
 	WORD $0x4E8C3B92 // zip1 v18.4s, v28.4s, v12.4s
@@ -44553,11 +44610,11 @@ branch743:
 	VDUP V28.S[0], V28.S4
 	VMOV V28.B16, V12.B16
 	FMOVQ 7056(R0), F28
-branch744:
+branch748:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch745
-join756:
+	CBNZ R4, branch749
+join760:
 	WORD $0x4EB3D652 // fsub v18.4s, v18.4s, v19.4s
 	WORD $0x4EB8D6F7 // fsub v23.4s, v23.4s, v24.4s
 	FMOVQ 6160(R0), F19
@@ -44654,7 +44711,7 @@ join756:
 	VMOV V22.S[3], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V7.S[3]
-	FMOVQ 5808(R0), F22
+	FMOVQ 6048(R0), F22
 	WORD $0x4E361CE7 // and v7.16b, v7.16b, v22.16b
 	FMOVQ F8, 5904(R0)
 	VUSHR $11, V13.S4, V8.S4
@@ -44673,7 +44730,7 @@ join756:
 	FMOVQ 4480(R0), F2
 	WORD $0x6EA286F7 // sub v23.4s, v23.4s, v2.4s
 	WORD $0x4EB78421 // add v1.4s, v1.4s, v23.4s
-	FMOVQ 3984(R0), F8
+	FMOVQ 4016(R0), F8
 	WORD $0x4EA9350D // cmgt v13.4s, v8.4s, v9.4s
 	FMOVQ 4528(R0), F23
 	WORD $0x4EB7353A // cmgt v26.4s, v9.4s, v23.4s
@@ -44681,8 +44738,8 @@ join756:
 	WORD $0x4E2D1DED // and v13.16b, v15.16b, v13.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch757
-join758:
+	CBNZ R4, branch761
+join762:
 	WORD $0x4E219B89 // frintm v9.4s, v28.4s
 	WORD $0x4E34E68D // fcmeq v13.4s, v20.4s, v20.4s
 	VBSL V19.B16, V20.B16, V13.B16
@@ -44860,34 +44917,34 @@ join758:
 	FMOVQ 6528(R0), F6
 	VMOV V15.B16, V16.B16
 	FMOVQ 7040(R0), F1
-branch740:
+branch744:
 	FMOVQ 6064(R0), F18
 	VMOV V17.B16, V0.B16
 	FMOVQ 5936(R0), F17
-join759:
+join763:
 	VMOV V16.B16, V5.B16
 	FMOVQ 5744(R0), F16
-join760:
+join764:
 	VMOV V10.B16, V12.B16
 	FMOVQ 6272(R0), F10
 	VMOV V14.B16, V15.B16
 	FMOVQ 6320(R0), F14
 	VMOV V11.B16, V20.B16
 	FMOVQ 6704(R0), F11
-join761:
+join765:
 	VMOV V7.B16, V23.B16
 	FMOVQ 6496(R0), F7
 	VMOV V8.B16, V25.B16
 	FMOVQ 6752(R0), F8
-join762:
+join766:
 	FMOVQ F6, 7104(R0)
 	FMOVQ 6016(R0), F6
 	VMOV V4.B16, V27.B16
 	FMOVQ 6384(R0), F4
-join763:
+join767:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch764
+	CBZ R4, branch768
 	FMOVQ F19, 6400(R0)
 	WORD $0x6E3BDF73 // fmul v19.4s, v27.4s, v27.4s
 	FMOVQ F12, 7040(R0)
@@ -44935,7 +44992,7 @@ join763:
 	WORD $0x4E3E1E63 // and v3.16b, v19.16b, v30.16b
 	FMOVQ 2992(R0), F12
 	WORD $0x6EAC866F // sub v15.4s, v19.4s, v12.4s
-	FMOVQ 3984(R0), F28
+	FMOVQ 4016(R0), F28
 	WORD $0x4EB3378C // cmgt v12.4s, v28.4s, v19.4s
 	FMOVQ F4, 6752(R0)
 	FMOVQ 4528(R0), F4
@@ -45006,7 +45063,7 @@ join763:
 	WORD $0x4F3307CD // sshr v13.4s, v30.4s, #13
 	VSHL $19, V30.S4, V30.S4
 	WORD $0x4F2D07DE // sshr v30.4s, v30.4s, #19
-	FMOVQ 5808(R0), F23
+	FMOVQ 6048(R0), F23
 	WORD $0x4E371D29 // and v9.16b, v9.16b, v23.16b
 	WORD $0x4EBD9DB7 // mul v23.4s, v13.4s, v29.4s
 	WORD $0x4EBC9DAD // mul v13.4s, v13.4s, v28.4s
@@ -45055,8 +45112,8 @@ join763:
 	WORD $0x4EA885EF // add v15.4s, v15.4s, v8.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch765
-join766:
+	CBNZ R4, branch769
+join770:
 	VBIT V1.B16, V5.B16, V7.B16
 	VBIT V1.B16, V27.B16, V10.B16
 	WORD $0x6EA2E490 // fcmgt v16.4s, v4.4s, v2.4s
@@ -45079,8 +45136,8 @@ join766:
 	WORD $0x6EAF85CE // sub v14.4s, v14.4s, v15.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch767
-join768:
+	CBNZ R4, branch771
+join772:
 	WORD $0x6E20DC84 // fmul v4.4s, v4.4s, v0.4s
 	VBIT V1.B16, V20.B16, V11.B16
 	WORD $0x6E2EDE52 // fmul v18.4s, v18.4s, v14.4s
@@ -45128,7 +45185,7 @@ join768:
 	FMOVQ 7072(R0), F12
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch769
+	CBNZ R4, branch773
 	MOVD 704(R0), R1
 	FMOVQ 7056(R0), F13
 	WORD $0x4E8239AD // zip1 v13.4s, v13.4s, v2.4s
@@ -45143,14 +45200,14 @@ join768:
 	VDUP V18.S[0], V18.S4
 	FMOVS 4(R1), F20
 	VDUP V20.S[0], V20.S4
-branch769:
+branch773:
 	VBSL V24.B16, V19.B16, V14.B16
 	FMOVQ 6432(R0), F19
 	VBIT V1.B16, V16.B16, V19.B16
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch770
-join774:
+	CBNZ R4, branch774
+join778:
 	FMOVQ 6064(R0), F12
 	VBIT V1.B16, V5.B16, V12.B16
 	FMOVQ 6016(R0), F5
@@ -45161,7 +45218,7 @@ join774:
 	WORD $0x4E341C34 // and v20.16b, v1.16b, v20.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch775
+	CBZ R4, branch779
 	FMOVQ 6768(R0), F13
 	FMOVQ 5376(R0), F16
 	WORD $0x6EB08DB7 // cmeq v23.4s, v13.4s, v16.4s
@@ -45184,13 +45241,13 @@ join774:
 	WORD $0x4E37CDBA // fmla v26.4s, v13.4s, v23.4s
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBNZ R4, branch776
+	CBNZ R4, branch780
 	FMOVQ 2880(R0), F13
 	WORD $0x6E2DDF5D // fmul v29.4s, v26.4s, v13.4s
 	FMOVQ 5600(R0), F30
 	WORD $0x6EBA37DC // cmhi v28.4s, v30.4s, v26.4s
 	WORD $0x4EA1BBBD // fcvtzs v29.4s, v29.4s
-	FMOVQ 6464(R0), F30
+	FMOVQ 6176(R0), F30
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EBE6FFF // umin v31.4s, v31.4s, v30.4s
@@ -45256,7 +45313,7 @@ join774:
 	VLD1 (R5), V15.S[3]
 	FMOVQ 5920(R0), F8
 	WORD $0x4E281CD7 // and v23.16b, v6.16b, v8.16b
-	FMOVQ 3984(R0), F25
+	FMOVQ 4016(R0), F25
 	WORD $0x6EB986F7 // sub v23.4s, v23.4s, v25.4s
 	WORD $0x6E2F1CC0 // eor v0.16b, v6.16b, v15.16b
 	WORD $0x6EA685EF // sub v15.4s, v15.4s, v6.4s
@@ -45272,10 +45329,10 @@ join774:
 	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
 	WORD $0x4F3805EF // sshr v15.4s, v15.4s, #8
 	WORD $0x4EAF84C6 // add v6.4s, v6.4s, v15.4s
-branch776:
+branch780:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBZ R4, branch777
+	CBZ R4, branch781
 	WORD $0x4E381F40 // and v0.16b, v26.16b, v24.16b
 	FMOVQ 2896(R0), F8
 	WORD $0x4EA83409 // cmgt v9.4s, v0.4s, v8.4s
@@ -45290,13 +45347,13 @@ branch776:
 	FMOVQ 2880(R0), F23
 	WORD $0x6E37DD29 // fmul v9.4s, v9.4s, v23.4s
 	WORD $0x4E219929 // frintm v9.4s, v9.4s
-	FMOVQ 2048(R0), F25
+	FMOVQ 6640(R0), F25
 	WORD $0x6E39DD3A // fmul v26.4s, v9.4s, v25.4s
 	WORD $0x4E219B5A // frintm v26.4s, v26.4s
-	FMOVQ 6640(R0), F27
+	FMOVQ 5952(R0), F27
 	WORD $0x4EBBCF49 // fmls v9.4s, v26.4s, v27.4s
 	WORD $0x4EA1B929 // fcvtzs v9.4s, v9.4s
-	FMOVQ 6464(R0), F26
+	FMOVQ 6176(R0), F26
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EBA6FFF // umin v31.4s, v31.4s, v26.4s
@@ -45319,26 +45376,26 @@ branch776:
 	FMOVQ 4144(R0), F9
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch778
+	CBZ R4, branch782
 	FMOVQ 2064(R0), F6
 	WORD $0x6EA6879D // sub v29.4s, v28.4s, v6.4s
 	WORD $0x4F3F07BD // sshr v29.4s, v29.4s, #1
 	WORD $0x4EA267BB // smax v27.4s, v29.4s, v2.4s
 	FMOVQ 2224(R0), F25
 	WORD $0x4EB96F7B // smin v27.4s, v27.4s, v25.4s
-	FMOVQ 6048(R0), F25
+	FMOVQ 5840(R0), F25
 	VBSL V29.B16, V27.B16, V25.B16
 	WORD $0x4F38073B // sshr v27.4s, v25.4s, #8
 	WORD $0x4EA6873D // add v29.4s, v25.4s, v6.4s
 	WORD $0x4E261F39 // and v25.16b, v25.16b, v6.16b
 	WORD $0x4F21076F // sshr v15.4s, v27.4s, #31
 	WORD $0x4F3807BD // sshr v29.4s, v29.4s, #8
-	FMOVQ 6176(R0), F0
+	FMOVQ 3984(R0), F0
 	WORD $0x4EA09F3E // mul v30.4s, v25.4s, v0.4s
 	FMOVQ 2848(R0), F26
 	WORD $0x4E2F1F4F // and v15.16b, v26.16b, v15.16b
 	WORD $0x4F2107B7 // sshr v23.4s, v29.4s, #31
-	FMOVQ 5952(R0), F13
+	FMOVQ 6560(R0), F13
 	WORD $0x6EB985A8 // sub v8.4s, v13.4s, v25.4s
 	WORD $0x4EAF877B // add v27.4s, v27.4s, v15.4s
 	WORD $0x4E371F57 // and v23.16b, v26.16b, v23.16b
@@ -45370,9 +45427,9 @@ branch776:
 	WORD $0x6EBE840F // sub v15.4s, v0.4s, v30.4s
 	WORD $0x6EA68DA6 // cmeq v6.4s, v13.4s, v6.4s
 	WORD $0x4EB76FBD // smin v29.4s, v29.4s, v23.4s
-	FMOVQ 6240(R0), F0
+	FMOVQ 6256(R0), F0
 	WORD $0x4EAD8417 // add v23.4s, v0.4s, v13.4s
-	FMOVQ 6256(R0), F26
+	FMOVQ 5984(R0), F26
 	VORR V26.B16, V6.B16, V6.B16
 	WORD $0x6EBB8FBB // cmeq v27.4s, v29.4s, v27.4s
 	MOVD 1264(R0), R4
@@ -45389,11 +45446,11 @@ branch776:
 	VMOV V23.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V9.S[3]
-	FMOVQ 6224(R0), F23
+	FMOVQ 6240(R0), F23
 	WORD $0x4E371CD0 // and v16.16b, v6.16b, v23.16b
 	VORR V26.B16, V27.B16, V27.B16
 	WORD $0x4EBD841A // add v26.4s, v0.4s, v29.4s
-	FMOVQ 5792(R0), F0
+	FMOVQ 6224(R0), F0
 	WORD $0x4E201CC6 // and v6.16b, v6.16b, v0.16b
 	FMOVQ F4, 7040(R0)
 	WORD $0x4E371F64 // and v4.16b, v27.16b, v23.16b
@@ -45411,7 +45468,7 @@ branch776:
 	VMOV V26.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V23.S[3]
-	FMOVQ 6560(R0), F26
+	FMOVQ 6464(R0), F26
 	WORD $0x4EAD874D // add v13.4s, v26.4s, v13.4s
 	WORD $0x4E201F7B // and v27.16b, v27.16b, v0.16b
 	WORD $0x4EBD875D // add v29.4s, v26.4s, v29.4s
@@ -45606,15 +45663,15 @@ branch776:
 	WORD $0x4EAC84A5 // add v5.4s, v5.4s, v12.4s
 	FMOVQ 3568(R0), F12
 	WORD $0x4EAC375A // cmgt v26.4s, v26.4s, v12.4s
-	FMOVQ 3984(R0), F13
+	FMOVQ 4016(R0), F13
 	WORD $0x4EAD64A5 // smax v5.4s, v5.4s, v13.4s
 	WORD $0x4E251F5A // and v26.16b, v26.16b, v5.16b
 	VORR V8.B16, V26.B16, V26.B16
 	VBSL V11.B16, V26.B16, V17.B16
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch779
-join780:
+	CBNZ R4, branch783
+join784:
 	FMOVQ 7040(R0), F4
 	FMOVQ 6528(R0), F5
 	FMOVQ 5904(R0), F7
@@ -45624,11 +45681,11 @@ join780:
 	FMOVQ 6016(R0), F14
 	VMOV V17.B16, V6.B16
 	FMOVQ 6064(R0), F17
-branch778:
+branch782:
 	FMOVQ 4144(R0), F0
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch781
+	CBNZ R4, branch785
 	WORD $0x4F37079C // sshr v28.4s, v28.4s, #9
 	WORD $0x4F210786 // sshr v6.4s, v28.4s, #31
 	FMOVQ 2848(R0), F8
@@ -45646,9 +45703,9 @@ branch778:
 	FMOVQ 2336(R0), F15
 	WORD $0x4EAF6D29 // smin v9.4s, v9.4s, v15.4s
 	WORD $0x6EAD8D2D // cmeq v13.4s, v9.4s, v13.4s
-	FMOVQ 5840(R0), F16
+	FMOVQ 5792(R0), F16
 	WORD $0x4EA98609 // add v9.4s, v16.4s, v9.4s
-	FMOVQ 6256(R0), F23
+	FMOVQ 5984(R0), F23
 	VORR V23.B16, V13.B16, V13.B16
 	MOVD 1264(R0), R4
 	ADD $0, R4
@@ -45664,15 +45721,15 @@ branch778:
 	VMOV V9.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V24.S[3]
-	FMOVQ 4016(R0), F9
+	FMOVQ 2048(R0), F9
 	WORD $0x4E291DAD // and v13.16b, v13.16b, v9.16b
 	WORD $0x4E381DAD // and v13.16b, v13.16b, v24.16b
 	VMOV V13.B16, V6.B16
+branch785:
 branch781:
-branch777:
 	VBSL V18.B16, V6.B16, V20.B16
 	VMOV V20.B16, V18.B16
-branch775:
+branch779:
 	FMOVQ 6400(R0), F0
 	VBSL V0.B16, V18.B16, V1.B16
 	FMOVQ 6320(R0), F8
@@ -45686,21 +45743,21 @@ branch775:
 	FMOVQ F19, 1856(R0)
 	VMOV V1.B16, V19.B16
 	FMOVQ 1856(R0), F1
-join782:
+join786:
 	VMOV V0.B16, V3.B16
-branch575:
-branch572:
-branch549:
-branch477:
+branch579:
+branch576:
+branch553:
+branch481:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch783
+	CBZ R4, branch787
 	FMOVQ 5776(R0), F0
 	VSHL $24, V0.S4, V0.S4
 	FMOVQ 4464(R0), F5
 	WORD $0x4E251C84 // and v4.16b, v4.16b, v5.16b
 	FMOVQ 5296(R0), F9
-	FMOVQ 5984(R0), F12
+	FMOVQ 5808(R0), F12
 	WORD $0x4EA93589 // cmgt v9.4s, v12.4s, v9.4s
 	WORD $0x4E28E50D // fcmeq v13.4s, v8.4s, v8.4s
 	VORR V4.B16, V0.B16, V0.B16
@@ -45710,8 +45767,8 @@ branch477:
 	WORD $0x4E833A08 // zip1 v8.4s, v16.4s, v3.4s
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch784
-join785:
+	CBNZ R4, branch788
+join789:
 	MOVD 384(R0), R1
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
@@ -45721,8 +45778,8 @@ join785:
 	WORD $0x4E8D79CE // zip2 v14.4s, v14.4s, v13.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch786
-join787:
+	CBNZ R4, branch790
+join791:
 	WORD $0x4EC83A8D // zip1 v13.2d, v20.2d, v8.2d
 	WORD $0x4EC87A94 // zip2 v20.2d, v20.2d, v8.2d
 	WORD $0x4E837A10 // zip2 v16.4s, v16.4s, v3.4s
@@ -45771,26 +45828,26 @@ join787:
 	FMOVQ F21, 240(R1)
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch788
-join790:
-branch783:
+	CBNZ R4, branch792
+join794:
+branch787:
 	FMOVQ 6576(R0), F6
-branch427:
-branch424:
+branch431:
+branch428:
 	ADD $4, R2
-	SUBS $3437, R3
-	BLT branch791
-join792:
+	SUBS $3438, R3
+	BLT branch795
+join796:
 	VMOV V6.B16, V0.B16
-	JMP loop395
+	JMP loop397
+branch398:
 branch396:
-branch394:
 	MOVD ZR, 0(R0)
 	RET
 branch4:
 	FMOVQ 2192(R0), F22
 	JMP join5
-branch14:
+branch16:
 	MOVD $1, R4
 	JMP suspend
 resume1:
@@ -45798,14 +45855,14 @@ resume1:
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EAD35CE // cmgt v14.4s, v14.4s, v13.4s
 	WORD $0x4E2E1C42 // and v2.16b, v2.16b, v14.16b
-	JMP join15
+	JMP join17
 branch8:
 	FMOVQ 2192(R0), F15
-	JMP join17
+	JMP join19
 branch6:
 	FMOVQ 2192(R0), F15
-	JMP join18
-branch22:
+	JMP join20
+branch24:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -45819,8 +45876,8 @@ branch22:
 	JMP suspend
 resume2:
 	WORD $0x4E6C1ED6 // bic v22.16b, v22.16b, v12.16b
-	JMP join23
-branch25:
+	JMP join25
+branch27:
 	MOVD $3, R4
 	JMP suspend
 resume3:
@@ -45828,13 +45885,13 @@ resume3:
 	VDUP V15.S[0], V15.S4
 	WORD $0x4EA735EF // cmgt v15.4s, v15.4s, v7.4s
 	WORD $0x4E2F1ED6 // and v22.16b, v22.16b, v15.16b
-	JMP join26
-branch28:
+	JMP join28
+branch30:
 	FMOVQ 5744(R0), F14
 	FMOVQ 5760(R0), F18
 	FMOVQ 5824(R0), F15
-	JMP join30
-branch32:
+	JMP join32
+branch34:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -45848,8 +45905,8 @@ branch32:
 	JMP suspend
 resume4:
 	WORD $0x4E631DEF // bic v15.16b, v15.16b, v3.16b
-	JMP join33
-branch36:
+	JMP join35
+branch38:
 	VSHL $4, V10.S4, V9.S4
 	VSHL $4, V1.S4, V1.S4
 	VUSHR $28, V10.S4, V10.S4
@@ -45868,16 +45925,16 @@ branch36:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane37:
-	TBZ $0, R4, lane37next
+lane39:
+	TBZ $0, R4, lane39next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane37next:
+lane39next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane37
+	CBNZ R4, lane39
 	FMOVQ 1408(R0), F9
 	MOVD 624(R0), R1
 	WORD $0x4E8A39C1 // zip1 v1.4s, v14.4s, v10.4s
@@ -45889,20 +45946,20 @@ lane37next:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane38:
-	TBZ $0, R4, lane38next
+lane40:
+	TBZ $0, R4, lane40next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane38next:
+lane40next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane38
+	CBNZ R4, lane40
 	FMOVQ 1408(R0), F1
 	VMOV V1.B16, V13.B16
-	JMP join39
-branch41:
+	JMP join41
+branch43:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -45916,8 +45973,8 @@ branch41:
 	JMP suspend
 resume5:
 	WORD $0x4E731DCE // bic v14.16b, v14.16b, v19.16b
-	JMP join42
-branch44:
+	JMP join44
+branch46:
 	WORD $0x4E3D1DFB // and v27.16b, v15.16b, v29.16b
 	FMOVQ 5376(R0), F16
 	WORD $0x6EB08DE4 // cmeq v4.4s, v15.4s, v16.4s
@@ -45931,8 +45988,8 @@ branch44:
 	FMOVQ 5616(R0), F16
 	FMOVQ 5664(R0), F30
 	VMOV V9.B16, V23.B16
-	JMP join45
-branch46:
+	JMP join47
+branch48:
 	FMOVQ 5552(R0), F22
 	WORD $0x4E361E25 // and v5.16b, v17.16b, v22.16b
 	FMOVQ 5376(R0), F20
@@ -45949,8 +46006,8 @@ branch46:
 	FMOVQ 5792(R0), F18
 	FMOVQ 5344(R0), F20
 	VMOV V11.B16, V19.B16
-	JMP join47
-branch51:
+	JMP join49
+branch53:
 	FMOVQ 5376(R0), F4
 	WORD $0x6EA48FA5 // cmeq v5.4s, v29.4s, v4.4s
 	FMOVQ 3712(R0), F18
@@ -45975,8 +46032,8 @@ branch51:
 	VBSL V29.B16, V27.B16, V3.B16
 	VBSL V17.B16, V3.B16, V15.B16
 	VMOV V15.B16, V17.B16
-	JMP join52
-branch55:
+	JMP join54
+branch57:
 	FMOVQ 5792(R0), F2
 	FMOVQ 2656(R0), F5
 	WORD $0x2EA5C047 // umull v7.2d, v2.2s, v5.2s
@@ -46007,46 +46064,6 @@ branch55:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane56:
-	TBZ $0, R4, lane56next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane56next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane56
-	FMOVQ 1408(R0), F24
-	MOVD 864(R0), R1
-	FMOVQ F7, 1344(R0)
-	FMOVQ F8, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane57:
-	TBZ $0, R4, lane57next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane57next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane57
-	FMOVQ 1408(R0), F7
-	MOVD 864(R0), R1
-	WORD $0x4E947A10 // zip2 v16.4s, v16.4s, v20.4s
-	FMOVQ F19, 1344(R0)
-	WORD $0x4E973A48 // zip1 v8.4s, v18.4s, v23.4s
-	FMOVQ F16, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane58:
 	TBZ $0, R4, lane58next
 	MOVD (R6)(R5<<3), R8
@@ -46057,13 +46074,10 @@ lane58next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane58
-	FMOVQ 1408(R0), F16
+	FMOVQ 1408(R0), F24
 	MOVD 864(R0), R1
-	WORD $0x4E977A52 // zip2 v18.4s, v18.4s, v23.4s
-	FMOVQ F8, 1344(R0)
-	FMOVQ 3760(R0), F8
-	WORD $0x4EA88553 // add v19.4s, v10.4s, v8.4s
-	FMOVQ F18, 1360(R0)
+	FMOVQ F7, 1344(R0)
+	FMOVQ F8, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
@@ -46079,6 +46093,49 @@ lane59next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane59
+	FMOVQ 1408(R0), F7
+	MOVD 864(R0), R1
+	WORD $0x4E947A10 // zip2 v16.4s, v16.4s, v20.4s
+	FMOVQ F19, 1344(R0)
+	WORD $0x4E973A48 // zip1 v8.4s, v18.4s, v23.4s
+	FMOVQ F16, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane60:
+	TBZ $0, R4, lane60next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane60next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane60
+	FMOVQ 1408(R0), F16
+	MOVD 864(R0), R1
+	WORD $0x4E977A52 // zip2 v18.4s, v18.4s, v23.4s
+	FMOVQ F8, 1344(R0)
+	FMOVQ 3760(R0), F8
+	WORD $0x4EA88553 // add v19.4s, v10.4s, v8.4s
+	FMOVQ F18, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane61:
+	TBZ $0, R4, lane61next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane61next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane61
 	FMOVQ 1408(R0), F18
 	MOVD 864(R0), R1
 	WORD $0x6EB33514 // cmhi v20.4s, v8.4s, v19.4s
@@ -46099,16 +46156,16 @@ lane59next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane60:
-	TBZ $0, R4, lane60next
+lane62:
+	TBZ $0, R4, lane62next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane60next:
+lane62next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane60
+	CBNZ R4, lane62
 	FMOVQ 1408(R0), F19
 	MOVD 864(R0), R1
 	WORD $0x4E9E3B34 // zip1 v20.4s, v25.4s, v30.4s
@@ -46121,16 +46178,16 @@ lane60next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane61:
-	TBZ $0, R4, lane61next
+lane63:
+	TBZ $0, R4, lane63next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane61next:
+lane63next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane61
+	CBNZ R4, lane63
 	FMOVQ 1408(R0), F20
 	MOVD 864(R0), R1
 	WORD $0x4E973BB9 // zip1 v25.4s, v29.4s, v23.4s
@@ -46144,16 +46201,16 @@ lane61next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane62:
-	TBZ $0, R4, lane62next
+lane64:
+	TBZ $0, R4, lane64next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane62next:
+lane64next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane62
+	CBNZ R4, lane64
 	FMOVQ 1408(R0), F25
 	MOVD 864(R0), R1
 	WORD $0x6EBA36FD // cmhi v29.4s, v23.4s, v26.4s
@@ -46174,51 +46231,6 @@ lane62next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane63:
-	TBZ $0, R4, lane63next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane63next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane63
-	FMOVQ 1408(R0), F8
-	MOVD 864(R0), R1
-	WORD $0x4E8F3AFA // zip1 v26.4s, v23.4s, v15.4s
-	WORD $0x4E8F7AF7 // zip2 v23.4s, v23.4s, v15.4s
-	WORD $0x6EAC856C // sub v12.4s, v11.4s, v12.4s
-	FMOVQ F26, 1344(R0)
-	FMOVQ F23, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane64:
-	TBZ $0, R4, lane64next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane64next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane64
-	FMOVQ 1408(R0), F15
-	MOVD 864(R0), R1
-	WORD $0x4E8C3A37 // zip1 v23.4s, v17.4s, v12.4s
-	WORD $0x4E8C7A31 // zip2 v17.4s, v17.4s, v12.4s
-	FMOVQ 3824(R0), F12
-	WORD $0x4EAC854A // add v10.4s, v10.4s, v12.4s
-	FMOVQ F23, 1344(R0)
-	FMOVQ F17, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane65:
 	TBZ $0, R4, lane65next
 	MOVD (R6)(R5<<3), R8
@@ -46229,14 +46241,13 @@ lane65next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane65
-	FMOVQ 1408(R0), F17
+	FMOVQ 1408(R0), F8
 	MOVD 864(R0), R1
-	WORD $0x6EAA3597 // cmhi v23.4s, v12.4s, v10.4s
-	WORD $0x6EB78577 // sub v23.4s, v11.4s, v23.4s
-	WORD $0x4E97394B // zip1 v11.4s, v10.4s, v23.4s
-	WORD $0x4E97794A // zip2 v10.4s, v10.4s, v23.4s
-	FMOVQ F11, 1344(R0)
-	FMOVQ F10, 1360(R0)
+	WORD $0x4E8F3AFA // zip1 v26.4s, v23.4s, v15.4s
+	WORD $0x4E8F7AF7 // zip2 v23.4s, v23.4s, v15.4s
+	WORD $0x6EAC856C // sub v12.4s, v11.4s, v12.4s
+	FMOVQ F26, 1344(R0)
+	FMOVQ F23, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
@@ -46252,6 +46263,52 @@ lane66next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane66
+	FMOVQ 1408(R0), F15
+	MOVD 864(R0), R1
+	WORD $0x4E8C3A37 // zip1 v23.4s, v17.4s, v12.4s
+	WORD $0x4E8C7A31 // zip2 v17.4s, v17.4s, v12.4s
+	FMOVQ 3824(R0), F12
+	WORD $0x4EAC854A // add v10.4s, v10.4s, v12.4s
+	FMOVQ F23, 1344(R0)
+	FMOVQ F17, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane67:
+	TBZ $0, R4, lane67next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane67next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane67
+	FMOVQ 1408(R0), F17
+	MOVD 864(R0), R1
+	WORD $0x6EAA3597 // cmhi v23.4s, v12.4s, v10.4s
+	WORD $0x6EB78577 // sub v23.4s, v11.4s, v23.4s
+	WORD $0x4E97394B // zip1 v11.4s, v10.4s, v23.4s
+	WORD $0x4E97794A // zip2 v10.4s, v10.4s, v23.4s
+	FMOVQ F11, 1344(R0)
+	FMOVQ F10, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane68:
+	TBZ $0, R4, lane68next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane68next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane68
 	FMOVQ 1408(R0), F10
 	VMOV V24.B16, V2.B16
 	VMOV V7.B16, V5.B16
@@ -46262,14 +46319,14 @@ lane66next:
 	VMOV V18.B16, V8.B16
 	VMOV V10.B16, V18.B16
 	VMOV V19.B16, V10.B16
-	JMP join67
-branch43:
-	FMOVQ 2192(R0), F19
-	JMP join68
-branch40:
-	FMOVQ 2192(R0), F19
 	JMP join69
-branch72:
+branch45:
+	FMOVQ 2192(R0), F19
+	JMP join70
+branch42:
+	FMOVQ 2192(R0), F19
+	JMP join71
+branch74:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -46283,8 +46340,8 @@ branch72:
 	JMP suspend
 resume6:
 	WORD $0x4E7D1F5A // bic v26.16b, v26.16b, v29.16b
-	JMP join73
-branch76:
+	JMP join75
+branch78:
 	MOVD 784(R0), R1
 	FMOVQ 3952(R0), F24
 	FMOVQ F30, 5984(R0)
@@ -46314,16 +46371,16 @@ branch76:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane77:
-	TBZ $0, R4, lane77next
+lane79:
+	TBZ $0, R4, lane79next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane77next:
+lane79next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane77
+	CBNZ R4, lane79
 	FMOVQ 1408(R0), F0
 	MOVD 784(R0), R1
 	WORD $0x4E987929 // zip2 v9.4s, v9.4s, v24.4s
@@ -46335,16 +46392,16 @@ lane77next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane78:
-	TBZ $0, R4, lane78next
+lane80:
+	TBZ $0, R4, lane80next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane78next:
+lane80next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane78
+	CBNZ R4, lane80
 	FMOVQ 1408(R0), F9
 	MOVD 784(R0), R1
 	WORD $0x4E9D7821 // zip2 v1.4s, v1.4s, v29.4s
@@ -46357,16 +46414,16 @@ lane78next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane79:
-	TBZ $0, R4, lane79next
+lane81:
+	TBZ $0, R4, lane81next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane79next:
+lane81next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane79
+	CBNZ R4, lane81
 	FMOVQ 1408(R0), F1
 	MOVD 784(R0), R1
 	WORD $0x6EB8345D // cmhi v29.4s, v2.4s, v24.4s
@@ -46385,16 +46442,16 @@ lane79next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane80:
-	TBZ $0, R4, lane80next
+lane82:
+	TBZ $0, R4, lane82next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane80next:
+lane82next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane80
+	CBNZ R4, lane82
 	FMOVQ 1408(R0), F24
 	MOVD 784(R0), R1
 	WORD $0x4E8D385D // zip1 v29.4s, v2.4s, v13.4s
@@ -46406,16 +46463,16 @@ lane80next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane81:
-	TBZ $0, R4, lane81next
+lane83:
+	TBZ $0, R4, lane83next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane81next:
+lane83next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane81
+	CBNZ R4, lane83
 	FMOVQ 1408(R0), F2
 	FMOVQ 6032(R0), F13
 	FMOVQ 6000(R0), F29
@@ -46429,8 +46486,8 @@ lane81next:
 	FMOVQ 5952(R0), F0
 	FMOVQ F2, 6064(R0)
 	FMOVQ 5968(R0), F2
-	JMP join82
-branch87:
+	JMP join84
+branch89:
 	FMOVQ 5376(R0), F3
 	WORD $0x6EA38EA5 // cmeq v5.4s, v21.4s, v3.4s
 	FMOVQ 3712(R0), F11
@@ -46455,8 +46512,8 @@ branch87:
 	VBSL V21.B16, V15.B16, V10.B16
 	VBSL V12.B16, V10.B16, V25.B16
 	VMOV V25.B16, V12.B16
-	JMP join88
-branch94:
+	JMP join90
+branch96:
 	FMOVQ 5376(R0), F2
 	WORD $0x6EA28DA5 // cmeq v5.4s, v13.4s, v2.4s
 	FMOVQ 3712(R0), F12
@@ -46481,11 +46538,11 @@ branch94:
 	VBSL V13.B16, V15.B16, V3.B16
 	VBSL V14.B16, V3.B16, V29.B16
 	VMOV V29.B16, V14.B16
-	JMP join95
-branch98:
+	JMP join97
+branch100:
 	FMOVQ 6528(R0), F24
-	JMP join99
-branch101:
+	JMP join101
+branch103:
 	MOVD $7, R4
 	JMP suspend
 resume7:
@@ -46495,11 +46552,11 @@ resume7:
 	WORD $0x4EA535AD // cmgt v13.4s, v13.4s, v5.4s
 	WORD $0x4E2D1F5A // and v26.16b, v26.16b, v13.16b
 	FMOVQ 5328(R0), F5
-	JMP join102
-branch97:
-	FMOVQ 6528(R0), F24
 	JMP join104
-branch90:
+branch99:
+	FMOVQ 6528(R0), F24
+	JMP join106
+branch92:
 	FMOVQ 6544(R0), F8
 	FMOVQ 6560(R0), F9
 	FMOVQ 6576(R0), F10
@@ -46510,8 +46567,8 @@ branch90:
 	FMOVQ 6656(R0), F14
 	FMOVQ 6672(R0), F19
 	FMOVQ 6528(R0), F24
-	JMP join105
-branch107:
+	JMP join107
+branch109:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -46525,11 +46582,11 @@ branch107:
 	JMP suspend
 resume8:
 	WORD $0x4E701F18 // bic v24.16b, v24.16b, v16.16b
-	JMP join108
-branch106:
-	FMOVQ 2192(R0), F24
 	JMP join110
-branch113:
+branch108:
+	FMOVQ 2192(R0), F24
+	JMP join112
+branch115:
 	MOVD 784(R0), R1
 	FMOVQ 6032(R0), F4
 	FMOVQ 4848(R0), F5
@@ -46551,16 +46608,16 @@ branch113:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane114:
-	TBZ $0, R4, lane114next
+lane116:
+	TBZ $0, R4, lane116next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane114next:
+lane116next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane114
+	CBNZ R4, lane116
 	FMOVQ 1408(R0), F7
 	MOVD 784(R0), R1
 	WORD $0x4E957A52 // zip2 v18.4s, v18.4s, v21.4s
@@ -46571,20 +46628,20 @@ lane114next:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane115:
-	TBZ $0, R4, lane115next
+lane117:
+	TBZ $0, R4, lane117next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane115next:
+lane117next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane115
+	CBNZ R4, lane117
 	FMOVQ 1408(R0), F18
 	VMOV V18.B16, V13.B16
-	JMP join116
-branch119:
+	JMP join118
+branch121:
 	MOVD $9, R4
 	JMP suspend
 resume9:
@@ -46593,8 +46650,8 @@ resume9:
 	FMOVQ 2896(R0), F18
 	WORD $0x4EB23631 // cmgt v17.4s, v17.4s, v18.4s
 	WORD $0x4E311F18 // and v24.16b, v24.16b, v17.16b
-	JMP join120
-branch123:
+	JMP join122
+branch125:
 	WORD $0x4E331D28 // and v8.16b, v9.16b, v19.16b
 	FMOVQ 5376(R0), F26
 	WORD $0x6EBA8D34 // cmeq v20.4s, v9.4s, v26.4s
@@ -46608,8 +46665,8 @@ branch123:
 	FMOVQ 2768(R0), F23
 	FMOVQ 2960(R0), F26
 	VMOV V30.B16, V25.B16
-	JMP join124
-branch126:
+	JMP join126
+branch128:
 	MOVD 784(R0), R1
 	FMOVQ 6032(R0), F7
 	FMOVQ 2080(R0), F13
@@ -46635,49 +46692,6 @@ branch126:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane127:
-	TBZ $0, R4, lane127next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane127next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane127
-	FMOVQ 1408(R0), F14
-	MOVD 784(R0), R1
-	WORD $0x4E977A52 // zip2 v18.4s, v18.4s, v23.4s
-	FMOVQ F22, 1344(R0)
-	WORD $0x4E9B3AB6 // zip1 v22.4s, v21.4s, v27.4s
-	FMOVQ F18, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane128:
-	TBZ $0, R4, lane128next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane128next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane128
-	FMOVQ 1408(R0), F18
-	MOVD 784(R0), R1
-	WORD $0x4E9B7AB5 // zip2 v21.4s, v21.4s, v27.4s
-	FMOVQ F22, 1344(R0)
-	FMOVQ 2848(R0), F22
-	WORD $0x4EB684F7 // add v23.4s, v7.4s, v22.4s
-	FMOVQ F21, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane129:
 	TBZ $0, R4, lane129next
 	MOVD (R6)(R5<<3), R8
@@ -46688,12 +46702,12 @@ lane129next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane129
-	FMOVQ 1408(R0), F29
+	FMOVQ 1408(R0), F14
 	MOVD 784(R0), R1
-	FMOVQ 5984(R0), F21
-	FMOVQ F21, 1344(R0)
-	FMOVQ 5776(R0), F21
-	FMOVQ F21, 1360(R0)
+	WORD $0x4E977A52 // zip2 v18.4s, v18.4s, v23.4s
+	FMOVQ F22, 1344(R0)
+	WORD $0x4E9B3AB6 // zip1 v22.4s, v21.4s, v27.4s
+	FMOVQ F18, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
@@ -46709,6 +46723,49 @@ lane130next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane130
+	FMOVQ 1408(R0), F18
+	MOVD 784(R0), R1
+	WORD $0x4E9B7AB5 // zip2 v21.4s, v21.4s, v27.4s
+	FMOVQ F22, 1344(R0)
+	FMOVQ 2848(R0), F22
+	WORD $0x4EB684F7 // add v23.4s, v7.4s, v22.4s
+	FMOVQ F21, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane131:
+	TBZ $0, R4, lane131next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane131next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane131
+	FMOVQ 1408(R0), F29
+	MOVD 784(R0), R1
+	FMOVQ 5984(R0), F21
+	FMOVQ F21, 1344(R0)
+	FMOVQ 5776(R0), F21
+	FMOVQ F21, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane132:
+	TBZ $0, R4, lane132next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane132next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane132
 	FMOVQ 1408(R0), F21
 	MOVD 784(R0), R1
 	WORD $0x6EB736DB // cmhi v27.4s, v22.4s, v23.4s
@@ -46729,16 +46786,16 @@ lane130next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane131:
-	TBZ $0, R4, lane131next
+lane133:
+	TBZ $0, R4, lane133next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane131next:
+lane133next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane131
+	CBNZ R4, lane133
 	FMOVQ 1408(R0), F17
 	MOVD 784(R0), R1
 	WORD $0x4E963A97 // zip1 v23.4s, v20.4s, v22.4s
@@ -46751,16 +46808,16 @@ lane131next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane132:
-	TBZ $0, R4, lane132next
+lane134:
+	TBZ $0, R4, lane134next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane132next:
+lane134next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane132
+	CBNZ R4, lane134
 	FMOVQ 1408(R0), F20
 	MOVD 784(R0), R1
 	WORD $0x4E9E39B6 // zip1 v22.4s, v13.4s, v30.4s
@@ -46774,16 +46831,16 @@ lane132next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane133:
-	TBZ $0, R4, lane133next
+lane135:
+	TBZ $0, R4, lane135next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane133next:
+lane135next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane133
+	CBNZ R4, lane135
 	FMOVQ 1408(R0), F13
 	MOVD 784(R0), R1
 	WORD $0x6EBB36F6 // cmhi v22.4s, v23.4s, v27.4s
@@ -46804,16 +46861,16 @@ lane133next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane134:
-	TBZ $0, R4, lane134next
+lane136:
+	TBZ $0, R4, lane136next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane134next:
+lane136next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane134
+	CBNZ R4, lane136
 	FMOVQ 1408(R0), F4
 	MOVD 784(R0), R1
 	WORD $0x4E853AF6 // zip1 v22.4s, v23.4s, v5.4s
@@ -46826,16 +46883,16 @@ lane134next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane135:
-	TBZ $0, R4, lane135next
+lane137:
+	TBZ $0, R4, lane137next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane135next:
+lane137next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane135
+	CBNZ R4, lane137
 	FMOVQ 1408(R0), F23
 	MOVD 784(R0), R1
 	WORD $0x4E9E3865 // zip1 v5.4s, v3.4s, v30.4s
@@ -46849,16 +46906,16 @@ lane135next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane136:
-	TBZ $0, R4, lane136next
+lane138:
+	TBZ $0, R4, lane138next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane136next:
+lane138next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane136
+	CBNZ R4, lane138
 	FMOVQ 1408(R0), F3
 	MOVD 784(R0), R1
 	WORD $0x6EBB36C5 // cmhi v5.4s, v22.4s, v27.4s
@@ -46880,49 +46937,6 @@ lane136next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane137:
-	TBZ $0, R4, lane137next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane137next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane137
-	FMOVQ 1408(R0), F5
-	MOVD 784(R0), R1
-	WORD $0x4E8C3ACF // zip1 v15.4s, v22.4s, v12.4s
-	WORD $0x4E8C7AD6 // zip2 v22.4s, v22.4s, v12.4s
-	WORD $0x6EBE879E // sub v30.4s, v28.4s, v30.4s
-	FMOVQ F15, 1344(R0)
-	FMOVQ F22, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane138:
-	TBZ $0, R4, lane138next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane138next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane138
-	FMOVQ 1408(R0), F12
-	MOVD 784(R0), R1
-	WORD $0x4E9E38EF // zip1 v15.4s, v7.4s, v30.4s
-	WORD $0x4E9E78E7 // zip2 v7.4s, v7.4s, v30.4s
-	FMOVQ F15, 1344(R0)
-	FMOVQ F7, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane139:
 	TBZ $0, R4, lane139next
 	MOVD (R6)(R5<<3), R8
@@ -46933,10 +46947,13 @@ lane139next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane139
-	FMOVQ 1408(R0), F22
+	FMOVQ 1408(R0), F5
 	MOVD 784(R0), R1
+	WORD $0x4E8C3ACF // zip1 v15.4s, v22.4s, v12.4s
+	WORD $0x4E8C7AD6 // zip2 v22.4s, v22.4s, v12.4s
+	WORD $0x6EBE879E // sub v30.4s, v28.4s, v30.4s
 	FMOVQ F15, 1344(R0)
-	FMOVQ F7, 1360(R0)
+	FMOVQ F22, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
@@ -46952,6 +46969,46 @@ lane140next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane140
+	FMOVQ 1408(R0), F12
+	MOVD 784(R0), R1
+	WORD $0x4E9E38EF // zip1 v15.4s, v7.4s, v30.4s
+	WORD $0x4E9E78E7 // zip2 v7.4s, v7.4s, v30.4s
+	FMOVQ F15, 1344(R0)
+	FMOVQ F7, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane141:
+	TBZ $0, R4, lane141next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane141next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane141
+	FMOVQ 1408(R0), F22
+	MOVD 784(R0), R1
+	FMOVQ F15, 1344(R0)
+	FMOVQ F7, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane142:
+	TBZ $0, R4, lane142next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane142next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane142
 	FMOVQ 1408(R0), F7
 	FMOVQ 2176(R0), F15
 	VMOV V14.B16, V27.B16
@@ -46970,8 +47027,8 @@ lane140next:
 	VMOV V22.B16, V7.B16
 	VMOV V5.B16, V22.B16
 	FMOVQ 5600(R0), F5
-	JMP join141
-branch142:
+	JMP join143
+branch144:
 	FMOVQ 5376(R0), F18
 	WORD $0x6EB28E0F // cmeq v15.4s, v16.4s, v18.4s
 	WORD $0x4E321E15 // and v21.16b, v16.16b, v18.16b
@@ -46981,8 +47038,8 @@ branch142:
 	VBIT V17.B16, V21.B16, V2.B16
 	FMOVQ 2176(R0), F15
 	FMOVQ 2864(R0), F21
-	JMP join143
-branch144:
+	JMP join145
+branch146:
 	FMOVQ 5376(R0), F5
 	VORR V5.B16, V20.B16, V20.B16
 	WORD $0x6EA58E0F // cmeq v15.4s, v16.4s, v5.4s
@@ -46992,44 +47049,44 @@ branch144:
 	VBSL V15.B16, V20.B16, V16.B16
 	VBSL V24.B16, V16.B16, V17.B16
 	VMOV V17.B16, V24.B16
-	JMP join145
-branch122:
-	FMOVQ 5952(R0), F11
-	FMOVQ 6176(R0), F15
-	FMOVQ 6144(R0), F0
-	FMOVQ 6112(R0), F7
-	FMOVQ 5968(R0), F22
-	FMOVQ 6016(R0), F10
-	FMOVQ 6160(R0), F4
-	FMOVQ 6192(R0), F2
-	FMOVQ 6208(R0), F23
-	FMOVQ 6128(R0), F16
-	FMOVQ 6288(R0), F28
-	FMOVQ 6272(R0), F25
-	FMOVQ 5920(R0), F9
-	FMOVQ 6224(R0), F8
-	FMOVQ 6240(R0), F12
-	FMOVQ 6256(R0), F17
-	JMP join146
-branch111:
-	FMOVQ 5952(R0), F11
-	FMOVQ 6176(R0), F15
-	FMOVQ 6144(R0), F0
-	FMOVQ 6112(R0), F7
-	FMOVQ 5968(R0), F22
-	FMOVQ 6016(R0), F10
-	FMOVQ 6160(R0), F4
-	FMOVQ 6192(R0), F2
-	FMOVQ 6208(R0), F23
-	FMOVQ 6128(R0), F16
-	FMOVQ 6288(R0), F28
-	FMOVQ 6272(R0), F25
-	FMOVQ 5920(R0), F9
-	FMOVQ 6224(R0), F8
-	FMOVQ 6240(R0), F12
-	FMOVQ 6256(R0), F17
 	JMP join147
-branch150:
+branch124:
+	FMOVQ 5952(R0), F11
+	FMOVQ 6176(R0), F15
+	FMOVQ 6144(R0), F0
+	FMOVQ 6112(R0), F7
+	FMOVQ 5968(R0), F22
+	FMOVQ 6016(R0), F10
+	FMOVQ 6160(R0), F4
+	FMOVQ 6192(R0), F2
+	FMOVQ 6208(R0), F23
+	FMOVQ 6128(R0), F16
+	FMOVQ 6288(R0), F28
+	FMOVQ 6272(R0), F25
+	FMOVQ 5920(R0), F9
+	FMOVQ 6224(R0), F8
+	FMOVQ 6240(R0), F12
+	FMOVQ 6256(R0), F17
+	JMP join148
+branch113:
+	FMOVQ 5952(R0), F11
+	FMOVQ 6176(R0), F15
+	FMOVQ 6144(R0), F0
+	FMOVQ 6112(R0), F7
+	FMOVQ 5968(R0), F22
+	FMOVQ 6016(R0), F10
+	FMOVQ 6160(R0), F4
+	FMOVQ 6192(R0), F2
+	FMOVQ 6208(R0), F23
+	FMOVQ 6128(R0), F16
+	FMOVQ 6288(R0), F28
+	FMOVQ 6272(R0), F25
+	FMOVQ 5920(R0), F9
+	FMOVQ 6224(R0), F8
+	FMOVQ 6240(R0), F12
+	FMOVQ 6256(R0), F17
+	JMP join149
+branch152:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -47043,8 +47100,8 @@ branch150:
 	JMP suspend
 resume10:
 	WORD $0x4E7A1F18 // bic v24.16b, v24.16b, v26.16b
-	JMP join151
-branch154:
+	JMP join153
+branch156:
 	VSHL $6, V13.S4, V9.S4
 	VUSHR $26, V13.S4, V20.S4
 	MOVD 944(R0), R1
@@ -47060,16 +47117,16 @@ branch154:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane155:
-	TBZ $0, R4, lane155next
+lane157:
+	TBZ $0, R4, lane157next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane155next:
+lane157next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane155
+	CBNZ R4, lane157
 	FMOVQ 1408(R0), F27
 	MOVD 944(R0), R1
 	WORD $0x6EB78697 // sub v23.4s, v20.4s, v23.4s
@@ -47090,16 +47147,16 @@ lane155next:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane156:
-	TBZ $0, R4, lane156next
+lane158:
+	TBZ $0, R4, lane158next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane156next:
+lane158next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane156
+	CBNZ R4, lane158
 	FMOVQ 1408(R0), F26
 	MOVD 944(R0), R1
 	WORD $0x6EB78697 // sub v23.4s, v20.4s, v23.4s
@@ -47117,16 +47174,16 @@ lane156next:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane157:
-	TBZ $0, R4, lane157next
+lane159:
+	TBZ $0, R4, lane159next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane157next:
+lane159next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane157
+	CBNZ R4, lane159
 	FMOVQ 1408(R0), F19
 	MOVD 944(R0), R1
 	WORD $0x4E8F39B5 // zip1 v21.4s, v13.4s, v15.4s
@@ -47139,16 +47196,16 @@ lane157next:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane158:
-	TBZ $0, R4, lane158next
+lane160:
+	TBZ $0, R4, lane160next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane158next:
+lane160next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane158
+	CBNZ R4, lane160
 	FMOVQ 1408(R0), F13
 	MOVD 944(R0), R1
 	WORD $0x6EAF868F // sub v15.4s, v20.4s, v15.4s
@@ -47168,16 +47225,16 @@ lane158next:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane159:
-	TBZ $0, R4, lane159next
+lane161:
+	TBZ $0, R4, lane161next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane159next:
+lane161next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane159
+	CBNZ R4, lane161
 	FMOVQ 1408(R0), F8
 	MOVD 944(R0), R1
 	WORD $0x6EAF868F // sub v15.4s, v20.4s, v15.4s
@@ -47195,16 +47252,16 @@ lane159next:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane160:
-	TBZ $0, R4, lane160next
+lane162:
+	TBZ $0, R4, lane162next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane160next:
+lane162next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane160
+	CBNZ R4, lane162
 	FMOVQ 1408(R0), F15
 	MOVD 944(R0), R1
 	WORD $0x4E9238F1 // zip1 v17.4s, v7.4s, v18.4s
@@ -47217,16 +47274,16 @@ lane160next:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane161:
-	TBZ $0, R4, lane161next
+lane163:
+	TBZ $0, R4, lane163next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane161next:
+lane163next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane161
+	CBNZ R4, lane163
 	FMOVQ 1408(R0), F7
 	MOVD 944(R0), R1
 	WORD $0x6EB28692 // sub v18.4s, v20.4s, v18.4s
@@ -47246,16 +47303,16 @@ lane161next:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane162:
-	TBZ $0, R4, lane162next
+lane164:
+	TBZ $0, R4, lane164next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane162next:
+lane164next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane162
+	CBNZ R4, lane164
 	FMOVQ 1408(R0), F22
 	MOVD 944(R0), R1
 	WORD $0x6EB28692 // sub v18.4s, v20.4s, v18.4s
@@ -47273,16 +47330,16 @@ lane162next:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane163:
-	TBZ $0, R4, lane163next
+lane165:
+	TBZ $0, R4, lane165next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane163next:
+lane165next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane163
+	CBNZ R4, lane165
 	FMOVQ 1408(R0), F18
 	MOVD 944(R0), R1
 	WORD $0x4E9E3837 // zip1 v23.4s, v1.4s, v30.4s
@@ -47295,16 +47352,16 @@ lane163next:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane164:
-	TBZ $0, R4, lane164next
+lane166:
+	TBZ $0, R4, lane166next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane164next:
+lane166next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane164
+	CBNZ R4, lane166
 	FMOVQ 1408(R0), F1
 	MOVD 944(R0), R1
 	WORD $0x6EBC869C // sub v28.4s, v20.4s, v28.4s
@@ -47324,16 +47381,16 @@ lane164next:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane165:
-	TBZ $0, R4, lane165next
+lane167:
+	TBZ $0, R4, lane167next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane165next:
+lane167next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane165
+	CBNZ R4, lane167
 	FMOVQ 1408(R0), F16
 	MOVD 944(R0), R1
 	WORD $0x6EBC869C // sub v28.4s, v20.4s, v28.4s
@@ -47351,53 +47408,6 @@ lane165next:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane166:
-	TBZ $0, R4, lane166next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane166next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane166
-	FMOVQ 1408(R0), F14
-	MOVD 944(R0), R1
-	WORD $0x4E9538DC // zip1 v28.4s, v6.4s, v21.4s
-	WORD $0x4E9578C6 // zip2 v6.4s, v6.4s, v21.4s
-	WORD $0x6EB73635 // cmhi v21.4s, v17.4s, v23.4s
-	FMOVQ F28, 1344(R0)
-	FMOVQ F6, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane167:
-	TBZ $0, R4, lane167next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane167next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane167
-	FMOVQ 1408(R0), F6
-	MOVD 944(R0), R1
-	WORD $0x6EB58695 // sub v21.4s, v20.4s, v21.4s
-	FMOVQ 4000(R0), F28
-	WORD $0x4EBC8529 // add v9.4s, v9.4s, v28.4s
-	WORD $0x4E953AFE // zip1 v30.4s, v23.4s, v21.4s
-	WORD $0x4E957AF7 // zip2 v23.4s, v23.4s, v21.4s
-	WORD $0x6EA93795 // cmhi v21.4s, v28.4s, v9.4s
-	FMOVQ F30, 1344(R0)
-	FMOVQ F23, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane168:
 	TBZ $0, R4, lane168next
 	MOVD (R6)(R5<<3), R8
@@ -47408,13 +47418,13 @@ lane168next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane168
-	FMOVQ 1408(R0), F23
+	FMOVQ 1408(R0), F14
 	MOVD 944(R0), R1
-	WORD $0x6EB58695 // sub v21.4s, v20.4s, v21.4s
-	WORD $0x4E953934 // zip1 v20.4s, v9.4s, v21.4s
-	WORD $0x4E957929 // zip2 v9.4s, v9.4s, v21.4s
-	FMOVQ F20, 1344(R0)
-	FMOVQ F9, 1360(R0)
+	WORD $0x4E9538DC // zip1 v28.4s, v6.4s, v21.4s
+	WORD $0x4E9578C6 // zip2 v6.4s, v6.4s, v21.4s
+	WORD $0x6EB73635 // cmhi v21.4s, v17.4s, v23.4s
+	FMOVQ F28, 1344(R0)
+	FMOVQ F6, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
@@ -47430,6 +47440,53 @@ lane169next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane169
+	FMOVQ 1408(R0), F6
+	MOVD 944(R0), R1
+	WORD $0x6EB58695 // sub v21.4s, v20.4s, v21.4s
+	FMOVQ 4000(R0), F28
+	WORD $0x4EBC8529 // add v9.4s, v9.4s, v28.4s
+	WORD $0x4E953AFE // zip1 v30.4s, v23.4s, v21.4s
+	WORD $0x4E957AF7 // zip2 v23.4s, v23.4s, v21.4s
+	WORD $0x6EA93795 // cmhi v21.4s, v28.4s, v9.4s
+	FMOVQ F30, 1344(R0)
+	FMOVQ F23, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane170:
+	TBZ $0, R4, lane170next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane170next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane170
+	FMOVQ 1408(R0), F23
+	MOVD 944(R0), R1
+	WORD $0x6EB58695 // sub v21.4s, v20.4s, v21.4s
+	WORD $0x4E953934 // zip1 v20.4s, v9.4s, v21.4s
+	WORD $0x4E957929 // zip2 v9.4s, v9.4s, v21.4s
+	FMOVQ F20, 1344(R0)
+	FMOVQ F9, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane171:
+	TBZ $0, R4, lane171next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane171next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane171
 	FMOVQ 1408(R0), F9
 	FMOVQ 6128(R0), F17
 	FMOVQ 6096(R0), F28
@@ -47459,8 +47516,8 @@ lane169next:
 	VMOV V27.B16, V9.B16
 	VMOV V6.B16, V27.B16
 	FMOVQ 6112(R0), F6
-	JMP join170
-branch172:
+	JMP join172
+branch174:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -47474,8 +47531,8 @@ branch172:
 	JMP suspend
 resume11:
 	WORD $0x4E751DEF // bic v15.16b, v15.16b, v21.16b
-	JMP join173
-branch176:
+	JMP join175
+branch178:
 	MOVD 704(R0), R1
 	FMOVQ 4848(R0), F21
 	FMOVQ F0, 5792(R0)
@@ -47492,21 +47549,21 @@ branch176:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane177:
-	TBZ $0, R4, lane177next
+lane179:
+	TBZ $0, R4, lane179next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane177next:
+lane179next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane177
+	CBNZ R4, lane179
 	FMOVQ 1408(R0), F21
 	FMOVQ 5792(R0), F0
 	FMOVQ 5840(R0), F1
-	JMP join178
-branch181:
+	JMP join180
+branch183:
 	MOVD 704(R0), R1
 	FMOVQ 2272(R0), F3
 	WORD $0x4EA38704 // add v4.4s, v24.4s, v3.4s
@@ -47536,46 +47593,6 @@ branch181:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane182:
-	TBZ $0, R4, lane182next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane182next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane182
-	FMOVQ 1408(R0), F4
-	MOVD 704(R0), R1
-	WORD $0x4E83794A // zip2 v10.4s, v10.4s, v3.4s
-	FMOVQ F16, 1344(R0)
-	WORD $0x4E8739C3 // zip1 v3.4s, v14.4s, v7.4s
-	FMOVQ F10, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane183:
-	TBZ $0, R4, lane183next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane183next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane183
-	FMOVQ 1408(R0), F17
-	MOVD 704(R0), R1
-	FMOVQ F16, 1344(R0)
-	FMOVQ F10, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane184:
 	TBZ $0, R4, lane184next
 	MOVD (R6)(R5<<3), R8
@@ -47586,13 +47603,12 @@ lane184next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane184
-	FMOVQ 1408(R0), F10
+	FMOVQ 1408(R0), F4
 	MOVD 704(R0), R1
-	WORD $0x4E8779CE // zip2 v14.4s, v14.4s, v7.4s
-	FMOVQ F3, 1344(R0)
-	FMOVQ 2080(R0), F3
-	WORD $0x4EA38707 // add v7.4s, v24.4s, v3.4s
-	FMOVQ F14, 1360(R0)
+	WORD $0x4E83794A // zip2 v10.4s, v10.4s, v3.4s
+	FMOVQ F16, 1344(R0)
+	WORD $0x4E8739C3 // zip1 v3.4s, v14.4s, v7.4s
+	FMOVQ F10, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
@@ -47608,6 +47624,47 @@ lane185next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane185
+	FMOVQ 1408(R0), F17
+	MOVD 704(R0), R1
+	FMOVQ F16, 1344(R0)
+	FMOVQ F10, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane186:
+	TBZ $0, R4, lane186next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane186next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane186
+	FMOVQ 1408(R0), F10
+	MOVD 704(R0), R1
+	WORD $0x4E8779CE // zip2 v14.4s, v14.4s, v7.4s
+	FMOVQ F3, 1344(R0)
+	FMOVQ 2080(R0), F3
+	WORD $0x4EA38707 // add v7.4s, v24.4s, v3.4s
+	FMOVQ F14, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane187:
+	TBZ $0, R4, lane187next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane187next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane187
 	FMOVQ 1408(R0), F14
 	MOVD 704(R0), R1
 	WORD $0x6EA73470 // cmhi v16.4s, v3.4s, v7.4s
@@ -47635,47 +47692,6 @@ lane185next:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane186:
-	TBZ $0, R4, lane186next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane186next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane186
-	FMOVQ 1408(R0), F16
-	MOVD 704(R0), R1
-	FMOVQ F5, 1344(R0)
-	FMOVQ F7, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane187:
-	TBZ $0, R4, lane187next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane187next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane187
-	FMOVQ 1408(R0), F5
-	MOVD 704(R0), R1
-	WORD $0x4E943A67 // zip1 v7.4s, v19.4s, v20.4s
-	WORD $0x4E947A73 // zip2 v19.4s, v19.4s, v20.4s
-	WORD $0x6EAC852C // sub v12.4s, v9.4s, v12.4s
-	FMOVQ F7, 1344(R0)
-	FMOVQ F19, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane188:
 	TBZ $0, R4, lane188next
 	MOVD (R6)(R5<<3), R8
@@ -47686,14 +47702,10 @@ lane188next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane188
-	FMOVQ 1408(R0), F7
+	FMOVQ 1408(R0), F16
 	MOVD 704(R0), R1
-	WORD $0x4E8C3B93 // zip1 v19.4s, v28.4s, v12.4s
-	WORD $0x4E8C7B9C // zip2 v28.4s, v28.4s, v12.4s
-	FMOVQ 3760(R0), F12
-	WORD $0x4EAC8714 // add v20.4s, v24.4s, v12.4s
-	FMOVQ F19, 1344(R0)
-	FMOVQ F28, 1360(R0)
+	FMOVQ F5, 1344(R0)
+	FMOVQ F7, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
@@ -47709,6 +47721,51 @@ lane189next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane189
+	FMOVQ 1408(R0), F5
+	MOVD 704(R0), R1
+	WORD $0x4E943A67 // zip1 v7.4s, v19.4s, v20.4s
+	WORD $0x4E947A73 // zip2 v19.4s, v19.4s, v20.4s
+	WORD $0x6EAC852C // sub v12.4s, v9.4s, v12.4s
+	FMOVQ F7, 1344(R0)
+	FMOVQ F19, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane190:
+	TBZ $0, R4, lane190next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane190next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane190
+	FMOVQ 1408(R0), F7
+	MOVD 704(R0), R1
+	WORD $0x4E8C3B93 // zip1 v19.4s, v28.4s, v12.4s
+	WORD $0x4E8C7B9C // zip2 v28.4s, v28.4s, v12.4s
+	FMOVQ 3760(R0), F12
+	WORD $0x4EAC8714 // add v20.4s, v24.4s, v12.4s
+	FMOVQ F19, 1344(R0)
+	FMOVQ F28, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane191:
+	TBZ $0, R4, lane191next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane191next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane191
 	FMOVQ 1408(R0), F19
 	MOVD 704(R0), R1
 	WORD $0x6EB4359C // cmhi v28.4s, v12.4s, v20.4s
@@ -47728,16 +47785,16 @@ lane189next:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane190:
-	TBZ $0, R4, lane190next
+lane192:
+	TBZ $0, R4, lane192next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane190next:
+lane192next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane190
+	CBNZ R4, lane192
 	FMOVQ 1408(R0), F20
 	MOVD 704(R0), R1
 	WORD $0x4E833979 // zip1 v25.4s, v11.4s, v3.4s
@@ -47749,16 +47806,16 @@ lane190next:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane191:
-	TBZ $0, R4, lane191next
+lane193:
+	TBZ $0, R4, lane193next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane191next:
+lane193next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane191
+	CBNZ R4, lane193
 	FMOVQ 1408(R0), F3
 	FMOVQ 6224(R0), F11
 	FMOVQ 5888(R0), F12
@@ -47784,8 +47841,8 @@ lane191next:
 	FMOVQ F3, 6448(R0)
 	VMOV V17.B16, V3.B16
 	FMOVQ 6208(R0), F17
-	JMP join192
-branch193:
+	JMP join194
+branch195:
 	FMOVQ 5376(R0), F0
 	WORD $0x6EA08D4D // cmeq v13.4s, v10.4s, v0.4s
 	WORD $0x4E201D57 // and v23.16b, v10.16b, v0.16b
@@ -47794,8 +47851,8 @@ branch193:
 	FMOVQ 6384(R0), F29
 	VBSL V13.B16, V29.B16, V23.B16
 	VBIT V5.B16, V23.B16, V1.B16
-	JMP join194
-branch195:
+	JMP join196
+branch197:
 	FMOVQ 6384(R0), F3
 	FMOVQ 5376(R0), F7
 	VORR V7.B16, V3.B16, V3.B16
@@ -47806,8 +47863,8 @@ branch195:
 	VBSL V18.B16, V3.B16, V10.B16
 	VBSL V4.B16, V10.B16, V5.B16
 	VMOV V5.B16, V4.B16
-	JMP join196
-branch198:
+	JMP join198
+branch200:
 	MOVD 704(R0), R1
 	FMOVQ 6048(R0), F4
 	FMOVQ F4, 1344(R0)
@@ -47818,16 +47875,16 @@ branch198:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane199:
-	TBZ $0, R4, lane199next
+lane201:
+	TBZ $0, R4, lane201next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane199next:
+lane201next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane199
+	CBNZ R4, lane201
 	FMOVQ 1408(R0), F7
 	MOVD 704(R0), R1
 	FMOVQ 6160(R0), F8
@@ -47854,16 +47911,16 @@ lane199next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane200:
-	TBZ $0, R4, lane200next
+lane202:
+	TBZ $0, R4, lane202next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane200next:
+lane202next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane200
+	CBNZ R4, lane202
 	FMOVQ 1408(R0), F14
 	MOVD 704(R0), R1
 	WORD $0x4E997A73 // zip2 v19.4s, v19.4s, v25.4s
@@ -47875,16 +47932,16 @@ lane200next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane201:
-	TBZ $0, R4, lane201next
+lane203:
+	TBZ $0, R4, lane203next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane201next:
+lane203next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane201
+	CBNZ R4, lane203
 	FMOVQ 1408(R0), F19
 	MOVD 704(R0), R1
 	WORD $0x4E9A7AF7 // zip2 v23.4s, v23.4s, v26.4s
@@ -47897,16 +47954,16 @@ lane201next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane202:
-	TBZ $0, R4, lane202next
+lane204:
+	TBZ $0, R4, lane204next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane202next:
+lane204next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane202
+	CBNZ R4, lane204
 	FMOVQ 1408(R0), F23
 	MOVD 704(R0), R1
 	WORD $0x6EB9371A // cmhi v26.4s, v24.4s, v25.4s
@@ -47924,16 +47981,16 @@ lane202next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane203:
-	TBZ $0, R4, lane203next
+lane205:
+	TBZ $0, R4, lane205next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane203next:
+lane205next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane203
+	CBNZ R4, lane205
 	FMOVQ 1408(R0), F10
 	MOVD 704(R0), R1
 	WORD $0x4E923BD9 // zip1 v25.4s, v30.4s, v18.4s
@@ -47945,28 +48002,28 @@ lane203next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane204:
-	TBZ $0, R4, lane204next
+lane206:
+	TBZ $0, R4, lane206next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane204next:
+lane206next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane204
+	CBNZ R4, lane206
 	FMOVQ 1408(R0), F18
 	VMOV V7.B16, V5.B16
 	VMOV V14.B16, V7.B16
 	VMOV V19.B16, V8.B16
 	VMOV V10.B16, V14.B16
 	VMOV V23.B16, V10.B16
-	JMP join205
-branch179:
+	JMP join207
+branch181:
 	FMOVQ 2192(R0), F31
 	FMOVQ F31, 6640(R0)
-	JMP join206
-branch210:
+	JMP join208
+branch212:
 	MOVD 704(R0), R1
 	FMOVQ F16, 6096(R0)
 	FMOVQ 3984(R0), F16
@@ -47999,16 +48056,16 @@ branch210:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane211:
-	TBZ $0, R4, lane211next
+lane213:
+	TBZ $0, R4, lane213next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane211next:
+lane213next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane211
+	CBNZ R4, lane213
 	FMOVQ 1408(R0), F5
 	MOVD 704(R0), R1
 	WORD $0x4E947A73 // zip2 v19.4s, v19.4s, v20.4s
@@ -48020,16 +48077,16 @@ lane211next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane212:
-	TBZ $0, R4, lane212next
+lane214:
+	TBZ $0, R4, lane214next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane212next:
+lane214next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane212
+	CBNZ R4, lane214
 	FMOVQ 1408(R0), F17
 	MOVD 704(R0), R1
 	WORD $0x4E8C7B9C // zip2 v28.4s, v28.4s, v12.4s
@@ -48042,16 +48099,16 @@ lane212next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane213:
-	TBZ $0, R4, lane213next
+lane215:
+	TBZ $0, R4, lane215next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane213next:
+lane215next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane213
+	CBNZ R4, lane215
 	FMOVQ 1408(R0), F19
 	MOVD 704(R0), R1
 	WORD $0x6EAC3434 // cmhi v20.4s, v1.4s, v12.4s
@@ -48071,16 +48128,16 @@ lane213next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane214:
-	TBZ $0, R4, lane214next
+lane216:
+	TBZ $0, R4, lane216next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane214next:
+lane216next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane214
+	CBNZ R4, lane216
 	FMOVQ 1408(R0), F12
 	MOVD 704(R0), R1
 	WORD $0x4E993B70 // zip1 v16.4s, v27.4s, v25.4s
@@ -48092,16 +48149,16 @@ lane214next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane215:
-	TBZ $0, R4, lane215next
+lane217:
+	TBZ $0, R4, lane217next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane215next:
+lane217next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane215
+	CBNZ R4, lane217
 	FMOVQ 1408(R0), F16
 	FMOVQ 2176(R0), F1
 	FMOVQ 6112(R0), F18
@@ -48120,8 +48177,8 @@ lane215next:
 	FMOVQ 5888(R0), F12
 	FMOVQ F16, 6592(R0)
 	FMOVQ 6096(R0), F16
-	JMP join216
-branch217:
+	JMP join218
+branch219:
 	WORD $0x6EB58E9C // cmeq v28.4s, v20.4s, v21.4s
 	WORD $0x4E351E97 // and v23.16b, v20.16b, v21.16b
 	VBSL V11.B16, V20.B16, V28.B16
@@ -48129,8 +48186,8 @@ branch217:
 	VBSL V28.B16, V1.B16, V23.B16
 	VBIT V18.B16, V23.B16, V17.B16
 	FMOVQ 4768(R0), F23
-	JMP join218
-branch219:
+	JMP join220
+branch221:
 	VORR V21.B16, V1.B16, V1.B16
 	WORD $0x6EB58E87 // cmeq v7.4s, v20.4s, v21.4s
 	WORD $0x4E351E94 // and v20.16b, v20.16b, v21.16b
@@ -48139,8 +48196,8 @@ branch219:
 	VBSL V7.B16, V1.B16, V20.B16
 	VBSL V22.B16, V20.B16, V18.B16
 	VMOV V18.B16, V22.B16
-	JMP join220
-branch222:
+	JMP join222
+branch224:
 	MOVD 704(R0), R1
 	FMOVQ 6048(R0), F7
 	FMOVQ F7, 1344(R0)
@@ -48151,16 +48208,16 @@ branch222:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane223:
-	TBZ $0, R4, lane223next
+lane225:
+	TBZ $0, R4, lane225next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane223next:
+lane225next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane223
+	CBNZ R4, lane225
 	FMOVQ 1408(R0), F12
 	MOVD 704(R0), R1
 	FMOVQ 6160(R0), F13
@@ -48187,16 +48244,16 @@ lane223next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane224:
-	TBZ $0, R4, lane224next
+lane226:
+	TBZ $0, R4, lane226next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane224next:
+lane226next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane224
+	CBNZ R4, lane226
 	FMOVQ 1408(R0), F17
 	MOVD 704(R0), R1
 	WORD $0x4E9C7A94 // zip2 v20.4s, v20.4s, v28.4s
@@ -48208,16 +48265,16 @@ lane224next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane225:
-	TBZ $0, R4, lane225next
+lane227:
+	TBZ $0, R4, lane227next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane225next:
+lane227next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane225
+	CBNZ R4, lane227
 	FMOVQ 1408(R0), F20
 	MOVD 704(R0), R1
 	WORD $0x4E9D7B39 // zip2 v25.4s, v25.4s, v29.4s
@@ -48230,16 +48287,16 @@ lane225next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane226:
-	TBZ $0, R4, lane226next
+lane228:
+	TBZ $0, R4, lane228next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane226next:
+lane228next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane226
+	CBNZ R4, lane228
 	FMOVQ 1408(R0), F25
 	MOVD 704(R0), R1
 	WORD $0x6EBA365C // cmhi v28.4s, v18.4s, v26.4s
@@ -48257,16 +48314,16 @@ lane226next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane227:
-	TBZ $0, R4, lane227next
+lane229:
+	TBZ $0, R4, lane229next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane227next:
+lane229next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane227
+	CBNZ R4, lane229
 	FMOVQ 1408(R0), F16
 	MOVD 704(R0), R1
 	WORD $0x4E87395A // zip1 v26.4s, v10.4s, v7.4s
@@ -48278,16 +48335,16 @@ lane227next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane228:
-	TBZ $0, R4, lane228next
+lane230:
+	TBZ $0, R4, lane230next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane228next:
+lane230next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane228
+	CBNZ R4, lane230
 	FMOVQ 1408(R0), F7
 	VMOV V12.B16, V10.B16
 	VMOV V17.B16, V12.B16
@@ -48296,12 +48353,12 @@ lane228next:
 	VMOV V16.B16, V18.B16
 	FMOVQ 5344(R0), F16
 	VMOV V7.B16, V19.B16
-	JMP join229
-branch208:
+	JMP join231
+branch210:
 	FMOVQ 6624(R0), F1
 	FMOVQ 6384(R0), F3
-	JMP join230
-branch234:
+	JMP join232
+branch236:
 	MOVD 704(R0), R1
 	FMOVQ 3808(R0), F4
 	FMOVQ F7, 6240(R0)
@@ -48334,16 +48391,16 @@ branch234:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane235:
-	TBZ $0, R4, lane235next
+lane237:
+	TBZ $0, R4, lane237next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane235next:
+lane237next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane235
+	CBNZ R4, lane237
 	FMOVQ 1408(R0), F7
 	MOVD 704(R0), R1
 	WORD $0x4E92796B // zip2 v11.4s, v11.4s, v18.4s
@@ -48355,16 +48412,16 @@ lane235next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane236:
-	TBZ $0, R4, lane236next
+lane238:
+	TBZ $0, R4, lane238next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane236next:
+lane238next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane236
+	CBNZ R4, lane238
 	FMOVQ 1408(R0), F11
 	MOVD 704(R0), R1
 	WORD $0x4E937A10 // zip2 v16.4s, v16.4s, v19.4s
@@ -48375,16 +48432,16 @@ lane236next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane237:
-	TBZ $0, R4, lane237next
+lane239:
+	TBZ $0, R4, lane239next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane237next:
+lane239next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane237
+	CBNZ R4, lane239
 	FMOVQ 1408(R0), F16
 	FMOVQ 6032(R0), F10
 	FMOVQ 6192(R0), F14
@@ -48398,8 +48455,8 @@ lane237next:
 	FMOVQ 6224(R0), F11
 	FMOVQ F16, 6272(R0)
 	FMOVQ 6096(R0), F16
-	JMP join238
-branch239:
+	JMP join240
+branch241:
 	FMOVQ 5376(R0), F10
 	WORD $0x6EAA8E34 // cmeq v20.4s, v17.4s, v10.4s
 	WORD $0x4E2A1E35 // and v21.16b, v17.16b, v10.16b
@@ -48409,8 +48466,8 @@ branch239:
 	VBSL V20.B16, V25.B16, V21.B16
 	VBIT V8.B16, V21.B16, V11.B16
 	FMOVQ 3056(R0), F5
-	JMP join240
-branch241:
+	JMP join242
+branch243:
 	FMOVQ 5376(R0), F1
 	VORR V1.B16, V25.B16, V25.B16
 	WORD $0x6EA18E23 // cmeq v3.4s, v17.4s, v1.4s
@@ -48421,8 +48478,8 @@ branch241:
 	VBSL V3.B16, V25.B16, V17.B16
 	VBSL V15.B16, V17.B16, V8.B16
 	VMOV V8.B16, V15.B16
-	JMP join242
-branch244:
+	JMP join244
+branch246:
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
 	FMOVQ F30, 1360(R0)
@@ -48431,16 +48488,16 @@ branch244:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane245:
-	TBZ $0, R4, lane245next
+lane247:
+	TBZ $0, R4, lane247next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane245next:
+lane247next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane245
+	CBNZ R4, lane247
 	FMOVQ 1408(R0), F1
 	MOVD 704(R0), R1
 	FMOVQ 2848(R0), F3
@@ -48465,16 +48522,16 @@ lane245next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane246:
-	TBZ $0, R4, lane246next
+lane248:
+	TBZ $0, R4, lane248next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane246next:
+lane248next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane246
+	CBNZ R4, lane248
 	FMOVQ 1408(R0), F4
 	MOVD 704(R0), R1
 	WORD $0x4E917908 // zip2 v8.4s, v8.4s, v17.4s
@@ -48486,16 +48543,16 @@ lane246next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane247:
-	TBZ $0, R4, lane247next
+lane249:
+	TBZ $0, R4, lane249next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane247next:
+lane249next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane247
+	CBNZ R4, lane249
 	FMOVQ 1408(R0), F8
 	MOVD 704(R0), R1
 	WORD $0x4E9379EF // zip2 v15.4s, v15.4s, v19.4s
@@ -48508,16 +48565,16 @@ lane247next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane248:
-	TBZ $0, R4, lane248next
+lane250:
+	TBZ $0, R4, lane250next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane248next:
+lane250next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane248
+	CBNZ R4, lane250
 	FMOVQ 1408(R0), F15
 	MOVD 704(R0), R1
 	WORD $0x6EB13613 // cmhi v19.4s, v16.4s, v17.4s
@@ -48535,16 +48592,16 @@ lane248next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane249:
-	TBZ $0, R4, lane249next
+lane251:
+	TBZ $0, R4, lane251next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane249next:
+lane251next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane249
+	CBNZ R4, lane251
 	FMOVQ 1408(R0), F17
 	MOVD 704(R0), R1
 	WORD $0x4E973AB3 // zip1 v19.4s, v21.4s, v23.4s
@@ -48556,30 +48613,30 @@ lane249next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane250:
-	TBZ $0, R4, lane250next
+lane252:
+	TBZ $0, R4, lane252next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane250next:
+lane252next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane250
+	CBNZ R4, lane252
 	FMOVQ 1408(R0), F19
 	VMOV V4.B16, V3.B16
 	VMOV V8.B16, V4.B16
 	VMOV V15.B16, V6.B16
 	VMOV V17.B16, V8.B16
 	VMOV V19.B16, V11.B16
-	JMP join251
-branch232:
+	JMP join253
+branch234:
 	FMOVQ 6000(R0), F2
 	FMOVQ 6448(R0), F4
 	FMOVQ 6640(R0), F31
 	FMOVQ F31, 6384(R0)
-	JMP join252
-branch256:
+	JMP join254
+branch258:
 	MOVD 704(R0), R1
 	FMOVQ 2080(R0), F18
 	FMOVQ F22, 5968(R0)
@@ -48610,16 +48667,16 @@ branch256:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane257:
-	TBZ $0, R4, lane257next
+lane259:
+	TBZ $0, R4, lane259next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane257next:
+lane259next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane257
+	CBNZ R4, lane259
 	FMOVQ 1408(R0), F22
 	MOVD 704(R0), R1
 	WORD $0x4E927A94 // zip2 v20.4s, v20.4s, v18.4s
@@ -48631,16 +48688,16 @@ lane257next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane258:
-	TBZ $0, R4, lane258next
+lane260:
+	TBZ $0, R4, lane260next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane258next:
+lane260next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane258
+	CBNZ R4, lane260
 	FMOVQ 1408(R0), F20
 	MOVD 704(R0), R1
 	WORD $0x4E9C78A5 // zip2 v5.4s, v5.4s, v28.4s
@@ -48653,16 +48710,16 @@ lane258next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane259:
-	TBZ $0, R4, lane259next
+lane261:
+	TBZ $0, R4, lane261next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane259next:
+lane261next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane259
+	CBNZ R4, lane261
 	FMOVQ 1408(R0), F5
 	MOVD 704(R0), R1
 	WORD $0x6EB9365B // cmhi v27.4s, v18.4s, v25.4s
@@ -48683,47 +48740,6 @@ lane259next:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane260:
-	TBZ $0, R4, lane260next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane260next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane260
-	FMOVQ 1408(R0), F18
-	MOVD 704(R0), R1
-	FMOVQ F29, 1344(R0)
-	FMOVQ F30, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane261:
-	TBZ $0, R4, lane261next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane261next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane261
-	FMOVQ 1408(R0), F25
-	MOVD 704(R0), R1
-	WORD $0x4E983B9B // zip1 v27.4s, v28.4s, v24.4s
-	WORD $0x4E987B9C // zip2 v28.4s, v28.4s, v24.4s
-	WORD $0x6EA68526 // sub v6.4s, v9.4s, v6.4s
-	FMOVQ F27, 1344(R0)
-	FMOVQ F28, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane262:
 	TBZ $0, R4, lane262next
 	MOVD (R6)(R5<<3), R8
@@ -48734,12 +48750,10 @@ lane262next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane262
-	FMOVQ 1408(R0), F24
+	FMOVQ 1408(R0), F18
 	MOVD 704(R0), R1
-	WORD $0x4E86399B // zip1 v27.4s, v12.4s, v6.4s
-	WORD $0x4E86798C // zip2 v12.4s, v12.4s, v6.4s
-	FMOVQ F27, 1344(R0)
-	FMOVQ F12, 1360(R0)
+	FMOVQ F29, 1344(R0)
+	FMOVQ F30, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
@@ -48755,6 +48769,49 @@ lane263next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane263
+	FMOVQ 1408(R0), F25
+	MOVD 704(R0), R1
+	WORD $0x4E983B9B // zip1 v27.4s, v28.4s, v24.4s
+	WORD $0x4E987B9C // zip2 v28.4s, v28.4s, v24.4s
+	WORD $0x6EA68526 // sub v6.4s, v9.4s, v6.4s
+	FMOVQ F27, 1344(R0)
+	FMOVQ F28, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane264:
+	TBZ $0, R4, lane264next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane264next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane264
+	FMOVQ 1408(R0), F24
+	MOVD 704(R0), R1
+	WORD $0x4E86399B // zip1 v27.4s, v12.4s, v6.4s
+	WORD $0x4E86798C // zip2 v12.4s, v12.4s, v6.4s
+	FMOVQ F27, 1344(R0)
+	FMOVQ F12, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane265:
+	TBZ $0, R4, lane265next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane265next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane265
 	FMOVQ 1408(R0), F6
 	FMOVQ 5888(R0), F12
 	FMOVQ 5856(R0), F27
@@ -48773,12 +48830,12 @@ lane263next:
 	FMOVQ 6160(R0), F24
 	FMOVQ F6, 6576(R0)
 	FMOVQ 2848(R0), F6
-	JMP join264
-branch254:
+	JMP join266
+branch256:
 	FMOVQ 6176(R0), F10
 	FMOVQ 6080(R0), F6
-	JMP join265
-branch269:
+	JMP join267
+branch271:
 	MOVD 704(R0), R1
 	FMOVQ 4000(R0), F11
 	FMOVQ F14, 6192(R0)
@@ -48795,21 +48852,21 @@ branch269:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane270:
-	TBZ $0, R4, lane270next
+lane272:
+	TBZ $0, R4, lane272next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane270next:
+lane272next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane270
+	CBNZ R4, lane272
 	FMOVQ 1408(R0), F11
 	FMOVQ 6192(R0), F14
 	FMOVQ 6096(R0), F16
-	JMP join271
-branch272:
+	JMP join273
+branch274:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -48823,8 +48880,8 @@ branch272:
 	JMP suspend
 resume12:
 	WORD $0x4E701CE7 // bic v7.16b, v7.16b, v16.16b
-	JMP join273
-branch276:
+	JMP join275
+branch278:
 	MOVD 704(R0), R1
 	FMOVQ 2080(R0), F1
 	WORD $0x4EA18702 // add v2.4s, v24.4s, v1.4s
@@ -48844,16 +48901,16 @@ branch276:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane277:
-	TBZ $0, R4, lane277next
+lane279:
+	TBZ $0, R4, lane279next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane277next:
+lane279next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane277
+	CBNZ R4, lane279
 	FMOVQ 1408(R0), F2
 	MOVD 704(R0), R1
 	WORD $0x4E937A10 // zip2 v16.4s, v16.4s, v19.4s
@@ -48864,21 +48921,21 @@ lane277next:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane278:
-	TBZ $0, R4, lane278next
+lane280:
+	TBZ $0, R4, lane280next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane278next:
+lane280next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane278
+	CBNZ R4, lane280
 	FMOVQ 1408(R0), F16
 	VMOV V2.B16, V1.B16
 	VMOV V16.B16, V2.B16
-	JMP join279
-branch282:
+	JMP join281
+branch284:
 	MOVD 704(R0), R1
 	FMOVQ 3824(R0), F15
 	WORD $0x4EAF8710 // add v16.4s, v24.4s, v15.4s
@@ -48898,16 +48955,16 @@ branch282:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane283:
-	TBZ $0, R4, lane283next
+lane285:
+	TBZ $0, R4, lane285next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane283next:
+lane285next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane283
+	CBNZ R4, lane285
 	FMOVQ 1408(R0), F16
 	MOVD 704(R0), R1
 	WORD $0x4E857B39 // zip2 v25.4s, v25.4s, v5.4s
@@ -48918,26 +48975,26 @@ lane283next:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane284:
-	TBZ $0, R4, lane284next
+lane286:
+	TBZ $0, R4, lane286next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane284next:
+lane286next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane284
+	CBNZ R4, lane286
 	FMOVQ 1408(R0), F5
 	FMOVQ 5328(R0), F22
 	VMOV V16.B16, V15.B16
 	VMOV V5.B16, V16.B16
 	FMOVQ 4544(R0), F5
-	JMP join285
-branch280:
+	JMP join287
+branch282:
 	FMOVQ 4272(R0), F17
-	JMP join286
-branch289:
+	JMP join288
+branch291:
 	MOVD 704(R0), R1
 	FMOVQ 3792(R0), F6
 	WORD $0x4EA6870F // add v15.4s, v24.4s, v6.4s
@@ -48961,46 +49018,6 @@ branch289:
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane290:
-	TBZ $0, R4, lane290next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane290next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane290
-	FMOVQ 1408(R0), F6
-	MOVD 704(R0), R1
-	WORD $0x4E887A73 // zip2 v19.4s, v19.4s, v8.4s
-	FMOVQ F12, 1344(R0)
-	WORD $0x4E953AC8 // zip1 v8.4s, v22.4s, v21.4s
-	FMOVQ F19, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane291:
-	TBZ $0, R4, lane291next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane291next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane291
-	FMOVQ 1408(R0), F15
-	MOVD 704(R0), R1
-	FMOVQ F29, 1344(R0)
-	FMOVQ F30, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane292:
 	TBZ $0, R4, lane292next
 	MOVD (R6)(R5<<3), R8
@@ -49011,13 +49028,12 @@ lane292next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane292
-	FMOVQ 1408(R0), F12
+	FMOVQ 1408(R0), F6
 	MOVD 704(R0), R1
-	WORD $0x4E957AD6 // zip2 v22.4s, v22.4s, v21.4s
-	FMOVQ F8, 1344(R0)
-	FMOVQ 3744(R0), F8
-	WORD $0x4EA88713 // add v19.4s, v24.4s, v8.4s
-	FMOVQ F22, 1360(R0)
+	WORD $0x4E887A73 // zip2 v19.4s, v19.4s, v8.4s
+	FMOVQ F12, 1344(R0)
+	WORD $0x4E953AC8 // zip1 v8.4s, v22.4s, v21.4s
+	FMOVQ F19, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
@@ -49033,14 +49049,10 @@ lane293next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane293
-	FMOVQ 1408(R0), F21
+	FMOVQ 1408(R0), F15
 	MOVD 704(R0), R1
-	WORD $0x6EB33516 // cmhi v22.4s, v8.4s, v19.4s
-	WORD $0x6EB68536 // sub v22.4s, v9.4s, v22.4s
-	WORD $0x4E963A70 // zip1 v16.4s, v19.4s, v22.4s
-	WORD $0x4E967A73 // zip2 v19.4s, v19.4s, v22.4s
-	FMOVQ F16, 1344(R0)
-	FMOVQ F19, 1360(R0)
+	FMOVQ F29, 1344(R0)
+	FMOVQ F30, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
@@ -49056,6 +49068,51 @@ lane294next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane294
+	FMOVQ 1408(R0), F12
+	MOVD 704(R0), R1
+	WORD $0x4E957AD6 // zip2 v22.4s, v22.4s, v21.4s
+	FMOVQ F8, 1344(R0)
+	FMOVQ 3744(R0), F8
+	WORD $0x4EA88713 // add v19.4s, v24.4s, v8.4s
+	FMOVQ F22, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane295:
+	TBZ $0, R4, lane295next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane295next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane295
+	FMOVQ 1408(R0), F21
+	MOVD 704(R0), R1
+	WORD $0x6EB33516 // cmhi v22.4s, v8.4s, v19.4s
+	WORD $0x6EB68536 // sub v22.4s, v9.4s, v22.4s
+	WORD $0x4E963A70 // zip1 v16.4s, v19.4s, v22.4s
+	WORD $0x4E967A73 // zip2 v19.4s, v19.4s, v22.4s
+	FMOVQ F16, 1344(R0)
+	FMOVQ F19, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane296:
+	TBZ $0, R4, lane296next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane296next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane296
 	FMOVQ 1408(R0), F16
 	FMOVQ 5344(R0), F8
 	FMOVQ 5328(R0), F22
@@ -49064,8 +49121,8 @@ lane294next:
 	VMOV V16.B16, V25.B16
 	VMOV V12.B16, V16.B16
 	FMOVQ 4768(R0), F12
-	JMP join295
-branch298:
+	JMP join297
+branch300:
 	MOVD 704(R0), R1
 	FMOVQ 2080(R0), F16
 	WORD $0x4EB08716 // add v22.4s, v24.4s, v16.4s
@@ -49089,46 +49146,6 @@ branch298:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane299:
-	TBZ $0, R4, lane299next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane299next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane299
-	FMOVQ 1408(R0), F22
-	MOVD 704(R0), R1
-	WORD $0x4E907B39 // zip2 v25.4s, v25.4s, v16.4s
-	FMOVQ F12, 1344(R0)
-	WORD $0x4E973AAC // zip1 v12.4s, v21.4s, v23.4s
-	FMOVQ F25, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane300:
-	TBZ $0, R4, lane300next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane300next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane300
-	FMOVQ 1408(R0), F16
-	MOVD 704(R0), R1
-	FMOVQ F29, 1344(R0)
-	FMOVQ F30, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane301:
 	TBZ $0, R4, lane301next
 	MOVD (R6)(R5<<3), R8
@@ -49139,13 +49156,12 @@ lane301next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane301
-	FMOVQ 1408(R0), F25
+	FMOVQ 1408(R0), F22
 	MOVD 704(R0), R1
-	WORD $0x4E977AB5 // zip2 v21.4s, v21.4s, v23.4s
+	WORD $0x4E907B39 // zip2 v25.4s, v25.4s, v16.4s
 	FMOVQ F12, 1344(R0)
-	FMOVQ 3744(R0), F12
-	WORD $0x4EAC8717 // add v23.4s, v24.4s, v12.4s
-	FMOVQ F21, 1360(R0)
+	WORD $0x4E973AAC // zip1 v12.4s, v21.4s, v23.4s
+	FMOVQ F25, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
@@ -49161,14 +49177,10 @@ lane302next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane302
-	FMOVQ 1408(R0), F27
+	FMOVQ 1408(R0), F16
 	MOVD 704(R0), R1
-	WORD $0x6EB73595 // cmhi v21.4s, v12.4s, v23.4s
-	WORD $0x6EB58535 // sub v21.4s, v9.4s, v21.4s
-	WORD $0x4E953AFD // zip1 v29.4s, v23.4s, v21.4s
-	WORD $0x4E957AF7 // zip2 v23.4s, v23.4s, v21.4s
 	FMOVQ F29, 1344(R0)
-	FMOVQ F23, 1360(R0)
+	FMOVQ F30, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
@@ -49184,27 +49196,72 @@ lane303next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane303
+	FMOVQ 1408(R0), F25
+	MOVD 704(R0), R1
+	WORD $0x4E977AB5 // zip2 v21.4s, v21.4s, v23.4s
+	FMOVQ F12, 1344(R0)
+	FMOVQ 3744(R0), F12
+	WORD $0x4EAC8717 // add v23.4s, v24.4s, v12.4s
+	FMOVQ F21, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane304:
+	TBZ $0, R4, lane304next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane304next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane304
+	FMOVQ 1408(R0), F27
+	MOVD 704(R0), R1
+	WORD $0x6EB73595 // cmhi v21.4s, v12.4s, v23.4s
+	WORD $0x6EB58535 // sub v21.4s, v9.4s, v21.4s
+	WORD $0x4E953AFD // zip1 v29.4s, v23.4s, v21.4s
+	WORD $0x4E957AF7 // zip2 v23.4s, v23.4s, v21.4s
+	FMOVQ F29, 1344(R0)
+	FMOVQ F23, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane305:
+	TBZ $0, R4, lane305next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane305next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane305
 	FMOVQ 1408(R0), F21
 	FMOVQ 4272(R0), F12
 	VMOV V16.B16, V23.B16
 	VMOV V22.B16, V16.B16
 	VMOV V21.B16, V22.B16
 	FMOVQ 5376(R0), F21
-	JMP join304
-branch274:
+	JMP join306
+branch276:
 	FMOVQ 6608(R0), F7
 	FMOVQ 6352(R0), F11
 	FMOVQ 6464(R0), F16
 	FMOVQ 6432(R0), F29
 	FMOVQ 6384(R0), F30
-	JMP join305
-branch267:
+	JMP join307
+branch269:
 	FMOVQ 6608(R0), F7
 	FMOVQ 6352(R0), F11
 	FMOVQ 6432(R0), F29
 	FMOVQ 6384(R0), F30
-	JMP join306
-branch310:
+	JMP join308
+branch312:
 	MOVD 704(R0), R1
 	FMOVQ 2272(R0), F17
 	WORD $0x4EB18712 // add v18.4s, v24.4s, v17.4s
@@ -49233,46 +49290,6 @@ branch310:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane311:
-	TBZ $0, R4, lane311next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane311next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane311
-	FMOVQ 1408(R0), F18
-	MOVD 704(R0), R1
-	WORD $0x4E917B9C // zip2 v28.4s, v28.4s, v17.4s
-	FMOVQ F5, 1344(R0)
-	WORD $0x4E963991 // zip1 v17.4s, v12.4s, v22.4s
-	FMOVQ F28, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane312:
-	TBZ $0, R4, lane312next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane312next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane312
-	FMOVQ 1408(R0), F20
-	MOVD 704(R0), R1
-	FMOVQ F5, 1344(R0)
-	FMOVQ F28, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane313:
 	TBZ $0, R4, lane313next
 	MOVD (R6)(R5<<3), R8
@@ -49283,13 +49300,12 @@ lane313next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane313
-	FMOVQ 1408(R0), F5
+	FMOVQ 1408(R0), F18
 	MOVD 704(R0), R1
-	WORD $0x4E96798C // zip2 v12.4s, v12.4s, v22.4s
-	FMOVQ F17, 1344(R0)
-	FMOVQ 2080(R0), F17
-	WORD $0x4EB18716 // add v22.4s, v24.4s, v17.4s
-	FMOVQ F12, 1360(R0)
+	WORD $0x4E917B9C // zip2 v28.4s, v28.4s, v17.4s
+	FMOVQ F5, 1344(R0)
+	WORD $0x4E963991 // zip1 v17.4s, v12.4s, v22.4s
+	FMOVQ F28, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
@@ -49305,6 +49321,47 @@ lane314next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane314
+	FMOVQ 1408(R0), F20
+	MOVD 704(R0), R1
+	FMOVQ F5, 1344(R0)
+	FMOVQ F28, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane315:
+	TBZ $0, R4, lane315next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane315next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane315
+	FMOVQ 1408(R0), F5
+	MOVD 704(R0), R1
+	WORD $0x4E96798C // zip2 v12.4s, v12.4s, v22.4s
+	FMOVQ F17, 1344(R0)
+	FMOVQ 2080(R0), F17
+	WORD $0x4EB18716 // add v22.4s, v24.4s, v17.4s
+	FMOVQ F12, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane316:
+	TBZ $0, R4, lane316next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane316next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane316
 	FMOVQ 1408(R0), F12
 	MOVD 704(R0), R1
 	WORD $0x6EB6363C // cmhi v28.4s, v17.4s, v22.4s
@@ -49329,47 +49386,6 @@ lane314next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane315:
-	TBZ $0, R4, lane315next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane315next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane315
-	FMOVQ 1408(R0), F28
-	MOVD 704(R0), R1
-	FMOVQ F8, 1344(R0)
-	FMOVQ F22, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane316:
-	TBZ $0, R4, lane316next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane316next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane316
-	FMOVQ 1408(R0), F8
-	MOVD 704(R0), R1
-	WORD $0x4E9939B6 // zip1 v22.4s, v13.4s, v25.4s
-	WORD $0x4E9979AD // zip2 v13.4s, v13.4s, v25.4s
-	WORD $0x6EB18531 // sub v17.4s, v9.4s, v17.4s
-	FMOVQ F22, 1344(R0)
-	FMOVQ F13, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane317:
 	TBZ $0, R4, lane317next
 	MOVD (R6)(R5<<3), R8
@@ -49380,10 +49396,10 @@ lane317next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane317
-	FMOVQ 1408(R0), F25
+	FMOVQ 1408(R0), F28
 	MOVD 704(R0), R1
-	FMOVQ F22, 1344(R0)
-	FMOVQ F13, 1360(R0)
+	FMOVQ F8, 1344(R0)
+	FMOVQ F22, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
@@ -49399,15 +49415,13 @@ lane318next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane318
-	FMOVQ 1408(R0), F13
+	FMOVQ 1408(R0), F8
 	MOVD 704(R0), R1
-	WORD $0x4E913AF6 // zip1 v22.4s, v23.4s, v17.4s
-	WORD $0x4E917AF7 // zip2 v23.4s, v23.4s, v17.4s
-	FMOVQ 3952(R0), F17
-	FMOVQ F27, 5856(R0)
-	WORD $0x4EB1871B // add v27.4s, v24.4s, v17.4s
+	WORD $0x4E9939B6 // zip1 v22.4s, v13.4s, v25.4s
+	WORD $0x4E9979AD // zip2 v13.4s, v13.4s, v25.4s
+	WORD $0x6EB18531 // sub v17.4s, v9.4s, v17.4s
 	FMOVQ F22, 1344(R0)
-	FMOVQ F23, 1360(R0)
+	FMOVQ F13, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
@@ -49423,14 +49437,10 @@ lane319next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane319
-	FMOVQ 1408(R0), F22
+	FMOVQ 1408(R0), F25
 	MOVD 704(R0), R1
-	WORD $0x6EBB3637 // cmhi v23.4s, v17.4s, v27.4s
-	WORD $0x6EB78537 // sub v23.4s, v9.4s, v23.4s
-	WORD $0x4E973B71 // zip1 v17.4s, v27.4s, v23.4s
-	WORD $0x4E977B7B // zip2 v27.4s, v27.4s, v23.4s
-	FMOVQ F17, 1344(R0)
-	FMOVQ F27, 1360(R0)
+	FMOVQ F22, 1344(R0)
+	FMOVQ F13, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
@@ -49446,6 +49456,53 @@ lane320next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane320
+	FMOVQ 1408(R0), F13
+	MOVD 704(R0), R1
+	WORD $0x4E913AF6 // zip1 v22.4s, v23.4s, v17.4s
+	WORD $0x4E917AF7 // zip2 v23.4s, v23.4s, v17.4s
+	FMOVQ 3952(R0), F17
+	FMOVQ F27, 5856(R0)
+	WORD $0x4EB1871B // add v27.4s, v24.4s, v17.4s
+	FMOVQ F22, 1344(R0)
+	FMOVQ F23, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane321:
+	TBZ $0, R4, lane321next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane321next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane321
+	FMOVQ 1408(R0), F22
+	MOVD 704(R0), R1
+	WORD $0x6EBB3637 // cmhi v23.4s, v17.4s, v27.4s
+	WORD $0x6EB78537 // sub v23.4s, v9.4s, v23.4s
+	WORD $0x4E973B71 // zip1 v17.4s, v27.4s, v23.4s
+	WORD $0x4E977B7B // zip2 v27.4s, v27.4s, v23.4s
+	FMOVQ F17, 1344(R0)
+	FMOVQ F27, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane322:
+	TBZ $0, R4, lane322next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane322next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane322
 	FMOVQ 1408(R0), F17
 	FMOVQ 5744(R0), F23
 	FMOVQ 5856(R0), F27
@@ -49467,8 +49524,8 @@ lane320next:
 	VMOV V18.B16, V17.B16
 	VMOV V5.B16, V18.B16
 	FMOVQ 5904(R0), F5
-	JMP join321
-branch322:
+	JMP join323
+branch324:
 	WORD $0x4E251F73 // and v19.16b, v27.16b, v5.16b
 	WORD $0x6EB78F7A // cmeq v26.4s, v27.4s, v23.4s
 	WORD $0x4E371F62 // and v2.16b, v27.16b, v23.16b
@@ -49478,56 +49535,16 @@ branch322:
 	VBSL V9.B16, V2.B16, V21.B16
 	FMOVQ 2832(R0), F2
 	VMOV V21.B16, V9.B16
-	JMP join323
-branch308:
+	JMP join325
+branch310:
 	FMOVQ 6464(R0), F14
-	JMP join324
-branch328:
+	JMP join326
+branch330:
 	MOVD 704(R0), R1
 	FMOVQ 6480(R0), F19
 	FMOVQ F19, 1344(R0)
 	FMOVQ 6272(R0), F20
 	FMOVQ F20, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane329:
-	TBZ $0, R4, lane329next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane329next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane329
-	FMOVQ 1408(R0), F21
-	MOVD 704(R0), R1
-	FMOVQ 6448(R0), F22
-	FMOVQ F22, 1344(R0)
-	FMOVQ 6736(R0), F24
-	FMOVQ F24, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane330:
-	TBZ $0, R4, lane330next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane330next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane330
-	FMOVQ 1408(R0), F25
-	MOVD 704(R0), R1
-	FMOVQ F22, 1344(R0)
-	FMOVQ F24, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -49543,12 +49560,12 @@ lane331next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane331
-	FMOVQ 1408(R0), F26
+	FMOVQ 1408(R0), F21
 	MOVD 704(R0), R1
-	FMOVQ 6496(R0), F28
-	FMOVQ F28, 1344(R0)
-	FMOVQ 6304(R0), F29
-	FMOVQ F29, 1360(R0)
+	FMOVQ 6448(R0), F22
+	FMOVQ F22, 1344(R0)
+	FMOVQ 6736(R0), F24
+	FMOVQ F24, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -49564,12 +49581,10 @@ lane332next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane332
-	FMOVQ 1408(R0), F30
+	FMOVQ 1408(R0), F25
 	MOVD 704(R0), R1
-	FMOVQ 6000(R0), F29
-	FMOVQ F29, 1344(R0)
-	FMOVQ 6432(R0), F28
-	FMOVQ F28, 1360(R0)
+	FMOVQ F22, 1344(R0)
+	FMOVQ F24, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -49585,10 +49600,12 @@ lane333next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane333
-	FMOVQ 1408(R0), F24
+	FMOVQ 1408(R0), F26
 	MOVD 704(R0), R1
-	FMOVQ F29, 1344(R0)
-	FMOVQ F28, 1360(R0)
+	FMOVQ 6496(R0), F28
+	FMOVQ F28, 1344(R0)
+	FMOVQ 6304(R0), F29
+	FMOVQ F29, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -49604,6 +49621,46 @@ lane334next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane334
+	FMOVQ 1408(R0), F30
+	MOVD 704(R0), R1
+	FMOVQ 6000(R0), F29
+	FMOVQ F29, 1344(R0)
+	FMOVQ 6432(R0), F28
+	FMOVQ F28, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane335:
+	TBZ $0, R4, lane335next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane335next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane335
+	FMOVQ 1408(R0), F24
+	MOVD 704(R0), R1
+	FMOVQ F29, 1344(R0)
+	FMOVQ F28, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane336:
+	TBZ $0, R4, lane336next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane336next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane336
 	FMOVQ 1408(R0), F28
 	VMOV V21.B16, V20.B16
 	VMOV V25.B16, V21.B16
@@ -49611,53 +49668,13 @@ lane334next:
 	VMOV V24.B16, V25.B16
 	VMOV V30.B16, V24.B16
 	VMOV V28.B16, V26.B16
-	JMP join335
-branch338:
+	JMP join337
+branch340:
 	MOVD 704(R0), R1
 	FMOVQ 6480(R0), F8
 	FMOVQ F8, 1344(R0)
 	FMOVQ 6272(R0), F10
 	FMOVQ F10, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane339:
-	TBZ $0, R4, lane339next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane339next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane339
-	FMOVQ 1408(R0), F23
-	MOVD 704(R0), R1
-	FMOVQ 6448(R0), F11
-	FMOVQ F11, 1344(R0)
-	FMOVQ 6736(R0), F17
-	FMOVQ F17, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane340:
-	TBZ $0, R4, lane340next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane340next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane340
-	FMOVQ 1408(R0), F20
-	MOVD 704(R0), R1
-	FMOVQ F11, 1344(R0)
-	FMOVQ F17, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -49673,11 +49690,11 @@ lane341next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane341
-	FMOVQ 1408(R0), F30
+	FMOVQ 1408(R0), F23
 	MOVD 704(R0), R1
-	FMOVQ 6496(R0), F17
-	FMOVQ F17, 1344(R0)
-	FMOVQ 6304(R0), F17
+	FMOVQ 6448(R0), F11
+	FMOVQ F11, 1344(R0)
+	FMOVQ 6736(R0), F17
 	FMOVQ F17, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
@@ -49694,12 +49711,10 @@ lane342next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane342
-	FMOVQ 1408(R0), F17
+	FMOVQ 1408(R0), F20
 	MOVD 704(R0), R1
-	FMOVQ 6000(R0), F11
 	FMOVQ F11, 1344(R0)
-	FMOVQ 6432(R0), F10
-	FMOVQ F10, 1360(R0)
+	FMOVQ F17, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -49715,10 +49730,12 @@ lane343next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane343
-	FMOVQ 1408(R0), F8
+	FMOVQ 1408(R0), F30
 	MOVD 704(R0), R1
-	FMOVQ F11, 1344(R0)
-	FMOVQ F10, 1360(R0)
+	FMOVQ 6496(R0), F17
+	FMOVQ F17, 1344(R0)
+	FMOVQ 6304(R0), F17
+	FMOVQ F17, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -49734,6 +49751,46 @@ lane344next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane344
+	FMOVQ 1408(R0), F17
+	MOVD 704(R0), R1
+	FMOVQ 6000(R0), F11
+	FMOVQ F11, 1344(R0)
+	FMOVQ 6432(R0), F10
+	FMOVQ F10, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane345:
+	TBZ $0, R4, lane345next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane345next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane345
+	FMOVQ 1408(R0), F8
+	MOVD 704(R0), R1
+	FMOVQ F11, 1344(R0)
+	FMOVQ F10, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane346:
+	TBZ $0, R4, lane346next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane346next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane346
 	FMOVQ 1408(R0), F10
 	VMOV V20.B16, V11.B16
 	VMOV V30.B16, V20.B16
@@ -49741,8 +49798,8 @@ lane344next:
 	VMOV V8.B16, V17.B16
 	VMOV V10.B16, V8.B16
 	FMOVQ 1856(R0), F10
-	JMP join345
-branch346:
+	JMP join347
+branch348:
 	MOVD $13, R4
 	JMP suspend
 resume13:
@@ -49751,8 +49808,8 @@ resume13:
 	FMOVQ 2896(R0), F10
 	WORD $0x4EAA3508 // cmgt v8.4s, v8.4s, v10.4s
 	WORD $0x4E281DEF // and v15.16b, v15.16b, v8.16b
-	JMP join347
-branch350:
+	JMP join349
+branch352:
 	FMOVQ 5552(R0), F4
 	WORD $0x4E241CF4 // and v20.16b, v7.16b, v4.16b
 	FMOVQ 5376(R0), F22
@@ -49765,8 +49822,8 @@ branch350:
 	VBSL V23.B16, V20.B16, V25.B16
 	VBSL V21.B16, V25.B16, V9.B16
 	VMOV V9.B16, V21.B16
-	JMP join351
-branch353:
+	JMP join353
+branch355:
 	MOVD 704(R0), R1
 	FMOVQ 6160(R0), F2
 	FMOVQ 3984(R0), F4
@@ -49792,46 +49849,6 @@ branch353:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane354:
-	TBZ $0, R4, lane354next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane354next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane354
-	FMOVQ 1408(R0), F9
-	MOVD 704(R0), R1
-	FMOVQ F22, 1344(R0)
-	FMOVQ F7, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane355:
-	TBZ $0, R4, lane355next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane355next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane355
-	FMOVQ 1408(R0), F7
-	MOVD 704(R0), R1
-	WORD $0x4E9A7A94 // zip2 v20.4s, v20.4s, v26.4s
-	FMOVQ F25, 1344(R0)
-	WORD $0x4E9C3AF6 // zip1 v22.4s, v23.4s, v28.4s
-	FMOVQ F20, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane356:
 	TBZ $0, R4, lane356next
 	MOVD (R6)(R5<<3), R8
@@ -49842,11 +49859,10 @@ lane356next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane356
-	FMOVQ 1408(R0), F20
+	FMOVQ 1408(R0), F9
 	MOVD 704(R0), R1
-	WORD $0x4E9C7AF7 // zip2 v23.4s, v23.4s, v28.4s
 	FMOVQ F22, 1344(R0)
-	FMOVQ F23, 1360(R0)
+	FMOVQ F7, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
@@ -49862,13 +49878,54 @@ lane357next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane357
+	FMOVQ 1408(R0), F7
+	MOVD 704(R0), R1
+	WORD $0x4E9A7A94 // zip2 v20.4s, v20.4s, v26.4s
+	FMOVQ F25, 1344(R0)
+	WORD $0x4E9C3AF6 // zip1 v22.4s, v23.4s, v28.4s
+	FMOVQ F20, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane358:
+	TBZ $0, R4, lane358next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane358next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane358
+	FMOVQ 1408(R0), F20
+	MOVD 704(R0), R1
+	WORD $0x4E9C7AF7 // zip2 v23.4s, v23.4s, v28.4s
+	FMOVQ F22, 1344(R0)
+	FMOVQ F23, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane359:
+	TBZ $0, R4, lane359next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane359next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane359
 	FMOVQ 1408(R0), F22
 	VMOV V9.B16, V2.B16
 	VMOV V7.B16, V4.B16
 	VMOV V20.B16, V7.B16
 	VMOV V22.B16, V9.B16
-	JMP join358
-branch349:
+	JMP join360
+branch351:
 	FMOVQ 6384(R0), F8
 	FMOVQ 6608(R0), F3
 	FMOVQ 6640(R0), F7
@@ -49881,18 +49938,18 @@ branch349:
 	FMOVQ 6576(R0), F0
 	FMOVQ 6624(R0), F29
 	FMOVQ 6016(R0), F30
-	JMP join359
-branch307:
+	JMP join361
+branch309:
 	FMOVQ 6464(R0), F5
-	JMP join360
-branch266:
+	JMP join362
+branch268:
 	FMOVQ 6608(R0), F7
 	FMOVQ 6352(R0), F8
 	FMOVQ 6464(R0), F5
 	FMOVQ 6432(R0), F29
 	FMOVQ 6384(R0), F30
-	JMP join361
-branch253:
+	JMP join363
+branch255:
 	FMOVQ 6176(R0), F12
 	FMOVQ 6608(R0), F15
 	FMOVQ 6352(R0), F8
@@ -49900,8 +49957,8 @@ branch253:
 	FMOVQ 6464(R0), F5
 	FMOVQ 6432(R0), F29
 	FMOVQ 6384(R0), F30
-	JMP join362
-branch231:
+	JMP join364
+branch233:
 	FMOVQ 6000(R0), F2
 	FMOVQ 6176(R0), F12
 	FMOVQ 6608(R0), F15
@@ -49911,8 +49968,8 @@ branch231:
 	FMOVQ 6464(R0), F5
 	FMOVQ 6432(R0), F29
 	FMOVQ 6640(R0), F30
-	JMP join363
-branch207:
+	JMP join365
+branch209:
 	FMOVQ 6624(R0), F1
 	FMOVQ 6000(R0), F27
 	FMOVQ 6176(R0), F12
@@ -49924,8 +49981,8 @@ branch207:
 	FMOVQ 6464(R0), F5
 	FMOVQ 6432(R0), F29
 	FMOVQ 6640(R0), F30
-	JMP join364
-branch366:
+	JMP join366
+branch368:
 	FMOVQ 5376(R0), F12
 	WORD $0x6EAC8C35 // cmeq v21.4s, v1.4s, v12.4s
 	WORD $0x4E2C1C24 // and v4.16b, v1.16b, v12.16b
@@ -49934,8 +49991,8 @@ branch366:
 	VBSL V21.B16, V0.B16, V4.B16
 	VBIT V7.B16, V4.B16, V11.B16
 	FMOVQ 3056(R0), F4
-	JMP join367
-branch368:
+	JMP join369
+branch370:
 	FMOVQ 5376(R0), F19
 	VORR V19.B16, V0.B16, V0.B16
 	WORD $0x6EB38C35 // cmeq v21.4s, v1.4s, v19.4s
@@ -49945,8 +50002,8 @@ branch368:
 	VBSL V21.B16, V0.B16, V1.B16
 	VBSL V25.B16, V1.B16, V7.B16
 	VMOV V7.B16, V25.B16
-	JMP join369
-branch371:
+	JMP join371
+branch373:
 	MOVD 704(R0), R1
 	FMOVQ 6160(R0), F8
 	FMOVQ 2656(R0), F12
@@ -49968,45 +50025,6 @@ branch371:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane372:
-	TBZ $0, R4, lane372next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane372next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane372
-	FMOVQ 1408(R0), F13
-	MOVD 704(R0), R1
-	WORD $0x4E977908 // zip2 v8.4s, v8.4s, v23.4s
-	FMOVQ F22, 1344(R0)
-	FMOVQ F8, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane373:
-	TBZ $0, R4, lane373next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane373next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane373
-	FMOVQ 1408(R0), F23
-	MOVD 704(R0), R1
-	FMOVQ F22, 1344(R0)
-	FMOVQ F8, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane374:
 	TBZ $0, R4, lane374next
 	MOVD (R6)(R5<<3), R8
@@ -50017,10 +50035,49 @@ lane374next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane374
+	FMOVQ 1408(R0), F13
+	MOVD 704(R0), R1
+	WORD $0x4E977908 // zip2 v8.4s, v8.4s, v23.4s
+	FMOVQ F22, 1344(R0)
+	FMOVQ F8, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane375:
+	TBZ $0, R4, lane375next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane375next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane375
+	FMOVQ 1408(R0), F23
+	MOVD 704(R0), R1
+	FMOVQ F22, 1344(R0)
+	FMOVQ F8, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane376:
+	TBZ $0, R4, lane376next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane376next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane376
 	FMOVQ 1408(R0), F22
 	VMOV V23.B16, V20.B16
-	JMP join375
-branch380:
+	JMP join377
+branch382:
 	FMOVQ 5376(R0), F4
 	WORD $0x6EA48D26 // cmeq v6.4s, v9.4s, v4.4s
 	FMOVQ 3712(R0), F14
@@ -50045,12 +50102,12 @@ branch380:
 	VBSL V9.B16, V7.B16, V27.B16
 	VBSL V13.B16, V27.B16, V5.B16
 	VMOV V5.B16, V13.B16
-	JMP join381
-branch365:
+	JMP join383
+branch367:
 	FMOVQ 5792(R0), F0
 	FMOVQ 5840(R0), F30
-	JMP join383
-branch385:
+	JMP join385
+branch387:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -50064,40 +50121,40 @@ branch385:
 	JMP suspend
 resume14:
 	WORD $0x4E691E73 // bic v19.16b, v19.16b, v9.16b
-	JMP join386
-branch387:
-	MOVD R1, R10
-	ADD $1536, R0, R1
 	JMP join388
 branch389:
+	MOVD R1, R10
+	ADD $1536, R0, R1
+	JMP join390
+branch391:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane390:
-	TBZ $0, R4, lane390next
+lane392:
+	TBZ $0, R4, lane392next
 	MOVD $64, R6
 	MUL R5, R6
 	ADD $64, R6, R7
-lane390word:
+lane392word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane390word
-lane390next:
+	BNE lane392word
+lane392next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane390
-	JMP join391
-branch392:
+	CBNZ R4, lane392
+	JMP join393
+branch394:
 	MOVD $15, R4
 	JMP suspend
 resume15:
-	JMP join393
-branch397:
+	JMP join395
+branch399:
 	FMOVQ 5248(R0), F22
-	JMP join398
-branch407:
+	JMP join400
+branch411:
 	MOVD $16, R4
 	JMP suspend
 resume16:
@@ -50105,14 +50162,14 @@ resume16:
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EAD35CE // cmgt v14.4s, v14.4s, v13.4s
 	WORD $0x4E2E1C42 // and v2.16b, v2.16b, v14.16b
-	JMP join408
+	JMP join412
+branch403:
+	FMOVQ 5248(R0), F15
+	JMP join414
 branch401:
 	FMOVQ 5248(R0), F15
-	JMP join410
-branch399:
-	FMOVQ 5248(R0), F15
-	JMP join411
-branch415:
+	JMP join415
+branch419:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -50126,8 +50183,8 @@ branch415:
 	JMP suspend
 resume17:
 	WORD $0x4E6C1ED6 // bic v22.16b, v22.16b, v12.16b
-	JMP join416
-branch418:
+	JMP join420
+branch422:
 	MOVD $18, R4
 	JMP suspend
 resume18:
@@ -50135,13 +50192,13 @@ resume18:
 	VDUP V15.S[0], V15.S4
 	WORD $0x4EA735EF // cmgt v15.4s, v15.4s, v7.4s
 	WORD $0x4E2F1ED6 // and v22.16b, v22.16b, v15.16b
-	JMP join419
-branch421:
+	JMP join423
+branch425:
 	FMOVQ 6112(R0), F14
 	FMOVQ 6208(R0), F18
 	FMOVQ 6144(R0), F15
-	JMP join423
-branch425:
+	JMP join427
+branch429:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -50155,8 +50212,8 @@ branch425:
 	JMP suspend
 resume19:
 	WORD $0x4E631DEF // bic v15.16b, v15.16b, v3.16b
-	JMP join426
-branch429:
+	JMP join430
+branch433:
 	VSHL $4, V10.S4, V9.S4
 	VSHL $4, V1.S4, V1.S4
 	VUSHR $28, V10.S4, V10.S4
@@ -50175,16 +50232,16 @@ branch429:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane430:
-	TBZ $0, R4, lane430next
+lane434:
+	TBZ $0, R4, lane434next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane430next:
+lane434next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane430
+	CBNZ R4, lane434
 	FMOVQ 1408(R0), F9
 	MOVD 624(R0), R1
 	WORD $0x4E8A39C1 // zip1 v1.4s, v14.4s, v10.4s
@@ -50196,20 +50253,20 @@ lane430next:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane431:
-	TBZ $0, R4, lane431next
+lane435:
+	TBZ $0, R4, lane435next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane431next:
+lane435next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane431
+	CBNZ R4, lane435
 	FMOVQ 1408(R0), F1
 	VMOV V1.B16, V13.B16
-	JMP join432
-branch434:
+	JMP join436
+branch438:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -50223,8 +50280,8 @@ branch434:
 	JMP suspend
 resume20:
 	WORD $0x4E731DCE // bic v14.16b, v14.16b, v19.16b
-	JMP join435
-branch437:
+	JMP join439
+branch441:
 	FMOVQ 6112(R0), F31
 	FMOVQ F31, 6608(R0)
 	FMOVQ F25, 6384(R0)
@@ -50234,8 +50291,8 @@ branch437:
 	FMOVQ F31, 5888(R0)
 	FMOVQ 4560(R0), F31
 	FMOVQ F31, 5904(R0)
-	JMP join438
-branch439:
+	JMP join442
+branch443:
 	WORD $0x4E3E1C28 // and v8.16b, v1.16b, v30.16b
 	FMOVQ 5920(R0), F11
 	WORD $0x6EAB8C2F // cmeq v15.4s, v1.4s, v11.4s
@@ -50246,12 +50303,12 @@ branch439:
 	VBSL V15.B16, V8.B16, V16.B16
 	VBSL V2.B16, V16.B16, V27.B16
 	VMOV V27.B16, V2.B16
-	JMP join440
-branch441:
+	JMP join444
+branch445:
 	FMOVQ 5888(R0), F1
 	FMOVQ 5904(R0), F11
-	JMP join442
-branch444:
+	JMP join446
+branch448:
 	FMOVQ 6336(R0), F6
 	WORD $0x4E261CEC // and v12.16b, v7.16b, v6.16b
 	FMOVQ 5920(R0), F14
@@ -50263,12 +50320,12 @@ branch444:
 	VBSL V15.B16, V12.B16, V7.B16
 	VBSL V24.B16, V7.B16, V16.B16
 	VMOV V16.B16, V24.B16
-	JMP join445
-branch446:
+	JMP join449
+branch450:
 	FMOVQ 5872(R0), F26
 	FMOVQ 6384(R0), F7
-	JMP join447
-branch451:
+	JMP join451
+branch455:
 	FMOVQ 5920(R0), F0
 	WORD $0x6EA08F82 // cmeq v2.4s, v28.4s, v0.4s
 	FMOVQ 4032(R0), F5
@@ -50293,8 +50350,8 @@ branch451:
 	VBSL V28.B16, V9.B16, V3.B16
 	VBSL V18.B16, V3.B16, V16.B16
 	VMOV V16.B16, V18.B16
-	JMP join452
-branch455:
+	JMP join456
+branch459:
 	MOVD 864(R0), R1
 	FMOVQ 6624(R0), F1
 	FMOVQ 3584(R0), F3
@@ -50312,30 +50369,30 @@ branch455:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane456:
-	TBZ $0, R4, lane456next
+lane460:
+	TBZ $0, R4, lane460next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane456next:
+lane460next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane456
+	CBNZ R4, lane460
 	FMOVQ 1408(R0), F6
 	VMOV V6.B16, V3.B16
-	JMP join457
-branch459:
+	JMP join461
+branch463:
 	VMOV V25.B16, V20.B16
 	VMOV V23.B16, V22.B16
 	VMOV V26.B16, V24.B16
 	VMOV V19.B16, V29.B16
-	JMP join460
-branch458:
+	JMP join464
+branch462:
 	FMOVQ 2992(R0), F3
 	FMOVQ 3456(R0), F12
-	JMP join461
-branch463:
+	JMP join465
+branch467:
 	MOVD 864(R0), R1
 	FMOVQ 6592(R0), F0
 	FMOVQ F0, 1344(R0)
@@ -50346,16 +50403,16 @@ branch463:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane464:
-	TBZ $0, R4, lane464next
+lane468:
+	TBZ $0, R4, lane468next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane464next:
+lane468next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane464
+	CBNZ R4, lane468
 	FMOVQ 1408(R0), F7
 	MOVD 864(R0), R1
 	FMOVQ 6624(R0), F0
@@ -50382,16 +50439,16 @@ lane464next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane465:
-	TBZ $0, R4, lane465next
+lane469:
+	TBZ $0, R4, lane469next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane465next:
+lane469next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane465
+	CBNZ R4, lane469
 	FMOVQ 1408(R0), F10
 	MOVD 864(R0), R1
 	WORD $0x4E9479CE // zip2 v14.4s, v14.4s, v20.4s
@@ -50403,16 +50460,16 @@ lane465next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane466:
-	TBZ $0, R4, lane466next
+lane470:
+	TBZ $0, R4, lane470next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane466next:
+lane470next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane466
+	CBNZ R4, lane470
 	FMOVQ 1408(R0), F14
 	MOVD 864(R0), R1
 	WORD $0x4E957A31 // zip2 v17.4s, v17.4s, v21.4s
@@ -50425,16 +50482,16 @@ lane466next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane467:
-	TBZ $0, R4, lane467next
+lane471:
+	TBZ $0, R4, lane471next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane467next:
+lane471next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane467
+	CBNZ R4, lane471
 	FMOVQ 1408(R0), F17
 	MOVD 864(R0), R1
 	WORD $0x6EB43655 // cmhi v21.4s, v18.4s, v20.4s
@@ -50455,16 +50512,16 @@ lane467next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane468:
-	TBZ $0, R4, lane468next
+lane472:
+	TBZ $0, R4, lane472next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane468next:
+lane472next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane468
+	CBNZ R4, lane472
 	FMOVQ 1408(R0), F20
 	MOVD 864(R0), R1
 	WORD $0x4E923B95 // zip1 v21.4s, v28.4s, v18.4s
@@ -50477,16 +50534,16 @@ lane468next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane469:
-	TBZ $0, R4, lane469next
+lane473:
+	TBZ $0, R4, lane473next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane469next:
+lane473next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane469
+	CBNZ R4, lane473
 	FMOVQ 1408(R0), F18
 	MOVD 864(R0), R1
 	WORD $0x4E9B3BD5 // zip1 v21.4s, v30.4s, v27.4s
@@ -50500,16 +50557,16 @@ lane469next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane470:
-	TBZ $0, R4, lane470next
+lane474:
+	TBZ $0, R4, lane474next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane470next:
+lane474next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane470
+	CBNZ R4, lane474
 	FMOVQ 1408(R0), F21
 	MOVD 864(R0), R1
 	WORD $0x6EBC377D // cmhi v29.4s, v27.4s, v28.4s
@@ -50530,16 +50587,16 @@ lane470next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane471:
-	TBZ $0, R4, lane471next
+lane475:
+	TBZ $0, R4, lane475next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane471next:
+lane475next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane471
+	CBNZ R4, lane475
 	FMOVQ 1408(R0), F11
 	MOVD 864(R0), R1
 	WORD $0x4E883A1C // zip1 v28.4s, v16.4s, v8.4s
@@ -50552,16 +50609,16 @@ lane471next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane472:
-	TBZ $0, R4, lane472next
+lane476:
+	TBZ $0, R4, lane476next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane472next:
+lane476next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane472
+	CBNZ R4, lane476
 	FMOVQ 1408(R0), F8
 	MOVD 864(R0), R1
 	WORD $0x4E9E3810 // zip1 v16.4s, v0.4s, v30.4s
@@ -50573,16 +50630,16 @@ lane472next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane473:
-	TBZ $0, R4, lane473next
+lane477:
+	TBZ $0, R4, lane477next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane473next:
+lane477next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane473
+	CBNZ R4, lane477
 	FMOVQ 1408(R0), F0
 	VMOV V18.B16, V16.B16
 	VMOV V11.B16, V18.B16
@@ -50594,14 +50651,14 @@ lane473next:
 	VMOV V20.B16, V14.B16
 	VMOV V8.B16, V20.B16
 	FMOVQ 1856(R0), F8
-	JMP join474
-branch436:
+	JMP join478
+branch440:
 	FMOVQ 5248(R0), F2
-	JMP join475
-branch433:
+	JMP join479
+branch437:
 	FMOVQ 5248(R0), F2
-	JMP join476
-branch479:
+	JMP join480
+branch483:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -50615,8 +50672,8 @@ branch479:
 	JMP suspend
 resume21:
 	WORD $0x4E7D1F9C // bic v28.16b, v28.16b, v29.16b
-	JMP join480
-branch483:
+	JMP join484
+branch487:
 	MOVD 784(R0), R1
 	FMOVQ 5344(R0), F26
 	FMOVQ F30, 6000(R0)
@@ -50646,16 +50703,16 @@ branch483:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane484:
-	TBZ $0, R4, lane484next
+lane488:
+	TBZ $0, R4, lane488next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane484next:
+lane488next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane484
+	CBNZ R4, lane488
 	FMOVQ 1408(R0), F1
 	MOVD 784(R0), R1
 	WORD $0x4E9A7929 // zip2 v9.4s, v9.4s, v26.4s
@@ -50667,16 +50724,16 @@ lane484next:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane485:
-	TBZ $0, R4, lane485next
+lane489:
+	TBZ $0, R4, lane489next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane485next:
+lane489next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane485
+	CBNZ R4, lane489
 	FMOVQ 1408(R0), F9
 	MOVD 784(R0), R1
 	WORD $0x4E9D7842 // zip2 v2.4s, v2.4s, v29.4s
@@ -50689,16 +50746,16 @@ lane485next:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane486:
-	TBZ $0, R4, lane486next
+lane490:
+	TBZ $0, R4, lane490next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane486next:
+lane490next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane486
+	CBNZ R4, lane490
 	FMOVQ 1408(R0), F2
 	MOVD 784(R0), R1
 	WORD $0x6EBA347D // cmhi v29.4s, v3.4s, v26.4s
@@ -50717,16 +50774,16 @@ lane486next:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane487:
-	TBZ $0, R4, lane487next
+lane491:
+	TBZ $0, R4, lane491next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane487next:
+lane491next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane487
+	CBNZ R4, lane491
 	FMOVQ 1408(R0), F26
 	MOVD 784(R0), R1
 	WORD $0x4E8D387D // zip1 v29.4s, v3.4s, v13.4s
@@ -50738,16 +50795,16 @@ lane487next:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane488:
-	TBZ $0, R4, lane488next
+lane492:
+	TBZ $0, R4, lane492next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane488next:
+lane492next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane488
+	CBNZ R4, lane492
 	FMOVQ 1408(R0), F3
 	FMOVQ 6272(R0), F13
 	FMOVQ 6736(R0), F29
@@ -50761,8 +50818,8 @@ lane488next:
 	FMOVQ 6496(R0), F1
 	FMOVQ F3, 6480(R0)
 	FMOVQ 6624(R0), F3
-	JMP join489
-branch496:
+	JMP join493
+branch500:
 	FMOVQ 5920(R0), F3
 	WORD $0x6EA38E84 // cmeq v4.4s, v20.4s, v3.4s
 	FMOVQ 4032(R0), F12
@@ -50787,8 +50844,8 @@ branch496:
 	VBSL V20.B16, V29.B16, V2.B16
 	VBSL V11.B16, V2.B16, V10.B16
 	VMOV V10.B16, V11.B16
-	JMP join497
-branch502:
+	JMP join501
+branch506:
 	MOVD $22, R4
 	JMP suspend
 resume22:
@@ -50797,8 +50854,8 @@ resume22:
 	FMOVQ 5296(R0), F20
 	WORD $0x4EB43529 // cmgt v9.4s, v9.4s, v20.4s
 	WORD $0x4E291F9C // and v28.16b, v28.16b, v9.16b
-	JMP join503
-branch506:
+	JMP join507
+branch510:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -50812,15 +50869,15 @@ branch506:
 	JMP suspend
 resume23:
 	WORD $0x4E661E10 // bic v16.16b, v16.16b, v6.16b
-	JMP join507
-branch510:
+	JMP join511
+branch514:
 	FMOVQ 7056(R0), F10
 	FMOVQ 7072(R0), F25
 	FMOVQ 7088(R0), F0
 	FMOVQ 7104(R0), F22
 	FMOVQ 7120(R0), F16
-	JMP join511
-branch513:
+	JMP join515
+branch517:
 	MOVD 784(R0), R1
 	FMOVQ 6272(R0), F2
 	FMOVQ 2448(R0), F3
@@ -50842,16 +50899,16 @@ branch513:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane514:
-	TBZ $0, R4, lane514next
+lane518:
+	TBZ $0, R4, lane518next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane514next:
+lane518next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane514
+	CBNZ R4, lane518
 	FMOVQ 1408(R0), F4
 	MOVD 784(R0), R1
 	WORD $0x4E9378E7 // zip2 v7.4s, v7.4s, v19.4s
@@ -50862,21 +50919,21 @@ lane514next:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane515:
-	TBZ $0, R4, lane515next
+lane519:
+	TBZ $0, R4, lane519next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane515next:
+lane519next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane515
+	CBNZ R4, lane519
 	FMOVQ 1408(R0), F7
 	VMOV V4.B16, V3.B16
 	VMOV V7.B16, V4.B16
-	JMP join516
-branch519:
+	JMP join520
+branch523:
 	MOVD $24, R4
 	JMP suspend
 resume24:
@@ -50885,8 +50942,8 @@ resume24:
 	FMOVQ 5296(R0), F21
 	WORD $0x4EB53631 // cmgt v17.4s, v17.4s, v21.4s
 	WORD $0x4E311DAD // and v13.16b, v13.16b, v17.16b
-	JMP join520
-branch524:
+	JMP join524
+branch528:
 	WORD $0x4E2E1C19 // and v25.16b, v0.16b, v14.16b
 	FMOVQ 5920(R0), F13
 	WORD $0x6EAD8C04 // cmeq v4.4s, v0.4s, v13.4s
@@ -50901,8 +50958,8 @@ branch524:
 	FMOVQ 5376(R0), F5
 	FMOVQ 3136(R0), F13
 	VMOV V26.B16, V21.B16
-	JMP join525
-branch527:
+	JMP join529
+branch531:
 	MOVD 784(R0), R1
 	FMOVQ 6272(R0), F3
 	FMOVQ 5088(R0), F5
@@ -50928,16 +50985,16 @@ branch527:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane528:
-	TBZ $0, R4, lane528next
+lane532:
+	TBZ $0, R4, lane532next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane528next:
+lane532next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane528
+	CBNZ R4, lane532
 	FMOVQ 1408(R0), F27
 	MOVD 784(R0), R1
 	WORD $0x4E9379EF // zip2 v15.4s, v15.4s, v19.4s
@@ -50949,16 +51006,16 @@ lane528next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane529:
-	TBZ $0, R4, lane529next
+lane533:
+	TBZ $0, R4, lane533next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane529next:
+lane533next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane529
+	CBNZ R4, lane533
 	FMOVQ 1408(R0), F30
 	MOVD 784(R0), R1
 	WORD $0x4E967A31 // zip2 v17.4s, v17.4s, v22.4s
@@ -50971,16 +51028,16 @@ lane529next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane530:
-	TBZ $0, R4, lane530next
+lane534:
+	TBZ $0, R4, lane534next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane530next:
+lane534next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane530
+	CBNZ R4, lane534
 	FMOVQ 1408(R0), F17
 	MOVD 784(R0), R1
 	FMOVQ 6000(R0), F18
@@ -50992,16 +51049,16 @@ lane530next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane531:
-	TBZ $0, R4, lane531next
+lane535:
+	TBZ $0, R4, lane535next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane531next:
+lane535next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane531
+	CBNZ R4, lane535
 	FMOVQ 1408(R0), F18
 	MOVD 784(R0), R1
 	WORD $0x6EAF3533 // cmhi v19.4s, v9.4s, v15.4s
@@ -51022,16 +51079,16 @@ lane531next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane532:
-	TBZ $0, R4, lane532next
+lane536:
+	TBZ $0, R4, lane536next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane532next:
+lane536next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane532
+	CBNZ R4, lane536
 	FMOVQ 1408(R0), F15
 	MOVD 784(R0), R1
 	WORD $0x4E8B3B13 // zip1 v19.4s, v24.4s, v11.4s
@@ -51044,16 +51101,16 @@ lane532next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane533:
-	TBZ $0, R4, lane533next
+lane537:
+	TBZ $0, R4, lane537next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane533next:
+lane537next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane533
+	CBNZ R4, lane537
 	FMOVQ 1408(R0), F11
 	MOVD 784(R0), R1
 	WORD $0x4E853A13 // zip1 v19.4s, v16.4s, v5.4s
@@ -51067,16 +51124,16 @@ lane533next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane534:
-	TBZ $0, R4, lane534next
+lane538:
+	TBZ $0, R4, lane538next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane534next:
+lane538next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane534
+	CBNZ R4, lane538
 	FMOVQ 1408(R0), F16
 	MOVD 784(R0), R1
 	WORD $0x6EB834B3 // cmhi v19.4s, v5.4s, v24.4s
@@ -51098,16 +51155,16 @@ lane534next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane535:
-	TBZ $0, R4, lane535next
+lane539:
+	TBZ $0, R4, lane539next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane535next:
+lane539next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane535
+	CBNZ R4, lane539
 	FMOVQ 1408(R0), F19
 	MOVD 784(R0), R1
 	WORD $0x4E8A38B6 // zip1 v22.4s, v5.4s, v10.4s
@@ -51120,16 +51177,16 @@ lane535next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane536:
-	TBZ $0, R4, lane536next
+lane540:
+	TBZ $0, R4, lane540next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane536next:
+lane540next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane536
+	CBNZ R4, lane540
 	FMOVQ 1408(R0), F5
 	MOVD 784(R0), R1
 	WORD $0x4E9C392A // zip1 v10.4s, v9.4s, v28.4s
@@ -51143,16 +51200,16 @@ lane536next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane537:
-	TBZ $0, R4, lane537next
+lane541:
+	TBZ $0, R4, lane541next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane537next:
+lane541next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane537
+	CBNZ R4, lane541
 	FMOVQ 1408(R0), F9
 	MOVD 784(R0), R1
 	WORD $0x6EB836CA // cmhi v10.4s, v22.4s, v24.4s
@@ -51174,16 +51231,16 @@ lane537next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane538:
-	TBZ $0, R4, lane538next
+lane542:
+	TBZ $0, R4, lane542next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane538next:
+lane542next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane538
+	CBNZ R4, lane542
 	FMOVQ 1408(R0), F10
 	MOVD 784(R0), R1
 	WORD $0x4E883ACD // zip1 v13.4s, v22.4s, v8.4s
@@ -51196,16 +51253,16 @@ lane538next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane539:
-	TBZ $0, R4, lane539next
+lane543:
+	TBZ $0, R4, lane543next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane539next:
+lane543next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane539
+	CBNZ R4, lane543
 	FMOVQ 1408(R0), F8
 	MOVD 784(R0), R1
 	WORD $0x4E9C386D // zip1 v13.4s, v3.4s, v28.4s
@@ -51217,16 +51274,16 @@ lane539next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane540:
-	TBZ $0, R4, lane540next
+lane544:
+	TBZ $0, R4, lane544next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane540next:
+lane544next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane540
+	CBNZ R4, lane544
 	FMOVQ 1408(R0), F22
 	MOVD 784(R0), R1
 	FMOVQ F13, 1344(R0)
@@ -51236,16 +51293,16 @@ lane540next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane541:
-	TBZ $0, R4, lane541next
+lane545:
+	TBZ $0, R4, lane545next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane541next:
+lane545next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane541
+	CBNZ R4, lane545
 	FMOVQ 1408(R0), F3
 	FMOVQ 6000(R0), F13
 	VMOV V17.B16, V23.B16
@@ -51262,8 +51319,8 @@ lane541next:
 	VMOV V11.B16, V5.B16
 	VMOV V19.B16, V11.B16
 	VMOV V22.B16, V19.B16
-	JMP join542
-branch543:
+	JMP join546
+branch547:
 	FMOVQ 5920(R0), F24
 	WORD $0x6EB88EC0 // cmeq v0.4s, v22.4s, v24.4s
 	FMOVQ F28, 7104(R0)
@@ -51274,8 +51331,8 @@ branch543:
 	VBIT V4.B16, V28.B16, V29.B16
 	FMOVQ 4528(R0), F0
 	FMOVQ 7104(R0), F28
-	JMP join544
-branch545:
+	JMP join548
+branch549:
 	FMOVQ 5920(R0), F5
 	VORR V5.B16, V16.B16, V16.B16
 	WORD $0x6EA58ECC // cmeq v12.4s, v22.4s, v5.4s
@@ -51285,8 +51342,8 @@ branch545:
 	VBSL V12.B16, V16.B16, V22.B16
 	VBSL V8.B16, V22.B16, V4.B16
 	VMOV V4.B16, V8.B16
-	JMP join546
-branch523:
+	JMP join550
+branch527:
 	FMOVQ 6592(R0), F6
 	FMOVQ 6368(R0), F19
 	FMOVQ 6384(R0), F0
@@ -51303,8 +51360,8 @@ branch523:
 	FMOVQ 6704(R0), F15
 	FMOVQ 6752(R0), F22
 	FMOVQ 6016(R0), F2
-	JMP join547
-branch509:
+	JMP join551
+branch513:
 	FMOVQ 6592(R0), F6
 	FMOVQ 6368(R0), F19
 	FMOVQ 6384(R0), F0
@@ -51321,8 +51378,8 @@ branch509:
 	FMOVQ 6704(R0), F15
 	FMOVQ 6752(R0), F22
 	FMOVQ 6016(R0), F2
-	JMP join548
-branch551:
+	JMP join552
+branch555:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -51336,8 +51393,8 @@ branch551:
 	JMP suspend
 resume25:
 	WORD $0x4E7C1F5A // bic v26.16b, v26.16b, v28.16b
-	JMP join552
-branch555:
+	JMP join556
+branch559:
 	VSHL $6, V13.S4, V9.S4
 	VUSHR $26, V13.S4, V12.S4
 	MOVD 944(R0), R1
@@ -51353,16 +51410,16 @@ branch555:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane556:
-	TBZ $0, R4, lane556next
+lane560:
+	TBZ $0, R4, lane560next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane556next:
+lane560next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane556
+	CBNZ R4, lane560
 	FMOVQ 1408(R0), F28
 	MOVD 944(R0), R1
 	WORD $0x6EB78597 // sub v23.4s, v12.4s, v23.4s
@@ -51383,16 +51440,16 @@ lane556next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane557:
-	TBZ $0, R4, lane557next
+lane561:
+	TBZ $0, R4, lane561next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane557next:
+lane561next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane557
+	CBNZ R4, lane561
 	FMOVQ 1408(R0), F15
 	MOVD 944(R0), R1
 	WORD $0x6EB78597 // sub v23.4s, v12.4s, v23.4s
@@ -51410,16 +51467,16 @@ lane557next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane558:
-	TBZ $0, R4, lane558next
+lane562:
+	TBZ $0, R4, lane562next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane558next:
+lane562next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane558
+	CBNZ R4, lane562
 	FMOVQ 1408(R0), F2
 	MOVD 944(R0), R1
 	WORD $0x4E9839B4 // zip1 v20.4s, v13.4s, v24.4s
@@ -51432,16 +51489,16 @@ lane558next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane559:
-	TBZ $0, R4, lane559next
+lane563:
+	TBZ $0, R4, lane563next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane559next:
+lane563next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane559
+	CBNZ R4, lane563
 	FMOVQ 1408(R0), F24
 	MOVD 944(R0), R1
 	WORD $0x6EB78597 // sub v23.4s, v12.4s, v23.4s
@@ -51461,16 +51518,16 @@ lane559next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane560:
-	TBZ $0, R4, lane560next
+lane564:
+	TBZ $0, R4, lane564next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane560next:
+lane564next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane560
+	CBNZ R4, lane564
 	FMOVQ 1408(R0), F22
 	MOVD 944(R0), R1
 	WORD $0x6EB78597 // sub v23.4s, v12.4s, v23.4s
@@ -51488,16 +51545,16 @@ lane560next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane561:
-	TBZ $0, R4, lane561next
+lane565:
+	TBZ $0, R4, lane565next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane561next:
+lane565next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane561
+	CBNZ R4, lane565
 	FMOVQ 1408(R0), F20
 	MOVD 944(R0), R1
 	WORD $0x4E993915 // zip1 v21.4s, v8.4s, v25.4s
@@ -51510,16 +51567,16 @@ lane561next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane562:
-	TBZ $0, R4, lane562next
+lane566:
+	TBZ $0, R4, lane566next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane562next:
+lane566next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane562
+	CBNZ R4, lane566
 	FMOVQ 1408(R0), F8
 	MOVD 944(R0), R1
 	WORD $0x6EB78597 // sub v23.4s, v12.4s, v23.4s
@@ -51539,16 +51596,16 @@ lane562next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane563:
-	TBZ $0, R4, lane563next
+lane567:
+	TBZ $0, R4, lane567next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane563next:
+lane567next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane563
+	CBNZ R4, lane567
 	FMOVQ 1408(R0), F6
 	MOVD 944(R0), R1
 	WORD $0x6EB78597 // sub v23.4s, v12.4s, v23.4s
@@ -51566,16 +51623,16 @@ lane563next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane564:
-	TBZ $0, R4, lane564next
+lane568:
+	TBZ $0, R4, lane568next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane564next:
+lane568next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane564
+	CBNZ R4, lane568
 	FMOVQ 1408(R0), F18
 	MOVD 944(R0), R1
 	WORD $0x4E9E3A77 // zip1 v23.4s, v19.4s, v30.4s
@@ -51588,16 +51645,16 @@ lane564next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane565:
-	TBZ $0, R4, lane565next
+lane569:
+	TBZ $0, R4, lane569next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane565next:
+lane569next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane565
+	CBNZ R4, lane569
 	FMOVQ 1408(R0), F19
 	MOVD 944(R0), R1
 	WORD $0x6EB98599 // sub v25.4s, v12.4s, v25.4s
@@ -51617,16 +51674,16 @@ lane565next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane566:
-	TBZ $0, R4, lane566next
+lane570:
+	TBZ $0, R4, lane570next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane566next:
+lane570next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane566
+	CBNZ R4, lane570
 	FMOVQ 1408(R0), F13
 	MOVD 944(R0), R1
 	WORD $0x6EB98599 // sub v25.4s, v12.4s, v25.4s
@@ -51644,16 +51701,16 @@ lane566next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane567:
-	TBZ $0, R4, lane567next
+lane571:
+	TBZ $0, R4, lane571next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane567next:
+lane571next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane567
+	CBNZ R4, lane571
 	FMOVQ 1408(R0), F11
 	MOVD 944(R0), R1
 	WORD $0x4E913839 // zip1 v25.4s, v1.4s, v17.4s
@@ -51666,16 +51723,16 @@ lane567next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane568:
-	TBZ $0, R4, lane568next
+lane572:
+	TBZ $0, R4, lane572next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane568next:
+lane572next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane568
+	CBNZ R4, lane572
 	FMOVQ 1408(R0), F1
 	MOVD 944(R0), R1
 	WORD $0x6EB18591 // sub v17.4s, v12.4s, v17.4s
@@ -51691,16 +51748,16 @@ lane568next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane569:
-	TBZ $0, R4, lane569next
+lane573:
+	TBZ $0, R4, lane573next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane569next:
+lane573next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane569
+	CBNZ R4, lane573
 	FMOVQ 1408(R0), F23
 	MOVD 944(R0), R1
 	WORD $0x6EB18591 // sub v17.4s, v12.4s, v17.4s
@@ -51713,16 +51770,16 @@ lane569next:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane570:
-	TBZ $0, R4, lane570next
+lane574:
+	TBZ $0, R4, lane574next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane570next:
+lane574next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane570
+	CBNZ R4, lane574
 	FMOVQ 1408(R0), F9
 	FMOVQ 6624(R0), F17
 	FMOVQ 6496(R0), F21
@@ -51752,8 +51809,8 @@ lane570next:
 	VMOV V28.B16, V9.B16
 	VMOV V15.B16, V28.B16
 	FMOVQ 6192(R0), F15
-	JMP join571
-branch573:
+	JMP join575
+branch577:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -51767,8 +51824,8 @@ branch573:
 	JMP suspend
 resume26:
 	WORD $0x4E781DEF // bic v15.16b, v15.16b, v24.16b
-	JMP join574
-branch577:
+	JMP join578
+branch581:
 	MOVD 704(R0), R1
 	FMOVQ 2448(R0), F24
 	FMOVQ F1, 6432(R0)
@@ -51785,21 +51842,21 @@ branch577:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane578:
-	TBZ $0, R4, lane578next
+lane582:
+	TBZ $0, R4, lane582next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane578next:
+lane582next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane578
+	CBNZ R4, lane582
 	FMOVQ 1408(R0), F24
 	FMOVQ 6432(R0), F1
 	FMOVQ 6192(R0), F2
-	JMP join579
-branch581:
+	JMP join583
+branch585:
 	VMOV V0.B16, V6.B16
 	FMOVQ F25, 6944(R0)
 	FMOVQ F23, 6960(R0)
@@ -51808,8 +51865,8 @@ branch581:
 	FMOVQ F31, 6736(R0)
 	FMOVQ 4560(R0), F31
 	FMOVQ F31, 7120(R0)
-	JMP join582
-branch585:
+	JMP join586
+branch589:
 	MOVD 704(R0), R1
 	FMOVQ 2096(R0), F4
 	WORD $0x4EA4874B // add v11.4s, v26.4s, v4.4s
@@ -51838,16 +51895,16 @@ branch585:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane586:
-	TBZ $0, R4, lane586next
+lane590:
+	TBZ $0, R4, lane590next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane586next:
+lane590next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane586
+	CBNZ R4, lane590
 	FMOVQ 1408(R0), F11
 	MOVD 704(R0), R1
 	WORD $0x4E847A31 // zip2 v17.4s, v17.4s, v4.4s
@@ -51859,16 +51916,16 @@ lane586next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane587:
-	TBZ $0, R4, lane587next
+lane591:
+	TBZ $0, R4, lane591next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane587next:
+lane591next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane587
+	CBNZ R4, lane591
 	FMOVQ 1408(R0), F22
 	MOVD 704(R0), R1
 	FMOVQ F21, 1344(R0)
@@ -51878,16 +51935,16 @@ lane587next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane588:
-	TBZ $0, R4, lane588next
+lane592:
+	TBZ $0, R4, lane592next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane588next:
+lane592next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane588
+	CBNZ R4, lane592
 	FMOVQ 1408(R0), F17
 	MOVD 704(R0), R1
 	WORD $0x4E8E7A73 // zip2 v19.4s, v19.4s, v14.4s
@@ -51900,16 +51957,16 @@ lane588next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane589:
-	TBZ $0, R4, lane589next
+lane593:
+	TBZ $0, R4, lane593next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane589next:
+lane593next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane589
+	CBNZ R4, lane593
 	FMOVQ 1408(R0), F19
 	MOVD 704(R0), R1
 	WORD $0x6EAE3495 // cmhi v21.4s, v4.4s, v14.4s
@@ -51933,16 +51990,16 @@ lane589next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane590:
-	TBZ $0, R4, lane590next
+lane594:
+	TBZ $0, R4, lane594next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane590next:
+lane594next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane590
+	CBNZ R4, lane594
 	FMOVQ 1408(R0), F21
 	MOVD 704(R0), R1
 	FMOVQ F20, 1344(R0)
@@ -51952,16 +52009,16 @@ lane590next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane591:
-	TBZ $0, R4, lane591next
+lane595:
+	TBZ $0, R4, lane595next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane591next:
+lane595next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane591
+	CBNZ R4, lane595
 	FMOVQ 1408(R0), F14
 	MOVD 704(R0), R1
 	WORD $0x4E853894 // zip1 v20.4s, v4.4s, v5.4s
@@ -51974,16 +52031,16 @@ lane591next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane592:
-	TBZ $0, R4, lane592next
+lane596:
+	TBZ $0, R4, lane596next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane592next:
+lane596next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane592
+	CBNZ R4, lane596
 	FMOVQ 1408(R0), F4
 	MOVD 704(R0), R1
 	WORD $0x4E923985 // zip1 v5.4s, v12.4s, v18.4s
@@ -51997,16 +52054,16 @@ lane592next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane593:
-	TBZ $0, R4, lane593next
+lane597:
+	TBZ $0, R4, lane597next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane593next:
+lane597next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane593
+	CBNZ R4, lane597
 	FMOVQ 1408(R0), F5
 	MOVD 704(R0), R1
 	WORD $0x6EB4364C // cmhi v12.4s, v18.4s, v20.4s
@@ -52026,16 +52083,16 @@ lane593next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane594:
-	TBZ $0, R4, lane594next
+lane598:
+	TBZ $0, R4, lane598next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane594next:
+lane598next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane594
+	CBNZ R4, lane598
 	FMOVQ 1408(R0), F12
 	MOVD 704(R0), R1
 	WORD $0x4E973B72 // zip1 v18.4s, v27.4s, v23.4s
@@ -52047,16 +52104,16 @@ lane594next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane595:
-	TBZ $0, R4, lane595next
+lane599:
+	TBZ $0, R4, lane599next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane595next:
+lane599next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane595
+	CBNZ R4, lane599
 	FMOVQ 1408(R0), F18
 	FMOVQ 6448(R0), F20
 	FMOVQ 6144(R0), F23
@@ -52078,8 +52135,8 @@ lane595next:
 	FMOVQ 5904(R0), F12
 	FMOVQ F18, 6304(R0)
 	FMOVQ 6064(R0), F18
-	JMP join596
-branch597:
+	JMP join600
+branch601:
 	FMOVQ 5920(R0), F3
 	WORD $0x6EA38E4A // cmeq v10.4s, v18.4s, v3.4s
 	WORD $0x4E231E4D // and v13.16b, v18.16b, v3.16b
@@ -52088,8 +52145,8 @@ branch597:
 	FMOVQ 6528(R0), F29
 	VBSL V10.B16, V29.B16, V13.B16
 	VBIT V25.B16, V13.B16, V6.B16
-	JMP join598
-branch599:
+	JMP join602
+branch603:
 	FMOVQ 6528(R0), F4
 	FMOVQ 5920(R0), F13
 	VORR V13.B16, V4.B16, V4.B16
@@ -52100,8 +52157,8 @@ branch599:
 	VBSL V14.B16, V4.B16, V18.B16
 	VBSL V6.B16, V18.B16, V25.B16
 	VMOV V25.B16, V6.B16
-	JMP join600
-branch602:
+	JMP join604
+branch606:
 	MOVD 704(R0), R1
 	FMOVQ 6368(R0), F5
 	FMOVQ F5, 1344(R0)
@@ -52112,16 +52169,16 @@ branch602:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane603:
-	TBZ $0, R4, lane603next
+lane607:
+	TBZ $0, R4, lane607next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane603next:
+lane607next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane603
+	CBNZ R4, lane607
 	FMOVQ 1408(R0), F8
 	MOVD 704(R0), R1
 	FMOVQ 7088(R0), F13
@@ -52148,16 +52205,16 @@ lane603next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane604:
-	TBZ $0, R4, lane604next
+lane608:
+	TBZ $0, R4, lane608next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane604next:
+lane608next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane604
+	CBNZ R4, lane608
 	FMOVQ 1408(R0), F15
 	MOVD 704(R0), R1
 	WORD $0x4E997A52 // zip2 v18.4s, v18.4s, v25.4s
@@ -52169,16 +52226,16 @@ lane604next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane605:
-	TBZ $0, R4, lane605next
+lane609:
+	TBZ $0, R4, lane609next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane605next:
+lane609next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane605
+	CBNZ R4, lane609
 	FMOVQ 1408(R0), F18
 	MOVD 704(R0), R1
 	WORD $0x4E9A7AF7 // zip2 v23.4s, v23.4s, v26.4s
@@ -52191,16 +52248,16 @@ lane605next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane606:
-	TBZ $0, R4, lane606next
+lane610:
+	TBZ $0, R4, lane610next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane606next:
+lane610next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane606
+	CBNZ R4, lane610
 	FMOVQ 1408(R0), F23
 	MOVD 704(R0), R1
 	WORD $0x6EB9371A // cmhi v26.4s, v24.4s, v25.4s
@@ -52218,16 +52275,16 @@ lane606next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane607:
-	TBZ $0, R4, lane607next
+lane611:
+	TBZ $0, R4, lane611next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane607next:
+lane611next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane607
+	CBNZ R4, lane611
 	FMOVQ 1408(R0), F14
 	MOVD 704(R0), R1
 	WORD $0x4E913BD9 // zip1 v25.4s, v30.4s, v17.4s
@@ -52239,27 +52296,27 @@ lane607next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane608:
-	TBZ $0, R4, lane608next
+lane612:
+	TBZ $0, R4, lane612next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane608next:
+lane612next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane608
+	CBNZ R4, lane612
 	FMOVQ 1408(R0), F17
 	VMOV V8.B16, V6.B16
 	VMOV V15.B16, V8.B16
 	VMOV V18.B16, V13.B16
 	VMOV V14.B16, V15.B16
 	VMOV V23.B16, V14.B16
-	JMP join609
-branch580:
+	JMP join613
+branch584:
 	FMOVQ 5248(R0), F1
-	JMP join610
-branch614:
+	JMP join614
+branch618:
 	MOVD 704(R0), R1
 	FMOVQ F17, 5936(R0)
 	FMOVQ 4064(R0), F17
@@ -52291,16 +52348,16 @@ branch614:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane615:
-	TBZ $0, R4, lane615next
+lane619:
+	TBZ $0, R4, lane619next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane615next:
+lane619next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane615
+	CBNZ R4, lane619
 	FMOVQ 1408(R0), F17
 	MOVD 704(R0), R1
 	WORD $0x4E8C7AB5 // zip2 v21.4s, v21.4s, v12.4s
@@ -52312,16 +52369,16 @@ lane615next:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane616:
-	TBZ $0, R4, lane616next
+lane620:
+	TBZ $0, R4, lane620next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane616next:
+lane620next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane616
+	CBNZ R4, lane620
 	FMOVQ 1408(R0), F18
 	MOVD 704(R0), R1
 	WORD $0x4E857842 // zip2 v2.4s, v2.4s, v5.4s
@@ -52334,16 +52391,16 @@ lane616next:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane617:
-	TBZ $0, R4, lane617next
+lane621:
+	TBZ $0, R4, lane621next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane617next:
+lane621next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane617
+	CBNZ R4, lane621
 	FMOVQ 1408(R0), F2
 	MOVD 704(R0), R1
 	WORD $0x6EAC34B4 // cmhi v20.4s, v5.4s, v12.4s
@@ -52361,16 +52418,16 @@ lane617next:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane618:
-	TBZ $0, R4, lane618next
+lane622:
+	TBZ $0, R4, lane622next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane618next:
+lane622next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane618
+	CBNZ R4, lane622
 	FMOVQ 1408(R0), F12
 	MOVD 704(R0), R1
 	WORD $0x4E8E3A74 // zip1 v20.4s, v19.4s, v14.4s
@@ -52382,16 +52439,16 @@ lane618next:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane619:
-	TBZ $0, R4, lane619next
+lane623:
+	TBZ $0, R4, lane623next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane619next:
+lane623next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane619
+	CBNZ R4, lane623
 	FMOVQ 1408(R0), F14
 	FMOVQ 5888(R0), F5
 	FMOVQ 6400(R0), F19
@@ -52408,8 +52465,8 @@ lane619next:
 	FMOVQ 5904(R0), F12
 	FMOVQ F14, 6928(R0)
 	FMOVQ 2720(R0), F14
-	JMP join620
-branch621:
+	JMP join624
+branch625:
 	WORD $0x6EA38E93 // cmeq v19.4s, v20.4s, v3.4s
 	FMOVQ F27, 6352(R0)
 	WORD $0x4E231E9B // and v27.16b, v20.16b, v3.16b
@@ -52421,8 +52478,8 @@ branch621:
 	VBIT V4.B16, V27.B16, V18.B16
 	FMOVQ 6032(R0), F25
 	FMOVQ 6352(R0), F27
-	JMP join622
-branch623:
+	JMP join626
+branch627:
 	FMOVQ 6512(R0), F19
 	VORR V3.B16, V19.B16, V19.B16
 	WORD $0x6EA38E9A // cmeq v26.4s, v20.4s, v3.4s
@@ -52432,8 +52489,8 @@ branch623:
 	VBSL V26.B16, V19.B16, V20.B16
 	VBSL V5.B16, V20.B16, V4.B16
 	VMOV V4.B16, V5.B16
-	JMP join624
-branch626:
+	JMP join628
+branch630:
 	MOVD 704(R0), R1
 	FMOVQ 6368(R0), F5
 	FMOVQ F5, 1344(R0)
@@ -52444,16 +52501,16 @@ branch626:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane627:
-	TBZ $0, R4, lane627next
+lane631:
+	TBZ $0, R4, lane631next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane627next:
+lane631next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane627
+	CBNZ R4, lane631
 	FMOVQ 1408(R0), F20
 	MOVD 704(R0), R1
 	FMOVQ 7088(R0), F21
@@ -52480,16 +52537,16 @@ lane627next:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane628:
-	TBZ $0, R4, lane628next
+lane632:
+	TBZ $0, R4, lane632next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane628next:
+lane632next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane628
+	CBNZ R4, lane632
 	FMOVQ 1408(R0), F3
 	MOVD 704(R0), R1
 	WORD $0x4E987BDE // zip2 v30.4s, v30.4s, v24.4s
@@ -52501,16 +52558,16 @@ lane628next:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane629:
-	TBZ $0, R4, lane629next
+lane633:
+	TBZ $0, R4, lane633next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane629next:
+lane633next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane629
+	CBNZ R4, lane633
 	FMOVQ 1408(R0), F24
 	MOVD 704(R0), R1
 	WORD $0x4E9C78A5 // zip2 v5.4s, v5.4s, v28.4s
@@ -52523,16 +52580,16 @@ lane629next:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane630:
-	TBZ $0, R4, lane630next
+lane634:
+	TBZ $0, R4, lane634next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane630next:
+lane634next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane630
+	CBNZ R4, lane634
 	FMOVQ 1408(R0), F5
 	MOVD 704(R0), R1
 	WORD $0x6EBA35FC // cmhi v28.4s, v15.4s, v26.4s
@@ -52550,16 +52607,16 @@ lane630next:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane631:
-	TBZ $0, R4, lane631next
+lane635:
+	TBZ $0, R4, lane635next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane631next:
+lane635next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane631
+	CBNZ R4, lane635
 	FMOVQ 1408(R0), F26
 	MOVD 704(R0), R1
 	WORD $0x4E8E3A4D // zip1 v13.4s, v18.4s, v14.4s
@@ -52571,16 +52628,16 @@ lane631next:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane632:
-	TBZ $0, R4, lane632next
+lane636:
+	TBZ $0, R4, lane636next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane632next:
+lane636next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane632
+	CBNZ R4, lane636
 	FMOVQ 1408(R0), F28
 	FMOVQ 6336(R0), F13
 	FMOVQ 2480(R0), F14
@@ -52592,12 +52649,12 @@ lane632next:
 	FMOVQ 5920(R0), F3
 	VMOV V24.B16, V21.B16
 	VMOV V5.B16, V24.B16
-	JMP join633
-branch612:
+	JMP join637
+branch616:
 	FMOVQ 6912(R0), F2
 	FMOVQ 7104(R0), F6
-	JMP join634
-branch638:
+	JMP join638
+branch642:
 	MOVD 704(R0), R1
 	FMOVQ 3408(R0), F7
 	FMOVQ F11, 6704(R0)
@@ -52629,16 +52686,16 @@ branch638:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane639:
-	TBZ $0, R4, lane639next
+lane643:
+	TBZ $0, R4, lane643next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane639next:
+lane643next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane639
+	CBNZ R4, lane643
 	FMOVQ 1408(R0), F4
 	MOVD 704(R0), R1
 	WORD $0x4E957A10 // zip2 v16.4s, v16.4s, v21.4s
@@ -52650,16 +52707,16 @@ lane639next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane640:
-	TBZ $0, R4, lane640next
+lane644:
+	TBZ $0, R4, lane644next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane640next:
+lane644next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane640
+	CBNZ R4, lane644
 	FMOVQ 1408(R0), F16
 	MOVD 704(R0), R1
 	WORD $0x4E967A52 // zip2 v18.4s, v18.4s, v22.4s
@@ -52670,16 +52727,16 @@ lane640next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane641:
-	TBZ $0, R4, lane641next
+lane645:
+	TBZ $0, R4, lane645next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane641next:
+lane645next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane641
+	CBNZ R4, lane645
 	FMOVQ 1408(R0), F11
 	FMOVQ 6320(R0), F14
 	FMOVQ 5936(R0), F17
@@ -52693,8 +52750,8 @@ lane641next:
 	FMOVQ 5744(R0), F16
 	FMOVQ F11, 5824(R0)
 	FMOVQ 6704(R0), F11
-	JMP join642
-branch643:
+	JMP join646
+branch647:
 	FMOVQ 5920(R0), F1
 	WORD $0x6EA18E34 // cmeq v20.4s, v17.4s, v1.4s
 	WORD $0x4E211E37 // and v23.16b, v17.16b, v1.16b
@@ -52706,8 +52763,8 @@ branch643:
 	VBIT V15.B16, V23.B16, V0.B16
 	FMOVQ 6768(R0), F3
 	FMOVQ 4480(R0), F23
-	JMP join644
-branch645:
+	JMP join648
+branch649:
 	FMOVQ 5920(R0), F5
 	VORR V5.B16, V27.B16, V27.B16
 	WORD $0x6EA58E26 // cmeq v6.4s, v17.4s, v5.4s
@@ -52718,8 +52775,8 @@ branch645:
 	VBSL V6.B16, V27.B16, V17.B16
 	VBSL V2.B16, V17.B16, V15.B16
 	VMOV V15.B16, V2.B16
-	JMP join646
-branch648:
+	JMP join650
+branch652:
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
 	FMOVQ F30, 1360(R0)
@@ -52728,16 +52785,16 @@ branch648:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane649:
-	TBZ $0, R4, lane649next
+lane653:
+	TBZ $0, R4, lane653next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane649next:
+lane653next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane649
+	CBNZ R4, lane653
 	FMOVQ 1408(R0), F2
 	MOVD 704(R0), R1
 	FMOVQ 5040(R0), F4
@@ -52762,16 +52819,16 @@ lane649next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane650:
-	TBZ $0, R4, lane650next
+lane654:
+	TBZ $0, R4, lane654next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane650next:
+lane654next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane650
+	CBNZ R4, lane654
 	FMOVQ 1408(R0), F5
 	MOVD 704(R0), R1
 	WORD $0x4E8F78E7 // zip2 v7.4s, v7.4s, v15.4s
@@ -52783,16 +52840,16 @@ lane650next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane651:
-	TBZ $0, R4, lane651next
+lane655:
+	TBZ $0, R4, lane655next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane651next:
+lane655next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane651
+	CBNZ R4, lane655
 	FMOVQ 1408(R0), F7
 	MOVD 704(R0), R1
 	WORD $0x4E90796B // zip2 v11.4s, v11.4s, v16.4s
@@ -52805,16 +52862,16 @@ lane651next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane652:
-	TBZ $0, R4, lane652next
+lane656:
+	TBZ $0, R4, lane656next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane652next:
+lane656next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane652
+	CBNZ R4, lane656
 	FMOVQ 1408(R0), F11
 	MOVD 704(R0), R1
 	WORD $0x6EAF35D0 // cmhi v16.4s, v14.4s, v15.4s
@@ -52832,16 +52889,16 @@ lane652next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane653:
-	TBZ $0, R4, lane653next
+lane657:
+	TBZ $0, R4, lane657next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane653next:
+lane657next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane653
+	CBNZ R4, lane657
 	FMOVQ 1408(R0), F15
 	MOVD 704(R0), R1
 	WORD $0x4E983A70 // zip1 v16.4s, v19.4s, v24.4s
@@ -52853,31 +52910,31 @@ lane653next:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane654:
-	TBZ $0, R4, lane654next
+lane658:
+	TBZ $0, R4, lane658next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane654next:
+lane658next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane654
+	CBNZ R4, lane658
 	FMOVQ 1408(R0), F16
 	VMOV V5.B16, V4.B16
 	VMOV V7.B16, V5.B16
 	VMOV V11.B16, V6.B16
 	VMOV V15.B16, V7.B16
 	VMOV V16.B16, V10.B16
-	JMP join655
-branch636:
+	JMP join659
+branch640:
 	FMOVQ 6736(R0), F7
 	FMOVQ 7120(R0), F8
 	FMOVQ 6528(R0), F4
 	FMOVQ 6608(R0), F31
 	FMOVQ F31, 6784(R0)
-	JMP join656
-branch660:
+	JMP join660
+branch664:
 	MOVD 704(R0), R1
 	FMOVQ 5088(R0), F21
 	FMOVQ F20, 6448(R0)
@@ -52907,16 +52964,16 @@ branch660:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane661:
-	TBZ $0, R4, lane661next
+lane665:
+	TBZ $0, R4, lane665next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane661next:
+lane665next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane661
+	CBNZ R4, lane665
 	FMOVQ 1408(R0), F20
 	MOVD 704(R0), R1
 	WORD $0x4E9578A5 // zip2 v5.4s, v5.4s, v21.4s
@@ -52928,16 +52985,16 @@ lane661next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane662:
-	TBZ $0, R4, lane662next
+lane666:
+	TBZ $0, R4, lane666next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane662next:
+lane666next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane662
+	CBNZ R4, lane666
 	FMOVQ 1408(R0), F5
 	MOVD 704(R0), R1
 	WORD $0x4E8C79AD // zip2 v13.4s, v13.4s, v12.4s
@@ -52950,16 +53007,16 @@ lane662next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane663:
-	TBZ $0, R4, lane663next
+lane667:
+	TBZ $0, R4, lane667next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane663next:
+lane667next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane663
+	CBNZ R4, lane667
 	FMOVQ 1408(R0), F13
 	MOVD 704(R0), R1
 	WORD $0x6EB53598 // cmhi v24.4s, v12.4s, v21.4s
@@ -52981,16 +53038,16 @@ lane663next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane664:
-	TBZ $0, R4, lane664next
+lane668:
+	TBZ $0, R4, lane668next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane664next:
+lane668next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane664
+	CBNZ R4, lane668
 	FMOVQ 1408(R0), F12
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
@@ -53000,16 +53057,16 @@ lane664next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane665:
-	TBZ $0, R4, lane665next
+lane669:
+	TBZ $0, R4, lane669next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane665next:
+lane669next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane665
+	CBNZ R4, lane669
 	FMOVQ 1408(R0), F21
 	MOVD 704(R0), R1
 	WORD $0x4E9A3B98 // zip1 v24.4s, v28.4s, v26.4s
@@ -53022,16 +53079,16 @@ lane665next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane666:
-	TBZ $0, R4, lane666next
+lane670:
+	TBZ $0, R4, lane670next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane666next:
+lane670next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane666
+	CBNZ R4, lane670
 	FMOVQ 1408(R0), F24
 	MOVD 704(R0), R1
 	WORD $0x4E8A397A // zip1 v26.4s, v11.4s, v10.4s
@@ -53043,16 +53100,16 @@ lane666next:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane667:
-	TBZ $0, R4, lane667next
+lane671:
+	TBZ $0, R4, lane671next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane667next:
+lane671next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane667
+	CBNZ R4, lane671
 	FMOVQ 1408(R0), F10
 	FMOVQ 6528(R0), F11
 	FMOVQ 7088(R0), F26
@@ -53071,12 +53128,12 @@ lane667next:
 	FMOVQ 5872(R0), F24
 	FMOVQ F10, 6928(R0)
 	FMOVQ 5040(R0), F10
-	JMP join668
-branch658:
+	JMP join672
+branch662:
 	FMOVQ 5760(R0), F10
 	FMOVQ 6960(R0), F14
-	JMP join669
-branch673:
+	JMP join673
+branch677:
 	MOVD 704(R0), R1
 	FMOVQ 3056(R0), F16
 	FMOVQ F17, 5936(R0)
@@ -53093,21 +53150,21 @@ branch673:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane674:
-	TBZ $0, R4, lane674next
+lane678:
+	TBZ $0, R4, lane678next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane674next:
+lane678next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane674
+	CBNZ R4, lane678
 	FMOVQ 1408(R0), F16
 	FMOVQ 5936(R0), F17
 	FMOVQ 6064(R0), F18
-	JMP join675
-branch676:
+	JMP join679
+branch680:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -53121,8 +53178,8 @@ branch676:
 	JMP suspend
 resume27:
 	WORD $0x4E721D6B // bic v11.16b, v11.16b, v18.16b
-	JMP join677
-branch680:
+	JMP join681
+branch684:
 	MOVD 704(R0), R1
 	FMOVQ 5088(R0), F1
 	WORD $0x4EA18742 // add v2.4s, v26.4s, v1.4s
@@ -53142,16 +53199,16 @@ branch680:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane681:
-	TBZ $0, R4, lane681next
+lane685:
+	TBZ $0, R4, lane685next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane681next:
+lane685next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane681
+	CBNZ R4, lane685
 	FMOVQ 1408(R0), F2
 	MOVD 704(R0), R1
 	WORD $0x4E987908 // zip2 v8.4s, v8.4s, v24.4s
@@ -53162,21 +53219,21 @@ lane681next:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane682:
-	TBZ $0, R4, lane682next
+lane686:
+	TBZ $0, R4, lane686next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane682next:
+lane686next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane682
+	CBNZ R4, lane686
 	FMOVQ 1408(R0), F8
 	VMOV V2.B16, V1.B16
 	VMOV V8.B16, V2.B16
-	JMP join683
-branch686:
+	JMP join687
+branch690:
 	MOVD 704(R0), R1
 	FMOVQ 3392(R0), F4
 	WORD $0x4EA48748 // add v8.4s, v26.4s, v4.4s
@@ -53196,16 +53253,16 @@ branch686:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane687:
-	TBZ $0, R4, lane687next
+lane691:
+	TBZ $0, R4, lane691next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane687next:
+lane691next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane687
+	CBNZ R4, lane691
 	FMOVQ 1408(R0), F8
 	MOVD 704(R0), R1
 	WORD $0x4E807B39 // zip2 v25.4s, v25.4s, v0.4s
@@ -53216,27 +53273,27 @@ lane687next:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane688:
-	TBZ $0, R4, lane688next
+lane692:
+	TBZ $0, R4, lane692next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane688next:
+lane692next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane688
+	CBNZ R4, lane692
 	FMOVQ 1408(R0), F0
 	FMOVQ 5696(R0), F10
 	FMOVQ 2896(R0), F20
 	VMOV V8.B16, V4.B16
 	VMOV V0.B16, V8.B16
 	FMOVQ 2480(R0), F0
-	JMP join689
-branch684:
+	JMP join693
+branch688:
 	FMOVQ 2992(R0), F19
-	JMP join690
-branch693:
+	JMP join694
+branch697:
 	MOVD 704(R0), R1
 	FMOVQ 3424(R0), F4
 	WORD $0x4EA48747 // add v7.4s, v26.4s, v4.4s
@@ -53260,16 +53317,16 @@ branch693:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane694:
-	TBZ $0, R4, lane694next
+lane698:
+	TBZ $0, R4, lane698next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane694next:
+lane698next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane694
+	CBNZ R4, lane698
 	FMOVQ 1408(R0), F4
 	MOVD 704(R0), R1
 	WORD $0x4E8C7B18 // zip2 v24.4s, v24.4s, v12.4s
@@ -53281,16 +53338,16 @@ lane694next:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane695:
-	TBZ $0, R4, lane695next
+lane699:
+	TBZ $0, R4, lane699next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane695next:
+lane699next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane695
+	CBNZ R4, lane699
 	FMOVQ 1408(R0), F12
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
@@ -53300,16 +53357,16 @@ lane695next:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane696:
-	TBZ $0, R4, lane696next
+lane700:
+	TBZ $0, R4, lane700next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane696next:
+lane700next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane696
+	CBNZ R4, lane700
 	FMOVQ 1408(R0), F15
 	MOVD 704(R0), R1
 	WORD $0x4E92794A // zip2 v10.4s, v10.4s, v18.4s
@@ -53322,16 +53379,16 @@ lane696next:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane697:
-	TBZ $0, R4, lane697next
+lane701:
+	TBZ $0, R4, lane701next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane697next:
+lane701next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane697
+	CBNZ R4, lane701
 	FMOVQ 1408(R0), F24
 	MOVD 704(R0), R1
 	WORD $0x6EB234EA // cmhi v10.4s, v7.4s, v18.4s
@@ -53345,16 +53402,16 @@ lane697next:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane698:
-	TBZ $0, R4, lane698next
+lane702:
+	TBZ $0, R4, lane702next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane698next:
+lane702next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane698
+	CBNZ R4, lane702
 	FMOVQ 1408(R0), F8
 	FMOVQ 5696(R0), F10
 	FMOVQ 5376(R0), F18
@@ -53363,8 +53420,8 @@ lane698next:
 	VMOV V8.B16, V25.B16
 	VMOV V15.B16, V8.B16
 	FMOVQ 5920(R0), F15
-	JMP join699
-branch702:
+	JMP join703
+branch706:
 	MOVD 704(R0), R1
 	FMOVQ 5088(R0), F8
 	WORD $0x4EA8874A // add v10.4s, v26.4s, v8.4s
@@ -53389,16 +53446,16 @@ branch702:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane703:
-	TBZ $0, R4, lane703next
+lane707:
+	TBZ $0, R4, lane707next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane703next:
+lane707next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane703
+	CBNZ R4, lane707
 	FMOVQ 1408(R0), F10
 	MOVD 704(R0), R1
 	WORD $0x4E927AD6 // zip2 v22.4s, v22.4s, v18.4s
@@ -53410,16 +53467,16 @@ lane703next:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane704:
-	TBZ $0, R4, lane704next
+lane708:
+	TBZ $0, R4, lane708next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane704next:
+lane708next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane704
+	CBNZ R4, lane708
 	FMOVQ 1408(R0), F18
 	MOVD 704(R0), R1
 	FMOVQ F29, 1344(R0)
@@ -53429,16 +53486,16 @@ lane704next:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane705:
-	TBZ $0, R4, lane705next
+lane709:
+	TBZ $0, R4, lane709next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane705next:
+lane709next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane705
+	CBNZ R4, lane709
 	FMOVQ 1408(R0), F22
 	MOVD 704(R0), R1
 	WORD $0x4E8879EF // zip2 v15.4s, v15.4s, v8.4s
@@ -53451,16 +53508,16 @@ lane705next:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane706:
-	TBZ $0, R4, lane706next
+lane710:
+	TBZ $0, R4, lane710next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane706next:
+lane710next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane706
+	CBNZ R4, lane710
 	FMOVQ 1408(R0), F25
 	MOVD 704(R0), R1
 	WORD $0x6EAD350F // cmhi v15.4s, v8.4s, v13.4s
@@ -53474,16 +53531,16 @@ lane706next:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane707:
-	TBZ $0, R4, lane707next
+lane711:
+	TBZ $0, R4, lane711next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane707next:
+lane711next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane707
+	CBNZ R4, lane711
 	FMOVQ 1408(R0), F13
 	FMOVQ 2992(R0), F15
 	VMOV V10.B16, V8.B16
@@ -53491,108 +53548,26 @@ lane707next:
 	FMOVQ 5376(R0), F18
 	VMOV V13.B16, V10.B16
 	FMOVQ 7072(R0), F13
-	JMP join708
-branch678:
+	JMP join712
+branch682:
 	FMOVQ 6944(R0), F16
 	FMOVQ 7040(R0), F11
 	FMOVQ 6688(R0), F18
 	FMOVQ 6304(R0), F29
 	FMOVQ 6784(R0), F30
-	JMP join709
-branch671:
+	JMP join713
+branch675:
 	FMOVQ 6944(R0), F16
 	FMOVQ 7040(R0), F11
 	FMOVQ 6304(R0), F29
 	FMOVQ 6784(R0), F30
-	JMP join710
-branch717:
+	JMP join714
+branch721:
 	MOVD 704(R0), R1
 	FMOVQ 7120(R0), F14
 	FMOVQ F14, 1344(R0)
 	FMOVQ 6512(R0), F20
 	FMOVQ F20, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane718:
-	TBZ $0, R4, lane718next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane718next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane718
-	FMOVQ 1408(R0), F28
-	MOVD 704(R0), R1
-	FMOVQ 5760(R0), F26
-	FMOVQ F26, 1344(R0)
-	FMOVQ 6896(R0), F29
-	FMOVQ F29, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane719:
-	TBZ $0, R4, lane719next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane719next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane719
-	FMOVQ 1408(R0), F30
-	MOVD 704(R0), R1
-	FMOVQ F26, 1344(R0)
-	FMOVQ F29, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane720:
-	TBZ $0, R4, lane720next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane720next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane720
-	FMOVQ 1408(R0), F29
-	MOVD 704(R0), R1
-	FMOVQ 6736(R0), F26
-	FMOVQ F26, 1344(R0)
-	FMOVQ 6960(R0), F26
-	FMOVQ F26, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane721:
-	TBZ $0, R4, lane721next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane721next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane721
-	FMOVQ 1408(R0), F26
-	MOVD 704(R0), R1
-	FMOVQ 6544(R0), F20
-	FMOVQ F20, 1344(R0)
-	FMOVQ 6608(R0), F14
-	FMOVQ F14, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
@@ -53608,10 +53583,12 @@ lane722next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane722
-	FMOVQ 1408(R0), F24
+	FMOVQ 1408(R0), F28
 	MOVD 704(R0), R1
-	FMOVQ F20, 1344(R0)
-	FMOVQ F14, 1360(R0)
+	FMOVQ 5760(R0), F26
+	FMOVQ F26, 1344(R0)
+	FMOVQ 6896(R0), F29
+	FMOVQ F29, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
@@ -53627,6 +53604,86 @@ lane723next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane723
+	FMOVQ 1408(R0), F30
+	MOVD 704(R0), R1
+	FMOVQ F26, 1344(R0)
+	FMOVQ F29, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane724:
+	TBZ $0, R4, lane724next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane724next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane724
+	FMOVQ 1408(R0), F29
+	MOVD 704(R0), R1
+	FMOVQ 6736(R0), F26
+	FMOVQ F26, 1344(R0)
+	FMOVQ 6960(R0), F26
+	FMOVQ F26, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane725:
+	TBZ $0, R4, lane725next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane725next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane725
+	FMOVQ 1408(R0), F26
+	MOVD 704(R0), R1
+	FMOVQ 6544(R0), F20
+	FMOVQ F20, 1344(R0)
+	FMOVQ 6608(R0), F14
+	FMOVQ F14, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane726:
+	TBZ $0, R4, lane726next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane726next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane726
+	FMOVQ 1408(R0), F24
+	MOVD 704(R0), R1
+	FMOVQ F20, 1344(R0)
+	FMOVQ F14, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane727:
+	TBZ $0, R4, lane727next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane727next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane727
 	FMOVQ 1408(R0), F14
 	VMOV V26.B16, V20.B16
 	VMOV V24.B16, V26.B16
@@ -53634,8 +53691,8 @@ lane723next:
 	FMOVQ F30, 1856(R0)
 	VMOV V29.B16, V30.B16
 	FMOVQ 1856(R0), F29
-	JMP join724
-branch725:
+	JMP join728
+branch729:
 	MOVD $28, R4
 	JMP suspend
 resume28:
@@ -53644,8 +53701,8 @@ resume28:
 	FMOVQ 5296(R0), F22
 	WORD $0x4EB635CE // cmgt v14.4s, v14.4s, v22.4s
 	WORD $0x4E2E1E31 // and v17.16b, v17.16b, v14.16b
-	JMP join726
-branch729:
+	JMP join730
+branch733:
 	FMOVQ 6336(R0), F6
 	WORD $0x4E261C0E // and v14.16b, v0.16b, v6.16b
 	FMOVQ 5920(R0), F19
@@ -53657,8 +53714,8 @@ branch729:
 	VBSL V26.B16, V14.B16, V28.B16
 	VBSL V27.B16, V28.B16, V8.B16
 	VMOV V8.B16, V27.B16
-	JMP join730
-branch732:
+	JMP join734
+branch736:
 	MOVD 704(R0), R1
 	FMOVQ 7088(R0), F0
 	FMOVQ 4064(R0), F6
@@ -53684,16 +53741,16 @@ branch732:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane733:
-	TBZ $0, R4, lane733next
+lane737:
+	TBZ $0, R4, lane737next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane733next:
+lane737next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane733
+	CBNZ R4, lane737
 	FMOVQ 1408(R0), F17
 	MOVD 704(R0), R1
 	FMOVQ F7, 1344(R0)
@@ -53703,16 +53760,16 @@ lane733next:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane734:
-	TBZ $0, R4, lane734next
+lane738:
+	TBZ $0, R4, lane738next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane734next:
+lane738next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane734
+	CBNZ R4, lane738
 	FMOVQ 1408(R0), F7
 	MOVD 704(R0), R1
 	WORD $0x4E9D79CE // zip2 v14.4s, v14.4s, v29.4s
@@ -53724,16 +53781,16 @@ lane734next:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane735:
-	TBZ $0, R4, lane735next
+lane739:
+	TBZ $0, R4, lane739next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane735next:
+lane739next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane735
+	CBNZ R4, lane739
 	FMOVQ 1408(R0), F14
 	MOVD 704(R0), R1
 	WORD $0x4E977B5A // zip2 v26.4s, v26.4s, v23.4s
@@ -53744,27 +53801,27 @@ lane735next:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane736:
-	TBZ $0, R4, lane736next
+lane740:
+	TBZ $0, R4, lane740next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane736next:
+lane740next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane736
+	CBNZ R4, lane740
 	FMOVQ 1408(R0), F8
 	FMOVQ 6128(R0), F16
 	FMOVQ 4480(R0), F23
 	VMOV V17.B16, V0.B16
 	FMOVQ 5968(R0), F17
 	VMOV V7.B16, V6.B16
-	FMOVQ 5808(R0), F7
+	FMOVQ 6048(R0), F7
 	VMOV V8.B16, V10.B16
 	VMOV V14.B16, V8.B16
-	JMP join737
-branch728:
+	JMP join741
+branch732:
 	FMOVQ 6880(R0), F2
 	FMOVQ 6592(R0), F1
 	FMOVQ 6368(R0), F3
@@ -53779,16 +53836,16 @@ branch728:
 	FMOVQ 6912(R0), F29
 	FMOVQ 6416(R0), F30
 	FMOVQ 6304(R0), F4
-	JMP join738
-branch712:
+	JMP join742
+branch716:
 	FMOVQ 6688(R0), F17
-	JMP join739
-branch741:
+	JMP join743
+branch745:
 	FMOVQ 4592(R0), F24
 	FMOVQ 4560(R0), F31
 	FMOVQ F31, 5824(R0)
-	JMP join742
-branch745:
+	JMP join746
+branch749:
 	MOVD 704(R0), R1
 	FMOVQ 2096(R0), F5
 	WORD $0x4EA5874C // add v12.4s, v26.4s, v5.4s
@@ -53812,16 +53869,16 @@ branch745:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane746:
-	TBZ $0, R4, lane746next
+lane750:
+	TBZ $0, R4, lane750next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane746next:
+lane750next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane746
+	CBNZ R4, lane750
 	FMOVQ 1408(R0), F12
 	MOVD 704(R0), R1
 	WORD $0x4E987A73 // zip2 v19.4s, v19.4s, v24.4s
@@ -53833,16 +53890,16 @@ lane746next:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane747:
-	TBZ $0, R4, lane747next
+lane751:
+	TBZ $0, R4, lane751next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane747next:
+lane751next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane747
+	CBNZ R4, lane751
 	FMOVQ 1408(R0), F27
 	MOVD 704(R0), R1
 	FMOVQ F23, 1344(R0)
@@ -53852,16 +53909,16 @@ lane747next:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane748:
-	TBZ $0, R4, lane748next
+lane752:
+	TBZ $0, R4, lane752next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane748next:
+lane752next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane748
+	CBNZ R4, lane752
 	FMOVQ 1408(R0), F19
 	MOVD 704(R0), R1
 	WORD $0x4E997AB5 // zip2 v21.4s, v21.4s, v25.4s
@@ -53874,16 +53931,16 @@ lane748next:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane749:
-	TBZ $0, R4, lane749next
+lane753:
+	TBZ $0, R4, lane753next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane749next:
+lane753next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane749
+	CBNZ R4, lane753
 	FMOVQ 1408(R0), F21
 	MOVD 704(R0), R1
 	WORD $0x6EB836F9 // cmhi v25.4s, v23.4s, v24.4s
@@ -53905,90 +53962,6 @@ lane749next:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane750:
-	TBZ $0, R4, lane750next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane750next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane750
-	FMOVQ 1408(R0), F25
-	MOVD 704(R0), R1
-	FMOVQ F5, 1344(R0)
-	FMOVQ F24, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane751:
-	TBZ $0, R4, lane751next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane751next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane751
-	FMOVQ 1408(R0), F5
-	MOVD 704(R0), R1
-	WORD $0x4E9C3AF8 // zip1 v24.4s, v23.4s, v28.4s
-	WORD $0x4E9C7AF7 // zip2 v23.4s, v23.4s, v28.4s
-	WORD $0x6EB48534 // sub v20.4s, v9.4s, v20.4s
-	FMOVQ F24, 1344(R0)
-	FMOVQ F23, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane752:
-	TBZ $0, R4, lane752next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane752next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane752
-	FMOVQ 1408(R0), F28
-	MOVD 704(R0), R1
-	FMOVQ F24, 1344(R0)
-	FMOVQ F23, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane753:
-	TBZ $0, R4, lane753next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane753next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane753
-	FMOVQ 1408(R0), F23
-	MOVD 704(R0), R1
-	WORD $0x4E943A58 // zip1 v24.4s, v18.4s, v20.4s
-	WORD $0x4E947A52 // zip2 v18.4s, v18.4s, v20.4s
-	FMOVQ 5344(R0), F20
-	FMOVQ F13, 7072(R0)
-	WORD $0x4EB4874D // add v13.4s, v26.4s, v20.4s
-	FMOVQ F24, 1344(R0)
-	FMOVQ F18, 1360(R0)
-	ADD $1344, R0, R6
-	ADD $1408, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane754:
 	TBZ $0, R4, lane754next
 	MOVD (R6)(R5<<3), R8
@@ -53999,14 +53972,10 @@ lane754next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane754
-	FMOVQ 1408(R0), F18
+	FMOVQ 1408(R0), F25
 	MOVD 704(R0), R1
-	WORD $0x6EAD3698 // cmhi v24.4s, v20.4s, v13.4s
-	WORD $0x6EB88538 // sub v24.4s, v9.4s, v24.4s
-	WORD $0x4E9839B4 // zip1 v20.4s, v13.4s, v24.4s
-	WORD $0x4E9879AD // zip2 v13.4s, v13.4s, v24.4s
-	FMOVQ F20, 1344(R0)
-	FMOVQ F13, 1360(R0)
+	FMOVQ F5, 1344(R0)
+	FMOVQ F24, 1360(R0)
 	ADD $1344, R0, R6
 	ADD $1408, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -54022,6 +53991,94 @@ lane755next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane755
+	FMOVQ 1408(R0), F5
+	MOVD 704(R0), R1
+	WORD $0x4E9C3AF8 // zip1 v24.4s, v23.4s, v28.4s
+	WORD $0x4E9C7AF7 // zip2 v23.4s, v23.4s, v28.4s
+	WORD $0x6EB48534 // sub v20.4s, v9.4s, v20.4s
+	FMOVQ F24, 1344(R0)
+	FMOVQ F23, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane756:
+	TBZ $0, R4, lane756next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane756next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane756
+	FMOVQ 1408(R0), F28
+	MOVD 704(R0), R1
+	FMOVQ F24, 1344(R0)
+	FMOVQ F23, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane757:
+	TBZ $0, R4, lane757next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane757next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane757
+	FMOVQ 1408(R0), F23
+	MOVD 704(R0), R1
+	WORD $0x4E943A58 // zip1 v24.4s, v18.4s, v20.4s
+	WORD $0x4E947A52 // zip2 v18.4s, v18.4s, v20.4s
+	FMOVQ 5344(R0), F20
+	FMOVQ F13, 7072(R0)
+	WORD $0x4EB4874D // add v13.4s, v26.4s, v20.4s
+	FMOVQ F24, 1344(R0)
+	FMOVQ F18, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane758:
+	TBZ $0, R4, lane758next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane758next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane758
+	FMOVQ 1408(R0), F18
+	MOVD 704(R0), R1
+	WORD $0x6EAD3698 // cmhi v24.4s, v20.4s, v13.4s
+	WORD $0x6EB88538 // sub v24.4s, v9.4s, v24.4s
+	WORD $0x4E9839B4 // zip1 v20.4s, v13.4s, v24.4s
+	WORD $0x4E9879AD // zip2 v13.4s, v13.4s, v24.4s
+	FMOVQ F20, 1344(R0)
+	FMOVQ F13, 1360(R0)
+	ADD $1344, R0, R6
+	ADD $1408, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane759:
+	TBZ $0, R4, lane759next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane759next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane759
 	FMOVQ 1408(R0), F13
 	VMOV V19.B16, V20.B16
 	VMOV V27.B16, V19.B16
@@ -54035,8 +54092,8 @@ lane755next:
 	VMOV V12.B16, V18.B16
 	VMOV V13.B16, V12.B16
 	FMOVQ 7072(R0), F13
-	JMP join756
-branch757:
+	JMP join760
+branch761:
 	WORD $0x4E381D3A // and v26.16b, v9.16b, v24.16b
 	WORD $0x6EB28D22 // cmeq v2.4s, v9.4s, v18.4s
 	WORD $0x4E321D27 // and v7.16b, v9.16b, v18.16b
@@ -54047,18 +54104,18 @@ branch757:
 	FMOVQ 4480(R0), F2
 	FMOVQ 6128(R0), F7
 	VMOV V13.B16, V1.B16
-	JMP join758
-branch711:
+	JMP join762
+branch715:
 	FMOVQ 6688(R0), F0
-	JMP join759
-branch670:
+	JMP join763
+branch674:
 	FMOVQ 6944(R0), F5
 	FMOVQ 7040(R0), F11
 	FMOVQ 6688(R0), F0
 	FMOVQ 6304(R0), F29
 	FMOVQ 6784(R0), F30
-	JMP join760
-branch657:
+	JMP join764
+branch661:
 	FMOVQ 5760(R0), F12
 	FMOVQ 6960(R0), F15
 	FMOVQ 6944(R0), F5
@@ -54066,8 +54123,8 @@ branch657:
 	FMOVQ 6688(R0), F0
 	FMOVQ 6304(R0), F29
 	FMOVQ 6784(R0), F30
-	JMP join761
-branch635:
+	JMP join765
+branch639:
 	FMOVQ 6736(R0), F23
 	FMOVQ 7120(R0), F25
 	FMOVQ 5760(R0), F12
@@ -54078,8 +54135,8 @@ branch635:
 	FMOVQ 6688(R0), F0
 	FMOVQ 6304(R0), F29
 	FMOVQ 6608(R0), F30
-	JMP join762
-branch611:
+	JMP join766
+branch615:
 	FMOVQ 6912(R0), F2
 	FMOVQ 6736(R0), F23
 	FMOVQ 7120(R0), F25
@@ -54091,8 +54148,8 @@ branch611:
 	FMOVQ 6688(R0), F0
 	FMOVQ 6304(R0), F29
 	FMOVQ 6608(R0), F30
-	JMP join763
-branch765:
+	JMP join767
+branch769:
 	FMOVQ 5920(R0), F16
 	WORD $0x6EB08E7E // cmeq v30.4s, v19.4s, v16.4s
 	WORD $0x4E301E68 // and v8.16b, v19.16b, v16.16b
@@ -54101,8 +54158,8 @@ branch765:
 	VBSL V30.B16, V3.B16, V8.B16
 	VBIT V12.B16, V8.B16, V4.B16
 	FMOVQ 4352(R0), F8
-	JMP join766
-branch767:
+	JMP join770
+branch771:
 	FMOVQ 5920(R0), F15
 	VORR V15.B16, V3.B16, V3.B16
 	WORD $0x6EAF8E77 // cmeq v23.4s, v19.4s, v15.4s
@@ -54112,8 +54169,8 @@ branch767:
 	VBSL V23.B16, V3.B16, V19.B16
 	VBSL V14.B16, V19.B16, V12.B16
 	VMOV V12.B16, V14.B16
-	JMP join768
-branch770:
+	JMP join772
+branch774:
 	MOVD 704(R0), R1
 	FMOVQ 7088(R0), F12
 	FMOVQ 4656(R0), F13
@@ -54135,16 +54192,16 @@ branch770:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane771:
-	TBZ $0, R4, lane771next
+lane775:
+	TBZ $0, R4, lane775next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane771next:
+lane775next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane771
+	CBNZ R4, lane775
 	FMOVQ 1408(R0), F16
 	MOVD 704(R0), R1
 	WORD $0x4E97798C // zip2 v12.4s, v12.4s, v23.4s
@@ -54155,16 +54212,16 @@ lane771next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane772:
-	TBZ $0, R4, lane772next
+lane776:
+	TBZ $0, R4, lane776next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane772next:
+lane776next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane772
+	CBNZ R4, lane776
 	FMOVQ 1408(R0), F23
 	MOVD 704(R0), R1
 	FMOVQ F20, 1344(R0)
@@ -54174,21 +54231,21 @@ lane772next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane773:
-	TBZ $0, R4, lane773next
+lane777:
+	TBZ $0, R4, lane777next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane773next:
+lane777next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane773
+	CBNZ R4, lane777
 	FMOVQ 1408(R0), F20
 	VMOV V16.B16, V13.B16
 	VMOV V23.B16, V18.B16
-	JMP join774
-branch779:
+	JMP join778
+branch783:
 	FMOVQ 5920(R0), F5
 	WORD $0x6EA58E08 // cmeq v8.4s, v16.4s, v5.4s
 	FMOVQ 4032(R0), F11
@@ -54213,13 +54270,13 @@ branch779:
 	VBSL V16.B16, V10.B16, V9.B16
 	VBSL V17.B16, V9.B16, V24.B16
 	VMOV V24.B16, V17.B16
-	JMP join780
-branch764:
+	JMP join784
+branch768:
 	FMOVQ 6208(R0), F0
 	FMOVQ 6432(R0), F1
 	FMOVQ 6192(R0), F2
-	JMP join782
-branch784:
+	JMP join786
+branch788:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -54233,36 +54290,36 @@ branch784:
 	JMP suspend
 resume29:
 	WORD $0x4E691C42 // bic v2.16b, v2.16b, v9.16b
-	JMP join785
-branch786:
+	JMP join789
+branch790:
 	MOVD R1, R10
 	ADD $1536, R0, R1
-	JMP join787
-branch788:
+	JMP join791
+branch792:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane789:
-	TBZ $0, R4, lane789next
+lane793:
+	TBZ $0, R4, lane793next
 	MOVD $64, R6
 	MUL R5, R6
 	ADD $64, R6, R7
-lane789word:
+lane793word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane789word
-lane789next:
+	BNE lane793word
+lane793next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane789
-	JMP join790
-branch791:
+	CBNZ R4, lane793
+	JMP join794
+branch795:
 	MOVD $30, R4
 	JMP suspend
 resume30:
-	JMP join792
+	JMP join796
 suspend:
 	FMOVQ F0, 7184(R0)
 	FMOVQ F1, 7200(R0)

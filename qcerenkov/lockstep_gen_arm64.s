@@ -501,6 +501,19 @@ branch6:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBZ R4, branch9
+	WORD $0x4EB7354D // cmgt v13.4s, v10.4s, v23.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch10
+	VBIT V2.B16, V23.B16, V18.B16
+	VBIT V2.B16, V23.B16, V19.B16
+	VBIT V2.B16, V14.B16, V20.B16
+	VBIT V2.B16, V24.B16, V21.B16
+	VORR V2.B16, V22.B16, V22.B16
+branch10:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBZ R4, branch11
 	FMOVQ 2768(R0), F13
 	WORD $0x4EAD8559 // add v25.4s, v10.4s, v13.4s
 	FMOVQ F0, 3008(R0)
@@ -522,7 +535,7 @@ branch6:
 	VMOV V0.B16, V13.B16
 	VMOV V23.B16, V3.B16
 	FMOVQ 2608(R0), F6
-loop10:
+loop12:
 	VBIT V2.B16, V25.B16, V0.B16
 	VBIT V2.B16, V23.B16, V1.B16
 	WORD $0x4EAC8739 // add v25.4s, v25.4s, v12.4s
@@ -542,12 +555,12 @@ loop10:
 	VORR V18.B16, V16.B16, V16.B16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch11
+	CBNZ R4, branch13
 	VORR V2.B16, V6.B16, V6.B16
-branch11:
+branch13:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch12
+	CBZ R4, branch14
 	VSHL $3, V15.S4, V16.S4
 	VSHL $3, V14.S4, V14.S4
 	VUSHR $29, V15.S4, V15.S4
@@ -569,19 +582,19 @@ branch11:
 	WORD $0x4E701C42 // bic v2.16b, v2.16b, v16.16b
 	VORR V14.B16, V6.B16, V6.B16
 	SUBS $10, R3
-	BLT branch13
-join14:
+	BLT branch15
+join16:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch15
+	CBZ R4, branch17
 	VSHL $1, V12.S4, V14.S4
 	VSHL $1, V3.S4, V3.S4
 	VUSHR $31, V12.S4, V12.S4
 	VORR V12.B16, V3.B16, V3.B16
 	VMOV V14.B16, V12.B16
-	JMP loop10
-branch15:
-branch12:
+	JMP loop12
+branch17:
+branch14:
 	WORD $0x4EA53502 // cmgt v2.4s, v8.4s, v5.4s
 	WORD $0x6EA88CA3 // cmeq v3.4s, v5.4s, v8.4s
 	WORD $0x6EA4354C // cmhi v12.4s, v10.4s, v4.4s
@@ -606,14 +619,15 @@ branch12:
 	FMOVQ 3088(R0), F15
 	VMOV V6.B16, V21.B16
 	FMOVQ 3040(R0), F6
+branch11:
 branch9:
 branch8:
 	FMOVQ 2928(R0), F1
-join16:
-join17:
+join18:
+join19:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch18
+	CBZ R4, branch20
 	FMOVQ F0, 3008(R0)
 	FMOVQ F1, 3088(R0)
 	FMOVQ F4, 3024(R0)
@@ -630,7 +644,7 @@ join17:
 	VMOV V8.B16, V10.B16
 	FMOVQ 2960(R0), F8
 	FMOVQ 2608(R0), F2
-loop19:
+loop21:
 	VBIT V22.B16, V18.B16, V0.B16
 	VBIT V22.B16, V19.B16, V1.B16
 	WORD $0x4EB336AB // cmgt v11.4s, v21.4s, v19.4s
@@ -643,7 +657,7 @@ loop19:
 	VORR V12.B16, V2.B16, V2.B16
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch20
+	CBZ R4, branch22
 	WORD $0x4EB4864B // add v11.4s, v18.4s, v20.4s
 	WORD $0x4EB5866C // add v12.4s, v19.4s, v21.4s
 	WORD $0x6EAB368D // cmhi v13.4s, v20.4s, v11.4s
@@ -666,8 +680,8 @@ loop19:
 	WORD $0x4E917A10 // zip2 v16.4s, v16.4s, v17.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch21
-join22:
+	CBNZ R4, branch23
+join24:
 	MOVD 424(R0), R1
 	FMOVQ F14, 768(R0)
 	FMOVQ F16, 784(R0)
@@ -676,24 +690,24 @@ join22:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane23:
-	TBZ $0, R4, lane23next
+lane25:
+	TBZ $0, R4, lane25next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R8), R9
 	MOVD R9, (R7)(R5<<3)
-lane23next:
+lane25next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane23
+	CBNZ R4, lane25
 	FMOVQ 832(R0), F12
 	FMOVQ 848(R0), F14
 	SUBS $13, R3
-	BLT branch24
-join25:
+	BLT branch26
+join27:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch26
+	CBZ R4, branch28
 	WORD $0x4E8E198F // uzp1 v15.4s, v12.4s, v14.4s
 	WORD $0x4E8E598C // uzp2 v12.4s, v12.4s, v14.4s
 	WORD $0x4EA8856E // add v14.4s, v11.4s, v8.4s
@@ -711,12 +725,12 @@ join25:
 	VMOV V14.B16, V18.B16
 	VMOV V16.B16, V19.B16
 	VMOV V17.B16, V21.B16
-	JMP loop19
-branch26:
-branch20:
+	JMP loop21
+branch28:
+branch22:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch27
+	CBZ R4, branch29
 	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
 	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
 	FMOVQ 3152(R0), F11
@@ -751,27 +765,27 @@ branch20:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane28:
-	TBZ $0, R4, lane28next
+lane30:
+	TBZ $0, R4, lane30next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane28next:
+lane30next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane28
-join29:
+	CBNZ R4, lane30
+join31:
 	VMOV V7.B16, V0.B16
 	VMOV V5.B16, V4.B16
 	FMOVQ 3040(R0), F6
 	VMOV V10.B16, V8.B16
 	VMOV V14.B16, V10.B16
 	VMOV V18.B16, V1.B16
-branch18:
+branch20:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch30
+	CBZ R4, branch32
 	FMOVQ 1456(R0), F2
 	WORD $0x6EA13443 // cmhi v3.4s, v2.4s, v1.4s
 	WORD $0x6EA28C25 // cmeq v5.4s, v1.4s, v2.4s
@@ -782,11 +796,11 @@ branch18:
 	WORD $0x4E631DE3 // bic v3.16b, v15.16b, v3.16b
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch31
-join32:
+	CBNZ R4, branch33
+join34:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch33
+	CBZ R4, branch35
 	FMOVQ 1328(R0), F3
 	WORD $0x2EA3C145 // umull v5.2d, v10.2s, v3.2s
 	WORD $0x6EA3C149 // umull2 v9.2d, v10.4s, v3.4s
@@ -803,7 +817,7 @@ join32:
 	WORD $0x4EAB84A5 // add v5.4s, v5.4s, v11.4s
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch34
+	CBNZ R4, branch36
 	MOVD 504(R0), R1
 	WORD $0x4E8D3989 // zip1 v9.4s, v12.4s, v13.4s
 	FMOVD F9, R5
@@ -813,11 +827,11 @@ join32:
 	ADD R4, R1
 	FMOVS 0(R1), F9
 	VDUP V9.S[0], V9.S4
-branch34:
+branch36:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch35
-join37:
+	CBNZ R4, branch37
+join39:
 	FMOVQ 1440(R0), F11
 	WORD $0x2EABC130 // umull v16.2d, v9.2s, v11.2s
 	WORD $0x6EABC129 // umull2 v9.2d, v9.4s, v11.4s
@@ -840,23 +854,23 @@ join37:
 	WORD $0x4E361E52 // and v18.16b, v18.16b, v22.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch38
-join39:
+	CBNZ R4, branch40
+join41:
 	WORD $0x4E321DF2 // and v18.16b, v15.16b, v18.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch40
-join41:
+	CBNZ R4, branch42
+join43:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch42
+	CBZ R4, branch44
 	VSHL $2, V17.S4, V18.S4
 	VSHL $2, V16.S4, V16.S4
 	VUSHR $30, V17.S4, V17.S4
 	VORR V17.B16, V16.B16, V16.B16
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch43
+	CBNZ R4, branch45
 	MOVD 504(R0), R1
 	WORD $0x4E8D3991 // zip1 v17.4s, v12.4s, v13.4s
 	FMOVD F17, R5
@@ -868,11 +882,11 @@ join41:
 	VDUP V17.S[0], V17.S4
 	FMOVS 4(R1), F20
 	VDUP V20.S[0], V20.S4
-branch43:
+branch45:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch44
-join46:
+	CBNZ R4, branch46
+join48:
 	WORD $0x4EB18508 // add v8.4s, v8.4s, v17.4s
 	WORD $0x4EB48484 // add v4.4s, v4.4s, v20.4s
 	WORD $0x6EA83631 // cmhi v17.4s, v17.4s, v8.4s
@@ -880,7 +894,7 @@ join46:
 	FMOVQ 1424(R0), F4
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch47
+	CBZ R4, branch49
 	FMOVQ 2752(R0), F20
 	WORD $0x2EB4C116 // umull v22.2d, v8.2s, v20.2s
 	WORD $0x6EB4C117 // umull2 v23.2d, v8.4s, v20.4s
@@ -1023,7 +1037,7 @@ join46:
 	WORD $0x6E221F5A // eor v26.16b, v26.16b, v2.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch48
+	CBNZ R4, branch50
 	MOVD 504(R0), R1
 	WORD $0x4E8D3982 // zip1 v2.4s, v12.4s, v13.4s
 	FMOVD F2, R5
@@ -1039,11 +1053,11 @@ join46:
 	VDUP V17.S[0], V17.S4
 	FMOVS 12(R1), F1
 	VDUP V1.S[0], V1.S4
-branch48:
+branch50:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch49
-join54:
+	CBNZ R4, branch51
+join56:
 	FMOVQ F5, 3152(R0)
 	WORD $0x6E37DC45 // fmul v5.4s, v2.4s, v23.4s
 	WORD $0x4EA2D6F7 // fsub v23.4s, v23.4s, v2.4s
@@ -1067,7 +1081,7 @@ join54:
 	FMOVQ 1520(R0), F10
 	FMOVQ 2608(R0), F14
 	FMOVQ 2608(R0), F16
-loop55:
+loop57:
 	WORD $0x6E21D91D // ucvtf v29.4s, v8.4s
 	WORD $0x6E21DA7E // ucvtf v30.4s, v19.4s
 	FMOVQ F21, 3328(R0)
@@ -1089,10 +1103,10 @@ loop55:
 	FMOVQ 2560(R0), F16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch56
+	CBNZ R4, branch58
 	FMOVQ 2544(R0), F16
 	WORD $0x6E30FFDE // fdiv v30.4s, v30.4s, v16.4s
-branch56:
+branch58:
 	FMOVQ 2928(R0), F16
 	FMOVQ F17, 3360(R0)
 	WORD $0x6EB0E7D1 // fcmgt v17.4s, v30.4s, v16.4s
@@ -1114,8 +1128,8 @@ branch56:
 	WORD $0x4EB06652 // smax v18.4s, v18.4s, v16.4s
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch57
-join58:
+	CBNZ R4, branch59
+join60:
 	FMOVQ 1360(R0), F20
 	WORD $0x6EB46E52 // umin v18.4s, v18.4s, v20.4s
 	FMOVQ 1440(R0), F30
@@ -1133,8 +1147,8 @@ join58:
 	WORD $0x4EB88798 // add v24.4s, v28.4s, v24.4s
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch59
-join60:
+	CBNZ R4, branch61
+join62:
 	WORD $0x6EBB36D6 // cmhi v22.4s, v22.4s, v27.4s
 	FMOVQ 2960(R0), F16
 	WORD $0x4EB08652 // add v18.4s, v18.4s, v16.4s
@@ -1151,24 +1165,24 @@ join60:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane61:
-	TBZ $0, R4, lane61next
+lane63:
+	TBZ $0, R4, lane63next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane61next:
+lane63next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane61
+	CBNZ R4, lane63
 	FMOVQ 832(R0), F24
 	WORD $0x4E761DF6 // bic v22.16b, v15.16b, v22.16b
 	VSHL $2, V18.S4, V27.S4
 	VUSHR $30, V18.S4, V18.S4
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBNZ R4, branch62
-join63:
+	CBNZ R4, branch64
+join65:
 	WORD $0x4EBB8736 // add v22.4s, v25.4s, v27.4s
 	WORD $0x4EB28792 // add v18.4s, v28.4s, v18.4s
 	WORD $0x6EB6377B // cmhi v27.4s, v27.4s, v22.4s
@@ -1183,16 +1197,16 @@ join63:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane64:
-	TBZ $0, R4, lane64next
+lane66:
+	TBZ $0, R4, lane66next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane64next:
+lane66next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane64
+	CBNZ R4, lane66
 	FMOVQ 832(R0), F18
 	WORD $0x6E32DE31 // fmul v17.4s, v17.4s, v18.4s
 	WORD $0x4E38CEF1 // fmla v17.4s, v23.4s, v24.4s
@@ -1222,7 +1236,7 @@ lane64next:
 	VORR V23.B16, V14.B16, V14.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch65
+	CBZ R4, branch67
 	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
 	WORD $0x4EB084E7 // add v7.4s, v7.4s, v16.4s
 	WORD $0x6E21D863 // ucvtf v3.4s, v3.4s
@@ -1396,10 +1410,10 @@ lane64next:
 	FMOVQ 2560(R0), F19
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch66
+	CBNZ R4, branch68
 	FMOVQ 2544(R0), F19
 	WORD $0x6E33FE94 // fdiv v20.4s, v20.4s, v19.4s
-branch66:
+branch68:
 	WORD $0x6EB8E693 // fcmgt v19.4s, v20.4s, v24.4s
 	WORD $0x4E341E73 // and v19.16b, v19.16b, v20.16b
 	WORD $0x4E219A74 // frintm v20.4s, v19.4s
@@ -1417,8 +1431,8 @@ branch66:
 	WORD $0x4EB86463 // smax v3.4s, v3.4s, v24.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch67
-join68:
+	CBNZ R4, branch69
+join70:
 	FMOVQ 1360(R0), F17
 	WORD $0x6EB16C63 // umin v3.4s, v3.4s, v17.4s
 	FMOVQ 1440(R0), F20
@@ -1436,8 +1450,8 @@ join68:
 	WORD $0x4EB787B7 // add v23.4s, v29.4s, v23.4s
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch69
-join70:
+	CBNZ R4, branch71
+join72:
 	WORD $0x6EBC36D6 // cmhi v22.4s, v22.4s, v28.4s
 	FMOVQ 2960(R0), F24
 	WORD $0x4EB88463 // add v3.4s, v3.4s, v24.4s
@@ -1454,24 +1468,24 @@ join70:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane71:
-	TBZ $0, R4, lane71next
+lane73:
+	TBZ $0, R4, lane73next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane71next:
+lane73next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane71
+	CBNZ R4, lane73
 	FMOVQ 832(R0), F23
 	WORD $0x4E761DF6 // bic v22.16b, v15.16b, v22.16b
 	VSHL $2, V3.S4, V28.S4
 	VUSHR $30, V3.S4, V3.S4
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBNZ R4, branch72
-join73:
+	CBNZ R4, branch74
+join75:
 	WORD $0x4EBC8736 // add v22.4s, v25.4s, v28.4s
 	WORD $0x4EA387A3 // add v3.4s, v29.4s, v3.4s
 	WORD $0x6EB6379C // cmhi v28.4s, v28.4s, v22.4s
@@ -1486,16 +1500,16 @@ join73:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane74:
-	TBZ $0, R4, lane74next
+lane76:
+	TBZ $0, R4, lane76next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane74next:
+lane76next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane74
+	CBNZ R4, lane76
 	FMOVQ 832(R0), F3
 	WORD $0x6E23DE73 // fmul v19.4s, v19.4s, v3.4s
 	WORD $0x4E37CE53 // fmla v19.4s, v18.4s, v23.4s
@@ -1528,7 +1542,7 @@ lane74next:
 	VORR V29.B16, V14.B16, V14.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch75
+	CBZ R4, branch77
 	FMOVQ 3328(R0), F3
 	FMOVQ 2768(R0), F16
 	WORD $0x4EB08463 // add v3.4s, v3.4s, v16.4s
@@ -1536,19 +1550,19 @@ lane74next:
 	WORD $0x4EA3367A // cmgt v26.4s, v19.4s, v3.4s
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch76
+	CBNZ R4, branch78
 	FMOVQ 3344(R0), F29
 	VORR V15.B16, V29.B16, V29.B16
-join77:
+join79:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch78
+	CBZ R4, branch80
 	SUBS $225, R3
-	BLT branch79
-join80:
+	BLT branch81
+join82:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch81
+	CBZ R4, branch83
 	VMOV V30.B16, V26.B16
 	VMOV V27.B16, V19.B16
 	VMOV V29.B16, V16.B16
@@ -1565,10 +1579,10 @@ join80:
 	VMOV V8.B16, V3.B16
 	VMOV V21.B16, V8.B16
 	FMOVQ 1216(R0), F21
-	JMP loop55
-branch81:
-branch78:
-join82:
+	JMP loop57
+branch83:
+branch80:
+join84:
 	FMOVQ 3408(R0), F3
 	FMOVQ 3440(R0), F7
 	FMOVQ 3360(R0), F8
@@ -1576,16 +1590,16 @@ join82:
 	FMOVQ 3392(R0), F15
 	FMOVQ 3376(R0), F16
 	FMOVQ 3456(R0), F17
-join83:
+join85:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBZ R4, branch84
+	CBZ R4, branch86
 	FMOVQ 2528(R0), F19
 	WORD $0x4E731FB4 // bic v20.16b, v29.16b, v19.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch85
-join86:
+	CBNZ R4, branch87
+join88:
 	MOVD 344(R0), R1
 	FMOVQ 2928(R0), F20
 	FMOVQ F20, 768(R0)
@@ -1598,25 +1612,25 @@ join86:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane87:
-	TBZ $0, R4, lane87next
+lane89:
+	TBZ $0, R4, lane89next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
-lane87again:
+lane89again:
 	LDXR (R8), R11
 	ADD R9, R11
 	STXR R11, (R8), R12
-	CBNZW R12, lane87again
-lane87next:
+	CBNZW R12, lane89again
+lane89next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane87
-join88:
+	CBNZ R4, lane89
+join90:
 	VORR V14.B16, V29.B16, V29.B16
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBZ R4, branch89
+	CBZ R4, branch91
 	VBIT V14.B16, V1.B16, V20.B16
 	VBIT V14.B16, V2.B16, V15.B16
 	VBIT V14.B16, V4.B16, V8.B16
@@ -1629,7 +1643,7 @@ join88:
 	FMOVQ 3104(R0), F4
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch90
+	CBNZ R4, branch92
 	MOVD 504(R0), R1
 	FMOVQ 3088(R0), F5
 	FMOVQ 3072(R0), F6
@@ -1643,11 +1657,11 @@ join88:
 	VDUP V9.S[0], V9.S4
 	FMOVS 4(R1), F11
 	VDUP V11.S[0], V11.S4
-branch90:
+branch92:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch91
-join94:
+	CBNZ R4, branch93
+join96:
 	WORD $0x4EABD525 // fsub v5.4s, v9.4s, v11.4s
 	WORD $0x4E2BF52B // fmax v11.4s, v9.4s, v11.4s
 	FMOVQ F0, 3456(R0)
@@ -1674,7 +1688,7 @@ join94:
 	FMOVQ 2768(R0), F14
 	FMOVQ 2912(R0), F17
 	FMOVQ 2608(R0), F1
-loop95:
+loop97:
 	WORD $0x6EA98C52 // cmeq v18.4s, v2.4s, v9.4s
 	WORD $0x4EA68442 // add v2.4s, v2.4s, v6.4s
 	VBSL V10.B16, V16.B16, V18.B16
@@ -1685,7 +1699,7 @@ loop95:
 	WORD $0x4E331FB3 // and v19.16b, v29.16b, v19.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch96
+	CBZ R4, branch98
 	WORD $0x4EA68475 // add v21.4s, v3.4s, v6.4s
 	WORD $0x6EAB8EB6 // cmeq v22.4s, v21.4s, v11.4s
 	WORD $0x2EA4C2B7 // umull v23.2d, v21.2s, v4.2s
@@ -1831,7 +1845,7 @@ loop95:
 	WORD $0x6E261EF7 // eor v23.16b, v23.16b, v6.16b
 	VBSL V8.B16, V23.B16, V19.B16
 	VMOV V19.B16, V8.B16
-branch96:
+branch98:
 	VBSL V8.B16, V15.B16, V20.B16
 	FMOVQ 1888(R0), F6
 	FMOVQ 1904(R0), F9
@@ -1850,11 +1864,11 @@ branch96:
 	WORD $0x4E2D1FBD // and v29.16b, v29.16b, v13.16b
 	VORR V11.B16, V1.B16, V1.B16
 	SUBS $167, R3
-	BLT branch97
-join98:
+	BLT branch99
+join100:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBZ R4, branch99
+	CBZ R4, branch101
 	FMOVQ 2960(R0), F11
 	WORD $0x4EAB8442 // add v2.4s, v2.4s, v11.4s
 	FMOVQ 1392(R0), F9
@@ -1864,11 +1878,11 @@ join98:
 	FMOVQ 1904(R0), F13
 	FMOVQ 2768(R0), F14
 	FMOVQ 2912(R0), F17
-	JMP loop95
-branch99:
+	JMP loop97
+branch101:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch100
+	CBZ R4, branch102
 	FMOVQ 3456(R0), F2
 	FMOVQ 3344(R0), F3
 	FMOVQ 3232(R0), F7
@@ -1928,8 +1942,8 @@ branch99:
 	WORD $0x4E7D1C42 // bic v2.16b, v2.16b, v29.16b
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch101
-join102:
+	CBNZ R4, branch103
+join104:
 	WORD $0x4E21DBC2 // scvtf v2.4s, v30.4s
 	WORD $0x4E331FDA // and v26.16b, v30.16b, v19.16b
 	WORD $0x4E231FDD // and v29.16b, v30.16b, v3.16b
@@ -1973,7 +1987,7 @@ join102:
 	FMOVQ 3104(R0), F2
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch103
+	CBNZ R4, branch105
 	MOVD 504(R0), R1
 	FMOVQ 3088(R0), F3
 	FMOVQ 3072(R0), F4
@@ -2017,18 +2031,18 @@ join102:
 	FMOVQ 3328(R0), F12
 	FMOVQ F22, 3280(R0)
 	FMOVQ 3392(R0), F22
-branch103:
+branch105:
 	FMOVQ F12, 3328(R0)
 	WORD $0x6E3DDCEC // fmul v12.4s, v7.4s, v29.4s
 	WORD $0x6E3EDCE7 // fmul v7.4s, v7.4s, v30.4s
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch104
+	CBNZ R4, branch106
 	FMOVQ 3120(R0), F31
 	FMOVQ F31, 3136(R0)
 	FMOVQ 3280(R0), F31
 	FMOVQ F31, 3408(R0)
-join119:
+join121:
 	WORD $0x6E3EDD1E // fmul v30.4s, v8.4s, v30.4s
 	WORD $0x6E3DDD1D // fmul v29.4s, v8.4s, v29.4s
 	WORD $0x6E37DEE6 // fmul v6.4s, v23.4s, v23.4s
@@ -2066,7 +2080,7 @@ join119:
 	WORD $0x4E24CC76 // fmla v22.4s, v3.4s, v4.4s
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBZ R4, branch120
+	CBZ R4, branch122
 	FMOVQ F20, 3280(R0)
 	WORD $0x6E27DCB4 // fmul v20.4s, v5.4s, v7.4s
 	FMOVQ F24, 3120(R0)
@@ -2093,14 +2107,14 @@ join119:
 	FMOVQ 3408(R0), F3
 	FMOVQ 3280(R0), F20
 	FMOVQ 3120(R0), F24
-branch120:
+branch122:
 	WORD $0x6E2D1DE7 // eor v7.16b, v15.16b, v13.16b
 	WORD $0x4E8B3948 // zip1 v8.4s, v10.4s, v11.4s
 	VBSL V15.B16, V7.B16, V21.B16
 	WORD $0x4E8B794A // zip2 v10.4s, v10.4s, v11.4s
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBZ R4, branch121
+	CBZ R4, branch123
 	WORD $0x6E3EDCA5 // fmul v5.4s, v5.4s, v30.4s
 	WORD $0x6E39DE67 // fmul v7.4s, v19.4s, v25.4s
 	WORD $0x6E3DDEEE // fmul v14.4s, v23.4s, v29.4s
@@ -2122,11 +2136,11 @@ branch120:
 	VBSL V2.B16, V14.B16, V5.B16
 	VBSL V21.B16, V5.B16, V0.B16
 	VMOV V0.B16, V21.B16
-branch121:
+branch123:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch122
-join123:
+	CBNZ R4, branch124
+join125:
 	WORD $0x4E2CCE36 // fmla v22.4s, v17.4s, v12.4s
 	FMOVQ 1296(R0), F0
 	WORD $0x6E201C25 // eor v5.16b, v1.16b, v0.16b
@@ -2135,15 +2149,15 @@ join123:
 	WORD $0x4E761C36 // bic v22.16b, v1.16b, v22.16b
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBNZ R4, branch124
-join125:
+	CBNZ R4, branch126
+join127:
 	MOVD 264(R0), R1
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch126
-join127:
+	CBNZ R4, branch128
+join129:
 	WORD $0x4E833B46 // zip1 v6.4s, v26.4s, v3.4s
 	WORD $0x4E913887 // zip1 v7.4s, v4.4s, v17.4s
 	WORD $0x4E837B5A // zip2 v26.4s, v26.4s, v3.4s
@@ -2186,10 +2200,10 @@ join127:
 	FMOVQ F3, 240(R1)
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch128
-join130:
-branch100:
-branch89:
+	CBNZ R4, branch130
+join132:
+branch102:
+branch91:
 	FMOVQ 3008(R0), F0
 	FMOVQ 3152(R0), F5
 	FMOVQ 3040(R0), F6
@@ -2202,11 +2216,11 @@ branch89:
 	FMOVQ 3216(R0), F16
 	FMOVQ 3056(R0), F17
 	FMOVQ 3248(R0), F18
-branch47:
+branch49:
 	FMOVQ 1424(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch131
+	CBNZ R4, branch133
 	FMOVQ 2752(R0), F2
 	WORD $0x2EA2C103 // umull v3.2d, v8.2s, v2.2s
 	WORD $0x6EA2C104 // umull2 v4.2d, v8.4s, v2.4s
@@ -2352,7 +2366,7 @@ branch47:
 	WORD $0x6E3E1EF7 // eor v23.16b, v23.16b, v30.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch132
+	CBNZ R4, branch134
 	MOVD 504(R0), R1
 	WORD $0x4E8D3984 // zip1 v4.4s, v12.4s, v13.4s
 	FMOVD F4, R5
@@ -2374,11 +2388,11 @@ branch47:
 	FMOVQ 3088(R0), F12
 	FMOVQ F13, 3392(R0)
 	FMOVQ 3072(R0), F13
-branch132:
+branch134:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch133
-join138:
+	CBNZ R4, branch135
+join140:
 	FMOVQ F5, 3152(R0)
 	WORD $0x6E3EDC85 // fmul v5.4s, v4.4s, v30.4s
 	WORD $0x4EA4D7DE // fsub v30.4s, v30.4s, v4.4s
@@ -2398,7 +2412,7 @@ join138:
 	FMOVQ 2800(R0), F2
 	FMOVQ 2608(R0), F13
 	FMOVQ 2608(R0), F14
-loop139:
+loop141:
 	FMOVQ 2960(R0), F18
 	WORD $0x6EB28C13 // cmeq v19.4s, v0.4s, v18.4s
 	FMOVQ 2768(R0), F20
@@ -2416,7 +2430,7 @@ loop139:
 	WORD $0x6E21DB18 // ucvtf v24.4s, v24.4s
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch140
+	CBZ R4, branch142
 	WORD $0x4EB28421 // add v1.4s, v1.4s, v18.4s
 	WORD $0x6EB38C30 // cmeq v16.4s, v1.4s, v19.4s
 	FMOVQ 2896(R0), F21
@@ -2571,7 +2585,7 @@ loop139:
 	FMOVQ 3456(R0), F12
 	VMOV V13.B16, V27.B16
 	FMOVQ 3344(R0), F13
-branch140:
+branch142:
 	WORD $0x6EB48C15 // cmeq v21.4s, v0.4s, v20.4s
 	WORD $0x6EB68C1C // cmeq v28.4s, v0.4s, v22.4s
 	VBSL V16.B16, V25.B16, V26.B16
@@ -2587,7 +2601,7 @@ branch140:
 	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch141
+	CBZ R4, branch143
 	WORD $0x4EB28421 // add v1.4s, v1.4s, v18.4s
 	WORD $0x6EB38C30 // cmeq v16.4s, v1.4s, v19.4s
 	FMOVQ 2896(R0), F23
@@ -2732,7 +2746,7 @@ branch140:
 	VMOV V20.B16, V23.B16
 	VMOV V16.B16, V27.B16
 	VMOV V24.B16, V16.B16
-branch141:
+branch143:
 	VBIT V15.B16, V16.B16, V4.B16
 	VBIT V15.B16, V25.B16, V5.B16
 	VBIT V15.B16, V23.B16, V6.B16
@@ -2754,10 +2768,10 @@ branch141:
 	FMOVQ 2560(R0), F30
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBNZ R4, branch142
+	CBNZ R4, branch144
 	FMOVQ 2544(R0), F30
 	WORD $0x6E3EFED6 // fdiv v22.4s, v22.4s, v30.4s
-branch142:
+branch144:
 	WORD $0x6EB3E6DE // fcmgt v30.4s, v22.4s, v19.4s
 	WORD $0x4E361FDE // and v30.16b, v30.16b, v22.16b
 	WORD $0x4E219BD6 // frintm v22.4s, v30.4s
@@ -2773,8 +2787,8 @@ branch142:
 	WORD $0x4EB367BD // smax v29.4s, v29.4s, v19.4s
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBNZ R4, branch143
-join144:
+	CBNZ R4, branch145
+join146:
 	FMOVQ 1360(R0), F22
 	WORD $0x6EB66FBD // umin v29.4s, v29.4s, v22.4s
 	FMOVQ 1440(R0), F28
@@ -2791,8 +2805,8 @@ join144:
 	WORD $0x4EBA845A // add v26.4s, v2.4s, v26.4s
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch145
-join146:
+	CBNZ R4, branch147
+join148:
 	WORD $0x6EA13673 // cmhi v19.4s, v19.4s, v1.4s
 	WORD $0x4EB287BD // add v29.4s, v29.4s, v18.4s
 	WORD $0x6EB38753 // sub v19.4s, v26.4s, v19.4s
@@ -2808,24 +2822,24 @@ join146:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane147:
-	TBZ $0, R4, lane147next
+lane149:
+	TBZ $0, R4, lane149next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane147next:
+lane149next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane147
+	CBNZ R4, lane149
 	FMOVQ 832(R0), F1
 	WORD $0x4E731DF3 // bic v19.16b, v15.16b, v19.16b
 	VSHL $2, V29.S4, V21.S4
 	VUSHR $30, V29.S4, V29.S4
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch148
-join149:
+	CBNZ R4, branch150
+join151:
 	WORD $0x4EB58413 // add v19.4s, v0.4s, v21.4s
 	WORD $0x4EBD845D // add v29.4s, v2.4s, v29.4s
 	WORD $0x6EB336B5 // cmhi v21.4s, v21.4s, v19.4s
@@ -2840,16 +2854,16 @@ join149:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane150:
-	TBZ $0, R4, lane150next
+lane152:
+	TBZ $0, R4, lane152next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane150next:
+lane152next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane150
+	CBNZ R4, lane152
 	FMOVQ 832(R0), F19
 	WORD $0x6E33DFDE // fmul v30.4s, v30.4s, v19.4s
 	WORD $0x4E21CE9E // fmla v30.4s, v20.4s, v1.4s
@@ -2870,40 +2884,40 @@ lane150next:
 	VORR V20.B16, V13.B16, V13.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch151
+	CBZ R4, branch153
 	WORD $0x4EB28631 // add v17.4s, v17.4s, v18.4s
 	FMOVQ 2048(R0), F20
 	WORD $0x4EB13698 // cmgt v24.4s, v20.4s, v17.4s
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch152
+	CBNZ R4, branch154
 	VORR V15.B16, V14.B16, V14.B16
-branch152:
+branch154:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch153
+	CBZ R4, branch155
 	SUBS $353, R3
-	BLT branch154
-join155:
+	BLT branch156
+join157:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch156
+	CBZ R4, branch158
 	FMOVQ 3424(R0), F0
 	FMOVQ 3376(R0), F1
 	FMOVQ 3312(R0), F2
-	JMP loop139
-branch156:
+	JMP loop141
+branch158:
+branch155:
 branch153:
-branch151:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch157
+	CBZ R4, branch159
 	FMOVQ 2528(R0), F0
 	WORD $0x4E601DC1 // bic v1.16b, v14.16b, v0.16b
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch158
-join159:
+	CBNZ R4, branch160
+join161:
 	MOVD 344(R0), R1
 	FMOVQ F21, 768(R0)
 	FMOVQ F21, 784(R0)
@@ -2915,25 +2929,25 @@ join159:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane160:
-	TBZ $0, R4, lane160next
+lane162:
+	TBZ $0, R4, lane162next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
-lane160again:
+lane162again:
 	LDXR (R8), R11
 	ADD R9, R11
 	STXR R11, (R8), R12
-	CBNZW R12, lane160again
-lane160next:
+	CBNZW R12, lane162again
+lane162next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane160
+	CBNZ R4, lane162
 	VORR V14.B16, V13.B16, V13.B16
-branch157:
+branch159:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch161
+	CBZ R4, branch163
 	WORD $0x4EB28460 // add v0.4s, v3.4s, v18.4s
 	FMOVQ 1392(R0), F1
 	WORD $0x4E211C00 // and v0.16b, v0.16b, v1.16b
@@ -2941,7 +2955,7 @@ branch157:
 	WORD $0x4E221DA2 // and v2.16b, v13.16b, v2.16b
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch162
+	CBZ R4, branch164
 	WORD $0x4EB2850E // add v14.4s, v8.4s, v18.4s
 	WORD $0x6EB58DCF // cmeq v15.4s, v14.4s, v21.4s
 	FMOVQ 2896(R0), F16
@@ -3097,11 +3111,11 @@ branch157:
 	FMOVQ 3392(R0), F12
 	VMOV V11.B16, V14.B16
 	FMOVQ 3216(R0), F11
-join163:
+join165:
 	FMOVQ 3104(R0), F15
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch164
+	CBNZ R4, branch166
 	MOVD 504(R0), R1
 	FMOVQ 3088(R0), F16
 	FMOVQ 3072(R0), F17
@@ -3115,11 +3129,11 @@ join163:
 	VDUP V19.S[0], V19.S4
 	FMOVS 4(R1), F20
 	VDUP V20.S[0], V20.S4
-branch164:
+branch166:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch165
-join168:
+	CBNZ R4, branch167
+join170:
 	WORD $0x4EB4D670 // fsub v16.4s, v19.4s, v20.4s
 	WORD $0x4E34F674 // fmax v20.4s, v19.4s, v20.4s
 	FMOVQ F3, 3248(R0)
@@ -3142,7 +3156,7 @@ join168:
 	FMOVQ 2768(R0), F11
 	FMOVQ 2912(R0), F12
 	FMOVQ 2608(R0), F3
-loop169:
+loop171:
 	WORD $0x6EA68C0F // cmeq v15.4s, v0.4s, v6.4s
 	WORD $0x6EAB8C10 // cmeq v16.4s, v0.4s, v11.4s
 	WORD $0x6EA78C11 // cmeq v17.4s, v0.4s, v7.4s
@@ -3159,7 +3173,7 @@ loop169:
 	WORD $0x6EA78C13 // cmeq v19.4s, v0.4s, v7.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch170
+	CBZ R4, branch172
 	WORD $0x4EA68514 // add v20.4s, v8.4s, v6.4s
 	WORD $0x6EAA8E95 // cmeq v21.4s, v20.4s, v10.4s
 	WORD $0x2EA4C296 // umull v22.2d, v20.2s, v4.2s
@@ -3305,7 +3319,7 @@ loop169:
 	WORD $0x6E3B1ED6 // eor v22.16b, v22.16b, v27.16b
 	VBSL V2.B16, V22.B16, V15.B16
 	VMOV V15.B16, V2.B16
-branch170:
+branch172:
 	VBSL V2.B16, V24.B16, V16.B16
 	VBSL V16.B16, V14.B16, V18.B16
 	FMOVQ 1888(R0), F11
@@ -3326,18 +3340,18 @@ branch170:
 	WORD $0x4E311DB1 // and v17.16b, v13.16b, v17.16b
 	VORR V15.B16, V3.B16, V3.B16
 	SUBS $319, R3
-	BLT branch171
-join172:
+	BLT branch173
+join174:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch173
+	CBZ R4, branch175
 	WORD $0x4EA68400 // add v0.4s, v0.4s, v6.4s
 	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
 	WORD $0x6EAA8C0F // cmeq v15.4s, v0.4s, v10.4s
 	WORD $0x4E2F1DAD // and v13.16b, v13.16b, v15.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch174
+	CBZ R4, branch176
 	WORD $0x4EA6850F // add v15.4s, v8.4s, v6.4s
 	WORD $0x6EAA8DF3 // cmeq v19.4s, v15.4s, v10.4s
 	WORD $0x2EA4C1F4 // umull v20.2d, v15.2s, v4.2s
@@ -3483,14 +3497,14 @@ join172:
 	WORD $0x6E301E94 // eor v20.16b, v20.16b, v16.16b
 	VBSL V2.B16, V20.B16, V13.B16
 	VMOV V13.B16, V2.B16
-branch174:
+branch176:
 	FMOVQ 2768(R0), F11
 	VMOV V17.B16, V13.B16
-	JMP loop169
-branch173:
+	JMP loop171
+branch175:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch175
+	CBZ R4, branch177
 	FMOVQ 3392(R0), F0
 	WORD $0x6EA1F800 // fsqrt v0.4s, v0.4s
 	FMOVQ 3248(R0), F2
@@ -3545,8 +3559,8 @@ branch173:
 	WORD $0x4E7C1F39 // bic v25.16b, v25.16b, v28.16b
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch176
-join177:
+	CBNZ R4, branch178
+join179:
 	WORD $0x4E21DBB9 // scvtf v25.4s, v29.4s
 	WORD $0x4E261FBA // and v26.16b, v29.16b, v6.16b
 	WORD $0x4E291FBC // and v28.16b, v29.16b, v9.16b
@@ -3589,7 +3603,7 @@ join177:
 	FMOVQ 3104(R0), F2
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch178
+	CBNZ R4, branch180
 	MOVD 504(R0), R1
 	FMOVQ 3088(R0), F7
 	FMOVQ 3072(R0), F18
@@ -3630,15 +3644,15 @@ join177:
 	VDUP V16.S[0], V16.S4
 	FMOVQ F16, 3088(R0)
 	FMOVQ 3072(R0), F16
-branch178:
+branch180:
 	FMOVQ F16, 3072(R0)
 	WORD $0x6E3CDC10 // fmul v16.4s, v0.4s, v28.4s
 	WORD $0x6E3DDC00 // fmul v0.4s, v0.4s, v29.4s
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch179
+	CBNZ R4, branch181
 	FMOVQ 3088(R0), F2
-join194:
+join196:
 	WORD $0x6E3DDDDD // fmul v29.4s, v14.4s, v29.4s
 	WORD $0x6E3CDDDC // fmul v28.4s, v14.4s, v28.4s
 	WORD $0x6E32DE4B // fmul v11.4s, v18.4s, v18.4s
@@ -3673,7 +3687,7 @@ join194:
 	WORD $0x4E3ECF4D // fmla v13.4s, v26.4s, v30.4s
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch195
+	CBZ R4, branch197
 	WORD $0x6E20DC8C // fmul v12.4s, v4.4s, v0.4s
 	FMOVQ F22, 3088(R0)
 	WORD $0x6E35DCF6 // fmul v22.4s, v7.4s, v21.4s
@@ -3700,14 +3714,14 @@ join194:
 	FMOVQ 3104(R0), F20
 	FMOVQ 3088(R0), F22
 	FMOVQ 3184(R0), F23
-branch195:
+branch197:
 	WORD $0x6E221D00 // eor v0.16b, v8.16b, v2.16b
 	WORD $0x4E8539EC // zip1 v12.4s, v15.4s, v5.4s
 	VBSL V8.B16, V0.B16, V9.B16
 	WORD $0x4E8579EF // zip2 v15.4s, v15.4s, v5.4s
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch196
+	CBZ R4, branch198
 	WORD $0x6E3DDC84 // fmul v4.4s, v4.4s, v29.4s
 	WORD $0x6E35DCE0 // fmul v0.4s, v7.4s, v21.4s
 	WORD $0x6E3CDE48 // fmul v8.4s, v18.4s, v28.4s
@@ -3729,11 +3743,11 @@ branch195:
 	VBSL V19.B16, V8.B16, V0.B16
 	VBSL V9.B16, V0.B16, V1.B16
 	VMOV V1.B16, V9.B16
-branch196:
+branch198:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch197
-join198:
+	CBNZ R4, branch199
+join200:
 	WORD $0x4E30CCCD // fmla v13.4s, v6.4s, v16.4s
 	FMOVQ 1296(R0), F0
 	WORD $0x6E201C61 // eor v1.16b, v3.16b, v0.16b
@@ -3743,15 +3757,15 @@ join198:
 	WORD $0x4E6D1C6D // bic v13.16b, v3.16b, v13.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch199
-join200:
+	CBNZ R4, branch201
+join202:
 	MOVD 264(R0), R1
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch201
-join202:
+	CBNZ R4, branch203
+join204:
 	WORD $0x4E9A3B27 // zip1 v7.4s, v25.4s, v26.4s
 	WORD $0x4E863BC8 // zip1 v8.4s, v30.4s, v6.4s
 	WORD $0x4E9A7B39 // zip2 v25.4s, v25.4s, v26.4s
@@ -3793,19 +3807,19 @@ join202:
 	FMOVQ F4, 240(R1)
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch203
-join205:
-branch175:
-branch161:
-	FMOVQ 3040(R0), F6
-branch131:
-branch42:
-branch33:
-branch30:
-	ADD $4, R2
-	SUBS $1980, R3
-	BLT branch206
+	CBNZ R4, branch205
 join207:
+branch177:
+branch163:
+	FMOVQ 3040(R0), F6
+branch133:
+branch44:
+branch35:
+branch32:
+	ADD $4, R2
+	SUBS $1981, R3
+	BLT branch208
+join209:
 	VMOV V6.B16, V0.B16
 	JMP loop1
 branch2:
@@ -3814,7 +3828,7 @@ branch2:
 branch3:
 	FMOVQ 2608(R0), F22
 	JMP join4
-branch13:
+branch15:
 	MOVD $1, R4
 	JMP suspend
 resume1:
@@ -3822,14 +3836,14 @@ resume1:
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EAD35CE // cmgt v14.4s, v14.4s, v13.4s
 	WORD $0x4E2E1C42 // and v2.16b, v2.16b, v14.16b
-	JMP join14
+	JMP join16
 branch7:
 	FMOVQ 2608(R0), F15
-	JMP join16
+	JMP join18
 branch5:
 	FMOVQ 2608(R0), F15
-	JMP join17
-branch21:
+	JMP join19
+branch23:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -3843,8 +3857,8 @@ branch21:
 	JMP suspend
 resume2:
 	WORD $0x4E6C1ED6 // bic v22.16b, v22.16b, v12.16b
-	JMP join22
-branch24:
+	JMP join24
+branch26:
 	MOVD $3, R4
 	JMP suspend
 resume3:
@@ -3852,13 +3866,13 @@ resume3:
 	VDUP V15.S[0], V15.S4
 	WORD $0x4EA735EF // cmgt v15.4s, v15.4s, v7.4s
 	WORD $0x4E2F1ED6 // and v22.16b, v22.16b, v15.16b
-	JMP join25
-branch27:
+	JMP join27
+branch29:
 	FMOVQ 3072(R0), F14
 	FMOVQ 3088(R0), F18
 	FMOVQ 3152(R0), F15
-	JMP join29
-branch31:
+	JMP join31
+branch33:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -3872,8 +3886,8 @@ branch31:
 	JMP suspend
 resume4:
 	WORD $0x4E631DEF // bic v15.16b, v15.16b, v3.16b
-	JMP join32
-branch35:
+	JMP join34
+branch37:
 	MOVD 504(R0), R1
 	FMOVQ 1344(R0), F9
 	WORD $0x4EA985CB // add v11.4s, v14.4s, v9.4s
@@ -3888,20 +3902,20 @@ branch35:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane36:
-	TBZ $0, R4, lane36next
+lane38:
+	TBZ $0, R4, lane38next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane36next:
+lane38next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane36
+	CBNZ R4, lane38
 	FMOVQ 832(R0), F11
 	VMOV V11.B16, V9.B16
-	JMP join37
-branch38:
+	JMP join39
+branch40:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -3915,8 +3929,8 @@ branch38:
 	JMP suspend
 resume5:
 	WORD $0x4E741DEF // bic v15.16b, v15.16b, v20.16b
-	JMP join39
-branch40:
+	JMP join41
+branch42:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -3930,8 +3944,8 @@ branch40:
 	JMP suspend
 resume6:
 	WORD $0x4E721DEF // bic v15.16b, v15.16b, v18.16b
-	JMP join41
-branch44:
+	JMP join43
+branch46:
 	MOVD 504(R0), R1
 	FMOVQ 1376(R0), F17
 	WORD $0x4EB185D4 // add v20.4s, v14.4s, v17.4s
@@ -3946,23 +3960,23 @@ branch44:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane45:
-	TBZ $0, R4, lane45next
+lane47:
+	TBZ $0, R4, lane47next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R8), R9
 	MOVD R9, (R7)(R5<<3)
-lane45next:
+lane47next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane45
+	CBNZ R4, lane47
 	FMOVQ 832(R0), F20
 	FMOVQ 848(R0), F22
 	WORD $0x4E961A97 // uzp1 v23.4s, v20.4s, v22.4s
 	WORD $0x4E965A94 // uzp2 v20.4s, v20.4s, v22.4s
 	VMOV V23.B16, V17.B16
-	JMP join46
-branch49:
+	JMP join48
+branch51:
 	MOVD 504(R0), R1
 	FMOVQ 1824(R0), F1
 	WORD $0x4EA185C2 // add v2.4s, v14.4s, v1.4s
@@ -3988,49 +4002,6 @@ branch49:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane50:
-	TBZ $0, R4, lane50next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane50next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane50
-	FMOVQ 832(R0), F2
-	MOVD 504(R0), R1
-	WORD $0x4E817AF7 // zip2 v23.4s, v23.4s, v1.4s
-	FMOVQ F13, 768(R0)
-	WORD $0x4E913981 // zip1 v1.4s, v12.4s, v17.4s
-	FMOVQ F23, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane51:
-	TBZ $0, R4, lane51next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane51next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane51
-	FMOVQ 832(R0), F23
-	MOVD 504(R0), R1
-	WORD $0x4E91798C // zip2 v12.4s, v12.4s, v17.4s
-	FMOVQ F1, 768(R0)
-	FMOVQ 1872(R0), F1
-	WORD $0x4EA185C4 // add v4.4s, v14.4s, v1.4s
-	FMOVQ F12, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane52:
 	TBZ $0, R4, lane52next
 	MOVD (R6)(R5<<3), R8
@@ -4041,14 +4012,12 @@ lane52next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane52
-	FMOVQ 832(R0), F17
+	FMOVQ 832(R0), F2
 	MOVD 504(R0), R1
-	WORD $0x6EA4342C // cmhi v12.4s, v1.4s, v4.4s
-	WORD $0x6EAC84AC // sub v12.4s, v5.4s, v12.4s
-	WORD $0x4E8C388D // zip1 v13.4s, v4.4s, v12.4s
-	WORD $0x4E8C7884 // zip2 v4.4s, v4.4s, v12.4s
+	WORD $0x4E817AF7 // zip2 v23.4s, v23.4s, v1.4s
 	FMOVQ F13, 768(R0)
-	FMOVQ F4, 784(R0)
+	WORD $0x4E913981 // zip1 v1.4s, v12.4s, v17.4s
+	FMOVQ F23, 784(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -4064,13 +4033,58 @@ lane53next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane53
+	FMOVQ 832(R0), F23
+	MOVD 504(R0), R1
+	WORD $0x4E91798C // zip2 v12.4s, v12.4s, v17.4s
+	FMOVQ F1, 768(R0)
+	FMOVQ 1872(R0), F1
+	WORD $0x4EA185C4 // add v4.4s, v14.4s, v1.4s
+	FMOVQ F12, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane54:
+	TBZ $0, R4, lane54next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane54next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane54
+	FMOVQ 832(R0), F17
+	MOVD 504(R0), R1
+	WORD $0x6EA4342C // cmhi v12.4s, v1.4s, v4.4s
+	WORD $0x6EAC84AC // sub v12.4s, v5.4s, v12.4s
+	WORD $0x4E8C388D // zip1 v13.4s, v4.4s, v12.4s
+	WORD $0x4E8C7884 // zip2 v4.4s, v4.4s, v12.4s
+	FMOVQ F13, 768(R0)
+	FMOVQ F4, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane55:
+	TBZ $0, R4, lane55next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane55next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane55
 	FMOVQ 832(R0), F4
 	FMOVQ 3088(R0), F12
 	FMOVQ 3072(R0), F13
 	VMOV V4.B16, V1.B16
 	FMOVQ 1664(R0), F4
-	JMP join54
-branch57:
+	JMP join56
+branch59:
 	WORD $0x0E617BD6 // fcvtl v22.2d, v30.2s
 	WORD $0x4E617BDE // fcvtl2 v30.2d, v30.4s
 	FMOVQ F24, 3440(R0)
@@ -4113,8 +4127,8 @@ branch57:
 	FMOVQ 3472(R0), F27
 	FMOVQ 3488(R0), F28
 	VMOV V20.B16, V18.B16
-	JMP join58
-branch59:
+	JMP join60
+branch61:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -4128,8 +4142,8 @@ branch59:
 	JMP suspend
 resume7:
 	WORD $0x4E701DEF // bic v15.16b, v15.16b, v16.16b
-	JMP join60
-branch62:
+	JMP join62
+branch64:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -4143,8 +4157,8 @@ branch62:
 	JMP suspend
 resume8:
 	WORD $0x4E761DEF // bic v15.16b, v15.16b, v22.16b
-	JMP join63
-branch67:
+	JMP join65
+branch69:
 	WORD $0x0E617A96 // fcvtl v22.2d, v20.2s
 	WORD $0x4E617A94 // fcvtl2 v20.2d, v20.4s
 	FMOVQ F23, 3440(R0)
@@ -4187,8 +4201,8 @@ branch67:
 	FMOVQ 3376(R0), F28
 	FMOVQ 3360(R0), F29
 	VMOV V17.B16, V3.B16
-	JMP join68
-branch69:
+	JMP join70
+branch71:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -4202,8 +4216,8 @@ branch69:
 	JMP suspend
 resume9:
 	WORD $0x4E781DEF // bic v15.16b, v15.16b, v24.16b
-	JMP join70
-branch72:
+	JMP join72
+branch74:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -4217,11 +4231,11 @@ branch72:
 	JMP suspend
 resume10:
 	WORD $0x4E761DEF // bic v15.16b, v15.16b, v22.16b
-	JMP join73
-branch76:
+	JMP join75
+branch78:
 	FMOVQ 3344(R0), F29
-	JMP join77
-branch79:
+	JMP join79
+branch81:
 	MOVD $11, R4
 	JMP suspend
 resume11:
@@ -4231,11 +4245,11 @@ resume11:
 	WORD $0x4EB3375A // cmgt v26.4s, v26.4s, v19.4s
 	WORD $0x4E3A1DEF // and v15.16b, v15.16b, v26.16b
 	FMOVQ 2048(R0), F19
-	JMP join80
-branch75:
-	FMOVQ 3344(R0), F29
 	JMP join82
-branch65:
+branch77:
+	FMOVQ 3344(R0), F29
+	JMP join84
+branch67:
 	FMOVQ 3360(R0), F3
 	FMOVQ 3376(R0), F7
 	FMOVQ 3392(R0), F8
@@ -4246,8 +4260,8 @@ branch65:
 	FMOVQ 3472(R0), F18
 	FMOVQ 3488(R0), F23
 	FMOVQ 3344(R0), F29
-	JMP join83
-branch85:
+	JMP join85
+branch87:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -4261,11 +4275,11 @@ branch85:
 	JMP suspend
 resume12:
 	WORD $0x4E741FBD // bic v29.16b, v29.16b, v20.16b
-	JMP join86
-branch84:
-	FMOVQ 2608(R0), F29
 	JMP join88
-branch91:
+branch86:
+	FMOVQ 2608(R0), F29
+	JMP join90
+branch93:
 	MOVD 504(R0), R1
 	FMOVQ 3184(R0), F5
 	FMOVQ 2288(R0), F6
@@ -4287,16 +4301,16 @@ branch91:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane92:
-	TBZ $0, R4, lane92next
+lane94:
+	TBZ $0, R4, lane94next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane92next:
+lane94next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane92
+	CBNZ R4, lane94
 	FMOVQ 832(R0), F9
 	MOVD 504(R0), R1
 	WORD $0x4E987A73 // zip2 v19.4s, v19.4s, v24.4s
@@ -4307,20 +4321,20 @@ lane92next:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane93:
-	TBZ $0, R4, lane93next
+lane95:
+	TBZ $0, R4, lane95next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane93next:
+lane95next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane93
+	CBNZ R4, lane95
 	FMOVQ 832(R0), F19
 	VMOV V19.B16, V11.B16
-	JMP join94
-branch97:
+	JMP join96
+branch99:
 	MOVD $13, R4
 	JMP suspend
 resume13:
@@ -4329,8 +4343,8 @@ resume13:
 	FMOVQ 3008(R0), F13
 	WORD $0x4EAD356B // cmgt v11.4s, v11.4s, v13.4s
 	WORD $0x4E2B1FBD // and v29.16b, v29.16b, v11.16b
-	JMP join98
-branch101:
+	JMP join100
+branch103:
 	WORD $0x0E617B5D // fcvtl v29.2d, v26.2s
 	WORD $0x4E617B5A // fcvtl2 v26.2d, v26.4s
 	WORD $0x4E7DE7AF // fcmeq v15.2d, v29.2d, v29.2d
@@ -4371,8 +4385,8 @@ branch101:
 	FMOVQ 3024(R0), F21
 	FMOVQ 1968(R0), F25
 	VMOV V2.B16, V30.B16
-	JMP join102
-branch104:
+	JMP join104
+branch106:
 	MOVD 504(R0), R1
 	FMOVQ 3184(R0), F3
 	FMOVQ 1264(R0), F4
@@ -4398,48 +4412,6 @@ branch104:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane105:
-	TBZ $0, R4, lane105next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane105next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane105
-	FMOVQ 832(R0), F5
-	MOVD 504(R0), R1
-	WORD $0x4E9579AD // zip2 v13.4s, v13.4s, v21.4s
-	FMOVQ F19, 768(R0)
-	WORD $0x4E973A33 // zip1 v19.4s, v17.4s, v23.4s
-	FMOVQ F13, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane106:
-	TBZ $0, R4, lane106next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane106next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane106
-	FMOVQ 832(R0), F13
-	MOVD 504(R0), R1
-	WORD $0x4E977A31 // zip2 v17.4s, v17.4s, v23.4s
-	FMOVQ F19, 768(R0)
-	WORD $0x4E993873 // zip1 v19.4s, v3.4s, v25.4s
-	FMOVQ F17, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane107:
 	TBZ $0, R4, lane107next
 	MOVD (R6)(R5<<3), R8
@@ -4450,13 +4422,12 @@ lane107next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane107
-	FMOVQ 832(R0), F17
+	FMOVQ 832(R0), F5
 	MOVD 504(R0), R1
-	WORD $0x4E997875 // zip2 v21.4s, v3.4s, v25.4s
+	WORD $0x4E9579AD // zip2 v13.4s, v13.4s, v21.4s
 	FMOVQ F19, 768(R0)
-	FMOVQ 2864(R0), F19
-	WORD $0x4EB38477 // add v23.4s, v3.4s, v19.4s
-	FMOVQ F21, 784(R0)
+	WORD $0x4E973A33 // zip1 v19.4s, v17.4s, v23.4s
+	FMOVQ F13, 784(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
@@ -4472,6 +4443,49 @@ lane108next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane108
+	FMOVQ 832(R0), F13
+	MOVD 504(R0), R1
+	WORD $0x4E977A31 // zip2 v17.4s, v17.4s, v23.4s
+	FMOVQ F19, 768(R0)
+	WORD $0x4E993873 // zip1 v19.4s, v3.4s, v25.4s
+	FMOVQ F17, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane109:
+	TBZ $0, R4, lane109next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane109next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane109
+	FMOVQ 832(R0), F17
+	MOVD 504(R0), R1
+	WORD $0x4E997875 // zip2 v21.4s, v3.4s, v25.4s
+	FMOVQ F19, 768(R0)
+	FMOVQ 2864(R0), F19
+	WORD $0x4EB38477 // add v23.4s, v3.4s, v19.4s
+	FMOVQ F21, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane110:
+	TBZ $0, R4, lane110next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane110next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane110
 	FMOVQ 832(R0), F26
 	MOVD 504(R0), R1
 	WORD $0x6EB73675 // cmhi v21.4s, v19.4s, v23.4s
@@ -4492,16 +4506,16 @@ lane108next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane109:
-	TBZ $0, R4, lane109next
+lane111:
+	TBZ $0, R4, lane111next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane109next:
+lane111next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane109
+	CBNZ R4, lane111
 	FMOVQ 832(R0), F11
 	MOVD 504(R0), R1
 	WORD $0x4E8639F5 // zip1 v21.4s, v15.4s, v6.4s
@@ -4514,16 +4528,16 @@ lane109next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane110:
-	TBZ $0, R4, lane110next
+lane112:
+	TBZ $0, R4, lane112next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane110next:
+lane112next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane110
+	CBNZ R4, lane112
 	FMOVQ 832(R0), F6
 	MOVD 504(R0), R1
 	WORD $0x4E93388F // zip1 v15.4s, v4.4s, v19.4s
@@ -4537,16 +4551,16 @@ lane110next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane111:
-	TBZ $0, R4, lane111next
+lane113:
+	TBZ $0, R4, lane113next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane111next:
+lane113next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane111
+	CBNZ R4, lane113
 	FMOVQ 832(R0), F4
 	MOVD 504(R0), R1
 	WORD $0x6EB5366F // cmhi v15.4s, v19.4s, v21.4s
@@ -4568,16 +4582,16 @@ lane111next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane112:
-	TBZ $0, R4, lane112next
+lane114:
+	TBZ $0, R4, lane114next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane112next:
+lane114next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane112
+	CBNZ R4, lane114
 	FMOVQ 832(R0), F2
 	MOVD 504(R0), R1
 	WORD $0x4E963A6F // zip1 v15.4s, v19.4s, v22.4s
@@ -4590,16 +4604,16 @@ lane112next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane113:
-	TBZ $0, R4, lane113next
+lane115:
+	TBZ $0, R4, lane115next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane113next:
+lane115next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane113
+	CBNZ R4, lane115
 	FMOVQ 832(R0), F21
 	MOVD 504(R0), R1
 	WORD $0x4E9739CF // zip1 v15.4s, v14.4s, v23.4s
@@ -4613,16 +4627,16 @@ lane113next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane114:
-	TBZ $0, R4, lane114next
+lane116:
+	TBZ $0, R4, lane116next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane114next:
+lane116next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane114
+	CBNZ R4, lane116
 	FMOVQ 832(R0), F14
 	MOVD 504(R0), R1
 	WORD $0x6EB6366F // cmhi v15.4s, v19.4s, v22.4s
@@ -4645,49 +4659,6 @@ lane114next:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane115:
-	TBZ $0, R4, lane115next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane115next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane115
-	FMOVQ 832(R0), F15
-	MOVD 504(R0), R1
-	WORD $0x4E833A74 // zip1 v20.4s, v19.4s, v3.4s
-	WORD $0x4E837A73 // zip2 v19.4s, v19.4s, v3.4s
-	WORD $0x6EB78737 // sub v23.4s, v25.4s, v23.4s
-	FMOVQ F20, 768(R0)
-	FMOVQ F19, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane116:
-	TBZ $0, R4, lane116next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane116next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane116
-	FMOVQ 832(R0), F3
-	MOVD 504(R0), R1
-	WORD $0x4E973B13 // zip1 v19.4s, v24.4s, v23.4s
-	WORD $0x4E977B18 // zip2 v24.4s, v24.4s, v23.4s
-	FMOVQ F19, 768(R0)
-	FMOVQ F24, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane117:
 	TBZ $0, R4, lane117next
 	MOVD (R6)(R5<<3), R8
@@ -4698,10 +4669,13 @@ lane117next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane117
-	FMOVQ 832(R0), F20
+	FMOVQ 832(R0), F15
 	MOVD 504(R0), R1
-	FMOVQ F19, 768(R0)
-	FMOVQ F24, 784(R0)
+	WORD $0x4E833A74 // zip1 v20.4s, v19.4s, v3.4s
+	WORD $0x4E837A73 // zip2 v19.4s, v19.4s, v3.4s
+	WORD $0x6EB78737 // sub v23.4s, v25.4s, v23.4s
+	FMOVQ F20, 768(R0)
+	FMOVQ F19, 784(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
@@ -4717,6 +4691,46 @@ lane118next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane118
+	FMOVQ 832(R0), F3
+	MOVD 504(R0), R1
+	WORD $0x4E973B13 // zip1 v19.4s, v24.4s, v23.4s
+	WORD $0x4E977B18 // zip2 v24.4s, v24.4s, v23.4s
+	FMOVQ F19, 768(R0)
+	FMOVQ F24, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane119:
+	TBZ $0, R4, lane119next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane119next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane119
+	FMOVQ 832(R0), F20
+	MOVD 504(R0), R1
+	FMOVQ F19, 768(R0)
+	FMOVQ F24, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane120:
+	TBZ $0, R4, lane120next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane120next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane120
 	FMOVQ 832(R0), F19
 	FMOVQ 3392(R0), F22
 	FMOVQ 3120(R0), F24
@@ -4736,8 +4750,8 @@ lane118next:
 	VMOV V5.B16, V19.B16
 	VMOV V2.B16, V5.B16
 	FMOVQ 3104(R0), F2
-	JMP join119
-branch122:
+	JMP join121
+branch124:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -4751,8 +4765,8 @@ branch122:
 	JMP suspend
 resume14:
 	WORD $0x4E701C21 // bic v1.16b, v1.16b, v16.16b
-	JMP join123
-branch124:
+	JMP join125
+branch126:
 	WORD $0x4E3AE746 // fcmeq v6.4s, v26.4s, v26.4s
 	WORD $0x4E23E467 // fcmeq v7.4s, v3.4s, v3.4s
 	WORD $0x4E24E48E // fcmeq v14.4s, v4.4s, v4.4s
@@ -4774,32 +4788,32 @@ branch124:
 	VMOV V12.B16, V9.B16
 	VMOV V4.B16, V12.B16
 	VMOV V14.B16, V4.B16
-	JMP join125
-branch126:
-	MOVD R1, R10
-	ADD $960, R0, R1
 	JMP join127
 branch128:
+	MOVD R1, R10
+	ADD $960, R0, R1
+	JMP join129
+branch130:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane129:
-	TBZ $0, R4, lane129next
+lane131:
+	TBZ $0, R4, lane131next
 	MOVD $64, R6
 	MUL R5, R6
 	ADD $64, R6, R7
-lane129word:
+lane131word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane129word
-lane129next:
+	BNE lane131word
+lane131next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane129
-	JMP join130
-branch133:
+	CBNZ R4, lane131
+	JMP join132
+branch135:
 	MOVD 504(R0), R1
 	FMOVQ 1824(R0), F4
 	WORD $0x4EA485DE // add v30.4s, v14.4s, v4.4s
@@ -4826,49 +4840,6 @@ branch133:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane134:
-	TBZ $0, R4, lane134next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane134next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane134
-	FMOVQ 832(R0), F10
-	MOVD 504(R0), R1
-	WORD $0x4E8479AD // zip2 v13.4s, v13.4s, v4.4s
-	FMOVQ F0, 768(R0)
-	WORD $0x4E8C3A40 // zip1 v0.4s, v18.4s, v12.4s
-	FMOVQ F13, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane135:
-	TBZ $0, R4, lane135next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane135next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane135
-	FMOVQ 832(R0), F30
-	MOVD 504(R0), R1
-	WORD $0x4E8C7A52 // zip2 v18.4s, v18.4s, v12.4s
-	FMOVQ F0, 768(R0)
-	FMOVQ 1872(R0), F0
-	WORD $0x4EA085C4 // add v4.4s, v14.4s, v0.4s
-	FMOVQ F18, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane136:
 	TBZ $0, R4, lane136next
 	MOVD (R6)(R5<<3), R8
@@ -4879,14 +4850,12 @@ lane136next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane136
-	FMOVQ 832(R0), F12
+	FMOVQ 832(R0), F10
 	MOVD 504(R0), R1
-	WORD $0x6EA4340D // cmhi v13.4s, v0.4s, v4.4s
-	WORD $0x6EAD84AD // sub v13.4s, v5.4s, v13.4s
-	WORD $0x4E8D3892 // zip1 v18.4s, v4.4s, v13.4s
-	WORD $0x4E8D7884 // zip2 v4.4s, v4.4s, v13.4s
-	FMOVQ F18, 768(R0)
-	FMOVQ F4, 784(R0)
+	WORD $0x4E8479AD // zip2 v13.4s, v13.4s, v4.4s
+	FMOVQ F0, 768(R0)
+	WORD $0x4E8C3A40 // zip1 v0.4s, v18.4s, v12.4s
+	FMOVQ F13, 784(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -4902,6 +4871,51 @@ lane137next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane137
+	FMOVQ 832(R0), F30
+	MOVD 504(R0), R1
+	WORD $0x4E8C7A52 // zip2 v18.4s, v18.4s, v12.4s
+	FMOVQ F0, 768(R0)
+	FMOVQ 1872(R0), F0
+	WORD $0x4EA085C4 // add v4.4s, v14.4s, v0.4s
+	FMOVQ F18, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane138:
+	TBZ $0, R4, lane138next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane138next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane138
+	FMOVQ 832(R0), F12
+	MOVD 504(R0), R1
+	WORD $0x6EA4340D // cmhi v13.4s, v0.4s, v4.4s
+	WORD $0x6EAD84AD // sub v13.4s, v5.4s, v13.4s
+	WORD $0x4E8D3892 // zip1 v18.4s, v4.4s, v13.4s
+	WORD $0x4E8D7884 // zip2 v4.4s, v4.4s, v13.4s
+	FMOVQ F18, 768(R0)
+	FMOVQ F4, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane139:
+	TBZ $0, R4, lane139next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane139next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane139
 	FMOVQ 832(R0), F4
 	FMOVQ 1776(R0), F0
 	FMOVQ 3072(R0), F13
@@ -4911,8 +4925,8 @@ lane137next:
 	FMOVQ F4, 3392(R0)
 	VMOV V10.B16, V4.B16
 	FMOVQ 3104(R0), F10
-	JMP join138
-branch143:
+	JMP join140
+branch145:
 	WORD $0x0E617AD5 // fcvtl v21.2d, v22.2s
 	WORD $0x4E617AD6 // fcvtl2 v22.2d, v22.4s
 	WORD $0x4E75E6BA // fcmeq v26.2d, v21.2d, v21.2d
@@ -4954,8 +4968,8 @@ branch143:
 	FMOVQ 1888(R0), F21
 	FMOVQ 1936(R0), F26
 	VMOV V28.B16, V29.B16
-	JMP join144
-branch145:
+	JMP join146
+branch147:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -4969,8 +4983,8 @@ branch145:
 	JMP suspend
 resume15:
 	WORD $0x4E751DEF // bic v15.16b, v15.16b, v21.16b
-	JMP join146
-branch148:
+	JMP join148
+branch150:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -4984,8 +4998,8 @@ branch148:
 	JMP suspend
 resume16:
 	WORD $0x4E731DEF // bic v15.16b, v15.16b, v19.16b
-	JMP join149
-branch154:
+	JMP join151
+branch156:
 	MOVD $17, R4
 	JMP suspend
 resume17:
@@ -4994,8 +5008,8 @@ resume17:
 	FMOVQ 3008(R0), F26
 	WORD $0x4EBA3718 // cmgt v24.4s, v24.4s, v26.4s
 	WORD $0x4E381DEF // and v15.16b, v15.16b, v24.16b
-	JMP join155
-branch158:
+	JMP join157
+branch160:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -5009,14 +5023,14 @@ branch158:
 	JMP suspend
 resume18:
 	WORD $0x4E611DCE // bic v14.16b, v14.16b, v1.16b
-	JMP join159
-branch162:
+	JMP join161
+branch164:
 	VMOV V4.B16, V2.B16
 	VMOV V5.B16, V24.B16
 	VMOV V6.B16, V14.B16
 	VMOV V7.B16, V29.B16
-	JMP join163
-branch165:
+	JMP join165
+branch167:
 	MOVD 504(R0), R1
 	FMOVQ 3184(R0), F16
 	FMOVQ 2288(R0), F17
@@ -5038,16 +5052,16 @@ branch165:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane166:
-	TBZ $0, R4, lane166next
+lane168:
+	TBZ $0, R4, lane168next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane166next:
+lane168next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane166
+	CBNZ R4, lane168
 	FMOVQ 832(R0), F19
 	MOVD 504(R0), R1
 	WORD $0x4E997AD6 // zip2 v22.4s, v22.4s, v25.4s
@@ -5058,20 +5072,20 @@ lane166next:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane167:
-	TBZ $0, R4, lane167next
+lane169:
+	TBZ $0, R4, lane169next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane167next:
+lane169next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane167
+	CBNZ R4, lane169
 	FMOVQ 832(R0), F22
 	VMOV V22.B16, V20.B16
-	JMP join168
-branch171:
+	JMP join170
+branch173:
 	MOVD $19, R4
 	JMP suspend
 resume19:
@@ -5080,8 +5094,8 @@ resume19:
 	FMOVQ 3008(R0), F19
 	WORD $0x4EB335EF // cmgt v15.4s, v15.4s, v19.4s
 	WORD $0x4E2F1E31 // and v17.16b, v17.16b, v15.16b
-	JMP join172
-branch176:
+	JMP join174
+branch178:
 	WORD $0x0E617B5C // fcvtl v28.2d, v26.2s
 	WORD $0x4E617B5A // fcvtl2 v26.2d, v26.4s
 	WORD $0x4E7CE782 // fcmeq v2.2d, v28.2d, v28.2d
@@ -5119,8 +5133,8 @@ branch176:
 	FMOVQ 2848(R0), F18
 	FMOVQ 1968(R0), F30
 	VMOV V25.B16, V29.B16
-	JMP join177
-branch179:
+	JMP join179
+branch181:
 	MOVD 504(R0), R1
 	FMOVQ 3184(R0), F2
 	FMOVQ 1264(R0), F4
@@ -5146,48 +5160,6 @@ branch179:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane180:
-	TBZ $0, R4, lane180next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane180next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane180
-	FMOVQ 832(R0), F5
-	MOVD 504(R0), R1
-	WORD $0x4E8D78E7 // zip2 v7.4s, v7.4s, v13.4s
-	FMOVQ F10, 768(R0)
-	WORD $0x4E92392A // zip1 v10.4s, v9.4s, v18.4s
-	FMOVQ F7, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane181:
-	TBZ $0, R4, lane181next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane181next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane181
-	FMOVQ 832(R0), F7
-	MOVD 504(R0), R1
-	WORD $0x4E927929 // zip2 v9.4s, v9.4s, v18.4s
-	FMOVQ F10, 768(R0)
-	WORD $0x4E95384A // zip1 v10.4s, v2.4s, v21.4s
-	FMOVQ F9, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane182:
 	TBZ $0, R4, lane182next
 	MOVD (R6)(R5<<3), R8
@@ -5198,13 +5170,12 @@ lane182next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane182
-	FMOVQ 832(R0), F9
+	FMOVQ 832(R0), F5
 	MOVD 504(R0), R1
-	WORD $0x4E95784D // zip2 v13.4s, v2.4s, v21.4s
+	WORD $0x4E8D78E7 // zip2 v7.4s, v7.4s, v13.4s
 	FMOVQ F10, 768(R0)
-	FMOVQ 2864(R0), F10
-	WORD $0x4EAA8452 // add v18.4s, v2.4s, v10.4s
-	FMOVQ F13, 784(R0)
+	WORD $0x4E92392A // zip1 v10.4s, v9.4s, v18.4s
+	FMOVQ F7, 784(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
@@ -5220,6 +5191,49 @@ lane183next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane183
+	FMOVQ 832(R0), F7
+	MOVD 504(R0), R1
+	WORD $0x4E927929 // zip2 v9.4s, v9.4s, v18.4s
+	FMOVQ F10, 768(R0)
+	WORD $0x4E95384A // zip1 v10.4s, v2.4s, v21.4s
+	FMOVQ F9, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane184:
+	TBZ $0, R4, lane184next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane184next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane184
+	FMOVQ 832(R0), F9
+	MOVD 504(R0), R1
+	WORD $0x4E95784D // zip2 v13.4s, v2.4s, v21.4s
+	FMOVQ F10, 768(R0)
+	FMOVQ 2864(R0), F10
+	WORD $0x4EAA8452 // add v18.4s, v2.4s, v10.4s
+	FMOVQ F13, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane185:
+	TBZ $0, R4, lane185next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane185next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane185
 	FMOVQ 832(R0), F25
 	MOVD 504(R0), R1
 	WORD $0x6EB2354D // cmhi v13.4s, v10.4s, v18.4s
@@ -5240,16 +5254,16 @@ lane183next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane184:
-	TBZ $0, R4, lane184next
+lane186:
+	TBZ $0, R4, lane186next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane184next:
+lane186next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane184
+	CBNZ R4, lane186
 	FMOVQ 832(R0), F8
 	MOVD 504(R0), R1
 	WORD $0x4E843BCD // zip1 v13.4s, v30.4s, v4.4s
@@ -5262,16 +5276,16 @@ lane184next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane185:
-	TBZ $0, R4, lane185next
+lane187:
+	TBZ $0, R4, lane187next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane185next:
+lane187next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane185
+	CBNZ R4, lane187
 	FMOVQ 832(R0), F30
 	MOVD 504(R0), R1
 	WORD $0x4E9A38C4 // zip1 v4.4s, v6.4s, v26.4s
@@ -5285,16 +5299,16 @@ lane185next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane186:
-	TBZ $0, R4, lane186next
+lane188:
+	TBZ $0, R4, lane188next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane186next:
+lane188next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane186
+	CBNZ R4, lane188
 	FMOVQ 832(R0), F4
 	MOVD 504(R0), R1
 	WORD $0x6EB235A6 // cmhi v6.4s, v13.4s, v18.4s
@@ -5316,16 +5330,16 @@ lane186next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane187:
-	TBZ $0, R4, lane187next
+lane189:
+	TBZ $0, R4, lane189next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane187next:
+lane189next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane187
+	CBNZ R4, lane189
 	FMOVQ 832(R0), F6
 	MOVD 504(R0), R1
 	WORD $0x4E9639AB // zip1 v11.4s, v13.4s, v22.4s
@@ -5338,16 +5352,16 @@ lane187next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane188:
-	TBZ $0, R4, lane188next
+lane190:
+	TBZ $0, R4, lane190next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane188next:
+lane190next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane188
+	CBNZ R4, lane190
 	FMOVQ 832(R0), F11
 	MOVD 504(R0), R1
 	WORD $0x4E9A394D // zip1 v13.4s, v10.4s, v26.4s
@@ -5361,16 +5375,16 @@ lane188next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane189:
-	TBZ $0, R4, lane189next
+lane191:
+	TBZ $0, R4, lane191next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane189next:
+lane191next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane189
+	CBNZ R4, lane191
 	FMOVQ 832(R0), F10
 	MOVD 504(R0), R1
 	WORD $0x6EB6364D // cmhi v13.4s, v18.4s, v22.4s
@@ -5393,49 +5407,6 @@ lane189next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane190:
-	TBZ $0, R4, lane190next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane190next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane190
-	FMOVQ 832(R0), F13
-	MOVD 504(R0), R1
-	WORD $0x4E973A54 // zip1 v20.4s, v18.4s, v23.4s
-	WORD $0x4E977A52 // zip2 v18.4s, v18.4s, v23.4s
-	WORD $0x6EBA86BA // sub v26.4s, v21.4s, v26.4s
-	FMOVQ F20, 768(R0)
-	FMOVQ F18, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane191:
-	TBZ $0, R4, lane191next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane191next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane191
-	FMOVQ 832(R0), F18
-	MOVD 504(R0), R1
-	WORD $0x4E9A3854 // zip1 v20.4s, v2.4s, v26.4s
-	WORD $0x4E9A7842 // zip2 v2.4s, v2.4s, v26.4s
-	FMOVQ F20, 768(R0)
-	FMOVQ F2, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane192:
 	TBZ $0, R4, lane192next
 	MOVD (R6)(R5<<3), R8
@@ -5446,10 +5417,13 @@ lane192next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane192
-	FMOVQ 832(R0), F21
+	FMOVQ 832(R0), F13
 	MOVD 504(R0), R1
+	WORD $0x4E973A54 // zip1 v20.4s, v18.4s, v23.4s
+	WORD $0x4E977A52 // zip2 v18.4s, v18.4s, v23.4s
+	WORD $0x6EBA86BA // sub v26.4s, v21.4s, v26.4s
 	FMOVQ F20, 768(R0)
-	FMOVQ F2, 784(R0)
+	FMOVQ F18, 784(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
@@ -5465,6 +5439,46 @@ lane193next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane193
+	FMOVQ 832(R0), F18
+	MOVD 504(R0), R1
+	WORD $0x4E9A3854 // zip1 v20.4s, v2.4s, v26.4s
+	WORD $0x4E9A7842 // zip2 v2.4s, v2.4s, v26.4s
+	FMOVQ F20, 768(R0)
+	FMOVQ F2, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane194:
+	TBZ $0, R4, lane194next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane194next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane194
+	FMOVQ 832(R0), F21
+	MOVD 504(R0), R1
+	FMOVQ F20, 768(R0)
+	FMOVQ F2, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane195:
+	TBZ $0, R4, lane195next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane195next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane195
 	FMOVQ 832(R0), F2
 	FMOVQ 3104(R0), F20
 	FMOVQ 3088(R0), F22
@@ -5479,8 +5493,8 @@ lane193next:
 	VMOV V9.B16, V21.B16
 	VMOV V11.B16, V9.B16
 	FMOVQ 1888(R0), F11
-	JMP join194
-branch197:
+	JMP join196
+branch199:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -5494,8 +5508,8 @@ branch197:
 	JMP suspend
 resume20:
 	WORD $0x4E711C63 // bic v3.16b, v3.16b, v17.16b
-	JMP join198
-branch199:
+	JMP join200
+branch201:
 	WORD $0x4E39E727 // fcmeq v7.4s, v25.4s, v25.4s
 	WORD $0x4E3AE748 // fcmeq v8.4s, v26.4s, v26.4s
 	WORD $0x4E3EE7CB // fcmeq v11.4s, v30.4s, v30.4s
@@ -5517,36 +5531,36 @@ branch199:
 	VMOV V17.B16, V28.B16
 	VMOV V6.B16, V4.B16
 	VMOV V13.B16, V6.B16
-	JMP join200
-branch201:
-	MOVD R1, R10
-	ADD $960, R0, R1
 	JMP join202
 branch203:
+	MOVD R1, R10
+	ADD $960, R0, R1
+	JMP join204
+branch205:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane204:
-	TBZ $0, R4, lane204next
+lane206:
+	TBZ $0, R4, lane206next
 	MOVD $64, R6
 	MUL R5, R6
 	ADD $64, R6, R7
-lane204word:
+lane206word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane204word
-lane204next:
+	BNE lane206word
+lane206next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane204
-	JMP join205
-branch206:
+	CBNZ R4, lane206
+	JMP join207
+branch208:
 	MOVD $21, R4
 	JMP suspend
 resume21:
-	JMP join207
+	JMP join209
 suspend:
 	FMOVQ F0, 3504(R0)
 	FMOVQ F1, 3520(R0)
@@ -6270,6 +6284,19 @@ branch6:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBZ R4, branch9
+	WORD $0x4EB7354D // cmgt v13.4s, v10.4s, v23.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch10
+	VBIT V2.B16, V23.B16, V18.B16
+	VBIT V2.B16, V23.B16, V19.B16
+	VBIT V2.B16, V14.B16, V20.B16
+	VBIT V2.B16, V24.B16, V21.B16
+	VORR V2.B16, V22.B16, V22.B16
+branch10:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBZ R4, branch11
 	FMOVQ 1456(R0), F13
 	WORD $0x4EAD8559 // add v25.4s, v10.4s, v13.4s
 	FMOVQ F0, 3616(R0)
@@ -6291,7 +6318,7 @@ branch6:
 	VMOV V0.B16, V13.B16
 	VMOV V23.B16, V3.B16
 	FMOVQ 3216(R0), F6
-loop10:
+loop12:
 	VBIT V2.B16, V25.B16, V0.B16
 	VBIT V2.B16, V23.B16, V1.B16
 	WORD $0x4EAC8739 // add v25.4s, v25.4s, v12.4s
@@ -6311,12 +6338,12 @@ loop10:
 	VORR V18.B16, V16.B16, V16.B16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch11
+	CBNZ R4, branch13
 	VORR V2.B16, V6.B16, V6.B16
-branch11:
+branch13:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch12
+	CBZ R4, branch14
 	VSHL $3, V15.S4, V16.S4
 	VSHL $3, V14.S4, V14.S4
 	VUSHR $29, V15.S4, V15.S4
@@ -6338,19 +6365,19 @@ branch11:
 	WORD $0x4E701C42 // bic v2.16b, v2.16b, v16.16b
 	VORR V14.B16, V6.B16, V6.B16
 	SUBS $10, R3
-	BLT branch13
-join14:
+	BLT branch15
+join16:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch15
+	CBZ R4, branch17
 	VSHL $1, V12.S4, V14.S4
 	VSHL $1, V3.S4, V3.S4
 	VUSHR $31, V12.S4, V12.S4
 	VORR V12.B16, V3.B16, V3.B16
 	VMOV V14.B16, V12.B16
-	JMP loop10
-branch15:
-branch12:
+	JMP loop12
+branch17:
+branch14:
 	WORD $0x4EA53502 // cmgt v2.4s, v8.4s, v5.4s
 	WORD $0x6EA88CA3 // cmeq v3.4s, v5.4s, v8.4s
 	WORD $0x6EA4354C // cmhi v12.4s, v10.4s, v4.4s
@@ -6375,14 +6402,15 @@ branch12:
 	FMOVQ 3696(R0), F15
 	VMOV V6.B16, V21.B16
 	FMOVQ 3648(R0), F6
+branch11:
 branch9:
 branch8:
 	FMOVQ 3536(R0), F1
-join16:
-join17:
+join18:
+join19:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch18
+	CBZ R4, branch20
 	FMOVQ F0, 3616(R0)
 	FMOVQ F1, 3696(R0)
 	FMOVQ F4, 3632(R0)
@@ -6399,7 +6427,7 @@ join17:
 	VMOV V8.B16, V10.B16
 	FMOVQ 3568(R0), F8
 	FMOVQ 3216(R0), F2
-loop19:
+loop21:
 	VBIT V22.B16, V18.B16, V0.B16
 	VBIT V22.B16, V19.B16, V1.B16
 	WORD $0x4EB336AB // cmgt v11.4s, v21.4s, v19.4s
@@ -6412,7 +6440,7 @@ loop19:
 	VORR V12.B16, V2.B16, V2.B16
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch20
+	CBZ R4, branch22
 	WORD $0x4EB4864B // add v11.4s, v18.4s, v20.4s
 	WORD $0x4EB5866C // add v12.4s, v19.4s, v21.4s
 	WORD $0x6EAB368D // cmhi v13.4s, v20.4s, v11.4s
@@ -6435,8 +6463,8 @@ loop19:
 	WORD $0x4E917A10 // zip2 v16.4s, v16.4s, v17.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch21
-join22:
+	CBNZ R4, branch23
+join24:
 	MOVD 424(R0), R1
 	FMOVQ F14, 768(R0)
 	FMOVQ F16, 784(R0)
@@ -6445,24 +6473,24 @@ join22:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane23:
-	TBZ $0, R4, lane23next
+lane25:
+	TBZ $0, R4, lane25next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R8), R9
 	MOVD R9, (R7)(R5<<3)
-lane23next:
+lane25next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane23
+	CBNZ R4, lane25
 	FMOVQ 832(R0), F12
 	FMOVQ 848(R0), F14
 	SUBS $13, R3
-	BLT branch24
-join25:
+	BLT branch26
+join27:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch26
+	CBZ R4, branch28
 	WORD $0x4E8E198F // uzp1 v15.4s, v12.4s, v14.4s
 	WORD $0x4E8E598C // uzp2 v12.4s, v12.4s, v14.4s
 	WORD $0x4EA8856E // add v14.4s, v11.4s, v8.4s
@@ -6480,12 +6508,12 @@ join25:
 	VMOV V14.B16, V18.B16
 	VMOV V16.B16, V19.B16
 	VMOV V17.B16, V21.B16
-	JMP loop19
-branch26:
-branch20:
+	JMP loop21
+branch28:
+branch22:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch27
+	CBZ R4, branch29
 	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
 	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
 	FMOVQ 3760(R0), F11
@@ -6520,27 +6548,27 @@ branch20:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane28:
-	TBZ $0, R4, lane28next
+lane30:
+	TBZ $0, R4, lane30next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane28next:
+lane30next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane28
-join29:
+	CBNZ R4, lane30
+join31:
 	VMOV V7.B16, V0.B16
 	VMOV V5.B16, V4.B16
 	FMOVQ 3648(R0), F6
 	VMOV V10.B16, V8.B16
 	VMOV V14.B16, V10.B16
 	VMOV V18.B16, V1.B16
-branch18:
+branch20:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch30
+	CBZ R4, branch32
 	FMOVQ 1280(R0), F2
 	WORD $0x6EA13443 // cmhi v3.4s, v2.4s, v1.4s
 	WORD $0x6EA28C25 // cmeq v5.4s, v1.4s, v2.4s
@@ -6551,11 +6579,11 @@ branch18:
 	WORD $0x4E631DE3 // bic v3.16b, v15.16b, v3.16b
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch31
-join32:
+	CBNZ R4, branch33
+join34:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch33
+	CBZ R4, branch35
 	FMOVQ 1312(R0), F3
 	WORD $0x2EA3C145 // umull v5.2d, v10.2s, v3.2s
 	WORD $0x6EA3C149 // umull2 v9.2d, v10.4s, v3.4s
@@ -6572,7 +6600,7 @@ join32:
 	WORD $0x4EAB84A5 // add v5.4s, v5.4s, v11.4s
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch34
+	CBNZ R4, branch36
 	MOVD 504(R0), R1
 	WORD $0x4E8D3989 // zip1 v9.4s, v12.4s, v13.4s
 	FMOVD F9, R5
@@ -6586,11 +6614,11 @@ join32:
 	VDUP V11.S[0], V11.S4
 	FMOVS 40(R1), F16
 	VDUP V16.S[0], V16.S4
-branch34:
+branch36:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch35
-join38:
+	CBNZ R4, branch37
+join40:
 	WORD $0x6E21D929 // ucvtf v9.4s, v9.4s
 	WORD $0x4EAB8508 // add v8.4s, v8.4s, v11.4s
 	WORD $0x4EB08484 // add v4.4s, v4.4s, v16.4s
@@ -6603,7 +6631,7 @@ join38:
 	FMOVQ 1408(R0), F17
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch39
+	CBZ R4, branch41
 	FMOVQ 3488(R0), F18
 	WORD $0x2EB2C113 // umull v19.2d, v8.2s, v18.2s
 	WORD $0x6EB2C114 // umull2 v20.2d, v8.4s, v18.4s
@@ -6892,7 +6920,7 @@ join38:
 	WORD $0x6E351C63 // eor v3.16b, v3.16b, v21.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch40
+	CBNZ R4, branch42
 	MOVD 504(R0), R1
 	WORD $0x4E8D3993 // zip1 v19.4s, v12.4s, v13.4s
 	FMOVD F19, R5
@@ -6908,11 +6936,11 @@ join38:
 	VDUP V20.S[0], V20.S4
 	FMOVS 12(R1), F29
 	VDUP V29.S[0], V29.S4
-branch40:
+branch42:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch41
-join46:
+	CBNZ R4, branch43
+join48:
 	WORD $0x6E35DE79 // fmul v25.4s, v19.4s, v21.4s
 	WORD $0x4EB3D6B5 // fsub v21.4s, v21.4s, v19.4s
 	FMOVQ F2, 3712(R0)
@@ -6941,7 +6969,7 @@ join46:
 	FMOVQ 1504(R0), F11
 	FMOVQ 3216(R0), F16
 	FMOVQ 3216(R0), F17
-loop47:
+loop49:
 	WORD $0x6E21D83D // ucvtf v29.4s, v1.4s
 	WORD $0x6E21DB7E // ucvtf v30.4s, v27.4s
 	FMOVQ F0, 4096(R0)
@@ -6966,17 +6994,17 @@ loop47:
 	FMOVQ 1952(R0), F18
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch48
+	CBNZ R4, branch50
 	FMOVQ 1936(R0), F18
 	WORD $0x6E32FFDE // fdiv v30.4s, v30.4s, v18.4s
-branch48:
+branch50:
 	FMOVQ 1424(R0), F18
 	WORD $0x4E32D7DE // fadd v30.4s, v30.4s, v18.4s
 	FMOVQ 1920(R0), F18
 	WORD $0x6E32FFDE // fdiv v30.4s, v30.4s, v18.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch49
+	CBNZ R4, branch51
 	FMOVQ 2000(R0), F17
 	WORD $0x6E31DFD2 // fmul v18.4s, v30.4s, v17.4s
 	FMOVQ F19, 4144(R0)
@@ -7087,10 +7115,10 @@ branch48:
 	FMOVQ 4256(R0), F28
 	VMOV V20.B16, V17.B16
 	FMOVQ 4160(R0), F20
-branch49:
+branch51:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch50
+	CBZ R4, branch52
 	FMOVQ 3472(R0), F17
 	FMOVQ F19, 4144(R0)
 	WORD $0x4E311FD3 // and v19.16b, v30.16b, v17.16b
@@ -7139,7 +7167,7 @@ branch49:
 	FMOVQ 2080(R0), F21
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch51
+	CBZ R4, branch53
 	FMOVQ 2032(R0), F18
 	WORD $0x6EB2867E // sub v30.4s, v19.4s, v18.4s
 	WORD $0x4F3F07DE // sshr v30.4s, v30.4s, #1
@@ -7445,8 +7473,8 @@ branch49:
 	VBSL V24.B16, V26.B16, V21.B16
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch52
-join53:
+	CBNZ R4, branch54
+join55:
 	FMOVQ 4288(R0), F0
 	FMOVQ 4464(R0), F1
 	FMOVQ 4480(R0), F6
@@ -7466,11 +7494,11 @@ join53:
 	FMOVQ 4448(R0), F27
 	FMOVQ 4256(R0), F28
 	VMOV V21.B16, V18.B16
-branch51:
+branch53:
 	FMOVQ 2080(R0), F17
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch54
+	CBNZ R4, branch56
 	WORD $0x4F370673 // sshr v19.4s, v19.4s, #9
 	WORD $0x4F210672 // sshr v18.4s, v19.4s, #31
 	FMOVQ 2432(R0), F20
@@ -7511,12 +7539,12 @@ branch51:
 	WORD $0x4E351ED6 // and v22.16b, v22.16b, v21.16b
 	WORD $0x4E3E1ED6 // and v22.16b, v22.16b, v30.16b
 	VMOV V22.B16, V18.B16
-branch54:
+branch56:
 	FMOVQ 4144(R0), F19
 	FMOVQ 4160(R0), F20
 	FMOVQ 4176(R0), F21
 	FMOVQ 4192(R0), F22
-branch50:
+branch52:
 	FMOVQ 3952(R0), F17
 	WORD $0x6E32FE32 // fdiv v18.4s, v17.4s, v18.4s
 	FMOVQ 2128(R0), F30
@@ -7544,7 +7572,7 @@ branch50:
 	VORR V17.B16, V16.B16, V16.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch55
+	CBZ R4, branch57
 	WORD $0x6E21D863 // ucvtf v3.4s, v3.4s
 	FMOVQ 3568(R0), F0
 	WORD $0x4EA08529 // add v9.4s, v9.4s, v0.4s
@@ -7722,17 +7750,17 @@ branch50:
 	FMOVQ 1952(R0), F0
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch56
+	CBNZ R4, branch58
 	FMOVQ 1936(R0), F29
 	WORD $0x6E3DFDAD // fdiv v13.4s, v13.4s, v29.4s
-branch56:
+branch58:
 	FMOVQ 1424(R0), F29
 	WORD $0x4E3DD5AD // fadd v13.4s, v13.4s, v29.4s
 	FMOVQ 1920(R0), F14
 	WORD $0x6E2EFDAD // fdiv v13.4s, v13.4s, v14.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch57
+	CBNZ R4, branch59
 	FMOVQ 2000(R0), F17
 	WORD $0x6E31DDBB // fmul v27.4s, v13.4s, v17.4s
 	FMOVQ 2272(R0), F30
@@ -7832,10 +7860,10 @@ branch56:
 	VMOV V22.B16, V0.B16
 	FMOVQ 4192(R0), F22
 	VMOV V14.B16, V17.B16
-branch57:
+branch59:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch58
+	CBZ R4, branch60
 	FMOVQ 3472(R0), F14
 	WORD $0x4E2E1DB1 // and v17.16b, v13.16b, v14.16b
 	FMOVQ 3504(R0), F27
@@ -7880,7 +7908,7 @@ branch57:
 	FMOVQ 2080(R0), F27
 	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
-	CBZ R4, branch59
+	CBZ R4, branch61
 	FMOVQ 2032(R0), F0
 	WORD $0x6EA085BD // sub v29.4s, v13.4s, v0.4s
 	WORD $0x4F3F07BD // sshr v29.4s, v29.4s, #1
@@ -8184,8 +8212,8 @@ branch57:
 	VBSL V24.B16, V25.B16, V21.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch60
-join61:
+	CBNZ R4, branch62
+join63:
 	FMOVQ 4480(R0), F1
 	FMOVQ 4496(R0), F5
 	FMOVQ 4464(R0), F6
@@ -8204,11 +8232,11 @@ join61:
 	FMOVQ 4512(R0), F25
 	VMOV V21.B16, V0.B16
 	FMOVQ 4176(R0), F21
-branch59:
+branch61:
 	FMOVQ 2080(R0), F14
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch62
+	CBNZ R4, branch64
 	WORD $0x4F3705AD // sshr v13.4s, v13.4s, #9
 	WORD $0x4F2105A0 // sshr v0.4s, v13.4s, #31
 	FMOVQ 2432(R0), F17
@@ -8248,8 +8276,8 @@ branch59:
 	WORD $0x4E2D1FBD // and v29.16b, v29.16b, v13.16b
 	WORD $0x4E3E1FBD // and v29.16b, v29.16b, v30.16b
 	VMOV V29.B16, V0.B16
-branch62:
-branch58:
+branch64:
+branch60:
 	FMOVQ 3952(R0), F13
 	WORD $0x6E20FDA0 // fdiv v0.4s, v13.4s, v0.4s
 	VBIT V15.B16, V0.B16, V26.B16
@@ -8279,7 +8307,7 @@ branch58:
 	VORR V17.B16, V16.B16, V16.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch63
+	CBZ R4, branch65
 	FMOVQ 4096(R0), F17
 	FMOVQ 1456(R0), F27
 	WORD $0x4EBB8631 // add v17.4s, v17.4s, v27.4s
@@ -8287,19 +8315,19 @@ branch58:
 	WORD $0x4EB137BE // cmgt v30.4s, v29.4s, v17.4s
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBNZ R4, branch64
+	CBNZ R4, branch66
 	FMOVQ 4112(R0), F29
 	VORR V15.B16, V29.B16, V29.B16
-join65:
+join67:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBZ R4, branch66
+	CBZ R4, branch68
 	SUBS $192, R3
-	BLT branch67
-join68:
+	BLT branch69
+join70:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch69
+	CBZ R4, branch71
 	VMOV V24.B16, V27.B16
 	VMOV V18.B16, V24.B16
 	VMOV V3.B16, V13.B16
@@ -8310,25 +8338,25 @@ join68:
 	FMOVQ 4144(R0), F18
 	FMOVQ 4336(R0), F19
 	FMOVQ 4224(R0), F25
-	JMP loop47
-branch69:
-branch66:
-join70:
+	JMP loop49
+branch71:
+branch68:
+join72:
 	FMOVQ 4336(R0), F1
 	FMOVQ 4224(R0), F25
 	VMOV V3.B16, V13.B16
 	VMOV V0.B16, V14.B16
 	FMOVQ 4144(R0), F0
-join71:
+join73:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBZ R4, branch72
+	CBZ R4, branch74
 	FMOVQ 3136(R0), F3
 	WORD $0x4E631FA9 // bic v9.16b, v29.16b, v3.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch73
-join74:
+	CBNZ R4, branch75
+join76:
 	MOVD 344(R0), R1
 	FMOVQ F19, 768(R0)
 	FMOVQ F19, 784(R0)
@@ -8340,26 +8368,26 @@ join74:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane75:
-	TBZ $0, R4, lane75next
+lane77:
+	TBZ $0, R4, lane77next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
-lane75again:
+lane77again:
 	LDXR (R8), R11
 	ADD R9, R11
 	STXR R11, (R8), R12
-	CBNZW R12, lane75again
-lane75next:
+	CBNZW R12, lane77again
+lane77next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane75
+	CBNZ R4, lane77
 	VMOV V19.B16, V3.B16
-join76:
+join78:
 	VORR V16.B16, V29.B16, V29.B16
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBZ R4, branch77
+	CBZ R4, branch79
 	VBIT V16.B16, V4.B16, V3.B16
 	VBIT V16.B16, V5.B16, V22.B16
 	VBIT V16.B16, V6.B16, V20.B16
@@ -8372,7 +8400,7 @@ join76:
 	FMOVQ 3872(R0), F6
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch78
+	CBNZ R4, branch80
 	MOVD 504(R0), R1
 	FMOVQ 3776(R0), F7
 	FMOVQ 3728(R0), F8
@@ -8386,11 +8414,11 @@ join76:
 	VDUP V9.S[0], V9.S4
 	FMOVS 4(R1), F10
 	VDUP V10.S[0], V10.S4
-branch78:
+branch80:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch79
-join82:
+	CBNZ R4, branch81
+join84:
 	WORD $0x4EAAD527 // fsub v7.4s, v9.4s, v10.4s
 	WORD $0x4E2AF52A // fmax v10.4s, v9.4s, v10.4s
 	FMOVQ F2, 4224(R0)
@@ -8417,7 +8445,7 @@ join82:
 	FMOVQ 1456(R0), F12
 	FMOVQ 3520(R0), F13
 	FMOVQ 3216(R0), F3
-loop83:
+loop85:
 	WORD $0x6EA88CAE // cmeq v14.4s, v5.4s, v8.4s
 	WORD $0x4EA784A5 // add v5.4s, v5.4s, v7.4s
 	VBSL V21.B16, V23.B16, V14.B16
@@ -8428,7 +8456,7 @@ loop83:
 	WORD $0x4E2F1FAF // and v15.16b, v29.16b, v15.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch84
+	CBZ R4, branch86
 	WORD $0x4EA78411 // add v17.4s, v0.4s, v7.4s
 	WORD $0x6EA98E32 // cmeq v18.4s, v17.4s, v9.4s
 	WORD $0x2EA4C233 // umull v19.2d, v17.2s, v4.2s
@@ -8574,7 +8602,7 @@ loop83:
 	WORD $0x6E3B1E73 // eor v19.16b, v19.16b, v27.16b
 	VBSL V20.B16, V19.B16, V15.B16
 	VMOV V15.B16, V20.B16
-branch84:
+branch86:
 	VBSL V20.B16, V22.B16, V16.B16
 	VMOV V11.B16, V15.B16
 	WORD $0x4E2ACDCF // fmla v15.4s, v14.4s, v10.4s
@@ -8592,17 +8620,17 @@ branch84:
 	WORD $0x4E311FBD // and v29.16b, v29.16b, v17.16b
 	VORR V14.B16, V3.B16, V3.B16
 	SUBS $167, R3
-	BLT branch85
-join86:
+	BLT branch87
+join88:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBZ R4, branch87
+	CBZ R4, branch89
 	WORD $0x4EA784A5 // add v5.4s, v5.4s, v7.4s
-	JMP loop83
-branch87:
+	JMP loop85
+branch89:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch88
+	CBZ R4, branch90
 	FMOVQ 4224(R0), F0
 	FMOVQ 3840(R0), F1
 	FMOVQ 3952(R0), F5
@@ -8660,8 +8688,8 @@ branch87:
 	WORD $0x4E741E73 // bic v19.16b, v19.16b, v20.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch89
-join90:
+	CBNZ R4, branch91
+join92:
 	WORD $0x4E21D913 // scvtf v19.4s, v8.4s
 	WORD $0x4E271D14 // and v20.16b, v8.16b, v7.16b
 	WORD $0x4E2C1D1E // and v30.16b, v8.16b, v12.16b
@@ -8704,7 +8732,7 @@ join90:
 	FMOVQ 3872(R0), F16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch91
+	CBNZ R4, branch93
 	MOVD 504(R0), R1
 	FMOVQ 3776(R0), F18
 	FMOVQ 3728(R0), F19
@@ -8760,14 +8788,14 @@ join90:
 	FMOVQ 3984(R0), F15
 	FMOVQ F21, 4160(R0)
 	FMOVQ 4144(R0), F21
-branch91:
+branch93:
 	FMOVQ F17, 3824(R0)
 	WORD $0x6E3EDCB1 // fmul v17.4s, v5.4s, v30.4s
 	WORD $0x6E28DCA5 // fmul v5.4s, v5.4s, v8.4s
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch92
-join107:
+	CBNZ R4, branch94
+join109:
 	WORD $0x6E28DDC8 // fmul v8.4s, v14.4s, v8.4s
 	WORD $0x6E3EDDDE // fmul v30.4s, v14.4s, v30.4s
 	WORD $0x6E36DECA // fmul v10.4s, v22.4s, v22.4s
@@ -8810,7 +8838,7 @@ join107:
 	WORD $0x4E33CE4B // fmla v11.4s, v18.4s, v19.4s
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch108
+	CBZ R4, branch110
 	FMOVQ F28, 4208(R0)
 	WORD $0x6E25DCFC // fmul v28.4s, v7.4s, v5.4s
 	FMOVQ F18, 4336(R0)
@@ -8839,14 +8867,14 @@ join107:
 	FMOVQ 4160(R0), F19
 	FMOVQ 4224(R0), F27
 	FMOVQ 4208(R0), F28
-branch108:
+branch110:
 	WORD $0x6E2C1F05 // eor v5.16b, v24.16b, v12.16b
 	WORD $0x4E8D382E // zip1 v14.4s, v1.4s, v13.4s
 	VBSL V24.B16, V5.B16, V16.B16
 	WORD $0x4E8D7821 // zip2 v1.4s, v1.4s, v13.4s
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch109
+	CBZ R4, branch111
 	WORD $0x6E28DCE7 // fmul v7.4s, v7.4s, v8.4s
 	WORD $0x6E39DE85 // fmul v5.4s, v20.4s, v25.4s
 	WORD $0x6E3EDED8 // fmul v24.4s, v22.4s, v30.4s
@@ -8868,11 +8896,11 @@ branch108:
 	VBSL V26.B16, V24.B16, V0.B16
 	VBSL V16.B16, V0.B16, V9.B16
 	VMOV V9.B16, V16.B16
-branch109:
+branch111:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch110
-join111:
+	CBNZ R4, branch112
+join113:
 	WORD $0x4E31CC4B // fmla v11.4s, v2.4s, v17.4s
 	FMOVQ 3200(R0), F0
 	WORD $0x6E201C65 // eor v5.16b, v3.16b, v0.16b
@@ -8881,15 +8909,15 @@ join111:
 	WORD $0x4E6B1C6B // bic v11.16b, v3.16b, v11.16b
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch112
-join113:
+	CBNZ R4, branch114
+join115:
 	MOVD 264(R0), R1
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch114
-join115:
+	CBNZ R4, branch116
+join117:
 	WORD $0x4E923B67 // zip1 v7.4s, v27.4s, v18.4s
 	WORD $0x4E823A68 // zip1 v8.4s, v19.4s, v2.4s
 	WORD $0x4E927B7B // zip2 v27.4s, v27.4s, v18.4s
@@ -8933,10 +8961,10 @@ join115:
 	FMOVQ F1, 240(R1)
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch116
-join118:
-branch88:
-branch77:
+	CBNZ R4, branch118
+join120:
+branch90:
+branch79:
 	FMOVQ 3616(R0), F0
 	FMOVQ 3792(R0), F5
 	FMOVQ 3648(R0), F6
@@ -8948,11 +8976,11 @@ branch77:
 	FMOVQ 3728(R0), F13
 	FMOVQ 3888(R0), F14
 	FMOVQ 3904(R0), F15
-branch39:
+branch41:
 	FMOVQ 1408(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch119
+	CBNZ R4, branch121
 	FMOVQ 3488(R0), F2
 	WORD $0x2EA2C103 // umull v3.2d, v8.2s, v2.2s
 	WORD $0x6EA2C104 // umull2 v4.2d, v8.4s, v2.4s
@@ -9243,7 +9271,7 @@ branch39:
 	WORD $0x6E291F7B // eor v27.16b, v27.16b, v9.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch120
+	CBNZ R4, branch122
 	MOVD 504(R0), R1
 	WORD $0x4E8D3989 // zip1 v9.4s, v12.4s, v13.4s
 	FMOVD F9, R5
@@ -9262,13 +9290,13 @@ branch39:
 	VDUP V12.S[0], V12.S4
 	FMOVQ F12, 4336(R0)
 	FMOVQ 3776(R0), F12
-branch120:
+branch122:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch121
+	CBNZ R4, branch123
 	FMOVQ 4336(R0), F31
 	FMOVQ F31, 4224(R0)
-join126:
+join128:
 	FMOVQ F5, 3792(R0)
 	WORD $0x6E38DD25 // fmul v5.4s, v9.4s, v24.4s
 	WORD $0x4EA9D718 // fsub v24.4s, v24.4s, v9.4s
@@ -9293,7 +9321,7 @@ join126:
 	FMOVQ 3376(R0), F2
 	FMOVQ 3216(R0), F16
 	FMOVQ 3216(R0), F17
-loop127:
+loop129:
 	FMOVQ 3568(R0), F18
 	WORD $0x6EB28C13 // cmeq v19.4s, v0.4s, v18.4s
 	FMOVQ 1456(R0), F20
@@ -9313,7 +9341,7 @@ loop127:
 	WORD $0x6E21DB18 // ucvtf v24.4s, v24.4s
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch128
+	CBZ R4, branch130
 	WORD $0x4EB28421 // add v1.4s, v1.4s, v18.4s
 	WORD $0x6EB38C27 // cmeq v7.4s, v1.4s, v19.4s
 	FMOVQ 3280(R0), F11
@@ -9470,7 +9498,7 @@ loop127:
 	FMOVQ 4064(R0), F28
 	VMOV V14.B16, V11.B16
 	FMOVQ 4080(R0), F14
-branch128:
+branch130:
 	WORD $0x6EB48C16 // cmeq v22.4s, v0.4s, v20.4s
 	WORD $0x6EB78C19 // cmeq v25.4s, v0.4s, v23.4s
 	VBSL V7.B16, V21.B16, V29.B16
@@ -9486,7 +9514,7 @@ branch128:
 	WORD $0x6E21DB39 // ucvtf v25.4s, v25.4s
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch129
+	CBZ R4, branch131
 	WORD $0x4EB28421 // add v1.4s, v1.4s, v18.4s
 	WORD $0x6EB38C27 // cmeq v7.4s, v1.4s, v19.4s
 	FMOVQ 3280(R0), F11
@@ -9630,7 +9658,7 @@ branch128:
 	VMOV V30.B16, V21.B16
 	VMOV V18.B16, V27.B16
 	VMOV V23.B16, V11.B16
-branch129:
+branch131:
 	VBIT V15.B16, V7.B16, V4.B16
 	VBIT V15.B16, V21.B16, V5.B16
 	VBIT V15.B16, V27.B16, V6.B16
@@ -9652,17 +9680,17 @@ branch129:
 	FMOVQ 1952(R0), F30
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBNZ R4, branch130
+	CBNZ R4, branch132
 	FMOVQ 1936(R0), F30
 	WORD $0x6E3EFE94 // fdiv v20.4s, v20.4s, v30.4s
-branch130:
+branch132:
 	FMOVQ 1424(R0), F30
 	WORD $0x4E3ED694 // fadd v20.4s, v20.4s, v30.4s
 	FMOVQ 1920(R0), F29
 	WORD $0x6E3DFE94 // fdiv v20.4s, v20.4s, v29.4s
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBNZ R4, branch131
+	CBNZ R4, branch133
 	FMOVQ 2000(R0), F28
 	WORD $0x6E3CDE9D // fmul v29.4s, v20.4s, v28.4s
 	FMOVQ 2272(R0), F25
@@ -9760,10 +9788,10 @@ branch130:
 	VMOV V1.B16, V18.B16
 	FMOVQ 3936(R0), F1
 	VMOV V24.B16, V28.B16
-branch131:
+branch133:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch132
+	CBZ R4, branch134
 	FMOVQ 3472(R0), F22
 	WORD $0x4E361E98 // and v24.16b, v20.16b, v22.16b
 	FMOVQ 3504(R0), F25
@@ -9808,7 +9836,7 @@ branch131:
 	FMOVQ 2080(R0), F28
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch133
+	CBZ R4, branch135
 	FMOVQ 2032(R0), F18
 	WORD $0x6EB2871D // sub v29.4s, v24.4s, v18.4s
 	WORD $0x4F3F07BD // sshr v29.4s, v29.4s, #1
@@ -10111,8 +10139,8 @@ branch131:
 	VBSL V11.B16, V26.B16, V21.B16
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBNZ R4, branch134
-join135:
+	CBNZ R4, branch136
+join137:
 	FMOVQ 4064(R0), F0
 	FMOVQ 3936(R0), F1
 	FMOVQ 3968(R0), F2
@@ -10130,11 +10158,11 @@ join135:
 	FMOVQ 4272(R0), F27
 	VMOV V21.B16, V18.B16
 	FMOVQ 4416(R0), F21
-branch133:
+branch135:
 	FMOVQ 2080(R0), F20
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch136
+	CBNZ R4, branch138
 	WORD $0x4F370718 // sshr v24.4s, v24.4s, #9
 	WORD $0x4F210712 // sshr v18.4s, v24.4s, #31
 	FMOVQ 2432(R0), F22
@@ -10174,8 +10202,8 @@ branch133:
 	WORD $0x4E381F9C // and v28.16b, v28.16b, v24.16b
 	WORD $0x4E3D1F9C // and v28.16b, v28.16b, v29.16b
 	VMOV V28.B16, V18.B16
-branch136:
-branch132:
+branch138:
+branch134:
 	FMOVQ 3680(R0), F20
 	WORD $0x6E32FE92 // fdiv v18.4s, v20.4s, v18.4s
 	VBIT V15.B16, V18.B16, V13.B16
@@ -10192,38 +10220,38 @@ branch132:
 	VORR V23.B16, V16.B16, V16.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch137
+	CBZ R4, branch139
 	FMOVQ 3568(R0), F18
 	WORD $0x4EB2875A // add v26.4s, v26.4s, v18.4s
 	FMOVQ 2624(R0), F23
 	WORD $0x4EBA36F8 // cmgt v24.4s, v23.4s, v26.4s
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch138
+	CBNZ R4, branch140
 	VORR V15.B16, V17.B16, V17.B16
-branch138:
+branch140:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch139
+	CBZ R4, branch141
 	SUBS $337, R3
-	BLT branch140
-join141:
+	BLT branch142
+join143:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch142
-	JMP loop127
-branch142:
+	CBZ R4, branch144
+	JMP loop129
+branch144:
+branch141:
 branch139:
-branch137:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch143
+	CBZ R4, branch145
 	FMOVQ 3136(R0), F0
 	WORD $0x4E601E21 // bic v1.16b, v17.16b, v0.16b
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch144
-join145:
+	CBNZ R4, branch146
+join147:
 	MOVD 344(R0), R1
 	FMOVQ F19, 768(R0)
 	FMOVQ F19, 784(R0)
@@ -10235,25 +10263,25 @@ join145:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane146:
-	TBZ $0, R4, lane146next
+lane148:
+	TBZ $0, R4, lane148next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
-lane146again:
+lane148again:
 	LDXR (R8), R11
 	ADD R9, R11
 	STXR R11, (R8), R12
-	CBNZW R12, lane146again
-lane146next:
+	CBNZW R12, lane148again
+lane148next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane146
+	CBNZ R4, lane148
 	VORR V17.B16, V16.B16, V16.B16
-branch143:
+branch145:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch147
+	CBZ R4, branch149
 	FMOVQ 3568(R0), F0
 	WORD $0x4EA08461 // add v1.4s, v3.4s, v0.4s
 	FMOVQ 1376(R0), F2
@@ -10262,7 +10290,7 @@ branch143:
 	WORD $0x4E271E07 // and v7.16b, v16.16b, v7.16b
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch148
+	CBZ R4, branch150
 	WORD $0x4EA0852B // add v11.4s, v9.4s, v0.4s
 	WORD $0x6EB38D6F // cmeq v15.4s, v11.4s, v19.4s
 	FMOVQ 3280(R0), F17
@@ -10418,11 +10446,11 @@ branch143:
 	FMOVQ 4480(R0), F14
 	VMOV V13.B16, V11.B16
 	FMOVQ 4112(R0), F13
-join149:
+join151:
 	FMOVQ 3872(R0), F15
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch150
+	CBNZ R4, branch152
 	MOVD 504(R0), R1
 	FMOVQ 3776(R0), F17
 	FMOVQ 3728(R0), F18
@@ -10436,11 +10464,11 @@ join149:
 	VDUP V20.S[0], V20.S4
 	FMOVS 4(R1), F21
 	VDUP V21.S[0], V21.S4
-branch150:
+branch152:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch151
-join154:
+	CBNZ R4, branch153
+join156:
 	WORD $0x4EB5D691 // fsub v17.4s, v20.4s, v21.4s
 	WORD $0x4E35F695 // fmax v21.4s, v20.4s, v21.4s
 	FMOVQ F3, 3856(R0)
@@ -10463,7 +10491,7 @@ join154:
 	FMOVQ 1456(R0), F12
 	FMOVQ 3520(R0), F13
 	FMOVQ 3216(R0), F2
-loop155:
+loop157:
 	WORD $0x6EA58C2E // cmeq v14.4s, v1.4s, v5.4s
 	WORD $0x6EAC8C2F // cmeq v15.4s, v1.4s, v12.4s
 	WORD $0x6EA68C31 // cmeq v17.4s, v1.4s, v6.4s
@@ -10480,7 +10508,7 @@ loop155:
 	WORD $0x6EA68C33 // cmeq v19.4s, v1.4s, v6.4s
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch156
+	CBZ R4, branch158
 	WORD $0x4EA58534 // add v20.4s, v9.4s, v5.4s
 	WORD $0x6EA88E95 // cmeq v21.4s, v20.4s, v8.4s
 	WORD $0x2EA3C296 // umull v22.2d, v20.2s, v3.2s
@@ -10626,7 +10654,7 @@ loop155:
 	WORD $0x6E3C1ED6 // eor v22.16b, v22.16b, v28.16b
 	VBSL V7.B16, V22.B16, V14.B16
 	VMOV V14.B16, V7.B16
-branch156:
+branch158:
 	VBSL V7.B16, V23.B16, V15.B16
 	VBSL V15.B16, V11.B16, V18.B16
 	FMOVQ 1872(R0), F12
@@ -10647,18 +10675,18 @@ branch156:
 	WORD $0x4E311E11 // and v17.16b, v16.16b, v17.16b
 	VORR V14.B16, V2.B16, V2.B16
 	SUBS $319, R3
-	BLT branch157
-join158:
+	BLT branch159
+join160:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch159
+	CBZ R4, branch161
 	WORD $0x4EA58421 // add v1.4s, v1.4s, v5.4s
 	WORD $0x4E261C21 // and v1.16b, v1.16b, v6.16b
 	WORD $0x6EA88C2E // cmeq v14.4s, v1.4s, v8.4s
 	WORD $0x4E2E1E10 // and v16.16b, v16.16b, v14.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch160
+	CBZ R4, branch162
 	WORD $0x4EA5852E // add v14.4s, v9.4s, v5.4s
 	WORD $0x6EA88DD3 // cmeq v19.4s, v14.4s, v8.4s
 	WORD $0x2EA3C1D4 // umull v20.2d, v14.2s, v3.2s
@@ -10804,14 +10832,14 @@ join158:
 	WORD $0x6E2F1E94 // eor v20.16b, v20.16b, v15.16b
 	VBSL V7.B16, V20.B16, V16.B16
 	VMOV V16.B16, V7.B16
-branch160:
+branch162:
 	FMOVQ 1456(R0), F12
 	VMOV V17.B16, V16.B16
-	JMP loop155
-branch159:
+	JMP loop157
+branch161:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch161
+	CBZ R4, branch163
 	FMOVQ 4480(R0), F1
 	WORD $0x6EA1F821 // fsqrt v1.4s, v1.4s
 	FMOVQ 3856(R0), F7
@@ -10866,8 +10894,8 @@ branch159:
 	WORD $0x4E7C1FDE // bic v30.16b, v30.16b, v28.16b
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBNZ R4, branch162
-join163:
+	CBNZ R4, branch164
+join165:
 	WORD $0x4E21DBBA // scvtf v26.4s, v29.4s
 	WORD $0x4E251FBC // and v28.16b, v29.16b, v5.16b
 	WORD $0x4E2A1FBE // and v30.16b, v29.16b, v10.16b
@@ -10910,7 +10938,7 @@ join163:
 	FMOVQ 3872(R0), F6
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch164
+	CBNZ R4, branch166
 	MOVD 504(R0), R1
 	FMOVQ 3776(R0), F7
 	FMOVQ 3728(R0), F18
@@ -10951,15 +10979,15 @@ join163:
 	VDUP V16.S[0], V16.S4
 	FMOVQ F16, 3776(R0)
 	FMOVQ 3728(R0), F16
-branch164:
+branch166:
 	FMOVQ F16, 3728(R0)
 	WORD $0x6E3EDC30 // fmul v16.4s, v1.4s, v30.4s
 	WORD $0x6E3DDC21 // fmul v1.4s, v1.4s, v29.4s
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch165
+	CBNZ R4, branch167
 	FMOVQ 3776(R0), F6
-join180:
+join182:
 	WORD $0x6E3DDDDD // fmul v29.4s, v14.4s, v29.4s
 	WORD $0x6E3EDDDE // fmul v30.4s, v14.4s, v30.4s
 	WORD $0x6E32DE4C // fmul v12.4s, v18.4s, v18.4s
@@ -10994,7 +11022,7 @@ join180:
 	WORD $0x4E3CCF4B // fmla v11.4s, v26.4s, v28.4s
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBZ R4, branch181
+	CBZ R4, branch183
 	WORD $0x6E21DC6D // fmul v13.4s, v3.4s, v1.4s
 	FMOVQ F22, 3776(R0)
 	WORD $0x6E35DCF6 // fmul v22.4s, v7.4s, v21.4s
@@ -11021,14 +11049,14 @@ join180:
 	FMOVQ 3872(R0), F20
 	FMOVQ 3776(R0), F22
 	FMOVQ 3888(R0), F23
-branch181:
+branch183:
 	WORD $0x6E261D21 // eor v1.16b, v9.16b, v6.16b
 	WORD $0x4E8439ED // zip1 v13.4s, v15.4s, v4.4s
 	VBSL V9.B16, V1.B16, V8.B16
 	WORD $0x4E8479EF // zip2 v15.4s, v15.4s, v4.4s
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBZ R4, branch182
+	CBZ R4, branch184
 	WORD $0x6E3DDC63 // fmul v3.4s, v3.4s, v29.4s
 	WORD $0x6E35DCE1 // fmul v1.4s, v7.4s, v21.4s
 	WORD $0x6E3EDE49 // fmul v9.4s, v18.4s, v30.4s
@@ -11050,11 +11078,11 @@ branch181:
 	VBSL V19.B16, V9.B16, V1.B16
 	VBSL V8.B16, V1.B16, V0.B16
 	VMOV V0.B16, V8.B16
-branch182:
+branch184:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch183
-join184:
+	CBNZ R4, branch185
+join186:
 	WORD $0x4E30CCAB // fmla v11.4s, v5.4s, v16.4s
 	FMOVQ 3200(R0), F0
 	WORD $0x6E201C41 // eor v1.16b, v2.16b, v0.16b
@@ -11064,15 +11092,15 @@ join184:
 	WORD $0x4E6B1C4B // bic v11.16b, v2.16b, v11.16b
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch185
-join186:
+	CBNZ R4, branch187
+join188:
 	MOVD 264(R0), R1
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch187
-join188:
+	CBNZ R4, branch189
+join190:
 	WORD $0x4E9A3B27 // zip1 v7.4s, v25.4s, v26.4s
 	WORD $0x4E853B89 // zip1 v9.4s, v28.4s, v5.4s
 	WORD $0x4E9A7B39 // zip2 v25.4s, v25.4s, v26.4s
@@ -11114,18 +11142,18 @@ join188:
 	FMOVQ F3, 240(R1)
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch189
-join191:
-branch161:
-branch147:
-	FMOVQ 3648(R0), F6
-branch119:
-branch33:
-branch30:
-	ADD $4, R2
-	SUBS $1923, R3
-	BLT branch192
+	CBNZ R4, branch191
 join193:
+branch163:
+branch149:
+	FMOVQ 3648(R0), F6
+branch121:
+branch35:
+branch32:
+	ADD $4, R2
+	SUBS $1924, R3
+	BLT branch194
+join195:
 	VMOV V6.B16, V0.B16
 	JMP loop1
 branch2:
@@ -11134,7 +11162,7 @@ branch2:
 branch3:
 	FMOVQ 3216(R0), F22
 	JMP join4
-branch13:
+branch15:
 	MOVD $1, R4
 	JMP suspend
 resume1:
@@ -11142,14 +11170,14 @@ resume1:
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EAD35CE // cmgt v14.4s, v14.4s, v13.4s
 	WORD $0x4E2E1C42 // and v2.16b, v2.16b, v14.16b
-	JMP join14
+	JMP join16
 branch7:
 	FMOVQ 3216(R0), F15
-	JMP join16
+	JMP join18
 branch5:
 	FMOVQ 3216(R0), F15
-	JMP join17
-branch21:
+	JMP join19
+branch23:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -11163,8 +11191,8 @@ branch21:
 	JMP suspend
 resume2:
 	WORD $0x4E6C1ED6 // bic v22.16b, v22.16b, v12.16b
-	JMP join22
-branch24:
+	JMP join24
+branch26:
 	MOVD $3, R4
 	JMP suspend
 resume3:
@@ -11172,13 +11200,13 @@ resume3:
 	VDUP V15.S[0], V15.S4
 	WORD $0x4EA735EF // cmgt v15.4s, v15.4s, v7.4s
 	WORD $0x4E2F1ED6 // and v22.16b, v22.16b, v15.16b
-	JMP join25
-branch27:
+	JMP join27
+branch29:
 	FMOVQ 3680(R0), F14
 	FMOVQ 3696(R0), F18
 	FMOVQ 3760(R0), F15
-	JMP join29
-branch31:
+	JMP join31
+branch33:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -11192,8 +11220,8 @@ branch31:
 	JMP suspend
 resume4:
 	WORD $0x4E631DEF // bic v15.16b, v15.16b, v3.16b
-	JMP join32
-branch35:
+	JMP join34
+branch37:
 	MOVD 504(R0), R1
 	FMOVQ 1328(R0), F9
 	WORD $0x4EA985CB // add v11.4s, v14.4s, v9.4s
@@ -11213,16 +11241,16 @@ branch35:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane36:
-	TBZ $0, R4, lane36next
+lane38:
+	TBZ $0, R4, lane38next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane36next:
+lane38next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane36
+	CBNZ R4, lane38
 	FMOVQ 832(R0), F11
 	MOVD 504(R0), R1
 	WORD $0x4E937A31 // zip2 v17.4s, v17.4s, v19.4s
@@ -11233,16 +11261,16 @@ lane36next:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane37:
-	TBZ $0, R4, lane37next
+lane39:
+	TBZ $0, R4, lane39next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R8), R9
 	MOVD R9, (R7)(R5<<3)
-lane37next:
+lane39next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane37
+	CBNZ R4, lane39
 	FMOVQ 832(R0), F17
 	FMOVQ 848(R0), F18
 	WORD $0x4E921A33 // uzp1 v19.4s, v17.4s, v18.4s
@@ -11250,8 +11278,8 @@ lane37next:
 	VMOV V11.B16, V9.B16
 	VMOV V19.B16, V11.B16
 	VMOV V17.B16, V16.B16
-	JMP join38
-branch41:
+	JMP join40
+branch43:
 	MOVD 504(R0), R1
 	FMOVQ 1808(R0), F19
 	WORD $0x4EB385D4 // add v20.4s, v14.4s, v19.4s
@@ -11277,49 +11305,6 @@ branch41:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane42:
-	TBZ $0, R4, lane42next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane42next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane42
-	FMOVQ 832(R0), F20
-	MOVD 504(R0), R1
-	WORD $0x4E937BBD // zip2 v29.4s, v29.4s, v19.4s
-	FMOVQ F13, 768(R0)
-	WORD $0x4E95398D // zip1 v13.4s, v12.4s, v21.4s
-	FMOVQ F29, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane43:
-	TBZ $0, R4, lane43next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane43next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane43
-	FMOVQ 832(R0), F19
-	MOVD 504(R0), R1
-	WORD $0x4E95798C // zip2 v12.4s, v12.4s, v21.4s
-	FMOVQ F13, 768(R0)
-	FMOVQ 1856(R0), F13
-	WORD $0x4EAD85D5 // add v21.4s, v14.4s, v13.4s
-	FMOVQ F12, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane44:
 	TBZ $0, R4, lane44next
 	MOVD (R6)(R5<<3), R8
@@ -11330,14 +11315,12 @@ lane44next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane44
-	FMOVQ 832(R0), F12
+	FMOVQ 832(R0), F20
 	MOVD 504(R0), R1
-	WORD $0x6EB535B9 // cmhi v25.4s, v13.4s, v21.4s
-	WORD $0x6EB984B9 // sub v25.4s, v5.4s, v25.4s
-	WORD $0x4E993ABD // zip1 v29.4s, v21.4s, v25.4s
-	WORD $0x4E997AB5 // zip2 v21.4s, v21.4s, v25.4s
-	FMOVQ F29, 768(R0)
-	FMOVQ F21, 784(R0)
+	WORD $0x4E937BBD // zip2 v29.4s, v29.4s, v19.4s
+	FMOVQ F13, 768(R0)
+	WORD $0x4E95398D // zip1 v13.4s, v12.4s, v21.4s
+	FMOVQ F29, 784(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
@@ -11353,6 +11336,51 @@ lane45next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane45
+	FMOVQ 832(R0), F19
+	MOVD 504(R0), R1
+	WORD $0x4E95798C // zip2 v12.4s, v12.4s, v21.4s
+	FMOVQ F13, 768(R0)
+	FMOVQ 1856(R0), F13
+	WORD $0x4EAD85D5 // add v21.4s, v14.4s, v13.4s
+	FMOVQ F12, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane46:
+	TBZ $0, R4, lane46next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane46next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane46
+	FMOVQ 832(R0), F12
+	MOVD 504(R0), R1
+	WORD $0x6EB535B9 // cmhi v25.4s, v13.4s, v21.4s
+	WORD $0x6EB984B9 // sub v25.4s, v5.4s, v25.4s
+	WORD $0x4E993ABD // zip1 v29.4s, v21.4s, v25.4s
+	WORD $0x4E997AB5 // zip2 v21.4s, v21.4s, v25.4s
+	FMOVQ F29, 768(R0)
+	FMOVQ F21, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane47:
+	TBZ $0, R4, lane47next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane47next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane47
 	FMOVQ 832(R0), F29
 	FMOVQ 3728(R0), F13
 	FMOVQ 1760(R0), F25
@@ -11360,8 +11388,8 @@ lane45next:
 	VMOV V20.B16, V19.B16
 	VMOV V12.B16, V20.B16
 	FMOVQ 3776(R0), F12
-	JMP join46
-branch52:
+	JMP join48
+branch54:
 	FMOVQ 2176(R0), F1
 	WORD $0x6EA18D66 // cmeq v6.4s, v11.4s, v1.4s
 	FMOVQ 2608(R0), F16
@@ -11386,8 +11414,8 @@ branch52:
 	VBSL V11.B16, V7.B16, V13.B16
 	VBSL V21.B16, V13.B16, V17.B16
 	VMOV V17.B16, V21.B16
-	JMP join53
-branch60:
+	JMP join55
+branch62:
 	FMOVQ 2176(R0), F5
 	WORD $0x6EA58D27 // cmeq v7.4s, v9.4s, v5.4s
 	FMOVQ 2608(R0), F20
@@ -11412,11 +11440,11 @@ branch60:
 	VBSL V9.B16, V8.B16, V12.B16
 	VBSL V21.B16, V12.B16, V14.B16
 	VMOV V14.B16, V21.B16
-	JMP join61
-branch64:
+	JMP join63
+branch66:
 	FMOVQ 4112(R0), F29
-	JMP join65
-branch67:
+	JMP join67
+branch69:
 	MOVD $5, R4
 	JMP suspend
 resume5:
@@ -11426,16 +11454,16 @@ resume5:
 	WORD $0x4EAD37DE // cmgt v30.4s, v30.4s, v13.4s
 	WORD $0x4E3E1DEF // and v15.16b, v15.16b, v30.16b
 	FMOVQ 3952(R0), F13
-	JMP join68
-branch63:
-	FMOVQ 4112(R0), F29
 	JMP join70
-branch55:
+branch65:
+	FMOVQ 4112(R0), F29
+	JMP join72
+branch57:
 	FMOVQ 4128(R0), F0
 	FMOVQ 4144(R0), F1
 	FMOVQ 4112(R0), F29
-	JMP join71
-branch73:
+	JMP join73
+branch75:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -11449,11 +11477,11 @@ branch73:
 	JMP suspend
 resume6:
 	WORD $0x4E691FBD // bic v29.16b, v29.16b, v9.16b
-	JMP join74
-branch72:
-	FMOVQ 3216(R0), F29
 	JMP join76
-branch79:
+branch74:
+	FMOVQ 3216(R0), F29
+	JMP join78
+branch81:
 	MOVD 504(R0), R1
 	FMOVQ 3888(R0), F7
 	FMOVQ 2928(R0), F8
@@ -11475,16 +11503,16 @@ branch79:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane80:
-	TBZ $0, R4, lane80next
+lane82:
+	TBZ $0, R4, lane82next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane80next:
+lane82next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane80
+	CBNZ R4, lane82
 	FMOVQ 832(R0), F9
 	MOVD 504(R0), R1
 	WORD $0x4E8F796B // zip2 v11.4s, v11.4s, v15.4s
@@ -11495,20 +11523,20 @@ lane80next:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane81:
-	TBZ $0, R4, lane81next
+lane83:
+	TBZ $0, R4, lane83next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane81next:
+lane83next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane81
+	CBNZ R4, lane83
 	FMOVQ 832(R0), F11
 	VMOV V11.B16, V10.B16
-	JMP join82
-branch85:
+	JMP join84
+branch87:
 	MOVD $7, R4
 	JMP suspend
 resume7:
@@ -11517,8 +11545,8 @@ resume7:
 	FMOVQ 3616(R0), F17
 	WORD $0x4EB135CE // cmgt v14.4s, v14.4s, v17.4s
 	WORD $0x4E2E1FBD // and v29.16b, v29.16b, v14.16b
-	JMP join86
-branch89:
+	JMP join88
+branch91:
 	WORD $0x0E617BD4 // fcvtl v20.2d, v30.2s
 	WORD $0x4E617BDE // fcvtl2 v30.2d, v30.4s
 	WORD $0x4E74E690 // fcmeq v16.2d, v20.2d, v20.2d
@@ -11558,8 +11586,8 @@ branch89:
 	FMOVQ 3664(R0), F25
 	FMOVQ 3920(R0), F26
 	VMOV V19.B16, V8.B16
-	JMP join90
-branch92:
+	JMP join92
+branch94:
 	MOVD 504(R0), R1
 	FMOVQ 3888(R0), F9
 	FMOVQ 1248(R0), F12
@@ -11585,48 +11613,6 @@ branch92:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane93:
-	TBZ $0, R4, lane93next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane93next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane93
-	FMOVQ 832(R0), F16
-	MOVD 504(R0), R1
-	WORD $0x4E8C7A94 // zip2 v20.4s, v20.4s, v12.4s
-	FMOVQ F27, 768(R0)
-	WORD $0x4E933B2C // zip1 v12.4s, v25.4s, v19.4s
-	FMOVQ F20, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane94:
-	TBZ $0, R4, lane94next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane94next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane94
-	FMOVQ 832(R0), F18
-	MOVD 504(R0), R1
-	WORD $0x4E937B39 // zip2 v25.4s, v25.4s, v19.4s
-	FMOVQ F12, 768(R0)
-	WORD $0x4E96392C // zip1 v12.4s, v9.4s, v22.4s
-	FMOVQ F25, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane95:
 	TBZ $0, R4, lane95next
 	MOVD (R6)(R5<<3), R8
@@ -11637,13 +11623,12 @@ lane95next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane95
-	FMOVQ 832(R0), F25
+	FMOVQ 832(R0), F16
 	MOVD 504(R0), R1
-	WORD $0x4E967933 // zip2 v19.4s, v9.4s, v22.4s
-	FMOVQ F12, 768(R0)
-	FMOVQ 3440(R0), F12
-	WORD $0x4EAC8534 // add v20.4s, v9.4s, v12.4s
-	FMOVQ F19, 784(R0)
+	WORD $0x4E8C7A94 // zip2 v20.4s, v20.4s, v12.4s
+	FMOVQ F27, 768(R0)
+	WORD $0x4E933B2C // zip1 v12.4s, v25.4s, v19.4s
+	FMOVQ F20, 784(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
@@ -11659,6 +11644,49 @@ lane96next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane96
+	FMOVQ 832(R0), F18
+	MOVD 504(R0), R1
+	WORD $0x4E937B39 // zip2 v25.4s, v25.4s, v19.4s
+	FMOVQ F12, 768(R0)
+	WORD $0x4E96392C // zip1 v12.4s, v9.4s, v22.4s
+	FMOVQ F25, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane97:
+	TBZ $0, R4, lane97next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane97next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane97
+	FMOVQ 832(R0), F25
+	MOVD 504(R0), R1
+	WORD $0x4E967933 // zip2 v19.4s, v9.4s, v22.4s
+	FMOVQ F12, 768(R0)
+	FMOVQ 3440(R0), F12
+	WORD $0x4EAC8534 // add v20.4s, v9.4s, v12.4s
+	FMOVQ F19, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane98:
+	TBZ $0, R4, lane98next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane98next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane98
 	FMOVQ 832(R0), F27
 	MOVD 504(R0), R1
 	WORD $0x6EB43593 // cmhi v19.4s, v12.4s, v20.4s
@@ -11679,16 +11707,16 @@ lane96next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane97:
-	TBZ $0, R4, lane97next
+lane99:
+	TBZ $0, R4, lane99next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane97next:
+lane99next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane97
+	CBNZ R4, lane99
 	FMOVQ 832(R0), F11
 	MOVD 504(R0), R1
 	WORD $0x4E843953 // zip1 v19.4s, v10.4s, v4.4s
@@ -11701,16 +11729,16 @@ lane97next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane98:
-	TBZ $0, R4, lane98next
+lane100:
+	TBZ $0, R4, lane100next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane98next:
+lane100next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane98
+	CBNZ R4, lane100
 	FMOVQ 832(R0), F19
 	MOVD 504(R0), R1
 	WORD $0x4E8C38C4 // zip1 v4.4s, v6.4s, v12.4s
@@ -11724,16 +11752,16 @@ lane98next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane99:
-	TBZ $0, R4, lane99next
+lane101:
+	TBZ $0, R4, lane101next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane99next:
+lane101next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane99
+	CBNZ R4, lane101
 	FMOVQ 832(R0), F4
 	MOVD 504(R0), R1
 	WORD $0x6EAC3546 // cmhi v6.4s, v10.4s, v12.4s
@@ -11757,16 +11785,16 @@ lane99next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane100:
-	TBZ $0, R4, lane100next
+lane102:
+	TBZ $0, R4, lane102next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane100next:
+lane102next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane100
+	CBNZ R4, lane102
 	FMOVQ 832(R0), F6
 	MOVD 504(R0), R1
 	WORD $0x4E9C394C // zip1 v12.4s, v10.4s, v28.4s
@@ -11779,16 +11807,16 @@ lane100next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane101:
-	TBZ $0, R4, lane101next
+lane103:
+	TBZ $0, R4, lane103next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane101next:
+lane103next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane101
+	CBNZ R4, lane103
 	FMOVQ 832(R0), F10
 	MOVD 504(R0), R1
 	WORD $0x4E943B0C // zip1 v12.4s, v24.4s, v20.4s
@@ -11802,16 +11830,16 @@ lane101next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane102:
-	TBZ $0, R4, lane102next
+lane104:
+	TBZ $0, R4, lane104next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane102next:
+lane104next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane102
+	CBNZ R4, lane104
 	FMOVQ 832(R0), F12
 	MOVD 504(R0), R1
 	WORD $0x6EBA3698 // cmhi v24.4s, v20.4s, v26.4s
@@ -11833,49 +11861,6 @@ lane102next:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane103:
-	TBZ $0, R4, lane103next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane103next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane103
-	FMOVQ 832(R0), F7
-	MOVD 504(R0), R1
-	WORD $0x4E893A98 // zip1 v24.4s, v20.4s, v9.4s
-	WORD $0x4E897A94 // zip2 v20.4s, v20.4s, v9.4s
-	WORD $0x6EBC86DC // sub v28.4s, v22.4s, v28.4s
-	FMOVQ F24, 768(R0)
-	FMOVQ F20, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane104:
-	TBZ $0, R4, lane104next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane104next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane104
-	FMOVQ 832(R0), F9
-	MOVD 504(R0), R1
-	WORD $0x4E9C39F4 // zip1 v20.4s, v15.4s, v28.4s
-	WORD $0x4E9C79EF // zip2 v15.4s, v15.4s, v28.4s
-	FMOVQ F20, 768(R0)
-	FMOVQ F15, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane105:
 	TBZ $0, R4, lane105next
 	MOVD (R6)(R5<<3), R8
@@ -11886,10 +11871,13 @@ lane105next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane105
-	FMOVQ 832(R0), F24
+	FMOVQ 832(R0), F7
 	MOVD 504(R0), R1
-	FMOVQ F20, 768(R0)
-	FMOVQ F15, 784(R0)
+	WORD $0x4E893A98 // zip1 v24.4s, v20.4s, v9.4s
+	WORD $0x4E897A94 // zip2 v20.4s, v20.4s, v9.4s
+	WORD $0x6EBC86DC // sub v28.4s, v22.4s, v28.4s
+	FMOVQ F24, 768(R0)
+	FMOVQ F20, 784(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
@@ -11905,6 +11893,46 @@ lane106next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane106
+	FMOVQ 832(R0), F9
+	MOVD 504(R0), R1
+	WORD $0x4E9C39F4 // zip1 v20.4s, v15.4s, v28.4s
+	WORD $0x4E9C79EF // zip2 v15.4s, v15.4s, v28.4s
+	FMOVQ F20, 768(R0)
+	FMOVQ F15, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane107:
+	TBZ $0, R4, lane107next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane107next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane107
+	FMOVQ 832(R0), F24
+	MOVD 504(R0), R1
+	FMOVQ F20, 768(R0)
+	FMOVQ F15, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane108:
+	TBZ $0, R4, lane108next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane108next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane108
 	FMOVQ 832(R0), F15
 	FMOVQ 3920(R0), F26
 	FMOVQ 4208(R0), F28
@@ -11927,8 +11955,8 @@ lane106next:
 	FMOVQ 4000(R0), F24
 	VMOV V15.B16, V12.B16
 	FMOVQ 3984(R0), F15
-	JMP join107
-branch110:
+	JMP join109
+branch112:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -11942,8 +11970,8 @@ branch110:
 	JMP suspend
 resume8:
 	WORD $0x4E751C63 // bic v3.16b, v3.16b, v21.16b
-	JMP join111
-branch112:
+	JMP join113
+branch114:
 	WORD $0x4E3BE767 // fcmeq v7.4s, v27.4s, v27.4s
 	WORD $0x4E32E648 // fcmeq v8.4s, v18.4s, v18.4s
 	WORD $0x4E33E669 // fcmeq v9.4s, v19.4s, v19.4s
@@ -11965,32 +11993,32 @@ branch112:
 	VMOV V13.B16, V30.B16
 	VMOV V2.B16, V15.B16
 	VMOV V10.B16, V2.B16
-	JMP join113
-branch114:
-	MOVD R1, R10
-	ADD $960, R0, R1
 	JMP join115
 branch116:
+	MOVD R1, R10
+	ADD $960, R0, R1
+	JMP join117
+branch118:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane117:
-	TBZ $0, R4, lane117next
+lane119:
+	TBZ $0, R4, lane119next
 	MOVD $64, R6
 	MUL R5, R6
 	ADD $64, R6, R7
-lane117word:
+lane119word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane117word
-lane117next:
+	BNE lane119word
+lane119next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane117
-	JMP join118
-branch121:
+	CBNZ R4, lane119
+	JMP join120
+branch123:
 	MOVD 504(R0), R1
 	FMOVQ 1808(R0), F9
 	WORD $0x4EA985D6 // add v22.4s, v14.4s, v9.4s
@@ -12018,49 +12046,6 @@ branch121:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane122:
-	TBZ $0, R4, lane122next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane122next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane122
-	FMOVQ 832(R0), F13
-	MOVD 504(R0), R1
-	WORD $0x4E89798C // zip2 v12.4s, v12.4s, v9.4s
-	FMOVQ F4, 768(R0)
-	WORD $0x4E983944 // zip1 v4.4s, v10.4s, v24.4s
-	FMOVQ F12, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane123:
-	TBZ $0, R4, lane123next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane123next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane123
-	FMOVQ 832(R0), F9
-	MOVD 504(R0), R1
-	WORD $0x4E98794A // zip2 v10.4s, v10.4s, v24.4s
-	FMOVQ F4, 768(R0)
-	FMOVQ 1856(R0), F4
-	WORD $0x4EA485CC // add v12.4s, v14.4s, v4.4s
-	FMOVQ F10, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane124:
 	TBZ $0, R4, lane124next
 	MOVD (R6)(R5<<3), R8
@@ -12071,13 +12056,11 @@ lane124next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane124
-	FMOVQ 832(R0), F22
+	FMOVQ 832(R0), F13
 	MOVD 504(R0), R1
-	WORD $0x6EAC348A // cmhi v10.4s, v4.4s, v12.4s
-	WORD $0x6EAA84AA // sub v10.4s, v5.4s, v10.4s
-	WORD $0x4E8A3998 // zip1 v24.4s, v12.4s, v10.4s
-	WORD $0x4E8A798C // zip2 v12.4s, v12.4s, v10.4s
-	FMOVQ F24, 768(R0)
+	WORD $0x4E89798C // zip2 v12.4s, v12.4s, v9.4s
+	FMOVQ F4, 768(R0)
+	WORD $0x4E983944 // zip1 v4.4s, v10.4s, v24.4s
 	FMOVQ F12, 784(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
@@ -12094,6 +12077,51 @@ lane125next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane125
+	FMOVQ 832(R0), F9
+	MOVD 504(R0), R1
+	WORD $0x4E98794A // zip2 v10.4s, v10.4s, v24.4s
+	FMOVQ F4, 768(R0)
+	FMOVQ 1856(R0), F4
+	WORD $0x4EA485CC // add v12.4s, v14.4s, v4.4s
+	FMOVQ F10, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane126:
+	TBZ $0, R4, lane126next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane126next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane126
+	FMOVQ 832(R0), F22
+	MOVD 504(R0), R1
+	WORD $0x6EAC348A // cmhi v10.4s, v4.4s, v12.4s
+	WORD $0x6EAA84AA // sub v10.4s, v5.4s, v10.4s
+	WORD $0x4E8A3998 // zip1 v24.4s, v12.4s, v10.4s
+	WORD $0x4E8A798C // zip2 v12.4s, v12.4s, v10.4s
+	FMOVQ F24, 768(R0)
+	FMOVQ F12, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane127:
+	TBZ $0, R4, lane127next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane127next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane127
 	FMOVQ 832(R0), F10
 	FMOVQ 4336(R0), F4
 	FMOVQ 3776(R0), F12
@@ -12102,8 +12130,8 @@ lane125next:
 	FMOVQ 3728(R0), F13
 	FMOVQ F10, 4224(R0)
 	FMOVQ 3872(R0), F10
-	JMP join126
-branch134:
+	JMP join128
+branch136:
 	FMOVQ 2176(R0), F2
 	WORD $0x6EA28CC3 // cmeq v3.4s, v6.4s, v2.4s
 	FMOVQ 2608(R0), F11
@@ -12128,8 +12156,8 @@ branch134:
 	VBSL V6.B16, V4.B16, V5.B16
 	VBSL V21.B16, V5.B16, V22.B16
 	VMOV V22.B16, V21.B16
-	JMP join135
-branch140:
+	JMP join137
+branch142:
 	MOVD $9, R4
 	JMP suspend
 resume9:
@@ -12138,8 +12166,8 @@ resume9:
 	FMOVQ 3616(R0), F25
 	WORD $0x4EB93718 // cmgt v24.4s, v24.4s, v25.4s
 	WORD $0x4E381DEF // and v15.16b, v15.16b, v24.16b
-	JMP join141
-branch144:
+	JMP join143
+branch146:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12153,14 +12181,14 @@ branch144:
 	JMP suspend
 resume10:
 	WORD $0x4E611E31 // bic v17.16b, v17.16b, v1.16b
-	JMP join145
-branch148:
+	JMP join147
+branch150:
 	VMOV V4.B16, V7.B16
 	VMOV V5.B16, V23.B16
 	VMOV V6.B16, V11.B16
 	VMOV V8.B16, V27.B16
-	JMP join149
-branch151:
+	JMP join151
+branch153:
 	MOVD 504(R0), R1
 	FMOVQ 3888(R0), F17
 	FMOVQ 2928(R0), F18
@@ -12182,16 +12210,16 @@ branch151:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane152:
-	TBZ $0, R4, lane152next
+lane154:
+	TBZ $0, R4, lane154next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane152next:
+lane154next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane152
+	CBNZ R4, lane154
 	FMOVQ 832(R0), F20
 	MOVD 504(R0), R1
 	WORD $0x4E997AD6 // zip2 v22.4s, v22.4s, v25.4s
@@ -12202,20 +12230,20 @@ lane152next:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane153:
-	TBZ $0, R4, lane153next
+lane155:
+	TBZ $0, R4, lane155next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane153next:
+lane155next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane153
+	CBNZ R4, lane155
 	FMOVQ 832(R0), F22
 	VMOV V22.B16, V21.B16
-	JMP join154
-branch157:
+	JMP join156
+branch159:
 	MOVD $11, R4
 	JMP suspend
 resume11:
@@ -12224,8 +12252,8 @@ resume11:
 	FMOVQ 3616(R0), F19
 	WORD $0x4EB335CE // cmgt v14.4s, v14.4s, v19.4s
 	WORD $0x4E2E1E31 // and v17.16b, v17.16b, v14.16b
-	JMP join158
-branch162:
+	JMP join160
+branch164:
 	WORD $0x0E617B5C // fcvtl v28.2d, v26.2s
 	WORD $0x4E617B5A // fcvtl2 v26.2d, v26.4s
 	WORD $0x4E7CE799 // fcmeq v25.2d, v28.2d, v28.2d
@@ -12263,8 +12291,8 @@ branch162:
 	FMOVQ 3408(R0), F18
 	FMOVQ 2656(R0), F25
 	VMOV V30.B16, V29.B16
-	JMP join163
-branch165:
+	JMP join165
+branch167:
 	MOVD 504(R0), R1
 	FMOVQ 3888(R0), F3
 	FMOVQ 1248(R0), F4
@@ -12290,48 +12318,6 @@ branch165:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane166:
-	TBZ $0, R4, lane166next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane166next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane166
-	FMOVQ 832(R0), F5
-	MOVD 504(R0), R1
-	WORD $0x4E8B78E7 // zip2 v7.4s, v7.4s, v11.4s
-	FMOVQ F10, 768(R0)
-	WORD $0x4E92392A // zip1 v10.4s, v9.4s, v18.4s
-	FMOVQ F7, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane167:
-	TBZ $0, R4, lane167next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane167next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane167
-	FMOVQ 832(R0), F7
-	MOVD 504(R0), R1
-	WORD $0x4E927929 // zip2 v9.4s, v9.4s, v18.4s
-	FMOVQ F10, 768(R0)
-	WORD $0x4E95386A // zip1 v10.4s, v3.4s, v21.4s
-	FMOVQ F9, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane168:
 	TBZ $0, R4, lane168next
 	MOVD (R6)(R5<<3), R8
@@ -12342,13 +12328,12 @@ lane168next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane168
-	FMOVQ 832(R0), F9
+	FMOVQ 832(R0), F5
 	MOVD 504(R0), R1
-	WORD $0x4E95786B // zip2 v11.4s, v3.4s, v21.4s
+	WORD $0x4E8B78E7 // zip2 v7.4s, v7.4s, v11.4s
 	FMOVQ F10, 768(R0)
-	FMOVQ 3440(R0), F10
-	WORD $0x4EAA8472 // add v18.4s, v3.4s, v10.4s
-	FMOVQ F11, 784(R0)
+	WORD $0x4E92392A // zip1 v10.4s, v9.4s, v18.4s
+	FMOVQ F7, 784(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
@@ -12364,6 +12349,49 @@ lane169next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane169
+	FMOVQ 832(R0), F7
+	MOVD 504(R0), R1
+	WORD $0x4E927929 // zip2 v9.4s, v9.4s, v18.4s
+	FMOVQ F10, 768(R0)
+	WORD $0x4E95386A // zip1 v10.4s, v3.4s, v21.4s
+	FMOVQ F9, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane170:
+	TBZ $0, R4, lane170next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane170next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane170
+	FMOVQ 832(R0), F9
+	MOVD 504(R0), R1
+	WORD $0x4E95786B // zip2 v11.4s, v3.4s, v21.4s
+	FMOVQ F10, 768(R0)
+	FMOVQ 3440(R0), F10
+	WORD $0x4EAA8472 // add v18.4s, v3.4s, v10.4s
+	FMOVQ F11, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane171:
+	TBZ $0, R4, lane171next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane171next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane171
 	FMOVQ 832(R0), F25
 	MOVD 504(R0), R1
 	WORD $0x6EB2354B // cmhi v11.4s, v10.4s, v18.4s
@@ -12384,16 +12412,16 @@ lane169next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane170:
-	TBZ $0, R4, lane170next
+lane172:
+	TBZ $0, R4, lane172next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane170next:
+lane172next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane170
+	CBNZ R4, lane172
 	FMOVQ 832(R0), F8
 	MOVD 504(R0), R1
 	WORD $0x4E843B8B // zip1 v11.4s, v28.4s, v4.4s
@@ -12406,16 +12434,16 @@ lane170next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane171:
-	TBZ $0, R4, lane171next
+lane173:
+	TBZ $0, R4, lane173next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane171next:
+lane173next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane171
+	CBNZ R4, lane173
 	FMOVQ 832(R0), F28
 	MOVD 504(R0), R1
 	WORD $0x4E9A38C4 // zip1 v4.4s, v6.4s, v26.4s
@@ -12429,16 +12457,16 @@ lane171next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane172:
-	TBZ $0, R4, lane172next
+lane174:
+	TBZ $0, R4, lane174next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane172next:
+lane174next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane172
+	CBNZ R4, lane174
 	FMOVQ 832(R0), F4
 	MOVD 504(R0), R1
 	WORD $0x6EB23566 // cmhi v6.4s, v11.4s, v18.4s
@@ -12460,16 +12488,16 @@ lane172next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane173:
-	TBZ $0, R4, lane173next
+lane175:
+	TBZ $0, R4, lane175next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane173next:
+lane175next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane173
+	CBNZ R4, lane175
 	FMOVQ 832(R0), F6
 	MOVD 504(R0), R1
 	WORD $0x4E96396C // zip1 v12.4s, v11.4s, v22.4s
@@ -12482,16 +12510,16 @@ lane173next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane174:
-	TBZ $0, R4, lane174next
+lane176:
+	TBZ $0, R4, lane176next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane174next:
+lane176next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane174
+	CBNZ R4, lane176
 	FMOVQ 832(R0), F11
 	MOVD 504(R0), R1
 	WORD $0x4E9A394C // zip1 v12.4s, v10.4s, v26.4s
@@ -12505,16 +12533,16 @@ lane174next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane175:
-	TBZ $0, R4, lane175next
+lane177:
+	TBZ $0, R4, lane177next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane175next:
+lane177next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane175
+	CBNZ R4, lane177
 	FMOVQ 832(R0), F10
 	MOVD 504(R0), R1
 	WORD $0x6EB6364C // cmhi v12.4s, v18.4s, v22.4s
@@ -12537,49 +12565,6 @@ lane175next:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane176:
-	TBZ $0, R4, lane176next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane176next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane176
-	FMOVQ 832(R0), F12
-	MOVD 504(R0), R1
-	WORD $0x4E973A54 // zip1 v20.4s, v18.4s, v23.4s
-	WORD $0x4E977A52 // zip2 v18.4s, v18.4s, v23.4s
-	WORD $0x6EBA86BA // sub v26.4s, v21.4s, v26.4s
-	FMOVQ F20, 768(R0)
-	FMOVQ F18, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane177:
-	TBZ $0, R4, lane177next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R8), R9
-	MOVWU R9, (R7)(R5<<2)
-lane177next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane177
-	FMOVQ 832(R0), F18
-	MOVD 504(R0), R1
-	WORD $0x4E9A3874 // zip1 v20.4s, v3.4s, v26.4s
-	WORD $0x4E9A7863 // zip2 v3.4s, v3.4s, v26.4s
-	FMOVQ F20, 768(R0)
-	FMOVQ F3, 784(R0)
-	ADD $768, R0, R6
-	ADD $832, R0, R7
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
 lane178:
 	TBZ $0, R4, lane178next
 	MOVD (R6)(R5<<3), R8
@@ -12590,10 +12575,13 @@ lane178next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane178
-	FMOVQ 832(R0), F21
+	FMOVQ 832(R0), F12
 	MOVD 504(R0), R1
+	WORD $0x4E973A54 // zip1 v20.4s, v18.4s, v23.4s
+	WORD $0x4E977A52 // zip2 v18.4s, v18.4s, v23.4s
+	WORD $0x6EBA86BA // sub v26.4s, v21.4s, v26.4s
 	FMOVQ F20, 768(R0)
-	FMOVQ F3, 784(R0)
+	FMOVQ F18, 784(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
@@ -12609,6 +12597,46 @@ lane179next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane179
+	FMOVQ 832(R0), F18
+	MOVD 504(R0), R1
+	WORD $0x4E9A3874 // zip1 v20.4s, v3.4s, v26.4s
+	WORD $0x4E9A7863 // zip2 v3.4s, v3.4s, v26.4s
+	FMOVQ F20, 768(R0)
+	FMOVQ F3, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane180:
+	TBZ $0, R4, lane180next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane180next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane180
+	FMOVQ 832(R0), F21
+	MOVD 504(R0), R1
+	FMOVQ F20, 768(R0)
+	FMOVQ F3, 784(R0)
+	ADD $768, R0, R6
+	ADD $832, R0, R7
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane181:
+	TBZ $0, R4, lane181next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R8), R9
+	MOVWU R9, (R7)(R5<<2)
+lane181next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane181
 	FMOVQ 832(R0), F3
 	FMOVQ 3872(R0), F20
 	FMOVQ 3776(R0), F22
@@ -12627,8 +12655,8 @@ lane179next:
 	VMOV V6.B16, V4.B16
 	VMOV V3.B16, V6.B16
 	FMOVQ 1216(R0), F3
-	JMP join180
-branch183:
+	JMP join182
+branch185:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12642,8 +12670,8 @@ branch183:
 	JMP suspend
 resume12:
 	WORD $0x4E711C42 // bic v2.16b, v2.16b, v17.16b
-	JMP join184
-branch185:
+	JMP join186
+branch187:
 	WORD $0x4E39E727 // fcmeq v7.4s, v25.4s, v25.4s
 	WORD $0x4E3AE749 // fcmeq v9.4s, v26.4s, v26.4s
 	WORD $0x4E3CE78B // fcmeq v11.4s, v28.4s, v28.4s
@@ -12665,36 +12693,36 @@ branch185:
 	VMOV V17.B16, V30.B16
 	VMOV V5.B16, V3.B16
 	VMOV V12.B16, V5.B16
-	JMP join186
-branch187:
-	MOVD R1, R10
-	ADD $960, R0, R1
 	JMP join188
 branch189:
+	MOVD R1, R10
+	ADD $960, R0, R1
+	JMP join190
+branch191:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane190:
-	TBZ $0, R4, lane190next
+lane192:
+	TBZ $0, R4, lane192next
 	MOVD $64, R6
 	MUL R5, R6
 	ADD $64, R6, R7
-lane190word:
+lane192word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane190word
-lane190next:
+	BNE lane192word
+lane192next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane190
-	JMP join191
-branch192:
+	CBNZ R4, lane192
+	JMP join193
+branch194:
 	MOVD $13, R4
 	JMP suspend
 resume13:
-	JMP join193
+	JMP join195
 suspend:
 	FMOVQ F0, 4528(R0)
 	FMOVQ F1, 4544(R0)

@@ -571,17 +571,17 @@ func lockstepPortable_Runs(c lockstepRT.Call, lo, hi int) {
 	m3 := c.Buffer(2)                          // Out
 	m4 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
 	_, _, _, _, _ = m0, m1, m2, m3, m4
-	var v12, v13, v20, v21, v27, v30, v36, v42 bool
+	var v12, v13, v20, v21, v22, v28, v31, v37, v43 bool
 	var v8, v9 uint32
 	var v0, v1, v2, v3, v4, v5, v6, v7, v10, v11, v14, v15, v16, v17, v18, v19 uint64
-	var v22, v23, v24, v25, v26, v28, v29, v31, v33, v34, v35, v37, v38, v39, v40, v41 uint64
-	var v43, v44, v45, v47, v48, v49, v50, v52, v53, v54 uint64
+	var v23, v24, v25, v26, v27, v29, v30, v32, v34, v35, v36, v38, v39, v40, v41, v42 uint64
+	var v44, v45, v46, v48, v49, v50, v51, v53, v54, v55 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 57; budget < 0 {
+		if budget -= 58; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -602,11 +602,11 @@ func lockstepPortable_Runs(c lockstepRT.Call, lo, hi int) {
 		v11 = v10 + uint64(0x1)
 		v12 = int64(v11) < int64(v3)
 		if !v12 {
-			goto b14
+			goto b16
 		}
 		v13 = int64(v10) < int64(v3)
 		if !v13 {
-			goto b13
+			goto b15
 		}
 		v14 = v10 << uint32(0x3)
 		v15 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v14)))
@@ -618,73 +618,80 @@ func lockstepPortable_Runs(c lockstepRT.Call, lo, hi int) {
 		if !v20 {
 			goto b4
 		}
-		v52 = v10
-		goto b18
+		v53 = v10
+		goto b20
 	b4:
 		v21 = int64(v6) < int64(v17)
 		if !v21 {
 			goto b6
 		}
-		v34, v35 = uint64(0x0), v3
-		goto b15
+		v35, v36 = uint64(0x0), v3
+		goto b17
 	b6:
-		v22 = v10 + uint64(0x2)
-		v23, v24 = v22, uint64(0x1)
-	b7:
-		v25 = v23 + v24
-		v26 = v25 + uint64(0xffffffffffffffff)
-		v27 = v26 < v3
-		if !v27 {
+		v22 = int64(0) < int64(v10)
+		if !v22 {
+			goto b14
+		}
+		v23 = v10 + uint64(0x2)
+		v24, v25 = v23, uint64(0x1)
+	b8:
+		v26 = v24 + v25
+		v27 = v26 + uint64(0xffffffffffffffff)
+		v28 = v27 < v3
+		if !v28 {
+			goto b12
+		}
+		v29 = v27 << uint32(0x3)
+		v30 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v29)))
+		v31 = int64(v6) < int64(v30)
+		if !v31 {
 			goto b11
 		}
-		v28 = v26 << uint32(0x3)
-		v29 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v28)))
-		v30 = int64(v6) < int64(v29)
-		if !v30 {
-			goto b10
-		}
-		goto b12
-	b10:
-		v31 = v24 << uint32(0x1)
+		goto b13
+	b11:
+		v32 = v25 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v23, v24 = v25, v31
-		goto b7
-	b11:
+		v24, v25 = v26, v32
+		goto b8
 	b12:
-		v33 = uint64(lockstepRT.Min(int64(v26), int64(v3)))
-		v34, v35 = v23, v33
-		goto b15
 	b13:
-		v34, v35 = uint64(0x0), v3
-		goto b15
+		v34 = uint64(lockstepRT.Min(int64(v27), int64(v3)))
+		v35, v36 = v24, v34
+		goto b17
 	b14:
-		v34, v35 = uint64(0x0), v3
+		v35, v36 = uint64(0x0), v3
+		goto b17
 	b15:
-		v36 = int64(v34) < int64(v35)
-		if !v36 {
-			goto b17
+		v35, v36 = uint64(0x0), v3
+		goto b17
+	b16:
+		v35, v36 = uint64(0x0), v3
+	b17:
+		v37 = int64(v35) < int64(v36)
+		if !v37 {
+			goto b19
 		}
-		v37 = v34 + v35
-		v38 = v37 >> uint32(0x1)
-		if v38 >= v3 {
+		v38 = v35 + v36
+		v39 = v38 >> uint32(0x1)
+		if v39 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
-		v39 = v38
-		v40 = v39 << uint32(0x3)
-		v41 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v40)))
-		v42 = int64(v6) < int64(v41)
-		v43 = v38 + uint64(0x1)
-		if v44 = v43; v42 {
-			v44 = v34
+		v40 = v39
+		v41 = v40 << uint32(0x3)
+		v42 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v41)))
+		v43 = int64(v6) < int64(v42)
+		v44 = v39 + uint64(0x1)
+		if v45 = v44; v43 {
+			v45 = v35
 		}
-		if v45 = v35; v42 {
-			v45 = v38
+		if v46 = v36; v43 {
+			v46 = v39
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -692,23 +699,23 @@ func lockstepPortable_Runs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v34, v35 = v44, v45
-		goto b15
-	b17:
-		v47 = v34 + uint64(0xffffffffffffffff)
-		v48 = v3 + uint64(0xfffffffffffffffe)
-		v49 = uint64(lockstepRT.Min(int64(v47), int64(v48)))
-		v50 = uint64(lockstepRT.Max(int64(v49), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m4, 0)) = v50
-		v52 = v47
-	b18:
+		v35, v36 = v45, v46
+		goto b17
+	b19:
+		v48 = v35 + uint64(0xffffffffffffffff)
+		v49 = v3 + uint64(0xfffffffffffffffe)
+		v50 = uint64(lockstepRT.Min(int64(v48), int64(v49)))
+		v51 = uint64(lockstepRT.Max(int64(v50), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m4, 0)) = v51
+		v53 = v48
+	b20:
 		if v0 >= v1 {
 			c.Fail(item, 0)
 			return
 		}
-		v53 = v0
-		v54 = v53 << uint32(0x3)
-		*(*uint64)(lockstepUnsafe.Add(m3, v54)) = v52
+		v54 = v0
+		v55 = v54 << uint32(0x3)
+		*(*uint64)(lockstepUnsafe.Add(m3, v55)) = v53
 		continue
 	}
 }

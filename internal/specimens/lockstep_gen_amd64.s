@@ -5838,6 +5838,17 @@ join13:
 	VTESTPS Y2, Y2
 	JEQ branch16
 	VMOVAPS 1568(DI), Y4
+	VPCMPGTD 864(DI), Y4, Y5
+	VTESTPS Y5, Y5
+	JNE branch17
+	VBLENDVPS Y2, 864(DI), Y11, Y11
+	VBLENDVPS Y2, 864(DI), Y12, Y12
+	VBLENDVPS Y2, 1152(DI), Y13, Y13
+	VBLENDVPS Y2, 1248(DI), Y14, Y14
+	VPOR Y2, Y3, Y3
+branch17:
+	VTESTPS Y5, Y5
+	JEQ branch18
 	VPADDD 1024(DI), Y4, Y5
 	VMOVAPS Y0, 1632(DI)
 	VMOVAPS Y1, 1664(DI)
@@ -5850,7 +5861,7 @@ join13:
 	VMOVAPS 960(DI), Y4
 	VMOVAPS 864(DI), Y6
 	VMOVAPS 736(DI), Y9
-loop17:
+loop19:
 	VBLENDVPS Y2, Y5, Y0, Y0
 	VBLENDVPS Y2, Y1, Y3, Y3
 	VPADDD Y4, Y5, Y5
@@ -5877,11 +5888,11 @@ loop17:
 	VPAND Y10, Y14, Y14
 	VPOR Y14, Y11, Y11
 	VTESTPS Y11, Y11
-	JNE branch18
+	JNE branch20
 	VPOR Y2, Y9, Y9
-branch18:
+branch20:
 	VTESTPS Y11, Y11
-	JEQ branch19
+	JEQ branch21
 	VPSLLD $3, Y12, Y10
 	VPSLLD $3, Y13, Y13
 	VPSRLD $29, Y12, Y12
@@ -5902,19 +5913,19 @@ branch18:
 	VPANDN Y2, Y12, Y2
 	VPOR Y10, Y9, Y9
 	SUBQ $10, R9
-	JLT branch20
-join21:
+	JLT branch22
+join23:
 	VTESTPS Y2, Y2
-	JEQ branch22
+	JEQ branch24
 	VPSLLD $1, Y4, Y10
 	VPSLLD $1, Y6, Y6
 	VPSRLD $31, Y4, Y4
 	VPOR Y4, Y6, Y6
 	VMOVAPS Y10, Y4
 	VMOVAPS 1856(DI), Y0
-	JMP loop17
-branch22:
-branch19:
+	JMP loop19
+branch24:
+branch21:
 	VMOVAPS 1248(DI), Y1
 	VPCMPGTD Y8, Y1, Y2
 	VPCMPEQD Y1, Y8, Y4
@@ -5937,6 +5948,7 @@ branch19:
 	VBLENDVPS Y9, Y2, Y5, Y14
 	VMOVAPS 1664(DI), Y1
 	VMOVAPS Y6, Y3
+branch18:
 branch16:
 branch15:
 	VMOVAPS 1504(DI), Y0
@@ -5945,10 +5957,10 @@ branch15:
 	VMOVAPS 1600(DI), Y8
 	VMOVAPS 1568(DI), Y2
 	VMOVAPS 864(DI), Y4
-join23:
-join24:
+join25:
+join26:
 	VTESTPS Y3, Y3
-	JEQ branch25
+	JEQ branch27
 	VPXOR 1472(DI), Y7, Y7
 	VMOVAPS Y0, 1504(DI)
 	VMOVAPS Y1, 1536(DI)
@@ -5958,7 +5970,7 @@ join24:
 	VMOVAPS Y7, 1824(DI)
 	VMOVAPS Y8, 1600(DI)
 	VMOVAPS 736(DI), Y2
-loop26:
+loop28:
 	VBLENDVPS Y3, Y11, Y0, Y0
 	VBLENDVPS Y3, Y12, Y1, Y1
 	VPCMPGTD Y12, Y14, Y4
@@ -5972,7 +5984,7 @@ loop26:
 	VPAND Y4, Y3, Y3
 	VPOR Y5, Y2, Y2
 	VTESTPS Y3, Y3
-	JEQ branch27
+	JEQ branch29
 	VPADDD Y13, Y11, Y4
 	VPADDD Y14, Y12, Y5
 	VPXOR 1472(DI), Y4, Y6
@@ -5993,8 +6005,8 @@ loop26:
 	VPOR Y8, Y7, Y7
 	VPANDN Y3, Y7, Y7
 	VTESTPS Y7, Y7
-	JNE branch28
-join29:
+	JNE branch30
+join31:
 	MOVQ 176(DI), SI
 	VPAND 1120(DI), Y3, Y7
 	VMOVAPS 1120(DI), Y8
@@ -6006,13 +6018,13 @@ join29:
 	VMOVAPS Y7, Y15
 	VPGATHERDD Y15, 4(SI)(Y10*1), Y5
 	VTESTPS Y9, Y9
-	JNE branch30
-join32:
-	SUBQ $13, R9
-	JLT branch33
+	JNE branch32
 join34:
+	SUBQ $13, R9
+	JLT branch35
+join36:
 	VTESTPS Y3, Y3
-	JEQ branch35
+	JEQ branch37
 	VPCMPGTD 1600(DI), Y5, Y7
 	VPCMPEQD 1600(DI), Y5, Y5
 	VPXOR 1472(DI), Y8, Y8
@@ -6026,11 +6038,11 @@ join34:
 	VBLENDVPS Y7, Y12, Y10, Y12
 	VBLENDVPS Y7, Y4, Y13, Y13
 	VBLENDVPS Y7, Y6, Y14, Y14
-	JMP loop26
-branch35:
-branch27:
+	JMP loop28
+branch37:
+branch29:
 	VTESTPS Y2, Y2
-	JEQ branch36
+	JEQ branch38
 	VPADDD 1312(DI), Y0, Y0
 	VPADDD 1312(DI), Y1, Y1
 	VPOR 1536(DI), Y2, Y3
@@ -6067,25 +6079,25 @@ branch27:
 	VMOVAPS Y9, 544(DI)
 	VMOVMSKPS Y2, BX
 	TESTL BX, BX
-	JEQ lane37end
-lane37:
+	JEQ lane39end
+lane39:
 	BSFL BX, CX
 	MOVQ 448(DI)(CX*8), AX
 	MOVQ 512(DI)(CX*8), DX
 	MOVQ DX, (SI)(AX*1)
 	LEAL -1(BX), DX
 	ANDL DX, BX
-	JNE lane37
-lane37end:
-join38:
+	JNE lane39
+lane39end:
+join40:
 	VMOVAPS 1504(DI), Y0
 	VMOVAPS Y5, Y2
 	VMOVAPS 832(DI), Y5
 	VMOVAPS Y11, Y4
 	VMOVAPS Y3, Y1
-branch25:
+branch27:
 	VTESTPS Y1, Y1
-	JEQ branch39
+	JEQ branch41
 	VMOVAPS 1376(DI), Y3
 	VPCMPGTD Y0, Y3, Y0
 	VPUNPCKLDQ Y4, Y2, Y6
@@ -6093,8 +6105,8 @@ branch25:
 	VPANDN Y1, Y0, Y0
 	VPERM2F128 $0x20, Y2, Y6, Y4
 	VTESTPS Y0, Y0
-	JNE branch40
-join41:
+	JNE branch42
+join43:
 	MOVQ 336(DI), SI
 	IMUL3Q $8, R8, AX
 	ADDQ AX, SI
@@ -6104,12 +6116,12 @@ join41:
 	VPERM2F128 $0x31, Y2, Y6, Y6
 	VMASKMOVPD Y4, Y0, 0(SI)
 	VMASKMOVPD Y6, Y7, 32(SI)
-branch39:
+branch41:
 branch8:
 	ADDQ $8, R8
-	SUBQ $59, R9
-	JLT branch42
-join43:
+	SUBQ $60, R9
+	JLT branch44
+join45:
 	VMOVAPS Y5, Y0
 	JMP loop1
 branch2:
@@ -6153,22 +6165,22 @@ branch9:
 branch12:
 	VMOVAPS 832(DI), Y3
 	JMP join13
-branch20:
+branch22:
 	MOVL $2, AX
 	JMP suspend
 resume2:
 	VBROADCASTSS 28(DI), Y10
 	VPCMPGTD 1504(DI), Y10, Y10
 	VPAND Y10, Y2, Y2
-	JMP join21
+	JMP join23
 branch14:
 	VMOVAPS 736(DI), Y1
-	JMP join23
+	JMP join25
 branch11:
 	VMOVAPS 832(DI), Y3
 	VMOVAPS 736(DI), Y1
-	JMP join24
-branch28:
+	JMP join26
+branch30:
 	VMOVMSKPS Y7, BX
 	MOVL BX, 32(DI)
 	MOVL $1, 36(DI)
@@ -6176,8 +6188,8 @@ branch28:
 	JMP suspend
 resume3:
 	VPANDN Y3, Y7, Y3
-	JMP join29
-branch30:
+	JMP join31
+branch32:
 	VPSLLD $3, Y6, Y7
 	VMOVAPS Y0, 1792(DI)
 	VPSRLD $29, Y4, Y0
@@ -6191,16 +6203,16 @@ branch30:
 	VMOVAPS Y0, 480(DI)
 	VMOVMSKPS Y9, BX
 	TESTL BX, BX
-	JEQ lane31end
-lane31:
+	JEQ lane33end
+lane33:
 	BSFL BX, CX
 	MOVQ 448(DI)(CX*8), AX
 	MOVQ (SI)(AX*1), DX
 	MOVQ DX, 512(DI)(CX*8)
 	LEAL -1(BX), DX
 	ANDL DX, BX
-	JNE lane31
-lane31end:
+	JNE lane33
+lane33end:
 	VMOVAPS 512(DI), Y0
 	VMOVAPS 544(DI), Y7
 	VSHUFPS $0x88, Y7, Y0, Y10
@@ -6212,21 +6224,21 @@ lane31end:
 	VBLENDVPS Y9, Y1, Y5, Y5
 	VMOVAPS 1792(DI), Y0
 	VMOVAPS 1696(DI), Y1
-	JMP join32
-branch33:
+	JMP join34
+branch35:
 	MOVL $4, AX
 	JMP suspend
 resume4:
 	VBROADCASTSS 28(DI), Y7
 	VPCMPGTD 1504(DI), Y7, Y7
 	VPAND Y7, Y3, Y3
-	JMP join34
-branch36:
+	JMP join36
+branch38:
 	VMOVAPS 1664(DI), Y5
 	VMOVAPS 1568(DI), Y11
 	VMOVAPS 1536(DI), Y3
-	JMP join38
-branch40:
+	JMP join40
+branch42:
 	VMOVMSKPS Y0, BX
 	MOVL BX, 32(DI)
 	MOVL $0, 36(DI)
@@ -6234,12 +6246,12 @@ branch40:
 	JMP suspend
 resume5:
 	VPANDN Y1, Y0, Y1
-	JMP join41
-branch42:
+	JMP join43
+branch44:
 	MOVL $6, AX
 	JMP suspend
 resume6:
-	JMP join43
+	JMP join45
 suspend:
 	VMOVAPS Y0, 1888(DI)
 	VMOVAPS Y1, 1920(DI)
@@ -6496,6 +6508,17 @@ branch9:
 	KORW K5, K3, K5
 	KORTESTW K1, K1
 	JEQ branch12
+	VPCMPD $0x1, Z12, Z1, K3
+	KORTESTW K3, K3
+	JNE branch13
+	VPBLENDMD Z1, Z16, K1, Z16
+	VPBLENDMD Z1, Z17, K1, Z17
+	VPBLENDMD Z4, Z18, K1, Z18
+	VPBLENDMD Z3, Z19, K1, Z19
+	KORW K5, K1, K5
+branch13:
+	KORTESTW K3, K3
+	JEQ branch14
 	VPADDD 1536(DI), Z12, Z15
 	VMOVAPS Z0, 2176(DI)
 	VMOVAPS Z10, 2240(DI)
@@ -6516,7 +6539,7 @@ branch9:
 	VMOVAPS Z0, Z12
 	VMOVAPS Z1, Z3
 	KMOVW 1984(DI), K2
-loop13:
+loop15:
 	VPBLENDMD Z15, Z0, K1, Z0
 	VPBLENDMD Z1, Z2, K1, Z2
 	VPADDD Z5, Z15, Z15
@@ -6535,11 +6558,11 @@ loop13:
 	KANDW K5, K4, K5
 	KORW K3, K5, K3
 	KORTESTW K3, K3
-	JNE branch14
+	JNE branch16
 	KORW K2, K1, K2
-branch14:
+branch16:
 	KORTESTW K3, K3
-	JEQ branch15
+	JEQ branch17
 	VPSLLD $3, Z13, Z16
 	VPSLLD $3, Z14, Z14
 	VPSRLD $29, Z13, Z13
@@ -6559,18 +6582,18 @@ branch14:
 	KANDNW K1, K4, K1
 	KORW K2, K3, K2
 	SUBQ $10, R9
-	JLT branch16
-join17:
+	JLT branch18
+join19:
 	KORTESTW K1, K1
-	JEQ branch18
+	JEQ branch20
 	VPSLLD $1, Z5, Z13
 	VPSLLD $1, Z3, Z3
 	VPSRLD $31, Z5, Z5
 	VPORD Z5, Z3, Z3
 	VMOVAPS Z13, Z5
-	JMP loop13
-branch18:
-branch15:
+	JMP loop15
+branch20:
+branch17:
 	VPCMPD $0x1, Z8, Z6, K1
 	VPCMPEQD Z8, Z6, K3
 	VPCMPUD $0x1, Z10, Z4, K4
@@ -6594,13 +6617,14 @@ branch15:
 	VMOVAPS Z11, Z13
 	VMOVAPS Z9, Z11
 	KMOVW 2752(DI), K2
+branch14:
 branch12:
 branch11:
 	VMOVAPS 1408(DI), Z1
-join19:
-join20:
+join21:
+join22:
 	KORTESTW K5, K5
-	JEQ branch21
+	JEQ branch23
 	VMOVAPS Z0, 2176(DI)
 	VMOVAPS Z1, 2752(DI)
 	VMOVAPS Z10, 2240(DI)
@@ -6621,7 +6645,7 @@ join20:
 	VMOVAPS 1024(DI), Z12
 	VMOVAPS 1408(DI), Z13
 	KMOVW 1984(DI), K1
-loop22:
+loop24:
 	VPBLENDMD Z16, Z0, K5, Z0
 	VPBLENDMD Z17, Z1, K5, Z1
 	VPCMPD $0x1, Z19, Z17, K2
@@ -6633,7 +6657,7 @@ loop22:
 	KANDW K5, K2, K5
 	KORW K1, K3, K1
 	KORTESTW K5, K5
-	JEQ branch23
+	JEQ branch25
 	VPADDD Z18, Z16, Z14
 	VPADDD Z19, Z17, Z15
 	VPCMPUD $0x1, Z18, Z14, K2
@@ -6650,8 +6674,8 @@ loop22:
 	KORW K2, K3, K2
 	KANDNW K5, K2, K2
 	KORTESTW K2, K2
-	JNE branch24
-join25:
+	JNE branch26
+join27:
 	MOVQ 176(DI), SI
 	KMOVW 832(DI), K2
 	KANDW K5, K2, K3
@@ -6663,13 +6687,13 @@ join25:
 	KMOVW K3, K7
 	VPGATHERDD 4(SI)(Z20*1), K7, Z22
 	KORTESTW K4, K4
-	JNE branch26
-join28:
-	SUBQ $13, R9
-	JLT branch29
+	JNE branch28
 join30:
+	SUBQ $13, R9
+	JLT branch31
+join32:
 	KORTESTW K5, K5
-	JEQ branch31
+	JEQ branch33
 	VPCMPD $0x1, Z22, Z4, K3
 	VPCMPEQD Z22, Z4, K4
 	VPCMPUD $0x1, Z21, Z11, K6
@@ -6683,11 +6707,11 @@ join30:
 	VPBLENDMD Z17, Z21, K3, Z17
 	VPBLENDMD Z14, Z18, K3, Z18
 	VPBLENDMD Z15, Z19, K3, Z19
-	JMP loop22
-branch31:
-branch23:
+	JMP loop24
+branch33:
+branch25:
 	KORTESTW K1, K1
-	JEQ branch32
+	JEQ branch34
 	VPADDD Z2, Z0, Z0
 	VPADDD Z2, Z1, Z1
 	KMOVW 2688(DI), K2
@@ -6720,24 +6744,24 @@ branch23:
 	VMOVAPS Z0, 640(DI)
 	KMOVW K1, BX
 	TESTL BX, BX
-	JEQ lane33end
-lane33:
+	JEQ lane35end
+lane35:
 	BSFL BX, CX
 	MOVQ 448(DI)(CX*8), AX
 	MOVQ 576(DI)(CX*8), DX
 	MOVQ DX, (SI)(AX*1)
 	LEAL -1(BX), DX
 	ANDL DX, BX
-	JNE lane33
-lane33end:
-join34:
+	JNE lane35
+lane35end:
+join36:
 	VMOVAPS Z10, Z0
 	VMOVAPS 2240(DI), Z10
 	VMOVAPS Z4, Z12
 	VMOVAPS Z11, Z1
-branch21:
+branch23:
 	KORTESTW K2, K2
-	JEQ branch35
+	JEQ branch37
 	VPCMPD $0x1, 1920(DI), Z0, K1
 	VMOVAPS 1600(DI), Z0
 	VPERMI2D Z1, Z12, Z0
@@ -6745,8 +6769,8 @@ branch21:
 	VPERMT2D Z1, Z2, Z12
 	KANDNW K2, K1, K1
 	KORTESTW K1, K1
-	JNE branch36
-join37:
+	JNE branch38
+join39:
 	MOVQ 336(DI), SI
 	IMUL3Q $8, R8, AX
 	ADDQ AX, SI
@@ -6754,12 +6778,12 @@ join37:
 	KSHIFTRW $8, K2, K2
 	VMOVDQU64 Z0, K1, 0(SI)
 	VMOVDQU64 Z12, K2, 64(SI)
-branch35:
+branch37:
 branch5:
 	ADDQ $16, R8
-	SUBQ $59, R9
-	JLT branch38
-join39:
+	SUBQ $60, R9
+	JLT branch40
+join41:
 	VMOVAPS 1408(DI), Z1
 	VMOVAPS 1344(DI), Z2
 	VMOVAPS 1152(DI), Z3
@@ -6787,21 +6811,21 @@ resume1:
 branch6:
 	KMOVW 1984(DI), K5
 	JMP join7
-branch16:
+branch18:
 	MOVL $2, AX
 	JMP suspend
 resume2:
 	VBROADCASTSS 28(DI), Z13
 	VPCMPD $0x1, Z13, Z12, K3
 	KANDW K1, K3, K1
-	JMP join17
+	JMP join19
 branch10:
 	KMOVW 1984(DI), K2
-	JMP join19
+	JMP join21
 branch8:
 	KMOVW 1984(DI), K2
-	JMP join20
-branch24:
+	JMP join22
+branch26:
 	KMOVW K2, BX
 	MOVL BX, 32(DI)
 	MOVL $1, 36(DI)
@@ -6809,8 +6833,8 @@ branch24:
 	JMP suspend
 resume3:
 	KANDNW K5, K2, K5
-	JMP join25
-branch26:
+	JMP join27
+branch28:
 	VPSLLD $3, Z15, Z23
 	VPSRLD $29, Z14, Z24
 	VPORD Z24, Z23, Z23
@@ -6822,16 +6846,16 @@ branch26:
 	VMOVAPS Z20, 512(DI)
 	KMOVW K4, BX
 	TESTL BX, BX
-	JEQ lane27end
-lane27:
+	JEQ lane29end
+lane29:
 	BSFL BX, CX
 	MOVQ 448(DI)(CX*8), AX
 	MOVQ (SI)(AX*1), DX
 	MOVQ DX, 576(DI)(CX*8)
 	LEAL -1(BX), DX
 	ANDL DX, BX
-	JNE lane27
-lane27end:
+	JNE lane29
+lane29end:
 	VMOVAPS 576(DI), Z20
 	VMOVAPS 640(DI), Z23
 	VMOVAPS Z20, Z24
@@ -6839,21 +6863,21 @@ lane27end:
 	VPERMT2D Z23, Z9, Z20
 	VPBLENDMD Z24, Z21, K4, Z21
 	VPBLENDMD Z20, Z22, K4, Z22
-	JMP join28
-branch29:
+	JMP join30
+branch31:
 	MOVL $4, AX
 	JMP suspend
 resume4:
 	VBROADCASTSS 28(DI), Z20
 	VPCMPD $0x1, Z20, Z10, K3
 	KANDW K5, K3, K5
-	JMP join30
-branch32:
+	JMP join32
+branch34:
 	VMOVAPS 2368(DI), Z4
 	VMOVAPS 2752(DI), Z11
 	KMOVW 2688(DI), K2
-	JMP join34
-branch36:
+	JMP join36
+branch38:
 	KMOVW K1, BX
 	MOVL BX, 32(DI)
 	MOVL $0, 36(DI)
@@ -6861,12 +6885,12 @@ branch36:
 	JMP suspend
 resume5:
 	KANDNW K2, K1, K2
-	JMP join37
-branch38:
+	JMP join39
+branch40:
 	MOVL $6, AX
 	JMP suspend
 resume6:
-	JMP join39
+	JMP join41
 suspend:
 	VMOVAPS Z0, 2880(DI)
 	VMOVAPS Z1, 2944(DI)

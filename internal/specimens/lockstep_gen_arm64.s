@@ -2853,6 +2853,19 @@ branch12:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBZ R4, branch15
+	WORD $0x4EA1356F // cmgt v15.4s, v11.4s, v1.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBNZ R4, branch16
+	VBIT V5.B16, V1.B16, V20.B16
+	VBIT V5.B16, V1.B16, V21.B16
+	VBIT V5.B16, V16.B16, V22.B16
+	VBIT V5.B16, V3.B16, V23.B16
+	VORR V5.B16, V24.B16, V24.B16
+branch16:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVD F31, R4
+	CBZ R4, branch17
 	FMOVQ 944(R0), F15
 	WORD $0x4EAF8579 // add v25.4s, v11.4s, v15.4s
 	FMOVQ F0, 992(R0)
@@ -2872,7 +2885,7 @@ branch12:
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V3.B16
 	FMOVQ 752(R0), F7
-loop16:
+loop18:
 	VBIT V5.B16, V25.B16, V0.B16
 	VBIT V5.B16, V1.B16, V2.B16
 	WORD $0x4EAE8739 // add v25.4s, v25.4s, v14.4s
@@ -2892,12 +2905,12 @@ loop16:
 	VORR V19.B16, V17.B16, V17.B16
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch17
+	CBNZ R4, branch19
 	VORR V5.B16, V7.B16, V7.B16
-branch17:
+branch19:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch18
+	CBZ R4, branch20
 	VSHL $3, V16.S4, V17.S4
 	VSHL $3, V15.S4, V15.S4
 	VUSHR $29, V16.S4, V16.S4
@@ -2919,19 +2932,19 @@ branch17:
 	WORD $0x4E711CA5 // bic v5.16b, v5.16b, v17.16b
 	VORR V15.B16, V7.B16, V7.B16
 	SUBS $10, R3
-	BLT branch19
-join20:
+	BLT branch21
+join22:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch21
+	CBZ R4, branch23
 	VSHL $1, V14.S4, V15.S4
 	VSHL $1, V3.S4, V3.S4
 	VUSHR $31, V14.S4, V14.S4
 	VORR V14.B16, V3.B16, V3.B16
 	VMOV V15.B16, V14.B16
-	JMP loop16
-branch21:
-branch18:
+	JMP loop18
+branch23:
+branch20:
 	WORD $0x4EA63521 // cmgt v1.4s, v9.4s, v6.4s
 	WORD $0x6EA98CC3 // cmeq v3.4s, v6.4s, v9.4s
 	WORD $0x6EA43565 // cmhi v5.4s, v11.4s, v4.4s
@@ -2954,14 +2967,15 @@ branch18:
 	FMOVQ 1040(R0), F11
 	FMOVQ 1072(R0), F17
 	VMOV V7.B16, V23.B16
+branch17:
 branch15:
 branch14:
 	FMOVQ 912(R0), F1
-join22:
-join23:
+join24:
+join25:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch24
+	CBZ R4, branch26
 	FMOVQ F0, 992(R0)
 	FMOVQ F1, 1072(R0)
 	FMOVQ F9, 1008(R0)
@@ -2978,7 +2992,7 @@ join23:
 	FMOVQ 912(R0), F9
 	VMOV V12.B16, V10.B16
 	FMOVQ 752(R0), F2
-loop25:
+loop27:
 	VBIT V24.B16, V20.B16, V0.B16
 	VBIT V24.B16, V21.B16, V1.B16
 	WORD $0x4EB536EB // cmgt v11.4s, v23.4s, v21.4s
@@ -2991,7 +3005,7 @@ loop25:
 	VORR V12.B16, V2.B16, V2.B16
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch26
+	CBZ R4, branch28
 	WORD $0x4EB6868B // add v11.4s, v20.4s, v22.4s
 	WORD $0x4EB786AC // add v12.4s, v21.4s, v23.4s
 	WORD $0x6EAB36CD // cmhi v13.4s, v22.4s, v11.4s
@@ -3014,8 +3028,8 @@ loop25:
 	WORD $0x4E917A10 // zip2 v16.4s, v16.4s, v17.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch27
-join28:
+	CBNZ R4, branch29
+join30:
 	MOVD 176(R0), R1
 	FMOVQ F14, 448(R0)
 	FMOVQ F16, 464(R0)
@@ -3024,24 +3038,24 @@ join28:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane29:
-	TBZ $0, R4, lane29next
+lane31:
+	TBZ $0, R4, lane31next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R8), R9
 	MOVD R9, (R7)(R5<<3)
-lane29next:
+lane31next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane29
+	CBNZ R4, lane31
 	FMOVQ 512(R0), F12
 	FMOVQ 528(R0), F14
 	SUBS $13, R3
-	BLT branch30
-join31:
+	BLT branch32
+join33:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch32
+	CBZ R4, branch34
 	WORD $0x4E8E198F // uzp1 v15.4s, v12.4s, v14.4s
 	WORD $0x4E8E598C // uzp2 v12.4s, v12.4s, v14.4s
 	WORD $0x4EA8856E // add v14.4s, v11.4s, v8.4s
@@ -3059,12 +3073,12 @@ join31:
 	VMOV V14.B16, V20.B16
 	VMOV V16.B16, V21.B16
 	VMOV V17.B16, V23.B16
-	JMP loop25
-branch32:
-branch26:
+	JMP loop27
+branch34:
+branch28:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch33
+	CBZ R4, branch35
 	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
 	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
 	FMOVQ 1136(R0), F5
@@ -3099,25 +3113,25 @@ branch26:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane34:
-	TBZ $0, R4, lane34next
+lane36:
+	TBZ $0, R4, lane36next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane34next:
+lane36next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane34
-join35:
+	CBNZ R4, lane36
+join37:
 	VMOV V7.B16, V0.B16
 	FMOVQ 1008(R0), F9
 	VMOV V12.B16, V11.B16
 	VMOV V15.B16, V1.B16
-branch24:
+branch26:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch36
+	CBZ R4, branch38
 	FMOVQ 880(R0), F2
 	WORD $0x4EA03440 // cmgt v0.4s, v2.4s, v0.4s
 	WORD $0x4E813963 // zip1 v3.4s, v11.4s, v1.4s
@@ -3125,8 +3139,8 @@ branch24:
 	WORD $0x4E601E20 // bic v0.16b, v17.16b, v0.16b
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch37
-join38:
+	CBNZ R4, branch39
+join40:
 	MOVD 336(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -3134,20 +3148,20 @@ join38:
 	WORD $0x6E201E21 // eor v1.16b, v17.16b, v0.16b
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch39
-join40:
+	CBNZ R4, branch41
+join42:
 	FMOVQ F3, 0(R1)
 	FMOVQ F11, 16(R1)
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch41
-join43:
-branch36:
+	CBNZ R4, branch43
+join45:
+branch38:
 branch8:
 	ADD $4, R2
-	SUBS $59, R3
-	BLT branch44
-join45:
+	SUBS $60, R3
+	BLT branch46
+join47:
 	FMOVQ 912(R0), F1
 	FMOVQ 896(R0), F2
 	FMOVQ 832(R0), F3
@@ -3196,7 +3210,7 @@ lane6next:
 branch9:
 	FMOVQ 752(R0), F24
 	JMP join10
-branch19:
+branch21:
 	MOVD $2, R4
 	JMP suspend
 resume2:
@@ -3204,14 +3218,14 @@ resume2:
 	VDUP V15.S[0], V15.S4
 	WORD $0x4EAD35EF // cmgt v15.4s, v15.4s, v13.4s
 	WORD $0x4E2F1CA5 // and v5.16b, v5.16b, v15.16b
-	JMP join20
+	JMP join22
 branch13:
 	FMOVQ 752(R0), F17
-	JMP join22
+	JMP join24
 branch11:
 	FMOVQ 752(R0), F17
-	JMP join23
-branch27:
+	JMP join25
+branch29:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -3225,8 +3239,8 @@ branch27:
 	JMP suspend
 resume3:
 	WORD $0x4E6C1F18 // bic v24.16b, v24.16b, v12.16b
-	JMP join28
-branch30:
+	JMP join30
+branch32:
 	MOVD $4, R4
 	JMP suspend
 resume4:
@@ -3234,13 +3248,13 @@ resume4:
 	VDUP V15.S[0], V15.S4
 	WORD $0x4EA735EF // cmgt v15.4s, v15.4s, v7.4s
 	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
-	JMP join31
-branch33:
+	JMP join33
+branch35:
 	FMOVQ 1040(R0), F12
 	FMOVQ 1072(R0), F15
 	FMOVQ 1136(R0), F17
-	JMP join35
-branch37:
+	JMP join37
+branch39:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -3254,36 +3268,36 @@ branch37:
 	JMP suspend
 resume5:
 	WORD $0x4E601E31 // bic v17.16b, v17.16b, v0.16b
-	JMP join38
-branch39:
-	MOVD R1, R10
-	ADD $576, R0, R1
 	JMP join40
 branch41:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	JMP join42
+branch43:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane42:
-	TBZ $0, R4, lane42next
+lane44:
+	TBZ $0, R4, lane44next
 	MOVD $8, R6
 	MUL R5, R6
 	ADD $8, R6, R7
-lane42word:
+lane44word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane42word
-lane42next:
+	BNE lane44word
+lane44next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane42
-	JMP join43
-branch44:
+	CBNZ R4, lane44
+	JMP join45
+branch46:
 	MOVD $6, R4
 	JMP suspend
 resume6:
-	JMP join45
+	JMP join47
 suspend:
 	FMOVQ F0, 1168(R0)
 	FMOVQ F1, 1184(R0)

@@ -119,40 +119,40 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v396, v398, v400, v406, v418, v419, v424, v429, v438, v443, v449, v454, v459, v473, v491, v504 bool
 	var v517, v529, v532, v533, v534, v543, v548, v549, v550, v562, v564, v566, v570, v572, v574, v585 bool
 	var v620, v632, v640, v641, v644, v645, v646, v647, v649, v650, v651, v653, v654, v655, v666, v667 bool
-	var v671, v681, v689, v695, v696, v705, v706, v712, v715, v721, v727, v743, v744, v753, v754, v760 bool
-	var v763, v769, v775, v791, v792, v801, v802, v808, v811, v817, v823, v839, v840, v849, v850, v856 bool
-	var v859, v865, v871, v886, v1034, v1046, v1195, v1208, v1210, v1212, v1216, v1362, v1364, v1366, v1368, v1371 bool
-	var v1385, v1406, v1432, v1447, v1475, v1483, v1484, v1496, v1497, v1511, v1521, v1531, v1532, v1540, v1542, v1543 bool
-	var v1549, v1550, v1551, v1552, v1554, v1555, v1564, v1566, v1567, v1574, v1575, v1576, v1583, v1584, v1590, v1596 bool
-	var v1597, v1614, v1615, v1616, v1620, v1624, v1631, v1632, v1639 bool
+	var v671, v681, v689, v695, v696, v705, v706, v707, v713, v716, v722, v728, v744, v745, v754, v755 bool
+	var v756, v762, v765, v771, v777, v793, v794, v803, v804, v805, v811, v814, v820, v826, v842, v843 bool
+	var v852, v853, v854, v860, v863, v869, v875, v890, v1038, v1050, v1199, v1212, v1214, v1216, v1220, v1366 bool
+	var v1368, v1370, v1372, v1375, v1389, v1410, v1436, v1451, v1479, v1487, v1488, v1500, v1501, v1515, v1525, v1535 bool
+	var v1536, v1544, v1546, v1547, v1553, v1554, v1555, v1556, v1558, v1559, v1568, v1570, v1571, v1578, v1579, v1580 bool
+	var v1587, v1588, v1594, v1600, v1601, v1618, v1619, v1620, v1624, v1628, v1635, v1636, v1643 bool
 	var v4, v13, v14, v93, v144, v151, v162, v188, v193, v213, v229, v233, v237, v264, v274, v287 uint32
 	var v295, v310, v311, v312, v313, v324, v373, v395, v408, v409, v410, v439, v440, v448, v456, v457 uint32
 	var v461, v462, v466, v467, v475, v476, v477, v478, v480, v481, v483, v484, v485, v535, v536, v537 uint32
 	var v561, v569, v577, v579, v580, v581, v582, v583, v584, v587, v588, v589, v590, v593, v594, v595 uint32
 	var v596, v597, v598, v599, v600, v601, v602, v603, v604, v605, v624, v625, v636, v637, v638, v639 uint32
-	var v642, v643, v648, v652, v656, v657, v658, v669, v677, v679, v683, v691, v692, v698, v700, v714 uint32
-	var v726, v739, v740, v746, v748, v762, v774, v787, v788, v794, v796, v810, v822, v835, v836, v842 uint32
-	var v844, v858, v870, v888, v890, v891, v892, v898, v899, v900, v902, v903, v904, v905, v906, v911 uint32
-	var v913, v914, v915, v916, v918, v919, v920, v921, v922, v927, v929, v930, v931, v932, v934, v935 uint32
-	var v936, v937, v938, v943, v945, v946, v947, v948, v950, v951, v952, v953, v954, v959, v961, v962 uint32
-	var v963, v964, v966, v967, v968, v969, v970, v975, v977, v978, v979, v980, v982, v983, v984, v985 uint32
-	var v986, v991, v993, v994, v995, v996, v998, v999, v1000, v1001, v1002, v1007, v1009, v1010, v1011, v1012 uint32
-	var v1014, v1015, v1016, v1017, v1018, v1023, v1025, v1026, v1027, v1028, v1030, v1031, v1032, v1036, v1037, v1038 uint32
-	var v1039, v1057, v1059, v1062, v1064, v1065, v1066, v1072, v1073, v1074, v1075, v1077, v1078, v1079, v1084, v1086 uint32
-	var v1087, v1088, v1089, v1091, v1092, v1093, v1098, v1100, v1101, v1102, v1103, v1105, v1106, v1107, v1112, v1114 uint32
-	var v1115, v1116, v1117, v1119, v1120, v1121, v1126, v1128, v1129, v1130, v1131, v1133, v1134, v1135, v1140, v1142 uint32
-	var v1143, v1144, v1145, v1147, v1148, v1149, v1154, v1156, v1157, v1158, v1159, v1161, v1162, v1163, v1168, v1170 uint32
-	var v1171, v1172, v1173, v1175, v1176, v1177, v1182, v1184, v1185, v1186, v1187, v1189, v1190, v1191, v1197, v1198 uint32
-	var v1199, v1200, v1206, v1209, v1211, v1213, v1214, v1215, v1218, v1220, v1223, v1225, v1226, v1227, v1233, v1234 uint32
-	var v1235, v1236, v1238, v1239, v1240, v1245, v1247, v1248, v1249, v1250, v1252, v1253, v1254, v1259, v1261, v1262 uint32
-	var v1263, v1264, v1266, v1267, v1268, v1273, v1275, v1276, v1277, v1278, v1280, v1281, v1282, v1287, v1289, v1290 uint32
-	var v1291, v1292, v1294, v1295, v1296, v1301, v1303, v1304, v1305, v1306, v1308, v1309, v1310, v1315, v1317, v1318 uint32
-	var v1319, v1320, v1322, v1323, v1324, v1329, v1331, v1332, v1333, v1334, v1336, v1337, v1338, v1343, v1345, v1346 uint32
-	var v1347, v1348, v1350, v1351, v1352, v1353, v1354, v1355, v1356, v1361, v1389, v1393, v1400, v1409, v1411, v1412 uint32
-	var v1414, v1416, v1417, v1419, v1423, v1424, v1426, v1434, v1435, v1436, v1439, v1450, v1455, v1459, v1463, v1469 uint32
-	var v1477, v1478, v1479, v1480, v1481, v1482, v1486, v1487, v1488, v1490, v1491, v1492, v1493, v1500, v1501, v1503 uint32
-	var v1504, v1505, v1515, v1534, v1558, v1599, v1600, v1601, v1602, v1603, v1605, v1606, v1607, v1608, v1622, v1626 uint32
-	var v1642 uint32
+	var v642, v643, v648, v652, v656, v657, v658, v669, v677, v679, v683, v691, v692, v698, v700, v715 uint32
+	var v727, v740, v741, v747, v749, v764, v776, v789, v790, v796, v798, v813, v825, v838, v839, v845 uint32
+	var v847, v862, v874, v892, v894, v895, v896, v902, v903, v904, v906, v907, v908, v909, v910, v915 uint32
+	var v917, v918, v919, v920, v922, v923, v924, v925, v926, v931, v933, v934, v935, v936, v938, v939 uint32
+	var v940, v941, v942, v947, v949, v950, v951, v952, v954, v955, v956, v957, v958, v963, v965, v966 uint32
+	var v967, v968, v970, v971, v972, v973, v974, v979, v981, v982, v983, v984, v986, v987, v988, v989 uint32
+	var v990, v995, v997, v998, v999, v1000, v1002, v1003, v1004, v1005, v1006, v1011, v1013, v1014, v1015, v1016 uint32
+	var v1018, v1019, v1020, v1021, v1022, v1027, v1029, v1030, v1031, v1032, v1034, v1035, v1036, v1040, v1041, v1042 uint32
+	var v1043, v1061, v1063, v1066, v1068, v1069, v1070, v1076, v1077, v1078, v1079, v1081, v1082, v1083, v1088, v1090 uint32
+	var v1091, v1092, v1093, v1095, v1096, v1097, v1102, v1104, v1105, v1106, v1107, v1109, v1110, v1111, v1116, v1118 uint32
+	var v1119, v1120, v1121, v1123, v1124, v1125, v1130, v1132, v1133, v1134, v1135, v1137, v1138, v1139, v1144, v1146 uint32
+	var v1147, v1148, v1149, v1151, v1152, v1153, v1158, v1160, v1161, v1162, v1163, v1165, v1166, v1167, v1172, v1174 uint32
+	var v1175, v1176, v1177, v1179, v1180, v1181, v1186, v1188, v1189, v1190, v1191, v1193, v1194, v1195, v1201, v1202 uint32
+	var v1203, v1204, v1210, v1213, v1215, v1217, v1218, v1219, v1222, v1224, v1227, v1229, v1230, v1231, v1237, v1238 uint32
+	var v1239, v1240, v1242, v1243, v1244, v1249, v1251, v1252, v1253, v1254, v1256, v1257, v1258, v1263, v1265, v1266 uint32
+	var v1267, v1268, v1270, v1271, v1272, v1277, v1279, v1280, v1281, v1282, v1284, v1285, v1286, v1291, v1293, v1294 uint32
+	var v1295, v1296, v1298, v1299, v1300, v1305, v1307, v1308, v1309, v1310, v1312, v1313, v1314, v1319, v1321, v1322 uint32
+	var v1323, v1324, v1326, v1327, v1328, v1333, v1335, v1336, v1337, v1338, v1340, v1341, v1342, v1347, v1349, v1350 uint32
+	var v1351, v1352, v1354, v1355, v1356, v1357, v1358, v1359, v1360, v1365, v1393, v1397, v1404, v1413, v1415, v1416 uint32
+	var v1418, v1420, v1421, v1423, v1427, v1428, v1430, v1438, v1439, v1440, v1443, v1454, v1459, v1463, v1467, v1473 uint32
+	var v1481, v1482, v1483, v1484, v1485, v1486, v1490, v1491, v1492, v1494, v1495, v1496, v1497, v1504, v1505, v1507 uint32
+	var v1508, v1509, v1519, v1538, v1562, v1603, v1604, v1605, v1606, v1607, v1609, v1610, v1611, v1612, v1626, v1630 uint32
+	var v1646 uint32
 	var v0, v1, v2, v3, v7, v8, v10, v11, v12, v15, v16, v18, v19, v20, v21, v24 uint64
 	var v30, v31, v38, v39, v43, v44, v45, v47, v48, v54, v55, v56, v58, v59, v61, v62 uint64
 	var v63, v65, v66, v68, v69, v70, v72, v74, v75, v76, v77, v80, v87, v88, v89, v90 uint64
@@ -171,37 +171,37 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v518, v519, v520, v524, v541, v544, v545, v546, v551, v552, v553, v554, v555, v556, v557, v558 uint64
 	var v559, v560, v568, v586, v591, v592, v606, v607, v612, v613, v617, v618, v619, v622, v623, v626 uint64
 	var v627, v628, v629, v630, v631, v633, v634, v635, v661, v674, v675, v678, v680, v684, v690, v693 uint64
-	var v694, v697, v699, v701, v702, v703, v704, v707, v708, v709, v710, v711, v713, v716, v718, v719 uint64
-	var v720, v722, v723, v724, v725, v728, v729, v730, v732, v733, v734, v735, v737, v738, v741, v742 uint64
-	var v745, v747, v749, v750, v751, v752, v755, v756, v757, v758, v759, v761, v764, v766, v767, v768 uint64
-	var v770, v771, v772, v773, v776, v777, v778, v780, v781, v782, v783, v785, v786, v789, v790, v793 uint64
-	var v795, v797, v798, v799, v800, v803, v804, v805, v806, v807, v809, v812, v814, v815, v816, v818 uint64
-	var v819, v820, v821, v824, v825, v826, v828, v829, v830, v831, v833, v834, v837, v838, v841, v843 uint64
-	var v845, v846, v847, v848, v851, v852, v853, v854, v855, v857, v860, v862, v863, v864, v866, v867 uint64
-	var v868, v869, v872, v873, v874, v876, v877, v878, v879, v881, v887, v889, v893, v894, v895, v896 uint64
-	var v897, v901, v907, v908, v909, v910, v912, v917, v923, v924, v925, v926, v928, v933, v939, v940 uint64
-	var v941, v942, v944, v949, v955, v956, v957, v958, v960, v965, v971, v972, v973, v974, v976, v981 uint64
-	var v987, v988, v989, v990, v992, v997, v1003, v1004, v1005, v1006, v1008, v1013, v1019, v1020, v1021, v1022 uint64
-	var v1024, v1029, v1033, v1035, v1040, v1041, v1042, v1043, v1044, v1045, v1047, v1049, v1050, v1052, v1053, v1055 uint64
-	var v1056, v1058, v1060, v1061, v1063, v1067, v1068, v1069, v1070, v1071, v1076, v1080, v1081, v1082, v1083, v1085 uint64
-	var v1090, v1094, v1095, v1096, v1097, v1099, v1104, v1108, v1109, v1110, v1111, v1113, v1118, v1122, v1123, v1124 uint64
-	var v1125, v1127, v1132, v1136, v1137, v1138, v1139, v1141, v1146, v1150, v1151, v1152, v1153, v1155, v1160, v1164 uint64
-	var v1165, v1166, v1167, v1169, v1174, v1178, v1179, v1180, v1181, v1183, v1188, v1192, v1194, v1201, v1202, v1203 uint64
-	var v1204, v1205, v1207, v1217, v1219, v1221, v1222, v1224, v1228, v1229, v1230, v1231, v1232, v1237, v1241, v1242 uint64
-	var v1243, v1244, v1246, v1251, v1255, v1256, v1257, v1258, v1260, v1265, v1269, v1270, v1271, v1272, v1274, v1279 uint64
-	var v1283, v1284, v1285, v1286, v1288, v1293, v1297, v1298, v1299, v1300, v1302, v1307, v1311, v1312, v1313, v1314 uint64
-	var v1316, v1321, v1325, v1326, v1327, v1328, v1330, v1335, v1339, v1340, v1341, v1342, v1344, v1349, v1357, v1358 uint64
-	var v1359, v1360, v1363, v1365, v1367, v1369, v1370, v1373, v1374, v1375, v1376, v1377, v1378, v1379, v1380, v1390 uint64
-	var v1394, v1397, v1401, v1407, v1410, v1415, v1420, v1427, v1437, v1440, v1441, v1442, v1456, v1460, v1464, v1470 uint64
-	var v1476, v1489, v1494, v1495, v1499, v1502, v1506, v1512, v1513, v1514, v1516, v1522, v1523, v1524, v1526, v1535 uint64
-	var v1541, v1559, v1565, v1569, v1578, v1604, v1609, v1618, v1619, v1623, v1627, v1628, v1629, v1630, v1633, v1634 uint64
-	var v1636, v1637, v1638, v1640, v1641, v1643, v1644 uint64
+	var v694, v697, v699, v701, v702, v703, v704, v708, v709, v710, v711, v712, v714, v717, v719, v720 uint64
+	var v721, v723, v724, v725, v726, v729, v730, v731, v733, v734, v735, v736, v738, v739, v742, v743 uint64
+	var v746, v748, v750, v751, v752, v753, v757, v758, v759, v760, v761, v763, v766, v768, v769, v770 uint64
+	var v772, v773, v774, v775, v778, v779, v780, v782, v783, v784, v785, v787, v788, v791, v792, v795 uint64
+	var v797, v799, v800, v801, v802, v806, v807, v808, v809, v810, v812, v815, v817, v818, v819, v821 uint64
+	var v822, v823, v824, v827, v828, v829, v831, v832, v833, v834, v836, v837, v840, v841, v844, v846 uint64
+	var v848, v849, v850, v851, v855, v856, v857, v858, v859, v861, v864, v866, v867, v868, v870, v871 uint64
+	var v872, v873, v876, v877, v878, v880, v881, v882, v883, v885, v891, v893, v897, v898, v899, v900 uint64
+	var v901, v905, v911, v912, v913, v914, v916, v921, v927, v928, v929, v930, v932, v937, v943, v944 uint64
+	var v945, v946, v948, v953, v959, v960, v961, v962, v964, v969, v975, v976, v977, v978, v980, v985 uint64
+	var v991, v992, v993, v994, v996, v1001, v1007, v1008, v1009, v1010, v1012, v1017, v1023, v1024, v1025, v1026 uint64
+	var v1028, v1033, v1037, v1039, v1044, v1045, v1046, v1047, v1048, v1049, v1051, v1053, v1054, v1056, v1057, v1059 uint64
+	var v1060, v1062, v1064, v1065, v1067, v1071, v1072, v1073, v1074, v1075, v1080, v1084, v1085, v1086, v1087, v1089 uint64
+	var v1094, v1098, v1099, v1100, v1101, v1103, v1108, v1112, v1113, v1114, v1115, v1117, v1122, v1126, v1127, v1128 uint64
+	var v1129, v1131, v1136, v1140, v1141, v1142, v1143, v1145, v1150, v1154, v1155, v1156, v1157, v1159, v1164, v1168 uint64
+	var v1169, v1170, v1171, v1173, v1178, v1182, v1183, v1184, v1185, v1187, v1192, v1196, v1198, v1205, v1206, v1207 uint64
+	var v1208, v1209, v1211, v1221, v1223, v1225, v1226, v1228, v1232, v1233, v1234, v1235, v1236, v1241, v1245, v1246 uint64
+	var v1247, v1248, v1250, v1255, v1259, v1260, v1261, v1262, v1264, v1269, v1273, v1274, v1275, v1276, v1278, v1283 uint64
+	var v1287, v1288, v1289, v1290, v1292, v1297, v1301, v1302, v1303, v1304, v1306, v1311, v1315, v1316, v1317, v1318 uint64
+	var v1320, v1325, v1329, v1330, v1331, v1332, v1334, v1339, v1343, v1344, v1345, v1346, v1348, v1353, v1361, v1362 uint64
+	var v1363, v1364, v1367, v1369, v1371, v1373, v1374, v1377, v1378, v1379, v1380, v1381, v1382, v1383, v1384, v1394 uint64
+	var v1398, v1401, v1405, v1411, v1414, v1419, v1424, v1431, v1441, v1444, v1445, v1446, v1460, v1464, v1468, v1474 uint64
+	var v1480, v1493, v1498, v1499, v1503, v1506, v1510, v1516, v1517, v1518, v1520, v1526, v1527, v1528, v1530, v1539 uint64
+	var v1545, v1563, v1569, v1573, v1582, v1608, v1613, v1622, v1623, v1627, v1631, v1632, v1633, v1634, v1637, v1638 uint64
+	var v1640, v1641, v1642, v1644, v1645, v1647, v1648 uint64
 	var v6, v9, v135, v136, v289, v290, v522, v523, v530, v531, v538, v539, v540, v542, v547, v563 float32
-	var v565, v567, v571, v573, v575, v576, v578, v609, v614, v659, v660, v1386, v1387, v1388, v1391, v1392 float32
-	var v1398, v1399, v1413, v1418, v1421, v1422, v1425, v1433, v1438, v1448, v1449, v1451, v1452, v1453, v1454, v1457 float32
-	var v1458, v1461, v1462, v1465, v1466, v1467, v1468 float32
+	var v565, v567, v571, v573, v575, v576, v578, v609, v614, v659, v660, v1390, v1391, v1392, v1395, v1396 float32
+	var v1402, v1403, v1417, v1422, v1425, v1426, v1429, v1437, v1442, v1452, v1453, v1455, v1456, v1457, v1458, v1461 float32
+	var v1462, v1465, v1466, v1469, v1470, v1471, v1472 float32
 	var v22, v23, v492, v493, v494, v496, v497, v499, v500, v502, v506, v511, v608, v610, v611, v615 float64
-	var v616, v621, v1395, v1396, v1525 float64
+	var v616, v621, v1399, v1400, v1529 float64
 	var v521 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 136))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 0)))
@@ -219,7 +219,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	v14 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 124)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1651; budget < 0 {
+		if budget -= 1655; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -253,7 +253,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v18
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v19
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v24
-		goto b353
+		goto b361
 	b2:
 		v29 = v2 == uint64(0x1)
 		if !v29 {
@@ -265,7 +265,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v3
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v31
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x7)
-		goto b353
+		goto b361
 	b4:
 		v36 = v2 == uint64(0x2)
 		if !v36 {
@@ -323,7 +323,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v45
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v47
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v48
-		goto b353
+		goto b361
 	b21:
 		v53 = v2 == uint64(0x3)
 		if !v53 {
@@ -404,7 +404,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v63
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v69
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v80
-		goto b353
+		goto b361
 	b37:
 		if budget -= 5; budget < 0 {
 			if !c.Wants(item) {
@@ -461,7 +461,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v88
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v89
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v99
-		goto b353
+		goto b361
 	b46:
 		v108 = v2 == uint64(0x5)
 		if !v108 {
@@ -548,7 +548,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
+		goto b361
 	b70:
 		v126 = v2 == uint64(0x6)
 		if !v126 {
@@ -617,7 +617,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v140
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v155
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x1)
-		goto b353
+		goto b361
 	b81:
 		v160 = v2 == uint64(0x7)
 		if !v160 {
@@ -650,7 +650,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v164
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v171
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
+		goto b361
 	b83:
 		v176 = v2 == uint64(0x8)
 		if !v176 {
@@ -700,7 +700,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v185
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v194
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v199
-		goto b353
+		goto b361
 	b85:
 		v204 = v2 == uint64(0x9)
 		if !v204 {
@@ -782,7 +782,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v230
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v234
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v238
-		goto b353
+		goto b361
 	b93:
 		v243 = v2 == uint64(0xa)
 		if !v243 {
@@ -862,7 +862,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
+		goto b361
 	b104:
 		v284 = v2 == uint64(0xb)
 		if !v284 {
@@ -892,7 +892,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v291
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x3)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v296
-		goto b353
+		goto b361
 	b106:
 		v301 = v2 == uint64(0xc)
 		if !v301 {
@@ -953,7 +953,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v306
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
+		goto b361
 	b117:
 		v330 = v2 == uint64(0xd)
 		if !v330 {
@@ -963,7 +963,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x1)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
+		goto b361
 	b119:
 		v335 = v2 == uint64(0xe)
 		if !v335 {
@@ -990,7 +990,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v338
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v350
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v352
-		goto b353
+		goto b361
 	b121:
 		v357 = v2 == uint64(0xf)
 		if !v357 {
@@ -1064,7 +1064,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v401
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
+		goto b361
 	b123:
 		v406 = v2 == uint64(0x10)
 		if !v406 {
@@ -1081,7 +1081,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v413
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
+		goto b361
 	b125:
 		v418 = v2 == uint64(0x11)
 		if !v418 {
@@ -1124,7 +1124,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v427
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v430
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
+		goto b361
 	b135:
 		v435 = v427 + v428
 		v436 = v428 + uint64(0x1)
@@ -1213,7 +1213,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v441
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v468
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
+		goto b361
 	b146:
 		v473 = v2 == uint64(0x13)
 		if !v473 {
@@ -1236,7 +1236,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v482
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v474
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v486
-		goto b353
+		goto b361
 	b148:
 		v491 = v2 == uint64(0x14)
 		if !v491 {
@@ -1271,7 +1271,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v498
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v501
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v512
-		goto b353
+		goto b361
 	b150:
 		v517 = v2 == uint64(0x15)
 		if !v517 {
@@ -1288,7 +1288,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v8
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v520
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v524
-		goto b353
+		goto b361
 	b152:
 		v529 = v2 == uint64(0x16)
 		if !v529 {
@@ -1587,7 +1587,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
+		goto b361
 	b216:
 		v666 = v2 == uint64(0x17)
 		if !v666 {
@@ -1628,11 +1628,11 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v680
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v684
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
+		goto b361
 	b218:
 		v689 = v2 == uint64(0x18)
 		if !v689 {
-			goto b292
+			goto b300
 		}
 		v690 = uint64(*(*uint64)(lockstepUnsafe.Add(m238, 0)))
 		v691 = uint32(v690)
@@ -1641,11 +1641,11 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		v694 = v693 + uint64(0x1)
 		v695 = int64(v694) < int64(v7)
 		if !v695 {
-			goto b233
+			goto b235
 		}
 		v696 = int64(v693) < int64(v7)
 		if !v696 {
-			goto b232
+			goto b234
 		}
 		v697 = v693 << uint32(0x2)
 		v698 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v697)))
@@ -1659,73 +1659,80 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		if !v705 {
 			goto b223
 		}
-		v737 = v693
-		goto b237
+		v738 = v693
+		goto b239
 	b223:
 		v706 = uint32(0x9) < v700
 		if !v706 {
 			goto b225
 		}
-		v719, v720 = uint64(0x0), v7
-		goto b234
+		v720, v721 = uint64(0x0), v7
+		goto b236
 	b225:
-		v707 = v693 + uint64(0x2)
-		v708, v709 = v707, uint64(0x1)
-	b226:
-		v710 = v708 + v709
-		v711 = v710 + uint64(0xffffffffffffffff)
-		v712 = v711 < v7
-		if !v712 {
+		v707 = int64(0) < int64(v693)
+		if !v707 {
+			goto b233
+		}
+		v708 = v693 + uint64(0x2)
+		v709, v710 = v708, uint64(0x1)
+	b227:
+		v711 = v709 + v710
+		v712 = v711 + uint64(0xffffffffffffffff)
+		v713 = v712 < v7
+		if !v713 {
+			goto b231
+		}
+		v714 = v712 << uint32(0x2)
+		v715 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v714)))
+		v716 = uint32(0x9) < v715
+		if !v716 {
 			goto b230
 		}
-		v713 = v711 << uint32(0x2)
-		v714 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v713)))
-		v715 = uint32(0x9) < v714
-		if !v715 {
-			goto b229
-		}
-		goto b231
-	b229:
-		v716 = v709 << uint32(0x1)
+		goto b232
+	b230:
+		v717 = v710 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v708, v709 = v710, v716
-		goto b226
-	b230:
+		v709, v710 = v711, v717
+		goto b227
 	b231:
-		v718 = uint64(lockstepRT.Min(int64(v711), int64(v7)))
-		v719, v720 = v708, v718
-		goto b234
 	b232:
-		v719, v720 = uint64(0x0), v7
-		goto b234
+		v719 = uint64(lockstepRT.Min(int64(v712), int64(v7)))
+		v720, v721 = v709, v719
+		goto b236
 	b233:
-		v719, v720 = uint64(0x0), v7
+		v720, v721 = uint64(0x0), v7
+		goto b236
 	b234:
-		v721 = int64(v719) < int64(v720)
-		if !v721 {
-			goto b236
+		v720, v721 = uint64(0x0), v7
+		goto b236
+	b235:
+		v720, v721 = uint64(0x0), v7
+	b236:
+		v722 = int64(v720) < int64(v721)
+		if !v722 {
+			goto b238
 		}
-		v722 = v719 + v720
-		v723 = v722 >> uint32(0x1)
-		if v723 >= v7 {
+		v723 = v720 + v721
+		v724 = v723 >> uint32(0x1)
+		if v724 >= v7 {
 			c.Fail(item, 21)
 			return
 		}
-		v724 = v723
-		v725 = v724 << uint32(0x2)
-		v726 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v725)))
-		v727 = uint32(0x9) < v726
-		v728 = v723 + uint64(0x1)
-		if v729 = v728; v727 {
-			v729 = v719
+		v725 = v724
+		v726 = v725 << uint32(0x2)
+		v727 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v726)))
+		v728 = uint32(0x9) < v727
+		v729 = v724 + uint64(0x1)
+		if v730 = v729; v728 {
+			v730 = v720
 		}
-		if v730 = v720; v727 {
-			v730 = v723
+		if v731 = v721; v728 {
+			v731 = v724
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1733,108 +1740,115 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v719, v720 = v729, v730
-		goto b234
-	b236:
-		v732 = v719 + uint64(0xffffffffffffffff)
-		v733 = v7 + uint64(0xfffffffffffffffe)
-		v734 = uint64(lockstepRT.Min(int64(v732), int64(v733)))
-		v735 = uint64(lockstepRT.Max(int64(v734), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m238, 0)) = v735
-		v737 = v732
-	b237:
-		v738 = uint64(*(*uint64)(lockstepUnsafe.Add(m244, 0)))
-		v739 = uint32(v738)
-		v740 = v739 & uint32(0xfffffff)
-		v741 = uint64(v740)
-		v742 = v741 + uint64(0x1)
-		v743 = int64(v742) < int64(v7)
-		if !v743 {
-			goto b251
-		}
-		v744 = int64(v741) < int64(v7)
+		v720, v721 = v730, v731
+		goto b236
+	b238:
+		v733 = v720 + uint64(0xffffffffffffffff)
+		v734 = v7 + uint64(0xfffffffffffffffe)
+		v735 = uint64(lockstepRT.Min(int64(v733), int64(v734)))
+		v736 = uint64(lockstepRT.Max(int64(v735), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m238, 0)) = v736
+		v738 = v733
+	b239:
+		v739 = uint64(*(*uint64)(lockstepUnsafe.Add(m244, 0)))
+		v740 = uint32(v739)
+		v741 = v740 & uint32(0xfffffff)
+		v742 = uint64(v741)
+		v743 = v742 + uint64(0x1)
+		v744 = int64(v743) < int64(v7)
 		if !v744 {
-			goto b250
+			goto b255
 		}
-		v745 = v741 << uint32(0x2)
-		v746 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v745)))
-		v747 = v742 << uint32(0x2)
-		v748 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v747)))
-		v749 = uint64(v746)
-		v750 = uint64(0x13) - v749
-		v751 = uint64(v748)
-		v752 = v751 - v749
-		v753 = v750 < v752
-		if !v753 {
-			goto b241
+		v745 = int64(v742) < int64(v7)
+		if !v745 {
+			goto b254
 		}
-		v785 = v741
-		goto b255
-	b241:
-		v754 = uint32(0x13) < v748
+		v746 = v742 << uint32(0x2)
+		v747 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v746)))
+		v748 = v743 << uint32(0x2)
+		v749 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v748)))
+		v750 = uint64(v747)
+		v751 = uint64(0x13) - v750
+		v752 = uint64(v749)
+		v753 = v752 - v750
+		v754 = v751 < v753
 		if !v754 {
 			goto b243
 		}
-		v767, v768 = uint64(0x0), v7
-		goto b252
+		v787 = v742
+		goto b259
 	b243:
-		v755 = v741 + uint64(0x2)
-		v756, v757 = v755, uint64(0x1)
-	b244:
-		v758 = v756 + v757
-		v759 = v758 + uint64(0xffffffffffffffff)
-		v760 = v759 < v7
-		if !v760 {
-			goto b248
+		v755 = uint32(0x13) < v749
+		if !v755 {
+			goto b245
 		}
-		v761 = v759 << uint32(0x2)
-		v762 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v761)))
-		v763 = uint32(0x13) < v762
-		if !v763 {
-			goto b247
+		v769, v770 = uint64(0x0), v7
+		goto b256
+	b245:
+		v756 = int64(0) < int64(v742)
+		if !v756 {
+			goto b253
 		}
-		goto b249
+		v757 = v742 + uint64(0x2)
+		v758, v759 = v757, uint64(0x1)
 	b247:
-		v764 = v757 << uint32(0x1)
-		if budget -= 10; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		v760 = v758 + v759
+		v761 = v760 + uint64(0xffffffffffffffff)
+		v762 = v761 < v7
+		if !v762 {
+			goto b251
 		}
-		v756, v757 = v758, v764
-		goto b244
-	b248:
-	b249:
-		v766 = uint64(lockstepRT.Min(int64(v759), int64(v7)))
-		v767, v768 = v756, v766
+		v763 = v761 << uint32(0x2)
+		v764 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v763)))
+		v765 = uint32(0x13) < v764
+		if !v765 {
+			goto b250
+		}
 		goto b252
 	b250:
-		v767, v768 = uint64(0x0), v7
-		goto b252
-	b251:
-		v767, v768 = uint64(0x0), v7
-	b252:
-		v769 = int64(v767) < int64(v768)
-		if !v769 {
-			goto b254
+		v766 = v759 << uint32(0x1)
+		if budget -= 10; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
 		}
-		v770 = v767 + v768
-		v771 = v770 >> uint32(0x1)
-		if v771 >= v7 {
+		v758, v759 = v760, v766
+		goto b247
+	b251:
+	b252:
+		v768 = uint64(lockstepRT.Min(int64(v761), int64(v7)))
+		v769, v770 = v758, v768
+		goto b256
+	b253:
+		v769, v770 = uint64(0x0), v7
+		goto b256
+	b254:
+		v769, v770 = uint64(0x0), v7
+		goto b256
+	b255:
+		v769, v770 = uint64(0x0), v7
+	b256:
+		v771 = int64(v769) < int64(v770)
+		if !v771 {
+			goto b258
+		}
+		v772 = v769 + v770
+		v773 = v772 >> uint32(0x1)
+		if v773 >= v7 {
 			c.Fail(item, 21)
 			return
 		}
-		v772 = v771
-		v773 = v772 << uint32(0x2)
-		v774 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v773)))
-		v775 = uint32(0x13) < v774
-		v776 = v771 + uint64(0x1)
-		if v777 = v776; v775 {
-			v777 = v767
+		v774 = v773
+		v775 = v774 << uint32(0x2)
+		v776 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v775)))
+		v777 = uint32(0x13) < v776
+		v778 = v773 + uint64(0x1)
+		if v779 = v778; v777 {
+			v779 = v769
 		}
-		if v778 = v768; v775 {
-			v778 = v771
+		if v780 = v770; v777 {
+			v780 = v773
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1842,108 +1856,115 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v767, v768 = v777, v778
-		goto b252
-	b254:
-		v780 = v767 + uint64(0xffffffffffffffff)
-		v781 = v7 + uint64(0xfffffffffffffffe)
-		v782 = uint64(lockstepRT.Min(int64(v780), int64(v781)))
-		v783 = uint64(lockstepRT.Max(int64(v782), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m244, 0)) = v783
-		v785 = v780
-	b255:
-		v786 = uint64(*(*uint64)(lockstepUnsafe.Add(m250, 0)))
-		v787 = uint32(v786)
-		v788 = v787 & uint32(0xfffffff)
-		v789 = uint64(v788)
-		v790 = v789 + uint64(0x1)
-		v791 = int64(v790) < int64(v7)
-		if !v791 {
-			goto b269
-		}
-		v792 = int64(v789) < int64(v7)
-		if !v792 {
-			goto b268
-		}
-		v793 = v789 << uint32(0x2)
-		v794 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v793)))
-		v795 = v790 << uint32(0x2)
-		v796 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v795)))
-		v797 = uint64(v794)
-		v798 = uint64(0x14) - v797
-		v799 = uint64(v796)
-		v800 = v799 - v797
-		v801 = v798 < v800
-		if !v801 {
-			goto b259
-		}
-		v833 = v789
-		goto b273
+		v769, v770 = v779, v780
+		goto b256
+	b258:
+		v782 = v769 + uint64(0xffffffffffffffff)
+		v783 = v7 + uint64(0xfffffffffffffffe)
+		v784 = uint64(lockstepRT.Min(int64(v782), int64(v783)))
+		v785 = uint64(lockstepRT.Max(int64(v784), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m244, 0)) = v785
+		v787 = v782
 	b259:
-		v802 = uint32(0x14) < v796
-		if !v802 {
-			goto b261
+		v788 = uint64(*(*uint64)(lockstepUnsafe.Add(m250, 0)))
+		v789 = uint32(v788)
+		v790 = v789 & uint32(0xfffffff)
+		v791 = uint64(v790)
+		v792 = v791 + uint64(0x1)
+		v793 = int64(v792) < int64(v7)
+		if !v793 {
+			goto b275
 		}
-		v815, v816 = uint64(0x0), v7
-		goto b270
-	b261:
-		v803 = v789 + uint64(0x2)
-		v804, v805 = v803, uint64(0x1)
-	b262:
-		v806 = v804 + v805
-		v807 = v806 + uint64(0xffffffffffffffff)
-		v808 = v807 < v7
-		if !v808 {
-			goto b266
+		v794 = int64(v791) < int64(v7)
+		if !v794 {
+			goto b274
 		}
-		v809 = v807 << uint32(0x2)
-		v810 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v809)))
-		v811 = uint32(0x14) < v810
-		if !v811 {
+		v795 = v791 << uint32(0x2)
+		v796 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v795)))
+		v797 = v792 << uint32(0x2)
+		v798 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v797)))
+		v799 = uint64(v796)
+		v800 = uint64(0x14) - v799
+		v801 = uint64(v798)
+		v802 = v801 - v799
+		v803 = v800 < v802
+		if !v803 {
+			goto b263
+		}
+		v836 = v791
+		goto b279
+	b263:
+		v804 = uint32(0x14) < v798
+		if !v804 {
 			goto b265
 		}
-		goto b267
+		v818, v819 = uint64(0x0), v7
+		goto b276
 	b265:
-		v812 = v805 << uint32(0x1)
+		v805 = int64(0) < int64(v791)
+		if !v805 {
+			goto b273
+		}
+		v806 = v791 + uint64(0x2)
+		v807, v808 = v806, uint64(0x1)
+	b267:
+		v809 = v807 + v808
+		v810 = v809 + uint64(0xffffffffffffffff)
+		v811 = v810 < v7
+		if !v811 {
+			goto b271
+		}
+		v812 = v810 << uint32(0x2)
+		v813 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v812)))
+		v814 = uint32(0x14) < v813
+		if !v814 {
+			goto b270
+		}
+		goto b272
+	b270:
+		v815 = v808 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v804, v805 = v806, v812
-		goto b262
-	b266:
-	b267:
-		v814 = uint64(lockstepRT.Min(int64(v807), int64(v7)))
-		v815, v816 = v804, v814
-		goto b270
-	b268:
-		v815, v816 = uint64(0x0), v7
-		goto b270
-	b269:
-		v815, v816 = uint64(0x0), v7
-	b270:
-		v817 = int64(v815) < int64(v816)
-		if !v817 {
-			goto b272
+		v807, v808 = v809, v815
+		goto b267
+	b271:
+	b272:
+		v817 = uint64(lockstepRT.Min(int64(v810), int64(v7)))
+		v818, v819 = v807, v817
+		goto b276
+	b273:
+		v818, v819 = uint64(0x0), v7
+		goto b276
+	b274:
+		v818, v819 = uint64(0x0), v7
+		goto b276
+	b275:
+		v818, v819 = uint64(0x0), v7
+	b276:
+		v820 = int64(v818) < int64(v819)
+		if !v820 {
+			goto b278
 		}
-		v818 = v815 + v816
-		v819 = v818 >> uint32(0x1)
-		if v819 >= v7 {
+		v821 = v818 + v819
+		v822 = v821 >> uint32(0x1)
+		if v822 >= v7 {
 			c.Fail(item, 21)
 			return
 		}
-		v820 = v819
-		v821 = v820 << uint32(0x2)
-		v822 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v821)))
-		v823 = uint32(0x14) < v822
-		v824 = v819 + uint64(0x1)
-		if v825 = v824; v823 {
-			v825 = v815
+		v823 = v822
+		v824 = v823 << uint32(0x2)
+		v825 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v824)))
+		v826 = uint32(0x14) < v825
+		v827 = v822 + uint64(0x1)
+		if v828 = v827; v826 {
+			v828 = v818
 		}
-		if v826 = v816; v823 {
-			v826 = v819
+		if v829 = v819; v826 {
+			v829 = v822
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1951,108 +1972,115 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v815, v816 = v825, v826
-		goto b270
-	b272:
-		v828 = v815 + uint64(0xffffffffffffffff)
-		v829 = v7 + uint64(0xfffffffffffffffe)
-		v830 = uint64(lockstepRT.Min(int64(v828), int64(v829)))
-		v831 = uint64(lockstepRT.Max(int64(v830), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m250, 0)) = v831
-		v833 = v828
-	b273:
-		v834 = uint64(*(*uint64)(lockstepUnsafe.Add(m256, 0)))
-		v835 = uint32(v834)
-		v836 = v835 & uint32(0xfffffff)
-		v837 = uint64(v836)
-		v838 = v837 + uint64(0x1)
-		v839 = int64(v838) < int64(v7)
-		if !v839 {
-			goto b287
-		}
-		v840 = int64(v837) < int64(v7)
-		if !v840 {
-			goto b286
-		}
-		v841 = v837 << uint32(0x2)
-		v842 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v841)))
-		v843 = v838 << uint32(0x2)
-		v844 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v843)))
-		v845 = uint64(v842)
-		v846 = uint64(0x3e8) - v845
-		v847 = uint64(v844)
-		v848 = v847 - v845
-		v849 = v846 < v848
-		if !v849 {
-			goto b277
-		}
-		v881 = v837
-		goto b291
-	b277:
-		v850 = uint32(0x3e8) < v844
-		if !v850 {
-			goto b279
-		}
-		v863, v864 = uint64(0x0), v7
-		goto b288
+		v818, v819 = v828, v829
+		goto b276
+	b278:
+		v831 = v818 + uint64(0xffffffffffffffff)
+		v832 = v7 + uint64(0xfffffffffffffffe)
+		v833 = uint64(lockstepRT.Min(int64(v831), int64(v832)))
+		v834 = uint64(lockstepRT.Max(int64(v833), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m250, 0)) = v834
+		v836 = v831
 	b279:
-		v851 = v837 + uint64(0x2)
-		v852, v853 = v851, uint64(0x1)
-	b280:
-		v854 = v852 + v853
-		v855 = v854 + uint64(0xffffffffffffffff)
-		v856 = v855 < v7
-		if !v856 {
-			goto b284
+		v837 = uint64(*(*uint64)(lockstepUnsafe.Add(m256, 0)))
+		v838 = uint32(v837)
+		v839 = v838 & uint32(0xfffffff)
+		v840 = uint64(v839)
+		v841 = v840 + uint64(0x1)
+		v842 = int64(v841) < int64(v7)
+		if !v842 {
+			goto b295
 		}
-		v857 = v855 << uint32(0x2)
-		v858 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v857)))
-		v859 = uint32(0x3e8) < v858
-		if !v859 {
+		v843 = int64(v840) < int64(v7)
+		if !v843 {
+			goto b294
+		}
+		v844 = v840 << uint32(0x2)
+		v845 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v844)))
+		v846 = v841 << uint32(0x2)
+		v847 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v846)))
+		v848 = uint64(v845)
+		v849 = uint64(0x3e8) - v848
+		v850 = uint64(v847)
+		v851 = v850 - v848
+		v852 = v849 < v851
+		if !v852 {
 			goto b283
 		}
-		goto b285
+		v885 = v840
+		goto b299
 	b283:
-		v860 = v853 << uint32(0x1)
+		v853 = uint32(0x3e8) < v847
+		if !v853 {
+			goto b285
+		}
+		v867, v868 = uint64(0x0), v7
+		goto b296
+	b285:
+		v854 = int64(0) < int64(v840)
+		if !v854 {
+			goto b293
+		}
+		v855 = v840 + uint64(0x2)
+		v856, v857 = v855, uint64(0x1)
+	b287:
+		v858 = v856 + v857
+		v859 = v858 + uint64(0xffffffffffffffff)
+		v860 = v859 < v7
+		if !v860 {
+			goto b291
+		}
+		v861 = v859 << uint32(0x2)
+		v862 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v861)))
+		v863 = uint32(0x3e8) < v862
+		if !v863 {
+			goto b290
+		}
+		goto b292
+	b290:
+		v864 = v857 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v852, v853 = v854, v860
-		goto b280
-	b284:
-	b285:
-		v862 = uint64(lockstepRT.Min(int64(v855), int64(v7)))
-		v863, v864 = v852, v862
-		goto b288
-	b286:
-		v863, v864 = uint64(0x0), v7
-		goto b288
-	b287:
-		v863, v864 = uint64(0x0), v7
-	b288:
-		v865 = int64(v863) < int64(v864)
-		if !v865 {
-			goto b290
+		v856, v857 = v858, v864
+		goto b287
+	b291:
+	b292:
+		v866 = uint64(lockstepRT.Min(int64(v859), int64(v7)))
+		v867, v868 = v856, v866
+		goto b296
+	b293:
+		v867, v868 = uint64(0x0), v7
+		goto b296
+	b294:
+		v867, v868 = uint64(0x0), v7
+		goto b296
+	b295:
+		v867, v868 = uint64(0x0), v7
+	b296:
+		v869 = int64(v867) < int64(v868)
+		if !v869 {
+			goto b298
 		}
-		v866 = v863 + v864
-		v867 = v866 >> uint32(0x1)
-		if v867 >= v7 {
+		v870 = v867 + v868
+		v871 = v870 >> uint32(0x1)
+		if v871 >= v7 {
 			c.Fail(item, 21)
 			return
 		}
-		v868 = v867
-		v869 = v868 << uint32(0x2)
-		v870 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v869)))
-		v871 = uint32(0x3e8) < v870
-		v872 = v867 + uint64(0x1)
-		if v873 = v872; v871 {
-			v873 = v863
+		v872 = v871
+		v873 = v872 << uint32(0x2)
+		v874 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v873)))
+		v875 = uint32(0x3e8) < v874
+		v876 = v871 + uint64(0x1)
+		if v877 = v876; v875 {
+			v877 = v867
 		}
-		if v874 = v864; v871 {
-			v874 = v867
+		if v878 = v868; v875 {
+			v878 = v871
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -2060,347 +2088,347 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v863, v864 = v873, v874
-		goto b288
-	b290:
-		v876 = v863 + uint64(0xffffffffffffffff)
-		v877 = v7 + uint64(0xfffffffffffffffe)
-		v878 = uint64(lockstepRT.Min(int64(v876), int64(v877)))
-		v879 = uint64(lockstepRT.Max(int64(v878), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m256, 0)) = v879
-		v881 = v876
-	b291:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v737
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v785
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v833
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v881
-		goto b353
-	b292:
-		v886 = v2 == uint64(0x19)
-		if !v886 {
-			goto b309
+		v867, v868 = v877, v878
+		goto b296
+	b298:
+		v880 = v867 + uint64(0xffffffffffffffff)
+		v881 = v7 + uint64(0xfffffffffffffffe)
+		v882 = uint64(lockstepRT.Min(int64(v880), int64(v881)))
+		v883 = uint64(lockstepRT.Max(int64(v882), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m256, 0)) = v883
+		v885 = v880
+	b299:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v738
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v787
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v836
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v885
+		goto b361
+	b300:
+		v890 = v2 == uint64(0x19)
+		if !v890 {
+			goto b317
 		}
-		v887 = v3 + uint64(0xfffffffffffffffe)
-		v888 = uint32(v887)
-		v889 = v887 >> uint32(0x20)
-		v890 = uint32(v889)
-		v891 = v888 + uint32(0x9e3779b9)
-		v892 = v890 + uint32(0xbb67ae85)
-		v893 = uint64(v888)
-		v894 = v893 * uint64(0xd2511f53)
-		v895 = uint64(v890)
-		v896 = v895 * uint64(0xcd9e8d57)
-		v897 = v896 >> uint32(0x20)
-		v898 = uint32(v897)
-		v899 = v891 ^ v898
-		v900 = uint32(v896)
-		v901 = v894 >> uint32(0x20)
+		v891 = v3 + uint64(0xfffffffffffffffe)
+		v892 = uint32(v891)
+		v893 = v891 >> uint32(0x20)
+		v894 = uint32(v893)
+		v895 = v892 + uint32(0x9e3779b9)
+		v896 = v894 + uint32(0xbb67ae85)
+		v897 = uint64(v892)
+		v898 = v897 * uint64(0xd2511f53)
+		v899 = uint64(v894)
+		v900 = v899 * uint64(0xcd9e8d57)
+		v901 = v900 >> uint32(0x20)
 		v902 = uint32(v901)
-		v903 = v892 ^ v902
-		v904 = uint32(v894)
-		v905 = v888 + uint32(0x3c6ef372)
-		v906 = v890 + uint32(0x76cf5d0a)
-		v907 = uint64(v899)
-		v908 = v907 * uint64(0xd2511f53)
-		v909 = uint64(v903)
-		v910 = v909 * uint64(0xcd9e8d57)
-		v911 = v900 ^ v905
-		v912 = v910 >> uint32(0x20)
-		v913 = uint32(v912)
-		v914 = v911 ^ v913
-		v915 = uint32(v910)
-		v916 = v904 ^ v906
-		v917 = v908 >> uint32(0x20)
-		v918 = uint32(v917)
-		v919 = v916 ^ v918
-		v920 = uint32(v908)
-		v921 = v888 + uint32(0xdaa66d2b)
-		v922 = v890 + uint32(0x32370b8f)
-		v923 = uint64(v914)
-		v924 = v923 * uint64(0xd2511f53)
-		v925 = uint64(v919)
-		v926 = v925 * uint64(0xcd9e8d57)
-		v927 = v915 ^ v921
-		v928 = v926 >> uint32(0x20)
-		v929 = uint32(v928)
-		v930 = v927 ^ v929
-		v931 = uint32(v926)
-		v932 = v920 ^ v922
-		v933 = v924 >> uint32(0x20)
-		v934 = uint32(v933)
-		v935 = v932 ^ v934
-		v936 = uint32(v924)
-		v937 = v888 + uint32(0x78dde6e4)
-		v938 = v890 + uint32(0xed9eba14)
-		v939 = uint64(v930)
-		v940 = v939 * uint64(0xd2511f53)
-		v941 = uint64(v935)
-		v942 = v941 * uint64(0xcd9e8d57)
-		v943 = v931 ^ v937
-		v944 = v942 >> uint32(0x20)
-		v945 = uint32(v944)
-		v946 = v943 ^ v945
-		v947 = uint32(v942)
-		v948 = v936 ^ v938
-		v949 = v940 >> uint32(0x20)
-		v950 = uint32(v949)
-		v951 = v948 ^ v950
-		v952 = uint32(v940)
-		v953 = v888 + uint32(0x1715609d)
-		v954 = v890 + uint32(0xa9066899)
-		v955 = uint64(v946)
-		v956 = v955 * uint64(0xd2511f53)
-		v957 = uint64(v951)
-		v958 = v957 * uint64(0xcd9e8d57)
-		v959 = v947 ^ v953
-		v960 = v958 >> uint32(0x20)
-		v961 = uint32(v960)
-		v962 = v959 ^ v961
-		v963 = uint32(v958)
-		v964 = v952 ^ v954
-		v965 = v956 >> uint32(0x20)
-		v966 = uint32(v965)
-		v967 = v964 ^ v966
-		v968 = uint32(v956)
-		v969 = v888 + uint32(0xb54cda56)
-		v970 = v890 + uint32(0x646e171e)
-		v971 = uint64(v962)
-		v972 = v971 * uint64(0xd2511f53)
-		v973 = uint64(v967)
-		v974 = v973 * uint64(0xcd9e8d57)
-		v975 = v963 ^ v969
-		v976 = v974 >> uint32(0x20)
-		v977 = uint32(v976)
-		v978 = v975 ^ v977
-		v979 = uint32(v974)
-		v980 = v968 ^ v970
-		v981 = v972 >> uint32(0x20)
-		v982 = uint32(v981)
-		v983 = v980 ^ v982
-		v984 = uint32(v972)
-		v985 = v888 + uint32(0x5384540f)
-		v986 = v890 + uint32(0x1fd5c5a3)
-		v987 = uint64(v978)
-		v988 = v987 * uint64(0xd2511f53)
-		v989 = uint64(v983)
-		v990 = v989 * uint64(0xcd9e8d57)
-		v991 = v979 ^ v985
-		v992 = v990 >> uint32(0x20)
-		v993 = uint32(v992)
-		v994 = v991 ^ v993
-		v995 = uint32(v990)
-		v996 = v984 ^ v986
-		v997 = v988 >> uint32(0x20)
-		v998 = uint32(v997)
-		v999 = v996 ^ v998
-		v1000 = uint32(v988)
-		v1001 = v888 + uint32(0xf1bbcdc8)
-		v1002 = v890 + uint32(0xdb3d7428)
-		v1003 = uint64(v994)
-		v1004 = v1003 * uint64(0xd2511f53)
-		v1005 = uint64(v999)
-		v1006 = v1005 * uint64(0xcd9e8d57)
-		v1007 = v995 ^ v1001
-		v1008 = v1006 >> uint32(0x20)
-		v1009 = uint32(v1008)
-		v1010 = v1007 ^ v1009
-		v1011 = uint32(v1006)
-		v1012 = v1000 ^ v1002
-		v1013 = v1004 >> uint32(0x20)
-		v1014 = uint32(v1013)
-		v1015 = v1012 ^ v1014
-		v1016 = uint32(v1004)
-		v1017 = v888 + uint32(0x8ff34781)
-		v1018 = v890 + uint32(0x96a522ad)
-		v1019 = uint64(v1010)
-		v1020 = v1019 * uint64(0xd2511f53)
-		v1021 = uint64(v1015)
-		v1022 = v1021 * uint64(0xcd9e8d57)
-		v1023 = v1011 ^ v1017
-		v1024 = v1022 >> uint32(0x20)
-		v1025 = uint32(v1024)
-		v1026 = v1023 ^ v1025
-		v1027 = uint32(v1022)
-		v1028 = v1016 ^ v1018
-		v1029 = v1020 >> uint32(0x20)
-		v1030 = uint32(v1029)
-		v1031 = v1028 ^ v1030
-		v1032 = uint32(v1020)
-		v1033 = v3 << uint32(0x1)
-		v1034 = int64(0) < int64(v1033)
-		if !v1034 {
+		v903 = v895 ^ v902
+		v904 = uint32(v900)
+		v905 = v898 >> uint32(0x20)
+		v906 = uint32(v905)
+		v907 = v896 ^ v906
+		v908 = uint32(v898)
+		v909 = v892 + uint32(0x3c6ef372)
+		v910 = v894 + uint32(0x76cf5d0a)
+		v911 = uint64(v903)
+		v912 = v911 * uint64(0xd2511f53)
+		v913 = uint64(v907)
+		v914 = v913 * uint64(0xcd9e8d57)
+		v915 = v904 ^ v909
+		v916 = v914 >> uint32(0x20)
+		v917 = uint32(v916)
+		v918 = v915 ^ v917
+		v919 = uint32(v914)
+		v920 = v908 ^ v910
+		v921 = v912 >> uint32(0x20)
+		v922 = uint32(v921)
+		v923 = v920 ^ v922
+		v924 = uint32(v912)
+		v925 = v892 + uint32(0xdaa66d2b)
+		v926 = v894 + uint32(0x32370b8f)
+		v927 = uint64(v918)
+		v928 = v927 * uint64(0xd2511f53)
+		v929 = uint64(v923)
+		v930 = v929 * uint64(0xcd9e8d57)
+		v931 = v919 ^ v925
+		v932 = v930 >> uint32(0x20)
+		v933 = uint32(v932)
+		v934 = v931 ^ v933
+		v935 = uint32(v930)
+		v936 = v924 ^ v926
+		v937 = v928 >> uint32(0x20)
+		v938 = uint32(v937)
+		v939 = v936 ^ v938
+		v940 = uint32(v928)
+		v941 = v892 + uint32(0x78dde6e4)
+		v942 = v894 + uint32(0xed9eba14)
+		v943 = uint64(v934)
+		v944 = v943 * uint64(0xd2511f53)
+		v945 = uint64(v939)
+		v946 = v945 * uint64(0xcd9e8d57)
+		v947 = v935 ^ v941
+		v948 = v946 >> uint32(0x20)
+		v949 = uint32(v948)
+		v950 = v947 ^ v949
+		v951 = uint32(v946)
+		v952 = v940 ^ v942
+		v953 = v944 >> uint32(0x20)
+		v954 = uint32(v953)
+		v955 = v952 ^ v954
+		v956 = uint32(v944)
+		v957 = v892 + uint32(0x1715609d)
+		v958 = v894 + uint32(0xa9066899)
+		v959 = uint64(v950)
+		v960 = v959 * uint64(0xd2511f53)
+		v961 = uint64(v955)
+		v962 = v961 * uint64(0xcd9e8d57)
+		v963 = v951 ^ v957
+		v964 = v962 >> uint32(0x20)
+		v965 = uint32(v964)
+		v966 = v963 ^ v965
+		v967 = uint32(v962)
+		v968 = v956 ^ v958
+		v969 = v960 >> uint32(0x20)
+		v970 = uint32(v969)
+		v971 = v968 ^ v970
+		v972 = uint32(v960)
+		v973 = v892 + uint32(0xb54cda56)
+		v974 = v894 + uint32(0x646e171e)
+		v975 = uint64(v966)
+		v976 = v975 * uint64(0xd2511f53)
+		v977 = uint64(v971)
+		v978 = v977 * uint64(0xcd9e8d57)
+		v979 = v967 ^ v973
+		v980 = v978 >> uint32(0x20)
+		v981 = uint32(v980)
+		v982 = v979 ^ v981
+		v983 = uint32(v978)
+		v984 = v972 ^ v974
+		v985 = v976 >> uint32(0x20)
+		v986 = uint32(v985)
+		v987 = v984 ^ v986
+		v988 = uint32(v976)
+		v989 = v892 + uint32(0x5384540f)
+		v990 = v894 + uint32(0x1fd5c5a3)
+		v991 = uint64(v982)
+		v992 = v991 * uint64(0xd2511f53)
+		v993 = uint64(v987)
+		v994 = v993 * uint64(0xcd9e8d57)
+		v995 = v983 ^ v989
+		v996 = v994 >> uint32(0x20)
+		v997 = uint32(v996)
+		v998 = v995 ^ v997
+		v999 = uint32(v994)
+		v1000 = v988 ^ v990
+		v1001 = v992 >> uint32(0x20)
+		v1002 = uint32(v1001)
+		v1003 = v1000 ^ v1002
+		v1004 = uint32(v992)
+		v1005 = v892 + uint32(0xf1bbcdc8)
+		v1006 = v894 + uint32(0xdb3d7428)
+		v1007 = uint64(v998)
+		v1008 = v1007 * uint64(0xd2511f53)
+		v1009 = uint64(v1003)
+		v1010 = v1009 * uint64(0xcd9e8d57)
+		v1011 = v999 ^ v1005
+		v1012 = v1010 >> uint32(0x20)
+		v1013 = uint32(v1012)
+		v1014 = v1011 ^ v1013
+		v1015 = uint32(v1010)
+		v1016 = v1004 ^ v1006
+		v1017 = v1008 >> uint32(0x20)
+		v1018 = uint32(v1017)
+		v1019 = v1016 ^ v1018
+		v1020 = uint32(v1008)
+		v1021 = v892 + uint32(0x8ff34781)
+		v1022 = v894 + uint32(0x96a522ad)
+		v1023 = uint64(v1014)
+		v1024 = v1023 * uint64(0xd2511f53)
+		v1025 = uint64(v1019)
+		v1026 = v1025 * uint64(0xcd9e8d57)
+		v1027 = v1015 ^ v1021
+		v1028 = v1026 >> uint32(0x20)
+		v1029 = uint32(v1028)
+		v1030 = v1027 ^ v1029
+		v1031 = uint32(v1026)
+		v1032 = v1020 ^ v1022
+		v1033 = v1024 >> uint32(0x20)
+		v1034 = uint32(v1033)
+		v1035 = v1032 ^ v1034
+		v1036 = uint32(v1024)
+		v1037 = v3 << uint32(0x1)
+		v1038 = int64(0) < int64(v1037)
+		if !v1038 {
+			goto b315
+		}
+		v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048 = uint64(0x0), v1030, v1031, v1035, v1036, uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+	b303:
+		v1049 = v1037 + uint64(0xfffffffffffffffd)
+		v1050 = int64(v1039) < int64(v1049)
+		if !v1050 {
 			goto b307
 		}
-		v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044 = uint64(0x0), v1026, v1027, v1031, v1032, uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
-	b295:
-		v1045 = v1033 + uint64(0xfffffffffffffffd)
-		v1046 = int64(v1035) < int64(v1045)
-		if !v1046 {
-			goto b299
-		}
-		v1047 = uint64(v1036)
-		if v1035 >= uint64(0x4) {
+		v1051 = uint64(v1040)
+		if v1039 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1049 = v1035 + uint64(0x1)
-		v1050 = uint64(v1037)
-		if v1049 >= uint64(0x4) {
+		v1053 = v1039 + uint64(0x1)
+		v1054 = uint64(v1041)
+		if v1053 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1052 = v1035 + uint64(0x2)
-		v1053 = uint64(v1038)
-		if v1052 >= uint64(0x4) {
+		v1056 = v1039 + uint64(0x2)
+		v1057 = uint64(v1042)
+		if v1056 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1055 = v1035 + uint64(0x3)
-		v1056 = v1044 + uint64(0x1)
-		v1057 = uint32(v1056)
-		v1058 = v1056 >> uint32(0x20)
-		v1059 = uint32(v1058)
-		v1060 = uint64(v1057)
-		v1061 = v1060 * uint64(0xd2511f53)
-		v1062 = v1059 ^ v888
-		v1063 = v1061 >> uint32(0x20)
-		v1064 = uint32(v1063)
-		v1065 = v890 ^ v1064
-		v1066 = uint32(v1061)
-		v1067 = uint64(v1062)
-		v1068 = v1067 * uint64(0xd2511f53)
-		v1069 = uint64(v1065)
-		v1070 = v1069 * uint64(0xcd9e8d57)
-		v1071 = v1070 >> uint32(0x20)
-		v1072 = uint32(v1071)
-		v1073 = v891 ^ v1072
-		v1074 = uint32(v1070)
-		v1075 = v1066 ^ v892
-		v1076 = v1068 >> uint32(0x20)
-		v1077 = uint32(v1076)
-		v1078 = v1075 ^ v1077
-		v1079 = uint32(v1068)
-		v1080 = uint64(v1073)
-		v1081 = v1080 * uint64(0xd2511f53)
-		v1082 = uint64(v1078)
-		v1083 = v1082 * uint64(0xcd9e8d57)
-		v1084 = v1074 ^ v905
-		v1085 = v1083 >> uint32(0x20)
-		v1086 = uint32(v1085)
-		v1087 = v1084 ^ v1086
-		v1088 = uint32(v1083)
-		v1089 = v1079 ^ v906
-		v1090 = v1081 >> uint32(0x20)
-		v1091 = uint32(v1090)
-		v1092 = v1089 ^ v1091
-		v1093 = uint32(v1081)
-		v1094 = uint64(v1087)
-		v1095 = v1094 * uint64(0xd2511f53)
-		v1096 = uint64(v1092)
-		v1097 = v1096 * uint64(0xcd9e8d57)
-		v1098 = v1088 ^ v921
-		v1099 = v1097 >> uint32(0x20)
-		v1100 = uint32(v1099)
-		v1101 = v1098 ^ v1100
-		v1102 = uint32(v1097)
-		v1103 = v1093 ^ v922
-		v1104 = v1095 >> uint32(0x20)
-		v1105 = uint32(v1104)
-		v1106 = v1103 ^ v1105
-		v1107 = uint32(v1095)
-		v1108 = uint64(v1101)
-		v1109 = v1108 * uint64(0xd2511f53)
-		v1110 = uint64(v1106)
-		v1111 = v1110 * uint64(0xcd9e8d57)
-		v1112 = v1102 ^ v937
-		v1113 = v1111 >> uint32(0x20)
-		v1114 = uint32(v1113)
-		v1115 = v1112 ^ v1114
-		v1116 = uint32(v1111)
-		v1117 = v1107 ^ v938
-		v1118 = v1109 >> uint32(0x20)
-		v1119 = uint32(v1118)
-		v1120 = v1117 ^ v1119
-		v1121 = uint32(v1109)
-		v1122 = uint64(v1115)
-		v1123 = v1122 * uint64(0xd2511f53)
-		v1124 = uint64(v1120)
-		v1125 = v1124 * uint64(0xcd9e8d57)
-		v1126 = v1116 ^ v953
-		v1127 = v1125 >> uint32(0x20)
-		v1128 = uint32(v1127)
-		v1129 = v1126 ^ v1128
-		v1130 = uint32(v1125)
-		v1131 = v1121 ^ v954
-		v1132 = v1123 >> uint32(0x20)
-		v1133 = uint32(v1132)
-		v1134 = v1131 ^ v1133
-		v1135 = uint32(v1123)
-		v1136 = uint64(v1129)
-		v1137 = v1136 * uint64(0xd2511f53)
-		v1138 = uint64(v1134)
-		v1139 = v1138 * uint64(0xcd9e8d57)
-		v1140 = v1130 ^ v969
-		v1141 = v1139 >> uint32(0x20)
-		v1142 = uint32(v1141)
-		v1143 = v1140 ^ v1142
-		v1144 = uint32(v1139)
-		v1145 = v1135 ^ v970
-		v1146 = v1137 >> uint32(0x20)
-		v1147 = uint32(v1146)
-		v1148 = v1145 ^ v1147
-		v1149 = uint32(v1137)
-		v1150 = uint64(v1143)
-		v1151 = v1150 * uint64(0xd2511f53)
-		v1152 = uint64(v1148)
-		v1153 = v1152 * uint64(0xcd9e8d57)
-		v1154 = v1144 ^ v985
-		v1155 = v1153 >> uint32(0x20)
-		v1156 = uint32(v1155)
-		v1157 = v1154 ^ v1156
-		v1158 = uint32(v1153)
-		v1159 = v1149 ^ v986
-		v1160 = v1151 >> uint32(0x20)
-		v1161 = uint32(v1160)
-		v1162 = v1159 ^ v1161
-		v1163 = uint32(v1151)
-		v1164 = uint64(v1157)
-		v1165 = v1164 * uint64(0xd2511f53)
-		v1166 = uint64(v1162)
-		v1167 = v1166 * uint64(0xcd9e8d57)
-		v1168 = v1158 ^ v1001
-		v1169 = v1167 >> uint32(0x20)
-		v1170 = uint32(v1169)
-		v1171 = v1168 ^ v1170
-		v1172 = uint32(v1167)
-		v1173 = v1163 ^ v1002
-		v1174 = v1165 >> uint32(0x20)
-		v1175 = uint32(v1174)
-		v1176 = v1173 ^ v1175
-		v1177 = uint32(v1165)
-		v1178 = uint64(v1171)
-		v1179 = v1178 * uint64(0xd2511f53)
-		v1180 = uint64(v1176)
-		v1181 = v1180 * uint64(0xcd9e8d57)
-		v1182 = v1172 ^ v1017
-		v1183 = v1181 >> uint32(0x20)
-		v1184 = uint32(v1183)
-		v1185 = v1182 ^ v1184
-		v1186 = uint32(v1181)
-		v1187 = v1177 ^ v1018
-		v1188 = v1179 >> uint32(0x20)
-		v1189 = uint32(v1188)
-		v1190 = v1187 ^ v1189
-		v1191 = uint32(v1179)
-		v1192 = uint64(v1039)
-		if v1055 >= uint64(0x4) {
+		v1059 = v1039 + uint64(0x3)
+		v1060 = v1048 + uint64(0x1)
+		v1061 = uint32(v1060)
+		v1062 = v1060 >> uint32(0x20)
+		v1063 = uint32(v1062)
+		v1064 = uint64(v1061)
+		v1065 = v1064 * uint64(0xd2511f53)
+		v1066 = v1063 ^ v892
+		v1067 = v1065 >> uint32(0x20)
+		v1068 = uint32(v1067)
+		v1069 = v894 ^ v1068
+		v1070 = uint32(v1065)
+		v1071 = uint64(v1066)
+		v1072 = v1071 * uint64(0xd2511f53)
+		v1073 = uint64(v1069)
+		v1074 = v1073 * uint64(0xcd9e8d57)
+		v1075 = v1074 >> uint32(0x20)
+		v1076 = uint32(v1075)
+		v1077 = v895 ^ v1076
+		v1078 = uint32(v1074)
+		v1079 = v1070 ^ v896
+		v1080 = v1072 >> uint32(0x20)
+		v1081 = uint32(v1080)
+		v1082 = v1079 ^ v1081
+		v1083 = uint32(v1072)
+		v1084 = uint64(v1077)
+		v1085 = v1084 * uint64(0xd2511f53)
+		v1086 = uint64(v1082)
+		v1087 = v1086 * uint64(0xcd9e8d57)
+		v1088 = v1078 ^ v909
+		v1089 = v1087 >> uint32(0x20)
+		v1090 = uint32(v1089)
+		v1091 = v1088 ^ v1090
+		v1092 = uint32(v1087)
+		v1093 = v1083 ^ v910
+		v1094 = v1085 >> uint32(0x20)
+		v1095 = uint32(v1094)
+		v1096 = v1093 ^ v1095
+		v1097 = uint32(v1085)
+		v1098 = uint64(v1091)
+		v1099 = v1098 * uint64(0xd2511f53)
+		v1100 = uint64(v1096)
+		v1101 = v1100 * uint64(0xcd9e8d57)
+		v1102 = v1092 ^ v925
+		v1103 = v1101 >> uint32(0x20)
+		v1104 = uint32(v1103)
+		v1105 = v1102 ^ v1104
+		v1106 = uint32(v1101)
+		v1107 = v1097 ^ v926
+		v1108 = v1099 >> uint32(0x20)
+		v1109 = uint32(v1108)
+		v1110 = v1107 ^ v1109
+		v1111 = uint32(v1099)
+		v1112 = uint64(v1105)
+		v1113 = v1112 * uint64(0xd2511f53)
+		v1114 = uint64(v1110)
+		v1115 = v1114 * uint64(0xcd9e8d57)
+		v1116 = v1106 ^ v941
+		v1117 = v1115 >> uint32(0x20)
+		v1118 = uint32(v1117)
+		v1119 = v1116 ^ v1118
+		v1120 = uint32(v1115)
+		v1121 = v1111 ^ v942
+		v1122 = v1113 >> uint32(0x20)
+		v1123 = uint32(v1122)
+		v1124 = v1121 ^ v1123
+		v1125 = uint32(v1113)
+		v1126 = uint64(v1119)
+		v1127 = v1126 * uint64(0xd2511f53)
+		v1128 = uint64(v1124)
+		v1129 = v1128 * uint64(0xcd9e8d57)
+		v1130 = v1120 ^ v957
+		v1131 = v1129 >> uint32(0x20)
+		v1132 = uint32(v1131)
+		v1133 = v1130 ^ v1132
+		v1134 = uint32(v1129)
+		v1135 = v1125 ^ v958
+		v1136 = v1127 >> uint32(0x20)
+		v1137 = uint32(v1136)
+		v1138 = v1135 ^ v1137
+		v1139 = uint32(v1127)
+		v1140 = uint64(v1133)
+		v1141 = v1140 * uint64(0xd2511f53)
+		v1142 = uint64(v1138)
+		v1143 = v1142 * uint64(0xcd9e8d57)
+		v1144 = v1134 ^ v973
+		v1145 = v1143 >> uint32(0x20)
+		v1146 = uint32(v1145)
+		v1147 = v1144 ^ v1146
+		v1148 = uint32(v1143)
+		v1149 = v1139 ^ v974
+		v1150 = v1141 >> uint32(0x20)
+		v1151 = uint32(v1150)
+		v1152 = v1149 ^ v1151
+		v1153 = uint32(v1141)
+		v1154 = uint64(v1147)
+		v1155 = v1154 * uint64(0xd2511f53)
+		v1156 = uint64(v1152)
+		v1157 = v1156 * uint64(0xcd9e8d57)
+		v1158 = v1148 ^ v989
+		v1159 = v1157 >> uint32(0x20)
+		v1160 = uint32(v1159)
+		v1161 = v1158 ^ v1160
+		v1162 = uint32(v1157)
+		v1163 = v1153 ^ v990
+		v1164 = v1155 >> uint32(0x20)
+		v1165 = uint32(v1164)
+		v1166 = v1163 ^ v1165
+		v1167 = uint32(v1155)
+		v1168 = uint64(v1161)
+		v1169 = v1168 * uint64(0xd2511f53)
+		v1170 = uint64(v1166)
+		v1171 = v1170 * uint64(0xcd9e8d57)
+		v1172 = v1162 ^ v1005
+		v1173 = v1171 >> uint32(0x20)
+		v1174 = uint32(v1173)
+		v1175 = v1172 ^ v1174
+		v1176 = uint32(v1171)
+		v1177 = v1167 ^ v1006
+		v1178 = v1169 >> uint32(0x20)
+		v1179 = uint32(v1178)
+		v1180 = v1177 ^ v1179
+		v1181 = uint32(v1169)
+		v1182 = uint64(v1175)
+		v1183 = v1182 * uint64(0xd2511f53)
+		v1184 = uint64(v1180)
+		v1185 = v1184 * uint64(0xcd9e8d57)
+		v1186 = v1176 ^ v1021
+		v1187 = v1185 >> uint32(0x20)
+		v1188 = uint32(v1187)
+		v1189 = v1186 ^ v1188
+		v1190 = uint32(v1185)
+		v1191 = v1181 ^ v1022
+		v1192 = v1183 >> uint32(0x20)
+		v1193 = uint32(v1192)
+		v1194 = v1191 ^ v1193
+		v1195 = uint32(v1183)
+		v1196 = uint64(v1043)
+		if v1059 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1194 = v1035 + uint64(0x4)
-		v1195 = int64(v1194) < int64(v1033)
-		if !v1195 {
-			goto b298
+		v1198 = v1039 + uint64(0x4)
+		v1199 = int64(v1198) < int64(v1037)
+		if !v1199 {
+			goto b306
 		}
 		if budget -= 162; budget < 0 {
 			if !c.Wants(item) {
@@ -2408,201 +2436,201 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044 = v1194, v1185, v1186, v1190, v1191, v1047, v1050, v1053, v1192, v1056
-		goto b295
-	b298:
-		v1373, v1374, v1375, v1376 = v1047, v1050, v1053, v1192
-		goto b306
-	b299:
-		v1197, v1198, v1199, v1200, v1201, v1202, v1203, v1204, v1205, v1206, v1207 = v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1035, uint32(0x0), v1044
-	b300:
-		v1208 = v1206 == uint32(0x1)
-		if v1209 = v1197; v1208 {
-			v1209 = v1198
-		}
-		v1210 = v1206 == uint32(0x2)
-		if v1211 = v1209; v1210 {
-			v1211 = v1199
-		}
-		v1212 = v1206 == uint32(0x3)
-		if v1213 = v1211; v1212 {
-			v1213 = v1200
-		}
-		v1214 = v1206 + uint32(0x1)
-		v1215 = v1214 & uint32(0x3)
-		v1216 = v1215 == uint32(0x0)
-		if !v1216 {
-			goto b302
-		}
-		v1217 = v1207 + uint64(0x1)
-		v1218 = uint32(v1217)
-		v1219 = v1217 >> uint32(0x20)
-		v1220 = uint32(v1219)
-		v1221 = uint64(v1218)
-		v1222 = v1221 * uint64(0xd2511f53)
-		v1223 = v1220 ^ v888
-		v1224 = v1222 >> uint32(0x20)
-		v1225 = uint32(v1224)
-		v1226 = v890 ^ v1225
-		v1227 = uint32(v1222)
-		v1228 = uint64(v1223)
-		v1229 = v1228 * uint64(0xd2511f53)
-		v1230 = uint64(v1226)
-		v1231 = v1230 * uint64(0xcd9e8d57)
-		v1232 = v1231 >> uint32(0x20)
-		v1233 = uint32(v1232)
-		v1234 = v891 ^ v1233
-		v1235 = uint32(v1231)
-		v1236 = v1227 ^ v892
-		v1237 = v1229 >> uint32(0x20)
-		v1238 = uint32(v1237)
-		v1239 = v1236 ^ v1238
-		v1240 = uint32(v1229)
-		v1241 = uint64(v1234)
-		v1242 = v1241 * uint64(0xd2511f53)
-		v1243 = uint64(v1239)
-		v1244 = v1243 * uint64(0xcd9e8d57)
-		v1245 = v1235 ^ v905
-		v1246 = v1244 >> uint32(0x20)
-		v1247 = uint32(v1246)
-		v1248 = v1245 ^ v1247
-		v1249 = uint32(v1244)
-		v1250 = v1240 ^ v906
-		v1251 = v1242 >> uint32(0x20)
-		v1252 = uint32(v1251)
-		v1253 = v1250 ^ v1252
-		v1254 = uint32(v1242)
-		v1255 = uint64(v1248)
-		v1256 = v1255 * uint64(0xd2511f53)
-		v1257 = uint64(v1253)
-		v1258 = v1257 * uint64(0xcd9e8d57)
-		v1259 = v1249 ^ v921
-		v1260 = v1258 >> uint32(0x20)
-		v1261 = uint32(v1260)
-		v1262 = v1259 ^ v1261
-		v1263 = uint32(v1258)
-		v1264 = v1254 ^ v922
-		v1265 = v1256 >> uint32(0x20)
-		v1266 = uint32(v1265)
-		v1267 = v1264 ^ v1266
-		v1268 = uint32(v1256)
-		v1269 = uint64(v1262)
-		v1270 = v1269 * uint64(0xd2511f53)
-		v1271 = uint64(v1267)
-		v1272 = v1271 * uint64(0xcd9e8d57)
-		v1273 = v1263 ^ v937
-		v1274 = v1272 >> uint32(0x20)
-		v1275 = uint32(v1274)
-		v1276 = v1273 ^ v1275
-		v1277 = uint32(v1272)
-		v1278 = v1268 ^ v938
-		v1279 = v1270 >> uint32(0x20)
-		v1280 = uint32(v1279)
-		v1281 = v1278 ^ v1280
-		v1282 = uint32(v1270)
-		v1283 = uint64(v1276)
-		v1284 = v1283 * uint64(0xd2511f53)
-		v1285 = uint64(v1281)
-		v1286 = v1285 * uint64(0xcd9e8d57)
-		v1287 = v1277 ^ v953
-		v1288 = v1286 >> uint32(0x20)
-		v1289 = uint32(v1288)
-		v1290 = v1287 ^ v1289
-		v1291 = uint32(v1286)
-		v1292 = v1282 ^ v954
-		v1293 = v1284 >> uint32(0x20)
-		v1294 = uint32(v1293)
-		v1295 = v1292 ^ v1294
-		v1296 = uint32(v1284)
-		v1297 = uint64(v1290)
-		v1298 = v1297 * uint64(0xd2511f53)
-		v1299 = uint64(v1295)
-		v1300 = v1299 * uint64(0xcd9e8d57)
-		v1301 = v1291 ^ v969
-		v1302 = v1300 >> uint32(0x20)
-		v1303 = uint32(v1302)
-		v1304 = v1301 ^ v1303
-		v1305 = uint32(v1300)
-		v1306 = v1296 ^ v970
-		v1307 = v1298 >> uint32(0x20)
-		v1308 = uint32(v1307)
-		v1309 = v1306 ^ v1308
-		v1310 = uint32(v1298)
-		v1311 = uint64(v1304)
-		v1312 = v1311 * uint64(0xd2511f53)
-		v1313 = uint64(v1309)
-		v1314 = v1313 * uint64(0xcd9e8d57)
-		v1315 = v1305 ^ v985
-		v1316 = v1314 >> uint32(0x20)
-		v1317 = uint32(v1316)
-		v1318 = v1315 ^ v1317
-		v1319 = uint32(v1314)
-		v1320 = v1310 ^ v986
-		v1321 = v1312 >> uint32(0x20)
-		v1322 = uint32(v1321)
-		v1323 = v1320 ^ v1322
-		v1324 = uint32(v1312)
-		v1325 = uint64(v1318)
-		v1326 = v1325 * uint64(0xd2511f53)
-		v1327 = uint64(v1323)
-		v1328 = v1327 * uint64(0xcd9e8d57)
-		v1329 = v1319 ^ v1001
-		v1330 = v1328 >> uint32(0x20)
-		v1331 = uint32(v1330)
-		v1332 = v1329 ^ v1331
-		v1333 = uint32(v1328)
-		v1334 = v1324 ^ v1002
-		v1335 = v1326 >> uint32(0x20)
-		v1336 = uint32(v1335)
-		v1337 = v1334 ^ v1336
-		v1338 = uint32(v1326)
-		v1339 = uint64(v1332)
-		v1340 = v1339 * uint64(0xd2511f53)
-		v1341 = uint64(v1337)
-		v1342 = v1341 * uint64(0xcd9e8d57)
-		v1343 = v1333 ^ v1017
-		v1344 = v1342 >> uint32(0x20)
-		v1345 = uint32(v1344)
-		v1346 = v1343 ^ v1345
-		v1347 = uint32(v1342)
-		v1348 = v1338 ^ v1018
-		v1349 = v1340 >> uint32(0x20)
-		v1350 = uint32(v1349)
-		v1351 = v1348 ^ v1350
-		v1352 = uint32(v1340)
-		v1353, v1354, v1355, v1356, v1357 = v1346, v1347, v1351, v1352, v1217
+		v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048 = v1198, v1189, v1190, v1194, v1195, v1051, v1054, v1057, v1196, v1060
 		goto b303
-	b302:
-		v1353, v1354, v1355, v1356, v1357 = v1197, v1198, v1199, v1200, v1207
-	b303:
-		v1358 = uint64(v1213)
-		if v1205 >= uint64(0x4) {
+	b306:
+		v1377, v1378, v1379, v1380 = v1051, v1054, v1057, v1196
+		goto b314
+	b307:
+		v1201, v1202, v1203, v1204, v1205, v1206, v1207, v1208, v1209, v1210, v1211 = v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1039, uint32(0x0), v1048
+	b308:
+		v1212 = v1210 == uint32(0x1)
+		if v1213 = v1201; v1212 {
+			v1213 = v1202
+		}
+		v1214 = v1210 == uint32(0x2)
+		if v1215 = v1213; v1214 {
+			v1215 = v1203
+		}
+		v1216 = v1210 == uint32(0x3)
+		if v1217 = v1215; v1216 {
+			v1217 = v1204
+		}
+		v1218 = v1210 + uint32(0x1)
+		v1219 = v1218 & uint32(0x3)
+		v1220 = v1219 == uint32(0x0)
+		if !v1220 {
+			goto b310
+		}
+		v1221 = v1211 + uint64(0x1)
+		v1222 = uint32(v1221)
+		v1223 = v1221 >> uint32(0x20)
+		v1224 = uint32(v1223)
+		v1225 = uint64(v1222)
+		v1226 = v1225 * uint64(0xd2511f53)
+		v1227 = v1224 ^ v892
+		v1228 = v1226 >> uint32(0x20)
+		v1229 = uint32(v1228)
+		v1230 = v894 ^ v1229
+		v1231 = uint32(v1226)
+		v1232 = uint64(v1227)
+		v1233 = v1232 * uint64(0xd2511f53)
+		v1234 = uint64(v1230)
+		v1235 = v1234 * uint64(0xcd9e8d57)
+		v1236 = v1235 >> uint32(0x20)
+		v1237 = uint32(v1236)
+		v1238 = v895 ^ v1237
+		v1239 = uint32(v1235)
+		v1240 = v1231 ^ v896
+		v1241 = v1233 >> uint32(0x20)
+		v1242 = uint32(v1241)
+		v1243 = v1240 ^ v1242
+		v1244 = uint32(v1233)
+		v1245 = uint64(v1238)
+		v1246 = v1245 * uint64(0xd2511f53)
+		v1247 = uint64(v1243)
+		v1248 = v1247 * uint64(0xcd9e8d57)
+		v1249 = v1239 ^ v909
+		v1250 = v1248 >> uint32(0x20)
+		v1251 = uint32(v1250)
+		v1252 = v1249 ^ v1251
+		v1253 = uint32(v1248)
+		v1254 = v1244 ^ v910
+		v1255 = v1246 >> uint32(0x20)
+		v1256 = uint32(v1255)
+		v1257 = v1254 ^ v1256
+		v1258 = uint32(v1246)
+		v1259 = uint64(v1252)
+		v1260 = v1259 * uint64(0xd2511f53)
+		v1261 = uint64(v1257)
+		v1262 = v1261 * uint64(0xcd9e8d57)
+		v1263 = v1253 ^ v925
+		v1264 = v1262 >> uint32(0x20)
+		v1265 = uint32(v1264)
+		v1266 = v1263 ^ v1265
+		v1267 = uint32(v1262)
+		v1268 = v1258 ^ v926
+		v1269 = v1260 >> uint32(0x20)
+		v1270 = uint32(v1269)
+		v1271 = v1268 ^ v1270
+		v1272 = uint32(v1260)
+		v1273 = uint64(v1266)
+		v1274 = v1273 * uint64(0xd2511f53)
+		v1275 = uint64(v1271)
+		v1276 = v1275 * uint64(0xcd9e8d57)
+		v1277 = v1267 ^ v941
+		v1278 = v1276 >> uint32(0x20)
+		v1279 = uint32(v1278)
+		v1280 = v1277 ^ v1279
+		v1281 = uint32(v1276)
+		v1282 = v1272 ^ v942
+		v1283 = v1274 >> uint32(0x20)
+		v1284 = uint32(v1283)
+		v1285 = v1282 ^ v1284
+		v1286 = uint32(v1274)
+		v1287 = uint64(v1280)
+		v1288 = v1287 * uint64(0xd2511f53)
+		v1289 = uint64(v1285)
+		v1290 = v1289 * uint64(0xcd9e8d57)
+		v1291 = v1281 ^ v957
+		v1292 = v1290 >> uint32(0x20)
+		v1293 = uint32(v1292)
+		v1294 = v1291 ^ v1293
+		v1295 = uint32(v1290)
+		v1296 = v1286 ^ v958
+		v1297 = v1288 >> uint32(0x20)
+		v1298 = uint32(v1297)
+		v1299 = v1296 ^ v1298
+		v1300 = uint32(v1288)
+		v1301 = uint64(v1294)
+		v1302 = v1301 * uint64(0xd2511f53)
+		v1303 = uint64(v1299)
+		v1304 = v1303 * uint64(0xcd9e8d57)
+		v1305 = v1295 ^ v973
+		v1306 = v1304 >> uint32(0x20)
+		v1307 = uint32(v1306)
+		v1308 = v1305 ^ v1307
+		v1309 = uint32(v1304)
+		v1310 = v1300 ^ v974
+		v1311 = v1302 >> uint32(0x20)
+		v1312 = uint32(v1311)
+		v1313 = v1310 ^ v1312
+		v1314 = uint32(v1302)
+		v1315 = uint64(v1308)
+		v1316 = v1315 * uint64(0xd2511f53)
+		v1317 = uint64(v1313)
+		v1318 = v1317 * uint64(0xcd9e8d57)
+		v1319 = v1309 ^ v989
+		v1320 = v1318 >> uint32(0x20)
+		v1321 = uint32(v1320)
+		v1322 = v1319 ^ v1321
+		v1323 = uint32(v1318)
+		v1324 = v1314 ^ v990
+		v1325 = v1316 >> uint32(0x20)
+		v1326 = uint32(v1325)
+		v1327 = v1324 ^ v1326
+		v1328 = uint32(v1316)
+		v1329 = uint64(v1322)
+		v1330 = v1329 * uint64(0xd2511f53)
+		v1331 = uint64(v1327)
+		v1332 = v1331 * uint64(0xcd9e8d57)
+		v1333 = v1323 ^ v1005
+		v1334 = v1332 >> uint32(0x20)
+		v1335 = uint32(v1334)
+		v1336 = v1333 ^ v1335
+		v1337 = uint32(v1332)
+		v1338 = v1328 ^ v1006
+		v1339 = v1330 >> uint32(0x20)
+		v1340 = uint32(v1339)
+		v1341 = v1338 ^ v1340
+		v1342 = uint32(v1330)
+		v1343 = uint64(v1336)
+		v1344 = v1343 * uint64(0xd2511f53)
+		v1345 = uint64(v1341)
+		v1346 = v1345 * uint64(0xcd9e8d57)
+		v1347 = v1337 ^ v1021
+		v1348 = v1346 >> uint32(0x20)
+		v1349 = uint32(v1348)
+		v1350 = v1347 ^ v1349
+		v1351 = uint32(v1346)
+		v1352 = v1342 ^ v1022
+		v1353 = v1344 >> uint32(0x20)
+		v1354 = uint32(v1353)
+		v1355 = v1352 ^ v1354
+		v1356 = uint32(v1344)
+		v1357, v1358, v1359, v1360, v1361 = v1350, v1351, v1355, v1356, v1221
+		goto b311
+	b310:
+		v1357, v1358, v1359, v1360, v1361 = v1201, v1202, v1203, v1204, v1211
+	b311:
+		v1362 = uint64(v1217)
+		if v1209 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1359 = v1205
-		v1360 = v1359 << uint32(0x3)
-		v1361 = uint32(v1360)
-		v1362 = v1361 == uint32(0x0)
-		if v1363 = v1201; v1362 {
-			v1363 = v1358
+		v1363 = v1209
+		v1364 = v1363 << uint32(0x3)
+		v1365 = uint32(v1364)
+		v1366 = v1365 == uint32(0x0)
+		if v1367 = v1205; v1366 {
+			v1367 = v1362
 		}
-		v1364 = v1361 == uint32(0x8)
-		if v1365 = v1202; v1364 {
-			v1365 = v1358
+		v1368 = v1365 == uint32(0x8)
+		if v1369 = v1206; v1368 {
+			v1369 = v1362
 		}
-		v1366 = v1361 == uint32(0x10)
-		if v1367 = v1203; v1366 {
-			v1367 = v1358
+		v1370 = v1365 == uint32(0x10)
+		if v1371 = v1207; v1370 {
+			v1371 = v1362
 		}
-		v1368 = v1361 == uint32(0x18)
-		if v1369 = v1204; v1368 {
-			v1369 = v1358
+		v1372 = v1365 == uint32(0x18)
+		if v1373 = v1208; v1372 {
+			v1373 = v1362
 		}
-		v1370 = v1205 + uint64(0x1)
-		v1371 = int64(v1370) < int64(v1033)
-		if !v1371 {
-			goto b305
+		v1374 = v1209 + uint64(0x1)
+		v1375 = int64(v1374) < int64(v1037)
+		if !v1375 {
+			goto b313
 		}
 		if budget -= 176; budget < 0 {
 			if !c.Wants(item) {
@@ -2610,342 +2638,342 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v1197, v1198, v1199, v1200, v1201, v1202, v1203, v1204, v1205, v1206, v1207 = v1353, v1354, v1355, v1356, v1363, v1365, v1367, v1369, v1370, v1215, v1357
-		goto b300
-	b305:
-		v1373, v1374, v1375, v1376 = v1363, v1365, v1367, v1369
-	b306:
-		v1377, v1378, v1379, v1380 = v1373, v1374, v1375, v1376
+		v1201, v1202, v1203, v1204, v1205, v1206, v1207, v1208, v1209, v1210, v1211 = v1357, v1358, v1359, v1360, v1367, v1369, v1371, v1373, v1374, v1219, v1361
 		goto b308
-	b307:
-		v1377, v1378, v1379, v1380 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
-	b308:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1377
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1378
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1379
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1380
-		goto b353
-	b309:
-		v1385 = v2 == uint64(0x1a)
-		if !v1385 {
-			goto b311
+	b313:
+		v1377, v1378, v1379, v1380 = v1367, v1369, v1371, v1373
+	b314:
+		v1381, v1382, v1383, v1384 = v1377, v1378, v1379, v1380
+		goto b316
+	b315:
+		v1381, v1382, v1383, v1384 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+	b316:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1381
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1382
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1383
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1384
+		goto b361
+	b317:
+		v1389 = v2 == uint64(0x1a)
+		if !v1389 {
+			goto b319
 		}
-		v1386 = v6 - v6
-		v1387 = float32(v9 * float32(0x1p+00))
-		if v1388 = v1387; lockstepMath.IsNaN(float64(v1388)) {
-			v1388 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1389 = lockstepMath.Float32bits(v1388)
-		v1390 = uint64(v1389)
-		v1391 = float32(v1386 / v1386)
+		v1390 = v6 - v6
+		v1391 = float32(v9 * float32(0x1p+00))
 		if v1392 = v1391; lockstepMath.IsNaN(float64(v1392)) {
 			v1392 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1393 = lockstepMath.Float32bits(v1392)
 		v1394 = uint64(v1393)
-		v1395 = float64(v9)
+		v1395 = float32(v1390 / v1390)
 		if v1396 = v1395; lockstepMath.IsNaN(float64(v1396)) {
-			v1396 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+			v1396 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1397 = lockstepMath.Float64bits(v1396)
-		v1398 = lockstepRT.Max(v6, v9)
-		if v1399 = v1398; lockstepMath.IsNaN(float64(v1399)) {
-			v1399 = lockstepMath.Float32frombits(0x7fffffff)
+		v1397 = lockstepMath.Float32bits(v1396)
+		v1398 = uint64(v1397)
+		v1399 = float64(v9)
+		if v1400 = v1399; lockstepMath.IsNaN(float64(v1400)) {
+			v1400 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v1400 = lockstepMath.Float32bits(v1399)
-		v1401 = uint64(v1400)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1390
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1394
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1397
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1401
-		goto b353
-	b311:
-		v1406 = v2 == uint64(0x1b)
-		if !v1406 {
-			goto b313
+		v1401 = lockstepMath.Float64bits(v1400)
+		v1402 = lockstepRT.Max(v6, v9)
+		if v1403 = v1402; lockstepMath.IsNaN(float64(v1403)) {
+			v1403 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1407 = v3 + uint64(0xffffffffffffffff)
-		if v1407 >= uint64(0x2) {
+		v1404 = lockstepMath.Float32bits(v1403)
+		v1405 = uint64(v1404)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1394
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1398
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1401
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1405
+		goto b361
+	b319:
+		v1410 = v2 == uint64(0x1b)
+		if !v1410 {
+			goto b321
+		}
+		v1411 = v3 + uint64(0xffffffffffffffff)
+		if v1411 >= uint64(0x2) {
 			c.Fail(item, 23)
 			return
 		}
-		v1409 = lockstepMath.Float32bits(v9)
-		v1410 = uint64(v1409)
-		v1411 = lockstepMath.Float32bits(v9)
-		v1412 = v1411 ^ uint32(0x80000000)
-		v1413 = lockstepMath.Float32frombits(v1412)
-		v1414 = lockstepMath.Float32bits(v1413)
-		v1415 = uint64(v1414)
-		v1416 = lockstepMath.Float32bits(v9)
-		v1417 = v1416 & uint32(0x7fffffff)
-		v1418 = lockstepMath.Float32frombits(v1417)
-		v1419 = lockstepMath.Float32bits(v1418)
-		v1420 = uint64(v1419)
-		v1421 = v9 + float32(0x1p+00)
-		if v1422 = v1421; lockstepMath.IsNaN(float64(v1422)) {
-			v1422 = lockstepMath.Float32frombits(0x7fffffff)
-		}
+		v1413 = lockstepMath.Float32bits(v9)
+		v1414 = uint64(v1413)
+		v1415 = lockstepMath.Float32bits(v9)
+		v1416 = v1415 ^ uint32(0x80000000)
+		v1417 = lockstepMath.Float32frombits(v1416)
+		v1418 = lockstepMath.Float32bits(v1417)
+		v1419 = uint64(v1418)
+		v1420 = lockstepMath.Float32bits(v9)
+		v1421 = v1420 & uint32(0x7fffffff)
+		v1422 = lockstepMath.Float32frombits(v1421)
 		v1423 = lockstepMath.Float32bits(v1422)
-		v1424 = v1423 ^ uint32(0x80000000)
-		v1425 = lockstepMath.Float32frombits(v1424)
-		v1426 = lockstepMath.Float32bits(v1425)
-		v1427 = uint64(v1426)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1410
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1415
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1420
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1427
-		goto b353
-	b313:
-		v1432 = v2 == uint64(0x1c)
-		if !v1432 {
-			goto b315
+		v1424 = uint64(v1423)
+		v1425 = v9 + float32(0x1p+00)
+		if v1426 = v1425; lockstepMath.IsNaN(float64(v1426)) {
+			v1426 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1433 = float32(v6 * float32(0x1.2ced32p+126))
-		v1434 = lockstepRT.Int32(float64(v1433))
-		v1435 = uint32(lockstepRT.Min(int32(v1434), int32(127)))
-		v1436 = uint32(lockstepRT.Max(int32(v1435), int32(-128)))
-		v1437 = uint64(int32(v1436))
-		v1438 = -v1433
-		v1439 = lockstepRT.Uint32(float64(v1438))
-		v1440 = uint64(v1439)
-		v1441 = lockstepRT.Int64(float64(v1433))
-		v1442 = lockstepRT.Int64(float64(v9))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1437
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1440
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1441
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1442
-		goto b353
-	b315:
-		v1447 = v2 == uint64(0x1d)
-		if !v1447 {
-			goto b317
+		v1427 = lockstepMath.Float32bits(v1426)
+		v1428 = v1427 ^ uint32(0x80000000)
+		v1429 = lockstepMath.Float32frombits(v1428)
+		v1430 = lockstepMath.Float32bits(v1429)
+		v1431 = uint64(v1430)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1414
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1419
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1424
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1431
+		goto b361
+	b321:
+		v1436 = v2 == uint64(0x1c)
+		if !v1436 {
+			goto b323
 		}
-		v1448 = float32(v6 * float32(0x1p-11))
-		v1449 = v1448 + float32(0x1p+00)
-		v1450 = uint32(v3)
-		v1451 = lockstepMath.Float32frombits(v1450)
-		v1452 = float32(v1449 * v1449)
-		v1453 = v1452 - float32(0x1.002p+00)
-		if v1454 = v1453; lockstepMath.IsNaN(float64(v1454)) {
-			v1454 = lockstepMath.Float32frombits(0x7fffffff)
+		v1437 = float32(v6 * float32(0x1.2ced32p+126))
+		v1438 = lockstepRT.Int32(float64(v1437))
+		v1439 = uint32(lockstepRT.Min(int32(v1438), int32(127)))
+		v1440 = uint32(lockstepRT.Max(int32(v1439), int32(-128)))
+		v1441 = uint64(int32(v1440))
+		v1442 = -v1437
+		v1443 = lockstepRT.Uint32(float64(v1442))
+		v1444 = uint64(v1443)
+		v1445 = lockstepRT.Int64(float64(v1437))
+		v1446 = lockstepRT.Int64(float64(v9))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1441
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1444
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1445
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1446
+		goto b361
+	b323:
+		v1451 = v2 == uint64(0x1d)
+		if !v1451 {
+			goto b325
 		}
-		v1455 = lockstepMath.Float32bits(v1454)
-		v1456 = uint64(v1455)
-		v1457 = lockstepRT.FMA32(v1449, v1449, float32(-0x1.002p+00))
+		v1452 = float32(v6 * float32(0x1p-11))
+		v1453 = v1452 + float32(0x1p+00)
+		v1454 = uint32(v3)
+		v1455 = lockstepMath.Float32frombits(v1454)
+		v1456 = float32(v1453 * v1453)
+		v1457 = v1456 - float32(0x1.002p+00)
 		if v1458 = v1457; lockstepMath.IsNaN(float64(v1458)) {
 			v1458 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1459 = lockstepMath.Float32bits(v1458)
 		v1460 = uint64(v1459)
-		v1461 = float32(v1451 * v6)
+		v1461 = lockstepRT.FMA32(v1453, v1453, float32(-0x1.002p+00))
 		if v1462 = v1461; lockstepMath.IsNaN(float64(v1462)) {
 			v1462 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1463 = lockstepMath.Float32bits(v1462)
 		v1464 = uint64(v1463)
-		v1465 = v6 - v6
-		v1466 = -v1465
-		v1467 = lockstepRT.Min(v1466, lockstepMath.Float32frombits(0x0))
-		if v1468 = v1467; lockstepMath.IsNaN(float64(v1468)) {
-			v1468 = lockstepMath.Float32frombits(0x7fffffff)
+		v1465 = float32(v1455 * v6)
+		if v1466 = v1465; lockstepMath.IsNaN(float64(v1466)) {
+			v1466 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1469 = lockstepMath.Float32bits(v1468)
-		v1470 = uint64(v1469)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1456
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1460
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1464
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1470
-		goto b353
-	b317:
-		v1475 = v2 == uint64(0x1e)
-		if !v1475 {
-			goto b319
+		v1467 = lockstepMath.Float32bits(v1466)
+		v1468 = uint64(v1467)
+		v1469 = v6 - v6
+		v1470 = -v1469
+		v1471 = lockstepRT.Min(v1470, lockstepMath.Float32frombits(0x0))
+		if v1472 = v1471; lockstepMath.IsNaN(float64(v1472)) {
+			v1472 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1476 = v3 << uint32(0x6)
-		v1477 = uint32(v1476)
-		v1478 = v1477 << uint32(0x18)
-		v1479 = uint32(int32(v1478) >> uint32(0x18))
-		v1480 = v4 + uint32(0x2)
-		v1481 = v1480 << uint32(0x18)
-		v1482 = uint32(int32(v1481) >> uint32(0x18))
-		v1483 = v1482 == uint32(0x0)
-		v1484 = !v1483
-		if !v1484 {
+		v1473 = lockstepMath.Float32bits(v1472)
+		v1474 = uint64(v1473)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1460
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1464
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1468
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1474
+		goto b361
+	b325:
+		v1479 = v2 == uint64(0x1e)
+		if !v1479 {
+			goto b327
+		}
+		v1480 = v3 << uint32(0x6)
+		v1481 = uint32(v1480)
+		v1482 = v1481 << uint32(0x18)
+		v1483 = uint32(int32(v1482) >> uint32(0x18))
+		v1484 = v4 + uint32(0x2)
+		v1485 = v1484 << uint32(0x18)
+		v1486 = uint32(int32(v1485) >> uint32(0x18))
+		v1487 = v1486 == uint32(0x0)
+		v1488 = !v1487
+		if !v1488 {
 			c.Fail(item, 24)
 			return
 		}
-		v1486 = uint32(int32(v1479) / int32(v1482))
-		v1487 = v1486 << uint32(0x18)
-		v1488 = uint32(int32(v1487) >> uint32(0x18))
-		v1489 = uint64(int32(v1488))
-		v1490 = uint32(v3)
-		v1491 = v1490 & uint32(0xff)
-		v1492 = v1491 + uint32(0xff)
-		v1493 = v1492 & uint32(0xff)
-		v1494 = uint64(v1493)
-		v1495 = v3 * uint64(0x32)
-		v1496 = int64(v1495) < int64(0)
-		v1497 = !v1496
-		if !v1497 {
+		v1490 = uint32(int32(v1483) / int32(v1486))
+		v1491 = v1490 << uint32(0x18)
+		v1492 = uint32(int32(v1491) >> uint32(0x18))
+		v1493 = uint64(int32(v1492))
+		v1494 = uint32(v3)
+		v1495 = v1494 & uint32(0xff)
+		v1496 = v1495 + uint32(0xff)
+		v1497 = v1496 & uint32(0xff)
+		v1498 = uint64(v1497)
+		v1499 = v3 * uint64(0x32)
+		v1500 = int64(v1499) < int64(0)
+		v1501 = !v1500
+		if !v1501 {
 			c.Fail(item, 25)
 			return
 		}
-		v1499 = lockstepRT.Min(v1495, uint64(0x40))
-		v1500 = uint32(v1499)
-		v1501 = uint32(int32(-5) >> v1500)
-		v1502 = uint64(int32(v1501))
-		v1503 = v1490 & uint32(0xffff)
-		v1504 = v1503 << uint32(0xf)
-		v1505 = v1504 & uint32(0xffff)
-		v1506 = uint64(v1505)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1489
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1494
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1502
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1506
-		goto b353
-	b319:
-		v1511 = v2 == uint64(0x1f)
-		if !v1511 {
-			goto b321
+		v1503 = lockstepRT.Min(v1499, uint64(0x40))
+		v1504 = uint32(v1503)
+		v1505 = uint32(int32(-5) >> v1504)
+		v1506 = uint64(int32(v1505))
+		v1507 = v1494 & uint32(0xffff)
+		v1508 = v1507 << uint32(0xf)
+		v1509 = v1508 & uint32(0xffff)
+		v1510 = uint64(v1509)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1493
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1498
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1506
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1510
+		goto b361
+	b327:
+		v1515 = v2 == uint64(0x1f)
+		if !v1515 {
+			goto b329
 		}
-		v1512 = v3 * uint64(0x3)
-		if v1512 >= v7 {
+		v1516 = v3 * uint64(0x3)
+		if v1516 >= v7 {
 			c.Fail(item, 26)
 			return
 		}
-		v1513 = v1512
-		v1514 = v1513 << uint32(0x2)
-		v1515 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1514)))
-		v1516 = uint64(v1515)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1516
+		v1517 = v1516
+		v1518 = v1517 << uint32(0x2)
+		v1519 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1518)))
+		v1520 = uint64(v1519)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1520
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
-	b321:
-		v1521 = v2 == uint64(0x20)
-		if !v1521 {
-			goto b323
+		goto b361
+	b329:
+		v1525 = v2 == uint64(0x20)
+		if !v1525 {
+			goto b331
 		}
-		v1522 = uint64(int32(v4))
-		if v1522 >= uint64(0x3) {
+		v1526 = uint64(int32(v4))
+		if v1526 >= uint64(0x3) {
 			c.Fail(item, 27)
 			return
 		}
-		v1523 = v1522
-		v1524 = v1523 << uint32(0x3)
-		v1525 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1524)+40)))
-		v1526 = lockstepRT.Int64(float64(v1525))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1526
+		v1527 = v1526
+		v1528 = v1527 << uint32(0x3)
+		v1529 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1528)+40)))
+		v1530 = lockstepRT.Int64(float64(v1529))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1530
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
-	b323:
-		v1531 = v2 == uint64(0x21)
-		if !v1531 {
-			goto b325
+		goto b361
+	b331:
+		v1535 = v2 == uint64(0x21)
+		if !v1535 {
+			goto b333
 		}
-		v1532 = uint64(0x0) < v8
-		if !v1532 {
+		v1536 = uint64(0x0) < v8
+		if !v1536 {
 			c.Fail(item, 28)
 			return
 		}
-		v1534 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
-		v1535 = uint64(v1534)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1535
+		v1538 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
+		v1539 = uint64(v1538)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1539
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
-	b325:
-		v1540 = v2 == uint64(0x22)
-		if !v1540 {
-			goto b327
+		goto b361
+	b333:
+		v1544 = v2 == uint64(0x22)
+		if !v1544 {
+			goto b335
 		}
-		v1541 = v3 << uint32(0x2)
-		v1542 = v7 < v1541
-		v1543 = !v1542
-		if !v1543 {
+		v1545 = v3 << uint32(0x2)
+		v1546 = v7 < v1545
+		v1547 = !v1546
+		if !v1547 {
 			c.Fail(item, 29)
 			return
 		}
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1541
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1545
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
-	b327:
-		v1549 = v2 == uint64(0x23)
-		if !v1549 {
-			goto b329
+		goto b361
+	b335:
+		v1553 = v2 == uint64(0x23)
+		if !v1553 {
+			goto b337
 		}
-		v1550 = int64(0) < int64(v7)
-		v1551 = v7 < v3
-		v1552 = !v1551
-		if !v1552 {
+		v1554 = int64(0) < int64(v7)
+		v1555 = v7 < v3
+		v1556 = !v1555
+		if !v1556 {
 			c.Fail(item, 30)
 			return
 		}
-		v1554 = int64(v3) < int64(4)
-		v1555 = !v1554
-		if !v1555 {
+		v1558 = int64(v3) < int64(4)
+		v1559 = !v1558
+		if !v1559 {
 			c.Fail(item, 31)
 			return
 		}
-		if !v1550 {
+		if !v1554 {
 			c.Fail(item, 32)
 			return
 		}
-		v1558 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1559 = uint64(v1558)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1559
+		v1562 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1563 = uint64(v1562)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1563
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
-	b329:
-		v1564 = v2 == uint64(0x24)
-		if !v1564 {
-			goto b331
+		goto b361
+	b337:
+		v1568 = v2 == uint64(0x24)
+		if !v1568 {
+			goto b339
 		}
-		v1565 = v3 + uint64(0xfffffffffffffffe)
-		v1566 = v1565 == uint64(0x0)
-		v1567 = !v1566
-		if !v1567 {
+		v1569 = v3 + uint64(0xfffffffffffffffe)
+		v1570 = v1569 == uint64(0x0)
+		v1571 = !v1570
+		if !v1571 {
 			c.Fail(item, 33)
 			return
 		}
-		v1569 = uint64(int64(1) / int64(v1565))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1569
+		v1573 = uint64(int64(1) / int64(v1569))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1573
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
-	b331:
-		v1574 = v2 == uint64(0x25)
-		if !v1574 {
-			goto b333
+		goto b361
+	b339:
+		v1578 = v2 == uint64(0x25)
+		if !v1578 {
+			goto b341
 		}
-		v1575 = int32(v4) < int32(0)
-		v1576 = !v1575
-		if !v1576 {
+		v1579 = int32(v4) < int32(0)
+		v1580 = !v1579
+		if !v1580 {
 			c.Fail(item, 34)
 			return
 		}
-		v1578 = uint64(0x1) << v4
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1578
+		v1582 = uint64(0x1) << v4
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1582
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
-	b333:
-		v1583 = v2 == uint64(0x26)
-		if !v1583 {
-			goto b335
+		goto b361
+	b341:
+		v1587 = v2 == uint64(0x26)
+		if !v1587 {
+			goto b343
 		}
-		v1584 = !v5
-		if !v1584 {
+		v1588 = !v5
+		if !v1588 {
 			c.Fail(item, 35)
 			return
 		}
@@ -2953,132 +2981,132 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
-	b335:
-		v1590 = v2 == uint64(0x27)
-		if !v1590 {
-			goto b339
+		goto b361
+	b343:
+		v1594 = v2 == uint64(0x27)
+		if !v1594 {
+			goto b347
 		}
 		if !v5 {
-			goto b338
+			goto b346
 		}
 		if !false {
 			c.Fail(item, 36)
 			return
 		}
 		continue
-	b338:
+	b346:
 		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
-	b339:
-		v1596 = v2 == uint64(0x28)
-		if !v1596 {
-			goto b341
+		goto b361
+	b347:
+		v1600 = v2 == uint64(0x28)
+		if !v1600 {
+			goto b349
 		}
-		v1597 = uint64(0x0) < v7
-		if !v1597 {
+		v1601 = uint64(0x0) < v7
+		if !v1601 {
 			c.Fail(item, 37)
 			return
 		}
-		v1599 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1600 = uint32(v3)
-		v1601 = uint32(0x0) - v1599
-		v1602 = uint32(lockstepRT.Min(int32(v4), int32(v1601)))
-		v1603 = uint32(lockstepRT.Min(int32(v1600), int32(v1602)))
-		v1604 = uint64(int32(v1603))
-		v1605 = v1600 * uint32(0xffffffce)
-		v1606 = v4 * uint32(0x9)
-		v1607 = uint32(lockstepRT.Max(int32(v1605), int32(v1606)))
-		v1608 = uint32(lockstepRT.Max(int32(v1601), int32(v1607)))
-		v1609 = uint64(int32(v1608))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1604
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1609
+		v1603 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1604 = uint32(v3)
+		v1605 = uint32(0x0) - v1603
+		v1606 = uint32(lockstepRT.Min(int32(v4), int32(v1605)))
+		v1607 = uint32(lockstepRT.Min(int32(v1604), int32(v1606)))
+		v1608 = uint64(int32(v1607))
+		v1609 = v1604 * uint32(0xffffffce)
+		v1610 = v4 * uint32(0x9)
+		v1611 = uint32(lockstepRT.Max(int32(v1609), int32(v1610)))
+		v1612 = uint32(lockstepRT.Max(int32(v1605), int32(v1611)))
+		v1613 = uint64(int32(v1612))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1608
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1613
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
-	b341:
-		v1614 = v2 == uint64(0x29)
-		if !v1614 {
-			goto b352
+		goto b361
+	b349:
+		v1618 = v2 == uint64(0x29)
+		if !v1618 {
+			goto b360
 		}
-		v1615 = v7 < v0
-		v1616 = !v1615
-		if !v1616 {
+		v1619 = v7 < v0
+		v1620 = !v1619
+		if !v1620 {
 			c.Fail(item, 38)
 			return
 		}
-		v1618 = v0 << uint32(0x2)
-		v1619 = v7 - v0
-		v1620 = uint64(0x0) < v1619
-		if !v1620 {
-			c.Fail(item, 39)
-			return
-		}
-		v1622 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1618)))
-		v1623 = uint64(v1622)
-		v1624 = uint64(0x1) < v1619
+		v1622 = v0 << uint32(0x2)
+		v1623 = v7 - v0
+		v1624 = uint64(0x0) < v1623
 		if !v1624 {
 			c.Fail(item, 39)
 			return
 		}
-		v1626 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v1618)+4)))
+		v1626 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1622)))
 		v1627 = uint64(v1626)
-		v1628, _ = lockstepBits.Mul64(v1623, v1627)
-		v1629, v1630 = v1618, v1619
-	b343:
-		v1631 = int64(1) < int64(v1630)
-		if !v1631 {
-			goto b347
+		v1628 = uint64(0x1) < v1623
+		if !v1628 {
+			c.Fail(item, 39)
+			return
 		}
-		v1632 = v1628 == uint64(0x1)
-		if !v1632 {
-			goto b346
+		v1630 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v1622)+4)))
+		v1631 = uint64(v1630)
+		v1632, _ = lockstepBits.Mul64(v1627, v1631)
+		v1633, v1634 = v1622, v1623
+	b351:
+		v1635 = int64(1) < int64(v1634)
+		if !v1635 {
+			goto b355
 		}
-		v1633 = v1629 + uint64(0x4)
-		v1634 = v1630 + uint64(0xffffffffffffffff)
+		v1636 = v1632 == uint64(0x1)
+		if !v1636 {
+			goto b354
+		}
+		v1637 = v1633 + uint64(0x4)
+		v1638 = v1634 + uint64(0xffffffffffffffff)
 		if budget -= 7; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v1629, v1630 = v1633, v1634
-		goto b343
-	b346:
-		goto b348
-	b347:
-	b348:
-		v1636, v1637 = uint64(0xffffffffffffffff), uint64(0x0)
-	b349:
-		v1638 = v1636 + uint64(0x1)
-		v1639 = int64(v1638) < int64(v1630)
-		if !v1639 {
-			goto b351
+		v1633, v1634 = v1637, v1638
+		goto b351
+	b354:
+		goto b356
+	b355:
+	b356:
+		v1640, v1641 = uint64(0xffffffffffffffff), uint64(0x0)
+	b357:
+		v1642 = v1640 + uint64(0x1)
+		v1643 = int64(v1642) < int64(v1634)
+		if !v1643 {
+			goto b359
 		}
-		v1640 = v1638 << uint32(0x2)
-		v1641 = v1629 + v1640
-		v1642 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1641)))
-		v1643 = uint64(v1642)
-		v1644 = v1637 + v1643
+		v1644 = v1642 << uint32(0x2)
+		v1645 = v1633 + v1644
+		v1646 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1645)))
+		v1647 = uint64(v1646)
+		v1648 = v1641 + v1647
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v1636, v1637 = v1638, v1644
-		goto b349
-	b351:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1637
+		v1640, v1641 = v1642, v1648
+		goto b357
+	b359:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1641
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b353
-	b352:
-	b353:
+		goto b361
+	b360:
+	b361:
 		continue
 	}
 }

@@ -8230,6 +8230,19 @@ branch770:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	CBNZ R4, branch771
+	WORD $0x4EBA352C // cmgt v12.4s, v9.4s, v26.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBNZ R4, branch772
+	VORR V2.B16, V21.B16, V21.B16
+	VMOV V26.B16, V17.B16
+	VMOV V26.B16, V18.B16
+	VMOV V13.B16, V19.B16
+	FMOVQ 19984(R0), F20
+branch772:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBZ R4, branch773
 	FMOVQ 19072(R0), F12
 	WORD $0x4EAC8529 // add v9.4s, v9.4s, v12.4s
 	FMOVQ F0, 19440(R0)
@@ -8250,7 +8263,7 @@ branch770:
 	VMOV V22.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	VMOV V26.B16, V0.B16
-loop772:
+loop774:
 	WORD $0x4EAB8528 // add v8.4s, v9.4s, v11.4s
 	WORD $0x4EA0874A // add v10.4s, v26.4s, v0.4s
 	WORD $0x6EA8356C // cmhi v12.4s, v11.4s, v8.4s
@@ -8266,12 +8279,12 @@ loop772:
 	VORR V16.B16, V15.B16, V15.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch773
+	CBNZ R4, branch775
 	VMOV V2.B16, V14.B16
-join774:
+join776:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch775
+	CBZ R4, branch777
 	VSHL $2, V13.S4, V15.S4
 	VSHL $2, V10.S4, V16.S4
 	VUSHR $30, V13.S4, V17.S4
@@ -8285,18 +8298,18 @@ join774:
 	WORD $0x6EA635EF // cmhi v15.4s, v15.4s, v6.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch776
+	CBZ R4, branch778
 	VORR V2.B16, V14.B16, V14.B16
-branch776:
+branch778:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch777
+	CBNZ R4, branch779
 	SUBS $10, R3
-	BLT branch778
-join779:
+	BLT branch780
+join781:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch780
+	CBZ R4, branch782
 	VSHL $1, V11.S4, V15.S4
 	VSHL $1, V0.S4, V0.S4
 	VUSHR $31, V11.S4, V11.S4
@@ -8304,13 +8317,13 @@ join779:
 	VMOV V8.B16, V9.B16
 	VMOV V12.B16, V26.B16
 	VMOV V15.B16, V11.B16
-	JMP loop772
-branch780:
+	JMP loop774
+branch782:
+branch779:
 branch777:
-branch775:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch781
+	CBZ R4, branch783
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D42 // cmeq v2.4s, v10.4s, v3.4s
 	WORD $0x6EAD3488 // cmhi v8.4s, v4.4s, v13.4s
@@ -8320,7 +8333,7 @@ branch775:
 	VORR V2.B16, V0.B16, V0.B16
 	VBIF V0.B16, V4.B16, V13.B16
 	VBSL V3.B16, V10.B16, V0.B16
-join782:
+join784:
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F6
 	FMOVQ 22064(R0), F14
@@ -8331,13 +8344,14 @@ join782:
 	VMOV V13.B16, V19.B16
 	VMOV V0.B16, V20.B16
 	VMOV V7.B16, V0.B16
+branch773:
 branch771:
 branch769:
-join783:
-join784:
+join785:
+join786:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch785
+	CBZ R4, branch787
 	FMOVQ F0, 19440(R0)
 	FMOVQ F2, 22000(R0)
 	FMOVQ F6, 22016(R0)
@@ -8352,7 +8366,7 @@ join784:
 	FMOVQ 19152(R0), F5
 	FMOVQ 19024(R0), F6
 	FMOVQ 18976(R0), F7
-loop786:
+loop788:
 	WORD $0x4EB23688 // cmgt v8.4s, v20.4s, v18.4s
 	WORD $0x6EB48E49 // cmeq v9.4s, v18.4s, v20.4s
 	WORD $0x6EB1366A // cmhi v10.4s, v19.4s, v17.4s
@@ -8360,12 +8374,12 @@ loop786:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch787
+	CBNZ R4, branch789
 	VMOV V21.B16, V9.B16
-join788:
+join790:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch789
+	CBZ R4, branch791
 	WORD $0x4EB38628 // add v8.4s, v17.4s, v19.4s
 	WORD $0x4EB4864A // add v10.4s, v18.4s, v20.4s
 	WORD $0x6EA8366B // cmhi v11.4s, v19.4s, v8.4s
@@ -8382,11 +8396,11 @@ join788:
 	WORD $0x4E6A1EAA // bic v10.16b, v21.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch790
-join791:
+	CBNZ R4, branch792
+join793:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch792
+	CBZ R4, branch794
 	VSHL $2, V8.S4, V10.S4
 	VSHL $2, V11.S4, V12.S4
 	VUSHR $30, V8.S4, V13.S4
@@ -8398,11 +8412,11 @@ join791:
 	FMOVS 0(R1), F10
 	VDUP V10.S[0], V10.S4
 	SUBS $13, R3
-	BLT branch793
-join794:
+	BLT branch795
+join796:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch795
+	CBZ R4, branch797
 	WORD $0x6EA5354A // cmhi v10.4s, v10.4s, v5.4s
 	WORD $0x4EA6850C // add v12.4s, v8.4s, v6.4s
 	VBIT V10.B16, V8.B16, V19.B16
@@ -8413,13 +8427,13 @@ join794:
 	VBSL V8.B16, V18.B16, V10.B16
 	VMOV V12.B16, V17.B16
 	VMOV V10.B16, V18.B16
-	JMP loop786
-branch795:
-branch792:
-branch789:
+	JMP loop788
+branch797:
+branch794:
+branch791:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch796
+	CBZ R4, branch798
 	WORD $0x4EA0862E // add v14.4s, v17.4s, v0.4s
 	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
 	FMOVQ 22064(R0), F8
@@ -8450,24 +8464,24 @@ branch789:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane797:
-	TBZ $0, R4, lane797next
+lane799:
+	TBZ $0, R4, lane799next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane797next:
+lane799next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane797
-join798:
+	CBNZ R4, lane799
+join800:
 	VMOV V4.B16, V0.B16
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F6
-branch785:
+branch787:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch799
+	CBZ R4, branch801
 	ADD $18752, R0, R1
 	FMOVS 0(R1), F1
 	VDUP V1.S[0], V1.S4
@@ -8483,31 +8497,31 @@ branch785:
 	VORR V8.B16, V10.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch800
+	CBNZ R4, branch802
 	FMOVQ 18976(R0), F11
 	FMOVQ 18976(R0), F12
 	VMOV V7.B16, V13.B16
 	FMOVQ 19984(R0), F15
 	VMOV V24.B16, V16.B16
-join801:
+join803:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch802
+	CBZ R4, branch804
 	WORD $0x6EA134E8 // cmhi v8.4s, v7.4s, v1.4s
 	WORD $0x4E281D28 // and v8.16b, v9.16b, v8.16b
 	VORR V8.B16, V10.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch803
+	CBNZ R4, branch805
 	VORR V24.B16, V16.B16, V16.B16
 	FMOVQ 18976(R0), F11
 	FMOVQ 18976(R0), F12
 	VMOV V7.B16, V13.B16
 	FMOVQ 19984(R0), F15
-branch803:
+branch805:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch804
+	CBZ R4, branch806
 	VSHL $2, V1.S4, V8.S4
 	MOVD 272(R0), R1
 	VSHL $2, V5.S4, V5.S4
@@ -8535,27 +8549,40 @@ branch803:
 	VORR V19.B16, V20.B16, V20.B16
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch805
+	CBZ R4, branch807
 	VMOV V1.B16, V8.B16
 	VMOV V21.B16, V18.B16
 	VMOV V24.B16, V19.B16
-join806:
+join808:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch807
+	CBNZ R4, branch809
 	WORD $0x6EB134A5 // cmhi v5.4s, v5.4s, v17.4s
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch808
+	CBZ R4, branch810
 	VORR V24.B16, V16.B16, V16.B16
 	VMOV V21.B16, V11.B16
 	VMOV V21.B16, V12.B16
 	VMOV V7.B16, V13.B16
 	FMOVQ 19984(R0), F15
-branch808:
+branch810:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch809
+	CBNZ R4, branch811
+	WORD $0x4EB53425 // cmgt v5.4s, v1.4s, v21.4s
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch812
+	VORR V24.B16, V16.B16, V16.B16
+	VMOV V21.B16, V11.B16
+	VMOV V21.B16, V12.B16
+	VMOV V7.B16, V13.B16
+	FMOVQ 19984(R0), F15
+branch812:
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBZ R4, branch813
 	FMOVQ 19072(R0), F5
 	WORD $0x4EA58421 // add v1.4s, v1.4s, v5.4s
 	FMOVQ F0, 19440(R0)
@@ -8578,7 +8605,7 @@ branch808:
 	VMOV V17.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V21.B16, V0.B16
-loop810:
+loop814:
 	WORD $0x4EA48429 // add v9.4s, v1.4s, v4.4s
 	WORD $0x4EA086AA // add v10.4s, v21.4s, v0.4s
 	WORD $0x6EA9348B // cmhi v11.4s, v4.4s, v9.4s
@@ -8594,12 +8621,12 @@ loop810:
 	VORR V15.B16, V14.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch811
+	CBNZ R4, branch815
 	VMOV V24.B16, V13.B16
-join812:
+join816:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch813
+	CBZ R4, branch817
 	VSHL $2, V12.S4, V14.S4
 	VSHL $2, V10.S4, V15.S4
 	VUSHR $30, V12.S4, V16.S4
@@ -8613,18 +8640,18 @@ join812:
 	WORD $0x6EA735CE // cmhi v14.4s, v14.4s, v7.4s
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch814
+	CBZ R4, branch818
 	VORR V24.B16, V13.B16, V13.B16
-branch814:
+branch818:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch815
+	CBNZ R4, branch819
 	SUBS $10, R3
-	BLT branch816
-join817:
+	BLT branch820
+join821:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch818
+	CBZ R4, branch822
 	VSHL $1, V4.S4, V14.S4
 	VSHL $1, V0.S4, V0.S4
 	VUSHR $31, V4.S4, V4.S4
@@ -8632,13 +8659,13 @@ join817:
 	VMOV V9.B16, V1.B16
 	VMOV V11.B16, V21.B16
 	VMOV V14.B16, V4.B16
-	JMP loop810
-branch818:
-branch815:
-branch813:
+	JMP loop814
+branch822:
+branch819:
+branch817:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch819
+	CBZ R4, branch823
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D44 // cmeq v4.4s, v10.4s, v3.4s
 	WORD $0x6EAC34A9 // cmhi v9.4s, v5.4s, v12.4s
@@ -8648,7 +8675,7 @@ branch813:
 	VORR V4.B16, V0.B16, V0.B16
 	VBIF V0.B16, V5.B16, V12.B16
 	VBSL V3.B16, V10.B16, V0.B16
-join820:
+join824:
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F6
 	FMOVQ 22096(R0), F14
@@ -8661,13 +8688,14 @@ join820:
 	VMOV V0.B16, V15.B16
 	VMOV V8.B16, V0.B16
 	FMOVQ 22064(R0), F8
+branch813:
+branch811:
 branch809:
-branch807:
-join821:
-join822:
+join825:
+join826:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch823
+	CBZ R4, branch827
 	FMOVQ F0, 19440(R0)
 	FMOVQ F2, 22000(R0)
 	FMOVQ F6, 22016(R0)
@@ -8684,7 +8712,7 @@ join822:
 	FMOVQ 19408(R0), F5
 	FMOVQ 19024(R0), F6
 	FMOVQ 18976(R0), F7
-loop824:
+loop828:
 	WORD $0x4EAC35E8 // cmgt v8.4s, v15.4s, v12.4s
 	WORD $0x6EAF8D89 // cmeq v9.4s, v12.4s, v15.4s
 	WORD $0x6EAB35AA // cmhi v10.4s, v13.4s, v11.4s
@@ -8692,12 +8720,12 @@ loop824:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch825
+	CBNZ R4, branch829
 	VMOV V16.B16, V9.B16
-join826:
+join830:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch827
+	CBZ R4, branch831
 	WORD $0x4EAD8568 // add v8.4s, v11.4s, v13.4s
 	WORD $0x4EAF858A // add v10.4s, v12.4s, v15.4s
 	WORD $0x6EA835AE // cmhi v14.4s, v13.4s, v8.4s
@@ -8714,11 +8742,11 @@ join826:
 	WORD $0x4E6A1E0A // bic v10.16b, v16.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch828
-join829:
+	CBNZ R4, branch832
+join833:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch830
+	CBZ R4, branch834
 	VSHL $2, V8.S4, V10.S4
 	VSHL $2, V14.S4, V17.S4
 	VUSHR $30, V8.S4, V18.S4
@@ -8730,11 +8758,11 @@ join829:
 	FMOVS 0(R1), F10
 	VDUP V10.S[0], V10.S4
 	SUBS $13, R3
-	BLT branch831
-join832:
+	BLT branch835
+join836:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch833
+	CBZ R4, branch837
 	WORD $0x6EA5354A // cmhi v10.4s, v10.4s, v5.4s
 	WORD $0x4EA68511 // add v17.4s, v8.4s, v6.4s
 	VBIT V10.B16, V8.B16, V13.B16
@@ -8745,13 +8773,13 @@ join832:
 	VBSL V8.B16, V12.B16, V10.B16
 	VMOV V17.B16, V11.B16
 	VMOV V10.B16, V12.B16
-	JMP loop824
-branch833:
-branch830:
-branch827:
+	JMP loop828
+branch837:
+branch834:
+branch831:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch834
+	CBZ R4, branch838
 	WORD $0x4EA08568 // add v8.4s, v11.4s, v0.4s
 	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
 	FMOVQ 22064(R0), F10
@@ -8782,26 +8810,26 @@ branch827:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane835:
-	TBZ $0, R4, lane835next
+lane839:
+	TBZ $0, R4, lane839next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane835next:
+lane839next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane835
-join836:
+	CBNZ R4, lane839
+join840:
 	VMOV V4.B16, V0.B16
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F6
 	FMOVQ 22096(R0), F14
 	FMOVQ 22176(R0), F23
-branch823:
+branch827:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch837
+	CBZ R4, branch841
 	ADD $18816, R0, R1
 	FMOVS 0(R1), F1
 	VDUP V1.S[0], V1.S4
@@ -8817,31 +8845,31 @@ branch823:
 	VORR V9.B16, V11.B16, V9.B16
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch838
+	CBNZ R4, branch842
 	FMOVQ 18976(R0), F12
 	FMOVQ 18976(R0), F13
 	VMOV V7.B16, V15.B16
 	FMOVQ 19984(R0), F16
 	VMOV V19.B16, V17.B16
-join839:
+join843:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch840
+	CBZ R4, branch844
 	WORD $0x6EA134E9 // cmhi v9.4s, v7.4s, v1.4s
 	WORD $0x4E291D49 // and v9.16b, v10.16b, v9.16b
 	VORR V9.B16, V11.B16, V9.B16
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch841
+	CBNZ R4, branch845
 	VORR V19.B16, V17.B16, V17.B16
 	FMOVQ 18976(R0), F12
 	FMOVQ 18976(R0), F13
 	VMOV V7.B16, V15.B16
 	FMOVQ 19984(R0), F16
-branch841:
+branch845:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch842
+	CBZ R4, branch846
 	VSHL $2, V1.S4, V9.S4
 	MOVD 272(R0), R1
 	VSHL $2, V5.S4, V5.S4
@@ -8869,27 +8897,40 @@ branch841:
 	VORR V22.B16, V24.B16, V24.B16
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch843
+	CBZ R4, branch847
 	VMOV V1.B16, V9.B16
 	VMOV V25.B16, V21.B16
 	VMOV V19.B16, V22.B16
-join844:
+join848:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch845
+	CBNZ R4, branch849
 	WORD $0x6EB434A5 // cmhi v5.4s, v5.4s, v20.4s
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch846
+	CBZ R4, branch850
 	VORR V19.B16, V17.B16, V17.B16
 	VMOV V25.B16, V12.B16
 	VMOV V25.B16, V13.B16
 	VMOV V7.B16, V15.B16
 	FMOVQ 19984(R0), F16
-branch846:
+branch850:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch847
+	CBNZ R4, branch851
+	WORD $0x4EB93425 // cmgt v5.4s, v1.4s, v25.4s
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch852
+	VORR V19.B16, V17.B16, V17.B16
+	VMOV V25.B16, V12.B16
+	VMOV V25.B16, V13.B16
+	VMOV V7.B16, V15.B16
+	FMOVQ 19984(R0), F16
+branch852:
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBZ R4, branch853
 	FMOVQ 19072(R0), F5
 	WORD $0x4EA58421 // add v1.4s, v1.4s, v5.4s
 	FMOVQ F0, 19440(R0)
@@ -8914,7 +8955,7 @@ branch846:
 	VMOV V20.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V25.B16, V0.B16
-loop848:
+loop854:
 	WORD $0x4EA48429 // add v9.4s, v1.4s, v4.4s
 	WORD $0x4EA0872A // add v10.4s, v25.4s, v0.4s
 	WORD $0x6EA9348B // cmhi v11.4s, v4.4s, v9.4s
@@ -8930,12 +8971,12 @@ loop848:
 	VORR V15.B16, V14.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch849
+	CBNZ R4, branch855
 	VMOV V19.B16, V13.B16
-join850:
+join856:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch851
+	CBZ R4, branch857
 	VSHL $2, V12.S4, V14.S4
 	VSHL $2, V10.S4, V15.S4
 	VUSHR $30, V12.S4, V16.S4
@@ -8949,18 +8990,18 @@ join850:
 	WORD $0x6EA735CE // cmhi v14.4s, v14.4s, v7.4s
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch852
+	CBZ R4, branch858
 	VORR V19.B16, V13.B16, V13.B16
-branch852:
+branch858:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch853
+	CBNZ R4, branch859
 	SUBS $10, R3
-	BLT branch854
-join855:
+	BLT branch860
+join861:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch856
+	CBZ R4, branch862
 	VSHL $1, V4.S4, V14.S4
 	VSHL $1, V0.S4, V0.S4
 	VUSHR $31, V4.S4, V4.S4
@@ -8968,13 +9009,13 @@ join855:
 	VMOV V9.B16, V1.B16
 	VMOV V11.B16, V25.B16
 	VMOV V14.B16, V4.B16
-	JMP loop848
-branch856:
-branch853:
-branch851:
+	JMP loop854
+branch862:
+branch859:
+branch857:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch857
+	CBZ R4, branch863
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D44 // cmeq v4.4s, v10.4s, v3.4s
 	WORD $0x6EAC34A9 // cmhi v9.4s, v5.4s, v12.4s
@@ -8984,7 +9025,7 @@ branch851:
 	VORR V4.B16, V0.B16, V0.B16
 	VBIF V0.B16, V5.B16, V12.B16
 	VBSL V3.B16, V10.B16, V0.B16
-join858:
+join864:
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F6
 	FMOVQ 22032(R0), F9
@@ -8999,13 +9040,14 @@ join858:
 	VMOV V0.B16, V16.B16
 	VMOV V8.B16, V0.B16
 	FMOVQ 22064(R0), F8
-branch847:
-branch845:
-join859:
-join860:
+branch853:
+branch851:
+branch849:
+join865:
+join866:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch861
+	CBZ R4, branch867
 	FMOVQ F0, 19440(R0)
 	FMOVQ F2, 22000(R0)
 	FMOVQ F6, 22016(R0)
@@ -9024,7 +9066,7 @@ join860:
 	FMOVQ 19632(R0), F5
 	FMOVQ 19024(R0), F6
 	FMOVQ 18976(R0), F7
-loop862:
+loop868:
 	WORD $0x4EAD3608 // cmgt v8.4s, v16.4s, v13.4s
 	WORD $0x6EB08DA9 // cmeq v9.4s, v13.4s, v16.4s
 	WORD $0x6EAC35EA // cmhi v10.4s, v15.4s, v12.4s
@@ -9032,12 +9074,12 @@ loop862:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch863
+	CBNZ R4, branch869
 	VMOV V17.B16, V9.B16
-join864:
+join870:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch865
+	CBZ R4, branch871
 	WORD $0x4EAF8588 // add v8.4s, v12.4s, v15.4s
 	WORD $0x4EB085AA // add v10.4s, v13.4s, v16.4s
 	WORD $0x6EA835EB // cmhi v11.4s, v15.4s, v8.4s
@@ -9054,11 +9096,11 @@ join864:
 	WORD $0x4E6A1E2A // bic v10.16b, v17.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch866
-join867:
+	CBNZ R4, branch872
+join873:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch868
+	CBZ R4, branch874
 	VSHL $2, V8.S4, V10.S4
 	VSHL $2, V11.S4, V14.S4
 	VUSHR $30, V8.S4, V18.S4
@@ -9070,11 +9112,11 @@ join867:
 	FMOVS 0(R1), F10
 	VDUP V10.S[0], V10.S4
 	SUBS $13, R3
-	BLT branch869
-join870:
+	BLT branch875
+join876:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch871
+	CBZ R4, branch877
 	WORD $0x6EA5354A // cmhi v10.4s, v10.4s, v5.4s
 	WORD $0x4EA6850E // add v14.4s, v8.4s, v6.4s
 	VBIT V10.B16, V8.B16, V15.B16
@@ -9085,13 +9127,13 @@ join870:
 	VBSL V8.B16, V13.B16, V10.B16
 	VMOV V14.B16, V12.B16
 	VMOV V10.B16, V13.B16
-	JMP loop862
+	JMP loop868
+branch877:
+branch874:
 branch871:
-branch868:
-branch865:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch872
+	CBZ R4, branch878
 	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
 	WORD $0x4EA085AD // add v13.4s, v13.4s, v0.4s
 	FMOVQ 22032(R0), F8
@@ -9122,17 +9164,17 @@ branch865:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane873:
-	TBZ $0, R4, lane873next
+lane879:
+	TBZ $0, R4, lane879next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane873next:
+lane879next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane873
-join874:
+	CBNZ R4, lane879
+join880:
 	VMOV V4.B16, V0.B16
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F6
@@ -9141,10 +9183,10 @@ join874:
 	FMOVQ 22128(R0), F18
 	FMOVQ 22176(R0), F23
 	VMOV V12.B16, V9.B16
-branch861:
+branch867:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch875
+	CBZ R4, branch881
 	ADD $18880, R0, R1
 	FMOVS 0(R1), F1
 	VDUP V1.S[0], V1.S4
@@ -9160,31 +9202,31 @@ branch861:
 	VORR V10.B16, V12.B16, V10.B16
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch876
+	CBNZ R4, branch882
 	FMOVQ 18976(R0), F13
 	FMOVQ 18976(R0), F15
 	VMOV V7.B16, V16.B16
 	FMOVQ 19984(R0), F17
 	VMOV V22.B16, V19.B16
-join877:
+join883:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch878
+	CBZ R4, branch884
 	WORD $0x6EA134EA // cmhi v10.4s, v7.4s, v1.4s
 	WORD $0x4E2A1D6A // and v10.16b, v11.16b, v10.16b
 	VORR V10.B16, V12.B16, V10.B16
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch879
+	CBNZ R4, branch885
 	VORR V22.B16, V19.B16, V19.B16
 	FMOVQ 18976(R0), F13
 	FMOVQ 18976(R0), F15
 	VMOV V7.B16, V16.B16
 	FMOVQ 19984(R0), F17
-branch879:
+branch885:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch880
+	CBZ R4, branch886
 	VSHL $2, V1.S4, V10.S4
 	MOVD 272(R0), R1
 	VSHL $2, V5.S4, V5.S4
@@ -9212,27 +9254,40 @@ branch879:
 	VORR V25.B16, V26.B16, V26.B16
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch881
+	CBZ R4, branch887
 	VMOV V1.B16, V10.B16
 	VMOV V27.B16, V24.B16
 	VMOV V22.B16, V25.B16
-join882:
+join888:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch883
+	CBNZ R4, branch889
 	WORD $0x6EB434A5 // cmhi v5.4s, v5.4s, v20.4s
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch884
+	CBZ R4, branch890
 	VORR V22.B16, V19.B16, V19.B16
 	VMOV V27.B16, V13.B16
 	VMOV V27.B16, V15.B16
 	VMOV V7.B16, V16.B16
 	FMOVQ 19984(R0), F17
-branch884:
+branch890:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch885
+	CBNZ R4, branch891
+	WORD $0x4EBB3425 // cmgt v5.4s, v1.4s, v27.4s
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch892
+	VORR V22.B16, V19.B16, V19.B16
+	VMOV V27.B16, V13.B16
+	VMOV V27.B16, V15.B16
+	VMOV V7.B16, V16.B16
+	FMOVQ 19984(R0), F17
+branch892:
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBZ R4, branch893
 	FMOVQ 19072(R0), F5
 	WORD $0x4EA58421 // add v1.4s, v1.4s, v5.4s
 	FMOVQ F0, 19440(R0)
@@ -9259,7 +9314,7 @@ branch884:
 	VMOV V20.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V27.B16, V0.B16
-loop886:
+loop894:
 	WORD $0x4EA48429 // add v9.4s, v1.4s, v4.4s
 	WORD $0x4EA0876A // add v10.4s, v27.4s, v0.4s
 	WORD $0x6EA9348B // cmhi v11.4s, v4.4s, v9.4s
@@ -9275,12 +9330,12 @@ loop886:
 	VORR V15.B16, V14.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch887
+	CBNZ R4, branch895
 	VMOV V22.B16, V13.B16
-join888:
+join896:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch889
+	CBZ R4, branch897
 	VSHL $2, V12.S4, V14.S4
 	VSHL $2, V10.S4, V15.S4
 	VUSHR $30, V12.S4, V16.S4
@@ -9294,18 +9349,18 @@ join888:
 	WORD $0x6EA735CE // cmhi v14.4s, v14.4s, v7.4s
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch890
+	CBZ R4, branch898
 	VORR V22.B16, V13.B16, V13.B16
-branch890:
+branch898:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch891
+	CBNZ R4, branch899
 	SUBS $10, R3
-	BLT branch892
-join893:
+	BLT branch900
+join901:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch894
+	CBZ R4, branch902
 	VSHL $1, V4.S4, V14.S4
 	VSHL $1, V0.S4, V0.S4
 	VUSHR $31, V4.S4, V4.S4
@@ -9313,13 +9368,13 @@ join893:
 	VMOV V9.B16, V1.B16
 	VMOV V11.B16, V27.B16
 	VMOV V14.B16, V4.B16
-	JMP loop886
-branch894:
-branch891:
-branch889:
+	JMP loop894
+branch902:
+branch899:
+branch897:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch895
+	CBZ R4, branch903
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D44 // cmeq v4.4s, v10.4s, v3.4s
 	WORD $0x6EAC34A9 // cmhi v9.4s, v5.4s, v12.4s
@@ -9329,7 +9384,7 @@ branch889:
 	VORR V4.B16, V0.B16, V0.B16
 	VBIF V0.B16, V5.B16, V12.B16
 	VBSL V3.B16, V10.B16, V0.B16
-join896:
+join904:
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F6
 	FMOVQ 22032(R0), F9
@@ -9346,13 +9401,14 @@ join896:
 	VMOV V0.B16, V17.B16
 	VMOV V8.B16, V0.B16
 	FMOVQ 22064(R0), F8
-branch885:
-branch883:
-join897:
-join898:
+branch893:
+branch891:
+branch889:
+join905:
+join906:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch899
+	CBZ R4, branch907
 	FMOVQ F0, 19440(R0)
 	FMOVQ F2, 22000(R0)
 	FMOVQ F6, 22016(R0)
@@ -9373,7 +9429,7 @@ join898:
 	FMOVQ 20624(R0), F5
 	FMOVQ 19024(R0), F6
 	FMOVQ 18976(R0), F7
-loop900:
+loop908:
 	WORD $0x4EAF3628 // cmgt v8.4s, v17.4s, v15.4s
 	WORD $0x6EB18DE9 // cmeq v9.4s, v15.4s, v17.4s
 	WORD $0x6EAD360A // cmhi v10.4s, v16.4s, v13.4s
@@ -9381,12 +9437,12 @@ loop900:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch901
+	CBNZ R4, branch909
 	VMOV V19.B16, V9.B16
-join902:
+join910:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch903
+	CBZ R4, branch911
 	WORD $0x4EB085A8 // add v8.4s, v13.4s, v16.4s
 	WORD $0x4EB185EA // add v10.4s, v15.4s, v17.4s
 	WORD $0x6EA8360B // cmhi v11.4s, v16.4s, v8.4s
@@ -9403,11 +9459,11 @@ join902:
 	WORD $0x4E6A1E6A // bic v10.16b, v19.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch904
-join905:
+	CBNZ R4, branch912
+join913:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch906
+	CBZ R4, branch914
 	VSHL $2, V8.S4, V10.S4
 	VSHL $2, V11.S4, V12.S4
 	VUSHR $30, V8.S4, V14.S4
@@ -9419,11 +9475,11 @@ join905:
 	FMOVS 0(R1), F10
 	VDUP V10.S[0], V10.S4
 	SUBS $13, R3
-	BLT branch907
-join908:
+	BLT branch915
+join916:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch909
+	CBZ R4, branch917
 	WORD $0x6EA5354A // cmhi v10.4s, v10.4s, v5.4s
 	WORD $0x4EA6850C // add v12.4s, v8.4s, v6.4s
 	VBIT V10.B16, V8.B16, V16.B16
@@ -9434,13 +9490,13 @@ join908:
 	VBSL V8.B16, V15.B16, V10.B16
 	VMOV V12.B16, V13.B16
 	VMOV V10.B16, V15.B16
-	JMP loop900
-branch909:
-branch906:
-branch903:
+	JMP loop908
+branch917:
+branch914:
+branch911:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch910
+	CBZ R4, branch918
 	WORD $0x4EA085AA // add v10.4s, v13.4s, v0.4s
 	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
 	FMOVQ 22192(R0), F8
@@ -9471,17 +9527,17 @@ branch903:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane911:
-	TBZ $0, R4, lane911next
+lane919:
+	TBZ $0, R4, lane919next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane911next:
+lane919next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane911
-join912:
+	CBNZ R4, lane919
+join920:
 	VMOV V4.B16, V0.B16
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F6
@@ -9491,10 +9547,10 @@ join912:
 	FMOVQ 22128(R0), F18
 	FMOVQ 22160(R0), F21
 	FMOVQ 22176(R0), F23
-branch899:
+branch907:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBZ R4, branch913
+	CBZ R4, branch921
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -9504,8 +9560,8 @@ branch899:
 	WORD $0x4E923908 // zip1 v8.4s, v8.4s, v18.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch914
-join915:
+	CBNZ R4, branch922
+join923:
 	WORD $0x4E953929 // zip1 v9.4s, v9.4s, v21.4s
 	WORD $0x4EC839CE // zip1 v14.2d, v14.2d, v8.2d
 	WORD $0x4E98394A // zip1 v10.4s, v10.4s, v24.4s
@@ -9520,34 +9576,34 @@ join915:
 	FMOVQ F9, 112(R1)
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch916
-join918:
-branch913:
-branch875:
-branch837:
-branch799:
+	CBNZ R4, branch924
+join926:
+branch921:
+branch881:
+branch841:
+branch801:
 branch761:
 	FMOVQ 20592(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch919
+	CBNZ R4, branch927
 	FMOVQ 20688(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch920
+	CBZ R4, branch928
 	FMOVQ 21472(R0), F4
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch921
+	CBNZ R4, branch929
 	FMOVQ 18976(R0), F5
 	FMOVQ 18976(R0), F7
 	FMOVQ 18976(R0), F8
 	FMOVQ 18976(R0), F9
 	VMOV V2.B16, V10.B16
-join922:
+join930:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch923
+	CBZ R4, branch931
 	FMOVQ F0, 19440(R0)
 	FMOVQ F2, 22000(R0)
 	FMOVQ F5, 22160(R0)
@@ -9568,7 +9624,7 @@ join922:
 	FMOVQ 18976(R0), F12
 	FMOVQ 18976(R0), F7
 	FMOVQ 18976(R0), F8
-loop924:
+loop932:
 	FMOVQ 21360(R0), F13
 	WORD $0x4EA035AE // cmgt v14.4s, v13.4s, v0.4s
 	WORD $0x6EAD8C0F // cmeq v15.4s, v0.4s, v13.4s
@@ -9578,12 +9634,12 @@ loop924:
 	VORR V15.B16, V14.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch925
+	CBNZ R4, branch933
 	VMOV V2.B16, V15.B16
-join926:
+join934:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch927
+	CBZ R4, branch935
 	FMOVQ 18976(R0), F14
 	WORD $0x4EA035D1 // cmgt v17.4s, v14.4s, v0.4s
 	WORD $0x6EAE8C12 // cmeq v18.4s, v0.4s, v14.4s
@@ -9604,8 +9660,8 @@ join926:
 	WORD $0x6EAE8E94 // cmeq v20.4s, v20.4s, v14.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch928
-join929:
+	CBNZ R4, branch936
+join937:
 	WORD $0x6EB28412 // sub v18.4s, v0.4s, v18.4s
 	WORD $0x4E361E94 // and v20.16b, v20.16b, v22.16b
 	WORD $0x6EB83678 // cmhi v24.4s, v19.4s, v24.4s
@@ -9619,8 +9675,8 @@ join929:
 	WORD $0x6EB63698 // cmhi v24.4s, v20.4s, v22.4s
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch930
-join931:
+	CBNZ R4, branch938
+join939:
 	VORR V18.B16, V17.B16, V17.B16
 	WORD $0x6EB88418 // sub v24.4s, v0.4s, v24.4s
 	WORD $0x6EB63676 // cmhi v22.4s, v19.4s, v22.4s
@@ -9629,18 +9685,18 @@ join931:
 	WORD $0x6EAE8F18 // cmeq v24.4s, v24.4s, v14.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch932
-join933:
+	CBNZ R4, branch940
+join941:
 	WORD $0x4E361F18 // and v24.16b, v24.16b, v22.16b
 	VORR V24.B16, V18.B16, V18.B16
 	WORD $0x4E721C52 // bic v18.16b, v2.16b, v18.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch934
-join935:
+	CBNZ R4, branch942
+join943:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch936
+	CBZ R4, branch944
 	WORD $0x4EB38431 // add v17.4s, v1.4s, v19.4s
 	WORD $0x6EB13672 // cmhi v18.4s, v19.4s, v17.4s
 	FMOVQ 21200(R0), F22
@@ -9653,22 +9709,22 @@ join935:
 	VORR V27.B16, V26.B16, V26.B16
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch937
+	CBNZ R4, branch945
 	VMOV V3.B16, V24.B16
 	VMOV V4.B16, V27.B16
 	VMOV V5.B16, V28.B16
 	VMOV V6.B16, V29.B16
 	VMOV V2.B16, V30.B16
-join938:
+join946:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch939
+	CBZ R4, branch947
 	SUBS $162, R3
-	BLT branch940
-join941:
+	BLT branch948
+join949:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch942
+	CBZ R4, branch950
 	WORD $0x4EB584FA // add v26.4s, v7.4s, v21.4s
 	WORD $0x6EAE8F59 // cmeq v25.4s, v26.4s, v14.4s
 	FMOVQ 21328(R0), F22
@@ -9820,14 +9876,14 @@ join941:
 	VMOV V16.B16, V6.B16
 	VMOV V26.B16, V7.B16
 	VMOV V25.B16, V8.B16
-	JMP loop924
-branch942:
-branch939:
-join943:
-join944:
+	JMP loop932
+branch950:
+branch947:
+join951:
+join952:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch945
+	CBZ R4, branch953
 	FMOVQ F24, 22192(R0)
 	FMOVQ F27, 22224(R0)
 	FMOVQ F28, 22240(R0)
@@ -9841,7 +9897,7 @@ join944:
 	VMOV V24.B16, V19.B16
 	VMOV V27.B16, V20.B16
 	FMOVQ 18976(R0), F2
-loop946:
+loop954:
 	WORD $0x4EA03615 // cmgt v21.4s, v16.4s, v0.4s
 	WORD $0x6EB08C16 // cmeq v22.4s, v0.4s, v16.4s
 	FMOVQ 19248(R0), F23
@@ -9851,11 +9907,11 @@ loop946:
 	WORD $0x4E751DF5 // bic v21.16b, v15.16b, v21.16b
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch947
-join948:
+	CBNZ R4, branch955
+join956:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch949
+	CBZ R4, branch957
 	WORD $0x6EB18C55 // cmeq v21.4s, v2.4s, v17.4s
 	FMOVQ 19072(R0), F22
 	WORD $0x6EB68C58 // cmeq v24.4s, v2.4s, v22.4s
@@ -9888,28 +9944,28 @@ join948:
 	VORR V26.B16, V12.B16, V12.B16
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch950
+	CBNZ R4, branch958
 	VORR V15.B16, V18.B16, V11.B16
 	VMOV V21.B16, V26.B16
 	FMOVQ F29, 22096(R0)
 	FMOVQ F30, 22112(R0)
 	FMOVQ F27, 22144(R0)
-join951:
+join959:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch952
+	CBZ R4, branch960
 	SUBS $176, R3
-	BLT branch953
-join954:
+	BLT branch961
+join962:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch955
+	CBZ R4, branch963
 	WORD $0x4EB18442 // add v2.4s, v2.4s, v17.4s
 	WORD $0x4E391C42 // and v2.16b, v2.16b, v25.16b
 	WORD $0x6EB08C4C // cmeq v12.4s, v2.4s, v16.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch956
+	CBZ R4, branch964
 	WORD $0x4EB184E7 // add v7.4s, v7.4s, v17.4s
 	WORD $0x6EB08CE3 // cmeq v3.4s, v7.4s, v16.4s
 	WORD $0x2EADC0E4 // umull v4.2d, v7.2s, v13.2s
@@ -10050,7 +10106,7 @@ join954:
 	VMOV V12.B16, V4.B16
 	VMOV V18.B16, V5.B16
 	VMOV V25.B16, V6.B16
-branch956:
+branch964:
 	FMOVQ 22048(R0), F18
 	FMOVQ 22192(R0), F19
 	FMOVQ 22224(R0), F20
@@ -10058,27 +10114,27 @@ branch956:
 	VMOV V29.B16, V10.B16
 	VMOV V30.B16, V11.B16
 	VMOV V27.B16, V12.B16
-	JMP loop946
-branch955:
-branch952:
+	JMP loop954
+branch963:
+branch960:
 	VMOV V26.B16, V19.B16
 	FMOVQ 22096(R0), F20
 	FMOVQ 22112(R0), F0
 	FMOVQ 22144(R0), F1
 	VMOV V11.B16, V18.B16
-join957:
+join965:
 	VMOV V19.B16, V24.B16
 	VMOV V20.B16, V27.B16
 	VMOV V0.B16, V28.B16
 	VMOV V1.B16, V29.B16
 	VMOV V18.B16, V30.B16
-branch945:
+branch953:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBZ R4, branch958
+	CBZ R4, branch966
 	FMOVQ 22176(R0), F0
 	VORR V30.B16, V0.B16, V10.B16
-join959:
+join967:
 	FMOVQ 19440(R0), F0
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F6
@@ -10086,10 +10142,10 @@ join959:
 	VMOV V27.B16, V7.B16
 	VMOV V28.B16, V8.B16
 	VMOV V29.B16, V9.B16
-branch923:
+branch931:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch960
+	CBZ R4, branch968
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10100,8 +10156,8 @@ branch923:
 	WORD $0x4E8438E7 // zip1 v7.4s, v7.4s, v4.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch961
-join962:
+	CBNZ R4, branch969
+join970:
 	WORD $0x4E843908 // zip1 v8.4s, v8.4s, v4.4s
 	WORD $0x4EC738A5 // zip1 v5.2d, v5.2d, v7.2d
 	WORD $0x4E843929 // zip1 v9.4s, v9.4s, v4.4s
@@ -10116,18 +10172,18 @@ join962:
 	FMOVQ F8, 112(R1)
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch963
-join965:
-branch960:
-branch920:
+	CBNZ R4, branch971
+join973:
+branch968:
+branch928:
 	FMOVQ 20688(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch966
+	CBNZ R4, branch974
 	FMOVQ 21152(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch967
+	CBZ R4, branch975
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10135,8 +10191,8 @@ branch920:
 	WORD $0x6E241C45 // eor v5.16b, v2.16b, v4.16b
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch968
-join969:
+	CBNZ R4, branch976
+join977:
 	FMOVQ 21264(R0), F7
 	FMOVQ F7, 0(R1)
 	FMOVQ F7, 32(R1)
@@ -10149,23 +10205,23 @@ join969:
 	FMOVQ F8, 112(R1)
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch970
-join972:
-branch967:
+	CBNZ R4, branch978
+join980:
+branch975:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch973
+	CBNZ R4, branch981
 	FMOVQ 21296(R0), F4
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch974
+	CBZ R4, branch982
 	FMOVQ 21392(R0), F5
 	WORD $0x4E651C47 // bic v7.16b, v2.16b, v5.16b
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch975
+	CBNZ R4, branch983
 	VMOV V2.B16, V7.B16
-join976:
+join984:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10173,8 +10229,8 @@ join976:
 	WORD $0x6E281CE9 // eor v9.16b, v7.16b, v8.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch977
-join978:
+	CBNZ R4, branch985
+join986:
 	FMOVQ 19552(R0), F10
 	FMOVQ F10, 0(R1)
 	FMOVQ F10, 32(R1)
@@ -10187,16 +10243,16 @@ join978:
 	FMOVQ F11, 112(R1)
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch979
-join981:
-branch974:
+	CBNZ R4, branch987
+join989:
+branch982:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch982
+	CBNZ R4, branch990
 	FMOVQ 20992(R0), F5
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch983
+	CBZ R4, branch991
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10204,8 +10260,8 @@ branch974:
 	WORD $0x6E271C48 // eor v8.16b, v2.16b, v7.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch984
-join985:
+	CBNZ R4, branch992
+join993:
 	FMOVQ 21552(R0), F9
 	FMOVQ F9, 0(R1)
 	FMOVQ F9, 32(R1)
@@ -10218,16 +10274,16 @@ join985:
 	FMOVQ F10, 112(R1)
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch986
-join988:
-branch983:
+	CBNZ R4, branch994
+join996:
+branch991:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch989
+	CBNZ R4, branch997
 	FMOVQ 21248(R0), F7
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch990
+	CBZ R4, branch998
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10235,8 +10291,8 @@ branch983:
 	WORD $0x6E281C49 // eor v9.16b, v2.16b, v8.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch991
-join992:
+	CBNZ R4, branch999
+join1000:
 	FMOVQ 19536(R0), F10
 	FMOVQ F10, 0(R1)
 	FMOVQ F10, 32(R1)
@@ -10249,29 +10305,29 @@ join992:
 	FMOVQ F11, 112(R1)
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch993
-join995:
-branch990:
+	CBNZ R4, branch1001
+join1003:
+branch998:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch996
+	CBNZ R4, branch1004
 	FMOVQ 21488(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch997
+	CBZ R4, branch1005
 	FMOVQ 21520(R0), F9
 	WORD $0x4E291C4A // and v10.16b, v2.16b, v9.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch998
+	CBNZ R4, branch1006
 	VMOV V2.B16, V10.B16
-join999:
+join1007:
 	FMOVQ 21984(R0), F11
 	WORD $0x4E2B1D4C // and v12.16b, v10.16b, v11.16b
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1000
-join1001:
+	CBNZ R4, branch1008
+join1009:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10279,8 +10335,8 @@ join1001:
 	WORD $0x6E2C1D4D // eor v13.16b, v10.16b, v12.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1002
-join1003:
+	CBNZ R4, branch1010
+join1011:
 	FMOVQ 21760(R0), F14
 	FMOVQ F14, 0(R1)
 	FMOVQ F14, 32(R1)
@@ -10293,26 +10349,26 @@ join1003:
 	FMOVQ F15, 112(R1)
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1004
-join1006:
-branch997:
+	CBNZ R4, branch1012
+join1014:
+branch1005:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1007
+	CBNZ R4, branch1015
 	FMOVQ 19232(R0), F9
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch1008
+	CBZ R4, branch1016
 	FMOVQ 21696(R0), F10
 	WORD $0x4E6A1C4B // bic v11.16b, v2.16b, v10.16b
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1009
+	CBNZ R4, branch1017
 	VMOV V2.B16, V11.B16
-join1010:
+join1018:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch1011
+	CBZ R4, branch1019
 	MOVD 272(R0), R1
 	FMOVQ 21616(R0), F12
 	FMOVD F12, R4
@@ -10328,8 +10384,8 @@ join1010:
 	WORD $0x4E9039AD // zip1 v13.4s, v13.4s, v16.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1012
-join1013:
+	CBNZ R4, branch1020
+join1021:
 	FMOVQ 19520(R0), F17
 	WORD $0x4ED139AD // zip1 v13.2d, v13.2d, v17.2d
 	FMOVQ F13, 0(R1)
@@ -10343,27 +10399,27 @@ join1013:
 	FMOVQ F13, 112(R1)
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1014
-join1016:
-branch1011:
-branch1008:
+	CBNZ R4, branch1022
+join1024:
+branch1019:
+branch1016:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1017
+	CBNZ R4, branch1025
 	FMOVQ 21584(R0), F10
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch1018
+	CBZ R4, branch1026
 	FMOVQ 21568(R0), F11
 	WORD $0x4E6B1C4C // bic v12.16b, v2.16b, v11.16b
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1019
+	CBNZ R4, branch1027
 	VMOV V2.B16, V12.B16
-join1020:
+join1028:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch1021
+	CBZ R4, branch1029
 	ADD $128, R0, R1
 	FMOVQ 20816(R0), F13
 	FMOVD F13, R4
@@ -10385,15 +10441,15 @@ join1020:
 	WORD $0x4F210677 // sshr v23.4s, v19.4s, #31
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1022
-join1023:
+	CBNZ R4, branch1030
+join1031:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1024
-join1025:
+	CBNZ R4, branch1032
+join1033:
 	WORD $0x4E973A73 // zip1 v19.4s, v19.4s, v23.4s
 	FMOVQ 19520(R0), F14
 	WORD $0x4ECE3A73 // zip1 v19.2d, v19.2d, v14.2d
@@ -10408,27 +10464,27 @@ join1025:
 	FMOVQ F18, 112(R1)
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1026
-join1028:
-branch1021:
-branch1018:
+	CBNZ R4, branch1034
+join1036:
+branch1029:
+branch1026:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1029
+	CBNZ R4, branch1037
 	FMOVQ 19712(R0), F11
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch1030
+	CBZ R4, branch1038
 	FMOVQ 20864(R0), F12
 	WORD $0x4E6C1C4D // bic v13.16b, v2.16b, v12.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1031
+	CBNZ R4, branch1039
 	VMOV V2.B16, V13.B16
-join1032:
+join1040:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch1033
+	CBZ R4, branch1041
 	MOVD 432(R0), R1
 	FMOVS 0(R1), F14
 	VDUP V14.S[0], V14.S4
@@ -10441,8 +10497,8 @@ join1032:
 	WORD $0x4E9139CE // zip1 v14.4s, v14.4s, v17.4s
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1034
-join1035:
+	CBNZ R4, branch1042
+join1043:
 	FMOVQ 19520(R0), F18
 	WORD $0x4ED239CE // zip1 v14.2d, v14.2d, v18.2d
 	FMOVQ F14, 0(R1)
@@ -10456,24 +10512,24 @@ join1035:
 	FMOVQ F14, 112(R1)
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1036
-join1038:
-branch1033:
-branch1030:
+	CBNZ R4, branch1044
+join1046:
+branch1041:
+branch1038:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1039
+	CBNZ R4, branch1047
 	FMOVQ 20848(R0), F12
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch1040
+	CBZ R4, branch1048
 	FMOVQ 21600(R0), F13
 	WORD $0x4E2D1C4E // and v14.16b, v2.16b, v13.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1041
+	CBNZ R4, branch1049
 	VMOV V2.B16, V14.B16
-join1042:
+join1050:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10481,8 +10537,8 @@ join1042:
 	WORD $0x6E2F1DD0 // eor v16.16b, v14.16b, v15.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1043
-join1044:
+	CBNZ R4, branch1051
+join1052:
 	FMOVQ 19600(R0), F17
 	FMOVQ F17, 0(R1)
 	FMOVQ F17, 32(R1)
@@ -10495,38 +10551,38 @@ join1044:
 	FMOVQ F18, 112(R1)
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1045
-join1047:
-branch1040:
+	CBNZ R4, branch1053
+join1055:
+branch1048:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1048
+	CBNZ R4, branch1056
 	FMOVQ 19808(R0), F13
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch1049
+	CBZ R4, branch1057
 	FMOVQ 21664(R0), F14
 	WORD $0x4E2E1C4F // and v15.16b, v2.16b, v14.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1050
+	CBNZ R4, branch1058
 	VMOV V2.B16, V15.B16
-join1051:
+join1059:
 	FMOVQ 21632(R0), F16
 	WORD $0x4E301DF1 // and v17.16b, v15.16b, v16.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1052
-join1053:
+	CBNZ R4, branch1060
+join1061:
 	FMOVQ 20432(R0), F17
 	WORD $0x4E711DF2 // bic v18.16b, v15.16b, v17.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1054
-join1055:
+	CBNZ R4, branch1062
+join1063:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch1056
+	CBZ R4, branch1064
 	MOVD 272(R0), R1
 	FMOVS 0(R1), F18
 	VDUP V18.S[0], V18.S4
@@ -10539,8 +10595,8 @@ join1055:
 	WORD $0x4E953A52 // zip1 v18.4s, v18.4s, v21.4s
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1057
-join1058:
+	CBNZ R4, branch1065
+join1066:
 	FMOVQ 19520(R0), F22
 	WORD $0x4ED63A52 // zip1 v18.2d, v18.2d, v22.2d
 	FMOVQ F18, 0(R1)
@@ -10554,31 +10610,31 @@ join1058:
 	FMOVQ F18, 112(R1)
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1059
-join1061:
-branch1056:
-branch1049:
+	CBNZ R4, branch1067
+join1069:
+branch1064:
+branch1057:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1062
+	CBNZ R4, branch1070
 	FMOVQ 19696(R0), F14
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch1063
+	CBZ R4, branch1071
 	FMOVQ 21648(R0), F15
 	WORD $0x4E2F1C50 // and v16.16b, v2.16b, v15.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1064
+	CBNZ R4, branch1072
 	VMOV V2.B16, V16.B16
-join1065:
+join1073:
 	FMOVQ 21952(R0), F17
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1066
+	CBNZ R4, branch1074
 	FMOVQ 21888(R0), F23
 	FMOVQ 18976(R0), F24
-join1068:
+join1076:
 	FMOVQ 18960(R0), F18
 	WORD $0x6E321E13 // eor v19.16b, v16.16b, v18.16b
 	FMOVQ 21680(R0), F20
@@ -10593,8 +10649,8 @@ join1068:
 	MADD R4, R1, R2, R1
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1069
-join1070:
+	CBNZ R4, branch1077
+join1078:
 	WORD $0x4E973AB5 // zip1 v21.4s, v21.4s, v23.4s
 	FMOVQ 19520(R0), F22
 	WORD $0x4ED63AB5 // zip1 v21.2d, v21.2d, v22.2d
@@ -10609,23 +10665,23 @@ join1070:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1071
-join1073:
-branch1063:
+	CBNZ R4, branch1079
+join1081:
+branch1071:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1074
+	CBNZ R4, branch1082
 	FMOVQ 19728(R0), F15
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch1075
+	CBZ R4, branch1083
 	FMOVQ 21744(R0), F16
 	WORD $0x4E301C51 // and v17.16b, v2.16b, v16.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1076
+	CBNZ R4, branch1084
 	VMOV V2.B16, V17.B16
-join1077:
+join1085:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10633,8 +10689,8 @@ join1077:
 	WORD $0x6E321E33 // eor v19.16b, v17.16b, v18.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1078
-join1079:
+	CBNZ R4, branch1086
+join1087:
 	FMOVQ 21840(R0), F20
 	FMOVQ F20, 0(R1)
 	FMOVQ F20, 32(R1)
@@ -10647,23 +10703,23 @@ join1079:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1080
-join1082:
-branch1075:
+	CBNZ R4, branch1088
+join1090:
+branch1083:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1083
+	CBNZ R4, branch1091
 	FMOVQ 21792(R0), F16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch1084
+	CBZ R4, branch1092
 	FMOVQ 19216(R0), F17
 	WORD $0x4E311C52 // and v18.16b, v2.16b, v17.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1085
+	CBNZ R4, branch1093
 	VMOV V2.B16, V18.B16
-join1086:
+join1094:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10671,8 +10727,8 @@ join1086:
 	WORD $0x6E331E54 // eor v20.16b, v18.16b, v19.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1087
-join1088:
+	CBNZ R4, branch1095
+join1096:
 	FMOVQ 19472(R0), F21
 	FMOVQ F21, 0(R1)
 	FMOVQ F21, 32(R1)
@@ -10684,28 +10740,28 @@ join1088:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1089
-join1091:
-branch1084:
+	CBNZ R4, branch1097
+join1099:
+branch1092:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1092
+	CBNZ R4, branch1100
 	FMOVQ 19744(R0), F17
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch1093
+	CBZ R4, branch1101
 	FMOVQ 19216(R0), F18
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch1094
+	CBZ R4, branch1102
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1095
-join1096:
-branch1094:
+	CBNZ R4, branch1103
+join1104:
+branch1102:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1097
+	CBNZ R4, branch1105
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10713,8 +10769,8 @@ branch1094:
 	WORD $0x6E331C54 // eor v20.16b, v2.16b, v19.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1098
-join1099:
+	CBNZ R4, branch1106
+join1107:
 	FMOVQ 19472(R0), F21
 	FMOVQ F21, 0(R1)
 	FMOVQ F21, 32(R1)
@@ -10726,27 +10782,27 @@ join1099:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1100
-join1102:
-branch1097:
-branch1093:
+	CBNZ R4, branch1108
+join1110:
+branch1105:
+branch1101:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1103
+	CBNZ R4, branch1111
 	FMOVQ 21776(R0), F18
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch1104
+	CBZ R4, branch1112
 	FMOVQ 20432(R0), F19
 	WORD $0x4E731C54 // bic v20.16b, v2.16b, v19.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1105
+	CBNZ R4, branch1113
 	VMOV V2.B16, V20.B16
-join1106:
+join1114:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch1107
+	CBZ R4, branch1115
 	MOVD 272(R0), R1
 	FMOVS 0(R1), F21
 	VDUP V21.S[0], V21.S4
@@ -10767,8 +10823,8 @@ join1106:
 	MADD R4, R1, R2, R1
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1108
-join1109:
+	CBNZ R4, branch1116
+join1117:
 	WORD $0x4E9E3B5A // zip1 v26.4s, v26.4s, v30.4s
 	WORD $0x4E9D3AB5 // zip1 v21.4s, v21.4s, v29.4s
 	WORD $0x4ED53B5A // zip1 v26.2d, v26.2d, v21.2d
@@ -10783,17 +10839,17 @@ join1109:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1110
-join1112:
-branch1107:
-branch1104:
+	CBNZ R4, branch1118
+join1120:
+branch1115:
+branch1112:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1113
+	CBNZ R4, branch1121
 	FMOVQ 18992(R0), F19
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch1114
+	CBZ R4, branch1122
 	FMOVQ 19264(R0), F20
 	WORD $0x4EA08695 // add v21.4s, v20.4s, v0.4s
 	FMOVQ 19968(R0), F22
@@ -10815,16 +10871,16 @@ branch1104:
 	WORD $0x4E3D1F7D // and v29.16b, v27.16b, v29.16b
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1115
-join1116:
+	CBNZ R4, branch1123
+join1124:
 	WORD $0x4E341F7B // and v27.16b, v27.16b, v20.16b
 	VORR V29.B16, V30.B16, V29.B16
 	VORR V27.B16, V30.B16, V30.B16
 	WORD $0x4E7D1C5D // bic v29.16b, v2.16b, v29.16b
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1117
-join1118:
+	CBNZ R4, branch1125
+join1126:
 	MOVD 272(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10833,12 +10889,12 @@ join1118:
 	WORD $0x4E7E1C5E // bic v30.16b, v2.16b, v30.16b
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1119
-join1121:
+	CBNZ R4, branch1127
+join1129:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1122
-join1123:
+	CBNZ R4, branch1130
+join1131:
 	MOVD 272(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10847,11 +10903,11 @@ join1123:
 	WORD $0x6E341C5A // eor v26.16b, v2.16b, v20.16b
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1124
-join1126:
+	CBNZ R4, branch1132
+join1134:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch1127
+	CBZ R4, branch1135
 	VSHL $2, V21.S4, V26.S4
 	VUSHR $30, V21.S4, V21.S4
 	FMOVQ 21968(R0), F27
@@ -10862,7 +10918,7 @@ join1126:
 	VMOV V25.B16, V7.B16
 	FMOVQ 19504(R0), F8
 	FMOVQ 19504(R0), F5
-loop1128:
+loop1136:
 	VBIT V2.B16, V26.B16, V0.B16
 	VBIT V2.B16, V21.B16, V1.B16
 	VBIT V2.B16, V24.B16, V3.B16
@@ -10878,12 +10934,12 @@ loop1128:
 	VORR V9.B16, V5.B16, V5.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch1129
-	JMP loop1128
-branch1129:
+	CBZ R4, branch1137
+	JMP loop1136
+branch1137:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch1130
+	CBZ R4, branch1138
 	FMOVQ F0, 22000(R0)
 	FMOVQ F1, 22176(R0)
 	FMOVQ F3, 22064(R0)
@@ -10899,7 +10955,7 @@ branch1129:
 	FMOVQ 20128(R0), F3
 	FMOVQ 20128(R0), F4
 	VMOV V6.B16, V1.B16
-loop1131:
+loop1139:
 	VBIT V5.B16, V6.B16, V0.B16
 	VBIT V5.B16, V1.B16, V2.B16
 	WORD $0x4EAA8463 // add v3.4s, v3.4s, v10.4s
@@ -10915,7 +10971,7 @@ loop1131:
 	VORR V17.B16, V8.B16, V8.B16
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch1132
+	CBZ R4, branch1140
 	VSHL $2, V3.S4, V16.S4
 	VSHL $2, V4.S4, V17.S4
 	VUSHR $30, V3.S4, V18.S4
@@ -10934,32 +10990,32 @@ loop1131:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1133:
-	TBZ $0, R4, lane1133next
+lane1141:
+	TBZ $0, R4, lane1141next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane1133next:
+lane1141next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1133
+	CBNZ R4, lane1141
 	FMOVQ 832(R0), F16
 	SUBS $10, R3
-	BLT branch1134
-join1135:
+	BLT branch1142
+join1143:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch1136
+	CBZ R4, branch1144
 	WORD $0x4EB084C6 // add v6.4s, v6.4s, v16.4s
 	WORD $0x6EA63610 // cmhi v16.4s, v16.4s, v6.4s
 	WORD $0x6EB08421 // sub v1.4s, v1.4s, v16.4s
-	JMP loop1131
-branch1136:
-branch1132:
+	JMP loop1139
+branch1144:
+branch1140:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch1137
+	CBZ R4, branch1145
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10969,8 +11025,8 @@ branch1132:
 	WORD $0x4E827800 // zip2 v0.4s, v0.4s, v2.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1138
-join1139:
+	CBNZ R4, branch1146
+join1147:
 	FMOVQ 19520(R0), F2
 	WORD $0x4EC23885 // zip1 v5.2d, v4.2d, v2.2d
 	WORD $0x4EC27884 // zip2 v4.2d, v4.2d, v2.2d
@@ -10988,30 +11044,30 @@ join1139:
 	FMOVQ F0, 112(R1)
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1140
-join1142:
-branch1137:
-branch1130:
+	CBNZ R4, branch1148
+join1150:
+branch1145:
+branch1138:
 	FMOVQ 22016(R0), F6
-branch1127:
-branch1114:
-branch1113:
-branch1103:
-branch1092:
-branch1083:
-branch1074:
-branch1062:
-branch1048:
-branch1039:
-branch1029:
-branch1017:
-branch1007:
-branch996:
-branch989:
-branch982:
-branch973:
-branch966:
-branch919:
+branch1135:
+branch1122:
+branch1121:
+branch1111:
+branch1100:
+branch1091:
+branch1082:
+branch1070:
+branch1056:
+branch1047:
+branch1037:
+branch1025:
+branch1015:
+branch1004:
+branch997:
+branch990:
+branch981:
+branch974:
+branch927:
 branch760:
 branch740:
 branch647:
@@ -11022,9 +11078,9 @@ branch587:
 branch561:
 branch554:
 	ADD $4, R2
-	SUBS $1286, R3
-	BLT branch1143
-join1144:
+	SUBS $1290, R3
+	BLT branch1151
+join1152:
 	VMOV V6.B16, V0.B16
 	JMP loop550
 branch551:
@@ -13156,10 +13212,10 @@ branch762:
 branch767:
 	FMOVQ 19504(R0), F24
 	JMP join768
-branch773:
+branch775:
 	VMOV V5.B16, V14.B16
-	JMP join774
-branch778:
+	JMP join776
+branch780:
 	MOVD $90, R4
 	JMP suspend
 resume90:
@@ -13167,24 +13223,24 @@ resume90:
 	VDUP V15.S[0], V15.S4
 	WORD $0x4EA735EF // cmgt v15.4s, v15.4s, v7.4s
 	WORD $0x4E2F1C42 // and v2.16b, v2.16b, v15.16b
-	JMP join779
-branch781:
+	JMP join781
+branch783:
 	FMOVQ 22032(R0), F9
 	FMOVQ 22080(R0), F26
 	FMOVQ 22048(R0), F13
 	FMOVQ 22096(R0), F0
 	FMOVQ 22112(R0), F21
-	JMP join782
+	JMP join784
 branch766:
 	FMOVQ 19504(R0), F24
-	JMP join783
+	JMP join785
 branch764:
 	FMOVQ 19504(R0), F24
-	JMP join784
-branch787:
+	JMP join786
+branch789:
 	VMOV V2.B16, V9.B16
-	JMP join788
-branch790:
+	JMP join790
+branch792:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13198,8 +13254,8 @@ branch790:
 	JMP suspend
 resume91:
 	WORD $0x4E6A1EB5 // bic v21.16b, v21.16b, v10.16b
-	JMP join791
-branch793:
+	JMP join793
+branch795:
 	MOVD $92, R4
 	JMP suspend
 resume92:
@@ -13207,22 +13263,22 @@ resume92:
 	VDUP V12.S[0], V12.S4
 	WORD $0x4EA4358C // cmgt v12.4s, v12.4s, v4.4s
 	WORD $0x4E2C1EB5 // and v21.16b, v21.16b, v12.16b
-	JMP join794
-branch796:
+	JMP join796
+branch798:
 	FMOVQ 22144(R0), F14
 	FMOVQ 22128(R0), F23
 	FMOVQ 22064(R0), F24
-	JMP join798
-branch800:
+	JMP join800
+branch802:
 	FMOVQ 19504(R0), F16
-	JMP join801
-branch805:
+	JMP join803
+branch807:
 	FMOVQ 19504(R0), F19
-	JMP join806
-branch811:
+	JMP join808
+branch815:
 	VMOV V6.B16, V13.B16
-	JMP join812
-branch816:
+	JMP join816
+branch820:
 	MOVD $93, R4
 	JMP suspend
 resume93:
@@ -13230,24 +13286,24 @@ resume93:
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EA835CE // cmgt v14.4s, v14.4s, v8.4s
 	WORD $0x4E2E1F18 // and v24.16b, v24.16b, v14.16b
-	JMP join817
-branch819:
+	JMP join821
+branch823:
 	FMOVQ 22128(R0), F1
 	FMOVQ 22144(R0), F21
 	FMOVQ 22112(R0), F12
 	FMOVQ 22048(R0), F0
 	FMOVQ 22080(R0), F16
-	JMP join820
+	JMP join824
+branch806:
+	FMOVQ 19504(R0), F19
+	JMP join825
 branch804:
 	FMOVQ 19504(R0), F19
-	JMP join821
-branch802:
-	FMOVQ 19504(R0), F19
-	JMP join822
-branch825:
-	VMOV V2.B16, V9.B16
 	JMP join826
-branch828:
+branch829:
+	VMOV V2.B16, V9.B16
+	JMP join830
+branch832:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13261,8 +13317,8 @@ branch828:
 	JMP suspend
 resume94:
 	WORD $0x4E6A1E10 // bic v16.16b, v16.16b, v10.16b
-	JMP join829
-branch831:
+	JMP join833
+branch835:
 	MOVD $95, R4
 	JMP suspend
 resume95:
@@ -13270,22 +13326,22 @@ resume95:
 	VDUP V17.S[0], V17.S4
 	WORD $0x4EA43631 // cmgt v17.4s, v17.4s, v4.4s
 	WORD $0x4E311E10 // and v16.16b, v16.16b, v17.16b
-	JMP join832
-branch834:
+	JMP join836
+branch838:
 	FMOVQ 22160(R0), F8
 	FMOVQ 22032(R0), F18
 	FMOVQ 22064(R0), F19
-	JMP join836
-branch838:
+	JMP join840
+branch842:
 	FMOVQ 19504(R0), F17
-	JMP join839
-branch843:
+	JMP join843
+branch847:
 	FMOVQ 19504(R0), F22
-	JMP join844
-branch849:
+	JMP join848
+branch855:
 	VMOV V6.B16, V13.B16
-	JMP join850
-branch854:
+	JMP join856
+branch860:
 	MOVD $96, R4
 	JMP suspend
 resume96:
@@ -13293,24 +13349,24 @@ resume96:
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EA835CE // cmgt v14.4s, v14.4s, v8.4s
 	WORD $0x4E2E1E73 // and v19.16b, v19.16b, v14.16b
-	JMP join855
-branch857:
+	JMP join861
+branch863:
 	FMOVQ 22160(R0), F1
 	FMOVQ 22080(R0), F25
 	FMOVQ 22048(R0), F12
 	FMOVQ 22112(R0), F0
 	FMOVQ 22144(R0), F17
-	JMP join858
-branch842:
-	FMOVQ 19504(R0), F22
-	JMP join859
-branch840:
-	FMOVQ 19504(R0), F22
-	JMP join860
-branch863:
-	VMOV V2.B16, V9.B16
 	JMP join864
-branch866:
+branch846:
+	FMOVQ 19504(R0), F22
+	JMP join865
+branch844:
+	FMOVQ 19504(R0), F22
+	JMP join866
+branch869:
+	VMOV V2.B16, V9.B16
+	JMP join870
+branch872:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13324,8 +13380,8 @@ branch866:
 	JMP suspend
 resume97:
 	WORD $0x4E6A1E31 // bic v17.16b, v17.16b, v10.16b
-	JMP join867
-branch869:
+	JMP join873
+branch875:
 	MOVD $98, R4
 	JMP suspend
 resume98:
@@ -13333,22 +13389,22 @@ resume98:
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EA435CE // cmgt v14.4s, v14.4s, v4.4s
 	WORD $0x4E2E1E31 // and v17.16b, v17.16b, v14.16b
-	JMP join870
-branch872:
+	JMP join876
+branch878:
 	FMOVQ 22208(R0), F12
 	FMOVQ 22192(R0), F21
 	FMOVQ 22032(R0), F22
-	JMP join874
-branch876:
+	JMP join880
+branch882:
 	FMOVQ 19504(R0), F19
-	JMP join877
-branch881:
-	FMOVQ 19504(R0), F25
-	JMP join882
+	JMP join883
 branch887:
-	VMOV V6.B16, V13.B16
+	FMOVQ 19504(R0), F25
 	JMP join888
-branch892:
+branch895:
+	VMOV V6.B16, V13.B16
+	JMP join896
+branch900:
 	MOVD $99, R4
 	JMP suspend
 resume99:
@@ -13356,24 +13412,24 @@ resume99:
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EA835CE // cmgt v14.4s, v14.4s, v8.4s
 	WORD $0x4E2E1ED6 // and v22.16b, v22.16b, v14.16b
-	JMP join893
-branch895:
+	JMP join901
+branch903:
 	FMOVQ 22208(R0), F1
 	FMOVQ 22144(R0), F27
 	FMOVQ 22112(R0), F12
 	FMOVQ 22048(R0), F0
 	FMOVQ 22080(R0), F19
-	JMP join896
-branch880:
+	JMP join904
+branch886:
 	FMOVQ 19504(R0), F25
-	JMP join897
-branch878:
+	JMP join905
+branch884:
 	FMOVQ 19504(R0), F25
-	JMP join898
-branch901:
+	JMP join906
+branch909:
 	VMOV V2.B16, V9.B16
-	JMP join902
-branch904:
+	JMP join910
+branch912:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13387,8 +13443,8 @@ branch904:
 	JMP suspend
 resume100:
 	WORD $0x4E6A1E73 // bic v19.16b, v19.16b, v10.16b
-	JMP join905
-branch907:
+	JMP join913
+branch915:
 	MOVD $101, R4
 	JMP suspend
 resume101:
@@ -13396,43 +13452,43 @@ resume101:
 	VDUP V12.S[0], V12.S4
 	WORD $0x4EA4358C // cmgt v12.4s, v12.4s, v4.4s
 	WORD $0x4E2C1E73 // and v19.16b, v19.16b, v12.16b
-	JMP join908
-branch910:
+	JMP join916
+branch918:
 	FMOVQ 22240(R0), F10
 	FMOVQ 22224(R0), F24
 	FMOVQ 22192(R0), F25
-	JMP join912
-branch914:
+	JMP join920
+branch922:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join915
-branch916:
+	JMP join923
+branch924:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane917:
-	TBZ $0, R4, lane917next
+lane925:
+	TBZ $0, R4, lane925next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane917word:
+lane925word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane917word
-lane917next:
+	BNE lane925word
+lane925next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane917
-	JMP join918
-branch921:
-	FMOVQ 19504(R0), F10
-	JMP join922
-branch925:
-	FMOVQ 19504(R0), F15
+	CBNZ R4, lane925
 	JMP join926
-branch928:
+branch929:
+	FMOVQ 19504(R0), F10
+	JMP join930
+branch933:
+	FMOVQ 19504(R0), F15
+	JMP join934
+branch936:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13446,8 +13502,8 @@ branch928:
 	JMP suspend
 resume102:
 	WORD $0x4E711C42 // bic v2.16b, v2.16b, v17.16b
-	JMP join929
-branch930:
+	JMP join937
+branch938:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13461,8 +13517,8 @@ branch930:
 	JMP suspend
 resume103:
 	WORD $0x4E791C42 // bic v2.16b, v2.16b, v25.16b
-	JMP join931
-branch932:
+	JMP join939
+branch940:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13476,8 +13532,8 @@ branch932:
 	JMP suspend
 resume104:
 	WORD $0x4E711C42 // bic v2.16b, v2.16b, v17.16b
-	JMP join933
-branch934:
+	JMP join941
+branch942:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13491,11 +13547,11 @@ branch934:
 	JMP suspend
 resume105:
 	WORD $0x4E721C42 // bic v2.16b, v2.16b, v18.16b
-	JMP join935
-branch937:
+	JMP join943
+branch945:
 	FMOVQ 19504(R0), F30
-	JMP join938
-branch940:
+	JMP join946
+branch948:
 	MOVD $106, R4
 	JMP suspend
 resume106:
@@ -13505,14 +13561,14 @@ resume106:
 	WORD $0x4EB9375A // cmgt v26.4s, v26.4s, v25.4s
 	WORD $0x4E3A1C42 // and v2.16b, v2.16b, v26.16b
 	FMOVQ 21136(R0), F25
-	JMP join941
-branch936:
+	JMP join949
+branch944:
 	FMOVQ 19504(R0), F30
-	JMP join943
-branch927:
+	JMP join951
+branch935:
 	FMOVQ 19504(R0), F30
-	JMP join944
-branch947:
+	JMP join952
+branch955:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13526,8 +13582,8 @@ branch947:
 	JMP suspend
 resume107:
 	WORD $0x4E751DEF // bic v15.16b, v15.16b, v21.16b
-	JMP join948
-branch950:
+	JMP join956
+branch958:
 	VMOV V19.B16, V26.B16
 	FMOVQ F20, 22096(R0)
 	FMOVQ 22240(R0), F31
@@ -13535,8 +13591,8 @@ branch950:
 	FMOVQ 22080(R0), F31
 	FMOVQ F31, 22144(R0)
 	VMOV V18.B16, V11.B16
-	JMP join951
-branch953:
+	JMP join959
+branch961:
 	MOVD $108, R4
 	JMP suspend
 resume108:
@@ -13546,67 +13602,67 @@ resume108:
 	WORD $0x4EB8358C // cmgt v12.4s, v12.4s, v24.4s
 	WORD $0x4E2C1DEF // and v15.16b, v15.16b, v12.16b
 	FMOVQ 19568(R0), F24
-	JMP join954
-branch949:
+	JMP join962
+branch957:
 	FMOVQ 22240(R0), F0
 	FMOVQ 22080(R0), F1
-	JMP join957
-branch958:
+	JMP join965
+branch966:
 	FMOVQ 22160(R0), F24
 	FMOVQ 22032(R0), F27
 	FMOVQ 22128(R0), F28
 	FMOVQ 22064(R0), F29
 	FMOVQ 22176(R0), F10
-	JMP join959
-branch961:
+	JMP join967
+branch969:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join962
-branch963:
+	JMP join970
+branch971:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane964:
-	TBZ $0, R4, lane964next
+lane972:
+	TBZ $0, R4, lane972next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane964word:
+lane972word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane964word
-lane964next:
+	BNE lane972word
+lane972next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane964
-	JMP join965
-branch968:
+	CBNZ R4, lane972
+	JMP join973
+branch976:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join969
-branch970:
+	JMP join977
+branch978:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane971:
-	TBZ $0, R4, lane971next
+lane979:
+	TBZ $0, R4, lane979next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane971word:
+lane979word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane971word
-lane971next:
+	BNE lane979word
+lane979next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane971
-	JMP join972
-branch975:
+	CBNZ R4, lane979
+	JMP join980
+branch983:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13620,80 +13676,80 @@ branch975:
 	JMP suspend
 resume109:
 	WORD $0x4E671C47 // bic v7.16b, v2.16b, v7.16b
-	JMP join976
-branch977:
+	JMP join984
+branch985:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join978
-branch979:
+	JMP join986
+branch987:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane980:
-	TBZ $0, R4, lane980next
+lane988:
+	TBZ $0, R4, lane988next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane980word:
+lane988word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane980word
-lane980next:
+	BNE lane988word
+lane988next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane980
-	JMP join981
-branch984:
+	CBNZ R4, lane988
+	JMP join989
+branch992:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join985
-branch986:
+	JMP join993
+branch994:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane987:
-	TBZ $0, R4, lane987next
+lane995:
+	TBZ $0, R4, lane995next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane987word:
+lane995word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane987word
-lane987next:
+	BNE lane995word
+lane995next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane987
-	JMP join988
-branch991:
+	CBNZ R4, lane995
+	JMP join996
+branch999:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join992
-branch993:
+	JMP join1000
+branch1001:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane994:
-	TBZ $0, R4, lane994next
+lane1002:
+	TBZ $0, R4, lane1002next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane994word:
+lane1002word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane994word
-lane994next:
+	BNE lane1002word
+lane1002next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane994
-	JMP join995
-branch998:
+	CBNZ R4, lane1002
+	JMP join1003
+branch1006:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13707,8 +13763,8 @@ branch998:
 	JMP suspend
 resume110:
 	WORD $0x4E6A1C4A // bic v10.16b, v2.16b, v10.16b
-	JMP join999
-branch1000:
+	JMP join1007
+branch1008:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13722,32 +13778,32 @@ branch1000:
 	JMP suspend
 resume111:
 	WORD $0x4E6C1D4A // bic v10.16b, v10.16b, v12.16b
-	JMP join1001
-branch1002:
+	JMP join1009
+branch1010:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1003
-branch1004:
+	JMP join1011
+branch1012:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1005:
-	TBZ $0, R4, lane1005next
+lane1013:
+	TBZ $0, R4, lane1013next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1005word:
+lane1013word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1005word
-lane1005next:
+	BNE lane1013word
+lane1013next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1005
-	JMP join1006
-branch1009:
+	CBNZ R4, lane1013
+	JMP join1014
+branch1017:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13761,32 +13817,32 @@ branch1009:
 	JMP suspend
 resume112:
 	WORD $0x4E6B1C4B // bic v11.16b, v2.16b, v11.16b
-	JMP join1010
-branch1012:
+	JMP join1018
+branch1020:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1013
-branch1014:
+	JMP join1021
+branch1022:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1015:
-	TBZ $0, R4, lane1015next
+lane1023:
+	TBZ $0, R4, lane1023next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1015word:
+lane1023word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1015word
-lane1015next:
+	BNE lane1023word
+lane1023next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1015
-	JMP join1016
-branch1019:
+	CBNZ R4, lane1023
+	JMP join1024
+branch1027:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13800,8 +13856,8 @@ branch1019:
 	JMP suspend
 resume113:
 	WORD $0x4E6C1C4C // bic v12.16b, v2.16b, v12.16b
-	JMP join1020
-branch1022:
+	JMP join1028
+branch1030:
 	WORD $0x4E6EE5D5 // fcmeq v21.2d, v14.2d, v14.2d
 	FMOVQ 18976(R0), F24
 	VBSL V24.B16, V14.B16, V21.B16
@@ -13829,32 +13885,32 @@ branch1022:
 	VBSL V28.B16, V19.B16, V18.B16
 	VMOV V18.B16, V19.B16
 	VMOV V30.B16, V23.B16
-	JMP join1023
-branch1024:
+	JMP join1031
+branch1032:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1025
-branch1026:
+	JMP join1033
+branch1034:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1027:
-	TBZ $0, R4, lane1027next
+lane1035:
+	TBZ $0, R4, lane1035next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1027word:
+lane1035word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1027word
-lane1027next:
+	BNE lane1035word
+lane1035next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1027
-	JMP join1028
-branch1031:
+	CBNZ R4, lane1035
+	JMP join1036
+branch1039:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13868,32 +13924,32 @@ branch1031:
 	JMP suspend
 resume114:
 	WORD $0x4E6D1C4D // bic v13.16b, v2.16b, v13.16b
-	JMP join1032
-branch1034:
+	JMP join1040
+branch1042:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1035
-branch1036:
+	JMP join1043
+branch1044:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1037:
-	TBZ $0, R4, lane1037next
+lane1045:
+	TBZ $0, R4, lane1045next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1037word:
+lane1045word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1037word
-lane1037next:
+	BNE lane1045word
+lane1045next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1037
-	JMP join1038
-branch1041:
+	CBNZ R4, lane1045
+	JMP join1046
+branch1049:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13907,32 +13963,32 @@ branch1041:
 	JMP suspend
 resume115:
 	WORD $0x4E6E1C4E // bic v14.16b, v2.16b, v14.16b
-	JMP join1042
-branch1043:
+	JMP join1050
+branch1051:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1044
-branch1045:
+	JMP join1052
+branch1053:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1046:
-	TBZ $0, R4, lane1046next
+lane1054:
+	TBZ $0, R4, lane1054next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1046word:
+lane1054word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1046word
-lane1046next:
+	BNE lane1054word
+lane1054next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1046
-	JMP join1047
-branch1050:
+	CBNZ R4, lane1054
+	JMP join1055
+branch1058:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13946,8 +14002,8 @@ branch1050:
 	JMP suspend
 resume116:
 	WORD $0x4E6F1C4F // bic v15.16b, v2.16b, v15.16b
-	JMP join1051
-branch1052:
+	JMP join1059
+branch1060:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13961,8 +14017,8 @@ branch1052:
 	JMP suspend
 resume117:
 	WORD $0x4E711DEF // bic v15.16b, v15.16b, v17.16b
-	JMP join1053
-branch1054:
+	JMP join1061
+branch1062:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13976,32 +14032,32 @@ branch1054:
 	JMP suspend
 resume118:
 	WORD $0x4E721DEF // bic v15.16b, v15.16b, v18.16b
-	JMP join1055
-branch1057:
+	JMP join1063
+branch1065:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1058
-branch1059:
+	JMP join1066
+branch1067:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1060:
-	TBZ $0, R4, lane1060next
+lane1068:
+	TBZ $0, R4, lane1068next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1060word:
+lane1068word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1060word
-lane1060next:
+	BNE lane1068word
+lane1068next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1060
-	JMP join1061
-branch1064:
+	CBNZ R4, lane1068
+	JMP join1069
+branch1072:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14015,8 +14071,8 @@ branch1064:
 	JMP suspend
 resume119:
 	WORD $0x4E701C50 // bic v16.16b, v2.16b, v16.16b
-	JMP join1065
-branch1066:
+	JMP join1073
+branch1074:
 	FMOVQ 21872(R0), F18
 	FMOVQ F18, 768(R0)
 	FMOVQ F18, 784(R0)
@@ -14028,16 +14084,16 @@ branch1066:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1067:
-	TBZ $0, R4, lane1067next
+lane1075:
+	TBZ $0, R4, lane1075next
 	MOVD (R6)(R5<<3), R8
 	MOVD (R7)(R5<<3), R9
 	UDIV R8, R9
 	MOVD R9, (R7)(R5<<3)
-lane1067next:
+lane1075next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1067
+	CBNZ R4, lane1075
 	FMOVQ 832(R0), F20
 	FMOVQ 848(R0), F21
 	WORD $0x4E951A96 // uzp1 v22.4s, v20.4s, v21.4s
@@ -14048,32 +14104,32 @@ lane1067next:
 	FMOVQ 18976(R0), F22
 	FMOVQ 21856(R0), F24
 	VBSL V20.B16, V22.B16, V24.B16
-	JMP join1068
-branch1069:
+	JMP join1076
+branch1077:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1070
-branch1071:
+	JMP join1078
+branch1079:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1072:
-	TBZ $0, R4, lane1072next
+lane1080:
+	TBZ $0, R4, lane1080next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1072word:
+lane1080word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1072word
-lane1072next:
+	BNE lane1080word
+lane1080next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1072
-	JMP join1073
-branch1076:
+	CBNZ R4, lane1080
+	JMP join1081
+branch1084:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14087,32 +14143,32 @@ branch1076:
 	JMP suspend
 resume120:
 	WORD $0x4E711C51 // bic v17.16b, v2.16b, v17.16b
-	JMP join1077
-branch1078:
+	JMP join1085
+branch1086:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1079
-branch1080:
+	JMP join1087
+branch1088:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1081:
-	TBZ $0, R4, lane1081next
+lane1089:
+	TBZ $0, R4, lane1089next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1081word:
+lane1089word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1081word
-lane1081next:
+	BNE lane1089word
+lane1089next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1081
-	JMP join1082
-branch1085:
+	CBNZ R4, lane1089
+	JMP join1090
+branch1093:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14126,32 +14182,32 @@ branch1085:
 	JMP suspend
 resume121:
 	WORD $0x4E721C52 // bic v18.16b, v2.16b, v18.16b
-	JMP join1086
-branch1087:
+	JMP join1094
+branch1095:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1088
-branch1089:
+	JMP join1096
+branch1097:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1090:
-	TBZ $0, R4, lane1090next
+lane1098:
+	TBZ $0, R4, lane1098next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1090word:
+lane1098word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1090word
-lane1090next:
+	BNE lane1098word
+lane1098next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1090
-	JMP join1091
-branch1095:
+	CBNZ R4, lane1098
+	JMP join1099
+branch1103:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14164,32 +14220,32 @@ branch1095:
 	MOVD $122, R4
 	JMP suspend
 resume122:
-	JMP join1096
-branch1098:
+	JMP join1104
+branch1106:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1099
-branch1100:
+	JMP join1107
+branch1108:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1101:
-	TBZ $0, R4, lane1101next
+lane1109:
+	TBZ $0, R4, lane1109next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1101word:
+lane1109word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1101word
-lane1101next:
+	BNE lane1109word
+lane1109next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1101
-	JMP join1102
-branch1105:
+	CBNZ R4, lane1109
+	JMP join1110
+branch1113:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14203,32 +14259,32 @@ branch1105:
 	JMP suspend
 resume123:
 	WORD $0x4E741C54 // bic v20.16b, v2.16b, v20.16b
-	JMP join1106
-branch1108:
+	JMP join1114
+branch1116:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1109
-branch1110:
+	JMP join1117
+branch1118:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1111:
-	TBZ $0, R4, lane1111next
+lane1119:
+	TBZ $0, R4, lane1119next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1111word:
+lane1119word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1111word
-lane1111next:
+	BNE lane1119word
+lane1119next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1111
-	JMP join1112
-branch1115:
+	CBNZ R4, lane1119
+	JMP join1120
+branch1123:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14242,8 +14298,8 @@ branch1115:
 	JMP suspend
 resume124:
 	WORD $0x4E7A1C42 // bic v2.16b, v2.16b, v26.16b
-	JMP join1116
-branch1117:
+	JMP join1124
+branch1125:
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14257,30 +14313,30 @@ branch1117:
 	JMP suspend
 resume125:
 	WORD $0x4E7D1C42 // bic v2.16b, v2.16b, v29.16b
-	JMP join1118
-branch1119:
+	JMP join1126
+branch1127:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1120:
-	TBZ $0, R4, lane1120next
+lane1128:
+	TBZ $0, R4, lane1128next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane1120word:
+lane1128word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1120word
-lane1120next:
+	BNE lane1128word
+lane1128next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1120
-	JMP join1121
-branch1122:
+	CBNZ R4, lane1128
+	JMP join1129
+branch1130:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14294,30 +14350,30 @@ branch1122:
 	JMP suspend
 resume126:
 	WORD $0x4E7E1C42 // bic v2.16b, v2.16b, v30.16b
-	JMP join1123
-branch1124:
+	JMP join1131
+branch1132:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1125:
-	TBZ $0, R4, lane1125next
+lane1133:
+	TBZ $0, R4, lane1133next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane1125word:
+lane1133word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1125word
-lane1125next:
+	BNE lane1133word
+lane1133next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1125
-	JMP join1126
-branch1134:
+	CBNZ R4, lane1133
+	JMP join1134
+branch1142:
 	MOVD $127, R4
 	JMP suspend
 resume127:
@@ -14325,36 +14381,36 @@ resume127:
 	VDUP V17.S[0], V17.S4
 	WORD $0x4EAF3631 // cmgt v17.4s, v17.4s, v15.4s
 	WORD $0x4E311CA5 // and v5.16b, v5.16b, v17.16b
-	JMP join1135
-branch1138:
+	JMP join1143
+branch1146:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1139
-branch1140:
+	JMP join1147
+branch1148:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1141:
-	TBZ $0, R4, lane1141next
+lane1149:
+	TBZ $0, R4, lane1149next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1141word:
+lane1149word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1141word
-lane1141next:
+	BNE lane1149word
+lane1149next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1141
-	JMP join1142
-branch1143:
+	CBNZ R4, lane1149
+	JMP join1150
+branch1151:
 	MOVD $128, R4
 	JMP suspend
 resume128:
-	JMP join1144
+	JMP join1152
 suspend:
 	FMOVQ F0, 22256(R0)
 	FMOVQ F1, 22272(R0)
