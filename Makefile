@@ -19,7 +19,7 @@ test-builds:
 	GOAMD64=v3 go test $(LIBRARIES)
 	CGO_ENABLED=0 go test -tags purego $(LIBRARIES)
 	GOARCH=arm64 go test -timeout 40m -exec qemu-aarch64-static $(LIBRARIES)
-	GOEXPERIMENT=cgocheck2 go test -race -run 'Contract|Goroutines|Driver|Batches|Twin|AtOnce|Lowest' ./backend/... ./conformance ./qcerenkov
+	GOEXPERIMENT=cgocheck2 go test -race -run 'Contract|Goroutines|Driver|Batches|Twin|AtOnce|Lowest|InputPhotons' ./backend/... ./conformance ./qcerenkov ./event
 
 lint:
 	go vet ./...

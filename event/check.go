@@ -65,14 +65,14 @@ func (c *checker) addTorch(number int, g *Genstep, first uint64) error {
 }
 
 func (c *checker) addCerenkov(number int, g *Genstep) error {
-	e, err := c.media.Emitter(number, memview.View[qcerenkov.Genstep](g))
+	e, err := c.media.Emitter(number, *memview.View[qcerenkov.Genstep](g))
 	c.cerenkov = append(c.cerenkov, e)
 	c.isQuick = c.isQuick && e.IsQuick()
 	return err
 }
 
 func (c *checker) addScintillation(g *Genstep) error {
-	e, err := qscint.NewEmitter(c.program.arithmetic(), memview.View[qscint.Genstep](g))
+	e, err := qscint.NewEmitter(*memview.View[qscint.Genstep](g))
 	c.scintillation = append(c.scintillation, e)
 	return err
 }

@@ -12,10 +12,13 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/conformance"
+	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/event"
 	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
 	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/kerneltest"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/qscint"
@@ -212,7 +215,7 @@ func TestWordsThatAreNotUsedAreNotExamined(t *testing.T) {
 	SameBits(t, generate(t, open(t, dev, setup(event.Opticks), junk), event.Options{}), generate(t, open(t, dev, setup(event.Opticks), plain), event.Options{}))
 }
 
-// No recording has these: a line or circle that far into an event, or a Planck wavelength for a shape that draws nothing.
+// No recording has these: a line or a circle with an id from 2^32.
 func TestTorchesFarIntoAnEvent(t *testing.T) {
 	const first = 3 << 32
 	onAxis := func(s *storch.Source) {
@@ -226,15 +229,41 @@ func TestTorchesFarIntoAnEvent(t *testing.T) {
 			if line.Pos[0] != 2*first || math.Abs(float64(circle.Pos[0])+math.Sqrt(0.5)) > 1e-6 || carried.Pos[1] != 10*first || carried.ID() != first+2 {
 				t.Errorf("%v: %+v", p, light)
 			}
-			table, want := storch.PlanckTable(), float32(0)
-			if p == event.Opticks {
-				want = table[int(philox.New(0, first, 0).Uniform()*float32(len(table)))]
+		}
+	})
+}
+
+func TestOpticksDrawsAMissingWavelengthAfterTheShapesOwnDraws(t *testing.T) {
+	table, sampler := storch.PlanckTable(), cumath.Sampler{Filter: cumath.Linear, Address: cumath.Wrap, Normalized: true}
+	Each(t, func(t *testing.T, dev backend.Device) {
+		for shape, draws := range map[storch.Shape]uint64{storch.Disc: 2, storch.Line: 0, storch.Point: 0, storch.Circle: 0, storch.Rectangle: 0, storch.Sphere: 2} {
+			g := torch(shape, 40, func(s *storch.Source) { s.Wavelength = -1 })
+			var got, want []float32
+			for id, p := range generate(t, open(t, dev, setup(event.Opticks), g), event.Options{}) {
+				got = append(got, p.Wavelength)
+				want = append(want, cumath.Tex2D(table, len(table), 1, sampler, philox.New(0, uint64(id), draws).Uniform(), 0.5))
 			}
-			if math.Abs(float64(line.Wavelength-want)) > 0.001*float64(want) {
-				t.Errorf("%v: the line has the wavelength %v, not about %v", p, line.Wavelength, want)
+			SameBits(t, got, want)
+			if kept := generate(t, open(t, dev, setup(event.Simphony), g), event.Options{})[0].Wavelength; kept != -1 {
+				t.Errorf("Simphony's %v has the wavelength %v", shape, kept)
 			}
 		}
 	})
+}
+
+func TestValuesThatWereNotMadeByTheirPackagesAreRefused(t *testing.T) {
+	dev, fails := Open(t, "cpu"), func(_ any, err error) error { return err }
+	Refused(t, fails(event.New(dev, []event.Genstep{cerenkov(1, nil)}, event.Setup{Media: &qcerenkov.Media{}})), "media")
+	Refused(t, fails(event.New(dev, []event.Genstep{scintillation(1, nil)}, event.Setup{Emission: &qscint.Table{}})), "emission table")
+	Refused(t, fails(event.OpenInput("x", nil, 200)), "no file")
+	Refused(t, fails(new(qcerenkov.Media).On(dev, qcerenkov.ExactLookup)), "media")
+	Refused(t, fails(setup(event.Opticks).Media.On(dev, 7)), "lookup: 7")
+	Refused(t, fails(new(qcerenkov.Checker).Emitter(0, qcerenkov.Genstep{})), "media")
+	Refused(t, fails(qscint.NewEmitter(qscint.Genstep{Gentype: 15})), "gentype: 15")
+	Refused(t, fails(storch.NewEmitter(9, torch(storch.Disc, 1, nil), 0)), "arithmetic: 9")
+	if u := sphoton.NewWatchedStream(1, 2, 3, nil).Draw(sphoton.Delay); u != philox.New(1, 2, 3).Uniform() {
+		t.Errorf("a stream with no listener draws %v", u)
+	}
 }
 
 // The recordings are too few to tell, since it changes the outcome for 2 photons in 113 million.
@@ -269,7 +298,9 @@ func TestInputPhotonsComeFromMemoryOrFromAFile(t *testing.T) {
 		want = append(want, sphoton.Photon{Time: float32(i), Instance: 9, Flag: 0x80010004, Identity: 7, Index: uint32(i), FlagMask: 0x34})
 	}
 	for i, v := range memview.As[float32](given) {
-		wide[i] = float64(v)
+		if wide[i] = float64(v); i%32 == 7 || i%32 >= 28 { // some as Opticks widens them
+			wide[i] = math.Float64frombits(uint64(math.Float32bits(v)))
+		}
 	}
 	file := func(element npy.Type, data []byte) event.InputPhotons {
 		data = append(npy.Header{Type: element, Shape: npy.Shape{n, 4, 4}}.Bytes(), data...)
@@ -349,4 +380,43 @@ func TestAStoryHasEveryDrawAndTry(t *testing.T) {
 	if want := Must(e.Generate(t.Context(), opts)).Exhausted; exhausted != want || want == 0 {
 		t.Errorf("%d stories tell of tries that were used up, and the kernel counts %d", exhausted, want)
 	}
+}
+
+func TestThePTXOnTheRunner(t *testing.T) {
+	for _, p := range programs {
+		kerneltest.CheckCases(t, conformance.Case{Kernel: p.String(), Run: func(c *conformance.Trial) error {
+			e := Must(event.New(c.Device, mixed()[:40], setup(p)))
+			defer e.Close()
+			for offset := range uint64(2) {
+				if _, err := e.GenerateInto(c.Context, conformance.Output[sphoton.Photon](c, "photons", int(e.IDs())), event.Options{Offset: offset}); err != nil {
+					return err
+				}
+			}
+			return nil
+		}})
+	}
+}
+
+// A genstep is refused, or else its photons get made, and alike by every path and by Explain.
+func FuzzGenstep(f *testing.F) {
+	for i, g := range mixed()[:22] {
+		f.Add(slices.Clone(memview.Bytes(g[:])), i%2 == 0)
+	}
+	setups := map[bool]event.Setup{false: setup(event.Simphony), true: setup(event.Opticks)}
+	f.Fuzz(func(t *testing.T, record []byte, opticks bool) {
+		var g event.Genstep
+		copy(memview.Bytes(g[:]), record)
+		g[3] = math.Float32frombits(g.NumPhoton() % 64)
+		e, err := event.New(Open(t, "cpu"), []event.Genstep{g}, setups[opticks])
+		if err != nil {
+			Refused(t, err, "genstep 0")
+			return
+		}
+		defer e.Close()
+		light := generate(t, e, event.Options{})
+		SameBits(t, light, generate(t, open(t, Open(t, "cpu:portable"), setups[opticks], g), event.Options{}))
+		for id := range light {
+			SameBits(t, []sphoton.Photon{Must(e.Explain(uint64(id), event.Options{})).Photon}, light[id:id+1])
+		}
+	})
 }

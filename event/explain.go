@@ -80,10 +80,9 @@ func (s *Story) surroundings(setup Setup) *surroundings {
 
 // fixNaNs gives a NaN from ordinary Go's arithmetic the bits that it has in a kernel. A carrier's are copies.
 func (s *Story) fixNaNs() {
-	const floats = 12 // and one integer among them, which is 0
 	words := memview.View[[16]float32](&s.Photon)
-	for i, v := range words[:floats] {
-		if math.IsNaN(float64(v)) && s.Source != Carrier {
+	for i, v := range words {
+		if !isInteger(i) && math.IsNaN(float64(v)) && s.Source != Carrier {
 			words[i] = cumath.NaN()
 		}
 	}

@@ -57,6 +57,9 @@ type inputFile struct {
 // OpenInput reads the header of an inphoton.npy of size bytes: (n, 4, 4), of f4, or of f8 that is
 // then narrowed. Errors call it name. Keep source open for as long as the event is used.
 func OpenInput(name string, source io.ReaderAt, size int64) (InputPhotons, error) {
+	if source == nil {
+		return nil, inputerr.Errorf("%s: no file was given", name)
+	}
 	f := &inputFile{name: name, source: source, size: size}
 	if err := f.rewind(); err != nil {
 		return nil, err
@@ -87,7 +90,7 @@ func (f *inputFile) ReadPhotons(dst []sphoton.Photon, first uint64) error {
 	defer f.mu.Unlock()
 	err := f.moveTo(first)
 	if err == nil {
-		err = f.read(memview.As[float32](dst))
+		err = f.read(dst)
 	}
 	f.next += uint64(len(dst))
 	if err != nil {
@@ -108,17 +111,27 @@ func (f *inputFile) moveTo(photon uint64) error {
 	return f.reader.Skip(gap * photonBytes)
 }
 
-func (f *inputFile) read(values []float32) error {
+func (f *inputFile) read(dst []sphoton.Photon) error {
 	if f.header.Type == npy.F4 {
-		return f.reader.Next(memview.Bytes(values))
+		return f.reader.Next(memview.Bytes(dst))
 	}
-	wide := make([]float64, len(values))
+	wide := make([][16]uint64, len(dst))
 	err := f.reader.Next(memview.Bytes(wide))
-	for i, v := range wide {
-		values[i] = float32(v)
+	for i := range wide {
+		narrow := memview.View[[16]uint32](&dst[i])
+		for word, bits := range wide[i] {
+			if isInteger(word) {
+				narrow[word] = npy.NarrowInteger(bits)
+			} else {
+				narrow[word] = npy.NarrowFloat(bits)
+			}
+		}
 	}
 	return err
 }
+
+// isInteger is true of a photon's instance, and of its last row.
+func isInteger(word int) bool { return word == 7 || word >= 12 }
 
 // fillWithInput copies the photons from id first on to the device, which then flags and numbers them.
 func (e *Event) fillWithInput(ctx context.Context, dst backend.Buffer[sphoton.Photon], first uint64) error {

@@ -33,9 +33,9 @@ var lockstepSource3 string
 var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 	Version:        1,
 	Name:           "event_simphony",
-	Entry:          "event_simphony_layout099a2b4a7ed6",
+	Entry:          "event_simphony_layout2929d21c7c18",
 	PTX:            lockstepPTX,
-	ItemsPerThread: 16,
+	ItemsPerThread: 12,
 	Work:           0,
 	Portable:       lockstepPortable_event_simphony,
 	Vectors:        &lockstepVectors_event_simphony,
@@ -50,8 +50,8 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 		"index out of range at kernel.go:61, called from kernel.go:38",
 		"index out of range at photon.go:39, called from kernel.go:38",
 		"index out of range at photon.go:41, called from kernel.go:38",
-		"slice bounds out of range at github.com/lockstep/lockstep/qcerenkov/index.go:42, called from kernel.go:38",
-		"index out of range at github.com/lockstep/lockstep/qcerenkov/index.go:47, called from kernel.go:38",
+		"slice bounds out of range at github.com/lockstep/lockstep/qcerenkov/index.go:51, called from kernel.go:38",
+		"index out of range at github.com/lockstep/lockstep/qcerenkov/index.go:56, called from kernel.go:38",
 		"index out of range at kernel.go:58, called from kernel.go:38",
 		"index out of range at photon.go:44, called from kernel.go:38",
 		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:55, called from kernel.go:38",
@@ -67,9 +67,9 @@ var lockstepVectors_event_simphony lockstepRT.Vectors
 var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 	Version:        1,
 	Name:           "event_opticks",
-	Entry:          "event_opticks_layout099a2b4a7ed6",
+	Entry:          "event_opticks_layout2929d21c7c18",
 	PTX:            lockstepPTX,
-	ItemsPerThread: 16,
+	ItemsPerThread: 12,
 	Work:           0,
 	Portable:       lockstepPortable_event_opticks,
 	Vectors:        &lockstepVectors_event_opticks,
@@ -1084,7 +1084,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		}
 		v486 = c.Sample(10, v484, v485)
 		v487 = v486[0]
-		v488 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+40)))
+		v488 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+36)))
 		v489 = v488 == lockstepMath.Float32frombits(0x0)
 		v490 = float32(v473)
 		v491 = float32(v490*float32(0x1p-32)) + float32(0x1p-33)
@@ -1103,10 +1103,10 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v500 = lockstepRT.FMA32(v492, v497, v494)
 		v501 = lockstepRT.FMA32(v492, v498, v495)
 		v502 = lockstepRT.FMA32(v492, v499, v496)
-		v503 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+28)))
-		v504 = float32(v492 * v503)
-		v505 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+32)))
-		v506 = float32(v504 / v505)
+		v503 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+40)))
+		v504 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+28)))
+		v505 = float32(v492 * v504)
+		v506 = float32(v505 / v503)
 		v507 = v493 == uint32(0x1)
 		if v508 = v473; v507 {
 			v508 = v474
@@ -1133,7 +1133,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v528 = lockstepRT.FMA32(v527, v516, v516)
 		v529 = lockstepRT.FMA32(v518, float32(0x1.62e43p-01), v528)
 		v530 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+12)))
-		v531 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+36)))
+		v531 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+32)))
 		v532 = -v531
 		v533 = float32(v532 * v529)
 		v534 = v533 + v506
@@ -4231,7 +4231,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		}
 		v3028 = c.Sample(10, v3026, v3027)
 		v3029 = v3028[0]
-		v3030 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v2311)+40)))
+		v3030 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v2311)+36)))
 		v3031 = v3030 == lockstepMath.Float32frombits(0x0)
 		if !v3031 {
 			goto b149
@@ -4412,10 +4412,10 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v3196 = lockstepRT.FMA32(v3188, v3193, v3190)
 		v3197 = lockstepRT.FMA32(v3188, v3194, v3191)
 		v3198 = lockstepRT.FMA32(v3188, v3195, v3192)
-		v3199 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v2311)+28)))
-		v3200 = float32(v3188 * v3199)
-		v3201 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v2311)+32)))
-		v3202 = float32(v3200 / v3201)
+		v3199 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v2311)+40)))
+		v3200 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v2311)+28)))
+		v3201 = float32(v3188 * v3200)
+		v3202 = float32(v3201 / v3199)
 		v3203 = v3189 == uint32(0x1)
 		if v3204 = v3184; v3203 {
 			v3204 = v3185
@@ -4450,7 +4450,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v3228 = lockstepRT.FMA32(v3227, v3216, v3216)
 		v3229 = lockstepRT.FMA32(v3218, float32(0x1.62e43p-01), v3228)
 		v3230 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v2311)+12)))
-		v3231 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v2311)+36)))
+		v3231 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v2311)+32)))
 		v3232 = -v3231
 		v3233 = float32(v3232 * v3229)
 		v3234 = v3233 + v3202
@@ -8260,7 +8260,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		}
 		v431 = c.Sample(10, v429, v430)
 		v432 = v431[0]
-		v433 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+40)))
+		v433 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+36)))
 		v434 = v433 == lockstepMath.Float32frombits(0x0)
 		v435 = float32(v418)
 		v436 = float32(v435*float32(0x1p-32)) + float32(0x1p-33)
@@ -8279,10 +8279,10 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v445 = lockstepRT.FMA32(v437, v442, v439)
 		v446 = lockstepRT.FMA32(v437, v443, v440)
 		v447 = lockstepRT.FMA32(v437, v444, v441)
-		v448 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+28)))
-		v449 = float32(v437 * v448)
-		v450 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+32)))
-		v451 = float32(v449 * v450)
+		v448 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+44)))
+		v449 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+28)))
+		v450 = float32(v437 * v449)
+		v451 = float32(v450 * v448)
 		v452 = v438 == uint32(0x1)
 		if v453 = v418; v452 {
 			v453 = v419
@@ -8292,7 +8292,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v456 = lockstepRT.FastLog2(v455)
 		v457 = float32(v456 * float32(0x1.62e43p-01))
 		v458 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+12)))
-		v459 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+36)))
+		v459 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v249)+32)))
 		v460 = -v459
 		v461 = lockstepRT.FMA32(v460, v457, v451)
 		v462 = v458 + v461
@@ -10756,7 +10756,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		}
 		v2513 = c.Sample(10, v2511, v2512)
 		v2514 = v2513[0]
-		v2515 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v1851)+40)))
+		v2515 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v1851)+36)))
 		v2516 = v2515 == lockstepMath.Float32frombits(0x0)
 		if !v2516 {
 			goto b134
@@ -10937,10 +10937,10 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v2681 = lockstepRT.FMA32(v2673, v2678, v2675)
 		v2682 = lockstepRT.FMA32(v2673, v2679, v2676)
 		v2683 = lockstepRT.FMA32(v2673, v2680, v2677)
-		v2684 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v1851)+28)))
-		v2685 = float32(v2673 * v2684)
-		v2686 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v1851)+32)))
-		v2687 = float32(v2685 * v2686)
+		v2684 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v1851)+44)))
+		v2685 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v1851)+28)))
+		v2686 = float32(v2673 * v2685)
+		v2687 = float32(v2686 * v2684)
 		v2688 = v2674 == uint32(0x1)
 		if v2689 = v2669; v2688 {
 			v2689 = v2670
@@ -10958,7 +10958,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v2696 = lockstepRT.FastLog2(v2695)
 		v2697 = float32(v2696 * float32(0x1.62e43p-01))
 		v2698 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v1851)+12)))
-		v2699 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v1851)+36)))
+		v2699 = float32(*(*float32)(lockstepUnsafe.Add(m7, int64(v1851)+32)))
 		v2700 = -v2699
 		v2701 = lockstepRT.FMA32(v2700, v2697, v2687)
 		v2702 = v2698 + v2701

@@ -7124,8 +7124,8 @@ loop148:
 	WORD $0x6EA1FA31 // fsqrt v17.4s, v17.4s
 	WORD $0x4E241DD3 // and v19.16b, v14.16b, v4.16b
 	WORD $0x4E281E5C // and v28.16b, v18.16b, v8.16b
-	WORD $0x6E221E52 // eor v18.16b, v18.16b, v2.16b
 	VUSHR $16, V14.S4, V14.S4
+	WORD $0x6E221E52 // eor v18.16b, v18.16b, v2.16b
 	WORD $0x4E241E85 // and v5.16b, v20.16b, v4.16b
 	VUSHR $16, V20.S4, V20.S4
 	WORD $0x4E261F39 // and v25.16b, v25.16b, v6.16b
@@ -7664,8 +7664,8 @@ loop152:
 	WORD $0x6EA1FA31 // fsqrt v17.4s, v17.4s
 	WORD $0x4E241C33 // and v19.16b, v1.16b, v4.16b
 	WORD $0x4E351E5C // and v28.16b, v18.16b, v21.16b
-	WORD $0x6E221E52 // eor v18.16b, v18.16b, v2.16b
 	VUSHR $16, V1.S4, V1.S4
+	WORD $0x6E221E52 // eor v18.16b, v18.16b, v2.16b
 	WORD $0x4E241DC5 // and v5.16b, v14.16b, v4.16b
 	VUSHR $16, V14.S4, V14.S4
 	WORD $0x4E261F39 // and v25.16b, v25.16b, v6.16b

@@ -107,7 +107,7 @@ func uploadAt[T any](dst backend.Buffer[T], at int, values []T) error {
 }
 
 func (b *builder) addStep(g *Genstep) error {
-	emitter, err := b.checker.Emitter(b.seen, g)
+	emitter, err := b.checker.Emitter(b.seen, *g)
 	if err != nil {
 		return inputerr.Errorf("genstep %d: %w", b.seen, err)
 	}

@@ -1,10 +1,12 @@
 package qcerenkov
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/kmath"
 	"github.com/lockstep/lockstep/sphoton"
 )
@@ -17,6 +19,13 @@ const (
 	ExactLookup   IndexLookup = iota // float32 interpolation, as Simphony does
 	TextureLookup                    // the texture unit's linear filter, as Opticks does
 )
+
+func (l IndexLookup) check() error {
+	if l != ExactLookup && l != TextureLookup {
+		return inputerr.Errorf("lookup: %d is unknown", l)
+	}
+	return nil
+}
 
 // Index gives one material's refractive index at a wavelength.
 type Index func(wavelength float32) float32
@@ -77,16 +86,20 @@ type DeviceMedia struct {
 // On copies m to dev. For a nil m it gives what a kernel can take that makes no Cerenkov light.
 func (m *Media) On(dev backend.Device, lookup IndexLookup) (d DeviceMedia, err error) {
 	const label = "refractive index"
-	if m != nil {
-		d.grid = m.grid()
+	if m == nil {
+		m = &Media{width: 1, index: []float32{0}}
 	}
-	if m != nil && lookup == TextureLookup {
+	if err := cmp.Or(m.check(), lookup.check()); err != nil {
+		return d, err
+	}
+	d.grid = m.grid()
+	if lookup == TextureLookup {
 		d.texture, err = backend.NewTexture(dev, label, m.width, m.height(), m.index, indexSampler)
 		return d, err
 	}
 	// A kernel must be given every texture, even one that it does not sample.
 	d.texture, err = backend.NewTexture(dev, label, 1, 1, []float32{0}, indexSampler)
-	if err != nil || m == nil {
+	if err != nil {
 		return d, err
 	}
 	d.samples, err = backend.AllocFrom(dev, label, m.index)

@@ -37,21 +37,21 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 	Name:           "cerenkov_exact",
 	Entry:          "cerenkov_exact_layout18a08785be80",
 	PTX:            lockstepPTX,
-	ItemsPerThread: 16,
+	ItemsPerThread: 12,
 	Work:           0,
 	Portable:       lockstepPortable_cerenkov_exact,
 	Vectors:        &lockstepVectors_cerenkov_exact,
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "9b5734a88aa0d7d77ccda153"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "4a2368b6391b7f796c162bad"},
 		{Name: "kernel.go", Text: lockstepSource2, Digest: "4539e65986f67a5071194a0f"},
-		{Name: "media.go", Text: lockstepSource3, Digest: "23aa48be096d23d1a89f8cb4"},
+		{Name: "media.go", Text: lockstepSource3, Digest: "b128a5c29dd6c1878d692091"},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:33",
 		"index out of range at kernel.go:39, called from kernel.go:33",
-		"slice bounds out of range at index.go:42, called from kernel.go:33",
-		"index out of range at index.go:47, called from kernel.go:33",
+		"slice bounds out of range at index.go:51, called from kernel.go:33",
+		"index out of range at index.go:56, called from kernel.go:33",
 		"index out of range at kernel.go:43, called from kernel.go:33",
 		"index out of range at kernel.go:45, called from kernel.go:33",
 	},
@@ -65,15 +65,15 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 	Name:           "cerenkov_texture",
 	Entry:          "cerenkov_texture_layout18a08785be80",
 	PTX:            lockstepPTX,
-	ItemsPerThread: 16,
+	ItemsPerThread: 12,
 	Work:           0,
 	Portable:       lockstepPortable_cerenkov_texture,
 	Vectors:        &lockstepVectors_cerenkov_texture,
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "9b5734a88aa0d7d77ccda153"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "4a2368b6391b7f796c162bad"},
 		{Name: "kernel.go", Text: lockstepSource2, Digest: "4539e65986f67a5071194a0f"},
-		{Name: "media.go", Text: lockstepSource3, Digest: "23aa48be096d23d1a89f8cb4"},
+		{Name: "media.go", Text: lockstepSource3, Digest: "b128a5c29dd6c1878d692091"},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:36",
@@ -94,7 +94,7 @@ var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
 	Vectors:  &lockstepVectors_lookUpOne,
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "9b5734a88aa0d7d77ccda153"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "4a2368b6391b7f796c162bad"},
 		{Name: "lookup_twin.go", Text: lockstepSource4, Digest: "94ebef187cf64382c0907973"},
 	},
 	Sites: []string{
@@ -113,7 +113,7 @@ var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
 	Vectors:  &lockstepVectors_lookUpFour,
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "9b5734a88aa0d7d77ccda153"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "4a2368b6391b7f796c162bad"},
 		{Name: "lookup_twin.go", Text: lockstepSource4, Digest: "94ebef187cf64382c0907973"},
 	},
 	Sites: []string{

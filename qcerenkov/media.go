@@ -34,6 +34,13 @@ func (m *Media) Domain() Domain { return m.domain }
 func (m *Media) height() int           { return len(m.index) / m.width }
 func (m *Media) row(row int) []float32 { return m.index[row*m.width:][:m.width] }
 
+func (m *Media) check() error {
+	if m == nil || m.width == 0 {
+		return inputerr.Errorf("media: none given")
+	}
+	return nil
+}
+
 func (m *Media) grid() grid { return grid{m.domain, uint32(m.width), uint32(m.height())} }
 
 func standardDomain(width int) Domain {

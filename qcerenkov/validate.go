@@ -38,17 +38,20 @@ type Checker struct {
 
 // NewChecker is for gensteps in these media.
 func NewChecker(a sphoton.Arithmetic, media *Media, lookup IndexLookup) (*Checker, error) {
-	switch {
-	case media == nil || media.width == 0:
-		return nil, inputerr.Errorf("media: none given")
-	case lookup != ExactLookup && lookup != TextureLookup:
-		return nil, inputerr.Errorf("lookup: %d is unknown", lookup)
+	if err := cmp.Or(a.Check(), media.check(), lookup.check()); err != nil {
+		return nil, err
 	}
 	return &Checker{media: media, lookup: lookup, arithmetic: a, trees: map[int]extremaTree{}}, nil
 }
 
 // Emitter checks a genstep, which Warnings will call by number. An error names the field.
-func (c *Checker) Emitter(number int, g *Genstep) (Emitter, error) {
+func (c *Checker) Emitter(number int, g Genstep) (Emitter, error) {
+	if err := c.media.check(); err != nil {
+		return Emitter{}, err
+	}
+	if !g.IsCerenkov() {
+		return Emitter{}, inputerr.Errorf("gentype: %d is not of Cerenkov light, which is %d or %d", g.Gentype, gentypeCerenkov, gentypeCerenkovModified)
+	}
 	e := Emitter{
 		pos: g.Pos, time: g.Time, delta: g.Delta, length: g.Length, axis: c.arithmetic.Unit(g.Delta),
 		wavelength: g.Wavelength, betaInverse: g.BetaInverse, maxSin2: g.MaxSin2,
@@ -57,7 +60,7 @@ func (c *Checker) Emitter(number int, g *Genstep) (Emitter, error) {
 	if err := e.checkNumbers(); err != nil {
 		return e, inputerr.Errorf("%w", err)
 	}
-	row, err := c.rowOf(g)
+	row, err := c.rowOf(&g)
 	if err != nil {
 		return e, inputerr.Errorf("%w", err)
 	}

@@ -34,7 +34,10 @@ type Genstep struct {
 }
 
 // NewEmitter checks the fields of g that its photons depend on. An error names the field.
-func NewEmitter(a sphoton.Arithmetic, g *Genstep) (Emitter, error) {
+func NewEmitter(g Genstep) (Emitter, error) {
+	if g.Gentype != Gentype && g.Gentype != GentypeOpticks {
+		return Emitter{}, inputerr.Errorf("gentype: %d is not of scintillation, which is %d or %d", g.Gentype, Gentype, GentypeOpticks)
+	}
 	for _, field := range []struct {
 		name   string
 		values []float32
@@ -60,7 +63,8 @@ func NewEmitter(a sphoton.Arithmetic, g *Genstep) (Emitter, error) {
 	}
 	return Emitter{
 		pos: g.Pos, time: g.Time, delta: g.Delta, length: g.Length,
-		bySpeed: a.Divisor(g.Speed), decayTime: g.DecayTime, charge: g.Charge,
+		bySpeed: sphoton.Simphony.Divisor(g.Speed), fastBySpeed: sphoton.Opticks.Divisor(g.Speed),
+		decayTime: g.DecayTime, charge: g.Charge,
 	}, nil
 }
 

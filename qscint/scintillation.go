@@ -15,10 +15,10 @@ type Emitter struct {
 	time      float32
 	delta     vec
 	length    float32
-	bySpeed   sphoton.Divisor
 	decayTime float32
 	charge    float32
-	_         uint32
+	// The speed, for the exact arithmetics and for that of Opticks.
+	bySpeed, fastBySpeed sphoton.Divisor
 }
 
 type (
@@ -28,8 +28,7 @@ type (
 
 const twoPi float32 = 2 * math.Pi
 
-// Photon makes a photon, but for its index, in the arithmetic that e was made for.
-// The function wavelength is that of an emission table.
+// Photon makes a photon, but for its index. The function wavelength is that of an emission table.
 func (e *Emitter) Photon(a sphoton.Arithmetic, rng *sphoton.Stream, wavelength func(u float32) float32) sphoton.Photon {
 	p := sphoton.Photon{Flag: sphoton.FlagScintillation, FlagMask: sphoton.FlagScintillation}
 	p.Mom, p.Pol = drawDirections(a, rng)
@@ -40,7 +39,11 @@ func (e *Emitter) Photon(a sphoton.Arithmetic, rng *sphoton.Stream, wavelength f
 		f = rng.Draw(sphoton.Fraction)
 	}
 	p.Pos = sphoton.Along(e.pos, e.delta, f)
-	flight := a.Over(f*e.length, e.bySpeed)
+	bySpeed := e.bySpeed
+	if a == sphoton.Opticks {
+		bySpeed = e.fastBySpeed
+	}
+	flight := a.Over(f*e.length, bySpeed)
 	logarithm := a.Log(rng.Draw(sphoton.Delay))
 	p.Time = e.time + sphoton.MulAdd(a == sphoton.Opticks, -e.decayTime, logarithm, flight)
 	return p

@@ -1,6 +1,9 @@
 package sphoton
 
-import "github.com/lockstep/lockstep/cumath"
+import (
+	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/inputerr"
+)
 
 // Arithmetic says how a build of the photon sources rounds. The formulas take it as
 // a parameter. In a kernel it should be a constant, so that only its own code is compiled.
@@ -14,6 +17,14 @@ const (
 	Simphony                   // Simphony's simulation program, which OptiX compiles
 	Opticks                    // Opticks' simulation program, built with --use_fast_math
 )
+
+// Check refuses a number that is none of those.
+func (a Arithmetic) Check() error {
+	if a > Opticks {
+		return inputerr.Errorf("arithmetic: %d is unknown", a)
+	}
+	return nil
+}
 
 // LeastNormal is the smallest float32 that Opticks does not flush to zero.
 const LeastNormal = 0x1p-126

@@ -21,25 +21,31 @@ func NewWatchedStream(seed, id, offset uint64, listen func(Remark)) *Stream {
 	return s
 }
 
+func (s *Stream) tell(r Remark) {
+	if s.listen != nil {
+		s.listen(r)
+	}
+}
+
 // Draw is the next curand_uniform.
 func (s *Stream) Draw(purpose Quantity) float32 {
 	u := s.rng.Uniform()
-	s.listen(Remark{Verb: Drawn, Of: purpose, Value: u})
+	s.tell(Remark{Verb: Drawn, Of: purpose, Value: u})
 	return u
 }
 
 // Note tells of a value that the draws have led to.
 func (s *Stream) Note(of Quantity, value float32) {
-	s.listen(Remark{Verb: Found, Of: of, Value: value})
+	s.tell(Remark{Verb: Found, Of: of, Value: value})
 }
 
 // Accepts ends a try, which is rejected if value is above bound.
 func (s *Stream) Accepts(of Quantity, value, bound float32) bool {
 	if value > bound {
-		s.listen(Remark{Rejected, of, value, bound})
+		s.tell(Remark{Rejected, of, value, bound})
 		return false
 	}
-	s.listen(Remark{Accepted, of, value, bound})
+	s.tell(Remark{Accepted, of, value, bound})
 	return true
 }
 

@@ -1,6 +1,7 @@
 package storch
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -52,7 +53,7 @@ func (s Source) Genstep() (record [24]float32, err error) {
 // As in the originals, its mom is taken as it is.
 func NewEmitter(a sphoton.Arithmetic, record [24]float32, firstID uint64) (Emitter, error) {
 	s, err := FromGenstep(record)
-	if err != nil {
+	if err := cmp.Or(a.Check(), err); err != nil {
 		return Emitter{}, err
 	}
 	e := s.emitter(a, s.Mom)

@@ -93,7 +93,7 @@ func (c *diffCommand) run(ctx context.Context, paths []string) (verdict string, 
 
 func (c *diffCommand) reportShapes(files []*dataset.File, shapes *diff.ShapeError) error {
 	if c.asJSON {
-		return writeJSON(c.stdout, shapesJSON{newDiffJSON(verdictDifferent, files, nil), shapes.Error()})
+		return writeJSON(c.stdout, shapesJSON{newDiffJSON(verdictDifferent, files, nil, nil), shapes.Error()})
 	}
 	_, err := fmt.Fprintln(c.stdout, shapes)
 	if !slices.ContainsFunc(files, func(f *dataset.File) bool { return f.Text || !f.HoldsPhotons() || len(f.Shape) > 3 }) {
@@ -107,9 +107,7 @@ func (c *diffCommand) compareValues(ctx context.Context, files []*dataset.File) 
 	if err != nil {
 		return "", err
 	}
-	for _, note := range r.Notes {
-		c.note("%s", note)
-	}
+	c.tell(r.Notes, r.Warnings)
 	r.Fields = slices.DeleteFunc(r.Fields, func(f diff.FieldReport) bool { return f.Differ == 0 })
 	switch {
 	case r.Failed > 0:
@@ -130,12 +128,7 @@ func (c *diffCommand) compareDistributions(ctx context.Context, files []*dataset
 	if err != nil {
 		return "", err
 	}
-	for _, note := range r.Notes {
-		c.note("%s", note)
-	}
-	for _, warning := range r.Warnings {
-		c.warn("%s", warning)
-	}
+	c.tell(r.Notes, r.Warnings)
 	verdict = verdictCompatible
 	if slices.ContainsFunc(r.Fields, func(f diff.FieldTest) bool { return f.Differs }) {
 		verdict = verdictDifferent
@@ -144,4 +137,13 @@ func (c *diffCommand) compareDistributions(ctx context.Context, files []*dataset
 		return verdict, writeJSON(c.stdout, newStatJSON(verdict, files, r))
 	}
 	return verdict, c.printDistributions(verdict, r)
+}
+
+func (c *diffCommand) tell(notes, warnings []string) {
+	for _, note := range notes {
+		c.note("%s", note)
+	}
+	for _, warning := range warnings {
+		c.warn("%s", warning)
+	}
 }

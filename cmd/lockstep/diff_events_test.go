@@ -38,6 +38,9 @@ func TestDiffAndPlotTakeAStep(t *testing.T) {
 	expect(t, exitDifferent, "diff whole.npy record.npy", "record.npy has 3 steps", "--step", "shapes differ")
 	expect(t, exitDifferent, "diff whole.npy record.npy --step 1 --ignore time", "2500 of 5000", "photon 1, ")
 	expect(t, 0, "diff record.npy whole.npy --step 1 --ignore time --by-index", "equal: 2500 photons")
+	expect(t, 0, "diff whole.npy record.npy --step 1 --ignore time --by-index", "equal: 2500 photons")
+	expect(t, 0, "diff whole.npy record.npy --step 2 --by-index", "warning: step 2 of record.npy holds no photons")
+	expect(t, exitDifferent, "diff record.npy whole.npy --step 1 --ignore time --ids", "photon id 4294964797, ")
 	expect(t, exitDifferent, "diff whole.npy record.npy --step 1 --stat", "5000 against 2500")
 	expect(t, exitBadInput, "diff whole.npy record.npy --step 3", "record.npy: step 3 is past its 3 steps")
 	expect(t, exitBadInput, "diff whole.npy whole.npy --step 0", "no file here has steps")
@@ -48,7 +51,7 @@ func TestDiffAndPlotTakeAStep(t *testing.T) {
 	expect(t, exitDifferent, "diff record.npy later.npy", "2 of 15000", "photon 4000, step 0, field Time")
 
 	expect(t, 0, "plot record.npy -o all.svg", "warning: record.npy has 3 steps")
-	expect(t, exitBadInput, "plot record.npy --step 2 -o none.svg", "holds no photons")
+	expect(t, exitBadInput, "plot record.npy --step 2 -o none.svg", "step 2 of record.npy holds no photons")
 	expect(t, 0, "plot record.npy --step 0 -o step.svg")
 	write("record.npy", read("whole.npy"))
 	if expect(t, 0, "plot record.npy -o whole.svg"); read("step.svg") != read("whole.svg") || read("all.svg") == read("whole.svg") {

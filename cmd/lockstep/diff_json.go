@@ -11,14 +11,15 @@ import (
 // The reports of diff --json, which docs/formats.md describes.
 
 type diffJSON struct {
-	Verdict string   `json:"verdict"`
-	A       string   `json:"a"`
-	B       string   `json:"b"`
-	Notes   []string `json:"notes"`
+	Verdict  string   `json:"verdict"`
+	A        string   `json:"a"`
+	B        string   `json:"b"`
+	Notes    []string `json:"notes"`
+	Warnings []string `json:"warnings"`
 }
 
-func newDiffJSON(verdict string, files []*dataset.File, notes []string) diffJSON {
-	return diffJSON{verdict, files[0].Path, files[1].Path, append([]string{}, notes...)}
+func newDiffJSON(verdict string, files []*dataset.File, notes, warnings []string) diffJSON {
+	return diffJSON{verdict, files[0].Path, files[1].Path, append([]string{}, notes...), append([]string{}, warnings...)}
 }
 
 type shapesJSON struct {
@@ -63,15 +64,14 @@ func newValuesJSON(verdict string, files []*dataset.File, r *diff.Report) values
 	for _, f := range r.Fields {
 		fields = append(fields, fieldJSON{f.Name, f.Differ, f.Failed, f.WorstULP, f.WorstItem, number(f.WorstAbs), f.NaNs, f.SignedZeros})
 	}
-	return valuesJSON{newDiffJSON(verdict, files, r.Notes), r.Photons, r.Items, r.Failed, r.First, r.Missing, r.Unused, fields}
+	return valuesJSON{newDiffJSON(verdict, files, r.Notes, r.Warnings), r.Photons, r.Items, r.Failed, r.First, r.Missing, r.Unused, fields}
 }
 
 type statJSON struct {
 	diffJSON
-	Level    float64    `json:"level"`
-	Items    [2]uint64  `json:"items"`
-	Fields   []testJSON `json:"fields"`
-	Warnings []string   `json:"warnings"`
+	Level  float64    `json:"level"`
+	Items  [2]uint64  `json:"items"`
+	Fields []testJSON `json:"fields"`
 }
 
 type testJSON struct {
@@ -91,5 +91,5 @@ func newStatJSON(verdict string, files []*dataset.File, r *diff.StatReport) stat
 	for _, f := range r.Fields {
 		fields = append(fields, testJSON{f.Name, f.Differs, number(f.KS), number(f.KSP), number(f.ChiSquare), f.Freedom, number(f.ChiP), f.NotFinite, number(f.NotFiniteP)})
 	}
-	return statJSON{newDiffJSON(verdict, files, r.Notes), diff.Alpha, r.Items, fields, append([]string{}, r.Warnings...)}
+	return statJSON{newDiffJSON(verdict, files, r.Notes, r.Warnings), diff.Alpha, r.Items, fields}
 }

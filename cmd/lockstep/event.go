@@ -78,7 +78,7 @@ func (c *eventCommand) run(path string) error {
 	if err := c.checkFlags(in.folder); err != nil {
 		return err
 	}
-	if err := c.checkFiles(in.files()); err != nil {
+	if err := c.checkFiles(in); err != nil {
 		return err
 	}
 	if err := in.load(); err != nil {
@@ -100,11 +100,14 @@ func (c *eventCommand) run(path string) error {
 	})
 }
 
-func (c *eventCommand) checkFiles(inputs []string) error {
-	if c.out.path == "" {
-		return inputfile.CheckDistinct(inputs)
+func (c *eventCommand) checkFiles(in *eventInputs) error {
+	switch {
+	case c.out.path == "":
+		return inputfile.CheckDistinct(in.files())
+	case in.folder != "" && isAmong(c.out.path, in.folder.results()):
+		return inputerr.Errorf("-o %s would replace photons that the run propagated, which cannot be made again here", c.out.path)
 	}
-	return c.out.check(inputs...)
+	return c.out.check(in.files()...)
 }
 
 // replay does all that was asked, for this shard's options.

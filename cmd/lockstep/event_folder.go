@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
@@ -24,7 +25,16 @@ func (f eventFolder) record() string       { return f.file("record.npy") }
 // fold is the array that NPFold_meta.txt would be the meta file of.
 func (f eventFolder) fold() string { return f.file("NPFold.npy") }
 
-var numberedName = regexp.MustCompile(`^[A-Za-z]?([0-9]{3,})$`)
+// results are the files of a run's own photons. One that lockstep wrote is none.
+func (f eventFolder) results() []string {
+	return slices.DeleteFunc([]string{f.file("photon.npy"), f.file("hit.npy")}, func(path string) bool {
+		meta, _ := npy.ReadMeta(path)
+		return !exists(path) || meta.Get("lockstep_format") != ""
+	})
+}
+
+// numberedName is such as A003 or 003, and not a date.
+var numberedName = regexp.MustCompile(`^(?:[A-Za-z]([0-9]+)|([0-9]{3}))$`)
 
 // number gives the event's, and says where that stands. The place is "" if the folder does not tell.
 func (f eventFolder) number() (number uint64, place string, err error) {
@@ -41,11 +51,14 @@ func (f eventFolder) number() (number uint64, place string, err error) {
 		return number, place, nil
 	}
 	whole, err := filepath.Abs(string(f))
+	if err == nil {
+		whole, err = filepath.EvalSymlinks(whole)
+	}
 	digits := numberedName.FindStringSubmatch(filepath.Base(whole))
 	if err != nil || digits == nil {
 		return 0, "", err
 	}
-	number, err = strconv.ParseUint(digits[1], 10, 64)
+	number, err = strconv.ParseUint(digits[1]+digits[2], 10, 64)
 	if err != nil {
 		return 0, "", inputerr.Errorf("%s: the digits of its name are too large an event number: give --event", f)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -77,7 +78,11 @@ func (in *eventInputs) load() error {
 			return err
 		}
 	}
-	return in.settleEventNumber()
+	origin, err := in.settleEventNumber()
+	if err == nil {
+		in.summarize(origin)
+	}
+	return err
 }
 
 func (in *eventInputs) loadGensteps() (err error) {
@@ -144,8 +149,18 @@ func (in *eventInputs) loadEmission() error {
 		return err
 	}
 	in.setup.Emission = table
+	if hdFactor == qscint.OwnHDFactor {
+		in.noteHDFactor(table.HDFactor())
+	}
 	in.meta = slices.Concat(in.meta, meta).With("hd-factor", fmt.Sprint(table.HDFactor()))
 	return nil
+}
+
+func (in *eventInputs) noteHDFactor(factor int) {
+	meta, _ := npy.ReadMeta(in.icdfPath) // a table of one row needs none
+	if meta.Get("hd_factor") == "" && factor != 0 {
+		in.c.note("%s has no meta file with a line hd_factor:H, so H is taken as %d", inputfile.Name(in.icdfPath), factor)
+	}
 }
 
 // loadInputPhotons leaves them in their file, which it reads through only for the checksum of an output.
@@ -172,26 +187,48 @@ func (in *eventInputs) loadInputPhotons() (err error) {
 	return err
 }
 
-// settleEventNumber takes the folder's, unless --event gives one, and says what will be replayed.
-func (in *eventInputs) settleEventNumber() (err error) {
-	c, origin := in.c, ""
-	if in.folder != "" && !c.changed("event") {
-		c.opts.Event, origin, err = in.folder.number()
-		switch {
-		case err != nil:
-			return err
-		case origin == "":
-			c.warn("%s has no event number, in NPFold_meta.txt or in its name, so it is taken as 0: give --event", in.folder)
-		default:
-			origin = " (from " + origin + ")"
-		}
+// settleEventNumber takes the folder's, unless --event gives one, and says where that stands.
+func (in *eventInputs) settleEventNumber() (origin string, err error) {
+	c := in.c
+	switch {
+	case c.changed("event"):
+		return "", nil
+	case in.folder == "":
+		in.warnOfNumberBeside()
+		return "", nil
 	}
-	sources := []string{fmt.Sprintf("%d photons in %d gensteps", in.contents.Photons(), len(in.gensteps))}
+	c.opts.Event, origin, err = in.folder.number()
+	if err == nil && origin == "" {
+		c.warn("%s has no index in an NPFold_meta.txt, and is not named like A003, so it is taken as event 0: give --event", in.folder)
+	}
+	return origin, err
+}
+
+// warnOfNumberBeside is for one who has named an event's genstep.npy, and not its folder.
+func (in *eventInputs) warnOfNumberBeside() {
+	around := eventFolder(filepath.Dir(in.genstepPath))
+	if around.gensteps() != filepath.Clean(in.genstepPath) {
+		return
+	}
+	if number, _, _ := around.number(); number != 0 {
+		in.c.warn("%s is taken as event 0, but its folder is that of event %d: name the folder, or give --event", in.genstepPath, number)
+	}
+}
+
+// summarize says what will be replayed.
+func (in *eventInputs) summarize(originOfNumber string) {
+	run := fmt.Sprintf("%v, event %d", in.setup.Program, in.c.opts.Event)
+	if originOfNumber != "" {
+		run += " (from " + originOfNumber + ")"
+	}
+	if in.setup.Emission != nil {
+		run += fmt.Sprint(", hd_factor ", in.setup.Emission.HDFactor())
+	}
+	counts := []string{fmt.Sprintf("%d photons in %d gensteps", in.contents.Photons(), len(in.gensteps))}
 	for source, tally := range in.contents {
 		if tally.Photons > 0 {
-			sources = append(sources, fmt.Sprint(tally.Photons, " ", event.Source(source)))
+			counts = append(counts, fmt.Sprint(tally.Photons, " ", event.Source(source)))
 		}
 	}
-	c.note("%v, event %d%s: %s", in.setup.Program, c.opts.Event, origin, strings.Join(sources, ", "))
-	return nil
+	in.c.note("%s: %s", run, strings.Join(counts, ", "))
 }

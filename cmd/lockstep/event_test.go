@@ -53,7 +53,7 @@ func writeRecord(path string, photons []sphoton.Photon) {
 func TestEvent(t *testing.T) {
 	eventScratch(t)
 	copyRecorded("events/simphony_genstep.npy", "A000/genstep.npy")
-	expect(t, 0, "event A000 --geom geom -o a.npy", "simphony, event 0 (from the folder's name): 143432 photons", "used up their 100 tries")
+	expect(t, 0, "event A000 --geom geom -o a.npy", "simphony, event 0 (from the folder's name), hd_factor 20: 143432 photons", "H is taken as 20", "used up their 100 tries")
 	hasDigest(t, "a.npy", simphonyDigest)
 	for i := range 3 {
 		expect(t, 0, fmt.Sprintf("event A000/genstep.npy --bnd bnd.npy --icdf %sicdf.npy --shard %d/3 -o part%[2]d.npy", tables, i))
@@ -81,7 +81,7 @@ func TestEvent(t *testing.T) {
 func TestAnEventAsksOnlyForItsOwnTables(t *testing.T) {
 	eventScratch(t)
 	copyRecorded("events/line_genstep.npy", "line/genstep.npy")
-	expect(t, 0, "event line --bnd missing.npy -o a.npy", "warning: line has no event number")
+	expect(t, 0, "event line --bnd missing.npy -o a.npy", "warning: line has no index")
 	hasDigest(t, "a.npy", lineDigest)
 	write("glass.csv", "wavelength (nm),n\n100,1.75\n900,1.75\n")
 	expect(t, 0, "event genstep.npy --rindex glass.csv --count 0 -o none.npy --explain 0", "refractive index 1.75", "0 photons on")
@@ -93,6 +93,9 @@ func TestAnEventAsksOnlyForItsOwnTables(t *testing.T) {
 	expect(t, 0, "event A001/genstep.npy --event 1 --inphoton A001/inphoton.npy --shard 1/2 -o part1.npy")
 	expect(t, 0, "merge part0.npy part1.npy -o a.npy")
 	hasDigest(t, "a.npy", inputPhotonsDigest)
+	Must(0, os.Symlink("A001", "latest"))
+	expect(t, 0, "event latest -o a.npy", "event 1 (from the folder's name)")
+	expect(t, 0, "event A001/genstep.npy --inphoton A001/inphoton.npy -o a.npy", "its folder is that of event 1")
 	expect(t, 0, "event A001 --explain 7", "a copy of this input photon")
 }
 
@@ -102,6 +105,7 @@ func TestEventRefusesBadInput(t *testing.T) {
 	copyRecorded("events/simphony_genstep.npy", "A001/genstep.npy")
 	write("A001/NPFold_meta.txt", "index:-1")
 	write("A001/record.npy", read("bnd.npy"))
+	write("A000/hit.npy", read("bnd.npy"))
 	gensteps := memview.As[event.Genstep](dataOf("genstep.npy"))
 	gensteps[len(gensteps)-1] = gensteps[slices.IndexFunc(gensteps, func(g event.Genstep) bool { return g.NumPhoton() > 0 })]
 	gensteps[len(gensteps)-1][15] = -1
@@ -120,6 +124,7 @@ func TestEventRefusesBadInput(t *testing.T) {
 		"A000 --geom geom --check -o -":             "-o - cannot",
 		"A000 --geom geom -o A000/record.npy":       "would replace an input",
 		"A000 --geom geom -o " + tables + "bnd.npy": "would replace an input",
+		"A000 --geom geom -o A000/hit.npy":          "that the run propagated",
 		"A001 --geom geom -o x.npy":                 `A001/NPFold_meta.txt: index: "-1"`,
 		"A001 --geom geom --event 0 --check":        "A001/record.npy: shape",
 		"genstep.npy --bnd bnd.npy --check":         "name the event's folder",
@@ -150,6 +155,9 @@ func TestCheckOfARecord(t *testing.T) {
 		expect(t, exitDifferent, run+"--check "+flags, advice)
 	}
 
+	write("glass.csv", "wavelength (nm),n\n100,1.75\n900,1.75\n")
+	expect(t, exitDifferent, "event A003 --rindex glass.csv --icdf "+tables+"icdf.npy --check", "Only Cerenkov photons differ, as they will with --rindex")
+
 	odd := slices.Clone(photons)
 	odd[5000].Pol[1], odd[6000].Time = math.Nextafter32(odd[5000].Pol[1], 9), -1
 	writeRecord("A003/record.npy", odd)
@@ -166,6 +174,10 @@ func TestCheckOfARecord(t *testing.T) {
 		t.Errorf("the counts by gentype do not add up:\n%s", report)
 	}
 	expect(t, 0, run+"--check --first 5001 --count 999")
+
+	clear(odd[4000:])
+	writeRecord("A003/record.npy", odd)
+	expect(t, exitDifferent, run+"--check", "all zeros in the record")
 
 	writeRecord("A003/record.npy", photons[:100])
 	expect(t, exitDifferent, run+"--check", "the gensteps make 6720 photons, but the record has 100")

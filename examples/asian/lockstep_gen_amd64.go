@@ -8,7 +8,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
 	lockstepVectors_asian.Add("avx2", lockstepAVX2_asian, 5600, true)
-	lockstepVectors_asian.Add("avx512", lockstepAVX512_asian, 12544, true)
+	lockstepVectors_asian.Add("avx512", lockstepAVX512_asian, 12928, true)
 }
 
 //go:noescape

@@ -3,7 +3,6 @@ package dataset
 import (
 	"context"
 	"iter"
-	"math"
 
 	"github.com/lockstep/lockstep/internal/bitdiff"
 	"github.com/lockstep/lockstep/internal/inputerr"
@@ -35,22 +34,12 @@ func Narrow(block []byte, fields []Field) []byte {
 	narrow := memview.As[uint32](block)
 	for i, bits := range memview.As[uint64](block) {
 		if fields[i%len(fields)].Kind.IsFloat() {
-			narrow[i] = narrowFloat(bits)
+			narrow[i] = npy.NarrowFloat(bits)
 		} else {
-			narrow[i] = narrowInteger(bits)
+			narrow[i] = npy.NarrowInteger(bits)
 		}
 	}
 	return block[:len(block)/2]
-}
-
-func narrowFloat(bits uint64) uint32 { return math.Float32bits(float32(math.Float64frombits(bits))) }
-
-// narrowInteger takes a 64-bit integer in place, as Opticks widens a photon's, or the f4 widened as a float.
-func narrowInteger(bits uint64) uint32 {
-	if bits > math.MaxUint32 {
-		return narrowFloat(bits)
-	}
-	return uint32(bits)
 }
 
 // PhotonID is the index of one photon, of f4 or f8.
@@ -60,7 +49,7 @@ func PhotonID(photon []byte) uint64 {
 	}
 	const identity, index = 13, 14
 	wide := memview.As[uint64](photon)
-	narrow := sphoton.Photon{Identity: narrowInteger(wide[identity]), Index: narrowInteger(wide[index])}
+	narrow := sphoton.Photon{Identity: npy.NarrowInteger(wide[identity]), Index: npy.NarrowInteger(wide[index])}
 	return narrow.ID()
 }
 

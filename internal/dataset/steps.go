@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 
@@ -34,6 +35,20 @@ func (f *File) ChooseStep(step uint64, dropsEmpty bool) error {
 	return nil
 }
 
+// DropsPhotons reports whether reading may give fewer photons than the shape has.
+func (f *File) DropsPhotons() bool { return f.choice != nil && f.choice.dropsEmpty }
+
+// Label is the Path, and the step if one was chosen.
+func (f *File) Label() string {
+	if f.choice == nil {
+		return f.Path
+	}
+	return fmt.Sprintf("step %d of %s", f.choice.step, f.Path)
+}
+
+// IsEmpty reports whether a photon is all zeros, as at the steps of a record that it never reached.
+func IsEmpty(photon []byte) bool { return slices.Max(photon) == 0 }
+
 // pick takes blocks of whole photons, of so many bytes each, and yields those of the chosen step in blocks as large as room.
 func (c *stepChoice) pick(blocks iter.Seq2[[]byte, error], photonBytes int, room []byte) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
@@ -44,7 +59,7 @@ func (c *stepChoice) pick(blocks iter.Seq2[[]byte, error], photonBytes int, room
 				return
 			}
 			for photon := range slices.Chunk(block, photonBytes) {
-				if step == c.step && (!c.dropsEmpty || slices.Max(photon) > 0) {
+				if step == c.step && (!c.dropsEmpty || !IsEmpty(photon)) {
 					picked = append(picked, photon...)
 				}
 				if step++; step == c.of {

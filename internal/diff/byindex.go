@@ -28,7 +28,7 @@ type matcher struct {
 // byIndex takes constant memory if both files are in order, as Opticks saves them. Otherwise it holds the part.
 func (p *pair) byIndex(ctx context.Context) (*Report, error) {
 	m := matcher{p.newComparison(), 0, 1}
-	if p.files[1].Shape[0] < p.files[0].Shape[0] {
+	if a, b := p.files[0], p.files[1]; b.Shape[0] < a.Shape[0] || b.Shape[0] == a.Shape[0] && b.DropsPhotons() && !a.DropsPhotons() {
 		m.part, m.whole = 1, 0
 	}
 	err := m.inOrder(ctx)
@@ -38,6 +38,9 @@ func (p *pair) byIndex(ctx context.Context) (*Report, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if m.Items == 0 {
+		m.Warnings = append(m.Warnings, p.files[m.part].Label()+" holds no photons, so nothing was compared")
 	}
 	return m.Report, nil
 }

@@ -106,7 +106,7 @@ func (c *comparison) compareBlock(row uint64, a, b []byte) {
 	for ; len(a) > 0; row, a, b = row+1, a[size:], b[size:] {
 		item := row
 		switch {
-		case c.opts.IDs && c.files[0].Text:
+		case c.opts.IDs && (c.files[0].Text || dataset.IsEmpty(a[:size])):
 			item = dataset.PhotonID(b[:size])
 		case c.opts.IDs:
 			item = dataset.PhotonID(a[:size])

@@ -16,9 +16,9 @@ type Report struct {
 	// Failed counts the items that are missing, or have a value that differs beyond any tolerance.
 	Failed uint64
 	// First is the first such value, or nil.
-	First  *Difference
-	Fields []FieldReport
-	Notes  []string
+	First           *Difference
+	Fields          []FieldReport
+	Notes, Warnings []string
 
 	// These are for ByIndex. Unused counts the photons that only the longer file has.
 	Missing *Missing

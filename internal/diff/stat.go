@@ -67,7 +67,7 @@ func Distributions(ctx context.Context, a, b *dataset.File, opts Options) (*Stat
 	}
 	report := &StatReport{Items: [2]uint64{samples[0].Seen, samples[1].Seen}, Notes: p.notes}
 	if side := slices.Index(report.Items[:], 0); side >= 0 {
-		return nil, inputerr.Errorf("%s holds no values", p.files[side].Path)
+		return nil, inputerr.Errorf("%s holds no values", p.files[side].Label())
 	}
 
 	histograms := p.newHistograms(slices.Concat(samples[0].Sample, samples[1].Sample))

@@ -39,3 +39,13 @@ func TestSquareIsTheSumOfItsRows(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCorrectionsGiveEverySquare(t *testing.T) {
+	c := &Tabulated().Corrections
+	for offset := range uint32(1 << 17) {
+		first, second := c[offset>>8&31][0]>>(offset>>5&7*4), c[offset>>12][1]>>(offset>>2&7*4)
+		if got := (offset>>5)*(offset>>5)>>9 - CorrectionBias + (first+second)&15; got != Square(offset) {
+			t.Fatalf("%#x: got %d, want %d", offset, got, Square(offset))
+		}
+	}
+}

@@ -9,7 +9,14 @@ type Table struct {
 	// Quadratics has K >> LowBits, and B << CBits | C. The bits cut from K are the same for all of a
 	// function's segments, but for the logarithm's first, which has one less.
 	Quadratics [len(Quadratics)][2]uint32
+	// Corrections do without Squares. An offset's square is that of its top 12 bits, >> 9, less CorrectionBias,
+	// plus two nibbles whose sum is below 16. Bits 8 to 12 of the offset choose the first word of a pair, and bits
+	// 5 to 7 its nibble. Bits 12 to 16 choose the second word of a pair, and bits 2 to 4 its nibble.
+	Corrections [32][2]uint32
 }
+
+// CorrectionBias keeps the Table's Corrections from being negative.
+const CorrectionBias = 4
 
 // How the Table packs a Quadratic.
 const LowBits, CBits = 11, 13
@@ -27,6 +34,13 @@ var Tabulated = sync.OnceValue(func() *Table {
 	}
 	for i, q := range Quadratics {
 		t.Quadratics[i] = [2]uint32{uint32(q.K >> LowBits), uint32(q.B<<CBits | q.C&(1<<CBits-1))}
+	}
+	for row := range uint32(len(t.Corrections)) {
+		for column := range uint32(8) {
+			top := row<<3 | column
+			t.Corrections[row][0] |= (CorrectionBias + Square(top<<5) - top*top>>9) << (4 * column)
+			t.Corrections[row][1] |= (Square(row<<12|column<<2) - Square(row<<12)) << (4 * column)
+		}
 	}
 	return t
 })

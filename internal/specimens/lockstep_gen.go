@@ -58,7 +58,7 @@ var RunsKernel = lockstepRT.New(Runs, lockstepRT.Definition{
 	Name:           "Runs",
 	Entry:          "Runs_layoutccf25e5bdb33",
 	PTX:            lockstepPTX,
-	ItemsPerThread: 16,
+	ItemsPerThread: 12,
 	Work:           0,
 	Portable:       lockstepPortable_Runs,
 	Vectors:        &lockstepVectors_Runs,

@@ -8,7 +8,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
 	lockstepVectors_special_unit.Add("avx2", lockstepAVX2_special_unit, 1824, true)
-	lockstepVectors_special_unit.Add("avx512", lockstepAVX512_special_unit, 5632, true)
+	lockstepVectors_special_unit.Add("avx512", lockstepAVX512_special_unit, 6016, true)
 }
 
 //go:noescape

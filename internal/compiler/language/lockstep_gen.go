@@ -38,7 +38,7 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 	Name:           "constructs",
 	Entry:          "constructs_layout705fd43d2bce",
 	PTX:            lockstepPTX,
-	ItemsPerThread: 16,
+	ItemsPerThread: 12,
 	Work:           0,
 	Portable:       lockstepPortable_constructs,
 	Vectors:        &lockstepVectors_constructs,

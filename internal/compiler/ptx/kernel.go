@@ -51,7 +51,7 @@ func newNames() *names {
 }
 
 // A thread takes several items if it gains by what they share: a memo, or the work on the arguments alone.
-const memoItems, recordItems = 16, 2
+const memoItems, recordItems = 12, 2
 
 func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	k := &kernel{Module: m, f: f, entry: entry, itemsPerThread: 1, turnStride: kernelabi.BlockThreads, bases: map[*ir.Memory]string{}, names: newNames()}

@@ -145,7 +145,10 @@ func (k *kernel) storeTogether(buffer *ir.Memory, words []string) {
 	first := k.compute(ir.I64, "sub.s64", own, k.compute(ir.I64, "cvt.u64.u32", lane))
 	start := k.compute(ir.I64, "add.s64", k.bases[buffer], k.compute(ir.I64, "mul.lo.s64", first, fmt.Sprint(buffer.Size)))
 	start = k.compute(ir.I64, "mad.wide.u32", lane, fmt.Sprint(quadBytes), start)
-	inRow := place(lane)
+	inRow, store := place(lane), "st.global.v4.b32"
+	if len(k.f.Used(ir.Memo)) > 0 { // the output should leave the cache before what a Segment searches does
+		store = "st.global.cs.v4.b32"
+	}
 	for row := range quads {
 		quad, held := word("add.s32", lane, row*warpThreads), []string{}
 		for range 4 {
@@ -153,7 +156,7 @@ func (k *kernel) storeTogether(buffer *ir.Memory, words []string) {
 		}
 		k.emit("ld.shared.v4.b32", braced(held), at(inRow, row*warpThreads*quadBytes))
 		k.emit("add.s64", "%item", first, k.compute(ir.I64, "cvt.u64.u32", word("div.u32", quad, quads)))
-		k.emit("st.global.v4.b32", at(start, row*warpThreads*quadBytes), braced(held))
+		k.emit(store, at(start, row*warpThreads*quadBytes), braced(held))
 	}
 	k.emit("mov.b64", "%item", own)
 	k.emit("bar.warp.sync", wholeWarp)

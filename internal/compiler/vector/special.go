@@ -58,7 +58,7 @@ func (l *lowering) quadratic(first uintptr, place *code.Value, bits uint32) (hig
 	}
 	k, packed := l.coefficients(start, segments, segment)
 	b, c := l.sar(packed, cBits), l.sar(l.shl(packed, 32-cBits), 32-cBits)
-	square := l.and(l.squares(l.shl(place, offsetBits-bits)), l.u32(0xFFFF))
+	square := l.square(l.shl(place, offsetBits-bits), false)
 
 	restOfK := l.u32(uint32(specialunit.Quadratics[first+1].K % (1 << lowBits)))
 	if first == specialunit.Log2 {

@@ -52,7 +52,7 @@ func meaningOf(name string) (func(*thread, *instruction), error) {
 		return loadQuad(inShared), nil
 	case "st.shared.v4.b32":
 		return storeQuad(inShared), nil
-	case "st.global.v4.b32":
+	case "st.global.v4.b32", "st.global.cs.v4.b32":
 		return storeQuad(inBuffers(writes)), nil
 	case "tex.2d.v4.f32.f32":
 		return (*thread).sample, nil

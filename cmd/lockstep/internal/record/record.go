@@ -20,6 +20,7 @@ type Report struct {
 	// Recorded is the number of photons in the whole file.
 	Recorded         uint64
 	Compared, Differ uint64
+	Empty            uint64      // of those that differ, the ones that were recorded as zeros
 	First            *Difference // nil if no photon differs
 	// Fields names those in which any photon differs.
 	Fields []string
@@ -149,6 +150,9 @@ func (w *walker) compare(replayed, recorded []sphoton.Photon) int {
 
 func (w *walker) noteDifference(id uint64, replayed, recorded *sphoton.Photon) {
 	w.Differ++
+	if sameBits(recorded, &sphoton.Photon{}) {
+		w.Empty++
+	}
 	w.odd = withSample(w.odd, id, recorded)
 	ours, theirs := words(replayed), words(recorded)
 	for i := range ours {

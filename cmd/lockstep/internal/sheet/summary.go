@@ -89,7 +89,7 @@ func summarise(ctx context.Context, files []*dataset.File) (all []*summary, span
 		}
 		all = append(all, s)
 		if s.sample.Seen == 0 {
-			return nil, spans, inputerr.Errorf("%s holds no photons with finite values", f.Path)
+			return nil, spans, inputerr.Errorf("%s holds no photons with finite values", f.Label())
 		}
 	}
 	for i := range spans {

@@ -113,6 +113,8 @@ var (
 	FloatToSigned       = vector("floattosigned")   // of a number in range
 	WidenLow, WidenHigh = vector("widenlow"), vector("widenhigh")
 	Narrow              = vector("narrow") // of two halves
+	// These two are optional, and for 32 bits.
+	AddTowardZero, MulTowardZero = commuting("addtowardzero"), commuting("multowardzero")
 )
 
 // The shuffles of two vectors. A quad is 128 bits.

@@ -12,7 +12,7 @@ const (
 // latencies are in cycles, of no processor in particular. Other operations take one.
 var latencies = func() map[*Op]int {
 	of := map[*Op]int{
-		Mul: 6, MulEven: 4, MulLow: 4, MulHigh: 4, MergeLows: 2, MergeHighs: 2,
+		AddTowardZero: 4, MulTowardZero: 4, Mul: 6, MulEven: 4, MulLow: 4, MulHigh: 4, MergeLows: 2, MergeHighs: 2,
 		SignedToFloat: 4, UnsignedToFloat: 4, FloatToSigned: 4, WidenLow: 6, WidenHigh: 9, Narrow: 9,
 		Permute: 4, Evens: 5, Odds: 5, EvenQuads: 3, OddQuads: 3, FirstLane: 3, Lookup: 24, Gather: 24,
 	}

@@ -29,6 +29,7 @@ func AVX512() *code.Machine {
 		code.JumpIfAny: "KORTESTW {0}, {0}; JNE {to}", code.JumpIfNone: "KORTESTW {0}, {0}; JEQ {to}",
 		code.Move[code.Mask]: "KMOVW {0}, {r}", code.Spill[code.Mask]: "KMOVW {0}, {a}(DI)", code.Reload[code.Mask]: "KMOVW {a}(DI), {r}",
 
+		code.AddTowardZero: "VADDPS.RZ_SAE {1}, {0}, {r}", code.MulTowardZero: "VMULPS.RZ_SAE {1}, {0}, {r}",
 		code.UnsignedToFloat: unary("VCVTUDQ2PS"),
 		code.WidenLow:        "VCVTPS2PD Y{0n}, {r}", code.WidenHigh: "VEXTRACTF64X4 $1, {0}, Y{rn}; VCVTPS2PD Y{rn}, {r}",
 		code.Narrow: "VCVTPD2PS {0m}, Y{rn}; VCVTPD2PS {1m}, Y31; VINSERTF64X4 $1, Y31, {r}, {r}",
