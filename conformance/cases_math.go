@@ -58,7 +58,9 @@ func specialCases(l *loader) (cases []Case) {
 			return evaluate(t, function, t.Rand.Uint32(), t.Rand.Uint32()|1, 1<<15)
 		}})
 	}
-	return cases
+	return append(cases, Case{Kernel: "special_composed", Name: "random", Run: func(t *Trial) error {
+		return special.Compose(t.Context, Output[special.Composed](t, "values", 1<<14), t.Rand.Uint32(), t.Rand.Uint32()|1)
+	}})
 }
 
 func runFMA(t *Trial) error {

@@ -9,6 +9,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 func init() {
 	lockstepVectors_special_unit.Add("avx2", lockstepAVX2_special_unit, 1824, true)
 	lockstepVectors_special_unit.Add("avx512", lockstepAVX512_special_unit, 6016, true)
+	lockstepVectors_special_composed.Add("avx2", lockstepAVX2_special_composed, 3744, true)
+	lockstepVectors_special_composed.Add("avx512", lockstepAVX512_special_composed, 13440, true)
 }
 
 //go:noescape
@@ -16,3 +18,9 @@ func lockstepAVX2_special_unit(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_special_unit(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2_special_composed(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512_special_composed(frame *lockstepRT.Frame)

@@ -97,11 +97,21 @@ func (k *kernel) writeArithmetic(v *ir.Value) {
 		k.emit("setp.lt.s"+width, result, x, y)
 	case v.Op == ir.Mul && isWord(v.Args[0]) && isWord(v.Args[1]):
 		k.emit("mul.wide.u32", result, k.word(v.Args[0]), k.word(v.Args[1]))
+	case v.Op.IsSpecial():
+		k.emit(instructionOf(v), result, k.disguised(v.Args[0]))
 	case v.Op.IsDivision():
 		k.writeDivision(v, result, args[0], args[1])
 	default:
 		k.emit(instructionOf(v), append([]string{result}, args...)...)
 	}
+}
+
+// disguised is the float x, of which the driver's compiler then knows nothing. It may take an approximation
+// for exact: that of CUDA 13.0 turns the reciprocal of a reciprocal into x itself.
+func (k *kernel) disguised(x *ir.Value) string {
+	upper := k.compute(ir.I32, "ld.param.u32", "["+k.items()+"+4]")
+	zero := k.compute(ir.I32, "shr.u32", upper, "31") // the sign of the launch's first item
+	return k.compute(ir.F32, "mov.b32", k.compute(ir.I32, "xor.b32", k.compute(ir.I32, "mov.b32", k.inRegister(x)), zero))
 }
 
 // compared gives only the low words of two operands that lie from lo to hi. The driver can then drop their high ones.
