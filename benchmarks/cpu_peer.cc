@@ -27,7 +27,7 @@ using Slab = void(int64_t *, int, uint64_t, float, float);
 extern "C" Asian asian_same_bits_avx2, asian_same_bits_avx512, asian_usual_avx2, asian_usual_avx512;
 extern "C" Slab slab_same_bits_avx2, slab_same_bits_avx512, slab_usual_avx2, slab_usual_avx512;
 
-// It is sineunit.Tabulated.
+// It is specialunit.Tabulated.
 static const SineTable *sine_table() {
 	static const int32_t fitted[64][3] = {
 #include "segments.inc"

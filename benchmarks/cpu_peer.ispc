@@ -121,7 +121,7 @@ static inline float cuda_log(float x) {
 	return fused(exponent >> 23, floatbits(0x3F317218), fused(f * p, f, f));
 }
 
-// It is sineunit.Table.
+// It is specialunit.Table.
 struct SineTable {
 	uint32 segments[128], squares[32768];
 };

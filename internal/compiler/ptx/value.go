@@ -97,7 +97,7 @@ func (k *kernel) writeArithmetic(v *ir.Value) {
 		k.emit("setp.lt.s"+width, result, x, y)
 	case v.Op == ir.Mul && isWord(v.Args[0]) && isWord(v.Args[1]):
 		k.emit("mul.wide.u32", result, k.word(v.Args[0]), k.word(v.Args[1]))
-	case v.Op.IsSpecial():
+	case v.Op.IsSpecial() && v.Op != ir.FastSin && v.Op != ir.FastCos: // no rule of algebra joins those two to the others
 		k.emit(instructionOf(v), result, k.disguised(v.Args[0]))
 	case v.Op.IsDivision():
 		k.writeDivision(v, result, args[0], args[1])
