@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/photonwords"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -81,8 +82,8 @@ func (s *Story) surroundings(setup Setup) *surroundings {
 // fixNaNs gives a NaN from ordinary Go's arithmetic the bits that it has in a kernel. A carrier's are copies.
 func (s *Story) fixNaNs() {
 	words := memview.View[[16]float32](&s.Photon)
-	for i, v := range words {
-		if !isInteger(i) && math.IsNaN(float64(v)) && s.Source != Carrier {
+	for i, isFloat := range photonwords.AreFloats() {
+		if isFloat && math.IsNaN(float64(words[i])) && s.Source != Carrier {
 			words[i] = cumath.NaN()
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/photonwords"
+	"github.com/lockstep/lockstep/internal/upload"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -115,23 +117,13 @@ func (f *inputFile) read(dst []sphoton.Photon) error {
 	if f.header.Type == npy.F4 {
 		return f.reader.Next(memview.Bytes(dst))
 	}
-	wide := make([][16]uint64, len(dst))
+	wide := make([]photonwords.Wide, len(dst))
 	err := f.reader.Next(memview.Bytes(wide))
 	for i := range wide {
-		narrow := memview.View[[16]uint32](&dst[i])
-		for word, bits := range wide[i] {
-			if isInteger(word) {
-				narrow[word] = npy.NarrowInteger(bits)
-			} else {
-				narrow[word] = npy.NarrowFloat(bits)
-			}
-		}
+		dst[i] = photonwords.Narrow(&wide[i])
 	}
 	return err
 }
-
-// isInteger is true of a photon's instance, and of its last row.
-func isInteger(word int) bool { return word == 7 || word >= 12 }
 
 // fillWithInput copies the photons from id first on to the device, which then flags and numbers them.
 func (e *Event) fillWithInput(ctx context.Context, dst backend.Buffer[sphoton.Photon], first uint64) error {
@@ -142,10 +134,10 @@ func (e *Event) fillWithInput(ctx context.Context, dst backend.Buffer[sphoton.Ph
 		if err := e.setup.Input.ReadPhotons(block, first+uint64(done)); err != nil {
 			return err
 		}
-		done += len(block)
-		if err := move(&block, dst, done); err != nil {
+		if err := upload.At(dst, done, block); err != nil {
 			return err
 		}
+		done += len(block)
 	}
 	return event_inputKernel.Run(ctx, e.dev, dst.Len(), inputArgs{dst, first}, backend.QuickItems())
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/upload"
 	"github.com/lockstep/lockstep/storch"
 )
 
@@ -105,10 +106,7 @@ func (u *uploader) flush() error {
 
 // move empties values into the part of dst that comes before end.
 func move[T any](values *[]T, dst backend.Buffer[T], end int) error {
-	part, err := dst.Slice(end-len(*values), end)
-	if err == nil {
-		err = part.Upload(*values)
-	}
+	err := upload.At(dst, end-len(*values), *values)
 	*values = (*values)[:0]
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/surprise"
+	"github.com/lockstep/lockstep/internal/upload"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -93,17 +94,9 @@ func (b *builder) add(block []Genstep) error {
 		b.seen++
 	}
 	a := &b.args
-	err := errors.Join(uploadAt(a.Steps, b.uploaded, b.steps), uploadAt(a.Starts, b.uploaded+1, b.ends))
+	err := errors.Join(upload.At(a.Steps, b.uploaded, b.steps), upload.At(a.Starts, b.uploaded+1, b.ends))
 	b.uploaded += len(b.steps)
 	return err
-}
-
-func uploadAt[T any](dst backend.Buffer[T], at int, values []T) error {
-	part, err := dst.Slice(at, at+len(values))
-	if err != nil {
-		return err
-	}
-	return part.Upload(values)
 }
 
 func (b *builder) addStep(g *Genstep) error {

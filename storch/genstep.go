@@ -18,16 +18,12 @@ func FromGenstep(record [24]float32) (Source, error) {
 	if gentype := math.Float32bits(record[0]); gentype != Gentype {
 		return Source{}, inputerr.Errorf("gentype: %d is not a torch, which is %d", gentype, Gentype)
 	}
-	s := sourceOf(&record)
-	return s, s.Validate()
-}
-
-func sourceOf(record *[24]float32) Source {
-	return Source{
+	s := Source{
 		Shape: Shape(math.Float32bits(record[23])), NumPhoton: uint64(math.Float32bits(record[3])),
 		Pos: vec(record[4:]), Time: record[7], Mom: vec(record[8:]), Wavelength: record[15],
 		Zenith: [2]float32(record[16:]), Azimuth: [2]float32(record[18:]), Radius: record[20], Distance: record[21],
 	}
+	return s, s.Validate()
 }
 
 // Genstep is the record that FromGenstep reads.

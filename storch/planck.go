@@ -15,8 +15,10 @@ func PlanckTable() []float32 {
 	)
 	wavelength := func(i int) float64 { return shortest + float64(float64(i)*spacing) }
 	var area [width]float64 // up to each wavelength, by trapezoids
+	left := radiance(wavelength(0))
 	for i := 1; i < width; i++ {
-		area[i] = area[i-1] + radiance(wavelength(i-1)) + radiance(wavelength(i))
+		right := radiance(wavelength(i))
+		area[i], left = area[i-1]+left+right, right
 	}
 	table, above := make([]float32, width), 1
 	for j := range table {

@@ -12,7 +12,7 @@ func (c *diffCommand) printValues(verdict string, r *diff.Report) error {
 	if r.Photons {
 		noun = "photons"
 	}
-	if c.opts.IDs || c.opts.ByIndex {
+	if r.IDs {
 		item = "id"
 	}
 	if r.Failed == 0 {

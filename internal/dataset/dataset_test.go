@@ -55,9 +55,8 @@ func TestEveryFormGivesTheSamePhotonsOnEachPass(t *testing.T) {
 }
 
 func TestNarrowTakesIntegersInEitherForm(t *testing.T) {
-	fields := []Field{{"f", "float32"}, {"a", "uint32"}, {"b", "uint32"}}
-	wide := []uint64{math.Float64bits(0.1), 7, math.Float64bits(float64(math.Float32frombits(7)))}
-	testdev.SameBits(t, memview.As[uint32](Narrow(memview.Bytes(wide), fields)), []uint32{math.Float32bits(0.1), 7, 7})
+	wide := []uint64{0: math.Float64bits(0.1), 14: 7, 15: math.Float64bits(float64(math.Float32frombits(7)))}
+	testdev.SameBits(t, memview.As[uint32](Narrow(memview.Bytes(wide), true)), []uint32{0: math.Float32bits(0.1), 14: 7, 15: 7})
 }
 
 func TestTheReservoirIsEven(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/internal/layout"
 	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/photonwords"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -29,14 +30,17 @@ func PhotonFields() (fields []Field) {
 	return fields
 }
 
-// Narrow turns a block of f8 into f4, in place.
-func Narrow(block []byte, fields []Field) []byte {
-	narrow := memview.As[uint32](block)
-	for i, bits := range memview.As[uint64](block) {
-		if fields[i%len(fields)].Kind.IsFloat() {
-			narrow[i] = npy.NarrowFloat(bits)
-		} else {
-			narrow[i] = npy.NarrowInteger(bits)
+// Narrow turns a block of f8, of photons or else of plain numbers, into f4, in place.
+func Narrow(block []byte, photons bool) []byte {
+	if photons {
+		narrow, wide := memview.As[sphoton.Photon](block), memview.As[photonwords.Wide](block)
+		for i := range wide {
+			narrow[i] = photonwords.Narrow(&wide[i])
+		}
+	} else {
+		narrow := memview.As[float32](block)
+		for i, v := range memview.As[float64](block) {
+			narrow[i] = float32(v)
 		}
 	}
 	return block[:len(block)/2]
@@ -47,30 +51,19 @@ func PhotonID(photon []byte) uint64 {
 	if len(photon) == memview.Size[sphoton.Photon]() {
 		return memview.As[sphoton.Photon](photon)[0].ID()
 	}
-	const identity, index = 13, 14
-	wide := memview.As[uint64](photon)
-	narrow := sphoton.Photon{Identity: npy.NarrowInteger(wide[identity]), Index: npy.NarrowInteger(wide[index])}
+	narrow := photonwords.Narrow(&memview.As[photonwords.Wide](photon)[0])
 	return narrow.ID()
-}
-
-// CheckPhotons refuses a file that holds something else.
-func (f *File) CheckPhotons() error {
-	if !f.HoldsPhotons() {
-		return inputerr.Errorf("%s: shape: photons are (n, 4, 4) of f4, not %v of %s", f.Path, f.Shape, f.Type)
-	}
-	return nil
 }
 
 // Photons is Blocks for a file that holds them.
 func (f *File) Photons(ctx context.Context) iter.Seq2[[]sphoton.Photon, error] {
-	if err := f.CheckPhotons(); err != nil {
-		return inputerr.Sequence[[]sphoton.Photon](err)
+	if !f.HoldsPhotons() {
+		return inputerr.Sequence[[]sphoton.Photon](inputerr.Errorf("%s: shape: photons are (n, 4, 4) of f4, not %v of %s", f.Path, f.Shape, f.Type))
 	}
 	return func(yield func([]sphoton.Photon, error) bool) {
-		fields := PhotonFields()
 		for block, err := range f.Blocks(ctx) {
 			if f.Type == npy.F8 {
-				block = Narrow(block, fields)
+				block = Narrow(block, true)
 			}
 			if !yield(memview.As[sphoton.Photon](block), err) {
 				return

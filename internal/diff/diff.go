@@ -42,7 +42,7 @@ func (p *pair) checkIndices() error {
 		flag = "--by-index"
 	}
 	switch {
-	case !p.opts.IDs && !p.opts.ByIndex:
+	case !p.opts.IDs:
 		return nil
 	case !p.photons:
 		return inputerr.Errorf("%s: only photons have an index, and %s", flag, p.whyNotPhotons())

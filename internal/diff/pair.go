@@ -44,6 +44,7 @@ func newPair(a, b *dataset.File, opts Options) (*pair, error) {
 	if a.Type != b.Type && (!a.Kind().IsFloat() || !b.Kind().IsFloat()) {
 		return nil, inputerr.Errorf("the types differ: %s holds %s and %s holds %s", a.Path, a.Type, b.Path, b.Type)
 	}
+	opts.IDs = opts.IDs || opts.ByIndex
 	text := a.Text || b.Text
 	p := &pair{opts: opts, files: [2]*dataset.File{a, b}, narrow: a.Type != b.Type, photons: a.HoldsPhotons() && b.HoldsPhotons() && (text || !opts.Plain)}
 	kind := a.Kind()
@@ -115,7 +116,7 @@ func (p *pair) blocks(ctx context.Context, side int) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		for block, err := range p.files[side].Blocks(ctx) {
 			if p.narrow && p.files[side].Type == npy.F8 {
-				block = dataset.Narrow(block, p.fields)
+				block = dataset.Narrow(block, p.photons)
 			}
 			if !yield(block, err) {
 				return

@@ -9,10 +9,10 @@ import (
 	"github.com/lockstep/lockstep/internal/dataset"
 )
 
-// Report is the outcome of Values. An item is a row, or with Options.IDs or ByIndex a photon's index.
+// Report is the outcome of Values. An item is a row, or with IDs a photon's index.
 type Report struct {
-	Photons bool
-	Items   uint64
+	Photons, IDs bool
+	Items        uint64
 	// Failed counts the items that are missing, or have a value that differs beyond any tolerance.
 	Failed uint64
 	// First is the first such value, or nil.
@@ -64,7 +64,7 @@ type comparison struct {
 }
 
 func (p *pair) newComparison() *comparison {
-	r := &Report{Photons: p.photons, Notes: p.notes}
+	r := &Report{Photons: p.photons, IDs: p.opts.IDs, Notes: p.notes}
 	for _, f := range p.fields {
 		r.Fields = append(r.Fields, FieldReport{Field: f})
 	}
@@ -91,7 +91,7 @@ func (c *comparison) compareItem(item uint64, a, b []byte) {
 
 func (p *pair) place(item uint64, field string) string {
 	switch steps, hasSteps := p.files[0].Steps(); {
-	case p.opts.IDs || p.opts.ByIndex:
+	case p.opts.IDs:
 		return fmt.Sprintf("photon id %d, field %s", item, field)
 	case p.photons && hasSteps:
 		return fmt.Sprintf("photon %d, step %d, field %s", item/steps, item%steps, field)

@@ -62,7 +62,7 @@ func cerenkov() (list []Benchmark) {
 	return list
 }
 
-// emission is flat from 350 to 550 nm. What a table holds does not change the work.
+// emission is flat from 350 to 550 nm. It is smooth, as real tables are, which lets vector code sample it more quickly.
 func emission(r *Rig) *qscint.Table {
 	var values []float32
 	for _, row := range [][2]float32{{350, 200}, {350, 10}, {540, 10}} {

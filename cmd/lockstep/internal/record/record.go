@@ -64,15 +64,11 @@ func Compare(ctx context.Context, path string, e *event.Event, gensteps []event.
 	if opts.Count == 0 {
 		return r, nil
 	}
-	place, err := e.Locate(opts.First)
-	if err != nil {
-		return nil, err
-	}
 	file.StartAt(opts.First)
 	next, stop := iter.Pull2(file.Photons(ctx))
 	defer stop()
 
-	w := walker{Report: r, gensteps: gensteps, genstep: place.Genstep, id: opts.First, end: place.First + place.Count}
+	w := walker{Report: r, event: e, gensteps: gensteps, id: opts.First}
 	var recorded []sphoton.Photon
 	for batch, err := range e.Batches(ctx, opts) {
 		for replayed := batch.Photons; err == nil && len(replayed) > 0; {
@@ -113,24 +109,21 @@ func open(path string) (*dataset.File, error) {
 	return file, nil
 }
 
-// walker knows the next photon's id, and its genstep.
+// walker knows the next photon's id.
 type walker struct {
 	*Report
+	event    *event.Event
 	gensteps []event.Genstep
-	genstep  int
-	id, end  uint64
+	id       uint64
 }
 
 // compare takes as many photons as both lists have, within one genstep, and says how many.
 func (w *walker) compare(replayed, recorded []sphoton.Photon) int {
-	for w.id == w.end {
-		w.genstep++
-		w.end += uint64(w.gensteps[w.genstep].NumPhoton())
-	}
-	n := int(min(uint64(min(len(replayed), len(recorded))), w.end-w.id))
-	gentype := w.gensteps[w.genstep].Gentype()
+	place, _ := w.event.Locate(w.id) // the event has just made that photon
+	n := int(min(uint64(min(len(replayed), len(recorded))), place.First+place.Count-w.id))
+	gentype := w.gensteps[place.Genstep].Gentype()
 	if w.byGentype[gentype] == nil {
-		w.byGentype[gentype] = &Tally{Gentype: gentype, Example: w.genstep}
+		w.byGentype[gentype] = &Tally{Gentype: gentype, Example: place.Genstep}
 	}
 	tally := w.byGentype[gentype]
 	if n > 0 {
@@ -139,7 +132,7 @@ func (w *walker) compare(replayed, recorded []sphoton.Photon) int {
 	for i := range n {
 		if !sameBits(&replayed[i], &recorded[i]) {
 			tally.Differ++
-			w.noteDifference(w.id+uint64(i), &replayed[i], &recorded[i])
+			w.noteDifference(w.id+uint64(i), place.Genstep, &replayed[i], &recorded[i])
 		}
 	}
 	tally.Compared += uint64(n)
@@ -148,7 +141,7 @@ func (w *walker) compare(replayed, recorded []sphoton.Photon) int {
 	return n
 }
 
-func (w *walker) noteDifference(id uint64, replayed, recorded *sphoton.Photon) {
+func (w *walker) noteDifference(id uint64, genstep int, replayed, recorded *sphoton.Photon) {
 	w.Differ++
 	if sameBits(recorded, &sphoton.Photon{}) {
 		w.Empty++
@@ -161,7 +154,7 @@ func (w *walker) noteDifference(id uint64, replayed, recorded *sphoton.Photon) {
 		}
 		w.differing[i] = true
 		if w.First == nil {
-			w.First = &Difference{id, w.genstep, dataset.PhotonFields()[i], ours[i], theirs[i]}
+			w.First = &Difference{id, genstep, dataset.PhotonFields()[i], ours[i], theirs[i]}
 		}
 	}
 }
