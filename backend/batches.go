@@ -97,7 +97,7 @@ func (s sequence[T]) cloneOnlyBatch(ctx context.Context) (all []T, err error) {
 // writeTo fills all, which has room for every item. The CPU writes it in place.
 func (s sequence[T]) writeTo(ctx context.Context, all []T) error {
 	if s.dev.info.HostMemory {
-		return s.callFill(ctx, borrowHost(s.dev, all), 0)
+		return s.callFill(ctx, borrowHost(s.dev, batchLabel, all), 0)
 	}
 	done := 0
 	return s.eachBatch(ctx, func(batch []T) bool {

@@ -116,6 +116,11 @@ func (b Buffer[T]) Words() (Buffer[uint32], error) {
 	return Buffer[uint32]{span: span{res: b.res, offset: b.offset, n: b.n * memview.Size[T]() / 4}}, nil
 }
 
+// Bytes views the buffer as bytes.
+func (b Buffer[T]) Bytes() Buffer[byte] {
+	return Buffer[byte]{span: span{res: b.res, offset: b.offset, n: b.n * memview.Size[T]()}}
+}
+
 // Overlaps reports whether the two buffers share an element.
 func (b Buffer[T]) Overlaps(other Buffer[T]) bool {
 	size := memview.Size[T]()

@@ -50,7 +50,7 @@ func (i Info) String() string { return fmt.Sprintf("%s (%s)", i.Name, i.Model) }
 // Usage is a device's memory, in bytes.
 type Usage struct {
 	Allocated int // open buffers, textures and pinned memory
-	Cached    int // kept by the Device for reuse: idle batch buffers, each Constant, and a few bytes for generated kernels
+	Cached    int // kept by the Device for reuse: idle batch and scratch buffers, each Constant, and a few bytes for generated kernels
 	Free      int // as the driver reports it
 }
 

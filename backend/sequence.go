@@ -8,6 +8,8 @@ import (
 	"github.com/lockstep/lockstep/internal/memview"
 )
 
+const batchLabel = "batch"
+
 // sequence brings the items of a Fill to the host, through one stage or two.
 type sequence[T any] struct {
 	dev       *device
@@ -24,7 +26,7 @@ func (s sequence[T]) eachBatch(ctx context.Context, take func([]T) bool) error {
 		return nil
 	}
 	stageBytes := s.batchSize * memview.Size[T]()
-	front, err := s.dev.borrowStage(stageBytes)
+	front, err := s.dev.borrowStage(batchLabel, stageBytes)
 	if err != nil {
 		return err
 	}
@@ -37,7 +39,7 @@ func (s sequence[T]) eachBatch(ctx context.Context, take func([]T) bool) error {
 		}
 		return err
 	}
-	back, err := s.dev.borrowStage(stageBytes)
+	back, err := s.dev.borrowStage(batchLabel, stageBytes)
 	if err != nil {
 		return err
 	}
@@ -96,7 +98,7 @@ func (s sequence[T]) produce(ctx context.Context, via *stage, first uint64) ([]T
 	n := int(min(uint64(s.batchSize), s.count-first))
 	batch := memview.As[T](via.host.data)[:n:n]
 	if s.dev.info.HostMemory {
-		return batch, s.callFill(ctx, borrowHost(s.dev, batch), first)
+		return batch, s.callFill(ctx, borrowHost(s.dev, batchLabel, batch), first)
 	}
 	onDevice := Buffer[T]{span: span{res: via.device.res, n: n}}
 	if err := s.callFill(ctx, onDevice, first); err != nil {

@@ -14,14 +14,14 @@ const (
 	minStageBytes = 64 << 10
 )
 
-// stage is the memory that one batch passes through. Stages are reused, since
-// allocating and pinning take far longer than a small run does.
+// stage is the memory that one batch passes through, or that Scratch lends. Stages
+// are reused, since allocating and pinning take far longer than a small run does.
 type stage struct {
 	device Buffer[byte] // unused if the device works in host memory
 	host   Pinned[byte]
 }
 
-func (d *device) borrowStage(bytes int) (*stage, error) {
+func (d *device) borrowStage(label string, bytes int) (*stage, error) {
 	if bytes < maxIdleBytes {
 		// A power of two makes it likely that a later run wants the same size.
 		bytes = 1 << bits.Len(uint(max(bytes, minStageBytes)-1))
@@ -33,12 +33,12 @@ func (d *device) borrowStage(bytes int) (*stage, error) {
 	var s stage
 	var err error
 	if !d.info.HostMemory {
-		s.device, err = Alloc[byte](d, "batch", bytes)
+		s.device, err = Alloc[byte](d, label, bytes)
 		if err != nil {
 			return nil, err
 		}
 	}
-	s.host, err = AllocPinned[byte](d, "batch", bytes)
+	s.host, err = AllocPinned[byte](d, label, bytes)
 	if err != nil {
 		return nil, errors.Join(err, s.device.Close())
 	}
@@ -104,7 +104,7 @@ func (s *stage) setCached(cached bool) {
 }
 
 // borrowHost lets a device that works in host memory write straight to values.
-func borrowHost[T any](d *device, values []T) Buffer[T] {
+func borrowHost[T any](d *device, label string, values []T) Buffer[T] {
 	memory := Memory{Address: Address{Host: unsafe.Pointer(unsafe.SliceData(values))}}
-	return Buffer[T]{span: span{res: &resource{dev: d, label: "batch", memory: memory}, n: len(values)}}
+	return Buffer[T]{span: span{res: &resource{dev: d, label: label, memory: memory}, n: len(values)}}
 }

@@ -25,7 +25,7 @@ func Cases() ([]Case, error) {
 	var l loader
 	cases := slices.Concat(
 		mathCases(&l), specialCases(&l), torchCases(&l), randomCases(&l), stateCases(&l),
-		cerenkovCases(&l), eventCases(&l), textureCases(&l), rangeCases(), headerCases(),
+		cerenkovCases(&l), eventCases(&l), textureCases(&l), rangeCases(), reduceCases(), headerCases(),
 	)
 	return cases, l.err
 }

@@ -54587,9 +54587,6 @@ loop1:
 	WORD $0x4ED87B7B // zip2 v27.2d, v27.2d, v24.2d
 	WORD $0x4ED93AD8 // zip1 v24.2d, v22.2d, v25.2d
 	WORD $0x4ED97AD6 // zip2 v22.2d, v22.2d, v25.2d
-	MOVD 152(R0), R1
-	MOVD $64, R4
-	MADD R4, R1, R2, R1
 	MOVD $60, R4
 	ADD R4, R1
 	FMOVQ F7, 256(R0)

@@ -2,9 +2,9 @@ package ranges
 
 import (
 	_ "embed"
-	"sync/atomic"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/tallied"
 )
 
 //go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx ranges.cu
@@ -113,7 +113,7 @@ func pickTwin(r backend.Range, a *indexedArgs) {
 		from := int(indices[i]) * width
 		switch {
 		case from >= len(in):
-			storeMax(&a.Fault.Data()[0], ^uint64(i))
+			tallied.Raise(&a.Fault.Data()[0], ^uint64(i))
 			continue
 		case width == 1:
 			out[i] = in[from]
@@ -126,13 +126,6 @@ func pickTwin(r backend.Range, a *indexedArgs) {
 		if outIndex != nil {
 			outIndex[i] = indices[i]
 		}
-	}
-}
-
-func storeMax(at *uint64, value uint64) {
-	for done := false; !done; {
-		old := atomic.LoadUint64(at)
-		done = old >= value || atomic.CompareAndSwapUint64(at, old, value)
 	}
 }
 

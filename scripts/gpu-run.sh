@@ -4,6 +4,7 @@
 #   race        64 goroutines on one device, under the race detector and cgocheck2
 #   bench       lockstep bench on the GPU, and cuRAND if nvcc is here
 #   bench_go    the kernels that are written in Go, beside their peers in CUDA C++; it needs nvcc
+#   bench_cub   the reductions beside CUB's; it needs nvcc
 #   bench_cpu   lockstep bench on all cores and on one core of each vector path, and the examples beside ISPC
 #   sanitize    compute-sanitizer's memcheck and racecheck over every kernel, and over those that fail
 #   exhaustive  package cumath against CUDA on all 2^32 inputs
@@ -43,6 +44,13 @@ step_bench_go() {
 	done
 }
 
+step_bench_cub() {
+	nvcc -O3 -std=c++17 -arch=native -I "$here/include" "$here/cub_peer.cu" -o "$here/cub_peer" || return
+	"$here/lockstep" bench --device cuda --run '^reduce/' --json >"$results/reduce.json" || return
+	# The peer takes the name, the items and the seconds of each of ours.
+	grep -E '"(name": "reduce/|items"|seconds")' "$results/reduce.json" | cut -d: -f2 | tr -d '",' | "$here/cub_peer"
+}
+
 step_bench_cpu() {
 	local path job
 	"$here/lockstep" bench --device cpu --run 'torch/(disc|sphere)$|uint32/stream|normal/stream|/states|exact' || return
@@ -50,6 +58,7 @@ step_bench_cpu() {
 		"$here/lockstep" bench --device "$path" --workers 1 --run 'torch/[a-z_]*$' || return
 		"$here/lockstep" bench --device "$path" --workers 1 --size 1100k --portable --run '(philox|xorwow)/|cerenkov|lookup|sample' || return
 	done
+	"$here/tests/reduce.test" -test.run '^$' -test.bench SumOnOneCore || return
 	if [ -x "$here/cpu_peer" ]; then
 		export LOCKSTEP_CPU_PEER=$here/cpu_peer
 	else
@@ -65,6 +74,7 @@ step_sanitize() {
 	for tool in memcheck racecheck; do
 		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/lockstep" conform --device cuda || return
 	done
+	compute-sanitizer --tool racecheck --error-exitcode 1 "$here/tests/reduce.test" -test.run '(OfEach|OfEvery|Known)/cuda' || return
 	for test in asian slab ising axpy kmath backend; do
 		compute-sanitizer --error-exitcode 1 "$here/tests/$test.test" -test.run 'EveryDevice|LowestFailingItem/cuda|PastItsBuffer/cuda' || return
 	done

@@ -76,9 +76,9 @@ func (c *benchCommand) run(ctx context.Context, w io.Writer, dev backend.Device,
 	if c.asJSON {
 		table = io.Discard
 	}
-	const columns = "%-24s %9s %10s %11s  %-11s %11s %8s%s\n"
+	const columns = "%-32s %9s %10s %11s  %-11s %11s %8s%s\n"
 	fmt.Fprintf(table, "%v, %s, %d units\n\n", report.Device, report.Device.Driver, report.Device.Units)
-	fmt.Fprintf(table, columns, "benchmark", "time", "items", "written", "limit", "its speed", "of limit", "")
+	fmt.Fprintf(table, columns, "benchmark", "time", "items", "bytes", "limit", "its speed", "of limit", "")
 	for _, b := range list {
 		r, err := b.Measure(ctx, dev, portable, size)
 		if err != nil {
@@ -89,10 +89,10 @@ func (c *benchCommand) run(ctx context.Context, w io.Writer, dev backend.Device,
 			gain = fmt.Sprintf("  %.1f x portable", r.TimesPortable)
 		}
 		items := count.Scaled(float64(r.Items)/r.Seconds) + "/s"
-		written := count.Scaled(float64(r.Bytes)/r.Seconds) + "B/s"
+		moved := count.Scaled(float64(r.Bytes)/r.Seconds) + "B/s"
 		limit := count.Scaled(r.LimitBytesPerSecond) + "B/s"
 		share := fmt.Sprintf("%.1f%%", 100*r.OfLimit)
-		if _, err := fmt.Fprintf(table, columns, r.Name, duration(r.Seconds), items, written, r.Limit, limit, share, gain); err != nil {
+		if _, err := fmt.Fprintf(table, columns, r.Name, duration(r.Seconds), items, moved, r.Limit, limit, share, gain); err != nil {
 			return err
 		}
 		report.Results = append(report.Results, r)

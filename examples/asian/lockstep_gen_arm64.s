@@ -1419,12 +1419,6 @@ join15:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	CBZ R4, branch16
-	SUBS $391, R3
-	BLT branch17
-join18:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	CBZ R4, branch19
 	FMOVQ 2384(R0), F9
 	FMOVQ 1584(R0), F10
 	WORD $0x4EAA852E // add v14.4s, v9.4s, v10.4s
@@ -1568,6 +1562,12 @@ join18:
 	WORD $0x4E921B59 // uzp1 v25.4s, v26.4s, v18.4s
 	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
 	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
+	SUBS $391, R3
+	BLT branch17
+join18:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBZ R4, branch19
 	VMOV V6.B16, V1.B16
 	VMOV V24.B16, V0.B16
 	VMOV V17.B16, V3.B16
@@ -2324,11 +2324,11 @@ branch17:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	FMOVS 28(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVQ 2128(R0), F10
-	WORD $0x4EAA3529 // cmgt v9.4s, v9.4s, v10.4s
-	WORD $0x4E291C42 // and v2.16b, v2.16b, v9.16b
+	FMOVS 28(R0), F18
+	VDUP V18.S[0], V18.S4
+	FMOVQ 2128(R0), F26
+	WORD $0x4EBA3652 // cmgt v18.4s, v18.4s, v26.4s
+	WORD $0x4E321C42 // and v2.16b, v2.16b, v18.16b
 	JMP join18
 branch9:
 	FMOVQ 1776(R0), F15

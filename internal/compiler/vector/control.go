@@ -238,6 +238,10 @@ func (l *lowering) leftBehind(loop *loop) (variables []*code.Variable) {
 
 // repeat ends the latch, which is the last block of its loop.
 func (l *lowering) repeat(loop *loop) {
+	if !loop.diverges && !l.here.some { // only a failure can have taken the lanes
+		l.If(code.IfAny, code.Usually, l.here.mask)
+		l.here.some = true
+	}
 	l.needLanes()
 	for _, phi := range loop.Header.Phis() {
 		l.variableOf(phi).set(l, l.value(phi.Args[1]))

@@ -18,17 +18,41 @@ const quadBytes = 4 * quadWords
 
 // pointAtRun points at the first word of lane 0, which may be outside the buffer if that lane is not here.
 func (l *lowering) pointAtRun(r *run) {
-	offset := l.u64(uint64(r.start()))
+	// The constant part is added last, so that runs which differ only in that share the rest.
+	offset := l.u64(0)
 	for _, t := range r.terms {
-		if bits.OnesCount64(uint64(t.factor)) == 1 {
+		switch {
+		case t.value.Op == ir.Const:
+		case bits.OnesCount64(uint64(t.factor)) == 1:
 			offset = l.add64(l.shift64(code.Shl, l.valueOfTerm(t), l.u32(uint32(bits.TrailingZeros64(uint64(t.factor))))), offset)
-		} else {
+		default:
 			offset = l.add64(l.mul64(l.valueOfTerm(t), l.u64(uint64(t.factor))), offset)
 		}
 	}
 	l.pointAt(r.last.Mem)
 	l.emitAt(code.AddItems, r.stride)
 	l.advance(offset)
+	l.advance(l.u64(uint64(r.constantOffset())))
+}
+
+func (r *run) constantOffset() int64 {
+	offset := r.start()
+	for _, t := range r.terms {
+		if t.value.Op == ir.Const {
+			offset += t.value.Int() * t.factor
+		}
+	}
+	return offset
+}
+
+// walksRows reports whether a loop of the item takes the run through rows that are shorter than a prefetch's reach.
+func (l *lowering) walksRows(r *run) bool {
+	around := l.of(l.at).loop
+	return around != nil && slices.ContainsFunc(r.terms, func(t term) bool {
+		v := t.value
+		isRow := v.Op == ir.Shl && v.Args[1].Op == ir.Const && around.holds(v.Block)
+		return isRow && t.factor > 0 && t.factor<<v.Args[1].Imm <= aheadBytes
+	})
 }
 
 // isWhole reports whether the lanes' words leave no gaps.
@@ -101,6 +125,9 @@ func (l *lowering) loadRun(r *run) {
 
 func (l *lowering) loadWords(r *run) []*code.Value {
 	l.pointAtRun(r)
+	if r.isWhole() && l.walksRows(r) && r.constantOffset()%kernelabi.LineBytes == 0 {
+		l.prefetchLines(r)
+	}
 	words := make([]*code.Value, r.bytes()/4)
 	switch masks := l.splitMask(l.here.mask); {
 	case l.isMasked(r) && len(words) == 1:
@@ -206,8 +233,8 @@ func (l *lowering) storeInAllLanes(r *run, words []*code.Value) {
 		l.streamVectors(r, words)
 		return
 	}
-	for line := int64(0); r.isWhole() && line < r.stride*int64(l.machine.Lanes); line += kernelabi.LineBytes {
-		l.prefetchAhead(line)
+	if r.isWhole() {
+		l.prefetchLines(r)
 	}
 	switch {
 	case len(words) == 1:
@@ -231,8 +258,16 @@ func (l *lowering) storeInAllLanes(r *run, words []*code.Value) {
 	}
 }
 
+// aheadBytes is how far to prefetch: the hardware's own prefetching stops at each page.
+const aheadBytes = 4096
+
+func (l *lowering) prefetchLines(r *run) {
+	for line := int64(0); line < r.stride*int64(l.machine.Lanes); line += kernelabi.LineBytes {
+		l.prefetchAhead(line)
+	}
+}
+
 func (l *lowering) prefetchAhead(offset int64) {
-	const aheadBytes = 4096 // the hardware's own prefetching stops at each page
 	if l.machine.Has(code.Prefetch) {
 		l.emitAt(code.Prefetch, aheadBytes+offset)
 	}

@@ -15,11 +15,13 @@ import (
 // Limit is the plain operation that a kernel cannot beat.
 type Limit string
 
-// The limits. Each moves as many bytes as the kernel writes.
+// The limits. The first three move as many bytes as the kernel writes.
 const (
 	Fill   Limit = "fill"
 	Copy   Limit = "copy"
 	Pinned Limit = "pinned copy"
+	// Traffic is for a kernel that mostly reads: a copy whose reads and writes together are as many as the kernel's.
+	Traffic Limit = "traffic"
 	// Parts is for a mixed event: the benchmark of each of its sources, for that source's share of the bytes.
 	Parts Limit = "its parts"
 )
@@ -35,7 +37,7 @@ type Benchmark struct {
 
 // Job is a benchmark that is ready to be timed.
 type Job struct {
-	Items, Bytes int // written by one run
+	Items, Bytes int // written by one run, or for the limit Traffic read and written
 	Run          func() error
 	parts        []part // for the limit Parts
 }
@@ -150,14 +152,17 @@ func (b Benchmark) time(ctx context.Context, dev backend.Device, size int) (job 
 	return job, times[len(times)/2], nil
 }
 
+func copying(r *Rig, words int) Job {
+	src := noise(r, words)
+	return intoN(r, words, func(dst backend.Buffer[uint32]) error { return dst.CopyFrom(src) })
+}
+
 var limits = map[Limit]func(*Rig) Job{
 	Fill: func(r *Rig) Job {
 		return into(r, func(dst backend.Buffer[uint32]) error { return fillkernel.Fill(r.ctx, dst, 0x9E3779B9) })
 	},
-	Copy: func(r *Rig) Job {
-		src := noise(r, r.bytes/4)
-		return into(r, func(dst backend.Buffer[uint32]) error { return dst.CopyFrom(src) })
-	},
+	Copy:    func(r *Rig) Job { return copying(r, r.bytes/4) },
+	Traffic: func(r *Rig) Job { return copying(r, r.bytes/8) },
 	Pinned: func(r *Rig) Job {
 		// Pinning gigabytes takes seconds, so a large copy is made in parts.
 		parts := (r.bytes-1)>>28 + 1

@@ -29,7 +29,7 @@ func All() []Benchmark {
 		random("philox", variate.Uniform64, philox.GenerateInto), random("philox", variate.Normal, philox.GenerateInto),
 		random("xorwow", variate.Uint32, xorwow.GenerateInto), random("xorwow", variate.Uniform, xorwow.GenerateInto),
 		random("xorwow", variate.Uniform64, xorwow.GenerateInto), random("xorwow", variate.Normal, xorwow.GenerateInto),
-		states(), cerenkov(), events(), textures[float32]("float"), textures[[4]float32]("float4"), views())
+		states(), cerenkov(), events(), textures[float32]("float"), textures[[4]float32]("float4"), views(), reductions())
 }
 
 func buffer[T any](r *Rig, n int) backend.Buffer[T] {
@@ -40,11 +40,15 @@ func buffer[T any](r *Rig, n int) backend.Buffer[T] {
 
 func noise(r *Rig, n int) backend.Buffer[uint32] {
 	b := buffer[uint32](r, n)
-	r.err = errors.Join(r.err, philox.GenerateInto(r.ctx, b, variate.Uint32, variate.Options{}))
+	r.err = errors.Join(r.err, fillWithNoise(r, b))
 	return b
 }
 
-func upload[T any](r *Rig, n int, value func(i int) T) backend.Buffer[T] {
+func fillWithNoise(r *Rig, b backend.Buffer[uint32]) error {
+	return philox.GenerateInto(r.ctx, b, variate.Uint32, variate.Options{})
+}
+
+func tabulated[T any](r *Rig, n int, value func(i int) T) backend.Buffer[T] {
 	values := make([]T, n)
 	for i := range values {
 		values[i] = value(i)
@@ -146,7 +150,7 @@ func textures[T backend.Texel](name string) []Benchmark {
 	}
 	return append(list, Benchmark{"sample/" + name, Copy, 1.0 / 16, func(r *Rig) Job {
 		t, rng := table(r, 8, cumath.Linear), philox.New(1, 0, 0)
-		points := upload(r, r.bytes/memview.Size[T](), func(int) [2]float32 { return [2]float32{rng.Uniform(), rng.Uniform()} })
+		points := tabulated(r, r.bytes/memview.Size[T](), func(int) [2]float32 { return [2]float32{rng.Uniform(), rng.Uniform()} })
 		return into(r, func(dst backend.Buffer[T]) error { return texture.SampleInto(r.ctx, dst, t, points) })
 	}})
 }
@@ -187,7 +191,7 @@ func views() []Benchmark {
 		}},
 		{"ranges/pick-photons", Copy, 0.25, func(r *Rig) Job {
 			n, rng := r.bytes/64, philox.New(1, 0, 0)
-			src, indices := buffer[sphoton.Photon](r, n), upload(r, n, func(int) uint32 { return rng.Uint32() % uint32(n) })
+			src, indices := buffer[sphoton.Photon](r, n), tabulated(r, n, func(int) uint32 { return rng.Uint32() % uint32(n) })
 			r.err = errors.Join(r.err, storch.GenerateInto(r.ctx, src, storch.DefaultSource(), storch.Options{}))
 			return into(r, func(dst backend.Buffer[sphoton.Photon]) error {
 				return ranges.PickInto(r.ctx, words{}, dst, src, indices)

@@ -175,6 +175,7 @@ func (b *Builder) Finish(frameBytes int64, spareRegisters int) *Func {
 	b.f.FrameBytes = frameBytes
 	b.f.removeDead()
 	b.f.sink()
+	b.f.reusePointers()
 	b.f.schedule(spareRegisters)
 	return &b.f
 }

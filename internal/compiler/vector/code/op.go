@@ -201,6 +201,9 @@ var (
 	Yield     = action("yield")     // returns to Go, and comes back with a new budget
 )
 
+// Usually marks a condition that nearly always holds, so that nothing is gained by moving work under it.
+var Usually = Immediates{1}
+
 // The instructions that only the register allocator writes. It passes a slot as a, and a label as to.
 var (
 	Move, Spill, Reload = [2]*Op{vector("move"), mask("maskmove")}, [2]*Op{action("spill"), action("maskspill")}, [2]*Op{vector("reload"), mask("maskreload")}

@@ -102,7 +102,7 @@ func (r *Region) isPure() bool {
 func deepestAllowed(home, usedIn *Region) *Region {
 	allowed, r := usedIn, usedIn
 	for ; r.depth > home.depth; r = r.Parent() {
-		if r.IsLoop() {
+		if r.IsLoop() || r.Owner.Op == IfAny && r.Owner.Imm == Usually {
 			allowed = r.Parent()
 		}
 	}

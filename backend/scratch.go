@@ -1,0 +1,40 @@
+package backend
+
+import (
+	"errors"
+
+	"github.com/lockstep/lockstep/internal/memview"
+)
+
+const scratchLabel = "scratch"
+
+// Scratch lends use a buffer of n zero values, and closes it afterwards. The device
+// keeps the memory for the next call, so on a GPU this is far quicker than Alloc and Close.
+func Scratch[T any](dev Device, n int, use func(Buffer[T]) error) error {
+	d, deviceErr := coreOf(dev)
+	bytes, sizeErr := byteSize[T](n)
+	if err := errors.Join(deviceErr, sizeErr); err != nil {
+		return &Error{Op: "alloc", Label: scratchLabel, Err: err}
+	}
+	s, err := d.borrowStage(scratchLabel, bytes)
+	if err != nil {
+		return err
+	}
+	defer d.returnStage(s)
+
+	zeros := memview.As[T](s.host.data[:bytes])
+	clear(zeros)
+	// The loan is a resource of its own, so closing it leaves the stage open.
+	loan := borrowHost(d, scratchLabel, zeros)
+	defer loan.Close()
+	if !d.info.HostMemory {
+		err = s.device.transfer("upload", bytes, func(driver Driver) error {
+			loan.res.memory.Address = s.device.address()
+			return driver.Upload(loan.address(), memview.Bytes(zeros))
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return use(loan)
+}

@@ -1,0 +1,118 @@
+package reduce
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/lockstep/lockstep/backend"
+)
+
+// histogramTwin finds the slots of a tile of values with vectors, and then counts them.
+func histogramTwin(r backend.Range, a *histogramArgs) {
+	type kind struct{ class, size uint32 }
+	switch (kind{a.X.Class, a.X.Size}) {
+	case kind{classFloat, 4}:
+		countRange(r, a, findSlot32Twin, asTheyAre[float32])
+	case kind{classFloat, 8}:
+		countRange(r, a, findSlot64Twin, asTheyAre[float64])
+	case kind{classSigned, 1}:
+		countIntegers[int8](r, a)
+	case kind{classSigned, 2}:
+		countIntegers[int16](r, a)
+	case kind{classSigned, 4}:
+		countIntegers[int32](r, a)
+	case kind{classSigned, 8}:
+		countIntegers[int64](r, a)
+	case kind{classUnsigned, 1}:
+		countIntegers[uint8](r, a)
+	case kind{classUnsigned, 2}:
+		countIntegers[uint16](r, a)
+	case kind{classUnsigned, 4}:
+		countIntegers[uint32](r, a)
+	default:
+		countIntegers[uint64](r, a)
+	}
+}
+
+const slotTile = 2048
+
+func asTheyAre[T Float](tile []T) []T { return tile }
+
+func countIntegers[T Integer](r backend.Range, a *histogramArgs) {
+	floats := make([]float64, min(r.Hi-r.Lo, slotTile))
+	countRange(r, a, findSlot64Twin, func(tile []T) []float64 {
+		for i, x := range tile {
+			floats[i] = float64(x)
+		}
+		return floats[:len(tile)]
+	})
+}
+
+func countRange[T Number, F Float](r backend.Range, a *histogramArgs, find *backend.Twin[findSlotArgs[F]], asFloats func([]T) []F) {
+	x := valuesIn[T](&a.X, r)
+	counts := newCounter(a, len(x))
+	args := findSlotArgs[F]{Bins: a.Bins, Slots: make([]int32, min(len(x), slotTile))}
+	for tile := range slices.Chunk(x, slotTile) {
+		args.X, args.Slots = asFloats(tile), args.Slots[:len(tile)]
+		find.Do(backend.Range{Hi: len(tile), Path: r.Path}, &args)
+		counts.add(args.Slots)
+	}
+	counts.finish()
+}
+
+type findSlotArgs[T Float] struct {
+	X     []T
+	Slots []int32
+	Bins  binning
+}
+
+//lockstep:kernel cpu
+func findSlot32(i int, a *findSlotArgs[float32]) { a.Slots[i] = a.Bins.slotOf(float64(a.X[i])) }
+
+//lockstep:kernel cpu
+func findSlot64(i int, a *findSlotArgs[float64]) { a.Slots[i] = a.Bins.slotOf(a.X[i]) }
+
+// counter keeps the counts of one range, unless it has too few values to pay for that.
+type counter struct {
+	shared *histogramArgs
+	// Neighbouring values take turns at a slot's counts, so that a run in one bin is not one chain of additions.
+	own [][turns]uint32
+}
+
+const turns = 4
+
+func newCounter(a *histogramArgs, values int) counter {
+	slots := int(a.Bins.Count) + outsideSlots
+	if values < slots {
+		return counter{shared: a}
+	}
+	return counter{shared: a, own: make([][turns]uint32, slots)}
+}
+
+func (c counter) add(slots []int32) {
+	for ; c.own != nil && len(slots) >= turns; slots = slots[turns:] {
+		c.own[slots[0]][0]++
+		c.own[slots[1]][1]++
+		c.own[slots[2]][2]++
+		c.own[slots[3]][3]++
+	}
+	for _, slot := range slots {
+		c.shared.addToSlot(int(slot), 1)
+	}
+}
+
+func (c counter) finish() {
+	for slot, counts := range c.own {
+		if total := counts[0] + counts[1] + counts[2] + counts[3]; total != 0 {
+			c.shared.addToSlot(slot, uint64(total))
+		}
+	}
+}
+
+func (a *histogramArgs) addToSlot(slot int, count uint64) {
+	counts := a.Counts.Data()
+	if slot >= len(counts) {
+		counts, slot = a.Outside.Data(), slot-len(counts)
+	}
+	atomic.AddUint64(&counts[slot], count)
+}

@@ -1,0 +1,88 @@
+// Package reduce sums, scans, compacts and histograms buffers where they lie.
+// Every result has the same bits on every device, and depends on no order.
+//
+// After an error, what a destination holds is unspecified, unless the call was
+// refused before it began or its documentation says otherwise.
+package reduce
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/memview"
+)
+
+//go:generate go tool lockstep-gen
+//go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx sum.cu minmax.cu histogram.cu scan.cu compact.cu
+
+// Float is what can be summed exactly.
+type Float interface{ ~float32 | ~float64 }
+
+// Integer is any integer that a buffer can hold.
+type Integer interface {
+	~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32 | ~uint64
+}
+
+// Number is any number that a buffer can hold.
+type Number interface{ Integer | Float }
+
+// unsigned stands in for any number of its size, where only the bits matter.
+type unsigned interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+// numbers is a buffer of any Number, as the kernels take it.
+type numbers struct {
+	Bytes backend.Buffer[byte]
+	Size  uint32 // of one number
+	Class uint32
+}
+
+// The classes of numbers, as in numbers.cuh.
+const (
+	classUnsigned = iota
+	classSigned
+	classFloat
+)
+
+func numbersOf[T Number](x backend.Buffer[T]) numbers {
+	described := numbers{Bytes: x.Bytes(), Size: uint32(memview.Size[T]()), Class: classUnsigned}
+	switch zero := reflect.Zero(reflect.TypeFor[T]()); {
+	case zero.CanInt():
+		described.Class = classSigned
+	case zero.CanFloat():
+		described.Class = classFloat
+	}
+	return described
+}
+
+// valuesIn gives a twin the numbers of its range.
+func valuesIn[T Number](x *numbers, r backend.Range) []T {
+	return memview.As[T](x.Bytes.Data())[r.Lo:r.Hi]
+}
+
+// gather lends run so many zeros on dev as result has room for, and downloads what it makes of them.
+// The device is nil if the input is the zero Buffer, of which a kernel would make nothing.
+func gather[T Integer](ctx context.Context, dev backend.Device, result []T, run func(backend.Buffer[T]) error) error {
+	if dev == nil {
+		return ctx.Err()
+	}
+	return backend.Scratch(dev, len(result), func(zeros backend.Buffer[T]) error {
+		if err := run(zeros); err != nil {
+			return err
+		}
+		return zeros.Download(result)
+	})
+}
+
+// spread gives each GPU thread enough of the n items to pay for its block's
+// set-up, up to most, but leaves some blocks for every multiprocessor.
+func spread(dev backend.Device, n, most int) backend.Option {
+	const threadsPerUnit, fewest = 4096, 16
+	evenShare := n / (max(dev.Info().Units, 1) * threadsPerUnit)
+	return backend.ItemsPerThread(min(max(evenShare, fewest), most))
+}
+
+// cpuGrain is enough items to pay for waking a worker, and for merging its result.
+const cpuGrain = 1 << 16

@@ -1,0 +1,57 @@
+package reduce
+
+import (
+	"context"
+	_ "embed"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/inputerr"
+)
+
+// Sum gives the exact sum of x, rounded once to the nearest float64, with ties
+// to even, and an infinity if that overflows. So it is right when terms cancel,
+// and when partial sums would overflow.
+//
+// A NaN, or both infinities, gives the NaN 7FFFFFFFFFFFFFFF. An empty or zero sum is +0.
+func Sum[T Float](ctx context.Context, x backend.Buffer[T]) (float64, error) {
+	var total Accumulator
+	err := Accumulate(ctx, &total, x)
+	return total.Sum(), err
+}
+
+// Accumulate adds x to total. After an error, total is as it was.
+func Accumulate[T Float](ctx context.Context, total *Accumulator, x backend.Buffer[T]) error {
+	if total == nil {
+		return inputerr.Errorf("the accumulator is nil")
+	}
+	args, kernel := sumArgs{X: numbersOf(x)}, sum64Kernel
+	if args.X.Size == 4 {
+		kernel = sum32Kernel
+	}
+	var d digits
+	err := gather(ctx, x.Device(), d[:], func(zeros backend.Buffer[int64]) error {
+		args.Digits = zeros
+		return kernel.Run(ctx, x.Device(), x.Len(), args, spread(x.Device(), x.Len(), mostSummedByThread))
+	})
+	if err != nil {
+		return err
+	}
+	return total.Merge(accumulatorOf(&d, x.Len()))
+}
+
+// mostSummedByThread keeps the cells of sum.cu from overflowing or rounding.
+const mostSummedByThread = 240
+
+type sumArgs struct {
+	X      numbers
+	Digits backend.Buffer[int64]
+}
+
+//go:embed sum.ptx
+var sumPTX string
+
+var (
+	folding     = []backend.Option{backend.Grain(cpuGrain), backend.QuickItems(), backend.EveryPath()}
+	sum32Kernel = backend.NewKernel("reduce_sum32", sumPTX, sumTwin(sumColumn32Twin), folding...)
+	sum64Kernel = backend.NewKernel("reduce_sum64", sumPTX, sumTwin(sumColumn64Twin), folding...)
+)
