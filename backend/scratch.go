@@ -3,6 +3,7 @@ package backend
 import (
 	"errors"
 
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/memview"
 )
 
@@ -11,6 +12,9 @@ const scratchLabel = "scratch"
 // Scratch lends use a buffer of n zero values, and closes it afterwards. The device
 // keeps the memory for the next call, so on a GPU this is far quicker than Alloc and Close.
 func Scratch[T any](dev Device, n int, use func(Buffer[T]) error) error {
+	if use == nil {
+		return inputerr.Errorf("the function that is to use the scratch buffer is nil")
+	}
 	d, deviceErr := coreOf(dev)
 	bytes, sizeErr := byteSize[T](n)
 	if err := errors.Join(deviceErr, sizeErr); err != nil {

@@ -35,8 +35,8 @@ EXPORTED(asian_usual)(uniform double payoffs[], uniform int n, const uniform Opt
 			growth += step;
 			growth_sum += growth;
 		}
-		payoffs[2 * i] = max(sum / o->steps - o->strike, (varying double)0);
-		payoffs[2 * i + 1] = max(o->spot * exp(growth_sum / o->steps) - o->strike, 0.0f);
+		payoffs[i] = max(sum / o->steps - o->strike, (varying double)0);
+		payoffs[n + i] = max(o->spot * exp(growth_sum / o->steps) - o->strike, 0.0f);
 	}
 }
 
@@ -170,8 +170,8 @@ EXPORTED(asian_same_bits)(uniform double payoffs[], uniform int n, const uniform
 				}
 			}
 		}
-		payoffs[2 * i] = max(sum / o.steps - o.strike, (varying double)0);
-		payoffs[2 * i + 1] = max(rounded(o.spot * kmath_exp(growth_sum / o.steps)) - o.strike, 0.0f);
+		payoffs[i] = max(sum / o.steps - o.strike, (varying double)0);
+		payoffs[n + i] = max(rounded(o.spot * kmath_exp(growth_sum / o.steps)) - o.strike, 0.0f);
 	}
 }
 

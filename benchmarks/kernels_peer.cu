@@ -54,7 +54,7 @@ struct Option {
 	float spot, strike, drift, vol;
 };
 
-__global__ void asian_same_bits(double2 *payoffs, Option o) {
+__global__ void asian_same_bits(double *arithmetic, double *geometric, Option o) {
 	float price = o.spot, growth = 0, growth_sum = 0;
 	double sum = 0;
 	auto advance = [&](float normal) {
@@ -72,11 +72,12 @@ __global__ void asian_same_bits(double2 *payoffs, Option o) {
 		if (step + 2 < o.steps) advance(b.x);
 		if (step + 3 < o.steps) advance(b.y);
 	}
-	const float geometric = __fmul_rn(o.spot, kmath_exp(growth_sum / o.steps));
-	payoffs[item()] = {fmax(sum / o.steps - o.strike, 0.0), fmaxf(geometric - o.strike, 0)};
+	const float mean = __fmul_rn(o.spot, kmath_exp(growth_sum / o.steps));
+	arithmetic[item()] = fmax(sum / o.steps - o.strike, 0.0);
+	geometric[item()] = fmaxf(mean - o.strike, 0);
 }
 
-__global__ void asian_usual(double2 *payoffs, Option o) {
+__global__ void asian_usual(double *arithmetic, double *geometric, Option o) {
 	curandStatePhilox4_32_10_t rng;
 	curand_init(o.seed, item(), 0, &rng);
 	float price = o.spot, growth = 0, growth_sum = 0;
@@ -88,7 +89,8 @@ __global__ void asian_usual(double2 *payoffs, Option o) {
 		growth += step;
 		growth_sum += growth;
 	}
-	payoffs[item()] = {fmax(sum / o.steps - o.strike, 0.0), fmaxf(o.spot * expf(growth_sum / o.steps) - o.strike, 0)};
+	arithmetic[item()] = fmax(sum / o.steps - o.strike, 0.0);
+	geometric[item()] = fmaxf(o.spot * expf(growth_sum / o.steps) - o.strike, 0);
 }
 
 enum Fate { reflected, transmitted, absorbed, fates };
@@ -223,11 +225,11 @@ template <class SameBits, class Usual> static void report(double items, const vo
 
 static void time_asian() {
 	constexpr int n = 1 << 26;
-	const auto payoffs = zeros<double2>(n);
+	const auto payoffs = zeros<double>(2 * n);
 	const Option o{1, 64, 100, 100, 0x1p-11f, 0.025f};
-	report(n, payoffs, n * sizeof *payoffs,
-		[&] { asian_same_bits<<<n / threads, threads>>>(payoffs, o); },
-		[&] { asian_usual<<<n / threads, threads>>>(payoffs, o); });
+	report(n, payoffs, 2 * n * sizeof *payoffs,
+		[&] { asian_same_bits<<<n / threads, threads>>>(payoffs, payoffs + n, o); },
+		[&] { asian_usual<<<n / threads, threads>>>(payoffs, payoffs + n, o); });
 }
 
 static void time_slab() {

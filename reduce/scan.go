@@ -78,7 +78,11 @@ func wrappingSum[U unsigned](x []U) (total U) {
 }
 
 func scanFrom[U unsigned](total U, dst, src []U) {
-	dst = dst[:len(src)]
+	for ; len(src) >= 4 && len(dst) >= 4; dst, src = dst[4:], src[4:] {
+		a, b, c, d := src[0], src[1], src[2], src[3]
+		dst[0], dst[1], dst[2], dst[3] = total, total+a, total+a+b, total+a+b+c
+		total += a + b + c + d
+	}
 	for i, value := range src {
 		dst[i] = total
 		total += value

@@ -16,5 +16,6 @@ LOCKSTEP_KERNEL(absorb) {
 		}
 		p.Pos = {fmaf(path, p.Mom.x, p.Pos.x), fmaf(path, p.Mom.y, p.Pos.y), fmaf(path, p.Mom.z, p.Pos.z)};
 		p.Time += path / a.Speed;
+		a.Paths[i] = path;
 	}
 }

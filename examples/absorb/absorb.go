@@ -18,6 +18,7 @@ const flagAbsorbed = 8 // Opticks' BULK_ABSORB
 
 type absorbArgs struct {
 	Photons backend.Buffer[sphoton.Photon]
+	Paths   backend.Buffer[float32]  // mm, that each photon went
 	Lengths backend.Texture[float32] // absorption length in mm, every 100 nm from 300 nm
 	Seed    uint64
 	Depth   float32 // mm
@@ -39,5 +40,6 @@ var absorb = backend.NewKernel("absorb", ptx, func(r backend.Range, a *absorbArg
 			p.Pos[axis] = cumath.FMA(path, p.Mom[axis], p.Pos[axis])
 		}
 		p.Time += path / a.Speed
+		a.Paths.Data()[i] = path
 	}
 })

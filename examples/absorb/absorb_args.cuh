@@ -5,18 +5,20 @@
 
 struct absorbArgs {
 	lockstep::Buffer<lockstep::Photon> Photons;
+	lockstep::Buffer<float> Paths;
 	lockstep::Texture<float> Lengths;
 	uint64_t Seed;
 	float Depth;
 	float Speed;
 };
 static_assert(offsetof(struct absorbArgs, Photons) == 0);
-static_assert(offsetof(struct absorbArgs, Lengths) == 16);
-static_assert(offsetof(struct absorbArgs, Seed) == 32);
-static_assert(offsetof(struct absorbArgs, Depth) == 40);
-static_assert(offsetof(struct absorbArgs, Speed) == 44);
-static_assert(sizeof(struct absorbArgs) == 48);
+static_assert(offsetof(struct absorbArgs, Paths) == 16);
+static_assert(offsetof(struct absorbArgs, Lengths) == 32);
+static_assert(offsetof(struct absorbArgs, Seed) == 48);
+static_assert(offsetof(struct absorbArgs, Depth) == 56);
+static_assert(offsetof(struct absorbArgs, Speed) == 60);
+static_assert(sizeof(struct absorbArgs) == 64);
 
-#define LOCKSTEP_ENTRY_absorb absorb_layout6681b6f3ce5c
+#define LOCKSTEP_ENTRY_absorb absorb_layoutc539d3ae8246
 #define LOCKSTEP_ARGS_absorb struct absorbArgs
 #define LOCKSTEP_ITEMS_absorb 1

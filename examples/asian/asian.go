@@ -8,11 +8,10 @@ import (
 
 //go:generate go tool lockstep-gen
 
-// payoff is what a call pays on one path, by each way of averaging the price.
-type payoff struct{ Arithmetic, Geometric float64 }
-
 type asianArgs struct {
-	Payoffs      backend.Buffer[payoff]
+	// What a call pays on each path, by each way of averaging the price.
+	Arithmetic, Geometric backend.Buffer[float64]
+
 	Seed, First  uint64
 	Steps        int
 	Spot, Strike float32
@@ -34,8 +33,6 @@ func asian(i int, a *asianArgs) {
 		growthSum += growth
 	}
 	geometric := a.Spot * kmath.Exp(growthSum/float32(a.Steps))
-	a.Payoffs.Data()[i] = payoff{
-		Arithmetic: max(sum/float64(a.Steps)-float64(a.Strike), 0),
-		Geometric:  float64(max(geometric-a.Strike, 0)),
-	}
+	a.Arithmetic.Data()[i] = max(sum/float64(a.Steps)-float64(a.Strike), 0)
+	a.Geometric.Data()[i] = float64(max(geometric-a.Strike, 0))
 }

@@ -13,8 +13,16 @@ import (
 
 func TestEveryDeviceGivesTheSameBits(t *testing.T) {
 	kerneltest.Check(t, asianKernel, 1000, func(c *conformance.Trial) asianArgs {
-		return example.args(conformance.Output[payoff](c, "payoffs", 1000), c.Rand.Uint64())
+		return example.args(conformance.Output[float64](c, "arithmetic", 1000), conformance.Output[float64](c, "geometric", 1000), c.Rand.Uint64())
 	})
+}
+
+func TestTheBatchSizeChangesNoBit(t *testing.T) {
+	dev := testdev.Open(t, "auto")
+	whole := testdev.Must(example.price(t.Context(), dev, 10_000, 10_000))
+	if batched := testdev.Must(example.price(t.Context(), dev, 10_000, 777)); batched != whole {
+		t.Errorf("%v in batches, and %v at once", batched, whole)
+	}
 }
 
 // The geometric average is log-normal, so its price has the form of Black and Scholes'.
@@ -31,7 +39,7 @@ func TestTheGeometricPriceIsTheClosedForm(t *testing.T) {
 	const paths, deviationOfOnePath = 400_000, 8
 	monthly := example
 	monthly.steps = 12
-	got := testdev.Must(monthly.price(t.Context(), testdev.Open(t, "auto"), paths))
+	got := testdev.Must(monthly.price(t.Context(), testdev.Open(t, "auto"), paths, 1<<17))
 	want := monthly.geometricPrice()
 	t.Logf("%+v; the closed form is %.4f", got, want)
 	if math.Abs(got.Geometric-want) > 3*deviationOfOnePath/math.Sqrt(paths) || got.Arithmetic <= got.Geometric {
@@ -40,7 +48,7 @@ func TestTheGeometricPriceIsTheClosedForm(t *testing.T) {
 }
 
 // plainAsian is the kernel as one would write it without lockstep.
-func plainAsian(payoffs []payoff, steps int, spot, strike, drift, vol float64) {
+func plainAsian(payoffs [][2]float64, steps int, spot, strike, drift, vol float64) {
 	rng := rand.New(rand.NewPCG(1, 0))
 	for i := range payoffs {
 		price, sum, growth, growthSum := spot, 0.0, 0.0, 0.0
@@ -51,15 +59,15 @@ func plainAsian(payoffs []payoff, steps int, spot, strike, drift, vol float64) {
 			growth += step
 			growthSum += growth
 		}
-		payoffs[i] = payoff{max(sum/float64(steps)-strike, 0), max(spot*math.Exp(growthSum/float64(steps))-strike, 0)}
+		payoffs[i] = [2]float64{max(sum/float64(steps)-strike, 0), max(spot*math.Exp(growthSum/float64(steps))-strike, 0)}
 	}
 }
 
 func BenchmarkAsian(b *testing.B) {
-	plain := func(n int) { plainAsian(make([]payoff, n), 64, 100, 100, 0x1p-11, 0.025) }
-	testdev.BesidePeers(b, "asian", 1<<26, plain, func(b *testing.B, dev backend.Device, n int) (func() error, backend.Buffer[payoff]) {
-		payoffs := testdev.Buffer(b, dev, make([]payoff, n)...)
-		args := asianArgs{payoffs, 1, 0, 64, 100, 100, 0x1p-11, 0.025}
+	plain := func(n int) { plainAsian(make([][2]float64, n), 64, 100, 100, 0x1p-11, 0.025) }
+	testdev.BesidePeers(b, "asian", 1<<26, plain, func(b *testing.B, dev backend.Device, n int) (func() error, backend.Buffer[float64]) {
+		payoffs := testdev.Buffer(b, dev, make([]float64, 2*n)...)
+		args := asianArgs{testdev.Must(payoffs.Slice(0, n)), testdev.Must(payoffs.Slice(n, 2*n)), 1, 0, 64, 100, 100, 0x1p-11, 0.025}
 		return func() error { return asianKernel.Run(b.Context(), dev, n, args) }, payoffs
 	})
 }

@@ -7,7 +7,7 @@ package main
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_asian.Add("neon", lockstepNEON_asian, 3072, true)
+	lockstepVectors_asian.Add("neon", lockstepNEON_asian, 3152, true)
 }
 
 //go:noescape
