@@ -76,7 +76,7 @@ func (e *Event) filler(opts Options) tallied.Fill[sphoton.Photon] {
 		if e.contents[Cerenkov].Gensteps == 0 {
 			return 0, e.run(ctx, args)
 		}
-		return tallied.Run(e.dev, "exhausted count", func(counter backend.Buffer[uint64]) error {
+		return tallied.Run(e.dev, func(counter backend.Buffer[uint64]) error {
 			args.Exhausted = counter
 			return e.run(ctx, args)
 		})

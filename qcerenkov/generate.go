@@ -77,7 +77,7 @@ func (e *Event) filler(opts Options) tallied.Fill[photon] {
 		args := e.args
 		args.Out, args.Seed, args.First = dst, opts.Seed, e.place(opts.First)+first
 		args.Offset, _ = opts.StreamOffset()
-		return tallied.Run(e.dev, "exhausted count", func(counter backend.Buffer[uint64]) error {
+		return tallied.Run(e.dev, func(counter backend.Buffer[uint64]) error {
 			args.Exhausted = counter
 			return e.kernel.Run(ctx, e.dev, dst.Len(), args, dealing...)
 		})

@@ -2,12 +2,12 @@ package ranges
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/tallied"
 )
 
 // Each function here fills dst, which must have exactly the view's length and
@@ -131,24 +131,19 @@ func EnumerateInto[T any](ctx context.Context, dstIndex backend.Buffer[uint32], 
 // PickInto writes indices[i] to dstIndex and src[indices[i]] to dst. dstIndex
 // may be the zero Buffer. If indices are out of range, their places in the
 // outputs are left as they were, and the error is an *IndexError for the first.
-func PickInto[T any](ctx context.Context, dstIndex backend.Buffer[uint32], dst, src backend.Buffer[T], indices backend.Buffer[uint32]) (err error) {
+func PickInto[T any](ctx context.Context, dstIndex backend.Buffer[uint32], dst, src backend.Buffer[T], indices backend.Buffer[uint32]) error {
 	args, err := indexedArgsOf(dstIndex, dst, src, indices.Len(), indices)
 	if err != nil || dst.Len() == 0 {
 		return err
 	}
-	args.Fault, err = backend.Alloc[uint64](dst.Device(), "pick fault", 1)
-	if err != nil {
+	fault, err := tallied.Run(dst.Device(), func(fault backend.Buffer[uint64]) error {
+		args.Fault = fault
+		return run(ctx, pickKernel, args.Out, args.Out.Len(), args)
+	})
+	if err != nil || fault == 0 {
 		return err
 	}
-	defer func() { err = errors.Join(err, args.Fault.Close()) }()
-	if err := run(ctx, pickKernel, args.Out, args.Out.Len(), args); err != nil {
-		return err
-	}
-	var fault [1]uint64
-	if err := args.Fault.Download(fault[:]); err != nil || fault[0] == 0 {
-		return err
-	}
-	position, index := int(^fault[0]), []uint32{0}
+	position, index := int(^fault), []uint32{0}
 	culprit, err := indices.Slice(position, position+1)
 	if err != nil {
 		return err

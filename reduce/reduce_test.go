@@ -22,6 +22,9 @@ import (
 // block, a tile or a grain, and around the 32 tiles that a GPU's look-back takes at a time.
 var edgeLengths = func() []int {
 	lengths := []int{3*8192 + 17, 33*8192 + 1}
+	for _, scanTile := range []int{17 * 256, 33 * 256} {
+		lengths = append(lengths, scanTile/8-1, scanTile/8+1, scanTile-1, scanTile, scanTile+1, 33*scanTile+1)
+	}
 	for shift := range 19 {
 		lengths = append(lengths, 1<<shift-1, 1<<shift, 1<<shift+1)
 	}

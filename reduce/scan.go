@@ -34,8 +34,8 @@ type scanArgs struct {
 	Tiles tiling
 }
 
-// A GPU thread holds its items in 32 registers.
-const scanRows, scan64Rows = 32, 16
+// A tile takes about 34 KiB of a GPU's shared memory.
+const scanRows, scan64Rows = 33, 17
 
 //go:embed scan.ptx
 var scanPTX string

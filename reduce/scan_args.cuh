@@ -34,7 +34,7 @@ static_assert(sizeof(struct scanArgs) == 64);
 
 #define LOCKSTEP_ENTRY_reduce_scan reduce_scan_layout97cc3da05886
 #define LOCKSTEP_ARGS_reduce_scan struct scanArgs
-#define LOCKSTEP_ITEMS_reduce_scan 32
+#define LOCKSTEP_ITEMS_reduce_scan 33
 #define LOCKSTEP_ENTRY_reduce_scan64 reduce_scan64_layout97cc3da05886
 #define LOCKSTEP_ARGS_reduce_scan64 struct scanArgs
-#define LOCKSTEP_ITEMS_reduce_scan64 16
+#define LOCKSTEP_ITEMS_reduce_scan64 17

@@ -10,14 +10,30 @@ constexpr int ticket_at = 0, grand_total_at = 1, links_at = 2;
 // A link is a number of 62 bits, under a mark that says what it is. One word holds both, so no fence is needed.
 constexpr uint64_t own_total = uint64_t(1) << 62, running_total = uint64_t(1) << 63, link_mask = own_total - 1;
 
-LOCKSTEP_INLINE void post(uint64_t *link, uint64_t mark, uint64_t total) {
-	asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(link), "l"(mark | total & link_mask) : "memory");
+// What a tile has posted. The mark is 0 if that is nothing yet.
+struct Posted {
+	uint64_t mark, total;
+};
+
+// A total of 64 bits takes two words, each with half of it and the mark.
+template <int words> LOCKSTEP_INLINE void post(uint64_t *link, uint64_t mark, uint64_t total) {
+	if constexpr (words == 1) {
+		asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(link), "l"(mark | total & link_mask) : "memory");
+	} else {
+		asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};" ::"l"(link), "l"(mark | uint32_t(total)), "l"(mark | total >> 32) : "memory");
+	}
 }
 
-LOCKSTEP_INLINE uint64_t peek(const uint64_t *link) {
-	uint64_t word;
-	asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(word) : "l"(link) : "memory");
-	return word;
+// Two words are not promised to change together. While their marks differ, they count as nothing.
+template <int words> LOCKSTEP_INLINE Posted peek(const uint64_t *link) {
+	uint64_t low, high;
+	if constexpr (words == 1) {
+		asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(low) : "l"(link) : "memory");
+		return {low & ~link_mask, low & link_mask};
+	} else {
+		asm volatile("ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];" : "=l"(low), "=l"(high) : "l"(link) : "memory");
+		return {low & high & ~link_mask, uint32_t(low) | high << 32};
+	}
 }
 
 // CUDA starts blocks in no set order. With tickets, every tile that a block waits for has a block that is running.
@@ -50,49 +66,48 @@ template <class T> LOCKSTEP_INLINE Shares<T> share_totals(T of_thread) {
 	return shares;
 }
 
-// A warp gives the total of the tiles before one, modulo 2^62. The links of neighbouring tiles are `stride` apart.
-LOCKSTEP_INLINE uint64_t look_back(const uint64_t *links, int stride, int64_t tile) {
-	uint64_t total = 0;
-	for (int64_t nearest = tile - 1;;) {
-		const int64_t watched = nearest - lane_index();
-		const uint64_t link = watched < 0 ? running_total : peek(links + watched * stride);
-		const uint32_t running = __ballot_sync(whole_warp, link >= running_total);
-		const uint32_t needed = running ^ (running - 1); // the lanes up to the first of those, or else all
-		if (__ballot_sync(whole_warp, link < own_total) & needed) continue;
-		if (needed >> lane_index() & 1) total += link;
-		if (running) return sum_of_lanes(total) & link_mask;
-		nearest -= warp_threads;
-	}
-}
-
-// A tile's place in the chain. A total of 64 bits is two of 32, each with its own link and warp.
-template <int halves> struct Link {
+// A tile's place in the chain, whose links have so many words each.
+template <int words> struct Link {
 	Buffer<uint64_t> chain;
 	int64_t tile;
 	uint64_t total; // of the tile
 
-	LOCKSTEP_INLINE uint64_t *links() const { return &chain[links_at + warp_index()]; }
-	LOCKSTEP_INLINE uint64_t half() const { return uint32_t(total >> 32 * warp_index()); }
+	LOCKSTEP_INLINE uint64_t *link_of(int64_t number) const { return &chain[links_at + number * words]; }
 
 	// Call this as early as possible, since later tiles wait for it.
 	LOCKSTEP_INLINE void announce() const {
-		if (warp_index() < halves && lane_index() == 0) post(links() + tile * halves, own_total, half());
+		if (threadIdx.x == 0) post<words>(link_of(tile), own_total, total);
 	}
 
 	// Gives the whole block the total of the tiles before this one, and is a barrier.
 	LOCKSTEP_INLINE uint64_t total_before() const {
-		__shared__ uint64_t found[halves];
-		if (warp_index() < halves) {
-			const uint64_t earlier = look_back(links(), halves, tile);
+		__shared__ uint64_t found;
+		if (warp_index() == 0) {
+			const uint64_t earlier = look_back();
 			if (lane_index() == 0) {
-				post(links() + tile * halves, running_total, earlier + half());
-				found[warp_index()] = earlier;
+				post<words>(link_of(tile), running_total, earlier + total);
+				found = earlier;
+				const bool is_last = links_at + (tile + 1) * words == chain.size();
+				if (is_last) chain[grand_total_at] = earlier + total;
 			}
 		}
 		__syncthreads();
-		const uint64_t before = halves == 1 ? found[0] : found[0] + (found[halves - 1] << 32);
-		const bool is_last = links_at + (tile + 1) * halves == chain.size();
-		if (is_last && threadIdx.x == 0) chain[grand_total_at] = before + total;
-		return before;
+		return found;
+	}
+
+private:
+	// One warp watches 32 tiles at a time, the nearest first.
+	LOCKSTEP_INLINE uint64_t look_back() const {
+		uint64_t earlier = 0;
+		for (int64_t nearest = tile - 1;;) {
+			const int64_t watched = nearest - lane_index();
+			const Posted posted = watched < 0 ? Posted{running_total, 0} : peek<words>(link_of(watched));
+			const uint32_t running = __ballot_sync(whole_warp, posted.mark == running_total);
+			const uint32_t needed = running ^ (running - 1); // the lanes up to the first of those, or else all
+			if (__ballot_sync(whole_warp, posted.mark == 0) & needed) continue;
+			if (needed >> lane_index() & 1) earlier += posted.total;
+			if (running) return sum_of_lanes(earlier);
+			nearest -= warp_threads;
+		}
 	}
 };

@@ -75,7 +75,7 @@ step_sanitize() {
 		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/lockstep" conform --device cuda || return
 	done
 	compute-sanitizer --tool racecheck --error-exitcode 1 "$here/tests/reduce.test" -test.run '(OfEach|OfEvery|Known)/cuda' || return
-	for test in asian slab ising axpy kmath backend; do
+	for test in asian slab ising transport axpy kmath backend; do
 		compute-sanitizer --error-exitcode 1 "$here/tests/$test.test" -test.run 'EveryDevice|LowestFailingItem/cuda|PastItsBuffer/cuda' || return
 	done
 }

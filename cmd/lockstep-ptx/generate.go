@@ -26,7 +26,7 @@ type unit struct {
 
 var (
 	comments   = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/`)
-	kernelUses = regexp.MustCompile(`\bLOCKSTEP_KERNEL\(\s*(\w+)\s*\)`)
+	kernelUses = regexp.MustCompile(`\bLOCKSTEP_KERNEL(?:_IN_REGISTERS)?\(\s*(\w+)\s*[,)]`)
 )
 
 func readUnit(source string) (*unit, error) {

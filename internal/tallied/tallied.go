@@ -4,7 +4,6 @@ package tallied
 
 import (
 	"context"
-	"errors"
 	"iter"
 
 	"github.com/lockstep/lockstep/backend"
@@ -14,17 +13,15 @@ import (
 type Fill[T any] func(ctx context.Context, dst backend.Buffer[T], first uint64) (tally uint64, err error)
 
 // Run gives run a counter on dev, and returns what it then holds.
-func Run(dev backend.Device, label string, run func(counter backend.Buffer[uint64]) error) (uint64, error) {
-	counter, err := backend.Alloc[uint64](dev, label, 1)
-	if err != nil {
-		return 0, err
-	}
+func Run(dev backend.Device, run func(counter backend.Buffer[uint64]) error) (uint64, error) {
 	var tally [1]uint64
-	err = run(counter)
-	if err == nil {
-		err = counter.Download(tally[:])
-	}
-	return tally[0], errors.Join(err, counter.Close())
+	err := backend.Scratch(dev, len(tally), func(counter backend.Buffer[uint64]) error {
+		if err := run(counter); err != nil {
+			return err
+		}
+		return counter.Download(tally[:])
+	})
+	return tally[0], err
 }
 
 // Collect adds up the counts.
