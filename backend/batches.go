@@ -12,7 +12,7 @@ import (
 )
 
 // Fill writes items first, first+1, ... of some sequence to all of dst, which
-// it must neither keep nor close. Batches and Collect call it in order, one
+// it must neither keep nor close. Batches, Collect and CollectInto call it in order, one
 // call at a time. If it panics they give an error that matches ErrKernel.
 type Fill[T any] func(ctx context.Context, dst Buffer[T], first uint64) error
 
@@ -59,7 +59,17 @@ func Collect[T any](ctx context.Context, dev Device, count uint64, fill Fill[T])
 	return all, nil
 }
 
-// newSequence checks the arguments of Batches or Collect, and settles the batch size.
+// CollectInto is Collect into a slice of the caller's, which it fills. The CPU writes it in place.
+// After an error, what dst holds is unspecified.
+func CollectInto[T any](ctx context.Context, dev Device, dst []T, fill Fill[T]) error {
+	s, err := newSequence(ctx, dev, uint64(len(dst)), 0, fill)
+	if err != nil || len(dst) == 0 {
+		return err
+	}
+	return s.writeTo(ctx, dst)
+}
+
+// newSequence checks the arguments of Batches and its kin, and settles the batch size.
 func newSequence[T any](ctx context.Context, dev Device, count uint64, size int, fill Fill[T]) (sequence[T], error) {
 	if size < 0 {
 		return sequence[T]{}, inputerr.Errorf("the batch size %d is negative", size)

@@ -15,7 +15,7 @@ import (
 )
 
 //go:embed testdata/*.npy testdata/torch.json testdata/cerenkov.json testdata/curand_*.json
-//go:embed testdata/xorwow_states.json testdata/pytorch_randn.json testdata/math.json testdata/texture.json
+//go:embed testdata/xorwow_states.json testdata/pytorch_*.json testdata/math.json testdata/texture.json
 //go:embed testdata/special_unit.json testdata/events
 var recordings embed.FS
 
@@ -25,7 +25,7 @@ func Cases() ([]Case, error) {
 	var l loader
 	cases := slices.Concat(
 		mathCases(&l), specialCases(&l), torchCases(&l), randomCases(&l), stateCases(&l),
-		cerenkovCases(&l), eventCases(&l), textureCases(&l), rangeCases(), reduceCases(), headerCases(),
+		cerenkovCases(&l), eventCases(&l), textureCases(&l), rangeCases(), reduceCases(), pytorchCases(&l), headerCases(),
 	)
 	return cases, l.err
 }

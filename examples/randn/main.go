@@ -1,10 +1,6 @@
-// Command randn prints, with no GPU, what PyTorch gives for
+// Command randn prints, with no GPU, what PyTorch gives on one for
 //
 //	torch.manual_seed(42); torch.randn(4, device="cuda")
-//
-// Element i is the first normal of Philox subsequence i. That holds for the
-// first call after seeding, up to the threads that the card runs at once: its
-// multiprocessors times the threads of each, so 132 × 2048 = 270,336 on an H100 SXM.
 package main
 
 import (
@@ -13,30 +9,33 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/lockstep/lockstep/backend/cpu"
-	"github.com/lockstep/lockstep/philox"
-	"github.com/lockstep/lockstep/variate"
+	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/pytorch"
 )
 
-const mean = 0
-
-func randn(seed, n uint64) ([]float32, error) {
-	dev, err := cpu.Open(cpu.Options{})
-	if err != nil || n == 0 {
+func randn(seed uint64, gpu string, n int) ([]float32, error) {
+	g, err := pytorch.NewGenerator(seed, gpu)
+	if err != nil {
+		return nil, err
+	}
+	tensor, err := pytorch.Randn[float32](g, n)
+	if err != nil {
+		return nil, err
+	}
+	dev, err := lockstep.Open("cpu")
+	if err != nil {
 		return nil, err
 	}
 	defer dev.Close()
-	values, err := philox.Generate(context.Background(), dev, variate.Normal, variate.Options{Seed: seed, Streams: n, Length: 1})
-	for i := range values {
-		values[i] += mean // as PyTorch does, which turns -0 into +0
-	}
-	return values, err
+	return tensor.Generate(context.Background(), dev)
 }
 
 func main() {
-	seed, n := flag.Uint64("seed", 42, "torch.manual_seed"), flag.Uint64("n", 4, "number of values")
+	seed := flag.Uint64("seed", 42, "torch.manual_seed")
+	gpu := flag.String("gpu", "H100", "the card that PyTorch would run on")
+	n := flag.Int("n", 4, "number of values")
 	flag.Parse()
-	values, err := randn(*seed, *n)
+	values, err := randn(*seed, *gpu, *n)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -29,7 +29,7 @@ func All() []Benchmark {
 		random("philox", variate.Uniform64, philox.GenerateInto), random("philox", variate.Normal, philox.GenerateInto),
 		random("xorwow", variate.Uint32, xorwow.GenerateInto), random("xorwow", variate.Uniform, xorwow.GenerateInto),
 		random("xorwow", variate.Uniform64, xorwow.GenerateInto), random("xorwow", variate.Normal, xorwow.GenerateInto),
-		states(), cerenkov(), events(), textures[float32]("float"), textures[[4]float32]("float4"), views(), reductions())
+		states(), cerenkov(), events(), textures[float32]("float"), textures[[4]float32]("float4"), views(), reductions(), tensors())
 }
 
 func buffer[T any](r *Rig, n int) backend.Buffer[T] {

@@ -1,0 +1,134 @@
+package conformance
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/pytorchcall"
+	"github.com/lockstep/lockstep/pytorch"
+)
+
+// tensorCall is a call, the state before it, and the elements that are wanted.
+type tensorCall struct {
+	pytorchcall.Call
+	generator    pytorch.Generator
+	first, count int
+}
+
+// tensorRuns has a run for each dtype.
+var tensorRuns = map[string]func(*Trial, tensorCall) error{
+	"float32": tensorRun(pytorchcall.Floats[float32]), "float64": tensorRun(pytorchcall.Floats[float64]),
+	"float16": tensorRun(pytorchcall.Floats[pytorch.Float16]), "bfloat16": tensorRun(pytorchcall.Floats[pytorch.BFloat16]),
+	"uint8": tensorRun(pytorchcall.Integers[uint8]), "int8": tensorRun(pytorchcall.Integers[int8]), "int16": tensorRun(pytorchcall.Integers[int16]),
+	"int32": tensorRun(pytorchcall.Integers[int32]), "int64": tensorRun(pytorchcall.Integers[int64]),
+}
+
+func tensorRun[T pytorch.Value](next func(*pytorch.Generator, pytorchcall.Call) (pytorch.Tensor[T], error)) func(*Trial, tensorCall) error {
+	return func(t *Trial, c tensorCall) error {
+		tensor, err := next(&c.generator, c.Call)
+		if err != nil {
+			return err
+		}
+		err = tensor.GenerateInto(t.Context, Output[T](t, "elements", c.count), uint64(c.first))
+		Record(t, "offset", c.generator.Offset)
+		return err
+	}
+}
+
+// recordedCall is an entry of pytorch_calls.json.
+type recordedCall struct {
+	Call, Dtype  string
+	N            int
+	Args         []float64 // the integers among them are small enough to be exact
+	SHA256, Head string
+	OffsetAfter  uint64 `json:"offset_after"`
+
+	before pytorch.Generator
+}
+
+func recordedCalls(l *loader) (calls []recordedCall) {
+	const name = "pytorch_calls.json"
+	var sequences []struct {
+		Seed  uint64
+		Calls []recordedCall
+	}
+	data, err := recordings.ReadFile("testdata/" + name)
+	if err == nil {
+		err = json.Unmarshal(data, &sequences)
+	}
+	l.note(name, err)
+	for _, sequence := range sequences {
+		state := pytorch.Generator{Seed: sequence.Seed, Threads: 132 * 2048}
+		for _, call := range sequence.Calls {
+			call.before, state.Offset = state, call.OffsetAfter
+			calls = append(calls, call)
+		}
+	}
+	return calls
+}
+
+func (r recordedCall) run(t *Trial) error {
+	var args [2]float64
+	copy(args[:], r.Args)
+	call := pytorchcall.Call{Name: r.Call, Dtype: r.Dtype, N: r.N, A: args[0], B: args[1], Low: int64(args[0]), High: int64(args[1])}
+	return tensorRuns[r.Dtype](t, tensorCall{Call: call, generator: r.before, count: r.N})
+}
+
+// A recorded call with more elements would hold up a run on portable Go. The package's own test has those.
+const mostRecordedElements = 1_300_000
+
+func pytorchCases(l *loader) (cases []Case) {
+	for i, r := range recordedCalls(l) {
+		head, err := hex.DecodeString(r.Head)
+		l.note("pytorch_calls.json", err)
+		if r.N <= mostRecordedElements {
+			cases = append(cases, Case{"pytorch_" + r.Dtype, fmt.Sprintf("recorded-%d-%s", i, r.Call), r.run, &recording{sha256: r.SHA256, head: head}})
+		}
+	}
+	for _, dtype := range slices.Sorted(maps.Keys(tensorRuns)) {
+		cases = append(cases, seeded("pytorch_"+dtype, "random", 2, func(t *Trial) error {
+			for _, call := range drawCalls(t, dtype) {
+				if err := tensorRuns[dtype](t, drawWindow(t, call)); err != nil {
+					return err
+				}
+			}
+			return nil
+		})...)
+	}
+	return cases
+}
+
+// drawCalls takes every way through a dtype's kernel.
+func drawCalls(t *Trial, dtype string) []pytorchcall.Call {
+	scale := math.Ldexp(1+t.Rand.Float64(), oneOf(t, 0, 13, -20, -130))
+	low := scale * float64(t.between(-1, 1))
+	uniform := pytorchcall.Call{Name: "uniform", A: low, B: low + scale*oneOf(t, 1, 0x1p-9)}
+	integers := func(low, span int64) pytorchcall.Call {
+		return pytorchcall.Call{Name: "randint", Low: low, High: low + 1 + t.Rand.Int64N(span)}
+	}
+	switch dtype {
+	case "float64":
+		return []pytorchcall.Call{uniform}
+	case "float32", "float16", "bfloat16":
+		return []pytorchcall.Call{uniform, {Name: "normal", A: low, B: 4 * scale}, {Name: "exponential", A: 1 / scale}}
+	case "uint8":
+		return []pytorchcall.Call{integers(3, 250)}
+	case "int8", "int16":
+		return []pytorchcall.Call{integers(-128, 256)}
+	case "int32":
+		return []pytorchcall.Call{integers(-1000, 1<<28), integers(math.MinInt32, 1<<32)}
+	}
+	return []pytorchcall.Call{integers(-1<<40, 1<<28), integers(-t.Rand.Int64(), math.MaxInt64)}
+}
+
+func drawWindow(t *Trial, call pytorchcall.Call) tensorCall {
+	t.shift = t.Rand.IntN(4)
+	c := tensorCall{Call: call, count: t.size(1 << 16), first: oneOf(t, 0, t.size(1<<22))}
+	c.N = c.first + c.count + t.Rand.IntN(2)
+	c.generator = pytorch.Generator{Seed: t.Rand.Uint64(), Offset: t.position() >> 1 &^ 3, Threads: 256 * t.size(40)}
+	return c
+}
