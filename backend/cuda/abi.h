@@ -97,6 +97,7 @@ typedef struct {
 	X(cuDeviceTotalMem, _v2, (size_t *, int)) \
 	X(cuDevicePrimaryCtxRetain, , (void **, int)) \
 	X(cuDevicePrimaryCtxRelease, _v2, (int)) \
+	X(cuCtxGetCurrent, , (void **)) \
 	X(cuCtxSetCurrent, , (void *)) \
 	X(cuMemGetInfo, _v2, (size_t *, size_t *)) \
 	X(cuMemAlloc, _v2, (uint64_t *, size_t)) \

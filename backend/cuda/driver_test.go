@@ -103,8 +103,8 @@ func TestEachDriverCallFailsInTurn(t *testing.T) {
 			t.Errorf("call %d, %s: got %v", i, calls[i], err)
 		}
 		// With no context nothing can be freed by itself, but releasing the context frees it.
-		freeing := i > slices.Index(all, "cuMemcpyDtoDAsync") || all[i+1] == "cuMemFree"
-		freeWasBarred := calls[i] == "cuCtxSetCurrent" && freeing
+		freeing := i > slices.Index(all, "cuMemcpyDtoDAsync") || slices.Contains(all[i+1:i+3], "cuMemFree")
+		freeWasBarred := strings.HasPrefix(calls[i], "cuCtx") && freeing
 		if leaked != 0 && (!freeWasBarred || calls[len(calls)-1] != "cuDevicePrimaryCtxRelease") {
 			t.Errorf("call %d, %s: %d leaked", i, calls[i], leaked)
 		}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -85,12 +86,18 @@ func checkCover(t *testing.T, request backend.Launch, launches []launch, perThre
 	}
 }
 
+// These kernels find their share of the items at run time, and not from a constant.
+var dealtForEachRun = []string{"reduce_sum32", "reduce_sum64", "reduce_minmax", "reduce_histogram", "reduce_compact"}
+
 func TestEveryKernelIsLaunchedAsItsPTXWasBuilt(t *testing.T) {
 	launched := map[string]bool{}
 	_, dev := watch(t, func(request backend.Launch, launches []launch) {
 		var perThread int
 		_, note, _ := strings.Cut(request.Program.PTX, layout.ItemsNote(request.Program.Name))
 		Must(fmt.Sscan(note, &perThread))
+		if slices.Contains(dealtForEachRun, request.Program.Name) {
+			perThread = request.ItemsPerThread
+		}
 		checkCover(t, request, launches, perThread)
 		launched[request.Program.Name] = true
 	})

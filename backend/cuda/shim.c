@@ -11,7 +11,23 @@
 		ls_status tried = CALL(name, __VA_ARGS__); \
 		if (tried.code) return tried; \
 	} while (0)
-#define BIND() TRY(cuCtxSetCurrent, g->context)
+
+// The thread may be that of a C or Python program with a context of its own, which it gets back.
+typedef struct {
+	ls_gpu *g;
+	void *callers_context;
+} binding;
+
+static void unbind(binding *b) {
+	if (b->callers_context != b->g->context) b->g->cuCtxSetCurrent(b->callers_context);
+}
+
+// Binds our context until the function returns.
+#define BIND() \
+	void *callers_context; \
+	TRY(cuCtxGetCurrent, &callers_context); \
+	TRY(cuCtxSetCurrent, g->context); \
+	__attribute__((cleanup(unbind), unused)) binding bound = {g, callers_context}
 
 int ls_is_fatal(int code) {
 #define LS_OR_IS(name, fatal) || code == fatal

@@ -15,6 +15,7 @@
 
 static atomic_int calls, poison;
 static _Thread_local int bound;
+static char callers_context;
 
 static int setting(const char *name, int otherwise) {
 	const char *value = getenv(name);
@@ -98,12 +99,19 @@ int cuGetErrorString(int code, const char **text) {
 	return 0;
 }
 
+// Giving the caller's context back is not counted, and cannot fail.
+int cuCtxSetCurrent(void *context) {
+	int result = context == &callers_context ? 0 : enter("cuCtxSetCurrent", 0, 0);
+	if (!result) bound = context == &calls;
+	return result;
+}
+
 EARLY(cuDriverGetVersion, (int *version), *version = setting("STANDIN_VERSION", 12040))
 EARLY(cuDeviceGetCount, (int *count), *count = 1)
 EARLY(cuDeviceGet, (int *device, int index), *device = index)
 EARLY(cuDeviceGetName, (char *name, int size, int device), snprintf(name, size, "Stand-in"))
 EARLY(cuDeviceGetAttribute, (int *value, int attribute, int device), *value = attribute_of_card(attribute))
-EARLY(cuCtxSetCurrent, (void *context), bound = context == &calls)
+EARLY(cuCtxGetCurrent, (void **context), *context = &callers_context; if (bound) result = 201) // ours was left bound
 DEFINE(cuDeviceTotalMem, cuDeviceTotalMem_v2, 0, 0, (size_t *bytes, int device), *bytes = 1 << 30)
 DEFINE(cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, 1, 0, (void **context, int device), *context = &calls)
 DEFINE(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2, -1, 0, (int device), )
