@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 	"github.com/lockstep/lockstep/internal/fillkernel"
 	"github.com/lockstep/lockstep/internal/layout"
 	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/ranges"
 )
 
 type scaleArgs struct {
@@ -123,6 +125,20 @@ func TestBatchesSurviveCloseAndPanicInTheLoop(t *testing.T) {
 	if runtime.GC(); !errors.Is(last, backend.ErrClosed) || kept[9] != 7 {
 		t.Errorf("got %v and %v", last, kept)
 	}
+}
+
+func TestCollectIntoFillsTheCallersSliceAndNoMore(t *testing.T) {
+	Each(t, func(t *testing.T, dev backend.Device) {
+		fill := func(ctx context.Context, dst backend.Buffer[uint32], first uint64) error {
+			return ranges.IotaInto(ctx, dst, uint32(first))
+		}
+		for _, n := range []int{0, 1, 9 << 20} { // the last is two batches on a GPU
+			room := make([]uint32, n+2)
+			Must(0, backend.CollectInto(t.Context(), dev, room[1:n+1], fill))
+			SameBits(t, room, slices.Concat([]uint32{0}, Must(backend.Collect(t.Context(), dev, uint64(n), fill)), []uint32{0}))
+		}
+	})
+	Refused(t, backend.CollectInto[uint32](t.Context(), nil, nil, nil), "nil")
 }
 
 func TestMemoryLimit(t *testing.T) {

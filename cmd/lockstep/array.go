@@ -97,7 +97,7 @@ func (data array[T]) writePair(ctx context.Context, out output, progress *progre
 // link: it is of the data that was just replaced, and would be read first.
 func removeStaleMeta(out output) error {
 	beside := npy.MetaPath(out.path)
-	if atomicfile.SamePlace(beside, out.metaPath) || !exists(beside) || isArray(out.path+".npy") {
+	if atomicfile.SamePlace(beside, out.metaPath) || !inputfile.Exists(beside) || isArray(out.path+".npy") {
 		return nil
 	}
 	stale, _ := npy.ReadMeta(out.path) // one that cannot be read is not ours

@@ -85,9 +85,7 @@ func (c *cerenkovCommand) run() error {
 		if err != nil {
 			return err
 		}
-		for _, warning := range event.Warnings() {
-			c.warn("%s", warning)
-		}
+		c.warnOfAll(event.Warnings())
 		return errors.Join(c.write(dev, event, in), event.Close())
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputfile"
 	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/rindex"
 	"github.com/lockstep/lockstep/qcerenkov"
 )
 
@@ -49,7 +50,7 @@ func (in *cerenkovInputs) load() (err error) {
 }
 
 func (in *cerenkovInputs) loadTrack() error {
-	material, meta, err := in.index.read(in.app, in.band)
+	material, meta, err := in.index.read(in.app, in.band, rindex.Read)
 	if err != nil {
 		return err
 	}

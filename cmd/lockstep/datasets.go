@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/dataset"
-	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/inputfile"
 )
 
@@ -50,23 +49,10 @@ func (s *stepFlag) register(cmd *cobra.Command) {
 	countFlag(cmd, &s.step, "step", "", "the step to take, from 0, of a record.npy of shape (n, steps, 4, 4)")
 }
 
-// apply chooses the step in each file that has steps. With dropsEmpty, photons that ended before it are left out.
-func (s *stepFlag) apply(a *app, files []*dataset.File, dropsEmpty bool) error {
-	isGiven, isUsed := s.cmd.Flags().Changed("step"), false
-	for _, f := range files {
-		steps, has := f.Steps()
-		switch {
-		case has && isGiven:
-			isUsed = true
-			if err := f.ChooseStep(s.step, dropsEmpty); err != nil {
-				return err
-			}
-		case has && steps > 1:
-			a.warn("%s has %d steps for each photon, and each step counts as a photon, even one of zeros: choose one with --step, where 0 is the photon as it was made", f.Path, steps)
-		}
+// given is nil without the flag.
+func (s *stepFlag) given() *uint64 {
+	if !s.cmd.Flags().Changed("step") {
+		return nil
 	}
-	if isGiven && !isUsed {
-		return inputerr.Errorf("--step: no file here has steps, as a record.npy of shape (n, steps, 4, 4) does")
-	}
-	return nil
+	return &s.step
 }

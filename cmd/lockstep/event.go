@@ -11,6 +11,7 @@ import (
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/inputfile"
 	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/saved"
 )
 
 type eventCommand struct {
@@ -51,7 +52,7 @@ func (a *app) event() *cobra.Command {
 
 func (c *eventCommand) changed(flag string) bool { return c.cmd.Flags().Changed(flag) }
 
-func (c *eventCommand) checkFlags(folder eventFolder) error {
+func (c *eventCommand) checkFlags(folder saved.Event) error {
 	reports := c.check || c.changed("explain")
 	switch {
 	case c.out.path == "" && !reports:
@@ -93,9 +94,7 @@ func (c *eventCommand) run(path string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", inputfile.Name(in.genstepPath), err)
 		}
-		for _, warning := range e.Warnings() {
-			c.warn("%s", warning)
-		}
+		c.warnOfAll(e.Warnings())
 		return errors.Join(c.replay(dev, e, in, opts, window), e.Close())
 	})
 }
@@ -104,7 +103,7 @@ func (c *eventCommand) checkFiles(in *eventInputs) error {
 	switch {
 	case c.out.path == "":
 		return inputfile.CheckDistinct(in.files())
-	case in.folder != "" && isAmong(c.out.path, in.folder.results()):
+	case in.folder != "" && isAmong(c.out.path, in.folder.Results()):
 		return inputerr.Errorf("-o %s would replace photons that the run propagated, which cannot be made again here", c.out.path)
 	}
 	return c.out.check(in.files()...)

@@ -13,7 +13,7 @@ import (
 // checkRecord is --check. A Count of 0 in opts means no photons.
 func (c *eventCommand) checkRecord(dev backend.Device, e *event.Event, in *eventInputs, opts event.Options) error {
 	progress := c.startProgress(opts.Count, "photons")
-	r, err := record.Compare(c.cmd.Context(), in.folder.record(), e, in.gensteps, opts, progress.add)
+	r, err := record.Compare(c.cmd.Context(), in.folder.Record(), e, in.gensteps, opts, progress.add)
 	progress.clear()
 	if err != nil {
 		return err
@@ -21,7 +21,7 @@ func (c *eventCommand) checkRecord(dev backend.Device, e *event.Event, in *event
 	// A record may be cut short, and still hold all the photons that were asked for.
 	lengthsDiffer := r.Compared < opts.Count || r.Recorded > e.IDs()
 	table := c.table()
-	switch path := in.folder.record(); {
+	switch path := in.folder.Record(); {
 	case r.Differ > 0:
 		fmt.Fprintf(table, "different: %d of %d photons are not as in step 0 of %s\n", r.Differ, r.Compared, path)
 		printFirstDifference(table, r, in)

@@ -11,13 +11,14 @@ import (
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/inputfile"
 	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/saved"
 	"github.com/lockstep/lockstep/qscint"
 )
 
 // eventInputs is what the arguments of lockstep event name.
 type eventInputs struct {
 	c      *eventCommand
-	folder eventFolder
+	folder saved.Event
 	// A path is "" if nothing names it.
 	genstepPath, bndPath, icdfPath, inphotonPath string
 
@@ -31,12 +32,12 @@ type eventInputs struct {
 
 func newEventInputs(c *eventCommand, path string) *eventInputs {
 	in := &eventInputs{c: c, genstepPath: path, bndPath: c.bnd, icdfPath: c.icdf, inphotonPath: c.inphoton}
-	if path != inputfile.Stdin && isFolder(path) {
-		in.folder = eventFolder(path)
-		in.genstepPath, in.inphotonPath = in.folder.gensteps(), cmp.Or(c.inphoton, in.folder.inputPhotons())
+	if path != inputfile.Stdin && saved.IsFolder(path) {
+		in.folder = saved.Event(path)
+		in.genstepPath, in.inphotonPath = in.folder.Gensteps(), cmp.Or(c.inphoton, in.folder.InputPhotons())
 	}
 	if c.geom != "" {
-		in.bndPath, in.icdfPath = geometryTable(c.geom, "bnd.npy"), geometryTable(c.geom, "icdf.npy")
+		in.bndPath, in.icdfPath = saved.GeometryTable(c.geom, "bnd.npy"), saved.GeometryTable(c.geom, "icdf.npy")
 	}
 	return in
 }
@@ -47,7 +48,7 @@ func (in *eventInputs) files() []string {
 	if in.folder == "" {
 		return files
 	}
-	return append(files, withMeta(in.folder.record(), in.folder.fold())...)
+	return append(files, withMeta(in.folder.Record(), in.folder.Fold())...)
 }
 
 func (in *eventInputs) close() {
@@ -58,11 +59,13 @@ func (in *eventInputs) close() {
 
 // load reads the gensteps, and then only the tables that they use.
 func (in *eventInputs) load() error {
-	if in.folder != "" && !exists(in.genstepPath) {
-		return inputerr.Errorf("%s is not an event's folder, such as A000: it has no genstep.npy", in.folder)
+	if in.folder != "" {
+		if err := in.folder.Check(); err != nil {
+			return err
+		}
 	}
-	if in.c.check && !exists(in.folder.record()) {
-		return inputerr.Errorf("--check: %s is missing: the run must be set to save its records", in.folder.record())
+	if in.c.check && !inputfile.Exists(in.folder.Record()) {
+		return inputerr.Errorf("--check: %s is missing: the run must be set to save its records", in.folder.Record())
 	}
 	if err := in.loadGensteps(); err != nil {
 		return err
@@ -120,7 +123,7 @@ func (in *eventInputs) loadMedia() (err error) {
 		meta = slices.Concat(meta, flagMeta(in.c.cmd, "unit", "material"))
 	case in.bndPath == "":
 		return in.lacking(event.Cerenkov, "refractive indices: give --geom, --bnd or --rindex")
-	case in.c.geom != "" && !exists(in.bndPath):
+	case in.c.geom != "" && !inputfile.Exists(in.bndPath):
 		return in.lacking(event.Cerenkov, in.bndPath+", which is missing")
 	default:
 		in.setup.Media, meta, err = readInput("bnd", in.bndPath, readBoundaries)
@@ -135,7 +138,7 @@ func (in *eventInputs) loadEmission() error {
 	switch {
 	case in.icdfPath == "":
 		return in.lacking(event.Scintillation, "an emission table: give --geom or --icdf")
-	case in.c.geom != "" && !exists(in.icdfPath):
+	case in.c.geom != "" && !inputfile.Exists(in.icdfPath):
 		return in.lacking(event.Scintillation, in.icdfPath+", which is missing")
 	}
 	hdFactor := qscint.OwnHDFactor
@@ -168,7 +171,7 @@ func (in *eventInputs) loadInputPhotons() (err error) {
 	switch {
 	case in.inphotonPath == "":
 		return in.lacking(event.Input, "their file: give --inphoton")
-	case in.c.inphoton == "" && !exists(in.inphotonPath):
+	case in.c.inphoton == "" && !inputfile.Exists(in.inphotonPath):
 		return in.lacking(event.Input, in.inphotonPath+", which is missing: give --inphoton")
 	}
 	in.inphoton, err = inputfile.OpenSummed(in.inphotonPath)
@@ -197,20 +200,23 @@ func (in *eventInputs) settleEventNumber() (origin string, err error) {
 		in.warnOfNumberBeside()
 		return "", nil
 	}
-	c.opts.Event, origin, err = in.folder.number()
-	if err == nil && origin == "" {
+	c.opts.Event, origin, err = in.folder.Number()
+	if err != nil {
+		return "", fmt.Errorf("%w: give --event", err)
+	}
+	if origin == "" {
 		c.warn("%s has no index in an NPFold_meta.txt, and is not named like A003, so it is taken as event 0: give --event", in.folder)
 	}
-	return origin, err
+	return origin, nil
 }
 
 // warnOfNumberBeside is for one who has named an event's genstep.npy, and not its folder.
 func (in *eventInputs) warnOfNumberBeside() {
-	around := eventFolder(filepath.Dir(in.genstepPath))
-	if around.gensteps() != filepath.Clean(in.genstepPath) {
+	around := saved.Event(filepath.Dir(in.genstepPath))
+	if around.Gensteps() != filepath.Clean(in.genstepPath) {
 		return
 	}
-	if number, _, _ := around.number(); number != 0 {
+	if number, _, _ := around.Number(); number != 0 {
 		in.c.warn("%s is taken as event 0, but its folder is that of event %d: name the folder, or give --event", in.genstepPath, number)
 	}
 }

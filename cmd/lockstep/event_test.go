@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/event"
+	"github.com/lockstep/lockstep/internal/inputfile"
 	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
 	. "github.com/lockstep/lockstep/internal/testdev"
@@ -131,7 +132,7 @@ func TestEventRefusesBadInput(t *testing.T) {
 		"geom -o x.npy":                             "geom is not an event's folder",
 		"bad.npy --bnd bnd.npy -o x.npy":            fmt.Sprintf("bad.npy: genstep %d: speed: -1", len(gensteps)-1),
 	} {
-		if expect(t, exitBadInput, "event "+line, cause); exists("x.npy") {
+		if expect(t, exitBadInput, "event "+line, cause); inputfile.Exists("x.npy") {
 			t.Fatalf("%s left an output", line)
 		}
 	}

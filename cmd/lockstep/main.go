@@ -86,6 +86,12 @@ func (a *app) warn(format string, args ...any) {
 	fmt.Fprintf(a.stderr, "warning: "+format+"\n", args...)
 }
 
+func (a *app) warnOfAll(warnings []string) {
+	for _, warning := range warnings {
+		a.warn("%s", warning)
+	}
+}
+
 // withDevice runs use on the device that --device names.
 func (a *app) withDevice(use func(backend.Device) error) error {
 	dev, err := lockstep.Open(a.device)

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputfile"
 	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/rindex"
 	"github.com/lockstep/lockstep/qcerenkov"
 )
 
@@ -41,49 +41,29 @@ func (x *indexFlags) files() []string {
 	return []string{x.path}
 }
 
-// material is one, and the rows that it was made from.
-type material struct {
-	*qcerenkov.Material
-	rows []qcerenkov.IndexSample
-}
-
-// read gives a material that makes light within band.
-func (x *indexFlags) read(a *app, band [2]float64) (material, npy.Meta, error) {
-	return readInput("rindex", x.path, func(file *inputfile.File) (m material, err error) {
-		table, err := qcerenkov.ReadIndex(file, qcerenkov.IndexOptions{Unit: qcerenkov.Unit(x.unit), Material: x.material, Band: band})
+// read gives a material for light within band, by one of package rindex's readers.
+func (x *indexFlags) read(a *app, band [2]float64, reader func(*inputfile.File, qcerenkov.IndexOptions) (rindex.Material, error)) (rindex.Material, npy.Meta, error) {
+	return readInput("rindex", x.path, func(file *inputfile.File) (rindex.Material, error) {
+		m, err := reader(file, qcerenkov.IndexOptions{Unit: qcerenkov.Unit(x.unit), Material: x.material, Band: band})
 		switch {
 		case errors.Is(err, qcerenkov.ErrUnit):
-			return m, fmt.Errorf("%s: %w: give it with --unit", file.Name, err)
+			return m, fmt.Errorf("%w: give it with --unit", err)
 		case errors.Is(err, qcerenkov.ErrMaterial):
-			return m, fmt.Errorf("%s: %w: give it with --material", file.Name, err)
+			return m, fmt.Errorf("%w: give it with --material", err)
 		case err != nil:
-			return m, fmt.Errorf("%s: %w", file.Name, err)
+			return m, err
 		}
-		a.note("%s: %s", file.Name, table.Summary)
-		m.rows = table.Samples
-		m.Material, err = qcerenkov.NewMaterial(table.Samples, band)
-		if err != nil {
-			return m, fmt.Errorf("%s: %w", file.Name, err)
-		}
+		a.note("%s: %s", file.Name, m.Table.Summary)
+		a.warnOfAll(m.Warnings)
 		return m, nil
 	})
 }
 
 // mediaFor has the material sampled over the band in which some gensteps make light.
 func (x *indexFlags) mediaFor(a *app, band [2]float64) (*qcerenkov.Media, npy.Meta, error) {
-	const slack = 0.001 // for the rounding of energies into wavelengths
-	for end, wavelength := range band {
-		band[end] = min(max(wavelength, 1), backend.MaxTextureWidth)
-	}
-	m, meta, err := x.read(a, band)
+	m, meta, err := x.read(a, band, rindex.ReadForGensteps)
 	if err != nil {
 		return nil, nil, err
-	}
-	low, high := band[0], band[1]
-	first, last := m.rows[0].Wavelength, m.rows[len(m.rows)-1].Wavelength
-	makesLight := high > 1
-	if makesLight && (low < first*(1-slack) || high > last*(1+slack)) {
-		a.warn("the gensteps span %.6g to %.6g nm but %s covers %.6g to %.6g nm: its end values are used beyond that", low, high, inputfile.Name(x.path), first, last)
 	}
 	return m.Media(), meta, nil
 }

@@ -101,7 +101,7 @@ func (o *output) checkMeta(inputs []string) error {
 // arraysOfMeta lists the arrays whose meta file is at path. NAME and NAME.npy have one between them.
 func arraysOfMeta(path string) []string {
 	stem, isMeta := strings.CutSuffix(path, npy.MetaPath(""))
-	if !isMeta || !exists(path) {
+	if !isMeta || !inputfile.Exists(path) {
 		return nil
 	}
 	return slices.DeleteFunc([]string{stem, stem + ".npy"}, func(array string) bool { return !isArray(array) })
@@ -144,11 +144,6 @@ func isAmong(path string, inputs []string) bool {
 		old, _ := os.Stat(path)
 		return old != nil && old.Mode().IsRegular() && os.SameFile(old, redirected)
 	})
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // isArray reports whether a regular file starts as a .npy does.

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/cmd/lockstep/internal/sheet"
+	"github.com/lockstep/lockstep/internal/dataset"
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
@@ -29,9 +30,11 @@ func (a *app) plot() *cobra.Command {
 				return err
 			}
 			defer closeAll(files)
-			if err := step.apply(a, files, true); err != nil {
+			warnings, err := dataset.ChooseSteps(files, "--step", step.given(), true)
+			if err != nil {
 				return err
 			}
+			a.warnOfAll(warnings)
 			return a.writeTo(path, func(w io.Writer) error { return sheet.Draw(cmd.Context(), w, extension == ".svg", files...) })
 		},
 	}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/backend/cuda"
+	"github.com/lockstep/lockstep/internal/inputfile"
 	"github.com/lockstep/lockstep/internal/npy"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/qcerenkov"
@@ -200,7 +201,7 @@ func TestAnOutputThatIsALink(t *testing.T) {
 	Must(0, os.Symlink("far/real.npy", "link.npy"))
 	for range 2 { // the link dangles at first
 		expect(t, 0, "torch -o link.npy")
-		if Must(os.Readlink("link.npy")) != "far/real.npy" || !exists("far/real_meta.txt") || exists("link_meta.txt") {
+		if Must(os.Readlink("link.npy")) != "far/real.npy" || !inputfile.Exists("far/real_meta.txt") || inputfile.Exists("link_meta.txt") {
 			t.Errorf("the folders have %v and %v", Must(os.ReadDir(".")), Must(os.ReadDir("far")))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/lockstep/internal/shard"
 	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/inputfile"
 	"github.com/lockstep/lockstep/xorwow/statefile"
 )
 
@@ -82,7 +83,7 @@ func (c *statesCommand) checkRoom(files []statefile.File) error {
 	}
 	var needed uint64
 	for _, f := range files {
-		if !exists(f.Path) {
+		if !inputfile.Exists(f.Path) {
 			needed += min(f.Size(), math.MaxUint64-needed)
 		}
 	}

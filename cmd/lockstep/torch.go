@@ -88,9 +88,7 @@ func (a *app) runTorch(cmd *cobra.Command, files []string, flags *photonFlags) e
 	if err := flags.out.check(files...); err != nil {
 		return err
 	}
-	for _, warning := range config.Warnings() {
-		a.warn("%s", warning)
-	}
+	a.warnOfAll(config.Warnings())
 	return a.withDevice(func(dev backend.Device) error {
 		return writeArray(cmd.Context(), a, flags.out, array[sphoton.Photon]{
 			header: photonHeader(opts.Count), noun: "photons", maker: onDevice(dev.Info()), appendText: spellPhotons,

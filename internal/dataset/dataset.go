@@ -42,6 +42,11 @@ func Open(path string, passes int) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Read(input, passes)
+}
+
+// Read is Open for an input that is open. It is closed with the File, or after an error.
+func Read(input *inputfile.File, passes int) (*File, error) {
 	f := &File{Path: input.Name, input: input}
 	if err := f.readHeader(passes); err != nil {
 		f.Close()

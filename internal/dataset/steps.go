@@ -35,6 +35,29 @@ func (f *File) ChooseStep(step uint64, dropsEmpty bool) error {
 	return nil
 }
 
+// ChooseSteps chooses a step in each file that has Steps. If the step is nil, it warns of those instead.
+// Messages call the choice by the name of its option.
+func ChooseSteps(files []*File, option string, step *uint64, dropsEmpty bool) (warnings []string, err error) {
+	isUsed := false
+	for _, f := range files {
+		steps, has := f.Steps()
+		switch {
+		case has && step != nil:
+			isUsed = true
+			if err := f.ChooseStep(*step, dropsEmpty); err != nil {
+				return nil, err
+			}
+		case has && steps > 1:
+			warnings = append(warnings, fmt.Sprintf("%s has %d steps for each photon, and each step counts as a photon, even one of zeros: "+
+				"choose one with %s, where 0 is the photon as it was made", f.Path, steps, option))
+		}
+	}
+	if step != nil && !isUsed {
+		return nil, inputerr.Errorf("%s: no file here has steps, as a record.npy of shape (n, steps, 4, 4) does", option)
+	}
+	return warnings, nil
+}
+
 // DropsPhotons reports whether reading may give fewer photons than the shape has.
 func (f *File) DropsPhotons() bool { return f.choice != nil && f.choice.dropsEmpty }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
-// IndexPasses is how often Values may read each file, if it matches photons by their index.
-const IndexPasses = 2
+// indexPasses is how often Values may read each file, if it matches photons by their index.
+const indexPasses = 2
 
 var errUnordered = errors.New("the indices do not rise")
 

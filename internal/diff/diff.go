@@ -37,9 +37,9 @@ func Values(ctx context.Context, a, b *dataset.File, opts Options) (*Report, err
 
 // checkIndices refuses the options that need photons' indices, if the files have none.
 func (p *pair) checkIndices() error {
-	flag := "--ids"
+	flag := p.opts.spell("--ids")
 	if p.opts.ByIndex {
-		flag = "--by-index"
+		flag = p.opts.spell("--by-index")
 	}
 	switch {
 	case !p.opts.IDs:
@@ -52,7 +52,7 @@ func (p *pair) checkIndices() error {
 		case f.Text && (p.opts.ByIndex || p.files[1-side].Text):
 			return inputerr.Errorf("%s: %s is photon text, which has no index", flag, f.Path)
 		case len(f.Shape) > 3:
-			return inputerr.Errorf("%s: %s is %v, so it has each index many times: choose a --step", flag, f.Path, f.Shape)
+			return p.opts.errorf("%s: %s is %v, so it has each index many times: choose a --step", flag, f.Path, f.Shape)
 		}
 	}
 	return nil

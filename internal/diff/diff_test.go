@@ -23,7 +23,7 @@ func file(t *testing.T, values []float64, shape ...uint64) *dataset.File {
 	}
 	path := filepath.Join(t.TempDir(), "a.npy")
 	testdev.Must(0, os.WriteFile(path, append(npy.Header{Type: npy.F8, Shape: shape}.Bytes(), memview.Bytes(values)...), 0o644))
-	f := testdev.Must(dataset.Open(path, StatPasses))
+	f := testdev.Must(dataset.Open(path, statPasses))
 	t.Cleanup(f.Close)
 	return f
 }

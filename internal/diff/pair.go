@@ -27,6 +27,20 @@ type Options struct {
 	IDs bool
 	// ByIndex looks for each photon of the shorter file in the longer one. It implies IDs.
 	ByIndex bool
+	// Stat compares distributions, and not values.
+	Stat bool
+	// Step is the one to take of a file that has steps, or nil.
+	Step *uint64
+	// AsFields has messages call an option by_index, as C and Python do, and not --by-index.
+	AsFields bool
+}
+
+// spell takes text of our own, with the options as flags.
+func (o *Options) spell(text string) string {
+	if !o.AsFields {
+		return text
+	}
+	return strings.NewReplacer("--by-index", "by_index", "--", "").Replace(text)
 }
 
 // pair is two files, seen as records of the same fields.
@@ -74,7 +88,7 @@ func newPair(a, b *dataset.File, opts Options) (*pair, error) {
 
 func (p *pair) ignoreNamed() error {
 	if len(p.opts.Ignore) > 0 && !p.photons {
-		return inputerr.Errorf("--ignore: only photons have fields, and %s", p.whyNotPhotons())
+		return p.opts.errorf("--ignore: only photons have fields, and %s", p.whyNotPhotons())
 	}
 	for _, name := range p.opts.Ignore {
 		var known []string
@@ -87,11 +101,11 @@ func (p *pair) ignoreNamed() error {
 			}
 		}
 		if !found {
-			return inputerr.Errorf("--ignore: %.40q is not a field: use %s, or one component, such as pos[2]", name, strings.Join(slices.Compact(known), ", "))
+			return p.opts.errorf("--ignore: %.40q is not a field: use %s, or one component, such as pos[2]", name, strings.Join(slices.Compact(known), ", "))
 		}
 	}
 	if !slices.Contains(p.ignored, false) {
-		return inputerr.Errorf("--ignore leaves no field to compare")
+		return p.opts.errorf("--ignore leaves no field to compare")
 	}
 	return nil
 }
@@ -102,7 +116,7 @@ func (p *pair) whyNotPhotons() string {
 			return f.Path + " is " + describe(f) + " of " + string(f.Type)
 		}
 	}
-	return "--plain reads these as numbers"
+	return p.opts.spell("--plain reads these as numbers")
 }
 
 func describe(f *dataset.File) string {

@@ -17,8 +17,8 @@ import (
 const (
 	// Alpha is the most often that two samples of one distribution are called different.
 	Alpha = 0.001
-	// StatPasses is how often Distributions reads each file.
-	StatPasses = 2
+	// statPasses is how often Distributions reads each file.
+	statPasses = 2
 
 	sampleSize = 1 << 15
 	// Values closer than this part of a field's scale are one value, or else a
@@ -79,18 +79,18 @@ func Distributions(ctx context.Context, a, b *dataset.File, opts Options) (*Stat
 	if err != nil {
 		return nil, err
 	}
-	report.judge(histograms)
+	report.judge(histograms, &opts)
 	return report, nil
 }
 
-func (r *StatReport) judge(histograms []*histogram) {
+func (r *StatReport) judge(histograms []*histogram, opts *Options) {
 	tests := 0 // that could have failed, and so share Alpha
 	for _, h := range histograms {
 		test, possible := h.test()
 		r.Fields = append(r.Fields, test)
 		tests += possible
 		if low, high, collapsed := h.collapsed(); collapsed {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s varies from %.9g to %.9g, but has collapsed into one bin, so that part of its distribution was not tested: compare it with --ulp or --abs", h.name, low, high))
+			r.Warnings = append(r.Warnings, fmt.Sprintf(opts.spell("%s varies from %.9g to %.9g, but has collapsed into one bin, so that part of its distribution was not tested: compare it with --ulp or --abs"), h.name, low, high))
 		}
 	}
 	for i, test := range r.Fields {

@@ -48,6 +48,17 @@ func Stat(path string) (fs.FileInfo, error) {
 	return os.Stat(path)
 }
 
+// Exists reports whether there is anything at path.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Of is an input that is no file, such as an array in memory.
+func Of(name string, content io.ReaderAt, size int64) *File {
+	return &File{Name: name, regular: io.NewSectionReader(content, 0, size)}
+}
+
 // Open opens the input at path, which may be Stdin.
 func Open(path string) (*File, error) {
 	file := os.Stdin
@@ -86,7 +97,7 @@ func (f *File) attach(file *os.File) error {
 
 // Close leaves standard input open.
 func (f *File) Close() {
-	if f.file != os.Stdin {
+	if f.file != nil && f.file != os.Stdin {
 		_ = f.file.Close() // nothing was written that is still wanted
 	}
 	if f.spooled != "" {

@@ -1,25 +1,30 @@
-package main
+package diff
 
 import (
 	"encoding/json"
 	"math"
-
-	"github.com/lockstep/lockstep/internal/dataset"
-	"github.com/lockstep/lockstep/internal/diff"
 )
 
 // The reports of diff --json, which docs/formats.md describes.
 
 type diffJSON struct {
-	Verdict  string   `json:"verdict"`
+	Verdict  Verdict  `json:"verdict"`
 	A        string   `json:"a"`
 	B        string   `json:"b"`
 	Notes    []string `json:"notes"`
 	Warnings []string `json:"warnings"`
 }
 
-func newDiffJSON(verdict string, files []*dataset.File, notes, warnings []string) diffJSON {
-	return diffJSON{verdict, files[0].Path, files[1].Path, append([]string{}, notes...), append([]string{}, warnings...)}
+// MarshalJSON gives the report for a program.
+func (o *Outcome) MarshalJSON() ([]byte, error) {
+	head := diffJSON{o.Verdict, o.paths[0], o.paths[1], append([]string{}, o.Notes...), append([]string{}, o.Warnings...)}
+	switch {
+	case o.shapes != nil:
+		return json.Marshal(shapesJSON{head, o.shapes.Error()})
+	case o.values != nil:
+		return json.Marshal(newValuesJSON(head, o.values))
+	}
+	return json.Marshal(newStatJSON(head, o.distributions))
 }
 
 type shapesJSON struct {
@@ -39,13 +44,13 @@ func (n number) MarshalJSON() ([]byte, error) {
 
 type valuesJSON struct {
 	diffJSON
-	Photons     bool             `json:"photons"`
-	Items       uint64           `json:"items"`
-	Failed      uint64           `json:"failed"`
-	First       *diff.Difference `json:"first,omitempty"`
-	Missing     *diff.Missing    `json:"missing,omitempty"`
-	NotCompared uint64           `json:"not_compared"`
-	Fields      []fieldJSON      `json:"fields"`
+	Photons     bool        `json:"photons"`
+	Items       uint64      `json:"items"`
+	Failed      uint64      `json:"failed"`
+	First       *Difference `json:"first,omitempty"`
+	Missing     *Missing    `json:"missing,omitempty"`
+	NotCompared uint64      `json:"not_compared"`
+	Fields      []fieldJSON `json:"fields"`
 }
 
 type fieldJSON struct {
@@ -59,12 +64,12 @@ type fieldJSON struct {
 	SignedZeros uint64 `json:"signed_zeros"`
 }
 
-func newValuesJSON(verdict string, files []*dataset.File, r *diff.Report) valuesJSON {
+func newValuesJSON(head diffJSON, r *Report) valuesJSON {
 	fields := []fieldJSON{}
 	for _, f := range r.Fields {
 		fields = append(fields, fieldJSON{f.Name, f.Differ, f.Failed, f.WorstULP, f.WorstItem, number(f.WorstAbs), f.NaNs, f.SignedZeros})
 	}
-	return valuesJSON{newDiffJSON(verdict, files, r.Notes, r.Warnings), r.Photons, r.Items, r.Failed, r.First, r.Missing, r.Unused, fields}
+	return valuesJSON{head, r.Photons, r.Items, r.Failed, r.First, r.Missing, r.Unused, fields}
 }
 
 type statJSON struct {
@@ -86,10 +91,10 @@ type testJSON struct {
 	NotFiniteP number    `json:"not_finite_p"`
 }
 
-func newStatJSON(verdict string, files []*dataset.File, r *diff.StatReport) statJSON {
+func newStatJSON(head diffJSON, r *StatReport) statJSON {
 	fields := []testJSON{}
 	for _, f := range r.Fields {
 		fields = append(fields, testJSON{f.Name, f.Differs, number(f.KS), number(f.KSP), number(f.ChiSquare), f.Freedom, number(f.ChiP), f.NotFinite, number(f.NotFiniteP)})
 	}
-	return statJSON{newDiffJSON(verdict, files, r.Notes, r.Warnings), diff.Alpha, r.Items, fields}
+	return statJSON{head, Alpha, r.Items, fields}
 }

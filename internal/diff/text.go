@@ -1,14 +1,30 @@
-package main
+package diff
 
 import (
 	"fmt"
-
-	"github.com/lockstep/lockstep/internal/diff"
+	"io"
+	"strings"
+	"text/tabwriter"
 )
 
-// printValues takes a report that has only the fields which differ.
-func (c *diffCommand) printValues(verdict string, r *diff.Report) error {
-	table, noun, item := c.table(), "values", "item"
+// String gives the report for a person, but for its notes and warnings.
+func (o *Outcome) String() string {
+	if o.shapes != nil {
+		return fmt.Sprintln(o.shapes)
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	if o.values != nil {
+		printValues(table, o.Verdict, o.values)
+	} else {
+		printDistributions(table, o.Verdict, o.distributions)
+	}
+	_ = table.Flush() // a Builder takes everything
+	return text.String()
+}
+
+func printValues(table io.Writer, verdict Verdict, r *Report) {
+	noun, item := "values", "item"
 	if r.Photons {
 		noun = "photons"
 	}
@@ -41,12 +57,10 @@ func (c *diffCommand) printValues(verdict string, r *diff.Report) error {
 		}
 		fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%s\t%.6g\t%d\t%d\n", f.Name, f.Differ, f.Failed, ulp, item, f.WorstAbs, f.NaNs, f.SignedZeros)
 	}
-	return table.Flush()
 }
 
-func (c *diffCommand) printDistributions(verdict string, r *diff.StatReport) error {
-	table := c.table()
-	fmt.Fprintf(table, "%s at the %g level: %d against %d items\n", verdict, diff.Alpha, r.Items[0], r.Items[1])
+func printDistributions(table io.Writer, verdict Verdict, r *StatReport) {
+	fmt.Fprintf(table, "%s at the %g level: %d against %d items\n", verdict, Alpha, r.Items[0], r.Items[1])
 	fmt.Fprintln(table, "\nfield\tKS\tp\tchi-square/ndf\tp\tverdict")
 	for _, f := range r.Fields {
 		mark := "ok"
@@ -60,5 +74,4 @@ func (c *diffCommand) printDistributions(verdict string, r *diff.StatReport) err
 			fmt.Fprintf(table, "%s: %d against %d values are NaN or infinite (p = %.3g)\n", f.Name, f.NotFinite[0], f.NotFinite[1], f.NotFiniteP)
 		}
 	}
-	return table.Flush()
 }
