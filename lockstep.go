@@ -1,7 +1,7 @@
 // Package lockstep opens devices: a CUDA GPU or the CPU, which give the same bits.
 //
-// The work is done by the packages that take a Device: storch and qcerenkov
-// (photons), philox and xorwow (cuRAND), and ranges. Package backend runs a
+// The work is done by the packages that take a Device: event, storch and qcerenkov
+// (photons), philox and xorwow (cuRAND), pytorch, reduce and ranges. Package backend runs a
 // kernel of your own, and package conformance compares two devices.
 package lockstep
 

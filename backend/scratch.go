@@ -9,8 +9,9 @@ import (
 
 const scratchLabel = "scratch"
 
-// Scratch lends use a buffer of n zero values, and closes it afterwards. The device
-// keeps the memory for the next call, so on a GPU this is far quicker than Alloc and Close.
+// Scratch lends use a buffer of n zero values, and closes it afterwards. It is for a
+// small result, such as a count: the device keeps the memory, and as much pinned memory, for
+// the next call. So on a GPU this is far quicker than Alloc and Close.
 func Scratch[T any](dev Device, n int, use func(Buffer[T]) error) error {
 	if use == nil {
 		return inputerr.Errorf("the function that is to use the scratch buffer is nil")

@@ -56,3 +56,11 @@ func TestBytesOfASlice(t *testing.T) {
 		SameBits(t, Values(Must(words.Slice(1, 3)).Bytes()), []byte{3, 4, 5, 6})
 	})
 }
+
+func TestScratchAfterADeviceClosedDuringALoan(t *testing.T) {
+	dev := Open(t, "cpu")
+	Must(0, backend.Scratch(dev, 1, func(backend.Buffer[uint32]) error { return dev.Close() }))
+	if err := backend.Scratch(dev, 1, func(backend.Buffer[uint32]) error { return nil }); !errors.Is(err, backend.ErrClosed) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -59,9 +59,14 @@ func (d *device) takeIdleStage(bytes int) *stage {
 	return s
 }
 
-// returnStage keeps s, and lets the oldest stages go if that is too much.
+// returnStage keeps s if it can, and lets the oldest stages go if that is too much.
 func (d *device) returnStage(s *stage) {
 	d.mu.Lock()
+	if d.open.Err() != nil || len(s.host.data) > maxIdleBytes {
+		d.mu.Unlock()
+		closeStages([]*stage{s})
+		return
+	}
 	s.setCached(true)
 	d.stages = append(d.stages, s)
 	idleBytes := 0

@@ -12,16 +12,25 @@ import (
 // Accumulator is an exact sum of floats, and their number. However the same
 // values are split into buffers, batches and shards, it ends in the same state.
 //
-// The zero value is empty, and a copy is independent of its original. It holds
-// up to 2^64 − 1 values. One goroutine at a time may change it.
+// The zero value is empty, a copy is independent of its original, and == compares
+// exact states. It holds up to 2^64 − 1 values. One goroutine at a time may change it.
 type Accumulator struct {
-	units      *big.Int // of 2^unitExponent; nil is 0. It is never changed in place, so copies may share it.
+	magnitude  string // big-endian, in units of 2^unitExponent, with no leading zeros
+	negative   bool
 	infinities infinities
 	count      uint64
 }
 
+// newAccumulator drops the finite part after an infinity, when it can no longer matter.
+func newAccumulator(units *big.Int, met infinities, count uint64) Accumulator {
+	if met != 0 {
+		return Accumulator{infinities: met, count: count}
+	}
+	return Accumulator{magnitude: string(units.Bytes()), negative: units.Sign() < 0, count: count}
+}
+
 func accumulatorOf(d *digits, count int) Accumulator {
-	return Accumulator{units: d.units(), infinities: infinities(d[infinitiesAt]), count: uint64(count)}
+	return newAccumulator(d.units(), infinities(d[infinitiesAt]), uint64(count))
 }
 
 // Add adds values that are on the host. Accumulate adds a buffer, and is far quicker for many.
@@ -41,19 +50,21 @@ func (a *Accumulator) Merge(other Accumulator) error {
 	if carry != 0 {
 		return fmt.Errorf("%w: an accumulator cannot count %d and %d values", backend.ErrOverflow, a.count, other.count)
 	}
-	a.units = new(big.Int).Add(a.finitePart(), other.finitePart())
-	a.infinities |= other.infinities
-	a.count = count
+	units := a.finitePart()
+	*a = newAccumulator(units.Add(units, other.finitePart()), a.infinities|other.infinities, count)
 	return nil
 }
 
-// finitePart is 0 after an infinity, when it can no longer matter.
 func (a Accumulator) finitePart() *big.Int {
-	if a.units == nil || a.infinities != 0 {
-		return new(big.Int)
+	units := new(big.Int).SetBytes([]byte(a.magnitude))
+	if a.negative {
+		units.Neg(units)
 	}
-	return a.units
+	return units
 }
+
+// String gives the rounded sum and the count, for a person.
+func (a Accumulator) String() string { return fmt.Sprintf("%v from %d values", a.Sum(), a.count) }
 
 // Count is the number of values that have been added.
 func (a Accumulator) Count() uint64 { return a.count }

@@ -132,6 +132,8 @@ func TestDamageIsRefused(t *testing.T) {
 	one, huge := big.NewInt(1), new(big.Int).Lsh(big.NewInt(1), 1074+1024)
 	for says, data := range map[string][]byte{
 		`starts with "\x93NUMPY"`: []byte("\x93NUMPY"),
+		"is empty":                nil,
+		"UnmarshalText":           Must(kept.MarshalText()),
 		"version is 2":            []byte("LKSTPSUM\x02"),
 		"588 bytes, not 294":      slices.Concat(good, good),
 		"infinities are 4":        byTheManual(4, 0, 1, new(big.Int)),
@@ -144,8 +146,18 @@ func TestDamageIsRefused(t *testing.T) {
 		Refused(t, kept.UnmarshalBinary(data), says)
 	}
 	Refused(t, kept.UnmarshalText([]byte("3.14")), "base64")
+	Refused(t, kept.UnmarshalText(good), "UnmarshalBinary")
 	if kept.Sum() != 7 {
 		t.Errorf("it now holds %v", kept.Sum())
+	}
+}
+
+func TestEqualStatesCompareEqual(t *testing.T) {
+	if holding(1, -3) != holding(-1, -1) || holding() != (reduce.Accumulator{}) || holding(1, math.Inf(1)) != holding(math.Inf(1), 2) {
+		t.Error("equal states differ")
+	}
+	if a, b := holding(1, 1e-300), holding(1, 0); a == b || a.String() != "1 from 2 values" {
+		t.Errorf("got %v and %v", a, b)
 	}
 }
 
@@ -158,7 +170,7 @@ func TestTextAndJSON(t *testing.T) {
 
 	line := Must(sent.Energy.MarshalText())
 	var read reduce.Accumulator
-	Must(0, read.UnmarshalText(slices.Concat([]byte("\n "), line[:76], []byte("\r\n"), line[76:], []byte("\t\r\n"))))
+	Must(0, read.UnmarshalText(slices.Concat([]byte("\uFEFF\n "), line[:76], []byte("\r\n  "), line[76:], []byte("\t\r\n"))))
 	sameFloat(t, read.Sum(), 0.5, "sum", 3)
 }
 

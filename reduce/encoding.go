@@ -2,17 +2,21 @@ package reduce
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"hash/crc32"
+	"io"
 	"math"
 	"math/big"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/text"
 )
 
 const (
 	magic         = "LKSTPSUM"
+	magicInBase64 = "TEtTVFBTVU"
 	formatVersion = 1
 	checksumBytes = 4
 )
@@ -37,7 +41,7 @@ func checksumOf(data []byte) uint32 { return crc32.ChecksumIEEE(data[:len(data)-
 // values give the same bytes, on any device and in any order.
 func (a Accumulator) MarshalBinary() ([]byte, error) {
 	s := stored{Magic: [len(magic)]byte([]byte(magic)), Version: formatVersion, Infinities: a.infinities, Count: a.count}
-	if a.finitePart().Sign() < 0 {
+	if a.negative {
 		s.Negative = 1
 	}
 	new(big.Int).Rsh(a.finitePart(), storedShift).FillBytes(s.Magnitude[:])
@@ -54,6 +58,10 @@ func (a *Accumulator) UnmarshalBinary(data []byte) error {
 	var s stored
 	rest, ours := bytes.CutPrefix(data, []byte(magic))
 	switch {
+	case len(data) == 0:
+		return inputerr.Errorf("accumulator: the data is empty")
+	case bytes.HasPrefix(data, []byte(magicInBase64)):
+		return inputerr.Errorf("accumulator: the data is the text form, which UnmarshalText reads")
 	case !ours:
 		return inputerr.Errorf("accumulator: the data starts with %.8q, not %q", data, magic)
 	case len(rest) > 0 && rest[0] != formatVersion:
@@ -91,7 +99,7 @@ func (s *stored) accumulator() (Accumulator, error) {
 	if s.Negative == 1 {
 		units.Neg(units)
 	}
-	return Accumulator{units: units, infinities: s.Infinities, count: s.Count}, nil
+	return newAccumulator(units, s.Infinities, s.Count), nil
 }
 
 func greatestUnits(count uint64) *big.Int {
@@ -107,10 +115,14 @@ func (a Accumulator) MarshalText() ([]byte, error) {
 	return base64.StdEncoding.AppendEncode(nil, data), err
 }
 
-// UnmarshalText reads what MarshalText gave, whatever space is around it.
-func (a *Accumulator) UnmarshalText(text []byte) error {
-	data, err := base64.StdEncoding.AppendDecode(nil, bytes.TrimSpace(text))
-	if err != nil {
+// UnmarshalText reads what MarshalText gave, however it has been wrapped or indented.
+func (a *Accumulator) UnmarshalText(saved []byte) error {
+	if bytes.HasPrefix(saved, []byte(magic)) {
+		return inputerr.Errorf("accumulator: the data is the binary form, which UnmarshalBinary reads")
+	}
+	decoded, textErr := io.ReadAll(text.Decode(bytes.NewReader(saved)))
+	data, base64Err := base64.StdEncoding.AppendDecode(nil, bytes.Join(bytes.Fields(decoded), nil))
+	if err := cmp.Or(textErr, base64Err); err != nil {
 		return inputerr.Errorf("accumulator: %w", err)
 	}
 	return a.UnmarshalBinary(data)

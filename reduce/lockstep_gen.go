@@ -40,7 +40,7 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "histogram.go", Text: lockstepSource0, Digest: "191dbbd392a2a83c6ca7a9f5"},
 		{Name: "histogram_twin.go", Text: lockstepSource1, Digest: "2f962644242d1d88dffb84f8"},
-		{Name: "reduce.go", Text: lockstepSource2, Digest: "61a0f652c357143615c46d24"},
+		{Name: "reduce.go", Text: lockstepSource2, Digest: "1f8cca7770e135e0beb7c56f"},
 	},
 	Sites: []string{
 		"index out of range at histogram_twin.go:70",
@@ -59,7 +59,7 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "histogram.go", Text: lockstepSource0, Digest: "191dbbd392a2a83c6ca7a9f5"},
 		{Name: "histogram_twin.go", Text: lockstepSource1, Digest: "2f962644242d1d88dffb84f8"},
-		{Name: "reduce.go", Text: lockstepSource2, Digest: "61a0f652c357143615c46d24"},
+		{Name: "reduce.go", Text: lockstepSource2, Digest: "1f8cca7770e135e0beb7c56f"},
 	},
 	Sites: []string{
 		"index out of range at histogram_twin.go:73",
@@ -78,7 +78,7 @@ var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepSource3, Digest: "9965d195b9be3b6df11994a4"},
 		{Name: "minmax.go", Text: lockstepSource4, Digest: "afdf2b158b822fa25388c6ca"},
-		{Name: "reduce.go", Text: lockstepSource2, Digest: "61a0f652c357143615c46d24"},
+		{Name: "reduce.go", Text: lockstepSource2, Digest: "1f8cca7770e135e0beb7c56f"},
 	},
 	Sites: []string{
 		"panic: there is no such column at columns.go:39, called from minmax.go:141",
@@ -98,7 +98,7 @@ var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepSource3, Digest: "9965d195b9be3b6df11994a4"},
 		{Name: "minmax.go", Text: lockstepSource4, Digest: "afdf2b158b822fa25388c6ca"},
-		{Name: "reduce.go", Text: lockstepSource2, Digest: "61a0f652c357143615c46d24"},
+		{Name: "reduce.go", Text: lockstepSource2, Digest: "1f8cca7770e135e0beb7c56f"},
 	},
 	Sites: []string{
 		"panic: there is no such column at columns.go:39, called from minmax.go:144",
@@ -117,7 +117,7 @@ var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
 	Vectors:  &lockstepVectors_sumColumn32,
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepSource3, Digest: "9965d195b9be3b6df11994a4"},
-		{Name: "reduce.go", Text: lockstepSource2, Digest: "61a0f652c357143615c46d24"},
+		{Name: "reduce.go", Text: lockstepSource2, Digest: "1f8cca7770e135e0beb7c56f"},
 		{Name: "sum_columns.go", Text: lockstepSource5, Digest: "24513a728ef995aff6b61c0b"},
 	},
 	Sites: []string{
@@ -137,7 +137,7 @@ var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
 	Vectors:  &lockstepVectors_sumColumn64,
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepSource3, Digest: "9965d195b9be3b6df11994a4"},
-		{Name: "reduce.go", Text: lockstepSource2, Digest: "61a0f652c357143615c46d24"},
+		{Name: "reduce.go", Text: lockstepSource2, Digest: "1f8cca7770e135e0beb7c56f"},
 		{Name: "sum_columns.go", Text: lockstepSource5, Digest: "24513a728ef995aff6b61c0b"},
 	},
 	Sites: []string{

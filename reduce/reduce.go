@@ -1,5 +1,5 @@
 // Package reduce sums, scans, compacts and histograms buffers where they lie.
-// Every result has the same bits on every device, and depends on no order.
+// Every result has the same bits on every device, however its threads are timed.
 //
 // After an error, what a destination holds is unspecified, unless the call was
 // refused before it began or its documentation says otherwise.
@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/tallied"
 )
 
 //go:generate go tool lockstep-gen
@@ -62,18 +63,12 @@ func valuesIn[T Number](x *numbers, r backend.Range) []T {
 	return memview.As[T](x.Bytes.Data())[r.Lo:r.Hi]
 }
 
-// gather lends run so many zeros on dev as result has room for, and downloads what it makes of them.
-// The device is nil if the input is the zero Buffer, of which a kernel would make nothing.
+// gather is tallied.Gather. The device is nil if the input is the zero Buffer, of which a kernel would make nothing.
 func gather[T Integer](ctx context.Context, dev backend.Device, result []T, run func(backend.Buffer[T]) error) error {
 	if dev == nil {
 		return ctx.Err()
 	}
-	return backend.Scratch(dev, len(result), func(zeros backend.Buffer[T]) error {
-		if err := run(zeros); err != nil {
-			return err
-		}
-		return zeros.Download(result)
-	})
+	return tallied.Gather(dev, result, run)
 }
 
 // spread gives each GPU thread enough of the n items to pay for its block's
@@ -86,3 +81,6 @@ func spread(dev backend.Device, n, most int) backend.Option {
 
 // cpuGrain is enough items to pay for waking a worker, and for merging its result.
 const cpuGrain = 1 << 16
+
+// folding are the options of the kernels that fold a buffer into a small result.
+var folding = []backend.Option{backend.Grain(cpuGrain), backend.QuickItems(), backend.EveryPath()}

@@ -56,7 +56,7 @@ func addByExponent[T Float](s *significands, x []T) {
 		if last == len(x) {
 			return
 		}
-		s.empty(bitsOf(x[last]))
+		s.flush(bitsOf(x[last]))
 		x = x[last+1:]
 	}
 }
@@ -92,8 +92,8 @@ func addUntilFull[T Float](cells, flips *cellTable, x []T) int {
 	return i
 }
 
-// empty moves the cell of the float with these bits to the total.
-func (s *significands) empty(bits uint64) {
+// flush moves the cell of the float with these bits to the total.
+func (s *significands) flush(bits uint64) {
 	cell := &s.cells[bits>>fractionBits]
 	if exponentOf(bits) == exponentMask {
 		s.total.addFloat(math.Float64frombits(bits))
@@ -110,7 +110,7 @@ func (s *significands) finish() {
 	}
 	for cell, total := range s.cells {
 		if total != 0 {
-			s.empty(uint64(cell) << fractionBits)
+			s.flush(uint64(cell) << fractionBits)
 		}
 	}
 	idleCells.Put(s.cells)

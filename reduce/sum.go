@@ -39,7 +39,7 @@ func Accumulate[T Float](ctx context.Context, total *Accumulator, x backend.Buff
 	return total.Merge(accumulatorOf(&d, x.Len()))
 }
 
-// mostSummedByThread keeps the cells of sum.cu from overflowing or rounding.
+// mostSummedByThread keeps the cells of sum.cu from overflowing or rounding. Change it only with most_for_thread there.
 const mostSummedByThread = 240
 
 type sumArgs struct {
@@ -51,7 +51,6 @@ type sumArgs struct {
 var sumPTX string
 
 var (
-	folding     = []backend.Option{backend.Grain(cpuGrain), backend.QuickItems(), backend.EveryPath()}
 	sum32Kernel = backend.NewKernel("reduce_sum32", sumPTX, sumTwin(sumColumn32Twin), folding...)
 	sum64Kernel = backend.NewKernel("reduce_sum64", sumPTX, sumTwin(sumColumn64Twin), folding...)
 )

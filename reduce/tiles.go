@@ -100,6 +100,7 @@ func (t tiling) tilesIn(r backend.Range, n int) iter.Seq[tile] {
 	}
 }
 
+// links has one for each tile. Where a GPU would take two, the surplus stays at the grand total.
 func (t tiling) links() []uint64 { return t.Chain.Data()[linksAt:] }
 
 // totalBefore is for the second pass. It also takes the number after the last tile's.

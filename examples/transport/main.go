@@ -62,7 +62,7 @@ type flight struct {
 func (t tank) flash(ctx context.Context, dev backend.Device, n int) (seen arrivals, err error) {
 	f := flight{stepArgs: stepArgs{Tank: t, Seed: 1}}
 	defer func() { err = errors.Join(err, f.close()) }()
-	if err := f.allocate(dev, n); err != nil {
+	if err := f.makeRoom(dev, n); err != nil {
 		return seen, err
 	}
 	source := storch.DefaultSource()
@@ -79,7 +79,7 @@ func (t tank) flash(ctx context.Context, dev backend.Device, n int) (seen arriva
 	return f.seen, err
 }
 
-func (f *flight) allocate(dev backend.Device, n int) error {
+func (f *flight) makeRoom(dev backend.Device, n int) error {
 	return errors.Join(
 		allocate(&f.Photons, dev, "photons", n), allocate(&f.spare, dev, "spare photons", n),
 		allocate(&f.Times, dev, "times", n), allocate(&f.arrivalTimes, dev, "arrival times", n),
@@ -108,7 +108,7 @@ func (f *flight) advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.Photons, f.spare = f.spare, f.Photons
+	f.Photons, f.spare = f.spare, f.Photons // the survivors only get fewer, so the spare stays long enough
 	return errors.Join(shorten(&f.Photons, left), shorten(&f.Times, left), shorten(&f.Arrived, left), shorten(&f.Survived, left))
 }
 

@@ -1,5 +1,5 @@
-// Package tallied is backend's Collect and Batches for a kernel that also counts
-// something as it goes, such as the photons that used up their tries.
+// Package tallied is for a kernel that also counts something as it goes, such as the
+// photons that used up their tries. It has the counters, and backend's Collect and Batches with one.
 package tallied
 
 import (
@@ -12,15 +12,20 @@ import (
 // Fill is a backend.Fill that gives its count.
 type Fill[T any] func(ctx context.Context, dst backend.Buffer[T], first uint64) (tally uint64, err error)
 
-// Run gives run a counter on dev, and returns what it then holds.
-func Run(dev backend.Device, run func(counter backend.Buffer[uint64]) error) (uint64, error) {
-	var tally [1]uint64
-	err := backend.Scratch(dev, len(tally), func(counter backend.Buffer[uint64]) error {
-		if err := run(counter); err != nil {
+// Gather lends run so many zeros on dev as result has room for, and downloads what it makes of them.
+func Gather[T any](dev backend.Device, result []T, run func(backend.Buffer[T]) error) error {
+	return backend.Scratch(dev, len(result), func(zeros backend.Buffer[T]) error {
+		if err := run(zeros); err != nil {
 			return err
 		}
-		return counter.Download(tally[:])
+		return zeros.Download(result)
 	})
+}
+
+// Run is Gather for one counter.
+func Run(dev backend.Device, run func(counter backend.Buffer[uint64]) error) (uint64, error) {
+	var tally [1]uint64
+	err := Gather(dev, tally[:], run)
 	return tally[0], err
 }
 
