@@ -2,17 +2,22 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STRIPPED = -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
 
-.PHONY: build test test-builds lint kernels ptx check-ptx programs check-api check-abi exhaustive exhaustive-kmath fuzz cpu-peer gpu-bundle dist check-install check-walkthrough slurm
+.PHONY: build install test test-builds lint kernels ptx check-ptx programs check-api check-abi exhaustive exhaustive-kmath fuzz cpu-peer gpu-bundle dist check-install check-python check-walkthrough slurm
 
 build:
 	go build $(STRIPPED) -o build/lockstep ./cmd/lockstep
+
+PREFIX ?= /usr/local
+install: build
+	scripts/install-library.sh "$(DESTDIR)$(PREFIX)"
+	install -D build/lockstep "$(DESTDIR)$(PREFIX)/bin/lockstep"
 
 test:
 	go test -v ./...
 
 # The other ways in which Go can compile the arithmetic. Any package may have some but the commands themselves.
 # The random programs are slow to build, so they are run apart, and only where Go fuses.
-LIBRARIES = $(shell go list ./... | grep -Ev '/cmd/[^/]*$$|/differential$$|/derive$$')
+LIBRARIES = $(shell go list ./... | grep -Ev '/cmd/[^/]*$$|/capi$$|/differential$$|/derive$$')
 test-builds:
 	GOAMD64=v3 go test ./internal/compiler/differential -first 300 -programs 50
 	go test ./internal/compiler/differential -first 350 -programs 50 -goarch arm64
@@ -25,6 +30,9 @@ lint:
 	go vet ./...
 	GOARCH=arm64 go vet ./...
 	golangci-lint run ./...
+	ruff check .
+	ruff format --check python
+	cd python && mypy
 
 kernels:
 	go tool lockstep-gen ./...
@@ -69,6 +77,9 @@ dist:
 
 check-install:
 	scripts/check-install.sh
+
+check-python:
+	scripts/check-python.sh
 
 check-walkthrough:
 	scripts/check-walkthrough.sh

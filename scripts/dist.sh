@@ -6,10 +6,11 @@ version=$1
 rm -rf dist
 for target in linux/amd64 linux/arm64 darwin/arm64 windows/amd64; do
 	os=${target%/*} arch=${target#*/} cgo=0
-	[ "$target" != linux/amd64 ] || cgo=1 # only this one has CUDA
+	[ "$target" != linux/amd64 ] || cgo=1 # only this one has CUDA and the C library
 	name=lockstep-$version-$os-$arch
 	mkdir -p "dist/$name"
 	GOOS=$os GOARCH=$arch CGO_ENABLED=$cgo go build -trimpath -ldflags "-s -w -X main.release=$version" -o "dist/$name/" ./cmd/lockstep
+	[ $cgo = 0 ] || scripts/install-library.sh "dist/$name"
 	cp -r LICENSE README.md docs "dist/$name/"
 	if [ "$os" = windows ]; then
 		(cd dist && zip -qr "$name.zip" "$name")

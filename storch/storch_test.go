@@ -172,3 +172,18 @@ func Example() {
 	// [-2 0 0] [-1 0 0]
 	// [0 0 0] [1 0 0]
 }
+
+// python/benchmark.py times the same call from Python.
+func BenchmarkTenMillion(b *testing.B) {
+	source := storch.DefaultSource()
+	source.NumPhoton = 10_000_000
+	for _, name := range []string{"cpu", "cuda"} {
+		b.Run(name, func(b *testing.B) {
+			dev := Open(b, name)
+			Must(storch.Generate(b.Context(), dev, source, storch.Options{}))
+			for b.Loop() {
+				Must(storch.Generate(b.Context(), dev, source, storch.Options{}))
+			}
+		})
+	}
+}

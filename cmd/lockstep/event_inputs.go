@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -212,11 +211,7 @@ func (in *eventInputs) settleEventNumber() (origin string, err error) {
 
 // warnOfNumberBeside is for one who has named an event's genstep.npy, and not its folder.
 func (in *eventInputs) warnOfNumberBeside() {
-	around := saved.Event(filepath.Dir(in.genstepPath))
-	if around.Gensteps() != filepath.Clean(in.genstepPath) {
-		return
-	}
-	if number, _, _ := around.Number(); number != 0 {
+	if _, number := saved.EventAround(in.genstepPath); number != 0 {
 		in.c.warn("%s is taken as event 0, but its folder is that of event %d: name the folder, or give --event", in.genstepPath, number)
 	}
 }

@@ -78,6 +78,15 @@ func (f Event) Number() (number uint64, place string, err error) {
 	return number, "the folder's name", nil
 }
 
+// EventAround is for one who has named an event's genstep.npy, and not its folder. For any other file the number is 0.
+func EventAround(genstepPath string) (folder Event, number uint64) {
+	folder = Event(filepath.Dir(genstepPath))
+	if folder.Gensteps() == filepath.Clean(genstepPath) {
+		number, _, _ = folder.Number()
+	}
+	return folder, number
+}
+
 var tablesBelowGeometry = []string{"CSGFoundry", "SSim", "stree", "standard"}
 
 // GeometryTable is the path of a table in a geometry folder, or in any folder on the way down from one.

@@ -1,0 +1,59 @@
+// Capi is liblockstep.so, the C library: build it with -buildmode=c-shared, or run make install.
+// lockstep.h is its manual. A function goName here is lockstep_name there, and entry.c joins the two.
+package main
+
+// #cgo LDFLAGS: -lm
+// #include "bridge.h"
+import "C"
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime/debug"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/backend"
+)
+
+func main() {}
+
+// misuse is a mistake in the calling program, rather than in its input.
+type misuse string
+
+func (m misuse) Error() string { return string(m) }
+
+// report runs the body of a call, and turns its error or its panic into a status and a message.
+func report(body func() error) (status C.int) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			status = fail(fmt.Errorf("a bug in lockstep: %v\n%s", cause, debug.Stack()))
+		}
+	}()
+	if err := body(); err != nil {
+		return fail(err)
+	}
+	return C.LOCKSTEP_OK
+}
+
+func fail(err error) C.int {
+	if message := C.thread_message(); message != nil {
+		copyText(unsafe.Slice(message, C.MESSAGE_BYTES), err.Error())
+	}
+	switch {
+	case errors.As(err, new(misuse)), errors.Is(err, backend.ErrClosed):
+		return C.LOCKSTEP_MISUSE
+	case errors.Is(err, context.Canceled):
+		return C.LOCKSTEP_CANCELLED
+	case errors.Is(err, fs.ErrNotExist):
+		return C.LOCKSTEP_NOT_FOUND
+	case errors.Is(err, backend.ErrInvalid), errors.Is(err, backend.ErrOverflow):
+		return C.LOCKSTEP_INVALID
+	case errors.Is(err, backend.ErrOutOfMemory):
+		return C.LOCKSTEP_NO_MEMORY
+	case errors.Is(err, backend.ErrUnavailable):
+		return C.LOCKSTEP_UNAVAILABLE
+	}
+	return C.LOCKSTEP_FAILED
+}

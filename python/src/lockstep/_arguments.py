@@ -1,0 +1,108 @@
+"""Turns arguments into C values. ctypes itself would wrap an integer, and cut a text at a NUL."""
+
+import operator
+import os
+from collections.abc import Callable, Iterable
+from typing import SupportsIndex, TypeAlias, TypeVar
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _structs as c
+from ._errors import InputError
+from ._interrupt import interruptibly
+from ._library import Handle
+
+T = TypeVar("T")
+PathLike: TypeAlias = str | os.PathLike[str]
+Input: TypeAlias = PathLike | npt.ArrayLike
+
+
+def integer(name: str, value: SupportsIndex, low: int = 0, end: int = 2**64) -> int:
+    """An integer in [low, end)."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name}: {value!r:.40} is not an integer") from None
+    if not low <= number < end:
+        raise InputError(f"{name}: {number} is not from {low} to {end - 1}")
+    return number
+
+
+def real(name: str, value: float) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        raise TypeError(f"{name}: {value!r:.40} is not a number") from None
+
+
+def reals(name: str, values: Iterable[float], length: int) -> tuple[float, ...]:
+    numbers = tuple(real(name, value) for value in values) if isinstance(values, Iterable) else ()
+    if len(numbers) != length:
+        raise InputError(f"{name}: {values!r:.60} is not {length} numbers")
+    return numbers
+
+
+def text(name: str, value: PathLike | None) -> bytes | None:
+    """A name or a path."""
+    if value is None:
+        return None
+    if not isinstance(value, str | os.PathLike):
+        raise TypeError(f"{name}: {value!r:.40} is not a string or a path")
+    encoded = os.fsencode(value)
+    if not encoded or b"\0" in encoded:
+        raise InputError(f"{name}: {value!r:.60} is empty, or has a NUL")
+    return encoded
+
+
+class Inputs:
+    """The files and arrays of one call."""
+
+    def __init__(self) -> None:
+        self._arrays: list[npt.NDArray[np.generic]] = []
+        # The bytes that the call will read. A file counts as endless.
+        self._size = 0.0
+
+    def call(self, call: Callable[[Handle | None], T]) -> T:
+        """Gives call(token), interruptibly. The call keeps the arrays, since it may outlast an interrupt."""
+        return interruptibly(self._size, lambda token: (call(token), self._arrays)[0])
+
+    def path(self, name: str, value: PathLike | None) -> bytes | None:
+        if value is not None:
+            self._size = float("inf")
+        return text(name, value)
+
+    def array(self, name: str, value: Input | None) -> c.Array:
+        if value is None:
+            return c.Array()
+        if isinstance(value, str | os.PathLike):
+            return c.Array(path=self.path(name, value))
+        given = np.asarray(value)
+        if given.dtype.kind not in "fiu":
+            raise InputError(
+                f"{name}: a {type(value).__name__} of {given.dtype!s:.40} is not a path or an array of numbers"
+            )
+        if given.ndim > c.MAX_AXES:
+            raise InputError(f"{name}: it has {given.ndim} axes, and may have {c.MAX_AXES}")
+        ordered = given.astype(given.dtype.newbyteorder("="), order="C", copy=False)
+        self._arrays.append(ordered)
+        self._size += ordered.nbytes
+        return c.Array(None, ordered.ctypes.data, ordered.dtype.name.encode(), ordered.ndim, ordered.shape)
+
+    def media(
+        self,
+        bnd: Input | None,
+        domain: tuple[float, float] | None,
+        rindex: Input | None,
+        unit: str | None,
+        material: str | None,
+    ) -> c.Media:
+        low, step = (0, 0) if domain is None else reals("domain", domain, 2)
+        return c.Media(
+            self.array("bnd", bnd),
+            low,
+            step,
+            self.array("rindex", rindex),
+            text("unit", unit),
+            text("material", material),
+        )

@@ -1,0 +1,142 @@
+"""PyTorch's CUDA random numbers, on any machine and without PyTorch."""
+
+import math
+from collections.abc import Iterable
+from ctypes import c_size_t, c_uint64
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _structs as c
+from ._arguments import integer, real, text
+from ._device import Device, handle_of
+from ._errors import InputError, NotModelledError
+from ._interrupt import interruptibly
+from ._library import Handle, library
+
+__all__ = ["Generator"]
+
+Shape: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
+Values: TypeAlias = npt.NDArray[Any]  # the dtype depends on an argument's value
+
+# PyTorch's own short names, of which numpy takes "float" for another type.
+_ALIASES = {
+    "float": "float32",
+    "double": "float64",
+    "half": "float16",
+    "long": "int64",
+    "int": "int32",
+    "short": "int16",
+}
+
+
+class Generator:
+    """PyTorch's generator on one kind of GPU, as torch.manual_seed(seed) leaves it.
+
+    Each method gives the bytes that its namesake gives there for a new contiguous tensor, and
+    advances the generator as far. A shape is an int or a tuple. A dtype is numpy's or PyTorch's, or a name;
+    "bfloat16" comes back as its bits, in uint16. Normals and exponentials of float64 are not
+    modelled, nor is a tensor of 2 GiB or more. A copy or a pickle goes on from the same place.
+
+    Args:
+        seed: as for torch.manual_seed, so it may be negative.
+        gpu: "H100" (the SXM form), "H200" or "A100". For another card, the threads that it runs at once: in
+            torch.cuda.get_device_properties(), multi_processor_count * max_threads_per_multi_processor.
+        offset: as for torch.Generator.set_offset.
+        device: where the numbers are made, which does not change them.
+    """
+
+    def __init__(self, seed: int, gpu: str | int = "H100", *, offset: int = 0, device: Device | str = "auto") -> None:
+        self._seed = integer("seed", seed, -(2**63)) % 2**64
+        self._gpu = gpu
+        self._device = device
+        card = (text("gpu", gpu), 0) if isinstance(gpu, str) else (None, integer("gpu", gpu))
+        self._handle = Handle(library().lockstep_pytorch_open, library().lockstep_pytorch_close, self._seed, *card)
+        self.offset = offset
+
+    @property
+    def seed(self) -> int:
+        """As torch.Generator.initial_seed gives it."""
+        return self._seed
+
+    @property
+    def offset(self) -> int:
+        """As torch.Generator.get_offset gives it. Set it to pass over calls, or to go back."""
+        offset = c_uint64()
+        library().lockstep_pytorch_get_offset(self._handle, offset)
+        return offset.value
+
+    @offset.setter
+    def offset(self, offset: int) -> None:
+        library().lockstep_pytorch_set_offset(self._handle, integer("offset", offset))
+
+    def randn(self, shape: Shape, dtype: npt.DTypeLike = "float32") -> Values:
+        """torch.randn."""
+        return self._call(c.PytorchCall(b"randn"), shape, dtype)
+
+    def rand(self, shape: Shape, dtype: npt.DTypeLike = "float32") -> Values:
+        """torch.rand, whose values lie in [0, 1)."""
+        return self._call(c.PytorchCall(b"rand"), shape, dtype)
+
+    def normal(self, mean: float, std: float, shape: Shape, dtype: npt.DTypeLike = "float32") -> Values:
+        """Tensor.normal_, and torch.normal with a size."""
+        return self._call(c.PytorchCall(b"normal", a=real("mean", mean), b=real("std", std)), shape, dtype)
+
+    def uniform(self, low: float, high: float, shape: Shape, dtype: npt.DTypeLike = "float32") -> Values:
+        """Tensor.uniform_."""
+        return self._call(c.PytorchCall(b"uniform", a=real("low", low), b=real("high", high)), shape, dtype)
+
+    def randint(self, low: int, high: int, shape: Shape, dtype: npt.DTypeLike = "int64") -> Values:
+        """torch.randint, whose values lie in [low, high)."""
+        low, high = integer("low", low, -(2**63), 2**63), integer("high", high, -(2**63), 2**63)
+        return self._call(c.PytorchCall(b"randint", low=low, high=high), shape, dtype)
+
+    def exponential(self, rate: float, shape: Shape, dtype: npt.DTypeLike = "float32") -> Values:
+        """Tensor.exponential_."""
+        return self._call(c.PytorchCall(b"exponential", a=real("rate", rate)), shape, dtype)
+
+    def _call(self, call: c.PytorchCall, shape: Shape, dtype: npt.DTypeLike) -> Values:
+        lengths, name, device = _lengths(shape), _name_of(dtype), handle_of(self._device)
+        call.dtype, call.count = text("dtype", name), integer("the number of elements", math.prod(lengths))
+        library().lockstep_pytorch_size(self._handle, call, c_size_t())  # to refuse it before memory is taken
+        values = np.empty(lengths, "uint16" if name == "bfloat16" else name)
+        generate = library().lockstep_pytorch_generate
+        interruptibly(
+            values.nbytes, lambda token: generate(self._handle, device, call, token, values.ctypes.data, values.nbytes)
+        )
+        return values
+
+    def __getstate__(self) -> tuple[int, str | int, int, Device | str]:
+        return self._seed, self._gpu, self.offset, self._device
+
+    def __setstate__(self, state: tuple[int, str | int, int, Device | str]) -> None:
+        seed, gpu, offset, device = state
+        Generator.__init__(self, seed, gpu, offset=offset, device=device)
+
+    def __repr__(self) -> str:
+        return f"Generator({self._seed}, gpu={self._gpu!r}, offset={self.offset})"
+
+    if not TYPE_CHECKING:  # so that a type checker still finds a wrong name
+
+        def __getattr__(self, name: str) -> NoReturn:
+            raise NotModelledError(
+                f"{name} is not modelled: a Generator has randn, rand, normal, uniform, randint and exponential"
+            )
+
+
+def _lengths(shape: Shape) -> tuple[int, ...]:
+    return tuple(integer("shape", length) for length in (shape if isinstance(shape, Iterable) else [shape]))
+
+
+def _name_of(dtype: npt.DTypeLike) -> str:
+    if dtype is None:
+        raise InputError("dtype: None is not one: leave it out for PyTorch's default")
+    is_a_name = isinstance(dtype, str) or type(dtype).__module__ == "torch"
+    if not is_a_name:
+        return np.dtype(dtype).name
+    name = str(dtype).removeprefix("torch.")
+    try:
+        return _ALIASES.get(name) or np.dtype(name).name
+    except TypeError:  # numpy lacks it, as it does bfloat16
+        return name
