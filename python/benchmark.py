@@ -47,11 +47,15 @@ def beside_go(device: str) -> None:
 def small_calls(device: str) -> None:
     carrier = np.zeros((1, 6, 4), np.float32)
     carrier.view(np.uint32)[0, 0] = 14, 0, 0, 100
+    scintillation = np.ones((1, 6, 4), np.float32)
+    scintillation.view(np.uint32)[0, 0] = 16, 0, 0, 100
+    icdf = np.full((3, 4096, 1), 420, np.float32)
     event = lockstep.Event(carrier, device=device)
     generator = lockstep.pytorch.Generator(1, device=device)
     calls: dict[str, Callable[[], object]] = {
         "torch(100)": lambda: lockstep.torch(100, device=device),
         "event(gensteps), of 100 photons": lambda: lockstep.event(carrier, device=device),
+        "event(gensteps, icdf=), of 100 photons": lambda: lockstep.event(scintillation, icdf=icdf, device=device),
         "Event.generate(), of 100 photons": event.generate,
         "rand(100)": lambda: lockstep.rand(100, device=device),
         "Generator.randn(100)": lambda: generator.randn(100),

@@ -18,7 +18,7 @@ REFUSED = {
     "gensteps: shape": lambda: event(zeros(3, 4, 4)),
     "gensteps: .*f8": lambda: event(zeros(3, 6, 4, dtype=np.float64)),
     "gensteps: dtype": lambda: event(zeros(3, 6, 4, dtype=np.float16)),
-    "gensteps: a dict": lambda: event({}),
+    "gensteps: dtype: object": lambda: event({}),
     "gensteps: give a path": lambda: event(None),
     "not an event's folder": lambda: event("GEOM"),
     "give geom, bnd or rindex": lambda: with_tables(bnd=None),

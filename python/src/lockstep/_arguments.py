@@ -47,12 +47,25 @@ def text(name: str, value: PathLike | None) -> bytes | None:
     """A name or a path."""
     if value is None:
         return None
-    if not isinstance(value, str | os.PathLike):
-        raise TypeError(f"{name}: {value!r:.40} is not a string or a path")
-    encoded = os.fsencode(value)
+    try:
+        encoded = os.fsencode(value)
+    except TypeError:
+        raise TypeError(f"{name}: {value!r:.40} is not a string or a path") from None
     if not encoded or b"\0" in encoded:
         raise InputError(f"{name}: {value!r:.60} is empty, or has a NUL")
     return encoded
+
+
+_NO_ARRAY = c.Array()
+_DTYPES = {np.dtype(name): name.encode() for name in ("float32", "float64", "int32", "int64", "uint32", "uint64")}
+
+
+def _converted(name: str, given: npt.NDArray[np.generic]) -> npt.NDArray[np.generic]:
+    """A copy in C order, and in this machine's byte order."""
+    native = given.dtype.newbyteorder("=")
+    if native not in _DTYPES:
+        raise InputError(f"{name}: dtype: {given.dtype!s:.40} is not one of {', '.join(map(str, _DTYPES))}")
+    return given.astype(native, order="C")
 
 
 class Inputs:
@@ -74,20 +87,17 @@ class Inputs:
 
     def array(self, name: str, value: Input | None) -> c.Array:
         if value is None:
-            return c.Array()
-        if isinstance(value, str | os.PathLike):
+            return _NO_ARRAY
+        if not isinstance(value, np.ndarray) and isinstance(value, str | os.PathLike):
             return c.Array(path=self.path(name, value))
         given = np.asarray(value)
-        if given.dtype.kind not in "fiu":
-            raise InputError(
-                f"{name}: a {type(value).__name__} of {given.dtype!s:.40} is not a path or an array of numbers"
-            )
         if given.ndim > c.MAX_AXES:
             raise InputError(f"{name}: it has {given.ndim} axes, and may have {c.MAX_AXES}")
-        ordered = given.astype(given.dtype.newbyteorder("="), order="C", copy=False)
-        self._arrays.append(ordered)
-        self._size += ordered.nbytes
-        return c.Array(None, ordered.ctypes.data, ordered.dtype.name.encode(), ordered.ndim, ordered.shape)
+        if given.dtype not in _DTYPES or not given.flags.c_contiguous:
+            given = _converted(name, given)
+        self._arrays.append(given)
+        self._size += given.nbytes
+        return c.Array(None, given.ctypes.data, _DTYPES[given.dtype], given.ndim, given.shape)
 
     def media(
         self,

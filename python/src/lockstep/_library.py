@@ -1,6 +1,5 @@
 """liblockstep, through ctypes."""
 
-import contextlib
 import ctypes
 import functools
 from collections.abc import Callable
@@ -87,8 +86,10 @@ class Handle:
             self._close_it(self._as_parameter_)
 
     def __del__(self) -> None:
-        with contextlib.suppress(Error):  # as in a forked child, where it means nothing
+        try:
             self.close()
+        except Error:  # as in a forked child, where the handle means nothing
+            pass
 
     def text(self, give: Callable[..., int]) -> str:
         """Calls a function that works like snprintf."""
