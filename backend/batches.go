@@ -111,7 +111,8 @@ func (s sequence[T]) writeTo(ctx context.Context, all []T) error {
 	}
 	done := 0
 	return s.eachBatch(ctx, func(batch []T) bool {
-		done += copy(all[done:], batch)
+		hostmem.Copy(memview.Bytes(all[done:]), memview.Bytes(batch))
+		done += len(batch)
 		return true
 	})
 }
