@@ -2,6 +2,8 @@
 #pragma once
 #include "lockstep.h"
 
+#include <stdlib.h>
+
 // Go sees a handle as a number, since its garbage collector takes only true pointers.
 typedef uintptr_t handle;
 

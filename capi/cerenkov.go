@@ -7,9 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/inputfile"
 	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/rindex"
 	"github.com/lockstep/lockstep/qcerenkov"
@@ -17,11 +17,11 @@ import (
 
 //export goCerenkovOpen
 func goCerenkovOpen(deviceID C.handle, setup *C.const_cerenkov_setup, tokenID C.handle, result *C.handle) C.int {
-	return openSource(deviceID, tokenID, result, func(_ context.Context, s *source) error {
+	return openSource(deviceID, tokenID, result, func(ctx context.Context, s *source) error {
 		if err := need(setup, "setup"); err != nil {
 			return err
 		}
-		e, err := s.newCerenkov(setup)
+		e, err := s.newCerenkov(ctx, setup)
 		if err == nil {
 			s.maker, s.warnings = e, append(s.warnings, e.Warnings()...)
 		}
@@ -29,7 +29,7 @@ func goCerenkovOpen(deviceID C.handle, setup *C.const_cerenkov_setup, tokenID C.
 	})
 }
 
-func (s *source) newCerenkov(setup *C.lockstep_cerenkov_setup) (*qcerenkov.Event, error) {
+func (s *source) newCerenkov(ctx context.Context, setup *C.lockstep_cerenkov_setup) (*qcerenkov.Event, error) {
 	media, mediaErr := mediaOf(&setup.media)
 	lookup, lookupErr := choice("lookup", setup.lookup, "exact", "texture")
 	opts := qcerenkov.EventOptions{SkipOther: setup.skip_other != 0}
@@ -49,7 +49,7 @@ func (s *source) newCerenkov(setup *C.lockstep_cerenkov_setup) (*qcerenkov.Event
 	case !media.isGiven():
 		return nil, inputerr.Errorf("give either bnd or rindex")
 	}
-	return s.cerenkovOfGensteps(gensteps, media, opts)
+	return s.cerenkovOfGensteps(ctx, gensteps, media, opts)
 }
 
 func (s *source) cerenkovOfTrack(t *C.lockstep_track, in mediaInputs, opts qcerenkov.EventOptions) (*qcerenkov.Event, error) {
@@ -67,10 +67,10 @@ func (s *source) cerenkovOfTrack(t *C.lockstep_track, in mediaInputs, opts qcere
 	return qcerenkov.NewEvent(s.dev, gensteps, material.Media(), opts)
 }
 
-func (s *source) cerenkovOfGensteps(gensteps input, in mediaInputs, opts qcerenkov.EventOptions) (e *qcerenkov.Event, err error) {
+func (s *source) cerenkovOfGensteps(ctx context.Context, gensteps input, in mediaInputs, opts qcerenkov.EventOptions) (e *qcerenkov.Event, err error) {
 	var band [2]float64
 	if in.rindex.isGiven() {
-		band, err = read(gensteps, func(file *inputfile.File) ([2]float64, error) { return qcerenkov.ReadBand(file.Name, file) })
+		band, err = readLarge(ctx, gensteps, qcerenkov.ReadBand)
 		if err != nil {
 			return nil, err
 		}
@@ -79,8 +79,8 @@ func (s *source) cerenkovOfGensteps(gensteps input, in mediaInputs, opts qcerenk
 	if media, s.warnings, err = in.load(band); err != nil {
 		return nil, err
 	}
-	e, err = read(gensteps, func(file *inputfile.File) (*qcerenkov.Event, error) {
-		return qcerenkov.ReadEvent(s.dev, file.Name, file, media, opts)
+	e, err = readLarge(ctx, gensteps, func(name string, r io.Reader) (*qcerenkov.Event, error) {
+		return qcerenkov.ReadEvent(s.dev, name, r, media, opts)
 	})
 	if errors.Is(err, qcerenkov.ErrOtherGentype) {
 		err = fmt.Errorf("%w: set skip_other to pass over them, or replay the whole event", err)

@@ -11,7 +11,6 @@ import (
 	"github.com/lockstep/lockstep/event"
 	"github.com/lockstep/lockstep/internal/hostmem"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/inputfile"
 	"github.com/lockstep/lockstep/internal/saved"
 	"github.com/lockstep/lockstep/qscint"
 	"github.com/lockstep/lockstep/sphoton"
@@ -107,7 +106,7 @@ func (s *source) findNumber(path string) error {
 }
 
 func (s *source) loadEvent(ctx context.Context, in eventInputs) error {
-	gensteps, err := read(in.gensteps, func(file *inputfile.File) ([]event.Genstep, error) { return event.ReadGenstepsFrom(file.Name, file) })
+	gensteps, err := readLarge(ctx, in.gensteps, event.ReadGenstepsFrom)
 	if err != nil {
 		return err
 	}

@@ -4,9 +4,9 @@ package main
 import "C"
 
 import (
+	"context"
 	"fmt"
 	"io"
-	"unsafe"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/inputfile"
@@ -83,6 +83,26 @@ func read[T any](in input, parse func(*inputfile.File) (T, error)) (content T, e
 	return parse(file)
 }
 
+// readLarge is read for an input that may take long, and fails once ctx has ended.
+func readLarge[T any](ctx context.Context, in input, parse func(name string, r io.Reader) (T, error)) (T, error) {
+	return read(in, func(file *inputfile.File) (T, error) {
+		return parse(file.Name, io.NewSectionReader(watched{ctx, file}, 0, file.Size()))
+	})
+}
+
+type watched struct {
+	ctx  context.Context
+	file io.ReaderAt
+}
+
+// ReadAt implements io.ReaderAt.
+func (w watched) ReadAt(p []byte, offset int64) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return w.file.ReadAt(p, offset)
+}
+
 // npyImage is an array of the caller's, behind the header that its file would have.
 type npyImage struct{ header, data []byte }
 
@@ -97,10 +117,13 @@ func imageOf(a *C.lockstep_array) (npyImage, error) {
 	if a.ndim > C.LOCKSTEP_MAX_AXES {
 		return npyImage{}, inputerr.Errorf("ndim: %d is more than %d", a.ndim, C.LOCKSTEP_MAX_AXES)
 	}
+	if a.ndim < C.LOCKSTEP_MAX_AXES && a.shape[a.ndim] != 0 {
+		return npyImage{}, inputerr.Errorf("ndim: it is %d, but shape has more axes", a.ndim)
+	}
 	for _, length := range a.shape[:a.ndim] {
 		header.Shape = append(header.Shape, uint64(length))
 	}
-	data, err := sliceAt((*byte)(unsafe.Pointer(a.data)), header.DataBytes(), "data")
+	data, err := sliceAt((*byte)(a.data), header.DataBytes(), "data")
 	return npyImage{header.Bytes(), data}, err
 }
 

@@ -29,12 +29,13 @@ extern "C" {
 #define LOCKSTEP_OK 0
 #define LOCKSTEP_INVALID 1     /* a bad argument, array or file */
 #define LOCKSTEP_NOT_FOUND 2   /* a file does not exist */
-#define LOCKSTEP_MISUSE 3      /* a null or misaligned pointer, or a handle that is not open */
+#define LOCKSTEP_MISUSE 3      /* a null pointer, a misaligned output, or a handle that is not open */
 #define LOCKSTEP_NO_MEMORY 4   /* on the host or the device */
 #define LOCKSTEP_UNAVAILABLE 5 /* no such GPU, driver or instruction set here */
 #define LOCKSTEP_CANCELLED 6
 #define LOCKSTEP_FORKED 7
-#define LOCKSTEP_FAILED 8 /* the device or a disk did, or lockstep has a bug */
+#define LOCKSTEP_FAILED 8       /* the device or a disk did, or lockstep has a bug */
+#define LOCKSTEP_NOT_MODELLED 9 /* a call of PyTorch's whose bits are not known */
 
 /* The LOCKSTEP_VERSION of the library itself. */
 const char *lockstep_version(void);
@@ -87,7 +88,7 @@ typedef struct lockstep_array {
 	const char *path;
 	const void *data;
 	const char *dtype; /* "float32", "float64", "int32", "int64", "uint32" or "uint64" */
-	size_t ndim;
+	size_t ndim;       /* the rest of shape is 0 */
 	uint64_t shape[LOCKSTEP_MAX_AXES];
 } lockstep_array;
 
@@ -186,6 +187,7 @@ int lockstep_source_count(lockstep_source *source, const lockstep_options *optio
 int lockstep_source_generate(lockstep_source *source, const lockstep_options *options, lockstep_token *token,
                              lockstep_photon *photons, size_t capacity, uint64_t *exhausted);
 
+/* Calls that are running with the source may fail. */
 int lockstep_source_close(lockstep_source *source);
 
 /* ---- cuRAND ---- */
@@ -197,10 +199,10 @@ typedef struct lockstep_rand_options {
 	uint64_t seed, subsequence, offset;
 	uint64_t streams, length; /* so many rows of so many values; zeros mean one endless row */
 	int host_order;           /* instead, the one row of curandGenerate and its kin */
-	uint64_t first, count;    /* the values to write, counting along the rows */
+	uint64_t first, count;    /* the values to write, counting along the rows; with streams, a count of 0 means up to the last */
 } lockstep_rand_options;
 
-/* Writes `count` values, if so many bytes are enough. */
+/* Writes those values, if so many bytes are enough. */
 int lockstep_rand(lockstep_device *device, const lockstep_rand_options *options, lockstep_token *token, void *values, size_t bytes);
 
 /* ---- PyTorch ---- */
@@ -222,8 +224,9 @@ typedef struct lockstep_pytorch_call {
 	const char *name;  /* "randn", "rand", "normal", "uniform", "exponential" or "randint" */
 	const char *dtype; /* "float32", "float16", "bfloat16", "float64"; "uint8", "int8", "int16", "int32", "int64" */
 	uint64_t count;    /* of elements */
+	/* These have no defaults, and are 0 for a call that does not take them. */
 	double a, b;       /* normal's mean and std; uniform's low and high; exponential's rate */
-	int64_t low, high; /* of randint */
+	int64_t low, high; /* of randint alone */
 } lockstep_pytorch_call;
 
 /*

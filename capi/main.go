@@ -11,13 +11,25 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"runtime"
 	"runtime/debug"
+	"strconv"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/pytorch"
 )
 
 func main() {}
+
+// Go sees only the environment that the process started with, but a host sets its own before it loads the library.
+func init() {
+	name := C.CString("GOMAXPROCS")
+	defer C.free(unsafe.Pointer(name))
+	if cores, err := strconv.Atoi(C.GoString(C.getenv(name))); err == nil && cores > 0 {
+		runtime.GOMAXPROCS(cores)
+	}
+}
 
 // misuse is a mistake in the calling program, rather than in its input.
 type misuse string
@@ -42,12 +54,14 @@ func fail(err error) C.int {
 		copyText(unsafe.Slice(message, C.MESSAGE_BYTES), err.Error())
 	}
 	switch {
-	case errors.As(err, new(misuse)), errors.Is(err, backend.ErrClosed):
+	case errors.As(err, new(misuse)), errors.Is(err, backend.ErrClosed), errors.Is(err, fs.ErrClosed):
 		return C.LOCKSTEP_MISUSE
 	case errors.Is(err, context.Canceled):
 		return C.LOCKSTEP_CANCELLED
 	case errors.Is(err, fs.ErrNotExist):
 		return C.LOCKSTEP_NOT_FOUND
+	case errors.Is(err, pytorch.ErrNotModelled):
+		return C.LOCKSTEP_NOT_MODELLED
 	case errors.Is(err, backend.ErrInvalid), errors.Is(err, backend.ErrOverflow):
 		return C.LOCKSTEP_INVALID
 	case errors.Is(err, backend.ErrOutOfMemory):

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"strings"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend"
@@ -79,8 +80,13 @@ func nextTensor(g *pytorch.Generator, given *C.lockstep_pytorch_call) (tensor, e
 		Name: C.GoString(given.name), Dtype: C.GoString(given.dtype), N: int(min(given.count, math.MaxInt)),
 		A: float64(given.a), B: float64(given.b), Low: int64(given.low), High: int64(given.high),
 	}
-	if call.Name == "" || call.Dtype == "" {
+	switch {
+	case call.Name == "" || call.Dtype == "":
 		return tensor{}, inputerr.Errorf("a call needs a name and a dtype")
+	case call.Name != "randint" && (call.Low != 0 || call.High != 0):
+		return tensor{}, inputerr.Errorf("low and high are for randint alone: the arguments of %.40s are a and b", call.Name)
+	case strings.HasPrefix(call.Name, "rand") && (call.A != 0 || call.B != 0):
+		return tensor{}, inputerr.Errorf("a and b are for normal, uniform and exponential, and not for %.40s", call.Name)
 	}
 	next, known := tensorMakers[call.Dtype]
 	if !known {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/npy"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/variate"
 	"github.com/lockstep/lockstep/xorwow"
@@ -32,6 +33,10 @@ func goRand(deviceID C.handle, options *C.const_rand_options, tokenID C.handle, 
 			Streams: uint64(options.streams), Length: uint64(options.length), HostOrder: options.host_order != 0,
 			First: uint64(options.first), Count: uint64(options.count),
 		}}
+		if r.opts.Count == 0 {
+			all := npy.Shape{r.opts.Streams, r.opts.Length}.Count()
+			r.opts.Count = all - min(all, r.opts.First)
+		}
 		switch dist {
 		case "uint32":
 			return draw(ctx, r, variate.Uint32)

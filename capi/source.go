@@ -4,6 +4,7 @@ package main
 import "C"
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -41,10 +42,8 @@ func openSource(deviceID, tokenID C.handle, result *C.handle, load func(context.
 			return nil, err
 		}
 		s := &source{dev: dev}
-		if err = load(ctx, s); err == nil {
-			err = ctx.Err()
-		}
-		if err != nil {
+		err = load(ctx, s)
+		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return nil, errors.Join(err, s.close())
 		}
 		return s, nil

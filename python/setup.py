@@ -44,6 +44,7 @@ class BuildWithGo(build_ext):
             [*command, "-o", library, "./capi"], cwd=REPOSITORY, env=os.environ | {"CGO_ENABLED": "1"}, check=True
         )
         library.with_suffix(".h").unlink(missing_ok=True)  # cgo's own header
+        shutil.copy(REPOSITORY / "LICENSE", library.parent)
 
 
 class WheelForAnyPython(bdist_wheel):

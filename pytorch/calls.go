@@ -83,5 +83,5 @@ func Randint[T Integer](g *Generator, low, high int64, n int) (Tensor[T], error)
 }
 
 func errFloat64(call string) error {
-	return inputerr.Errorf("%s of float64 is not modelled, since it needs CUDA's float64 functions", call)
+	return inputerr.Errorf("%s of float64 is %w, since it needs CUDA's float64 functions", call, ErrNotModelled)
 }

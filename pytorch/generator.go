@@ -15,6 +15,9 @@ import (
 
 //go:generate go tool lockstep-gen
 
+// ErrNotModelled matches the error for a call whose bits are not known. That also matches backend.ErrInvalid.
+var ErrNotModelled = inputerr.Errorf("not modelled")
+
 // Generator is the state of PyTorch's generator on one GPU. A copy goes on from
 // the same place. One goroutine at a time may use it.
 type Generator struct {
@@ -78,7 +81,7 @@ func next[T Value](g *Generator, call string, n int, f formula) (Tensor[T], erro
 	case n < 0:
 		return Tensor[T]{}, inputerr.Errorf("%s: the number of elements, %d, is negative", call, n)
 	case n >= splitBytes/dtype.size:
-		return Tensor[T]{}, inputerr.Errorf("%s of 2 GiB or more (%d of %s) is not modelled", call, n, dtype.name)
+		return Tensor[T]{}, inputerr.Errorf("%s of 2 GiB or more (%d of %s) is %w", call, n, dtype.name, ErrNotModelled)
 	case n == 0:
 		return Tensor[T]{}, nil
 	}

@@ -39,7 +39,7 @@ var pytorch_float32Kernel = lockstepRT.New(pytorch_float32, lockstepRT.Definitio
 	Vectors:        &lockstepVectors_pytorch_float32,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "b3b8f60c1a997d1384658ea3"},
+		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
 		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
 		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
 	},
@@ -62,7 +62,7 @@ var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definitio
 	Vectors:        &lockstepVectors_pytorch_float16,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "b3b8f60c1a997d1384658ea3"},
+		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
 		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
 		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
 	},
@@ -85,7 +85,7 @@ var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definit
 	Vectors:        &lockstepVectors_pytorch_bfloat16,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "b3b8f60c1a997d1384658ea3"},
+		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
 		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
 		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
 	},
@@ -108,7 +108,7 @@ var pytorch_float64Kernel = lockstepRT.New(pytorch_float64, lockstepRT.Definitio
 	Vectors:        &lockstepVectors_pytorch_float64,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "b3b8f60c1a997d1384658ea3"},
+		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
 		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
 		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
 	},
@@ -131,7 +131,7 @@ var pytorch_uint8Kernel = lockstepRT.New(pytorch_uint8, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_pytorch_uint8,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "b3b8f60c1a997d1384658ea3"},
+		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
 		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
 		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
 	},
@@ -155,7 +155,7 @@ var pytorch_int8Kernel = lockstepRT.New(pytorch_int8, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_pytorch_int8,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "b3b8f60c1a997d1384658ea3"},
+		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
 		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
 		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
 	},
@@ -179,7 +179,7 @@ var pytorch_int16Kernel = lockstepRT.New(pytorch_int16, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_pytorch_int16,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "b3b8f60c1a997d1384658ea3"},
+		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
 		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
 		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
 	},
@@ -203,7 +203,7 @@ var pytorch_int32Kernel = lockstepRT.New(pytorch_int32, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_pytorch_int32,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "b3b8f60c1a997d1384658ea3"},
+		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
 		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
 		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
 	},
@@ -228,7 +228,7 @@ var pytorch_int64Kernel = lockstepRT.New(pytorch_int64, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_pytorch_int64,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "b3b8f60c1a997d1384658ea3"},
+		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
 		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
 		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
 	},

@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <lockstep.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,7 +68,7 @@ static void null_pointers(void) {
 	FAILS(lockstep_pytorch_generate(generator, device, NULL, NULL, photons, 4), MISUSE, "call is null");
 	FAILS(lockstep_pytorch_generate(generator, device, &call, NULL, NULL, 4), MISUSE, "values is null");
 	FAILS(lockstep_pytorch_size(generator, &(lockstep_pytorch_call){0}, &(size_t){0}), INVALID, "a name and a dtype");
-	FAILS(lockstep_pytorch_size(generator, &(lockstep_pytorch_call){.name = "randperm", .dtype = "int64"}, &(size_t){0}), INVALID, "randperm");
+	FAILS(lockstep_pytorch_size(generator, &(lockstep_pytorch_call){.name = "randperm", .dtype = "int64"}, &(size_t){0}), NOT_MODELLED, "randperm");
 	FAILS(lockstep_diff(NULL, &empty, NULL, NULL, &report), MISUSE, "a is null");
 	FAILS(lockstep_diff(&lost, &lost, NULL, NULL, &report), MISUSE, "a: data is null");
 	FAILS(lockstep_diff(&(lockstep_array){.path = "absent.npy"}, &empty, NULL, NULL, &report), NOT_FOUND, "absent.npy");
@@ -82,6 +83,29 @@ static void null_pointers(void) {
 	HOLDS(offset == 0);
 	OK(lockstep_pytorch_close(generator));
 	OK(lockstep_source_close(source));
+}
+
+static void fields_that_are_forgotten_or_misplaced(void) {
+	float values[5] = {0};
+	FAILS(lockstep_sum(device, &(lockstep_array){.data = values, .dtype = "float32", .shape = {4}}, NULL, &(double){0}), INVALID, "ndim");
+	OK(lockstep_rand(device, &(lockstep_rand_options){.streams = 2, .length = 2}, NULL, values, sizeof values));
+	HOLDS(values[3] > 0 && values[4] == 0);
+
+	lockstep_pytorch *generator;
+	size_t bytes;
+	OK(lockstep_pytorch_open(1, "A100", 0, &generator));
+	FAILS(lockstep_pytorch_size(generator, &(lockstep_pytorch_call){.name = "uniform", .dtype = "float32", .high = 1}, &bytes), INVALID, "a and b");
+	FAILS(lockstep_pytorch_size(generator, &(lockstep_pytorch_call){.name = "randn", .dtype = "float32", .b = 2}, &bytes), INVALID, "not for randn");
+	OK(lockstep_pytorch_close(generator));
+}
+
+// If one of the library's threads could take the signal, it would end the process.
+static void waiting_for_a_signal(const sigset_t *blocked) {
+	int received;
+	kill(getpid(), SIGTERM);
+	usleep(50000);
+	sigwait(blocked, &received);
+	HOLDS(received == SIGTERM);
 }
 
 static void stale_handles(void) {
@@ -201,13 +225,20 @@ static void after_fork(void) {
 }
 
 int main(void) {
+	sigset_t blocked;
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGTERM);
+	pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+
 	OK(lockstep_device_open(NULL, &device));
 	null_pointers();
+	fields_that_are_forgotten_or_misplaced();
 	stale_handles();
 	text_and_reports();
 	cancelling();
 	many_threads();
 	floating_point_modes();
+	waiting_for_a_signal(&blocked);
 	after_fork();
 	OK(lockstep_device_close(device));
 	return breaches > 0;

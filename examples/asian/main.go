@@ -49,11 +49,16 @@ type prices struct{ Arithmetic, Geometric float64 }
 // price is the discounted mean payoff. The paths come in batches, so any number of
 // them fits in memory. The sums are exact, so the size of a batch changes no bit.
 func (o option) price(ctx context.Context, dev backend.Device, paths, batch int) (prices, error) {
-	arithmetic, arithmeticErr := backend.Alloc[float64](dev, "arithmetic payoffs", batch)
+	arithmetic, err := backend.Alloc[float64](dev, "arithmetic payoffs", batch)
+	if err != nil {
+		return prices{}, err
+	}
 	defer arithmetic.Close()
-	geometric, geometricErr := backend.Alloc[float64](dev, "geometric payoffs", batch)
+	geometric, err := backend.Alloc[float64](dev, "geometric payoffs", batch)
+	if err != nil {
+		return prices{}, err
+	}
 	defer geometric.Close()
-	err := errors.Join(arithmeticErr, geometricErr)
 
 	var arithmeticSum, geometricSum reduce.Accumulator
 	for first := 0; first < paths && err == nil; first += batch {

@@ -45,6 +45,6 @@ func Integers[T pytorch.Integer](g *pytorch.Generator, c Call) (pytorch.Tensor[T
 
 // NotModelled refuses the call.
 func (c Call) NotModelled() error {
-	return inputerr.Errorf("%.40s of %.40s is not modelled: there are randn, rand, normal, uniform and exponential of float32, float16 and bfloat16, "+
-		"rand and uniform of float64, and randint of uint8, int8, int16, int32 and int64", c.Name, c.Dtype)
+	return inputerr.Errorf("%.40s of %.40s is %w: there are randn, rand, normal, uniform and exponential of float32, float16 and bfloat16, "+
+		"rand and uniform of float64, and randint of uint8, int8, int16, int32 and int64", c.Name, c.Dtype, pytorch.ErrNotModelled)
 }

@@ -47,6 +47,8 @@ REFUSED = {
     "^ignore: ": lambda: diff(zeros(1, 4, 4), zeros(1, 4, 4), ignore="colour"),
     "17 axes": lambda: diff(zeros(*[1] * 17), zeros(1)),
     "values: .*i8": lambda: lockstep.sum(np.arange(3, dtype=np.int64)),
+    "mask would be ignored": lambda: lockstep.sum(np.ma.array([1.0, 2], mask=[0, 1])),
+    "nope": lambda: lockstep.rand_batches(1, gen="nope"),
     "accumulator": lambda: lockstep.Accumulator(bytes(294)),
     "photons are float32": lambda: lockstep.fields(zeros(3, 6, 4)),
     "RTX": lambda: Generator(1, gpu="RTX 4090"),
@@ -73,6 +75,10 @@ def test_other_kinds_of_error(folders):
         torch(1.5)
     with pytest.raises(lockstep.NotModelledError, match="randperm is not modelled"):
         Generator(1).randperm(3)
+    with pytest.raises(lockstep.NotModelledError, match="bool"):
+        Generator(1).randint(0, 2, 1, dtype=bool)
+    with pytest.raises(TypeError, match="is a tuple"):
+        Generator(1).randn(2, 3)
     with pytest.raises(lockstep.UnavailableError):
         torch(device="cuda:999")
     with pytest.raises(MemoryError):

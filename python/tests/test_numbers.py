@@ -22,7 +22,7 @@ def test_shapes_and_dtypes():
 
 def test_the_state():
     assert Generator(-1).seed == 2**64 - 1
-    generator = Generator(7, gpu=2048)
+    generator = Generator(7, gpu=2048, device=lockstep.Device("cpu"))
     generator.rand(10_000)
     others = copy.copy(generator), pickle.loads(pickle.dumps(generator)), Generator(7, 2048, offset=8)
     want = generator.rand(10_000).tobytes()

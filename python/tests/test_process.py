@@ -70,6 +70,11 @@ def test_the_bits_ignore_the_modes_at_loading():
     assert run_script(script.format(upward_and_flushing)) == run_script(script.format("")).replace(" 0\n", " 2048\n")
 
 
+def test_gomaxprocs_set_from_python():
+    script = "import os, lockstep; os.environ['GOMAXPROCS'] = '1'; print(lockstep.Device('cpu').info.units)"
+    assert run_script(script) == "1\n"
+
+
 def test_many_threads(device):
     source = lockstep.Torch(100_000, device=device)
     with ThreadPoolExecutor(8) as pool:

@@ -3,7 +3,7 @@
 import operator
 import os
 from collections.abc import Callable, Iterable
-from typing import SupportsIndex, TypeAlias, TypeVar
+from typing import SupportsFloat, SupportsIndex, TypeAlias, TypeVar
 
 import numpy as np
 import numpy.typing as npt
@@ -29,14 +29,13 @@ def integer(name: str, value: SupportsIndex, low: int = 0, end: int = 2**64) -> 
     return number
 
 
-def real(name: str, value: float) -> float:
-    try:
-        return float(value)
-    except (TypeError, ValueError, OverflowError):
-        raise TypeError(f"{name}: {value!r:.40} is not a number") from None
+def real(name: str, value: SupportsFloat) -> float:
+    if not hasattr(value, "__float__"):  # float() would read a string too
+        raise TypeError(f"{name}: {value!r:.40} is not a number")
+    return float(value)
 
 
-def reals(name: str, values: Iterable[float], length: int) -> tuple[float, ...]:
+def reals(name: str, values: Iterable[SupportsFloat], length: int) -> tuple[float, ...]:
     numbers = tuple(real(name, value) for value in values) if isinstance(values, Iterable) else ()
     if len(numbers) != length:
         raise InputError(f"{name}: {values!r:.60} is not {length} numbers")
@@ -91,6 +90,8 @@ class Inputs:
         if not isinstance(value, np.ndarray) and isinstance(value, str | os.PathLike):
             return c.Array(path=self.path(name, value))
         given = np.asarray(value)
+        if given is not value and isinstance(value, np.ma.MaskedArray):
+            raise InputError(f"{name}: its mask would be ignored: give its compressed() or filled() values")
         if given.ndim > c.MAX_AXES:
             raise InputError(f"{name}: it has {given.ndim} axes, and may have {c.MAX_AXES}")
         if given.dtype not in _DTYPES or not given.flags.c_contiguous:
@@ -102,7 +103,7 @@ class Inputs:
     def media(
         self,
         bnd: Input | None,
-        domain: tuple[float, float] | None,
+        domain: Iterable[SupportsFloat] | None,
         rindex: Input | None,
         unit: str | None,
         material: str | None,

@@ -1,6 +1,10 @@
 """Cerenkov light."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal, SupportsFloat, SupportsIndex
 
 from . import _structs as c
 from ._arguments import Input, Inputs, real, reals, text
@@ -18,13 +22,13 @@ class Track:
     table from 60 to 820 nm.
     """
 
-    beta: float
-    length: float
-    charge: float = 1
-    pos: tuple[float, float, float] = (0, 0, 0)
-    dir: tuple[float, float, float] = (0, 0, 1)
-    time: float = 0
-    band: tuple[float, float] = (0, 0)
+    beta: SupportsFloat
+    length: SupportsFloat
+    charge: SupportsFloat = 1
+    pos: Iterable[SupportsFloat] = (0, 0, 0)
+    dir: Iterable[SupportsFloat] = (0, 0, 1)
+    time: SupportsFloat = 0
+    band: Iterable[SupportsFloat] = (0, 0)
 
 
 def _struct_of(track: Track) -> c.Track:
@@ -55,11 +59,11 @@ class Cerenkov(Source):
         *,
         track: Track | None = None,
         bnd: Input | None = None,
-        domain: tuple[float, float] | None = None,
+        domain: Iterable[SupportsFloat] | None = None,
         rindex: Input | None = None,
         unit: str | None = None,
         material: str | None = None,
-        lookup: str = "exact",
+        lookup: Literal["exact", "texture"] = "exact",
         skip_other: bool = False,
         device: Device | str = "auto",
     ) -> None:
@@ -78,17 +82,17 @@ def cerenkov(
     gensteps: Input | None = None,
     *,
     track: Track | None = None,
-    seed: int = 0,
-    offset: int = 0,
-    event: int = 0,
-    first: int = 0,
-    count: int | None = None,
+    seed: SupportsIndex = 0,
+    offset: SupportsIndex = 0,
+    event: SupportsIndex = 0,
+    first: SupportsIndex = 0,
+    count: SupportsIndex | None = None,
     bnd: Input | None = None,
-    domain: tuple[float, float] | None = None,
+    domain: Iterable[SupportsFloat] | None = None,
     rindex: Input | None = None,
     unit: str | None = None,
     material: str | None = None,
-    lookup: str = "exact",
+    lookup: Literal["exact", "texture"] = "exact",
     skip_other: bool = False,
     device: Device | str = "auto",
 ) -> Photons:

@@ -1,5 +1,7 @@
 """Devices."""
 
+from __future__ import annotations
+
 import functools
 from ctypes import c_size_t
 from dataclasses import dataclass
@@ -58,7 +60,7 @@ class Device:
         """Frees its memory. Calls that are running on it fail."""
         self._handle.close()
 
-    def __enter__(self) -> "Device":
+    def __enter__(self) -> Device:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -1,9 +1,11 @@
 """Comparing arrays and files."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any, NoReturn, SupportsFloat, SupportsIndex
 
 from . import _structs as c
 from ._arguments import Input, Inputs, integer, real, text
@@ -39,11 +41,11 @@ def diff(
     a: Input,
     b: Input,
     *,
-    ulp: int | None = None,
-    abs: float | None = None,
+    ulp: SupportsIndex | None = None,
+    abs: SupportsFloat | None = None,
     stat: bool = False,
     plain: bool = False,
-    step: int | None = None,
+    step: SupportsIndex | None = None,
     by_index: bool = False,
     ids: bool = False,
     ignore: str | Iterable[str] = (),

@@ -16,7 +16,7 @@ class NotFoundError(Error, FileNotFoundError):
     """A file does not exist."""
 
 
-class NotModelledError(Error, AttributeError):
+class NotModelledError(InputError):
     """A call of PyTorch's that has no model."""
 
 
@@ -44,6 +44,7 @@ ERRORS: dict[int, type[Error]] = {
     4: OutOfMemoryError,
     5: UnavailableError,
     7: ForkError,
+    9: NotModelledError,
 }
 
 

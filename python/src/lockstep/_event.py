@@ -1,5 +1,10 @@
 """Whole events of Simphony and Opticks."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, SupportsFloat, SupportsIndex
+
 from . import _structs as c
 from ._arguments import Input, Inputs, PathLike, integer, text
 from ._device import Device
@@ -8,22 +13,22 @@ from ._source import Photons, Source
 
 
 class Event(Source):
-    """An event that is checked and uploaded once, for many calls or for batches. Its arguments are those of event()."""
+    """An event that is checked and uploaded once. See event(), whose seed and window go to generate() here."""
 
     def __init__(
         self,
         gensteps: Input,
         *,
-        program: str = "simphony",
-        event: int | None = None,
+        program: Literal["simphony", "opticks"] = "simphony",
+        event: SupportsIndex | None = None,
         geom: PathLike | None = None,
         bnd: Input | None = None,
-        domain: tuple[float, float] | None = None,
+        domain: Iterable[SupportsFloat] | None = None,
         rindex: Input | None = None,
         unit: str | None = None,
         material: str | None = None,
         icdf: Input | None = None,
-        hd_factor: int | None = None,
+        hd_factor: SupportsIndex | None = None,
         inphoton: Input | None = None,
         device: Device | str = "auto",
     ) -> None:
@@ -46,20 +51,20 @@ class Event(Source):
 def event(
     gensteps: Input,
     *,
-    program: str = "simphony",
-    seed: int = 0,
-    offset: int = 0,
-    event: int | None = None,
-    first: int = 0,
-    count: int | None = None,
+    program: Literal["simphony", "opticks"] = "simphony",
+    seed: SupportsIndex = 0,
+    offset: SupportsIndex = 0,
+    event: SupportsIndex | None = None,
+    first: SupportsIndex = 0,
+    count: SupportsIndex | None = None,
     geom: PathLike | None = None,
     bnd: Input | None = None,
-    domain: tuple[float, float] | None = None,
+    domain: Iterable[SupportsFloat] | None = None,
     rindex: Input | None = None,
     unit: str | None = None,
     material: str | None = None,
     icdf: Input | None = None,
-    hd_factor: int | None = None,
+    hd_factor: SupportsIndex | None = None,
     inphoton: Input | None = None,
     device: Device | str = "auto",
 ) -> Photons:

@@ -1,5 +1,7 @@
 """Photons by the names of their fields."""
 
+from __future__ import annotations
+
 import numpy as np
 import numpy.typing as npt
 

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 # A call that moves fewer bytes is over before anyone could want to stop it.
 _LONG_BYTES = 4 << 20
-# A signal may go to one of the library's threads, which does not wake a wait.
+# A signal may go to another thread, which does not wake a wait.
 _POLL_SECONDS = 0.05
 # A call takes longer to stop only while it is setting up, when it writes none of the caller's memory.
 _STOP_SECONDS = 1.0
@@ -24,18 +24,22 @@ def interruptibly(size: float, call: Callable[[Handle | None], T]) -> T:
     token = Handle(library().lockstep_token_open, library().lockstep_token_close)
     outcome: futures.Future[T] = futures.Future()
 
-    def run() -> None:
+    def run(outcome: futures.Future[T]) -> None:
         try:
             outcome.set_result(call(token))
         except BaseException as error:
             outcome.set_exception(error)
+            del outcome  # as below
 
     try:
-        threading.Thread(target=run, name="lockstep", daemon=True).start()
+        threading.Thread(target=run, args=[outcome], name="lockstep", daemon=True).start()
         while not outcome.done():
             futures.wait([outcome], _POLL_SECONDS)
     except BaseException:
         library().lockstep_cancel(token)
         futures.wait([outcome], _STOP_SECONDS)
         raise
-    return outcome.result()
+    try:
+        return outcome.result()
+    finally:
+        del outcome  # or else it, its exception and this frame would keep one another, and the call's arrays

@@ -1,7 +1,9 @@
 """cuRAND's streams."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -23,15 +25,15 @@ class _Request:
 
     def __init__(
         self,
-        n: int,
+        n: SupportsIndex,
         gen: str,
         dist: str,
         order: str,
-        streams: int | None,
-        seed: int,
-        subsequence: int,
-        offset: int,
-        first: int,
+        streams: SupportsIndex | None,
+        seed: SupportsIndex,
+        subsequence: SupportsIndex,
+        offset: SupportsIndex,
+        first: SupportsIndex,
         device: Device | str,
     ) -> None:
         if dist not in _DTYPES:
@@ -56,7 +58,7 @@ class _Request:
             self._options.streams, self._options.length = integer("streams", streams), self.count
             self.count = integer("streams * n", self._options.streams * self.count)
 
-    def draw(self, start: int, count: int) -> Values:
+    def draw(self, start: int, count: SupportsIndex) -> Values:
         values = np.empty(count, self._dtype)
         options = c.RandOptions.from_buffer_copy(self._options)  # whose texts stay those of self._options
         options.first, options.count = self._first + start, count
@@ -68,16 +70,16 @@ class _Request:
 
 
 def rand(
-    n: int,
+    n: SupportsIndex,
     *,
-    gen: str = "philox",
-    dist: str = "uniform",
-    order: str = "device",
-    streams: int | None = None,
-    seed: int = 0,
-    subsequence: int = 0,
-    offset: int = 0,
-    first: int = 0,
+    gen: Literal["philox", "xorwow"] = "philox",
+    dist: Literal["uniform", "normal", "uniform64", "uint32"] = "uniform",
+    order: Literal["device", "host"] = "device",
+    streams: SupportsIndex | None = None,
+    seed: SupportsIndex = 0,
+    subsequence: SupportsIndex = 0,
+    offset: SupportsIndex = 0,
+    first: SupportsIndex = 0,
     device: Device | str = "auto",
 ) -> Values:
     """Makes cuRAND's numbers: the n draws after curand_init(seed, subsequence, offset).
@@ -91,24 +93,25 @@ def rand(
     """
     request = _Request(n, gen, dist, order, streams, seed, subsequence, offset, first, device)
     values = request.draw(0, request.count)
-    return values if streams is None else values.reshape(streams, n)
+    return values if streams is None else values.reshape(int(streams), int(n))
 
 
 def rand_batches(
-    n: int,
-    size: int = 1 << 23,
+    n: SupportsIndex,
+    size: SupportsIndex = 1 << 23,
     *,
-    gen: str = "philox",
-    dist: str = "uniform",
-    order: str = "device",
-    streams: int | None = None,
-    seed: int = 0,
-    subsequence: int = 0,
-    offset: int = 0,
-    first: int = 0,
+    gen: Literal["philox", "xorwow"] = "philox",
+    dist: Literal["uniform", "normal", "uniform64", "uint32"] = "uniform",
+    order: Literal["device", "host"] = "device",
+    streams: SupportsIndex | None = None,
+    seed: SupportsIndex = 0,
+    subsequence: SupportsIndex = 0,
+    offset: SupportsIndex = 0,
+    first: SupportsIndex = 0,
     device: Device | str = "auto",
 ) -> Iterator[Values]:
     """Yields the values of rand(), row after row, in new flat arrays of size values."""
     request = _Request(n, gen, dist, order, streams, seed, subsequence, offset, first, device)
-    size = integer("size", size, 1)
-    return (request.draw(start, min(size, request.count - start)) for start in range(0, request.count, size))
+    most = integer("size", size, 1)
+    request.draw(0, min(request.count, 1))  # to refuse it now
+    return (request.draw(start, min(most, request.count - start)) for start in range(0, request.count, most))

@@ -1,8 +1,10 @@
 """What the sources of photons share."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from ctypes import c_uint64, c_void_p
-from typing import TypeAlias, TypeVar
+from typing import SupportsIndex, TypeAlias, TypeVar
 
 import numpy as np
 import numpy.typing as npt
@@ -44,11 +46,11 @@ class Source:
     def generate(
         self,
         *,
-        seed: int = 0,
-        offset: int = 0,
-        event: int | None = None,
-        first: int = 0,
-        count: int | None = None,
+        seed: SupportsIndex = 0,
+        offset: SupportsIndex = 0,
+        event: SupportsIndex | None = None,
+        first: SupportsIndex = 0,
+        count: SupportsIndex | None = None,
         out: Photons | None = None,
     ) -> Photons:
         """Returns the photons of count ids from first, by default all, as float32 of shape (n, 4, 4).
@@ -59,13 +61,13 @@ class Source:
 
     def batches(
         self,
-        size: int = 1 << 19,
+        size: SupportsIndex = 1 << 19,
         *,
-        seed: int = 0,
-        offset: int = 0,
-        event: int | None = None,
-        first: int = 0,
-        count: int | None = None,
+        seed: SupportsIndex = 0,
+        offset: SupportsIndex = 0,
+        event: SupportsIndex | None = None,
+        first: SupportsIndex = 0,
+        count: SupportsIndex | None = None,
     ) -> Iterator[Photons]:
         """Yields the photons of generate(), size ids at a time. Each batch is a new array, which may be kept."""
         size = integer("size", size, 1)
@@ -88,7 +90,14 @@ class Source:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _window(self, seed: int, offset: int, event: int | None, first: int, count: int | None) -> c.Options:
+    def _window(
+        self,
+        seed: SupportsIndex,
+        offset: SupportsIndex,
+        event: SupportsIndex | None,
+        first: SupportsIndex,
+        count: SupportsIndex | None,
+    ) -> c.Options:
         """Here a count of 0 means none."""
         first = integer("first", first, 0, self.ids + 1)
         return c.Options(
@@ -122,7 +131,7 @@ class Source:
         return photons
 
 
-def _checked(out: Photons, n: int) -> Photons:
+def _checked(out: Photons, n: SupportsIndex) -> Photons:
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out: a {type(out).__name__} is not a numpy array")
     if out.dtype != np.float32 or out.shape != (n, 4, 4):

@@ -1,5 +1,7 @@
 """Exact sums."""
 
+from __future__ import annotations
+
 import ctypes
 
 from . import _structs as c
@@ -31,7 +33,7 @@ class Accumulator:
         inputs.call(lambda token: library().lockstep_accumulate(on, array, token, part))
         library().lockstep_accumulator_merge(self._state, part)
 
-    def merge(self, other: "Accumulator") -> None:
+    def merge(self, other: Accumulator) -> None:
         """Adds all that another holds."""
         if not isinstance(other, Accumulator):
             raise TypeError(f"a {type(other).__name__} is not an Accumulator")
@@ -57,7 +59,7 @@ class Accumulator:
         library().lockstep_accumulator_merge(saved, self._state)  # which gives an empty one its header too
         return bytes(saved)
 
-    def __reduce__(self) -> tuple[type["Accumulator"], tuple[bytes]]:
+    def __reduce__(self) -> tuple[type[Accumulator], tuple[bytes]]:
         return Accumulator, (bytes(self),)
 
     def _read(self) -> tuple[float, float, int]:

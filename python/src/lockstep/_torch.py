@@ -1,8 +1,10 @@
 """Simphony's torch."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from ctypes import c_char_p
-from typing import TypeAlias
+from typing import SupportsFloat, SupportsIndex, TypeAlias
 
 import numpy as np
 
@@ -12,15 +14,15 @@ from ._errors import InputError
 from ._library import library
 from ._source import Photons, Source
 
-Setting: TypeAlias = str | float | Iterable[float]
+Setting: TypeAlias = str | SupportsFloat | Iterable[SupportsFloat]
 
 
 class Torch(Source):
-    """A torch, for many calls or for batches. Its arguments are those of torch()."""
+    """A torch, for many calls or for batches. See torch(), whose seed and window go to generate() here."""
 
     def __init__(
         self,
-        n: int | None = None,
+        n: SupportsIndex | None = None,
         *,
         config: PathLike | None = None,
         device: Device | str = "auto",
@@ -46,14 +48,14 @@ def _spelled(key: str, value: Setting) -> str:
 
 
 def torch(
-    n: int | None = None,
+    n: SupportsIndex | None = None,
     *,
     config: PathLike | None = None,
-    seed: int = 0,
-    offset: int = 0,
-    event: int = 0,
-    first: int = 0,
-    count: int | None = None,
+    seed: SupportsIndex = 0,
+    offset: SupportsIndex = 0,
+    event: SupportsIndex = 0,
+    first: SupportsIndex = 0,
+    count: SupportsIndex | None = None,
     device: Device | str = "auto",
     **settings: Setting,
 ) -> Photons:

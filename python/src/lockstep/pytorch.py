@@ -1,9 +1,11 @@
 """PyTorch's CUDA random numbers, on any machine and without PyTorch."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 from ctypes import c_size_t, c_uint64
-from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsFloat, SupportsIndex, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -11,13 +13,14 @@ import numpy.typing as npt
 from . import _structs as c
 from ._arguments import integer, real, text
 from ._device import Device, handle_of
-from ._errors import InputError, NotModelledError
+from ._errors import NotModelledError
 from ._interrupt import interruptibly
 from ._library import Handle, library
 
 __all__ = ["Generator"]
 
 Shape: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
+DType: TypeAlias = object  # a name, a dtype of numpy's, or one of PyTorch's, which is not imported
 Values: TypeAlias = npt.NDArray[Any]  # the dtype depends on an argument's value
 
 # PyTorch's own short names, of which numpy takes "float" for another type.
@@ -47,7 +50,9 @@ class Generator:
         device: where the numbers are made, which does not change them.
     """
 
-    def __init__(self, seed: int, gpu: str | int = "H100", *, offset: int = 0, device: Device | str = "auto") -> None:
+    def __init__(
+        self, seed: SupportsIndex, gpu: str | int = "H100", *, offset: SupportsIndex = 0, device: Device | str = "auto"
+    ) -> None:
         self._seed = integer("seed", seed, -(2**63)) % 2**64
         self._gpu = gpu
         self._device = device
@@ -68,35 +73,35 @@ class Generator:
         return offset.value
 
     @offset.setter
-    def offset(self, offset: int) -> None:
+    def offset(self, offset: SupportsIndex) -> None:
         library().lockstep_pytorch_set_offset(self._handle, integer("offset", offset))
 
-    def randn(self, shape: Shape, dtype: npt.DTypeLike = "float32") -> Values:
+    def randn(self, shape: Shape, dtype: DType = "float32") -> Values:
         """torch.randn."""
         return self._call(c.PytorchCall(b"randn"), shape, dtype)
 
-    def rand(self, shape: Shape, dtype: npt.DTypeLike = "float32") -> Values:
+    def rand(self, shape: Shape, dtype: DType = "float32") -> Values:
         """torch.rand, whose values lie in [0, 1)."""
         return self._call(c.PytorchCall(b"rand"), shape, dtype)
 
-    def normal(self, mean: float, std: float, shape: Shape, dtype: npt.DTypeLike = "float32") -> Values:
+    def normal(self, mean: SupportsFloat, std: SupportsFloat, shape: Shape, dtype: DType = "float32") -> Values:
         """Tensor.normal_, and torch.normal with a size."""
         return self._call(c.PytorchCall(b"normal", a=real("mean", mean), b=real("std", std)), shape, dtype)
 
-    def uniform(self, low: float, high: float, shape: Shape, dtype: npt.DTypeLike = "float32") -> Values:
+    def uniform(self, low: SupportsFloat, high: SupportsFloat, shape: Shape, dtype: DType = "float32") -> Values:
         """Tensor.uniform_."""
         return self._call(c.PytorchCall(b"uniform", a=real("low", low), b=real("high", high)), shape, dtype)
 
-    def randint(self, low: int, high: int, shape: Shape, dtype: npt.DTypeLike = "int64") -> Values:
+    def randint(self, low: SupportsIndex, high: SupportsIndex, shape: Shape, dtype: DType = "int64") -> Values:
         """torch.randint, whose values lie in [low, high)."""
         low, high = integer("low", low, -(2**63), 2**63), integer("high", high, -(2**63), 2**63)
         return self._call(c.PytorchCall(b"randint", low=low, high=high), shape, dtype)
 
-    def exponential(self, rate: float, shape: Shape, dtype: npt.DTypeLike = "float32") -> Values:
+    def exponential(self, rate: SupportsFloat, shape: Shape, dtype: DType = "float32") -> Values:
         """Tensor.exponential_."""
         return self._call(c.PytorchCall(b"exponential", a=real("rate", rate)), shape, dtype)
 
-    def _call(self, call: c.PytorchCall, shape: Shape, dtype: npt.DTypeLike) -> Values:
+    def _call(self, call: c.PytorchCall, shape: Shape, dtype: DType) -> Values:
         lengths, name, device = _lengths(shape), _name_of(dtype), handle_of(self._device)
         call.dtype, call.count = text("dtype", name), integer("the number of elements", math.prod(lengths))
         library().lockstep_pytorch_size(self._handle, call, c_size_t())  # to refuse it before memory is taken
@@ -107,10 +112,11 @@ class Generator:
         )
         return values
 
-    def __getstate__(self) -> tuple[int, str | int, int, Device | str]:
-        return self._seed, self._gpu, self.offset, self._device
+    def __getstate__(self) -> tuple[int, str | int, int, str]:
+        device = self._device.info.name if isinstance(self._device, Device) else self._device
+        return self._seed, self._gpu, self.offset, device
 
-    def __setstate__(self, state: tuple[int, str | int, int, Device | str]) -> None:
+    def __setstate__(self, state: tuple[int, str | int, int, str]) -> None:
         seed, gpu, offset, device = state
         Generator.__init__(self, seed, gpu, offset=offset, device=device)
 
@@ -120,21 +126,25 @@ class Generator:
     if not TYPE_CHECKING:  # so that a type checker still finds a wrong name
 
         def __getattr__(self, name: str) -> NoReturn:
-            raise NotModelledError(
-                f"{name} is not modelled: a Generator has randn, rand, normal, uniform, randint and exponential"
+            raise _NoSuchCall(
+                f"{name} is not modelled under that name: a Generator has randn, rand, normal, uniform, randint and "
+                "exponential. Its offset can be read and set, and for another seed make a new one"
             )
+
+
+class _NoSuchCall(NotModelledError, AttributeError):
+    """This is what hasattr() expects too."""
 
 
 def _lengths(shape: Shape) -> tuple[int, ...]:
     return tuple(integer("shape", length) for length in (shape if isinstance(shape, Iterable) else [shape]))
 
 
-def _name_of(dtype: npt.DTypeLike) -> str:
-    if dtype is None:
-        raise InputError("dtype: None is not one: leave it out for PyTorch's default")
-    is_a_name = isinstance(dtype, str) or type(dtype).__module__ == "torch"
-    if not is_a_name:
-        return np.dtype(dtype).name
+def _name_of(dtype: DType) -> str:
+    if isinstance(dtype, np.dtype | type):
+        return str(np.dtype(dtype).name)
+    if not isinstance(dtype, str) and type(dtype).__module__ != "torch":
+        raise TypeError(f"dtype: {dtype!r:.40} is not one. A shape of several axes is a tuple, as in randn((2, 3))")
     name = str(dtype).removeprefix("torch.")
     try:
         return _ALIASES.get(name) or np.dtype(name).name

@@ -54,4 +54,6 @@ func withPointersReused(values []*Value) (kept []*Value) {
 	return kept
 }
 
-func areAlike(v, w *Value) bool { return v.Op == w.Op && v.Imm == w.Imm && slices.Equal(v.Args, w.Args) }
+func areAlike(v, w *Value) bool {
+	return v.Op == w.Op && v.Imm == w.Imm && slices.Equal(v.Args, w.Args)
+}
