@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 
 	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/storeonly"
 )
 
 const batchLabel = "batch"
@@ -99,6 +100,9 @@ func (s sequence[T]) produce(ctx context.Context, via *stage, first uint64) ([]T
 	batch := memview.As[T](via.host.data)[:n:n]
 	if s.dev.info.HostMemory {
 		return batch, s.callFill(ctx, borrowHost(s.dev, batchLabel, batch), first)
+	}
+	if via.suitsDirectStores() && storeonly.IsPromised(ctx) {
+		return batch, s.callFill(ctx, Buffer[T]{span: span{res: via.host.res, n: n}}, first)
 	}
 	onDevice := Buffer[T]{span: span{res: via.device.res, n: n}}
 	if err := s.callFill(ctx, onDevice, first); err != nil {

@@ -101,6 +101,12 @@ func closeStages(stages []*stage) {
 	}
 }
 
+// suitsDirectStores reports whether kernels can reach the host's side, and would fill it sooner than a copy does.
+func (s *stage) suitsDirectStores() bool {
+	const mostBytes = 1 << 20
+	return s.host.res.memory.Device != 0 && len(s.host.data) <= mostBytes
+}
+
 func (s *stage) setCached(cached bool) {
 	s.host.res.cached = cached
 	if s.device.res != nil {

@@ -56,7 +56,9 @@ func randomCases(l *loader) (cases []Case) {
 			cases = slices.Concat(cases,
 				seeded(generator+"_rows", "stream-"+dist, 3, func(t *Trial) error { return runStream(t, generator, dist, false) }),
 				seeded(generator+"_host", "random-"+dist, 3, func(t *Trial) error { return runStream(t, generator, dist, true) }),
-				seeded(generator+"_rows", "rows-"+dist, 4, func(t *Trial) error { return runRows(t, generator, dist) }))
+				seeded(generator+"_rows", "rows-"+dist, 4, func(t *Trial) error { return runRows(t, generator, dist) }),
+				seeded(generator+"_rows", "long-rows-"+dist, 4, func(t *Trial) error { return runLongRows(t, generator, dist) }),
+				seeded(generator+"_host", "long-"+dist, 2, func(t *Trial) error { return runLongHost(t, generator, dist) }))
 		}
 	}
 	for _, dist := range distNames {
@@ -90,6 +92,32 @@ func runRows(t *Trial, generator, dist string) error {
 	first := oneOf(t, 0, t.Rand.IntN(length))
 	opts.First = uint64(first)
 	return runRandom(t, generator, dist, opts, max(streams*length-first-oneOf(t, 0, t.Rand.IntN(length)), 0))
+}
+
+// runLongRows is for the paths on which a whole warp works alike: at each place in a
+// Philox block, and where the lower half of the block's number carries.
+func runLongRows(t *Trial, generator, dist string) error {
+	for place := range uint64(4) {
+		length := oneOf(t, 1024, 3072, 1<<14+t.Rand.IntN(1<<14))
+		streams := 1<<16/length + 1
+		offset := 4*oneOf(t, 0, t.Rand.Uint64()>>3, 1<<32-t.Rand.Uint64N(uint64(length)/4)) + place
+		opts := variate.Options{Seed: t.Rand.Uint64(), Subsequence: t.position(), Offset: offset, Streams: uint64(streams), Length: uint64(length)}
+		if err := runRandom(t, generator, dist, opts, streams*length); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runLongHost does the same for the host order, over the end of one of Philox's rounds and a band of XORWOW's.
+func runLongHost(t *Trial, generator, dist string) error {
+	for place := range uint64(4) {
+		opts := variate.Options{Seed: t.Rand.Uint64(), Offset: 4*t.Rand.Uint64N(1<<40) + place, HostOrder: true}
+		if err := runRandom(t, generator, dist, opts, oneOf(t, 1<<18, 1<<20)+t.size(1<<15)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func stateCases(l *loader) (cases []Case) {

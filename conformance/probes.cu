@@ -13,6 +13,7 @@ LOCKSTEP_INLINE float evaluate(uint32_t function, float x) {
 	case 3: return __sinf(x);
 	case 4: return __cosf(x);
 	case 5: return sqrtf(x);
+	case 8: return normal_radius(__float_as_uint(x));
 	}
 	float sin, cos;
 	sincosf(x, &sin, &cos);

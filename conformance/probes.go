@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/randconv"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/ranges"
 	"github.com/lockstep/lockstep/xorwow"
@@ -28,6 +29,9 @@ var mathFunctions = []struct {
 	{"__sinf", cumath.FastSin}, {"__cosf", cumath.FastCos}, {"sqrtf", cumath.Sqrt},
 	{"sincosf.sin", func(x float32) float32 { sin, _ := cumath.Sincos(x); return sin }},
 	{"sincosf.cos", func(x float32) float32 { _, cos := cumath.Sincos(x); return cos }},
+	{"normal_radius", func(word float32) float32 {
+		return cumath.Sqrt(-2 * cumath.Log(randconv.Uniform(math.Float32bits(word))))
+	}},
 }
 
 // mathArgs takes a function at the floats whose bits are First + i·Step.

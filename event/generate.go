@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/storeonly"
 	"github.com/lockstep/lockstep/internal/tallied"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/sphoton"
@@ -37,7 +38,7 @@ func (e *Event) Generate(ctx context.Context, opts Options) (r Result, err error
 	if err != nil {
 		return r, err
 	}
-	r.Photons, r.Exhausted, err = tallied.Collect(ctx, e.dev, count, e.filler(opts))
+	r.Photons, r.Exhausted, err = tallied.Collect(e.withPromise(ctx), e.dev, count, e.filler(opts))
 	return r, err
 }
 
@@ -59,9 +60,17 @@ func (e *Event) Batches(ctx context.Context, opts Options) iter.Seq2[Result, err
 	if err != nil {
 		return inputerr.Sequence[Result](err)
 	}
-	return tallied.Batches(ctx, e.dev, count, opts.BatchSize, e.filler(opts), func(photons []sphoton.Photon, exhausted uint64) Result {
+	return tallied.Batches(e.withPromise(ctx), e.dev, count, opts.BatchSize, e.filler(opts), func(photons []sphoton.Photon, exhausted uint64) Result {
 		return Result{Photons: photons, Exhausted: exhausted}
 	})
+}
+
+// withPromise leaves out input photons, which are uploaded and then changed in place.
+func (e *Event) withPromise(ctx context.Context) context.Context {
+	if e.contents[Input].Gensteps > 0 {
+		return ctx
+	}
+	return storeonly.Promise(ctx)
 }
 
 // filler takes options that Count has checked.

@@ -16,7 +16,7 @@ var ptx string
 
 // An item of either kernel is a value.
 var (
-	dealing    = []backend.Option{backend.ItemsPerThread(32), backend.Grain(1 << 14), backend.QuickItems(), backend.EveryPath()}
+	dealing    = []backend.Option{backend.ItemsPerThread(64), backend.Grain(1 << 14), backend.QuickItems(), backend.EveryPath()}
 	rowsKernel = backend.NewKernel("philox_rows", ptx, rowsTwin, dealing...)
 	hostKernel = backend.NewKernel("philox_host", ptx, hostTwin, dealing...)
 )

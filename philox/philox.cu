@@ -7,6 +7,39 @@ using namespace lockstep;
 template <Form form> constexpr int width = value_words(form);
 template <Form form> constexpr int per_cell = 4 / width<form>;
 
+// A run is neighbouring cells that one warp writes.
+constexpr int run_turns = 8, run_cells = run_turns * warp_threads;
+
+// The shuffle tells the compiler that the lanes agree, so that it does their common work once.
+LOCKSTEP_INLINE int uniform_warp_index() { return __shfl_sync(whole_warp, warp_index(), 0); }
+
+// The words that a cell lacks come from the next lane, and the last lane's from the next turn.
+template <Form form, int shift, class F> LOCKSTEP_INLINE void write_shifted_run(uint4 *out, F words_of) {
+	const int lane = lane_index();
+	uint4 own = words_of(lane);
+#pragma unroll 2
+	for (int turn = 0; turn < run_turns; turn++) {
+		const uint4 next = words_of((turn + 1) * warp_threads + lane), passed = lane == 0 ? next : own;
+		uint4 following = {__shfl_sync(whole_warp, passed.x, lane + 1)};
+		if (shift > 1) following.y = __shfl_sync(whole_warp, passed.y, lane + 1);
+		if (shift > 2) following.z = __shfl_sync(whole_warp, passed.z, lane + 1);
+		out[turn * warp_threads + lane] = convert<form>(shift_words(own, following, shift));
+		own = next;
+	}
+}
+
+// Writes a run of the words that words_of gives for each cell, less the first `shift`, which is under 4.
+template <Form form, class F> LOCKSTEP_INLINE void write_run(uint4 *out, int shift, F words_of) {
+	if (shift == 1) return write_shifted_run<form, 1>(out, words_of);
+	if (shift == 2) return write_shifted_run<form, 2>(out, words_of);
+	if (shift == 3) return write_shifted_run<form, 3>(out, words_of);
+#pragma unroll
+	for (int turn = 0; turn < run_turns; turn++) {
+		const int cell = turn * warp_threads + lane_index();
+		out[cell] = convert<form>(words_of(cell));
+	}
+}
+
 // Words of a row from `column` on, of which the first `needed` are right.
 LOCKSTEP_INLINE uint4 row_words(const rowsArgs &a, int64_t row, int64_t column, int needed) {
 	uint64_t position = a.Lane + column, block = a.Block + position / 4;
@@ -16,10 +49,9 @@ LOCKSTEP_INLINE uint4 row_words(const rowsArgs &a, int64_t row, int64_t column, 
 	return shift_words(first, second, lane);
 }
 
-template <Form form> LOCKSTEP_INLINE uint4 aligned_cell(const rowsArgs &a, uint64_t row, uint64_t cell) {
-	uint4 words = philox_block(a.Seed, a.Subsequence + row, a.Block + cell / width<form>);
-	if (width<form> == 2 && cell % 2 == 1) words = {words.z, words.w};
-	return convert<form>(words);
+// A cell of float64s takes half a block.
+template <Form form> LOCKSTEP_INLINE uint4 half_if_wide(uint4 words, uint32_t cell) {
+	return width<form> == 2 && cell % 2 == 1 ? uint4{words.z, words.w} : words;
 }
 
 // A cell that crosses rows or starts inside a pair of normals, value by value.
@@ -36,49 +68,77 @@ template <Form form> __device__ __noinline__ void ragged_cell(const rowsArgs &a,
 	}
 }
 
-// Most blocks take one of the two paths on which a cell is a whole Philox block, or half of one.
-template <Form form, int per_thread> LOCKSTEP_INLINE void rows(Items<per_thread> r, const rowsArgs &a) {
-	constexpr int n = per_cell<form>, stride = n * block_threads;
-	const int64_t first = r.start() + n * threadIdx.x, end = r.start() + r.per_block;
-
-	if (a.Lane == 0 && end <= r.hi && uintptr_t(a.Out.data) % 16 == 0) {
-		const uint64_t first_cell = uint64_t(first) / n;
-		uint4 *out = reinterpret_cast<uint4 *>(a.Out.data) + first_cell;
-		if (end <= a.Length) { // all in the first row
-			r.template all_turns<n>([&](int turn, int) {
-				out[turn * block_threads] = aligned_cell<form>(a, 0, first_cell + turn * block_threads);
-			});
-			return;
-		}
-		if (a.Length % n == 0 && uint64_t(max(end, a.Length)) / n < 1u << 31) { // rows of whole cells, counted in 32 bits
-			const uint32_t per_row = uint64_t(a.Length) / n;
-			uint32_t row = uint32_t(first_cell) / per_row, cell = uint32_t(first_cell) % per_row;
-			r.template all_turns<n>([&](int turn, int) {
-				out[turn * block_threads] = aligned_cell<form>(a, row, cell);
-				row += block_threads / per_row;
-				cell += block_threads % per_row;
-				if (cell >= per_row) cell -= per_row, row++;
-			});
-			return;
-		}
-	}
-
+// Writes the cells from value `first` on, `stride` values apart, as far as value `end`.
+template <Form form> LOCKSTEP_INLINE void write_any_cells(const rowsArgs &a, int64_t first, int64_t end, int stride) {
+	constexpr int n = per_cell<form>;
 	// One division finds the first cell, and each turn then moves on by a fixed number of rows and columns.
 	int64_t row = first < a.Length ? 0 : uint64_t(first) / uint64_t(a.Length);
 	int64_t column = first - row * a.Length;
 	const int row_step = a.Length > stride ? 0 : stride / int(a.Length);
 	const int column_step = stride - row_step * a.Length;
-	r.template each_turn<n>([&](int, int place) {
-		const int64_t i = r.start() + place;
+#pragma unroll 1
+	for (int64_t i = first; i < end; i += stride) {
 		if (column + n <= a.Length && (form != Form::normal || column % 2 == 0)) {
-			store_words(a.Out.data + i * width<form>, convert<form>(row_words(a, row, column, n)), (r.hi - i) * width<form>);
+			store_words(a.Out.data + i * width<form>, convert<form>(row_words(a, row, column, n)), (end - i) * width<form>);
 		} else {
-			ragged_cell<form>(a, i, min(i + n, r.hi), row, column);
+			ragged_cell<form>(a, i, min(i + n, end), row, column);
 		}
 		row += row_step;
 		column += column_step;
 		if (column >= a.Length) column -= a.Length, row++;
+	}
+}
+
+// Writes a block's part of rows whose cells are whole Philox blocks, or halves of one, and can be counted in 32 bits.
+template <Form form, int per_thread> LOCKSTEP_INLINE void write_whole_cells(Items<per_thread> r, const rowsArgs &a) {
+	constexpr int n = per_cell<form>;
+	const uint32_t first = uint64_t(r.start()) / n + threadIdx.x, per_row = uint64_t(a.Length) / n;
+	uint4 *out = reinterpret_cast<uint4 *>(a.Out.data) + first;
+	uint32_t row = first / per_row, cell = first % per_row;
+#pragma unroll 4
+	for (int turn = 0; turn < per_thread / n; turn++) {
+		uint4 words = philox_block(a.Seed, a.Subsequence + row, a.Block + cell / width<form>);
+		out[turn * block_threads] = convert<form>(half_if_wide<form>(words, cell));
+		row += block_threads / per_row;
+		cell += block_threads % per_row;
+		if (cell >= per_row) cell -= per_row, row++;
+	}
+}
+
+// Writes the run that starts at value `first`, and reports false if write_run cannot take it. The
+// row and the upper half of the block number are the same throughout, which spares part of two rounds.
+template <Form form> LOCKSTEP_INLINE bool write_run_of_row(const rowsArgs &a, int64_t first, int64_t row, int64_t column) {
+	constexpr int n = per_cell<form>;
+	const uint64_t position = a.Lane + column, block = a.Block + position / 4;
+	const int shift = position % 4;
+	if (column + n * run_cells > a.Length || uint32_t(block) > ~uint32_t(run_cells + warp_threads)) return false;
+	if ((form == Form::normal && column % 2 != 0) || (width<form> == 2 && shift != 0)) return false;
+
+	write_run<form>(reinterpret_cast<uint4 *>(a.Out.data + first * width<form>), width<form> == 2 ? 0 : shift, [&](uint32_t cell) {
+		const uint32_t low = uint32_t(block) + cell / width<form>;
+		return half_if_wide<form>(philox_block(a.Seed, a.Subsequence + row, block >> 32 << 32 | low), cell);
 	});
+	return true;
+}
+
+template <Form form, int per_thread> LOCKSTEP_INLINE void rows(Items<per_thread> r, const rowsArgs &a) {
+	constexpr int n = per_cell<form>, run_values = n * run_cells;
+	const int64_t end = r.start() + r.count();
+	const bool is_whole = r.count() == r.per_block && uintptr_t(a.Out.data) % 16 == 0;
+	const bool has_runs = a.Length % run_values == 0 || a.Length >= 16 * run_values;
+	if (is_whole && !has_runs && a.Lane == 0 && a.Length % n == 0 && end / n < 1u << 31) return write_whole_cells<form>(r, a);
+	if (!is_whole || !has_runs) return write_any_cells<form>(a, r.start() + n * threadIdx.x, end, n * block_threads);
+
+	const int64_t start = r.start() + uniform_warp_index() * warp_threads * per_thread;
+	int64_t row = start < a.Length ? 0 : uint64_t(start) / uint64_t(a.Length);
+	int64_t column = start - row * a.Length;
+#pragma unroll 1
+	for (int done = 0; done < warp_threads * per_thread; done += run_values) {
+		const int64_t first = start + done;
+		if (!write_run_of_row<form>(a, first, row, column)) write_any_cells<form>(a, first + n * lane_index(), first + run_values, n * warp_threads);
+		column += run_values;
+		if (column >= a.Length) column -= a.Length, row++;
+	}
 }
 
 LOCKSTEP_KERNEL(philox_rows) {
@@ -90,35 +150,47 @@ LOCKSTEP_KERNEL(philox_rows) {
 	}
 }
 
-// twin_host.go explains the order.
-template <Form form> LOCKSTEP_INLINE uint4 host_cell(const hostArgs &a, uint64_t cell) {
-	constexpr uint64_t streams = 65536;
-	uint64_t group = cell / width<form>, stream = group % streams, block = group / streams;
+constexpr uint32_t host_streams = 65536;
+
+// twin_host.go explains the order. A group is a cell, or two of float64s.
+template <Form form> LOCKSTEP_INLINE uint4 host_cell(const hostArgs &a, uint64_t round, uint32_t stream, uint32_t cell) {
+	uint64_t block = round;
 	if (width<form> == 2) {
-		uint64_t skipped = a.Offset / 4 / streams + (stream < a.Offset / 4 % streams);
-		block = 2 * block - skipped + cell % 2;
+		uint64_t skipped = a.Offset / 4 / host_streams + (stream < a.Offset / 4 % host_streams);
+		block = 2 * round - skipped + cell % 2;
 	}
 	return convert<form>(philox_block(a.Seed, stream, block));
 }
 
-template <Form form, int per_thread> LOCKSTEP_INLINE void host(Items<per_thread> r, const hostArgs &a) {
-	constexpr int n = per_cell<form>;
-	const int lane = a.Start % n; // of the first value, in its cell
-	const int64_t first = r.start() + n * threadIdx.x;
-	const uint64_t first_cell = (a.Start + first) / n;
+template <Form form> LOCKSTEP_INLINE uint4 host_cell(const hostArgs &a, uint64_t cell) {
+	const uint64_t group = cell / width<form>;
+	return host_cell<form>(a, group / host_streams, group % host_streams, cell);
+}
 
-	if (lane == 0 && r.start() + r.per_block <= r.hi && uintptr_t(a.Out.data) % 16 == 0) {
-		uint4 *out = reinterpret_cast<uint4 *>(a.Out.data + first * width<form>);
-		r.template all_turns<n>([&](int turn, int) {
-			out[turn * block_threads] = host_cell<form>(a, first_cell + turn * block_threads);
-		});
+template <Form form, int per_thread> LOCKSTEP_INLINE void host(Items<per_thread> r, const hostArgs &a) {
+	constexpr int n = per_cell<form>, round_cells = host_streams * width<form>;
+	const int shift = a.Start % n * width<form>;
+	const uint64_t block_cell = (a.Start + r.start()) / n;
+	const bool in_one_round = block_cell % round_cells + r.per_block / n + (shift != 0) <= round_cells;
+
+	if (in_one_round && r.count() == r.per_block && uintptr_t(a.Out.data) % 16 == 0) {
+		constexpr int warp_cells = warp_threads * per_thread / n;
+		uint4 *out = reinterpret_cast<uint4 *>(a.Out.data + r.start() * width<form>);
+		const int start = uniform_warp_index() * warp_cells;
+#pragma unroll 1
+		for (int first = start; first < start + warp_cells; first += run_cells) {
+			write_run<Form::words>(out + first, shift, [&](uint32_t cell) {
+				cell += block_cell % round_cells + first;
+				return host_cell<form>(a, block_cell / round_cells, cell / width<form>, cell);
+			});
+		}
 		return;
 	}
-	r.template each_turn<n>([&](int turn, int place) {
+	r.template each_turn<n>([&](int, int place) {
 		const int64_t i = r.start() + place;
-		const uint64_t cell = first_cell + turn * block_threads;
+		const uint64_t cell = block_cell + place / n;
 		uint4 words = host_cell<form>(a, cell);
-		if (lane != 0) words = shift_words(words, host_cell<form>(a, cell + 1), lane * width<form>);
+		if (shift != 0) words = shift_words(words, host_cell<form>(a, cell + 1), shift);
 		store_words(a.Out.data + i * width<form>, words, (r.hi - i) * width<form>);
 	});
 }

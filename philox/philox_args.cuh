@@ -36,7 +36,7 @@ static_assert(sizeof(struct hostArgs) == 48);
 
 #define LOCKSTEP_ENTRY_philox_rows philox_rows_layout4fb0203ec4ca
 #define LOCKSTEP_ARGS_philox_rows struct rowsArgs
-#define LOCKSTEP_ITEMS_philox_rows 32
+#define LOCKSTEP_ITEMS_philox_rows 64
 #define LOCKSTEP_ENTRY_philox_host philox_host_layoutdac454dd88bb
 #define LOCKSTEP_ARGS_philox_host struct hostArgs
-#define LOCKSTEP_ITEMS_philox_host 32
+#define LOCKSTEP_ITEMS_philox_host 64

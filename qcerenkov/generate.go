@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/storeonly"
 	"github.com/lockstep/lockstep/internal/tallied"
 	"github.com/lockstep/lockstep/sphoton"
 )
@@ -40,7 +41,7 @@ func (e *Event) Generate(ctx context.Context, opts Options) (r Result, err error
 	if err != nil {
 		return r, err
 	}
-	r.Photons, r.Exhausted, err = tallied.Collect(ctx, e.dev, count, e.filler(opts))
+	r.Photons, r.Exhausted, err = tallied.Collect(storeonly.Promise(ctx), e.dev, count, e.filler(opts))
 	return r, err
 }
 
@@ -62,7 +63,7 @@ func (e *Event) Batches(ctx context.Context, opts Options) iter.Seq2[Result, err
 	if err != nil {
 		return inputerr.Sequence[Result](err)
 	}
-	return tallied.Batches(ctx, e.dev, count, opts.BatchSize, e.filler(opts), func(photons []photon, exhausted uint64) Result {
+	return tallied.Batches(storeonly.Promise(ctx), e.dev, count, opts.BatchSize, e.filler(opts), func(photons []photon, exhausted uint64) Result {
 		return Result{photons, exhausted}
 	})
 }

@@ -50,10 +50,18 @@ type hostArgs struct {
 	Form          randconv.Form
 }
 
-// pieceWords is long enough to pay for the skip, and short enough to keep a GPU full.
-func pieceWords(total int) int {
-	const piecesToFillAGPU, shortest, longest = 1 << 19, 256, 4096
-	nextPowerOfTwo := 1 << bits.Len(uint(total/piecesToFillAGPU))
+// pieceWords is long enough to pay for the skip, and short enough to keep a GPU full
+// and the places that its threads write to close together.
+func pieceWords(out backend.Buffer[uint32], form randconv.Form) int {
+	const piecesToFillAGPU, shortest = 1 << 19, 256
+	longest := 1024
+	switch {
+	case out.Device().Info().HostMemory:
+		longest = 4096
+	case form.IsNormal(): // whose arithmetic leaves less time for skips
+		longest = 2048
+	}
+	nextPowerOfTwo := 1 << bits.Len(uint(out.Len()/piecesToFillAGPU))
 	return min(max(nextPowerOfTwo, shortest), longest)
 }
 
@@ -73,7 +81,7 @@ func launchRows(ctx context.Context, args rowsArgs, rows int) (err error) {
 	if err != nil {
 		return err
 	}
-	words, piece := args.Out.Len()/rows, pieceWords(args.Out.Len())
+	words, piece := args.Out.Len()/rows, pieceWords(args.Out, args.Form)
 	pieces := (words-1)/piece + 1
 	args.RowWords, args.Pieces, args.PieceWords = int64(words), int64(pieces), uint32(piece)
 	// A worker takes enough for each vector lane to have a row or a long run.
@@ -85,7 +93,7 @@ func launchRows(ctx context.Context, args rowsArgs, rows int) (err error) {
 
 func launchHost(ctx context.Context, p randbulk.Patch) (err error) {
 	cell := p.Form.CellWords()
-	rounds := pieceWords(p.Out.Len()) / cell
+	rounds := pieceWords(p.Out, p.Form) / cell
 	args := hostArgs{Out: p.Out, Base: *New(p.Seed, 0, 0), Offset: p.Offset, First: p.Column, Rounds: uint32(rounds), Form: p.Form}
 	if p.Form.IsNormal() {
 		args.First /= 2

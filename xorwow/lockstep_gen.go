@@ -52,7 +52,7 @@ var drawColumnTwin = lockstepRT.NewTwin(drawColumn, lockstepRT.Definition{
 	Portable: lockstepPortable_drawColumn,
 	Vectors:  &lockstepVectors_drawColumn,
 	Sources: []lockstepRT.Source{
-		{Name: "kernels.go", Text: lockstepSource2, Digest: "854f70b47c1fd79eedf1fd2a"},
+		{Name: "kernels.go", Text: lockstepSource2, Digest: "58be61ddfcd8893033ae0afd"},
 		{Name: "lanes.go", Text: lockstepSource0, Digest: "83f304901c701ad55b0c595b"},
 		{Name: "xorwow.go", Text: lockstepSource1, Digest: "d177fe870dd5e38ccb26f382"},
 	},

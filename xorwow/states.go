@@ -60,24 +60,7 @@ type statesArgs struct {
 	Base          State
 }
 
-var statesKernel = backend.NewKernel("xorwow_states", ptx, statesTwin, backend.ItemsPerThread(64), backend.QuickItems())
-
-// blockStride is the matrix by which a GPU thread moves to its next state, one
-// block of threads further on. Word w of the image of five-bit group i with
-// value b is at [i][w][b], so that a warp's look-ups fall in different banks.
-var blockStride = backend.NewConstant("xorwow stride", func() (table []uint32) {
-	const blockThreads, groupBits = 256, 5
-	m := jumpMatrix(bySubsequences, blockThreads)
-	for i := range degree / groupBits {
-		sums := m.sums(groupBits*i, groupBits)
-		for w := range len(vector{}) {
-			for _, v := range sums {
-				table = append(table, v[w])
-			}
-		}
-	}
-	return table
-})
+var statesKernel = backend.NewKernel("xorwow_states", ptx, statesTwin, backend.ItemsPerThread(128), backend.QuickItems())
 
 func (o StateOptions) fill(ctx context.Context, dst backend.Buffer[State], first uint64) (err error) {
 	args := statesArgs{Out: dst, Base: *New(o.Seed, o.First+first, o.Offset)}

@@ -63,4 +63,4 @@ static_assert(sizeof(struct statesArgs) == 96);
 #define LOCKSTEP_ITEMS_xorwow_host 1
 #define LOCKSTEP_ENTRY_xorwow_states xorwow_states_layout51a0f4ceed72
 #define LOCKSTEP_ARGS_xorwow_states struct statesArgs
-#define LOCKSTEP_ITEMS_xorwow_states 64
+#define LOCKSTEP_ITEMS_xorwow_states 128

@@ -17,16 +17,19 @@ var (
 	floatAtomic   = regexp.MustCompile(`\b(?:atom|red)\.[\w.:]*\badd\.[\w.:]*\bb?f(?:16|32|64)\w*`)
 )
 
+// exactMark is the comment on an approximation in our own headers that is a step to an exact result.
+const exactMark = " has a twin"
+
 // inexactInstructions lists, once for each function, what no twin can match.
 func inexactInstructions(ptx []byte) (warnings []string) {
 	function := ""
 	for line := range strings.Lines(string(ptx)) {
-		line, _, _ = strings.Cut(strings.TrimSpace(line), "//")
+		line, comment, _ := strings.Cut(strings.TrimSpace(line), "//")
 		if start := functionStart.FindStringSubmatch(line); start != nil {
 			function = start[1]
 		}
 		fault := faultOf(line)
-		if fault == "" {
+		if fault == "" || comment == exactMark {
 			continue
 		}
 		warning := fmt.Sprintf("%s uses %s", function, fault)

@@ -12,22 +12,36 @@ LOCKSTEP_INLINE float to_uniform(uint32_t w) { return fmaf(float(w), 0x1p-32f, 0
 LOCKSTEP_INLINE double to_uniform64(uint32_t w) { return fma(double(w), 0x1p-32, 0x1p-32); }
 LOCKSTEP_INLINE double to_uniform64(uint32_t a, uint32_t b) { return fma(double(a ^ uint64_t(b) << 21), 0x1p-53, 0x1p-54); }
 
-// logf of a positive normal number: the same bits, without the special cases.
-LOCKSTEP_INLINE float log_positive(float x) {
-	constexpr uint32_t coefficients[] = {0x3E1039F6, 0xBDF8CDCC, 0x3E0F2955, 0xBE2AD8B9, 0x3E4CED0B, 0xBE7FFF22, 0x3EAAAA78, 0xBF000000};
+// logf of a positive normal number: the same bits, without the special cases. A scale
+// of 2 doubles the result at no cost, as powers of two pass through each rounding.
+template <int scale = 1> LOCKSTEP_INLINE float log_positive(float x) {
+	static_assert(scale == 1 || scale == 2);
+	constexpr int degree = 9;
+	constexpr uint32_t coefficients[degree] = {0xBE055027, 0x3E1039F6, 0xBDF8CDCC, 0x3E0F2955, 0xBE2AD8B9, 0x3E4CED0B, 0xBE7FFF22, 0x3EAAAA78, 0xBF000000};
+	constexpr uint32_t halving = (scale - 1) << 23; // of a coefficient, for each power of f
 	int32_t exponent = (__float_as_int(x) - 0x3F2AAAAB) & 0xFF800000;
-	float f = __int_as_float(__float_as_int(x) - exponent) - 1;
-	float p = __uint_as_float(0xBE055027);
+	float f = fmaf(__int_as_float(__float_as_int(x) - exponent), scale, -scale);
+	float p = __uint_as_float(coefficients[0] - degree * halving);
 #pragma unroll
-	for (uint32_t c : coefficients) p = fmaf(p, f, __uint_as_float(c));
+	for (int k = 1; k < degree; k++) p = fmaf(p, f, __uint_as_float(coefficients[k] - (degree - k) * halving));
 	// The exponent is left shifted by 23, and ln 2 scaled to match.
-	return fmaf(float(exponent), 0x1.62e43p-24f, fmaf(f * p, f, f));
+	return fmaf(float(exponent), scale * 0x1.62e43p-24f, fmaf(f * p, f, f));
+}
+
+// sqrtf(-2 * logf(to_uniform(w))). The argument of the root is -0 or a number of
+// ordinary size, so one step of Newton's method rounds it right, with no branch.
+LOCKSTEP_INLINE float normal_radius(uint32_t w) {
+	const float square = -log_positive<2>(to_uniform(w));
+	float inverse;
+	asm("rsqrt.approx.ftz.f32 %0, %1; // has a twin" : "=f"(inverse) : "f"(fmaxf(square, 0x1p-100f)));
+	const float root = square * inverse;
+	return fmaf(fmaf(-root, root, square), 0.5f * inverse, root);
 }
 
 // cuRAND's host API adds the mean 0 to each normal, which turns -0 into +0.
 template <bool adds_zero = false> LOCKSTEP_INLINE float2 to_normals(uint32_t a, uint32_t b) {
 	constexpr float step = 0x1.921fb6p-30f;
-	float radius = sqrtf(-2 * log_positive(to_uniform(a)));
+	float radius = normal_radius(a);
 	float angle = fmaf(float(b), step, step / 2);
 	if (adds_zero) return {fmaf(radius, __sinf(angle), 0), fmaf(radius, __cosf(angle), 0)};
 	return {radius * __sinf(angle), radius * __cosf(angle)};

@@ -88,25 +88,33 @@ func torch() (list []Benchmark) {
 			return err
 		}}
 	}
+	slice := func(r *Rig) Job {
+		s := source(storch.Disc, 1000)
+		return Job{Items: 1000, Bytes: 1000 * photonBytes, Run: func() error {
+			_, err := storch.Generate(r.ctx, r.dev, s, storch.Options{})
+			return err
+		}}
+	}
 	return append(list,
 		Benchmark{"torch/1000-as-batch", Pinned, 0, func(r *Rig) Job { return batches(r, 1000) }},
-		Benchmark{"torch/1000-as-slice", Pinned, 0, func(r *Rig) Job {
-			s := source(storch.Disc, 1000)
-			return Job{Items: 1000, Bytes: 1000 * photonBytes, Run: func() error {
-				_, err := storch.Generate(r.ctx, r.dev, s, storch.Options{})
-				return err
-			}}
-		}},
-		Benchmark{"torch/batches", Pinned, 1, func(r *Rig) Job { return batches(r, r.bytes/64) }})
+		Benchmark{"torch/1000-as-slice", Pinned, 0, slice},
+		Benchmark{"torch/batches", Pinned, 1, func(r *Rig) Job { return batches(r, r.bytes/photonBytes) }},
+		Benchmark{"torch/1000-after-batches", Pinned, 1, func(r *Rig) Job {
+			r.err = errors.Join(r.err, batches(r, r.bytes/photonBytes).Run())
+			return slice(r)
+		}})
 }
 
 func random[T variate.Value](generator string, dist variate.Dist[T], generate func(context.Context, backend.Buffer[T], variate.Dist[T], variate.Options) error) (list []Benchmark) {
 	const rowLength = 1024
-	for _, order := range []string{"stream", "rows", "host"} {
+	for _, order := range []string{"stream", "offset", "rows", "host"} {
 		list = append(list, Benchmark{fmt.Sprintf("%s/%s/%s", generator, dist, order), Fill, 1, func(r *Rig) Job {
 			return into(r, func(dst backend.Buffer[T]) error {
 				opts := variate.Options{Seed: 1, HostOrder: order == "host"}
-				if order == "rows" {
+				switch order {
+				case "offset":
+					opts.Offset = 3 // within a Philox block
+				case "rows":
 					opts.Streams, opts.Length = uint64(dst.Len()/rowLength+1), rowLength
 				}
 				return generate(r.ctx, dst, dist, opts)
