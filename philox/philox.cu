@@ -49,9 +49,11 @@ LOCKSTEP_INLINE uint4 row_words(const rowsArgs &a, int64_t row, int64_t column, 
 	return shift_words(first, second, lane);
 }
 
-// A cell of float64s takes half a block.
+// A cell of float64s takes half a block. That is given twice, so that a shift by 3 words is a shift by 1.
 template <Form form> LOCKSTEP_INLINE uint4 half_if_wide(uint4 words, uint32_t cell) {
-	return width<form> == 2 && cell % 2 == 1 ? uint4{words.z, words.w} : words;
+	if (width<form> == 1) return words;
+	const uint2 half = cell % 2 == 1 ? uint2{words.z, words.w} : uint2{words.x, words.y};
+	return {half.x, half.y, half.x, half.y};
 }
 
 // A cell that crosses rows or starts inside a pair of normals, value by value.
@@ -110,11 +112,12 @@ template <Form form, int per_thread> LOCKSTEP_INLINE void write_whole_cells(Item
 template <Form form> LOCKSTEP_INLINE bool write_run_of_row(const rowsArgs &a, int64_t first, int64_t row, int64_t column) {
 	constexpr int n = per_cell<form>;
 	const uint64_t position = a.Lane + column, block = a.Block + position / 4;
-	const int shift = position % 4;
+	const int shift = width<form> == 2 ? position % 2 * 3 : position % 4, skipped_cells = position % 4 / n;
 	if (column + n * run_cells > a.Length || uint32_t(block) > ~uint32_t(run_cells + warp_threads)) return false;
-	if ((form == Form::normal && column % 2 != 0) || (width<form> == 2 && shift != 0)) return false;
+	if (form == Form::normal && column % 2 != 0) return false;
 
-	write_run<form>(reinterpret_cast<uint4 *>(a.Out.data + first * width<form>), width<form> == 2 ? 0 : shift, [&](uint32_t cell) {
+	write_run<form>(reinterpret_cast<uint4 *>(a.Out.data + first * width<form>), shift, [&](uint32_t cell) {
+		cell += skipped_cells;
 		const uint32_t low = uint32_t(block) + cell / width<form>;
 		return half_if_wide<form>(philox_block(a.Seed, a.Subsequence + row, block >> 32 << 32 | low), cell);
 	});

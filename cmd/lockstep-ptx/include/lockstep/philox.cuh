@@ -4,14 +4,21 @@
 
 namespace lockstep {
 
+// The low and the high word of a product. Left to itself, nvcc multiplies in 64 bits, which costs an addition.
+LOCKSTEP_INLINE uint2 wide_product(uint32_t x, uint32_t y) {
+	uint2 words;
+	asm("{.reg .b64 product; mul.wide.u32 product, %2, %3; mov.b64 {%0, %1}, product;}" : "=r"(words.x), "=r"(words.y) : "r"(x), "r"(y));
+	return words;
+}
+
 // Block number `block` of a subsequence.
 LOCKSTEP_INLINE uint4 philox_block(uint64_t seed, uint64_t subsequence, uint64_t block) {
 	uint4 c = {uint32_t(block), uint32_t(block >> 32), uint32_t(subsequence), uint32_t(subsequence >> 32)};
 	uint32_t k0 = seed, k1 = seed >> 32;
 #pragma unroll
 	for (int round = 0; round < 10; round++, k0 += 0x9E3779B9, k1 += 0xBB67AE85) {
-		uint64_t p = uint64_t(0xD2511F53) * c.x, q = uint64_t(0xCD9E8D57) * c.z;
-		c = {uint32_t(q >> 32) ^ c.y ^ k0, uint32_t(q), uint32_t(p >> 32) ^ c.w ^ k1, uint32_t(p)};
+		const uint2 p = wide_product(c.x, 0xD2511F53), q = wide_product(c.z, 0xCD9E8D57);
+		c = {q.y ^ c.y ^ k0, q.x, p.y ^ c.w ^ k1, p.x};
 	}
 	return c;
 }
