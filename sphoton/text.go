@@ -39,6 +39,13 @@ func ReadText(r io.Reader) iter.Seq2[Photon, error] {
 		started, titled := false, false
 		var fields []string
 		for lines.Scan() {
+			if p, isPlain := readPlainLine(lines.Bytes()); isPlain {
+				started = true
+				if !yield(p, nil) {
+					return
+				}
+				continue
+			}
 			line, _ := text.CutComment(lines.Text())
 			fields = appendFields(fields[:0], line)
 			if len(fields) == 0 {
@@ -66,11 +73,34 @@ func ReadText(r io.Reader) iter.Seq2[Photon, error] {
 	}
 }
 
+// readPlainLine is the quick way for a line of nothing but a photon's plain numbers.
+func readPlainLine(line []byte) (p Photon, isPlain bool) {
+	for _, value := range p.textValues() {
+		line = skipSeparators(line)
+		var length int
+		*value, length = readDecimal(line)
+		line = line[length:]
+		if length == 0 || len(line) > 0 && !isSeparator(line[0]) {
+			return Photon{}, false
+		}
+	}
+	return p, len(skipSeparators(line)) == 0
+}
+
+func isSeparator(c byte) bool { return c <= ' ' || c == ',' || c == ';' || c == '"' }
+
+func skipSeparators(line []byte) []byte {
+	for len(line) > 0 && isSeparator(line[0]) {
+		line = line[1:]
+	}
+	return line
+}
+
 // appendFields splits by bytes, since strings.FieldsFunc costs as much as parsing the numbers.
 func appendFields(fields []string, line string) []string {
 	start := 0
 	for i := range len(line) + 1 {
-		if i == len(line) || line[i] <= ' ' || line[i] == ',' || line[i] == ';' || line[i] == '"' {
+		if i == len(line) || isSeparator(line[i]) {
 			if i > start {
 				fields = append(fields, line[start:i])
 			}

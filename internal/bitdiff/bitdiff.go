@@ -89,9 +89,18 @@ func (k Kind) Measure(a, b uint64) (x, y float64, distance uint64, isFloat bool)
 	if k != Float32 {
 		return k.Float(a), k.Float(b), k.Distance(a, b), k.IsFloat()
 	}
-	rank := func(bits uint64) int64 { return int64(bits&^(1<<31)) * (1 - int64(bits>>30&2)) }
-	gap := rank(a) - rank(b)
-	return float64(math.Float32frombits(uint32(a))), float64(math.Float32frombits(uint32(b))), uint64((gap ^ gap>>63) - gap>>63), true
+	return float64(math.Float32frombits(uint32(a))), float64(math.Float32frombits(uint32(b))), Float32Distance(uint32(a), uint32(b)), true
+}
+
+// Float32Distance is Float32.Distance, with no branch for the signs to upset.
+func Float32Distance(a, b uint32) uint64 {
+	gap := rankOf(a) - rankOf(b)
+	return uint64((gap ^ gap>>63) - gap>>63)
+}
+
+func rankOf(bits uint32) int64 {
+	negative := int32(bits) >> 31
+	return int64(int32(bits&^(1<<31)) ^ negative - negative)
 }
 
 // Describe says in words how far apart two values with different bits are.

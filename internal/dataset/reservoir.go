@@ -14,15 +14,25 @@ func NewReservoir[T any](size int) *Reservoir[T] {
 	return &Reservoir[T]{Sample: make([]T, 0, size), rng: rand.New(rand.NewPCG(1, 2))}
 }
 
-// Add offers a value. Once the sample is full, the n-th value takes a place in it with a chance of size/n.
+// Add offers a value.
 func (r *Reservoir[T]) Add(value T) {
+	if place := r.Offer(); place != nil {
+		*place = value
+	}
+}
+
+// Offer gives the place for the stream's next value, or nil if that is not taken.
+// Once the sample is full, the n-th value takes a place in it with a chance of size/n.
+func (r *Reservoir[T]) Offer() *T {
 	r.Seen++
+	place := uint64(len(r.Sample))
 	if len(r.Sample) < cap(r.Sample) {
-		r.Sample = append(r.Sample, value)
-		return
+		r.Sample = r.Sample[:place+1]
+	} else {
+		place = r.rng.Uint64N(r.Seen)
 	}
-	place := r.rng.Uint64N(r.Seen)
-	if place < uint64(len(r.Sample)) {
-		r.Sample[place] = value
+	if place >= uint64(len(r.Sample)) {
+		return nil
 	}
+	return &r.Sample[place]
 }

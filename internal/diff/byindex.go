@@ -23,22 +23,27 @@ var errUnordered = errors.New("the indices do not rise")
 type matcher struct {
 	*comparison
 	part, whole int // sides
+
+	// Matches that differ wait here, until they fill a block.
+	ids     []uint64
+	photons [2][]byte
 }
 
 // byIndex takes constant memory if both files are in order, as Opticks saves them. Otherwise it holds the part.
 func (p *pair) byIndex(ctx context.Context) (*Report, error) {
-	m := matcher{p.newComparison(), 0, 1}
+	m := &matcher{comparison: p.newComparison(), part: 0, whole: 1}
 	if a, b := p.files[0], p.files[1]; b.Shape[0] < a.Shape[0] || b.Shape[0] == a.Shape[0] && b.DropsPhotons() && !a.DropsPhotons() {
 		m.part, m.whole = 1, 0
 	}
 	err := m.inOrder(ctx)
 	if errors.Is(err, errUnordered) {
-		m.comparison = p.newComparison()
+		m = &matcher{comparison: p.newComparison(), part: m.part, whole: m.whole}
 		err = m.inAnyOrder(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
+	m.compareWaiting()
 	if m.Items == 0 {
 		m.Warnings = append(m.Warnings, p.files[m.part].Label()+" holds no photons, so nothing was compared")
 	}
@@ -57,7 +62,7 @@ type cursor struct {
 	rises  bool // so far
 }
 
-func (m matcher) open(ctx context.Context, side int) *cursor {
+func (m *matcher) open(ctx context.Context, side int) *cursor {
 	c := &cursor{size: m.itemBytes(), rises: true}
 	c.next, c.stop = iter.Pull2(m.blocks(ctx, side))
 	return c
@@ -77,7 +82,7 @@ func (c *cursor) advance() (err error) {
 	return nil
 }
 
-func (m matcher) inOrder(ctx context.Context) error {
+func (m *matcher) inOrder(ctx context.Context) error {
 	part, whole := m.open(ctx, m.part), m.open(ctx, m.whole)
 	defer part.stop()
 	defer whole.stop()
@@ -107,7 +112,7 @@ type held struct {
 	matched bool
 }
 
-func (m matcher) inAnyOrder(ctx context.Context) error {
+func (m *matcher) inAnyOrder(ctx context.Context) error {
 	list, data, err := m.holdPart(ctx)
 	if err != nil {
 		return err
@@ -135,7 +140,7 @@ func (m matcher) inAnyOrder(ctx context.Context) error {
 }
 
 // holdPart gives the part's photons, and a list of them in the order of their ids.
-func (m matcher) holdPart(ctx context.Context) (list []held, data []byte, err error) {
+func (m *matcher) holdPart(ctx context.Context) (list []held, data []byte, err error) {
 	file := m.files[m.part]
 	data, dataErr := hostmem.Make[byte](file.Shape[0] * uint64(m.itemBytes()))
 	list, listErr := hostmem.Make[held](file.Shape[0])
@@ -157,21 +162,30 @@ func (m matcher) holdPart(ctx context.Context) (list []held, data []byte, err er
 	return list, data, err
 }
 
-func (m matcher) repeated(side int, id uint64) error {
+func (m *matcher) repeated(side int, id uint64) error {
 	return inputerr.Errorf("%s: index: %d occurs more than once, so photons cannot be matched by it; only those of one event have an index each", m.files[side].Path, id)
 }
 
-func (m matcher) compareMatch(id uint64, ofPart, ofWhole []byte) {
+func (m *matcher) compareMatch(id uint64, ofPart, ofWhole []byte) {
 	m.Items++
 	if bytes.Equal(ofPart, ofWhole) {
 		return
 	}
-	var sides [2][]byte
-	sides[m.part], sides[m.whole] = ofPart, ofWhole
-	m.compareItem(id, sides[0], sides[1])
+	const blockPhotons = 1024
+	m.ids = append(m.ids, id)
+	m.photons[m.part] = append(m.photons[m.part], ofPart...)
+	m.photons[m.whole] = append(m.photons[m.whole], ofWhole...)
+	if len(m.ids) == blockPhotons {
+		m.compareWaiting()
+	}
 }
 
-func (m matcher) noteMissing(id uint64) {
+func (m *matcher) compareWaiting() {
+	m.compareBlock(blockPair{m.photons[0], m.photons[1], func(row int) uint64 { return m.ids[row] }})
+	m.ids, m.photons[0], m.photons[1] = m.ids[:0], m.photons[0][:0], m.photons[1][:0]
+}
+
+func (m *matcher) noteMissing(id uint64) {
 	if m.Missing == nil {
 		m.Missing = &Missing{Of: m.files[m.part].Path, From: m.files[m.whole].Path, First: id}
 	}

@@ -64,6 +64,8 @@ func (p *pair) byRow(ctx context.Context) (*Report, error) {
 	defer stopA()
 	nextB, stopB := iter.Pull2(p.blocks(ctx, 1))
 	defer stopB()
+	compare, finish := c.alongside()
+	defer finish()
 	var items [2]uint64
 	for {
 		x, y, err := readBoth(nextA, nextB, a.Text && b.Text)
@@ -73,11 +75,12 @@ func (p *pair) byRow(ctx context.Context) (*Report, error) {
 			break
 		}
 		if items[0] == items[1] && len(x) == len(y) && !bytes.Equal(x, y) {
-			c.compareBlock(items[0], x, y)
+			compare(items[0], x, y)
 		}
 		items[0] += uint64(len(x) / p.itemBytes())
 		items[1] += uint64(len(y) / p.itemBytes())
 	}
+	finish()
 	c.Items = items[0]
 	if items[0] != items[1] {
 		return nil, &ShapeError{fmt.Sprintf("%s has %d photons and %s has %d", a.Path, items[0], b.Path, items[1])}
@@ -101,16 +104,45 @@ func readBoth(nextA, nextB func() ([]byte, error, bool), parallel bool) (x, y []
 	return x, y, cmp.Or(errA, err)
 }
 
-func (c *comparison) compareBlock(row uint64, a, b []byte) {
-	size := c.itemBytes()
-	for ; len(a) > 0; row, a, b = row+1, a[size:], b[size:] {
-		item := row
-		switch {
-		case c.opts.IDs && (c.files[0].Text || dataset.IsEmpty(a[:size])):
-			item = dataset.PhotonID(b[:size])
-		case c.opts.IDs:
-			item = dataset.PhotonID(a[:size])
-		}
-		c.compareItem(item, a[:size], b[:size])
+// alongside gives a compareRows that works on copies, on another core, while the caller reads on. The report is whole after finish.
+func (c *comparison) alongside() (compare func(first uint64, a, b []byte), finish func()) {
+	type rows struct {
+		first uint64
+		a, b  []byte
 	}
+	const waiting = 8
+	spare, filled := make(chan rows, waiting), make(chan rows, waiting)
+	for range waiting {
+		spare <- rows{}
+	}
+	var comparing sync.WaitGroup
+	comparing.Go(func() {
+		for r := range filled {
+			c.compareRows(r.first, r.a, r.b)
+			spare <- r
+		}
+	})
+	compare = func(first uint64, a, b []byte) {
+		r := <-spare
+		filled <- rows{first, append(r.a[:0], a...), append(r.b[:0], b...)}
+	}
+	return compare, sync.OnceFunc(func() {
+		close(filled)
+		comparing.Wait()
+	})
+}
+
+// compareRows takes blocks that start at the row first.
+func (c *comparison) compareRows(first uint64, a, b []byte) {
+	size := c.itemBytes()
+	c.compareBlock(blockPair{a, b, func(row int) uint64 {
+		switch ofA, ofB := a[row*size:][:size], b[row*size:][:size]; {
+		case !c.opts.IDs:
+			return first + uint64(row)
+		case c.files[0].Text || dataset.IsEmpty(ofA):
+			return dataset.PhotonID(ofB)
+		default:
+			return dataset.PhotonID(ofA)
+		}
+	}})
 }

@@ -3,7 +3,6 @@ package diff
 import (
 	"math"
 	"slices"
-	"sort"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -23,7 +22,7 @@ const (
 type histogram struct {
 	name  string
 	field int
-	edges []float64
+	bins  *binFinder
 	sides [2]*counts
 }
 
@@ -36,7 +35,7 @@ type counts struct {
 }
 
 func newHistogram(name string, field int, edges []float64) *histogram {
-	h := &histogram{name: name, field: field, edges: edges}
+	h := &histogram{name: name, field: field, bins: newBinFinder(edges)}
 	for side := range h.sides {
 		bins := len(edges) + 1
 		h.sides[side] = &counts{
@@ -48,20 +47,31 @@ func newHistogram(name string, field int, edges []float64) *histogram {
 	return h
 }
 
-func (c *counts) add(edges []float64, x float64) {
+func (c *counts) add(bins *binFinder, values []float64) {
+	for len(values) > 0 {
+		x, n := values[0], 1
+		for n < len(values) && values[n] == x { // many fields are constant
+			n++
+		}
+		c.addCopies(bins, x, n)
+		values = values[n:]
+	}
+}
+
+func (c *counts) addCopies(bins *binFinder, x float64, n int) {
 	switch {
 	case isFinite(x):
-		bin := sort.SearchFloat64s(edges, x)
-		c.finite[bin]++
+		bin := bins.bin(x)
+		c.finite[bin] += float64(n)
 		if x < c.low[bin] || x > c.high[bin] {
 			c.low[bin], c.high[bin] = min(c.low[bin], x), max(c.high[bin], x)
 		}
 	case math.IsNaN(x):
-		c.nans++
+		c.nans += uint64(n)
 	case x > 0:
-		c.positiveInfs++
+		c.positiveInfs += uint64(n)
 	default:
-		c.negativeInfs++
+		c.negativeInfs += uint64(n)
 	}
 }
 

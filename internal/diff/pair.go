@@ -35,6 +35,11 @@ type Options struct {
 	AsFields bool
 }
 
+// tolerates reports whether two finite floats pass that are so far apart.
+func (o *Options) tolerates(steps uint64, gap float64) bool {
+	return o.Tolerant && (steps <= o.ULP || gap <= o.Abs)
+}
+
 // spell takes text of our own, with the options as flags.
 func (o *Options) spell(text string) string {
 	if !o.AsFields {

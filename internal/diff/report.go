@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/bitdiff"
 	"github.com/lockstep/lockstep/internal/dataset"
 )
 
@@ -61,6 +60,7 @@ type FieldReport struct {
 type comparison struct {
 	*pair
 	*Report
+	failedAt []uint8 // for each row of the block in hand: 0, or one more than the first field that fails
 }
 
 func (p *pair) newComparison() *comparison {
@@ -68,25 +68,7 @@ func (p *pair) newComparison() *comparison {
 	for _, f := range p.fields {
 		r.Fields = append(r.Fields, FieldReport{Field: f})
 	}
-	return &comparison{p, r}
-}
-
-func (c *comparison) compareItem(item uint64, a, b []byte) {
-	size, failed := len(a)/len(c.Fields), false
-	for i := range c.Fields {
-		x, y := bitdiff.Word(a[i*size:], size), bitdiff.Word(b[i*size:], size)
-		f := &c.Fields[i]
-		if x == y || c.ignored[i] || f.note(&c.opts, item, x, y) {
-			continue
-		}
-		if c.First == nil {
-			c.First = &Difference{item, f.Name, c.place(item, f.Name), f.Kind.Format(x), f.Kind.Format(y), f.Kind.Describe(x, y)}
-		}
-		failed = true
-	}
-	if failed {
-		c.Failed++
-	}
+	return &comparison{pair: p, Report: r}
 }
 
 func (p *pair) place(item uint64, field string) string {
@@ -124,7 +106,7 @@ func (f *FieldReport) note(opts *Options, item, x, y uint64) (pass bool) {
 		if steps > f.WorstULP {
 			f.WorstULP, f.WorstItem = steps, item
 		}
-		pass = isFloat && !math.IsInf(a, 0) && !math.IsInf(b, 0) && (steps <= opts.ULP || gap <= opts.Abs)
+		pass = isFloat && !math.IsInf(a, 0) && !math.IsInf(b, 0) && opts.tolerates(steps, gap)
 	}
 	pass = pass && opts.Tolerant
 	if !pass {

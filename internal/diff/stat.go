@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/bitdiff"
 	"github.com/lockstep/lockstep/internal/dataset"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memview"
 )
 
 const (
@@ -61,7 +62,7 @@ func Distributions(ctx context.Context, a, b *dataset.File, opts Options) (*Stat
 		return nil, &ShapeError{"only one of the files holds photons"}
 	}
 	samples := [2]*dataset.Reservoir[record]{dataset.NewReservoir[record](sampleSize), dataset.NewReservoir[record](sampleSize)}
-	err = p.eachRecord(ctx, func(side int, r *record) { samples[side].Add(*r) })
+	err = p.eachBlock(ctx, func(side int, block []byte) { p.sample(samples[side], block) })
 	if err != nil {
 		return nil, err
 	}
@@ -71,9 +72,11 @@ func Distributions(ctx context.Context, a, b *dataset.File, opts Options) (*Stat
 	}
 
 	histograms := p.newHistograms(slices.Concat(samples[0].Sample, samples[1].Sample))
-	err = p.eachRecord(ctx, func(side int, r *record) {
+	var columns [2][]float64
+	err = p.eachBlock(ctx, func(side int, block []byte) {
 		for _, h := range histograms {
-			h.sides[side].add(h.edges, r[h.field])
+			columns[side] = p.appendColumn(columns[side][:0], block, h.field)
+			h.sides[side].add(h.bins, columns[side])
 		}
 	})
 	if err != nil {
@@ -98,29 +101,60 @@ func (r *StatReport) judge(histograms []*histogram, opts *Options) {
 	}
 }
 
-// eachRecord reads both files at once.
-func (p *pair) eachRecord(ctx context.Context, visit func(side int, r *record)) error {
+// eachBlock reads both files at once.
+func (p *pair) eachBlock(ctx context.Context, visit func(side int, block []byte)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for side := range p.files {
 		group.Go(func() error {
-			var r record
-			size := p.valueSize()
 			for block, err := range p.blocks(ctx, side) {
 				if err != nil {
 					return err
 				}
-				for len(block) > 0 {
-					for i, f := range p.fields {
-						r[i] = f.Kind.Float(bitdiff.Word(block, size))
-						block = block[size:]
-					}
-					visit(side, &r)
-				}
+				visit(side, block)
 			}
 			return nil
 		})
 	}
 	return group.Wait()
+}
+
+// sample offers a block's items, and reads only those that are taken.
+func (p *pair) sample(kept *dataset.Reservoir[record], block []byte) {
+	size := p.valueSize()
+	for item := range slices.Chunk(block, p.itemBytes()) {
+		r := kept.Offer()
+		if r == nil {
+			continue
+		}
+		for i, f := range p.fields {
+			r[i] = f.Kind.Float(bitdiff.Word(item[i*size:], size))
+		}
+	}
+}
+
+// appendColumn appends one field of each item in a block.
+func (p *pair) appendColumn(values []float64, block []byte, field int) []float64 {
+	switch p.fields[field].Kind {
+	case bitdiff.Float32:
+		return appendEvery[float32](values, block, field, len(p.fields))
+	case bitdiff.Float64:
+		return appendEvery[float64](values, block, field, len(p.fields))
+	case "uint32":
+		return appendEvery[uint32](values, block, field, len(p.fields))
+	case "int32":
+		return appendEvery[int32](values, block, field, len(p.fields))
+	case "uint64":
+		return appendEvery[uint64](values, block, field, len(p.fields))
+	}
+	return appendEvery[int64](values, block, field, len(p.fields))
+}
+
+func appendEvery[T float32 | float64 | uint32 | int32 | uint64 | int64](values []float64, block []byte, first, pitch int) []float64 {
+	numbers := memview.As[T](block)
+	for i := first; i < len(numbers); i += pitch {
+		values = append(values, float64(numbers[i]))
+	}
+	return values
 }
 
 func (p *pair) newHistograms(pooled []record) (histograms []*histogram) {

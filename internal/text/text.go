@@ -40,9 +40,10 @@ type Lines struct {
 
 // NewLines reads the lines of r, each of at most 64 KiB.
 func NewLines(r io.Reader) *Lines {
-	lines := &Lines{Scanner: bufio.NewScanner(Decode(r))}
+	const readBytes = 64 << 10
+	lines := &Lines{Scanner: bufio.NewScanner(Decode(bufio.NewReaderSize(r, readBytes)))}
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		switch end := bytes.IndexAny(data, "\r\n"); {
+		switch end := endOfLine(data); {
 		case end < 0 || end == len(data)-1 || data[end] == '\n' || data[end+1] == '\n':
 			return bufio.ScanLines(data, atEOF)
 		default:
@@ -50,6 +51,15 @@ func NewLines(r io.Reader) *Lines {
 		}
 	})
 	return lines
+}
+
+// endOfLine is bytes.IndexAny(data, "\r\n"), in a fifth of the time.
+func endOfLine(data []byte) int {
+	line, _, hasLF := bytes.Cut(data, []byte("\n"))
+	if end := bytes.IndexByte(line, '\r'); end >= 0 || !hasLF {
+		return end
+	}
+	return len(line)
 }
 
 // Scan moves to the next line.
