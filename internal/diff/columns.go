@@ -20,9 +20,10 @@ type blockPair struct {
 func (c *comparison) compareBlock(block blockPair) {
 	rows := len(block.a) / c.itemBytes()
 	c.failedAt = append(c.failedAt[:0], make([]uint8, rows)...)
+	changes := c.changedBits(block)
 	for field := len(c.Fields) - 1; field >= 0; field-- { // so that the first one to fail is noted last
 		switch {
-		case c.ignored[field]:
+		case c.ignored[field], bitdiff.Word(changes[field*c.valueSize():], c.valueSize()) == 0:
 		case c.Fields[field].Kind == bitdiff.Float32:
 			c.compareFloat32s(block, field)
 		default:
@@ -38,6 +39,25 @@ func (c *comparison) compareBlock(block blockPair) {
 			c.First = c.difference(block, row, int(mark-1))
 		}
 	}
+}
+
+// changedBits is an item with a one wherever any row differs. It tells the constant fields of photons apart, and takes any plain number to differ.
+func (c *comparison) changedBits(block blockPair) []byte {
+	changes := make([]byte, c.itemBytes())
+	if !c.photons {
+		changes[0] = 1
+		return changes
+	}
+	type quarter = [2]uint64 // of an f4 photon
+	sums, a, b := memview.As[quarter](changes), memview.As[quarter](block.a), memview.As[quarter](block.b)
+	for part := range sums {
+		var low, high uint64
+		for i := part; i < len(a); i += len(sums) {
+			low, high = low|(a[i][0]^b[i][0]), high|(a[i][1]^b[i][1])
+		}
+		sums[part] = quarter{low, high}
+	}
+	return changes
 }
 
 func (c *comparison) difference(block blockPair, row, field int) *Difference {
