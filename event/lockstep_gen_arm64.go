@@ -7,7 +7,7 @@ package event
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_event_simphony.Add("neon", lockstepNEON_event_simphony, 6800, false)
+	lockstepVectors_event_simphony.Add("neon", lockstepNEON_event_simphony, 6816, false)
 	lockstepVectors_event_opticks.Add("neon", lockstepNEON_event_opticks, 7680, true)
 	lockstepVectors_event_input.Add("neon", lockstepNEON_event_input, 1360, false)
 }

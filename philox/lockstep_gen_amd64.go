@@ -7,8 +7,8 @@ package philox
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_drawGroup.Add("avx2", lockstepAVX2_drawGroup, 3584, true)
-	lockstepVectors_drawGroup.Add("avx512", lockstepAVX512_drawGroup, 9152, true)
+	lockstepVectors_drawGroup.Add("avx2", lockstepAVX2_drawGroup, 3808, true)
+	lockstepVectors_drawGroup.Add("avx512", lockstepAVX512_drawGroup, 9280, true)
 }
 
 //go:noescape

@@ -17,7 +17,7 @@ LOCKSTEP_INLINE int uniform_warp_index() { return __shfl_sync(whole_warp, warp_i
 template <Form form, int shift, class F> LOCKSTEP_INLINE void write_shifted_run(uint4 *out, F words_of) {
 	const int lane = lane_index();
 	uint4 own = words_of(lane);
-#pragma unroll 2
+#pragma unroll 1
 	for (int turn = 0; turn < run_turns; turn++) {
 		const uint4 next = words_of((turn + 1) * warp_threads + lane), passed = lane == 0 ? next : own;
 		uint4 following = {__shfl_sync(whole_warp, passed.x, lane + 1)};

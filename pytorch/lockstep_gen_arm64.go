@@ -7,15 +7,15 @@ package pytorch
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_pytorch_float32.Add("neon", lockstepNEON_pytorch_float32, 2352, true)
-	lockstepVectors_pytorch_float16.Add("neon", lockstepNEON_pytorch_float16, 2400, true)
-	lockstepVectors_pytorch_bfloat16.Add("neon", lockstepNEON_pytorch_bfloat16, 2320, true)
-	lockstepVectors_pytorch_float64.Add("neon", lockstepNEON_pytorch_float64, 1904, false)
-	lockstepVectors_pytorch_uint8.Add("neon", lockstepNEON_pytorch_uint8, 1872, false)
-	lockstepVectors_pytorch_int8.Add("neon", lockstepNEON_pytorch_int8, 1872, false)
-	lockstepVectors_pytorch_int16.Add("neon", lockstepNEON_pytorch_int16, 1872, false)
-	lockstepVectors_pytorch_int32.Add("neon", lockstepNEON_pytorch_int32, 1936, false)
-	lockstepVectors_pytorch_int64.Add("neon", lockstepNEON_pytorch_int64, 1968, false)
+	lockstepVectors_pytorch_float32.Add("neon", lockstepNEON_pytorch_float32, 2368, true)
+	lockstepVectors_pytorch_float16.Add("neon", lockstepNEON_pytorch_float16, 2416, true)
+	lockstepVectors_pytorch_bfloat16.Add("neon", lockstepNEON_pytorch_bfloat16, 2336, true)
+	lockstepVectors_pytorch_float64.Add("neon", lockstepNEON_pytorch_float64, 1920, false)
+	lockstepVectors_pytorch_uint8.Add("neon", lockstepNEON_pytorch_uint8, 1888, false)
+	lockstepVectors_pytorch_int8.Add("neon", lockstepNEON_pytorch_int8, 1888, false)
+	lockstepVectors_pytorch_int16.Add("neon", lockstepNEON_pytorch_int16, 1888, false)
+	lockstepVectors_pytorch_int32.Add("neon", lockstepNEON_pytorch_int32, 1952, false)
+	lockstepVectors_pytorch_int64.Add("neon", lockstepNEON_pytorch_int64, 1984, false)
 }
 
 //go:noescape

@@ -43,7 +43,7 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_cerenkov_exact,
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "4a2368b6391b7f796c162bad"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "976e590eed84d0515e561d0c"},
 		{Name: "kernel.go", Text: lockstepSource2, Digest: "4539e65986f67a5071194a0f"},
 		{Name: "media.go", Text: lockstepSource3, Digest: "b128a5c29dd6c1878d692091"},
 	},
@@ -51,7 +51,7 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:33",
 		"index out of range at kernel.go:39, called from kernel.go:33",
 		"slice bounds out of range at index.go:51, called from kernel.go:33",
-		"index out of range at index.go:56, called from kernel.go:33",
+		"index out of range at index.go:52, called from kernel.go:33",
 		"index out of range at kernel.go:43, called from kernel.go:33",
 		"index out of range at kernel.go:45, called from kernel.go:33",
 	},
@@ -71,7 +71,7 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 	Vectors:        &lockstepVectors_cerenkov_texture,
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "4a2368b6391b7f796c162bad"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "976e590eed84d0515e561d0c"},
 		{Name: "kernel.go", Text: lockstepSource2, Digest: "4539e65986f67a5071194a0f"},
 		{Name: "media.go", Text: lockstepSource3, Digest: "b128a5c29dd6c1878d692091"},
 	},
@@ -94,7 +94,7 @@ var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
 	Vectors:  &lockstepVectors_lookUpOne,
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "4a2368b6391b7f796c162bad"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "976e590eed84d0515e561d0c"},
 		{Name: "lookup_twin.go", Text: lockstepSource4, Digest: "94ebef187cf64382c0907973"},
 	},
 	Sites: []string{
@@ -113,7 +113,7 @@ var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
 	Vectors:  &lockstepVectors_lookUpFour,
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "4a2368b6391b7f796c162bad"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "976e590eed84d0515e561d0c"},
 		{Name: "lookup_twin.go", Text: lockstepSource4, Digest: "94ebef187cf64382c0907973"},
 	},
 	Sites: []string{
@@ -133,129 +133,129 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	m5 := c.Buffer(4)                           // Media.samples
 	m10 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
 	_, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m10
-	var v18, v19, v26, v27, v28, v34, v37, v43, v49, v66, v67, v71, v72, v78, v268, v271 bool
-	var v296, v299, v446, v471, v474, v476, v478, v500, v523, v527, v532, v543, v547, v692, v702, v735 bool
-	var v749, v786, v1004, v1006, v1008, v1012, v1157, v1159, v1161, v1165, v1315, v1318, v1343, v1346, v1348, v1350 bool
-	var v1354, v1356, v1358, v1362, v1525, v1529, v1534, v1545, v1547, v1549, v1553, v1698, v1700, v1702, v1706, v1856 bool
-	var v1889, v1903, v1940 bool
-	var v9, v14, v15, v62, v74, v82, v84, v85, v87, v88, v90, v95, v97, v98, v99, v100 uint32
-	var v102, v103, v104, v105, v106, v111, v113, v114, v115, v116, v118, v119, v120, v121, v122, v127 uint32
-	var v129, v130, v131, v132, v134, v135, v136, v137, v138, v143, v145, v146, v147, v148, v150, v151 uint32
-	var v152, v153, v154, v159, v161, v162, v163, v164, v166, v167, v168, v169, v170, v175, v177, v178 uint32
-	var v179, v180, v182, v183, v184, v185, v186, v191, v193, v194, v195, v196, v198, v199, v200, v201 uint32
-	var v202, v207, v209, v210, v211, v212, v214, v215, v216, v217, v218, v223, v225, v226, v227, v228 uint32
-	var v230, v231, v232, v233, v234, v239, v241, v242, v243, v244, v246, v247, v248, v254, v255, v256 uint32
-	var v257, v275, v276, v283, v284, v303, v305, v308, v309, v311, v312, v313, v319, v320, v321, v322 uint32
+	var v18, v19, v26, v27, v28, v34, v37, v43, v49, v66, v67, v71, v72, v80, v270, v273 bool
+	var v296, v299, v446, v469, v472, v474, v476, v498, v521, v525, v530, v541, v545, v690, v700, v733 bool
+	var v747, v784, v1002, v1004, v1006, v1010, v1155, v1157, v1159, v1163, v1313, v1316, v1339, v1342, v1344, v1346 bool
+	var v1350, v1352, v1354, v1358, v1521, v1525, v1530, v1541, v1543, v1545, v1549, v1694, v1696, v1698, v1702, v1852 bool
+	var v1885, v1899, v1936 bool
+	var v9, v14, v15, v62, v74, v84, v86, v87, v89, v90, v92, v97, v99, v100, v101, v102 uint32
+	var v104, v105, v106, v107, v108, v113, v115, v116, v117, v118, v120, v121, v122, v123, v124, v129 uint32
+	var v131, v132, v133, v134, v136, v137, v138, v139, v140, v145, v147, v148, v149, v150, v152, v153 uint32
+	var v154, v155, v156, v161, v163, v164, v165, v166, v168, v169, v170, v171, v172, v177, v179, v180 uint32
+	var v181, v182, v184, v185, v186, v187, v188, v193, v195, v196, v197, v198, v200, v201, v202, v203 uint32
+	var v204, v209, v211, v212, v213, v214, v216, v217, v218, v219, v220, v225, v227, v228, v229, v230 uint32
+	var v232, v233, v234, v235, v236, v241, v243, v244, v245, v246, v248, v249, v250, v256, v257, v258 uint32
+	var v259, v277, v278, v284, v285, v303, v305, v308, v309, v311, v312, v313, v319, v320, v321, v322 uint32
 	var v324, v325, v326, v331, v333, v334, v335, v336, v338, v339, v340, v345, v347, v348, v349, v350 uint32
 	var v352, v353, v354, v359, v361, v362, v363, v364, v366, v367, v368, v373, v375, v376, v377, v378 uint32
 	var v380, v381, v382, v387, v389, v390, v391, v392, v394, v395, v396, v401, v403, v404, v405, v406 uint32
 	var v408, v409, v410, v415, v417, v418, v419, v420, v422, v423, v424, v429, v431, v432, v433, v434 uint32
-	var v436, v437, v438, v450, v451, v458, v459, v482, v483, v484, v485, v486, v491, v492, v493, v494 uint32
-	var v495, v501, v502, v508, v522, v526, v530, v531, v537, v538, v539, v540, v541, v544, v545, v546 uint32
-	var v549, v551, v554, v555, v557, v558, v559, v565, v566, v567, v568, v570, v571, v572, v577, v579 uint32
-	var v580, v581, v582, v584, v585, v586, v591, v593, v594, v595, v596, v598, v599, v600, v605, v607 uint32
-	var v608, v609, v610, v612, v613, v614, v619, v621, v622, v623, v624, v626, v627, v628, v633, v635 uint32
-	var v636, v637, v638, v640, v641, v642, v647, v649, v650, v651, v652, v654, v655, v656, v661, v663 uint32
-	var v664, v665, v666, v668, v669, v670, v675, v677, v678, v679, v680, v682, v683, v684, v685, v686 uint32
-	var v687, v688, v693, v694, v751, v752, v755, v756, v768, v769, v788, v789, v798, v825, v826, v828 uint32
-	var v829, v831, v832, v834, v839, v841, v842, v843, v844, v846, v847, v848, v849, v850, v855, v857 uint32
-	var v858, v859, v860, v862, v863, v864, v865, v866, v871, v873, v874, v875, v876, v878, v879, v880 uint32
-	var v881, v882, v887, v889, v890, v891, v892, v894, v895, v896, v897, v898, v903, v905, v906, v907 uint32
-	var v908, v910, v911, v912, v913, v914, v919, v921, v922, v923, v924, v926, v927, v928, v929, v930 uint32
-	var v935, v937, v938, v939, v940, v942, v943, v944, v945, v946, v951, v953, v954, v955, v956, v958 uint32
-	var v959, v960, v961, v962, v967, v969, v970, v971, v972, v974, v975, v976, v977, v978, v983, v985 uint32
-	var v986, v987, v988, v990, v991, v992, v997, v998, v999, v1000, v1002, v1005, v1007, v1009, v1010, v1011 uint32
-	var v1014, v1016, v1019, v1020, v1022, v1023, v1024, v1030, v1031, v1032, v1033, v1035, v1036, v1037, v1042, v1044 uint32
-	var v1045, v1046, v1047, v1049, v1050, v1051, v1056, v1058, v1059, v1060, v1061, v1063, v1064, v1065, v1070, v1072 uint32
-	var v1073, v1074, v1075, v1077, v1078, v1079, v1084, v1086, v1087, v1088, v1089, v1091, v1092, v1093, v1098, v1100 uint32
-	var v1101, v1102, v1103, v1105, v1106, v1107, v1112, v1114, v1115, v1116, v1117, v1119, v1120, v1121, v1126, v1128 uint32
-	var v1129, v1130, v1131, v1133, v1134, v1135, v1140, v1142, v1143, v1144, v1145, v1147, v1148, v1149, v1150, v1151 uint32
-	var v1152, v1153, v1158, v1160, v1162, v1163, v1164, v1167, v1169, v1172, v1173, v1175, v1176, v1177, v1183, v1184 uint32
-	var v1185, v1186, v1188, v1189, v1190, v1195, v1197, v1198, v1199, v1200, v1202, v1203, v1204, v1209, v1211, v1212 uint32
-	var v1213, v1214, v1216, v1217, v1218, v1223, v1225, v1226, v1227, v1228, v1230, v1231, v1232, v1237, v1239, v1240 uint32
-	var v1241, v1242, v1244, v1245, v1246, v1251, v1253, v1254, v1255, v1256, v1258, v1259, v1260, v1265, v1267, v1268 uint32
-	var v1269, v1270, v1272, v1273, v1274, v1279, v1281, v1282, v1283, v1284, v1286, v1287, v1288, v1293, v1295, v1296 uint32
-	var v1297, v1298, v1300, v1301, v1302, v1303, v1304, v1305, v1306, v1322, v1323, v1330, v1331, v1355, v1357, v1359 uint32
-	var v1360, v1361, v1364, v1366, v1369, v1370, v1372, v1373, v1374, v1380, v1381, v1382, v1383, v1385, v1386, v1387 uint32
-	var v1392, v1394, v1395, v1396, v1397, v1399, v1400, v1401, v1406, v1408, v1409, v1410, v1411, v1413, v1414, v1415 uint32
-	var v1420, v1422, v1423, v1424, v1425, v1427, v1428, v1429, v1434, v1436, v1437, v1438, v1439, v1441, v1442, v1443 uint32
-	var v1448, v1450, v1451, v1452, v1453, v1455, v1456, v1457, v1462, v1464, v1465, v1466, v1467, v1469, v1470, v1471 uint32
-	var v1476, v1478, v1479, v1480, v1481, v1483, v1484, v1485, v1490, v1492, v1493, v1494, v1495, v1497, v1498, v1499 uint32
-	var v1500, v1501, v1502, v1503, v1510, v1524, v1528, v1532, v1533, v1539, v1540, v1541, v1542, v1543, v1546, v1548 uint32
-	var v1550, v1551, v1552, v1555, v1557, v1560, v1561, v1563, v1564, v1565, v1571, v1572, v1573, v1574, v1576, v1577 uint32
-	var v1578, v1583, v1585, v1586, v1587, v1588, v1590, v1591, v1592, v1597, v1599, v1600, v1601, v1602, v1604, v1605 uint32
-	var v1606, v1611, v1613, v1614, v1615, v1616, v1618, v1619, v1620, v1625, v1627, v1628, v1629, v1630, v1632, v1633 uint32
-	var v1634, v1639, v1641, v1642, v1643, v1644, v1646, v1647, v1648, v1653, v1655, v1656, v1657, v1658, v1660, v1661 uint32
-	var v1662, v1667, v1669, v1670, v1671, v1672, v1674, v1675, v1676, v1681, v1683, v1684, v1685, v1686, v1688, v1689 uint32
-	var v1690, v1691, v1692, v1693, v1694, v1699, v1701, v1703, v1704, v1705, v1708, v1710, v1713, v1714, v1716, v1717 uint32
-	var v1718, v1724, v1725, v1726, v1727, v1729, v1730, v1731, v1736, v1738, v1739, v1740, v1741, v1743, v1744, v1745 uint32
-	var v1750, v1752, v1753, v1754, v1755, v1757, v1758, v1759, v1764, v1766, v1767, v1768, v1769, v1771, v1772, v1773 uint32
-	var v1778, v1780, v1781, v1782, v1783, v1785, v1786, v1787, v1792, v1794, v1795, v1796, v1797, v1799, v1800, v1801 uint32
-	var v1806, v1808, v1809, v1810, v1811, v1813, v1814, v1815, v1820, v1822, v1823, v1824, v1825, v1827, v1828, v1829 uint32
-	var v1834, v1836, v1837, v1838, v1839, v1841, v1842, v1843, v1844, v1845, v1846, v1847, v1905, v1906, v1909, v1910 uint32
-	var v1922, v1923, v1942, v1943, v1952 uint32
+	var v436, v437, v438, v450, v451, v457, v458, v480, v481, v482, v483, v484, v489, v490, v491, v492 uint32
+	var v493, v499, v500, v506, v520, v524, v528, v529, v535, v536, v537, v538, v539, v542, v543, v544 uint32
+	var v547, v549, v552, v553, v555, v556, v557, v563, v564, v565, v566, v568, v569, v570, v575, v577 uint32
+	var v578, v579, v580, v582, v583, v584, v589, v591, v592, v593, v594, v596, v597, v598, v603, v605 uint32
+	var v606, v607, v608, v610, v611, v612, v617, v619, v620, v621, v622, v624, v625, v626, v631, v633 uint32
+	var v634, v635, v636, v638, v639, v640, v645, v647, v648, v649, v650, v652, v653, v654, v659, v661 uint32
+	var v662, v663, v664, v666, v667, v668, v673, v675, v676, v677, v678, v680, v681, v682, v683, v684 uint32
+	var v685, v686, v691, v692, v749, v750, v753, v754, v766, v767, v786, v787, v796, v823, v824, v826 uint32
+	var v827, v829, v830, v832, v837, v839, v840, v841, v842, v844, v845, v846, v847, v848, v853, v855 uint32
+	var v856, v857, v858, v860, v861, v862, v863, v864, v869, v871, v872, v873, v874, v876, v877, v878 uint32
+	var v879, v880, v885, v887, v888, v889, v890, v892, v893, v894, v895, v896, v901, v903, v904, v905 uint32
+	var v906, v908, v909, v910, v911, v912, v917, v919, v920, v921, v922, v924, v925, v926, v927, v928 uint32
+	var v933, v935, v936, v937, v938, v940, v941, v942, v943, v944, v949, v951, v952, v953, v954, v956 uint32
+	var v957, v958, v959, v960, v965, v967, v968, v969, v970, v972, v973, v974, v975, v976, v981, v983 uint32
+	var v984, v985, v986, v988, v989, v990, v995, v996, v997, v998, v1000, v1003, v1005, v1007, v1008, v1009 uint32
+	var v1012, v1014, v1017, v1018, v1020, v1021, v1022, v1028, v1029, v1030, v1031, v1033, v1034, v1035, v1040, v1042 uint32
+	var v1043, v1044, v1045, v1047, v1048, v1049, v1054, v1056, v1057, v1058, v1059, v1061, v1062, v1063, v1068, v1070 uint32
+	var v1071, v1072, v1073, v1075, v1076, v1077, v1082, v1084, v1085, v1086, v1087, v1089, v1090, v1091, v1096, v1098 uint32
+	var v1099, v1100, v1101, v1103, v1104, v1105, v1110, v1112, v1113, v1114, v1115, v1117, v1118, v1119, v1124, v1126 uint32
+	var v1127, v1128, v1129, v1131, v1132, v1133, v1138, v1140, v1141, v1142, v1143, v1145, v1146, v1147, v1148, v1149 uint32
+	var v1150, v1151, v1156, v1158, v1160, v1161, v1162, v1165, v1167, v1170, v1171, v1173, v1174, v1175, v1181, v1182 uint32
+	var v1183, v1184, v1186, v1187, v1188, v1193, v1195, v1196, v1197, v1198, v1200, v1201, v1202, v1207, v1209, v1210 uint32
+	var v1211, v1212, v1214, v1215, v1216, v1221, v1223, v1224, v1225, v1226, v1228, v1229, v1230, v1235, v1237, v1238 uint32
+	var v1239, v1240, v1242, v1243, v1244, v1249, v1251, v1252, v1253, v1254, v1256, v1257, v1258, v1263, v1265, v1266 uint32
+	var v1267, v1268, v1270, v1271, v1272, v1277, v1279, v1280, v1281, v1282, v1284, v1285, v1286, v1291, v1293, v1294 uint32
+	var v1295, v1296, v1298, v1299, v1300, v1301, v1302, v1303, v1304, v1320, v1321, v1327, v1328, v1351, v1353, v1355 uint32
+	var v1356, v1357, v1360, v1362, v1365, v1366, v1368, v1369, v1370, v1376, v1377, v1378, v1379, v1381, v1382, v1383 uint32
+	var v1388, v1390, v1391, v1392, v1393, v1395, v1396, v1397, v1402, v1404, v1405, v1406, v1407, v1409, v1410, v1411 uint32
+	var v1416, v1418, v1419, v1420, v1421, v1423, v1424, v1425, v1430, v1432, v1433, v1434, v1435, v1437, v1438, v1439 uint32
+	var v1444, v1446, v1447, v1448, v1449, v1451, v1452, v1453, v1458, v1460, v1461, v1462, v1463, v1465, v1466, v1467 uint32
+	var v1472, v1474, v1475, v1476, v1477, v1479, v1480, v1481, v1486, v1488, v1489, v1490, v1491, v1493, v1494, v1495 uint32
+	var v1496, v1497, v1498, v1499, v1506, v1520, v1524, v1528, v1529, v1535, v1536, v1537, v1538, v1539, v1542, v1544 uint32
+	var v1546, v1547, v1548, v1551, v1553, v1556, v1557, v1559, v1560, v1561, v1567, v1568, v1569, v1570, v1572, v1573 uint32
+	var v1574, v1579, v1581, v1582, v1583, v1584, v1586, v1587, v1588, v1593, v1595, v1596, v1597, v1598, v1600, v1601 uint32
+	var v1602, v1607, v1609, v1610, v1611, v1612, v1614, v1615, v1616, v1621, v1623, v1624, v1625, v1626, v1628, v1629 uint32
+	var v1630, v1635, v1637, v1638, v1639, v1640, v1642, v1643, v1644, v1649, v1651, v1652, v1653, v1654, v1656, v1657 uint32
+	var v1658, v1663, v1665, v1666, v1667, v1668, v1670, v1671, v1672, v1677, v1679, v1680, v1681, v1682, v1684, v1685 uint32
+	var v1686, v1687, v1688, v1689, v1690, v1695, v1697, v1699, v1700, v1701, v1704, v1706, v1709, v1710, v1712, v1713 uint32
+	var v1714, v1720, v1721, v1722, v1723, v1725, v1726, v1727, v1732, v1734, v1735, v1736, v1737, v1739, v1740, v1741 uint32
+	var v1746, v1748, v1749, v1750, v1751, v1753, v1754, v1755, v1760, v1762, v1763, v1764, v1765, v1767, v1768, v1769 uint32
+	var v1774, v1776, v1777, v1778, v1779, v1781, v1782, v1783, v1788, v1790, v1791, v1792, v1793, v1795, v1796, v1797 uint32
+	var v1802, v1804, v1805, v1806, v1807, v1809, v1810, v1811, v1816, v1818, v1819, v1820, v1821, v1823, v1824, v1825 uint32
+	var v1830, v1832, v1833, v1834, v1835, v1837, v1838, v1839, v1840, v1841, v1842, v1843, v1901, v1902, v1905, v1906 uint32
+	var v1918, v1919, v1938, v1939, v1948 uint32
 	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v12, v13, v16, v17, v20, v21, v22 uint64
 	var v23, v24, v25, v29, v30, v31, v32, v33, v35, v36, v38, v40, v41, v42, v44, v45 uint64
 	var v46, v47, v48, v50, v51, v52, v54, v55, v56, v57, v59, v60, v61, v63, v64, v65 uint64
-	var v69, v70, v75, v76, v77, v79, v80, v81, v83, v86, v89, v91, v92, v93, v94, v96 uint64
-	var v101, v107, v108, v109, v110, v112, v117, v123, v124, v125, v126, v128, v133, v139, v140, v141 uint64
-	var v142, v144, v149, v155, v156, v157, v158, v160, v165, v171, v172, v173, v174, v176, v181, v187 uint64
-	var v188, v189, v190, v192, v197, v203, v204, v205, v206, v208, v213, v219, v220, v221, v222, v224 uint64
-	var v229, v235, v236, v237, v238, v240, v245, v253, v258, v278, v279, v280, v281, v285, v286, v287 uint64
-	var v288, v302, v304, v306, v307, v310, v314, v315, v316, v317, v318, v323, v327, v328, v329, v330 uint64
-	var v332, v337, v341, v342, v343, v344, v346, v351, v355, v356, v357, v358, v360, v365, v369, v370 uint64
-	var v371, v372, v374, v379, v383, v384, v385, v386, v388, v393, v397, v398, v399, v400, v402, v407 uint64
-	var v411, v412, v413, v414, v416, v421, v425, v426, v427, v428, v430, v435, v453, v454, v455, v456 uint64
-	var v460, v461, v462, v463, v475, v487, v496, v542, v548, v550, v552, v553, v556, v560, v561, v562 uint64
-	var v563, v564, v569, v573, v574, v575, v576, v578, v583, v587, v588, v589, v590, v592, v597, v601 uint64
-	var v602, v603, v604, v606, v611, v615, v616, v617, v618, v620, v625, v629, v630, v631, v632, v634 uint64
-	var v639, v643, v644, v645, v646, v648, v653, v657, v658, v659, v660, v662, v667, v671, v672, v673 uint64
-	var v674, v676, v681, v689, v799, v800, v824, v827, v830, v833, v835, v836, v837, v838, v840, v845 uint64
-	var v851, v852, v853, v854, v856, v861, v867, v868, v869, v870, v872, v877, v883, v884, v885, v886 uint64
-	var v888, v893, v899, v900, v901, v902, v904, v909, v915, v916, v917, v918, v920, v925, v931, v932 uint64
-	var v933, v934, v936, v941, v947, v948, v949, v950, v952, v957, v963, v964, v965, v966, v968, v973 uint64
-	var v979, v980, v981, v982, v984, v989, v1001, v1003, v1013, v1015, v1017, v1018, v1021, v1025, v1026, v1027 uint64
-	var v1028, v1029, v1034, v1038, v1039, v1040, v1041, v1043, v1048, v1052, v1053, v1054, v1055, v1057, v1062, v1066 uint64
-	var v1067, v1068, v1069, v1071, v1076, v1080, v1081, v1082, v1083, v1085, v1090, v1094, v1095, v1096, v1097, v1099 uint64
-	var v1104, v1108, v1109, v1110, v1111, v1113, v1118, v1122, v1123, v1124, v1125, v1127, v1132, v1136, v1137, v1138 uint64
-	var v1139, v1141, v1146, v1154, v1166, v1168, v1170, v1171, v1174, v1178, v1179, v1180, v1181, v1182, v1187, v1191 uint64
-	var v1192, v1193, v1194, v1196, v1201, v1205, v1206, v1207, v1208, v1210, v1215, v1219, v1220, v1221, v1222, v1224 uint64
-	var v1229, v1233, v1234, v1235, v1236, v1238, v1243, v1247, v1248, v1249, v1250, v1252, v1257, v1261, v1262, v1263 uint64
-	var v1264, v1266, v1271, v1275, v1276, v1277, v1278, v1280, v1285, v1289, v1290, v1291, v1292, v1294, v1299, v1307 uint64
-	var v1325, v1326, v1327, v1328, v1332, v1333, v1334, v1335, v1347, v1363, v1365, v1367, v1368, v1371, v1375, v1376 uint64
-	var v1377, v1378, v1379, v1384, v1388, v1389, v1390, v1391, v1393, v1398, v1402, v1403, v1404, v1405, v1407, v1412 uint64
-	var v1416, v1417, v1418, v1419, v1421, v1426, v1430, v1431, v1432, v1433, v1435, v1440, v1444, v1445, v1446, v1447 uint64
-	var v1449, v1454, v1458, v1459, v1460, v1461, v1463, v1468, v1472, v1473, v1474, v1475, v1477, v1482, v1486, v1487 uint64
-	var v1488, v1489, v1491, v1496, v1504, v1544, v1554, v1556, v1558, v1559, v1562, v1566, v1567, v1568, v1569, v1570 uint64
-	var v1575, v1579, v1580, v1581, v1582, v1584, v1589, v1593, v1594, v1595, v1596, v1598, v1603, v1607, v1608, v1609 uint64
-	var v1610, v1612, v1617, v1621, v1622, v1623, v1624, v1626, v1631, v1635, v1636, v1637, v1638, v1640, v1645, v1649 uint64
-	var v1650, v1651, v1652, v1654, v1659, v1663, v1664, v1665, v1666, v1668, v1673, v1677, v1678, v1679, v1680, v1682 uint64
-	var v1687, v1695, v1707, v1709, v1711, v1712, v1715, v1719, v1720, v1721, v1722, v1723, v1728, v1732, v1733, v1734 uint64
-	var v1735, v1737, v1742, v1746, v1747, v1748, v1749, v1751, v1756, v1760, v1761, v1762, v1763, v1765, v1770, v1774 uint64
-	var v1775, v1776, v1777, v1779, v1784, v1788, v1789, v1790, v1791, v1793, v1798, v1802, v1803, v1804, v1805, v1807 uint64
-	var v1812, v1816, v1817, v1818, v1819, v1821, v1826, v1830, v1831, v1832, v1833, v1835, v1840, v1848, v1953, v1954 uint64
-	var v10, v11, v249, v250, v251, v252, v259, v260, v261, v262, v263, v264, v265, v266, v267, v269 float32
-	var v270, v272, v273, v274, v277, v282, v289, v290, v291, v292, v293, v294, v295, v297, v298, v300 float32
-	var v301, v439, v440, v441, v442, v443, v444, v445, v447, v448, v449, v452, v457, v464, v465, v466 float32
-	var v467, v468, v469, v470, v472, v473, v481, v488, v489, v490, v497, v498, v499, v503, v504, v505 float32
-	var v506, v507, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v524 float32
-	var v525, v528, v529, v533, v534, v535, v536, v690, v691, v695, v696, v697, v698, v699, v700, v701 float32
-	var v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v719 float32
-	var v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733, v734, v736 float32
-	var v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v748, v750, v753, v754, v757 float32
-	var v758, v759, v760, v761, v762, v763, v764, v765, v766, v767, v770, v771, v772, v773, v774, v775 float32
-	var v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v787, v790, v791, v792, v793, v794 float32
-	var v795, v796, v797, v801, v803, v805, v807, v810, v815, v818, v993, v994, v995, v996, v1155, v1156 float32
-	var v1308, v1309, v1310, v1311, v1312, v1313, v1314, v1316, v1317, v1319, v1320, v1321, v1324, v1329, v1336, v1337 float32
-	var v1338, v1339, v1340, v1341, v1342, v1344, v1345, v1353, v1505, v1506, v1507, v1508, v1509, v1511, v1512, v1513 float32
-	var v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1526, v1527, v1530, v1531, v1535, v1536 float32
-	var v1537, v1538, v1696, v1697, v1849, v1850, v1851, v1852, v1853, v1854, v1855, v1858, v1859, v1860, v1861, v1862 float32
-	var v1863, v1864, v1865, v1866, v1867, v1868, v1869, v1870, v1871, v1872, v1873, v1874, v1875, v1876, v1877, v1878 float32
-	var v1879, v1880, v1881, v1882, v1883, v1884, v1885, v1886, v1887, v1888, v1890, v1891, v1892, v1893, v1894, v1895 float32
-	var v1896, v1897, v1898, v1899, v1900, v1901, v1902, v1904, v1907, v1908, v1911, v1912, v1913, v1914, v1915, v1916 float32
-	var v1917, v1918, v1919, v1920, v1921, v1924, v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932, v1933, v1934 float32
-	var v1935, v1936, v1937, v1938, v1939, v1941, v1944, v1945, v1946, v1947, v1948, v1949, v1950, v1951, v1955, v1957 float32
-	var v1959, v1961, v1964, v1969, v1972 float32
+	var v69, v70, v75, v77, v78, v79, v81, v82, v83, v85, v88, v91, v93, v94, v95, v96 uint64
+	var v98, v103, v109, v110, v111, v112, v114, v119, v125, v126, v127, v128, v130, v135, v141, v142 uint64
+	var v143, v144, v146, v151, v157, v158, v159, v160, v162, v167, v173, v174, v175, v176, v178, v183 uint64
+	var v189, v190, v191, v192, v194, v199, v205, v206, v207, v208, v210, v215, v221, v222, v223, v224 uint64
+	var v226, v231, v237, v238, v239, v240, v242, v247, v255, v260, v280, v281, v282, v286, v287, v288 uint64
+	var v302, v304, v306, v307, v310, v314, v315, v316, v317, v318, v323, v327, v328, v329, v330, v332 uint64
+	var v337, v341, v342, v343, v344, v346, v351, v355, v356, v357, v358, v360, v365, v369, v370, v371 uint64
+	var v372, v374, v379, v383, v384, v385, v386, v388, v393, v397, v398, v399, v400, v402, v407, v411 uint64
+	var v412, v413, v414, v416, v421, v425, v426, v427, v428, v430, v435, v453, v454, v455, v459, v460 uint64
+	var v461, v473, v485, v494, v540, v546, v548, v550, v551, v554, v558, v559, v560, v561, v562, v567 uint64
+	var v571, v572, v573, v574, v576, v581, v585, v586, v587, v588, v590, v595, v599, v600, v601, v602 uint64
+	var v604, v609, v613, v614, v615, v616, v618, v623, v627, v628, v629, v630, v632, v637, v641, v642 uint64
+	var v643, v644, v646, v651, v655, v656, v657, v658, v660, v665, v669, v670, v671, v672, v674, v679 uint64
+	var v687, v797, v798, v822, v825, v828, v831, v833, v834, v835, v836, v838, v843, v849, v850, v851 uint64
+	var v852, v854, v859, v865, v866, v867, v868, v870, v875, v881, v882, v883, v884, v886, v891, v897 uint64
+	var v898, v899, v900, v902, v907, v913, v914, v915, v916, v918, v923, v929, v930, v931, v932, v934 uint64
+	var v939, v945, v946, v947, v948, v950, v955, v961, v962, v963, v964, v966, v971, v977, v978, v979 uint64
+	var v980, v982, v987, v999, v1001, v1011, v1013, v1015, v1016, v1019, v1023, v1024, v1025, v1026, v1027, v1032 uint64
+	var v1036, v1037, v1038, v1039, v1041, v1046, v1050, v1051, v1052, v1053, v1055, v1060, v1064, v1065, v1066, v1067 uint64
+	var v1069, v1074, v1078, v1079, v1080, v1081, v1083, v1088, v1092, v1093, v1094, v1095, v1097, v1102, v1106, v1107 uint64
+	var v1108, v1109, v1111, v1116, v1120, v1121, v1122, v1123, v1125, v1130, v1134, v1135, v1136, v1137, v1139, v1144 uint64
+	var v1152, v1164, v1166, v1168, v1169, v1172, v1176, v1177, v1178, v1179, v1180, v1185, v1189, v1190, v1191, v1192 uint64
+	var v1194, v1199, v1203, v1204, v1205, v1206, v1208, v1213, v1217, v1218, v1219, v1220, v1222, v1227, v1231, v1232 uint64
+	var v1233, v1234, v1236, v1241, v1245, v1246, v1247, v1248, v1250, v1255, v1259, v1260, v1261, v1262, v1264, v1269 uint64
+	var v1273, v1274, v1275, v1276, v1278, v1283, v1287, v1288, v1289, v1290, v1292, v1297, v1305, v1323, v1324, v1325 uint64
+	var v1329, v1330, v1331, v1343, v1359, v1361, v1363, v1364, v1367, v1371, v1372, v1373, v1374, v1375, v1380, v1384 uint64
+	var v1385, v1386, v1387, v1389, v1394, v1398, v1399, v1400, v1401, v1403, v1408, v1412, v1413, v1414, v1415, v1417 uint64
+	var v1422, v1426, v1427, v1428, v1429, v1431, v1436, v1440, v1441, v1442, v1443, v1445, v1450, v1454, v1455, v1456 uint64
+	var v1457, v1459, v1464, v1468, v1469, v1470, v1471, v1473, v1478, v1482, v1483, v1484, v1485, v1487, v1492, v1500 uint64
+	var v1540, v1550, v1552, v1554, v1555, v1558, v1562, v1563, v1564, v1565, v1566, v1571, v1575, v1576, v1577, v1578 uint64
+	var v1580, v1585, v1589, v1590, v1591, v1592, v1594, v1599, v1603, v1604, v1605, v1606, v1608, v1613, v1617, v1618 uint64
+	var v1619, v1620, v1622, v1627, v1631, v1632, v1633, v1634, v1636, v1641, v1645, v1646, v1647, v1648, v1650, v1655 uint64
+	var v1659, v1660, v1661, v1662, v1664, v1669, v1673, v1674, v1675, v1676, v1678, v1683, v1691, v1703, v1705, v1707 uint64
+	var v1708, v1711, v1715, v1716, v1717, v1718, v1719, v1724, v1728, v1729, v1730, v1731, v1733, v1738, v1742, v1743 uint64
+	var v1744, v1745, v1747, v1752, v1756, v1757, v1758, v1759, v1761, v1766, v1770, v1771, v1772, v1773, v1775, v1780 uint64
+	var v1784, v1785, v1786, v1787, v1789, v1794, v1798, v1799, v1800, v1801, v1803, v1808, v1812, v1813, v1814, v1815 uint64
+	var v1817, v1822, v1826, v1827, v1828, v1829, v1831, v1836, v1844, v1949, v1950 uint64
+	var v10, v11, v251, v252, v253, v254, v261, v262, v263, v264, v265, v266, v267, v268, v269, v271 float32
+	var v272, v274, v275, v276, v279, v283, v289, v290, v291, v292, v293, v294, v295, v297, v298, v300 float32
+	var v301, v439, v440, v441, v442, v443, v444, v445, v447, v448, v449, v452, v456, v462, v463, v464 float32
+	var v465, v466, v467, v468, v470, v471, v479, v486, v487, v488, v495, v496, v497, v501, v502, v503 float32
+	var v504, v505, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v522 float32
+	var v523, v526, v527, v531, v532, v533, v534, v688, v689, v693, v694, v695, v696, v697, v698, v699 float32
+	var v702, v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717 float32
+	var v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v734 float32
+	var v735, v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v748, v751, v752, v755 float32
+	var v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v768, v769, v770, v771, v772, v773 float32
+	var v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v785, v788, v789, v790, v791, v792 float32
+	var v793, v794, v795, v799, v801, v803, v805, v808, v813, v816, v991, v992, v993, v994, v1153, v1154 float32
+	var v1306, v1307, v1308, v1309, v1310, v1311, v1312, v1314, v1315, v1317, v1318, v1319, v1322, v1326, v1332, v1333 float32
+	var v1334, v1335, v1336, v1337, v1338, v1340, v1341, v1349, v1501, v1502, v1503, v1504, v1505, v1507, v1508, v1509 float32
+	var v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1522, v1523, v1526, v1527, v1531, v1532 float32
+	var v1533, v1534, v1692, v1693, v1845, v1846, v1847, v1848, v1849, v1850, v1851, v1854, v1855, v1856, v1857, v1858 float32
+	var v1859, v1860, v1861, v1862, v1863, v1864, v1865, v1866, v1867, v1868, v1869, v1870, v1871, v1872, v1873, v1874 float32
+	var v1875, v1876, v1877, v1878, v1879, v1880, v1881, v1882, v1883, v1884, v1886, v1887, v1888, v1889, v1890, v1891 float32
+	var v1892, v1893, v1894, v1895, v1896, v1897, v1898, v1900, v1903, v1904, v1907, v1908, v1909, v1910, v1911, v1912 float32
+	var v1913, v1914, v1915, v1916, v1917, v1920, v1921, v1922, v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930 float32
+	var v1931, v1932, v1933, v1934, v1935, v1937, v1940, v1941, v1942, v1943, v1944, v1945, v1946, v1947, v1951, v1953 float32
+	var v1955, v1957, v1960, v1965, v1968 float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 128)))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
@@ -269,7 +269,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	v11 = float32(*(*float32)(lockstepUnsafe.Add(m0, 100)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1979; budget < 0 {
+		if budget -= 1975; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -416,240 +416,235 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v74 = v9 + uint32(0xffffffff)
-		v75 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v61)+80)))
-		v76 = v12 + v75
-		v77 = v5 & uint64(0x3)
-		v78 = v77 == uint64(0x0)
-		if !v78 {
+		v75 = uint64(v74)
+		if v75 >= v64 {
+			c.Fail(item, 3)
+			return
+		}
+		v77 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v61)+80)))
+		v78 = v12 + v77
+		v79 = v5 & uint64(0x3)
+		v80 = v79 == uint64(0x0)
+		if !v80 {
 			goto b49
 		}
-		v79 = v5 >> uint32(0x2)
-		v80 = v79 << uint32(0x2)
-		v81 = v80 >> uint32(0x2)
-		v82 = uint32(v81)
-		v83 = v81 >> uint32(0x20)
+		v81 = v5 >> uint32(0x2)
+		v82 = v81 << uint32(0x2)
+		v83 = v82 >> uint32(0x2)
 		v84 = uint32(v83)
-		v85 = uint32(v76)
-		v86 = v76 >> uint32(0x20)
-		v87 = uint32(v86)
-		v88 = uint32(v6)
-		v89 = v6 >> uint32(0x20)
-		v90 = uint32(v89)
-		v91 = uint64(v82)
-		v92 = v91 * uint64(0xd2511f53)
-		v93 = uint64(v85)
-		v94 = v93 * uint64(0xcd9e8d57)
-		v95 = v84 ^ v88
-		v96 = v94 >> uint32(0x20)
-		v97 = uint32(v96)
-		v98 = v95 ^ v97
-		v99 = uint32(v94)
-		v100 = v87 ^ v90
-		v101 = v92 >> uint32(0x20)
-		v102 = uint32(v101)
-		v103 = v100 ^ v102
-		v104 = uint32(v92)
-		v105 = v88 + uint32(0x9e3779b9)
-		v106 = v90 + uint32(0xbb67ae85)
-		v107 = uint64(v98)
-		v108 = v107 * uint64(0xd2511f53)
-		v109 = uint64(v103)
-		v110 = v109 * uint64(0xcd9e8d57)
-		v111 = v99 ^ v105
-		v112 = v110 >> uint32(0x20)
-		v113 = uint32(v112)
-		v114 = v111 ^ v113
-		v115 = uint32(v110)
-		v116 = v104 ^ v106
-		v117 = v108 >> uint32(0x20)
-		v118 = uint32(v117)
-		v119 = v116 ^ v118
-		v120 = uint32(v108)
-		v121 = v88 + uint32(0x3c6ef372)
-		v122 = v90 + uint32(0x76cf5d0a)
-		v123 = uint64(v114)
-		v124 = v123 * uint64(0xd2511f53)
-		v125 = uint64(v119)
-		v126 = v125 * uint64(0xcd9e8d57)
-		v127 = v115 ^ v121
-		v128 = v126 >> uint32(0x20)
-		v129 = uint32(v128)
-		v130 = v127 ^ v129
-		v131 = uint32(v126)
-		v132 = v120 ^ v122
-		v133 = v124 >> uint32(0x20)
-		v134 = uint32(v133)
-		v135 = v132 ^ v134
-		v136 = uint32(v124)
-		v137 = v88 + uint32(0xdaa66d2b)
-		v138 = v90 + uint32(0x32370b8f)
-		v139 = uint64(v130)
-		v140 = v139 * uint64(0xd2511f53)
-		v141 = uint64(v135)
-		v142 = v141 * uint64(0xcd9e8d57)
-		v143 = v131 ^ v137
-		v144 = v142 >> uint32(0x20)
-		v145 = uint32(v144)
-		v146 = v143 ^ v145
-		v147 = uint32(v142)
-		v148 = v136 ^ v138
-		v149 = v140 >> uint32(0x20)
-		v150 = uint32(v149)
-		v151 = v148 ^ v150
-		v152 = uint32(v140)
-		v153 = v88 + uint32(0x78dde6e4)
-		v154 = v90 + uint32(0xed9eba14)
-		v155 = uint64(v146)
-		v156 = v155 * uint64(0xd2511f53)
-		v157 = uint64(v151)
-		v158 = v157 * uint64(0xcd9e8d57)
-		v159 = v147 ^ v153
-		v160 = v158 >> uint32(0x20)
-		v161 = uint32(v160)
-		v162 = v159 ^ v161
-		v163 = uint32(v158)
-		v164 = v152 ^ v154
-		v165 = v156 >> uint32(0x20)
-		v166 = uint32(v165)
-		v167 = v164 ^ v166
-		v168 = uint32(v156)
-		v169 = v88 + uint32(0x1715609d)
-		v170 = v90 + uint32(0xa9066899)
-		v171 = uint64(v162)
-		v172 = v171 * uint64(0xd2511f53)
-		v173 = uint64(v167)
-		v174 = v173 * uint64(0xcd9e8d57)
-		v175 = v163 ^ v169
-		v176 = v174 >> uint32(0x20)
-		v177 = uint32(v176)
-		v178 = v175 ^ v177
-		v179 = uint32(v174)
-		v180 = v168 ^ v170
-		v181 = v172 >> uint32(0x20)
-		v182 = uint32(v181)
-		v183 = v180 ^ v182
-		v184 = uint32(v172)
-		v185 = v88 + uint32(0xb54cda56)
-		v186 = v90 + uint32(0x646e171e)
-		v187 = uint64(v178)
-		v188 = v187 * uint64(0xd2511f53)
-		v189 = uint64(v183)
-		v190 = v189 * uint64(0xcd9e8d57)
-		v191 = v179 ^ v185
-		v192 = v190 >> uint32(0x20)
-		v193 = uint32(v192)
-		v194 = v191 ^ v193
-		v195 = uint32(v190)
-		v196 = v184 ^ v186
-		v197 = v188 >> uint32(0x20)
-		v198 = uint32(v197)
-		v199 = v196 ^ v198
-		v200 = uint32(v188)
-		v201 = v88 + uint32(0x5384540f)
-		v202 = v90 + uint32(0x1fd5c5a3)
-		v203 = uint64(v194)
-		v204 = v203 * uint64(0xd2511f53)
-		v205 = uint64(v199)
-		v206 = v205 * uint64(0xcd9e8d57)
-		v207 = v195 ^ v201
-		v208 = v206 >> uint32(0x20)
-		v209 = uint32(v208)
-		v210 = v207 ^ v209
-		v211 = uint32(v206)
-		v212 = v200 ^ v202
-		v213 = v204 >> uint32(0x20)
-		v214 = uint32(v213)
-		v215 = v212 ^ v214
-		v216 = uint32(v204)
-		v217 = v88 + uint32(0xf1bbcdc8)
-		v218 = v90 + uint32(0xdb3d7428)
-		v219 = uint64(v210)
-		v220 = v219 * uint64(0xd2511f53)
-		v221 = uint64(v215)
-		v222 = v221 * uint64(0xcd9e8d57)
-		v223 = v211 ^ v217
-		v224 = v222 >> uint32(0x20)
-		v225 = uint32(v224)
-		v226 = v223 ^ v225
-		v227 = uint32(v222)
-		v228 = v216 ^ v218
-		v229 = v220 >> uint32(0x20)
-		v230 = uint32(v229)
-		v231 = v228 ^ v230
-		v232 = uint32(v220)
-		v233 = v88 + uint32(0x8ff34781)
-		v234 = v90 + uint32(0x96a522ad)
-		v235 = uint64(v226)
-		v236 = v235 * uint64(0xd2511f53)
-		v237 = uint64(v231)
-		v238 = v237 * uint64(0xcd9e8d57)
-		v239 = v227 ^ v233
-		v240 = v238 >> uint32(0x20)
-		v241 = uint32(v240)
-		v242 = v239 ^ v241
-		v243 = uint32(v238)
-		v244 = v232 ^ v234
-		v245 = v236 >> uint32(0x20)
-		v246 = uint32(v245)
-		v247 = v244 ^ v246
-		v248 = uint32(v236)
-		v249 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48)))
-		v250 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52)))
-		v251 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56)))
-		v252 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60)))
-		v253, v254, v255, v256, v257, v258 = uint64(0x0), v242, v247, v243, v248, v81
+		v85 = v83 >> uint32(0x20)
+		v86 = uint32(v85)
+		v87 = uint32(v78)
+		v88 = v78 >> uint32(0x20)
+		v89 = uint32(v88)
+		v90 = uint32(v6)
+		v91 = v6 >> uint32(0x20)
+		v92 = uint32(v91)
+		v93 = uint64(v84)
+		v94 = v93 * uint64(0xd2511f53)
+		v95 = uint64(v87)
+		v96 = v95 * uint64(0xcd9e8d57)
+		v97 = v86 ^ v90
+		v98 = v96 >> uint32(0x20)
+		v99 = uint32(v98)
+		v100 = v97 ^ v99
+		v101 = uint32(v96)
+		v102 = v89 ^ v92
+		v103 = v94 >> uint32(0x20)
+		v104 = uint32(v103)
+		v105 = v102 ^ v104
+		v106 = uint32(v94)
+		v107 = v90 + uint32(0x9e3779b9)
+		v108 = v92 + uint32(0xbb67ae85)
+		v109 = uint64(v100)
+		v110 = v109 * uint64(0xd2511f53)
+		v111 = uint64(v105)
+		v112 = v111 * uint64(0xcd9e8d57)
+		v113 = v101 ^ v107
+		v114 = v112 >> uint32(0x20)
+		v115 = uint32(v114)
+		v116 = v113 ^ v115
+		v117 = uint32(v112)
+		v118 = v106 ^ v108
+		v119 = v110 >> uint32(0x20)
+		v120 = uint32(v119)
+		v121 = v118 ^ v120
+		v122 = uint32(v110)
+		v123 = v90 + uint32(0x3c6ef372)
+		v124 = v92 + uint32(0x76cf5d0a)
+		v125 = uint64(v116)
+		v126 = v125 * uint64(0xd2511f53)
+		v127 = uint64(v121)
+		v128 = v127 * uint64(0xcd9e8d57)
+		v129 = v117 ^ v123
+		v130 = v128 >> uint32(0x20)
+		v131 = uint32(v130)
+		v132 = v129 ^ v131
+		v133 = uint32(v128)
+		v134 = v122 ^ v124
+		v135 = v126 >> uint32(0x20)
+		v136 = uint32(v135)
+		v137 = v134 ^ v136
+		v138 = uint32(v126)
+		v139 = v90 + uint32(0xdaa66d2b)
+		v140 = v92 + uint32(0x32370b8f)
+		v141 = uint64(v132)
+		v142 = v141 * uint64(0xd2511f53)
+		v143 = uint64(v137)
+		v144 = v143 * uint64(0xcd9e8d57)
+		v145 = v133 ^ v139
+		v146 = v144 >> uint32(0x20)
+		v147 = uint32(v146)
+		v148 = v145 ^ v147
+		v149 = uint32(v144)
+		v150 = v138 ^ v140
+		v151 = v142 >> uint32(0x20)
+		v152 = uint32(v151)
+		v153 = v150 ^ v152
+		v154 = uint32(v142)
+		v155 = v90 + uint32(0x78dde6e4)
+		v156 = v92 + uint32(0xed9eba14)
+		v157 = uint64(v148)
+		v158 = v157 * uint64(0xd2511f53)
+		v159 = uint64(v153)
+		v160 = v159 * uint64(0xcd9e8d57)
+		v161 = v149 ^ v155
+		v162 = v160 >> uint32(0x20)
+		v163 = uint32(v162)
+		v164 = v161 ^ v163
+		v165 = uint32(v160)
+		v166 = v154 ^ v156
+		v167 = v158 >> uint32(0x20)
+		v168 = uint32(v167)
+		v169 = v166 ^ v168
+		v170 = uint32(v158)
+		v171 = v90 + uint32(0x1715609d)
+		v172 = v92 + uint32(0xa9066899)
+		v173 = uint64(v164)
+		v174 = v173 * uint64(0xd2511f53)
+		v175 = uint64(v169)
+		v176 = v175 * uint64(0xcd9e8d57)
+		v177 = v165 ^ v171
+		v178 = v176 >> uint32(0x20)
+		v179 = uint32(v178)
+		v180 = v177 ^ v179
+		v181 = uint32(v176)
+		v182 = v170 ^ v172
+		v183 = v174 >> uint32(0x20)
+		v184 = uint32(v183)
+		v185 = v182 ^ v184
+		v186 = uint32(v174)
+		v187 = v90 + uint32(0xb54cda56)
+		v188 = v92 + uint32(0x646e171e)
+		v189 = uint64(v180)
+		v190 = v189 * uint64(0xd2511f53)
+		v191 = uint64(v185)
+		v192 = v191 * uint64(0xcd9e8d57)
+		v193 = v181 ^ v187
+		v194 = v192 >> uint32(0x20)
+		v195 = uint32(v194)
+		v196 = v193 ^ v195
+		v197 = uint32(v192)
+		v198 = v186 ^ v188
+		v199 = v190 >> uint32(0x20)
+		v200 = uint32(v199)
+		v201 = v198 ^ v200
+		v202 = uint32(v190)
+		v203 = v90 + uint32(0x5384540f)
+		v204 = v92 + uint32(0x1fd5c5a3)
+		v205 = uint64(v196)
+		v206 = v205 * uint64(0xd2511f53)
+		v207 = uint64(v201)
+		v208 = v207 * uint64(0xcd9e8d57)
+		v209 = v197 ^ v203
+		v210 = v208 >> uint32(0x20)
+		v211 = uint32(v210)
+		v212 = v209 ^ v211
+		v213 = uint32(v208)
+		v214 = v202 ^ v204
+		v215 = v206 >> uint32(0x20)
+		v216 = uint32(v215)
+		v217 = v214 ^ v216
+		v218 = uint32(v206)
+		v219 = v90 + uint32(0xf1bbcdc8)
+		v220 = v92 + uint32(0xdb3d7428)
+		v221 = uint64(v212)
+		v222 = v221 * uint64(0xd2511f53)
+		v223 = uint64(v217)
+		v224 = v223 * uint64(0xcd9e8d57)
+		v225 = v213 ^ v219
+		v226 = v224 >> uint32(0x20)
+		v227 = uint32(v226)
+		v228 = v225 ^ v227
+		v229 = uint32(v224)
+		v230 = v218 ^ v220
+		v231 = v222 >> uint32(0x20)
+		v232 = uint32(v231)
+		v233 = v230 ^ v232
+		v234 = uint32(v222)
+		v235 = v90 + uint32(0x8ff34781)
+		v236 = v92 + uint32(0x96a522ad)
+		v237 = uint64(v228)
+		v238 = v237 * uint64(0xd2511f53)
+		v239 = uint64(v233)
+		v240 = v239 * uint64(0xcd9e8d57)
+		v241 = v229 ^ v235
+		v242 = v240 >> uint32(0x20)
+		v243 = uint32(v242)
+		v244 = v241 ^ v243
+		v245 = uint32(v240)
+		v246 = v234 ^ v236
+		v247 = v238 >> uint32(0x20)
+		v248 = uint32(v247)
+		v249 = v246 ^ v248
+		v250 = uint32(v238)
+		v251 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48)))
+		v252 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52)))
+		v253 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56)))
+		v254 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60)))
+		v255, v256, v257, v258, v259, v260 = uint64(0x0), v244, v249, v245, v250, v83
 	b22:
-		v259 = float32(v254)
-		v260 = float32(v259*float32(0x1p-32)) + float32(0x1p-33)
 		v261 = float32(v256)
 		v262 = float32(v261*float32(0x1p-32)) + float32(0x1p-33)
-		v263 = float32(v249 * v250)
-		v264 = v250 - v249
-		v265 = lockstepRT.FMA32(v260, v264, v249)
-		v266 = float32(v263 / v265)
-		v267 = v266 - v10
-		v268 = v11 == float32(0x1p+00)
-		if !v268 {
+		v263 = float32(v258)
+		v264 = float32(v263*float32(0x1p-32)) + float32(0x1p-33)
+		v265 = float32(v251 * v252)
+		v266 = v252 - v251
+		v267 = lockstepRT.FMA32(v262, v266, v251)
+		v268 = float32(v265 / v267)
+		v269 = v268 - v10
+		v270 = v11 == float32(0x1p+00)
+		if !v270 {
 			goto b24
 		}
-		v270 = v267
+		v272 = v269
 		goto b25
 	b24:
-		v269 = float32(v267 / v11)
-		v270 = v269
+		v271 = float32(v269 / v11)
+		v272 = v271
 	b25:
-		v271 = lockstepMath.Float32frombits(0x0) < v270
-		if v272 = lockstepMath.Float32frombits(0x0); v271 {
-			v272 = v270
+		v273 = lockstepMath.Float32frombits(0x0) < v272
+		if v274 = lockstepMath.Float32frombits(0x0); v273 {
+			v274 = v272
 		}
-		v273 = float32(lockstepMath.Floor(float64(v272)))
-		v274 = v272 - v273
-		v275 = lockstepRT.Uint32(float64(v273))
-		v276 = lockstepRT.Min(v275, v74)
-		v277 = float32(0x1p+00) - v274
-		v278 = uint64(v276)
-		if v278 >= v64 {
-			c.Fail(item, 3)
-			return
-		}
-		v279 = v278
-		v280 = v279 << uint32(0x2)
-		v281 = v69 + v280
-		v282 = float32(*(*float32)(lockstepUnsafe.Add(m5, v281)))
-		v283 = v276 + uint32(0x1)
-		v284 = lockstepRT.Min(v283, v74)
-		v285 = uint64(v284)
-		if v285 >= v64 {
-			c.Fail(item, 3)
-			return
-		}
-		v286 = v285
+		v275 = float32(lockstepMath.Floor(float64(v274)))
+		v276 = v274 - v275
+		v277 = lockstepRT.Uint32(float64(v275))
+		v278 = lockstepRT.Min(v277, v74)
+		v279 = float32(0x1p+00) - v276
+		v280 = uint64(v278)
+		v281 = v280 << uint32(0x2)
+		v282 = v69 + v281
+		v283 = float32(*(*float32)(lockstepUnsafe.Add(m5, v282)))
+		v284 = v278 + uint32(0x1)
+		v285 = lockstepRT.Min(v284, v74)
+		v286 = uint64(v285)
 		v287 = v286 << uint32(0x2)
 		v288 = v69 + v287
 		v289 = float32(*(*float32)(lockstepUnsafe.Add(m5, v288)))
-		v290 = float32(v274 * v289)
-		v291 = lockstepRT.FMA32(v277, v282, v290)
-		v292 = float32(v251 / v291)
+		v290 = float32(v276 * v289)
+		v291 = lockstepRT.FMA32(v279, v283, v290)
+		v292 = float32(v253 / v291)
 		v293 = float32(0x1p+00) - v292
 		v294 = v292 + float32(0x1p+00)
 		v295 = float32(v293 * v294)
@@ -657,24 +652,24 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		if v297 = lockstepMath.Float32frombits(0x0); v296 {
 			v297 = v295
 		}
-		v298 = float32(v262 * v252)
+		v298 = float32(v264 * v254)
 		v299 = v297 < v298
 		if !v299 {
 			goto b34
 		}
-		v300 = float32(v255)
+		v300 = float32(v257)
 		v301 = float32(v300*float32(0x1p-32)) + float32(0x1p-33)
-		v302 = v258 + uint64(0x1)
+		v302 = v260 + uint64(0x1)
 		v303 = uint32(v302)
 		v304 = v302 >> uint32(0x20)
 		v305 = uint32(v304)
 		v306 = uint64(v303)
 		v307 = v306 * uint64(0xd2511f53)
-		v308 = v305 ^ v88
-		v309 = v308 ^ v97
+		v308 = v305 ^ v90
+		v309 = v308 ^ v99
 		v310 = v307 >> uint32(0x20)
 		v311 = uint32(v310)
-		v312 = v100 ^ v311
+		v312 = v102 ^ v311
 		v313 = uint32(v307)
 		v314 = uint64(v309)
 		v315 = v314 * uint64(0xd2511f53)
@@ -682,9 +677,9 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v317 = v316 * uint64(0xcd9e8d57)
 		v318 = v317 >> uint32(0x20)
 		v319 = uint32(v318)
-		v320 = v111 ^ v319
+		v320 = v113 ^ v319
 		v321 = uint32(v317)
-		v322 = v313 ^ v106
+		v322 = v313 ^ v108
 		v323 = v315 >> uint32(0x20)
 		v324 = uint32(v323)
 		v325 = v322 ^ v324
@@ -693,12 +688,12 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v328 = v327 * uint64(0xd2511f53)
 		v329 = uint64(v325)
 		v330 = v329 * uint64(0xcd9e8d57)
-		v331 = v321 ^ v121
+		v331 = v321 ^ v123
 		v332 = v330 >> uint32(0x20)
 		v333 = uint32(v332)
 		v334 = v331 ^ v333
 		v335 = uint32(v330)
-		v336 = v326 ^ v122
+		v336 = v326 ^ v124
 		v337 = v328 >> uint32(0x20)
 		v338 = uint32(v337)
 		v339 = v336 ^ v338
@@ -707,12 +702,12 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v342 = v341 * uint64(0xd2511f53)
 		v343 = uint64(v339)
 		v344 = v343 * uint64(0xcd9e8d57)
-		v345 = v335 ^ v137
+		v345 = v335 ^ v139
 		v346 = v344 >> uint32(0x20)
 		v347 = uint32(v346)
 		v348 = v345 ^ v347
 		v349 = uint32(v344)
-		v350 = v340 ^ v138
+		v350 = v340 ^ v140
 		v351 = v342 >> uint32(0x20)
 		v352 = uint32(v351)
 		v353 = v350 ^ v352
@@ -721,12 +716,12 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v356 = v355 * uint64(0xd2511f53)
 		v357 = uint64(v353)
 		v358 = v357 * uint64(0xcd9e8d57)
-		v359 = v349 ^ v153
+		v359 = v349 ^ v155
 		v360 = v358 >> uint32(0x20)
 		v361 = uint32(v360)
 		v362 = v359 ^ v361
 		v363 = uint32(v358)
-		v364 = v354 ^ v154
+		v364 = v354 ^ v156
 		v365 = v356 >> uint32(0x20)
 		v366 = uint32(v365)
 		v367 = v364 ^ v366
@@ -735,12 +730,12 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v370 = v369 * uint64(0xd2511f53)
 		v371 = uint64(v367)
 		v372 = v371 * uint64(0xcd9e8d57)
-		v373 = v363 ^ v169
+		v373 = v363 ^ v171
 		v374 = v372 >> uint32(0x20)
 		v375 = uint32(v374)
 		v376 = v373 ^ v375
 		v377 = uint32(v372)
-		v378 = v368 ^ v170
+		v378 = v368 ^ v172
 		v379 = v370 >> uint32(0x20)
 		v380 = uint32(v379)
 		v381 = v378 ^ v380
@@ -749,12 +744,12 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v384 = v383 * uint64(0xd2511f53)
 		v385 = uint64(v381)
 		v386 = v385 * uint64(0xcd9e8d57)
-		v387 = v377 ^ v185
+		v387 = v377 ^ v187
 		v388 = v386 >> uint32(0x20)
 		v389 = uint32(v388)
 		v390 = v387 ^ v389
 		v391 = uint32(v386)
-		v392 = v382 ^ v186
+		v392 = v382 ^ v188
 		v393 = v384 >> uint32(0x20)
 		v394 = uint32(v393)
 		v395 = v392 ^ v394
@@ -763,12 +758,12 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v398 = v397 * uint64(0xd2511f53)
 		v399 = uint64(v395)
 		v400 = v399 * uint64(0xcd9e8d57)
-		v401 = v391 ^ v201
+		v401 = v391 ^ v203
 		v402 = v400 >> uint32(0x20)
 		v403 = uint32(v402)
 		v404 = v401 ^ v403
 		v405 = uint32(v400)
-		v406 = v396 ^ v202
+		v406 = v396 ^ v204
 		v407 = v398 >> uint32(0x20)
 		v408 = uint32(v407)
 		v409 = v406 ^ v408
@@ -777,12 +772,12 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v412 = v411 * uint64(0xd2511f53)
 		v413 = uint64(v409)
 		v414 = v413 * uint64(0xcd9e8d57)
-		v415 = v405 ^ v217
+		v415 = v405 ^ v219
 		v416 = v414 >> uint32(0x20)
 		v417 = uint32(v416)
 		v418 = v415 ^ v417
 		v419 = uint32(v414)
-		v420 = v410 ^ v218
+		v420 = v410 ^ v220
 		v421 = v412 >> uint32(0x20)
 		v422 = uint32(v421)
 		v423 = v420 ^ v422
@@ -791,22 +786,22 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v426 = v425 * uint64(0xd2511f53)
 		v427 = uint64(v423)
 		v428 = v427 * uint64(0xcd9e8d57)
-		v429 = v419 ^ v233
+		v429 = v419 ^ v235
 		v430 = v428 >> uint32(0x20)
 		v431 = uint32(v430)
 		v432 = v429 ^ v431
 		v433 = uint32(v428)
-		v434 = v424 ^ v234
+		v434 = v424 ^ v236
 		v435 = v426 >> uint32(0x20)
 		v436 = uint32(v435)
 		v437 = v434 ^ v436
 		v438 = uint32(v426)
-		v439 = float32(v257)
+		v439 = float32(v259)
 		v440 = float32(v439*float32(0x1p-32)) + float32(0x1p-33)
-		v441 = lockstepRT.FMA32(v301, v264, v249)
-		v442 = float32(v263 / v441)
+		v441 = lockstepRT.FMA32(v301, v266, v251)
+		v442 = float32(v265 / v441)
 		v443 = v442 - v10
-		if !v268 {
+		if !v270 {
 			goto b28
 		}
 		v445 = v443
@@ -825,288 +820,278 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v451 = lockstepRT.Min(v450, v74)
 		v452 = float32(0x1p+00) - v449
 		v453 = uint64(v451)
-		if v453 >= v64 {
-			c.Fail(item, 3)
-			return
+		v454 = v453 << uint32(0x2)
+		v455 = v69 + v454
+		v456 = float32(*(*float32)(lockstepUnsafe.Add(m5, v455)))
+		v457 = v451 + uint32(0x1)
+		v458 = lockstepRT.Min(v457, v74)
+		v459 = uint64(v458)
+		v460 = v459 << uint32(0x2)
+		v461 = v69 + v460
+		v462 = float32(*(*float32)(lockstepUnsafe.Add(m5, v461)))
+		v463 = float32(v449 * v462)
+		v464 = lockstepRT.FMA32(v452, v456, v463)
+		v465 = float32(v253 / v464)
+		v466 = float32(0x1p+00) - v465
+		v467 = v465 + float32(0x1p+00)
+		v468 = float32(v466 * v467)
+		v469 = lockstepMath.Float32frombits(0x0) < v468
+		if v470 = lockstepMath.Float32frombits(0x0); v469 {
+			v470 = v468
 		}
-		v454 = v453
-		v455 = v454 << uint32(0x2)
-		v456 = v69 + v455
-		v457 = float32(*(*float32)(lockstepUnsafe.Add(m5, v456)))
-		v458 = v451 + uint32(0x1)
-		v459 = lockstepRT.Min(v458, v74)
-		v460 = uint64(v459)
-		if v460 >= v64 {
-			c.Fail(item, 3)
-			return
-		}
-		v461 = v460
-		v462 = v461 << uint32(0x2)
-		v463 = v69 + v462
-		v464 = float32(*(*float32)(lockstepUnsafe.Add(m5, v463)))
-		v465 = float32(v449 * v464)
-		v466 = lockstepRT.FMA32(v452, v457, v465)
-		v467 = float32(v251 / v466)
-		v468 = float32(0x1p+00) - v467
-		v469 = v467 + float32(0x1p+00)
-		v470 = float32(v468 * v469)
-		v471 = lockstepMath.Float32frombits(0x0) < v470
-		if v472 = lockstepMath.Float32frombits(0x0); v471 {
-			v472 = v470
-		}
-		v473 = float32(v440 * v252)
-		v474 = v472 < v473
-		if !v474 {
+		v471 = float32(v440 * v254)
+		v472 = v470 < v471
+		if !v472 {
 			goto b33
 		}
-		v475 = v253 + uint64(0x2)
-		v476 = int64(v475) < int64(100)
-		if !v476 {
+		v473 = v255 + uint64(0x2)
+		v474 = int64(v473) < int64(100)
+		if !v474 {
 			goto b32
 		}
-		if budget -= 225; budget < 0 {
+		if budget -= 221; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v253, v254, v255, v256, v257, v258 = v475, v432, v437, v433, v438, v302
+		v255, v256, v257, v258, v259, v260 = v473, v432, v437, v433, v438, v302
 		goto b22
 	b32:
-		v478 = uint64(0x0) < v7
-		if !v478 {
+		v476 = uint64(0x0) < v7
+		if !v476 {
 			c.Fail(item, 4)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		v490, v491, v492, v493, v494, v495, v496, v497, v498 = v472, uint32(0x0), v437, v432, v433, v438, v302, v467, v442
+		v488, v489, v490, v491, v492, v493, v494, v495, v496 = v470, uint32(0x0), v437, v432, v433, v438, v302, v465, v442
 		goto b36
 	b33:
-		v481, v482, v483, v484, v485, v486, v487, v488, v489 = v472, uint32(0x0), v437, v432, v433, v438, v302, v467, v442
+		v479, v480, v481, v482, v483, v484, v485, v486, v487 = v470, uint32(0x0), v437, v432, v433, v438, v302, v465, v442
 		goto b35
 	b34:
-		v481, v482, v483, v484, v485, v486, v487, v488, v489 = v297, uint32(0x2), v255, v254, v256, v257, v258, v292, v266
+		v479, v480, v481, v482, v483, v484, v485, v486, v487 = v297, uint32(0x2), v257, v256, v258, v259, v260, v292, v268
 	b35:
-		v490, v491, v492, v493, v494, v495, v496, v497, v498 = v481, v482, v483, v484, v485, v486, v487, v488, v489
+		v488, v489, v490, v491, v492, v493, v494, v495, v496 = v479, v480, v481, v482, v483, v484, v485, v486, v487
 	b36:
-		v499 = float32(lockstepMath.Sqrt(float64(v490)))
-		v500 = v491 == uint32(0x2)
-		if v501 = v493; v500 {
-			v501 = v492
+		v497 = float32(lockstepMath.Sqrt(float64(v488)))
+		v498 = v489 == uint32(0x2)
+		if v499 = v491; v498 {
+			v499 = v490
 		}
-		v502 = v491 + uint32(0x1)
-		v503 = float32(v501)
-		v504 = float32(v503*float32(0x1p-32)) + float32(0x1p-33)
-		v505 = float32(v504 * float32(0x1.921fb6p+02))
-		v506 = float32(v505 * float32(0x1.45f306p-01))
-		v507 = float32(lockstepMath.RoundToEven(float64(v506)))
-		v508 = lockstepRT.Int32(float64(v507))
-		v509 = float32(int32(v508))
-		v510 = lockstepRT.FMA32(v509, float32(-0x1.921fb4p+00), v505)
-		v511 = lockstepRT.FMA32(v509, float32(-0x1.4442dp-24), v510)
-		v512 = lockstepRT.FMA32(v509, float32(-0x1.84698ap-48), v511)
-		v513 = float32(v512 * v512)
-		v514 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v513, float32(0x1.110bc8p-07))
-		v515 = lockstepRT.FMA32(v514, v513, float32(-0x1.55555p-03))
-		v516 = lockstepRT.FMA32(v513, v512, lockstepMath.Float32frombits(0x0))
-		v517 = lockstepRT.FMA32(v515, v516, v512)
-		v518 = lockstepRT.FMA32(float32(0x1.9758p-16), v513, float32(-0x1.6c0fdap-10))
-		v519 = lockstepRT.FMA32(v518, v513, float32(0x1.555576p-05))
-		v520 = lockstepRT.FMA32(v519, v513, float32(-0x1.fffffep-02))
-		v521 = lockstepRT.FMA32(v520, v513, float32(0x1p+00))
-		v522 = v508 & uint32(0x1)
-		v523 = v522 == uint32(0x0)
-		if v524 = v521; v523 {
-			v524 = v517
+		v500 = v489 + uint32(0x1)
+		v501 = float32(v499)
+		v502 = float32(v501*float32(0x1p-32)) + float32(0x1p-33)
+		v503 = float32(v502 * float32(0x1.921fb6p+02))
+		v504 = float32(v503 * float32(0x1.45f306p-01))
+		v505 = float32(lockstepMath.RoundToEven(float64(v504)))
+		v506 = lockstepRT.Int32(float64(v505))
+		v507 = float32(int32(v506))
+		v508 = lockstepRT.FMA32(v507, float32(-0x1.921fb4p+00), v503)
+		v509 = lockstepRT.FMA32(v507, float32(-0x1.4442dp-24), v508)
+		v510 = lockstepRT.FMA32(v507, float32(-0x1.84698ap-48), v509)
+		v511 = float32(v510 * v510)
+		v512 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v511, float32(0x1.110bc8p-07))
+		v513 = lockstepRT.FMA32(v512, v511, float32(-0x1.55555p-03))
+		v514 = lockstepRT.FMA32(v511, v510, lockstepMath.Float32frombits(0x0))
+		v515 = lockstepRT.FMA32(v513, v514, v510)
+		v516 = lockstepRT.FMA32(float32(0x1.9758p-16), v511, float32(-0x1.6c0fdap-10))
+		v517 = lockstepRT.FMA32(v516, v511, float32(0x1.555576p-05))
+		v518 = lockstepRT.FMA32(v517, v511, float32(-0x1.fffffep-02))
+		v519 = lockstepRT.FMA32(v518, v511, float32(0x1p+00))
+		v520 = v506 & uint32(0x1)
+		v521 = v520 == uint32(0x0)
+		if v522 = v519; v521 {
+			v522 = v515
 		}
-		if v525 = v517; v523 {
-			v525 = v521
+		if v523 = v515; v521 {
+			v523 = v519
 		}
-		v526 = v508 & uint32(0x2)
-		v527 = v526 == uint32(0x0)
-		v528 = lockstepMath.Float32frombits(0x0) - v524
-		if v529 = v528; v527 {
-			v529 = v524
+		v524 = v506 & uint32(0x2)
+		v525 = v524 == uint32(0x0)
+		v526 = lockstepMath.Float32frombits(0x0) - v522
+		if v527 = v526; v525 {
+			v527 = v522
 		}
-		v530 = v508 + uint32(0x1)
-		v531 = v530 & uint32(0x2)
-		v532 = v531 == uint32(0x0)
-		v533 = lockstepMath.Float32frombits(0x0) - v525
-		if v534 = v533; v532 {
-			v534 = v525
+		v528 = v506 + uint32(0x1)
+		v529 = v528 & uint32(0x2)
+		v530 = v529 == uint32(0x0)
+		v531 = lockstepMath.Float32frombits(0x0) - v523
+		if v532 = v531; v530 {
+			v532 = v523
 		}
-		v535 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64)))
-		v536 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68)))
-		v537, v538, v539, v540, v541, v542 = v494, v495, v493, v492, v502, v496
+		v533 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64)))
+		v534 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68)))
+		v535, v536, v537, v538, v539, v540 = v492, v493, v491, v490, v500, v494
 	b37:
-		v543 = v541 == uint32(0x3)
-		if v544 = v537; v543 {
-			v544 = v538
+		v541 = v539 == uint32(0x3)
+		if v542 = v535; v541 {
+			v542 = v536
 		}
-		v545 = v541 + uint32(0x1)
-		v546 = v545 & uint32(0x3)
-		v547 = v546 == uint32(0x0)
-		if !v547 {
+		v543 = v539 + uint32(0x1)
+		v544 = v543 & uint32(0x3)
+		v545 = v544 == uint32(0x0)
+		if !v545 {
 			goto b39
 		}
-		v548 = v542 + uint64(0x1)
+		v546 = v540 + uint64(0x1)
+		v547 = uint32(v546)
+		v548 = v546 >> uint32(0x20)
 		v549 = uint32(v548)
-		v550 = v548 >> uint32(0x20)
-		v551 = uint32(v550)
-		v552 = uint64(v549)
-		v553 = v552 * uint64(0xd2511f53)
-		v554 = v551 ^ v88
-		v555 = v554 ^ v97
-		v556 = v553 >> uint32(0x20)
-		v557 = uint32(v556)
-		v558 = v100 ^ v557
-		v559 = uint32(v553)
-		v560 = uint64(v555)
-		v561 = v560 * uint64(0xd2511f53)
-		v562 = uint64(v558)
-		v563 = v562 * uint64(0xcd9e8d57)
-		v564 = v563 >> uint32(0x20)
-		v565 = uint32(v564)
-		v566 = v111 ^ v565
-		v567 = uint32(v563)
-		v568 = v559 ^ v106
-		v569 = v561 >> uint32(0x20)
-		v570 = uint32(v569)
-		v571 = v568 ^ v570
-		v572 = uint32(v561)
-		v573 = uint64(v566)
-		v574 = v573 * uint64(0xd2511f53)
-		v575 = uint64(v571)
-		v576 = v575 * uint64(0xcd9e8d57)
-		v577 = v567 ^ v121
-		v578 = v576 >> uint32(0x20)
-		v579 = uint32(v578)
-		v580 = v577 ^ v579
-		v581 = uint32(v576)
-		v582 = v572 ^ v122
-		v583 = v574 >> uint32(0x20)
-		v584 = uint32(v583)
-		v585 = v582 ^ v584
-		v586 = uint32(v574)
-		v587 = uint64(v580)
-		v588 = v587 * uint64(0xd2511f53)
-		v589 = uint64(v585)
-		v590 = v589 * uint64(0xcd9e8d57)
-		v591 = v581 ^ v137
-		v592 = v590 >> uint32(0x20)
-		v593 = uint32(v592)
-		v594 = v591 ^ v593
-		v595 = uint32(v590)
-		v596 = v586 ^ v138
-		v597 = v588 >> uint32(0x20)
-		v598 = uint32(v597)
-		v599 = v596 ^ v598
-		v600 = uint32(v588)
-		v601 = uint64(v594)
-		v602 = v601 * uint64(0xd2511f53)
-		v603 = uint64(v599)
-		v604 = v603 * uint64(0xcd9e8d57)
-		v605 = v595 ^ v153
-		v606 = v604 >> uint32(0x20)
-		v607 = uint32(v606)
-		v608 = v605 ^ v607
-		v609 = uint32(v604)
-		v610 = v600 ^ v154
-		v611 = v602 >> uint32(0x20)
-		v612 = uint32(v611)
-		v613 = v610 ^ v612
-		v614 = uint32(v602)
-		v615 = uint64(v608)
-		v616 = v615 * uint64(0xd2511f53)
-		v617 = uint64(v613)
-		v618 = v617 * uint64(0xcd9e8d57)
-		v619 = v609 ^ v169
-		v620 = v618 >> uint32(0x20)
-		v621 = uint32(v620)
-		v622 = v619 ^ v621
-		v623 = uint32(v618)
-		v624 = v614 ^ v170
-		v625 = v616 >> uint32(0x20)
-		v626 = uint32(v625)
-		v627 = v624 ^ v626
-		v628 = uint32(v616)
-		v629 = uint64(v622)
-		v630 = v629 * uint64(0xd2511f53)
-		v631 = uint64(v627)
-		v632 = v631 * uint64(0xcd9e8d57)
-		v633 = v623 ^ v185
-		v634 = v632 >> uint32(0x20)
-		v635 = uint32(v634)
-		v636 = v633 ^ v635
-		v637 = uint32(v632)
-		v638 = v628 ^ v186
-		v639 = v630 >> uint32(0x20)
-		v640 = uint32(v639)
-		v641 = v638 ^ v640
-		v642 = uint32(v630)
-		v643 = uint64(v636)
-		v644 = v643 * uint64(0xd2511f53)
-		v645 = uint64(v641)
-		v646 = v645 * uint64(0xcd9e8d57)
-		v647 = v637 ^ v201
-		v648 = v646 >> uint32(0x20)
-		v649 = uint32(v648)
-		v650 = v647 ^ v649
-		v651 = uint32(v646)
-		v652 = v642 ^ v202
-		v653 = v644 >> uint32(0x20)
-		v654 = uint32(v653)
-		v655 = v652 ^ v654
-		v656 = uint32(v644)
-		v657 = uint64(v650)
-		v658 = v657 * uint64(0xd2511f53)
-		v659 = uint64(v655)
-		v660 = v659 * uint64(0xcd9e8d57)
-		v661 = v651 ^ v217
-		v662 = v660 >> uint32(0x20)
-		v663 = uint32(v662)
-		v664 = v661 ^ v663
-		v665 = uint32(v660)
-		v666 = v656 ^ v218
-		v667 = v658 >> uint32(0x20)
-		v668 = uint32(v667)
-		v669 = v666 ^ v668
-		v670 = uint32(v658)
-		v671 = uint64(v664)
-		v672 = v671 * uint64(0xd2511f53)
-		v673 = uint64(v669)
-		v674 = v673 * uint64(0xcd9e8d57)
-		v675 = v665 ^ v233
-		v676 = v674 >> uint32(0x20)
-		v677 = uint32(v676)
-		v678 = v675 ^ v677
-		v679 = uint32(v674)
-		v680 = v670 ^ v234
-		v681 = v672 >> uint32(0x20)
-		v682 = uint32(v681)
-		v683 = v680 ^ v682
-		v684 = uint32(v672)
-		v685, v686, v687, v688, v689 = v678, v683, v679, v684, v548
+		v550 = uint64(v547)
+		v551 = v550 * uint64(0xd2511f53)
+		v552 = v549 ^ v90
+		v553 = v552 ^ v99
+		v554 = v551 >> uint32(0x20)
+		v555 = uint32(v554)
+		v556 = v102 ^ v555
+		v557 = uint32(v551)
+		v558 = uint64(v553)
+		v559 = v558 * uint64(0xd2511f53)
+		v560 = uint64(v556)
+		v561 = v560 * uint64(0xcd9e8d57)
+		v562 = v561 >> uint32(0x20)
+		v563 = uint32(v562)
+		v564 = v113 ^ v563
+		v565 = uint32(v561)
+		v566 = v557 ^ v108
+		v567 = v559 >> uint32(0x20)
+		v568 = uint32(v567)
+		v569 = v566 ^ v568
+		v570 = uint32(v559)
+		v571 = uint64(v564)
+		v572 = v571 * uint64(0xd2511f53)
+		v573 = uint64(v569)
+		v574 = v573 * uint64(0xcd9e8d57)
+		v575 = v565 ^ v123
+		v576 = v574 >> uint32(0x20)
+		v577 = uint32(v576)
+		v578 = v575 ^ v577
+		v579 = uint32(v574)
+		v580 = v570 ^ v124
+		v581 = v572 >> uint32(0x20)
+		v582 = uint32(v581)
+		v583 = v580 ^ v582
+		v584 = uint32(v572)
+		v585 = uint64(v578)
+		v586 = v585 * uint64(0xd2511f53)
+		v587 = uint64(v583)
+		v588 = v587 * uint64(0xcd9e8d57)
+		v589 = v579 ^ v139
+		v590 = v588 >> uint32(0x20)
+		v591 = uint32(v590)
+		v592 = v589 ^ v591
+		v593 = uint32(v588)
+		v594 = v584 ^ v140
+		v595 = v586 >> uint32(0x20)
+		v596 = uint32(v595)
+		v597 = v594 ^ v596
+		v598 = uint32(v586)
+		v599 = uint64(v592)
+		v600 = v599 * uint64(0xd2511f53)
+		v601 = uint64(v597)
+		v602 = v601 * uint64(0xcd9e8d57)
+		v603 = v593 ^ v155
+		v604 = v602 >> uint32(0x20)
+		v605 = uint32(v604)
+		v606 = v603 ^ v605
+		v607 = uint32(v602)
+		v608 = v598 ^ v156
+		v609 = v600 >> uint32(0x20)
+		v610 = uint32(v609)
+		v611 = v608 ^ v610
+		v612 = uint32(v600)
+		v613 = uint64(v606)
+		v614 = v613 * uint64(0xd2511f53)
+		v615 = uint64(v611)
+		v616 = v615 * uint64(0xcd9e8d57)
+		v617 = v607 ^ v171
+		v618 = v616 >> uint32(0x20)
+		v619 = uint32(v618)
+		v620 = v617 ^ v619
+		v621 = uint32(v616)
+		v622 = v612 ^ v172
+		v623 = v614 >> uint32(0x20)
+		v624 = uint32(v623)
+		v625 = v622 ^ v624
+		v626 = uint32(v614)
+		v627 = uint64(v620)
+		v628 = v627 * uint64(0xd2511f53)
+		v629 = uint64(v625)
+		v630 = v629 * uint64(0xcd9e8d57)
+		v631 = v621 ^ v187
+		v632 = v630 >> uint32(0x20)
+		v633 = uint32(v632)
+		v634 = v631 ^ v633
+		v635 = uint32(v630)
+		v636 = v626 ^ v188
+		v637 = v628 >> uint32(0x20)
+		v638 = uint32(v637)
+		v639 = v636 ^ v638
+		v640 = uint32(v628)
+		v641 = uint64(v634)
+		v642 = v641 * uint64(0xd2511f53)
+		v643 = uint64(v639)
+		v644 = v643 * uint64(0xcd9e8d57)
+		v645 = v635 ^ v203
+		v646 = v644 >> uint32(0x20)
+		v647 = uint32(v646)
+		v648 = v645 ^ v647
+		v649 = uint32(v644)
+		v650 = v640 ^ v204
+		v651 = v642 >> uint32(0x20)
+		v652 = uint32(v651)
+		v653 = v650 ^ v652
+		v654 = uint32(v642)
+		v655 = uint64(v648)
+		v656 = v655 * uint64(0xd2511f53)
+		v657 = uint64(v653)
+		v658 = v657 * uint64(0xcd9e8d57)
+		v659 = v649 ^ v219
+		v660 = v658 >> uint32(0x20)
+		v661 = uint32(v660)
+		v662 = v659 ^ v661
+		v663 = uint32(v658)
+		v664 = v654 ^ v220
+		v665 = v656 >> uint32(0x20)
+		v666 = uint32(v665)
+		v667 = v664 ^ v666
+		v668 = uint32(v656)
+		v669 = uint64(v662)
+		v670 = v669 * uint64(0xd2511f53)
+		v671 = uint64(v667)
+		v672 = v671 * uint64(0xcd9e8d57)
+		v673 = v663 ^ v235
+		v674 = v672 >> uint32(0x20)
+		v675 = uint32(v674)
+		v676 = v673 ^ v675
+		v677 = uint32(v672)
+		v678 = v668 ^ v236
+		v679 = v670 >> uint32(0x20)
+		v680 = uint32(v679)
+		v681 = v678 ^ v680
+		v682 = uint32(v670)
+		v683, v684, v685, v686, v687 = v676, v681, v677, v682, v546
 		goto b40
 	b39:
-		v685, v686, v687, v688, v689 = v539, v540, v537, v538, v542
+		v683, v684, v685, v686, v687 = v537, v538, v535, v536, v540
 	b40:
-		v690 = float32(v544)
-		v691 = float32(v690*float32(0x1p-32)) + float32(0x1p-33)
-		v692 = v546 == uint32(0x2)
-		if v693 = v685; v692 {
-			v693 = v686
+		v688 = float32(v542)
+		v689 = float32(v688*float32(0x1p-32)) + float32(0x1p-33)
+		v690 = v544 == uint32(0x2)
+		if v691 = v683; v690 {
+			v691 = v684
 		}
-		v694 = v546 + uint32(0x1)
-		v695 = float32(v693)
-		v696 = float32(v695*float32(0x1p-32)) + float32(0x1p-33)
-		v697 = -v691
-		v698 = v535 - v536
-		v699 = lockstepRT.FMA32(v697, v698, v535)
-		v700 = lockstepRT.Max(v535, v536)
-		v701 = float32(v696 * v700)
-		v702 = v699 < v701
-		if !v702 {
+		v692 = v544 + uint32(0x1)
+		v693 = float32(v691)
+		v694 = float32(v693*float32(0x1p-32)) + float32(0x1p-33)
+		v695 = -v689
+		v696 = v533 - v534
+		v697 = lockstepRT.FMA32(v695, v696, v533)
+		v698 = lockstepRT.Max(v533, v534)
+		v699 = float32(v694 * v698)
+		v700 = v697 < v699
+		if !v700 {
 			goto b42
 		}
 		if budget -= 167; budget < 0 {
@@ -1115,765 +1100,755 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v537, v538, v539, v540, v541, v542 = v687, v688, v685, v686, v694, v689
+		v535, v536, v537, v538, v539, v540 = v685, v686, v683, v684, v692, v687
 		goto b37
 	b42:
-		v704 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32)))
-		v705 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36)))
-		v706 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40)))
-		v707 = float32(v705 * v705)
-		v708 = lockstepRT.FMA32(v704, v704, v707)
-		v709 = float32(lockstepMath.Sqrt(float64(v708)))
-		v710 = float32(*(*float32)(lockstepUnsafe.Add(m4, v61)))
-		v711 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4)))
-		v712 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8)))
-		v713 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16)))
-		v714 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20)))
-		v715 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24)))
-		v716 = lockstepRT.FMA32(v691, v713, v710)
-		v717 = lockstepRT.FMA32(v691, v714, v711)
-		v718 = lockstepRT.FMA32(v691, v715, v712)
-		v719 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12)))
-		v720 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28)))
-		v721 = float32(v691 * v720)
-		v722 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76)))
-		v723 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
-		v724 = v722 - v723
-		v725 = float32(v691 * v724)
-		v726 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
-		v727 = lockstepRT.FMA32(v725, float32(0x1p-01), v726)
-		v728 = float32(v721 / v727)
-		v729 = v719 + v728
-		v730 = float32(v499 * v534)
-		v731 = float32(v499 * v529)
-		v732 = float32(v705 * v706)
-		v733 = float32(v732 * v730)
-		v734 = lockstepRT.FMA32(v704, v731, v733)
-		v735 = lockstepMath.Float32frombits(0x0) < v709
-		if !v735 {
+		v702 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32)))
+		v703 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36)))
+		v704 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40)))
+		v705 = float32(v703 * v703)
+		v706 = lockstepRT.FMA32(v702, v702, v705)
+		v707 = float32(lockstepMath.Sqrt(float64(v706)))
+		v708 = float32(*(*float32)(lockstepUnsafe.Add(m4, v61)))
+		v709 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4)))
+		v710 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8)))
+		v711 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16)))
+		v712 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20)))
+		v713 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24)))
+		v714 = lockstepRT.FMA32(v689, v711, v708)
+		v715 = lockstepRT.FMA32(v689, v712, v709)
+		v716 = lockstepRT.FMA32(v689, v713, v710)
+		v717 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12)))
+		v718 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28)))
+		v719 = float32(v689 * v718)
+		v720 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76)))
+		v721 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
+		v722 = v720 - v721
+		v723 = float32(v689 * v722)
+		v724 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
+		v725 = lockstepRT.FMA32(v723, float32(0x1p-01), v724)
+		v726 = float32(v719 / v725)
+		v727 = v717 + v726
+		v728 = float32(v497 * v532)
+		v729 = float32(v497 * v527)
+		v730 = float32(v703 * v704)
+		v731 = float32(v730 * v728)
+		v732 = lockstepRT.FMA32(v702, v729, v731)
+		v733 = lockstepMath.Float32frombits(0x0) < v707
+		if !v733 {
 			goto b44
 		}
-		v736 = float32(v704 * v706)
-		v737 = float32(v705 * v731)
-		v738 = -v737
-		v739 = lockstepRT.FMA32(v736, v730, v738)
-		v740 = float32(v739 / v709)
-		v741 = lockstepRT.FMA32(v704, v497, v740)
-		v742 = float32(v734 / v709)
-		v743 = lockstepRT.FMA32(v705, v497, v742)
-		v744 = float32(v709 * v730)
-		v745 = -v744
-		v746 = lockstepRT.FMA32(v706, v497, v745)
-		if v747 = v741; lockstepMath.IsNaN(float64(v747)) {
-			v747 = lockstepMath.Float32frombits(0x7fffffff)
+		v734 = float32(v702 * v704)
+		v735 = float32(v703 * v729)
+		v736 = -v735
+		v737 = lockstepRT.FMA32(v734, v728, v736)
+		v738 = float32(v737 / v707)
+		v739 = lockstepRT.FMA32(v702, v495, v738)
+		v740 = float32(v732 / v707)
+		v741 = lockstepRT.FMA32(v703, v495, v740)
+		v742 = float32(v707 * v728)
+		v743 = -v742
+		v744 = lockstepRT.FMA32(v704, v495, v743)
+		if v745 = v739; lockstepMath.IsNaN(float64(v745)) {
+			v745 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v748 = v746; lockstepMath.IsNaN(float64(v748)) {
-			v748 = lockstepMath.Float32frombits(0x7fffffff)
+		if v746 = v744; lockstepMath.IsNaN(float64(v746)) {
+			v746 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v762, v763, v764 = v747, v743, v748
+		v760, v761, v762 = v745, v741, v746
 		goto b45
 	b44:
-		v749 = v706 < lockstepMath.Float32frombits(0x0)
-		if v750 = v730; lockstepMath.IsNaN(float64(v750)) {
-			v750 = lockstepMath.Float32frombits(0x7fffffff)
+		v747 = v704 < lockstepMath.Float32frombits(0x0)
+		if v748 = v728; lockstepMath.IsNaN(float64(v748)) {
+			v748 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v751 = lockstepMath.Float32bits(v750)
-		v752 = v751 ^ uint32(0x80000000)
-		v753 = lockstepMath.Float32frombits(v752)
-		if v754 = v497; lockstepMath.IsNaN(float64(v754)) {
-			v754 = lockstepMath.Float32frombits(0x7fffffff)
+		v749 = lockstepMath.Float32bits(v748)
+		v750 = v749 ^ uint32(0x80000000)
+		v751 = lockstepMath.Float32frombits(v750)
+		if v752 = v495; lockstepMath.IsNaN(float64(v752)) {
+			v752 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v755 = lockstepMath.Float32bits(v754)
-		v756 = v755 ^ uint32(0x80000000)
-		v757 = lockstepMath.Float32frombits(v756)
-		if v758 = v730; lockstepMath.IsNaN(float64(v758)) {
+		v753 = lockstepMath.Float32bits(v752)
+		v754 = v753 ^ uint32(0x80000000)
+		v755 = lockstepMath.Float32frombits(v754)
+		if v756 = v728; lockstepMath.IsNaN(float64(v756)) {
+			v756 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v757 = v756; v747 {
+			v757 = v751
+		}
+		if v758 = v495; lockstepMath.IsNaN(float64(v758)) {
 			v758 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v759 = v758; v749 {
-			v759 = v753
+		if v759 = v758; v747 {
+			v759 = v755
 		}
-		if v760 = v497; lockstepMath.IsNaN(float64(v760)) {
-			v760 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v761 = v760; v749 {
-			v761 = v757
-		}
-		v762, v763, v764 = v759, v731, v761
+		v760, v761, v762 = v757, v729, v759
 	b45:
-		v765 = float32(v497 * v534)
-		v766 = float32(v497 * v529)
-		if v767 = v499; lockstepMath.IsNaN(float64(v767)) {
-			v767 = lockstepMath.Float32frombits(0x7fffffff)
+		v763 = float32(v495 * v532)
+		v764 = float32(v495 * v527)
+		if v765 = v497; lockstepMath.IsNaN(float64(v765)) {
+			v765 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v768 = lockstepMath.Float32bits(v767)
-		v769 = v768 ^ uint32(0x80000000)
-		v770 = lockstepMath.Float32frombits(v769)
-		v771 = float32(v732 * v765)
-		v772 = lockstepRT.FMA32(v704, v766, v771)
-		if !v735 {
+		v766 = lockstepMath.Float32bits(v765)
+		v767 = v766 ^ uint32(0x80000000)
+		v768 = lockstepMath.Float32frombits(v767)
+		v769 = float32(v730 * v763)
+		v770 = lockstepRT.FMA32(v702, v764, v769)
+		if !v733 {
 			goto b47
 		}
-		v773 = float32(v704 * v706)
-		v774 = float32(v705 * v766)
-		v775 = -v774
-		v776 = lockstepRT.FMA32(v773, v765, v775)
-		v777 = float32(v776 / v709)
-		v778 = lockstepRT.FMA32(v704, v770, v777)
-		v779 = float32(v772 / v709)
-		v780 = lockstepRT.FMA32(v705, v770, v779)
-		v781 = float32(v709 * v765)
-		v782 = -v781
-		v783 = lockstepRT.FMA32(v706, v770, v782)
-		if v784 = v778; lockstepMath.IsNaN(float64(v784)) {
-			v784 = lockstepMath.Float32frombits(0x7fffffff)
+		v771 = float32(v702 * v704)
+		v772 = float32(v703 * v764)
+		v773 = -v772
+		v774 = lockstepRT.FMA32(v771, v763, v773)
+		v775 = float32(v774 / v707)
+		v776 = lockstepRT.FMA32(v702, v768, v775)
+		v777 = float32(v770 / v707)
+		v778 = lockstepRT.FMA32(v703, v768, v777)
+		v779 = float32(v707 * v763)
+		v780 = -v779
+		v781 = lockstepRT.FMA32(v704, v768, v780)
+		if v782 = v776; lockstepMath.IsNaN(float64(v782)) {
+			v782 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v785 = v783; lockstepMath.IsNaN(float64(v785)) {
-			v785 = lockstepMath.Float32frombits(0x7fffffff)
+		if v783 = v781; lockstepMath.IsNaN(float64(v783)) {
+			v783 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v795, v796, v797 = v784, v780, v785
+		v793, v794, v795 = v782, v778, v783
 		goto b48
 	b47:
-		v786 = v706 < lockstepMath.Float32frombits(0x0)
-		if v787 = v765; lockstepMath.IsNaN(float64(v787)) {
-			v787 = lockstepMath.Float32frombits(0x7fffffff)
+		v784 = v704 < lockstepMath.Float32frombits(0x0)
+		if v785 = v763; lockstepMath.IsNaN(float64(v785)) {
+			v785 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v788 = lockstepMath.Float32bits(v787)
-		v789 = v788 ^ uint32(0x80000000)
-		v790 = lockstepMath.Float32frombits(v789)
-		if v791 = v765; lockstepMath.IsNaN(float64(v791)) {
+		v786 = lockstepMath.Float32bits(v785)
+		v787 = v786 ^ uint32(0x80000000)
+		v788 = lockstepMath.Float32frombits(v787)
+		if v789 = v763; lockstepMath.IsNaN(float64(v789)) {
+			v789 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v790 = v789; v784 {
+			v790 = v788
+		}
+		if v791 = v497; lockstepMath.IsNaN(float64(v791)) {
 			v791 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v792 = v791; v786 {
-			v792 = v790
+		if v792 = v768; v784 {
+			v792 = v791
 		}
-		if v793 = v499; lockstepMath.IsNaN(float64(v793)) {
-			v793 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v794 = v770; v786 {
-			v794 = v793
-		}
-		v795, v796, v797 = v792, v766, v794
+		v793, v794, v795 = v790, v764, v792
 	b48:
-		v798 = v87 << uint32(0x18)
+		v796 = v89 << uint32(0x18)
 		if v0 >= v8 {
 			c.Fail(item, 5)
 			return
 		}
-		v799 = v0
-		v800 = v799 << uint32(0x6)
-		if v801 = v716; lockstepMath.IsNaN(float64(v801)) {
+		v797 = v0
+		v798 = v797 << uint32(0x6)
+		if v799 = v714; lockstepMath.IsNaN(float64(v799)) {
+			v799 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v798)) = v799
+		if v801 = v715; lockstepMath.IsNaN(float64(v801)) {
 			v801 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v800)) = v801
-		if v803 = v717; lockstepMath.IsNaN(float64(v803)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+4)) = v801
+		if v803 = v716; lockstepMath.IsNaN(float64(v803)) {
 			v803 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v800)+4)) = v803
-		if v805 = v718; lockstepMath.IsNaN(float64(v805)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+8)) = v803
+		if v805 = v727; lockstepMath.IsNaN(float64(v805)) {
 			v805 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v800)+8)) = v805
-		if v807 = v729; lockstepMath.IsNaN(float64(v807)) {
-			v807 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+12)) = v805
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+16)) = v760
+		if v808 = v761; lockstepMath.IsNaN(float64(v808)) {
+			v808 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v800)+12)) = v807
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v800)+16)) = v762
-		if v810 = v763; lockstepMath.IsNaN(float64(v810)) {
-			v810 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+20)) = v808
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+24)) = v762
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+32)) = v793
+		if v813 = v794; lockstepMath.IsNaN(float64(v813)) {
+			v813 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v800)+20)) = v810
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v800)+24)) = v764
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v800)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v800)+32)) = v795
-		if v815 = v796; lockstepMath.IsNaN(float64(v815)) {
-			v815 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+36)) = v813
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+40)) = v795
+		if v816 = v496; lockstepMath.IsNaN(float64(v816)) {
+			v816 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v800)+36)) = v815
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v800)+40)) = v797
-		if v818 = v498; lockstepMath.IsNaN(float64(v818)) {
-			v818 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v800)+44)) = v818
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v800)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v800)+52)) = v798
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v800)+56)) = v85
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v800)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+44)) = v816
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+52)) = v796
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+56)) = v87
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+60)) = uint32(0x1)
 		goto b83
 	b49:
-		v824 = v5 >> uint32(0x2)
-		v825 = uint32(v77)
-		v826 = uint32(v824)
-		v827 = v824 >> uint32(0x20)
-		v828 = uint32(v827)
-		v829 = uint32(v76)
-		v830 = v76 >> uint32(0x20)
-		v831 = uint32(v830)
-		v832 = uint32(v6)
-		v833 = v6 >> uint32(0x20)
-		v834 = uint32(v833)
-		v835 = uint64(v826)
-		v836 = v835 * uint64(0xd2511f53)
-		v837 = uint64(v829)
-		v838 = v837 * uint64(0xcd9e8d57)
-		v839 = v828 ^ v832
-		v840 = v838 >> uint32(0x20)
-		v841 = uint32(v840)
-		v842 = v839 ^ v841
-		v843 = uint32(v838)
-		v844 = v831 ^ v834
-		v845 = v836 >> uint32(0x20)
-		v846 = uint32(v845)
-		v847 = v844 ^ v846
-		v848 = uint32(v836)
-		v849 = v832 + uint32(0x9e3779b9)
-		v850 = v834 + uint32(0xbb67ae85)
-		v851 = uint64(v842)
-		v852 = v851 * uint64(0xd2511f53)
-		v853 = uint64(v847)
-		v854 = v853 * uint64(0xcd9e8d57)
-		v855 = v843 ^ v849
-		v856 = v854 >> uint32(0x20)
-		v857 = uint32(v856)
-		v858 = v855 ^ v857
-		v859 = uint32(v854)
-		v860 = v848 ^ v850
-		v861 = v852 >> uint32(0x20)
-		v862 = uint32(v861)
-		v863 = v860 ^ v862
-		v864 = uint32(v852)
-		v865 = v832 + uint32(0x3c6ef372)
-		v866 = v834 + uint32(0x76cf5d0a)
-		v867 = uint64(v858)
-		v868 = v867 * uint64(0xd2511f53)
-		v869 = uint64(v863)
-		v870 = v869 * uint64(0xcd9e8d57)
-		v871 = v859 ^ v865
-		v872 = v870 >> uint32(0x20)
-		v873 = uint32(v872)
-		v874 = v871 ^ v873
-		v875 = uint32(v870)
-		v876 = v864 ^ v866
-		v877 = v868 >> uint32(0x20)
-		v878 = uint32(v877)
-		v879 = v876 ^ v878
-		v880 = uint32(v868)
-		v881 = v832 + uint32(0xdaa66d2b)
-		v882 = v834 + uint32(0x32370b8f)
-		v883 = uint64(v874)
-		v884 = v883 * uint64(0xd2511f53)
-		v885 = uint64(v879)
-		v886 = v885 * uint64(0xcd9e8d57)
-		v887 = v875 ^ v881
-		v888 = v886 >> uint32(0x20)
-		v889 = uint32(v888)
-		v890 = v887 ^ v889
-		v891 = uint32(v886)
-		v892 = v880 ^ v882
-		v893 = v884 >> uint32(0x20)
-		v894 = uint32(v893)
-		v895 = v892 ^ v894
-		v896 = uint32(v884)
-		v897 = v832 + uint32(0x78dde6e4)
-		v898 = v834 + uint32(0xed9eba14)
-		v899 = uint64(v890)
-		v900 = v899 * uint64(0xd2511f53)
-		v901 = uint64(v895)
-		v902 = v901 * uint64(0xcd9e8d57)
-		v903 = v891 ^ v897
-		v904 = v902 >> uint32(0x20)
-		v905 = uint32(v904)
-		v906 = v903 ^ v905
-		v907 = uint32(v902)
-		v908 = v896 ^ v898
-		v909 = v900 >> uint32(0x20)
-		v910 = uint32(v909)
-		v911 = v908 ^ v910
-		v912 = uint32(v900)
-		v913 = v832 + uint32(0x1715609d)
-		v914 = v834 + uint32(0xa9066899)
-		v915 = uint64(v906)
-		v916 = v915 * uint64(0xd2511f53)
-		v917 = uint64(v911)
-		v918 = v917 * uint64(0xcd9e8d57)
-		v919 = v907 ^ v913
-		v920 = v918 >> uint32(0x20)
-		v921 = uint32(v920)
-		v922 = v919 ^ v921
-		v923 = uint32(v918)
-		v924 = v912 ^ v914
-		v925 = v916 >> uint32(0x20)
-		v926 = uint32(v925)
-		v927 = v924 ^ v926
-		v928 = uint32(v916)
-		v929 = v832 + uint32(0xb54cda56)
-		v930 = v834 + uint32(0x646e171e)
-		v931 = uint64(v922)
-		v932 = v931 * uint64(0xd2511f53)
-		v933 = uint64(v927)
-		v934 = v933 * uint64(0xcd9e8d57)
-		v935 = v923 ^ v929
-		v936 = v934 >> uint32(0x20)
-		v937 = uint32(v936)
-		v938 = v935 ^ v937
-		v939 = uint32(v934)
-		v940 = v928 ^ v930
-		v941 = v932 >> uint32(0x20)
-		v942 = uint32(v941)
-		v943 = v940 ^ v942
-		v944 = uint32(v932)
-		v945 = v832 + uint32(0x5384540f)
-		v946 = v834 + uint32(0x1fd5c5a3)
-		v947 = uint64(v938)
-		v948 = v947 * uint64(0xd2511f53)
-		v949 = uint64(v943)
-		v950 = v949 * uint64(0xcd9e8d57)
-		v951 = v939 ^ v945
-		v952 = v950 >> uint32(0x20)
-		v953 = uint32(v952)
-		v954 = v951 ^ v953
-		v955 = uint32(v950)
-		v956 = v944 ^ v946
-		v957 = v948 >> uint32(0x20)
-		v958 = uint32(v957)
-		v959 = v956 ^ v958
-		v960 = uint32(v948)
-		v961 = v832 + uint32(0xf1bbcdc8)
-		v962 = v834 + uint32(0xdb3d7428)
-		v963 = uint64(v954)
-		v964 = v963 * uint64(0xd2511f53)
-		v965 = uint64(v959)
-		v966 = v965 * uint64(0xcd9e8d57)
-		v967 = v955 ^ v961
-		v968 = v966 >> uint32(0x20)
-		v969 = uint32(v968)
-		v970 = v967 ^ v969
-		v971 = uint32(v966)
-		v972 = v960 ^ v962
-		v973 = v964 >> uint32(0x20)
-		v974 = uint32(v973)
-		v975 = v972 ^ v974
-		v976 = uint32(v964)
-		v977 = v832 + uint32(0x8ff34781)
-		v978 = v834 + uint32(0x96a522ad)
-		v979 = uint64(v970)
-		v980 = v979 * uint64(0xd2511f53)
-		v981 = uint64(v975)
-		v982 = v981 * uint64(0xcd9e8d57)
-		v983 = v971 ^ v977
-		v984 = v982 >> uint32(0x20)
-		v985 = uint32(v984)
-		v986 = v983 ^ v985
-		v987 = uint32(v982)
-		v988 = v976 ^ v978
-		v989 = v980 >> uint32(0x20)
-		v990 = uint32(v989)
-		v991 = v988 ^ v990
-		v992 = uint32(v980)
-		v993 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48)))
-		v994 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52)))
-		v995 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56)))
-		v996 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60)))
-		v997, v998, v999, v1000, v1001, v1002, v1003 = v986, v987, v991, v992, uint64(0x0), v825, v824
+		v822 = v5 >> uint32(0x2)
+		v823 = uint32(v79)
+		v824 = uint32(v822)
+		v825 = v822 >> uint32(0x20)
+		v826 = uint32(v825)
+		v827 = uint32(v78)
+		v828 = v78 >> uint32(0x20)
+		v829 = uint32(v828)
+		v830 = uint32(v6)
+		v831 = v6 >> uint32(0x20)
+		v832 = uint32(v831)
+		v833 = uint64(v824)
+		v834 = v833 * uint64(0xd2511f53)
+		v835 = uint64(v827)
+		v836 = v835 * uint64(0xcd9e8d57)
+		v837 = v826 ^ v830
+		v838 = v836 >> uint32(0x20)
+		v839 = uint32(v838)
+		v840 = v837 ^ v839
+		v841 = uint32(v836)
+		v842 = v829 ^ v832
+		v843 = v834 >> uint32(0x20)
+		v844 = uint32(v843)
+		v845 = v842 ^ v844
+		v846 = uint32(v834)
+		v847 = v830 + uint32(0x9e3779b9)
+		v848 = v832 + uint32(0xbb67ae85)
+		v849 = uint64(v840)
+		v850 = v849 * uint64(0xd2511f53)
+		v851 = uint64(v845)
+		v852 = v851 * uint64(0xcd9e8d57)
+		v853 = v841 ^ v847
+		v854 = v852 >> uint32(0x20)
+		v855 = uint32(v854)
+		v856 = v853 ^ v855
+		v857 = uint32(v852)
+		v858 = v846 ^ v848
+		v859 = v850 >> uint32(0x20)
+		v860 = uint32(v859)
+		v861 = v858 ^ v860
+		v862 = uint32(v850)
+		v863 = v830 + uint32(0x3c6ef372)
+		v864 = v832 + uint32(0x76cf5d0a)
+		v865 = uint64(v856)
+		v866 = v865 * uint64(0xd2511f53)
+		v867 = uint64(v861)
+		v868 = v867 * uint64(0xcd9e8d57)
+		v869 = v857 ^ v863
+		v870 = v868 >> uint32(0x20)
+		v871 = uint32(v870)
+		v872 = v869 ^ v871
+		v873 = uint32(v868)
+		v874 = v862 ^ v864
+		v875 = v866 >> uint32(0x20)
+		v876 = uint32(v875)
+		v877 = v874 ^ v876
+		v878 = uint32(v866)
+		v879 = v830 + uint32(0xdaa66d2b)
+		v880 = v832 + uint32(0x32370b8f)
+		v881 = uint64(v872)
+		v882 = v881 * uint64(0xd2511f53)
+		v883 = uint64(v877)
+		v884 = v883 * uint64(0xcd9e8d57)
+		v885 = v873 ^ v879
+		v886 = v884 >> uint32(0x20)
+		v887 = uint32(v886)
+		v888 = v885 ^ v887
+		v889 = uint32(v884)
+		v890 = v878 ^ v880
+		v891 = v882 >> uint32(0x20)
+		v892 = uint32(v891)
+		v893 = v890 ^ v892
+		v894 = uint32(v882)
+		v895 = v830 + uint32(0x78dde6e4)
+		v896 = v832 + uint32(0xed9eba14)
+		v897 = uint64(v888)
+		v898 = v897 * uint64(0xd2511f53)
+		v899 = uint64(v893)
+		v900 = v899 * uint64(0xcd9e8d57)
+		v901 = v889 ^ v895
+		v902 = v900 >> uint32(0x20)
+		v903 = uint32(v902)
+		v904 = v901 ^ v903
+		v905 = uint32(v900)
+		v906 = v894 ^ v896
+		v907 = v898 >> uint32(0x20)
+		v908 = uint32(v907)
+		v909 = v906 ^ v908
+		v910 = uint32(v898)
+		v911 = v830 + uint32(0x1715609d)
+		v912 = v832 + uint32(0xa9066899)
+		v913 = uint64(v904)
+		v914 = v913 * uint64(0xd2511f53)
+		v915 = uint64(v909)
+		v916 = v915 * uint64(0xcd9e8d57)
+		v917 = v905 ^ v911
+		v918 = v916 >> uint32(0x20)
+		v919 = uint32(v918)
+		v920 = v917 ^ v919
+		v921 = uint32(v916)
+		v922 = v910 ^ v912
+		v923 = v914 >> uint32(0x20)
+		v924 = uint32(v923)
+		v925 = v922 ^ v924
+		v926 = uint32(v914)
+		v927 = v830 + uint32(0xb54cda56)
+		v928 = v832 + uint32(0x646e171e)
+		v929 = uint64(v920)
+		v930 = v929 * uint64(0xd2511f53)
+		v931 = uint64(v925)
+		v932 = v931 * uint64(0xcd9e8d57)
+		v933 = v921 ^ v927
+		v934 = v932 >> uint32(0x20)
+		v935 = uint32(v934)
+		v936 = v933 ^ v935
+		v937 = uint32(v932)
+		v938 = v926 ^ v928
+		v939 = v930 >> uint32(0x20)
+		v940 = uint32(v939)
+		v941 = v938 ^ v940
+		v942 = uint32(v930)
+		v943 = v830 + uint32(0x5384540f)
+		v944 = v832 + uint32(0x1fd5c5a3)
+		v945 = uint64(v936)
+		v946 = v945 * uint64(0xd2511f53)
+		v947 = uint64(v941)
+		v948 = v947 * uint64(0xcd9e8d57)
+		v949 = v937 ^ v943
+		v950 = v948 >> uint32(0x20)
+		v951 = uint32(v950)
+		v952 = v949 ^ v951
+		v953 = uint32(v948)
+		v954 = v942 ^ v944
+		v955 = v946 >> uint32(0x20)
+		v956 = uint32(v955)
+		v957 = v954 ^ v956
+		v958 = uint32(v946)
+		v959 = v830 + uint32(0xf1bbcdc8)
+		v960 = v832 + uint32(0xdb3d7428)
+		v961 = uint64(v952)
+		v962 = v961 * uint64(0xd2511f53)
+		v963 = uint64(v957)
+		v964 = v963 * uint64(0xcd9e8d57)
+		v965 = v953 ^ v959
+		v966 = v964 >> uint32(0x20)
+		v967 = uint32(v966)
+		v968 = v965 ^ v967
+		v969 = uint32(v964)
+		v970 = v958 ^ v960
+		v971 = v962 >> uint32(0x20)
+		v972 = uint32(v971)
+		v973 = v970 ^ v972
+		v974 = uint32(v962)
+		v975 = v830 + uint32(0x8ff34781)
+		v976 = v832 + uint32(0x96a522ad)
+		v977 = uint64(v968)
+		v978 = v977 * uint64(0xd2511f53)
+		v979 = uint64(v973)
+		v980 = v979 * uint64(0xcd9e8d57)
+		v981 = v969 ^ v975
+		v982 = v980 >> uint32(0x20)
+		v983 = uint32(v982)
+		v984 = v981 ^ v983
+		v985 = uint32(v980)
+		v986 = v974 ^ v976
+		v987 = v978 >> uint32(0x20)
+		v988 = uint32(v987)
+		v989 = v986 ^ v988
+		v990 = uint32(v978)
+		v991 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48)))
+		v992 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52)))
+		v993 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56)))
+		v994 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60)))
+		v995, v996, v997, v998, v999, v1000, v1001 = v984, v985, v989, v990, uint64(0x0), v823, v822
 	b50:
-		v1004 = v1002 == uint32(0x1)
-		if v1005 = v997; v1004 {
-			v1005 = v998
+		v1002 = v1000 == uint32(0x1)
+		if v1003 = v995; v1002 {
+			v1003 = v996
 		}
-		v1006 = v1002 == uint32(0x2)
+		v1004 = v1000 == uint32(0x2)
+		if v1005 = v1003; v1004 {
+			v1005 = v997
+		}
+		v1006 = v1000 == uint32(0x3)
 		if v1007 = v1005; v1006 {
-			v1007 = v999
+			v1007 = v998
 		}
-		v1008 = v1002 == uint32(0x3)
-		if v1009 = v1007; v1008 {
-			v1009 = v1000
-		}
-		v1010 = v1002 + uint32(0x1)
-		v1011 = v1010 & uint32(0x3)
-		v1012 = v1011 == uint32(0x0)
-		if !v1012 {
+		v1008 = v1000 + uint32(0x1)
+		v1009 = v1008 & uint32(0x3)
+		v1010 = v1009 == uint32(0x0)
+		if !v1010 {
 			goto b52
 		}
-		v1013 = v1003 + uint64(0x1)
+		v1011 = v1001 + uint64(0x1)
+		v1012 = uint32(v1011)
+		v1013 = v1011 >> uint32(0x20)
 		v1014 = uint32(v1013)
-		v1015 = v1013 >> uint32(0x20)
-		v1016 = uint32(v1015)
-		v1017 = uint64(v1014)
-		v1018 = v1017 * uint64(0xd2511f53)
-		v1019 = v1016 ^ v832
-		v1020 = v1019 ^ v841
-		v1021 = v1018 >> uint32(0x20)
-		v1022 = uint32(v1021)
-		v1023 = v844 ^ v1022
-		v1024 = uint32(v1018)
-		v1025 = uint64(v1020)
-		v1026 = v1025 * uint64(0xd2511f53)
-		v1027 = uint64(v1023)
-		v1028 = v1027 * uint64(0xcd9e8d57)
-		v1029 = v1028 >> uint32(0x20)
-		v1030 = uint32(v1029)
-		v1031 = v855 ^ v1030
-		v1032 = uint32(v1028)
-		v1033 = v1024 ^ v850
-		v1034 = v1026 >> uint32(0x20)
-		v1035 = uint32(v1034)
-		v1036 = v1033 ^ v1035
-		v1037 = uint32(v1026)
-		v1038 = uint64(v1031)
-		v1039 = v1038 * uint64(0xd2511f53)
-		v1040 = uint64(v1036)
-		v1041 = v1040 * uint64(0xcd9e8d57)
-		v1042 = v1032 ^ v865
-		v1043 = v1041 >> uint32(0x20)
-		v1044 = uint32(v1043)
-		v1045 = v1042 ^ v1044
-		v1046 = uint32(v1041)
-		v1047 = v1037 ^ v866
-		v1048 = v1039 >> uint32(0x20)
-		v1049 = uint32(v1048)
-		v1050 = v1047 ^ v1049
-		v1051 = uint32(v1039)
-		v1052 = uint64(v1045)
-		v1053 = v1052 * uint64(0xd2511f53)
-		v1054 = uint64(v1050)
-		v1055 = v1054 * uint64(0xcd9e8d57)
-		v1056 = v1046 ^ v881
-		v1057 = v1055 >> uint32(0x20)
-		v1058 = uint32(v1057)
-		v1059 = v1056 ^ v1058
-		v1060 = uint32(v1055)
-		v1061 = v1051 ^ v882
-		v1062 = v1053 >> uint32(0x20)
-		v1063 = uint32(v1062)
-		v1064 = v1061 ^ v1063
-		v1065 = uint32(v1053)
-		v1066 = uint64(v1059)
-		v1067 = v1066 * uint64(0xd2511f53)
-		v1068 = uint64(v1064)
-		v1069 = v1068 * uint64(0xcd9e8d57)
-		v1070 = v1060 ^ v897
-		v1071 = v1069 >> uint32(0x20)
-		v1072 = uint32(v1071)
-		v1073 = v1070 ^ v1072
-		v1074 = uint32(v1069)
-		v1075 = v1065 ^ v898
-		v1076 = v1067 >> uint32(0x20)
-		v1077 = uint32(v1076)
-		v1078 = v1075 ^ v1077
-		v1079 = uint32(v1067)
-		v1080 = uint64(v1073)
-		v1081 = v1080 * uint64(0xd2511f53)
-		v1082 = uint64(v1078)
-		v1083 = v1082 * uint64(0xcd9e8d57)
-		v1084 = v1074 ^ v913
-		v1085 = v1083 >> uint32(0x20)
-		v1086 = uint32(v1085)
-		v1087 = v1084 ^ v1086
-		v1088 = uint32(v1083)
-		v1089 = v1079 ^ v914
-		v1090 = v1081 >> uint32(0x20)
-		v1091 = uint32(v1090)
-		v1092 = v1089 ^ v1091
-		v1093 = uint32(v1081)
-		v1094 = uint64(v1087)
-		v1095 = v1094 * uint64(0xd2511f53)
-		v1096 = uint64(v1092)
-		v1097 = v1096 * uint64(0xcd9e8d57)
-		v1098 = v1088 ^ v929
-		v1099 = v1097 >> uint32(0x20)
-		v1100 = uint32(v1099)
-		v1101 = v1098 ^ v1100
-		v1102 = uint32(v1097)
-		v1103 = v1093 ^ v930
-		v1104 = v1095 >> uint32(0x20)
-		v1105 = uint32(v1104)
-		v1106 = v1103 ^ v1105
-		v1107 = uint32(v1095)
-		v1108 = uint64(v1101)
-		v1109 = v1108 * uint64(0xd2511f53)
-		v1110 = uint64(v1106)
-		v1111 = v1110 * uint64(0xcd9e8d57)
-		v1112 = v1102 ^ v945
-		v1113 = v1111 >> uint32(0x20)
-		v1114 = uint32(v1113)
-		v1115 = v1112 ^ v1114
-		v1116 = uint32(v1111)
-		v1117 = v1107 ^ v946
-		v1118 = v1109 >> uint32(0x20)
-		v1119 = uint32(v1118)
-		v1120 = v1117 ^ v1119
-		v1121 = uint32(v1109)
-		v1122 = uint64(v1115)
-		v1123 = v1122 * uint64(0xd2511f53)
-		v1124 = uint64(v1120)
-		v1125 = v1124 * uint64(0xcd9e8d57)
-		v1126 = v1116 ^ v961
-		v1127 = v1125 >> uint32(0x20)
-		v1128 = uint32(v1127)
-		v1129 = v1126 ^ v1128
-		v1130 = uint32(v1125)
-		v1131 = v1121 ^ v962
-		v1132 = v1123 >> uint32(0x20)
-		v1133 = uint32(v1132)
-		v1134 = v1131 ^ v1133
-		v1135 = uint32(v1123)
-		v1136 = uint64(v1129)
-		v1137 = v1136 * uint64(0xd2511f53)
-		v1138 = uint64(v1134)
-		v1139 = v1138 * uint64(0xcd9e8d57)
-		v1140 = v1130 ^ v977
-		v1141 = v1139 >> uint32(0x20)
-		v1142 = uint32(v1141)
-		v1143 = v1140 ^ v1142
-		v1144 = uint32(v1139)
-		v1145 = v1135 ^ v978
-		v1146 = v1137 >> uint32(0x20)
-		v1147 = uint32(v1146)
-		v1148 = v1145 ^ v1147
-		v1149 = uint32(v1137)
-		v1150, v1151, v1152, v1153, v1154 = v1143, v1144, v1148, v1149, v1013
+		v1015 = uint64(v1012)
+		v1016 = v1015 * uint64(0xd2511f53)
+		v1017 = v1014 ^ v830
+		v1018 = v1017 ^ v839
+		v1019 = v1016 >> uint32(0x20)
+		v1020 = uint32(v1019)
+		v1021 = v842 ^ v1020
+		v1022 = uint32(v1016)
+		v1023 = uint64(v1018)
+		v1024 = v1023 * uint64(0xd2511f53)
+		v1025 = uint64(v1021)
+		v1026 = v1025 * uint64(0xcd9e8d57)
+		v1027 = v1026 >> uint32(0x20)
+		v1028 = uint32(v1027)
+		v1029 = v853 ^ v1028
+		v1030 = uint32(v1026)
+		v1031 = v1022 ^ v848
+		v1032 = v1024 >> uint32(0x20)
+		v1033 = uint32(v1032)
+		v1034 = v1031 ^ v1033
+		v1035 = uint32(v1024)
+		v1036 = uint64(v1029)
+		v1037 = v1036 * uint64(0xd2511f53)
+		v1038 = uint64(v1034)
+		v1039 = v1038 * uint64(0xcd9e8d57)
+		v1040 = v1030 ^ v863
+		v1041 = v1039 >> uint32(0x20)
+		v1042 = uint32(v1041)
+		v1043 = v1040 ^ v1042
+		v1044 = uint32(v1039)
+		v1045 = v1035 ^ v864
+		v1046 = v1037 >> uint32(0x20)
+		v1047 = uint32(v1046)
+		v1048 = v1045 ^ v1047
+		v1049 = uint32(v1037)
+		v1050 = uint64(v1043)
+		v1051 = v1050 * uint64(0xd2511f53)
+		v1052 = uint64(v1048)
+		v1053 = v1052 * uint64(0xcd9e8d57)
+		v1054 = v1044 ^ v879
+		v1055 = v1053 >> uint32(0x20)
+		v1056 = uint32(v1055)
+		v1057 = v1054 ^ v1056
+		v1058 = uint32(v1053)
+		v1059 = v1049 ^ v880
+		v1060 = v1051 >> uint32(0x20)
+		v1061 = uint32(v1060)
+		v1062 = v1059 ^ v1061
+		v1063 = uint32(v1051)
+		v1064 = uint64(v1057)
+		v1065 = v1064 * uint64(0xd2511f53)
+		v1066 = uint64(v1062)
+		v1067 = v1066 * uint64(0xcd9e8d57)
+		v1068 = v1058 ^ v895
+		v1069 = v1067 >> uint32(0x20)
+		v1070 = uint32(v1069)
+		v1071 = v1068 ^ v1070
+		v1072 = uint32(v1067)
+		v1073 = v1063 ^ v896
+		v1074 = v1065 >> uint32(0x20)
+		v1075 = uint32(v1074)
+		v1076 = v1073 ^ v1075
+		v1077 = uint32(v1065)
+		v1078 = uint64(v1071)
+		v1079 = v1078 * uint64(0xd2511f53)
+		v1080 = uint64(v1076)
+		v1081 = v1080 * uint64(0xcd9e8d57)
+		v1082 = v1072 ^ v911
+		v1083 = v1081 >> uint32(0x20)
+		v1084 = uint32(v1083)
+		v1085 = v1082 ^ v1084
+		v1086 = uint32(v1081)
+		v1087 = v1077 ^ v912
+		v1088 = v1079 >> uint32(0x20)
+		v1089 = uint32(v1088)
+		v1090 = v1087 ^ v1089
+		v1091 = uint32(v1079)
+		v1092 = uint64(v1085)
+		v1093 = v1092 * uint64(0xd2511f53)
+		v1094 = uint64(v1090)
+		v1095 = v1094 * uint64(0xcd9e8d57)
+		v1096 = v1086 ^ v927
+		v1097 = v1095 >> uint32(0x20)
+		v1098 = uint32(v1097)
+		v1099 = v1096 ^ v1098
+		v1100 = uint32(v1095)
+		v1101 = v1091 ^ v928
+		v1102 = v1093 >> uint32(0x20)
+		v1103 = uint32(v1102)
+		v1104 = v1101 ^ v1103
+		v1105 = uint32(v1093)
+		v1106 = uint64(v1099)
+		v1107 = v1106 * uint64(0xd2511f53)
+		v1108 = uint64(v1104)
+		v1109 = v1108 * uint64(0xcd9e8d57)
+		v1110 = v1100 ^ v943
+		v1111 = v1109 >> uint32(0x20)
+		v1112 = uint32(v1111)
+		v1113 = v1110 ^ v1112
+		v1114 = uint32(v1109)
+		v1115 = v1105 ^ v944
+		v1116 = v1107 >> uint32(0x20)
+		v1117 = uint32(v1116)
+		v1118 = v1115 ^ v1117
+		v1119 = uint32(v1107)
+		v1120 = uint64(v1113)
+		v1121 = v1120 * uint64(0xd2511f53)
+		v1122 = uint64(v1118)
+		v1123 = v1122 * uint64(0xcd9e8d57)
+		v1124 = v1114 ^ v959
+		v1125 = v1123 >> uint32(0x20)
+		v1126 = uint32(v1125)
+		v1127 = v1124 ^ v1126
+		v1128 = uint32(v1123)
+		v1129 = v1119 ^ v960
+		v1130 = v1121 >> uint32(0x20)
+		v1131 = uint32(v1130)
+		v1132 = v1129 ^ v1131
+		v1133 = uint32(v1121)
+		v1134 = uint64(v1127)
+		v1135 = v1134 * uint64(0xd2511f53)
+		v1136 = uint64(v1132)
+		v1137 = v1136 * uint64(0xcd9e8d57)
+		v1138 = v1128 ^ v975
+		v1139 = v1137 >> uint32(0x20)
+		v1140 = uint32(v1139)
+		v1141 = v1138 ^ v1140
+		v1142 = uint32(v1137)
+		v1143 = v1133 ^ v976
+		v1144 = v1135 >> uint32(0x20)
+		v1145 = uint32(v1144)
+		v1146 = v1143 ^ v1145
+		v1147 = uint32(v1135)
+		v1148, v1149, v1150, v1151, v1152 = v1141, v1142, v1146, v1147, v1011
 		goto b53
 	b52:
-		v1150, v1151, v1152, v1153, v1154 = v997, v998, v999, v1000, v1003
+		v1148, v1149, v1150, v1151, v1152 = v995, v996, v997, v998, v1001
 	b53:
-		v1155 = float32(v1009)
-		v1156 = float32(v1155*float32(0x1p-32)) + float32(0x1p-33)
-		v1157 = v1011 == uint32(0x1)
-		if v1158 = v1150; v1157 {
-			v1158 = v1151
+		v1153 = float32(v1007)
+		v1154 = float32(v1153*float32(0x1p-32)) + float32(0x1p-33)
+		v1155 = v1009 == uint32(0x1)
+		if v1156 = v1148; v1155 {
+			v1156 = v1149
 		}
-		v1159 = v1011 == uint32(0x2)
+		v1157 = v1009 == uint32(0x2)
+		if v1158 = v1156; v1157 {
+			v1158 = v1150
+		}
+		v1159 = v1009 == uint32(0x3)
 		if v1160 = v1158; v1159 {
-			v1160 = v1152
+			v1160 = v1151
 		}
-		v1161 = v1011 == uint32(0x3)
-		if v1162 = v1160; v1161 {
-			v1162 = v1153
-		}
-		v1163 = v1011 + uint32(0x1)
-		v1164 = v1163 & uint32(0x3)
-		v1165 = v1164 == uint32(0x0)
-		if !v1165 {
+		v1161 = v1009 + uint32(0x1)
+		v1162 = v1161 & uint32(0x3)
+		v1163 = v1162 == uint32(0x0)
+		if !v1163 {
 			goto b55
 		}
-		v1166 = v1154 + uint64(0x1)
+		v1164 = v1152 + uint64(0x1)
+		v1165 = uint32(v1164)
+		v1166 = v1164 >> uint32(0x20)
 		v1167 = uint32(v1166)
-		v1168 = v1166 >> uint32(0x20)
-		v1169 = uint32(v1168)
-		v1170 = uint64(v1167)
-		v1171 = v1170 * uint64(0xd2511f53)
-		v1172 = v1169 ^ v832
-		v1173 = v1172 ^ v841
-		v1174 = v1171 >> uint32(0x20)
-		v1175 = uint32(v1174)
-		v1176 = v844 ^ v1175
-		v1177 = uint32(v1171)
-		v1178 = uint64(v1173)
-		v1179 = v1178 * uint64(0xd2511f53)
-		v1180 = uint64(v1176)
-		v1181 = v1180 * uint64(0xcd9e8d57)
-		v1182 = v1181 >> uint32(0x20)
-		v1183 = uint32(v1182)
-		v1184 = v855 ^ v1183
-		v1185 = uint32(v1181)
-		v1186 = v1177 ^ v850
-		v1187 = v1179 >> uint32(0x20)
-		v1188 = uint32(v1187)
-		v1189 = v1186 ^ v1188
-		v1190 = uint32(v1179)
-		v1191 = uint64(v1184)
-		v1192 = v1191 * uint64(0xd2511f53)
-		v1193 = uint64(v1189)
-		v1194 = v1193 * uint64(0xcd9e8d57)
-		v1195 = v1185 ^ v865
-		v1196 = v1194 >> uint32(0x20)
-		v1197 = uint32(v1196)
-		v1198 = v1195 ^ v1197
-		v1199 = uint32(v1194)
-		v1200 = v1190 ^ v866
-		v1201 = v1192 >> uint32(0x20)
-		v1202 = uint32(v1201)
-		v1203 = v1200 ^ v1202
-		v1204 = uint32(v1192)
-		v1205 = uint64(v1198)
-		v1206 = v1205 * uint64(0xd2511f53)
-		v1207 = uint64(v1203)
-		v1208 = v1207 * uint64(0xcd9e8d57)
-		v1209 = v1199 ^ v881
-		v1210 = v1208 >> uint32(0x20)
-		v1211 = uint32(v1210)
-		v1212 = v1209 ^ v1211
-		v1213 = uint32(v1208)
-		v1214 = v1204 ^ v882
-		v1215 = v1206 >> uint32(0x20)
-		v1216 = uint32(v1215)
-		v1217 = v1214 ^ v1216
-		v1218 = uint32(v1206)
-		v1219 = uint64(v1212)
-		v1220 = v1219 * uint64(0xd2511f53)
-		v1221 = uint64(v1217)
-		v1222 = v1221 * uint64(0xcd9e8d57)
-		v1223 = v1213 ^ v897
-		v1224 = v1222 >> uint32(0x20)
-		v1225 = uint32(v1224)
-		v1226 = v1223 ^ v1225
-		v1227 = uint32(v1222)
-		v1228 = v1218 ^ v898
-		v1229 = v1220 >> uint32(0x20)
-		v1230 = uint32(v1229)
-		v1231 = v1228 ^ v1230
-		v1232 = uint32(v1220)
-		v1233 = uint64(v1226)
-		v1234 = v1233 * uint64(0xd2511f53)
-		v1235 = uint64(v1231)
-		v1236 = v1235 * uint64(0xcd9e8d57)
-		v1237 = v1227 ^ v913
-		v1238 = v1236 >> uint32(0x20)
-		v1239 = uint32(v1238)
-		v1240 = v1237 ^ v1239
-		v1241 = uint32(v1236)
-		v1242 = v1232 ^ v914
-		v1243 = v1234 >> uint32(0x20)
-		v1244 = uint32(v1243)
-		v1245 = v1242 ^ v1244
-		v1246 = uint32(v1234)
-		v1247 = uint64(v1240)
-		v1248 = v1247 * uint64(0xd2511f53)
-		v1249 = uint64(v1245)
-		v1250 = v1249 * uint64(0xcd9e8d57)
-		v1251 = v1241 ^ v929
-		v1252 = v1250 >> uint32(0x20)
-		v1253 = uint32(v1252)
-		v1254 = v1251 ^ v1253
-		v1255 = uint32(v1250)
-		v1256 = v1246 ^ v930
-		v1257 = v1248 >> uint32(0x20)
-		v1258 = uint32(v1257)
-		v1259 = v1256 ^ v1258
-		v1260 = uint32(v1248)
-		v1261 = uint64(v1254)
-		v1262 = v1261 * uint64(0xd2511f53)
-		v1263 = uint64(v1259)
-		v1264 = v1263 * uint64(0xcd9e8d57)
-		v1265 = v1255 ^ v945
-		v1266 = v1264 >> uint32(0x20)
-		v1267 = uint32(v1266)
-		v1268 = v1265 ^ v1267
-		v1269 = uint32(v1264)
-		v1270 = v1260 ^ v946
-		v1271 = v1262 >> uint32(0x20)
-		v1272 = uint32(v1271)
-		v1273 = v1270 ^ v1272
-		v1274 = uint32(v1262)
-		v1275 = uint64(v1268)
-		v1276 = v1275 * uint64(0xd2511f53)
-		v1277 = uint64(v1273)
-		v1278 = v1277 * uint64(0xcd9e8d57)
-		v1279 = v1269 ^ v961
-		v1280 = v1278 >> uint32(0x20)
-		v1281 = uint32(v1280)
-		v1282 = v1279 ^ v1281
-		v1283 = uint32(v1278)
-		v1284 = v1274 ^ v962
-		v1285 = v1276 >> uint32(0x20)
-		v1286 = uint32(v1285)
-		v1287 = v1284 ^ v1286
-		v1288 = uint32(v1276)
-		v1289 = uint64(v1282)
-		v1290 = v1289 * uint64(0xd2511f53)
-		v1291 = uint64(v1287)
-		v1292 = v1291 * uint64(0xcd9e8d57)
-		v1293 = v1283 ^ v977
-		v1294 = v1292 >> uint32(0x20)
-		v1295 = uint32(v1294)
-		v1296 = v1293 ^ v1295
-		v1297 = uint32(v1292)
-		v1298 = v1288 ^ v978
-		v1299 = v1290 >> uint32(0x20)
-		v1300 = uint32(v1299)
-		v1301 = v1298 ^ v1300
-		v1302 = uint32(v1290)
-		v1303, v1304, v1305, v1306, v1307 = v1296, v1297, v1301, v1302, v1166
+		v1168 = uint64(v1165)
+		v1169 = v1168 * uint64(0xd2511f53)
+		v1170 = v1167 ^ v830
+		v1171 = v1170 ^ v839
+		v1172 = v1169 >> uint32(0x20)
+		v1173 = uint32(v1172)
+		v1174 = v842 ^ v1173
+		v1175 = uint32(v1169)
+		v1176 = uint64(v1171)
+		v1177 = v1176 * uint64(0xd2511f53)
+		v1178 = uint64(v1174)
+		v1179 = v1178 * uint64(0xcd9e8d57)
+		v1180 = v1179 >> uint32(0x20)
+		v1181 = uint32(v1180)
+		v1182 = v853 ^ v1181
+		v1183 = uint32(v1179)
+		v1184 = v1175 ^ v848
+		v1185 = v1177 >> uint32(0x20)
+		v1186 = uint32(v1185)
+		v1187 = v1184 ^ v1186
+		v1188 = uint32(v1177)
+		v1189 = uint64(v1182)
+		v1190 = v1189 * uint64(0xd2511f53)
+		v1191 = uint64(v1187)
+		v1192 = v1191 * uint64(0xcd9e8d57)
+		v1193 = v1183 ^ v863
+		v1194 = v1192 >> uint32(0x20)
+		v1195 = uint32(v1194)
+		v1196 = v1193 ^ v1195
+		v1197 = uint32(v1192)
+		v1198 = v1188 ^ v864
+		v1199 = v1190 >> uint32(0x20)
+		v1200 = uint32(v1199)
+		v1201 = v1198 ^ v1200
+		v1202 = uint32(v1190)
+		v1203 = uint64(v1196)
+		v1204 = v1203 * uint64(0xd2511f53)
+		v1205 = uint64(v1201)
+		v1206 = v1205 * uint64(0xcd9e8d57)
+		v1207 = v1197 ^ v879
+		v1208 = v1206 >> uint32(0x20)
+		v1209 = uint32(v1208)
+		v1210 = v1207 ^ v1209
+		v1211 = uint32(v1206)
+		v1212 = v1202 ^ v880
+		v1213 = v1204 >> uint32(0x20)
+		v1214 = uint32(v1213)
+		v1215 = v1212 ^ v1214
+		v1216 = uint32(v1204)
+		v1217 = uint64(v1210)
+		v1218 = v1217 * uint64(0xd2511f53)
+		v1219 = uint64(v1215)
+		v1220 = v1219 * uint64(0xcd9e8d57)
+		v1221 = v1211 ^ v895
+		v1222 = v1220 >> uint32(0x20)
+		v1223 = uint32(v1222)
+		v1224 = v1221 ^ v1223
+		v1225 = uint32(v1220)
+		v1226 = v1216 ^ v896
+		v1227 = v1218 >> uint32(0x20)
+		v1228 = uint32(v1227)
+		v1229 = v1226 ^ v1228
+		v1230 = uint32(v1218)
+		v1231 = uint64(v1224)
+		v1232 = v1231 * uint64(0xd2511f53)
+		v1233 = uint64(v1229)
+		v1234 = v1233 * uint64(0xcd9e8d57)
+		v1235 = v1225 ^ v911
+		v1236 = v1234 >> uint32(0x20)
+		v1237 = uint32(v1236)
+		v1238 = v1235 ^ v1237
+		v1239 = uint32(v1234)
+		v1240 = v1230 ^ v912
+		v1241 = v1232 >> uint32(0x20)
+		v1242 = uint32(v1241)
+		v1243 = v1240 ^ v1242
+		v1244 = uint32(v1232)
+		v1245 = uint64(v1238)
+		v1246 = v1245 * uint64(0xd2511f53)
+		v1247 = uint64(v1243)
+		v1248 = v1247 * uint64(0xcd9e8d57)
+		v1249 = v1239 ^ v927
+		v1250 = v1248 >> uint32(0x20)
+		v1251 = uint32(v1250)
+		v1252 = v1249 ^ v1251
+		v1253 = uint32(v1248)
+		v1254 = v1244 ^ v928
+		v1255 = v1246 >> uint32(0x20)
+		v1256 = uint32(v1255)
+		v1257 = v1254 ^ v1256
+		v1258 = uint32(v1246)
+		v1259 = uint64(v1252)
+		v1260 = v1259 * uint64(0xd2511f53)
+		v1261 = uint64(v1257)
+		v1262 = v1261 * uint64(0xcd9e8d57)
+		v1263 = v1253 ^ v943
+		v1264 = v1262 >> uint32(0x20)
+		v1265 = uint32(v1264)
+		v1266 = v1263 ^ v1265
+		v1267 = uint32(v1262)
+		v1268 = v1258 ^ v944
+		v1269 = v1260 >> uint32(0x20)
+		v1270 = uint32(v1269)
+		v1271 = v1268 ^ v1270
+		v1272 = uint32(v1260)
+		v1273 = uint64(v1266)
+		v1274 = v1273 * uint64(0xd2511f53)
+		v1275 = uint64(v1271)
+		v1276 = v1275 * uint64(0xcd9e8d57)
+		v1277 = v1267 ^ v959
+		v1278 = v1276 >> uint32(0x20)
+		v1279 = uint32(v1278)
+		v1280 = v1277 ^ v1279
+		v1281 = uint32(v1276)
+		v1282 = v1272 ^ v960
+		v1283 = v1274 >> uint32(0x20)
+		v1284 = uint32(v1283)
+		v1285 = v1282 ^ v1284
+		v1286 = uint32(v1274)
+		v1287 = uint64(v1280)
+		v1288 = v1287 * uint64(0xd2511f53)
+		v1289 = uint64(v1285)
+		v1290 = v1289 * uint64(0xcd9e8d57)
+		v1291 = v1281 ^ v975
+		v1292 = v1290 >> uint32(0x20)
+		v1293 = uint32(v1292)
+		v1294 = v1291 ^ v1293
+		v1295 = uint32(v1290)
+		v1296 = v1286 ^ v976
+		v1297 = v1288 >> uint32(0x20)
+		v1298 = uint32(v1297)
+		v1299 = v1296 ^ v1298
+		v1300 = uint32(v1288)
+		v1301, v1302, v1303, v1304, v1305 = v1294, v1295, v1299, v1300, v1164
 		goto b56
 	b55:
-		v1303, v1304, v1305, v1306, v1307 = v1150, v1151, v1152, v1153, v1154
+		v1301, v1302, v1303, v1304, v1305 = v1148, v1149, v1150, v1151, v1152
 	b56:
-		v1308 = float32(v1162)
-		v1309 = float32(v1308*float32(0x1p-32)) + float32(0x1p-33)
-		v1310 = float32(v993 * v994)
-		v1311 = v994 - v993
-		v1312 = lockstepRT.FMA32(v1156, v1311, v993)
-		v1313 = float32(v1310 / v1312)
-		v1314 = v1313 - v10
-		v1315 = v11 == float32(0x1p+00)
-		if !v1315 {
+		v1306 = float32(v1160)
+		v1307 = float32(v1306*float32(0x1p-32)) + float32(0x1p-33)
+		v1308 = float32(v991 * v992)
+		v1309 = v992 - v991
+		v1310 = lockstepRT.FMA32(v1154, v1309, v991)
+		v1311 = float32(v1308 / v1310)
+		v1312 = v1311 - v10
+		v1313 = v11 == float32(0x1p+00)
+		if !v1313 {
 			goto b58
 		}
-		v1317 = v1314
+		v1315 = v1312
 		goto b59
 	b58:
-		v1316 = float32(v1314 / v11)
-		v1317 = v1316
+		v1314 = float32(v1312 / v11)
+		v1315 = v1314
 	b59:
-		v1318 = lockstepMath.Float32frombits(0x0) < v1317
-		if v1319 = lockstepMath.Float32frombits(0x0); v1318 {
-			v1319 = v1317
+		v1316 = lockstepMath.Float32frombits(0x0) < v1315
+		if v1317 = lockstepMath.Float32frombits(0x0); v1316 {
+			v1317 = v1315
 		}
-		v1320 = float32(lockstepMath.Floor(float64(v1319)))
-		v1321 = v1319 - v1320
-		v1322 = lockstepRT.Uint32(float64(v1320))
-		v1323 = lockstepRT.Min(v1322, v74)
-		v1324 = float32(0x1p+00) - v1321
-		v1325 = uint64(v1323)
-		if v1325 >= v64 {
-			c.Fail(item, 3)
-			return
+		v1318 = float32(lockstepMath.Floor(float64(v1317)))
+		v1319 = v1317 - v1318
+		v1320 = lockstepRT.Uint32(float64(v1318))
+		v1321 = lockstepRT.Min(v1320, v74)
+		v1322 = float32(0x1p+00) - v1319
+		v1323 = uint64(v1321)
+		v1324 = v1323 << uint32(0x2)
+		v1325 = v69 + v1324
+		v1326 = float32(*(*float32)(lockstepUnsafe.Add(m5, v1325)))
+		v1327 = v1321 + uint32(0x1)
+		v1328 = lockstepRT.Min(v1327, v74)
+		v1329 = uint64(v1328)
+		v1330 = v1329 << uint32(0x2)
+		v1331 = v69 + v1330
+		v1332 = float32(*(*float32)(lockstepUnsafe.Add(m5, v1331)))
+		v1333 = float32(v1319 * v1332)
+		v1334 = lockstepRT.FMA32(v1322, v1326, v1333)
+		v1335 = float32(v993 / v1334)
+		v1336 = float32(0x1p+00) - v1335
+		v1337 = v1335 + float32(0x1p+00)
+		v1338 = float32(v1336 * v1337)
+		v1339 = lockstepMath.Float32frombits(0x0) < v1338
+		if v1340 = lockstepMath.Float32frombits(0x0); v1339 {
+			v1340 = v1338
 		}
-		v1326 = v1325
-		v1327 = v1326 << uint32(0x2)
-		v1328 = v69 + v1327
-		v1329 = float32(*(*float32)(lockstepUnsafe.Add(m5, v1328)))
-		v1330 = v1323 + uint32(0x1)
-		v1331 = lockstepRT.Min(v1330, v74)
-		v1332 = uint64(v1331)
-		if v1332 >= v64 {
-			c.Fail(item, 3)
-			return
-		}
-		v1333 = v1332
-		v1334 = v1333 << uint32(0x2)
-		v1335 = v69 + v1334
-		v1336 = float32(*(*float32)(lockstepUnsafe.Add(m5, v1335)))
-		v1337 = float32(v1321 * v1336)
-		v1338 = lockstepRT.FMA32(v1324, v1329, v1337)
-		v1339 = float32(v995 / v1338)
-		v1340 = float32(0x1p+00) - v1339
-		v1341 = v1339 + float32(0x1p+00)
-		v1342 = float32(v1340 * v1341)
-		v1343 = lockstepMath.Float32frombits(0x0) < v1342
-		if v1344 = lockstepMath.Float32frombits(0x0); v1343 {
-			v1344 = v1342
-		}
-		v1345 = float32(v1309 * v996)
-		v1346 = v1344 < v1345
-		if !v1346 {
+		v1341 = float32(v1307 * v994)
+		v1342 = v1340 < v1341
+		if !v1342 {
 			goto b63
 		}
-		v1347 = v1001 + uint64(0x1)
-		v1348 = int64(v1347) < int64(100)
-		if !v1348 {
+		v1343 = v999 + uint64(0x1)
+		v1344 = int64(v1343) < int64(100)
+		if !v1344 {
 			goto b62
 		}
-		if budget -= 353; budget < 0 {
+		if budget -= 351; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v997, v998, v999, v1000, v1001, v1002, v1003 = v1303, v1304, v1305, v1306, v1347, v1164, v1307
+		v995, v996, v997, v998, v999, v1000, v1001 = v1301, v1302, v1303, v1304, v1343, v1162, v1305
 		goto b50
 	b62:
-		v1350 = uint64(0x0) < v7
-		if !v1350 {
+		v1346 = uint64(0x0) < v7
+		if !v1346 {
 			c.Fail(item, 4)
 			return
 		}
@@ -1881,542 +1856,542 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		goto b64
 	b63:
 	b64:
-		v1353 = float32(lockstepMath.Sqrt(float64(v1344)))
-		v1354 = v1164 == uint32(0x1)
-		if v1355 = v1303; v1354 {
+		v1349 = float32(lockstepMath.Sqrt(float64(v1340)))
+		v1350 = v1162 == uint32(0x1)
+		if v1351 = v1301; v1350 {
+			v1351 = v1302
+		}
+		v1352 = v1162 == uint32(0x2)
+		if v1353 = v1351; v1352 {
+			v1353 = v1303
+		}
+		v1354 = v1162 == uint32(0x3)
+		if v1355 = v1353; v1354 {
 			v1355 = v1304
 		}
-		v1356 = v1164 == uint32(0x2)
-		if v1357 = v1355; v1356 {
-			v1357 = v1305
-		}
-		v1358 = v1164 == uint32(0x3)
-		if v1359 = v1357; v1358 {
-			v1359 = v1306
-		}
-		v1360 = v1164 + uint32(0x1)
-		v1361 = v1360 & uint32(0x3)
-		v1362 = v1361 == uint32(0x0)
-		if !v1362 {
+		v1356 = v1162 + uint32(0x1)
+		v1357 = v1356 & uint32(0x3)
+		v1358 = v1357 == uint32(0x0)
+		if !v1358 {
 			goto b66
 		}
-		v1363 = v1307 + uint64(0x1)
-		v1364 = uint32(v1363)
-		v1365 = v1363 >> uint32(0x20)
-		v1366 = uint32(v1365)
-		v1367 = uint64(v1364)
-		v1368 = v1367 * uint64(0xd2511f53)
-		v1369 = v1366 ^ v832
-		v1370 = v1369 ^ v841
-		v1371 = v1368 >> uint32(0x20)
-		v1372 = uint32(v1371)
-		v1373 = v844 ^ v1372
-		v1374 = uint32(v1368)
-		v1375 = uint64(v1370)
-		v1376 = v1375 * uint64(0xd2511f53)
-		v1377 = uint64(v1373)
-		v1378 = v1377 * uint64(0xcd9e8d57)
-		v1379 = v1378 >> uint32(0x20)
-		v1380 = uint32(v1379)
-		v1381 = v855 ^ v1380
-		v1382 = uint32(v1378)
-		v1383 = v1374 ^ v850
-		v1384 = v1376 >> uint32(0x20)
-		v1385 = uint32(v1384)
-		v1386 = v1383 ^ v1385
-		v1387 = uint32(v1376)
-		v1388 = uint64(v1381)
-		v1389 = v1388 * uint64(0xd2511f53)
-		v1390 = uint64(v1386)
-		v1391 = v1390 * uint64(0xcd9e8d57)
-		v1392 = v1382 ^ v865
-		v1393 = v1391 >> uint32(0x20)
-		v1394 = uint32(v1393)
-		v1395 = v1392 ^ v1394
-		v1396 = uint32(v1391)
-		v1397 = v1387 ^ v866
-		v1398 = v1389 >> uint32(0x20)
-		v1399 = uint32(v1398)
-		v1400 = v1397 ^ v1399
-		v1401 = uint32(v1389)
-		v1402 = uint64(v1395)
-		v1403 = v1402 * uint64(0xd2511f53)
-		v1404 = uint64(v1400)
-		v1405 = v1404 * uint64(0xcd9e8d57)
-		v1406 = v1396 ^ v881
-		v1407 = v1405 >> uint32(0x20)
-		v1408 = uint32(v1407)
-		v1409 = v1406 ^ v1408
-		v1410 = uint32(v1405)
-		v1411 = v1401 ^ v882
-		v1412 = v1403 >> uint32(0x20)
-		v1413 = uint32(v1412)
-		v1414 = v1411 ^ v1413
-		v1415 = uint32(v1403)
-		v1416 = uint64(v1409)
-		v1417 = v1416 * uint64(0xd2511f53)
-		v1418 = uint64(v1414)
-		v1419 = v1418 * uint64(0xcd9e8d57)
-		v1420 = v1410 ^ v897
-		v1421 = v1419 >> uint32(0x20)
-		v1422 = uint32(v1421)
-		v1423 = v1420 ^ v1422
-		v1424 = uint32(v1419)
-		v1425 = v1415 ^ v898
-		v1426 = v1417 >> uint32(0x20)
-		v1427 = uint32(v1426)
-		v1428 = v1425 ^ v1427
-		v1429 = uint32(v1417)
-		v1430 = uint64(v1423)
-		v1431 = v1430 * uint64(0xd2511f53)
-		v1432 = uint64(v1428)
-		v1433 = v1432 * uint64(0xcd9e8d57)
-		v1434 = v1424 ^ v913
-		v1435 = v1433 >> uint32(0x20)
-		v1436 = uint32(v1435)
-		v1437 = v1434 ^ v1436
-		v1438 = uint32(v1433)
-		v1439 = v1429 ^ v914
-		v1440 = v1431 >> uint32(0x20)
-		v1441 = uint32(v1440)
-		v1442 = v1439 ^ v1441
-		v1443 = uint32(v1431)
-		v1444 = uint64(v1437)
-		v1445 = v1444 * uint64(0xd2511f53)
-		v1446 = uint64(v1442)
-		v1447 = v1446 * uint64(0xcd9e8d57)
-		v1448 = v1438 ^ v929
-		v1449 = v1447 >> uint32(0x20)
-		v1450 = uint32(v1449)
-		v1451 = v1448 ^ v1450
-		v1452 = uint32(v1447)
-		v1453 = v1443 ^ v930
-		v1454 = v1445 >> uint32(0x20)
-		v1455 = uint32(v1454)
-		v1456 = v1453 ^ v1455
-		v1457 = uint32(v1445)
-		v1458 = uint64(v1451)
-		v1459 = v1458 * uint64(0xd2511f53)
-		v1460 = uint64(v1456)
-		v1461 = v1460 * uint64(0xcd9e8d57)
-		v1462 = v1452 ^ v945
-		v1463 = v1461 >> uint32(0x20)
-		v1464 = uint32(v1463)
-		v1465 = v1462 ^ v1464
-		v1466 = uint32(v1461)
-		v1467 = v1457 ^ v946
-		v1468 = v1459 >> uint32(0x20)
-		v1469 = uint32(v1468)
-		v1470 = v1467 ^ v1469
-		v1471 = uint32(v1459)
-		v1472 = uint64(v1465)
-		v1473 = v1472 * uint64(0xd2511f53)
-		v1474 = uint64(v1470)
-		v1475 = v1474 * uint64(0xcd9e8d57)
-		v1476 = v1466 ^ v961
-		v1477 = v1475 >> uint32(0x20)
-		v1478 = uint32(v1477)
-		v1479 = v1476 ^ v1478
-		v1480 = uint32(v1475)
-		v1481 = v1471 ^ v962
-		v1482 = v1473 >> uint32(0x20)
-		v1483 = uint32(v1482)
-		v1484 = v1481 ^ v1483
-		v1485 = uint32(v1473)
-		v1486 = uint64(v1479)
-		v1487 = v1486 * uint64(0xd2511f53)
-		v1488 = uint64(v1484)
-		v1489 = v1488 * uint64(0xcd9e8d57)
-		v1490 = v1480 ^ v977
-		v1491 = v1489 >> uint32(0x20)
-		v1492 = uint32(v1491)
-		v1493 = v1490 ^ v1492
-		v1494 = uint32(v1489)
-		v1495 = v1485 ^ v978
-		v1496 = v1487 >> uint32(0x20)
-		v1497 = uint32(v1496)
-		v1498 = v1495 ^ v1497
-		v1499 = uint32(v1487)
-		v1500, v1501, v1502, v1503, v1504 = v1493, v1494, v1498, v1499, v1363
+		v1359 = v1305 + uint64(0x1)
+		v1360 = uint32(v1359)
+		v1361 = v1359 >> uint32(0x20)
+		v1362 = uint32(v1361)
+		v1363 = uint64(v1360)
+		v1364 = v1363 * uint64(0xd2511f53)
+		v1365 = v1362 ^ v830
+		v1366 = v1365 ^ v839
+		v1367 = v1364 >> uint32(0x20)
+		v1368 = uint32(v1367)
+		v1369 = v842 ^ v1368
+		v1370 = uint32(v1364)
+		v1371 = uint64(v1366)
+		v1372 = v1371 * uint64(0xd2511f53)
+		v1373 = uint64(v1369)
+		v1374 = v1373 * uint64(0xcd9e8d57)
+		v1375 = v1374 >> uint32(0x20)
+		v1376 = uint32(v1375)
+		v1377 = v853 ^ v1376
+		v1378 = uint32(v1374)
+		v1379 = v1370 ^ v848
+		v1380 = v1372 >> uint32(0x20)
+		v1381 = uint32(v1380)
+		v1382 = v1379 ^ v1381
+		v1383 = uint32(v1372)
+		v1384 = uint64(v1377)
+		v1385 = v1384 * uint64(0xd2511f53)
+		v1386 = uint64(v1382)
+		v1387 = v1386 * uint64(0xcd9e8d57)
+		v1388 = v1378 ^ v863
+		v1389 = v1387 >> uint32(0x20)
+		v1390 = uint32(v1389)
+		v1391 = v1388 ^ v1390
+		v1392 = uint32(v1387)
+		v1393 = v1383 ^ v864
+		v1394 = v1385 >> uint32(0x20)
+		v1395 = uint32(v1394)
+		v1396 = v1393 ^ v1395
+		v1397 = uint32(v1385)
+		v1398 = uint64(v1391)
+		v1399 = v1398 * uint64(0xd2511f53)
+		v1400 = uint64(v1396)
+		v1401 = v1400 * uint64(0xcd9e8d57)
+		v1402 = v1392 ^ v879
+		v1403 = v1401 >> uint32(0x20)
+		v1404 = uint32(v1403)
+		v1405 = v1402 ^ v1404
+		v1406 = uint32(v1401)
+		v1407 = v1397 ^ v880
+		v1408 = v1399 >> uint32(0x20)
+		v1409 = uint32(v1408)
+		v1410 = v1407 ^ v1409
+		v1411 = uint32(v1399)
+		v1412 = uint64(v1405)
+		v1413 = v1412 * uint64(0xd2511f53)
+		v1414 = uint64(v1410)
+		v1415 = v1414 * uint64(0xcd9e8d57)
+		v1416 = v1406 ^ v895
+		v1417 = v1415 >> uint32(0x20)
+		v1418 = uint32(v1417)
+		v1419 = v1416 ^ v1418
+		v1420 = uint32(v1415)
+		v1421 = v1411 ^ v896
+		v1422 = v1413 >> uint32(0x20)
+		v1423 = uint32(v1422)
+		v1424 = v1421 ^ v1423
+		v1425 = uint32(v1413)
+		v1426 = uint64(v1419)
+		v1427 = v1426 * uint64(0xd2511f53)
+		v1428 = uint64(v1424)
+		v1429 = v1428 * uint64(0xcd9e8d57)
+		v1430 = v1420 ^ v911
+		v1431 = v1429 >> uint32(0x20)
+		v1432 = uint32(v1431)
+		v1433 = v1430 ^ v1432
+		v1434 = uint32(v1429)
+		v1435 = v1425 ^ v912
+		v1436 = v1427 >> uint32(0x20)
+		v1437 = uint32(v1436)
+		v1438 = v1435 ^ v1437
+		v1439 = uint32(v1427)
+		v1440 = uint64(v1433)
+		v1441 = v1440 * uint64(0xd2511f53)
+		v1442 = uint64(v1438)
+		v1443 = v1442 * uint64(0xcd9e8d57)
+		v1444 = v1434 ^ v927
+		v1445 = v1443 >> uint32(0x20)
+		v1446 = uint32(v1445)
+		v1447 = v1444 ^ v1446
+		v1448 = uint32(v1443)
+		v1449 = v1439 ^ v928
+		v1450 = v1441 >> uint32(0x20)
+		v1451 = uint32(v1450)
+		v1452 = v1449 ^ v1451
+		v1453 = uint32(v1441)
+		v1454 = uint64(v1447)
+		v1455 = v1454 * uint64(0xd2511f53)
+		v1456 = uint64(v1452)
+		v1457 = v1456 * uint64(0xcd9e8d57)
+		v1458 = v1448 ^ v943
+		v1459 = v1457 >> uint32(0x20)
+		v1460 = uint32(v1459)
+		v1461 = v1458 ^ v1460
+		v1462 = uint32(v1457)
+		v1463 = v1453 ^ v944
+		v1464 = v1455 >> uint32(0x20)
+		v1465 = uint32(v1464)
+		v1466 = v1463 ^ v1465
+		v1467 = uint32(v1455)
+		v1468 = uint64(v1461)
+		v1469 = v1468 * uint64(0xd2511f53)
+		v1470 = uint64(v1466)
+		v1471 = v1470 * uint64(0xcd9e8d57)
+		v1472 = v1462 ^ v959
+		v1473 = v1471 >> uint32(0x20)
+		v1474 = uint32(v1473)
+		v1475 = v1472 ^ v1474
+		v1476 = uint32(v1471)
+		v1477 = v1467 ^ v960
+		v1478 = v1469 >> uint32(0x20)
+		v1479 = uint32(v1478)
+		v1480 = v1477 ^ v1479
+		v1481 = uint32(v1469)
+		v1482 = uint64(v1475)
+		v1483 = v1482 * uint64(0xd2511f53)
+		v1484 = uint64(v1480)
+		v1485 = v1484 * uint64(0xcd9e8d57)
+		v1486 = v1476 ^ v975
+		v1487 = v1485 >> uint32(0x20)
+		v1488 = uint32(v1487)
+		v1489 = v1486 ^ v1488
+		v1490 = uint32(v1485)
+		v1491 = v1481 ^ v976
+		v1492 = v1483 >> uint32(0x20)
+		v1493 = uint32(v1492)
+		v1494 = v1491 ^ v1493
+		v1495 = uint32(v1483)
+		v1496, v1497, v1498, v1499, v1500 = v1489, v1490, v1494, v1495, v1359
 		goto b67
 	b66:
-		v1500, v1501, v1502, v1503, v1504 = v1303, v1304, v1305, v1306, v1307
+		v1496, v1497, v1498, v1499, v1500 = v1301, v1302, v1303, v1304, v1305
 	b67:
-		v1505 = float32(v1359)
-		v1506 = float32(v1505*float32(0x1p-32)) + float32(0x1p-33)
-		v1507 = float32(v1506 * float32(0x1.921fb6p+02))
-		v1508 = float32(v1507 * float32(0x1.45f306p-01))
-		v1509 = float32(lockstepMath.RoundToEven(float64(v1508)))
-		v1510 = lockstepRT.Int32(float64(v1509))
-		v1511 = float32(int32(v1510))
-		v1512 = lockstepRT.FMA32(v1511, float32(-0x1.921fb4p+00), v1507)
-		v1513 = lockstepRT.FMA32(v1511, float32(-0x1.4442dp-24), v1512)
-		v1514 = lockstepRT.FMA32(v1511, float32(-0x1.84698ap-48), v1513)
-		v1515 = float32(v1514 * v1514)
-		v1516 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1515, float32(0x1.110bc8p-07))
-		v1517 = lockstepRT.FMA32(v1516, v1515, float32(-0x1.55555p-03))
-		v1518 = lockstepRT.FMA32(v1515, v1514, lockstepMath.Float32frombits(0x0))
-		v1519 = lockstepRT.FMA32(v1517, v1518, v1514)
-		v1520 = lockstepRT.FMA32(float32(0x1.9758p-16), v1515, float32(-0x1.6c0fdap-10))
-		v1521 = lockstepRT.FMA32(v1520, v1515, float32(0x1.555576p-05))
-		v1522 = lockstepRT.FMA32(v1521, v1515, float32(-0x1.fffffep-02))
-		v1523 = lockstepRT.FMA32(v1522, v1515, float32(0x1p+00))
-		v1524 = v1510 & uint32(0x1)
+		v1501 = float32(v1355)
+		v1502 = float32(v1501*float32(0x1p-32)) + float32(0x1p-33)
+		v1503 = float32(v1502 * float32(0x1.921fb6p+02))
+		v1504 = float32(v1503 * float32(0x1.45f306p-01))
+		v1505 = float32(lockstepMath.RoundToEven(float64(v1504)))
+		v1506 = lockstepRT.Int32(float64(v1505))
+		v1507 = float32(int32(v1506))
+		v1508 = lockstepRT.FMA32(v1507, float32(-0x1.921fb4p+00), v1503)
+		v1509 = lockstepRT.FMA32(v1507, float32(-0x1.4442dp-24), v1508)
+		v1510 = lockstepRT.FMA32(v1507, float32(-0x1.84698ap-48), v1509)
+		v1511 = float32(v1510 * v1510)
+		v1512 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1511, float32(0x1.110bc8p-07))
+		v1513 = lockstepRT.FMA32(v1512, v1511, float32(-0x1.55555p-03))
+		v1514 = lockstepRT.FMA32(v1511, v1510, lockstepMath.Float32frombits(0x0))
+		v1515 = lockstepRT.FMA32(v1513, v1514, v1510)
+		v1516 = lockstepRT.FMA32(float32(0x1.9758p-16), v1511, float32(-0x1.6c0fdap-10))
+		v1517 = lockstepRT.FMA32(v1516, v1511, float32(0x1.555576p-05))
+		v1518 = lockstepRT.FMA32(v1517, v1511, float32(-0x1.fffffep-02))
+		v1519 = lockstepRT.FMA32(v1518, v1511, float32(0x1p+00))
+		v1520 = v1506 & uint32(0x1)
+		v1521 = v1520 == uint32(0x0)
+		if v1522 = v1519; v1521 {
+			v1522 = v1515
+		}
+		if v1523 = v1515; v1521 {
+			v1523 = v1519
+		}
+		v1524 = v1506 & uint32(0x2)
 		v1525 = v1524 == uint32(0x0)
-		if v1526 = v1523; v1525 {
-			v1526 = v1519
+		v1526 = lockstepMath.Float32frombits(0x0) - v1522
+		if v1527 = v1526; v1525 {
+			v1527 = v1522
 		}
-		if v1527 = v1519; v1525 {
-			v1527 = v1523
+		v1528 = v1506 + uint32(0x1)
+		v1529 = v1528 & uint32(0x2)
+		v1530 = v1529 == uint32(0x0)
+		v1531 = lockstepMath.Float32frombits(0x0) - v1523
+		if v1532 = v1531; v1530 {
+			v1532 = v1523
 		}
-		v1528 = v1510 & uint32(0x2)
-		v1529 = v1528 == uint32(0x0)
-		v1530 = lockstepMath.Float32frombits(0x0) - v1526
-		if v1531 = v1530; v1529 {
-			v1531 = v1526
-		}
-		v1532 = v1510 + uint32(0x1)
-		v1533 = v1532 & uint32(0x2)
-		v1534 = v1533 == uint32(0x0)
-		v1535 = lockstepMath.Float32frombits(0x0) - v1527
-		if v1536 = v1535; v1534 {
-			v1536 = v1527
-		}
-		v1537 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64)))
-		v1538 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68)))
-		v1539, v1540, v1541, v1542, v1543, v1544 = v1500, v1501, v1502, v1503, v1361, v1504
+		v1533 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64)))
+		v1534 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68)))
+		v1535, v1536, v1537, v1538, v1539, v1540 = v1496, v1497, v1498, v1499, v1357, v1500
 	b68:
-		v1545 = v1543 == uint32(0x1)
-		if v1546 = v1539; v1545 {
-			v1546 = v1540
+		v1541 = v1539 == uint32(0x1)
+		if v1542 = v1535; v1541 {
+			v1542 = v1536
 		}
-		v1547 = v1543 == uint32(0x2)
-		if v1548 = v1546; v1547 {
-			v1548 = v1541
+		v1543 = v1539 == uint32(0x2)
+		if v1544 = v1542; v1543 {
+			v1544 = v1537
 		}
-		v1549 = v1543 == uint32(0x3)
-		if v1550 = v1548; v1549 {
-			v1550 = v1542
+		v1545 = v1539 == uint32(0x3)
+		if v1546 = v1544; v1545 {
+			v1546 = v1538
 		}
-		v1551 = v1543 + uint32(0x1)
-		v1552 = v1551 & uint32(0x3)
-		v1553 = v1552 == uint32(0x0)
-		if !v1553 {
+		v1547 = v1539 + uint32(0x1)
+		v1548 = v1547 & uint32(0x3)
+		v1549 = v1548 == uint32(0x0)
+		if !v1549 {
 			goto b70
 		}
-		v1554 = v1544 + uint64(0x1)
-		v1555 = uint32(v1554)
-		v1556 = v1554 >> uint32(0x20)
-		v1557 = uint32(v1556)
-		v1558 = uint64(v1555)
-		v1559 = v1558 * uint64(0xd2511f53)
-		v1560 = v1557 ^ v832
-		v1561 = v1560 ^ v841
-		v1562 = v1559 >> uint32(0x20)
-		v1563 = uint32(v1562)
-		v1564 = v844 ^ v1563
-		v1565 = uint32(v1559)
-		v1566 = uint64(v1561)
-		v1567 = v1566 * uint64(0xd2511f53)
-		v1568 = uint64(v1564)
-		v1569 = v1568 * uint64(0xcd9e8d57)
-		v1570 = v1569 >> uint32(0x20)
-		v1571 = uint32(v1570)
-		v1572 = v855 ^ v1571
-		v1573 = uint32(v1569)
-		v1574 = v1565 ^ v850
-		v1575 = v1567 >> uint32(0x20)
-		v1576 = uint32(v1575)
-		v1577 = v1574 ^ v1576
-		v1578 = uint32(v1567)
-		v1579 = uint64(v1572)
-		v1580 = v1579 * uint64(0xd2511f53)
-		v1581 = uint64(v1577)
-		v1582 = v1581 * uint64(0xcd9e8d57)
-		v1583 = v1573 ^ v865
-		v1584 = v1582 >> uint32(0x20)
-		v1585 = uint32(v1584)
-		v1586 = v1583 ^ v1585
-		v1587 = uint32(v1582)
-		v1588 = v1578 ^ v866
-		v1589 = v1580 >> uint32(0x20)
-		v1590 = uint32(v1589)
-		v1591 = v1588 ^ v1590
-		v1592 = uint32(v1580)
-		v1593 = uint64(v1586)
-		v1594 = v1593 * uint64(0xd2511f53)
-		v1595 = uint64(v1591)
-		v1596 = v1595 * uint64(0xcd9e8d57)
-		v1597 = v1587 ^ v881
-		v1598 = v1596 >> uint32(0x20)
-		v1599 = uint32(v1598)
-		v1600 = v1597 ^ v1599
-		v1601 = uint32(v1596)
-		v1602 = v1592 ^ v882
-		v1603 = v1594 >> uint32(0x20)
-		v1604 = uint32(v1603)
-		v1605 = v1602 ^ v1604
-		v1606 = uint32(v1594)
-		v1607 = uint64(v1600)
-		v1608 = v1607 * uint64(0xd2511f53)
-		v1609 = uint64(v1605)
-		v1610 = v1609 * uint64(0xcd9e8d57)
-		v1611 = v1601 ^ v897
-		v1612 = v1610 >> uint32(0x20)
-		v1613 = uint32(v1612)
-		v1614 = v1611 ^ v1613
-		v1615 = uint32(v1610)
-		v1616 = v1606 ^ v898
-		v1617 = v1608 >> uint32(0x20)
-		v1618 = uint32(v1617)
-		v1619 = v1616 ^ v1618
-		v1620 = uint32(v1608)
-		v1621 = uint64(v1614)
-		v1622 = v1621 * uint64(0xd2511f53)
-		v1623 = uint64(v1619)
-		v1624 = v1623 * uint64(0xcd9e8d57)
-		v1625 = v1615 ^ v913
-		v1626 = v1624 >> uint32(0x20)
-		v1627 = uint32(v1626)
-		v1628 = v1625 ^ v1627
-		v1629 = uint32(v1624)
-		v1630 = v1620 ^ v914
-		v1631 = v1622 >> uint32(0x20)
-		v1632 = uint32(v1631)
-		v1633 = v1630 ^ v1632
-		v1634 = uint32(v1622)
-		v1635 = uint64(v1628)
-		v1636 = v1635 * uint64(0xd2511f53)
-		v1637 = uint64(v1633)
-		v1638 = v1637 * uint64(0xcd9e8d57)
-		v1639 = v1629 ^ v929
-		v1640 = v1638 >> uint32(0x20)
-		v1641 = uint32(v1640)
-		v1642 = v1639 ^ v1641
-		v1643 = uint32(v1638)
-		v1644 = v1634 ^ v930
-		v1645 = v1636 >> uint32(0x20)
-		v1646 = uint32(v1645)
-		v1647 = v1644 ^ v1646
-		v1648 = uint32(v1636)
-		v1649 = uint64(v1642)
-		v1650 = v1649 * uint64(0xd2511f53)
-		v1651 = uint64(v1647)
-		v1652 = v1651 * uint64(0xcd9e8d57)
-		v1653 = v1643 ^ v945
-		v1654 = v1652 >> uint32(0x20)
-		v1655 = uint32(v1654)
-		v1656 = v1653 ^ v1655
-		v1657 = uint32(v1652)
-		v1658 = v1648 ^ v946
-		v1659 = v1650 >> uint32(0x20)
-		v1660 = uint32(v1659)
-		v1661 = v1658 ^ v1660
-		v1662 = uint32(v1650)
-		v1663 = uint64(v1656)
-		v1664 = v1663 * uint64(0xd2511f53)
-		v1665 = uint64(v1661)
-		v1666 = v1665 * uint64(0xcd9e8d57)
-		v1667 = v1657 ^ v961
-		v1668 = v1666 >> uint32(0x20)
-		v1669 = uint32(v1668)
-		v1670 = v1667 ^ v1669
-		v1671 = uint32(v1666)
-		v1672 = v1662 ^ v962
-		v1673 = v1664 >> uint32(0x20)
-		v1674 = uint32(v1673)
-		v1675 = v1672 ^ v1674
-		v1676 = uint32(v1664)
-		v1677 = uint64(v1670)
-		v1678 = v1677 * uint64(0xd2511f53)
-		v1679 = uint64(v1675)
-		v1680 = v1679 * uint64(0xcd9e8d57)
-		v1681 = v1671 ^ v977
-		v1682 = v1680 >> uint32(0x20)
-		v1683 = uint32(v1682)
-		v1684 = v1681 ^ v1683
-		v1685 = uint32(v1680)
-		v1686 = v1676 ^ v978
-		v1687 = v1678 >> uint32(0x20)
-		v1688 = uint32(v1687)
-		v1689 = v1686 ^ v1688
-		v1690 = uint32(v1678)
-		v1691, v1692, v1693, v1694, v1695 = v1684, v1685, v1689, v1690, v1554
+		v1550 = v1540 + uint64(0x1)
+		v1551 = uint32(v1550)
+		v1552 = v1550 >> uint32(0x20)
+		v1553 = uint32(v1552)
+		v1554 = uint64(v1551)
+		v1555 = v1554 * uint64(0xd2511f53)
+		v1556 = v1553 ^ v830
+		v1557 = v1556 ^ v839
+		v1558 = v1555 >> uint32(0x20)
+		v1559 = uint32(v1558)
+		v1560 = v842 ^ v1559
+		v1561 = uint32(v1555)
+		v1562 = uint64(v1557)
+		v1563 = v1562 * uint64(0xd2511f53)
+		v1564 = uint64(v1560)
+		v1565 = v1564 * uint64(0xcd9e8d57)
+		v1566 = v1565 >> uint32(0x20)
+		v1567 = uint32(v1566)
+		v1568 = v853 ^ v1567
+		v1569 = uint32(v1565)
+		v1570 = v1561 ^ v848
+		v1571 = v1563 >> uint32(0x20)
+		v1572 = uint32(v1571)
+		v1573 = v1570 ^ v1572
+		v1574 = uint32(v1563)
+		v1575 = uint64(v1568)
+		v1576 = v1575 * uint64(0xd2511f53)
+		v1577 = uint64(v1573)
+		v1578 = v1577 * uint64(0xcd9e8d57)
+		v1579 = v1569 ^ v863
+		v1580 = v1578 >> uint32(0x20)
+		v1581 = uint32(v1580)
+		v1582 = v1579 ^ v1581
+		v1583 = uint32(v1578)
+		v1584 = v1574 ^ v864
+		v1585 = v1576 >> uint32(0x20)
+		v1586 = uint32(v1585)
+		v1587 = v1584 ^ v1586
+		v1588 = uint32(v1576)
+		v1589 = uint64(v1582)
+		v1590 = v1589 * uint64(0xd2511f53)
+		v1591 = uint64(v1587)
+		v1592 = v1591 * uint64(0xcd9e8d57)
+		v1593 = v1583 ^ v879
+		v1594 = v1592 >> uint32(0x20)
+		v1595 = uint32(v1594)
+		v1596 = v1593 ^ v1595
+		v1597 = uint32(v1592)
+		v1598 = v1588 ^ v880
+		v1599 = v1590 >> uint32(0x20)
+		v1600 = uint32(v1599)
+		v1601 = v1598 ^ v1600
+		v1602 = uint32(v1590)
+		v1603 = uint64(v1596)
+		v1604 = v1603 * uint64(0xd2511f53)
+		v1605 = uint64(v1601)
+		v1606 = v1605 * uint64(0xcd9e8d57)
+		v1607 = v1597 ^ v895
+		v1608 = v1606 >> uint32(0x20)
+		v1609 = uint32(v1608)
+		v1610 = v1607 ^ v1609
+		v1611 = uint32(v1606)
+		v1612 = v1602 ^ v896
+		v1613 = v1604 >> uint32(0x20)
+		v1614 = uint32(v1613)
+		v1615 = v1612 ^ v1614
+		v1616 = uint32(v1604)
+		v1617 = uint64(v1610)
+		v1618 = v1617 * uint64(0xd2511f53)
+		v1619 = uint64(v1615)
+		v1620 = v1619 * uint64(0xcd9e8d57)
+		v1621 = v1611 ^ v911
+		v1622 = v1620 >> uint32(0x20)
+		v1623 = uint32(v1622)
+		v1624 = v1621 ^ v1623
+		v1625 = uint32(v1620)
+		v1626 = v1616 ^ v912
+		v1627 = v1618 >> uint32(0x20)
+		v1628 = uint32(v1627)
+		v1629 = v1626 ^ v1628
+		v1630 = uint32(v1618)
+		v1631 = uint64(v1624)
+		v1632 = v1631 * uint64(0xd2511f53)
+		v1633 = uint64(v1629)
+		v1634 = v1633 * uint64(0xcd9e8d57)
+		v1635 = v1625 ^ v927
+		v1636 = v1634 >> uint32(0x20)
+		v1637 = uint32(v1636)
+		v1638 = v1635 ^ v1637
+		v1639 = uint32(v1634)
+		v1640 = v1630 ^ v928
+		v1641 = v1632 >> uint32(0x20)
+		v1642 = uint32(v1641)
+		v1643 = v1640 ^ v1642
+		v1644 = uint32(v1632)
+		v1645 = uint64(v1638)
+		v1646 = v1645 * uint64(0xd2511f53)
+		v1647 = uint64(v1643)
+		v1648 = v1647 * uint64(0xcd9e8d57)
+		v1649 = v1639 ^ v943
+		v1650 = v1648 >> uint32(0x20)
+		v1651 = uint32(v1650)
+		v1652 = v1649 ^ v1651
+		v1653 = uint32(v1648)
+		v1654 = v1644 ^ v944
+		v1655 = v1646 >> uint32(0x20)
+		v1656 = uint32(v1655)
+		v1657 = v1654 ^ v1656
+		v1658 = uint32(v1646)
+		v1659 = uint64(v1652)
+		v1660 = v1659 * uint64(0xd2511f53)
+		v1661 = uint64(v1657)
+		v1662 = v1661 * uint64(0xcd9e8d57)
+		v1663 = v1653 ^ v959
+		v1664 = v1662 >> uint32(0x20)
+		v1665 = uint32(v1664)
+		v1666 = v1663 ^ v1665
+		v1667 = uint32(v1662)
+		v1668 = v1658 ^ v960
+		v1669 = v1660 >> uint32(0x20)
+		v1670 = uint32(v1669)
+		v1671 = v1668 ^ v1670
+		v1672 = uint32(v1660)
+		v1673 = uint64(v1666)
+		v1674 = v1673 * uint64(0xd2511f53)
+		v1675 = uint64(v1671)
+		v1676 = v1675 * uint64(0xcd9e8d57)
+		v1677 = v1667 ^ v975
+		v1678 = v1676 >> uint32(0x20)
+		v1679 = uint32(v1678)
+		v1680 = v1677 ^ v1679
+		v1681 = uint32(v1676)
+		v1682 = v1672 ^ v976
+		v1683 = v1674 >> uint32(0x20)
+		v1684 = uint32(v1683)
+		v1685 = v1682 ^ v1684
+		v1686 = uint32(v1674)
+		v1687, v1688, v1689, v1690, v1691 = v1680, v1681, v1685, v1686, v1550
 		goto b71
 	b70:
-		v1691, v1692, v1693, v1694, v1695 = v1539, v1540, v1541, v1542, v1544
+		v1687, v1688, v1689, v1690, v1691 = v1535, v1536, v1537, v1538, v1540
 	b71:
-		v1696 = float32(v1550)
-		v1697 = float32(v1696*float32(0x1p-32)) + float32(0x1p-33)
-		v1698 = v1552 == uint32(0x1)
-		if v1699 = v1691; v1698 {
-			v1699 = v1692
+		v1692 = float32(v1546)
+		v1693 = float32(v1692*float32(0x1p-32)) + float32(0x1p-33)
+		v1694 = v1548 == uint32(0x1)
+		if v1695 = v1687; v1694 {
+			v1695 = v1688
 		}
-		v1700 = v1552 == uint32(0x2)
-		if v1701 = v1699; v1700 {
-			v1701 = v1693
+		v1696 = v1548 == uint32(0x2)
+		if v1697 = v1695; v1696 {
+			v1697 = v1689
 		}
-		v1702 = v1552 == uint32(0x3)
-		if v1703 = v1701; v1702 {
-			v1703 = v1694
+		v1698 = v1548 == uint32(0x3)
+		if v1699 = v1697; v1698 {
+			v1699 = v1690
 		}
-		v1704 = v1552 + uint32(0x1)
-		v1705 = v1704 & uint32(0x3)
-		v1706 = v1705 == uint32(0x0)
-		if !v1706 {
+		v1700 = v1548 + uint32(0x1)
+		v1701 = v1700 & uint32(0x3)
+		v1702 = v1701 == uint32(0x0)
+		if !v1702 {
 			goto b73
 		}
-		v1707 = v1695 + uint64(0x1)
-		v1708 = uint32(v1707)
-		v1709 = v1707 >> uint32(0x20)
-		v1710 = uint32(v1709)
-		v1711 = uint64(v1708)
-		v1712 = v1711 * uint64(0xd2511f53)
-		v1713 = v1710 ^ v832
-		v1714 = v1713 ^ v841
-		v1715 = v1712 >> uint32(0x20)
-		v1716 = uint32(v1715)
-		v1717 = v844 ^ v1716
-		v1718 = uint32(v1712)
-		v1719 = uint64(v1714)
-		v1720 = v1719 * uint64(0xd2511f53)
-		v1721 = uint64(v1717)
-		v1722 = v1721 * uint64(0xcd9e8d57)
-		v1723 = v1722 >> uint32(0x20)
-		v1724 = uint32(v1723)
-		v1725 = v855 ^ v1724
-		v1726 = uint32(v1722)
-		v1727 = v1718 ^ v850
-		v1728 = v1720 >> uint32(0x20)
-		v1729 = uint32(v1728)
-		v1730 = v1727 ^ v1729
-		v1731 = uint32(v1720)
-		v1732 = uint64(v1725)
-		v1733 = v1732 * uint64(0xd2511f53)
-		v1734 = uint64(v1730)
-		v1735 = v1734 * uint64(0xcd9e8d57)
-		v1736 = v1726 ^ v865
-		v1737 = v1735 >> uint32(0x20)
-		v1738 = uint32(v1737)
-		v1739 = v1736 ^ v1738
-		v1740 = uint32(v1735)
-		v1741 = v1731 ^ v866
-		v1742 = v1733 >> uint32(0x20)
-		v1743 = uint32(v1742)
-		v1744 = v1741 ^ v1743
-		v1745 = uint32(v1733)
-		v1746 = uint64(v1739)
-		v1747 = v1746 * uint64(0xd2511f53)
-		v1748 = uint64(v1744)
-		v1749 = v1748 * uint64(0xcd9e8d57)
-		v1750 = v1740 ^ v881
-		v1751 = v1749 >> uint32(0x20)
-		v1752 = uint32(v1751)
-		v1753 = v1750 ^ v1752
-		v1754 = uint32(v1749)
-		v1755 = v1745 ^ v882
-		v1756 = v1747 >> uint32(0x20)
-		v1757 = uint32(v1756)
-		v1758 = v1755 ^ v1757
-		v1759 = uint32(v1747)
-		v1760 = uint64(v1753)
-		v1761 = v1760 * uint64(0xd2511f53)
-		v1762 = uint64(v1758)
-		v1763 = v1762 * uint64(0xcd9e8d57)
-		v1764 = v1754 ^ v897
-		v1765 = v1763 >> uint32(0x20)
-		v1766 = uint32(v1765)
-		v1767 = v1764 ^ v1766
-		v1768 = uint32(v1763)
-		v1769 = v1759 ^ v898
-		v1770 = v1761 >> uint32(0x20)
-		v1771 = uint32(v1770)
-		v1772 = v1769 ^ v1771
-		v1773 = uint32(v1761)
-		v1774 = uint64(v1767)
-		v1775 = v1774 * uint64(0xd2511f53)
-		v1776 = uint64(v1772)
-		v1777 = v1776 * uint64(0xcd9e8d57)
-		v1778 = v1768 ^ v913
-		v1779 = v1777 >> uint32(0x20)
-		v1780 = uint32(v1779)
-		v1781 = v1778 ^ v1780
-		v1782 = uint32(v1777)
-		v1783 = v1773 ^ v914
-		v1784 = v1775 >> uint32(0x20)
-		v1785 = uint32(v1784)
-		v1786 = v1783 ^ v1785
-		v1787 = uint32(v1775)
-		v1788 = uint64(v1781)
-		v1789 = v1788 * uint64(0xd2511f53)
-		v1790 = uint64(v1786)
-		v1791 = v1790 * uint64(0xcd9e8d57)
-		v1792 = v1782 ^ v929
-		v1793 = v1791 >> uint32(0x20)
-		v1794 = uint32(v1793)
-		v1795 = v1792 ^ v1794
-		v1796 = uint32(v1791)
-		v1797 = v1787 ^ v930
-		v1798 = v1789 >> uint32(0x20)
-		v1799 = uint32(v1798)
-		v1800 = v1797 ^ v1799
-		v1801 = uint32(v1789)
-		v1802 = uint64(v1795)
-		v1803 = v1802 * uint64(0xd2511f53)
-		v1804 = uint64(v1800)
-		v1805 = v1804 * uint64(0xcd9e8d57)
-		v1806 = v1796 ^ v945
-		v1807 = v1805 >> uint32(0x20)
-		v1808 = uint32(v1807)
-		v1809 = v1806 ^ v1808
-		v1810 = uint32(v1805)
-		v1811 = v1801 ^ v946
-		v1812 = v1803 >> uint32(0x20)
-		v1813 = uint32(v1812)
-		v1814 = v1811 ^ v1813
-		v1815 = uint32(v1803)
-		v1816 = uint64(v1809)
-		v1817 = v1816 * uint64(0xd2511f53)
-		v1818 = uint64(v1814)
-		v1819 = v1818 * uint64(0xcd9e8d57)
-		v1820 = v1810 ^ v961
-		v1821 = v1819 >> uint32(0x20)
-		v1822 = uint32(v1821)
-		v1823 = v1820 ^ v1822
-		v1824 = uint32(v1819)
-		v1825 = v1815 ^ v962
-		v1826 = v1817 >> uint32(0x20)
-		v1827 = uint32(v1826)
-		v1828 = v1825 ^ v1827
-		v1829 = uint32(v1817)
-		v1830 = uint64(v1823)
-		v1831 = v1830 * uint64(0xd2511f53)
-		v1832 = uint64(v1828)
-		v1833 = v1832 * uint64(0xcd9e8d57)
-		v1834 = v1824 ^ v977
-		v1835 = v1833 >> uint32(0x20)
-		v1836 = uint32(v1835)
-		v1837 = v1834 ^ v1836
-		v1838 = uint32(v1833)
-		v1839 = v1829 ^ v978
-		v1840 = v1831 >> uint32(0x20)
-		v1841 = uint32(v1840)
-		v1842 = v1839 ^ v1841
-		v1843 = uint32(v1831)
-		v1844, v1845, v1846, v1847, v1848 = v1837, v1838, v1842, v1843, v1707
+		v1703 = v1691 + uint64(0x1)
+		v1704 = uint32(v1703)
+		v1705 = v1703 >> uint32(0x20)
+		v1706 = uint32(v1705)
+		v1707 = uint64(v1704)
+		v1708 = v1707 * uint64(0xd2511f53)
+		v1709 = v1706 ^ v830
+		v1710 = v1709 ^ v839
+		v1711 = v1708 >> uint32(0x20)
+		v1712 = uint32(v1711)
+		v1713 = v842 ^ v1712
+		v1714 = uint32(v1708)
+		v1715 = uint64(v1710)
+		v1716 = v1715 * uint64(0xd2511f53)
+		v1717 = uint64(v1713)
+		v1718 = v1717 * uint64(0xcd9e8d57)
+		v1719 = v1718 >> uint32(0x20)
+		v1720 = uint32(v1719)
+		v1721 = v853 ^ v1720
+		v1722 = uint32(v1718)
+		v1723 = v1714 ^ v848
+		v1724 = v1716 >> uint32(0x20)
+		v1725 = uint32(v1724)
+		v1726 = v1723 ^ v1725
+		v1727 = uint32(v1716)
+		v1728 = uint64(v1721)
+		v1729 = v1728 * uint64(0xd2511f53)
+		v1730 = uint64(v1726)
+		v1731 = v1730 * uint64(0xcd9e8d57)
+		v1732 = v1722 ^ v863
+		v1733 = v1731 >> uint32(0x20)
+		v1734 = uint32(v1733)
+		v1735 = v1732 ^ v1734
+		v1736 = uint32(v1731)
+		v1737 = v1727 ^ v864
+		v1738 = v1729 >> uint32(0x20)
+		v1739 = uint32(v1738)
+		v1740 = v1737 ^ v1739
+		v1741 = uint32(v1729)
+		v1742 = uint64(v1735)
+		v1743 = v1742 * uint64(0xd2511f53)
+		v1744 = uint64(v1740)
+		v1745 = v1744 * uint64(0xcd9e8d57)
+		v1746 = v1736 ^ v879
+		v1747 = v1745 >> uint32(0x20)
+		v1748 = uint32(v1747)
+		v1749 = v1746 ^ v1748
+		v1750 = uint32(v1745)
+		v1751 = v1741 ^ v880
+		v1752 = v1743 >> uint32(0x20)
+		v1753 = uint32(v1752)
+		v1754 = v1751 ^ v1753
+		v1755 = uint32(v1743)
+		v1756 = uint64(v1749)
+		v1757 = v1756 * uint64(0xd2511f53)
+		v1758 = uint64(v1754)
+		v1759 = v1758 * uint64(0xcd9e8d57)
+		v1760 = v1750 ^ v895
+		v1761 = v1759 >> uint32(0x20)
+		v1762 = uint32(v1761)
+		v1763 = v1760 ^ v1762
+		v1764 = uint32(v1759)
+		v1765 = v1755 ^ v896
+		v1766 = v1757 >> uint32(0x20)
+		v1767 = uint32(v1766)
+		v1768 = v1765 ^ v1767
+		v1769 = uint32(v1757)
+		v1770 = uint64(v1763)
+		v1771 = v1770 * uint64(0xd2511f53)
+		v1772 = uint64(v1768)
+		v1773 = v1772 * uint64(0xcd9e8d57)
+		v1774 = v1764 ^ v911
+		v1775 = v1773 >> uint32(0x20)
+		v1776 = uint32(v1775)
+		v1777 = v1774 ^ v1776
+		v1778 = uint32(v1773)
+		v1779 = v1769 ^ v912
+		v1780 = v1771 >> uint32(0x20)
+		v1781 = uint32(v1780)
+		v1782 = v1779 ^ v1781
+		v1783 = uint32(v1771)
+		v1784 = uint64(v1777)
+		v1785 = v1784 * uint64(0xd2511f53)
+		v1786 = uint64(v1782)
+		v1787 = v1786 * uint64(0xcd9e8d57)
+		v1788 = v1778 ^ v927
+		v1789 = v1787 >> uint32(0x20)
+		v1790 = uint32(v1789)
+		v1791 = v1788 ^ v1790
+		v1792 = uint32(v1787)
+		v1793 = v1783 ^ v928
+		v1794 = v1785 >> uint32(0x20)
+		v1795 = uint32(v1794)
+		v1796 = v1793 ^ v1795
+		v1797 = uint32(v1785)
+		v1798 = uint64(v1791)
+		v1799 = v1798 * uint64(0xd2511f53)
+		v1800 = uint64(v1796)
+		v1801 = v1800 * uint64(0xcd9e8d57)
+		v1802 = v1792 ^ v943
+		v1803 = v1801 >> uint32(0x20)
+		v1804 = uint32(v1803)
+		v1805 = v1802 ^ v1804
+		v1806 = uint32(v1801)
+		v1807 = v1797 ^ v944
+		v1808 = v1799 >> uint32(0x20)
+		v1809 = uint32(v1808)
+		v1810 = v1807 ^ v1809
+		v1811 = uint32(v1799)
+		v1812 = uint64(v1805)
+		v1813 = v1812 * uint64(0xd2511f53)
+		v1814 = uint64(v1810)
+		v1815 = v1814 * uint64(0xcd9e8d57)
+		v1816 = v1806 ^ v959
+		v1817 = v1815 >> uint32(0x20)
+		v1818 = uint32(v1817)
+		v1819 = v1816 ^ v1818
+		v1820 = uint32(v1815)
+		v1821 = v1811 ^ v960
+		v1822 = v1813 >> uint32(0x20)
+		v1823 = uint32(v1822)
+		v1824 = v1821 ^ v1823
+		v1825 = uint32(v1813)
+		v1826 = uint64(v1819)
+		v1827 = v1826 * uint64(0xd2511f53)
+		v1828 = uint64(v1824)
+		v1829 = v1828 * uint64(0xcd9e8d57)
+		v1830 = v1820 ^ v975
+		v1831 = v1829 >> uint32(0x20)
+		v1832 = uint32(v1831)
+		v1833 = v1830 ^ v1832
+		v1834 = uint32(v1829)
+		v1835 = v1825 ^ v976
+		v1836 = v1827 >> uint32(0x20)
+		v1837 = uint32(v1836)
+		v1838 = v1835 ^ v1837
+		v1839 = uint32(v1827)
+		v1840, v1841, v1842, v1843, v1844 = v1833, v1834, v1838, v1839, v1703
 		goto b74
 	b73:
-		v1844, v1845, v1846, v1847, v1848 = v1691, v1692, v1693, v1694, v1695
+		v1840, v1841, v1842, v1843, v1844 = v1687, v1688, v1689, v1690, v1691
 	b74:
-		v1849 = float32(v1703)
-		v1850 = float32(v1849*float32(0x1p-32)) + float32(0x1p-33)
-		v1851 = -v1697
-		v1852 = v1537 - v1538
-		v1853 = lockstepRT.FMA32(v1851, v1852, v1537)
-		v1854 = lockstepRT.Max(v1537, v1538)
-		v1855 = float32(v1850 * v1854)
-		v1856 = v1853 < v1855
-		if !v1856 {
+		v1845 = float32(v1699)
+		v1846 = float32(v1845*float32(0x1p-32)) + float32(0x1p-33)
+		v1847 = -v1693
+		v1848 = v1533 - v1534
+		v1849 = lockstepRT.FMA32(v1847, v1848, v1533)
+		v1850 = lockstepRT.Max(v1533, v1534)
+		v1851 = float32(v1846 * v1850)
+		v1852 = v1849 < v1851
+		if !v1852 {
 			goto b76
 		}
 		if budget -= 319; budget < 0 {
@@ -2425,189 +2400,189 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v1539, v1540, v1541, v1542, v1543, v1544 = v1844, v1845, v1846, v1847, v1705, v1848
+		v1535, v1536, v1537, v1538, v1539, v1540 = v1840, v1841, v1842, v1843, v1701, v1844
 		goto b68
 	b76:
-		v1858 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32)))
-		v1859 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36)))
-		v1860 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40)))
-		v1861 = float32(v1859 * v1859)
-		v1862 = lockstepRT.FMA32(v1858, v1858, v1861)
-		v1863 = float32(lockstepMath.Sqrt(float64(v1862)))
-		v1864 = float32(*(*float32)(lockstepUnsafe.Add(m4, v61)))
-		v1865 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4)))
-		v1866 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8)))
-		v1867 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16)))
-		v1868 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20)))
-		v1869 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24)))
-		v1870 = lockstepRT.FMA32(v1697, v1867, v1864)
-		v1871 = lockstepRT.FMA32(v1697, v1868, v1865)
-		v1872 = lockstepRT.FMA32(v1697, v1869, v1866)
-		v1873 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12)))
-		v1874 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28)))
-		v1875 = float32(v1697 * v1874)
-		v1876 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76)))
-		v1877 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
-		v1878 = v1876 - v1877
-		v1879 = float32(v1697 * v1878)
-		v1880 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
-		v1881 = lockstepRT.FMA32(v1879, float32(0x1p-01), v1880)
-		v1882 = float32(v1875 / v1881)
-		v1883 = v1873 + v1882
-		v1884 = float32(v1353 * v1536)
-		v1885 = float32(v1353 * v1531)
-		v1886 = float32(v1859 * v1860)
-		v1887 = float32(v1886 * v1884)
-		v1888 = lockstepRT.FMA32(v1858, v1885, v1887)
-		v1889 = lockstepMath.Float32frombits(0x0) < v1863
-		if !v1889 {
+		v1854 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32)))
+		v1855 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36)))
+		v1856 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40)))
+		v1857 = float32(v1855 * v1855)
+		v1858 = lockstepRT.FMA32(v1854, v1854, v1857)
+		v1859 = float32(lockstepMath.Sqrt(float64(v1858)))
+		v1860 = float32(*(*float32)(lockstepUnsafe.Add(m4, v61)))
+		v1861 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4)))
+		v1862 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8)))
+		v1863 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16)))
+		v1864 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20)))
+		v1865 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24)))
+		v1866 = lockstepRT.FMA32(v1693, v1863, v1860)
+		v1867 = lockstepRT.FMA32(v1693, v1864, v1861)
+		v1868 = lockstepRT.FMA32(v1693, v1865, v1862)
+		v1869 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12)))
+		v1870 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28)))
+		v1871 = float32(v1693 * v1870)
+		v1872 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76)))
+		v1873 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
+		v1874 = v1872 - v1873
+		v1875 = float32(v1693 * v1874)
+		v1876 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
+		v1877 = lockstepRT.FMA32(v1875, float32(0x1p-01), v1876)
+		v1878 = float32(v1871 / v1877)
+		v1879 = v1869 + v1878
+		v1880 = float32(v1349 * v1532)
+		v1881 = float32(v1349 * v1527)
+		v1882 = float32(v1855 * v1856)
+		v1883 = float32(v1882 * v1880)
+		v1884 = lockstepRT.FMA32(v1854, v1881, v1883)
+		v1885 = lockstepMath.Float32frombits(0x0) < v1859
+		if !v1885 {
 			goto b78
 		}
-		v1890 = float32(v1858 * v1860)
-		v1891 = float32(v1859 * v1885)
-		v1892 = -v1891
-		v1893 = lockstepRT.FMA32(v1890, v1884, v1892)
-		v1894 = float32(v1893 / v1863)
-		v1895 = lockstepRT.FMA32(v1858, v1339, v1894)
-		v1896 = float32(v1888 / v1863)
-		v1897 = lockstepRT.FMA32(v1859, v1339, v1896)
-		v1898 = float32(v1863 * v1884)
-		v1899 = -v1898
-		v1900 = lockstepRT.FMA32(v1860, v1339, v1899)
-		if v1901 = v1895; lockstepMath.IsNaN(float64(v1901)) {
-			v1901 = lockstepMath.Float32frombits(0x7fffffff)
+		v1886 = float32(v1854 * v1856)
+		v1887 = float32(v1855 * v1881)
+		v1888 = -v1887
+		v1889 = lockstepRT.FMA32(v1886, v1880, v1888)
+		v1890 = float32(v1889 / v1859)
+		v1891 = lockstepRT.FMA32(v1854, v1335, v1890)
+		v1892 = float32(v1884 / v1859)
+		v1893 = lockstepRT.FMA32(v1855, v1335, v1892)
+		v1894 = float32(v1859 * v1880)
+		v1895 = -v1894
+		v1896 = lockstepRT.FMA32(v1856, v1335, v1895)
+		if v1897 = v1891; lockstepMath.IsNaN(float64(v1897)) {
+			v1897 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1902 = v1900; lockstepMath.IsNaN(float64(v1902)) {
-			v1902 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1898 = v1896; lockstepMath.IsNaN(float64(v1898)) {
+			v1898 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1916, v1917, v1918 = v1901, v1897, v1902
+		v1912, v1913, v1914 = v1897, v1893, v1898
 		goto b79
 	b78:
-		v1903 = v1860 < lockstepMath.Float32frombits(0x0)
-		if v1904 = v1884; lockstepMath.IsNaN(float64(v1904)) {
+		v1899 = v1856 < lockstepMath.Float32frombits(0x0)
+		if v1900 = v1880; lockstepMath.IsNaN(float64(v1900)) {
+			v1900 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1901 = lockstepMath.Float32bits(v1900)
+		v1902 = v1901 ^ uint32(0x80000000)
+		v1903 = lockstepMath.Float32frombits(v1902)
+		if v1904 = v1335; lockstepMath.IsNaN(float64(v1904)) {
 			v1904 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1905 = lockstepMath.Float32bits(v1904)
 		v1906 = v1905 ^ uint32(0x80000000)
 		v1907 = lockstepMath.Float32frombits(v1906)
-		if v1908 = v1339; lockstepMath.IsNaN(float64(v1908)) {
+		if v1908 = v1880; lockstepMath.IsNaN(float64(v1908)) {
 			v1908 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1909 = lockstepMath.Float32bits(v1908)
-		v1910 = v1909 ^ uint32(0x80000000)
-		v1911 = lockstepMath.Float32frombits(v1910)
-		if v1912 = v1884; lockstepMath.IsNaN(float64(v1912)) {
-			v1912 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1909 = v1908; v1899 {
+			v1909 = v1903
 		}
-		if v1913 = v1912; v1903 {
-			v1913 = v1907
+		if v1910 = v1335; lockstepMath.IsNaN(float64(v1910)) {
+			v1910 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1914 = v1339; lockstepMath.IsNaN(float64(v1914)) {
-			v1914 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1911 = v1910; v1899 {
+			v1911 = v1907
 		}
-		if v1915 = v1914; v1903 {
-			v1915 = v1911
-		}
-		v1916, v1917, v1918 = v1913, v1885, v1915
+		v1912, v1913, v1914 = v1909, v1881, v1911
 	b79:
-		v1919 = float32(v1339 * v1536)
-		v1920 = float32(v1339 * v1531)
-		if v1921 = v1353; lockstepMath.IsNaN(float64(v1921)) {
-			v1921 = lockstepMath.Float32frombits(0x7fffffff)
+		v1915 = float32(v1335 * v1532)
+		v1916 = float32(v1335 * v1527)
+		if v1917 = v1349; lockstepMath.IsNaN(float64(v1917)) {
+			v1917 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1922 = lockstepMath.Float32bits(v1921)
-		v1923 = v1922 ^ uint32(0x80000000)
-		v1924 = lockstepMath.Float32frombits(v1923)
-		v1925 = float32(v1886 * v1919)
-		v1926 = lockstepRT.FMA32(v1858, v1920, v1925)
-		if !v1889 {
+		v1918 = lockstepMath.Float32bits(v1917)
+		v1919 = v1918 ^ uint32(0x80000000)
+		v1920 = lockstepMath.Float32frombits(v1919)
+		v1921 = float32(v1882 * v1915)
+		v1922 = lockstepRT.FMA32(v1854, v1916, v1921)
+		if !v1885 {
 			goto b81
 		}
-		v1927 = float32(v1858 * v1860)
-		v1928 = float32(v1859 * v1920)
-		v1929 = -v1928
-		v1930 = lockstepRT.FMA32(v1927, v1919, v1929)
-		v1931 = float32(v1930 / v1863)
-		v1932 = lockstepRT.FMA32(v1858, v1924, v1931)
-		v1933 = float32(v1926 / v1863)
-		v1934 = lockstepRT.FMA32(v1859, v1924, v1933)
-		v1935 = float32(v1863 * v1919)
-		v1936 = -v1935
-		v1937 = lockstepRT.FMA32(v1860, v1924, v1936)
-		if v1938 = v1932; lockstepMath.IsNaN(float64(v1938)) {
-			v1938 = lockstepMath.Float32frombits(0x7fffffff)
+		v1923 = float32(v1854 * v1856)
+		v1924 = float32(v1855 * v1916)
+		v1925 = -v1924
+		v1926 = lockstepRT.FMA32(v1923, v1915, v1925)
+		v1927 = float32(v1926 / v1859)
+		v1928 = lockstepRT.FMA32(v1854, v1920, v1927)
+		v1929 = float32(v1922 / v1859)
+		v1930 = lockstepRT.FMA32(v1855, v1920, v1929)
+		v1931 = float32(v1859 * v1915)
+		v1932 = -v1931
+		v1933 = lockstepRT.FMA32(v1856, v1920, v1932)
+		if v1934 = v1928; lockstepMath.IsNaN(float64(v1934)) {
+			v1934 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1939 = v1937; lockstepMath.IsNaN(float64(v1939)) {
-			v1939 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1935 = v1933; lockstepMath.IsNaN(float64(v1935)) {
+			v1935 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1949, v1950, v1951 = v1938, v1934, v1939
+		v1945, v1946, v1947 = v1934, v1930, v1935
 		goto b82
 	b81:
-		v1940 = v1860 < lockstepMath.Float32frombits(0x0)
-		if v1941 = v1919; lockstepMath.IsNaN(float64(v1941)) {
+		v1936 = v1856 < lockstepMath.Float32frombits(0x0)
+		if v1937 = v1915; lockstepMath.IsNaN(float64(v1937)) {
+			v1937 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1938 = lockstepMath.Float32bits(v1937)
+		v1939 = v1938 ^ uint32(0x80000000)
+		v1940 = lockstepMath.Float32frombits(v1939)
+		if v1941 = v1915; lockstepMath.IsNaN(float64(v1941)) {
 			v1941 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1942 = lockstepMath.Float32bits(v1941)
-		v1943 = v1942 ^ uint32(0x80000000)
-		v1944 = lockstepMath.Float32frombits(v1943)
-		if v1945 = v1919; lockstepMath.IsNaN(float64(v1945)) {
-			v1945 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1942 = v1941; v1936 {
+			v1942 = v1940
 		}
-		if v1946 = v1945; v1940 {
-			v1946 = v1944
+		if v1943 = v1349; lockstepMath.IsNaN(float64(v1943)) {
+			v1943 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1947 = v1353; lockstepMath.IsNaN(float64(v1947)) {
-			v1947 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1944 = v1920; v1936 {
+			v1944 = v1943
 		}
-		if v1948 = v1924; v1940 {
-			v1948 = v1947
-		}
-		v1949, v1950, v1951 = v1946, v1920, v1948
+		v1945, v1946, v1947 = v1942, v1916, v1944
 	b82:
-		v1952 = v831 << uint32(0x18)
+		v1948 = v829 << uint32(0x18)
 		if v0 >= v8 {
 			c.Fail(item, 5)
 			return
 		}
-		v1953 = v0
-		v1954 = v1953 << uint32(0x6)
-		if v1955 = v1870; lockstepMath.IsNaN(float64(v1955)) {
+		v1949 = v0
+		v1950 = v1949 << uint32(0x6)
+		if v1951 = v1866; lockstepMath.IsNaN(float64(v1951)) {
+			v1951 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v1950)) = v1951
+		if v1953 = v1867; lockstepMath.IsNaN(float64(v1953)) {
+			v1953 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+4)) = v1953
+		if v1955 = v1868; lockstepMath.IsNaN(float64(v1955)) {
 			v1955 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1954)) = v1955
-		if v1957 = v1871; lockstepMath.IsNaN(float64(v1957)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+8)) = v1955
+		if v1957 = v1879; lockstepMath.IsNaN(float64(v1957)) {
 			v1957 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1954)+4)) = v1957
-		if v1959 = v1872; lockstepMath.IsNaN(float64(v1959)) {
-			v1959 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+12)) = v1957
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+16)) = v1912
+		if v1960 = v1913; lockstepMath.IsNaN(float64(v1960)) {
+			v1960 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1954)+8)) = v1959
-		if v1961 = v1883; lockstepMath.IsNaN(float64(v1961)) {
-			v1961 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+20)) = v1960
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+24)) = v1914
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1950)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+32)) = v1945
+		if v1965 = v1946; lockstepMath.IsNaN(float64(v1965)) {
+			v1965 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1954)+12)) = v1961
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1954)+16)) = v1916
-		if v1964 = v1917; lockstepMath.IsNaN(float64(v1964)) {
-			v1964 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+36)) = v1965
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+40)) = v1947
+		if v1968 = v1311; lockstepMath.IsNaN(float64(v1968)) {
+			v1968 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1954)+20)) = v1964
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1954)+24)) = v1918
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1954)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1954)+32)) = v1949
-		if v1969 = v1950; lockstepMath.IsNaN(float64(v1969)) {
-			v1969 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1954)+36)) = v1969
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1954)+40)) = v1951
-		if v1972 = v1313; lockstepMath.IsNaN(float64(v1972)) {
-			v1972 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1954)+44)) = v1972
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1954)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1954)+52)) = v1952
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1954)+56)) = v829
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1954)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+44)) = v1968
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1950)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1950)+52)) = v1948
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1950)+56)) = v827
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1950)+60)) = uint32(0x1)
 	b83:
 		continue
 	}

@@ -7,10 +7,10 @@ package qcerenkov
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 8224, false)
-	lockstepVectors_cerenkov_exact.Add("avx512", lockstepAVX512_cerenkov_exact, 14080, false)
-	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 9888, false)
-	lockstepVectors_cerenkov_texture.Add("avx512", lockstepAVX512_cerenkov_texture, 17792, false)
+	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 10272, false)
+	lockstepVectors_cerenkov_exact.Add("avx512", lockstepAVX512_cerenkov_exact, 18112, false)
+	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 11968, false)
+	lockstepVectors_cerenkov_texture.Add("avx512", lockstepAVX512_cerenkov_texture, 22336, false)
 	lockstepVectors_lookUpOne.Add("avx2", lockstepAVX2_lookUpOne, 3136, false)
 	lockstepVectors_lookUpOne.Add("avx512", lockstepAVX512_lookUpOne, 6784, false)
 	lockstepVectors_lookUpFour.Add("avx2", lockstepAVX2_lookUpFour, 3776, false)

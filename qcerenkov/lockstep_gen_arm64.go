@@ -7,7 +7,7 @@ package qcerenkov
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_cerenkov_exact.Add("neon", lockstepNEON_cerenkov_exact, 4000, false)
+	lockstepVectors_cerenkov_exact.Add("neon", lockstepNEON_cerenkov_exact, 4048, false)
 	lockstepVectors_cerenkov_texture.Add("neon", lockstepNEON_cerenkov_texture, 5024, false)
 	lockstepVectors_lookUpOne.Add("neon", lockstepNEON_lookUpOne, 1984, false)
 	lockstepVectors_lookUpFour.Add("neon", lockstepNEON_lookUpFour, 2336, false)

@@ -18,24 +18,32 @@ type torchArgs struct {
 //lockstep:kernel
 func torch(i int, a *torchArgs) {
 	id := a.First + uint64(i)
-	store := func(shape Shape, id uint64) {
-		a.Out.Data()[i] = a.Torch.photon(sphoton.Plain, shape, id, sphoton.NewStream(a.Seed, id, a.Offset))
+	store := func(shape Shape, id, offset uint64) {
+		a.Out.Data()[i] = a.Torch.photon(sphoton.Plain, shape, id, sphoton.NewStream(a.Seed, id, offset))
+	}
+	// The usual offset is set apart, so that the compiler there knows each draw's place in its block of four.
+	storeRandom := func(shape Shape) {
+		if a.Offset%4 == 0 {
+			store(shape, id, a.Offset/4*4)
+		} else {
+			store(shape, id, a.Offset)
+		}
 	}
 	belowNumPhoton := uint64(uint32(id)) // which is quicker to turn into a float
 	switch a.Torch.shape {
 	case Disc:
-		store(Disc, id)
+		storeRandom(Disc)
 	case Line:
-		store(Line, belowNumPhoton)
+		store(Line, belowNumPhoton, 0)
 	case Point:
-		store(Point, id)
+		store(Point, id, 0)
 	case Circle:
-		store(Circle, belowNumPhoton)
+		store(Circle, belowNumPhoton, 0)
 	case Rectangle:
-		store(Rectangle, id)
+		store(Rectangle, id, 0)
 	case SphereMarsaglia:
-		store(SphereMarsaglia, id)
+		storeRandom(SphereMarsaglia)
 	case Sphere:
-		store(Sphere, id)
+		storeRandom(Sphere)
 	}
 }

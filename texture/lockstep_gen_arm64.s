@@ -66,120 +66,120 @@ TEXT ·lockstepNEON_sampleOne(SB), NOSPLIT, $0-8
 	MOVD $0x0000000100000001, R4
 	VDUP R4, V4.D2
 	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
-	FMOVS 380(R0), F5
-	VDUP V5.S[0], V5.S4
-	WORD $0x4EAB34A6 // cmgt v6.4s, v5.4s, v11.4s
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V5.D2
+	FMOVS 380(R0), F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x4EAB34C8 // cmgt v8.4s, v6.4s, v11.4s
 	MOVD $0x3F8000003F800000, R4
-	VDUP R4, V8.D2
-	FMOVS 388(R0), F12
-	VDUP V12.S[0], V12.S4
-	WORD $0x4EA4858D // add v13.4s, v12.4s, v4.4s
-	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
-	VBIT V6.B16, V8.B16, V13.B16
-	FMOVS 360(R0), F14
-	VDUP V14.S[0], V14.S4
-	FMOVS 376(R0), F15
+	VDUP R4, V12.D2
+	FMOVS 388(R0), F13
+	VDUP V13.S[0], V13.S4
+	WORD $0x4EA485AE // add v14.4s, v13.4s, v4.4s
+	WORD $0x4E21D9CE // scvtf v14.4s, v14.4s
+	VBIT V8.B16, V12.B16, V14.B16
+	FMOVS 360(R0), F15
 	VDUP V15.S[0], V15.S4
+	FMOVS 376(R0), F16
+	VDUP V16.S[0], V16.S4
 	MOVD $0x000000FF000000FF, R4
-	VDUP R4, V16.D2
-	VSHL $8, V12.S4, V17.S4
-	WORD $0x4EA48632 // add v18.4s, v17.4s, v4.4s
-	FMOVS 400(R0), F19
-	VDUP V19.S[0], V19.S4
-	WORD $0x6EA48E73 // cmeq v19.4s, v19.4s, v4.4s
-	FMOVS 384(R0), F20
+	VDUP R4, V17.D2
+	VSHL $8, V13.S4, V18.S4
+	WORD $0x4EA48653 // add v19.4s, v18.4s, v4.4s
+	FMOVS 400(R0), F20
 	VDUP V20.S[0], V20.S4
-	WORD $0x4EA48695 // add v21.4s, v20.4s, v4.4s
-	WORD $0x4E21DAB6 // scvtf v22.4s, v21.4s
-	VBSL V22.B16, V8.B16, V6.B16
-	FMOVS 372(R0), F8
-	VDUP V8.S[0], V8.S4
-	VSHL $8, V20.S4, V22.S4
-	WORD $0x4EA486D7 // add v23.4s, v22.4s, v4.4s
+	WORD $0x6EA48E94 // cmeq v20.4s, v20.4s, v4.4s
+	FMOVS 384(R0), F21
+	VDUP V21.S[0], V21.S4
+	WORD $0x4EA486B6 // add v22.4s, v21.4s, v4.4s
+	WORD $0x4E21DAD7 // scvtf v23.4s, v22.4s
+	VBSL V23.B16, V12.B16, V8.B16
+	FMOVS 372(R0), F12
+	VDUP V12.S[0], V12.S4
+	VSHL $8, V21.S4, V23.S4
+	WORD $0x4EA486F8 // add v24.4s, v23.4s, v4.4s
 	MOVD $0x7F8000007F800000, R4
-	VDUP R4, V24.D2
-	MOVD $0x0080000000800000, R4
 	VDUP R4, V25.D2
-	MOVD $0x7F0000007F000000, R4
+	MOVD $0x0080000000800000, R4
 	VDUP R4, V26.D2
-	MOVD $0x0000008000000080, R4
+	MOVD $0x7F0000007F000000, R4
 	VDUP R4, V27.D2
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
+	MOVD $0x0000008000000080, R4
 	VDUP R4, V28.D2
-	MOVD $0x007FFFFF007FFFFF, R4
+	MOVD $0x7FFFFFFF7FFFFFFF, R4
 	VDUP R4, V29.D2
-	MOVD $0x7F8000017F800001, R4
+	MOVD $0x007FFFFF007FFFFF, R4
 	VDUP R4, V30.D2
 	FMOVQ F9, 656(R0)
-	FMOVS 344(R0), F9
-	VDUP V9.S[0], V9.S4
+	MOVD $0x7F8000017F800001, R4
+	VDUP R4, V9.D2
 	FMOVQ F7, 672(R0)
-	FMOVS 352(R0), F7
+	FMOVS 344(R0), F7
 	VDUP V7.S[0], V7.S4
 	FMOVQ F1, 688(R0)
-	FMOVS 368(R0), F1
+	FMOVS 352(R0), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ F12, 704(R0)
-	FMOVS 364(R0), F12
-	VDUP V12.S[0], V12.S4
-	FMOVQ F20, 720(R0)
-	FMOVS 348(R0), F20
-	VDUP V20.S[0], V20.S4
-	FMOVQ F17, 736(R0)
-	FMOVS 356(R0), F17
-	VDUP V17.S[0], V17.S4
-	FMOVQ F22, 752(R0)
-	FMOVS 408(R0), F22
-	VDUP V22.S[0], V22.S4
-	WORD $0x6EA48ED6 // cmeq v22.4s, v22.4s, v4.4s
-	FMOVQ F22, 768(R0)
-	FMOVS 392(R0), F22
-	VDUP V22.S[0], V22.S4
-	FMOVQ F12, 784(R0)
-	WORD $0x6EA486CC // sub v12.4s, v22.4s, v4.4s
-	FMOVQ F12, 800(R0)
-	FMOVS 404(R0), F12
-	VDUP V12.S[0], V12.S4
-	WORD $0x6EA48D8C // cmeq v12.4s, v12.4s, v4.4s
-	FMOVQ F12, 816(R0)
-	FMOVS 412(R0), F12
-	VDUP V12.S[0], V12.S4
-	WORD $0x6EA48D8C // cmeq v12.4s, v12.4s, v4.4s
-	WORD $0x6E221D8C // eor v12.16b, v12.16b, v2.16b
-	FMOVQ F12, 832(R0)
-	FMOVS 396(R0), F12
-	VDUP V12.S[0], V12.S4
-	FMOVQ F22, 848(R0)
-	WORD $0x6EA48596 // sub v22.4s, v12.4s, v4.4s
-	FMOVQ F4, 864(R0)
+	FMOVQ F13, 704(R0)
+	FMOVS 368(R0), F13
+	VDUP V13.S[0], V13.S4
+	FMOVQ F21, 720(R0)
+	FMOVS 364(R0), F21
+	VDUP V21.S[0], V21.S4
+	FMOVQ F18, 736(R0)
+	FMOVS 348(R0), F18
+	VDUP V18.S[0], V18.S4
+	FMOVQ F23, 752(R0)
+	FMOVS 356(R0), F23
+	VDUP V23.S[0], V23.S4
+	FMOVQ F21, 768(R0)
+	FMOVS 408(R0), F21
+	VDUP V21.S[0], V21.S4
+	WORD $0x6EA48EB5 // cmeq v21.4s, v21.4s, v4.4s
+	FMOVQ F21, 784(R0)
+	FMOVS 392(R0), F21
+	VDUP V21.S[0], V21.S4
+	FMOVQ F13, 800(R0)
+	WORD $0x6EA486AD // sub v13.4s, v21.4s, v4.4s
+	FMOVQ F13, 816(R0)
+	FMOVS 404(R0), F13
+	VDUP V13.S[0], V13.S4
+	WORD $0x6EA48DAD // cmeq v13.4s, v13.4s, v4.4s
+	FMOVQ F13, 832(R0)
+	FMOVS 412(R0), F13
+	VDUP V13.S[0], V13.S4
+	WORD $0x6EA48DAD // cmeq v13.4s, v13.4s, v4.4s
+	WORD $0x6E221DAD // eor v13.16b, v13.16b, v2.16b
+	FMOVQ F13, 848(R0)
+	FMOVS 396(R0), F13
+	VDUP V13.S[0], V13.S4
+	FMOVQ F21, 864(R0)
+	WORD $0x6EA485B5 // sub v21.4s, v13.4s, v4.4s
+	FMOVQ F4, 880(R0)
 	MOVD $0x0000010000000100, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 880(R0)
+	FMOVQ F4, 896(R0)
 	MOVD $0x7F7FFFFF7F7FFFFF, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 896(R0)
+	FMOVQ F4, 912(R0)
 	MOVD $0x8000000080000000, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 912(R0)
+	FMOVQ F4, 928(R0)
 	MOVD $0x00003FFF00003FFF, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 928(R0)
+	FMOVQ F4, 944(R0)
 	MOVD $0x4680000046800000, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 944(R0)
+	FMOVQ F4, 960(R0)
 	MOVD $0x3F0000003F000000, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 960(R0)
+	FMOVQ F4, 976(R0)
 	MOVD $0x000000A2000000A2, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 976(R0)
+	FMOVQ F4, 992(R0)
 	MOVD $0x007FFFFE007FFFFE, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 992(R0)
-	MOVD $0xFF800000FF800000, R4
-	VDUP R4, V4.D2
 	FMOVQ F4, 1008(R0)
-	MOVD $0x0000000400000004, R4
+	MOVD $0xFF800000FF800000, R4
 	VDUP R4, V4.D2
 	FMOVQ F1, 1024(R0)
 	FMOVQ F2, 1040(R0)
@@ -218,21 +218,21 @@ loop1:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBNZ R4, branch2
+	FMOVQ 1088(R0), F3
+	WORD $0x4EA38404 // add v4.4s, v0.4s, v3.4s
 	MOVD 256(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 0(R1), F3
-	FMOVQ 16(R1), F4
-	FMOVQ 1072(R0), F5
-	WORD $0x4EA58406 // add v6.4s, v0.4s, v5.4s
-	WORD $0x4E841867 // uzp1 v7.4s, v3.4s, v4.4s
-	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
-	FMOVQ 1232(R0), F4
-	WORD $0x6E24DC68 // fmul v8.4s, v3.4s, v4.4s
-	FMOVQ 1216(R0), F9
-	WORD $0x6EA3352A // cmhi v10.4s, v9.4s, v3.4s
+	FMOVQ 0(R1), F5
+	FMOVQ 16(R1), F6
+	WORD $0x4E8618A7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD $0x4E8658A5 // uzp2 v5.4s, v5.4s, v6.4s
+	FMOVQ 1248(R0), F6
+	WORD $0x6E26DCA8 // fmul v8.4s, v5.4s, v6.4s
+	FMOVQ 1232(R0), F9
+	WORD $0x6EA5352A // cmhi v10.4s, v9.4s, v5.4s
 	WORD $0x4EA1B908 // fcvtzs v8.4s, v8.4s
-	FMOVQ 1088(R0), F11
+	FMOVQ 1104(R0), F11
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
@@ -242,7 +242,7 @@ loop1:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
 	WORD $0x6EBF458D // ushl v13.4s, v12.4s, v31.4s
-	FMOVQ 1248(R0), F14
+	FMOVQ 1264(R0), F14
 	WORD $0x4EAE9D8C // mul v12.4s, v12.4s, v14.4s
 	WORD $0x6EAD8508 // sub v8.4s, v8.4s, v13.4s
 	WORD $0x4EAE9D08 // mul v8.4s, v8.4s, v14.4s
@@ -252,15 +252,15 @@ loop1:
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF450D // ushl v13.4s, v8.4s, v31.4s
 	WORD $0x4EAD858C // add v12.4s, v12.4s, v13.4s
-	FMOVQ 1264(R0), F8
+	FMOVQ 1280(R0), F8
 	WORD $0x6EA8858C // sub v12.4s, v12.4s, v8.4s
 	WORD $0x4F3F058C // sshr v12.4s, v12.4s, #1
-	FMOVQ 1296(R0), F13
+	FMOVQ 1312(R0), F13
 	WORD $0x6EAC35AF // cmhi v15.4s, v13.4s, v12.4s
 	WORD $0x4E281D90 // and v16.16b, v12.16b, v8.16b
 	WORD $0x4E2F1D4A // and v10.16b, v10.16b, v15.16b
 	WORD $0x6EA18E10 // cmeq v16.4s, v16.4s, v1.4s
-	FMOVQ 1312(R0), F15
+	FMOVQ 1328(R0), F15
 	WORD $0x4E301DF0 // and v16.16b, v15.16b, v16.16b
 	WORD $0x4E301D50 // and v16.16b, v10.16b, v16.16b
 	FMOVQ 1040(R0), F17
@@ -268,11 +268,11 @@ loop1:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch3
-	WORD $0x6E24DCF0 // fmul v16.4s, v7.4s, v4.4s
-	FMOVQ 1104(R0), F18
+	WORD $0x6E26DCF0 // fmul v16.4s, v7.4s, v6.4s
+	FMOVQ 1136(R0), F18
 	WORD $0x6EA73653 // cmhi v19.4s, v18.4s, v7.4s
 	VUSHR $8, V12.S4, V12.S4
-	FMOVQ 1344(R0), F20
+	FMOVQ 1360(R0), F20
 	WORD $0x4EB49D8C // mul v12.4s, v12.4s, v20.4s
 	WORD $0x4EA1BA10 // fcvtzs v16.4s, v16.4s
 	VMOVI $32, V31.B16
@@ -284,7 +284,7 @@ loop1:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
 	WORD $0x6EBF46B6 // ushl v22.4s, v21.4s, v31.4s
-	FMOVQ 1136(R0), F23
+	FMOVQ 1200(R0), F23
 	WORD $0x4EB79EB5 // mul v21.4s, v21.4s, v23.4s
 	WORD $0x6EB68610 // sub v16.4s, v16.4s, v22.4s
 	WORD $0x4EB79E10 // mul v16.4s, v16.4s, v23.4s
@@ -296,7 +296,7 @@ loop1:
 	WORD $0x4EB686B5 // add v21.4s, v21.4s, v22.4s
 	WORD $0x6EA886B5 // sub v21.4s, v21.4s, v8.4s
 	WORD $0x4F3F06B5 // sshr v21.4s, v21.4s, #1
-	FMOVQ 1376(R0), F16
+	FMOVQ 1392(R0), F16
 	WORD $0x6EB53616 // cmhi v22.4s, v16.4s, v21.4s
 	WORD $0x4E281EB8 // and v24.16b, v21.16b, v8.16b
 	VUSHR $8, V21.S4, V21.S4
@@ -335,13 +335,13 @@ loop1:
 	VMOV V22.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V12.S[3]
-	FMOVQ 1392(R0), F21
+	FMOVQ 1408(R0), F21
 	WORD $0x4E351D56 // and v22.16b, v10.16b, v21.16b
-	FMOVQ 1408(R0), F25
+	FMOVQ 1424(R0), F25
 	WORD $0x6EB986D6 // sub v22.4s, v22.4s, v25.4s
 	WORD $0x6E2C1D5A // eor v26.16b, v10.16b, v12.16b
 	WORD $0x6EAA858C // sub v12.4s, v12.4s, v10.4s
-	FMOVQ 1424(R0), F27
+	FMOVQ 1440(R0), F27
 	WORD $0x6EB63776 // cmhi v22.4s, v27.4s, v22.4s
 	VUSHR $23, V26.S4, V26.S4
 	WORD $0x4EB89D8C // mul v12.4s, v12.4s, v24.4s
@@ -349,7 +349,7 @@ loop1:
 	WORD $0x4E3A1ED6 // and v22.16b, v22.16b, v26.16b
 	WORD $0x4E361E73 // and v19.16b, v19.16b, v22.16b
 	WORD $0x6E311E73 // eor v19.16b, v19.16b, v17.16b
-	FMOVQ 1440(R0), F22
+	FMOVQ 1456(R0), F22
 	WORD $0x4EB6858C // add v12.4s, v12.4s, v22.4s
 	WORD $0x4F38058C // sshr v12.4s, v12.4s, #8
 	WORD $0x4EAC854A // add v10.4s, v10.4s, v12.4s
@@ -358,37 +358,37 @@ branch3:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBZ R4, branch4
-	FMOVQ 1456(R0), F12
+	FMOVQ 1472(R0), F12
 	WORD $0x4E2C1CF0 // and v16.16b, v7.16b, v12.16b
-	WORD $0x4E2C1C72 // and v18.16b, v3.16b, v12.16b
-	FMOVQ 1472(R0), F19
+	WORD $0x4E2C1CB2 // and v18.16b, v5.16b, v12.16b
+	FMOVQ 1488(R0), F19
 	WORD $0x4EB33614 // cmgt v20.4s, v16.4s, v19.4s
-	FMOVQ 1488(R0), F21
+	FMOVQ 1152(R0), F21
 	WORD $0x4EB036B0 // cmgt v16.4s, v21.4s, v16.4s
 	WORD $0x4EB33656 // cmgt v22.4s, v18.4s, v19.4s
 	WORD $0x4EB236B2 // cmgt v18.4s, v21.4s, v18.4s
 	WORD $0x4E301E94 // and v20.16b, v20.16b, v16.16b
 	WORD $0x4E321ED6 // and v22.16b, v22.16b, v18.16b
 	WORD $0x4E271E94 // and v20.16b, v20.16b, v7.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	FMOVQ 1152(R0), F3
-	WORD $0x4E23F694 // fmax v20.4s, v20.4s, v3.4s
-	FMOVQ 1328(R0), F7
+	WORD $0x4E251ED6 // and v22.16b, v22.16b, v5.16b
+	FMOVQ 1120(R0), F5
+	WORD $0x4E25F694 // fmax v20.4s, v20.4s, v5.4s
+	FMOVQ 1296(R0), F7
 	WORD $0x4E27F6D6 // fmax v22.4s, v22.4s, v7.4s
-	FMOVQ 1120(R0), F16
+	FMOVQ 1024(R0), F16
 	WORD $0x4EB0F694 // fmin v20.4s, v20.4s, v16.4s
-	FMOVQ 1280(R0), F18
+	FMOVQ 1376(R0), F18
 	WORD $0x4EB2F6D6 // fmin v22.4s, v22.4s, v18.4s
-	WORD $0x6E24DE94 // fmul v20.4s, v20.4s, v4.4s
-	WORD $0x6E24DED6 // fmul v22.4s, v22.4s, v4.4s
+	WORD $0x6E26DE94 // fmul v20.4s, v20.4s, v6.4s
+	WORD $0x6E26DED6 // fmul v22.4s, v22.4s, v6.4s
 	WORD $0x4E219A94 // frintm v20.4s, v20.4s
 	WORD $0x4E219AD6 // frintm v22.4s, v22.4s
-	FMOVQ 1024(R0), F23
+	FMOVQ 800(R0), F23
 	WORD $0x6E37DE98 // fmul v24.4s, v20.4s, v23.4s
 	WORD $0x6E37DED9 // fmul v25.4s, v22.4s, v23.4s
 	WORD $0x4E219B18 // frintm v24.4s, v24.4s
 	WORD $0x4E219B39 // frintm v25.4s, v25.4s
-	FMOVQ 784(R0), F26
+	FMOVQ 768(R0), F26
 	WORD $0x4EBACF14 // fmls v20.4s, v24.4s, v26.4s
 	WORD $0x4EBACF36 // fmls v22.4s, v25.4s, v26.4s
 	WORD $0x4EA1BA94 // fcvtzs v20.4s, v20.4s
@@ -407,7 +407,7 @@ branch3:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
 	WORD $0x6EBF471B // ushl v27.4s, v24.4s, v31.4s
-	FMOVQ 1136(R0), F28
+	FMOVQ 1200(R0), F28
 	WORD $0x4EBC9F18 // mul v24.4s, v24.4s, v28.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
@@ -443,9 +443,9 @@ branch3:
 	WORD $0x4EBD6ED6 // smin v22.4s, v22.4s, v29.4s
 	FMOVQ 736(R0), F30
 	WORD $0x4EBE6F7B // smin v27.4s, v27.4s, v30.4s
-	FMOVQ 768(R0), F30
+	FMOVQ 784(R0), F30
 	VBSL V10.B16, V22.B16, V30.B16
-	FMOVQ 768(R0), F10
+	FMOVQ 784(R0), F10
 	VBSL V20.B16, V27.B16, V10.B16
 	WORD $0x4F3807D4 // sshr v20.4s, v30.4s, #8
 	WORD $0x4EA887D6 // add v22.4s, v30.4s, v8.4s
@@ -453,78 +453,78 @@ branch3:
 	WORD $0x4F21069B // sshr v27.4s, v20.4s, #31
 	WORD $0x4F3806D6 // sshr v22.4s, v22.4s, #8
 	WORD $0x4F38055D // sshr v29.4s, v10.4s, #8
-	FMOVQ 848(R0), F26
+	FMOVQ 864(R0), F26
 	WORD $0x4E3B1F5B // and v27.16b, v26.16b, v27.16b
 	WORD $0x4F2106D7 // sshr v23.4s, v22.4s, #31
 	WORD $0x4F2107B2 // sshr v18.4s, v29.4s, #31
 	WORD $0x4EBB8694 // add v20.4s, v20.4s, v27.4s
 	WORD $0x4E371F57 // and v23.16b, v26.16b, v23.16b
-	FMOVQ 1200(R0), F27
+	FMOVQ 1216(R0), F27
 	WORD $0x4E321F72 // and v18.16b, v27.16b, v18.16b
-	FMOVQ 800(R0), F16
+	FMOVQ 816(R0), F16
 	WORD $0x4EB03687 // cmgt v7.4s, v20.4s, v16.4s
 	WORD $0x4EB786D6 // add v22.4s, v22.4s, v23.4s
 	WORD $0x4EB287BD // add v29.4s, v29.4s, v18.4s
 	WORD $0x4E3A1CE7 // and v7.16b, v7.16b, v26.16b
 	WORD $0x4EB036D2 // cmgt v18.4s, v22.4s, v16.4s
-	FMOVQ 1360(R0), F23
-	WORD $0x4EB737A3 // cmgt v3.4s, v29.4s, v23.4s
+	FMOVQ 1344(R0), F23
+	WORD $0x4EB737A5 // cmgt v5.4s, v29.4s, v23.4s
 	WORD $0x6EA78694 // sub v20.4s, v20.4s, v7.4s
 	WORD $0x4E3A1E52 // and v18.16b, v18.16b, v26.16b
-	WORD $0x4E3B1C63 // and v3.16b, v3.16b, v27.16b
+	WORD $0x4E3B1CA5 // and v5.16b, v5.16b, v27.16b
 	WORD $0x6EB48607 // sub v7.4s, v16.4s, v20.4s
 	WORD $0x6EB286D6 // sub v22.4s, v22.4s, v18.4s
-	WORD $0x6EA387BD // sub v29.4s, v29.4s, v3.4s
+	WORD $0x6EA587BD // sub v29.4s, v29.4s, v5.4s
 	WORD $0x4EA76E87 // smin v7.4s, v20.4s, v7.4s
-	WORD $0x6EB68603 // sub v3.4s, v16.4s, v22.4s
+	WORD $0x6EB68605 // sub v5.4s, v16.4s, v22.4s
 	WORD $0x6EBD86F2 // sub v18.4s, v23.4s, v29.4s
-	FMOVQ 816(R0), F21
+	FMOVQ 832(R0), F21
 	VBSL V20.B16, V7.B16, V21.B16
-	WORD $0x4EA36EC3 // smin v3.4s, v22.4s, v3.4s
+	WORD $0x4EA56EC5 // smin v5.4s, v22.4s, v5.4s
 	WORD $0x4EB26FB2 // smin v18.4s, v29.4s, v18.4s
 	WORD $0x4EA166A7 // smax v7.4s, v21.4s, v1.4s
-	FMOVQ 816(R0), F20
-	VBSL V22.B16, V3.B16, V20.B16
-	FMOVQ 816(R0), F3
-	VBSL V29.B16, V18.B16, V3.B16
+	FMOVQ 832(R0), F20
+	VBSL V22.B16, V5.B16, V20.B16
+	FMOVQ 832(R0), F5
+	VBSL V29.B16, V18.B16, V5.B16
 	FMOVQ 720(R0), F18
 	WORD $0x4EB26CE7 // smin v7.4s, v7.4s, v18.4s
 	WORD $0x4EA16696 // smax v22.4s, v20.4s, v1.4s
-	WORD $0x4EA1647D // smax v29.4s, v3.4s, v1.4s
+	WORD $0x4EA164BD // smax v29.4s, v5.4s, v1.4s
 	WORD $0x6EB58CF5 // cmeq v21.4s, v7.4s, v21.4s
 	WORD $0x4EB26ED6 // smin v22.4s, v22.4s, v18.4s
 	FMOVQ 704(R0), F19
 	WORD $0x4EB36FBD // smin v29.4s, v29.4s, v19.4s
-	FMOVQ 832(R0), F28
+	FMOVQ 848(R0), F28
 	VORR V28.B16, V21.B16, V21.B16
 	WORD $0x6EB48ED4 // cmeq v20.4s, v22.4s, v20.4s
-	WORD $0x6EA38FA3 // cmeq v3.4s, v29.4s, v3.4s
+	WORD $0x6EA58FA5 // cmeq v5.4s, v29.4s, v5.4s
 	WORD $0x4EA8854D // add v13.4s, v10.4s, v8.4s
 	VORR V28.B16, V20.B16, V20.B16
-	VORR V28.B16, V3.B16, V3.B16
+	VORR V28.B16, V5.B16, V5.B16
 	WORD $0x4F3805AD // sshr v13.4s, v13.4s, #8
 	WORD $0x4E281D4A // and v10.16b, v10.16b, v8.16b
-	WORD $0x4E231EA8 // and v8.16b, v21.16b, v3.16b
+	WORD $0x4E251EA8 // and v8.16b, v21.16b, v5.16b
 	WORD $0x4F2105B1 // sshr v17.4s, v13.4s, #31
 	WORD $0x4EAA9FCE // mul v14.4s, v30.4s, v10.4s
-	FMOVQ 880(R0), F11
+	FMOVQ 896(R0), F11
 	WORD $0x6EAA8569 // sub v9.4s, v11.4s, v10.4s
 	WORD $0x4E311F71 // and v17.16b, v27.16b, v17.16b
-	FMOVQ 1344(R0), F4
-	WORD $0x4EA49FBD // mul v29.4s, v29.4s, v4.4s
+	FMOVQ 1360(R0), F6
+	WORD $0x4EA69FBD // mul v29.4s, v29.4s, v6.4s
 	WORD $0x6EBE8529 // sub v9.4s, v9.4s, v30.4s
 	WORD $0x4EB185AD // add v13.4s, v13.4s, v17.4s
-	WORD $0x4E231E83 // and v3.16b, v20.16b, v3.16b
+	WORD $0x4E251E85 // and v5.16b, v20.16b, v5.16b
 	WORD $0x4EB735B1 // cmgt v17.4s, v13.4s, v23.4s
 	WORD $0x4E3B1E31 // and v17.16b, v17.16b, v27.16b
 	WORD $0x6EB185AD // sub v13.4s, v13.4s, v17.4s
 	WORD $0x6EAD86F1 // sub v17.4s, v23.4s, v13.4s
-	FMOVQ 1440(R0), F5
-	WORD $0x4EA585CE // add v14.4s, v14.4s, v5.4s
+	FMOVQ 1456(R0), F3
+	WORD $0x4EA385CE // add v14.4s, v14.4s, v3.4s
 	WORD $0x4EB16DB1 // smin v17.4s, v13.4s, v17.4s
 	VUSHR $8, V14.S4, V14.S4
-	WORD $0x4EA787A5 // add v5.4s, v29.4s, v7.4s
-	FMOVQ 816(R0), F2
+	WORD $0x4EA787A3 // add v3.4s, v29.4s, v7.4s
+	FMOVQ 832(R0), F2
 	VBSL V13.B16, V17.B16, V2.B16
 	WORD $0x4EAE8529 // add v9.4s, v9.4s, v14.4s
 	WORD $0x6EAE87DE // sub v30.4s, v30.4s, v14.4s
@@ -532,21 +532,21 @@ branch3:
 	WORD $0x6EAE854A // sub v10.4s, v10.4s, v14.4s
 	MOVD 336(R0), R4
 	ADD $0, R4
-	VMOV V5.S[0], R5
+	VMOV V3.S[0], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V17.S[0]
-	VMOV V5.S[1], R5
+	VMOV V3.S[1], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V17.S[1]
-	VMOV V5.S[2], R5
+	VMOV V3.S[2], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V17.S[2]
-	VMOV V5.S[3], R5
+	VMOV V3.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V17.S[3]
 	WORD $0x4EB36DAD // smin v13.4s, v13.4s, v19.4s
 	WORD $0x4EB687BD // add v29.4s, v29.4s, v22.4s
-	WORD $0x4EA13525 // cmgt v5.4s, v9.4s, v1.4s
+	WORD $0x4EA13523 // cmgt v3.4s, v9.4s, v1.4s
 	WORD $0x6EA28DA2 // cmeq v2.4s, v13.4s, v2.4s
 	MOVD 336(R0), R4
 	ADD $0, R4
@@ -562,7 +562,7 @@ branch3:
 	VMOV V29.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V19.S[3]
-	WORD $0x4EA49DAD // mul v13.4s, v13.4s, v4.4s
+	WORD $0x4EA69DAD // mul v13.4s, v13.4s, v6.4s
 	VORR V28.B16, V2.B16, V2.B16
 	WORD $0x4EA137DD // cmgt v29.4s, v30.4s, v1.4s
 	WORD $0x4EA1355C // cmgt v28.4s, v10.4s, v1.4s
@@ -602,32 +602,32 @@ branch3:
 	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
 	WORD $0x4E2C1D0D // and v13.16b, v8.16b, v12.16b
 	VSHL $1, V8.S4, V17.S4
-	WORD $0x4E331C63 // and v3.16b, v3.16b, v19.16b
+	WORD $0x4E331CA5 // and v5.16b, v5.16b, v19.16b
 	VUSHR $23, V8.S4, V19.S4
 	VUSHR $24, V17.S4, V17.S4
-	WORD $0x4E2C1C64 // and v4.16b, v3.16b, v12.16b
+	WORD $0x4E2C1CA6 // and v6.16b, v5.16b, v12.16b
 	WORD $0x6EAB8E73 // cmeq v19.4s, v19.4s, v11.4s
-	WORD $0x4E311CA5 // and v5.16b, v5.16b, v17.16b
-	WORD $0x4EA465AD // smax v13.4s, v13.4s, v4.4s
-	VSHL $1, V3.S4, V4.S4
-	WORD $0x4EA56431 // smax v17.4s, v1.4s, v5.4s
-	VUSHR $23, V3.S4, V18.S4
-	VUSHR $24, V4.S4, V4.S4
+	WORD $0x4E311C63 // and v3.16b, v3.16b, v17.16b
+	WORD $0x4EA665AD // smax v13.4s, v13.4s, v6.4s
+	VSHL $1, V5.S4, V6.S4
+	WORD $0x4EA36431 // smax v17.4s, v1.4s, v3.4s
+	VUSHR $23, V5.S4, V18.S4
+	VUSHR $24, V6.S4, V6.S4
 	VSHL $8, V8.S4, V23.S4
 	WORD $0x6EAB8E52 // cmeq v18.4s, v18.4s, v11.4s
-	WORD $0x4E241FBD // and v29.16b, v29.16b, v4.16b
-	FMOVQ 912(R0), F4
-	VORR V4.B16, V23.B16, V23.B16
+	WORD $0x4E261FBD // and v29.16b, v29.16b, v6.16b
+	FMOVQ 928(R0), F6
+	VORR V6.B16, V23.B16, V23.B16
 	WORD $0x4E321E73 // and v19.16b, v19.16b, v18.16b
 	WORD $0x4EBD6631 // smax v17.4s, v17.4s, v29.4s
 	VUSHR $4, V23.S4, V23.S4
-	WORD $0x4EA134B2 // cmgt v18.4s, v5.4s, v1.4s
+	WORD $0x4EA13472 // cmgt v18.4s, v3.4s, v1.4s
 	WORD $0x4F210510 // sshr v16.4s, v8.4s, #31
-	VSHL $8, V3.S4, V27.S4
+	VSHL $8, V5.S4, V27.S4
 	WORD $0x4EA137BA // cmgt v26.4s, v29.4s, v1.4s
 	WORD $0x4E361EB5 // and v21.16b, v21.16b, v22.16b
 	WORD $0x4E271E94 // and v20.16b, v20.16b, v7.16b
-	VORR V4.B16, V27.B16, V27.B16
+	VORR V6.B16, V27.B16, V27.B16
 	WORD $0x4E2C1EA7 // and v7.16b, v21.16b, v12.16b
 	WORD $0x4E2C1E96 // and v22.16b, v20.16b, v12.16b
 	VSHL $1, V21.S4, V15.S4
@@ -637,7 +637,7 @@ branch3:
 	WORD $0x4EB665AD // smax v13.4s, v13.4s, v22.4s
 	WORD $0x6EAB8CE7 // cmeq v7.4s, v7.4s, v11.4s
 	WORD $0x4E2F1F9C // and v28.16b, v28.16b, v15.16b
-	FMOVQ 896(R0), F15
+	FMOVQ 912(R0), F15
 	WORD $0x4EAF35B6 // cmgt v22.4s, v13.4s, v15.4s
 	WORD $0x4E271E73 // and v19.16b, v19.16b, v7.16b
 	WORD $0x4EBC6631 // smax v17.4s, v17.4s, v28.4s
@@ -646,30 +646,30 @@ branch3:
 	VUSHR $4, V27.S4, V27.S4
 	VUSHR $24, V7.S4, V7.S4
 	WORD $0x6EAB8DEF // cmeq v15.4s, v15.4s, v11.4s
-	WORD $0x4F21046B // sshr v11.4s, v3.4s, #31
+	WORD $0x4F2104AB // sshr v11.4s, v5.4s, #31
 	WORD $0x4E271C42 // and v2.16b, v2.16b, v7.16b
 	WORD $0x4E2F1E73 // and v19.16b, v19.16b, v15.16b
 	VSHL $8, V21.S4, V7.S4
 	WORD $0x4EA26631 // smax v17.4s, v17.4s, v2.4s
 	WORD $0x4EA1378F // cmgt v15.4s, v28.4s, v1.4s
-	VORR V4.B16, V7.B16, V7.B16
-	WORD $0x6EA58625 // sub v5.4s, v17.4s, v5.4s
+	VORR V6.B16, V7.B16, V7.B16
+	WORD $0x6EA38623 // sub v3.4s, v17.4s, v3.4s
 	WORD $0x6EBD863D // sub v29.4s, v17.4s, v29.4s
 	VUSHR $4, V7.S4, V7.S4
 	FMOVQ F0, 1504(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
+	WORD $0x6EA36FFF // umin v31.4s, v31.4s, v3.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF46E0 // ushl v0.4s, v23.4s, v31.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EBD6FFF // umin v31.4s, v31.4s, v29.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4765 // ushl v5.4s, v27.4s, v31.4s
+	WORD $0x6EBF4763 // ushl v3.4s, v27.4s, v31.4s
 	WORD $0x6EBC863C // sub v28.4s, v17.4s, v28.4s
 	WORD $0x4E201E52 // and v18.16b, v18.16b, v0.16b
-	WORD $0x4E251F5A // and v26.16b, v26.16b, v5.16b
+	WORD $0x4E231F5A // and v26.16b, v26.16b, v3.16b
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EBC6FFF // umin v31.4s, v31.4s, v28.4s
@@ -681,11 +681,11 @@ branch3:
 	WORD $0x6EB08652 // sub v18.4s, v18.4s, v16.4s
 	WORD $0x6EAB875A // sub v26.4s, v26.4s, v11.4s
 	WORD $0x4F2106A0 // sshr v0.4s, v21.4s, #31
-	WORD $0x4F320645 // sshr v5.4s, v18.4s, #14
-	FMOVQ 928(R0), F7
+	WORD $0x4F320643 // sshr v3.4s, v18.4s, #14
+	FMOVQ 944(R0), F7
 	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
 	WORD $0x4F32074B // sshr v11.4s, v26.4s, #14
-	WORD $0x4EA99CA5 // mul v5.4s, v5.4s, v9.4s
+	WORD $0x4EA99C63 // mul v3.4s, v3.4s, v9.4s
 	WORD $0x4EA99E52 // mul v18.4s, v18.4s, v9.4s
 	WORD $0x4EBE9D6B // mul v11.4s, v11.4s, v30.4s
 	WORD $0x4E271F5A // and v26.16b, v26.16b, v7.16b
@@ -693,7 +693,7 @@ branch3:
 	VSHL $8, V20.S4, V9.S4
 	WORD $0x4EBE9F5A // mul v26.4s, v26.4s, v30.4s
 	WORD $0x6EA085EF // sub v15.4s, v15.4s, v0.4s
-	VORR V4.B16, V9.B16, V9.B16
+	VORR V6.B16, V9.B16, V9.B16
 	WORD $0x4EA13440 // cmgt v0.4s, v2.4s, v1.4s
 	WORD $0x4F3205F0 // sshr v16.4s, v15.4s, #14
 	WORD $0x4E271DEF // and v15.16b, v15.16b, v7.16b
@@ -702,45 +702,45 @@ branch3:
 	WORD $0x4EAA9DEF // mul v15.4s, v15.4s, v10.4s
 	WORD $0x6EA28622 // sub v2.4s, v17.4s, v2.4s
 	WORD $0x4F21068A // sshr v10.4s, v20.4s, #31
-	FMOVQ 976(R0), F23
+	FMOVQ 992(R0), F23
 	WORD $0x6EB78631 // sub v17.4s, v17.4s, v23.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EA26FFF // umin v31.4s, v31.4s, v2.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF453B // ushl v27.4s, v9.4s, v31.4s
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x4EAB84A5 // add v5.4s, v5.4s, v11.4s
+	WORD $0x4E261E73 // and v19.16b, v19.16b, v6.16b
+	WORD $0x4EAB8463 // add v3.4s, v3.4s, v11.4s
 	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
 	VSHL $23, V17.S4, V17.S4
 	WORD $0x4EBA8652 // add v18.4s, v18.4s, v26.4s
 	WORD $0x6E2A1C00 // eor v0.16b, v0.16b, v10.16b
 	WORD $0x6EAA8400 // sub v0.4s, v0.4s, v10.4s
-	WORD $0x4EB084A5 // add v5.4s, v5.4s, v16.4s
+	WORD $0x4EB08463 // add v3.4s, v3.4s, v16.4s
 	WORD $0x4EAF8652 // add v18.4s, v18.4s, v15.4s
 	WORD $0x4F320402 // sshr v2.4s, v0.4s, #14
 	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
 	WORD $0x4EAE9C42 // mul v2.4s, v2.4s, v14.4s
 	WORD $0x4EAE9C00 // mul v0.4s, v0.4s, v14.4s
-	WORD $0x4EA284A5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4EA28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
 	VUSHR $14, V18.S4, V0.S4
 	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
-	WORD $0x4EA084A5 // add v5.4s, v5.4s, v0.4s
+	WORD $0x4EA08463 // add v3.4s, v3.4s, v0.4s
 	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
-	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
-	FMOVQ 944(R0), F0
-	WORD $0x6E20DCA5 // fmul v5.4s, v5.4s, v0.4s
-	WORD $0x4E32D4A2 // fadd v2.4s, v5.4s, v18.4s
-	WORD $0x4E241C49 // and v9.16b, v2.16b, v4.16b
+	WORD $0x4E21D863 // scvtf v3.4s, v3.4s
+	FMOVQ 960(R0), F0
+	WORD $0x6E20DC63 // fmul v3.4s, v3.4s, v0.4s
+	WORD $0x4E32D462 // fadd v2.4s, v3.4s, v18.4s
+	WORD $0x4E261C49 // and v9.16b, v2.16b, v6.16b
 	WORD $0x4E2C1C4A // and v10.16b, v2.16b, v12.16b
-	WORD $0x4EA5D442 // fsub v2.4s, v2.4s, v5.4s
-	FMOVQ 864(R0), F5
-	WORD $0x4EA5854B // add v11.4s, v10.4s, v5.4s
+	WORD $0x4EA3D442 // fsub v2.4s, v2.4s, v3.4s
+	FMOVQ 880(R0), F3
+	WORD $0x4EA3854B // add v11.4s, v10.4s, v3.4s
 	WORD $0x4EA1354E // cmgt v14.4s, v10.4s, v1.4s
 	WORD $0x4EABD54B // fsub v11.4s, v10.4s, v11.4s
 	WORD $0x4EB2D442 // fsub v2.4s, v2.4s, v18.4s
-	FMOVQ 960(R0), F15
+	FMOVQ 976(R0), F15
 	WORD $0x6E2FDD6B // fmul v11.4s, v11.4s, v15.4s
 	WORD $0x6E291C42 // eor v2.16b, v2.16b, v9.16b
 	WORD $0x6EA1E450 // fcmgt v16.4s, v2.4s, v1.4s
@@ -749,9 +749,9 @@ branch3:
 	WORD $0x6EA28542 // sub v2.4s, v10.4s, v2.4s
 	WORD $0x4EB18610 // add v16.4s, v16.4s, v17.4s
 	WORD $0x4EB18442 // add v2.4s, v2.4s, v17.4s
-	FMOVQ 992(R0), F10
+	FMOVQ 1008(R0), F10
 	WORD $0x4EAA3610 // cmgt v16.4s, v16.4s, v10.4s
-	FMOVQ 1408(R0), F11
+	FMOVQ 1424(R0), F11
 	WORD $0x4EAB6442 // smax v2.4s, v2.4s, v11.4s
 	WORD $0x4E221E10 // and v16.16b, v16.16b, v2.16b
 	VORR V9.B16, V16.B16, V16.B16
@@ -763,66 +763,66 @@ join7:
 	FMOVQ 1504(R0), F0
 	VMOV V14.B16, V10.B16
 branch5:
-	FMOVQ 1312(R0), F2
+	FMOVQ 1328(R0), F2
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBNZ R4, branch8
 	WORD $0x4F370718 // sshr v24.4s, v24.4s, #9
 	WORD $0x4F370739 // sshr v25.4s, v25.4s, #9
 	WORD $0x4F210703 // sshr v3.4s, v24.4s, #31
-	WORD $0x4F210724 // sshr v4.4s, v25.4s, #31
-	FMOVQ 848(R0), F5
-	WORD $0x4E231CA3 // and v3.16b, v5.16b, v3.16b
-	FMOVQ 1200(R0), F7
-	WORD $0x4E241CE4 // and v4.16b, v7.16b, v4.16b
+	WORD $0x4F210725 // sshr v5.4s, v25.4s, #31
+	FMOVQ 864(R0), F6
+	WORD $0x4E231CC3 // and v3.16b, v6.16b, v3.16b
+	FMOVQ 1216(R0), F7
+	WORD $0x4E251CE5 // and v5.16b, v7.16b, v5.16b
 	WORD $0x4EA38718 // add v24.4s, v24.4s, v3.4s
-	WORD $0x4EA48739 // add v25.4s, v25.4s, v4.4s
-	FMOVQ 800(R0), F3
-	WORD $0x4EA33704 // cmgt v4.4s, v24.4s, v3.4s
-	FMOVQ 1360(R0), F8
+	WORD $0x4EA58739 // add v25.4s, v25.4s, v5.4s
+	FMOVQ 816(R0), F3
+	WORD $0x4EA33705 // cmgt v5.4s, v24.4s, v3.4s
+	FMOVQ 1344(R0), F8
 	WORD $0x4EA83729 // cmgt v9.4s, v25.4s, v8.4s
-	WORD $0x4E251C84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4E261CA5 // and v5.16b, v5.16b, v6.16b
 	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
-	WORD $0x6EA48718 // sub v24.4s, v24.4s, v4.4s
+	WORD $0x6EA58718 // sub v24.4s, v24.4s, v5.4s
 	WORD $0x6EA98739 // sub v25.4s, v25.4s, v9.4s
-	WORD $0x6EB88464 // sub v4.4s, v3.4s, v24.4s
+	WORD $0x6EB88465 // sub v5.4s, v3.4s, v24.4s
 	WORD $0x6EB98509 // sub v9.4s, v8.4s, v25.4s
-	WORD $0x4EA46F04 // smin v4.4s, v24.4s, v4.4s
+	WORD $0x4EA56F05 // smin v5.4s, v24.4s, v5.4s
 	WORD $0x4EA96F29 // smin v9.4s, v25.4s, v9.4s
-	FMOVQ 816(R0), F10
-	VBSL V24.B16, V4.B16, V10.B16
-	FMOVQ 816(R0), F4
-	VBSL V25.B16, V9.B16, V4.B16
+	FMOVQ 832(R0), F10
+	VBSL V24.B16, V5.B16, V10.B16
+	FMOVQ 832(R0), F5
+	VBSL V25.B16, V9.B16, V5.B16
 	WORD $0x4EA16549 // smax v9.4s, v10.4s, v1.4s
-	WORD $0x4EA1648B // smax v11.4s, v4.4s, v1.4s
+	WORD $0x4EA164AB // smax v11.4s, v5.4s, v1.4s
 	FMOVQ 720(R0), F13
 	WORD $0x4EAD6D29 // smin v9.4s, v9.4s, v13.4s
 	FMOVQ 704(R0), F14
 	WORD $0x4EAE6D6B // smin v11.4s, v11.4s, v14.4s
 	WORD $0x6EAA8D2A // cmeq v10.4s, v9.4s, v10.4s
-	WORD $0x6EA48D64 // cmeq v4.4s, v11.4s, v4.4s
-	FMOVQ 1344(R0), F15
+	WORD $0x6EA58D65 // cmeq v5.4s, v11.4s, v5.4s
+	FMOVQ 1360(R0), F15
 	WORD $0x4EAF9D6B // mul v11.4s, v11.4s, v15.4s
-	FMOVQ 832(R0), F16
+	FMOVQ 848(R0), F16
 	VORR V16.B16, V10.B16, V10.B16
-	VORR V16.B16, V4.B16, V4.B16
-	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
+	VORR V16.B16, V5.B16, V5.B16
+	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
 	WORD $0x4EA9856B // add v11.4s, v11.4s, v9.4s
 	MOVD 336(R0), R4
 	ADD $0, R4
 	VMOV V11.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[0]
+	VLD1 (R5), V5.S[0]
 	VMOV V11.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[1]
+	VLD1 (R5), V5.S[1]
 	VMOV V11.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[2]
+	VLD1 (R5), V5.S[2]
 	VMOV V11.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[3]
-	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
+	VLD1 (R5), V5.S[3]
+	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
 branch8:
 branch4:
 	MOVD 176(R0), R1
@@ -833,7 +833,7 @@ branch4:
 	SUBS $13, R3
 	BLT branch9
 join10:
-	VMOV V6.B16, V0.B16
+	VMOV V4.B16, V0.B16
 	JMP loop1
 branch2:
 loop11:
@@ -842,23 +842,23 @@ loop11:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBZ R4, branch12
-	FMOVQ 672(R0), F3
-	WORD $0x4EA03464 // cmgt v4.4s, v3.4s, v0.4s
-	FMOVQ 656(R0), F5
+	FMOVQ 1088(R0), F3
+	WORD $0x4EA38404 // add v4.4s, v0.4s, v3.4s
+	FMOVQ 672(R0), F5
 	WORD $0x4EA034A6 // cmgt v6.4s, v5.4s, v0.4s
-	FMOVQ 1072(R0), F7
-	WORD $0x4EA78400 // add v0.4s, v0.4s, v7.4s
-	WORD $0x4E641C44 // bic v4.16b, v2.16b, v4.16b
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVQ 656(R0), F7
+	WORD $0x4EA034E0 // cmgt v0.4s, v7.4s, v0.4s
+	WORD $0x4E661C46 // bic v6.16b, v2.16b, v6.16b
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	CBNZ R4, branch13
 join14:
 	MOVD 256(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1040(R0), F4
-	WORD $0x6E241C48 // eor v8.16b, v2.16b, v4.16b
-	WORD $0x4E661C46 // bic v6.16b, v2.16b, v6.16b
+	FMOVQ 1040(R0), F6
+	WORD $0x6E261C48 // eor v8.16b, v2.16b, v6.16b
+	WORD $0x4E601C40 // bic v0.16b, v2.16b, v0.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch15
@@ -867,12 +867,12 @@ join17:
 	FMOVQ 16(R1), F9
 	WORD $0x4E89190A // uzp1 v10.4s, v8.4s, v9.4s
 	WORD $0x4E895908 // uzp2 v8.4s, v8.4s, v9.4s
-	FMOVQ 1232(R0), F9
+	FMOVQ 1248(R0), F9
 	WORD $0x6E29DD0B // fmul v11.4s, v8.4s, v9.4s
-	FMOVQ 1216(R0), F12
+	FMOVQ 1232(R0), F12
 	WORD $0x6EA8358D // cmhi v13.4s, v12.4s, v8.4s
 	WORD $0x4EA1B96B // fcvtzs v11.4s, v11.4s
-	FMOVQ 1088(R0), F14
+	FMOVQ 1104(R0), F14
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
@@ -882,7 +882,7 @@ join17:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
 	WORD $0x6EBF45F0 // ushl v16.4s, v15.4s, v31.4s
-	FMOVQ 1248(R0), F17
+	FMOVQ 1264(R0), F17
 	WORD $0x4EB19DEF // mul v15.4s, v15.4s, v17.4s
 	WORD $0x6EB0856B // sub v11.4s, v11.4s, v16.4s
 	WORD $0x4EB19D6B // mul v11.4s, v11.4s, v17.4s
@@ -892,16 +892,16 @@ join17:
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF4570 // ushl v16.4s, v11.4s, v31.4s
 	WORD $0x4EB085EF // add v15.4s, v15.4s, v16.4s
-	FMOVQ 1264(R0), F11
+	FMOVQ 1280(R0), F11
 	WORD $0x6EAB85EF // sub v15.4s, v15.4s, v11.4s
 	WORD $0x4F3F05EF // sshr v15.4s, v15.4s, #1
-	FMOVQ 1296(R0), F16
+	FMOVQ 1312(R0), F16
 	WORD $0x6EAF3612 // cmhi v18.4s, v16.4s, v15.4s
 	WORD $0x4E2B1DF3 // and v19.16b, v15.16b, v11.16b
 	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
 	FMOVQ 1184(R0), F18
 	WORD $0x6EB28E73 // cmeq v19.4s, v19.4s, v18.4s
-	FMOVQ 1312(R0), F20
+	FMOVQ 1328(R0), F20
 	WORD $0x4E331E93 // and v19.16b, v20.16b, v19.16b
 	WORD $0x4E331DB3 // and v19.16b, v13.16b, v19.16b
 	WORD $0x4E731C53 // bic v19.16b, v2.16b, v19.16b
@@ -909,10 +909,10 @@ join17:
 	FMOVD F31, R4
 	CBNZ R4, branch18
 	WORD $0x6E29DD53 // fmul v19.4s, v10.4s, v9.4s
-	FMOVQ 1104(R0), F21
+	FMOVQ 1136(R0), F21
 	WORD $0x6EAA36B6 // cmhi v22.4s, v21.4s, v10.4s
 	VUSHR $8, V15.S4, V15.S4
-	FMOVQ 1344(R0), F23
+	FMOVQ 1360(R0), F23
 	WORD $0x4EB79DEF // mul v15.4s, v15.4s, v23.4s
 	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
 	VMOVI $32, V31.B16
@@ -924,7 +924,7 @@ join17:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
 	WORD $0x6EBF4719 // ushl v25.4s, v24.4s, v31.4s
-	FMOVQ 1136(R0), F26
+	FMOVQ 1200(R0), F26
 	WORD $0x4EBA9F18 // mul v24.4s, v24.4s, v26.4s
 	WORD $0x6EB98673 // sub v19.4s, v19.4s, v25.4s
 	WORD $0x4EBA9E73 // mul v19.4s, v19.4s, v26.4s
@@ -936,7 +936,7 @@ join17:
 	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
 	WORD $0x6EAB8718 // sub v24.4s, v24.4s, v11.4s
 	WORD $0x4F3F0718 // sshr v24.4s, v24.4s, #1
-	FMOVQ 1376(R0), F19
+	FMOVQ 1392(R0), F19
 	WORD $0x6EB83679 // cmhi v25.4s, v19.4s, v24.4s
 	WORD $0x4E2B1F1B // and v27.16b, v24.16b, v11.16b
 	VUSHR $8, V24.S4, V24.S4
@@ -975,13 +975,13 @@ join17:
 	VMOV V25.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V15.S[3]
-	FMOVQ 1392(R0), F24
+	FMOVQ 1408(R0), F24
 	WORD $0x4E381DB9 // and v25.16b, v13.16b, v24.16b
-	FMOVQ 1408(R0), F28
+	FMOVQ 1424(R0), F28
 	WORD $0x6EBC8739 // sub v25.4s, v25.4s, v28.4s
 	WORD $0x6E2F1DBD // eor v29.16b, v13.16b, v15.16b
 	WORD $0x6EAD85EF // sub v15.4s, v15.4s, v13.4s
-	FMOVQ 1424(R0), F30
+	FMOVQ 1440(R0), F30
 	WORD $0x6EB937D9 // cmhi v25.4s, v30.4s, v25.4s
 	VUSHR $23, V29.S4, V29.S4
 	WORD $0x4EBB9DEF // mul v15.4s, v15.4s, v27.4s
@@ -989,7 +989,7 @@ join17:
 	WORD $0x4E3D1F39 // and v25.16b, v25.16b, v29.16b
 	WORD $0x4E391ED6 // and v22.16b, v22.16b, v25.16b
 	WORD $0x4E761C56 // bic v22.16b, v2.16b, v22.16b
-	FMOVQ 1440(R0), F25
+	FMOVQ 1456(R0), F25
 	WORD $0x4EB985EF // add v15.4s, v15.4s, v25.4s
 	WORD $0x4F3805EF // sshr v15.4s, v15.4s, #8
 	WORD $0x4EAF85AD // add v13.4s, v13.4s, v15.4s
@@ -998,12 +998,12 @@ branch18:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	CBZ R4, branch19
-	FMOVQ 1456(R0), F15
+	FMOVQ 1472(R0), F15
 	WORD $0x4E2F1D53 // and v19.16b, v10.16b, v15.16b
 	WORD $0x4E2F1D15 // and v21.16b, v8.16b, v15.16b
-	FMOVQ 1472(R0), F22
+	FMOVQ 1488(R0), F22
 	WORD $0x4EB63677 // cmgt v23.4s, v19.4s, v22.4s
-	FMOVQ 1488(R0), F24
+	FMOVQ 1152(R0), F24
 	WORD $0x4EB33713 // cmgt v19.4s, v24.4s, v19.4s
 	WORD $0x4EB636B9 // cmgt v25.4s, v21.4s, v22.4s
 	WORD $0x4EB53715 // cmgt v21.4s, v24.4s, v21.4s
@@ -1011,24 +1011,24 @@ branch18:
 	WORD $0x4E351F39 // and v25.16b, v25.16b, v21.16b
 	WORD $0x4E2A1EF7 // and v23.16b, v23.16b, v10.16b
 	WORD $0x4E281F39 // and v25.16b, v25.16b, v8.16b
-	FMOVQ 1152(R0), F8
+	FMOVQ 1120(R0), F8
 	WORD $0x4E28F6F7 // fmax v23.4s, v23.4s, v8.4s
-	FMOVQ 1328(R0), F10
+	FMOVQ 1296(R0), F10
 	WORD $0x4E2AF739 // fmax v25.4s, v25.4s, v10.4s
-	FMOVQ 1120(R0), F19
+	FMOVQ 1024(R0), F19
 	WORD $0x4EB3F6F7 // fmin v23.4s, v23.4s, v19.4s
-	FMOVQ 1280(R0), F21
+	FMOVQ 1376(R0), F21
 	WORD $0x4EB5F739 // fmin v25.4s, v25.4s, v21.4s
 	WORD $0x6E29DEF7 // fmul v23.4s, v23.4s, v9.4s
 	WORD $0x6E29DF39 // fmul v25.4s, v25.4s, v9.4s
 	WORD $0x4E219AF7 // frintm v23.4s, v23.4s
 	WORD $0x4E219B39 // frintm v25.4s, v25.4s
-	FMOVQ 1024(R0), F26
+	FMOVQ 800(R0), F26
 	WORD $0x6E3ADEFB // fmul v27.4s, v23.4s, v26.4s
 	WORD $0x6E3ADF3C // fmul v28.4s, v25.4s, v26.4s
 	WORD $0x4E219B7B // frintm v27.4s, v27.4s
 	WORD $0x4E219B9C // frintm v28.4s, v28.4s
-	FMOVQ 784(R0), F29
+	FMOVQ 768(R0), F29
 	WORD $0x4EBDCF77 // fmls v23.4s, v27.4s, v29.4s
 	WORD $0x4EBDCF99 // fmls v25.4s, v28.4s, v29.4s
 	WORD $0x4EA1BAF7 // fcvtzs v23.4s, v23.4s
@@ -1047,7 +1047,7 @@ branch18:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
 	WORD $0x6EBF477E // ushl v30.4s, v27.4s, v31.4s
-	FMOVQ 1136(R0), F29
+	FMOVQ 1200(R0), F29
 	WORD $0x4EBD9F7B // mul v27.4s, v27.4s, v29.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
@@ -1083,9 +1083,9 @@ branch18:
 	WORD $0x4EBE6F39 // smin v25.4s, v25.4s, v30.4s
 	FMOVQ 736(R0), F30
 	WORD $0x4EBE6F5A // smin v26.4s, v26.4s, v30.4s
-	FMOVQ 768(R0), F30
+	FMOVQ 784(R0), F30
 	VBSL V13.B16, V25.B16, V30.B16
-	FMOVQ 768(R0), F13
+	FMOVQ 784(R0), F13
 	VBSL V23.B16, V26.B16, V13.B16
 	WORD $0x4F3807D7 // sshr v23.4s, v30.4s, #8
 	WORD $0x4EAB87D9 // add v25.4s, v30.4s, v11.4s
@@ -1093,21 +1093,21 @@ branch18:
 	WORD $0x4F2106FA // sshr v26.4s, v23.4s, #31
 	WORD $0x4F380739 // sshr v25.4s, v25.4s, #8
 	WORD $0x4F3805B5 // sshr v21.4s, v13.4s, #8
-	FMOVQ 848(R0), F19
+	FMOVQ 864(R0), F19
 	WORD $0x4E3A1E7A // and v26.16b, v19.16b, v26.16b
 	WORD $0x4F21072A // sshr v10.4s, v25.4s, #31
 	WORD $0x4F2106A8 // sshr v8.4s, v21.4s, #31
 	WORD $0x4EBA86F7 // add v23.4s, v23.4s, v26.4s
 	WORD $0x4E2A1E6A // and v10.16b, v19.16b, v10.16b
-	FMOVQ 1200(R0), F26
+	FMOVQ 1216(R0), F26
 	WORD $0x4E281F48 // and v8.16b, v26.16b, v8.16b
-	FMOVQ 800(R0), F24
+	FMOVQ 816(R0), F24
 	WORD $0x4EB836F6 // cmgt v22.4s, v23.4s, v24.4s
 	WORD $0x4EAA8739 // add v25.4s, v25.4s, v10.4s
 	WORD $0x4EA886B5 // add v21.4s, v21.4s, v8.4s
 	WORD $0x4E331ED6 // and v22.16b, v22.16b, v19.16b
 	WORD $0x4EB83728 // cmgt v8.4s, v25.4s, v24.4s
-	FMOVQ 1360(R0), F10
+	FMOVQ 1344(R0), F10
 	WORD $0x4EAA36BD // cmgt v29.4s, v21.4s, v10.4s
 	WORD $0x6EB686F7 // sub v23.4s, v23.4s, v22.4s
 	WORD $0x4E331D08 // and v8.16b, v8.16b, v19.16b
@@ -1118,14 +1118,14 @@ branch18:
 	WORD $0x4EB66EF6 // smin v22.4s, v23.4s, v22.4s
 	WORD $0x6EB98708 // sub v8.4s, v24.4s, v25.4s
 	WORD $0x6EB5855D // sub v29.4s, v10.4s, v21.4s
-	FMOVQ 816(R0), F16
+	FMOVQ 832(R0), F16
 	VBSL V23.B16, V22.B16, V16.B16
 	WORD $0x4EA86F28 // smin v8.4s, v25.4s, v8.4s
 	WORD $0x4EBD6EBD // smin v29.4s, v21.4s, v29.4s
 	WORD $0x4EB26616 // smax v22.4s, v16.4s, v18.4s
-	FMOVQ 816(R0), F23
+	FMOVQ 832(R0), F23
 	VBSL V25.B16, V8.B16, V23.B16
-	FMOVQ 816(R0), F8
+	FMOVQ 832(R0), F8
 	VBSL V21.B16, V29.B16, V8.B16
 	FMOVQ 720(R0), F21
 	WORD $0x4EB56ED6 // smin v22.4s, v22.4s, v21.4s
@@ -1135,7 +1135,7 @@ branch18:
 	WORD $0x4EB56F39 // smin v25.4s, v25.4s, v21.4s
 	FMOVQ 704(R0), F17
 	WORD $0x4EB16FBD // smin v29.4s, v29.4s, v17.4s
-	FMOVQ 832(R0), F14
+	FMOVQ 848(R0), F14
 	VORR V14.B16, V16.B16, V16.B16
 	WORD $0x6EB78F37 // cmeq v23.4s, v25.4s, v23.4s
 	WORD $0x6EA88FA8 // cmeq v8.4s, v29.4s, v8.4s
@@ -1147,46 +1147,46 @@ branch18:
 	WORD $0x4E281E0B // and v11.16b, v16.16b, v8.16b
 	WORD $0x4F210589 // sshr v9.4s, v12.4s, #31
 	WORD $0x4EAD9FC7 // mul v7.4s, v30.4s, v13.4s
-	FMOVQ 880(R0), F5
-	WORD $0x6EAD84A3 // sub v3.4s, v5.4s, v13.4s
+	FMOVQ 896(R0), F5
+	WORD $0x6EAD84A1 // sub v1.4s, v5.4s, v13.4s
 	WORD $0x4E291F49 // and v9.16b, v26.16b, v9.16b
-	FMOVQ 1344(R0), F1
-	WORD $0x4EA19FBD // mul v29.4s, v29.4s, v1.4s
-	WORD $0x6EBE8463 // sub v3.4s, v3.4s, v30.4s
+	FMOVQ 1360(R0), F3
+	WORD $0x4EA39FBD // mul v29.4s, v29.4s, v3.4s
+	WORD $0x6EBE8421 // sub v1.4s, v1.4s, v30.4s
 	WORD $0x4EA9858C // add v12.4s, v12.4s, v9.4s
 	WORD $0x4E281EE8 // and v8.16b, v23.16b, v8.16b
 	WORD $0x4EAA3589 // cmgt v9.4s, v12.4s, v10.4s
 	WORD $0x4E3A1D29 // and v9.16b, v9.16b, v26.16b
 	WORD $0x6EA9858C // sub v12.4s, v12.4s, v9.4s
 	WORD $0x6EAC8549 // sub v9.4s, v10.4s, v12.4s
-	FMOVQ 1440(R0), F4
-	WORD $0x4EA484E7 // add v7.4s, v7.4s, v4.4s
+	FMOVQ 1456(R0), F6
+	WORD $0x4EA684E7 // add v7.4s, v7.4s, v6.4s
 	WORD $0x4EA96D89 // smin v9.4s, v12.4s, v9.4s
 	VUSHR $8, V7.S4, V7.S4
-	WORD $0x4EB687A4 // add v4.4s, v29.4s, v22.4s
-	FMOVQ 816(R0), F21
+	WORD $0x4EB687A6 // add v6.4s, v29.4s, v22.4s
+	FMOVQ 832(R0), F21
 	VBSL V12.B16, V9.B16, V21.B16
-	WORD $0x4EA78463 // add v3.4s, v3.4s, v7.4s
+	WORD $0x4EA78421 // add v1.4s, v1.4s, v7.4s
 	WORD $0x6EA787DE // sub v30.4s, v30.4s, v7.4s
 	WORD $0x4EB266A9 // smax v9.4s, v21.4s, v18.4s
 	WORD $0x6EA785AD // sub v13.4s, v13.4s, v7.4s
 	MOVD 336(R0), R4
 	ADD $0, R4
-	VMOV V4.S[0], R5
+	VMOV V6.S[0], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V12.S[0]
-	VMOV V4.S[1], R5
+	VMOV V6.S[1], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V12.S[1]
-	VMOV V4.S[2], R5
+	VMOV V6.S[2], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V12.S[2]
-	VMOV V4.S[3], R5
+	VMOV V6.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V12.S[3]
 	WORD $0x4EB16D29 // smin v9.4s, v9.4s, v17.4s
 	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
-	WORD $0x4EB23464 // cmgt v4.4s, v3.4s, v18.4s
+	WORD $0x4EB23426 // cmgt v6.4s, v1.4s, v18.4s
 	WORD $0x6EB58D35 // cmeq v21.4s, v9.4s, v21.4s
 	MOVD 336(R0), R4
 	ADD $0, R4
@@ -1202,7 +1202,7 @@ branch18:
 	VMOV V29.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V17.S[3]
-	WORD $0x4EA19D29 // mul v9.4s, v9.4s, v1.4s
+	WORD $0x4EA39D29 // mul v9.4s, v9.4s, v3.4s
 	VORR V14.B16, V21.B16, V21.B16
 	WORD $0x4EB237DD // cmgt v29.4s, v30.4s, v18.4s
 	WORD $0x4EB235AE // cmgt v14.4s, v13.4s, v18.4s
@@ -1245,244 +1245,244 @@ branch18:
 	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
 	VUSHR $23, V11.S4, V17.S4
 	VUSHR $24, V12.S4, V12.S4
-	WORD $0x4E2F1D01 // and v1.16b, v8.16b, v15.16b
+	WORD $0x4E2F1D03 // and v3.16b, v8.16b, v15.16b
 	WORD $0x6EA58E31 // cmeq v17.4s, v17.4s, v5.4s
-	WORD $0x4E2C1C84 // and v4.16b, v4.16b, v12.16b
-	WORD $0x4EA16529 // smax v9.4s, v9.4s, v1.4s
-	VSHL $1, V8.S4, V1.S4
-	WORD $0x4EA4664C // smax v12.4s, v18.4s, v4.4s
+	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
+	WORD $0x4EA36529 // smax v9.4s, v9.4s, v3.4s
+	VSHL $1, V8.S4, V3.S4
+	WORD $0x4EA6664C // smax v12.4s, v18.4s, v6.4s
 	VUSHR $23, V8.S4, V10.S4
-	VUSHR $24, V1.S4, V1.S4
+	VUSHR $24, V3.S4, V3.S4
 	VSHL $8, V11.S4, V24.S4
 	WORD $0x6EA58D4A // cmeq v10.4s, v10.4s, v5.4s
-	WORD $0x4E211FBD // and v29.16b, v29.16b, v1.16b
-	FMOVQ 912(R0), F1
-	VORR V1.B16, V24.B16, V24.B16
+	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
+	FMOVQ 928(R0), F3
+	VORR V3.B16, V24.B16, V24.B16
 	WORD $0x4E2A1E31 // and v17.16b, v17.16b, v10.16b
 	WORD $0x4EBD658C // smax v12.4s, v12.4s, v29.4s
 	VUSHR $4, V24.S4, V24.S4
-	WORD $0x4EB2348A // cmgt v10.4s, v4.4s, v18.4s
+	WORD $0x4EB234CA // cmgt v10.4s, v6.4s, v18.4s
 	WORD $0x4F21057A // sshr v26.4s, v11.4s, #31
 	VSHL $8, V8.S4, V19.S4
 	WORD $0x4EB237B4 // cmgt v20.4s, v29.4s, v18.4s
 	WORD $0x4E391E10 // and v16.16b, v16.16b, v25.16b
 	WORD $0x4E361EF7 // and v23.16b, v23.16b, v22.16b
-	VORR V1.B16, V19.B16, V19.B16
+	VORR V3.B16, V19.B16, V19.B16
 	WORD $0x4E2F1E16 // and v22.16b, v16.16b, v15.16b
 	WORD $0x4E2F1EF9 // and v25.16b, v23.16b, v15.16b
-	FMOVQ F0, 1504(R0)
-	VSHL $1, V16.S4, V0.S4
+	FMOVQ F4, 1504(R0)
+	VSHL $1, V16.S4, V4.S4
 	WORD $0x4EB66529 // smax v9.4s, v9.4s, v22.4s
 	VUSHR $23, V16.S4, V22.S4
-	VUSHR $24, V0.S4, V0.S4
+	VUSHR $24, V4.S4, V4.S4
 	WORD $0x4EB96529 // smax v9.4s, v9.4s, v25.4s
 	WORD $0x6EA58ED6 // cmeq v22.4s, v22.4s, v5.4s
-	WORD $0x4E201DCE // and v14.16b, v14.16b, v0.16b
-	FMOVQ 896(R0), F0
-	WORD $0x4EA03539 // cmgt v25.4s, v9.4s, v0.4s
+	WORD $0x4E241DCE // and v14.16b, v14.16b, v4.16b
+	FMOVQ 912(R0), F4
+	WORD $0x4EA43539 // cmgt v25.4s, v9.4s, v4.4s
 	WORD $0x4E361E31 // and v17.16b, v17.16b, v22.16b
 	WORD $0x4EAE658C // smax v12.4s, v12.4s, v14.4s
 	VSHL $1, V23.S4, V22.S4
-	VUSHR $23, V23.S4, V0.S4
+	VUSHR $23, V23.S4, V4.S4
 	VUSHR $4, V19.S4, V19.S4
 	VUSHR $24, V22.S4, V22.S4
-	WORD $0x6EA58C00 // cmeq v0.4s, v0.4s, v5.4s
+	WORD $0x6EA58C84 // cmeq v4.4s, v4.4s, v5.4s
 	WORD $0x4F210505 // sshr v5.4s, v8.4s, #31
 	WORD $0x4E361EB5 // and v21.16b, v21.16b, v22.16b
-	WORD $0x4E201E31 // and v17.16b, v17.16b, v0.16b
-	VSHL $8, V16.S4, V0.S4
+	WORD $0x4E241E31 // and v17.16b, v17.16b, v4.16b
+	VSHL $8, V16.S4, V4.S4
 	WORD $0x4EB5658C // smax v12.4s, v12.4s, v21.4s
 	WORD $0x4EB235D6 // cmgt v22.4s, v14.4s, v18.4s
-	VORR V1.B16, V0.B16, V0.B16
-	WORD $0x6EA48584 // sub v4.4s, v12.4s, v4.4s
+	VORR V3.B16, V4.B16, V4.B16
+	WORD $0x6EA68586 // sub v6.4s, v12.4s, v6.4s
 	WORD $0x6EBD859D // sub v29.4s, v12.4s, v29.4s
-	VUSHR $4, V0.S4, V0.S4
-	FMOVQ F2, 1056(R0)
+	VUSHR $4, V4.S4, V4.S4
+	FMOVQ F0, 1056(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA46FFF // umin v31.4s, v31.4s, v4.4s
+	WORD $0x6EA66FFF // umin v31.4s, v31.4s, v6.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4702 // ushl v2.4s, v24.4s, v31.4s
+	WORD $0x6EBF4700 // ushl v0.4s, v24.4s, v31.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EBD6FFF // umin v31.4s, v31.4s, v29.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4664 // ushl v4.4s, v19.4s, v31.4s
+	WORD $0x6EBF4666 // ushl v6.4s, v19.4s, v31.4s
 	WORD $0x6EAE858E // sub v14.4s, v12.4s, v14.4s
-	WORD $0x4E221D4A // and v10.16b, v10.16b, v2.16b
-	WORD $0x4E241E94 // and v20.16b, v20.16b, v4.16b
+	WORD $0x4E201D4A // and v10.16b, v10.16b, v0.16b
+	WORD $0x4E261E94 // and v20.16b, v20.16b, v6.16b
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4402 // ushl v2.4s, v0.4s, v31.4s
+	WORD $0x6EBF4480 // ushl v0.4s, v4.4s, v31.4s
 	WORD $0x6E3A1D4A // eor v10.16b, v10.16b, v26.16b
 	WORD $0x6E251E94 // eor v20.16b, v20.16b, v5.16b
-	WORD $0x4E221ED6 // and v22.16b, v22.16b, v2.16b
+	WORD $0x4E201ED6 // and v22.16b, v22.16b, v0.16b
 	WORD $0x6EBA854A // sub v10.4s, v10.4s, v26.4s
 	WORD $0x6EA58694 // sub v20.4s, v20.4s, v5.4s
 	WORD $0x4F210600 // sshr v0.4s, v16.4s, #31
-	WORD $0x4F320542 // sshr v2.4s, v10.4s, #14
-	FMOVQ 928(R0), F4
-	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
-	WORD $0x4F320685 // sshr v5.4s, v20.4s, #14
-	WORD $0x4EA39C42 // mul v2.4s, v2.4s, v3.4s
-	WORD $0x4EA39D4A // mul v10.4s, v10.4s, v3.4s
-	WORD $0x4EBE9CA5 // mul v5.4s, v5.4s, v30.4s
-	WORD $0x4E241E94 // and v20.16b, v20.16b, v4.16b
+	WORD $0x4F320544 // sshr v4.4s, v10.4s, #14
+	FMOVQ 944(R0), F5
+	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
+	WORD $0x4F320686 // sshr v6.4s, v20.4s, #14
+	WORD $0x4EA19C84 // mul v4.4s, v4.4s, v1.4s
+	WORD $0x4EA19D4A // mul v10.4s, v10.4s, v1.4s
+	WORD $0x4EBE9CC6 // mul v6.4s, v6.4s, v30.4s
+	WORD $0x4E251E94 // and v20.16b, v20.16b, v5.16b
 	WORD $0x6E201ED6 // eor v22.16b, v22.16b, v0.16b
-	VSHL $8, V23.S4, V3.S4
+	VSHL $8, V23.S4, V1.S4
 	WORD $0x4EBE9E94 // mul v20.4s, v20.4s, v30.4s
 	WORD $0x6EA086D6 // sub v22.4s, v22.4s, v0.4s
-	VORR V1.B16, V3.B16, V3.B16
+	VORR V3.B16, V1.B16, V1.B16
 	WORD $0x4EB236A0 // cmgt v0.4s, v21.4s, v18.4s
 	WORD $0x4F3206CE // sshr v14.4s, v22.4s, #14
-	WORD $0x4E241ED6 // and v22.16b, v22.16b, v4.16b
-	VUSHR $4, V3.S4, V3.S4
+	WORD $0x4E251ED6 // and v22.16b, v22.16b, v5.16b
+	VUSHR $4, V1.S4, V1.S4
 	WORD $0x4EAD9DCE // mul v14.4s, v14.4s, v13.4s
 	WORD $0x4EAD9ED6 // mul v22.4s, v22.4s, v13.4s
 	WORD $0x6EB58595 // sub v21.4s, v12.4s, v21.4s
 	WORD $0x4F2106ED // sshr v13.4s, v23.4s, #31
-	FMOVQ 976(R0), F19
+	FMOVQ 992(R0), F19
 	WORD $0x6EB3858C // sub v12.4s, v12.4s, v19.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4478 // ushl v24.4s, v3.4s, v31.4s
-	WORD $0x4E211E31 // and v17.16b, v17.16b, v1.16b
-	WORD $0x4EA58442 // add v2.4s, v2.4s, v5.4s
+	WORD $0x6EBF4438 // ushl v24.4s, v1.4s, v31.4s
+	WORD $0x4E231E31 // and v17.16b, v17.16b, v3.16b
+	WORD $0x4EA68484 // add v4.4s, v4.4s, v6.4s
 	WORD $0x4E381C00 // and v0.16b, v0.16b, v24.16b
 	VSHL $23, V12.S4, V12.S4
 	WORD $0x4EB4854A // add v10.4s, v10.4s, v20.4s
 	WORD $0x6E2D1C00 // eor v0.16b, v0.16b, v13.16b
 	WORD $0x6EAD8400 // sub v0.4s, v0.4s, v13.4s
-	WORD $0x4EAE8442 // add v2.4s, v2.4s, v14.4s
+	WORD $0x4EAE8484 // add v4.4s, v4.4s, v14.4s
 	WORD $0x4EB6854A // add v10.4s, v10.4s, v22.4s
-	WORD $0x4F320403 // sshr v3.4s, v0.4s, #14
-	WORD $0x4E241C00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4EA79C63 // mul v3.4s, v3.4s, v7.4s
+	WORD $0x4F320401 // sshr v1.4s, v0.4s, #14
+	WORD $0x4E251C00 // and v0.16b, v0.16b, v5.16b
+	WORD $0x4EA79C21 // mul v1.4s, v1.4s, v7.4s
 	WORD $0x4EA79C00 // mul v0.4s, v0.4s, v7.4s
-	WORD $0x4EA38442 // add v2.4s, v2.4s, v3.4s
+	WORD $0x4EA18484 // add v4.4s, v4.4s, v1.4s
 	WORD $0x4EA0854A // add v10.4s, v10.4s, v0.4s
 	VUSHR $14, V10.S4, V0.S4
-	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
-	WORD $0x4EA08442 // add v2.4s, v2.4s, v0.4s
+	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
+	WORD $0x4EA08484 // add v4.4s, v4.4s, v0.4s
 	WORD $0x4E21D94A // scvtf v10.4s, v10.4s
-	WORD $0x4E21D842 // scvtf v2.4s, v2.4s
-	FMOVQ 944(R0), F0
-	WORD $0x6E20DC42 // fmul v2.4s, v2.4s, v0.4s
-	WORD $0x4E2AD443 // fadd v3.4s, v2.4s, v10.4s
-	WORD $0x4E211C65 // and v5.16b, v3.16b, v1.16b
-	WORD $0x4E2F1C67 // and v7.16b, v3.16b, v15.16b
-	WORD $0x4EA2D463 // fsub v3.4s, v3.4s, v2.4s
-	FMOVQ 864(R0), F2
-	WORD $0x4EA284ED // add v13.4s, v7.4s, v2.4s
+	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
+	FMOVQ 960(R0), F0
+	WORD $0x6E20DC84 // fmul v4.4s, v4.4s, v0.4s
+	WORD $0x4E2AD481 // fadd v1.4s, v4.4s, v10.4s
+	WORD $0x4E231C26 // and v6.16b, v1.16b, v3.16b
+	WORD $0x4E2F1C27 // and v7.16b, v1.16b, v15.16b
+	WORD $0x4EA4D421 // fsub v1.4s, v1.4s, v4.4s
+	FMOVQ 880(R0), F4
+	WORD $0x4EA484ED // add v13.4s, v7.4s, v4.4s
 	WORD $0x4EB234EE // cmgt v14.4s, v7.4s, v18.4s
 	WORD $0x4EADD4ED // fsub v13.4s, v7.4s, v13.4s
-	WORD $0x4EAAD463 // fsub v3.4s, v3.4s, v10.4s
-	FMOVQ 960(R0), F10
+	WORD $0x4EAAD421 // fsub v1.4s, v1.4s, v10.4s
+	FMOVQ 976(R0), F10
 	WORD $0x6E2ADDAD // fmul v13.4s, v13.4s, v10.4s
-	WORD $0x6E251C63 // eor v3.16b, v3.16b, v5.16b
-	WORD $0x6EB2E474 // fcmgt v20.4s, v3.4s, v18.4s
-	WORD $0x6E23E5A3 // fcmge v3.4s, v13.4s, v3.4s
+	WORD $0x6E261C21 // eor v1.16b, v1.16b, v6.16b
+	WORD $0x6EB2E434 // fcmgt v20.4s, v1.4s, v18.4s
+	WORD $0x6E21E5A1 // fcmge v1.4s, v13.4s, v1.4s
 	WORD $0x4EA78694 // add v20.4s, v20.4s, v7.4s
-	WORD $0x6EA384E3 // sub v3.4s, v7.4s, v3.4s
+	WORD $0x6EA184E1 // sub v1.4s, v7.4s, v1.4s
 	WORD $0x4EAC8694 // add v20.4s, v20.4s, v12.4s
-	WORD $0x4EAC8463 // add v3.4s, v3.4s, v12.4s
-	FMOVQ 992(R0), F7
+	WORD $0x4EAC8421 // add v1.4s, v1.4s, v12.4s
+	FMOVQ 1008(R0), F7
 	WORD $0x4EA73694 // cmgt v20.4s, v20.4s, v7.4s
-	FMOVQ 1408(R0), F12
-	WORD $0x4EAC6463 // smax v3.4s, v3.4s, v12.4s
-	WORD $0x4E231E94 // and v20.16b, v20.16b, v3.16b
-	VORR V5.B16, V20.B16, V20.B16
+	FMOVQ 1424(R0), F12
+	WORD $0x4EAC6421 // smax v1.4s, v1.4s, v12.4s
+	WORD $0x4E211E94 // and v20.16b, v20.16b, v1.16b
+	VORR V6.B16, V20.B16, V20.B16
 	VBSL V17.B16, V20.B16, V14.B16
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	CBNZ R4, branch21
 join22:
-	FMOVQ 1504(R0), F0
-	FMOVQ 1056(R0), F2
+	FMOVQ 1056(R0), F0
+	FMOVQ 1504(R0), F4
 	VMOV V14.B16, V13.B16
 branch20:
-	FMOVQ 1312(R0), F1
+	FMOVQ 1328(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	CBNZ R4, branch23
 	WORD $0x4F37077B // sshr v27.4s, v27.4s, #9
 	WORD $0x4F37079C // sshr v28.4s, v28.4s, #9
 	WORD $0x4F210763 // sshr v3.4s, v27.4s, #31
-	WORD $0x4F210784 // sshr v4.4s, v28.4s, #31
-	FMOVQ 848(R0), F5
-	WORD $0x4E231CA3 // and v3.16b, v5.16b, v3.16b
-	FMOVQ 1200(R0), F7
-	WORD $0x4E241CE4 // and v4.16b, v7.16b, v4.16b
+	WORD $0x4F210785 // sshr v5.4s, v28.4s, #31
+	FMOVQ 864(R0), F6
+	WORD $0x4E231CC3 // and v3.16b, v6.16b, v3.16b
+	FMOVQ 1216(R0), F7
+	WORD $0x4E251CE5 // and v5.16b, v7.16b, v5.16b
 	WORD $0x4EA3877B // add v27.4s, v27.4s, v3.4s
-	WORD $0x4EA4879C // add v28.4s, v28.4s, v4.4s
-	FMOVQ 800(R0), F3
-	WORD $0x4EA33764 // cmgt v4.4s, v27.4s, v3.4s
-	FMOVQ 1360(R0), F8
+	WORD $0x4EA5879C // add v28.4s, v28.4s, v5.4s
+	FMOVQ 816(R0), F3
+	WORD $0x4EA33765 // cmgt v5.4s, v27.4s, v3.4s
+	FMOVQ 1344(R0), F8
 	WORD $0x4EA83789 // cmgt v9.4s, v28.4s, v8.4s
-	WORD $0x4E251C84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4E261CA5 // and v5.16b, v5.16b, v6.16b
 	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
-	WORD $0x6EA4877B // sub v27.4s, v27.4s, v4.4s
+	WORD $0x6EA5877B // sub v27.4s, v27.4s, v5.4s
 	WORD $0x6EA9879C // sub v28.4s, v28.4s, v9.4s
-	WORD $0x6EBB8464 // sub v4.4s, v3.4s, v27.4s
+	WORD $0x6EBB8465 // sub v5.4s, v3.4s, v27.4s
 	WORD $0x6EBC8509 // sub v9.4s, v8.4s, v28.4s
-	WORD $0x4EA46F64 // smin v4.4s, v27.4s, v4.4s
+	WORD $0x4EA56F65 // smin v5.4s, v27.4s, v5.4s
 	WORD $0x4EA96F89 // smin v9.4s, v28.4s, v9.4s
-	FMOVQ 816(R0), F10
-	VBSL V27.B16, V4.B16, V10.B16
-	FMOVQ 816(R0), F4
-	VBSL V28.B16, V9.B16, V4.B16
+	FMOVQ 832(R0), F10
+	VBSL V27.B16, V5.B16, V10.B16
+	FMOVQ 832(R0), F5
+	VBSL V28.B16, V9.B16, V5.B16
 	WORD $0x4EB26549 // smax v9.4s, v10.4s, v18.4s
-	WORD $0x4EB2648B // smax v11.4s, v4.4s, v18.4s
+	WORD $0x4EB264AB // smax v11.4s, v5.4s, v18.4s
 	FMOVQ 720(R0), F12
 	WORD $0x4EAC6D29 // smin v9.4s, v9.4s, v12.4s
 	FMOVQ 704(R0), F13
 	WORD $0x4EAD6D6B // smin v11.4s, v11.4s, v13.4s
 	WORD $0x6EAA8D2A // cmeq v10.4s, v9.4s, v10.4s
-	WORD $0x6EA48D64 // cmeq v4.4s, v11.4s, v4.4s
-	FMOVQ 1344(R0), F14
+	WORD $0x6EA58D65 // cmeq v5.4s, v11.4s, v5.4s
+	FMOVQ 1360(R0), F14
 	WORD $0x4EAE9D6B // mul v11.4s, v11.4s, v14.4s
-	FMOVQ 832(R0), F16
+	FMOVQ 848(R0), F16
 	VORR V16.B16, V10.B16, V10.B16
-	VORR V16.B16, V4.B16, V4.B16
-	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
+	VORR V16.B16, V5.B16, V5.B16
+	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
 	WORD $0x4EA9856B // add v11.4s, v11.4s, v9.4s
 	MOVD 336(R0), R4
 	ADD $0, R4
 	VMOV V11.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[0]
+	VLD1 (R5), V5.S[0]
 	VMOV V11.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[1]
+	VLD1 (R5), V5.S[1]
 	VMOV V11.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[2]
+	VLD1 (R5), V5.S[2]
 	VMOV V11.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[3]
-	WORD $0x4E241D4A // and v10.16b, v10.16b, v4.16b
+	VLD1 (R5), V5.S[3]
+	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
 	VMOV V10.B16, V13.B16
 branch23:
 branch19:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch24
 join25:
 	MOVD 176(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1040(R0), F1
-	WORD $0x6E211C43 // eor v3.16b, v2.16b, v1.16b
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVQ 1040(R0), F0
+	WORD $0x6E201C41 // eor v1.16b, v2.16b, v0.16b
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	CBNZ R4, branch26
 join27:
 	FMOVQ F13, 0(R1)
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	CBNZ R4, branch28
 join30:
@@ -1490,30 +1490,31 @@ join30:
 	SUBS $13, R3
 	BLT branch31
 join32:
+	VMOV V4.B16, V0.B16
 	JMP loop11
 branch12:
 	MOVD ZR, 0(R0)
 	RET
 branch6:
-	FMOVQ 1392(R0), F2
+	FMOVQ 1408(R0), F2
 	WORD $0x6EA28D09 // cmeq v9.4s, v8.4s, v2.4s
-	FMOVQ 1008(R0), F16
+	FMOVQ 1072(R0), F16
 	WORD $0x6EB08D08 // cmeq v8.4s, v8.4s, v16.4s
-	WORD $0x6EA28C71 // cmeq v17.4s, v3.4s, v2.4s
-	WORD $0x6EB08C63 // cmeq v3.4s, v3.4s, v16.4s
+	WORD $0x6EA28CB1 // cmeq v17.4s, v5.4s, v2.4s
+	WORD $0x6EB08CA5 // cmeq v5.4s, v5.4s, v16.4s
 	WORD $0x6EA28EB2 // cmeq v18.4s, v21.4s, v2.4s
 	VORR V17.B16, V9.B16, V9.B16
-	VORR V3.B16, V8.B16, V8.B16
+	VORR V5.B16, V8.B16, V8.B16
 	WORD $0x6EB08EB5 // cmeq v21.4s, v21.4s, v16.4s
 	VORR V18.B16, V9.B16, V9.B16
-	WORD $0x6EA28E83 // cmeq v3.4s, v20.4s, v2.4s
+	WORD $0x6EA28E85 // cmeq v5.4s, v20.4s, v2.4s
 	VORR V21.B16, V8.B16, V8.B16
 	WORD $0x6EB08E94 // cmeq v20.4s, v20.4s, v16.4s
-	VORR V3.B16, V9.B16, V9.B16
+	VORR V5.B16, V9.B16, V9.B16
 	WORD $0x4EA235AD // cmgt v13.4s, v13.4s, v2.4s
 	VORR V20.B16, V8.B16, V8.B16
 	WORD $0x4E281D29 // and v9.16b, v9.16b, v8.16b
-	WORD $0x4E241D08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4E261D08 // and v8.16b, v8.16b, v6.16b
 	VORR V9.B16, V13.B16, V13.B16
 	VORR V2.B16, V8.B16, V8.B16
 	VBSL V8.B16, V12.B16, V13.B16
@@ -1526,7 +1527,7 @@ branch9:
 resume1:
 	JMP join10
 branch13:
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1538,7 +1539,7 @@ branch13:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E641C42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0x4E661C42 // bic v2.16b, v2.16b, v6.16b
 	JMP join14
 branch15:
 	MOVD R1, R10
@@ -1563,33 +1564,33 @@ lane16next:
 	CBNZ R4, lane16
 	JMP join17
 branch21:
-	FMOVQ 1392(R0), F3
-	WORD $0x6EA38D65 // cmeq v5.4s, v11.4s, v3.4s
-	FMOVQ 1008(R0), F13
+	FMOVQ 1408(R0), F1
+	WORD $0x6EA18D66 // cmeq v6.4s, v11.4s, v1.4s
+	FMOVQ 1072(R0), F13
 	WORD $0x6EAD8D6B // cmeq v11.4s, v11.4s, v13.4s
-	WORD $0x6EA38D11 // cmeq v17.4s, v8.4s, v3.4s
+	WORD $0x6EA18D11 // cmeq v17.4s, v8.4s, v1.4s
 	WORD $0x6EAD8D08 // cmeq v8.4s, v8.4s, v13.4s
-	WORD $0x6EA38E14 // cmeq v20.4s, v16.4s, v3.4s
-	VORR V17.B16, V5.B16, V5.B16
+	WORD $0x6EA18E14 // cmeq v20.4s, v16.4s, v1.4s
+	VORR V17.B16, V6.B16, V6.B16
 	VORR V8.B16, V11.B16, V11.B16
 	WORD $0x6EAD8E10 // cmeq v16.4s, v16.4s, v13.4s
-	VORR V20.B16, V5.B16, V5.B16
-	WORD $0x6EA38EE8 // cmeq v8.4s, v23.4s, v3.4s
+	VORR V20.B16, V6.B16, V6.B16
+	WORD $0x6EA18EE8 // cmeq v8.4s, v23.4s, v1.4s
 	VORR V16.B16, V11.B16, V11.B16
 	WORD $0x6EAD8EF7 // cmeq v23.4s, v23.4s, v13.4s
-	VORR V8.B16, V5.B16, V5.B16
-	WORD $0x4EA33529 // cmgt v9.4s, v9.4s, v3.4s
+	VORR V8.B16, V6.B16, V6.B16
+	WORD $0x4EA13529 // cmgt v9.4s, v9.4s, v1.4s
 	VORR V23.B16, V11.B16, V11.B16
-	WORD $0x4E2B1CA5 // and v5.16b, v5.16b, v11.16b
-	WORD $0x4E211D6B // and v11.16b, v11.16b, v1.16b
-	VORR V5.B16, V9.B16, V9.B16
-	VORR V3.B16, V11.B16, V11.B16
+	WORD $0x4E2B1CC6 // and v6.16b, v6.16b, v11.16b
+	WORD $0x4E231D6B // and v11.16b, v11.16b, v3.16b
+	VORR V6.B16, V9.B16, V9.B16
+	VORR V1.B16, V11.B16, V11.B16
 	VBSL V11.B16, V15.B16, V9.B16
 	VBSL V14.B16, V9.B16, V25.B16
 	VMOV V25.B16, V14.B16
 	JMP join22
 branch24:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1601,7 +1602,7 @@ branch24:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E661C42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4E601C42 // bic v2.16b, v2.16b, v0.16b
 	JMP join25
 branch26:
 	MOVD R1, R10
@@ -1769,120 +1770,120 @@ TEXT ·lockstepNEON_sampleFour(SB), NOSPLIT, $0-8
 	MOVD $0x0000000100000001, R4
 	VDUP R4, V4.D2
 	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
-	FMOVS 380(R0), F5
-	VDUP V5.S[0], V5.S4
-	WORD $0x4EAB34A6 // cmgt v6.4s, v5.4s, v11.4s
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V5.D2
+	FMOVS 380(R0), F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x4EAB34C8 // cmgt v8.4s, v6.4s, v11.4s
 	MOVD $0x3F8000003F800000, R4
-	VDUP R4, V8.D2
-	FMOVS 388(R0), F12
-	VDUP V12.S[0], V12.S4
-	WORD $0x4EA4858D // add v13.4s, v12.4s, v4.4s
-	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
-	VBIT V6.B16, V8.B16, V13.B16
-	FMOVS 360(R0), F14
-	VDUP V14.S[0], V14.S4
-	FMOVS 376(R0), F15
+	VDUP R4, V12.D2
+	FMOVS 388(R0), F13
+	VDUP V13.S[0], V13.S4
+	WORD $0x4EA485AE // add v14.4s, v13.4s, v4.4s
+	WORD $0x4E21D9CE // scvtf v14.4s, v14.4s
+	VBIT V8.B16, V12.B16, V14.B16
+	FMOVS 360(R0), F15
 	VDUP V15.S[0], V15.S4
+	FMOVS 376(R0), F16
+	VDUP V16.S[0], V16.S4
 	MOVD $0x000000FF000000FF, R4
-	VDUP R4, V16.D2
-	VSHL $8, V12.S4, V17.S4
-	WORD $0x4EA48632 // add v18.4s, v17.4s, v4.4s
-	FMOVS 400(R0), F19
-	VDUP V19.S[0], V19.S4
-	WORD $0x6EA48E73 // cmeq v19.4s, v19.4s, v4.4s
-	FMOVS 384(R0), F20
+	VDUP R4, V17.D2
+	VSHL $8, V13.S4, V18.S4
+	WORD $0x4EA48653 // add v19.4s, v18.4s, v4.4s
+	FMOVS 400(R0), F20
 	VDUP V20.S[0], V20.S4
-	WORD $0x4EA48695 // add v21.4s, v20.4s, v4.4s
-	WORD $0x4E21DAB6 // scvtf v22.4s, v21.4s
-	VBSL V22.B16, V8.B16, V6.B16
-	FMOVS 372(R0), F8
-	VDUP V8.S[0], V8.S4
-	VSHL $8, V20.S4, V22.S4
-	WORD $0x4EA486D7 // add v23.4s, v22.4s, v4.4s
+	WORD $0x6EA48E94 // cmeq v20.4s, v20.4s, v4.4s
+	FMOVS 384(R0), F21
+	VDUP V21.S[0], V21.S4
+	WORD $0x4EA486B6 // add v22.4s, v21.4s, v4.4s
+	WORD $0x4E21DAD7 // scvtf v23.4s, v22.4s
+	VBSL V23.B16, V12.B16, V8.B16
+	FMOVS 372(R0), F12
+	VDUP V12.S[0], V12.S4
+	VSHL $8, V21.S4, V23.S4
+	WORD $0x4EA486F8 // add v24.4s, v23.4s, v4.4s
 	MOVD $0x7F8000007F800000, R4
-	VDUP R4, V24.D2
-	MOVD $0x0080000000800000, R4
 	VDUP R4, V25.D2
-	MOVD $0x7F0000007F000000, R4
+	MOVD $0x0080000000800000, R4
 	VDUP R4, V26.D2
-	MOVD $0x0000008000000080, R4
+	MOVD $0x7F0000007F000000, R4
 	VDUP R4, V27.D2
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
+	MOVD $0x0000008000000080, R4
 	VDUP R4, V28.D2
-	MOVD $0x007FFFFF007FFFFF, R4
+	MOVD $0x7FFFFFFF7FFFFFFF, R4
 	VDUP R4, V29.D2
-	MOVD $0x7F8000017F800001, R4
+	MOVD $0x007FFFFF007FFFFF, R4
 	VDUP R4, V30.D2
 	FMOVQ F9, 720(R0)
-	FMOVS 344(R0), F9
-	VDUP V9.S[0], V9.S4
+	MOVD $0x7F8000017F800001, R4
+	VDUP R4, V9.D2
 	FMOVQ F7, 736(R0)
-	FMOVS 352(R0), F7
+	FMOVS 344(R0), F7
 	VDUP V7.S[0], V7.S4
 	FMOVQ F1, 752(R0)
-	FMOVS 368(R0), F1
+	FMOVS 352(R0), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ F12, 768(R0)
-	FMOVS 364(R0), F12
-	VDUP V12.S[0], V12.S4
-	FMOVQ F20, 784(R0)
-	FMOVS 348(R0), F20
-	VDUP V20.S[0], V20.S4
-	FMOVQ F17, 800(R0)
-	FMOVS 356(R0), F17
-	VDUP V17.S[0], V17.S4
-	FMOVQ F22, 816(R0)
-	FMOVS 408(R0), F22
-	VDUP V22.S[0], V22.S4
-	WORD $0x6EA48ED6 // cmeq v22.4s, v22.4s, v4.4s
-	FMOVQ F22, 832(R0)
-	FMOVS 392(R0), F22
-	VDUP V22.S[0], V22.S4
-	FMOVQ F12, 848(R0)
-	WORD $0x6EA486CC // sub v12.4s, v22.4s, v4.4s
-	FMOVQ F12, 864(R0)
-	FMOVS 404(R0), F12
-	VDUP V12.S[0], V12.S4
-	WORD $0x6EA48D8C // cmeq v12.4s, v12.4s, v4.4s
-	FMOVQ F12, 880(R0)
-	FMOVS 412(R0), F12
-	VDUP V12.S[0], V12.S4
-	WORD $0x6EA48D8C // cmeq v12.4s, v12.4s, v4.4s
-	WORD $0x6E221D8C // eor v12.16b, v12.16b, v2.16b
-	FMOVQ F12, 896(R0)
-	FMOVS 396(R0), F12
-	VDUP V12.S[0], V12.S4
-	FMOVQ F22, 912(R0)
-	WORD $0x6EA48596 // sub v22.4s, v12.4s, v4.4s
-	FMOVQ F4, 928(R0)
+	FMOVQ F13, 768(R0)
+	FMOVS 368(R0), F13
+	VDUP V13.S[0], V13.S4
+	FMOVQ F21, 784(R0)
+	FMOVS 364(R0), F21
+	VDUP V21.S[0], V21.S4
+	FMOVQ F18, 800(R0)
+	FMOVS 348(R0), F18
+	VDUP V18.S[0], V18.S4
+	FMOVQ F23, 816(R0)
+	FMOVS 356(R0), F23
+	VDUP V23.S[0], V23.S4
+	FMOVQ F21, 832(R0)
+	FMOVS 408(R0), F21
+	VDUP V21.S[0], V21.S4
+	WORD $0x6EA48EB5 // cmeq v21.4s, v21.4s, v4.4s
+	FMOVQ F21, 848(R0)
+	FMOVS 392(R0), F21
+	VDUP V21.S[0], V21.S4
+	FMOVQ F13, 864(R0)
+	WORD $0x6EA486AD // sub v13.4s, v21.4s, v4.4s
+	FMOVQ F13, 880(R0)
+	FMOVS 404(R0), F13
+	VDUP V13.S[0], V13.S4
+	WORD $0x6EA48DAD // cmeq v13.4s, v13.4s, v4.4s
+	FMOVQ F13, 896(R0)
+	FMOVS 412(R0), F13
+	VDUP V13.S[0], V13.S4
+	WORD $0x6EA48DAD // cmeq v13.4s, v13.4s, v4.4s
+	WORD $0x6E221DAD // eor v13.16b, v13.16b, v2.16b
+	FMOVQ F13, 912(R0)
+	FMOVS 396(R0), F13
+	VDUP V13.S[0], V13.S4
+	FMOVQ F21, 928(R0)
+	WORD $0x6EA485B5 // sub v21.4s, v13.4s, v4.4s
+	FMOVQ F4, 944(R0)
 	MOVD $0x0000010000000100, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 944(R0)
+	FMOVQ F4, 960(R0)
 	MOVD $0x7F7FFFFF7F7FFFFF, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 960(R0)
+	FMOVQ F4, 976(R0)
 	MOVD $0x8000000080000000, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 976(R0)
+	FMOVQ F4, 992(R0)
 	MOVD $0x00003FFF00003FFF, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 992(R0)
+	FMOVQ F4, 1008(R0)
 	MOVD $0x4680000046800000, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 1008(R0)
+	FMOVQ F4, 1024(R0)
 	MOVD $0x3F0000003F000000, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 1024(R0)
+	FMOVQ F4, 1040(R0)
 	MOVD $0x000000A2000000A2, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 1040(R0)
+	FMOVQ F4, 1056(R0)
 	MOVD $0x007FFFFE007FFFFE, R4
 	VDUP R4, V4.D2
-	FMOVQ F4, 1056(R0)
-	MOVD $0xFF800000FF800000, R4
-	VDUP R4, V4.D2
 	FMOVQ F4, 1072(R0)
-	MOVD $0x0000000400000004, R4
+	MOVD $0xFF800000FF800000, R4
 	VDUP R4, V4.D2
 	FMOVQ F1, 1088(R0)
 	FMOVQ F2, 1104(R0)
@@ -1920,21 +1921,21 @@ loop1:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBNZ R4, branch2
+	FMOVQ 1152(R0), F2
+	WORD $0x4EA28403 // add v3.4s, v0.4s, v2.4s
 	MOVD 256(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 0(R1), F2
-	FMOVQ 16(R1), F3
-	FMOVQ 1136(R0), F4
-	WORD $0x4EA48405 // add v5.4s, v0.4s, v4.4s
-	WORD $0x4E831846 // uzp1 v6.4s, v2.4s, v3.4s
-	WORD $0x4E835842 // uzp2 v2.4s, v2.4s, v3.4s
-	FMOVQ 1296(R0), F3
-	WORD $0x6E23DC47 // fmul v7.4s, v2.4s, v3.4s
-	FMOVQ 1280(R0), F8
-	WORD $0x6EA23509 // cmhi v9.4s, v8.4s, v2.4s
+	FMOVQ 0(R1), F4
+	FMOVQ 16(R1), F5
+	WORD $0x4E851886 // uzp1 v6.4s, v4.4s, v5.4s
+	WORD $0x4E855884 // uzp2 v4.4s, v4.4s, v5.4s
+	FMOVQ 1312(R0), F5
+	WORD $0x6E25DC87 // fmul v7.4s, v4.4s, v5.4s
+	FMOVQ 1296(R0), F8
+	WORD $0x6EA43509 // cmhi v9.4s, v8.4s, v4.4s
 	WORD $0x4EA1B8E7 // fcvtzs v7.4s, v7.4s
-	FMOVQ 1152(R0), F10
+	FMOVQ 1168(R0), F10
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
@@ -1944,7 +1945,7 @@ loop1:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
 	WORD $0x6EBF456C // ushl v12.4s, v11.4s, v31.4s
-	FMOVQ 1312(R0), F13
+	FMOVQ 1328(R0), F13
 	WORD $0x4EAD9D6B // mul v11.4s, v11.4s, v13.4s
 	WORD $0x6EAC84E7 // sub v7.4s, v7.4s, v12.4s
 	WORD $0x4EAD9CE7 // mul v7.4s, v7.4s, v13.4s
@@ -1954,16 +1955,16 @@ loop1:
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF44EC // ushl v12.4s, v7.4s, v31.4s
 	WORD $0x4EAC856B // add v11.4s, v11.4s, v12.4s
-	FMOVQ 1328(R0), F7
+	FMOVQ 1344(R0), F7
 	WORD $0x6EA7856B // sub v11.4s, v11.4s, v7.4s
 	WORD $0x4F3F056B // sshr v11.4s, v11.4s, #1
-	FMOVQ 1360(R0), F12
+	FMOVQ 1376(R0), F12
 	WORD $0x6EAB358E // cmhi v14.4s, v12.4s, v11.4s
 	WORD $0x4E271D6F // and v15.16b, v11.16b, v7.16b
 	WORD $0x4E2E1D29 // and v9.16b, v9.16b, v14.16b
 	FMOVQ 1248(R0), F14
 	WORD $0x6EAE8DEF // cmeq v15.4s, v15.4s, v14.4s
-	FMOVQ 1376(R0), F16
+	FMOVQ 1392(R0), F16
 	WORD $0x4E2F1E0F // and v15.16b, v16.16b, v15.16b
 	WORD $0x4E2F1D2F // and v15.16b, v9.16b, v15.16b
 	FMOVQ 1104(R0), F17
@@ -1971,11 +1972,11 @@ loop1:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	CBNZ R4, branch3
-	WORD $0x6E23DCCF // fmul v15.4s, v6.4s, v3.4s
-	FMOVQ 1168(R0), F18
+	WORD $0x6E25DCCF // fmul v15.4s, v6.4s, v5.4s
+	FMOVQ 1200(R0), F18
 	WORD $0x6EA63653 // cmhi v19.4s, v18.4s, v6.4s
 	VUSHR $8, V11.S4, V11.S4
-	FMOVQ 1408(R0), F20
+	FMOVQ 1424(R0), F20
 	WORD $0x4EB49D6B // mul v11.4s, v11.4s, v20.4s
 	WORD $0x4EA1B9EF // fcvtzs v15.4s, v15.4s
 	VMOVI $32, V31.B16
@@ -1987,7 +1988,7 @@ loop1:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
 	WORD $0x6EBF46B6 // ushl v22.4s, v21.4s, v31.4s
-	FMOVQ 1200(R0), F23
+	FMOVQ 1264(R0), F23
 	WORD $0x4EB79EB5 // mul v21.4s, v21.4s, v23.4s
 	WORD $0x6EB685EF // sub v15.4s, v15.4s, v22.4s
 	WORD $0x4EB79DEF // mul v15.4s, v15.4s, v23.4s
@@ -1999,7 +2000,7 @@ loop1:
 	WORD $0x4EB686B5 // add v21.4s, v21.4s, v22.4s
 	WORD $0x6EA786B5 // sub v21.4s, v21.4s, v7.4s
 	WORD $0x4F3F06B5 // sshr v21.4s, v21.4s, #1
-	FMOVQ 1440(R0), F15
+	FMOVQ 1456(R0), F15
 	WORD $0x6EB535F6 // cmhi v22.4s, v15.4s, v21.4s
 	WORD $0x4E271EB8 // and v24.16b, v21.16b, v7.16b
 	VUSHR $8, V21.S4, V21.S4
@@ -2124,56 +2125,56 @@ loop1:
 	VMOV V22.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V9.S[3]
-	FMOVQ 1456(R0), F22
+	FMOVQ 1472(R0), F22
 	WORD $0x4E361D7E // and v30.16b, v11.16b, v22.16b
 	WORD $0x4E361EAF // and v15.16b, v21.16b, v22.16b
-	FMOVQ 1472(R0), F18
+	FMOVQ 1488(R0), F18
 	WORD $0x6EB287DE // sub v30.4s, v30.4s, v18.4s
 	WORD $0x6E3A1D6C // eor v12.16b, v11.16b, v26.16b
 	WORD $0x6EAB875A // sub v26.4s, v26.4s, v11.4s
-	FMOVQ 1488(R0), F8
+	FMOVQ 1504(R0), F8
 	WORD $0x6EBE351E // cmhi v30.4s, v8.4s, v30.4s
 	VUSHR $23, V12.S4, V12.S4
 	WORD $0x4EB89F5A // mul v26.4s, v26.4s, v24.4s
 	WORD $0x6EB285EF // sub v15.4s, v15.4s, v18.4s
 	WORD $0x6EAE8D8C // cmeq v12.4s, v12.4s, v14.4s
-	WORD $0x6E3B1EA4 // eor v4.16b, v21.16b, v27.16b
+	WORD $0x6E3B1EA2 // eor v2.16b, v21.16b, v27.16b
 	WORD $0x6EAF350F // cmhi v15.4s, v8.4s, v15.4s
 	WORD $0x4E2C1FDE // and v30.16b, v30.16b, v12.16b
-	VUSHR $23, V4.S4, V4.S4
+	VUSHR $23, V2.S4, V2.S4
 	WORD $0x6EB5877B // sub v27.4s, v27.4s, v21.4s
 	WORD $0x4E3E1E73 // and v19.16b, v19.16b, v30.16b
-	WORD $0x6EAE8C84 // cmeq v4.4s, v4.4s, v14.4s
+	WORD $0x6EAE8C42 // cmeq v2.4s, v2.4s, v14.4s
 	WORD $0x4EB89F7B // mul v27.4s, v27.4s, v24.4s
 	WORD $0x4E361F2C // and v12.16b, v25.16b, v22.16b
-	WORD $0x4E241DEF // and v15.16b, v15.16b, v4.16b
-	WORD $0x6E3C1F24 // eor v4.16b, v25.16b, v28.16b
+	WORD $0x4E221DEF // and v15.16b, v15.16b, v2.16b
+	WORD $0x6E3C1F22 // eor v2.16b, v25.16b, v28.16b
 	WORD $0x6EB2858C // sub v12.4s, v12.4s, v18.4s
 	WORD $0x4E2F1E73 // and v19.16b, v19.16b, v15.16b
-	VUSHR $23, V4.S4, V4.S4
+	VUSHR $23, V2.S4, V2.S4
 	WORD $0x6EAC350C // cmhi v12.4s, v8.4s, v12.4s
-	FMOVQ 1504(R0), F15
+	FMOVQ 1520(R0), F15
 	WORD $0x4EAF875A // add v26.4s, v26.4s, v15.4s
-	WORD $0x6EAE8C84 // cmeq v4.4s, v4.4s, v14.4s
+	WORD $0x6EAE8C42 // cmeq v2.4s, v2.4s, v14.4s
 	WORD $0x6EB9879C // sub v28.4s, v28.4s, v25.4s
 	WORD $0x4F38075A // sshr v26.4s, v26.4s, #8
-	WORD $0x4E241D8C // and v12.16b, v12.16b, v4.16b
+	WORD $0x4E221D8C // and v12.16b, v12.16b, v2.16b
 	WORD $0x4EB89F9C // mul v28.4s, v28.4s, v24.4s
 	WORD $0x4EBA856B // add v11.4s, v11.4s, v26.4s
 	WORD $0x4E2C1E73 // and v19.16b, v19.16b, v12.16b
-	WORD $0x4E361FA4 // and v4.16b, v29.16b, v22.16b
+	WORD $0x4E361FA2 // and v2.16b, v29.16b, v22.16b
 	WORD $0x6E291FAC // eor v12.16b, v29.16b, v9.16b
 	WORD $0x4EAF877B // add v27.4s, v27.4s, v15.4s
-	WORD $0x6EB28484 // sub v4.4s, v4.4s, v18.4s
+	WORD $0x6EB28442 // sub v2.4s, v2.4s, v18.4s
 	VUSHR $23, V12.S4, V12.S4
 	WORD $0x4F38077B // sshr v27.4s, v27.4s, #8
-	WORD $0x6EA43504 // cmhi v4.4s, v8.4s, v4.4s
+	WORD $0x6EA23502 // cmhi v2.4s, v8.4s, v2.4s
 	WORD $0x6EAE8D8C // cmeq v12.4s, v12.4s, v14.4s
 	WORD $0x4EBB86B5 // add v21.4s, v21.4s, v27.4s
 	WORD $0x6EBD8529 // sub v9.4s, v9.4s, v29.4s
-	WORD $0x4E2C1C84 // and v4.16b, v4.16b, v12.16b
+	WORD $0x4E2C1C42 // and v2.16b, v2.16b, v12.16b
 	WORD $0x4EB89D29 // mul v9.4s, v9.4s, v24.4s
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
+	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
 	WORD $0x4EAF879C // add v28.4s, v28.4s, v15.4s
 	WORD $0x6E311E73 // eor v19.16b, v19.16b, v17.16b
 	WORD $0x4F38079C // sshr v28.4s, v28.4s, #8
@@ -2186,37 +2187,37 @@ branch3:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	CBZ R4, branch4
-	FMOVQ 1520(R0), F4
-	WORD $0x4E241CC8 // and v8.16b, v6.16b, v4.16b
-	WORD $0x4E241C49 // and v9.16b, v2.16b, v4.16b
-	FMOVQ 1536(R0), F12
+	FMOVQ 1536(R0), F2
+	WORD $0x4E221CC8 // and v8.16b, v6.16b, v2.16b
+	WORD $0x4E221C89 // and v9.16b, v4.16b, v2.16b
+	FMOVQ 1552(R0), F12
 	WORD $0x4EAC350F // cmgt v15.4s, v8.4s, v12.4s
-	FMOVQ 1552(R0), F18
+	FMOVQ 1216(R0), F18
 	WORD $0x4EA83648 // cmgt v8.4s, v18.4s, v8.4s
 	WORD $0x4EAC3533 // cmgt v19.4s, v9.4s, v12.4s
 	WORD $0x4EA93649 // cmgt v9.4s, v18.4s, v9.4s
 	WORD $0x4E281DEF // and v15.16b, v15.16b, v8.16b
 	WORD $0x4E291E73 // and v19.16b, v19.16b, v9.16b
 	WORD $0x4E261DEF // and v15.16b, v15.16b, v6.16b
-	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
-	FMOVQ 1216(R0), F2
-	WORD $0x4E22F5EF // fmax v15.4s, v15.4s, v2.4s
-	FMOVQ 1392(R0), F6
+	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
+	FMOVQ 1184(R0), F4
+	WORD $0x4E24F5EF // fmax v15.4s, v15.4s, v4.4s
+	FMOVQ 1360(R0), F6
 	WORD $0x4E26F673 // fmax v19.4s, v19.4s, v6.4s
-	FMOVQ 1184(R0), F8
+	FMOVQ 1088(R0), F8
 	WORD $0x4EA8F5EF // fmin v15.4s, v15.4s, v8.4s
-	FMOVQ 1344(R0), F9
+	FMOVQ 1440(R0), F9
 	WORD $0x4EA9F673 // fmin v19.4s, v19.4s, v9.4s
-	WORD $0x6E23DDEF // fmul v15.4s, v15.4s, v3.4s
-	WORD $0x6E23DE73 // fmul v19.4s, v19.4s, v3.4s
+	WORD $0x6E25DDEF // fmul v15.4s, v15.4s, v5.4s
+	WORD $0x6E25DE73 // fmul v19.4s, v19.4s, v5.4s
 	WORD $0x4E2199EF // frintm v15.4s, v15.4s
 	WORD $0x4E219A73 // frintm v19.4s, v19.4s
-	FMOVQ 1088(R0), F20
+	FMOVQ 864(R0), F20
 	WORD $0x6E34DDF6 // fmul v22.4s, v15.4s, v20.4s
 	WORD $0x6E34DE77 // fmul v23.4s, v19.4s, v20.4s
 	WORD $0x4E219AD6 // frintm v22.4s, v22.4s
 	WORD $0x4E219AF7 // frintm v23.4s, v23.4s
-	FMOVQ 848(R0), F24
+	FMOVQ 832(R0), F24
 	WORD $0x4EB8CECF // fmls v15.4s, v22.4s, v24.4s
 	WORD $0x4EB8CEF3 // fmls v19.4s, v23.4s, v24.4s
 	WORD $0x4EA1B9EF // fcvtzs v15.4s, v15.4s
@@ -2235,7 +2236,7 @@ branch3:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
 	WORD $0x6EBF46DA // ushl v26.4s, v22.4s, v31.4s
-	FMOVQ 1200(R0), F27
+	FMOVQ 1264(R0), F27
 	WORD $0x4EBB9ED6 // mul v22.4s, v22.4s, v27.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
@@ -2271,9 +2272,9 @@ branch3:
 	WORD $0x4EB96E73 // smin v19.4s, v19.4s, v25.4s
 	FMOVQ 800(R0), F26
 	WORD $0x4EBA6EB5 // smin v21.4s, v21.4s, v26.4s
-	FMOVQ 832(R0), F28
+	FMOVQ 848(R0), F28
 	VBSL V11.B16, V19.B16, V28.B16
-	FMOVQ 832(R0), F11
+	FMOVQ 848(R0), F11
 	VBSL V15.B16, V21.B16, V11.B16
 	WORD $0x4F38078F // sshr v15.4s, v28.4s, #8
 	WORD $0x4EA78793 // add v19.4s, v28.4s, v7.4s
@@ -2281,21 +2282,21 @@ branch3:
 	WORD $0x4F2105F5 // sshr v21.4s, v15.4s, #31
 	WORD $0x4F380673 // sshr v19.4s, v19.4s, #8
 	WORD $0x4F38057D // sshr v29.4s, v11.4s, #8
-	FMOVQ 912(R0), F30
+	FMOVQ 928(R0), F30
 	WORD $0x4E351FD5 // and v21.16b, v30.16b, v21.16b
 	WORD $0x4F21067A // sshr v26.4s, v19.4s, #31
 	WORD $0x4F2107B9 // sshr v25.4s, v29.4s, #31
 	WORD $0x4EB585EF // add v15.4s, v15.4s, v21.4s
 	WORD $0x4E3A1FDA // and v26.16b, v30.16b, v26.16b
-	FMOVQ 1264(R0), F21
+	FMOVQ 1280(R0), F21
 	WORD $0x4E391EB9 // and v25.16b, v21.16b, v25.16b
-	FMOVQ 864(R0), F24
+	FMOVQ 880(R0), F24
 	WORD $0x4EB835F4 // cmgt v20.4s, v15.4s, v24.4s
 	WORD $0x4EBA8673 // add v19.4s, v19.4s, v26.4s
 	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
 	WORD $0x4E3E1E94 // and v20.16b, v20.16b, v30.16b
 	WORD $0x4EB83679 // cmgt v25.4s, v19.4s, v24.4s
-	FMOVQ 1424(R0), F26
+	FMOVQ 1408(R0), F26
 	WORD $0x4EBA37A9 // cmgt v9.4s, v29.4s, v26.4s
 	WORD $0x6EB485EF // sub v15.4s, v15.4s, v20.4s
 	WORD $0x4E3E1F39 // and v25.16b, v25.16b, v30.16b
@@ -2306,14 +2307,14 @@ branch3:
 	WORD $0x4EB46DF4 // smin v20.4s, v15.4s, v20.4s
 	WORD $0x6EB38709 // sub v9.4s, v24.4s, v19.4s
 	WORD $0x6EBD8759 // sub v25.4s, v26.4s, v29.4s
-	FMOVQ 880(R0), F8
+	FMOVQ 896(R0), F8
 	VBSL V15.B16, V20.B16, V8.B16
 	WORD $0x4EA96E69 // smin v9.4s, v19.4s, v9.4s
 	WORD $0x4EB96FB9 // smin v25.4s, v29.4s, v25.4s
 	WORD $0x4EAE650F // smax v15.4s, v8.4s, v14.4s
-	FMOVQ 880(R0), F20
+	FMOVQ 896(R0), F20
 	VBSL V19.B16, V9.B16, V20.B16
-	FMOVQ 880(R0), F9
+	FMOVQ 896(R0), F9
 	VBSL V29.B16, V25.B16, V9.B16
 	FMOVQ 784(R0), F19
 	WORD $0x4EB36DEF // smin v15.4s, v15.4s, v19.4s
@@ -2323,22 +2324,22 @@ branch3:
 	WORD $0x4EB36F39 // smin v25.4s, v25.4s, v19.4s
 	FMOVQ 768(R0), F6
 	WORD $0x4EA66FBD // smin v29.4s, v29.4s, v6.4s
-	FMOVQ 896(R0), F2
-	VORR V2.B16, V8.B16, V8.B16
+	FMOVQ 912(R0), F4
+	VORR V4.B16, V8.B16, V8.B16
 	WORD $0x6EB48F34 // cmeq v20.4s, v25.4s, v20.4s
 	WORD $0x6EA98FA9 // cmeq v9.4s, v29.4s, v9.4s
 	WORD $0x4EA78572 // add v18.4s, v11.4s, v7.4s
-	VORR V2.B16, V20.B16, V20.B16
-	VORR V2.B16, V9.B16, V9.B16
+	VORR V4.B16, V20.B16, V20.B16
+	VORR V4.B16, V9.B16, V9.B16
 	WORD $0x4F380652 // sshr v18.4s, v18.4s, #8
 	WORD $0x4E271D6B // and v11.16b, v11.16b, v7.16b
 	WORD $0x4E291D0C // and v12.16b, v8.16b, v9.16b
 	WORD $0x4F21065B // sshr v27.4s, v18.4s, #31
 	WORD $0x4EAB9F87 // mul v7.4s, v28.4s, v11.4s
-	FMOVQ 944(R0), F17
+	FMOVQ 960(R0), F17
 	WORD $0x6EAB862D // sub v13.4s, v17.4s, v11.4s
 	WORD $0x4E3B1EBB // and v27.16b, v21.16b, v27.16b
-	FMOVQ 1408(R0), F10
+	FMOVQ 1424(R0), F10
 	WORD $0x4EAA9FBD // mul v29.4s, v29.4s, v10.4s
 	WORD $0x6EBC85AD // sub v13.4s, v13.4s, v28.4s
 	WORD $0x4EBB8652 // add v18.4s, v18.4s, v27.4s
@@ -2347,52 +2348,52 @@ branch3:
 	WORD $0x4E351F7B // and v27.16b, v27.16b, v21.16b
 	WORD $0x6EBB8652 // sub v18.4s, v18.4s, v27.4s
 	WORD $0x6EB2875B // sub v27.4s, v26.4s, v18.4s
-	FMOVQ 1504(R0), F3
-	WORD $0x4EA384E7 // add v7.4s, v7.4s, v3.4s
+	FMOVQ 1520(R0), F5
+	WORD $0x4EA584E7 // add v7.4s, v7.4s, v5.4s
 	WORD $0x4EBB6E5B // smin v27.4s, v18.4s, v27.4s
 	VUSHR $8, V7.S4, V7.S4
-	WORD $0x4EAF87A3 // add v3.4s, v29.4s, v15.4s
-	FMOVQ 880(R0), F1
+	WORD $0x4EAF87A5 // add v5.4s, v29.4s, v15.4s
+	FMOVQ 896(R0), F1
 	VBSL V18.B16, V27.B16, V1.B16
 	WORD $0x4EA785AD // add v13.4s, v13.4s, v7.4s
 	WORD $0x6EA7879C // sub v28.4s, v28.4s, v7.4s
 	WORD $0x4EAE6432 // smax v18.4s, v1.4s, v14.4s
 	WORD $0x6EA7856B // sub v11.4s, v11.4s, v7.4s
-	VSHL $2, V3.S4, V3.S4
+	VSHL $2, V5.S4, V5.S4
 	WORD $0x4EA66E52 // smin v18.4s, v18.4s, v6.4s
 	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
 	MOVD 336(R0), R4
 	ADD $0, R4
-	VMOV V3.S[0], R5
+	VMOV V5.S[0], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V27.S[0]
-	VMOV V3.S[1], R5
+	VMOV V5.S[1], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V27.S[1]
-	VMOV V3.S[2], R5
+	VMOV V5.S[2], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V27.S[2]
-	VMOV V3.S[3], R5
+	VMOV V5.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V27.S[3]
 	WORD $0x6EA18E41 // cmeq v1.4s, v18.4s, v1.4s
 	VSHL $2, V29.S4, V29.S4
 	WORD $0x4EAA9E52 // mul v18.4s, v18.4s, v10.4s
-	VORR V2.B16, V1.B16, V1.B16
+	VORR V4.B16, V1.B16, V1.B16
 	MOVD 336(R0), R4
 	ADD $0, R4
 	VMOV V29.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V2.S[0]
+	VLD1 (R5), V4.S[0]
 	VMOV V29.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V2.S[1]
+	VLD1 (R5), V4.S[1]
 	VMOV V29.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V2.S[2]
+	VLD1 (R5), V4.S[2]
 	VMOV V29.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V2.S[3]
+	VLD1 (R5), V4.S[3]
 	WORD $0x4EAE35AA // cmgt v10.4s, v13.4s, v14.4s
 	WORD $0x4E211D08 // and v8.16b, v8.16b, v1.16b
 	WORD $0x4E211E94 // and v20.16b, v20.16b, v1.16b
@@ -2401,16 +2402,16 @@ branch3:
 	WORD $0x4EAE34F3 // cmgt v19.4s, v7.4s, v14.4s
 	MOVD 336(R0), R4
 	ADD $4, R4
-	VMOV V3.S[0], R5
+	VMOV V5.S[0], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V26.S[0]
-	VMOV V3.S[1], R5
+	VMOV V5.S[1], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V26.S[1]
-	VMOV V3.S[2], R5
+	VMOV V5.S[2], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V26.S[2]
-	VMOV V3.S[3], R5
+	VMOV V5.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V26.S[3]
 	MOVD 336(R0), R4
@@ -2489,19 +2490,19 @@ branch3:
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V16.S[3]
 	FMOVQ F0, 1568(R0)
-	WORD $0x4E241F60 // and v0.16b, v27.16b, v4.16b
-	WORD $0x4E221D22 // and v2.16b, v9.16b, v2.16b
-	FMOVQ F5, 1584(R0)
-	VSHL $1, V27.S4, V5.S4
+	WORD $0x4E221F60 // and v0.16b, v27.16b, v2.16b
+	WORD $0x4E241D24 // and v4.16b, v9.16b, v4.16b
+	FMOVQ F3, 1584(R0)
+	VSHL $1, V27.S4, V3.S4
 	FMOVQ F23, 1600(R0)
 	VUSHR $23, V27.S4, V23.S4
 	FMOVQ F22, 1616(R0)
-	WORD $0x4E241C56 // and v22.16b, v2.16b, v4.16b
-	VUSHR $24, V5.S4, V5.S4
+	WORD $0x4E221C96 // and v22.16b, v4.16b, v2.16b
+	VUSHR $24, V3.S4, V3.S4
 	WORD $0x6EB18EF7 // cmeq v23.4s, v23.4s, v17.4s
 	WORD $0x4EB66400 // smax v0.4s, v0.4s, v22.4s
-	WORD $0x4E251D45 // and v5.16b, v10.16b, v5.16b
-	VSHL $1, V2.S4, V22.S4
+	WORD $0x4E231D43 // and v3.16b, v10.16b, v3.16b
+	VSHL $1, V4.S4, V22.S4
 	WORD $0x4E3A1D9A // and v26.16b, v12.16b, v26.16b
 	WORD $0x4E381D38 // and v24.16b, v9.16b, v24.16b
 	VUSHR $24, V22.S4, V22.S4
@@ -2509,59 +2510,59 @@ branch3:
 	WORD $0x4E391D19 // and v25.16b, v8.16b, v25.16b
 	WORD $0x4E351E95 // and v21.16b, v20.16b, v21.16b
 	FMOVQ F9, 1632(R0)
-	WORD $0x4EA565C9 // smax v9.4s, v14.4s, v5.4s
+	WORD $0x4EA365C9 // smax v9.4s, v14.4s, v3.4s
 	FMOVQ F12, 1648(R0)
-	WORD $0x4E241F2C // and v12.16b, v25.16b, v4.16b
+	WORD $0x4E221F2C // and v12.16b, v25.16b, v2.16b
 	FMOVQ F18, 1664(R0)
-	WORD $0x4E241EB2 // and v18.16b, v21.16b, v4.16b
+	WORD $0x4E221EB2 // and v18.16b, v21.16b, v2.16b
 	WORD $0x4EB66529 // smax v9.4s, v9.4s, v22.4s
 	WORD $0x4EAC6400 // smax v0.4s, v0.4s, v12.4s
-	VUSHR $23, V2.S4, V12.S4
+	VUSHR $23, V4.S4, V12.S4
 	FMOVQ F15, 1680(R0)
 	VSHL $1, V25.S4, V15.S4
 	WORD $0x4EB26400 // smax v0.4s, v0.4s, v18.4s
 	WORD $0x6EB18D8C // cmeq v12.4s, v12.4s, v17.4s
 	VUSHR $24, V15.S4, V15.S4
-	FMOVQ 960(R0), F18
+	FMOVQ 976(R0), F18
 	FMOVQ F29, 1696(R0)
 	WORD $0x4EB2341D // cmgt v29.4s, v0.4s, v18.4s
 	WORD $0x4E2C1EF7 // and v23.16b, v23.16b, v12.16b
 	WORD $0x4E2F1CCF // and v15.16b, v6.16b, v15.16b
 	VUSHR $23, V25.S4, V12.S4
-	FMOVQ F3, 1712(R0)
-	VSHL $1, V21.S4, V3.S4
+	FMOVQ F5, 1712(R0)
+	VSHL $1, V21.S4, V5.S4
 	WORD $0x4EAF6529 // smax v9.4s, v9.4s, v15.4s
 	WORD $0x6EB18D8C // cmeq v12.4s, v12.4s, v17.4s
-	VUSHR $24, V3.S4, V3.S4
+	VUSHR $24, V5.S4, V5.S4
 	VUSHR $23, V21.S4, V18.S4
 	WORD $0x4E2C1EF7 // and v23.16b, v23.16b, v12.16b
-	WORD $0x4E231E63 // and v3.16b, v19.16b, v3.16b
+	WORD $0x4E251E65 // and v5.16b, v19.16b, v5.16b
 	WORD $0x6EB18E52 // cmeq v18.4s, v18.4s, v17.4s
 	VSHL $8, V27.S4, V12.S4
-	WORD $0x4EA36529 // smax v9.4s, v9.4s, v3.4s
+	WORD $0x4EA56529 // smax v9.4s, v9.4s, v5.4s
 	WORD $0x4E321EF7 // and v23.16b, v23.16b, v18.16b
-	FMOVQ 976(R0), F18
+	FMOVQ 992(R0), F18
 	VORR V18.B16, V12.B16, V12.B16
 	FMOVQ F0, 1728(R0)
-	WORD $0x4EAE34A0 // cmgt v0.4s, v5.4s, v14.4s
-	WORD $0x6EA58525 // sub v5.4s, v9.4s, v5.4s
+	WORD $0x4EAE3460 // cmgt v0.4s, v3.4s, v14.4s
+	WORD $0x6EA38523 // sub v3.4s, v9.4s, v3.4s
 	VUSHR $4, V12.S4, V12.S4
 	WORD $0x4F210771 // sshr v17.4s, v27.4s, #31
 	FMOVQ F27, 1744(R0)
-	VSHL $8, V2.S4, V27.S4
+	VSHL $8, V4.S4, V27.S4
 	FMOVQ F29, 1760(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
+	WORD $0x6EA36FFF // umin v31.4s, v31.4s, v3.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF459D // ushl v29.4s, v12.4s, v31.4s
-	WORD $0x4EAE36C5 // cmgt v5.4s, v22.4s, v14.4s
+	WORD $0x4EAE36C3 // cmgt v3.4s, v22.4s, v14.4s
 	VORR V18.B16, V27.B16, V27.B16
 	WORD $0x4E3D1C00 // and v0.16b, v0.16b, v29.16b
 	WORD $0x6EB68536 // sub v22.4s, v9.4s, v22.4s
 	VUSHR $4, V27.S4, V27.S4
 	WORD $0x6E311C00 // eor v0.16b, v0.16b, v17.16b
-	WORD $0x4F21044C // sshr v12.4s, v2.4s, #31
+	WORD $0x4F21048C // sshr v12.4s, v4.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB66FFF // umin v31.4s, v31.4s, v22.4s
@@ -2569,21 +2570,21 @@ branch3:
 	WORD $0x6EBF477D // ushl v29.4s, v27.4s, v31.4s
 	WORD $0x6EB18400 // sub v0.4s, v0.4s, v17.4s
 	VSHL $8, V25.S4, V17.S4
-	WORD $0x4E3D1CA5 // and v5.16b, v5.16b, v29.16b
+	WORD $0x4E3D1C63 // and v3.16b, v3.16b, v29.16b
 	WORD $0x4F320416 // sshr v22.4s, v0.4s, #14
-	FMOVQ 992(R0), F27
+	FMOVQ 1008(R0), F27
 	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
-	WORD $0x6E2C1CA5 // eor v5.16b, v5.16b, v12.16b
+	WORD $0x6E2C1C63 // eor v3.16b, v3.16b, v12.16b
 	WORD $0x4EAD9ED6 // mul v22.4s, v22.4s, v13.4s
 	WORD $0x4EAD9C00 // mul v0.4s, v0.4s, v13.4s
-	WORD $0x6EAC84A5 // sub v5.4s, v5.4s, v12.4s
+	WORD $0x6EAC8463 // sub v3.4s, v3.4s, v12.4s
 	VORR V18.B16, V17.B16, V17.B16
 	WORD $0x4EAE35EC // cmgt v12.4s, v15.4s, v14.4s
-	WORD $0x4F3204BD // sshr v29.4s, v5.4s, #14
-	WORD $0x4E3B1CA5 // and v5.16b, v5.16b, v27.16b
+	WORD $0x4F32047D // sshr v29.4s, v3.4s, #14
+	WORD $0x4E3B1C63 // and v3.16b, v3.16b, v27.16b
 	VUSHR $4, V17.S4, V17.S4
 	WORD $0x4EBC9FBD // mul v29.4s, v29.4s, v28.4s
-	WORD $0x4EBC9CA5 // mul v5.4s, v5.4s, v28.4s
+	WORD $0x4EBC9C63 // mul v3.4s, v3.4s, v28.4s
 	WORD $0x6EAF852F // sub v15.4s, v9.4s, v15.4s
 	FMOVQ F28, 1776(R0)
 	WORD $0x4F21073C // sshr v28.4s, v25.4s, #31
@@ -2595,25 +2596,25 @@ branch3:
 	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF4639 // ushl v25.4s, v17.4s, v31.4s
-	WORD $0x4EAE346F // cmgt v15.4s, v3.4s, v14.4s
+	WORD $0x4EAE34AF // cmgt v15.4s, v5.4s, v14.4s
 	VORR V18.B16, V13.B16, V13.B16
 	WORD $0x4E391D8C // and v12.16b, v12.16b, v25.16b
-	WORD $0x6EA38523 // sub v3.4s, v9.4s, v3.4s
+	WORD $0x6EA58525 // sub v5.4s, v9.4s, v5.4s
 	VUSHR $4, V13.S4, V13.S4
 	WORD $0x6E3C1D8C // eor v12.16b, v12.16b, v28.16b
 	WORD $0x4F2106B1 // sshr v17.4s, v21.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA36FFF // umin v31.4s, v31.4s, v3.4s
+	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF45B9 // ushl v25.4s, v13.4s, v31.4s
 	WORD $0x6EBC858C // sub v12.4s, v12.4s, v28.4s
-	FMOVQ 1040(R0), F3
-	WORD $0x6EA38529 // sub v9.4s, v9.4s, v3.4s
+	FMOVQ 1056(R0), F5
+	WORD $0x6EA58529 // sub v9.4s, v9.4s, v5.4s
 	WORD $0x4E391DEF // and v15.16b, v15.16b, v25.16b
 	WORD $0x4F32058D // sshr v13.4s, v12.4s, #14
 	WORD $0x4EBD86D6 // add v22.4s, v22.4s, v29.4s
-	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
+	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
 	WORD $0x4EAB9DAD // mul v13.4s, v13.4s, v11.4s
 	WORD $0x4E3B1D8C // and v12.16b, v12.16b, v27.16b
 	WORD $0x6E311DEF // eor v15.16b, v15.16b, v17.16b
@@ -2622,15 +2623,15 @@ branch3:
 	WORD $0x6EB185EF // sub v15.4s, v15.4s, v17.4s
 	WORD $0x4E321EF7 // and v23.16b, v23.16b, v18.16b
 	WORD $0x4E3E1D1E // and v30.16b, v8.16b, v30.16b
-	WORD $0x4F3205E5 // sshr v5.4s, v15.4s, #14
+	WORD $0x4F3205E3 // sshr v3.4s, v15.4s, #14
 	WORD $0x4E3B1DEF // and v15.16b, v15.16b, v27.16b
 	WORD $0x4E301E90 // and v16.16b, v20.16b, v16.16b
-	WORD $0x4EA79CA5 // mul v5.4s, v5.4s, v7.4s
+	WORD $0x4EA79C63 // mul v3.4s, v3.4s, v7.4s
 	WORD $0x4EA79DEF // mul v15.4s, v15.4s, v7.4s
-	WORD $0x4E241F51 // and v17.16b, v26.16b, v4.16b
-	WORD $0x4E241F19 // and v25.16b, v24.16b, v4.16b
-	WORD $0x4E241FDC // and v28.16b, v30.16b, v4.16b
-	WORD $0x4E241E1D // and v29.16b, v16.16b, v4.16b
+	WORD $0x4E221F51 // and v17.16b, v26.16b, v2.16b
+	WORD $0x4E221F19 // and v25.16b, v24.16b, v2.16b
+	WORD $0x4E221FDC // and v28.16b, v30.16b, v2.16b
+	WORD $0x4E221E1D // and v29.16b, v16.16b, v2.16b
 	WORD $0x4EB96631 // smax v17.4s, v17.4s, v25.4s
 	WORD $0x4EAD86D6 // add v22.4s, v22.4s, v13.4s
 	VSHL $1, V26.S4, V13.S4
@@ -2639,33 +2640,33 @@ branch3:
 	WORD $0x4EAC8400 // add v0.4s, v0.4s, v12.4s
 	WORD $0x4EBD6631 // smax v17.4s, v17.4s, v29.4s
 	VUSHR $24, V13.S4, V13.S4
-	FMOVQ 944(R0), F12
+	FMOVQ 960(R0), F12
 	WORD $0x6EAC8F39 // cmeq v25.4s, v25.4s, v12.4s
-	FMOVQ 960(R0), F28
+	FMOVQ 976(R0), F28
 	WORD $0x4EBC363D // cmgt v29.4s, v17.4s, v28.4s
 	WORD $0x4E2D1D4D // and v13.16b, v10.16b, v13.16b
 	VSHL $1, V24.S4, V28.S4
-	WORD $0x4EA586D6 // add v22.4s, v22.4s, v5.4s
+	WORD $0x4EA386D6 // add v22.4s, v22.4s, v3.4s
 	WORD $0x4EAF8400 // add v0.4s, v0.4s, v15.4s
-	WORD $0x4EAD65C5 // smax v5.4s, v14.4s, v13.4s
+	WORD $0x4EAD65C3 // smax v3.4s, v14.4s, v13.4s
 	VUSHR $24, V28.S4, V28.S4
 	VUSHR $14, V0.S4, V15.S4
 	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
 	WORD $0x4E3C1C3C // and v28.16b, v1.16b, v28.16b
 	WORD $0x4EAF86D6 // add v22.4s, v22.4s, v15.4s
 	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	WORD $0x4EBC64A5 // smax v5.4s, v5.4s, v28.4s
+	WORD $0x4EBC6463 // smax v3.4s, v3.4s, v28.4s
 	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	VUSHR $23, V24.S4, V15.S4
-	VSHL $1, V30.S4, V3.S4
+	VSHL $1, V30.S4, V5.S4
 	WORD $0x6EAC8DEF // cmeq v15.4s, v15.4s, v12.4s
-	VUSHR $24, V3.S4, V3.S4
+	VUSHR $24, V5.S4, V5.S4
 	WORD $0x4E2F1F39 // and v25.16b, v25.16b, v15.16b
-	WORD $0x4E231CC3 // and v3.16b, v6.16b, v3.16b
+	WORD $0x4E251CC5 // and v5.16b, v6.16b, v5.16b
 	VUSHR $23, V30.S4, V15.S4
-	WORD $0x4EA364A5 // smax v5.4s, v5.4s, v3.4s
+	WORD $0x4EA56463 // smax v3.4s, v3.4s, v5.4s
 	FMOVQ F17, 1824(R0)
-	FMOVQ 1008(R0), F17
+	FMOVQ 1024(R0), F17
 	WORD $0x6E31DED6 // fmul v22.4s, v22.4s, v17.4s
 	WORD $0x6EAC8DEF // cmeq v15.4s, v15.4s, v12.4s
 	VSHL $1, V16.S4, V17.S4
@@ -2674,7 +2675,7 @@ branch3:
 	VUSHR $23, V16.S4, V15.S4
 	WORD $0x4E311E71 // and v17.16b, v19.16b, v17.16b
 	WORD $0x6EAC8DEF // cmeq v15.4s, v15.4s, v12.4s
-	WORD $0x4EB164A5 // smax v5.4s, v5.4s, v17.4s
+	WORD $0x4EB16463 // smax v3.4s, v3.4s, v17.4s
 	WORD $0x4E20D6CC // fadd v12.4s, v22.4s, v0.4s
 	WORD $0x4E2F1F39 // and v25.16b, v25.16b, v15.16b
 	VSHL $8, V26.S4, V15.S4
@@ -2684,14 +2685,14 @@ branch3:
 	FMOVQ F19, 1840(R0)
 	WORD $0x4E321D93 // and v19.16b, v12.16b, v18.16b
 	FMOVQ F29, 1856(R0)
-	WORD $0x4E241D9D // and v29.16b, v12.16b, v4.16b
+	WORD $0x4E221D9D // and v29.16b, v12.16b, v2.16b
 	WORD $0x4EB6D58C // fsub v12.4s, v12.4s, v22.4s
 	WORD $0x4EA0D58C // fsub v12.4s, v12.4s, v0.4s
 	WORD $0x6E331D8C // eor v12.16b, v12.16b, v19.16b
-	FMOVQ 928(R0), F0
+	FMOVQ 944(R0), F0
 	WORD $0x4EA087B6 // add v22.4s, v29.4s, v0.4s
 	WORD $0x4EB6D7B6 // fsub v22.4s, v29.4s, v22.4s
-	FMOVQ 1024(R0), F0
+	FMOVQ 1040(R0), F0
 	WORD $0x6E20DED6 // fmul v22.4s, v22.4s, v0.4s
 	WORD $0x6E2CE6D6 // fcmge v22.4s, v22.4s, v12.4s
 	WORD $0x6EB687B6 // sub v22.4s, v29.4s, v22.4s
@@ -2699,15 +2700,15 @@ branch3:
 	WORD $0x4EAE37A0 // cmgt v0.4s, v29.4s, v14.4s
 	WORD $0x4EBD858C // add v12.4s, v12.4s, v29.4s
 	WORD $0x4EA9858C // add v12.4s, v12.4s, v9.4s
-	FMOVQ 1056(R0), F29
+	FMOVQ 1072(R0), F29
 	WORD $0x4EBD358C // cmgt v12.4s, v12.4s, v29.4s
 	WORD $0x4EA986D6 // add v22.4s, v22.4s, v9.4s
-	FMOVQ 1472(R0), F9
+	FMOVQ 1488(R0), F9
 	WORD $0x4EA966D6 // smax v22.4s, v22.4s, v9.4s
 	WORD $0x4E361D8C // and v12.16b, v12.16b, v22.16b
 	VORR V19.B16, V12.B16, V12.B16
 	WORD $0x4EAE35B3 // cmgt v19.4s, v13.4s, v14.4s
-	WORD $0x6EAD84AD // sub v13.4s, v5.4s, v13.4s
+	WORD $0x6EAD846D // sub v13.4s, v3.4s, v13.4s
 	VBSL V23.B16, V12.B16, V0.B16
 	WORD $0x4F21074C // sshr v12.4s, v26.4s, #31
 	VMOVI $32, V31.B16
@@ -2720,32 +2721,32 @@ branch3:
 	FMOVD F31, R4
 	CBNZ R4, branch6
 join7:
-	VSHL $8, V24.S4, V2.S4
+	VSHL $8, V24.S4, V4.S4
 	WORD $0x4E361E73 // and v19.16b, v19.16b, v22.16b
 	WORD $0x4EAE378D // cmgt v13.4s, v28.4s, v14.4s
-	VORR V18.B16, V2.B16, V2.B16
+	VORR V18.B16, V4.B16, V4.B16
 	WORD $0x6E2C1E73 // eor v19.16b, v19.16b, v12.16b
-	WORD $0x6EBC84BC // sub v28.4s, v5.4s, v28.4s
-	VUSHR $4, V2.S4, V2.S4
+	WORD $0x6EBC847C // sub v28.4s, v3.4s, v28.4s
+	VUSHR $4, V4.S4, V4.S4
 	WORD $0x6EAC8673 // sub v19.4s, v19.4s, v12.4s
 	WORD $0x4F21070C // sshr v12.4s, v24.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EBC6FFF // umin v31.4s, v31.4s, v28.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF444F // ushl v15.4s, v2.4s, v31.4s
-	WORD $0x4F320662 // sshr v2.4s, v19.4s, #14
+	WORD $0x6EBF448F // ushl v15.4s, v4.4s, v31.4s
+	WORD $0x4F320664 // sshr v4.4s, v19.4s, #14
 	WORD $0x4E3B1E73 // and v19.16b, v19.16b, v27.16b
 	WORD $0x4E2F1DAD // and v13.16b, v13.16b, v15.16b
 	FMOVQ 1792(R0), F15
-	WORD $0x4EAF9C42 // mul v2.4s, v2.4s, v15.4s
+	WORD $0x4EAF9C84 // mul v4.4s, v4.4s, v15.4s
 	WORD $0x4EAF9E73 // mul v19.4s, v19.4s, v15.4s
 	WORD $0x6E2C1DAD // eor v13.16b, v13.16b, v12.16b
 	VSHL $8, V30.S4, V21.S4
-	WORD $0x4EAE3476 // cmgt v22.4s, v3.4s, v14.4s
+	WORD $0x4EAE34B6 // cmgt v22.4s, v5.4s, v14.4s
 	WORD $0x6EAC85AD // sub v13.4s, v13.4s, v12.4s
 	VORR V18.B16, V21.B16, V21.B16
-	WORD $0x6EA384A3 // sub v3.4s, v5.4s, v3.4s
+	WORD $0x6EA58465 // sub v5.4s, v3.4s, v5.4s
 	WORD $0x4F3205AC // sshr v12.4s, v13.4s, #14
 	WORD $0x4E3B1DAD // and v13.16b, v13.16b, v27.16b
 	VUSHR $4, V21.S4, V21.S4
@@ -2754,19 +2755,19 @@ join7:
 	WORD $0x4EB79DAD // mul v13.4s, v13.4s, v23.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA36FFF // umin v31.4s, v31.4s, v3.4s
+	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF46BC // ushl v28.4s, v21.4s, v31.4s
-	WORD $0x4F2107C3 // sshr v3.4s, v30.4s, #31
+	WORD $0x4F2107C5 // sshr v5.4s, v30.4s, #31
 	VSHL $8, V16.S4, V21.S4
 	WORD $0x4E3C1ED6 // and v22.16b, v22.16b, v28.16b
 	WORD $0x4EAE363C // cmgt v28.4s, v17.4s, v14.4s
 	VORR V18.B16, V21.B16, V21.B16
-	WORD $0x6E231ED6 // eor v22.16b, v22.16b, v3.16b
-	WORD $0x6EB184B1 // sub v17.4s, v5.4s, v17.4s
+	WORD $0x6E251ED6 // eor v22.16b, v22.16b, v5.16b
+	WORD $0x6EB18471 // sub v17.4s, v3.4s, v17.4s
 	VUSHR $4, V21.S4, V21.S4
-	WORD $0x6EA386D6 // sub v22.4s, v22.4s, v3.4s
-	WORD $0x4F210603 // sshr v3.4s, v16.4s, #31
+	WORD $0x6EA586D6 // sub v22.4s, v22.4s, v5.4s
+	WORD $0x4F210605 // sshr v5.4s, v16.4s, #31
 	FMOVQ F0, 1760(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
@@ -2777,12 +2778,12 @@ join7:
 	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
 	WORD $0x4E201F9C // and v28.16b, v28.16b, v0.16b
 	WORD $0x4EAB9E31 // mul v17.4s, v17.4s, v11.4s
-	WORD $0x4EAC8442 // add v2.4s, v2.4s, v12.4s
+	WORD $0x4EAC8484 // add v4.4s, v4.4s, v12.4s
 	WORD $0x4EAD8673 // add v19.4s, v19.4s, v13.4s
 	WORD $0x4EAB9ED6 // mul v22.4s, v22.4s, v11.4s
-	WORD $0x6E231F9C // eor v28.16b, v28.16b, v3.16b
-	FMOVQ 1040(R0), F0
-	WORD $0x6EA084A5 // sub v5.4s, v5.4s, v0.4s
+	WORD $0x6E251F9C // eor v28.16b, v28.16b, v5.16b
+	FMOVQ 1056(R0), F0
+	WORD $0x6EA08463 // sub v3.4s, v3.4s, v0.4s
 	FMOVQ 1712(R0), F12
 	MOVD 336(R0), R4
 	ADD $8, R4
@@ -2798,24 +2799,24 @@ join7:
 	VMOV V12.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V13.S[3]
-	WORD $0x6EA3879C // sub v28.4s, v28.4s, v3.4s
-	VSHL $23, V5.S4, V5.S4
-	FMOVQ 1696(R0), F3
+	WORD $0x6EA5879C // sub v28.4s, v28.4s, v5.4s
+	VSHL $23, V3.S4, V3.S4
+	FMOVQ 1696(R0), F5
 	MOVD 336(R0), R4
 	ADD $8, R4
-	VMOV V3.S[0], R5
+	VMOV V5.S[0], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V21.S[0]
-	VMOV V3.S[1], R5
+	VMOV V5.S[1], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V21.S[1]
-	VMOV V3.S[2], R5
+	VMOV V5.S[2], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V21.S[2]
-	VMOV V3.S[3], R5
+	VMOV V5.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V21.S[3]
-	WORD $0x4F320783 // sshr v3.4s, v28.4s, #14
+	WORD $0x4F320785 // sshr v5.4s, v28.4s, #14
 	WORD $0x4E3B1F9C // and v28.16b, v28.16b, v27.16b
 	FMOVQ 1680(R0), F12
 	MOVD 336(R0), R4
@@ -2832,7 +2833,7 @@ join7:
 	VMOV V12.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V0.S[3]
-	WORD $0x4EA79C63 // mul v3.4s, v3.4s, v7.4s
+	WORD $0x4EA79CA5 // mul v5.4s, v5.4s, v7.4s
 	WORD $0x4EA79F9C // mul v28.4s, v28.4s, v7.4s
 	FMOVQ 1664(R0), F12
 	MOVD 336(R0), R4
@@ -2849,49 +2850,49 @@ join7:
 	VMOV V12.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V23.S[3]
-	WORD $0x4EB18442 // add v2.4s, v2.4s, v17.4s
+	WORD $0x4EB18484 // add v4.4s, v4.4s, v17.4s
 	WORD $0x4EB68673 // add v19.4s, v19.4s, v22.4s
-	WORD $0x4EA38442 // add v2.4s, v2.4s, v3.4s
+	WORD $0x4EA58484 // add v4.4s, v4.4s, v5.4s
 	WORD $0x4EBC8673 // add v19.4s, v19.4s, v28.4s
-	VUSHR $14, V19.S4, V3.S4
+	VUSHR $14, V19.S4, V5.S4
 	WORD $0x4E3B1E73 // and v19.16b, v19.16b, v27.16b
-	WORD $0x4EA38442 // add v2.4s, v2.4s, v3.4s
+	WORD $0x4EA58484 // add v4.4s, v4.4s, v5.4s
 	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
-	WORD $0x4E21D842 // scvtf v2.4s, v2.4s
-	FMOVQ 1008(R0), F3
-	WORD $0x6E23DC42 // fmul v2.4s, v2.4s, v3.4s
-	WORD $0x4E33D451 // fadd v17.4s, v2.4s, v19.4s
+	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
+	FMOVQ 1024(R0), F5
+	WORD $0x6E25DC84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x4E33D491 // fadd v17.4s, v4.4s, v19.4s
 	WORD $0x4E321E36 // and v22.16b, v17.16b, v18.16b
-	WORD $0x4E241E3C // and v28.16b, v17.16b, v4.16b
-	WORD $0x4EA2D631 // fsub v17.4s, v17.4s, v2.4s
-	FMOVQ 1648(R0), F2
-	WORD $0x4E2D1C4D // and v13.16b, v2.16b, v13.16b
-	FMOVQ 928(R0), F2
-	WORD $0x4EA28783 // add v3.4s, v28.4s, v2.4s
-	WORD $0x4EAE3782 // cmgt v2.4s, v28.4s, v14.4s
+	WORD $0x4E221E3C // and v28.16b, v17.16b, v2.16b
+	WORD $0x4EA4D631 // fsub v17.4s, v17.4s, v4.4s
+	FMOVQ 1648(R0), F4
+	WORD $0x4E2D1C8D // and v13.16b, v4.16b, v13.16b
+	FMOVQ 944(R0), F4
+	WORD $0x4EA48785 // add v5.4s, v28.4s, v4.4s
+	WORD $0x4EAE3784 // cmgt v4.4s, v28.4s, v14.4s
 	FMOVQ 1632(R0), F12
 	WORD $0x4E351D95 // and v21.16b, v12.16b, v21.16b
-	WORD $0x4EA3D783 // fsub v3.4s, v28.4s, v3.4s
+	WORD $0x4EA5D785 // fsub v5.4s, v28.4s, v5.4s
 	WORD $0x4E201D00 // and v0.16b, v8.16b, v0.16b
-	WORD $0x4E241DAC // and v12.16b, v13.16b, v4.16b
+	WORD $0x4E221DAC // and v12.16b, v13.16b, v2.16b
 	WORD $0x4E371E97 // and v23.16b, v20.16b, v23.16b
-	WORD $0x4E241EAF // and v15.16b, v21.16b, v4.16b
-	WORD $0x4E241C1B // and v27.16b, v0.16b, v4.16b
+	WORD $0x4E221EAF // and v15.16b, v21.16b, v2.16b
+	WORD $0x4E221C1B // and v27.16b, v0.16b, v2.16b
 	FMOVQ F20, 1728(R0)
-	WORD $0x4E241EF4 // and v20.16b, v23.16b, v4.16b
+	WORD $0x4E221EF4 // and v20.16b, v23.16b, v2.16b
 	WORD $0x4EB3D631 // fsub v17.4s, v17.4s, v19.4s
 	WORD $0x4EAF658C // smax v12.4s, v12.4s, v15.4s
 	VSHL $1, V13.S4, V15.S4
 	VUSHR $23, V13.S4, V19.S4
 	WORD $0x4EBB658C // smax v12.4s, v12.4s, v27.4s
-	FMOVQ 1024(R0), F27
-	WORD $0x6E3BDC63 // fmul v3.4s, v3.4s, v27.4s
+	FMOVQ 1040(R0), F27
+	WORD $0x6E3BDCA5 // fmul v5.4s, v5.4s, v27.4s
 	VUSHR $24, V15.S4, V15.S4
 	WORD $0x4EB4658C // smax v12.4s, v12.4s, v20.4s
-	FMOVQ 944(R0), F20
+	FMOVQ 960(R0), F20
 	WORD $0x6EB48E73 // cmeq v19.4s, v19.4s, v20.4s
 	WORD $0x4E2F1D4F // and v15.16b, v10.16b, v15.16b
-	FMOVQ 960(R0), F27
+	FMOVQ 976(R0), F27
 	FMOVQ F10, 1808(R0)
 	WORD $0x4EBB358A // cmgt v10.4s, v12.4s, v27.4s
 	VSHL $1, V21.S4, V27.S4
@@ -2903,13 +2904,13 @@ join7:
 	WORD $0x6EAEE62A // fcmgt v10.4s, v17.4s, v14.4s
 	FMOVQ F8, 1936(R0)
 	VUSHR $23, V21.S4, V8.S4
-	WORD $0x6E31E471 // fcmge v17.4s, v3.4s, v17.4s
+	WORD $0x6E31E4B1 // fcmge v17.4s, v5.4s, v17.4s
 	WORD $0x4EBC854A // add v10.4s, v10.4s, v28.4s
 	WORD $0x4E3B1C3B // and v27.16b, v1.16b, v27.16b
 	WORD $0x6EB18791 // sub v17.4s, v28.4s, v17.4s
-	WORD $0x4EA5854A // add v10.4s, v10.4s, v5.4s
+	WORD $0x4EA3854A // add v10.4s, v10.4s, v3.4s
 	WORD $0x4EBB658C // smax v12.4s, v12.4s, v27.4s
-	WORD $0x4EA58631 // add v17.4s, v17.4s, v5.4s
+	WORD $0x4EA38631 // add v17.4s, v17.4s, v3.4s
 	WORD $0x4EBD354A // cmgt v10.4s, v10.4s, v29.4s
 	WORD $0x6EB48D08 // cmeq v8.4s, v8.4s, v20.4s
 	WORD $0x4EA96631 // smax v17.4s, v17.4s, v9.4s
@@ -2921,7 +2922,7 @@ join7:
 	VORR V22.B16, V10.B16, V10.B16
 	WORD $0x4E231CC3 // and v3.16b, v6.16b, v3.16b
 	WORD $0x6EB48CA5 // cmeq v5.4s, v5.4s, v20.4s
-	VBSL V25.B16, V10.B16, V2.B16
+	VBSL V25.B16, V10.B16, V4.B16
 	WORD $0x4EA3658C // smax v12.4s, v12.4s, v3.4s
 	WORD $0x4E251E73 // and v19.16b, v19.16b, v5.16b
 	FMOVQ 1856(R0), F5
@@ -2966,7 +2967,7 @@ join9:
 	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
 	VORR V18.B16, V22.B16, V22.B16
 	WORD $0x4F32050F // sshr v15.4s, v8.4s, #14
-	FMOVQ 992(R0), F17
+	FMOVQ 1008(R0), F17
 	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
 	WORD $0x6E2A1F18 // eor v24.16b, v24.16b, v10.16b
 	FMOVQ 1792(R0), F25
@@ -3009,7 +3010,7 @@ join9:
 	WORD $0x4EB88508 // add v8.4s, v8.4s, v24.4s
 	WORD $0x4EAB9D4A // mul v10.4s, v10.4s, v11.4s
 	WORD $0x6E231F9C // eor v28.16b, v28.16b, v3.16b
-	FMOVQ 1040(R0), F22
+	FMOVQ 1056(R0), F22
 	WORD $0x6EB6858C // sub v12.4s, v12.4s, v22.4s
 	WORD $0x4E321E73 // and v19.16b, v19.16b, v18.16b
 	WORD $0x6EA3879C // sub v28.4s, v28.4s, v3.4s
@@ -3087,13 +3088,13 @@ join9:
 	WORD $0x4EA385EF // add v15.4s, v15.4s, v3.4s
 	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
 	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
-	FMOVQ 1008(R0), F3
+	FMOVQ 1024(R0), F3
 	WORD $0x6E23DDEF // fmul v15.4s, v15.4s, v3.4s
 	WORD $0x4E28D5E5 // fadd v5.4s, v15.4s, v8.4s
 	WORD $0x4E321CAA // and v10.16b, v5.16b, v18.16b
-	WORD $0x4E241CBA // and v26.16b, v5.16b, v4.16b
+	WORD $0x4E221CBA // and v26.16b, v5.16b, v2.16b
 	WORD $0x4EAFD4A5 // fsub v5.4s, v5.4s, v15.4s
-	FMOVQ 928(R0), F15
+	FMOVQ 944(R0), F15
 	WORD $0x4EAF875C // add v28.4s, v26.4s, v15.4s
 	WORD $0x4EAE374F // cmgt v15.4s, v26.4s, v14.4s
 	FMOVQ 1648(R0), F3
@@ -3101,31 +3102,31 @@ join9:
 	WORD $0x4EBCD75C // fsub v28.4s, v26.4s, v28.4s
 	FMOVQ 1632(R0), F24
 	WORD $0x4E3E1F18 // and v24.16b, v24.16b, v30.16b
-	WORD $0x4E241C7E // and v30.16b, v3.16b, v4.16b
+	WORD $0x4E221C7E // and v30.16b, v3.16b, v2.16b
 	FMOVQ 1936(R0), F25
 	WORD $0x4E361F39 // and v25.16b, v25.16b, v22.16b
 	FMOVQ 1728(R0), F22
 	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
-	WORD $0x4E241F1B // and v27.16b, v24.16b, v4.16b
-	FMOVQ F2, 1728(R0)
-	WORD $0x4E241F22 // and v2.16b, v25.16b, v4.16b
+	WORD $0x4E221F1B // and v27.16b, v24.16b, v2.16b
+	FMOVQ F4, 1728(R0)
+	WORD $0x4E221F24 // and v4.16b, v25.16b, v2.16b
 	WORD $0x4EA8D4A5 // fsub v5.4s, v5.4s, v8.4s
 	WORD $0x4EBB67DE // smax v30.4s, v30.4s, v27.4s
-	WORD $0x4E241EC8 // and v8.16b, v22.16b, v4.16b
+	WORD $0x4E221EC8 // and v8.16b, v22.16b, v2.16b
 	VSHL $1, V3.S4, V27.S4
-	WORD $0x4EA267DE // smax v30.4s, v30.4s, v2.4s
-	FMOVQ 1024(R0), F2
-	WORD $0x6E22DF9C // fmul v28.4s, v28.4s, v2.4s
+	WORD $0x4EA467DE // smax v30.4s, v30.4s, v4.4s
+	FMOVQ 1040(R0), F4
+	WORD $0x6E24DF9C // fmul v28.4s, v28.4s, v4.4s
 	VUSHR $24, V27.S4, V27.S4
 	WORD $0x4EA867DE // smax v30.4s, v30.4s, v8.4s
 	VUSHR $23, V3.S4, V8.S4
-	FMOVQ 1808(R0), F2
-	WORD $0x4E3B1C42 // and v2.16b, v2.16b, v27.16b
-	FMOVQ 960(R0), F27
+	FMOVQ 1808(R0), F4
+	WORD $0x4E3B1C84 // and v4.16b, v4.16b, v27.16b
+	FMOVQ 976(R0), F27
 	WORD $0x4EBB37D1 // cmgt v17.4s, v30.4s, v27.4s
 	WORD $0x6EB48D08 // cmeq v8.4s, v8.4s, v20.4s
 	WORD $0x6E2A1CA5 // eor v5.16b, v5.16b, v10.16b
-	WORD $0x4EA265DB // smax v27.4s, v14.4s, v2.4s
+	WORD $0x4EA465DB // smax v27.4s, v14.4s, v4.4s
 	FMOVQ F30, 1808(R0)
 	VSHL $1, V24.S4, V30.S4
 	FMOVQ F17, 1936(R0)
@@ -3169,21 +3170,21 @@ join11:
 	WORD $0x4E251D08 // and v8.16b, v8.16b, v5.16b
 	VUSHR $4, V7.S4, V7.S4
 	WORD $0x4EB0677B // smax v27.4s, v27.4s, v16.4s
-	WORD $0x4EAE3440 // cmgt v0.4s, v2.4s, v14.4s
+	WORD $0x4EAE3480 // cmgt v0.4s, v4.4s, v14.4s
 	WORD $0x4F210465 // sshr v5.4s, v3.4s, #31
-	WORD $0x6EA28762 // sub v2.4s, v27.4s, v2.4s
+	WORD $0x6EA48764 // sub v4.4s, v27.4s, v4.4s
 	VSHL $8, V24.S4, V10.S4
 	WORD $0x4EAE342C // cmgt v12.4s, v1.4s, v14.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA26FFF // umin v31.4s, v31.4s, v2.4s
+	WORD $0x6EA46FFF // umin v31.4s, v31.4s, v4.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF44ED // ushl v13.4s, v7.4s, v31.4s
 	VORR V18.B16, V10.B16, V10.B16
 	WORD $0x6EA18761 // sub v1.4s, v27.4s, v1.4s
 	WORD $0x4E2D1C00 // and v0.16b, v0.16b, v13.16b
 	VUSHR $4, V10.S4, V10.S4
-	WORD $0x4F210702 // sshr v2.4s, v24.4s, #31
+	WORD $0x4F210704 // sshr v4.4s, v24.4s, #31
 	WORD $0x6E251C00 // eor v0.16b, v0.16b, v5.16b
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
@@ -3195,15 +3196,15 @@ join11:
 	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
 	VORR V18.B16, V1.B16, V1.B16
 	WORD $0x4F320405 // sshr v5.4s, v0.4s, #14
-	FMOVQ 992(R0), F7
+	FMOVQ 1008(R0), F7
 	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
-	WORD $0x6E221D8C // eor v12.16b, v12.16b, v2.16b
+	WORD $0x6E241D8C // eor v12.16b, v12.16b, v4.16b
 	FMOVQ 1792(R0), F10
 	WORD $0x4EAA9CA5 // mul v5.4s, v5.4s, v10.4s
 	WORD $0x4EAA9C00 // mul v0.4s, v0.4s, v10.4s
-	WORD $0x6EA2858C // sub v12.4s, v12.4s, v2.4s
+	WORD $0x6EA4858C // sub v12.4s, v12.4s, v4.4s
 	VUSHR $4, V1.S4, V1.S4
-	WORD $0x4EAE34C2 // cmgt v2.4s, v6.4s, v14.4s
+	WORD $0x4EAE34C4 // cmgt v4.4s, v6.4s, v14.4s
 	WORD $0x4F32058A // sshr v10.4s, v12.4s, #14
 	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
 	WORD $0x6EA68766 // sub v6.4s, v27.4s, v6.4s
@@ -3217,28 +3218,28 @@ join11:
 	WORD $0x6EBF442D // ushl v13.4s, v1.4s, v31.4s
 	WORD $0x4F210721 // sshr v1.4s, v25.4s, #31
 	VSHL $8, V22.S4, V6.S4
-	WORD $0x4E2D1C42 // and v2.16b, v2.16b, v13.16b
+	WORD $0x4E2D1C84 // and v4.16b, v4.16b, v13.16b
 	WORD $0x4EAE360D // cmgt v13.4s, v16.4s, v14.4s
 	VORR V18.B16, V6.B16, V6.B16
-	WORD $0x6E211C42 // eor v2.16b, v2.16b, v1.16b
+	WORD $0x6E211C84 // eor v4.16b, v4.16b, v1.16b
 	WORD $0x6EB08770 // sub v16.4s, v27.4s, v16.4s
 	VUSHR $4, V6.S4, V6.S4
-	WORD $0x6EA18442 // sub v2.4s, v2.4s, v1.4s
+	WORD $0x6EA18484 // sub v4.4s, v4.4s, v1.4s
 	WORD $0x4F2106C1 // sshr v1.4s, v22.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF44D1 // ushl v17.4s, v6.4s, v31.4s
-	WORD $0x4F320446 // sshr v6.4s, v2.4s, #14
-	WORD $0x4E271C42 // and v2.16b, v2.16b, v7.16b
+	WORD $0x4F320486 // sshr v6.4s, v4.4s, #14
+	WORD $0x4E271C84 // and v4.16b, v4.16b, v7.16b
 	WORD $0x4E311DAD // and v13.16b, v13.16b, v17.16b
 	WORD $0x4EAB9CC6 // mul v6.4s, v6.4s, v11.4s
 	WORD $0x4EAA84A5 // add v5.4s, v5.4s, v10.4s
 	WORD $0x4EAC8400 // add v0.4s, v0.4s, v12.4s
-	WORD $0x4EAB9C42 // mul v2.4s, v2.4s, v11.4s
+	WORD $0x4EAB9C84 // mul v4.4s, v4.4s, v11.4s
 	WORD $0x6E211DAD // eor v13.16b, v13.16b, v1.16b
-	FMOVQ 1040(R0), F10
+	FMOVQ 1056(R0), F10
 	WORD $0x6EAA877B // sub v27.4s, v27.4s, v10.4s
 	WORD $0x4E321D08 // and v8.16b, v8.16b, v18.16b
 	WORD $0x6EA185AD // sub v13.4s, v13.4s, v1.4s
@@ -3249,7 +3250,7 @@ join11:
 	WORD $0x4EAB9C21 // mul v1.4s, v1.4s, v11.4s
 	WORD $0x4EAB9DAD // mul v13.4s, v13.4s, v11.4s
 	WORD $0x4EA684A5 // add v5.4s, v5.4s, v6.4s
-	WORD $0x4EA28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
 	WORD $0x4EA184A5 // add v5.4s, v5.4s, v1.4s
 	WORD $0x4EAD8400 // add v0.4s, v0.4s, v13.4s
 	VUSHR $14, V0.S4, V1.S4
@@ -3257,38 +3258,38 @@ join11:
 	WORD $0x4EA184A5 // add v5.4s, v5.4s, v1.4s
 	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
 	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
-	FMOVQ 1008(R0), F1
+	FMOVQ 1024(R0), F1
 	WORD $0x6E21DCA5 // fmul v5.4s, v5.4s, v1.4s
-	WORD $0x4E20D4A2 // fadd v2.4s, v5.4s, v0.4s
-	WORD $0x4E321C46 // and v6.16b, v2.16b, v18.16b
-	WORD $0x4E241C4B // and v11.16b, v2.16b, v4.16b
-	WORD $0x4EA5D442 // fsub v2.4s, v2.4s, v5.4s
-	FMOVQ 928(R0), F5
+	WORD $0x4E20D4A4 // fadd v4.4s, v5.4s, v0.4s
+	WORD $0x4E321C86 // and v6.16b, v4.16b, v18.16b
+	WORD $0x4E221C8B // and v11.16b, v4.16b, v2.16b
+	WORD $0x4EA5D484 // fsub v4.4s, v4.4s, v5.4s
+	FMOVQ 944(R0), F5
 	WORD $0x4EA5856C // add v12.4s, v11.4s, v5.4s
 	WORD $0x4EAE356D // cmgt v13.4s, v11.4s, v14.4s
 	WORD $0x4EACD56C // fsub v12.4s, v11.4s, v12.4s
-	WORD $0x4EA0D442 // fsub v2.4s, v2.4s, v0.4s
-	FMOVQ 1024(R0), F0
+	WORD $0x4EA0D484 // fsub v4.4s, v4.4s, v0.4s
+	FMOVQ 1040(R0), F0
 	WORD $0x6E20DD8C // fmul v12.4s, v12.4s, v0.4s
-	WORD $0x6E261C42 // eor v2.16b, v2.16b, v6.16b
-	WORD $0x6EAEE450 // fcmgt v16.4s, v2.4s, v14.4s
-	WORD $0x6E22E582 // fcmge v2.4s, v12.4s, v2.4s
+	WORD $0x6E261C84 // eor v4.16b, v4.16b, v6.16b
+	WORD $0x6EAEE490 // fcmgt v16.4s, v4.4s, v14.4s
+	WORD $0x6E24E584 // fcmge v4.4s, v12.4s, v4.4s
 	WORD $0x4EAB8610 // add v16.4s, v16.4s, v11.4s
-	WORD $0x6EA28562 // sub v2.4s, v11.4s, v2.4s
+	WORD $0x6EA48564 // sub v4.4s, v11.4s, v4.4s
 	WORD $0x4EBB8610 // add v16.4s, v16.4s, v27.4s
-	WORD $0x4EBB8442 // add v2.4s, v2.4s, v27.4s
+	WORD $0x4EBB8484 // add v4.4s, v4.4s, v27.4s
 	WORD $0x4EBD3610 // cmgt v16.4s, v16.4s, v29.4s
-	WORD $0x4EA96442 // smax v2.4s, v2.4s, v9.4s
-	WORD $0x4E221E10 // and v16.16b, v16.16b, v2.16b
+	WORD $0x4EA96484 // smax v4.4s, v4.4s, v9.4s
+	WORD $0x4E241E10 // and v16.16b, v16.16b, v4.16b
 	VORR V6.B16, V16.B16, V16.B16
 	VBSL V8.B16, V16.B16, V13.B16
-	FMOVQ 1936(R0), F2
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVQ 1936(R0), F4
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	CBNZ R4, branch12
 join13:
 	FMOVQ 1568(R0), F0
-	FMOVQ 1584(R0), F5
+	FMOVQ 1584(R0), F3
 	FMOVQ 1616(R0), F22
 	FMOVQ 1600(R0), F23
 	FMOVQ 1760(R0), F11
@@ -3296,66 +3297,66 @@ join13:
 	VMOV V15.B16, V25.B16
 	VMOV V13.B16, V29.B16
 branch5:
-	FMOVQ 1376(R0), F1
+	FMOVQ 1392(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	CBNZ R4, branch14
 	WORD $0x4F3706D6 // sshr v22.4s, v22.4s, #9
 	WORD $0x4F3706F7 // sshr v23.4s, v23.4s, #9
-	WORD $0x4F2106C2 // sshr v2.4s, v22.4s, #31
-	WORD $0x4F2106E3 // sshr v3.4s, v23.4s, #31
-	FMOVQ 912(R0), F6
-	WORD $0x4E221CC2 // and v2.16b, v6.16b, v2.16b
-	FMOVQ 1264(R0), F7
-	WORD $0x4E231CE3 // and v3.16b, v7.16b, v3.16b
-	WORD $0x4EA286D6 // add v22.4s, v22.4s, v2.4s
-	WORD $0x4EA386F7 // add v23.4s, v23.4s, v3.4s
-	FMOVQ 864(R0), F2
-	WORD $0x4EA236C3 // cmgt v3.4s, v22.4s, v2.4s
-	FMOVQ 1424(R0), F8
+	WORD $0x4F2106C4 // sshr v4.4s, v22.4s, #31
+	WORD $0x4F2106E5 // sshr v5.4s, v23.4s, #31
+	FMOVQ 928(R0), F6
+	WORD $0x4E241CC4 // and v4.16b, v6.16b, v4.16b
+	FMOVQ 1280(R0), F7
+	WORD $0x4E251CE5 // and v5.16b, v7.16b, v5.16b
+	WORD $0x4EA486D6 // add v22.4s, v22.4s, v4.4s
+	WORD $0x4EA586F7 // add v23.4s, v23.4s, v5.4s
+	FMOVQ 880(R0), F4
+	WORD $0x4EA436C5 // cmgt v5.4s, v22.4s, v4.4s
+	FMOVQ 1408(R0), F8
 	WORD $0x4EA836E9 // cmgt v9.4s, v23.4s, v8.4s
-	WORD $0x4E261C63 // and v3.16b, v3.16b, v6.16b
+	WORD $0x4E261CA5 // and v5.16b, v5.16b, v6.16b
 	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
-	WORD $0x6EA386D6 // sub v22.4s, v22.4s, v3.4s
+	WORD $0x6EA586D6 // sub v22.4s, v22.4s, v5.4s
 	WORD $0x6EA986F7 // sub v23.4s, v23.4s, v9.4s
-	WORD $0x6EB68443 // sub v3.4s, v2.4s, v22.4s
+	WORD $0x6EB68485 // sub v5.4s, v4.4s, v22.4s
 	WORD $0x6EB78509 // sub v9.4s, v8.4s, v23.4s
-	WORD $0x4EA36EC3 // smin v3.4s, v22.4s, v3.4s
+	WORD $0x4EA56EC5 // smin v5.4s, v22.4s, v5.4s
 	WORD $0x4EA96EE9 // smin v9.4s, v23.4s, v9.4s
-	FMOVQ 880(R0), F10
-	VBSL V22.B16, V3.B16, V10.B16
-	FMOVQ 880(R0), F3
-	VBSL V23.B16, V9.B16, V3.B16
+	FMOVQ 896(R0), F10
+	VBSL V22.B16, V5.B16, V10.B16
+	FMOVQ 896(R0), F5
+	VBSL V23.B16, V9.B16, V5.B16
 	WORD $0x4EAE6549 // smax v9.4s, v10.4s, v14.4s
-	WORD $0x4EAE646B // smax v11.4s, v3.4s, v14.4s
+	WORD $0x4EAE64AB // smax v11.4s, v5.4s, v14.4s
 	FMOVQ 784(R0), F12
 	WORD $0x4EAC6D29 // smin v9.4s, v9.4s, v12.4s
 	FMOVQ 768(R0), F13
 	WORD $0x4EAD6D6B // smin v11.4s, v11.4s, v13.4s
 	WORD $0x6EAA8D2A // cmeq v10.4s, v9.4s, v10.4s
-	WORD $0x6EA38D63 // cmeq v3.4s, v11.4s, v3.4s
-	FMOVQ 1408(R0), F15
+	WORD $0x6EA58D65 // cmeq v5.4s, v11.4s, v5.4s
+	FMOVQ 1424(R0), F15
 	WORD $0x4EAF9D6B // mul v11.4s, v11.4s, v15.4s
-	FMOVQ 896(R0), F16
+	FMOVQ 912(R0), F16
 	VORR V16.B16, V10.B16, V10.B16
-	VORR V16.B16, V3.B16, V3.B16
-	WORD $0x4E231D4A // and v10.16b, v10.16b, v3.16b
+	VORR V16.B16, V5.B16, V5.B16
+	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
 	WORD $0x4EA9856B // add v11.4s, v11.4s, v9.4s
 	VSHL $2, V11.S4, V11.S4
 	MOVD 336(R0), R4
 	ADD $0, R4
 	VMOV V11.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[0]
+	VLD1 (R5), V5.S[0]
 	VMOV V11.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[1]
+	VLD1 (R5), V5.S[1]
 	VMOV V11.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[2]
+	VLD1 (R5), V5.S[2]
 	VMOV V11.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[3]
+	VLD1 (R5), V5.S[3]
 	MOVD 336(R0), R4
 	ADD $4, R4
 	VMOV V11.S[0], R5
@@ -3398,7 +3399,7 @@ branch5:
 	VMOV V11.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V18.S[3]
-	WORD $0x4E231D4B // and v11.16b, v10.16b, v3.16b
+	WORD $0x4E251D4B // and v11.16b, v10.16b, v5.16b
 	WORD $0x4E291D55 // and v21.16b, v10.16b, v9.16b
 	WORD $0x4E311D59 // and v25.16b, v10.16b, v17.16b
 	WORD $0x4E321D5D // and v29.16b, v10.16b, v18.16b
@@ -3411,11 +3412,11 @@ branch4:
 	WORD $0x4E9D3B22 // zip1 v2.4s, v25.4s, v29.4s
 	WORD $0x4E95796B // zip2 v11.4s, v11.4s, v21.4s
 	WORD $0x4E9D7B39 // zip2 v25.4s, v25.4s, v29.4s
-	WORD $0x4EC23823 // zip1 v3.2d, v1.2d, v2.2d
+	WORD $0x4EC23824 // zip1 v4.2d, v1.2d, v2.2d
 	WORD $0x4EC27821 // zip2 v1.2d, v1.2d, v2.2d
 	WORD $0x4ED93962 // zip1 v2.2d, v11.2d, v25.2d
 	WORD $0x4ED9796B // zip2 v11.2d, v11.2d, v25.2d
-	FMOVQ F3, 0(R1)
+	FMOVQ F4, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F11, 48(R1)
@@ -3423,7 +3424,7 @@ branch4:
 	SUBS $19, R3
 	BLT branch15
 join16:
-	VMOV V5.B16, V0.B16
+	VMOV V3.B16, V0.B16
 	JMP loop1
 branch2:
 loop17:
@@ -3432,23 +3433,23 @@ loop17:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBZ R4, branch18
-	FMOVQ 736(R0), F3
-	WORD $0x4EA03464 // cmgt v4.4s, v3.4s, v0.4s
-	FMOVQ 720(R0), F5
+	FMOVQ 1152(R0), F3
+	WORD $0x4EA38404 // add v4.4s, v0.4s, v3.4s
+	FMOVQ 736(R0), F5
 	WORD $0x4EA034A6 // cmgt v6.4s, v5.4s, v0.4s
-	FMOVQ 1136(R0), F7
-	WORD $0x4EA78400 // add v0.4s, v0.4s, v7.4s
-	WORD $0x4E641C44 // bic v4.16b, v2.16b, v4.16b
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVQ 720(R0), F7
+	WORD $0x4EA034E0 // cmgt v0.4s, v7.4s, v0.4s
+	WORD $0x4E661C46 // bic v6.16b, v2.16b, v6.16b
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	CBNZ R4, branch19
 join20:
 	MOVD 256(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1104(R0), F4
-	WORD $0x6E241C48 // eor v8.16b, v2.16b, v4.16b
-	WORD $0x4E661C46 // bic v6.16b, v2.16b, v6.16b
+	FMOVQ 1104(R0), F6
+	WORD $0x6E261C48 // eor v8.16b, v2.16b, v6.16b
+	WORD $0x4E601C40 // bic v0.16b, v2.16b, v0.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch21
@@ -3457,12 +3458,12 @@ join23:
 	FMOVQ 16(R1), F9
 	WORD $0x4E89190A // uzp1 v10.4s, v8.4s, v9.4s
 	WORD $0x4E895908 // uzp2 v8.4s, v8.4s, v9.4s
-	FMOVQ 1296(R0), F9
+	FMOVQ 1312(R0), F9
 	WORD $0x6E29DD0B // fmul v11.4s, v8.4s, v9.4s
-	FMOVQ 1280(R0), F12
+	FMOVQ 1296(R0), F12
 	WORD $0x6EA8358D // cmhi v13.4s, v12.4s, v8.4s
 	WORD $0x4EA1B96B // fcvtzs v11.4s, v11.4s
-	FMOVQ 1152(R0), F14
+	FMOVQ 1168(R0), F14
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
@@ -3472,7 +3473,7 @@ join23:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
 	WORD $0x6EBF45F0 // ushl v16.4s, v15.4s, v31.4s
-	FMOVQ 1312(R0), F17
+	FMOVQ 1328(R0), F17
 	WORD $0x4EB19DEF // mul v15.4s, v15.4s, v17.4s
 	WORD $0x6EB0856B // sub v11.4s, v11.4s, v16.4s
 	WORD $0x4EB19D6B // mul v11.4s, v11.4s, v17.4s
@@ -3482,16 +3483,16 @@ join23:
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF4570 // ushl v16.4s, v11.4s, v31.4s
 	WORD $0x4EB085EF // add v15.4s, v15.4s, v16.4s
-	FMOVQ 1328(R0), F11
+	FMOVQ 1344(R0), F11
 	WORD $0x6EAB85EF // sub v15.4s, v15.4s, v11.4s
 	WORD $0x4F3F05EF // sshr v15.4s, v15.4s, #1
-	FMOVQ 1360(R0), F16
+	FMOVQ 1376(R0), F16
 	WORD $0x6EAF3612 // cmhi v18.4s, v16.4s, v15.4s
 	WORD $0x4E2B1DF3 // and v19.16b, v15.16b, v11.16b
 	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
 	FMOVQ 1248(R0), F18
 	WORD $0x6EB28E73 // cmeq v19.4s, v19.4s, v18.4s
-	FMOVQ 1376(R0), F20
+	FMOVQ 1392(R0), F20
 	WORD $0x4E331E93 // and v19.16b, v20.16b, v19.16b
 	WORD $0x4E331DB3 // and v19.16b, v13.16b, v19.16b
 	WORD $0x4E731C53 // bic v19.16b, v2.16b, v19.16b
@@ -3499,10 +3500,10 @@ join23:
 	FMOVD F31, R4
 	CBNZ R4, branch24
 	WORD $0x6E29DD53 // fmul v19.4s, v10.4s, v9.4s
-	FMOVQ 1168(R0), F21
+	FMOVQ 1200(R0), F21
 	WORD $0x6EAA36B6 // cmhi v22.4s, v21.4s, v10.4s
 	VUSHR $8, V15.S4, V15.S4
-	FMOVQ 1408(R0), F23
+	FMOVQ 1424(R0), F23
 	WORD $0x4EB79DEF // mul v15.4s, v15.4s, v23.4s
 	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
 	VMOVI $32, V31.B16
@@ -3514,7 +3515,7 @@ join23:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
 	WORD $0x6EBF4719 // ushl v25.4s, v24.4s, v31.4s
-	FMOVQ 1200(R0), F26
+	FMOVQ 1264(R0), F26
 	WORD $0x4EBA9F18 // mul v24.4s, v24.4s, v26.4s
 	WORD $0x6EB98673 // sub v19.4s, v19.4s, v25.4s
 	WORD $0x4EBA9E73 // mul v19.4s, v19.4s, v26.4s
@@ -3526,7 +3527,7 @@ join23:
 	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
 	WORD $0x6EAB8718 // sub v24.4s, v24.4s, v11.4s
 	WORD $0x4F3F0718 // sshr v24.4s, v24.4s, #1
-	FMOVQ 1440(R0), F19
+	FMOVQ 1456(R0), F19
 	WORD $0x6EB83679 // cmhi v25.4s, v19.4s, v24.4s
 	WORD $0x4E2B1F1B // and v27.16b, v24.16b, v11.16b
 	VUSHR $8, V24.S4, V24.S4
@@ -3651,56 +3652,56 @@ join23:
 	VMOV V25.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V13.S[3]
-	FMOVQ 1456(R0), F25
+	FMOVQ 1472(R0), F25
 	WORD $0x4E391DF0 // and v16.16b, v15.16b, v25.16b
 	WORD $0x4E391F0C // and v12.16b, v24.16b, v25.16b
-	FMOVQ 1472(R0), F7
+	FMOVQ 1488(R0), F7
 	WORD $0x6EA78610 // sub v16.4s, v16.4s, v7.4s
 	WORD $0x6E3D1DE5 // eor v5.16b, v15.16b, v29.16b
 	WORD $0x6EAF87BD // sub v29.4s, v29.4s, v15.4s
-	FMOVQ 1488(R0), F3
-	WORD $0x6EB03470 // cmhi v16.4s, v3.4s, v16.4s
+	FMOVQ 1504(R0), F1
+	WORD $0x6EB03430 // cmhi v16.4s, v1.4s, v16.4s
 	VUSHR $23, V5.S4, V5.S4
 	WORD $0x4EBB9FBD // mul v29.4s, v29.4s, v27.4s
 	WORD $0x6EA7858C // sub v12.4s, v12.4s, v7.4s
 	WORD $0x6EB28CA5 // cmeq v5.4s, v5.4s, v18.4s
-	WORD $0x6E3E1F01 // eor v1.16b, v24.16b, v30.16b
-	WORD $0x6EAC346C // cmhi v12.4s, v3.4s, v12.4s
+	WORD $0x6E3E1F03 // eor v3.16b, v24.16b, v30.16b
+	WORD $0x6EAC342C // cmhi v12.4s, v1.4s, v12.4s
 	WORD $0x4E251E10 // and v16.16b, v16.16b, v5.16b
-	VUSHR $23, V1.S4, V1.S4
+	VUSHR $23, V3.S4, V3.S4
 	WORD $0x6EB887DE // sub v30.4s, v30.4s, v24.4s
 	WORD $0x4E301ED6 // and v22.16b, v22.16b, v16.16b
-	WORD $0x6EB28C21 // cmeq v1.4s, v1.4s, v18.4s
+	WORD $0x6EB28C63 // cmeq v3.4s, v3.4s, v18.4s
 	WORD $0x4EBB9FDE // mul v30.4s, v30.4s, v27.4s
 	WORD $0x4E391F85 // and v5.16b, v28.16b, v25.16b
-	WORD $0x4E211D8C // and v12.16b, v12.16b, v1.16b
-	WORD $0x6E331F81 // eor v1.16b, v28.16b, v19.16b
+	WORD $0x4E231D8C // and v12.16b, v12.16b, v3.16b
+	WORD $0x6E331F83 // eor v3.16b, v28.16b, v19.16b
 	WORD $0x6EA784A5 // sub v5.4s, v5.4s, v7.4s
 	WORD $0x4E2C1ED6 // and v22.16b, v22.16b, v12.16b
-	VUSHR $23, V1.S4, V1.S4
-	WORD $0x6EA53465 // cmhi v5.4s, v3.4s, v5.4s
-	FMOVQ 1504(R0), F12
+	VUSHR $23, V3.S4, V3.S4
+	WORD $0x6EA53425 // cmhi v5.4s, v1.4s, v5.4s
+	FMOVQ 1520(R0), F12
 	WORD $0x4EAC87BD // add v29.4s, v29.4s, v12.4s
-	WORD $0x6EB28C21 // cmeq v1.4s, v1.4s, v18.4s
+	WORD $0x6EB28C63 // cmeq v3.4s, v3.4s, v18.4s
 	WORD $0x6EBC8673 // sub v19.4s, v19.4s, v28.4s
 	WORD $0x4F3807BD // sshr v29.4s, v29.4s, #8
-	WORD $0x4E211CA5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4E231CA5 // and v5.16b, v5.16b, v3.16b
 	WORD $0x4EBB9E73 // mul v19.4s, v19.4s, v27.4s
 	WORD $0x4EBD85EF // add v15.4s, v15.4s, v29.4s
 	WORD $0x4E251ED6 // and v22.16b, v22.16b, v5.16b
-	WORD $0x4E391EA1 // and v1.16b, v21.16b, v25.16b
+	WORD $0x4E391EA3 // and v3.16b, v21.16b, v25.16b
 	WORD $0x6E2D1EA5 // eor v5.16b, v21.16b, v13.16b
 	WORD $0x4EAC87DE // add v30.4s, v30.4s, v12.4s
-	WORD $0x6EA78421 // sub v1.4s, v1.4s, v7.4s
+	WORD $0x6EA78463 // sub v3.4s, v3.4s, v7.4s
 	VUSHR $23, V5.S4, V5.S4
 	WORD $0x4F3807DE // sshr v30.4s, v30.4s, #8
-	WORD $0x6EA13461 // cmhi v1.4s, v3.4s, v1.4s
+	WORD $0x6EA33423 // cmhi v3.4s, v1.4s, v3.4s
 	WORD $0x6EB28CA5 // cmeq v5.4s, v5.4s, v18.4s
 	WORD $0x4EBE8718 // add v24.4s, v24.4s, v30.4s
 	WORD $0x6EB585AD // sub v13.4s, v13.4s, v21.4s
-	WORD $0x4E251C21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4E251C63 // and v3.16b, v3.16b, v5.16b
 	WORD $0x4EBB9DAD // mul v13.4s, v13.4s, v27.4s
-	WORD $0x4E211ED6 // and v22.16b, v22.16b, v1.16b
+	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
 	WORD $0x4EAC8673 // add v19.4s, v19.4s, v12.4s
 	WORD $0x4E761C56 // bic v22.16b, v2.16b, v22.16b
 	WORD $0x4F380673 // sshr v19.4s, v19.4s, #8
@@ -3713,12 +3714,12 @@ branch24:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	CBZ R4, branch25
-	FMOVQ 1520(R0), F1
+	FMOVQ 1536(R0), F1
 	WORD $0x4E211D43 // and v3.16b, v10.16b, v1.16b
 	WORD $0x4E211D05 // and v5.16b, v8.16b, v1.16b
-	FMOVQ 1536(R0), F7
+	FMOVQ 1552(R0), F7
 	WORD $0x4EA7346C // cmgt v12.4s, v3.4s, v7.4s
-	FMOVQ 1552(R0), F13
+	FMOVQ 1216(R0), F13
 	WORD $0x4EA335A3 // cmgt v3.4s, v13.4s, v3.4s
 	WORD $0x4EA734B0 // cmgt v16.4s, v5.4s, v7.4s
 	WORD $0x4EA535A5 // cmgt v5.4s, v13.4s, v5.4s
@@ -3726,24 +3727,24 @@ branch24:
 	WORD $0x4E251E10 // and v16.16b, v16.16b, v5.16b
 	WORD $0x4E2A1D8C // and v12.16b, v12.16b, v10.16b
 	WORD $0x4E281E10 // and v16.16b, v16.16b, v8.16b
-	FMOVQ 1216(R0), F3
+	FMOVQ 1184(R0), F3
 	WORD $0x4E23F58C // fmax v12.4s, v12.4s, v3.4s
-	FMOVQ 1392(R0), F5
+	FMOVQ 1360(R0), F5
 	WORD $0x4E25F610 // fmax v16.4s, v16.4s, v5.4s
-	FMOVQ 1184(R0), F8
+	FMOVQ 1088(R0), F8
 	WORD $0x4EA8F58C // fmin v12.4s, v12.4s, v8.4s
-	FMOVQ 1344(R0), F10
+	FMOVQ 1440(R0), F10
 	WORD $0x4EAAF610 // fmin v16.4s, v16.4s, v10.4s
 	WORD $0x6E29DD8C // fmul v12.4s, v12.4s, v9.4s
 	WORD $0x6E29DE10 // fmul v16.4s, v16.4s, v9.4s
 	WORD $0x4E21998C // frintm v12.4s, v12.4s
 	WORD $0x4E219A10 // frintm v16.4s, v16.4s
-	FMOVQ 1088(R0), F19
+	FMOVQ 864(R0), F19
 	WORD $0x6E33DD96 // fmul v22.4s, v12.4s, v19.4s
 	WORD $0x6E33DE17 // fmul v23.4s, v16.4s, v19.4s
 	WORD $0x4E219AD6 // frintm v22.4s, v22.4s
 	WORD $0x4E219AF7 // frintm v23.4s, v23.4s
-	FMOVQ 848(R0), F25
+	FMOVQ 832(R0), F25
 	WORD $0x4EB9CECC // fmls v12.4s, v22.4s, v25.4s
 	WORD $0x4EB9CEF0 // fmls v16.4s, v23.4s, v25.4s
 	WORD $0x4EA1B98C // fcvtzs v12.4s, v12.4s
@@ -3762,7 +3763,7 @@ branch24:
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
 	WORD $0x6EBF46DA // ushl v26.4s, v22.4s, v31.4s
-	FMOVQ 1200(R0), F27
+	FMOVQ 1264(R0), F27
 	WORD $0x4EBB9ED6 // mul v22.4s, v22.4s, v27.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
@@ -3798,9 +3799,9 @@ branch24:
 	WORD $0x4EB86E10 // smin v16.4s, v16.4s, v24.4s
 	FMOVQ 800(R0), F26
 	WORD $0x4EBA6EB5 // smin v21.4s, v21.4s, v26.4s
-	FMOVQ 832(R0), F28
+	FMOVQ 848(R0), F28
 	VBSL V12.B16, V16.B16, V28.B16
-	FMOVQ 832(R0), F12
+	FMOVQ 848(R0), F12
 	VBSL V15.B16, V21.B16, V12.B16
 	WORD $0x4F38078F // sshr v15.4s, v28.4s, #8
 	WORD $0x4EAB8790 // add v16.4s, v28.4s, v11.4s
@@ -3808,21 +3809,21 @@ branch24:
 	WORD $0x4F2105F5 // sshr v21.4s, v15.4s, #31
 	WORD $0x4F380610 // sshr v16.4s, v16.4s, #8
 	WORD $0x4F38059D // sshr v29.4s, v12.4s, #8
-	FMOVQ 912(R0), F30
+	FMOVQ 928(R0), F30
 	WORD $0x4E351FD5 // and v21.16b, v30.16b, v21.16b
 	WORD $0x4F21061A // sshr v26.4s, v16.4s, #31
 	WORD $0x4F2107B8 // sshr v24.4s, v29.4s, #31
 	WORD $0x4EB585EF // add v15.4s, v15.4s, v21.4s
 	WORD $0x4E3A1FDA // and v26.16b, v30.16b, v26.16b
-	FMOVQ 1264(R0), F21
+	FMOVQ 1280(R0), F21
 	WORD $0x4E381EB8 // and v24.16b, v21.16b, v24.16b
-	FMOVQ 864(R0), F25
+	FMOVQ 880(R0), F25
 	WORD $0x4EB935F3 // cmgt v19.4s, v15.4s, v25.4s
 	WORD $0x4EBA8610 // add v16.4s, v16.4s, v26.4s
 	WORD $0x4EB887BD // add v29.4s, v29.4s, v24.4s
 	WORD $0x4E3E1E73 // and v19.16b, v19.16b, v30.16b
 	WORD $0x4EB93618 // cmgt v24.4s, v16.4s, v25.4s
-	FMOVQ 1424(R0), F26
+	FMOVQ 1408(R0), F26
 	WORD $0x4EBA37AA // cmgt v10.4s, v29.4s, v26.4s
 	WORD $0x6EB385EF // sub v15.4s, v15.4s, v19.4s
 	WORD $0x4E3E1F18 // and v24.16b, v24.16b, v30.16b
@@ -3833,14 +3834,14 @@ branch24:
 	WORD $0x4EB36DF3 // smin v19.4s, v15.4s, v19.4s
 	WORD $0x6EB0872A // sub v10.4s, v25.4s, v16.4s
 	WORD $0x6EBD8758 // sub v24.4s, v26.4s, v29.4s
-	FMOVQ 880(R0), F8
+	FMOVQ 896(R0), F8
 	VBSL V15.B16, V19.B16, V8.B16
 	WORD $0x4EAA6E0A // smin v10.4s, v16.4s, v10.4s
 	WORD $0x4EB86FB8 // smin v24.4s, v29.4s, v24.4s
 	WORD $0x4EB2650F // smax v15.4s, v8.4s, v18.4s
-	FMOVQ 880(R0), F19
+	FMOVQ 896(R0), F19
 	VBSL V16.B16, V10.B16, V19.B16
-	FMOVQ 880(R0), F10
+	FMOVQ 896(R0), F10
 	VBSL V29.B16, V24.B16, V10.B16
 	FMOVQ 784(R0), F16
 	WORD $0x4EB06DEF // smin v15.4s, v15.4s, v16.4s
@@ -3850,7 +3851,7 @@ branch24:
 	WORD $0x4EB06F18 // smin v24.4s, v24.4s, v16.4s
 	FMOVQ 768(R0), F5
 	WORD $0x4EA56FBD // smin v29.4s, v29.4s, v5.4s
-	FMOVQ 896(R0), F3
+	FMOVQ 912(R0), F3
 	VORR V3.B16, V8.B16, V8.B16
 	WORD $0x6EB38F13 // cmeq v19.4s, v24.4s, v19.4s
 	WORD $0x6EAA8FAA // cmeq v10.4s, v29.4s, v10.4s
@@ -3862,10 +3863,10 @@ branch24:
 	WORD $0x4E2A1D07 // and v7.16b, v8.16b, v10.16b
 	WORD $0x4F2105BB // sshr v27.4s, v13.4s, #31
 	WORD $0x4EAC9F8B // mul v11.4s, v28.4s, v12.4s
-	FMOVQ 944(R0), F17
+	FMOVQ 960(R0), F17
 	WORD $0x6EAC862E // sub v14.4s, v17.4s, v12.4s
 	WORD $0x4E3B1EBB // and v27.16b, v21.16b, v27.16b
-	FMOVQ 1408(R0), F9
+	FMOVQ 1424(R0), F9
 	WORD $0x4EA99FBD // mul v29.4s, v29.4s, v9.4s
 	WORD $0x6EBC85CE // sub v14.4s, v14.4s, v28.4s
 	WORD $0x4EBB85AD // add v13.4s, v13.4s, v27.4s
@@ -3874,32 +3875,32 @@ branch24:
 	WORD $0x4E351F7B // and v27.16b, v27.16b, v21.16b
 	WORD $0x6EBB85AD // sub v13.4s, v13.4s, v27.4s
 	WORD $0x6EAD875B // sub v27.4s, v26.4s, v13.4s
-	FMOVQ 1504(R0), F4
-	WORD $0x4EA4856B // add v11.4s, v11.4s, v4.4s
+	FMOVQ 1520(R0), F6
+	WORD $0x4EA6856B // add v11.4s, v11.4s, v6.4s
 	WORD $0x4EBB6DBB // smin v27.4s, v13.4s, v27.4s
 	VUSHR $8, V11.S4, V11.S4
-	WORD $0x4EAF87A4 // add v4.4s, v29.4s, v15.4s
-	FMOVQ 880(R0), F16
+	WORD $0x4EAF87A6 // add v6.4s, v29.4s, v15.4s
+	FMOVQ 896(R0), F16
 	VBSL V13.B16, V27.B16, V16.B16
 	WORD $0x4EAB85CE // add v14.4s, v14.4s, v11.4s
 	WORD $0x6EAB879C // sub v28.4s, v28.4s, v11.4s
 	WORD $0x4EB2660D // smax v13.4s, v16.4s, v18.4s
 	WORD $0x6EAB858C // sub v12.4s, v12.4s, v11.4s
-	VSHL $2, V4.S4, V4.S4
+	VSHL $2, V6.S4, V6.S4
 	WORD $0x4EA56DAD // smin v13.4s, v13.4s, v5.4s
 	WORD $0x4EB887BD // add v29.4s, v29.4s, v24.4s
 	MOVD 336(R0), R4
 	ADD $0, R4
-	VMOV V4.S[0], R5
+	VMOV V6.S[0], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V27.S[0]
-	VMOV V4.S[1], R5
+	VMOV V6.S[1], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V27.S[1]
-	VMOV V4.S[2], R5
+	VMOV V6.S[2], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V27.S[2]
-	VMOV V4.S[3], R5
+	VMOV V6.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V27.S[3]
 	WORD $0x6EB08DB0 // cmeq v16.4s, v13.4s, v16.4s
@@ -3928,16 +3929,16 @@ branch24:
 	WORD $0x4EB2357A // cmgt v26.4s, v11.4s, v18.4s
 	MOVD 336(R0), R4
 	ADD $4, R4
-	VMOV V4.S[0], R5
+	VMOV V6.S[0], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V25.S[0]
-	VMOV V4.S[1], R5
+	VMOV V6.S[1], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V25.S[1]
-	VMOV V4.S[2], R5
+	VMOV V6.S[2], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V25.S[2]
-	VMOV V4.S[3], R5
+	VMOV V6.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V25.S[3]
 	MOVD 336(R0), R4
@@ -4001,34 +4002,34 @@ branch24:
 	VMOV V15.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V20.S[3]
-	FMOVQ F0, 1568(R0)
+	FMOVQ F4, 1568(R0)
 	MOVD 336(R0), R4
 	ADD $4, R4
 	VMOV V13.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[0]
+	VLD1 (R5), V4.S[0]
 	VMOV V13.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[1]
+	VLD1 (R5), V4.S[1]
 	VMOV V13.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[2]
+	VLD1 (R5), V4.S[2]
 	VMOV V13.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[3]
-	FMOVQ F2, 1120(R0)
-	WORD $0x4E211F62 // and v2.16b, v27.16b, v1.16b
+	VLD1 (R5), V4.S[3]
+	FMOVQ F0, 1120(R0)
+	WORD $0x4E211F60 // and v0.16b, v27.16b, v1.16b
 	WORD $0x4E231D43 // and v3.16b, v10.16b, v3.16b
-	FMOVQ F6, 1584(R0)
-	VSHL $1, V27.S4, V6.S4
+	FMOVQ F2, 1584(R0)
+	VSHL $1, V27.S4, V2.S4
 	FMOVQ F23, 1600(R0)
 	VUSHR $23, V27.S4, V23.S4
 	FMOVQ F22, 1616(R0)
 	WORD $0x4E211C76 // and v22.16b, v3.16b, v1.16b
-	VUSHR $24, V6.S4, V6.S4
+	VUSHR $24, V2.S4, V2.S4
 	WORD $0x6EB18EF7 // cmeq v23.4s, v23.4s, v17.4s
-	WORD $0x4EB66442 // smax v2.4s, v2.4s, v22.4s
-	WORD $0x4E261D26 // and v6.16b, v9.16b, v6.16b
+	WORD $0x4EB66400 // smax v0.4s, v0.4s, v22.4s
+	WORD $0x4E221D22 // and v2.16b, v9.16b, v2.16b
 	VSHL $1, V3.S4, V22.S4
 	WORD $0x4E391CF9 // and v25.16b, v7.16b, v25.16b
 	WORD $0x4E351D55 // and v21.16b, v10.16b, v21.16b
@@ -4037,42 +4038,42 @@ branch24:
 	WORD $0x4E381D18 // and v24.16b, v8.16b, v24.16b
 	WORD $0x4E3E1E7E // and v30.16b, v19.16b, v30.16b
 	FMOVQ F10, 1728(R0)
-	WORD $0x4EA6664A // smax v10.4s, v18.4s, v6.4s
+	WORD $0x4EA2664A // smax v10.4s, v18.4s, v2.4s
 	FMOVQ F7, 1760(R0)
 	WORD $0x4E211F07 // and v7.16b, v24.16b, v1.16b
 	FMOVQ F13, 1936(R0)
 	WORD $0x4E211FCD // and v13.16b, v30.16b, v1.16b
 	WORD $0x4EB6654A // smax v10.4s, v10.4s, v22.4s
-	WORD $0x4EA76442 // smax v2.4s, v2.4s, v7.4s
+	WORD $0x4EA76400 // smax v0.4s, v0.4s, v7.4s
 	VUSHR $23, V3.S4, V7.S4
 	FMOVQ F15, 1808(R0)
 	VSHL $1, V24.S4, V15.S4
-	WORD $0x4EAD6442 // smax v2.4s, v2.4s, v13.4s
+	WORD $0x4EAD6400 // smax v0.4s, v0.4s, v13.4s
 	WORD $0x6EB18CE7 // cmeq v7.4s, v7.4s, v17.4s
 	VUSHR $24, V15.S4, V15.S4
-	FMOVQ 960(R0), F13
+	FMOVQ 976(R0), F13
 	FMOVQ F29, 1632(R0)
-	WORD $0x4EAD345D // cmgt v29.4s, v2.4s, v13.4s
+	WORD $0x4EAD341D // cmgt v29.4s, v0.4s, v13.4s
 	WORD $0x4E271EF7 // and v23.16b, v23.16b, v7.16b
 	WORD $0x4E2F1CAF // and v15.16b, v5.16b, v15.16b
 	VUSHR $23, V24.S4, V7.S4
-	FMOVQ F4, 1776(R0)
-	VSHL $1, V30.S4, V4.S4
+	FMOVQ F6, 1776(R0)
+	VSHL $1, V30.S4, V6.S4
 	WORD $0x4EAF654A // smax v10.4s, v10.4s, v15.4s
 	WORD $0x6EB18CE7 // cmeq v7.4s, v7.4s, v17.4s
-	VUSHR $24, V4.S4, V4.S4
+	VUSHR $24, V6.S4, V6.S4
 	VUSHR $23, V30.S4, V13.S4
 	WORD $0x4E271EF7 // and v23.16b, v23.16b, v7.16b
-	WORD $0x4E241F44 // and v4.16b, v26.16b, v4.16b
+	WORD $0x4E261F46 // and v6.16b, v26.16b, v6.16b
 	WORD $0x6EB18DAD // cmeq v13.4s, v13.4s, v17.4s
 	VSHL $8, V27.S4, V7.S4
-	WORD $0x4EA4654A // smax v10.4s, v10.4s, v4.4s
+	WORD $0x4EA6654A // smax v10.4s, v10.4s, v6.4s
 	WORD $0x4E2D1EF7 // and v23.16b, v23.16b, v13.16b
-	FMOVQ 976(R0), F13
+	FMOVQ 992(R0), F13
 	VORR V13.B16, V7.B16, V7.B16
-	FMOVQ F2, 1792(R0)
-	WORD $0x4EB234C2 // cmgt v2.4s, v6.4s, v18.4s
-	WORD $0x6EA68546 // sub v6.4s, v10.4s, v6.4s
+	FMOVQ F0, 1792(R0)
+	WORD $0x4EB23440 // cmgt v0.4s, v2.4s, v18.4s
+	WORD $0x6EA28542 // sub v2.4s, v10.4s, v2.4s
 	VUSHR $4, V7.S4, V7.S4
 	WORD $0x4F210771 // sshr v17.4s, v27.4s, #31
 	FMOVQ F27, 1840(R0)
@@ -4080,38 +4081,38 @@ branch24:
 	FMOVQ F29, 1920(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA66FFF // umin v31.4s, v31.4s, v6.4s
+	WORD $0x6EA26FFF // umin v31.4s, v31.4s, v2.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF44FD // ushl v29.4s, v7.4s, v31.4s
-	WORD $0x4EB236C6 // cmgt v6.4s, v22.4s, v18.4s
+	WORD $0x4EB236C2 // cmgt v2.4s, v22.4s, v18.4s
 	VORR V13.B16, V27.B16, V27.B16
-	WORD $0x4E3D1C42 // and v2.16b, v2.16b, v29.16b
+	WORD $0x4E3D1C00 // and v0.16b, v0.16b, v29.16b
 	WORD $0x6EB68556 // sub v22.4s, v10.4s, v22.4s
 	VUSHR $4, V27.S4, V27.S4
-	WORD $0x6E311C42 // eor v2.16b, v2.16b, v17.16b
+	WORD $0x6E311C00 // eor v0.16b, v0.16b, v17.16b
 	WORD $0x4F210467 // sshr v7.4s, v3.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB66FFF // umin v31.4s, v31.4s, v22.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF477D // ushl v29.4s, v27.4s, v31.4s
-	WORD $0x6EB18442 // sub v2.4s, v2.4s, v17.4s
+	WORD $0x6EB18400 // sub v0.4s, v0.4s, v17.4s
 	VSHL $8, V24.S4, V17.S4
-	WORD $0x4E3D1CC6 // and v6.16b, v6.16b, v29.16b
-	WORD $0x4F320456 // sshr v22.4s, v2.4s, #14
-	FMOVQ 992(R0), F27
-	WORD $0x4E3B1C42 // and v2.16b, v2.16b, v27.16b
-	WORD $0x6E271CC6 // eor v6.16b, v6.16b, v7.16b
+	WORD $0x4E3D1C42 // and v2.16b, v2.16b, v29.16b
+	WORD $0x4F320416 // sshr v22.4s, v0.4s, #14
+	FMOVQ 1008(R0), F27
+	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
+	WORD $0x6E271C42 // eor v2.16b, v2.16b, v7.16b
 	WORD $0x4EAE9ED6 // mul v22.4s, v22.4s, v14.4s
-	WORD $0x4EAE9C42 // mul v2.4s, v2.4s, v14.4s
-	WORD $0x6EA784C6 // sub v6.4s, v6.4s, v7.4s
+	WORD $0x4EAE9C00 // mul v0.4s, v0.4s, v14.4s
+	WORD $0x6EA78442 // sub v2.4s, v2.4s, v7.4s
 	VORR V13.B16, V17.B16, V17.B16
 	WORD $0x4EB235E7 // cmgt v7.4s, v15.4s, v18.4s
-	WORD $0x4F3204DD // sshr v29.4s, v6.4s, #14
-	WORD $0x4E3B1CC6 // and v6.16b, v6.16b, v27.16b
+	WORD $0x4F32045D // sshr v29.4s, v2.4s, #14
+	WORD $0x4E3B1C42 // and v2.16b, v2.16b, v27.16b
 	VUSHR $4, V17.S4, V17.S4
 	WORD $0x4EBC9FBD // mul v29.4s, v29.4s, v28.4s
-	WORD $0x4EBC9CC6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4EBC9C42 // mul v2.4s, v2.4s, v28.4s
 	WORD $0x6EAF854F // sub v15.4s, v10.4s, v15.4s
 	FMOVQ F28, 1904(R0)
 	WORD $0x4F21071C // sshr v28.4s, v24.4s, #31
@@ -4123,25 +4124,25 @@ branch24:
 	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF4638 // ushl v24.4s, v17.4s, v31.4s
-	WORD $0x4EB2348F // cmgt v15.4s, v4.4s, v18.4s
+	WORD $0x4EB234CF // cmgt v15.4s, v6.4s, v18.4s
 	VORR V13.B16, V14.B16, V14.B16
 	WORD $0x4E381CE7 // and v7.16b, v7.16b, v24.16b
-	WORD $0x6EA48544 // sub v4.4s, v10.4s, v4.4s
+	WORD $0x6EA68546 // sub v6.4s, v10.4s, v6.4s
 	VUSHR $4, V14.S4, V14.S4
 	WORD $0x6E3C1CE7 // eor v7.16b, v7.16b, v28.16b
 	WORD $0x4F2107D1 // sshr v17.4s, v30.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA46FFF // umin v31.4s, v31.4s, v4.4s
+	WORD $0x6EA66FFF // umin v31.4s, v31.4s, v6.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF45D8 // ushl v24.4s, v14.4s, v31.4s
 	WORD $0x6EBC84E7 // sub v7.4s, v7.4s, v28.4s
-	FMOVQ 1040(R0), F4
-	WORD $0x6EA4854A // sub v10.4s, v10.4s, v4.4s
+	FMOVQ 1056(R0), F6
+	WORD $0x6EA6854A // sub v10.4s, v10.4s, v6.4s
 	WORD $0x4E381DEF // and v15.16b, v15.16b, v24.16b
 	WORD $0x4F3204EE // sshr v14.4s, v7.4s, #14
 	WORD $0x4EBD86D6 // add v22.4s, v22.4s, v29.4s
-	WORD $0x4EA68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4EA28400 // add v0.4s, v0.4s, v2.4s
 	WORD $0x4EAC9DCE // mul v14.4s, v14.4s, v12.4s
 	WORD $0x4E3B1CE7 // and v7.16b, v7.16b, v27.16b
 	WORD $0x6E311DEF // eor v15.16b, v15.16b, v17.16b
@@ -4150,60 +4151,60 @@ branch24:
 	WORD $0x6EB185EF // sub v15.4s, v15.4s, v17.4s
 	WORD $0x4E2D1EF7 // and v23.16b, v23.16b, v13.16b
 	WORD $0x4E341D14 // and v20.16b, v8.16b, v20.16b
-	WORD $0x4F3205E6 // sshr v6.4s, v15.4s, #14
+	WORD $0x4F3205E2 // sshr v2.4s, v15.4s, #14
 	WORD $0x4E3B1DEF // and v15.16b, v15.16b, v27.16b
-	WORD $0x4E201E60 // and v0.16b, v19.16b, v0.16b
-	WORD $0x4EAB9CC6 // mul v6.4s, v6.4s, v11.4s
+	WORD $0x4E241E64 // and v4.16b, v19.16b, v4.16b
+	WORD $0x4EAB9C42 // mul v2.4s, v2.4s, v11.4s
 	WORD $0x4EAB9DEF // mul v15.4s, v15.4s, v11.4s
 	WORD $0x4E211F31 // and v17.16b, v25.16b, v1.16b
 	WORD $0x4E211EB8 // and v24.16b, v21.16b, v1.16b
 	WORD $0x4E211E9C // and v28.16b, v20.16b, v1.16b
-	WORD $0x4E211C1D // and v29.16b, v0.16b, v1.16b
+	WORD $0x4E211C9D // and v29.16b, v4.16b, v1.16b
 	WORD $0x4EB86631 // smax v17.4s, v17.4s, v24.4s
 	WORD $0x4EAE86D6 // add v22.4s, v22.4s, v14.4s
 	VSHL $1, V25.S4, V14.S4
 	WORD $0x4EBC6631 // smax v17.4s, v17.4s, v28.4s
 	VUSHR $23, V25.S4, V24.S4
-	WORD $0x4EA78442 // add v2.4s, v2.4s, v7.4s
+	WORD $0x4EA78400 // add v0.4s, v0.4s, v7.4s
 	WORD $0x4EBD6631 // smax v17.4s, v17.4s, v29.4s
 	VUSHR $24, V14.S4, V14.S4
-	FMOVQ 944(R0), F7
+	FMOVQ 960(R0), F7
 	WORD $0x6EA78F18 // cmeq v24.4s, v24.4s, v7.4s
-	FMOVQ 960(R0), F28
+	FMOVQ 976(R0), F28
 	WORD $0x4EBC363D // cmgt v29.4s, v17.4s, v28.4s
 	WORD $0x4E2E1D2E // and v14.16b, v9.16b, v14.16b
 	VSHL $1, V21.S4, V28.S4
-	WORD $0x4EA686D6 // add v22.4s, v22.4s, v6.4s
-	WORD $0x4EAF8442 // add v2.4s, v2.4s, v15.4s
-	WORD $0x4EAE6646 // smax v6.4s, v18.4s, v14.4s
+	WORD $0x4EA286D6 // add v22.4s, v22.4s, v2.4s
+	WORD $0x4EAF8400 // add v0.4s, v0.4s, v15.4s
+	WORD $0x4EAE6642 // smax v2.4s, v18.4s, v14.4s
 	VUSHR $24, V28.S4, V28.S4
-	VUSHR $14, V2.S4, V15.S4
-	WORD $0x4E3B1C42 // and v2.16b, v2.16b, v27.16b
+	VUSHR $14, V0.S4, V15.S4
+	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
 	WORD $0x4E3C1E1C // and v28.16b, v16.16b, v28.16b
 	WORD $0x4EAF86D6 // add v22.4s, v22.4s, v15.4s
-	WORD $0x4E21D842 // scvtf v2.4s, v2.4s
-	WORD $0x4EBC64C6 // smax v6.4s, v6.4s, v28.4s
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
+	WORD $0x4EBC6442 // smax v2.4s, v2.4s, v28.4s
 	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	VUSHR $23, V21.S4, V15.S4
-	VSHL $1, V20.S4, V4.S4
+	VSHL $1, V20.S4, V6.S4
 	WORD $0x6EA78DEF // cmeq v15.4s, v15.4s, v7.4s
-	VUSHR $24, V4.S4, V4.S4
+	VUSHR $24, V6.S4, V6.S4
 	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
-	WORD $0x4E241CA4 // and v4.16b, v5.16b, v4.16b
+	WORD $0x4E261CA6 // and v6.16b, v5.16b, v6.16b
 	VUSHR $23, V20.S4, V15.S4
-	WORD $0x4EA464C6 // smax v6.4s, v6.4s, v4.4s
+	WORD $0x4EA66442 // smax v2.4s, v2.4s, v6.4s
 	FMOVQ F17, 1664(R0)
-	FMOVQ 1008(R0), F17
+	FMOVQ 1024(R0), F17
 	WORD $0x6E31DED6 // fmul v22.4s, v22.4s, v17.4s
 	WORD $0x6EA78DEF // cmeq v15.4s, v15.4s, v7.4s
-	VSHL $1, V0.S4, V17.S4
+	VSHL $1, V4.S4, V17.S4
 	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
 	VUSHR $24, V17.S4, V17.S4
-	VUSHR $23, V0.S4, V15.S4
+	VUSHR $23, V4.S4, V15.S4
 	WORD $0x4E311F51 // and v17.16b, v26.16b, v17.16b
 	WORD $0x6EA78DEF // cmeq v15.4s, v15.4s, v7.4s
-	WORD $0x4EB164C6 // smax v6.4s, v6.4s, v17.4s
-	WORD $0x4E22D6C7 // fadd v7.4s, v22.4s, v2.4s
+	WORD $0x4EB16442 // smax v2.4s, v2.4s, v17.4s
+	WORD $0x4E20D6C7 // fadd v7.4s, v22.4s, v0.4s
 	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
 	VSHL $8, V25.S4, V15.S4
 	WORD $0x4E2D1F18 // and v24.16b, v24.16b, v13.16b
@@ -4214,29 +4215,29 @@ branch24:
 	FMOVQ F29, 1696(R0)
 	WORD $0x4E211CFD // and v29.16b, v7.16b, v1.16b
 	WORD $0x4EB6D4E7 // fsub v7.4s, v7.4s, v22.4s
-	WORD $0x4EA2D4E7 // fsub v7.4s, v7.4s, v2.4s
+	WORD $0x4EA0D4E7 // fsub v7.4s, v7.4s, v0.4s
 	WORD $0x6E3A1CE7 // eor v7.16b, v7.16b, v26.16b
-	FMOVQ 928(R0), F2
-	WORD $0x4EA287B6 // add v22.4s, v29.4s, v2.4s
+	FMOVQ 944(R0), F0
+	WORD $0x4EA087B6 // add v22.4s, v29.4s, v0.4s
 	WORD $0x4EB6D7B6 // fsub v22.4s, v29.4s, v22.4s
-	FMOVQ 1024(R0), F2
-	WORD $0x6E22DED6 // fmul v22.4s, v22.4s, v2.4s
+	FMOVQ 1040(R0), F0
+	WORD $0x6E20DED6 // fmul v22.4s, v22.4s, v0.4s
 	WORD $0x6E27E6D6 // fcmge v22.4s, v22.4s, v7.4s
 	WORD $0x6EB687B6 // sub v22.4s, v29.4s, v22.4s
 	WORD $0x6EB2E4E7 // fcmgt v7.4s, v7.4s, v18.4s
-	WORD $0x4EB237A2 // cmgt v2.4s, v29.4s, v18.4s
+	WORD $0x4EB237A0 // cmgt v0.4s, v29.4s, v18.4s
 	WORD $0x4EBD84E7 // add v7.4s, v7.4s, v29.4s
 	WORD $0x4EAA84E7 // add v7.4s, v7.4s, v10.4s
-	FMOVQ 1056(R0), F29
+	FMOVQ 1072(R0), F29
 	WORD $0x4EBD34E7 // cmgt v7.4s, v7.4s, v29.4s
 	WORD $0x4EAA86D6 // add v22.4s, v22.4s, v10.4s
-	FMOVQ 1472(R0), F10
+	FMOVQ 1488(R0), F10
 	WORD $0x4EAA66D6 // smax v22.4s, v22.4s, v10.4s
 	WORD $0x4E361CE7 // and v7.16b, v7.16b, v22.16b
 	VORR V26.B16, V7.B16, V7.B16
 	WORD $0x4EB235D6 // cmgt v22.4s, v14.4s, v18.4s
-	WORD $0x6EAE84CE // sub v14.4s, v6.4s, v14.4s
-	VBSL V23.B16, V7.B16, V2.B16
+	WORD $0x6EAE844E // sub v14.4s, v2.4s, v14.4s
+	VBSL V23.B16, V7.B16, V0.B16
 	WORD $0x4F210727 // sshr v7.4s, v25.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
@@ -4253,7 +4254,7 @@ join28:
 	WORD $0x4EB2378E // cmgt v14.4s, v28.4s, v18.4s
 	VORR V13.B16, V3.B16, V3.B16
 	WORD $0x6E271ED6 // eor v22.16b, v22.16b, v7.16b
-	WORD $0x6EBC84DC // sub v28.4s, v6.4s, v28.4s
+	WORD $0x6EBC845C // sub v28.4s, v2.4s, v28.4s
 	VUSHR $4, V3.S4, V3.S4
 	WORD $0x6EA786D6 // sub v22.4s, v22.4s, v7.4s
 	WORD $0x4F2106A7 // sshr v7.4s, v21.4s, #31
@@ -4270,10 +4271,10 @@ join28:
 	WORD $0x4EAF9ED6 // mul v22.4s, v22.4s, v15.4s
 	WORD $0x6E271DCE // eor v14.16b, v14.16b, v7.16b
 	VSHL $8, V20.S4, V23.S4
-	WORD $0x4EB2349A // cmgt v26.4s, v4.4s, v18.4s
+	WORD $0x4EB234DA // cmgt v26.4s, v6.4s, v18.4s
 	WORD $0x6EA785CE // sub v14.4s, v14.4s, v7.4s
 	VORR V13.B16, V23.B16, V23.B16
-	WORD $0x6EA484C4 // sub v4.4s, v6.4s, v4.4s
+	WORD $0x6EA68446 // sub v6.4s, v2.4s, v6.4s
 	WORD $0x4F3205C7 // sshr v7.4s, v14.4s, #14
 	WORD $0x4E3B1DCE // and v14.16b, v14.16b, v27.16b
 	VUSHR $4, V23.S4, V23.S4
@@ -4282,35 +4283,35 @@ join28:
 	WORD $0x4EBC9DCE // mul v14.4s, v14.4s, v28.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA46FFF // umin v31.4s, v31.4s, v4.4s
+	WORD $0x6EA66FFF // umin v31.4s, v31.4s, v6.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF46FE // ushl v30.4s, v23.4s, v31.4s
-	WORD $0x4F210684 // sshr v4.4s, v20.4s, #31
-	VSHL $8, V0.S4, V23.S4
+	WORD $0x4F210686 // sshr v6.4s, v20.4s, #31
+	VSHL $8, V4.S4, V23.S4
 	WORD $0x4E3E1F5A // and v26.16b, v26.16b, v30.16b
 	WORD $0x4EB2363E // cmgt v30.4s, v17.4s, v18.4s
 	VORR V13.B16, V23.B16, V23.B16
-	WORD $0x6E241F5A // eor v26.16b, v26.16b, v4.16b
-	WORD $0x6EB184D1 // sub v17.4s, v6.4s, v17.4s
+	WORD $0x6E261F5A // eor v26.16b, v26.16b, v6.16b
+	WORD $0x6EB18451 // sub v17.4s, v2.4s, v17.4s
 	VUSHR $4, V23.S4, V23.S4
-	WORD $0x6EA4875A // sub v26.4s, v26.4s, v4.4s
-	WORD $0x4F210404 // sshr v4.4s, v0.4s, #31
-	FMOVQ F2, 1920(R0)
+	WORD $0x6EA6875A // sub v26.4s, v26.4s, v6.4s
+	WORD $0x4F210486 // sshr v6.4s, v4.4s, #31
+	FMOVQ F0, 1920(R0)
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB16FFF // umin v31.4s, v31.4s, v17.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46E2 // ushl v2.4s, v23.4s, v31.4s
+	WORD $0x6EBF46E0 // ushl v0.4s, v23.4s, v31.4s
 	WORD $0x4F320751 // sshr v17.4s, v26.4s, #14
 	WORD $0x4E3B1F5A // and v26.16b, v26.16b, v27.16b
-	WORD $0x4E221FDE // and v30.16b, v30.16b, v2.16b
+	WORD $0x4E201FDE // and v30.16b, v30.16b, v0.16b
 	WORD $0x4EAC9E31 // mul v17.4s, v17.4s, v12.4s
 	WORD $0x4EA78463 // add v3.4s, v3.4s, v7.4s
 	WORD $0x4EAE86D6 // add v22.4s, v22.4s, v14.4s
 	WORD $0x4EAC9F5A // mul v26.4s, v26.4s, v12.4s
-	WORD $0x6E241FDE // eor v30.16b, v30.16b, v4.16b
-	FMOVQ 1040(R0), F2
-	WORD $0x6EA284C6 // sub v6.4s, v6.4s, v2.4s
+	WORD $0x6E261FDE // eor v30.16b, v30.16b, v6.16b
+	FMOVQ 1056(R0), F0
+	WORD $0x6EA08442 // sub v2.4s, v2.4s, v0.4s
 	FMOVQ 1776(R0), F7
 	MOVD 336(R0), R4
 	ADD $8, R4
@@ -4326,41 +4327,41 @@ join28:
 	VMOV V7.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V14.S[3]
-	WORD $0x6EA487DE // sub v30.4s, v30.4s, v4.4s
-	VSHL $23, V6.S4, V6.S4
-	FMOVQ 1632(R0), F4
+	WORD $0x6EA687DE // sub v30.4s, v30.4s, v6.4s
+	VSHL $23, V2.S4, V2.S4
+	FMOVQ 1632(R0), F6
 	MOVD 336(R0), R4
 	ADD $8, R4
-	VMOV V4.S[0], R5
+	VMOV V6.S[0], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V23.S[0]
-	VMOV V4.S[1], R5
+	VMOV V6.S[1], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V23.S[1]
-	VMOV V4.S[2], R5
+	VMOV V6.S[2], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V23.S[2]
-	VMOV V4.S[3], R5
+	VMOV V6.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V23.S[3]
-	WORD $0x4F3207C4 // sshr v4.4s, v30.4s, #14
+	WORD $0x4F3207C6 // sshr v6.4s, v30.4s, #14
 	WORD $0x4E3B1FDE // and v30.16b, v30.16b, v27.16b
 	FMOVQ 1808(R0), F7
 	MOVD 336(R0), R4
 	ADD $8, R4
 	VMOV V7.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V2.S[0]
+	VLD1 (R5), V0.S[0]
 	VMOV V7.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V2.S[1]
+	VLD1 (R5), V0.S[1]
 	VMOV V7.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V2.S[2]
+	VLD1 (R5), V0.S[2]
 	VMOV V7.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V2.S[3]
-	WORD $0x4EAB9C84 // mul v4.4s, v4.4s, v11.4s
+	VLD1 (R5), V0.S[3]
+	WORD $0x4EAB9CC6 // mul v6.4s, v6.4s, v11.4s
 	WORD $0x4EAB9FDE // mul v30.4s, v30.4s, v11.4s
 	FMOVQ 1936(R0), F7
 	MOVD 336(R0), R4
@@ -4379,32 +4380,32 @@ join28:
 	VLD1 (R5), V28.S[3]
 	WORD $0x4EB18463 // add v3.4s, v3.4s, v17.4s
 	WORD $0x4EBA86D6 // add v22.4s, v22.4s, v26.4s
-	WORD $0x4EA48463 // add v3.4s, v3.4s, v4.4s
+	WORD $0x4EA68463 // add v3.4s, v3.4s, v6.4s
 	WORD $0x4EBE86D6 // add v22.4s, v22.4s, v30.4s
-	VUSHR $14, V22.S4, V4.S4
+	VUSHR $14, V22.S4, V6.S4
 	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
-	WORD $0x4EA48463 // add v3.4s, v3.4s, v4.4s
+	WORD $0x4EA68463 // add v3.4s, v3.4s, v6.4s
 	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	WORD $0x4E21D863 // scvtf v3.4s, v3.4s
-	FMOVQ 1008(R0), F4
-	WORD $0x6E24DC63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ 1024(R0), F6
+	WORD $0x6E26DC63 // fmul v3.4s, v3.4s, v6.4s
 	WORD $0x4E36D471 // fadd v17.4s, v3.4s, v22.4s
 	WORD $0x4E2D1E3A // and v26.16b, v17.16b, v13.16b
 	WORD $0x4E211E3E // and v30.16b, v17.16b, v1.16b
 	WORD $0x4EA3D631 // fsub v17.4s, v17.4s, v3.4s
 	FMOVQ 1760(R0), F3
 	WORD $0x4E2E1C6E // and v14.16b, v3.16b, v14.16b
-	FMOVQ 928(R0), F3
-	WORD $0x4EA387C4 // add v4.4s, v30.4s, v3.4s
+	FMOVQ 944(R0), F3
+	WORD $0x4EA387C6 // add v6.4s, v30.4s, v3.4s
 	WORD $0x4EB237C3 // cmgt v3.4s, v30.4s, v18.4s
 	FMOVQ 1728(R0), F7
 	WORD $0x4E371CF7 // and v23.16b, v7.16b, v23.16b
-	WORD $0x4EA4D7C4 // fsub v4.4s, v30.4s, v4.4s
-	WORD $0x4E221D02 // and v2.16b, v8.16b, v2.16b
+	WORD $0x4EA6D7C6 // fsub v6.4s, v30.4s, v6.4s
+	WORD $0x4E201D00 // and v0.16b, v8.16b, v0.16b
 	WORD $0x4E211DC7 // and v7.16b, v14.16b, v1.16b
 	WORD $0x4E3C1E7C // and v28.16b, v19.16b, v28.16b
 	WORD $0x4E211EEF // and v15.16b, v23.16b, v1.16b
-	WORD $0x4E211C5B // and v27.16b, v2.16b, v1.16b
+	WORD $0x4E211C1B // and v27.16b, v0.16b, v1.16b
 	FMOVQ F19, 1792(R0)
 	WORD $0x4E211F93 // and v19.16b, v28.16b, v1.16b
 	WORD $0x4EB6D631 // fsub v17.4s, v17.4s, v22.4s
@@ -4412,14 +4413,14 @@ join28:
 	VSHL $1, V14.S4, V15.S4
 	VUSHR $23, V14.S4, V22.S4
 	WORD $0x4EBB64E7 // smax v7.4s, v7.4s, v27.4s
-	FMOVQ 1024(R0), F27
-	WORD $0x6E3BDC84 // fmul v4.4s, v4.4s, v27.4s
+	FMOVQ 1040(R0), F27
+	WORD $0x6E3BDCC6 // fmul v6.4s, v6.4s, v27.4s
 	VUSHR $24, V15.S4, V15.S4
 	WORD $0x4EB364E7 // smax v7.4s, v7.4s, v19.4s
-	FMOVQ 944(R0), F19
+	FMOVQ 960(R0), F19
 	WORD $0x6EB38ED6 // cmeq v22.4s, v22.4s, v19.4s
 	WORD $0x4E2F1D2F // and v15.16b, v9.16b, v15.16b
-	FMOVQ 960(R0), F27
+	FMOVQ 976(R0), F27
 	FMOVQ F9, 1648(R0)
 	WORD $0x4EBB34E9 // cmgt v9.4s, v7.4s, v27.4s
 	VSHL $1, V23.S4, V27.S4
@@ -4431,43 +4432,43 @@ join28:
 	WORD $0x6EB2E629 // fcmgt v9.4s, v17.4s, v18.4s
 	FMOVQ F8, 1872(R0)
 	VUSHR $23, V23.S4, V8.S4
-	WORD $0x6E31E491 // fcmge v17.4s, v4.4s, v17.4s
+	WORD $0x6E31E4D1 // fcmge v17.4s, v6.4s, v17.4s
 	WORD $0x4EBE8529 // add v9.4s, v9.4s, v30.4s
 	WORD $0x4E3B1E1B // and v27.16b, v16.16b, v27.16b
 	WORD $0x6EB187D1 // sub v17.4s, v30.4s, v17.4s
-	WORD $0x4EA68529 // add v9.4s, v9.4s, v6.4s
+	WORD $0x4EA28529 // add v9.4s, v9.4s, v2.4s
 	WORD $0x4EBB64E7 // smax v7.4s, v7.4s, v27.4s
-	WORD $0x4EA68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x4EA28631 // add v17.4s, v17.4s, v2.4s
 	WORD $0x4EBD3529 // cmgt v9.4s, v9.4s, v29.4s
 	WORD $0x6EB38D08 // cmeq v8.4s, v8.4s, v19.4s
 	WORD $0x4EAA6631 // smax v17.4s, v17.4s, v10.4s
-	VSHL $1, V2.S4, V4.S4
+	VSHL $1, V0.S4, V2.S4
 	WORD $0x4E281ED6 // and v22.16b, v22.16b, v8.16b
 	WORD $0x4E311D29 // and v9.16b, v9.16b, v17.16b
-	VUSHR $24, V4.S4, V4.S4
-	VUSHR $23, V2.S4, V6.S4
+	VUSHR $24, V2.S4, V2.S4
+	VUSHR $23, V0.S4, V6.S4
 	VORR V26.B16, V9.B16, V9.B16
-	WORD $0x4E241CA4 // and v4.16b, v5.16b, v4.16b
+	WORD $0x4E221CA2 // and v2.16b, v5.16b, v2.16b
 	WORD $0x6EB38CC6 // cmeq v6.4s, v6.4s, v19.4s
 	VBSL V24.B16, V9.B16, V3.B16
-	WORD $0x4EA464E7 // smax v7.4s, v7.4s, v4.4s
+	WORD $0x4EA264E7 // smax v7.4s, v7.4s, v2.4s
 	WORD $0x4E261ED6 // and v22.16b, v22.16b, v6.16b
 	FMOVQ 1696(R0), F6
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	CBNZ R4, branch29
 join30:
-	VSHL $1, V28.S4, V0.S4
+	VSHL $1, V28.S4, V4.S4
 	VUSHR $23, V28.S4, V6.S4
 	VSHL $8, V14.S4, V8.S4
-	VUSHR $24, V0.S4, V0.S4
+	VUSHR $24, V4.S4, V4.S4
 	WORD $0x6EB38CC6 // cmeq v6.4s, v6.4s, v19.4s
 	VORR V13.B16, V8.B16, V8.B16
 	FMOVQ 1680(R0), F9
-	WORD $0x4E201D20 // and v0.16b, v9.16b, v0.16b
+	WORD $0x4E241D24 // and v4.16b, v9.16b, v4.16b
 	WORD $0x4E261ED6 // and v22.16b, v22.16b, v6.16b
 	VUSHR $4, V8.S4, V8.S4
-	WORD $0x4EA064E7 // smax v7.4s, v7.4s, v0.4s
+	WORD $0x4EA464E7 // smax v7.4s, v7.4s, v4.4s
 	WORD $0x4EB235E6 // cmgt v6.4s, v15.4s, v18.4s
 	WORD $0x4F2105D1 // sshr v17.4s, v14.4s, #31
 	WORD $0x6EAF84EF // sub v15.4s, v7.4s, v15.4s
@@ -4489,12 +4490,12 @@ join30:
 	WORD $0x6EBB6FFF // umin v31.4s, v31.4s, v27.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF468F // ushl v15.4s, v20.4s, v31.4s
-	VSHL $8, V2.S4, V20.S4
+	VSHL $8, V0.S4, V20.S4
 	WORD $0x6EB184C6 // sub v6.4s, v6.4s, v17.4s
 	WORD $0x4E2F1EB5 // and v21.16b, v21.16b, v15.16b
 	VORR V13.B16, V20.B16, V20.B16
 	WORD $0x4F3204CF // sshr v15.4s, v6.4s, #14
-	FMOVQ 992(R0), F17
+	FMOVQ 1008(R0), F17
 	WORD $0x4E311CC6 // and v6.16b, v6.16b, v17.16b
 	WORD $0x6E281EB5 // eor v21.16b, v21.16b, v8.16b
 	FMOVQ 1888(R0), F24
@@ -4502,62 +4503,62 @@ join30:
 	WORD $0x4EB89CC6 // mul v6.4s, v6.4s, v24.4s
 	WORD $0x6EA886B5 // sub v21.4s, v21.4s, v8.4s
 	VUSHR $4, V20.S4, V20.S4
-	WORD $0x4EB23488 // cmgt v8.4s, v4.4s, v18.4s
+	WORD $0x4EB23448 // cmgt v8.4s, v2.4s, v18.4s
 	WORD $0x4F3206B9 // sshr v25.4s, v21.4s, #14
 	WORD $0x4E311EB5 // and v21.16b, v21.16b, v17.16b
-	WORD $0x6EA484E4 // sub v4.4s, v7.4s, v4.4s
+	WORD $0x6EA284E2 // sub v2.4s, v7.4s, v2.4s
 	FMOVQ 1904(R0), F26
 	WORD $0x4EBA9F39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4EBA9EB5 // mul v21.4s, v21.4s, v26.4s
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA46FFF // umin v31.4s, v31.4s, v4.4s
+	WORD $0x6EA26FFF // umin v31.4s, v31.4s, v2.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF469B // ushl v27.4s, v20.4s, v31.4s
-	WORD $0x4F210444 // sshr v4.4s, v2.4s, #31
+	WORD $0x4F210402 // sshr v2.4s, v0.4s, #31
 	VSHL $8, V28.S4, V20.S4
 	WORD $0x4E3B1D08 // and v8.16b, v8.16b, v27.16b
-	WORD $0x4EB2341B // cmgt v27.4s, v0.4s, v18.4s
+	WORD $0x4EB2349B // cmgt v27.4s, v4.4s, v18.4s
 	VORR V13.B16, V20.B16, V20.B16
-	WORD $0x6E241D08 // eor v8.16b, v8.16b, v4.16b
-	WORD $0x6EA084E0 // sub v0.4s, v7.4s, v0.4s
+	WORD $0x6E221D08 // eor v8.16b, v8.16b, v2.16b
+	WORD $0x6EA484E4 // sub v4.4s, v7.4s, v4.4s
 	VUSHR $4, V20.S4, V20.S4
-	WORD $0x6EA48508 // sub v8.4s, v8.4s, v4.4s
-	WORD $0x4F210784 // sshr v4.4s, v28.4s, #31
+	WORD $0x6EA28508 // sub v8.4s, v8.4s, v2.4s
+	WORD $0x4F210782 // sshr v2.4s, v28.4s, #31
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA06FFF // umin v31.4s, v31.4s, v0.4s
+	WORD $0x6EA46FFF // umin v31.4s, v31.4s, v4.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF469E // ushl v30.4s, v20.4s, v31.4s
-	WORD $0x4F320500 // sshr v0.4s, v8.4s, #14
+	WORD $0x4F320504 // sshr v4.4s, v8.4s, #14
 	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
 	WORD $0x4E3E1F7B // and v27.16b, v27.16b, v30.16b
-	WORD $0x4EAC9C00 // mul v0.4s, v0.4s, v12.4s
+	WORD $0x4EAC9C84 // mul v4.4s, v4.4s, v12.4s
 	WORD $0x4EB985EF // add v15.4s, v15.4s, v25.4s
 	WORD $0x4EB584C6 // add v6.4s, v6.4s, v21.4s
 	WORD $0x4EAC9D08 // mul v8.4s, v8.4s, v12.4s
-	WORD $0x6E241F7B // eor v27.16b, v27.16b, v4.16b
-	FMOVQ 1040(R0), F20
+	WORD $0x6E221F7B // eor v27.16b, v27.16b, v2.16b
+	FMOVQ 1056(R0), F20
 	WORD $0x6EB484E7 // sub v7.4s, v7.4s, v20.4s
 	WORD $0x4E2D1ED6 // and v22.16b, v22.16b, v13.16b
-	WORD $0x6EA4877B // sub v27.4s, v27.4s, v4.4s
+	WORD $0x6EA2877B // sub v27.4s, v27.4s, v2.4s
 	VSHL $23, V7.S4, V7.S4
-	FMOVQ 1776(R0), F4
+	FMOVQ 1776(R0), F2
 	MOVD 336(R0), R4
 	ADD $12, R4
-	VMOV V4.S[0], R5
+	VMOV V2.S[0], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V21.S[0]
-	VMOV V4.S[1], R5
+	VMOV V2.S[1], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V21.S[1]
-	VMOV V4.S[2], R5
+	VMOV V2.S[2], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V21.S[2]
-	VMOV V4.S[3], R5
+	VMOV V2.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V21.S[3]
-	WORD $0x4F320764 // sshr v4.4s, v27.4s, #14
+	WORD $0x4F320762 // sshr v2.4s, v27.4s, #14
 	WORD $0x4E311F7B // and v27.16b, v27.16b, v17.16b
 	FMOVQ 1632(R0), F25
 	MOVD 336(R0), R4
@@ -4574,7 +4575,7 @@ join30:
 	VMOV V25.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V30.S[3]
-	WORD $0x4EAB9C84 // mul v4.4s, v4.4s, v11.4s
+	WORD $0x4EAB9C42 // mul v2.4s, v2.4s, v11.4s
 	WORD $0x4EAB9F7B // mul v27.4s, v27.4s, v11.4s
 	FMOVQ 1808(R0), F25
 	MOVD 336(R0), R4
@@ -4606,30 +4607,30 @@ join30:
 	VMOV V25.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V26.S[3]
-	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
-	WORD $0x4EA884C6 // add v6.4s, v6.4s, v8.4s
 	WORD $0x4EA485EF // add v15.4s, v15.4s, v4.4s
+	WORD $0x4EA884C6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4EA285EF // add v15.4s, v15.4s, v2.4s
 	WORD $0x4EBB84C6 // add v6.4s, v6.4s, v27.4s
-	VUSHR $14, V6.S4, V0.S4
+	VUSHR $14, V6.S4, V2.S4
 	WORD $0x4E311CC6 // and v6.16b, v6.16b, v17.16b
-	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
+	WORD $0x4EA285EF // add v15.4s, v15.4s, v2.4s
 	WORD $0x4E21D8C6 // scvtf v6.4s, v6.4s
 	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
-	FMOVQ 1008(R0), F0
-	WORD $0x6E20DDEF // fmul v15.4s, v15.4s, v0.4s
+	FMOVQ 1024(R0), F2
+	WORD $0x6E22DDEF // fmul v15.4s, v15.4s, v2.4s
 	WORD $0x4E26D5E4 // fadd v4.4s, v15.4s, v6.4s
 	WORD $0x4E2D1C88 // and v8.16b, v4.16b, v13.16b
 	WORD $0x4E211C99 // and v25.16b, v4.16b, v1.16b
 	WORD $0x4EAFD484 // fsub v4.4s, v4.4s, v15.4s
-	FMOVQ 928(R0), F15
+	FMOVQ 944(R0), F15
 	WORD $0x4EAF873B // add v27.4s, v25.4s, v15.4s
 	WORD $0x4EB2372F // cmgt v15.4s, v25.4s, v18.4s
-	FMOVQ 1760(R0), F0
-	WORD $0x4E351C00 // and v0.16b, v0.16b, v21.16b
+	FMOVQ 1760(R0), F2
+	WORD $0x4E351C42 // and v2.16b, v2.16b, v21.16b
 	WORD $0x4EBBD73B // fsub v27.4s, v25.4s, v27.4s
 	FMOVQ 1728(R0), F21
 	WORD $0x4E3E1EB5 // and v21.16b, v21.16b, v30.16b
-	WORD $0x4E211C1E // and v30.16b, v0.16b, v1.16b
+	WORD $0x4E211C5E // and v30.16b, v2.16b, v1.16b
 	FMOVQ 1872(R0), F24
 	WORD $0x4E341F18 // and v24.16b, v24.16b, v20.16b
 	FMOVQ 1792(R0), F20
@@ -4640,16 +4641,16 @@ join30:
 	WORD $0x4EA6D484 // fsub v4.4s, v4.4s, v6.4s
 	WORD $0x4EBA67DE // smax v30.4s, v30.4s, v26.4s
 	WORD $0x4E211E86 // and v6.16b, v20.16b, v1.16b
-	VSHL $1, V0.S4, V26.S4
+	VSHL $1, V2.S4, V26.S4
 	WORD $0x4EA367DE // smax v30.4s, v30.4s, v3.4s
-	FMOVQ 1024(R0), F3
+	FMOVQ 1040(R0), F3
 	WORD $0x6E23DF7B // fmul v27.4s, v27.4s, v3.4s
 	VUSHR $24, V26.S4, V26.S4
 	WORD $0x4EA667DE // smax v30.4s, v30.4s, v6.4s
-	VUSHR $23, V0.S4, V6.S4
+	VUSHR $23, V2.S4, V6.S4
 	FMOVQ 1648(R0), F3
 	WORD $0x4E3A1C63 // and v3.16b, v3.16b, v26.16b
-	FMOVQ 960(R0), F26
+	FMOVQ 976(R0), F26
 	WORD $0x4EBA37D1 // cmgt v17.4s, v30.4s, v26.4s
 	WORD $0x6EB38CC6 // cmeq v6.4s, v6.4s, v19.4s
 	WORD $0x6E281C84 // eor v4.16b, v4.16b, v8.16b
@@ -4687,18 +4688,18 @@ join30:
 	CBNZ R4, branch31
 join32:
 	WORD $0x4E241CC6 // and v6.16b, v6.16b, v4.16b
-	VSHL $1, V20.S4, V2.S4
+	VSHL $1, V20.S4, V0.S4
 	VUSHR $23, V20.S4, V4.S4
-	VSHL $8, V0.S4, V7.S4
-	VUSHR $24, V2.S4, V2.S4
+	VSHL $8, V2.S4, V7.S4
+	VUSHR $24, V0.S4, V0.S4
 	WORD $0x6EB38C84 // cmeq v4.4s, v4.4s, v19.4s
 	VORR V13.B16, V7.B16, V7.B16
-	WORD $0x4E221D29 // and v9.16b, v9.16b, v2.16b
+	WORD $0x4E201D29 // and v9.16b, v9.16b, v0.16b
 	WORD $0x4E241CC6 // and v6.16b, v6.16b, v4.16b
 	VUSHR $4, V7.S4, V7.S4
 	WORD $0x4EA9675A // smax v26.4s, v26.4s, v9.4s
-	WORD $0x4EB23462 // cmgt v2.4s, v3.4s, v18.4s
-	WORD $0x4F210404 // sshr v4.4s, v0.4s, #31
+	WORD $0x4EB23460 // cmgt v0.4s, v3.4s, v18.4s
+	WORD $0x4F210444 // sshr v4.4s, v2.4s, #31
 	WORD $0x6EA38743 // sub v3.4s, v26.4s, v3.4s
 	VSHL $8, V21.S4, V8.S4
 	WORD $0x4EB2360B // cmgt v11.4s, v16.4s, v18.4s
@@ -4709,26 +4710,26 @@ join32:
 	WORD $0x6EBF44EE // ushl v14.4s, v7.4s, v31.4s
 	VORR V13.B16, V8.B16, V8.B16
 	WORD $0x6EB08750 // sub v16.4s, v26.4s, v16.4s
-	WORD $0x4E2E1C42 // and v2.16b, v2.16b, v14.16b
+	WORD $0x4E2E1C00 // and v0.16b, v0.16b, v14.16b
 	VUSHR $4, V8.S4, V8.S4
 	WORD $0x4F2106A3 // sshr v3.4s, v21.4s, #31
-	WORD $0x6E241C42 // eor v2.16b, v2.16b, v4.16b
+	WORD $0x6E241C00 // eor v0.16b, v0.16b, v4.16b
 	VMOVI $32, V31.B16
 	VUSHR $24, V31.S4, V31.S4
 	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
 	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
 	WORD $0x6EBF4507 // ushl v7.4s, v8.4s, v31.4s
 	VSHL $8, V24.S4, V8.S4
-	WORD $0x6EA48442 // sub v2.4s, v2.4s, v4.4s
+	WORD $0x6EA48400 // sub v0.4s, v0.4s, v4.4s
 	WORD $0x4E271D6B // and v11.16b, v11.16b, v7.16b
 	VORR V13.B16, V8.B16, V8.B16
-	WORD $0x4F320444 // sshr v4.4s, v2.4s, #14
-	FMOVQ 992(R0), F7
-	WORD $0x4E271C42 // and v2.16b, v2.16b, v7.16b
+	WORD $0x4F320404 // sshr v4.4s, v0.4s, #14
+	FMOVQ 1008(R0), F7
+	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
 	WORD $0x6E231D6B // eor v11.16b, v11.16b, v3.16b
 	FMOVQ 1888(R0), F14
 	WORD $0x4EAE9C84 // mul v4.4s, v4.4s, v14.4s
-	WORD $0x4EAE9C42 // mul v2.4s, v2.4s, v14.4s
+	WORD $0x4EAE9C00 // mul v0.4s, v0.4s, v14.4s
 	WORD $0x6EA3856B // sub v11.4s, v11.4s, v3.4s
 	VUSHR $4, V8.S4, V8.S4
 	WORD $0x4EB234A3 // cmgt v3.4s, v5.4s, v18.4s
@@ -4763,10 +4764,10 @@ join32:
 	WORD $0x4E311E10 // and v16.16b, v16.16b, v17.16b
 	WORD $0x4EAC9D08 // mul v8.4s, v8.4s, v12.4s
 	WORD $0x4EAE8484 // add v4.4s, v4.4s, v14.4s
-	WORD $0x4EAB8442 // add v2.4s, v2.4s, v11.4s
+	WORD $0x4EAB8400 // add v0.4s, v0.4s, v11.4s
 	WORD $0x4EAC9C63 // mul v3.4s, v3.4s, v12.4s
 	WORD $0x6E251E10 // eor v16.16b, v16.16b, v5.16b
-	FMOVQ 1040(R0), F9
+	FMOVQ 1056(R0), F9
 	WORD $0x6EA9875A // sub v26.4s, v26.4s, v9.4s
 	WORD $0x4E2D1CC6 // and v6.16b, v6.16b, v13.16b
 	WORD $0x6EA58610 // sub v16.4s, v16.4s, v5.4s
@@ -4777,27 +4778,27 @@ join32:
 	WORD $0x4EAB9CA5 // mul v5.4s, v5.4s, v11.4s
 	WORD $0x4EAB9E10 // mul v16.4s, v16.4s, v11.4s
 	WORD $0x4EA88484 // add v4.4s, v4.4s, v8.4s
-	WORD $0x4EA38442 // add v2.4s, v2.4s, v3.4s
+	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
 	WORD $0x4EA58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x4EB08442 // add v2.4s, v2.4s, v16.4s
-	VUSHR $14, V2.S4, V3.S4
-	WORD $0x4E271C42 // and v2.16b, v2.16b, v7.16b
+	WORD $0x4EB08400 // add v0.4s, v0.4s, v16.4s
+	VUSHR $14, V0.S4, V3.S4
+	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
 	WORD $0x4EA38484 // add v4.4s, v4.4s, v3.4s
-	WORD $0x4E21D842 // scvtf v2.4s, v2.4s
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
 	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
-	FMOVQ 1008(R0), F3
+	FMOVQ 1024(R0), F3
 	WORD $0x6E23DC84 // fmul v4.4s, v4.4s, v3.4s
-	WORD $0x4E22D485 // fadd v5.4s, v4.4s, v2.4s
+	WORD $0x4E20D485 // fadd v5.4s, v4.4s, v0.4s
 	WORD $0x4E2D1CA8 // and v8.16b, v5.16b, v13.16b
 	WORD $0x4E211CAB // and v11.16b, v5.16b, v1.16b
 	WORD $0x4EA4D4A5 // fsub v5.4s, v5.4s, v4.4s
-	FMOVQ 928(R0), F4
+	FMOVQ 944(R0), F4
 	WORD $0x4EA4856C // add v12.4s, v11.4s, v4.4s
 	WORD $0x4EB2356E // cmgt v14.4s, v11.4s, v18.4s
 	WORD $0x4EACD56C // fsub v12.4s, v11.4s, v12.4s
-	WORD $0x4EA2D4A5 // fsub v5.4s, v5.4s, v2.4s
-	FMOVQ 1024(R0), F2
-	WORD $0x6E22DD8C // fmul v12.4s, v12.4s, v2.4s
+	WORD $0x4EA0D4A5 // fsub v5.4s, v5.4s, v0.4s
+	FMOVQ 1040(R0), F0
+	WORD $0x6E20DD8C // fmul v12.4s, v12.4s, v0.4s
 	WORD $0x6E281CA5 // eor v5.16b, v5.16b, v8.16b
 	WORD $0x6EB2E4B0 // fcmgt v16.4s, v5.4s, v18.4s
 	WORD $0x6E25E585 // fcmge v5.4s, v12.4s, v5.4s
@@ -4815,9 +4816,9 @@ join32:
 	FMOVD F31, R4
 	CBNZ R4, branch33
 join34:
-	FMOVQ 1568(R0), F0
-	FMOVQ 1120(R0), F2
-	FMOVQ 1584(R0), F6
+	FMOVQ 1120(R0), F0
+	FMOVQ 1584(R0), F2
+	FMOVQ 1568(R0), F4
 	FMOVQ 1616(R0), F22
 	FMOVQ 1600(R0), F23
 	FMOVQ 1792(R0), F24
@@ -4825,66 +4826,66 @@ join34:
 	FMOVQ 1920(R0), F15
 	VMOV V14.B16, V21.B16
 branch26:
-	FMOVQ 1376(R0), F3
+	FMOVQ 1392(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBNZ R4, branch35
 	WORD $0x4F3706D6 // sshr v22.4s, v22.4s, #9
 	WORD $0x4F3706F7 // sshr v23.4s, v23.4s, #9
-	WORD $0x4F2106C4 // sshr v4.4s, v22.4s, #31
-	WORD $0x4F2106E5 // sshr v5.4s, v23.4s, #31
-	FMOVQ 912(R0), F7
-	WORD $0x4E241CE4 // and v4.16b, v7.16b, v4.16b
-	FMOVQ 1264(R0), F8
-	WORD $0x4E251D05 // and v5.16b, v8.16b, v5.16b
-	WORD $0x4EA486D6 // add v22.4s, v22.4s, v4.4s
-	WORD $0x4EA586F7 // add v23.4s, v23.4s, v5.4s
-	FMOVQ 864(R0), F4
-	WORD $0x4EA436C5 // cmgt v5.4s, v22.4s, v4.4s
-	FMOVQ 1424(R0), F9
-	WORD $0x4EA936EA // cmgt v10.4s, v23.4s, v9.4s
-	WORD $0x4E271CA5 // and v5.16b, v5.16b, v7.16b
-	WORD $0x4E281D4A // and v10.16b, v10.16b, v8.16b
-	WORD $0x6EA586D6 // sub v22.4s, v22.4s, v5.4s
-	WORD $0x6EAA86F7 // sub v23.4s, v23.4s, v10.4s
-	WORD $0x6EB68485 // sub v5.4s, v4.4s, v22.4s
-	WORD $0x6EB7852A // sub v10.4s, v9.4s, v23.4s
-	WORD $0x4EA56EC5 // smin v5.4s, v22.4s, v5.4s
-	WORD $0x4EAA6EEA // smin v10.4s, v23.4s, v10.4s
-	FMOVQ 880(R0), F11
-	VBSL V22.B16, V5.B16, V11.B16
+	WORD $0x4F2106C5 // sshr v5.4s, v22.4s, #31
+	WORD $0x4F2106E6 // sshr v6.4s, v23.4s, #31
+	FMOVQ 928(R0), F7
+	WORD $0x4E251CE5 // and v5.16b, v7.16b, v5.16b
+	FMOVQ 1280(R0), F8
+	WORD $0x4E261D06 // and v6.16b, v8.16b, v6.16b
+	WORD $0x4EA586D6 // add v22.4s, v22.4s, v5.4s
+	WORD $0x4EA686F7 // add v23.4s, v23.4s, v6.4s
 	FMOVQ 880(R0), F5
-	VBSL V23.B16, V10.B16, V5.B16
+	WORD $0x4EA536C6 // cmgt v6.4s, v22.4s, v5.4s
+	FMOVQ 1408(R0), F9
+	WORD $0x4EA936EA // cmgt v10.4s, v23.4s, v9.4s
+	WORD $0x4E271CC6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x4E281D4A // and v10.16b, v10.16b, v8.16b
+	WORD $0x6EA686D6 // sub v22.4s, v22.4s, v6.4s
+	WORD $0x6EAA86F7 // sub v23.4s, v23.4s, v10.4s
+	WORD $0x6EB684A6 // sub v6.4s, v5.4s, v22.4s
+	WORD $0x6EB7852A // sub v10.4s, v9.4s, v23.4s
+	WORD $0x4EA66EC6 // smin v6.4s, v22.4s, v6.4s
+	WORD $0x4EAA6EEA // smin v10.4s, v23.4s, v10.4s
+	FMOVQ 896(R0), F11
+	VBSL V22.B16, V6.B16, V11.B16
+	FMOVQ 896(R0), F6
+	VBSL V23.B16, V10.B16, V6.B16
 	WORD $0x4EB2656A // smax v10.4s, v11.4s, v18.4s
-	WORD $0x4EB264AC // smax v12.4s, v5.4s, v18.4s
+	WORD $0x4EB264CC // smax v12.4s, v6.4s, v18.4s
 	FMOVQ 784(R0), F13
 	WORD $0x4EAD6D4A // smin v10.4s, v10.4s, v13.4s
 	FMOVQ 768(R0), F14
 	WORD $0x4EAE6D8C // smin v12.4s, v12.4s, v14.4s
 	WORD $0x6EAB8D4B // cmeq v11.4s, v10.4s, v11.4s
-	WORD $0x6EA58D85 // cmeq v5.4s, v12.4s, v5.4s
-	FMOVQ 1408(R0), F15
+	WORD $0x6EA68D86 // cmeq v6.4s, v12.4s, v6.4s
+	FMOVQ 1424(R0), F15
 	WORD $0x4EAF9D8C // mul v12.4s, v12.4s, v15.4s
-	FMOVQ 896(R0), F16
+	FMOVQ 912(R0), F16
 	VORR V16.B16, V11.B16, V11.B16
-	VORR V16.B16, V5.B16, V5.B16
-	WORD $0x4E251D6B // and v11.16b, v11.16b, v5.16b
+	VORR V16.B16, V6.B16, V6.B16
+	WORD $0x4E261D6B // and v11.16b, v11.16b, v6.16b
 	WORD $0x4EAA858C // add v12.4s, v12.4s, v10.4s
 	VSHL $2, V12.S4, V12.S4
 	MOVD 336(R0), R4
 	ADD $0, R4
 	VMOV V12.S[0], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[0]
+	VLD1 (R5), V6.S[0]
 	VMOV V12.S[1], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[1]
+	VLD1 (R5), V6.S[1]
 	VMOV V12.S[2], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[2]
+	VLD1 (R5), V6.S[2]
 	VMOV V12.S[3], R5
 	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[3]
+	VLD1 (R5), V6.S[3]
 	MOVD 336(R0), R4
 	ADD $4, R4
 	VMOV V12.S[0], R5
@@ -4927,39 +4928,39 @@ branch26:
 	VMOV V12.S[3], R5
 	ADD R5<<2, R4, R5
 	VLD1 (R5), V19.S[3]
-	WORD $0x4E251D65 // and v5.16b, v11.16b, v5.16b
+	WORD $0x4E261D66 // and v6.16b, v11.16b, v6.16b
 	WORD $0x4E2A1D78 // and v24.16b, v11.16b, v10.16b
 	WORD $0x4E311D7C // and v28.16b, v11.16b, v17.16b
 	WORD $0x4E331D75 // and v21.16b, v11.16b, v19.16b
-	VMOV V5.B16, V15.B16
+	VMOV V6.B16, V15.B16
 branch35:
 branch25:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch36
 join37:
 	MOVD 176(R0), R1
 	MOVD $16, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1104(R0), F1
-	WORD $0x6E211C43 // eor v3.16b, v2.16b, v1.16b
-	WORD $0x4E9839E4 // zip1 v4.4s, v15.4s, v24.4s
+	FMOVQ 1104(R0), F0
+	WORD $0x6E201C41 // eor v1.16b, v2.16b, v0.16b
+	WORD $0x4E9839E3 // zip1 v3.4s, v15.4s, v24.4s
 	WORD $0x4E953B85 // zip1 v5.4s, v28.4s, v21.4s
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	CBNZ R4, branch38
 join39:
 	WORD $0x4E9879EF // zip2 v15.4s, v15.4s, v24.4s
-	WORD $0x4EC53886 // zip1 v6.2d, v4.2d, v5.2d
-	WORD $0x4EC57884 // zip2 v4.2d, v4.2d, v5.2d
+	WORD $0x4EC53866 // zip1 v6.2d, v3.2d, v5.2d
+	WORD $0x4EC57863 // zip2 v3.2d, v3.2d, v5.2d
 	WORD $0x4E957B9C // zip2 v28.4s, v28.4s, v21.4s
 	WORD $0x4EDC39E5 // zip1 v5.2d, v15.2d, v28.2d
 	WORD $0x4EDC79EF // zip2 v15.2d, v15.2d, v28.2d
 	FMOVQ F6, 0(R1)
-	FMOVQ F4, 16(R1)
+	FMOVQ F3, 16(R1)
 	FMOVQ F5, 32(R1)
 	FMOVQ F15, 48(R1)
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	CBNZ R4, branch40
 join42:
@@ -4967,51 +4968,52 @@ join42:
 	SUBS $19, R3
 	BLT branch43
 join44:
+	VMOV V4.B16, V0.B16
 	JMP loop17
 branch18:
 	MOVD ZR, 0(R0)
 	RET
 branch6:
 	FMOVQ 1744(R0), F15
-	FMOVQ 1456(R0), F23
+	FMOVQ 1472(R0), F23
 	WORD $0x6EB78DE9 // cmeq v9.4s, v15.4s, v23.4s
-	FMOVQ 1072(R0), F29
+	FMOVQ 1136(R0), F29
 	WORD $0x6EBD8DEF // cmeq v15.4s, v15.4s, v29.4s
 	FMOVQ F26, 1744(R0)
-	WORD $0x6EB78C5A // cmeq v26.4s, v2.4s, v23.4s
-	WORD $0x6EBD8C42 // cmeq v2.4s, v2.4s, v29.4s
+	WORD $0x6EB78C9A // cmeq v26.4s, v4.4s, v23.4s
+	WORD $0x6EBD8C84 // cmeq v4.4s, v4.4s, v29.4s
 	FMOVQ F25, 1872(R0)
 	FMOVQ 1808(R0), F25
 	FMOVQ F6, 1888(R0)
 	WORD $0x6EB78F26 // cmeq v6.4s, v25.4s, v23.4s
 	VORR V26.B16, V9.B16, V9.B16
-	VORR V2.B16, V15.B16, V15.B16
+	VORR V4.B16, V15.B16, V15.B16
 	WORD $0x6EBD8F39 // cmeq v25.4s, v25.4s, v29.4s
 	VORR V6.B16, V9.B16, V9.B16
-	WORD $0x6EB78EA2 // cmeq v2.4s, v21.4s, v23.4s
+	WORD $0x6EB78EA4 // cmeq v4.4s, v21.4s, v23.4s
 	VORR V25.B16, V15.B16, V15.B16
 	WORD $0x6EBD8EB5 // cmeq v21.4s, v21.4s, v29.4s
-	VORR V2.B16, V9.B16, V9.B16
-	FMOVQ 1728(R0), F2
-	WORD $0x4EB73442 // cmgt v2.4s, v2.4s, v23.4s
+	VORR V4.B16, V9.B16, V9.B16
+	FMOVQ 1728(R0), F4
+	WORD $0x4EB73484 // cmgt v4.4s, v4.4s, v23.4s
 	VORR V21.B16, V15.B16, V15.B16
 	WORD $0x4E2F1D29 // and v9.16b, v9.16b, v15.16b
 	WORD $0x4E321DEF // and v15.16b, v15.16b, v18.16b
-	VORR V9.B16, V2.B16, V2.B16
+	VORR V9.B16, V4.B16, V4.B16
 	VORR V23.B16, V15.B16, V15.B16
-	VBSL V15.B16, V4.B16, V2.B16
-	VBSL V0.B16, V2.B16, V13.B16
+	VBSL V15.B16, V2.B16, V4.B16
+	VBSL V0.B16, V4.B16, V13.B16
 	FMOVQ 1888(R0), F6
-	FMOVQ 1472(R0), F9
+	FMOVQ 1488(R0), F9
 	FMOVQ 1872(R0), F25
 	FMOVQ 1744(R0), F26
-	FMOVQ 1056(R0), F29
+	FMOVQ 1072(R0), F29
 	VMOV V13.B16, V0.B16
 	JMP join7
 branch8:
-	FMOVQ 1456(R0), F8
+	FMOVQ 1472(R0), F8
 	WORD $0x6EA88F4A // cmeq v10.4s, v26.4s, v8.4s
-	FMOVQ 1072(R0), F17
+	FMOVQ 1136(R0), F17
 	WORD $0x6EB18F5A // cmeq v26.4s, v26.4s, v17.4s
 	WORD $0x6EA88F16 // cmeq v22.4s, v24.4s, v8.4s
 	WORD $0x6EB18F18 // cmeq v24.4s, v24.4s, v17.4s
@@ -5031,14 +5033,14 @@ branch8:
 	WORD $0x4E321F5A // and v26.16b, v26.16b, v18.16b
 	VORR V10.B16, V22.B16, V22.B16
 	VORR V8.B16, V26.B16, V26.B16
-	VBSL V26.B16, V4.B16, V22.B16
-	VBSL V2.B16, V22.B16, V5.B16
-	VMOV V5.B16, V2.B16
+	VBSL V26.B16, V2.B16, V22.B16
+	VBSL V4.B16, V22.B16, V5.B16
+	VMOV V5.B16, V4.B16
 	JMP join9
 branch10:
-	FMOVQ 1456(R0), F10
+	FMOVQ 1472(R0), F10
 	WORD $0x6EAA8DAC // cmeq v12.4s, v13.4s, v10.4s
-	FMOVQ 1072(R0), F17
+	FMOVQ 1136(R0), F17
 	WORD $0x6EB18DAD // cmeq v13.4s, v13.4s, v17.4s
 	WORD $0x6EAA8EB3 // cmeq v19.4s, v21.4s, v10.4s
 	WORD $0x6EB18EB5 // cmeq v21.4s, v21.4s, v17.4s
@@ -5058,14 +5060,14 @@ branch10:
 	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
 	VORR V12.B16, V0.B16, V0.B16
 	VORR V10.B16, V13.B16, V13.B16
-	VBSL V13.B16, V4.B16, V0.B16
+	VBSL V13.B16, V2.B16, V0.B16
 	VBSL V15.B16, V0.B16, V7.B16
 	VMOV V7.B16, V15.B16
 	JMP join11
 branch12:
-	FMOVQ 1456(R0), F6
+	FMOVQ 1472(R0), F6
 	WORD $0x6EA68C68 // cmeq v8.4s, v3.4s, v6.4s
-	FMOVQ 1072(R0), F11
+	FMOVQ 1136(R0), F11
 	WORD $0x6EAB8C63 // cmeq v3.4s, v3.4s, v11.4s
 	WORD $0x6EA68F0C // cmeq v12.4s, v24.4s, v6.4s
 	WORD $0x6EAB8F18 // cmeq v24.4s, v24.4s, v11.4s
@@ -5085,9 +5087,9 @@ branch12:
 	WORD $0x4E321C63 // and v3.16b, v3.16b, v18.16b
 	VORR V8.B16, V12.B16, V12.B16
 	VORR V6.B16, V3.B16, V3.B16
-	VBSL V3.B16, V4.B16, V12.B16
-	VBSL V13.B16, V12.B16, V2.B16
-	VMOV V2.B16, V13.B16
+	VBSL V3.B16, V2.B16, V12.B16
+	VBSL V13.B16, V12.B16, V4.B16
+	VMOV V4.B16, V13.B16
 	JMP join13
 branch15:
 	MOVD $1, R4
@@ -5095,7 +5097,7 @@ branch15:
 resume1:
 	JMP join16
 branch19:
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -5107,7 +5109,7 @@ branch19:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E641C42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0x4E661C42 // bic v2.16b, v2.16b, v6.16b
 	JMP join20
 branch21:
 	MOVD R1, R10
@@ -5133,9 +5135,9 @@ lane22next:
 	JMP join23
 branch27:
 	FMOVQ 1840(R0), F15
-	FMOVQ 1456(R0), F26
+	FMOVQ 1472(R0), F26
 	WORD $0x6EBA8DEA // cmeq v10.4s, v15.4s, v26.4s
-	FMOVQ 1072(R0), F29
+	FMOVQ 1136(R0), F29
 	WORD $0x6EBD8DEF // cmeq v15.4s, v15.4s, v29.4s
 	FMOVQ F25, 1840(R0)
 	WORD $0x6EBA8C79 // cmeq v25.4s, v3.4s, v26.4s
@@ -5160,18 +5162,18 @@ branch27:
 	VORR V10.B16, V3.B16, V3.B16
 	VORR V26.B16, V15.B16, V15.B16
 	VBSL V15.B16, V1.B16, V3.B16
-	VBSL V2.B16, V3.B16, V14.B16
+	VBSL V0.B16, V3.B16, V14.B16
 	FMOVQ 1856(R0), F5
-	FMOVQ 1472(R0), F10
+	FMOVQ 1488(R0), F10
 	FMOVQ 1712(R0), F24
 	FMOVQ 1840(R0), F25
-	FMOVQ 1056(R0), F29
-	VMOV V14.B16, V2.B16
+	FMOVQ 1072(R0), F29
+	VMOV V14.B16, V0.B16
 	JMP join28
 branch29:
-	FMOVQ 1456(R0), F8
+	FMOVQ 1472(R0), F8
 	WORD $0x6EA88F29 // cmeq v9.4s, v25.4s, v8.4s
-	FMOVQ 1072(R0), F17
+	FMOVQ 1136(R0), F17
 	WORD $0x6EB18F39 // cmeq v25.4s, v25.4s, v17.4s
 	WORD $0x6EA88EB8 // cmeq v24.4s, v21.4s, v8.4s
 	WORD $0x6EB18EB5 // cmeq v21.4s, v21.4s, v17.4s
@@ -5180,13 +5182,13 @@ branch29:
 	VORR V21.B16, V25.B16, V25.B16
 	WORD $0x6EB18E94 // cmeq v20.4s, v20.4s, v17.4s
 	VORR V26.B16, V9.B16, V9.B16
-	WORD $0x6EA88C15 // cmeq v21.4s, v0.4s, v8.4s
+	WORD $0x6EA88C95 // cmeq v21.4s, v4.4s, v8.4s
 	VORR V20.B16, V25.B16, V25.B16
-	WORD $0x6EB18C00 // cmeq v0.4s, v0.4s, v17.4s
+	WORD $0x6EB18C84 // cmeq v4.4s, v4.4s, v17.4s
 	VORR V21.B16, V9.B16, V9.B16
 	FMOVQ 1664(R0), F20
 	WORD $0x4EA83694 // cmgt v20.4s, v20.4s, v8.4s
-	VORR V0.B16, V25.B16, V25.B16
+	VORR V4.B16, V25.B16, V25.B16
 	WORD $0x4E391D29 // and v9.16b, v9.16b, v25.16b
 	WORD $0x4E2D1F39 // and v25.16b, v25.16b, v13.16b
 	VORR V9.B16, V20.B16, V20.B16
@@ -5196,61 +5198,61 @@ branch29:
 	VMOV V6.B16, V3.B16
 	JMP join30
 branch31:
-	FMOVQ 1456(R0), F8
+	FMOVQ 1472(R0), F8
 	WORD $0x6EA88DCB // cmeq v11.4s, v14.4s, v8.4s
-	FMOVQ 1072(R0), F17
+	FMOVQ 1136(R0), F17
 	WORD $0x6EB18DCE // cmeq v14.4s, v14.4s, v17.4s
 	WORD $0x6EA88EF6 // cmeq v22.4s, v23.4s, v8.4s
 	WORD $0x6EB18EF7 // cmeq v23.4s, v23.4s, v17.4s
-	WORD $0x6EA88C59 // cmeq v25.4s, v2.4s, v8.4s
+	WORD $0x6EA88C19 // cmeq v25.4s, v0.4s, v8.4s
 	VORR V22.B16, V11.B16, V11.B16
 	VORR V23.B16, V14.B16, V14.B16
-	WORD $0x6EB18C42 // cmeq v2.4s, v2.4s, v17.4s
+	WORD $0x6EB18C00 // cmeq v0.4s, v0.4s, v17.4s
 	VORR V25.B16, V11.B16, V11.B16
 	WORD $0x6EA88F96 // cmeq v22.4s, v28.4s, v8.4s
-	VORR V2.B16, V14.B16, V14.B16
+	VORR V0.B16, V14.B16, V14.B16
 	WORD $0x6EB18F9C // cmeq v28.4s, v28.4s, v17.4s
 	VORR V22.B16, V11.B16, V11.B16
-	FMOVQ 1824(R0), F2
-	WORD $0x4EA83442 // cmgt v2.4s, v2.4s, v8.4s
+	FMOVQ 1824(R0), F0
+	WORD $0x4EA83400 // cmgt v0.4s, v0.4s, v8.4s
 	VORR V28.B16, V14.B16, V14.B16
 	WORD $0x4E2E1D6B // and v11.16b, v11.16b, v14.16b
 	WORD $0x4E2D1DCE // and v14.16b, v14.16b, v13.16b
-	VORR V11.B16, V2.B16, V2.B16
+	VORR V11.B16, V0.B16, V0.B16
 	VORR V8.B16, V14.B16, V14.B16
-	VBSL V14.B16, V1.B16, V2.B16
-	VBSL V15.B16, V2.B16, V7.B16
+	VBSL V14.B16, V1.B16, V0.B16
+	VBSL V15.B16, V0.B16, V7.B16
 	VMOV V7.B16, V15.B16
 	JMP join32
 branch33:
-	FMOVQ 1456(R0), F6
-	WORD $0x6EA68C08 // cmeq v8.4s, v0.4s, v6.4s
-	FMOVQ 1072(R0), F11
-	WORD $0x6EAB8C00 // cmeq v0.4s, v0.4s, v11.4s
+	FMOVQ 1472(R0), F6
+	WORD $0x6EA68C48 // cmeq v8.4s, v2.4s, v6.4s
+	FMOVQ 1136(R0), F11
+	WORD $0x6EAB8C42 // cmeq v2.4s, v2.4s, v11.4s
 	WORD $0x6EA68EAC // cmeq v12.4s, v21.4s, v6.4s
 	WORD $0x6EAB8EB5 // cmeq v21.4s, v21.4s, v11.4s
 	WORD $0x6EA68F10 // cmeq v16.4s, v24.4s, v6.4s
 	VORR V12.B16, V8.B16, V8.B16
-	VORR V21.B16, V0.B16, V0.B16
+	VORR V21.B16, V2.B16, V2.B16
 	WORD $0x6EAB8F18 // cmeq v24.4s, v24.4s, v11.4s
 	VORR V16.B16, V8.B16, V8.B16
 	WORD $0x6EA68E8C // cmeq v12.4s, v20.4s, v6.4s
-	VORR V24.B16, V0.B16, V0.B16
+	VORR V24.B16, V2.B16, V2.B16
 	WORD $0x6EAB8E94 // cmeq v20.4s, v20.4s, v11.4s
 	VORR V12.B16, V8.B16, V8.B16
 	FMOVQ 1648(R0), F12
 	WORD $0x4EA6358C // cmgt v12.4s, v12.4s, v6.4s
-	VORR V20.B16, V0.B16, V0.B16
-	WORD $0x4E201D08 // and v8.16b, v8.16b, v0.16b
-	WORD $0x4E2D1C00 // and v0.16b, v0.16b, v13.16b
+	VORR V20.B16, V2.B16, V2.B16
+	WORD $0x4E221D08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x4E2D1C42 // and v2.16b, v2.16b, v13.16b
 	VORR V8.B16, V12.B16, V12.B16
-	VORR V6.B16, V0.B16, V0.B16
-	VBSL V0.B16, V1.B16, V12.B16
+	VORR V6.B16, V2.B16, V2.B16
+	VBSL V2.B16, V1.B16, V12.B16
 	VBSL V14.B16, V12.B16, V5.B16
 	VMOV V5.B16, V14.B16
 	JMP join34
 branch36:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -5262,7 +5264,7 @@ branch36:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E661C42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4E601C42 // bic v2.16b, v2.16b, v0.16b
 	JMP join37
 branch38:
 	MOVD R1, R10

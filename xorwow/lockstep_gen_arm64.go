@@ -8,7 +8,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
 	lockstepVectors_drawLines.Add("neon", lockstepNEON_drawLines, 3216, true)
-	lockstepVectors_drawColumn.Add("neon", lockstepNEON_drawColumn, 2208, true)
+	lockstepVectors_drawColumn.Add("neon", lockstepNEON_drawColumn, 2224, true)
 }
 
 //go:noescape

@@ -66,11 +66,11 @@ TEXT ·lockstepNEON_axpy(SB), NOSPLIT, $0-8
 	MOVD $0x0000000100000001, R4
 	VDUP R4, V4.D2
 	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
-	FMOVS 160(R0), F4
-	VDUP V4.S[0], V4.S4
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
-	VDUP R4, V5.D2
 	MOVD $0x0000000400000004, R4
+	VDUP R4, V4.D2
+	FMOVS 160(R0), F5
+	VDUP V5.S[0], V5.S4
+	MOVD $0x7FFFFFFF7FFFFFFF, R4
 	VDUP R4, V6.D2
 	FMOVQ F1, 592(R0)
 	FMOVQ F2, 608(R0)
@@ -81,27 +81,27 @@ TEXT ·lockstepNEON_axpy(SB), NOSPLIT, $0-8
 	FMOVQ F7, 688(R0)
 	FMOVQ F9, 704(R0)
 	VMOV V3.B16, V1.B16
-	VMOV V6.B16, V2.B16
-	VMOV V4.B16, V3.B16
-	VMOV V5.B16, V4.B16
+	VMOV V4.B16, V2.B16
+	VMOV V5.B16, V3.B16
+	VMOV V6.B16, V4.B16
 loop1:
 	WORD $0x4EA13405 // cmgt v5.4s, v0.4s, v1.4s
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBNZ R4, branch2
+	WORD $0x4EA28405 // add v5.4s, v0.4s, v2.4s
 	MOVD 168(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 0(R1), F5
-	WORD $0x4EA28406 // add v6.4s, v0.4s, v2.4s
-	WORD $0x6E25DC65 // fmul v5.4s, v3.4s, v5.4s
+	FMOVQ 0(R1), F6
+	WORD $0x6E26DC66 // fmul v6.4s, v3.4s, v6.4s
 	MOVD 248(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 0(R1), F7
-	WORD $0x4E27D4A5 // fadd v5.4s, v5.4s, v7.4s
-	WORD $0x4E25E4A7 // fcmeq v7.4s, v5.4s, v5.4s
-	VBSL V4.B16, V5.B16, V7.B16
+	WORD $0x4E27D4C6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4E26E4C7 // fcmeq v7.4s, v6.4s, v6.4s
+	VBSL V4.B16, V6.B16, V7.B16
 	MOVD 248(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -110,39 +110,38 @@ loop1:
 	SUBS $15, R3
 	BLT branch3
 join4:
-	VMOV V6.B16, V0.B16
+	VMOV V5.B16, V0.B16
 	JMP loop1
 branch2:
 	FMOVQ 592(R0), F1
 	FMOVQ 608(R0), F5
 	VMOV V3.B16, V6.B16
-	FMOVQ 704(R0), F3
+	FMOVQ 688(R0), F3
 	VMOV V4.B16, V7.B16
-	VMOV V2.B16, V4.B16
-	FMOVQ 688(R0), F2
+	FMOVQ 704(R0), F4
 loop5:
 	WORD $0x4EA03428 // cmgt v8.4s, v1.4s, v0.4s
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch6
-	WORD $0x4EA03449 // cmgt v9.4s, v2.4s, v0.4s
+	WORD $0x4EA28409 // add v9.4s, v0.4s, v2.4s
 	WORD $0x4EA0346A // cmgt v10.4s, v3.4s, v0.4s
-	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x4E691D09 // bic v9.16b, v8.16b, v9.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x4EA03480 // cmgt v0.4s, v4.4s, v0.4s
+	WORD $0x4E6A1D0A // bic v10.16b, v8.16b, v10.16b
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch7
 join8:
-	WORD $0x4E6A1D0A // bic v10.16b, v8.16b, v10.16b
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x4E601D00 // bic v0.16b, v8.16b, v0.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch9
 join10:
 	MOVD 168(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E251D09 // eor v9.16b, v8.16b, v5.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x6E251D00 // eor v0.16b, v8.16b, v5.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch11
 join13:
@@ -151,7 +150,7 @@ join13:
 	MOVD 248(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch14
 join16:
@@ -162,12 +161,12 @@ join16:
 	MOVD 248(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch17
 join18:
 	FMOVQ F11, 0(R1)
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch19
 join21:
@@ -175,6 +174,7 @@ join21:
 	SUBS $15, R3
 	BLT branch22
 join23:
+	VMOV V9.B16, V0.B16
 	JMP loop5
 branch6:
 	MOVD ZR, 0(R0)
@@ -185,7 +185,7 @@ branch3:
 resume1:
 	JMP join4
 branch7:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -197,10 +197,10 @@ branch7:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E691D08 // bic v8.16b, v8.16b, v9.16b
+	WORD $0x4E6A1D08 // bic v8.16b, v8.16b, v10.16b
 	JMP join8
 branch9:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -212,7 +212,7 @@ branch9:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E6A1D08 // bic v8.16b, v8.16b, v10.16b
+	WORD $0x4E601D08 // bic v8.16b, v8.16b, v0.16b
 	JMP join10
 branch11:
 	MOVD R1, R10

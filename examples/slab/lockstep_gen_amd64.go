@@ -7,8 +7,8 @@ package main
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_slab.Add("avx2", lockstepAVX2_slab, 3360, false)
-	lockstepVectors_slab.Add("avx512", lockstepAVX512_slab, 7296, false)
+	lockstepVectors_slab.Add("avx2", lockstepAVX2_slab, 4128, false)
+	lockstepVectors_slab.Add("avx512", lockstepAVX512_slab, 8384, false)
 }
 
 //go:noescape

@@ -7,7 +7,7 @@ package main
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_slab.Add("neon", lockstepNEON_slab, 1888, false)
+	lockstepVectors_slab.Add("neon", lockstepNEON_slab, 1904, false)
 }
 
 //go:noescape

@@ -14,169 +14,169 @@ TEXT ·lockstepNEON_slab(SB), NOSPLIT, $0-8
 	FMOVQ 64(R0), F0
 	FMOVS 24(R0), F1
 	VDUP V1.S[0], V1.S4
-	FMOVS 16(R0), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 20(R0), F3
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V2.D2
+	FMOVS 16(R0), F3
 	VDUP V3.S[0], V3.S4
-	FMOVS 144(R0), F4
+	FMOVS 20(R0), F4
 	VDUP V4.S[0], V4.S4
-	FMOVS 148(R0), F5
+	FMOVS 144(R0), F5
 	VDUP V5.S[0], V5.S4
-	FMOVS 152(R0), F6
+	FMOVS 148(R0), F6
 	VDUP V6.S[0], V6.S4
-	FMOVS 156(R0), F7
+	FMOVS 152(R0), F7
 	VDUP V7.S[0], V7.S4
-	FMOVS 136(R0), F8
+	FMOVS 156(R0), F8
 	VDUP V8.S[0], V8.S4
-	FMOVS 140(R0), F9
+	FMOVS 136(R0), F9
 	VDUP V9.S[0], V9.S4
+	FMOVS 140(R0), F10
+	VDUP V10.S[0], V10.S4
 	MOVD $0, R4
-	VDUP R4, V10.D2
-	MOVD $0xCD9E8D57CD9E8D57, R4
 	VDUP R4, V11.D2
-	WORD $0x6E251C63 // eor v3.16b, v3.16b, v5.16b
-	MOVD $0x9E3779B99E3779B9, R4
+	MOVD $0xCD9E8D57CD9E8D57, R4
 	VDUP R4, V12.D2
-	WORD $0x4EAC848C // add v12.4s, v4.4s, v12.4s
-	MOVD $0xBB67AE85BB67AE85, R4
+	WORD $0x6E261C84 // eor v4.16b, v4.16b, v6.16b
+	MOVD $0x9E3779B99E3779B9, R4
 	VDUP R4, V13.D2
 	WORD $0x4EAD84AD // add v13.4s, v5.4s, v13.4s
-	MOVD $0xD2511F53D2511F53, R4
+	MOVD $0xBB67AE85BB67AE85, R4
 	VDUP R4, V14.D2
-	WORD $0x2EABC06F // umull v15.2d, v3.2s, v11.2s
-	WORD $0x6EABC070 // umull2 v16.2d, v3.4s, v11.4s
-	WORD $0x4E9019F1 // uzp1 v17.4s, v15.4s, v16.4s
-	WORD $0x4E9059EF // uzp2 v15.4s, v15.4s, v16.4s
+	WORD $0x4EAE84CE // add v14.4s, v6.4s, v14.4s
+	MOVD $0xD2511F53D2511F53, R4
+	VDUP R4, V15.D2
+	WORD $0x2EACC090 // umull v16.2d, v4.2s, v12.2s
+	WORD $0x6EACC091 // umull2 v17.2d, v4.4s, v12.4s
+	WORD $0x4E911A12 // uzp1 v18.4s, v16.4s, v17.4s
+	WORD $0x4E915A10 // uzp2 v16.4s, v16.4s, v17.4s
 	MOVD $0x3C6EF3723C6EF372, R4
-	VDUP R4, V16.D2
-	WORD $0x4EB08490 // add v16.4s, v4.4s, v16.4s
+	VDUP R4, V17.D2
+	WORD $0x4EB184B1 // add v17.4s, v5.4s, v17.4s
 	MOVD $0x76CF5D0A76CF5D0A, R4
-	VDUP R4, V18.D2
-	WORD $0x4EB284B2 // add v18.4s, v5.4s, v18.4s
-	WORD $0x6E301E31 // eor v17.16b, v17.16b, v16.16b
-	MOVD $0xDAA66D2BDAA66D2B, R4
 	VDUP R4, V19.D2
-	WORD $0x4EB38493 // add v19.4s, v4.4s, v19.4s
-	MOVD $0x32370B8F32370B8F, R4
+	WORD $0x4EB384D3 // add v19.4s, v6.4s, v19.4s
+	WORD $0x6E311E52 // eor v18.16b, v18.16b, v17.16b
+	MOVD $0xDAA66D2BDAA66D2B, R4
 	VDUP R4, V20.D2
 	WORD $0x4EB484B4 // add v20.4s, v5.4s, v20.4s
-	MOVD $0x78DDE6E478DDE6E4, R4
+	MOVD $0x32370B8F32370B8F, R4
 	VDUP R4, V21.D2
-	WORD $0x4EB58495 // add v21.4s, v4.4s, v21.4s
-	MOVD $0xED9EBA14ED9EBA14, R4
+	WORD $0x4EB584D5 // add v21.4s, v6.4s, v21.4s
+	MOVD $0x78DDE6E478DDE6E4, R4
 	VDUP R4, V22.D2
 	WORD $0x4EB684B6 // add v22.4s, v5.4s, v22.4s
-	MOVD $0x1715609D1715609D, R4
+	MOVD $0xED9EBA14ED9EBA14, R4
 	VDUP R4, V23.D2
-	WORD $0x4EB78497 // add v23.4s, v4.4s, v23.4s
-	MOVD $0xA9066899A9066899, R4
+	WORD $0x4EB784D7 // add v23.4s, v6.4s, v23.4s
+	MOVD $0x1715609D1715609D, R4
 	VDUP R4, V24.D2
 	WORD $0x4EB884B8 // add v24.4s, v5.4s, v24.4s
-	MOVD $0xB54CDA56B54CDA56, R4
+	MOVD $0xA9066899A9066899, R4
 	VDUP R4, V25.D2
-	WORD $0x4EB98499 // add v25.4s, v4.4s, v25.4s
-	MOVD $0x646E171E646E171E, R4
+	WORD $0x4EB984D9 // add v25.4s, v6.4s, v25.4s
+	MOVD $0xB54CDA56B54CDA56, R4
 	VDUP R4, V26.D2
 	WORD $0x4EBA84BA // add v26.4s, v5.4s, v26.4s
-	MOVD $0x5384540F5384540F, R4
+	MOVD $0x646E171E646E171E, R4
 	VDUP R4, V27.D2
-	WORD $0x4EBB849B // add v27.4s, v4.4s, v27.4s
-	MOVD $0x1FD5C5A31FD5C5A3, R4
+	WORD $0x4EBB84DB // add v27.4s, v6.4s, v27.4s
+	MOVD $0x5384540F5384540F, R4
 	VDUP R4, V28.D2
 	WORD $0x4EBC84BC // add v28.4s, v5.4s, v28.4s
-	MOVD $0xF1BBCDC8F1BBCDC8, R4
+	MOVD $0x1FD5C5A31FD5C5A3, R4
 	VDUP R4, V29.D2
-	WORD $0x4EBD849D // add v29.4s, v4.4s, v29.4s
-	MOVD $0xDB3D7428DB3D7428, R4
+	WORD $0x4EBD84DD // add v29.4s, v6.4s, v29.4s
+	MOVD $0xF1BBCDC8F1BBCDC8, R4
 	VDUP R4, V30.D2
 	WORD $0x4EBE84BE // add v30.4s, v5.4s, v30.4s
-	FMOVQ F8, 400(R0)
+	FMOVQ F9, 400(R0)
+	MOVD $0xDB3D7428DB3D7428, R4
+	VDUP R4, V9.D2
+	WORD $0x4EA984C9 // add v9.4s, v6.4s, v9.4s
+	FMOVQ F17, 416(R0)
 	MOVD $0x8FF347818FF34781, R4
-	VDUP R4, V8.D2
-	WORD $0x4EA88488 // add v8.4s, v4.4s, v8.4s
-	FMOVQ F16, 416(R0)
+	VDUP R4, V17.D2
+	WORD $0x4EB184B1 // add v17.4s, v5.4s, v17.4s
+	FMOVQ F4, 432(R0)
 	MOVD $0x96A522AD96A522AD, R4
-	VDUP R4, V16.D2
-	WORD $0x4EB084A5 // add v5.4s, v5.4s, v16.4s
-	VMOVI $0, V16.B16
-	FMOVQ F3, 432(R0)
+	VDUP R4, V4.D2
+	WORD $0x4EA484C6 // add v6.4s, v6.4s, v4.4s
+	VMOVI $0, V4.B16
+	FMOVQ F7, 448(R0)
 	MOVD $0x3F8000003F800000, R4
-	VDUP R4, V3.D2
-	FMOVQ F6, 448(R0)
-	MOVD $0x2F8000002F800000, R4
-	VDUP R4, V6.D2
-	FMOVQ F7, 464(R0)
-	MOVD $0x2F0000002F000000, R4
 	VDUP R4, V7.D2
-	FMOVQ F6, 480(R0)
+	FMOVQ F8, 464(R0)
+	MOVD $0x2F8000002F800000, R4
+	VDUP R4, V8.D2
+	FMOVQ F8, 480(R0)
+	MOVD $0x2F0000002F000000, R4
+	VDUP R4, V8.D2
+	FMOVQ F8, 496(R0)
 	MOVD $0xC0D55555C0D55555, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 496(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 512(R0)
 	MOVD $0xFF800000FF800000, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 512(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 528(R0)
 	MOVD $0xBE0372C3BE0372C3, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 528(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 544(R0)
 	MOVD $0x3E0F650B3E0F650B, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 544(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 560(R0)
 	MOVD $0xBDF9CEADBDF9CEAD, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 560(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 576(R0)
 	MOVD $0x3E0F602C3E0F602C, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 576(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 592(R0)
 	MOVD $0xBE2ACC30BE2ACC30, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 592(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 608(R0)
 	MOVD $0x3E4CE8E53E4CE8E5, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 608(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 624(R0)
 	MOVD $0xBE7FFF89BE7FFF89, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 624(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 640(R0)
 	MOVD $0x3EAAAA813EAAAA81, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 640(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 656(R0)
 	MOVD $0xBF000000BF000000, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 656(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 672(R0)
 	MOVD $0x33B1721833B17218, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 672(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 688(R0)
 	MOVD $0x4000000040000000, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 688(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 704(R0)
 	MOVD $0xBF800000BF800000, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 704(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 720(R0)
 	MOVD $0x0000000100000001, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 720(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 736(R0)
 	MOVD $-1, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 736(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 752(R0)
 	MOVD $0x0000000200000002, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 752(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 768(R0)
 	MOVD $0x0000000300000003, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 768(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 784(R0)
 	MOVD $0x00000FFF00000FFF, R4
-	VDUP R4, V6.D2
-	FMOVQ F6, 784(R0)
-	WORD $0x4EAA3526 // cmgt v6.4s, v9.4s, v10.4s
-	WORD $0x6EA98D49 // cmeq v9.4s, v10.4s, v9.4s
-	FMOVQ F6, 800(R0)
+	VDUP R4, V8.D2
+	FMOVQ F8, 800(R0)
+	WORD $0x4EAB3548 // cmgt v8.4s, v10.4s, v11.4s
+	WORD $0x6EAA8D6A // cmeq v10.4s, v11.4s, v10.4s
+	FMOVQ F8, 816(R0)
 	MOVD $0x0000001800000018, R4
-	VDUP R4, V6.D2
-	FMOVQ F9, 816(R0)
+	VDUP R4, V8.D2
+	FMOVQ F10, 832(R0)
 	MOVD $1, R4
-	VDUP R4, V9.D2
-	FMOVQ F9, 832(R0)
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V9.D2
+	VDUP R4, V10.D2
 	FMOVQ F1, 848(R0)
 	FMOVQ F2, 864(R0)
 	FMOVQ F3, 880(R0)
@@ -207,379 +207,382 @@ TEXT ·lockstepNEON_slab(SB), NOSPLIT, $0-8
 	FMOVQ F28, 1280(R0)
 	FMOVQ F29, 1296(R0)
 	FMOVQ F30, 1312(R0)
-	VMOV V14.B16, V1.B16
-	VMOV V11.B16, V2.B16
-	VMOV V7.B16, V4.B16
-	VMOV V10.B16, V5.B16
-	VMOV V3.B16, V6.B16
+	VMOV V15.B16, V1.B16
+	VMOV V12.B16, V2.B16
 	FMOVQ 480(R0), F3
+	FMOVQ 496(R0), F4
+	VMOV V11.B16, V5.B16
 loop1:
-	FMOVQ 848(R0), F7
-	WORD $0x4EA034E8 // cmgt v8.4s, v7.4s, v0.4s
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVQ 848(R0), F6
+	WORD $0x4EA034C7 // cmgt v7.4s, v6.4s, v0.4s
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch2
-	FMOVQ 864(R0), F9
-	WORD $0x4EA0852A // add v10.4s, v9.4s, v0.4s
-	WORD $0x2EA2C14B // umull v11.2d, v10.2s, v2.2s
-	WORD $0x6EA2C14C // umull2 v12.2d, v10.4s, v2.4s
-	WORD $0x4E8C196D // uzp1 v13.4s, v11.4s, v12.4s
-	WORD $0x4E8C596B // uzp2 v11.4s, v11.4s, v12.4s
-	FMOVQ 1024(R0), F12
-	WORD $0x6E2C1DAD // eor v13.16b, v13.16b, v12.16b
-	FMOVQ 896(R0), F14
-	WORD $0x6E2B1DCF // eor v15.16b, v14.16b, v11.16b
-	FMOVQ 1072(R0), F16
-	WORD $0x6E301DB1 // eor v17.16b, v13.16b, v16.16b
-	WORD $0x2EA1C1F2 // umull v18.2d, v15.2s, v1.2s
-	WORD $0x6EA1C1EF // umull2 v15.2d, v15.4s, v1.4s
-	WORD $0x2EA1C233 // umull v19.2d, v17.2s, v1.2s
-	WORD $0x6EA1C231 // umull2 v17.2d, v17.4s, v1.4s
-	WORD $0x4E8F1A54 // uzp1 v20.4s, v18.4s, v15.4s
-	WORD $0x4E8F5A52 // uzp2 v18.4s, v18.4s, v15.4s
-	WORD $0x4E911A6F // uzp1 v15.4s, v19.4s, v17.4s
-	WORD $0x4E915A73 // uzp2 v19.4s, v19.4s, v17.4s
-	FMOVQ 1120(R0), F17
-	WORD $0x6E311E94 // eor v20.16b, v20.16b, v17.16b
-	FMOVQ 1040(R0), F21
-	WORD $0x6E321EB2 // eor v18.16b, v21.16b, v18.16b
-	FMOVQ 1152(R0), F22
-	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
-	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
-	WORD $0x2EA2C253 // umull v19.2d, v18.2s, v2.2s
-	WORD $0x6EA2C252 // umull2 v18.2d, v18.4s, v2.4s
-	WORD $0x2EA2C297 // umull v23.2d, v20.2s, v2.2s
-	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
-	WORD $0x4E921A78 // uzp1 v24.4s, v19.4s, v18.4s
-	WORD $0x4E925A73 // uzp2 v19.4s, v19.4s, v18.4s
-	WORD $0x4E941AF2 // uzp1 v18.4s, v23.4s, v20.4s
-	WORD $0x4E945AF7 // uzp2 v23.4s, v23.4s, v20.4s
-	FMOVQ 1136(R0), F20
-	WORD $0x6E341F18 // eor v24.16b, v24.16b, v20.16b
-	FMOVQ 1104(R0), F25
-	WORD $0x6E331F33 // eor v19.16b, v25.16b, v19.16b
-	FMOVQ 1168(R0), F26
-	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
-	WORD $0x6E371F18 // eor v24.16b, v24.16b, v23.16b
-	WORD $0x2EA1C277 // umull v23.2d, v19.2s, v1.2s
-	WORD $0x6EA1C273 // umull2 v19.2d, v19.4s, v1.4s
-	WORD $0x2EA1C31B // umull v27.2d, v24.2s, v1.2s
-	WORD $0x6EA1C318 // umull2 v24.2d, v24.4s, v1.4s
-	WORD $0x4E931AFC // uzp1 v28.4s, v23.4s, v19.4s
-	WORD $0x4E935AF7 // uzp2 v23.4s, v23.4s, v19.4s
-	WORD $0x4E981B73 // uzp1 v19.4s, v27.4s, v24.4s
-	WORD $0x4E985B7B // uzp2 v27.4s, v27.4s, v24.4s
-	FMOVQ 1184(R0), F24
-	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
-	WORD $0x6E371DEF // eor v15.16b, v15.16b, v23.16b
-	FMOVQ 1216(R0), F23
-	WORD $0x6E371E73 // eor v19.16b, v19.16b, v23.16b
-	WORD $0x6E3B1F9C // eor v28.16b, v28.16b, v27.16b
-	WORD $0x2EA2C1FB // umull v27.2d, v15.2s, v2.2s
-	WORD $0x6EA2C1EF // umull2 v15.2d, v15.4s, v2.4s
-	WORD $0x2EA2C39D // umull v29.2d, v28.2s, v2.2s
-	WORD $0x6EA2C39C // umull2 v28.2d, v28.4s, v2.4s
-	WORD $0x4E8F1B7E // uzp1 v30.4s, v27.4s, v15.4s
-	WORD $0x4E8F5B7B // uzp2 v27.4s, v27.4s, v15.4s
-	WORD $0x4E9C1BAF // uzp1 v15.4s, v29.4s, v28.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	FMOVQ 1200(R0), F28
-	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
-	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
-	FMOVQ 1232(R0), F27
-	WORD $0x6E3B1DEF // eor v15.16b, v15.16b, v27.16b
-	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
-	WORD $0x2EA1C25D // umull v29.2d, v18.2s, v1.2s
+	FMOVQ 864(R0), F8
+	WORD $0x4EA88409 // add v9.4s, v0.4s, v8.4s
+	FMOVQ 880(R0), F10
+	WORD $0x4EA0854B // add v11.4s, v10.4s, v0.4s
+	WORD $0x2EA2C16C // umull v12.2d, v11.2s, v2.2s
+	WORD $0x6EA2C16D // umull2 v13.2d, v11.4s, v2.4s
+	WORD $0x4E8D198E // uzp1 v14.4s, v12.4s, v13.4s
+	WORD $0x4E8D598C // uzp2 v12.4s, v12.4s, v13.4s
+	FMOVQ 1040(R0), F13
+	WORD $0x6E2D1DCE // eor v14.16b, v14.16b, v13.16b
+	FMOVQ 912(R0), F15
+	WORD $0x6E2C1DF0 // eor v16.16b, v15.16b, v12.16b
+	FMOVQ 1088(R0), F17
+	WORD $0x6E311DD2 // eor v18.16b, v14.16b, v17.16b
+	WORD $0x2EA1C213 // umull v19.2d, v16.2s, v1.2s
+	WORD $0x6EA1C210 // umull2 v16.2d, v16.4s, v1.4s
+	WORD $0x2EA1C254 // umull v20.2d, v18.2s, v1.2s
 	WORD $0x6EA1C252 // umull2 v18.2d, v18.4s, v1.4s
-	WORD $0x2EA1C3D9 // umull v25.2d, v30.2s, v1.2s
-	WORD $0x6EA1C3DE // umull2 v30.2d, v30.4s, v1.4s
-	WORD $0x4E921BB0 // uzp1 v16.4s, v29.4s, v18.4s
-	WORD $0x4E925BBD // uzp2 v29.4s, v29.4s, v18.4s
-	WORD $0x4E9E1B32 // uzp1 v18.4s, v25.4s, v30.4s
-	WORD $0x4E9E5B39 // uzp2 v25.4s, v25.4s, v30.4s
-	FMOVQ 1248(R0), F30
-	WORD $0x6E3E1E10 // eor v16.16b, v16.16b, v30.16b
-	WORD $0x6E3D1E73 // eor v19.16b, v19.16b, v29.16b
-	FMOVQ 1280(R0), F29
-	WORD $0x6E3D1E52 // eor v18.16b, v18.16b, v29.16b
-	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
-	WORD $0x2EA2C279 // umull v25.2d, v19.2s, v2.2s
+	WORD $0x4E901A75 // uzp1 v21.4s, v19.4s, v16.4s
+	WORD $0x4E905A73 // uzp2 v19.4s, v19.4s, v16.4s
+	WORD $0x4E921A90 // uzp1 v16.4s, v20.4s, v18.4s
+	WORD $0x4E925A94 // uzp2 v20.4s, v20.4s, v18.4s
+	FMOVQ 1136(R0), F18
+	WORD $0x6E321EB5 // eor v21.16b, v21.16b, v18.16b
+	FMOVQ 1056(R0), F22
+	WORD $0x6E331ED3 // eor v19.16b, v22.16b, v19.16b
+	FMOVQ 1168(R0), F23
+	WORD $0x6E371E10 // eor v16.16b, v16.16b, v23.16b
+	WORD $0x6E341EB5 // eor v21.16b, v21.16b, v20.16b
+	WORD $0x2EA2C274 // umull v20.2d, v19.2s, v2.2s
 	WORD $0x6EA2C273 // umull2 v19.2d, v19.4s, v2.4s
-	WORD $0x2EA2C20C // umull v12.2d, v16.2s, v2.2s
+	WORD $0x2EA2C2B8 // umull v24.2d, v21.2s, v2.2s
+	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
+	WORD $0x4E931A99 // uzp1 v25.4s, v20.4s, v19.4s
+	WORD $0x4E935A94 // uzp2 v20.4s, v20.4s, v19.4s
+	WORD $0x4E951B13 // uzp1 v19.4s, v24.4s, v21.4s
+	WORD $0x4E955B18 // uzp2 v24.4s, v24.4s, v21.4s
+	FMOVQ 1152(R0), F21
+	WORD $0x6E351F39 // eor v25.16b, v25.16b, v21.16b
+	FMOVQ 1120(R0), F26
+	WORD $0x6E341F54 // eor v20.16b, v26.16b, v20.16b
+	FMOVQ 1184(R0), F27
+	WORD $0x6E3B1E73 // eor v19.16b, v19.16b, v27.16b
+	WORD $0x6E381F39 // eor v25.16b, v25.16b, v24.16b
+	WORD $0x2EA1C298 // umull v24.2d, v20.2s, v1.2s
+	WORD $0x6EA1C294 // umull2 v20.2d, v20.4s, v1.4s
+	WORD $0x2EA1C33C // umull v28.2d, v25.2s, v1.2s
+	WORD $0x6EA1C339 // umull2 v25.2d, v25.4s, v1.4s
+	WORD $0x4E941B1D // uzp1 v29.4s, v24.4s, v20.4s
+	WORD $0x4E945B18 // uzp2 v24.4s, v24.4s, v20.4s
+	WORD $0x4E991B94 // uzp1 v20.4s, v28.4s, v25.4s
+	WORD $0x4E995B9C // uzp2 v28.4s, v28.4s, v25.4s
+	FMOVQ 1200(R0), F25
+	WORD $0x6E391FBD // eor v29.16b, v29.16b, v25.16b
+	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
+	FMOVQ 1232(R0), F24
+	WORD $0x6E381E94 // eor v20.16b, v20.16b, v24.16b
+	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
+	WORD $0x2EA2C21C // umull v28.2d, v16.2s, v2.2s
 	WORD $0x6EA2C210 // umull2 v16.2d, v16.4s, v2.4s
-	WORD $0x4E931B29 // uzp1 v9.4s, v25.4s, v19.4s
-	WORD $0x4E935B39 // uzp2 v25.4s, v25.4s, v19.4s
-	WORD $0x4E901993 // uzp1 v19.4s, v12.4s, v16.4s
-	WORD $0x4E90598C // uzp2 v12.4s, v12.4s, v16.4s
-	FMOVQ 1264(R0), F16
-	WORD $0x6E301D29 // eor v9.16b, v9.16b, v16.16b
-	WORD $0x6E391DEF // eor v15.16b, v15.16b, v25.16b
-	FMOVQ 1296(R0), F25
-	WORD $0x6E391E73 // eor v19.16b, v19.16b, v25.16b
-	WORD $0x6E2C1D29 // eor v9.16b, v9.16b, v12.16b
-	WORD $0x2EA1C1EC // umull v12.2d, v15.2s, v1.2s
-	WORD $0x6EA1C1EF // umull2 v15.2d, v15.4s, v1.4s
-	WORD $0x2EA1C127 // umull v7.2d, v9.2s, v1.2s
-	WORD $0x6EA1C129 // umull2 v9.2d, v9.4s, v1.4s
-	FMOVQ F10, 1328(R0)
-	WORD $0x4E8F198A // uzp1 v10.4s, v12.4s, v15.4s
-	WORD $0x4E8F598C // uzp2 v12.4s, v12.4s, v15.4s
-	WORD $0x4E8918EF // uzp1 v15.4s, v7.4s, v9.4s
-	WORD $0x4E8958E7 // uzp2 v7.4s, v7.4s, v9.4s
-	FMOVQ 1312(R0), F9
-	WORD $0x6E291D4A // eor v10.16b, v10.16b, v9.16b
-	WORD $0x6E2C1E52 // eor v18.16b, v18.16b, v12.16b
-	FMOVQ 912(R0), F12
-	WORD $0x6E2C1DEF // eor v15.16b, v15.16b, v12.16b
-	WORD $0x6E271D4A // eor v10.16b, v10.16b, v7.16b
-	WORD $0x2EA2C247 // umull v7.2d, v18.2s, v2.2s
-	WORD $0x6EA2C252 // umull2 v18.2d, v18.4s, v2.4s
-	FMOVQ F0, 1344(R0)
-	WORD $0x2EA2C140 // umull v0.2d, v10.2s, v2.2s
-	WORD $0x6EA2C14A // umull2 v10.2d, v10.4s, v2.4s
-	WORD $0x4E9218EC // uzp1 v12.4s, v7.4s, v18.4s
-	WORD $0x4E9258E7 // uzp2 v7.4s, v7.4s, v18.4s
-	WORD $0x4E8A1812 // uzp1 v18.4s, v0.4s, v10.4s
-	WORD $0x4E8A5800 // uzp2 v0.4s, v0.4s, v10.4s
-	FMOVQ 960(R0), F10
-	WORD $0x6E2A1D8C // eor v12.16b, v12.16b, v10.16b
-	WORD $0x6E271E73 // eor v19.16b, v19.16b, v7.16b
-	WORD $0x6E201D8C // eor v12.16b, v12.16b, v0.16b
-	WORD $0x2EA1C260 // umull v0.2d, v19.2s, v1.2s
+	WORD $0x2EA2C3BE // umull v30.2d, v29.2s, v2.2s
+	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
+	WORD $0x4E901B9A // uzp1 v26.4s, v28.4s, v16.4s
+	WORD $0x4E905B9C // uzp2 v28.4s, v28.4s, v16.4s
+	WORD $0x4E9D1BD0 // uzp1 v16.4s, v30.4s, v29.4s
+	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
+	FMOVQ 1216(R0), F29
+	WORD $0x6E3D1F5A // eor v26.16b, v26.16b, v29.16b
+	WORD $0x6E3C1E73 // eor v19.16b, v19.16b, v28.16b
+	FMOVQ 1248(R0), F28
+	WORD $0x6E3C1E10 // eor v16.16b, v16.16b, v28.16b
+	WORD $0x6E3E1F5A // eor v26.16b, v26.16b, v30.16b
+	WORD $0x2EA1C27E // umull v30.2d, v19.2s, v1.2s
 	WORD $0x6EA1C273 // umull2 v19.2d, v19.4s, v1.4s
-	WORD $0x4E931807 // uzp1 v7.4s, v0.4s, v19.4s
-	WORD $0x4E935800 // uzp2 v0.4s, v0.4s, v19.4s
-	WORD $0x6E201DEF // eor v15.16b, v15.16b, v0.16b
-	FMOVQ F11, 1360(R0)
-	FMOVQ F13, 1376(R0)
+	WORD $0x2EA1C351 // umull v17.2d, v26.2s, v1.2s
+	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
+	WORD $0x4E931BCD // uzp1 v13.4s, v30.4s, v19.4s
+	WORD $0x4E935BDE // uzp2 v30.4s, v30.4s, v19.4s
+	WORD $0x4E9A1A33 // uzp1 v19.4s, v17.4s, v26.4s
+	WORD $0x4E9A5A31 // uzp2 v17.4s, v17.4s, v26.4s
+	FMOVQ 1264(R0), F26
+	WORD $0x6E3A1DAD // eor v13.16b, v13.16b, v26.16b
+	WORD $0x6E3E1E94 // eor v20.16b, v20.16b, v30.16b
+	FMOVQ 1296(R0), F30
+	WORD $0x6E3E1E73 // eor v19.16b, v19.16b, v30.16b
+	WORD $0x6E311DAD // eor v13.16b, v13.16b, v17.16b
+	WORD $0x2EA2C291 // umull v17.2d, v20.2s, v2.2s
+	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
+	WORD $0x2EA2C1AA // umull v10.2d, v13.2s, v2.2s
+	WORD $0x6EA2C1AD // umull2 v13.2d, v13.4s, v2.4s
+	WORD $0x4E941A28 // uzp1 v8.4s, v17.4s, v20.4s
+	WORD $0x4E945A31 // uzp2 v17.4s, v17.4s, v20.4s
+	WORD $0x4E8D1954 // uzp1 v20.4s, v10.4s, v13.4s
+	WORD $0x4E8D594A // uzp2 v10.4s, v10.4s, v13.4s
+	FMOVQ 1280(R0), F13
+	WORD $0x6E2D1D08 // eor v8.16b, v8.16b, v13.16b
+	WORD $0x6E311E10 // eor v16.16b, v16.16b, v17.16b
+	FMOVQ 1312(R0), F17
+	WORD $0x6E311E94 // eor v20.16b, v20.16b, v17.16b
+	WORD $0x6E2A1D08 // eor v8.16b, v8.16b, v10.16b
+	WORD $0x2EA1C20A // umull v10.2d, v16.2s, v1.2s
+	WORD $0x6EA1C210 // umull2 v16.2d, v16.4s, v1.4s
+	WORD $0x2EA1C106 // umull v6.2d, v8.2s, v1.2s
+	WORD $0x6EA1C108 // umull2 v8.2d, v8.4s, v1.4s
+	FMOVQ F9, 1328(R0)
+	WORD $0x4E901949 // uzp1 v9.4s, v10.4s, v16.4s
+	WORD $0x4E90594A // uzp2 v10.4s, v10.4s, v16.4s
+	WORD $0x4E8818D0 // uzp1 v16.4s, v6.4s, v8.4s
+	WORD $0x4E8858C6 // uzp2 v6.4s, v6.4s, v8.4s
+	FMOVQ 976(R0), F8
+	WORD $0x6E281D29 // eor v9.16b, v9.16b, v8.16b
+	WORD $0x6E2A1E73 // eor v19.16b, v19.16b, v10.16b
+	FMOVQ 928(R0), F10
+	WORD $0x6E2A1E10 // eor v16.16b, v16.16b, v10.16b
+	WORD $0x6E261D29 // eor v9.16b, v9.16b, v6.16b
+	WORD $0x2EA2C266 // umull v6.2d, v19.2s, v2.2s
+	WORD $0x6EA2C273 // umull2 v19.2d, v19.4s, v2.4s
+	FMOVQ F11, 1344(R0)
+	WORD $0x2EA2C12B // umull v11.2d, v9.2s, v2.2s
+	WORD $0x6EA2C129 // umull2 v9.2d, v9.4s, v2.4s
+	FMOVQ F0, 1360(R0)
+	WORD $0x4E9318C0 // uzp1 v0.4s, v6.4s, v19.4s
+	WORD $0x4E9358C6 // uzp2 v6.4s, v6.4s, v19.4s
+	WORD $0x4E891973 // uzp1 v19.4s, v11.4s, v9.4s
+	WORD $0x4E89596B // uzp2 v11.4s, v11.4s, v9.4s
+	FMOVQ 1104(R0), F9
+	WORD $0x6E291C00 // eor v0.16b, v0.16b, v9.16b
+	WORD $0x6E261E94 // eor v20.16b, v20.16b, v6.16b
+	WORD $0x6E2B1C00 // eor v0.16b, v0.16b, v11.16b
+	WORD $0x2EA1C286 // umull v6.2d, v20.2s, v1.2s
+	WORD $0x6EA1C294 // umull2 v20.2d, v20.4s, v1.4s
+	WORD $0x4E9418CB // uzp1 v11.4s, v6.4s, v20.4s
+	WORD $0x4E9458C6 // uzp2 v6.4s, v6.4s, v20.4s
+	WORD $0x6E261E10 // eor v16.16b, v16.16b, v6.16b
+	FMOVQ F12, 1376(R0)
+	FMOVQ F14, 1392(R0)
 	VMOV V1.B16, V9.B16
 	VMOV V2.B16, V10.B16
-	VMOV V3.B16, V11.B16
+	VMOV V3.B16, V12.B16
 	VMOV V4.B16, V13.B16
 	VMOV V5.B16, V14.B16
-	FMOVQ 496(R0), F16
+	FMOVQ 512(R0), F15
 	FMOVQ 464(R0), F17
-	FMOVQ 512(R0), F19
-	VMOV V6.B16, V20.B16
-	FMOVQ 528(R0), F21
-	VMOV V5.B16, V3.B16
-	VMOV V5.B16, V4.B16
-	FMOVQ 1088(R0), F0
-	FMOVQ 1088(R0), F1
-	FMOVQ 1088(R0), F2
+	FMOVQ 528(R0), F18
+	FMOVQ 944(R0), F20
+	FMOVQ 544(R0), F21
+	FMOVQ 944(R0), F1
+	VMOV V5.B16, V6.B16
+	VMOV V5.B16, V8.B16
+	FMOVQ 896(R0), F2
+	FMOVQ 896(R0), F3
+	FMOVQ 896(R0), F4
 loop3:
-	WORD $0x6E21D98C // ucvtf v12.4s, v12.4s
-	WORD $0x6E21DA52 // ucvtf v18.4s, v18.4s
+	WORD $0x6E21D800 // ucvtf v0.4s, v0.4s
+	WORD $0x6E21DA73 // ucvtf v19.4s, v19.4s
 	VMOV V13.B16, V22.B16
-	WORD $0x4E2BCD96 // fmla v22.4s, v12.4s, v11.4s
-	VMOV V13.B16, V12.B16
-	WORD $0x4E2BCE4C // fmla v12.4s, v18.4s, v11.4s
-	WORD $0x4EB086D2 // add v18.4s, v22.4s, v16.4s
-	WORD $0x6EB1E58C // fcmgt v12.4s, v12.4s, v17.4s
-	WORD $0x4E331E52 // and v18.16b, v18.16b, v19.16b
-	WORD $0x6EB286D6 // sub v22.4s, v22.4s, v18.4s
-	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
+	WORD $0x4E2CCC16 // fmla v22.4s, v0.4s, v12.4s
+	VMOV V13.B16, V0.B16
+	WORD $0x4E2CCE60 // fmla v0.4s, v19.4s, v12.4s
+	WORD $0x4EAF86D3 // add v19.4s, v22.4s, v15.4s
+	WORD $0x6EB1E400 // fcmgt v0.4s, v0.4s, v17.4s
+	WORD $0x4E321E73 // and v19.16b, v19.16b, v18.16b
+	WORD $0x6EB386D6 // sub v22.4s, v22.4s, v19.4s
+	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
 	WORD $0x4EB4D6D6 // fsub v22.4s, v22.4s, v20.4s
 	WORD $0x6E36DED7 // fmul v23.4s, v22.4s, v22.4s
-	FMOVQ 544(R0), F24
+	FMOVQ 560(R0), F24
 	WORD $0x4E36CEB8 // fmla v24.4s, v21.4s, v22.4s
-	FMOVQ 560(R0), F25
+	FMOVQ 576(R0), F25
 	WORD $0x4E36CF19 // fmla v25.4s, v24.4s, v22.4s
-	FMOVQ 576(R0), F24
+	FMOVQ 592(R0), F24
 	WORD $0x4E36CF38 // fmla v24.4s, v25.4s, v22.4s
-	FMOVQ 592(R0), F25
+	FMOVQ 608(R0), F25
 	WORD $0x4E36CF19 // fmla v25.4s, v24.4s, v22.4s
-	FMOVQ 608(R0), F24
+	FMOVQ 624(R0), F24
 	WORD $0x4E36CF38 // fmla v24.4s, v25.4s, v22.4s
-	FMOVQ 624(R0), F25
+	FMOVQ 640(R0), F25
 	WORD $0x4E36CF19 // fmla v25.4s, v24.4s, v22.4s
-	FMOVQ 640(R0), F24
+	FMOVQ 656(R0), F24
 	WORD $0x4E36CF38 // fmla v24.4s, v25.4s, v22.4s
-	FMOVQ 656(R0), F25
+	FMOVQ 672(R0), F25
 	WORD $0x4E36CF19 // fmla v25.4s, v24.4s, v22.4s
 	WORD $0x4E39CEF6 // fmla v22.4s, v23.4s, v25.4s
-	FMOVQ 672(R0), F23
-	WORD $0x4E37CE56 // fmla v22.4s, v18.4s, v23.4s
-	WORD $0x6E36DCC6 // fmul v6.4s, v6.4s, v22.4s
-	WORD $0x4EA6D4A5 // fsub v5.4s, v5.4s, v6.4s
-	WORD $0x6EA5E5C6 // fcmgt v6.4s, v14.4s, v5.4s
-	FMOVQ 448(R0), F18
-	WORD $0x6EB2E4B6 // fcmgt v22.4s, v5.4s, v18.4s
-	WORD $0x4E261D18 // and v24.16b, v8.16b, v6.16b
-	WORD $0x4E661D08 // bic v8.16b, v8.16b, v6.16b
-	VORR V24.B16, V0.B16, V0.B16
-	WORD $0x4E361D06 // and v6.16b, v8.16b, v22.16b
-	WORD $0x4E761D08 // bic v8.16b, v8.16b, v22.16b
-	VORR V6.B16, V1.B16, V1.B16
-	WORD $0x4E2C1D06 // and v6.16b, v8.16b, v12.16b
-	WORD $0x4E6C1D08 // bic v8.16b, v8.16b, v12.16b
-	VORR V6.B16, V2.B16, V2.B16
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVQ 688(R0), F23
+	WORD $0x4E37CE76 // fmla v22.4s, v19.4s, v23.4s
+	WORD $0x6E36DC21 // fmul v1.4s, v1.4s, v22.4s
+	WORD $0x4EA1D4A5 // fsub v5.4s, v5.4s, v1.4s
+	WORD $0x6EA5E5C1 // fcmgt v1.4s, v14.4s, v5.4s
+	FMOVQ 448(R0), F19
+	WORD $0x6EB3E4B6 // fcmgt v22.4s, v5.4s, v19.4s
+	WORD $0x4E211CF8 // and v24.16b, v7.16b, v1.16b
+	WORD $0x4E611CE7 // bic v7.16b, v7.16b, v1.16b
+	VORR V24.B16, V2.B16, V2.B16
+	WORD $0x4E361CE1 // and v1.16b, v7.16b, v22.16b
+	WORD $0x4E761CE7 // bic v7.16b, v7.16b, v22.16b
+	VORR V1.B16, V3.B16, V3.B16
+	WORD $0x4E201CE1 // and v1.16b, v7.16b, v0.16b
+	WORD $0x4E601CE7 // bic v7.16b, v7.16b, v0.16b
+	VORR V1.B16, V4.B16, V4.B16
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch4
-	WORD $0x6E21D9EF // ucvtf v15.4s, v15.4s
-	FMOVQ 720(R0), F6
-	WORD $0x4EA6846C // add v12.4s, v3.4s, v6.4s
-	WORD $0x6E21D8E7 // ucvtf v7.4s, v7.4s
-	WORD $0x6EAE8D96 // cmeq v22.4s, v12.4s, v14.4s
-	WORD $0x2EA9C198 // umull v24.2d, v12.2s, v9.2s
-	WORD $0x6EA9C18C // umull2 v12.2d, v12.4s, v9.4s
-	WORD $0x6EB68496 // sub v22.4s, v4.4s, v22.4s
-	FMOVQ 896(R0), F25
+	WORD $0x6E21DA10 // ucvtf v16.4s, v16.4s
+	FMOVQ 736(R0), F0
+	WORD $0x4EA084C1 // add v1.4s, v6.4s, v0.4s
+	WORD $0x6E21D96B // ucvtf v11.4s, v11.4s
+	WORD $0x6EAE8C36 // cmeq v22.4s, v1.4s, v14.4s
+	WORD $0x2EA9C038 // umull v24.2d, v1.2s, v9.2s
+	WORD $0x6EA9C021 // umull2 v1.2d, v1.4s, v9.4s
+	WORD $0x6EB68516 // sub v22.4s, v8.4s, v22.4s
+	FMOVQ 912(R0), F25
 	WORD $0x6E391ED6 // eor v22.16b, v22.16b, v25.16b
 	VMOV V13.B16, V26.B16
-	WORD $0x4E2BCDFA // fmla v26.4s, v15.4s, v11.4s
-	FMOVQ 1360(R0), F15
-	WORD $0x6E2F1ED6 // eor v22.16b, v22.16b, v15.16b
+	WORD $0x4E2CCE1A // fmla v26.4s, v16.4s, v12.4s
+	FMOVQ 1376(R0), F16
+	WORD $0x6E301ED6 // eor v22.16b, v22.16b, v16.16b
 	VMOV V13.B16, V27.B16
-	WORD $0x4E2BCCFB // fmla v27.4s, v7.4s, v11.4s
-	WORD $0x2EA9C2C7 // umull v7.2d, v22.2s, v9.2s
+	WORD $0x4E2CCD7B // fmla v27.4s, v11.4s, v12.4s
+	WORD $0x2EA9C2CB // umull v11.2d, v22.2s, v9.2s
 	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
-	WORD $0x4E8C1B1C // uzp1 v28.4s, v24.4s, v12.4s
-	WORD $0x4E8C5B18 // uzp2 v24.4s, v24.4s, v12.4s
-	FMOVQ 688(R0), F12
-	FMOVQ 704(R0), F29
-	WORD $0x4E2CCF5D // fmla v29.4s, v26.4s, v12.4s
-	WORD $0x4EB0877A // add v26.4s, v27.4s, v16.4s
-	WORD $0x4E9618FE // uzp1 v30.4s, v7.4s, v22.4s
-	WORD $0x4E9658E7 // uzp2 v7.4s, v7.4s, v22.4s
-	WORD $0x4E331F5A // and v26.16b, v26.16b, v19.16b
-	FMOVQ 1040(R0), F22
+	WORD $0x4E811B1C // uzp1 v28.4s, v24.4s, v1.4s
+	WORD $0x4E815B18 // uzp2 v24.4s, v24.4s, v1.4s
+	FMOVQ 704(R0), F1
+	FMOVQ 720(R0), F29
+	WORD $0x4E21CF5D // fmla v29.4s, v26.4s, v1.4s
+	WORD $0x4EAF877A // add v26.4s, v27.4s, v15.4s
+	WORD $0x4E96197E // uzp1 v30.4s, v11.4s, v22.4s
+	WORD $0x4E96596B // uzp2 v11.4s, v11.4s, v22.4s
+	WORD $0x4E321F5A // and v26.16b, v26.16b, v18.16b
+	FMOVQ 1056(R0), F22
 	WORD $0x6E361F9C // eor v28.16b, v28.16b, v22.16b
-	FMOVQ 432(R0), F6
-	WORD $0x6E381CD8 // eor v24.16b, v6.16b, v24.16b
+	FMOVQ 432(R0), F0
+	WORD $0x6E381C18 // eor v24.16b, v0.16b, v24.16b
 	WORD $0x6EBA877B // sub v27.4s, v27.4s, v26.4s
 	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
-	WORD $0x2EAAC306 // umull v6.2d, v24.2s, v10.2s
+	WORD $0x2EAAC300 // umull v0.2d, v24.2s, v10.2s
 	WORD $0x6EAAC318 // umull2 v24.2d, v24.4s, v10.4s
 	WORD $0x4EB4D77B // fsub v27.4s, v27.4s, v20.4s
-	FMOVQ 1120(R0), F22
+	FMOVQ 1136(R0), F22
 	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
-	WORD $0x6E271F9C // eor v28.16b, v28.16b, v7.16b
-	WORD $0x2EAAC387 // umull v7.2d, v28.2s, v10.2s
+	WORD $0x6E2B1F9C // eor v28.16b, v28.16b, v11.16b
+	WORD $0x2EAAC38B // umull v11.2d, v28.2s, v10.2s
 	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
-	WORD $0x4E9818D6 // uzp1 v22.4s, v6.4s, v24.4s
-	WORD $0x4E9858C6 // uzp2 v6.4s, v6.4s, v24.4s
+	WORD $0x4E981816 // uzp1 v22.4s, v0.4s, v24.4s
+	WORD $0x4E985800 // uzp2 v0.4s, v0.4s, v24.4s
 	WORD $0x6E3BDF78 // fmul v24.4s, v27.4s, v27.4s
-	FMOVQ 544(R0), F15
-	WORD $0x4E3BCEAF // fmla v15.4s, v21.4s, v27.4s
-	WORD $0x4E9C18F9 // uzp1 v25.4s, v7.4s, v28.4s
-	WORD $0x4E9C58E7 // uzp2 v7.4s, v7.4s, v28.4s
+	FMOVQ 560(R0), F16
+	WORD $0x4E3BCEB0 // fmla v16.4s, v21.4s, v27.4s
+	WORD $0x4E9C1979 // uzp1 v25.4s, v11.4s, v28.4s
+	WORD $0x4E9C596B // uzp2 v11.4s, v11.4s, v28.4s
 	FMOVQ 416(R0), F28
 	WORD $0x6E3C1ED6 // eor v22.16b, v22.16b, v28.16b
-	FMOVQ 1376(R0), F28
-	WORD $0x6E261F86 // eor v6.16b, v28.16b, v6.16b
-	FMOVQ 560(R0), F28
-	WORD $0x4E3BCDFC // fmla v28.4s, v15.4s, v27.4s
-	WORD $0x2EA9C0CF // umull v15.2d, v6.2s, v9.2s
-	WORD $0x6EA9C0C6 // umull2 v6.2d, v6.4s, v9.4s
-	FMOVQ 1136(R0), F21
+	FMOVQ 1392(R0), F28
+	WORD $0x6E201F80 // eor v0.16b, v28.16b, v0.16b
+	FMOVQ 576(R0), F28
+	WORD $0x4E3BCE1C // fmla v28.4s, v16.4s, v27.4s
+	WORD $0x2EA9C010 // umull v16.2d, v0.2s, v9.2s
+	WORD $0x6EA9C000 // umull2 v0.2d, v0.4s, v9.4s
+	FMOVQ 1152(R0), F21
 	WORD $0x6E351F39 // eor v25.16b, v25.16b, v21.16b
-	WORD $0x6E271ED6 // eor v22.16b, v22.16b, v7.16b
-	FMOVQ 576(R0), F7
-	WORD $0x4E3BCF87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x6E2B1ED6 // eor v22.16b, v22.16b, v11.16b
+	FMOVQ 592(R0), F11
+	WORD $0x4E3BCF8B // fmla v11.4s, v28.4s, v27.4s
 	WORD $0x2EA9C2DC // umull v28.2d, v22.2s, v9.2s
 	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
-	WORD $0x4E8619F5 // uzp1 v21.4s, v15.4s, v6.4s
-	WORD $0x4E8659EF // uzp2 v15.4s, v15.4s, v6.4s
-	FMOVQ 592(R0), F6
-	WORD $0x4E3BCCE6 // fmla v6.4s, v7.4s, v27.4s
-	WORD $0x4E961B87 // uzp1 v7.4s, v28.4s, v22.4s
+	WORD $0x4E801A15 // uzp1 v21.4s, v16.4s, v0.4s
+	WORD $0x4E805A10 // uzp2 v16.4s, v16.4s, v0.4s
+	FMOVQ 608(R0), F0
+	WORD $0x4E3BCD60 // fmla v0.4s, v11.4s, v27.4s
+	WORD $0x4E961B8B // uzp1 v11.4s, v28.4s, v22.4s
 	WORD $0x4E965B9C // uzp2 v28.4s, v28.4s, v22.4s
-	FMOVQ 1152(R0), F22
+	FMOVQ 1168(R0), F22
 	WORD $0x6E361EB5 // eor v21.16b, v21.16b, v22.16b
-	WORD $0x6E2F1FDE // eor v30.16b, v30.16b, v15.16b
-	WORD $0x2EAAC3CF // umull v15.2d, v30.2s, v10.2s
+	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
+	WORD $0x2EAAC3D0 // umull v16.2d, v30.2s, v10.2s
 	WORD $0x6EAAC3DE // umull2 v30.2d, v30.4s, v10.4s
-	FMOVQ 608(R0), F22
-	WORD $0x4E3BCCD6 // fmla v22.4s, v6.4s, v27.4s
-	FMOVQ 1184(R0), F6
-	WORD $0x6E261CE7 // eor v7.16b, v7.16b, v6.16b
+	FMOVQ 624(R0), F22
+	WORD $0x4E3BCC16 // fmla v22.4s, v0.4s, v27.4s
+	FMOVQ 1200(R0), F0
+	WORD $0x6E201D6B // eor v11.16b, v11.16b, v0.16b
 	WORD $0x6E3C1EB5 // eor v21.16b, v21.16b, v28.16b
 	WORD $0x2EAAC2BC // umull v28.2d, v21.2s, v10.2s
 	WORD $0x6EAAC2B5 // umull2 v21.2d, v21.4s, v10.4s
-	WORD $0x4E9E19E6 // uzp1 v6.4s, v15.4s, v30.4s
-	WORD $0x4E9E59EF // uzp2 v15.4s, v15.4s, v30.4s
-	FMOVQ 624(R0), F30
+	WORD $0x4E9E1A00 // uzp1 v0.4s, v16.4s, v30.4s
+	WORD $0x4E9E5A10 // uzp2 v16.4s, v16.4s, v30.4s
+	FMOVQ 640(R0), F30
 	WORD $0x4E3BCEDE // fmla v30.4s, v22.4s, v27.4s
 	WORD $0x4E951B96 // uzp1 v22.4s, v28.4s, v21.4s
 	WORD $0x4E955B9C // uzp2 v28.4s, v28.4s, v21.4s
-	FMOVQ 640(R0), F21
+	FMOVQ 656(R0), F21
 	WORD $0x4E3BCFD5 // fmla v21.4s, v30.4s, v27.4s
-	FMOVQ 1168(R0), F30
-	WORD $0x6E3E1CC6 // eor v6.16b, v6.16b, v30.16b
-	WORD $0x6E2F1F39 // eor v25.16b, v25.16b, v15.16b
-	WORD $0x2EA9C32F // umull v15.2d, v25.2s, v9.2s
+	FMOVQ 1184(R0), F30
+	WORD $0x6E3E1C00 // eor v0.16b, v0.16b, v30.16b
+	WORD $0x6E301F39 // eor v25.16b, v25.16b, v16.16b
+	WORD $0x2EA9C330 // umull v16.2d, v25.2s, v9.2s
 	WORD $0x6EA9C339 // umull2 v25.2d, v25.4s, v9.4s
-	FMOVQ 1200(R0), F30
+	FMOVQ 1216(R0), F30
 	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
-	WORD $0x6E3C1CC6 // eor v6.16b, v6.16b, v28.16b
-	FMOVQ 656(R0), F28
+	WORD $0x6E3C1C00 // eor v0.16b, v0.16b, v28.16b
+	FMOVQ 672(R0), F28
 	WORD $0x4E3BCEBC // fmla v28.4s, v21.4s, v27.4s
-	WORD $0x2EA9C0D5 // umull v21.2d, v6.2s, v9.2s
-	WORD $0x6EA9C0C6 // umull2 v6.2d, v6.4s, v9.4s
-	WORD $0x4E9919FE // uzp1 v30.4s, v15.4s, v25.4s
-	WORD $0x4E9959EF // uzp2 v15.4s, v15.4s, v25.4s
+	WORD $0x2EA9C015 // umull v21.2d, v0.2s, v9.2s
+	WORD $0x6EA9C000 // umull2 v0.2d, v0.4s, v9.4s
+	WORD $0x4E991A1E // uzp1 v30.4s, v16.4s, v25.4s
+	WORD $0x4E995A10 // uzp2 v16.4s, v16.4s, v25.4s
 	WORD $0x4E3CCF1B // fmla v27.4s, v24.4s, v28.4s
-	WORD $0x4E861AB8 // uzp1 v24.4s, v21.4s, v6.4s
-	WORD $0x4E865AB5 // uzp2 v21.4s, v21.4s, v6.4s
-	FMOVQ 1216(R0), F6
-	WORD $0x6E261FDE // eor v30.16b, v30.16b, v6.16b
-	WORD $0x6E2F1CE7 // eor v7.16b, v7.16b, v15.16b
-	WORD $0x2EAAC0EF // umull v15.2d, v7.2s, v10.2s
-	WORD $0x6EAAC0E7 // umull2 v7.2d, v7.4s, v10.4s
+	WORD $0x4E801AB8 // uzp1 v24.4s, v21.4s, v0.4s
+	WORD $0x4E805AB5 // uzp2 v21.4s, v21.4s, v0.4s
+	FMOVQ 1232(R0), F0
+	WORD $0x6E201FDE // eor v30.16b, v30.16b, v0.16b
+	WORD $0x6E301D6B // eor v11.16b, v11.16b, v16.16b
+	WORD $0x2EAAC170 // umull v16.2d, v11.2s, v10.2s
+	WORD $0x6EAAC16B // umull2 v11.2d, v11.4s, v10.4s
 	WORD $0x4E37CF5B // fmla v27.4s, v26.4s, v23.4s
-	FMOVQ 1248(R0), F25
+	FMOVQ 1264(R0), F25
 	WORD $0x6E391F18 // eor v24.16b, v24.16b, v25.16b
 	WORD $0x6E351FDE // eor v30.16b, v30.16b, v21.16b
 	WORD $0x2EAAC3D5 // umull v21.2d, v30.2s, v10.2s
 	WORD $0x6EAAC3DE // umull2 v30.2d, v30.4s, v10.4s
-	WORD $0x4E8719FA // uzp1 v26.4s, v15.4s, v7.4s
-	WORD $0x4E8759EF // uzp2 v15.4s, v15.4s, v7.4s
+	WORD $0x4E8B1A1A // uzp1 v26.4s, v16.4s, v11.4s
+	WORD $0x4E8B5A10 // uzp2 v16.4s, v16.4s, v11.4s
 	WORD $0x6E3BDFBD // fmul v29.4s, v29.4s, v27.4s
-	WORD $0x4E9E1AA7 // uzp1 v7.4s, v21.4s, v30.4s
+	WORD $0x4E9E1AAB // uzp1 v11.4s, v21.4s, v30.4s
 	WORD $0x4E9E5AB5 // uzp2 v21.4s, v21.4s, v30.4s
 	WORD $0x4EBDD4A5 // fsub v5.4s, v5.4s, v29.4s
-	FMOVQ 1232(R0), F27
+	FMOVQ 1248(R0), F27
 	WORD $0x6E3B1F5A // eor v26.16b, v26.16b, v27.16b
-	WORD $0x6E2F1ED6 // eor v22.16b, v22.16b, v15.16b
-	WORD $0x2EA9C2CF // umull v15.2d, v22.2s, v9.2s
+	WORD $0x6E301ED6 // eor v22.16b, v22.16b, v16.16b
+	WORD $0x2EA9C2D0 // umull v16.2d, v22.2s, v9.2s
 	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
-	FMOVQ 1264(R0), F28
-	WORD $0x6E3C1CE7 // eor v7.16b, v7.16b, v28.16b
+	FMOVQ 1280(R0), F28
+	WORD $0x6E3C1D6B // eor v11.16b, v11.16b, v28.16b
 	WORD $0x6E351F5A // eor v26.16b, v26.16b, v21.16b
 	WORD $0x6EA5E5D5 // fcmgt v21.4s, v14.4s, v5.4s
-	WORD $0x6EB2E4BD // fcmgt v29.4s, v5.4s, v18.4s
+	WORD $0x6EB3E4BD // fcmgt v29.4s, v5.4s, v19.4s
 	WORD $0x2EA9C35E // umull v30.2d, v26.2s, v9.2s
 	WORD $0x6EA9C35A // umull2 v26.2d, v26.4s, v9.4s
-	WORD $0x4E9619FC // uzp1 v28.4s, v15.4s, v22.4s
-	WORD $0x4E9659EF // uzp2 v15.4s, v15.4s, v22.4s
-	WORD $0x4E351D16 // and v22.16b, v8.16b, v21.16b
-	WORD $0x4E751D08 // bic v8.16b, v8.16b, v21.16b
-	VORR V22.B16, V0.B16, V0.B16
-	WORD $0x4E3D1D15 // and v21.16b, v8.16b, v29.16b
-	WORD $0x4E7D1D08 // bic v8.16b, v8.16b, v29.16b
-	VORR V21.B16, V1.B16, V1.B16
+	WORD $0x4E961A1C // uzp1 v28.4s, v16.4s, v22.4s
+	WORD $0x4E965A10 // uzp2 v16.4s, v16.4s, v22.4s
+	WORD $0x4E351CF6 // and v22.16b, v7.16b, v21.16b
+	WORD $0x4E751CE7 // bic v7.16b, v7.16b, v21.16b
+	VORR V22.B16, V2.B16, V2.B16
+	WORD $0x4E3D1CF5 // and v21.16b, v7.16b, v29.16b
+	WORD $0x4E7D1CE7 // bic v7.16b, v7.16b, v29.16b
+	VORR V21.B16, V3.B16, V3.B16
 	WORD $0x4E9A1BD5 // uzp1 v21.4s, v30.4s, v26.4s
 	WORD $0x4E9A5BDE // uzp2 v30.4s, v30.4s, v26.4s
-	FMOVQ 1280(R0), F22
+	FMOVQ 1296(R0), F22
 	WORD $0x6E361F9C // eor v28.16b, v28.16b, v22.16b
-	WORD $0x6E2F1F18 // eor v24.16b, v24.16b, v15.16b
-	WORD $0x2EAAC30F // umull v15.2d, v24.2s, v10.2s
+	WORD $0x6E301F18 // eor v24.16b, v24.16b, v16.16b
+	WORD $0x2EAAC310 // umull v16.2d, v24.2s, v10.2s
 	WORD $0x6EAAC318 // umull2 v24.2d, v24.4s, v10.4s
-	FMOVQ 1312(R0), F26
+	FMOVQ 976(R0), F26
 	WORD $0x6E3A1EB5 // eor v21.16b, v21.16b, v26.16b
 	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
 	WORD $0x2EAAC39D // umull v29.2d, v28.2s, v10.2s
 	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
-	WORD $0x4E9859FE // uzp2 v30.4s, v15.4s, v24.4s
+	WORD $0x4E985A1E // uzp2 v30.4s, v16.4s, v24.4s
 	WORD $0x4E9C1BBA // uzp1 v26.4s, v29.4s, v28.4s
-	WORD $0x6E3E1CE7 // eor v7.16b, v7.16b, v30.16b
-	WORD $0x2EA9C0FE // umull v30.2d, v7.2s, v9.2s
-	WORD $0x6EA9C0E7 // umull2 v7.2d, v7.4s, v9.4s
-	FMOVQ 960(R0), F22
+	WORD $0x6E3E1D6B // eor v11.16b, v11.16b, v30.16b
+	WORD $0x2EA9C17E // umull v30.2d, v11.2s, v9.2s
+	WORD $0x6EA9C16B // umull2 v11.2d, v11.4s, v9.4s
+	FMOVQ 1104(R0), F22
 	WORD $0x6E361F5A // eor v26.16b, v26.16b, v22.16b
-	WORD $0x4E875BD6 // uzp2 v22.4s, v30.4s, v7.4s
+	WORD $0x4E8B5BD6 // uzp2 v22.4s, v30.4s, v11.4s
 	WORD $0x6E361EB5 // eor v21.16b, v21.16b, v22.16b
 	WORD $0x2EAAC2B6 // umull v22.2d, v21.2s, v10.2s
 	WORD $0x6EAAC2B5 // umull2 v21.2d, v21.4s, v10.4s
@@ -587,93 +590,93 @@ loop3:
 	WORD $0x6E3B1F5A // eor v26.16b, v26.16b, v27.16b
 	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
 	VMOV V13.B16, V27.B16
-	WORD $0x4E2BCF5B // fmla v27.4s, v26.4s, v11.4s
+	WORD $0x4E2CCF5B // fmla v27.4s, v26.4s, v12.4s
 	WORD $0x6EB1E77B // fcmgt v27.4s, v27.4s, v17.4s
-	WORD $0x4E3B1D1A // and v26.16b, v8.16b, v27.16b
-	WORD $0x4E7B1D08 // bic v8.16b, v8.16b, v27.16b
-	VORR V26.B16, V2.B16, V2.B16
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	WORD $0x4E3B1CFA // and v26.16b, v7.16b, v27.16b
+	WORD $0x4E7B1CE7 // bic v7.16b, v7.16b, v27.16b
+	VORR V26.B16, V4.B16, V4.B16
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch5
-	WORD $0x4E9819EF // uzp1 v15.4s, v15.4s, v24.4s
-	WORD $0x4E871BDE // uzp1 v30.4s, v30.4s, v7.4s
+	WORD $0x4E981A10 // uzp1 v16.4s, v16.4s, v24.4s
+	WORD $0x4E8B1BDE // uzp1 v30.4s, v30.4s, v11.4s
 	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
 	WORD $0x4E951AD6 // uzp1 v22.4s, v22.4s, v21.4s
-	FMOVQ 1296(R0), F7
-	WORD $0x6E271DEF // eor v15.16b, v15.16b, v7.16b
-	FMOVQ 912(R0), F21
+	FMOVQ 1312(R0), F11
+	WORD $0x6E2B1E10 // eor v16.16b, v16.16b, v11.16b
+	FMOVQ 928(R0), F21
 	WORD $0x6E351FDE // eor v30.16b, v30.16b, v21.16b
-	WORD $0x6E3D1DEF // eor v15.16b, v15.16b, v29.16b
+	WORD $0x6E3D1E10 // eor v16.16b, v16.16b, v29.16b
 	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
-	WORD $0x2EA9C1F8 // umull v24.2d, v15.2s, v9.2s
-	WORD $0x6EA9C1EF // umull2 v15.2d, v15.4s, v9.4s
+	WORD $0x2EA9C218 // umull v24.2d, v16.2s, v9.2s
+	WORD $0x6EA9C210 // umull2 v16.2d, v16.4s, v9.4s
 	VMOV V13.B16, V26.B16
-	WORD $0x4E2BCEDA // fmla v26.4s, v22.4s, v11.4s
-	WORD $0x4E8F5B16 // uzp2 v22.4s, v24.4s, v15.4s
-	FMOVQ 704(R0), F27
-	WORD $0x4E2CCF5B // fmla v27.4s, v26.4s, v12.4s
+	WORD $0x4E2CCEDA // fmla v26.4s, v22.4s, v12.4s
+	WORD $0x4E905B16 // uzp2 v22.4s, v24.4s, v16.4s
+	FMOVQ 720(R0), F27
+	WORD $0x4E21CF5B // fmla v27.4s, v26.4s, v1.4s
 	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
 	WORD $0x6E21DBDE // ucvtf v30.4s, v30.4s
 	VMOV V13.B16, V22.B16
-	WORD $0x4E2BCFD6 // fmla v22.4s, v30.4s, v11.4s
-	WORD $0x4EB086DA // add v26.4s, v22.4s, v16.4s
-	WORD $0x4E331F5A // and v26.16b, v26.16b, v19.16b
+	WORD $0x4E2CCFD6 // fmla v22.4s, v30.4s, v12.4s
+	WORD $0x4EAF86DA // add v26.4s, v22.4s, v15.4s
+	WORD $0x4E321F5A // and v26.16b, v26.16b, v18.16b
 	WORD $0x6EBA86D6 // sub v22.4s, v22.4s, v26.4s
 	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	WORD $0x4EB4D6D6 // fsub v22.4s, v22.4s, v20.4s
 	WORD $0x6E36DEDC // fmul v28.4s, v22.4s, v22.4s
-	FMOVQ 528(R0), F29
-	FMOVQ 544(R0), F30
+	FMOVQ 544(R0), F29
+	FMOVQ 560(R0), F30
 	WORD $0x4E36CFBE // fmla v30.4s, v29.4s, v22.4s
-	FMOVQ 560(R0), F29
+	FMOVQ 576(R0), F29
 	WORD $0x4E36CFDD // fmla v29.4s, v30.4s, v22.4s
-	FMOVQ 576(R0), F30
+	FMOVQ 592(R0), F30
 	WORD $0x4E36CFBE // fmla v30.4s, v29.4s, v22.4s
-	FMOVQ 592(R0), F29
+	FMOVQ 608(R0), F29
 	WORD $0x4E36CFDD // fmla v29.4s, v30.4s, v22.4s
-	FMOVQ 608(R0), F30
+	FMOVQ 624(R0), F30
 	WORD $0x4E36CFBE // fmla v30.4s, v29.4s, v22.4s
-	FMOVQ 624(R0), F29
+	FMOVQ 640(R0), F29
 	WORD $0x4E36CFDD // fmla v29.4s, v30.4s, v22.4s
-	FMOVQ 640(R0), F30
+	FMOVQ 656(R0), F30
 	WORD $0x4E36CFBE // fmla v30.4s, v29.4s, v22.4s
-	FMOVQ 656(R0), F29
+	FMOVQ 672(R0), F29
 	WORD $0x4E36CFDD // fmla v29.4s, v30.4s, v22.4s
 	WORD $0x4E3DCF96 // fmla v22.4s, v28.4s, v29.4s
 	WORD $0x4E37CF56 // fmla v22.4s, v26.4s, v23.4s
 	WORD $0x6E36DF7B // fmul v27.4s, v27.4s, v22.4s
 	WORD $0x4EBBD4A5 // fsub v5.4s, v5.4s, v27.4s
 	WORD $0x6EA5E5D6 // fcmgt v22.4s, v14.4s, v5.4s
-	WORD $0x6EB2E4BA // fcmgt v26.4s, v5.4s, v18.4s
-	WORD $0x4E361D1B // and v27.16b, v8.16b, v22.16b
-	WORD $0x4E761D08 // bic v8.16b, v8.16b, v22.16b
-	VORR V27.B16, V0.B16, V0.B16
-	WORD $0x4E3A1D16 // and v22.16b, v8.16b, v26.16b
-	WORD $0x4E7A1D08 // bic v8.16b, v8.16b, v26.16b
-	VORR V22.B16, V1.B16, V1.B16
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	WORD $0x6EB3E4BA // fcmgt v26.4s, v5.4s, v19.4s
+	WORD $0x4E361CFB // and v27.16b, v7.16b, v22.16b
+	WORD $0x4E761CE7 // bic v7.16b, v7.16b, v22.16b
+	VORR V27.B16, V2.B16, V2.B16
+	WORD $0x4E3A1CF6 // and v22.16b, v7.16b, v26.16b
+	WORD $0x4E7A1CE7 // bic v7.16b, v7.16b, v26.16b
+	VORR V22.B16, V3.B16, V3.B16
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch6
-	WORD $0x4E8F1B18 // uzp1 v24.4s, v24.4s, v15.4s
+	WORD $0x4E901B18 // uzp1 v24.4s, v24.4s, v16.4s
 	WORD $0x6E21DB18 // ucvtf v24.4s, v24.4s
-	VMOV V13.B16, V15.B16
-	WORD $0x4E2BCF0F // fmla v15.4s, v24.4s, v11.4s
-	WORD $0x6EB1E5EF // fcmgt v15.4s, v15.4s, v17.4s
-	WORD $0x4E2F1D16 // and v22.16b, v8.16b, v15.16b
-	WORD $0x4E6F1D08 // bic v8.16b, v8.16b, v15.16b
-	VORR V22.B16, V2.B16, V2.B16
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	VMOV V13.B16, V16.B16
+	WORD $0x4E2CCF10 // fmla v16.4s, v24.4s, v12.4s
+	WORD $0x6EB1E610 // fcmgt v16.4s, v16.4s, v17.4s
+	WORD $0x4E301CF6 // and v22.16b, v7.16b, v16.16b
+	WORD $0x4E701CE7 // bic v7.16b, v7.16b, v16.16b
+	VORR V22.B16, V4.B16, V4.B16
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch7
-	FMOVQ 752(R0), F15
-	WORD $0x4EAF8476 // add v22.4s, v3.4s, v15.4s
-	WORD $0x6EB635F8 // cmhi v24.4s, v15.4s, v22.4s
+	FMOVQ 768(R0), F16
+	WORD $0x4EB084D6 // add v22.4s, v6.4s, v16.4s
+	WORD $0x6EB63618 // cmhi v24.4s, v16.4s, v22.4s
 	WORD $0x2EA9C2DA // umull v26.2d, v22.2s, v9.2s
 	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
-	WORD $0x6EB88498 // sub v24.4s, v4.4s, v24.4s
-	FMOVQ 896(R0), F27
+	WORD $0x6EB88518 // sub v24.4s, v8.4s, v24.4s
+	FMOVQ 912(R0), F27
 	WORD $0x6E3B1F18 // eor v24.16b, v24.16b, v27.16b
-	FMOVQ 1360(R0), F28
+	FMOVQ 1376(R0), F28
 	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
 	WORD $0x2EA9C31D // umull v29.2d, v24.2s, v9.2s
 	WORD $0x6EA9C318 // umull2 v24.2d, v24.4s, v9.4s
@@ -681,43 +684,43 @@ loop3:
 	WORD $0x4E965B5A // uzp2 v26.4s, v26.4s, v22.4s
 	WORD $0x4E981BB6 // uzp1 v22.4s, v29.4s, v24.4s
 	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
-	FMOVQ 1040(R0), F24
+	FMOVQ 1056(R0), F24
 	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
-	FMOVQ 432(R0), F15
-	WORD $0x6E3A1DFA // eor v26.16b, v15.16b, v26.16b
-	WORD $0x2EAAC34F // umull v15.2d, v26.2s, v10.2s
+	FMOVQ 432(R0), F16
+	WORD $0x6E3A1E1A // eor v26.16b, v16.16b, v26.16b
+	WORD $0x2EAAC350 // umull v16.2d, v26.2s, v10.2s
 	WORD $0x6EAAC35A // umull2 v26.2d, v26.4s, v10.4s
-	FMOVQ 1120(R0), F24
+	FMOVQ 1136(R0), F24
 	WORD $0x6E381ED6 // eor v22.16b, v22.16b, v24.16b
 	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
 	WORD $0x2EAAC3DD // umull v29.2d, v30.2s, v10.2s
 	WORD $0x6EAAC3DE // umull2 v30.2d, v30.4s, v10.4s
-	WORD $0x4E9A19F8 // uzp1 v24.4s, v15.4s, v26.4s
-	WORD $0x4E9A59EF // uzp2 v15.4s, v15.4s, v26.4s
+	WORD $0x4E9A1A18 // uzp1 v24.4s, v16.4s, v26.4s
+	WORD $0x4E9A5A10 // uzp2 v16.4s, v16.4s, v26.4s
 	WORD $0x4E9E1BBA // uzp1 v26.4s, v29.4s, v30.4s
 	WORD $0x4E9E5BBD // uzp2 v29.4s, v29.4s, v30.4s
 	FMOVQ 416(R0), F30
 	WORD $0x6E3E1F18 // eor v24.16b, v24.16b, v30.16b
-	FMOVQ 1376(R0), F30
-	WORD $0x6E2F1FCF // eor v15.16b, v30.16b, v15.16b
-	WORD $0x2EA9C1FE // umull v30.2d, v15.2s, v9.2s
-	WORD $0x6EA9C1EF // umull2 v15.2d, v15.4s, v9.4s
-	FMOVQ 1136(R0), F28
+	FMOVQ 1392(R0), F30
+	WORD $0x6E301FD0 // eor v16.16b, v30.16b, v16.16b
+	WORD $0x2EA9C21E // umull v30.2d, v16.2s, v9.2s
+	WORD $0x6EA9C210 // umull2 v16.2d, v16.4s, v9.4s
+	FMOVQ 1152(R0), F28
 	WORD $0x6E3C1F5A // eor v26.16b, v26.16b, v28.16b
 	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
 	WORD $0x2EA9C31D // umull v29.2d, v24.2s, v9.2s
 	WORD $0x6EA9C318 // umull2 v24.2d, v24.4s, v9.4s
-	WORD $0x4E8F1BDC // uzp1 v28.4s, v30.4s, v15.4s
-	WORD $0x4E8F5BDE // uzp2 v30.4s, v30.4s, v15.4s
-	WORD $0x4E981BAF // uzp1 v15.4s, v29.4s, v24.4s
+	WORD $0x4E901BDC // uzp1 v28.4s, v30.4s, v16.4s
+	WORD $0x4E905BDE // uzp2 v30.4s, v30.4s, v16.4s
+	WORD $0x4E981BB0 // uzp1 v16.4s, v29.4s, v24.4s
 	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
-	FMOVQ 1152(R0), F24
+	FMOVQ 1168(R0), F24
 	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
 	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
 	WORD $0x2EAAC2DE // umull v30.2d, v22.2s, v10.2s
 	WORD $0x6EAAC2D6 // umull2 v22.2d, v22.4s, v10.4s
-	FMOVQ 1184(R0), F24
-	WORD $0x6E381DEF // eor v15.16b, v15.16b, v24.16b
+	FMOVQ 1200(R0), F24
+	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
 	WORD $0x6E3D1F9C // eor v28.16b, v28.16b, v29.16b
 	WORD $0x2EAAC39D // umull v29.2d, v28.2s, v10.2s
 	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
@@ -725,12 +728,12 @@ loop3:
 	WORD $0x4E965BDE // uzp2 v30.4s, v30.4s, v22.4s
 	WORD $0x4E9C1BB6 // uzp1 v22.4s, v29.4s, v28.4s
 	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	FMOVQ 1168(R0), F28
+	FMOVQ 1184(R0), F28
 	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
 	WORD $0x6E3E1F5A // eor v26.16b, v26.16b, v30.16b
 	WORD $0x2EA9C35E // umull v30.2d, v26.2s, v9.2s
 	WORD $0x6EA9C35A // umull2 v26.2d, v26.4s, v9.4s
-	FMOVQ 1200(R0), F28
+	FMOVQ 1216(R0), F28
 	WORD $0x6E3C1ED6 // eor v22.16b, v22.16b, v28.16b
 	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
 	WORD $0x2EA9C31D // umull v29.2d, v24.2s, v9.2s
@@ -739,25 +742,25 @@ loop3:
 	WORD $0x4E9A5BDE // uzp2 v30.4s, v30.4s, v26.4s
 	WORD $0x4E981BBA // uzp1 v26.4s, v29.4s, v24.4s
 	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
-	WORD $0x6E261F9C // eor v28.16b, v28.16b, v6.16b
-	WORD $0x6E3E1DEF // eor v15.16b, v15.16b, v30.16b
-	WORD $0x2EAAC1F8 // umull v24.2d, v15.2s, v10.2s
-	WORD $0x6EAAC1EF // umull2 v15.2d, v15.4s, v10.4s
+	WORD $0x6E201F9C // eor v28.16b, v28.16b, v0.16b
+	WORD $0x6E3E1E10 // eor v16.16b, v16.16b, v30.16b
+	WORD $0x2EAAC218 // umull v24.2d, v16.2s, v10.2s
+	WORD $0x6EAAC210 // umull2 v16.2d, v16.4s, v10.4s
 	WORD $0x6E391F5A // eor v26.16b, v26.16b, v25.16b
 	WORD $0x6E3D1F9C // eor v28.16b, v28.16b, v29.16b
 	WORD $0x2EAAC39D // umull v29.2d, v28.2s, v10.2s
 	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
-	WORD $0x4E8F1B1E // uzp1 v30.4s, v24.4s, v15.4s
-	WORD $0x4E8F5B18 // uzp2 v24.4s, v24.4s, v15.4s
-	WORD $0x4E9C1BAF // uzp1 v15.4s, v29.4s, v28.4s
+	WORD $0x4E901B1E // uzp1 v30.4s, v24.4s, v16.4s
+	WORD $0x4E905B18 // uzp2 v24.4s, v24.4s, v16.4s
+	WORD $0x4E9C1BB0 // uzp1 v16.4s, v29.4s, v28.4s
 	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	FMOVQ 1232(R0), F28
+	FMOVQ 1248(R0), F28
 	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
 	WORD $0x6E381ED6 // eor v22.16b, v22.16b, v24.16b
 	WORD $0x2EA9C2D8 // umull v24.2d, v22.2s, v9.2s
 	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
-	FMOVQ 1264(R0), F28
-	WORD $0x6E3C1DEF // eor v15.16b, v15.16b, v28.16b
+	FMOVQ 1280(R0), F28
+	WORD $0x6E3C1E10 // eor v16.16b, v16.16b, v28.16b
 	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
 	WORD $0x2EA9C3DD // umull v29.2d, v30.2s, v9.2s
 	WORD $0x6EA9C3DE // umull2 v30.2d, v30.4s, v9.4s
@@ -765,12 +768,12 @@ loop3:
 	WORD $0x4E965B18 // uzp2 v24.4s, v24.4s, v22.4s
 	WORD $0x4E9E1BB6 // uzp1 v22.4s, v29.4s, v30.4s
 	WORD $0x4E9E5BBD // uzp2 v29.4s, v29.4s, v30.4s
-	FMOVQ 1280(R0), F30
+	FMOVQ 1296(R0), F30
 	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
 	WORD $0x6E381F5A // eor v26.16b, v26.16b, v24.16b
 	WORD $0x2EAAC358 // umull v24.2d, v26.2s, v10.2s
 	WORD $0x6EAAC35A // umull2 v26.2d, v26.4s, v10.4s
-	FMOVQ 1312(R0), F30
+	FMOVQ 976(R0), F30
 	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
 	WORD $0x6E3D1F9C // eor v28.16b, v28.16b, v29.16b
 	WORD $0x2EAAC39D // umull v29.2d, v28.2s, v10.2s
@@ -779,183 +782,183 @@ loop3:
 	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
 	WORD $0x4E9C1BBA // uzp1 v26.4s, v29.4s, v28.4s
 	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	WORD $0x6E271FDE // eor v30.16b, v30.16b, v7.16b
-	WORD $0x6E381DEF // eor v15.16b, v15.16b, v24.16b
-	WORD $0x2EA9C1F8 // umull v24.2d, v15.2s, v9.2s
-	WORD $0x6EA9C1EF // umull2 v15.2d, v15.4s, v9.4s
-	FMOVQ 960(R0), F28
+	WORD $0x6E2B1FDE // eor v30.16b, v30.16b, v11.16b
+	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
+	WORD $0x2EA9C218 // umull v24.2d, v16.2s, v9.2s
+	WORD $0x6EA9C210 // umull2 v16.2d, v16.4s, v9.4s
+	FMOVQ 1104(R0), F28
 	WORD $0x6E3C1F5A // eor v26.16b, v26.16b, v28.16b
 	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
 	WORD $0x2EA9C3DD // umull v29.2d, v30.2s, v9.2s
 	WORD $0x6EA9C3DE // umull2 v30.2d, v30.4s, v9.4s
-	WORD $0x4E8F1B1C // uzp1 v28.4s, v24.4s, v15.4s
-	WORD $0x4E8F5B18 // uzp2 v24.4s, v24.4s, v15.4s
-	WORD $0x4E9E5BAF // uzp2 v15.4s, v29.4s, v30.4s
+	WORD $0x4E901B1C // uzp1 v28.4s, v24.4s, v16.4s
+	WORD $0x4E905B18 // uzp2 v24.4s, v24.4s, v16.4s
+	WORD $0x4E9E5BB0 // uzp2 v16.4s, v29.4s, v30.4s
 	WORD $0x6E351F9C // eor v28.16b, v28.16b, v21.16b
 	WORD $0x6E381ED6 // eor v22.16b, v22.16b, v24.16b
 	WORD $0x2EAAC2D8 // umull v24.2d, v22.2s, v10.2s
 	WORD $0x6EAAC2D6 // umull2 v22.2d, v22.4s, v10.4s
-	WORD $0x6E2F1F9C // eor v28.16b, v28.16b, v15.16b
+	WORD $0x6E301F9C // eor v28.16b, v28.16b, v16.16b
 	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
-	WORD $0x4E961B0F // uzp1 v15.4s, v24.4s, v22.4s
+	WORD $0x4E961B10 // uzp1 v16.4s, v24.4s, v22.4s
 	WORD $0x4E965B18 // uzp2 v24.4s, v24.4s, v22.4s
 	VMOV V13.B16, V22.B16
-	WORD $0x4E2BCF96 // fmla v22.4s, v28.4s, v11.4s
-	WORD $0x6E21D9EF // ucvtf v15.4s, v15.4s
+	WORD $0x4E2CCF96 // fmla v22.4s, v28.4s, v12.4s
+	WORD $0x6E21DA10 // ucvtf v16.4s, v16.4s
 	WORD $0x6E381F5A // eor v26.16b, v26.16b, v24.16b
 	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
 	WORD $0x6EB1E6D6 // fcmgt v22.4s, v22.4s, v17.4s
 	VMOV V13.B16, V24.B16
-	WORD $0x4E2BCDF8 // fmla v24.4s, v15.4s, v11.4s
-	VMOV V13.B16, V15.B16
-	WORD $0x4E2BCF4F // fmla v15.4s, v26.4s, v11.4s
-	WORD $0x4EB0871A // add v26.4s, v24.4s, v16.4s
-	WORD $0x4E331F5A // and v26.16b, v26.16b, v19.16b
-	FMOVQ 704(R0), F28
-	WORD $0x4E2CCDFC // fmla v28.4s, v15.4s, v12.4s
+	WORD $0x4E2CCE18 // fmla v24.4s, v16.4s, v12.4s
+	VMOV V13.B16, V16.B16
+	WORD $0x4E2CCF50 // fmla v16.4s, v26.4s, v12.4s
+	WORD $0x4EAF871A // add v26.4s, v24.4s, v15.4s
+	WORD $0x4E321F5A // and v26.16b, v26.16b, v18.16b
+	FMOVQ 720(R0), F28
+	WORD $0x4E21CE1C // fmla v28.4s, v16.4s, v1.4s
 	WORD $0x6EBA8718 // sub v24.4s, v24.4s, v26.4s
 	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	WORD $0x4EB4D718 // fsub v24.4s, v24.4s, v20.4s
-	WORD $0x6E38DF0F // fmul v15.4s, v24.4s, v24.4s
-	FMOVQ 528(R0), F20
-	FMOVQ 544(R0), F19
-	WORD $0x4E38CE93 // fmla v19.4s, v20.4s, v24.4s
-	FMOVQ 560(R0), F20
-	WORD $0x4E38CE74 // fmla v20.4s, v19.4s, v24.4s
-	FMOVQ 576(R0), F19
-	WORD $0x4E38CE93 // fmla v19.4s, v20.4s, v24.4s
-	FMOVQ 592(R0), F20
-	WORD $0x4E38CE74 // fmla v20.4s, v19.4s, v24.4s
-	FMOVQ 608(R0), F19
-	WORD $0x4E38CE93 // fmla v19.4s, v20.4s, v24.4s
-	FMOVQ 624(R0), F20
-	WORD $0x4E38CE74 // fmla v20.4s, v19.4s, v24.4s
-	FMOVQ 640(R0), F19
-	WORD $0x4E38CE93 // fmla v19.4s, v20.4s, v24.4s
-	FMOVQ 656(R0), F20
-	WORD $0x4E38CE74 // fmla v20.4s, v19.4s, v24.4s
-	WORD $0x4E34CDF8 // fmla v24.4s, v15.4s, v20.4s
+	WORD $0x6E38DF10 // fmul v16.4s, v24.4s, v24.4s
+	FMOVQ 544(R0), F20
+	FMOVQ 560(R0), F18
+	WORD $0x4E38CE92 // fmla v18.4s, v20.4s, v24.4s
+	FMOVQ 576(R0), F20
+	WORD $0x4E38CE54 // fmla v20.4s, v18.4s, v24.4s
+	FMOVQ 592(R0), F18
+	WORD $0x4E38CE92 // fmla v18.4s, v20.4s, v24.4s
+	FMOVQ 608(R0), F20
+	WORD $0x4E38CE54 // fmla v20.4s, v18.4s, v24.4s
+	FMOVQ 624(R0), F18
+	WORD $0x4E38CE92 // fmla v18.4s, v20.4s, v24.4s
+	FMOVQ 640(R0), F20
+	WORD $0x4E38CE54 // fmla v20.4s, v18.4s, v24.4s
+	FMOVQ 656(R0), F18
+	WORD $0x4E38CE92 // fmla v18.4s, v20.4s, v24.4s
+	FMOVQ 672(R0), F20
+	WORD $0x4E38CE54 // fmla v20.4s, v18.4s, v24.4s
+	WORD $0x4E34CE18 // fmla v24.4s, v16.4s, v20.4s
 	WORD $0x4E37CF58 // fmla v24.4s, v26.4s, v23.4s
 	WORD $0x6E38DF9C // fmul v28.4s, v28.4s, v24.4s
 	WORD $0x4EBCD4A5 // fsub v5.4s, v5.4s, v28.4s
-	WORD $0x6EA5E5CF // fcmgt v15.4s, v14.4s, v5.4s
-	WORD $0x6EB2E4B3 // fcmgt v19.4s, v5.4s, v18.4s
-	WORD $0x4E2F1D14 // and v20.16b, v8.16b, v15.16b
-	WORD $0x4E6F1D08 // bic v8.16b, v8.16b, v15.16b
-	VORR V20.B16, V0.B16, V0.B16
-	WORD $0x4E331D0F // and v15.16b, v8.16b, v19.16b
-	WORD $0x4E731D08 // bic v8.16b, v8.16b, v19.16b
-	VORR V15.B16, V1.B16, V1.B16
-	WORD $0x4E361D0F // and v15.16b, v8.16b, v22.16b
-	WORD $0x4E761D08 // bic v8.16b, v8.16b, v22.16b
-	VORR V15.B16, V2.B16, V2.B16
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	WORD $0x6EA5E5D0 // fcmgt v16.4s, v14.4s, v5.4s
+	WORD $0x6EB3E4B2 // fcmgt v18.4s, v5.4s, v19.4s
+	WORD $0x4E301CF4 // and v20.16b, v7.16b, v16.16b
+	WORD $0x4E701CE7 // bic v7.16b, v7.16b, v16.16b
+	VORR V20.B16, V2.B16, V2.B16
+	WORD $0x4E321CF0 // and v16.16b, v7.16b, v18.16b
+	WORD $0x4E721CE7 // bic v7.16b, v7.16b, v18.16b
+	VORR V16.B16, V3.B16, V3.B16
+	WORD $0x4E361CF0 // and v16.16b, v7.16b, v22.16b
+	WORD $0x4E761CE7 // bic v7.16b, v7.16b, v22.16b
+	VORR V16.B16, V4.B16, V4.B16
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch8
 	SUBS $539, R3
 	BLT branch9
 join10:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch11
 	WORD $0x4E9E1BBD // uzp1 v29.4s, v29.4s, v30.4s
-	FMOVQ 768(R0), F15
-	WORD $0x4EAF8463 // add v3.4s, v3.4s, v15.4s
-	WORD $0x6EA335F3 // cmhi v19.4s, v15.4s, v3.4s
-	WORD $0x2EA9C074 // umull v20.2d, v3.2s, v9.2s
-	WORD $0x6EA9C076 // umull2 v22.2d, v3.4s, v9.4s
-	WORD $0x6EB38484 // sub v4.4s, v4.4s, v19.4s
-	WORD $0x6E3B1C93 // eor v19.16b, v4.16b, v27.16b
-	FMOVQ 1360(R0), F24
-	WORD $0x6E381E73 // eor v19.16b, v19.16b, v24.16b
+	FMOVQ 784(R0), F16
+	WORD $0x4EB084C6 // add v6.4s, v6.4s, v16.4s
+	WORD $0x6EA63612 // cmhi v18.4s, v16.4s, v6.4s
+	WORD $0x2EA9C0D4 // umull v20.2d, v6.2s, v9.2s
+	WORD $0x6EA9C0D6 // umull2 v22.2d, v6.4s, v9.4s
+	WORD $0x6EB28508 // sub v8.4s, v8.4s, v18.4s
+	WORD $0x6E3B1D12 // eor v18.16b, v8.16b, v27.16b
+	FMOVQ 1376(R0), F24
+	WORD $0x6E381E52 // eor v18.16b, v18.16b, v24.16b
 	WORD $0x6E21DBBD // ucvtf v29.4s, v29.4s
-	WORD $0x2EA9C27A // umull v26.2d, v19.2s, v9.2s
-	WORD $0x6EA9C273 // umull2 v19.2d, v19.4s, v9.4s
+	WORD $0x2EA9C25A // umull v26.2d, v18.2s, v9.2s
+	WORD $0x6EA9C252 // umull2 v18.2d, v18.4s, v9.4s
 	WORD $0x4E961A9C // uzp1 v28.4s, v20.4s, v22.4s
 	WORD $0x4E965A94 // uzp2 v20.4s, v20.4s, v22.4s
 	VMOV V13.B16, V22.B16
-	WORD $0x4E2BCFB6 // fmla v22.4s, v29.4s, v11.4s
-	WORD $0x4E931B5D // uzp1 v29.4s, v26.4s, v19.4s
-	WORD $0x4E935B5A // uzp2 v26.4s, v26.4s, v19.4s
-	FMOVQ 1040(R0), F19
-	WORD $0x6E331F9C // eor v28.16b, v28.16b, v19.16b
+	WORD $0x4E2CCFB6 // fmla v22.4s, v29.4s, v12.4s
+	WORD $0x4E921B5D // uzp1 v29.4s, v26.4s, v18.4s
+	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
+	FMOVQ 1056(R0), F18
+	WORD $0x6E321F9C // eor v28.16b, v28.16b, v18.16b
 	FMOVQ 432(R0), F30
 	WORD $0x6E341FD4 // eor v20.16b, v30.16b, v20.16b
-	WORD $0x2EAAC28F // umull v15.2d, v20.2s, v10.2s
+	WORD $0x2EAAC290 // umull v16.2d, v20.2s, v10.2s
 	WORD $0x6EAAC294 // umull2 v20.2d, v20.4s, v10.4s
-	FMOVQ 704(R0), F30
-	WORD $0x4E2CCEDE // fmla v30.4s, v22.4s, v12.4s
-	FMOVQ 1120(R0), F22
+	FMOVQ 720(R0), F30
+	WORD $0x4E21CEDE // fmla v30.4s, v22.4s, v1.4s
+	FMOVQ 1136(R0), F22
 	WORD $0x6E361FBD // eor v29.16b, v29.16b, v22.16b
 	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
 	WORD $0x2EAAC39A // umull v26.2d, v28.2s, v10.2s
 	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
-	WORD $0x4E9419F6 // uzp1 v22.4s, v15.4s, v20.4s
-	WORD $0x4E9459EF // uzp2 v15.4s, v15.4s, v20.4s
+	WORD $0x4E941A16 // uzp1 v22.4s, v16.4s, v20.4s
+	WORD $0x4E945A10 // uzp2 v16.4s, v16.4s, v20.4s
 	WORD $0x4E9C1B54 // uzp1 v20.4s, v26.4s, v28.4s
 	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
 	FMOVQ 416(R0), F28
 	WORD $0x6E3C1ED6 // eor v22.16b, v22.16b, v28.16b
-	FMOVQ 1376(R0), F28
-	WORD $0x6E2F1F8F // eor v15.16b, v28.16b, v15.16b
-	WORD $0x2EA9C1FC // umull v28.2d, v15.2s, v9.2s
-	WORD $0x6EA9C1EF // umull2 v15.2d, v15.4s, v9.4s
-	FMOVQ 1136(R0), F19
-	WORD $0x6E331E94 // eor v20.16b, v20.16b, v19.16b
+	FMOVQ 1392(R0), F28
+	WORD $0x6E301F90 // eor v16.16b, v28.16b, v16.16b
+	WORD $0x2EA9C21C // umull v28.2d, v16.2s, v9.2s
+	WORD $0x6EA9C210 // umull2 v16.2d, v16.4s, v9.4s
+	FMOVQ 1152(R0), F18
+	WORD $0x6E321E94 // eor v20.16b, v20.16b, v18.16b
 	WORD $0x6E3A1ED6 // eor v22.16b, v22.16b, v26.16b
 	WORD $0x2EA9C2DA // umull v26.2d, v22.2s, v9.2s
 	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
-	WORD $0x4E8F1B93 // uzp1 v19.4s, v28.4s, v15.4s
-	WORD $0x4E8F5B9C // uzp2 v28.4s, v28.4s, v15.4s
-	WORD $0x4E961B4F // uzp1 v15.4s, v26.4s, v22.4s
+	WORD $0x4E901B92 // uzp1 v18.4s, v28.4s, v16.4s
+	WORD $0x4E905B9C // uzp2 v28.4s, v28.4s, v16.4s
+	WORD $0x4E961B50 // uzp1 v16.4s, v26.4s, v22.4s
 	WORD $0x4E965B5A // uzp2 v26.4s, v26.4s, v22.4s
-	FMOVQ 1152(R0), F22
-	WORD $0x6E361E73 // eor v19.16b, v19.16b, v22.16b
+	FMOVQ 1168(R0), F22
+	WORD $0x6E361E52 // eor v18.16b, v18.16b, v22.16b
 	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
 	WORD $0x2EAAC3BC // umull v28.2d, v29.2s, v10.2s
 	WORD $0x6EAAC3BD // umull2 v29.2d, v29.4s, v10.4s
-	FMOVQ 1184(R0), F22
-	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
-	WORD $0x6E3A1E73 // eor v19.16b, v19.16b, v26.16b
-	WORD $0x2EAAC27A // umull v26.2d, v19.2s, v10.2s
-	WORD $0x6EAAC273 // umull2 v19.2d, v19.4s, v10.4s
+	FMOVQ 1200(R0), F22
+	WORD $0x6E361E10 // eor v16.16b, v16.16b, v22.16b
+	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
+	WORD $0x2EAAC25A // umull v26.2d, v18.2s, v10.2s
+	WORD $0x6EAAC252 // umull2 v18.2d, v18.4s, v10.4s
 	WORD $0x4E9D1B96 // uzp1 v22.4s, v28.4s, v29.4s
 	WORD $0x4E9D5B9C // uzp2 v28.4s, v28.4s, v29.4s
-	WORD $0x4E931B5D // uzp1 v29.4s, v26.4s, v19.4s
-	WORD $0x4E935B5A // uzp2 v26.4s, v26.4s, v19.4s
-	FMOVQ 1168(R0), F19
-	WORD $0x6E331ED6 // eor v22.16b, v22.16b, v19.16b
+	WORD $0x4E921B5D // uzp1 v29.4s, v26.4s, v18.4s
+	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
+	FMOVQ 1184(R0), F18
+	WORD $0x6E321ED6 // eor v22.16b, v22.16b, v18.16b
 	WORD $0x6E3C1E94 // eor v20.16b, v20.16b, v28.16b
 	WORD $0x2EA9C29C // umull v28.2d, v20.2s, v9.2s
 	WORD $0x6EA9C294 // umull2 v20.2d, v20.4s, v9.4s
-	FMOVQ 1200(R0), F19
-	WORD $0x6E331FBD // eor v29.16b, v29.16b, v19.16b
+	FMOVQ 1216(R0), F18
+	WORD $0x6E321FBD // eor v29.16b, v29.16b, v18.16b
 	WORD $0x6E3A1ED6 // eor v22.16b, v22.16b, v26.16b
 	WORD $0x2EA9C2DA // umull v26.2d, v22.2s, v9.2s
 	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
-	WORD $0x4E941B93 // uzp1 v19.4s, v28.4s, v20.4s
+	WORD $0x4E941B92 // uzp1 v18.4s, v28.4s, v20.4s
 	WORD $0x4E945B9C // uzp2 v28.4s, v28.4s, v20.4s
 	WORD $0x4E961B54 // uzp1 v20.4s, v26.4s, v22.4s
 	WORD $0x4E965B5A // uzp2 v26.4s, v26.4s, v22.4s
-	WORD $0x6E261E73 // eor v19.16b, v19.16b, v6.16b
-	WORD $0x6E3C1DEF // eor v15.16b, v15.16b, v28.16b
-	WORD $0x2EAAC1F6 // umull v22.2d, v15.2s, v10.2s
-	WORD $0x6EAAC1EF // umull2 v15.2d, v15.4s, v10.4s
+	WORD $0x6E201E52 // eor v18.16b, v18.16b, v0.16b
+	WORD $0x6E3C1E10 // eor v16.16b, v16.16b, v28.16b
+	WORD $0x2EAAC216 // umull v22.2d, v16.2s, v10.2s
+	WORD $0x6EAAC210 // umull2 v16.2d, v16.4s, v10.4s
 	WORD $0x6E391E94 // eor v20.16b, v20.16b, v25.16b
-	WORD $0x6E3A1E73 // eor v19.16b, v19.16b, v26.16b
-	WORD $0x2EAAC27A // umull v26.2d, v19.2s, v10.2s
-	WORD $0x6EAAC273 // umull2 v19.2d, v19.4s, v10.4s
-	WORD $0x4E8F1ADC // uzp1 v28.4s, v22.4s, v15.4s
-	WORD $0x4E8F5AD6 // uzp2 v22.4s, v22.4s, v15.4s
-	WORD $0x4E931B4F // uzp1 v15.4s, v26.4s, v19.4s
-	WORD $0x4E935B5A // uzp2 v26.4s, v26.4s, v19.4s
-	FMOVQ 1232(R0), F19
-	WORD $0x6E331F9C // eor v28.16b, v28.16b, v19.16b
+	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
+	WORD $0x2EAAC25A // umull v26.2d, v18.2s, v10.2s
+	WORD $0x6EAAC252 // umull2 v18.2d, v18.4s, v10.4s
+	WORD $0x4E901ADC // uzp1 v28.4s, v22.4s, v16.4s
+	WORD $0x4E905AD6 // uzp2 v22.4s, v22.4s, v16.4s
+	WORD $0x4E921B50 // uzp1 v16.4s, v26.4s, v18.4s
+	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
+	FMOVQ 1248(R0), F18
+	WORD $0x6E321F9C // eor v28.16b, v28.16b, v18.16b
 	WORD $0x6E361FBD // eor v29.16b, v29.16b, v22.16b
 	WORD $0x2EA9C3B6 // umull v22.2d, v29.2s, v9.2s
 	WORD $0x6EA9C3BD // umull2 v29.2d, v29.4s, v9.4s
-	FMOVQ 1264(R0), F25
-	WORD $0x6E391DEF // eor v15.16b, v15.16b, v25.16b
+	FMOVQ 1280(R0), F25
+	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
 	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
 	WORD $0x2EA9C39A // umull v26.2d, v28.2s, v9.2s
 	WORD $0x6EA9C39C // umull2 v28.2d, v28.4s, v9.4s
@@ -963,12 +966,12 @@ join10:
 	WORD $0x4E9D5AD6 // uzp2 v22.4s, v22.4s, v29.4s
 	WORD $0x4E9C1B5D // uzp1 v29.4s, v26.4s, v28.4s
 	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
-	FMOVQ 1280(R0), F28
+	FMOVQ 1296(R0), F28
 	WORD $0x6E3C1F39 // eor v25.16b, v25.16b, v28.16b
 	WORD $0x6E361E94 // eor v20.16b, v20.16b, v22.16b
 	WORD $0x2EAAC296 // umull v22.2d, v20.2s, v10.2s
 	WORD $0x6EAAC294 // umull2 v20.2d, v20.4s, v10.4s
-	FMOVQ 1312(R0), F28
+	FMOVQ 976(R0), F28
 	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
 	WORD $0x6E3A1F39 // eor v25.16b, v25.16b, v26.16b
 	WORD $0x2EAAC33A // umull v26.2d, v25.2s, v10.2s
@@ -977,18 +980,18 @@ join10:
 	WORD $0x4E945AD6 // uzp2 v22.4s, v22.4s, v20.4s
 	WORD $0x4E991B54 // uzp1 v20.4s, v26.4s, v25.4s
 	WORD $0x4E995B5A // uzp2 v26.4s, v26.4s, v25.4s
-	WORD $0x6E271F9C // eor v28.16b, v28.16b, v7.16b
-	WORD $0x6E361DEF // eor v15.16b, v15.16b, v22.16b
-	WORD $0x2EA9C1F6 // umull v22.2d, v15.2s, v9.2s
-	WORD $0x6EA9C1EF // umull2 v15.2d, v15.4s, v9.4s
-	FMOVQ 960(R0), F25
+	WORD $0x6E2B1F9C // eor v28.16b, v28.16b, v11.16b
+	WORD $0x6E361E10 // eor v16.16b, v16.16b, v22.16b
+	WORD $0x2EA9C216 // umull v22.2d, v16.2s, v9.2s
+	WORD $0x6EA9C210 // umull2 v16.2d, v16.4s, v9.4s
+	FMOVQ 1104(R0), F25
 	WORD $0x6E391E94 // eor v20.16b, v20.16b, v25.16b
 	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
 	WORD $0x2EA9C39A // umull v26.2d, v28.2s, v9.2s
 	WORD $0x6EA9C39C // umull2 v28.2d, v28.4s, v9.4s
-	WORD $0x4E8F1AD9 // uzp1 v25.4s, v22.4s, v15.4s
-	WORD $0x4E8F5AD6 // uzp2 v22.4s, v22.4s, v15.4s
-	WORD $0x4E9C1B4F // uzp1 v15.4s, v26.4s, v28.4s
+	WORD $0x4E901AD9 // uzp1 v25.4s, v22.4s, v16.4s
+	WORD $0x4E905AD6 // uzp2 v22.4s, v22.4s, v16.4s
+	WORD $0x4E9C1B50 // uzp1 v16.4s, v26.4s, v28.4s
 	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
 	WORD $0x6E351F39 // eor v25.16b, v25.16b, v21.16b
 	WORD $0x6E361FBD // eor v29.16b, v29.16b, v22.16b
@@ -998,14 +1001,14 @@ join10:
 	WORD $0x4E9D1ADA // uzp1 v26.4s, v22.4s, v29.4s
 	WORD $0x4E9D5AD6 // uzp2 v22.4s, v22.4s, v29.4s
 	WORD $0x6E361E94 // eor v20.16b, v20.16b, v22.16b
-	FMOVQ 512(R0), F19
-	FMOVQ 528(R0), F21
-	VMOV V20.B16, V12.B16
-	FMOVQ 880(R0), F20
-	VMOV V26.B16, V18.B16
-	VMOV V15.B16, V7.B16
-	VMOV V25.B16, V15.B16
-	VMOV V30.B16, V6.B16
+	FMOVQ 528(R0), F18
+	FMOVQ 544(R0), F21
+	VMOV V20.B16, V0.B16
+	FMOVQ 944(R0), F20
+	VMOV V26.B16, V19.B16
+	VMOV V16.B16, V11.B16
+	VMOV V25.B16, V16.B16
+	VMOV V30.B16, V1.B16
 	JMP loop3
 branch11:
 branch8:
@@ -1013,47 +1016,44 @@ branch7:
 branch6:
 branch5:
 branch4:
-	FMOVQ 1344(R0), F3
-	FMOVQ 976(R0), F4
-	WORD $0x4EA48463 // add v3.4s, v3.4s, v4.4s
-	VORR V1.B16, V0.B16, V0.B16
-	VORR V2.B16, V0.B16, V0.B16
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	VORR V3.B16, V2.B16, V2.B16
+	VORR V4.B16, V2.B16, V2.B16
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBZ R4, branch12
-	FMOVQ 720(R0), F5
+	FMOVQ 736(R0), F0
+	WORD $0x4E201C63 // and v3.16b, v3.16b, v0.16b
+	FMOVQ 1344(R0), F1
+	FMOVQ 800(R0), F5
 	WORD $0x4E251C21 // and v1.16b, v1.16b, v5.16b
-	FMOVQ 1328(R0), F6
-	FMOVQ 784(R0), F7
-	WORD $0x4E271CC6 // and v6.16b, v6.16b, v7.16b
-	FMOVQ 752(R0), F8
-	VBSL V1.B16, V8.B16, V2.B16
-	FMOVQ 400(R0), F1
-	WORD $0x6EA6342C // cmhi v12.4s, v1.4s, v6.4s
-	FMOVQ 928(R0), F15
-	WORD $0x4EAF9CC6 // mul v6.4s, v6.4s, v15.4s
-	VSHL $3, V2.S4, V2.S4
-	FMOVQ 816(R0), F19
-	WORD $0x4E2C1E6C // and v12.16b, v19.16b, v12.16b
-	FMOVQ 800(R0), F20
-	VORR V12.B16, V20.B16, V12.B16
-	WORD $0x4E6C1C0C // bic v12.16b, v0.16b, v12.16b
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVQ 768(R0), F6
+	VBSL V3.B16, V6.B16, V4.B16
+	FMOVQ 400(R0), F3
+	WORD $0x6EA13467 // cmhi v7.4s, v3.4s, v1.4s
+	FMOVQ 960(R0), F8
+	WORD $0x4EA89C21 // mul v1.4s, v1.4s, v8.4s
+	VSHL $3, V4.S4, V4.S4
+	FMOVQ 832(R0), F11
+	WORD $0x4E271D67 // and v7.16b, v11.16b, v7.16b
+	FMOVQ 816(R0), F16
+	VORR V7.B16, V16.B16, V7.B16
+	WORD $0x4E671C47 // bic v7.16b, v2.16b, v7.16b
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBNZ R4, branch13
 join14:
-	WORD $0x4EA284C6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4EA48421 // add v1.4s, v1.4s, v4.4s
 	MOVD 160(R0), R1
-	WORD $0x4E8E38C2 // zip1 v2.4s, v6.4s, v14.4s
-	WORD $0x4E8E78C6 // zip2 v6.4s, v6.4s, v14.4s
-	FMOVQ F2, 256(R0)
-	FMOVQ F6, 272(R0)
-	FMOVQ 832(R0), F2
-	FMOVQ F2, 320(R0)
-	FMOVQ F2, 336(R0)
+	WORD $0x4E8E3824 // zip1 v4.4s, v1.4s, v14.4s
+	WORD $0x4E8E7821 // zip2 v1.4s, v1.4s, v14.4s
+	FMOVQ F4, 256(R0)
+	FMOVQ F1, 272(R0)
+	FMOVQ 992(R0), F1
+	FMOVQ F1, 320(R0)
+	FMOVQ F1, 336(R0)
 	ADD $256, R0, R6
 	ADD $320, R0, R7
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane15:
@@ -1077,11 +1077,10 @@ branch12:
 join17:
 	VMOV V9.B16, V1.B16
 	VMOV V10.B16, V2.B16
+	VMOV V12.B16, V3.B16
 	VMOV V13.B16, V4.B16
 	VMOV V14.B16, V5.B16
-	FMOVQ 880(R0), F6
-	VMOV V3.B16, V0.B16
-	VMOV V11.B16, V3.B16
+	FMOVQ 1328(R0), F0
 	JMP loop1
 branch2:
 	MOVD ZR, 0(R0)
@@ -1090,14 +1089,14 @@ branch9:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	FMOVS 28(R0), F15
-	VDUP V15.S[0], V15.S4
-	FMOVQ 1344(R0), F19
-	WORD $0x4EB335EF // cmgt v15.4s, v15.4s, v19.4s
-	WORD $0x4E2F1D08 // and v8.16b, v8.16b, v15.16b
+	FMOVS 28(R0), F16
+	VDUP V16.S[0], V16.S4
+	FMOVQ 1360(R0), F18
+	WORD $0x4EB23610 // cmgt v16.4s, v16.4s, v18.4s
+	WORD $0x4E301CE7 // and v7.16b, v7.16b, v16.16b
 	JMP join10
 branch13:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1109,7 +1108,7 @@ branch13:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E6C1C00 // bic v0.16b, v0.16b, v12.16b
+	WORD $0x4E671C42 // bic v2.16b, v2.16b, v7.16b
 	JMP join14
 branch16:
 	MOVD $3, R4
@@ -1117,72 +1116,72 @@ branch16:
 resume3:
 	JMP join17
 suspend:
-	FMOVQ F0, 1392(R0)
-	FMOVQ F1, 1408(R0)
-	FMOVQ F2, 1424(R0)
-	FMOVQ F3, 1440(R0)
-	FMOVQ F4, 1456(R0)
-	FMOVQ F5, 1472(R0)
-	FMOVQ F6, 1488(R0)
-	FMOVQ F7, 1504(R0)
-	FMOVQ F8, 1520(R0)
-	FMOVQ F9, 1536(R0)
-	FMOVQ F10, 1552(R0)
-	FMOVQ F11, 1568(R0)
-	FMOVQ F12, 1584(R0)
-	FMOVQ F13, 1600(R0)
-	FMOVQ F14, 1616(R0)
-	FMOVQ F15, 1632(R0)
-	FMOVQ F16, 1648(R0)
-	FMOVQ F17, 1664(R0)
-	FMOVQ F18, 1680(R0)
-	FMOVQ F19, 1696(R0)
-	FMOVQ F20, 1712(R0)
-	FMOVQ F21, 1728(R0)
-	FMOVQ F22, 1744(R0)
-	FMOVQ F23, 1760(R0)
-	FMOVQ F24, 1776(R0)
-	FMOVQ F25, 1792(R0)
-	FMOVQ F26, 1808(R0)
-	FMOVQ F27, 1824(R0)
-	FMOVQ F28, 1840(R0)
-	FMOVQ F29, 1856(R0)
-	FMOVQ F30, 1872(R0)
+	FMOVQ F0, 1408(R0)
+	FMOVQ F1, 1424(R0)
+	FMOVQ F2, 1440(R0)
+	FMOVQ F3, 1456(R0)
+	FMOVQ F4, 1472(R0)
+	FMOVQ F5, 1488(R0)
+	FMOVQ F6, 1504(R0)
+	FMOVQ F7, 1520(R0)
+	FMOVQ F8, 1536(R0)
+	FMOVQ F9, 1552(R0)
+	FMOVQ F10, 1568(R0)
+	FMOVQ F11, 1584(R0)
+	FMOVQ F12, 1600(R0)
+	FMOVQ F13, 1616(R0)
+	FMOVQ F14, 1632(R0)
+	FMOVQ F15, 1648(R0)
+	FMOVQ F16, 1664(R0)
+	FMOVQ F17, 1680(R0)
+	FMOVQ F18, 1696(R0)
+	FMOVQ F19, 1712(R0)
+	FMOVQ F20, 1728(R0)
+	FMOVQ F21, 1744(R0)
+	FMOVQ F22, 1760(R0)
+	FMOVQ F23, 1776(R0)
+	FMOVQ F24, 1792(R0)
+	FMOVQ F25, 1808(R0)
+	FMOVQ F26, 1824(R0)
+	FMOVQ F27, 1840(R0)
+	FMOVQ F28, 1856(R0)
+	FMOVQ F29, 1872(R0)
+	FMOVQ F30, 1888(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1392(R0), F0
-	FMOVQ 1408(R0), F1
-	FMOVQ 1424(R0), F2
-	FMOVQ 1440(R0), F3
-	FMOVQ 1456(R0), F4
-	FMOVQ 1472(R0), F5
-	FMOVQ 1488(R0), F6
-	FMOVQ 1504(R0), F7
-	FMOVQ 1520(R0), F8
-	FMOVQ 1536(R0), F9
-	FMOVQ 1552(R0), F10
-	FMOVQ 1568(R0), F11
-	FMOVQ 1584(R0), F12
-	FMOVQ 1600(R0), F13
-	FMOVQ 1616(R0), F14
-	FMOVQ 1632(R0), F15
-	FMOVQ 1648(R0), F16
-	FMOVQ 1664(R0), F17
-	FMOVQ 1680(R0), F18
-	FMOVQ 1696(R0), F19
-	FMOVQ 1712(R0), F20
-	FMOVQ 1728(R0), F21
-	FMOVQ 1744(R0), F22
-	FMOVQ 1760(R0), F23
-	FMOVQ 1776(R0), F24
-	FMOVQ 1792(R0), F25
-	FMOVQ 1808(R0), F26
-	FMOVQ 1824(R0), F27
-	FMOVQ 1840(R0), F28
-	FMOVQ 1856(R0), F29
-	FMOVQ 1872(R0), F30
+	FMOVQ 1408(R0), F0
+	FMOVQ 1424(R0), F1
+	FMOVQ 1440(R0), F2
+	FMOVQ 1456(R0), F3
+	FMOVQ 1472(R0), F4
+	FMOVQ 1488(R0), F5
+	FMOVQ 1504(R0), F6
+	FMOVQ 1520(R0), F7
+	FMOVQ 1536(R0), F8
+	FMOVQ 1552(R0), F9
+	FMOVQ 1568(R0), F10
+	FMOVQ 1584(R0), F11
+	FMOVQ 1600(R0), F12
+	FMOVQ 1616(R0), F13
+	FMOVQ 1632(R0), F14
+	FMOVQ 1648(R0), F15
+	FMOVQ 1664(R0), F16
+	FMOVQ 1680(R0), F17
+	FMOVQ 1696(R0), F18
+	FMOVQ 1712(R0), F19
+	FMOVQ 1728(R0), F20
+	FMOVQ 1744(R0), F21
+	FMOVQ 1760(R0), F22
+	FMOVQ 1776(R0), F23
+	FMOVQ 1792(R0), F24
+	FMOVQ 1808(R0), F25
+	FMOVQ 1824(R0), F26
+	FMOVQ 1840(R0), F27
+	FMOVQ 1856(R0), F28
+	FMOVQ 1872(R0), F29
+	FMOVQ 1888(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4

@@ -7,8 +7,8 @@ package main
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_step.Add("avx2", lockstepAVX2_step, 4672, false)
-	lockstepVectors_step.Add("avx512", lockstepAVX512_step, 9024, false)
+	lockstepVectors_step.Add("avx2", lockstepAVX2_step, 5568, false)
+	lockstepVectors_step.Add("avx512", lockstepAVX512_step, 11136, false)
 }
 
 //go:noescape

@@ -7,7 +7,7 @@ package main
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_step.Add("neon", lockstepNEON_step, 2752, false)
+	lockstepVectors_step.Add("neon", lockstepNEON_step, 2768, false)
 }
 
 //go:noescape

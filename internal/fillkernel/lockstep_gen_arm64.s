@@ -47,26 +47,27 @@ TEXT ·lockstepNEON_fillLine(SB), NOSPLIT, $0-8
 	MOVD $0x0000000100000001, R4
 	VDUP R4, V4.D2
 	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
-	FMOVS 160(R0), F4
-	VDUP V4.S[0], V4.S4
-	WORD $0x4E843884 // zip1 v4.4s, v4.4s, v4.4s
-	WORD $0x4EC43884 // zip1 v4.2d, v4.2d, v4.2d
 	MOVD $0x0000000400000004, R4
-	VDUP R4, V5.D2
+	VDUP R4, V4.D2
+	FMOVS 160(R0), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x4E8538A5 // zip1 v5.4s, v5.4s, v5.4s
+	WORD $0x4EC538A5 // zip1 v5.2d, v5.2d, v5.2d
 	FMOVQ F1, 656(R0)
 	FMOVQ F2, 672(R0)
 	FMOVQ F3, 688(R0)
 	FMOVQ F4, 704(R0)
 	FMOVQ F5, 720(R0)
 	FMOVQ F7, 736(R0)
-	VMOV V4.B16, V1.B16
+	VMOV V5.B16, V1.B16
 	VMOV V3.B16, V2.B16
-	VMOV V5.B16, V3.B16
+	VMOV V4.B16, V3.B16
 loop1:
 	WORD $0x4EA23404 // cmgt v4.4s, v0.4s, v2.4s
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	CBNZ R4, branch2
+	WORD $0x4EA38404 // add v4.4s, v0.4s, v3.4s
 	MOVD 168(R0), R1
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
@@ -90,31 +91,29 @@ loop1:
 	SUBS $22, R3
 	BLT branch3
 join4:
-	WORD $0x4EA38404 // add v4.4s, v0.4s, v3.4s
 	VMOV V4.B16, V0.B16
 	JMP loop1
 branch2:
 	FMOVQ 656(R0), F2
-	VMOV V3.B16, V4.B16
-	FMOVQ 736(R0), F3
+	FMOVQ 736(R0), F4
 	FMOVQ 672(R0), F5
 loop5:
 	WORD $0x4EA03446 // cmgt v6.4s, v2.4s, v0.4s
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	CBZ R4, branch6
-	WORD $0x4EA03467 // cmgt v7.4s, v3.4s, v0.4s
-	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x4E671CC7 // bic v7.16b, v6.16b, v7.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x4EA38407 // add v7.4s, v0.4s, v3.4s
+	WORD $0x4EA03480 // cmgt v0.4s, v4.4s, v0.4s
+	WORD $0x4E601CC0 // bic v0.16b, v6.16b, v0.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch7
 join8:
 	MOVD 168(R0), R1
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E251CC7 // eor v7.16b, v6.16b, v5.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x6E251CC0 // eor v0.16b, v6.16b, v5.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch9
 join10:
@@ -134,7 +133,7 @@ join10:
 	FMOVQ F1, 208(R1)
 	FMOVQ F1, 224(R1)
 	FMOVQ F1, 240(R1)
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch11
 join13:
@@ -142,6 +141,7 @@ join13:
 	SUBS $22, R3
 	BLT branch14
 join15:
+	VMOV V7.B16, V0.B16
 	JMP loop5
 branch6:
 	MOVD ZR, 0(R0)
@@ -152,7 +152,7 @@ branch3:
 resume1:
 	JMP join4
 branch7:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -164,7 +164,7 @@ branch7:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E671CC6 // bic v6.16b, v6.16b, v7.16b
+	WORD $0x4E601CC6 // bic v6.16b, v6.16b, v0.16b
 	JMP join8
 branch9:
 	MOVD R1, R10

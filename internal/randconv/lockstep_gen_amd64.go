@@ -7,7 +7,7 @@ package randconv
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_convertPair.Add("avx2", lockstepAVX2_convertPair, 2336, true)
+	lockstepVectors_convertPair.Add("avx2", lockstepAVX2_convertPair, 2368, true)
 	lockstepVectors_convertPair.Add("avx512", lockstepAVX512_convertPair, 6784, true)
 }
 

@@ -27,6 +27,726 @@ TEXT ·lockstepNEON_Edges(SB), NOSPLIT, $0-8
 	FMOVQ 64(R0), F5
 	FMOVS 24(R0), F6
 	VDUP V6.S[0], V6.S4
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V7.D2
+	FMOVS 16(R0), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS 20(R0), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS 136(R0), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 140(R0), F11
+	VDUP V11.S[0], V11.S4
+	FMOVS 152(R0), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 156(R0), F13
+	VDUP V13.S[0], V13.S4
+	FMOVS 168(R0), F14
+	VDUP V14.S[0], V14.S4
+	FMOVS 172(R0), F15
+	VDUP V15.S[0], V15.S4
+	FMOVS 184(R0), F16
+	VDUP V16.S[0], V16.S4
+	FMOVS 188(R0), F17
+	VDUP V17.S[0], V17.S4
+	FMOVS 200(R0), F18
+	VDUP V18.S[0], V18.S4
+	FMOVS 204(R0), F19
+	VDUP V19.S[0], V19.S4
+	FMOVS 216(R0), F20
+	VDUP V20.S[0], V20.S4
+	FMOVS 220(R0), F21
+	VDUP V21.S[0], V21.S4
+	FMOVS 232(R0), F22
+	VDUP V22.S[0], V22.S4
+	FMOVS 236(R0), F23
+	VDUP V23.S[0], V23.S4
+	WORD $0x6EA88558 // sub v24.4s, v10.4s, v8.4s
+	WORD $0x6EAA3519 // cmhi v25.4s, v8.4s, v10.4s
+	WORD $0x6EA9857A // sub v26.4s, v11.4s, v9.4s
+	MOVD $-1, R4
+	VDUP R4, V27.D2
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V28.D2
+	WORD $0x6EA9357D // cmhi v29.4s, v11.4s, v9.4s
+	WORD $0x4EBA8739 // add v25.4s, v25.4s, v26.4s
+	WORD $0x6EB8379A // cmhi v26.4s, v28.4s, v24.4s
+	WORD $0x6EAB8D2B // cmeq v11.4s, v9.4s, v11.4s
+	WORD $0x6EA18F39 // cmeq v25.4s, v25.4s, v1.4s
+	WORD $0x6EA8354A // cmhi v10.4s, v10.4s, v8.4s
+	MOVD $0x000000FF000000FF, R4
+	VDUP R4, V30.D2
+	WORD $0x4E3A1F39 // and v25.16b, v25.16b, v26.16b
+	WORD $0x4E2A1D6B // and v11.16b, v11.16b, v10.16b
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V10.D2
+	VBSL V28.B16, V24.B16, V25.B16
+	VORR V11.B16, V29.B16, V29.B16
+	WORD $0x6EA8858B // sub v11.4s, v12.4s, v8.4s
+	WORD $0x6EAC3518 // cmhi v24.4s, v8.4s, v12.4s
+	WORD $0x4E391FBD // and v29.16b, v29.16b, v25.16b
+	WORD $0x6EA985B9 // sub v25.4s, v13.4s, v9.4s
+	WORD $0x6EAB379A // cmhi v26.4s, v28.4s, v11.4s
+	FMOVQ F2, 1552(R0)
+	WORD $0x6EA935A2 // cmhi v2.4s, v13.4s, v9.4s
+	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
+	WORD $0x6EAD8D2D // cmeq v13.4s, v9.4s, v13.4s
+	WORD $0x6EA8358C // cmhi v12.4s, v12.4s, v8.4s
+	WORD $0x6EA18F18 // cmeq v24.4s, v24.4s, v1.4s
+	WORD $0x6EA885D9 // sub v25.4s, v14.4s, v8.4s
+	WORD $0x4E2C1DAD // and v13.16b, v13.16b, v12.16b
+	WORD $0x4E3A1F18 // and v24.16b, v24.16b, v26.16b
+	WORD $0x6EAE350C // cmhi v12.4s, v8.4s, v14.4s
+	VORR V13.B16, V2.B16, V2.B16
+	VBSL V28.B16, V11.B16, V24.B16
+	WORD $0x6EA985EB // sub v11.4s, v15.4s, v9.4s
+	WORD $0x6EB9378D // cmhi v13.4s, v28.4s, v25.4s
+	WORD $0x4E381C42 // and v2.16b, v2.16b, v24.16b
+	WORD $0x4EAB858C // add v12.4s, v12.4s, v11.4s
+	WORD $0x6EA935EB // cmhi v11.4s, v15.4s, v9.4s
+	WORD $0x6EAF8D2F // cmeq v15.4s, v9.4s, v15.4s
+	WORD $0x6EA18D8C // cmeq v12.4s, v12.4s, v1.4s
+	WORD $0x6EA835CE // cmhi v14.4s, v14.4s, v8.4s
+	MOVD $0x0000000300000003, R4
+	VDUP R4, V24.D2
+	WORD $0x4E2D1D8C // and v12.16b, v12.16b, v13.16b
+	WORD $0x4E2E1DEF // and v15.16b, v15.16b, v14.16b
+	MOVD $0x3FF0000000000000, R4
+	VDUP R4, V13.D2
+	VBSL V28.B16, V25.B16, V12.B16
+	VORR V15.B16, V11.B16, V11.B16
+	MOVD $0x7FFFFFFFFFFFFFFF, R4
+	VDUP R4, V14.D2
+	WORD $0x6EA8860F // sub v15.4s, v16.4s, v8.4s
+	WORD $0x4E2C1D6B // and v11.16b, v11.16b, v12.16b
+	WORD $0x6EB0350C // cmhi v12.4s, v8.4s, v16.4s
+	WORD $0x6EA98639 // sub v25.4s, v17.4s, v9.4s
+	WORD $0x6EAF379A // cmhi v26.4s, v28.4s, v15.4s
+	FMOVQ F3, 1568(R0)
+	WORD $0x6EA93623 // cmhi v3.4s, v17.4s, v9.4s
+	WORD $0x4EB9858C // add v12.4s, v12.4s, v25.4s
+	WORD $0x6EB18D31 // cmeq v17.4s, v9.4s, v17.4s
+	WORD $0x6EA83610 // cmhi v16.4s, v16.4s, v8.4s
+	WORD $0x6EA18D8C // cmeq v12.4s, v12.4s, v1.4s
+	MOVD $0x0000000C0000000C, R4
+	VDUP R4, V25.D2
+	WORD $0x4E301E31 // and v17.16b, v17.16b, v16.16b
+	WORD $0x4E3A1D8C // and v12.16b, v12.16b, v26.16b
+	WORD $0x6EA88650 // sub v16.4s, v18.4s, v8.4s
+	VORR V17.B16, V3.B16, V3.B16
+	VBSL V28.B16, V15.B16, V12.B16
+	WORD $0x6EB2350F // cmhi v15.4s, v8.4s, v18.4s
+	WORD $0x6EA98671 // sub v17.4s, v19.4s, v9.4s
+	WORD $0x4E2C1C63 // and v3.16b, v3.16b, v12.16b
+	WORD $0x6EB0378C // cmhi v12.4s, v28.4s, v16.4s
+	WORD $0x4EB185EF // add v15.4s, v15.4s, v17.4s
+	WORD $0x6EA93671 // cmhi v17.4s, v19.4s, v9.4s
+	WORD $0x6EB38D33 // cmeq v19.4s, v9.4s, v19.4s
+	WORD $0x6EA18DEF // cmeq v15.4s, v15.4s, v1.4s
+	WORD $0x6EA83652 // cmhi v18.4s, v18.4s, v8.4s
+	MOVD $0x0000001400000014, R4
+	VDUP R4, V26.D2
+	WORD $0x4E2C1DEF // and v15.16b, v15.16b, v12.16b
+	WORD $0x4E321E73 // and v19.16b, v19.16b, v18.16b
+	WORD $0x6EA8868C // sub v12.4s, v20.4s, v8.4s
+	VBSL V28.B16, V16.B16, V15.B16
+	VORR V19.B16, V17.B16, V17.B16
+	WORD $0x6EB43510 // cmhi v16.4s, v8.4s, v20.4s
+	WORD $0x6EA986B2 // sub v18.4s, v21.4s, v9.4s
+	WORD $0x4E2F1E31 // and v17.16b, v17.16b, v15.16b
+	WORD $0x6EAC378F // cmhi v15.4s, v28.4s, v12.4s
+	WORD $0x4EB28610 // add v16.4s, v16.4s, v18.4s
+	WORD $0x6EA936B2 // cmhi v18.4s, v21.4s, v9.4s
+	WORD $0x6EB58D35 // cmeq v21.4s, v9.4s, v21.4s
+	WORD $0x6EA18E10 // cmeq v16.4s, v16.4s, v1.4s
+	WORD $0x6EA83694 // cmhi v20.4s, v20.4s, v8.4s
+	WORD $0x4EBB86D3 // add v19.4s, v22.4s, v27.4s
+	WORD $0x4E2F1E10 // and v16.16b, v16.16b, v15.16b
+	WORD $0x4E341EB5 // and v21.16b, v21.16b, v20.16b
+	WORD $0x6EB3376F // cmhi v15.4s, v27.4s, v19.4s
+	VBSL V28.B16, V12.B16, V16.B16
+	VORR V21.B16, V18.B16, V18.B16
+	WORD $0x4EBB86EC // add v12.4s, v23.4s, v27.4s
+	MOVD $0x0000001800000018, R4
+	VDUP R4, V20.D2
+	WORD $0x4E301E52 // and v18.16b, v18.16b, v16.16b
+	WORD $0x6EAF858F // sub v15.4s, v12.4s, v15.4s
+	WORD $0x4E381CAC // and v12.16b, v5.16b, v24.16b
+	MOVD $0x0000000800000008, R4
+	VDUP R4, V16.D2
+	WORD $0x6EA985EF // sub v15.4s, v15.4s, v9.4s
+	WORD $0x6EB88D8C // cmeq v12.4s, v12.4s, v24.4s
+	MOVD $0x0000001000000010, R4
+	VDUP R4, V21.D2
+	FMOVS 728(R0), F24
+	VDUP V24.S[0], V24.S4
+	FMOVS 732(R0), F28
+	VDUP V28.S[0], V28.S4
+	FMOVQ F1, 1584(R0)
+	FMOVS 48(R0), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ F4, 1600(R0)
+	FMOVS 52(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ F26, 1616(R0)
+	MOVD $0x0000050000000500, R4
+	VDUP R4, V26.D2
+	WORD $0x4EBA8421 // add v1.4s, v1.4s, v26.4s
+	WORD $0x6EA1375A // cmhi v26.4s, v26.4s, v1.4s
+	WORD $0x6EBA849A // sub v26.4s, v4.4s, v26.4s
+	FMOVQ F0, 1632(R0)
+	FMOVQ F1, 1648(R0)
+	FMOVQ F2, 1664(R0)
+	FMOVQ F3, 1680(R0)
+	FMOVQ F6, 1696(R0)
+	FMOVQ F7, 1712(R0)
+	FMOVQ F8, 1728(R0)
+	FMOVQ F9, 1744(R0)
+	FMOVQ F10, 1760(R0)
+	FMOVQ F11, 1776(R0)
+	FMOVQ F12, 1792(R0)
+	FMOVQ F13, 1808(R0)
+	FMOVQ F14, 1824(R0)
+	FMOVQ F15, 1840(R0)
+	FMOVQ F16, 1856(R0)
+	FMOVQ F17, 1872(R0)
+	FMOVQ F18, 1888(R0)
+	FMOVQ F19, 1904(R0)
+	FMOVQ F20, 1920(R0)
+	FMOVQ F21, 1936(R0)
+	FMOVQ F22, 1952(R0)
+	FMOVQ F23, 1968(R0)
+	FMOVQ F24, 1984(R0)
+	FMOVQ F25, 2000(R0)
+	FMOVQ F26, 2016(R0)
+	FMOVQ F27, 2032(R0)
+	FMOVQ F28, 2048(R0)
+	FMOVQ F29, 2064(R0)
+	FMOVQ F30, 2080(R0)
+	VMOV V27.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V10.B16, V0.B16
+	VMOV V30.B16, V4.B16
+	VMOV V9.B16, V6.B16
+loop2:
+	FMOVQ 1696(R0), F7
+	WORD $0x4EA534E8 // cmgt v8.4s, v7.4s, v5.4s
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBZ R4, branch3
+	FMOVQ 1712(R0), F9
+	WORD $0x4EA984AA // add v10.4s, v5.4s, v9.4s
+	FMOVQ 1728(R0), F11
+	WORD $0x4EA5856C // add v12.4s, v11.4s, v5.4s
+	FMOVQ 2064(R0), F13
+	WORD $0x4EA535AE // cmgt v14.4s, v13.4s, v5.4s
+	FMOVQ 1664(R0), F15
+	WORD $0x4EA535F0 // cmgt v16.4s, v15.4s, v5.4s
+	FMOVQ 1776(R0), F17
+	WORD $0x4EA53632 // cmgt v18.4s, v17.4s, v5.4s
+	WORD $0x4E6E1D0E // bic v14.16b, v8.16b, v14.16b
+	FMOVQ 1680(R0), F19
+	WORD $0x4EA53674 // cmgt v20.4s, v19.4s, v5.4s
+	FMOVQ 1872(R0), F21
+	WORD $0x4EA536B6 // cmgt v22.4s, v21.4s, v5.4s
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	CBNZ R4, branch4
+join5:
+	FMOVQ 1888(R0), F14
+	WORD $0x4EA535C5 // cmgt v5.4s, v14.4s, v5.4s
+	FMOVQ 1904(R0), F23
+	WORD $0x6EAC86F8 // sub v24.4s, v23.4s, v12.4s
+	WORD $0x6E231D19 // eor v25.16b, v8.16b, v3.16b
+	WORD $0x4E701D10 // bic v16.16b, v8.16b, v16.16b
+	WORD $0x6EB7359A // cmhi v26.4s, v12.4s, v23.4s
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBNZ R4, branch6
+	MOVD 248(R0), R1
+	MOVD $1, R4
+	MADD R4, R1, R2, R1
+	FMOVS 0(R1), F27
+	VUXTL V27.B8, V27.H8
+	VUXTL V27.H4, V27.S4
+	WORD $0x4E241F7B // and v27.16b, v27.16b, v4.16b
+branch6:
+	FMOVQ 1952(R0), F28
+	WORD $0x6EB8379D // cmhi v29.4s, v28.4s, v24.4s
+	FMOVQ 1840(R0), F30
+	WORD $0x4EBE875A // add v26.4s, v26.4s, v30.4s
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBNZ R4, branch7
+join9:
+	FMOVQ 1968(R0), F30
+	WORD $0x6EBA37DC // cmhi v28.4s, v30.4s, v26.4s
+	WORD $0x4EA0877B // add v27.4s, v27.4s, v0.4s
+	WORD $0x6EBE8F57 // cmeq v23.4s, v26.4s, v30.4s
+	WORD $0x4E241F7B // and v27.16b, v27.16b, v4.16b
+	WORD $0x4E3D1EF7 // and v23.16b, v23.16b, v29.16b
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBNZ R4, branch10
+	MOVD 248(R0), R1
+	MOVD $1, R4
+	MADD R4, R1, R2, R1
+	WORD $0x4E241F7D // and v29.16b, v27.16b, v4.16b
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	WORD $0x0E212BFF // xtn v31.8b, v31.8h
+	FMOVS F31, 0(R1)
+branch10:
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	FMOVD F31, R4
+	CBNZ R4, branch11
+join13:
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBNZ R4, branch14
+join15:
+	MOVD 328(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E231D0C // eor v12.16b, v8.16b, v3.16b
+	WORD $0x4E721D12 // bic v18.16b, v8.16b, v18.16b
+	VORR V23.B16, V28.B16, V28.B16
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBNZ R4, branch16
+join18:
+	FMOVQ 0(R1), F16
+	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
+	MOVD 328(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBNZ R4, branch19
+join20:
+	FMOVQ F16, 0(R1)
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBNZ R4, branch21
+join23:
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVD F31, R4
+	CBNZ R4, branch24
+join25:
+	MOVD 408(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E231D0C // eor v12.16b, v8.16b, v3.16b
+	WORD $0x4E741D14 // bic v20.16b, v8.16b, v20.16b
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBNZ R4, branch26
+join28:
+	FMOVQ 0(R1), F16
+	FMOVQ 16(R1), F18
+	FMOVQ 1808(R0), F23
+	WORD $0x4E77D610 // fadd v16.2d, v16.2d, v23.2d
+	WORD $0x4E77D652 // fadd v18.2d, v18.2d, v23.2d
+	WORD $0x4E70E619 // fcmeq v25.2d, v16.2d, v16.2d
+	WORD $0x4E72E65B // fcmeq v27.2d, v18.2d, v18.2d
+	FMOVQ 1824(R0), F29
+	VBSL V29.B16, V16.B16, V25.B16
+	VBSL V29.B16, V18.B16, V27.B16
+	MOVD 408(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBNZ R4, branch29
+join30:
+	FMOVQ F25, 0(R1)
+	FMOVQ F27, 16(R1)
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBNZ R4, branch31
+join33:
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	FMOVD F31, R4
+	CBNZ R4, branch34
+join35:
+	WORD $0x4E761D16 // bic v22.16b, v8.16b, v22.16b
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVD F31, R4
+	CBNZ R4, branch36
+join37:
+	WORD $0x4E651D05 // bic v5.16b, v8.16b, v5.16b
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch38
+join39:
+	WORD $0x4E7C1D1C // bic v28.16b, v8.16b, v28.16b
+	WORD $0x0E612B9F // xtn v31.4h, v28.4s
+	FMOVD F31, R4
+	CBNZ R4, branch40
+join41:
+	MOVD 488(R0), R1
+	MOVD $12, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E231D05 // eor v5.16b, v8.16b, v3.16b
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch42
+join44:
+	FMOVQ 0(R1), F12
+	FMOVQ 12(R1), F16
+	FMOVQ 24(R1), F18
+	FMOVQ 32(R1), F20
+	WORD $0x4E903996 // zip1 v22.4s, v12.4s, v16.4s
+	WORD $0x4E90798C // zip2 v12.4s, v12.4s, v16.4s
+	WORD $0x4E943A50 // zip1 v16.4s, v18.4s, v20.4s
+	WORD $0x4E947A52 // zip2 v18.4s, v18.4s, v20.4s
+	WORD $0x4ED03AD4 // zip1 v20.2d, v22.2d, v16.2d
+	WORD $0x4ED07AD6 // zip2 v22.2d, v22.2d, v16.2d
+	WORD $0x4ED23990 // zip1 v16.2d, v12.2d, v18.2d
+	WORD $0x4ED2798C // zip2 v12.2d, v12.2d, v18.2d
+	VBIT V2.B16, V22.B16, V20.B16
+	VBIT V2.B16, V16.B16, V22.B16
+	VBIT V2.B16, V12.B16, V16.B16
+	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
+	WORD $0x4EA086D6 // add v22.4s, v22.4s, v0.4s
+	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
+	MOVD 488(R0), R1
+	MOVD $12, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch45
+join46:
+	WORD $0x4E907A0C // zip2 v12.4s, v16.4s, v16.4s
+	VMOV V2.B16, V18.B16
+	VBSL V22.B16, V20.B16, V18.B16
+	VBIF V2.B16, V16.B16, V22.B16
+	WORD $0x4E8C398C // zip1 v12.4s, v12.4s, v12.4s
+	WORD $0x4E903AD9 // zip1 v25.4s, v22.4s, v16.4s
+	VBIT V2.B16, V12.B16, V20.B16
+	WORD $0x4E907AD6 // zip2 v22.4s, v22.4s, v16.4s
+	WORD $0x4E923A8C // zip1 v12.4s, v20.4s, v18.4s
+	WORD $0x4E927A94 // zip2 v20.4s, v20.4s, v18.4s
+	WORD $0x4ED93990 // zip1 v16.2d, v12.2d, v25.2d
+	WORD $0x4ED9798C // zip2 v12.2d, v12.2d, v25.2d
+	WORD $0x4ED63A92 // zip1 v18.2d, v20.2d, v22.2d
+	WORD $0x4ED67A94 // zip2 v20.2d, v20.2d, v22.2d
+	FMOVQ F16, 0(R1)
+	FMOVQ F12, 12(R1)
+	FMOVQ F18, 24(R1)
+	FMOVQ F20, 32(R1)
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch47
+join49:
+	MOVD 568(R0), R1
+	MOVD $20, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch50
+join52:
+	FMOVQ 0(R1), F12
+	FMOVQ 20(R1), F16
+	FMOVQ 40(R1), F18
+	FMOVQ 60(R1), F20
+	WORD $0x4E90398C // zip1 v12.4s, v12.4s, v16.4s
+	WORD $0x4E943A52 // zip1 v18.4s, v18.4s, v20.4s
+	WORD $0x4ED2398C // zip1 v12.2d, v12.2d, v18.2d
+	FMOVQ 4(R1), F16
+	FMOVQ 24(R1), F18
+	FMOVQ 44(R1), F20
+	FMOVQ 64(R1), F22
+	WORD $0x4E923A19 // zip1 v25.4s, v16.4s, v18.4s
+	WORD $0x4E927A10 // zip2 v16.4s, v16.4s, v18.4s
+	WORD $0x4E963A92 // zip1 v18.4s, v20.4s, v22.4s
+	WORD $0x4E967A94 // zip2 v20.4s, v20.4s, v22.4s
+	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
+	WORD $0x4ED23B36 // zip1 v22.2d, v25.2d, v18.2d
+	WORD $0x4ED27B39 // zip2 v25.2d, v25.2d, v18.2d
+	WORD $0x4ED43A12 // zip1 v18.2d, v16.2d, v20.2d
+	WORD $0x4ED47A10 // zip2 v16.2d, v16.2d, v20.2d
+	WORD $0x4EA086D6 // add v22.4s, v22.4s, v0.4s
+	WORD $0x4EA08739 // add v25.4s, v25.4s, v0.4s
+	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
+	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
+	MOVD 568(R0), R1
+	MOVD $20, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch53
+join54:
+	WORD $0x4E963994 // zip1 v20.4s, v12.4s, v22.4s
+	WORD $0x4E923B3B // zip1 v27.4s, v25.4s, v18.4s
+	WORD $0x4E96798C // zip2 v12.4s, v12.4s, v22.4s
+	WORD $0x4E927B3C // zip2 v28.4s, v25.4s, v18.4s
+	WORD $0x4EDB3A82 // zip1 v2.2d, v20.2d, v27.2d
+	WORD $0x4EDB7A94 // zip2 v20.2d, v20.2d, v27.2d
+	WORD $0x4EDC399B // zip1 v27.2d, v12.2d, v28.2d
+	WORD $0x4EDC798C // zip2 v12.2d, v12.2d, v28.2d
+	FMOVQ F2, 0(R1)
+	FMOVQ F20, 20(R1)
+	FMOVQ F27, 40(R1)
+	FMOVQ F12, 60(R1)
+	WORD $0x4E993AC2 // zip1 v2.4s, v22.4s, v25.4s
+	WORD $0x4E903A4C // zip1 v12.4s, v18.4s, v16.4s
+	WORD $0x4E997AD6 // zip2 v22.4s, v22.4s, v25.4s
+	WORD $0x4E907A52 // zip2 v18.4s, v18.4s, v16.4s
+	WORD $0x4ECC3850 // zip1 v16.2d, v2.2d, v12.2d
+	WORD $0x4ECC7842 // zip2 v2.2d, v2.2d, v12.2d
+	WORD $0x4ED23ACC // zip1 v12.2d, v22.2d, v18.2d
+	WORD $0x4ED27AD6 // zip2 v22.2d, v22.2d, v18.2d
+	FMOVQ F16, 4(R1)
+	FMOVQ F2, 24(R1)
+	FMOVQ F12, 44(R1)
+	FMOVQ F22, 64(R1)
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch55
+join57:
+	MOVD 648(R0), R1
+	MOVD $64, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch58
+join60:
+	FMOVQ 0(R1), F2
+	FMOVQ 64(R1), F12
+	FMOVQ 128(R1), F16
+	FMOVQ 192(R1), F18
+	WORD $0x4E8C3854 // zip1 v20.4s, v2.4s, v12.4s
+	WORD $0x4E8C7842 // zip2 v2.4s, v2.4s, v12.4s
+	WORD $0x4E923A0C // zip1 v12.4s, v16.4s, v18.4s
+	WORD $0x4E927A10 // zip2 v16.4s, v16.4s, v18.4s
+	WORD $0x4ECC3A92 // zip1 v18.2d, v20.2d, v12.2d
+	WORD $0x4ECC7A94 // zip2 v20.2d, v20.2d, v12.2d
+	WORD $0x4ED0384C // zip1 v12.2d, v2.2d, v16.2d
+	WORD $0x4ED07842 // zip2 v2.2d, v2.2d, v16.2d
+	FMOVQ 16(R1), F16
+	FMOVQ 80(R1), F22
+	FMOVQ 144(R1), F25
+	FMOVQ 208(R1), F27
+	WORD $0x4E963A1C // zip1 v28.4s, v16.4s, v22.4s
+	WORD $0x4E967A10 // zip2 v16.4s, v16.4s, v22.4s
+	WORD $0x4E9B3B36 // zip1 v22.4s, v25.4s, v27.4s
+	WORD $0x4E9B7B39 // zip2 v25.4s, v25.4s, v27.4s
+	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
+	WORD $0x4ED63B9B // zip1 v27.2d, v28.2d, v22.2d
+	WORD $0x4ED67B9C // zip2 v28.2d, v28.2d, v22.2d
+	WORD $0x4ED93A16 // zip1 v22.2d, v16.2d, v25.2d
+	WORD $0x4ED97A10 // zip2 v16.2d, v16.2d, v25.2d
+	FMOVQ 32(R1), F25
+	FMOVQ 96(R1), F29
+	FMOVQ 160(R1), F23
+	FMOVQ 224(R1), F30
+	WORD $0x4E9D3B26 // zip1 v6.4s, v25.4s, v29.4s
+	WORD $0x4E9D7B39 // zip2 v25.4s, v25.4s, v29.4s
+	WORD $0x4E9E3AFD // zip1 v29.4s, v23.4s, v30.4s
+	WORD $0x4E9E7AF7 // zip2 v23.4s, v23.4s, v30.4s
+	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
+	WORD $0x4EDD38DE // zip1 v30.2d, v6.2d, v29.2d
+	WORD $0x4EDD78C6 // zip2 v6.2d, v6.2d, v29.2d
+	WORD $0x4ED73B3D // zip1 v29.2d, v25.2d, v23.2d
+	WORD $0x4ED77B39 // zip2 v25.2d, v25.2d, v23.2d
+	FMOVQ 48(R1), F23
+	FMOVQ 112(R1), F4
+	FMOVQ 176(R1), F14
+	FMOVQ 240(R1), F21
+	WORD $0x4E843AF3 // zip1 v19.4s, v23.4s, v4.4s
+	WORD $0x4E847AF7 // zip2 v23.4s, v23.4s, v4.4s
+	WORD $0x4E9539C4 // zip1 v4.4s, v14.4s, v21.4s
+	WORD $0x4E9579CE // zip2 v14.4s, v14.4s, v21.4s
+	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
+	WORD $0x4EC43A75 // zip1 v21.2d, v19.2d, v4.2d
+	WORD $0x4EC47A73 // zip2 v19.2d, v19.2d, v4.2d
+	WORD $0x4ECE3AE4 // zip1 v4.2d, v23.2d, v14.2d
+	WORD $0x4ECE7AF7 // zip2 v23.2d, v23.2d, v14.2d
+	WORD $0x4EA08442 // add v2.4s, v2.4s, v0.4s
+	WORD $0x4EA0877B // add v27.4s, v27.4s, v0.4s
+	WORD $0x4EA0879C // add v28.4s, v28.4s, v0.4s
+	WORD $0x4EA086D6 // add v22.4s, v22.4s, v0.4s
+	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
+	WORD $0x4EA087DE // add v30.4s, v30.4s, v0.4s
+	WORD $0x4EA084C6 // add v6.4s, v6.4s, v0.4s
+	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
+	WORD $0x4EA08739 // add v25.4s, v25.4s, v0.4s
+	WORD $0x4EA086B5 // add v21.4s, v21.4s, v0.4s
+	WORD $0x4EA08673 // add v19.4s, v19.4s, v0.4s
+	WORD $0x4EA08484 // add v4.4s, v4.4s, v0.4s
+	WORD $0x4EA086F7 // add v23.4s, v23.4s, v0.4s
+	MOVD 648(R0), R1
+	MOVD $64, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch61
+join62:
+	WORD $0x4E943A4E // zip1 v14.4s, v18.4s, v20.4s
+	WORD $0x4E823991 // zip1 v17.4s, v12.4s, v2.4s
+	WORD $0x4E947A52 // zip2 v18.4s, v18.4s, v20.4s
+	WORD $0x4E82798C // zip2 v12.4s, v12.4s, v2.4s
+	WORD $0x4ED139C2 // zip1 v2.2d, v14.2d, v17.2d
+	WORD $0x4ED179CE // zip2 v14.2d, v14.2d, v17.2d
+	WORD $0x4ECC3A51 // zip1 v17.2d, v18.2d, v12.2d
+	WORD $0x4ECC7A52 // zip2 v18.2d, v18.2d, v12.2d
+	WORD $0x4E9C3B6C // zip1 v12.4s, v27.4s, v28.4s
+	WORD $0x4E903AD4 // zip1 v20.4s, v22.4s, v16.4s
+	WORD $0x4E9C7B7B // zip2 v27.4s, v27.4s, v28.4s
+	WORD $0x4E907AD6 // zip2 v22.4s, v22.4s, v16.4s
+	WORD $0x4ED43990 // zip1 v16.2d, v12.2d, v20.2d
+	WORD $0x4ED4798C // zip2 v12.2d, v12.2d, v20.2d
+	WORD $0x4ED63B74 // zip1 v20.2d, v27.2d, v22.2d
+	WORD $0x4ED67B7B // zip2 v27.2d, v27.2d, v22.2d
+	WORD $0x4E863BD6 // zip1 v22.4s, v30.4s, v6.4s
+	WORD $0x4E993BBC // zip1 v28.4s, v29.4s, v25.4s
+	WORD $0x4E867BDE // zip2 v30.4s, v30.4s, v6.4s
+	WORD $0x4E997BBD // zip2 v29.4s, v29.4s, v25.4s
+	WORD $0x4EDC3AC6 // zip1 v6.2d, v22.2d, v28.2d
+	WORD $0x4EDC7AD6 // zip2 v22.2d, v22.2d, v28.2d
+	WORD $0x4EDD3BD9 // zip1 v25.2d, v30.2d, v29.2d
+	WORD $0x4EDD7BDE // zip2 v30.2d, v30.2d, v29.2d
+	WORD $0x4E933ABC // zip1 v28.4s, v21.4s, v19.4s
+	WORD $0x4E97389D // zip1 v29.4s, v4.4s, v23.4s
+	WORD $0x4E937AB5 // zip2 v21.4s, v21.4s, v19.4s
+	WORD $0x4E977884 // zip2 v4.4s, v4.4s, v23.4s
+	WORD $0x4EDD3B93 // zip1 v19.2d, v28.2d, v29.2d
+	WORD $0x4EDD7B9C // zip2 v28.2d, v28.2d, v29.2d
+	WORD $0x4EC43AB7 // zip1 v23.2d, v21.2d, v4.2d
+	WORD $0x4EC47AB5 // zip2 v21.2d, v21.2d, v4.2d
+	FMOVQ F2, 0(R1)
+	FMOVQ F16, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F19, 48(R1)
+	FMOVQ F14, 64(R1)
+	FMOVQ F12, 80(R1)
+	FMOVQ F22, 96(R1)
+	FMOVQ F28, 112(R1)
+	FMOVQ F17, 128(R1)
+	FMOVQ F20, 144(R1)
+	FMOVQ F25, 160(R1)
+	FMOVQ F23, 176(R1)
+	FMOVQ F18, 192(R1)
+	FMOVQ F27, 208(R1)
+	FMOVQ F30, 224(R1)
+	FMOVQ F21, 240(R1)
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch63
+join65:
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBZ R4, branch66
+	FMOVQ 1920(R0), F2
+	WORD $0x2EA2C304 // umull v4.2d, v24.2s, v2.2s
+	WORD $0x6EA2C305 // umull2 v5.2d, v24.4s, v2.4s
+	WORD $0x4EA29F46 // mul v6.4s, v26.4s, v2.4s
+	VDUP V24.S[0], V12.S4
+	VDUP V26.S[0], V14.S4
+	WORD $0x6EAC8F18 // cmeq v24.4s, v24.4s, v12.4s
+	WORD $0x4E851890 // uzp1 v16.4s, v4.4s, v5.4s
+	WORD $0x4E855884 // uzp2 v4.4s, v4.4s, v5.4s
+	WORD $0x6EAE8F5A // cmeq v26.4s, v26.4s, v14.4s
+	WORD $0x4E3A1F18 // and v24.16b, v24.16b, v26.16b
+	WORD $0x6E231F18 // eor v24.16b, v24.16b, v3.16b
+	FMOVQ 1984(R0), F5
+	WORD $0x4EB084B1 // add v17.4s, v5.4s, v16.4s
+	WORD $0x4EA68484 // add v4.4s, v4.4s, v6.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBNZ R4, branch67
+	MOVD 728(R0), R1
+	WORD $0x4E8E398C // zip1 v12.4s, v12.4s, v14.4s
+	FMOVD F12, R5
+	MOVD $24, R4
+	MADD R4, R1, R5, R1
+	FMOVS 0(R1), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 4(R1), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 8(R1), F14
+	VDUP V14.S[0], V14.S4
+	FMOVS 12(R1), F18
+	VDUP V18.S[0], V18.S4
+	FMOVS 16(R1), F19
+	VDUP V19.S[0], V19.S4
+	FMOVS 20(R1), F20
+	VDUP V20.S[0], V20.S4
+branch67:
+	WORD $0x6EB13615 // cmhi v21.4s, v16.4s, v17.4s
+	FMOVQ 2048(R0), F22
+	WORD $0x4EA486D7 // add v23.4s, v22.4s, v4.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBNZ R4, branch68
+join75:
+	FMOVQ 1648(R0), F4
+	VBIT V8.B16, V17.B16, V4.B16
+	WORD $0x6EB586F5 // sub v21.4s, v23.4s, v21.4s
+	WORD $0x4EA084C6 // add v6.4s, v6.4s, v0.4s
+	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
+	WORD $0x4EA085CE // add v14.4s, v14.4s, v0.4s
+	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
+	WORD $0x4EA08673 // add v19.4s, v19.4s, v0.4s
+	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
+	FMOVQ 2016(R0), F16
+	VBSL V16.B16, V21.B16, V8.B16
+	WORD $0x4E8C38D1 // zip1 v17.4s, v6.4s, v12.4s
+	WORD $0x4E9239D5 // zip1 v21.4s, v14.4s, v18.4s
+	WORD $0x4E883897 // zip1 v23.4s, v4.4s, v8.4s
+	WORD $0x4E887884 // zip2 v4.4s, v4.4s, v8.4s
+	WORD $0x4ED53A28 // zip1 v8.2d, v17.2d, v21.2d
+	FMOVQ F23, 832(R0)
+	FMOVQ F4, 848(R0)
+	MOVD 832(R0), R1
+	WORD $0x4ED57A31 // zip2 v17.2d, v17.2d, v21.2d
+	WORD $0x4E8C78C6 // zip2 v6.4s, v6.4s, v12.4s
+	WORD $0x4E9279CE // zip2 v14.4s, v14.4s, v18.4s
+	WORD $0x4E943A64 // zip1 v4.4s, v19.4s, v20.4s
+	WORD $0x4E947A73 // zip2 v19.4s, v19.4s, v20.4s
+	WORD $0x4ECE38CC // zip1 v12.2d, v6.2d, v14.2d
+	WORD $0x4ECE78C6 // zip2 v6.2d, v6.2d, v14.2d
+	FMOVQ F8, 0(R1)
+	WORD $0x4EC43AA8 // zip1 v8.2d, v21.2d, v4.2d
+	WORD $0x4EC47AB5 // zip2 v21.2d, v21.2d, v4.2d
+	WORD $0x4ED339C4 // zip1 v4.2d, v14.2d, v19.2d
+	WORD $0x4ED379CE // zip2 v14.2d, v14.2d, v19.2d
+	FMOVQ F8, 8(R1)
+	MOVD 840(R0), R1
+	FMOVQ F17, 0(R1)
+	FMOVQ F21, 8(R1)
+	MOVD 848(R0), R1
+	FMOVQ F12, 0(R1)
+	FMOVQ F4, 8(R1)
+	MOVD 856(R0), R1
+	FMOVQ F6, 0(R1)
+	FMOVQ F14, 8(R1)
+branch66:
+	ADD $4, R2
+	SUBS $243, R3
+	BLT branch76
+join77:
+	FMOVQ 1792(R0), F2
+	FMOVQ 2080(R0), F4
+	FMOVQ 1744(R0), F6
+	VMOV V10.B16, V5.B16
+	JMP loop2
+branch3:
+	VMOV V3.B16, V0.B16
+	FMOVQ 1584(R0), F1
+	FMOVQ 1552(R0), F2
+	FMOVQ 1568(R0), F3
+	FMOVQ 1600(R0), F4
+branch1:
+	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVD F31, R4
+	CBNZ R4, branch78
+	FMOVQ 64(R0), F4
+	FMOVS 24(R0), F5
+	VDUP V5.S[0], V5.S4
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V6.D2
 	FMOVS 16(R0), F7
 	VDUP V7.S[0], V7.S4
 	FMOVS 20(R0), F8
@@ -59,889 +779,169 @@ TEXT ·lockstepNEON_Edges(SB), NOSPLIT, $0-8
 	VDUP V21.S[0], V21.S4
 	FMOVS 236(R0), F22
 	VDUP V22.S[0], V22.S4
-	WORD $0x6EA78537 // sub v23.4s, v9.4s, v7.4s
-	WORD $0x6EA934F8 // cmhi v24.4s, v7.4s, v9.4s
-	WORD $0x6EA88559 // sub v25.4s, v10.4s, v8.4s
+	WORD $0x4EA38508 // add v8.4s, v8.4s, v3.4s
 	MOVD $-1, R4
-	VDUP R4, V26.D2
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V27.D2
-	WORD $0x6EA8355C // cmhi v28.4s, v10.4s, v8.4s
-	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
-	WORD $0x6EB73779 // cmhi v25.4s, v27.4s, v23.4s
-	WORD $0x6EAA8D0A // cmeq v10.4s, v8.4s, v10.4s
-	WORD $0x6EA18F18 // cmeq v24.4s, v24.4s, v1.4s
-	WORD $0x6EA73529 // cmhi v9.4s, v9.4s, v7.4s
-	MOVD $0x000000FF000000FF, R4
-	VDUP R4, V29.D2
-	WORD $0x4E391F18 // and v24.16b, v24.16b, v25.16b
-	WORD $0x4E291D4A // and v10.16b, v10.16b, v9.16b
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V9.D2
-	VBSL V27.B16, V23.B16, V24.B16
-	VORR V10.B16, V28.B16, V28.B16
-	WORD $0x6EA7856A // sub v10.4s, v11.4s, v7.4s
-	WORD $0x6EAB34F7 // cmhi v23.4s, v7.4s, v11.4s
-	WORD $0x4E381F9C // and v28.16b, v28.16b, v24.16b
-	WORD $0x6EA88598 // sub v24.4s, v12.4s, v8.4s
-	WORD $0x6EAA3779 // cmhi v25.4s, v27.4s, v10.4s
-	WORD $0x6EA8359E // cmhi v30.4s, v12.4s, v8.4s
-	WORD $0x4EB886F7 // add v23.4s, v23.4s, v24.4s
-	WORD $0x6EAC8D0C // cmeq v12.4s, v8.4s, v12.4s
-	WORD $0x6EA7356B // cmhi v11.4s, v11.4s, v7.4s
-	WORD $0x6EA18EF7 // cmeq v23.4s, v23.4s, v1.4s
-	WORD $0x6EA785B8 // sub v24.4s, v13.4s, v7.4s
-	WORD $0x4E2B1D8C // and v12.16b, v12.16b, v11.16b
-	WORD $0x4E391EF7 // and v23.16b, v23.16b, v25.16b
-	WORD $0x6EAD34EB // cmhi v11.4s, v7.4s, v13.4s
-	VORR V12.B16, V30.B16, V30.B16
-	VBSL V27.B16, V10.B16, V23.B16
-	WORD $0x6EA885CA // sub v10.4s, v14.4s, v8.4s
-	WORD $0x6EB8376C // cmhi v12.4s, v27.4s, v24.4s
-	WORD $0x4E371FDE // and v30.16b, v30.16b, v23.16b
-	WORD $0x4EAA856B // add v11.4s, v11.4s, v10.4s
-	WORD $0x6EA835CA // cmhi v10.4s, v14.4s, v8.4s
-	WORD $0x6EAE8D0E // cmeq v14.4s, v8.4s, v14.4s
-	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
-	WORD $0x6EA735AD // cmhi v13.4s, v13.4s, v7.4s
-	MOVD $0x0000000300000003, R4
 	VDUP R4, V23.D2
-	WORD $0x4E2C1D6B // and v11.16b, v11.16b, v12.16b
-	WORD $0x4E2D1DCE // and v14.16b, v14.16b, v13.16b
-	MOVD $0x3FF0000000000000, R4
-	VDUP R4, V12.D2
-	VBSL V27.B16, V24.B16, V11.B16
-	VORR V14.B16, V10.B16, V10.B16
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V13.D2
-	WORD $0x6EA785EE // sub v14.4s, v15.4s, v7.4s
-	WORD $0x4E2B1D4A // and v10.16b, v10.16b, v11.16b
-	WORD $0x6EAF34EB // cmhi v11.4s, v7.4s, v15.4s
-	WORD $0x6EA88618 // sub v24.4s, v16.4s, v8.4s
-	WORD $0x6EAE3779 // cmhi v25.4s, v27.4s, v14.4s
-	FMOVQ F2, 1552(R0)
-	WORD $0x6EA83602 // cmhi v2.4s, v16.4s, v8.4s
-	WORD $0x4EB8856B // add v11.4s, v11.4s, v24.4s
-	WORD $0x6EB08D10 // cmeq v16.4s, v8.4s, v16.4s
-	WORD $0x6EA735EF // cmhi v15.4s, v15.4s, v7.4s
-	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
-	MOVD $0x0000000C0000000C, R4
-	VDUP R4, V24.D2
-	WORD $0x4E2F1E10 // and v16.16b, v16.16b, v15.16b
-	WORD $0x4E391D6B // and v11.16b, v11.16b, v25.16b
-	WORD $0x6EA7862F // sub v15.4s, v17.4s, v7.4s
-	VORR V16.B16, V2.B16, V2.B16
-	VBSL V27.B16, V14.B16, V11.B16
-	WORD $0x6EB134EE // cmhi v14.4s, v7.4s, v17.4s
-	WORD $0x6EA88650 // sub v16.4s, v18.4s, v8.4s
-	WORD $0x4E2B1C42 // and v2.16b, v2.16b, v11.16b
-	WORD $0x6EAF376B // cmhi v11.4s, v27.4s, v15.4s
-	WORD $0x4EB085CE // add v14.4s, v14.4s, v16.4s
-	WORD $0x6EA83650 // cmhi v16.4s, v18.4s, v8.4s
-	WORD $0x6EB28D12 // cmeq v18.4s, v8.4s, v18.4s
-	WORD $0x6EA18DCE // cmeq v14.4s, v14.4s, v1.4s
-	WORD $0x6EA73631 // cmhi v17.4s, v17.4s, v7.4s
-	MOVD $0x0000001400000014, R4
+	WORD $0x4E833858 // zip1 v24.4s, v2.4s, v3.4s
+	MOVD $0x000000FF000000FF, R4
 	VDUP R4, V25.D2
-	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
-	WORD $0x4E311E52 // and v18.16b, v18.16b, v17.16b
-	WORD $0x6EA7866B // sub v11.4s, v19.4s, v7.4s
-	VBSL V27.B16, V15.B16, V14.B16
-	VORR V18.B16, V16.B16, V16.B16
-	WORD $0x6EB334EF // cmhi v15.4s, v7.4s, v19.4s
-	WORD $0x6EA88691 // sub v17.4s, v20.4s, v8.4s
-	WORD $0x4E2E1E10 // and v16.16b, v16.16b, v14.16b
-	WORD $0x6EAB376E // cmhi v14.4s, v27.4s, v11.4s
-	WORD $0x4EB185EF // add v15.4s, v15.4s, v17.4s
-	WORD $0x6EA83691 // cmhi v17.4s, v20.4s, v8.4s
-	WORD $0x6EB48D14 // cmeq v20.4s, v8.4s, v20.4s
-	WORD $0x6EA18DEF // cmeq v15.4s, v15.4s, v1.4s
-	WORD $0x6EA73673 // cmhi v19.4s, v19.4s, v7.4s
-	WORD $0x4EBA86B2 // add v18.4s, v21.4s, v26.4s
-	WORD $0x4E2E1DEF // and v15.16b, v15.16b, v14.16b
-	WORD $0x4E331E94 // and v20.16b, v20.16b, v19.16b
-	WORD $0x6EB2374E // cmhi v14.4s, v26.4s, v18.4s
-	VBSL V27.B16, V11.B16, V15.B16
-	VORR V20.B16, V17.B16, V17.B16
-	WORD $0x4EBA86CB // add v11.4s, v22.4s, v26.4s
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V26.D2
+	VSHL $2, V2.S4, V27.S4
+	VSHL $2, V3.S4, V28.S4
+	VUSHR $30, V2.S4, V29.S4
+	MOVD $0x0000000300000003, R4
+	VDUP R4, V30.D2
+	FMOVQ F19, 1600(R0)
+	VSHL $3, V2.S4, V19.S4
+	VORR V29.B16, V28.B16, V28.B16
+	VSHL $3, V3.S4, V29.S4
+	FMOVQ F26, 2016(R0)
+	VUSHR $29, V2.S4, V26.S4
+	WORD $0x4E9C3B7B // zip1 v27.4s, v27.4s, v28.4s
+	MOVD $0x3FF0000000000000, R4
+	VDUP R4, V28.D2
+	VORR V26.B16, V29.B16, V29.B16
+	MOVD $0x7FFFFFFFFFFFFFFF, R4
+	VDUP R4, V26.D2
+	FMOVQ F26, 1648(R0)
+	MOVD $0x0000000C0000000C, R4
+	VDUP R4, V26.D2
+	WORD $0x4E9D3A73 // zip1 v19.4s, v19.4s, v29.4s
+	MOVD $0x0000001400000014, R4
+	VDUP R4, V29.D2
+	FMOVQ F28, 1616(R0)
+	WORD $0x4EB786BC // add v28.4s, v21.4s, v23.4s
+	FMOVQ F21, 1936(R0)
+	WORD $0x4EB786D5 // add v21.4s, v22.4s, v23.4s
+	FMOVQ F22, 2000(R0)
 	MOVD $0x0000001800000018, R4
-	VDUP R4, V19.D2
-	WORD $0x4E2F1E31 // and v17.16b, v17.16b, v15.16b
-	WORD $0x6EAE856E // sub v14.4s, v11.4s, v14.4s
-	WORD $0x4E371CAB // and v11.16b, v5.16b, v23.16b
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V15.D2
-	WORD $0x6EA885CE // sub v14.4s, v14.4s, v8.4s
-	WORD $0x6EB78D6B // cmeq v11.4s, v11.4s, v23.4s
+	VDUP R4, V22.D2
+	FMOVQ F22, 1856(R0)
+	WORD $0x6EBC36F6 // cmhi v22.4s, v23.4s, v28.4s
+	FMOVQ F19, 2048(R0)
+	WORD $0x2EBAC053 // umull v19.2d, v2.2s, v26.2s
+	FMOVQ F27, 1984(R0)
+	WORD $0x6EBAC05B // umull2 v27.2d, v2.4s, v26.4s
+	WORD $0x6EB686B6 // sub v22.4s, v21.4s, v22.4s
+	WORD $0x4EBA9C75 // mul v21.4s, v3.4s, v26.4s
+	FMOVQ F26, 1920(R0)
+	WORD $0x4E3E1C9A // and v26.16b, v4.16b, v30.16b
+	FMOVQ F22, 1792(R0)
+	WORD $0x2EBDC056 // umull v22.2d, v2.2s, v29.2s
+	FMOVQ F28, 1824(R0)
+	WORD $0x6EBDC05C // umull2 v28.2d, v2.4s, v29.4s
+	WORD $0x6EBE8F5A // cmeq v26.4s, v26.4s, v30.4s
+	WORD $0x4EBD9C7E // mul v30.4s, v3.4s, v29.4s
+	FMOVQ F29, 1808(R0)
+	VSHL $6, V2.S4, V29.S4
+	VSHL $6, V3.S4, V3.S4
+	FMOVQ F26, 1568(R0)
+	VUSHR $26, V2.S4, V26.S4
+	FMOVQ F20, 1760(R0)
 	MOVD $0x0000000800000008, R4
 	VDUP R4, V20.D2
-	MOVD $0x0000001000000010, R4
-	VDUP R4, V23.D2
-	FMOVS 728(R0), F27
-	VDUP V27.S[0], V27.S4
-	FMOVQ F1, 1568(R0)
-	FMOVS 732(R0), F1
-	VDUP V1.S[0], V1.S4
-	FMOVQ F3, 1584(R0)
-	FMOVS 48(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVQ F4, 1600(R0)
-	FMOVS 52(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVQ F25, 1616(R0)
-	MOVD $0x0000050000000500, R4
-	VDUP R4, V25.D2
-	WORD $0x4EB98463 // add v3.4s, v3.4s, v25.4s
-	WORD $0x6EA33739 // cmhi v25.4s, v25.4s, v3.4s
-	WORD $0x6EB98499 // sub v25.4s, v4.4s, v25.4s
-	FMOVQ F0, 1632(R0)
-	FMOVQ F1, 1648(R0)
-	FMOVQ F2, 1664(R0)
-	FMOVQ F3, 1680(R0)
-	FMOVQ F6, 1696(R0)
-	FMOVQ F7, 1712(R0)
-	FMOVQ F8, 1728(R0)
-	FMOVQ F9, 1744(R0)
-	FMOVQ F10, 1760(R0)
-	FMOVQ F11, 1776(R0)
-	FMOVQ F12, 1792(R0)
-	FMOVQ F13, 1808(R0)
-	FMOVQ F14, 1824(R0)
-	FMOVQ F15, 1840(R0)
-	FMOVQ F16, 1856(R0)
-	FMOVQ F17, 1872(R0)
-	FMOVQ F18, 1888(R0)
-	FMOVQ F19, 1904(R0)
-	FMOVQ F20, 1920(R0)
-	FMOVQ F21, 1936(R0)
-	FMOVQ F22, 1952(R0)
-	FMOVQ F23, 1968(R0)
-	FMOVQ F24, 1984(R0)
-	FMOVQ F25, 2000(R0)
-	FMOVQ F26, 2016(R0)
-	FMOVQ F27, 2032(R0)
-	FMOVQ F28, 2048(R0)
-	FMOVQ F29, 2064(R0)
-	FMOVQ F30, 2080(R0)
-	VMOV V26.B16, V1.B16
-	VMOV V11.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V9.B16, V0.B16
-	VMOV V29.B16, V4.B16
-	VMOV V8.B16, V6.B16
-loop2:
-	FMOVQ 1696(R0), F7
-	WORD $0x4EA534E8 // cmgt v8.4s, v7.4s, v5.4s
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBZ R4, branch3
-	FMOVQ 1712(R0), F9
-	WORD $0x4EA5852A // add v10.4s, v9.4s, v5.4s
-	FMOVQ 2048(R0), F11
-	WORD $0x4EA5356C // cmgt v12.4s, v11.4s, v5.4s
-	FMOVQ 2080(R0), F13
-	WORD $0x4EA535AE // cmgt v14.4s, v13.4s, v5.4s
-	FMOVQ 1760(R0), F15
-	WORD $0x4EA535F0 // cmgt v16.4s, v15.4s, v5.4s
-	WORD $0x4E6C1D0C // bic v12.16b, v8.16b, v12.16b
-	FMOVQ 1664(R0), F17
-	WORD $0x4EA53632 // cmgt v18.4s, v17.4s, v5.4s
-	FMOVQ 1856(R0), F19
-	WORD $0x4EA53674 // cmgt v20.4s, v19.4s, v5.4s
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch4
-join5:
-	FMOVQ 1872(R0), F12
-	WORD $0x4EA53595 // cmgt v21.4s, v12.4s, v5.4s
-	FMOVQ 1888(R0), F22
-	WORD $0x6EAA86D7 // sub v23.4s, v22.4s, v10.4s
-	WORD $0x6E231D18 // eor v24.16b, v8.16b, v3.16b
-	WORD $0x4E6E1D0E // bic v14.16b, v8.16b, v14.16b
-	WORD $0x6EB63559 // cmhi v25.4s, v10.4s, v22.4s
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	CBNZ R4, branch6
-	MOVD 248(R0), R1
-	MOVD $1, R4
-	MADD R4, R1, R2, R1
-	FMOVS 0(R1), F26
-	VUXTL V26.B8, V26.H8
-	VUXTL V26.H4, V26.S4
-	WORD $0x4E241F5A // and v26.16b, v26.16b, v4.16b
-branch6:
-	FMOVQ 1936(R0), F27
-	WORD $0x6EB7377C // cmhi v28.4s, v27.4s, v23.4s
-	FMOVQ 1824(R0), F29
-	WORD $0x4EBD8739 // add v25.4s, v25.4s, v29.4s
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	CBNZ R4, branch7
-join9:
-	FMOVQ 1952(R0), F30
-	WORD $0x6EB937DD // cmhi v29.4s, v30.4s, v25.4s
-	WORD $0x4EA0875A // add v26.4s, v26.4s, v0.4s
-	WORD $0x6EBE8F3B // cmeq v27.4s, v25.4s, v30.4s
-	WORD $0x4E241F5A // and v26.16b, v26.16b, v4.16b
-	WORD $0x4E3C1F7B // and v27.16b, v27.16b, v28.16b
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	CBNZ R4, branch10
-	MOVD 248(R0), R1
-	MOVD $1, R4
-	MADD R4, R1, R2, R1
-	WORD $0x4E241F5C // and v28.16b, v26.16b, v4.16b
-	WORD $0x0E612B9F // xtn v31.4h, v28.4s
-	WORD $0x0E212BFF // xtn v31.8b, v31.8h
-	FMOVS F31, 0(R1)
-branch10:
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	CBNZ R4, branch11
-join13:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
-	FMOVD F31, R4
-	CBNZ R4, branch14
-join15:
-	MOVD 328(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E231D0A // eor v10.16b, v8.16b, v3.16b
-	WORD $0x4E701D10 // bic v16.16b, v8.16b, v16.16b
-	VORR V27.B16, V29.B16, V29.B16
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch16
-join18:
-	FMOVQ 0(R1), F14
-	WORD $0x4EA085CE // add v14.4s, v14.4s, v0.4s
-	MOVD 328(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch19
-join20:
-	FMOVQ F14, 0(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch21
-join23:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBNZ R4, branch24
-join25:
-	MOVD 408(R0), R1
-	MOVD $8, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E231D0A // eor v10.16b, v8.16b, v3.16b
-	WORD $0x4E721D12 // bic v18.16b, v8.16b, v18.16b
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch26
-join28:
-	FMOVQ 0(R1), F14
-	FMOVQ 16(R1), F16
-	FMOVQ 1792(R0), F24
-	WORD $0x4E78D5CE // fadd v14.2d, v14.2d, v24.2d
-	WORD $0x4E78D610 // fadd v16.2d, v16.2d, v24.2d
-	WORD $0x4E6EE5DA // fcmeq v26.2d, v14.2d, v14.2d
-	WORD $0x4E70E61B // fcmeq v27.2d, v16.2d, v16.2d
-	FMOVQ 1808(R0), F28
-	VBSL V28.B16, V14.B16, V26.B16
-	VBSL V28.B16, V16.B16, V27.B16
-	MOVD 408(R0), R1
-	MOVD $8, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch29
-join30:
-	FMOVQ F26, 0(R1)
-	FMOVQ F27, 16(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch31
-join33:
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
-	FMOVD F31, R4
-	CBNZ R4, branch34
-join35:
-	WORD $0x4E741D14 // bic v20.16b, v8.16b, v20.16b
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
-	FMOVD F31, R4
-	CBNZ R4, branch36
-join37:
-	WORD $0x4E751D15 // bic v21.16b, v8.16b, v21.16b
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
-	FMOVD F31, R4
-	CBNZ R4, branch38
-join39:
-	WORD $0x4E7D1D1D // bic v29.16b, v8.16b, v29.16b
-	WORD $0x0E612BBF // xtn v31.4h, v29.4s
-	FMOVD F31, R4
-	CBNZ R4, branch40
-join41:
-	MOVD 488(R0), R1
-	MOVD $12, R4
-	MADD R4, R1, R2, R1
-	WORD $0x6E231D0A // eor v10.16b, v8.16b, v3.16b
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch42
-join44:
-	FMOVQ 0(R1), F14
-	FMOVQ 12(R1), F16
-	FMOVQ 24(R1), F18
-	FMOVQ 32(R1), F20
-	WORD $0x4E9039D5 // zip1 v21.4s, v14.4s, v16.4s
-	WORD $0x4E9079CE // zip2 v14.4s, v14.4s, v16.4s
-	WORD $0x4E943A50 // zip1 v16.4s, v18.4s, v20.4s
-	WORD $0x4E947A52 // zip2 v18.4s, v18.4s, v20.4s
-	WORD $0x4ED03AB4 // zip1 v20.2d, v21.2d, v16.2d
-	WORD $0x4ED07AB5 // zip2 v21.2d, v21.2d, v16.2d
-	WORD $0x4ED239D0 // zip1 v16.2d, v14.2d, v18.2d
-	WORD $0x4ED279CE // zip2 v14.2d, v14.2d, v18.2d
-	VBIT V2.B16, V21.B16, V20.B16
-	VBIT V2.B16, V16.B16, V21.B16
-	VBIT V2.B16, V14.B16, V16.B16
-	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
-	WORD $0x4EA086B5 // add v21.4s, v21.4s, v0.4s
-	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
-	MOVD 488(R0), R1
-	MOVD $12, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch45
-join46:
-	WORD $0x4E907A0E // zip2 v14.4s, v16.4s, v16.4s
-	VMOV V2.B16, V18.B16
-	VBSL V21.B16, V20.B16, V18.B16
-	VBIF V2.B16, V16.B16, V21.B16
-	WORD $0x4E8E39CE // zip1 v14.4s, v14.4s, v14.4s
-	WORD $0x4E903ABA // zip1 v26.4s, v21.4s, v16.4s
-	VBIT V2.B16, V14.B16, V20.B16
-	WORD $0x4E907AB5 // zip2 v21.4s, v21.4s, v16.4s
-	WORD $0x4E923A8E // zip1 v14.4s, v20.4s, v18.4s
-	WORD $0x4E927A94 // zip2 v20.4s, v20.4s, v18.4s
-	WORD $0x4EDA39D0 // zip1 v16.2d, v14.2d, v26.2d
-	WORD $0x4EDA79CE // zip2 v14.2d, v14.2d, v26.2d
-	WORD $0x4ED53A92 // zip1 v18.2d, v20.2d, v21.2d
-	WORD $0x4ED57A94 // zip2 v20.2d, v20.2d, v21.2d
-	FMOVQ F16, 0(R1)
-	FMOVQ F14, 12(R1)
-	FMOVQ F18, 24(R1)
-	FMOVQ F20, 32(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch47
-join49:
-	MOVD 568(R0), R1
-	MOVD $20, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch50
-join52:
-	FMOVQ 0(R1), F14
-	FMOVQ 20(R1), F16
-	FMOVQ 40(R1), F18
-	FMOVQ 60(R1), F20
-	WORD $0x4E9039CE // zip1 v14.4s, v14.4s, v16.4s
-	WORD $0x4E943A52 // zip1 v18.4s, v18.4s, v20.4s
-	WORD $0x4ED239CE // zip1 v14.2d, v14.2d, v18.2d
-	FMOVQ 4(R1), F16
-	FMOVQ 24(R1), F18
-	FMOVQ 44(R1), F20
-	FMOVQ 64(R1), F21
-	WORD $0x4E923A1A // zip1 v26.4s, v16.4s, v18.4s
-	WORD $0x4E927A10 // zip2 v16.4s, v16.4s, v18.4s
-	WORD $0x4E953A92 // zip1 v18.4s, v20.4s, v21.4s
-	WORD $0x4E957A94 // zip2 v20.4s, v20.4s, v21.4s
-	WORD $0x4EA085CE // add v14.4s, v14.4s, v0.4s
-	WORD $0x4ED23B55 // zip1 v21.2d, v26.2d, v18.2d
-	WORD $0x4ED27B5A // zip2 v26.2d, v26.2d, v18.2d
-	WORD $0x4ED43A12 // zip1 v18.2d, v16.2d, v20.2d
-	WORD $0x4ED47A10 // zip2 v16.2d, v16.2d, v20.2d
-	WORD $0x4EA086B5 // add v21.4s, v21.4s, v0.4s
-	WORD $0x4EA0875A // add v26.4s, v26.4s, v0.4s
-	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
-	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
-	MOVD 568(R0), R1
-	MOVD $20, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch53
-join54:
-	WORD $0x4E9539D4 // zip1 v20.4s, v14.4s, v21.4s
-	WORD $0x4E923B5B // zip1 v27.4s, v26.4s, v18.4s
-	WORD $0x4E9579CE // zip2 v14.4s, v14.4s, v21.4s
-	WORD $0x4E927B5D // zip2 v29.4s, v26.4s, v18.4s
-	WORD $0x4EDB3A82 // zip1 v2.2d, v20.2d, v27.2d
-	WORD $0x4EDB7A94 // zip2 v20.2d, v20.2d, v27.2d
-	WORD $0x4EDD39DB // zip1 v27.2d, v14.2d, v29.2d
-	WORD $0x4EDD79CE // zip2 v14.2d, v14.2d, v29.2d
-	FMOVQ F2, 0(R1)
-	FMOVQ F20, 20(R1)
-	FMOVQ F27, 40(R1)
-	FMOVQ F14, 60(R1)
-	WORD $0x4E9A3AA2 // zip1 v2.4s, v21.4s, v26.4s
-	WORD $0x4E903A4E // zip1 v14.4s, v18.4s, v16.4s
-	WORD $0x4E9A7AB5 // zip2 v21.4s, v21.4s, v26.4s
-	WORD $0x4E907A52 // zip2 v18.4s, v18.4s, v16.4s
-	WORD $0x4ECE3850 // zip1 v16.2d, v2.2d, v14.2d
-	WORD $0x4ECE7842 // zip2 v2.2d, v2.2d, v14.2d
-	WORD $0x4ED23AAE // zip1 v14.2d, v21.2d, v18.2d
-	WORD $0x4ED27AB5 // zip2 v21.2d, v21.2d, v18.2d
-	FMOVQ F16, 4(R1)
-	FMOVQ F2, 24(R1)
-	FMOVQ F14, 44(R1)
-	FMOVQ F21, 64(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch55
-join57:
-	MOVD 648(R0), R1
-	MOVD $64, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch58
-join60:
-	FMOVQ 0(R1), F2
-	FMOVQ 64(R1), F14
-	FMOVQ 128(R1), F16
-	FMOVQ 192(R1), F18
-	WORD $0x4E8E3854 // zip1 v20.4s, v2.4s, v14.4s
-	WORD $0x4E8E7842 // zip2 v2.4s, v2.4s, v14.4s
-	WORD $0x4E923A0E // zip1 v14.4s, v16.4s, v18.4s
-	WORD $0x4E927A10 // zip2 v16.4s, v16.4s, v18.4s
-	FMOVQ 1840(R0), F18
-	WORD $0x4EB284A5 // add v5.4s, v5.4s, v18.4s
-	WORD $0x4ECE3A95 // zip1 v21.2d, v20.2d, v14.2d
-	WORD $0x4ECE7A94 // zip2 v20.2d, v20.2d, v14.2d
-	WORD $0x4ED0384E // zip1 v14.2d, v2.2d, v16.2d
-	WORD $0x4ED07842 // zip2 v2.2d, v2.2d, v16.2d
-	FMOVQ 16(R1), F16
-	FMOVQ 80(R1), F26
-	FMOVQ 144(R1), F27
-	FMOVQ 208(R1), F29
-	WORD $0x4E9A3A1C // zip1 v28.4s, v16.4s, v26.4s
-	WORD $0x4E9A7A10 // zip2 v16.4s, v16.4s, v26.4s
-	WORD $0x4E9D3B7A // zip1 v26.4s, v27.4s, v29.4s
-	WORD $0x4E9D7B7B // zip2 v27.4s, v27.4s, v29.4s
-	WORD $0x4EA086B5 // add v21.4s, v21.4s, v0.4s
-	WORD $0x4EDA3B9D // zip1 v29.2d, v28.2d, v26.2d
-	WORD $0x4EDA7B9C // zip2 v28.2d, v28.2d, v26.2d
-	WORD $0x4EDB3A1A // zip1 v26.2d, v16.2d, v27.2d
-	WORD $0x4EDB7A10 // zip2 v16.2d, v16.2d, v27.2d
-	FMOVQ 32(R1), F27
-	FMOVQ 96(R1), F24
-	FMOVQ 160(R1), F30
-	FMOVQ 224(R1), F6
-	WORD $0x4E983B64 // zip1 v4.4s, v27.4s, v24.4s
-	WORD $0x4E987B7B // zip2 v27.4s, v27.4s, v24.4s
-	WORD $0x4E863BD8 // zip1 v24.4s, v30.4s, v6.4s
-	WORD $0x4E867BDE // zip2 v30.4s, v30.4s, v6.4s
-	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
-	WORD $0x4ED83886 // zip1 v6.2d, v4.2d, v24.2d
-	WORD $0x4ED87884 // zip2 v4.2d, v4.2d, v24.2d
-	WORD $0x4EDE3B78 // zip1 v24.2d, v27.2d, v30.2d
-	WORD $0x4EDE7B7B // zip2 v27.2d, v27.2d, v30.2d
-	FMOVQ 48(R1), F30
-	FMOVQ 112(R1), F22
-	FMOVQ 176(R1), F12
-	FMOVQ 240(R1), F19
-	WORD $0x4E963BD1 // zip1 v17.4s, v30.4s, v22.4s
-	WORD $0x4E967BDE // zip2 v30.4s, v30.4s, v22.4s
-	WORD $0x4E933996 // zip1 v22.4s, v12.4s, v19.4s
-	WORD $0x4E93798C // zip2 v12.4s, v12.4s, v19.4s
-	WORD $0x4EA085CE // add v14.4s, v14.4s, v0.4s
-	WORD $0x4ED63A33 // zip1 v19.2d, v17.2d, v22.2d
-	WORD $0x4ED67A31 // zip2 v17.2d, v17.2d, v22.2d
-	WORD $0x4ECC3BD6 // zip1 v22.2d, v30.2d, v12.2d
-	WORD $0x4ECC7BDE // zip2 v30.2d, v30.2d, v12.2d
-	WORD $0x4EA08442 // add v2.4s, v2.4s, v0.4s
-	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
-	WORD $0x4EA0879C // add v28.4s, v28.4s, v0.4s
-	WORD $0x4EA0875A // add v26.4s, v26.4s, v0.4s
-	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
-	WORD $0x4EA084C6 // add v6.4s, v6.4s, v0.4s
-	WORD $0x4EA08484 // add v4.4s, v4.4s, v0.4s
-	WORD $0x4EA08718 // add v24.4s, v24.4s, v0.4s
-	WORD $0x4EA0877B // add v27.4s, v27.4s, v0.4s
-	WORD $0x4EA08673 // add v19.4s, v19.4s, v0.4s
-	WORD $0x4EA08631 // add v17.4s, v17.4s, v0.4s
-	WORD $0x4EA086D6 // add v22.4s, v22.4s, v0.4s
-	WORD $0x4EA087DE // add v30.4s, v30.4s, v0.4s
-	MOVD 648(R0), R1
-	MOVD $64, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch61
-join62:
-	WORD $0x4E943AAC // zip1 v12.4s, v21.4s, v20.4s
-	WORD $0x4E8239CF // zip1 v15.4s, v14.4s, v2.4s
-	WORD $0x4E947AB5 // zip2 v21.4s, v21.4s, v20.4s
-	WORD $0x4E8279CE // zip2 v14.4s, v14.4s, v2.4s
-	WORD $0x4ECF3982 // zip1 v2.2d, v12.2d, v15.2d
-	WORD $0x4ECF798C // zip2 v12.2d, v12.2d, v15.2d
-	WORD $0x4ECE3AAF // zip1 v15.2d, v21.2d, v14.2d
-	WORD $0x4ECE7AB5 // zip2 v21.2d, v21.2d, v14.2d
-	WORD $0x4E9C3BAE // zip1 v14.4s, v29.4s, v28.4s
-	WORD $0x4E903B54 // zip1 v20.4s, v26.4s, v16.4s
-	WORD $0x4E9C7BBD // zip2 v29.4s, v29.4s, v28.4s
-	WORD $0x4E907B5A // zip2 v26.4s, v26.4s, v16.4s
-	WORD $0x4ED439D0 // zip1 v16.2d, v14.2d, v20.2d
-	WORD $0x4ED479CE // zip2 v14.2d, v14.2d, v20.2d
-	WORD $0x4EDA3BB4 // zip1 v20.2d, v29.2d, v26.2d
-	WORD $0x4EDA7BBD // zip2 v29.2d, v29.2d, v26.2d
-	WORD $0x4E8438DA // zip1 v26.4s, v6.4s, v4.4s
-	WORD $0x4E9B3B1C // zip1 v28.4s, v24.4s, v27.4s
-	WORD $0x4E8478C6 // zip2 v6.4s, v6.4s, v4.4s
-	WORD $0x4E9B7B18 // zip2 v24.4s, v24.4s, v27.4s
-	WORD $0x4EDC3B44 // zip1 v4.2d, v26.2d, v28.2d
-	WORD $0x4EDC7B5A // zip2 v26.2d, v26.2d, v28.2d
-	WORD $0x4ED838DB // zip1 v27.2d, v6.2d, v24.2d
-	WORD $0x4ED878C6 // zip2 v6.2d, v6.2d, v24.2d
-	WORD $0x4E913A78 // zip1 v24.4s, v19.4s, v17.4s
-	WORD $0x4E9E3ADC // zip1 v28.4s, v22.4s, v30.4s
-	WORD $0x4E917A73 // zip2 v19.4s, v19.4s, v17.4s
-	WORD $0x4E9E7AD6 // zip2 v22.4s, v22.4s, v30.4s
-	WORD $0x4EDC3B11 // zip1 v17.2d, v24.2d, v28.2d
-	WORD $0x4EDC7B18 // zip2 v24.2d, v24.2d, v28.2d
-	WORD $0x4ED63A7C // zip1 v28.2d, v19.2d, v22.2d
-	WORD $0x4ED67A73 // zip2 v19.2d, v19.2d, v22.2d
-	FMOVQ F2, 0(R1)
-	FMOVQ F16, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F17, 48(R1)
-	FMOVQ F12, 64(R1)
-	FMOVQ F14, 80(R1)
-	FMOVQ F26, 96(R1)
-	FMOVQ F24, 112(R1)
-	FMOVQ F15, 128(R1)
-	FMOVQ F20, 144(R1)
-	FMOVQ F27, 160(R1)
-	FMOVQ F28, 176(R1)
-	FMOVQ F21, 192(R1)
-	FMOVQ F29, 208(R1)
-	FMOVQ F6, 224(R1)
-	FMOVQ F19, 240(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBNZ R4, branch63
-join65:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBZ R4, branch66
-	FMOVQ 1904(R0), F2
-	WORD $0x2EA2C2E4 // umull v4.2d, v23.2s, v2.2s
-	WORD $0x6EA2C2E6 // umull2 v6.2d, v23.4s, v2.4s
-	WORD $0x4EA29F2A // mul v10.4s, v25.4s, v2.4s
-	VDUP V23.S[0], V12.S4
-	VDUP V25.S[0], V14.S4
-	WORD $0x6EAC8EF7 // cmeq v23.4s, v23.4s, v12.4s
-	WORD $0x4E86188F // uzp1 v15.4s, v4.4s, v6.4s
-	WORD $0x4E865884 // uzp2 v4.4s, v4.4s, v6.4s
-	WORD $0x6EAE8F39 // cmeq v25.4s, v25.4s, v14.4s
-	WORD $0x4E391EF7 // and v23.16b, v23.16b, v25.16b
-	WORD $0x6E231EF7 // eor v23.16b, v23.16b, v3.16b
-	FMOVQ 2032(R0), F6
-	WORD $0x4EAF84D0 // add v16.4s, v6.4s, v15.4s
-	WORD $0x4EAA8484 // add v4.4s, v4.4s, v10.4s
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	CBNZ R4, branch67
-	MOVD 728(R0), R1
-	WORD $0x4E8E398C // zip1 v12.4s, v12.4s, v14.4s
-	FMOVD F12, R5
-	MOVD $24, R4
-	MADD R4, R1, R5, R1
-	FMOVS 0(R1), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 4(R1), F12
-	VDUP V12.S[0], V12.S4
-	FMOVS 8(R1), F14
-	VDUP V14.S[0], V14.S4
-	FMOVS 12(R1), F17
-	VDUP V17.S[0], V17.S4
-	FMOVS 16(R1), F19
-	VDUP V19.S[0], V19.S4
-	FMOVS 20(R1), F20
-	VDUP V20.S[0], V20.S4
-branch67:
-	WORD $0x6EB035F5 // cmhi v21.4s, v15.4s, v16.4s
-	FMOVQ 1648(R0), F22
-	WORD $0x4EA486D8 // add v24.4s, v22.4s, v4.4s
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	CBNZ R4, branch68
-join75:
-	FMOVQ 1680(R0), F4
-	VBIT V8.B16, V16.B16, V4.B16
-	WORD $0x6EB58715 // sub v21.4s, v24.4s, v21.4s
-	WORD $0x4EA0854A // add v10.4s, v10.4s, v0.4s
-	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
-	WORD $0x4EA085CE // add v14.4s, v14.4s, v0.4s
-	WORD $0x4EA08631 // add v17.4s, v17.4s, v0.4s
-	WORD $0x4EA08673 // add v19.4s, v19.4s, v0.4s
-	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
-	FMOVQ 2000(R0), F15
-	VBSL V15.B16, V21.B16, V8.B16
-	WORD $0x4E8C3950 // zip1 v16.4s, v10.4s, v12.4s
-	WORD $0x4E9139D5 // zip1 v21.4s, v14.4s, v17.4s
-	WORD $0x4E883897 // zip1 v23.4s, v4.4s, v8.4s
-	WORD $0x4E887884 // zip2 v4.4s, v4.4s, v8.4s
-	WORD $0x4ED53A08 // zip1 v8.2d, v16.2d, v21.2d
-	FMOVQ F23, 832(R0)
-	FMOVQ F4, 848(R0)
-	MOVD 832(R0), R1
-	WORD $0x4ED57A10 // zip2 v16.2d, v16.2d, v21.2d
-	WORD $0x4E8C794A // zip2 v10.4s, v10.4s, v12.4s
-	WORD $0x4E9179CE // zip2 v14.4s, v14.4s, v17.4s
-	WORD $0x4E943A64 // zip1 v4.4s, v19.4s, v20.4s
-	WORD $0x4E947A73 // zip2 v19.4s, v19.4s, v20.4s
-	WORD $0x4ECE394C // zip1 v12.2d, v10.2d, v14.2d
-	WORD $0x4ECE794A // zip2 v10.2d, v10.2d, v14.2d
-	FMOVQ F8, 0(R1)
-	WORD $0x4EC43AA8 // zip1 v8.2d, v21.2d, v4.2d
-	WORD $0x4EC47AB5 // zip2 v21.2d, v21.2d, v4.2d
-	WORD $0x4ED339C4 // zip1 v4.2d, v14.2d, v19.2d
-	WORD $0x4ED379CE // zip2 v14.2d, v14.2d, v19.2d
-	FMOVQ F8, 8(R1)
-	MOVD 840(R0), R1
-	FMOVQ F16, 0(R1)
-	FMOVQ F21, 8(R1)
-	MOVD 848(R0), R1
-	FMOVQ F12, 0(R1)
-	FMOVQ F4, 8(R1)
-	MOVD 856(R0), R1
-	FMOVQ F10, 0(R1)
-	FMOVQ F14, 8(R1)
-branch66:
-	ADD $4, R2
-	SUBS $243, R3
-	BLT branch76
-join77:
-	FMOVQ 1776(R0), F2
-	FMOVQ 2064(R0), F4
-	FMOVQ 1728(R0), F6
-	JMP loop2
-branch3:
-	VMOV V3.B16, V0.B16
-	FMOVQ 1568(R0), F1
-	FMOVQ 1552(R0), F2
-	FMOVQ 1584(R0), F3
-	FMOVQ 1600(R0), F4
-branch1:
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	CBNZ R4, branch78
-	FMOVQ 64(R0), F4
-	FMOVS 24(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 16(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 20(R0), F7
-	VDUP V7.S[0], V7.S4
-	FMOVS 136(R0), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 140(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVS 152(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 156(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVS 168(R0), F12
-	VDUP V12.S[0], V12.S4
-	FMOVS 172(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 184(R0), F14
-	VDUP V14.S[0], V14.S4
-	FMOVS 188(R0), F15
-	VDUP V15.S[0], V15.S4
-	FMOVS 200(R0), F16
-	VDUP V16.S[0], V16.S4
-	FMOVS 204(R0), F17
-	VDUP V17.S[0], V17.S4
-	FMOVS 216(R0), F18
-	VDUP V18.S[0], V18.S4
-	FMOVS 220(R0), F19
-	VDUP V19.S[0], V19.S4
-	FMOVS 232(R0), F20
-	VDUP V20.S[0], V20.S4
-	FMOVS 236(R0), F21
-	VDUP V21.S[0], V21.S4
-	WORD $0x4EA384E7 // add v7.4s, v7.4s, v3.4s
-	MOVD $-1, R4
-	VDUP R4, V22.D2
-	WORD $0x4E833857 // zip1 v23.4s, v2.4s, v3.4s
-	MOVD $0x000000FF000000FF, R4
-	VDUP R4, V24.D2
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V25.D2
-	VSHL $2, V2.S4, V26.S4
-	VSHL $2, V3.S4, V27.S4
-	VUSHR $30, V2.S4, V28.S4
-	MOVD $0x0000000300000003, R4
-	VDUP R4, V29.D2
-	VSHL $3, V2.S4, V30.S4
-	VORR V28.B16, V27.B16, V27.B16
-	VSHL $3, V3.S4, V28.S4
-	FMOVQ F18, 1600(R0)
-	VUSHR $29, V2.S4, V18.S4
-	WORD $0x4E9B3B5A // zip1 v26.4s, v26.4s, v27.4s
-	MOVD $0x3FF0000000000000, R4
-	VDUP R4, V27.D2
-	VORR V18.B16, V28.B16, V28.B16
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V18.D2
-	FMOVQ F18, 2000(R0)
-	MOVD $0x0000000C0000000C, R4
-	VDUP R4, V18.D2
-	WORD $0x4E9C3BDE // zip1 v30.4s, v30.4s, v28.4s
-	MOVD $0x0000001400000014, R4
-	VDUP R4, V28.D2
-	FMOVQ F27, 1680(R0)
-	WORD $0x4EB6869B // add v27.4s, v20.4s, v22.4s
-	FMOVQ F20, 1616(R0)
-	WORD $0x4EB686B4 // add v20.4s, v21.4s, v22.4s
-	FMOVQ F21, 1968(R0)
-	MOVD $0x0000001800000018, R4
-	VDUP R4, V21.D2
-	FMOVQ F21, 1984(R0)
-	WORD $0x6EBB36D5 // cmhi v21.4s, v22.4s, v27.4s
-	FMOVQ F30, 1920(R0)
-	WORD $0x2EB2C05E // umull v30.2d, v2.2s, v18.2s
-	FMOVQ F26, 1648(R0)
-	WORD $0x6EB2C05A // umull2 v26.2d, v2.4s, v18.4s
-	WORD $0x6EB58695 // sub v21.4s, v20.4s, v21.4s
-	WORD $0x4EB29C74 // mul v20.4s, v3.4s, v18.4s
-	FMOVQ F18, 2032(R0)
-	WORD $0x4E3D1C92 // and v18.16b, v4.16b, v29.16b
-	FMOVQ F21, 1904(R0)
-	WORD $0x2EBCC055 // umull v21.2d, v2.2s, v28.2s
-	FMOVQ F27, 1840(R0)
-	WORD $0x6EBCC05B // umull2 v27.2d, v2.4s, v28.4s
-	WORD $0x6EBD8E52 // cmeq v18.4s, v18.4s, v29.4s
-	WORD $0x4EBC9C7D // mul v29.4s, v3.4s, v28.4s
-	FMOVQ F28, 1776(R0)
-	VSHL $6, V2.S4, V28.S4
-	VSHL $6, V3.S4, V3.S4
-	FMOVQ F18, 1584(R0)
-	VUSHR $26, V2.S4, V18.S4
-	FMOVQ F25, 1808(R0)
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V25.D2
-	FMOVQ F19, 1792(R0)
-	WORD $0x4E9A1BD3 // uzp1 v19.4s, v30.4s, v26.4s
-	WORD $0x4E9A5BDE // uzp2 v30.4s, v30.4s, v26.4s
-	VORR V18.B16, V3.B16, V3.B16
-	MOVD $0x0000000800000008, R4
-	VDUP R4, V18.D2
+	FMOVQ F20, 1968(R0)
+	WORD $0x4E9B1A74 // uzp1 v20.4s, v19.4s, v27.4s
+	WORD $0x4E9B5A73 // uzp2 v19.4s, v19.4s, v27.4s
+	VORR V26.B16, V3.B16, V3.B16
 	MOVD $0x0000001000000010, R4
 	VDUP R4, V26.D2
+	FMOVS 728(R0), F27
+	VDUP V27.S[0], V27.S4
 	FMOVQ F26, 1744(R0)
-	WORD $0x4E9B1ABA // uzp1 v26.4s, v21.4s, v27.4s
-	WORD $0x4E9B5AB5 // uzp2 v21.4s, v21.4s, v27.4s
-	WORD $0x4E833B9C // zip1 v28.4s, v28.4s, v3.4s
-	FMOVS 728(R0), F3
+	WORD $0x4E9C1ADA // uzp1 v26.4s, v22.4s, v28.4s
+	WORD $0x4E9C5AD6 // uzp2 v22.4s, v22.4s, v28.4s
+	WORD $0x4E833BBD // zip1 v29.4s, v29.4s, v3.4s
+	FMOVS 732(R0), F3
 	VDUP V3.S[0], V3.S4
-	FMOVS 732(R0), F27
-	VDUP V27.S[0], V27.S4
-	FMOVQ F18, 1952(R0)
-	FMOVS 48(R0), F18
-	VDUP V18.S[0], V18.S4
-	FMOVQ F27, 1728(R0)
-	FMOVS 52(R0), F27
-	VDUP V27.S[0], V27.S4
-	FMOVQ F3, 2016(R0)
+	FMOVS 48(R0), F28
+	VDUP V28.S[0], V28.S4
+	FMOVQ F3, 2032(R0)
+	FMOVS 52(R0), F3
+	VDUP V3.S[0], V3.S4
+	FMOVQ F27, 1840(R0)
 	MOVD $0x0000050000000500, R4
-	VDUP R4, V3.D2
-	WORD $0x4EA38652 // add v18.4s, v18.4s, v3.4s
-	WORD $0x4EB487DE // add v30.4s, v30.4s, v20.4s
-	WORD $0x6EB23463 // cmhi v3.4s, v3.4s, v18.4s
-	WORD $0x4E9E3A73 // zip1 v19.4s, v19.4s, v30.4s
-	WORD $0x4EBD86B5 // add v21.4s, v21.4s, v29.4s
-	WORD $0x6EA38763 // sub v3.4s, v27.4s, v3.4s
-	WORD $0x4E953B5A // zip1 v26.4s, v26.4s, v21.4s
+	VDUP R4, V27.D2
+	WORD $0x4EBB879C // add v28.4s, v28.4s, v27.4s
+	WORD $0x4EB58673 // add v19.4s, v19.4s, v21.4s
+	WORD $0x6EBC377B // cmhi v27.4s, v27.4s, v28.4s
+	WORD $0x4E933A94 // zip1 v20.4s, v20.4s, v19.4s
+	WORD $0x6EBB847B // sub v27.4s, v3.4s, v27.4s
+	WORD $0x4EBE86D6 // add v22.4s, v22.4s, v30.4s
+	WORD $0x4E963B5A // zip1 v26.4s, v26.4s, v22.4s
 	FMOVQ F0, 1632(R0)
-	FMOVQ F1, 1568(R0)
+	FMOVQ F1, 1584(R0)
 	FMOVQ F2, 1552(R0)
-	FMOVQ F3, 1824(R0)
-	FMOVQ F5, 1936(R0)
-	FMOVQ F6, 2064(R0)
-	FMOVQ F7, 1888(R0)
-	FMOVQ F8, 1872(R0)
-	FMOVQ F9, 1856(R0)
-	FMOVQ F10, 1664(R0)
-	FMOVQ F11, 1760(R0)
-	FMOVQ F12, 2080(R0)
-	FMOVQ F13, 2048(R0)
-	FMOVQ F14, 1712(R0)
-	FMOVQ F15, 1696(R0)
-	FMOVQ F16, 2096(R0)
-	FMOVQ F17, 2112(R0)
-	FMOVQ F18, 2128(R0)
-	FMOVQ F19, 2144(R0)
-	FMOVQ F22, 2160(R0)
-	FMOVQ F23, 2176(R0)
-	FMOVQ F24, 2192(R0)
-	FMOVQ F25, 2208(R0)
-	FMOVQ F26, 2224(R0)
-	FMOVQ F28, 2240(R0)
-	VMOV V22.B16, V1.B16
-	FMOVQ 1584(R0), F2
+	FMOVQ F5, 1952(R0)
+	FMOVQ F6, 2080(R0)
+	FMOVQ F7, 1904(R0)
+	FMOVQ F8, 1888(R0)
+	FMOVQ F9, 1872(R0)
+	FMOVQ F10, 1680(R0)
+	FMOVQ F11, 1776(R0)
+	FMOVQ F12, 1664(R0)
+	FMOVQ F13, 2064(R0)
+	FMOVQ F14, 1728(R0)
+	FMOVQ F15, 1712(R0)
+	FMOVQ F16, 1696(R0)
+	FMOVQ F17, 2096(R0)
+	FMOVQ F18, 2112(R0)
+	FMOVQ F20, 2128(R0)
+	FMOVQ F23, 2144(R0)
+	FMOVQ F24, 2160(R0)
+	FMOVQ F25, 2176(R0)
+	FMOVQ F26, 2192(R0)
+	FMOVQ F27, 2208(R0)
+	FMOVQ F28, 2224(R0)
+	FMOVQ F29, 2240(R0)
+	VMOV V23.B16, V1.B16
+	FMOVQ 1568(R0), F2
 	VMOV V0.B16, V3.B16
-	FMOVQ 1808(R0), F0
-	VMOV V24.B16, V5.B16
-	VMOV V25.B16, V6.B16
+	FMOVQ 2016(R0), F0
+	VMOV V25.B16, V5.B16
 loop79:
-	FMOVQ 1936(R0), F7
+	FMOVQ 1952(R0), F7
 	WORD $0x4EA434E8 // cmgt v8.4s, v7.4s, v4.4s
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch80
-	FMOVQ 2064(R0), F9
-	WORD $0x4EA4852A // add v10.4s, v9.4s, v4.4s
-	WORD $0x4EA68484 // add v4.4s, v4.4s, v6.4s
+	WORD $0x4EA68489 // add v9.4s, v4.4s, v6.4s
+	FMOVQ 1904(R0), F10
+	WORD $0x4EA48544 // add v4.4s, v10.4s, v4.4s
 	FMOVQ 1552(R0), F11
-	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
-	WORD $0x6EAA356C // cmhi v12.4s, v11.4s, v10.4s
+	WORD $0x4EAB8484 // add v4.4s, v4.4s, v11.4s
+	WORD $0x6EA4356C // cmhi v12.4s, v11.4s, v4.4s
 	FMOVQ 1888(R0), F13
 	WORD $0x6EAC85AC // sub v12.4s, v13.4s, v12.4s
-	FMOVQ 1568(R0), F14
+	FMOVQ 1584(R0), F14
 	WORD $0x4EAC35CF // cmgt v15.4s, v14.4s, v12.4s
 	WORD $0x4E6F1D08 // bic v8.16b, v8.16b, v15.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch81
-	FMOVQ 1760(R0), F15
+	FMOVQ 1664(R0), F15
 	WORD $0x4EAC35F0 // cmgt v16.4s, v15.4s, v12.4s
 	WORD $0x6EAF8D91 // cmeq v17.4s, v12.4s, v15.4s
-	FMOVQ 1664(R0), F18
-	WORD $0x6EAA3653 // cmhi v19.4s, v18.4s, v10.4s
+	FMOVQ 1776(R0), F18
+	WORD $0x6EA43653 // cmhi v19.4s, v18.4s, v4.4s
 	WORD $0x4E331E31 // and v17.16b, v17.16b, v19.16b
 	VORR V17.B16, V16.B16, V16.B16
 	WORD $0x4E301D08 // and v8.16b, v8.16b, v16.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch82
-	FMOVQ 1856(R0), F16
+	FMOVQ 1680(R0), F16
 	WORD $0x6EAC3611 // cmhi v17.4s, v16.4s, v12.4s
 	WORD $0x6EB08D93 // cmeq v19.4s, v12.4s, v16.4s
 	FMOVQ 1872(R0), F20
-	WORD $0x6EAA3695 // cmhi v21.4s, v20.4s, v10.4s
-	FMOVQ 2048(R0), F22
+	WORD $0x6EA43695 // cmhi v21.4s, v20.4s, v4.4s
+	FMOVQ 1728(R0), F22
 	WORD $0x6EAC36D7 // cmhi v23.4s, v22.4s, v12.4s
 	WORD $0x6EB68D98 // cmeq v24.4s, v12.4s, v22.4s
 	WORD $0x4E351E73 // and v19.16b, v19.16b, v21.16b
-	FMOVQ 2080(R0), F21
-	WORD $0x6EAA36B9 // cmhi v25.4s, v21.4s, v10.4s
+	FMOVQ 2064(R0), F21
+	WORD $0x6EA436B9 // cmhi v25.4s, v21.4s, v4.4s
 	FMOVQ 1696(R0), F26
 	WORD $0x6EAC375B // cmhi v27.4s, v26.4s, v12.4s
 	VORR V19.B16, V17.B16, V17.B16
@@ -950,7 +950,7 @@ loop79:
 	WORD $0x4E711D11 // bic v17.16b, v8.16b, v17.16b
 	VORR V24.B16, V23.B16, V23.B16
 	FMOVQ 1712(R0), F24
-	WORD $0x6EAA3719 // cmhi v25.4s, v24.4s, v10.4s
+	WORD $0x6EA43719 // cmhi v25.4s, v24.4s, v4.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	CBNZ R4, branch83
@@ -967,7 +967,7 @@ join84:
 	MOVD 248(R0), R1
 	MOVD $1, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 2176(R0), F19
+	FMOVQ 2160(R0), F19
 	FMOVD F19, R4
 	ADD R4, R1
 	FMOVS 0(R1), F29
@@ -977,12 +977,12 @@ join84:
 branch85:
 	WORD $0x6EB18D93 // cmeq v19.4s, v12.4s, v17.4s
 	FMOVQ 2096(R0), F30
-	WORD $0x6EAA37D1 // cmhi v17.4s, v30.4s, v10.4s
+	WORD $0x6EA437D1 // cmhi v17.4s, v30.4s, v4.4s
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	CBNZ R4, branch86
 join88:
-	FMOVQ 1792(R0), F30
+	FMOVQ 1760(R0), F30
 	WORD $0x6EAC37D8 // cmhi v24.4s, v30.4s, v12.4s
 	WORD $0x4E311E73 // and v19.16b, v19.16b, v17.16b
 	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
@@ -990,16 +990,16 @@ join88:
 	VORR V19.B16, V28.B16, V28.B16
 	WORD $0x4E251FBD // and v29.16b, v29.16b, v5.16b
 	FMOVQ 1600(R0), F19
-	WORD $0x6EAA367E // cmhi v30.4s, v19.4s, v10.4s
-	FMOVQ 1840(R0), F19
-	WORD $0x6EAA867A // sub v26.4s, v19.4s, v10.4s
+	WORD $0x6EA4367E // cmhi v30.4s, v19.4s, v4.4s
+	FMOVQ 1824(R0), F19
+	WORD $0x6EA4867A // sub v26.4s, v19.4s, v4.4s
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	CBNZ R4, branch89
 	MOVD 248(R0), R1
 	MOVD $1, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 2176(R0), F21
+	FMOVQ 2160(R0), F21
 	FMOVD F21, R4
 	ADD R4, R1
 	WORD $0x4E251FB5 // and v21.16b, v29.16b, v5.16b
@@ -1014,7 +1014,7 @@ join92:
 	MOVD 328(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1648(R0), F21
+	FMOVQ 1984(R0), F21
 	FMOVD F21, R4
 	ADD R4, R1
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
@@ -1023,7 +1023,7 @@ join92:
 join95:
 	FMOVQ 0(R1), F29
 	WORD $0x4E3E1E31 // and v17.16b, v17.16b, v30.16b
-	WORD $0x6EB3354A // cmhi v10.4s, v10.4s, v19.4s
+	WORD $0x6EB33484 // cmhi v4.4s, v4.4s, v19.4s
 	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
 	MOVD 328(R0), R1
 	MOVD $4, R4
@@ -1046,7 +1046,7 @@ join102:
 	MOVD 408(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1920(R0), F23
+	FMOVQ 2048(R0), F23
 	FMOVD F23, R4
 	ADD R4, R1
 	WORD $0x6E231D19 // eor v25.16b, v8.16b, v3.16b
@@ -1058,22 +1058,22 @@ join102:
 join105:
 	FMOVQ 0(R1), F17
 	FMOVQ 16(R1), F29
-	FMOVQ 1904(R0), F30
+	FMOVQ 1792(R0), F30
 	WORD $0x6EAC87CC // sub v12.4s, v30.4s, v12.4s
-	FMOVQ 1680(R0), F30
+	FMOVQ 1616(R0), F30
 	WORD $0x4E7ED631 // fadd v17.2d, v17.2d, v30.2d
 	WORD $0x4E7ED7BD // fadd v29.2d, v29.2d, v30.2d
-	WORD $0x4EAC854A // add v10.4s, v10.4s, v12.4s
-	FMOVQ 1616(R0), F12
+	WORD $0x4EAC8484 // add v4.4s, v4.4s, v12.4s
+	FMOVQ 1936(R0), F12
 	WORD $0x6EBA359E // cmhi v30.4s, v12.4s, v26.4s
-	FMOVQ 1968(R0), F12
-	WORD $0x6EAA3595 // cmhi v21.4s, v12.4s, v10.4s
-	WORD $0x6EAC8D53 // cmeq v19.4s, v10.4s, v12.4s
+	FMOVQ 2000(R0), F12
+	WORD $0x6EA43595 // cmhi v21.4s, v12.4s, v4.4s
+	WORD $0x6EAC8C93 // cmeq v19.4s, v4.4s, v12.4s
 	WORD $0x4E3E1E73 // and v19.16b, v19.16b, v30.16b
 	WORD $0x4E71E63E // fcmeq v30.2d, v17.2d, v17.2d
 	WORD $0x4E7DE7AC // fcmeq v12.2d, v29.2d, v29.2d
 	VORR V19.B16, V21.B16, V21.B16
-	FMOVQ 2000(R0), F19
+	FMOVQ 1648(R0), F19
 	VBSL V19.B16, V17.B16, V30.B16
 	VBSL V19.B16, V29.B16, V12.B16
 	MOVD 408(R0), R1
@@ -1113,7 +1113,7 @@ join118:
 	MOVD 488(R0), R1
 	MOVD $12, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 2144(R0), F12
+	FMOVQ 2128(R0), F12
 	FMOVD F12, R4
 	ADD R4, R1
 	WORD $0x6E231D11 // eor v17.16b, v8.16b, v3.16b
@@ -1173,7 +1173,7 @@ join126:
 	MOVD 568(R0), R1
 	MOVD $20, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 2224(R0), F21
+	FMOVQ 2192(R0), F21
 	FMOVD F21, R4
 	ADD R4, R1
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
@@ -1379,20 +1379,20 @@ join142:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch143
-	FMOVQ 1984(R0), F2
+	FMOVQ 1856(R0), F2
 	WORD $0x2EA2C345 // umull v5.2d, v26.2s, v2.2s
 	WORD $0x6EA2C34C // umull2 v12.2d, v26.4s, v2.4s
-	WORD $0x4EA29D4E // mul v14.4s, v10.4s, v2.4s
+	WORD $0x4EA29C8E // mul v14.4s, v4.4s, v2.4s
 	VDUP V26.S[0], V15.S4
-	VDUP V10.S[0], V16.S4
+	VDUP V4.S[0], V16.S4
 	WORD $0x6EAF8F5A // cmeq v26.4s, v26.4s, v15.4s
 	WORD $0x4E8C18B1 // uzp1 v17.4s, v5.4s, v12.4s
 	WORD $0x4E8C58A5 // uzp2 v5.4s, v5.4s, v12.4s
-	WORD $0x6EB08D4A // cmeq v10.4s, v10.4s, v16.4s
-	WORD $0x4E2A1F5A // and v26.16b, v26.16b, v10.16b
+	WORD $0x6EB08C84 // cmeq v4.4s, v4.4s, v16.4s
+	WORD $0x4E241F5A // and v26.16b, v26.16b, v4.16b
 	WORD $0x6E231F5A // eor v26.16b, v26.16b, v3.16b
-	FMOVQ 2016(R0), F10
-	WORD $0x4EB1854C // add v12.4s, v10.4s, v17.4s
+	FMOVQ 1840(R0), F4
+	WORD $0x4EB1848C // add v12.4s, v4.4s, v17.4s
 	WORD $0x4EAE84A5 // add v5.4s, v5.4s, v14.4s
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
@@ -1416,13 +1416,13 @@ join142:
 	VDUP V20.S[0], V20.S4
 branch144:
 	WORD $0x6EAC3635 // cmhi v21.4s, v17.4s, v12.4s
-	FMOVQ 1728(R0), F22
+	FMOVQ 2032(R0), F22
 	WORD $0x4EA586D7 // add v23.4s, v22.4s, v5.4s
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	CBNZ R4, branch145
 join152:
-	FMOVQ 2128(R0), F5
+	FMOVQ 2224(R0), F5
 	VBIT V8.B16, V12.B16, V5.B16
 	WORD $0x6EB586F5 // sub v21.4s, v23.4s, v21.4s
 	WORD $0x4EA085CE // add v14.4s, v14.4s, v0.4s
@@ -1431,7 +1431,7 @@ join152:
 	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
 	WORD $0x4EA08673 // add v19.4s, v19.4s, v0.4s
 	WORD $0x4EA08694 // add v20.4s, v20.4s, v0.4s
-	FMOVQ 1824(R0), F12
+	FMOVQ 2208(R0), F12
 	VBSL V12.B16, V21.B16, V8.B16
 	WORD $0x4E8F39D1 // zip1 v17.4s, v14.4s, v15.4s
 	WORD $0x4E923A15 // zip1 v21.4s, v16.4s, v18.4s
@@ -1470,15 +1470,16 @@ branch81:
 	SUBS $243, R3
 	BLT branch153
 join154:
-	FMOVQ 1584(R0), F2
-	FMOVQ 2192(R0), F5
+	FMOVQ 1568(R0), F2
+	FMOVQ 2176(R0), F5
+	VMOV V9.B16, V4.B16
 	JMP loop79
 branch80:
 branch78:
 	MOVD ZR, 0(R0)
 	RET
 branch4:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1490,13 +1491,13 @@ branch4:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	WORD $0x4E6C1D08 // bic v8.16b, v8.16b, v12.16b
+	WORD $0x4E6E1D08 // bic v8.16b, v8.16b, v14.16b
 	JMP join5
 branch7:
 	MOVD 248(R0), R1
-	WORD $0x4E86395A // zip1 v26.4s, v10.4s, v6.4s
-	WORD $0x4E86795E // zip2 v30.4s, v10.4s, v6.4s
-	FMOVQ F26, 832(R0)
+	WORD $0x4E86399B // zip1 v27.4s, v12.4s, v6.4s
+	WORD $0x4E86799E // zip2 v30.4s, v12.4s, v6.4s
+	FMOVQ F27, 832(R0)
 	FMOVQ F30, 848(R0)
 	ADD $832, R0, R6
 	ADD $896, R0, R7
@@ -1513,16 +1514,17 @@ lane8next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane8
-	FMOVQ 896(R0), F26
-	WORD $0x4E241F5A // and v26.16b, v26.16b, v4.16b
+	FMOVQ 896(R0), F27
+	WORD $0x4E241F7B // and v27.16b, v27.16b, v4.16b
+	FMOVQ 1840(R0), F30
 	JMP join9
 branch11:
 	MOVD 248(R0), R1
-	WORD $0x4E863958 // zip1 v24.4s, v10.4s, v6.4s
-	WORD $0x4E86794A // zip2 v10.4s, v10.4s, v6.4s
-	FMOVQ F24, 832(R0)
-	FMOVQ F10, 848(R0)
-	FMOVQ F26, 896(R0)
+	WORD $0x4E863999 // zip1 v25.4s, v12.4s, v6.4s
+	WORD $0x4E86798C // zip2 v12.4s, v12.4s, v6.4s
+	FMOVQ F25, 832(R0)
+	FMOVQ F12, 848(R0)
+	FMOVQ F27, 896(R0)
 	ADD $832, R0, R6
 	ADD $896, R0, R7
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
@@ -1540,7 +1542,7 @@ lane12next:
 	CBNZ R4, lane12
 	JMP join13
 branch14:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1552,7 +1554,7 @@ branch14:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E6E1D08 // bic v8.16b, v8.16b, v14.16b
+	WORD $0x4E701D08 // bic v8.16b, v8.16b, v16.16b
 	JMP join15
 branch16:
 	MOVD R1, R10
@@ -1601,7 +1603,7 @@ lane22next:
 	CBNZ R4, lane22
 	JMP join23
 branch24:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1613,7 +1615,7 @@ branch24:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E701D08 // bic v8.16b, v8.16b, v16.16b
+	WORD $0x4E721D08 // bic v8.16b, v8.16b, v18.16b
 	JMP join25
 branch26:
 	MOVD R1, R10
@@ -1662,7 +1664,7 @@ lane32next:
 	CBNZ R4, lane32
 	JMP join33
 branch34:
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1674,10 +1676,10 @@ branch34:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	WORD $0x4E721D08 // bic v8.16b, v8.16b, v18.16b
+	WORD $0x4E741D08 // bic v8.16b, v8.16b, v20.16b
 	JMP join35
 branch36:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1689,10 +1691,10 @@ branch36:
 	MOVD $5, R4
 	JMP suspend
 resume5:
-	WORD $0x4E741D08 // bic v8.16b, v8.16b, v20.16b
+	WORD $0x4E761D08 // bic v8.16b, v8.16b, v22.16b
 	JMP join37
 branch38:
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1704,10 +1706,10 @@ branch38:
 	MOVD $6, R4
 	JMP suspend
 resume6:
-	WORD $0x4E751D08 // bic v8.16b, v8.16b, v21.16b
+	WORD $0x4E651D08 // bic v8.16b, v8.16b, v5.16b
 	JMP join39
 branch40:
-	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1719,7 +1721,7 @@ branch40:
 	MOVD $7, R4
 	JMP suspend
 resume7:
-	WORD $0x4E7D1D08 // bic v8.16b, v8.16b, v29.16b
+	WORD $0x4E7C1D08 // bic v8.16b, v8.16b, v28.16b
 	JMP join41
 branch42:
 	MOVD R1, R10
@@ -1861,10 +1863,10 @@ lane64next:
 	JMP join65
 branch68:
 	MOVD 728(R0), R1
-	WORD $0x4E8439EA // zip1 v10.4s, v15.4s, v4.4s
-	WORD $0x4E8479EC // zip2 v12.4s, v15.4s, v4.4s
-	WORD $0x4EB285EE // add v14.4s, v15.4s, v18.4s
-	FMOVQ F10, 832(R0)
+	WORD $0x4E843A06 // zip1 v6.4s, v16.4s, v4.4s
+	WORD $0x4E847A0C // zip2 v12.4s, v16.4s, v4.4s
+	WORD $0x4EA9860E // add v14.4s, v16.4s, v9.4s
+	FMOVQ F6, 832(R0)
 	FMOVQ F12, 848(R0)
 	ADD $832, R0, R6
 	ADD $896, R0, R7
@@ -1881,16 +1883,16 @@ lane69next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane69
-	FMOVQ 896(R0), F10
+	FMOVQ 896(R0), F6
 	MOVD 728(R0), R1
-	WORD $0x6EAE364C // cmhi v12.4s, v18.4s, v14.4s
-	FMOVQ 1920(R0), F17
-	WORD $0x4EB185F3 // add v19.4s, v15.4s, v17.4s
-	FMOVQ 1984(R0), F20
-	WORD $0x4EB485F7 // add v23.4s, v15.4s, v20.4s
+	WORD $0x6EAE352C // cmhi v12.4s, v9.4s, v14.4s
+	FMOVQ 1856(R0), F18
+	WORD $0x4EB28613 // add v19.4s, v16.4s, v18.4s
+	FMOVQ 2000(R0), F20
+	WORD $0x4EB48618 // add v24.4s, v16.4s, v20.4s
 	WORD $0x6EAC848C // sub v12.4s, v4.4s, v12.4s
-	WORD $0x6EB33639 // cmhi v25.4s, v17.4s, v19.4s
-	WORD $0x6EB7369A // cmhi v26.4s, v20.4s, v23.4s
+	WORD $0x6EB33659 // cmhi v25.4s, v18.4s, v19.4s
+	WORD $0x6EB8369A // cmhi v26.4s, v20.4s, v24.4s
 	WORD $0x4E8C39DB // zip1 v27.4s, v14.4s, v12.4s
 	WORD $0x4E8C79CE // zip2 v14.4s, v14.4s, v12.4s
 	WORD $0x6EB98499 // sub v25.4s, v4.4s, v25.4s
@@ -1935,12 +1937,12 @@ lane71next:
 	CBNZ R4, lane71
 	FMOVQ 896(R0), F14
 	MOVD 728(R0), R1
-	WORD $0x4E9A3AF3 // zip1 v19.4s, v23.4s, v26.4s
-	WORD $0x4E9A7AF7 // zip2 v23.4s, v23.4s, v26.4s
-	FMOVQ 1968(R0), F25
-	WORD $0x4EB985FA // add v26.4s, v15.4s, v25.4s
+	WORD $0x4E9A3B13 // zip1 v19.4s, v24.4s, v26.4s
+	WORD $0x4E9A7B18 // zip2 v24.4s, v24.4s, v26.4s
+	FMOVQ 1936(R0), F25
+	WORD $0x4EB9861A // add v26.4s, v16.4s, v25.4s
 	FMOVQ F19, 832(R0)
-	FMOVQ F23, 848(R0)
+	FMOVQ F24, 848(R0)
 	ADD $832, R0, R6
 	ADD $896, R0, R7
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
@@ -1958,13 +1960,13 @@ lane72next:
 	CBNZ R4, lane72
 	FMOVQ 896(R0), F19
 	MOVD 728(R0), R1
-	WORD $0x6EBA3737 // cmhi v23.4s, v25.4s, v26.4s
+	WORD $0x6EBA3738 // cmhi v24.4s, v25.4s, v26.4s
 	FMOVQ 1616(R0), F27
-	WORD $0x4EBB85EF // add v15.4s, v15.4s, v27.4s
-	WORD $0x6EB78497 // sub v23.4s, v4.4s, v23.4s
-	WORD $0x6EAF377C // cmhi v28.4s, v27.4s, v15.4s
-	WORD $0x4E973B5D // zip1 v29.4s, v26.4s, v23.4s
-	WORD $0x4E977B5A // zip2 v26.4s, v26.4s, v23.4s
+	WORD $0x4EBB8610 // add v16.4s, v16.4s, v27.4s
+	WORD $0x6EB88498 // sub v24.4s, v4.4s, v24.4s
+	WORD $0x6EB0377C // cmhi v28.4s, v27.4s, v16.4s
+	WORD $0x4E983B5D // zip1 v29.4s, v26.4s, v24.4s
+	WORD $0x4E987B5A // zip2 v26.4s, v26.4s, v24.4s
 	WORD $0x6EBC849C // sub v28.4s, v4.4s, v28.4s
 	FMOVQ F29, 832(R0)
 	FMOVQ F26, 848(R0)
@@ -1985,10 +1987,10 @@ lane73next:
 	CBNZ R4, lane73
 	FMOVQ 896(R0), F4
 	MOVD 728(R0), R1
-	WORD $0x4E9C39F7 // zip1 v23.4s, v15.4s, v28.4s
-	WORD $0x4E9C79EF // zip2 v15.4s, v15.4s, v28.4s
-	FMOVQ F23, 832(R0)
-	FMOVQ F15, 848(R0)
+	WORD $0x4E9C3A18 // zip1 v24.4s, v16.4s, v28.4s
+	WORD $0x4E9C7A10 // zip2 v16.4s, v16.4s, v28.4s
+	FMOVQ F24, 832(R0)
+	FMOVQ F16, 848(R0)
 	ADD $832, R0, R6
 	ADD $896, R0, R7
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
@@ -2004,10 +2006,10 @@ lane74next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane74
-	FMOVQ 896(R0), F15
-	VMOV V19.B16, V17.B16
+	FMOVQ 896(R0), F16
+	VMOV V19.B16, V18.B16
 	VMOV V4.B16, V19.B16
-	VMOV V15.B16, V20.B16
+	VMOV V16.B16, V20.B16
 	JMP join75
 branch76:
 	MOVD $8, R4
@@ -2031,8 +2033,8 @@ resume9:
 	JMP join84
 branch86:
 	MOVD 248(R0), R1
-	WORD $0x4E8C395D // zip1 v29.4s, v10.4s, v12.4s
-	WORD $0x4E8C795E // zip2 v30.4s, v10.4s, v12.4s
+	WORD $0x4E8C389D // zip1 v29.4s, v4.4s, v12.4s
+	WORD $0x4E8C789E // zip2 v30.4s, v4.4s, v12.4s
 	FMOVQ F29, 832(R0)
 	FMOVQ F30, 848(R0)
 	ADD $832, R0, R6
@@ -2056,8 +2058,8 @@ lane87next:
 	JMP join88
 branch90:
 	MOVD 248(R0), R1
-	WORD $0x4E8C3955 // zip1 v21.4s, v10.4s, v12.4s
-	WORD $0x4E8C7945 // zip2 v5.4s, v10.4s, v12.4s
+	WORD $0x4E8C3895 // zip1 v21.4s, v4.4s, v12.4s
+	WORD $0x4E8C7885 // zip2 v5.4s, v4.4s, v12.4s
 	FMOVQ F21, 832(R0)
 	FMOVQ F5, 848(R0)
 	FMOVQ F29, 896(R0)
@@ -2076,7 +2078,7 @@ lane91next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane91
-	FMOVQ 2192(R0), F5
+	FMOVQ 2176(R0), F5
 	JMP join92
 branch93:
 	MOVD R1, R10
@@ -2408,9 +2410,9 @@ lane146next:
 	FMOVQ 896(R0), F14
 	MOVD 728(R0), R1
 	WORD $0x6EB034CF // cmhi v15.4s, v6.4s, v16.4s
-	FMOVQ 1952(R0), F18
+	FMOVQ 1968(R0), F18
 	WORD $0x4EB28633 // add v19.4s, v17.4s, v18.4s
-	FMOVQ 2032(R0), F20
+	FMOVQ 1920(R0), F20
 	WORD $0x4EB48638 // add v24.4s, v17.4s, v20.4s
 	WORD $0x6EAF84AF // sub v15.4s, v5.4s, v15.4s
 	WORD $0x6EB33659 // cmhi v25.4s, v18.4s, v19.4s
@@ -2483,7 +2485,7 @@ lane149next:
 	FMOVQ 896(R0), F19
 	MOVD 728(R0), R1
 	WORD $0x6EBA3738 // cmhi v24.4s, v25.4s, v26.4s
-	FMOVQ 1776(R0), F27
+	FMOVQ 1808(R0), F27
 	WORD $0x4EBB8631 // add v17.4s, v17.4s, v27.4s
 	WORD $0x6EB884B8 // sub v24.4s, v5.4s, v24.4s
 	WORD $0x6EB1377C // cmhi v28.4s, v27.4s, v17.4s
@@ -2646,113 +2648,113 @@ TEXT ·lockstepNEON_Runs(SB), NOSPLIT, $0-8
 	FMOVS 24(R0), F1
 	VDUP V1.S[0], V1.S4
 	VMOVI $255, V2.B16
-	VMOVI $0, V3.B16
-	FMOVS 16(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 20(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 168(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 172(R0), F7
-	VDUP V7.S[0], V7.S4
-	FMOVS 152(R0), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 156(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVS 136(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 140(R0), F11
-	VDUP V11.S[0], V11.S4
-	WORD $0x6EA4850C // sub v12.4s, v8.4s, v4.4s
-	WORD $0x6EA8348D // cmhi v13.4s, v4.4s, v8.4s
-	WORD $0x6EA5852E // sub v14.4s, v9.4s, v5.4s
-	MOVD $-1, R4
-	VDUP R4, V15.D2
-	WORD $0x4EAE85AD // add v13.4s, v13.4s, v14.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V14.D2
-	MOVD $0, R4
-	VDUP R4, V16.D2
-	WORD $0x6EB08DAD // cmeq v13.4s, v13.4s, v16.4s
-	WORD $0x6EAC35D1 // cmhi v17.4s, v14.4s, v12.4s
-	WORD $0x4E311DAD // and v13.16b, v13.16b, v17.16b
-	VBSL V14.B16, V12.B16, V13.B16
-	WORD $0x6EA5352C // cmhi v12.4s, v9.4s, v5.4s
-	WORD $0x6EA98CA9 // cmeq v9.4s, v5.4s, v9.4s
-	WORD $0x6EA43508 // cmhi v8.4s, v8.4s, v4.4s
-	WORD $0x4E281D29 // and v9.16b, v9.16b, v8.16b
-	VORR V9.B16, V12.B16, V12.B16
-	WORD $0x4E2D1D8C // and v12.16b, v12.16b, v13.16b
-	MOVD $0x0FFFFFFF0FFFFFFF, R4
-	VDUP R4, V8.D2
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V9.D2
-	WORD $0x4EB0356D // cmgt v13.4s, v11.4s, v16.4s
-	WORD $0x6EAB8E11 // cmeq v17.4s, v16.4s, v11.4s
-	MOVD $0x0000000200000002, R4
-	VDUP R4, V18.D2
-	MOVD $0xFFFFFFFEFFFFFFFE, R4
-	VDUP R4, V19.D2
-	WORD $0x4EB38554 // add v20.4s, v10.4s, v19.4s
-	WORD $0x6EB43673 // cmhi v19.4s, v19.4s, v20.4s
-	WORD $0x4EAF8575 // add v21.4s, v11.4s, v15.4s
-	WORD $0x6EB386B3 // sub v19.4s, v21.4s, v19.4s
-	WORD $0x6EA484D5 // sub v21.4s, v6.4s, v4.4s
-	WORD $0x6EA63496 // cmhi v22.4s, v4.4s, v6.4s
-	WORD $0x6EA584F7 // sub v23.4s, v7.4s, v5.4s
-	WORD $0x4EB786D6 // add v22.4s, v22.4s, v23.4s
-	WORD $0x6EB08ED6 // cmeq v22.4s, v22.4s, v16.4s
-	WORD $0x6EB535D7 // cmhi v23.4s, v14.4s, v21.4s
-	WORD $0x4E371ED6 // and v22.16b, v22.16b, v23.16b
-	VBSL V14.B16, V21.B16, V22.B16
-	WORD $0x6EA534EE // cmhi v14.4s, v7.4s, v5.4s
-	WORD $0x6EA78CA5 // cmeq v5.4s, v5.4s, v7.4s
-	WORD $0x6EA434C4 // cmhi v4.4s, v6.4s, v4.4s
-	WORD $0x4E241CA5 // and v5.16b, v5.16b, v4.16b
-	VORR V5.B16, V14.B16, V14.B16
-	WORD $0x4E361DCE // and v14.16b, v14.16b, v22.16b
 	MOVD $0x0000000400000004, R4
-	VDUP R4, V4.D2
+	VDUP R4, V3.D2
+	VMOVI $0, V4.B16
+	FMOVS 16(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 20(R0), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 168(R0), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS 172(R0), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS 152(R0), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS 156(R0), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 136(R0), F11
+	VDUP V11.S[0], V11.S4
+	FMOVS 140(R0), F12
+	VDUP V12.S[0], V12.S4
+	WORD $0x6EA5852D // sub v13.4s, v9.4s, v5.4s
+	WORD $0x6EA934AE // cmhi v14.4s, v5.4s, v9.4s
+	WORD $0x6EA6854F // sub v15.4s, v10.4s, v6.4s
+	MOVD $-1, R4
+	VDUP R4, V16.D2
+	WORD $0x4EAF85CE // add v14.4s, v14.4s, v15.4s
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V15.D2
+	MOVD $0, R4
+	VDUP R4, V17.D2
+	WORD $0x6EB18DCE // cmeq v14.4s, v14.4s, v17.4s
+	WORD $0x6EAD35F2 // cmhi v18.4s, v15.4s, v13.4s
+	WORD $0x4E321DCE // and v14.16b, v14.16b, v18.16b
+	VBSL V15.B16, V13.B16, V14.B16
+	WORD $0x6EA6354D // cmhi v13.4s, v10.4s, v6.4s
+	WORD $0x6EAA8CCA // cmeq v10.4s, v6.4s, v10.4s
+	WORD $0x6EA53529 // cmhi v9.4s, v9.4s, v5.4s
+	WORD $0x4E291D4A // and v10.16b, v10.16b, v9.16b
+	VORR V10.B16, V13.B16, V13.B16
+	WORD $0x4E2E1DAD // and v13.16b, v13.16b, v14.16b
+	MOVD $0x0FFFFFFF0FFFFFFF, R4
+	VDUP R4, V9.D2
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V10.D2
+	WORD $0x4EB1358E // cmgt v14.4s, v12.4s, v17.4s
+	WORD $0x6EAC8E32 // cmeq v18.4s, v17.4s, v12.4s
+	MOVD $0x0000000200000002, R4
+	VDUP R4, V19.D2
+	MOVD $0xFFFFFFFEFFFFFFFE, R4
+	VDUP R4, V20.D2
+	WORD $0x4EB48575 // add v21.4s, v11.4s, v20.4s
+	WORD $0x6EB53694 // cmhi v20.4s, v20.4s, v21.4s
+	WORD $0x4EB08596 // add v22.4s, v12.4s, v16.4s
+	WORD $0x6EB486D4 // sub v20.4s, v22.4s, v20.4s
+	WORD $0x6EA584F6 // sub v22.4s, v7.4s, v5.4s
+	WORD $0x6EA734B7 // cmhi v23.4s, v5.4s, v7.4s
+	WORD $0x6EA68518 // sub v24.4s, v8.4s, v6.4s
+	WORD $0x4EB886F7 // add v23.4s, v23.4s, v24.4s
+	WORD $0x6EB18EF7 // cmeq v23.4s, v23.4s, v17.4s
+	WORD $0x6EB635F8 // cmhi v24.4s, v15.4s, v22.4s
+	WORD $0x4E381EF7 // and v23.16b, v23.16b, v24.16b
+	VBSL V15.B16, V22.B16, V23.B16
+	WORD $0x6EA6350F // cmhi v15.4s, v8.4s, v6.4s
+	WORD $0x6EA88CC6 // cmeq v6.4s, v6.4s, v8.4s
+	WORD $0x6EA534E5 // cmhi v5.4s, v7.4s, v5.4s
+	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
+	VORR V6.B16, V15.B16, V15.B16
+	WORD $0x4E371DEF // and v15.16b, v15.16b, v23.16b
 	FMOVQ F1, 720(R0)
 	FMOVQ F2, 736(R0)
 	FMOVQ F3, 752(R0)
 	FMOVQ F4, 768(R0)
-	FMOVQ F8, 784(R0)
-	FMOVQ F9, 800(R0)
-	FMOVQ F10, 816(R0)
-	FMOVQ F11, 832(R0)
-	FMOVQ F12, 848(R0)
-	FMOVQ F13, 864(R0)
-	FMOVQ F14, 880(R0)
-	FMOVQ F15, 896(R0)
-	FMOVQ F16, 912(R0)
-	FMOVQ F17, 928(R0)
-	FMOVQ F18, 944(R0)
-	FMOVQ F19, 960(R0)
-	FMOVQ F20, 976(R0)
-	VMOV V16.B16, V1.B16
-	VMOV V15.B16, V2.B16
-	VMOV V11.B16, V3.B16
+	FMOVQ F9, 784(R0)
+	FMOVQ F10, 800(R0)
+	FMOVQ F11, 816(R0)
+	FMOVQ F12, 832(R0)
+	FMOVQ F13, 848(R0)
+	FMOVQ F14, 864(R0)
+	FMOVQ F15, 880(R0)
+	FMOVQ F16, 896(R0)
+	FMOVQ F17, 912(R0)
+	FMOVQ F18, 928(R0)
+	FMOVQ F19, 944(R0)
+	FMOVQ F20, 960(R0)
+	FMOVQ F21, 976(R0)
+	VMOV V17.B16, V1.B16
+	VMOV V16.B16, V2.B16
+	VMOV V12.B16, V3.B16
 loop1:
 	FMOVQ 720(R0), F4
 	WORD $0x4EA03485 // cmgt v5.4s, v4.4s, v0.4s
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBZ R4, branch2
-	FMOVQ 848(R0), F6
-	WORD $0x4EA034C7 // cmgt v7.4s, v6.4s, v0.4s
-	FMOVQ 768(R0), F8
-	WORD $0x4EA88409 // add v9.4s, v0.4s, v8.4s
-	WORD $0x4E671CA7 // bic v7.16b, v5.16b, v7.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVQ 752(R0), F6
+	WORD $0x4EA68407 // add v7.4s, v0.4s, v6.4s
+	FMOVQ 848(R0), F8
+	WORD $0x4EA03509 // cmgt v9.4s, v8.4s, v0.4s
+	WORD $0x4E691CA9 // bic v9.16b, v5.16b, v9.16b
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch3
 join4:
 	MOVD 256(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 736(R0), F7
-	WORD $0x6E271CAA // eor v10.16b, v5.16b, v7.16b
+	FMOVQ 736(R0), F9
+	WORD $0x6E291CAA // eor v10.16b, v5.16b, v9.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch5
@@ -2869,7 +2871,7 @@ branch16:
 	FMOVQ 944(R0), F15
 	WORD $0x4EAF8579 // add v25.4s, v11.4s, v15.4s
 	FMOVQ F0, 992(R0)
-	FMOVQ F9, 1008(R0)
+	FMOVQ F7, 1008(R0)
 	FMOVQ F10, 1024(R0)
 	FMOVQ F11, 1040(R0)
 	FMOVQ F12, 1056(R0)
@@ -2884,7 +2886,7 @@ branch16:
 	VMOV V16.B16, V11.B16
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V3.B16
-	FMOVQ 752(R0), F7
+	FMOVQ 768(R0), F7
 loop18:
 	VBIT V5.B16, V25.B16, V0.B16
 	VBIT V5.B16, V1.B16, V2.B16
@@ -2963,10 +2965,10 @@ branch20:
 	FMOVQ 1136(R0), F0
 	VBSL V0.B16, V1.B16, V7.B16
 	VMOV V13.B16, V0.B16
-	FMOVQ 1008(R0), F9
 	FMOVQ 1040(R0), F11
 	FMOVQ 1072(R0), F17
 	VMOV V7.B16, V23.B16
+	FMOVQ 1008(R0), F7
 branch17:
 branch15:
 branch14:
@@ -2978,7 +2980,7 @@ join25:
 	CBZ R4, branch26
 	FMOVQ F0, 992(R0)
 	FMOVQ F1, 1072(R0)
-	FMOVQ F9, 1008(R0)
+	FMOVQ F7, 1008(R0)
 	FMOVQ F10, 1024(R0)
 	FMOVQ F11, 1040(R0)
 	FMOVQ F12, 1056(R0)
@@ -2991,7 +2993,7 @@ join25:
 	FMOVQ 800(R0), F8
 	FMOVQ 912(R0), F9
 	VMOV V12.B16, V10.B16
-	FMOVQ 752(R0), F2
+	FMOVQ 768(R0), F2
 loop27:
 	VBIT V24.B16, V20.B16, V0.B16
 	VBIT V24.B16, V21.B16, V1.B16
@@ -3125,7 +3127,7 @@ lane36next:
 	CBNZ R4, lane36
 join37:
 	VMOV V7.B16, V0.B16
-	FMOVQ 1008(R0), F9
+	FMOVQ 1008(R0), F7
 	VMOV V12.B16, V11.B16
 	VMOV V15.B16, V1.B16
 branch26:
@@ -3165,13 +3167,13 @@ join47:
 	FMOVQ 912(R0), F1
 	FMOVQ 896(R0), F2
 	FMOVQ 832(R0), F3
-	VMOV V9.B16, V0.B16
+	VMOV V7.B16, V0.B16
 	JMP loop1
 branch2:
 	MOVD ZR, 0(R0)
 	RET
 branch3:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -3183,7 +3185,7 @@ branch3:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	WORD $0x4E671CA5 // bic v5.16b, v5.16b, v7.16b
+	WORD $0x4E691CA5 // bic v5.16b, v5.16b, v9.16b
 	JMP join4
 branch5:
 	MOVD R1, R10
@@ -3208,7 +3210,7 @@ lane6next:
 	CBNZ R4, lane6
 	JMP join7
 branch9:
-	FMOVQ 752(R0), F24
+	FMOVQ 768(R0), F24
 	JMP join10
 branch21:
 	MOVD $2, R4
@@ -3220,10 +3222,10 @@ resume2:
 	WORD $0x4E2F1CA5 // and v5.16b, v5.16b, v15.16b
 	JMP join22
 branch13:
-	FMOVQ 752(R0), F17
+	FMOVQ 768(R0), F17
 	JMP join24
 branch11:
-	FMOVQ 752(R0), F17
+	FMOVQ 768(R0), F17
 	JMP join25
 branch29:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
@@ -3454,51 +3456,51 @@ loop1:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBNZ R4, branch2
-	MOVD 256(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	FMOVQ 0(R1), F3
+	WORD $0x4EA28403 // add v3.4s, v0.4s, v2.4s
 	MOVD 256(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 0(R1), F4
-	WORD $0x4EA28405 // add v5.4s, v0.4s, v2.4s
-	WORD $0x4EA49C63 // mul v3.4s, v3.4s, v4.4s
+	MOVD 256(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 0(R1), F5
+	WORD $0x4EA59C84 // mul v4.4s, v4.4s, v5.4s
 	MOVD 176(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ F3, 0(R1)
+	FMOVQ F4, 0(R1)
 	ADD $4, R2
 	SUBS $12, R3
 	BLT branch3
 join4:
-	VMOV V5.B16, V0.B16
+	VMOV V3.B16, V0.B16
 	JMP loop1
 branch2:
 	FMOVQ 608(R0), F1
-	FMOVQ 656(R0), F3
-	FMOVQ 672(R0), F4
-	VMOV V2.B16, V5.B16
+	VMOV V2.B16, V3.B16
 	FMOVQ 592(R0), F2
+	FMOVQ 656(R0), F4
+	FMOVQ 672(R0), F5
 loop5:
 	WORD $0x4EA03446 // cmgt v6.4s, v2.4s, v0.4s
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	CBZ R4, branch6
-	WORD $0x4EA03467 // cmgt v7.4s, v3.4s, v0.4s
+	WORD $0x4EA38407 // add v7.4s, v0.4s, v3.4s
 	WORD $0x4EA03488 // cmgt v8.4s, v4.4s, v0.4s
-	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
-	WORD $0x4E671CC7 // bic v7.16b, v6.16b, v7.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x4EA034A0 // cmgt v0.4s, v5.4s, v0.4s
+	WORD $0x4E681CC8 // bic v8.16b, v6.16b, v8.16b
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch7
 join8:
 	MOVD 256(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E211CC7 // eor v7.16b, v6.16b, v1.16b
-	WORD $0x4E681CC8 // bic v8.16b, v6.16b, v8.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x6E211CC8 // eor v8.16b, v6.16b, v1.16b
+	WORD $0x4E601CC0 // bic v0.16b, v6.16b, v0.16b
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch9
 join11:
@@ -3506,26 +3508,26 @@ join11:
 	MOVD 256(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch12
 join14:
-	FMOVQ 0(R1), F7
-	WORD $0x4EA79D29 // mul v9.4s, v9.4s, v7.4s
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVQ 0(R1), F8
+	WORD $0x4EA89D29 // mul v9.4s, v9.4s, v8.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch15
 join16:
 	MOVD 176(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E211CC7 // eor v7.16b, v6.16b, v1.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x6E211CC0 // eor v0.16b, v6.16b, v1.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch17
 join18:
 	FMOVQ F9, 0(R1)
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch19
 join21:
@@ -3533,6 +3535,7 @@ join21:
 	SUBS $12, R3
 	BLT branch22
 join23:
+	VMOV V7.B16, V0.B16
 	JMP loop5
 branch6:
 	MOVD ZR, 0(R0)
@@ -3543,7 +3546,7 @@ branch3:
 resume1:
 	JMP join4
 branch7:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -3555,7 +3558,7 @@ branch7:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E671CC6 // bic v6.16b, v6.16b, v7.16b
+	WORD $0x4E681CC6 // bic v6.16b, v6.16b, v8.16b
 	JMP join8
 branch9:
 	MOVD R1, R10
@@ -3602,7 +3605,7 @@ lane13next:
 	CBNZ R4, lane13
 	JMP join14
 branch15:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -3614,7 +3617,7 @@ branch15:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E681CC6 // bic v6.16b, v6.16b, v8.16b
+	WORD $0x4E601CC6 // bic v6.16b, v6.16b, v0.16b
 	JMP join16
 branch17:
 	MOVD R1, R10
@@ -3764,68 +3767,67 @@ TEXT ·lockstepNEON_Wraps(SB), NOSPLIT, $0-8
 	MOVD $0x0000000100000001, R4
 	VDUP R4, V4.D2
 	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
-	FMOVS 136(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVS 140(R0), F10
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V9.D2
+	FMOVS 136(R0), F10
 	VDUP V10.S[0], V10.S4
-	FMOVS 192(R0), F12
+	FMOVS 140(R0), F12
 	VDUP V12.S[0], V12.S4
-	WORD $0x4EAB354D // cmgt v13.4s, v10.4s, v11.4s
-	WORD $0x6EAA8D6A // cmeq v10.4s, v11.4s, v10.4s
-	WORD $0x6EA584AE // sub v14.4s, v5.4s, v5.4s
+	FMOVS 192(R0), F13
+	VDUP V13.S[0], V13.S4
+	WORD $0x4EAB358E // cmgt v14.4s, v12.4s, v11.4s
+	WORD $0x6EAC8D6C // cmeq v12.4s, v11.4s, v12.4s
+	WORD $0x6EA584AF // sub v15.4s, v5.4s, v5.4s
 	WORD $0x6EA6856B // sub v11.4s, v11.4s, v6.4s
-	VSHL $2, V14.S4, V15.S4
+	VSHL $2, V15.S4, V16.S4
 	VSHL $2, V11.S4, V11.S4
-	VUSHR $30, V14.S4, V14.S4
-	VORR V14.B16, V11.B16, V11.B16
-	WORD $0x4E8B39EB // zip1 v11.4s, v15.4s, v11.4s
+	VUSHR $30, V15.S4, V15.S4
+	VORR V15.B16, V11.B16, V11.B16
+	WORD $0x4E8B3A0B // zip1 v11.4s, v16.4s, v11.4s
 	WORD $0x6EA684E7 // sub v7.4s, v7.4s, v6.4s
 	VSHL $2, V7.S4, V7.S4
-	VORR V14.B16, V7.B16, V7.B16
-	WORD $0x4E8739EF // zip1 v15.4s, v15.4s, v7.4s
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V6.D2
+	VORR V15.B16, V7.B16, V7.B16
+	WORD $0x4E873A10 // zip1 v16.4s, v16.4s, v7.4s
 	FMOVQ F1, 592(R0)
 	FMOVQ F2, 608(R0)
 	FMOVQ F3, 624(R0)
 	FMOVQ F4, 640(R0)
 	FMOVQ F5, 656(R0)
-	FMOVQ F6, 672(R0)
-	FMOVQ F8, 688(R0)
-	FMOVQ F9, 704(R0)
-	FMOVQ F10, 720(R0)
-	FMOVQ F11, 736(R0)
-	FMOVQ F12, 752(R0)
-	FMOVQ F13, 768(R0)
-	FMOVQ F15, 784(R0)
+	FMOVQ F8, 672(R0)
+	FMOVQ F9, 688(R0)
+	FMOVQ F10, 704(R0)
+	FMOVQ F11, 720(R0)
+	FMOVQ F12, 736(R0)
+	FMOVQ F13, 752(R0)
+	FMOVQ F14, 768(R0)
+	FMOVQ F16, 784(R0)
 	VMOV V3.B16, V1.B16
-	VMOV V6.B16, V3.B16
-	VMOV V13.B16, V6.B16
+	VMOV V5.B16, V3.B16
+	VMOV V12.B16, V5.B16
+	VMOV V14.B16, V6.B16
 	VMOV V2.B16, V7.B16
-	VMOV V5.B16, V2.B16
-	VMOV V10.B16, V5.B16
-	VMOV V12.B16, V8.B16
-	VMOV V11.B16, V10.B16
-	VMOV V15.B16, V11.B16
-	FMOVQ F9, 576(R0)
+	VMOV V9.B16, V2.B16
+	VMOV V13.B16, V8.B16
 	VMOV V4.B16, V9.B16
-	FMOVQ 576(R0), F4
+	VMOV V10.B16, V4.B16
+	VMOV V11.B16, V10.B16
+	VMOV V16.B16, V11.B16
 loop1:
 	WORD $0x4EA1340C // cmgt v12.4s, v0.4s, v1.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	CBNZ R4, branch2
-	WORD $0x4EA0844C // add v12.4s, v2.4s, v0.4s
-	WORD $0x4EA3840D // add v13.4s, v0.4s, v3.4s
-	WORD $0x6EAC348E // cmhi v14.4s, v4.4s, v12.4s
+	WORD $0x4EA2840C // add v12.4s, v0.4s, v2.4s
+	WORD $0x4EA0846D // add v13.4s, v3.4s, v0.4s
+	WORD $0x6EAD348E // cmhi v14.4s, v4.4s, v13.4s
 	WORD $0x4E2E1CAE // and v14.16b, v5.16b, v14.16b
 	VORR V14.B16, V6.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	CBZ R4, branch3
 	WORD $0x6E271DCF // eor v15.16b, v14.16b, v7.16b
-	WORD $0x6EA8858C // sub v12.4s, v12.4s, v8.4s
-	WORD $0x4EA9858C // add v12.4s, v12.4s, v9.4s
+	WORD $0x6EA885AD // sub v13.4s, v13.4s, v8.4s
+	WORD $0x4EA985AD // add v13.4s, v13.4s, v9.4s
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -3835,7 +3837,7 @@ loop1:
 	FMOVD F31, R4
 	CBNZ R4, branch4
 join5:
-	FMOVQ F12, 0(R1)
+	FMOVQ F13, 0(R1)
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	CBNZ R4, branch6
@@ -3849,7 +3851,7 @@ join8:
 	FMOVD F31, R4
 	CBNZ R4, branch9
 join10:
-	FMOVQ F12, 0(R1)
+	FMOVQ F13, 0(R1)
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	CBNZ R4, branch11
@@ -3859,7 +3861,7 @@ branch3:
 	SUBS $17, R3
 	BLT branch14
 join15:
-	VMOV V13.B16, V0.B16
+	VMOV V12.B16, V0.B16
 	JMP loop1
 branch2:
 	VMOV V7.B16, V1.B16
@@ -3872,25 +3874,25 @@ branch2:
 	VMOV V11.B16, V12.B16
 	VMOV V10.B16, V11.B16
 	VMOV V9.B16, V10.B16
-	FMOVQ 688(R0), F9
+	FMOVQ 672(R0), F9
 loop16:
 	WORD $0x4EA0344D // cmgt v13.4s, v2.4s, v0.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBZ R4, branch17
-	WORD $0x4EA0846E // add v14.4s, v3.4s, v0.4s
-	WORD $0x4EA4840F // add v15.4s, v0.4s, v4.4s
-	WORD $0x6EAE34B0 // cmhi v16.4s, v5.4s, v14.4s
+	WORD $0x4EA3840E // add v14.4s, v0.4s, v3.4s
+	WORD $0x4EA0848F // add v15.4s, v4.4s, v0.4s
+	WORD $0x6EAF34B0 // cmhi v16.4s, v5.4s, v15.4s
 	WORD $0x4E301CD0 // and v16.16b, v6.16b, v16.16b
 	VORR V16.B16, V7.B16, V16.B16
 	WORD $0x4E301DAD // and v13.16b, v13.16b, v16.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBZ R4, branch18
-	WORD $0x6EA885CE // sub v14.4s, v14.4s, v8.4s
+	WORD $0x6EA885EF // sub v15.4s, v15.4s, v8.4s
 	WORD $0x6E211DB0 // eor v16.16b, v13.16b, v1.16b
 	WORD $0x4EA03520 // cmgt v0.4s, v9.4s, v0.4s
-	WORD $0x4EAA85CE // add v14.4s, v14.4s, v10.4s
+	WORD $0x4EAA85EF // add v15.4s, v15.4s, v10.4s
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -3900,7 +3902,7 @@ loop16:
 	FMOVD F31, R4
 	CBNZ R4, branch19
 join20:
-	FMOVQ F14, 0(R1)
+	FMOVQ F15, 0(R1)
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch21
@@ -3920,7 +3922,7 @@ join25:
 	FMOVD F31, R4
 	CBNZ R4, branch26
 join27:
-	FMOVQ F14, 0(R1)
+	FMOVQ F15, 0(R1)
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch28
@@ -3930,7 +3932,7 @@ branch18:
 	SUBS $17, R3
 	BLT branch31
 join32:
-	VMOV V15.B16, V0.B16
+	VMOV V14.B16, V0.B16
 	JMP loop16
 branch17:
 	MOVD ZR, 0(R0)
@@ -4192,41 +4194,41 @@ TEXT ·lockstepNEON_Share(SB), NOSPLIT, $0-8
 	MOVD $0x0000000100000001, R4
 	VDUP R4, V4.D2
 	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
-	FMOVS 176(R0), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 180(R0), F12
-	VDUP V12.S[0], V12.S4
-	FMOVS 184(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 188(R0), F14
-	VDUP V14.S[0], V14.S4
-	MOVD $0x0000000200000002, R4
-	VDUP R4, V15.D2
-	WORD $0x6EAA8CC6 // cmeq v6.4s, v6.4s, v10.4s
-	WORD $0x6EA48D10 // cmeq v16.4s, v8.4s, v4.4s
-	WORD $0x6EAA8D8C // cmeq v12.4s, v12.4s, v10.4s
-	WORD $0x4E2C1E10 // and v16.16b, v16.16b, v12.16b
-	WORD $0x6EAF8D11 // cmeq v17.4s, v8.4s, v15.4s
-	WORD $0x4E2C1E31 // and v17.16b, v17.16b, v12.16b
-	MOVD $0x0000000300000003, R4
-	VDUP R4, V18.D2
-	WORD $0x6EB28D13 // cmeq v19.4s, v8.4s, v18.4s
-	WORD $0x4E2C1E73 // and v19.16b, v19.16b, v12.16b
 	MOVD $0x0000000400000004, R4
-	VDUP R4, V20.D2
-	WORD $0x6EB48D08 // cmeq v8.4s, v8.4s, v20.4s
-	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
+	VDUP R4, V8.D2
+	FMOVS 176(R0), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 180(R0), F13
+	VDUP V13.S[0], V13.S4
+	FMOVS 184(R0), F14
+	VDUP V14.S[0], V14.S4
+	FMOVS 188(R0), F15
+	VDUP V15.S[0], V15.S4
+	MOVD $0x0000000200000002, R4
+	VDUP R4, V16.D2
+	WORD $0x6EAA8CC6 // cmeq v6.4s, v6.4s, v10.4s
+	WORD $0x6EA48D91 // cmeq v17.4s, v12.4s, v4.4s
+	WORD $0x6EAA8DAD // cmeq v13.4s, v13.4s, v10.4s
+	WORD $0x4E2D1E31 // and v17.16b, v17.16b, v13.16b
+	WORD $0x6EB08D92 // cmeq v18.4s, v12.4s, v16.4s
+	WORD $0x4E2D1E52 // and v18.16b, v18.16b, v13.16b
+	MOVD $0x0000000300000003, R4
+	VDUP R4, V19.D2
+	WORD $0x6EB38D94 // cmeq v20.4s, v12.4s, v19.4s
+	WORD $0x4E2D1E94 // and v20.16b, v20.16b, v13.16b
+	WORD $0x6EA88D8C // cmeq v12.4s, v12.4s, v8.4s
+	WORD $0x4E2D1D8C // and v12.16b, v12.16b, v13.16b
 	MOVD $0x0000012C0000012C, R4
-	VDUP R4, V12.D2
-	WORD $0x6EA48DB5 // cmeq v21.4s, v13.4s, v4.4s
-	WORD $0x6EAA8DCE // cmeq v14.4s, v14.4s, v10.4s
-	WORD $0x4E2E1EB5 // and v21.16b, v21.16b, v14.16b
-	WORD $0x6EAF8DAF // cmeq v15.4s, v13.4s, v15.4s
-	WORD $0x4E2E1DEF // and v15.16b, v15.16b, v14.16b
-	WORD $0x6EB28DB2 // cmeq v18.4s, v13.4s, v18.4s
-	WORD $0x4E2E1E52 // and v18.16b, v18.16b, v14.16b
-	WORD $0x6EB48DAD // cmeq v13.4s, v13.4s, v20.4s
-	WORD $0x4E2E1DAD // and v13.16b, v13.16b, v14.16b
+	VDUP R4, V13.D2
+	WORD $0x6EA48DD5 // cmeq v21.4s, v14.4s, v4.4s
+	WORD $0x6EAA8DEF // cmeq v15.4s, v15.4s, v10.4s
+	WORD $0x4E2F1EB5 // and v21.16b, v21.16b, v15.16b
+	WORD $0x6EB08DD0 // cmeq v16.4s, v14.4s, v16.4s
+	WORD $0x4E2F1E10 // and v16.16b, v16.16b, v15.16b
+	WORD $0x6EB38DD3 // cmeq v19.4s, v14.4s, v19.4s
+	WORD $0x4E2F1E73 // and v19.16b, v19.16b, v15.16b
+	WORD $0x6EA88DCE // cmeq v14.4s, v14.4s, v8.4s
+	WORD $0x4E2F1DCE // and v14.16b, v14.16b, v15.16b
 	FMOVQ F1, 656(R0)
 	FMOVQ F2, 672(R0)
 	FMOVQ F3, 688(R0)
@@ -4240,7 +4242,7 @@ TEXT ·lockstepNEON_Share(SB), NOSPLIT, $0-8
 	FMOVQ F11, 816(R0)
 	FMOVQ F12, 832(R0)
 	FMOVQ F13, 848(R0)
-	FMOVQ F15, 864(R0)
+	FMOVQ F14, 864(R0)
 	FMOVQ F16, 880(R0)
 	FMOVQ F17, 896(R0)
 	FMOVQ F18, 912(R0)
@@ -4248,35 +4250,35 @@ TEXT ·lockstepNEON_Share(SB), NOSPLIT, $0-8
 	FMOVQ F20, 944(R0)
 	FMOVQ F21, 960(R0)
 	VMOV V10.B16, V1.B16
-	VMOV V19.B16, V7.B16
-	VMOV V15.B16, V9.B16
-	VMOV V18.B16, V10.B16
+	VMOV V20.B16, V7.B16
+	VMOV V16.B16, V9.B16
+	VMOV V19.B16, V10.B16
 	VMOV V3.B16, V11.B16
 	VMOV V2.B16, V3.B16
 	VMOV V4.B16, V2.B16
 	VMOV V6.B16, V4.B16
-	VMOV V17.B16, V6.B16
-	VMOV V8.B16, V14.B16
+	VMOV V18.B16, V6.B16
+	VMOV V13.B16, V15.B16
+	VMOV V5.B16, V13.B16
+	VMOV V17.B16, V5.B16
+	VMOV V14.B16, V16.B16
+	VMOV V12.B16, V14.B16
+	VMOV V8.B16, V12.B16
 	VMOV V21.B16, V8.B16
-	VMOV V12.B16, V15.B16
-	VMOV V5.B16, V12.B16
-	VMOV V16.B16, V5.B16
-	VMOV V13.B16, V16.B16
-	VMOV V20.B16, V13.B16
 loop1:
 	WORD $0x4EAB3411 // cmgt v17.4s, v0.4s, v11.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	CBNZ R4, branch2
-	WORD $0x4EA08591 // add v17.4s, v12.4s, v0.4s
+	WORD $0x4EAC8411 // add v17.4s, v0.4s, v12.4s
+	WORD $0x4EA085B2 // add v18.4s, v13.4s, v0.4s
 	MOVD 352(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ F1, 0(R1)
-	WORD $0x6EA18E32 // cmeq v18.4s, v17.4s, v1.4s
-	WORD $0x4EAD8413 // add v19.4s, v0.4s, v13.4s
-	WORD $0x4E241E52 // and v18.16b, v18.16b, v4.16b
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x6EA18E53 // cmeq v19.4s, v18.4s, v1.4s
+	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	CBZ R4, branch3
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
@@ -4286,7 +4288,7 @@ loop1:
 	FMOVS 0(R1), F20
 	VDUP V20.S[0], V20.S4
 branch4:
-	WORD $0x6E231E55 // eor v21.16b, v18.16b, v3.16b
+	WORD $0x6E231E75 // eor v21.16b, v19.16b, v3.16b
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBNZ R4, branch5
@@ -4299,7 +4301,7 @@ branch4:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane7:
@@ -4325,7 +4327,7 @@ branch6:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane10:
@@ -4355,7 +4357,7 @@ branch9:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane13:
@@ -4390,24 +4392,24 @@ join15:
 	CBNZ R4, branch16
 join18:
 branch3:
-	WORD $0x6E231E54 // eor v20.16b, v18.16b, v3.16b
+	WORD $0x6E231E74 // eor v20.16b, v19.16b, v3.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBZ R4, branch19
-	WORD $0x6EAF8E31 // cmeq v17.4s, v17.4s, v15.4s
-	WORD $0x4E241E31 // and v17.16b, v17.16b, v4.16b
-	WORD $0x4E721E31 // bic v17.16b, v17.16b, v18.16b
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x6EAF8E52 // cmeq v18.4s, v18.4s, v15.4s
+	WORD $0x4E241E52 // and v18.16b, v18.16b, v4.16b
+	WORD $0x4E731E52 // bic v18.16b, v18.16b, v19.16b
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	CBZ R4, branch20
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch21
 	MOVD 272(R0), R1
-	FMOVS 0(R1), F18
-	VDUP V18.S[0], V18.S4
+	FMOVS 0(R1), F19
+	VDUP V19.S[0], V19.S4
 branch21:
-	WORD $0x6E231E34 // eor v20.16b, v17.16b, v3.16b
+	WORD $0x6E231E54 // eor v20.16b, v18.16b, v3.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch22
@@ -4420,7 +4422,7 @@ branch21:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane24:
@@ -4446,7 +4448,7 @@ branch23:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane27:
@@ -4476,7 +4478,7 @@ branch26:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane30:
@@ -4496,7 +4498,7 @@ lane30next:
 branch29:
 branch28:
 branch25:
-	VMOV V1.B16, V18.B16
+	VMOV V1.B16, V19.B16
 branch22:
 	MOVD 352(R0), R1
 	MOVD $4, R4
@@ -4505,7 +4507,7 @@ branch22:
 	FMOVD F31, R4
 	CBNZ R4, branch31
 join32:
-	FMOVQ F18, 0(R1)
+	FMOVQ F19, 0(R1)
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch33
@@ -4516,7 +4518,7 @@ branch19:
 	SUBS $36, R3
 	BLT branch36
 join37:
-	VMOV V19.B16, V0.B16
+	VMOV V17.B16, V0.B16
 	JMP loop1
 branch2:
 	FMOVQ 656(R0), F11
@@ -4525,43 +4527,42 @@ branch2:
 	FMOVQ 816(R0), F18
 	VMOV V16.B16, V19.B16
 	VMOV V14.B16, V16.B16
-	VMOV V13.B16, V14.B16
-	FMOVQ 752(R0), F13
+	FMOVQ 752(R0), F14
 loop38:
 	WORD $0x4EA03574 // cmgt v20.4s, v11.4s, v0.4s
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBZ R4, branch39
-	WORD $0x4EA08595 // add v21.4s, v12.4s, v0.4s
-	WORD $0x4EA035B6 // cmgt v22.4s, v13.4s, v0.4s
-	WORD $0x4EAE8400 // add v0.4s, v0.4s, v14.4s
-	WORD $0x6EA18EB7 // cmeq v23.4s, v21.4s, v1.4s
-	WORD $0x4E761E96 // bic v22.16b, v20.16b, v22.16b
+	WORD $0x4EAC8415 // add v21.4s, v0.4s, v12.4s
+	WORD $0x4EA085B6 // add v22.4s, v13.4s, v0.4s
+	WORD $0x4EA035C0 // cmgt v0.4s, v14.4s, v0.4s
+	WORD $0x6EA18ED7 // cmeq v23.4s, v22.4s, v1.4s
+	WORD $0x4E601E80 // bic v0.16b, v20.16b, v0.16b
 	WORD $0x4E241EF7 // and v23.16b, v23.16b, v4.16b
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch40
 join41:
 	MOVD 352(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E231E96 // eor v22.16b, v20.16b, v3.16b
+	WORD $0x6E231E80 // eor v0.16b, v20.16b, v3.16b
 	WORD $0x4E371E98 // and v24.16b, v20.16b, v23.16b
 	WORD $0x4E771E97 // bic v23.16b, v20.16b, v23.16b
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch42
 join43:
 	FMOVQ F1, 0(R1)
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch44
 join46:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBZ R4, branch47
-	WORD $0x4E6F1F14 // bic v20.16b, v24.16b, v15.16b
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x4E6F1F00 // bic v0.16b, v24.16b, v15.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch48
 join49:
@@ -4572,10 +4573,10 @@ join49:
 	FMOVD F31, R4
 	CBZ R4, branch51
 	MOVD 192(R0), R1
-	FMOVS 0(R1), F20
-	VDUP V20.S[0], V20.S4
+	FMOVS 0(R1), F0
+	VDUP V0.S[0], V0.S4
 branch51:
-	WORD $0x6E231F16 // eor v22.16b, v24.16b, v3.16b
+	WORD $0x6E231F14 // eor v20.16b, v24.16b, v3.16b
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBNZ R4, branch52
@@ -4664,17 +4665,17 @@ lane60next:
 branch59:
 branch58:
 branch55:
-	VMOV V1.B16, V20.B16
+	VMOV V1.B16, V0.B16
 branch52:
 	MOVD 352(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch61
 join62:
-	FMOVQ F20, 0(R1)
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVQ F0, 0(R1)
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch63
 join65:
@@ -4683,14 +4684,14 @@ branch47:
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	CBZ R4, branch66
-	WORD $0x6EB18EB5 // cmeq v21.4s, v21.4s, v17.4s
-	WORD $0x4E241EB5 // and v21.16b, v21.16b, v4.16b
-	WORD $0x4E351EF7 // and v23.16b, v23.16b, v21.16b
+	WORD $0x6EB18ED6 // cmeq v22.4s, v22.4s, v17.4s
+	WORD $0x4E241ED6 // and v22.16b, v22.16b, v4.16b
+	WORD $0x4E361EF7 // and v23.16b, v23.16b, v22.16b
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	CBZ R4, branch67
-	WORD $0x4E721EF4 // bic v20.16b, v23.16b, v18.16b
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x4E721EE0 // bic v0.16b, v23.16b, v18.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch68
 join69:
@@ -4701,10 +4702,10 @@ join69:
 	FMOVD F31, R4
 	CBZ R4, branch71
 	MOVD 272(R0), R1
-	FMOVS 0(R1), F20
-	VDUP V20.S[0], V20.S4
+	FMOVS 0(R1), F0
+	VDUP V0.S[0], V0.S4
 branch71:
-	WORD $0x6E231EF5 // eor v21.16b, v23.16b, v3.16b
+	WORD $0x6E231EF4 // eor v20.16b, v23.16b, v3.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch72
@@ -4793,17 +4794,17 @@ lane80next:
 branch79:
 branch78:
 branch75:
-	VMOV V1.B16, V20.B16
+	VMOV V1.B16, V0.B16
 branch72:
 	MOVD 352(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch81
 join82:
-	FMOVQ F20, 0(R1)
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVQ F0, 0(R1)
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch83
 join85:
@@ -4814,6 +4815,7 @@ branch66:
 	SUBS $36, R3
 	BLT branch86
 join87:
+	VMOV V21.B16, V0.B16
 	JMP loop38
 branch39:
 	MOVD ZR, 0(R0)
@@ -4823,7 +4825,7 @@ branch14:
 	ADD $576, R0, R1
 	JMP join15
 branch16:
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane17:
@@ -4847,7 +4849,7 @@ branch31:
 	ADD $576, R0, R1
 	JMP join32
 branch33:
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane34:
@@ -4872,7 +4874,7 @@ branch36:
 resume1:
 	JMP join37
 branch40:
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -4884,7 +4886,7 @@ branch40:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E761E94 // bic v20.16b, v20.16b, v22.16b
+	WORD $0x4E601E94 // bic v20.16b, v20.16b, v0.16b
 	JMP join41
 branch42:
 	MOVD R1, R10
@@ -4911,7 +4913,7 @@ lane45next:
 	CBNZ R4, lane45
 	JMP join46
 branch48:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -4923,7 +4925,7 @@ branch48:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E741F18 // bic v24.16b, v24.16b, v20.16b
+	WORD $0x4E601F18 // bic v24.16b, v24.16b, v0.16b
 	JMP join49
 branch61:
 	MOVD R1, R10
@@ -4950,7 +4952,7 @@ lane64next:
 	CBNZ R4, lane64
 	JMP join65
 branch68:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -4962,7 +4964,7 @@ branch68:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	WORD $0x4E741EF7 // bic v23.16b, v23.16b, v20.16b
+	WORD $0x4E601EF7 // bic v23.16b, v23.16b, v0.16b
 	JMP join69
 branch81:
 	MOVD R1, R10
@@ -5147,64 +5149,64 @@ loop1:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBNZ R4, branch2
+	WORD $0x4EA28403 // add v3.4s, v0.4s, v2.4s
 	MOVD 160(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 0(R1), F3
+	FMOVQ 0(R1), F4
 	MOVD 240(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ F3, 0(R1)
+	FMOVQ F4, 0(R1)
 	ADD $4, R2
 	SUBS $10, R3
 	BLT branch3
 join4:
-	WORD $0x4EA28403 // add v3.4s, v0.4s, v2.4s
 	VMOV V3.B16, V0.B16
 	JMP loop1
 branch2:
 	FMOVQ 544(R0), F1
-	FMOVQ 592(R0), F3
-	FMOVQ 608(R0), F4
-	VMOV V2.B16, V5.B16
+	VMOV V2.B16, V3.B16
 	FMOVQ 528(R0), F2
+	FMOVQ 592(R0), F4
+	FMOVQ 608(R0), F5
 loop5:
 	WORD $0x4EA03446 // cmgt v6.4s, v2.4s, v0.4s
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	CBZ R4, branch6
-	WORD $0x4EA03467 // cmgt v7.4s, v3.4s, v0.4s
+	WORD $0x4EA38407 // add v7.4s, v0.4s, v3.4s
 	WORD $0x4EA03488 // cmgt v8.4s, v4.4s, v0.4s
-	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
-	WORD $0x4E671CC7 // bic v7.16b, v6.16b, v7.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x4EA034A0 // cmgt v0.4s, v5.4s, v0.4s
+	WORD $0x4E681CC8 // bic v8.16b, v6.16b, v8.16b
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch7
 join8:
 	MOVD 160(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E211CC7 // eor v7.16b, v6.16b, v1.16b
-	WORD $0x4E681CC8 // bic v8.16b, v6.16b, v8.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x6E211CC8 // eor v8.16b, v6.16b, v1.16b
+	WORD $0x4E601CC0 // bic v0.16b, v6.16b, v0.16b
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBNZ R4, branch9
 join11:
-	FMOVQ 0(R1), F7
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVQ 0(R1), F8
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch12
 join13:
 	MOVD 240(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E211CC8 // eor v8.16b, v6.16b, v1.16b
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	WORD $0x6E211CC0 // eor v0.16b, v6.16b, v1.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch14
 join15:
-	FMOVQ F7, 0(R1)
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVQ F8, 0(R1)
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch16
 join18:
@@ -5212,6 +5214,7 @@ join18:
 	SUBS $10, R3
 	BLT branch19
 join20:
+	VMOV V7.B16, V0.B16
 	JMP loop5
 branch6:
 	MOVD ZR, 0(R0)
@@ -5222,7 +5225,7 @@ branch3:
 resume1:
 	JMP join4
 branch7:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -5234,7 +5237,7 @@ branch7:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E671CC6 // bic v6.16b, v6.16b, v7.16b
+	WORD $0x4E681CC6 // bic v6.16b, v6.16b, v8.16b
 	JMP join8
 branch9:
 	MOVD R1, R10
@@ -5259,7 +5262,7 @@ lane10next:
 	CBNZ R4, lane10
 	JMP join11
 branch12:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -5271,7 +5274,7 @@ branch12:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E681CC6 // bic v6.16b, v6.16b, v8.16b
+	WORD $0x4E601CC6 // bic v6.16b, v6.16b, v0.16b
 	JMP join13
 branch14:
 	MOVD R1, R10
@@ -5459,30 +5462,30 @@ loop1:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	CBNZ R4, branch2
+	WORD $0x4EA48406 // add v6.4s, v0.4s, v4.4s
 	MOVD 160(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 0(R1), F6
-	FMOVQ 16(R1), F7
-	WORD $0x4EA48408 // add v8.4s, v0.4s, v4.4s
-	WORD $0x4E8718C9 // uzp1 v9.4s, v6.4s, v7.4s
-	WORD $0x4E8758C6 // uzp2 v6.4s, v6.4s, v7.4s
+	FMOVQ 0(R1), F7
+	FMOVQ 16(R1), F8
+	WORD $0x4E8818E9 // uzp1 v9.4s, v7.4s, v8.4s
+	WORD $0x4E8858E7 // uzp2 v7.4s, v7.4s, v8.4s
 	WORD $0x6EA934A9 // cmhi v9.4s, v5.4s, v9.4s
-	WORD $0x6EA63447 // cmhi v7.4s, v2.4s, v6.4s
-	WORD $0x6EA28CC6 // cmeq v6.4s, v6.4s, v2.4s
-	WORD $0x4E291CC6 // and v6.16b, v6.16b, v9.16b
-	VORR V6.B16, V7.B16, V7.B16
-	WORD $0x6E211CE6 // eor v6.16b, v7.16b, v1.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x6EA73448 // cmhi v8.4s, v2.4s, v7.4s
+	WORD $0x6EA28CE7 // cmeq v7.4s, v7.4s, v2.4s
+	WORD $0x4E291CE7 // and v7.16b, v7.16b, v9.16b
+	VORR V7.B16, V8.B16, V8.B16
+	WORD $0x6E211D07 // eor v7.16b, v8.16b, v1.16b
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBNZ R4, branch3
-	VMOV V1.B16, V7.B16
+	VMOV V1.B16, V8.B16
 join4:
 	MOVD 160(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E211CE6 // eor v6.16b, v7.16b, v1.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x6E211D07 // eor v7.16b, v8.16b, v1.16b
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBNZ R4, branch5
 join7:
@@ -5491,13 +5494,13 @@ join7:
 	MOVD 240(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBNZ R4, branch8
 join9:
 	FMOVQ F9, 0(R1)
 	FMOVQ F10, 16(R1)
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBNZ R4, branch10
 join12:
@@ -5505,44 +5508,43 @@ join12:
 	SUBS $12, R3
 	BLT branch13
 join14:
-	VMOV V8.B16, V0.B16
+	VMOV V6.B16, V0.B16
 	JMP loop1
 branch2:
 	FMOVQ 528(R0), F3
-	VMOV V4.B16, V6.B16
-	FMOVQ 608(R0), F4
+	FMOVQ 640(R0), F6
 	VMOV V5.B16, V7.B16
-	FMOVQ 640(R0), F5
+	FMOVQ 608(R0), F5
 loop15:
 	WORD $0x4EA03468 // cmgt v8.4s, v3.4s, v0.4s
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	CBZ R4, branch16
-	WORD $0x4EA03489 // cmgt v9.4s, v4.4s, v0.4s
+	WORD $0x4EA48409 // add v9.4s, v0.4s, v4.4s
 	WORD $0x4EA034AA // cmgt v10.4s, v5.4s, v0.4s
-	WORD $0x4EA68400 // add v0.4s, v0.4s, v6.4s
-	WORD $0x4E691D09 // bic v9.16b, v8.16b, v9.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x4EA034C0 // cmgt v0.4s, v6.4s, v0.4s
+	WORD $0x4E6A1D0A // bic v10.16b, v8.16b, v10.16b
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch17
 join18:
 	MOVD 160(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E211D09 // eor v9.16b, v8.16b, v1.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x6E211D0A // eor v10.16b, v8.16b, v1.16b
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch19
 join21:
-	FMOVQ 0(R1), F9
+	FMOVQ 0(R1), F10
 	FMOVQ 16(R1), F11
-	WORD $0x4E8B192C // uzp1 v12.4s, v9.4s, v11.4s
-	WORD $0x4E8B5929 // uzp2 v9.4s, v9.4s, v11.4s
+	WORD $0x4E8B194C // uzp1 v12.4s, v10.4s, v11.4s
+	WORD $0x4E8B594A // uzp2 v10.4s, v10.4s, v11.4s
 	WORD $0x6EAC34EC // cmhi v12.4s, v7.4s, v12.4s
-	WORD $0x6EA9344B // cmhi v11.4s, v2.4s, v9.4s
-	WORD $0x6EA28D29 // cmeq v9.4s, v9.4s, v2.4s
-	WORD $0x4E2C1D29 // and v9.16b, v9.16b, v12.16b
-	VORR V9.B16, V11.B16, V11.B16
+	WORD $0x6EAA344B // cmhi v11.4s, v2.4s, v10.4s
+	WORD $0x6EA28D4A // cmeq v10.4s, v10.4s, v2.4s
+	WORD $0x4E2C1D4A // and v10.16b, v10.16b, v12.16b
+	VORR V10.B16, V11.B16, V11.B16
 	WORD $0x4E6B1D0B // bic v11.16b, v8.16b, v11.16b
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
@@ -5551,29 +5553,29 @@ join23:
 	MOVD 160(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E211D09 // eor v9.16b, v8.16b, v1.16b
-	WORD $0x4E6A1D0A // bic v10.16b, v8.16b, v10.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x6E211D0A // eor v10.16b, v8.16b, v1.16b
+	WORD $0x4E601D00 // bic v0.16b, v8.16b, v0.16b
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch24
 join26:
-	FMOVQ 0(R1), F9
+	FMOVQ 0(R1), F10
 	FMOVQ 16(R1), F11
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch27
 join28:
 	MOVD 240(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E211D0A // eor v10.16b, v8.16b, v1.16b
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x6E211D00 // eor v0.16b, v8.16b, v1.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch29
 join30:
-	FMOVQ F9, 0(R1)
+	FMOVQ F10, 0(R1)
 	FMOVQ F11, 16(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch31
 join33:
@@ -5581,12 +5583,13 @@ join33:
 	SUBS $12, R3
 	BLT branch34
 join35:
+	VMOV V9.B16, V0.B16
 	JMP loop15
 branch16:
 	MOVD ZR, 0(R0)
 	RET
 branch3:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -5602,7 +5605,7 @@ resume1:
 branch5:
 	MOVD R1, R10
 	ADD $448, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane6:
@@ -5626,7 +5629,7 @@ branch8:
 	ADD $448, R0, R1
 	JMP join9
 branch10:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane11:
@@ -5651,7 +5654,7 @@ branch13:
 resume2:
 	JMP join14
 branch17:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -5663,7 +5666,7 @@ branch17:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E691D08 // bic v8.16b, v8.16b, v9.16b
+	WORD $0x4E6A1D08 // bic v8.16b, v8.16b, v10.16b
 	JMP join18
 branch19:
 	MOVD R1, R10
@@ -5725,7 +5728,7 @@ lane25next:
 	CBNZ R4, lane25
 	JMP join26
 branch27:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -5737,7 +5740,7 @@ branch27:
 	MOVD $5, R4
 	JMP suspend
 resume5:
-	WORD $0x4E6A1D08 // bic v8.16b, v8.16b, v10.16b
+	WORD $0x4E601D08 // bic v8.16b, v8.16b, v0.16b
 	JMP join28
 branch29:
 	MOVD R1, R10
@@ -5900,56 +5903,55 @@ TEXT ·lockstepNEON_Count(SB), NOSPLIT, $0-8
 	FMOVQ F6, 544(R0)
 	FMOVQ F7, 560(R0)
 	VMOV V3.B16, V1.B16
-	VMOV V5.B16, V2.B16
-	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V2.B16
+	VMOV V5.B16, V3.B16
 loop1:
 	WORD $0x4EA13405 // cmgt v5.4s, v0.4s, v1.4s
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBNZ R4, branch2
-	WORD $0x4EA08445 // add v5.4s, v2.4s, v0.4s
-	WORD $0x4EA38406 // add v6.4s, v0.4s, v3.4s
-	WORD $0x4EA484A5 // add v5.4s, v5.4s, v4.4s
+	WORD $0x4EA28405 // add v5.4s, v0.4s, v2.4s
+	WORD $0x4EA08466 // add v6.4s, v3.4s, v0.4s
+	WORD $0x4EA484C6 // add v6.4s, v6.4s, v4.4s
 	MOVD 144(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ F5, 0(R1)
+	FMOVQ F6, 0(R1)
 	ADD $4, R2
 	SUBS $8, R3
 	BLT branch3
 join4:
-	VMOV V6.B16, V0.B16
+	VMOV V5.B16, V0.B16
 	JMP loop1
 branch2:
 	FMOVQ 464(R0), F1
 	VMOV V4.B16, V5.B16
-	VMOV V3.B16, V4.B16
-	FMOVQ 560(R0), F3
+	FMOVQ 560(R0), F4
 	FMOVQ 480(R0), F6
 loop5:
 	WORD $0x4EA03427 // cmgt v7.4s, v1.4s, v0.4s
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch6
-	WORD $0x4EA08448 // add v8.4s, v2.4s, v0.4s
-	WORD $0x4EA03469 // cmgt v9.4s, v3.4s, v0.4s
-	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x4EA58508 // add v8.4s, v8.4s, v5.4s
-	WORD $0x4E691CE9 // bic v9.16b, v7.16b, v9.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x4EA28408 // add v8.4s, v0.4s, v2.4s
+	WORD $0x4EA08469 // add v9.4s, v3.4s, v0.4s
+	WORD $0x4EA03480 // cmgt v0.4s, v4.4s, v0.4s
+	WORD $0x4EA58529 // add v9.4s, v9.4s, v5.4s
+	WORD $0x4E601CE0 // bic v0.16b, v7.16b, v0.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch7
 join8:
 	MOVD 144(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E261CE9 // eor v9.16b, v7.16b, v6.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x6E261CE0 // eor v0.16b, v7.16b, v6.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch9
 join10:
-	FMOVQ F8, 0(R1)
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	FMOVQ F9, 0(R1)
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch11
 join13:
@@ -5957,6 +5959,7 @@ join13:
 	SUBS $8, R3
 	BLT branch14
 join15:
+	VMOV V8.B16, V0.B16
 	JMP loop5
 branch6:
 	MOVD ZR, 0(R0)
@@ -5967,7 +5970,7 @@ branch3:
 resume1:
 	JMP join4
 branch7:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -5979,7 +5982,7 @@ branch7:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E691CE7 // bic v7.16b, v7.16b, v9.16b
+	WORD $0x4E601CE7 // bic v7.16b, v7.16b, v0.16b
 	JMP join8
 branch9:
 	MOVD R1, R10
@@ -6093,39 +6096,39 @@ TEXT ·lockstepNEON_Spin(SB), NOSPLIT, $0-8
 	FMOVQ 64(R0), F0
 	FMOVS 24(R0), F1
 	VDUP V1.S[0], V1.S4
-	FMOVS 16(R0), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 20(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 152(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 156(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 144(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 148(R0), F7
-	VDUP V7.S[0], V7.S4
-	WORD $0x6EA58C65 // cmeq v5.4s, v3.4s, v5.4s
-	VMOVI $0, V8.B16
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V9.D2
-	MOVD $0, R4
-	VDUP R4, V10.D2
-	WORD $0x4EA334EB // cmgt v11.4s, v7.4s, v3.4s
-	WORD $0x6EA78C63 // cmeq v3.4s, v3.4s, v7.4s
-	MOVD $0x5555555655555556, R4
-	VDUP R4, V7.D2
-	MOVD $0x5555555555555555, R4
-	VDUP R4, V12.D2
-	MOVD $-1, R4
-	VDUP R4, V13.D2
-	MOVD $0x0000000300000003, R4
-	VDUP R4, V14.D2
-	MOVD $0x0000000500000005, R4
-	VDUP R4, V15.D2
-	MOVD $0x0000000200000002, R4
-	VDUP R4, V16.D2
 	MOVD $0x0000000400000004, R4
+	VDUP R4, V2.D2
+	FMOVS 16(R0), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 20(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 152(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 156(R0), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 144(R0), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS 148(R0), F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x6EA68C86 // cmeq v6.4s, v4.4s, v6.4s
+	VMOVI $0, V9.B16
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V10.D2
+	MOVD $0, R4
+	VDUP R4, V11.D2
+	WORD $0x4EA4350C // cmgt v12.4s, v8.4s, v4.4s
+	WORD $0x6EA88C84 // cmeq v4.4s, v4.4s, v8.4s
+	MOVD $0x5555555655555556, R4
+	VDUP R4, V8.D2
+	MOVD $0x5555555555555555, R4
+	VDUP R4, V13.D2
+	MOVD $-1, R4
+	VDUP R4, V14.D2
+	MOVD $0x0000000300000003, R4
+	VDUP R4, V15.D2
+	MOVD $0x0000000500000005, R4
+	VDUP R4, V16.D2
+	MOVD $0x0000000200000002, R4
 	VDUP R4, V17.D2
 	FMOVQ F1, 400(R0)
 	FMOVQ F2, 416(R0)
@@ -6144,28 +6147,27 @@ TEXT ·lockstepNEON_Spin(SB), NOSPLIT, $0-8
 	FMOVQ F15, 624(R0)
 	FMOVQ F16, 640(R0)
 	FMOVQ F17, 656(R0)
-	VMOV V12.B16, V3.B16
-	VMOV V14.B16, V5.B16
-	VMOV V15.B16, V6.B16
-	VMOV V16.B16, V8.B16
-	VMOV V17.B16, V11.B16
-	VMOV V4.B16, V12.B16
-	VMOV V7.B16, V4.B16
-	VMOV V9.B16, V7.B16
+	VMOV V8.B16, V4.B16
+	VMOV V16.B16, V6.B16
+	VMOV V10.B16, V7.B16
+	VMOV V17.B16, V8.B16
 	VMOV V1.B16, V9.B16
-	VMOV V13.B16, V1.B16
-	FMOVQ F10, 384(R0)
+	VMOV V14.B16, V1.B16
 	VMOV V2.B16, V10.B16
-	FMOVQ 384(R0), F2
+	VMOV V11.B16, V2.B16
+	VMOV V3.B16, V11.B16
+	VMOV V13.B16, V3.B16
+	VMOV V5.B16, V12.B16
+	VMOV V15.B16, V5.B16
 loop1:
 	WORD $0x4EA0352D // cmgt v13.4s, v9.4s, v0.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBZ R4, branch2
-	WORD $0x4EA0854E // add v14.4s, v10.4s, v0.4s
-	WORD $0x4EAB840F // add v15.4s, v0.4s, v11.4s
-	WORD $0x6EAC8DD0 // cmeq v16.4s, v14.4s, v12.4s
-	FMOVQ 464(R0), F17
+	WORD $0x4EAA840E // add v14.4s, v0.4s, v10.4s
+	WORD $0x4EA0856F // add v15.4s, v11.4s, v0.4s
+	WORD $0x6EAC8DF0 // cmeq v16.4s, v15.4s, v12.4s
+	FMOVQ 480(R0), F17
 	WORD $0x4E311E10 // and v16.16b, v16.16b, v17.16b
 	WORD $0x4E301DB2 // and v18.16b, v13.16b, v16.16b
 	WORD $0x4E701DAD // bic v13.16b, v13.16b, v16.16b
@@ -6176,12 +6178,12 @@ join4:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBZ R4, branch5
-	FMOVQ 480(R0), F16
-	WORD $0x6EAE360E // cmhi v14.4s, v16.4s, v14.4s
-	FMOVQ 432(R0), F18
-	WORD $0x4E2E1E4E // and v14.16b, v18.16b, v14.16b
-	FMOVQ 560(R0), F19
-	VORR V14.B16, V19.B16, V14.B16
+	FMOVQ 496(R0), F16
+	WORD $0x6EAF360F // cmhi v15.4s, v16.4s, v15.4s
+	FMOVQ 448(R0), F18
+	WORD $0x4E2F1E4F // and v15.16b, v18.16b, v15.16b
+	FMOVQ 576(R0), F19
+	VORR V15.B16, V19.B16, V15.B16
 	FMOVQ F0, 672(R0)
 	FMOVQ F14, 688(R0)
 	FMOVQ F15, 704(R0)
@@ -6189,8 +6191,8 @@ join4:
 	VMOV V0.B16, V8.B16
 	VMOV V1.B16, V0.B16
 	VMOV V2.B16, V1.B16
-	VMOV V14.B16, V10.B16
-	FMOVQ 512(R0), F11
+	VMOV V15.B16, V10.B16
+	FMOVQ 528(R0), F11
 	VMOV V7.B16, V12.B16
 loop6:
 	WORD $0x4E6A1DAD // bic v13.16b, v13.16b, v10.16b
@@ -6326,44 +6328,44 @@ join19:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	CBZ R4, branch20
-	FMOVQ 640(R0), F0
+	FMOVQ 656(R0), F0
 	WORD $0x4EA085C7 // add v7.4s, v14.4s, v0.4s
 	WORD $0x6EA73401 // cmhi v1.4s, v0.4s, v7.4s
 	WORD $0x6EA18642 // sub v2.4s, v18.4s, v1.4s
-	FMOVQ 544(R0), F1
-	FMOVQ 576(R0), F3
-	FMOVQ 496(R0), F4
-	FMOVQ 608(R0), F5
-	FMOVQ 624(R0), F6
+	FMOVQ 560(R0), F1
+	FMOVQ 592(R0), F3
+	FMOVQ 512(R0), F4
+	FMOVQ 624(R0), F5
+	FMOVQ 640(R0), F6
 	FMOVQ 672(R0), F8
 	VMOV V0.B16, V9.B16
-	FMOVQ 592(R0), F0
-	FMOVQ 688(R0), F10
-	FMOVQ 512(R0), F11
-	FMOVQ 528(R0), F12
+	FMOVQ 608(R0), F0
+	FMOVQ 704(R0), F10
+	FMOVQ 528(R0), F11
+	FMOVQ 544(R0), F12
 	VMOV V19.B16, V13.B16
 	JMP loop6
 branch20:
 branch7:
-	FMOVQ 704(R0), F15
+	FMOVQ 688(R0), F14
 branch5:
 	ADD $4, R2
 	SUBS $25, R3
 	BLT branch21
 join22:
-	FMOVQ 592(R0), F1
-	FMOVQ 544(R0), F2
-	FMOVQ 576(R0), F3
-	FMOVQ 496(R0), F4
-	FMOVQ 608(R0), F5
-	FMOVQ 624(R0), F6
-	FMOVQ 528(R0), F7
-	FMOVQ 640(R0), F8
+	FMOVQ 608(R0), F1
+	FMOVQ 560(R0), F2
+	FMOVQ 592(R0), F3
+	FMOVQ 512(R0), F4
+	FMOVQ 624(R0), F5
+	FMOVQ 640(R0), F6
+	FMOVQ 544(R0), F7
+	FMOVQ 656(R0), F8
 	FMOVQ 400(R0), F9
 	FMOVQ 416(R0), F10
-	FMOVQ 656(R0), F11
-	FMOVQ 448(R0), F12
-	VMOV V15.B16, V0.B16
+	FMOVQ 432(R0), F11
+	FMOVQ 464(R0), F12
+	VMOV V14.B16, V0.B16
 	JMP loop1
 branch2:
 	MOVD ZR, 0(R0)

@@ -8,7 +8,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
 	lockstepVectors_special_unit.Add("neon", lockstepNEON_special_unit, 1376, true)
-	lockstepVectors_special_composed.Add("neon", lockstepNEON_special_composed, 2224, true)
+	lockstepVectors_special_composed.Add("neon", lockstepNEON_special_composed, 2240, true)
 }
 
 //go:noescape

@@ -141,6 +141,8 @@ func (s *simplifier) add(v *ir.Value) *ir.Value {
 	case v.Op == ir.Index && v.Args[0].Op == ir.Const:
 		s.add(s.f.NewValue(ir.Value{Op: ir.Check, Args: []*ir.Value{s.op(ir.LessU, v.Args...)}, Imm: v.Imm, Pos: v.Pos}))
 		return v.Args[0]
+	case v.Op == ir.Index && s.isClampedToChecked(v.Args[0], v.Args[1]):
+		return v.Args[0]
 	case v.Op == ir.Check && v.Args[0].IsConst(1):
 		return nil
 	case v.Op == ir.Check && v.Args[0].IsConst(0):
@@ -149,6 +151,20 @@ func (s *simplifier) add(v *ir.Value) *ir.Value {
 		s.decide(v.Args[0], s.block, true)
 	}
 	return s.reuseOrKeep(v)
+}
+
+// isClampedToChecked reports whether an index is the unsigned minimum of something and an index that has passed the same check.
+func (s *simplifier) isClampedToChecked(index, length *ir.Value) bool {
+	clamp, isWidened := index, index.Op == ir.ZeroExtend
+	if isWidened {
+		clamp = index.Args[0]
+	}
+	return clamp.Op == ir.MinU && slices.ContainsFunc(clamp.Args, func(limit *ir.Value) bool {
+		if isWidened {
+			limit = s.earlier(expression{op: ir.ZeroExtend, typ: ir.I64, args: [3]*ir.Value{limit}})
+		}
+		return limit != nil && s.earlier(expression{op: ir.Index, typ: ir.I64, args: [3]*ir.Value{limit, length}}) != nil
+	})
 }
 
 // splitOffset moves the constant part of an offset into Imm.

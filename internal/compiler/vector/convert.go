@@ -119,6 +119,9 @@ func (l *lowering) toInteger(v *ir.Value, x value) value {
 		return exact()
 	}
 	f := l.floats(from)
+	if !signed && from == ir.F32 && v.Type == ir.I32 && l.machine.Has(code.FloatToUnsigned) {
+		return value{low: l.emit(code.FloatToUnsigned, f.do(f.Greater, x, f.number(0)).low)}
+	}
 	fits := f.compare(f.Less, f.abs(x), f.number(0x1p31))
 	var short value
 	if from == ir.F32 {

@@ -103,6 +103,19 @@ func (f floats) extreme(v *ir.Value, x, y value) value {
 	return f.least(x, y)
 }
 
+// extremeOf is Lesser or Greater if a Select chooses between the floats that it compares, and else nil.
+func (l *lowering) extremeOf(choice *ir.Value) *code.Op {
+	cond, then, otherwise := choice.Args[0], choice.Args[1], choice.Args[2]
+	switch f := l.floats(choice.Type); {
+	case cond.Op != ir.FLess || !l.machine.Has(f.Lesser):
+	case cond.Args[0] == then && cond.Args[1] == otherwise:
+		return f.Lesser
+	case cond.Args[0] == otherwise && cond.Args[1] == then:
+		return f.Greater
+	}
+	return nil
+}
+
 // least has the bits of both orders. These differ only for zeros and NaNs, and then the sign or the NaN survives.
 func (f floats) least(x, y value) value {
 	return f.do(code.Or, f.do(f.Lesser, x, y), f.do(f.Lesser, y, x))

@@ -19,6 +19,8 @@ func (l *lowering) arithmetic(v *ir.Value) value {
 	}
 	x, y := args[0], args[1]
 	switch from := v.Args[0].Type; {
+	case v.Op == ir.Select && l.extremeOf(v) != nil:
+		return l.floats(v.Type).do(l.extremeOf(v), y, args[2])
 	case v.Op == ir.Select:
 		return l.chooseValue(v.Type, x.low, y, args[2])
 	case v.Op >= ir.SignExtend || v.Op == ir.Convert:

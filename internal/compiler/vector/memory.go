@@ -65,8 +65,7 @@ func (l *lowering) load(v *ir.Value) value {
 	gathered := l.fromWords(v, func(k uint32) *code.Value {
 		return l.emitAt(code.Gather, int64(k), l.both(l.here.mask, isNear), offset)
 	})
-	far := l.butNot(l.here.mask, isNear)
-	return l.unlessRarely(v.Type, far, gathered, func() value { return l.loadEach(v, far) })
+	return l.unlessRarely(v.Type, l.not(isNear), gathered, func() value { return l.loadEach(v, l.here.mask) })
 }
 
 // isNear is true in all lanes if the access's offsets fit in an int32, and else in none.
@@ -160,7 +159,7 @@ func (l *lowering) loadFields(loads []*ir.Value) {
 	fields, disagreeing := map[*ir.Value]*variable{}, l.not(l.equal64(index, ofLane0))
 	under := func(condition *code.Op, load func(*ir.Value) value) {
 		defer l.CloseTo(l.Depth())
-		l.If(condition, code.Immediates{}, disagreeing)
+		l.If(condition, code.EachVector, disagreeing)
 		if condition == code.IfNone {
 			l.pointAt(first.Mem)
 			l.emitAt(code.AddElements, size, l.emit(code.ZipLow, ofLane0.low, ofLane0.high))
@@ -173,8 +172,13 @@ func (l *lowering) loadFields(loads []*ir.Value) {
 	for _, v := range loads {
 		fields[v] = newVariable(v.Type, false)
 	}
+	depth := l.Depth()
+	if l.isPaired && l.here.mask.Op != code.AllLanes { // an empty vector's index may be anything
+		l.If(code.IfAny, code.EachVector, l.here.mask)
+	}
 	under(code.IfNone, func(v *ir.Value) value { return l.broadcast(v, v.Offset()-first.Offset()) })
 	under(code.IfRarely, l.load)
+	l.CloseTo(depth)
 	for _, v := range loads {
 		l.define(v, fields[v].get(l))
 	}

@@ -7,7 +7,7 @@ import "github.com/lockstep/lockstep/internal/compiler/vector/code"
 func (l *lowering) togetherOrApart(together, apart func()) {
 	depth := l.Depth()
 	if l.here.mask.Op != code.AllLanes {
-		l.If(code.IfNone, code.Immediates{}, l.not(l.here.mask))
+		l.If(code.IfNone, code.EachVector, l.not(l.here.mask))
 	}
 	together()
 	l.CloseTo(depth)

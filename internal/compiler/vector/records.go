@@ -221,19 +221,20 @@ func (l *lowering) storeWords(r *run, words []*code.Value) {
 			l.scatterWords(l.laneStrides(r), 4*int64(i), word)
 		}
 	default:
+		isPrefetched := l.prefetchThroughout(r)
 		l.ifLanesAreMissing(func() { l.startDetour(r) })
-		l.storeInAllLanes(r, words)
+		l.storeInAllLanes(r, words, isPrefetched)
 		l.ifLanesAreMissing(func() { l.Emit(code.CopyOut, code.Immediates{r.stride, r.bytes()}, l.here.mask) })
 	}
 }
 
-func (l *lowering) storeInAllLanes(r *run, words []*code.Value) {
+func (l *lowering) storeInAllLanes(r *run, words []*code.Value, isPrefetched bool) {
 	isTranspose := r.isWhole() && len(words)%quadWords == 0
-	if isTranspose && l.isLight {
+	if isTranspose && l.isLight && !isPrefetched {
 		l.streamVectors(r, words)
 		return
 	}
-	if r.isWhole() {
+	if r.isWhole() && !isPrefetched {
 		l.prefetchLines(r)
 	}
 	switch {
@@ -260,6 +261,25 @@ func (l *lowering) storeInAllLanes(r *run, words []*code.Value) {
 
 // aheadBytes is how far to prefetch: the hardware's own prefetching stops at each page.
 const aheadBytes = 4096
+
+// prefetchThroughout is for the first wide records that a kernel with much arithmetic stores, and reports whether r is those.
+func (l *lowering) prefetchThroughout(r *run) bool {
+	isWide := r.isWhole() && r.stride >= quadBytes
+	if l.hasMark || !isWide || l.isLight && !l.isPaired || l.of(l.at).loop != nil || !l.machine.Has(code.Prefetch) {
+		return false
+	}
+	bytes := r.stride * int64(l.machine.Lanes)
+	if l.isPaired {
+		bytes *= 2
+	}
+	var offsets []int64
+	for line := int64(0); line < bytes; line += kernelabi.LineBytes {
+		offsets = append(offsets, aheadBytes+bytes+line)
+	}
+	l.hasMark = true
+	l.PrefetchThroughout(offsets)
+	return true
+}
 
 func (l *lowering) prefetchLines(r *run) {
 	for line := int64(0); line < r.stride*int64(l.machine.Lanes); line += kernelabi.LineBytes {

@@ -74,6 +74,10 @@ type writing struct {
 	wholeVector *code.Value
 	// isBulk means that the vector is full, and that its items pass the checks which can be foreseen.
 	isBulk bool
+	// isPaired means that a second vector will go along. Where some lane is here, it may then be the other's.
+	isPaired bool
+	// hasMark means that a store has taken the one register from which to prefetch throughout.
+	hasMark bool
 
 	values    map[*ir.Value]value
 	texels    map[*ir.Value][]*code.Value
@@ -124,7 +128,9 @@ func (l *lowering) firstItem() value {
 
 func (l *lowering) instructions(list []*ir.Value) {
 	runs, done := l.findRuns(list), map[*ir.Value]bool{}
+	defer l.NextStep()
 	for _, v := range list {
+		l.NextStep()
 		switch r := runs[v]; {
 		case r == nil:
 			l.instruction(v)

@@ -74,14 +74,16 @@ func (l *lowering) version() {
 	blocks, cost := l.reached()
 	work := ir.Size(blocks) + 1
 	l.isLight = work <= mostInLight
+	isPaired := l.gainsByPairs(blocks, cost)
 	if cost <= mostInBulk && !slices.ContainsFunc(blocks, func(b *ir.Block) bool { return l.of(b).loop != nil }) {
 		last := l.sub(l.bulkCount(blocks, count), l.u32(1))
-		l.items(counter, work, func() {
+		l.items(counter, work, isPaired, func() {
 			l.If(code.IfNone, code.Immediates{}, l.lessS(last, l.place))
 			l.wholeVector, l.isBulk = l.here.mask, true
 		})
+		isPaired = false // few items are left
 	}
-	l.items(counter, max(work, l.f.Work), func() {
+	l.items(counter, max(work, l.f.Work), isPaired, func() {
 		l.wholeVector = l.lessS(l.place, count)
 		l.here = lanes{mask: l.wholeVector}
 		l.needLanes()
@@ -125,17 +127,25 @@ func (l *lowering) bulkCount(blocks []*ir.Block, count *code.Value) *code.Value 
 	return count
 }
 
-// items writes a loop over the call's items, a vector at a time. It goes on while the condition that start opens holds.
-func (l *lowering) items(counter *code.Variable, work int, start func()) {
-	defer l.CloseTo(l.Depth())
+// items writes a loop over the call's items, a vector or two at a time. It goes on while the condition that start opens holds.
+func (l *lowering) items(counter *code.Variable, work int, isPaired bool, start func()) {
+	depth, lanes, vectors := l.Depth(), l.machine.Lanes, 1
+	if isPaired {
+		vectors = 2
+	}
 	l.startWriting()
-	l.Loop([]*code.Variable{counter})
-	l.place = counter.Value
+	loop := l.Loop([]*code.Variable{counter})
+	l.place, l.isPaired = counter.Value, isPaired
+	next := l.add(l.place, l.u32(uint32(lanes)))
 	start()
 	l.subtree(l.f.Blocks[0])
 
-	l.emitAt(code.NextItems, int64(l.machine.Lanes))
-	l.whenSpent(work, func() {})
-	l.Set(counter, l.add(l.place, l.u32(uint32(l.machine.Lanes))))
+	l.emitAt(code.NextItems, int64(vectors*lanes))
+	l.whenSpent(vectors*work, func() {})
+	l.Set(counter, l.add(l.place, l.u32(uint32(vectors*lanes))))
 	l.Continue()
+	l.CloseTo(depth)
+	if isPaired {
+		l.Pair(loop, l.place, next, lanes)
+	}
 }

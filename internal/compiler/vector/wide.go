@@ -56,7 +56,22 @@ func (w *words) multiplyWide(x, y *code.Value) value {
 	}
 	xs, ys := w.spread(x), w.spread(y)
 	even, odd := w.emit(code.MulEven, xs[0], ys[0]), w.emit(code.MulEven, xs[1], ys[1])
-	return value{w.emit(code.MergeLows, even, odd), w.emit(code.MergeHighs, even, odd)}
+	product := value{w.merge(code.MergeLows, even, odd), w.merge(code.MergeHighs, even, odd)}
+	product.low.Uniform = x.Uniform && y.Uniform
+	product.high.Uniform = product.low.Uniform
+	return product
+}
+
+// merge is MergeLows or MergeHighs. Where there is a Permute, it also takes the lanes for that.
+func (w *words) merge(op *code.Op, even, odd *code.Value) *code.Value {
+	if !w.machine.Has(code.Permute) {
+		return w.emit(op, even, odd)
+	}
+	lanes := w.add(w.laneNumbers(), w.mul(w.and(w.laneNumbers(), w.u32(1)), w.u32(uint32(w.machine.Lanes-1))))
+	if op == code.MergeHighs {
+		lanes = w.add(lanes, w.u32(1))
+	}
+	return w.emit(op, even, odd, lanes)
 }
 
 func isXor(x *code.Value) bool { return x.Op == code.Xor || x.Op == code.Xor3 }

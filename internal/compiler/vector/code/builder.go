@@ -8,6 +8,8 @@ type Builder struct {
 	f        Func
 	open     []*level
 	computed map[expression]*Value
+	step     int
+	ahead    []aheadLines
 }
 
 // level is a region that is being written.
@@ -39,8 +41,11 @@ func NewBuilder() *Builder {
 
 func (b *Builder) newValue(op *Op, imm Immediates, args []*Value, r *Region) *Value {
 	b.f.NumValues++
-	return &Value{ID: b.f.NumValues - 1, Op: op, Class: op.Result, Args: args, Imm: imm, Region: r}
+	return &Value{ID: b.f.NumValues - 1, Op: op, Class: op.Result, Args: args, Imm: imm, Region: r, step: b.step}
 }
+
+// NextStep marks a place where nothing is held in the pointer, or in the frame's room for passing use.
+func (b *Builder) NextStep() { b.step++ }
 
 func (b *Builder) innermost() *level { return b.open[len(b.open)-1] }
 
@@ -177,5 +182,8 @@ func (b *Builder) Finish(frameBytes int64, spareRegisters int) *Func {
 	b.f.sink()
 	b.f.reusePointers()
 	b.f.schedule(spareRegisters)
+	for _, lines := range b.ahead {
+		b.spreadPrefetches(lines)
+	}
 	return &b.f
 }

@@ -18,6 +18,8 @@ type Value struct {
 	Uniform bool
 	Body    *Region // of a condition or a loop
 	Region  *Region // that it is in, or whose phi it is
+
+	step int // see Builder.NextStep
 }
 
 // Immediates are the numbers in an instruction.

@@ -58,7 +58,8 @@ var (
 
 	// A machine gives unsigned products of 64 bits either for each half of the lanes,
 	MulLow, MulHigh = commuting("mullow"), commuting("mulhigh")
-	// or for the even ones. It then can swap the lanes of each pair, and interleave two vectors' low or high words.
+	// or for the even ones. It then can swap the lanes of each pair, and interleave two vectors' low or high
+	// words. If it has Permute, the last two take that operation's lanes as z.
 	MulEven, SwapPairs    = commuting("muleven"), vector("swappairs")
 	MergeLows, MergeHighs = vector("mergelows"), vector("mergehighs")
 )
@@ -111,6 +112,7 @@ var (
 	SignedToFloat       = vector("signedtofloat")
 	UnsignedToFloat     = vector("unsignedtofloat") // optional
 	FloatToSigned       = vector("floattosigned")   // of a number in range
+	FloatToUnsigned     = vector("floattounsigned") // optional; of a number that is not negative, and saturates
 	WidenLow, WidenHigh = vector("widenlow"), vector("widenhigh")
 	Narrow              = vector("narrow") // of two halves
 	// These two are optional, and for 32 bits.
@@ -146,7 +148,7 @@ var (
 	PointAt      = action("pointat")      // the address that the frame has at a
 	PointInFrame = action("pointinframe") // offset a
 	AddBytes     = action("addbytes")     // a of them
-	AddItems     = action("additems")     // a times the item of lane 0
+	AddItems     = action("additems")     // a times the item of lane 0, and b
 	AddWord      = action("addword")      // lane 0 of x, unsigned
 	AddPair      = action("addpair")      // the first 64 bits of x
 	AddElements  = action("addelements")  // a times those
@@ -157,6 +159,8 @@ var (
 	StoreQuads         = action("storequads")
 	StoreQuad          = action("storequad") // number b
 	Prefetch           = action("prefetch")
+	// MarkAhead notes the pointer in another register, from which PrefetchAhead counts. A machine that has Prefetch has them too.
+	MarkAhead, PrefetchAhead = action("markahead"), action("prefetchahead")
 	// These are for a cell of 1 or 2 bytes in each lane, whose other bits are zero.
 	LoadNarrow  = map[int64]*Op{1: read("load8"), 2: read("load16")}
 	StoreNarrow = bySize("store", 1, 2)
@@ -197,12 +201,15 @@ var (
 	Phi           = read("phi")
 
 	NextItems = action("nextitems") // a of them
-	Fail      = action("fail")      // notes the lanes of m, and the site a
+	Fail      = action("fail")      // notes the lanes of m, counted from b, and the site a
 	Yield     = action("yield")     // returns to Go, and comes back with a new budget
 )
 
 // Usually marks a condition that nearly always holds, so that nothing is gained by moving work under it.
 var Usually = Immediates{1}
+
+// EachVector marks a condition that each vector of a pair must test for itself.
+var EachVector = Immediates{2}
 
 // The instructions that only the register allocator writes. It passes a slot as a, and a label as to.
 var (

@@ -5,7 +5,7 @@ import "github.com/lockstep/lockstep/internal/compiler/vector/code"
 // AVX2 has eight lanes, and keeps its masks in vectors.
 func AVX2() *code.Machine {
 	m := &code.Machine{
-		Name: "AVX2", Arch: "amd64", Lanes: 8, Frame: "DI",
+		Name: "AVX2", Arch: "amd64", Lanes: 8, Pairs: true, Frame: "DI",
 		Registers: [2][]string{code.Numbered("Y", 0, 14)}, Spare: [2]string{"Y15"},
 	}
 	defineCommon(m, "VROUND", "VMOVMSKPS {0}, BX")
@@ -17,6 +17,9 @@ func AVX2() *code.Machine {
 		clearFirst = "VPXOR {r}, {r}, {r}; " // a gather would wait for its result's old value
 	)
 	m.Define(forms{
+		code.MergeLows:  with("VSHUFPS", 0x88) + "; VPSHUFD $0xd8, {r}, {r}",
+		code.MergeHighs: with("VSHUFPS", 0xdd) + "; VPSHUFD $0xd8, {r}, {r}",
+
 		code.Const: "MOVQ ${a}, AX; VMOVQ AX, X{rn}; VPBROADCASTQ X{rn}, {r}",
 		code.And:   binary("VPAND"), code.AndNot: andNot, code.Or: binary("VPOR"), code.Xor: binary("VPXOR"),
 

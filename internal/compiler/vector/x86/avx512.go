@@ -6,11 +6,12 @@ import "github.com/lockstep/lockstep/internal/compiler/vector/code"
 // under their narrower names only in instructions that need no AVX-512 VL.
 func AVX512() *code.Machine {
 	m := &code.Machine{
-		Name: "AVX512", Arch: "amd64", Lanes: 16, Frame: "DI",
+		Name: "AVX512", Arch: "amd64", Lanes: 16, Pairs: true, Frame: "DI",
 		Registers: [2][]string{code.Numbered("Z", 0, 30), code.Numbered("K", 1, 6)}, Spare: [2]string{"Z31", "K7"},
 	}
 	defineCommon(m, "VRNDSCALE", "KMOVW {0}, BX")
 	const clearFirst = "VPXORD {r}, {r}, {r}; " // a gather would wait for its result's old value
+	const permute = "VPERMT2D {1m}, {2}, {0r} | VPERMI2D {1m}, {0}, {2r}"
 	m.Define(forms{
 		code.Const: "MOVQ ${a}, AX; VPBROADCASTQ AX, {r}",
 		code.And:   binary("VPANDD"), code.AndNot: "VPANDND {0m}, {1}, {r}", code.Or: binary("VPORD"), code.Xor: binary("VPXORD"),
@@ -30,11 +31,11 @@ func AVX512() *code.Machine {
 		code.Move[code.Mask]: "KMOVW {0}, {r}", code.Spill[code.Mask]: "KMOVW {0}, {a}(DI)", code.Reload[code.Mask]: "KMOVW {a}(DI), {r}",
 
 		code.AddTowardZero: "VADDPS.RZ_SAE {1}, {0}, {r}", code.MulTowardZero: "VMULPS.RZ_SAE {1}, {0}, {r}",
-		code.UnsignedToFloat: unary("VCVTUDQ2PS"),
-		code.WidenLow:        "VCVTPS2PD Y{0n}, {r}", code.WidenHigh: "VEXTRACTF64X4 $1, {0}, Y{rn}; VCVTPS2PD Y{rn}, {r}",
+		code.UnsignedToFloat: unary("VCVTUDQ2PS"), code.FloatToUnsigned: unary("VCVTTPS2UDQ"),
+		code.WidenLow: "VCVTPS2PD Y{0n}, {r}", code.WidenHigh: "VEXTRACTF64X4 $1, {0}, Y{rn}; VCVTPS2PD Y{rn}, {r}",
 		code.Narrow: "VCVTPD2PS {0m}, Y{rn}; VCVTPD2PS {1m}, Y31; VINSERTF64X4 $1, Y31, {r}, {r}",
 
-		code.Permute:   "VPERMT2D {1m}, {2}, {0r} | VPERMI2D {1m}, {0}, {2r}",
+		code.Permute: permute, code.MergeLows: permute, code.MergeHighs: permute,
 		code.EvenQuads: with("VSHUFI32X4", 0x88), code.OddQuads: with("VSHUFI32X4", 0xdd),
 
 		code.Lookup:  clearFirst + "KXNORW K0, K0, K7; MOVQ {a}(DI), AX; VPGATHERDD {b}(AX)({0}*{c}), K7, {r}",

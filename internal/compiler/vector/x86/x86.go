@@ -1,7 +1,7 @@
 // Package x86 is the vector back end's tables for AVX2, with FMA, and for AVX-512 F and DQ.
 //
-// DI holds the frame, SI the pointer, R8 the item of lane 0, R9 the budget, and
-// R10 the pointer from before a detour. AX, BX, CX, DX and R11 are for any form to use.
+// DI holds the frame, SI the pointer, R8 the item of lane 0, R9 the budget, R10 the pointer
+// from before a detour, and R12 a hint of where to prefetch. AX, BX, CX, DX and R11 are for any form to use.
 package x86
 
 import (
@@ -28,10 +28,8 @@ func defineCommon(m *code.Machine, round, laneBits string) {
 		code.Shl: binary("VPSLLVD"), code.ShrS: binary("VPSRAVD"), code.ShrU: binary("VPSRLVD"),
 		code.ShlBy: "VPSLLD ${a}, {0}, {r}", code.ShrSBy: "VPSRAD ${a}, {0}, {r}", code.ShrUBy: "VPSRLD ${a}, {0}, {r}",
 
-		code.MulEven:    binary("VPMULUDQ"),
-		code.SwapPairs:  "VPSHUFD $0xb1, {0m}, {r}",
-		code.MergeLows:  with("VSHUFPS", 0x88) + "; VPSHUFD $0xd8, {r}, {r}",
-		code.MergeHighs: with("VSHUFPS", 0xdd) + "; VPSHUFD $0xd8, {r}, {r}",
+		code.MulEven:   binary("VPMULUDQ"),
+		code.SwapPairs: "VPSHUFD $0xb1, {0m}, {r}",
 
 		code.SignedToFloat: unary("VCVTDQ2PS"), code.FloatToSigned: unary("VCVTTPS2DQ"),
 
@@ -46,16 +44,17 @@ func defineCommon(m *code.Machine, round, laneBits string) {
 
 		code.PointAt: "MOVQ {a}(DI), SI", code.PointInFrame: "LEAQ {a}(DI), SI",
 		code.AddBytes:    "MOVQ ${a}, AX; ADDQ AX, SI",
-		code.AddItems:    "IMUL3Q ${a}, R8, AX; ADDQ AX, SI",
+		code.AddItems:    "IMUL3Q ${a}, R8, AX; LEAQ {b}(SI)(AX*1), SI",
 		code.AddWord:     "VMOVD X{0n}, AX; ADDQ AX, SI",
 		code.AddPair:     "VMOVQ X{0n}, AX; ADDQ AX, SI",
 		code.AddElements: "VMOVQ X{0n}, AX; IMUL3Q ${a}, AX, AX; ADDQ AX, SI",
 		code.LoadWord:    "VBROADCASTSS {a}(SI), {r}", code.LoadPair: "VBROADCASTSD {a}(SI), {r}",
 		code.Load: "VMOVUPS {a}(SI), {r}", code.Store: "VMOVUPS {0}, {a}(SI)", code.Prefetch: "PREFETCHT0 {a}(SI)",
+		code.MarkAhead: "MOVQ SI, R12", code.PrefetchAhead: "PREFETCHT1 {a}(R12)", // the second cache can wait for more lines than the first
 		code.LoadNarrow[1]: "VPMOVZXBD {a}(SI), {r}", code.LoadNarrow[2]: "VPMOVZXWD {a}(SI), {r}",
 
 		code.NextItems:   "ADDQ ${a}, R8",
-		code.Fail:        laneBits + "; MOVL BX, Frame.Failed(DI); MOVL ${a}, Frame.Site(DI)",
+		code.Fail:        laneBits + "; SHLL ${b}, BX; MOVL BX, Frame.Failed(DI); MOVL ${a}, Frame.Site(DI)",
 		code.Jump:        "JMP {to}",
 		code.JumpIfSpent: "SUBQ ${a}, R9; JLT {to}",
 		code.Enter:       "MOVQ frame+0(FP), DI; MOVQ Frame.Item(DI), R8; MOVQ ${a}, R9; MOVQ Frame.Resume(DI), AX; TESTQ AX, AX; JNE {to}",

@@ -1,0 +1,148 @@
+package code
+
+import "slices"
+
+// A kernel is mostly long chains that wait on themselves, so a loop over the items may take two vectors at
+// once, which then hide each other's waits. Each does what it would do alone, a step at a time, but they
+// go through the regions together: a region is run if either needs it. That does no harm where a mask says
+// whose items are there. A region that is rare, or marked EachVector, is a part of a step instead.
+
+// pairing adds the second vector's instructions to a loop.
+type pairing struct {
+	*Builder
+	lanes int64
+	// second has the counterpart of each value that the vectors do not share.
+	second map[*Value]*Value
+}
+
+// Pair makes a loop that has been closed do a second vector, whose items follow the first's. The
+// loop has the first's places in place, and those of the second in next. It must step by both.
+func (b *Builder) Pair(loop *Region, place, next *Value, lanes int) {
+	p := &pairing{b, int64(lanes), map[*Value]*Value{place: next}}
+	// The step that computes next is left as it is.
+	start := slices.Index(loop.Values, next) + 1
+	loop.Values = append(loop.Values[:start:start], p.together(loop.Values[start:], loop)...)
+}
+
+func (p *pairing) ofSecond(v *Value) *Value {
+	if other := p.second[v]; other != nil {
+		return other
+	}
+	return v
+}
+
+func (p *pairing) takesOwn(v *Value) bool {
+	return slices.ContainsFunc(v.Args, func(arg *Value) bool { return p.second[arg] != nil })
+}
+
+// steersBoth reports whether v is done once, for both vectors.
+func steersBoth(v *Value) bool {
+	if v.Body != nil {
+		return v.Op != IfRarely && (v.Op == IfSpent || v.Imm != EachVector)
+	}
+	return v.Op == Continue || v.Op == NextItems || v.Op == Yield
+}
+
+// together gives the instructions of r for both vectors.
+func (p *pairing) together(values []*Value, r *Region) (both []*Value) {
+	for len(values) > 0 {
+		first := values[0]
+		if steersBoth(first) {
+			both, values = append(both, p.steer(first, r)...), values[1:]
+			continue
+		}
+		n := slices.IndexFunc(values, func(v *Value) bool { return v.step != first.step || steersBoth(v) })
+		if n < 0 {
+			n = len(values)
+		}
+		both = append(both, values[:n]...)
+		both = append(both, p.again(values[:n], r)...)
+		values = values[n:]
+	}
+	return both
+}
+
+// steer takes both vectors through v's region, if it has one.
+func (p *pairing) steer(v *Value, r *Region) (both []*Value) {
+	if v.Body == nil {
+		return []*Value{v}
+	}
+	if p.takesOwn(v) {
+		either := p.newValue(MaskOr, Immediates{}, []*Value{v.Args[0], p.second[v.Args[0]]}, r)
+		both, v.Args = append(both, either), []*Value{either}
+	}
+	own := slices.DeleteFunc(slices.Clone(v.Body.Phis), func(phi *Value) bool { return phi.Uniform })
+	for _, phi := range own {
+		p.second[phi] = p.copyOf(phi, v.Body)
+		v.Body.Phis = append(v.Body.Phis, p.second[phi])
+	}
+	v.Body.Values = p.together(v.Body.Values, v.Body)
+	for _, phi := range own { // whose arguments now have their counterparts
+		p.second[phi].Args = p.argsOfSecond(phi)
+	}
+	return append(both, v)
+}
+
+// sharedMoves are the effects that need not be repeated for the second vector, if it shares their operands.
+var sharedMoves = []*Op{PointAt, PointInFrame, AddBytes, AddWord, AddPair, AddElements}
+
+// again gives what the second vector needs of a step.
+func (p *pairing) again(step []*Value, r *Region) (copies []*Value) {
+	differs := func(v *Value) bool {
+		return p.takesOwn(v) || v.Body != nil || v.Op.kind == effect && !slices.Contains(sharedMoves, v.Op)
+	}
+	if !slices.ContainsFunc(step, differs) {
+		return nil
+	}
+	for _, v := range step {
+		if v.Uniform || v.Op == MarkAhead || v.Op.kind == pure && !p.takesOwn(v) {
+			continue
+		}
+		copies = append(copies, p.deepCopyOf(v, r))
+		if v.Body != nil {
+			for _, phi := range v.Body.Phis {
+				if phi.Uniform {
+					delete(p.second, phi)
+				}
+			}
+		}
+	}
+	return copies
+}
+
+func (p *pairing) argsOfSecond(v *Value) []*Value {
+	args := make([]*Value, len(v.Args))
+	for i, arg := range v.Args {
+		args[i] = p.ofSecond(arg)
+	}
+	return args
+}
+
+func (p *pairing) copyOf(v *Value, r *Region) *Value {
+	other := p.newValue(v.Op, v.Imm, p.argsOfSecond(v), r)
+	other.Class, other.Uniform = v.Class, v.Uniform
+	switch v.Op {
+	case AddItems:
+		other.Imm[1] = v.Imm[0] * p.lanes
+	case Fail:
+		other.Imm[1] = p.lanes
+	}
+	return other
+}
+
+// deepCopyOf copies v's region too, which is no loop.
+func (p *pairing) deepCopyOf(v *Value, r *Region) *Value {
+	other := p.copyOf(v, r)
+	p.second[v] = other
+	if v.Body == nil {
+		return other
+	}
+	other.Body = &Region{Owner: other, depth: v.Body.depth, closed: true}
+	for _, inner := range v.Body.Values {
+		other.Body.Values = append(other.Body.Values, p.deepCopyOf(inner, other.Body))
+	}
+	for _, phi := range v.Body.Phis {
+		other.Body.Phis = append(other.Body.Phis, p.deepCopyOf(phi, other.Body))
+	}
+	return other
+}
