@@ -17,6 +17,7 @@ import (
 	"github.com/lockstep/lockstep/event"
 	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/rounding"
 	. "github.com/lockstep/lockstep/internal/testdev"
 	"github.com/lockstep/lockstep/kerneltest"
 	"github.com/lockstep/lockstep/philox"
@@ -272,8 +273,8 @@ func TestTheBoundAlongACerenkovStepIsNotFused(t *testing.T) {
 	for id := range uint64(1 << 16) {
 		rng := philox.New(0, id, 3)
 		f := rng.Uniform()
-		unfused := sphoton.MulAdd(false, -f, float32(before)-float32(after), before)
-		if unfused == sphoton.MulAdd(true, -f, float32(before)-float32(after), before) {
+		unfused := rounding.MulAdd(false, -f, float32(before)-float32(after), before)
+		if unfused == rounding.MulAdd(true, -f, float32(before)-float32(after), before) {
 			continue
 		}
 		for _, p := range programs {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/rounding"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -26,7 +27,7 @@ type Emitter struct {
 type (
 	photon     = sphoton.Photon
 	vec        = [3]float32
-	arithmetic = sphoton.Arithmetic
+	arithmetic = rounding.Arithmetic
 )
 
 const (
@@ -36,14 +37,15 @@ const (
 
 // Photon makes a photon, but for its index, in the arithmetic that e was made for.
 // It calls exhausted if the last try at a wavelength is rejected, and then uses that try.
-func (e *Emitter) Photon(a sphoton.Arithmetic, rng *sphoton.Stream, index Index, exhausted func()) sphoton.Photon {
+func (e *Emitter) Photon(build sphoton.Arithmetic, rng *sphoton.Stream, index Index, exhausted func()) sphoton.Photon {
+	a := arithmetic(build)
 	wavelength, cos, sin2 := e.drawCone(a, rng, index, exhausted)
 	sin := a.Sqrt(sin2)
 	sinPhi, cosPhi := a.Sincos(twoPi * rng.Draw(sphoton.Azimuth))
 	f := e.drawFraction(a, rng)
 	frame := a.Frame(e.axis)
 	return photon{
-		Pos:        sphoton.Along(e.pos, e.delta, f),
+		Pos:        rounding.Along(e.pos, e.delta, f),
 		Time:       e.time + a.Div(f*e.length, e.meanSpeed(f)),
 		Mom:        frame.Rotate(vec{sin * cosPhi, sin * sinPhi, cos}),
 		Pol:        frame.Rotate(vec{cos * cosPhi, cos * sinPhi, -sin}),
@@ -77,7 +79,7 @@ func (e *Emitter) drawFraction(a arithmetic, rng *sphoton.Stream) float32 {
 	before, after := e.meanPhotons[0], e.meanPhotons[1]
 	for {
 		f, w := rng.Draw(sphoton.Fraction), rng.Draw(sphoton.FractionTest)
-		yield := sphoton.MulAdd(a == sphoton.Plain, -f, before-after, before)
+		yield := rounding.MulAdd(a == rounding.Plain, -f, before-after, before)
 		if rng.Accepts(sphoton.Fraction, w*max(before, after), yield) {
 			return f
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/rounding"
 	"github.com/lockstep/lockstep/kmath"
 	"github.com/lockstep/lockstep/sphoton"
 )
@@ -66,10 +67,11 @@ func (g *grid) filtered(a arithmetic, sample func(x, y float32) float32, row uin
 // centreIn is the normalized coordinate of texel i of n.
 func centreIn(a arithmetic, i float32, n uint32) float32 { return a.Div(i+0.5, float32(n)) }
 
-func centre(i float32, n int) float32 { return centreIn(sphoton.Plain, i, uint32(n)) }
+func centre(i float32, n int) float32 { return centreIn(rounding.Plain, i, uint32(n)) }
 
 // Index is that of e's material, for ordinary Go. The Checker that made e had these Media.
-func (m *Media) Index(a sphoton.Arithmetic, lookup IndexLookup, e *Emitter) Index {
+func (m *Media) Index(build sphoton.Arithmetic, lookup IndexLookup, e *Emitter) Index {
+	a := arithmetic(build)
 	g := m.grid()
 	if lookup == ExactLookup {
 		return g.exact(a, m.index, e.row)
@@ -111,7 +113,8 @@ func (m *Media) On(dev backend.Device, lookup IndexLookup) (d DeviceMedia, err e
 }
 
 // Index is that of e's material, in a kernel. The look-up is the one that On had, as a constant.
-func (d *DeviceMedia) Index(a sphoton.Arithmetic, lookup IndexLookup, e *Emitter) Index {
+func (d *DeviceMedia) Index(build sphoton.Arithmetic, lookup IndexLookup, e *Emitter) Index {
+	a := arithmetic(build)
 	if lookup == ExactLookup {
 		return d.grid.exact(a, d.samples.Data(), e.row)
 	}

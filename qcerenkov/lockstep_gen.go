@@ -42,16 +42,16 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 	Portable:       lockstepPortable_cerenkov_exact,
 	Vectors:        &lockstepVectors_cerenkov_exact,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "976e590eed84d0515e561d0c"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "5c85616fa7f617b34c16e3f3"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "c812f35b1b9619ea7139273e"},
 		{Name: "kernel.go", Text: lockstepSource2, Digest: "4539e65986f67a5071194a0f"},
 		{Name: "media.go", Text: lockstepSource3, Digest: "b128a5c29dd6c1878d692091"},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:33",
 		"index out of range at kernel.go:39, called from kernel.go:33",
-		"slice bounds out of range at index.go:51, called from kernel.go:33",
-		"index out of range at index.go:52, called from kernel.go:33",
+		"slice bounds out of range at index.go:52, called from kernel.go:33",
+		"index out of range at index.go:53, called from kernel.go:33",
 		"index out of range at kernel.go:43, called from kernel.go:33",
 		"index out of range at kernel.go:45, called from kernel.go:33",
 	},
@@ -70,8 +70,8 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 	Portable:       lockstepPortable_cerenkov_texture,
 	Vectors:        &lockstepVectors_cerenkov_texture,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "976e590eed84d0515e561d0c"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "5c85616fa7f617b34c16e3f3"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "c812f35b1b9619ea7139273e"},
 		{Name: "kernel.go", Text: lockstepSource2, Digest: "4539e65986f67a5071194a0f"},
 		{Name: "media.go", Text: lockstepSource3, Digest: "b128a5c29dd6c1878d692091"},
 	},
@@ -93,8 +93,8 @@ var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
 	Portable: lockstepPortable_lookUpOne,
 	Vectors:  &lockstepVectors_lookUpOne,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "976e590eed84d0515e561d0c"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "5c85616fa7f617b34c16e3f3"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "c812f35b1b9619ea7139273e"},
 		{Name: "lookup_twin.go", Text: lockstepSource4, Digest: "94ebef187cf64382c0907973"},
 	},
 	Sites: []string{
@@ -112,8 +112,8 @@ var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
 	Portable: lockstepPortable_lookUpFour,
 	Vectors:  &lockstepVectors_lookUpFour,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "c61c480e8a2091bf836b25a6"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "976e590eed84d0515e561d0c"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "5c85616fa7f617b34c16e3f3"},
+		{Name: "index.go", Text: lockstepSource1, Digest: "c812f35b1b9619ea7139273e"},
 		{Name: "lookup_twin.go", Text: lockstepSource4, Digest: "94ebef187cf64382c0907973"},
 	},
 	Sites: []string{

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/rounding"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -31,13 +32,14 @@ func checkRange(field string, low, high float32, values ...float32) error {
 type Checker struct {
 	media      *Media
 	lookup     IndexLookup
-	arithmetic sphoton.Arithmetic
+	arithmetic arithmetic
 	trees      map[int]extremaTree // by row
 	surprises
 }
 
 // NewChecker is for gensteps in these media.
-func NewChecker(a sphoton.Arithmetic, media *Media, lookup IndexLookup) (*Checker, error) {
+func NewChecker(build sphoton.Arithmetic, media *Media, lookup IndexLookup) (*Checker, error) {
+	a := arithmetic(build)
 	if err := cmp.Or(a.Check(), media.check(), lookup.check()); err != nil {
 		return nil, err
 	}
@@ -84,9 +86,9 @@ func (e *Emitter) checkNumbers() error {
 	switch {
 	case err != nil:
 		return err
-	case min(e.meanSpeed(0), e.meanSpeed(1)) < sphoton.LeastNormal:
+	case min(e.meanSpeed(0), e.meanSpeed(1)) < rounding.LeastNormal:
 		return fmt.Errorf("speed: %v before the step is not positive, or is too small to divide by", e.speed[0])
-	case sphoton.SquaredLength(e.delta) < sphoton.LeastNormal:
+	case rounding.SquaredLength(e.delta) < rounding.LeastNormal:
 		return fmt.Errorf("delta: the step %v has no direction", e.delta)
 	case e.wavelength[0] > e.wavelength[1]:
 		return fmt.Errorf("wavelength: the shortest, %v, is above the longest, %v", e.wavelength[0], e.wavelength[1])
@@ -150,7 +152,7 @@ func (c *Checker) checkFinite(row int) error {
 	if c.lookup == TextureLookup {
 		first = max(row-1, 0)
 	}
-	if c.lookup == TextureLookup && c.arithmetic == sphoton.Opticks {
+	if c.lookup == TextureLookup && c.arithmetic == rounding.Opticks {
 		last = row + 1
 	}
 	for r := first; r <= last; r++ {

@@ -8,7 +8,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/sphoton"
+	"github.com/lockstep/lockstep/internal/rounding"
 )
 
 // The gentypes of scintillation. Only Opticks knows the second.
@@ -58,12 +58,12 @@ func NewEmitter(g Genstep) (Emitter, error) {
 		return Emitter{}, inputerr.Errorf("decay time: %v is negative", g.DecayTime)
 	case g.Speed <= 0:
 		return Emitter{}, inputerr.Errorf("speed: %v is not positive", g.Speed)
-	case g.Speed < sphoton.LeastNormal:
+	case g.Speed < rounding.LeastNormal:
 		return Emitter{}, inputerr.Errorf("speed: %v is too small to divide by", g.Speed)
 	}
 	return Emitter{
 		pos: g.Pos, time: g.Time, delta: g.Delta, length: g.Length,
-		bySpeed: sphoton.Simphony.Divisor(g.Speed), fastBySpeed: sphoton.Opticks.Divisor(g.Speed),
+		bySpeed: rounding.Simphony.Divisor(g.Speed), fastBySpeed: rounding.Opticks.Divisor(g.Speed),
 		decayTime: g.DecayTime, charge: g.Charge,
 	}, nil
 }

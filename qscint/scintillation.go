@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/rounding"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -18,18 +19,19 @@ type Emitter struct {
 	decayTime float32
 	charge    float32
 	// The speed, for the exact arithmetics and for that of Opticks.
-	bySpeed, fastBySpeed sphoton.Divisor
+	bySpeed, fastBySpeed rounding.Divisor
 }
 
 type (
 	vec        = [3]float32
-	arithmetic = sphoton.Arithmetic
+	arithmetic = rounding.Arithmetic
 )
 
 const twoPi float32 = 2 * math.Pi
 
 // Photon makes a photon, but for its index. The function wavelength is that of an emission table.
-func (e *Emitter) Photon(a sphoton.Arithmetic, rng *sphoton.Stream, wavelength func(u float32) float32) sphoton.Photon {
+func (e *Emitter) Photon(build sphoton.Arithmetic, rng *sphoton.Stream, wavelength func(u float32) float32) sphoton.Photon {
+	a := arithmetic(build)
 	p := sphoton.Photon{Flag: sphoton.FlagScintillation, FlagMask: sphoton.FlagScintillation}
 	p.Mom, p.Pol = drawDirections(a, rng)
 	p.Wavelength = wavelength(rng.Draw(sphoton.Wavelength))
@@ -38,14 +40,14 @@ func (e *Emitter) Photon(a sphoton.Arithmetic, rng *sphoton.Stream, wavelength f
 	if e.charge != 0 {
 		f = rng.Draw(sphoton.Fraction)
 	}
-	p.Pos = sphoton.Along(e.pos, e.delta, f)
+	p.Pos = rounding.Along(e.pos, e.delta, f)
 	bySpeed := e.bySpeed
-	if a == sphoton.Opticks {
+	if a == rounding.Opticks {
 		bySpeed = e.fastBySpeed
 	}
 	flight := a.Over(f*e.length, bySpeed)
 	logarithm := a.Log(rng.Draw(sphoton.Delay))
-	p.Time = e.time + sphoton.MulAdd(a == sphoton.Opticks, -e.decayTime, logarithm, flight)
+	p.Time = e.time + rounding.MulAdd(a == rounding.Opticks, -e.decayTime, logarithm, flight)
 	return p
 }
 
@@ -60,12 +62,12 @@ func drawDirections(a arithmetic, rng *sphoton.Stream) (mom, pol vec) {
 	e := vec{c * cosPhi, c * sinPhi, -s}
 	k := vec{
 		float32(m[1]*e[2]) - float32(m[2]*e[1]),
-		sphoton.MulAdd(a == sphoton.Opticks, c, e[0], float32(m[0]*s)),
+		rounding.MulAdd(a == rounding.Opticks, c, e[0], float32(m[0]*s)),
 		float32(m[0]*e[1]) - float32(m[1]*e[0]),
 	}
 	sin, cos := a.Sincos(twoPi * rng.Draw(sphoton.Polarisation))
 	turned := func(axis int) float32 {
-		if a == sphoton.Opticks {
+		if a == rounding.Opticks {
 			return cumath.FMA(cos, e[axis], sin*k[axis])
 		}
 		return cumath.FMA(sin, k[axis], cos*e[axis])

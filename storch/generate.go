@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/rounding"
 	"github.com/lockstep/lockstep/internal/storeonly"
 	"github.com/lockstep/lockstep/sphoton"
 )
@@ -66,7 +67,7 @@ func prepare(s Source, opts Options) (args *torchArgs, count uint64, err error) 
 	case first+count-1 < first:
 		return nil, 0, inputerr.Errorf("count: %d ids from %d run past 2^64", count, first)
 	}
-	return &torchArgs{Seed: opts.Seed, Offset: offset, First: first, Torch: s.emitter(sphoton.Plain, s.direction())}, count, nil
+	return &torchArgs{Seed: opts.Seed, Offset: offset, First: first, Torch: s.emitter(rounding.Plain, s.direction())}, count, nil
 }
 
 func (a *torchArgs) fill(ctx context.Context, dst backend.Buffer[sphoton.Photon], first uint64) error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/rounding"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -47,7 +48,8 @@ func (s Source) Genstep() (record [24]float32, err error) {
 
 // NewEmitter checks the torch genstep of an event whose photons before it number firstID.
 // As in the originals, its mom is taken as it is.
-func NewEmitter(a sphoton.Arithmetic, record [24]float32, firstID uint64) (Emitter, error) {
+func NewEmitter(build sphoton.Arithmetic, record [24]float32, firstID uint64) (Emitter, error) {
+	a := arithmetic(build)
 	s, err := FromGenstep(record)
 	if err := cmp.Or(a.Check(), err); err != nil {
 		return Emitter{}, err
@@ -79,8 +81,9 @@ func (s Source) emitter(a arithmetic, mom vec) Emitter {
 func (e *Emitter) IsQuick() bool { return e.shape != SphereMarsaglia }
 
 // Warnings lists what is likely to surprise in the photons, whose bits are still those of the originals.
-func (e *Emitter) Warnings(a sphoton.Arithmetic) (warnings []string) {
-	if e.wavelength <= 0 && a != sphoton.Opticks {
+func (e *Emitter) Warnings(build sphoton.Arithmetic) (warnings []string) {
+	a := arithmetic(build)
+	if e.wavelength <= 0 && a != rounding.Opticks {
 		warnings = append(warnings, fmt.Sprintf("wavelength: %v nm is not positive, and every photon gets it as it is", e.wavelength))
 	}
 	switch {

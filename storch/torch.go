@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/rounding"
 	"github.com/lockstep/lockstep/kmath"
 	"github.com/lockstep/lockstep/sphoton"
 )
@@ -22,7 +23,7 @@ type Emitter struct {
 
 type (
 	vec        = [3]float32
-	arithmetic = sphoton.Arithmetic
+	arithmetic = rounding.Arithmetic
 )
 
 // ray is a photon's position and direction, and its polarisation before that is turned about the direction.
@@ -34,9 +35,10 @@ var minusY = vec{0, -1, 0}
 
 // Photon makes photon id, but for its index, in the arithmetic that e was made for.
 // Only Opticks calls planck, which samples the PlanckTable at (u, ½).
-func (e *Emitter) Photon(a sphoton.Arithmetic, id uint64, rng *sphoton.Stream, planck func(u float32) float32) sphoton.Photon {
+func (e *Emitter) Photon(build sphoton.Arithmetic, id uint64, rng *sphoton.Stream, planck func(u float32) float32) sphoton.Photon {
+	a := arithmetic(build)
 	p := e.photon(a, e.shape, id, rng)
-	if a == sphoton.Opticks && e.wavelength <= 0 {
+	if a == rounding.Opticks && e.wavelength <= 0 {
 		p.Wavelength = planck(rng.Draw(sphoton.Wavelength))
 	}
 	return p
@@ -46,7 +48,7 @@ func (e *Emitter) photon(a arithmetic, shape Shape, id uint64, rng *sphoton.Stre
 	r := e.ray(a, shape, id, rng)
 	frame := a.Frame(r.mom)
 	pol := frame.RotatePolarisation(r.pol)
-	if a != sphoton.Plain && Line <= shape && shape <= Rectangle && frame.IsAlongZ() {
+	if a != rounding.Plain && Line <= shape && shape <= Rectangle && frame.IsAlongZ() {
 		minusZero := kmath.Copysign[float32](0, -1)
 		pol = vec{minusZero, -1, minusZero}
 	}
@@ -109,7 +111,7 @@ func (e *Emitter) disc(a arithmetic, rng *sphoton.Stream) ray {
 }
 
 func (e *Emitter) angleOnCircle(a arithmetic, id uint64) float32 {
-	return twoPi * mix(e.azimuth, e.fraction(a, id), a == sphoton.Opticks)
+	return twoPi * mix(e.azimuth, e.fraction(a, id), a == rounding.Opticks)
 }
 
 func (e *Emitter) circle(a arithmetic, id uint64) ray {
@@ -129,9 +131,9 @@ func (e *Emitter) rectangle(a arithmetic, id uint32) ray {
 		inward, x, z = -1, e.azimuth[1], e.zenith[1]
 	}
 	if side < 2 {
-		return ray{e.shifted(vec{x, 0, mix(e.zenith, f, a != sphoton.Plain)}), vec{inward, 0, 0}, minusY}
+		return ray{e.shifted(vec{x, 0, mix(e.zenith, f, a != rounding.Plain)}), vec{inward, 0, 0}, minusY}
 	}
-	return ray{e.shifted(vec{mix(e.azimuth, f, a != sphoton.Plain), 0, z}), vec{0, 0, inward}, minusY}
+	return ray{e.shifted(vec{mix(e.azimuth, f, a != rounding.Plain), 0, z}), vec{0, 0, inward}, minusY}
 }
 
 func (e *Emitter) marsagliaDirection(a arithmetic, rng *sphoton.Stream) vec {
@@ -151,7 +153,7 @@ func marsagliaPoint(zenith, azimuth float32) (u, v, square float32) {
 func (e *Emitter) sphereDirection(a arithmetic, rng *sphoton.Stream) vec {
 	zenith, azimuth := e.draw(rng)
 	c := 1 - float32(2*zenith)
-	s := a.Sqrt(sphoton.MulAdd(a == sphoton.Plain, -c, c, 1))
+	s := a.Sqrt(rounding.MulAdd(a == rounding.Plain, -c, c, 1))
 	sin, cos := a.Sincos(twoPi * azimuth)
 	return vec{s * cos, s * sin, c}
 }

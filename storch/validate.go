@@ -6,6 +6,7 @@ import (
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/randconv"
+	"github.com/lockstep/lockstep/internal/rounding"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -51,7 +52,7 @@ func (s Source) Validate() error {
 // Warnings lists what is likely to surprise in the photons of a valid source,
 // whose bits are still those of Simphony.
 func (s Source) Warnings() []string {
-	e := s.emitter(sphoton.Plain, s.direction())
+	e := s.emitter(rounding.Plain, s.direction())
 	return e.Warnings(sphoton.Plain)
 }
 
