@@ -28,6 +28,11 @@ func TestBuffersPastTwoToThe32Words(t *testing.T) {
 				opts.First = first
 				return generate(t.Context(), dst, variate.Normal, opts)
 			})
+			sameTail(t, gpu, cpu, words, func(dst backend.Buffer[float32], first uint64) error {
+				odd := opts
+				odd.First, odd.Offset = first, 3
+				return generate(t.Context(), dst, variate.Uniform, odd)
+			})
 		}
 	}
 	sameTail(t, gpu, cpu, 1<<29+999, func(dst backend.Buffer[sphoton.Photon], first uint64) error {

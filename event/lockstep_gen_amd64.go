@@ -7,10 +7,10 @@ package event
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_event_simphony.Add("avx2", lockstepAVX2_event_simphony, 15776, false)
-	lockstepVectors_event_simphony.Add("avx512", lockstepAVX512_event_simphony, 28160, false)
-	lockstepVectors_event_opticks.Add("avx2", lockstepAVX2_event_opticks, 17632, true)
-	lockstepVectors_event_opticks.Add("avx512", lockstepAVX512_event_opticks, 37184, true)
+	lockstepVectors_event_simphony.Add("avx2", lockstepAVX2_event_simphony, 13472, false)
+	lockstepVectors_event_simphony.Add("avx512", lockstepAVX512_event_simphony, 24576, false)
+	lockstepVectors_event_opticks.Add("avx2", lockstepAVX2_event_opticks, 14944, true)
+	lockstepVectors_event_opticks.Add("avx512", lockstepAVX512_event_opticks, 31360, true)
 	lockstepVectors_event_input.Add("avx2", lockstepAVX2_event_input, 2080, false)
 	lockstepVectors_event_input.Add("avx512", lockstepAVX512_event_input, 4800, false)
 }

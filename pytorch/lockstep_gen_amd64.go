@@ -8,23 +8,23 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
 	lockstepVectors_pytorch_float32.Add("avx2", lockstepAVX2_pytorch_float32, 4096, true)
-	lockstepVectors_pytorch_float32.Add("avx512", lockstepAVX512_pytorch_float32, 9408, true)
+	lockstepVectors_pytorch_float32.Add("avx512", lockstepAVX512_pytorch_float32, 9536, true)
 	lockstepVectors_pytorch_float16.Add("avx2", lockstepAVX2_pytorch_float16, 4320, true)
-	lockstepVectors_pytorch_float16.Add("avx512", lockstepAVX512_pytorch_float16, 9984, true)
+	lockstepVectors_pytorch_float16.Add("avx512", lockstepAVX512_pytorch_float16, 10112, true)
 	lockstepVectors_pytorch_bfloat16.Add("avx2", lockstepAVX2_pytorch_bfloat16, 4160, true)
-	lockstepVectors_pytorch_bfloat16.Add("avx512", lockstepAVX512_pytorch_bfloat16, 9664, true)
+	lockstepVectors_pytorch_bfloat16.Add("avx512", lockstepAVX512_pytorch_bfloat16, 9792, true)
 	lockstepVectors_pytorch_float64.Add("avx2", lockstepAVX2_pytorch_float64, 3040, false)
-	lockstepVectors_pytorch_float64.Add("avx512", lockstepAVX512_pytorch_float64, 6784, false)
+	lockstepVectors_pytorch_float64.Add("avx512", lockstepAVX512_pytorch_float64, 6912, false)
 	lockstepVectors_pytorch_uint8.Add("avx2", lockstepAVX2_pytorch_uint8, 3232, false)
-	lockstepVectors_pytorch_uint8.Add("avx512", lockstepAVX512_pytorch_uint8, 6912, false)
+	lockstepVectors_pytorch_uint8.Add("avx512", lockstepAVX512_pytorch_uint8, 7040, false)
 	lockstepVectors_pytorch_int8.Add("avx2", lockstepAVX2_pytorch_int8, 3232, false)
-	lockstepVectors_pytorch_int8.Add("avx512", lockstepAVX512_pytorch_int8, 6912, false)
+	lockstepVectors_pytorch_int8.Add("avx512", lockstepAVX512_pytorch_int8, 7040, false)
 	lockstepVectors_pytorch_int16.Add("avx2", lockstepAVX2_pytorch_int16, 3200, false)
-	lockstepVectors_pytorch_int16.Add("avx512", lockstepAVX512_pytorch_int16, 6912, false)
+	lockstepVectors_pytorch_int16.Add("avx512", lockstepAVX512_pytorch_int16, 7040, false)
 	lockstepVectors_pytorch_int32.Add("avx2", lockstepAVX2_pytorch_int32, 3200, false)
-	lockstepVectors_pytorch_int32.Add("avx512", lockstepAVX512_pytorch_int32, 6912, false)
+	lockstepVectors_pytorch_int32.Add("avx512", lockstepAVX512_pytorch_int32, 7040, false)
 	lockstepVectors_pytorch_int64.Add("avx2", lockstepAVX2_pytorch_int64, 3232, false)
-	lockstepVectors_pytorch_int64.Add("avx512", lockstepAVX512_pytorch_int64, 6976, false)
+	lockstepVectors_pytorch_int64.Add("avx512", lockstepAVX512_pytorch_int64, 7104, false)
 }
 
 //go:noescape

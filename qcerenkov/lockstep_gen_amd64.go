@@ -7,9 +7,9 @@ package qcerenkov
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 10272, false)
+	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 8320, false)
 	lockstepVectors_cerenkov_exact.Add("avx512", lockstepAVX512_cerenkov_exact, 18112, false)
-	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 11968, false)
+	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 9952, false)
 	lockstepVectors_cerenkov_texture.Add("avx512", lockstepAVX512_cerenkov_texture, 22336, false)
 	lockstepVectors_lookUpOne.Add("avx2", lockstepAVX2_lookUpOne, 3136, false)
 	lockstepVectors_lookUpOne.Add("avx512", lockstepAVX512_lookUpOne, 6784, false)

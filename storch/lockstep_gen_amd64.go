@@ -7,7 +7,7 @@ package storch
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_torch.Add("avx2", lockstepAVX2_torch, 6144, false)
+	lockstepVectors_torch.Add("avx2", lockstepAVX2_torch, 6048, false)
 	lockstepVectors_torch.Add("avx512", lockstepAVX512_torch, 12928, false)
 }
 

@@ -28,7 +28,7 @@ type Options struct {
 	// (curandGenerate and its kin) makes with this Seed and Offset.
 	HostOrder bool
 	// First is the index of the first value wanted, counting along the rows. In
-	// host order it continues earlier calls of one function; see docs/migrating.md.
+	// host order it continues earlier calls of one function; see docs/seeds.md.
 	First uint64
 	// Count is the number of values wanted. 0 means up to the end of the last
 	// row or, when a buffer is given, as many as fill it.

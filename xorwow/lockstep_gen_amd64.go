@@ -8,7 +8,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
 	lockstepVectors_drawLines.Add("avx2", lockstepAVX2_drawLines, 5920, true)
-	lockstepVectors_drawLines.Add("avx512", lockstepAVX512_drawLines, 12480, true)
+	lockstepVectors_drawLines.Add("avx512", lockstepAVX512_drawLines, 12608, true)
 	lockstepVectors_drawColumn.Add("avx2", lockstepAVX2_drawColumn, 3456, true)
 	lockstepVectors_drawColumn.Add("avx512", lockstepAVX512_drawColumn, 8192, true)
 }

@@ -180,6 +180,7 @@ func TestWarningsOfWhatNoTwinCanMatch(t *testing.T) {
 	ex2.approx.ftz.f32 %f1, %f2;
 	ex2.approx.ftz.f32 %f3, %f4;
 	sin.approx.f32 %f1, %f2; // not rsqrt.approx.f32
+	rsqrt.approx.ftz.f32 %f1, %f2; // has a twin
 	div.rn.f32 %f1, %f2, %f3;
 	@%p1 div.full.f32 %f1, %f2, %f3;
 	atom.global.add.u64 %rd1, [%rd2], 1;

@@ -7,7 +7,7 @@ package main
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_asian.Add("avx2", lockstepAVX2_asian, 6880, true)
+	lockstepVectors_asian.Add("avx2", lockstepAVX2_asian, 5568, true)
 	lockstepVectors_asian.Add("avx512", lockstepAVX512_asian, 14976, true)
 }
 

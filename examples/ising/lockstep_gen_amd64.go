@@ -7,7 +7,7 @@ package main
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_update.Add("avx2", lockstepAVX2_update, 5568, false)
+	lockstepVectors_update.Add("avx2", lockstepAVX2_update, 4928, false)
 	lockstepVectors_update.Add("avx512", lockstepAVX512_update, 11264, false)
 	lockstepVectors_measure.Add("avx2", lockstepAVX2_measure, 2240, false)
 	lockstepVectors_measure.Add("avx512", lockstepAVX512_measure, 5376, false)

@@ -7,7 +7,7 @@ package main
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_slab.Add("avx2", lockstepAVX2_slab, 4128, false)
+	lockstepVectors_slab.Add("avx2", lockstepAVX2_slab, 3392, false)
 	lockstepVectors_slab.Add("avx512", lockstepAVX512_slab, 8384, false)
 }
 

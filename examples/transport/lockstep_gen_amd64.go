@@ -7,7 +7,7 @@ package main
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_step.Add("avx2", lockstepAVX2_step, 5568, false)
+	lockstepVectors_step.Add("avx2", lockstepAVX2_step, 4704, false)
 	lockstepVectors_step.Add("avx512", lockstepAVX512_step, 11136, false)
 }
 

@@ -7,10 +7,10 @@ package specimens
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_Edges.Add("avx2", lockstepAVX2_Edges, 4608, false)
-	lockstepVectors_Edges.Add("avx512", lockstepAVX512_Edges, 8384, false)
-	lockstepVectors_Runs.Add("avx2", lockstepAVX2_Runs, 2368, false)
-	lockstepVectors_Runs.Add("avx512", lockstepAVX512_Runs, 5248, false)
+	lockstepVectors_Edges.Add("avx2", lockstepAVX2_Edges, 4640, false)
+	lockstepVectors_Edges.Add("avx512", lockstepAVX512_Edges, 8576, false)
+	lockstepVectors_Runs.Add("avx2", lockstepAVX2_Runs, 2400, false)
+	lockstepVectors_Runs.Add("avx512", lockstepAVX512_Runs, 5312, false)
 	lockstepVectors_Squares.Add("avx2", lockstepAVX2_Squares, 1280, false)
 	lockstepVectors_Squares.Add("avx512", lockstepAVX512_Squares, 3392, false)
 	lockstepVectors_Wraps.Add("avx2", lockstepAVX2_Wraps, 1440, false)
@@ -24,7 +24,7 @@ func init() {
 	lockstepVectors_Count.Add("avx2", lockstepAVX2_Count, 1184, false)
 	lockstepVectors_Count.Add("avx512", lockstepAVX512_Count, 3328, false)
 	lockstepVectors_Spin.Add("avx2", lockstepAVX2_Spin, 1792, false)
-	lockstepVectors_Spin.Add("avx512", lockstepAVX512_Spin, 4544, false)
+	lockstepVectors_Spin.Add("avx512", lockstepAVX512_Spin, 4672, false)
 }
 
 //go:noescape

@@ -10,7 +10,7 @@ func init() {
 	lockstepVectors_special_unit.Add("avx2", lockstepAVX2_special_unit, 1824, true)
 	lockstepVectors_special_unit.Add("avx512", lockstepAVX512_special_unit, 6016, true)
 	lockstepVectors_special_composed.Add("avx2", lockstepAVX2_special_composed, 3776, true)
-	lockstepVectors_special_composed.Add("avx512", lockstepAVX512_special_composed, 13504, true)
+	lockstepVectors_special_composed.Add("avx512", lockstepAVX512_special_composed, 13632, true)
 }
 
 //go:noescape

@@ -7,8 +7,8 @@ package language
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_constructs.Add("avx2", lockstepAVX2_constructs, 44512, false, &lockstepTable0[0])
-	lockstepVectors_constructs.Add("avx512", lockstepAVX512_constructs, 89600, false, &lockstepTable0[0])
+	lockstepVectors_constructs.Add("avx2", lockstepAVX2_constructs, 44544, false, &lockstepTable0[0])
+	lockstepVectors_constructs.Add("avx512", lockstepAVX512_constructs, 89792, false, &lockstepTable0[0])
 }
 
 //go:noescape

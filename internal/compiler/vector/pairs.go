@@ -1,21 +1,16 @@
 package vector
 
 import (
-	"os"
-	"strings"
-
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
-// Two vectors at once pay for their code and their spills only where one would wait on itself.
-const (
-	leastPairedChain = 24                  // instructions of the IR, each of which needs the one before
-	mostPairedCost   = 512 * worthSkipping // which bounds the code that is doubled
-)
+// Two vectors at once pay for their code only where one would wait on itself: where so
+// many instructions of the IR each need the one before.
+const leastPairedChain = 24
 
 // gainsByPairs reports whether a version with these blocks should take two vectors at once.
 func (l *lowering) gainsByPairs(blocks []*ir.Block, cost int) bool {
-	if !l.machine.Pairs || cost > mostPairedCost || strings.Contains(os.Getenv("NOPAIR"), l.machine.Name) {
+	if cost > l.machine.MostPaired {
 		return false
 	}
 	chains, longest := map[*ir.Value]int{}, 0

@@ -11,10 +11,10 @@ func init() {
 	lockstepVectors_count.Add("avx512", lockstepAVX512_count, 3648, false)
 	lockstepVectors_judge.Add("avx2", lockstepAVX2_judge, 2208, false)
 	lockstepVectors_judge.Add("avx512", lockstepAVX512_judge, 5184, false)
-	lockstepVectors_narrow.Add("avx2", lockstepAVX2_narrow, 7584, false, &lockstepTable0[0], &lockstepTable1[0])
-	lockstepVectors_narrow.Add("avx512", lockstepAVX512_narrow, 14912, false, &lockstepTable0[0], &lockstepTable1[0])
-	lockstepVectors_wide.Add("avx2", lockstepAVX2_wide, 7968, false, &lockstepTable0[0], &lockstepTable1[0])
-	lockstepVectors_wide.Add("avx512", lockstepAVX512_wide, 15680, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_narrow.Add("avx2", lockstepAVX2_narrow, 6528, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_narrow.Add("avx512", lockstepAVX512_narrow, 14976, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_wide.Add("avx2", lockstepAVX2_wide, 6784, false, &lockstepTable0[0], &lockstepTable1[0])
+	lockstepVectors_wide.Add("avx512", lockstepAVX512_wide, 15744, false, &lockstepTable0[0], &lockstepTable1[0])
 }
 
 //go:noescape

@@ -1,0 +1,67 @@
+package backend_test
+
+import (
+	"context"
+	"testing"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/cpu"
+	"github.com/lockstep/lockstep/internal/storeonly"
+	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/storch"
+)
+
+// mapping has memory of its own, can reach pinned memory too, and counts its downloads.
+type mapping struct {
+	backend.Driver
+	downloads int
+}
+
+func (m *mapping) Info() backend.Info {
+	info := m.Driver.Info()
+	info.HostMemory, info.Emulated = false, true
+	return info
+}
+
+func (m *mapping) Pin(pages []byte) (backend.Memory, error) {
+	return backend.Memory{Address: backend.Address{Device: 1, Host: unsafe.Pointer(&pages[0])}}, nil
+}
+
+func (m *mapping) Download(dst []byte, src backend.Address) error {
+	m.downloads++
+	return m.Driver.Download(dst, src)
+}
+
+func TestOnlyASmallBatchThatIsPromisedGoesStraightToTheHost(t *testing.T) {
+	for _, c := range []struct {
+		ctx              context.Context
+		words, downloads int
+	}{{t.Context(), 100, 1}, {storeonly.Promise(t.Context()), 100, 0}, {storeonly.Promise(t.Context()), 1 << 20, 1}} {
+		driver := &mapping{Driver: Must(cpu.NewDriver(cpu.Options{}))}
+		dev, want := backend.NewDevice(driver), make([]uint32, c.words)
+		want[c.words-1] = 7
+		got := Must(backend.Collect(c.ctx, dev, uint64(c.words), func(_ context.Context, dst backend.Buffer[uint32], _ uint64) error { return dst.Upload(want) }))
+		if SameBits(t, got, want); driver.downloads != c.downloads {
+			t.Errorf("%d words took %d downloads, want %d", c.words, driver.downloads, c.downloads)
+		}
+		Must(0, dev.Close())
+	}
+}
+
+func TestSmallBatchesOfPhotonsOnEveryDevice(t *testing.T) {
+	source := storch.DefaultSource()
+	source.NumPhoton = 1000
+	want := Must(storch.Generate(t.Context(), Open(t, "cpu:portable"), source, storch.Options{}))
+	everywhere(t, func(t *testing.T, dev backend.Device) {
+		SameBits(t, Must(storch.Generate(t.Context(), dev, source, storch.Options{})), want)
+		left := want
+		for batch, err := range storch.Batches(t.Context(), dev, source, storch.Options{BatchSize: 99}) {
+			SameBits(t, Must(batch, err), left[:len(batch)])
+			left = left[len(batch):]
+		}
+		if len(left) > 0 {
+			t.Errorf("%d photons did not come", len(left))
+		}
+	})
+}
