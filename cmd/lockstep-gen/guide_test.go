@@ -82,7 +82,8 @@ func TestAKernelNeedsASeedOfItsOwn(t *testing.T) {
 func TestTheKernelInTheREADME(t *testing.T) {
 	NeedGo(t)
 	readme := string(Must(os.ReadFile(filepath.Join(Root(t), "README.md"))))
-	kernel, use, _ := strings.Cut(guideBlock.FindStringSubmatch(readme)[3], "\n\n")
+	_, section, _ := strings.Cut(readme, "## A kernel")
+	kernel, use, _ := strings.Cut(guideBlock.FindStringSubmatch(section)[3], "\n\n")
 	dir := t.TempDir()
 	WriteModule(t, dir, "example.com/m", map[string]string{"main.go": fmt.Sprintf(`package main
 		import ("context"; "%[1]s"; "%[1]s/backend"; "%[1]s/kmath"; "%[1]s/philox")
