@@ -62,7 +62,7 @@ func saveEvent(t *testing.T, dir string) (gensteps, photons []byte) {
 	}
 	steps := Must(event.ReadGensteps(filepath.Join(dir, "A003/genstep.npy")))
 	e := Must(event.New(Open(t, "cpu"), steps, event.Setup{
-		Media: Must(qcerenkov.ReadMedia(filepath.Join(dir, "GEOM/bnd.npy"))), Emission: Must(qscint.ReadTable(filepath.Join(dir, "GEOM/icdf.npy"), 20)),
+		Media: Must(qcerenkov.ReadMedia(filepath.Join(dir, "GEOM/bnd.npy"))), Emission: Must(qscint.ReadTable(filepath.Join(dir, "GEOM/icdf.npy"))),
 	}))
 	defer e.Close()
 	return memview.Bytes(steps), memview.Bytes(Must(e.Generate(context.Background(), event.Options{Event: 3})).Photons)

@@ -148,7 +148,7 @@ func (s *source) loadTables(in eventInputs, gensteps []event.Genstep) (event.Set
 			return err
 		}},
 	} {
-		switch tally := contents[table.source]; {
+		switch tally := contents.Of(table.source); {
 		case tally.Gensteps == 0:
 		case !table.isGiven:
 			return setup, in.gensteps.blame(inputerr.Errorf("genstep %d: its %v photons need %s", tally.First, table.source, table.advice))

@@ -36,7 +36,7 @@ func (r replay) run(t *Trial) error {
 }
 
 func (r replay) kernel() string {
-	if contents, _ := event.Survey(r.gensteps, r.setup.Program); contents[event.Input].Gensteps > 0 {
+	if contents, _ := event.Survey(r.gensteps, r.setup.Program); contents.Of(event.Input).Gensteps > 0 {
 		return "event_input"
 	}
 	return "event_" + r.setup.Program.String()

@@ -25,7 +25,7 @@ type checker struct {
 func newChecker(s Setup) (c *checker, err error) {
 	c = &checker{program: s.Program, isQuick: true}
 	if s.Media != nil {
-		c.media, err = qcerenkov.NewChecker(s.Program.arithmetic(), s.Media, s.Program.lookup())
+		c.media, err = qcerenkov.NewChecker(s.Program.Arithmetic(), s.Media, s.Program.Lookup())
 	}
 	return c, err
 }
@@ -52,11 +52,11 @@ func (c *checker) add(number int, g *Genstep, first uint64) (Source, error) {
 }
 
 func (c *checker) addTorch(number int, g *Genstep, first uint64) error {
-	e, err := storch.NewEmitter(c.program.arithmetic(), *g, first)
+	e, err := storch.NewEmitter(c.program.Arithmetic(), *g, first)
 	if err != nil {
 		return err
 	}
-	if warnings := e.Warnings(c.program.arithmetic()); len(warnings) > 0 {
+	if warnings := e.Warnings(c.program.Arithmetic()); len(warnings) > 0 {
 		c.oddTorch.Note(number, func() string { return strings.Join(warnings, "; ") })
 	}
 	c.torch = append(c.torch, e)

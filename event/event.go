@@ -58,22 +58,22 @@ func New(dev backend.Device, gensteps []Genstep, setup Setup) (*Event, error) {
 // usedBy leaves out the tables that an event does not use, and refuses to do without the others.
 func (s Setup) usedBy(c *Contents) (Setup, error) {
 	missing := func(source Source, field string) error {
-		return inputerr.Errorf("genstep %d: its %v photons need Setup.%s", c[source].First, source, field)
+		return inputerr.Errorf("genstep %d: its %v photons need Setup.%s", c.Of(source).First, source, field)
 	}
-	switch input := c[Input]; {
-	case c[Cerenkov].Gensteps > 0 && s.Media == nil:
+	switch input := c.Of(Input); {
+	case c.Of(Cerenkov).Gensteps > 0 && s.Media == nil:
 		return s, missing(Cerenkov, "Media")
-	case c[Scintillation].Gensteps > 0 && s.Emission == nil:
+	case c.Of(Scintillation).Gensteps > 0 && s.Emission == nil:
 		return s, missing(Scintillation, "Emission")
 	case input.Gensteps > 0 && s.Input == nil:
 		return s, missing(Input, "Input")
 	case input.Gensteps > 0 && input.Photons > s.Input.Len():
 		return s, inputerr.Errorf("genstep %d: numphoton: %d is more than the %d input photons", input.First, input.Photons, s.Input.Len())
 	}
-	if c[Cerenkov].Gensteps == 0 {
+	if c.Of(Cerenkov).Gensteps == 0 {
 		s.Media = nil
 	}
-	if c[Scintillation].Gensteps == 0 {
+	if c.Of(Scintillation).Gensteps == 0 {
 		s.Emission = nil
 	}
 	return s, nil

@@ -19,6 +19,7 @@ import (
 	"github.com/lockstep/lockstep/internal/npy"
 	"github.com/lockstep/lockstep/internal/rounding"
 	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/trace"
 	"github.com/lockstep/lockstep/kerneltest"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/qcerenkov"
@@ -262,7 +263,7 @@ func TestValuesThatWereNotMadeByTheirPackagesAreRefused(t *testing.T) {
 	Refused(t, fails(new(qcerenkov.Checker).Emitter(0, qcerenkov.Genstep{})), "media")
 	Refused(t, fails(qscint.NewEmitter(qscint.Genstep{Gentype: 15})), "gentype: 15")
 	Refused(t, fails(storch.NewEmitter(9, torch(storch.Disc, 1, nil), 0)), "arithmetic: 9")
-	if u := sphoton.NewWatchedStream(1, 2, 3, nil).Draw(sphoton.Delay); u != philox.New(1, 2, 3).Uniform() {
+	if u := sphoton.NewStream(1, 2, 3).Uniform(); u != philox.New(1, 2, 3).Uniform() {
 		t.Errorf("a stream with no listener draws %v", u)
 	}
 }
@@ -279,8 +280,8 @@ func TestTheBoundAlongACerenkovStepIsNotFused(t *testing.T) {
 		}
 		for _, p := range programs {
 			e := open(t, Open(t, "cpu"), setup(p), cerenkov(1<<16, func(g *qcerenkov.Genstep) { g.MaxSin2, g.MeanPhotons = 0, [2]float32{before, after} }))
-			remarks := Must(e.Explain(id, event.Options{})).Remarks
-			try := remarks[slices.IndexFunc(remarks, func(r sphoton.Remark) bool { return r.Of == sphoton.Fraction && r.Verb != sphoton.Drawn })]
+			remarks := Must(e.Explain(id, event.Options{})).Remarks()
+			try := remarks[slices.IndexFunc(remarks, func(r trace.Remark) bool { return r.Of == trace.Fraction && r.Verb != trace.Drawn })]
 			if try.Bound != unfused {
 				t.Errorf("%v: the bound is %v, not %v", p, try.Bound, unfused)
 			}
@@ -364,14 +365,14 @@ func TestAStoryHasEveryDrawAndTry(t *testing.T) {
 	exhausted := uint64(0)
 	for id := uint64(2); id < e.IDs(); id++ {
 		story := Must(e.Explain(id, opts))
-		rng, verdicts := philox.New(5, id, 200001), map[sphoton.Verb]int{}
-		for _, r := range story.Remarks {
-			if verdicts[r.Verb]++; r.Verb == sphoton.Drawn && r.Value != rng.Uniform() {
+		rng, verdicts := philox.New(5, id, 200001), map[trace.Verb]int{}
+		for _, r := range story.Remarks() {
+			if verdicts[r.Verb]++; r.Verb == trace.Drawn && r.Value != rng.Uniform() {
 				t.Fatalf("photon %d: %+v is not the stream's next draw", id, r)
 			}
 		}
 		text := story.String()
-		if verdicts[sphoton.Drawn] != 2*(verdicts[sphoton.Accepted]+verdicts[sphoton.Rejected])+1 || strings.Count(text, "rejected: ") != verdicts[sphoton.Rejected] {
+		if verdicts[trace.Drawn] != 2*(verdicts[trace.Accepted]+verdicts[trace.Rejected])+1 || strings.Count(text, "rejected: ") != verdicts[trace.Rejected] {
 			t.Fatalf("the story is not whole: %v\n%s", verdicts, text)
 		}
 		if story.Exhausted && strings.Contains(text, "All 100 tries") {

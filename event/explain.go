@@ -6,6 +6,7 @@ import (
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/memview"
 	"github.com/lockstep/lockstep/internal/photonwords"
+	"github.com/lockstep/lockstep/internal/trace"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -18,13 +19,13 @@ type Story struct {
 	Source  Source
 	// Options has the seed, the offset and the event's number. The photon draws from subsequence ID.
 	Options Options
-	// Remarks are each draw, and each try with its outcome, in order.
-	Remarks []sphoton.Remark
 	// Exhausted means that the last try at a Cerenkov wavelength was rejected too, and was used all the same.
 	Exhausted bool
 	// Given is the input photon or the carrier's photon that this one is a copy of.
 	Given  sphoton.Photon
 	Photon sphoton.Photon
+
+	remarks []trace.Remark // each draw, and each try with its outcome, in order
 }
 
 // Explain follows one photon through the kernels' own source, run as ordinary Go. Of opts it takes the seed, the offset and the event.
@@ -54,7 +55,7 @@ func (e *Event) Explain(id uint64, opts Options) (*Story, error) {
 	case s.Source == Carrier:
 		s.Given = *s.Genstep.carried()
 	}
-	rng := sphoton.NewWatchedStream(opts.Seed, id, offset, func(r sphoton.Remark) { s.Remarks = append(s.Remarks, r) })
+	rng := (*sphoton.Stream)(trace.NewStream(opts.Seed, id, offset, func(r trace.Remark) { s.remarks = append(s.remarks, r) }))
 	s.Photon = c.photon(s.Program, &slot{source: s.Source}, id, rng, s.surroundings(e.setup))
 	s.fixNaNs()
 	return s, nil

@@ -67,7 +67,7 @@ func (e *Event) Batches(ctx context.Context, opts Options) iter.Seq2[Result, err
 
 // withPromise leaves out input photons, which are uploaded and then changed in place.
 func (e *Event) withPromise(ctx context.Context) context.Context {
-	if e.contents[Input].Gensteps > 0 {
+	if e.contents.Of(Input).Gensteps > 0 {
 		return ctx
 	}
 	return storeonly.Promise(ctx)
@@ -76,13 +76,13 @@ func (e *Event) withPromise(ctx context.Context) context.Context {
 // filler takes options that Count has checked.
 func (e *Event) filler(opts Options) tallied.Fill[sphoton.Photon] {
 	return func(ctx context.Context, dst backend.Buffer[sphoton.Photon], first uint64) (uint64, error) {
-		if e.contents[Input].Gensteps > 0 {
+		if e.contents.Of(Input).Gensteps > 0 {
 			return 0, e.fillWithInput(ctx, dst, opts.First+first)
 		}
 		args := e.args
 		args.Out, args.Seed, args.First = dst, opts.Seed, opts.First+first
 		args.Offset, _ = opts.StreamOffset()
-		if e.contents[Cerenkov].Gensteps == 0 {
+		if e.contents.Of(Cerenkov).Gensteps == 0 {
 			return 0, e.run(ctx, args)
 		}
 		return tallied.Run(e.dev, func(counter backend.Buffer[uint64]) error {

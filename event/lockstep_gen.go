@@ -41,9 +41,9 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_event_simphony,
 	Sources: []lockstepRT.Source{
 		{Name: "kernel.go", Text: lockstepSource0, Digest: "d9ea666f4896da900516eed7"},
-		{Name: "photon.go", Text: lockstepSource1, Digest: "02a9fab1f18e87c345ee9373"},
-		{Name: "program.go", Text: lockstepSource2, Digest: "489a12be22c9aa27d9880d61"},
-		{Name: "survey.go", Text: lockstepSource3, Digest: "1cf611b400c9f71bbe15f394"},
+		{Name: "photon.go", Text: lockstepSource1, Digest: "7caf937a0526ba4f2dbef59c"},
+		{Name: "program.go", Text: lockstepSource2, Digest: "3d05fa0c8d321bf57fa6965d"},
+		{Name: "survey.go", Text: lockstepSource3, Digest: "3db1b49ae88469f8f9df75de"},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:38",
@@ -55,7 +55,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 		"index out of range at kernel.go:58, called from kernel.go:38",
 		"index out of range at photon.go:44, called from kernel.go:38",
 		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:55, called from kernel.go:38",
-		"integer divide by zero at github.com/lockstep/lockstep/storch/torch.go:128, called from kernel.go:38",
+		"integer divide by zero at github.com/lockstep/lockstep/storch/torch.go:129, called from kernel.go:38",
 		"index out of range at photon.go:47, called from kernel.go:38",
 		"index out of range at kernel.go:62, called from kernel.go:38",
 	},
@@ -75,9 +75,9 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_event_opticks,
 	Sources: []lockstepRT.Source{
 		{Name: "kernel.go", Text: lockstepSource0, Digest: "d9ea666f4896da900516eed7"},
-		{Name: "photon.go", Text: lockstepSource1, Digest: "02a9fab1f18e87c345ee9373"},
-		{Name: "program.go", Text: lockstepSource2, Digest: "489a12be22c9aa27d9880d61"},
-		{Name: "survey.go", Text: lockstepSource3, Digest: "1cf611b400c9f71bbe15f394"},
+		{Name: "photon.go", Text: lockstepSource1, Digest: "7caf937a0526ba4f2dbef59c"},
+		{Name: "program.go", Text: lockstepSource2, Digest: "3d05fa0c8d321bf57fa6965d"},
+		{Name: "survey.go", Text: lockstepSource3, Digest: "3db1b49ae88469f8f9df75de"},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:41",
@@ -86,7 +86,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 		"index out of range at photon.go:41, called from kernel.go:41",
 		"index out of range at kernel.go:58, called from kernel.go:41",
 		"index out of range at photon.go:44, called from kernel.go:41",
-		"integer divide by zero at github.com/lockstep/lockstep/storch/torch.go:128, called from kernel.go:41",
+		"integer divide by zero at github.com/lockstep/lockstep/storch/torch.go:129, called from kernel.go:41",
 		"index out of range at photon.go:47, called from kernel.go:41",
 		"index out of range at kernel.go:62, called from kernel.go:41",
 	},
@@ -106,7 +106,7 @@ var event_inputKernel = lockstepRT.New(event_input, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_event_input,
 	Sources: []lockstepRT.Source{
 		{Name: "kernel.go", Text: lockstepSource0, Digest: "d9ea666f4896da900516eed7"},
-		{Name: "photon.go", Text: lockstepSource1, Digest: "02a9fab1f18e87c345ee9373"},
+		{Name: "photon.go", Text: lockstepSource1, Digest: "7caf937a0526ba4f2dbef59c"},
 	},
 	Sites: []string{
 		"index out of range at kernel.go:74",

@@ -33,13 +33,13 @@ type surroundings struct {
 }
 
 func (e *emitters) photon(program Program, s *slot, id uint64, rng *sphoton.Stream, around *surroundings) (p sphoton.Photon) {
-	a := program.arithmetic()
+	a := program.Arithmetic()
 	switch source, place := s.source, s.place; source {
 	case Scintillation:
 		p = e.scintillation[place].Photon(a, rng, around.emission)
 	case Cerenkov:
 		step := &e.cerenkov[place]
-		p = step.Photon(a, rng, around.index(a, program.lookup(), step), around.exhausted)
+		p = step.Photon(a, rng, around.index(a, program.Lookup(), step), around.exhausted)
 	case Torch:
 		p = e.torch[place].Photon(a, id, rng, around.planck)
 	default:

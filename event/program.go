@@ -38,14 +38,16 @@ func ParseProgram(name string) (Program, error) {
 	return 0, inputerr.Errorf("%.40q is not a program: use simphony or opticks", name)
 }
 
-func (p Program) arithmetic() sphoton.Arithmetic {
+// Arithmetic is how the program rounds, for an Emitter in a kernel of your own.
+func (p Program) Arithmetic() sphoton.Arithmetic {
 	if p == Opticks {
 		return sphoton.Opticks
 	}
 	return sphoton.Simphony
 }
 
-func (p Program) lookup() qcerenkov.IndexLookup {
+// Lookup is how the program reads a refractive index.
+func (p Program) Lookup() qcerenkov.IndexLookup {
 	if p == Opticks {
 		return qcerenkov.TextureLookup
 	}

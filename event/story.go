@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/trace"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/sphoton"
 	"github.com/lockstep/lockstep/storch"
@@ -94,16 +95,16 @@ func (s *Story) tellOfDraws(w *tabwriter.Writer) {
 	opts := s.Options
 	offset, _ := opts.StreamOffset() // Explain has checked it
 	fmt.Fprintf(w, "\nStream: Philox with seed %d, subsequence %d and offset %d (%d + %d × event %d)\n", opts.Seed, s.ID, offset, opts.Offset, sphoton.EventSkip, opts.Event)
-	if len(s.Remarks) == 0 {
+	if len(s.remarks) == 0 {
 		fmt.Fprintln(w, "  This shape draws nothing from it.")
 	}
-	words, draws, tries := philox.New(opts.Seed, s.ID, offset), 0, map[sphoton.Quantity]int{}
-	for _, r := range s.Remarks {
+	words, draws, tries := philox.New(opts.Seed, s.ID, offset), 0, map[trace.Quantity]int{}
+	for _, r := range s.remarks {
 		switch r.Verb {
-		case sphoton.Drawn:
+		case trace.Drawn:
 			draws++
 			fmt.Fprintf(w, "  draw %d\tword %08x gives %v, for the %v\n", draws, words.Uint32(), r.Value, r.Of)
-		case sphoton.Found:
+		case trace.Found:
 			fmt.Fprintf(w, "  \t%v %v\n", r.Of, r.Value)
 		default:
 			tries[r.Of]++
@@ -111,20 +112,20 @@ func (s *Story) tellOfDraws(w *tabwriter.Writer) {
 		}
 	}
 	if s.Exhausted {
-		fmt.Fprintf(w, "All %d tries at a wavelength were rejected. The program keeps the last, so this photon may not be physical.\n", tries[sphoton.Wavelength])
+		fmt.Fprintf(w, "All %d tries at a wavelength were rejected. The program keeps the last, so this photon may not be physical.\n", tries[trace.Wavelength])
 	}
 }
 
 // tests name the two sides of each kind of try.
-var tests = map[sphoton.Quantity][2]string{
-	sphoton.PointInDisc: {"its squared radius", "the disc's"},
-	sphoton.Wavelength:  {"test × maxSin2", "sin²θ"},
-	sphoton.Fraction:    {"test × the greater mean photons", "the mean photons there"},
+var tests = map[trace.Quantity][2]string{
+	trace.PointInDisc: {"its squared radius", "the disc's"},
+	trace.Wavelength:  {"test × maxSin2", "sin²θ"},
+	trace.Fraction:    {"test × the greater mean photons", "the mean photons there"},
 }
 
-func outcome(try sphoton.Remark) string {
+func outcome(try trace.Remark) string {
 	verdict, relation := "accepted", "≤"
-	if try.Verb == sphoton.Rejected {
+	if try.Verb == trace.Rejected {
 		verdict, relation = "rejected", ">"
 	}
 	sides := tests[try.Of]

@@ -39,20 +39,28 @@ func (g *Genstep) Source(p Program) (Source, error) {
 		return Torch, nil
 	case memview.View[qcerenkov.Genstep](g).IsCerenkov():
 		return Cerenkov, nil
-	case gentype == qscint.Gentype, gentype == qscint.GentypeOpticks && p == Opticks:
+	case gentype == qscint.Gentype, gentype == qscint.GentypeOpticksOnly && p == Opticks:
 		return Scintillation, nil
 	case gentype == gentypeCarrier:
 		return Carrier, nil
 	case gentype == gentypeInput:
 		return Input, nil
-	case gentype == qscint.GentypeOpticks:
+	case gentype == qscint.GentypeOpticksOnly:
 		return 0, inputerr.Errorf("gentype: %d is scintillation for the program opticks, but %v writes junk for it", gentype, p)
 	}
 	return 0, inputerr.Errorf("gentype: %d makes no photons in either program: they know 6 (torch), 15 and 18 (Cerenkov), 16 (scintillation; for opticks also 5), 14 (carrier) and 19 (input)", g.Gentype())
 }
 
 // Contents has a Tally for each Source.
-type Contents [numSources]Tally
+type Contents struct{ tallies [numSources]Tally }
+
+// Of is a source's Tally, which is zero for a number that is no Source.
+func (c Contents) Of(source Source) Tally {
+	if source >= numSources {
+		return Tally{}
+	}
+	return c.tallies[source]
+}
 
 // Tally counts the gensteps of one source that have photons.
 type Tally struct {
@@ -81,29 +89,29 @@ func Survey(gensteps []Genstep, p Program) (c Contents, err error) {
 		if err != nil {
 			return c, fmt.Errorf("genstep %d: %w", number, err)
 		}
-		t := &c[source]
+		t := &c.tallies[source]
 		if t.Gensteps == 0 {
 			t.First = number
 		}
 		t.Gensteps++
 		t.Photons += uint64(g.NumPhoton())
 	}
-	if c[Input].Gensteps > 0 && c.gensteps() > 1 {
-		return c, inputerr.Errorf("genstep %d: gentype: input photons must be the event's only ones, but %d other genstep(s) have photons", c[Input].First, c.gensteps()-1)
+	if c.Of(Input).Gensteps > 0 && c.gensteps() > 1 {
+		return c, inputerr.Errorf("genstep %d: gentype: input photons must be the event's only ones, but %d other genstep(s) have photons", c.Of(Input).First, c.gensteps()-1)
 	}
 	return c, nil
 }
 
-func (c *Contents) gensteps() (n int) {
-	for _, t := range c {
+func (c Contents) gensteps() (n int) {
+	for _, t := range c.tallies {
 		n += t.Gensteps
 	}
 	return n
 }
 
 // Photons is the number in the whole event.
-func (c *Contents) Photons() (n uint64) {
-	for _, t := range c {
+func (c Contents) Photons() (n uint64) {
+	for _, t := range c.tallies {
 		n += t.Photons
 	}
 	return n

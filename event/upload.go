@@ -43,16 +43,16 @@ func (e *Event) upload() error {
 func (e *Event) allocate() error {
 	a, c := &e.args, &e.contents
 	var mediaErr, emissionErr, planckErr error
-	a.Media, mediaErr = e.setup.Media.On(e.dev, e.setup.Program.lookup())
+	a.Media, mediaErr = e.setup.Media.On(e.dev, e.setup.Program.Lookup())
 	a.Emission, emissionErr = e.setup.Emission.On(e.dev)
 	a.Planck, planckErr = backend.NewTexture(e.dev, "Planck table", len(planckTable()), 1, planckTable(), planckSampler)
 	return cmp.Or(mediaErr, emissionErr, planckErr,
 		allocate(&a.Starts, e.dev, "genstep starts", c.gensteps()+1),
 		allocate(&a.Slots, e.dev, "genstep slots", c.gensteps()),
-		allocate(&a.Torch, e.dev, "torch gensteps", c[Torch].Gensteps),
-		allocate(&a.Cerenkov, e.dev, "Cerenkov gensteps", c[Cerenkov].Gensteps),
-		allocate(&a.Scintillation, e.dev, "scintillation gensteps", c[Scintillation].Gensteps),
-		allocate(&a.Carrier, e.dev, "carrier gensteps", c[Carrier].Gensteps),
+		allocate(&a.Torch, e.dev, "torch gensteps", c.Of(Torch).Gensteps),
+		allocate(&a.Cerenkov, e.dev, "Cerenkov gensteps", c.Of(Cerenkov).Gensteps),
+		allocate(&a.Scintillation, e.dev, "scintillation gensteps", c.Of(Scintillation).Gensteps),
+		allocate(&a.Carrier, e.dev, "carrier gensteps", c.Of(Carrier).Gensteps),
 	)
 }
 

@@ -24,7 +24,7 @@ func (t Tensor[T]) Generate(ctx context.Context, dev backend.Device) ([]T, error
 	return backend.Collect(ctx, dev, uint64(t.n), t.GenerateInto)
 }
 
-// Batches yields them in constant memory, as backend.Batches does.
+// Batches yields them in constant memory, size at a time, as backend.Batches does. 0 picks a good size.
 func (t Tensor[T]) Batches(ctx context.Context, dev backend.Device, size int) iter.Seq2[[]T, error] {
 	return backend.Batches(ctx, dev, uint64(t.n), size, t.GenerateInto)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/rounding"
+	"github.com/lockstep/lockstep/internal/trace"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -37,11 +38,11 @@ const (
 
 // Photon makes a photon, but for its index, in the arithmetic that e was made for.
 // It calls exhausted if the last try at a wavelength is rejected, and then uses that try.
-func (e *Emitter) Photon(build sphoton.Arithmetic, rng *sphoton.Stream, index Index, exhausted func()) sphoton.Photon {
-	a := arithmetic(build)
+func (e *Emitter) Photon(build sphoton.Arithmetic, stream *sphoton.Stream, index Index, exhausted func()) sphoton.Photon {
+	a, rng := arithmetic(build), (*trace.Stream)(stream)
 	wavelength, cos, sin2 := e.drawCone(a, rng, index, exhausted)
 	sin := a.Sqrt(sin2)
-	sinPhi, cosPhi := a.Sincos(twoPi * rng.Draw(sphoton.Azimuth))
+	sinPhi, cosPhi := a.Sincos(twoPi * rng.Draw(trace.Azimuth))
 	f := e.drawFraction(a, rng)
 	frame := a.Frame(e.axis)
 	return photon{
@@ -54,19 +55,19 @@ func (e *Emitter) Photon(build sphoton.Arithmetic, rng *sphoton.Stream, index In
 }
 
 // drawCone gives a wavelength, and the angle to the step at which it is emitted.
-func (e *Emitter) drawCone(a arithmetic, rng *sphoton.Stream, index Index, exhausted func()) (wavelength, cos, sin2 float32) {
+func (e *Emitter) drawCone(a arithmetic, rng *trace.Stream, index Index, exhausted func()) (wavelength, cos, sin2 float32) {
 	shortest, longest := e.wavelength[0], e.wavelength[1]
 	betaInverse, maxSin2 := e.betaInverse, e.maxSin2
 	for range maxTries {
-		u, w := rng.Draw(sphoton.Wavelength), rng.Draw(sphoton.WavelengthTest)
+		u, w := rng.Draw(trace.Wavelength), rng.Draw(trace.WavelengthTest)
 		wavelength = a.Div(shortest*longest, cumath.FMA(u, longest-shortest, shortest))
 		n := index(wavelength)
 		cos = a.Div(betaInverse, n)
 		sin2 = atLeast0((1 - cos) * (1 + cos))
-		rng.Note(sphoton.Wavelength, wavelength)
-		rng.Note(sphoton.RefractiveIndex, n)
-		rng.Note(sphoton.CosTheta, cos)
-		if rng.Accepts(sphoton.Wavelength, w*maxSin2, sin2) {
+		rng.Note(trace.Wavelength, wavelength)
+		rng.Note(trace.RefractiveIndex, n)
+		rng.Note(trace.CosTheta, cos)
+		if rng.Accepts(trace.Wavelength, w*maxSin2, sin2) {
 			return wavelength, cos, sin2
 		}
 	}
@@ -75,12 +76,12 @@ func (e *Emitter) drawCone(a arithmetic, rng *sphoton.Stream, index Index, exhau
 }
 
 // drawFraction places the photon along the step, where the yield changes linearly.
-func (e *Emitter) drawFraction(a arithmetic, rng *sphoton.Stream) float32 {
+func (e *Emitter) drawFraction(a arithmetic, rng *trace.Stream) float32 {
 	before, after := e.meanPhotons[0], e.meanPhotons[1]
 	for {
-		f, w := rng.Draw(sphoton.Fraction), rng.Draw(sphoton.FractionTest)
+		f, w := rng.Draw(trace.Fraction), rng.Draw(trace.FractionTest)
 		yield := rounding.MulAdd(a == rounding.Plain, -f, before-after, before)
-		if rng.Accepts(sphoton.Fraction, w*max(before, after), yield) {
+		if rng.Accepts(trace.Fraction, w*max(before, after), yield) {
 			return f
 		}
 	}

@@ -42,10 +42,10 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 	Portable:       lockstepPortable_cerenkov_exact,
 	Vectors:        &lockstepVectors_cerenkov_exact,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "5c85616fa7f617b34c16e3f3"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "50a9607b3264f429e52ee326"},
 		{Name: "index.go", Text: lockstepSource1, Digest: "c812f35b1b9619ea7139273e"},
 		{Name: "kernel.go", Text: lockstepSource2, Digest: "4539e65986f67a5071194a0f"},
-		{Name: "media.go", Text: lockstepSource3, Digest: "b128a5c29dd6c1878d692091"},
+		{Name: "media.go", Text: lockstepSource3, Digest: "8a7121fa561ba568703ec04f"},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:33",
@@ -70,10 +70,10 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 	Portable:       lockstepPortable_cerenkov_texture,
 	Vectors:        &lockstepVectors_cerenkov_texture,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "5c85616fa7f617b34c16e3f3"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "50a9607b3264f429e52ee326"},
 		{Name: "index.go", Text: lockstepSource1, Digest: "c812f35b1b9619ea7139273e"},
 		{Name: "kernel.go", Text: lockstepSource2, Digest: "4539e65986f67a5071194a0f"},
-		{Name: "media.go", Text: lockstepSource3, Digest: "b128a5c29dd6c1878d692091"},
+		{Name: "media.go", Text: lockstepSource3, Digest: "8a7121fa561ba568703ec04f"},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:36",
@@ -93,7 +93,7 @@ var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
 	Portable: lockstepPortable_lookUpOne,
 	Vectors:  &lockstepVectors_lookUpOne,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "5c85616fa7f617b34c16e3f3"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "50a9607b3264f429e52ee326"},
 		{Name: "index.go", Text: lockstepSource1, Digest: "c812f35b1b9619ea7139273e"},
 		{Name: "lookup_twin.go", Text: lockstepSource4, Digest: "94ebef187cf64382c0907973"},
 	},
@@ -112,7 +112,7 @@ var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
 	Portable: lockstepPortable_lookUpFour,
 	Vectors:  &lockstepVectors_lookUpFour,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "5c85616fa7f617b34c16e3f3"},
+		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "50a9607b3264f429e52ee326"},
 		{Name: "index.go", Text: lockstepSource1, Digest: "c812f35b1b9619ea7139273e"},
 		{Name: "lookup_twin.go", Text: lockstepSource4, Digest: "94ebef187cf64382c0907973"},
 	},

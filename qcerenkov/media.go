@@ -81,7 +81,7 @@ func ReadMedia(path string) (*Media, error) {
 	return ReadMediaFrom(path, file)
 }
 
-// ReadMediaFrom is ReadMedia for a file that is already open as source.
+// ReadMediaFrom is ReadMedia for a file that is already open as source. The meta file is still looked for beside path.
 func ReadMediaFrom(path string, source io.Reader) (*Media, error) {
 	r, err := npy.NewReader(path, source)
 	if err != nil {

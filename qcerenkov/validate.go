@@ -110,7 +110,8 @@ func (e *Emitter) acceptance() float64 {
 	return 0
 }
 
-// IsQuick is false if a photon may take hundreds of tries at its place along the step.
+// IsQuick reports whether making a photon keeps the promise of backend.QuickItems. It
+// does not if the photon may take hundreds of tries at its place along the step.
 func (e *Emitter) IsQuick() bool { return e.acceptance() >= quickAcceptance }
 
 // rowOf finds g's material, and checks it.

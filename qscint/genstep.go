@@ -12,7 +12,7 @@ import (
 )
 
 // The gentypes of scintillation. Only Opticks knows the second.
-const Gentype, GentypeOpticks = 16, 5
+const Gentype, GentypeOpticksOnly = 16, 5
 
 // Genstep is one step of a particle through a scintillator: a (6, 4) record of Opticks' genstep.npy.
 type Genstep struct {
@@ -35,8 +35,8 @@ type Genstep struct {
 
 // NewEmitter checks the fields of g that its photons depend on. An error names the field.
 func NewEmitter(g Genstep) (Emitter, error) {
-	if g.Gentype != Gentype && g.Gentype != GentypeOpticks {
-		return Emitter{}, inputerr.Errorf("gentype: %d is not of scintillation, which is %d or %d", g.Gentype, Gentype, GentypeOpticks)
+	if g.Gentype != Gentype && g.Gentype != GentypeOpticksOnly {
+		return Emitter{}, inputerr.Errorf("gentype: %d is not of scintillation, which is %d or %d", g.Gentype, Gentype, GentypeOpticksOnly)
 	}
 	for _, field := range []struct {
 		name   string

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/rounding"
+	"github.com/lockstep/lockstep/internal/trace"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -30,15 +31,15 @@ type (
 const twoPi float32 = 2 * math.Pi
 
 // Photon makes a photon, but for its index. The function wavelength is that of an emission table.
-func (e *Emitter) Photon(build sphoton.Arithmetic, rng *sphoton.Stream, wavelength func(u float32) float32) sphoton.Photon {
-	a := arithmetic(build)
+func (e *Emitter) Photon(build sphoton.Arithmetic, stream *sphoton.Stream, wavelength func(u float32) float32) sphoton.Photon {
+	a, rng := arithmetic(build), (*trace.Stream)(stream)
 	p := sphoton.Photon{Flag: sphoton.FlagScintillation, FlagMask: sphoton.FlagScintillation}
 	p.Mom, p.Pol = drawDirections(a, rng)
-	p.Wavelength = wavelength(rng.Draw(sphoton.Wavelength))
+	p.Wavelength = wavelength(rng.Draw(trace.Wavelength))
 
 	f := float32(1) // a neutral particle gives up its energy at the end of its step
 	if e.charge != 0 {
-		f = rng.Draw(sphoton.Fraction)
+		f = rng.Draw(trace.Fraction)
 	}
 	p.Pos = rounding.Along(e.pos, e.delta, f)
 	bySpeed := e.bySpeed
@@ -46,16 +47,16 @@ func (e *Emitter) Photon(build sphoton.Arithmetic, rng *sphoton.Stream, waveleng
 		bySpeed = e.fastBySpeed
 	}
 	flight := a.Over(f*e.length, bySpeed)
-	logarithm := a.Log(rng.Draw(sphoton.Delay))
+	logarithm := a.Log(rng.Draw(trace.Delay))
 	p.Time = e.time + rounding.MulAdd(a == rounding.Opticks, -e.decayTime, logarithm, flight)
 	return p
 }
 
 // drawDirections gives any direction, and any polarisation at right angles to it.
-func drawDirections(a arithmetic, rng *sphoton.Stream) (mom, pol vec) {
-	c := 1 - float32(2*rng.Draw(sphoton.Zenith))
+func drawDirections(a arithmetic, rng *trace.Stream) (mom, pol vec) {
+	c := 1 - float32(2*rng.Draw(trace.Zenith))
 	s := a.Sqrt((1 - c) * (1 + c))
-	sinPhi, cosPhi := a.Sincos(twoPi * rng.Draw(sphoton.Azimuth))
+	sinPhi, cosPhi := a.Sincos(twoPi * rng.Draw(trace.Azimuth))
 	m := vec{s * cosPhi, s * sinPhi, c}
 
 	// With m, e and k = m × e are three axes.
@@ -65,7 +66,7 @@ func drawDirections(a arithmetic, rng *sphoton.Stream) (mom, pol vec) {
 		rounding.MulAdd(a == rounding.Opticks, c, e[0], float32(m[0]*s)),
 		float32(m[0]*e[1]) - float32(m[1]*e[0]),
 	}
-	sin, cos := a.Sincos(twoPi * rng.Draw(sphoton.Polarisation))
+	sin, cos := a.Sincos(twoPi * rng.Draw(trace.Polarisation))
 	turned := func(axis int) float32 {
 		if a == rounding.Opticks {
 			return cumath.FMA(cos, e[axis], sin*k[axis])

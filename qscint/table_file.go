@@ -11,21 +11,22 @@ import (
 	"github.com/lockstep/lockstep/internal/npy"
 )
 
-// OwnHDFactor has a table's magnification read from its meta file.
+// OwnHDFactor has ReadTableFrom choose a table's magnification as ReadTable does.
 const OwnHDFactor = -1
 
-// ReadTable reads Opticks' icdf.npy, f4 or f8. With OwnHDFactor, its magnification is the
-// hd_factor of the icdf_meta.txt beside it, or else 20; or 0 if the table has one row.
-func ReadTable(path string, hdFactor int) (*Table, error) {
+// ReadTable reads Opticks' icdf.npy, f4 or f8. Its magnification is the hd_factor of
+// the icdf_meta.txt beside it, or else 20; or 0 if the table has one row.
+func ReadTable(path string) (*Table, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, inputerr.Errorf("%w", err)
 	}
 	defer file.Close()
-	return ReadTableFrom(path, file, hdFactor)
+	return ReadTableFrom(path, file, OwnHDFactor)
 }
 
-// ReadTableFrom is ReadTable for a file that is already open as source.
+// ReadTableFrom is ReadTable for a file that is already open as source, and with a magnification
+// of the caller's choice. With OwnHDFactor, the meta file is still looked for beside path.
 func ReadTableFrom(path string, source io.Reader, hdFactor int) (*Table, error) {
 	r, err := npy.NewReader(path, source)
 	if err != nil {

@@ -1,6 +1,7 @@
 package qscint_test
 
 import (
+	"bytes"
 	"math"
 	"os"
 	"slices"
@@ -22,6 +23,13 @@ func save(meta string, shape ...uint64) {
 	Must(0, os.WriteFile("icdf_meta.txt", []byte(meta), 0o644))
 }
 
+func readTable(hdFactor int) (*qscint.Table, error) {
+	if hdFactor == qscint.OwnHDFactor {
+		return qscint.ReadTable("icdf.npy")
+	}
+	return qscint.ReadTableFrom("icdf.npy", bytes.NewReader(Must(os.ReadFile("icdf.npy"))), hdFactor)
+}
+
 func TestTheMagnificationChoosesTheRows(t *testing.T) {
 	t.Chdir(t.TempDir())
 	uniforms := []float32{0.049999997, 0.05, 0.099999994, 0.1, 0.9, 0.90000004, 0.95, 0.95000005, 1}
@@ -35,7 +43,7 @@ func TestTheMagnificationChoosesTheRows(t *testing.T) {
 		{"hd_factor:7", 3, 10, 10}, {"hd_factor:20", 1, qscint.OwnHDFactor, 0},
 	} {
 		save(c.meta, c.rows, qscint.TableWidth, 1)
-		table := Must(qscint.ReadTable("icdf.npy", c.given))
+		table := Must(readTable(c.given))
 		var rows []float32
 		for _, u := range uniforms {
 			rows = append(rows, (table.Wavelength(u)-400)/100)
@@ -49,10 +57,10 @@ func TestTheMagnificationChoosesTheRows(t *testing.T) {
 func TestBadTablesAreRefused(t *testing.T) {
 	t.Chdir(t.TempDir())
 	read := func(hdFactor int) error {
-		_, err := qscint.ReadTable("icdf.npy", hdFactor)
+		_, err := readTable(hdFactor)
 		return err
 	}
-	Refused(t, read(20), "icdf.npy")
+	Refused(t, read(qscint.OwnHDFactor), "icdf.npy")
 	save("hd_factor:7", 3, qscint.TableWidth, 1)
 	Refused(t, read(qscint.OwnHDFactor), `icdf_meta.txt: hd_factor: "7"`)
 	Refused(t, read(5), "icdf.npy: hd_factor: 5")

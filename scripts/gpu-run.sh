@@ -53,10 +53,10 @@ step_bench_cub() {
 
 step_bench_cpu() {
 	local path job
+	local on_one_core='torch/[a-z_]*$|cerenkov|scint|(uint32|uniform|normal)/stream|/states|lookup/float/|pytorch/(randn|rand)/float32'
 	"$here/lockstep" bench --device cpu --run 'torch/(disc|sphere)$|uint32/stream|normal/stream|/states|exact' || return
 	for path in $("$here/lockstep" devices | grep -o '^cpu:avx[0-9]*'); do
-		"$here/lockstep" bench --device "$path" --workers 1 --run 'torch/[a-z_]*$' || return
-		"$here/lockstep" bench --device "$path" --workers 1 --size 1100k --portable --run '(philox|xorwow)/|cerenkov|lookup|sample' || return
+		"$here/lockstep" bench --device "$path" --workers 1 --run "$on_one_core" || return
 	done
 	"$here/tests/reduce.test" -test.run '^$' -test.bench SumOnOneCore || return
 	if [ -x "$here/cpu_peer" ]; then

@@ -77,7 +77,8 @@ func (s Source) emitter(a arithmetic, mom vec) Emitter {
 	}
 }
 
-// IsQuick is false if a photon may take a thousand tries, as in a narrow window of SphereMarsaglia.
+// IsQuick reports whether making a photon keeps the promise of backend.QuickItems. That of
+// a SphereMarsaglia does not, since in a narrow window it may take a thousand tries.
 func (e *Emitter) IsQuick() bool { return e.shape != SphereMarsaglia }
 
 // Warnings lists what is likely to surprise in the photons, whose bits are still those of the originals.

@@ -3,6 +3,7 @@ package storch
 import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/rounding"
+	"github.com/lockstep/lockstep/internal/trace"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -20,7 +21,7 @@ type torchArgs struct {
 func torch(i int, a *torchArgs) {
 	id := a.First + uint64(i)
 	store := func(shape Shape, id, offset uint64) {
-		a.Out.Data()[i] = a.Torch.photon(rounding.Plain, shape, id, sphoton.NewStream(a.Seed, id, offset))
+		a.Out.Data()[i] = a.Torch.photon(rounding.Plain, shape, id, (*trace.Stream)(sphoton.NewStream(a.Seed, id, offset)))
 	}
 	// The usual offset is set apart, so that the compiler there knows each draw's place in its block of four.
 	storeRandom := func(shape Shape) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/rounding"
+	"github.com/lockstep/lockstep/internal/trace"
 	"github.com/lockstep/lockstep/kmath"
 	"github.com/lockstep/lockstep/sphoton"
 )
@@ -35,16 +36,16 @@ var minusY = vec{0, -1, 0}
 
 // Photon makes photon id, but for its index, in the arithmetic that e was made for.
 // Only Opticks calls planck, which samples the PlanckTable at (u, ½).
-func (e *Emitter) Photon(build sphoton.Arithmetic, id uint64, rng *sphoton.Stream, planck func(u float32) float32) sphoton.Photon {
-	a := arithmetic(build)
+func (e *Emitter) Photon(build sphoton.Arithmetic, id uint64, stream *sphoton.Stream, planck func(u float32) float32) sphoton.Photon {
+	a, rng := arithmetic(build), (*trace.Stream)(stream)
 	p := e.photon(a, e.shape, id, rng)
 	if a == rounding.Opticks && e.wavelength <= 0 {
-		p.Wavelength = planck(rng.Draw(sphoton.Wavelength))
+		p.Wavelength = planck(rng.Draw(trace.Wavelength))
 	}
 	return p
 }
 
-func (e *Emitter) photon(a arithmetic, shape Shape, id uint64, rng *sphoton.Stream) sphoton.Photon {
+func (e *Emitter) photon(a arithmetic, shape Shape, id uint64, rng *trace.Stream) sphoton.Photon {
 	r := e.ray(a, shape, id, rng)
 	frame := a.Frame(r.mom)
 	pol := frame.RotatePolarisation(r.pol)
@@ -58,7 +59,7 @@ func (e *Emitter) photon(a arithmetic, shape Shape, id uint64, rng *sphoton.Stre
 	}
 }
 
-func (e *Emitter) ray(a arithmetic, shape Shape, id uint64, rng *sphoton.Stream) ray {
+func (e *Emitter) ray(a arithmetic, shape Shape, id uint64, rng *trace.Stream) ray {
 	switch shape {
 	case Disc:
 		return e.disc(a, rng)
@@ -76,8 +77,8 @@ func (e *Emitter) ray(a arithmetic, shape Shape, id uint64, rng *sphoton.Stream)
 	return e.radial(e.sphereDirection(a, rng))
 }
 
-func (e *Emitter) draw(rng *sphoton.Stream) (zenith, azimuth float32) {
-	return e.inWindow(rng.Draw(sphoton.Zenith), rng.Draw(sphoton.Azimuth))
+func (e *Emitter) draw(rng *trace.Stream) (zenith, azimuth float32) {
+	return e.inWindow(rng.Draw(trace.Zenith), rng.Draw(trace.Azimuth))
 }
 
 // inWindow turns two uniforms into a zenith and an azimuth.
@@ -103,7 +104,7 @@ func mix(ends [2]float32, f float32, fusesFirst bool) float32 {
 	return cumath.FMA(f, ends[1], (1-f)*ends[0])
 }
 
-func (e *Emitter) disc(a arithmetic, rng *sphoton.Stream) ray {
+func (e *Emitter) disc(a arithmetic, rng *trace.Stream) ray {
 	zenith, azimuth := e.draw(rng)
 	r := e.radius * zenith
 	sin, cos := a.Sincos(twoPi * azimuth)
@@ -136,9 +137,9 @@ func (e *Emitter) rectangle(a arithmetic, id uint32) ray {
 	return ray{e.shifted(vec{mix(e.azimuth, f, a != rounding.Plain), 0, z}), vec{0, 0, inward}, minusY}
 }
 
-func (e *Emitter) marsagliaDirection(a arithmetic, rng *sphoton.Stream) vec {
+func (e *Emitter) marsagliaDirection(a arithmetic, rng *trace.Stream) vec {
 	for {
-		if u, v, b := marsagliaPoint(e.draw(rng)); rng.Accepts(sphoton.PointInDisc, b, 1) {
+		if u, v, b := marsagliaPoint(e.draw(rng)); rng.Accepts(trace.PointInDisc, b, 1) {
 			t := 2 * a.Sqrt(1-b)
 			return vec{t * u, t * v, float32(2*b) - 1}
 		}
@@ -150,7 +151,7 @@ func marsagliaPoint(zenith, azimuth float32) (u, v, square float32) {
 	return u, v, cumath.FMA(u, u, v*v)
 }
 
-func (e *Emitter) sphereDirection(a arithmetic, rng *sphoton.Stream) vec {
+func (e *Emitter) sphereDirection(a arithmetic, rng *trace.Stream) vec {
 	zenith, azimuth := e.draw(rng)
 	c := 1 - float32(2*zenith)
 	s := a.Sqrt(rounding.MulAdd(a == rounding.Plain, -c, c, 1))

@@ -9,8 +9,8 @@ struct alignas(16) Piece {
 	int words;
 };
 
-// A thread makes this many cells of 16 bytes before its warp writes them. The memory takes
-// 256 bytes in a place faster than 128, so the tile has room for only half the lanes at once.
+// A thread makes this many cells of 16 bytes before its warp writes them. Stretches of 256 bytes reach the
+// memory's full speed, and those of 128 do not. At that size the tile has room for only half the lanes.
 constexpr int cells = 16, tile_lanes = warp_threads / 2, owners_at_once = warp_threads / cells;
 using Tile = uint4[tile_lanes][cells + 1];
 

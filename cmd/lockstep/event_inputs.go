@@ -73,7 +73,7 @@ func (in *eventInputs) load() error {
 		source event.Source
 		load   func() error
 	}{{event.Cerenkov, in.loadMedia}, {event.Scintillation, in.loadEmission}, {event.Input, in.loadInputPhotons}} {
-		if in.contents[table.source].Gensteps == 0 {
+		if in.contents.Of(table.source).Gensteps == 0 {
 			continue
 		}
 		if err := table.load(); err != nil {
@@ -111,7 +111,7 @@ func (in *eventInputs) loadGensteps() (err error) {
 
 // lacking is the error for a table that the gensteps of a source need.
 func (in *eventInputs) lacking(source event.Source, advice string) error {
-	return inputerr.Errorf("%s: genstep %d: its %v photons need %s", inputfile.Name(in.genstepPath), in.contents[source].First, source, advice)
+	return inputerr.Errorf("%s: genstep %d: its %v photons need %s", inputfile.Name(in.genstepPath), in.contents.Of(source).First, source, advice)
 }
 
 func (in *eventInputs) loadMedia() (err error) {
@@ -226,9 +226,9 @@ func (in *eventInputs) summarize(originOfNumber string) {
 		run += fmt.Sprint(", hd_factor ", in.setup.Emission.HDFactor())
 	}
 	counts := []string{fmt.Sprintf("%d photons in %d gensteps", in.contents.Photons(), len(in.gensteps))}
-	for source, tally := range in.contents {
-		if tally.Photons > 0 {
-			counts = append(counts, fmt.Sprint(tally.Photons, " ", event.Source(source)))
+	for source := event.Torch; source <= event.Input; source++ {
+		if tally := in.contents.Of(source); tally.Photons > 0 {
+			counts = append(counts, fmt.Sprint(tally.Photons, " ", source))
 		}
 	}
 	in.c.note("%s: %s", run, strings.Join(counts, ", "))

@@ -1,13 +1,12 @@
 package diff
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lockstep/lockstep/internal/bitdiff"
 	"github.com/lockstep/lockstep/internal/dataset"
@@ -101,21 +100,26 @@ func (r *StatReport) judge(histograms []*histogram, opts *Options) {
 	}
 }
 
-// eachBlock reads both files at once.
+// eachBlock reads both files at once. If both are faulty, the error is the first's.
 func (p *pair) eachBlock(ctx context.Context, visit func(side int, block []byte)) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for side := range p.files {
-		group.Go(func() error {
-			for block, err := range p.blocks(ctx, side) {
-				if err != nil {
-					return err
-				}
-				visit(side, block)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	read := func(side int) error {
+		for block, err := range p.blocks(ctx, side) {
+			if err != nil {
+				return err
 			}
-			return nil
-		})
+			visit(side, block)
+		}
+		return nil
 	}
-	return group.Wait()
+	second := make(chan error)
+	go func() { second <- read(1) }()
+	err := read(0)
+	if err != nil {
+		cancel()
+	}
+	return cmp.Or(err, <-second)
 }
 
 // sample offers a block's items, and reads only those that are taken.

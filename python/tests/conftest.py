@@ -32,8 +32,10 @@ def folders(tmp_path, monkeypatch):
         "A003/genstep.npy": "events/simphony_genstep.npy",
         "GEOM/bnd.npy": "cerenkov_bnd.npy",
         "GEOM/icdf.npy": "events/icdf.npy",
+        "GEOM/CSGFoundry/SSim/stree/standard/bnd.npy": "cerenkov_bnd.npy",
+        "GEOM/CSGFoundry/SSim/stree/standard/icdf.npy": "events/icdf.npy",
     }.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes((GOLDEN / source).read_bytes())
     monkeypatch.chdir(tmp_path)
 

@@ -65,6 +65,7 @@ func (l *lowering) load(v *ir.Value) value {
 	gathered := l.fromWords(v, func(k uint32) *code.Value {
 		return l.emitAt(code.Gather, int64(k), l.both(l.here.mask, isNear), offset)
 	})
+	// The test of a far buffer needs no mask, and so is made once for the call.
 	return l.unlessRarely(v.Type, l.not(isNear), gathered, func() value { return l.loadEach(v, l.here.mask) })
 }
 

@@ -294,7 +294,7 @@ func (l *lowering) prefetchAhead(offset int64) {
 }
 
 // streamVectors is for a kernel that waits on memory. Zen 4 takes stores at little over half its speed
-// if they jump about, or if their prefetches come in a burst. A heavier kernel hides a burst behind its arithmetic.
+// if they jump about, or if their prefetches come in a burst. A heavier kernel has prefetchThroughout.
 func (l *lowering) streamVectors(r *run, words []*code.Value) {
 	store := func(offset int64, whole *code.Value) {
 		if offset%kernelabi.LineBytes == 0 {

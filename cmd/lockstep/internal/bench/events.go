@@ -132,7 +132,7 @@ func mixed(r *Rig, program event.Program, gensteps int, count func(u float64) fl
 		return source, uint32(min(count(1-rng.Float64()), mostPhotons))
 	})
 	for _, source := range benchedSources {
-		job.parts = append(job.parts, part{oneSource(program, source), int(contents[source].Photons) * photonBytes})
+		job.parts = append(job.parts, part{oneSource(program, source), int(contents.Of(source).Photons) * photonBytes})
 	}
 	return job
 }

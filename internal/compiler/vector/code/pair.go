@@ -4,8 +4,8 @@ import "slices"
 
 // A kernel is mostly long chains that wait on themselves, so a loop over the items may take two vectors at
 // once, which then hide each other's waits. Each does what it would do alone, a step at a time, but they
-// go through the regions together: a region is run if either needs it. That does no harm where a mask says
-// whose items are there. A region that is rare, or marked EachVector, is a part of a step instead.
+// go through the regions together, and a condition tests the lanes of both. So one may come where it has
+// no lane, which its masks make harmless. A region that is rare, or marked EachVector, is a part of a step instead.
 
 // pairing adds the second vector's instructions to a loop.
 type pairing struct {
@@ -37,10 +37,13 @@ func (p *pairing) takesOwn(v *Value) bool {
 
 // steersBoth reports whether v is done once, for both vectors.
 func steersBoth(v *Value) bool {
-	if v.Body != nil {
-		return v.Op != IfRarely && (v.Op == IfSpent || v.Imm != EachVector)
+	switch v.Op {
+	case Loop, IfSpent, Continue, NextItems, Yield:
+		return true
+	case IfAny, IfNone:
+		return v.Imm != EachVector
 	}
-	return v.Op == Continue || v.Op == NextItems || v.Op == Yield
+	return false
 }
 
 // together gives the instructions of r for both vectors.
@@ -101,7 +104,7 @@ func (p *pairing) again(step []*Value, r *Region) (copies []*Value) {
 		copies = append(copies, p.deepCopyOf(v, r))
 		if v.Body != nil {
 			for _, phi := range v.Body.Phis {
-				if phi.Uniform {
+				if phi.Uniform { // the first vector's serves both, and a copy that nothing uses is dropped
 					delete(p.second, phi)
 				}
 			}
@@ -132,6 +135,9 @@ func (p *pairing) copyOf(v *Value, r *Region) *Value {
 
 // deepCopyOf copies v's region too, which is no loop.
 func (p *pairing) deepCopyOf(v *Value, r *Region) *Value {
+	if v.Op == Loop {
+		panic("code: a loop in a region that each vector tests for itself")
+	}
 	other := p.copyOf(v, r)
 	p.second[v] = other
 	if v.Body == nil {

@@ -1,0 +1,5 @@
+package event
+
+import "github.com/lockstep/lockstep/internal/trace"
+
+func (s *Story) Remarks() []trace.Remark { return s.remarks }
