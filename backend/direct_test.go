@@ -2,6 +2,10 @@ package backend_test
 
 import (
 	"context"
+	"errors"
+	"math"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"unsafe"
 
@@ -15,7 +19,7 @@ import (
 // mapping has memory of its own, can reach pinned memory too, and counts its downloads.
 type mapping struct {
 	backend.Driver
-	downloads int
+	downloads atomic.Int64
 }
 
 func (m *mapping) Info() backend.Info {
@@ -29,7 +33,7 @@ func (m *mapping) Pin(pages []byte) (backend.Memory, error) {
 }
 
 func (m *mapping) Download(dst []byte, src backend.Address) error {
-	m.downloads++
+	m.downloads.Add(1)
 	return m.Driver.Download(dst, src)
 }
 
@@ -42,8 +46,8 @@ func TestOnlyASmallBatchThatIsPromisedGoesStraightToTheHost(t *testing.T) {
 		dev, want := backend.NewDevice(driver), make([]uint32, c.words)
 		want[c.words-1] = 7
 		got := Must(backend.Collect(c.ctx, dev, uint64(c.words), func(_ context.Context, dst backend.Buffer[uint32], _ uint64) error { return dst.Upload(want) }))
-		if SameBits(t, got, want); driver.downloads != c.downloads {
-			t.Errorf("%d words took %d downloads, want %d", c.words, driver.downloads, c.downloads)
+		if SameBits(t, got, want); int(driver.downloads.Load()) != c.downloads {
+			t.Errorf("%d words took %d downloads, want %d", c.words, driver.downloads.Load(), c.downloads)
 		}
 		Must(0, dev.Close())
 	}
@@ -64,4 +68,23 @@ func TestSmallBatchesOfPhotonsOnEveryDevice(t *testing.T) {
 			t.Errorf("%d photons did not come", len(left))
 		}
 	})
+}
+
+// This is for the race detector.
+func TestClosingDuringBatchesThatGoStraightToTheHost(t *testing.T) {
+	for range 20 {
+		dev := backend.NewDevice(&mapping{Driver: Must(cpu.NewDriver(cpu.Options{}))})
+		zeros := func(_ context.Context, dst backend.Buffer[uint32], _ uint64) error {
+			return dst.Upload(make([]uint32, dst.Len()))
+		}
+		var closing sync.WaitGroup
+		startClosing := sync.OnceFunc(func() { closing.Go(func() { _ = dev.Close() }) })
+		var last error
+		for _, last = range backend.Batches(storeonly.Promise(t.Context()), dev, math.MaxUint64, 16, zeros) {
+			startClosing()
+		}
+		if closing.Wait(); !errors.Is(last, backend.ErrClosed) {
+			t.Fatalf("got %v", last)
+		}
+	}
 }

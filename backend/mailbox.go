@@ -23,7 +23,6 @@ type mailbox struct {
 	driver Driver
 	record Buffer[byte]
 	pinned Pinned[uint32]
-	mapped bool
 	mu     sync.Mutex // held to raise the stop flag, and to end a watch
 }
 
@@ -72,7 +71,7 @@ func (d *device) borrowMailbox() (*mailbox, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	record.res.cached, pinned.res.cached = true, true
-	return &mailbox{driver: d.driver, record: record, pinned: pinned, mapped: pinned.res.memory.Device != 0}, nil
+	return &mailbox{driver: d.driver, record: record, pinned: pinned}, nil
 }
 
 // returnMailbox keeps the box if it is clean, or can be made so. Closing the device frees it either way.
@@ -89,7 +88,7 @@ func (d *device) returnMailbox(box *mailbox, clean bool) {
 }
 
 func (m *mailbox) flags() Address {
-	if m.mapped {
+	if m.pinned.isMapped {
 		return m.pinned.res.memory.Address
 	}
 	return m.record.address().add(kernelabi.RecordBytes)
@@ -131,7 +130,7 @@ func (m *mailbox) stopWith(run, device context.Context) (endWatch func() bool) {
 }
 
 func (m *mailbox) raiseStop() {
-	if m.mapped {
+	if m.pinned.isMapped {
 		atomic.StoreUint32(m.pinnedFlag(kernelabi.StopAt), 1)
 		return
 	}
@@ -141,7 +140,7 @@ func (m *mailbox) raiseStop() {
 
 // failure is for use between launches.
 func (m *mailbox) failure(sites []string) error {
-	if len(sites) == 0 || m.mapped && atomic.LoadUint32(m.pinnedFlag(kernelabi.FailedAt)) == 0 {
+	if len(sites) == 0 || m.pinned.isMapped && atomic.LoadUint32(m.pinnedFlag(kernelabi.FailedAt)) == 0 {
 		return nil
 	}
 	record := make([]byte, kernelabi.RecordBytes)

@@ -14,6 +14,8 @@ import (
 type Pinned[T any] struct {
 	res  *resource
 	data []T
+	// isMapped means that kernels can reach it. Unlike the address in res, it may be read while the device closes.
+	isMapped bool
 }
 
 // AllocPinned returns n zero values of pinned host memory.
@@ -23,7 +25,7 @@ func AllocPinned[T any](dev Device, label string, n int) (Pinned[T], error) {
 	if err := errors.Join(deviceErr, sizeErr); err != nil {
 		return Pinned[T]{}, &Error{Op: "pin", Label: label, Err: err}
 	}
-	var data []T
+	var p Pinned[T]
 	res, err := d.newResource("pin", label, bytes, func() (Memory, error) {
 		// Whole pages, since a page cannot be pinned twice.
 		page := os.Getpagesize()
@@ -33,13 +35,15 @@ func AllocPinned[T any](dev Device, label string, n int) (Pinned[T], error) {
 		}
 		skip := int(-uintptr(unsafe.Pointer(&block[0])) & uintptr(page-1))
 		pages := block[skip:][:(bytes+page-1)/page*page]
-		data = memview.As[T](pages[:bytes])
-		return d.driver.Pin(pages)
+		memory, err := d.driver.Pin(pages)
+		p.data, p.isMapped = memview.As[T](pages[:bytes]), memory.Device != 0
+		return memory, err
 	})
 	if err != nil {
 		return Pinned[T]{}, err
 	}
-	return Pinned[T]{res, data}, nil
+	p.res = res
+	return p, nil
 }
 
 // Data is the memory, to fill and to pass to Upload and Download.

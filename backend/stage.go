@@ -104,7 +104,7 @@ func closeStages(stages []*stage) {
 // suitsDirectStores reports whether kernels can reach the host's side, and would fill it sooner than a copy does.
 func (s *stage) suitsDirectStores() bool {
 	const mostBytes = 1 << 20
-	return s.host.res.memory.Device != 0 && len(s.host.data) <= mostBytes
+	return s.host.isMapped && len(s.host.data) <= mostBytes
 }
 
 func (s *stage) setCached(cached bool) {
