@@ -30,7 +30,7 @@ var mathFunctions = []struct {
 	{"sincosf.sin", func(x float32) float32 { sin, _ := cumath.Sincos(x); return sin }},
 	{"sincosf.cos", func(x float32) float32 { _, cos := cumath.Sincos(x); return cos }},
 	{"normal_radius", func(word float32) float32 {
-		return cumath.Sqrt(-2 * cumath.Log(randconv.Uniform(math.Float32bits(word))))
+		return randconv.Radius(math.Float32bits(word))
 	}},
 }
 

@@ -20,7 +20,8 @@ func Log(x float32) float32 {
 	b := math.Float32bits(x)
 	exponent := (b - 0x3F2AAAAB) & 0xFF800000
 	f := fromBits(b-exponent) - 1
-	return FMA(float32(int32(exponent)>>23-scale), fromBits(0x3F317218), log1p(f))
+	// The exponent is left shifted by 23, and ln 2 scaled to match.
+	return FMA(float32(int32(exponent)-scale<<23), 0x1.62e43p-24, log1p(f))
 }
 
 // portableLog1p takes an f from −1/3 to 1/3, which is a multiple of 2^-24.

@@ -517,7 +517,7 @@ join12:
 	CBNZ R4, branch13
 join15:
 	ADD $4, R2
-	SUBS $2745, R3
+	SUBS $2737, R3
 	BLT branch16
 join17:
 	VMOV V21.B16, V7.B16
@@ -1057,7 +1057,7 @@ join29:
 	CBNZ R4, branch30
 join32:
 	ADD $4, R2
-	SUBS $2745, R3
+	SUBS $2737, R3
 	BLT branch33
 join34:
 	VMOV V21.B16, V8.B16
@@ -1247,7 +1247,7 @@ branch19:
 	MOVD $0xBF000000BF000000, R4
 	VDUP R4, V26.D2
 	FMOVQ F26, 1152(R0)
-	MOVD $0x3F3172183F317218, R4
+	MOVD $0x33B1721833B17218, R4
 	VDUP R4, V26.D2
 	FMOVQ F26, 1072(R0)
 	MOVD $0xC0000000C0000000, R4
@@ -1487,12 +1487,11 @@ loop37:
 	WORD $0x4E3C1F5A // and v26.16b, v26.16b, v28.16b
 	WORD $0x6E21D9EF // ucvtf v15.4s, v15.4s
 	WORD $0x6EBA8739 // sub v25.4s, v25.4s, v26.4s
-	WORD $0x4F29075A // sshr v26.4s, v26.4s, #23
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	VMOV V24.B16, V21.B16
 	WORD $0x4EA5CFB5 // fmls v21.4s, v29.4s, v5.4s
 	FMOVQ 1264(R0), F29
 	WORD $0x4EBDD739 // fsub v25.4s, v25.4s, v29.4s
-	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	FMOVQ 1504(R0), F23
 	WORD $0x4E3ECE77 // fmla v23.4s, v19.4s, v30.4s
 	FMOVQ 960(R0), F19
@@ -1510,12 +1509,11 @@ loop37:
 	FMOVQ 880(R0), F28
 	WORD $0x4E39CE9C // fmla v28.4s, v20.4s, v25.4s
 	WORD $0x6EB68673 // sub v19.4s, v19.4s, v22.4s
-	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	VMOV V24.B16, V20.B16
 	WORD $0x4EA5CEF4 // fmls v20.4s, v23.4s, v5.4s
 	WORD $0x4EA1BAB5 // fcvtzs v21.4s, v21.4s
 	WORD $0x4EBDD673 // fsub v19.4s, v19.4s, v29.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	FMOVQ 896(R0), F23
 	WORD $0x4E39CF97 // fmla v23.4s, v28.4s, v25.4s
 	WORD $0x6EA3E694 // fcmgt v20.4s, v20.4s, v3.4s
@@ -1860,7 +1858,7 @@ loop37:
 	FMOVQ F1, 32(R1)
 	FMOVQ F5, 48(R1)
 	ADD $4, R2
-	SUBS $258, R3
+	SUBS $256, R3
 	BLT branch39
 join40:
 	FMOVQ 1648(R0), F0
@@ -2024,12 +2022,11 @@ loop41:
 	WORD $0x4E3C1F5A // and v26.16b, v26.16b, v28.16b
 	WORD $0x6E21D9EF // ucvtf v15.4s, v15.4s
 	WORD $0x6EBA8739 // sub v25.4s, v25.4s, v26.4s
-	WORD $0x4F29075A // sshr v26.4s, v26.4s, #23
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	VMOV V24.B16, V21.B16
 	WORD $0x4EA5CFB5 // fmls v21.4s, v29.4s, v5.4s
 	FMOVQ 1264(R0), F29
 	WORD $0x4EBDD739 // fsub v25.4s, v25.4s, v29.4s
-	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	FMOVQ 1504(R0), F23
 	WORD $0x4E3ECE77 // fmla v23.4s, v19.4s, v30.4s
 	FMOVQ 960(R0), F19
@@ -2047,12 +2044,11 @@ loop41:
 	FMOVQ 880(R0), F28
 	WORD $0x4E39CE9C // fmla v28.4s, v20.4s, v25.4s
 	WORD $0x6EB68673 // sub v19.4s, v19.4s, v22.4s
-	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	VMOV V24.B16, V20.B16
 	WORD $0x4EA5CEF4 // fmls v20.4s, v23.4s, v5.4s
 	WORD $0x4EA1BAB5 // fcvtzs v21.4s, v21.4s
 	WORD $0x4EBDD673 // fsub v19.4s, v19.4s, v29.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	FMOVQ 896(R0), F23
 	WORD $0x4E39CF97 // fmla v23.4s, v28.4s, v25.4s
 	WORD $0x6EA3E694 // fcmgt v20.4s, v20.4s, v3.4s
@@ -2416,7 +2412,7 @@ join46:
 	CBNZ R4, branch47
 join49:
 	ADD $4, R2
-	SUBS $2745, R3
+	SUBS $2737, R3
 	BLT branch50
 join51:
 	FMOVQ 1648(R0), F0
@@ -2609,7 +2605,7 @@ branch36:
 	MOVD $0xBF000000BF000000, R4
 	VDUP R4, V26.D2
 	FMOVQ F26, 864(R0)
-	MOVD $0x3F3172183F317218, R4
+	MOVD $0x33B1721833B17218, R4
 	VDUP R4, V26.D2
 	FMOVQ F26, 944(R0)
 	MOVD $0xC0000000C0000000, R4
@@ -2849,12 +2845,11 @@ loop54:
 	WORD $0x4E3C1F5A // and v26.16b, v26.16b, v28.16b
 	WORD $0x6E21D9EF // ucvtf v15.4s, v15.4s
 	WORD $0x6EBA8739 // sub v25.4s, v25.4s, v26.4s
-	WORD $0x4F29075A // sshr v26.4s, v26.4s, #23
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	VMOV V24.B16, V21.B16
 	WORD $0x4EA5CFB5 // fmls v21.4s, v29.4s, v5.4s
 	FMOVQ 1280(R0), F29
 	WORD $0x4EBDD739 // fsub v25.4s, v25.4s, v29.4s
-	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	FMOVQ 1408(R0), F23
 	WORD $0x4E3ECE77 // fmla v23.4s, v19.4s, v30.4s
 	FMOVQ 880(R0), F19
@@ -2872,12 +2867,11 @@ loop54:
 	FMOVQ 1232(R0), F28
 	WORD $0x4E39CE9C // fmla v28.4s, v20.4s, v25.4s
 	WORD $0x6EB68673 // sub v19.4s, v19.4s, v22.4s
-	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	VMOV V24.B16, V20.B16
 	WORD $0x4EA5CEF4 // fmls v20.4s, v23.4s, v5.4s
 	WORD $0x4EA1BAB5 // fcvtzs v21.4s, v21.4s
 	WORD $0x4EBDD673 // fsub v19.4s, v19.4s, v29.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	FMOVQ 1312(R0), F23
 	WORD $0x4E39CF97 // fmla v23.4s, v28.4s, v25.4s
 	WORD $0x6EA2E694 // fcmgt v20.4s, v20.4s, v2.4s
@@ -3226,7 +3220,7 @@ loop54:
 	FMOVQ F1, 32(R1)
 	FMOVQ F13, 48(R1)
 	ADD $4, R2
-	SUBS $263, R3
+	SUBS $261, R3
 	BLT branch56
 join57:
 	FMOVQ 1664(R0), F0
@@ -3390,12 +3384,11 @@ loop58:
 	WORD $0x4E3C1F5A // and v26.16b, v26.16b, v28.16b
 	WORD $0x6E21D9EF // ucvtf v15.4s, v15.4s
 	WORD $0x6EBA8739 // sub v25.4s, v25.4s, v26.4s
-	WORD $0x4F29075A // sshr v26.4s, v26.4s, #23
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	VMOV V24.B16, V21.B16
 	WORD $0x4EA5CFB5 // fmls v21.4s, v29.4s, v5.4s
 	FMOVQ 1280(R0), F29
 	WORD $0x4EBDD739 // fsub v25.4s, v25.4s, v29.4s
-	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	FMOVQ 1408(R0), F23
 	WORD $0x4E3ECE77 // fmla v23.4s, v19.4s, v30.4s
 	FMOVQ 880(R0), F19
@@ -3413,12 +3406,11 @@ loop58:
 	FMOVQ 1232(R0), F28
 	WORD $0x4E39CE9C // fmla v28.4s, v20.4s, v25.4s
 	WORD $0x6EB68673 // sub v19.4s, v19.4s, v22.4s
-	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	VMOV V24.B16, V20.B16
 	WORD $0x4EA5CEF4 // fmls v20.4s, v23.4s, v5.4s
 	WORD $0x4EA1BAB5 // fcvtzs v21.4s, v21.4s
 	WORD $0x4EBDD673 // fsub v19.4s, v19.4s, v29.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	FMOVQ 1312(R0), F23
 	WORD $0x4E39CF97 // fmla v23.4s, v28.4s, v25.4s
 	WORD $0x6EA2E694 // fcmgt v20.4s, v20.4s, v2.4s
@@ -3786,7 +3778,7 @@ join63:
 	CBNZ R4, branch64
 join66:
 	ADD $4, R2
-	SUBS $2745, R3
+	SUBS $2737, R3
 	BLT branch67
 join68:
 	FMOVQ 1664(R0), F0
@@ -3917,41 +3909,41 @@ branch53:
 	FMOVQ F9, 960(R0)
 	MOVD $0x5384540F5384540F, R4
 	VDUP R4, V9.D2
-	FMOVQ F7, 1296(R0)
-	MOVD $0x1FD5C5A31FD5C5A3, R4
-	VDUP R4, V7.D2
-	FMOVQ F19, 976(R0)
-	MOVD $0xF1BBCDC8F1BBCDC8, R4
-	VDUP R4, V19.D2
-	WORD $0x4EA98629 // add v9.4s, v17.4s, v9.4s
-	WORD $0x4EA78687 // add v7.4s, v20.4s, v7.4s
-	WORD $0x4EB38633 // add v19.4s, v17.4s, v19.4s
 	FMOVQ F4, 752(R0)
-	MOVD $0xDB3D7428DB3D7428, R4
+	MOVD $0x1FD5C5A31FD5C5A3, R4
 	VDUP R4, V4.D2
+	FMOVQ F7, 1296(R0)
+	MOVD $0xF1BBCDC8F1BBCDC8, R4
+	VDUP R4, V7.D2
+	WORD $0x4EA98629 // add v9.4s, v17.4s, v9.4s
 	WORD $0x4EA48684 // add v4.4s, v20.4s, v4.4s
-	FMOVQ F4, 1168(R0)
-	WORD $0x4E971804 // uzp1 v4.4s, v0.4s, v23.4s
+	WORD $0x4EA78627 // add v7.4s, v17.4s, v7.4s
+	FMOVQ F7, 976(R0)
+	MOVD $0xDB3D7428DB3D7428, R4
+	VDUP R4, V7.D2
+	WORD $0x4EA78687 // add v7.4s, v20.4s, v7.4s
+	FMOVQ F7, 1168(R0)
+	WORD $0x4E971807 // uzp1 v7.4s, v0.4s, v23.4s
 	WORD $0x4E975800 // uzp2 v0.4s, v0.4s, v23.4s
 	MOVD $0x8FF347818FF34781, R4
 	VDUP R4, V23.D2
-	FMOVQ F19, 944(R0)
+	FMOVQ F9, 944(R0)
 	MOVD $0x96A522AD96A522AD, R4
-	VDUP R4, V19.D2
+	VDUP R4, V9.D2
 	WORD $0x4EA685EF // add v15.4s, v15.4s, v6.4s
 	WORD $0x4EB78637 // add v23.4s, v17.4s, v23.4s
-	WORD $0x4EB38694 // add v20.4s, v20.4s, v19.4s
-	WORD $0x6E3C1C84 // eor v4.16b, v4.16b, v28.16b
-	WORD $0x6EA18DF3 // cmeq v19.4s, v15.4s, v1.4s
+	WORD $0x4EA98694 // add v20.4s, v20.4s, v9.4s
+	WORD $0x6E3C1CE7 // eor v7.16b, v7.16b, v28.16b
+	WORD $0x6EA18DE9 // cmeq v9.4s, v15.4s, v1.4s
 	FMOVQ F6, 800(R0)
 	WORD $0x2EB5C1E6 // umull v6.2d, v15.2s, v21.2s
 	WORD $0x6EB5C1EF // umull2 v15.2d, v15.4s, v21.4s
-	WORD $0x6EB38613 // sub v19.4s, v16.4s, v19.4s
+	WORD $0x6EA98609 // sub v9.4s, v16.4s, v9.4s
 	MOVD $0x8000000080000000, R4
 	VDUP R4, V14.D2
 	MOVD $0x4530000045300000, R4
 	VDUP R4, V16.D2
-	WORD $0x6E311E73 // eor v19.16b, v19.16b, v17.16b
+	WORD $0x6E311D29 // eor v9.16b, v9.16b, v17.16b
 	MOVD $0x4530000080100000, R4
 	VDUP R4, V17.D2
 	FMOVQ F1, 768(R0)
@@ -4033,7 +4025,7 @@ loop71:
 	WORD $0x6E321EB5 // eor v21.16b, v21.16b, v18.16b
 	FMOVQ 1200(R0), F22
 	WORD $0x6E341ED7 // eor v23.16b, v22.16b, v20.16b
-	FMOVQ 880(R0), F24
+	FMOVQ 1232(R0), F24
 	WORD $0x6E341F14 // eor v20.16b, v24.16b, v20.16b
 	FMOVQ 1024(R0), F25
 	WORD $0x6E391EBA // eor v26.16b, v21.16b, v25.16b
@@ -4080,7 +4072,7 @@ loop71:
 	WORD $0x4E9D1B19 // uzp1 v25.4s, v24.4s, v29.4s
 	WORD $0x4E9D5B18 // uzp2 v24.4s, v24.4s, v29.4s
 	WORD $0x6E2B1D4A // eor v10.16b, v10.16b, v11.16b
-	FMOVQ 912(R0), F29
+	FMOVQ 1312(R0), F29
 	WORD $0x6E3C1FBC // eor v28.16b, v29.16b, v28.16b
 	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
 	WORD $0x6E351D4A // eor v10.16b, v10.16b, v21.16b
@@ -4107,7 +4099,7 @@ loop71:
 	WORD $0x6EA0C339 // umull2 v25.2d, v25.4s, v0.4s
 	WORD $0x6E2D1D6B // eor v11.16b, v11.16b, v13.16b
 	WORD $0x6E351EF7 // eor v23.16b, v23.16b, v21.16b
-	FMOVQ 976(R0), F21
+	FMOVQ 880(R0), F21
 	WORD $0x6E351F9C // eor v28.16b, v28.16b, v21.16b
 	WORD $0x6E3D1D6B // eor v11.16b, v11.16b, v29.16b
 	WORD $0x2EA1C2FD // umull v29.2d, v23.2s, v1.2s
@@ -4157,7 +4149,7 @@ loop71:
 	FMOVQ 1120(R0), F9
 	WORD $0x6E291D4A // eor v10.16b, v10.16b, v9.16b
 	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
-	FMOVQ 1312(R0), F20
+	FMOVQ 912(R0), F20
 	WORD $0x6E341F7B // eor v27.16b, v27.16b, v20.16b
 	WORD $0x6E351D4A // eor v10.16b, v10.16b, v21.16b
 	WORD $0x2EA1C395 // umull v21.2d, v28.2s, v1.2s
@@ -4178,10 +4170,10 @@ loop71:
 	WORD $0x4E8B5BBD // uzp2 v29.4s, v29.4s, v11.4s
 	WORD $0x4E9A1B0B // uzp1 v11.4s, v24.4s, v26.4s
 	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
-	FMOVQ 1232(R0), F26
+	FMOVQ 944(R0), F26
 	WORD $0x6E3A1D29 // eor v9.16b, v9.16b, v26.16b
 	WORD $0x6E351EF7 // eor v23.16b, v23.16b, v21.16b
-	FMOVQ 944(R0), F21
+	FMOVQ 976(R0), F21
 	WORD $0x6E351F9C // eor v28.16b, v28.16b, v21.16b
 	WORD $0x6E3E1D29 // eor v9.16b, v9.16b, v30.16b
 	WORD $0x2EA0C2FE // umull v30.2d, v23.2s, v0.2s
@@ -4384,7 +4376,7 @@ loop75:
 	WORD $0x6E321EB5 // eor v21.16b, v21.16b, v18.16b
 	FMOVQ 1200(R0), F22
 	WORD $0x6E341ED7 // eor v23.16b, v22.16b, v20.16b
-	FMOVQ 880(R0), F24
+	FMOVQ 1232(R0), F24
 	WORD $0x6E341F14 // eor v20.16b, v24.16b, v20.16b
 	FMOVQ 1024(R0), F25
 	WORD $0x6E391EBA // eor v26.16b, v21.16b, v25.16b
@@ -4431,7 +4423,7 @@ loop75:
 	WORD $0x4E9D1B19 // uzp1 v25.4s, v24.4s, v29.4s
 	WORD $0x4E9D5B18 // uzp2 v24.4s, v24.4s, v29.4s
 	WORD $0x6E2B1D4A // eor v10.16b, v10.16b, v11.16b
-	FMOVQ 912(R0), F29
+	FMOVQ 1312(R0), F29
 	WORD $0x6E3C1FBC // eor v28.16b, v29.16b, v28.16b
 	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
 	WORD $0x6E351D4A // eor v10.16b, v10.16b, v21.16b
@@ -4459,7 +4451,7 @@ loop75:
 	FMOVQ 1376(R0), F30
 	WORD $0x6E3E1D6B // eor v11.16b, v11.16b, v30.16b
 	WORD $0x6E351EF7 // eor v23.16b, v23.16b, v21.16b
-	FMOVQ 976(R0), F21
+	FMOVQ 880(R0), F21
 	WORD $0x6E351F9C // eor v28.16b, v28.16b, v21.16b
 	WORD $0x6E3D1D6B // eor v11.16b, v11.16b, v29.16b
 	WORD $0x2EA1C2FD // umull v29.2d, v23.2s, v1.2s
@@ -4509,7 +4501,7 @@ loop75:
 	FMOVQ 1120(R0), F9
 	WORD $0x6E291D4A // eor v10.16b, v10.16b, v9.16b
 	WORD $0x6E2C1F9C // eor v28.16b, v28.16b, v12.16b
-	FMOVQ 1312(R0), F12
+	FMOVQ 912(R0), F12
 	WORD $0x6E2C1F7B // eor v27.16b, v27.16b, v12.16b
 	WORD $0x6E351D4A // eor v10.16b, v10.16b, v21.16b
 	WORD $0x2EA1C394 // umull v20.2d, v28.2s, v1.2s
@@ -4530,10 +4522,10 @@ loop75:
 	WORD $0x4E8B5BBD // uzp2 v29.4s, v29.4s, v11.4s
 	WORD $0x4E9A1B0B // uzp1 v11.4s, v24.4s, v26.4s
 	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
-	FMOVQ 1232(R0), F26
+	FMOVQ 944(R0), F26
 	WORD $0x6E3A1D29 // eor v9.16b, v9.16b, v26.16b
 	WORD $0x6E341EF7 // eor v23.16b, v23.16b, v20.16b
-	FMOVQ 944(R0), F20
+	FMOVQ 976(R0), F20
 	WORD $0x6E341F9C // eor v28.16b, v28.16b, v20.16b
 	WORD $0x6E351D29 // eor v9.16b, v9.16b, v21.16b
 	WORD $0x2EA0C2F5 // umull v21.2d, v23.2s, v0.2s
@@ -4722,7 +4714,7 @@ join80:
 	CBNZ R4, branch81
 join83:
 	ADD $4, R2
-	SUBS $2745, R3
+	SUBS $2737, R3
 	BLT branch84
 join85:
 	FMOVQ 1648(R0), F9
@@ -4892,17 +4884,17 @@ branch70:
 	FMOVQ F4, 1744(R0)
 	FMOVQ F5, 1600(R0)
 	FMOVQ F6, 1168(R0)
-	FMOVQ F7, 944(R0)
-	FMOVQ F9, 1232(R0)
-	FMOVQ F10, 1312(R0)
+	FMOVQ F7, 976(R0)
+	FMOVQ F9, 944(R0)
+	FMOVQ F10, 912(R0)
 	FMOVQ F11, 1120(R0)
 	FMOVQ F12, 960(R0)
 	FMOVQ F13, 1296(R0)
-	FMOVQ F14, 976(R0)
+	FMOVQ F14, 880(R0)
 	FMOVQ F15, 1376(R0)
 	FMOVQ F16, 1280(R0)
 	FMOVQ F17, 1728(R0)
-	FMOVQ F18, 912(R0)
+	FMOVQ F18, 1312(R0)
 	FMOVQ F19, 1776(R0)
 	FMOVQ F20, 896(R0)
 	FMOVQ F21, 1136(R0)
@@ -4911,7 +4903,7 @@ branch70:
 	FMOVQ F24, 1504(R0)
 	FMOVQ F25, 1408(R0)
 	FMOVQ F26, 1024(R0)
-	FMOVQ F27, 880(R0)
+	FMOVQ F27, 1232(R0)
 	FMOVQ F28, 1200(R0)
 	FMOVQ F29, 1104(R0)
 	FMOVQ F30, 1456(R0)
@@ -4971,9 +4963,9 @@ loop88:
 	WORD $0x4E955AD6 // uzp2 v22.4s, v22.4s, v21.4s
 	WORD $0x4E971B55 // uzp1 v21.4s, v26.4s, v23.4s
 	WORD $0x4E975B5A // uzp2 v26.4s, v26.4s, v23.4s
-	FMOVQ 880(R0), F23
+	FMOVQ 1232(R0), F23
 	WORD $0x6E371F7B // eor v27.16b, v27.16b, v23.16b
-	FMOVQ 976(R0), F28
+	FMOVQ 880(R0), F28
 	WORD $0x6E361F96 // eor v22.16b, v28.16b, v22.16b
 	FMOVQ 1296(R0), F29
 	WORD $0x6E3D1EB5 // eor v21.16b, v21.16b, v29.16b
@@ -5031,7 +5023,7 @@ loop88:
 	FMOVQ 1504(R0), F29
 	WORD $0x6E3D1F7B // eor v27.16b, v27.16b, v29.16b
 	WORD $0x6E3E1E31 // eor v17.16b, v17.16b, v30.16b
-	FMOVQ 1232(R0), F30
+	FMOVQ 944(R0), F30
 	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
 	WORD $0x6E3A1F7B // eor v27.16b, v27.16b, v26.16b
 	WORD $0x2EA1C23A // umull v26.2d, v17.2s, v1.2s
@@ -5211,9 +5203,9 @@ loop92:
 	WORD $0x4E975B18 // uzp2 v24.4s, v24.4s, v23.4s
 	WORD $0x4E991B97 // uzp1 v23.4s, v28.4s, v25.4s
 	WORD $0x4E995B9C // uzp2 v28.4s, v28.4s, v25.4s
-	FMOVQ 880(R0), F25
+	FMOVQ 1232(R0), F25
 	WORD $0x6E391FBD // eor v29.16b, v29.16b, v25.16b
-	FMOVQ 976(R0), F30
+	FMOVQ 880(R0), F30
 	WORD $0x6E381FD8 // eor v24.16b, v30.16b, v24.16b
 	FMOVQ 1296(R0), F30
 	WORD $0x6E3E1EF7 // eor v23.16b, v23.16b, v30.16b
@@ -5271,7 +5263,7 @@ loop92:
 	FMOVQ 1504(R0), F25
 	WORD $0x6E391FBD // eor v29.16b, v29.16b, v25.16b
 	WORD $0x6E3E1E52 // eor v18.16b, v18.16b, v30.16b
-	FMOVQ 1232(R0), F30
+	FMOVQ 944(R0), F30
 	WORD $0x6E3E1F18 // eor v24.16b, v24.16b, v30.16b
 	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
 	WORD $0x2EA1C25C // umull v28.2d, v18.2s, v1.2s
@@ -5411,7 +5403,7 @@ join97:
 	CBNZ R4, branch98
 join100:
 	ADD $4, R2
-	SUBS $2745, R3
+	SUBS $2737, R3
 	BLT branch101
 join102:
 	FMOVQ 896(R0), F1
@@ -5442,7 +5434,7 @@ branch87:
 	FMOVQ F3, 736(R0)
 	FMOVQ F4, 752(R0)
 	FMOVQ F6, 800(R0)
-	FMOVQ F7, 944(R0)
+	FMOVQ F7, 976(R0)
 	FMOVQ F8, 784(R0)
 	VMOV V6.B16, V0.B16
 	VMOV V7.B16, V1.B16
@@ -5467,7 +5459,7 @@ loop108:
 	CBZ R4, branch109
 	WORD $0x4EA184A5 // add v5.4s, v5.4s, v1.4s
 	ADD $4, R2
-	SUBS $2745, R3
+	SUBS $2737, R3
 	BLT branch110
 join111:
 	JMP loop108
@@ -5602,7 +5594,7 @@ branch1:
 	FMOVQ F1, 768(R0)
 	MOVD $0xF1BBCDC8F1BBCDC8, R4
 	VDUP R4, V1.D2
-	FMOVQ F5, 944(R0)
+	FMOVQ F5, 976(R0)
 	MOVD $0xDB3D7428DB3D7428, R4
 	VDUP R4, V5.D2
 	WORD $0x4EA18601 // add v1.4s, v16.4s, v1.4s
@@ -5619,7 +5611,7 @@ branch1:
 	WORD $0x4EA78652 // add v18.4s, v18.4s, v7.4s
 	WORD $0x6E381E31 // eor v17.16b, v17.16b, v24.16b
 	FMOVQ F0, 816(R0)
-	FMOVQ F1, 1312(R0)
+	FMOVQ F1, 912(R0)
 	FMOVQ F2, 1712(R0)
 	FMOVQ F3, 1264(R0)
 	FMOVQ F4, 1168(R0)
@@ -5628,7 +5620,7 @@ branch1:
 	FMOVQ F9, 1280(R0)
 	FMOVQ F10, 1728(R0)
 	FMOVQ F11, 864(R0)
-	FMOVQ F12, 1232(R0)
+	FMOVQ F12, 944(R0)
 	FMOVQ F13, 1504(R0)
 	FMOVQ F15, 1776(R0)
 	FMOVQ F16, 1600(R0)
@@ -5637,8 +5629,8 @@ branch1:
 	FMOVQ F19, 1744(R0)
 	FMOVQ F20, 1456(R0)
 	FMOVQ F21, 1296(R0)
-	FMOVQ F22, 976(R0)
-	FMOVQ F23, 880(R0)
+	FMOVQ F22, 880(R0)
+	FMOVQ F23, 1232(R0)
 	FMOVQ F25, 1200(R0)
 	FMOVQ F26, 1104(R0)
 	FMOVQ F27, 1024(R0)
@@ -5763,7 +5755,7 @@ loop114:
 	WORD $0x4E975B7B // uzp2 v27.4s, v27.4s, v23.4s
 	WORD $0x4E9D1BD7 // uzp1 v23.4s, v30.4s, v29.4s
 	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
-	FMOVQ 1312(R0), F29
+	FMOVQ 912(R0), F29
 	WORD $0x6E3D1F5A // eor v26.16b, v26.16b, v29.16b
 	WORD $0x6E3B1ED6 // eor v22.16b, v22.16b, v27.16b
 	FMOVQ 1600(R0), F27
@@ -5925,7 +5917,7 @@ loop118:
 	WORD $0x4E975BDE // uzp2 v30.4s, v30.4s, v23.4s
 	WORD $0x4E9A1B97 // uzp1 v23.4s, v28.4s, v26.4s
 	WORD $0x4E9A5B9C // uzp2 v28.4s, v28.4s, v26.4s
-	FMOVQ 1312(R0), F26
+	FMOVQ 912(R0), F26
 	WORD $0x6E3A1FBD // eor v29.16b, v29.16b, v26.16b
 	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
 	FMOVQ 1600(R0), F30
@@ -5978,7 +5970,7 @@ join123:
 	CBNZ R4, branch124
 join126:
 	ADD $4, R2
-	SUBS $2745, R3
+	SUBS $2737, R3
 	BLT branch127
 join128:
 	VMOV V21.B16, V6.B16
@@ -5989,7 +5981,7 @@ branch119:
 	FMOVQ 720(R0), F2
 	FMOVQ 736(R0), F3
 	FMOVQ 752(R0), F4
-	FMOVQ 944(R0), F5
+	FMOVQ 976(R0), F5
 branch113:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
@@ -6088,7 +6080,7 @@ branch113:
 	FMOVQ F4, 752(R0)
 	MOVD $0xB54CDA56B54CDA56, R4
 	VDUP R4, V4.D2
-	FMOVQ F5, 944(R0)
+	FMOVQ F5, 976(R0)
 	MOVD $0x646E171E646E171E, R4
 	VDUP R4, V5.D2
 	WORD $0x4EA38623 // add v3.4s, v17.4s, v3.4s
@@ -6118,7 +6110,7 @@ branch113:
 	WORD $0x4E8E5821 // uzp2 v1.4s, v1.4s, v14.4s
 	MOVD $0x8FF347818FF34781, R4
 	VDUP R4, V14.D2
-	FMOVQ F8, 1312(R0)
+	FMOVQ F8, 912(R0)
 	MOVD $0x96A522AD96A522AD, R4
 	VDUP R4, V8.D2
 	FMOVQ F2, 1184(R0)
@@ -6142,11 +6134,11 @@ branch113:
 	FMOVQ F11, 1104(R0)
 	FMOVQ F12, 1200(R0)
 	FMOVQ F13, 1024(R0)
-	FMOVQ F15, 880(R0)
+	FMOVQ F15, 1232(R0)
 	FMOVQ F16, 1744(R0)
 	FMOVQ F17, 1712(R0)
-	FMOVQ F18, 1232(R0)
-	FMOVQ F19, 976(R0)
+	FMOVQ F18, 944(R0)
+	FMOVQ F19, 880(R0)
 	FMOVQ F20, 1280(R0)
 	FMOVQ F21, 1504(R0)
 	FMOVQ F22, 784(R0)
@@ -6279,7 +6271,7 @@ loop131:
 	FMOVQ 1184(R0), F26
 	WORD $0x6E3A1FBD // eor v29.16b, v29.16b, v26.16b
 	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
-	FMOVQ 880(R0), F30
+	FMOVQ 1232(R0), F30
 	WORD $0x6E3E1EF7 // eor v23.16b, v23.16b, v30.16b
 	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
 	WORD $0x2EA0C2DC // umull v28.2d, v22.2s, v0.2s
@@ -6333,7 +6325,7 @@ join134:
 	VMOV V21.B16, V7.B16
 	JMP loop131
 branch132:
-	FMOVQ 1312(R0), F4
+	FMOVQ 912(R0), F4
 	VMOV V18.B16, V19.B16
 	VMOV V17.B16, V18.B16
 	VMOV V16.B16, V17.B16
@@ -6453,7 +6445,7 @@ loop135:
 	FMOVQ 1184(R0), F29
 	WORD $0x6E3D1F5A // eor v26.16b, v26.16b, v29.16b
 	WORD $0x6E3B1ED6 // eor v22.16b, v22.16b, v27.16b
-	FMOVQ 880(R0), F27
+	FMOVQ 1232(R0), F27
 	WORD $0x6E3B1EF7 // eor v23.16b, v23.16b, v27.16b
 	WORD $0x6E3E1F5A // eor v26.16b, v26.16b, v30.16b
 	WORD $0x2EA0C2DE // umull v30.2d, v22.2s, v0.2s
@@ -6515,7 +6507,7 @@ join140:
 	CBNZ R4, branch141
 join143:
 	ADD $4, R2
-	SUBS $2745, R3
+	SUBS $2737, R3
 	BLT branch144
 join145:
 	VMOV V21.B16, V7.B16
@@ -6526,7 +6518,7 @@ branch136:
 	FMOVQ 720(R0), F2
 	FMOVQ 736(R0), F3
 	FMOVQ 752(R0), F4
-	FMOVQ 944(R0), F5
+	FMOVQ 976(R0), F5
 	FMOVQ 1072(R0), F6
 branch130:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
@@ -6621,7 +6613,7 @@ branch130:
 	WORD $0x4EA98609 // add v9.4s, v16.4s, v9.4s
 	WORD $0x4EBE867E // add v30.4s, v19.4s, v30.4s
 	WORD $0x4EA38603 // add v3.4s, v16.4s, v3.4s
-	FMOVQ F5, 944(R0)
+	FMOVQ F5, 976(R0)
 	MOVD $0xA9066899A9066899, R4
 	VDUP R4, V5.D2
 	FMOVQ F2, 720(R0)
@@ -6660,7 +6652,7 @@ branch130:
 	FMOVQ F1, 768(R0)
 	MOVD $0x96A522AD96A522AD, R4
 	VDUP R4, V1.D2
-	FMOVQ F8, 880(R0)
+	FMOVQ F8, 1232(R0)
 	MOVD $0x2F8000002F800000, R4
 	VDUP R4, V8.D2
 	WORD $0x4EAF8610 // add v16.4s, v16.4s, v15.4s
@@ -6702,8 +6694,8 @@ branch130:
 	FMOVQ F26, 1088(R0)
 	MOVD $0xBF000000BF000000, R4
 	VDUP R4, V26.D2
-	FMOVQ F26, 1232(R0)
-	MOVD $0x3F3172183F317218, R4
+	FMOVQ F26, 944(R0)
+	MOVD $0x33B1721833B17218, R4
 	VDUP R4, V26.D2
 	FMOVQ F26, 1776(R0)
 	MOVD $0xC0000000C0000000, R4
@@ -6729,7 +6721,7 @@ branch130:
 	FMOVQ F1, 1728(R0)
 	MOVD $0x0000003F0000003F, R4
 	VDUP R4, V1.D2
-	FMOVQ F1, 976(R0)
+	FMOVQ F1, 880(R0)
 	MOVD $0x0001FFFF0001FFFF, R4
 	VDUP R4, V1.D2
 	FMOVQ F1, 1024(R0)
@@ -6744,7 +6736,7 @@ branch130:
 	FMOVQ F1, 1008(R0)
 	MOVD $0x8000000080000000, R4
 	VDUP R4, V1.D2
-	FMOVQ F1, 1312(R0)
+	FMOVQ F1, 912(R0)
 	MOVD $0x0080000000800000, R4
 	VDUP R4, V1.D2
 	FMOVQ F1, 1744(R0)
@@ -6754,7 +6746,7 @@ branch130:
 	FMOVQ F1, 1120(R0)
 	FMOVQ F2, 960(R0)
 	FMOVQ F3, 848(R0)
-	FMOVQ F4, 912(R0)
+	FMOVQ F4, 1312(R0)
 	FMOVQ F5, 992(R0)
 	FMOVQ F6, 1152(R0)
 	FMOVQ F8, 1216(R0)
@@ -6786,7 +6778,7 @@ branch130:
 	FMOVQ 768(R0), F3
 	FMOVQ 1728(R0), F4
 	FMOVQ 1280(R0), F5
-	FMOVQ 1312(R0), F6
+	FMOVQ 912(R0), F6
 loop148:
 	FMOVQ 1344(R0), F8
 	WORD $0x4EA834E9 // cmgt v9.4s, v7.4s, v8.4s
@@ -6892,7 +6884,7 @@ loop148:
 	FMOVQ 1552(R0), F28
 	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
 	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
-	FMOVQ 912(R0), F27
+	FMOVQ 1312(R0), F27
 	WORD $0x6E3B1E73 // eor v19.16b, v19.16b, v27.16b
 	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
 	WORD $0x2EA1C1DD // umull v29.2d, v14.2s, v1.2s
@@ -6903,7 +6895,7 @@ loop148:
 	WORD $0x4E8E5BBD // uzp2 v29.4s, v29.4s, v14.4s
 	WORD $0x4E9E1B6E // uzp1 v14.4s, v27.4s, v30.4s
 	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
-	FMOVQ 880(R0), F30
+	FMOVQ 1232(R0), F30
 	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
 	WORD $0x6E3D1E52 // eor v18.16b, v18.16b, v29.16b
 	FMOVQ 1536(R0), F29
@@ -6942,12 +6934,11 @@ loop148:
 	WORD $0x4E3B1F5A // and v26.16b, v26.16b, v27.16b
 	WORD $0x6E21D9CE // ucvtf v14.4s, v14.4s
 	WORD $0x6EBA86F7 // sub v23.4s, v23.4s, v26.4s
-	WORD $0x4F29075A // sshr v26.4s, v26.4s, #23
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	VMOV V30.B16, V25.B16
 	WORD $0x4EA5CF99 // fmls v25.4s, v28.4s, v5.4s
 	FMOVQ 928(R0), F28
 	WORD $0x4EBCD6F7 // fsub v23.4s, v23.4s, v28.4s
-	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	FMOVQ 1568(R0), F20
 	WORD $0x4E3DCE54 // fmla v20.4s, v18.4s, v29.4s
 	FMOVQ 1408(R0), F18
@@ -6965,133 +6956,132 @@ loop148:
 	FMOVQ 1168(R0), F27
 	WORD $0x4E37CE7B // fmla v27.4s, v19.4s, v23.4s
 	WORD $0x6EB68652 // sub v18.4s, v18.4s, v22.4s
-	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	VMOV V30.B16, V19.B16
 	WORD $0x4EA5CE93 // fmls v19.4s, v20.4s, v5.4s
 	WORD $0x4EBCD652 // fsub v18.4s, v18.4s, v28.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	WORD $0x4EA1BB39 // fcvtzs v25.4s, v25.4s
 	FMOVQ 1376(R0), F20
 	WORD $0x4E37CF74 // fmla v20.4s, v27.4s, v23.4s
 	WORD $0x6EA3E673 // fcmgt v19.4s, v19.4s, v3.4s
 	FMOVQ 1504(R0), F27
 	WORD $0x4E32CDDB // fmla v27.4s, v14.4s, v18.4s
+	VSHL $8, V25.S4, V14.S4
 	WORD $0x4EBE8673 // add v19.4s, v19.4s, v30.4s
-	VSHL $8, V25.S4, V30.S4
-	VSHL $7, V25.S4, V14.S4
+	VSHL $7, V25.S4, V30.S4
+	WORD $0x4F2105CE // sshr v14.4s, v14.4s, #31
 	WORD $0x6E3DDE73 // fmul v19.4s, v19.4s, v29.4s
-	WORD $0x4F2107DE // sshr v30.4s, v30.4s, #31
+	WORD $0x4E261FDE // and v30.16b, v30.16b, v6.16b
 	FMOVQ 1264(R0), F29
 	WORD $0x4E37CE9D // fmla v29.4s, v20.4s, v23.4s
-	WORD $0x4E261DCE // and v14.16b, v14.16b, v6.16b
-	WORD $0x6E3E1F3E // eor v30.16b, v25.16b, v30.16b
+	WORD $0x6E2E1F2E // eor v14.16b, v25.16b, v14.16b
 	FMOVQ 1744(R0), F20
 	WORD $0x4EB48739 // add v25.4s, v25.4s, v20.4s
-	FMOVQ 1168(R0), F28
-	WORD $0x4E32CF7C // fmla v28.4s, v27.4s, v18.4s
-	FMOVQ 1200(R0), F27
-	WORD $0x4E3B1FD8 // and v24.16b, v30.16b, v27.16b
-	VUSHR $17, V30.S4, V5.S4
-	FMOVQ 1024(R0), F21
-	WORD $0x4E351FCF // and v15.16b, v30.16b, v21.16b
+	FMOVQ 1200(R0), F28
+	WORD $0x4E3C1DD8 // and v24.16b, v14.16b, v28.16b
+	FMOVQ 1168(R0), F5
+	WORD $0x4E32CF65 // fmla v5.4s, v27.4s, v18.4s
+	VUSHR $17, V14.S4, V27.S4
 	MOVD 40(R0), R4
 	ADD $512, R4
 	VMOV V24.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V1.S[0]
+	VLD1 (R5), V21.S[0]
 	VMOV V24.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V1.S[1]
+	VLD1 (R5), V21.S[1]
 	VMOV V24.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V1.S[2]
+	VLD1 (R5), V21.S[2]
 	VMOV V24.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V1.S[3]
+	VLD1 (R5), V21.S[3]
+	FMOVQ 1024(R0), F24
+	WORD $0x4E381DCF // and v15.16b, v14.16b, v24.16b
+	FMOVQ 880(R0), F1
+	WORD $0x4E211F7B // and v27.16b, v27.16b, v1.16b
 	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
-	FMOVQ 976(R0), F24
-	WORD $0x4E381CA5 // and v5.16b, v5.16b, v24.16b
+	WORD $0x6E221DCE // eor v14.16b, v14.16b, v2.16b
 	FMOVQ 1136(R0), F17
 	WORD $0x4E37CFB1 // fmla v17.4s, v29.4s, v23.4s
-	WORD $0x6E221FDE // eor v30.16b, v30.16b, v2.16b
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V5.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[0]
-	VMOV V5.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[1]
-	VMOV V5.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[2]
-	VMOV V5.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V5.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[0]
-	VMOV V5.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[1]
-	VMOV V5.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[2]
-	VMOV V5.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[3]
 	VSHL $7, V25.S4, V25.S4
-	FMOVQ 1376(R0), F5
-	WORD $0x4E32CF85 // fmla v5.4s, v28.4s, v18.4s
-	VUSHR $17, V30.S4, V28.S4
-	VSHL $8, V19.S4, V12.S4
+	VUSHR $17, V14.S4, V27.S4
+	FMOVQ 1376(R0), F12
+	WORD $0x4E32CCAC // fmla v12.4s, v5.4s, v18.4s
+	WORD $0x4E211F7B // and v27.16b, v27.16b, v1.16b
+	VSHL $8, V19.S4, V5.S4
 	VSHL $7, V19.S4, V0.S4
 	WORD $0x4EB4866D // add v13.4s, v19.4s, v20.4s
-	WORD $0x4F21058C // sshr v12.4s, v12.4s, #31
+	WORD $0x4F2104A5 // sshr v5.4s, v5.4s, #31
 	WORD $0x4E261C00 // and v0.16b, v0.16b, v6.16b
 	VSHL $7, V13.S4, V13.S4
-	WORD $0x6E2C1E73 // eor v19.16b, v19.16b, v12.16b
-	FMOVQ 1264(R0), F12
-	WORD $0x4E32CCAC // fmla v12.4s, v5.4s, v18.4s
+	WORD $0x6E251E73 // eor v19.16b, v19.16b, v5.16b
+	FMOVQ 1264(R0), F5
+	WORD $0x4E32CD85 // fmla v5.4s, v12.4s, v18.4s
 	WORD $0x4E261DAD // and v13.16b, v13.16b, v6.16b
-	WORD $0x4E3B1E65 // and v5.16b, v19.16b, v27.16b
-	FMOVQ 896(R0), F27
-	WORD $0x4E37CE3B // fmla v27.4s, v17.4s, v23.4s
-	WORD $0x4E381F9C // and v28.16b, v28.16b, v24.16b
+	WORD $0x4E3C1E6C // and v12.16b, v19.16b, v28.16b
+	FMOVQ 896(R0), F28
+	WORD $0x4E37CE3C // fmla v28.4s, v17.4s, v23.4s
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V5.S[0], R5
+	VMOV V12.S[0], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V17.S[0]
-	VMOV V5.S[1], R5
+	VMOV V12.S[1], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V17.S[1]
-	VMOV V5.S[2], R5
+	VMOV V12.S[2], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V17.S[2]
-	VMOV V5.S[3], R5
+	VMOV V12.S[3], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V17.S[3]
-	FMOVQ 1136(R0), F5
-	WORD $0x4E32CD85 // fmla v5.4s, v12.4s, v18.4s
-	FMOVQ 1088(R0), F12
-	WORD $0x4E37CF6C // fmla v12.4s, v27.4s, v23.4s
-	FMOVQ 896(R0), F27
-	WORD $0x4E32CCBB // fmla v27.4s, v5.4s, v18.4s
-	FMOVQ 1232(R0), F5
-	WORD $0x4E37CD85 // fmla v5.4s, v12.4s, v23.4s
-	FMOVQ 1088(R0), F12
-	WORD $0x4E32CF6C // fmla v12.4s, v27.4s, v18.4s
-	WORD $0x6E25DEE5 // fmul v5.4s, v23.4s, v5.4s
-	FMOVQ 1232(R0), F27
-	WORD $0x4E32CD9B // fmla v27.4s, v12.4s, v18.4s
-	WORD $0x4E351FDE // and v30.16b, v30.16b, v21.16b
-	WORD $0x4E37CCB7 // fmla v23.4s, v5.4s, v23.4s
+	FMOVQ 1136(R0), F12
+	WORD $0x4E32CCAC // fmla v12.4s, v5.4s, v18.4s
+	FMOVQ 1088(R0), F5
+	WORD $0x4E37CF85 // fmla v5.4s, v28.4s, v23.4s
+	FMOVQ 896(R0), F28
+	WORD $0x4E32CD9C // fmla v28.4s, v12.4s, v18.4s
+	FMOVQ 944(R0), F12
+	WORD $0x4E37CCAC // fmla v12.4s, v5.4s, v23.4s
+	FMOVQ 1088(R0), F5
+	WORD $0x4E32CF85 // fmla v5.4s, v28.4s, v18.4s
+	WORD $0x4E381DCE // and v14.16b, v14.16b, v24.16b
+	WORD $0x6E2CDEEC // fmul v12.4s, v23.4s, v12.4s
+	FMOVQ 944(R0), F28
+	WORD $0x4E32CCBC // fmla v28.4s, v5.4s, v18.4s
+	WORD $0x4E37CD97 // fmla v23.4s, v12.4s, v23.4s
 	VUSHR $17, V19.S4, V5.S4
-	WORD $0x4E381CA5 // and v5.16b, v5.16b, v24.16b
-	WORD $0x6E3BDE5B // fmul v27.4s, v18.4s, v27.4s
+	WORD $0x4E211CA5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x6E3CDE5C // fmul v28.4s, v18.4s, v28.4s
 	FMOVQ 1776(R0), F12
 	WORD $0x4E2CCF57 // fmla v23.4s, v26.4s, v12.4s
 	MOVD 40(R0), R4
@@ -7122,7 +7112,7 @@ loop148:
 	VMOV V5.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V20.S[3]
-	WORD $0x4E32CF72 // fmla v18.4s, v27.4s, v18.4s
+	WORD $0x4E32CF92 // fmla v18.4s, v28.4s, v18.4s
 	FMOVQ 800(R0), F5
 	WORD $0x6E25DEF7 // fmul v23.4s, v23.4s, v5.4s
 	WORD $0x4E2CCED2 // fmla v18.4s, v22.4s, v12.4s
@@ -7130,38 +7120,38 @@ loop148:
 	WORD $0x6E25DE52 // fmul v18.4s, v18.4s, v5.4s
 	WORD $0x6EA1FA52 // fsqrt v18.4s, v18.4s
 	WORD $0x4E241E36 // and v22.16b, v17.16b, v4.16b
-	WORD $0x4E351E7B // and v27.16b, v19.16b, v21.16b
+	WORD $0x4E381E7C // and v28.16b, v19.16b, v24.16b
 	VUSHR $16, V17.S4, V17.S4
 	WORD $0x6E221E73 // eor v19.16b, v19.16b, v2.16b
-	WORD $0x4E241C25 // and v5.16b, v1.16b, v4.16b
-	VUSHR $16, V1.S4, V1.S4
+	WORD $0x4E241EA5 // and v5.16b, v21.16b, v4.16b
+	VUSHR $16, V21.S4, V21.S4
 	WORD $0x4E261F39 // and v25.16b, v25.16b, v6.16b
 	VUSHR $16, V20.S4, V12.S4
 	WORD $0x4E241E94 // and v20.16b, v20.16b, v4.16b
-	WORD $0x4EBB9D8C // mul v12.4s, v12.4s, v27.4s
+	WORD $0x4EBC9D8C // mul v12.4s, v12.4s, v28.4s
 	WORD $0x4EB69E94 // mul v20.4s, v20.4s, v22.4s
 	FMOVQ 752(R0), F22
-	WORD $0x4E361F5B // and v27.16b, v26.16b, v22.16b
-	VSHL $11, V27.S4, V27.S4
+	WORD $0x4E361F5C // and v28.16b, v26.16b, v22.16b
+	VSHL $11, V28.S4, V28.S4
 	WORD $0x6EB4858C // sub v12.4s, v12.4s, v20.4s
 	VUSHR $8, V26.S4, V26.S4
-	WORD $0x4EAC877B // add v27.4s, v27.4s, v12.4s
+	WORD $0x4EAC879C // add v28.4s, v28.4s, v12.4s
 	VUSHR $17, V19.S4, V12.S4
-	WORD $0x4E351E73 // and v19.16b, v19.16b, v21.16b
-	VUSHR $19, V27.S4, V20.S4
-	WORD $0x4E381D8C // and v12.16b, v12.16b, v24.16b
+	WORD $0x4E381E73 // and v19.16b, v19.16b, v24.16b
+	VUSHR $19, V28.S4, V20.S4
+	WORD $0x4E211D8C // and v12.16b, v12.16b, v1.16b
 	WORD $0x4EB4875A // add v26.4s, v26.4s, v20.4s
 	FMOVQ 1600(R0), F20
-	WORD $0x4E341F7B // and v27.16b, v27.16b, v20.16b
+	WORD $0x4E341F9C // and v28.16b, v28.16b, v20.16b
 	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
-	FMOVQ 1104(R0), F24
-	WORD $0x6E38DF5A // fmul v26.4s, v26.4s, v24.4s
-	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
-	FMOVQ 1008(R0), F21
-	WORD $0x6E35DF7B // fmul v27.4s, v27.4s, v21.4s
-	WORD $0x4E3BD746 // fadd v6.4s, v26.4s, v27.4s
+	FMOVQ 1104(R0), F1
+	WORD $0x6E21DF5A // fmul v26.4s, v26.4s, v1.4s
+	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
+	FMOVQ 1008(R0), F24
+	WORD $0x6E38DF9C // fmul v28.4s, v28.4s, v24.4s
+	WORD $0x4E3CD746 // fadd v6.4s, v26.4s, v28.4s
 	WORD $0x4EBAD4DA // fsub v26.4s, v6.4s, v26.4s
-	WORD $0x4EBBD75A // fsub v26.4s, v26.4s, v27.4s
+	WORD $0x4EBCD75A // fsub v26.4s, v26.4s, v28.4s
 	WORD $0x6EA3E75A // fcmgt v26.4s, v26.4s, v3.4s
 	WORD $0x4EA6875A // add v26.4s, v26.4s, v6.4s
 	MOVD 40(R0), R4
@@ -7182,16 +7172,16 @@ loop148:
 	ADD $4, R4
 	VMOV V12.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[0]
+	VLD1 (R5), V28.S[0]
 	VMOV V12.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[1]
+	VLD1 (R5), V28.S[1]
 	VMOV V12.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[2]
+	VLD1 (R5), V28.S[2]
 	VMOV V12.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[3]
+	VLD1 (R5), V28.S[3]
 	VORR V0.B16, V26.B16, V26.B16
 	VUSHR $16, V16.S4, V0.S4
 	WORD $0x4E241E10 // and v16.16b, v16.16b, v4.16b
@@ -7202,36 +7192,36 @@ loop148:
 	VUSHR $8, V29.S4, V29.S4
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V28.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[0]
-	VMOV V28.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[1]
-	VMOV V28.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[2]
-	VMOV V28.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[3]
 	VSHL $11, V5.S4, V5.S4
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V28.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V15.S[0]
-	VMOV V28.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V15.S[1]
-	VMOV V28.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V15.S[2]
-	VMOV V28.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V15.S[3]
-	WORD $0x4E3AE75C // fcmeq v28.4s, v26.4s, v26.4s
+	WORD $0x4E3AE75B // fcmeq v27.4s, v26.4s, v26.4s
 	FMOVQ 1120(R0), F11
-	VBSL V11.B16, V26.B16, V28.B16
+	VBSL V11.B16, V26.B16, V27.B16
 	WORD $0x6EB08400 // sub v0.4s, v0.4s, v16.4s
 	WORD $0x4EA084A5 // add v5.4s, v5.4s, v0.4s
 	VUSHR $19, V5.S4, V0.S4
@@ -7239,15 +7229,15 @@ loop148:
 	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
 	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
 	WORD $0x4E21DBBD // scvtf v29.4s, v29.4s
-	WORD $0x6E35DCA5 // fmul v5.4s, v5.4s, v21.4s
-	WORD $0x6E38DFBD // fmul v29.4s, v29.4s, v24.4s
+	WORD $0x6E38DCA5 // fmul v5.4s, v5.4s, v24.4s
+	WORD $0x6E21DFBD // fmul v29.4s, v29.4s, v1.4s
 	WORD $0x4E25D7A0 // fadd v0.4s, v29.4s, v5.4s
 	WORD $0x4E361CD0 // and v16.16b, v6.16b, v22.16b
-	VUSHR $16, V27.S4, V26.S4
-	WORD $0x4E241F7B // and v27.16b, v27.16b, v4.16b
+	VUSHR $16, V28.S4, V26.S4
+	WORD $0x4E241F9C // and v28.16b, v28.16b, v4.16b
 	VSHL $11, V16.S4, V16.S4
 	WORD $0x4EB39F5A // mul v26.4s, v26.4s, v19.4s
-	WORD $0x4EB19F7B // mul v27.4s, v27.4s, v17.4s
+	WORD $0x4EB19F9C // mul v28.4s, v28.4s, v17.4s
 	VUSHR $8, V6.S4, V6.S4
 	WORD $0x4EBDD41D // fsub v29.4s, v0.4s, v29.4s
 	WORD $0x4E361D91 // and v17.16b, v12.16b, v22.16b
@@ -7256,23 +7246,23 @@ loop148:
 	WORD $0x4EA5D7BD // fsub v29.4s, v29.4s, v5.4s
 	VUSHR $16, V15.S4, V5.S4
 	WORD $0x4E241DEF // and v15.16b, v15.16b, v4.16b
-	WORD $0x6EBB875A // sub v26.4s, v26.4s, v27.4s
-	WORD $0x4EBE9CA5 // mul v5.4s, v5.4s, v30.4s
-	WORD $0x4EA19DEF // mul v15.4s, v15.4s, v1.4s
+	WORD $0x6EBC875A // sub v26.4s, v26.4s, v28.4s
+	WORD $0x4EAE9CA5 // mul v5.4s, v5.4s, v14.4s
+	WORD $0x4EB59DEF // mul v15.4s, v15.4s, v21.4s
 	WORD $0x4EBA8610 // add v16.4s, v16.4s, v26.4s
-	VUSHR $19, V16.S4, V1.S4
+	VUSHR $19, V16.S4, V14.S4
 	WORD $0x4E341E10 // and v16.16b, v16.16b, v20.16b
 	WORD $0x6EA3E7BD // fcmgt v29.4s, v29.4s, v3.4s
-	WORD $0x4EA184C6 // add v6.4s, v6.4s, v1.4s
+	WORD $0x4EAE84C6 // add v6.4s, v6.4s, v14.4s
 	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
 	WORD $0x4EA087BD // add v29.4s, v29.4s, v0.4s
 	WORD $0x4E21D8C6 // scvtf v6.4s, v6.4s
-	VORR V14.B16, V29.B16, V29.B16
+	VORR V30.B16, V29.B16, V29.B16
 	WORD $0x6E3DDEFD // fmul v29.4s, v23.4s, v29.4s
 	WORD $0x6EAF84A5 // sub v5.4s, v5.4s, v15.4s
-	WORD $0x6E35DE10 // fmul v16.4s, v16.4s, v21.4s
+	WORD $0x6E38DE10 // fmul v16.4s, v16.4s, v24.4s
 	WORD $0x4EA58631 // add v17.4s, v17.4s, v5.4s
-	WORD $0x6E38DCC6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6E21DCC6 // fmul v6.4s, v6.4s, v1.4s
 	VUSHR $19, V17.S4, V0.S4
 	WORD $0x4E341E31 // and v17.16b, v17.16b, v20.16b
 	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
@@ -7280,49 +7270,49 @@ loop148:
 	WORD $0x4E3DE7A0 // fcmeq v0.4s, v29.4s, v29.4s
 	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
 	VBSL V11.B16, V29.B16, V0.B16
-	WORD $0x4E30D4C1 // fadd v1.4s, v6.4s, v16.4s
-	WORD $0x6E35DE31 // fmul v17.4s, v17.4s, v21.4s
-	WORD $0x6E38DD8C // fmul v12.4s, v12.4s, v24.4s
-	WORD $0x4EA6D426 // fsub v6.4s, v1.4s, v6.4s
-	WORD $0x4E31D585 // fadd v5.4s, v12.4s, v17.4s
+	WORD $0x4E30D4C5 // fadd v5.4s, v6.4s, v16.4s
+	WORD $0x6E38DE31 // fmul v17.4s, v17.4s, v24.4s
+	WORD $0x6E21DD8C // fmul v12.4s, v12.4s, v1.4s
+	WORD $0x4EA6D4A6 // fsub v6.4s, v5.4s, v6.4s
+	WORD $0x4E31D58E // fadd v14.4s, v12.4s, v17.4s
 	WORD $0x4EB0D4C6 // fsub v6.4s, v6.4s, v16.4s
-	WORD $0x4EACD4AC // fsub v12.4s, v5.4s, v12.4s
+	WORD $0x4EACD5CC // fsub v12.4s, v14.4s, v12.4s
 	WORD $0x6EA3E4C6 // fcmgt v6.4s, v6.4s, v3.4s
-	WORD $0x4EA184C6 // add v6.4s, v6.4s, v1.4s
+	WORD $0x4EA584C6 // add v6.4s, v6.4s, v5.4s
 	VORR V13.B16, V6.B16, V6.B16
 	WORD $0x4EB1D58C // fsub v12.4s, v12.4s, v17.4s
 	WORD $0x6E26DE52 // fmul v18.4s, v18.4s, v6.4s
 	WORD $0x6EA3E58C // fcmgt v12.4s, v12.4s, v3.4s
-	WORD $0x4E32E641 // fcmeq v1.4s, v18.4s, v18.4s
-	WORD $0x4EA5858C // add v12.4s, v12.4s, v5.4s
-	VBSL V11.B16, V18.B16, V1.B16
+	WORD $0x4E32E645 // fcmeq v5.4s, v18.4s, v18.4s
+	WORD $0x4EAE858C // add v12.4s, v12.4s, v14.4s
+	VBSL V11.B16, V18.B16, V5.B16
 	VORR V25.B16, V12.B16, V12.B16
-	WORD $0x4E813B85 // zip1 v5.4s, v28.4s, v1.4s
-	WORD $0x4E817B9C // zip2 v28.4s, v28.4s, v1.4s
+	WORD $0x4E853B66 // zip1 v6.4s, v27.4s, v5.4s
+	WORD $0x4E857B7B // zip2 v27.4s, v27.4s, v5.4s
 	WORD $0x6E2CDEF7 // fmul v23.4s, v23.4s, v12.4s
-	WORD $0x4E37E6E1 // fcmeq v1.4s, v23.4s, v23.4s
-	VBSL V11.B16, V23.B16, V1.B16
+	WORD $0x4E37E6E5 // fcmeq v5.4s, v23.4s, v23.4s
+	VBSL V11.B16, V23.B16, V5.B16
 	MOVD 224(R0), R1
 	MOVD $16, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E813806 // zip1 v6.4s, v0.4s, v1.4s
-	WORD $0x4E817800 // zip2 v0.4s, v0.4s, v1.4s
-	WORD $0x4EC638A1 // zip1 v1.2d, v5.2d, v6.2d
-	WORD $0x4EC678A5 // zip2 v5.2d, v5.2d, v6.2d
-	WORD $0x4EC03B86 // zip1 v6.2d, v28.2d, v0.2d
-	WORD $0x4EC07B9C // zip2 v28.2d, v28.2d, v0.2d
-	FMOVQ F1, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F28, 48(R1)
+	WORD $0x4E85380C // zip1 v12.4s, v0.4s, v5.4s
+	WORD $0x4E857800 // zip2 v0.4s, v0.4s, v5.4s
+	WORD $0x4ECC38C5 // zip1 v5.2d, v6.2d, v12.2d
+	WORD $0x4ECC78C6 // zip2 v6.2d, v6.2d, v12.2d
+	WORD $0x4EC03B6C // zip1 v12.2d, v27.2d, v0.2d
+	WORD $0x4EC07B7B // zip2 v27.2d, v27.2d, v0.2d
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 16(R1)
+	FMOVQ F12, 32(R1)
+	FMOVQ F27, 48(R1)
 	ADD $4, R2
-	SUBS $258, R3
+	SUBS $256, R3
 	BLT branch150
 join151:
 	FMOVQ 1584(R0), F0
 	FMOVQ 1488(R0), F1
 	FMOVQ 1280(R0), F5
-	FMOVQ 1312(R0), F6
+	FMOVQ 912(R0), F6
 	VMOV V10.B16, V7.B16
 	JMP loop148
 branch149:
@@ -7431,7 +7421,7 @@ loop152:
 	FMOVQ 1552(R0), F28
 	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
 	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
-	FMOVQ 912(R0), F27
+	FMOVQ 1312(R0), F27
 	WORD $0x6E3B1E73 // eor v19.16b, v19.16b, v27.16b
 	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
 	WORD $0x2EA1C1DD // umull v29.2d, v14.2s, v1.2s
@@ -7442,7 +7432,7 @@ loop152:
 	WORD $0x4E8E5BBD // uzp2 v29.4s, v29.4s, v14.4s
 	WORD $0x4E9E1B6E // uzp1 v14.4s, v27.4s, v30.4s
 	WORD $0x4E9E5B7B // uzp2 v27.4s, v27.4s, v30.4s
-	FMOVQ 880(R0), F30
+	FMOVQ 1232(R0), F30
 	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
 	WORD $0x6E3D1E52 // eor v18.16b, v18.16b, v29.16b
 	FMOVQ 1536(R0), F29
@@ -7481,12 +7471,11 @@ loop152:
 	WORD $0x4E3B1F5A // and v26.16b, v26.16b, v27.16b
 	WORD $0x6E21D9CE // ucvtf v14.4s, v14.4s
 	WORD $0x6EBA86F7 // sub v23.4s, v23.4s, v26.4s
-	WORD $0x4F29075A // sshr v26.4s, v26.4s, #23
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	VMOV V30.B16, V25.B16
 	WORD $0x4EA5CF99 // fmls v25.4s, v28.4s, v5.4s
 	FMOVQ 928(R0), F28
 	WORD $0x4EBCD6F7 // fsub v23.4s, v23.4s, v28.4s
-	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	FMOVQ 1568(R0), F20
 	WORD $0x4E3DCE54 // fmla v20.4s, v18.4s, v29.4s
 	FMOVQ 1408(R0), F18
@@ -7504,134 +7493,133 @@ loop152:
 	FMOVQ 1168(R0), F27
 	WORD $0x4E37CE7B // fmla v27.4s, v19.4s, v23.4s
 	WORD $0x6EB68652 // sub v18.4s, v18.4s, v22.4s
-	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	VMOV V30.B16, V19.B16
 	WORD $0x4EA5CE93 // fmls v19.4s, v20.4s, v5.4s
 	WORD $0x4EBCD652 // fsub v18.4s, v18.4s, v28.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	WORD $0x4EA1BB39 // fcvtzs v25.4s, v25.4s
 	FMOVQ 1376(R0), F20
 	WORD $0x4E37CF74 // fmla v20.4s, v27.4s, v23.4s
 	WORD $0x6EA3E673 // fcmgt v19.4s, v19.4s, v3.4s
 	FMOVQ 1504(R0), F27
 	WORD $0x4E32CDDB // fmla v27.4s, v14.4s, v18.4s
+	VSHL $8, V25.S4, V14.S4
 	WORD $0x4EBE8673 // add v19.4s, v19.4s, v30.4s
-	VSHL $8, V25.S4, V30.S4
-	VSHL $7, V25.S4, V14.S4
+	VSHL $7, V25.S4, V30.S4
+	WORD $0x4F2105CE // sshr v14.4s, v14.4s, #31
 	WORD $0x6E3DDE73 // fmul v19.4s, v19.4s, v29.4s
-	WORD $0x4F2107DE // sshr v30.4s, v30.4s, #31
-	FMOVQ 1264(R0), F29
-	WORD $0x4E37CE9D // fmla v29.4s, v20.4s, v23.4s
-	FMOVQ 1312(R0), F20
-	WORD $0x4E341DCE // and v14.16b, v14.16b, v20.16b
-	WORD $0x6E3E1F3E // eor v30.16b, v25.16b, v30.16b
-	FMOVQ 1744(R0), F28
-	WORD $0x4EBC8739 // add v25.4s, v25.4s, v28.4s
-	FMOVQ 1168(R0), F24
-	WORD $0x4E32CF78 // fmla v24.4s, v27.4s, v18.4s
-	FMOVQ 1200(R0), F27
-	WORD $0x4E3B1FC5 // and v5.16b, v30.16b, v27.16b
-	VUSHR $17, V30.S4, V21.S4
-	FMOVQ 1024(R0), F15
-	WORD $0x4E2F1FC1 // and v1.16b, v30.16b, v15.16b
+	FMOVQ 912(R0), F29
+	WORD $0x4E3D1FDE // and v30.16b, v30.16b, v29.16b
+	FMOVQ 1264(R0), F28
+	WORD $0x4E37CE9C // fmla v28.4s, v20.4s, v23.4s
+	WORD $0x6E2E1F2E // eor v14.16b, v25.16b, v14.16b
+	FMOVQ 1744(R0), F20
+	WORD $0x4EB48739 // add v25.4s, v25.4s, v20.4s
+	FMOVQ 1200(R0), F24
+	WORD $0x4E381DC5 // and v5.16b, v14.16b, v24.16b
+	FMOVQ 1168(R0), F21
+	WORD $0x4E32CF75 // fmla v21.4s, v27.4s, v18.4s
+	VUSHR $17, V14.S4, V27.S4
 	MOVD 40(R0), R4
 	ADD $512, R4
 	VMOV V5.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V17.S[0]
+	VLD1 (R5), V15.S[0]
 	VMOV V5.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V17.S[1]
+	VLD1 (R5), V15.S[1]
 	VMOV V5.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V17.S[2]
+	VLD1 (R5), V15.S[2]
 	VMOV V5.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V17.S[3]
+	VLD1 (R5), V15.S[3]
+	FMOVQ 1024(R0), F5
+	WORD $0x4E251DC1 // and v1.16b, v14.16b, v5.16b
+	FMOVQ 880(R0), F17
+	WORD $0x4E311F7B // and v27.16b, v27.16b, v17.16b
 	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
-	FMOVQ 976(R0), F5
-	WORD $0x4E251EB5 // and v21.16b, v21.16b, v5.16b
+	WORD $0x6E221DCE // eor v14.16b, v14.16b, v2.16b
 	FMOVQ 1136(R0), F16
-	WORD $0x4E37CFB0 // fmla v16.4s, v29.4s, v23.4s
-	WORD $0x6E221FDE // eor v30.16b, v30.16b, v2.16b
+	WORD $0x4E37CF90 // fmla v16.4s, v28.4s, v23.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V21.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[0]
-	VMOV V21.S[1], R5
+	VLD1 (R5), V28.S[0]
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[1]
-	VMOV V21.S[2], R5
+	VLD1 (R5), V28.S[1]
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[2]
-	VMOV V21.S[3], R5
+	VLD1 (R5), V28.S[2]
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[3]
+	VLD1 (R5), V28.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V21.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[0]
-	VMOV V21.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[1]
-	VMOV V21.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[2]
-	VMOV V21.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[3]
 	VSHL $7, V25.S4, V25.S4
-	FMOVQ 1376(R0), F21
-	WORD $0x4E32CF15 // fmla v21.4s, v24.4s, v18.4s
-	VUSHR $17, V30.S4, V24.S4
-	VSHL $8, V19.S4, V0.S4
-	VSHL $7, V19.S4, V13.S4
-	WORD $0x4EBC866B // add v11.4s, v19.4s, v28.4s
-	WORD $0x4F210400 // sshr v0.4s, v0.4s, #31
-	WORD $0x4E341DAD // and v13.16b, v13.16b, v20.16b
-	VSHL $7, V11.S4, V11.S4
-	WORD $0x6E201E73 // eor v19.16b, v19.16b, v0.16b
-	FMOVQ 1264(R0), F0
+	VUSHR $17, V14.S4, V27.S4
+	FMOVQ 1376(R0), F0
 	WORD $0x4E32CEA0 // fmla v0.4s, v21.4s, v18.4s
-	WORD $0x4E341D6B // and v11.16b, v11.16b, v20.16b
-	WORD $0x4E3B1E75 // and v21.16b, v19.16b, v27.16b
-	FMOVQ 896(R0), F27
-	WORD $0x4E37CE1B // fmla v27.4s, v16.4s, v23.4s
-	WORD $0x4E251F18 // and v24.16b, v24.16b, v5.16b
+	WORD $0x4E311F7B // and v27.16b, v27.16b, v17.16b
+	VSHL $8, V19.S4, V21.S4
+	VSHL $7, V19.S4, V13.S4
+	WORD $0x4EB4866B // add v11.4s, v19.4s, v20.4s
+	WORD $0x4F2106B5 // sshr v21.4s, v21.4s, #31
+	WORD $0x4E3D1DAD // and v13.16b, v13.16b, v29.16b
+	VSHL $7, V11.S4, V11.S4
+	WORD $0x6E351E73 // eor v19.16b, v19.16b, v21.16b
+	FMOVQ 1264(R0), F21
+	WORD $0x4E32CC15 // fmla v21.4s, v0.4s, v18.4s
+	WORD $0x4E3D1D6B // and v11.16b, v11.16b, v29.16b
+	WORD $0x4E381E60 // and v0.16b, v19.16b, v24.16b
+	FMOVQ 896(R0), F24
+	WORD $0x4E37CE18 // fmla v24.4s, v16.4s, v23.4s
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V21.S[0], R5
+	VMOV V0.S[0], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V16.S[0]
-	VMOV V21.S[1], R5
+	VMOV V0.S[1], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V16.S[1]
-	VMOV V21.S[2], R5
+	VMOV V0.S[2], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V16.S[2]
-	VMOV V21.S[3], R5
+	VMOV V0.S[3], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V16.S[3]
-	FMOVQ 1136(R0), F21
-	WORD $0x4E32CC15 // fmla v21.4s, v0.4s, v18.4s
-	FMOVQ 1088(R0), F0
-	WORD $0x4E37CF60 // fmla v0.4s, v27.4s, v23.4s
-	FMOVQ 896(R0), F27
-	WORD $0x4E32CEBB // fmla v27.4s, v21.4s, v18.4s
-	FMOVQ 1232(R0), F21
-	WORD $0x4E37CC15 // fmla v21.4s, v0.4s, v23.4s
-	FMOVQ 1088(R0), F0
-	WORD $0x4E32CF60 // fmla v0.4s, v27.4s, v18.4s
-	WORD $0x6E35DEF5 // fmul v21.4s, v23.4s, v21.4s
-	FMOVQ 1232(R0), F27
-	WORD $0x4E32CC1B // fmla v27.4s, v0.4s, v18.4s
-	WORD $0x4E2F1FDE // and v30.16b, v30.16b, v15.16b
-	WORD $0x4E37CEB7 // fmla v23.4s, v21.4s, v23.4s
+	FMOVQ 1136(R0), F0
+	WORD $0x4E32CEA0 // fmla v0.4s, v21.4s, v18.4s
+	FMOVQ 1088(R0), F21
+	WORD $0x4E37CF15 // fmla v21.4s, v24.4s, v23.4s
+	FMOVQ 896(R0), F24
+	WORD $0x4E32CC18 // fmla v24.4s, v0.4s, v18.4s
+	FMOVQ 944(R0), F0
+	WORD $0x4E37CEA0 // fmla v0.4s, v21.4s, v23.4s
+	FMOVQ 1088(R0), F21
+	WORD $0x4E32CF15 // fmla v21.4s, v24.4s, v18.4s
+	WORD $0x4E251DCE // and v14.16b, v14.16b, v5.16b
+	WORD $0x6E20DEE0 // fmul v0.4s, v23.4s, v0.4s
+	FMOVQ 944(R0), F24
+	WORD $0x4E32CEB8 // fmla v24.4s, v21.4s, v18.4s
+	WORD $0x4E37CC17 // fmla v23.4s, v0.4s, v23.4s
 	VUSHR $17, V19.S4, V0.S4
-	WORD $0x4E251C00 // and v0.16b, v0.16b, v5.16b
-	WORD $0x6E3BDE5B // fmul v27.4s, v18.4s, v27.4s
+	WORD $0x4E311C00 // and v0.16b, v0.16b, v17.16b
+	WORD $0x6E38DE58 // fmul v24.4s, v18.4s, v24.4s
 	FMOVQ 1776(R0), F21
 	WORD $0x4E35CF57 // fmla v23.4s, v26.4s, v21.4s
 	MOVD 40(R0), R4
@@ -7652,17 +7640,17 @@ loop152:
 	ADD $4, R4
 	VMOV V0.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[0]
+	VLD1 (R5), V20.S[0]
 	VMOV V0.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[1]
+	VLD1 (R5), V20.S[1]
 	VMOV V0.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[2]
+	VLD1 (R5), V20.S[2]
 	VMOV V0.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[3]
-	WORD $0x4E32CF72 // fmla v18.4s, v27.4s, v18.4s
+	VLD1 (R5), V20.S[3]
+	WORD $0x4E32CF12 // fmla v18.4s, v24.4s, v18.4s
 	FMOVQ 800(R0), F0
 	WORD $0x6E20DEF7 // fmul v23.4s, v23.4s, v0.4s
 	WORD $0x4E35CED2 // fmla v18.4s, v22.4s, v21.4s
@@ -7670,107 +7658,107 @@ loop152:
 	WORD $0x6E20DE52 // fmul v18.4s, v18.4s, v0.4s
 	WORD $0x6EA1FA52 // fsqrt v18.4s, v18.4s
 	WORD $0x4E241E16 // and v22.16b, v16.16b, v4.16b
-	WORD $0x4E2F1E7B // and v27.16b, v19.16b, v15.16b
+	WORD $0x4E251E78 // and v24.16b, v19.16b, v5.16b
 	VUSHR $16, V16.S4, V16.S4
 	WORD $0x6E221E73 // eor v19.16b, v19.16b, v2.16b
-	WORD $0x4E241E20 // and v0.16b, v17.16b, v4.16b
-	VUSHR $16, V17.S4, V17.S4
-	WORD $0x4E341F39 // and v25.16b, v25.16b, v20.16b
-	VUSHR $16, V28.S4, V21.S4
-	WORD $0x4E241F9C // and v28.16b, v28.16b, v4.16b
-	WORD $0x4EBB9EB5 // mul v21.4s, v21.4s, v27.4s
-	WORD $0x4EB69F9C // mul v28.4s, v28.4s, v22.4s
+	WORD $0x4E241DE0 // and v0.16b, v15.16b, v4.16b
+	VUSHR $16, V15.S4, V15.S4
+	WORD $0x4E3D1F39 // and v25.16b, v25.16b, v29.16b
+	VUSHR $16, V20.S4, V21.S4
+	WORD $0x4E241E94 // and v20.16b, v20.16b, v4.16b
+	WORD $0x4EB89EB5 // mul v21.4s, v21.4s, v24.4s
+	WORD $0x4EB69E94 // mul v20.4s, v20.4s, v22.4s
 	FMOVQ 752(R0), F22
-	WORD $0x4E361F5B // and v27.16b, v26.16b, v22.16b
-	VSHL $11, V27.S4, V27.S4
-	WORD $0x6EBC86B5 // sub v21.4s, v21.4s, v28.4s
+	WORD $0x4E361F58 // and v24.16b, v26.16b, v22.16b
+	VSHL $11, V24.S4, V24.S4
+	WORD $0x6EB486B5 // sub v21.4s, v21.4s, v20.4s
 	VUSHR $8, V26.S4, V26.S4
-	WORD $0x4EB5877B // add v27.4s, v27.4s, v21.4s
-	VUSHR $17, V19.S4, V21.S4
-	WORD $0x4E2F1E73 // and v19.16b, v19.16b, v15.16b
-	VUSHR $19, V27.S4, V28.S4
-	WORD $0x4E251EB5 // and v21.16b, v21.16b, v5.16b
-	WORD $0x4EBC875A // add v26.4s, v26.4s, v28.4s
-	FMOVQ 1600(R0), F28
-	WORD $0x4E3C1F7B // and v27.16b, v27.16b, v28.16b
+	WORD $0x4EB58718 // add v24.4s, v24.4s, v21.4s
+	VUSHR $17, V19.S4, V20.S4
+	WORD $0x4E251E73 // and v19.16b, v19.16b, v5.16b
+	VUSHR $19, V24.S4, V21.S4
+	WORD $0x4E311E94 // and v20.16b, v20.16b, v17.16b
+	WORD $0x4EB5875A // add v26.4s, v26.4s, v21.4s
+	FMOVQ 1600(R0), F21
+	WORD $0x4E351F18 // and v24.16b, v24.16b, v21.16b
 	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
-	FMOVQ 1104(R0), F5
-	WORD $0x6E25DF5A // fmul v26.4s, v26.4s, v5.4s
-	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
-	FMOVQ 1008(R0), F15
-	WORD $0x6E2FDF7B // fmul v27.4s, v27.4s, v15.4s
-	WORD $0x4E3BD754 // fadd v20.4s, v26.4s, v27.4s
-	WORD $0x4EBAD69A // fsub v26.4s, v20.4s, v26.4s
-	WORD $0x4EBBD75A // fsub v26.4s, v26.4s, v27.4s
+	FMOVQ 1104(R0), F17
+	WORD $0x6E31DF5A // fmul v26.4s, v26.4s, v17.4s
+	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
+	FMOVQ 1008(R0), F5
+	WORD $0x6E25DF18 // fmul v24.4s, v24.4s, v5.4s
+	WORD $0x4E38D75D // fadd v29.4s, v26.4s, v24.4s
+	WORD $0x4EBAD7BA // fsub v26.4s, v29.4s, v26.4s
+	WORD $0x4EB8D75A // fsub v26.4s, v26.4s, v24.4s
 	WORD $0x6EA3E75A // fcmgt v26.4s, v26.4s, v3.4s
-	WORD $0x4EB4875A // add v26.4s, v26.4s, v20.4s
+	WORD $0x4EBD875A // add v26.4s, v26.4s, v29.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V21.S[0], R5
+	VMOV V20.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[0]
-	VMOV V21.S[1], R5
+	VLD1 (R5), V24.S[0]
+	VMOV V20.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[1]
-	VMOV V21.S[2], R5
+	VLD1 (R5), V24.S[1]
+	VMOV V20.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[2]
-	VMOV V21.S[3], R5
+	VLD1 (R5), V24.S[2]
+	VMOV V20.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[3]
+	VLD1 (R5), V24.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V21.S[0], R5
+	VMOV V20.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[0]
-	VMOV V21.S[1], R5
+	VLD1 (R5), V29.S[0]
+	VMOV V20.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[1]
-	VMOV V21.S[2], R5
+	VLD1 (R5), V29.S[1]
+	VMOV V20.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[2]
-	VMOV V21.S[3], R5
+	VLD1 (R5), V29.S[2]
+	VMOV V20.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[3]
+	VLD1 (R5), V29.S[3]
 	VORR V13.B16, V26.B16, V26.B16
 	VUSHR $16, V12.S4, V13.S4
 	WORD $0x4E241D8C // and v12.16b, v12.16b, v4.16b
 	WORD $0x6E3ADE5A // fmul v26.4s, v18.4s, v26.4s
 	WORD $0x4EA19DAD // mul v13.4s, v13.4s, v1.4s
 	WORD $0x4EA09D8C // mul v12.4s, v12.4s, v0.4s
-	WORD $0x4E361FA0 // and v0.16b, v29.16b, v22.16b
-	VUSHR $8, V29.S4, V29.S4
+	WORD $0x4E361F80 // and v0.16b, v28.16b, v22.16b
+	VUSHR $8, V28.S4, V28.S4
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V24.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V1.S[0]
-	VMOV V24.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V1.S[1]
-	VMOV V24.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V1.S[2]
-	VMOV V24.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V1.S[3]
 	VSHL $11, V0.S4, V0.S4
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V24.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[0]
-	VMOV V24.S[1], R5
+	VLD1 (R5), V20.S[0]
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[1]
-	VMOV V24.S[2], R5
+	VLD1 (R5), V20.S[1]
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[2]
-	VMOV V24.S[3], R5
+	VLD1 (R5), V20.S[2]
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[3]
-	FMOVQ 864(R0), F24
-	WORD $0x4EA73707 // cmgt v7.4s, v24.4s, v7.4s
+	VLD1 (R5), V20.S[3]
+	FMOVQ 864(R0), F27
+	WORD $0x4EA73767 // cmgt v7.4s, v27.4s, v7.4s
 	WORD $0x4E671D07 // bic v7.16b, v8.16b, v7.16b
 	WORD $0x6EAC85AD // sub v13.4s, v13.4s, v12.4s
 	WORD $0x4E3AE74C // fcmeq v12.4s, v26.4s, v26.4s
@@ -7778,66 +7766,66 @@ loop152:
 	FMOVQ 1120(R0), F13
 	VBSL V13.B16, V26.B16, V12.B16
 	VUSHR $19, V0.S4, V26.S4
-	WORD $0x4E3C1C00 // and v0.16b, v0.16b, v28.16b
-	WORD $0x4EBA87BD // add v29.4s, v29.4s, v26.4s
+	WORD $0x4E351C00 // and v0.16b, v0.16b, v21.16b
+	WORD $0x4EBA879C // add v28.4s, v28.4s, v26.4s
 	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	WORD $0x4E21DBBD // scvtf v29.4s, v29.4s
-	WORD $0x6E2FDC00 // fmul v0.4s, v0.4s, v15.4s
-	WORD $0x6E25DFBD // fmul v29.4s, v29.4s, v5.4s
-	WORD $0x4E20D7BA // fadd v26.4s, v29.4s, v0.4s
-	WORD $0x4E361E98 // and v24.16b, v20.16b, v22.16b
-	VUSHR $16, V27.S4, V6.S4
-	WORD $0x4E241F7B // and v27.16b, v27.16b, v4.16b
-	VSHL $11, V24.S4, V24.S4
+	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
+	WORD $0x6E25DC00 // fmul v0.4s, v0.4s, v5.4s
+	WORD $0x6E31DF9C // fmul v28.4s, v28.4s, v17.4s
+	WORD $0x4E20D79A // fadd v26.4s, v28.4s, v0.4s
+	WORD $0x4E361F1B // and v27.16b, v24.16b, v22.16b
+	VUSHR $16, V29.S4, V6.S4
+	WORD $0x4E241FBD // and v29.16b, v29.16b, v4.16b
+	VSHL $11, V27.S4, V27.S4
 	WORD $0x4EB39CC6 // mul v6.4s, v6.4s, v19.4s
-	WORD $0x4EB09F7B // mul v27.4s, v27.4s, v16.4s
-	VUSHR $8, V20.S4, V20.S4
-	WORD $0x4EBDD75D // fsub v29.4s, v26.4s, v29.4s
-	WORD $0x4EA0D7BD // fsub v29.4s, v29.4s, v0.4s
-	VUSHR $16, V21.S4, V0.S4
-	WORD $0x4E241EB5 // and v21.16b, v21.16b, v4.16b
-	WORD $0x6EBB84C6 // sub v6.4s, v6.4s, v27.4s
-	WORD $0x4EBE9C00 // mul v0.4s, v0.4s, v30.4s
-	WORD $0x4EB19EB5 // mul v21.4s, v21.4s, v17.4s
-	WORD $0x4EA68718 // add v24.4s, v24.4s, v6.4s
+	WORD $0x4EB09FBD // mul v29.4s, v29.4s, v16.4s
+	VUSHR $8, V24.S4, V24.S4
+	WORD $0x4EBCD75C // fsub v28.4s, v26.4s, v28.4s
+	WORD $0x4EA0D79C // fsub v28.4s, v28.4s, v0.4s
+	VUSHR $16, V20.S4, V0.S4
+	WORD $0x4E241E94 // and v20.16b, v20.16b, v4.16b
+	WORD $0x6EBD84C6 // sub v6.4s, v6.4s, v29.4s
+	WORD $0x4EAE9C00 // mul v0.4s, v0.4s, v14.4s
+	WORD $0x4EAF9E94 // mul v20.4s, v20.4s, v15.4s
+	WORD $0x4EA6877B // add v27.4s, v27.4s, v6.4s
 	WORD $0x4E361C26 // and v6.16b, v1.16b, v22.16b
 	VUSHR $8, V1.S4, V1.S4
-	VUSHR $19, V24.S4, V16.S4
-	WORD $0x4E3C1F18 // and v24.16b, v24.16b, v28.16b
-	WORD $0x6EA3E7BD // fcmgt v29.4s, v29.4s, v3.4s
-	WORD $0x4EB08694 // add v20.4s, v20.4s, v16.4s
+	VUSHR $19, V27.S4, V14.S4
+	WORD $0x4E351F7B // and v27.16b, v27.16b, v21.16b
+	WORD $0x6EA3E79C // fcmgt v28.4s, v28.4s, v3.4s
+	WORD $0x4EAE8718 // add v24.4s, v24.4s, v14.4s
+	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
+	WORD $0x4EBA879C // add v28.4s, v28.4s, v26.4s
 	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
-	WORD $0x4EBA87BD // add v29.4s, v29.4s, v26.4s
-	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
 	VSHL $11, V6.S4, V6.S4
-	VORR V14.B16, V29.B16, V29.B16
-	WORD $0x6E3DDEFD // fmul v29.4s, v23.4s, v29.4s
-	WORD $0x6EB58400 // sub v0.4s, v0.4s, v21.4s
-	WORD $0x6E2FDF18 // fmul v24.4s, v24.4s, v15.4s
+	VORR V30.B16, V28.B16, V28.B16
+	WORD $0x6E3CDEFC // fmul v28.4s, v23.4s, v28.4s
+	WORD $0x6EB48400 // sub v0.4s, v0.4s, v20.4s
+	WORD $0x6E25DF7B // fmul v27.4s, v27.4s, v5.4s
 	WORD $0x4EA084C6 // add v6.4s, v6.4s, v0.4s
-	WORD $0x6E25DE94 // fmul v20.4s, v20.4s, v5.4s
+	WORD $0x6E31DF18 // fmul v24.4s, v24.4s, v17.4s
 	VUSHR $19, V6.S4, V0.S4
-	WORD $0x4E3C1CC6 // and v6.16b, v6.16b, v28.16b
+	WORD $0x4E351CC6 // and v6.16b, v6.16b, v21.16b
 	WORD $0x4EA08421 // add v1.4s, v1.4s, v0.4s
 	WORD $0x4E21D8C6 // scvtf v6.4s, v6.4s
-	WORD $0x4E3DE7A0 // fcmeq v0.4s, v29.4s, v29.4s
+	WORD $0x4E3CE780 // fcmeq v0.4s, v28.4s, v28.4s
 	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
-	VBSL V13.B16, V29.B16, V0.B16
-	WORD $0x4E38D68E // fadd v14.4s, v20.4s, v24.4s
-	WORD $0x6E2FDCC6 // fmul v6.4s, v6.4s, v15.4s
-	WORD $0x6E25DC21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x4EB4D5D4 // fsub v20.4s, v14.4s, v20.4s
-	WORD $0x4E26D430 // fadd v16.4s, v1.4s, v6.4s
-	WORD $0x4EB8D694 // fsub v20.4s, v20.4s, v24.4s
-	WORD $0x4EA1D601 // fsub v1.4s, v16.4s, v1.4s
-	WORD $0x6EA3E694 // fcmgt v20.4s, v20.4s, v3.4s
-	WORD $0x4EAE8694 // add v20.4s, v20.4s, v14.4s
-	VORR V11.B16, V20.B16, V20.B16
+	VBSL V13.B16, V28.B16, V0.B16
+	WORD $0x4E3BD70E // fadd v14.4s, v24.4s, v27.4s
+	WORD $0x6E25DCC6 // fmul v6.4s, v6.4s, v5.4s
+	WORD $0x6E31DC21 // fmul v1.4s, v1.4s, v17.4s
+	WORD $0x4EB8D5D8 // fsub v24.4s, v14.4s, v24.4s
+	WORD $0x4E26D42F // fadd v15.4s, v1.4s, v6.4s
+	WORD $0x4EBBD718 // fsub v24.4s, v24.4s, v27.4s
+	WORD $0x4EA1D5E1 // fsub v1.4s, v15.4s, v1.4s
+	WORD $0x6EA3E718 // fcmgt v24.4s, v24.4s, v3.4s
+	WORD $0x4EAE8718 // add v24.4s, v24.4s, v14.4s
+	VORR V11.B16, V24.B16, V24.B16
 	WORD $0x4EA6D421 // fsub v1.4s, v1.4s, v6.4s
-	WORD $0x6E34DE52 // fmul v18.4s, v18.4s, v20.4s
+	WORD $0x6E38DE52 // fmul v18.4s, v18.4s, v24.4s
 	WORD $0x6EA3E421 // fcmgt v1.4s, v1.4s, v3.4s
 	WORD $0x4E32E646 // fcmeq v6.4s, v18.4s, v18.4s
-	WORD $0x4EB08421 // add v1.4s, v1.4s, v16.4s
+	WORD $0x4EAF8421 // add v1.4s, v1.4s, v15.4s
 	VBSL V13.B16, V18.B16, V6.B16
 	VORR V25.B16, V1.B16, V1.B16
 	WORD $0x4E86398B // zip1 v11.4s, v12.4s, v6.4s
@@ -7873,7 +7861,7 @@ join157:
 	CBNZ R4, branch158
 join160:
 	ADD $4, R2
-	SUBS $2745, R3
+	SUBS $2737, R3
 	BLT branch161
 join162:
 	FMOVQ 1584(R0), F0
@@ -7887,7 +7875,7 @@ branch153:
 	FMOVQ 720(R0), F2
 	FMOVQ 736(R0), F3
 	FMOVQ 752(R0), F4
-	FMOVQ 944(R0), F5
+	FMOVQ 976(R0), F5
 	FMOVQ 1072(R0), F6
 branch147:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
@@ -7976,7 +7964,7 @@ branch147:
 	VDUP R4, V9.D2
 	MOVD $0xED9EBA14ED9EBA14, R4
 	VDUP R4, V30.D2
-	FMOVQ F5, 944(R0)
+	FMOVQ F5, 976(R0)
 	MOVD $0x1715609D1715609D, R4
 	VDUP R4, V5.D2
 	WORD $0x4EA98609 // add v9.4s, v16.4s, v9.4s
@@ -8018,17 +8006,17 @@ branch147:
 	WORD $0x4E8F5A52 // uzp2 v18.4s, v18.4s, v15.4s
 	MOVD $0x8FF347818FF34781, R4
 	VDUP R4, V15.D2
-	FMOVQ F4, 752(R0)
-	MOVD $0x96A522AD96A522AD, R4
-	VDUP R4, V4.D2
 	FMOVQ F8, 1104(R0)
-	MOVD $0x2F8000002F800000, R4
+	MOVD $0x96A522AD96A522AD, R4
 	VDUP R4, V8.D2
+	FMOVQ F4, 752(R0)
+	MOVD $0x2F8000002F800000, R4
+	VDUP R4, V4.D2
 	WORD $0x4EAF8610 // add v16.4s, v16.4s, v15.4s
-	WORD $0x4EA48673 // add v19.4s, v19.4s, v4.4s
+	WORD $0x4EA88673 // add v19.4s, v19.4s, v8.4s
 	WORD $0x6E3A1DAD // eor v13.16b, v13.16b, v26.16b
 	MOVD $0x2F0000002F000000, R4
-	VDUP R4, V4.D2
+	VDUP R4, V8.D2
 	MOVD $0xC0D55555C0D55555, R4
 	VDUP R4, V15.D2
 	MOVD $0xFF800000FF800000, R4
@@ -8045,7 +8033,7 @@ branch147:
 	FMOVQ F26, 1776(R0)
 	MOVD $0xBDF8CDCCBDF8CDCC, R4
 	VDUP R4, V26.D2
-	FMOVQ F26, 1232(R0)
+	FMOVQ F26, 944(R0)
 	MOVD $0x3E0F29553E0F2955, R4
 	VDUP R4, V26.D2
 	FMOVQ F26, 1088(R0)
@@ -8057,22 +8045,22 @@ branch147:
 	FMOVQ F26, 1136(R0)
 	MOVD $0xBE7FFF22BE7FFF22, R4
 	VDUP R4, V26.D2
-	FMOVQ F26, 976(R0)
+	FMOVQ F26, 880(R0)
 	MOVD $0x3EAAAA783EAAAA78, R4
 	VDUP R4, V26.D2
 	FMOVQ F26, 1024(R0)
 	MOVD $0xBF000000BF000000, R4
 	VDUP R4, V26.D2
 	FMOVQ F26, 1200(R0)
-	MOVD $0x3F3172183F317218, R4
+	MOVD $0x33B1721833B17218, R4
 	VDUP R4, V26.D2
 	FMOVQ F26, 1744(R0)
 	MOVD $0xC0000000C0000000, R4
 	VDUP R4, V26.D2
-	FMOVQ F26, 1312(R0)
+	FMOVQ F26, 1264(R0)
 	MOVD $0x30C90FDB30C90FDB, R4
 	VDUP R4, V26.D2
-	FMOVQ F15, 1264(R0)
+	FMOVQ F15, 912(R0)
 	MOVD $0x30490FDB30490FDB, R4
 	VDUP R4, V15.D2
 	FMOVQ F4, 1376(R0)
@@ -8116,8 +8104,8 @@ branch147:
 	FMOVQ F2, 1664(R0)
 	FMOVQ F3, 1248(R0)
 	FMOVQ F4, 1536(R0)
-	FMOVQ F5, 880(R0)
-	FMOVQ F6, 912(R0)
+	FMOVQ F5, 1232(R0)
+	FMOVQ F6, 1312(R0)
 	FMOVQ F8, 1552(R0)
 	FMOVQ F9, 1632(R0)
 	FMOVQ F10, 960(R0)
@@ -8211,7 +8199,7 @@ loop165:
 	FMOVQ 1632(R0), F24
 	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
 	WORD $0x6E371DCE // eor v14.16b, v14.16b, v23.16b
-	FMOVQ 880(R0), F23
+	FMOVQ 1232(R0), F23
 	WORD $0x6E371E73 // eor v19.16b, v19.16b, v23.16b
 	WORD $0x6E3B1F9C // eor v28.16b, v28.16b, v27.16b
 	WORD $0x2EA0C1DB // umull v27.2d, v14.2s, v0.2s
@@ -8225,7 +8213,7 @@ loop165:
 	FMOVQ 1664(R0), F28
 	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
 	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
-	FMOVQ 912(R0), F27
+	FMOVQ 1312(R0), F27
 	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
 	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
 	WORD $0x2EA1C25D // umull v29.2d, v18.2s, v1.2s
@@ -8291,11 +8279,11 @@ loop165:
 	WORD $0x4E3DCE5C // fmla v28.4s, v18.4s, v29.4s
 	WORD $0x4E931B72 // uzp1 v18.4s, v27.4s, v19.4s
 	WORD $0x4E935B7B // uzp2 v27.4s, v27.4s, v19.4s
-	FMOVQ 1552(R0), F19
-	FMOVQ 1376(R0), F23
+	FMOVQ 1376(R0), F19
+	FMOVQ 1552(R0), F23
 	WORD $0x4E33CFD7 // fmla v23.4s, v30.4s, v19.4s
 	WORD $0x6E25DF9E // fmul v30.4s, v28.4s, v5.4s
-	FMOVQ 1264(R0), F24
+	FMOVQ 912(R0), F24
 	WORD $0x4EB886FA // add v26.4s, v23.4s, v24.4s
 	WORD $0x6E21DA52 // ucvtf v18.4s, v18.4s
 	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
@@ -8303,15 +8291,14 @@ loop165:
 	WORD $0x4E3B1F5A // and v26.16b, v26.16b, v27.16b
 	WORD $0x6E21D9CE // ucvtf v14.4s, v14.4s
 	WORD $0x6EBA86F7 // sub v23.4s, v23.4s, v26.4s
-	WORD $0x4F29075A // sshr v26.4s, v26.4s, #23
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	VMOV V30.B16, V25.B16
 	WORD $0x4EA5CF99 // fmls v25.4s, v28.4s, v5.4s
 	FMOVQ 1728(R0), F28
 	WORD $0x4EBCD6F7 // fsub v23.4s, v23.4s, v28.4s
-	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	FMOVQ 1040(R0), F20
 	WORD $0x4E3DCE54 // fmla v20.4s, v18.4s, v29.4s
-	FMOVQ 1376(R0), F18
+	FMOVQ 1552(R0), F18
 	WORD $0x4E33CDD2 // fmla v18.4s, v14.4s, v19.4s
 	WORD $0x6EA2E739 // fcmgt v25.4s, v25.4s, v2.4s
 	FMOVQ 800(R0), F14
@@ -8323,179 +8310,178 @@ loop165:
 	WORD $0x6E3DDF39 // fmul v25.4s, v25.4s, v29.4s
 	WORD $0x4EB88656 // add v22.4s, v18.4s, v24.4s
 	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
-	FMOVQ 1232(R0), F27
+	FMOVQ 944(R0), F27
 	WORD $0x4E37CE7B // fmla v27.4s, v19.4s, v23.4s
 	WORD $0x6EB68652 // sub v18.4s, v18.4s, v22.4s
-	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	VMOV V30.B16, V19.B16
 	WORD $0x4EA5CE93 // fmls v19.4s, v20.4s, v5.4s
 	WORD $0x4EBCD652 // fsub v18.4s, v18.4s, v28.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	WORD $0x4EA1BB39 // fcvtzs v25.4s, v25.4s
 	FMOVQ 1088(R0), F20
 	WORD $0x4E37CF74 // fmla v20.4s, v27.4s, v23.4s
 	WORD $0x6EA2E673 // fcmgt v19.4s, v19.4s, v2.4s
 	FMOVQ 1776(R0), F27
 	WORD $0x4E32CDDB // fmla v27.4s, v14.4s, v18.4s
+	VSHL $8, V25.S4, V14.S4
 	WORD $0x4EBE8673 // add v19.4s, v19.4s, v30.4s
-	VSHL $8, V25.S4, V30.S4
-	VSHL $7, V25.S4, V14.S4
+	VSHL $7, V25.S4, V30.S4
+	WORD $0x4F2105CE // sshr v14.4s, v14.4s, #31
 	WORD $0x6E3DDE73 // fmul v19.4s, v19.4s, v29.4s
-	WORD $0x4F2107DE // sshr v30.4s, v30.4s, #31
+	WORD $0x4E261FDE // and v30.16b, v30.16b, v6.16b
 	FMOVQ 896(R0), F29
 	WORD $0x4E37CE9D // fmla v29.4s, v20.4s, v23.4s
-	WORD $0x4E261DCE // and v14.16b, v14.16b, v6.16b
-	WORD $0x6E3E1F3E // eor v30.16b, v25.16b, v30.16b
-	FMOVQ 1232(R0), F20
-	WORD $0x4E32CF74 // fmla v20.4s, v27.4s, v18.4s
-	FMOVQ 1712(R0), F27
-	WORD $0x4E3B1FDC // and v28.16b, v30.16b, v27.16b
-	VUSHR $17, V30.S4, V24.S4
-	FMOVQ 928(R0), F5
-	WORD $0x4E251FD5 // and v21.16b, v30.16b, v5.16b
+	WORD $0x6E2E1F2E // eor v14.16b, v25.16b, v14.16b
+	FMOVQ 1712(R0), F20
+	WORD $0x4E341DDC // and v28.16b, v14.16b, v20.16b
+	FMOVQ 944(R0), F24
+	WORD $0x4E32CF78 // fmla v24.4s, v27.4s, v18.4s
+	VUSHR $17, V14.S4, V27.S4
 	MOVD 40(R0), R4
 	ADD $512, R4
 	VMOV V28.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V15.S[0]
+	VLD1 (R5), V5.S[0]
 	VMOV V28.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V15.S[1]
+	VLD1 (R5), V5.S[1]
 	VMOV V28.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V15.S[2]
+	VLD1 (R5), V5.S[2]
 	VMOV V28.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V15.S[3]
+	VLD1 (R5), V5.S[3]
+	FMOVQ 928(R0), F28
+	WORD $0x4E3C1DD5 // and v21.16b, v14.16b, v28.16b
+	FMOVQ 784(R0), F15
+	WORD $0x4E2F1F7B // and v27.16b, v27.16b, v15.16b
 	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
-	FMOVQ 784(R0), F28
-	WORD $0x4E3C1F18 // and v24.16b, v24.16b, v28.16b
+	WORD $0x6E231DCE // eor v14.16b, v14.16b, v3.16b
 	FMOVQ 1136(R0), F1
 	WORD $0x4E37CFA1 // fmla v1.4s, v29.4s, v23.4s
-	WORD $0x6E231FDE // eor v30.16b, v30.16b, v3.16b
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V24.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[0]
-	VMOV V24.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[1]
-	VMOV V24.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[2]
-	VMOV V24.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V24.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V17.S[0]
-	VMOV V24.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V17.S[1]
-	VMOV V24.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V17.S[2]
-	VMOV V24.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V17.S[3]
-	FMOVQ 1088(R0), F24
-	WORD $0x4E32CE98 // fmla v24.4s, v20.4s, v18.4s
-	FMOVQ 1216(R0), F20
-	WORD $0x4EB48739 // add v25.4s, v25.4s, v20.4s
-	VSHL $8, V19.S4, V16.S4
+	FMOVQ 1216(R0), F27
+	WORD $0x4EBB8739 // add v25.4s, v25.4s, v27.4s
+	FMOVQ 1088(R0), F16
+	WORD $0x4E32CF10 // fmla v16.4s, v24.4s, v18.4s
+	VSHL $7, V25.S4, V25.S4
+	VSHL $8, V19.S4, V24.S4
 	VSHL $7, V19.S4, V12.S4
-	WORD $0x4EB48660 // add v0.4s, v19.4s, v20.4s
-	WORD $0x4F210610 // sshr v16.4s, v16.4s, #31
+	WORD $0x4EBB8660 // add v0.4s, v19.4s, v27.4s
+	WORD $0x4F210718 // sshr v24.4s, v24.4s, #31
 	WORD $0x4E261D8C // and v12.16b, v12.16b, v6.16b
 	VSHL $7, V0.S4, V0.S4
-	WORD $0x6E301E73 // eor v19.16b, v19.16b, v16.16b
-	FMOVQ 896(R0), F16
-	WORD $0x4E32CF10 // fmla v16.4s, v24.4s, v18.4s
+	WORD $0x6E381E73 // eor v19.16b, v19.16b, v24.16b
+	FMOVQ 896(R0), F24
+	WORD $0x4E32CE18 // fmla v24.4s, v16.4s, v18.4s
 	WORD $0x4E261C00 // and v0.16b, v0.16b, v6.16b
-	WORD $0x4E3B1E78 // and v24.16b, v19.16b, v27.16b
-	VUSHR $17, V19.S4, V20.S4
-	FMOVQ 976(R0), F27
-	WORD $0x4E37CC3B // fmla v27.4s, v1.4s, v23.4s
+	WORD $0x4E341E70 // and v16.16b, v19.16b, v20.16b
+	VUSHR $17, V19.S4, V27.S4
+	FMOVQ 880(R0), F20
+	WORD $0x4E37CC34 // fmla v20.4s, v1.4s, v23.4s
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V24.S[0], R5
+	VMOV V16.S[0], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V1.S[0]
-	VMOV V24.S[1], R5
+	VMOV V16.S[1], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V1.S[1]
-	VMOV V24.S[2], R5
+	VMOV V16.S[2], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V1.S[2]
-	VMOV V24.S[3], R5
+	VMOV V16.S[3], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V1.S[3]
-	WORD $0x4E3C1E94 // and v20.16b, v20.16b, v28.16b
-	VSHL $7, V25.S4, V25.S4
-	FMOVQ 1136(R0), F24
-	WORD $0x4E32CE18 // fmla v24.4s, v16.4s, v18.4s
-	FMOVQ 1024(R0), F16
-	WORD $0x4E37CF70 // fmla v16.4s, v27.4s, v23.4s
-	FMOVQ 976(R0), F27
-	WORD $0x4E32CF1B // fmla v27.4s, v24.4s, v18.4s
-	FMOVQ 1200(R0), F24
-	WORD $0x4E37CE18 // fmla v24.4s, v16.4s, v23.4s
-	FMOVQ 1024(R0), F16
-	WORD $0x4E32CF70 // fmla v16.4s, v27.4s, v18.4s
-	WORD $0x6E38DEF8 // fmul v24.4s, v23.4s, v24.4s
-	FMOVQ 1200(R0), F27
-	WORD $0x4E32CE1B // fmla v27.4s, v16.4s, v18.4s
-	WORD $0x4E37CF17 // fmla v23.4s, v24.4s, v23.4s
+	WORD $0x4E2F1F7B // and v27.16b, v27.16b, v15.16b
+	FMOVQ 1136(R0), F16
+	WORD $0x4E32CF10 // fmla v16.4s, v24.4s, v18.4s
+	FMOVQ 1024(R0), F24
+	WORD $0x4E37CE98 // fmla v24.4s, v20.4s, v23.4s
+	FMOVQ 880(R0), F20
+	WORD $0x4E32CE14 // fmla v20.4s, v16.4s, v18.4s
+	FMOVQ 1200(R0), F16
+	WORD $0x4E37CF10 // fmla v16.4s, v24.4s, v23.4s
+	FMOVQ 1024(R0), F24
+	WORD $0x4E32CE98 // fmla v24.4s, v20.4s, v18.4s
+	WORD $0x6E30DEF0 // fmul v16.4s, v23.4s, v16.4s
+	FMOVQ 1200(R0), F20
+	WORD $0x4E32CF14 // fmla v20.4s, v24.4s, v18.4s
+	WORD $0x4E37CE17 // fmla v23.4s, v16.4s, v23.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V20.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[0]
-	VMOV V20.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[1]
-	VMOV V20.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[2]
-	VMOV V20.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V20.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[0]
-	VMOV V20.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[1]
-	VMOV V20.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[2]
-	VMOV V20.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[3]
-	WORD $0x6E3BDE5B // fmul v27.4s, v18.4s, v27.4s
-	FMOVQ 1744(R0), F20
-	WORD $0x4E34CF57 // fmla v23.4s, v26.4s, v20.4s
-	WORD $0x4E251E7A // and v26.16b, v19.16b, v5.16b
+	WORD $0x6E34DE54 // fmul v20.4s, v18.4s, v20.4s
+	FMOVQ 1744(R0), F27
+	WORD $0x4E3BCF57 // fmla v23.4s, v26.4s, v27.4s
+	WORD $0x4E3C1E7A // and v26.16b, v19.16b, v28.16b
 	WORD $0x6E231E73 // eor v19.16b, v19.16b, v3.16b
-	WORD $0x4E32CF72 // fmla v18.4s, v27.4s, v18.4s
-	FMOVQ 1312(R0), F27
-	WORD $0x6E3BDEF7 // fmul v23.4s, v23.4s, v27.4s
-	WORD $0x4E34CED2 // fmla v18.4s, v22.4s, v20.4s
+	WORD $0x4E32CE92 // fmla v18.4s, v20.4s, v18.4s
+	FMOVQ 1264(R0), F20
+	WORD $0x6E34DEF7 // fmul v23.4s, v23.4s, v20.4s
+	WORD $0x4E3BCED2 // fmla v18.4s, v22.4s, v27.4s
 	WORD $0x6EA1FAF7 // fsqrt v23.4s, v23.4s
-	WORD $0x6E3BDE52 // fmul v18.4s, v18.4s, v27.4s
+	WORD $0x6E34DE52 // fmul v18.4s, v18.4s, v20.4s
 	WORD $0x6EA1FA52 // fsqrt v18.4s, v18.4s
 	WORD $0x4E241C36 // and v22.16b, v1.16b, v4.16b
 	VUSHR $16, V1.S4, V1.S4
-	VUSHR $17, V19.S4, V27.S4
-	WORD $0x4E251E73 // and v19.16b, v19.16b, v5.16b
-	WORD $0x4E241DF4 // and v20.16b, v15.16b, v4.16b
-	WORD $0x4E3C1F7B // and v27.16b, v27.16b, v28.16b
-	VUSHR $16, V15.S4, V15.S4
+	VUSHR $17, V19.S4, V20.S4
+	WORD $0x4E3C1E73 // and v19.16b, v19.16b, v28.16b
+	WORD $0x4E241CBB // and v27.16b, v5.16b, v4.16b
+	WORD $0x4E2F1E94 // and v20.16b, v20.16b, v15.16b
+	VUSHR $16, V5.S4, V5.S4
 	WORD $0x4E261F39 // and v25.16b, v25.16b, v6.16b
 	VUSHR $16, V24.S4, V6.S4
 	WORD $0x4E241F18 // and v24.16b, v24.16b, v4.16b
@@ -8509,36 +8495,36 @@ loop165:
 	WORD $0x4EA6875A // add v26.4s, v26.4s, v6.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V27.S[0], R5
+	VMOV V20.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V6.S[0]
-	VMOV V27.S[1], R5
+	VMOV V20.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V6.S[1]
-	VMOV V27.S[2], R5
+	VMOV V20.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V6.S[2]
-	VMOV V27.S[3], R5
+	VMOV V20.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V6.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V27.S[0], R5
+	VMOV V20.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[0]
-	VMOV V27.S[1], R5
+	VMOV V20.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[1]
-	VMOV V27.S[2], R5
+	VMOV V20.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[2]
-	VMOV V27.S[3], R5
+	VMOV V20.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[3]
-	VUSHR $19, V26.S4, V27.S4
-	WORD $0x4EBB8610 // add v16.4s, v16.4s, v27.4s
-	FMOVQ 1184(R0), F27
-	WORD $0x4E3B1F5A // and v26.16b, v26.16b, v27.16b
+	VUSHR $19, V26.S4, V20.S4
+	WORD $0x4EB48610 // add v16.4s, v16.4s, v20.4s
+	FMOVQ 1184(R0), F20
+	WORD $0x4E341F5A // and v26.16b, v26.16b, v20.16b
 	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
 	FMOVQ 1648(R0), F13
 	WORD $0x6E2DDE10 // fmul v16.4s, v16.4s, v13.4s
@@ -8563,45 +8549,45 @@ loop165:
 	WORD $0x4E241E31 // and v17.16b, v17.16b, v4.16b
 	WORD $0x4E361FB3 // and v19.16b, v29.16b, v22.16b
 	WORD $0x4EB59D8C // mul v12.4s, v12.4s, v21.4s
-	WORD $0x4EB49E31 // mul v17.4s, v17.4s, v20.4s
+	WORD $0x4EBB9E31 // mul v17.4s, v17.4s, v27.4s
 	VSHL $11, V19.S4, V19.S4
 	VUSHR $8, V29.S4, V29.S4
-	VUSHR $17, V30.S4, V20.S4
-	WORD $0x4E251FDE // and v30.16b, v30.16b, v5.16b
+	VUSHR $17, V14.S4, V21.S4
+	WORD $0x4E3C1DCE // and v14.16b, v14.16b, v28.16b
 	WORD $0x4E22D610 // fadd v16.4s, v16.4s, v2.4s
-	WORD $0x4E3C1E94 // and v20.16b, v20.16b, v28.16b
+	WORD $0x4E2F1EB5 // and v21.16b, v21.16b, v15.16b
 	WORD $0x6EB88529 // sub v9.4s, v9.4s, v24.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V20.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[0]
-	VMOV V20.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[1]
-	VMOV V20.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[2]
-	VMOV V20.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V21.S[3]
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V20.S[0], R5
+	VMOV V21.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[0]
-	VMOV V20.S[1], R5
+	VMOV V21.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[1]
-	VMOV V20.S[2], R5
+	VMOV V21.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[2]
-	VMOV V20.S[3], R5
+	VMOV V21.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V21.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V26.S[0]
+	VMOV V21.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V26.S[1]
+	VMOV V21.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V26.S[2]
+	VMOV V21.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V26.S[3]
 	WORD $0x4EA98421 // add v1.4s, v1.4s, v9.4s
 	VUSHR $19, V1.S4, V9.S4
-	WORD $0x4E3B1C21 // and v1.16b, v1.16b, v27.16b
+	WORD $0x4E341C21 // and v1.16b, v1.16b, v20.16b
 	WORD $0x4EA984C6 // add v6.4s, v6.4s, v9.4s
 	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
 	WORD $0x4E30E609 // fcmeq v9.4s, v16.4s, v16.4s
@@ -8611,7 +8597,7 @@ loop165:
 	VBSL V17.B16, V16.B16, V9.B16
 	WORD $0x4EAC8673 // add v19.4s, v19.4s, v12.4s
 	VUSHR $19, V19.S4, V12.S4
-	WORD $0x4E3B1E73 // and v19.16b, v19.16b, v27.16b
+	WORD $0x4E341E73 // and v19.16b, v19.16b, v20.16b
 	WORD $0x6E2BDC21 // fmul v1.4s, v1.4s, v11.4s
 	WORD $0x4EAC87BD // add v29.4s, v29.4s, v12.4s
 	WORD $0x6E2DDCC6 // fmul v6.4s, v6.4s, v13.4s
@@ -8625,63 +8611,63 @@ loop165:
 	WORD $0x4EA1D4C6 // fsub v6.4s, v6.4s, v1.4s
 	WORD $0x4EBDD61D // fsub v29.4s, v16.4s, v29.4s
 	WORD $0x6EA2E4C6 // fcmgt v6.4s, v6.4s, v2.4s
-	WORD $0x4E361EA1 // and v1.16b, v21.16b, v22.16b
+	WORD $0x4E361F01 // and v1.16b, v24.16b, v22.16b
 	WORD $0x4EB3D7BD // fsub v29.4s, v29.4s, v19.4s
 	WORD $0x4EAC84C6 // add v6.4s, v6.4s, v12.4s
-	VUSHR $16, V24.S4, V12.S4
-	WORD $0x4E241F18 // and v24.16b, v24.16b, v4.16b
+	VUSHR $16, V26.S4, V12.S4
+	WORD $0x4E241F5A // and v26.16b, v26.16b, v4.16b
 	VORR V0.B16, V6.B16, V6.B16
-	WORD $0x4EBE9D8C // mul v12.4s, v12.4s, v30.4s
-	WORD $0x4EAF9F18 // mul v24.4s, v24.4s, v15.4s
+	WORD $0x4EAE9D8C // mul v12.4s, v12.4s, v14.4s
+	WORD $0x4EA59F5A // mul v26.4s, v26.4s, v5.4s
 	WORD $0x6E26DE52 // fmul v18.4s, v18.4s, v6.4s
 	VSHL $11, V1.S4, V1.S4
-	VUSHR $8, V21.S4, V21.S4
+	VUSHR $8, V24.S4, V24.S4
 	WORD $0x6EA2E7BD // fcmgt v29.4s, v29.4s, v2.4s
 	WORD $0x4EB087BD // add v29.4s, v29.4s, v16.4s
-	VORR V14.B16, V29.B16, V29.B16
+	VORR V30.B16, V29.B16, V29.B16
 	WORD $0x4E22D652 // fadd v18.4s, v18.4s, v2.4s
 	WORD $0x6E3DDEFD // fmul v29.4s, v23.4s, v29.4s
-	WORD $0x6EB8858C // sub v12.4s, v12.4s, v24.4s
+	WORD $0x6EBA858C // sub v12.4s, v12.4s, v26.4s
 	WORD $0x4EAC8421 // add v1.4s, v1.4s, v12.4s
 	VUSHR $19, V1.S4, V0.S4
-	WORD $0x4E32E646 // fcmeq v6.4s, v18.4s, v18.4s
-	WORD $0x4E3B1C21 // and v1.16b, v1.16b, v27.16b
-	WORD $0x4EA086B5 // add v21.4s, v21.4s, v0.4s
-	VBSL V17.B16, V18.B16, V6.B16
+	WORD $0x4E32E645 // fcmeq v5.4s, v18.4s, v18.4s
+	WORD $0x4E341C21 // and v1.16b, v1.16b, v20.16b
+	WORD $0x4EA08718 // add v24.4s, v24.4s, v0.4s
+	VBSL V17.B16, V18.B16, V5.B16
 	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
-	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
+	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
 	WORD $0x4E22D7BD // fadd v29.4s, v29.4s, v2.4s
-	WORD $0x4E863920 // zip1 v0.4s, v9.4s, v6.4s
-	WORD $0x4E867929 // zip2 v9.4s, v9.4s, v6.4s
+	WORD $0x4E853920 // zip1 v0.4s, v9.4s, v5.4s
+	WORD $0x4E857929 // zip2 v9.4s, v9.4s, v5.4s
 	WORD $0x6E2BDC21 // fmul v1.4s, v1.4s, v11.4s
-	WORD $0x6E2DDEB5 // fmul v21.4s, v21.4s, v13.4s
-	WORD $0x4E3DE7A6 // fcmeq v6.4s, v29.4s, v29.4s
-	VBSL V17.B16, V29.B16, V6.B16
-	WORD $0x4E21D6AC // fadd v12.4s, v21.4s, v1.4s
-	WORD $0x4EB5D595 // fsub v21.4s, v12.4s, v21.4s
-	WORD $0x4EA1D6B5 // fsub v21.4s, v21.4s, v1.4s
-	WORD $0x6EA2E6B5 // fcmgt v21.4s, v21.4s, v2.4s
-	WORD $0x4EAC86B5 // add v21.4s, v21.4s, v12.4s
-	VORR V25.B16, V21.B16, V21.B16
-	WORD $0x6E35DEF7 // fmul v23.4s, v23.4s, v21.4s
+	WORD $0x6E2DDF18 // fmul v24.4s, v24.4s, v13.4s
+	WORD $0x4E3DE7A5 // fcmeq v5.4s, v29.4s, v29.4s
+	VBSL V17.B16, V29.B16, V5.B16
+	WORD $0x4E21D706 // fadd v6.4s, v24.4s, v1.4s
+	WORD $0x4EB8D4D8 // fsub v24.4s, v6.4s, v24.4s
+	WORD $0x4EA1D718 // fsub v24.4s, v24.4s, v1.4s
+	WORD $0x6EA2E718 // fcmgt v24.4s, v24.4s, v2.4s
+	WORD $0x4EA68718 // add v24.4s, v24.4s, v6.4s
+	VORR V25.B16, V24.B16, V24.B16
+	WORD $0x6E38DEF7 // fmul v23.4s, v23.4s, v24.4s
 	WORD $0x4E22D6F7 // fadd v23.4s, v23.4s, v2.4s
 	WORD $0x4E37E6E1 // fcmeq v1.4s, v23.4s, v23.4s
 	VBSL V17.B16, V23.B16, V1.B16
 	MOVD 224(R0), R1
 	MOVD $16, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E8138CC // zip1 v12.4s, v6.4s, v1.4s
-	WORD $0x4E8178C6 // zip2 v6.4s, v6.4s, v1.4s
-	WORD $0x4ECC3801 // zip1 v1.2d, v0.2d, v12.2d
-	WORD $0x4ECC7800 // zip2 v0.2d, v0.2d, v12.2d
-	WORD $0x4EC6392C // zip1 v12.2d, v9.2d, v6.2d
-	WORD $0x4EC67929 // zip2 v9.2d, v9.2d, v6.2d
+	WORD $0x4E8138A6 // zip1 v6.4s, v5.4s, v1.4s
+	WORD $0x4E8178A5 // zip2 v5.4s, v5.4s, v1.4s
+	WORD $0x4EC63801 // zip1 v1.2d, v0.2d, v6.2d
+	WORD $0x4EC67800 // zip2 v0.2d, v0.2d, v6.2d
+	WORD $0x4EC53926 // zip1 v6.2d, v9.2d, v5.2d
+	WORD $0x4EC57929 // zip2 v9.2d, v9.2d, v5.2d
 	FMOVQ F1, 0(R1)
 	FMOVQ F0, 16(R1)
-	FMOVQ F12, 32(R1)
+	FMOVQ F6, 32(R1)
 	FMOVQ F9, 48(R1)
 	ADD $4, R2
-	SUBS $263, R3
+	SUBS $261, R3
 	BLT branch167
 join168:
 	FMOVQ 1680(R0), F0
@@ -8754,7 +8740,7 @@ loop169:
 	FMOVQ 1632(R0), F24
 	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
 	WORD $0x6E371DCE // eor v14.16b, v14.16b, v23.16b
-	FMOVQ 880(R0), F23
+	FMOVQ 1232(R0), F23
 	WORD $0x6E371E73 // eor v19.16b, v19.16b, v23.16b
 	WORD $0x6E3B1F9C // eor v28.16b, v28.16b, v27.16b
 	WORD $0x2EA0C1DB // umull v27.2d, v14.2s, v0.2s
@@ -8768,7 +8754,7 @@ loop169:
 	FMOVQ 1664(R0), F28
 	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
 	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
-	FMOVQ 912(R0), F27
+	FMOVQ 1312(R0), F27
 	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
 	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
 	WORD $0x2EA1C25D // umull v29.2d, v18.2s, v1.2s
@@ -8834,11 +8820,11 @@ loop169:
 	WORD $0x4E3DCE5C // fmla v28.4s, v18.4s, v29.4s
 	WORD $0x4E931B72 // uzp1 v18.4s, v27.4s, v19.4s
 	WORD $0x4E935B7B // uzp2 v27.4s, v27.4s, v19.4s
-	FMOVQ 1552(R0), F19
-	FMOVQ 1376(R0), F23
+	FMOVQ 1376(R0), F19
+	FMOVQ 1552(R0), F23
 	WORD $0x4E33CFD7 // fmla v23.4s, v30.4s, v19.4s
 	WORD $0x6E25DF9E // fmul v30.4s, v28.4s, v5.4s
-	FMOVQ 1264(R0), F24
+	FMOVQ 912(R0), F24
 	WORD $0x4EB886FA // add v26.4s, v23.4s, v24.4s
 	WORD $0x6E21DA52 // ucvtf v18.4s, v18.4s
 	WORD $0x6E3B1DCE // eor v14.16b, v14.16b, v27.16b
@@ -8846,15 +8832,14 @@ loop169:
 	WORD $0x4E3B1F5A // and v26.16b, v26.16b, v27.16b
 	WORD $0x6E21D9CE // ucvtf v14.4s, v14.4s
 	WORD $0x6EBA86F7 // sub v23.4s, v23.4s, v26.4s
-	WORD $0x4F29075A // sshr v26.4s, v26.4s, #23
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	VMOV V30.B16, V25.B16
 	WORD $0x4EA5CF99 // fmls v25.4s, v28.4s, v5.4s
 	FMOVQ 1728(R0), F28
 	WORD $0x4EBCD6F7 // fsub v23.4s, v23.4s, v28.4s
-	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
 	FMOVQ 1040(R0), F20
 	WORD $0x4E3DCE54 // fmla v20.4s, v18.4s, v29.4s
-	FMOVQ 1376(R0), F18
+	FMOVQ 1552(R0), F18
 	WORD $0x4E33CDD2 // fmla v18.4s, v14.4s, v19.4s
 	WORD $0x6EA2E739 // fcmgt v25.4s, v25.4s, v2.4s
 	FMOVQ 800(R0), F14
@@ -8866,223 +8851,222 @@ loop169:
 	WORD $0x6E3DDF39 // fmul v25.4s, v25.4s, v29.4s
 	WORD $0x4EB88656 // add v22.4s, v18.4s, v24.4s
 	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
-	FMOVQ 1232(R0), F27
+	FMOVQ 944(R0), F27
 	WORD $0x4E37CE7B // fmla v27.4s, v19.4s, v23.4s
 	WORD $0x6EB68652 // sub v18.4s, v18.4s, v22.4s
-	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	VMOV V30.B16, V19.B16
 	WORD $0x4EA5CE93 // fmls v19.4s, v20.4s, v5.4s
 	WORD $0x4EBCD652 // fsub v18.4s, v18.4s, v28.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	WORD $0x4EA1BB39 // fcvtzs v25.4s, v25.4s
 	FMOVQ 1088(R0), F20
 	WORD $0x4E37CF74 // fmla v20.4s, v27.4s, v23.4s
 	WORD $0x6EA2E673 // fcmgt v19.4s, v19.4s, v2.4s
 	FMOVQ 1776(R0), F27
 	WORD $0x4E32CDDB // fmla v27.4s, v14.4s, v18.4s
+	VSHL $8, V25.S4, V14.S4
 	WORD $0x4EBE8673 // add v19.4s, v19.4s, v30.4s
-	VSHL $8, V25.S4, V30.S4
-	VSHL $7, V25.S4, V14.S4
+	VSHL $7, V25.S4, V30.S4
+	WORD $0x4F2105CE // sshr v14.4s, v14.4s, #31
 	WORD $0x6E3DDE73 // fmul v19.4s, v19.4s, v29.4s
-	WORD $0x4F2107DE // sshr v30.4s, v30.4s, #31
-	FMOVQ 896(R0), F29
-	WORD $0x4E37CE9D // fmla v29.4s, v20.4s, v23.4s
-	FMOVQ 1408(R0), F20
-	WORD $0x4E341DCE // and v14.16b, v14.16b, v20.16b
-	WORD $0x6E3E1F3E // eor v30.16b, v25.16b, v30.16b
-	FMOVQ 1232(R0), F28
-	WORD $0x4E32CF7C // fmla v28.4s, v27.4s, v18.4s
-	FMOVQ 1712(R0), F27
-	WORD $0x4E3B1FD8 // and v24.16b, v30.16b, v27.16b
-	VUSHR $17, V30.S4, V5.S4
-	FMOVQ 928(R0), F21
-	WORD $0x4E351FCF // and v15.16b, v30.16b, v21.16b
+	FMOVQ 1408(R0), F29
+	WORD $0x4E3D1FDE // and v30.16b, v30.16b, v29.16b
+	FMOVQ 896(R0), F28
+	WORD $0x4E37CE9C // fmla v28.4s, v20.4s, v23.4s
+	WORD $0x6E2E1F2E // eor v14.16b, v25.16b, v14.16b
+	FMOVQ 1712(R0), F20
+	WORD $0x4E341DD8 // and v24.16b, v14.16b, v20.16b
+	FMOVQ 944(R0), F5
+	WORD $0x4E32CF65 // fmla v5.4s, v27.4s, v18.4s
+	VUSHR $17, V14.S4, V27.S4
 	MOVD 40(R0), R4
 	ADD $512, R4
 	VMOV V24.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V1.S[0]
+	VLD1 (R5), V21.S[0]
 	VMOV V24.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V1.S[1]
+	VLD1 (R5), V21.S[1]
 	VMOV V24.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V1.S[2]
+	VLD1 (R5), V21.S[2]
 	VMOV V24.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V1.S[3]
+	VLD1 (R5), V21.S[3]
+	FMOVQ 928(R0), F24
+	WORD $0x4E381DCF // and v15.16b, v14.16b, v24.16b
+	FMOVQ 784(R0), F1
+	WORD $0x4E211F7B // and v27.16b, v27.16b, v1.16b
 	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
-	FMOVQ 784(R0), F24
-	WORD $0x4E381CA5 // and v5.16b, v5.16b, v24.16b
+	WORD $0x6E231DCE // eor v14.16b, v14.16b, v3.16b
 	FMOVQ 1136(R0), F17
-	WORD $0x4E37CFB1 // fmla v17.4s, v29.4s, v23.4s
-	WORD $0x6E231FDE // eor v30.16b, v30.16b, v3.16b
+	WORD $0x4E37CF91 // fmla v17.4s, v28.4s, v23.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V5.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[0]
-	VMOV V5.S[1], R5
+	VLD1 (R5), V28.S[0]
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[1]
-	VMOV V5.S[2], R5
+	VLD1 (R5), V28.S[1]
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[2]
-	VMOV V5.S[3], R5
+	VLD1 (R5), V28.S[2]
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[3]
+	VLD1 (R5), V28.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V5.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[0]
-	VMOV V5.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[1]
-	VMOV V5.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[2]
-	VMOV V5.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[3]
-	FMOVQ 1088(R0), F5
-	WORD $0x4E32CF85 // fmla v5.4s, v28.4s, v18.4s
-	FMOVQ 1216(R0), F28
-	WORD $0x4EBC8739 // add v25.4s, v25.4s, v28.4s
-	VSHL $8, V19.S4, V12.S4
-	VSHL $7, V19.S4, V0.S4
-	WORD $0x4EBC866D // add v13.4s, v19.4s, v28.4s
-	WORD $0x4F21058C // sshr v12.4s, v12.4s, #31
-	WORD $0x4E341C00 // and v0.16b, v0.16b, v20.16b
-	VSHL $7, V13.S4, V13.S4
-	WORD $0x6E2C1E73 // eor v19.16b, v19.16b, v12.16b
-	FMOVQ 896(R0), F12
+	FMOVQ 1216(R0), F27
+	WORD $0x4EBB8739 // add v25.4s, v25.4s, v27.4s
+	FMOVQ 1088(R0), F12
 	WORD $0x4E32CCAC // fmla v12.4s, v5.4s, v18.4s
-	WORD $0x4E341DAD // and v13.16b, v13.16b, v20.16b
-	WORD $0x4E3B1E65 // and v5.16b, v19.16b, v27.16b
-	VUSHR $17, V19.S4, V28.S4
-	FMOVQ 976(R0), F27
-	WORD $0x4E37CE3B // fmla v27.4s, v17.4s, v23.4s
+	VSHL $7, V25.S4, V25.S4
+	VSHL $8, V19.S4, V5.S4
+	VSHL $7, V19.S4, V0.S4
+	WORD $0x4EBB866D // add v13.4s, v19.4s, v27.4s
+	WORD $0x4F2104A5 // sshr v5.4s, v5.4s, #31
+	WORD $0x4E3D1C00 // and v0.16b, v0.16b, v29.16b
+	VSHL $7, V13.S4, V13.S4
+	WORD $0x6E251E73 // eor v19.16b, v19.16b, v5.16b
+	FMOVQ 896(R0), F5
+	WORD $0x4E32CD85 // fmla v5.4s, v12.4s, v18.4s
+	WORD $0x4E3D1DAD // and v13.16b, v13.16b, v29.16b
+	WORD $0x4E341E6C // and v12.16b, v19.16b, v20.16b
+	VUSHR $17, V19.S4, V27.S4
+	FMOVQ 880(R0), F20
+	WORD $0x4E37CE34 // fmla v20.4s, v17.4s, v23.4s
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V5.S[0], R5
+	VMOV V12.S[0], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V17.S[0]
-	VMOV V5.S[1], R5
+	VMOV V12.S[1], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V17.S[1]
-	VMOV V5.S[2], R5
+	VMOV V12.S[2], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V17.S[2]
-	VMOV V5.S[3], R5
+	VMOV V12.S[3], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V17.S[3]
-	WORD $0x4E381F9C // and v28.16b, v28.16b, v24.16b
-	VSHL $7, V25.S4, V25.S4
-	FMOVQ 1136(R0), F5
-	WORD $0x4E32CD85 // fmla v5.4s, v12.4s, v18.4s
-	FMOVQ 1024(R0), F12
-	WORD $0x4E37CF6C // fmla v12.4s, v27.4s, v23.4s
-	FMOVQ 976(R0), F27
-	WORD $0x4E32CCBB // fmla v27.4s, v5.4s, v18.4s
-	FMOVQ 1200(R0), F5
-	WORD $0x4E37CD85 // fmla v5.4s, v12.4s, v23.4s
-	FMOVQ 1024(R0), F12
-	WORD $0x4E32CF6C // fmla v12.4s, v27.4s, v18.4s
-	WORD $0x6E25DEE5 // fmul v5.4s, v23.4s, v5.4s
-	FMOVQ 1200(R0), F27
-	WORD $0x4E32CD9B // fmla v27.4s, v12.4s, v18.4s
-	WORD $0x4E37CCB7 // fmla v23.4s, v5.4s, v23.4s
+	WORD $0x4E211F7B // and v27.16b, v27.16b, v1.16b
+	FMOVQ 1136(R0), F12
+	WORD $0x4E32CCAC // fmla v12.4s, v5.4s, v18.4s
+	FMOVQ 1024(R0), F5
+	WORD $0x4E37CE85 // fmla v5.4s, v20.4s, v23.4s
+	FMOVQ 880(R0), F20
+	WORD $0x4E32CD94 // fmla v20.4s, v12.4s, v18.4s
+	FMOVQ 1200(R0), F12
+	WORD $0x4E37CCAC // fmla v12.4s, v5.4s, v23.4s
+	FMOVQ 1024(R0), F5
+	WORD $0x4E32CE85 // fmla v5.4s, v20.4s, v18.4s
+	WORD $0x6E2CDEEC // fmul v12.4s, v23.4s, v12.4s
+	FMOVQ 1200(R0), F20
+	WORD $0x4E32CCB4 // fmla v20.4s, v5.4s, v18.4s
+	WORD $0x4E37CD97 // fmla v23.4s, v12.4s, v23.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V28.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V5.S[0]
-	VMOV V28.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V5.S[1]
-	VMOV V28.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V5.S[2]
-	VMOV V28.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V5.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V28.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[0]
-	VMOV V28.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[1]
-	VMOV V28.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[2]
-	VMOV V28.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[3]
-	WORD $0x6E3BDE5B // fmul v27.4s, v18.4s, v27.4s
-	FMOVQ 1744(R0), F28
-	WORD $0x4E3CCF57 // fmla v23.4s, v26.4s, v28.4s
-	WORD $0x4E351E7A // and v26.16b, v19.16b, v21.16b
+	WORD $0x6E34DE54 // fmul v20.4s, v18.4s, v20.4s
+	FMOVQ 1744(R0), F27
+	WORD $0x4E3BCF57 // fmla v23.4s, v26.4s, v27.4s
+	WORD $0x4E381E7A // and v26.16b, v19.16b, v24.16b
 	WORD $0x6E231E73 // eor v19.16b, v19.16b, v3.16b
-	WORD $0x4E32CF72 // fmla v18.4s, v27.4s, v18.4s
-	FMOVQ 1312(R0), F27
-	WORD $0x6E3BDEF7 // fmul v23.4s, v23.4s, v27.4s
-	WORD $0x4E3CCED2 // fmla v18.4s, v22.4s, v28.4s
+	WORD $0x4E32CE92 // fmla v18.4s, v20.4s, v18.4s
+	FMOVQ 1264(R0), F20
+	WORD $0x6E34DEF7 // fmul v23.4s, v23.4s, v20.4s
+	WORD $0x4E3BCED2 // fmla v18.4s, v22.4s, v27.4s
 	WORD $0x6EA1FAF7 // fsqrt v23.4s, v23.4s
-	WORD $0x6E3BDE52 // fmul v18.4s, v18.4s, v27.4s
+	WORD $0x6E34DE52 // fmul v18.4s, v18.4s, v20.4s
 	WORD $0x6EA1FA52 // fsqrt v18.4s, v18.4s
 	WORD $0x4E241E36 // and v22.16b, v17.16b, v4.16b
 	VUSHR $16, V17.S4, V17.S4
-	VUSHR $17, V19.S4, V27.S4
-	WORD $0x4E351E73 // and v19.16b, v19.16b, v21.16b
-	WORD $0x4E241C3C // and v28.16b, v1.16b, v4.16b
-	WORD $0x4E381F7B // and v27.16b, v27.16b, v24.16b
-	VUSHR $16, V1.S4, V1.S4
-	WORD $0x4E341F39 // and v25.16b, v25.16b, v20.16b
-	VUSHR $16, V12.S4, V20.S4
+	VUSHR $17, V19.S4, V20.S4
+	WORD $0x4E381E73 // and v19.16b, v19.16b, v24.16b
+	WORD $0x4E241EBB // and v27.16b, v21.16b, v4.16b
+	WORD $0x4E211E94 // and v20.16b, v20.16b, v1.16b
+	VUSHR $16, V21.S4, V21.S4
+	WORD $0x4E3D1F39 // and v25.16b, v25.16b, v29.16b
+	VUSHR $16, V12.S4, V29.S4
 	WORD $0x4E241D8C // and v12.16b, v12.16b, v4.16b
-	WORD $0x4EBA9E94 // mul v20.4s, v20.4s, v26.4s
+	WORD $0x4EBA9FBD // mul v29.4s, v29.4s, v26.4s
 	WORD $0x4EB69D8C // mul v12.4s, v12.4s, v22.4s
 	FMOVQ 752(R0), F22
 	WORD $0x4E361CBA // and v26.16b, v5.16b, v22.16b
 	VSHL $11, V26.S4, V26.S4
-	WORD $0x6EAC8694 // sub v20.4s, v20.4s, v12.4s
+	WORD $0x6EAC87BD // sub v29.4s, v29.4s, v12.4s
 	VUSHR $8, V5.S4, V5.S4
-	WORD $0x4EB4875A // add v26.4s, v26.4s, v20.4s
+	WORD $0x4EBD875A // add v26.4s, v26.4s, v29.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V27.S[0], R5
+	VMOV V20.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[0]
-	VMOV V27.S[1], R5
+	VMOV V20.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[1]
-	VMOV V27.S[2], R5
+	VMOV V20.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[2]
-	VMOV V27.S[3], R5
+	VMOV V20.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V12.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V27.S[0], R5
+	VMOV V20.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[0]
-	VMOV V27.S[1], R5
+	VLD1 (R5), V29.S[0]
+	VMOV V20.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[1]
-	VMOV V27.S[2], R5
+	VLD1 (R5), V29.S[1]
+	VMOV V20.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[2]
-	VMOV V27.S[3], R5
+	VLD1 (R5), V29.S[2]
+	VMOV V20.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[3]
-	VUSHR $19, V26.S4, V27.S4
-	WORD $0x4EBB84A5 // add v5.4s, v5.4s, v27.4s
-	FMOVQ 1184(R0), F27
-	WORD $0x4E3B1F5A // and v26.16b, v26.16b, v27.16b
+	VLD1 (R5), V29.S[3]
+	VUSHR $19, V26.S4, V20.S4
+	WORD $0x4EB484A5 // add v5.4s, v5.4s, v20.4s
+	FMOVQ 1184(R0), F20
+	WORD $0x4E341F5A // and v26.16b, v26.16b, v20.16b
 	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
 	FMOVQ 1648(R0), F11
 	WORD $0x6E2BDCA5 // fmul v5.4s, v5.4s, v11.4s
@@ -9094,61 +9078,61 @@ loop169:
 	WORD $0x4EBAD4A5 // fsub v5.4s, v5.4s, v26.4s
 	WORD $0x6EA2E4A5 // fcmgt v5.4s, v5.4s, v2.4s
 	WORD $0x4EA984A5 // add v5.4s, v5.4s, v9.4s
-	VUSHR $16, V20.S4, V9.S4
-	WORD $0x4E241E94 // and v20.16b, v20.16b, v4.16b
+	VUSHR $16, V29.S4, V9.S4
+	WORD $0x4E241FBD // and v29.16b, v29.16b, v4.16b
 	VORR V0.B16, V5.B16, V5.B16
 	WORD $0x4EB39D29 // mul v9.4s, v9.4s, v19.4s
-	WORD $0x4EB19E94 // mul v20.4s, v20.4s, v17.4s
+	WORD $0x4EB19FBD // mul v29.4s, v29.4s, v17.4s
 	WORD $0x4E361D80 // and v0.16b, v12.16b, v22.16b
 	VUSHR $8, V12.S4, V12.S4
 	WORD $0x6E25DE45 // fmul v5.4s, v18.4s, v5.4s
 	VSHL $11, V0.S4, V0.S4
 	VUSHR $16, V16.S4, V17.S4
 	WORD $0x4E241E10 // and v16.16b, v16.16b, v4.16b
-	WORD $0x4E361FB3 // and v19.16b, v29.16b, v22.16b
+	WORD $0x4E361F93 // and v19.16b, v28.16b, v22.16b
 	WORD $0x4EAF9E31 // mul v17.4s, v17.4s, v15.4s
-	WORD $0x4EBC9E10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4EBB9E10 // mul v16.4s, v16.4s, v27.4s
 	VSHL $11, V19.S4, V19.S4
-	VUSHR $8, V29.S4, V29.S4
-	VUSHR $17, V30.S4, V15.S4
-	WORD $0x4E351FDE // and v30.16b, v30.16b, v21.16b
+	VUSHR $8, V28.S4, V28.S4
+	VUSHR $17, V14.S4, V15.S4
+	WORD $0x4E381DCE // and v14.16b, v14.16b, v24.16b
 	FMOVQ 1120(R0), F26
 	WORD $0x4EA73747 // cmgt v7.4s, v26.4s, v7.4s
 	WORD $0x4E22D4A5 // fadd v5.4s, v5.4s, v2.4s
-	WORD $0x4E381DEF // and v15.16b, v15.16b, v24.16b
+	WORD $0x4E211DEF // and v15.16b, v15.16b, v1.16b
 	WORD $0x4E671D07 // bic v7.16b, v8.16b, v7.16b
-	WORD $0x6EB48529 // sub v9.4s, v9.4s, v20.4s
+	WORD $0x6EBD8529 // sub v9.4s, v9.4s, v29.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
 	VMOV V15.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[0]
+	VLD1 (R5), V27.S[0]
 	VMOV V15.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[1]
+	VLD1 (R5), V27.S[1]
 	VMOV V15.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[2]
+	VLD1 (R5), V27.S[2]
 	VMOV V15.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[3]
+	VLD1 (R5), V27.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
 	VMOV V15.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[0]
+	VLD1 (R5), V29.S[0]
 	VMOV V15.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[1]
+	VLD1 (R5), V29.S[1]
 	VMOV V15.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[2]
+	VLD1 (R5), V29.S[2]
 	VMOV V15.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[3]
+	VLD1 (R5), V29.S[3]
 	WORD $0x4EA98400 // add v0.4s, v0.4s, v9.4s
 	VUSHR $19, V0.S4, V9.S4
-	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
+	WORD $0x4E341C00 // and v0.16b, v0.16b, v20.16b
 	WORD $0x4EA9858C // add v12.4s, v12.4s, v9.4s
 	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
 	WORD $0x6EB08631 // sub v17.4s, v17.4s, v16.4s
@@ -9158,59 +9142,59 @@ loop169:
 	FMOVQ 1536(R0), F15
 	VBSL V15.B16, V5.B16, V9.B16
 	VUSHR $19, V19.S4, V5.S4
-	WORD $0x4E3B1E73 // and v19.16b, v19.16b, v27.16b
-	WORD $0x4EA587BD // add v29.4s, v29.4s, v5.4s
+	WORD $0x4E341E73 // and v19.16b, v19.16b, v20.16b
+	WORD $0x4EA5879C // add v28.4s, v28.4s, v5.4s
 	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
 	WORD $0x6E26DC00 // fmul v0.4s, v0.4s, v6.4s
-	WORD $0x4E21DBBD // scvtf v29.4s, v29.4s
+	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
 	WORD $0x6E2BDD8C // fmul v12.4s, v12.4s, v11.4s
 	WORD $0x6E26DE73 // fmul v19.4s, v19.4s, v6.4s
-	WORD $0x6E2BDFBD // fmul v29.4s, v29.4s, v11.4s
+	WORD $0x6E2BDF9C // fmul v28.4s, v28.4s, v11.4s
 	WORD $0x4E20D585 // fadd v5.4s, v12.4s, v0.4s
-	WORD $0x4E33D7B0 // fadd v16.4s, v29.4s, v19.4s
+	WORD $0x4E33D790 // fadd v16.4s, v28.4s, v19.4s
 	WORD $0x4EACD4AC // fsub v12.4s, v5.4s, v12.4s
-	WORD $0x4EBDD61D // fsub v29.4s, v16.4s, v29.4s
+	WORD $0x4EBCD61C // fsub v28.4s, v16.4s, v28.4s
 	WORD $0x4EA0D58C // fsub v12.4s, v12.4s, v0.4s
-	WORD $0x4EB3D7BD // fsub v29.4s, v29.4s, v19.4s
+	WORD $0x4EB3D79C // fsub v28.4s, v28.4s, v19.4s
 	WORD $0x6EA2E58C // fcmgt v12.4s, v12.4s, v2.4s
-	WORD $0x4E361E80 // and v0.16b, v20.16b, v22.16b
-	VUSHR $16, V28.S4, V17.S4
+	WORD $0x4E361F60 // and v0.16b, v27.16b, v22.16b
+	VUSHR $16, V29.S4, V17.S4
 	WORD $0x4EA5858C // add v12.4s, v12.4s, v5.4s
-	WORD $0x4E241F9C // and v28.16b, v28.16b, v4.16b
-	WORD $0x4EBE9E31 // mul v17.4s, v17.4s, v30.4s
+	WORD $0x4E241FBD // and v29.16b, v29.16b, v4.16b
+	WORD $0x4EAE9E31 // mul v17.4s, v17.4s, v14.4s
 	VORR V13.B16, V12.B16, V12.B16
-	WORD $0x4EA19F9C // mul v28.4s, v28.4s, v1.4s
+	WORD $0x4EB59FBD // mul v29.4s, v29.4s, v21.4s
 	VSHL $11, V0.S4, V0.S4
 	WORD $0x6E2CDE52 // fmul v18.4s, v18.4s, v12.4s
-	VUSHR $8, V20.S4, V20.S4
-	WORD $0x6EA2E7BD // fcmgt v29.4s, v29.4s, v2.4s
-	WORD $0x4EB087BD // add v29.4s, v29.4s, v16.4s
-	VORR V14.B16, V29.B16, V29.B16
-	WORD $0x6E3DDEFD // fmul v29.4s, v23.4s, v29.4s
+	VUSHR $8, V27.S4, V27.S4
+	WORD $0x6EA2E79C // fcmgt v28.4s, v28.4s, v2.4s
+	WORD $0x4EB0879C // add v28.4s, v28.4s, v16.4s
+	VORR V30.B16, V28.B16, V28.B16
+	WORD $0x6E3CDEFC // fmul v28.4s, v23.4s, v28.4s
 	WORD $0x4E22D652 // fadd v18.4s, v18.4s, v2.4s
-	WORD $0x6EBC8631 // sub v17.4s, v17.4s, v28.4s
+	WORD $0x6EBD8631 // sub v17.4s, v17.4s, v29.4s
 	WORD $0x4EB18400 // add v0.4s, v0.4s, v17.4s
-	VUSHR $19, V0.S4, V1.S4
-	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
-	WORD $0x4E32E645 // fcmeq v5.4s, v18.4s, v18.4s
-	WORD $0x4EA18694 // add v20.4s, v20.4s, v1.4s
+	VUSHR $19, V0.S4, V5.S4
+	WORD $0x4E341C00 // and v0.16b, v0.16b, v20.16b
+	WORD $0x4E32E64C // fcmeq v12.4s, v18.4s, v18.4s
+	WORD $0x4EA5877B // add v27.4s, v27.4s, v5.4s
 	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	VBSL V15.B16, V18.B16, V5.B16
-	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
-	WORD $0x4E22D7BD // fadd v29.4s, v29.4s, v2.4s
-	WORD $0x4E853921 // zip1 v1.4s, v9.4s, v5.4s
-	WORD $0x4E857929 // zip2 v9.4s, v9.4s, v5.4s
+	VBSL V15.B16, V18.B16, V12.B16
+	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
+	WORD $0x4E22D79C // fadd v28.4s, v28.4s, v2.4s
+	WORD $0x4E8C3925 // zip1 v5.4s, v9.4s, v12.4s
+	WORD $0x4E8C7929 // zip2 v9.4s, v9.4s, v12.4s
 	WORD $0x6E26DC00 // fmul v0.4s, v0.4s, v6.4s
-	WORD $0x6E2BDE94 // fmul v20.4s, v20.4s, v11.4s
-	WORD $0x4E3DE7A5 // fcmeq v5.4s, v29.4s, v29.4s
-	VBSL V15.B16, V29.B16, V5.B16
-	WORD $0x4E20D68C // fadd v12.4s, v20.4s, v0.4s
-	WORD $0x4EB4D594 // fsub v20.4s, v12.4s, v20.4s
-	WORD $0x4EA0D694 // fsub v20.4s, v20.4s, v0.4s
-	WORD $0x6EA2E694 // fcmgt v20.4s, v20.4s, v2.4s
-	WORD $0x4EAC8694 // add v20.4s, v20.4s, v12.4s
-	VORR V25.B16, V20.B16, V20.B16
-	WORD $0x6E34DEF7 // fmul v23.4s, v23.4s, v20.4s
+	WORD $0x6E2BDF7B // fmul v27.4s, v27.4s, v11.4s
+	WORD $0x4E3CE78C // fcmeq v12.4s, v28.4s, v28.4s
+	VBSL V15.B16, V28.B16, V12.B16
+	WORD $0x4E20D76D // fadd v13.4s, v27.4s, v0.4s
+	WORD $0x4EBBD5BB // fsub v27.4s, v13.4s, v27.4s
+	WORD $0x4EA0D77B // fsub v27.4s, v27.4s, v0.4s
+	WORD $0x6EA2E77B // fcmgt v27.4s, v27.4s, v2.4s
+	WORD $0x4EAD877B // add v27.4s, v27.4s, v13.4s
+	VORR V25.B16, V27.B16, V27.B16
+	WORD $0x6E3BDEF7 // fmul v23.4s, v23.4s, v27.4s
 	WORD $0x4E22D6F7 // fadd v23.4s, v23.4s, v2.4s
 	WORD $0x4E37E6E0 // fcmeq v0.4s, v23.4s, v23.4s
 	VBSL V15.B16, V23.B16, V0.B16
@@ -9222,27 +9206,27 @@ join172:
 	MOVD $16, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 816(R0), F7
-	WORD $0x6E271D0C // eor v12.16b, v8.16b, v7.16b
-	WORD $0x4E8038AD // zip1 v13.4s, v5.4s, v0.4s
-	WORD $0x4E8078A5 // zip2 v5.4s, v5.4s, v0.4s
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x6E271D0D // eor v13.16b, v8.16b, v7.16b
+	WORD $0x4E80398E // zip1 v14.4s, v12.4s, v0.4s
+	WORD $0x4E80798C // zip2 v12.4s, v12.4s, v0.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBNZ R4, branch173
 join174:
-	WORD $0x4ECD3820 // zip1 v0.2d, v1.2d, v13.2d
-	WORD $0x4ECD7821 // zip2 v1.2d, v1.2d, v13.2d
-	WORD $0x4EC5392D // zip1 v13.2d, v9.2d, v5.2d
-	WORD $0x4EC57929 // zip2 v9.2d, v9.2d, v5.2d
+	WORD $0x4ECE38A0 // zip1 v0.2d, v5.2d, v14.2d
+	WORD $0x4ECE78A5 // zip2 v5.2d, v5.2d, v14.2d
+	WORD $0x4ECC392E // zip1 v14.2d, v9.2d, v12.2d
+	WORD $0x4ECC7929 // zip2 v9.2d, v9.2d, v12.2d
 	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	FMOVQ F13, 32(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F14, 32(R1)
 	FMOVQ F9, 48(R1)
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	CBNZ R4, branch175
 join177:
 	ADD $4, R2
-	SUBS $2745, R3
+	SUBS $2737, R3
 	BLT branch178
 join179:
 	FMOVQ 1680(R0), F0
@@ -9255,7 +9239,7 @@ branch170:
 	VMOV V2.B16, V1.B16
 	FMOVQ 720(R0), F2
 	FMOVQ 736(R0), F3
-	FMOVQ 944(R0), F5
+	FMOVQ 976(R0), F5
 	FMOVQ 1072(R0), F6
 branch164:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
@@ -9398,7 +9382,7 @@ branch164:
 	FMOVQ F22, 1504(R0)
 	MOVD $0x4530000080100000, R4
 	VDUP R4, V22.D2
-	FMOVQ F22, 1312(R0)
+	FMOVQ F22, 1264(R0)
 	MOVD $0x4330000043300000, R4
 	VDUP R4, V22.D2
 	FMOVQ F22, 1744(R0)
@@ -9409,27 +9393,27 @@ branch164:
 	VDUP R4, V22.D2
 	FMOVQ F0, 1024(R0)
 	FMOVQ F1, 768(R0)
-	FMOVQ F2, 976(R0)
+	FMOVQ F2, 880(R0)
 	FMOVQ F3, 1216(R0)
-	FMOVQ F5, 944(R0)
+	FMOVQ F5, 976(R0)
 	FMOVQ F6, 1136(R0)
 	FMOVQ F7, 784(R0)
 	FMOVQ F8, 928(R0)
 	FMOVQ F9, 1712(R0)
-	FMOVQ F10, 1408(R0)
-	FMOVQ F11, 896(R0)
+	FMOVQ F10, 896(R0)
+	FMOVQ F11, 1408(R0)
 	FMOVQ F12, 1088(R0)
-	FMOVQ F13, 1232(R0)
+	FMOVQ F13, 944(R0)
 	FMOVQ F14, 1296(R0)
 	FMOVQ F15, 1008(R0)
 	FMOVQ F16, 1776(R0)
 	FMOVQ F17, 800(R0)
 	FMOVQ F18, 1728(R0)
 	FMOVQ F19, 1600(R0)
-	FMOVQ F20, 1264(R0)
+	FMOVQ F20, 912(R0)
 	FMOVQ F21, 1168(R0)
-	FMOVQ F22, 1376(R0)
-	FMOVQ F23, 1552(R0)
+	FMOVQ F22, 1552(R0)
+	FMOVQ F23, 1376(R0)
 	FMOVQ F24, 1040(R0)
 	FMOVQ F25, 1616(R0)
 	FMOVQ F26, 1392(R0)
@@ -9440,7 +9424,7 @@ branch164:
 	VMOV V18.B16, V0.B16
 	VMOV V19.B16, V1.B16
 	FMOVQ 1504(R0), F2
-	FMOVQ 1312(R0), F5
+	FMOVQ 1264(R0), F5
 	FMOVQ 1200(R0), F6
 	VMOV V22.B16, V7.B16
 	VMOV V3.B16, V8.B16
@@ -9463,13 +9447,13 @@ loop182:
 	WORD $0x4EB28672 // add v18.4s, v19.4s, v18.4s
 	WORD $0x2EA0C254 // umull v20.2d, v18.2s, v0.2s
 	WORD $0x6EA0C255 // umull2 v21.2d, v18.4s, v0.4s
-	FMOVQ 944(R0), F22
+	FMOVQ 976(R0), F22
 	WORD $0x4EB68652 // add v18.4s, v18.4s, v22.4s
 	FMOVQ 768(R0), F23
 	WORD $0x6EB78E58 // cmeq v24.4s, v18.4s, v23.4s
 	WORD $0x2EA0C259 // umull v25.2d, v18.2s, v0.2s
 	WORD $0x6EA0C252 // umull2 v18.2d, v18.4s, v0.4s
-	FMOVQ 1232(R0), F26
+	FMOVQ 944(R0), F26
 	WORD $0x6EB88758 // sub v24.4s, v26.4s, v24.4s
 	FMOVQ 1296(R0), F27
 	WORD $0x6E3B1F18 // eor v24.16b, v24.16b, v27.16b
@@ -9579,7 +9563,7 @@ loop182:
 	WORD $0x4E8C596B // uzp2 v11.4s, v11.4s, v12.4s
 	WORD $0x4E891B0C // uzp1 v12.4s, v24.4s, v9.4s
 	WORD $0x4E895B18 // uzp2 v24.4s, v24.4s, v9.4s
-	FMOVQ 976(R0), F9
+	FMOVQ 880(R0), F9
 	WORD $0x6E291D4A // eor v10.16b, v10.16b, v9.16b
 	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
 	FMOVQ 1776(R0), F27
@@ -9660,7 +9644,7 @@ loop182:
 	FMOVQ 1648(R0), F10
 	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
 	WORD $0x6E391E52 // eor v18.16b, v18.16b, v25.16b
-	FMOVQ 1264(R0), F25
+	FMOVQ 912(R0), F25
 	WORD $0x6E391E94 // eor v20.16b, v20.16b, v25.16b
 	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
 	WORD $0x2EA0C25B // umull v27.2d, v18.2s, v0.2s
@@ -9809,8 +9793,8 @@ loop182:
 	SUBS $355, R3
 	BLT branch184
 join185:
-	FMOVQ 1552(R0), F9
-	FMOVQ 1408(R0), F10
+	FMOVQ 1376(R0), F9
+	FMOVQ 896(R0), F10
 	FMOVQ 1040(R0), F11
 	FMOVQ 1104(R0), F12
 	FMOVQ 1392(R0), F13
@@ -9831,13 +9815,13 @@ loop186:
 	WORD $0x4EB28672 // add v18.4s, v19.4s, v18.4s
 	WORD $0x2EA0C254 // umull v20.2d, v18.2s, v0.2s
 	WORD $0x6EA0C255 // umull2 v21.2d, v18.4s, v0.4s
-	FMOVQ 944(R0), F22
+	FMOVQ 976(R0), F22
 	WORD $0x4EB68652 // add v18.4s, v18.4s, v22.4s
 	FMOVQ 768(R0), F23
 	WORD $0x6EB78E58 // cmeq v24.4s, v18.4s, v23.4s
 	WORD $0x2EA0C259 // umull v25.2d, v18.2s, v0.2s
 	WORD $0x6EA0C252 // umull2 v18.2d, v18.4s, v0.4s
-	FMOVQ 1232(R0), F26
+	FMOVQ 944(R0), F26
 	WORD $0x6EB88758 // sub v24.4s, v26.4s, v24.4s
 	FMOVQ 1296(R0), F27
 	WORD $0x6E3B1F18 // eor v24.16b, v24.16b, v27.16b
@@ -9948,7 +9932,7 @@ loop186:
 	WORD $0x4E8C596B // uzp2 v11.4s, v11.4s, v12.4s
 	WORD $0x4E891B0C // uzp1 v12.4s, v24.4s, v9.4s
 	WORD $0x4E895B18 // uzp2 v24.4s, v24.4s, v9.4s
-	FMOVQ 976(R0), F9
+	FMOVQ 880(R0), F9
 	WORD $0x6E291D4A // eor v10.16b, v10.16b, v9.16b
 	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
 	FMOVQ 1776(R0), F26
@@ -10029,7 +10013,7 @@ loop186:
 	FMOVQ 1648(R0), F10
 	WORD $0x6E2A1FBD // eor v29.16b, v29.16b, v10.16b
 	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
-	FMOVQ 1264(R0), F27
+	FMOVQ 912(R0), F27
 	WORD $0x6E3B1E94 // eor v20.16b, v20.16b, v27.16b
 	WORD $0x6E3A1FBD // eor v29.16b, v29.16b, v26.16b
 	WORD $0x2EA0C25A // umull v26.2d, v18.2s, v0.2s
@@ -10192,11 +10176,11 @@ join191:
 	CBNZ R4, branch192
 join194:
 	ADD $4, R2
-	SUBS $2745, R3
+	SUBS $2737, R3
 	BLT branch195
 join196:
-	FMOVQ 1552(R0), F9
-	FMOVQ 1408(R0), F10
+	FMOVQ 1376(R0), F9
+	FMOVQ 896(R0), F10
 	FMOVQ 1040(R0), F11
 	FMOVQ 1104(R0), F12
 	VMOV V16.B16, V4.B16
@@ -10206,7 +10190,7 @@ branch187:
 	FMOVQ 768(R0), F1
 	FMOVQ 720(R0), F2
 	FMOVQ 736(R0), F3
-	FMOVQ 944(R0), F5
+	FMOVQ 976(R0), F5
 branch181:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
@@ -10326,7 +10310,7 @@ branch181:
 	WORD $0x4EB085D0 // add v16.4s, v14.4s, v16.4s
 	WORD $0x4EA685A6 // add v6.4s, v13.4s, v6.4s
 	WORD $0x4EA085C0 // add v0.4s, v14.4s, v0.4s
-	FMOVQ F11, 1376(R0)
+	FMOVQ F11, 1552(R0)
 	WORD $0x4E8C1A8B // uzp1 v11.4s, v20.4s, v12.4s
 	WORD $0x4E8C5A94 // uzp2 v20.4s, v20.4s, v12.4s
 	MOVD $0x8FF347818FF34781, R4
@@ -10334,7 +10318,7 @@ branch181:
 	FMOVQ F1, 768(R0)
 	MOVD $0x96A522AD96A522AD, R4
 	VDUP R4, V1.D2
-	FMOVQ F5, 944(R0)
+	FMOVQ F5, 976(R0)
 	MOVD $0x8000000080000000, R4
 	VDUP R4, V5.D2
 	WORD $0x4EAC85AD // add v13.4s, v13.4s, v12.4s
@@ -10349,19 +10333,19 @@ branch181:
 	FMOVQ F12, 1200(R0)
 	MOVD $0x3DF0000000000000, R4
 	VDUP R4, V12.D2
-	FMOVQ F0, 1312(R0)
+	FMOVQ F0, 1264(R0)
 	FMOVQ F1, 1744(R0)
 	FMOVQ F2, 1504(R0)
 	FMOVQ F3, 1216(R0)
 	FMOVQ F5, 800(R0)
-	FMOVQ F6, 1264(R0)
+	FMOVQ F6, 912(R0)
 	FMOVQ F7, 1648(R0)
 	FMOVQ F8, 1184(R0)
 	FMOVQ F9, 1120(R0)
 	FMOVQ F10, 1280(R0)
 	FMOVQ F11, 752(R0)
 	FMOVQ F12, 1776(R0)
-	FMOVQ F13, 976(R0)
+	FMOVQ F13, 880(R0)
 	FMOVQ F14, 1056(R0)
 	FMOVQ F15, 784(R0)
 	FMOVQ F16, 1568(R0)
@@ -10373,18 +10357,18 @@ branch181:
 	FMOVQ F22, 1616(R0)
 	FMOVQ F23, 1600(R0)
 	FMOVQ F24, 1024(R0)
-	FMOVQ F25, 1408(R0)
-	FMOVQ F26, 1552(R0)
+	FMOVQ F25, 896(R0)
+	FMOVQ F26, 1376(R0)
 	FMOVQ F27, 1168(R0)
 	FMOVQ F28, 1296(R0)
-	FMOVQ F29, 896(R0)
-	FMOVQ F30, 1232(R0)
+	FMOVQ F29, 1408(R0)
+	FMOVQ F30, 944(R0)
 	VMOV V17.B16, V0.B16
 	FMOVQ 768(R0), F2
 	FMOVQ 1200(R0), F6
 	VMOV V12.B16, V7.B16
-	FMOVQ 944(R0), F8
-	FMOVQ 1376(R0), F9
+	FMOVQ 976(R0), F8
+	FMOVQ 1552(R0), F9
 	VMOV V5.B16, V10.B16
 	VMOV V1.B16, V5.B16
 	VMOV V18.B16, V1.B16
@@ -10421,7 +10405,7 @@ loop199:
 	WORD $0x4E925AD6 // uzp2 v22.4s, v22.4s, v18.4s
 	FMOVQ 1616(R0), F18
 	WORD $0x6E321EF7 // eor v23.16b, v23.16b, v18.16b
-	FMOVQ 1552(R0), F24
+	FMOVQ 1376(R0), F24
 	WORD $0x6E351F15 // eor v21.16b, v24.16b, v21.16b
 	FMOVQ 1024(R0), F25
 	WORD $0x6E391E31 // eor v17.16b, v17.16b, v25.16b
@@ -10434,7 +10418,7 @@ loop199:
 	WORD $0x4E955AD6 // uzp2 v22.4s, v22.4s, v21.4s
 	WORD $0x4E971B55 // uzp1 v21.4s, v26.4s, v23.4s
 	WORD $0x4E975B5A // uzp2 v26.4s, v26.4s, v23.4s
-	FMOVQ 1408(R0), F23
+	FMOVQ 896(R0), F23
 	WORD $0x6E371F7B // eor v27.16b, v27.16b, v23.16b
 	FMOVQ 752(R0), F28
 	WORD $0x6E361F96 // eor v22.16b, v28.16b, v22.16b
@@ -10463,7 +10447,7 @@ loop199:
 	WORD $0x4E915BDE // uzp2 v30.4s, v30.4s, v17.4s
 	WORD $0x4E9D1B51 // uzp1 v17.4s, v26.4s, v29.4s
 	WORD $0x4E9D5B5A // uzp2 v26.4s, v26.4s, v29.4s
-	FMOVQ 896(R0), F29
+	FMOVQ 1408(R0), F29
 	WORD $0x6E3D1F7B // eor v27.16b, v27.16b, v29.16b
 	WORD $0x6E3E1EB5 // eor v21.16b, v21.16b, v30.16b
 	FMOVQ 1504(R0), F30
@@ -10477,7 +10461,7 @@ loop199:
 	WORD $0x4E955B5A // uzp2 v26.4s, v26.4s, v21.4s
 	WORD $0x4E9B1BD5 // uzp1 v21.4s, v30.4s, v27.4s
 	WORD $0x4E9B5BDE // uzp2 v30.4s, v30.4s, v27.4s
-	FMOVQ 1232(R0), F27
+	FMOVQ 944(R0), F27
 	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
 	WORD $0x6E3A1ED6 // eor v22.16b, v22.16b, v26.16b
 	FMOVQ 1392(R0), F26
@@ -10494,7 +10478,7 @@ loop199:
 	FMOVQ 1568(R0), F29
 	WORD $0x6E3D1F7B // eor v27.16b, v27.16b, v29.16b
 	WORD $0x6E3E1E31 // eor v17.16b, v17.16b, v30.16b
-	FMOVQ 1312(R0), F30
+	FMOVQ 1264(R0), F30
 	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
 	WORD $0x6E3A1F7B // eor v27.16b, v27.16b, v26.16b
 	WORD $0x2EA1C23A // umull v26.2d, v17.2s, v1.2s
@@ -10505,10 +10489,10 @@ loop199:
 	WORD $0x4E915B5A // uzp2 v26.4s, v26.4s, v17.4s
 	WORD $0x4E9B1BD1 // uzp1 v17.4s, v30.4s, v27.4s
 	WORD $0x4E9B5BDE // uzp2 v30.4s, v30.4s, v27.4s
-	FMOVQ 1264(R0), F27
+	FMOVQ 912(R0), F27
 	WORD $0x6E3B1FBD // eor v29.16b, v29.16b, v27.16b
 	WORD $0x6E3A1EB5 // eor v21.16b, v21.16b, v26.16b
-	FMOVQ 976(R0), F26
+	FMOVQ 880(R0), F26
 	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
 	WORD $0x6E3E1FBD // eor v29.16b, v29.16b, v30.16b
 	WORD $0x2EA0C2BE // umull v30.2d, v21.2s, v0.2s
@@ -10623,8 +10607,8 @@ loop199:
 	SUBS $211, R3
 	BLT branch201
 join202:
-	FMOVQ 944(R0), F8
-	FMOVQ 1376(R0), F9
+	FMOVQ 976(R0), F8
+	FMOVQ 1552(R0), F9
 	FMOVQ 800(R0), F10
 	VMOV V13.B16, V4.B16
 	JMP loop199
@@ -10664,7 +10648,7 @@ loop203:
 	WORD $0x4E935B18 // uzp2 v24.4s, v24.4s, v19.4s
 	FMOVQ 1616(R0), F19
 	WORD $0x6E331F39 // eor v25.16b, v25.16b, v19.16b
-	FMOVQ 1552(R0), F26
+	FMOVQ 1376(R0), F26
 	WORD $0x6E371F57 // eor v23.16b, v26.16b, v23.16b
 	FMOVQ 1024(R0), F27
 	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
@@ -10677,7 +10661,7 @@ loop203:
 	WORD $0x4E975B18 // uzp2 v24.4s, v24.4s, v23.4s
 	WORD $0x4E991B97 // uzp1 v23.4s, v28.4s, v25.4s
 	WORD $0x4E995B9C // uzp2 v28.4s, v28.4s, v25.4s
-	FMOVQ 1408(R0), F25
+	FMOVQ 896(R0), F25
 	WORD $0x6E391FBD // eor v29.16b, v29.16b, v25.16b
 	FMOVQ 752(R0), F30
 	WORD $0x6E381FD8 // eor v24.16b, v30.16b, v24.16b
@@ -10706,7 +10690,7 @@ loop203:
 	WORD $0x4E925BDE // uzp2 v30.4s, v30.4s, v18.4s
 	WORD $0x4E991B92 // uzp1 v18.4s, v28.4s, v25.4s
 	WORD $0x4E995B9C // uzp2 v28.4s, v28.4s, v25.4s
-	FMOVQ 896(R0), F25
+	FMOVQ 1408(R0), F25
 	WORD $0x6E391FBD // eor v29.16b, v29.16b, v25.16b
 	WORD $0x6E3E1EF7 // eor v23.16b, v23.16b, v30.16b
 	FMOVQ 1504(R0), F30
@@ -10720,7 +10704,7 @@ loop203:
 	WORD $0x4E975B9C // uzp2 v28.4s, v28.4s, v23.4s
 	WORD $0x4E9D1BD7 // uzp1 v23.4s, v30.4s, v29.4s
 	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
-	FMOVQ 1232(R0), F29
+	FMOVQ 944(R0), F29
 	WORD $0x6E3D1F39 // eor v25.16b, v25.16b, v29.16b
 	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
 	FMOVQ 1392(R0), F28
@@ -10737,7 +10721,7 @@ loop203:
 	FMOVQ 1568(R0), F25
 	WORD $0x6E391FBD // eor v29.16b, v29.16b, v25.16b
 	WORD $0x6E3E1E52 // eor v18.16b, v18.16b, v30.16b
-	FMOVQ 1312(R0), F30
+	FMOVQ 1264(R0), F30
 	WORD $0x6E3E1F18 // eor v24.16b, v24.16b, v30.16b
 	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
 	WORD $0x2EA1C25C // umull v28.2d, v18.2s, v1.2s
@@ -10748,10 +10732,10 @@ loop203:
 	WORD $0x4E925B9C // uzp2 v28.4s, v28.4s, v18.4s
 	WORD $0x4E9D1BD2 // uzp1 v18.4s, v30.4s, v29.4s
 	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
-	FMOVQ 1264(R0), F29
+	FMOVQ 912(R0), F29
 	WORD $0x6E3D1F39 // eor v25.16b, v25.16b, v29.16b
 	WORD $0x6E3C1EF7 // eor v23.16b, v23.16b, v28.16b
-	FMOVQ 976(R0), F28
+	FMOVQ 880(R0), F28
 	WORD $0x6E3C1E52 // eor v18.16b, v18.16b, v28.16b
 	WORD $0x6E3E1F39 // eor v25.16b, v25.16b, v30.16b
 	WORD $0x2EA0C2FE // umull v30.2d, v23.2s, v0.2s
@@ -10877,11 +10861,11 @@ join208:
 	CBNZ R4, branch209
 join211:
 	ADD $4, R2
-	SUBS $2745, R3
+	SUBS $2737, R3
 	BLT branch212
 join213:
 	FMOVQ 1440(R0), F1
-	FMOVQ 1376(R0), F9
+	FMOVQ 1552(R0), F9
 	FMOVQ 800(R0), F10
 	VMOV V14.B16, V4.B16
 	JMP loop203
@@ -10897,7 +10881,7 @@ branch198:
 	FMOVS 24(R0), F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x6EA58425 // sub v5.4s, v1.4s, v5.4s
-	FMOVQ F1, 944(R0)
+	FMOVQ F1, 976(R0)
 	FMOVQ F3, 1216(R0)
 	FMOVQ F5, 720(R0)
 	VMOV V5.B16, V1.B16
@@ -10915,7 +10899,7 @@ join218:
 	VMOV V3.B16, V0.B16
 	JMP loop215
 branch216:
-	FMOVQ 944(R0), F1
+	FMOVQ 976(R0), F1
 loop219:
 	WORD $0x4EA03423 // cmgt v3.4s, v1.4s, v0.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
@@ -10923,7 +10907,7 @@ loop219:
 	CBZ R4, branch220
 	WORD $0x4EA28400 // add v0.4s, v0.4s, v2.4s
 	ADD $4, R2
-	SUBS $2745, R3
+	SUBS $2737, R3
 	BLT branch221
 join222:
 	JMP loop219

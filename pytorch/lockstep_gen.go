@@ -246,9 +246,9 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v14, v21, v262, v272, v273, v283, v284, v294, v295, v306, v313, v496, v501, v506, v511, v513 bool
-	var v523, v524, v534, v535, v545, v546, v563, v744, v751, v758, v765, v770, v780, v781, v791, v792 bool
-	var v802, v803 bool
+	var v14, v21, v260, v270, v271, v281, v282, v292, v293, v304, v311, v494, v499, v504, v509, v511 bool
+	var v521, v522, v532, v533, v543, v544, v561, v742, v749, v756, v763, v768, v778, v779, v789, v790 bool
+	var v800, v801 bool
 	var v3, v5, v6, v8, v15, v17, v18, v19, v20, v24, v26, v27, v28, v37, v39, v40 uint32
 	var v42, v47, v49, v50, v51, v53, v54, v55, v56, v57, v62, v64, v65, v66, v67, v69 uint32
 	var v70, v71, v72, v73, v78, v80, v81, v82, v83, v85, v86, v87, v88, v89, v94, v96 uint32
@@ -256,47 +256,47 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 	var v120, v121, v126, v128, v129, v130, v131, v133, v134, v135, v136, v137, v142, v144, v145, v146 uint32
 	var v147, v149, v150, v151, v152, v153, v158, v160, v161, v162, v163, v165, v166, v167, v168, v169 uint32
 	var v174, v176, v177, v178, v179, v181, v182, v183, v184, v185, v190, v192, v193, v194, v195, v197 uint32
-	var v198, v199, v202, v203, v204, v205, v208, v231, v232, v233, v234, v237, v263, v271, v274, v282 uint32
-	var v285, v293, v296, v304, v307, v309, v310, v311, v312, v316, v318, v319, v320, v329, v331, v332 uint32
-	var v334, v339, v341, v342, v343, v345, v346, v347, v348, v349, v354, v356, v357, v358, v359, v361 uint32
-	var v362, v363, v364, v365, v370, v372, v373, v374, v375, v377, v378, v379, v380, v381, v386, v388 uint32
-	var v389, v390, v391, v393, v394, v395, v396, v397, v402, v404, v405, v406, v407, v409, v410, v411 uint32
-	var v412, v413, v418, v420, v421, v422, v423, v425, v426, v427, v428, v429, v434, v436, v437, v438 uint32
-	var v439, v441, v442, v443, v444, v445, v450, v452, v453, v454, v455, v457, v458, v459, v460, v461 uint32
-	var v466, v468, v469, v470, v471, v473, v474, v475, v476, v477, v482, v484, v485, v486, v487, v489 uint32
-	var v490, v491, v514, v522, v525, v533, v536, v544, v547, v555, v557, v559, v560, v561, v562, v566 uint32
-	var v568, v569, v570, v579, v581, v582, v584, v589, v591, v592, v593, v595, v596, v597, v598, v599 uint32
-	var v604, v606, v607, v608, v609, v611, v612, v613, v614, v615, v620, v622, v623, v624, v625, v627 uint32
-	var v628, v629, v630, v631, v636, v638, v639, v640, v641, v643, v644, v645, v646, v647, v652, v654 uint32
-	var v655, v656, v657, v659, v660, v661, v662, v663, v668, v670, v671, v672, v673, v675, v676, v677 uint32
-	var v678, v679, v684, v686, v687, v688, v689, v691, v692, v693, v694, v695, v700, v702, v703, v704 uint32
-	var v705, v707, v708, v709, v710, v711, v716, v718, v719, v720, v721, v723, v724, v725, v726, v727 uint32
-	var v732, v734, v735, v736, v737, v739, v740, v741, v771, v779, v782, v790, v793, v801, v804, v812 uint32
+	var v198, v199, v202, v203, v204, v205, v230, v231, v232, v233, v261, v269, v272, v280, v283, v291 uint32
+	var v294, v302, v305, v307, v308, v309, v310, v314, v316, v317, v318, v327, v329, v330, v332, v337 uint32
+	var v339, v340, v341, v343, v344, v345, v346, v347, v352, v354, v355, v356, v357, v359, v360, v361 uint32
+	var v362, v363, v368, v370, v371, v372, v373, v375, v376, v377, v378, v379, v384, v386, v387, v388 uint32
+	var v389, v391, v392, v393, v394, v395, v400, v402, v403, v404, v405, v407, v408, v409, v410, v411 uint32
+	var v416, v418, v419, v420, v421, v423, v424, v425, v426, v427, v432, v434, v435, v436, v437, v439 uint32
+	var v440, v441, v442, v443, v448, v450, v451, v452, v453, v455, v456, v457, v458, v459, v464, v466 uint32
+	var v467, v468, v469, v471, v472, v473, v474, v475, v480, v482, v483, v484, v485, v487, v488, v489 uint32
+	var v512, v520, v523, v531, v534, v542, v545, v553, v555, v557, v558, v559, v560, v564, v566, v567 uint32
+	var v568, v577, v579, v580, v582, v587, v589, v590, v591, v593, v594, v595, v596, v597, v602, v604 uint32
+	var v605, v606, v607, v609, v610, v611, v612, v613, v618, v620, v621, v622, v623, v625, v626, v627 uint32
+	var v628, v629, v634, v636, v637, v638, v639, v641, v642, v643, v644, v645, v650, v652, v653, v654 uint32
+	var v655, v657, v658, v659, v660, v661, v666, v668, v669, v670, v671, v673, v674, v675, v676, v677 uint32
+	var v682, v684, v685, v686, v687, v689, v690, v691, v692, v693, v698, v700, v701, v702, v703, v705 uint32
+	var v706, v707, v708, v709, v714, v716, v717, v718, v719, v721, v722, v723, v724, v725, v730, v732 uint32
+	var v733, v734, v735, v737, v738, v739, v769, v777, v780, v788, v791, v799, v802, v810 uint32
 	var v0, v4, v7, v9, v10, v16, v22, v23, v25, v29, v30, v31, v32, v33, v34, v35 uint64
 	var v36, v38, v41, v43, v44, v45, v46, v48, v52, v58, v59, v60, v61, v63, v68, v74 uint64
 	var v75, v76, v77, v79, v84, v90, v91, v92, v93, v95, v100, v106, v107, v108, v109, v111 uint64
 	var v116, v122, v123, v124, v125, v127, v132, v138, v139, v140, v141, v143, v148, v154, v155, v156 uint64
-	var v157, v159, v164, v170, v171, v172, v173, v175, v180, v186, v187, v188, v189, v191, v196, v264 uint64
-	var v265, v266, v267, v268, v275, v276, v277, v278, v279, v286, v287, v288, v289, v290, v297, v298 uint64
-	var v299, v300, v301, v308, v314, v315, v317, v321, v322, v323, v324, v325, v326, v327, v328, v330 uint64
-	var v333, v335, v336, v337, v338, v340, v344, v350, v351, v352, v353, v355, v360, v366, v367, v368 uint64
-	var v369, v371, v376, v382, v383, v384, v385, v387, v392, v398, v399, v400, v401, v403, v408, v414 uint64
-	var v415, v416, v417, v419, v424, v430, v431, v432, v433, v435, v440, v446, v447, v448, v449, v451 uint64
-	var v456, v462, v463, v464, v465, v467, v472, v478, v479, v480, v481, v483, v488, v515, v516, v517 uint64
-	var v518, v519, v526, v527, v528, v529, v530, v537, v538, v539, v540, v541, v548, v549, v550, v551 uint64
-	var v552, v558, v564, v565, v567, v571, v572, v573, v574, v575, v576, v577, v578, v580, v583, v585 uint64
-	var v586, v587, v588, v590, v594, v600, v601, v602, v603, v605, v610, v616, v617, v618, v619, v621 uint64
-	var v626, v632, v633, v634, v635, v637, v642, v648, v649, v650, v651, v653, v658, v664, v665, v666 uint64
-	var v667, v669, v674, v680, v681, v682, v683, v685, v690, v696, v697, v698, v699, v701, v706, v712 uint64
-	var v713, v714, v715, v717, v722, v728, v729, v730, v731, v733, v738, v772, v773, v774, v775, v776 uint64
-	var v783, v784, v785, v786, v787, v794, v795, v796, v797, v798, v805, v806, v807, v808, v809 uint64
-	var v12, v13, v200, v201, v206, v207, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218 float32
-	var v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v235, v236, v238, v239 float32
-	var v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255 float32
-	var v256, v257, v258, v259, v260, v261, v269, v280, v291, v302, v492, v493, v494, v495, v497, v498 float32
-	var v499, v500, v502, v503, v504, v505, v507, v508, v509, v510, v512, v520, v531, v542, v553, v742 float32
-	var v743, v745, v746, v747, v748, v749, v750, v752, v753, v754, v755, v756, v757, v759, v760, v761 float32
-	var v762, v763, v764, v766, v767, v768, v769, v777, v788, v799, v810 float32
+	var v157, v159, v164, v170, v171, v172, v173, v175, v180, v186, v187, v188, v189, v191, v196, v262 uint64
+	var v263, v264, v265, v266, v273, v274, v275, v276, v277, v284, v285, v286, v287, v288, v295, v296 uint64
+	var v297, v298, v299, v306, v312, v313, v315, v319, v320, v321, v322, v323, v324, v325, v326, v328 uint64
+	var v331, v333, v334, v335, v336, v338, v342, v348, v349, v350, v351, v353, v358, v364, v365, v366 uint64
+	var v367, v369, v374, v380, v381, v382, v383, v385, v390, v396, v397, v398, v399, v401, v406, v412 uint64
+	var v413, v414, v415, v417, v422, v428, v429, v430, v431, v433, v438, v444, v445, v446, v447, v449 uint64
+	var v454, v460, v461, v462, v463, v465, v470, v476, v477, v478, v479, v481, v486, v513, v514, v515 uint64
+	var v516, v517, v524, v525, v526, v527, v528, v535, v536, v537, v538, v539, v546, v547, v548, v549 uint64
+	var v550, v556, v562, v563, v565, v569, v570, v571, v572, v573, v574, v575, v576, v578, v581, v583 uint64
+	var v584, v585, v586, v588, v592, v598, v599, v600, v601, v603, v608, v614, v615, v616, v617, v619 uint64
+	var v624, v630, v631, v632, v633, v635, v640, v646, v647, v648, v649, v651, v656, v662, v663, v664 uint64
+	var v665, v667, v672, v678, v679, v680, v681, v683, v688, v694, v695, v696, v697, v699, v704, v710 uint64
+	var v711, v712, v713, v715, v720, v726, v727, v728, v729, v731, v736, v770, v771, v772, v773, v774 uint64
+	var v781, v782, v783, v784, v785, v792, v793, v794, v795, v796, v803, v804, v805, v806, v807 uint64
+	var v12, v13, v200, v201, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217 float32
+	var v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v234, v235, v236, v237 float32
+	var v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253 float32
+	var v254, v255, v256, v257, v258, v259, v267, v278, v289, v300, v490, v491, v492, v493, v495, v496 float32
+	var v497, v498, v500, v501, v502, v503, v505, v506, v507, v508, v510, v518, v529, v540, v551, v740 float32
+	var v741, v743, v744, v745, v746, v747, v748, v750, v751, v752, v753, v754, v755, v757, v758, v759 float32
+	var v760, v761, v762, v764, v765, v766, v767, v775, v786, v797, v808 float32
 	var v1, v2, v11 float64
 	v1 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
 	v2 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
@@ -311,7 +311,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 	v11 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 815; budget < 0 {
+		if budget -= 813; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -521,874 +521,872 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v205 = v202 - v204
 		v206 = lockstepMath.Float32frombits(v205)
 		v207 = v206 - float32(0x1p+00)
-		v208 = uint32(int32(v204) >> uint32(0x17))
-		v209 = float32(int32(v208))
-		v210 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v207, float32(0x1.2073ecp-03))
-		v211 = lockstepRT.FMA32(v210, v207, float32(-0x1.f19b98p-04))
-		v212 = lockstepRT.FMA32(v211, v207, float32(0x1.1e52aap-03))
-		v213 = lockstepRT.FMA32(v212, v207, float32(-0x1.55b172p-03))
-		v214 = lockstepRT.FMA32(v213, v207, float32(0x1.99da16p-03))
-		v215 = lockstepRT.FMA32(v214, v207, float32(-0x1.fffe44p-03))
-		v216 = lockstepRT.FMA32(v215, v207, float32(0x1.5554fp-02))
-		v217 = lockstepRT.FMA32(v216, v207, float32(-0x1p-01))
-		v218 = float32(v207 * v217)
-		v219 = lockstepRT.FMA32(v218, v207, v207)
-		v220 = lockstepRT.FMA32(v209, float32(0x1.62e43p-01), v219)
-		v221 = float32(v220 * float32(-0x1p+01))
-		v222 = float32(lockstepMath.Sqrt(float64(v221)))
-		v223 = float32(v194)
-		v224 = lockstepRT.FMA32(v223, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v225 = lockstepRT.FastSin(v224)
-		v226 = lockstepRT.FastCos(v224)
-		v227 = float32(v222 * v225)
-		v228 = float32(v222 * v226)
-		v229 = float32(v198)
-		v230 = float32(v229*float32(0x1p-32)) + float32(0x1p-33)
-		v231 = lockstepMath.Float32bits(v230)
-		v232 = v231 + uint32(0xc0d55555)
-		v233 = v232 & uint32(0xff800000)
-		v234 = v231 - v233
-		v235 = lockstepMath.Float32frombits(v234)
-		v236 = v235 - float32(0x1p+00)
-		v237 = uint32(int32(v233) >> uint32(0x17))
-		v238 = float32(int32(v237))
-		v239 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v236, float32(0x1.2073ecp-03))
-		v240 = lockstepRT.FMA32(v239, v236, float32(-0x1.f19b98p-04))
-		v241 = lockstepRT.FMA32(v240, v236, float32(0x1.1e52aap-03))
-		v242 = lockstepRT.FMA32(v241, v236, float32(-0x1.55b172p-03))
-		v243 = lockstepRT.FMA32(v242, v236, float32(0x1.99da16p-03))
-		v244 = lockstepRT.FMA32(v243, v236, float32(-0x1.fffe44p-03))
-		v245 = lockstepRT.FMA32(v244, v236, float32(0x1.5554fp-02))
-		v246 = lockstepRT.FMA32(v245, v236, float32(-0x1p-01))
-		v247 = float32(v236 * v246)
-		v248 = lockstepRT.FMA32(v247, v236, v236)
-		v249 = lockstepRT.FMA32(v238, float32(0x1.62e43p-01), v248)
-		v250 = float32(v249 * float32(-0x1p+01))
-		v251 = float32(lockstepMath.Sqrt(float64(v250)))
-		v252 = float32(v199)
-		v253 = lockstepRT.FMA32(v252, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v254 = lockstepRT.FastSin(v253)
-		v255 = lockstepRT.FastCos(v253)
-		v256 = float32(v251 * v254)
-		v257 = float32(v251 * v255)
-		v258 = lockstepRT.FMA32(v227, v12, v13)
-		v259 = lockstepRT.FMA32(v228, v12, v13)
-		v260 = lockstepRT.FMA32(v256, v12, v13)
-		v261 = lockstepRT.FMA32(v257, v12, v13)
-		v262 = v20 < v5
-		if !v262 {
+		v208 = float32(int32(v204))
+		v209 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v207, float32(0x1.2073ecp-03))
+		v210 = lockstepRT.FMA32(v209, v207, float32(-0x1.f19b98p-04))
+		v211 = lockstepRT.FMA32(v210, v207, float32(0x1.1e52aap-03))
+		v212 = lockstepRT.FMA32(v211, v207, float32(-0x1.55b172p-03))
+		v213 = lockstepRT.FMA32(v212, v207, float32(0x1.99da16p-03))
+		v214 = lockstepRT.FMA32(v213, v207, float32(-0x1.fffe44p-03))
+		v215 = lockstepRT.FMA32(v214, v207, float32(0x1.5554fp-02))
+		v216 = lockstepRT.FMA32(v215, v207, float32(-0x1p-01))
+		v217 = float32(v207 * v216)
+		v218 = lockstepRT.FMA32(v217, v207, v207)
+		v219 = lockstepRT.FMA32(v208, float32(0x1.62e43p-24), v218)
+		v220 = float32(v219 * float32(-0x1p+01))
+		v221 = float32(lockstepMath.Sqrt(float64(v220)))
+		v222 = float32(v194)
+		v223 = lockstepRT.FMA32(v222, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v224 = lockstepRT.FastSin(v223)
+		v225 = lockstepRT.FastCos(v223)
+		v226 = float32(v221 * v224)
+		v227 = float32(v221 * v225)
+		v228 = float32(v198)
+		v229 = float32(v228*float32(0x1p-32)) + float32(0x1p-33)
+		v230 = lockstepMath.Float32bits(v229)
+		v231 = v230 + uint32(0xc0d55555)
+		v232 = v231 & uint32(0xff800000)
+		v233 = v230 - v232
+		v234 = lockstepMath.Float32frombits(v233)
+		v235 = v234 - float32(0x1p+00)
+		v236 = float32(int32(v232))
+		v237 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v235, float32(0x1.2073ecp-03))
+		v238 = lockstepRT.FMA32(v237, v235, float32(-0x1.f19b98p-04))
+		v239 = lockstepRT.FMA32(v238, v235, float32(0x1.1e52aap-03))
+		v240 = lockstepRT.FMA32(v239, v235, float32(-0x1.55b172p-03))
+		v241 = lockstepRT.FMA32(v240, v235, float32(0x1.99da16p-03))
+		v242 = lockstepRT.FMA32(v241, v235, float32(-0x1.fffe44p-03))
+		v243 = lockstepRT.FMA32(v242, v235, float32(0x1.5554fp-02))
+		v244 = lockstepRT.FMA32(v243, v235, float32(-0x1p-01))
+		v245 = float32(v235 * v244)
+		v246 = lockstepRT.FMA32(v245, v235, v235)
+		v247 = lockstepRT.FMA32(v236, float32(0x1.62e43p-24), v246)
+		v248 = float32(v247 * float32(-0x1p+01))
+		v249 = float32(lockstepMath.Sqrt(float64(v248)))
+		v250 = float32(v199)
+		v251 = lockstepRT.FMA32(v250, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v252 = lockstepRT.FastSin(v251)
+		v253 = lockstepRT.FastCos(v251)
+		v254 = float32(v249 * v252)
+		v255 = float32(v249 * v253)
+		v256 = lockstepRT.FMA32(v226, v12, v13)
+		v257 = lockstepRT.FMA32(v227, v12, v13)
+		v258 = lockstepRT.FMA32(v254, v12, v13)
+		v259 = lockstepRT.FMA32(v255, v12, v13)
+		v260 = v20 < v5
+		if !v260 {
 			goto b5
 		}
 		goto b6
 	b5:
-		v263 = v20 - v5
-		v264 = uint64(v263)
-		v265 = v264 * v10
-		v266 = v265 + v0
-		if v266 >= v9 {
+		v261 = v20 - v5
+		v262 = uint64(v261)
+		v263 = v262 * v10
+		v264 = v263 + v0
+		if v264 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v267 = v266
-		v268 = v267 << uint32(0x2)
-		if v269 = v258; lockstepMath.IsNaN(float64(v269)) {
-			v269 = lockstepMath.Float32frombits(0x7fffffff)
+		v265 = v264
+		v266 = v265 << uint32(0x2)
+		if v267 = v256; lockstepMath.IsNaN(float64(v267)) {
+			v267 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v268)) = v269
+		*(*float32)(lockstepUnsafe.Add(m1, v266)) = v267
 	b6:
-		v271 = v20 + uint32(0x1)
-		v272 = v271 < v5
-		if !v272 {
+		v269 = v20 + uint32(0x1)
+		v270 = v269 < v5
+		if !v270 {
 			goto b8
 		}
 		goto b11
 	b8:
-		v273 = v271 < v6
-		if !v273 {
+		v271 = v269 < v6
+		if !v271 {
 			goto b10
 		}
-		v274 = v271 - v5
-		v275 = uint64(v274)
-		v276 = v275 * v10
-		v277 = v276 + v0
-		if v277 >= v9 {
+		v272 = v269 - v5
+		v273 = uint64(v272)
+		v274 = v273 * v10
+		v275 = v274 + v0
+		if v275 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v278 = v277
-		v279 = v278 << uint32(0x2)
-		if v280 = v259; lockstepMath.IsNaN(float64(v280)) {
-			v280 = lockstepMath.Float32frombits(0x7fffffff)
+		v276 = v275
+		v277 = v276 << uint32(0x2)
+		if v278 = v257; lockstepMath.IsNaN(float64(v278)) {
+			v278 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v279)) = v280
+		*(*float32)(lockstepUnsafe.Add(m1, v277)) = v278
 		goto b11
 	b10:
 	b11:
-		v282 = v20 + uint32(0x2)
-		v283 = v282 < v5
-		if !v283 {
+		v280 = v20 + uint32(0x2)
+		v281 = v280 < v5
+		if !v281 {
 			goto b13
 		}
 		goto b16
 	b13:
-		v284 = v282 < v6
-		if !v284 {
+		v282 = v280 < v6
+		if !v282 {
 			goto b15
 		}
-		v285 = v282 - v5
-		v286 = uint64(v285)
-		v287 = v286 * v10
-		v288 = v287 + v0
-		if v288 >= v9 {
+		v283 = v280 - v5
+		v284 = uint64(v283)
+		v285 = v284 * v10
+		v286 = v285 + v0
+		if v286 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v289 = v288
-		v290 = v289 << uint32(0x2)
-		if v291 = v260; lockstepMath.IsNaN(float64(v291)) {
-			v291 = lockstepMath.Float32frombits(0x7fffffff)
+		v287 = v286
+		v288 = v287 << uint32(0x2)
+		if v289 = v258; lockstepMath.IsNaN(float64(v289)) {
+			v289 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v290)) = v291
+		*(*float32)(lockstepUnsafe.Add(m1, v288)) = v289
 		goto b16
 	b15:
 	b16:
-		v293 = v20 + uint32(0x3)
-		v294 = v293 < v5
-		if !v294 {
+		v291 = v20 + uint32(0x3)
+		v292 = v291 < v5
+		if !v292 {
 			goto b18
 		}
 		goto b21
 	b18:
-		v295 = v293 < v6
-		if !v295 {
+		v293 = v291 < v6
+		if !v293 {
 			goto b20
 		}
-		v296 = v293 - v5
-		v297 = uint64(v296)
-		v298 = v297 * v10
-		v299 = v298 + v0
-		if v299 >= v9 {
+		v294 = v291 - v5
+		v295 = uint64(v294)
+		v296 = v295 * v10
+		v297 = v296 + v0
+		if v297 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v300 = v299
-		v301 = v300 << uint32(0x2)
-		if v302 = v261; lockstepMath.IsNaN(float64(v302)) {
-			v302 = lockstepMath.Float32frombits(0x7fffffff)
+		v298 = v297
+		v299 = v298 << uint32(0x2)
+		if v300 = v259; lockstepMath.IsNaN(float64(v300)) {
+			v300 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v301)) = v302
+		*(*float32)(lockstepUnsafe.Add(m1, v299)) = v300
 		goto b21
 	b20:
 	b21:
-		v304 = v19 + uint32(0x1)
-		if budget -= 283; budget < 0 {
+		v302 = v19 + uint32(0x1)
+		if budget -= 281; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v19 = v304
+		v19 = v302
 		goto b2
 	b22:
 		goto b80
 	b23:
-		v306 = v3 == uint32(0x1)
-		if !v306 {
+		v304 = v3 == uint32(0x1)
+		if !v304 {
 			goto b46
 		}
-		v307 = uint32(v4)
-		v308 = v4 >> uint32(0x20)
-		v309 = uint32(v308)
-		v310 = v5 >> uint32(0x2)
-		v311 = v310
+		v305 = uint32(v4)
+		v306 = v4 >> uint32(0x20)
+		v307 = uint32(v306)
+		v308 = v5 >> uint32(0x2)
+		v309 = v308
 	b25:
-		v312 = v311 << uint32(0x2)
-		v313 = v312 < v6
-		if !v313 {
+		v310 = v309 << uint32(0x2)
+		v311 = v310 < v6
+		if !v311 {
 			goto b45
 		}
-		v314 = uint64(v311)
-		v315 = v7 + v314
+		v312 = uint64(v309)
+		v313 = v7 + v312
+		v314 = uint32(v313)
+		v315 = v313 >> uint32(0x20)
 		v316 = uint32(v315)
-		v317 = v315 >> uint32(0x20)
-		v318 = uint32(v317)
-		v319 = uint32(v0)
-		v320 = v8 + v319
-		v321 = uint64(v307)
-		v322 = uint64(v309)
-		v323 = v322 << uint32(0x20)
-		v324 = v321 | v323
-		v325 = uint64(v316)
-		v326 = uint64(v318)
-		v327 = v326 << uint32(0x20)
-		v328 = v325 | v327
+		v317 = uint32(v0)
+		v318 = v8 + v317
+		v319 = uint64(v305)
+		v320 = uint64(v307)
+		v321 = v320 << uint32(0x20)
+		v322 = v319 | v321
+		v323 = uint64(v314)
+		v324 = uint64(v316)
+		v325 = v324 << uint32(0x20)
+		v326 = v323 | v325
+		v327 = uint32(v326)
+		v328 = v326 >> uint32(0x20)
 		v329 = uint32(v328)
-		v330 = v328 >> uint32(0x20)
-		v331 = uint32(v330)
-		v332 = uint32(v324)
-		v333 = v324 >> uint32(0x20)
-		v334 = uint32(v333)
-		v335 = uint64(v329)
-		v336 = v335 * uint64(0xd2511f53)
-		v337 = uint64(v320)
-		v338 = v337 * uint64(0xcd9e8d57)
-		v339 = v331 ^ v332
-		v340 = v338 >> uint32(0x20)
-		v341 = uint32(v340)
-		v342 = v339 ^ v341
-		v343 = uint32(v338)
-		v344 = v336 >> uint32(0x20)
-		v345 = uint32(v344)
-		v346 = v334 ^ v345
-		v347 = uint32(v336)
-		v348 = v332 + uint32(0x9e3779b9)
-		v349 = v334 + uint32(0xbb67ae85)
-		v350 = uint64(v342)
-		v351 = v350 * uint64(0xd2511f53)
-		v352 = uint64(v346)
-		v353 = v352 * uint64(0xcd9e8d57)
-		v354 = v343 ^ v348
-		v355 = v353 >> uint32(0x20)
-		v356 = uint32(v355)
-		v357 = v354 ^ v356
-		v358 = uint32(v353)
-		v359 = v347 ^ v349
-		v360 = v351 >> uint32(0x20)
-		v361 = uint32(v360)
-		v362 = v359 ^ v361
-		v363 = uint32(v351)
-		v364 = v332 + uint32(0x3c6ef372)
-		v365 = v334 + uint32(0x76cf5d0a)
-		v366 = uint64(v357)
-		v367 = v366 * uint64(0xd2511f53)
-		v368 = uint64(v362)
-		v369 = v368 * uint64(0xcd9e8d57)
-		v370 = v358 ^ v364
-		v371 = v369 >> uint32(0x20)
-		v372 = uint32(v371)
-		v373 = v370 ^ v372
-		v374 = uint32(v369)
-		v375 = v363 ^ v365
-		v376 = v367 >> uint32(0x20)
-		v377 = uint32(v376)
-		v378 = v375 ^ v377
-		v379 = uint32(v367)
-		v380 = v332 + uint32(0xdaa66d2b)
-		v381 = v334 + uint32(0x32370b8f)
-		v382 = uint64(v373)
-		v383 = v382 * uint64(0xd2511f53)
-		v384 = uint64(v378)
-		v385 = v384 * uint64(0xcd9e8d57)
-		v386 = v374 ^ v380
-		v387 = v385 >> uint32(0x20)
-		v388 = uint32(v387)
-		v389 = v386 ^ v388
-		v390 = uint32(v385)
-		v391 = v379 ^ v381
-		v392 = v383 >> uint32(0x20)
-		v393 = uint32(v392)
-		v394 = v391 ^ v393
-		v395 = uint32(v383)
-		v396 = v332 + uint32(0x78dde6e4)
-		v397 = v334 + uint32(0xed9eba14)
-		v398 = uint64(v389)
-		v399 = v398 * uint64(0xd2511f53)
-		v400 = uint64(v394)
-		v401 = v400 * uint64(0xcd9e8d57)
-		v402 = v390 ^ v396
-		v403 = v401 >> uint32(0x20)
-		v404 = uint32(v403)
-		v405 = v402 ^ v404
-		v406 = uint32(v401)
-		v407 = v395 ^ v397
-		v408 = v399 >> uint32(0x20)
-		v409 = uint32(v408)
-		v410 = v407 ^ v409
-		v411 = uint32(v399)
-		v412 = v332 + uint32(0x1715609d)
-		v413 = v334 + uint32(0xa9066899)
-		v414 = uint64(v405)
-		v415 = v414 * uint64(0xd2511f53)
-		v416 = uint64(v410)
-		v417 = v416 * uint64(0xcd9e8d57)
-		v418 = v406 ^ v412
-		v419 = v417 >> uint32(0x20)
-		v420 = uint32(v419)
-		v421 = v418 ^ v420
-		v422 = uint32(v417)
-		v423 = v411 ^ v413
-		v424 = v415 >> uint32(0x20)
-		v425 = uint32(v424)
-		v426 = v423 ^ v425
-		v427 = uint32(v415)
-		v428 = v332 + uint32(0xb54cda56)
-		v429 = v334 + uint32(0x646e171e)
-		v430 = uint64(v421)
-		v431 = v430 * uint64(0xd2511f53)
-		v432 = uint64(v426)
-		v433 = v432 * uint64(0xcd9e8d57)
-		v434 = v422 ^ v428
-		v435 = v433 >> uint32(0x20)
-		v436 = uint32(v435)
-		v437 = v434 ^ v436
-		v438 = uint32(v433)
-		v439 = v427 ^ v429
-		v440 = v431 >> uint32(0x20)
-		v441 = uint32(v440)
-		v442 = v439 ^ v441
-		v443 = uint32(v431)
-		v444 = v332 + uint32(0x5384540f)
-		v445 = v334 + uint32(0x1fd5c5a3)
-		v446 = uint64(v437)
-		v447 = v446 * uint64(0xd2511f53)
-		v448 = uint64(v442)
-		v449 = v448 * uint64(0xcd9e8d57)
-		v450 = v438 ^ v444
-		v451 = v449 >> uint32(0x20)
-		v452 = uint32(v451)
-		v453 = v450 ^ v452
-		v454 = uint32(v449)
-		v455 = v443 ^ v445
-		v456 = v447 >> uint32(0x20)
-		v457 = uint32(v456)
-		v458 = v455 ^ v457
-		v459 = uint32(v447)
-		v460 = v332 + uint32(0xf1bbcdc8)
-		v461 = v334 + uint32(0xdb3d7428)
-		v462 = uint64(v453)
-		v463 = v462 * uint64(0xd2511f53)
-		v464 = uint64(v458)
-		v465 = v464 * uint64(0xcd9e8d57)
-		v466 = v454 ^ v460
-		v467 = v465 >> uint32(0x20)
-		v468 = uint32(v467)
-		v469 = v466 ^ v468
-		v470 = uint32(v465)
-		v471 = v459 ^ v461
-		v472 = v463 >> uint32(0x20)
-		v473 = uint32(v472)
-		v474 = v471 ^ v473
-		v475 = uint32(v463)
-		v476 = v332 + uint32(0x8ff34781)
-		v477 = v334 + uint32(0x96a522ad)
-		v478 = uint64(v469)
-		v479 = v478 * uint64(0xd2511f53)
-		v480 = uint64(v474)
-		v481 = v480 * uint64(0xcd9e8d57)
-		v482 = v470 ^ v476
-		v483 = v481 >> uint32(0x20)
-		v484 = uint32(v483)
-		v485 = v482 ^ v484
-		v486 = uint32(v481)
-		v487 = v475 ^ v477
-		v488 = v479 >> uint32(0x20)
-		v489 = uint32(v488)
-		v490 = v487 ^ v489
-		v491 = uint32(v479)
-		v492 = float32(v485)
-		v493 = float32(v492*float32(0x1p-32)) + float32(0x1p-33)
-		v494 = lockstepRT.FMA32(v493, v12, v13)
-		v495 = float32(v11)
-		v496 = v494 == v495
-		if v497 = v494; v496 {
-			v497 = v13
+		v330 = uint32(v322)
+		v331 = v322 >> uint32(0x20)
+		v332 = uint32(v331)
+		v333 = uint64(v327)
+		v334 = v333 * uint64(0xd2511f53)
+		v335 = uint64(v318)
+		v336 = v335 * uint64(0xcd9e8d57)
+		v337 = v329 ^ v330
+		v338 = v336 >> uint32(0x20)
+		v339 = uint32(v338)
+		v340 = v337 ^ v339
+		v341 = uint32(v336)
+		v342 = v334 >> uint32(0x20)
+		v343 = uint32(v342)
+		v344 = v332 ^ v343
+		v345 = uint32(v334)
+		v346 = v330 + uint32(0x9e3779b9)
+		v347 = v332 + uint32(0xbb67ae85)
+		v348 = uint64(v340)
+		v349 = v348 * uint64(0xd2511f53)
+		v350 = uint64(v344)
+		v351 = v350 * uint64(0xcd9e8d57)
+		v352 = v341 ^ v346
+		v353 = v351 >> uint32(0x20)
+		v354 = uint32(v353)
+		v355 = v352 ^ v354
+		v356 = uint32(v351)
+		v357 = v345 ^ v347
+		v358 = v349 >> uint32(0x20)
+		v359 = uint32(v358)
+		v360 = v357 ^ v359
+		v361 = uint32(v349)
+		v362 = v330 + uint32(0x3c6ef372)
+		v363 = v332 + uint32(0x76cf5d0a)
+		v364 = uint64(v355)
+		v365 = v364 * uint64(0xd2511f53)
+		v366 = uint64(v360)
+		v367 = v366 * uint64(0xcd9e8d57)
+		v368 = v356 ^ v362
+		v369 = v367 >> uint32(0x20)
+		v370 = uint32(v369)
+		v371 = v368 ^ v370
+		v372 = uint32(v367)
+		v373 = v361 ^ v363
+		v374 = v365 >> uint32(0x20)
+		v375 = uint32(v374)
+		v376 = v373 ^ v375
+		v377 = uint32(v365)
+		v378 = v330 + uint32(0xdaa66d2b)
+		v379 = v332 + uint32(0x32370b8f)
+		v380 = uint64(v371)
+		v381 = v380 * uint64(0xd2511f53)
+		v382 = uint64(v376)
+		v383 = v382 * uint64(0xcd9e8d57)
+		v384 = v372 ^ v378
+		v385 = v383 >> uint32(0x20)
+		v386 = uint32(v385)
+		v387 = v384 ^ v386
+		v388 = uint32(v383)
+		v389 = v377 ^ v379
+		v390 = v381 >> uint32(0x20)
+		v391 = uint32(v390)
+		v392 = v389 ^ v391
+		v393 = uint32(v381)
+		v394 = v330 + uint32(0x78dde6e4)
+		v395 = v332 + uint32(0xed9eba14)
+		v396 = uint64(v387)
+		v397 = v396 * uint64(0xd2511f53)
+		v398 = uint64(v392)
+		v399 = v398 * uint64(0xcd9e8d57)
+		v400 = v388 ^ v394
+		v401 = v399 >> uint32(0x20)
+		v402 = uint32(v401)
+		v403 = v400 ^ v402
+		v404 = uint32(v399)
+		v405 = v393 ^ v395
+		v406 = v397 >> uint32(0x20)
+		v407 = uint32(v406)
+		v408 = v405 ^ v407
+		v409 = uint32(v397)
+		v410 = v330 + uint32(0x1715609d)
+		v411 = v332 + uint32(0xa9066899)
+		v412 = uint64(v403)
+		v413 = v412 * uint64(0xd2511f53)
+		v414 = uint64(v408)
+		v415 = v414 * uint64(0xcd9e8d57)
+		v416 = v404 ^ v410
+		v417 = v415 >> uint32(0x20)
+		v418 = uint32(v417)
+		v419 = v416 ^ v418
+		v420 = uint32(v415)
+		v421 = v409 ^ v411
+		v422 = v413 >> uint32(0x20)
+		v423 = uint32(v422)
+		v424 = v421 ^ v423
+		v425 = uint32(v413)
+		v426 = v330 + uint32(0xb54cda56)
+		v427 = v332 + uint32(0x646e171e)
+		v428 = uint64(v419)
+		v429 = v428 * uint64(0xd2511f53)
+		v430 = uint64(v424)
+		v431 = v430 * uint64(0xcd9e8d57)
+		v432 = v420 ^ v426
+		v433 = v431 >> uint32(0x20)
+		v434 = uint32(v433)
+		v435 = v432 ^ v434
+		v436 = uint32(v431)
+		v437 = v425 ^ v427
+		v438 = v429 >> uint32(0x20)
+		v439 = uint32(v438)
+		v440 = v437 ^ v439
+		v441 = uint32(v429)
+		v442 = v330 + uint32(0x5384540f)
+		v443 = v332 + uint32(0x1fd5c5a3)
+		v444 = uint64(v435)
+		v445 = v444 * uint64(0xd2511f53)
+		v446 = uint64(v440)
+		v447 = v446 * uint64(0xcd9e8d57)
+		v448 = v436 ^ v442
+		v449 = v447 >> uint32(0x20)
+		v450 = uint32(v449)
+		v451 = v448 ^ v450
+		v452 = uint32(v447)
+		v453 = v441 ^ v443
+		v454 = v445 >> uint32(0x20)
+		v455 = uint32(v454)
+		v456 = v453 ^ v455
+		v457 = uint32(v445)
+		v458 = v330 + uint32(0xf1bbcdc8)
+		v459 = v332 + uint32(0xdb3d7428)
+		v460 = uint64(v451)
+		v461 = v460 * uint64(0xd2511f53)
+		v462 = uint64(v456)
+		v463 = v462 * uint64(0xcd9e8d57)
+		v464 = v452 ^ v458
+		v465 = v463 >> uint32(0x20)
+		v466 = uint32(v465)
+		v467 = v464 ^ v466
+		v468 = uint32(v463)
+		v469 = v457 ^ v459
+		v470 = v461 >> uint32(0x20)
+		v471 = uint32(v470)
+		v472 = v469 ^ v471
+		v473 = uint32(v461)
+		v474 = v330 + uint32(0x8ff34781)
+		v475 = v332 + uint32(0x96a522ad)
+		v476 = uint64(v467)
+		v477 = v476 * uint64(0xd2511f53)
+		v478 = uint64(v472)
+		v479 = v478 * uint64(0xcd9e8d57)
+		v480 = v468 ^ v474
+		v481 = v479 >> uint32(0x20)
+		v482 = uint32(v481)
+		v483 = v480 ^ v482
+		v484 = uint32(v479)
+		v485 = v473 ^ v475
+		v486 = v477 >> uint32(0x20)
+		v487 = uint32(v486)
+		v488 = v485 ^ v487
+		v489 = uint32(v477)
+		v490 = float32(v483)
+		v491 = float32(v490*float32(0x1p-32)) + float32(0x1p-33)
+		v492 = lockstepRT.FMA32(v491, v12, v13)
+		v493 = float32(v11)
+		v494 = v492 == v493
+		if v495 = v492; v494 {
+			v495 = v13
 		}
-		v498 = float32(v486)
-		v499 = float32(v498*float32(0x1p-32)) + float32(0x1p-33)
-		v500 = lockstepRT.FMA32(v499, v12, v13)
-		v501 = v500 == v495
-		if v502 = v500; v501 {
-			v502 = v13
+		v496 = float32(v484)
+		v497 = float32(v496*float32(0x1p-32)) + float32(0x1p-33)
+		v498 = lockstepRT.FMA32(v497, v12, v13)
+		v499 = v498 == v493
+		if v500 = v498; v499 {
+			v500 = v13
 		}
-		v503 = float32(v490)
-		v504 = float32(v503*float32(0x1p-32)) + float32(0x1p-33)
-		v505 = lockstepRT.FMA32(v504, v12, v13)
-		v506 = v505 == v495
-		if v507 = v505; v506 {
-			v507 = v13
+		v501 = float32(v488)
+		v502 = float32(v501*float32(0x1p-32)) + float32(0x1p-33)
+		v503 = lockstepRT.FMA32(v502, v12, v13)
+		v504 = v503 == v493
+		if v505 = v503; v504 {
+			v505 = v13
 		}
-		v508 = float32(v491)
-		v509 = float32(v508*float32(0x1p-32)) + float32(0x1p-33)
-		v510 = lockstepRT.FMA32(v509, v12, v13)
-		v511 = v510 == v495
-		if v512 = v510; v511 {
-			v512 = v13
+		v506 = float32(v489)
+		v507 = float32(v506*float32(0x1p-32)) + float32(0x1p-33)
+		v508 = lockstepRT.FMA32(v507, v12, v13)
+		v509 = v508 == v493
+		if v510 = v508; v509 {
+			v510 = v13
 		}
-		v513 = v312 < v5
-		if !v513 {
+		v511 = v310 < v5
+		if !v511 {
 			goto b28
 		}
 		goto b29
 	b28:
-		v514 = v312 - v5
-		v515 = uint64(v514)
-		v516 = v515 * v10
-		v517 = v516 + v0
-		if v517 >= v9 {
+		v512 = v310 - v5
+		v513 = uint64(v512)
+		v514 = v513 * v10
+		v515 = v514 + v0
+		if v515 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v518 = v517
-		v519 = v518 << uint32(0x2)
-		if v520 = v497; lockstepMath.IsNaN(float64(v520)) {
-			v520 = lockstepMath.Float32frombits(0x7fffffff)
+		v516 = v515
+		v517 = v516 << uint32(0x2)
+		if v518 = v495; lockstepMath.IsNaN(float64(v518)) {
+			v518 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v519)) = v520
+		*(*float32)(lockstepUnsafe.Add(m1, v517)) = v518
 	b29:
-		v522 = v312 + uint32(0x1)
-		v523 = v522 < v5
-		if !v523 {
+		v520 = v310 + uint32(0x1)
+		v521 = v520 < v5
+		if !v521 {
 			goto b31
 		}
 		goto b34
 	b31:
-		v524 = v522 < v6
-		if !v524 {
+		v522 = v520 < v6
+		if !v522 {
 			goto b33
 		}
-		v525 = v522 - v5
-		v526 = uint64(v525)
-		v527 = v526 * v10
-		v528 = v527 + v0
-		if v528 >= v9 {
+		v523 = v520 - v5
+		v524 = uint64(v523)
+		v525 = v524 * v10
+		v526 = v525 + v0
+		if v526 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v529 = v528
-		v530 = v529 << uint32(0x2)
-		if v531 = v502; lockstepMath.IsNaN(float64(v531)) {
-			v531 = lockstepMath.Float32frombits(0x7fffffff)
+		v527 = v526
+		v528 = v527 << uint32(0x2)
+		if v529 = v500; lockstepMath.IsNaN(float64(v529)) {
+			v529 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v530)) = v531
+		*(*float32)(lockstepUnsafe.Add(m1, v528)) = v529
 		goto b34
 	b33:
 	b34:
-		v533 = v312 + uint32(0x2)
-		v534 = v533 < v5
-		if !v534 {
+		v531 = v310 + uint32(0x2)
+		v532 = v531 < v5
+		if !v532 {
 			goto b36
 		}
 		goto b39
 	b36:
-		v535 = v533 < v6
-		if !v535 {
+		v533 = v531 < v6
+		if !v533 {
 			goto b38
 		}
-		v536 = v533 - v5
-		v537 = uint64(v536)
-		v538 = v537 * v10
-		v539 = v538 + v0
-		if v539 >= v9 {
+		v534 = v531 - v5
+		v535 = uint64(v534)
+		v536 = v535 * v10
+		v537 = v536 + v0
+		if v537 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v540 = v539
-		v541 = v540 << uint32(0x2)
-		if v542 = v507; lockstepMath.IsNaN(float64(v542)) {
-			v542 = lockstepMath.Float32frombits(0x7fffffff)
+		v538 = v537
+		v539 = v538 << uint32(0x2)
+		if v540 = v505; lockstepMath.IsNaN(float64(v540)) {
+			v540 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v541)) = v542
+		*(*float32)(lockstepUnsafe.Add(m1, v539)) = v540
 		goto b39
 	b38:
 	b39:
-		v544 = v312 + uint32(0x3)
-		v545 = v544 < v5
-		if !v545 {
+		v542 = v310 + uint32(0x3)
+		v543 = v542 < v5
+		if !v543 {
 			goto b41
 		}
 		goto b44
 	b41:
-		v546 = v544 < v6
-		if !v546 {
+		v544 = v542 < v6
+		if !v544 {
 			goto b43
 		}
-		v547 = v544 - v5
-		v548 = uint64(v547)
-		v549 = v548 * v10
-		v550 = v549 + v0
-		if v550 >= v9 {
+		v545 = v542 - v5
+		v546 = uint64(v545)
+		v547 = v546 * v10
+		v548 = v547 + v0
+		if v548 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v551 = v550
-		v552 = v551 << uint32(0x2)
-		if v553 = v512; lockstepMath.IsNaN(float64(v553)) {
-			v553 = lockstepMath.Float32frombits(0x7fffffff)
+		v549 = v548
+		v550 = v549 << uint32(0x2)
+		if v551 = v510; lockstepMath.IsNaN(float64(v551)) {
+			v551 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v552)) = v553
+		*(*float32)(lockstepUnsafe.Add(m1, v550)) = v551
 		goto b44
 	b43:
 	b44:
-		v555 = v311 + uint32(0x1)
+		v553 = v309 + uint32(0x1)
 		if budget -= 242; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v311 = v555
+		v309 = v553
 		goto b25
 	b45:
 		goto b80
 	b46:
-		v557 = uint32(v4)
-		v558 = v4 >> uint32(0x20)
-		v559 = uint32(v558)
-		v560 = v5 >> uint32(0x2)
-		v561 = v560
+		v555 = uint32(v4)
+		v556 = v4 >> uint32(0x20)
+		v557 = uint32(v556)
+		v558 = v5 >> uint32(0x2)
+		v559 = v558
 	b47:
-		v562 = v561 << uint32(0x2)
-		v563 = v562 < v6
-		if !v563 {
+		v560 = v559 << uint32(0x2)
+		v561 = v560 < v6
+		if !v561 {
 			goto b79
 		}
-		v564 = uint64(v561)
-		v565 = v7 + v564
+		v562 = uint64(v559)
+		v563 = v7 + v562
+		v564 = uint32(v563)
+		v565 = v563 >> uint32(0x20)
 		v566 = uint32(v565)
-		v567 = v565 >> uint32(0x20)
-		v568 = uint32(v567)
-		v569 = uint32(v0)
-		v570 = v8 + v569
-		v571 = uint64(v557)
-		v572 = uint64(v559)
-		v573 = v572 << uint32(0x20)
-		v574 = v571 | v573
-		v575 = uint64(v566)
-		v576 = uint64(v568)
-		v577 = v576 << uint32(0x20)
-		v578 = v575 | v577
+		v567 = uint32(v0)
+		v568 = v8 + v567
+		v569 = uint64(v555)
+		v570 = uint64(v557)
+		v571 = v570 << uint32(0x20)
+		v572 = v569 | v571
+		v573 = uint64(v564)
+		v574 = uint64(v566)
+		v575 = v574 << uint32(0x20)
+		v576 = v573 | v575
+		v577 = uint32(v576)
+		v578 = v576 >> uint32(0x20)
 		v579 = uint32(v578)
-		v580 = v578 >> uint32(0x20)
-		v581 = uint32(v580)
-		v582 = uint32(v574)
-		v583 = v574 >> uint32(0x20)
-		v584 = uint32(v583)
-		v585 = uint64(v579)
-		v586 = v585 * uint64(0xd2511f53)
-		v587 = uint64(v570)
-		v588 = v587 * uint64(0xcd9e8d57)
-		v589 = v581 ^ v582
-		v590 = v588 >> uint32(0x20)
-		v591 = uint32(v590)
-		v592 = v589 ^ v591
-		v593 = uint32(v588)
-		v594 = v586 >> uint32(0x20)
-		v595 = uint32(v594)
-		v596 = v584 ^ v595
-		v597 = uint32(v586)
-		v598 = v582 + uint32(0x9e3779b9)
-		v599 = v584 + uint32(0xbb67ae85)
-		v600 = uint64(v592)
-		v601 = v600 * uint64(0xd2511f53)
-		v602 = uint64(v596)
-		v603 = v602 * uint64(0xcd9e8d57)
-		v604 = v593 ^ v598
-		v605 = v603 >> uint32(0x20)
-		v606 = uint32(v605)
-		v607 = v604 ^ v606
-		v608 = uint32(v603)
-		v609 = v597 ^ v599
-		v610 = v601 >> uint32(0x20)
-		v611 = uint32(v610)
-		v612 = v609 ^ v611
-		v613 = uint32(v601)
-		v614 = v582 + uint32(0x3c6ef372)
-		v615 = v584 + uint32(0x76cf5d0a)
-		v616 = uint64(v607)
-		v617 = v616 * uint64(0xd2511f53)
-		v618 = uint64(v612)
-		v619 = v618 * uint64(0xcd9e8d57)
-		v620 = v608 ^ v614
-		v621 = v619 >> uint32(0x20)
-		v622 = uint32(v621)
-		v623 = v620 ^ v622
-		v624 = uint32(v619)
-		v625 = v613 ^ v615
-		v626 = v617 >> uint32(0x20)
-		v627 = uint32(v626)
-		v628 = v625 ^ v627
-		v629 = uint32(v617)
-		v630 = v582 + uint32(0xdaa66d2b)
-		v631 = v584 + uint32(0x32370b8f)
-		v632 = uint64(v623)
-		v633 = v632 * uint64(0xd2511f53)
-		v634 = uint64(v628)
-		v635 = v634 * uint64(0xcd9e8d57)
-		v636 = v624 ^ v630
-		v637 = v635 >> uint32(0x20)
-		v638 = uint32(v637)
-		v639 = v636 ^ v638
-		v640 = uint32(v635)
-		v641 = v629 ^ v631
-		v642 = v633 >> uint32(0x20)
-		v643 = uint32(v642)
-		v644 = v641 ^ v643
-		v645 = uint32(v633)
-		v646 = v582 + uint32(0x78dde6e4)
-		v647 = v584 + uint32(0xed9eba14)
-		v648 = uint64(v639)
-		v649 = v648 * uint64(0xd2511f53)
-		v650 = uint64(v644)
-		v651 = v650 * uint64(0xcd9e8d57)
-		v652 = v640 ^ v646
-		v653 = v651 >> uint32(0x20)
-		v654 = uint32(v653)
-		v655 = v652 ^ v654
-		v656 = uint32(v651)
-		v657 = v645 ^ v647
-		v658 = v649 >> uint32(0x20)
-		v659 = uint32(v658)
-		v660 = v657 ^ v659
-		v661 = uint32(v649)
-		v662 = v582 + uint32(0x1715609d)
-		v663 = v584 + uint32(0xa9066899)
-		v664 = uint64(v655)
-		v665 = v664 * uint64(0xd2511f53)
-		v666 = uint64(v660)
-		v667 = v666 * uint64(0xcd9e8d57)
-		v668 = v656 ^ v662
-		v669 = v667 >> uint32(0x20)
-		v670 = uint32(v669)
-		v671 = v668 ^ v670
-		v672 = uint32(v667)
-		v673 = v661 ^ v663
-		v674 = v665 >> uint32(0x20)
-		v675 = uint32(v674)
-		v676 = v673 ^ v675
-		v677 = uint32(v665)
-		v678 = v582 + uint32(0xb54cda56)
-		v679 = v584 + uint32(0x646e171e)
-		v680 = uint64(v671)
-		v681 = v680 * uint64(0xd2511f53)
-		v682 = uint64(v676)
-		v683 = v682 * uint64(0xcd9e8d57)
-		v684 = v672 ^ v678
-		v685 = v683 >> uint32(0x20)
-		v686 = uint32(v685)
-		v687 = v684 ^ v686
-		v688 = uint32(v683)
-		v689 = v677 ^ v679
-		v690 = v681 >> uint32(0x20)
-		v691 = uint32(v690)
-		v692 = v689 ^ v691
-		v693 = uint32(v681)
-		v694 = v582 + uint32(0x5384540f)
-		v695 = v584 + uint32(0x1fd5c5a3)
-		v696 = uint64(v687)
-		v697 = v696 * uint64(0xd2511f53)
-		v698 = uint64(v692)
-		v699 = v698 * uint64(0xcd9e8d57)
-		v700 = v688 ^ v694
-		v701 = v699 >> uint32(0x20)
-		v702 = uint32(v701)
-		v703 = v700 ^ v702
-		v704 = uint32(v699)
-		v705 = v693 ^ v695
-		v706 = v697 >> uint32(0x20)
-		v707 = uint32(v706)
-		v708 = v705 ^ v707
-		v709 = uint32(v697)
-		v710 = v582 + uint32(0xf1bbcdc8)
-		v711 = v584 + uint32(0xdb3d7428)
-		v712 = uint64(v703)
-		v713 = v712 * uint64(0xd2511f53)
-		v714 = uint64(v708)
-		v715 = v714 * uint64(0xcd9e8d57)
-		v716 = v704 ^ v710
-		v717 = v715 >> uint32(0x20)
-		v718 = uint32(v717)
-		v719 = v716 ^ v718
-		v720 = uint32(v715)
-		v721 = v709 ^ v711
-		v722 = v713 >> uint32(0x20)
-		v723 = uint32(v722)
-		v724 = v721 ^ v723
-		v725 = uint32(v713)
-		v726 = v582 + uint32(0x8ff34781)
-		v727 = v584 + uint32(0x96a522ad)
-		v728 = uint64(v719)
-		v729 = v728 * uint64(0xd2511f53)
-		v730 = uint64(v724)
-		v731 = v730 * uint64(0xcd9e8d57)
-		v732 = v720 ^ v726
-		v733 = v731 >> uint32(0x20)
-		v734 = uint32(v733)
-		v735 = v732 ^ v734
-		v736 = uint32(v731)
-		v737 = v725 ^ v727
-		v738 = v729 >> uint32(0x20)
-		v739 = uint32(v738)
-		v740 = v737 ^ v739
-		v741 = uint32(v729)
-		v742 = float32(v735)
-		v743 = float32(v742*float32(0x1p-32)) + float32(0x1p-33)
-		v744 = float32(0x1.fffffep-01) <= v743
-		if !v744 {
+		v580 = uint32(v572)
+		v581 = v572 >> uint32(0x20)
+		v582 = uint32(v581)
+		v583 = uint64(v577)
+		v584 = v583 * uint64(0xd2511f53)
+		v585 = uint64(v568)
+		v586 = v585 * uint64(0xcd9e8d57)
+		v587 = v579 ^ v580
+		v588 = v586 >> uint32(0x20)
+		v589 = uint32(v588)
+		v590 = v587 ^ v589
+		v591 = uint32(v586)
+		v592 = v584 >> uint32(0x20)
+		v593 = uint32(v592)
+		v594 = v582 ^ v593
+		v595 = uint32(v584)
+		v596 = v580 + uint32(0x9e3779b9)
+		v597 = v582 + uint32(0xbb67ae85)
+		v598 = uint64(v590)
+		v599 = v598 * uint64(0xd2511f53)
+		v600 = uint64(v594)
+		v601 = v600 * uint64(0xcd9e8d57)
+		v602 = v591 ^ v596
+		v603 = v601 >> uint32(0x20)
+		v604 = uint32(v603)
+		v605 = v602 ^ v604
+		v606 = uint32(v601)
+		v607 = v595 ^ v597
+		v608 = v599 >> uint32(0x20)
+		v609 = uint32(v608)
+		v610 = v607 ^ v609
+		v611 = uint32(v599)
+		v612 = v580 + uint32(0x3c6ef372)
+		v613 = v582 + uint32(0x76cf5d0a)
+		v614 = uint64(v605)
+		v615 = v614 * uint64(0xd2511f53)
+		v616 = uint64(v610)
+		v617 = v616 * uint64(0xcd9e8d57)
+		v618 = v606 ^ v612
+		v619 = v617 >> uint32(0x20)
+		v620 = uint32(v619)
+		v621 = v618 ^ v620
+		v622 = uint32(v617)
+		v623 = v611 ^ v613
+		v624 = v615 >> uint32(0x20)
+		v625 = uint32(v624)
+		v626 = v623 ^ v625
+		v627 = uint32(v615)
+		v628 = v580 + uint32(0xdaa66d2b)
+		v629 = v582 + uint32(0x32370b8f)
+		v630 = uint64(v621)
+		v631 = v630 * uint64(0xd2511f53)
+		v632 = uint64(v626)
+		v633 = v632 * uint64(0xcd9e8d57)
+		v634 = v622 ^ v628
+		v635 = v633 >> uint32(0x20)
+		v636 = uint32(v635)
+		v637 = v634 ^ v636
+		v638 = uint32(v633)
+		v639 = v627 ^ v629
+		v640 = v631 >> uint32(0x20)
+		v641 = uint32(v640)
+		v642 = v639 ^ v641
+		v643 = uint32(v631)
+		v644 = v580 + uint32(0x78dde6e4)
+		v645 = v582 + uint32(0xed9eba14)
+		v646 = uint64(v637)
+		v647 = v646 * uint64(0xd2511f53)
+		v648 = uint64(v642)
+		v649 = v648 * uint64(0xcd9e8d57)
+		v650 = v638 ^ v644
+		v651 = v649 >> uint32(0x20)
+		v652 = uint32(v651)
+		v653 = v650 ^ v652
+		v654 = uint32(v649)
+		v655 = v643 ^ v645
+		v656 = v647 >> uint32(0x20)
+		v657 = uint32(v656)
+		v658 = v655 ^ v657
+		v659 = uint32(v647)
+		v660 = v580 + uint32(0x1715609d)
+		v661 = v582 + uint32(0xa9066899)
+		v662 = uint64(v653)
+		v663 = v662 * uint64(0xd2511f53)
+		v664 = uint64(v658)
+		v665 = v664 * uint64(0xcd9e8d57)
+		v666 = v654 ^ v660
+		v667 = v665 >> uint32(0x20)
+		v668 = uint32(v667)
+		v669 = v666 ^ v668
+		v670 = uint32(v665)
+		v671 = v659 ^ v661
+		v672 = v663 >> uint32(0x20)
+		v673 = uint32(v672)
+		v674 = v671 ^ v673
+		v675 = uint32(v663)
+		v676 = v580 + uint32(0xb54cda56)
+		v677 = v582 + uint32(0x646e171e)
+		v678 = uint64(v669)
+		v679 = v678 * uint64(0xd2511f53)
+		v680 = uint64(v674)
+		v681 = v680 * uint64(0xcd9e8d57)
+		v682 = v670 ^ v676
+		v683 = v681 >> uint32(0x20)
+		v684 = uint32(v683)
+		v685 = v682 ^ v684
+		v686 = uint32(v681)
+		v687 = v675 ^ v677
+		v688 = v679 >> uint32(0x20)
+		v689 = uint32(v688)
+		v690 = v687 ^ v689
+		v691 = uint32(v679)
+		v692 = v580 + uint32(0x5384540f)
+		v693 = v582 + uint32(0x1fd5c5a3)
+		v694 = uint64(v685)
+		v695 = v694 * uint64(0xd2511f53)
+		v696 = uint64(v690)
+		v697 = v696 * uint64(0xcd9e8d57)
+		v698 = v686 ^ v692
+		v699 = v697 >> uint32(0x20)
+		v700 = uint32(v699)
+		v701 = v698 ^ v700
+		v702 = uint32(v697)
+		v703 = v691 ^ v693
+		v704 = v695 >> uint32(0x20)
+		v705 = uint32(v704)
+		v706 = v703 ^ v705
+		v707 = uint32(v695)
+		v708 = v580 + uint32(0xf1bbcdc8)
+		v709 = v582 + uint32(0xdb3d7428)
+		v710 = uint64(v701)
+		v711 = v710 * uint64(0xd2511f53)
+		v712 = uint64(v706)
+		v713 = v712 * uint64(0xcd9e8d57)
+		v714 = v702 ^ v708
+		v715 = v713 >> uint32(0x20)
+		v716 = uint32(v715)
+		v717 = v714 ^ v716
+		v718 = uint32(v713)
+		v719 = v707 ^ v709
+		v720 = v711 >> uint32(0x20)
+		v721 = uint32(v720)
+		v722 = v719 ^ v721
+		v723 = uint32(v711)
+		v724 = v580 + uint32(0x8ff34781)
+		v725 = v582 + uint32(0x96a522ad)
+		v726 = uint64(v717)
+		v727 = v726 * uint64(0xd2511f53)
+		v728 = uint64(v722)
+		v729 = v728 * uint64(0xcd9e8d57)
+		v730 = v718 ^ v724
+		v731 = v729 >> uint32(0x20)
+		v732 = uint32(v731)
+		v733 = v730 ^ v732
+		v734 = uint32(v729)
+		v735 = v723 ^ v725
+		v736 = v727 >> uint32(0x20)
+		v737 = uint32(v736)
+		v738 = v735 ^ v737
+		v739 = uint32(v727)
+		v740 = float32(v733)
+		v741 = float32(v740*float32(0x1p-32)) + float32(0x1p-33)
+		v742 = float32(0x1.fffffep-01) <= v741
+		if !v742 {
 			goto b50
 		}
-		v747 = float32(-0x1p-24)
+		v745 = float32(-0x1p-24)
 		goto b51
 	b50:
-		v745 = lockstepRT.FastLog2(v743)
-		v746 = float32(v745 * float32(0x1.62e43p-01))
-		v747 = v746
+		v743 = lockstepRT.FastLog2(v741)
+		v744 = float32(v743 * float32(0x1.62e43p-01))
+		v745 = v744
 	b51:
-		v748 = float32(v12 * v747)
-		v749 = float32(v736)
-		v750 = float32(v749*float32(0x1p-32)) + float32(0x1p-33)
-		v751 = float32(0x1.fffffep-01) <= v750
-		if !v751 {
+		v746 = float32(v12 * v745)
+		v747 = float32(v734)
+		v748 = float32(v747*float32(0x1p-32)) + float32(0x1p-33)
+		v749 = float32(0x1.fffffep-01) <= v748
+		if !v749 {
 			goto b53
 		}
-		v754 = float32(-0x1p-24)
+		v752 = float32(-0x1p-24)
 		goto b54
 	b53:
-		v752 = lockstepRT.FastLog2(v750)
-		v753 = float32(v752 * float32(0x1.62e43p-01))
-		v754 = v753
+		v750 = lockstepRT.FastLog2(v748)
+		v751 = float32(v750 * float32(0x1.62e43p-01))
+		v752 = v751
 	b54:
-		v755 = float32(v12 * v754)
-		v756 = float32(v740)
-		v757 = float32(v756*float32(0x1p-32)) + float32(0x1p-33)
-		v758 = float32(0x1.fffffep-01) <= v757
-		if !v758 {
+		v753 = float32(v12 * v752)
+		v754 = float32(v738)
+		v755 = float32(v754*float32(0x1p-32)) + float32(0x1p-33)
+		v756 = float32(0x1.fffffep-01) <= v755
+		if !v756 {
 			goto b56
 		}
-		v761 = float32(-0x1p-24)
+		v759 = float32(-0x1p-24)
 		goto b57
 	b56:
-		v759 = lockstepRT.FastLog2(v757)
-		v760 = float32(v759 * float32(0x1.62e43p-01))
-		v761 = v760
+		v757 = lockstepRT.FastLog2(v755)
+		v758 = float32(v757 * float32(0x1.62e43p-01))
+		v759 = v758
 	b57:
-		v762 = float32(v12 * v761)
-		v763 = float32(v741)
-		v764 = float32(v763*float32(0x1p-32)) + float32(0x1p-33)
-		v765 = float32(0x1.fffffep-01) <= v764
-		if !v765 {
+		v760 = float32(v12 * v759)
+		v761 = float32(v739)
+		v762 = float32(v761*float32(0x1p-32)) + float32(0x1p-33)
+		v763 = float32(0x1.fffffep-01) <= v762
+		if !v763 {
 			goto b59
 		}
-		v768 = float32(-0x1p-24)
+		v766 = float32(-0x1p-24)
 		goto b60
 	b59:
-		v766 = lockstepRT.FastLog2(v764)
-		v767 = float32(v766 * float32(0x1.62e43p-01))
-		v768 = v767
+		v764 = lockstepRT.FastLog2(v762)
+		v765 = float32(v764 * float32(0x1.62e43p-01))
+		v766 = v765
 	b60:
-		v769 = float32(v12 * v768)
-		v770 = v562 < v5
-		if !v770 {
+		v767 = float32(v12 * v766)
+		v768 = v560 < v5
+		if !v768 {
 			goto b62
 		}
 		goto b63
 	b62:
-		v771 = v562 - v5
-		v772 = uint64(v771)
-		v773 = v772 * v10
-		v774 = v773 + v0
-		if v774 >= v9 {
+		v769 = v560 - v5
+		v770 = uint64(v769)
+		v771 = v770 * v10
+		v772 = v771 + v0
+		if v772 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v775 = v774
-		v776 = v775 << uint32(0x2)
-		if v777 = v748; lockstepMath.IsNaN(float64(v777)) {
-			v777 = lockstepMath.Float32frombits(0x7fffffff)
+		v773 = v772
+		v774 = v773 << uint32(0x2)
+		if v775 = v746; lockstepMath.IsNaN(float64(v775)) {
+			v775 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v776)) = v777
+		*(*float32)(lockstepUnsafe.Add(m1, v774)) = v775
 	b63:
-		v779 = v562 + uint32(0x1)
-		v780 = v779 < v5
-		if !v780 {
+		v777 = v560 + uint32(0x1)
+		v778 = v777 < v5
+		if !v778 {
 			goto b65
 		}
 		goto b68
 	b65:
-		v781 = v779 < v6
-		if !v781 {
+		v779 = v777 < v6
+		if !v779 {
 			goto b67
 		}
-		v782 = v779 - v5
-		v783 = uint64(v782)
-		v784 = v783 * v10
-		v785 = v784 + v0
-		if v785 >= v9 {
+		v780 = v777 - v5
+		v781 = uint64(v780)
+		v782 = v781 * v10
+		v783 = v782 + v0
+		if v783 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v786 = v785
-		v787 = v786 << uint32(0x2)
-		if v788 = v755; lockstepMath.IsNaN(float64(v788)) {
-			v788 = lockstepMath.Float32frombits(0x7fffffff)
+		v784 = v783
+		v785 = v784 << uint32(0x2)
+		if v786 = v753; lockstepMath.IsNaN(float64(v786)) {
+			v786 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v787)) = v788
+		*(*float32)(lockstepUnsafe.Add(m1, v785)) = v786
 		goto b68
 	b67:
 	b68:
-		v790 = v562 + uint32(0x2)
-		v791 = v790 < v5
-		if !v791 {
+		v788 = v560 + uint32(0x2)
+		v789 = v788 < v5
+		if !v789 {
 			goto b70
 		}
 		goto b73
 	b70:
-		v792 = v790 < v6
-		if !v792 {
+		v790 = v788 < v6
+		if !v790 {
 			goto b72
 		}
-		v793 = v790 - v5
-		v794 = uint64(v793)
-		v795 = v794 * v10
-		v796 = v795 + v0
-		if v796 >= v9 {
+		v791 = v788 - v5
+		v792 = uint64(v791)
+		v793 = v792 * v10
+		v794 = v793 + v0
+		if v794 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v797 = v796
-		v798 = v797 << uint32(0x2)
-		if v799 = v762; lockstepMath.IsNaN(float64(v799)) {
-			v799 = lockstepMath.Float32frombits(0x7fffffff)
+		v795 = v794
+		v796 = v795 << uint32(0x2)
+		if v797 = v760; lockstepMath.IsNaN(float64(v797)) {
+			v797 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v798)) = v799
+		*(*float32)(lockstepUnsafe.Add(m1, v796)) = v797
 		goto b73
 	b72:
 	b73:
-		v801 = v562 + uint32(0x3)
-		v802 = v801 < v5
-		if !v802 {
+		v799 = v560 + uint32(0x3)
+		v800 = v799 < v5
+		if !v800 {
 			goto b75
 		}
 		goto b78
 	b75:
-		v803 = v801 < v6
-		if !v803 {
+		v801 = v799 < v6
+		if !v801 {
 			goto b77
 		}
-		v804 = v801 - v5
-		v805 = uint64(v804)
-		v806 = v805 * v10
-		v807 = v806 + v0
-		if v807 >= v9 {
+		v802 = v799 - v5
+		v803 = uint64(v802)
+		v804 = v803 * v10
+		v805 = v804 + v0
+		if v805 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v808 = v807
-		v809 = v808 << uint32(0x2)
-		if v810 = v769; lockstepMath.IsNaN(float64(v810)) {
-			v810 = lockstepMath.Float32frombits(0x7fffffff)
+		v806 = v805
+		v807 = v806 << uint32(0x2)
+		if v808 = v767; lockstepMath.IsNaN(float64(v808)) {
+			v808 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v809)) = v810
+		*(*float32)(lockstepUnsafe.Add(m1, v807)) = v808
 		goto b78
 	b77:
 	b78:
-		v812 = v561 + uint32(0x1)
+		v810 = v559 + uint32(0x1)
 		if budget -= 249; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v561 = v812
+		v559 = v810
 		goto b47
 	b79:
 	b80:
@@ -1401,10 +1399,10 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v14, v21, v271, v293, v315, v337, v346, v355, v356, v365, v366, v375, v376, v386, v393, v587 bool
-	var v601, v606, v612, v625, v650, v664, v669, v674, v687, v712, v726, v731, v736, v749, v774, v788 bool
-	var v793, v798, v811, v821, v830, v831, v840, v841, v850, v851, v867, v1048, v1065, v1076, v1093, v1104 bool
-	var v1121, v1132, v1149, v1158, v1167, v1168, v1177, v1178, v1187, v1188 bool
+	var v14, v21, v269, v291, v313, v335, v344, v353, v354, v363, v364, v373, v374, v384, v391, v585 bool
+	var v599, v604, v610, v623, v648, v662, v667, v672, v685, v710, v724, v729, v734, v747, v772, v786 bool
+	var v791, v796, v809, v819, v828, v829, v838, v839, v848, v849, v865, v1046, v1063, v1074, v1091, v1102 bool
+	var v1119, v1130, v1147, v1156, v1165, v1166, v1175, v1176, v1185, v1186 bool
 	var v3, v5, v6, v8, v15, v17, v18, v19, v20, v24, v26, v27, v28, v37, v39, v40 uint32
 	var v42, v47, v49, v50, v51, v53, v54, v55, v56, v57, v62, v64, v65, v66, v67, v69 uint32
 	var v70, v71, v72, v73, v78, v80, v81, v82, v83, v85, v86, v87, v88, v89, v94, v96 uint32
@@ -1412,70 +1410,70 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 	var v120, v121, v126, v128, v129, v130, v131, v133, v134, v135, v136, v137, v142, v144, v145, v146 uint32
 	var v147, v149, v150, v151, v152, v153, v158, v160, v161, v162, v163, v165, v166, v167, v168, v169 uint32
 	var v174, v176, v177, v178, v179, v181, v182, v183, v184, v185, v190, v192, v193, v194, v195, v197 uint32
-	var v198, v199, v202, v203, v204, v205, v208, v231, v232, v233, v234, v237, v260, v261, v262, v263 uint32
-	var v264, v265, v266, v267, v268, v269, v274, v275, v276, v277, v278, v279, v282, v283, v284, v285 uint32
-	var v286, v287, v288, v289, v290, v291, v296, v297, v298, v299, v300, v301, v304, v305, v306, v307 uint32
-	var v308, v309, v310, v311, v312, v313, v318, v319, v320, v321, v322, v323, v326, v327, v328, v329 uint32
-	var v330, v331, v332, v333, v334, v335, v340, v341, v342, v343, v344, v345, v347, v354, v357, v364 uint32
-	var v367, v374, v377, v384, v387, v389, v390, v391, v392, v396, v398, v399, v400, v409, v411, v412 uint32
-	var v414, v419, v421, v422, v423, v425, v426, v427, v428, v429, v434, v436, v437, v438, v439, v441 uint32
-	var v442, v443, v444, v445, v450, v452, v453, v454, v455, v457, v458, v459, v460, v461, v466, v468 uint32
-	var v469, v470, v471, v473, v474, v475, v476, v477, v482, v484, v485, v486, v487, v489, v490, v491 uint32
-	var v492, v493, v498, v500, v501, v502, v503, v505, v506, v507, v508, v509, v514, v516, v517, v518 uint32
-	var v519, v521, v522, v523, v524, v525, v530, v532, v533, v534, v535, v537, v538, v539, v540, v541 uint32
-	var v546, v548, v549, v550, v551, v553, v554, v555, v556, v557, v562, v564, v565, v566, v567, v569 uint32
-	var v570, v571, v576, v577, v578, v579, v580, v581, v582, v583, v584, v585, v590, v591, v592, v593 uint32
-	var v594, v595, v596, v597, v598, v599, v600, v604, v605, v607, v608, v609, v614, v615, v616, v617 uint32
-	var v618, v619, v620, v621, v622, v623, v628, v629, v630, v631, v632, v633, v634, v639, v640, v641 uint32
-	var v642, v643, v644, v645, v646, v647, v648, v653, v654, v655, v656, v657, v658, v659, v660, v661 uint32
-	var v662, v663, v667, v668, v670, v671, v672, v676, v677, v678, v679, v680, v681, v682, v683, v684 uint32
-	var v685, v690, v691, v692, v693, v694, v695, v696, v701, v702, v703, v704, v705, v706, v707, v708 uint32
-	var v709, v710, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v729, v730, v732 uint32
-	var v733, v734, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v752, v753, v754, v755 uint32
-	var v756, v757, v758, v763, v764, v765, v766, v767, v768, v769, v770, v771, v772, v777, v778, v779 uint32
-	var v780, v781, v782, v783, v784, v785, v786, v787, v791, v792, v794, v795, v796, v800, v801, v802 uint32
-	var v803, v804, v805, v806, v807, v808, v809, v814, v815, v816, v817, v818, v819, v820, v822, v829 uint32
-	var v832, v839, v842, v849, v852, v859, v861, v863, v864, v865, v866, v870, v872, v873, v874, v883 uint32
-	var v885, v886, v888, v893, v895, v896, v897, v899, v900, v901, v902, v903, v908, v910, v911, v912 uint32
-	var v913, v915, v916, v917, v918, v919, v924, v926, v927, v928, v929, v931, v932, v933, v934, v935 uint32
-	var v940, v942, v943, v944, v945, v947, v948, v949, v950, v951, v956, v958, v959, v960, v961, v963 uint32
-	var v964, v965, v966, v967, v972, v974, v975, v976, v977, v979, v980, v981, v982, v983, v988, v990 uint32
-	var v991, v992, v993, v995, v996, v997, v998, v999, v1004, v1006, v1007, v1008, v1009, v1011, v1012, v1013 uint32
-	var v1014, v1015, v1020, v1022, v1023, v1024, v1025, v1027, v1028, v1029, v1030, v1031, v1036, v1038, v1039, v1040 uint32
-	var v1041, v1043, v1044, v1045, v1054, v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1062, v1063, v1068, v1069 uint32
-	var v1070, v1071, v1072, v1073, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1096, v1097 uint32
-	var v1098, v1099, v1100, v1101, v1110, v1111, v1112, v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1124, v1125 uint32
-	var v1126, v1127, v1128, v1129, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1152, v1153 uint32
-	var v1154, v1155, v1156, v1157, v1159, v1166, v1169, v1176, v1179, v1186, v1189, v1196 uint32
+	var v198, v199, v202, v203, v204, v205, v230, v231, v232, v233, v258, v259, v260, v261, v262, v263 uint32
+	var v264, v265, v266, v267, v272, v273, v274, v275, v276, v277, v280, v281, v282, v283, v284, v285 uint32
+	var v286, v287, v288, v289, v294, v295, v296, v297, v298, v299, v302, v303, v304, v305, v306, v307 uint32
+	var v308, v309, v310, v311, v316, v317, v318, v319, v320, v321, v324, v325, v326, v327, v328, v329 uint32
+	var v330, v331, v332, v333, v338, v339, v340, v341, v342, v343, v345, v352, v355, v362, v365, v372 uint32
+	var v375, v382, v385, v387, v388, v389, v390, v394, v396, v397, v398, v407, v409, v410, v412, v417 uint32
+	var v419, v420, v421, v423, v424, v425, v426, v427, v432, v434, v435, v436, v437, v439, v440, v441 uint32
+	var v442, v443, v448, v450, v451, v452, v453, v455, v456, v457, v458, v459, v464, v466, v467, v468 uint32
+	var v469, v471, v472, v473, v474, v475, v480, v482, v483, v484, v485, v487, v488, v489, v490, v491 uint32
+	var v496, v498, v499, v500, v501, v503, v504, v505, v506, v507, v512, v514, v515, v516, v517, v519 uint32
+	var v520, v521, v522, v523, v528, v530, v531, v532, v533, v535, v536, v537, v538, v539, v544, v546 uint32
+	var v547, v548, v549, v551, v552, v553, v554, v555, v560, v562, v563, v564, v565, v567, v568, v569 uint32
+	var v574, v575, v576, v577, v578, v579, v580, v581, v582, v583, v588, v589, v590, v591, v592, v593 uint32
+	var v594, v595, v596, v597, v598, v602, v603, v605, v606, v607, v612, v613, v614, v615, v616, v617 uint32
+	var v618, v619, v620, v621, v626, v627, v628, v629, v630, v631, v632, v637, v638, v639, v640, v641 uint32
+	var v642, v643, v644, v645, v646, v651, v652, v653, v654, v655, v656, v657, v658, v659, v660, v661 uint32
+	var v665, v666, v668, v669, v670, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683, v688 uint32
+	var v689, v690, v691, v692, v693, v694, v699, v700, v701, v702, v703, v704, v705, v706, v707, v708 uint32
+	var v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v727, v728, v730, v731, v732 uint32
+	var v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v750, v751, v752, v753, v754, v755 uint32
+	var v756, v761, v762, v763, v764, v765, v766, v767, v768, v769, v770, v775, v776, v777, v778, v779 uint32
+	var v780, v781, v782, v783, v784, v785, v789, v790, v792, v793, v794, v798, v799, v800, v801, v802 uint32
+	var v803, v804, v805, v806, v807, v812, v813, v814, v815, v816, v817, v818, v820, v827, v830, v837 uint32
+	var v840, v847, v850, v857, v859, v861, v862, v863, v864, v868, v870, v871, v872, v881, v883, v884 uint32
+	var v886, v891, v893, v894, v895, v897, v898, v899, v900, v901, v906, v908, v909, v910, v911, v913 uint32
+	var v914, v915, v916, v917, v922, v924, v925, v926, v927, v929, v930, v931, v932, v933, v938, v940 uint32
+	var v941, v942, v943, v945, v946, v947, v948, v949, v954, v956, v957, v958, v959, v961, v962, v963 uint32
+	var v964, v965, v970, v972, v973, v974, v975, v977, v978, v979, v980, v981, v986, v988, v989, v990 uint32
+	var v991, v993, v994, v995, v996, v997, v1002, v1004, v1005, v1006, v1007, v1009, v1010, v1011, v1012, v1013 uint32
+	var v1018, v1020, v1021, v1022, v1023, v1025, v1026, v1027, v1028, v1029, v1034, v1036, v1037, v1038, v1039, v1041 uint32
+	var v1042, v1043, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1066, v1067, v1068, v1069 uint32
+	var v1070, v1071, v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1094, v1095, v1096, v1097 uint32
+	var v1098, v1099, v1108, v1109, v1110, v1111, v1112, v1113, v1114, v1115, v1116, v1117, v1122, v1123, v1124, v1125 uint32
+	var v1126, v1127, v1136, v1137, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1150, v1151, v1152, v1153 uint32
+	var v1154, v1155, v1157, v1164, v1167, v1174, v1177, v1184, v1187, v1194 uint32
 	var v0, v4, v7, v9, v10, v16, v22, v23, v25, v29, v30, v31, v32, v33, v34, v35 uint64
 	var v36, v38, v41, v43, v44, v45, v46, v48, v52, v58, v59, v60, v61, v63, v68, v74 uint64
 	var v75, v76, v77, v79, v84, v90, v91, v92, v93, v95, v100, v106, v107, v108, v109, v111 uint64
 	var v116, v122, v123, v124, v125, v127, v132, v138, v139, v140, v141, v143, v148, v154, v155, v156 uint64
-	var v157, v159, v164, v170, v171, v172, v173, v175, v180, v186, v187, v188, v189, v191, v196, v348 uint64
-	var v349, v350, v351, v352, v358, v359, v360, v361, v362, v368, v369, v370, v371, v372, v378, v379 uint64
-	var v380, v381, v382, v388, v394, v395, v397, v401, v402, v403, v404, v405, v406, v407, v408, v410 uint64
-	var v413, v415, v416, v417, v418, v420, v424, v430, v431, v432, v433, v435, v440, v446, v447, v448 uint64
-	var v449, v451, v456, v462, v463, v464, v465, v467, v472, v478, v479, v480, v481, v483, v488, v494 uint64
-	var v495, v496, v497, v499, v504, v510, v511, v512, v513, v515, v520, v526, v527, v528, v529, v531 uint64
-	var v536, v542, v543, v544, v545, v547, v552, v558, v559, v560, v561, v563, v568, v823, v824, v825 uint64
-	var v826, v827, v833, v834, v835, v836, v837, v843, v844, v845, v846, v847, v853, v854, v855, v856 uint64
-	var v857, v862, v868, v869, v871, v875, v876, v877, v878, v879, v880, v881, v882, v884, v887, v889 uint64
-	var v890, v891, v892, v894, v898, v904, v905, v906, v907, v909, v914, v920, v921, v922, v923, v925 uint64
-	var v930, v936, v937, v938, v939, v941, v946, v952, v953, v954, v955, v957, v962, v968, v969, v970 uint64
-	var v971, v973, v978, v984, v985, v986, v987, v989, v994, v1000, v1001, v1002, v1003, v1005, v1010, v1016 uint64
-	var v1017, v1018, v1019, v1021, v1026, v1032, v1033, v1034, v1035, v1037, v1042, v1160, v1161, v1162, v1163, v1164 uint64
-	var v1170, v1171, v1172, v1173, v1174, v1180, v1181, v1182, v1183, v1184, v1190, v1191, v1192, v1193, v1194 uint64
-	var v12, v13, v200, v201, v206, v207, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218 float32
-	var v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v235, v236, v238, v239 float32
-	var v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255 float32
-	var v256, v257, v258, v259, v270, v272, v273, v280, v281, v292, v294, v295, v302, v303, v314, v316 float32
-	var v317, v324, v325, v336, v338, v339, v572, v573, v574, v575, v586, v588, v589, v602, v603, v610 float32
-	var v611, v613, v624, v626, v627, v635, v636, v637, v638, v649, v651, v652, v665, v666, v673, v675 float32
-	var v686, v688, v689, v697, v698, v699, v700, v711, v713, v714, v727, v728, v735, v737, v748, v750 float32
-	var v751, v759, v760, v761, v762, v773, v775, v776, v789, v790, v797, v799, v810, v812, v813, v1046 float32
-	var v1047, v1049, v1050, v1051, v1052, v1053, v1064, v1066, v1067, v1074, v1075, v1077, v1078, v1079, v1080, v1081 float32
-	var v1092, v1094, v1095, v1102, v1103, v1105, v1106, v1107, v1108, v1109, v1120, v1122, v1123, v1130, v1131, v1133 float32
-	var v1134, v1135, v1136, v1137, v1148, v1150, v1151 float32
+	var v157, v159, v164, v170, v171, v172, v173, v175, v180, v186, v187, v188, v189, v191, v196, v346 uint64
+	var v347, v348, v349, v350, v356, v357, v358, v359, v360, v366, v367, v368, v369, v370, v376, v377 uint64
+	var v378, v379, v380, v386, v392, v393, v395, v399, v400, v401, v402, v403, v404, v405, v406, v408 uint64
+	var v411, v413, v414, v415, v416, v418, v422, v428, v429, v430, v431, v433, v438, v444, v445, v446 uint64
+	var v447, v449, v454, v460, v461, v462, v463, v465, v470, v476, v477, v478, v479, v481, v486, v492 uint64
+	var v493, v494, v495, v497, v502, v508, v509, v510, v511, v513, v518, v524, v525, v526, v527, v529 uint64
+	var v534, v540, v541, v542, v543, v545, v550, v556, v557, v558, v559, v561, v566, v821, v822, v823 uint64
+	var v824, v825, v831, v832, v833, v834, v835, v841, v842, v843, v844, v845, v851, v852, v853, v854 uint64
+	var v855, v860, v866, v867, v869, v873, v874, v875, v876, v877, v878, v879, v880, v882, v885, v887 uint64
+	var v888, v889, v890, v892, v896, v902, v903, v904, v905, v907, v912, v918, v919, v920, v921, v923 uint64
+	var v928, v934, v935, v936, v937, v939, v944, v950, v951, v952, v953, v955, v960, v966, v967, v968 uint64
+	var v969, v971, v976, v982, v983, v984, v985, v987, v992, v998, v999, v1000, v1001, v1003, v1008, v1014 uint64
+	var v1015, v1016, v1017, v1019, v1024, v1030, v1031, v1032, v1033, v1035, v1040, v1158, v1159, v1160, v1161, v1162 uint64
+	var v1168, v1169, v1170, v1171, v1172, v1178, v1179, v1180, v1181, v1182, v1188, v1189, v1190, v1191, v1192 uint64
+	var v12, v13, v200, v201, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217 float32
+	var v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v234, v235, v236, v237 float32
+	var v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253 float32
+	var v254, v255, v256, v257, v268, v270, v271, v278, v279, v290, v292, v293, v300, v301, v312, v314 float32
+	var v315, v322, v323, v334, v336, v337, v570, v571, v572, v573, v584, v586, v587, v600, v601, v608 float32
+	var v609, v611, v622, v624, v625, v633, v634, v635, v636, v647, v649, v650, v663, v664, v671, v673 float32
+	var v684, v686, v687, v695, v696, v697, v698, v709, v711, v712, v725, v726, v733, v735, v746, v748 float32
+	var v749, v757, v758, v759, v760, v771, v773, v774, v787, v788, v795, v797, v808, v810, v811, v1044 float32
+	var v1045, v1047, v1048, v1049, v1050, v1051, v1062, v1064, v1065, v1072, v1073, v1075, v1076, v1077, v1078, v1079 float32
+	var v1090, v1092, v1093, v1100, v1101, v1103, v1104, v1105, v1106, v1107, v1118, v1120, v1121, v1128, v1129, v1131 float32
+	var v1132, v1133, v1134, v1135, v1146, v1148, v1149 float32
 	var v1, v2, v11 float64
 	v1 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
 	v2 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
@@ -1490,7 +1488,7 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 	v11 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1199; budget < 0 {
+		if budget -= 1197; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -1700,1366 +1698,1364 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v205 = v202 - v204
 		v206 = lockstepMath.Float32frombits(v205)
 		v207 = v206 - float32(0x1p+00)
-		v208 = uint32(int32(v204) >> uint32(0x17))
-		v209 = float32(int32(v208))
-		v210 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v207, float32(0x1.2073ecp-03))
-		v211 = lockstepRT.FMA32(v210, v207, float32(-0x1.f19b98p-04))
-		v212 = lockstepRT.FMA32(v211, v207, float32(0x1.1e52aap-03))
-		v213 = lockstepRT.FMA32(v212, v207, float32(-0x1.55b172p-03))
-		v214 = lockstepRT.FMA32(v213, v207, float32(0x1.99da16p-03))
-		v215 = lockstepRT.FMA32(v214, v207, float32(-0x1.fffe44p-03))
-		v216 = lockstepRT.FMA32(v215, v207, float32(0x1.5554fp-02))
-		v217 = lockstepRT.FMA32(v216, v207, float32(-0x1p-01))
-		v218 = float32(v207 * v217)
-		v219 = lockstepRT.FMA32(v218, v207, v207)
-		v220 = lockstepRT.FMA32(v209, float32(0x1.62e43p-01), v219)
-		v221 = float32(v220 * float32(-0x1p+01))
-		v222 = float32(lockstepMath.Sqrt(float64(v221)))
-		v223 = float32(v194)
-		v224 = lockstepRT.FMA32(v223, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v225 = lockstepRT.FastSin(v224)
-		v226 = lockstepRT.FastCos(v224)
-		v227 = float32(v222 * v225)
-		v228 = float32(v222 * v226)
-		v229 = float32(v198)
-		v230 = float32(v229*float32(0x1p-32)) + float32(0x1p-33)
-		v231 = lockstepMath.Float32bits(v230)
-		v232 = v231 + uint32(0xc0d55555)
-		v233 = v232 & uint32(0xff800000)
-		v234 = v231 - v233
-		v235 = lockstepMath.Float32frombits(v234)
-		v236 = v235 - float32(0x1p+00)
-		v237 = uint32(int32(v233) >> uint32(0x17))
-		v238 = float32(int32(v237))
-		v239 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v236, float32(0x1.2073ecp-03))
-		v240 = lockstepRT.FMA32(v239, v236, float32(-0x1.f19b98p-04))
-		v241 = lockstepRT.FMA32(v240, v236, float32(0x1.1e52aap-03))
-		v242 = lockstepRT.FMA32(v241, v236, float32(-0x1.55b172p-03))
-		v243 = lockstepRT.FMA32(v242, v236, float32(0x1.99da16p-03))
-		v244 = lockstepRT.FMA32(v243, v236, float32(-0x1.fffe44p-03))
-		v245 = lockstepRT.FMA32(v244, v236, float32(0x1.5554fp-02))
-		v246 = lockstepRT.FMA32(v245, v236, float32(-0x1p-01))
-		v247 = float32(v236 * v246)
-		v248 = lockstepRT.FMA32(v247, v236, v236)
-		v249 = lockstepRT.FMA32(v238, float32(0x1.62e43p-01), v248)
-		v250 = float32(v249 * float32(-0x1p+01))
-		v251 = float32(lockstepMath.Sqrt(float64(v250)))
-		v252 = float32(v199)
-		v253 = lockstepRT.FMA32(v252, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v254 = lockstepRT.FastSin(v253)
-		v255 = lockstepRT.FastCos(v253)
-		v256 = float32(v251 * v254)
-		v257 = float32(v251 * v255)
-		v258 = lockstepRT.FMA32(v227, v12, v13)
-		if v259 = v258; lockstepMath.IsNaN(float64(v259)) {
-			v259 = lockstepMath.Float32frombits(0x7fffffff)
+		v208 = float32(int32(v204))
+		v209 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v207, float32(0x1.2073ecp-03))
+		v210 = lockstepRT.FMA32(v209, v207, float32(-0x1.f19b98p-04))
+		v211 = lockstepRT.FMA32(v210, v207, float32(0x1.1e52aap-03))
+		v212 = lockstepRT.FMA32(v211, v207, float32(-0x1.55b172p-03))
+		v213 = lockstepRT.FMA32(v212, v207, float32(0x1.99da16p-03))
+		v214 = lockstepRT.FMA32(v213, v207, float32(-0x1.fffe44p-03))
+		v215 = lockstepRT.FMA32(v214, v207, float32(0x1.5554fp-02))
+		v216 = lockstepRT.FMA32(v215, v207, float32(-0x1p-01))
+		v217 = float32(v207 * v216)
+		v218 = lockstepRT.FMA32(v217, v207, v207)
+		v219 = lockstepRT.FMA32(v208, float32(0x1.62e43p-24), v218)
+		v220 = float32(v219 * float32(-0x1p+01))
+		v221 = float32(lockstepMath.Sqrt(float64(v220)))
+		v222 = float32(v194)
+		v223 = lockstepRT.FMA32(v222, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v224 = lockstepRT.FastSin(v223)
+		v225 = lockstepRT.FastCos(v223)
+		v226 = float32(v221 * v224)
+		v227 = float32(v221 * v225)
+		v228 = float32(v198)
+		v229 = float32(v228*float32(0x1p-32)) + float32(0x1p-33)
+		v230 = lockstepMath.Float32bits(v229)
+		v231 = v230 + uint32(0xc0d55555)
+		v232 = v231 & uint32(0xff800000)
+		v233 = v230 - v232
+		v234 = lockstepMath.Float32frombits(v233)
+		v235 = v234 - float32(0x1p+00)
+		v236 = float32(int32(v232))
+		v237 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v235, float32(0x1.2073ecp-03))
+		v238 = lockstepRT.FMA32(v237, v235, float32(-0x1.f19b98p-04))
+		v239 = lockstepRT.FMA32(v238, v235, float32(0x1.1e52aap-03))
+		v240 = lockstepRT.FMA32(v239, v235, float32(-0x1.55b172p-03))
+		v241 = lockstepRT.FMA32(v240, v235, float32(0x1.99da16p-03))
+		v242 = lockstepRT.FMA32(v241, v235, float32(-0x1.fffe44p-03))
+		v243 = lockstepRT.FMA32(v242, v235, float32(0x1.5554fp-02))
+		v244 = lockstepRT.FMA32(v243, v235, float32(-0x1p-01))
+		v245 = float32(v235 * v244)
+		v246 = lockstepRT.FMA32(v245, v235, v235)
+		v247 = lockstepRT.FMA32(v236, float32(0x1.62e43p-24), v246)
+		v248 = float32(v247 * float32(-0x1p+01))
+		v249 = float32(lockstepMath.Sqrt(float64(v248)))
+		v250 = float32(v199)
+		v251 = lockstepRT.FMA32(v250, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v252 = lockstepRT.FastSin(v251)
+		v253 = lockstepRT.FastCos(v251)
+		v254 = float32(v249 * v252)
+		v255 = float32(v249 * v253)
+		v256 = lockstepRT.FMA32(v226, v12, v13)
+		if v257 = v256; lockstepMath.IsNaN(float64(v257)) {
+			v257 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v260 = lockstepMath.Float32bits(v259)
-		v261 = v260 & uint32(0x80000000)
-		v262 = v260 & uint32(0x7fffffff)
-		v263 = v262 + uint32(0xc8000000)
-		v264 = v263 >> uint32(0xd)
-		v265 = v264 & uint32(0x1)
-		v266 = v262 + uint32(0xc8000fff)
-		v267 = v266 + v265
-		v268 = v267 >> uint32(0xd)
-		v269 = lockstepRT.Min(v268, uint32(0x7c00))
-		v270 = lockstepMath.Float32frombits(v262)
-		v271 = v270 < float32(0x1p-14)
-		v272 = v270 + float32(0x1p-01)
-		if v273 = v272; lockstepMath.IsNaN(float64(v273)) {
-			v273 = lockstepMath.Float32frombits(0x7fffffff)
+		v258 = lockstepMath.Float32bits(v257)
+		v259 = v258 & uint32(0x80000000)
+		v260 = v258 & uint32(0x7fffffff)
+		v261 = v260 + uint32(0xc8000000)
+		v262 = v261 >> uint32(0xd)
+		v263 = v262 & uint32(0x1)
+		v264 = v260 + uint32(0xc8000fff)
+		v265 = v264 + v263
+		v266 = v265 >> uint32(0xd)
+		v267 = lockstepRT.Min(v266, uint32(0x7c00))
+		v268 = lockstepMath.Float32frombits(v260)
+		v269 = v268 < float32(0x1p-14)
+		v270 = v268 + float32(0x1p-01)
+		if v271 = v270; lockstepMath.IsNaN(float64(v271)) {
+			v271 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v274 = lockstepMath.Float32bits(v273)
-		v275 = v274 + uint32(0xc1000000)
-		if v276 = v269; v271 {
-			v276 = v275
+		v272 = lockstepMath.Float32bits(v271)
+		v273 = v272 + uint32(0xc1000000)
+		if v274 = v267; v269 {
+			v274 = v273
 		}
-		v277 = v261 >> uint32(0x10)
-		v278 = v277 | v276
-		v279 = v278 & uint32(0xffff)
-		v280 = lockstepRT.FMA32(v228, v12, v13)
-		if v281 = v280; lockstepMath.IsNaN(float64(v281)) {
-			v281 = lockstepMath.Float32frombits(0x7fffffff)
+		v275 = v259 >> uint32(0x10)
+		v276 = v275 | v274
+		v277 = v276 & uint32(0xffff)
+		v278 = lockstepRT.FMA32(v227, v12, v13)
+		if v279 = v278; lockstepMath.IsNaN(float64(v279)) {
+			v279 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v282 = lockstepMath.Float32bits(v281)
-		v283 = v282 & uint32(0x80000000)
-		v284 = v282 & uint32(0x7fffffff)
-		v285 = v284 + uint32(0xc8000000)
-		v286 = v285 >> uint32(0xd)
-		v287 = v286 & uint32(0x1)
-		v288 = v284 + uint32(0xc8000fff)
-		v289 = v288 + v287
-		v290 = v289 >> uint32(0xd)
-		v291 = lockstepRT.Min(v290, uint32(0x7c00))
-		v292 = lockstepMath.Float32frombits(v284)
-		v293 = v292 < float32(0x1p-14)
-		v294 = v292 + float32(0x1p-01)
-		if v295 = v294; lockstepMath.IsNaN(float64(v295)) {
-			v295 = lockstepMath.Float32frombits(0x7fffffff)
+		v280 = lockstepMath.Float32bits(v279)
+		v281 = v280 & uint32(0x80000000)
+		v282 = v280 & uint32(0x7fffffff)
+		v283 = v282 + uint32(0xc8000000)
+		v284 = v283 >> uint32(0xd)
+		v285 = v284 & uint32(0x1)
+		v286 = v282 + uint32(0xc8000fff)
+		v287 = v286 + v285
+		v288 = v287 >> uint32(0xd)
+		v289 = lockstepRT.Min(v288, uint32(0x7c00))
+		v290 = lockstepMath.Float32frombits(v282)
+		v291 = v290 < float32(0x1p-14)
+		v292 = v290 + float32(0x1p-01)
+		if v293 = v292; lockstepMath.IsNaN(float64(v293)) {
+			v293 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v296 = lockstepMath.Float32bits(v295)
-		v297 = v296 + uint32(0xc1000000)
-		if v298 = v291; v293 {
-			v298 = v297
+		v294 = lockstepMath.Float32bits(v293)
+		v295 = v294 + uint32(0xc1000000)
+		if v296 = v289; v291 {
+			v296 = v295
 		}
-		v299 = v283 >> uint32(0x10)
-		v300 = v299 | v298
-		v301 = v300 & uint32(0xffff)
-		v302 = lockstepRT.FMA32(v256, v12, v13)
-		if v303 = v302; lockstepMath.IsNaN(float64(v303)) {
-			v303 = lockstepMath.Float32frombits(0x7fffffff)
+		v297 = v281 >> uint32(0x10)
+		v298 = v297 | v296
+		v299 = v298 & uint32(0xffff)
+		v300 = lockstepRT.FMA32(v254, v12, v13)
+		if v301 = v300; lockstepMath.IsNaN(float64(v301)) {
+			v301 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v304 = lockstepMath.Float32bits(v303)
-		v305 = v304 & uint32(0x80000000)
-		v306 = v304 & uint32(0x7fffffff)
-		v307 = v306 + uint32(0xc8000000)
-		v308 = v307 >> uint32(0xd)
-		v309 = v308 & uint32(0x1)
-		v310 = v306 + uint32(0xc8000fff)
-		v311 = v310 + v309
-		v312 = v311 >> uint32(0xd)
-		v313 = lockstepRT.Min(v312, uint32(0x7c00))
-		v314 = lockstepMath.Float32frombits(v306)
-		v315 = v314 < float32(0x1p-14)
-		v316 = v314 + float32(0x1p-01)
-		if v317 = v316; lockstepMath.IsNaN(float64(v317)) {
-			v317 = lockstepMath.Float32frombits(0x7fffffff)
+		v302 = lockstepMath.Float32bits(v301)
+		v303 = v302 & uint32(0x80000000)
+		v304 = v302 & uint32(0x7fffffff)
+		v305 = v304 + uint32(0xc8000000)
+		v306 = v305 >> uint32(0xd)
+		v307 = v306 & uint32(0x1)
+		v308 = v304 + uint32(0xc8000fff)
+		v309 = v308 + v307
+		v310 = v309 >> uint32(0xd)
+		v311 = lockstepRT.Min(v310, uint32(0x7c00))
+		v312 = lockstepMath.Float32frombits(v304)
+		v313 = v312 < float32(0x1p-14)
+		v314 = v312 + float32(0x1p-01)
+		if v315 = v314; lockstepMath.IsNaN(float64(v315)) {
+			v315 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v318 = lockstepMath.Float32bits(v317)
-		v319 = v318 + uint32(0xc1000000)
-		if v320 = v313; v315 {
-			v320 = v319
+		v316 = lockstepMath.Float32bits(v315)
+		v317 = v316 + uint32(0xc1000000)
+		if v318 = v311; v313 {
+			v318 = v317
 		}
-		v321 = v305 >> uint32(0x10)
-		v322 = v321 | v320
-		v323 = v322 & uint32(0xffff)
-		v324 = lockstepRT.FMA32(v257, v12, v13)
-		if v325 = v324; lockstepMath.IsNaN(float64(v325)) {
-			v325 = lockstepMath.Float32frombits(0x7fffffff)
+		v319 = v303 >> uint32(0x10)
+		v320 = v319 | v318
+		v321 = v320 & uint32(0xffff)
+		v322 = lockstepRT.FMA32(v255, v12, v13)
+		if v323 = v322; lockstepMath.IsNaN(float64(v323)) {
+			v323 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v326 = lockstepMath.Float32bits(v325)
-		v327 = v326 & uint32(0x80000000)
-		v328 = v326 & uint32(0x7fffffff)
-		v329 = v328 + uint32(0xc8000000)
-		v330 = v329 >> uint32(0xd)
-		v331 = v330 & uint32(0x1)
-		v332 = v328 + uint32(0xc8000fff)
-		v333 = v332 + v331
-		v334 = v333 >> uint32(0xd)
-		v335 = lockstepRT.Min(v334, uint32(0x7c00))
-		v336 = lockstepMath.Float32frombits(v328)
-		v337 = v336 < float32(0x1p-14)
-		v338 = v336 + float32(0x1p-01)
-		if v339 = v338; lockstepMath.IsNaN(float64(v339)) {
-			v339 = lockstepMath.Float32frombits(0x7fffffff)
+		v324 = lockstepMath.Float32bits(v323)
+		v325 = v324 & uint32(0x80000000)
+		v326 = v324 & uint32(0x7fffffff)
+		v327 = v326 + uint32(0xc8000000)
+		v328 = v327 >> uint32(0xd)
+		v329 = v328 & uint32(0x1)
+		v330 = v326 + uint32(0xc8000fff)
+		v331 = v330 + v329
+		v332 = v331 >> uint32(0xd)
+		v333 = lockstepRT.Min(v332, uint32(0x7c00))
+		v334 = lockstepMath.Float32frombits(v326)
+		v335 = v334 < float32(0x1p-14)
+		v336 = v334 + float32(0x1p-01)
+		if v337 = v336; lockstepMath.IsNaN(float64(v337)) {
+			v337 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v340 = lockstepMath.Float32bits(v339)
-		v341 = v340 + uint32(0xc1000000)
-		if v342 = v335; v337 {
-			v342 = v341
+		v338 = lockstepMath.Float32bits(v337)
+		v339 = v338 + uint32(0xc1000000)
+		if v340 = v333; v335 {
+			v340 = v339
 		}
-		v343 = v327 >> uint32(0x10)
-		v344 = v343 | v342
-		v345 = v344 & uint32(0xffff)
-		v346 = v20 < v5
-		if !v346 {
+		v341 = v325 >> uint32(0x10)
+		v342 = v341 | v340
+		v343 = v342 & uint32(0xffff)
+		v344 = v20 < v5
+		if !v344 {
 			goto b5
 		}
 		goto b6
 	b5:
-		v347 = v20 - v5
-		v348 = uint64(v347)
-		v349 = v348 * v10
-		v350 = v349 + v0
-		if v350 >= v9 {
+		v345 = v20 - v5
+		v346 = uint64(v345)
+		v347 = v346 * v10
+		v348 = v347 + v0
+		if v348 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v351 = v350
-		v352 = v351 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v352)) = uint16(v279)
+		v349 = v348
+		v350 = v349 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v350)) = uint16(v277)
 	b6:
-		v354 = v20 + uint32(0x1)
-		v355 = v354 < v5
-		if !v355 {
+		v352 = v20 + uint32(0x1)
+		v353 = v352 < v5
+		if !v353 {
 			goto b8
 		}
 		goto b11
 	b8:
-		v356 = v354 < v6
-		if !v356 {
+		v354 = v352 < v6
+		if !v354 {
 			goto b10
 		}
-		v357 = v354 - v5
-		v358 = uint64(v357)
-		v359 = v358 * v10
-		v360 = v359 + v0
-		if v360 >= v9 {
+		v355 = v352 - v5
+		v356 = uint64(v355)
+		v357 = v356 * v10
+		v358 = v357 + v0
+		if v358 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v361 = v360
-		v362 = v361 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v362)) = uint16(v301)
+		v359 = v358
+		v360 = v359 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v360)) = uint16(v299)
 		goto b11
 	b10:
 	b11:
-		v364 = v20 + uint32(0x2)
-		v365 = v364 < v5
-		if !v365 {
+		v362 = v20 + uint32(0x2)
+		v363 = v362 < v5
+		if !v363 {
 			goto b13
 		}
 		goto b16
 	b13:
-		v366 = v364 < v6
-		if !v366 {
+		v364 = v362 < v6
+		if !v364 {
 			goto b15
 		}
-		v367 = v364 - v5
-		v368 = uint64(v367)
-		v369 = v368 * v10
-		v370 = v369 + v0
-		if v370 >= v9 {
+		v365 = v362 - v5
+		v366 = uint64(v365)
+		v367 = v366 * v10
+		v368 = v367 + v0
+		if v368 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v371 = v370
-		v372 = v371 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v372)) = uint16(v323)
+		v369 = v368
+		v370 = v369 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v370)) = uint16(v321)
 		goto b16
 	b15:
 	b16:
-		v374 = v20 + uint32(0x3)
-		v375 = v374 < v5
-		if !v375 {
+		v372 = v20 + uint32(0x3)
+		v373 = v372 < v5
+		if !v373 {
 			goto b18
 		}
 		goto b21
 	b18:
-		v376 = v374 < v6
-		if !v376 {
+		v374 = v372 < v6
+		if !v374 {
 			goto b20
 		}
-		v377 = v374 - v5
-		v378 = uint64(v377)
-		v379 = v378 * v10
-		v380 = v379 + v0
-		if v380 >= v9 {
+		v375 = v372 - v5
+		v376 = uint64(v375)
+		v377 = v376 * v10
+		v378 = v377 + v0
+		if v378 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v381 = v380
-		v382 = v381 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v382)) = uint16(v345)
+		v379 = v378
+		v380 = v379 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v380)) = uint16(v343)
 		goto b21
 	b20:
 	b21:
-		v384 = v19 + uint32(0x1)
-		if budget -= 359; budget < 0 {
+		v382 = v19 + uint32(0x1)
+		if budget -= 357; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v19 = v384
+		v19 = v382
 		goto b2
 	b22:
 		goto b92
 	b23:
-		v386 = v3 == uint32(0x1)
-		if !v386 {
+		v384 = v3 == uint32(0x1)
+		if !v384 {
 			goto b58
 		}
-		v387 = uint32(v4)
-		v388 = v4 >> uint32(0x20)
-		v389 = uint32(v388)
-		v390 = v5 >> uint32(0x2)
-		v391 = v390
+		v385 = uint32(v4)
+		v386 = v4 >> uint32(0x20)
+		v387 = uint32(v386)
+		v388 = v5 >> uint32(0x2)
+		v389 = v388
 	b25:
-		v392 = v391 << uint32(0x2)
-		v393 = v392 < v6
-		if !v393 {
+		v390 = v389 << uint32(0x2)
+		v391 = v390 < v6
+		if !v391 {
 			goto b57
 		}
-		v394 = uint64(v391)
-		v395 = v7 + v394
+		v392 = uint64(v389)
+		v393 = v7 + v392
+		v394 = uint32(v393)
+		v395 = v393 >> uint32(0x20)
 		v396 = uint32(v395)
-		v397 = v395 >> uint32(0x20)
-		v398 = uint32(v397)
-		v399 = uint32(v0)
-		v400 = v8 + v399
-		v401 = uint64(v387)
-		v402 = uint64(v389)
-		v403 = v402 << uint32(0x20)
-		v404 = v401 | v403
-		v405 = uint64(v396)
-		v406 = uint64(v398)
-		v407 = v406 << uint32(0x20)
-		v408 = v405 | v407
+		v397 = uint32(v0)
+		v398 = v8 + v397
+		v399 = uint64(v385)
+		v400 = uint64(v387)
+		v401 = v400 << uint32(0x20)
+		v402 = v399 | v401
+		v403 = uint64(v394)
+		v404 = uint64(v396)
+		v405 = v404 << uint32(0x20)
+		v406 = v403 | v405
+		v407 = uint32(v406)
+		v408 = v406 >> uint32(0x20)
 		v409 = uint32(v408)
-		v410 = v408 >> uint32(0x20)
-		v411 = uint32(v410)
-		v412 = uint32(v404)
-		v413 = v404 >> uint32(0x20)
-		v414 = uint32(v413)
-		v415 = uint64(v409)
-		v416 = v415 * uint64(0xd2511f53)
-		v417 = uint64(v400)
-		v418 = v417 * uint64(0xcd9e8d57)
-		v419 = v411 ^ v412
-		v420 = v418 >> uint32(0x20)
-		v421 = uint32(v420)
-		v422 = v419 ^ v421
-		v423 = uint32(v418)
-		v424 = v416 >> uint32(0x20)
-		v425 = uint32(v424)
-		v426 = v414 ^ v425
-		v427 = uint32(v416)
-		v428 = v412 + uint32(0x9e3779b9)
-		v429 = v414 + uint32(0xbb67ae85)
-		v430 = uint64(v422)
-		v431 = v430 * uint64(0xd2511f53)
-		v432 = uint64(v426)
-		v433 = v432 * uint64(0xcd9e8d57)
-		v434 = v423 ^ v428
-		v435 = v433 >> uint32(0x20)
-		v436 = uint32(v435)
-		v437 = v434 ^ v436
-		v438 = uint32(v433)
-		v439 = v427 ^ v429
-		v440 = v431 >> uint32(0x20)
-		v441 = uint32(v440)
-		v442 = v439 ^ v441
-		v443 = uint32(v431)
-		v444 = v412 + uint32(0x3c6ef372)
-		v445 = v414 + uint32(0x76cf5d0a)
-		v446 = uint64(v437)
-		v447 = v446 * uint64(0xd2511f53)
-		v448 = uint64(v442)
-		v449 = v448 * uint64(0xcd9e8d57)
-		v450 = v438 ^ v444
-		v451 = v449 >> uint32(0x20)
-		v452 = uint32(v451)
-		v453 = v450 ^ v452
-		v454 = uint32(v449)
-		v455 = v443 ^ v445
-		v456 = v447 >> uint32(0x20)
-		v457 = uint32(v456)
-		v458 = v455 ^ v457
-		v459 = uint32(v447)
-		v460 = v412 + uint32(0xdaa66d2b)
-		v461 = v414 + uint32(0x32370b8f)
-		v462 = uint64(v453)
-		v463 = v462 * uint64(0xd2511f53)
-		v464 = uint64(v458)
-		v465 = v464 * uint64(0xcd9e8d57)
-		v466 = v454 ^ v460
-		v467 = v465 >> uint32(0x20)
-		v468 = uint32(v467)
-		v469 = v466 ^ v468
-		v470 = uint32(v465)
-		v471 = v459 ^ v461
-		v472 = v463 >> uint32(0x20)
-		v473 = uint32(v472)
-		v474 = v471 ^ v473
-		v475 = uint32(v463)
-		v476 = v412 + uint32(0x78dde6e4)
-		v477 = v414 + uint32(0xed9eba14)
-		v478 = uint64(v469)
-		v479 = v478 * uint64(0xd2511f53)
-		v480 = uint64(v474)
-		v481 = v480 * uint64(0xcd9e8d57)
-		v482 = v470 ^ v476
-		v483 = v481 >> uint32(0x20)
-		v484 = uint32(v483)
-		v485 = v482 ^ v484
-		v486 = uint32(v481)
-		v487 = v475 ^ v477
-		v488 = v479 >> uint32(0x20)
-		v489 = uint32(v488)
-		v490 = v487 ^ v489
-		v491 = uint32(v479)
-		v492 = v412 + uint32(0x1715609d)
-		v493 = v414 + uint32(0xa9066899)
-		v494 = uint64(v485)
-		v495 = v494 * uint64(0xd2511f53)
-		v496 = uint64(v490)
-		v497 = v496 * uint64(0xcd9e8d57)
-		v498 = v486 ^ v492
-		v499 = v497 >> uint32(0x20)
-		v500 = uint32(v499)
-		v501 = v498 ^ v500
-		v502 = uint32(v497)
-		v503 = v491 ^ v493
-		v504 = v495 >> uint32(0x20)
-		v505 = uint32(v504)
-		v506 = v503 ^ v505
-		v507 = uint32(v495)
-		v508 = v412 + uint32(0xb54cda56)
-		v509 = v414 + uint32(0x646e171e)
-		v510 = uint64(v501)
-		v511 = v510 * uint64(0xd2511f53)
-		v512 = uint64(v506)
-		v513 = v512 * uint64(0xcd9e8d57)
-		v514 = v502 ^ v508
-		v515 = v513 >> uint32(0x20)
-		v516 = uint32(v515)
-		v517 = v514 ^ v516
-		v518 = uint32(v513)
-		v519 = v507 ^ v509
-		v520 = v511 >> uint32(0x20)
-		v521 = uint32(v520)
-		v522 = v519 ^ v521
-		v523 = uint32(v511)
-		v524 = v412 + uint32(0x5384540f)
-		v525 = v414 + uint32(0x1fd5c5a3)
-		v526 = uint64(v517)
-		v527 = v526 * uint64(0xd2511f53)
-		v528 = uint64(v522)
-		v529 = v528 * uint64(0xcd9e8d57)
-		v530 = v518 ^ v524
-		v531 = v529 >> uint32(0x20)
-		v532 = uint32(v531)
-		v533 = v530 ^ v532
-		v534 = uint32(v529)
-		v535 = v523 ^ v525
-		v536 = v527 >> uint32(0x20)
-		v537 = uint32(v536)
-		v538 = v535 ^ v537
-		v539 = uint32(v527)
-		v540 = v412 + uint32(0xf1bbcdc8)
-		v541 = v414 + uint32(0xdb3d7428)
-		v542 = uint64(v533)
-		v543 = v542 * uint64(0xd2511f53)
-		v544 = uint64(v538)
-		v545 = v544 * uint64(0xcd9e8d57)
-		v546 = v534 ^ v540
-		v547 = v545 >> uint32(0x20)
-		v548 = uint32(v547)
-		v549 = v546 ^ v548
-		v550 = uint32(v545)
-		v551 = v539 ^ v541
-		v552 = v543 >> uint32(0x20)
-		v553 = uint32(v552)
-		v554 = v551 ^ v553
-		v555 = uint32(v543)
-		v556 = v412 + uint32(0x8ff34781)
-		v557 = v414 + uint32(0x96a522ad)
-		v558 = uint64(v549)
-		v559 = v558 * uint64(0xd2511f53)
-		v560 = uint64(v554)
-		v561 = v560 * uint64(0xcd9e8d57)
-		v562 = v550 ^ v556
-		v563 = v561 >> uint32(0x20)
-		v564 = uint32(v563)
-		v565 = v562 ^ v564
-		v566 = uint32(v561)
-		v567 = v555 ^ v557
-		v568 = v559 >> uint32(0x20)
-		v569 = uint32(v568)
-		v570 = v567 ^ v569
-		v571 = uint32(v559)
-		v572 = float32(v565)
-		v573 = float32(v572*float32(0x1p-32)) + float32(0x1p-33)
-		v574 = lockstepRT.FMA32(v573, v12, v13)
-		if v575 = v574; lockstepMath.IsNaN(float64(v575)) {
-			v575 = lockstepMath.Float32frombits(0x7fffffff)
+		v410 = uint32(v402)
+		v411 = v402 >> uint32(0x20)
+		v412 = uint32(v411)
+		v413 = uint64(v407)
+		v414 = v413 * uint64(0xd2511f53)
+		v415 = uint64(v398)
+		v416 = v415 * uint64(0xcd9e8d57)
+		v417 = v409 ^ v410
+		v418 = v416 >> uint32(0x20)
+		v419 = uint32(v418)
+		v420 = v417 ^ v419
+		v421 = uint32(v416)
+		v422 = v414 >> uint32(0x20)
+		v423 = uint32(v422)
+		v424 = v412 ^ v423
+		v425 = uint32(v414)
+		v426 = v410 + uint32(0x9e3779b9)
+		v427 = v412 + uint32(0xbb67ae85)
+		v428 = uint64(v420)
+		v429 = v428 * uint64(0xd2511f53)
+		v430 = uint64(v424)
+		v431 = v430 * uint64(0xcd9e8d57)
+		v432 = v421 ^ v426
+		v433 = v431 >> uint32(0x20)
+		v434 = uint32(v433)
+		v435 = v432 ^ v434
+		v436 = uint32(v431)
+		v437 = v425 ^ v427
+		v438 = v429 >> uint32(0x20)
+		v439 = uint32(v438)
+		v440 = v437 ^ v439
+		v441 = uint32(v429)
+		v442 = v410 + uint32(0x3c6ef372)
+		v443 = v412 + uint32(0x76cf5d0a)
+		v444 = uint64(v435)
+		v445 = v444 * uint64(0xd2511f53)
+		v446 = uint64(v440)
+		v447 = v446 * uint64(0xcd9e8d57)
+		v448 = v436 ^ v442
+		v449 = v447 >> uint32(0x20)
+		v450 = uint32(v449)
+		v451 = v448 ^ v450
+		v452 = uint32(v447)
+		v453 = v441 ^ v443
+		v454 = v445 >> uint32(0x20)
+		v455 = uint32(v454)
+		v456 = v453 ^ v455
+		v457 = uint32(v445)
+		v458 = v410 + uint32(0xdaa66d2b)
+		v459 = v412 + uint32(0x32370b8f)
+		v460 = uint64(v451)
+		v461 = v460 * uint64(0xd2511f53)
+		v462 = uint64(v456)
+		v463 = v462 * uint64(0xcd9e8d57)
+		v464 = v452 ^ v458
+		v465 = v463 >> uint32(0x20)
+		v466 = uint32(v465)
+		v467 = v464 ^ v466
+		v468 = uint32(v463)
+		v469 = v457 ^ v459
+		v470 = v461 >> uint32(0x20)
+		v471 = uint32(v470)
+		v472 = v469 ^ v471
+		v473 = uint32(v461)
+		v474 = v410 + uint32(0x78dde6e4)
+		v475 = v412 + uint32(0xed9eba14)
+		v476 = uint64(v467)
+		v477 = v476 * uint64(0xd2511f53)
+		v478 = uint64(v472)
+		v479 = v478 * uint64(0xcd9e8d57)
+		v480 = v468 ^ v474
+		v481 = v479 >> uint32(0x20)
+		v482 = uint32(v481)
+		v483 = v480 ^ v482
+		v484 = uint32(v479)
+		v485 = v473 ^ v475
+		v486 = v477 >> uint32(0x20)
+		v487 = uint32(v486)
+		v488 = v485 ^ v487
+		v489 = uint32(v477)
+		v490 = v410 + uint32(0x1715609d)
+		v491 = v412 + uint32(0xa9066899)
+		v492 = uint64(v483)
+		v493 = v492 * uint64(0xd2511f53)
+		v494 = uint64(v488)
+		v495 = v494 * uint64(0xcd9e8d57)
+		v496 = v484 ^ v490
+		v497 = v495 >> uint32(0x20)
+		v498 = uint32(v497)
+		v499 = v496 ^ v498
+		v500 = uint32(v495)
+		v501 = v489 ^ v491
+		v502 = v493 >> uint32(0x20)
+		v503 = uint32(v502)
+		v504 = v501 ^ v503
+		v505 = uint32(v493)
+		v506 = v410 + uint32(0xb54cda56)
+		v507 = v412 + uint32(0x646e171e)
+		v508 = uint64(v499)
+		v509 = v508 * uint64(0xd2511f53)
+		v510 = uint64(v504)
+		v511 = v510 * uint64(0xcd9e8d57)
+		v512 = v500 ^ v506
+		v513 = v511 >> uint32(0x20)
+		v514 = uint32(v513)
+		v515 = v512 ^ v514
+		v516 = uint32(v511)
+		v517 = v505 ^ v507
+		v518 = v509 >> uint32(0x20)
+		v519 = uint32(v518)
+		v520 = v517 ^ v519
+		v521 = uint32(v509)
+		v522 = v410 + uint32(0x5384540f)
+		v523 = v412 + uint32(0x1fd5c5a3)
+		v524 = uint64(v515)
+		v525 = v524 * uint64(0xd2511f53)
+		v526 = uint64(v520)
+		v527 = v526 * uint64(0xcd9e8d57)
+		v528 = v516 ^ v522
+		v529 = v527 >> uint32(0x20)
+		v530 = uint32(v529)
+		v531 = v528 ^ v530
+		v532 = uint32(v527)
+		v533 = v521 ^ v523
+		v534 = v525 >> uint32(0x20)
+		v535 = uint32(v534)
+		v536 = v533 ^ v535
+		v537 = uint32(v525)
+		v538 = v410 + uint32(0xf1bbcdc8)
+		v539 = v412 + uint32(0xdb3d7428)
+		v540 = uint64(v531)
+		v541 = v540 * uint64(0xd2511f53)
+		v542 = uint64(v536)
+		v543 = v542 * uint64(0xcd9e8d57)
+		v544 = v532 ^ v538
+		v545 = v543 >> uint32(0x20)
+		v546 = uint32(v545)
+		v547 = v544 ^ v546
+		v548 = uint32(v543)
+		v549 = v537 ^ v539
+		v550 = v541 >> uint32(0x20)
+		v551 = uint32(v550)
+		v552 = v549 ^ v551
+		v553 = uint32(v541)
+		v554 = v410 + uint32(0x8ff34781)
+		v555 = v412 + uint32(0x96a522ad)
+		v556 = uint64(v547)
+		v557 = v556 * uint64(0xd2511f53)
+		v558 = uint64(v552)
+		v559 = v558 * uint64(0xcd9e8d57)
+		v560 = v548 ^ v554
+		v561 = v559 >> uint32(0x20)
+		v562 = uint32(v561)
+		v563 = v560 ^ v562
+		v564 = uint32(v559)
+		v565 = v553 ^ v555
+		v566 = v557 >> uint32(0x20)
+		v567 = uint32(v566)
+		v568 = v565 ^ v567
+		v569 = uint32(v557)
+		v570 = float32(v563)
+		v571 = float32(v570*float32(0x1p-32)) + float32(0x1p-33)
+		v572 = lockstepRT.FMA32(v571, v12, v13)
+		if v573 = v572; lockstepMath.IsNaN(float64(v573)) {
+			v573 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v576 = lockstepMath.Float32bits(v575)
-		v577 = v576 & uint32(0x80000000)
-		v578 = v576 & uint32(0x7fffffff)
-		v579 = v578 + uint32(0xc8000000)
-		v580 = v579 >> uint32(0xd)
-		v581 = v580 & uint32(0x1)
-		v582 = v578 + uint32(0xc8000fff)
-		v583 = v582 + v581
-		v584 = v583 >> uint32(0xd)
-		v585 = lockstepRT.Min(v584, uint32(0x7c00))
-		v586 = lockstepMath.Float32frombits(v578)
-		v587 = v586 < float32(0x1p-14)
-		v588 = v586 + float32(0x1p-01)
-		if v589 = v588; lockstepMath.IsNaN(float64(v589)) {
-			v589 = lockstepMath.Float32frombits(0x7fffffff)
+		v574 = lockstepMath.Float32bits(v573)
+		v575 = v574 & uint32(0x80000000)
+		v576 = v574 & uint32(0x7fffffff)
+		v577 = v576 + uint32(0xc8000000)
+		v578 = v577 >> uint32(0xd)
+		v579 = v578 & uint32(0x1)
+		v580 = v576 + uint32(0xc8000fff)
+		v581 = v580 + v579
+		v582 = v581 >> uint32(0xd)
+		v583 = lockstepRT.Min(v582, uint32(0x7c00))
+		v584 = lockstepMath.Float32frombits(v576)
+		v585 = v584 < float32(0x1p-14)
+		v586 = v584 + float32(0x1p-01)
+		if v587 = v586; lockstepMath.IsNaN(float64(v587)) {
+			v587 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v590 = lockstepMath.Float32bits(v589)
-		v591 = v590 + uint32(0xc1000000)
-		if v592 = v585; v587 {
-			v592 = v591
+		v588 = lockstepMath.Float32bits(v587)
+		v589 = v588 + uint32(0xc1000000)
+		if v590 = v583; v585 {
+			v590 = v589
 		}
-		v593 = v577 >> uint32(0x10)
-		v594 = v593 | v592
-		v595 = v594 & uint32(0xffff)
-		v596 = v595 << uint32(0x10)
-		v597 = v596 & uint32(0x80000000)
-		v598 = v594 & uint32(0x7fff)
-		v599 = v598 << uint32(0xd)
-		v600 = v599 + uint32(0x38000000)
-		v601 = v598 < uint32(0x400)
-		v602 = float32(int32(v598))
-		v603 = float32(v602 * float32(0x1p-24))
-		v604 = lockstepMath.Float32bits(v603)
-		if v605 = v600; v601 {
-			v605 = v604
+		v591 = v575 >> uint32(0x10)
+		v592 = v591 | v590
+		v593 = v592 & uint32(0xffff)
+		v594 = v593 << uint32(0x10)
+		v595 = v594 & uint32(0x80000000)
+		v596 = v592 & uint32(0x7fff)
+		v597 = v596 << uint32(0xd)
+		v598 = v597 + uint32(0x38000000)
+		v599 = v596 < uint32(0x400)
+		v600 = float32(int32(v596))
+		v601 = float32(v600 * float32(0x1p-24))
+		v602 = lockstepMath.Float32bits(v601)
+		if v603 = v598; v599 {
+			v603 = v602
 		}
-		v606 = v598 < uint32(0x7c00)
-		v607 = v605 | uint32(0x7f800000)
-		if v608 = v607; v606 {
-			v608 = v605
+		v604 = v596 < uint32(0x7c00)
+		v605 = v603 | uint32(0x7f800000)
+		if v606 = v605; v604 {
+			v606 = v603
 		}
-		v609 = v597 | v608
-		v610 = lockstepMath.Float32frombits(v609)
-		v611 = float32(v11)
-		v612 = v610 == v611
-		if !v612 {
+		v607 = v595 | v606
+		v608 = lockstepMath.Float32frombits(v607)
+		v609 = float32(v11)
+		v610 = v608 == v609
+		if !v610 {
 			goto b28
 		}
-		if v613 = v13; lockstepMath.IsNaN(float64(v613)) {
-			v613 = lockstepMath.Float32frombits(0x7fffffff)
+		if v611 = v13; lockstepMath.IsNaN(float64(v611)) {
+			v611 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v614 = lockstepMath.Float32bits(v613)
-		v615 = v614 & uint32(0x80000000)
-		v616 = v614 & uint32(0x7fffffff)
-		v617 = v616 + uint32(0xc8000000)
-		v618 = v617 >> uint32(0xd)
-		v619 = v618 & uint32(0x1)
-		v620 = v616 + uint32(0xc8000fff)
-		v621 = v620 + v619
-		v622 = v621 >> uint32(0xd)
-		v623 = lockstepRT.Min(v622, uint32(0x7c00))
-		v624 = lockstepMath.Float32frombits(v616)
-		v625 = v624 < float32(0x1p-14)
-		v626 = v624 + float32(0x1p-01)
-		if v627 = v626; lockstepMath.IsNaN(float64(v627)) {
-			v627 = lockstepMath.Float32frombits(0x7fffffff)
+		v612 = lockstepMath.Float32bits(v611)
+		v613 = v612 & uint32(0x80000000)
+		v614 = v612 & uint32(0x7fffffff)
+		v615 = v614 + uint32(0xc8000000)
+		v616 = v615 >> uint32(0xd)
+		v617 = v616 & uint32(0x1)
+		v618 = v614 + uint32(0xc8000fff)
+		v619 = v618 + v617
+		v620 = v619 >> uint32(0xd)
+		v621 = lockstepRT.Min(v620, uint32(0x7c00))
+		v622 = lockstepMath.Float32frombits(v614)
+		v623 = v622 < float32(0x1p-14)
+		v624 = v622 + float32(0x1p-01)
+		if v625 = v624; lockstepMath.IsNaN(float64(v625)) {
+			v625 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v628 = lockstepMath.Float32bits(v627)
-		v629 = v628 + uint32(0xc1000000)
-		if v630 = v623; v625 {
-			v630 = v629
+		v626 = lockstepMath.Float32bits(v625)
+		v627 = v626 + uint32(0xc1000000)
+		if v628 = v621; v623 {
+			v628 = v627
 		}
-		v631 = v615 >> uint32(0x10)
-		v632 = v631 | v630
-		v633 = v632 & uint32(0xffff)
-		v634 = v633
+		v629 = v613 >> uint32(0x10)
+		v630 = v629 | v628
+		v631 = v630 & uint32(0xffff)
+		v632 = v631
 		goto b29
 	b28:
-		v634 = v595
+		v632 = v593
 	b29:
-		v635 = float32(v566)
-		v636 = float32(v635*float32(0x1p-32)) + float32(0x1p-33)
-		v637 = lockstepRT.FMA32(v636, v12, v13)
-		if v638 = v637; lockstepMath.IsNaN(float64(v638)) {
-			v638 = lockstepMath.Float32frombits(0x7fffffff)
+		v633 = float32(v564)
+		v634 = float32(v633*float32(0x1p-32)) + float32(0x1p-33)
+		v635 = lockstepRT.FMA32(v634, v12, v13)
+		if v636 = v635; lockstepMath.IsNaN(float64(v636)) {
+			v636 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v639 = lockstepMath.Float32bits(v638)
-		v640 = v639 & uint32(0x80000000)
-		v641 = v639 & uint32(0x7fffffff)
-		v642 = v641 + uint32(0xc8000000)
-		v643 = v642 >> uint32(0xd)
-		v644 = v643 & uint32(0x1)
-		v645 = v641 + uint32(0xc8000fff)
-		v646 = v645 + v644
-		v647 = v646 >> uint32(0xd)
-		v648 = lockstepRT.Min(v647, uint32(0x7c00))
-		v649 = lockstepMath.Float32frombits(v641)
-		v650 = v649 < float32(0x1p-14)
-		v651 = v649 + float32(0x1p-01)
-		if v652 = v651; lockstepMath.IsNaN(float64(v652)) {
-			v652 = lockstepMath.Float32frombits(0x7fffffff)
+		v637 = lockstepMath.Float32bits(v636)
+		v638 = v637 & uint32(0x80000000)
+		v639 = v637 & uint32(0x7fffffff)
+		v640 = v639 + uint32(0xc8000000)
+		v641 = v640 >> uint32(0xd)
+		v642 = v641 & uint32(0x1)
+		v643 = v639 + uint32(0xc8000fff)
+		v644 = v643 + v642
+		v645 = v644 >> uint32(0xd)
+		v646 = lockstepRT.Min(v645, uint32(0x7c00))
+		v647 = lockstepMath.Float32frombits(v639)
+		v648 = v647 < float32(0x1p-14)
+		v649 = v647 + float32(0x1p-01)
+		if v650 = v649; lockstepMath.IsNaN(float64(v650)) {
+			v650 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v653 = lockstepMath.Float32bits(v652)
-		v654 = v653 + uint32(0xc1000000)
-		if v655 = v648; v650 {
-			v655 = v654
+		v651 = lockstepMath.Float32bits(v650)
+		v652 = v651 + uint32(0xc1000000)
+		if v653 = v646; v648 {
+			v653 = v652
 		}
-		v656 = v640 >> uint32(0x10)
-		v657 = v656 | v655
-		v658 = v657 & uint32(0xffff)
-		v659 = v658 << uint32(0x10)
-		v660 = v659 & uint32(0x80000000)
-		v661 = v657 & uint32(0x7fff)
-		v662 = v661 << uint32(0xd)
-		v663 = v662 + uint32(0x38000000)
-		v664 = v661 < uint32(0x400)
-		v665 = float32(int32(v661))
-		v666 = float32(v665 * float32(0x1p-24))
-		v667 = lockstepMath.Float32bits(v666)
-		if v668 = v663; v664 {
-			v668 = v667
+		v654 = v638 >> uint32(0x10)
+		v655 = v654 | v653
+		v656 = v655 & uint32(0xffff)
+		v657 = v656 << uint32(0x10)
+		v658 = v657 & uint32(0x80000000)
+		v659 = v655 & uint32(0x7fff)
+		v660 = v659 << uint32(0xd)
+		v661 = v660 + uint32(0x38000000)
+		v662 = v659 < uint32(0x400)
+		v663 = float32(int32(v659))
+		v664 = float32(v663 * float32(0x1p-24))
+		v665 = lockstepMath.Float32bits(v664)
+		if v666 = v661; v662 {
+			v666 = v665
 		}
-		v669 = v661 < uint32(0x7c00)
-		v670 = v668 | uint32(0x7f800000)
-		if v671 = v670; v669 {
-			v671 = v668
+		v667 = v659 < uint32(0x7c00)
+		v668 = v666 | uint32(0x7f800000)
+		if v669 = v668; v667 {
+			v669 = v666
 		}
-		v672 = v660 | v671
-		v673 = lockstepMath.Float32frombits(v672)
-		v674 = v673 == v611
-		if !v674 {
+		v670 = v658 | v669
+		v671 = lockstepMath.Float32frombits(v670)
+		v672 = v671 == v609
+		if !v672 {
 			goto b31
 		}
-		if v675 = v13; lockstepMath.IsNaN(float64(v675)) {
-			v675 = lockstepMath.Float32frombits(0x7fffffff)
+		if v673 = v13; lockstepMath.IsNaN(float64(v673)) {
+			v673 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v676 = lockstepMath.Float32bits(v675)
-		v677 = v676 & uint32(0x80000000)
-		v678 = v676 & uint32(0x7fffffff)
-		v679 = v678 + uint32(0xc8000000)
-		v680 = v679 >> uint32(0xd)
-		v681 = v680 & uint32(0x1)
-		v682 = v678 + uint32(0xc8000fff)
-		v683 = v682 + v681
-		v684 = v683 >> uint32(0xd)
-		v685 = lockstepRT.Min(v684, uint32(0x7c00))
-		v686 = lockstepMath.Float32frombits(v678)
-		v687 = v686 < float32(0x1p-14)
-		v688 = v686 + float32(0x1p-01)
-		if v689 = v688; lockstepMath.IsNaN(float64(v689)) {
-			v689 = lockstepMath.Float32frombits(0x7fffffff)
+		v674 = lockstepMath.Float32bits(v673)
+		v675 = v674 & uint32(0x80000000)
+		v676 = v674 & uint32(0x7fffffff)
+		v677 = v676 + uint32(0xc8000000)
+		v678 = v677 >> uint32(0xd)
+		v679 = v678 & uint32(0x1)
+		v680 = v676 + uint32(0xc8000fff)
+		v681 = v680 + v679
+		v682 = v681 >> uint32(0xd)
+		v683 = lockstepRT.Min(v682, uint32(0x7c00))
+		v684 = lockstepMath.Float32frombits(v676)
+		v685 = v684 < float32(0x1p-14)
+		v686 = v684 + float32(0x1p-01)
+		if v687 = v686; lockstepMath.IsNaN(float64(v687)) {
+			v687 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v690 = lockstepMath.Float32bits(v689)
-		v691 = v690 + uint32(0xc1000000)
-		if v692 = v685; v687 {
-			v692 = v691
+		v688 = lockstepMath.Float32bits(v687)
+		v689 = v688 + uint32(0xc1000000)
+		if v690 = v683; v685 {
+			v690 = v689
 		}
-		v693 = v677 >> uint32(0x10)
-		v694 = v693 | v692
-		v695 = v694 & uint32(0xffff)
-		v696 = v695
+		v691 = v675 >> uint32(0x10)
+		v692 = v691 | v690
+		v693 = v692 & uint32(0xffff)
+		v694 = v693
 		goto b32
 	b31:
-		v696 = v658
+		v694 = v656
 	b32:
-		v697 = float32(v570)
-		v698 = float32(v697*float32(0x1p-32)) + float32(0x1p-33)
-		v699 = lockstepRT.FMA32(v698, v12, v13)
-		if v700 = v699; lockstepMath.IsNaN(float64(v700)) {
-			v700 = lockstepMath.Float32frombits(0x7fffffff)
+		v695 = float32(v568)
+		v696 = float32(v695*float32(0x1p-32)) + float32(0x1p-33)
+		v697 = lockstepRT.FMA32(v696, v12, v13)
+		if v698 = v697; lockstepMath.IsNaN(float64(v698)) {
+			v698 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v701 = lockstepMath.Float32bits(v700)
-		v702 = v701 & uint32(0x80000000)
-		v703 = v701 & uint32(0x7fffffff)
-		v704 = v703 + uint32(0xc8000000)
-		v705 = v704 >> uint32(0xd)
-		v706 = v705 & uint32(0x1)
-		v707 = v703 + uint32(0xc8000fff)
-		v708 = v707 + v706
-		v709 = v708 >> uint32(0xd)
-		v710 = lockstepRT.Min(v709, uint32(0x7c00))
-		v711 = lockstepMath.Float32frombits(v703)
-		v712 = v711 < float32(0x1p-14)
-		v713 = v711 + float32(0x1p-01)
-		if v714 = v713; lockstepMath.IsNaN(float64(v714)) {
-			v714 = lockstepMath.Float32frombits(0x7fffffff)
+		v699 = lockstepMath.Float32bits(v698)
+		v700 = v699 & uint32(0x80000000)
+		v701 = v699 & uint32(0x7fffffff)
+		v702 = v701 + uint32(0xc8000000)
+		v703 = v702 >> uint32(0xd)
+		v704 = v703 & uint32(0x1)
+		v705 = v701 + uint32(0xc8000fff)
+		v706 = v705 + v704
+		v707 = v706 >> uint32(0xd)
+		v708 = lockstepRT.Min(v707, uint32(0x7c00))
+		v709 = lockstepMath.Float32frombits(v701)
+		v710 = v709 < float32(0x1p-14)
+		v711 = v709 + float32(0x1p-01)
+		if v712 = v711; lockstepMath.IsNaN(float64(v712)) {
+			v712 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v715 = lockstepMath.Float32bits(v714)
-		v716 = v715 + uint32(0xc1000000)
-		if v717 = v710; v712 {
-			v717 = v716
+		v713 = lockstepMath.Float32bits(v712)
+		v714 = v713 + uint32(0xc1000000)
+		if v715 = v708; v710 {
+			v715 = v714
 		}
-		v718 = v702 >> uint32(0x10)
-		v719 = v718 | v717
-		v720 = v719 & uint32(0xffff)
-		v721 = v720 << uint32(0x10)
-		v722 = v721 & uint32(0x80000000)
-		v723 = v719 & uint32(0x7fff)
-		v724 = v723 << uint32(0xd)
-		v725 = v724 + uint32(0x38000000)
-		v726 = v723 < uint32(0x400)
-		v727 = float32(int32(v723))
-		v728 = float32(v727 * float32(0x1p-24))
-		v729 = lockstepMath.Float32bits(v728)
-		if v730 = v725; v726 {
-			v730 = v729
+		v716 = v700 >> uint32(0x10)
+		v717 = v716 | v715
+		v718 = v717 & uint32(0xffff)
+		v719 = v718 << uint32(0x10)
+		v720 = v719 & uint32(0x80000000)
+		v721 = v717 & uint32(0x7fff)
+		v722 = v721 << uint32(0xd)
+		v723 = v722 + uint32(0x38000000)
+		v724 = v721 < uint32(0x400)
+		v725 = float32(int32(v721))
+		v726 = float32(v725 * float32(0x1p-24))
+		v727 = lockstepMath.Float32bits(v726)
+		if v728 = v723; v724 {
+			v728 = v727
 		}
-		v731 = v723 < uint32(0x7c00)
-		v732 = v730 | uint32(0x7f800000)
-		if v733 = v732; v731 {
-			v733 = v730
+		v729 = v721 < uint32(0x7c00)
+		v730 = v728 | uint32(0x7f800000)
+		if v731 = v730; v729 {
+			v731 = v728
 		}
-		v734 = v722 | v733
-		v735 = lockstepMath.Float32frombits(v734)
-		v736 = v735 == v611
-		if !v736 {
+		v732 = v720 | v731
+		v733 = lockstepMath.Float32frombits(v732)
+		v734 = v733 == v609
+		if !v734 {
 			goto b34
 		}
-		if v737 = v13; lockstepMath.IsNaN(float64(v737)) {
-			v737 = lockstepMath.Float32frombits(0x7fffffff)
+		if v735 = v13; lockstepMath.IsNaN(float64(v735)) {
+			v735 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v738 = lockstepMath.Float32bits(v737)
-		v739 = v738 & uint32(0x80000000)
-		v740 = v738 & uint32(0x7fffffff)
-		v741 = v740 + uint32(0xc8000000)
-		v742 = v741 >> uint32(0xd)
-		v743 = v742 & uint32(0x1)
-		v744 = v740 + uint32(0xc8000fff)
-		v745 = v744 + v743
-		v746 = v745 >> uint32(0xd)
-		v747 = lockstepRT.Min(v746, uint32(0x7c00))
-		v748 = lockstepMath.Float32frombits(v740)
-		v749 = v748 < float32(0x1p-14)
-		v750 = v748 + float32(0x1p-01)
-		if v751 = v750; lockstepMath.IsNaN(float64(v751)) {
-			v751 = lockstepMath.Float32frombits(0x7fffffff)
+		v736 = lockstepMath.Float32bits(v735)
+		v737 = v736 & uint32(0x80000000)
+		v738 = v736 & uint32(0x7fffffff)
+		v739 = v738 + uint32(0xc8000000)
+		v740 = v739 >> uint32(0xd)
+		v741 = v740 & uint32(0x1)
+		v742 = v738 + uint32(0xc8000fff)
+		v743 = v742 + v741
+		v744 = v743 >> uint32(0xd)
+		v745 = lockstepRT.Min(v744, uint32(0x7c00))
+		v746 = lockstepMath.Float32frombits(v738)
+		v747 = v746 < float32(0x1p-14)
+		v748 = v746 + float32(0x1p-01)
+		if v749 = v748; lockstepMath.IsNaN(float64(v749)) {
+			v749 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v752 = lockstepMath.Float32bits(v751)
-		v753 = v752 + uint32(0xc1000000)
-		if v754 = v747; v749 {
-			v754 = v753
+		v750 = lockstepMath.Float32bits(v749)
+		v751 = v750 + uint32(0xc1000000)
+		if v752 = v745; v747 {
+			v752 = v751
 		}
-		v755 = v739 >> uint32(0x10)
-		v756 = v755 | v754
-		v757 = v756 & uint32(0xffff)
-		v758 = v757
+		v753 = v737 >> uint32(0x10)
+		v754 = v753 | v752
+		v755 = v754 & uint32(0xffff)
+		v756 = v755
 		goto b35
 	b34:
-		v758 = v720
+		v756 = v718
 	b35:
-		v759 = float32(v571)
-		v760 = float32(v759*float32(0x1p-32)) + float32(0x1p-33)
-		v761 = lockstepRT.FMA32(v760, v12, v13)
-		if v762 = v761; lockstepMath.IsNaN(float64(v762)) {
-			v762 = lockstepMath.Float32frombits(0x7fffffff)
+		v757 = float32(v569)
+		v758 = float32(v757*float32(0x1p-32)) + float32(0x1p-33)
+		v759 = lockstepRT.FMA32(v758, v12, v13)
+		if v760 = v759; lockstepMath.IsNaN(float64(v760)) {
+			v760 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v763 = lockstepMath.Float32bits(v762)
-		v764 = v763 & uint32(0x80000000)
-		v765 = v763 & uint32(0x7fffffff)
-		v766 = v765 + uint32(0xc8000000)
-		v767 = v766 >> uint32(0xd)
-		v768 = v767 & uint32(0x1)
-		v769 = v765 + uint32(0xc8000fff)
-		v770 = v769 + v768
-		v771 = v770 >> uint32(0xd)
-		v772 = lockstepRT.Min(v771, uint32(0x7c00))
-		v773 = lockstepMath.Float32frombits(v765)
-		v774 = v773 < float32(0x1p-14)
-		v775 = v773 + float32(0x1p-01)
-		if v776 = v775; lockstepMath.IsNaN(float64(v776)) {
-			v776 = lockstepMath.Float32frombits(0x7fffffff)
+		v761 = lockstepMath.Float32bits(v760)
+		v762 = v761 & uint32(0x80000000)
+		v763 = v761 & uint32(0x7fffffff)
+		v764 = v763 + uint32(0xc8000000)
+		v765 = v764 >> uint32(0xd)
+		v766 = v765 & uint32(0x1)
+		v767 = v763 + uint32(0xc8000fff)
+		v768 = v767 + v766
+		v769 = v768 >> uint32(0xd)
+		v770 = lockstepRT.Min(v769, uint32(0x7c00))
+		v771 = lockstepMath.Float32frombits(v763)
+		v772 = v771 < float32(0x1p-14)
+		v773 = v771 + float32(0x1p-01)
+		if v774 = v773; lockstepMath.IsNaN(float64(v774)) {
+			v774 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v777 = lockstepMath.Float32bits(v776)
-		v778 = v777 + uint32(0xc1000000)
-		if v779 = v772; v774 {
-			v779 = v778
+		v775 = lockstepMath.Float32bits(v774)
+		v776 = v775 + uint32(0xc1000000)
+		if v777 = v770; v772 {
+			v777 = v776
 		}
-		v780 = v764 >> uint32(0x10)
-		v781 = v780 | v779
-		v782 = v781 & uint32(0xffff)
-		v783 = v782 << uint32(0x10)
-		v784 = v783 & uint32(0x80000000)
-		v785 = v781 & uint32(0x7fff)
-		v786 = v785 << uint32(0xd)
-		v787 = v786 + uint32(0x38000000)
-		v788 = v785 < uint32(0x400)
-		v789 = float32(int32(v785))
-		v790 = float32(v789 * float32(0x1p-24))
-		v791 = lockstepMath.Float32bits(v790)
-		if v792 = v787; v788 {
-			v792 = v791
+		v778 = v762 >> uint32(0x10)
+		v779 = v778 | v777
+		v780 = v779 & uint32(0xffff)
+		v781 = v780 << uint32(0x10)
+		v782 = v781 & uint32(0x80000000)
+		v783 = v779 & uint32(0x7fff)
+		v784 = v783 << uint32(0xd)
+		v785 = v784 + uint32(0x38000000)
+		v786 = v783 < uint32(0x400)
+		v787 = float32(int32(v783))
+		v788 = float32(v787 * float32(0x1p-24))
+		v789 = lockstepMath.Float32bits(v788)
+		if v790 = v785; v786 {
+			v790 = v789
 		}
-		v793 = v785 < uint32(0x7c00)
-		v794 = v792 | uint32(0x7f800000)
-		if v795 = v794; v793 {
-			v795 = v792
+		v791 = v783 < uint32(0x7c00)
+		v792 = v790 | uint32(0x7f800000)
+		if v793 = v792; v791 {
+			v793 = v790
 		}
-		v796 = v784 | v795
-		v797 = lockstepMath.Float32frombits(v796)
-		v798 = v797 == v611
-		if !v798 {
+		v794 = v782 | v793
+		v795 = lockstepMath.Float32frombits(v794)
+		v796 = v795 == v609
+		if !v796 {
 			goto b37
 		}
-		if v799 = v13; lockstepMath.IsNaN(float64(v799)) {
-			v799 = lockstepMath.Float32frombits(0x7fffffff)
+		if v797 = v13; lockstepMath.IsNaN(float64(v797)) {
+			v797 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v800 = lockstepMath.Float32bits(v799)
-		v801 = v800 & uint32(0x80000000)
-		v802 = v800 & uint32(0x7fffffff)
-		v803 = v802 + uint32(0xc8000000)
-		v804 = v803 >> uint32(0xd)
-		v805 = v804 & uint32(0x1)
-		v806 = v802 + uint32(0xc8000fff)
-		v807 = v806 + v805
-		v808 = v807 >> uint32(0xd)
-		v809 = lockstepRT.Min(v808, uint32(0x7c00))
-		v810 = lockstepMath.Float32frombits(v802)
-		v811 = v810 < float32(0x1p-14)
-		v812 = v810 + float32(0x1p-01)
-		if v813 = v812; lockstepMath.IsNaN(float64(v813)) {
-			v813 = lockstepMath.Float32frombits(0x7fffffff)
+		v798 = lockstepMath.Float32bits(v797)
+		v799 = v798 & uint32(0x80000000)
+		v800 = v798 & uint32(0x7fffffff)
+		v801 = v800 + uint32(0xc8000000)
+		v802 = v801 >> uint32(0xd)
+		v803 = v802 & uint32(0x1)
+		v804 = v800 + uint32(0xc8000fff)
+		v805 = v804 + v803
+		v806 = v805 >> uint32(0xd)
+		v807 = lockstepRT.Min(v806, uint32(0x7c00))
+		v808 = lockstepMath.Float32frombits(v800)
+		v809 = v808 < float32(0x1p-14)
+		v810 = v808 + float32(0x1p-01)
+		if v811 = v810; lockstepMath.IsNaN(float64(v811)) {
+			v811 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v814 = lockstepMath.Float32bits(v813)
-		v815 = v814 + uint32(0xc1000000)
-		if v816 = v809; v811 {
-			v816 = v815
+		v812 = lockstepMath.Float32bits(v811)
+		v813 = v812 + uint32(0xc1000000)
+		if v814 = v807; v809 {
+			v814 = v813
 		}
-		v817 = v801 >> uint32(0x10)
-		v818 = v817 | v816
-		v819 = v818 & uint32(0xffff)
-		v820 = v819
+		v815 = v799 >> uint32(0x10)
+		v816 = v815 | v814
+		v817 = v816 & uint32(0xffff)
+		v818 = v817
 		goto b38
 	b37:
-		v820 = v782
+		v818 = v780
 	b38:
-		v821 = v392 < v5
-		if !v821 {
+		v819 = v390 < v5
+		if !v819 {
 			goto b40
 		}
 		goto b41
 	b40:
-		v822 = v392 - v5
-		v823 = uint64(v822)
-		v824 = v823 * v10
-		v825 = v824 + v0
-		if v825 >= v9 {
+		v820 = v390 - v5
+		v821 = uint64(v820)
+		v822 = v821 * v10
+		v823 = v822 + v0
+		if v823 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v826 = v825
-		v827 = v826 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v827)) = uint16(v634)
+		v824 = v823
+		v825 = v824 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v825)) = uint16(v632)
 	b41:
-		v829 = v392 + uint32(0x1)
-		v830 = v829 < v5
-		if !v830 {
+		v827 = v390 + uint32(0x1)
+		v828 = v827 < v5
+		if !v828 {
 			goto b43
 		}
 		goto b46
 	b43:
-		v831 = v829 < v6
-		if !v831 {
+		v829 = v827 < v6
+		if !v829 {
 			goto b45
 		}
-		v832 = v829 - v5
-		v833 = uint64(v832)
-		v834 = v833 * v10
-		v835 = v834 + v0
-		if v835 >= v9 {
+		v830 = v827 - v5
+		v831 = uint64(v830)
+		v832 = v831 * v10
+		v833 = v832 + v0
+		if v833 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v836 = v835
-		v837 = v836 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v837)) = uint16(v696)
+		v834 = v833
+		v835 = v834 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v835)) = uint16(v694)
 		goto b46
 	b45:
 	b46:
-		v839 = v392 + uint32(0x2)
-		v840 = v839 < v5
-		if !v840 {
+		v837 = v390 + uint32(0x2)
+		v838 = v837 < v5
+		if !v838 {
 			goto b48
 		}
 		goto b51
 	b48:
-		v841 = v839 < v6
-		if !v841 {
+		v839 = v837 < v6
+		if !v839 {
 			goto b50
 		}
-		v842 = v839 - v5
-		v843 = uint64(v842)
-		v844 = v843 * v10
-		v845 = v844 + v0
-		if v845 >= v9 {
+		v840 = v837 - v5
+		v841 = uint64(v840)
+		v842 = v841 * v10
+		v843 = v842 + v0
+		if v843 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v846 = v845
-		v847 = v846 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v847)) = uint16(v758)
+		v844 = v843
+		v845 = v844 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v845)) = uint16(v756)
 		goto b51
 	b50:
 	b51:
-		v849 = v392 + uint32(0x3)
-		v850 = v849 < v5
-		if !v850 {
+		v847 = v390 + uint32(0x3)
+		v848 = v847 < v5
+		if !v848 {
 			goto b53
 		}
 		goto b56
 	b53:
-		v851 = v849 < v6
-		if !v851 {
+		v849 = v847 < v6
+		if !v849 {
 			goto b55
 		}
-		v852 = v849 - v5
-		v853 = uint64(v852)
-		v854 = v853 * v10
-		v855 = v854 + v0
-		if v855 >= v9 {
+		v850 = v847 - v5
+		v851 = uint64(v850)
+		v852 = v851 * v10
+		v853 = v852 + v0
+		if v853 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v856 = v855
-		v857 = v856 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v857)) = uint16(v820)
+		v854 = v853
+		v855 = v854 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v855)) = uint16(v818)
 		goto b56
 	b55:
 	b56:
-		v859 = v391 + uint32(0x1)
+		v857 = v389 + uint32(0x1)
 		if budget -= 454; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v391 = v859
+		v389 = v857
 		goto b25
 	b57:
 		goto b92
 	b58:
-		v861 = uint32(v4)
-		v862 = v4 >> uint32(0x20)
-		v863 = uint32(v862)
-		v864 = v5 >> uint32(0x2)
-		v865 = v864
+		v859 = uint32(v4)
+		v860 = v4 >> uint32(0x20)
+		v861 = uint32(v860)
+		v862 = v5 >> uint32(0x2)
+		v863 = v862
 	b59:
-		v866 = v865 << uint32(0x2)
-		v867 = v866 < v6
-		if !v867 {
+		v864 = v863 << uint32(0x2)
+		v865 = v864 < v6
+		if !v865 {
 			goto b91
 		}
-		v868 = uint64(v865)
-		v869 = v7 + v868
+		v866 = uint64(v863)
+		v867 = v7 + v866
+		v868 = uint32(v867)
+		v869 = v867 >> uint32(0x20)
 		v870 = uint32(v869)
-		v871 = v869 >> uint32(0x20)
-		v872 = uint32(v871)
-		v873 = uint32(v0)
-		v874 = v8 + v873
-		v875 = uint64(v861)
-		v876 = uint64(v863)
-		v877 = v876 << uint32(0x20)
-		v878 = v875 | v877
-		v879 = uint64(v870)
-		v880 = uint64(v872)
-		v881 = v880 << uint32(0x20)
-		v882 = v879 | v881
+		v871 = uint32(v0)
+		v872 = v8 + v871
+		v873 = uint64(v859)
+		v874 = uint64(v861)
+		v875 = v874 << uint32(0x20)
+		v876 = v873 | v875
+		v877 = uint64(v868)
+		v878 = uint64(v870)
+		v879 = v878 << uint32(0x20)
+		v880 = v877 | v879
+		v881 = uint32(v880)
+		v882 = v880 >> uint32(0x20)
 		v883 = uint32(v882)
-		v884 = v882 >> uint32(0x20)
-		v885 = uint32(v884)
-		v886 = uint32(v878)
-		v887 = v878 >> uint32(0x20)
-		v888 = uint32(v887)
-		v889 = uint64(v883)
-		v890 = v889 * uint64(0xd2511f53)
-		v891 = uint64(v874)
-		v892 = v891 * uint64(0xcd9e8d57)
-		v893 = v885 ^ v886
-		v894 = v892 >> uint32(0x20)
-		v895 = uint32(v894)
-		v896 = v893 ^ v895
-		v897 = uint32(v892)
-		v898 = v890 >> uint32(0x20)
-		v899 = uint32(v898)
-		v900 = v888 ^ v899
-		v901 = uint32(v890)
-		v902 = v886 + uint32(0x9e3779b9)
-		v903 = v888 + uint32(0xbb67ae85)
-		v904 = uint64(v896)
-		v905 = v904 * uint64(0xd2511f53)
-		v906 = uint64(v900)
-		v907 = v906 * uint64(0xcd9e8d57)
-		v908 = v897 ^ v902
-		v909 = v907 >> uint32(0x20)
-		v910 = uint32(v909)
-		v911 = v908 ^ v910
-		v912 = uint32(v907)
-		v913 = v901 ^ v903
-		v914 = v905 >> uint32(0x20)
-		v915 = uint32(v914)
-		v916 = v913 ^ v915
-		v917 = uint32(v905)
-		v918 = v886 + uint32(0x3c6ef372)
-		v919 = v888 + uint32(0x76cf5d0a)
-		v920 = uint64(v911)
-		v921 = v920 * uint64(0xd2511f53)
-		v922 = uint64(v916)
-		v923 = v922 * uint64(0xcd9e8d57)
-		v924 = v912 ^ v918
-		v925 = v923 >> uint32(0x20)
-		v926 = uint32(v925)
-		v927 = v924 ^ v926
-		v928 = uint32(v923)
-		v929 = v917 ^ v919
-		v930 = v921 >> uint32(0x20)
-		v931 = uint32(v930)
-		v932 = v929 ^ v931
-		v933 = uint32(v921)
-		v934 = v886 + uint32(0xdaa66d2b)
-		v935 = v888 + uint32(0x32370b8f)
-		v936 = uint64(v927)
-		v937 = v936 * uint64(0xd2511f53)
-		v938 = uint64(v932)
-		v939 = v938 * uint64(0xcd9e8d57)
-		v940 = v928 ^ v934
-		v941 = v939 >> uint32(0x20)
-		v942 = uint32(v941)
-		v943 = v940 ^ v942
-		v944 = uint32(v939)
-		v945 = v933 ^ v935
-		v946 = v937 >> uint32(0x20)
-		v947 = uint32(v946)
-		v948 = v945 ^ v947
-		v949 = uint32(v937)
-		v950 = v886 + uint32(0x78dde6e4)
-		v951 = v888 + uint32(0xed9eba14)
-		v952 = uint64(v943)
-		v953 = v952 * uint64(0xd2511f53)
-		v954 = uint64(v948)
-		v955 = v954 * uint64(0xcd9e8d57)
-		v956 = v944 ^ v950
-		v957 = v955 >> uint32(0x20)
-		v958 = uint32(v957)
-		v959 = v956 ^ v958
-		v960 = uint32(v955)
-		v961 = v949 ^ v951
-		v962 = v953 >> uint32(0x20)
-		v963 = uint32(v962)
-		v964 = v961 ^ v963
-		v965 = uint32(v953)
-		v966 = v886 + uint32(0x1715609d)
-		v967 = v888 + uint32(0xa9066899)
-		v968 = uint64(v959)
-		v969 = v968 * uint64(0xd2511f53)
-		v970 = uint64(v964)
-		v971 = v970 * uint64(0xcd9e8d57)
-		v972 = v960 ^ v966
-		v973 = v971 >> uint32(0x20)
-		v974 = uint32(v973)
-		v975 = v972 ^ v974
-		v976 = uint32(v971)
-		v977 = v965 ^ v967
-		v978 = v969 >> uint32(0x20)
-		v979 = uint32(v978)
-		v980 = v977 ^ v979
-		v981 = uint32(v969)
-		v982 = v886 + uint32(0xb54cda56)
-		v983 = v888 + uint32(0x646e171e)
-		v984 = uint64(v975)
-		v985 = v984 * uint64(0xd2511f53)
-		v986 = uint64(v980)
-		v987 = v986 * uint64(0xcd9e8d57)
-		v988 = v976 ^ v982
-		v989 = v987 >> uint32(0x20)
-		v990 = uint32(v989)
-		v991 = v988 ^ v990
-		v992 = uint32(v987)
-		v993 = v981 ^ v983
-		v994 = v985 >> uint32(0x20)
-		v995 = uint32(v994)
-		v996 = v993 ^ v995
-		v997 = uint32(v985)
-		v998 = v886 + uint32(0x5384540f)
-		v999 = v888 + uint32(0x1fd5c5a3)
-		v1000 = uint64(v991)
-		v1001 = v1000 * uint64(0xd2511f53)
-		v1002 = uint64(v996)
-		v1003 = v1002 * uint64(0xcd9e8d57)
-		v1004 = v992 ^ v998
-		v1005 = v1003 >> uint32(0x20)
-		v1006 = uint32(v1005)
-		v1007 = v1004 ^ v1006
-		v1008 = uint32(v1003)
-		v1009 = v997 ^ v999
-		v1010 = v1001 >> uint32(0x20)
-		v1011 = uint32(v1010)
-		v1012 = v1009 ^ v1011
-		v1013 = uint32(v1001)
-		v1014 = v886 + uint32(0xf1bbcdc8)
-		v1015 = v888 + uint32(0xdb3d7428)
-		v1016 = uint64(v1007)
-		v1017 = v1016 * uint64(0xd2511f53)
-		v1018 = uint64(v1012)
-		v1019 = v1018 * uint64(0xcd9e8d57)
-		v1020 = v1008 ^ v1014
-		v1021 = v1019 >> uint32(0x20)
-		v1022 = uint32(v1021)
-		v1023 = v1020 ^ v1022
-		v1024 = uint32(v1019)
-		v1025 = v1013 ^ v1015
-		v1026 = v1017 >> uint32(0x20)
-		v1027 = uint32(v1026)
-		v1028 = v1025 ^ v1027
-		v1029 = uint32(v1017)
-		v1030 = v886 + uint32(0x8ff34781)
-		v1031 = v888 + uint32(0x96a522ad)
-		v1032 = uint64(v1023)
-		v1033 = v1032 * uint64(0xd2511f53)
-		v1034 = uint64(v1028)
-		v1035 = v1034 * uint64(0xcd9e8d57)
-		v1036 = v1024 ^ v1030
-		v1037 = v1035 >> uint32(0x20)
-		v1038 = uint32(v1037)
-		v1039 = v1036 ^ v1038
-		v1040 = uint32(v1035)
-		v1041 = v1029 ^ v1031
-		v1042 = v1033 >> uint32(0x20)
-		v1043 = uint32(v1042)
-		v1044 = v1041 ^ v1043
-		v1045 = uint32(v1033)
-		v1046 = float32(v1039)
-		v1047 = float32(v1046*float32(0x1p-32)) + float32(0x1p-33)
-		v1048 = float32(0x1.fffffep-01) <= v1047
-		if !v1048 {
+		v884 = uint32(v876)
+		v885 = v876 >> uint32(0x20)
+		v886 = uint32(v885)
+		v887 = uint64(v881)
+		v888 = v887 * uint64(0xd2511f53)
+		v889 = uint64(v872)
+		v890 = v889 * uint64(0xcd9e8d57)
+		v891 = v883 ^ v884
+		v892 = v890 >> uint32(0x20)
+		v893 = uint32(v892)
+		v894 = v891 ^ v893
+		v895 = uint32(v890)
+		v896 = v888 >> uint32(0x20)
+		v897 = uint32(v896)
+		v898 = v886 ^ v897
+		v899 = uint32(v888)
+		v900 = v884 + uint32(0x9e3779b9)
+		v901 = v886 + uint32(0xbb67ae85)
+		v902 = uint64(v894)
+		v903 = v902 * uint64(0xd2511f53)
+		v904 = uint64(v898)
+		v905 = v904 * uint64(0xcd9e8d57)
+		v906 = v895 ^ v900
+		v907 = v905 >> uint32(0x20)
+		v908 = uint32(v907)
+		v909 = v906 ^ v908
+		v910 = uint32(v905)
+		v911 = v899 ^ v901
+		v912 = v903 >> uint32(0x20)
+		v913 = uint32(v912)
+		v914 = v911 ^ v913
+		v915 = uint32(v903)
+		v916 = v884 + uint32(0x3c6ef372)
+		v917 = v886 + uint32(0x76cf5d0a)
+		v918 = uint64(v909)
+		v919 = v918 * uint64(0xd2511f53)
+		v920 = uint64(v914)
+		v921 = v920 * uint64(0xcd9e8d57)
+		v922 = v910 ^ v916
+		v923 = v921 >> uint32(0x20)
+		v924 = uint32(v923)
+		v925 = v922 ^ v924
+		v926 = uint32(v921)
+		v927 = v915 ^ v917
+		v928 = v919 >> uint32(0x20)
+		v929 = uint32(v928)
+		v930 = v927 ^ v929
+		v931 = uint32(v919)
+		v932 = v884 + uint32(0xdaa66d2b)
+		v933 = v886 + uint32(0x32370b8f)
+		v934 = uint64(v925)
+		v935 = v934 * uint64(0xd2511f53)
+		v936 = uint64(v930)
+		v937 = v936 * uint64(0xcd9e8d57)
+		v938 = v926 ^ v932
+		v939 = v937 >> uint32(0x20)
+		v940 = uint32(v939)
+		v941 = v938 ^ v940
+		v942 = uint32(v937)
+		v943 = v931 ^ v933
+		v944 = v935 >> uint32(0x20)
+		v945 = uint32(v944)
+		v946 = v943 ^ v945
+		v947 = uint32(v935)
+		v948 = v884 + uint32(0x78dde6e4)
+		v949 = v886 + uint32(0xed9eba14)
+		v950 = uint64(v941)
+		v951 = v950 * uint64(0xd2511f53)
+		v952 = uint64(v946)
+		v953 = v952 * uint64(0xcd9e8d57)
+		v954 = v942 ^ v948
+		v955 = v953 >> uint32(0x20)
+		v956 = uint32(v955)
+		v957 = v954 ^ v956
+		v958 = uint32(v953)
+		v959 = v947 ^ v949
+		v960 = v951 >> uint32(0x20)
+		v961 = uint32(v960)
+		v962 = v959 ^ v961
+		v963 = uint32(v951)
+		v964 = v884 + uint32(0x1715609d)
+		v965 = v886 + uint32(0xa9066899)
+		v966 = uint64(v957)
+		v967 = v966 * uint64(0xd2511f53)
+		v968 = uint64(v962)
+		v969 = v968 * uint64(0xcd9e8d57)
+		v970 = v958 ^ v964
+		v971 = v969 >> uint32(0x20)
+		v972 = uint32(v971)
+		v973 = v970 ^ v972
+		v974 = uint32(v969)
+		v975 = v963 ^ v965
+		v976 = v967 >> uint32(0x20)
+		v977 = uint32(v976)
+		v978 = v975 ^ v977
+		v979 = uint32(v967)
+		v980 = v884 + uint32(0xb54cda56)
+		v981 = v886 + uint32(0x646e171e)
+		v982 = uint64(v973)
+		v983 = v982 * uint64(0xd2511f53)
+		v984 = uint64(v978)
+		v985 = v984 * uint64(0xcd9e8d57)
+		v986 = v974 ^ v980
+		v987 = v985 >> uint32(0x20)
+		v988 = uint32(v987)
+		v989 = v986 ^ v988
+		v990 = uint32(v985)
+		v991 = v979 ^ v981
+		v992 = v983 >> uint32(0x20)
+		v993 = uint32(v992)
+		v994 = v991 ^ v993
+		v995 = uint32(v983)
+		v996 = v884 + uint32(0x5384540f)
+		v997 = v886 + uint32(0x1fd5c5a3)
+		v998 = uint64(v989)
+		v999 = v998 * uint64(0xd2511f53)
+		v1000 = uint64(v994)
+		v1001 = v1000 * uint64(0xcd9e8d57)
+		v1002 = v990 ^ v996
+		v1003 = v1001 >> uint32(0x20)
+		v1004 = uint32(v1003)
+		v1005 = v1002 ^ v1004
+		v1006 = uint32(v1001)
+		v1007 = v995 ^ v997
+		v1008 = v999 >> uint32(0x20)
+		v1009 = uint32(v1008)
+		v1010 = v1007 ^ v1009
+		v1011 = uint32(v999)
+		v1012 = v884 + uint32(0xf1bbcdc8)
+		v1013 = v886 + uint32(0xdb3d7428)
+		v1014 = uint64(v1005)
+		v1015 = v1014 * uint64(0xd2511f53)
+		v1016 = uint64(v1010)
+		v1017 = v1016 * uint64(0xcd9e8d57)
+		v1018 = v1006 ^ v1012
+		v1019 = v1017 >> uint32(0x20)
+		v1020 = uint32(v1019)
+		v1021 = v1018 ^ v1020
+		v1022 = uint32(v1017)
+		v1023 = v1011 ^ v1013
+		v1024 = v1015 >> uint32(0x20)
+		v1025 = uint32(v1024)
+		v1026 = v1023 ^ v1025
+		v1027 = uint32(v1015)
+		v1028 = v884 + uint32(0x8ff34781)
+		v1029 = v886 + uint32(0x96a522ad)
+		v1030 = uint64(v1021)
+		v1031 = v1030 * uint64(0xd2511f53)
+		v1032 = uint64(v1026)
+		v1033 = v1032 * uint64(0xcd9e8d57)
+		v1034 = v1022 ^ v1028
+		v1035 = v1033 >> uint32(0x20)
+		v1036 = uint32(v1035)
+		v1037 = v1034 ^ v1036
+		v1038 = uint32(v1033)
+		v1039 = v1027 ^ v1029
+		v1040 = v1031 >> uint32(0x20)
+		v1041 = uint32(v1040)
+		v1042 = v1039 ^ v1041
+		v1043 = uint32(v1031)
+		v1044 = float32(v1037)
+		v1045 = float32(v1044*float32(0x1p-32)) + float32(0x1p-33)
+		v1046 = float32(0x1.fffffep-01) <= v1045
+		if !v1046 {
 			goto b62
 		}
-		v1051 = float32(-0x1p-24)
+		v1049 = float32(-0x1p-24)
 		goto b63
 	b62:
-		v1049 = lockstepRT.FastLog2(v1047)
-		v1050 = float32(v1049 * float32(0x1.62e43p-01))
-		v1051 = v1050
+		v1047 = lockstepRT.FastLog2(v1045)
+		v1048 = float32(v1047 * float32(0x1.62e43p-01))
+		v1049 = v1048
 	b63:
-		v1052 = float32(v12 * v1051)
-		if v1053 = v1052; lockstepMath.IsNaN(float64(v1053)) {
-			v1053 = lockstepMath.Float32frombits(0x7fffffff)
+		v1050 = float32(v12 * v1049)
+		if v1051 = v1050; lockstepMath.IsNaN(float64(v1051)) {
+			v1051 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1054 = lockstepMath.Float32bits(v1053)
-		v1055 = v1054 & uint32(0x80000000)
-		v1056 = v1054 & uint32(0x7fffffff)
-		v1057 = v1056 + uint32(0xc8000000)
-		v1058 = v1057 >> uint32(0xd)
-		v1059 = v1058 & uint32(0x1)
-		v1060 = v1056 + uint32(0xc8000fff)
-		v1061 = v1060 + v1059
-		v1062 = v1061 >> uint32(0xd)
-		v1063 = lockstepRT.Min(v1062, uint32(0x7c00))
-		v1064 = lockstepMath.Float32frombits(v1056)
-		v1065 = v1064 < float32(0x1p-14)
-		v1066 = v1064 + float32(0x1p-01)
-		if v1067 = v1066; lockstepMath.IsNaN(float64(v1067)) {
-			v1067 = lockstepMath.Float32frombits(0x7fffffff)
+		v1052 = lockstepMath.Float32bits(v1051)
+		v1053 = v1052 & uint32(0x80000000)
+		v1054 = v1052 & uint32(0x7fffffff)
+		v1055 = v1054 + uint32(0xc8000000)
+		v1056 = v1055 >> uint32(0xd)
+		v1057 = v1056 & uint32(0x1)
+		v1058 = v1054 + uint32(0xc8000fff)
+		v1059 = v1058 + v1057
+		v1060 = v1059 >> uint32(0xd)
+		v1061 = lockstepRT.Min(v1060, uint32(0x7c00))
+		v1062 = lockstepMath.Float32frombits(v1054)
+		v1063 = v1062 < float32(0x1p-14)
+		v1064 = v1062 + float32(0x1p-01)
+		if v1065 = v1064; lockstepMath.IsNaN(float64(v1065)) {
+			v1065 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1068 = lockstepMath.Float32bits(v1067)
-		v1069 = v1068 + uint32(0xc1000000)
-		if v1070 = v1063; v1065 {
-			v1070 = v1069
+		v1066 = lockstepMath.Float32bits(v1065)
+		v1067 = v1066 + uint32(0xc1000000)
+		if v1068 = v1061; v1063 {
+			v1068 = v1067
 		}
-		v1071 = v1055 >> uint32(0x10)
-		v1072 = v1071 | v1070
-		v1073 = v1072 & uint32(0xffff)
-		v1074 = float32(v1040)
-		v1075 = float32(v1074*float32(0x1p-32)) + float32(0x1p-33)
-		v1076 = float32(0x1.fffffep-01) <= v1075
-		if !v1076 {
+		v1069 = v1053 >> uint32(0x10)
+		v1070 = v1069 | v1068
+		v1071 = v1070 & uint32(0xffff)
+		v1072 = float32(v1038)
+		v1073 = float32(v1072*float32(0x1p-32)) + float32(0x1p-33)
+		v1074 = float32(0x1.fffffep-01) <= v1073
+		if !v1074 {
 			goto b65
 		}
-		v1079 = float32(-0x1p-24)
+		v1077 = float32(-0x1p-24)
 		goto b66
 	b65:
-		v1077 = lockstepRT.FastLog2(v1075)
-		v1078 = float32(v1077 * float32(0x1.62e43p-01))
-		v1079 = v1078
+		v1075 = lockstepRT.FastLog2(v1073)
+		v1076 = float32(v1075 * float32(0x1.62e43p-01))
+		v1077 = v1076
 	b66:
-		v1080 = float32(v12 * v1079)
-		if v1081 = v1080; lockstepMath.IsNaN(float64(v1081)) {
-			v1081 = lockstepMath.Float32frombits(0x7fffffff)
+		v1078 = float32(v12 * v1077)
+		if v1079 = v1078; lockstepMath.IsNaN(float64(v1079)) {
+			v1079 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1082 = lockstepMath.Float32bits(v1081)
-		v1083 = v1082 & uint32(0x80000000)
-		v1084 = v1082 & uint32(0x7fffffff)
-		v1085 = v1084 + uint32(0xc8000000)
-		v1086 = v1085 >> uint32(0xd)
-		v1087 = v1086 & uint32(0x1)
-		v1088 = v1084 + uint32(0xc8000fff)
-		v1089 = v1088 + v1087
-		v1090 = v1089 >> uint32(0xd)
-		v1091 = lockstepRT.Min(v1090, uint32(0x7c00))
-		v1092 = lockstepMath.Float32frombits(v1084)
-		v1093 = v1092 < float32(0x1p-14)
-		v1094 = v1092 + float32(0x1p-01)
-		if v1095 = v1094; lockstepMath.IsNaN(float64(v1095)) {
-			v1095 = lockstepMath.Float32frombits(0x7fffffff)
+		v1080 = lockstepMath.Float32bits(v1079)
+		v1081 = v1080 & uint32(0x80000000)
+		v1082 = v1080 & uint32(0x7fffffff)
+		v1083 = v1082 + uint32(0xc8000000)
+		v1084 = v1083 >> uint32(0xd)
+		v1085 = v1084 & uint32(0x1)
+		v1086 = v1082 + uint32(0xc8000fff)
+		v1087 = v1086 + v1085
+		v1088 = v1087 >> uint32(0xd)
+		v1089 = lockstepRT.Min(v1088, uint32(0x7c00))
+		v1090 = lockstepMath.Float32frombits(v1082)
+		v1091 = v1090 < float32(0x1p-14)
+		v1092 = v1090 + float32(0x1p-01)
+		if v1093 = v1092; lockstepMath.IsNaN(float64(v1093)) {
+			v1093 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1096 = lockstepMath.Float32bits(v1095)
-		v1097 = v1096 + uint32(0xc1000000)
-		if v1098 = v1091; v1093 {
-			v1098 = v1097
+		v1094 = lockstepMath.Float32bits(v1093)
+		v1095 = v1094 + uint32(0xc1000000)
+		if v1096 = v1089; v1091 {
+			v1096 = v1095
 		}
-		v1099 = v1083 >> uint32(0x10)
-		v1100 = v1099 | v1098
-		v1101 = v1100 & uint32(0xffff)
-		v1102 = float32(v1044)
-		v1103 = float32(v1102*float32(0x1p-32)) + float32(0x1p-33)
-		v1104 = float32(0x1.fffffep-01) <= v1103
-		if !v1104 {
+		v1097 = v1081 >> uint32(0x10)
+		v1098 = v1097 | v1096
+		v1099 = v1098 & uint32(0xffff)
+		v1100 = float32(v1042)
+		v1101 = float32(v1100*float32(0x1p-32)) + float32(0x1p-33)
+		v1102 = float32(0x1.fffffep-01) <= v1101
+		if !v1102 {
 			goto b68
 		}
-		v1107 = float32(-0x1p-24)
+		v1105 = float32(-0x1p-24)
 		goto b69
 	b68:
-		v1105 = lockstepRT.FastLog2(v1103)
-		v1106 = float32(v1105 * float32(0x1.62e43p-01))
-		v1107 = v1106
+		v1103 = lockstepRT.FastLog2(v1101)
+		v1104 = float32(v1103 * float32(0x1.62e43p-01))
+		v1105 = v1104
 	b69:
-		v1108 = float32(v12 * v1107)
-		if v1109 = v1108; lockstepMath.IsNaN(float64(v1109)) {
-			v1109 = lockstepMath.Float32frombits(0x7fffffff)
+		v1106 = float32(v12 * v1105)
+		if v1107 = v1106; lockstepMath.IsNaN(float64(v1107)) {
+			v1107 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1110 = lockstepMath.Float32bits(v1109)
-		v1111 = v1110 & uint32(0x80000000)
-		v1112 = v1110 & uint32(0x7fffffff)
-		v1113 = v1112 + uint32(0xc8000000)
-		v1114 = v1113 >> uint32(0xd)
-		v1115 = v1114 & uint32(0x1)
-		v1116 = v1112 + uint32(0xc8000fff)
-		v1117 = v1116 + v1115
-		v1118 = v1117 >> uint32(0xd)
-		v1119 = lockstepRT.Min(v1118, uint32(0x7c00))
-		v1120 = lockstepMath.Float32frombits(v1112)
-		v1121 = v1120 < float32(0x1p-14)
-		v1122 = v1120 + float32(0x1p-01)
-		if v1123 = v1122; lockstepMath.IsNaN(float64(v1123)) {
-			v1123 = lockstepMath.Float32frombits(0x7fffffff)
+		v1108 = lockstepMath.Float32bits(v1107)
+		v1109 = v1108 & uint32(0x80000000)
+		v1110 = v1108 & uint32(0x7fffffff)
+		v1111 = v1110 + uint32(0xc8000000)
+		v1112 = v1111 >> uint32(0xd)
+		v1113 = v1112 & uint32(0x1)
+		v1114 = v1110 + uint32(0xc8000fff)
+		v1115 = v1114 + v1113
+		v1116 = v1115 >> uint32(0xd)
+		v1117 = lockstepRT.Min(v1116, uint32(0x7c00))
+		v1118 = lockstepMath.Float32frombits(v1110)
+		v1119 = v1118 < float32(0x1p-14)
+		v1120 = v1118 + float32(0x1p-01)
+		if v1121 = v1120; lockstepMath.IsNaN(float64(v1121)) {
+			v1121 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1124 = lockstepMath.Float32bits(v1123)
-		v1125 = v1124 + uint32(0xc1000000)
-		if v1126 = v1119; v1121 {
-			v1126 = v1125
+		v1122 = lockstepMath.Float32bits(v1121)
+		v1123 = v1122 + uint32(0xc1000000)
+		if v1124 = v1117; v1119 {
+			v1124 = v1123
 		}
-		v1127 = v1111 >> uint32(0x10)
-		v1128 = v1127 | v1126
-		v1129 = v1128 & uint32(0xffff)
-		v1130 = float32(v1045)
-		v1131 = float32(v1130*float32(0x1p-32)) + float32(0x1p-33)
-		v1132 = float32(0x1.fffffep-01) <= v1131
-		if !v1132 {
+		v1125 = v1109 >> uint32(0x10)
+		v1126 = v1125 | v1124
+		v1127 = v1126 & uint32(0xffff)
+		v1128 = float32(v1043)
+		v1129 = float32(v1128*float32(0x1p-32)) + float32(0x1p-33)
+		v1130 = float32(0x1.fffffep-01) <= v1129
+		if !v1130 {
 			goto b71
 		}
-		v1135 = float32(-0x1p-24)
+		v1133 = float32(-0x1p-24)
 		goto b72
 	b71:
-		v1133 = lockstepRT.FastLog2(v1131)
-		v1134 = float32(v1133 * float32(0x1.62e43p-01))
-		v1135 = v1134
+		v1131 = lockstepRT.FastLog2(v1129)
+		v1132 = float32(v1131 * float32(0x1.62e43p-01))
+		v1133 = v1132
 	b72:
-		v1136 = float32(v12 * v1135)
-		if v1137 = v1136; lockstepMath.IsNaN(float64(v1137)) {
-			v1137 = lockstepMath.Float32frombits(0x7fffffff)
+		v1134 = float32(v12 * v1133)
+		if v1135 = v1134; lockstepMath.IsNaN(float64(v1135)) {
+			v1135 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1138 = lockstepMath.Float32bits(v1137)
-		v1139 = v1138 & uint32(0x80000000)
-		v1140 = v1138 & uint32(0x7fffffff)
-		v1141 = v1140 + uint32(0xc8000000)
-		v1142 = v1141 >> uint32(0xd)
-		v1143 = v1142 & uint32(0x1)
-		v1144 = v1140 + uint32(0xc8000fff)
-		v1145 = v1144 + v1143
-		v1146 = v1145 >> uint32(0xd)
-		v1147 = lockstepRT.Min(v1146, uint32(0x7c00))
-		v1148 = lockstepMath.Float32frombits(v1140)
-		v1149 = v1148 < float32(0x1p-14)
-		v1150 = v1148 + float32(0x1p-01)
-		if v1151 = v1150; lockstepMath.IsNaN(float64(v1151)) {
-			v1151 = lockstepMath.Float32frombits(0x7fffffff)
+		v1136 = lockstepMath.Float32bits(v1135)
+		v1137 = v1136 & uint32(0x80000000)
+		v1138 = v1136 & uint32(0x7fffffff)
+		v1139 = v1138 + uint32(0xc8000000)
+		v1140 = v1139 >> uint32(0xd)
+		v1141 = v1140 & uint32(0x1)
+		v1142 = v1138 + uint32(0xc8000fff)
+		v1143 = v1142 + v1141
+		v1144 = v1143 >> uint32(0xd)
+		v1145 = lockstepRT.Min(v1144, uint32(0x7c00))
+		v1146 = lockstepMath.Float32frombits(v1138)
+		v1147 = v1146 < float32(0x1p-14)
+		v1148 = v1146 + float32(0x1p-01)
+		if v1149 = v1148; lockstepMath.IsNaN(float64(v1149)) {
+			v1149 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1152 = lockstepMath.Float32bits(v1151)
-		v1153 = v1152 + uint32(0xc1000000)
-		if v1154 = v1147; v1149 {
-			v1154 = v1153
+		v1150 = lockstepMath.Float32bits(v1149)
+		v1151 = v1150 + uint32(0xc1000000)
+		if v1152 = v1145; v1147 {
+			v1152 = v1151
 		}
-		v1155 = v1139 >> uint32(0x10)
-		v1156 = v1155 | v1154
-		v1157 = v1156 & uint32(0xffff)
-		v1158 = v866 < v5
-		if !v1158 {
+		v1153 = v1137 >> uint32(0x10)
+		v1154 = v1153 | v1152
+		v1155 = v1154 & uint32(0xffff)
+		v1156 = v864 < v5
+		if !v1156 {
 			goto b74
 		}
 		goto b75
 	b74:
-		v1159 = v866 - v5
-		v1160 = uint64(v1159)
-		v1161 = v1160 * v10
-		v1162 = v1161 + v0
-		if v1162 >= v9 {
+		v1157 = v864 - v5
+		v1158 = uint64(v1157)
+		v1159 = v1158 * v10
+		v1160 = v1159 + v0
+		if v1160 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v1163 = v1162
-		v1164 = v1163 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v1164)) = uint16(v1073)
+		v1161 = v1160
+		v1162 = v1161 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v1162)) = uint16(v1071)
 	b75:
-		v1166 = v866 + uint32(0x1)
-		v1167 = v1166 < v5
-		if !v1167 {
+		v1164 = v864 + uint32(0x1)
+		v1165 = v1164 < v5
+		if !v1165 {
 			goto b77
 		}
 		goto b80
 	b77:
-		v1168 = v1166 < v6
-		if !v1168 {
+		v1166 = v1164 < v6
+		if !v1166 {
 			goto b79
 		}
-		v1169 = v1166 - v5
-		v1170 = uint64(v1169)
-		v1171 = v1170 * v10
-		v1172 = v1171 + v0
-		if v1172 >= v9 {
+		v1167 = v1164 - v5
+		v1168 = uint64(v1167)
+		v1169 = v1168 * v10
+		v1170 = v1169 + v0
+		if v1170 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v1173 = v1172
-		v1174 = v1173 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v1174)) = uint16(v1101)
+		v1171 = v1170
+		v1172 = v1171 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v1172)) = uint16(v1099)
 		goto b80
 	b79:
 	b80:
-		v1176 = v866 + uint32(0x2)
-		v1177 = v1176 < v5
-		if !v1177 {
+		v1174 = v864 + uint32(0x2)
+		v1175 = v1174 < v5
+		if !v1175 {
 			goto b82
 		}
 		goto b85
 	b82:
-		v1178 = v1176 < v6
-		if !v1178 {
+		v1176 = v1174 < v6
+		if !v1176 {
 			goto b84
 		}
-		v1179 = v1176 - v5
-		v1180 = uint64(v1179)
-		v1181 = v1180 * v10
-		v1182 = v1181 + v0
-		if v1182 >= v9 {
+		v1177 = v1174 - v5
+		v1178 = uint64(v1177)
+		v1179 = v1178 * v10
+		v1180 = v1179 + v0
+		if v1180 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v1183 = v1182
-		v1184 = v1183 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v1184)) = uint16(v1129)
+		v1181 = v1180
+		v1182 = v1181 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v1182)) = uint16(v1127)
 		goto b85
 	b84:
 	b85:
-		v1186 = v866 + uint32(0x3)
-		v1187 = v1186 < v5
-		if !v1187 {
+		v1184 = v864 + uint32(0x3)
+		v1185 = v1184 < v5
+		if !v1185 {
 			goto b87
 		}
 		goto b90
 	b87:
-		v1188 = v1186 < v6
-		if !v1188 {
+		v1186 = v1184 < v6
+		if !v1186 {
 			goto b89
 		}
-		v1189 = v1186 - v5
-		v1190 = uint64(v1189)
-		v1191 = v1190 * v10
-		v1192 = v1191 + v0
-		if v1192 >= v9 {
+		v1187 = v1184 - v5
+		v1188 = uint64(v1187)
+		v1189 = v1188 * v10
+		v1190 = v1189 + v0
+		if v1190 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v1193 = v1192
-		v1194 = v1193 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v1194)) = uint16(v1157)
+		v1191 = v1190
+		v1192 = v1191 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v1192)) = uint16(v1155)
 		goto b90
 	b89:
 	b90:
-		v1196 = v865 + uint32(0x1)
+		v1194 = v863 + uint32(0x1)
 		if budget -= 325; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v865 = v1196
+		v863 = v1194
 		goto b59
 	b91:
 	b92:
@@ -3072,9 +3068,9 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v14, v21, v290, v299, v300, v309, v310, v319, v320, v330, v337, v529, v550, v571, v592, v601 bool
-	var v610, v611, v620, v621, v630, v631, v647, v828, v842, v856, v870, v882, v891, v892, v901, v902 bool
-	var v911, v912 bool
+	var v14, v21, v288, v297, v298, v307, v308, v317, v318, v328, v335, v527, v548, v569, v590, v599 bool
+	var v608, v609, v618, v619, v628, v629, v645, v826, v840, v854, v868, v880, v889, v890, v899, v900 bool
+	var v909, v910 bool
 	var v3, v5, v6, v8, v15, v17, v18, v19, v20, v24, v26, v27, v28, v37, v39, v40 uint32
 	var v42, v47, v49, v50, v51, v53, v54, v55, v56, v57, v62, v64, v65, v66, v67, v69 uint32
 	var v70, v71, v72, v73, v78, v80, v81, v82, v83, v85, v86, v87, v88, v89, v94, v96 uint32
@@ -3082,54 +3078,54 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 	var v120, v121, v126, v128, v129, v130, v131, v133, v134, v135, v136, v137, v142, v144, v145, v146 uint32
 	var v147, v149, v150, v151, v152, v153, v158, v160, v161, v162, v163, v165, v166, v167, v168, v169 uint32
 	var v174, v176, v177, v178, v179, v181, v182, v183, v184, v185, v190, v192, v193, v194, v195, v197 uint32
-	var v198, v199, v202, v203, v204, v205, v208, v231, v232, v233, v234, v237, v260, v261, v262, v263 uint32
-	var v264, v265, v268, v269, v270, v271, v272, v273, v276, v277, v278, v279, v280, v281, v284, v285 uint32
-	var v286, v287, v288, v289, v291, v298, v301, v308, v311, v318, v321, v328, v331, v333, v334, v335 uint32
-	var v336, v340, v342, v343, v344, v353, v355, v356, v358, v363, v365, v366, v367, v369, v370, v371 uint32
-	var v372, v373, v378, v380, v381, v382, v383, v385, v386, v387, v388, v389, v394, v396, v397, v398 uint32
-	var v399, v401, v402, v403, v404, v405, v410, v412, v413, v414, v415, v417, v418, v419, v420, v421 uint32
-	var v426, v428, v429, v430, v431, v433, v434, v435, v436, v437, v442, v444, v445, v446, v447, v449 uint32
-	var v450, v451, v452, v453, v458, v460, v461, v462, v463, v465, v466, v467, v468, v469, v474, v476 uint32
-	var v477, v478, v479, v481, v482, v483, v484, v485, v490, v492, v493, v494, v495, v497, v498, v499 uint32
-	var v500, v501, v506, v508, v509, v510, v511, v513, v514, v515, v520, v521, v522, v523, v524, v525 uint32
-	var v526, v531, v532, v533, v534, v535, v536, v537, v542, v543, v544, v545, v546, v547, v548, v552 uint32
-	var v553, v554, v555, v556, v557, v558, v563, v564, v565, v566, v567, v568, v569, v573, v574, v575 uint32
-	var v576, v577, v578, v579, v584, v585, v586, v587, v588, v589, v590, v594, v595, v596, v597, v598 uint32
-	var v599, v600, v602, v609, v612, v619, v622, v629, v632, v639, v641, v643, v644, v645, v646, v650 uint32
-	var v652, v653, v654, v663, v665, v666, v668, v673, v675, v676, v677, v679, v680, v681, v682, v683 uint32
-	var v688, v690, v691, v692, v693, v695, v696, v697, v698, v699, v704, v706, v707, v708, v709, v711 uint32
-	var v712, v713, v714, v715, v720, v722, v723, v724, v725, v727, v728, v729, v730, v731, v736, v738 uint32
-	var v739, v740, v741, v743, v744, v745, v746, v747, v752, v754, v755, v756, v757, v759, v760, v761 uint32
-	var v762, v763, v768, v770, v771, v772, v773, v775, v776, v777, v778, v779, v784, v786, v787, v788 uint32
-	var v789, v791, v792, v793, v794, v795, v800, v802, v803, v804, v805, v807, v808, v809, v810, v811 uint32
-	var v816, v818, v819, v820, v821, v823, v824, v825, v834, v835, v836, v837, v838, v839, v848, v849 uint32
-	var v850, v851, v852, v853, v862, v863, v864, v865, v866, v867, v876, v877, v878, v879, v880, v881 uint32
-	var v883, v890, v893, v900, v903, v910, v913, v920 uint32
+	var v198, v199, v202, v203, v204, v205, v230, v231, v232, v233, v258, v259, v260, v261, v262, v263 uint32
+	var v266, v267, v268, v269, v270, v271, v274, v275, v276, v277, v278, v279, v282, v283, v284, v285 uint32
+	var v286, v287, v289, v296, v299, v306, v309, v316, v319, v326, v329, v331, v332, v333, v334, v338 uint32
+	var v340, v341, v342, v351, v353, v354, v356, v361, v363, v364, v365, v367, v368, v369, v370, v371 uint32
+	var v376, v378, v379, v380, v381, v383, v384, v385, v386, v387, v392, v394, v395, v396, v397, v399 uint32
+	var v400, v401, v402, v403, v408, v410, v411, v412, v413, v415, v416, v417, v418, v419, v424, v426 uint32
+	var v427, v428, v429, v431, v432, v433, v434, v435, v440, v442, v443, v444, v445, v447, v448, v449 uint32
+	var v450, v451, v456, v458, v459, v460, v461, v463, v464, v465, v466, v467, v472, v474, v475, v476 uint32
+	var v477, v479, v480, v481, v482, v483, v488, v490, v491, v492, v493, v495, v496, v497, v498, v499 uint32
+	var v504, v506, v507, v508, v509, v511, v512, v513, v518, v519, v520, v521, v522, v523, v524, v529 uint32
+	var v530, v531, v532, v533, v534, v535, v540, v541, v542, v543, v544, v545, v546, v550, v551, v552 uint32
+	var v553, v554, v555, v556, v561, v562, v563, v564, v565, v566, v567, v571, v572, v573, v574, v575 uint32
+	var v576, v577, v582, v583, v584, v585, v586, v587, v588, v592, v593, v594, v595, v596, v597, v598 uint32
+	var v600, v607, v610, v617, v620, v627, v630, v637, v639, v641, v642, v643, v644, v648, v650, v651 uint32
+	var v652, v661, v663, v664, v666, v671, v673, v674, v675, v677, v678, v679, v680, v681, v686, v688 uint32
+	var v689, v690, v691, v693, v694, v695, v696, v697, v702, v704, v705, v706, v707, v709, v710, v711 uint32
+	var v712, v713, v718, v720, v721, v722, v723, v725, v726, v727, v728, v729, v734, v736, v737, v738 uint32
+	var v739, v741, v742, v743, v744, v745, v750, v752, v753, v754, v755, v757, v758, v759, v760, v761 uint32
+	var v766, v768, v769, v770, v771, v773, v774, v775, v776, v777, v782, v784, v785, v786, v787, v789 uint32
+	var v790, v791, v792, v793, v798, v800, v801, v802, v803, v805, v806, v807, v808, v809, v814, v816 uint32
+	var v817, v818, v819, v821, v822, v823, v832, v833, v834, v835, v836, v837, v846, v847, v848, v849 uint32
+	var v850, v851, v860, v861, v862, v863, v864, v865, v874, v875, v876, v877, v878, v879, v881, v888 uint32
+	var v891, v898, v901, v908, v911, v918 uint32
 	var v0, v4, v7, v9, v10, v16, v22, v23, v25, v29, v30, v31, v32, v33, v34, v35 uint64
 	var v36, v38, v41, v43, v44, v45, v46, v48, v52, v58, v59, v60, v61, v63, v68, v74 uint64
 	var v75, v76, v77, v79, v84, v90, v91, v92, v93, v95, v100, v106, v107, v108, v109, v111 uint64
 	var v116, v122, v123, v124, v125, v127, v132, v138, v139, v140, v141, v143, v148, v154, v155, v156 uint64
-	var v157, v159, v164, v170, v171, v172, v173, v175, v180, v186, v187, v188, v189, v191, v196, v292 uint64
-	var v293, v294, v295, v296, v302, v303, v304, v305, v306, v312, v313, v314, v315, v316, v322, v323 uint64
-	var v324, v325, v326, v332, v338, v339, v341, v345, v346, v347, v348, v349, v350, v351, v352, v354 uint64
-	var v357, v359, v360, v361, v362, v364, v368, v374, v375, v376, v377, v379, v384, v390, v391, v392 uint64
-	var v393, v395, v400, v406, v407, v408, v409, v411, v416, v422, v423, v424, v425, v427, v432, v438 uint64
-	var v439, v440, v441, v443, v448, v454, v455, v456, v457, v459, v464, v470, v471, v472, v473, v475 uint64
-	var v480, v486, v487, v488, v489, v491, v496, v502, v503, v504, v505, v507, v512, v603, v604, v605 uint64
-	var v606, v607, v613, v614, v615, v616, v617, v623, v624, v625, v626, v627, v633, v634, v635, v636 uint64
-	var v637, v642, v648, v649, v651, v655, v656, v657, v658, v659, v660, v661, v662, v664, v667, v669 uint64
-	var v670, v671, v672, v674, v678, v684, v685, v686, v687, v689, v694, v700, v701, v702, v703, v705 uint64
-	var v710, v716, v717, v718, v719, v721, v726, v732, v733, v734, v735, v737, v742, v748, v749, v750 uint64
-	var v751, v753, v758, v764, v765, v766, v767, v769, v774, v780, v781, v782, v783, v785, v790, v796 uint64
-	var v797, v798, v799, v801, v806, v812, v813, v814, v815, v817, v822, v884, v885, v886, v887, v888 uint64
-	var v894, v895, v896, v897, v898, v904, v905, v906, v907, v908, v914, v915, v916, v917, v918 uint64
-	var v12, v13, v200, v201, v206, v207, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218 float32
-	var v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v235, v236, v238, v239 float32
-	var v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255 float32
-	var v256, v257, v258, v259, v266, v267, v274, v275, v282, v283, v516, v517, v518, v519, v527, v528 float32
-	var v530, v538, v539, v540, v541, v549, v551, v559, v560, v561, v562, v570, v572, v580, v581, v582 float32
-	var v583, v591, v593, v826, v827, v829, v830, v831, v832, v833, v840, v841, v843, v844, v845, v846 float32
-	var v847, v854, v855, v857, v858, v859, v860, v861, v868, v869, v871, v872, v873, v874, v875 float32
+	var v157, v159, v164, v170, v171, v172, v173, v175, v180, v186, v187, v188, v189, v191, v196, v290 uint64
+	var v291, v292, v293, v294, v300, v301, v302, v303, v304, v310, v311, v312, v313, v314, v320, v321 uint64
+	var v322, v323, v324, v330, v336, v337, v339, v343, v344, v345, v346, v347, v348, v349, v350, v352 uint64
+	var v355, v357, v358, v359, v360, v362, v366, v372, v373, v374, v375, v377, v382, v388, v389, v390 uint64
+	var v391, v393, v398, v404, v405, v406, v407, v409, v414, v420, v421, v422, v423, v425, v430, v436 uint64
+	var v437, v438, v439, v441, v446, v452, v453, v454, v455, v457, v462, v468, v469, v470, v471, v473 uint64
+	var v478, v484, v485, v486, v487, v489, v494, v500, v501, v502, v503, v505, v510, v601, v602, v603 uint64
+	var v604, v605, v611, v612, v613, v614, v615, v621, v622, v623, v624, v625, v631, v632, v633, v634 uint64
+	var v635, v640, v646, v647, v649, v653, v654, v655, v656, v657, v658, v659, v660, v662, v665, v667 uint64
+	var v668, v669, v670, v672, v676, v682, v683, v684, v685, v687, v692, v698, v699, v700, v701, v703 uint64
+	var v708, v714, v715, v716, v717, v719, v724, v730, v731, v732, v733, v735, v740, v746, v747, v748 uint64
+	var v749, v751, v756, v762, v763, v764, v765, v767, v772, v778, v779, v780, v781, v783, v788, v794 uint64
+	var v795, v796, v797, v799, v804, v810, v811, v812, v813, v815, v820, v882, v883, v884, v885, v886 uint64
+	var v892, v893, v894, v895, v896, v902, v903, v904, v905, v906, v912, v913, v914, v915, v916 uint64
+	var v12, v13, v200, v201, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217 float32
+	var v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v234, v235, v236, v237 float32
+	var v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253 float32
+	var v254, v255, v256, v257, v264, v265, v272, v273, v280, v281, v514, v515, v516, v517, v525, v526 float32
+	var v528, v536, v537, v538, v539, v547, v549, v557, v558, v559, v560, v568, v570, v578, v579, v580 float32
+	var v581, v589, v591, v824, v825, v827, v828, v829, v830, v831, v838, v839, v841, v842, v843, v844 float32
+	var v845, v852, v853, v855, v856, v857, v858, v859, v866, v867, v869, v870, v871, v872, v873 float32
 	var v1, v2, v11 float64
 	v1 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
 	v2 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
@@ -3144,7 +3140,7 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 	v11 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 923; budget < 0 {
+		if budget -= 921; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -3354,1010 +3350,1008 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v205 = v202 - v204
 		v206 = lockstepMath.Float32frombits(v205)
 		v207 = v206 - float32(0x1p+00)
-		v208 = uint32(int32(v204) >> uint32(0x17))
-		v209 = float32(int32(v208))
-		v210 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v207, float32(0x1.2073ecp-03))
-		v211 = lockstepRT.FMA32(v210, v207, float32(-0x1.f19b98p-04))
-		v212 = lockstepRT.FMA32(v211, v207, float32(0x1.1e52aap-03))
-		v213 = lockstepRT.FMA32(v212, v207, float32(-0x1.55b172p-03))
-		v214 = lockstepRT.FMA32(v213, v207, float32(0x1.99da16p-03))
-		v215 = lockstepRT.FMA32(v214, v207, float32(-0x1.fffe44p-03))
-		v216 = lockstepRT.FMA32(v215, v207, float32(0x1.5554fp-02))
-		v217 = lockstepRT.FMA32(v216, v207, float32(-0x1p-01))
-		v218 = float32(v207 * v217)
-		v219 = lockstepRT.FMA32(v218, v207, v207)
-		v220 = lockstepRT.FMA32(v209, float32(0x1.62e43p-01), v219)
-		v221 = float32(v220 * float32(-0x1p+01))
-		v222 = float32(lockstepMath.Sqrt(float64(v221)))
-		v223 = float32(v194)
-		v224 = lockstepRT.FMA32(v223, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v225 = lockstepRT.FastSin(v224)
-		v226 = lockstepRT.FastCos(v224)
-		v227 = float32(v222 * v225)
-		v228 = float32(v222 * v226)
-		v229 = float32(v198)
-		v230 = float32(v229*float32(0x1p-32)) + float32(0x1p-33)
-		v231 = lockstepMath.Float32bits(v230)
-		v232 = v231 + uint32(0xc0d55555)
-		v233 = v232 & uint32(0xff800000)
-		v234 = v231 - v233
-		v235 = lockstepMath.Float32frombits(v234)
-		v236 = v235 - float32(0x1p+00)
-		v237 = uint32(int32(v233) >> uint32(0x17))
-		v238 = float32(int32(v237))
-		v239 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v236, float32(0x1.2073ecp-03))
-		v240 = lockstepRT.FMA32(v239, v236, float32(-0x1.f19b98p-04))
-		v241 = lockstepRT.FMA32(v240, v236, float32(0x1.1e52aap-03))
-		v242 = lockstepRT.FMA32(v241, v236, float32(-0x1.55b172p-03))
-		v243 = lockstepRT.FMA32(v242, v236, float32(0x1.99da16p-03))
-		v244 = lockstepRT.FMA32(v243, v236, float32(-0x1.fffe44p-03))
-		v245 = lockstepRT.FMA32(v244, v236, float32(0x1.5554fp-02))
-		v246 = lockstepRT.FMA32(v245, v236, float32(-0x1p-01))
-		v247 = float32(v236 * v246)
-		v248 = lockstepRT.FMA32(v247, v236, v236)
-		v249 = lockstepRT.FMA32(v238, float32(0x1.62e43p-01), v248)
-		v250 = float32(v249 * float32(-0x1p+01))
-		v251 = float32(lockstepMath.Sqrt(float64(v250)))
-		v252 = float32(v199)
-		v253 = lockstepRT.FMA32(v252, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v254 = lockstepRT.FastSin(v253)
-		v255 = lockstepRT.FastCos(v253)
-		v256 = float32(v251 * v254)
-		v257 = float32(v251 * v255)
-		v258 = lockstepRT.FMA32(v227, v12, v13)
-		if v259 = v258; lockstepMath.IsNaN(float64(v259)) {
-			v259 = lockstepMath.Float32frombits(0x7fffffff)
+		v208 = float32(int32(v204))
+		v209 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v207, float32(0x1.2073ecp-03))
+		v210 = lockstepRT.FMA32(v209, v207, float32(-0x1.f19b98p-04))
+		v211 = lockstepRT.FMA32(v210, v207, float32(0x1.1e52aap-03))
+		v212 = lockstepRT.FMA32(v211, v207, float32(-0x1.55b172p-03))
+		v213 = lockstepRT.FMA32(v212, v207, float32(0x1.99da16p-03))
+		v214 = lockstepRT.FMA32(v213, v207, float32(-0x1.fffe44p-03))
+		v215 = lockstepRT.FMA32(v214, v207, float32(0x1.5554fp-02))
+		v216 = lockstepRT.FMA32(v215, v207, float32(-0x1p-01))
+		v217 = float32(v207 * v216)
+		v218 = lockstepRT.FMA32(v217, v207, v207)
+		v219 = lockstepRT.FMA32(v208, float32(0x1.62e43p-24), v218)
+		v220 = float32(v219 * float32(-0x1p+01))
+		v221 = float32(lockstepMath.Sqrt(float64(v220)))
+		v222 = float32(v194)
+		v223 = lockstepRT.FMA32(v222, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v224 = lockstepRT.FastSin(v223)
+		v225 = lockstepRT.FastCos(v223)
+		v226 = float32(v221 * v224)
+		v227 = float32(v221 * v225)
+		v228 = float32(v198)
+		v229 = float32(v228*float32(0x1p-32)) + float32(0x1p-33)
+		v230 = lockstepMath.Float32bits(v229)
+		v231 = v230 + uint32(0xc0d55555)
+		v232 = v231 & uint32(0xff800000)
+		v233 = v230 - v232
+		v234 = lockstepMath.Float32frombits(v233)
+		v235 = v234 - float32(0x1p+00)
+		v236 = float32(int32(v232))
+		v237 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v235, float32(0x1.2073ecp-03))
+		v238 = lockstepRT.FMA32(v237, v235, float32(-0x1.f19b98p-04))
+		v239 = lockstepRT.FMA32(v238, v235, float32(0x1.1e52aap-03))
+		v240 = lockstepRT.FMA32(v239, v235, float32(-0x1.55b172p-03))
+		v241 = lockstepRT.FMA32(v240, v235, float32(0x1.99da16p-03))
+		v242 = lockstepRT.FMA32(v241, v235, float32(-0x1.fffe44p-03))
+		v243 = lockstepRT.FMA32(v242, v235, float32(0x1.5554fp-02))
+		v244 = lockstepRT.FMA32(v243, v235, float32(-0x1p-01))
+		v245 = float32(v235 * v244)
+		v246 = lockstepRT.FMA32(v245, v235, v235)
+		v247 = lockstepRT.FMA32(v236, float32(0x1.62e43p-24), v246)
+		v248 = float32(v247 * float32(-0x1p+01))
+		v249 = float32(lockstepMath.Sqrt(float64(v248)))
+		v250 = float32(v199)
+		v251 = lockstepRT.FMA32(v250, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v252 = lockstepRT.FastSin(v251)
+		v253 = lockstepRT.FastCos(v251)
+		v254 = float32(v249 * v252)
+		v255 = float32(v249 * v253)
+		v256 = lockstepRT.FMA32(v226, v12, v13)
+		if v257 = v256; lockstepMath.IsNaN(float64(v257)) {
+			v257 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v260 = lockstepMath.Float32bits(v259)
-		v261 = v260 >> uint32(0x10)
-		v262 = v261 & uint32(0x1)
-		v263 = v260 + uint32(0x7fff)
-		v264 = v263 + v262
-		v265 = v264 >> uint32(0x10)
-		v266 = lockstepRT.FMA32(v228, v12, v13)
-		if v267 = v266; lockstepMath.IsNaN(float64(v267)) {
-			v267 = lockstepMath.Float32frombits(0x7fffffff)
+		v258 = lockstepMath.Float32bits(v257)
+		v259 = v258 >> uint32(0x10)
+		v260 = v259 & uint32(0x1)
+		v261 = v258 + uint32(0x7fff)
+		v262 = v261 + v260
+		v263 = v262 >> uint32(0x10)
+		v264 = lockstepRT.FMA32(v227, v12, v13)
+		if v265 = v264; lockstepMath.IsNaN(float64(v265)) {
+			v265 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v268 = lockstepMath.Float32bits(v267)
-		v269 = v268 >> uint32(0x10)
-		v270 = v269 & uint32(0x1)
-		v271 = v268 + uint32(0x7fff)
-		v272 = v271 + v270
-		v273 = v272 >> uint32(0x10)
-		v274 = lockstepRT.FMA32(v256, v12, v13)
-		if v275 = v274; lockstepMath.IsNaN(float64(v275)) {
-			v275 = lockstepMath.Float32frombits(0x7fffffff)
+		v266 = lockstepMath.Float32bits(v265)
+		v267 = v266 >> uint32(0x10)
+		v268 = v267 & uint32(0x1)
+		v269 = v266 + uint32(0x7fff)
+		v270 = v269 + v268
+		v271 = v270 >> uint32(0x10)
+		v272 = lockstepRT.FMA32(v254, v12, v13)
+		if v273 = v272; lockstepMath.IsNaN(float64(v273)) {
+			v273 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v276 = lockstepMath.Float32bits(v275)
-		v277 = v276 >> uint32(0x10)
-		v278 = v277 & uint32(0x1)
-		v279 = v276 + uint32(0x7fff)
-		v280 = v279 + v278
-		v281 = v280 >> uint32(0x10)
-		v282 = lockstepRT.FMA32(v257, v12, v13)
-		if v283 = v282; lockstepMath.IsNaN(float64(v283)) {
-			v283 = lockstepMath.Float32frombits(0x7fffffff)
+		v274 = lockstepMath.Float32bits(v273)
+		v275 = v274 >> uint32(0x10)
+		v276 = v275 & uint32(0x1)
+		v277 = v274 + uint32(0x7fff)
+		v278 = v277 + v276
+		v279 = v278 >> uint32(0x10)
+		v280 = lockstepRT.FMA32(v255, v12, v13)
+		if v281 = v280; lockstepMath.IsNaN(float64(v281)) {
+			v281 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v284 = lockstepMath.Float32bits(v283)
-		v285 = v284 >> uint32(0x10)
-		v286 = v285 & uint32(0x1)
-		v287 = v284 + uint32(0x7fff)
-		v288 = v287 + v286
-		v289 = v288 >> uint32(0x10)
-		v290 = v20 < v5
-		if !v290 {
+		v282 = lockstepMath.Float32bits(v281)
+		v283 = v282 >> uint32(0x10)
+		v284 = v283 & uint32(0x1)
+		v285 = v282 + uint32(0x7fff)
+		v286 = v285 + v284
+		v287 = v286 >> uint32(0x10)
+		v288 = v20 < v5
+		if !v288 {
 			goto b5
 		}
 		goto b6
 	b5:
-		v291 = v20 - v5
-		v292 = uint64(v291)
-		v293 = v292 * v10
-		v294 = v293 + v0
-		if v294 >= v9 {
+		v289 = v20 - v5
+		v290 = uint64(v289)
+		v291 = v290 * v10
+		v292 = v291 + v0
+		if v292 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v295 = v294
-		v296 = v295 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v296)) = uint16(v265)
+		v293 = v292
+		v294 = v293 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v294)) = uint16(v263)
 	b6:
-		v298 = v20 + uint32(0x1)
-		v299 = v298 < v5
-		if !v299 {
+		v296 = v20 + uint32(0x1)
+		v297 = v296 < v5
+		if !v297 {
 			goto b8
 		}
 		goto b11
 	b8:
-		v300 = v298 < v6
-		if !v300 {
+		v298 = v296 < v6
+		if !v298 {
 			goto b10
 		}
-		v301 = v298 - v5
-		v302 = uint64(v301)
-		v303 = v302 * v10
-		v304 = v303 + v0
-		if v304 >= v9 {
+		v299 = v296 - v5
+		v300 = uint64(v299)
+		v301 = v300 * v10
+		v302 = v301 + v0
+		if v302 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v305 = v304
-		v306 = v305 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v306)) = uint16(v273)
+		v303 = v302
+		v304 = v303 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v304)) = uint16(v271)
 		goto b11
 	b10:
 	b11:
-		v308 = v20 + uint32(0x2)
-		v309 = v308 < v5
-		if !v309 {
+		v306 = v20 + uint32(0x2)
+		v307 = v306 < v5
+		if !v307 {
 			goto b13
 		}
 		goto b16
 	b13:
-		v310 = v308 < v6
-		if !v310 {
+		v308 = v306 < v6
+		if !v308 {
 			goto b15
 		}
-		v311 = v308 - v5
-		v312 = uint64(v311)
-		v313 = v312 * v10
-		v314 = v313 + v0
-		if v314 >= v9 {
+		v309 = v306 - v5
+		v310 = uint64(v309)
+		v311 = v310 * v10
+		v312 = v311 + v0
+		if v312 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v315 = v314
-		v316 = v315 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v316)) = uint16(v281)
+		v313 = v312
+		v314 = v313 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v314)) = uint16(v279)
 		goto b16
 	b15:
 	b16:
-		v318 = v20 + uint32(0x3)
-		v319 = v318 < v5
-		if !v319 {
+		v316 = v20 + uint32(0x3)
+		v317 = v316 < v5
+		if !v317 {
 			goto b18
 		}
 		goto b21
 	b18:
-		v320 = v318 < v6
-		if !v320 {
+		v318 = v316 < v6
+		if !v318 {
 			goto b20
 		}
-		v321 = v318 - v5
-		v322 = uint64(v321)
-		v323 = v322 * v10
-		v324 = v323 + v0
-		if v324 >= v9 {
+		v319 = v316 - v5
+		v320 = uint64(v319)
+		v321 = v320 * v10
+		v322 = v321 + v0
+		if v322 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v325 = v324
-		v326 = v325 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v326)) = uint16(v289)
+		v323 = v322
+		v324 = v323 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v324)) = uint16(v287)
 		goto b21
 	b20:
 	b21:
-		v328 = v19 + uint32(0x1)
-		if budget -= 307; budget < 0 {
+		v326 = v19 + uint32(0x1)
+		if budget -= 305; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v19 = v328
+		v19 = v326
 		goto b2
 	b22:
 		goto b92
 	b23:
-		v330 = v3 == uint32(0x1)
-		if !v330 {
+		v328 = v3 == uint32(0x1)
+		if !v328 {
 			goto b58
 		}
-		v331 = uint32(v4)
-		v332 = v4 >> uint32(0x20)
-		v333 = uint32(v332)
-		v334 = v5 >> uint32(0x2)
-		v335 = v334
+		v329 = uint32(v4)
+		v330 = v4 >> uint32(0x20)
+		v331 = uint32(v330)
+		v332 = v5 >> uint32(0x2)
+		v333 = v332
 	b25:
-		v336 = v335 << uint32(0x2)
-		v337 = v336 < v6
-		if !v337 {
+		v334 = v333 << uint32(0x2)
+		v335 = v334 < v6
+		if !v335 {
 			goto b57
 		}
-		v338 = uint64(v335)
-		v339 = v7 + v338
+		v336 = uint64(v333)
+		v337 = v7 + v336
+		v338 = uint32(v337)
+		v339 = v337 >> uint32(0x20)
 		v340 = uint32(v339)
-		v341 = v339 >> uint32(0x20)
-		v342 = uint32(v341)
-		v343 = uint32(v0)
-		v344 = v8 + v343
-		v345 = uint64(v331)
-		v346 = uint64(v333)
-		v347 = v346 << uint32(0x20)
-		v348 = v345 | v347
-		v349 = uint64(v340)
-		v350 = uint64(v342)
-		v351 = v350 << uint32(0x20)
-		v352 = v349 | v351
+		v341 = uint32(v0)
+		v342 = v8 + v341
+		v343 = uint64(v329)
+		v344 = uint64(v331)
+		v345 = v344 << uint32(0x20)
+		v346 = v343 | v345
+		v347 = uint64(v338)
+		v348 = uint64(v340)
+		v349 = v348 << uint32(0x20)
+		v350 = v347 | v349
+		v351 = uint32(v350)
+		v352 = v350 >> uint32(0x20)
 		v353 = uint32(v352)
-		v354 = v352 >> uint32(0x20)
-		v355 = uint32(v354)
-		v356 = uint32(v348)
-		v357 = v348 >> uint32(0x20)
-		v358 = uint32(v357)
-		v359 = uint64(v353)
-		v360 = v359 * uint64(0xd2511f53)
-		v361 = uint64(v344)
-		v362 = v361 * uint64(0xcd9e8d57)
-		v363 = v355 ^ v356
-		v364 = v362 >> uint32(0x20)
-		v365 = uint32(v364)
-		v366 = v363 ^ v365
-		v367 = uint32(v362)
-		v368 = v360 >> uint32(0x20)
-		v369 = uint32(v368)
-		v370 = v358 ^ v369
-		v371 = uint32(v360)
-		v372 = v356 + uint32(0x9e3779b9)
-		v373 = v358 + uint32(0xbb67ae85)
-		v374 = uint64(v366)
-		v375 = v374 * uint64(0xd2511f53)
-		v376 = uint64(v370)
-		v377 = v376 * uint64(0xcd9e8d57)
-		v378 = v367 ^ v372
-		v379 = v377 >> uint32(0x20)
-		v380 = uint32(v379)
-		v381 = v378 ^ v380
-		v382 = uint32(v377)
-		v383 = v371 ^ v373
-		v384 = v375 >> uint32(0x20)
-		v385 = uint32(v384)
-		v386 = v383 ^ v385
-		v387 = uint32(v375)
-		v388 = v356 + uint32(0x3c6ef372)
-		v389 = v358 + uint32(0x76cf5d0a)
-		v390 = uint64(v381)
-		v391 = v390 * uint64(0xd2511f53)
-		v392 = uint64(v386)
-		v393 = v392 * uint64(0xcd9e8d57)
-		v394 = v382 ^ v388
-		v395 = v393 >> uint32(0x20)
-		v396 = uint32(v395)
-		v397 = v394 ^ v396
-		v398 = uint32(v393)
-		v399 = v387 ^ v389
-		v400 = v391 >> uint32(0x20)
-		v401 = uint32(v400)
-		v402 = v399 ^ v401
-		v403 = uint32(v391)
-		v404 = v356 + uint32(0xdaa66d2b)
-		v405 = v358 + uint32(0x32370b8f)
-		v406 = uint64(v397)
-		v407 = v406 * uint64(0xd2511f53)
-		v408 = uint64(v402)
-		v409 = v408 * uint64(0xcd9e8d57)
-		v410 = v398 ^ v404
-		v411 = v409 >> uint32(0x20)
-		v412 = uint32(v411)
-		v413 = v410 ^ v412
-		v414 = uint32(v409)
-		v415 = v403 ^ v405
-		v416 = v407 >> uint32(0x20)
-		v417 = uint32(v416)
-		v418 = v415 ^ v417
-		v419 = uint32(v407)
-		v420 = v356 + uint32(0x78dde6e4)
-		v421 = v358 + uint32(0xed9eba14)
-		v422 = uint64(v413)
-		v423 = v422 * uint64(0xd2511f53)
-		v424 = uint64(v418)
-		v425 = v424 * uint64(0xcd9e8d57)
-		v426 = v414 ^ v420
-		v427 = v425 >> uint32(0x20)
-		v428 = uint32(v427)
-		v429 = v426 ^ v428
-		v430 = uint32(v425)
-		v431 = v419 ^ v421
-		v432 = v423 >> uint32(0x20)
-		v433 = uint32(v432)
-		v434 = v431 ^ v433
-		v435 = uint32(v423)
-		v436 = v356 + uint32(0x1715609d)
-		v437 = v358 + uint32(0xa9066899)
-		v438 = uint64(v429)
-		v439 = v438 * uint64(0xd2511f53)
-		v440 = uint64(v434)
-		v441 = v440 * uint64(0xcd9e8d57)
-		v442 = v430 ^ v436
-		v443 = v441 >> uint32(0x20)
-		v444 = uint32(v443)
-		v445 = v442 ^ v444
-		v446 = uint32(v441)
-		v447 = v435 ^ v437
-		v448 = v439 >> uint32(0x20)
-		v449 = uint32(v448)
-		v450 = v447 ^ v449
-		v451 = uint32(v439)
-		v452 = v356 + uint32(0xb54cda56)
-		v453 = v358 + uint32(0x646e171e)
-		v454 = uint64(v445)
-		v455 = v454 * uint64(0xd2511f53)
-		v456 = uint64(v450)
-		v457 = v456 * uint64(0xcd9e8d57)
-		v458 = v446 ^ v452
-		v459 = v457 >> uint32(0x20)
-		v460 = uint32(v459)
-		v461 = v458 ^ v460
-		v462 = uint32(v457)
-		v463 = v451 ^ v453
-		v464 = v455 >> uint32(0x20)
-		v465 = uint32(v464)
-		v466 = v463 ^ v465
-		v467 = uint32(v455)
-		v468 = v356 + uint32(0x5384540f)
-		v469 = v358 + uint32(0x1fd5c5a3)
-		v470 = uint64(v461)
-		v471 = v470 * uint64(0xd2511f53)
-		v472 = uint64(v466)
-		v473 = v472 * uint64(0xcd9e8d57)
-		v474 = v462 ^ v468
-		v475 = v473 >> uint32(0x20)
-		v476 = uint32(v475)
-		v477 = v474 ^ v476
-		v478 = uint32(v473)
-		v479 = v467 ^ v469
-		v480 = v471 >> uint32(0x20)
-		v481 = uint32(v480)
-		v482 = v479 ^ v481
-		v483 = uint32(v471)
-		v484 = v356 + uint32(0xf1bbcdc8)
-		v485 = v358 + uint32(0xdb3d7428)
-		v486 = uint64(v477)
-		v487 = v486 * uint64(0xd2511f53)
-		v488 = uint64(v482)
-		v489 = v488 * uint64(0xcd9e8d57)
-		v490 = v478 ^ v484
-		v491 = v489 >> uint32(0x20)
-		v492 = uint32(v491)
-		v493 = v490 ^ v492
-		v494 = uint32(v489)
-		v495 = v483 ^ v485
-		v496 = v487 >> uint32(0x20)
-		v497 = uint32(v496)
-		v498 = v495 ^ v497
-		v499 = uint32(v487)
-		v500 = v356 + uint32(0x8ff34781)
-		v501 = v358 + uint32(0x96a522ad)
-		v502 = uint64(v493)
-		v503 = v502 * uint64(0xd2511f53)
-		v504 = uint64(v498)
-		v505 = v504 * uint64(0xcd9e8d57)
-		v506 = v494 ^ v500
-		v507 = v505 >> uint32(0x20)
-		v508 = uint32(v507)
-		v509 = v506 ^ v508
-		v510 = uint32(v505)
-		v511 = v499 ^ v501
-		v512 = v503 >> uint32(0x20)
-		v513 = uint32(v512)
-		v514 = v511 ^ v513
-		v515 = uint32(v503)
-		v516 = float32(v509)
-		v517 = float32(v516*float32(0x1p-32)) + float32(0x1p-33)
-		v518 = lockstepRT.FMA32(v517, v12, v13)
-		if v519 = v518; lockstepMath.IsNaN(float64(v519)) {
-			v519 = lockstepMath.Float32frombits(0x7fffffff)
+		v354 = uint32(v346)
+		v355 = v346 >> uint32(0x20)
+		v356 = uint32(v355)
+		v357 = uint64(v351)
+		v358 = v357 * uint64(0xd2511f53)
+		v359 = uint64(v342)
+		v360 = v359 * uint64(0xcd9e8d57)
+		v361 = v353 ^ v354
+		v362 = v360 >> uint32(0x20)
+		v363 = uint32(v362)
+		v364 = v361 ^ v363
+		v365 = uint32(v360)
+		v366 = v358 >> uint32(0x20)
+		v367 = uint32(v366)
+		v368 = v356 ^ v367
+		v369 = uint32(v358)
+		v370 = v354 + uint32(0x9e3779b9)
+		v371 = v356 + uint32(0xbb67ae85)
+		v372 = uint64(v364)
+		v373 = v372 * uint64(0xd2511f53)
+		v374 = uint64(v368)
+		v375 = v374 * uint64(0xcd9e8d57)
+		v376 = v365 ^ v370
+		v377 = v375 >> uint32(0x20)
+		v378 = uint32(v377)
+		v379 = v376 ^ v378
+		v380 = uint32(v375)
+		v381 = v369 ^ v371
+		v382 = v373 >> uint32(0x20)
+		v383 = uint32(v382)
+		v384 = v381 ^ v383
+		v385 = uint32(v373)
+		v386 = v354 + uint32(0x3c6ef372)
+		v387 = v356 + uint32(0x76cf5d0a)
+		v388 = uint64(v379)
+		v389 = v388 * uint64(0xd2511f53)
+		v390 = uint64(v384)
+		v391 = v390 * uint64(0xcd9e8d57)
+		v392 = v380 ^ v386
+		v393 = v391 >> uint32(0x20)
+		v394 = uint32(v393)
+		v395 = v392 ^ v394
+		v396 = uint32(v391)
+		v397 = v385 ^ v387
+		v398 = v389 >> uint32(0x20)
+		v399 = uint32(v398)
+		v400 = v397 ^ v399
+		v401 = uint32(v389)
+		v402 = v354 + uint32(0xdaa66d2b)
+		v403 = v356 + uint32(0x32370b8f)
+		v404 = uint64(v395)
+		v405 = v404 * uint64(0xd2511f53)
+		v406 = uint64(v400)
+		v407 = v406 * uint64(0xcd9e8d57)
+		v408 = v396 ^ v402
+		v409 = v407 >> uint32(0x20)
+		v410 = uint32(v409)
+		v411 = v408 ^ v410
+		v412 = uint32(v407)
+		v413 = v401 ^ v403
+		v414 = v405 >> uint32(0x20)
+		v415 = uint32(v414)
+		v416 = v413 ^ v415
+		v417 = uint32(v405)
+		v418 = v354 + uint32(0x78dde6e4)
+		v419 = v356 + uint32(0xed9eba14)
+		v420 = uint64(v411)
+		v421 = v420 * uint64(0xd2511f53)
+		v422 = uint64(v416)
+		v423 = v422 * uint64(0xcd9e8d57)
+		v424 = v412 ^ v418
+		v425 = v423 >> uint32(0x20)
+		v426 = uint32(v425)
+		v427 = v424 ^ v426
+		v428 = uint32(v423)
+		v429 = v417 ^ v419
+		v430 = v421 >> uint32(0x20)
+		v431 = uint32(v430)
+		v432 = v429 ^ v431
+		v433 = uint32(v421)
+		v434 = v354 + uint32(0x1715609d)
+		v435 = v356 + uint32(0xa9066899)
+		v436 = uint64(v427)
+		v437 = v436 * uint64(0xd2511f53)
+		v438 = uint64(v432)
+		v439 = v438 * uint64(0xcd9e8d57)
+		v440 = v428 ^ v434
+		v441 = v439 >> uint32(0x20)
+		v442 = uint32(v441)
+		v443 = v440 ^ v442
+		v444 = uint32(v439)
+		v445 = v433 ^ v435
+		v446 = v437 >> uint32(0x20)
+		v447 = uint32(v446)
+		v448 = v445 ^ v447
+		v449 = uint32(v437)
+		v450 = v354 + uint32(0xb54cda56)
+		v451 = v356 + uint32(0x646e171e)
+		v452 = uint64(v443)
+		v453 = v452 * uint64(0xd2511f53)
+		v454 = uint64(v448)
+		v455 = v454 * uint64(0xcd9e8d57)
+		v456 = v444 ^ v450
+		v457 = v455 >> uint32(0x20)
+		v458 = uint32(v457)
+		v459 = v456 ^ v458
+		v460 = uint32(v455)
+		v461 = v449 ^ v451
+		v462 = v453 >> uint32(0x20)
+		v463 = uint32(v462)
+		v464 = v461 ^ v463
+		v465 = uint32(v453)
+		v466 = v354 + uint32(0x5384540f)
+		v467 = v356 + uint32(0x1fd5c5a3)
+		v468 = uint64(v459)
+		v469 = v468 * uint64(0xd2511f53)
+		v470 = uint64(v464)
+		v471 = v470 * uint64(0xcd9e8d57)
+		v472 = v460 ^ v466
+		v473 = v471 >> uint32(0x20)
+		v474 = uint32(v473)
+		v475 = v472 ^ v474
+		v476 = uint32(v471)
+		v477 = v465 ^ v467
+		v478 = v469 >> uint32(0x20)
+		v479 = uint32(v478)
+		v480 = v477 ^ v479
+		v481 = uint32(v469)
+		v482 = v354 + uint32(0xf1bbcdc8)
+		v483 = v356 + uint32(0xdb3d7428)
+		v484 = uint64(v475)
+		v485 = v484 * uint64(0xd2511f53)
+		v486 = uint64(v480)
+		v487 = v486 * uint64(0xcd9e8d57)
+		v488 = v476 ^ v482
+		v489 = v487 >> uint32(0x20)
+		v490 = uint32(v489)
+		v491 = v488 ^ v490
+		v492 = uint32(v487)
+		v493 = v481 ^ v483
+		v494 = v485 >> uint32(0x20)
+		v495 = uint32(v494)
+		v496 = v493 ^ v495
+		v497 = uint32(v485)
+		v498 = v354 + uint32(0x8ff34781)
+		v499 = v356 + uint32(0x96a522ad)
+		v500 = uint64(v491)
+		v501 = v500 * uint64(0xd2511f53)
+		v502 = uint64(v496)
+		v503 = v502 * uint64(0xcd9e8d57)
+		v504 = v492 ^ v498
+		v505 = v503 >> uint32(0x20)
+		v506 = uint32(v505)
+		v507 = v504 ^ v506
+		v508 = uint32(v503)
+		v509 = v497 ^ v499
+		v510 = v501 >> uint32(0x20)
+		v511 = uint32(v510)
+		v512 = v509 ^ v511
+		v513 = uint32(v501)
+		v514 = float32(v507)
+		v515 = float32(v514*float32(0x1p-32)) + float32(0x1p-33)
+		v516 = lockstepRT.FMA32(v515, v12, v13)
+		if v517 = v516; lockstepMath.IsNaN(float64(v517)) {
+			v517 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v520 = lockstepMath.Float32bits(v519)
-		v521 = v520 >> uint32(0x10)
-		v522 = v521 & uint32(0x1)
-		v523 = v520 + uint32(0x7fff)
-		v524 = v523 + v522
-		v525 = v524 >> uint32(0x10)
-		v526 = v525 << uint32(0x10)
-		v527 = lockstepMath.Float32frombits(v526)
-		v528 = float32(v11)
-		v529 = v527 == v528
-		if !v529 {
+		v518 = lockstepMath.Float32bits(v517)
+		v519 = v518 >> uint32(0x10)
+		v520 = v519 & uint32(0x1)
+		v521 = v518 + uint32(0x7fff)
+		v522 = v521 + v520
+		v523 = v522 >> uint32(0x10)
+		v524 = v523 << uint32(0x10)
+		v525 = lockstepMath.Float32frombits(v524)
+		v526 = float32(v11)
+		v527 = v525 == v526
+		if !v527 {
 			goto b28
 		}
-		if v530 = v13; lockstepMath.IsNaN(float64(v530)) {
-			v530 = lockstepMath.Float32frombits(0x7fffffff)
+		if v528 = v13; lockstepMath.IsNaN(float64(v528)) {
+			v528 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v531 = lockstepMath.Float32bits(v530)
-		v532 = v531 >> uint32(0x10)
-		v533 = v532 & uint32(0x1)
-		v534 = v531 + uint32(0x7fff)
-		v535 = v534 + v533
-		v536 = v535 >> uint32(0x10)
-		v537 = v536
+		v529 = lockstepMath.Float32bits(v528)
+		v530 = v529 >> uint32(0x10)
+		v531 = v530 & uint32(0x1)
+		v532 = v529 + uint32(0x7fff)
+		v533 = v532 + v531
+		v534 = v533 >> uint32(0x10)
+		v535 = v534
 		goto b29
 	b28:
-		v537 = v525
+		v535 = v523
 	b29:
-		v538 = float32(v510)
-		v539 = float32(v538*float32(0x1p-32)) + float32(0x1p-33)
-		v540 = lockstepRT.FMA32(v539, v12, v13)
-		if v541 = v540; lockstepMath.IsNaN(float64(v541)) {
-			v541 = lockstepMath.Float32frombits(0x7fffffff)
+		v536 = float32(v508)
+		v537 = float32(v536*float32(0x1p-32)) + float32(0x1p-33)
+		v538 = lockstepRT.FMA32(v537, v12, v13)
+		if v539 = v538; lockstepMath.IsNaN(float64(v539)) {
+			v539 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v542 = lockstepMath.Float32bits(v541)
-		v543 = v542 >> uint32(0x10)
-		v544 = v543 & uint32(0x1)
-		v545 = v542 + uint32(0x7fff)
-		v546 = v545 + v544
-		v547 = v546 >> uint32(0x10)
-		v548 = v547 << uint32(0x10)
-		v549 = lockstepMath.Float32frombits(v548)
-		v550 = v549 == v528
-		if !v550 {
+		v540 = lockstepMath.Float32bits(v539)
+		v541 = v540 >> uint32(0x10)
+		v542 = v541 & uint32(0x1)
+		v543 = v540 + uint32(0x7fff)
+		v544 = v543 + v542
+		v545 = v544 >> uint32(0x10)
+		v546 = v545 << uint32(0x10)
+		v547 = lockstepMath.Float32frombits(v546)
+		v548 = v547 == v526
+		if !v548 {
 			goto b31
 		}
-		if v551 = v13; lockstepMath.IsNaN(float64(v551)) {
-			v551 = lockstepMath.Float32frombits(0x7fffffff)
+		if v549 = v13; lockstepMath.IsNaN(float64(v549)) {
+			v549 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v552 = lockstepMath.Float32bits(v551)
-		v553 = v552 >> uint32(0x10)
-		v554 = v553 & uint32(0x1)
-		v555 = v552 + uint32(0x7fff)
-		v556 = v555 + v554
-		v557 = v556 >> uint32(0x10)
-		v558 = v557
+		v550 = lockstepMath.Float32bits(v549)
+		v551 = v550 >> uint32(0x10)
+		v552 = v551 & uint32(0x1)
+		v553 = v550 + uint32(0x7fff)
+		v554 = v553 + v552
+		v555 = v554 >> uint32(0x10)
+		v556 = v555
 		goto b32
 	b31:
-		v558 = v547
+		v556 = v545
 	b32:
-		v559 = float32(v514)
-		v560 = float32(v559*float32(0x1p-32)) + float32(0x1p-33)
-		v561 = lockstepRT.FMA32(v560, v12, v13)
-		if v562 = v561; lockstepMath.IsNaN(float64(v562)) {
-			v562 = lockstepMath.Float32frombits(0x7fffffff)
+		v557 = float32(v512)
+		v558 = float32(v557*float32(0x1p-32)) + float32(0x1p-33)
+		v559 = lockstepRT.FMA32(v558, v12, v13)
+		if v560 = v559; lockstepMath.IsNaN(float64(v560)) {
+			v560 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v563 = lockstepMath.Float32bits(v562)
-		v564 = v563 >> uint32(0x10)
-		v565 = v564 & uint32(0x1)
-		v566 = v563 + uint32(0x7fff)
-		v567 = v566 + v565
-		v568 = v567 >> uint32(0x10)
-		v569 = v568 << uint32(0x10)
-		v570 = lockstepMath.Float32frombits(v569)
-		v571 = v570 == v528
-		if !v571 {
+		v561 = lockstepMath.Float32bits(v560)
+		v562 = v561 >> uint32(0x10)
+		v563 = v562 & uint32(0x1)
+		v564 = v561 + uint32(0x7fff)
+		v565 = v564 + v563
+		v566 = v565 >> uint32(0x10)
+		v567 = v566 << uint32(0x10)
+		v568 = lockstepMath.Float32frombits(v567)
+		v569 = v568 == v526
+		if !v569 {
 			goto b34
 		}
-		if v572 = v13; lockstepMath.IsNaN(float64(v572)) {
-			v572 = lockstepMath.Float32frombits(0x7fffffff)
+		if v570 = v13; lockstepMath.IsNaN(float64(v570)) {
+			v570 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v573 = lockstepMath.Float32bits(v572)
-		v574 = v573 >> uint32(0x10)
-		v575 = v574 & uint32(0x1)
-		v576 = v573 + uint32(0x7fff)
-		v577 = v576 + v575
-		v578 = v577 >> uint32(0x10)
-		v579 = v578
+		v571 = lockstepMath.Float32bits(v570)
+		v572 = v571 >> uint32(0x10)
+		v573 = v572 & uint32(0x1)
+		v574 = v571 + uint32(0x7fff)
+		v575 = v574 + v573
+		v576 = v575 >> uint32(0x10)
+		v577 = v576
 		goto b35
 	b34:
-		v579 = v568
+		v577 = v566
 	b35:
-		v580 = float32(v515)
-		v581 = float32(v580*float32(0x1p-32)) + float32(0x1p-33)
-		v582 = lockstepRT.FMA32(v581, v12, v13)
-		if v583 = v582; lockstepMath.IsNaN(float64(v583)) {
-			v583 = lockstepMath.Float32frombits(0x7fffffff)
+		v578 = float32(v513)
+		v579 = float32(v578*float32(0x1p-32)) + float32(0x1p-33)
+		v580 = lockstepRT.FMA32(v579, v12, v13)
+		if v581 = v580; lockstepMath.IsNaN(float64(v581)) {
+			v581 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v584 = lockstepMath.Float32bits(v583)
-		v585 = v584 >> uint32(0x10)
-		v586 = v585 & uint32(0x1)
-		v587 = v584 + uint32(0x7fff)
-		v588 = v587 + v586
-		v589 = v588 >> uint32(0x10)
-		v590 = v589 << uint32(0x10)
-		v591 = lockstepMath.Float32frombits(v590)
-		v592 = v591 == v528
-		if !v592 {
+		v582 = lockstepMath.Float32bits(v581)
+		v583 = v582 >> uint32(0x10)
+		v584 = v583 & uint32(0x1)
+		v585 = v582 + uint32(0x7fff)
+		v586 = v585 + v584
+		v587 = v586 >> uint32(0x10)
+		v588 = v587 << uint32(0x10)
+		v589 = lockstepMath.Float32frombits(v588)
+		v590 = v589 == v526
+		if !v590 {
 			goto b37
 		}
-		if v593 = v13; lockstepMath.IsNaN(float64(v593)) {
-			v593 = lockstepMath.Float32frombits(0x7fffffff)
+		if v591 = v13; lockstepMath.IsNaN(float64(v591)) {
+			v591 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v594 = lockstepMath.Float32bits(v593)
-		v595 = v594 >> uint32(0x10)
-		v596 = v595 & uint32(0x1)
-		v597 = v594 + uint32(0x7fff)
-		v598 = v597 + v596
-		v599 = v598 >> uint32(0x10)
-		v600 = v599
+		v592 = lockstepMath.Float32bits(v591)
+		v593 = v592 >> uint32(0x10)
+		v594 = v593 & uint32(0x1)
+		v595 = v592 + uint32(0x7fff)
+		v596 = v595 + v594
+		v597 = v596 >> uint32(0x10)
+		v598 = v597
 		goto b38
 	b37:
-		v600 = v589
+		v598 = v587
 	b38:
-		v601 = v336 < v5
-		if !v601 {
+		v599 = v334 < v5
+		if !v599 {
 			goto b40
 		}
 		goto b41
 	b40:
-		v602 = v336 - v5
-		v603 = uint64(v602)
-		v604 = v603 * v10
-		v605 = v604 + v0
-		if v605 >= v9 {
+		v600 = v334 - v5
+		v601 = uint64(v600)
+		v602 = v601 * v10
+		v603 = v602 + v0
+		if v603 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v606 = v605
-		v607 = v606 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v607)) = uint16(v537)
+		v604 = v603
+		v605 = v604 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v605)) = uint16(v535)
 	b41:
-		v609 = v336 + uint32(0x1)
-		v610 = v609 < v5
-		if !v610 {
+		v607 = v334 + uint32(0x1)
+		v608 = v607 < v5
+		if !v608 {
 			goto b43
 		}
 		goto b46
 	b43:
-		v611 = v609 < v6
-		if !v611 {
+		v609 = v607 < v6
+		if !v609 {
 			goto b45
 		}
-		v612 = v609 - v5
-		v613 = uint64(v612)
-		v614 = v613 * v10
-		v615 = v614 + v0
-		if v615 >= v9 {
+		v610 = v607 - v5
+		v611 = uint64(v610)
+		v612 = v611 * v10
+		v613 = v612 + v0
+		if v613 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v616 = v615
-		v617 = v616 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v617)) = uint16(v558)
+		v614 = v613
+		v615 = v614 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v615)) = uint16(v556)
 		goto b46
 	b45:
 	b46:
-		v619 = v336 + uint32(0x2)
-		v620 = v619 < v5
-		if !v620 {
+		v617 = v334 + uint32(0x2)
+		v618 = v617 < v5
+		if !v618 {
 			goto b48
 		}
 		goto b51
 	b48:
-		v621 = v619 < v6
-		if !v621 {
+		v619 = v617 < v6
+		if !v619 {
 			goto b50
 		}
-		v622 = v619 - v5
-		v623 = uint64(v622)
-		v624 = v623 * v10
-		v625 = v624 + v0
-		if v625 >= v9 {
+		v620 = v617 - v5
+		v621 = uint64(v620)
+		v622 = v621 * v10
+		v623 = v622 + v0
+		if v623 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v626 = v625
-		v627 = v626 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v627)) = uint16(v579)
+		v624 = v623
+		v625 = v624 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v625)) = uint16(v577)
 		goto b51
 	b50:
 	b51:
-		v629 = v336 + uint32(0x3)
-		v630 = v629 < v5
-		if !v630 {
+		v627 = v334 + uint32(0x3)
+		v628 = v627 < v5
+		if !v628 {
 			goto b53
 		}
 		goto b56
 	b53:
-		v631 = v629 < v6
-		if !v631 {
+		v629 = v627 < v6
+		if !v629 {
 			goto b55
 		}
-		v632 = v629 - v5
-		v633 = uint64(v632)
-		v634 = v633 * v10
-		v635 = v634 + v0
-		if v635 >= v9 {
+		v630 = v627 - v5
+		v631 = uint64(v630)
+		v632 = v631 * v10
+		v633 = v632 + v0
+		if v633 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v636 = v635
-		v637 = v636 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v637)) = uint16(v600)
+		v634 = v633
+		v635 = v634 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v635)) = uint16(v598)
 		goto b56
 	b55:
 	b56:
-		v639 = v335 + uint32(0x1)
+		v637 = v333 + uint32(0x1)
 		if budget -= 298; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v335 = v639
+		v333 = v637
 		goto b25
 	b57:
 		goto b92
 	b58:
-		v641 = uint32(v4)
-		v642 = v4 >> uint32(0x20)
-		v643 = uint32(v642)
-		v644 = v5 >> uint32(0x2)
-		v645 = v644
+		v639 = uint32(v4)
+		v640 = v4 >> uint32(0x20)
+		v641 = uint32(v640)
+		v642 = v5 >> uint32(0x2)
+		v643 = v642
 	b59:
-		v646 = v645 << uint32(0x2)
-		v647 = v646 < v6
-		if !v647 {
+		v644 = v643 << uint32(0x2)
+		v645 = v644 < v6
+		if !v645 {
 			goto b91
 		}
-		v648 = uint64(v645)
-		v649 = v7 + v648
+		v646 = uint64(v643)
+		v647 = v7 + v646
+		v648 = uint32(v647)
+		v649 = v647 >> uint32(0x20)
 		v650 = uint32(v649)
-		v651 = v649 >> uint32(0x20)
-		v652 = uint32(v651)
-		v653 = uint32(v0)
-		v654 = v8 + v653
-		v655 = uint64(v641)
-		v656 = uint64(v643)
-		v657 = v656 << uint32(0x20)
-		v658 = v655 | v657
-		v659 = uint64(v650)
-		v660 = uint64(v652)
-		v661 = v660 << uint32(0x20)
-		v662 = v659 | v661
+		v651 = uint32(v0)
+		v652 = v8 + v651
+		v653 = uint64(v639)
+		v654 = uint64(v641)
+		v655 = v654 << uint32(0x20)
+		v656 = v653 | v655
+		v657 = uint64(v648)
+		v658 = uint64(v650)
+		v659 = v658 << uint32(0x20)
+		v660 = v657 | v659
+		v661 = uint32(v660)
+		v662 = v660 >> uint32(0x20)
 		v663 = uint32(v662)
-		v664 = v662 >> uint32(0x20)
-		v665 = uint32(v664)
-		v666 = uint32(v658)
-		v667 = v658 >> uint32(0x20)
-		v668 = uint32(v667)
-		v669 = uint64(v663)
-		v670 = v669 * uint64(0xd2511f53)
-		v671 = uint64(v654)
-		v672 = v671 * uint64(0xcd9e8d57)
-		v673 = v665 ^ v666
-		v674 = v672 >> uint32(0x20)
-		v675 = uint32(v674)
-		v676 = v673 ^ v675
-		v677 = uint32(v672)
-		v678 = v670 >> uint32(0x20)
-		v679 = uint32(v678)
-		v680 = v668 ^ v679
-		v681 = uint32(v670)
-		v682 = v666 + uint32(0x9e3779b9)
-		v683 = v668 + uint32(0xbb67ae85)
-		v684 = uint64(v676)
-		v685 = v684 * uint64(0xd2511f53)
-		v686 = uint64(v680)
-		v687 = v686 * uint64(0xcd9e8d57)
-		v688 = v677 ^ v682
-		v689 = v687 >> uint32(0x20)
-		v690 = uint32(v689)
-		v691 = v688 ^ v690
-		v692 = uint32(v687)
-		v693 = v681 ^ v683
-		v694 = v685 >> uint32(0x20)
-		v695 = uint32(v694)
-		v696 = v693 ^ v695
-		v697 = uint32(v685)
-		v698 = v666 + uint32(0x3c6ef372)
-		v699 = v668 + uint32(0x76cf5d0a)
-		v700 = uint64(v691)
-		v701 = v700 * uint64(0xd2511f53)
-		v702 = uint64(v696)
-		v703 = v702 * uint64(0xcd9e8d57)
-		v704 = v692 ^ v698
-		v705 = v703 >> uint32(0x20)
-		v706 = uint32(v705)
-		v707 = v704 ^ v706
-		v708 = uint32(v703)
-		v709 = v697 ^ v699
-		v710 = v701 >> uint32(0x20)
-		v711 = uint32(v710)
-		v712 = v709 ^ v711
-		v713 = uint32(v701)
-		v714 = v666 + uint32(0xdaa66d2b)
-		v715 = v668 + uint32(0x32370b8f)
-		v716 = uint64(v707)
-		v717 = v716 * uint64(0xd2511f53)
-		v718 = uint64(v712)
-		v719 = v718 * uint64(0xcd9e8d57)
-		v720 = v708 ^ v714
-		v721 = v719 >> uint32(0x20)
-		v722 = uint32(v721)
-		v723 = v720 ^ v722
-		v724 = uint32(v719)
-		v725 = v713 ^ v715
-		v726 = v717 >> uint32(0x20)
-		v727 = uint32(v726)
-		v728 = v725 ^ v727
-		v729 = uint32(v717)
-		v730 = v666 + uint32(0x78dde6e4)
-		v731 = v668 + uint32(0xed9eba14)
-		v732 = uint64(v723)
-		v733 = v732 * uint64(0xd2511f53)
-		v734 = uint64(v728)
-		v735 = v734 * uint64(0xcd9e8d57)
-		v736 = v724 ^ v730
-		v737 = v735 >> uint32(0x20)
-		v738 = uint32(v737)
-		v739 = v736 ^ v738
-		v740 = uint32(v735)
-		v741 = v729 ^ v731
-		v742 = v733 >> uint32(0x20)
-		v743 = uint32(v742)
-		v744 = v741 ^ v743
-		v745 = uint32(v733)
-		v746 = v666 + uint32(0x1715609d)
-		v747 = v668 + uint32(0xa9066899)
-		v748 = uint64(v739)
-		v749 = v748 * uint64(0xd2511f53)
-		v750 = uint64(v744)
-		v751 = v750 * uint64(0xcd9e8d57)
-		v752 = v740 ^ v746
-		v753 = v751 >> uint32(0x20)
-		v754 = uint32(v753)
-		v755 = v752 ^ v754
-		v756 = uint32(v751)
-		v757 = v745 ^ v747
-		v758 = v749 >> uint32(0x20)
-		v759 = uint32(v758)
-		v760 = v757 ^ v759
-		v761 = uint32(v749)
-		v762 = v666 + uint32(0xb54cda56)
-		v763 = v668 + uint32(0x646e171e)
-		v764 = uint64(v755)
-		v765 = v764 * uint64(0xd2511f53)
-		v766 = uint64(v760)
-		v767 = v766 * uint64(0xcd9e8d57)
-		v768 = v756 ^ v762
-		v769 = v767 >> uint32(0x20)
-		v770 = uint32(v769)
-		v771 = v768 ^ v770
-		v772 = uint32(v767)
-		v773 = v761 ^ v763
-		v774 = v765 >> uint32(0x20)
-		v775 = uint32(v774)
-		v776 = v773 ^ v775
-		v777 = uint32(v765)
-		v778 = v666 + uint32(0x5384540f)
-		v779 = v668 + uint32(0x1fd5c5a3)
-		v780 = uint64(v771)
-		v781 = v780 * uint64(0xd2511f53)
-		v782 = uint64(v776)
-		v783 = v782 * uint64(0xcd9e8d57)
-		v784 = v772 ^ v778
-		v785 = v783 >> uint32(0x20)
-		v786 = uint32(v785)
-		v787 = v784 ^ v786
-		v788 = uint32(v783)
-		v789 = v777 ^ v779
-		v790 = v781 >> uint32(0x20)
-		v791 = uint32(v790)
-		v792 = v789 ^ v791
-		v793 = uint32(v781)
-		v794 = v666 + uint32(0xf1bbcdc8)
-		v795 = v668 + uint32(0xdb3d7428)
-		v796 = uint64(v787)
-		v797 = v796 * uint64(0xd2511f53)
-		v798 = uint64(v792)
-		v799 = v798 * uint64(0xcd9e8d57)
-		v800 = v788 ^ v794
-		v801 = v799 >> uint32(0x20)
-		v802 = uint32(v801)
-		v803 = v800 ^ v802
-		v804 = uint32(v799)
-		v805 = v793 ^ v795
-		v806 = v797 >> uint32(0x20)
-		v807 = uint32(v806)
-		v808 = v805 ^ v807
-		v809 = uint32(v797)
-		v810 = v666 + uint32(0x8ff34781)
-		v811 = v668 + uint32(0x96a522ad)
-		v812 = uint64(v803)
-		v813 = v812 * uint64(0xd2511f53)
-		v814 = uint64(v808)
-		v815 = v814 * uint64(0xcd9e8d57)
-		v816 = v804 ^ v810
-		v817 = v815 >> uint32(0x20)
-		v818 = uint32(v817)
-		v819 = v816 ^ v818
-		v820 = uint32(v815)
-		v821 = v809 ^ v811
-		v822 = v813 >> uint32(0x20)
-		v823 = uint32(v822)
-		v824 = v821 ^ v823
-		v825 = uint32(v813)
-		v826 = float32(v819)
-		v827 = float32(v826*float32(0x1p-32)) + float32(0x1p-33)
-		v828 = float32(0x1.fffffep-01) <= v827
-		if !v828 {
+		v664 = uint32(v656)
+		v665 = v656 >> uint32(0x20)
+		v666 = uint32(v665)
+		v667 = uint64(v661)
+		v668 = v667 * uint64(0xd2511f53)
+		v669 = uint64(v652)
+		v670 = v669 * uint64(0xcd9e8d57)
+		v671 = v663 ^ v664
+		v672 = v670 >> uint32(0x20)
+		v673 = uint32(v672)
+		v674 = v671 ^ v673
+		v675 = uint32(v670)
+		v676 = v668 >> uint32(0x20)
+		v677 = uint32(v676)
+		v678 = v666 ^ v677
+		v679 = uint32(v668)
+		v680 = v664 + uint32(0x9e3779b9)
+		v681 = v666 + uint32(0xbb67ae85)
+		v682 = uint64(v674)
+		v683 = v682 * uint64(0xd2511f53)
+		v684 = uint64(v678)
+		v685 = v684 * uint64(0xcd9e8d57)
+		v686 = v675 ^ v680
+		v687 = v685 >> uint32(0x20)
+		v688 = uint32(v687)
+		v689 = v686 ^ v688
+		v690 = uint32(v685)
+		v691 = v679 ^ v681
+		v692 = v683 >> uint32(0x20)
+		v693 = uint32(v692)
+		v694 = v691 ^ v693
+		v695 = uint32(v683)
+		v696 = v664 + uint32(0x3c6ef372)
+		v697 = v666 + uint32(0x76cf5d0a)
+		v698 = uint64(v689)
+		v699 = v698 * uint64(0xd2511f53)
+		v700 = uint64(v694)
+		v701 = v700 * uint64(0xcd9e8d57)
+		v702 = v690 ^ v696
+		v703 = v701 >> uint32(0x20)
+		v704 = uint32(v703)
+		v705 = v702 ^ v704
+		v706 = uint32(v701)
+		v707 = v695 ^ v697
+		v708 = v699 >> uint32(0x20)
+		v709 = uint32(v708)
+		v710 = v707 ^ v709
+		v711 = uint32(v699)
+		v712 = v664 + uint32(0xdaa66d2b)
+		v713 = v666 + uint32(0x32370b8f)
+		v714 = uint64(v705)
+		v715 = v714 * uint64(0xd2511f53)
+		v716 = uint64(v710)
+		v717 = v716 * uint64(0xcd9e8d57)
+		v718 = v706 ^ v712
+		v719 = v717 >> uint32(0x20)
+		v720 = uint32(v719)
+		v721 = v718 ^ v720
+		v722 = uint32(v717)
+		v723 = v711 ^ v713
+		v724 = v715 >> uint32(0x20)
+		v725 = uint32(v724)
+		v726 = v723 ^ v725
+		v727 = uint32(v715)
+		v728 = v664 + uint32(0x78dde6e4)
+		v729 = v666 + uint32(0xed9eba14)
+		v730 = uint64(v721)
+		v731 = v730 * uint64(0xd2511f53)
+		v732 = uint64(v726)
+		v733 = v732 * uint64(0xcd9e8d57)
+		v734 = v722 ^ v728
+		v735 = v733 >> uint32(0x20)
+		v736 = uint32(v735)
+		v737 = v734 ^ v736
+		v738 = uint32(v733)
+		v739 = v727 ^ v729
+		v740 = v731 >> uint32(0x20)
+		v741 = uint32(v740)
+		v742 = v739 ^ v741
+		v743 = uint32(v731)
+		v744 = v664 + uint32(0x1715609d)
+		v745 = v666 + uint32(0xa9066899)
+		v746 = uint64(v737)
+		v747 = v746 * uint64(0xd2511f53)
+		v748 = uint64(v742)
+		v749 = v748 * uint64(0xcd9e8d57)
+		v750 = v738 ^ v744
+		v751 = v749 >> uint32(0x20)
+		v752 = uint32(v751)
+		v753 = v750 ^ v752
+		v754 = uint32(v749)
+		v755 = v743 ^ v745
+		v756 = v747 >> uint32(0x20)
+		v757 = uint32(v756)
+		v758 = v755 ^ v757
+		v759 = uint32(v747)
+		v760 = v664 + uint32(0xb54cda56)
+		v761 = v666 + uint32(0x646e171e)
+		v762 = uint64(v753)
+		v763 = v762 * uint64(0xd2511f53)
+		v764 = uint64(v758)
+		v765 = v764 * uint64(0xcd9e8d57)
+		v766 = v754 ^ v760
+		v767 = v765 >> uint32(0x20)
+		v768 = uint32(v767)
+		v769 = v766 ^ v768
+		v770 = uint32(v765)
+		v771 = v759 ^ v761
+		v772 = v763 >> uint32(0x20)
+		v773 = uint32(v772)
+		v774 = v771 ^ v773
+		v775 = uint32(v763)
+		v776 = v664 + uint32(0x5384540f)
+		v777 = v666 + uint32(0x1fd5c5a3)
+		v778 = uint64(v769)
+		v779 = v778 * uint64(0xd2511f53)
+		v780 = uint64(v774)
+		v781 = v780 * uint64(0xcd9e8d57)
+		v782 = v770 ^ v776
+		v783 = v781 >> uint32(0x20)
+		v784 = uint32(v783)
+		v785 = v782 ^ v784
+		v786 = uint32(v781)
+		v787 = v775 ^ v777
+		v788 = v779 >> uint32(0x20)
+		v789 = uint32(v788)
+		v790 = v787 ^ v789
+		v791 = uint32(v779)
+		v792 = v664 + uint32(0xf1bbcdc8)
+		v793 = v666 + uint32(0xdb3d7428)
+		v794 = uint64(v785)
+		v795 = v794 * uint64(0xd2511f53)
+		v796 = uint64(v790)
+		v797 = v796 * uint64(0xcd9e8d57)
+		v798 = v786 ^ v792
+		v799 = v797 >> uint32(0x20)
+		v800 = uint32(v799)
+		v801 = v798 ^ v800
+		v802 = uint32(v797)
+		v803 = v791 ^ v793
+		v804 = v795 >> uint32(0x20)
+		v805 = uint32(v804)
+		v806 = v803 ^ v805
+		v807 = uint32(v795)
+		v808 = v664 + uint32(0x8ff34781)
+		v809 = v666 + uint32(0x96a522ad)
+		v810 = uint64(v801)
+		v811 = v810 * uint64(0xd2511f53)
+		v812 = uint64(v806)
+		v813 = v812 * uint64(0xcd9e8d57)
+		v814 = v802 ^ v808
+		v815 = v813 >> uint32(0x20)
+		v816 = uint32(v815)
+		v817 = v814 ^ v816
+		v818 = uint32(v813)
+		v819 = v807 ^ v809
+		v820 = v811 >> uint32(0x20)
+		v821 = uint32(v820)
+		v822 = v819 ^ v821
+		v823 = uint32(v811)
+		v824 = float32(v817)
+		v825 = float32(v824*float32(0x1p-32)) + float32(0x1p-33)
+		v826 = float32(0x1.fffffep-01) <= v825
+		if !v826 {
 			goto b62
 		}
-		v831 = float32(-0x1p-24)
+		v829 = float32(-0x1p-24)
 		goto b63
 	b62:
-		v829 = lockstepRT.FastLog2(v827)
-		v830 = float32(v829 * float32(0x1.62e43p-01))
-		v831 = v830
+		v827 = lockstepRT.FastLog2(v825)
+		v828 = float32(v827 * float32(0x1.62e43p-01))
+		v829 = v828
 	b63:
-		v832 = float32(v12 * v831)
-		if v833 = v832; lockstepMath.IsNaN(float64(v833)) {
-			v833 = lockstepMath.Float32frombits(0x7fffffff)
+		v830 = float32(v12 * v829)
+		if v831 = v830; lockstepMath.IsNaN(float64(v831)) {
+			v831 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v834 = lockstepMath.Float32bits(v833)
-		v835 = v834 >> uint32(0x10)
-		v836 = v835 & uint32(0x1)
-		v837 = v834 + uint32(0x7fff)
-		v838 = v837 + v836
-		v839 = v838 >> uint32(0x10)
-		v840 = float32(v820)
-		v841 = float32(v840*float32(0x1p-32)) + float32(0x1p-33)
-		v842 = float32(0x1.fffffep-01) <= v841
-		if !v842 {
+		v832 = lockstepMath.Float32bits(v831)
+		v833 = v832 >> uint32(0x10)
+		v834 = v833 & uint32(0x1)
+		v835 = v832 + uint32(0x7fff)
+		v836 = v835 + v834
+		v837 = v836 >> uint32(0x10)
+		v838 = float32(v818)
+		v839 = float32(v838*float32(0x1p-32)) + float32(0x1p-33)
+		v840 = float32(0x1.fffffep-01) <= v839
+		if !v840 {
 			goto b65
 		}
-		v845 = float32(-0x1p-24)
+		v843 = float32(-0x1p-24)
 		goto b66
 	b65:
-		v843 = lockstepRT.FastLog2(v841)
-		v844 = float32(v843 * float32(0x1.62e43p-01))
-		v845 = v844
+		v841 = lockstepRT.FastLog2(v839)
+		v842 = float32(v841 * float32(0x1.62e43p-01))
+		v843 = v842
 	b66:
-		v846 = float32(v12 * v845)
-		if v847 = v846; lockstepMath.IsNaN(float64(v847)) {
-			v847 = lockstepMath.Float32frombits(0x7fffffff)
+		v844 = float32(v12 * v843)
+		if v845 = v844; lockstepMath.IsNaN(float64(v845)) {
+			v845 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v848 = lockstepMath.Float32bits(v847)
-		v849 = v848 >> uint32(0x10)
-		v850 = v849 & uint32(0x1)
-		v851 = v848 + uint32(0x7fff)
-		v852 = v851 + v850
-		v853 = v852 >> uint32(0x10)
-		v854 = float32(v824)
-		v855 = float32(v854*float32(0x1p-32)) + float32(0x1p-33)
-		v856 = float32(0x1.fffffep-01) <= v855
-		if !v856 {
+		v846 = lockstepMath.Float32bits(v845)
+		v847 = v846 >> uint32(0x10)
+		v848 = v847 & uint32(0x1)
+		v849 = v846 + uint32(0x7fff)
+		v850 = v849 + v848
+		v851 = v850 >> uint32(0x10)
+		v852 = float32(v822)
+		v853 = float32(v852*float32(0x1p-32)) + float32(0x1p-33)
+		v854 = float32(0x1.fffffep-01) <= v853
+		if !v854 {
 			goto b68
 		}
-		v859 = float32(-0x1p-24)
+		v857 = float32(-0x1p-24)
 		goto b69
 	b68:
-		v857 = lockstepRT.FastLog2(v855)
-		v858 = float32(v857 * float32(0x1.62e43p-01))
-		v859 = v858
+		v855 = lockstepRT.FastLog2(v853)
+		v856 = float32(v855 * float32(0x1.62e43p-01))
+		v857 = v856
 	b69:
-		v860 = float32(v12 * v859)
-		if v861 = v860; lockstepMath.IsNaN(float64(v861)) {
-			v861 = lockstepMath.Float32frombits(0x7fffffff)
+		v858 = float32(v12 * v857)
+		if v859 = v858; lockstepMath.IsNaN(float64(v859)) {
+			v859 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v862 = lockstepMath.Float32bits(v861)
-		v863 = v862 >> uint32(0x10)
-		v864 = v863 & uint32(0x1)
-		v865 = v862 + uint32(0x7fff)
-		v866 = v865 + v864
-		v867 = v866 >> uint32(0x10)
-		v868 = float32(v825)
-		v869 = float32(v868*float32(0x1p-32)) + float32(0x1p-33)
-		v870 = float32(0x1.fffffep-01) <= v869
-		if !v870 {
+		v860 = lockstepMath.Float32bits(v859)
+		v861 = v860 >> uint32(0x10)
+		v862 = v861 & uint32(0x1)
+		v863 = v860 + uint32(0x7fff)
+		v864 = v863 + v862
+		v865 = v864 >> uint32(0x10)
+		v866 = float32(v823)
+		v867 = float32(v866*float32(0x1p-32)) + float32(0x1p-33)
+		v868 = float32(0x1.fffffep-01) <= v867
+		if !v868 {
 			goto b71
 		}
-		v873 = float32(-0x1p-24)
+		v871 = float32(-0x1p-24)
 		goto b72
 	b71:
-		v871 = lockstepRT.FastLog2(v869)
-		v872 = float32(v871 * float32(0x1.62e43p-01))
-		v873 = v872
+		v869 = lockstepRT.FastLog2(v867)
+		v870 = float32(v869 * float32(0x1.62e43p-01))
+		v871 = v870
 	b72:
-		v874 = float32(v12 * v873)
-		if v875 = v874; lockstepMath.IsNaN(float64(v875)) {
-			v875 = lockstepMath.Float32frombits(0x7fffffff)
+		v872 = float32(v12 * v871)
+		if v873 = v872; lockstepMath.IsNaN(float64(v873)) {
+			v873 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v876 = lockstepMath.Float32bits(v875)
-		v877 = v876 >> uint32(0x10)
-		v878 = v877 & uint32(0x1)
-		v879 = v876 + uint32(0x7fff)
-		v880 = v879 + v878
-		v881 = v880 >> uint32(0x10)
-		v882 = v646 < v5
-		if !v882 {
+		v874 = lockstepMath.Float32bits(v873)
+		v875 = v874 >> uint32(0x10)
+		v876 = v875 & uint32(0x1)
+		v877 = v874 + uint32(0x7fff)
+		v878 = v877 + v876
+		v879 = v878 >> uint32(0x10)
+		v880 = v644 < v5
+		if !v880 {
 			goto b74
 		}
 		goto b75
 	b74:
-		v883 = v646 - v5
-		v884 = uint64(v883)
-		v885 = v884 * v10
-		v886 = v885 + v0
-		if v886 >= v9 {
+		v881 = v644 - v5
+		v882 = uint64(v881)
+		v883 = v882 * v10
+		v884 = v883 + v0
+		if v884 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v887 = v886
-		v888 = v887 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v888)) = uint16(v839)
+		v885 = v884
+		v886 = v885 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v886)) = uint16(v837)
 	b75:
-		v890 = v646 + uint32(0x1)
-		v891 = v890 < v5
-		if !v891 {
+		v888 = v644 + uint32(0x1)
+		v889 = v888 < v5
+		if !v889 {
 			goto b77
 		}
 		goto b80
 	b77:
-		v892 = v890 < v6
-		if !v892 {
+		v890 = v888 < v6
+		if !v890 {
 			goto b79
 		}
-		v893 = v890 - v5
-		v894 = uint64(v893)
-		v895 = v894 * v10
-		v896 = v895 + v0
-		if v896 >= v9 {
+		v891 = v888 - v5
+		v892 = uint64(v891)
+		v893 = v892 * v10
+		v894 = v893 + v0
+		if v894 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v897 = v896
-		v898 = v897 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v898)) = uint16(v853)
+		v895 = v894
+		v896 = v895 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v896)) = uint16(v851)
 		goto b80
 	b79:
 	b80:
-		v900 = v646 + uint32(0x2)
-		v901 = v900 < v5
-		if !v901 {
+		v898 = v644 + uint32(0x2)
+		v899 = v898 < v5
+		if !v899 {
 			goto b82
 		}
 		goto b85
 	b82:
-		v902 = v900 < v6
-		if !v902 {
+		v900 = v898 < v6
+		if !v900 {
 			goto b84
 		}
-		v903 = v900 - v5
-		v904 = uint64(v903)
-		v905 = v904 * v10
-		v906 = v905 + v0
-		if v906 >= v9 {
+		v901 = v898 - v5
+		v902 = uint64(v901)
+		v903 = v902 * v10
+		v904 = v903 + v0
+		if v904 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v907 = v906
-		v908 = v907 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v908)) = uint16(v867)
+		v905 = v904
+		v906 = v905 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v906)) = uint16(v865)
 		goto b85
 	b84:
 	b85:
-		v910 = v646 + uint32(0x3)
-		v911 = v910 < v5
-		if !v911 {
+		v908 = v644 + uint32(0x3)
+		v909 = v908 < v5
+		if !v909 {
 			goto b87
 		}
 		goto b90
 	b87:
-		v912 = v910 < v6
-		if !v912 {
+		v910 = v908 < v6
+		if !v910 {
 			goto b89
 		}
-		v913 = v910 - v5
-		v914 = uint64(v913)
-		v915 = v914 * v10
-		v916 = v915 + v0
-		if v916 >= v9 {
+		v911 = v908 - v5
+		v912 = uint64(v911)
+		v913 = v912 * v10
+		v914 = v913 + v0
+		if v914 >= v9 {
 			c.Fail(item, 0)
 			return
 		}
-		v917 = v916
-		v918 = v917 << uint32(0x1)
-		*(*uint16)(lockstepUnsafe.Add(m1, v918)) = uint16(v881)
+		v915 = v914
+		v916 = v915 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v916)) = uint16(v879)
 		goto b90
 	b89:
 	b90:
-		v920 = v645 + uint32(0x1)
+		v918 = v643 + uint32(0x1)
 		if budget -= 273; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v645 = v920
+		v643 = v918
 		goto b59
 	b91:
 	b92:

@@ -7,11 +7,11 @@ package pytorch
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_pytorch_float32.Add("avx2", lockstepAVX2_pytorch_float32, 4096, true)
+	lockstepVectors_pytorch_float32.Add("avx2", lockstepAVX2_pytorch_float32, 4128, true)
 	lockstepVectors_pytorch_float32.Add("avx512", lockstepAVX512_pytorch_float32, 9536, true)
-	lockstepVectors_pytorch_float16.Add("avx2", lockstepAVX2_pytorch_float16, 4320, true)
+	lockstepVectors_pytorch_float16.Add("avx2", lockstepAVX2_pytorch_float16, 4352, true)
 	lockstepVectors_pytorch_float16.Add("avx512", lockstepAVX512_pytorch_float16, 10112, true)
-	lockstepVectors_pytorch_bfloat16.Add("avx2", lockstepAVX2_pytorch_bfloat16, 4160, true)
+	lockstepVectors_pytorch_bfloat16.Add("avx2", lockstepAVX2_pytorch_bfloat16, 4192, true)
 	lockstepVectors_pytorch_bfloat16.Add("avx512", lockstepAVX512_pytorch_bfloat16, 9792, true)
 	lockstepVectors_pytorch_float64.Add("avx2", lockstepAVX2_pytorch_float64, 3040, false)
 	lockstepVectors_pytorch_float64.Add("avx512", lockstepAVX512_pytorch_float64, 6912, false)

@@ -181,7 +181,7 @@ TEXT ·lockstepNEON_pytorch_float32(SB), NOSPLIT, $0-8
 	MOVD $0xBF000000BF000000, R4
 	VDUP R4, V21.D2
 	FMOVQ F21, 992(R0)
-	MOVD $0x3F3172183F317218, R4
+	MOVD $0x33B1721833B17218, R4
 	VDUP R4, V21.D2
 	FMOVQ F21, 1008(R0)
 	MOVD $0xC0000000C0000000, R4
@@ -446,12 +446,11 @@ loop4:
 	FMOVQ 832(R0), F17
 	WORD $0x4E311ED6 // and v22.16b, v22.16b, v17.16b
 	WORD $0x6EB6875A // sub v26.4s, v26.4s, v22.4s
-	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	VMOV V21.B16, V20.B16
 	WORD $0x4EBBCF94 // fmls v20.4s, v28.4s, v27.4s
 	FMOVQ 848(R0), F28
 	WORD $0x4EBCD75A // fsub v26.4s, v26.4s, v28.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	FMOVQ 736(R0), F18
 	WORD $0x6EB2E694 // fcmgt v20.4s, v20.4s, v18.4s
 	FMOVQ 864(R0), F11
@@ -815,12 +814,11 @@ branch19:
 	FMOVQ 832(R0), F21
 	WORD $0x4E351E94 // and v20.16b, v20.16b, v21.16b
 	WORD $0x6EB485EF // sub v15.4s, v15.4s, v20.4s
-	WORD $0x4F290694 // sshr v20.4s, v20.4s, #23
+	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
 	VMOV V17.B16, V22.B16
 	WORD $0x4EB0CDD6 // fmls v22.4s, v14.4s, v16.4s
 	FMOVQ 848(R0), F14
 	WORD $0x4EAED5EF // fsub v15.4s, v15.4s, v14.4s
-	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
 	WORD $0x6EB2E6D6 // fcmgt v22.4s, v22.4s, v18.4s
 	FMOVQ 864(R0), F23
 	FMOVQ 880(R0), F24
@@ -1158,7 +1156,7 @@ join51:
 join54:
 branch47:
 branch45:
-	SUBS $283, R3
+	SUBS $281, R3
 	BLT branch55
 join56:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
@@ -1174,7 +1172,7 @@ branch29:
 branch16:
 branch5:
 	ADD $4, R2
-	SUBS $307, R3
+	SUBS $305, R3
 	BLT branch58
 join59:
 	FMOVQ 1776(R0), F4
@@ -3926,7 +3924,7 @@ TEXT ·lockstepNEON_pytorch_float16(SB), NOSPLIT, $0-8
 	MOVD $0xBF000000BF000000, R4
 	VDUP R4, V21.D2
 	FMOVQ F21, 928(R0)
-	MOVD $0x3F3172183F317218, R4
+	MOVD $0x33B1721833B17218, R4
 	VDUP R4, V21.D2
 	FMOVQ F21, 944(R0)
 	MOVD $0xC0000000C0000000, R4
@@ -4209,12 +4207,11 @@ loop4:
 	FMOVQ 768(R0), F17
 	WORD $0x4E311ED6 // and v22.16b, v22.16b, v17.16b
 	WORD $0x6EB6875A // sub v26.4s, v26.4s, v22.4s
-	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	VMOV V21.B16, V20.B16
 	WORD $0x4EBBCF94 // fmls v20.4s, v28.4s, v27.4s
 	FMOVQ 784(R0), F28
 	WORD $0x4EBCD75A // fsub v26.4s, v26.4s, v28.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	FMOVQ 672(R0), F18
 	WORD $0x6EB2E694 // fcmgt v20.4s, v20.4s, v18.4s
 	FMOVQ 800(R0), F11
@@ -4633,12 +4630,11 @@ branch18:
 	FMOVQ 768(R0), F21
 	WORD $0x4E351E94 // and v20.16b, v20.16b, v21.16b
 	WORD $0x6EB48610 // sub v16.4s, v16.4s, v20.4s
-	WORD $0x4F290694 // sshr v20.4s, v20.4s, #23
+	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
 	VMOV V18.B16, V22.B16
 	WORD $0x4EB1CDF6 // fmls v22.4s, v15.4s, v17.4s
 	FMOVQ 784(R0), F15
 	WORD $0x4EAFD610 // fsub v16.4s, v16.4s, v15.4s
-	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
 	FMOVQ 672(R0), F23
 	WORD $0x6EB7E6D6 // fcmgt v22.4s, v22.4s, v23.4s
 	FMOVQ 800(R0), F24
@@ -5028,7 +5024,7 @@ branch47:
 join50:
 branch44:
 branch42:
-	SUBS $359, R3
+	SUBS $357, R3
 	BLT branch51
 join52:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
@@ -5044,7 +5040,7 @@ branch27:
 branch15:
 branch5:
 	ADD $4, R2
-	SUBS $387, R3
+	SUBS $385, R3
 	BLT branch54
 join55:
 	FMOVQ 1808(R0), F4
@@ -8220,7 +8216,7 @@ TEXT ·lockstepNEON_pytorch_bfloat16(SB), NOSPLIT, $0-8
 	MOVD $0xBF000000BF000000, R4
 	VDUP R4, V21.D2
 	FMOVQ F21, 928(R0)
-	MOVD $0x3F3172183F317218, R4
+	MOVD $0x33B1721833B17218, R4
 	VDUP R4, V21.D2
 	FMOVQ F21, 944(R0)
 	MOVD $0xC0000000C0000000, R4
@@ -8488,12 +8484,11 @@ loop4:
 	FMOVQ 768(R0), F17
 	WORD $0x4E311ED6 // and v22.16b, v22.16b, v17.16b
 	WORD $0x6EB6875A // sub v26.4s, v26.4s, v22.4s
-	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	VMOV V21.B16, V20.B16
 	WORD $0x4EBBCF94 // fmls v20.4s, v28.4s, v27.4s
 	FMOVQ 784(R0), F28
 	WORD $0x4EBCD75A // fsub v26.4s, v26.4s, v28.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	FMOVQ 672(R0), F18
 	WORD $0x6EB2E694 // fcmgt v20.4s, v20.4s, v18.4s
 	FMOVQ 800(R0), F11
@@ -8876,12 +8871,11 @@ branch18:
 	FMOVQ 768(R0), F21
 	WORD $0x4E351E94 // and v20.16b, v20.16b, v21.16b
 	WORD $0x6EB485EF // sub v15.4s, v15.4s, v20.4s
-	WORD $0x4F290694 // sshr v20.4s, v20.4s, #23
+	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
 	VMOV V17.B16, V22.B16
 	WORD $0x4EB0CDD6 // fmls v22.4s, v14.4s, v16.4s
 	FMOVQ 784(R0), F14
 	WORD $0x4EAED5EF // fsub v15.4s, v15.4s, v14.4s
-	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
 	WORD $0x6EB2E6D6 // fcmgt v22.4s, v22.4s, v18.4s
 	FMOVQ 800(R0), F23
 	FMOVQ 816(R0), F24
@@ -9236,7 +9230,7 @@ branch47:
 join50:
 branch44:
 branch42:
-	SUBS $307, R3
+	SUBS $305, R3
 	BLT branch51
 join52:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
@@ -9252,7 +9246,7 @@ branch27:
 branch15:
 branch5:
 	ADD $4, R2
-	SUBS $331, R3
+	SUBS $329, R3
 	BLT branch54
 join55:
 	FMOVQ 1728(R0), F4

@@ -78,8 +78,8 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // Out
 	m2 := c.Buffer(1) // States
 	_, _, _ = m0, m1, m2
-	var v19, v21, v22, v27, v28, v30, v31, v40, v205, v206, v215, v428, v429, v438, v867, v868 bool
-	var v877 bool
+	var v19, v21, v22, v27, v28, v30, v31, v40, v205, v206, v215, v428, v429, v438, v859, v860 bool
+	var v869 bool
 	var v5, v8, v9, v10, v11, v12, v13, v14, v15, v17, v34, v35, v36, v37, v38, v39 uint32
 	var v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56 uint32
 	var v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72 uint32
@@ -102,51 +102,51 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 	var v380, v383, v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397 uint32
 	var v398, v399, v400, v401, v404, v407, v432, v433, v434, v435, v436, v437, v439, v440, v441, v442 uint32
 	var v443, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v459, v460 uint32
-	var v461, v462, v465, v487, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498, v499, v500 uint32
-	var v501, v502, v503, v504, v505, v506, v507, v510, v511, v512, v513, v516, v538, v540, v541, v542 uint32
-	var v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558 uint32
-	var v561, v562, v563, v564, v567, v589, v591, v592, v593, v594, v595, v596, v597, v598, v599, v600 uint32
-	var v601, v602, v603, v604, v605, v606, v607, v608, v609, v612, v613, v614, v615, v618, v640, v642 uint32
-	var v643, v644, v645, v646, v647, v648, v649, v650, v651, v652, v653, v654, v655, v656, v657, v658 uint32
-	var v659, v660, v663, v664, v665, v666, v669, v691, v693, v694, v695, v696, v697, v698, v699, v700 uint32
-	var v701, v702, v703, v704, v705, v706, v707, v708, v709, v710, v711, v714, v715, v716, v717, v720 uint32
-	var v742, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758 uint32
-	var v759, v760, v761, v762, v765, v766, v767, v768, v771, v793, v795, v796, v797, v798, v799, v800 uint32
-	var v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v816, v817, v818 uint32
-	var v819, v822, v844, v846, v871, v872, v873, v874, v875, v876, v878, v879, v880, v881, v882, v883 uint32
-	var v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894, v895, v903, v905, v906, v907 uint32
-	var v908, v909, v910, v911, v912, v913, v914, v915, v916, v917, v918, v919, v920, v921, v922, v923 uint32
-	var v931, v933, v934, v935, v936, v937, v938, v939, v940, v941, v942, v943, v944, v945, v946, v947 uint32
-	var v948, v949, v950, v951, v959, v961, v962, v963, v964, v965, v966, v967, v968, v969, v970, v971 uint32
-	var v972, v973, v974, v975, v976, v977, v978, v979, v987, v989, v990, v991, v992, v993, v994, v995 uint32
-	var v996, v997, v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1015, v1017, v1018, v1019 uint32
-	var v1020, v1021, v1022, v1023, v1024, v1025, v1026, v1027, v1028, v1029, v1030, v1031, v1032, v1033, v1034, v1035 uint32
-	var v1043, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059 uint32
-	var v1060, v1061, v1062, v1063, v1071, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083 uint32
-	var v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1099, v1101, v1122, v1123, v1124, v1125, v1126, v1127 uint32
+	var v461, v462, v486, v488, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498, v499, v500 uint32
+	var v501, v502, v503, v504, v505, v506, v509, v510, v511, v512, v536, v538, v539, v540, v541, v542 uint32
+	var v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v559, v560 uint32
+	var v561, v562, v586, v588, v589, v590, v591, v592, v593, v594, v595, v596, v597, v598, v599, v600 uint32
+	var v601, v602, v603, v604, v605, v606, v609, v610, v611, v612, v636, v638, v639, v640, v641, v642 uint32
+	var v643, v644, v645, v646, v647, v648, v649, v650, v651, v652, v653, v654, v655, v656, v659, v660 uint32
+	var v661, v662, v686, v688, v689, v690, v691, v692, v693, v694, v695, v696, v697, v698, v699, v700 uint32
+	var v701, v702, v703, v704, v705, v706, v709, v710, v711, v712, v736, v738, v739, v740, v741, v742 uint32
+	var v743, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v759, v760 uint32
+	var v761, v762, v786, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800 uint32
+	var v801, v802, v803, v804, v805, v806, v809, v810, v811, v812, v836, v838, v863, v864, v865, v866 uint32
+	var v867, v868, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883 uint32
+	var v884, v885, v886, v887, v895, v897, v898, v899, v900, v901, v902, v903, v904, v905, v906, v907 uint32
+	var v908, v909, v910, v911, v912, v913, v914, v915, v923, v925, v926, v927, v928, v929, v930, v931 uint32
+	var v932, v933, v934, v935, v936, v937, v938, v939, v940, v941, v942, v943, v951, v953, v954, v955 uint32
+	var v956, v957, v958, v959, v960, v961, v962, v963, v964, v965, v966, v967, v968, v969, v970, v971 uint32
+	var v979, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992, v993, v994, v995 uint32
+	var v996, v997, v998, v999, v1007, v1009, v1010, v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019 uint32
+	var v1020, v1021, v1022, v1023, v1024, v1025, v1026, v1027, v1035, v1037, v1038, v1039, v1040, v1041, v1042, v1043 uint32
+	var v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1063, v1065, v1066, v1067 uint32
+	var v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083 uint32
+	var v1091, v1093, v1114, v1115, v1116, v1117, v1118, v1119 uint32
 	var v0, v1, v2, v3, v4, v6, v7, v20, v24, v25, v26, v32, v33, v202, v203, v207 uint64
-	var v208, v425, v426, v430, v431, v864, v865, v869, v870, v896, v897, v898, v899, v902, v904, v924 uint64
-	var v925, v926, v927, v930, v932, v952, v953, v954, v955, v958, v960, v980, v981, v982, v983, v986 uint64
-	var v988, v1008, v1009, v1010, v1011, v1014, v1016, v1036, v1037, v1038, v1039, v1042, v1044, v1064, v1065, v1066 uint64
-	var v1067, v1070, v1072, v1092, v1093, v1094, v1095, v1098, v1100, v1119, v1120 uint64
+	var v208, v425, v426, v430, v431, v856, v857, v861, v862, v888, v889, v890, v891, v894, v896, v916 uint64
+	var v917, v918, v919, v922, v924, v944, v945, v946, v947, v950, v952, v972, v973, v974, v975, v978 uint64
+	var v980, v1000, v1001, v1002, v1003, v1006, v1008, v1028, v1029, v1030, v1031, v1034, v1036, v1056, v1057, v1058 uint64
+	var v1059, v1062, v1064, v1084, v1085, v1086, v1087, v1090, v1092, v1111, v1112 uint64
 	var v16, v234, v235, v237, v238, v258, v259, v261, v262, v282, v283, v285, v286, v306, v307, v309 float32
 	var v310, v330, v331, v333, v334, v354, v355, v357, v358, v378, v379, v381, v382, v402, v403, v405 float32
-	var v406, v457, v458, v463, v464, v466, v467, v468, v469, v470, v471, v472, v473, v474, v475, v476 float32
-	var v477, v478, v479, v480, v481, v482, v483, v484, v485, v486, v488, v508, v509, v514, v515, v517 float32
-	var v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530, v531, v532, v533 float32
-	var v534, v535, v536, v537, v539, v559, v560, v565, v566, v568, v569, v570, v571, v572, v573, v574 float32
-	var v575, v576, v577, v578, v579, v580, v581, v582, v583, v584, v585, v586, v587, v588, v590, v610 float32
-	var v611, v616, v617, v619, v620, v621, v622, v623, v624, v625, v626, v627, v628, v629, v630, v631 float32
-	var v632, v633, v634, v635, v636, v637, v638, v639, v641, v661, v662, v667, v668, v670, v671, v672 float32
-	var v673, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683, v684, v685, v686, v687, v688 float32
-	var v689, v690, v692, v712, v713, v718, v719, v721, v722, v723, v724, v725, v726, v727, v728, v729 float32
-	var v730, v731, v732, v733, v734, v735, v736, v737, v738, v739, v740, v741, v743, v763, v764, v769 float32
-	var v770, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786 float32
-	var v787, v788, v789, v790, v791, v792, v794, v814, v815, v820, v821, v823, v824, v825, v826, v827 float32
-	var v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843 float32
-	var v845 float32
-	var v18, v900, v901, v928, v929, v956, v957, v984, v985, v1012, v1013, v1040, v1041, v1068, v1069, v1096 float64
-	var v1097 float64
+	var v406, v457, v458, v463, v464, v465, v466, v467, v468, v469, v470, v471, v472, v473, v474, v475 float32
+	var v476, v477, v478, v479, v480, v481, v482, v483, v484, v485, v487, v507, v508, v513, v514, v515 float32
+	var v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530, v531 float32
+	var v532, v533, v534, v535, v537, v557, v558, v563, v564, v565, v566, v567, v568, v569, v570, v571 float32
+	var v572, v573, v574, v575, v576, v577, v578, v579, v580, v581, v582, v583, v584, v585, v587, v607 float32
+	var v608, v613, v614, v615, v616, v617, v618, v619, v620, v621, v622, v623, v624, v625, v626, v627 float32
+	var v628, v629, v630, v631, v632, v633, v634, v635, v637, v657, v658, v663, v664, v665, v666, v667 float32
+	var v668, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683 float32
+	var v684, v685, v687, v707, v708, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723 float32
+	var v724, v725, v726, v727, v728, v729, v730, v731, v732, v733, v734, v735, v737, v757, v758, v763 float32
+	var v764, v765, v766, v767, v768, v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779 float32
+	var v780, v781, v782, v783, v784, v785, v787, v807, v808, v813, v814, v815, v816, v817, v818, v819 float32
+	var v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834, v835 float32
+	var v837 float32
+	var v18, v892, v893, v920, v921, v948, v949, v976, v977, v1004, v1005, v1032, v1033, v1060, v1061, v1088 float64
+	var v1089 float64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 64)))
@@ -154,7 +154,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 80)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1140; budget < 0 {
+		if budget -= 1132; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -205,7 +205,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		if !v40 {
 			goto b4
 		}
-		v1122, v1123, v1124, v1125, v1126, v1127 = v39, v38, v34, v35, v36, v37
+		v1114, v1115, v1116, v1117, v1118, v1119 = v39, v38, v34, v35, v36, v37
 		goto b21
 	b4:
 		v41 = v38 >> uint32(0x2)
@@ -393,7 +393,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		if !v215 {
 			goto b9
 		}
-		v1122, v1123, v1124, v1125, v1126, v1127 = v214, v213, v209, v210, v211, v212
+		v1114, v1115, v1116, v1117, v1118, v1119 = v214, v213, v209, v210, v211, v212
 		goto b21
 	b9:
 		v216 = v213 >> uint32(0x2)
@@ -629,7 +629,7 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		if !v438 {
 			goto b14
 		}
-		v1122, v1123, v1124, v1125, v1126, v1127 = v437, v436, v432, v433, v434, v435
+		v1114, v1115, v1116, v1117, v1118, v1119 = v437, v436, v432, v433, v434, v435
 		goto b21
 	b14:
 		v439 = v436 >> uint32(0x2)
@@ -658,727 +658,719 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		v462 = v459 - v461
 		v463 = lockstepMath.Float32frombits(v462)
 		v464 = v463 - float32(0x1p+00)
-		v465 = uint32(int32(v461) >> uint32(0x17))
-		v466 = float32(int32(v465))
-		v467 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v464, float32(0x1.2073ecp-03))
-		v468 = lockstepRT.FMA32(v467, v464, float32(-0x1.f19b98p-04))
-		v469 = lockstepRT.FMA32(v468, v464, float32(0x1.1e52aap-03))
-		v470 = lockstepRT.FMA32(v469, v464, float32(-0x1.55b172p-03))
-		v471 = lockstepRT.FMA32(v470, v464, float32(0x1.99da16p-03))
-		v472 = lockstepRT.FMA32(v471, v464, float32(-0x1.fffe44p-03))
-		v473 = lockstepRT.FMA32(v472, v464, float32(0x1.5554fp-02))
-		v474 = lockstepRT.FMA32(v473, v464, float32(-0x1p-01))
-		v475 = float32(v464 * v474)
-		v476 = lockstepRT.FMA32(v475, v464, v464)
-		v477 = lockstepRT.FMA32(v466, float32(0x1.62e43p-01), v476)
-		v478 = float32(v477 * float32(-0x1p+01))
-		v479 = float32(lockstepMath.Sqrt(float64(v478)))
-		v480 = float32(v456)
-		v481 = lockstepRT.FMA32(v480, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v482 = lockstepRT.FastSin(v481)
-		v483 = lockstepRT.FastCos(v481)
-		v484 = float32(v479 * v482)
-		v485 = float32(v479 * v483)
-		if v486 = v484; lockstepMath.IsNaN(float64(v486)) {
-			v486 = lockstepMath.Float32frombits(0x7fffffff)
+		v465 = float32(int32(v461))
+		v466 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v464, float32(0x1.2073ecp-03))
+		v467 = lockstepRT.FMA32(v466, v464, float32(-0x1.f19b98p-04))
+		v468 = lockstepRT.FMA32(v467, v464, float32(0x1.1e52aap-03))
+		v469 = lockstepRT.FMA32(v468, v464, float32(-0x1.55b172p-03))
+		v470 = lockstepRT.FMA32(v469, v464, float32(0x1.99da16p-03))
+		v471 = lockstepRT.FMA32(v470, v464, float32(-0x1.fffe44p-03))
+		v472 = lockstepRT.FMA32(v471, v464, float32(0x1.5554fp-02))
+		v473 = lockstepRT.FMA32(v472, v464, float32(-0x1p-01))
+		v474 = float32(v464 * v473)
+		v475 = lockstepRT.FMA32(v474, v464, v464)
+		v476 = lockstepRT.FMA32(v465, float32(0x1.62e43p-24), v475)
+		v477 = float32(v476 * float32(-0x1p+01))
+		v478 = float32(lockstepMath.Sqrt(float64(v477)))
+		v479 = float32(v456)
+		v480 = lockstepRT.FMA32(v479, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v481 = lockstepRT.FastSin(v480)
+		v482 = lockstepRT.FastCos(v480)
+		v483 = float32(v478 * v481)
+		v484 = float32(v478 * v482)
+		if v485 = v483; lockstepMath.IsNaN(float64(v485)) {
+			v485 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v487 = lockstepMath.Float32bits(v486)
-		if v488 = v485; lockstepMath.IsNaN(float64(v488)) {
-			v488 = lockstepMath.Float32frombits(0x7fffffff)
+		v486 = lockstepMath.Float32bits(v485)
+		if v487 = v484; lockstepMath.IsNaN(float64(v487)) {
+			v487 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v489 = lockstepMath.Float32bits(v488)
-		v490 = v433 >> uint32(0x2)
-		v491 = v433 ^ v490
-		v492 = v491 << uint32(0x1)
-		v493 = v491 ^ v492
-		v494 = v493 ^ v454
-		v495 = v454 << uint32(0x4)
-		v496 = v494 ^ v495
-		v497 = v437 + uint32(0x10974f)
-		v498 = v496 + v497
-		v499 = v434 >> uint32(0x2)
-		v500 = v434 ^ v499
-		v501 = v500 << uint32(0x1)
-		v502 = v500 ^ v501
-		v503 = v502 ^ v496
-		v504 = v496 << uint32(0x4)
-		v505 = v503 ^ v504
-		v506 = v437 + uint32(0x161f14)
-		v507 = v505 + v506
-		v508 = float32(v498)
-		v509 = float32(v508*float32(0x1p-32)) + float32(0x1p-33)
-		v510 = lockstepMath.Float32bits(v509)
-		v511 = v510 + uint32(0xc0d55555)
-		v512 = v511 & uint32(0xff800000)
-		v513 = v510 - v512
-		v514 = lockstepMath.Float32frombits(v513)
-		v515 = v514 - float32(0x1p+00)
-		v516 = uint32(int32(v512) >> uint32(0x17))
-		v517 = float32(int32(v516))
-		v518 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v515, float32(0x1.2073ecp-03))
-		v519 = lockstepRT.FMA32(v518, v515, float32(-0x1.f19b98p-04))
-		v520 = lockstepRT.FMA32(v519, v515, float32(0x1.1e52aap-03))
-		v521 = lockstepRT.FMA32(v520, v515, float32(-0x1.55b172p-03))
-		v522 = lockstepRT.FMA32(v521, v515, float32(0x1.99da16p-03))
-		v523 = lockstepRT.FMA32(v522, v515, float32(-0x1.fffe44p-03))
-		v524 = lockstepRT.FMA32(v523, v515, float32(0x1.5554fp-02))
-		v525 = lockstepRT.FMA32(v524, v515, float32(-0x1p-01))
-		v526 = float32(v515 * v525)
-		v527 = lockstepRT.FMA32(v526, v515, v515)
-		v528 = lockstepRT.FMA32(v517, float32(0x1.62e43p-01), v527)
-		v529 = float32(v528 * float32(-0x1p+01))
-		v530 = float32(lockstepMath.Sqrt(float64(v529)))
-		v531 = float32(v507)
-		v532 = lockstepRT.FMA32(v531, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v533 = lockstepRT.FastSin(v532)
-		v534 = lockstepRT.FastCos(v532)
-		v535 = float32(v530 * v533)
-		v536 = float32(v530 * v534)
-		if v537 = v535; lockstepMath.IsNaN(float64(v537)) {
+		v488 = lockstepMath.Float32bits(v487)
+		v489 = v433 >> uint32(0x2)
+		v490 = v433 ^ v489
+		v491 = v490 << uint32(0x1)
+		v492 = v490 ^ v491
+		v493 = v492 ^ v454
+		v494 = v454 << uint32(0x4)
+		v495 = v493 ^ v494
+		v496 = v437 + uint32(0x10974f)
+		v497 = v495 + v496
+		v498 = v434 >> uint32(0x2)
+		v499 = v434 ^ v498
+		v500 = v499 << uint32(0x1)
+		v501 = v499 ^ v500
+		v502 = v501 ^ v495
+		v503 = v495 << uint32(0x4)
+		v504 = v502 ^ v503
+		v505 = v437 + uint32(0x161f14)
+		v506 = v504 + v505
+		v507 = float32(v497)
+		v508 = float32(v507*float32(0x1p-32)) + float32(0x1p-33)
+		v509 = lockstepMath.Float32bits(v508)
+		v510 = v509 + uint32(0xc0d55555)
+		v511 = v510 & uint32(0xff800000)
+		v512 = v509 - v511
+		v513 = lockstepMath.Float32frombits(v512)
+		v514 = v513 - float32(0x1p+00)
+		v515 = float32(int32(v511))
+		v516 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v514, float32(0x1.2073ecp-03))
+		v517 = lockstepRT.FMA32(v516, v514, float32(-0x1.f19b98p-04))
+		v518 = lockstepRT.FMA32(v517, v514, float32(0x1.1e52aap-03))
+		v519 = lockstepRT.FMA32(v518, v514, float32(-0x1.55b172p-03))
+		v520 = lockstepRT.FMA32(v519, v514, float32(0x1.99da16p-03))
+		v521 = lockstepRT.FMA32(v520, v514, float32(-0x1.fffe44p-03))
+		v522 = lockstepRT.FMA32(v521, v514, float32(0x1.5554fp-02))
+		v523 = lockstepRT.FMA32(v522, v514, float32(-0x1p-01))
+		v524 = float32(v514 * v523)
+		v525 = lockstepRT.FMA32(v524, v514, v514)
+		v526 = lockstepRT.FMA32(v515, float32(0x1.62e43p-24), v525)
+		v527 = float32(v526 * float32(-0x1p+01))
+		v528 = float32(lockstepMath.Sqrt(float64(v527)))
+		v529 = float32(v506)
+		v530 = lockstepRT.FMA32(v529, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v531 = lockstepRT.FastSin(v530)
+		v532 = lockstepRT.FastCos(v530)
+		v533 = float32(v528 * v531)
+		v534 = float32(v528 * v532)
+		if v535 = v533; lockstepMath.IsNaN(float64(v535)) {
+			v535 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v536 = lockstepMath.Float32bits(v535)
+		if v537 = v534; lockstepMath.IsNaN(float64(v537)) {
 			v537 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v538 = lockstepMath.Float32bits(v537)
-		if v539 = v536; lockstepMath.IsNaN(float64(v539)) {
-			v539 = lockstepMath.Float32frombits(0x7fffffff)
+		v539 = v435 >> uint32(0x2)
+		v540 = v435 ^ v539
+		v541 = v540 << uint32(0x1)
+		v542 = v540 ^ v541
+		v543 = v542 ^ v504
+		v544 = v504 << uint32(0x4)
+		v545 = v543 ^ v544
+		v546 = v437 + uint32(0x1ba6d9)
+		v547 = v545 + v546
+		v548 = v445 >> uint32(0x2)
+		v549 = v445 ^ v548
+		v550 = v549 << uint32(0x1)
+		v551 = v549 ^ v550
+		v552 = v551 ^ v545
+		v553 = v545 << uint32(0x4)
+		v554 = v552 ^ v553
+		v555 = v437 + uint32(0x212e9e)
+		v556 = v554 + v555
+		v557 = float32(v547)
+		v558 = float32(v557*float32(0x1p-32)) + float32(0x1p-33)
+		v559 = lockstepMath.Float32bits(v558)
+		v560 = v559 + uint32(0xc0d55555)
+		v561 = v560 & uint32(0xff800000)
+		v562 = v559 - v561
+		v563 = lockstepMath.Float32frombits(v562)
+		v564 = v563 - float32(0x1p+00)
+		v565 = float32(int32(v561))
+		v566 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v564, float32(0x1.2073ecp-03))
+		v567 = lockstepRT.FMA32(v566, v564, float32(-0x1.f19b98p-04))
+		v568 = lockstepRT.FMA32(v567, v564, float32(0x1.1e52aap-03))
+		v569 = lockstepRT.FMA32(v568, v564, float32(-0x1.55b172p-03))
+		v570 = lockstepRT.FMA32(v569, v564, float32(0x1.99da16p-03))
+		v571 = lockstepRT.FMA32(v570, v564, float32(-0x1.fffe44p-03))
+		v572 = lockstepRT.FMA32(v571, v564, float32(0x1.5554fp-02))
+		v573 = lockstepRT.FMA32(v572, v564, float32(-0x1p-01))
+		v574 = float32(v564 * v573)
+		v575 = lockstepRT.FMA32(v574, v564, v564)
+		v576 = lockstepRT.FMA32(v565, float32(0x1.62e43p-24), v575)
+		v577 = float32(v576 * float32(-0x1p+01))
+		v578 = float32(lockstepMath.Sqrt(float64(v577)))
+		v579 = float32(v556)
+		v580 = lockstepRT.FMA32(v579, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v581 = lockstepRT.FastSin(v580)
+		v582 = lockstepRT.FastCos(v580)
+		v583 = float32(v578 * v581)
+		v584 = float32(v578 * v582)
+		if v585 = v583; lockstepMath.IsNaN(float64(v585)) {
+			v585 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v540 = lockstepMath.Float32bits(v539)
-		v541 = v435 >> uint32(0x2)
-		v542 = v435 ^ v541
-		v543 = v542 << uint32(0x1)
-		v544 = v542 ^ v543
-		v545 = v544 ^ v505
-		v546 = v505 << uint32(0x4)
-		v547 = v545 ^ v546
-		v548 = v437 + uint32(0x1ba6d9)
-		v549 = v547 + v548
-		v550 = v445 >> uint32(0x2)
-		v551 = v445 ^ v550
-		v552 = v551 << uint32(0x1)
-		v553 = v551 ^ v552
-		v554 = v553 ^ v547
-		v555 = v547 << uint32(0x4)
-		v556 = v554 ^ v555
-		v557 = v437 + uint32(0x212e9e)
-		v558 = v556 + v557
-		v559 = float32(v549)
-		v560 = float32(v559*float32(0x1p-32)) + float32(0x1p-33)
-		v561 = lockstepMath.Float32bits(v560)
-		v562 = v561 + uint32(0xc0d55555)
-		v563 = v562 & uint32(0xff800000)
-		v564 = v561 - v563
-		v565 = lockstepMath.Float32frombits(v564)
-		v566 = v565 - float32(0x1p+00)
-		v567 = uint32(int32(v563) >> uint32(0x17))
-		v568 = float32(int32(v567))
-		v569 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v566, float32(0x1.2073ecp-03))
-		v570 = lockstepRT.FMA32(v569, v566, float32(-0x1.f19b98p-04))
-		v571 = lockstepRT.FMA32(v570, v566, float32(0x1.1e52aap-03))
-		v572 = lockstepRT.FMA32(v571, v566, float32(-0x1.55b172p-03))
-		v573 = lockstepRT.FMA32(v572, v566, float32(0x1.99da16p-03))
-		v574 = lockstepRT.FMA32(v573, v566, float32(-0x1.fffe44p-03))
-		v575 = lockstepRT.FMA32(v574, v566, float32(0x1.5554fp-02))
-		v576 = lockstepRT.FMA32(v575, v566, float32(-0x1p-01))
-		v577 = float32(v566 * v576)
-		v578 = lockstepRT.FMA32(v577, v566, v566)
-		v579 = lockstepRT.FMA32(v568, float32(0x1.62e43p-01), v578)
-		v580 = float32(v579 * float32(-0x1p+01))
-		v581 = float32(lockstepMath.Sqrt(float64(v580)))
-		v582 = float32(v558)
-		v583 = lockstepRT.FMA32(v582, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v584 = lockstepRT.FastSin(v583)
-		v585 = lockstepRT.FastCos(v583)
-		v586 = float32(v581 * v584)
-		v587 = float32(v581 * v585)
-		if v588 = v586; lockstepMath.IsNaN(float64(v588)) {
-			v588 = lockstepMath.Float32frombits(0x7fffffff)
+		v586 = lockstepMath.Float32bits(v585)
+		if v587 = v584; lockstepMath.IsNaN(float64(v587)) {
+			v587 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v589 = lockstepMath.Float32bits(v588)
-		if v590 = v587; lockstepMath.IsNaN(float64(v590)) {
-			v590 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v591 = lockstepMath.Float32bits(v590)
-		v592 = v454 >> uint32(0x2)
-		v593 = v454 ^ v592
-		v594 = v593 << uint32(0x1)
+		v588 = lockstepMath.Float32bits(v587)
+		v589 = v454 >> uint32(0x2)
+		v590 = v454 ^ v589
+		v591 = v590 << uint32(0x1)
+		v592 = v590 ^ v591
+		v593 = v592 ^ v554
+		v594 = v554 << uint32(0x4)
 		v595 = v593 ^ v594
-		v596 = v595 ^ v556
-		v597 = v556 << uint32(0x4)
-		v598 = v596 ^ v597
-		v599 = v437 + uint32(0x26b663)
-		v600 = v598 + v599
-		v601 = v496 >> uint32(0x2)
-		v602 = v496 ^ v601
-		v603 = v602 << uint32(0x1)
+		v596 = v437 + uint32(0x26b663)
+		v597 = v595 + v596
+		v598 = v495 >> uint32(0x2)
+		v599 = v495 ^ v598
+		v600 = v599 << uint32(0x1)
+		v601 = v599 ^ v600
+		v602 = v601 ^ v595
+		v603 = v595 << uint32(0x4)
 		v604 = v602 ^ v603
-		v605 = v604 ^ v598
-		v606 = v598 << uint32(0x4)
-		v607 = v605 ^ v606
-		v608 = v437 + uint32(0x2c3e28)
-		v609 = v607 + v608
-		v610 = float32(v600)
-		v611 = float32(v610*float32(0x1p-32)) + float32(0x1p-33)
-		v612 = lockstepMath.Float32bits(v611)
-		v613 = v612 + uint32(0xc0d55555)
-		v614 = v613 & uint32(0xff800000)
-		v615 = v612 - v614
-		v616 = lockstepMath.Float32frombits(v615)
-		v617 = v616 - float32(0x1p+00)
-		v618 = uint32(int32(v614) >> uint32(0x17))
-		v619 = float32(int32(v618))
-		v620 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v617, float32(0x1.2073ecp-03))
-		v621 = lockstepRT.FMA32(v620, v617, float32(-0x1.f19b98p-04))
-		v622 = lockstepRT.FMA32(v621, v617, float32(0x1.1e52aap-03))
-		v623 = lockstepRT.FMA32(v622, v617, float32(-0x1.55b172p-03))
-		v624 = lockstepRT.FMA32(v623, v617, float32(0x1.99da16p-03))
-		v625 = lockstepRT.FMA32(v624, v617, float32(-0x1.fffe44p-03))
-		v626 = lockstepRT.FMA32(v625, v617, float32(0x1.5554fp-02))
-		v627 = lockstepRT.FMA32(v626, v617, float32(-0x1p-01))
-		v628 = float32(v617 * v627)
-		v629 = lockstepRT.FMA32(v628, v617, v617)
-		v630 = lockstepRT.FMA32(v619, float32(0x1.62e43p-01), v629)
-		v631 = float32(v630 * float32(-0x1p+01))
-		v632 = float32(lockstepMath.Sqrt(float64(v631)))
-		v633 = float32(v609)
-		v634 = lockstepRT.FMA32(v633, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v635 = lockstepRT.FastSin(v634)
-		v636 = lockstepRT.FastCos(v634)
-		v637 = float32(v632 * v635)
-		v638 = float32(v632 * v636)
-		if v639 = v637; lockstepMath.IsNaN(float64(v639)) {
-			v639 = lockstepMath.Float32frombits(0x7fffffff)
+		v605 = v437 + uint32(0x2c3e28)
+		v606 = v604 + v605
+		v607 = float32(v597)
+		v608 = float32(v607*float32(0x1p-32)) + float32(0x1p-33)
+		v609 = lockstepMath.Float32bits(v608)
+		v610 = v609 + uint32(0xc0d55555)
+		v611 = v610 & uint32(0xff800000)
+		v612 = v609 - v611
+		v613 = lockstepMath.Float32frombits(v612)
+		v614 = v613 - float32(0x1p+00)
+		v615 = float32(int32(v611))
+		v616 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v614, float32(0x1.2073ecp-03))
+		v617 = lockstepRT.FMA32(v616, v614, float32(-0x1.f19b98p-04))
+		v618 = lockstepRT.FMA32(v617, v614, float32(0x1.1e52aap-03))
+		v619 = lockstepRT.FMA32(v618, v614, float32(-0x1.55b172p-03))
+		v620 = lockstepRT.FMA32(v619, v614, float32(0x1.99da16p-03))
+		v621 = lockstepRT.FMA32(v620, v614, float32(-0x1.fffe44p-03))
+		v622 = lockstepRT.FMA32(v621, v614, float32(0x1.5554fp-02))
+		v623 = lockstepRT.FMA32(v622, v614, float32(-0x1p-01))
+		v624 = float32(v614 * v623)
+		v625 = lockstepRT.FMA32(v624, v614, v614)
+		v626 = lockstepRT.FMA32(v615, float32(0x1.62e43p-24), v625)
+		v627 = float32(v626 * float32(-0x1p+01))
+		v628 = float32(lockstepMath.Sqrt(float64(v627)))
+		v629 = float32(v606)
+		v630 = lockstepRT.FMA32(v629, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v631 = lockstepRT.FastSin(v630)
+		v632 = lockstepRT.FastCos(v630)
+		v633 = float32(v628 * v631)
+		v634 = float32(v628 * v632)
+		if v635 = v633; lockstepMath.IsNaN(float64(v635)) {
+			v635 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v640 = lockstepMath.Float32bits(v639)
-		if v641 = v638; lockstepMath.IsNaN(float64(v641)) {
-			v641 = lockstepMath.Float32frombits(0x7fffffff)
+		v636 = lockstepMath.Float32bits(v635)
+		if v637 = v634; lockstepMath.IsNaN(float64(v637)) {
+			v637 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v642 = lockstepMath.Float32bits(v641)
-		v643 = v505 >> uint32(0x2)
-		v644 = v505 ^ v643
-		v645 = v644 << uint32(0x1)
-		v646 = v644 ^ v645
-		v647 = v646 ^ v607
-		v648 = v607 << uint32(0x4)
-		v649 = v647 ^ v648
-		v650 = v437 + uint32(0x31c5ed)
-		v651 = v649 + v650
-		v652 = v547 >> uint32(0x2)
-		v653 = v547 ^ v652
-		v654 = v653 << uint32(0x1)
-		v655 = v653 ^ v654
-		v656 = v655 ^ v649
-		v657 = v649 << uint32(0x4)
-		v658 = v656 ^ v657
-		v659 = v437 + uint32(0x374db2)
-		v660 = v658 + v659
-		v661 = float32(v651)
-		v662 = float32(v661*float32(0x1p-32)) + float32(0x1p-33)
-		v663 = lockstepMath.Float32bits(v662)
-		v664 = v663 + uint32(0xc0d55555)
-		v665 = v664 & uint32(0xff800000)
-		v666 = v663 - v665
-		v667 = lockstepMath.Float32frombits(v666)
-		v668 = v667 - float32(0x1p+00)
-		v669 = uint32(int32(v665) >> uint32(0x17))
-		v670 = float32(int32(v669))
-		v671 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v668, float32(0x1.2073ecp-03))
-		v672 = lockstepRT.FMA32(v671, v668, float32(-0x1.f19b98p-04))
-		v673 = lockstepRT.FMA32(v672, v668, float32(0x1.1e52aap-03))
-		v674 = lockstepRT.FMA32(v673, v668, float32(-0x1.55b172p-03))
-		v675 = lockstepRT.FMA32(v674, v668, float32(0x1.99da16p-03))
-		v676 = lockstepRT.FMA32(v675, v668, float32(-0x1.fffe44p-03))
-		v677 = lockstepRT.FMA32(v676, v668, float32(0x1.5554fp-02))
-		v678 = lockstepRT.FMA32(v677, v668, float32(-0x1p-01))
-		v679 = float32(v668 * v678)
-		v680 = lockstepRT.FMA32(v679, v668, v668)
-		v681 = lockstepRT.FMA32(v670, float32(0x1.62e43p-01), v680)
-		v682 = float32(v681 * float32(-0x1p+01))
-		v683 = float32(lockstepMath.Sqrt(float64(v682)))
-		v684 = float32(v660)
-		v685 = lockstepRT.FMA32(v684, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v686 = lockstepRT.FastSin(v685)
-		v687 = lockstepRT.FastCos(v685)
-		v688 = float32(v683 * v686)
-		v689 = float32(v683 * v687)
-		if v690 = v688; lockstepMath.IsNaN(float64(v690)) {
-			v690 = lockstepMath.Float32frombits(0x7fffffff)
+		v638 = lockstepMath.Float32bits(v637)
+		v639 = v504 >> uint32(0x2)
+		v640 = v504 ^ v639
+		v641 = v640 << uint32(0x1)
+		v642 = v640 ^ v641
+		v643 = v642 ^ v604
+		v644 = v604 << uint32(0x4)
+		v645 = v643 ^ v644
+		v646 = v437 + uint32(0x31c5ed)
+		v647 = v645 + v646
+		v648 = v545 >> uint32(0x2)
+		v649 = v545 ^ v648
+		v650 = v649 << uint32(0x1)
+		v651 = v649 ^ v650
+		v652 = v651 ^ v645
+		v653 = v645 << uint32(0x4)
+		v654 = v652 ^ v653
+		v655 = v437 + uint32(0x374db2)
+		v656 = v654 + v655
+		v657 = float32(v647)
+		v658 = float32(v657*float32(0x1p-32)) + float32(0x1p-33)
+		v659 = lockstepMath.Float32bits(v658)
+		v660 = v659 + uint32(0xc0d55555)
+		v661 = v660 & uint32(0xff800000)
+		v662 = v659 - v661
+		v663 = lockstepMath.Float32frombits(v662)
+		v664 = v663 - float32(0x1p+00)
+		v665 = float32(int32(v661))
+		v666 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v664, float32(0x1.2073ecp-03))
+		v667 = lockstepRT.FMA32(v666, v664, float32(-0x1.f19b98p-04))
+		v668 = lockstepRT.FMA32(v667, v664, float32(0x1.1e52aap-03))
+		v669 = lockstepRT.FMA32(v668, v664, float32(-0x1.55b172p-03))
+		v670 = lockstepRT.FMA32(v669, v664, float32(0x1.99da16p-03))
+		v671 = lockstepRT.FMA32(v670, v664, float32(-0x1.fffe44p-03))
+		v672 = lockstepRT.FMA32(v671, v664, float32(0x1.5554fp-02))
+		v673 = lockstepRT.FMA32(v672, v664, float32(-0x1p-01))
+		v674 = float32(v664 * v673)
+		v675 = lockstepRT.FMA32(v674, v664, v664)
+		v676 = lockstepRT.FMA32(v665, float32(0x1.62e43p-24), v675)
+		v677 = float32(v676 * float32(-0x1p+01))
+		v678 = float32(lockstepMath.Sqrt(float64(v677)))
+		v679 = float32(v656)
+		v680 = lockstepRT.FMA32(v679, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v681 = lockstepRT.FastSin(v680)
+		v682 = lockstepRT.FastCos(v680)
+		v683 = float32(v678 * v681)
+		v684 = float32(v678 * v682)
+		if v685 = v683; lockstepMath.IsNaN(float64(v685)) {
+			v685 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v691 = lockstepMath.Float32bits(v690)
-		if v692 = v689; lockstepMath.IsNaN(float64(v692)) {
-			v692 = lockstepMath.Float32frombits(0x7fffffff)
+		v686 = lockstepMath.Float32bits(v685)
+		if v687 = v684; lockstepMath.IsNaN(float64(v687)) {
+			v687 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v693 = lockstepMath.Float32bits(v692)
-		v694 = v556 >> uint32(0x2)
-		v695 = v556 ^ v694
-		v696 = v695 << uint32(0x1)
-		v697 = v695 ^ v696
-		v698 = v697 ^ v658
-		v699 = v658 << uint32(0x4)
-		v700 = v698 ^ v699
-		v701 = v437 + uint32(0x3cd577)
-		v702 = v700 + v701
-		v703 = v598 >> uint32(0x2)
-		v704 = v598 ^ v703
-		v705 = v704 << uint32(0x1)
-		v706 = v704 ^ v705
-		v707 = v706 ^ v700
-		v708 = v700 << uint32(0x4)
-		v709 = v707 ^ v708
-		v710 = v437 + uint32(0x425d3c)
-		v711 = v709 + v710
-		v712 = float32(v702)
-		v713 = float32(v712*float32(0x1p-32)) + float32(0x1p-33)
-		v714 = lockstepMath.Float32bits(v713)
-		v715 = v714 + uint32(0xc0d55555)
-		v716 = v715 & uint32(0xff800000)
-		v717 = v714 - v716
-		v718 = lockstepMath.Float32frombits(v717)
-		v719 = v718 - float32(0x1p+00)
-		v720 = uint32(int32(v716) >> uint32(0x17))
-		v721 = float32(int32(v720))
-		v722 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v719, float32(0x1.2073ecp-03))
-		v723 = lockstepRT.FMA32(v722, v719, float32(-0x1.f19b98p-04))
-		v724 = lockstepRT.FMA32(v723, v719, float32(0x1.1e52aap-03))
-		v725 = lockstepRT.FMA32(v724, v719, float32(-0x1.55b172p-03))
-		v726 = lockstepRT.FMA32(v725, v719, float32(0x1.99da16p-03))
-		v727 = lockstepRT.FMA32(v726, v719, float32(-0x1.fffe44p-03))
-		v728 = lockstepRT.FMA32(v727, v719, float32(0x1.5554fp-02))
-		v729 = lockstepRT.FMA32(v728, v719, float32(-0x1p-01))
-		v730 = float32(v719 * v729)
-		v731 = lockstepRT.FMA32(v730, v719, v719)
-		v732 = lockstepRT.FMA32(v721, float32(0x1.62e43p-01), v731)
-		v733 = float32(v732 * float32(-0x1p+01))
-		v734 = float32(lockstepMath.Sqrt(float64(v733)))
-		v735 = float32(v711)
-		v736 = lockstepRT.FMA32(v735, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v737 = lockstepRT.FastSin(v736)
-		v738 = lockstepRT.FastCos(v736)
-		v739 = float32(v734 * v737)
-		v740 = float32(v734 * v738)
-		if v741 = v739; lockstepMath.IsNaN(float64(v741)) {
-			v741 = lockstepMath.Float32frombits(0x7fffffff)
+		v688 = lockstepMath.Float32bits(v687)
+		v689 = v554 >> uint32(0x2)
+		v690 = v554 ^ v689
+		v691 = v690 << uint32(0x1)
+		v692 = v690 ^ v691
+		v693 = v692 ^ v654
+		v694 = v654 << uint32(0x4)
+		v695 = v693 ^ v694
+		v696 = v437 + uint32(0x3cd577)
+		v697 = v695 + v696
+		v698 = v595 >> uint32(0x2)
+		v699 = v595 ^ v698
+		v700 = v699 << uint32(0x1)
+		v701 = v699 ^ v700
+		v702 = v701 ^ v695
+		v703 = v695 << uint32(0x4)
+		v704 = v702 ^ v703
+		v705 = v437 + uint32(0x425d3c)
+		v706 = v704 + v705
+		v707 = float32(v697)
+		v708 = float32(v707*float32(0x1p-32)) + float32(0x1p-33)
+		v709 = lockstepMath.Float32bits(v708)
+		v710 = v709 + uint32(0xc0d55555)
+		v711 = v710 & uint32(0xff800000)
+		v712 = v709 - v711
+		v713 = lockstepMath.Float32frombits(v712)
+		v714 = v713 - float32(0x1p+00)
+		v715 = float32(int32(v711))
+		v716 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v714, float32(0x1.2073ecp-03))
+		v717 = lockstepRT.FMA32(v716, v714, float32(-0x1.f19b98p-04))
+		v718 = lockstepRT.FMA32(v717, v714, float32(0x1.1e52aap-03))
+		v719 = lockstepRT.FMA32(v718, v714, float32(-0x1.55b172p-03))
+		v720 = lockstepRT.FMA32(v719, v714, float32(0x1.99da16p-03))
+		v721 = lockstepRT.FMA32(v720, v714, float32(-0x1.fffe44p-03))
+		v722 = lockstepRT.FMA32(v721, v714, float32(0x1.5554fp-02))
+		v723 = lockstepRT.FMA32(v722, v714, float32(-0x1p-01))
+		v724 = float32(v714 * v723)
+		v725 = lockstepRT.FMA32(v724, v714, v714)
+		v726 = lockstepRT.FMA32(v715, float32(0x1.62e43p-24), v725)
+		v727 = float32(v726 * float32(-0x1p+01))
+		v728 = float32(lockstepMath.Sqrt(float64(v727)))
+		v729 = float32(v706)
+		v730 = lockstepRT.FMA32(v729, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v731 = lockstepRT.FastSin(v730)
+		v732 = lockstepRT.FastCos(v730)
+		v733 = float32(v728 * v731)
+		v734 = float32(v728 * v732)
+		if v735 = v733; lockstepMath.IsNaN(float64(v735)) {
+			v735 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v742 = lockstepMath.Float32bits(v741)
-		if v743 = v740; lockstepMath.IsNaN(float64(v743)) {
-			v743 = lockstepMath.Float32frombits(0x7fffffff)
+		v736 = lockstepMath.Float32bits(v735)
+		if v737 = v734; lockstepMath.IsNaN(float64(v737)) {
+			v737 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v744 = lockstepMath.Float32bits(v743)
-		v745 = v607 >> uint32(0x2)
-		v746 = v607 ^ v745
-		v747 = v746 << uint32(0x1)
-		v748 = v746 ^ v747
-		v749 = v748 ^ v709
-		v750 = v709 << uint32(0x4)
+		v738 = lockstepMath.Float32bits(v737)
+		v739 = v604 >> uint32(0x2)
+		v740 = v604 ^ v739
+		v741 = v740 << uint32(0x1)
+		v742 = v740 ^ v741
+		v743 = v742 ^ v704
+		v744 = v704 << uint32(0x4)
+		v745 = v743 ^ v744
+		v746 = v437 + uint32(0x47e501)
+		v747 = v745 + v746
+		v748 = v645 >> uint32(0x2)
+		v749 = v645 ^ v748
+		v750 = v749 << uint32(0x1)
 		v751 = v749 ^ v750
-		v752 = v437 + uint32(0x47e501)
-		v753 = v751 + v752
-		v754 = v649 >> uint32(0x2)
-		v755 = v649 ^ v754
-		v756 = v755 << uint32(0x1)
-		v757 = v755 ^ v756
-		v758 = v757 ^ v751
-		v759 = v751 << uint32(0x4)
-		v760 = v758 ^ v759
-		v761 = v437 + uint32(0x4d6cc6)
-		v762 = v760 + v761
-		v763 = float32(v753)
-		v764 = float32(v763*float32(0x1p-32)) + float32(0x1p-33)
-		v765 = lockstepMath.Float32bits(v764)
-		v766 = v765 + uint32(0xc0d55555)
-		v767 = v766 & uint32(0xff800000)
-		v768 = v765 - v767
-		v769 = lockstepMath.Float32frombits(v768)
-		v770 = v769 - float32(0x1p+00)
-		v771 = uint32(int32(v767) >> uint32(0x17))
-		v772 = float32(int32(v771))
-		v773 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v770, float32(0x1.2073ecp-03))
-		v774 = lockstepRT.FMA32(v773, v770, float32(-0x1.f19b98p-04))
-		v775 = lockstepRT.FMA32(v774, v770, float32(0x1.1e52aap-03))
-		v776 = lockstepRT.FMA32(v775, v770, float32(-0x1.55b172p-03))
-		v777 = lockstepRT.FMA32(v776, v770, float32(0x1.99da16p-03))
-		v778 = lockstepRT.FMA32(v777, v770, float32(-0x1.fffe44p-03))
-		v779 = lockstepRT.FMA32(v778, v770, float32(0x1.5554fp-02))
-		v780 = lockstepRT.FMA32(v779, v770, float32(-0x1p-01))
-		v781 = float32(v770 * v780)
-		v782 = lockstepRT.FMA32(v781, v770, v770)
-		v783 = lockstepRT.FMA32(v772, float32(0x1.62e43p-01), v782)
-		v784 = float32(v783 * float32(-0x1p+01))
-		v785 = float32(lockstepMath.Sqrt(float64(v784)))
-		v786 = float32(v762)
-		v787 = lockstepRT.FMA32(v786, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v788 = lockstepRT.FastSin(v787)
-		v789 = lockstepRT.FastCos(v787)
-		v790 = float32(v785 * v788)
-		v791 = float32(v785 * v789)
-		if v792 = v790; lockstepMath.IsNaN(float64(v792)) {
-			v792 = lockstepMath.Float32frombits(0x7fffffff)
+		v752 = v751 ^ v745
+		v753 = v745 << uint32(0x4)
+		v754 = v752 ^ v753
+		v755 = v437 + uint32(0x4d6cc6)
+		v756 = v754 + v755
+		v757 = float32(v747)
+		v758 = float32(v757*float32(0x1p-32)) + float32(0x1p-33)
+		v759 = lockstepMath.Float32bits(v758)
+		v760 = v759 + uint32(0xc0d55555)
+		v761 = v760 & uint32(0xff800000)
+		v762 = v759 - v761
+		v763 = lockstepMath.Float32frombits(v762)
+		v764 = v763 - float32(0x1p+00)
+		v765 = float32(int32(v761))
+		v766 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v764, float32(0x1.2073ecp-03))
+		v767 = lockstepRT.FMA32(v766, v764, float32(-0x1.f19b98p-04))
+		v768 = lockstepRT.FMA32(v767, v764, float32(0x1.1e52aap-03))
+		v769 = lockstepRT.FMA32(v768, v764, float32(-0x1.55b172p-03))
+		v770 = lockstepRT.FMA32(v769, v764, float32(0x1.99da16p-03))
+		v771 = lockstepRT.FMA32(v770, v764, float32(-0x1.fffe44p-03))
+		v772 = lockstepRT.FMA32(v771, v764, float32(0x1.5554fp-02))
+		v773 = lockstepRT.FMA32(v772, v764, float32(-0x1p-01))
+		v774 = float32(v764 * v773)
+		v775 = lockstepRT.FMA32(v774, v764, v764)
+		v776 = lockstepRT.FMA32(v765, float32(0x1.62e43p-24), v775)
+		v777 = float32(v776 * float32(-0x1p+01))
+		v778 = float32(lockstepMath.Sqrt(float64(v777)))
+		v779 = float32(v756)
+		v780 = lockstepRT.FMA32(v779, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v781 = lockstepRT.FastSin(v780)
+		v782 = lockstepRT.FastCos(v780)
+		v783 = float32(v778 * v781)
+		v784 = float32(v778 * v782)
+		if v785 = v783; lockstepMath.IsNaN(float64(v785)) {
+			v785 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v793 = lockstepMath.Float32bits(v792)
-		if v794 = v791; lockstepMath.IsNaN(float64(v794)) {
-			v794 = lockstepMath.Float32frombits(0x7fffffff)
+		v786 = lockstepMath.Float32bits(v785)
+		if v787 = v784; lockstepMath.IsNaN(float64(v787)) {
+			v787 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v795 = lockstepMath.Float32bits(v794)
-		v796 = v658 >> uint32(0x2)
-		v797 = v658 ^ v796
-		v798 = v797 << uint32(0x1)
-		v799 = v797 ^ v798
-		v800 = v799 ^ v760
-		v801 = v760 << uint32(0x4)
-		v802 = v800 ^ v801
-		v803 = v437 + uint32(0x52f48b)
-		v804 = v802 + v803
-		v805 = v700 >> uint32(0x2)
-		v806 = v700 ^ v805
-		v807 = v806 << uint32(0x1)
-		v808 = v806 ^ v807
-		v809 = v808 ^ v802
-		v810 = v802 << uint32(0x4)
-		v811 = v809 ^ v810
-		v812 = v437 + uint32(0x587c50)
-		v813 = v811 + v812
-		v814 = float32(v804)
-		v815 = float32(v814*float32(0x1p-32)) + float32(0x1p-33)
-		v816 = lockstepMath.Float32bits(v815)
-		v817 = v816 + uint32(0xc0d55555)
-		v818 = v817 & uint32(0xff800000)
-		v819 = v816 - v818
-		v820 = lockstepMath.Float32frombits(v819)
-		v821 = v820 - float32(0x1p+00)
-		v822 = uint32(int32(v818) >> uint32(0x17))
-		v823 = float32(int32(v822))
-		v824 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v821, float32(0x1.2073ecp-03))
-		v825 = lockstepRT.FMA32(v824, v821, float32(-0x1.f19b98p-04))
-		v826 = lockstepRT.FMA32(v825, v821, float32(0x1.1e52aap-03))
-		v827 = lockstepRT.FMA32(v826, v821, float32(-0x1.55b172p-03))
-		v828 = lockstepRT.FMA32(v827, v821, float32(0x1.99da16p-03))
-		v829 = lockstepRT.FMA32(v828, v821, float32(-0x1.fffe44p-03))
-		v830 = lockstepRT.FMA32(v829, v821, float32(0x1.5554fp-02))
-		v831 = lockstepRT.FMA32(v830, v821, float32(-0x1p-01))
-		v832 = float32(v821 * v831)
-		v833 = lockstepRT.FMA32(v832, v821, v821)
-		v834 = lockstepRT.FMA32(v823, float32(0x1.62e43p-01), v833)
-		v835 = float32(v834 * float32(-0x1p+01))
-		v836 = float32(lockstepMath.Sqrt(float64(v835)))
-		v837 = float32(v813)
-		v838 = lockstepRT.FMA32(v837, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v839 = lockstepRT.FastSin(v838)
-		v840 = lockstepRT.FastCos(v838)
-		v841 = float32(v836 * v839)
-		v842 = float32(v836 * v840)
-		if v843 = v841; lockstepMath.IsNaN(float64(v843)) {
-			v843 = lockstepMath.Float32frombits(0x7fffffff)
+		v788 = lockstepMath.Float32bits(v787)
+		v789 = v654 >> uint32(0x2)
+		v790 = v654 ^ v789
+		v791 = v790 << uint32(0x1)
+		v792 = v790 ^ v791
+		v793 = v792 ^ v754
+		v794 = v754 << uint32(0x4)
+		v795 = v793 ^ v794
+		v796 = v437 + uint32(0x52f48b)
+		v797 = v795 + v796
+		v798 = v695 >> uint32(0x2)
+		v799 = v695 ^ v798
+		v800 = v799 << uint32(0x1)
+		v801 = v799 ^ v800
+		v802 = v801 ^ v795
+		v803 = v795 << uint32(0x4)
+		v804 = v802 ^ v803
+		v805 = v437 + uint32(0x587c50)
+		v806 = v804 + v805
+		v807 = float32(v797)
+		v808 = float32(v807*float32(0x1p-32)) + float32(0x1p-33)
+		v809 = lockstepMath.Float32bits(v808)
+		v810 = v809 + uint32(0xc0d55555)
+		v811 = v810 & uint32(0xff800000)
+		v812 = v809 - v811
+		v813 = lockstepMath.Float32frombits(v812)
+		v814 = v813 - float32(0x1p+00)
+		v815 = float32(int32(v811))
+		v816 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v814, float32(0x1.2073ecp-03))
+		v817 = lockstepRT.FMA32(v816, v814, float32(-0x1.f19b98p-04))
+		v818 = lockstepRT.FMA32(v817, v814, float32(0x1.1e52aap-03))
+		v819 = lockstepRT.FMA32(v818, v814, float32(-0x1.55b172p-03))
+		v820 = lockstepRT.FMA32(v819, v814, float32(0x1.99da16p-03))
+		v821 = lockstepRT.FMA32(v820, v814, float32(-0x1.fffe44p-03))
+		v822 = lockstepRT.FMA32(v821, v814, float32(0x1.5554fp-02))
+		v823 = lockstepRT.FMA32(v822, v814, float32(-0x1p-01))
+		v824 = float32(v814 * v823)
+		v825 = lockstepRT.FMA32(v824, v814, v814)
+		v826 = lockstepRT.FMA32(v815, float32(0x1.62e43p-24), v825)
+		v827 = float32(v826 * float32(-0x1p+01))
+		v828 = float32(lockstepMath.Sqrt(float64(v827)))
+		v829 = float32(v806)
+		v830 = lockstepRT.FMA32(v829, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v831 = lockstepRT.FastSin(v830)
+		v832 = lockstepRT.FastCos(v830)
+		v833 = float32(v828 * v831)
+		v834 = float32(v828 * v832)
+		if v835 = v833; lockstepMath.IsNaN(float64(v835)) {
+			v835 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v844 = lockstepMath.Float32bits(v843)
-		if v845 = v842; lockstepMath.IsNaN(float64(v845)) {
-			v845 = lockstepMath.Float32frombits(0x7fffffff)
+		v836 = lockstepMath.Float32bits(v835)
+		if v837 = v834; lockstepMath.IsNaN(float64(v837)) {
+			v837 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v846 = lockstepMath.Float32bits(v845)
+		v838 = lockstepMath.Float32bits(v837)
 		if !v429 {
 			c.Fail(item, 4)
 			return
 		}
-		*(*uint32)(lockstepUnsafe.Add(m1, v430)) = v487
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+4)) = v489
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+8)) = v538
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+12)) = v540
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+16)) = v589
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+20)) = v591
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+24)) = v640
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+28)) = v642
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+32)) = v691
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+36)) = v693
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+40)) = v742
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+44)) = v744
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+48)) = v793
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+52)) = v795
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+56)) = v844
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+60)) = v846
-		v864 = v430 + uint64(0x40)
-		v865 = v431 + uint64(0xfffffffffffffff0)
-		if budget -= 422; budget < 0 {
+		*(*uint32)(lockstepUnsafe.Add(m1, v430)) = v486
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+4)) = v488
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+8)) = v536
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+12)) = v538
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+16)) = v586
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+20)) = v588
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+24)) = v636
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+28)) = v638
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+32)) = v686
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+36)) = v688
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+40)) = v736
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+44)) = v738
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+48)) = v786
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+52)) = v788
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+56)) = v836
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+60)) = v838
+		v856 = v430 + uint64(0x40)
+		v857 = v431 + uint64(0xfffffffffffffff0)
+		if budget -= 414; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v429, v430, v431, v432, v433, v434, v435, v436, v437 = true, v864, v865, v751, v760, v802, v811, v709, v812
+		v429, v430, v431, v432, v433, v434, v435, v436, v437 = true, v856, v857, v745, v754, v795, v804, v704, v805
 		goto b12
 	b15:
-		v867 = v5 == uint32(0x3)
-		if !v867 {
+		v859 = v5 == uint32(0x3)
+		if !v859 {
 			goto b20
 		}
-		v868, v869, v870, v871, v872, v873, v874, v875, v876 = v19, v24, v26, v10, v11, v12, v13, v9, v8
+		v860, v861, v862, v863, v864, v865, v866, v867, v868 = v19, v24, v26, v10, v11, v12, v13, v9, v8
 	b17:
-		v877 = int64(v870) < int64(16)
-		if !v877 {
+		v869 = int64(v862) < int64(16)
+		if !v869 {
 			goto b19
 		}
-		v1122, v1123, v1124, v1125, v1126, v1127 = v876, v875, v871, v872, v873, v874
+		v1114, v1115, v1116, v1117, v1118, v1119 = v868, v867, v863, v864, v865, v866
 		goto b21
 	b19:
-		v878 = v875 >> uint32(0x2)
-		v879 = v875 ^ v878
-		v880 = v879 << uint32(0x1)
-		v881 = v879 ^ v880
-		v882 = v881 ^ v874
-		v883 = v874 << uint32(0x4)
-		v884 = v882 ^ v883
-		v885 = v876 + uint32(0x587c5)
-		v886 = v884 + v885
-		v887 = v871 >> uint32(0x2)
-		v888 = v871 ^ v887
-		v889 = v888 << uint32(0x1)
-		v890 = v888 ^ v889
-		v891 = v890 ^ v884
-		v892 = v884 << uint32(0x4)
-		v893 = v891 ^ v892
-		v894 = v876 + uint32(0xb0f8a)
-		v895 = v893 + v894
-		v896 = uint64(v886)
-		v897 = uint64(v895)
-		v898 = v897 << uint32(0x15)
-		v899 = v896 ^ v898
-		v900 = float64(int64(v899))
-		v901 = float64(v900*float64(0x1p-53)) + float64(0x1p-54)
-		v902 = lockstepMath.Float64bits(v901)
-		v903 = uint32(v902)
-		v904 = v902 >> uint32(0x20)
-		v905 = uint32(v904)
-		v906 = v872 >> uint32(0x2)
-		v907 = v872 ^ v906
-		v908 = v907 << uint32(0x1)
-		v909 = v907 ^ v908
-		v910 = v909 ^ v893
-		v911 = v893 << uint32(0x4)
-		v912 = v910 ^ v911
-		v913 = v876 + uint32(0x10974f)
-		v914 = v912 + v913
-		v915 = v873 >> uint32(0x2)
-		v916 = v873 ^ v915
-		v917 = v916 << uint32(0x1)
-		v918 = v916 ^ v917
-		v919 = v918 ^ v912
-		v920 = v912 << uint32(0x4)
-		v921 = v919 ^ v920
-		v922 = v876 + uint32(0x161f14)
-		v923 = v921 + v922
-		v924 = uint64(v914)
-		v925 = uint64(v923)
-		v926 = v925 << uint32(0x15)
-		v927 = v924 ^ v926
-		v928 = float64(int64(v927))
-		v929 = float64(v928*float64(0x1p-53)) + float64(0x1p-54)
-		v930 = lockstepMath.Float64bits(v929)
-		v931 = uint32(v930)
-		v932 = v930 >> uint32(0x20)
-		v933 = uint32(v932)
-		v934 = v874 >> uint32(0x2)
-		v935 = v874 ^ v934
-		v936 = v935 << uint32(0x1)
-		v937 = v935 ^ v936
-		v938 = v937 ^ v921
-		v939 = v921 << uint32(0x4)
-		v940 = v938 ^ v939
-		v941 = v876 + uint32(0x1ba6d9)
-		v942 = v940 + v941
-		v943 = v884 >> uint32(0x2)
-		v944 = v884 ^ v943
-		v945 = v944 << uint32(0x1)
-		v946 = v944 ^ v945
-		v947 = v946 ^ v940
-		v948 = v940 << uint32(0x4)
-		v949 = v947 ^ v948
-		v950 = v876 + uint32(0x212e9e)
-		v951 = v949 + v950
-		v952 = uint64(v942)
-		v953 = uint64(v951)
-		v954 = v953 << uint32(0x15)
-		v955 = v952 ^ v954
-		v956 = float64(int64(v955))
-		v957 = float64(v956*float64(0x1p-53)) + float64(0x1p-54)
-		v958 = lockstepMath.Float64bits(v957)
-		v959 = uint32(v958)
-		v960 = v958 >> uint32(0x20)
-		v961 = uint32(v960)
-		v962 = v893 >> uint32(0x2)
-		v963 = v893 ^ v962
-		v964 = v963 << uint32(0x1)
-		v965 = v963 ^ v964
-		v966 = v965 ^ v949
-		v967 = v949 << uint32(0x4)
-		v968 = v966 ^ v967
-		v969 = v876 + uint32(0x26b663)
-		v970 = v968 + v969
-		v971 = v912 >> uint32(0x2)
-		v972 = v912 ^ v971
-		v973 = v972 << uint32(0x1)
-		v974 = v972 ^ v973
-		v975 = v974 ^ v968
-		v976 = v968 << uint32(0x4)
-		v977 = v975 ^ v976
-		v978 = v876 + uint32(0x2c3e28)
-		v979 = v977 + v978
-		v980 = uint64(v970)
-		v981 = uint64(v979)
-		v982 = v981 << uint32(0x15)
-		v983 = v980 ^ v982
-		v984 = float64(int64(v983))
-		v985 = float64(v984*float64(0x1p-53)) + float64(0x1p-54)
-		v986 = lockstepMath.Float64bits(v985)
-		v987 = uint32(v986)
-		v988 = v986 >> uint32(0x20)
-		v989 = uint32(v988)
-		v990 = v921 >> uint32(0x2)
-		v991 = v921 ^ v990
-		v992 = v991 << uint32(0x1)
-		v993 = v991 ^ v992
-		v994 = v993 ^ v977
-		v995 = v977 << uint32(0x4)
-		v996 = v994 ^ v995
-		v997 = v876 + uint32(0x31c5ed)
-		v998 = v996 + v997
-		v999 = v940 >> uint32(0x2)
-		v1000 = v940 ^ v999
-		v1001 = v1000 << uint32(0x1)
-		v1002 = v1000 ^ v1001
-		v1003 = v1002 ^ v996
-		v1004 = v996 << uint32(0x4)
-		v1005 = v1003 ^ v1004
-		v1006 = v876 + uint32(0x374db2)
-		v1007 = v1005 + v1006
-		v1008 = uint64(v998)
-		v1009 = uint64(v1007)
-		v1010 = v1009 << uint32(0x15)
-		v1011 = v1008 ^ v1010
-		v1012 = float64(int64(v1011))
-		v1013 = float64(v1012*float64(0x1p-53)) + float64(0x1p-54)
-		v1014 = lockstepMath.Float64bits(v1013)
-		v1015 = uint32(v1014)
-		v1016 = v1014 >> uint32(0x20)
-		v1017 = uint32(v1016)
-		v1018 = v949 >> uint32(0x2)
-		v1019 = v949 ^ v1018
-		v1020 = v1019 << uint32(0x1)
-		v1021 = v1019 ^ v1020
-		v1022 = v1021 ^ v1005
-		v1023 = v1005 << uint32(0x4)
-		v1024 = v1022 ^ v1023
-		v1025 = v876 + uint32(0x3cd577)
-		v1026 = v1024 + v1025
-		v1027 = v968 >> uint32(0x2)
-		v1028 = v968 ^ v1027
-		v1029 = v1028 << uint32(0x1)
-		v1030 = v1028 ^ v1029
-		v1031 = v1030 ^ v1024
-		v1032 = v1024 << uint32(0x4)
-		v1033 = v1031 ^ v1032
-		v1034 = v876 + uint32(0x425d3c)
-		v1035 = v1033 + v1034
-		v1036 = uint64(v1026)
-		v1037 = uint64(v1035)
-		v1038 = v1037 << uint32(0x15)
-		v1039 = v1036 ^ v1038
-		v1040 = float64(int64(v1039))
-		v1041 = float64(v1040*float64(0x1p-53)) + float64(0x1p-54)
-		v1042 = lockstepMath.Float64bits(v1041)
-		v1043 = uint32(v1042)
-		v1044 = v1042 >> uint32(0x20)
-		v1045 = uint32(v1044)
-		v1046 = v977 >> uint32(0x2)
-		v1047 = v977 ^ v1046
-		v1048 = v1047 << uint32(0x1)
-		v1049 = v1047 ^ v1048
-		v1050 = v1049 ^ v1033
-		v1051 = v1033 << uint32(0x4)
-		v1052 = v1050 ^ v1051
-		v1053 = v876 + uint32(0x47e501)
-		v1054 = v1052 + v1053
-		v1055 = v996 >> uint32(0x2)
-		v1056 = v996 ^ v1055
-		v1057 = v1056 << uint32(0x1)
-		v1058 = v1056 ^ v1057
-		v1059 = v1058 ^ v1052
-		v1060 = v1052 << uint32(0x4)
-		v1061 = v1059 ^ v1060
-		v1062 = v876 + uint32(0x4d6cc6)
-		v1063 = v1061 + v1062
-		v1064 = uint64(v1054)
-		v1065 = uint64(v1063)
-		v1066 = v1065 << uint32(0x15)
-		v1067 = v1064 ^ v1066
-		v1068 = float64(int64(v1067))
-		v1069 = float64(v1068*float64(0x1p-53)) + float64(0x1p-54)
-		v1070 = lockstepMath.Float64bits(v1069)
-		v1071 = uint32(v1070)
-		v1072 = v1070 >> uint32(0x20)
-		v1073 = uint32(v1072)
-		v1074 = v1005 >> uint32(0x2)
-		v1075 = v1005 ^ v1074
-		v1076 = v1075 << uint32(0x1)
-		v1077 = v1075 ^ v1076
-		v1078 = v1077 ^ v1061
-		v1079 = v1061 << uint32(0x4)
-		v1080 = v1078 ^ v1079
-		v1081 = v876 + uint32(0x52f48b)
-		v1082 = v1080 + v1081
-		v1083 = v1024 >> uint32(0x2)
-		v1084 = v1024 ^ v1083
-		v1085 = v1084 << uint32(0x1)
-		v1086 = v1084 ^ v1085
-		v1087 = v1086 ^ v1080
-		v1088 = v1080 << uint32(0x4)
-		v1089 = v1087 ^ v1088
-		v1090 = v876 + uint32(0x587c50)
-		v1091 = v1089 + v1090
-		v1092 = uint64(v1082)
-		v1093 = uint64(v1091)
-		v1094 = v1093 << uint32(0x15)
-		v1095 = v1092 ^ v1094
-		v1096 = float64(int64(v1095))
-		v1097 = float64(v1096*float64(0x1p-53)) + float64(0x1p-54)
-		v1098 = lockstepMath.Float64bits(v1097)
-		v1099 = uint32(v1098)
-		v1100 = v1098 >> uint32(0x20)
-		v1101 = uint32(v1100)
-		if !v868 {
+		v870 = v867 >> uint32(0x2)
+		v871 = v867 ^ v870
+		v872 = v871 << uint32(0x1)
+		v873 = v871 ^ v872
+		v874 = v873 ^ v866
+		v875 = v866 << uint32(0x4)
+		v876 = v874 ^ v875
+		v877 = v868 + uint32(0x587c5)
+		v878 = v876 + v877
+		v879 = v863 >> uint32(0x2)
+		v880 = v863 ^ v879
+		v881 = v880 << uint32(0x1)
+		v882 = v880 ^ v881
+		v883 = v882 ^ v876
+		v884 = v876 << uint32(0x4)
+		v885 = v883 ^ v884
+		v886 = v868 + uint32(0xb0f8a)
+		v887 = v885 + v886
+		v888 = uint64(v878)
+		v889 = uint64(v887)
+		v890 = v889 << uint32(0x15)
+		v891 = v888 ^ v890
+		v892 = float64(int64(v891))
+		v893 = float64(v892*float64(0x1p-53)) + float64(0x1p-54)
+		v894 = lockstepMath.Float64bits(v893)
+		v895 = uint32(v894)
+		v896 = v894 >> uint32(0x20)
+		v897 = uint32(v896)
+		v898 = v864 >> uint32(0x2)
+		v899 = v864 ^ v898
+		v900 = v899 << uint32(0x1)
+		v901 = v899 ^ v900
+		v902 = v901 ^ v885
+		v903 = v885 << uint32(0x4)
+		v904 = v902 ^ v903
+		v905 = v868 + uint32(0x10974f)
+		v906 = v904 + v905
+		v907 = v865 >> uint32(0x2)
+		v908 = v865 ^ v907
+		v909 = v908 << uint32(0x1)
+		v910 = v908 ^ v909
+		v911 = v910 ^ v904
+		v912 = v904 << uint32(0x4)
+		v913 = v911 ^ v912
+		v914 = v868 + uint32(0x161f14)
+		v915 = v913 + v914
+		v916 = uint64(v906)
+		v917 = uint64(v915)
+		v918 = v917 << uint32(0x15)
+		v919 = v916 ^ v918
+		v920 = float64(int64(v919))
+		v921 = float64(v920*float64(0x1p-53)) + float64(0x1p-54)
+		v922 = lockstepMath.Float64bits(v921)
+		v923 = uint32(v922)
+		v924 = v922 >> uint32(0x20)
+		v925 = uint32(v924)
+		v926 = v866 >> uint32(0x2)
+		v927 = v866 ^ v926
+		v928 = v927 << uint32(0x1)
+		v929 = v927 ^ v928
+		v930 = v929 ^ v913
+		v931 = v913 << uint32(0x4)
+		v932 = v930 ^ v931
+		v933 = v868 + uint32(0x1ba6d9)
+		v934 = v932 + v933
+		v935 = v876 >> uint32(0x2)
+		v936 = v876 ^ v935
+		v937 = v936 << uint32(0x1)
+		v938 = v936 ^ v937
+		v939 = v938 ^ v932
+		v940 = v932 << uint32(0x4)
+		v941 = v939 ^ v940
+		v942 = v868 + uint32(0x212e9e)
+		v943 = v941 + v942
+		v944 = uint64(v934)
+		v945 = uint64(v943)
+		v946 = v945 << uint32(0x15)
+		v947 = v944 ^ v946
+		v948 = float64(int64(v947))
+		v949 = float64(v948*float64(0x1p-53)) + float64(0x1p-54)
+		v950 = lockstepMath.Float64bits(v949)
+		v951 = uint32(v950)
+		v952 = v950 >> uint32(0x20)
+		v953 = uint32(v952)
+		v954 = v885 >> uint32(0x2)
+		v955 = v885 ^ v954
+		v956 = v955 << uint32(0x1)
+		v957 = v955 ^ v956
+		v958 = v957 ^ v941
+		v959 = v941 << uint32(0x4)
+		v960 = v958 ^ v959
+		v961 = v868 + uint32(0x26b663)
+		v962 = v960 + v961
+		v963 = v904 >> uint32(0x2)
+		v964 = v904 ^ v963
+		v965 = v964 << uint32(0x1)
+		v966 = v964 ^ v965
+		v967 = v966 ^ v960
+		v968 = v960 << uint32(0x4)
+		v969 = v967 ^ v968
+		v970 = v868 + uint32(0x2c3e28)
+		v971 = v969 + v970
+		v972 = uint64(v962)
+		v973 = uint64(v971)
+		v974 = v973 << uint32(0x15)
+		v975 = v972 ^ v974
+		v976 = float64(int64(v975))
+		v977 = float64(v976*float64(0x1p-53)) + float64(0x1p-54)
+		v978 = lockstepMath.Float64bits(v977)
+		v979 = uint32(v978)
+		v980 = v978 >> uint32(0x20)
+		v981 = uint32(v980)
+		v982 = v913 >> uint32(0x2)
+		v983 = v913 ^ v982
+		v984 = v983 << uint32(0x1)
+		v985 = v983 ^ v984
+		v986 = v985 ^ v969
+		v987 = v969 << uint32(0x4)
+		v988 = v986 ^ v987
+		v989 = v868 + uint32(0x31c5ed)
+		v990 = v988 + v989
+		v991 = v932 >> uint32(0x2)
+		v992 = v932 ^ v991
+		v993 = v992 << uint32(0x1)
+		v994 = v992 ^ v993
+		v995 = v994 ^ v988
+		v996 = v988 << uint32(0x4)
+		v997 = v995 ^ v996
+		v998 = v868 + uint32(0x374db2)
+		v999 = v997 + v998
+		v1000 = uint64(v990)
+		v1001 = uint64(v999)
+		v1002 = v1001 << uint32(0x15)
+		v1003 = v1000 ^ v1002
+		v1004 = float64(int64(v1003))
+		v1005 = float64(v1004*float64(0x1p-53)) + float64(0x1p-54)
+		v1006 = lockstepMath.Float64bits(v1005)
+		v1007 = uint32(v1006)
+		v1008 = v1006 >> uint32(0x20)
+		v1009 = uint32(v1008)
+		v1010 = v941 >> uint32(0x2)
+		v1011 = v941 ^ v1010
+		v1012 = v1011 << uint32(0x1)
+		v1013 = v1011 ^ v1012
+		v1014 = v1013 ^ v997
+		v1015 = v997 << uint32(0x4)
+		v1016 = v1014 ^ v1015
+		v1017 = v868 + uint32(0x3cd577)
+		v1018 = v1016 + v1017
+		v1019 = v960 >> uint32(0x2)
+		v1020 = v960 ^ v1019
+		v1021 = v1020 << uint32(0x1)
+		v1022 = v1020 ^ v1021
+		v1023 = v1022 ^ v1016
+		v1024 = v1016 << uint32(0x4)
+		v1025 = v1023 ^ v1024
+		v1026 = v868 + uint32(0x425d3c)
+		v1027 = v1025 + v1026
+		v1028 = uint64(v1018)
+		v1029 = uint64(v1027)
+		v1030 = v1029 << uint32(0x15)
+		v1031 = v1028 ^ v1030
+		v1032 = float64(int64(v1031))
+		v1033 = float64(v1032*float64(0x1p-53)) + float64(0x1p-54)
+		v1034 = lockstepMath.Float64bits(v1033)
+		v1035 = uint32(v1034)
+		v1036 = v1034 >> uint32(0x20)
+		v1037 = uint32(v1036)
+		v1038 = v969 >> uint32(0x2)
+		v1039 = v969 ^ v1038
+		v1040 = v1039 << uint32(0x1)
+		v1041 = v1039 ^ v1040
+		v1042 = v1041 ^ v1025
+		v1043 = v1025 << uint32(0x4)
+		v1044 = v1042 ^ v1043
+		v1045 = v868 + uint32(0x47e501)
+		v1046 = v1044 + v1045
+		v1047 = v988 >> uint32(0x2)
+		v1048 = v988 ^ v1047
+		v1049 = v1048 << uint32(0x1)
+		v1050 = v1048 ^ v1049
+		v1051 = v1050 ^ v1044
+		v1052 = v1044 << uint32(0x4)
+		v1053 = v1051 ^ v1052
+		v1054 = v868 + uint32(0x4d6cc6)
+		v1055 = v1053 + v1054
+		v1056 = uint64(v1046)
+		v1057 = uint64(v1055)
+		v1058 = v1057 << uint32(0x15)
+		v1059 = v1056 ^ v1058
+		v1060 = float64(int64(v1059))
+		v1061 = float64(v1060*float64(0x1p-53)) + float64(0x1p-54)
+		v1062 = lockstepMath.Float64bits(v1061)
+		v1063 = uint32(v1062)
+		v1064 = v1062 >> uint32(0x20)
+		v1065 = uint32(v1064)
+		v1066 = v997 >> uint32(0x2)
+		v1067 = v997 ^ v1066
+		v1068 = v1067 << uint32(0x1)
+		v1069 = v1067 ^ v1068
+		v1070 = v1069 ^ v1053
+		v1071 = v1053 << uint32(0x4)
+		v1072 = v1070 ^ v1071
+		v1073 = v868 + uint32(0x52f48b)
+		v1074 = v1072 + v1073
+		v1075 = v1016 >> uint32(0x2)
+		v1076 = v1016 ^ v1075
+		v1077 = v1076 << uint32(0x1)
+		v1078 = v1076 ^ v1077
+		v1079 = v1078 ^ v1072
+		v1080 = v1072 << uint32(0x4)
+		v1081 = v1079 ^ v1080
+		v1082 = v868 + uint32(0x587c50)
+		v1083 = v1081 + v1082
+		v1084 = uint64(v1074)
+		v1085 = uint64(v1083)
+		v1086 = v1085 << uint32(0x15)
+		v1087 = v1084 ^ v1086
+		v1088 = float64(int64(v1087))
+		v1089 = float64(v1088*float64(0x1p-53)) + float64(0x1p-54)
+		v1090 = lockstepMath.Float64bits(v1089)
+		v1091 = uint32(v1090)
+		v1092 = v1090 >> uint32(0x20)
+		v1093 = uint32(v1092)
+		if !v860 {
 			c.Fail(item, 5)
 			return
 		}
-		*(*uint32)(lockstepUnsafe.Add(m1, v869)) = v903
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+4)) = v905
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+8)) = v931
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+12)) = v933
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+16)) = v959
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+20)) = v961
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+24)) = v987
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+28)) = v989
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+32)) = v1015
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+36)) = v1017
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+40)) = v1043
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+44)) = v1045
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+48)) = v1071
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+52)) = v1073
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+56)) = v1099
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v869)+60)) = v1101
-		v1119 = v869 + uint64(0x40)
-		v1120 = v870 + uint64(0xfffffffffffffff0)
+		*(*uint32)(lockstepUnsafe.Add(m1, v861)) = v895
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+4)) = v897
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+8)) = v923
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+12)) = v925
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+16)) = v951
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+20)) = v953
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+24)) = v979
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+28)) = v981
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+32)) = v1007
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+36)) = v1009
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+40)) = v1035
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+44)) = v1037
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+48)) = v1063
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+52)) = v1065
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+56)) = v1091
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+60)) = v1093
+		v1111 = v861 + uint64(0x40)
+		v1112 = v862 + uint64(0xfffffffffffffff0)
 		if budget -= 254; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v868, v869, v870, v871, v872, v873, v874, v875, v876 = true, v1119, v1120, v1052, v1061, v1080, v1089, v1033, v1090
+		v860, v861, v862, v863, v864, v865, v866, v867, v868 = true, v1111, v1112, v1044, v1053, v1072, v1081, v1025, v1082
 		goto b17
 	b20:
-		v1122, v1123, v1124, v1125, v1126, v1127 = v8, v9, v10, v11, v12, v13
+		v1114, v1115, v1116, v1117, v1118, v1119 = v8, v9, v10, v11, v12, v13
 	b21:
-		*(*uint32)(lockstepUnsafe.Add(m2, v7)) = v1122
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+4)) = v1123
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+8)) = v1124
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+12)) = v1125
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+16)) = v1126
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+20)) = v1127
+		*(*uint32)(lockstepUnsafe.Add(m2, v7)) = v1114
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+4)) = v1115
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+8)) = v1116
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+12)) = v1117
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+16)) = v1118
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+20)) = v1119
 		*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+24)) = v14
 		*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+28)) = v15
 		*(*float32)(lockstepUnsafe.Add(m2, int64(v7)+32)) = v16
@@ -1395,43 +1387,43 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 	m2 := c.Buffer(1) // Words
 	m3 := c.Buffer(2) // Pairs
 	_, _, _, _ = m0, m1, m2, m3
-	var v5, v15, v16, v60, v61, v117, v118, v342, v343 bool
+	var v5, v15, v16, v60, v61, v117, v118, v338, v339 bool
 	var v2, v9, v10, v11, v12, v13, v14, v18, v19, v20, v21, v22, v23, v24, v25, v26 uint32
 	var v27, v28, v29, v30, v31, v32, v33, v34, v35, v40, v41, v42, v43, v44, v45, v46 uint32
 	var v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v63, v64, v65, v66, v67 uint32
 	var v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v83, v86, v91 uint32
 	var v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107 uint32
 	var v108, v111, v114, v120, v121, v122, v123, v124, v125, v126, v127, v128, v129, v130, v131, v132 uint32
-	var v133, v134, v135, v136, v137, v140, v141, v142, v143, v146, v169, v172, v177, v178, v179, v180 uint32
-	var v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v197, v198 uint32
-	var v199, v200, v203, v226, v229, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242 uint32
-	var v243, v244, v245, v246, v247, v248, v249, v252, v253, v254, v255, v258, v281, v284, v287, v288 uint32
-	var v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304 uint32
-	var v307, v308, v309, v310, v313, v336, v339, v345, v346, v347, v348, v349, v350, v351, v352, v353 uint32
-	var v354, v355, v356, v357, v358, v359, v360, v361, v362, v370, v372, v377, v378, v379, v380, v381 uint32
-	var v382, v383, v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v402, v404, v407 uint32
-	var v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423 uint32
-	var v424, v432, v434, v437, v438, v439, v440, v441, v442, v443, v444, v445, v446, v447, v448, v449 uint32
-	var v450, v451, v452, v453, v454, v462, v464, v467, v468, v469, v470, v471, v472 uint32
-	var v0, v1, v3, v4, v7, v8, v36, v37, v87, v88, v173, v174, v363, v364, v365, v366 uint64
-	var v369, v371, v373, v374, v395, v396, v397, v398, v401, v403, v425, v426, v427, v428, v431, v433 uint64
-	var v455, v456, v457, v458, v461, v463 uint64
-	var v81, v82, v84, v85, v109, v110, v112, v113, v138, v139, v144, v145, v147, v148, v149, v150 float32
-	var v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166 float32
-	var v167, v168, v170, v171, v195, v196, v201, v202, v204, v205, v206, v207, v208, v209, v210, v211 float32
-	var v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v227, v228 float32
-	var v250, v251, v256, v257, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270 float32
-	var v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v282, v283, v305, v306, v311, v312 float32
-	var v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329 float32
-	var v330, v331, v332, v333, v334, v335, v337, v338 float32
-	var v367, v368, v399, v400, v429, v430, v459, v460 float64
+	var v133, v134, v135, v136, v137, v140, v141, v142, v143, v168, v171, v176, v177, v178, v179, v180 uint32
+	var v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v196, v197, v198 uint32
+	var v199, v224, v227, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242 uint32
+	var v243, v244, v245, v246, v247, v250, v251, v252, v253, v278, v281, v284, v285, v286, v287, v288 uint32
+	var v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v304, v305, v306 uint32
+	var v307, v332, v335, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353 uint32
+	var v354, v355, v356, v357, v358, v366, v368, v373, v374, v375, v376, v377, v378, v379, v380, v381 uint32
+	var v382, v383, v384, v385, v386, v387, v388, v389, v390, v398, v400, v403, v404, v405, v406, v407 uint32
+	var v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v428, v430, v433 uint32
+	var v434, v435, v436, v437, v438, v439, v440, v441, v442, v443, v444, v445, v446, v447, v448, v449 uint32
+	var v450, v458, v460, v463, v464, v465, v466, v467, v468 uint32
+	var v0, v1, v3, v4, v7, v8, v36, v37, v87, v88, v172, v173, v359, v360, v361, v362 uint64
+	var v365, v367, v369, v370, v391, v392, v393, v394, v397, v399, v421, v422, v423, v424, v427, v429 uint64
+	var v451, v452, v453, v454, v457, v459 uint64
+	var v81, v82, v84, v85, v109, v110, v112, v113, v138, v139, v144, v145, v146, v147, v148, v149 float32
+	var v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165 float32
+	var v166, v167, v169, v170, v194, v195, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209 float32
+	var v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v225, v226 float32
+	var v248, v249, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267 float32
+	var v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v279, v280, v302, v303, v308, v309 float32
+	var v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325 float32
+	var v326, v327, v328, v329, v330, v331, v333, v334 float32
+	var v363, v364, v395, v396, v425, v426, v455, v456 float64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 96)))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 480; budget < 0 {
+		if budget -= 476; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -1510,7 +1502,7 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		v57 = v55 + v56
 		*(*uint32)(lockstepUnsafe.Add(m2, int64(v37)+32768)) = v48
 		*(*uint32)(lockstepUnsafe.Add(m2, int64(v37)+49152)) = v57
-		v467, v468, v469, v470, v471, v472 = v13, v24, v33, v46, v55, v56
+		v463, v464, v465, v466, v467, v468 = v13, v24, v33, v46, v55, v56
 		goto b9
 	b2:
 		v60 = v2 == uint32(0x1)
@@ -1580,7 +1572,7 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		v114 = lockstepMath.Float32bits(v113)
 		*(*uint32)(lockstepUnsafe.Add(m2, int64(v88)+32768)) = v111
 		*(*uint32)(lockstepUnsafe.Add(m2, int64(v88)+49152)) = v114
-		v467, v468, v469, v470, v471, v472 = v13, v69, v78, v97, v106, v107
+		v463, v464, v465, v466, v467, v468 = v13, v69, v78, v97, v106, v107
 		goto b9
 	b4:
 		v117 = v2 == uint32(0x5)
@@ -1618,371 +1610,367 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		v143 = v140 - v142
 		v144 = lockstepMath.Float32frombits(v143)
 		v145 = v144 - float32(0x1p+00)
-		v146 = uint32(int32(v142) >> uint32(0x17))
-		v147 = float32(int32(v146))
-		v148 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v145, float32(0x1.2073ecp-03))
-		v149 = lockstepRT.FMA32(v148, v145, float32(-0x1.f19b98p-04))
-		v150 = lockstepRT.FMA32(v149, v145, float32(0x1.1e52aap-03))
-		v151 = lockstepRT.FMA32(v150, v145, float32(-0x1.55b172p-03))
-		v152 = lockstepRT.FMA32(v151, v145, float32(0x1.99da16p-03))
-		v153 = lockstepRT.FMA32(v152, v145, float32(-0x1.fffe44p-03))
-		v154 = lockstepRT.FMA32(v153, v145, float32(0x1.5554fp-02))
-		v155 = lockstepRT.FMA32(v154, v145, float32(-0x1p-01))
-		v156 = float32(v145 * v155)
-		v157 = lockstepRT.FMA32(v156, v145, v145)
-		v158 = lockstepRT.FMA32(v147, float32(0x1.62e43p-01), v157)
-		v159 = float32(v158 * float32(-0x1p+01))
-		v160 = float32(lockstepMath.Sqrt(float64(v159)))
-		v161 = float32(v137)
-		v162 = lockstepRT.FMA32(v161, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v163 = lockstepRT.FastSin(v162)
-		v164 = lockstepRT.FastCos(v162)
-		v165 = float32(v160 * v163)
-		v166 = float32(v160 * v164)
-		v167 = v165 + lockstepMath.Float32frombits(0x0)
-		if v168 = v167; lockstepMath.IsNaN(float64(v168)) {
-			v168 = lockstepMath.Float32frombits(0x7fffffff)
+		v146 = float32(int32(v142))
+		v147 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v145, float32(0x1.2073ecp-03))
+		v148 = lockstepRT.FMA32(v147, v145, float32(-0x1.f19b98p-04))
+		v149 = lockstepRT.FMA32(v148, v145, float32(0x1.1e52aap-03))
+		v150 = lockstepRT.FMA32(v149, v145, float32(-0x1.55b172p-03))
+		v151 = lockstepRT.FMA32(v150, v145, float32(0x1.99da16p-03))
+		v152 = lockstepRT.FMA32(v151, v145, float32(-0x1.fffe44p-03))
+		v153 = lockstepRT.FMA32(v152, v145, float32(0x1.5554fp-02))
+		v154 = lockstepRT.FMA32(v153, v145, float32(-0x1p-01))
+		v155 = float32(v145 * v154)
+		v156 = lockstepRT.FMA32(v155, v145, v145)
+		v157 = lockstepRT.FMA32(v146, float32(0x1.62e43p-24), v156)
+		v158 = float32(v157 * float32(-0x1p+01))
+		v159 = float32(lockstepMath.Sqrt(float64(v158)))
+		v160 = float32(v137)
+		v161 = lockstepRT.FMA32(v160, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v162 = lockstepRT.FastSin(v161)
+		v163 = lockstepRT.FastCos(v161)
+		v164 = float32(v159 * v162)
+		v165 = float32(v159 * v163)
+		v166 = v164 + lockstepMath.Float32frombits(0x0)
+		if v167 = v166; lockstepMath.IsNaN(float64(v167)) {
+			v167 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v169 = lockstepMath.Float32bits(v168)
-		v170 = v166 + lockstepMath.Float32frombits(0x0)
-		if v171 = v170; lockstepMath.IsNaN(float64(v171)) {
-			v171 = lockstepMath.Float32frombits(0x7fffffff)
+		v168 = lockstepMath.Float32bits(v167)
+		v169 = v165 + lockstepMath.Float32frombits(0x0)
+		if v170 = v169; lockstepMath.IsNaN(float64(v170)) {
+			v170 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v172 = lockstepMath.Float32bits(v171)
+		v171 = lockstepMath.Float32bits(v170)
 		if v0 >= uint64(0x1000) {
 			c.Fail(item, 7)
 			return
 		}
-		v173 = v0
-		v174 = v173 << uint32(0x3)
-		*(*uint32)(lockstepUnsafe.Add(m3, v174)) = v169
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v174)+4)) = v172
-		v177 = v11 >> uint32(0x2)
-		v178 = v11 ^ v177
-		v179 = v178 << uint32(0x1)
-		v180 = v178 ^ v179
-		v181 = v180 ^ v135
-		v182 = v135 << uint32(0x4)
-		v183 = v181 ^ v182
-		v184 = v14 + uint32(0x10974f)
-		v185 = v183 + v184
-		v186 = v12 >> uint32(0x2)
-		v187 = v12 ^ v186
-		v188 = v187 << uint32(0x1)
-		v189 = v187 ^ v188
-		v190 = v189 ^ v183
-		v191 = v183 << uint32(0x4)
-		v192 = v190 ^ v191
-		v193 = v14 + uint32(0x161f14)
-		v194 = v192 + v193
-		v195 = float32(v185)
-		v196 = float32(v195*float32(0x1p-32)) + float32(0x1p-33)
-		v197 = lockstepMath.Float32bits(v196)
-		v198 = v197 + uint32(0xc0d55555)
-		v199 = v198 & uint32(0xff800000)
-		v200 = v197 - v199
-		v201 = lockstepMath.Float32frombits(v200)
-		v202 = v201 - float32(0x1p+00)
-		v203 = uint32(int32(v199) >> uint32(0x17))
-		v204 = float32(int32(v203))
-		v205 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v202, float32(0x1.2073ecp-03))
-		v206 = lockstepRT.FMA32(v205, v202, float32(-0x1.f19b98p-04))
-		v207 = lockstepRT.FMA32(v206, v202, float32(0x1.1e52aap-03))
-		v208 = lockstepRT.FMA32(v207, v202, float32(-0x1.55b172p-03))
-		v209 = lockstepRT.FMA32(v208, v202, float32(0x1.99da16p-03))
-		v210 = lockstepRT.FMA32(v209, v202, float32(-0x1.fffe44p-03))
-		v211 = lockstepRT.FMA32(v210, v202, float32(0x1.5554fp-02))
-		v212 = lockstepRT.FMA32(v211, v202, float32(-0x1p-01))
-		v213 = float32(v202 * v212)
-		v214 = lockstepRT.FMA32(v213, v202, v202)
-		v215 = lockstepRT.FMA32(v204, float32(0x1.62e43p-01), v214)
-		v216 = float32(v215 * float32(-0x1p+01))
-		v217 = float32(lockstepMath.Sqrt(float64(v216)))
-		v218 = float32(v194)
-		v219 = lockstepRT.FMA32(v218, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v220 = lockstepRT.FastSin(v219)
-		v221 = lockstepRT.FastCos(v219)
-		v222 = float32(v217 * v220)
-		v223 = float32(v217 * v221)
-		v224 = v222 + lockstepMath.Float32frombits(0x0)
-		if v225 = v224; lockstepMath.IsNaN(float64(v225)) {
-			v225 = lockstepMath.Float32frombits(0x7fffffff)
+		v172 = v0
+		v173 = v172 << uint32(0x3)
+		*(*uint32)(lockstepUnsafe.Add(m3, v173)) = v168
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v173)+4)) = v171
+		v176 = v11 >> uint32(0x2)
+		v177 = v11 ^ v176
+		v178 = v177 << uint32(0x1)
+		v179 = v177 ^ v178
+		v180 = v179 ^ v135
+		v181 = v135 << uint32(0x4)
+		v182 = v180 ^ v181
+		v183 = v14 + uint32(0x10974f)
+		v184 = v182 + v183
+		v185 = v12 >> uint32(0x2)
+		v186 = v12 ^ v185
+		v187 = v186 << uint32(0x1)
+		v188 = v186 ^ v187
+		v189 = v188 ^ v182
+		v190 = v182 << uint32(0x4)
+		v191 = v189 ^ v190
+		v192 = v14 + uint32(0x161f14)
+		v193 = v191 + v192
+		v194 = float32(v184)
+		v195 = float32(v194*float32(0x1p-32)) + float32(0x1p-33)
+		v196 = lockstepMath.Float32bits(v195)
+		v197 = v196 + uint32(0xc0d55555)
+		v198 = v197 & uint32(0xff800000)
+		v199 = v196 - v198
+		v200 = lockstepMath.Float32frombits(v199)
+		v201 = v200 - float32(0x1p+00)
+		v202 = float32(int32(v198))
+		v203 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v201, float32(0x1.2073ecp-03))
+		v204 = lockstepRT.FMA32(v203, v201, float32(-0x1.f19b98p-04))
+		v205 = lockstepRT.FMA32(v204, v201, float32(0x1.1e52aap-03))
+		v206 = lockstepRT.FMA32(v205, v201, float32(-0x1.55b172p-03))
+		v207 = lockstepRT.FMA32(v206, v201, float32(0x1.99da16p-03))
+		v208 = lockstepRT.FMA32(v207, v201, float32(-0x1.fffe44p-03))
+		v209 = lockstepRT.FMA32(v208, v201, float32(0x1.5554fp-02))
+		v210 = lockstepRT.FMA32(v209, v201, float32(-0x1p-01))
+		v211 = float32(v201 * v210)
+		v212 = lockstepRT.FMA32(v211, v201, v201)
+		v213 = lockstepRT.FMA32(v202, float32(0x1.62e43p-24), v212)
+		v214 = float32(v213 * float32(-0x1p+01))
+		v215 = float32(lockstepMath.Sqrt(float64(v214)))
+		v216 = float32(v193)
+		v217 = lockstepRT.FMA32(v216, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v218 = lockstepRT.FastSin(v217)
+		v219 = lockstepRT.FastCos(v217)
+		v220 = float32(v215 * v218)
+		v221 = float32(v215 * v219)
+		v222 = v220 + lockstepMath.Float32frombits(0x0)
+		if v223 = v222; lockstepMath.IsNaN(float64(v223)) {
+			v223 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v226 = lockstepMath.Float32bits(v225)
-		v227 = v223 + lockstepMath.Float32frombits(0x0)
-		if v228 = v227; lockstepMath.IsNaN(float64(v228)) {
-			v228 = lockstepMath.Float32frombits(0x7fffffff)
+		v224 = lockstepMath.Float32bits(v223)
+		v225 = v221 + lockstepMath.Float32frombits(0x0)
+		if v226 = v225; lockstepMath.IsNaN(float64(v226)) {
+			v226 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v229 = lockstepMath.Float32bits(v228)
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v174)+32768)) = v226
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v174)+32772)) = v229
-		v232 = v13 >> uint32(0x2)
-		v233 = v13 ^ v232
-		v234 = v233 << uint32(0x1)
-		v235 = v233 ^ v234
-		v236 = v235 ^ v192
-		v237 = v192 << uint32(0x4)
-		v238 = v236 ^ v237
-		v239 = v14 + uint32(0x1ba6d9)
-		v240 = v238 + v239
-		v241 = v126 >> uint32(0x2)
-		v242 = v126 ^ v241
-		v243 = v242 << uint32(0x1)
-		v244 = v242 ^ v243
-		v245 = v244 ^ v238
-		v246 = v238 << uint32(0x4)
-		v247 = v245 ^ v246
-		v248 = v14 + uint32(0x212e9e)
-		v249 = v247 + v248
-		v250 = float32(v240)
-		v251 = float32(v250*float32(0x1p-32)) + float32(0x1p-33)
-		v252 = lockstepMath.Float32bits(v251)
-		v253 = v252 + uint32(0xc0d55555)
-		v254 = v253 & uint32(0xff800000)
-		v255 = v252 - v254
-		v256 = lockstepMath.Float32frombits(v255)
-		v257 = v256 - float32(0x1p+00)
-		v258 = uint32(int32(v254) >> uint32(0x17))
-		v259 = float32(int32(v258))
-		v260 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v257, float32(0x1.2073ecp-03))
-		v261 = lockstepRT.FMA32(v260, v257, float32(-0x1.f19b98p-04))
-		v262 = lockstepRT.FMA32(v261, v257, float32(0x1.1e52aap-03))
-		v263 = lockstepRT.FMA32(v262, v257, float32(-0x1.55b172p-03))
-		v264 = lockstepRT.FMA32(v263, v257, float32(0x1.99da16p-03))
-		v265 = lockstepRT.FMA32(v264, v257, float32(-0x1.fffe44p-03))
-		v266 = lockstepRT.FMA32(v265, v257, float32(0x1.5554fp-02))
-		v267 = lockstepRT.FMA32(v266, v257, float32(-0x1p-01))
-		v268 = float32(v257 * v267)
-		v269 = lockstepRT.FMA32(v268, v257, v257)
-		v270 = lockstepRT.FMA32(v259, float32(0x1.62e43p-01), v269)
-		v271 = float32(v270 * float32(-0x1p+01))
-		v272 = float32(lockstepMath.Sqrt(float64(v271)))
-		v273 = float32(v249)
-		v274 = lockstepRT.FMA32(v273, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v275 = lockstepRT.FastSin(v274)
-		v276 = lockstepRT.FastCos(v274)
-		v277 = float32(v272 * v275)
-		v278 = float32(v272 * v276)
-		v279 = v277 + lockstepMath.Float32frombits(0x0)
+		v227 = lockstepMath.Float32bits(v226)
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v173)+32768)) = v224
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v173)+32772)) = v227
+		v230 = v13 >> uint32(0x2)
+		v231 = v13 ^ v230
+		v232 = v231 << uint32(0x1)
+		v233 = v231 ^ v232
+		v234 = v233 ^ v191
+		v235 = v191 << uint32(0x4)
+		v236 = v234 ^ v235
+		v237 = v14 + uint32(0x1ba6d9)
+		v238 = v236 + v237
+		v239 = v126 >> uint32(0x2)
+		v240 = v126 ^ v239
+		v241 = v240 << uint32(0x1)
+		v242 = v240 ^ v241
+		v243 = v242 ^ v236
+		v244 = v236 << uint32(0x4)
+		v245 = v243 ^ v244
+		v246 = v14 + uint32(0x212e9e)
+		v247 = v245 + v246
+		v248 = float32(v238)
+		v249 = float32(v248*float32(0x1p-32)) + float32(0x1p-33)
+		v250 = lockstepMath.Float32bits(v249)
+		v251 = v250 + uint32(0xc0d55555)
+		v252 = v251 & uint32(0xff800000)
+		v253 = v250 - v252
+		v254 = lockstepMath.Float32frombits(v253)
+		v255 = v254 - float32(0x1p+00)
+		v256 = float32(int32(v252))
+		v257 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v255, float32(0x1.2073ecp-03))
+		v258 = lockstepRT.FMA32(v257, v255, float32(-0x1.f19b98p-04))
+		v259 = lockstepRT.FMA32(v258, v255, float32(0x1.1e52aap-03))
+		v260 = lockstepRT.FMA32(v259, v255, float32(-0x1.55b172p-03))
+		v261 = lockstepRT.FMA32(v260, v255, float32(0x1.99da16p-03))
+		v262 = lockstepRT.FMA32(v261, v255, float32(-0x1.fffe44p-03))
+		v263 = lockstepRT.FMA32(v262, v255, float32(0x1.5554fp-02))
+		v264 = lockstepRT.FMA32(v263, v255, float32(-0x1p-01))
+		v265 = float32(v255 * v264)
+		v266 = lockstepRT.FMA32(v265, v255, v255)
+		v267 = lockstepRT.FMA32(v256, float32(0x1.62e43p-24), v266)
+		v268 = float32(v267 * float32(-0x1p+01))
+		v269 = float32(lockstepMath.Sqrt(float64(v268)))
+		v270 = float32(v247)
+		v271 = lockstepRT.FMA32(v270, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v272 = lockstepRT.FastSin(v271)
+		v273 = lockstepRT.FastCos(v271)
+		v274 = float32(v269 * v272)
+		v275 = float32(v269 * v273)
+		v276 = v274 + lockstepMath.Float32frombits(0x0)
+		if v277 = v276; lockstepMath.IsNaN(float64(v277)) {
+			v277 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v278 = lockstepMath.Float32bits(v277)
+		v279 = v275 + lockstepMath.Float32frombits(0x0)
 		if v280 = v279; lockstepMath.IsNaN(float64(v280)) {
 			v280 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v281 = lockstepMath.Float32bits(v280)
-		v282 = v278 + lockstepMath.Float32frombits(0x0)
-		if v283 = v282; lockstepMath.IsNaN(float64(v283)) {
-			v283 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v284 = lockstepMath.Float32bits(v283)
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v174)+65536)) = v281
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v174)+65540)) = v284
-		v287 = v135 >> uint32(0x2)
-		v288 = v135 ^ v287
-		v289 = v288 << uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v173)+65536)) = v278
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v173)+65540)) = v281
+		v284 = v135 >> uint32(0x2)
+		v285 = v135 ^ v284
+		v286 = v285 << uint32(0x1)
+		v287 = v285 ^ v286
+		v288 = v287 ^ v245
+		v289 = v245 << uint32(0x4)
 		v290 = v288 ^ v289
-		v291 = v290 ^ v247
-		v292 = v247 << uint32(0x4)
-		v293 = v291 ^ v292
-		v294 = v14 + uint32(0x26b663)
-		v295 = v293 + v294
-		v296 = v183 >> uint32(0x2)
-		v297 = v183 ^ v296
-		v298 = v297 << uint32(0x1)
+		v291 = v14 + uint32(0x26b663)
+		v292 = v290 + v291
+		v293 = v182 >> uint32(0x2)
+		v294 = v182 ^ v293
+		v295 = v294 << uint32(0x1)
+		v296 = v294 ^ v295
+		v297 = v296 ^ v290
+		v298 = v290 << uint32(0x4)
 		v299 = v297 ^ v298
-		v300 = v299 ^ v293
-		v301 = v293 << uint32(0x4)
-		v302 = v300 ^ v301
-		v303 = v14 + uint32(0x2c3e28)
-		v304 = v302 + v303
-		v305 = float32(v295)
-		v306 = float32(v305*float32(0x1p-32)) + float32(0x1p-33)
-		v307 = lockstepMath.Float32bits(v306)
-		v308 = v307 + uint32(0xc0d55555)
-		v309 = v308 & uint32(0xff800000)
-		v310 = v307 - v309
-		v311 = lockstepMath.Float32frombits(v310)
-		v312 = v311 - float32(0x1p+00)
-		v313 = uint32(int32(v309) >> uint32(0x17))
-		v314 = float32(int32(v313))
-		v315 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v312, float32(0x1.2073ecp-03))
-		v316 = lockstepRT.FMA32(v315, v312, float32(-0x1.f19b98p-04))
-		v317 = lockstepRT.FMA32(v316, v312, float32(0x1.1e52aap-03))
-		v318 = lockstepRT.FMA32(v317, v312, float32(-0x1.55b172p-03))
-		v319 = lockstepRT.FMA32(v318, v312, float32(0x1.99da16p-03))
-		v320 = lockstepRT.FMA32(v319, v312, float32(-0x1.fffe44p-03))
-		v321 = lockstepRT.FMA32(v320, v312, float32(0x1.5554fp-02))
-		v322 = lockstepRT.FMA32(v321, v312, float32(-0x1p-01))
-		v323 = float32(v312 * v322)
-		v324 = lockstepRT.FMA32(v323, v312, v312)
-		v325 = lockstepRT.FMA32(v314, float32(0x1.62e43p-01), v324)
-		v326 = float32(v325 * float32(-0x1p+01))
-		v327 = float32(lockstepMath.Sqrt(float64(v326)))
-		v328 = float32(v304)
-		v329 = lockstepRT.FMA32(v328, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v330 = lockstepRT.FastSin(v329)
-		v331 = lockstepRT.FastCos(v329)
-		v332 = float32(v327 * v330)
-		v333 = float32(v327 * v331)
-		v334 = v332 + lockstepMath.Float32frombits(0x0)
-		if v335 = v334; lockstepMath.IsNaN(float64(v335)) {
-			v335 = lockstepMath.Float32frombits(0x7fffffff)
+		v300 = v14 + uint32(0x2c3e28)
+		v301 = v299 + v300
+		v302 = float32(v292)
+		v303 = float32(v302*float32(0x1p-32)) + float32(0x1p-33)
+		v304 = lockstepMath.Float32bits(v303)
+		v305 = v304 + uint32(0xc0d55555)
+		v306 = v305 & uint32(0xff800000)
+		v307 = v304 - v306
+		v308 = lockstepMath.Float32frombits(v307)
+		v309 = v308 - float32(0x1p+00)
+		v310 = float32(int32(v306))
+		v311 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v309, float32(0x1.2073ecp-03))
+		v312 = lockstepRT.FMA32(v311, v309, float32(-0x1.f19b98p-04))
+		v313 = lockstepRT.FMA32(v312, v309, float32(0x1.1e52aap-03))
+		v314 = lockstepRT.FMA32(v313, v309, float32(-0x1.55b172p-03))
+		v315 = lockstepRT.FMA32(v314, v309, float32(0x1.99da16p-03))
+		v316 = lockstepRT.FMA32(v315, v309, float32(-0x1.fffe44p-03))
+		v317 = lockstepRT.FMA32(v316, v309, float32(0x1.5554fp-02))
+		v318 = lockstepRT.FMA32(v317, v309, float32(-0x1p-01))
+		v319 = float32(v309 * v318)
+		v320 = lockstepRT.FMA32(v319, v309, v309)
+		v321 = lockstepRT.FMA32(v310, float32(0x1.62e43p-24), v320)
+		v322 = float32(v321 * float32(-0x1p+01))
+		v323 = float32(lockstepMath.Sqrt(float64(v322)))
+		v324 = float32(v301)
+		v325 = lockstepRT.FMA32(v324, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v326 = lockstepRT.FastSin(v325)
+		v327 = lockstepRT.FastCos(v325)
+		v328 = float32(v323 * v326)
+		v329 = float32(v323 * v327)
+		v330 = v328 + lockstepMath.Float32frombits(0x0)
+		if v331 = v330; lockstepMath.IsNaN(float64(v331)) {
+			v331 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v336 = lockstepMath.Float32bits(v335)
-		v337 = v333 + lockstepMath.Float32frombits(0x0)
-		if v338 = v337; lockstepMath.IsNaN(float64(v338)) {
-			v338 = lockstepMath.Float32frombits(0x7fffffff)
+		v332 = lockstepMath.Float32bits(v331)
+		v333 = v329 + lockstepMath.Float32frombits(0x0)
+		if v334 = v333; lockstepMath.IsNaN(float64(v334)) {
+			v334 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v339 = lockstepMath.Float32bits(v338)
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v174)+98304)) = v336
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v174)+98308)) = v339
-		v467, v468, v469, v470, v471, v472 = v192, v238, v247, v293, v302, v303
+		v335 = lockstepMath.Float32bits(v334)
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v173)+98304)) = v332
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v173)+98308)) = v335
+		v463, v464, v465, v466, v467, v468 = v191, v236, v245, v290, v299, v300
 		goto b9
 	b6:
-		v342 = v2 == uint32(0x3)
-		if !v342 {
+		v338 = v2 == uint32(0x3)
+		if !v338 {
 			goto b8
 		}
-		v343 = uint64(0x0) < v4
-		if !v343 {
+		v339 = uint64(0x0) < v4
+		if !v339 {
 			c.Fail(item, 8)
 			return
 		}
-		v345 = v9 >> uint32(0x2)
-		v346 = v9 ^ v345
-		v347 = v346 << uint32(0x1)
-		v348 = v346 ^ v347
-		v349 = v348 ^ v13
-		v350 = v13 << uint32(0x4)
-		v351 = v349 ^ v350
-		v352 = v14 + uint32(0x587c5)
-		v353 = v351 + v352
-		v354 = v10 >> uint32(0x2)
-		v355 = v10 ^ v354
-		v356 = v355 << uint32(0x1)
-		v357 = v355 ^ v356
-		v358 = v357 ^ v351
-		v359 = v351 << uint32(0x4)
-		v360 = v358 ^ v359
-		v361 = v14 + uint32(0xb0f8a)
-		v362 = v360 + v361
-		v363 = uint64(v353)
-		v364 = uint64(v362)
-		v365 = v364 << uint32(0x15)
-		v366 = v363 ^ v365
-		v367 = float64(int64(v366))
-		v368 = float64(v367*float64(0x1p-53)) + float64(0x1p-54)
-		v369 = lockstepMath.Float64bits(v368)
-		v370 = uint32(v369)
-		v371 = v369 >> uint32(0x20)
-		v372 = uint32(v371)
+		v341 = v9 >> uint32(0x2)
+		v342 = v9 ^ v341
+		v343 = v342 << uint32(0x1)
+		v344 = v342 ^ v343
+		v345 = v344 ^ v13
+		v346 = v13 << uint32(0x4)
+		v347 = v345 ^ v346
+		v348 = v14 + uint32(0x587c5)
+		v349 = v347 + v348
+		v350 = v10 >> uint32(0x2)
+		v351 = v10 ^ v350
+		v352 = v351 << uint32(0x1)
+		v353 = v351 ^ v352
+		v354 = v353 ^ v347
+		v355 = v347 << uint32(0x4)
+		v356 = v354 ^ v355
+		v357 = v14 + uint32(0xb0f8a)
+		v358 = v356 + v357
+		v359 = uint64(v349)
+		v360 = uint64(v358)
+		v361 = v360 << uint32(0x15)
+		v362 = v359 ^ v361
+		v363 = float64(int64(v362))
+		v364 = float64(v363*float64(0x1p-53)) + float64(0x1p-54)
+		v365 = lockstepMath.Float64bits(v364)
+		v366 = uint32(v365)
+		v367 = v365 >> uint32(0x20)
+		v368 = uint32(v367)
 		if v0 >= uint64(0x1000) {
 			c.Fail(item, 9)
 			return
 		}
-		v373 = v0
-		v374 = v373 << uint32(0x3)
-		*(*uint32)(lockstepUnsafe.Add(m3, v374)) = v370
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v374)+4)) = v372
-		v377 = v11 >> uint32(0x2)
-		v378 = v11 ^ v377
-		v379 = v378 << uint32(0x1)
-		v380 = v378 ^ v379
-		v381 = v380 ^ v360
-		v382 = v360 << uint32(0x4)
-		v383 = v381 ^ v382
-		v384 = v14 + uint32(0x10974f)
-		v385 = v383 + v384
-		v386 = v12 >> uint32(0x2)
-		v387 = v12 ^ v386
-		v388 = v387 << uint32(0x1)
-		v389 = v387 ^ v388
-		v390 = v389 ^ v383
-		v391 = v383 << uint32(0x4)
-		v392 = v390 ^ v391
-		v393 = v14 + uint32(0x161f14)
-		v394 = v392 + v393
-		v395 = uint64(v385)
-		v396 = uint64(v394)
-		v397 = v396 << uint32(0x15)
-		v398 = v395 ^ v397
-		v399 = float64(int64(v398))
-		v400 = float64(v399*float64(0x1p-53)) + float64(0x1p-54)
-		v401 = lockstepMath.Float64bits(v400)
-		v402 = uint32(v401)
-		v403 = v401 >> uint32(0x20)
-		v404 = uint32(v403)
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v374)+32768)) = v402
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v374)+32772)) = v404
-		v407 = v13 >> uint32(0x2)
-		v408 = v13 ^ v407
-		v409 = v408 << uint32(0x1)
-		v410 = v408 ^ v409
-		v411 = v410 ^ v392
-		v412 = v392 << uint32(0x4)
-		v413 = v411 ^ v412
-		v414 = v14 + uint32(0x1ba6d9)
-		v415 = v413 + v414
-		v416 = v351 >> uint32(0x2)
-		v417 = v351 ^ v416
-		v418 = v417 << uint32(0x1)
-		v419 = v417 ^ v418
-		v420 = v419 ^ v413
-		v421 = v413 << uint32(0x4)
-		v422 = v420 ^ v421
-		v423 = v14 + uint32(0x212e9e)
-		v424 = v422 + v423
-		v425 = uint64(v415)
-		v426 = uint64(v424)
-		v427 = v426 << uint32(0x15)
-		v428 = v425 ^ v427
-		v429 = float64(int64(v428))
-		v430 = float64(v429*float64(0x1p-53)) + float64(0x1p-54)
-		v431 = lockstepMath.Float64bits(v430)
-		v432 = uint32(v431)
-		v433 = v431 >> uint32(0x20)
-		v434 = uint32(v433)
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v374)+65536)) = v432
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v374)+65540)) = v434
-		v437 = v360 >> uint32(0x2)
-		v438 = v360 ^ v437
-		v439 = v438 << uint32(0x1)
-		v440 = v438 ^ v439
-		v441 = v440 ^ v422
-		v442 = v422 << uint32(0x4)
-		v443 = v441 ^ v442
-		v444 = v14 + uint32(0x26b663)
-		v445 = v443 + v444
-		v446 = v383 >> uint32(0x2)
-		v447 = v383 ^ v446
-		v448 = v447 << uint32(0x1)
-		v449 = v447 ^ v448
-		v450 = v449 ^ v443
-		v451 = v443 << uint32(0x4)
-		v452 = v450 ^ v451
-		v453 = v14 + uint32(0x2c3e28)
-		v454 = v452 + v453
-		v455 = uint64(v445)
-		v456 = uint64(v454)
-		v457 = v456 << uint32(0x15)
-		v458 = v455 ^ v457
-		v459 = float64(int64(v458))
-		v460 = float64(v459*float64(0x1p-53)) + float64(0x1p-54)
-		v461 = lockstepMath.Float64bits(v460)
-		v462 = uint32(v461)
-		v463 = v461 >> uint32(0x20)
-		v464 = uint32(v463)
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v374)+98304)) = v462
-		*(*uint32)(lockstepUnsafe.Add(m3, int64(v374)+98308)) = v464
-		v467, v468, v469, v470, v471, v472 = v392, v413, v422, v443, v452, v453
+		v369 = v0
+		v370 = v369 << uint32(0x3)
+		*(*uint32)(lockstepUnsafe.Add(m3, v370)) = v366
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v370)+4)) = v368
+		v373 = v11 >> uint32(0x2)
+		v374 = v11 ^ v373
+		v375 = v374 << uint32(0x1)
+		v376 = v374 ^ v375
+		v377 = v376 ^ v356
+		v378 = v356 << uint32(0x4)
+		v379 = v377 ^ v378
+		v380 = v14 + uint32(0x10974f)
+		v381 = v379 + v380
+		v382 = v12 >> uint32(0x2)
+		v383 = v12 ^ v382
+		v384 = v383 << uint32(0x1)
+		v385 = v383 ^ v384
+		v386 = v385 ^ v379
+		v387 = v379 << uint32(0x4)
+		v388 = v386 ^ v387
+		v389 = v14 + uint32(0x161f14)
+		v390 = v388 + v389
+		v391 = uint64(v381)
+		v392 = uint64(v390)
+		v393 = v392 << uint32(0x15)
+		v394 = v391 ^ v393
+		v395 = float64(int64(v394))
+		v396 = float64(v395*float64(0x1p-53)) + float64(0x1p-54)
+		v397 = lockstepMath.Float64bits(v396)
+		v398 = uint32(v397)
+		v399 = v397 >> uint32(0x20)
+		v400 = uint32(v399)
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v370)+32768)) = v398
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v370)+32772)) = v400
+		v403 = v13 >> uint32(0x2)
+		v404 = v13 ^ v403
+		v405 = v404 << uint32(0x1)
+		v406 = v404 ^ v405
+		v407 = v406 ^ v388
+		v408 = v388 << uint32(0x4)
+		v409 = v407 ^ v408
+		v410 = v14 + uint32(0x1ba6d9)
+		v411 = v409 + v410
+		v412 = v347 >> uint32(0x2)
+		v413 = v347 ^ v412
+		v414 = v413 << uint32(0x1)
+		v415 = v413 ^ v414
+		v416 = v415 ^ v409
+		v417 = v409 << uint32(0x4)
+		v418 = v416 ^ v417
+		v419 = v14 + uint32(0x212e9e)
+		v420 = v418 + v419
+		v421 = uint64(v411)
+		v422 = uint64(v420)
+		v423 = v422 << uint32(0x15)
+		v424 = v421 ^ v423
+		v425 = float64(int64(v424))
+		v426 = float64(v425*float64(0x1p-53)) + float64(0x1p-54)
+		v427 = lockstepMath.Float64bits(v426)
+		v428 = uint32(v427)
+		v429 = v427 >> uint32(0x20)
+		v430 = uint32(v429)
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v370)+65536)) = v428
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v370)+65540)) = v430
+		v433 = v356 >> uint32(0x2)
+		v434 = v356 ^ v433
+		v435 = v434 << uint32(0x1)
+		v436 = v434 ^ v435
+		v437 = v436 ^ v418
+		v438 = v418 << uint32(0x4)
+		v439 = v437 ^ v438
+		v440 = v14 + uint32(0x26b663)
+		v441 = v439 + v440
+		v442 = v379 >> uint32(0x2)
+		v443 = v379 ^ v442
+		v444 = v443 << uint32(0x1)
+		v445 = v443 ^ v444
+		v446 = v445 ^ v439
+		v447 = v439 << uint32(0x4)
+		v448 = v446 ^ v447
+		v449 = v14 + uint32(0x2c3e28)
+		v450 = v448 + v449
+		v451 = uint64(v441)
+		v452 = uint64(v450)
+		v453 = v452 << uint32(0x15)
+		v454 = v451 ^ v453
+		v455 = float64(int64(v454))
+		v456 = float64(v455*float64(0x1p-53)) + float64(0x1p-54)
+		v457 = lockstepMath.Float64bits(v456)
+		v458 = uint32(v457)
+		v459 = v457 >> uint32(0x20)
+		v460 = uint32(v459)
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v370)+98304)) = v458
+		*(*uint32)(lockstepUnsafe.Add(m3, int64(v370)+98308)) = v460
+		v463, v464, v465, v466, v467, v468 = v388, v409, v418, v439, v448, v449
 		goto b9
 	b8:
-		v467, v468, v469, v470, v471, v472 = v9, v10, v11, v12, v13, v14
+		v463, v464, v465, v466, v467, v468 = v9, v10, v11, v12, v13, v14
 	b9:
-		*(*uint32)(lockstepUnsafe.Add(m1, v8)) = v467
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+16448)) = v468
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+32896)) = v469
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+49344)) = v470
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+65792)) = v471
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+82240)) = v472
+		*(*uint32)(lockstepUnsafe.Add(m1, v8)) = v463
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+16448)) = v464
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+32896)) = v465
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+49344)) = v466
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+65792)) = v467
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+82240)) = v468
 		continue
 	}
 }

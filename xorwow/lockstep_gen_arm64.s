@@ -205,7 +205,7 @@ TEXT ·lockstepNEON_drawLines(SB), NOSPLIT, $0-8
 	MOVD $0xBF000000BF000000, R4
 	VDUP R4, V8.D2
 	FMOVQ F8, 1248(R0)
-	MOVD $0x3F3172183F317218, R4
+	MOVD $0x33B1721833B17218, R4
 	VDUP R4, V8.D2
 	FMOVQ F8, 1264(R0)
 	MOVD $0xC0000000C0000000, R4
@@ -1763,13 +1763,12 @@ join51:
 	WORD $0x4E3ACF28 // fmla v8.4s, v25.4s, v26.4s
 	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
 	WORD $0x6EB884A5 // sub v5.4s, v5.4s, v24.4s
-	WORD $0x4F290718 // sshr v24.4s, v24.4s, #23
+	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
 	FMOVQ 1328(R0), F25
 	WORD $0x6E39DEF4 // fmul v20.4s, v23.4s, v25.4s
 	FMOVQ F7, 2000(R0)
 	FMOVQ 1104(R0), F7
 	WORD $0x4EA7D4A5 // fsub v5.4s, v5.4s, v7.4s
-	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
 	FMOVQ F9, 2080(R0)
 	WORD $0x4EB68509 // add v9.4s, v8.4s, v22.4s
 	FMOVQ F11, 2032(R0)
@@ -1783,9 +1782,8 @@ join51:
 	FMOVQ 1136(R0), F12
 	WORD $0x4E25CEEC // fmla v12.4s, v23.4s, v5.4s
 	WORD $0x6EA98508 // sub v8.4s, v8.4s, v9.4s
-	WORD $0x4F290529 // sshr v9.4s, v9.4s, #23
-	WORD $0x4EA7D508 // fsub v8.4s, v8.4s, v7.4s
 	WORD $0x4E21D929 // scvtf v9.4s, v9.4s
+	WORD $0x4EA7D508 // fsub v8.4s, v8.4s, v7.4s
 	FMOVQ F17, 2272(R0)
 	WORD $0x6E39DD71 // fmul v17.4s, v11.4s, v25.4s
 	WORD $0x6EA4E77B // fcmgt v27.4s, v27.4s, v4.4s
@@ -2145,7 +2143,7 @@ join51:
 	WORD $0x4E27D585 // fadd v5.4s, v12.4s, v7.4s
 	WORD $0x4EB185AD // add v13.4s, v13.4s, v17.4s
 	WORD $0x6EBB8673 // sub v19.4s, v19.4s, v27.4s
-	WORD $0x4F29077B // sshr v27.4s, v27.4s, #23
+	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
 	VUSHR $19, V13.S4, V17.S4
 	WORD $0x4E391DAD // and v13.16b, v13.16b, v25.16b
 	FMOVQ F11, 2416(R0)
@@ -2153,110 +2151,109 @@ join51:
 	WORD $0x4EABD673 // fsub v19.4s, v19.4s, v11.4s
 	WORD $0x4EB18652 // add v18.4s, v18.4s, v17.4s
 	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
-	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
-	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
 	FMOVQ 1296(R0), F17
 	FMOVQ 1312(R0), F25
 	WORD $0x4E31CD39 // fmla v25.4s, v9.4s, v17.4s
+	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
 	WORD $0x4EACD4AC // fsub v12.4s, v5.4s, v12.4s
 	FMOVQ 1120(R0), F9
 	FMOVQ F15, 2576(R0)
 	FMOVQ 1136(R0), F15
 	WORD $0x4E33CD2F // fmla v15.4s, v9.4s, v19.4s
 	WORD $0x6E36DDAD // fmul v13.4s, v13.4s, v22.4s
+	FMOVQ 1328(R0), F22
+	WORD $0x6E36DF34 // fmul v20.4s, v25.4s, v22.4s
 	WORD $0x6E20DE52 // fmul v18.4s, v18.4s, v0.4s
-	FMOVQ 1328(R0), F0
-	WORD $0x6E20DF36 // fmul v22.4s, v25.4s, v0.4s
 	WORD $0x4EA7D58C // fsub v12.4s, v12.4s, v7.4s
 	FMOVQ 1152(R0), F7
 	WORD $0x4E33CDE7 // fmla v7.4s, v15.4s, v19.4s
-	WORD $0x4E2DD64F // fadd v15.4s, v18.4s, v13.4s
-	VMOV V22.B16, V20.B16
-	WORD $0x4EA0CF34 // fmls v20.4s, v25.4s, v0.4s
+	VMOV V20.B16, V15.B16
+	WORD $0x4EB6CF2F // fmls v15.4s, v25.4s, v22.4s
+	WORD $0x4E2DD659 // fadd v25.4s, v18.4s, v13.4s
 	WORD $0x6EA4E58C // fcmgt v12.4s, v12.4s, v4.4s
 	WORD $0x4EA5858C // add v12.4s, v12.4s, v5.4s
 	VUSHR $2, V16.S4, V5.S4
 	VORR V28.B16, V12.B16, V12.B16
-	FMOVQ 1168(R0), F25
-	WORD $0x4E33CCF9 // fmla v25.4s, v7.4s, v19.4s
+	FMOVQ 1168(R0), F28
+	WORD $0x4E33CCFC // fmla v28.4s, v7.4s, v19.4s
 	WORD $0x6E251E10 // eor v16.16b, v16.16b, v5.16b
 	WORD $0x6E2CDD0C // fmul v12.4s, v8.4s, v12.4s
-	WORD $0x4EB2D5F2 // fsub v18.4s, v15.4s, v18.4s
-	WORD $0x6EA4E694 // fcmgt v20.4s, v20.4s, v4.4s
+	WORD $0x4EB2D732 // fsub v18.4s, v25.4s, v18.4s
+	WORD $0x6EA4E5EF // fcmgt v15.4s, v15.4s, v4.4s
 	VSHL $1, V16.S4, V5.S4
 	VSHL $4, V6.S4, V7.S4
-	WORD $0x4EB68694 // add v20.4s, v20.4s, v22.4s
+	WORD $0x4EB485EF // add v15.4s, v15.4s, v20.4s
 	WORD $0x6E251E10 // eor v16.16b, v16.16b, v5.16b
 	FMOVQ 896(R0), F5
-	WORD $0x4EA585D6 // add v22.4s, v14.4s, v5.4s
-	FMOVQ 1344(R0), F28
-	WORD $0x6E3CDE94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x4EA585D4 // add v20.4s, v14.4s, v5.4s
+	FMOVQ 1344(R0), F5
+	WORD $0x6E25DDEF // fmul v15.4s, v15.4s, v5.4s
 	WORD $0x6E261E10 // eor v16.16b, v16.16b, v6.16b
-	FMOVQ 1184(R0), F5
-	WORD $0x4E33CF25 // fmla v5.4s, v25.4s, v19.4s
-	FMOVQ 2464(R0), F25
 	FMOVQ F6, 2608(R0)
-	VUSHR $2, V25.S4, V6.S4
+	FMOVQ 1184(R0), F6
+	WORD $0x4E33CF86 // fmla v6.4s, v28.4s, v19.4s
+	FMOVQ 2464(R0), F28
+	VUSHR $2, V28.S4, V0.S4
 	FMOVQ F30, 2592(R0)
 	WORD $0x4E2CE59E // fcmeq v30.4s, v12.4s, v12.4s
 	WORD $0x4EADD652 // fsub v18.4s, v18.4s, v13.4s
 	WORD $0x6E271E10 // eor v16.16b, v16.16b, v7.16b
 	VBSL V1.B16, V12.B16, V30.B16
-	WORD $0x6E261F39 // eor v25.16b, v25.16b, v6.16b
-	WORD $0x4EB68616 // add v22.4s, v16.4s, v22.4s
-	VSHL $4, V16.S4, V6.S4
-	VSHL $1, V25.S4, V7.S4
-	WORD $0x4EA1BA94 // fcvtzs v20.4s, v20.4s
+	WORD $0x6E201F9C // eor v28.16b, v28.16b, v0.16b
+	WORD $0x4EB48614 // add v20.4s, v16.4s, v20.4s
+	VSHL $4, V16.S4, V0.S4
+	VSHL $1, V28.S4, V7.S4
+	WORD $0x4EA1B9EF // fcvtzs v15.4s, v15.4s
 	FMOVQ 880(R0), F12
 	WORD $0x4EAC85CD // add v13.4s, v14.4s, v12.4s
 	FMOVQ 1200(R0), F12
-	WORD $0x4E33CCAC // fmla v12.4s, v5.4s, v19.4s
-	WORD $0x6E271F39 // eor v25.16b, v25.16b, v7.16b
-	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
+	WORD $0x4E33CCCC // fmla v12.4s, v6.4s, v19.4s
+	WORD $0x6E271F9C // eor v28.16b, v28.16b, v7.16b
+	WORD $0x6E21DA94 // ucvtf v20.4s, v20.4s
 	WORD $0x6EA4E652 // fcmgt v18.4s, v18.4s, v4.4s
-	WORD $0x6E301F39 // eor v25.16b, v25.16b, v16.16b
-	WORD $0x4EAF8652 // add v18.4s, v18.4s, v15.4s
-	WORD $0x6E261F39 // eor v25.16b, v25.16b, v6.16b
+	WORD $0x6E301F9C // eor v28.16b, v28.16b, v16.16b
+	WORD $0x4EB98652 // add v18.4s, v18.4s, v25.4s
+	WORD $0x6E201F9C // eor v28.16b, v28.16b, v0.16b
 	VORR V26.B16, V18.B16, V18.B16
-	VSHL $8, V20.S4, V5.S4
-	VSHL $7, V20.S4, V6.S4
+	VSHL $8, V15.S4, V0.S4
+	VSHL $7, V15.S4, V6.S4
 	WORD $0x6E32DD08 // fmul v8.4s, v8.4s, v18.4s
 	FMOVQ 1216(R0), F7
 	WORD $0x4E33CD87 // fmla v7.4s, v12.4s, v19.4s
-	WORD $0x4F2104A5 // sshr v5.4s, v5.4s, #31
+	WORD $0x4F210400 // sshr v0.4s, v0.4s, #31
 	WORD $0x4E2A1CC6 // and v6.16b, v6.16b, v10.16b
 	FMOVQ 1488(R0), F12
-	WORD $0x4EAC868F // add v15.4s, v20.4s, v12.4s
-	WORD $0x6E251E94 // eor v20.16b, v20.16b, v5.16b
-	WORD $0x4EAD872D // add v13.4s, v25.4s, v13.4s
-	VSHL $7, V15.S4, V15.S4
-	FMOVQ 1360(R0), F5
-	WORD $0x4E251E92 // and v18.16b, v20.16b, v5.16b
-	VUSHR $17, V20.S4, V26.S4
+	WORD $0x4EAC85F2 // add v18.4s, v15.4s, v12.4s
+	WORD $0x6E201DEF // eor v15.16b, v15.16b, v0.16b
+	WORD $0x4EAD878D // add v13.4s, v28.4s, v13.4s
+	VSHL $7, V18.S4, V18.S4
+	FMOVQ 1360(R0), F0
+	WORD $0x4E201DF9 // and v25.16b, v15.16b, v0.16b
+	VUSHR $17, V15.S4, V26.S4
 	FMOVQ F30, 2464(R0)
-	WORD $0x4E231E9E // and v30.16b, v20.16b, v3.16b
+	WORD $0x4E231DFE // and v30.16b, v15.16b, v3.16b
 	FMOVQ F16, 2544(R0)
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V18.S[0], R5
+	VMOV V25.S[0], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V16.S[0]
-	VMOV V18.S[1], R5
+	VMOV V25.S[1], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V16.S[1]
-	VMOV V18.S[2], R5
+	VMOV V25.S[2], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V16.S[2]
-	VMOV V18.S[3], R5
+	VMOV V25.S[3], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V16.S[3]
-	WORD $0x4E28E512 // fcmeq v18.4s, v8.4s, v8.4s
-	FMOVQ 1232(R0), F5
-	WORD $0x4E33CCE5 // fmla v5.4s, v7.4s, v19.4s
+	WORD $0x4E28E519 // fcmeq v25.4s, v8.4s, v8.4s
+	FMOVQ 1232(R0), F0
+	WORD $0x4E33CCE0 // fmla v0.4s, v7.4s, v19.4s
 	FMOVQ 1392(R0), F7
 	WORD $0x4E271F5A // and v26.16b, v26.16b, v7.16b
-	VBSL V1.B16, V8.B16, V18.B16
-	WORD $0x6E371E94 // eor v20.16b, v20.16b, v23.16b
+	VBSL V1.B16, V8.B16, V25.B16
+	WORD $0x6E371DEF // eor v15.16b, v15.16b, v23.16b
 	MOVD 40(R0), R4
 	ADD $0, R4
 	VMOV V26.S[0], R5
@@ -2271,44 +2268,44 @@ join51:
 	VMOV V26.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V8.S[3]
-	FMOVQ F18, 2528(R0)
+	FMOVQ F25, 2528(R0)
 	MOVD 40(R0), R4
 	ADD $4, R4
 	VMOV V26.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V18.S[0]
+	VLD1 (R5), V25.S[0]
 	VMOV V26.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V18.S[1]
+	VLD1 (R5), V25.S[1]
 	VMOV V26.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V18.S[2]
+	VLD1 (R5), V25.S[2]
 	VMOV V26.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V18.S[3]
-	VUSHR $17, V20.S4, V26.S4
-	WORD $0x4E231E94 // and v20.16b, v20.16b, v3.16b
-	WORD $0x4E2A1DEF // and v15.16b, v15.16b, v10.16b
+	VLD1 (R5), V25.S[3]
+	VUSHR $17, V15.S4, V26.S4
+	WORD $0x4E231DEF // and v15.16b, v15.16b, v3.16b
+	WORD $0x4E2A1E52 // and v18.16b, v18.16b, v10.16b
 	WORD $0x4E271F5A // and v26.16b, v26.16b, v7.16b
 	FMOVQ 1824(R0), F1
-	WORD $0x4E22CEC1 // fmla v1.4s, v22.4s, v2.4s
+	WORD $0x4E22CE81 // fmla v1.4s, v20.4s, v2.4s
 	WORD $0x6E21D9AD // ucvtf v13.4s, v13.4s
-	FMOVQ 1248(R0), F22
-	WORD $0x4E33CCB6 // fmla v22.4s, v5.4s, v19.4s
+	FMOVQ 1248(R0), F20
+	WORD $0x4E33CC14 // fmla v20.4s, v0.4s, v19.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
 	VMOV V26.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[0]
+	VLD1 (R5), V0.S[0]
 	VMOV V26.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[1]
+	VLD1 (R5), V0.S[1]
 	VMOV V26.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[2]
+	VLD1 (R5), V0.S[2]
 	VMOV V26.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[3]
+	VLD1 (R5), V0.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
 	VMOV V26.S[0], R5
@@ -2326,75 +2323,74 @@ join51:
 	WORD $0x4EB8843A // add v26.4s, v1.4s, v24.4s
 	FMOVQ 1312(R0), F24
 	WORD $0x4E31CDB8 // fmla v24.4s, v13.4s, v17.4s
-	WORD $0x6E36DE76 // fmul v22.4s, v19.4s, v22.4s
+	WORD $0x6E34DE74 // fmul v20.4s, v19.4s, v20.4s
 	WORD $0x4E3D1F5A // and v26.16b, v26.16b, v29.16b
 	WORD $0x6EBA8421 // sub v1.4s, v1.4s, v26.4s
-	WORD $0x4F29075A // sshr v26.4s, v26.4s, #23
-	WORD $0x4EABD421 // fsub v1.4s, v1.4s, v11.4s
 	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
-	WORD $0x6E20DF0D // fmul v13.4s, v24.4s, v0.4s
-	WORD $0x4E33CED3 // fmla v19.4s, v22.4s, v19.4s
-	VMOV V13.B16, V22.B16
-	WORD $0x4EA0CF16 // fmls v22.4s, v24.4s, v0.4s
+	WORD $0x4EABD421 // fsub v1.4s, v1.4s, v11.4s
+	WORD $0x6E36DF0D // fmul v13.4s, v24.4s, v22.4s
+	WORD $0x4E33CE93 // fmla v19.4s, v20.4s, v19.4s
+	VMOV V13.B16, V20.B16
+	WORD $0x4EB6CF14 // fmls v20.4s, v24.4s, v22.4s
 	FMOVQ 1264(R0), F24
 	WORD $0x4E38CF73 // fmla v19.4s, v27.4s, v24.4s
-	WORD $0x6EA4E6D6 // fcmgt v22.4s, v22.4s, v4.4s
+	WORD $0x6EA4E694 // fcmgt v20.4s, v20.4s, v4.4s
 	FMOVQ 1280(R0), F27
 	WORD $0x6E3BDE73 // fmul v19.4s, v19.4s, v27.4s
-	WORD $0x4EAD86D6 // add v22.4s, v22.4s, v13.4s
+	WORD $0x4EAD8694 // add v20.4s, v20.4s, v13.4s
 	FMOVQ 1136(R0), F13
 	WORD $0x4E21CD2D // fmla v13.4s, v9.4s, v1.4s
-	WORD $0x6E3CDED6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6E25DE94 // fmul v20.4s, v20.4s, v5.4s
 	WORD $0x6EA1FA73 // fsqrt v19.4s, v19.4s
-	WORD $0x4E351E1C // and v28.16b, v16.16b, v21.16b
+	WORD $0x4E351E05 // and v5.16b, v16.16b, v21.16b
 	VUSHR $16, V16.S4, V16.S4
 	FMOVQ 1152(R0), F9
 	WORD $0x4E21CDA9 // fmla v9.4s, v13.4s, v1.4s
 	FMOVQ 1424(R0), F13
-	WORD $0x4E2D1D00 // and v0.16b, v8.16b, v13.16b
-	VUSHR $16, V18.S4, V11.S4
-	WORD $0x4E351E52 // and v18.16b, v18.16b, v21.16b
-	VSHL $11, V0.S4, V0.S4
+	WORD $0x4E2D1D16 // and v22.16b, v8.16b, v13.16b
+	VUSHR $16, V25.S4, V11.S4
+	WORD $0x4E351F39 // and v25.16b, v25.16b, v21.16b
+	VSHL $11, V22.S4, V22.S4
 	WORD $0x4EBE9D6B // mul v11.4s, v11.4s, v30.4s
-	WORD $0x4EBC9E52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4EA59F39 // mul v25.4s, v25.4s, v5.4s
 	VUSHR $8, V8.S4, V8.S4
-	WORD $0x4EA1BAD6 // fcvtzs v22.4s, v22.4s
-	WORD $0x4E2D1CBC // and v28.16b, v5.16b, v13.16b
-	VUSHR $8, V5.S4, V5.S4
+	WORD $0x4EA1BA94 // fcvtzs v20.4s, v20.4s
+	WORD $0x4E2D1C05 // and v5.16b, v0.16b, v13.16b
+	VUSHR $8, V0.S4, V0.S4
 	FMOVQ 1168(R0), F30
 	WORD $0x4E21CD3E // fmla v30.4s, v9.4s, v1.4s
-	VSHL $11, V28.S4, V28.S4
-	WORD $0x6EB2856B // sub v11.4s, v11.4s, v18.4s
+	VSHL $11, V5.S4, V5.S4
+	WORD $0x6EB9856B // sub v11.4s, v11.4s, v25.4s
 	VUSHR $16, V2.S4, V9.S4
 	WORD $0x4E351C42 // and v2.16b, v2.16b, v21.16b
-	WORD $0x4EAB8400 // add v0.4s, v0.4s, v11.4s
-	WORD $0x4EB49D29 // mul v9.4s, v9.4s, v20.4s
+	WORD $0x4EAB86D6 // add v22.4s, v22.4s, v11.4s
+	WORD $0x4EAF9D29 // mul v9.4s, v9.4s, v15.4s
 	WORD $0x4EB09C42 // mul v2.4s, v2.4s, v16.4s
-	VUSHR $19, V0.S4, V11.S4
-	FMOVQ 1440(R0), F16
-	WORD $0x4E301C00 // and v0.16b, v0.16b, v16.16b
-	FMOVQ 1184(R0), F18
-	WORD $0x4E21CFD2 // fmla v18.4s, v30.4s, v1.4s
+	VUSHR $19, V22.S4, V11.S4
+	FMOVQ 1440(R0), F15
+	WORD $0x4E2F1ED6 // and v22.16b, v22.16b, v15.16b
+	FMOVQ 1184(R0), F16
+	WORD $0x4E21CFD0 // fmla v16.4s, v30.4s, v1.4s
 	WORD $0x4EAB8508 // add v8.4s, v8.4s, v11.4s
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	VSHL $8, V22.S4, V11.S4
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
+	VSHL $8, V20.S4, V11.S4
 	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	VSHL $7, V22.S4, V20.S4
+	VSHL $7, V20.S4, V25.S4
 	WORD $0x4F21056B // sshr v11.4s, v11.4s, #31
-	WORD $0x4E2A1E94 // and v20.16b, v20.16b, v10.16b
-	WORD $0x6E2B1ECB // eor v11.16b, v22.16b, v11.16b
-	WORD $0x4EAC86D6 // add v22.4s, v22.4s, v12.4s
+	WORD $0x4E2A1F39 // and v25.16b, v25.16b, v10.16b
+	WORD $0x6E2B1E8B // eor v11.16b, v20.16b, v11.16b
+	WORD $0x4EAC8694 // add v20.4s, v20.4s, v12.4s
 	FMOVQ 1200(R0), F30
-	WORD $0x4E21CE5E // fmla v30.4s, v18.4s, v1.4s
-	VSHL $7, V22.S4, V22.S4
-	FMOVQ 1472(R0), F18
-	WORD $0x6E32DC00 // fmul v0.4s, v0.4s, v18.4s
+	WORD $0x4E21CE1E // fmla v30.4s, v16.4s, v1.4s
+	VSHL $7, V20.S4, V20.S4
+	FMOVQ 1472(R0), F16
+	WORD $0x6E30DED6 // fmul v22.4s, v22.4s, v16.4s
 	WORD $0x6EA28529 // sub v9.4s, v9.4s, v2.4s
 	FMOVQ 1456(R0), F2
 	WORD $0x6E22DD08 // fmul v8.4s, v8.4s, v2.4s
 	FMOVQ 1360(R0), F12
 	WORD $0x4E2C1D7D // and v29.16b, v11.16b, v12.16b
-	WORD $0x4EA9879C // add v28.4s, v28.4s, v9.4s
+	WORD $0x4EA984A5 // add v5.4s, v5.4s, v9.4s
 	VUSHR $17, V11.S4, V9.S4
 	MOVD 40(R0), R4
 	ADD $512, R4
@@ -2410,15 +2406,15 @@ join51:
 	VMOV V29.S[3], R5
 	ADD R5<<0, R4, R5
 	VLD1 (R5), V12.S[3]
-	VUSHR $19, V28.S4, V29.S4
-	WORD $0x4E301F9C // and v28.16b, v28.16b, v16.16b
+	VUSHR $19, V5.S4, V29.S4
+	WORD $0x4E2F1CA5 // and v5.16b, v5.16b, v15.16b
 	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
-	WORD $0x4EBD84A5 // add v5.4s, v5.4s, v29.4s
-	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
+	WORD $0x4EBD8400 // add v0.4s, v0.4s, v29.4s
+	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
 	FMOVQ 1216(R0), F29
 	WORD $0x4E21CFDD // fmla v29.4s, v30.4s, v1.4s
-	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
-	WORD $0x4E20D51E // fadd v30.4s, v8.4s, v0.4s
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
+	WORD $0x4E36D51E // fadd v30.4s, v8.4s, v22.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
 	VMOV V9.S[0], R5
@@ -2437,40 +2433,40 @@ join51:
 	ADD $4, R4
 	VMOV V9.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[0]
+	VLD1 (R5), V15.S[0]
 	VMOV V9.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[1]
+	VLD1 (R5), V15.S[1]
 	VMOV V9.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[2]
+	VLD1 (R5), V15.S[2]
 	VMOV V9.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V16.S[3]
-	WORD $0x4E2A1ED6 // and v22.16b, v22.16b, v10.16b
-	WORD $0x6E32DF9C // fmul v28.4s, v28.4s, v18.4s
+	VLD1 (R5), V15.S[3]
+	WORD $0x4E2A1E94 // and v20.16b, v20.16b, v10.16b
+	WORD $0x6E30DCA5 // fmul v5.4s, v5.4s, v16.4s
 	FMOVQ 1232(R0), F9
 	WORD $0x4E21CFA9 // fmla v9.4s, v29.4s, v1.4s
-	WORD $0x6E22DCA5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x6E22DC00 // fmul v0.4s, v0.4s, v2.4s
 	WORD $0x4EA8D7C8 // fsub v8.4s, v30.4s, v8.4s
 	FMOVQ 1248(R0), F29
 	WORD $0x4E21CD3D // fmla v29.4s, v9.4s, v1.4s
-	WORD $0x4EA0D508 // fsub v8.4s, v8.4s, v0.4s
+	WORD $0x4EB6D508 // fsub v8.4s, v8.4s, v22.4s
 	WORD $0x6E3DDC3D // fmul v29.4s, v1.4s, v29.4s
 	WORD $0x6EA4E508 // fcmgt v8.4s, v8.4s, v4.4s
 	WORD $0x4EBE8508 // add v8.4s, v8.4s, v30.4s
-	WORD $0x4E3CD4A0 // fadd v0.4s, v5.4s, v28.4s
+	WORD $0x4E25D409 // fadd v9.4s, v0.4s, v5.4s
 	VORR V6.B16, V8.B16, V8.B16
 	WORD $0x4E231D66 // and v6.16b, v11.16b, v3.16b
 	WORD $0x6E371D6B // eor v11.16b, v11.16b, v23.16b
 	WORD $0x6E28DE68 // fmul v8.4s, v19.4s, v8.4s
 	WORD $0x4E21CFA1 // fmla v1.4s, v29.4s, v1.4s
-	VUSHR $17, V11.S4, V9.S4
+	VUSHR $17, V11.S4, V22.S4
 	WORD $0x4E231D6B // and v11.16b, v11.16b, v3.16b
 	FMOVQ 2592(R0), F29
 	VUSHR $2, V29.S4, V30.S4
-	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
-	WORD $0x4EA5D405 // fsub v5.4s, v0.4s, v5.4s
+	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
+	WORD $0x4EA0D520 // fsub v0.4s, v9.4s, v0.4s
 	WORD $0x6E3E1FBD // eor v29.16b, v29.16b, v30.16b
 	WORD $0x4E38CF41 // fmla v1.4s, v26.4s, v24.4s
 	WORD $0x4E28E51A // fcmeq v26.4s, v8.4s, v8.4s
@@ -2478,406 +2474,404 @@ join51:
 	VBSL V30.B16, V8.B16, V26.B16
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V9.S[0], R5
+	VMOV V22.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V8.S[0]
-	VMOV V9.S[1], R5
+	VMOV V22.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V8.S[1]
-	VMOV V9.S[2], R5
+	VMOV V22.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V8.S[2]
-	VMOV V9.S[3], R5
+	VMOV V22.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V8.S[3]
-	WORD $0x4EBCD4A5 // fsub v5.4s, v5.4s, v28.4s
+	WORD $0x4EA5D400 // fsub v0.4s, v0.4s, v5.4s
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V9.S[0], R5
+	VMOV V22.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[0]
-	VMOV V9.S[1], R5
+	VLD1 (R5), V5.S[0]
+	VMOV V22.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[1]
-	VMOV V9.S[2], R5
+	VLD1 (R5), V5.S[1]
+	VMOV V22.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[2]
-	VMOV V9.S[3], R5
+	VLD1 (R5), V5.S[2]
+	VMOV V22.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[3]
+	VLD1 (R5), V5.S[3]
 	WORD $0x6E3BDC21 // fmul v1.4s, v1.4s, v27.4s
-	WORD $0x6EA4E4A5 // fcmgt v5.4s, v5.4s, v4.4s
-	WORD $0x4EA084A5 // add v5.4s, v5.4s, v0.4s
-	WORD $0x4E351D80 // and v0.16b, v12.16b, v21.16b
+	WORD $0x6EA4E400 // fcmgt v0.4s, v0.4s, v4.4s
+	WORD $0x4EA98400 // add v0.4s, v0.4s, v9.4s
+	WORD $0x4E351D89 // and v9.16b, v12.16b, v21.16b
 	VUSHR $16, V12.S4, V12.S4
-	VORR V15.B16, V5.B16, V5.B16
+	VORR V18.B16, V0.B16, V0.B16
 	WORD $0x6EA1F821 // fsqrt v1.4s, v1.4s
-	WORD $0x6E25DE73 // fmul v19.4s, v19.4s, v5.4s
-	VUSHR $16, V16.S4, V5.S4
-	WORD $0x4E351E10 // and v16.16b, v16.16b, v21.16b
-	WORD $0x4EA69CA5 // mul v5.4s, v5.4s, v6.4s
-	WORD $0x4EA09E10 // mul v16.4s, v16.4s, v0.4s
-	WORD $0x4E2D1E20 // and v0.16b, v17.16b, v13.16b
+	WORD $0x6E20DE73 // fmul v19.4s, v19.4s, v0.4s
+	VUSHR $16, V15.S4, V0.S4
+	WORD $0x4E351DEF // and v15.16b, v15.16b, v21.16b
+	WORD $0x4EA69C00 // mul v0.4s, v0.4s, v6.4s
+	WORD $0x4EA99DEF // mul v15.4s, v15.4s, v9.4s
+	WORD $0x4E2D1E26 // and v6.16b, v17.16b, v13.16b
 	VUSHR $8, V17.S4, V17.S4
-	VSHL $1, V29.S4, V6.S4
-	VSHL $11, V0.S4, V0.S4
-	WORD $0x6E261FBD // eor v29.16b, v29.16b, v6.16b
-	WORD $0x4E33E666 // fcmeq v6.4s, v19.4s, v19.4s
-	VSHL $4, V25.S4, V9.S4
-	WORD $0x6E391FBD // eor v29.16b, v29.16b, v25.16b
-	VBSL V30.B16, V19.B16, V6.B16
-	FMOVQ 720(R0), F15
-	WORD $0x4EAF85D3 // add v19.4s, v14.4s, v15.4s
+	VSHL $1, V29.S4, V9.S4
+	VSHL $11, V6.S4, V6.S4
 	WORD $0x6E291FBD // eor v29.16b, v29.16b, v9.16b
-	FMOVQ 2576(R0), F9
-	VUSHR $2, V9.S4, V15.S4
-	FMOVQ F6, 2592(R0)
-	FMOVQ 736(R0), F6
+	WORD $0x4E33E669 // fcmeq v9.4s, v19.4s, v19.4s
+	VSHL $4, V28.S4, V18.S4
+	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
+	VBSL V30.B16, V19.B16, V9.B16
+	FMOVQ 720(R0), F19
+	WORD $0x4EB385D6 // add v22.4s, v14.4s, v19.4s
+	WORD $0x6E321FBD // eor v29.16b, v29.16b, v18.16b
+	FMOVQ 2576(R0), F18
+	VUSHR $2, V18.S4, V19.S4
+	FMOVQ F9, 2592(R0)
+	FMOVQ 736(R0), F9
 	FMOVQ F26, 2560(R0)
-	WORD $0x4EA685DA // add v26.4s, v14.4s, v6.4s
-	WORD $0x4EB387B3 // add v19.4s, v29.4s, v19.4s
-	WORD $0x6E2F1D29 // eor v9.16b, v9.16b, v15.16b
-	VSHL $4, V29.S4, V15.S4
-	WORD $0x6EB084A5 // sub v5.4s, v5.4s, v16.4s
-	VSHL $1, V9.S4, V16.S4
-	WORD $0x6E21DA73 // ucvtf v19.4s, v19.4s
-	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
-	WORD $0x6E301D29 // eor v9.16b, v9.16b, v16.16b
-	VUSHR $19, V0.S4, V5.S4
-	FMOVQ 1440(R0), F16
-	WORD $0x4E301C00 // and v0.16b, v0.16b, v16.16b
-	WORD $0x6E3D1D29 // eor v9.16b, v9.16b, v29.16b
-	WORD $0x4EA58631 // add v17.4s, v17.4s, v5.4s
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	WORD $0x6E2F1D29 // eor v9.16b, v9.16b, v15.16b
+	WORD $0x4EA985DA // add v26.4s, v14.4s, v9.4s
+	WORD $0x4EB687B6 // add v22.4s, v29.4s, v22.4s
+	WORD $0x6E331E52 // eor v18.16b, v18.16b, v19.16b
+	VSHL $4, V29.S4, V19.S4
+	WORD $0x6EAF8400 // sub v0.4s, v0.4s, v15.4s
+	VSHL $1, V18.S4, V15.S4
+	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
+	WORD $0x4EA084C6 // add v6.4s, v6.4s, v0.4s
+	WORD $0x6E2F1E52 // eor v18.16b, v18.16b, v15.16b
+	VUSHR $19, V6.S4, V0.S4
+	FMOVQ 1440(R0), F15
+	WORD $0x4E2F1CC6 // and v6.16b, v6.16b, v15.16b
+	WORD $0x6E3D1E52 // eor v18.16b, v18.16b, v29.16b
+	WORD $0x4EA08631 // add v17.4s, v17.4s, v0.4s
+	WORD $0x4E21D8C6 // scvtf v6.4s, v6.4s
+	WORD $0x6E331E52 // eor v18.16b, v18.16b, v19.16b
 	WORD $0x4E21DA31 // scvtf v17.4s, v17.4s
-	WORD $0x4EBA853A // add v26.4s, v9.4s, v26.4s
-	FMOVQ 944(R0), F5
-	FMOVQ 1824(R0), F15
-	WORD $0x4E25CE6F // fmla v15.4s, v19.4s, v5.4s
+	WORD $0x4EBA865A // add v26.4s, v18.4s, v26.4s
+	FMOVQ 944(R0), F0
+	FMOVQ 1824(R0), F19
+	WORD $0x4E20CED3 // fmla v19.4s, v22.4s, v0.4s
 	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
-	WORD $0x6E32DC00 // fmul v0.4s, v0.4s, v18.4s
+	WORD $0x6E30DCC6 // fmul v6.4s, v6.4s, v16.4s
 	WORD $0x6E22DE31 // fmul v17.4s, v17.4s, v2.4s
-	WORD $0x4E2D1D13 // and v19.16b, v8.16b, v13.16b
+	WORD $0x4E2D1D16 // and v22.16b, v8.16b, v13.16b
 	VUSHR $8, V8.S4, V8.S4
-	VUSHR $16, V28.S4, V6.S4
-	WORD $0x4E351F9C // and v28.16b, v28.16b, v21.16b
-	VSHL $11, V19.S4, V19.S4
-	WORD $0x4EAB9CC6 // mul v6.4s, v6.4s, v11.4s
-	WORD $0x4EAC9F9C // mul v28.4s, v28.4s, v12.4s
+	VUSHR $16, V5.S4, V9.S4
+	WORD $0x4E351CA5 // and v5.16b, v5.16b, v21.16b
+	VSHL $11, V22.S4, V22.S4
+	WORD $0x4EAB9D29 // mul v9.4s, v9.4s, v11.4s
+	WORD $0x4EAC9CA5 // mul v5.4s, v5.4s, v12.4s
 	FMOVQ 1072(R0), F11
-	WORD $0x4EAB85EC // add v12.4s, v15.4s, v11.4s
+	WORD $0x4EAB866C // add v12.4s, v19.4s, v11.4s
 	FMOVQ 1296(R0), F13
 	FMOVQ 1312(R0), F21
 	WORD $0x4E2DCF55 // fmla v21.4s, v26.4s, v13.4s
-	WORD $0x4E20D63A // fadd v26.4s, v17.4s, v0.4s
-	FMOVQ 1088(R0), F27
-	WORD $0x4E3B1D8C // and v12.16b, v12.16b, v27.16b
-	WORD $0x6EAC85EF // sub v15.4s, v15.4s, v12.4s
-	WORD $0x4F29058C // sshr v12.4s, v12.4s, #23
+	WORD $0x4E26D63A // fadd v26.4s, v17.4s, v6.4s
 	FMOVQ F29, 2576(R0)
-	FMOVQ 1104(R0), F29
-	WORD $0x4EBDD5EF // fsub v15.4s, v15.4s, v29.4s
+	FMOVQ 1088(R0), F29
+	WORD $0x4E3D1D8C // and v12.16b, v12.16b, v29.16b
+	WORD $0x6EAC8673 // sub v19.4s, v19.4s, v12.4s
 	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
+	FMOVQ 1104(R0), F27
+	WORD $0x4EBBD673 // fsub v19.4s, v19.4s, v27.4s
 	FMOVQ 1328(R0), F13
 	WORD $0x6E2DDEB8 // fmul v24.4s, v21.4s, v13.4s
 	WORD $0x4EB1D751 // fsub v17.4s, v26.4s, v17.4s
-	WORD $0x6EBC84C6 // sub v6.4s, v6.4s, v28.4s
-	WORD $0x4EA68673 // add v19.4s, v19.4s, v6.4s
-	FMOVQ 1120(R0), F6
-	FMOVQ 1136(R0), F28
-	WORD $0x4E2FCCDC // fmla v28.4s, v6.4s, v15.4s
-	VUSHR $19, V19.S4, V6.S4
-	WORD $0x4E301E73 // and v19.16b, v19.16b, v16.16b
-	VMOV V24.B16, V16.B16
-	WORD $0x4EADCEB0 // fmls v16.4s, v21.4s, v13.4s
-	WORD $0x4EA0D631 // fsub v17.4s, v17.4s, v0.4s
-	WORD $0x4EA68508 // add v8.4s, v8.4s, v6.4s
-	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
+	WORD $0x6EA58529 // sub v9.4s, v9.4s, v5.4s
+	WORD $0x4EA986D6 // add v22.4s, v22.4s, v9.4s
+	FMOVQ 1120(R0), F5
+	FMOVQ 1136(R0), F9
+	WORD $0x4E33CCA9 // fmla v9.4s, v5.4s, v19.4s
+	VUSHR $19, V22.S4, V5.S4
+	WORD $0x4E2F1ED6 // and v22.16b, v22.16b, v15.16b
+	VMOV V24.B16, V15.B16
+	WORD $0x4EADCEAF // fmls v15.4s, v21.4s, v13.4s
+	WORD $0x4EA6D631 // fsub v17.4s, v17.4s, v6.4s
+	WORD $0x4EA58508 // add v8.4s, v8.4s, v5.4s
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	FMOVQ 1152(R0), F0
-	WORD $0x4E2FCF80 // fmla v0.4s, v28.4s, v15.4s
-	WORD $0x6EA4E610 // fcmgt v16.4s, v16.4s, v4.4s
+	FMOVQ 1152(R0), F5
+	WORD $0x4E33CD25 // fmla v5.4s, v9.4s, v19.4s
+	WORD $0x6EA4E5EF // fcmgt v15.4s, v15.4s, v4.4s
 	WORD $0x6EA4E631 // fcmgt v17.4s, v17.4s, v4.4s
-	WORD $0x6E32DE73 // fmul v19.4s, v19.4s, v18.4s
+	WORD $0x6E30DED6 // fmul v22.4s, v22.4s, v16.4s
 	WORD $0x4EBA8631 // add v17.4s, v17.4s, v26.4s
 	WORD $0x6E22DD08 // fmul v8.4s, v8.4s, v2.4s
-	WORD $0x4EB88610 // add v16.4s, v16.4s, v24.4s
-	VORR V20.B16, V17.B16, V17.B16
+	WORD $0x4EB885EF // add v15.4s, v15.4s, v24.4s
+	VORR V25.B16, V17.B16, V17.B16
 	FMOVQ 1168(R0), F6
-	WORD $0x4E2FCC06 // fmla v6.4s, v0.4s, v15.4s
-	FMOVQ 1344(R0), F0
-	WORD $0x6E20DE10 // fmul v16.4s, v16.4s, v0.4s
+	WORD $0x4E33CCA6 // fmla v6.4s, v5.4s, v19.4s
+	FMOVQ 1344(R0), F5
+	WORD $0x6E25DDEF // fmul v15.4s, v15.4s, v5.4s
 	WORD $0x6E31DC31 // fmul v17.4s, v1.4s, v17.4s
-	FMOVQ 2608(R0), F20
-	VUSHR $2, V20.S4, V21.S4
-	VSHL $4, V9.S4, V24.S4
-	FMOVQ 752(R0), F26
-	WORD $0x4EBA85DC // add v28.4s, v14.4s, v26.4s
-	WORD $0x6E351E94 // eor v20.16b, v20.16b, v21.16b
+	FMOVQ 2608(R0), F9
+	VUSHR $2, V9.S4, V21.S4
+	VSHL $4, V18.S4, V24.S4
+	FMOVQ 752(R0), F25
+	WORD $0x4EB985DA // add v26.4s, v14.4s, v25.4s
+	WORD $0x6E351D29 // eor v9.16b, v9.16b, v21.16b
 	FMOVQ 2544(R0), F21
-	VUSHR $2, V21.S4, V26.S4
+	VUSHR $2, V21.S4, V25.S4
 	FMOVQ 768(R0), F2
-	WORD $0x4EA285D2 // add v18.4s, v14.4s, v2.4s
-	WORD $0x4E33D502 // fadd v2.4s, v8.4s, v19.4s
-	VSHL $1, V20.S4, V0.S4
-	WORD $0x6E3A1EB5 // eor v21.16b, v21.16b, v26.16b
-	FMOVQ 1184(R0), F26
-	WORD $0x4E2FCCDA // fmla v26.4s, v6.4s, v15.4s
-	WORD $0x4EA1BA10 // fcvtzs v16.4s, v16.4s
+	WORD $0x4EA285D0 // add v16.4s, v14.4s, v2.4s
+	WORD $0x4E36D502 // fadd v2.4s, v8.4s, v22.4s
+	VSHL $1, V9.S4, V5.S4
+	WORD $0x6E391EB5 // eor v21.16b, v21.16b, v25.16b
+	FMOVQ 1184(R0), F25
+	WORD $0x4E33CCD9 // fmla v25.4s, v6.4s, v19.4s
+	WORD $0x4EA1B9EF // fcvtzs v15.4s, v15.4s
 	WORD $0x4E31E626 // fcmeq v6.4s, v17.4s, v17.4s
-	WORD $0x6E201E94 // eor v20.16b, v20.16b, v0.16b
-	VSHL $1, V21.S4, V0.S4
+	WORD $0x6E251D29 // eor v9.16b, v9.16b, v5.16b
+	VSHL $1, V21.S4, V5.S4
 	VBSL V30.B16, V17.B16, V6.B16
-	WORD $0x6E291E94 // eor v20.16b, v20.16b, v9.16b
-	WORD $0x6E201EB5 // eor v21.16b, v21.16b, v0.16b
+	WORD $0x6E321D29 // eor v9.16b, v9.16b, v18.16b
+	WORD $0x6E251EB5 // eor v21.16b, v21.16b, v5.16b
 	WORD $0x4EA8D448 // fsub v8.4s, v2.4s, v8.4s
-	WORD $0x6E381E94 // eor v20.16b, v20.16b, v24.16b
-	FMOVQ 1200(R0), F0
-	WORD $0x4E2FCF40 // fmla v0.4s, v26.4s, v15.4s
-	VSHL $8, V16.S4, V17.S4
-	VSHL $7, V16.S4, V24.S4
-	FMOVQ 1488(R0), F26
+	WORD $0x6E381D29 // eor v9.16b, v9.16b, v24.16b
+	FMOVQ 1200(R0), F5
+	WORD $0x4E33CF25 // fmla v5.4s, v25.4s, v19.4s
+	VSHL $8, V15.S4, V17.S4
+	VSHL $7, V15.S4, V24.S4
+	FMOVQ 1488(R0), F25
 	FMOVQ F6, 2544(R0)
-	WORD $0x4EBA8606 // add v6.4s, v16.4s, v26.4s
+	WORD $0x4EB985E6 // add v6.4s, v15.4s, v25.4s
 	WORD $0x4F210631 // sshr v17.4s, v17.4s, #31
 	WORD $0x4E2A1F18 // and v24.16b, v24.16b, v10.16b
 	VSHL $7, V6.S4, V6.S4
-	WORD $0x6E311E10 // eor v16.16b, v16.16b, v17.16b
-	WORD $0x4EBC869C // add v28.4s, v20.4s, v28.4s
-	WORD $0x4EB3D508 // fsub v8.4s, v8.4s, v19.4s
+	WORD $0x6E311DEF // eor v15.16b, v15.16b, v17.16b
+	WORD $0x4EBA853A // add v26.4s, v9.4s, v26.4s
+	WORD $0x4EB6D508 // fsub v8.4s, v8.4s, v22.4s
 	FMOVQ 1360(R0), F17
-	WORD $0x4E311E13 // and v19.16b, v16.16b, v17.16b
+	WORD $0x4E311DF6 // and v22.16b, v15.16b, v17.16b
 	WORD $0x4E2A1CC6 // and v6.16b, v6.16b, v10.16b
-	FMOVQ F9, 2608(R0)
-	FMOVQ 1216(R0), F9
-	WORD $0x4E2FCC09 // fmla v9.4s, v0.4s, v15.4s
+	FMOVQ F18, 2608(R0)
+	FMOVQ 1216(R0), F18
+	WORD $0x4E33CCB2 // fmla v18.4s, v5.4s, v19.4s
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V19.S[0], R5
+	VMOV V22.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V0.S[0]
-	VMOV V19.S[1], R5
+	VLD1 (R5), V5.S[0]
+	VMOV V22.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V0.S[1]
-	VMOV V19.S[2], R5
+	VLD1 (R5), V5.S[1]
+	VMOV V22.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V0.S[2]
-	VMOV V19.S[3], R5
+	VLD1 (R5), V5.S[2]
+	VMOV V22.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V0.S[3]
-	WORD $0x6E341EB5 // eor v21.16b, v21.16b, v20.16b
-	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
+	VLD1 (R5), V5.S[3]
+	WORD $0x6E291EB5 // eor v21.16b, v21.16b, v9.16b
+	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
 	WORD $0x6EA4E508 // fcmgt v8.4s, v8.4s, v4.4s
 	WORD $0x4EA28508 // add v8.4s, v8.4s, v2.4s
 	FMOVQ 1232(R0), F2
-	WORD $0x4E2FCD22 // fmla v2.4s, v9.4s, v15.4s
-	VUSHR $17, V16.S4, V9.S4
-	VORR V22.B16, V8.B16, V8.B16
-	FMOVQ 1824(R0), F19
-	WORD $0x4E25CF93 // fmla v19.4s, v28.4s, v5.4s
-	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
+	WORD $0x4E33CE42 // fmla v2.4s, v18.4s, v19.4s
+	VUSHR $17, V15.S4, V18.S4
+	VORR V20.B16, V8.B16, V8.B16
+	FMOVQ 1824(R0), F20
+	WORD $0x4E20CF54 // fmla v20.4s, v26.4s, v0.4s
+	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
 	WORD $0x6E28DC21 // fmul v1.4s, v1.4s, v8.4s
-	WORD $0x4E231E08 // and v8.16b, v16.16b, v3.16b
-	WORD $0x6E371E10 // eor v16.16b, v16.16b, v23.16b
+	WORD $0x4E231DE8 // and v8.16b, v15.16b, v3.16b
+	WORD $0x6E371DEF // eor v15.16b, v15.16b, v23.16b
 	FMOVQ 1248(R0), F22
-	WORD $0x4E2FCC56 // fmla v22.4s, v2.4s, v15.4s
+	WORD $0x4E33CC56 // fmla v22.4s, v2.4s, v19.4s
 	WORD $0x4E21E422 // fcmeq v2.4s, v1.4s, v1.4s
 	VBSL V30.B16, V1.B16, V2.B16
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V9.S[0], R5
+	VMOV V18.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V1.S[0]
-	VMOV V9.S[1], R5
+	VMOV V18.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V1.S[1]
-	VMOV V9.S[2], R5
+	VMOV V18.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V1.S[2]
-	VMOV V9.S[3], R5
+	VMOV V18.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V1.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V9.S[0], R5
+	VMOV V18.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[0]
-	VMOV V9.S[1], R5
+	VLD1 (R5), V26.S[0]
+	VMOV V18.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[1]
-	VMOV V9.S[2], R5
+	VLD1 (R5), V26.S[1]
+	VMOV V18.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[2]
-	VMOV V9.S[3], R5
+	VLD1 (R5), V26.S[2]
+	VMOV V18.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V28.S[3]
-	VUSHR $17, V16.S4, V9.S4
-	WORD $0x6E36DDF6 // fmul v22.4s, v15.4s, v22.4s
-	WORD $0x4E231E10 // and v16.16b, v16.16b, v3.16b
-	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
+	VLD1 (R5), V26.S[3]
+	VUSHR $17, V15.S4, V18.S4
+	WORD $0x6E36DE76 // fmul v22.4s, v19.4s, v22.4s
+	WORD $0x4E231DEF // and v15.16b, v15.16b, v3.16b
+	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
 	FMOVQ F2, 2512(R0)
-	VSHL $4, V20.S4, V2.S4
-	WORD $0x4EAB8665 // add v5.4s, v19.4s, v11.4s
+	VSHL $4, V9.S4, V2.S4
+	WORD $0x4EAB8680 // add v0.4s, v20.4s, v11.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V9.S[0], R5
+	VMOV V18.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V11.S[0]
-	VMOV V9.S[1], R5
+	VMOV V18.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V11.S[1]
-	VMOV V9.S[2], R5
+	VMOV V18.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V11.S[2]
-	VMOV V9.S[3], R5
+	VMOV V18.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V11.S[3]
-	FMOVQ F20, 2624(R0)
+	FMOVQ F9, 2624(R0)
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V9.S[0], R5
+	VMOV V18.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[0]
-	VMOV V9.S[1], R5
+	VLD1 (R5), V9.S[0]
+	VMOV V18.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[1]
-	VMOV V9.S[2], R5
+	VLD1 (R5), V9.S[1]
+	VMOV V18.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[2]
-	VMOV V9.S[3], R5
+	VLD1 (R5), V9.S[2]
+	VMOV V18.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V20.S[3]
+	VLD1 (R5), V9.S[3]
 	WORD $0x6E221EB5 // eor v21.16b, v21.16b, v2.16b
-	WORD $0x4E3B1CA5 // and v5.16b, v5.16b, v27.16b
-	WORD $0x4EB286B2 // add v18.4s, v21.4s, v18.4s
-	WORD $0x6EA58673 // sub v19.4s, v19.4s, v5.4s
-	WORD $0x4E2FCECF // fmla v15.4s, v22.4s, v15.4s
-	WORD $0x4F2904A5 // sshr v5.4s, v5.4s, #23
-	WORD $0x4EBDD673 // fsub v19.4s, v19.4s, v29.4s
-	WORD $0x6E21DA52 // ucvtf v18.4s, v18.4s
-	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
+	WORD $0x4E3D1C00 // and v0.16b, v0.16b, v29.16b
+	WORD $0x4EB086B0 // add v16.4s, v21.4s, v16.4s
+	WORD $0x6EA08694 // sub v20.4s, v20.4s, v0.4s
+	WORD $0x4E33CED3 // fmla v19.4s, v22.4s, v19.4s
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
+	WORD $0x4EBBD694 // fsub v20.4s, v20.4s, v27.4s
+	WORD $0x6E21DA10 // ucvtf v16.4s, v16.4s
 	FMOVQ 1264(R0), F2
-	WORD $0x4E22CD8F // fmla v15.4s, v12.4s, v2.4s
-	FMOVQ 1120(R0), F9
-	FMOVQ 1136(R0), F12
-	WORD $0x4E33CD2C // fmla v12.4s, v9.4s, v19.4s
+	WORD $0x4E22CD93 // fmla v19.4s, v12.4s, v2.4s
+	FMOVQ 1120(R0), F12
+	FMOVQ 1136(R0), F18
+	WORD $0x4E34CD92 // fmla v18.4s, v12.4s, v20.4s
 	FMOVQ 1296(R0), F22
-	FMOVQ 1312(R0), F9
-	WORD $0x4E36CE49 // fmla v9.4s, v18.4s, v22.4s
-	FMOVQ 1280(R0), F18
-	WORD $0x6E32DDEF // fmul v15.4s, v15.4s, v18.4s
-	FMOVQ 1152(R0), F29
-	WORD $0x4E33CD9D // fmla v29.4s, v12.4s, v19.4s
-	WORD $0x6EA1F9EF // fsqrt v15.4s, v15.4s
-	FMOVQ 1376(R0), F12
-	WORD $0x4E2C1C16 // and v22.16b, v0.16b, v12.16b
-	VUSHR $16, V0.S4, V0.S4
-	FMOVQ 1168(R0), F27
-	WORD $0x4E33CFBB // fmla v27.4s, v29.4s, v19.4s
-	WORD $0x6E2DDD3D // fmul v29.4s, v9.4s, v13.4s
+	FMOVQ 1312(R0), F12
+	WORD $0x4E36CE0C // fmla v12.4s, v16.4s, v22.4s
+	FMOVQ 1280(R0), F16
+	WORD $0x6E30DE73 // fmul v19.4s, v19.4s, v16.4s
+	FMOVQ 1152(R0), F27
+	WORD $0x4E34CE5B // fmla v27.4s, v18.4s, v20.4s
+	WORD $0x6EA1FA73 // fsqrt v19.4s, v19.4s
+	FMOVQ 1376(R0), F18
+	WORD $0x4E321CB6 // and v22.16b, v5.16b, v18.16b
+	VUSHR $16, V5.S4, V5.S4
+	FMOVQ 1168(R0), F29
+	WORD $0x4E34CF7D // fmla v29.4s, v27.4s, v20.4s
+	WORD $0x6E2DDD9B // fmul v27.4s, v12.4s, v13.4s
 	FMOVQ 1184(R0), F30
-	WORD $0x4E33CF7E // fmla v30.4s, v27.4s, v19.4s
-	VMOV V29.B16, V27.B16
-	WORD $0x4EADCD3B // fmls v27.4s, v9.4s, v13.4s
-	FMOVQ 1424(R0), F9
-	WORD $0x4E291C2D // and v13.16b, v1.16b, v9.16b
-	VUSHR $16, V28.S4, V18.S4
-	WORD $0x4E2C1F9C // and v28.16b, v28.16b, v12.16b
+	WORD $0x4E34CFBE // fmla v30.4s, v29.4s, v20.4s
+	VMOV V27.B16, V29.B16
+	WORD $0x4EADCD9D // fmls v29.4s, v12.4s, v13.4s
+	FMOVQ 1424(R0), F12
+	WORD $0x4E2C1C2D // and v13.16b, v1.16b, v12.16b
+	VUSHR $16, V26.S4, V16.S4
+	WORD $0x4E321F5A // and v26.16b, v26.16b, v18.16b
 	VSHL $11, V13.S4, V13.S4
-	WORD $0x4EA89E52 // mul v18.4s, v18.4s, v8.4s
-	WORD $0x4EB69F9C // mul v28.4s, v28.4s, v22.4s
+	WORD $0x4EA89E10 // mul v16.4s, v16.4s, v8.4s
+	WORD $0x4EB69F5A // mul v26.4s, v26.4s, v22.4s
 	VUSHR $8, V1.S4, V1.S4
 	FMOVQ 1200(R0), F8
-	WORD $0x4E33CFC8 // fmla v8.4s, v30.4s, v19.4s
-	WORD $0x6EA4E77B // fcmgt v27.4s, v27.4s, v4.4s
-	WORD $0x4EBD877B // add v27.4s, v27.4s, v29.4s
-	VUSHR $16, V20.S4, V22.S4
-	WORD $0x4E2C1E94 // and v20.16b, v20.16b, v12.16b
-	FMOVQ 1344(R0), F29
-	WORD $0x6E3DDF7B // fmul v27.4s, v27.4s, v29.4s
-	WORD $0x4EB09ED6 // mul v22.4s, v22.4s, v16.4s
-	WORD $0x4EA09E94 // mul v20.4s, v20.4s, v0.4s
-	WORD $0x4E291D60 // and v0.16b, v11.16b, v9.16b
+	WORD $0x4E34CFC8 // fmla v8.4s, v30.4s, v20.4s
+	WORD $0x6EA4E7BD // fcmgt v29.4s, v29.4s, v4.4s
+	WORD $0x4EBB87BD // add v29.4s, v29.4s, v27.4s
+	VUSHR $16, V9.S4, V22.S4
+	WORD $0x4E321D29 // and v9.16b, v9.16b, v18.16b
+	FMOVQ 1344(R0), F27
+	WORD $0x6E3BDFBD // fmul v29.4s, v29.4s, v27.4s
+	WORD $0x4EAF9ED6 // mul v22.4s, v22.4s, v15.4s
+	WORD $0x4EA59D29 // mul v9.4s, v9.4s, v5.4s
+	WORD $0x4E2C1D65 // and v5.16b, v11.16b, v12.16b
 	VUSHR $8, V11.S4, V11.S4
-	FMOVQ 1216(R0), F16
-	WORD $0x4E33CD10 // fmla v16.4s, v8.4s, v19.4s
-	VSHL $11, V0.S4, V0.S4
-	WORD $0x6EBC8652 // sub v18.4s, v18.4s, v28.4s
-	WORD $0x4EB285AD // add v13.4s, v13.4s, v18.4s
-	WORD $0x4EA1BB7B // fcvtzs v27.4s, v27.4s
+	FMOVQ 1216(R0), F15
+	WORD $0x4E34CD0F // fmla v15.4s, v8.4s, v20.4s
+	VSHL $11, V5.S4, V5.S4
+	WORD $0x6EBA8610 // sub v16.4s, v16.4s, v26.4s
+	WORD $0x4EB085AD // add v13.4s, v13.4s, v16.4s
+	WORD $0x4EA1BBBD // fcvtzs v29.4s, v29.4s
 	VUSHR $19, V13.S4, V8.S4
-	FMOVQ 1440(R0), F18
-	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
-	FMOVQ 1232(R0), F28
-	WORD $0x4E33CE1C // fmla v28.4s, v16.4s, v19.4s
+	FMOVQ 1440(R0), F16
+	WORD $0x4E301DAD // and v13.16b, v13.16b, v16.16b
+	FMOVQ 1232(R0), F26
+	WORD $0x4E34CDFA // fmla v26.4s, v15.4s, v20.4s
 	WORD $0x4EA88421 // add v1.4s, v1.4s, v8.4s
 	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
-	WORD $0x6EB486D6 // sub v22.4s, v22.4s, v20.4s
+	WORD $0x6EA986D6 // sub v22.4s, v22.4s, v9.4s
 	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
-	WORD $0x4EB68400 // add v0.4s, v0.4s, v22.4s
-	VSHL $8, V27.S4, V8.S4
-	VUSHR $19, V0.S4, V16.S4
-	WORD $0x4E321C00 // and v0.16b, v0.16b, v18.16b
+	WORD $0x4EB684A5 // add v5.4s, v5.4s, v22.4s
+	VSHL $8, V29.S4, V8.S4
+	VUSHR $19, V5.S4, V9.S4
+	WORD $0x4E301CA5 // and v5.16b, v5.16b, v16.16b
 	WORD $0x4F210508 // sshr v8.4s, v8.4s, #31
-	WORD $0x4EB0856B // add v11.4s, v11.4s, v16.4s
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	FMOVQ 1472(R0), F16
-	WORD $0x6E30DDAD // fmul v13.4s, v13.4s, v16.4s
+	WORD $0x4EA9856B // add v11.4s, v11.4s, v9.4s
+	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
+	FMOVQ 1472(R0), F9
+	WORD $0x6E29DDAD // fmul v13.4s, v13.4s, v9.4s
 	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
-	FMOVQ 1456(R0), F20
-	WORD $0x6E34DC21 // fmul v1.4s, v1.4s, v20.4s
+	FMOVQ 1456(R0), F15
+	WORD $0x6E2FDC21 // fmul v1.4s, v1.4s, v15.4s
 	FMOVQ 1248(R0), F22
-	WORD $0x4E33CF96 // fmla v22.4s, v28.4s, v19.4s
-	WORD $0x6E281F68 // eor v8.16b, v27.16b, v8.16b
-	VSHL $7, V27.S4, V28.S4
-	WORD $0x4EBA877B // add v27.4s, v27.4s, v26.4s
+	WORD $0x4E34CF56 // fmla v22.4s, v26.4s, v20.4s
+	WORD $0x6E281FA8 // eor v8.16b, v29.16b, v8.16b
+	VSHL $7, V29.S4, V26.S4
+	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
 	WORD $0x4E311D1E // and v30.16b, v8.16b, v17.16b
 	VUSHR $17, V8.S4, V17.S4
-	WORD $0x4E231D1A // and v26.16b, v8.16b, v3.16b
+	WORD $0x4E231D19 // and v25.16b, v8.16b, v3.16b
 	MOVD 40(R0), R4
 	ADD $512, R4
 	VMOV V30.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V29.S[0]
+	VLD1 (R5), V27.S[0]
 	VMOV V30.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V29.S[1]
+	VLD1 (R5), V27.S[1]
 	VMOV V30.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V29.S[2]
+	VLD1 (R5), V27.S[2]
 	VMOV V30.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V29.S[3]
-	WORD $0x6E30DC00 // fmul v0.4s, v0.4s, v16.4s
+	VLD1 (R5), V27.S[3]
+	WORD $0x6E29DCA5 // fmul v5.4s, v5.4s, v9.4s
 	WORD $0x4E271E31 // and v17.16b, v17.16b, v7.16b
-	WORD $0x6E34DD6B // fmul v11.4s, v11.4s, v20.4s
+	WORD $0x6E2FDD6B // fmul v11.4s, v11.4s, v15.4s
 	WORD $0x4E2DD43E // fadd v30.4s, v1.4s, v13.4s
-	WORD $0x6E36DE76 // fmul v22.4s, v19.4s, v22.4s
-	WORD $0x4E2A1F9C // and v28.16b, v28.16b, v10.16b
+	WORD $0x6E36DE96 // fmul v22.4s, v20.4s, v22.4s
+	WORD $0x4E2A1F5A // and v26.16b, v26.16b, v10.16b
 	WORD $0x6E371D08 // eor v8.16b, v8.16b, v23.16b
-	VSHL $7, V27.S4, V27.S4
-	WORD $0x4E2A1F7B // and v27.16b, v27.16b, v10.16b
+	VSHL $7, V29.S4, V29.S4
+	WORD $0x4E2A1FBD // and v29.16b, v29.16b, v10.16b
 	WORD $0x4EA1D7C1 // fsub v1.4s, v30.4s, v1.4s
-	WORD $0x4E33CED3 // fmla v19.4s, v22.4s, v19.4s
-	WORD $0x4E20D576 // fadd v22.4s, v11.4s, v0.4s
+	WORD $0x4E34CED4 // fmla v20.4s, v22.4s, v20.4s
+	WORD $0x4E25D576 // fadd v22.4s, v11.4s, v5.4s
 	WORD $0x4EADD421 // fsub v1.4s, v1.4s, v13.4s
-	WORD $0x4E22CCB3 // fmla v19.4s, v5.4s, v2.4s
+	WORD $0x4E22CC14 // fmla v20.4s, v0.4s, v2.4s
 	WORD $0x4EABD6CB // fsub v11.4s, v22.4s, v11.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
 	VMOV V17.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[0]
+	VLD1 (R5), V0.S[0]
 	VMOV V17.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[1]
+	VLD1 (R5), V0.S[1]
 	VMOV V17.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[2]
+	VLD1 (R5), V0.S[2]
 	VMOV V17.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[3]
+	VLD1 (R5), V0.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
 	VMOV V17.S[0], R5
@@ -2894,190 +2888,189 @@ join51:
 	VLD1 (R5), V13.S[3]
 	WORD $0x6EA4E421 // fcmgt v1.4s, v1.4s, v4.4s
 	FMOVQ 1280(R0), F17
-	WORD $0x6E31DE73 // fmul v19.4s, v19.4s, v17.4s
-	WORD $0x4EA0D56B // fsub v11.4s, v11.4s, v0.4s
+	WORD $0x6E31DE94 // fmul v20.4s, v20.4s, v17.4s
+	WORD $0x4EA5D56B // fsub v11.4s, v11.4s, v5.4s
 	WORD $0x4EBE8421 // add v1.4s, v1.4s, v30.4s
-	VUSHR $17, V8.S4, V0.S4
+	VUSHR $17, V8.S4, V5.S4
 	WORD $0x4E231D08 // and v8.16b, v8.16b, v3.16b
 	VORR V24.B16, V1.B16, V1.B16
-	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
-	VUSHR $2, V25.S4, V24.S4
-	WORD $0x6E21DDE1 // fmul v1.4s, v15.4s, v1.4s
+	WORD $0x4E271CA5 // and v5.16b, v5.16b, v7.16b
+	VUSHR $2, V28.S4, V24.S4
+	WORD $0x6E21DE61 // fmul v1.4s, v19.4s, v1.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V0.S[0], R5
+	VMOV V5.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V30.S[0]
-	VMOV V0.S[1], R5
+	VMOV V5.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V30.S[1]
-	VMOV V0.S[2], R5
+	VMOV V5.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V30.S[2]
-	VMOV V0.S[3], R5
+	VMOV V5.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V30.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V0.S[0], R5
+	VMOV V5.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V17.S[0]
-	VMOV V0.S[1], R5
+	VMOV V5.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V17.S[1]
-	VMOV V0.S[2], R5
+	VMOV V5.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V17.S[2]
-	VMOV V0.S[3], R5
+	VMOV V5.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V17.S[3]
-	WORD $0x6E381F39 // eor v25.16b, v25.16b, v24.16b
-	WORD $0x6EA1FA73 // fsqrt v19.4s, v19.4s
+	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
+	WORD $0x6EA1FA94 // fsqrt v20.4s, v20.4s
 	WORD $0x6EA4E56B // fcmgt v11.4s, v11.4s, v4.4s
 	WORD $0x4EB6856B // add v11.4s, v11.4s, v22.4s
-	VSHL $1, V25.S4, V0.S4
+	VSHL $1, V28.S4, V5.S4
 	VORR V6.B16, V11.B16, V11.B16
 	WORD $0x4E21E426 // fcmeq v6.4s, v1.4s, v1.4s
-	WORD $0x6E201F39 // eor v25.16b, v25.16b, v0.16b
-	WORD $0x6E2BDDEF // fmul v15.4s, v15.4s, v11.4s
-	FMOVQ 1616(R0), F0
-	VBSL V0.B16, V1.B16, V6.B16
-	WORD $0x6E351F39 // eor v25.16b, v25.16b, v21.16b
+	WORD $0x6E251F9C // eor v28.16b, v28.16b, v5.16b
+	WORD $0x6E2BDE73 // fmul v19.4s, v19.4s, v11.4s
+	FMOVQ 1616(R0), F5
+	VBSL V5.B16, V1.B16, V6.B16
+	WORD $0x6E351F9C // eor v28.16b, v28.16b, v21.16b
 	VSHL $4, V21.S4, V1.S4
 	FMOVQ 784(R0), F11
 	WORD $0x4EAB85D6 // add v22.4s, v14.4s, v11.4s
 	FMOVQ 2576(R0), F24
 	VUSHR $2, V24.S4, V11.S4
-	WORD $0x6E211F39 // eor v25.16b, v25.16b, v1.16b
+	WORD $0x6E211F9C // eor v28.16b, v28.16b, v1.16b
 	FMOVQ 800(R0), F1
 	FMOVQ F21, 2640(R0)
 	WORD $0x4EA185D5 // add v21.4s, v14.4s, v1.4s
 	WORD $0x6E2B1F18 // eor v24.16b, v24.16b, v11.16b
-	WORD $0x4EB68736 // add v22.4s, v25.4s, v22.4s
-	WORD $0x4E2FE5EB // fcmeq v11.4s, v15.4s, v15.4s
+	WORD $0x4EB68796 // add v22.4s, v28.4s, v22.4s
+	WORD $0x4E33E66B // fcmeq v11.4s, v19.4s, v19.4s
 	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
-	VBSL V0.B16, V15.B16, V11.B16
-	WORD $0x4E2C1FAF // and v15.16b, v29.16b, v12.16b
-	VUSHR $16, V29.S4, V29.S4
+	VBSL V5.B16, V19.B16, V11.B16
+	WORD $0x4E321F73 // and v19.16b, v27.16b, v18.16b
+	VUSHR $16, V27.S4, V27.S4
 	VSHL $1, V24.S4, V1.S4
 	FMOVQ F6, 2576(R0)
-	VSHL $4, V25.S4, V6.S4
+	VSHL $4, V28.S4, V6.S4
 	WORD $0x6E211F18 // eor v24.16b, v24.16b, v1.16b
-	WORD $0x6E391F18 // eor v24.16b, v24.16b, v25.16b
+	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
 	FMOVQ 944(R0), F1
-	FMOVQ F25, 2656(R0)
-	FMOVQ 1824(R0), F25
-	WORD $0x4E21CED9 // fmla v25.4s, v22.4s, v1.4s
+	FMOVQ F28, 2656(R0)
+	FMOVQ 1824(R0), F28
+	WORD $0x4E21CEDC // fmla v28.4s, v22.4s, v1.4s
 	WORD $0x6E261F18 // eor v24.16b, v24.16b, v6.16b
 	WORD $0x4EB58715 // add v21.4s, v24.4s, v21.4s
 	WORD $0x6E21DAB5 // ucvtf v21.4s, v21.4s
 	FMOVQ 1072(R0), F6
-	WORD $0x4EA68736 // add v22.4s, v25.4s, v6.4s
+	WORD $0x4EA68796 // add v22.4s, v28.4s, v6.4s
 	FMOVQ F11, 2672(R0)
-	WORD $0x4E291CAB // and v11.16b, v5.16b, v9.16b
+	WORD $0x4E2C1C0B // and v11.16b, v0.16b, v12.16b
 	VUSHR $16, V13.S4, V6.S4
-	WORD $0x4E2C1DAD // and v13.16b, v13.16b, v12.16b
+	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
 	VSHL $11, V11.S4, V11.S4
-	WORD $0x4EBA9CC6 // mul v6.4s, v6.4s, v26.4s
-	WORD $0x4EAF9DAD // mul v13.4s, v13.4s, v15.4s
-	VUSHR $8, V5.S4, V5.S4
-	FMOVQ 1088(R0), F15
-	WORD $0x4E2F1ED6 // and v22.16b, v22.16b, v15.16b
-	FMOVQ 1296(R0), F26
-	FMOVQ 1312(R0), F15
-	WORD $0x4E3ACEAF // fmla v15.4s, v21.4s, v26.4s
-	WORD $0x6EB68739 // sub v25.4s, v25.4s, v22.4s
-	WORD $0x4F2906D6 // sshr v22.4s, v22.4s, #23
-	FMOVQ 1104(R0), F21
-	WORD $0x4EB5D739 // fsub v25.4s, v25.4s, v21.4s
+	WORD $0x4EB99CC6 // mul v6.4s, v6.4s, v25.4s
+	WORD $0x4EB39DAD // mul v13.4s, v13.4s, v19.4s
+	VUSHR $8, V0.S4, V0.S4
+	FMOVQ 1088(R0), F19
+	WORD $0x4E331ED6 // and v22.16b, v22.16b, v19.16b
+	FMOVQ 1296(R0), F25
+	FMOVQ 1312(R0), F19
+	WORD $0x4E39CEB3 // fmla v19.4s, v21.4s, v25.4s
+	WORD $0x6EB6879C // sub v28.4s, v28.4s, v22.4s
 	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
-	WORD $0x4E291FD5 // and v21.16b, v30.16b, v9.16b
-	VUSHR $16, V17.S4, V9.S4
-	WORD $0x4E2C1E31 // and v17.16b, v17.16b, v12.16b
+	FMOVQ 1104(R0), F21
+	WORD $0x4EB5D79C // fsub v28.4s, v28.4s, v21.4s
+	WORD $0x4E2C1FD5 // and v21.16b, v30.16b, v12.16b
+	VUSHR $16, V17.S4, V12.S4
+	WORD $0x4E321E31 // and v17.16b, v17.16b, v18.16b
 	VSHL $11, V21.S4, V21.S4
 	WORD $0x6EAD84C6 // sub v6.4s, v6.4s, v13.4s
-	WORD $0x4EA89D29 // mul v9.4s, v9.4s, v8.4s
-	WORD $0x4EBD9E31 // mul v17.4s, v17.4s, v29.4s
+	WORD $0x4EA89D8C // mul v12.4s, v12.4s, v8.4s
+	WORD $0x4EBB9E31 // mul v17.4s, v17.4s, v27.4s
 	WORD $0x4EA6856B // add v11.4s, v11.4s, v6.4s
 	VUSHR $8, V30.S4, V30.S4
 	FMOVQ 1120(R0), F6
 	FMOVQ 1136(R0), F8
-	WORD $0x4E39CCC8 // fmla v8.4s, v6.4s, v25.4s
+	WORD $0x4E3CCCC8 // fmla v8.4s, v6.4s, v28.4s
 	VUSHR $19, V11.S4, V13.S4
-	WORD $0x4E321D6B // and v11.16b, v11.16b, v18.16b
-	FMOVQ 1328(R0), F29
-	WORD $0x6E3DDDE6 // fmul v6.4s, v15.4s, v29.4s
-	WORD $0x4EAD84A5 // add v5.4s, v5.4s, v13.4s
+	WORD $0x4E301D6B // and v11.16b, v11.16b, v16.16b
+	FMOVQ 1328(R0), F27
+	WORD $0x6E3BDE66 // fmul v6.4s, v19.4s, v27.4s
+	WORD $0x4EAD8400 // add v0.4s, v0.4s, v13.4s
 	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
-	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
 	FMOVQ 1152(R0), F13
-	WORD $0x4E39CD0D // fmla v13.4s, v8.4s, v25.4s
-	WORD $0x6EB18529 // sub v9.4s, v9.4s, v17.4s
+	WORD $0x4E3CCD0D // fmla v13.4s, v8.4s, v28.4s
+	WORD $0x6EB1858C // sub v12.4s, v12.4s, v17.4s
 	VMOV V6.B16, V8.B16
-	WORD $0x4EBDCDE8 // fmls v8.4s, v15.4s, v29.4s
-	WORD $0x6E30DD6B // fmul v11.4s, v11.4s, v16.4s
-	WORD $0x4EA986B5 // add v21.4s, v21.4s, v9.4s
-	WORD $0x6E34DCA5 // fmul v5.4s, v5.4s, v20.4s
-	VUSHR $19, V21.S4, V9.S4
-	WORD $0x4E321EB5 // and v21.16b, v21.16b, v18.16b
-	WORD $0x4EA987DE // add v30.4s, v30.4s, v9.4s
+	WORD $0x4EBBCE68 // fmls v8.4s, v19.4s, v27.4s
+	WORD $0x6E29DD6B // fmul v11.4s, v11.4s, v9.4s
+	WORD $0x4EAC86B5 // add v21.4s, v21.4s, v12.4s
+	WORD $0x6E2FDC00 // fmul v0.4s, v0.4s, v15.4s
+	VUSHR $19, V21.S4, V12.S4
+	WORD $0x4E301EB5 // and v21.16b, v21.16b, v16.16b
+	WORD $0x4EAC87DE // add v30.4s, v30.4s, v12.4s
 	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
-	FMOVQ 1168(R0), F9
-	WORD $0x4E39CDA9 // fmla v9.4s, v13.4s, v25.4s
+	FMOVQ 1168(R0), F12
+	WORD $0x4E3CCDAC // fmla v12.4s, v13.4s, v28.4s
 	WORD $0x4E21DBDE // scvtf v30.4s, v30.4s
 	WORD $0x6EA4E508 // fcmgt v8.4s, v8.4s, v4.4s
-	WORD $0x4E2BD4AD // fadd v13.4s, v5.4s, v11.4s
+	WORD $0x4E2BD40D // fadd v13.4s, v0.4s, v11.4s
 	WORD $0x4EA68508 // add v8.4s, v8.4s, v6.4s
 	FMOVQ 1344(R0), F6
 	WORD $0x6E26DD08 // fmul v8.4s, v8.4s, v6.4s
-	WORD $0x6E30DEB5 // fmul v21.4s, v21.4s, v16.4s
-	FMOVQ 1184(R0), F15
-	WORD $0x4E39CD2F // fmla v15.4s, v9.4s, v25.4s
-	WORD $0x6E34DFDE // fmul v30.4s, v30.4s, v20.4s
-	WORD $0x4EA5D5A5 // fsub v5.4s, v13.4s, v5.4s
+	WORD $0x6E29DEB5 // fmul v21.4s, v21.4s, v9.4s
+	FMOVQ 1184(R0), F17
+	WORD $0x4E3CCD91 // fmla v17.4s, v12.4s, v28.4s
+	WORD $0x6E2FDFDE // fmul v30.4s, v30.4s, v15.4s
+	WORD $0x4EA0D5A0 // fsub v0.4s, v13.4s, v0.4s
 	WORD $0x4EA1B908 // fcvtzs v8.4s, v8.4s
-	FMOVQ 1200(R0), F9
-	WORD $0x4E39CDE9 // fmla v9.4s, v15.4s, v25.4s
-	WORD $0x4E35D7CF // fadd v15.4s, v30.4s, v21.4s
-	WORD $0x4EABD4A5 // fsub v5.4s, v5.4s, v11.4s
+	FMOVQ 1200(R0), F12
+	WORD $0x4E3CCE2C // fmla v12.4s, v17.4s, v28.4s
+	WORD $0x4E35D7D1 // fadd v17.4s, v30.4s, v21.4s
+	WORD $0x4EABD400 // fsub v0.4s, v0.4s, v11.4s
 	VSHL $8, V8.S4, V11.S4
-	VSHL $7, V8.S4, V17.S4
-	FMOVQ 1488(R0), F20
-	WORD $0x4EB48510 // add v16.4s, v8.4s, v20.4s
-	FMOVQ 1216(R0), F20
-	WORD $0x4E39CD34 // fmla v20.4s, v9.4s, v25.4s
-	WORD $0x4EBED5FE // fsub v30.4s, v15.4s, v30.4s
+	VSHL $7, V8.S4, V19.S4
+	FMOVQ 1488(R0), F15
+	WORD $0x4EAF8509 // add v9.4s, v8.4s, v15.4s
+	FMOVQ 1216(R0), F15
+	WORD $0x4E3CCD8F // fmla v15.4s, v12.4s, v28.4s
+	WORD $0x4EBED63E // fsub v30.4s, v17.4s, v30.4s
 	WORD $0x4F21056B // sshr v11.4s, v11.4s, #31
-	WORD $0x4E2A1E31 // and v17.16b, v17.16b, v10.16b
-	VSHL $7, V16.S4, V16.S4
-	WORD $0x6EA4E4A5 // fcmgt v5.4s, v5.4s, v4.4s
+	WORD $0x4E2A1E73 // and v19.16b, v19.16b, v10.16b
+	VSHL $7, V9.S4, V9.S4
+	WORD $0x6EA4E400 // fcmgt v0.4s, v0.4s, v4.4s
 	WORD $0x6E2B1D08 // eor v8.16b, v8.16b, v11.16b
-	WORD $0x4E2A1E10 // and v16.16b, v16.16b, v10.16b
-	WORD $0x4EAD84A5 // add v5.4s, v5.4s, v13.4s
-	FMOVQ 1360(R0), F9
-	WORD $0x4E291D0B // and v11.16b, v8.16b, v9.16b
+	WORD $0x4E2A1D29 // and v9.16b, v9.16b, v10.16b
+	WORD $0x4EAD8400 // add v0.4s, v0.4s, v13.4s
+	FMOVQ 1360(R0), F11
+	WORD $0x4E2B1D0C // and v12.16b, v8.16b, v11.16b
 	VUSHR $17, V8.S4, V13.S4
-	VORR V28.B16, V5.B16, V5.B16
-	FMOVQ 1232(R0), F28
-	WORD $0x4E39CE9C // fmla v28.4s, v20.4s, v25.4s
+	VORR V26.B16, V0.B16, V0.B16
+	FMOVQ 1232(R0), F26
+	WORD $0x4E3CCDFA // fmla v26.4s, v15.4s, v28.4s
 	WORD $0x4EB5D7DE // fsub v30.4s, v30.4s, v21.4s
-	WORD $0x6E25DE65 // fmul v5.4s, v19.4s, v5.4s
+	WORD $0x6E20DE80 // fmul v0.4s, v20.4s, v0.4s
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V11.S[0], R5
+	VMOV V12.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V20.S[0]
-	VMOV V11.S[1], R5
+	VLD1 (R5), V15.S[0]
+	VMOV V12.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V20.S[1]
-	VMOV V11.S[2], R5
+	VLD1 (R5), V15.S[1]
+	VMOV V12.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V20.S[2]
-	VMOV V11.S[3], R5
+	VLD1 (R5), V15.S[2]
+	VMOV V12.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V20.S[3]
+	VLD1 (R5), V15.S[3]
 	WORD $0x4E271DAD // and v13.16b, v13.16b, v7.16b
-	WORD $0x4E231D0B // and v11.16b, v8.16b, v3.16b
+	WORD $0x4E231D0C // and v12.16b, v8.16b, v3.16b
 	WORD $0x6E371D08 // eor v8.16b, v8.16b, v23.16b
 	MOVD 40(R0), R4
 	ADD $0, R4
@@ -3097,443 +3090,445 @@ join51:
 	ADD $4, R4
 	VMOV V13.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[0]
+	VLD1 (R5), V11.S[0]
 	VMOV V13.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[1]
+	VLD1 (R5), V11.S[1]
 	VMOV V13.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[2]
+	VLD1 (R5), V11.S[2]
 	VMOV V13.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V9.S[3]
+	VLD1 (R5), V11.S[3]
 	VUSHR $17, V8.S4, V13.S4
 	WORD $0x4E231D08 // and v8.16b, v8.16b, v3.16b
 	FMOVQ 2608(R0), F3
 	VUSHR $2, V3.S4, V10.S4
 	FMOVQ 1248(R0), F6
-	WORD $0x4E39CF86 // fmla v6.4s, v28.4s, v25.4s
+	WORD $0x4E3CCF46 // fmla v6.4s, v26.4s, v28.4s
 	WORD $0x6EA4E7DE // fcmgt v30.4s, v30.4s, v4.4s
 	WORD $0x4E271DAD // and v13.16b, v13.16b, v7.16b
 	WORD $0x6E2A1C63 // eor v3.16b, v3.16b, v10.16b
-	WORD $0x4EAF87DE // add v30.4s, v30.4s, v15.4s
-	WORD $0x4E25E4AA // fcmeq v10.4s, v5.4s, v5.4s
-	VORR V27.B16, V30.B16, V30.B16
-	VBSL V0.B16, V5.B16, V10.B16
+	WORD $0x4EB187DE // add v30.4s, v30.4s, v17.4s
+	WORD $0x4E20E40A // fcmeq v10.4s, v0.4s, v0.4s
+	VORR V29.B16, V30.B16, V30.B16
+	VBSL V5.B16, V0.B16, V10.B16
 	MOVD 40(R0), R4
 	ADD $0, R4
 	VMOV V13.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[0]
+	VLD1 (R5), V0.S[0]
 	VMOV V13.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[1]
+	VLD1 (R5), V0.S[1]
 	VMOV V13.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[2]
+	VLD1 (R5), V0.S[2]
 	VMOV V13.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V5.S[3]
-	WORD $0x6E3EDE73 // fmul v19.4s, v19.4s, v30.4s
+	VLD1 (R5), V0.S[3]
+	WORD $0x6E3EDE94 // fmul v20.4s, v20.4s, v30.4s
 	MOVD 40(R0), R4
 	ADD $4, R4
 	VMOV V13.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[0]
+	VLD1 (R5), V17.S[0]
 	VMOV V13.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[1]
+	VLD1 (R5), V17.S[1]
 	VMOV V13.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[2]
+	VLD1 (R5), V17.S[2]
 	VMOV V13.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[3]
-	WORD $0x6E26DF26 // fmul v6.4s, v25.4s, v6.4s
+	VLD1 (R5), V17.S[3]
+	WORD $0x6E26DF86 // fmul v6.4s, v28.4s, v6.4s
 	VSHL $1, V3.S4, V13.S4
 	WORD $0x6E2D1C63 // eor v3.16b, v3.16b, v13.16b
 	VSHL $4, V24.S4, V13.S4
 	WORD $0x6E381C63 // eor v3.16b, v3.16b, v24.16b
-	FMOVQ 816(R0), F27
-	WORD $0x4EBB85DC // add v28.4s, v14.4s, v27.4s
-	WORD $0x4E33E67E // fcmeq v30.4s, v19.4s, v19.4s
+	FMOVQ 816(R0), F26
+	WORD $0x4EBA85DD // add v29.4s, v14.4s, v26.4s
+	WORD $0x4E34E69E // fcmeq v30.4s, v20.4s, v20.4s
 	WORD $0x6E2D1C63 // eor v3.16b, v3.16b, v13.16b
-	WORD $0x4E39CCD9 // fmla v25.4s, v6.4s, v25.4s
-	VBSL V0.B16, V19.B16, V30.B16
-	WORD $0x4EBC847C // add v28.4s, v3.4s, v28.4s
+	WORD $0x4E3CCCDC // fmla v28.4s, v6.4s, v28.4s
+	VBSL V5.B16, V20.B16, V30.B16
+	WORD $0x4EBD847D // add v29.4s, v3.4s, v29.4s
 	FMOVQ 2624(R0), F6
 	VUSHR $2, V6.S4, V13.S4
-	VSHL $4, V3.S4, V19.S4
-	FMOVQ 832(R0), F27
-	WORD $0x4EBB85CE // add v14.4s, v14.4s, v27.4s
+	VSHL $4, V3.S4, V20.S4
+	FMOVQ 832(R0), F26
+	WORD $0x4EBA85CE // add v14.4s, v14.4s, v26.4s
 	WORD $0x6E2D1CC6 // eor v6.16b, v6.16b, v13.16b
-	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
+	WORD $0x6E21DBBD // ucvtf v29.4s, v29.4s
 	VSHL $1, V6.S4, V13.S4
-	WORD $0x4E22CED9 // fmla v25.4s, v22.4s, v2.4s
+	WORD $0x4E22CEDC // fmla v28.4s, v22.4s, v2.4s
 	WORD $0x6E2D1CC6 // eor v6.16b, v6.16b, v13.16b
 	WORD $0x6E231CC6 // eor v6.16b, v6.16b, v3.16b
-	WORD $0x6E331CC6 // eor v6.16b, v6.16b, v19.16b
+	WORD $0x6E341CC6 // eor v6.16b, v6.16b, v20.16b
 	FMOVQ 1824(R0), F13
-	WORD $0x4E21CF8D // fmla v13.4s, v28.4s, v1.4s
-	WORD $0x4EAE84D3 // add v19.4s, v6.4s, v14.4s
+	WORD $0x4E21CFAD // fmla v13.4s, v29.4s, v1.4s
+	WORD $0x4EAE84D4 // add v20.4s, v6.4s, v14.4s
 	FMOVQ 1280(R0), F22
-	WORD $0x6E36DF39 // fmul v25.4s, v25.4s, v22.4s
-	WORD $0x6E21DA73 // ucvtf v19.4s, v19.4s
-	FMOVQ 1072(R0), F28
-	WORD $0x4EBC85BB // add v27.4s, v13.4s, v28.4s
-	FMOVQ 1088(R0), F28
-	WORD $0x4E3C1F7B // and v27.16b, v27.16b, v28.16b
-	WORD $0x6EA1FB39 // fsqrt v25.4s, v25.4s
-	FMOVQ 1312(R0), F28
-	WORD $0x4E3ACE7C // fmla v28.4s, v19.4s, v26.4s
-	WORD $0x6EBB85AD // sub v13.4s, v13.4s, v27.4s
-	WORD $0x4E2C1E93 // and v19.16b, v20.16b, v12.16b
-	VUSHR $16, V20.S4, V20.S4
-	FMOVQ 1104(R0), F26
-	WORD $0x4EBAD5AD // fsub v13.4s, v13.4s, v26.4s
-	WORD $0x4F29077B // sshr v27.4s, v27.4s, #23
-	FMOVQ 1424(R0), F26
-	WORD $0x4E3A1EA1 // and v1.16b, v21.16b, v26.16b
+	WORD $0x6E36DF9C // fmul v28.4s, v28.4s, v22.4s
+	WORD $0x6E21DA94 // ucvtf v20.4s, v20.4s
+	FMOVQ 1072(R0), F29
+	WORD $0x4EBD85BA // add v26.4s, v13.4s, v29.4s
+	FMOVQ 1088(R0), F29
+	WORD $0x4E3D1F5A // and v26.16b, v26.16b, v29.16b
+	WORD $0x6EA1FB9C // fsqrt v28.4s, v28.4s
+	FMOVQ 1312(R0), F29
+	WORD $0x4E39CE9D // fmla v29.4s, v20.4s, v25.4s
+	WORD $0x6EBA85AD // sub v13.4s, v13.4s, v26.4s
+	WORD $0x4E321DF4 // and v20.16b, v15.16b, v18.16b
+	VUSHR $16, V15.S4, V15.S4
+	FMOVQ 1104(R0), F25
+	WORD $0x4EB9D5AD // fsub v13.4s, v13.4s, v25.4s
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
+	FMOVQ 1424(R0), F25
+	WORD $0x4E391EA1 // and v1.16b, v21.16b, v25.16b
 	FMOVQ F3, 2624(R0)
-	VUSHR $16, V9.S4, V3.S4
-	WORD $0x4E2C1D29 // and v9.16b, v9.16b, v12.16b
+	VUSHR $16, V11.S4, V3.S4
+	WORD $0x4E321D6B // and v11.16b, v11.16b, v18.16b
 	VSHL $11, V1.S4, V1.S4
-	WORD $0x4EAB9C63 // mul v3.4s, v3.4s, v11.4s
-	WORD $0x4EB39D29 // mul v9.4s, v9.4s, v19.4s
+	WORD $0x4EAC9C63 // mul v3.4s, v3.4s, v12.4s
+	WORD $0x4EB49D6B // mul v11.4s, v11.4s, v20.4s
 	VUSHR $8, V21.S4, V21.S4
-	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
-	WORD $0x6E3DDF8B // fmul v11.4s, v28.4s, v29.4s
-	FMOVQ 1120(R0), F19
+	WORD $0x6E3BDFAC // fmul v12.4s, v29.4s, v27.4s
+	FMOVQ 1120(R0), F20
 	FMOVQ F6, 2608(R0)
 	FMOVQ 1136(R0), F6
-	WORD $0x4E2DCE66 // fmla v6.4s, v19.4s, v13.4s
-	WORD $0x4E3A1CB3 // and v19.16b, v5.16b, v26.16b
-	VUSHR $8, V5.S4, V5.S4
+	WORD $0x4E2DCE86 // fmla v6.4s, v20.4s, v13.4s
+	WORD $0x4E391C14 // and v20.16b, v0.16b, v25.16b
+	VUSHR $8, V0.S4, V0.S4
 	FMOVQ F14, 2688(R0)
-	VUSHR $16, V15.S4, V14.S4
-	WORD $0x4E2C1DEF // and v15.16b, v15.16b, v12.16b
-	VSHL $11, V19.S4, V19.S4
+	VUSHR $16, V17.S4, V14.S4
+	WORD $0x4E321E31 // and v17.16b, v17.16b, v18.16b
+	VSHL $11, V20.S4, V20.S4
 	WORD $0x4EA89DCE // mul v14.4s, v14.4s, v8.4s
-	WORD $0x4EB49DEF // mul v15.4s, v15.4s, v20.4s
-	VMOV V11.B16, V8.B16
-	WORD $0x4EBDCF88 // fmls v8.4s, v28.4s, v29.4s
-	FMOVQ 1152(R0), F20
-	WORD $0x4E2DCCD4 // fmla v20.4s, v6.4s, v13.4s
-	WORD $0x6EA98463 // sub v3.4s, v3.4s, v9.4s
+	WORD $0x4EAF9E31 // mul v17.4s, v17.4s, v15.4s
+	VMOV V12.B16, V8.B16
+	WORD $0x4EBBCFA8 // fmls v8.4s, v29.4s, v27.4s
+	FMOVQ 1152(R0), F15
+	WORD $0x4E2DCCCF // fmla v15.4s, v6.4s, v13.4s
+	WORD $0x6EAB8463 // sub v3.4s, v3.4s, v11.4s
 	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
 	VUSHR $19, V1.S4, V3.S4
-	WORD $0x4E321C21 // and v1.16b, v1.16b, v18.16b
+	WORD $0x4E301C21 // and v1.16b, v1.16b, v16.16b
 	WORD $0x4EA386B5 // add v21.4s, v21.4s, v3.4s
 	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
 	FMOVQ 1168(R0), F3
-	WORD $0x4E2DCE83 // fmla v3.4s, v20.4s, v13.4s
+	WORD $0x4E2DCDE3 // fmla v3.4s, v15.4s, v13.4s
 	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
 	WORD $0x6EA4E508 // fcmgt v8.4s, v8.4s, v4.4s
-	WORD $0x6EAF85CE // sub v14.4s, v14.4s, v15.4s
-	WORD $0x4EAB8508 // add v8.4s, v8.4s, v11.4s
-	WORD $0x4EAE8673 // add v19.4s, v19.4s, v14.4s
+	WORD $0x6EB185CE // sub v14.4s, v14.4s, v17.4s
+	WORD $0x4EAC8508 // add v8.4s, v8.4s, v12.4s
+	WORD $0x4EAE8694 // add v20.4s, v20.4s, v14.4s
 	FMOVQ 1344(R0), F6
 	WORD $0x6E26DD08 // fmul v8.4s, v8.4s, v6.4s
-	VUSHR $19, V19.S4, V9.S4
-	FMOVQ 1472(R0), F11
-	WORD $0x6E2BDC21 // fmul v1.4s, v1.4s, v11.4s
-	WORD $0x4E321E73 // and v19.16b, v19.16b, v18.16b
+	VUSHR $19, V20.S4, V11.S4
+	FMOVQ 1472(R0), F12
+	WORD $0x6E2CDC21 // fmul v1.4s, v1.4s, v12.4s
+	WORD $0x4E301E94 // and v20.16b, v20.16b, v16.16b
 	FMOVQ 1456(R0), F14
 	WORD $0x6E2EDEB5 // fmul v21.4s, v21.4s, v14.4s
-	WORD $0x4EA984A5 // add v5.4s, v5.4s, v9.4s
-	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
-	FMOVQ 1184(R0), F9
-	WORD $0x4E2DCC69 // fmla v9.4s, v3.4s, v13.4s
-	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
+	WORD $0x4EAB8400 // add v0.4s, v0.4s, v11.4s
+	WORD $0x4E21DA94 // scvtf v20.4s, v20.4s
+	FMOVQ 1184(R0), F11
+	WORD $0x4E2DCC6B // fmla v11.4s, v3.4s, v13.4s
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
 	WORD $0x4EA1B908 // fcvtzs v8.4s, v8.4s
 	WORD $0x4E21D6A3 // fadd v3.4s, v21.4s, v1.4s
-	WORD $0x6E2BDE73 // fmul v19.4s, v19.4s, v11.4s
+	WORD $0x6E2CDE94 // fmul v20.4s, v20.4s, v12.4s
 	FMOVQ 1200(R0), F15
-	WORD $0x4E2DCD2F // fmla v15.4s, v9.4s, v13.4s
-	WORD $0x6E2EDCA5 // fmul v5.4s, v5.4s, v14.4s
-	VSHL $8, V8.S4, V9.S4
-	VSHL $7, V8.S4, V20.S4
-	FMOVQ 1488(R0), F28
-	WORD $0x4EBC8506 // add v6.4s, v8.4s, v28.4s
-	WORD $0x4F210529 // sshr v9.4s, v9.4s, #31
-	FMOVQ 976(R0), F28
-	WORD $0x4E3C1E94 // and v20.16b, v20.16b, v28.16b
+	WORD $0x4E2DCD6F // fmla v15.4s, v11.4s, v13.4s
+	WORD $0x6E2EDC00 // fmul v0.4s, v0.4s, v14.4s
+	VSHL $8, V8.S4, V11.S4
+	VSHL $7, V8.S4, V17.S4
+	FMOVQ 1488(R0), F29
+	WORD $0x4EBD8506 // add v6.4s, v8.4s, v29.4s
+	WORD $0x4F21056B // sshr v11.4s, v11.4s, #31
+	FMOVQ 976(R0), F29
+	WORD $0x4E3D1E31 // and v17.16b, v17.16b, v29.16b
 	WORD $0x4EB5D475 // fsub v21.4s, v3.4s, v21.4s
-	WORD $0x6E291D08 // eor v8.16b, v8.16b, v9.16b
+	WORD $0x6E2B1D08 // eor v8.16b, v8.16b, v11.16b
 	VSHL $7, V6.S4, V6.S4
-	FMOVQ 1216(R0), F9
-	WORD $0x4E2DCDE9 // fmla v9.4s, v15.4s, v13.4s
-	WORD $0x4E33D4AF // fadd v15.4s, v5.4s, v19.4s
-	FMOVQ 1360(R0), F29
+	FMOVQ 1216(R0), F11
+	WORD $0x4E2DCDEB // fmla v11.4s, v15.4s, v13.4s
+	WORD $0x4E34D40F // fadd v15.4s, v0.4s, v20.4s
+	FMOVQ 1360(R0), F27
 	FMOVQ F24, 2704(R0)
-	WORD $0x4E3D1D18 // and v24.16b, v8.16b, v29.16b
-	VUSHR $17, V8.S4, V29.S4
+	WORD $0x4E3B1D18 // and v24.16b, v8.16b, v27.16b
+	VUSHR $17, V8.S4, V27.S4
 	FMOVQ 1408(R0), F14
-	WORD $0x4E2E1D0B // and v11.16b, v8.16b, v14.16b
+	WORD $0x4E2E1D0C // and v12.16b, v8.16b, v14.16b
 	MOVD 40(R0), R4
 	ADD $512, R4
 	VMOV V24.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V18.S[0]
+	VLD1 (R5), V16.S[0]
 	VMOV V24.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V18.S[1]
+	VLD1 (R5), V16.S[1]
 	VMOV V24.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V18.S[2]
+	VLD1 (R5), V16.S[2]
 	VMOV V24.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V18.S[3]
-	WORD $0x4E271FBD // and v29.16b, v29.16b, v7.16b
+	VLD1 (R5), V16.S[3]
+	WORD $0x4E271F7B // and v27.16b, v27.16b, v7.16b
 	WORD $0x6E371D08 // eor v8.16b, v8.16b, v23.16b
-	WORD $0x4E3C1CC6 // and v6.16b, v6.16b, v28.16b
+	WORD $0x4E3D1CC6 // and v6.16b, v6.16b, v29.16b
 	WORD $0x4EA1D6B5 // fsub v21.4s, v21.4s, v1.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V29.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V1.S[0]
-	VMOV V29.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V1.S[1]
-	VMOV V29.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V1.S[2]
-	VMOV V29.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V1.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V29.S[0], R5
+	VMOV V27.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[0]
-	VMOV V29.S[1], R5
+	VMOV V27.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[1]
-	VMOV V29.S[2], R5
+	VMOV V27.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[2]
-	VMOV V29.S[3], R5
+	VMOV V27.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V24.S[3]
-	FMOVQ 1232(R0), F29
-	WORD $0x4E2DCD3D // fmla v29.4s, v9.4s, v13.4s
-	WORD $0x4EA5D5E5 // fsub v5.4s, v15.4s, v5.4s
+	FMOVQ 1232(R0), F27
+	WORD $0x4E2DCD7B // fmla v27.4s, v11.4s, v13.4s
+	WORD $0x4EA0D5E0 // fsub v0.4s, v15.4s, v0.4s
 	WORD $0x6EA4E6B5 // fcmgt v21.4s, v21.4s, v4.4s
 	WORD $0x4EA386B5 // add v21.4s, v21.4s, v3.4s
-	WORD $0x4EB3D4A5 // fsub v5.4s, v5.4s, v19.4s
+	WORD $0x4EB4D400 // fsub v0.4s, v0.4s, v20.4s
 	FMOVQ 1248(R0), F3
-	WORD $0x4E2DCFA3 // fmla v3.4s, v29.4s, v13.4s
-	VORR V17.B16, V21.B16, V21.B16
-	VUSHR $17, V8.S4, V9.S4
+	WORD $0x4E2DCF63 // fmla v3.4s, v27.4s, v13.4s
+	VORR V19.B16, V21.B16, V21.B16
+	VUSHR $17, V8.S4, V11.S4
 	WORD $0x4E2E1D08 // and v8.16b, v8.16b, v14.16b
-	WORD $0x6E35DF35 // fmul v21.4s, v25.4s, v21.4s
-	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
-	FMOVQ 2432(R0), F17
-	FMOVQ 2448(R0), F19
-	WORD $0x4E731E33 // bic v19.16b, v17.16b, v19.16b
-	FMOVQ 848(R0), F29
+	WORD $0x6E35DF95 // fmul v21.4s, v28.4s, v21.4s
+	WORD $0x4E271D6B // and v11.16b, v11.16b, v7.16b
+	FMOVQ 2432(R0), F19
+	FMOVQ 2448(R0), F20
+	WORD $0x4E741E74 // bic v20.16b, v19.16b, v20.16b
+	FMOVQ 848(R0), F27
 	FMOVQ 2400(R0), F7
-	WORD $0x4EA787AE // add v14.4s, v29.4s, v7.4s
-	WORD $0x6EA4E4A5 // fcmgt v5.4s, v5.4s, v4.4s
+	WORD $0x4EA7876E // add v14.4s, v27.4s, v7.4s
+	WORD $0x6EA4E400 // fcmgt v0.4s, v0.4s, v4.4s
 	WORD $0x6E23DDA3 // fmul v3.4s, v13.4s, v3.4s
-	WORD $0x4EAF84A5 // add v5.4s, v5.4s, v15.4s
+	WORD $0x4EAF8400 // add v0.4s, v0.4s, v15.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V9.S[0], R5
+	VMOV V11.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V15.S[0]
-	VMOV V9.S[1], R5
+	VMOV V11.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V15.S[1]
-	VMOV V9.S[2], R5
+	VMOV V11.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V15.S[2]
-	VMOV V9.S[3], R5
+	VMOV V11.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V15.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V9.S[0], R5
+	VMOV V11.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[0]
-	VMOV V9.S[1], R5
+	VLD1 (R5), V27.S[0]
+	VMOV V11.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[1]
-	VMOV V9.S[2], R5
+	VLD1 (R5), V27.S[1]
+	VMOV V11.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[2]
-	VMOV V9.S[3], R5
+	VLD1 (R5), V27.S[2]
+	VMOV V11.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[3]
-	VORR V16.B16, V5.B16, V5.B16
+	VLD1 (R5), V27.S[3]
+	VORR V9.B16, V0.B16, V0.B16
 	WORD $0x4E35E6A9 // fcmeq v9.4s, v21.4s, v21.4s
-	WORD $0x6E25DF39 // fmul v25.4s, v25.4s, v5.4s
-	VBSL V0.B16, V21.B16, V9.B16
-	WORD $0x6EAE34E5 // cmhi v5.4s, v7.4s, v14.4s
+	WORD $0x6E20DF9C // fmul v28.4s, v28.4s, v0.4s
+	VBSL V5.B16, V21.B16, V9.B16
+	WORD $0x6EAE34E0 // cmhi v0.4s, v7.4s, v14.4s
 	WORD $0x4E2DCC6D // fmla v13.4s, v3.4s, v13.4s
 	FMOVQ 864(R0), F3
-	FMOVQ 2496(R0), F16
-	WORD $0x4EB08475 // add v21.4s, v3.4s, v16.4s
-	WORD $0x6EA586A5 // sub v5.4s, v21.4s, v5.4s
+	FMOVQ 2496(R0), F11
+	WORD $0x4EAB8475 // add v21.4s, v3.4s, v11.4s
+	WORD $0x6EA086A0 // sub v0.4s, v21.4s, v0.4s
 	FMOVQ 2480(R0), F21
 	FMOVQ 2416(R0), F3
-	WORD $0x4E833ABC // zip1 v28.4s, v21.4s, v3.4s
-	WORD $0x4E39E730 // fcmeq v16.4s, v25.4s, v25.4s
-	VBSL V0.B16, V25.B16, V16.B16
-	WORD $0x4E22CF6D // fmla v13.4s, v27.4s, v2.4s
-	FMOVQ 2464(R0), F25
-	FMOVQ 2528(R0), F27
-	WORD $0x4E9B3B22 // zip1 v2.4s, v25.4s, v27.4s
+	WORD $0x4E833ABD // zip1 v29.4s, v21.4s, v3.4s
+	WORD $0x4E3CE78B // fcmeq v11.4s, v28.4s, v28.4s
+	VBSL V5.B16, V28.B16, V11.B16
+	WORD $0x4E22CF4D // fmla v13.4s, v26.4s, v2.4s
+	FMOVQ 2464(R0), F26
+	FMOVQ 2528(R0), F28
+	WORD $0x4E9C3B42 // zip1 v2.4s, v26.4s, v28.4s
 	WORD $0x4E837AB5 // zip2 v21.4s, v21.4s, v3.4s
 	WORD $0x6E36DDAD // fmul v13.4s, v13.4s, v22.4s
 	WORD $0x6EA1F9AD // fsqrt v13.4s, v13.4s
-	WORD $0x4E2C1E43 // and v3.16b, v18.16b, v12.16b
+	WORD $0x4E321E03 // and v3.16b, v16.16b, v18.16b
 	VUSHR $16, V24.S4, V22.S4
-	WORD $0x4E2C1F18 // and v24.16b, v24.16b, v12.16b
-	WORD $0x4E3A1C27 // and v7.16b, v1.16b, v26.16b
-	WORD $0x4EAB9ED6 // mul v22.4s, v22.4s, v11.4s
+	WORD $0x4E321F18 // and v24.16b, v24.16b, v18.16b
+	WORD $0x4E391C27 // and v7.16b, v1.16b, v25.16b
+	WORD $0x4EAC9ED6 // mul v22.4s, v22.4s, v12.4s
 	WORD $0x4EA39F18 // mul v24.4s, v24.4s, v3.4s
 	VSHL $11, V7.S4, V7.S4
 	VUSHR $8, V1.S4, V1.S4
-	VUSHR $16, V18.S4, V18.S4
-	WORD $0x4EC23B83 // zip1 v3.2d, v28.2d, v2.2d
-	WORD $0x4EC27B9C // zip2 v28.2d, v28.2d, v2.2d
-	WORD $0x4E9B7B39 // zip2 v25.4s, v25.4s, v27.4s
+	VUSHR $16, V16.S4, V16.S4
+	WORD $0x4EC23BA3 // zip1 v3.2d, v29.2d, v2.2d
+	WORD $0x4EC27BBD // zip2 v29.2d, v29.2d, v2.2d
+	WORD $0x4E9C7B5A // zip2 v26.4s, v26.4s, v28.4s
 	WORD $0x6EB886D6 // sub v22.4s, v22.4s, v24.4s
-	WORD $0x4ED93AA2 // zip1 v2.2d, v21.2d, v25.2d
-	WORD $0x4ED97AB5 // zip2 v21.2d, v21.2d, v25.2d
+	WORD $0x4EDA3AA2 // zip1 v2.2d, v21.2d, v26.2d
+	WORD $0x4EDA7AB5 // zip2 v21.2d, v21.2d, v26.2d
 	WORD $0x4EB684E7 // add v7.4s, v7.4s, v22.4s
-	VUSHR $16, V29.S4, V11.S4
-	WORD $0x4E2C1FBD // and v29.16b, v29.16b, v12.16b
+	VUSHR $16, V27.S4, V12.S4
+	WORD $0x4E321F7B // and v27.16b, v27.16b, v18.16b
 	VUSHR $19, V7.S4, V22.S4
 	FMOVQ 1440(R0), F24
 	WORD $0x4E381CE7 // and v7.16b, v7.16b, v24.16b
-	WORD $0x4EA89D6B // mul v11.4s, v11.4s, v8.4s
+	WORD $0x4EA89D8C // mul v12.4s, v12.4s, v8.4s
 	WORD $0x4EB68421 // add v1.4s, v1.4s, v22.4s
 	WORD $0x4E21D8E7 // scvtf v7.4s, v7.4s
-	WORD $0x4EB29FBD // mul v29.4s, v29.4s, v18.4s
+	WORD $0x4EB09F7B // mul v27.4s, v27.4s, v16.4s
 	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
-	WORD $0x4E3A1DE8 // and v8.16b, v15.16b, v26.16b
+	WORD $0x4E391DE8 // and v8.16b, v15.16b, v25.16b
 	VUSHR $8, V15.S4, V15.S4
-	FMOVQ 2560(R0), F18
+	FMOVQ 2560(R0), F16
 	FMOVQ 2592(R0), F22
-	WORD $0x4E963A59 // zip1 v25.4s, v18.4s, v22.4s
+	WORD $0x4E963A1A // zip1 v26.4s, v16.4s, v22.4s
 	VSHL $11, V8.S4, V8.S4
-	FMOVQ 1472(R0), F27
-	WORD $0x6E3BDCE7 // fmul v7.4s, v7.4s, v27.4s
-	FMOVQ 1456(R0), F26
-	WORD $0x6E3ADC21 // fmul v1.4s, v1.4s, v26.4s
-	FMOVQ 2544(R0), F12
-	FMOVQ 2512(R0), F17
+	FMOVQ 1472(R0), F28
+	WORD $0x6E3CDCE7 // fmul v7.4s, v7.4s, v28.4s
+	FMOVQ 1456(R0), F25
+	WORD $0x6E39DC21 // fmul v1.4s, v1.4s, v25.4s
+	FMOVQ 2544(R0), F18
+	FMOVQ 2512(R0), F19
 	FMOVQ F21, 2528(R0)
-	WORD $0x4E913995 // zip1 v21.4s, v12.4s, v17.4s
-	WORD $0x6EBD856B // sub v11.4s, v11.4s, v29.4s
-	WORD $0x4ED53B3D // zip1 v29.2d, v25.2d, v21.2d
-	WORD $0x4ED57B39 // zip2 v25.2d, v25.2d, v21.2d
-	WORD $0x4EAB8508 // add v8.4s, v8.4s, v11.4s
-	WORD $0x4E967A52 // zip2 v18.4s, v18.4s, v22.4s
-	WORD $0x4E91798C // zip2 v12.4s, v12.4s, v17.4s
-	WORD $0x4E27D42B // fadd v11.4s, v1.4s, v7.4s
-	WORD $0x4EA1D561 // fsub v1.4s, v11.4s, v1.4s
+	WORD $0x4E933A55 // zip1 v21.4s, v18.4s, v19.4s
+	WORD $0x6EBB858C // sub v12.4s, v12.4s, v27.4s
+	WORD $0x4ED53B5B // zip1 v27.2d, v26.2d, v21.2d
+	WORD $0x4ED57B5A // zip2 v26.2d, v26.2d, v21.2d
+	WORD $0x4EAC8508 // add v8.4s, v8.4s, v12.4s
+	WORD $0x4E967A10 // zip2 v16.4s, v16.4s, v22.4s
+	WORD $0x4E937A52 // zip2 v18.4s, v18.4s, v19.4s
+	WORD $0x4E27D42C // fadd v12.4s, v1.4s, v7.4s
+	WORD $0x4EA1D581 // fsub v1.4s, v12.4s, v1.4s
 	WORD $0x4EA7D421 // fsub v1.4s, v1.4s, v7.4s
 	WORD $0x6EA4E421 // fcmgt v1.4s, v1.4s, v4.4s
-	WORD $0x4EAB8421 // add v1.4s, v1.4s, v11.4s
+	WORD $0x4EAC8421 // add v1.4s, v1.4s, v12.4s
 	VUSHR $19, V8.S4, V7.S4
 	WORD $0x4E381D08 // and v8.16b, v8.16b, v24.16b
-	VORR V20.B16, V1.B16, V1.B16
+	VORR V17.B16, V1.B16, V1.B16
 	WORD $0x4EA785EF // add v15.4s, v15.4s, v7.4s
 	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
 	WORD $0x6E21DDA1 // fmul v1.4s, v13.4s, v1.4s
 	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
-	WORD $0x4ECC3A47 // zip1 v7.2d, v18.2d, v12.2d
-	WORD $0x4ECC7A52 // zip2 v18.2d, v18.2d, v12.2d
-	FMOVQ 2576(R0), F11
-	FMOVQ 2672(R0), F12
-	WORD $0x4E8C3971 // zip1 v17.4s, v11.4s, v12.4s
-	WORD $0x6E3BDD08 // fmul v8.4s, v8.4s, v27.4s
-	WORD $0x6E3ADDEF // fmul v15.4s, v15.4s, v26.4s
-	WORD $0x4E21E434 // fcmeq v20.4s, v1.4s, v1.4s
-	VBSL V0.B16, V1.B16, V20.B16
+	WORD $0x4ED23A07 // zip1 v7.2d, v16.2d, v18.2d
+	WORD $0x4ED27A10 // zip2 v16.2d, v16.2d, v18.2d
+	FMOVQ 2576(R0), F12
+	FMOVQ 2672(R0), F17
+	WORD $0x4E913992 // zip1 v18.4s, v12.4s, v17.4s
+	WORD $0x6E3CDD08 // fmul v8.4s, v8.4s, v28.4s
+	WORD $0x6E39DDEF // fmul v15.4s, v15.4s, v25.4s
+	WORD $0x4E21E433 // fcmeq v19.4s, v1.4s, v1.4s
+	VBSL V5.B16, V1.B16, V19.B16
 	WORD $0x4E9E3941 // zip1 v1.4s, v10.4s, v30.4s
 	WORD $0x4E28D5F5 // fadd v21.4s, v15.4s, v8.4s
 	WORD $0x4EAFD6AF // fsub v15.4s, v21.4s, v15.4s
 	WORD $0x4EA8D5EF // fsub v15.4s, v15.4s, v8.4s
 	WORD $0x6EA4E5EF // fcmgt v15.4s, v15.4s, v4.4s
 	WORD $0x4EB585EF // add v15.4s, v15.4s, v21.4s
-	WORD $0x4EC13A28 // zip1 v8.2d, v17.2d, v1.2d
-	WORD $0x4EC17A31 // zip2 v17.2d, v17.2d, v1.2d
+	WORD $0x4EC13A48 // zip1 v8.2d, v18.2d, v1.2d
+	WORD $0x4EC17A52 // zip2 v18.2d, v18.2d, v1.2d
 	VORR V6.B16, V15.B16, V15.B16
-	WORD $0x4E8C796B // zip2 v11.4s, v11.4s, v12.4s
+	WORD $0x4E91798C // zip2 v12.4s, v12.4s, v17.4s
 	WORD $0x6E2FDDAD // fmul v13.4s, v13.4s, v15.4s
 	WORD $0x4E9E794A // zip2 v10.4s, v10.4s, v30.4s
 	WORD $0x4E2DE5A1 // fcmeq v1.4s, v13.4s, v13.4s
-	VBSL V0.B16, V13.B16, V1.B16
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	VBSL V5.B16, V13.B16, V1.B16
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch53
 	FMOVQ 2432(R0), F6
 join54:
-	WORD $0x4ECA396C // zip1 v12.2d, v11.2d, v10.2d
-	WORD $0x4ECA796B // zip2 v11.2d, v11.2d, v10.2d
+	WORD $0x4ECA398D // zip1 v13.2d, v12.2d, v10.2d
+	WORD $0x4ECA798C // zip2 v12.2d, v12.2d, v10.2d
 	FMOVQ 1968(R0), F10
 	VBIT V6.B16, V14.B16, V10.B16
-	FMOVQ 1936(R0), F13
-	VBIT V6.B16, V5.B16, V13.B16
-	WORD $0x4E903925 // zip1 v5.4s, v9.4s, v16.4s
-	WORD $0x4E813A8E // zip1 v14.4s, v20.4s, v1.4s
-	WORD $0x4E8D394F // zip1 v15.4s, v10.4s, v13.4s
-	WORD $0x4E8D794A // zip2 v10.4s, v10.4s, v13.4s
-	WORD $0x4ECE38AD // zip1 v13.2d, v5.2d, v14.2d
-	FMOVQ F15, 384(R0)
+	FMOVQ 1936(R0), F14
+	VBIT V6.B16, V0.B16, V14.B16
+	WORD $0x4E8B3920 // zip1 v0.4s, v9.4s, v11.4s
+	WORD $0x4E813A6F // zip1 v15.4s, v19.4s, v1.4s
+	WORD $0x4E8E3951 // zip1 v17.4s, v10.4s, v14.4s
+	WORD $0x4E8E794A // zip2 v10.4s, v10.4s, v14.4s
+	WORD $0x4ECF380E // zip1 v14.2d, v0.2d, v15.2d
+	FMOVQ F17, 384(R0)
 	FMOVQ F10, 400(R0)
 	MOVD 384(R0), R1
 	FMOVQ F3, 0(R1)
-	FMOVQ F29, 16(R1)
+	FMOVQ F27, 16(R1)
 	FMOVQ F8, 32(R1)
-	WORD $0x4ECE78A5 // zip2 v5.2d, v5.2d, v14.2d
-	WORD $0x4E907929 // zip2 v9.4s, v9.4s, v16.4s
-	WORD $0x4E817A94 // zip2 v20.4s, v20.4s, v1.4s
+	WORD $0x4ECF7800 // zip2 v0.2d, v0.2d, v15.2d
+	WORD $0x4E8B7929 // zip2 v9.4s, v9.4s, v11.4s
+	WORD $0x4E817A73 // zip2 v19.4s, v19.4s, v1.4s
 	FMOVQ 2400(R0), F1
 	FMOVQ 912(R0), F3
-	WORD $0x4EA3843D // add v29.4s, v1.4s, v3.4s
-	FMOVQ 2256(R0), F1
-	FMOVQ 1952(R0), F8
-	WORD $0x4EA88421 // add v1.4s, v1.4s, v8.4s
-	WORD $0x4ED4392A // zip1 v10.2d, v9.2d, v20.2d
-	WORD $0x4ED47929 // zip2 v9.2d, v9.2d, v20.2d
-	FMOVQ F13, 48(R1)
+	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
+	FMOVQ 2256(R0), F8
+	FMOVQ 1952(R0), F10
+	WORD $0x4EAA8508 // add v8.4s, v8.4s, v10.4s
+	WORD $0x4ED3392B // zip1 v11.2d, v9.2d, v19.2d
+	WORD $0x4ED37929 // zip2 v9.2d, v9.2d, v19.2d
+	FMOVQ F14, 48(R1)
 	MOVD 392(R0), R1
-	FMOVQ F28, 0(R1)
-	FMOVQ F25, 16(R1)
-	FMOVQ F17, 32(R1)
-	FMOVQ F5, 48(R1)
+	FMOVQ F29, 0(R1)
+	FMOVQ F26, 16(R1)
+	FMOVQ F18, 32(R1)
+	FMOVQ F0, 48(R1)
 	MOVD 400(R0), R1
 	FMOVQ F2, 0(R1)
 	FMOVQ F7, 16(R1)
-	FMOVQ F12, 32(R1)
-	FMOVQ F10, 48(R1)
+	FMOVQ F13, 32(R1)
+	FMOVQ F11, 48(R1)
 	MOVD 408(R0), R1
-	FMOVQ 2528(R0), F2
-	FMOVQ F2, 0(R1)
-	FMOVQ F18, 16(R1)
-	FMOVQ F11, 32(R1)
+	FMOVQ 2528(R0), F0
+	FMOVQ F0, 0(R1)
+	FMOVQ F16, 16(R1)
+	FMOVQ F12, 32(R1)
 	FMOVQ F9, 48(R1)
-	WORD $0x6EBD3462 // cmhi v2.4s, v3.4s, v29.4s
-	WORD $0x6EA13505 // cmhi v5.4s, v8.4s, v1.4s
+	WORD $0x6EA13460 // cmhi v0.4s, v3.4s, v1.4s
+	WORD $0x6EA83542 // cmhi v2.4s, v10.4s, v8.4s
 	FMOVQ 2048(R0), F7
 	WORD $0x4EB784E7 // add v7.4s, v7.4s, v23.4s
 	FMOVQ 2496(R0), F9
-	WORD $0x6EA2852A // sub v10.4s, v9.4s, v2.4s
-	WORD $0x6EA584E5 // sub v5.4s, v7.4s, v5.4s
-	SUBS $422, R3
+	WORD $0x6EA08520 // sub v0.4s, v9.4s, v0.4s
+	WORD $0x6EA284E2 // sub v2.4s, v7.4s, v2.4s
+	SUBS $414, R3
 	BLT branch55
 join56:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	CBZ R4, branch57
 	FMOVQ 1520(R0), F3
-	VMOV V5.B16, V0.B16
+	VMOV V1.B16, V29.B16
+	VMOV V0.B16, V10.B16
+	VMOV V8.B16, V1.B16
+	VMOV V2.B16, V0.B16
 	FMOVQ 2656(R0), F16
 	FMOVQ 2704(R0), F13
 	FMOVQ 2624(R0), F30
@@ -3637,7 +3632,7 @@ join63:
 branch58:
 branch12:
 	ADD $4, R2
-	SUBS $1140, R3
+	SUBS $1132, R3
 	BLT branch64
 join65:
 	VMOV V4.B16, V0.B16
@@ -3821,7 +3816,7 @@ branch50:
 	FMOVQ 2384(R0), F9
 	JMP join51
 branch53:
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -3834,17 +3829,17 @@ branch53:
 	JMP suspend
 resume10:
 	FMOVQ 2432(R0), F6
-	WORD $0x4E731CC6 // bic v6.16b, v6.16b, v19.16b
+	WORD $0x4E741CC6 // bic v6.16b, v6.16b, v20.16b
 	JMP join54
 branch55:
 	MOVD $11, R4
 	JMP suspend
 resume11:
-	FMOVS 28(R0), F2
-	VDUP V2.S[0], V2.S4
-	FMOVQ 1984(R0), F7
-	WORD $0x4EA73442 // cmgt v2.4s, v2.4s, v7.4s
-	WORD $0x4E221CC6 // and v6.16b, v6.16b, v2.16b
+	FMOVS 28(R0), F7
+	VDUP V7.S[0], V7.S4
+	FMOVQ 1984(R0), F9
+	WORD $0x4EA934E7 // cmgt v7.4s, v7.4s, v9.4s
+	WORD $0x4E271CC6 // and v6.16b, v6.16b, v7.16b
 	JMP join56
 branch59:
 	MOVD R1, R10
@@ -4492,7 +4487,7 @@ join88:
 branch58:
 branch31:
 	ADD $4, R2
-	SUBS $472, R3
+	SUBS $468, R3
 	BLT branch89
 join90:
 	VMOV V14.B16, V4.B16
@@ -5052,7 +5047,7 @@ join179:
 branch149:
 branch122:
 	ADD $4, R2
-	SUBS $472, R3
+	SUBS $468, R3
 	BLT branch180
 join181:
 	VMOV V16.B16, V5.B16
@@ -5169,7 +5164,7 @@ branch92:
 	MOVD $0xBF000000BF000000, R4
 	VDUP R4, V30.D2
 	FMOVQ F3, 832(R0)
-	MOVD $0x3F3172183F317218, R4
+	MOVD $0x33B1721833B17218, R4
 	VDUP R4, V3.D2
 	FMOVQ F2, 816(R0)
 	MOVD $0xC0000000C0000000, R4
@@ -5355,11 +5350,10 @@ loop184:
 	WORD $0x4E35CE9B // fmla v27.4s, v20.4s, v21.4s
 	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
 	WORD $0x6EB38718 // sub v24.4s, v24.4s, v19.4s
-	WORD $0x4F290673 // sshr v19.4s, v19.4s, #23
+	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
 	WORD $0x6E23DF34 // fmul v20.4s, v25.4s, v3.4s
 	FMOVQ 1248(R0), F28
 	WORD $0x4EBCD718 // fsub v24.4s, v24.4s, v28.4s
-	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
 	WORD $0x4EB1877D // add v29.4s, v27.4s, v17.4s
 	FMOVQ 1408(R0), F30
 	WORD $0x4E37CEDE // fmla v30.4s, v22.4s, v23.4s
@@ -5370,9 +5364,8 @@ loop184:
 	FMOVQ 1504(R0), F14
 	WORD $0x4E38CF2E // fmla v14.4s, v25.4s, v24.4s
 	WORD $0x6EBD877B // sub v27.4s, v27.4s, v29.4s
-	WORD $0x4F2907BD // sshr v29.4s, v29.4s, #23
-	WORD $0x4EBCD77B // fsub v27.4s, v27.4s, v28.4s
 	WORD $0x4E21DBBD // scvtf v29.4s, v29.4s
+	WORD $0x4EBCD77B // fsub v27.4s, v27.4s, v28.4s
 	WORD $0x6E23DFCF // fmul v15.4s, v30.4s, v3.4s
 	WORD $0x6EA0E6D6 // fcmgt v22.4s, v22.4s, v0.4s
 	FMOVQ 1520(R0), F18
@@ -5745,12 +5738,11 @@ loop184:
 	WORD $0x4EAFD5CE // fsub v14.4s, v14.4s, v15.4s
 	FMOVQ 1248(R0), F15
 	WORD $0x4EAFD79C // fsub v28.4s, v28.4s, v15.4s
-	WORD $0x4F290718 // sshr v24.4s, v24.4s, #23
+	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
 	FMOVQ F12, 1664(R0)
 	FMOVQ 1328(R0), F12
 	FMOVQ F11, 1680(R0)
 	WORD $0x6E2CDFCB // fmul v11.4s, v30.4s, v12.4s
-	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
 	WORD $0x4E30D726 // fadd v6.4s, v25.4s, v16.4s
 	WORD $0x6EA0E5CE // fcmgt v14.4s, v14.4s, v0.4s
 	FMOVQ 1488(R0), F29
@@ -5785,29 +5777,30 @@ loop184:
 	WORD $0x4E3CCEF0 // fmla v16.4s, v23.4s, v28.4s
 	VSHL $1, V10.S4, V18.S4
 	WORD $0x4EAC852C // add v12.4s, v9.4s, v12.4s
-	WORD $0x4E2EE5D7 // fcmeq v23.4s, v14.4s, v14.4s
+	WORD $0x6E321D4A // eor v10.16b, v10.16b, v18.16b
+	WORD $0x4E2EE5D2 // fcmeq v18.4s, v14.4s, v14.4s
 	WORD $0x4EA1BAB5 // fcvtzs v21.4s, v21.4s
 	WORD $0x6EA0E739 // fcmgt v25.4s, v25.4s, v0.4s
-	VBSL V4.B16, V14.B16, V23.B16
+	VBSL V4.B16, V14.B16, V18.B16
 	FMOVQ 1552(R0), F14
 	WORD $0x4E3CCE0E // fmla v14.4s, v16.4s, v28.4s
 	WORD $0x4EA68739 // add v25.4s, v25.4s, v6.4s
-	WORD $0x6E321D4A // eor v10.16b, v10.16b, v18.16b
+	WORD $0x6E291D4A // eor v10.16b, v10.16b, v9.16b
 	VSHL $4, V9.S4, V6.S4
 	VORR V20.B16, V25.B16, V25.B16
-	WORD $0x6E291D4A // eor v10.16b, v10.16b, v9.16b
 	FMOVQ 1600(R0), F16
 	WORD $0x4EB085AD // add v13.4s, v13.4s, v16.4s
-	WORD $0x6E39DF7B // fmul v27.4s, v27.4s, v25.4s
 	WORD $0x6E261D4A // eor v10.16b, v10.16b, v6.16b
+	WORD $0x6E39DF7B // fmul v27.4s, v27.4s, v25.4s
+	WORD $0x6E21D98C // ucvtf v12.4s, v12.4s
 	VSHL $8, V21.S4, V6.S4
-	VSHL $7, V21.S4, V18.S4
-	FMOVQ 1296(R0), F20
-	WORD $0x4EB486B9 // add v25.4s, v21.4s, v20.4s
+	VSHL $7, V21.S4, V20.S4
+	FMOVQ 1296(R0), F23
+	WORD $0x4EB786B9 // add v25.4s, v21.4s, v23.4s
 	FMOVQ 1568(R0), F29
 	WORD $0x4E3CCDDD // fmla v29.4s, v14.4s, v28.4s
 	WORD $0x4F2104C6 // sshr v6.4s, v6.4s, #31
-	WORD $0x4E251E52 // and v18.16b, v18.16b, v5.16b
+	WORD $0x4E251E94 // and v20.16b, v20.16b, v5.16b
 	VSHL $7, V25.S4, V25.S4
 	WORD $0x6E261EB5 // eor v21.16b, v21.16b, v6.16b
 	WORD $0x4EAD8546 // add v6.4s, v10.4s, v13.4s
@@ -5816,22 +5809,23 @@ loop184:
 	FMOVQ 1280(R0), F14
 	WORD $0x4E2E1EBE // and v30.16b, v21.16b, v14.16b
 	VUSHR $17, V21.S4, V16.S4
-	WORD $0x6E21D98C // ucvtf v12.4s, v12.4s
 	FMOVQ F13, 1696(R0)
+	FMOVQ 1472(R0), F13
+	WORD $0x4E33CD8D // fmla v13.4s, v12.4s, v19.4s
 	MOVD 40(R0), R4
 	ADD $512, R4
 	VMOV V30.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V13.S[0]
+	VLD1 (R5), V12.S[0]
 	VMOV V30.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V13.S[1]
+	VLD1 (R5), V12.S[1]
 	VMOV V30.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V13.S[2]
+	VLD1 (R5), V12.S[2]
 	VMOV V30.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V13.S[3]
+	VLD1 (R5), V12.S[3]
 	FMOVQ 1584(R0), F30
 	WORD $0x4E3CCFBE // fmla v30.4s, v29.4s, v28.4s
 	WORD $0x4E271E10 // and v16.16b, v16.16b, v7.16b
@@ -5842,26 +5836,26 @@ loop184:
 	MADD R4, R1, R2, R1
 	MOVD $32768, R4
 	ADD R4, R1
-	WORD $0x4E9D3AFB // zip1 v27.4s, v23.4s, v29.4s
-	WORD $0x4E9D7AF7 // zip2 v23.4s, v23.4s, v29.4s
+	WORD $0x4E9D3A5B // zip1 v27.4s, v18.4s, v29.4s
+	WORD $0x4E9D7A52 // zip2 v18.4s, v18.4s, v29.4s
 	FMOVQ 1104(R0), F29
 	WORD $0x4E3CCFDD // fmla v29.4s, v30.4s, v28.4s
 	FMOVQ F27, 0(R1)
-	FMOVQ F23, 16(R1)
+	FMOVQ F18, 16(R1)
 	MOVD 40(R0), R4
 	ADD $0, R4
 	VMOV V16.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[0]
+	VLD1 (R5), V18.S[0]
 	VMOV V16.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[1]
+	VLD1 (R5), V18.S[1]
 	VMOV V16.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[2]
+	VLD1 (R5), V18.S[2]
 	VMOV V16.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[3]
+	VLD1 (R5), V18.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
 	VMOV V16.S[0], R5
@@ -5879,320 +5873,317 @@ loop184:
 	FMOVQ 1168(R0), F16
 	WORD $0x4E301EBE // and v30.16b, v21.16b, v16.16b
 	WORD $0x6E211EB5 // eor v21.16b, v21.16b, v1.16b
-	FMOVQ 1472(R0), F4
-	WORD $0x4E33CD84 // fmla v4.4s, v12.4s, v19.4s
+	WORD $0x4EBA85B3 // add v19.4s, v13.4s, v26.4s
 	WORD $0x6E21D8C6 // ucvtf v6.4s, v6.4s
-	VUSHR $17, V21.S4, V12.S4
+	VUSHR $17, V21.S4, V26.S4
 	WORD $0x4E301EB5 // and v21.16b, v21.16b, v16.16b
-	FMOVQ 1088(R0), F19
-	WORD $0x4E3CCFB3 // fmla v19.4s, v29.4s, v28.4s
-	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
+	WORD $0x4E311E73 // and v19.16b, v19.16b, v17.16b
+	FMOVQ 1088(R0), F17
+	WORD $0x4E3CCFB1 // fmla v17.4s, v29.4s, v28.4s
+	WORD $0x4E271F5A // and v26.16b, v26.16b, v7.16b
+	WORD $0x6EB385AD // sub v13.4s, v13.4s, v19.4s
+	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V12.S[0], R5
+	VMOV V26.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[0]
-	VMOV V12.S[1], R5
+	VMOV V26.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[1]
-	VMOV V12.S[2], R5
+	VMOV V26.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[2]
-	VMOV V12.S[3], R5
+	VMOV V26.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[3]
-	FMOVQ F10, 1712(R0)
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V12.S[0], R5
+	VMOV V26.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[0]
-	VMOV V12.S[1], R5
+	VLD1 (R5), V4.S[0]
+	VMOV V26.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[1]
-	VMOV V12.S[2], R5
+	VLD1 (R5), V4.S[1]
+	VMOV V26.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[2]
-	VMOV V12.S[3], R5
+	VLD1 (R5), V4.S[2]
+	VMOV V26.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[3]
-	WORD $0x4EBA848C // add v12.4s, v4.4s, v26.4s
+	VLD1 (R5), V4.S[3]
+	WORD $0x4EAFD5AD // fsub v13.4s, v13.4s, v15.4s
 	FMOVQ 1408(R0), F26
 	WORD $0x4E36CCDA // fmla v26.4s, v6.4s, v22.4s
-	WORD $0x4E311D8C // and v12.16b, v12.16b, v17.16b
-	WORD $0x6E33DF93 // fmul v19.4s, v28.4s, v19.4s
-	WORD $0x6EAC8484 // sub v4.4s, v4.4s, v12.4s
-	WORD $0x4F29058C // sshr v12.4s, v12.4s, #23
-	WORD $0x4EAFD484 // fsub v4.4s, v4.4s, v15.4s
-	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
-	WORD $0x4E3CCE7C // fmla v28.4s, v19.4s, v28.4s
+	WORD $0x6E31DF91 // fmul v17.4s, v28.4s, v17.4s
+	WORD $0x4E3CCE3C // fmla v28.4s, v17.4s, v28.4s
 	FMOVQ 992(R0), F6
 	WORD $0x4E26CF1C // fmla v28.4s, v24.4s, v6.4s
-	FMOVQ 912(R0), F19
-	WORD $0x6E33DF9C // fmul v28.4s, v28.4s, v19.4s
+	FMOVQ 912(R0), F17
+	WORD $0x6E31DF9C // fmul v28.4s, v28.4s, v17.4s
 	WORD $0x6EA1FB9C // fsqrt v28.4s, v28.4s
-	WORD $0x4E221DB8 // and v24.16b, v13.16b, v2.16b
-	VUSHR $16, V13.S4, V13.S4
-	WORD $0x4E231EEF // and v15.16b, v23.16b, v3.16b
-	VUSHR $16, V27.S4, V17.S4
+	WORD $0x4E221D98 // and v24.16b, v12.16b, v2.16b
+	VUSHR $16, V12.S4, V12.S4
+	WORD $0x4E231E4F // and v15.16b, v18.16b, v3.16b
+	VUSHR $16, V27.S4, V22.S4
 	WORD $0x4E221F7B // and v27.16b, v27.16b, v2.16b
 	VSHL $11, V15.S4, V15.S4
-	WORD $0x4EBE9E31 // mul v17.4s, v17.4s, v30.4s
+	WORD $0x4EBE9ED6 // mul v22.4s, v22.4s, v30.4s
 	WORD $0x4EB89F7B // mul v27.4s, v27.4s, v24.4s
-	VUSHR $8, V23.S4, V23.S4
+	VUSHR $8, V18.S4, V18.S4
 	FMOVQ 1488(R0), F24
 	FMOVQ 1504(R0), F30
-	WORD $0x4E24CF1E // fmla v30.4s, v24.4s, v4.4s
+	WORD $0x4E2DCF1E // fmla v30.4s, v24.4s, v13.4s
 	FMOVQ 1520(R0), F24
-	WORD $0x4E24CFD8 // fmla v24.4s, v30.4s, v4.4s
-	WORD $0x6EBB8631 // sub v17.4s, v17.4s, v27.4s
-	VUSHR $16, V10.S4, V27.S4
-	WORD $0x4E221D4A // and v10.16b, v10.16b, v2.16b
-	WORD $0x4EB185EF // add v15.4s, v15.4s, v17.4s
+	WORD $0x4E2DCFD8 // fmla v24.4s, v30.4s, v13.4s
+	WORD $0x6EBB86D6 // sub v22.4s, v22.4s, v27.4s
+	VUSHR $16, V4.S4, V27.S4
+	WORD $0x4E221C84 // and v4.16b, v4.16b, v2.16b
+	WORD $0x4EB685EF // add v15.4s, v15.4s, v22.4s
 	WORD $0x4EB59F7B // mul v27.4s, v27.4s, v21.4s
-	WORD $0x4EAD9D4A // mul v10.4s, v10.4s, v13.4s
-	VUSHR $19, V15.S4, V13.S4
-	FMOVQ 880(R0), F17
-	WORD $0x4E311DEF // and v15.16b, v15.16b, v17.16b
-	WORD $0x4E231FB5 // and v21.16b, v29.16b, v3.16b
-	WORD $0x4EAD86F7 // add v23.4s, v23.4s, v13.4s
+	WORD $0x4EAC9C84 // mul v4.4s, v4.4s, v12.4s
+	VUSHR $19, V15.S4, V12.S4
+	FMOVQ 880(R0), F21
+	WORD $0x4E351DEF // and v15.16b, v15.16b, v21.16b
+	WORD $0x4E231FB6 // and v22.16b, v29.16b, v3.16b
+	WORD $0x4EAC8652 // add v18.4s, v18.4s, v12.4s
 	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
-	VSHL $11, V21.S4, V21.S4
-	WORD $0x4E21DAF7 // scvtf v23.4s, v23.4s
+	VSHL $11, V22.S4, V22.S4
+	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
 	VUSHR $8, V29.S4, V29.S4
-	FMOVQ 1536(R0), F13
-	WORD $0x4E24CF0D // fmla v13.4s, v24.4s, v4.4s
+	FMOVQ 1536(R0), F12
+	WORD $0x4E2DCF0C // fmla v12.4s, v24.4s, v13.4s
 	FMOVQ 1328(R0), F24
 	WORD $0x6E38DF5E // fmul v30.4s, v26.4s, v24.4s
-	FMOVQ 960(R0), F22
-	WORD $0x6E36DDEF // fmul v15.4s, v15.4s, v22.4s
-	WORD $0x6EAA877B // sub v27.4s, v27.4s, v10.4s
-	FMOVQ 928(R0), F10
-	WORD $0x6E2ADEF7 // fmul v23.4s, v23.4s, v10.4s
-	WORD $0x4EBB86B5 // add v21.4s, v21.4s, v27.4s
+	FMOVQ F10, 1712(R0)
+	FMOVQ 960(R0), F10
+	WORD $0x6E2ADDEF // fmul v15.4s, v15.4s, v10.4s
+	WORD $0x6EA4877B // sub v27.4s, v27.4s, v4.4s
+	FMOVQ 928(R0), F4
+	WORD $0x6E24DE52 // fmul v18.4s, v18.4s, v4.4s
+	WORD $0x4EBB86D6 // add v22.4s, v22.4s, v27.4s
 	FMOVQ 1552(R0), F27
-	WORD $0x4E24CDBB // fmla v27.4s, v13.4s, v4.4s
-	VMOV V30.B16, V13.B16
-	WORD $0x4EB8CF4D // fmls v13.4s, v26.4s, v24.4s
-	VUSHR $19, V21.S4, V26.S4
-	WORD $0x4E311EB5 // and v21.16b, v21.16b, v17.16b
+	WORD $0x4E2DCD9B // fmla v27.4s, v12.4s, v13.4s
+	VMOV V30.B16, V12.B16
+	WORD $0x4EB8CF4C // fmls v12.4s, v26.4s, v24.4s
+	VUSHR $19, V22.S4, V26.S4
+	WORD $0x4E351ED6 // and v22.16b, v22.16b, v21.16b
 	WORD $0x4EBA87BD // add v29.4s, v29.4s, v26.4s
-	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
 	WORD $0x4E21DBBD // scvtf v29.4s, v29.4s
-	WORD $0x4E2FD6FA // fadd v26.4s, v23.4s, v15.4s
+	WORD $0x4E2FD65A // fadd v26.4s, v18.4s, v15.4s
 	FMOVQ 1568(R0), F24
-	WORD $0x4E24CF78 // fmla v24.4s, v27.4s, v4.4s
-	WORD $0x6EA0E5AD // fcmgt v13.4s, v13.4s, v0.4s
-	WORD $0x4EBE85AD // add v13.4s, v13.4s, v30.4s
-	WORD $0x6E36DEB5 // fmul v21.4s, v21.4s, v22.4s
-	WORD $0x6E2BDDAD // fmul v13.4s, v13.4s, v11.4s
-	WORD $0x6E2ADFBD // fmul v29.4s, v29.4s, v10.4s
-	WORD $0x4EB7D757 // fsub v23.4s, v26.4s, v23.4s
+	WORD $0x4E2DCF78 // fmla v24.4s, v27.4s, v13.4s
+	WORD $0x6EA0E58C // fcmgt v12.4s, v12.4s, v0.4s
+	WORD $0x4EBE858C // add v12.4s, v12.4s, v30.4s
+	WORD $0x6E2ADED6 // fmul v22.4s, v22.4s, v10.4s
+	WORD $0x6E2BDD8C // fmul v12.4s, v12.4s, v11.4s
+	WORD $0x6E24DFBD // fmul v29.4s, v29.4s, v4.4s
+	WORD $0x4EB2D752 // fsub v18.4s, v26.4s, v18.4s
 	FMOVQ 1584(R0), F27
-	WORD $0x4E24CF1B // fmla v27.4s, v24.4s, v4.4s
-	WORD $0x4EA1B9AD // fcvtzs v13.4s, v13.4s
-	WORD $0x4E35D7B8 // fadd v24.4s, v29.4s, v21.4s
-	WORD $0x4EAFD6F7 // fsub v23.4s, v23.4s, v15.4s
+	WORD $0x4E2DCF1B // fmla v27.4s, v24.4s, v13.4s
+	WORD $0x4EA1B98C // fcvtzs v12.4s, v12.4s
+	WORD $0x4E36D7B8 // fadd v24.4s, v29.4s, v22.4s
+	WORD $0x4EAFD652 // fsub v18.4s, v18.4s, v15.4s
 	FMOVQ 1104(R0), F15
-	WORD $0x4E24CF6F // fmla v15.4s, v27.4s, v4.4s
-	VSHL $8, V13.S4, V27.S4
+	WORD $0x4E2DCF6F // fmla v15.4s, v27.4s, v13.4s
+	VSHL $8, V12.S4, V27.S4
 	WORD $0x4EBDD71D // fsub v29.4s, v24.4s, v29.4s
-	WORD $0x6EA0E6F7 // fcmgt v23.4s, v23.4s, v0.4s
+	WORD $0x6EA0E652 // fcmgt v18.4s, v18.4s, v0.4s
 	WORD $0x4F21077B // sshr v27.4s, v27.4s, #31
-	VSHL $7, V13.S4, V30.S4
-	WORD $0x4EBA86F7 // add v23.4s, v23.4s, v26.4s
+	VSHL $7, V12.S4, V30.S4
+	WORD $0x4EBA8652 // add v18.4s, v18.4s, v26.4s
 	FMOVQ 1088(R0), F26
-	WORD $0x4E24CDFA // fmla v26.4s, v15.4s, v4.4s
-	WORD $0x6E3B1DBB // eor v27.16b, v13.16b, v27.16b
-	VORR V18.B16, V23.B16, V23.B16
+	WORD $0x4E2DCDFA // fmla v26.4s, v15.4s, v13.4s
+	WORD $0x6E3B1D9B // eor v27.16b, v12.16b, v27.16b
+	VORR V20.B16, V18.B16, V18.B16
 	WORD $0x4E251FDE // and v30.16b, v30.16b, v5.16b
 	WORD $0x4E2E1F6F // and v15.16b, v27.16b, v14.16b
-	WORD $0x6E37DF97 // fmul v23.4s, v28.4s, v23.4s
-	VUSHR $17, V27.S4, V18.S4
-	WORD $0x4EB5D7BD // fsub v29.4s, v29.4s, v21.4s
+	WORD $0x6E32DF92 // fmul v18.4s, v28.4s, v18.4s
+	VUSHR $17, V27.S4, V20.S4
+	WORD $0x4EB6D7BD // fsub v29.4s, v29.4s, v22.4s
 	MOVD 40(R0), R4
 	ADD $512, R4
 	VMOV V15.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V21.S[0]
+	VLD1 (R5), V22.S[0]
 	VMOV V15.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V21.S[1]
+	VLD1 (R5), V22.S[1]
 	VMOV V15.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V21.S[2]
+	VLD1 (R5), V22.S[2]
 	VMOV V15.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V21.S[3]
-	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
+	VLD1 (R5), V22.S[3]
+	WORD $0x4E271E94 // and v20.16b, v20.16b, v7.16b
 	WORD $0x4E301F6F // and v15.16b, v27.16b, v16.16b
 	WORD $0x6E211F7B // eor v27.16b, v27.16b, v1.16b
-	WORD $0x6E3ADC9A // fmul v26.4s, v4.4s, v26.4s
+	WORD $0x6E3ADDBA // fmul v26.4s, v13.4s, v26.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V18.S[0], R5
+	VMOV V20.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V14.S[0]
-	VMOV V18.S[1], R5
+	VMOV V20.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V14.S[1]
-	VMOV V18.S[2], R5
+	VMOV V20.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V14.S[2]
-	VMOV V18.S[3], R5
+	VMOV V20.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V14.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V18.S[0], R5
+	VMOV V20.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V11.S[0]
-	VMOV V18.S[1], R5
+	VMOV V20.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V11.S[1]
-	VMOV V18.S[2], R5
+	VMOV V20.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V11.S[2]
-	VMOV V18.S[3], R5
+	VMOV V20.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V11.S[3]
-	WORD $0x4EB485AD // add v13.4s, v13.4s, v20.4s
-	WORD $0x4E20D6F7 // fadd v23.4s, v23.4s, v0.4s
-	VSHL $7, V13.S4, V13.S4
+	WORD $0x4EB7858C // add v12.4s, v12.4s, v23.4s
+	WORD $0x4E20D652 // fadd v18.4s, v18.4s, v0.4s
+	VSHL $7, V12.S4, V12.S4
 	WORD $0x6EA0E7BD // fcmgt v29.4s, v29.4s, v0.4s
-	WORD $0x4E251DAD // and v13.16b, v13.16b, v5.16b
+	WORD $0x4E251D8C // and v12.16b, v12.16b, v5.16b
 	WORD $0x4EB887BD // add v29.4s, v29.4s, v24.4s
-	VUSHR $17, V27.S4, V18.S4
-	WORD $0x4E24CF44 // fmla v4.4s, v26.4s, v4.4s
+	VUSHR $17, V27.S4, V20.S4
+	WORD $0x4E2DCF4D // fmla v13.4s, v26.4s, v13.4s
 	VORR V25.B16, V29.B16, V29.B16
-	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
+	WORD $0x4E271E94 // and v20.16b, v20.16b, v7.16b
 	WORD $0x4E301F7B // and v27.16b, v27.16b, v16.16b
 	WORD $0x6E3DDF9C // fmul v28.4s, v28.4s, v29.4s
-	WORD $0x4E37E6F8 // fcmeq v24.4s, v23.4s, v23.4s
+	WORD $0x4E32E658 // fcmeq v24.4s, v18.4s, v18.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V18.S[0], R5
+	VMOV V20.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V25.S[0]
-	VMOV V18.S[1], R5
+	VMOV V20.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V25.S[1]
-	VMOV V18.S[2], R5
+	VMOV V20.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V25.S[2]
-	VMOV V18.S[3], R5
+	VMOV V20.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V25.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V18.S[0], R5
+	VMOV V20.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V26.S[0]
-	VMOV V18.S[1], R5
+	VMOV V20.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V26.S[1]
-	VMOV V18.S[2], R5
+	VMOV V20.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V26.S[2]
-	VMOV V18.S[3], R5
+	VMOV V20.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V26.S[3]
-	FMOVQ 864(R0), F18
-	VBSL V18.B16, V23.B16, V24.B16
-	WORD $0x4E26CD84 // fmla v4.4s, v12.4s, v6.4s
+	FMOVQ 864(R0), F20
+	VBSL V20.B16, V18.B16, V24.B16
+	WORD $0x4E26CE6D // fmla v13.4s, v19.4s, v6.4s
 	WORD $0x4E20D79C // fadd v28.4s, v28.4s, v0.4s
-	WORD $0x6E33DC84 // fmul v4.4s, v4.4s, v19.4s
-	WORD $0x4E3CE78C // fcmeq v12.4s, v28.4s, v28.4s
-	VBSL V18.B16, V28.B16, V12.B16
+	WORD $0x6E31DDAD // fmul v13.4s, v13.4s, v17.4s
+	WORD $0x4E3CE792 // fcmeq v18.4s, v28.4s, v28.4s
+	VBSL V20.B16, V28.B16, V18.B16
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	MOVD $65536, R4
 	ADD R4, R1
-	WORD $0x4E8C3B17 // zip1 v23.4s, v24.4s, v12.4s
-	WORD $0x4E8C7B18 // zip2 v24.4s, v24.4s, v12.4s
-	WORD $0x6EA1F884 // fsqrt v4.4s, v4.4s
-	FMOVQ F23, 0(R1)
+	WORD $0x4E923B13 // zip1 v19.4s, v24.4s, v18.4s
+	WORD $0x4E927B18 // zip2 v24.4s, v24.4s, v18.4s
+	WORD $0x6EA1F9AD // fsqrt v13.4s, v13.4s
+	FMOVQ F19, 0(R1)
 	FMOVQ F24, 16(R1)
-	WORD $0x4E221EAC // and v12.16b, v21.16b, v2.16b
-	VUSHR $16, V21.S4, V21.S4
-	WORD $0x4E231DD7 // and v23.16b, v14.16b, v3.16b
+	WORD $0x4E221ED2 // and v18.16b, v22.16b, v2.16b
+	VUSHR $16, V22.S4, V22.S4
+	WORD $0x4E231DD3 // and v19.16b, v14.16b, v3.16b
 	VUSHR $16, V11.S4, V24.S4
 	WORD $0x4E221D6B // and v11.16b, v11.16b, v2.16b
-	VSHL $11, V23.S4, V23.S4
+	VSHL $11, V19.S4, V19.S4
 	WORD $0x4EAF9F18 // mul v24.4s, v24.4s, v15.4s
-	WORD $0x4EAC9D6B // mul v11.4s, v11.4s, v12.4s
+	WORD $0x4EB29D6B // mul v11.4s, v11.4s, v18.4s
 	VUSHR $8, V14.S4, V14.S4
-	WORD $0x4E231F2C // and v12.16b, v25.16b, v3.16b
-	VUSHR $16, V26.S4, V15.S4
+	WORD $0x4E231F2F // and v15.16b, v25.16b, v3.16b
+	VUSHR $16, V26.S4, V18.S4
 	WORD $0x4E221F5A // and v26.16b, v26.16b, v2.16b
-	VSHL $11, V12.S4, V12.S4
-	WORD $0x4EBB9DEF // mul v15.4s, v15.4s, v27.4s
-	WORD $0x4EB59F5A // mul v26.4s, v26.4s, v21.4s
+	VSHL $11, V15.S4, V15.S4
+	WORD $0x4EBB9E52 // mul v18.4s, v18.4s, v27.4s
+	WORD $0x4EB69F5A // mul v26.4s, v26.4s, v22.4s
 	WORD $0x6EAB8718 // sub v24.4s, v24.4s, v11.4s
 	VUSHR $8, V25.S4, V25.S4
-	WORD $0x4EB886F7 // add v23.4s, v23.4s, v24.4s
-	VUSHR $19, V23.S4, V11.S4
-	WORD $0x4E311EF7 // and v23.16b, v23.16b, v17.16b
+	WORD $0x4EB88673 // add v19.4s, v19.4s, v24.4s
+	VUSHR $19, V19.S4, V11.S4
+	WORD $0x4E351E73 // and v19.16b, v19.16b, v21.16b
 	WORD $0x4EAB85CE // add v14.4s, v14.4s, v11.4s
-	WORD $0x4E21DAF7 // scvtf v23.4s, v23.4s
+	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
 	WORD $0x4E21D9CE // scvtf v14.4s, v14.4s
-	WORD $0x6EBA85EF // sub v15.4s, v15.4s, v26.4s
-	WORD $0x4EAF858C // add v12.4s, v12.4s, v15.4s
-	WORD $0x6E36DEF7 // fmul v23.4s, v23.4s, v22.4s
-	VUSHR $19, V12.S4, V11.S4
-	WORD $0x6E2ADDCE // fmul v14.4s, v14.4s, v10.4s
-	WORD $0x4E311D8C // and v12.16b, v12.16b, v17.16b
+	WORD $0x6EBA8652 // sub v18.4s, v18.4s, v26.4s
+	WORD $0x4EB285EF // add v15.4s, v15.4s, v18.4s
+	WORD $0x6E2ADE73 // fmul v19.4s, v19.4s, v10.4s
+	VUSHR $19, V15.S4, V11.S4
+	WORD $0x6E24DDCE // fmul v14.4s, v14.4s, v4.4s
+	WORD $0x4E351DEF // and v15.16b, v15.16b, v21.16b
 	WORD $0x4EAB8739 // add v25.4s, v25.4s, v11.4s
-	WORD $0x4E21D98C // scvtf v12.4s, v12.4s
+	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
 	WORD $0x4E21DB39 // scvtf v25.4s, v25.4s
-	WORD $0x4E37D5CB // fadd v11.4s, v14.4s, v23.4s
-	WORD $0x6E36DD8C // fmul v12.4s, v12.4s, v22.4s
-	WORD $0x6E2ADF39 // fmul v25.4s, v25.4s, v10.4s
+	WORD $0x4E33D5CB // fadd v11.4s, v14.4s, v19.4s
+	WORD $0x6E2ADDEF // fmul v15.4s, v15.4s, v10.4s
+	WORD $0x6E24DF39 // fmul v25.4s, v25.4s, v4.4s
 	WORD $0x4EAED56E // fsub v14.4s, v11.4s, v14.4s
-	WORD $0x4E2CD72F // fadd v15.4s, v25.4s, v12.4s
-	WORD $0x4EB7D5CE // fsub v14.4s, v14.4s, v23.4s
-	WORD $0x4EB9D5F9 // fsub v25.4s, v15.4s, v25.4s
+	WORD $0x4E2FD732 // fadd v18.4s, v25.4s, v15.4s
+	WORD $0x4EB3D5CE // fsub v14.4s, v14.4s, v19.4s
+	WORD $0x4EB9D659 // fsub v25.4s, v18.4s, v25.4s
 	WORD $0x6EA0E5CE // fcmgt v14.4s, v14.4s, v0.4s
 	WORD $0x4EAB85CE // add v14.4s, v14.4s, v11.4s
-	WORD $0x4EACD739 // fsub v25.4s, v25.4s, v12.4s
+	WORD $0x4EAFD739 // fsub v25.4s, v25.4s, v15.4s
 	VORR V30.B16, V14.B16, V14.B16
-	WORD $0x6E2EDC8E // fmul v14.4s, v4.4s, v14.4s
+	WORD $0x6E2EDDAE // fmul v14.4s, v13.4s, v14.4s
 	WORD $0x6EA0E739 // fcmgt v25.4s, v25.4s, v0.4s
-	WORD $0x4EAF8739 // add v25.4s, v25.4s, v15.4s
+	WORD $0x4EB28739 // add v25.4s, v25.4s, v18.4s
 	WORD $0x4E20D5CE // fadd v14.4s, v14.4s, v0.4s
-	VORR V13.B16, V25.B16, V25.B16
-	WORD $0x6E39DC84 // fmul v4.4s, v4.4s, v25.4s
+	VORR V12.B16, V25.B16, V25.B16
+	WORD $0x6E39DDAD // fmul v13.4s, v13.4s, v25.4s
 	WORD $0x4E2EE5CB // fcmeq v11.4s, v14.4s, v14.4s
-	VBSL V18.B16, V14.B16, V11.B16
-	WORD $0x4E20D484 // fadd v4.4s, v4.4s, v0.4s
-	WORD $0x4E24E48C // fcmeq v12.4s, v4.4s, v4.4s
-	VBSL V18.B16, V4.B16, V12.B16
+	VBSL V20.B16, V14.B16, V11.B16
+	WORD $0x4E20D5AD // fadd v13.4s, v13.4s, v0.4s
+	WORD $0x4E2DE5AC // fcmeq v12.4s, v13.4s, v13.4s
+	VBSL V20.B16, V13.B16, V12.B16
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	MOVD $98304, R4
 	ADD R4, R1
-	WORD $0x4E8C3964 // zip1 v4.4s, v11.4s, v12.4s
+	WORD $0x4E8C396D // zip1 v13.4s, v11.4s, v12.4s
 	WORD $0x4E8C796B // zip2 v11.4s, v11.4s, v12.4s
-	FMOVQ F4, 0(R1)
+	FMOVQ F13, 0(R1)
 	FMOVQ F11, 16(R1)
-	FMOVQ 784(R0), F4
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	FMOVQ 784(R0), F11
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBZ R4, branch186
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1680(R0), F11
-	FMOVQ F11, 0(R1)
+	FMOVQ 1680(R0), F12
+	FMOVQ F12, 0(R1)
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	MOVD $16448, R4
 	ADD R4, R1
-	FMOVQ 1664(R0), F11
-	FMOVQ F11, 0(R1)
+	FMOVQ 1664(R0), F12
+	FMOVQ F12, 0(R1)
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -6221,7 +6212,7 @@ loop184:
 	FMOVQ F8, 0(R1)
 branch186:
 	ADD $4, R2
-	SUBS $255, R3
+	SUBS $251, R3
 	BLT branch187
 join188:
 	FMOVQ 1328(R0), F3
@@ -6375,11 +6366,10 @@ join215:
 	WORD $0x4E341E52 // and v18.16b, v18.16b, v20.16b
 	WORD $0x4EBB861B // add v27.4s, v16.4s, v27.4s
 	WORD $0x6EB287DE // sub v30.4s, v30.4s, v18.4s
-	WORD $0x4F290652 // sshr v18.4s, v18.4s, #23
+	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
 	WORD $0x6E23DED5 // fmul v21.4s, v22.4s, v3.4s
 	FMOVQ 1248(R0), F23
 	WORD $0x4EB7D7DE // fsub v30.4s, v30.4s, v23.4s
-	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
 	FMOVQ 1472(R0), F24
 	WORD $0x4E3DCF58 // fmla v24.4s, v26.4s, v29.4s
 	WORD $0x6E21DB7B // ucvtf v27.4s, v27.4s
@@ -6393,43 +6383,42 @@ join215:
 	WORD $0x4E3CCF69 // fmla v9.4s, v27.4s, v28.4s
 	WORD $0x4E341D6B // and v11.16b, v11.16b, v20.16b
 	WORD $0x6EAB8718 // sub v24.4s, v24.4s, v11.4s
-	WORD $0x4F29056B // sshr v11.4s, v11.4s, #23
+	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
+	WORD $0x4EB7D718 // fsub v24.4s, v24.4s, v23.4s
 	WORD $0x6EA0E75A // fcmgt v26.4s, v26.4s, v0.4s
 	FMOVQ 1520(R0), F27
 	WORD $0x4E3ECE7B // fmla v27.4s, v19.4s, v30.4s
-	WORD $0x4EB7D718 // fsub v24.4s, v24.4s, v23.4s
 	WORD $0x4EB5875A // add v26.4s, v26.4s, v21.4s
-	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
 	WORD $0x6E23DD33 // fmul v19.4s, v9.4s, v3.4s
 	FMOVQ 1344(R0), F21
 	WORD $0x6E35DF5A // fmul v26.4s, v26.4s, v21.4s
-	FMOVQ 1536(R0), F4
-	WORD $0x4E3ECF64 // fmla v4.4s, v27.4s, v30.4s
-	FMOVQ 1504(R0), F27
-	WORD $0x4E38CEDB // fmla v27.4s, v22.4s, v24.4s
-	VMOV V19.B16, V7.B16
-	WORD $0x4EA3CD27 // fmls v7.4s, v9.4s, v3.4s
+	FMOVQ 1504(R0), F4
+	WORD $0x4E38CEC4 // fmla v4.4s, v22.4s, v24.4s
+	FMOVQ 1536(R0), F7
+	WORD $0x4E3ECF67 // fmla v7.4s, v27.4s, v30.4s
+	VMOV V19.B16, V27.B16
+	WORD $0x4EA3CD3B // fmls v27.4s, v9.4s, v3.4s
 	WORD $0x4EA1BB5A // fcvtzs v26.4s, v26.4s
-	FMOVQ 1552(R0), F9
-	WORD $0x4E3ECC89 // fmla v9.4s, v4.4s, v30.4s
-	FMOVQ 1520(R0), F4
-	WORD $0x4E38CF64 // fmla v4.4s, v27.4s, v24.4s
-	WORD $0x6EA0E4E7 // fcmgt v7.4s, v7.4s, v0.4s
-	VSHL $8, V26.S4, V27.S4
+	FMOVQ 1520(R0), F9
+	WORD $0x4E38CC89 // fmla v9.4s, v4.4s, v24.4s
+	FMOVQ 1552(R0), F4
+	WORD $0x4E3ECCE4 // fmla v4.4s, v7.4s, v30.4s
+	WORD $0x6EA0E77B // fcmgt v27.4s, v27.4s, v0.4s
+	VSHL $8, V26.S4, V7.S4
 	FMOVQ F8, 1632(R0)
 	VSHL $7, V26.S4, V8.S4
 	FMOVQ 1296(R0), F22
 	WORD $0x4EB68743 // add v3.4s, v26.4s, v22.4s
-	WORD $0x4F21077B // sshr v27.4s, v27.4s, #31
+	WORD $0x4F2104E7 // sshr v7.4s, v7.4s, #31
 	FMOVQ 1184(R0), F23
 	WORD $0x4E371D08 // and v8.16b, v8.16b, v23.16b
 	VSHL $7, V3.S4, V3.S4
-	WORD $0x6E3B1F5A // eor v26.16b, v26.16b, v27.16b
-	FMOVQ 1568(R0), F27
-	WORD $0x4E3ECD3B // fmla v27.4s, v9.4s, v30.4s
+	WORD $0x6E271F5A // eor v26.16b, v26.16b, v7.16b
+	FMOVQ 1568(R0), F7
+	WORD $0x4E3ECC87 // fmla v7.4s, v4.4s, v30.4s
 	WORD $0x4E371C63 // and v3.16b, v3.16b, v23.16b
-	FMOVQ 1280(R0), F9
-	WORD $0x4E291F5C // and v28.16b, v26.16b, v9.16b
+	FMOVQ 1280(R0), F4
+	WORD $0x4E241F5C // and v28.16b, v26.16b, v4.16b
 	VUSHR $17, V26.S4, V20.S4
 	FMOVQ 1168(R0), F25
 	WORD $0x4E391F5D // and v29.16b, v26.16b, v25.16b
@@ -6452,21 +6441,21 @@ join215:
 	WORD $0x4E3C1E94 // and v20.16b, v20.16b, v28.16b
 	WORD $0x6E211F5A // eor v26.16b, v26.16b, v1.16b
 	FMOVQ 1536(R0), F10
-	WORD $0x4E38CC8A // fmla v10.4s, v4.4s, v24.4s
+	WORD $0x4E38CD2A // fmla v10.4s, v9.4s, v24.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
 	VMOV V20.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V4.S[0]
+	VLD1 (R5), V9.S[0]
 	VMOV V20.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V4.S[1]
+	VLD1 (R5), V9.S[1]
 	VMOV V20.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V4.S[2]
+	VLD1 (R5), V9.S[2]
 	VMOV V20.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V4.S[3]
+	VLD1 (R5), V9.S[3]
 	FMOVQ F14, 1648(R0)
 	MOVD 40(R0), R4
 	ADD $4, R4
@@ -6482,28 +6471,28 @@ join215:
 	VMOV V20.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V14.S[3]
-	WORD $0x4EB384E7 // add v7.4s, v7.4s, v19.4s
+	WORD $0x4EB3877B // add v27.4s, v27.4s, v19.4s
 	FMOVQ 1584(R0), F19
-	WORD $0x4E3ECF73 // fmla v19.4s, v27.4s, v30.4s
-	VUSHR $17, V26.S4, V20.S4
+	WORD $0x4E3ECCF3 // fmla v19.4s, v7.4s, v30.4s
+	VUSHR $17, V26.S4, V7.S4
 	WORD $0x4E391F5A // and v26.16b, v26.16b, v25.16b
-	WORD $0x6E35DCE7 // fmul v7.4s, v7.4s, v21.4s
-	WORD $0x4E3C1E94 // and v20.16b, v20.16b, v28.16b
-	FMOVQ 1552(R0), F27
-	WORD $0x4E38CD5B // fmla v27.4s, v10.4s, v24.4s
+	WORD $0x6E35DF7B // fmul v27.4s, v27.4s, v21.4s
+	WORD $0x4E3C1CE7 // and v7.16b, v7.16b, v28.16b
+	FMOVQ 1552(R0), F20
+	WORD $0x4E38CD54 // fmla v20.4s, v10.4s, v24.4s
 	FMOVQ 1104(R0), F10
 	WORD $0x4E3ECE6A // fmla v10.4s, v19.4s, v30.4s
-	WORD $0x4EA1B8E7 // fcvtzs v7.4s, v7.4s
+	WORD $0x4EA1BB7B // fcvtzs v27.4s, v27.4s
 	FMOVQ 1568(R0), F19
-	WORD $0x4E38CF73 // fmla v19.4s, v27.4s, v24.4s
-	FMOVQ 1088(R0), F27
-	WORD $0x4E3ECD5B // fmla v27.4s, v10.4s, v30.4s
+	WORD $0x4E38CE93 // fmla v19.4s, v20.4s, v24.4s
+	FMOVQ 1088(R0), F20
+	WORD $0x4E3ECD54 // fmla v20.4s, v10.4s, v30.4s
 	FMOVQ 1584(R0), F10
 	WORD $0x4E38CE6A // fmla v10.4s, v19.4s, v24.4s
-	WORD $0x6E3BDFDB // fmul v27.4s, v30.4s, v27.4s
+	WORD $0x6E34DFD4 // fmul v20.4s, v30.4s, v20.4s
 	FMOVQ 1104(R0), F19
 	WORD $0x4E38CD53 // fmla v19.4s, v10.4s, v24.4s
-	WORD $0x4E3ECF7E // fmla v30.4s, v27.4s, v30.4s
+	WORD $0x4E3ECE9E // fmla v30.4s, v20.4s, v30.4s
 	FMOVQ 1088(R0), F10
 	WORD $0x4E38CE6A // fmla v10.4s, v19.4s, v24.4s
 	FMOVQ 992(R0), F19
@@ -6515,97 +6504,97 @@ join215:
 	WORD $0x4E221DEA // and v10.16b, v15.16b, v2.16b
 	VUSHR $16, V15.S4, V15.S4
 	WORD $0x6EA1FBDE // fsqrt v30.4s, v30.4s
-	VUSHR $16, V14.S4, V27.S4
+	VUSHR $16, V14.S4, V20.S4
 	WORD $0x4E221DCE // and v14.16b, v14.16b, v2.16b
 	FMOVQ 1024(R0), F21
 	FMOVQ F13, 1696(R0)
-	WORD $0x4E351C8D // and v13.16b, v4.16b, v21.16b
-	WORD $0x4EBD9F7B // mul v27.4s, v27.4s, v29.4s
+	WORD $0x4E351D2D // and v13.16b, v9.16b, v21.16b
+	WORD $0x4EBD9E94 // mul v20.4s, v20.4s, v29.4s
 	WORD $0x4EAA9DCE // mul v14.4s, v14.4s, v10.4s
 	VSHL $11, V13.S4, V13.S4
-	VUSHR $8, V4.S4, V4.S4
+	VUSHR $8, V9.S4, V9.S4
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V20.S[0], R5
+	VMOV V7.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V10.S[0]
-	VMOV V20.S[1], R5
+	VMOV V7.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V10.S[1]
-	VMOV V20.S[2], R5
+	VMOV V7.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V10.S[2]
-	VMOV V20.S[3], R5
+	VMOV V7.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V10.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V20.S[0], R5
+	VMOV V7.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[0]
-	VMOV V20.S[1], R5
+	VMOV V7.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[1]
-	VMOV V20.S[2], R5
+	VMOV V7.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[2]
-	VMOV V20.S[3], R5
+	VMOV V7.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V29.S[3]
 	WORD $0x4E33CD78 // fmla v24.4s, v11.4s, v19.4s
-	VSHL $8, V7.S4, V11.S4
-	VSHL $7, V7.S4, V20.S4
-	WORD $0x4F21056B // sshr v11.4s, v11.4s, #31
-	WORD $0x4E371E94 // and v20.16b, v20.16b, v23.16b
-	WORD $0x6E2B1CEB // eor v11.16b, v7.16b, v11.16b
-	WORD $0x4EB684E7 // add v7.4s, v7.4s, v22.4s
-	VSHL $7, V7.S4, V7.S4
+	VSHL $8, V27.S4, V7.S4
+	VSHL $7, V27.S4, V11.S4
+	WORD $0x4F2104E7 // sshr v7.4s, v7.4s, #31
+	WORD $0x4E371D6B // and v11.16b, v11.16b, v23.16b
+	WORD $0x6E271F67 // eor v7.16b, v27.16b, v7.16b
+	WORD $0x4EB6877B // add v27.4s, v27.4s, v22.4s
+	VSHL $7, V27.S4, V27.S4
 	WORD $0x6E32DF18 // fmul v24.4s, v24.4s, v18.4s
-	WORD $0x6EAE877B // sub v27.4s, v27.4s, v14.4s
-	WORD $0x4E291D6E // and v14.16b, v11.16b, v9.16b
-	WORD $0x4EBB85AD // add v13.4s, v13.4s, v27.4s
+	WORD $0x6EAE8694 // sub v20.4s, v20.4s, v14.4s
+	WORD $0x4E241CEE // and v14.16b, v7.16b, v4.16b
+	WORD $0x4EB485AD // add v13.4s, v13.4s, v20.4s
 	MOVD 40(R0), R4
 	ADD $512, R4
 	VMOV V14.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V27.S[0]
+	VLD1 (R5), V20.S[0]
 	VMOV V14.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V27.S[1]
+	VLD1 (R5), V20.S[1]
 	VMOV V14.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V27.S[2]
+	VLD1 (R5), V20.S[2]
 	VMOV V14.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V27.S[3]
-	VUSHR $17, V11.S4, V14.S4
+	VLD1 (R5), V20.S[3]
+	VUSHR $17, V7.S4, V14.S4
 	VUSHR $19, V13.S4, V18.S4
 	WORD $0x4E3C1DCE // and v14.16b, v14.16b, v28.16b
-	WORD $0x4EB28484 // add v4.4s, v4.4s, v18.4s
+	WORD $0x4EB28529 // add v9.4s, v9.4s, v18.4s
 	FMOVQ 880(R0), F18
 	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
 	WORD $0x6EA1FB18 // fsqrt v24.4s, v24.4s
-	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
+	WORD $0x4E21D929 // scvtf v9.4s, v9.4s
 	FMOVQ 928(R0), F19
-	WORD $0x6E33DC84 // fmul v4.4s, v4.4s, v19.4s
+	WORD $0x6E33DD29 // fmul v9.4s, v9.4s, v19.4s
 	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
-	FMOVQ 960(R0), F9
-	WORD $0x6E29DDAD // fmul v13.4s, v13.4s, v9.4s
-	WORD $0x4E2DD496 // fadd v22.4s, v4.4s, v13.4s
-	WORD $0x4EA4D6C4 // fsub v4.4s, v22.4s, v4.4s
-	WORD $0x4EADD484 // fsub v4.4s, v4.4s, v13.4s
-	WORD $0x6EA0E484 // fcmgt v4.4s, v4.4s, v0.4s
-	WORD $0x4EB68484 // add v4.4s, v4.4s, v22.4s
+	FMOVQ 960(R0), F4
+	WORD $0x6E24DDAD // fmul v13.4s, v13.4s, v4.4s
+	WORD $0x4E2DD536 // fadd v22.4s, v9.4s, v13.4s
+	WORD $0x4EA9D6C9 // fsub v9.4s, v22.4s, v9.4s
+	WORD $0x4EADD529 // fsub v9.4s, v9.4s, v13.4s
+	WORD $0x6EA0E529 // fcmgt v9.4s, v9.4s, v0.4s
+	WORD $0x4EB68529 // add v9.4s, v9.4s, v22.4s
 	VUSHR $16, V29.S4, V13.S4
 	WORD $0x4E221FBD // and v29.16b, v29.16b, v2.16b
-	VORR V8.B16, V4.B16, V4.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x4EBA9DAD // mul v13.4s, v13.4s, v26.4s
 	WORD $0x4EAF9FBD // mul v29.4s, v29.4s, v15.4s
 	WORD $0x4E351D48 // and v8.16b, v10.16b, v21.16b
 	VUSHR $8, V10.S4, V10.S4
-	WORD $0x6E24DFC4 // fmul v4.4s, v30.4s, v4.4s
+	WORD $0x6E29DFC9 // fmul v9.4s, v30.4s, v9.4s
 	VSHL $11, V8.S4, V8.S4
-	WORD $0x4E221F6F // and v15.16b, v27.16b, v2.16b
+	WORD $0x4E221E8F // and v15.16b, v20.16b, v2.16b
 	MOVD 40(R0), R4
 	ADD $0, R4
 	VMOV V14.S[0], R5
@@ -6634,36 +6623,36 @@ join215:
 	VMOV V14.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V26.S[3]
-	VUSHR $16, V27.S4, V27.S4
-	WORD $0x4E371CE7 // and v7.16b, v7.16b, v23.16b
-	WORD $0x4E20D484 // fadd v4.4s, v4.4s, v0.4s
+	VUSHR $16, V20.S4, V20.S4
+	WORD $0x4E371F7B // and v27.16b, v27.16b, v23.16b
+	WORD $0x4E20D529 // fadd v9.4s, v9.4s, v0.4s
 	WORD $0x6EBD85AD // sub v13.4s, v13.4s, v29.4s
-	WORD $0x4E391D6E // and v14.16b, v11.16b, v25.16b
-	WORD $0x6E211D6B // eor v11.16b, v11.16b, v1.16b
+	WORD $0x4E391CEE // and v14.16b, v7.16b, v25.16b
+	WORD $0x6E211CE7 // eor v7.16b, v7.16b, v1.16b
 	WORD $0x4EAD8508 // add v8.4s, v8.4s, v13.4s
-	VUSHR $17, V11.S4, V13.S4
+	VUSHR $17, V7.S4, V13.S4
 	VUSHR $19, V8.S4, V29.S4
-	WORD $0x4E391D6B // and v11.16b, v11.16b, v25.16b
+	WORD $0x4E391CE7 // and v7.16b, v7.16b, v25.16b
 	WORD $0x4E3C1DAD // and v13.16b, v13.16b, v28.16b
 	WORD $0x4EBD854A // add v10.4s, v10.4s, v29.4s
 	WORD $0x4E321D08 // and v8.16b, v8.16b, v18.16b
 	WORD $0x4E21D94A // scvtf v10.4s, v10.4s
 	WORD $0x6E33DD4A // fmul v10.4s, v10.4s, v19.4s
 	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	WORD $0x6E29DD08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6E24DD08 // fmul v8.4s, v8.4s, v4.4s
 	WORD $0x4E28D55D // fadd v29.4s, v10.4s, v8.4s
 	WORD $0x4EAAD7AA // fsub v10.4s, v29.4s, v10.4s
 	WORD $0x4EA8D54A // fsub v10.4s, v10.4s, v8.4s
 	WORD $0x6EA0E54A // fcmgt v10.4s, v10.4s, v0.4s
 	WORD $0x4EBD854A // add v10.4s, v10.4s, v29.4s
-	WORD $0x4E24E488 // fcmeq v8.4s, v4.4s, v4.4s
+	WORD $0x4E29E528 // fcmeq v8.4s, v9.4s, v9.4s
 	VORR V3.B16, V10.B16, V10.B16
 	FMOVQ 864(R0), F3
-	VBSL V3.B16, V4.B16, V8.B16
-	VUSHR $16, V26.S4, V4.S4
+	VBSL V3.B16, V9.B16, V8.B16
+	VUSHR $16, V26.S4, V9.S4
 	WORD $0x6E2ADFDE // fmul v30.4s, v30.4s, v10.4s
 	WORD $0x4E221F5A // and v26.16b, v26.16b, v2.16b
-	WORD $0x4EAE9C84 // mul v4.4s, v4.4s, v14.4s
+	WORD $0x4EAE9D29 // mul v9.4s, v9.4s, v14.4s
 	WORD $0x4E351ECA // and v10.16b, v22.16b, v21.16b
 	WORD $0x4EAF9F5A // mul v26.4s, v26.4s, v15.4s
 	VUSHR $8, V22.S4, V22.S4
@@ -6699,10 +6688,10 @@ join215:
 	VUSHR $2, V17.S4, V13.S4
 	WORD $0x4E20D7DE // fadd v30.4s, v30.4s, v0.4s
 	WORD $0x6E2D1E31 // eor v17.16b, v17.16b, v13.16b
-	WORD $0x6EBA8484 // sub v4.4s, v4.4s, v26.4s
+	WORD $0x6EBA8529 // sub v9.4s, v9.4s, v26.4s
 	VSHL $1, V17.S4, V13.S4
 	WORD $0x4E3EE7DA // fcmeq v26.4s, v30.4s, v30.4s
-	WORD $0x4EA4854A // add v10.4s, v10.4s, v4.4s
+	WORD $0x4EA9854A // add v10.4s, v10.4s, v9.4s
 	WORD $0x6E2D1E31 // eor v17.16b, v17.16b, v13.16b
 	VBSL V3.B16, V30.B16, V26.B16
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
@@ -6712,17 +6701,17 @@ join217:
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 784(R0), F4
-	WORD $0x6E241CC5 // eor v5.16b, v6.16b, v4.16b
+	FMOVQ 784(R0), F5
+	WORD $0x6E251CC9 // eor v9.16b, v6.16b, v5.16b
 	WORD $0x4E9A390D // zip1 v13.4s, v8.4s, v26.4s
 	WORD $0x4E9A7908 // zip2 v8.4s, v8.4s, v26.4s
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch218
 join219:
 	FMOVQ F13, 0(R1)
 	FMOVQ F8, 16(R1)
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch220
 join222:
@@ -6745,7 +6734,7 @@ join222:
 	VSHL $4, V17.S4, V29.S4
 	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
 	VSHL $1, V8.S4, V30.S4
-	WORD $0x6E29DD4A // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x6E24DD4A // fmul v10.4s, v10.4s, v4.4s
 	WORD $0x6E33DED6 // fmul v22.4s, v22.4s, v19.4s
 	WORD $0x6E3E1D08 // eor v8.16b, v8.16b, v30.16b
 	WORD $0x6E311D08 // eor v8.16b, v8.16b, v17.16b
@@ -6756,502 +6745,502 @@ join222:
 	WORD $0x4EAD850D // add v13.4s, v8.4s, v13.4s
 	WORD $0x4E2AD6DA // fadd v26.4s, v22.4s, v10.4s
 	WORD $0x6E21D9AD // ucvtf v13.4s, v13.4s
-	FMOVQ 1392(R0), F4
+	FMOVQ 1392(R0), F5
 	FMOVQ F16, 1696(R0)
-	WORD $0x4EA487D0 // add v16.4s, v30.4s, v4.4s
+	WORD $0x4EA587D0 // add v16.4s, v30.4s, v5.4s
 	FMOVQ F17, 1712(R0)
 	WORD $0x4E351DD1 // and v17.16b, v14.16b, v21.16b
 	WORD $0x4EB6D756 // fsub v22.4s, v26.4s, v22.4s
-	VUSHR $16, V15.S4, V4.S4
+	VUSHR $16, V15.S4, V21.S4
 	WORD $0x4E221DEF // and v15.16b, v15.16b, v2.16b
 	VSHL $11, V17.S4, V17.S4
-	WORD $0x4EAB9C84 // mul v4.4s, v4.4s, v11.4s
-	WORD $0x4EBB9DEF // mul v15.4s, v15.4s, v27.4s
+	WORD $0x4EA79EB5 // mul v21.4s, v21.4s, v7.4s
+	WORD $0x4EB49DEF // mul v15.4s, v15.4s, v20.4s
 	VUSHR $8, V14.S4, V14.S4
-	FMOVQ 1456(R0), F11
-	WORD $0x4E2B1E10 // and v16.16b, v16.16b, v11.16b
-	FMOVQ 1216(R0), F27
-	FMOVQ 1408(R0), F11
-	WORD $0x4E3BCDAB // fmla v11.4s, v13.4s, v27.4s
+	FMOVQ 1456(R0), F7
+	WORD $0x4E271E10 // and v16.16b, v16.16b, v7.16b
+	FMOVQ 1216(R0), F20
+	FMOVQ 1408(R0), F2
+	WORD $0x4E34CDA2 // fmla v2.4s, v13.4s, v20.4s
 	WORD $0x6EB087DE // sub v30.4s, v30.4s, v16.4s
-	WORD $0x4F290610 // sshr v16.4s, v16.4s, #23
+	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
 	WORD $0x4EAAD6D6 // fsub v22.4s, v22.4s, v10.4s
 	FMOVQ 1248(R0), F10
 	WORD $0x4EAAD7DE // fsub v30.4s, v30.4s, v10.4s
-	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
 	FMOVQ 1328(R0), F13
-	WORD $0x6E2DDD6A // fmul v10.4s, v11.4s, v13.4s
-	WORD $0x6EAF8484 // sub v4.4s, v4.4s, v15.4s
+	WORD $0x6E2DDC54 // fmul v20.4s, v2.4s, v13.4s
+	WORD $0x6EAF86B5 // sub v21.4s, v21.4s, v15.4s
 	WORD $0x6EA0E6D6 // fcmgt v22.4s, v22.4s, v0.4s
 	FMOVQ 1488(R0), F15
-	FMOVQ 1504(R0), F27
-	WORD $0x4E3ECDFB // fmla v27.4s, v15.4s, v30.4s
-	WORD $0x4EA48631 // add v17.4s, v17.4s, v4.4s
+	FMOVQ 1504(R0), F10
+	WORD $0x4E3ECDEA // fmla v10.4s, v15.4s, v30.4s
+	WORD $0x4EB58631 // add v17.4s, v17.4s, v21.4s
 	WORD $0x4EBA86D6 // add v22.4s, v22.4s, v26.4s
-	VUSHR $19, V17.S4, V4.S4
-	VORR V20.B16, V22.B16, V22.B16
+	VUSHR $19, V17.S4, V21.S4
+	VORR V11.B16, V22.B16, V22.B16
 	WORD $0x4E321E31 // and v17.16b, v17.16b, v18.16b
-	WORD $0x4EA485CE // add v14.4s, v14.4s, v4.4s
+	WORD $0x4EB585CE // add v14.4s, v14.4s, v21.4s
 	WORD $0x6E36DF16 // fmul v22.4s, v24.4s, v22.4s
 	WORD $0x4E21DA31 // scvtf v17.4s, v17.4s
 	WORD $0x4E21D9CE // scvtf v14.4s, v14.4s
-	VMOV V10.B16, V4.B16
-	WORD $0x4EADCD64 // fmls v4.4s, v11.4s, v13.4s
-	FMOVQ 1520(R0), F11
-	WORD $0x4E3ECF6B // fmla v11.4s, v27.4s, v30.4s
-	FMOVQ 1648(R0), F20
-	VUSHR $2, V20.S4, V26.S4
-	WORD $0x6E3A1E94 // eor v20.16b, v20.16b, v26.16b
+	VMOV V20.B16, V11.B16
+	WORD $0x4EADCC4B // fmls v11.4s, v2.4s, v13.4s
+	FMOVQ 1520(R0), F2
+	WORD $0x4E3ECD42 // fmla v2.4s, v10.4s, v30.4s
+	FMOVQ 1648(R0), F10
+	VUSHR $2, V10.S4, V21.S4
+	WORD $0x6E351D4A // eor v10.16b, v10.16b, v21.16b
+	VSHL $1, V10.S4, V21.S4
 	WORD $0x4E20D6D6 // fadd v22.4s, v22.4s, v0.4s
-	WORD $0x6E29DE31 // fmul v17.4s, v17.4s, v9.4s
+	WORD $0x6E24DE31 // fmul v17.4s, v17.4s, v4.4s
 	WORD $0x6E33DDCE // fmul v14.4s, v14.4s, v19.4s
-	WORD $0x6EA0E484 // fcmgt v4.4s, v4.4s, v0.4s
+	WORD $0x6EA0E56B // fcmgt v11.4s, v11.4s, v0.4s
 	FMOVQ 1536(R0), F26
-	WORD $0x4E3ECD7A // fmla v26.4s, v11.4s, v30.4s
-	VSHL $1, V20.S4, V11.S4
-	WORD $0x4EAA8484 // add v4.4s, v4.4s, v10.4s
-	WORD $0x6E2B1E94 // eor v20.16b, v20.16b, v11.16b
-	FMOVQ 1344(R0), F10
-	WORD $0x6E2ADC84 // fmul v4.4s, v4.4s, v10.4s
-	WORD $0x6E281E94 // eor v20.16b, v20.16b, v8.16b
-	WORD $0x4E36E6CB // fcmeq v11.4s, v22.4s, v22.4s
-	WORD $0x4E31D5DB // fadd v27.4s, v14.4s, v17.4s
-	VBSL V3.B16, V22.B16, V11.B16
+	WORD $0x4E3ECC5A // fmla v26.4s, v2.4s, v30.4s
+	WORD $0x6E351D4A // eor v10.16b, v10.16b, v21.16b
+	WORD $0x4EB4856B // add v11.4s, v11.4s, v20.4s
+	VSHL $4, V8.S4, V2.S4
+	WORD $0x6E281D4A // eor v10.16b, v10.16b, v8.16b
+	FMOVQ 1344(R0), F20
+	WORD $0x6E34DD6B // fmul v11.4s, v11.4s, v20.4s
+	WORD $0x4E36E6D5 // fcmeq v21.4s, v22.4s, v22.4s
+	FMOVQ F8, 1648(R0)
+	WORD $0x4E31D5C8 // fadd v8.4s, v14.4s, v17.4s
+	VBSL V3.B16, V22.B16, V21.B16
 	FMOVQ 1552(R0), F22
 	WORD $0x4E3ECF56 // fmla v22.4s, v26.4s, v30.4s
-	VSHL $4, V8.S4, V26.S4
-	WORD $0x4EA1B884 // fcvtzs v4.4s, v4.4s
-	WORD $0x4EAED76E // fsub v14.4s, v27.4s, v14.4s
-	WORD $0x6E3A1E94 // eor v20.16b, v20.16b, v26.16b
-	FMOVQ 1568(R0), F26
-	WORD $0x4E3ECEDA // fmla v26.4s, v22.4s, v30.4s
-	VSHL $8, V4.S4, V22.S4
-	FMOVQ F8, 1648(R0)
-	VSHL $7, V4.S4, V8.S4
-	FMOVQ 1296(R0), F10
-	WORD $0x4EAA8493 // add v19.4s, v4.4s, v10.4s
+	WORD $0x6E221D4A // eor v10.16b, v10.16b, v2.16b
+	WORD $0x4EA1B96B // fcvtzs v11.4s, v11.4s
+	WORD $0x4EAED50E // fsub v14.4s, v8.4s, v14.4s
+	FMOVQ 1152(R0), F2
+	WORD $0x4EA2859A // add v26.4s, v12.4s, v2.4s
+	FMOVQ 1568(R0), F2
+	WORD $0x4E3ECEC2 // fmla v2.4s, v22.4s, v30.4s
+	VSHL $8, V11.S4, V22.S4
+	VSHL $7, V11.S4, V20.S4
+	FMOVQ 1296(R0), F13
+	WORD $0x4EAD8573 // add v19.4s, v11.4s, v13.4s
 	WORD $0x4F2106D6 // sshr v22.4s, v22.4s, #31
-	WORD $0x4E371D08 // and v8.16b, v8.16b, v23.16b
+	WORD $0x4E371E94 // and v20.16b, v20.16b, v23.16b
 	WORD $0x4EB1D5CE // fsub v14.4s, v14.4s, v17.4s
-	WORD $0x6E361C84 // eor v4.16b, v4.16b, v22.16b
+	WORD $0x6E361D6B // eor v11.16b, v11.16b, v22.16b
 	FMOVQ 1584(R0), F17
-	WORD $0x4E3ECF51 // fmla v17.4s, v26.4s, v30.4s
+	WORD $0x4E3ECC51 // fmla v17.4s, v2.4s, v30.4s
 	VSHL $7, V19.S4, V19.S4
-	FMOVQ 1280(R0), F22
-	WORD $0x4E361C9A // and v26.16b, v4.16b, v22.16b
-	VUSHR $17, V4.S4, V22.S4
-	WORD $0x4E391C8A // and v10.16b, v4.16b, v25.16b
+	FMOVQ 1280(R0), F2
+	WORD $0x4E221D76 // and v22.16b, v11.16b, v2.16b
+	VUSHR $17, V11.S4, V2.S4
+	WORD $0x4E391D6D // and v13.16b, v11.16b, v25.16b
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V26.S[0], R5
+	VMOV V22.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V9.S[0]
-	VMOV V26.S[1], R5
+	VLD1 (R5), V4.S[0]
+	VMOV V22.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V9.S[1]
-	VMOV V26.S[2], R5
+	VLD1 (R5), V4.S[1]
+	VMOV V22.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V9.S[2]
-	VMOV V26.S[3], R5
+	VLD1 (R5), V4.S[2]
+	VMOV V22.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V9.S[3]
-	WORD $0x4E3C1ED6 // and v22.16b, v22.16b, v28.16b
-	WORD $0x6E211C84 // eor v4.16b, v4.16b, v1.16b
+	VLD1 (R5), V4.S[3]
+	WORD $0x4E3C1C42 // and v2.16b, v2.16b, v28.16b
+	WORD $0x6E211D6B // eor v11.16b, v11.16b, v1.16b
 	WORD $0x4E371E73 // and v19.16b, v19.16b, v23.16b
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V22.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[0]
-	VMOV V22.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[1]
-	VMOV V22.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[2]
-	VMOV V22.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V26.S[3]
+	WORD $0x4EBA855A // add v26.4s, v10.4s, v26.4s
 	WORD $0x6EA0E5CE // fcmgt v14.4s, v14.4s, v0.4s
-	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V22.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[0]
-	VMOV V22.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[1]
-	VMOV V22.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[2]
-	VMOV V22.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V23.S[3]
 	FMOVQ 1104(R0), F22
 	WORD $0x4E3ECE36 // fmla v22.4s, v17.4s, v30.4s
-	WORD $0x4EBB85CE // add v14.4s, v14.4s, v27.4s
-	VUSHR $17, V4.S4, V17.S4
-	WORD $0x4E391C84 // and v4.16b, v4.16b, v25.16b
-	VORR V7.B16, V14.B16, V14.B16
-	WORD $0x4E3C1E31 // and v17.16b, v17.16b, v28.16b
-	WORD $0x6E2EDF18 // fmul v24.4s, v24.4s, v14.4s
+	WORD $0x4EA885CE // add v14.4s, v14.4s, v8.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V17.S[0], R5
+	VMOV V2.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[0]
-	VMOV V17.S[1], R5
+	VLD1 (R5), V8.S[0]
+	VMOV V2.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[1]
-	VMOV V17.S[2], R5
+	VLD1 (R5), V8.S[1]
+	VMOV V2.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[2]
-	VMOV V17.S[3], R5
+	VLD1 (R5), V8.S[2]
+	VMOV V2.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[3]
+	VLD1 (R5), V8.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V17.S[0], R5
+	VMOV V2.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V14.S[0]
-	VMOV V17.S[1], R5
+	VLD1 (R5), V17.S[0]
+	VMOV V2.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V14.S[1]
-	VMOV V17.S[2], R5
+	VLD1 (R5), V17.S[1]
+	VMOV V2.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V14.S[2]
-	VMOV V17.S[3], R5
+	VLD1 (R5), V17.S[2]
+	VMOV V2.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V14.S[3]
-	FMOVQ 1088(R0), F17
-	WORD $0x4E3ECED1 // fmla v17.4s, v22.4s, v30.4s
+	VLD1 (R5), V17.S[3]
+	VORR V27.B16, V14.B16, V14.B16
+	WORD $0x6E2EDF18 // fmul v24.4s, v24.4s, v14.4s
+	VUSHR $17, V11.S4, V2.S4
+	WORD $0x4E391D6B // and v11.16b, v11.16b, v25.16b
+	WORD $0x4E3C1C42 // and v2.16b, v2.16b, v28.16b
+	FMOVQ 1088(R0), F14
+	WORD $0x4E3ECECE // fmla v14.4s, v22.4s, v30.4s
 	WORD $0x4E20D718 // fadd v24.4s, v24.4s, v0.4s
-	WORD $0x6E31DFD1 // fmul v17.4s, v30.4s, v17.4s
+	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
+	WORD $0x6E2EDFCE // fmul v14.4s, v30.4s, v14.4s
 	WORD $0x4E38E716 // fcmeq v22.4s, v24.4s, v24.4s
+	FMOVQ 1472(R0), F27
+	WORD $0x4E3DCF5B // fmla v27.4s, v26.4s, v29.4s
 	VBSL V3.B16, V24.B16, V22.B16
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	MOVD $32768, R4
 	ADD R4, R1
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch223
 join224:
-	WORD $0x4E963978 // zip1 v24.4s, v11.4s, v22.4s
-	WORD $0x4E96796B // zip2 v11.4s, v11.4s, v22.4s
-	WORD $0x4E3ECE3E // fmla v30.4s, v17.4s, v30.4s
+	WORD $0x4E963AB8 // zip1 v24.4s, v21.4s, v22.4s
+	WORD $0x4E967AB5 // zip2 v21.4s, v21.4s, v22.4s
+	WORD $0x4E3ECDDE // fmla v30.4s, v14.4s, v30.4s
 	FMOVQ F24, 0(R1)
-	FMOVQ F11, 16(R1)
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVQ F21, 16(R1)
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch225
 join227:
-	FMOVQ 1152(R0), F11
-	WORD $0x4EAB8591 // add v17.4s, v12.4s, v11.4s
-	FMOVQ 1376(R0), F22
-	VUSHR $2, V22.S4, V24.S4
-	VSHL $4, V20.S4, V27.S4
-	WORD $0x4EB18691 // add v17.4s, v20.4s, v17.4s
-	WORD $0x6E381ED6 // eor v22.16b, v22.16b, v24.16b
-	FMOVQ 1600(R0), F24
-	WORD $0x4EB8858C // add v12.4s, v12.4s, v24.4s
-	WORD $0x6E21DA31 // ucvtf v17.4s, v17.4s
-	VSHL $1, V22.S4, V24.S4
-	FMOVQ 992(R0), F11
-	WORD $0x4E2BCE1E // fmla v30.4s, v16.4s, v11.4s
-	WORD $0x6E381ED6 // eor v22.16b, v22.16b, v24.16b
-	WORD $0x6E341ED6 // eor v22.16b, v22.16b, v20.16b
-	WORD $0x6E3B1ED6 // eor v22.16b, v22.16b, v27.16b
-	FMOVQ 1472(R0), F16
-	WORD $0x4E3DCE30 // fmla v16.4s, v17.4s, v29.4s
-	WORD $0x4EAC86D1 // add v17.4s, v22.4s, v12.4s
-	FMOVQ 912(R0), F24
-	WORD $0x6E38DFDE // fmul v30.4s, v30.4s, v24.4s
-	WORD $0x4E221D3B // and v27.16b, v9.16b, v2.16b
-	VUSHR $16, V9.S4, V9.S4
-	WORD $0x6E21DA31 // ucvtf v17.4s, v17.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V2.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V14.S[0]
+	VMOV V2.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V14.S[1]
+	VMOV V2.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V14.S[2]
+	VMOV V2.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V14.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V2.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V21.S[0]
+	VMOV V2.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V21.S[1]
+	VMOV V2.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V21.S[2]
+	VMOV V2.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V21.S[3]
+	FMOVQ 1376(R0), F2
+	VUSHR $2, V2.S4, V22.S4
+	VSHL $4, V10.S4, V24.S4
+	FMOVQ 1600(R0), F26
+	WORD $0x4EBA858C // add v12.4s, v12.4s, v26.4s
+	WORD $0x6E361C42 // eor v2.16b, v2.16b, v22.16b
+	WORD $0x4EA58776 // add v22.4s, v27.4s, v5.4s
+	FMOVQ 992(R0), F26
+	WORD $0x4E3ACE1E // fmla v30.4s, v16.4s, v26.4s
+	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
+	WORD $0x6EB6877B // sub v27.4s, v27.4s, v22.4s
+	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
+	FMOVQ 1248(R0), F16
+	WORD $0x4EB0D77B // fsub v27.4s, v27.4s, v16.4s
+	FMOVQ 912(R0), F16
+	WORD $0x6E30DFDE // fmul v30.4s, v30.4s, v16.4s
 	WORD $0x6EA1FBDE // fsqrt v30.4s, v30.4s
-	VUSHR $16, V23.S4, V29.S4
-	WORD $0x4E221EF7 // and v23.16b, v23.16b, v2.16b
-	WORD $0x4E351F58 // and v24.16b, v26.16b, v21.16b
-	WORD $0x4EAA9FBD // mul v29.4s, v29.4s, v10.4s
-	WORD $0x4EBB9EF7 // mul v23.4s, v23.4s, v27.4s
-	VSHL $11, V24.S4, V24.S4
-	VUSHR $8, V26.S4, V26.S4
-	VUSHR $16, V14.S4, V10.S4
-	WORD $0x4E221DCE // and v14.16b, v14.16b, v2.16b
-	WORD $0x4E351CFB // and v27.16b, v7.16b, v21.16b
-	WORD $0x4EA49D4A // mul v10.4s, v10.4s, v4.4s
-	WORD $0x4EA99DCE // mul v14.4s, v14.4s, v9.4s
-	VSHL $11, V27.S4, V27.S4
-	VUSHR $8, V7.S4, V7.S4
-	FMOVQ 1392(R0), F4
-	WORD $0x4EA48609 // add v9.4s, v16.4s, v4.4s
-	FMOVQ 1216(R0), F4
-	FMOVQ 1408(R0), F21
-	WORD $0x4E24CE35 // fmla v21.4s, v17.4s, v4.4s
-	FMOVQ 1456(R0), F17
-	WORD $0x4E311D29 // and v9.16b, v9.16b, v17.16b
-	WORD $0x6EA98610 // sub v16.4s, v16.4s, v9.4s
-	WORD $0x4F290529 // sshr v9.4s, v9.4s, #23
-	WORD $0x6EB787BD // sub v29.4s, v29.4s, v23.4s
-	FMOVQ 1248(R0), F23
-	WORD $0x4EB7D610 // fsub v16.4s, v16.4s, v23.4s
-	WORD $0x4E21D929 // scvtf v9.4s, v9.4s
-	WORD $0x4EBD8718 // add v24.4s, v24.4s, v29.4s
-	WORD $0x6E2DDEBD // fmul v29.4s, v21.4s, v13.4s
-	VUSHR $19, V24.S4, V23.S4
-	WORD $0x4E321F18 // and v24.16b, v24.16b, v18.16b
-	WORD $0x6EAE854A // sub v10.4s, v10.4s, v14.4s
-	WORD $0x4EB7875A // add v26.4s, v26.4s, v23.4s
-	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
-	WORD $0x4EAA877B // add v27.4s, v27.4s, v10.4s
+	FMOVQ 1040(R0), F7
+	WORD $0x4E271C85 // and v5.16b, v4.16b, v7.16b
+	VUSHR $16, V17.S4, V29.S4
+	WORD $0x4E271E31 // and v17.16b, v17.16b, v7.16b
+	FMOVQ 1024(R0), F16
+	WORD $0x4E301D1A // and v26.16b, v8.16b, v16.16b
+	WORD $0x4EAD9FBD // mul v29.4s, v29.4s, v13.4s
+	WORD $0x4EA59E31 // mul v17.4s, v17.4s, v5.4s
+	VSHL $11, V26.S4, V26.S4
+	VUSHR $8, V8.S4, V8.S4
+	VUSHR $16, V4.S4, V4.S4
+	VSHL $1, V2.S4, V5.S4
+	WORD $0x6E251C42 // eor v2.16b, v2.16b, v5.16b
+	FMOVQ 1504(R0), F5
+	WORD $0x4E3BCDE5 // fmla v5.4s, v15.4s, v27.4s
+	WORD $0x6E2A1C42 // eor v2.16b, v2.16b, v10.16b
+	WORD $0x6E381C42 // eor v2.16b, v2.16b, v24.16b
+	WORD $0x4EAC844D // add v13.4s, v2.4s, v12.4s
+	WORD $0x6EB187BD // sub v29.4s, v29.4s, v17.4s
+	WORD $0x6E21D9AD // ucvtf v13.4s, v13.4s
+	FMOVQ 1520(R0), F17
+	WORD $0x4E3BCCB1 // fmla v17.4s, v5.4s, v27.4s
+	WORD $0x4EBD875A // add v26.4s, v26.4s, v29.4s
+	VUSHR $19, V26.S4, V5.S4
+	WORD $0x4E321F5A // and v26.16b, v26.16b, v18.16b
+	WORD $0x4EA58508 // add v8.4s, v8.4s, v5.4s
 	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
-	FMOVQ 1504(R0), F10
-	WORD $0x4E30CDEA // fmla v10.4s, v15.4s, v16.4s
-	VUSHR $19, V27.S4, V14.S4
-	WORD $0x4E321F7B // and v27.16b, v27.16b, v18.16b
-	WORD $0x4EAE84E7 // add v7.4s, v7.4s, v14.4s
-	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
-	VMOV V29.B16, V14.B16
-	WORD $0x4EADCEAE // fmls v14.4s, v21.4s, v13.4s
-	WORD $0x4E21D8E7 // scvtf v7.4s, v7.4s
-	FMOVQ 960(R0), F21
-	WORD $0x6E35DF18 // fmul v24.4s, v24.4s, v21.4s
-	FMOVQ 928(R0), F23
-	WORD $0x6E37DF5A // fmul v26.4s, v26.4s, v23.4s
-	FMOVQ 1520(R0), F15
-	WORD $0x4E30CD4F // fmla v15.4s, v10.4s, v16.4s
-	WORD $0x6E35DF7B // fmul v27.4s, v27.4s, v21.4s
-	WORD $0x6EA0E5CE // fcmgt v14.4s, v14.4s, v0.4s
-	WORD $0x6E37DCE7 // fmul v7.4s, v7.4s, v23.4s
-	WORD $0x4EBD85CE // add v14.4s, v14.4s, v29.4s
-	WORD $0x4E38D74A // fadd v10.4s, v26.4s, v24.4s
-	FMOVQ 1536(R0), F29
-	WORD $0x4E30CDFD // fmla v29.4s, v15.4s, v16.4s
-	FMOVQ 1344(R0), F15
+	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
+	FMOVQ 1216(R0), F5
+	FMOVQ 1408(R0), F24
+	WORD $0x4E25CDB8 // fmla v24.4s, v13.4s, v5.4s
+	FMOVQ 1536(R0), F13
+	WORD $0x4E3BCE2D // fmla v13.4s, v17.4s, v27.4s
+	WORD $0x4E301DD1 // and v17.16b, v14.16b, v16.16b
+	VUSHR $8, V14.S4, V14.S4
+	VSHL $11, V17.S4, V17.S4
+	FMOVQ 960(R0), F29
+	WORD $0x6E3DDF5A // fmul v26.4s, v26.4s, v29.4s
+	FMOVQ 928(R0), F15
+	WORD $0x6E2FDD08 // fmul v8.4s, v8.4s, v15.4s
+	VUSHR $16, V21.S4, V5.S4
+	WORD $0x4E271EB5 // and v21.16b, v21.16b, v7.16b
+	FMOVQ 1552(R0), F16
+	WORD $0x4E3BCDB0 // fmla v16.4s, v13.4s, v27.4s
+	WORD $0x4EAB9CA5 // mul v5.4s, v5.4s, v11.4s
+	WORD $0x4EA49EB5 // mul v21.4s, v21.4s, v4.4s
+	FMOVQ 1328(R0), F4
+	WORD $0x6E24DF0B // fmul v11.4s, v24.4s, v4.4s
+	WORD $0x4E3AD50D // fadd v13.4s, v8.4s, v26.4s
+	FMOVQ 1568(R0), F7
+	WORD $0x4E3BCE07 // fmla v7.4s, v16.4s, v27.4s
+	VMOV V11.B16, V16.B16
+	WORD $0x4EA4CF10 // fmls v16.4s, v24.4s, v4.4s
+	WORD $0x6EB584A5 // sub v5.4s, v5.4s, v21.4s
+	WORD $0x4EA8D5A8 // fsub v8.4s, v13.4s, v8.4s
+	WORD $0x4EA58631 // add v17.4s, v17.4s, v5.4s
+	FMOVQ 1584(R0), F5
+	WORD $0x4E3BCCE5 // fmla v5.4s, v7.4s, v27.4s
+	VUSHR $19, V17.S4, V7.S4
+	WORD $0x4E321E31 // and v17.16b, v17.16b, v18.16b
+	WORD $0x6EA0E610 // fcmgt v16.4s, v16.4s, v0.4s
+	WORD $0x4EA785CE // add v14.4s, v14.4s, v7.4s
+	WORD $0x4E21DA31 // scvtf v17.4s, v17.4s
+	WORD $0x4EAB8610 // add v16.4s, v16.4s, v11.4s
+	WORD $0x4E21D9CE // scvtf v14.4s, v14.4s
+	WORD $0x4EBAD508 // fsub v8.4s, v8.4s, v26.4s
+	FMOVQ 1344(R0), F7
+	WORD $0x6E27DE10 // fmul v16.4s, v16.4s, v7.4s
+	FMOVQ 1104(R0), F11
+	WORD $0x4E3BCCAB // fmla v11.4s, v5.4s, v27.4s
+	WORD $0x6E3DDE31 // fmul v17.4s, v17.4s, v29.4s
 	WORD $0x6E2FDDCE // fmul v14.4s, v14.4s, v15.4s
-	WORD $0x4E3BD4EF // fadd v15.4s, v7.4s, v27.4s
-	WORD $0x4EBAD55A // fsub v26.4s, v10.4s, v26.4s
-	FMOVQ 1552(R0), F13
-	WORD $0x4E30CFAD // fmla v13.4s, v29.4s, v16.4s
-	WORD $0x4EA1B9CE // fcvtzs v14.4s, v14.4s
-	WORD $0x4EA7D5E7 // fsub v7.4s, v15.4s, v7.4s
-	WORD $0x4EB8D75A // fsub v26.4s, v26.4s, v24.4s
-	FMOVQ 1568(R0), F24
-	WORD $0x4E30CDB8 // fmla v24.4s, v13.4s, v16.4s
-	VSHL $8, V14.S4, V13.S4
-	VSHL $7, V14.S4, V29.S4
-	FMOVQ 1296(R0), F17
-	WORD $0x4EB185C4 // add v4.4s, v14.4s, v17.4s
+	WORD $0x6EA0E508 // fcmgt v8.4s, v8.4s, v0.4s
+	WORD $0x4EA1BA10 // fcvtzs v16.4s, v16.4s
+	WORD $0x4EAD8508 // add v8.4s, v8.4s, v13.4s
+	FMOVQ 1088(R0), F5
+	WORD $0x4E3BCD65 // fmla v5.4s, v11.4s, v27.4s
+	VORR V20.B16, V8.B16, V8.B16
+	WORD $0x6E28DFC8 // fmul v8.4s, v30.4s, v8.4s
+	WORD $0x4E31D5CB // fadd v11.4s, v14.4s, v17.4s
+	VSHL $8, V16.S4, V13.S4
+	VSHL $7, V16.S4, V20.S4
+	FMOVQ 1296(R0), F21
+	WORD $0x4EB58618 // add v24.4s, v16.4s, v21.4s
+	WORD $0x6E25DF65 // fmul v5.4s, v27.4s, v5.4s
 	WORD $0x4F2105AD // sshr v13.4s, v13.4s, #31
-	FMOVQ 1184(R0), F17
-	WORD $0x4E311FBD // and v29.16b, v29.16b, v17.16b
-	VSHL $7, V4.S4, V4.S4
-	WORD $0x4EBBD4E7 // fsub v7.4s, v7.4s, v27.4s
-	WORD $0x6E2D1DCE // eor v14.16b, v14.16b, v13.16b
-	WORD $0x6EA0E75A // fcmgt v26.4s, v26.4s, v0.4s
-	FMOVQ 1584(R0), F13
-	WORD $0x4E30CF0D // fmla v13.4s, v24.4s, v16.4s
-	FMOVQ 1280(R0), F24
-	WORD $0x4E381DDB // and v27.16b, v14.16b, v24.16b
-	WORD $0x4EAA875A // add v26.4s, v26.4s, v10.4s
-	VUSHR $17, V14.S4, V10.S4
+	WORD $0x4E371E94 // and v20.16b, v20.16b, v23.16b
+	VSHL $7, V24.S4, V24.S4
+	WORD $0x6E2D1E10 // eor v16.16b, v16.16b, v13.16b
+	WORD $0x4E20D508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4E371F18 // and v24.16b, v24.16b, v23.16b
+	WORD $0x4EAED56E // fsub v14.4s, v11.4s, v14.4s
+	FMOVQ 1280(R0), F13
+	WORD $0x4E2D1E1A // and v26.16b, v16.16b, v13.16b
+	VUSHR $17, V16.S4, V13.S4
+	WORD $0x4E391E17 // and v23.16b, v16.16b, v25.16b
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V27.S[0], R5
+	VMOV V26.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V24.S[0]
-	VMOV V27.S[1], R5
+	VLD1 (R5), V21.S[0]
+	VMOV V26.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V24.S[1]
-	VMOV V27.S[2], R5
+	VLD1 (R5), V21.S[1]
+	VMOV V26.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V24.S[2]
-	VMOV V27.S[3], R5
+	VLD1 (R5), V21.S[2]
+	VMOV V26.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V24.S[3]
-	VORR V8.B16, V26.B16, V26.B16
-	WORD $0x4E3C1D4A // and v10.16b, v10.16b, v28.16b
-	WORD $0x6EA0E4E7 // fcmgt v7.4s, v7.4s, v0.4s
-	WORD $0x6E3ADFDA // fmul v26.4s, v30.4s, v26.4s
+	VLD1 (R5), V21.S[3]
+	WORD $0x4E3BCCBB // fmla v27.4s, v5.4s, v27.4s
+	WORD $0x4E3C1DAD // and v13.16b, v13.16b, v28.16b
+	WORD $0x6E211E10 // eor v16.16b, v16.16b, v1.16b
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V10.S[0], R5
+	VMOV V13.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[0]
-	VMOV V10.S[1], R5
+	VLD1 (R5), V5.S[0]
+	VMOV V13.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[1]
-	VMOV V10.S[2], R5
+	VLD1 (R5), V5.S[1]
+	VMOV V13.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[2]
-	VMOV V10.S[3], R5
+	VLD1 (R5), V5.S[2]
+	VMOV V13.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[3]
-	WORD $0x4EAF84E7 // add v7.4s, v7.4s, v15.4s
+	VLD1 (R5), V5.S[3]
+	WORD $0x4E28E51A // fcmeq v26.4s, v8.4s, v8.4s
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V10.S[0], R5
+	VMOV V13.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[0]
-	VMOV V10.S[1], R5
+	VLD1 (R5), V7.S[0]
+	VMOV V13.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[1]
-	VMOV V10.S[2], R5
+	VLD1 (R5), V7.S[1]
+	VMOV V13.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[2]
-	VMOV V10.S[3], R5
+	VLD1 (R5), V7.S[2]
+	VMOV V13.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V15.S[3]
-	FMOVQ 1104(R0), F10
-	WORD $0x4E30CDAA // fmla v10.4s, v13.4s, v16.4s
-	VORR V19.B16, V7.B16, V7.B16
-	WORD $0x4E391DCD // and v13.16b, v14.16b, v25.16b
-	WORD $0x6E211DCE // eor v14.16b, v14.16b, v1.16b
-	WORD $0x6E27DFDE // fmul v30.4s, v30.4s, v7.4s
-	WORD $0x4E311C84 // and v4.16b, v4.16b, v17.16b
-	VUSHR $17, V14.S4, V7.S4
-	WORD $0x4E391DCE // and v14.16b, v14.16b, v25.16b
-	WORD $0x4E20D75A // fadd v26.4s, v26.4s, v0.4s
-	WORD $0x4E3C1CE7 // and v7.16b, v7.16b, v28.16b
-	FMOVQ 1088(R0), F19
-	WORD $0x4E30CD53 // fmla v19.4s, v10.4s, v16.4s
+	VLD1 (R5), V7.S[3]
+	WORD $0x4EB1D5CE // fsub v14.4s, v14.4s, v17.4s
+	VBSL V3.B16, V8.B16, V26.B16
+	VUSHR $17, V16.S4, V8.S4
+	WORD $0x4E391E10 // and v16.16b, v16.16b, v25.16b
+	FMOVQ 992(R0), F13
+	WORD $0x4E2DCEDB // fmla v27.4s, v22.4s, v13.4s
+	WORD $0x4E3C1D08 // and v8.16b, v8.16b, v28.16b
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V7.S[0], R5
+	VMOV V8.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[0]
-	VMOV V7.S[1], R5
+	VLD1 (R5), V17.S[0]
+	VMOV V8.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[1]
-	VMOV V7.S[2], R5
+	VLD1 (R5), V17.S[1]
+	VMOV V8.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[2]
-	VMOV V7.S[3], R5
+	VLD1 (R5), V17.S[2]
+	VMOV V8.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V10.S[3]
+	VLD1 (R5), V17.S[3]
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V7.S[0], R5
+	VMOV V8.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[0]
-	VMOV V7.S[1], R5
+	VLD1 (R5), V22.S[0]
+	VMOV V8.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[1]
-	VMOV V7.S[2], R5
+	VLD1 (R5), V22.S[1]
+	VMOV V8.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[2]
-	VMOV V7.S[3], R5
+	VLD1 (R5), V22.S[2]
+	VMOV V8.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V27.S[3]
-	WORD $0x4E3AE747 // fcmeq v7.4s, v26.4s, v26.4s
-	VBSL V3.B16, V26.B16, V7.B16
+	VLD1 (R5), V22.S[3]
+	WORD $0x6EA0E5CE // fcmgt v14.4s, v14.4s, v0.4s
+	WORD $0x4EAB85CE // add v14.4s, v14.4s, v11.4s
+	FMOVQ 912(R0), F8
+	WORD $0x6E28DF7B // fmul v27.4s, v27.4s, v8.4s
+	VORR V19.B16, V14.B16, V14.B16
+	WORD $0x6E2EDFDE // fmul v30.4s, v30.4s, v14.4s
+	WORD $0x6EA1FB7B // fsqrt v27.4s, v27.4s
 	WORD $0x4E20D7DE // fadd v30.4s, v30.4s, v0.4s
-	WORD $0x6E33DE13 // fmul v19.4s, v16.4s, v19.4s
-	WORD $0x4E3EE7DA // fcmeq v26.4s, v30.4s, v30.4s
-	WORD $0x4E30CE70 // fmla v16.4s, v19.4s, v16.4s
-	VBSL V3.B16, V30.B16, V26.B16
+	WORD $0x4E3EE7CB // fcmeq v11.4s, v30.4s, v30.4s
+	VBSL V3.B16, V30.B16, V11.B16
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	MOVD $65536, R4
 	ADD R4, R1
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch228
 join229:
-	WORD $0x4E9A38F3 // zip1 v19.4s, v7.4s, v26.4s
-	WORD $0x4E9A78E7 // zip2 v7.4s, v7.4s, v26.4s
-	FMOVQ F19, 0(R1)
-	FMOVQ F7, 16(R1)
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	WORD $0x4E8B3B4E // zip1 v14.4s, v26.4s, v11.4s
+	WORD $0x4E8B7B5A // zip2 v26.4s, v26.4s, v11.4s
+	FMOVQ F14, 0(R1)
+	FMOVQ F26, 16(R1)
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch230
 join232:
-	WORD $0x4E2BCD30 // fmla v16.4s, v9.4s, v11.4s
-	FMOVQ 912(R0), F7
-	WORD $0x6E27DE10 // fmul v16.4s, v16.4s, v7.4s
-	WORD $0x4E221F09 // and v9.16b, v24.16b, v2.16b
-	VUSHR $16, V24.S4, V24.S4
+	FMOVQ 1040(R0), F11
+	WORD $0x4E2B1EAE // and v14.16b, v21.16b, v11.16b
+	VUSHR $16, V21.S4, V21.S4
 	FMOVQ 1024(R0), F19
-	WORD $0x4E331D1A // and v26.16b, v8.16b, v19.16b
-	VUSHR $8, V8.S4, V8.S4
-	VUSHR $16, V15.S4, V30.S4
-	WORD $0x4E221DEF // and v15.16b, v15.16b, v2.16b
+	WORD $0x4E331CBA // and v26.16b, v5.16b, v19.16b
+	VUSHR $8, V5.S4, V5.S4
+	VUSHR $16, V7.S4, V30.S4
+	WORD $0x4E2B1CE7 // and v7.16b, v7.16b, v11.16b
 	VSHL $11, V26.S4, V26.S4
-	WORD $0x6EA1FA10 // fsqrt v16.4s, v16.4s
-	WORD $0x4EAD9FDE // mul v30.4s, v30.4s, v13.4s
-	WORD $0x4EA99DEF // mul v15.4s, v15.4s, v9.4s
-	WORD $0x4E331D49 // and v9.16b, v10.16b, v19.16b
-	VUSHR $16, V27.S4, V13.S4
-	WORD $0x4E221F7B // and v27.16b, v27.16b, v2.16b
-	VSHL $11, V9.S4, V9.S4
-	WORD $0x4EAE9DAD // mul v13.4s, v13.4s, v14.4s
-	WORD $0x4EB89F7B // mul v27.4s, v27.4s, v24.4s
-	VUSHR $8, V10.S4, V10.S4
-	WORD $0x6EAF87DE // sub v30.4s, v30.4s, v15.4s
+	WORD $0x4EB79FDE // mul v30.4s, v30.4s, v23.4s
+	WORD $0x4EAE9CE7 // mul v7.4s, v7.4s, v14.4s
+	WORD $0x4E331E2E // and v14.16b, v17.16b, v19.16b
+	VUSHR $16, V22.S4, V23.S4
+	WORD $0x4E2B1ED6 // and v22.16b, v22.16b, v11.16b
+	VSHL $11, V14.S4, V14.S4
+	WORD $0x4EB09EF7 // mul v23.4s, v23.4s, v16.4s
+	WORD $0x4EB59ED6 // mul v22.4s, v22.4s, v21.4s
+	VUSHR $8, V17.S4, V17.S4
+	WORD $0x6EA787DE // sub v30.4s, v30.4s, v7.4s
 	WORD $0x4EBE875A // add v26.4s, v26.4s, v30.4s
-	VUSHR $19, V26.S4, V14.S4
+	VUSHR $19, V26.S4, V7.S4
 	WORD $0x4E321F5A // and v26.16b, v26.16b, v18.16b
-	WORD $0x4EAE8508 // add v8.4s, v8.4s, v14.4s
+	WORD $0x4EA784A5 // add v5.4s, v5.4s, v7.4s
 	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
-	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	WORD $0x6EBB85AD // sub v13.4s, v13.4s, v27.4s
-	WORD $0x4EAD8529 // add v9.4s, v9.4s, v13.4s
-	VUSHR $19, V9.S4, V13.S4
-	WORD $0x4E321D29 // and v9.16b, v9.16b, v18.16b
-	WORD $0x6E35DF5A // fmul v26.4s, v26.4s, v21.4s
-	WORD $0x4EAD854A // add v10.4s, v10.4s, v13.4s
-	WORD $0x6E37DD08 // fmul v8.4s, v8.4s, v23.4s
-	WORD $0x4E21D929 // scvtf v9.4s, v9.4s
-	WORD $0x4E21D94A // scvtf v10.4s, v10.4s
-	WORD $0x4E3AD50D // fadd v13.4s, v8.4s, v26.4s
-	WORD $0x6E35DD29 // fmul v9.4s, v9.4s, v21.4s
-	WORD $0x6E37DD4A // fmul v10.4s, v10.4s, v23.4s
-	WORD $0x4EA8D5A8 // fsub v8.4s, v13.4s, v8.4s
-	WORD $0x4E29D54E // fadd v14.4s, v10.4s, v9.4s
-	WORD $0x4EBAD508 // fsub v8.4s, v8.4s, v26.4s
-	WORD $0x4EAAD5CA // fsub v10.4s, v14.4s, v10.4s
-	WORD $0x6EA0E508 // fcmgt v8.4s, v8.4s, v0.4s
-	WORD $0x4EA9D54A // fsub v10.4s, v10.4s, v9.4s
-	WORD $0x4EAD8508 // add v8.4s, v8.4s, v13.4s
-	VORR V29.B16, V8.B16, V8.B16
-	WORD $0x6E28DE08 // fmul v8.4s, v16.4s, v8.4s
-	WORD $0x6EA0E54A // fcmgt v10.4s, v10.4s, v0.4s
-	WORD $0x4EAE854A // add v10.4s, v10.4s, v14.4s
-	VORR V4.B16, V10.B16, V10.B16
-	WORD $0x4E20D508 // fadd v8.4s, v8.4s, v0.4s
-	WORD $0x6E2ADE10 // fmul v16.4s, v16.4s, v10.4s
-	WORD $0x4E28E504 // fcmeq v4.4s, v8.4s, v8.4s
-	WORD $0x4E20D610 // fadd v16.4s, v16.4s, v0.4s
-	VBSL V3.B16, V8.B16, V4.B16
-	WORD $0x4E30E608 // fcmeq v8.4s, v16.4s, v16.4s
-	VBSL V3.B16, V16.B16, V8.B16
+	WORD $0x6EB686F7 // sub v23.4s, v23.4s, v22.4s
+	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
+	WORD $0x4EB785CE // add v14.4s, v14.4s, v23.4s
+	VUSHR $19, V14.S4, V7.S4
+	WORD $0x4E321DCE // and v14.16b, v14.16b, v18.16b
+	WORD $0x4EA78631 // add v17.4s, v17.4s, v7.4s
+	WORD $0x4E21D9CE // scvtf v14.4s, v14.4s
+	WORD $0x6E3DDF5A // fmul v26.4s, v26.4s, v29.4s
+	WORD $0x4E21DA31 // scvtf v17.4s, v17.4s
+	WORD $0x6E2FDCA5 // fmul v5.4s, v5.4s, v15.4s
+	WORD $0x6E3DDDCE // fmul v14.4s, v14.4s, v29.4s
+	WORD $0x6E2FDE31 // fmul v17.4s, v17.4s, v15.4s
+	WORD $0x4E3AD4A7 // fadd v7.4s, v5.4s, v26.4s
+	WORD $0x4E2ED630 // fadd v16.4s, v17.4s, v14.4s
+	WORD $0x4EA5D4E5 // fsub v5.4s, v7.4s, v5.4s
+	WORD $0x4EB1D611 // fsub v17.4s, v16.4s, v17.4s
+	WORD $0x4EBAD4A5 // fsub v5.4s, v5.4s, v26.4s
+	WORD $0x4EAED631 // fsub v17.4s, v17.4s, v14.4s
+	WORD $0x6EA0E4A5 // fcmgt v5.4s, v5.4s, v0.4s
+	WORD $0x4EA784A5 // add v5.4s, v5.4s, v7.4s
+	VORR V20.B16, V5.B16, V5.B16
+	WORD $0x6E25DF65 // fmul v5.4s, v27.4s, v5.4s
+	WORD $0x6EA0E631 // fcmgt v17.4s, v17.4s, v0.4s
+	WORD $0x4EB08631 // add v17.4s, v17.4s, v16.4s
+	VORR V24.B16, V17.B16, V17.B16
+	WORD $0x6E31DF7B // fmul v27.4s, v27.4s, v17.4s
+	WORD $0x4E20D4A5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x4E20D77B // fadd v27.4s, v27.4s, v0.4s
+	WORD $0x4E25E4A7 // fcmeq v7.4s, v5.4s, v5.4s
+	VBSL V3.B16, V5.B16, V7.B16
+	WORD $0x4E3BE765 // fcmeq v5.4s, v27.4s, v27.4s
+	VBSL V3.B16, V27.B16, V5.B16
 	MOVD 392(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	MOVD $98304, R4
 	ADD R4, R1
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch233
 join234:
-	WORD $0x4E883889 // zip1 v9.4s, v4.4s, v8.4s
-	WORD $0x4E887884 // zip2 v4.4s, v4.4s, v8.4s
-	FMOVQ F9, 0(R1)
-	FMOVQ F4, 16(R1)
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	WORD $0x4E8538EE // zip1 v14.4s, v7.4s, v5.4s
+	WORD $0x4E8578E7 // zip2 v7.4s, v7.4s, v5.4s
+	FMOVQ F14, 0(R1)
+	FMOVQ F7, 16(R1)
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBNZ R4, branch235
 join237:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	CBZ R4, branch238
-	FMOVQ 1696(R0), F4
-	FMOVQ 1712(R0), F5
-	FMOVQ 1648(R0), F8
+	FMOVQ 1696(R0), F5
+	FMOVQ 1712(R0), F7
+	FMOVQ 1648(R0), F9
 join239:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
@@ -7259,14 +7248,14 @@ join239:
 	MOVD 232(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 784(R0), F9
-	WORD $0x6E291CCA // eor v10.16b, v6.16b, v9.16b
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVQ 784(R0), F14
+	WORD $0x6E2E1CD0 // eor v16.16b, v6.16b, v14.16b
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch241
 join242:
-	FMOVQ F4, 0(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVQ F5, 0(R1)
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch243
 join245:
@@ -7275,12 +7264,12 @@ join245:
 	MADD R4, R1, R2, R1
 	MOVD $16448, R4
 	ADD R4, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch246
 join247:
-	FMOVQ F5, 0(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVQ F7, 0(R1)
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch248
 join250:
@@ -7289,12 +7278,12 @@ join250:
 	MADD R4, R1, R2, R1
 	MOVD $32896, R4
 	ADD R4, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch251
 join252:
-	FMOVQ F8, 0(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVQ F9, 0(R1)
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch253
 join255:
@@ -7303,12 +7292,12 @@ join255:
 	MADD R4, R1, R2, R1
 	MOVD $49344, R4
 	ADD R4, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch256
 join257:
-	FMOVQ F20, 0(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVQ F10, 0(R1)
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch258
 join260:
@@ -7317,12 +7306,12 @@ join260:
 	MADD R4, R1, R2, R1
 	MOVD $65792, R4
 	ADD R4, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch261
 join262:
-	FMOVQ F22, 0(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVQ F2, 0(R1)
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch263
 join265:
@@ -7331,12 +7320,12 @@ join265:
 	MADD R4, R1, R2, R1
 	MOVD $82240, R4
 	ADD R4, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch266
 join267:
 	FMOVQ F12, 0(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	CBNZ R4, branch268
 join270:
@@ -7344,9 +7333,10 @@ branch240:
 	FMOVQ 1632(R0), F8
 branch213:
 	ADD $4, R2
-	SUBS $472, R3
+	SUBS $468, R3
 	BLT branch271
 join272:
+	FMOVQ 1040(R0), F2
 	FMOVQ 1328(R0), F3
 	VMOV V8.B16, V5.B16
 	JMP loop189
@@ -8124,7 +8114,7 @@ join361:
 branch331:
 branch304:
 	ADD $4, R2
-	SUBS $472, R3
+	SUBS $468, R3
 	BLT branch362
 join363:
 	VMOV V13.B16, V4.B16
@@ -8426,7 +8416,7 @@ join425:
 branch395:
 branch394:
 	ADD $4, R2
-	SUBS $472, R3
+	SUBS $468, R3
 	BLT branch426
 join427:
 	VMOV V7.B16, V2.B16

@@ -45,64 +45,63 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // Arithmetic
 	m2 := c.Buffer(1) // Geometric
 	_, _, _ = m0, m1, m2
-	var v167, v180, v213, v247, v259, v293, v471, v505, v517, v551, v561, v576, v577, v580, v584, v768 bool
-	var v802, v812, v821, v855 bool
+	var v167, v180, v212, v246, v258, v292, v469, v503, v515, v549, v559, v574, v575, v578, v582, v765 bool
+	var v799, v809, v818, v852 bool
 	var v11, v13, v14, v16, v20, v21, v22, v23, v24, v25, v30, v32, v33, v34, v36, v37 uint32
 	var v38, v39, v40, v45, v47, v48, v49, v50, v52, v53, v54, v55, v56, v61, v63, v64 uint32
 	var v65, v66, v68, v69, v70, v71, v72, v77, v79, v80, v81, v82, v84, v85, v86, v87 uint32
 	var v88, v93, v95, v96, v97, v98, v100, v101, v102, v103, v104, v109, v111, v112, v113, v114 uint32
 	var v116, v117, v118, v119, v120, v125, v127, v128, v129, v130, v132, v133, v134, v135, v136, v141 uint32
 	var v143, v144, v145, v146, v148, v149, v150, v151, v152, v157, v159, v160, v161, v162, v164, v165 uint32
-	var v166, v169, v170, v171, v172, v183, v184, v185, v186, v189, v224, v225, v270, v271, v303, v305 uint32
-	var v308, v309, v311, v312, v313, v319, v320, v321, v322, v324, v325, v326, v331, v333, v334, v335 uint32
-	var v336, v338, v339, v340, v345, v347, v348, v349, v350, v352, v353, v354, v359, v361, v362, v363 uint32
-	var v364, v366, v367, v368, v373, v375, v376, v377, v378, v380, v381, v382, v387, v389, v390, v391 uint32
-	var v392, v394, v395, v396, v401, v403, v404, v405, v406, v408, v409, v410, v415, v417, v418, v419 uint32
-	var v420, v422, v423, v424, v429, v431, v432, v433, v434, v436, v437, v438, v441, v442, v443, v444 uint32
-	var v447, v482, v483, v528, v529, v563, v564, v565, v566, v572, v574, v578, v579, v581, v582, v583 uint32
-	var v586, v588, v591, v592, v594, v595, v596, v602, v603, v604, v605, v607, v608, v609, v614, v616 uint32
-	var v617, v618, v619, v621, v622, v623, v628, v630, v631, v632, v633, v635, v636, v637, v642, v644 uint32
-	var v645, v646, v647, v649, v650, v651, v656, v658, v659, v660, v661, v663, v664, v665, v670, v672 uint32
-	var v673, v674, v675, v677, v678, v679, v684, v686, v687, v688, v689, v691, v692, v693, v698, v700 uint32
-	var v701, v702, v703, v705, v706, v707, v712, v714, v715, v716, v717, v719, v720, v721, v722, v723 uint32
-	var v724, v725, v729, v730, v731, v732, v735, v756, v757, v758, v759, v761, v763, v779, v780, v832 uint32
-	var v833 uint32
+	var v166, v169, v170, v171, v172, v183, v184, v185, v186, v223, v224, v269, v270, v302, v304, v307 uint32
+	var v308, v310, v311, v312, v318, v319, v320, v321, v323, v324, v325, v330, v332, v333, v334, v335 uint32
+	var v337, v338, v339, v344, v346, v347, v348, v349, v351, v352, v353, v358, v360, v361, v362, v363 uint32
+	var v365, v366, v367, v372, v374, v375, v376, v377, v379, v380, v381, v386, v388, v389, v390, v391 uint32
+	var v393, v394, v395, v400, v402, v403, v404, v405, v407, v408, v409, v414, v416, v417, v418, v419 uint32
+	var v421, v422, v423, v428, v430, v431, v432, v433, v435, v436, v437, v440, v441, v442, v443, v480 uint32
+	var v481, v526, v527, v561, v562, v563, v564, v570, v572, v576, v577, v579, v580, v581, v584, v586 uint32
+	var v589, v590, v592, v593, v594, v600, v601, v602, v603, v605, v606, v607, v612, v614, v615, v616 uint32
+	var v617, v619, v620, v621, v626, v628, v629, v630, v631, v633, v634, v635, v640, v642, v643, v644 uint32
+	var v645, v647, v648, v649, v654, v656, v657, v658, v659, v661, v662, v663, v668, v670, v671, v672 uint32
+	var v673, v675, v676, v677, v682, v684, v685, v686, v687, v689, v690, v691, v696, v698, v699, v700 uint32
+	var v701, v703, v704, v705, v710, v712, v713, v714, v715, v717, v718, v719, v720, v721, v722, v723 uint32
+	var v727, v728, v729, v730, v753, v754, v755, v756, v758, v760, v776, v777, v829, v830 uint32
 	var v0, v1, v2, v4, v7, v9, v10, v12, v15, v17, v18, v19, v26, v27, v28, v29 uint64
 	var v31, v35, v41, v42, v43, v44, v46, v51, v57, v58, v59, v60, v62, v67, v73, v74 uint64
 	var v75, v76, v78, v83, v89, v90, v91, v92, v94, v99, v105, v106, v107, v108, v110, v115 uint64
 	var v121, v122, v123, v124, v126, v131, v137, v138, v139, v140, v142, v147, v153, v154, v155, v156 uint64
-	var v158, v163, v168, v178, v179, v236, v237, v282, v283, v302, v304, v306, v307, v310, v314, v315 uint64
-	var v316, v317, v318, v323, v327, v328, v329, v330, v332, v337, v341, v342, v343, v344, v346, v351 uint64
-	var v355, v356, v357, v358, v360, v365, v369, v370, v371, v372, v374, v379, v383, v384, v385, v386 uint64
-	var v388, v393, v397, v398, v399, v400, v402, v407, v411, v412, v413, v414, v416, v421, v425, v426 uint64
-	var v427, v428, v430, v435, v494, v495, v540, v541, v560, v571, v575, v585, v587, v589, v590, v593 uint64
-	var v597, v598, v599, v600, v601, v606, v610, v611, v612, v613, v615, v620, v624, v625, v626, v627 uint64
-	var v629, v634, v638, v639, v640, v641, v643, v648, v652, v653, v654, v655, v657, v662, v666, v667 uint64
-	var v668, v669, v671, v676, v680, v681, v682, v683, v685, v690, v694, v695, v696, v697, v699, v704 uint64
-	var v708, v709, v710, v711, v713, v718, v726, v764, v791, v792, v811, v844, v845, v865, v866, v872 uint64
-	var v873 uint64
-	var v3, v5, v6, v8, v173, v175, v176, v177, v181, v182, v187, v188, v190, v191, v192, v193 float32
-	var v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209 float32
-	var v210, v211, v212, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v226, v227, v248 float32
-	var v249, v250, v251, v254, v255, v256, v257, v258, v260, v261, v262, v263, v264, v265, v266, v267 float32
-	var v268, v269, v272, v273, v294, v295, v296, v297, v300, v301, v439, v440, v445, v446, v448, v449 float32
-	var v450, v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465 float32
-	var v466, v467, v468, v469, v470, v472, v473, v474, v475, v476, v477, v478, v479, v480, v481, v484 float32
-	var v485, v506, v507, v508, v509, v512, v513, v514, v515, v516, v518, v519, v520, v521, v522, v523 float32
-	var v524, v525, v526, v527, v530, v531, v552, v553, v554, v555, v558, v559, v567, v569, v570, v573 float32
-	var v727, v728, v733, v734, v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747 float32
-	var v748, v749, v750, v751, v752, v753, v754, v755, v760, v762, v765, v766, v767, v769, v770, v771 float32
-	var v772, v773, v774, v775, v776, v777, v778, v781, v782, v803, v804, v805, v806, v809, v810, v815 float32
-	var v817, v818, v819, v820, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v834, v835 float32
-	var v856, v857, v858, v859, v869, v870 float32
-	var v174, v228, v229, v230, v231, v232, v233, v234, v235, v238, v239, v240, v241, v242, v243, v244 float64
-	var v245, v246, v252, v253, v274, v275, v276, v277, v278, v279, v280, v281, v284, v285, v286, v287 float64
-	var v288, v289, v290, v291, v292, v298, v299, v486, v487, v488, v489, v490, v491, v492, v493, v496 float64
-	var v497, v498, v499, v500, v501, v502, v503, v504, v510, v511, v532, v533, v534, v535, v536, v537 float64
-	var v538, v539, v542, v543, v544, v545, v546, v547, v548, v549, v550, v556, v557, v568, v783, v784 float64
-	var v785, v786, v787, v788, v789, v790, v793, v794, v795, v796, v797, v798, v799, v800, v801, v807 float64
-	var v808, v814, v816, v836, v837, v838, v839, v840, v841, v842, v843, v846, v847, v848, v849, v850 float64
-	var v851, v852, v853, v854, v860, v861, v862, v863, v864, v867, v871, v874 float64
+	var v158, v163, v168, v178, v179, v235, v236, v281, v282, v301, v303, v305, v306, v309, v313, v314 uint64
+	var v315, v316, v317, v322, v326, v327, v328, v329, v331, v336, v340, v341, v342, v343, v345, v350 uint64
+	var v354, v355, v356, v357, v359, v364, v368, v369, v370, v371, v373, v378, v382, v383, v384, v385 uint64
+	var v387, v392, v396, v397, v398, v399, v401, v406, v410, v411, v412, v413, v415, v420, v424, v425 uint64
+	var v426, v427, v429, v434, v492, v493, v538, v539, v558, v569, v573, v583, v585, v587, v588, v591 uint64
+	var v595, v596, v597, v598, v599, v604, v608, v609, v610, v611, v613, v618, v622, v623, v624, v625 uint64
+	var v627, v632, v636, v637, v638, v639, v641, v646, v650, v651, v652, v653, v655, v660, v664, v665 uint64
+	var v666, v667, v669, v674, v678, v679, v680, v681, v683, v688, v692, v693, v694, v695, v697, v702 uint64
+	var v706, v707, v708, v709, v711, v716, v724, v761, v788, v789, v808, v841, v842, v862, v863, v869 uint64
+	var v870 uint64
+	var v3, v5, v6, v8, v173, v175, v176, v177, v181, v182, v187, v188, v189, v190, v191, v192 float32
+	var v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208 float32
+	var v209, v210, v211, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v225, v226, v247 float32
+	var v248, v249, v250, v253, v254, v255, v256, v257, v259, v260, v261, v262, v263, v264, v265, v266 float32
+	var v267, v268, v271, v272, v293, v294, v295, v296, v299, v300, v438, v439, v444, v445, v446, v447 float32
+	var v448, v449, v450, v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463 float32
+	var v464, v465, v466, v467, v468, v470, v471, v472, v473, v474, v475, v476, v477, v478, v479, v482 float32
+	var v483, v504, v505, v506, v507, v510, v511, v512, v513, v514, v516, v517, v518, v519, v520, v521 float32
+	var v522, v523, v524, v525, v528, v529, v550, v551, v552, v553, v556, v557, v565, v567, v568, v571 float32
+	var v725, v726, v731, v732, v733, v734, v735, v736, v737, v738, v739, v740, v741, v742, v743, v744 float32
+	var v745, v746, v747, v748, v749, v750, v751, v752, v757, v759, v762, v763, v764, v766, v767, v768 float32
+	var v769, v770, v771, v772, v773, v774, v775, v778, v779, v800, v801, v802, v803, v806, v807, v812 float32
+	var v814, v815, v816, v817, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v831, v832 float32
+	var v853, v854, v855, v856, v866, v867 float32
+	var v174, v227, v228, v229, v230, v231, v232, v233, v234, v237, v238, v239, v240, v241, v242, v243 float64
+	var v244, v245, v251, v252, v273, v274, v275, v276, v277, v278, v279, v280, v283, v284, v285, v286 float64
+	var v287, v288, v289, v290, v291, v297, v298, v484, v485, v486, v487, v488, v489, v490, v491, v494 float64
+	var v495, v496, v497, v498, v499, v500, v501, v502, v508, v509, v530, v531, v532, v533, v534, v535 float64
+	var v536, v537, v540, v541, v542, v543, v544, v545, v546, v547, v548, v554, v555, v566, v780, v781 float64
+	var v782, v783, v784, v785, v786, v787, v790, v791, v792, v793, v794, v795, v796, v797, v798, v804 float64
+	var v805, v811, v813, v833, v834, v835, v836, v837, v838, v839, v840, v843, v844, v845, v846, v847 float64
+	var v848, v849, v850, v851, v857, v858, v859, v860, v861, v864, v868, v871 float64
 	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 32)))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 40)))
 	v3 = float32(*(*float32)(lockstepUnsafe.Add(m0, 56)))
@@ -114,7 +113,7 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 877; budget < 0 {
+		if budget -= 874; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -297,794 +296,791 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 		v186 = v183 - v185
 		v187 = lockstepMath.Float32frombits(v186)
 		v188 = v187 - float32(0x1p+00)
-		v189 = uint32(int32(v185) >> uint32(0x17))
-		v190 = float32(int32(v189))
-		v191 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v188, float32(0x1.2073ecp-03))
-		v192 = lockstepRT.FMA32(v191, v188, float32(-0x1.f19b98p-04))
-		v193 = lockstepRT.FMA32(v192, v188, float32(0x1.1e52aap-03))
-		v194 = lockstepRT.FMA32(v193, v188, float32(-0x1.55b172p-03))
-		v195 = lockstepRT.FMA32(v194, v188, float32(0x1.99da16p-03))
-		v196 = lockstepRT.FMA32(v195, v188, float32(-0x1.fffe44p-03))
-		v197 = lockstepRT.FMA32(v196, v188, float32(0x1.5554fp-02))
-		v198 = lockstepRT.FMA32(v197, v188, float32(-0x1p-01))
-		v199 = float32(v188 * v198)
-		v200 = lockstepRT.FMA32(v199, v188, v188)
-		v201 = lockstepRT.FMA32(v190, float32(0x1.62e43p-01), v200)
-		v202 = float32(v201 * float32(-0x1p+01))
-		v203 = float32(lockstepMath.Sqrt(float64(v202)))
-		v204 = float32(v171)
-		v205 = lockstepRT.FMA32(v204, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v206 = lockstepRT.FastSin(v205)
-		v207 = lockstepRT.FastCos(v205)
-		v208 = float32(v203 * v206)
-		v209 = float32(v203 * v207)
-		v210 = float32(v6 * v208)
-		v211 = v5 + v210
-		v212 = float32(lockstepMath.Abs(float64(v211)))
-		v213 = v212 < float32(0x1.5cp+06)
-		if !v213 {
+		v189 = float32(int32(v185))
+		v190 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v188, float32(0x1.2073ecp-03))
+		v191 = lockstepRT.FMA32(v190, v188, float32(-0x1.f19b98p-04))
+		v192 = lockstepRT.FMA32(v191, v188, float32(0x1.1e52aap-03))
+		v193 = lockstepRT.FMA32(v192, v188, float32(-0x1.55b172p-03))
+		v194 = lockstepRT.FMA32(v193, v188, float32(0x1.99da16p-03))
+		v195 = lockstepRT.FMA32(v194, v188, float32(-0x1.fffe44p-03))
+		v196 = lockstepRT.FMA32(v195, v188, float32(0x1.5554fp-02))
+		v197 = lockstepRT.FMA32(v196, v188, float32(-0x1p-01))
+		v198 = float32(v188 * v197)
+		v199 = lockstepRT.FMA32(v198, v188, v188)
+		v200 = lockstepRT.FMA32(v189, float32(0x1.62e43p-24), v199)
+		v201 = float32(v200 * float32(-0x1p+01))
+		v202 = float32(lockstepMath.Sqrt(float64(v201)))
+		v203 = float32(v171)
+		v204 = lockstepRT.FMA32(v203, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v205 = lockstepRT.FastSin(v204)
+		v206 = lockstepRT.FastCos(v204)
+		v207 = float32(v202 * v205)
+		v208 = float32(v202 * v206)
+		v209 = float32(v6 * v207)
+		v210 = v5 + v209
+		v211 = float32(lockstepMath.Abs(float64(v210)))
+		v212 = v211 < float32(0x1.5cp+06)
+		if !v212 {
 			goto b5
 		}
-		v214 = lockstepRT.FMA32(v211, float32(0x1.715476p+00), float32(0x1.8000fep+23))
-		v215 = v214 - float32(0x1.8000fep+23)
-		v216 = lockstepRT.FMA32(v215, float32(-0x1.62e43p-01), v211)
-		v217 = lockstepRT.FMA32(v215, float32(0x1.05c61p-29), v216)
-		v218 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v217, float32(0x1.123988p-07))
-		v219 = lockstepRT.FMA32(v218, v217, float32(0x1.5558aap-05))
-		v220 = lockstepRT.FMA32(v219, v217, float32(0x1.555492p-03))
-		v221 = lockstepRT.FMA32(v220, v217, float32(0x1.fffffcp-02))
-		v222 = lockstepRT.FMA32(v221, v217, float32(0x1p+00))
-		v223 = lockstepRT.FMA32(v222, v217, float32(0x1p+00))
-		v224 = lockstepMath.Float32bits(v214)
-		v225 = v224 << uint32(0x17)
-		v226 = lockstepMath.Float32frombits(v225)
-		v227 = float32(v223 * v226)
-		v250 = v227
+		v213 = lockstepRT.FMA32(v210, float32(0x1.715476p+00), float32(0x1.8000fep+23))
+		v214 = v213 - float32(0x1.8000fep+23)
+		v215 = lockstepRT.FMA32(v214, float32(-0x1.62e43p-01), v210)
+		v216 = lockstepRT.FMA32(v214, float32(0x1.05c61p-29), v215)
+		v217 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v216, float32(0x1.123988p-07))
+		v218 = lockstepRT.FMA32(v217, v216, float32(0x1.5558aap-05))
+		v219 = lockstepRT.FMA32(v218, v216, float32(0x1.555492p-03))
+		v220 = lockstepRT.FMA32(v219, v216, float32(0x1.fffffcp-02))
+		v221 = lockstepRT.FMA32(v220, v216, float32(0x1p+00))
+		v222 = lockstepRT.FMA32(v221, v216, float32(0x1p+00))
+		v223 = lockstepMath.Float32bits(v213)
+		v224 = v223 << uint32(0x17)
+		v225 = lockstepMath.Float32frombits(v224)
+		v226 = float32(v222 * v225)
+		v249 = v226
 		goto b6
 	b5:
-		v228 = float64(v211)
-		v229 = float64(v228 * float64(0x1.71547652b82fep+00))
-		v230 = lockstepRT.Max(v229, float64(-0x1.9p+07))
-		v231 = lockstepRT.Min(v230, float64(0x1.9p+07))
-		v232 = v231 + float64(0x1.80000000003ffp+52)
-		v233 = v232 - float64(0x1.80000000003ffp+52)
-		v234 = v231 - v233
-		if v235 = v232; lockstepMath.IsNaN(float64(v235)) {
-			v235 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v227 = float64(v210)
+		v228 = float64(v227 * float64(0x1.71547652b82fep+00))
+		v229 = lockstepRT.Max(v228, float64(-0x1.9p+07))
+		v230 = lockstepRT.Min(v229, float64(0x1.9p+07))
+		v231 = v230 + float64(0x1.80000000003ffp+52)
+		v232 = v231 - float64(0x1.80000000003ffp+52)
+		v233 = v230 - v232
+		if v234 = v231; lockstepMath.IsNaN(float64(v234)) {
+			v234 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v236 = lockstepMath.Float64bits(v235)
-		v237 = v236 << uint32(0x34)
-		v238 = lockstepMath.Float64frombits(v237)
-		v239 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v234, float64(0x1.443f61eef2c03p-13))
-		v240 = lockstepMath.FMA(v239, v234, float64(0x1.5d88bdc642353p-10))
-		v241 = lockstepMath.FMA(v240, v234, float64(0x1.3b2a1c367ca5ep-07))
-		v242 = lockstepMath.FMA(v241, v234, float64(0x1.c6b08cb158788p-05))
-		v243 = lockstepMath.FMA(v242, v234, float64(0x1.ebfbe0452ff74p-03))
-		v244 = lockstepMath.FMA(v243, v234, float64(0x1.62e42fefd32f9p-01))
-		v245 = float64(v244 * v234)
-		v246 = lockstepMath.FMA(v238, v245, v238)
-		v247 = v246 == v246
-		v248 = float32(v246)
-		if v249 = lockstepMath.Float32frombits(0x7fffffff); v247 {
-			v249 = v248
+		v235 = lockstepMath.Float64bits(v234)
+		v236 = v235 << uint32(0x34)
+		v237 = lockstepMath.Float64frombits(v236)
+		v238 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v233, float64(0x1.443f61eef2c03p-13))
+		v239 = lockstepMath.FMA(v238, v233, float64(0x1.5d88bdc642353p-10))
+		v240 = lockstepMath.FMA(v239, v233, float64(0x1.3b2a1c367ca5ep-07))
+		v241 = lockstepMath.FMA(v240, v233, float64(0x1.c6b08cb158788p-05))
+		v242 = lockstepMath.FMA(v241, v233, float64(0x1.ebfbe0452ff74p-03))
+		v243 = lockstepMath.FMA(v242, v233, float64(0x1.62e42fefd32f9p-01))
+		v244 = float64(v243 * v233)
+		v245 = lockstepMath.FMA(v237, v244, v237)
+		v246 = v245 == v245
+		v247 = float32(v245)
+		if v248 = lockstepMath.Float32frombits(0x7fffffff); v246 {
+			v248 = v247
 		}
-		v250 = v249
+		v249 = v248
 	b6:
-		v251 = float32(v173 * v250)
-		v252 = float64(v251)
-		v253 = v174 + v252
-		v254 = v175 + v211
-		v255 = v176 + v254
-		v256 = float32(v6 * v209)
-		v257 = v5 + v256
-		v258 = float32(lockstepMath.Abs(float64(v257)))
-		v259 = v258 < float32(0x1.5cp+06)
-		if !v259 {
+		v250 = float32(v173 * v249)
+		v251 = float64(v250)
+		v252 = v174 + v251
+		v253 = v175 + v210
+		v254 = v176 + v253
+		v255 = float32(v6 * v208)
+		v256 = v5 + v255
+		v257 = float32(lockstepMath.Abs(float64(v256)))
+		v258 = v257 < float32(0x1.5cp+06)
+		if !v258 {
 			goto b8
 		}
-		v260 = lockstepRT.FMA32(v257, float32(0x1.715476p+00), float32(0x1.8000fep+23))
-		v261 = v260 - float32(0x1.8000fep+23)
-		v262 = lockstepRT.FMA32(v261, float32(-0x1.62e43p-01), v257)
-		v263 = lockstepRT.FMA32(v261, float32(0x1.05c61p-29), v262)
-		v264 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v263, float32(0x1.123988p-07))
-		v265 = lockstepRT.FMA32(v264, v263, float32(0x1.5558aap-05))
-		v266 = lockstepRT.FMA32(v265, v263, float32(0x1.555492p-03))
-		v267 = lockstepRT.FMA32(v266, v263, float32(0x1.fffffcp-02))
-		v268 = lockstepRT.FMA32(v267, v263, float32(0x1p+00))
-		v269 = lockstepRT.FMA32(v268, v263, float32(0x1p+00))
-		v270 = lockstepMath.Float32bits(v260)
-		v271 = v270 << uint32(0x17)
-		v272 = lockstepMath.Float32frombits(v271)
-		v273 = float32(v269 * v272)
-		v296 = v273
+		v259 = lockstepRT.FMA32(v256, float32(0x1.715476p+00), float32(0x1.8000fep+23))
+		v260 = v259 - float32(0x1.8000fep+23)
+		v261 = lockstepRT.FMA32(v260, float32(-0x1.62e43p-01), v256)
+		v262 = lockstepRT.FMA32(v260, float32(0x1.05c61p-29), v261)
+		v263 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v262, float32(0x1.123988p-07))
+		v264 = lockstepRT.FMA32(v263, v262, float32(0x1.5558aap-05))
+		v265 = lockstepRT.FMA32(v264, v262, float32(0x1.555492p-03))
+		v266 = lockstepRT.FMA32(v265, v262, float32(0x1.fffffcp-02))
+		v267 = lockstepRT.FMA32(v266, v262, float32(0x1p+00))
+		v268 = lockstepRT.FMA32(v267, v262, float32(0x1p+00))
+		v269 = lockstepMath.Float32bits(v259)
+		v270 = v269 << uint32(0x17)
+		v271 = lockstepMath.Float32frombits(v270)
+		v272 = float32(v268 * v271)
+		v295 = v272
 		goto b9
 	b8:
-		v274 = float64(v257)
-		v275 = float64(v274 * float64(0x1.71547652b82fep+00))
-		v276 = lockstepRT.Max(v275, float64(-0x1.9p+07))
-		v277 = lockstepRT.Min(v276, float64(0x1.9p+07))
-		v278 = v277 + float64(0x1.80000000003ffp+52)
-		v279 = v278 - float64(0x1.80000000003ffp+52)
-		v280 = v277 - v279
-		if v281 = v278; lockstepMath.IsNaN(float64(v281)) {
-			v281 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v273 = float64(v256)
+		v274 = float64(v273 * float64(0x1.71547652b82fep+00))
+		v275 = lockstepRT.Max(v274, float64(-0x1.9p+07))
+		v276 = lockstepRT.Min(v275, float64(0x1.9p+07))
+		v277 = v276 + float64(0x1.80000000003ffp+52)
+		v278 = v277 - float64(0x1.80000000003ffp+52)
+		v279 = v276 - v278
+		if v280 = v277; lockstepMath.IsNaN(float64(v280)) {
+			v280 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v282 = lockstepMath.Float64bits(v281)
-		v283 = v282 << uint32(0x34)
-		v284 = lockstepMath.Float64frombits(v283)
-		v285 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v280, float64(0x1.443f61eef2c03p-13))
-		v286 = lockstepMath.FMA(v285, v280, float64(0x1.5d88bdc642353p-10))
-		v287 = lockstepMath.FMA(v286, v280, float64(0x1.3b2a1c367ca5ep-07))
-		v288 = lockstepMath.FMA(v287, v280, float64(0x1.c6b08cb158788p-05))
-		v289 = lockstepMath.FMA(v288, v280, float64(0x1.ebfbe0452ff74p-03))
-		v290 = lockstepMath.FMA(v289, v280, float64(0x1.62e42fefd32f9p-01))
-		v291 = float64(v290 * v280)
-		v292 = lockstepMath.FMA(v284, v291, v284)
-		v293 = v292 == v292
-		v294 = float32(v292)
-		if v295 = lockstepMath.Float32frombits(0x7fffffff); v293 {
-			v295 = v294
+		v281 = lockstepMath.Float64bits(v280)
+		v282 = v281 << uint32(0x34)
+		v283 = lockstepMath.Float64frombits(v282)
+		v284 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v279, float64(0x1.443f61eef2c03p-13))
+		v285 = lockstepMath.FMA(v284, v279, float64(0x1.5d88bdc642353p-10))
+		v286 = lockstepMath.FMA(v285, v279, float64(0x1.3b2a1c367ca5ep-07))
+		v287 = lockstepMath.FMA(v286, v279, float64(0x1.c6b08cb158788p-05))
+		v288 = lockstepMath.FMA(v287, v279, float64(0x1.ebfbe0452ff74p-03))
+		v289 = lockstepMath.FMA(v288, v279, float64(0x1.62e42fefd32f9p-01))
+		v290 = float64(v289 * v279)
+		v291 = lockstepMath.FMA(v283, v290, v283)
+		v292 = v291 == v291
+		v293 = float32(v291)
+		if v294 = lockstepMath.Float32frombits(0x7fffffff); v292 {
+			v294 = v293
 		}
-		v296 = v295
+		v295 = v294
 	b9:
-		v297 = float32(v251 * v296)
-		v298 = float64(v297)
-		v299 = v253 + v298
-		v300 = v254 + v257
-		v301 = v255 + v300
-		v302 = v178 + uint64(0x1)
-		v303 = uint32(v302)
-		v304 = v302 >> uint32(0x20)
-		v305 = uint32(v304)
-		v306 = uint64(v303)
-		v307 = v306 * uint64(0xd2511f53)
-		v308 = v305 ^ v14
-		v309 = v308 ^ v20
-		v310 = v307 >> uint32(0x20)
-		v311 = uint32(v310)
-		v312 = v23 ^ v311
-		v313 = uint32(v307)
-		v314 = uint64(v309)
-		v315 = v314 * uint64(0xd2511f53)
-		v316 = uint64(v312)
-		v317 = v316 * uint64(0xcd9e8d57)
-		v318 = v317 >> uint32(0x20)
-		v319 = uint32(v318)
-		v320 = v30 ^ v319
-		v321 = uint32(v317)
-		v322 = v313 ^ v25
-		v323 = v315 >> uint32(0x20)
-		v324 = uint32(v323)
-		v325 = v322 ^ v324
-		v326 = uint32(v315)
-		v327 = uint64(v320)
-		v328 = v327 * uint64(0xd2511f53)
-		v329 = uint64(v325)
-		v330 = v329 * uint64(0xcd9e8d57)
-		v331 = v321 ^ v39
-		v332 = v330 >> uint32(0x20)
-		v333 = uint32(v332)
-		v334 = v331 ^ v333
-		v335 = uint32(v330)
-		v336 = v326 ^ v40
-		v337 = v328 >> uint32(0x20)
-		v338 = uint32(v337)
-		v339 = v336 ^ v338
-		v340 = uint32(v328)
-		v341 = uint64(v334)
-		v342 = v341 * uint64(0xd2511f53)
-		v343 = uint64(v339)
-		v344 = v343 * uint64(0xcd9e8d57)
-		v345 = v335 ^ v55
-		v346 = v344 >> uint32(0x20)
-		v347 = uint32(v346)
-		v348 = v345 ^ v347
-		v349 = uint32(v344)
-		v350 = v340 ^ v56
-		v351 = v342 >> uint32(0x20)
-		v352 = uint32(v351)
-		v353 = v350 ^ v352
-		v354 = uint32(v342)
-		v355 = uint64(v348)
-		v356 = v355 * uint64(0xd2511f53)
-		v357 = uint64(v353)
-		v358 = v357 * uint64(0xcd9e8d57)
-		v359 = v349 ^ v71
-		v360 = v358 >> uint32(0x20)
-		v361 = uint32(v360)
-		v362 = v359 ^ v361
-		v363 = uint32(v358)
-		v364 = v354 ^ v72
-		v365 = v356 >> uint32(0x20)
-		v366 = uint32(v365)
-		v367 = v364 ^ v366
-		v368 = uint32(v356)
-		v369 = uint64(v362)
-		v370 = v369 * uint64(0xd2511f53)
-		v371 = uint64(v367)
-		v372 = v371 * uint64(0xcd9e8d57)
-		v373 = v363 ^ v87
-		v374 = v372 >> uint32(0x20)
-		v375 = uint32(v374)
-		v376 = v373 ^ v375
-		v377 = uint32(v372)
-		v378 = v368 ^ v88
-		v379 = v370 >> uint32(0x20)
-		v380 = uint32(v379)
-		v381 = v378 ^ v380
-		v382 = uint32(v370)
-		v383 = uint64(v376)
-		v384 = v383 * uint64(0xd2511f53)
-		v385 = uint64(v381)
-		v386 = v385 * uint64(0xcd9e8d57)
-		v387 = v377 ^ v103
-		v388 = v386 >> uint32(0x20)
-		v389 = uint32(v388)
-		v390 = v387 ^ v389
-		v391 = uint32(v386)
-		v392 = v382 ^ v104
-		v393 = v384 >> uint32(0x20)
-		v394 = uint32(v393)
-		v395 = v392 ^ v394
-		v396 = uint32(v384)
-		v397 = uint64(v390)
-		v398 = v397 * uint64(0xd2511f53)
-		v399 = uint64(v395)
-		v400 = v399 * uint64(0xcd9e8d57)
-		v401 = v391 ^ v119
-		v402 = v400 >> uint32(0x20)
-		v403 = uint32(v402)
-		v404 = v401 ^ v403
-		v405 = uint32(v400)
-		v406 = v396 ^ v120
-		v407 = v398 >> uint32(0x20)
-		v408 = uint32(v407)
-		v409 = v406 ^ v408
-		v410 = uint32(v398)
-		v411 = uint64(v404)
-		v412 = v411 * uint64(0xd2511f53)
-		v413 = uint64(v409)
-		v414 = v413 * uint64(0xcd9e8d57)
-		v415 = v405 ^ v135
-		v416 = v414 >> uint32(0x20)
-		v417 = uint32(v416)
-		v418 = v415 ^ v417
-		v419 = uint32(v414)
-		v420 = v410 ^ v136
-		v421 = v412 >> uint32(0x20)
-		v422 = uint32(v421)
-		v423 = v420 ^ v422
-		v424 = uint32(v412)
-		v425 = uint64(v418)
-		v426 = v425 * uint64(0xd2511f53)
-		v427 = uint64(v423)
-		v428 = v427 * uint64(0xcd9e8d57)
-		v429 = v419 ^ v151
-		v430 = v428 >> uint32(0x20)
-		v431 = uint32(v430)
-		v432 = v429 ^ v431
-		v433 = uint32(v428)
-		v434 = v424 ^ v152
-		v435 = v426 >> uint32(0x20)
-		v436 = uint32(v435)
-		v437 = v434 ^ v436
-		v438 = uint32(v426)
-		v439 = float32(v170)
-		v440 = float32(v439*float32(0x1p-32)) + float32(0x1p-33)
-		v441 = lockstepMath.Float32bits(v440)
-		v442 = v441 + uint32(0xc0d55555)
-		v443 = v442 & uint32(0xff800000)
-		v444 = v441 - v443
-		v445 = lockstepMath.Float32frombits(v444)
-		v446 = v445 - float32(0x1p+00)
-		v447 = uint32(int32(v443) >> uint32(0x17))
-		v448 = float32(int32(v447))
-		v449 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v446, float32(0x1.2073ecp-03))
-		v450 = lockstepRT.FMA32(v449, v446, float32(-0x1.f19b98p-04))
-		v451 = lockstepRT.FMA32(v450, v446, float32(0x1.1e52aap-03))
-		v452 = lockstepRT.FMA32(v451, v446, float32(-0x1.55b172p-03))
-		v453 = lockstepRT.FMA32(v452, v446, float32(0x1.99da16p-03))
-		v454 = lockstepRT.FMA32(v453, v446, float32(-0x1.fffe44p-03))
-		v455 = lockstepRT.FMA32(v454, v446, float32(0x1.5554fp-02))
-		v456 = lockstepRT.FMA32(v455, v446, float32(-0x1p-01))
-		v457 = float32(v446 * v456)
-		v458 = lockstepRT.FMA32(v457, v446, v446)
-		v459 = lockstepRT.FMA32(v448, float32(0x1.62e43p-01), v458)
-		v460 = float32(v459 * float32(-0x1p+01))
-		v461 = float32(lockstepMath.Sqrt(float64(v460)))
-		v462 = float32(v172)
-		v463 = lockstepRT.FMA32(v462, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v464 = lockstepRT.FastSin(v463)
-		v465 = lockstepRT.FastCos(v463)
-		v466 = float32(v461 * v464)
-		v467 = float32(v461 * v465)
-		v468 = float32(v6 * v466)
-		v469 = v5 + v468
-		v470 = float32(lockstepMath.Abs(float64(v469)))
-		v471 = v470 < float32(0x1.5cp+06)
-		if !v471 {
+		v296 = float32(v250 * v295)
+		v297 = float64(v296)
+		v298 = v252 + v297
+		v299 = v253 + v256
+		v300 = v254 + v299
+		v301 = v178 + uint64(0x1)
+		v302 = uint32(v301)
+		v303 = v301 >> uint32(0x20)
+		v304 = uint32(v303)
+		v305 = uint64(v302)
+		v306 = v305 * uint64(0xd2511f53)
+		v307 = v304 ^ v14
+		v308 = v307 ^ v20
+		v309 = v306 >> uint32(0x20)
+		v310 = uint32(v309)
+		v311 = v23 ^ v310
+		v312 = uint32(v306)
+		v313 = uint64(v308)
+		v314 = v313 * uint64(0xd2511f53)
+		v315 = uint64(v311)
+		v316 = v315 * uint64(0xcd9e8d57)
+		v317 = v316 >> uint32(0x20)
+		v318 = uint32(v317)
+		v319 = v30 ^ v318
+		v320 = uint32(v316)
+		v321 = v312 ^ v25
+		v322 = v314 >> uint32(0x20)
+		v323 = uint32(v322)
+		v324 = v321 ^ v323
+		v325 = uint32(v314)
+		v326 = uint64(v319)
+		v327 = v326 * uint64(0xd2511f53)
+		v328 = uint64(v324)
+		v329 = v328 * uint64(0xcd9e8d57)
+		v330 = v320 ^ v39
+		v331 = v329 >> uint32(0x20)
+		v332 = uint32(v331)
+		v333 = v330 ^ v332
+		v334 = uint32(v329)
+		v335 = v325 ^ v40
+		v336 = v327 >> uint32(0x20)
+		v337 = uint32(v336)
+		v338 = v335 ^ v337
+		v339 = uint32(v327)
+		v340 = uint64(v333)
+		v341 = v340 * uint64(0xd2511f53)
+		v342 = uint64(v338)
+		v343 = v342 * uint64(0xcd9e8d57)
+		v344 = v334 ^ v55
+		v345 = v343 >> uint32(0x20)
+		v346 = uint32(v345)
+		v347 = v344 ^ v346
+		v348 = uint32(v343)
+		v349 = v339 ^ v56
+		v350 = v341 >> uint32(0x20)
+		v351 = uint32(v350)
+		v352 = v349 ^ v351
+		v353 = uint32(v341)
+		v354 = uint64(v347)
+		v355 = v354 * uint64(0xd2511f53)
+		v356 = uint64(v352)
+		v357 = v356 * uint64(0xcd9e8d57)
+		v358 = v348 ^ v71
+		v359 = v357 >> uint32(0x20)
+		v360 = uint32(v359)
+		v361 = v358 ^ v360
+		v362 = uint32(v357)
+		v363 = v353 ^ v72
+		v364 = v355 >> uint32(0x20)
+		v365 = uint32(v364)
+		v366 = v363 ^ v365
+		v367 = uint32(v355)
+		v368 = uint64(v361)
+		v369 = v368 * uint64(0xd2511f53)
+		v370 = uint64(v366)
+		v371 = v370 * uint64(0xcd9e8d57)
+		v372 = v362 ^ v87
+		v373 = v371 >> uint32(0x20)
+		v374 = uint32(v373)
+		v375 = v372 ^ v374
+		v376 = uint32(v371)
+		v377 = v367 ^ v88
+		v378 = v369 >> uint32(0x20)
+		v379 = uint32(v378)
+		v380 = v377 ^ v379
+		v381 = uint32(v369)
+		v382 = uint64(v375)
+		v383 = v382 * uint64(0xd2511f53)
+		v384 = uint64(v380)
+		v385 = v384 * uint64(0xcd9e8d57)
+		v386 = v376 ^ v103
+		v387 = v385 >> uint32(0x20)
+		v388 = uint32(v387)
+		v389 = v386 ^ v388
+		v390 = uint32(v385)
+		v391 = v381 ^ v104
+		v392 = v383 >> uint32(0x20)
+		v393 = uint32(v392)
+		v394 = v391 ^ v393
+		v395 = uint32(v383)
+		v396 = uint64(v389)
+		v397 = v396 * uint64(0xd2511f53)
+		v398 = uint64(v394)
+		v399 = v398 * uint64(0xcd9e8d57)
+		v400 = v390 ^ v119
+		v401 = v399 >> uint32(0x20)
+		v402 = uint32(v401)
+		v403 = v400 ^ v402
+		v404 = uint32(v399)
+		v405 = v395 ^ v120
+		v406 = v397 >> uint32(0x20)
+		v407 = uint32(v406)
+		v408 = v405 ^ v407
+		v409 = uint32(v397)
+		v410 = uint64(v403)
+		v411 = v410 * uint64(0xd2511f53)
+		v412 = uint64(v408)
+		v413 = v412 * uint64(0xcd9e8d57)
+		v414 = v404 ^ v135
+		v415 = v413 >> uint32(0x20)
+		v416 = uint32(v415)
+		v417 = v414 ^ v416
+		v418 = uint32(v413)
+		v419 = v409 ^ v136
+		v420 = v411 >> uint32(0x20)
+		v421 = uint32(v420)
+		v422 = v419 ^ v421
+		v423 = uint32(v411)
+		v424 = uint64(v417)
+		v425 = v424 * uint64(0xd2511f53)
+		v426 = uint64(v422)
+		v427 = v426 * uint64(0xcd9e8d57)
+		v428 = v418 ^ v151
+		v429 = v427 >> uint32(0x20)
+		v430 = uint32(v429)
+		v431 = v428 ^ v430
+		v432 = uint32(v427)
+		v433 = v423 ^ v152
+		v434 = v425 >> uint32(0x20)
+		v435 = uint32(v434)
+		v436 = v433 ^ v435
+		v437 = uint32(v425)
+		v438 = float32(v170)
+		v439 = float32(v438*float32(0x1p-32)) + float32(0x1p-33)
+		v440 = lockstepMath.Float32bits(v439)
+		v441 = v440 + uint32(0xc0d55555)
+		v442 = v441 & uint32(0xff800000)
+		v443 = v440 - v442
+		v444 = lockstepMath.Float32frombits(v443)
+		v445 = v444 - float32(0x1p+00)
+		v446 = float32(int32(v442))
+		v447 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v445, float32(0x1.2073ecp-03))
+		v448 = lockstepRT.FMA32(v447, v445, float32(-0x1.f19b98p-04))
+		v449 = lockstepRT.FMA32(v448, v445, float32(0x1.1e52aap-03))
+		v450 = lockstepRT.FMA32(v449, v445, float32(-0x1.55b172p-03))
+		v451 = lockstepRT.FMA32(v450, v445, float32(0x1.99da16p-03))
+		v452 = lockstepRT.FMA32(v451, v445, float32(-0x1.fffe44p-03))
+		v453 = lockstepRT.FMA32(v452, v445, float32(0x1.5554fp-02))
+		v454 = lockstepRT.FMA32(v453, v445, float32(-0x1p-01))
+		v455 = float32(v445 * v454)
+		v456 = lockstepRT.FMA32(v455, v445, v445)
+		v457 = lockstepRT.FMA32(v446, float32(0x1.62e43p-24), v456)
+		v458 = float32(v457 * float32(-0x1p+01))
+		v459 = float32(lockstepMath.Sqrt(float64(v458)))
+		v460 = float32(v172)
+		v461 = lockstepRT.FMA32(v460, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v462 = lockstepRT.FastSin(v461)
+		v463 = lockstepRT.FastCos(v461)
+		v464 = float32(v459 * v462)
+		v465 = float32(v459 * v463)
+		v466 = float32(v6 * v464)
+		v467 = v5 + v466
+		v468 = float32(lockstepMath.Abs(float64(v467)))
+		v469 = v468 < float32(0x1.5cp+06)
+		if !v469 {
 			goto b11
 		}
-		v472 = lockstepRT.FMA32(v469, float32(0x1.715476p+00), float32(0x1.8000fep+23))
-		v473 = v472 - float32(0x1.8000fep+23)
-		v474 = lockstepRT.FMA32(v473, float32(-0x1.62e43p-01), v469)
-		v475 = lockstepRT.FMA32(v473, float32(0x1.05c61p-29), v474)
-		v476 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v475, float32(0x1.123988p-07))
-		v477 = lockstepRT.FMA32(v476, v475, float32(0x1.5558aap-05))
-		v478 = lockstepRT.FMA32(v477, v475, float32(0x1.555492p-03))
-		v479 = lockstepRT.FMA32(v478, v475, float32(0x1.fffffcp-02))
-		v480 = lockstepRT.FMA32(v479, v475, float32(0x1p+00))
-		v481 = lockstepRT.FMA32(v480, v475, float32(0x1p+00))
-		v482 = lockstepMath.Float32bits(v472)
-		v483 = v482 << uint32(0x17)
-		v484 = lockstepMath.Float32frombits(v483)
-		v485 = float32(v481 * v484)
-		v508 = v485
+		v470 = lockstepRT.FMA32(v467, float32(0x1.715476p+00), float32(0x1.8000fep+23))
+		v471 = v470 - float32(0x1.8000fep+23)
+		v472 = lockstepRT.FMA32(v471, float32(-0x1.62e43p-01), v467)
+		v473 = lockstepRT.FMA32(v471, float32(0x1.05c61p-29), v472)
+		v474 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v473, float32(0x1.123988p-07))
+		v475 = lockstepRT.FMA32(v474, v473, float32(0x1.5558aap-05))
+		v476 = lockstepRT.FMA32(v475, v473, float32(0x1.555492p-03))
+		v477 = lockstepRT.FMA32(v476, v473, float32(0x1.fffffcp-02))
+		v478 = lockstepRT.FMA32(v477, v473, float32(0x1p+00))
+		v479 = lockstepRT.FMA32(v478, v473, float32(0x1p+00))
+		v480 = lockstepMath.Float32bits(v470)
+		v481 = v480 << uint32(0x17)
+		v482 = lockstepMath.Float32frombits(v481)
+		v483 = float32(v479 * v482)
+		v506 = v483
 		goto b12
 	b11:
-		v486 = float64(v469)
-		v487 = float64(v486 * float64(0x1.71547652b82fep+00))
-		v488 = lockstepRT.Max(v487, float64(-0x1.9p+07))
-		v489 = lockstepRT.Min(v488, float64(0x1.9p+07))
-		v490 = v489 + float64(0x1.80000000003ffp+52)
-		v491 = v490 - float64(0x1.80000000003ffp+52)
-		v492 = v489 - v491
-		if v493 = v490; lockstepMath.IsNaN(float64(v493)) {
-			v493 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v484 = float64(v467)
+		v485 = float64(v484 * float64(0x1.71547652b82fep+00))
+		v486 = lockstepRT.Max(v485, float64(-0x1.9p+07))
+		v487 = lockstepRT.Min(v486, float64(0x1.9p+07))
+		v488 = v487 + float64(0x1.80000000003ffp+52)
+		v489 = v488 - float64(0x1.80000000003ffp+52)
+		v490 = v487 - v489
+		if v491 = v488; lockstepMath.IsNaN(float64(v491)) {
+			v491 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v494 = lockstepMath.Float64bits(v493)
-		v495 = v494 << uint32(0x34)
-		v496 = lockstepMath.Float64frombits(v495)
-		v497 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v492, float64(0x1.443f61eef2c03p-13))
-		v498 = lockstepMath.FMA(v497, v492, float64(0x1.5d88bdc642353p-10))
-		v499 = lockstepMath.FMA(v498, v492, float64(0x1.3b2a1c367ca5ep-07))
-		v500 = lockstepMath.FMA(v499, v492, float64(0x1.c6b08cb158788p-05))
-		v501 = lockstepMath.FMA(v500, v492, float64(0x1.ebfbe0452ff74p-03))
-		v502 = lockstepMath.FMA(v501, v492, float64(0x1.62e42fefd32f9p-01))
-		v503 = float64(v502 * v492)
-		v504 = lockstepMath.FMA(v496, v503, v496)
-		v505 = v504 == v504
-		v506 = float32(v504)
-		if v507 = lockstepMath.Float32frombits(0x7fffffff); v505 {
-			v507 = v506
+		v492 = lockstepMath.Float64bits(v491)
+		v493 = v492 << uint32(0x34)
+		v494 = lockstepMath.Float64frombits(v493)
+		v495 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v490, float64(0x1.443f61eef2c03p-13))
+		v496 = lockstepMath.FMA(v495, v490, float64(0x1.5d88bdc642353p-10))
+		v497 = lockstepMath.FMA(v496, v490, float64(0x1.3b2a1c367ca5ep-07))
+		v498 = lockstepMath.FMA(v497, v490, float64(0x1.c6b08cb158788p-05))
+		v499 = lockstepMath.FMA(v498, v490, float64(0x1.ebfbe0452ff74p-03))
+		v500 = lockstepMath.FMA(v499, v490, float64(0x1.62e42fefd32f9p-01))
+		v501 = float64(v500 * v490)
+		v502 = lockstepMath.FMA(v494, v501, v494)
+		v503 = v502 == v502
+		v504 = float32(v502)
+		if v505 = lockstepMath.Float32frombits(0x7fffffff); v503 {
+			v505 = v504
 		}
-		v508 = v507
+		v506 = v505
 	b12:
-		v509 = float32(v297 * v508)
-		v510 = float64(v509)
-		v511 = v299 + v510
-		v512 = v300 + v469
-		v513 = v301 + v512
-		v514 = float32(v6 * v467)
-		v515 = v5 + v514
-		v516 = float32(lockstepMath.Abs(float64(v515)))
-		v517 = v516 < float32(0x1.5cp+06)
-		if !v517 {
+		v507 = float32(v296 * v506)
+		v508 = float64(v507)
+		v509 = v298 + v508
+		v510 = v299 + v467
+		v511 = v300 + v510
+		v512 = float32(v6 * v465)
+		v513 = v5 + v512
+		v514 = float32(lockstepMath.Abs(float64(v513)))
+		v515 = v514 < float32(0x1.5cp+06)
+		if !v515 {
 			goto b14
 		}
-		v518 = lockstepRT.FMA32(v515, float32(0x1.715476p+00), float32(0x1.8000fep+23))
-		v519 = v518 - float32(0x1.8000fep+23)
-		v520 = lockstepRT.FMA32(v519, float32(-0x1.62e43p-01), v515)
-		v521 = lockstepRT.FMA32(v519, float32(0x1.05c61p-29), v520)
-		v522 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v521, float32(0x1.123988p-07))
-		v523 = lockstepRT.FMA32(v522, v521, float32(0x1.5558aap-05))
-		v524 = lockstepRT.FMA32(v523, v521, float32(0x1.555492p-03))
-		v525 = lockstepRT.FMA32(v524, v521, float32(0x1.fffffcp-02))
-		v526 = lockstepRT.FMA32(v525, v521, float32(0x1p+00))
-		v527 = lockstepRT.FMA32(v526, v521, float32(0x1p+00))
-		v528 = lockstepMath.Float32bits(v518)
-		v529 = v528 << uint32(0x17)
-		v530 = lockstepMath.Float32frombits(v529)
-		v531 = float32(v527 * v530)
-		v554 = v531
+		v516 = lockstepRT.FMA32(v513, float32(0x1.715476p+00), float32(0x1.8000fep+23))
+		v517 = v516 - float32(0x1.8000fep+23)
+		v518 = lockstepRT.FMA32(v517, float32(-0x1.62e43p-01), v513)
+		v519 = lockstepRT.FMA32(v517, float32(0x1.05c61p-29), v518)
+		v520 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v519, float32(0x1.123988p-07))
+		v521 = lockstepRT.FMA32(v520, v519, float32(0x1.5558aap-05))
+		v522 = lockstepRT.FMA32(v521, v519, float32(0x1.555492p-03))
+		v523 = lockstepRT.FMA32(v522, v519, float32(0x1.fffffcp-02))
+		v524 = lockstepRT.FMA32(v523, v519, float32(0x1p+00))
+		v525 = lockstepRT.FMA32(v524, v519, float32(0x1p+00))
+		v526 = lockstepMath.Float32bits(v516)
+		v527 = v526 << uint32(0x17)
+		v528 = lockstepMath.Float32frombits(v527)
+		v529 = float32(v525 * v528)
+		v552 = v529
 		goto b15
 	b14:
-		v532 = float64(v515)
-		v533 = float64(v532 * float64(0x1.71547652b82fep+00))
-		v534 = lockstepRT.Max(v533, float64(-0x1.9p+07))
-		v535 = lockstepRT.Min(v534, float64(0x1.9p+07))
-		v536 = v535 + float64(0x1.80000000003ffp+52)
-		v537 = v536 - float64(0x1.80000000003ffp+52)
-		v538 = v535 - v537
-		if v539 = v536; lockstepMath.IsNaN(float64(v539)) {
-			v539 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v530 = float64(v513)
+		v531 = float64(v530 * float64(0x1.71547652b82fep+00))
+		v532 = lockstepRT.Max(v531, float64(-0x1.9p+07))
+		v533 = lockstepRT.Min(v532, float64(0x1.9p+07))
+		v534 = v533 + float64(0x1.80000000003ffp+52)
+		v535 = v534 - float64(0x1.80000000003ffp+52)
+		v536 = v533 - v535
+		if v537 = v534; lockstepMath.IsNaN(float64(v537)) {
+			v537 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v540 = lockstepMath.Float64bits(v539)
-		v541 = v540 << uint32(0x34)
-		v542 = lockstepMath.Float64frombits(v541)
-		v543 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v538, float64(0x1.443f61eef2c03p-13))
-		v544 = lockstepMath.FMA(v543, v538, float64(0x1.5d88bdc642353p-10))
-		v545 = lockstepMath.FMA(v544, v538, float64(0x1.3b2a1c367ca5ep-07))
-		v546 = lockstepMath.FMA(v545, v538, float64(0x1.c6b08cb158788p-05))
-		v547 = lockstepMath.FMA(v546, v538, float64(0x1.ebfbe0452ff74p-03))
-		v548 = lockstepMath.FMA(v547, v538, float64(0x1.62e42fefd32f9p-01))
-		v549 = float64(v548 * v538)
-		v550 = lockstepMath.FMA(v542, v549, v542)
-		v551 = v550 == v550
-		v552 = float32(v550)
-		if v553 = lockstepMath.Float32frombits(0x7fffffff); v551 {
-			v553 = v552
+		v538 = lockstepMath.Float64bits(v537)
+		v539 = v538 << uint32(0x34)
+		v540 = lockstepMath.Float64frombits(v539)
+		v541 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v536, float64(0x1.443f61eef2c03p-13))
+		v542 = lockstepMath.FMA(v541, v536, float64(0x1.5d88bdc642353p-10))
+		v543 = lockstepMath.FMA(v542, v536, float64(0x1.3b2a1c367ca5ep-07))
+		v544 = lockstepMath.FMA(v543, v536, float64(0x1.c6b08cb158788p-05))
+		v545 = lockstepMath.FMA(v544, v536, float64(0x1.ebfbe0452ff74p-03))
+		v546 = lockstepMath.FMA(v545, v536, float64(0x1.62e42fefd32f9p-01))
+		v547 = float64(v546 * v536)
+		v548 = lockstepMath.FMA(v540, v547, v540)
+		v549 = v548 == v548
+		v550 = float32(v548)
+		if v551 = lockstepMath.Float32frombits(0x7fffffff); v549 {
+			v551 = v550
 		}
-		v554 = v553
+		v552 = v551
 	b15:
-		v555 = float32(v509 * v554)
-		v556 = float64(v555)
+		v553 = float32(v507 * v552)
+		v554 = float64(v553)
+		v555 = v509 + v554
+		v556 = v510 + v513
 		v557 = v511 + v556
-		v558 = v512 + v515
-		v559 = v513 + v558
-		v560 = v168 + uint64(0x4)
-		v561 = int64(v560) < int64(v4)
-		if !v561 {
+		v558 = v168 + uint64(0x4)
+		v559 = int64(v558) < int64(v4)
+		if !v559 {
 			goto b17
 		}
-		if budget -= 391; budget < 0 {
+		if budget -= 389; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178 = v560, v432, v437, v433, v438, v555, v557, v558, v559, v467, v302
+		v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178 = v558, v431, v436, v432, v437, v553, v555, v556, v557, v465, v301
 		goto b2
 	b17:
-		v814, v815 = v557, v559
+		v811, v812 = v555, v557
 		goto b31
 	b18:
-		v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574, v575 = v169, v170, v171, v172, v173, v174, v175, v176, v168, uint32(0x0), v177, uint32(0x0), v178
+		v561, v562, v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573 = v169, v170, v171, v172, v173, v174, v175, v176, v168, uint32(0x0), v177, uint32(0x0), v178
 	b19:
-		v576 = v572 == uint32(0x1)
-		if !v576 {
+		v574 = v570 == uint32(0x1)
+		if !v574 {
 			goto b21
 		}
-		v756, v757, v758, v759, v760, v761, v762, v763, v764 = v563, v564, v565, v566, v573, uint32(0x0), v573, v574, v575
+		v753, v754, v755, v756, v757, v758, v759, v760, v761 = v561, v562, v563, v564, v571, uint32(0x0), v571, v572, v573
 		goto b25
 	b21:
-		v577 = v574 == uint32(0x2)
-		if v578 = v563; v577 {
-			v578 = v564
+		v575 = v572 == uint32(0x2)
+		if v576 = v561; v575 {
+			v576 = v562
 		}
-		v579 = v574 + uint32(0x1)
-		v580 = v579 == uint32(0x3)
-		if v581 = v565; v580 {
-			v581 = v566
+		v577 = v572 + uint32(0x1)
+		v578 = v577 == uint32(0x3)
+		if v579 = v563; v578 {
+			v579 = v564
 		}
-		v582 = v574 + uint32(0x2)
-		v583 = v582 & uint32(0x3)
-		v584 = v583 == uint32(0x0)
-		if !v584 {
+		v580 = v572 + uint32(0x2)
+		v581 = v580 & uint32(0x3)
+		v582 = v581 == uint32(0x0)
+		if !v582 {
 			goto b23
 		}
-		v585 = v575 + uint64(0x1)
+		v583 = v573 + uint64(0x1)
+		v584 = uint32(v583)
+		v585 = v583 >> uint32(0x20)
 		v586 = uint32(v585)
-		v587 = v585 >> uint32(0x20)
-		v588 = uint32(v587)
-		v589 = uint64(v586)
-		v590 = v589 * uint64(0xd2511f53)
-		v591 = v588 ^ v14
-		v592 = v591 ^ v20
-		v593 = v590 >> uint32(0x20)
-		v594 = uint32(v593)
-		v595 = v23 ^ v594
-		v596 = uint32(v590)
-		v597 = uint64(v592)
-		v598 = v597 * uint64(0xd2511f53)
-		v599 = uint64(v595)
-		v600 = v599 * uint64(0xcd9e8d57)
-		v601 = v600 >> uint32(0x20)
-		v602 = uint32(v601)
-		v603 = v30 ^ v602
-		v604 = uint32(v600)
-		v605 = v596 ^ v25
-		v606 = v598 >> uint32(0x20)
-		v607 = uint32(v606)
-		v608 = v605 ^ v607
-		v609 = uint32(v598)
-		v610 = uint64(v603)
-		v611 = v610 * uint64(0xd2511f53)
-		v612 = uint64(v608)
-		v613 = v612 * uint64(0xcd9e8d57)
-		v614 = v604 ^ v39
-		v615 = v613 >> uint32(0x20)
-		v616 = uint32(v615)
-		v617 = v614 ^ v616
-		v618 = uint32(v613)
-		v619 = v609 ^ v40
-		v620 = v611 >> uint32(0x20)
-		v621 = uint32(v620)
-		v622 = v619 ^ v621
-		v623 = uint32(v611)
-		v624 = uint64(v617)
-		v625 = v624 * uint64(0xd2511f53)
-		v626 = uint64(v622)
-		v627 = v626 * uint64(0xcd9e8d57)
-		v628 = v618 ^ v55
-		v629 = v627 >> uint32(0x20)
-		v630 = uint32(v629)
-		v631 = v628 ^ v630
-		v632 = uint32(v627)
-		v633 = v623 ^ v56
-		v634 = v625 >> uint32(0x20)
-		v635 = uint32(v634)
-		v636 = v633 ^ v635
-		v637 = uint32(v625)
-		v638 = uint64(v631)
-		v639 = v638 * uint64(0xd2511f53)
-		v640 = uint64(v636)
-		v641 = v640 * uint64(0xcd9e8d57)
-		v642 = v632 ^ v71
-		v643 = v641 >> uint32(0x20)
-		v644 = uint32(v643)
-		v645 = v642 ^ v644
-		v646 = uint32(v641)
-		v647 = v637 ^ v72
-		v648 = v639 >> uint32(0x20)
-		v649 = uint32(v648)
-		v650 = v647 ^ v649
-		v651 = uint32(v639)
-		v652 = uint64(v645)
-		v653 = v652 * uint64(0xd2511f53)
-		v654 = uint64(v650)
-		v655 = v654 * uint64(0xcd9e8d57)
-		v656 = v646 ^ v87
-		v657 = v655 >> uint32(0x20)
-		v658 = uint32(v657)
-		v659 = v656 ^ v658
-		v660 = uint32(v655)
-		v661 = v651 ^ v88
-		v662 = v653 >> uint32(0x20)
-		v663 = uint32(v662)
-		v664 = v661 ^ v663
-		v665 = uint32(v653)
-		v666 = uint64(v659)
-		v667 = v666 * uint64(0xd2511f53)
-		v668 = uint64(v664)
-		v669 = v668 * uint64(0xcd9e8d57)
-		v670 = v660 ^ v103
-		v671 = v669 >> uint32(0x20)
-		v672 = uint32(v671)
-		v673 = v670 ^ v672
-		v674 = uint32(v669)
-		v675 = v665 ^ v104
-		v676 = v667 >> uint32(0x20)
-		v677 = uint32(v676)
-		v678 = v675 ^ v677
-		v679 = uint32(v667)
-		v680 = uint64(v673)
-		v681 = v680 * uint64(0xd2511f53)
-		v682 = uint64(v678)
-		v683 = v682 * uint64(0xcd9e8d57)
-		v684 = v674 ^ v119
-		v685 = v683 >> uint32(0x20)
-		v686 = uint32(v685)
-		v687 = v684 ^ v686
-		v688 = uint32(v683)
-		v689 = v679 ^ v120
-		v690 = v681 >> uint32(0x20)
-		v691 = uint32(v690)
-		v692 = v689 ^ v691
-		v693 = uint32(v681)
-		v694 = uint64(v687)
-		v695 = v694 * uint64(0xd2511f53)
-		v696 = uint64(v692)
-		v697 = v696 * uint64(0xcd9e8d57)
-		v698 = v688 ^ v135
-		v699 = v697 >> uint32(0x20)
-		v700 = uint32(v699)
-		v701 = v698 ^ v700
-		v702 = uint32(v697)
-		v703 = v693 ^ v136
-		v704 = v695 >> uint32(0x20)
-		v705 = uint32(v704)
-		v706 = v703 ^ v705
-		v707 = uint32(v695)
-		v708 = uint64(v701)
-		v709 = v708 * uint64(0xd2511f53)
-		v710 = uint64(v706)
-		v711 = v710 * uint64(0xcd9e8d57)
-		v712 = v702 ^ v151
-		v713 = v711 >> uint32(0x20)
-		v714 = uint32(v713)
-		v715 = v712 ^ v714
-		v716 = uint32(v711)
-		v717 = v707 ^ v152
-		v718 = v709 >> uint32(0x20)
-		v719 = uint32(v718)
-		v720 = v717 ^ v719
-		v721 = uint32(v709)
-		v722, v723, v724, v725, v726 = v715, v720, v716, v721, v585
+		v587 = uint64(v584)
+		v588 = v587 * uint64(0xd2511f53)
+		v589 = v586 ^ v14
+		v590 = v589 ^ v20
+		v591 = v588 >> uint32(0x20)
+		v592 = uint32(v591)
+		v593 = v23 ^ v592
+		v594 = uint32(v588)
+		v595 = uint64(v590)
+		v596 = v595 * uint64(0xd2511f53)
+		v597 = uint64(v593)
+		v598 = v597 * uint64(0xcd9e8d57)
+		v599 = v598 >> uint32(0x20)
+		v600 = uint32(v599)
+		v601 = v30 ^ v600
+		v602 = uint32(v598)
+		v603 = v594 ^ v25
+		v604 = v596 >> uint32(0x20)
+		v605 = uint32(v604)
+		v606 = v603 ^ v605
+		v607 = uint32(v596)
+		v608 = uint64(v601)
+		v609 = v608 * uint64(0xd2511f53)
+		v610 = uint64(v606)
+		v611 = v610 * uint64(0xcd9e8d57)
+		v612 = v602 ^ v39
+		v613 = v611 >> uint32(0x20)
+		v614 = uint32(v613)
+		v615 = v612 ^ v614
+		v616 = uint32(v611)
+		v617 = v607 ^ v40
+		v618 = v609 >> uint32(0x20)
+		v619 = uint32(v618)
+		v620 = v617 ^ v619
+		v621 = uint32(v609)
+		v622 = uint64(v615)
+		v623 = v622 * uint64(0xd2511f53)
+		v624 = uint64(v620)
+		v625 = v624 * uint64(0xcd9e8d57)
+		v626 = v616 ^ v55
+		v627 = v625 >> uint32(0x20)
+		v628 = uint32(v627)
+		v629 = v626 ^ v628
+		v630 = uint32(v625)
+		v631 = v621 ^ v56
+		v632 = v623 >> uint32(0x20)
+		v633 = uint32(v632)
+		v634 = v631 ^ v633
+		v635 = uint32(v623)
+		v636 = uint64(v629)
+		v637 = v636 * uint64(0xd2511f53)
+		v638 = uint64(v634)
+		v639 = v638 * uint64(0xcd9e8d57)
+		v640 = v630 ^ v71
+		v641 = v639 >> uint32(0x20)
+		v642 = uint32(v641)
+		v643 = v640 ^ v642
+		v644 = uint32(v639)
+		v645 = v635 ^ v72
+		v646 = v637 >> uint32(0x20)
+		v647 = uint32(v646)
+		v648 = v645 ^ v647
+		v649 = uint32(v637)
+		v650 = uint64(v643)
+		v651 = v650 * uint64(0xd2511f53)
+		v652 = uint64(v648)
+		v653 = v652 * uint64(0xcd9e8d57)
+		v654 = v644 ^ v87
+		v655 = v653 >> uint32(0x20)
+		v656 = uint32(v655)
+		v657 = v654 ^ v656
+		v658 = uint32(v653)
+		v659 = v649 ^ v88
+		v660 = v651 >> uint32(0x20)
+		v661 = uint32(v660)
+		v662 = v659 ^ v661
+		v663 = uint32(v651)
+		v664 = uint64(v657)
+		v665 = v664 * uint64(0xd2511f53)
+		v666 = uint64(v662)
+		v667 = v666 * uint64(0xcd9e8d57)
+		v668 = v658 ^ v103
+		v669 = v667 >> uint32(0x20)
+		v670 = uint32(v669)
+		v671 = v668 ^ v670
+		v672 = uint32(v667)
+		v673 = v663 ^ v104
+		v674 = v665 >> uint32(0x20)
+		v675 = uint32(v674)
+		v676 = v673 ^ v675
+		v677 = uint32(v665)
+		v678 = uint64(v671)
+		v679 = v678 * uint64(0xd2511f53)
+		v680 = uint64(v676)
+		v681 = v680 * uint64(0xcd9e8d57)
+		v682 = v672 ^ v119
+		v683 = v681 >> uint32(0x20)
+		v684 = uint32(v683)
+		v685 = v682 ^ v684
+		v686 = uint32(v681)
+		v687 = v677 ^ v120
+		v688 = v679 >> uint32(0x20)
+		v689 = uint32(v688)
+		v690 = v687 ^ v689
+		v691 = uint32(v679)
+		v692 = uint64(v685)
+		v693 = v692 * uint64(0xd2511f53)
+		v694 = uint64(v690)
+		v695 = v694 * uint64(0xcd9e8d57)
+		v696 = v686 ^ v135
+		v697 = v695 >> uint32(0x20)
+		v698 = uint32(v697)
+		v699 = v696 ^ v698
+		v700 = uint32(v695)
+		v701 = v691 ^ v136
+		v702 = v693 >> uint32(0x20)
+		v703 = uint32(v702)
+		v704 = v701 ^ v703
+		v705 = uint32(v693)
+		v706 = uint64(v699)
+		v707 = v706 * uint64(0xd2511f53)
+		v708 = uint64(v704)
+		v709 = v708 * uint64(0xcd9e8d57)
+		v710 = v700 ^ v151
+		v711 = v709 >> uint32(0x20)
+		v712 = uint32(v711)
+		v713 = v710 ^ v712
+		v714 = uint32(v709)
+		v715 = v705 ^ v152
+		v716 = v707 >> uint32(0x20)
+		v717 = uint32(v716)
+		v718 = v715 ^ v717
+		v719 = uint32(v707)
+		v720, v721, v722, v723, v724 = v713, v718, v714, v719, v583
 		goto b24
 	b23:
-		v722, v723, v724, v725, v726 = v563, v564, v565, v566, v575
+		v720, v721, v722, v723, v724 = v561, v562, v563, v564, v573
 	b24:
-		v727 = float32(v578)
-		v728 = float32(v727*float32(0x1p-32)) + float32(0x1p-33)
-		v729 = lockstepMath.Float32bits(v728)
-		v730 = v729 + uint32(0xc0d55555)
-		v731 = v730 & uint32(0xff800000)
-		v732 = v729 - v731
-		v733 = lockstepMath.Float32frombits(v732)
-		v734 = v733 - float32(0x1p+00)
-		v735 = uint32(int32(v731) >> uint32(0x17))
-		v736 = float32(int32(v735))
-		v737 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v734, float32(0x1.2073ecp-03))
-		v738 = lockstepRT.FMA32(v737, v734, float32(-0x1.f19b98p-04))
-		v739 = lockstepRT.FMA32(v738, v734, float32(0x1.1e52aap-03))
-		v740 = lockstepRT.FMA32(v739, v734, float32(-0x1.55b172p-03))
-		v741 = lockstepRT.FMA32(v740, v734, float32(0x1.99da16p-03))
-		v742 = lockstepRT.FMA32(v741, v734, float32(-0x1.fffe44p-03))
-		v743 = lockstepRT.FMA32(v742, v734, float32(0x1.5554fp-02))
-		v744 = lockstepRT.FMA32(v743, v734, float32(-0x1p-01))
-		v745 = float32(v734 * v744)
-		v746 = lockstepRT.FMA32(v745, v734, v734)
-		v747 = lockstepRT.FMA32(v736, float32(0x1.62e43p-01), v746)
-		v748 = float32(v747 * float32(-0x1p+01))
-		v749 = float32(lockstepMath.Sqrt(float64(v748)))
-		v750 = float32(v581)
-		v751 = lockstepRT.FMA32(v750, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v752 = lockstepRT.FastSin(v751)
-		v753 = lockstepRT.FastCos(v751)
-		v754 = float32(v749 * v752)
-		v755 = float32(v749 * v753)
-		v756, v757, v758, v759, v760, v761, v762, v763, v764 = v722, v723, v724, v725, v754, uint32(0x1), v755, v583, v726
+		v725 = float32(v576)
+		v726 = float32(v725*float32(0x1p-32)) + float32(0x1p-33)
+		v727 = lockstepMath.Float32bits(v726)
+		v728 = v727 + uint32(0xc0d55555)
+		v729 = v728 & uint32(0xff800000)
+		v730 = v727 - v729
+		v731 = lockstepMath.Float32frombits(v730)
+		v732 = v731 - float32(0x1p+00)
+		v733 = float32(int32(v729))
+		v734 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v732, float32(0x1.2073ecp-03))
+		v735 = lockstepRT.FMA32(v734, v732, float32(-0x1.f19b98p-04))
+		v736 = lockstepRT.FMA32(v735, v732, float32(0x1.1e52aap-03))
+		v737 = lockstepRT.FMA32(v736, v732, float32(-0x1.55b172p-03))
+		v738 = lockstepRT.FMA32(v737, v732, float32(0x1.99da16p-03))
+		v739 = lockstepRT.FMA32(v738, v732, float32(-0x1.fffe44p-03))
+		v740 = lockstepRT.FMA32(v739, v732, float32(0x1.5554fp-02))
+		v741 = lockstepRT.FMA32(v740, v732, float32(-0x1p-01))
+		v742 = float32(v732 * v741)
+		v743 = lockstepRT.FMA32(v742, v732, v732)
+		v744 = lockstepRT.FMA32(v733, float32(0x1.62e43p-24), v743)
+		v745 = float32(v744 * float32(-0x1p+01))
+		v746 = float32(lockstepMath.Sqrt(float64(v745)))
+		v747 = float32(v579)
+		v748 = lockstepRT.FMA32(v747, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v749 = lockstepRT.FastSin(v748)
+		v750 = lockstepRT.FastCos(v748)
+		v751 = float32(v746 * v749)
+		v752 = float32(v746 * v750)
+		v753, v754, v755, v756, v757, v758, v759, v760, v761 = v720, v721, v722, v723, v751, uint32(0x1), v752, v581, v724
 	b25:
-		v765 = float32(v6 * v760)
-		v766 = v5 + v765
-		v767 = float32(lockstepMath.Abs(float64(v766)))
-		v768 = v767 < float32(0x1.5cp+06)
-		if !v768 {
+		v762 = float32(v6 * v757)
+		v763 = v5 + v762
+		v764 = float32(lockstepMath.Abs(float64(v763)))
+		v765 = v764 < float32(0x1.5cp+06)
+		if !v765 {
 			goto b27
 		}
-		v769 = lockstepRT.FMA32(v766, float32(0x1.715476p+00), float32(0x1.8000fep+23))
-		v770 = v769 - float32(0x1.8000fep+23)
-		v771 = lockstepRT.FMA32(v770, float32(-0x1.62e43p-01), v766)
-		v772 = lockstepRT.FMA32(v770, float32(0x1.05c61p-29), v771)
-		v773 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v772, float32(0x1.123988p-07))
-		v774 = lockstepRT.FMA32(v773, v772, float32(0x1.5558aap-05))
-		v775 = lockstepRT.FMA32(v774, v772, float32(0x1.555492p-03))
-		v776 = lockstepRT.FMA32(v775, v772, float32(0x1.fffffcp-02))
-		v777 = lockstepRT.FMA32(v776, v772, float32(0x1p+00))
-		v778 = lockstepRT.FMA32(v777, v772, float32(0x1p+00))
-		v779 = lockstepMath.Float32bits(v769)
-		v780 = v779 << uint32(0x17)
-		v781 = lockstepMath.Float32frombits(v780)
-		v782 = float32(v778 * v781)
-		v805 = v782
+		v766 = lockstepRT.FMA32(v763, float32(0x1.715476p+00), float32(0x1.8000fep+23))
+		v767 = v766 - float32(0x1.8000fep+23)
+		v768 = lockstepRT.FMA32(v767, float32(-0x1.62e43p-01), v763)
+		v769 = lockstepRT.FMA32(v767, float32(0x1.05c61p-29), v768)
+		v770 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v769, float32(0x1.123988p-07))
+		v771 = lockstepRT.FMA32(v770, v769, float32(0x1.5558aap-05))
+		v772 = lockstepRT.FMA32(v771, v769, float32(0x1.555492p-03))
+		v773 = lockstepRT.FMA32(v772, v769, float32(0x1.fffffcp-02))
+		v774 = lockstepRT.FMA32(v773, v769, float32(0x1p+00))
+		v775 = lockstepRT.FMA32(v774, v769, float32(0x1p+00))
+		v776 = lockstepMath.Float32bits(v766)
+		v777 = v776 << uint32(0x17)
+		v778 = lockstepMath.Float32frombits(v777)
+		v779 = float32(v775 * v778)
+		v802 = v779
 		goto b28
 	b27:
-		v783 = float64(v766)
-		v784 = float64(v783 * float64(0x1.71547652b82fep+00))
-		v785 = lockstepRT.Max(v784, float64(-0x1.9p+07))
-		v786 = lockstepRT.Min(v785, float64(0x1.9p+07))
-		v787 = v786 + float64(0x1.80000000003ffp+52)
-		v788 = v787 - float64(0x1.80000000003ffp+52)
-		v789 = v786 - v788
-		if v790 = v787; lockstepMath.IsNaN(float64(v790)) {
-			v790 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v780 = float64(v763)
+		v781 = float64(v780 * float64(0x1.71547652b82fep+00))
+		v782 = lockstepRT.Max(v781, float64(-0x1.9p+07))
+		v783 = lockstepRT.Min(v782, float64(0x1.9p+07))
+		v784 = v783 + float64(0x1.80000000003ffp+52)
+		v785 = v784 - float64(0x1.80000000003ffp+52)
+		v786 = v783 - v785
+		if v787 = v784; lockstepMath.IsNaN(float64(v787)) {
+			v787 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v791 = lockstepMath.Float64bits(v790)
-		v792 = v791 << uint32(0x34)
-		v793 = lockstepMath.Float64frombits(v792)
-		v794 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v789, float64(0x1.443f61eef2c03p-13))
-		v795 = lockstepMath.FMA(v794, v789, float64(0x1.5d88bdc642353p-10))
-		v796 = lockstepMath.FMA(v795, v789, float64(0x1.3b2a1c367ca5ep-07))
-		v797 = lockstepMath.FMA(v796, v789, float64(0x1.c6b08cb158788p-05))
-		v798 = lockstepMath.FMA(v797, v789, float64(0x1.ebfbe0452ff74p-03))
-		v799 = lockstepMath.FMA(v798, v789, float64(0x1.62e42fefd32f9p-01))
-		v800 = float64(v799 * v789)
-		v801 = lockstepMath.FMA(v793, v800, v793)
-		v802 = v801 == v801
-		v803 = float32(v801)
-		if v804 = lockstepMath.Float32frombits(0x7fffffff); v802 {
-			v804 = v803
+		v788 = lockstepMath.Float64bits(v787)
+		v789 = v788 << uint32(0x34)
+		v790 = lockstepMath.Float64frombits(v789)
+		v791 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v786, float64(0x1.443f61eef2c03p-13))
+		v792 = lockstepMath.FMA(v791, v786, float64(0x1.5d88bdc642353p-10))
+		v793 = lockstepMath.FMA(v792, v786, float64(0x1.3b2a1c367ca5ep-07))
+		v794 = lockstepMath.FMA(v793, v786, float64(0x1.c6b08cb158788p-05))
+		v795 = lockstepMath.FMA(v794, v786, float64(0x1.ebfbe0452ff74p-03))
+		v796 = lockstepMath.FMA(v795, v786, float64(0x1.62e42fefd32f9p-01))
+		v797 = float64(v796 * v786)
+		v798 = lockstepMath.FMA(v790, v797, v790)
+		v799 = v798 == v798
+		v800 = float32(v798)
+		if v801 = lockstepMath.Float32frombits(0x7fffffff); v799 {
+			v801 = v800
 		}
-		v805 = v804
+		v802 = v801
 	b28:
-		v806 = float32(v567 * v805)
-		v807 = float64(v806)
-		v808 = v568 + v807
-		v809 = v569 + v766
-		v810 = v570 + v809
-		v811 = v571 + uint64(0x1)
-		v812 = int64(v811) < int64(v4)
-		if !v812 {
+		v803 = float32(v565 * v802)
+		v804 = float64(v803)
+		v805 = v566 + v804
+		v806 = v567 + v763
+		v807 = v568 + v806
+		v808 = v569 + uint64(0x1)
+		v809 = int64(v808) < int64(v4)
+		if !v809 {
 			goto b30
 		}
-		if budget -= 250; budget < 0 {
+		if budget -= 249; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574, v575 = v756, v757, v758, v759, v806, v808, v809, v810, v811, v761, v762, v763, v764
+		v561, v562, v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573 = v753, v754, v755, v756, v803, v805, v806, v807, v808, v758, v759, v760, v761
 		goto b19
 	b30:
-		v814, v815 = v808, v810
+		v811, v812 = v805, v807
 	b31:
-		v816, v817 = v814, v815
+		v813, v814 = v811, v812
 		goto b33
 	b32:
-		v816, v817 = lockstepMath.Float64frombits(0x0), lockstepMath.Float32frombits(0x0)
+		v813, v814 = lockstepMath.Float64frombits(0x0), lockstepMath.Float32frombits(0x0)
 	b33:
-		v818 = float32(int64(v4))
-		v819 = float32(v817 / v818)
-		v820 = float32(lockstepMath.Abs(float64(v819)))
-		v821 = v820 < float32(0x1.5cp+06)
-		if !v821 {
+		v815 = float32(int64(v4))
+		v816 = float32(v814 / v815)
+		v817 = float32(lockstepMath.Abs(float64(v816)))
+		v818 = v817 < float32(0x1.5cp+06)
+		if !v818 {
 			goto b35
 		}
-		v822 = lockstepRT.FMA32(v819, float32(0x1.715476p+00), float32(0x1.8000fep+23))
-		v823 = v822 - float32(0x1.8000fep+23)
-		v824 = lockstepRT.FMA32(v823, float32(-0x1.62e43p-01), v819)
-		v825 = lockstepRT.FMA32(v823, float32(0x1.05c61p-29), v824)
-		v826 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v825, float32(0x1.123988p-07))
-		v827 = lockstepRT.FMA32(v826, v825, float32(0x1.5558aap-05))
-		v828 = lockstepRT.FMA32(v827, v825, float32(0x1.555492p-03))
-		v829 = lockstepRT.FMA32(v828, v825, float32(0x1.fffffcp-02))
-		v830 = lockstepRT.FMA32(v829, v825, float32(0x1p+00))
-		v831 = lockstepRT.FMA32(v830, v825, float32(0x1p+00))
-		v832 = lockstepMath.Float32bits(v822)
-		v833 = v832 << uint32(0x17)
-		v834 = lockstepMath.Float32frombits(v833)
-		v835 = float32(v831 * v834)
-		v858 = v835
+		v819 = lockstepRT.FMA32(v816, float32(0x1.715476p+00), float32(0x1.8000fep+23))
+		v820 = v819 - float32(0x1.8000fep+23)
+		v821 = lockstepRT.FMA32(v820, float32(-0x1.62e43p-01), v816)
+		v822 = lockstepRT.FMA32(v820, float32(0x1.05c61p-29), v821)
+		v823 = lockstepRT.FMA32(float32(0x1.6a5414p-10), v822, float32(0x1.123988p-07))
+		v824 = lockstepRT.FMA32(v823, v822, float32(0x1.5558aap-05))
+		v825 = lockstepRT.FMA32(v824, v822, float32(0x1.555492p-03))
+		v826 = lockstepRT.FMA32(v825, v822, float32(0x1.fffffcp-02))
+		v827 = lockstepRT.FMA32(v826, v822, float32(0x1p+00))
+		v828 = lockstepRT.FMA32(v827, v822, float32(0x1p+00))
+		v829 = lockstepMath.Float32bits(v819)
+		v830 = v829 << uint32(0x17)
+		v831 = lockstepMath.Float32frombits(v830)
+		v832 = float32(v828 * v831)
+		v855 = v832
 		goto b36
 	b35:
-		v836 = float64(v819)
-		v837 = float64(v836 * float64(0x1.71547652b82fep+00))
-		v838 = lockstepRT.Max(v837, float64(-0x1.9p+07))
-		v839 = lockstepRT.Min(v838, float64(0x1.9p+07))
-		v840 = v839 + float64(0x1.80000000003ffp+52)
-		v841 = v840 - float64(0x1.80000000003ffp+52)
-		v842 = v839 - v841
-		if v843 = v840; lockstepMath.IsNaN(float64(v843)) {
-			v843 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v833 = float64(v816)
+		v834 = float64(v833 * float64(0x1.71547652b82fep+00))
+		v835 = lockstepRT.Max(v834, float64(-0x1.9p+07))
+		v836 = lockstepRT.Min(v835, float64(0x1.9p+07))
+		v837 = v836 + float64(0x1.80000000003ffp+52)
+		v838 = v837 - float64(0x1.80000000003ffp+52)
+		v839 = v836 - v838
+		if v840 = v837; lockstepMath.IsNaN(float64(v840)) {
+			v840 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v844 = lockstepMath.Float64bits(v843)
-		v845 = v844 << uint32(0x34)
-		v846 = lockstepMath.Float64frombits(v845)
-		v847 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v842, float64(0x1.443f61eef2c03p-13))
-		v848 = lockstepMath.FMA(v847, v842, float64(0x1.5d88bdc642353p-10))
-		v849 = lockstepMath.FMA(v848, v842, float64(0x1.3b2a1c367ca5ep-07))
-		v850 = lockstepMath.FMA(v849, v842, float64(0x1.c6b08cb158788p-05))
-		v851 = lockstepMath.FMA(v850, v842, float64(0x1.ebfbe0452ff74p-03))
-		v852 = lockstepMath.FMA(v851, v842, float64(0x1.62e42fefd32f9p-01))
-		v853 = float64(v852 * v842)
-		v854 = lockstepMath.FMA(v846, v853, v846)
-		v855 = v854 == v854
-		v856 = float32(v854)
-		if v857 = lockstepMath.Float32frombits(0x7fffffff); v855 {
-			v857 = v856
+		v841 = lockstepMath.Float64bits(v840)
+		v842 = v841 << uint32(0x34)
+		v843 = lockstepMath.Float64frombits(v842)
+		v844 = lockstepMath.FMA(float64(0x1.ffcbc15b751afp-17), v839, float64(0x1.443f61eef2c03p-13))
+		v845 = lockstepMath.FMA(v844, v839, float64(0x1.5d88bdc642353p-10))
+		v846 = lockstepMath.FMA(v845, v839, float64(0x1.3b2a1c367ca5ep-07))
+		v847 = lockstepMath.FMA(v846, v839, float64(0x1.c6b08cb158788p-05))
+		v848 = lockstepMath.FMA(v847, v839, float64(0x1.ebfbe0452ff74p-03))
+		v849 = lockstepMath.FMA(v848, v839, float64(0x1.62e42fefd32f9p-01))
+		v850 = float64(v849 * v839)
+		v851 = lockstepMath.FMA(v843, v850, v843)
+		v852 = v851 == v851
+		v853 = float32(v851)
+		if v854 = lockstepMath.Float32frombits(0x7fffffff); v852 {
+			v854 = v853
 		}
-		v858 = v857
+		v855 = v854
 	b36:
-		v859 = float32(v3 * v858)
-		v860 = float64(int64(v4))
-		v861 = float64(v816 / v860)
-		v862 = float64(v8)
-		v863 = v861 - v862
-		v864 = lockstepRT.Max(v863, lockstepMath.Float64frombits(0x0))
+		v856 = float32(v3 * v855)
+		v857 = float64(int64(v4))
+		v858 = float64(v813 / v857)
+		v859 = float64(v8)
+		v860 = v858 - v859
+		v861 = lockstepRT.Max(v860, lockstepMath.Float64frombits(0x0))
 		if v0 >= v7 {
 			c.Fail(item, 0)
 			return
 		}
-		v865 = v0
-		v866 = v865 << uint32(0x3)
-		if v867 = v864; lockstepMath.IsNaN(float64(v867)) {
-			v867 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v862 = v0
+		v863 = v862 << uint32(0x3)
+		if v864 = v861; lockstepMath.IsNaN(float64(v864)) {
+			v864 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m1, v866)) = v867
-		v869 = v859 - v8
-		v870 = lockstepRT.Max(v869, lockstepMath.Float32frombits(0x0))
-		v871 = float64(v870)
+		*(*float64)(lockstepUnsafe.Add(m1, v863)) = v864
+		v866 = v856 - v8
+		v867 = lockstepRT.Max(v866, lockstepMath.Float32frombits(0x0))
+		v868 = float64(v867)
 		if v0 >= v9 {
 			c.Fail(item, 1)
 			return
 		}
-		v872 = v0
-		v873 = v872 << uint32(0x3)
-		if v874 = v871; lockstepMath.IsNaN(float64(v874)) {
-			v874 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v869 = v0
+		v870 = v869 << uint32(0x3)
+		if v871 = v868; lockstepMath.IsNaN(float64(v871)) {
+			v871 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m2, v873)) = v874
+		*(*float64)(lockstepUnsafe.Add(m2, v870)) = v871
 		continue
 	}
 }

@@ -182,7 +182,7 @@ TEXT ·lockstepNEON_asian(SB), NOSPLIT, $0-8
 	MOVD $0xBF000000BF000000, R4
 	VDUP R4, V14.D2
 	FMOVQ F14, 1056(R0)
-	MOVD $0x3F3172183F317218, R4
+	MOVD $0x33B1721833B17218, R4
 	VDUP R4, V14.D2
 	FMOVQ F14, 1072(R0)
 	MOVD $0xC0000000C0000000, R4
@@ -614,1021 +614,1018 @@ join8:
 	WORD $0x4E3C1EB5 // and v21.16b, v21.16b, v28.16b
 	WORD $0x4E3C1F7B // and v27.16b, v27.16b, v28.16b
 	WORD $0x6EB58673 // sub v19.4s, v19.4s, v21.4s
-	WORD $0x4F2906B5 // sshr v21.4s, v21.4s, #23
+	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
 	WORD $0x6EBB8610 // sub v16.4s, v16.4s, v27.4s
 	FMOVQ 912(R0), F29
 	WORD $0x4EBDD673 // fsub v19.4s, v19.4s, v29.4s
-	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
+	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
 	WORD $0x4EBDD610 // fsub v16.4s, v16.4s, v29.4s
-	WORD $0x4F29077B // sshr v27.4s, v27.4s, #23
 	VMOV V25.B16, V30.B16
 	WORD $0x4EB7CE9E // fmls v30.4s, v20.4s, v23.4s
-	WORD $0x4E21DB7B // scvtf v27.4s, v27.4s
 	FMOVQ 928(R0), F20
 	FMOVQ 944(R0), F28
 	WORD $0x4E33CE9C // fmla v28.4s, v20.4s, v19.4s
-	FMOVQ 944(R0), F17
-	WORD $0x4E30CE91 // fmla v17.4s, v20.4s, v16.4s
+	WORD $0x6E21DB51 // ucvtf v17.4s, v26.4s
+	FMOVQ 944(R0), F18
+	WORD $0x4E30CE92 // fmla v18.4s, v20.4s, v16.4s
 	FMOVQ 2080(R0), F20
 	WORD $0x6EB4E7DE // fcmgt v30.4s, v30.4s, v20.4s
 	WORD $0x4EB987DE // add v30.4s, v30.4s, v25.4s
 	FMOVQ 1152(R0), F25
 	WORD $0x6E39DFDE // fmul v30.4s, v30.4s, v25.4s
-	FMOVQ 960(R0), F18
-	WORD $0x4E33CF92 // fmla v18.4s, v28.4s, v19.4s
-	WORD $0x6E21DB5C // ucvtf v28.4s, v26.4s
 	FMOVQ 960(R0), F15
-	WORD $0x4E30CE2F // fmla v15.4s, v17.4s, v16.4s
+	WORD $0x4E33CF8F // fmla v15.4s, v28.4s, v19.4s
+	FMOVQ 1120(R0), F28
+	WORD $0x4E2DCE3C // fmla v28.4s, v17.4s, v13.4s
+	FMOVQ 960(R0), F17
+	WORD $0x4E30CE51 // fmla v17.4s, v18.4s, v16.4s
 	WORD $0x4EA1BBDE // fcvtzs v30.4s, v30.4s
-	FMOVQ 976(R0), F17
-	WORD $0x4E33CE51 // fmla v17.4s, v18.4s, v19.4s
-	FMOVQ 1120(R0), F18
-	WORD $0x4E2DCF92 // fmla v18.4s, v28.4s, v13.4s
-	FMOVQ 976(R0), F28
-	WORD $0x4E30CDFC // fmla v28.4s, v15.4s, v16.4s
-	VSHL $8, V30.S4, V15.S4
-	VSHL $7, V30.S4, V13.S4
-	FMOVQ 992(R0), F12
-	WORD $0x4E33CE2C // fmla v12.4s, v17.4s, v19.4s
-	WORD $0x4F2105EF // sshr v15.4s, v15.4s, #31
-	FMOVQ 2032(R0), F17
-	WORD $0x4E311DAD // and v13.16b, v13.16b, v17.16b
+	FMOVQ 976(R0), F18
+	WORD $0x4E33CDF2 // fmla v18.4s, v15.4s, v19.4s
+	WORD $0x6E37DF8F // fmul v15.4s, v28.4s, v23.4s
+	FMOVQ 976(R0), F13
+	WORD $0x4E30CE2D // fmla v13.4s, v17.4s, v16.4s
+	VSHL $8, V30.S4, V17.S4
+	VSHL $7, V30.S4, V12.S4
 	FMOVQ F5, 2352(R0)
-	FMOVQ 1312(R0), F5
+	FMOVQ 992(R0), F5
+	WORD $0x4E33CE45 // fmla v5.4s, v18.4s, v19.4s
+	WORD $0x4F210631 // sshr v17.4s, v17.4s, #31
+	FMOVQ 2032(R0), F18
+	WORD $0x4E321D8C // and v12.16b, v12.16b, v18.16b
 	FMOVQ F11, 2368(R0)
-	WORD $0x4EA587CB // add v11.4s, v30.4s, v5.4s
-	WORD $0x6E2F1FDE // eor v30.16b, v30.16b, v15.16b
-	FMOVQ 992(R0), F15
-	WORD $0x4E30CF8F // fmla v15.4s, v28.4s, v16.4s
-	VSHL $7, V11.S4, V11.S4
-	FMOVQ 1168(R0), F28
+	FMOVQ 1312(R0), F11
 	FMOVQ F22, 2384(R0)
-	WORD $0x4E3C1FD6 // and v22.16b, v30.16b, v28.16b
+	WORD $0x4EAB87D6 // add v22.4s, v30.4s, v11.4s
+	WORD $0x6E311FDE // eor v30.16b, v30.16b, v17.16b
+	FMOVQ 992(R0), F17
+	WORD $0x4E30CDB1 // fmla v17.4s, v13.4s, v16.4s
+	VSHL $7, V22.S4, V22.S4
+	FMOVQ 1168(R0), F13
 	FMOVQ F24, 2400(R0)
-	VUSHR $17, V30.S4, V24.S4
+	WORD $0x4E2D1FD8 // and v24.16b, v30.16b, v13.16b
 	FMOVQ F26, 2416(R0)
-	FMOVQ 1216(R0), F26
+	VUSHR $17, V30.S4, V26.S4
 	FMOVQ F14, 2432(R0)
-	WORD $0x4E3A1FCE // and v14.16b, v30.16b, v26.16b
+	FMOVQ 1216(R0), F14
 	FMOVQ F10, 2448(R0)
+	WORD $0x4E2E1FCA // and v10.16b, v30.16b, v14.16b
+	FMOVQ F9, 2464(R0)
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V22.S[0], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V10.S[0]
-	VMOV V22.S[1], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V10.S[1]
-	VMOV V22.S[2], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V10.S[2]
-	VMOV V22.S[3], R5
-	ADD R5<<0, R4, R5
-	VLD1 (R5), V10.S[3]
-	FMOVQ 1200(R0), F22
-	WORD $0x4E361F18 // and v24.16b, v24.16b, v22.16b
-	FMOVQ F9, 2464(R0)
-	FMOVQ 1008(R0), F9
-	WORD $0x4E33CD89 // fmla v9.4s, v12.4s, v19.4s
-	FMOVQ 2064(R0), F12
-	WORD $0x6E2C1FDE // eor v30.16b, v30.16b, v12.16b
-	MOVD 40(R0), R4
-	ADD $0, R4
 	VMOV V24.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[0]
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V9.S[0]
 	VMOV V24.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[1]
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V9.S[1]
 	VMOV V24.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[2]
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V9.S[2]
 	VMOV V24.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V29.S[3]
+	ADD R5<<0, R4, R5
+	VLD1 (R5), V9.S[3]
+	FMOVQ 1200(R0), F24
+	WORD $0x4E381F5A // and v26.16b, v26.16b, v24.16b
+	FMOVQ 1008(R0), F29
+	WORD $0x4E33CCBD // fmla v29.4s, v5.4s, v19.4s
+	FMOVQ 2064(R0), F5
+	WORD $0x6E251FDE // eor v30.16b, v30.16b, v5.16b
 	FMOVQ F0, 2480(R0)
 	MOVD 40(R0), R4
-	ADD $4, R4
-	VMOV V24.S[0], R5
+	ADD $0, R4
+	VMOV V26.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V0.S[0]
-	VMOV V24.S[1], R5
+	VMOV V26.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V0.S[1]
-	VMOV V24.S[2], R5
+	VMOV V26.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V0.S[2]
-	VMOV V24.S[3], R5
+	VMOV V26.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V0.S[3]
-	VUSHR $17, V30.S4, V24.S4
-	WORD $0x4E3A1FDE // and v30.16b, v30.16b, v26.16b
-	WORD $0x4E311D6B // and v11.16b, v11.16b, v17.16b
-	WORD $0x4E361F18 // and v24.16b, v24.16b, v22.16b
 	FMOVQ F1, 2496(R0)
-	FMOVQ 1008(R0), F1
-	WORD $0x4E30CDE1 // fmla v1.4s, v15.4s, v16.4s
-	WORD $0x6E37DE4F // fmul v15.4s, v18.4s, v23.4s
-	FMOVQ F8, 2512(R0)
-	MOVD 40(R0), R4
-	ADD $0, R4
-	VMOV V24.S[0], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[0]
-	VMOV V24.S[1], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[1]
-	VMOV V24.S[2], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[2]
-	VMOV V24.S[3], R5
-	ADD R5<<3, R4, R5
-	VLD1 (R5), V8.S[3]
-	FMOVQ F7, 2528(R0)
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V24.S[0], R5
+	VMOV V26.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[0]
-	VMOV V24.S[1], R5
+	VLD1 (R5), V1.S[0]
+	VMOV V26.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[1]
-	VMOV V24.S[2], R5
+	VLD1 (R5), V1.S[1]
+	VMOV V26.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[2]
-	VMOV V24.S[3], R5
+	VLD1 (R5), V1.S[2]
+	VMOV V26.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V7.S[3]
-	FMOVQ 1024(R0), F24
-	WORD $0x4E33CD38 // fmla v24.4s, v9.4s, v19.4s
-	FMOVQ 1024(R0), F9
-	WORD $0x4E30CC29 // fmla v9.4s, v1.4s, v16.4s
-	VMOV V15.B16, V1.B16
-	WORD $0x4EB7CE41 // fmls v1.4s, v18.4s, v23.4s
-	FMOVQ 1040(R0), F18
-	WORD $0x4E33CF12 // fmla v18.4s, v24.4s, v19.4s
-	FMOVQ 1040(R0), F24
-	WORD $0x4E30CD38 // fmla v24.4s, v9.4s, v16.4s
-	WORD $0x6EB4E421 // fcmgt v1.4s, v1.4s, v20.4s
-	FMOVQ 1056(R0), F9
-	WORD $0x4E33CE49 // fmla v9.4s, v18.4s, v19.4s
-	WORD $0x4EAF8421 // add v1.4s, v1.4s, v15.4s
-	WORD $0x6E39DC21 // fmul v1.4s, v1.4s, v25.4s
-	FMOVQ 1056(R0), F15
-	WORD $0x4E30CF0F // fmla v15.4s, v24.4s, v16.4s
-	WORD $0x6E29DE69 // fmul v9.4s, v19.4s, v9.4s
-	WORD $0x4EA1B821 // fcvtzs v1.4s, v1.4s
-	WORD $0x6E2FDE0F // fmul v15.4s, v16.4s, v15.4s
-	WORD $0x4E33CD33 // fmla v19.4s, v9.4s, v19.4s
-	VSHL $8, V1.S4, V9.S4
-	WORD $0x4E30CDF0 // fmla v16.4s, v15.4s, v16.4s
-	FMOVQ 1184(R0), F15
-	WORD $0x4E2F1D52 // and v18.16b, v10.16b, v15.16b
-	VUSHR $16, V10.S4, V10.S4
-	FMOVQ 1072(R0), F24
-	WORD $0x4E38CEB3 // fmla v19.4s, v21.4s, v24.4s
-	WORD $0x4F210529 // sshr v9.4s, v9.4s, #31
+	VLD1 (R5), V1.S[3]
+	VUSHR $17, V30.S4, V26.S4
+	WORD $0x4E2E1FDE // and v30.16b, v30.16b, v14.16b
+	WORD $0x4E321ED6 // and v22.16b, v22.16b, v18.16b
+	WORD $0x4E381F5A // and v26.16b, v26.16b, v24.16b
+	FMOVQ F8, 2512(R0)
+	FMOVQ 1008(R0), F8
+	WORD $0x4E30CE28 // fmla v8.4s, v17.4s, v16.4s
+	VMOV V15.B16, V17.B16
+	WORD $0x4EB7CF91 // fmls v17.4s, v28.4s, v23.4s
+	MOVD 40(R0), R4
+	ADD $0, R4
+	VMOV V26.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[0]
+	VMOV V26.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[1]
+	VMOV V26.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[2]
+	VMOV V26.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V28.S[3]
+	MOVD 40(R0), R4
+	ADD $4, R4
+	VMOV V26.S[0], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V23.S[0]
+	VMOV V26.S[1], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V23.S[1]
+	VMOV V26.S[2], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V23.S[2]
+	VMOV V26.S[3], R5
+	ADD R5<<3, R4, R5
+	VLD1 (R5), V23.S[3]
+	FMOVQ 1024(R0), F26
+	WORD $0x4E33CFBA // fmla v26.4s, v29.4s, v19.4s
+	FMOVQ 1024(R0), F29
+	WORD $0x4E30CD1D // fmla v29.4s, v8.4s, v16.4s
+	WORD $0x6EB4E631 // fcmgt v17.4s, v17.4s, v20.4s
+	FMOVQ 1040(R0), F8
+	WORD $0x4E33CF48 // fmla v8.4s, v26.4s, v19.4s
+	WORD $0x4EAF8631 // add v17.4s, v17.4s, v15.4s
+	WORD $0x6E39DE31 // fmul v17.4s, v17.4s, v25.4s
+	FMOVQ 1040(R0), F15
+	WORD $0x4E30CFAF // fmla v15.4s, v29.4s, v16.4s
+	FMOVQ 1056(R0), F26
+	WORD $0x4E33CD1A // fmla v26.4s, v8.4s, v19.4s
+	WORD $0x4EA1BA31 // fcvtzs v17.4s, v17.4s
+	FMOVQ 1056(R0), F8
+	WORD $0x4E30CDE8 // fmla v8.4s, v15.4s, v16.4s
+	WORD $0x6E3ADE7A // fmul v26.4s, v19.4s, v26.4s
+	VSHL $8, V17.S4, V15.S4
+	WORD $0x6E28DE08 // fmul v8.4s, v16.4s, v8.4s
+	WORD $0x4E33CF53 // fmla v19.4s, v26.4s, v19.4s
+	WORD $0x4F2105EF // sshr v15.4s, v15.4s, #31
+	WORD $0x4E30CD10 // fmla v16.4s, v8.4s, v16.4s
+	FMOVQ 1184(R0), F8
+	WORD $0x4E281D3A // and v26.16b, v9.16b, v8.16b
+	VUSHR $16, V9.S4, V9.S4
+	FMOVQ 1072(R0), F29
+	WORD $0x4E3DCEB3 // fmla v19.4s, v21.4s, v29.4s
+	WORD $0x6E2F1E2F // eor v15.16b, v17.16b, v15.16b
 	FMOVQ 1232(R0), F21
-	WORD $0x4E351FB9 // and v25.16b, v29.16b, v21.16b
-	VUSHR $8, V29.S4, V29.S4
+	WORD $0x4E351C19 // and v25.16b, v0.16b, v21.16b
+	VUSHR $8, V0.S4, V0.S4
 	VSHL $11, V25.S4, V25.S4
-	WORD $0x4E38CF70 // fmla v16.4s, v27.4s, v24.4s
-	VUSHR $16, V0.S4, V27.S4
-	WORD $0x4E2F1C00 // and v0.16b, v0.16b, v15.16b
-	FMOVQ 1088(R0), F24
-	WORD $0x6E38DE73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x4EAE9F7B // mul v27.4s, v27.4s, v14.4s
-	WORD $0x4EB29C00 // mul v0.4s, v0.4s, v18.4s
-	VUSHR $16, V7.S4, V14.S4
-	WORD $0x4E2F1CE7 // and v7.16b, v7.16b, v15.16b
-	WORD $0x4E351D12 // and v18.16b, v8.16b, v21.16b
-	WORD $0x4EBE9DCE // mul v14.4s, v14.4s, v30.4s
-	WORD $0x4EAA9CE7 // mul v7.4s, v7.4s, v10.4s
-	VSHL $11, V18.S4, V18.S4
-	VUSHR $8, V8.S4, V8.S4
-	WORD $0x6E38DE10 // fmul v16.4s, v16.4s, v24.4s
-	WORD $0x6E291C29 // eor v9.16b, v1.16b, v9.16b
+	WORD $0x4E3DCF70 // fmla v16.4s, v27.4s, v29.4s
+	VUSHR $16, V1.S4, V27.S4
+	WORD $0x4E281C21 // and v1.16b, v1.16b, v8.16b
+	FMOVQ 1088(R0), F29
+	WORD $0x6E3DDE73 // fmul v19.4s, v19.4s, v29.4s
+	WORD $0x4EAA9F7B // mul v27.4s, v27.4s, v10.4s
+	WORD $0x4EBA9C21 // mul v1.4s, v1.4s, v26.4s
+	VUSHR $16, V23.S4, V10.S4
+	WORD $0x4E281EF7 // and v23.16b, v23.16b, v8.16b
+	WORD $0x4E351F9A // and v26.16b, v28.16b, v21.16b
+	WORD $0x4EBE9D4A // mul v10.4s, v10.4s, v30.4s
+	WORD $0x4EA99EF7 // mul v23.4s, v23.4s, v9.4s
+	VSHL $11, V26.S4, V26.S4
+	VUSHR $8, V28.S4, V28.S4
+	WORD $0x6E3DDE10 // fmul v16.4s, v16.4s, v29.4s
+	WORD $0x4E2D1DE9 // and v9.16b, v15.16b, v13.16b
 	WORD $0x6EA1FA73 // fsqrt v19.4s, v19.4s
-	VSHL $7, V1.S4, V10.S4
-	WORD $0x4E3C1D3E // and v30.16b, v9.16b, v28.16b
-	VUSHR $17, V9.S4, V24.S4
-	WORD $0x4E3A1D3C // and v28.16b, v9.16b, v26.16b
+	VSHL $7, V17.S4, V30.S4
 	MOVD 40(R0), R4
 	ADD $512, R4
-	VMOV V30.S[0], R5
+	VMOV V9.S[0], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V23.S[0]
-	VMOV V30.S[1], R5
+	VLD1 (R5), V29.S[0]
+	VMOV V9.S[1], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V23.S[1]
-	VMOV V30.S[2], R5
+	VLD1 (R5), V29.S[1]
+	VMOV V9.S[2], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V23.S[2]
-	VMOV V30.S[3], R5
+	VLD1 (R5), V29.S[2]
+	VMOV V9.S[3], R5
 	ADD R5<<0, R4, R5
-	VLD1 (R5), V23.S[3]
-	WORD $0x4E361F18 // and v24.16b, v24.16b, v22.16b
-	WORD $0x6EA0877B // sub v27.4s, v27.4s, v0.4s
+	VLD1 (R5), V29.S[3]
+	VUSHR $17, V15.S4, V9.S4
+	WORD $0x4E2E1DED // and v13.16b, v15.16b, v14.16b
+	WORD $0x4E381D29 // and v9.16b, v9.16b, v24.16b
+	WORD $0x6EA1877B // sub v27.4s, v27.4s, v1.4s
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V24.S[0], R5
+	VMOV V9.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V0.S[0]
-	VMOV V24.S[1], R5
+	VLD1 (R5), V1.S[0]
+	VMOV V9.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V0.S[1]
-	VMOV V24.S[2], R5
+	VLD1 (R5), V1.S[1]
+	VMOV V9.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V0.S[2]
-	VMOV V24.S[3], R5
+	VLD1 (R5), V1.S[2]
+	VMOV V9.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V0.S[3]
+	VLD1 (R5), V1.S[3]
 	WORD $0x6EA1FA10 // fsqrt v16.4s, v16.4s
 	WORD $0x4EBB8739 // add v25.4s, v25.4s, v27.4s
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V24.S[0], R5
+	VMOV V9.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V27.S[0]
-	VMOV V24.S[1], R5
+	VMOV V9.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V27.S[1]
-	VMOV V24.S[2], R5
+	VMOV V9.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V27.S[2]
-	VMOV V24.S[3], R5
+	VMOV V9.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V27.S[3]
-	WORD $0x6EA785CE // sub v14.4s, v14.4s, v7.4s
-	VUSHR $19, V25.S4, V7.S4
-	FMOVQ 1248(R0), F24
-	WORD $0x4E381F39 // and v25.16b, v25.16b, v24.16b
-	WORD $0x4EAE8652 // add v18.4s, v18.4s, v14.4s
-	WORD $0x4EA787BD // add v29.4s, v29.4s, v7.4s
+	WORD $0x6EB7854A // sub v10.4s, v10.4s, v23.4s
+	VUSHR $19, V25.S4, V9.S4
+	FMOVQ 1248(R0), F23
+	WORD $0x4E371F39 // and v25.16b, v25.16b, v23.16b
+	WORD $0x4EAA875A // add v26.4s, v26.4s, v10.4s
+	WORD $0x4EA98400 // add v0.4s, v0.4s, v9.4s
 	WORD $0x4E21DB39 // scvtf v25.4s, v25.4s
-	VUSHR $19, V18.S4, V7.S4
-	WORD $0x4E21DBBD // scvtf v29.4s, v29.4s
-	WORD $0x4E381E52 // and v18.16b, v18.16b, v24.16b
-	WORD $0x4EA78508 // add v8.4s, v8.4s, v7.4s
-	WORD $0x4E311D4A // and v10.16b, v10.16b, v17.16b
-	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
-	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	WORD $0x6E2C1D29 // eor v9.16b, v9.16b, v12.16b
-	FMOVQ 1280(R0), F7
-	WORD $0x6E27DF39 // fmul v25.4s, v25.4s, v7.4s
-	FMOVQ 1264(R0), F14
-	WORD $0x6E2EDFBD // fmul v29.4s, v29.4s, v14.4s
-	WORD $0x4EA58421 // add v1.4s, v1.4s, v5.4s
-	VUSHR $17, V9.S4, V30.S4
-	WORD $0x6E27DE52 // fmul v18.4s, v18.4s, v7.4s
-	WORD $0x6E2EDD08 // fmul v8.4s, v8.4s, v14.4s
-	VSHL $7, V1.S4, V1.S4
-	WORD $0x4E39D7A5 // fadd v5.4s, v29.4s, v25.4s
-	WORD $0x4E361FDE // and v30.16b, v30.16b, v22.16b
-	WORD $0x4E32D516 // fadd v22.4s, v8.4s, v18.4s
-	WORD $0x4EBDD4BD // fsub v29.4s, v5.4s, v29.4s
-	FMOVQ F16, 2544(R0)
+	VUSHR $19, V26.S4, V9.S4
+	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
+	WORD $0x4E371F5A // and v26.16b, v26.16b, v23.16b
+	WORD $0x4EA9879C // add v28.4s, v28.4s, v9.4s
+	WORD $0x4E321FDE // and v30.16b, v30.16b, v18.16b
+	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
+	WORD $0x4E21DB9C // scvtf v28.4s, v28.4s
+	WORD $0x6E251DEF // eor v15.16b, v15.16b, v5.16b
+	WORD $0x4EAB8631 // add v17.4s, v17.4s, v11.4s
+	FMOVQ 1280(R0), F9
+	WORD $0x6E29DF39 // fmul v25.4s, v25.4s, v9.4s
+	FMOVQ 1264(R0), F10
+	WORD $0x6E2ADC00 // fmul v0.4s, v0.4s, v10.4s
+	VSHL $7, V17.S4, V17.S4
+	VUSHR $17, V15.S4, V11.S4
+	WORD $0x6E29DF5A // fmul v26.4s, v26.4s, v9.4s
+	WORD $0x6E2ADF9C // fmul v28.4s, v28.4s, v10.4s
+	WORD $0x4E381D6B // and v11.16b, v11.16b, v24.16b
+	WORD $0x4E39D418 // fadd v24.4s, v0.4s, v25.4s
+	FMOVQ F16, 2528(R0)
 	MOVD 40(R0), R4
 	ADD $0, R4
-	VMOV V30.S[0], R5
+	VMOV V11.S[0], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[0]
-	VMOV V30.S[1], R5
+	VMOV V11.S[1], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[1]
-	VMOV V30.S[2], R5
+	VMOV V11.S[2], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[2]
-	VMOV V30.S[3], R5
+	VMOV V11.S[3], R5
 	ADD R5<<3, R4, R5
 	VLD1 (R5), V16.S[3]
-	WORD $0x4EA8D6C8 // fsub v8.4s, v22.4s, v8.4s
-	WORD $0x4EB9D7BD // fsub v29.4s, v29.4s, v25.4s
+	FMOVQ F7, 2544(R0)
+	WORD $0x4E3AD787 // fadd v7.4s, v28.4s, v26.4s
+	WORD $0x4EA0D700 // fsub v0.4s, v24.4s, v0.4s
+	FMOVQ F30, 2560(R0)
 	MOVD 40(R0), R4
 	ADD $4, R4
-	VMOV V30.S[0], R5
+	VMOV V11.S[0], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[0]
-	VMOV V30.S[1], R5
+	VLD1 (R5), V30.S[0]
+	VMOV V11.S[1], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[1]
-	VMOV V30.S[2], R5
+	VLD1 (R5), V30.S[1]
+	VMOV V11.S[2], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[2]
-	VMOV V30.S[3], R5
+	VLD1 (R5), V30.S[2]
+	VMOV V11.S[3], R5
 	ADD R5<<3, R4, R5
-	VLD1 (R5), V25.S[3]
-	WORD $0x4EB2D508 // fsub v8.4s, v8.4s, v18.4s
-	WORD $0x4E2F1EF2 // and v18.16b, v23.16b, v15.16b
-	VUSHR $16, V23.S4, V23.S4
-	WORD $0x6EB4E7BD // fcmgt v29.4s, v29.4s, v20.4s
-	WORD $0x4EA587BD // add v29.4s, v29.4s, v5.4s
-	VUSHR $16, V27.S4, V5.S4
-	WORD $0x6EB4E508 // fcmgt v8.4s, v8.4s, v20.4s
-	VORR V13.B16, V29.B16, V29.B16
-	WORD $0x4EBC9CA5 // mul v5.4s, v5.4s, v28.4s
-	WORD $0x4EB68508 // add v8.4s, v8.4s, v22.4s
-	WORD $0x6E3DDE7D // fmul v29.4s, v19.4s, v29.4s
-	WORD $0x4E2F1F7B // and v27.16b, v27.16b, v15.16b
-	VORR V11.B16, V8.B16, V8.B16
-	WORD $0x4E351C0B // and v11.16b, v0.16b, v21.16b
-	WORD $0x4EB29F7B // mul v27.4s, v27.4s, v18.4s
-	WORD $0x6E28DE73 // fmul v19.4s, v19.4s, v8.4s
-	VSHL $11, V11.S4, V11.S4
-	VUSHR $8, V0.S4, V0.S4
-	WORD $0x4E3A1D29 // and v9.16b, v9.16b, v26.16b
-	WORD $0x4E311C21 // and v1.16b, v1.16b, v17.16b
-	FMOVQ 624(R0), F8
-	WORD $0x6E3DDD1D // fmul v29.4s, v8.4s, v29.4s
-	WORD $0x6E33DD13 // fmul v19.4s, v8.4s, v19.4s
-	WORD $0x6EBB84A5 // sub v5.4s, v5.4s, v27.4s
-	FMOVQ 608(R0), F13
-	WORD $0x4E3DD5BD // fadd v29.4s, v13.4s, v29.4s
-	WORD $0x4EA5856B // add v11.4s, v11.4s, v5.4s
-	VUSHR $19, V11.S4, V5.S4
-	WORD $0x4E33D5B3 // fadd v19.4s, v13.4s, v19.4s
-	WORD $0x4E381D6B // and v11.16b, v11.16b, v24.16b
-	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
-	WORD $0x4E21D96B // scvtf v11.4s, v11.4s
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	FMOVQ 1328(R0), F5
-	WORD $0x4E251FB2 // and v18.16b, v29.16b, v5.16b
-	FMOVQ 1360(R0), F22
-	FMOVQ 1376(R0), F27
-	WORD $0x4E36CFBB // fmla v27.4s, v29.4s, v22.4s
-	WORD $0x4E3DD47C // fadd v28.4s, v3.4s, v29.4s
-	FMOVQ 1344(R0), F30
-	WORD $0x6EB2E7D2 // fcmgt v18.4s, v30.4s, v18.4s
-	WORD $0x4E351E1A // and v26.16b, v16.16b, v21.16b
-	WORD $0x4E251E75 // and v21.16b, v19.16b, v5.16b
-	WORD $0x4E721C52 // bic v18.16b, v2.16b, v18.16b
-	FMOVQ 1376(R0), F17
-	WORD $0x4E36CE71 // fmla v17.4s, v19.4s, v22.4s
-	WORD $0x6EB5E7D5 // fcmgt v21.4s, v30.4s, v21.4s
-	WORD $0x6E27DD6B // fmul v11.4s, v11.4s, v7.4s
-	WORD $0x6E2EDC00 // fmul v0.4s, v0.4s, v14.4s
-	WORD $0x4E751C55 // bic v21.16b, v2.16b, v21.16b
-	VSHL $11, V26.S4, V26.S4
-	FMOVQ F3, 2560(R0)
-	FMOVQ 1376(R0), F3
-	WORD $0x4EA3D77E // fsub v30.4s, v27.4s, v3.4s
+	VLD1 (R5), V30.S[3]
+	WORD $0x4EBCD4FC // fsub v28.4s, v7.4s, v28.4s
+	WORD $0x4EB9D400 // fsub v0.4s, v0.4s, v25.4s
+	WORD $0x4EBAD79C // fsub v28.4s, v28.4s, v26.4s
+	WORD $0x4E281FAB // and v11.16b, v29.16b, v8.16b
+	VUSHR $16, V29.S4, V29.S4
+	WORD $0x6EB4E400 // fcmgt v0.4s, v0.4s, v20.4s
+	WORD $0x4E2E1DEF // and v15.16b, v15.16b, v14.16b
+	WORD $0x4EB88400 // add v0.4s, v0.4s, v24.4s
+	VUSHR $16, V27.S4, V24.S4
+	WORD $0x6EB4E79C // fcmgt v28.4s, v28.4s, v20.4s
+	VORR V12.B16, V0.B16, V0.B16
+	WORD $0x4EAD9F18 // mul v24.4s, v24.4s, v13.4s
+	WORD $0x4EA7879C // add v28.4s, v28.4s, v7.4s
+	WORD $0x6E20DE60 // fmul v0.4s, v19.4s, v0.4s
+	WORD $0x4E281F7B // and v27.16b, v27.16b, v8.16b
+	VORR V22.B16, V28.B16, V28.B16
+	WORD $0x4E351C27 // and v7.16b, v1.16b, v21.16b
+	WORD $0x4EAB9F7B // mul v27.4s, v27.4s, v11.4s
+	WORD $0x6E3CDE73 // fmul v19.4s, v19.4s, v28.4s
+	VSHL $11, V7.S4, V7.S4
+	VUSHR $8, V1.S4, V1.S4
+	WORD $0x4E321E31 // and v17.16b, v17.16b, v18.16b
+	FMOVQ 624(R0), F11
+	WORD $0x6E20DD60 // fmul v0.4s, v11.4s, v0.4s
+	WORD $0x6E33DD73 // fmul v19.4s, v11.4s, v19.4s
+	WORD $0x6EBB8718 // sub v24.4s, v24.4s, v27.4s
+	FMOVQ 608(R0), F12
+	WORD $0x4E20D580 // fadd v0.4s, v12.4s, v0.4s
+	WORD $0x4EB884E7 // add v7.4s, v7.4s, v24.4s
+	VUSHR $19, V7.S4, V13.S4
+	WORD $0x4E33D593 // fadd v19.4s, v12.4s, v19.4s
+	WORD $0x4E371CE7 // and v7.16b, v7.16b, v23.16b
+	WORD $0x4EAD8421 // add v1.4s, v1.4s, v13.4s
+	WORD $0x4E351E0D // and v13.16b, v16.16b, v21.16b
+	WORD $0x4E21D8E7 // scvtf v7.4s, v7.4s
+	WORD $0x4E21D821 // scvtf v1.4s, v1.4s
+	VSHL $11, V13.S4, V13.S4
+	FMOVQ 1328(R0), F22
+	WORD $0x4E361C18 // and v24.16b, v0.16b, v22.16b
+	FMOVQ 1360(R0), F25
+	FMOVQ 1376(R0), F26
+	WORD $0x4E39CC1A // fmla v26.4s, v0.4s, v25.4s
+	WORD $0x4E20D47B // fadd v27.4s, v3.4s, v0.4s
+	FMOVQ 1344(R0), F28
+	WORD $0x6EB8E798 // fcmgt v24.4s, v28.4s, v24.4s
+	VUSHR $16, V30.S4, V21.S4
+	WORD $0x4E361E6E // and v14.16b, v19.16b, v22.16b
+	WORD $0x4E781C58 // bic v24.16b, v2.16b, v24.16b
+	WORD $0x4EAF9EB5 // mul v21.4s, v21.4s, v15.4s
+	WORD $0x6EAEE78E // fcmgt v14.4s, v28.4s, v14.4s
+	FMOVQ 1376(R0), F15
+	WORD $0x4E39CE6F // fmla v15.4s, v19.4s, v25.4s
+	WORD $0x6E2ADC21 // fmul v1.4s, v1.4s, v10.4s
+	WORD $0x4E6E1C4E // bic v14.16b, v2.16b, v14.16b
+	WORD $0x6E29DCE7 // fmul v7.4s, v7.4s, v9.4s
+	FMOVQ 1376(R0), F18
+	FMOVQ F3, 2576(R0)
+	WORD $0x4EB2D743 // fsub v3.4s, v26.4s, v18.4s
+	WORD $0x4E281FDE // and v30.16b, v30.16b, v8.16b
 	VUSHR $8, V16.S4, V16.S4
-	FMOVQ 1392(R0), F22
-	VMOV V29.B16, V13.B16
-	WORD $0x4E36CFCD // fmla v13.4s, v30.4s, v22.4s
-	FMOVQ 1408(R0), F14
-	WORD $0x4E2ECFCD // fmla v13.4s, v30.4s, v14.4s
-	FMOVQ 1424(R0), F30
-	FMOVQ 1440(R0), F7
-	WORD $0x4E2DCFC7 // fmla v7.4s, v30.4s, v13.4s
-	FMOVQ 1456(R0), F8
-	WORD $0x4E2DCCE8 // fmla v8.4s, v7.4s, v13.4s
-	FMOVQ 1472(R0), F7
-	WORD $0x4E2DCD07 // fmla v7.4s, v8.4s, v13.4s
-	FMOVQ 1488(R0), F8
-	WORD $0x4E2DCCE8 // fmla v8.4s, v7.4s, v13.4s
-	FMOVQ 912(R0), F7
-	WORD $0x4E2DCD07 // fmla v7.4s, v8.4s, v13.4s
-	FMOVQ 912(R0), F8
-	WORD $0x4E2DCCE8 // fmla v8.4s, v7.4s, v13.4s
-	VSHL $23, V27.S4, V27.S4
-	WORD $0x6E3BDD08 // fmul v8.4s, v8.4s, v27.4s
-	WORD $0x4E3CD487 // fadd v7.4s, v4.4s, v28.4s
-	WORD $0x4E33D79C // fadd v28.4s, v28.4s, v19.4s
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x4EBD9FDE // mul v30.4s, v30.4s, v29.4s
+	VSHL $23, V26.S4, V26.S4
+	FMOVQ 1392(R0), F29
+	VMOV V0.B16, V8.B16
+	WORD $0x4E3DCC68 // fmla v8.4s, v3.4s, v29.4s
+	WORD $0x6EBE86B5 // sub v21.4s, v21.4s, v30.4s
+	WORD $0x4E3BD49E // fadd v30.4s, v4.4s, v27.4s
+	FMOVQ F4, 2592(R0)
+	FMOVQ 1408(R0), F4
+	WORD $0x4E24CC68 // fmla v8.4s, v3.4s, v4.4s
+	WORD $0x4E33D77B // fadd v27.4s, v27.4s, v19.4s
+	WORD $0x4EB585AD // add v13.4s, v13.4s, v21.4s
+	WORD $0x4EB2D5E3 // fsub v3.4s, v15.4s, v18.4s
+	VSHL $23, V15.S4, V15.S4
+	FMOVQ 1424(R0), F21
+	FMOVQ 1440(R0), F28
+	WORD $0x4E28CEBC // fmla v28.4s, v21.4s, v8.4s
+	WORD $0x4E3BD7DE // fadd v30.4s, v30.4s, v27.4s
+	FMOVQ 1456(R0), F18
+	WORD $0x4E28CF92 // fmla v18.4s, v28.4s, v8.4s
+	FMOVQ 1472(R0), F28
+	WORD $0x4E28CE5C // fmla v28.4s, v18.4s, v8.4s
+	FMOVQ 1488(R0), F18
+	WORD $0x4E28CF92 // fmla v18.4s, v28.4s, v8.4s
+	FMOVQ 912(R0), F28
+	WORD $0x4E28CE5C // fmla v28.4s, v18.4s, v8.4s
+	FMOVQ 912(R0), F18
+	WORD $0x4E28CF92 // fmla v18.4s, v28.4s, v8.4s
+	VMOV V19.B16, V8.B16
+	WORD $0x4E3DCC68 // fmla v8.4s, v3.4s, v29.4s
+	WORD $0x6E3ADE52 // fmul v18.4s, v18.4s, v26.4s
+	WORD $0x4E24CC68 // fmla v8.4s, v3.4s, v4.4s
+	WORD $0x4E27D423 // fadd v3.4s, v1.4s, v7.4s
+	VUSHR $19, V13.S4, V26.S4
+	WORD $0x4E371DAD // and v13.16b, v13.16b, v23.16b
+	WORD $0x4EBA8610 // add v16.4s, v16.4s, v26.4s
+	WORD $0x4E21D9AD // scvtf v13.4s, v13.4s
+	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
 	CBZ R4, branch10
-	WORD $0x0E617BAD // fcvtl v13.2d, v29.2s
-	WORD $0x4E617BBD // fcvtl2 v29.2d, v29.4s
-	FMOVQ 1504(R0), F27
-	WORD $0x6E7BDDAD // fmul v13.2d, v13.2d, v27.2d
-	WORD $0x6E7BDFBD // fmul v29.2d, v29.2d, v27.2d
-	FMOVQ F4, 2576(R0)
-	FMOVQ 1520(R0), F4
-	WORD $0x4E64F5AD // fmax v13.2d, v13.2d, v4.2d
-	FMOVQ 1536(R0), F27
-	WORD $0x4EFBF5AD // fmin v13.2d, v13.2d, v27.2d
-	FMOVQ F1, 2592(R0)
-	FMOVQ 1552(R0), F1
-	WORD $0x4E61D5B8 // fadd v24.2d, v13.2d, v1.2d
-	WORD $0x4E64F7BD // fmax v29.2d, v29.2d, v4.2d
-	WORD $0x4EFBF7BD // fmin v29.2d, v29.2d, v27.2d
-	WORD $0x4E61D7BB // fadd v27.2d, v29.2d, v1.2d
-	WORD $0x4EE1D704 // fsub v4.2d, v24.2d, v1.2d
-	WORD $0x4E78E70C // fcmeq v12.2d, v24.2d, v24.2d
-	FMOVQ 1568(R0), F30
-	VBSL V30.B16, V24.B16, V12.B16
-	WORD $0x4EE1D778 // fsub v24.2d, v27.2d, v1.2d
-	WORD $0x4E7BE761 // fcmeq v1.2d, v27.2d, v27.2d
-	WORD $0x4EE4D5AD // fsub v13.2d, v13.2d, v4.2d
-	VBSL V30.B16, V27.B16, V1.B16
-	WORD $0x4E81198C // uzp1 v12.4s, v12.4s, v1.4s
-	WORD $0x4EF8D7BD // fsub v29.2d, v29.2d, v24.2d
-	FMOVQ 1584(R0), F1
-	FMOVQ 1600(R0), F4
-	WORD $0x4E6DCC24 // fmla v4.2d, v1.2d, v13.2d
-	VSHL $20, V12.S4, V12.S4
-	FMOVQ 1600(R0), F24
-	WORD $0x4E7DCC38 // fmla v24.2d, v1.2d, v29.2d
-	WORD $0x4E8C3A9B // zip1 v27.4s, v20.4s, v12.4s
-	WORD $0x4E8C7A8C // zip2 v12.4s, v20.4s, v12.4s
-	FMOVQ 1616(R0), F1
-	WORD $0x4E6DCC81 // fmla v1.2d, v4.2d, v13.2d
-	FMOVQ 1616(R0), F4
-	WORD $0x4E7DCF04 // fmla v4.2d, v24.2d, v29.2d
-	FMOVQ 1632(R0), F24
-	WORD $0x4E6DCC38 // fmla v24.2d, v1.2d, v13.2d
-	FMOVQ 1632(R0), F1
-	WORD $0x4E7DCC81 // fmla v1.2d, v4.2d, v29.2d
-	FMOVQ 1648(R0), F4
-	WORD $0x4E6DCF04 // fmla v4.2d, v24.2d, v13.2d
-	FMOVQ 1648(R0), F24
-	WORD $0x4E7DCC38 // fmla v24.2d, v1.2d, v29.2d
-	FMOVQ 1664(R0), F1
-	WORD $0x4E6DCC81 // fmla v1.2d, v4.2d, v13.2d
-	FMOVQ 1664(R0), F4
-	WORD $0x4E7DCF04 // fmla v4.2d, v24.2d, v29.2d
-	FMOVQ 1680(R0), F24
-	WORD $0x4E6DCC38 // fmla v24.2d, v1.2d, v13.2d
-	FMOVQ 1680(R0), F1
-	WORD $0x4E7DCC81 // fmla v1.2d, v4.2d, v29.2d
-	WORD $0x6E6DDF18 // fmul v24.2d, v24.2d, v13.2d
-	WORD $0x6E7DDC21 // fmul v1.2d, v1.2d, v29.2d
-	WORD $0x4E78CF7B // fmla v27.2d, v27.2d, v24.2d
-	WORD $0x4E61CD8C // fmla v12.2d, v12.2d, v1.2d
-	WORD $0x4E7BE761 // fcmeq v1.2d, v27.2d, v27.2d
-	WORD $0x4E6CE584 // fcmeq v4.2d, v12.2d, v12.2d
-	WORD $0x0E616B6D // fcvtn v13.2s, v27.2d
-	WORD $0x4E61698D // fcvtn2 v13.4s, v12.2d
-	WORD $0x4E841821 // uzp1 v1.4s, v1.4s, v4.4s
-	VBSL V5.B16, V13.B16, V1.B16
-	VBSL V8.B16, V1.B16, V18.B16
-	FMOVQ 2592(R0), F1
-	FMOVQ 2576(R0), F4
-	VMOV V18.B16, V8.B16
-branch10:
-	WORD $0x4E3CD4E7 // fadd v7.4s, v7.4s, v28.4s
-	WORD $0x6E28DCC8 // fmul v8.4s, v6.4s, v8.4s
-	WORD $0x0E61790C // fcvtl v12.2d, v8.2s
-	WORD $0x4E61790D // fcvtl2 v13.2d, v8.4s
-	FMOVQ 2528(R0), F18
-	WORD $0x4E6CD64C // fadd v12.2d, v18.2d, v12.2d
-	FMOVQ 2512(R0), F24
-	WORD $0x4E6DD70D // fadd v13.2d, v24.2d, v13.2d
-	WORD $0x4EA3D63B // fsub v27.4s, v17.4s, v3.4s
-	VSHL $23, V17.S4, V17.S4
-	WORD $0x4E2BD41D // fadd v29.4s, v0.4s, v11.4s
-	VMOV V19.B16, V30.B16
-	WORD $0x4E36CF7E // fmla v30.4s, v27.4s, v22.4s
-	WORD $0x4EA0D7A0 // fsub v0.4s, v29.4s, v0.4s
-	WORD $0x4E2ECF7E // fmla v30.4s, v27.4s, v14.4s
-	WORD $0x4EABD400 // fsub v0.4s, v0.4s, v11.4s
-	VUSHR $16, V25.S4, V11.S4
-	WORD $0x4E2F1F39 // and v25.16b, v25.16b, v15.16b
-	WORD $0x4EA99D6B // mul v11.4s, v11.4s, v9.4s
-	WORD $0x4EB79F39 // mul v25.4s, v25.4s, v23.4s
-	FMOVQ 1424(R0), F9
-	FMOVQ 1440(R0), F23
-	WORD $0x4E3ECD37 // fmla v23.4s, v9.4s, v30.4s
-	WORD $0x6EB4E400 // fcmgt v0.4s, v0.4s, v20.4s
-	WORD $0x4EBD8400 // add v0.4s, v0.4s, v29.4s
-	VORR V10.B16, V0.B16, V0.B16
-	FMOVQ 2544(R0), F10
-	WORD $0x6E20DD40 // fmul v0.4s, v10.4s, v0.4s
-	FMOVQ 1456(R0), F27
-	WORD $0x4E3ECEFB // fmla v27.4s, v23.4s, v30.4s
-	WORD $0x6EB9856B // sub v11.4s, v11.4s, v25.4s
-	WORD $0x4EAB875A // add v26.4s, v26.4s, v11.4s
-	VUSHR $19, V26.S4, V11.S4
-	FMOVQ 1248(R0), F23
-	WORD $0x4E371F5A // and v26.16b, v26.16b, v23.16b
-	WORD $0x4EAB8610 // add v16.4s, v16.4s, v11.4s
-	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
-	FMOVQ 1472(R0), F11
-	WORD $0x4E3ECF6B // fmla v11.4s, v27.4s, v30.4s
-	WORD $0x4E21DA10 // scvtf v16.4s, v16.4s
-	FMOVQ 624(R0), F25
-	WORD $0x6E20DF20 // fmul v0.4s, v25.4s, v0.4s
-	FMOVQ 1280(R0), F27
-	WORD $0x6E3BDF5A // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ 1488(R0), F29
-	WORD $0x4E3ECD7D // fmla v29.4s, v11.4s, v30.4s
-	FMOVQ 1264(R0), F11
-	WORD $0x6E2BDE10 // fmul v16.4s, v16.4s, v11.4s
-	FMOVQ 608(R0), F11
-	WORD $0x4E20D560 // fadd v0.4s, v11.4s, v0.4s
-	FMOVQ 912(R0), F27
-	WORD $0x4E3ECFBB // fmla v27.4s, v29.4s, v30.4s
-	WORD $0x4E3AD61D // fadd v29.4s, v16.4s, v26.4s
-	WORD $0x4E251C17 // and v23.16b, v0.16b, v5.16b
-	FMOVQ 1360(R0), F15
-	VMOV V3.B16, V18.B16
-	WORD $0x4E2FCC12 // fmla v18.4s, v0.4s, v15.4s
-	WORD $0x4E20D79C // fadd v28.4s, v28.4s, v0.4s
-	FMOVQ 1344(R0), F24
-	WORD $0x6EB7E717 // fcmgt v23.4s, v24.4s, v23.4s
-	WORD $0x4E771C57 // bic v23.16b, v2.16b, v23.16b
-	FMOVQ F4, 2576(R0)
-	FMOVQ 912(R0), F4
-	WORD $0x4E3ECF64 // fmla v4.4s, v27.4s, v30.4s
-	WORD $0x4EB0D7B0 // fsub v16.4s, v29.4s, v16.4s
-	FMOVQ 2496(R0), F27
-	FMOVQ 1872(R0), F30
-	FMOVQ F6, 2608(R0)
-	WORD $0x4EBE8766 // add v6.4s, v27.4s, v30.4s
-	WORD $0x4EA3D65B // fsub v27.4s, v18.4s, v3.4s
-	VSHL $23, V18.S4, V18.S4
-	WORD $0x4E3CD4E7 // fadd v7.4s, v7.4s, v28.4s
-	WORD $0x6EA637D8 // cmhi v24.4s, v30.4s, v6.4s
-	WORD $0x6E31DC84 // fmul v4.4s, v4.4s, v17.4s
-	WORD $0x4EBAD610 // fsub v16.4s, v16.4s, v26.4s
-	FMOVQ 2480(R0), F17
-	WORD $0x6EB88638 // sub v24.4s, v17.4s, v24.4s
-	VMOV V0.B16, V26.B16
-	WORD $0x4E36CF7A // fmla v26.4s, v27.4s, v22.4s
-	FMOVQ 1776(R0), F30
-	WORD $0x4EB837D1 // cmgt v17.4s, v30.4s, v24.4s
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
-	FMOVD F31, R4
-	CBZ R4, branch11
-	WORD $0x0E617A76 // fcvtl v22.2d, v19.2s
-	WORD $0x4E617A73 // fcvtl2 v19.2d, v19.4s
-	FMOVQ 1504(R0), F3
-	WORD $0x6E63DED6 // fmul v22.2d, v22.2d, v3.2d
-	WORD $0x6E63DE73 // fmul v19.2d, v19.2d, v3.2d
-	FMOVQ 1520(R0), F3
-	WORD $0x4E63F6D6 // fmax v22.2d, v22.2d, v3.2d
-	FMOVQ 1536(R0), F15
-	WORD $0x4EEFF6D6 // fmin v22.2d, v22.2d, v15.2d
-	FMOVQ 1552(R0), F11
-	WORD $0x4E6BD6D9 // fadd v25.2d, v22.2d, v11.2d
-	WORD $0x4E63F673 // fmax v19.2d, v19.2d, v3.2d
-	WORD $0x4EEFF673 // fmin v19.2d, v19.2d, v15.2d
-	WORD $0x4E6BD66F // fadd v15.2d, v19.2d, v11.2d
-	WORD $0x4EEBD723 // fsub v3.2d, v25.2d, v11.2d
-	WORD $0x4E79E729 // fcmeq v9.2d, v25.2d, v25.2d
-	FMOVQ 1568(R0), F10
-	VBSL V10.B16, V25.B16, V9.B16
-	WORD $0x4EEBD5F9 // fsub v25.2d, v15.2d, v11.2d
-	WORD $0x4E6FE5EB // fcmeq v11.2d, v15.2d, v15.2d
-	WORD $0x4EE3D6D6 // fsub v22.2d, v22.2d, v3.2d
-	VBSL V10.B16, V15.B16, V11.B16
-	WORD $0x4E8B1929 // uzp1 v9.4s, v9.4s, v11.4s
-	WORD $0x4EF9D673 // fsub v19.2d, v19.2d, v25.2d
-	FMOVQ 1584(R0), F3
-	FMOVQ 1600(R0), F11
-	WORD $0x4E76CC6B // fmla v11.2d, v3.2d, v22.2d
-	VSHL $20, V9.S4, V9.S4
-	FMOVQ 1600(R0), F15
-	WORD $0x4E73CC6F // fmla v15.2d, v3.2d, v19.2d
-	WORD $0x4E893A99 // zip1 v25.4s, v20.4s, v9.4s
-	WORD $0x4E897A89 // zip2 v9.4s, v20.4s, v9.4s
-	FMOVQ 1616(R0), F3
-	WORD $0x4E76CD63 // fmla v3.2d, v11.2d, v22.2d
-	FMOVQ 1616(R0), F11
-	WORD $0x4E73CDEB // fmla v11.2d, v15.2d, v19.2d
-	FMOVQ 1632(R0), F15
-	WORD $0x4E76CC6F // fmla v15.2d, v3.2d, v22.2d
-	FMOVQ 1632(R0), F3
-	WORD $0x4E73CD63 // fmla v3.2d, v11.2d, v19.2d
-	FMOVQ 1648(R0), F11
-	WORD $0x4E76CDEB // fmla v11.2d, v15.2d, v22.2d
-	FMOVQ 1648(R0), F15
-	WORD $0x4E73CC6F // fmla v15.2d, v3.2d, v19.2d
-	FMOVQ 1664(R0), F3
-	WORD $0x4E76CD63 // fmla v3.2d, v11.2d, v22.2d
-	FMOVQ 1664(R0), F11
-	WORD $0x4E73CDEB // fmla v11.2d, v15.2d, v19.2d
-	FMOVQ 1680(R0), F15
-	WORD $0x4E76CC6F // fmla v15.2d, v3.2d, v22.2d
-	FMOVQ 1680(R0), F3
-	WORD $0x4E73CD63 // fmla v3.2d, v11.2d, v19.2d
-	WORD $0x6E76DDEF // fmul v15.2d, v15.2d, v22.2d
-	WORD $0x6E73DC63 // fmul v3.2d, v3.2d, v19.2d
-	WORD $0x4E6FCF39 // fmla v25.2d, v25.2d, v15.2d
-	WORD $0x4E63CD29 // fmla v9.2d, v9.2d, v3.2d
-	WORD $0x4E79E723 // fcmeq v3.2d, v25.2d, v25.2d
-	WORD $0x4E69E52B // fcmeq v11.2d, v9.2d, v9.2d
-	WORD $0x0E616B2F // fcvtn v15.2s, v25.2d
-	WORD $0x4E61692F // fcvtn2 v15.4s, v9.2d
-	WORD $0x4E8B1863 // uzp1 v3.4s, v3.4s, v11.4s
-	VBSL V5.B16, V15.B16, V3.B16
-	VBSL V4.B16, V3.B16, V21.B16
-	VMOV V21.B16, V4.B16
-branch11:
-	WORD $0x6EB4E610 // fcmgt v16.4s, v16.4s, v20.4s
-	WORD $0x6EBE8F03 // cmeq v3.4s, v24.4s, v30.4s
-	WORD $0x6E24DD08 // fmul v8.4s, v8.4s, v4.4s
-	WORD $0x4EBD8610 // add v16.4s, v16.4s, v29.4s
-	WORD $0x4E2ECF7A // fmla v26.4s, v27.4s, v14.4s
-	FMOVQ 2000(R0), F4
-	WORD $0x6EA63489 // cmhi v9.4s, v4.4s, v6.4s
-	VORR V1.B16, V16.B16, V16.B16
-	FMOVQ 2544(R0), F1
-	WORD $0x6E30DC2B // fmul v11.4s, v1.4s, v16.4s
-	WORD $0x0E617901 // fcvtl v1.2d, v8.2s
-	WORD $0x4E61790A // fcvtl2 v10.2d, v8.4s
-	FMOVQ 1424(R0), F15
-	FMOVQ 1440(R0), F16
-	WORD $0x4E3ACDF0 // fmla v16.4s, v15.4s, v26.4s
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	VORR V3.B16, V17.B16, V17.B16
-	FMOVQ 624(R0), F3
-	WORD $0x6E2BDC69 // fmul v9.4s, v3.4s, v11.4s
-	FMOVQ 1456(R0), F19
-	WORD $0x4E3ACE13 // fmla v19.4s, v16.4s, v26.4s
-	WORD $0x4E61D58C // fadd v12.2d, v12.2d, v1.2d
-	FMOVQ 608(R0), F1
-	WORD $0x4E29D429 // fadd v9.4s, v1.4s, v9.4s
-	FMOVQ 1472(R0), F16
-	WORD $0x4E3ACE70 // fmla v16.4s, v19.4s, v26.4s
-	WORD $0x4E6AD5AD // fadd v13.2d, v13.2d, v10.2d
-	WORD $0x4E251D2A // and v10.16b, v9.16b, v5.16b
-	FMOVQ 1360(R0), F19
-	FMOVQ 1376(R0), F21
-	WORD $0x4E33CD35 // fmla v21.4s, v9.4s, v19.4s
-	WORD $0x4E29D79C // fadd v28.4s, v28.4s, v9.4s
-	FMOVQ 1344(R0), F22
-	WORD $0x6EAAE6CA // fcmgt v10.4s, v22.4s, v10.4s
-	WORD $0x4E6A1C4A // bic v10.16b, v2.16b, v10.16b
-	FMOVQ 1488(R0), F25
-	WORD $0x4E3ACE19 // fmla v25.4s, v16.4s, v26.4s
-	FMOVQ 1376(R0), F16
-	WORD $0x4EB0D6BB // fsub v27.4s, v21.4s, v16.4s
-	VSHL $23, V21.S4, V21.S4
-	WORD $0x4E3CD4E7 // fadd v7.4s, v7.4s, v28.4s
-	FMOVQ 912(R0), F29
-	WORD $0x4E3ACF3D // fmla v29.4s, v25.4s, v26.4s
-	FMOVQ 1392(R0), F25
-	VMOV V9.B16, V30.B16
-	WORD $0x4E39CF7E // fmla v30.4s, v27.4s, v25.4s
-	FMOVQ 912(R0), F4
-	WORD $0x4E3ACFA4 // fmla v4.4s, v29.4s, v26.4s
-	WORD $0x4E2ECF7E // fmla v30.4s, v27.4s, v14.4s
-	WORD $0x6E32DC84 // fmul v4.4s, v4.4s, v18.4s
-	FMOVQ 1440(R0), F18
-	WORD $0x4E3ECDF2 // fmla v18.4s, v15.4s, v30.4s
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	CBZ R4, branch12
 	WORD $0x0E61781A // fcvtl v26.2d, v0.2s
 	WORD $0x4E617800 // fcvtl2 v0.2d, v0.4s
-	FMOVQ 1504(R0), F27
-	WORD $0x6E7BDF5A // fmul v26.2d, v26.2d, v27.2d
-	WORD $0x6E7BDC00 // fmul v0.2d, v0.2d, v27.2d
-	FMOVQ 1520(R0), F29
-	WORD $0x4E7DF75A // fmax v26.2d, v26.2d, v29.2d
-	FMOVQ 1536(R0), F15
-	WORD $0x4EEFF75A // fmin v26.2d, v26.2d, v15.2d
-	FMOVQ 1552(R0), F14
-	WORD $0x4E6ED759 // fadd v25.2d, v26.2d, v14.2d
-	WORD $0x4E7DF400 // fmax v0.2d, v0.2d, v29.2d
-	WORD $0x4EEFF400 // fmin v0.2d, v0.2d, v15.2d
-	WORD $0x4E6ED416 // fadd v22.2d, v0.2d, v14.2d
-	WORD $0x4EEED730 // fsub v16.2d, v25.2d, v14.2d
-	WORD $0x4E79E733 // fcmeq v19.2d, v25.2d, v25.2d
-	FMOVQ 1568(R0), F1
-	VBSL V1.B16, V25.B16, V19.B16
-	WORD $0x4EEED6D9 // fsub v25.2d, v22.2d, v14.2d
-	WORD $0x4E76E6C3 // fcmeq v3.2d, v22.2d, v22.2d
-	WORD $0x4EF0D75A // fsub v26.2d, v26.2d, v16.2d
-	VBSL V1.B16, V22.B16, V3.B16
-	WORD $0x4E831A73 // uzp1 v19.4s, v19.4s, v3.4s
-	WORD $0x4EF9D400 // fsub v0.2d, v0.2d, v25.2d
-	FMOVQ 1584(R0), F3
-	FMOVQ 1600(R0), F16
-	WORD $0x4E7ACC70 // fmla v16.2d, v3.2d, v26.2d
-	VSHL $20, V19.S4, V19.S4
-	FMOVQ 1600(R0), F22
-	WORD $0x4E60CC76 // fmla v22.2d, v3.2d, v0.2d
-	WORD $0x4E933A99 // zip1 v25.4s, v20.4s, v19.4s
-	WORD $0x4E937A93 // zip2 v19.4s, v20.4s, v19.4s
-	FMOVQ F6, 2544(R0)
-	FMOVQ 1616(R0), F6
-	WORD $0x4E7ACE06 // fmla v6.2d, v16.2d, v26.2d
-	FMOVQ 1616(R0), F16
-	WORD $0x4E60CED0 // fmla v16.2d, v22.2d, v0.2d
-	FMOVQ 1632(R0), F22
-	WORD $0x4E7ACCD6 // fmla v22.2d, v6.2d, v26.2d
+	FMOVQ 1504(R0), F28
+	WORD $0x6E7CDF5A // fmul v26.2d, v26.2d, v28.2d
+	WORD $0x6E7CDC00 // fmul v0.2d, v0.2d, v28.2d
+	FMOVQ 1520(R0), F23
+	WORD $0x4E77F75A // fmax v26.2d, v26.2d, v23.2d
+	FMOVQ 1536(R0), F4
+	WORD $0x4EE4F75A // fmin v26.2d, v26.2d, v4.2d
+	FMOVQ 1552(R0), F29
+	WORD $0x4E7DD75C // fadd v28.2d, v26.2d, v29.2d
+	WORD $0x4E77F400 // fmax v0.2d, v0.2d, v23.2d
+	WORD $0x4EE4F400 // fmin v0.2d, v0.2d, v4.2d
+	WORD $0x4E7DD404 // fadd v4.2d, v0.2d, v29.2d
+	WORD $0x4EFDD797 // fsub v23.2d, v28.2d, v29.2d
+	WORD $0x4E7CE799 // fcmeq v25.2d, v28.2d, v28.2d
+	FMOVQ F30, 2608(R0)
+	FMOVQ 1568(R0), F30
+	VBSL V30.B16, V28.B16, V25.B16
+	WORD $0x4EFDD49C // fsub v28.2d, v4.2d, v29.2d
+	WORD $0x4E64E49D // fcmeq v29.2d, v4.2d, v4.2d
+	WORD $0x4EF7D75A // fsub v26.2d, v26.2d, v23.2d
+	VBSL V30.B16, V4.B16, V29.B16
+	WORD $0x4E9D1B39 // uzp1 v25.4s, v25.4s, v29.4s
+	WORD $0x4EFCD400 // fsub v0.2d, v0.2d, v28.2d
+	FMOVQ 1584(R0), F4
+	FMOVQ 1600(R0), F23
+	WORD $0x4E7ACC97 // fmla v23.2d, v4.2d, v26.2d
+	VSHL $20, V25.S4, V25.S4
+	FMOVQ 1600(R0), F28
+	WORD $0x4E60CC9C // fmla v28.2d, v4.2d, v0.2d
+	WORD $0x4E993A9D // zip1 v29.4s, v20.4s, v25.4s
+	WORD $0x4E997A99 // zip2 v25.4s, v20.4s, v25.4s
+	FMOVQ 1616(R0), F4
+	WORD $0x4E7ACEE4 // fmla v4.2d, v23.2d, v26.2d
+	FMOVQ 1616(R0), F23
+	WORD $0x4E60CF97 // fmla v23.2d, v28.2d, v0.2d
+	FMOVQ 1632(R0), F28
+	WORD $0x4E7ACC9C // fmla v28.2d, v4.2d, v26.2d
+	FMOVQ 1632(R0), F4
+	WORD $0x4E60CEE4 // fmla v4.2d, v23.2d, v0.2d
+	FMOVQ 1648(R0), F23
+	WORD $0x4E7ACF97 // fmla v23.2d, v28.2d, v26.2d
+	FMOVQ 1648(R0), F28
+	WORD $0x4E60CC9C // fmla v28.2d, v4.2d, v0.2d
+	FMOVQ 1664(R0), F4
+	WORD $0x4E7ACEE4 // fmla v4.2d, v23.2d, v26.2d
+	FMOVQ 1664(R0), F23
+	WORD $0x4E60CF97 // fmla v23.2d, v28.2d, v0.2d
+	FMOVQ 1680(R0), F28
+	WORD $0x4E7ACC9C // fmla v28.2d, v4.2d, v26.2d
+	FMOVQ 1680(R0), F4
+	WORD $0x4E60CEE4 // fmla v4.2d, v23.2d, v0.2d
+	WORD $0x6E7ADF9C // fmul v28.2d, v28.2d, v26.2d
+	WORD $0x6E60DC84 // fmul v4.2d, v4.2d, v0.2d
+	WORD $0x4E7CCFBD // fmla v29.2d, v29.2d, v28.2d
+	WORD $0x4E64CF39 // fmla v25.2d, v25.2d, v4.2d
+	WORD $0x4E7DE7A0 // fcmeq v0.2d, v29.2d, v29.2d
+	WORD $0x4E79E724 // fcmeq v4.2d, v25.2d, v25.2d
+	WORD $0x0E616BB7 // fcvtn v23.2s, v29.2d
+	WORD $0x4E616B37 // fcvtn2 v23.4s, v25.2d
+	WORD $0x4E841800 // uzp1 v0.4s, v0.4s, v4.4s
+	VBSL V22.B16, V23.B16, V0.B16
+	VBSL V18.B16, V0.B16, V24.B16
+	FMOVQ 2608(R0), F30
+	VMOV V24.B16, V18.B16
+branch10:
+	FMOVQ 1440(R0), F0
+	WORD $0x4E28CEA0 // fmla v0.4s, v21.4s, v8.4s
+	WORD $0x4EA1D461 // fsub v1.4s, v3.4s, v1.4s
+	WORD $0x6E32DCD2 // fmul v18.4s, v6.4s, v18.4s
+	WORD $0x6E29DDAD // fmul v13.4s, v13.4s, v9.4s
+	WORD $0x6E2ADE10 // fmul v16.4s, v16.4s, v10.4s
+	FMOVQ 1456(R0), F4
+	WORD $0x4E28CC04 // fmla v4.4s, v0.4s, v8.4s
+	WORD $0x4EA7D421 // fsub v1.4s, v1.4s, v7.4s
+	WORD $0x0E617A40 // fcvtl v0.2d, v18.2s
+	WORD $0x4E617A47 // fcvtl2 v7.2d, v18.4s
+	WORD $0x4E2DD617 // fadd v23.4s, v16.4s, v13.4s
+	FMOVQ 1472(R0), F24
+	WORD $0x4E28CC98 // fmla v24.4s, v4.4s, v8.4s
+	WORD $0x6EB4E421 // fcmgt v1.4s, v1.4s, v20.4s
+	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
+	FMOVQ 2560(R0), F3
+	VORR V3.B16, V1.B16, V1.B16
+	FMOVQ 2544(R0), F3
+	WORD $0x4E60D460 // fadd v0.2d, v3.2d, v0.2d
+	WORD $0x4EB0D6F0 // fsub v16.4s, v23.4s, v16.4s
+	FMOVQ 2528(R0), F4
+	WORD $0x6E21DC81 // fmul v1.4s, v4.4s, v1.4s
+	FMOVQ 1488(R0), F25
+	WORD $0x4E28CF19 // fmla v25.4s, v24.4s, v8.4s
+	FMOVQ 2512(R0), F24
+	WORD $0x4E67D707 // fadd v7.2d, v24.2d, v7.2d
+	WORD $0x4EADD610 // fsub v16.4s, v16.4s, v13.4s
+	WORD $0x6E21DD61 // fmul v1.4s, v11.4s, v1.4s
+	FMOVQ 912(R0), F13
+	WORD $0x4E28CF2D // fmla v13.4s, v25.4s, v8.4s
+	FMOVQ 2496(R0), F25
+	FMOVQ 1872(R0), F26
+	WORD $0x4EBA873C // add v28.4s, v25.4s, v26.4s
+	WORD $0x6EB4E610 // fcmgt v16.4s, v16.4s, v20.4s
+	WORD $0x4E21D581 // fadd v1.4s, v12.4s, v1.4s
+	FMOVQ 912(R0), F29
+	WORD $0x4E28CDBD // fmla v29.4s, v13.4s, v8.4s
+	WORD $0x4EB78610 // add v16.4s, v16.4s, v23.4s
+	WORD $0x6EBC3748 // cmhi v8.4s, v26.4s, v28.4s
+	VORR V17.B16, V16.B16, V16.B16
+	FMOVQ 2480(R0), F13
+	WORD $0x6EA885A8 // sub v8.4s, v13.4s, v8.4s
+	WORD $0x6E30DC84 // fmul v4.4s, v4.4s, v16.4s
+	WORD $0x4E361C30 // and v16.16b, v1.16b, v22.16b
+	FMOVQ 1360(R0), F17
+	FMOVQ 1376(R0), F23
+	WORD $0x4E31CC37 // fmla v23.4s, v1.4s, v17.4s
+	WORD $0x6E2FDFBD // fmul v29.4s, v29.4s, v15.4s
+	FMOVQ 1344(R0), F15
+	WORD $0x6EB0E5F0 // fcmgt v16.4s, v15.4s, v16.4s
+	WORD $0x4E21D77B // fadd v27.4s, v27.4s, v1.4s
+	FMOVQ 1776(R0), F26
+	WORD $0x4EA8374A // cmgt v10.4s, v26.4s, v8.4s
+	WORD $0x4E701C50 // bic v16.16b, v2.16b, v16.16b
+	WORD $0x6EBA8D09 // cmeq v9.4s, v8.4s, v26.4s
+	WORD $0x6E24DD7A // fmul v26.4s, v11.4s, v4.4s
+	FMOVQ 1376(R0), F11
+	WORD $0x4EABD6E3 // fsub v3.4s, v23.4s, v11.4s
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	FMOVD F31, R4
+	CBZ R4, branch11
+	WORD $0x0E617A6D // fcvtl v13.2d, v19.2s
+	WORD $0x4E617A73 // fcvtl2 v19.2d, v19.4s
+	FMOVQ 1504(R0), F24
+	WORD $0x6E78DDAD // fmul v13.2d, v13.2d, v24.2d
+	WORD $0x6E78DE73 // fmul v19.2d, v19.2d, v24.2d
+	FMOVQ 1520(R0), F25
+	WORD $0x4E79F5AD // fmax v13.2d, v13.2d, v25.2d
+	FMOVQ 1536(R0), F5
+	WORD $0x4EE5F5AD // fmin v13.2d, v13.2d, v5.2d
+	FMOVQ F6, 2528(R0)
+	FMOVQ 1552(R0), F6
+	FMOVQ F4, 2560(R0)
+	WORD $0x4E66D5A4 // fadd v4.2d, v13.2d, v6.2d
+	WORD $0x4E79F673 // fmax v19.2d, v19.2d, v25.2d
+	WORD $0x4EE5F673 // fmin v19.2d, v19.2d, v5.2d
+	FMOVQ F8, 2624(R0)
+	WORD $0x4E66D668 // fadd v8.2d, v19.2d, v6.2d
+	WORD $0x4EE6D485 // fsub v5.2d, v4.2d, v6.2d
+	WORD $0x4E64E499 // fcmeq v25.2d, v4.2d, v4.2d
+	FMOVQ 1568(R0), F24
+	VBSL V24.B16, V4.B16, V25.B16
+	WORD $0x4EE6D504 // fsub v4.2d, v8.2d, v6.2d
+	WORD $0x4E68E506 // fcmeq v6.2d, v8.2d, v8.2d
+	WORD $0x4EE5D5AD // fsub v13.2d, v13.2d, v5.2d
+	VBSL V24.B16, V8.B16, V6.B16
+	WORD $0x4E861B39 // uzp1 v25.4s, v25.4s, v6.4s
+	WORD $0x4EE4D673 // fsub v19.2d, v19.2d, v4.2d
+	FMOVQ 1584(R0), F4
+	FMOVQ 1600(R0), F5
+	WORD $0x4E6DCC85 // fmla v5.2d, v4.2d, v13.2d
+	VSHL $20, V25.S4, V25.S4
+	FMOVQ 1600(R0), F6
+	WORD $0x4E73CC86 // fmla v6.2d, v4.2d, v19.2d
+	WORD $0x4E993A88 // zip1 v8.4s, v20.4s, v25.4s
+	WORD $0x4E997A99 // zip2 v25.4s, v20.4s, v25.4s
+	FMOVQ 1616(R0), F20
+	WORD $0x4E6DCCB4 // fmla v20.2d, v5.2d, v13.2d
+	FMOVQ 1616(R0), F5
+	WORD $0x4E73CCC5 // fmla v5.2d, v6.2d, v19.2d
 	FMOVQ 1632(R0), F6
-	WORD $0x4E60CE06 // fmla v6.2d, v16.2d, v0.2d
-	FMOVQ 1648(R0), F16
-	WORD $0x4E7ACED0 // fmla v16.2d, v22.2d, v26.2d
-	FMOVQ 1648(R0), F22
-	WORD $0x4E60CCD6 // fmla v22.2d, v6.2d, v0.2d
-	FMOVQ 1664(R0), F6
-	WORD $0x4E7ACE06 // fmla v6.2d, v16.2d, v26.2d
-	FMOVQ 1664(R0), F16
-	WORD $0x4E60CED0 // fmla v16.2d, v22.2d, v0.2d
-	FMOVQ 1680(R0), F22
-	WORD $0x4E7ACCD6 // fmla v22.2d, v6.2d, v26.2d
+	WORD $0x4E6DCE86 // fmla v6.2d, v20.2d, v13.2d
+	FMOVQ 1632(R0), F20
+	WORD $0x4E73CCB4 // fmla v20.2d, v5.2d, v19.2d
+	FMOVQ 1648(R0), F5
+	WORD $0x4E6DCCC5 // fmla v5.2d, v6.2d, v13.2d
+	FMOVQ 1648(R0), F6
+	WORD $0x4E73CE86 // fmla v6.2d, v20.2d, v19.2d
+	FMOVQ 1664(R0), F20
+	WORD $0x4E6DCCB4 // fmla v20.2d, v5.2d, v13.2d
+	FMOVQ 1664(R0), F5
+	WORD $0x4E73CCC5 // fmla v5.2d, v6.2d, v19.2d
 	FMOVQ 1680(R0), F6
-	WORD $0x4E60CE06 // fmla v6.2d, v16.2d, v0.2d
-	WORD $0x6E7ADED6 // fmul v22.2d, v22.2d, v26.2d
-	WORD $0x6E60DCC6 // fmul v6.2d, v6.2d, v0.2d
-	WORD $0x4E76CF39 // fmla v25.2d, v25.2d, v22.2d
-	WORD $0x4E66CE73 // fmla v19.2d, v19.2d, v6.2d
-	WORD $0x4E79E720 // fcmeq v0.2d, v25.2d, v25.2d
-	WORD $0x4E73E666 // fcmeq v6.2d, v19.2d, v19.2d
-	WORD $0x0E616B30 // fcvtn v16.2s, v25.2d
-	WORD $0x4E616A70 // fcvtn2 v16.4s, v19.2d
-	WORD $0x4E861800 // uzp1 v0.4s, v0.4s, v6.4s
-	VBSL V5.B16, V16.B16, V0.B16
-	VBSL V4.B16, V0.B16, V23.B16
-	FMOVQ 2544(R0), F6
-	VMOV V23.B16, V4.B16
+	WORD $0x4E6DCE86 // fmla v6.2d, v20.2d, v13.2d
+	FMOVQ 1680(R0), F20
+	WORD $0x4E73CCB4 // fmla v20.2d, v5.2d, v19.2d
+	WORD $0x6E6DDCC6 // fmul v6.2d, v6.2d, v13.2d
+	WORD $0x6E73DE94 // fmul v20.2d, v20.2d, v19.2d
+	WORD $0x4E66CD08 // fmla v8.2d, v8.2d, v6.2d
+	WORD $0x4E74CF39 // fmla v25.2d, v25.2d, v20.2d
+	WORD $0x4E68E505 // fcmeq v5.2d, v8.2d, v8.2d
+	WORD $0x4E79E726 // fcmeq v6.2d, v25.2d, v25.2d
+	WORD $0x0E61690D // fcvtn v13.2s, v8.2d
+	WORD $0x4E616B2D // fcvtn2 v13.4s, v25.2d
+	WORD $0x4E8618A5 // uzp1 v5.4s, v5.4s, v6.4s
+	VBSL V22.B16, V13.B16, V5.B16
+	VBSL V29.B16, V5.B16, V14.B16
+	FMOVQ 2560(R0), F4
+	FMOVQ 2528(R0), F6
+	FMOVQ 2624(R0), F8
+	VMOV V14.B16, V29.B16
+branch11:
+	VSHL $23, V23.S4, V23.S4
+	WORD $0x4E3BD7DE // fadd v30.4s, v30.4s, v27.4s
+	WORD $0x6E3DDE52 // fmul v18.4s, v18.4s, v29.4s
+	FMOVQ 2000(R0), F5
+	WORD $0x6EBC34AD // cmhi v13.4s, v5.4s, v28.4s
+	WORD $0x4E3AD59A // fadd v26.4s, v12.4s, v26.4s
+	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
+	FMOVQ 1392(R0), F13
+	VMOV V1.B16, V14.B16
+	WORD $0x4E2DCC6E // fmla v14.4s, v3.4s, v13.4s
+	WORD $0x0E617A53 // fcvtl v19.2d, v18.2s
+	WORD $0x4E617A54 // fcvtl2 v20.2d, v18.4s
+	VORR V9.B16, V10.B16, V10.B16
+	WORD $0x4E361F49 // and v9.16b, v26.16b, v22.16b
+	VMOV V11.B16, V24.B16
+	WORD $0x4E31CF58 // fmla v24.4s, v26.4s, v17.4s
+	WORD $0x4E3AD77B // fadd v27.4s, v27.4s, v26.4s
+	WORD $0x6EA9E5E9 // fcmgt v9.4s, v15.4s, v9.4s
+	FMOVQ 1408(R0), F25
+	WORD $0x4E39CC6E // fmla v14.4s, v3.4s, v25.4s
+	WORD $0x4E691C49 // bic v9.16b, v2.16b, v9.16b
+	WORD $0x4EABD703 // fsub v3.4s, v24.4s, v11.4s
+	WORD $0x4E73D400 // fadd v0.2d, v0.2d, v19.2d
+	VSHL $23, V24.S4, V24.S4
+	FMOVQ 1440(R0), F19
+	WORD $0x4E2ECEB3 // fmla v19.4s, v21.4s, v14.4s
+	WORD $0x4E3BD7DE // fadd v30.4s, v30.4s, v27.4s
+	WORD $0x4E74D4E7 // fadd v7.2d, v7.2d, v20.2d
+	VMOV V26.B16, V20.B16
+	WORD $0x4E2DCC74 // fmla v20.4s, v3.4s, v13.4s
+	FMOVQ 1456(R0), F29
+	WORD $0x4E2ECE7D // fmla v29.4s, v19.4s, v14.4s
+	WORD $0x4E39CC74 // fmla v20.4s, v3.4s, v25.4s
+	FMOVQ 1472(R0), F3
+	WORD $0x4E2ECFA3 // fmla v3.4s, v29.4s, v14.4s
+	FMOVQ 1440(R0), F19
+	WORD $0x4E34CEB3 // fmla v19.4s, v21.4s, v20.4s
+	FMOVQ 1488(R0), F29
+	WORD $0x4E2ECC7D // fmla v29.4s, v3.4s, v14.4s
+	FMOVQ 1456(R0), F3
+	WORD $0x4E34CE63 // fmla v3.4s, v19.4s, v20.4s
+	FMOVQ 912(R0), F19
+	WORD $0x4E2ECFB3 // fmla v19.4s, v29.4s, v14.4s
+	FMOVQ 1472(R0), F29
+	WORD $0x4E34CC7D // fmla v29.4s, v3.4s, v20.4s
+	FMOVQ 912(R0), F3
+	WORD $0x4E2ECE63 // fmla v3.4s, v19.4s, v14.4s
+	FMOVQ 1488(R0), F14
+	WORD $0x4E34CFAE // fmla v14.4s, v29.4s, v20.4s
+	WORD $0x6E37DC63 // fmul v3.4s, v3.4s, v23.4s
+	FMOVQ 912(R0), F19
+	WORD $0x4E34CDD3 // fmla v19.4s, v14.4s, v20.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBZ R4, branch12
+	WORD $0x0E61782E // fcvtl v14.2d, v1.2s
+	WORD $0x4E617821 // fcvtl2 v1.2d, v1.4s
+	FMOVQ 1504(R0), F23
+	WORD $0x6E77DDCE // fmul v14.2d, v14.2d, v23.2d
+	WORD $0x6E77DC21 // fmul v1.2d, v1.2d, v23.2d
+	FMOVQ 1520(R0), F29
+	WORD $0x4E7DF5CE // fmax v14.2d, v14.2d, v29.2d
+	FMOVQ 1536(R0), F5
+	WORD $0x4EE5F5CE // fmin v14.2d, v14.2d, v5.2d
+	FMOVQ 1552(R0), F21
+	WORD $0x4E75D5D9 // fadd v25.2d, v14.2d, v21.2d
+	WORD $0x4E7DF421 // fmax v1.2d, v1.2d, v29.2d
+	WORD $0x4EE5F421 // fmin v1.2d, v1.2d, v5.2d
+	WORD $0x4E75D42D // fadd v13.2d, v1.2d, v21.2d
+	WORD $0x4EF5D72F // fsub v15.2d, v25.2d, v21.2d
+	WORD $0x4E79E72B // fcmeq v11.2d, v25.2d, v25.2d
+	FMOVQ 1568(R0), F17
+	VBSL V17.B16, V25.B16, V11.B16
+	WORD $0x4EF5D5B9 // fsub v25.2d, v13.2d, v21.2d
+	WORD $0x4E6DE5AC // fcmeq v12.2d, v13.2d, v13.2d
+	WORD $0x4EEFD5CE // fsub v14.2d, v14.2d, v15.2d
+	VBSL V17.B16, V13.B16, V12.B16
+	WORD $0x4E8C196B // uzp1 v11.4s, v11.4s, v12.4s
+	WORD $0x4EF9D421 // fsub v1.2d, v1.2d, v25.2d
+	FMOVQ 1584(R0), F12
+	FMOVQ 1600(R0), F13
+	WORD $0x4E6ECD8D // fmla v13.2d, v12.2d, v14.2d
+	VSHL $20, V11.S4, V11.S4
+	FMOVQ 1600(R0), F15
+	WORD $0x4E61CD8F // fmla v15.2d, v12.2d, v1.2d
+	FMOVQ 2080(R0), F25
+	FMOVQ F6, 2528(R0)
+	WORD $0x4E8B3B26 // zip1 v6.4s, v25.4s, v11.4s
+	WORD $0x4E8B7B2B // zip2 v11.4s, v25.4s, v11.4s
+	FMOVQ F4, 2560(R0)
+	FMOVQ 1616(R0), F4
+	WORD $0x4E6ECDA4 // fmla v4.2d, v13.2d, v14.2d
+	FMOVQ 1616(R0), F13
+	WORD $0x4E61CDED // fmla v13.2d, v15.2d, v1.2d
+	FMOVQ 1632(R0), F15
+	WORD $0x4E6ECC8F // fmla v15.2d, v4.2d, v14.2d
+	FMOVQ 1632(R0), F4
+	WORD $0x4E61CDA4 // fmla v4.2d, v13.2d, v1.2d
+	FMOVQ 1648(R0), F13
+	WORD $0x4E6ECDED // fmla v13.2d, v15.2d, v14.2d
+	FMOVQ 1648(R0), F15
+	WORD $0x4E61CC8F // fmla v15.2d, v4.2d, v1.2d
+	FMOVQ 1664(R0), F4
+	WORD $0x4E6ECDA4 // fmla v4.2d, v13.2d, v14.2d
+	FMOVQ 1664(R0), F13
+	WORD $0x4E61CDED // fmla v13.2d, v15.2d, v1.2d
+	FMOVQ 1680(R0), F15
+	WORD $0x4E6ECC8F // fmla v15.2d, v4.2d, v14.2d
+	FMOVQ 1680(R0), F4
+	WORD $0x4E61CDA4 // fmla v4.2d, v13.2d, v1.2d
+	WORD $0x6E6EDDEF // fmul v15.2d, v15.2d, v14.2d
+	WORD $0x6E61DC84 // fmul v4.2d, v4.2d, v1.2d
+	WORD $0x4E6FCCC6 // fmla v6.2d, v6.2d, v15.2d
+	WORD $0x4E64CD6B // fmla v11.2d, v11.2d, v4.2d
+	WORD $0x4E66E4C1 // fcmeq v1.2d, v6.2d, v6.2d
+	WORD $0x4E6BE564 // fcmeq v4.2d, v11.2d, v11.2d
+	WORD $0x0E6168CD // fcvtn v13.2s, v6.2d
+	WORD $0x4E61696D // fcvtn2 v13.4s, v11.2d
+	WORD $0x4E841821 // uzp1 v1.4s, v1.4s, v4.4s
+	VBSL V22.B16, V13.B16, V1.B16
+	VBSL V3.B16, V1.B16, V16.B16
+	FMOVQ 2560(R0), F4
+	FMOVQ 2528(R0), F6
+	VMOV V16.B16, V3.B16
 branch12:
-	WORD $0x6E24DD08 // fmul v8.4s, v8.4s, v4.4s
-	FMOVQ 1456(R0), F0
-	WORD $0x4E3ECE40 // fmla v0.4s, v18.4s, v30.4s
-	WORD $0x0E617901 // fcvtl v1.2d, v8.2s
-	WORD $0x4E617903 // fcvtl2 v3.2d, v8.4s
-	FMOVQ 1472(R0), F4
-	WORD $0x4E3ECC04 // fmla v4.4s, v0.4s, v30.4s
-	FMOVQ 1488(R0), F0
-	WORD $0x4E3ECC80 // fmla v0.4s, v4.4s, v30.4s
-	WORD $0x4E61D58C // fadd v12.2d, v12.2d, v1.2d
+	WORD $0x6E23DE52 // fmul v18.4s, v18.4s, v3.4s
 	FMOVQ 912(R0), F1
-	WORD $0x4E3ECC01 // fmla v1.4s, v0.4s, v30.4s
-	WORD $0x4E63D5AD // fadd v13.2d, v13.2d, v3.2d
-	FMOVQ 912(R0), F0
-	WORD $0x4E3ECC20 // fmla v0.4s, v1.4s, v30.4s
-	WORD $0x6E35DC00 // fmul v0.4s, v0.4s, v21.4s
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x4E34CE61 // fmla v1.4s, v19.4s, v20.4s
+	WORD $0x0E617A43 // fcvtl v3.2d, v18.2s
+	WORD $0x4E617A45 // fcvtl2 v5.2d, v18.4s
+	WORD $0x6E38DC21 // fmul v1.4s, v1.4s, v24.4s
+	WORD $0x4E63D400 // fadd v0.2d, v0.2d, v3.2d
+	WORD $0x4E65D4E7 // fadd v7.2d, v7.2d, v5.2d
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBZ R4, branch13
-	WORD $0x0E617921 // fcvtl v1.2d, v9.2s
-	WORD $0x4E617929 // fcvtl2 v9.2d, v9.4s
-	FMOVQ 1504(R0), F3
-	WORD $0x6E63DC21 // fmul v1.2d, v1.2d, v3.2d
-	WORD $0x6E63DD29 // fmul v9.2d, v9.2d, v3.2d
-	FMOVQ 1520(R0), F4
-	WORD $0x4E64F421 // fmax v1.2d, v1.2d, v4.2d
-	FMOVQ 1536(R0), F14
-	WORD $0x4EEEF421 // fmin v1.2d, v1.2d, v14.2d
-	FMOVQ 1552(R0), F15
-	WORD $0x4E6FD430 // fadd v16.2d, v1.2d, v15.2d
-	WORD $0x4E64F529 // fmax v9.2d, v9.2d, v4.2d
-	WORD $0x4EEEF529 // fmin v9.2d, v9.2d, v14.2d
-	WORD $0x4E6FD532 // fadd v18.2d, v9.2d, v15.2d
-	WORD $0x4EEFD613 // fsub v19.2d, v16.2d, v15.2d
-	WORD $0x4E70E615 // fcmeq v21.2d, v16.2d, v16.2d
-	FMOVQ 1568(R0), F22
-	VBSL V22.B16, V16.B16, V21.B16
-	WORD $0x4EEFD650 // fsub v16.2d, v18.2d, v15.2d
-	WORD $0x4E72E657 // fcmeq v23.2d, v18.2d, v18.2d
-	WORD $0x4EF3D421 // fsub v1.2d, v1.2d, v19.2d
-	VBSL V22.B16, V18.B16, V23.B16
-	WORD $0x4E971AB5 // uzp1 v21.4s, v21.4s, v23.4s
-	WORD $0x4EF0D529 // fsub v9.2d, v9.2d, v16.2d
-	FMOVQ 1584(R0), F16
-	FMOVQ 1600(R0), F18
-	WORD $0x4E61CE12 // fmla v18.2d, v16.2d, v1.2d
-	VSHL $20, V21.S4, V21.S4
-	FMOVQ 1600(R0), F19
-	WORD $0x4E69CE13 // fmla v19.2d, v16.2d, v9.2d
-	WORD $0x4E953A97 // zip1 v23.4s, v20.4s, v21.4s
-	WORD $0x4E957A95 // zip2 v21.4s, v20.4s, v21.4s
-	FMOVQ 1616(R0), F25
-	WORD $0x4E61CE59 // fmla v25.2d, v18.2d, v1.2d
-	FMOVQ 1616(R0), F18
-	WORD $0x4E69CE72 // fmla v18.2d, v19.2d, v9.2d
-	FMOVQ 1632(R0), F19
-	WORD $0x4E61CF33 // fmla v19.2d, v25.2d, v1.2d
-	FMOVQ 1632(R0), F25
-	WORD $0x4E69CE59 // fmla v25.2d, v18.2d, v9.2d
-	FMOVQ 1648(R0), F18
-	WORD $0x4E61CE72 // fmla v18.2d, v19.2d, v1.2d
-	FMOVQ 1648(R0), F19
-	WORD $0x4E69CF33 // fmla v19.2d, v25.2d, v9.2d
-	FMOVQ 1664(R0), F25
-	WORD $0x4E61CE59 // fmla v25.2d, v18.2d, v1.2d
-	FMOVQ 1664(R0), F18
-	WORD $0x4E69CE72 // fmla v18.2d, v19.2d, v9.2d
-	FMOVQ 1680(R0), F19
-	WORD $0x4E61CF33 // fmla v19.2d, v25.2d, v1.2d
-	FMOVQ 1680(R0), F25
-	WORD $0x4E69CE59 // fmla v25.2d, v18.2d, v9.2d
-	WORD $0x6E61DE73 // fmul v19.2d, v19.2d, v1.2d
-	WORD $0x6E69DF39 // fmul v25.2d, v25.2d, v9.2d
-	WORD $0x4E73CEF7 // fmla v23.2d, v23.2d, v19.2d
-	WORD $0x4E79CEB5 // fmla v21.2d, v21.2d, v25.2d
-	WORD $0x4E77E6E1 // fcmeq v1.2d, v23.2d, v23.2d
-	WORD $0x4E75E6A9 // fcmeq v9.2d, v21.2d, v21.2d
-	WORD $0x0E616AF2 // fcvtn v18.2s, v23.2d
-	WORD $0x4E616AB2 // fcvtn2 v18.4s, v21.2d
-	WORD $0x4E891821 // uzp1 v1.4s, v1.4s, v9.4s
-	VBSL V5.B16, V18.B16, V1.B16
-	VBSL V0.B16, V1.B16, V10.B16
-	VMOV V10.B16, V0.B16
+	WORD $0x0E617B43 // fcvtl v3.2d, v26.2s
+	WORD $0x4E617B5A // fcvtl2 v26.2d, v26.4s
+	FMOVQ 1504(R0), F5
+	WORD $0x6E65DC63 // fmul v3.2d, v3.2d, v5.2d
+	WORD $0x6E65DF5A // fmul v26.2d, v26.2d, v5.2d
+	FMOVQ 1520(R0), F11
+	WORD $0x4E6BF463 // fmax v3.2d, v3.2d, v11.2d
+	FMOVQ 1536(R0), F12
+	WORD $0x4EECF463 // fmin v3.2d, v3.2d, v12.2d
+	FMOVQ 1552(R0), F13
+	WORD $0x4E6DD46E // fadd v14.2d, v3.2d, v13.2d
+	WORD $0x4E6BF75A // fmax v26.2d, v26.2d, v11.2d
+	WORD $0x4EECF75A // fmin v26.2d, v26.2d, v12.2d
+	WORD $0x4E6DD74F // fadd v15.2d, v26.2d, v13.2d
+	WORD $0x4EEDD5D0 // fsub v16.2d, v14.2d, v13.2d
+	WORD $0x4E6EE5D1 // fcmeq v17.2d, v14.2d, v14.2d
+	FMOVQ 1568(R0), F19
+	VBSL V19.B16, V14.B16, V17.B16
+	WORD $0x4EEDD5EE // fsub v14.2d, v15.2d, v13.2d
+	WORD $0x4E6FE5F4 // fcmeq v20.2d, v15.2d, v15.2d
+	WORD $0x4EF0D463 // fsub v3.2d, v3.2d, v16.2d
+	VBSL V19.B16, V15.B16, V20.B16
+	WORD $0x4E941A31 // uzp1 v17.4s, v17.4s, v20.4s
+	WORD $0x4EEED75A // fsub v26.2d, v26.2d, v14.2d
+	FMOVQ 1584(R0), F14
+	FMOVQ 1600(R0), F15
+	WORD $0x4E63CDCF // fmla v15.2d, v14.2d, v3.2d
+	VSHL $20, V17.S4, V17.S4
+	FMOVQ 1600(R0), F16
+	WORD $0x4E7ACDD0 // fmla v16.2d, v14.2d, v26.2d
+	FMOVQ 2080(R0), F20
+	WORD $0x4E913A95 // zip1 v21.4s, v20.4s, v17.4s
+	WORD $0x4E917A91 // zip2 v17.4s, v20.4s, v17.4s
+	FMOVQ 1616(R0), F23
+	WORD $0x4E63CDF7 // fmla v23.2d, v15.2d, v3.2d
+	FMOVQ 1616(R0), F15
+	WORD $0x4E7ACE0F // fmla v15.2d, v16.2d, v26.2d
+	FMOVQ 1632(R0), F16
+	WORD $0x4E63CEF0 // fmla v16.2d, v23.2d, v3.2d
+	FMOVQ 1632(R0), F23
+	WORD $0x4E7ACDF7 // fmla v23.2d, v15.2d, v26.2d
+	FMOVQ 1648(R0), F15
+	WORD $0x4E63CE0F // fmla v15.2d, v16.2d, v3.2d
+	FMOVQ 1648(R0), F16
+	WORD $0x4E7ACEF0 // fmla v16.2d, v23.2d, v26.2d
+	FMOVQ 1664(R0), F23
+	WORD $0x4E63CDF7 // fmla v23.2d, v15.2d, v3.2d
+	FMOVQ 1664(R0), F15
+	WORD $0x4E7ACE0F // fmla v15.2d, v16.2d, v26.2d
+	FMOVQ 1680(R0), F16
+	WORD $0x4E63CEF0 // fmla v16.2d, v23.2d, v3.2d
+	FMOVQ 1680(R0), F23
+	WORD $0x4E7ACDF7 // fmla v23.2d, v15.2d, v26.2d
+	WORD $0x6E63DE10 // fmul v16.2d, v16.2d, v3.2d
+	WORD $0x6E7ADEF7 // fmul v23.2d, v23.2d, v26.2d
+	WORD $0x4E70CEB5 // fmla v21.2d, v21.2d, v16.2d
+	WORD $0x4E77CE31 // fmla v17.2d, v17.2d, v23.2d
+	WORD $0x4E75E6A3 // fcmeq v3.2d, v21.2d, v21.2d
+	WORD $0x4E71E62F // fcmeq v15.2d, v17.2d, v17.2d
+	WORD $0x0E616AB0 // fcvtn v16.2s, v21.2d
+	WORD $0x4E616A30 // fcvtn2 v16.4s, v17.2d
+	WORD $0x4E8F1863 // uzp1 v3.4s, v3.4s, v15.4s
+	VBSL V22.B16, V16.B16, V3.B16
+	VBSL V1.B16, V3.B16, V9.B16
+	VMOV V9.B16, V1.B16
 branch13:
-	WORD $0x6E20DD08 // fmul v8.4s, v8.4s, v0.4s
-	WORD $0x0E617900 // fcvtl v0.2d, v8.2s
-	WORD $0x4E617901 // fcvtl2 v1.2d, v8.4s
-	WORD $0x4E60D58C // fadd v12.2d, v12.2d, v0.2d
-	WORD $0x4E61D5AD // fadd v13.2d, v13.2d, v1.2d
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x6E21DE52 // fmul v18.4s, v18.4s, v1.4s
+	WORD $0x0E617A41 // fcvtl v1.2d, v18.2s
+	WORD $0x4E617A43 // fcvtl2 v3.2d, v18.4s
+	WORD $0x4E61D400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4E63D4E7 // fadd v7.2d, v7.2d, v3.2d
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch14
-	VMOV V12.B16, V0.B16
-	VMOV V13.B16, V1.B16
+	VMOV V0.B16, V1.B16
 	VMOV V7.B16, V3.B16
-	VMOV V2.B16, V4.B16
+	VMOV V30.B16, V5.B16
+	VMOV V2.B16, V9.B16
 join15:
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBZ R4, branch16
-	FMOVQ 2464(R0), F9
-	FMOVQ 1696(R0), F10
-	WORD $0x4EAA852E // add v14.4s, v9.4s, v10.4s
-	WORD $0x6EB48DCF // cmeq v15.4s, v14.4s, v20.4s
-	FMOVQ 2144(R0), F16
-	WORD $0x2EB0C1D1 // umull v17.2d, v14.2s, v16.2s
-	WORD $0x6EB0C1D2 // umull2 v18.2d, v14.4s, v16.4s
+	FMOVQ 2464(R0), F10
+	FMOVQ 1696(R0), F11
+	WORD $0x4EAB854C // add v12.4s, v10.4s, v11.4s
+	FMOVQ 2080(R0), F13
+	WORD $0x6EAD8D8E // cmeq v14.4s, v12.4s, v13.4s
+	FMOVQ 2144(R0), F15
+	WORD $0x2EAFC190 // umull v16.2d, v12.2s, v15.2s
+	WORD $0x6EAFC191 // umull2 v17.2d, v12.4s, v15.4s
 	FMOVQ 2448(R0), F19
-	WORD $0x6EAF866F // sub v15.4s, v19.4s, v15.4s
-	FMOVQ 1920(R0), F21
-	WORD $0x6E351DF6 // eor v22.16b, v15.16b, v21.16b
+	WORD $0x6EAE866E // sub v14.4s, v19.4s, v14.4s
+	FMOVQ 1920(R0), F20
+	WORD $0x6E341DD5 // eor v21.16b, v14.16b, v20.16b
 	FMOVQ 2320(R0), F23
-	WORD $0x6E371ED6 // eor v22.16b, v22.16b, v23.16b
-	WORD $0x2EB0C2D9 // umull v25.2d, v22.2s, v16.2s
-	WORD $0x6EB0C2D6 // umull2 v22.2d, v22.4s, v16.4s
-	WORD $0x4E921A3A // uzp1 v26.4s, v17.4s, v18.4s
-	WORD $0x4E925A31 // uzp2 v17.4s, v17.4s, v18.4s
-	WORD $0x4E961B32 // uzp1 v18.4s, v25.4s, v22.4s
-	WORD $0x4E965B39 // uzp2 v25.4s, v25.4s, v22.4s
-	FMOVQ 2128(R0), F22
-	WORD $0x6E361F5A // eor v26.16b, v26.16b, v22.16b
-	FMOVQ 2304(R0), F27
-	WORD $0x6E311F71 // eor v17.16b, v27.16b, v17.16b
+	WORD $0x6E371EB5 // eor v21.16b, v21.16b, v23.16b
+	WORD $0x2EAFC2B8 // umull v24.2d, v21.2s, v15.2s
+	WORD $0x6EAFC2B5 // umull2 v21.2d, v21.4s, v15.4s
+	WORD $0x4E911A19 // uzp1 v25.4s, v16.4s, v17.4s
+	WORD $0x4E915A10 // uzp2 v16.4s, v16.4s, v17.4s
+	WORD $0x4E951B11 // uzp1 v17.4s, v24.4s, v21.4s
+	WORD $0x4E955B18 // uzp2 v24.4s, v24.4s, v21.4s
+	FMOVQ 2128(R0), F21
+	WORD $0x6E351F39 // eor v25.16b, v25.16b, v21.16b
+	FMOVQ 2304(R0), F26
+	WORD $0x6E301F50 // eor v16.16b, v26.16b, v16.16b
 	FMOVQ 2096(R0), F29
-	WORD $0x2EBDC23E // umull v30.2d, v17.2s, v29.2s
-	WORD $0x6EBDC231 // umull2 v17.2d, v17.4s, v29.4s
-	FMOVQ 2176(R0), F5
-	WORD $0x6E251E52 // eor v18.16b, v18.16b, v5.16b
+	WORD $0x2EBDC216 // umull v22.2d, v16.2s, v29.2s
+	WORD $0x6EBDC210 // umull2 v16.2d, v16.4s, v29.4s
+	FMOVQ 2176(R0), F26
+	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
+	WORD $0x6E381F39 // eor v25.16b, v25.16b, v24.16b
+	WORD $0x2EBDC338 // umull v24.2d, v25.2s, v29.2s
+	WORD $0x6EBDC339 // umull2 v25.2d, v25.4s, v29.4s
+	WORD $0x4E901ADA // uzp1 v26.4s, v22.4s, v16.4s
+	WORD $0x4E905AD6 // uzp2 v22.4s, v22.4s, v16.4s
+	WORD $0x4E991B10 // uzp1 v16.4s, v24.4s, v25.4s
+	WORD $0x4E995B18 // uzp2 v24.4s, v24.4s, v25.4s
+	FMOVQ 2160(R0), F25
 	WORD $0x6E391F5A // eor v26.16b, v26.16b, v25.16b
-	WORD $0x2EBDC359 // umull v25.2d, v26.2s, v29.2s
-	WORD $0x6EBDC35A // umull2 v26.2d, v26.4s, v29.4s
-	WORD $0x4E911BC5 // uzp1 v5.4s, v30.4s, v17.4s
-	WORD $0x4E915BDE // uzp2 v30.4s, v30.4s, v17.4s
-	WORD $0x4E9A1B31 // uzp1 v17.4s, v25.4s, v26.4s
-	WORD $0x4E9A5B39 // uzp2 v25.4s, v25.4s, v26.4s
-	FMOVQ 2160(R0), F26
-	WORD $0x6E3A1CA5 // eor v5.16b, v5.16b, v26.16b
-	FMOVQ 2336(R0), F26
-	WORD $0x6E3E1F5E // eor v30.16b, v26.16b, v30.16b
-	WORD $0x2EB0C3DA // umull v26.2d, v30.2s, v16.2s
-	WORD $0x6EB0C3DE // umull2 v30.2d, v30.4s, v16.4s
-	FMOVQ 1760(R0), F27
-	WORD $0x6E3B1E31 // eor v17.16b, v17.16b, v27.16b
-	WORD $0x6E391CA5 // eor v5.16b, v5.16b, v25.16b
-	WORD $0x2EB0C0B9 // umull v25.2d, v5.2s, v16.2s
-	WORD $0x6EB0C0A5 // umull2 v5.2d, v5.4s, v16.4s
-	WORD $0x4E9E1B5B // uzp1 v27.4s, v26.4s, v30.4s
-	WORD $0x4E9E5B5A // uzp2 v26.4s, v26.4s, v30.4s
-	WORD $0x4E851B3E // uzp1 v30.4s, v25.4s, v5.4s
-	WORD $0x4E855B39 // uzp2 v25.4s, v25.4s, v5.4s
-	FMOVQ 2192(R0), F5
-	WORD $0x6E251F7B // eor v27.16b, v27.16b, v5.16b
-	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
-	WORD $0x2EBDC25A // umull v26.2d, v18.2s, v29.2s
-	WORD $0x6EBDC252 // umull2 v18.2d, v18.4s, v29.4s
-	FMOVQ 816(R0), F5
-	WORD $0x6E251FDE // eor v30.16b, v30.16b, v5.16b
-	WORD $0x6E391F7B // eor v27.16b, v27.16b, v25.16b
-	WORD $0x2EBDC379 // umull v25.2d, v27.2s, v29.2s
-	WORD $0x6EBDC37B // umull2 v27.2d, v27.4s, v29.4s
-	WORD $0x4E921B45 // uzp1 v5.4s, v26.4s, v18.4s
-	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
-	WORD $0x4E9B1B32 // uzp1 v18.4s, v25.4s, v27.4s
-	WORD $0x4E9B5B39 // uzp2 v25.4s, v25.4s, v27.4s
-	FMOVQ 1744(R0), F27
-	WORD $0x6E3B1CA5 // eor v5.16b, v5.16b, v27.16b
-	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
-	WORD $0x2EB0C23A // umull v26.2d, v17.2s, v16.2s
-	WORD $0x6EB0C231 // umull2 v17.2d, v17.4s, v16.4s
-	FMOVQ 656(R0), F27
-	WORD $0x6E3B1E52 // eor v18.16b, v18.16b, v27.16b
-	WORD $0x6E391CA5 // eor v5.16b, v5.16b, v25.16b
-	WORD $0x2EB0C0B9 // umull v25.2d, v5.2s, v16.2s
-	WORD $0x6EB0C0A5 // umull2 v5.2d, v5.4s, v16.4s
-	WORD $0x4E911B5B // uzp1 v27.4s, v26.4s, v17.4s
-	WORD $0x4E915B5A // uzp2 v26.4s, v26.4s, v17.4s
-	WORD $0x4E851B31 // uzp1 v17.4s, v25.4s, v5.4s
-	WORD $0x4E855B39 // uzp2 v25.4s, v25.4s, v5.4s
-	FMOVQ 800(R0), F5
-	WORD $0x6E251F7B // eor v27.16b, v27.16b, v5.16b
-	WORD $0x6E3A1FDE // eor v30.16b, v30.16b, v26.16b
-	WORD $0x2EBDC3DA // umull v26.2d, v30.2s, v29.2s
-	WORD $0x6EBDC3DE // umull2 v30.2d, v30.4s, v29.4s
-	FMOVQ 688(R0), F5
-	WORD $0x6E251E31 // eor v17.16b, v17.16b, v5.16b
-	WORD $0x6E391F7B // eor v27.16b, v27.16b, v25.16b
-	WORD $0x2EBDC379 // umull v25.2d, v27.2s, v29.2s
-	WORD $0x6EBDC37B // umull2 v27.2d, v27.4s, v29.4s
-	WORD $0x4E9E1B45 // uzp1 v5.4s, v26.4s, v30.4s
-	WORD $0x4E9E5B5A // uzp2 v26.4s, v26.4s, v30.4s
-	WORD $0x4E9B1B3E // uzp1 v30.4s, v25.4s, v27.4s
-	WORD $0x4E9B5B39 // uzp2 v25.4s, v25.4s, v27.4s
-	FMOVQ 672(R0), F27
-	WORD $0x6E3B1CA5 // eor v5.16b, v5.16b, v27.16b
-	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
-	WORD $0x2EB0C25A // umull v26.2d, v18.2s, v16.2s
-	WORD $0x6EB0C252 // umull2 v18.2d, v18.4s, v16.4s
-	FMOVQ 704(R0), F27
-	WORD $0x6E3B1FDE // eor v30.16b, v30.16b, v27.16b
-	WORD $0x6E391CA5 // eor v5.16b, v5.16b, v25.16b
-	WORD $0x2EB0C0B9 // umull v25.2d, v5.2s, v16.2s
-	WORD $0x6EB0C0A5 // umull2 v5.2d, v5.4s, v16.4s
-	WORD $0x4E921B5B // uzp1 v27.4s, v26.4s, v18.4s
-	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
-	WORD $0x4E851B32 // uzp1 v18.4s, v25.4s, v5.4s
-	WORD $0x4E855B39 // uzp2 v25.4s, v25.4s, v5.4s
-	FMOVQ 720(R0), F5
-	WORD $0x6E251F7B // eor v27.16b, v27.16b, v5.16b
-	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
-	WORD $0x2EBDC23A // umull v26.2d, v17.2s, v29.2s
+	FMOVQ 2336(R0), F25
+	WORD $0x6E361F36 // eor v22.16b, v25.16b, v22.16b
+	WORD $0x2EAFC2D9 // umull v25.2d, v22.2s, v15.2s
+	WORD $0x6EAFC2D6 // umull2 v22.2d, v22.4s, v15.4s
+	FMOVQ 1760(R0), F21
+	WORD $0x6E351E10 // eor v16.16b, v16.16b, v21.16b
+	WORD $0x6E381F5A // eor v26.16b, v26.16b, v24.16b
+	WORD $0x2EAFC358 // umull v24.2d, v26.2s, v15.2s
+	WORD $0x6EAFC35A // umull2 v26.2d, v26.4s, v15.4s
+	WORD $0x4E961B35 // uzp1 v21.4s, v25.4s, v22.4s
+	WORD $0x4E965B39 // uzp2 v25.4s, v25.4s, v22.4s
+	WORD $0x4E9A1B16 // uzp1 v22.4s, v24.4s, v26.4s
+	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
+	FMOVQ 2192(R0), F26
+	WORD $0x6E3A1EB5 // eor v21.16b, v21.16b, v26.16b
+	WORD $0x6E391E31 // eor v17.16b, v17.16b, v25.16b
+	WORD $0x2EBDC239 // umull v25.2d, v17.2s, v29.2s
 	WORD $0x6EBDC231 // umull2 v17.2d, v17.4s, v29.4s
-	FMOVQ 752(R0), F5
-	WORD $0x6E251E52 // eor v18.16b, v18.16b, v5.16b
-	WORD $0x6E391F7B // eor v27.16b, v27.16b, v25.16b
-	WORD $0x2EBDC379 // umull v25.2d, v27.2s, v29.2s
-	WORD $0x6EBDC37B // umull2 v27.2d, v27.4s, v29.4s
-	WORD $0x4E911B45 // uzp1 v5.4s, v26.4s, v17.4s
-	WORD $0x4E915B5A // uzp2 v26.4s, v26.4s, v17.4s
-	WORD $0x4E9B1B31 // uzp1 v17.4s, v25.4s, v27.4s
-	WORD $0x4E9B5B39 // uzp2 v25.4s, v25.4s, v27.4s
-	FMOVQ 736(R0), F27
-	WORD $0x6E3B1CA5 // eor v5.16b, v5.16b, v27.16b
-	WORD $0x6E3A1FDE // eor v30.16b, v30.16b, v26.16b
-	WORD $0x2EB0C3DA // umull v26.2d, v30.2s, v16.2s
-	WORD $0x6EB0C3DE // umull2 v30.2d, v30.4s, v16.4s
-	FMOVQ 768(R0), F27
-	WORD $0x6E3B1E31 // eor v17.16b, v17.16b, v27.16b
-	WORD $0x6E391CA5 // eor v5.16b, v5.16b, v25.16b
-	WORD $0x2EB0C0B9 // umull v25.2d, v5.2s, v16.2s
-	WORD $0x6EB0C0A5 // umull2 v5.2d, v5.4s, v16.4s
-	WORD $0x4E9E1B5B // uzp1 v27.4s, v26.4s, v30.4s
-	WORD $0x4E9E5B5A // uzp2 v26.4s, v26.4s, v30.4s
-	WORD $0x4E851B3E // uzp1 v30.4s, v25.4s, v5.4s
-	WORD $0x4E855B39 // uzp2 v25.4s, v25.4s, v5.4s
-	FMOVQ 784(R0), F5
-	WORD $0x6E251F7B // eor v27.16b, v27.16b, v5.16b
-	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
-	WORD $0x2EBDC25A // umull v26.2d, v18.2s, v29.2s
-	WORD $0x6EBDC252 // umull2 v18.2d, v18.4s, v29.4s
-	WORD $0x6E391F7B // eor v27.16b, v27.16b, v25.16b
-	WORD $0x4E921B59 // uzp1 v25.4s, v26.4s, v18.4s
-	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
+	FMOVQ 816(R0), F26
+	WORD $0x6E3A1ED6 // eor v22.16b, v22.16b, v26.16b
+	WORD $0x6E381EB5 // eor v21.16b, v21.16b, v24.16b
+	WORD $0x2EBDC2B8 // umull v24.2d, v21.2s, v29.2s
+	WORD $0x6EBDC2B5 // umull2 v21.2d, v21.4s, v29.4s
+	WORD $0x4E911B3A // uzp1 v26.4s, v25.4s, v17.4s
+	WORD $0x4E915B39 // uzp2 v25.4s, v25.4s, v17.4s
+	WORD $0x4E951B11 // uzp1 v17.4s, v24.4s, v21.4s
+	WORD $0x4E955B18 // uzp2 v24.4s, v24.4s, v21.4s
+	FMOVQ 1744(R0), F21
+	WORD $0x6E351F5A // eor v26.16b, v26.16b, v21.16b
+	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
+	WORD $0x2EAFC219 // umull v25.2d, v16.2s, v15.2s
+	WORD $0x6EAFC210 // umull2 v16.2d, v16.4s, v15.4s
+	FMOVQ 656(R0), F21
+	WORD $0x6E351E31 // eor v17.16b, v17.16b, v21.16b
+	WORD $0x6E381F5A // eor v26.16b, v26.16b, v24.16b
+	WORD $0x2EAFC358 // umull v24.2d, v26.2s, v15.2s
+	WORD $0x6EAFC35A // umull2 v26.2d, v26.4s, v15.4s
+	WORD $0x4E901B35 // uzp1 v21.4s, v25.4s, v16.4s
+	WORD $0x4E905B39 // uzp2 v25.4s, v25.4s, v16.4s
+	WORD $0x4E9A1B10 // uzp1 v16.4s, v24.4s, v26.4s
+	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
+	FMOVQ 800(R0), F26
+	WORD $0x6E3A1EB5 // eor v21.16b, v21.16b, v26.16b
+	WORD $0x6E391ED6 // eor v22.16b, v22.16b, v25.16b
+	WORD $0x2EBDC2D9 // umull v25.2d, v22.2s, v29.2s
+	WORD $0x6EBDC2D6 // umull2 v22.2d, v22.4s, v29.4s
+	FMOVQ 688(R0), F26
+	WORD $0x6E3A1E10 // eor v16.16b, v16.16b, v26.16b
+	WORD $0x6E381EB5 // eor v21.16b, v21.16b, v24.16b
+	WORD $0x2EBDC2B8 // umull v24.2d, v21.2s, v29.2s
+	WORD $0x6EBDC2B5 // umull2 v21.2d, v21.4s, v29.4s
+	WORD $0x4E961B3A // uzp1 v26.4s, v25.4s, v22.4s
+	WORD $0x4E965B39 // uzp2 v25.4s, v25.4s, v22.4s
+	WORD $0x4E951B16 // uzp1 v22.4s, v24.4s, v21.4s
+	WORD $0x4E955B18 // uzp2 v24.4s, v24.4s, v21.4s
+	FMOVQ 672(R0), F21
+	WORD $0x6E351F5A // eor v26.16b, v26.16b, v21.16b
+	WORD $0x6E391E31 // eor v17.16b, v17.16b, v25.16b
+	WORD $0x2EAFC239 // umull v25.2d, v17.2s, v15.2s
+	WORD $0x6EAFC231 // umull2 v17.2d, v17.4s, v15.4s
+	FMOVQ 704(R0), F21
+	WORD $0x6E351ED6 // eor v22.16b, v22.16b, v21.16b
+	WORD $0x6E381F5A // eor v26.16b, v26.16b, v24.16b
+	WORD $0x2EAFC358 // umull v24.2d, v26.2s, v15.2s
+	WORD $0x6EAFC35A // umull2 v26.2d, v26.4s, v15.4s
+	WORD $0x4E911B35 // uzp1 v21.4s, v25.4s, v17.4s
+	WORD $0x4E915B39 // uzp2 v25.4s, v25.4s, v17.4s
+	WORD $0x4E9A1B11 // uzp1 v17.4s, v24.4s, v26.4s
+	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
+	FMOVQ 720(R0), F26
+	WORD $0x6E3A1EB5 // eor v21.16b, v21.16b, v26.16b
+	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
+	WORD $0x2EBDC219 // umull v25.2d, v16.2s, v29.2s
+	WORD $0x6EBDC210 // umull2 v16.2d, v16.4s, v29.4s
+	FMOVQ 752(R0), F26
 	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
-	SUBS $391, R3
+	WORD $0x6E381EB5 // eor v21.16b, v21.16b, v24.16b
+	WORD $0x2EBDC2B8 // umull v24.2d, v21.2s, v29.2s
+	WORD $0x6EBDC2B5 // umull2 v21.2d, v21.4s, v29.4s
+	WORD $0x4E901B3A // uzp1 v26.4s, v25.4s, v16.4s
+	WORD $0x4E905B39 // uzp2 v25.4s, v25.4s, v16.4s
+	WORD $0x4E951B10 // uzp1 v16.4s, v24.4s, v21.4s
+	WORD $0x4E955B18 // uzp2 v24.4s, v24.4s, v21.4s
+	FMOVQ 736(R0), F21
+	WORD $0x6E351F5A // eor v26.16b, v26.16b, v21.16b
+	WORD $0x6E391ED6 // eor v22.16b, v22.16b, v25.16b
+	WORD $0x2EAFC2D9 // umull v25.2d, v22.2s, v15.2s
+	WORD $0x6EAFC2D6 // umull2 v22.2d, v22.4s, v15.4s
+	FMOVQ 768(R0), F21
+	WORD $0x6E351E10 // eor v16.16b, v16.16b, v21.16b
+	WORD $0x6E381F5A // eor v26.16b, v26.16b, v24.16b
+	WORD $0x2EAFC358 // umull v24.2d, v26.2s, v15.2s
+	WORD $0x6EAFC35A // umull2 v26.2d, v26.4s, v15.4s
+	WORD $0x4E961B35 // uzp1 v21.4s, v25.4s, v22.4s
+	WORD $0x4E965B39 // uzp2 v25.4s, v25.4s, v22.4s
+	WORD $0x4E9A1B16 // uzp1 v22.4s, v24.4s, v26.4s
+	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
+	FMOVQ 784(R0), F26
+	WORD $0x6E3A1EB5 // eor v21.16b, v21.16b, v26.16b
+	WORD $0x6E391E31 // eor v17.16b, v17.16b, v25.16b
+	WORD $0x2EBDC239 // umull v25.2d, v17.2s, v29.2s
+	WORD $0x6EBDC231 // umull2 v17.2d, v17.4s, v29.4s
+	WORD $0x6E381EB5 // eor v21.16b, v21.16b, v24.16b
+	WORD $0x4E911B38 // uzp1 v24.4s, v25.4s, v17.4s
+	WORD $0x4E915B39 // uzp2 v25.4s, v25.4s, v17.4s
+	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
+	SUBS $389, R3
 	BLT branch17
 join18:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	CBZ R4, branch19
-	VMOV V6.B16, V1.B16
-	VMOV V24.B16, V0.B16
-	VMOV V17.B16, V5.B16
-	VMOV V27.B16, V22.B16
-	VMOV V25.B16, V24.B16
-	VMOV V30.B16, V26.B16
-	VMOV V8.B16, V6.B16
-	VMOV V13.B16, V8.B16
-	VMOV V28.B16, V3.B16
-	VMOV V7.B16, V4.B16
-	VMOV V12.B16, V7.B16
-	VMOV V14.B16, V9.B16
-	VMOV V15.B16, V10.B16
+	VMOV V28.B16, V1.B16
+	VMOV V16.B16, V5.B16
+	VMOV V22.B16, V26.B16
+	VMOV V21.B16, V22.B16
+	VMOV V18.B16, V6.B16
+	VMOV V27.B16, V3.B16
+	VMOV V4.B16, V11.B16
+	VMOV V30.B16, V4.B16
+	VMOV V12.B16, V9.B16
+	VMOV V14.B16, V10.B16
+	FMOVQ F8, 576(R0)
+	VMOV V7.B16, V8.B16
+	VMOV V0.B16, V7.B16
+	FMOVQ 576(R0), F0
 	JMP loop6
 branch19:
 branch16:
-	FMOVQ 2352(R0), F5
-	FMOVQ 2608(R0), F6
-	FMOVQ 2528(R0), F7
+	FMOVQ 2480(R0), F0
+	FMOVQ 2592(R0), F4
+	FMOVQ 2544(R0), F7
 	FMOVQ 2512(R0), F8
-	FMOVQ 2464(R0), F9
 	FMOVQ 2448(R0), F10
 	FMOVQ 2368(R0), F11
 	FMOVQ 2432(R0), F14
 	FMOVQ 2384(R0), F22
 	FMOVQ 2400(R0), F24
 	FMOVQ 2416(R0), F26
-	VMOV V0.B16, V2.B16
-	FMOVQ 2480(R0), F0
-	VMOV V1.B16, V12.B16
+	VMOV V1.B16, V2.B16
 	FMOVQ 2496(R0), F1
-	VMOV V3.B16, V13.B16
-	FMOVQ 2560(R0), F3
-	VMOV V4.B16, V15.B16
-	FMOVQ 2576(R0), F4
+	VMOV V3.B16, V12.B16
+	FMOVQ 2576(R0), F3
+	VMOV V5.B16, V13.B16
+	FMOVQ 2352(R0), F5
+	VMOV V9.B16, V15.B16
+	FMOVQ 2464(R0), F9
 join20:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	CBZ R4, branch21
-	FMOVQ F2, 2544(R0)
-	FMOVQ F12, 2592(R0)
-	FMOVQ F13, 2624(R0)
+	FMOVQ F2, 2560(R0)
+	FMOVQ F12, 2624(R0)
+	FMOVQ F13, 2608(R0)
 	FMOVQ F15, 2640(R0)
 	FMOVQ 2144(R0), F13
 	FMOVQ 2080(R0), F2
@@ -1812,10 +1809,9 @@ branch24:
 	FMOVQ 1136(R0), F27
 	WORD $0x6E3BDEBC // fmul v28.4s, v21.4s, v27.4s
 	WORD $0x6EB78694 // sub v20.4s, v20.4s, v23.4s
-	WORD $0x4F2906F7 // sshr v23.4s, v23.4s, #23
+	WORD $0x4E21DAF7 // scvtf v23.4s, v23.4s
 	FMOVQ 912(R0), F29
 	WORD $0x4EBDD694 // fsub v20.4s, v20.4s, v29.4s
-	WORD $0x4E21DAF7 // scvtf v23.4s, v23.4s
 	VMOV V28.B16, V30.B16
 	WORD $0x4EBBCEBE // fmls v30.4s, v21.4s, v27.4s
 	FMOVQ 928(R0), F21
@@ -2130,7 +2126,7 @@ join28:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	CBZ R4, branch29
-	SUBS $250, R3
+	SUBS $249, R3
 	BLT branch30
 join31:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
@@ -2329,7 +2325,7 @@ join47:
 join50:
 branch35:
 	ADD $4, R2
-	SUBS $877, R3
+	SUBS $874, R3
 	BLT branch51
 join52:
 	VMOV V4.B16, V0.B16
@@ -2344,17 +2340,17 @@ branch7:
 	FMOVQ 1888(R0), F14
 	JMP join8
 branch14:
-	FMOVQ 1888(R0), F4
+	FMOVQ 1888(R0), F9
 	JMP join15
 branch17:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	FMOVS 28(R0), F18
-	VDUP V18.S[0], V18.S4
-	FMOVQ 2208(R0), F26
-	WORD $0x4EBA3652 // cmgt v18.4s, v18.4s, v26.4s
-	WORD $0x4E321C42 // and v2.16b, v2.16b, v18.16b
+	FMOVS 28(R0), F17
+	VDUP V17.S[0], V17.S4
+	FMOVQ 2208(R0), F25
+	WORD $0x4EB93631 // cmgt v17.4s, v17.4s, v25.4s
+	WORD $0x4E311C42 // and v2.16b, v2.16b, v17.16b
 	JMP join18
 branch9:
 	FMOVQ 1888(R0), F15
@@ -2364,9 +2360,9 @@ branch23:
 	VMOV V11.B16, V20.B16
 	JMP join25
 branch27:
-	FMOVQ 2544(R0), F11
-	FMOVQ 2592(R0), F17
-	FMOVQ 2624(R0), F18
+	FMOVQ 2560(R0), F11
+	FMOVQ 2624(R0), F17
+	FMOVQ 2608(R0), F18
 	FMOVQ 2640(R0), F15
 	JMP join28
 branch30:

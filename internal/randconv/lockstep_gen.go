@@ -31,7 +31,7 @@ var convertPairTwin = lockstepRT.NewTwin(convertPair, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "convert.go", Text: lockstepSource0, Digest: "93c3d2e93f2264bb2a6f2a2e"},
 		{Name: "form.go", Text: lockstepSource1, Digest: "30dd5f225a9c16c981ac18b7"},
-		{Name: "scalar.go", Text: lockstepSource2, Digest: "8caf51336a28627c84c45644"},
+		{Name: "scalar.go", Text: lockstepSource2, Digest: "ae35a642d6c8b598eb3705cc"},
 	},
 	Sites: []string{
 		"index out of range at convert.go:55",
@@ -45,20 +45,20 @@ func lockstepPortable_convertPair(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Pairs
 	_, _ = m0, m1
-	var v7, v14, v48, v84 bool
-	var v2, v5, v6, v10, v13, v17, v18, v19, v20, v23, v45, v47, v51, v52, v53, v54 uint32
-	var v57, v80, v83, v92, v94, v95, v96 uint32
-	var v0, v1, v3, v4, v85, v86, v87, v88, v91, v93 uint64
-	var v8, v9, v11, v12, v15, v16, v21, v22, v24, v25, v26, v27, v28, v29, v30, v31 float32
-	var v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v46, v49, v50 float32
-	var v55, v56, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71 float32
-	var v72, v73, v74, v75, v76, v77, v78, v79, v81, v82 float32
-	var v89, v90 float64
+	var v7, v14, v47, v82 bool
+	var v2, v5, v6, v10, v13, v17, v18, v19, v20, v44, v46, v50, v51, v52, v53, v78 uint32
+	var v81, v90, v92, v93, v94 uint32
+	var v0, v1, v3, v4, v83, v84, v85, v86, v89, v91 uint64
+	var v8, v9, v11, v12, v15, v16, v21, v22, v23, v24, v25, v26, v27, v28, v29, v30 float32
+	var v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v45, v48, v49 float32
+	var v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69 float32
+	var v70, v71, v72, v73, v74, v75, v76, v77, v79, v80 float32
+	var v87, v88 float64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 100; budget < 0 {
+		if budget -= 98; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -83,7 +83,7 @@ func lockstepPortable_convertPair(c lockstepRT.Call, lo, hi int) {
 		v11 = float32(v6)
 		v12 = float32(v11*float32(0x1p-32)) + float32(0x1p-33)
 		v13 = lockstepMath.Float32bits(v12)
-		v95, v96 = v10, v13
+		v93, v94 = v10, v13
 		goto b9
 	b2:
 		v14 = v2 == uint32(0x2)
@@ -98,105 +98,103 @@ func lockstepPortable_convertPair(c lockstepRT.Call, lo, hi int) {
 		v20 = v17 - v19
 		v21 = lockstepMath.Float32frombits(v20)
 		v22 = v21 - float32(0x1p+00)
-		v23 = uint32(int32(v19) >> uint32(0x17))
-		v24 = float32(int32(v23))
-		v25 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v22, float32(0x1.2073ecp-03))
-		v26 = lockstepRT.FMA32(v25, v22, float32(-0x1.f19b98p-04))
-		v27 = lockstepRT.FMA32(v26, v22, float32(0x1.1e52aap-03))
-		v28 = lockstepRT.FMA32(v27, v22, float32(-0x1.55b172p-03))
-		v29 = lockstepRT.FMA32(v28, v22, float32(0x1.99da16p-03))
-		v30 = lockstepRT.FMA32(v29, v22, float32(-0x1.fffe44p-03))
-		v31 = lockstepRT.FMA32(v30, v22, float32(0x1.5554fp-02))
-		v32 = lockstepRT.FMA32(v31, v22, float32(-0x1p-01))
-		v33 = float32(v22 * v32)
-		v34 = lockstepRT.FMA32(v33, v22, v22)
-		v35 = lockstepRT.FMA32(v24, float32(0x1.62e43p-01), v34)
-		v36 = float32(v35 * float32(-0x1p+01))
-		v37 = float32(lockstepMath.Sqrt(float64(v36)))
-		v38 = float32(v6)
-		v39 = lockstepRT.FMA32(v38, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v40 = lockstepRT.FastSin(v39)
-		v41 = lockstepRT.FastCos(v39)
-		v42 = float32(v37 * v40)
-		v43 = float32(v37 * v41)
-		if v44 = v42; lockstepMath.IsNaN(float64(v44)) {
-			v44 = lockstepMath.Float32frombits(0x7fffffff)
+		v23 = float32(int32(v19))
+		v24 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v22, float32(0x1.2073ecp-03))
+		v25 = lockstepRT.FMA32(v24, v22, float32(-0x1.f19b98p-04))
+		v26 = lockstepRT.FMA32(v25, v22, float32(0x1.1e52aap-03))
+		v27 = lockstepRT.FMA32(v26, v22, float32(-0x1.55b172p-03))
+		v28 = lockstepRT.FMA32(v27, v22, float32(0x1.99da16p-03))
+		v29 = lockstepRT.FMA32(v28, v22, float32(-0x1.fffe44p-03))
+		v30 = lockstepRT.FMA32(v29, v22, float32(0x1.5554fp-02))
+		v31 = lockstepRT.FMA32(v30, v22, float32(-0x1p-01))
+		v32 = float32(v22 * v31)
+		v33 = lockstepRT.FMA32(v32, v22, v22)
+		v34 = lockstepRT.FMA32(v23, float32(0x1.62e43p-24), v33)
+		v35 = float32(v34 * float32(-0x1p+01))
+		v36 = float32(lockstepMath.Sqrt(float64(v35)))
+		v37 = float32(v6)
+		v38 = lockstepRT.FMA32(v37, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v39 = lockstepRT.FastSin(v38)
+		v40 = lockstepRT.FastCos(v38)
+		v41 = float32(v36 * v39)
+		v42 = float32(v36 * v40)
+		if v43 = v41; lockstepMath.IsNaN(float64(v43)) {
+			v43 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v45 = lockstepMath.Float32bits(v44)
-		if v46 = v43; lockstepMath.IsNaN(float64(v46)) {
-			v46 = lockstepMath.Float32frombits(0x7fffffff)
+		v44 = lockstepMath.Float32bits(v43)
+		if v45 = v42; lockstepMath.IsNaN(float64(v45)) {
+			v45 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v47 = lockstepMath.Float32bits(v46)
-		v95, v96 = v45, v47
+		v46 = lockstepMath.Float32bits(v45)
+		v93, v94 = v44, v46
 		goto b9
 	b4:
-		v48 = v2 == uint32(0x5)
-		if !v48 {
+		v47 = v2 == uint32(0x5)
+		if !v47 {
 			goto b6
 		}
-		v49 = float32(v5)
-		v50 = float32(v49*float32(0x1p-32)) + float32(0x1p-33)
-		v51 = lockstepMath.Float32bits(v50)
-		v52 = v51 + uint32(0xc0d55555)
-		v53 = v52 & uint32(0xff800000)
-		v54 = v51 - v53
-		v55 = lockstepMath.Float32frombits(v54)
-		v56 = v55 - float32(0x1p+00)
-		v57 = uint32(int32(v53) >> uint32(0x17))
-		v58 = float32(int32(v57))
-		v59 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v56, float32(0x1.2073ecp-03))
-		v60 = lockstepRT.FMA32(v59, v56, float32(-0x1.f19b98p-04))
-		v61 = lockstepRT.FMA32(v60, v56, float32(0x1.1e52aap-03))
-		v62 = lockstepRT.FMA32(v61, v56, float32(-0x1.55b172p-03))
-		v63 = lockstepRT.FMA32(v62, v56, float32(0x1.99da16p-03))
-		v64 = lockstepRT.FMA32(v63, v56, float32(-0x1.fffe44p-03))
-		v65 = lockstepRT.FMA32(v64, v56, float32(0x1.5554fp-02))
-		v66 = lockstepRT.FMA32(v65, v56, float32(-0x1p-01))
-		v67 = float32(v56 * v66)
-		v68 = lockstepRT.FMA32(v67, v56, v56)
-		v69 = lockstepRT.FMA32(v58, float32(0x1.62e43p-01), v68)
-		v70 = float32(v69 * float32(-0x1p+01))
-		v71 = float32(lockstepMath.Sqrt(float64(v70)))
-		v72 = float32(v6)
-		v73 = lockstepRT.FMA32(v72, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v74 = lockstepRT.FastSin(v73)
-		v75 = lockstepRT.FastCos(v73)
-		v76 = float32(v71 * v74)
-		v77 = float32(v71 * v75)
-		v78 = v76 + lockstepMath.Float32frombits(0x0)
-		if v79 = v78; lockstepMath.IsNaN(float64(v79)) {
-			v79 = lockstepMath.Float32frombits(0x7fffffff)
+		v48 = float32(v5)
+		v49 = float32(v48*float32(0x1p-32)) + float32(0x1p-33)
+		v50 = lockstepMath.Float32bits(v49)
+		v51 = v50 + uint32(0xc0d55555)
+		v52 = v51 & uint32(0xff800000)
+		v53 = v50 - v52
+		v54 = lockstepMath.Float32frombits(v53)
+		v55 = v54 - float32(0x1p+00)
+		v56 = float32(int32(v52))
+		v57 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v55, float32(0x1.2073ecp-03))
+		v58 = lockstepRT.FMA32(v57, v55, float32(-0x1.f19b98p-04))
+		v59 = lockstepRT.FMA32(v58, v55, float32(0x1.1e52aap-03))
+		v60 = lockstepRT.FMA32(v59, v55, float32(-0x1.55b172p-03))
+		v61 = lockstepRT.FMA32(v60, v55, float32(0x1.99da16p-03))
+		v62 = lockstepRT.FMA32(v61, v55, float32(-0x1.fffe44p-03))
+		v63 = lockstepRT.FMA32(v62, v55, float32(0x1.5554fp-02))
+		v64 = lockstepRT.FMA32(v63, v55, float32(-0x1p-01))
+		v65 = float32(v55 * v64)
+		v66 = lockstepRT.FMA32(v65, v55, v55)
+		v67 = lockstepRT.FMA32(v56, float32(0x1.62e43p-24), v66)
+		v68 = float32(v67 * float32(-0x1p+01))
+		v69 = float32(lockstepMath.Sqrt(float64(v68)))
+		v70 = float32(v6)
+		v71 = lockstepRT.FMA32(v70, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v72 = lockstepRT.FastSin(v71)
+		v73 = lockstepRT.FastCos(v71)
+		v74 = float32(v69 * v72)
+		v75 = float32(v69 * v73)
+		v76 = v74 + lockstepMath.Float32frombits(0x0)
+		if v77 = v76; lockstepMath.IsNaN(float64(v77)) {
+			v77 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v80 = lockstepMath.Float32bits(v79)
-		v81 = v77 + lockstepMath.Float32frombits(0x0)
-		if v82 = v81; lockstepMath.IsNaN(float64(v82)) {
-			v82 = lockstepMath.Float32frombits(0x7fffffff)
+		v78 = lockstepMath.Float32bits(v77)
+		v79 = v75 + lockstepMath.Float32frombits(0x0)
+		if v80 = v79; lockstepMath.IsNaN(float64(v80)) {
+			v80 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v83 = lockstepMath.Float32bits(v82)
-		v95, v96 = v80, v83
+		v81 = lockstepMath.Float32bits(v80)
+		v93, v94 = v78, v81
 		goto b9
 	b6:
-		v84 = v2 == uint32(0x3)
-		if !v84 {
+		v82 = v2 == uint32(0x3)
+		if !v82 {
 			goto b8
 		}
-		v85 = uint64(v5)
-		v86 = uint64(v6)
-		v87 = v86 << uint32(0x15)
-		v88 = v85 ^ v87
-		v89 = float64(int64(v88))
-		v90 = float64(v89*float64(0x1p-53)) + float64(0x1p-54)
-		v91 = lockstepMath.Float64bits(v90)
+		v83 = uint64(v5)
+		v84 = uint64(v6)
+		v85 = v84 << uint32(0x15)
+		v86 = v83 ^ v85
+		v87 = float64(int64(v86))
+		v88 = float64(v87*float64(0x1p-53)) + float64(0x1p-54)
+		v89 = lockstepMath.Float64bits(v88)
+		v90 = uint32(v89)
+		v91 = v89 >> uint32(0x20)
 		v92 = uint32(v91)
-		v93 = v91 >> uint32(0x20)
-		v94 = uint32(v93)
-		v95, v96 = v92, v94
+		v93, v94 = v90, v92
 		goto b9
 	b8:
-		v95, v96 = v5, v6
+		v93, v94 = v5, v6
 	b9:
-		*(*uint32)(lockstepUnsafe.Add(m1, v4)) = v95
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+4)) = v96
+		*(*uint32)(lockstepUnsafe.Add(m1, v4)) = v93
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+4)) = v94
 		continue
 	}
 }

@@ -160,7 +160,7 @@ join15:
 join18:
 branch13:
 	ADD $4, R2
-	SUBS $96, R3
+	SUBS $94, R3
 	BLT branch19
 join20:
 	VMOV V8.B16, V5.B16
@@ -242,7 +242,7 @@ branch1:
 	VDUP R4, V23.D2
 	MOVD $0xBF000000BF000000, R4
 	VDUP R4, V24.D2
-	MOVD $0x3F3172183F317218, R4
+	MOVD $0x33B1721833B17218, R4
 	VDUP R4, V25.D2
 	MOVD $0xC0000000C0000000, R4
 	VDUP R4, V26.D2
@@ -356,10 +356,9 @@ loop23:
 	FMOVQ 816(R0), F23
 	WORD $0x4E371EB5 // and v21.16b, v21.16b, v23.16b
 	WORD $0x6EB58673 // sub v19.4s, v19.4s, v21.4s
-	WORD $0x4F2906B5 // sshr v21.4s, v21.4s, #23
+	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
 	FMOVQ 832(R0), F24
 	WORD $0x4EB8D673 // fsub v19.4s, v19.4s, v24.4s
-	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
 	VMOV V22.B16, V25.B16
 	WORD $0x4EA3CE99 // fmls v25.4s, v20.4s, v3.4s
 	FMOVQ 864(R0), F20
@@ -539,7 +538,7 @@ loop23:
 	FMOVQ F19, 0(R1)
 	FMOVQ F6, 16(R1)
 	ADD $4, R2
-	SUBS $47, R3
+	SUBS $46, R3
 	BLT branch25
 join26:
 	FMOVQ 656(R0), F6
@@ -593,10 +592,9 @@ join33:
 	FMOVQ 816(R0), F26
 	WORD $0x4E3A1F18 // and v24.16b, v24.16b, v26.16b
 	WORD $0x6EB886D6 // sub v22.4s, v22.4s, v24.4s
-	WORD $0x4F290718 // sshr v24.4s, v24.4s, #23
+	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
 	FMOVQ 832(R0), F27
 	WORD $0x4EBBD6D6 // fsub v22.4s, v22.4s, v27.4s
-	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
 	VMOV V25.B16, V28.B16
 	WORD $0x4EA3CEFC // fmls v28.4s, v23.4s, v3.4s
 	FMOVQ 864(R0), F23
@@ -785,7 +783,7 @@ join36:
 join39:
 branch34:
 	ADD $4, R2
-	SUBS $96, R3
+	SUBS $94, R3
 	BLT branch40
 join41:
 	FMOVQ 1088(R0), F3
@@ -870,7 +868,7 @@ branch22:
 	VDUP R4, V23.D2
 	MOVD $0xBF000000BF000000, R4
 	VDUP R4, V24.D2
-	MOVD $0x3F3172183F317218, R4
+	MOVD $0x33B1721833B17218, R4
 	VDUP R4, V25.D2
 	MOVD $0xC0000000C0000000, R4
 	VDUP R4, V26.D2
@@ -985,10 +983,9 @@ loop44:
 	FMOVQ 944(R0), F23
 	WORD $0x4E371EB5 // and v21.16b, v21.16b, v23.16b
 	WORD $0x6EB58673 // sub v19.4s, v19.4s, v21.4s
-	WORD $0x4F2906B5 // sshr v21.4s, v21.4s, #23
+	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
 	FMOVQ 928(R0), F24
 	WORD $0x4EB8D673 // fsub v19.4s, v19.4s, v24.4s
-	WORD $0x4E21DAB5 // scvtf v21.4s, v21.4s
 	VMOV V22.B16, V25.B16
 	WORD $0x4EA3CE99 // fmls v25.4s, v20.4s, v3.4s
 	FMOVQ 1104(R0), F20
@@ -1170,7 +1167,7 @@ loop44:
 	FMOVQ F19, 0(R1)
 	FMOVQ F6, 16(R1)
 	ADD $4, R2
-	SUBS $50, R3
+	SUBS $49, R3
 	BLT branch46
 join47:
 	FMOVQ 672(R0), F6
@@ -1224,10 +1221,9 @@ join54:
 	FMOVQ 944(R0), F26
 	WORD $0x4E3A1F18 // and v24.16b, v24.16b, v26.16b
 	WORD $0x6EB886D6 // sub v22.4s, v22.4s, v24.4s
-	WORD $0x4F290718 // sshr v24.4s, v24.4s, #23
+	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
 	FMOVQ 928(R0), F27
 	WORD $0x4EBBD6D6 // fsub v22.4s, v22.4s, v27.4s
-	WORD $0x4E21DB18 // scvtf v24.4s, v24.4s
 	VMOV V25.B16, V28.B16
 	WORD $0x4EA3CEFC // fmls v28.4s, v23.4s, v3.4s
 	FMOVQ 1104(R0), F23
@@ -1418,7 +1414,7 @@ join57:
 join60:
 branch55:
 	ADD $4, R2
-	SUBS $96, R3
+	SUBS $94, R3
 	BLT branch61
 join62:
 	FMOVQ 576(R0), F3
@@ -1613,7 +1609,7 @@ join78:
 join81:
 branch76:
 	ADD $4, R2
-	SUBS $96, R3
+	SUBS $94, R3
 	BLT branch82
 join83:
 	VMOV V12.B16, V4.B16
@@ -1732,7 +1728,7 @@ join98:
 join101:
 branch96:
 	ADD $4, R2
-	SUBS $96, R3
+	SUBS $94, R3
 	BLT branch102
 join103:
 	VMOV V6.B16, V2.B16

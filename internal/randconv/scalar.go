@@ -27,7 +27,13 @@ func NormalPair(a, b uint32) (pair [2]float32) {
 // BoxMuller is cuRAND's transform as the GPU computes it. Go passes two numbers in registers, as it does not an array.
 func BoxMuller(a, b uint32) (first, second float32) {
 	const step = 0x1.921fb6p-30 // 2π / 2^32
-	radius := cumath.Sqrt(-2 * cumath.Log(Uniform(a)))
+	radius := Radius(a)
 	sin, cos := specialunit.Sincos(cumath.FMA(float32(b), step, step/2))
 	return radius * sin, radius * cos
 }
+
+// Radius is that of a pair of normals.
+func Radius(w uint32) float32 { return ordinarySqrt(-2 * cumath.Log(Uniform(w))) }
+
+// ordinarySqrt is known to lockstep-gen. It takes a zero, or a finite number from 2^-100 up, which spares a GPU a branch.
+func ordinarySqrt(x float32) float32 { return cumath.Sqrt(x) }

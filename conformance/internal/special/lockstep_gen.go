@@ -26,18 +26,19 @@ var special_unitKernel = lockstepRT.New(special_unit, lockstepRT.Definition{
 	Entry:          "special_unit_layoutd80fdfd7a819",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           34,
+	Work:           60,
 	Portable:       lockstepPortable_special_unit,
 	Vectors:        &lockstepVectors_special_unit,
 	Sources: []lockstepRT.Source{
-		{Name: "special.go", Text: lockstepSource0, Digest: "ca8441c121ddc1bff662e5f1"},
+		{Name: "special.go", Text: lockstepSource0, Digest: "70da6a817407c0b0116e4765"},
 	},
 	Sites: []string{
-		"index out of range at special.go:33",
-		"index out of range at special.go:35",
-		"index out of range at special.go:37",
-		"index out of range at special.go:39",
-		"index out of range at special.go:41",
+		"index out of range at special.go:34",
+		"index out of range at special.go:36",
+		"index out of range at special.go:38",
+		"index out of range at special.go:40",
+		"index out of range at special.go:42",
+		"index out of range at special.go:44",
 	},
 })
 
@@ -54,10 +55,10 @@ var special_composedKernel = lockstepRT.New(special_composed, lockstepRT.Definit
 	Portable:       lockstepPortable_special_composed,
 	Vectors:        &lockstepVectors_special_composed,
 	Sources: []lockstepRT.Source{
-		{Name: "special.go", Text: lockstepSource0, Digest: "ca8441c121ddc1bff662e5f1"},
+		{Name: "special.go", Text: lockstepSource0, Digest: "70da6a817407c0b0116e4765"},
 	},
 	Sites: []string{
-		"index out of range at special.go:75",
+		"index out of range at special.go:78",
 	},
 })
 
@@ -68,17 +69,18 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v9, v15, v21, v27 bool
-	var v1, v2, v4, v5, v6, v7 uint32
-	var v0, v3, v11, v12, v17, v18, v23, v24, v29, v30, v34, v35 uint64
-	var v8, v10, v13, v16, v19, v22, v25, v28, v31, v33, v36 float32
+	var v9, v15, v21, v27, v33 bool
+	var v1, v2, v4, v5, v6, v7, v41, v42, v43, v44 uint32
+	var v0, v3, v11, v12, v17, v18, v23, v24, v29, v30, v35, v36, v61, v62 uint64
+	var v8, v10, v13, v16, v19, v22, v25, v28, v31, v34, v37, v39, v40, v45, v46, v47 float32
+	var v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v63 float32
 	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 20)))
 	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 24)))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 16)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 39; budget < 0 {
+		if budget -= 66; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -104,7 +106,7 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 			v13 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v12)) = v13
-		goto b9
+		goto b11
 	b2:
 		v15 = v4 == uint32(0x1)
 		if !v15 {
@@ -121,7 +123,7 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 			v19 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v18)) = v19
-		goto b9
+		goto b11
 	b4:
 		v21 = v4 == uint32(0x2)
 		if !v21 {
@@ -138,7 +140,7 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 			v25 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v24)) = v25
-		goto b9
+		goto b11
 	b6:
 		v27 = v4 == uint32(0x3)
 		if !v27 {
@@ -155,20 +157,58 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 			v31 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v30)) = v31
-		goto b9
+		goto b11
 	b8:
-		v33 = lockstepRT.FastLog2(v8)
+		v33 = v4 == uint32(0x4)
+		if !v33 {
+			goto b10
+		}
+		v34 = lockstepRT.FastLog2(v8)
 		if v0 >= v3 {
 			c.Fail(item, 4)
 			return
 		}
-		v34 = v0
-		v35 = v34 << uint32(0x2)
-		if v36 = v33; lockstepMath.IsNaN(float64(v36)) {
-			v36 = lockstepMath.Float32frombits(0x7fffffff)
+		v35 = v0
+		v36 = v35 << uint32(0x2)
+		if v37 = v34; lockstepMath.IsNaN(float64(v37)) {
+			v37 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v35)) = v36
-	b9:
+		*(*float32)(lockstepUnsafe.Add(m1, v36)) = v37
+		goto b11
+	b10:
+		v39 = float32(v7)
+		v40 = float32(v39*float32(0x1p-32)) + float32(0x1p-33)
+		v41 = lockstepMath.Float32bits(v40)
+		v42 = v41 + uint32(0xc0d55555)
+		v43 = v42 & uint32(0xff800000)
+		v44 = v41 - v43
+		v45 = lockstepMath.Float32frombits(v44)
+		v46 = v45 - float32(0x1p+00)
+		v47 = float32(int32(v43))
+		v48 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v46, float32(0x1.2073ecp-03))
+		v49 = lockstepRT.FMA32(v48, v46, float32(-0x1.f19b98p-04))
+		v50 = lockstepRT.FMA32(v49, v46, float32(0x1.1e52aap-03))
+		v51 = lockstepRT.FMA32(v50, v46, float32(-0x1.55b172p-03))
+		v52 = lockstepRT.FMA32(v51, v46, float32(0x1.99da16p-03))
+		v53 = lockstepRT.FMA32(v52, v46, float32(-0x1.fffe44p-03))
+		v54 = lockstepRT.FMA32(v53, v46, float32(0x1.5554fp-02))
+		v55 = lockstepRT.FMA32(v54, v46, float32(-0x1p-01))
+		v56 = float32(v46 * v55)
+		v57 = lockstepRT.FMA32(v56, v46, v46)
+		v58 = lockstepRT.FMA32(v47, float32(0x1.62e43p-24), v57)
+		v59 = float32(v58 * float32(-0x1p+01))
+		v60 = float32(lockstepMath.Sqrt(float64(v59)))
+		if v0 >= v3 {
+			c.Fail(item, 5)
+			return
+		}
+		v61 = v0
+		v62 = v61 << uint32(0x2)
+		if v63 = v60; lockstepMath.IsNaN(float64(v63)) {
+			v63 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v62)) = v63
+	b11:
 		continue
 	}
 }

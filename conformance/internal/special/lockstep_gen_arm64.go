@@ -7,7 +7,7 @@ package special
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
 func init() {
-	lockstepVectors_special_unit.Add("neon", lockstepNEON_special_unit, 1376, true)
+	lockstepVectors_special_unit.Add("neon", lockstepNEON_special_unit, 1408, true)
 	lockstepVectors_special_composed.Add("neon", lockstepNEON_special_composed, 2240, true)
 }
 

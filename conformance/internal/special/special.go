@@ -8,12 +8,13 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/randconv"
 )
 
 //go:generate go tool lockstep-gen
 
-// Names go by a function's number.
-var Names = []string{"rcp", "rsqrt", "sqrt", "exp2", "log2"}
+// Names go by a function's number. The last takes the bits as a random word, and on a GPU starts from rsqrt.
+var Names = []string{"rcp", "rsqrt", "sqrt", "exp2", "log2", "radius"}
 
 // Evaluate fills dst with a function of the floats whose bits are first + i·step.
 func Evaluate(ctx context.Context, dst backend.Buffer[float32], function int, first, step uint32) error {
@@ -37,8 +38,10 @@ func special_unit(i int, a *specialArgs) {
 		out[i] = cumath.FastSqrt(x)
 	case 3:
 		out[i] = cumath.FastExp2(x)
-	default:
+	case 4:
 		out[i] = cumath.FastLog2(x)
+	default:
+		out[i] = randconv.Radius(math.Float32bits(x))
 	}
 }
 

@@ -25,6 +25,7 @@ var intrinsics = map[string]map[string]intrinsic{
 		"FastSin": direct(ir.FastSin), "FastCos": direct(ir.FastCos), "FastRcp": direct(ir.FastRcp), "FastRsqrt": direct(ir.FastRsqrt),
 		"FastSqrt": direct(ir.FastSqrt), "FastExp2": direct(ir.FastExp2), "FastLog2": direct(ir.FastLog2), "channel": texelChannel,
 	},
+	layout.Module + "/internal/randconv":    {"ordinarySqrt": ordinarySqrt},
 	layout.Module + "/internal/specialunit": {"Sincos": fastSincos},
 	layout.Module + "/kmath": {
 		"FMA": direct(ir.FMA), "Sqrt": direct(ir.Sqrt), "Abs": direct(ir.FAbs), "Copysign": copysign,
@@ -84,6 +85,10 @@ func direct(op ir.Op) intrinsic {
 		}
 		return number(t.op(op, operands...))
 	}
+}
+
+func ordinarySqrt(t *translator, _ *ssa.Call, args []value) value {
+	return number(t.emit(ir.Value{Op: ir.Sqrt, Type: ir.F32, Args: []*ir.Value{args[0].number()}, Imm: ir.OfOrdinary}))
 }
 
 func fastSincos(t *translator, call *ssa.Call, args []value) value {

@@ -99,6 +99,9 @@ const (
 	numOps
 )
 
+// OfOrdinary, as the Imm of a Sqrt of an F32, promises that the operand is a zero, or finite and at least 2^-100.
+const OfOrdinary = 1
+
 var opNames = [numOps]string{
 	"const", "copy", "phi", "item", "length", "address",
 	"load", "store", "atomicadd", "atomicand", "atomicor", "sample", "channel", "check", "index", "poll",

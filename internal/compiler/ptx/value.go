@@ -99,11 +99,22 @@ func (k *kernel) writeArithmetic(v *ir.Value) {
 		k.emit("mul.wide.u32", result, k.word(v.Args[0]), k.word(v.Args[1]))
 	case v.Op.IsSpecial() && v.Op != ir.FastSin && v.Op != ir.FastCos: // no rule of algebra joins those two to the others
 		k.emit(instructionOf(v), result, k.disguised(v.Args[0]))
+	case v.Op == ir.Sqrt && v.Imm == ir.OfOrdinary:
+		k.writeOrdinaryRoot(result, k.inRegister(v.Args[0]))
 	case v.Op.IsDivision():
 		k.writeDivision(v, result, args[0], args[1])
 	default:
 		k.emit(instructionOf(v), append([]string{result}, args...)...)
 	}
+}
+
+// writeOrdinaryRoot is normal_radius in math.cuh: one step of Newton's method, with no branch.
+func (k *kernel) writeOrdinaryRoot(result, square string) {
+	float := func(x float64) string { return literal(ir.F32, ir.F32.Round(x)) }
+	inverse := k.compute(ir.F32, instructions[ir.FastRsqrt], k.compute(ir.F32, "max.f32", square, float(0x1p-100)))
+	root := k.compute(ir.F32, "mul.rn.f32", square, inverse)
+	excess := k.compute(ir.F32, "fma.rn.f32", k.compute(ir.F32, "neg.f32", root), root, square)
+	k.emit("fma.rn.f32", result, excess, k.compute(ir.F32, "mul.rn.f32", inverse, float(0.5)), root)
 }
 
 // disguised is the float x, of which the driver's compiler then knows nothing. It may take an approximation
