@@ -17,7 +17,7 @@ func init() {
 	lockstepVectors_keyColumn64.Add("avx512", lockstepAVX512_keyColumn64, 5824, false)
 	lockstepVectors_sumColumn32.Add("avx2", lockstepAVX2_sumColumn32, 2432, false)
 	lockstepVectors_sumColumn32.Add("avx512", lockstepAVX512_sumColumn32, 5888, false)
-	lockstepVectors_sumColumn64.Add("avx2", lockstepAVX2_sumColumn64, 3072, false)
+	lockstepVectors_sumColumn64.Add("avx2", lockstepAVX2_sumColumn64, 2496, false)
 	lockstepVectors_sumColumn64.Add("avx512", lockstepAVX512_sumColumn64, 6016, false)
 }
 

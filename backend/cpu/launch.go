@@ -19,6 +19,8 @@ const (
 	maxSlabGrains = 32
 	// A slab is at most this many times the one whose time it is sized by.
 	maxGrowth = 16
+	// Generated code may take so many.
+	vectorsAtOnce = 2
 )
 
 // launch deals the items of one backend.Launch out to workers, a slab at a time.
@@ -26,6 +28,8 @@ type launch struct {
 	backend.Launch
 	path    backend.Path
 	maxSlab int
+	// minSlab fills the vectors of generated code, which takes as long for one item, and can be stopped within a slab.
+	minSlab int
 
 	claimed atomic.Int64 // items before this one have a worker
 	failure atomic.Pointer[error]
@@ -41,6 +45,9 @@ func (d *driver) Launch(request backend.Launch) error {
 		if l.Source != nil {
 			l.Twin = l.Source
 		}
+	}
+	if l.Source != nil {
+		l.minSlab = vectorsAtOnce * l.path.Lanes()
 	}
 	l.runOn(d.Workers)
 	if failure := l.failure.Load(); failure != nil {
@@ -88,6 +95,7 @@ func (l *launch) share(workers, slab int) {
 
 func (l *launch) work(slab int) {
 	for {
+		slab = max(slab, min(l.minSlab, l.Grain))
 		took, more := l.doSlab(slab)
 		if !more {
 			return

@@ -1,6 +1,8 @@
 package vector
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -16,8 +18,7 @@ func (l *lowering) gainsByPairs(blocks []*ir.Block, cost int) bool {
 	chains, longest := map[*ir.Value]int{}, 0
 	for _, b := range blocks {
 		for _, v := range b.Values {
-			// The frame has one vector's variables. And items that each write a row already have more places open than a cache likes.
-			if v.Op.IsAccess() && v.Mem.Space == ir.Local || v.Op == ir.Store && v.Mem.Space == ir.Buffer && l.of(b).loop != nil {
+			if l.rulesOutPairs(v) {
 				return false
 			}
 			if !l.varying[v] {
@@ -30,4 +31,25 @@ func (l *lowering) gainsByPairs(blocks []*ir.Block, cost int) bool {
 		}
 	}
 	return longest >= leastPairedChain
+}
+
+// rulesOutPairs is true of a variable in memory, since the frame has one vector's. It is also true of a loop that stores, or that
+// loads a row of the items' own. Memory then sets the pace, and such kernels are often given only a vector of items.
+func (l *lowering) rulesOutPairs(v *ir.Value) bool {
+	switch {
+	case !v.Op.IsAccess():
+		return false
+	case v.Mem.Space != ir.Buffer || l.of(v.Block).loop == nil:
+		return v.Mem.Space == ir.Local
+	case v.Op == ir.Load:
+		return l.varying[v] && followsItem(v.Args[0], 0)
+	}
+	return v.Op == ir.Store
+}
+
+// followsItem reports whether an offset has a multiple of the item's number among its terms.
+func followsItem(offset *ir.Value, depth int) bool {
+	const maxDepth = 8
+	isLinear := slices.Contains([]ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Shl, ir.Index}, offset.Op)
+	return countsItems(offset) || isLinear && depth < maxDepth && slices.ContainsFunc(offset.Args, func(arg *ir.Value) bool { return followsItem(arg, depth+1) })
 }
