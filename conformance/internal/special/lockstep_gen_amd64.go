@@ -9,7 +9,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 func init() {
 	lockstepVectors_special_unit.Add("avx2", lockstepAVX2_special_unit, 1888, true)
 	lockstepVectors_special_unit.Add("avx512", lockstepAVX512_special_unit, 6016, true)
-	lockstepVectors_special_composed.Add("avx2", lockstepAVX2_special_composed, 3776, true)
+	lockstepVectors_special_composed.Add("avx2", lockstepAVX2_special_composed, 3744, true)
 	lockstepVectors_special_composed.Add("avx512", lockstepAVX512_special_composed, 13632, true)
 }
 

@@ -230,8 +230,9 @@ func (l *lowering) storeWords(r *run, words []*code.Value) {
 
 func (l *lowering) storeInAllLanes(r *run, words []*code.Value, isPrefetched bool) {
 	isTranspose := r.isWhole() && len(words)%quadWords == 0
-	if isTranspose && l.isLight && !isPrefetched {
-		l.streamVectors(r, words)
+	waitsOnMemory := l.work <= mostInLight && (!l.isPaired || !isPrefetched)
+	if isTranspose && waitsOnMemory {
+		l.streamVectors(r, words, isPrefetched)
 		return
 	}
 	if r.isWhole() && !isPrefetched {
@@ -262,10 +263,11 @@ func (l *lowering) storeInAllLanes(r *run, words []*code.Value, isPrefetched boo
 // aheadBytes is how far to prefetch: the hardware's own prefetching stops at each page.
 const aheadBytes = 4096
 
-// prefetchThroughout is for the first wide records that a kernel with much arithmetic stores, and reports whether r is those.
+// prefetchThroughout is for the first wide records that a kernel with some arithmetic stores, and reports whether r is those.
 func (l *lowering) prefetchThroughout(r *run) bool {
 	isWide := r.isWhole() && r.stride >= quadBytes
-	if l.hasMark || !isWide || l.isLight && !l.isPaired || l.of(l.at).loop != nil || !l.machine.Has(code.Prefetch) {
+	isBare := l.work <= mostInBare && !l.isPaired
+	if l.hasMark || !isWide || isBare || l.of(l.at).loop != nil || !l.machine.Has(code.Prefetch) {
 		return false
 	}
 	bytes := r.stride * int64(l.machine.Lanes)
@@ -294,10 +296,10 @@ func (l *lowering) prefetchAhead(offset int64) {
 }
 
 // streamVectors is for a kernel that waits on memory. Zen 4 takes stores at little over half its speed
-// if they jump about, or if their prefetches come in a burst. A heavier kernel has prefetchThroughout.
-func (l *lowering) streamVectors(r *run, words []*code.Value) {
+// if they jump about, or if their prefetches come in a burst.
+func (l *lowering) streamVectors(r *run, words []*code.Value, isPrefetched bool) {
 	store := func(offset int64, whole *code.Value) {
-		if offset%kernelabi.LineBytes == 0 {
+		if !isPrefetched && offset%kernelabi.LineBytes == 0 {
 			l.prefetchAhead(offset)
 		}
 		l.emitAt(code.Store, offset, whole)

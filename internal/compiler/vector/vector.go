@@ -56,7 +56,8 @@ type lowering struct {
 
 	// settled has the side that the version in hand takes at each of its forks.
 	settled map[*ir.Block]*ir.Block
-	isLight bool // of the version in hand
+	// work counts the instructions of the IR in that version.
+	work int
 
 	frameBytes            int64
 	locals                map[*ir.Memory]int64

@@ -19,8 +19,12 @@ const (
 	mostForks  = 16 // on the way to a version
 )
 
-// mostInLight counts instructions of the IR. A version with no more is bound by memory rather than by arithmetic.
-const mostInLight = 128
+// These count instructions of the IR. A light version is bound by memory rather than by
+// arithmetic, and a bare one has too little arithmetic to spread its prefetches through.
+const (
+	mostInLight = 128
+	mostInBare  = 64
+)
 
 // versions writes a version for each way on from b. The cost of the blocks that they would all have a copy of is shared.
 func (l *lowering) versions(b *ir.Block, shared int) {
@@ -73,7 +77,7 @@ func (l *lowering) version() {
 	count := l.emitAt(code.FrameWord, int64(unsafe.Offsetof(kernelabi.Frame{}.Count)))
 	blocks, cost := l.reached()
 	work := ir.Size(blocks) + 1
-	l.isLight = work <= mostInLight
+	l.work = work
 	isPaired := l.gainsByPairs(blocks, cost)
 	if cost <= mostInBulk && !slices.ContainsFunc(blocks, func(b *ir.Block) bool { return l.of(b).loop != nil }) {
 		last := l.sub(l.bulkCount(blocks, count), l.u32(1))
