@@ -1,6 +1,9 @@
 package ir
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Flow is what follows from the flow graph. It holds until an edge changes.
 type Flow struct {
@@ -20,13 +23,9 @@ func (f *Func) Flow() *Flow {
 	}
 	// In a reducible graph back edges change nothing, so one sweep is enough.
 	children := make([][]*Block, n)
+	passedFor := make([]*Block, n)
 	for _, b := range f.Blocks[1:] {
-		var parent *Block
-		for _, previous := range b.Preds {
-			if !flow.IsBackEdge(previous, b) {
-				parent = flow.commonDominator(parent, previous)
-			}
-		}
+		parent := flow.commonDominator(b, passedFor)
 		flow.parent[b.ID] = parent
 		children[parent.ID] = append(children[parent.ID], b)
 	}
@@ -44,15 +43,23 @@ func (f *Func) Flow() *Flow {
 	return flow
 }
 
-func (flow *Flow) commonDominator(a, b *Block) *Block {
-	for a != nil && a != b {
-		if flow.rank[a.ID] > flow.rank[b.ID] {
-			a = flow.parent[a.ID]
-		} else {
-			b = flow.parent[b.ID]
+// commonDominator is that of the predecessors of join. It marks the blocks that it climbs past, which are all below
+// the answer so far, so that a join of many long paths costs no more than their blocks.
+func (flow *Flow) commonDominator(join *Block, passedFor []*Block) (common *Block) {
+	for _, b := range join.Preds {
+		if flow.IsBackEdge(b, join) {
+			continue
+		}
+		common = cmp.Or(common, b)
+		for b != common && passedFor[b.ID] != join {
+			if flow.Precedes(b, common) {
+				passedFor[common.ID], common = join, flow.parent[common.ID]
+			} else {
+				passedFor[b.ID], b = join, flow.parent[b.ID]
+			}
 		}
 	}
-	return b
+	return common
 }
 
 // Parent is the immediate dominator, and nil for the entry.

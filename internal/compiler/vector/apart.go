@@ -43,7 +43,7 @@ func (l *lowering) storeApart(r *run, words []*code.Value) {
 // A processor does not follow so many rows at once by itself.
 func (l *lowering) prefetchRow(r *run) {
 	const aheadBytes = 8 * kernelabi.LineBytes
-	if l.of(l.at).loop == nil || !l.machine.Has(code.Prefetch) {
+	if l.LoopOf(l.at) == nil || !l.machine.Has(code.Prefetch) {
 		return
 	}
 	for line := range r.bytes() / kernelabi.LineBytes {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/lockstep/lockstep/internal/compiler/divergence"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/vector/code"
 	"github.com/lockstep/lockstep/internal/kernelabi"
@@ -36,14 +37,14 @@ func (l *lowering) subtree(b *ir.Block) {
 	}
 	defer l.CloseTo(l.Depth())
 	// What a loop's lanes go on with is rarely skipped, so its tests wait for costly blocks.
-	cost, around := l.of(b).treeCost, l.of(b).loop
-	if around != nil && around.Header != b && l.flow.Dominates(b, around.Header.Preds[1]) {
+	cost, around := l.of(b).treeCost, l.LoopOf(b)
+	if around != nil && around.Header != b && l.Flow.Dominates(b, around.Header.Preds[1]) {
 		cost = l.of(b).cost
 	}
 	if cost >= worthSkipping {
 		l.needLanes()
 	}
-	if loop := l.loopAt(b); loop != nil {
+	if loop := l.LoopAt(b); loop != nil {
 		l.loop(loop)
 		return
 	}
@@ -52,12 +53,13 @@ func (l *lowering) subtree(b *ir.Block) {
 
 func (l *lowering) block(b *ir.Block) {
 	l.at = b
+	l.limitNesting()
 	l.prepare(l.of(b).children)
 	for _, phi := range b.Phis() {
 		l.define(phi, l.variableOf(phi).get(l))
 	}
 	l.instructions(b.Values[len(b.Phis()):])
-	if b.Cond != nil && !l.branches[b] {
+	if b.Cond != nil && !l.Branches[b] {
 		l.needLanes()
 	}
 	var cond *code.Value
@@ -68,24 +70,24 @@ func (l *lowering) block(b *ir.Block) {
 	l.endings[b] = ending
 	for _, next := range b.Succs {
 		switch {
-		case l.isExit(next):
+		case l.IsExit(next):
 			l.takeSide(b, next, cond, l.leave)
-		case l.isJoin(next):
+		case l.IsJoin(next):
 			l.arrive(b, next)
-		case l.flow.IsBackEdge(b, next):
-			l.repeat(l.loopAt(next))
+		case l.Flow.IsBackEdge(b, next):
+			l.repeat(l.LoopAt(next))
 		}
 	}
-	for _, child := range l.of(b).children {
+	l.inTurn(l.of(b).children, func(child *ir.Block) {
 		switch {
-		case l.isJoin(child):
+		case l.IsJoin(child):
 			l.gathered(child)
 		case cond != nil:
 			l.takeSide(b, child, cond, l.subtree)
 		default:
 			l.subtree(child)
 		}
-	}
+	})
 }
 
 // takeSide calls write for the lanes that b's branch sends to next.
@@ -99,7 +101,7 @@ func (l *lowering) takeSide(b, next *ir.Block, cond *code.Value, write func(*ir.
 		cond = l.not(cond)
 	}
 	switch plain, isNegated := l.negated(cond); {
-	case l.branches[b]:
+	case l.Branches[b]:
 		l.here = lanes{mask: l.both(l.here.mask, cond)}
 	case l.settled[b] != nil, l.isDefault(b, next):
 	case isNegated:
@@ -113,12 +115,12 @@ func (l *lowering) takeSide(b, next *ir.Block, cond *code.Value, write func(*ir.
 // isDefault reports whether the first side of a uniform branch needs no test. It only
 // sets the phis of the branch's own join, cheaply, and the other side sets them again.
 func (l *lowering) isDefault(b, side *ir.Block) bool {
-	if l.isExit(side) || side != l.of(b).children[0] || l.of(side).cost > worthSkipping/2 || len(side.Succs) != 1 {
+	if l.IsExit(side) || side != l.of(b).children[0] || l.of(side).cost > worthSkipping/2 || len(side.Succs) != 1 {
 		return false
 	}
 	join := side.Succs[0]
 	isArithmetic := !slices.ContainsFunc(side.Values, func(v *ir.Value) bool { return !v.Op.IsArithmetic() })
-	return isArithmetic && l.isJoin(join) && l.arrivalAt(join).sameAs == b && l.flow.Parent(join) == b
+	return isArithmetic && l.IsJoin(join) && l.arrivalAt(join).sameAs == b && l.Flow.Parent(join) == b
 }
 
 // leave takes the lanes that are here out of their loop.
@@ -142,10 +144,10 @@ func (l *lowering) arrive(from, next *ir.Block) {
 	defer l.CloseTo(l.Depth())
 	defer func(before lanes) { l.here = before }(l.here)
 	// Where lanes cannot come from two sides or at two times, those that come are all.
-	othersMayWait := l.joins[next] || l.leavesApart(l.at, next)
+	othersMayWait := l.Joins[next] || l.LeavesApart(l.at, next)
 	for _, phi := range next.Phis() {
 		arg := l.value(phi.Args[slices.Index(next.Preds, from)])
-		if othersMayWait && l.varying[phi] {
+		if othersMayWait && l.Varying[phi] {
 			l.variableOf(phi).setWhere(l, l.here.mask, arg)
 		} else {
 			l.needLanes()
@@ -160,7 +162,7 @@ func (l *lowering) arrive(from, next *ir.Block) {
 // prepare clears the masks of those blocks that gather their lanes.
 func (l *lowering) prepare(blocks []*ir.Block) {
 	for _, b := range blocks {
-		if l.isExit(b) && !l.isPassage(b) || l.isJoin(b) {
+		if l.IsExit(b) && !l.isPassage(b) || l.IsJoin(b) {
 			l.Set(l.arrivalAt(b).mask, l.truth(false))
 		}
 	}
@@ -179,20 +181,20 @@ func (l *lowering) gathered(b *ir.Block) {
 	l.subtree(b)
 }
 
-func (l *lowering) loop(loop *loop) {
+func (l *lowering) loop(loop *divergence.Loop) {
 	l.needLanes()
-	l.prepare(loop.after)
+	l.prepare(l.of(loop.Header).after)
 	var carried []*code.Variable
 	for _, phi := range loop.Header.Phis() {
 		l.variableOf(phi).set(l, l.value(phi.Args[0]))
 		carried = append(carried, l.variableOf(phi).parts...)
 	}
 	var mask *code.Variable
-	if loop.diverges || slices.ContainsFunc(loop.Blocks, l.dropsLanes) {
+	if loop.Diverges || slices.ContainsFunc(loop.Blocks, l.dropsLanes) {
 		mask = &code.Variable{Class: code.Mask, Value: l.here.mask}
 		l.loopMasks[loop], carried = mask, append(carried, mask)
 	}
-	if loop.diverges {
+	if loop.Diverges {
 		carried = append(carried, l.leftBehind(loop)...)
 	}
 	depth := l.Depth()
@@ -200,21 +202,19 @@ func (l *lowering) loop(loop *loop) {
 	if mask != nil {
 		l.here.mask = mask.Value
 	}
-	l.block(loop.Header)
+	l.followedByMore(func() { l.block(loop.Header) })
 	if region.Latch == nil { // no lane can come to the latch, but the later stages need a Continue
 		l.If(code.IfAny, code.Immediates{}, l.truth(false))
 		l.Continue()
 	}
 	l.CloseTo(depth)
-	for _, b := range loop.after {
-		l.gathered(b)
-	}
+	l.inTurn(l.of(loop.Header).after, l.gathered)
 }
 
 // leftBehind lists the variables that hold something for the lanes which have left a loop.
-func (l *lowering) leftBehind(loop *loop) (variables []*code.Variable) {
+func (l *lowering) leftBehind(loop *divergence.Loop) (variables []*code.Variable) {
 	seen := map[*ir.Block]bool{}
-	for _, b := range loop.exits {
+	for _, b := range loop.Exits {
 		if l.isPassage(b) {
 			b = b.Succs[0]
 		}
@@ -237,8 +237,8 @@ func (l *lowering) leftBehind(loop *loop) (variables []*code.Variable) {
 }
 
 // repeat ends the latch, which is the last block of its loop.
-func (l *lowering) repeat(loop *loop) {
-	if !loop.diverges && !l.here.some { // only a failure can have taken the lanes
+func (l *lowering) repeat(loop *divergence.Loop) {
+	if !loop.Diverges && !l.here.some { // only a failure can have taken the lanes
 		l.If(code.IfAny, code.Usually, l.here.mask)
 		l.here.some = true
 	}

@@ -13,7 +13,7 @@ import (
 // pointAtLocal is for the word k bytes on from an access. It gives the lanes' offsets, or nil if they are side by side at the pointer.
 func (l *lowering) pointAtLocal(v *ir.Value, k uint32) (offsets *code.Value) {
 	start := l.roomFor(v.Mem, (v.Mem.Size+3)/4*l.machine.Bytes())
-	isUniform := !l.variesAt(v.Args[0], l.at)
+	isUniform := !l.VariesAt(v.Args[0], l.at)
 	if isUniform && (v.Args[0].Op != ir.Const || v.Offset() < 0 || v.Offset() >= v.Mem.Size) {
 		l.needLanes()
 	}

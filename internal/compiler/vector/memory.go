@@ -50,7 +50,7 @@ func (l *lowering) load(v *ir.Value) value {
 		return l.fromWords(v, func(k uint32) *code.Value {
 			return l.emitAt(code.FrameWord, kernelabi.FrameBytes+v.Offset()&^3+int64(k))
 		})
-	case !l.varying[v]:
+	case !l.Varying[v]:
 		return l.loadUniform(v)
 	case v.Mem.Space == ir.Table: // whose start is safe to read, and whose end is padded
 		offset := l.keep(l.here.mask, l.and(l.offsetOf(v).low, l.u32(allOnes-3)))
@@ -188,7 +188,7 @@ func (l *lowering) loadFields(loads []*ir.Value) {
 // elementOf splits the variable part of an access's offset into an index and a size.
 func (l *lowering) elementOf(access *ir.Value) (index *ir.Value, size int64) {
 	offset := access.Args[0]
-	switch isScaled := len(offset.Args) == 2 && offset.Args[1].Op == ir.Const && l.of(offset.Block).loop.holds(l.at); {
+	switch isScaled := len(offset.Args) == 2 && offset.Args[1].Op == ir.Const && l.LoopOf(offset.Block).Holds(l.at); {
 	case isScaled && offset.Op == ir.Mul && offset.Args[1].Imm <= math.MaxInt32:
 		return offset.Args[0], offset.Args[1].Int()
 	case isScaled && offset.Op == ir.Shl && offset.Args[1].Imm < 31:

@@ -3,54 +3,39 @@ package vector
 import (
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/compiler/divergence"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
-// outline is the order in which lanes go through the blocks. It is the dominator tree, but
-// that a block which follows a loop hangs from that loop. So a subtree can be skipped whole.
+// outline is the order in which lanes go through the blocks. It follows the tree of a divergence.Nest, so a subtree can be skipped whole.
 type outline struct {
+	*divergence.Analysis
 	f      *ir.Func
-	flow   *ir.Flow
 	blocks []node // by ID
 }
 
 type node struct {
-	loop     *loop // the innermost
 	children []*ir.Block
-	cost     int // of its own instructions
+	after    []*ir.Block // of a header: those that follow its loop
+	cost     int         // of its own instructions
 	treeCost int
 }
 
-// loop has one way in and one latch, which are its header's predecessors in that order.
-type loop struct {
-	*ir.Loop
-	outer *loop
-	exits []*ir.Block // the blocks that it branches out to
-	after []*ir.Block // those that hang from it
-	// diverges means that its lanes may leave at different times.
-	diverges bool
+// differsByLane is true of the item's number, and of what each lane keeps in memory of its own.
+func differsByLane(v *ir.Value) bool {
+	return v.Op == ir.Item || v.Op == ir.Load && v.Mem.Space == ir.Local
 }
 
-// holds reports whether b is in the loop. Nil stands for the whole function.
-func (l *loop) holds(b *ir.Block) bool { return l == nil || l.Has[b] }
-
 func newOutline(f *ir.Func) *outline {
-	for _, l := range f.Flow().Loops() {
-		// Inner loops come first, so no header has gained a predecessor that its loop does not know.
-		inside := slices.DeleteFunc(slices.Clone(l.Header.Preds), func(b *ir.Block) bool { return !l.Has[b] })
-		outside := slices.DeleteFunc(slices.Clone(l.Header.Preds), func(b *ir.Block) bool { return l.Has[b] })
-		funnel(f, l.Header, outside, inside)
-	}
-	f.Order()
-	f.Renumber()
-	o := &outline{f: f, flow: f.Flow(), blocks: make([]node, f.NumBlocks())}
-	o.findLoops()
+	o := &outline{Analysis: divergence.Analyse(f, differsByLane), f: f}
+	o.blocks = make([]node, f.NumBlocks())
 	for _, b := range f.Blocks[1:] {
-		list := &o.of(o.flow.Parent(b)).children
-		for l := o.of(o.flow.Parent(b)).loop; !l.holds(b); l = l.outer {
-			list = &l.after
+		parent := o.Parent(b)
+		if n := o.of(parent); o.LoopOf(parent).Holds(b) {
+			n.children = append(n.children, b)
+		} else {
+			n.after = append(n.after, b)
 		}
-		*list = append(*list, b)
 	}
 	o.weigh()
 	return o
@@ -58,78 +43,9 @@ func newOutline(f *ir.Func) *outline {
 
 func (o *outline) of(b *ir.Block) *node { return &o.blocks[b.ID] }
 
-// funnel gives a header one predecessor for each group.
-func funnel(f *ir.Func, header *ir.Block, groups ...[]*ir.Block) {
-	var preds []*ir.Block
-	args := map[*ir.Value][]*ir.Value{}
-	for _, group := range groups {
-		merged := group[0]
-		if len(group) > 1 {
-			merged = f.NewBlock()
-			merged.Preds, merged.Succs = group, []*ir.Block{header}
-			for _, b := range group {
-				b.Succs[0] = merged
-			}
-		}
-		preds = append(preds, merged)
-		for _, phi := range header.Phis() {
-			var incoming []*ir.Value
-			for _, b := range group {
-				incoming = append(incoming, phi.Args[slices.Index(header.Preds, b)])
-			}
-			arg := incoming[0]
-			if slices.ContainsFunc(incoming, func(other *ir.Value) bool { return other != arg }) {
-				arg = f.Append(merged, ir.Value{Op: ir.Phi, Type: phi.Type, Args: incoming})
-			}
-			args[phi] = append(args[phi], arg)
-		}
-	}
-	header.Preds = preds
-	for phi, list := range args {
-		phi.Args = list
-	}
-}
-
-func (o *outline) findLoops() {
-	for _, found := range slices.Backward(o.flow.Loops()) {
-		l := &loop{Loop: found, outer: o.of(found.Header).loop}
-		for _, b := range l.Blocks {
-			o.of(b).loop = l
-			for _, next := range b.Succs {
-				if !l.Has[next] {
-					l.exits = append(l.exits, next)
-				}
-			}
-		}
-	}
-}
-
-// loopAt is the loop that b starts, or nil.
-func (o *outline) loopAt(b *ir.Block) *loop {
-	if l := o.of(b).loop; l != nil && l.Header == b {
-		return l
-	}
-	return nil
-}
-
-// loopsLeft visits the loops around from that are not around to, the innermost first.
-func (o *outline) loopsLeft(from, to *ir.Block) func(func(*loop) bool) {
-	return func(yield func(*loop) bool) {
-		for l := o.of(from).loop; !l.holds(to) && yield(l); l = l.outer {
-		}
-	}
-}
-
-func (o *outline) isJoin(b *ir.Block) bool { return len(b.Preds) > 1 && o.loopAt(b) == nil }
-
-// isExit reports whether a branch leads out of a loop to b.
-func (o *outline) isExit(b *ir.Block) bool {
-	return len(b.Preds) == 1 && !o.of(b.Preds[0]).loop.holds(b)
-}
-
 // isPassage reports whether b only leads from a loop to a join. Lanes then go straight there, which saves a mask.
 func (o *outline) isPassage(b *ir.Block) bool {
-	return o.isExit(b) && len(b.Values) == 0 && len(b.Succs) == 1 && o.isJoin(b.Succs[0])
+	return o.IsExit(b) && len(b.Values) == 0 && len(b.Succs) == 1 && o.IsJoin(b.Succs[0])
 }
 
 // weigh also puts the cheaper side of each branch first. That is often the usual one, whose results then need no blending.
@@ -140,15 +56,13 @@ func (o *outline) weigh() {
 			n.cost += costOf(v)
 		}
 		n.treeCost = n.cost
-		below := n.children
-		if l := o.loopAt(b); l != nil {
+		if o.LoopAt(b) != nil {
 			n.treeCost += worthSkipping
-			below = slices.Concat(below, l.after)
 		}
-		for _, child := range below {
+		for _, child := range slices.Concat(n.children, n.after) {
 			n.treeCost += o.of(child).treeCost
 		}
-		sides := slices.DeleteFunc(slices.Clone(n.children), o.isJoin)
+		sides := slices.DeleteFunc(slices.Clone(n.children), o.IsJoin)
 		joins := slices.DeleteFunc(n.children, func(child *ir.Block) bool { return slices.Contains(sides, child) })
 		slices.SortStableFunc(sides, func(x, y *ir.Block) int { return o.of(x).treeCost - o.of(y).treeCost })
 		n.children = append(sides, joins...)
@@ -182,9 +96,12 @@ func (o *outline) dropsLanes(b *ir.Block) bool {
 
 // sameLanesAs is an earlier block whose lanes all come to the join or exit b, and no others. It is nil if there is none.
 func (o *outline) sameLanesAs(b *ir.Block) *ir.Block {
-	start := o.flow.Parent(b)
-	for l := range o.loopsLeft(start, b) {
-		start = l.Header.Preds[0]
+	start := o.Parent(b)
+	if left := o.LoopOf(start); !left.Holds(b) {
+		if o.IsExit(b) && len(left.Exits) > 1 {
+			return nil
+		}
+		start = left.Header.Preds[0]
 	}
 	between, found := map[*ir.Block]bool{start: true}, []*ir.Block{start}
 	for pending := slices.Clone(b.Preds); len(pending) > 0; pending = pending[1:] {

@@ -21,7 +21,7 @@ func (l *lowering) gainsByPairs(blocks []*ir.Block, cost int) bool {
 			if l.rulesOutPairs(v) {
 				return false
 			}
-			if !l.varying[v] {
+			if !l.Varying[v] {
 				continue
 			}
 			for _, arg := range v.Args {
@@ -39,10 +39,10 @@ func (l *lowering) rulesOutPairs(v *ir.Value) bool {
 	switch {
 	case !v.Op.IsAccess():
 		return false
-	case v.Mem.Space != ir.Buffer || l.of(v.Block).loop == nil:
+	case v.Mem.Space != ir.Buffer || l.LoopOf(v.Block) == nil:
 		return v.Mem.Space == ir.Local
 	case v.Op == ir.Load:
-		return l.varying[v] && followsItem(v.Args[0], 0)
+		return l.Varying[v] && followsItem(v.Args[0], 0)
 	}
 	return v.Op == ir.Store
 }

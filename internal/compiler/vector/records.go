@@ -47,10 +47,10 @@ func (r *run) constantOffset() int64 {
 
 // walksRows reports whether a loop of the item takes the run through rows that are shorter than a prefetch's reach.
 func (l *lowering) walksRows(r *run) bool {
-	around := l.of(l.at).loop
+	around := l.LoopOf(l.at)
 	return around != nil && slices.ContainsFunc(r.terms, func(t term) bool {
 		v := t.value
-		isRow := v.Op == ir.Shl && v.Args[1].Op == ir.Const && around.holds(v.Block)
+		isRow := v.Op == ir.Shl && v.Args[1].Op == ir.Const && around.Holds(v.Block)
 		return isRow && t.factor > 0 && t.factor<<v.Args[1].Imm <= aheadBytes
 	})
 }
@@ -267,7 +267,7 @@ const aheadBytes = 4096
 func (l *lowering) prefetchThroughout(r *run) bool {
 	isWide := r.isWhole() && r.stride >= quadBytes
 	isBare := l.work <= mostInBare && !l.isPaired
-	if l.hasMark || !isWide || isBare || l.of(l.at).loop != nil || !l.machine.Has(code.Prefetch) {
+	if l.hasMark || !isWide || isBare || l.LoopOf(l.at) != nil || !l.machine.Has(code.Prefetch) {
 		return false
 	}
 	bytes := r.stride * int64(l.machine.Lanes)

@@ -42,11 +42,11 @@ const maxStride = 1024
 // add takes in factor·v, and reports whether the sum is still a progression.
 func (p *progression) add(l *lowering, v *ir.Value, factor int64, depth int) bool {
 	const maxDepth = 8
-	if v.Op != ir.Const && !l.of(v.Block).loop.holds(l.at) {
+	if v.Op != ir.Const && !l.LoopOf(v.Block).Holds(l.at) {
 		return false
 	}
 	switch isConstant := len(v.Args) == 2 && v.Args[1].Op == ir.Const; {
-	case !l.varying[v]:
+	case !l.Varying[v]:
 		p.terms = append(p.terms, term{v, factor})
 		return true
 	case v.Op == ir.Item:
@@ -156,7 +156,7 @@ func (l *lowering) split(accesses []*ir.Value, runs map[*ir.Value]*run) {
 		}
 	case first.Op == ir.Store:
 		found = slices.DeleteFunc(neighbours(wide, run{kind: recordsApart}, maxStride), func(r *run) bool { return r.bytes() < quadBytes })
-	case l.varying[first] && 8 < first.Mem.Size && len(wide) > 0 && areNear(wide):
+	case l.Varying[first] && 8 < first.Mem.Size && len(wide) > 0 && areNear(wide):
 		found = []*run{{kind: sharedFields, accesses: wide}}
 	}
 	for _, r := range found {

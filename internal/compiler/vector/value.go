@@ -77,7 +77,7 @@ func (v *variable) setWhere(l *lowering, mask *code.Value, x value) {
 
 func (l *lowering) variableOf(phi *ir.Value) *variable {
 	if l.phis[phi] == nil {
-		l.phis[phi] = newVariable(phi.Type, !l.varying[phi])
+		l.phis[phi] = newVariable(phi.Type, !l.Varying[phi])
 	}
 	return l.phis[phi]
 }
@@ -91,14 +91,14 @@ type result struct {
 func (l *lowering) findResults() {
 	l.results = map[*ir.Value]result{}
 	use := func(v *ir.Value, b *ir.Block) {
-		if v == nil || v.Op == ir.Const || l.of(v.Block).loop.holds(b) {
+		if v == nil || v.Op == ir.Const || l.LoopOf(v.Block).Holds(b) {
 			return
 		}
 		r := l.results[v]
-		if l.leavesApart(v.Block, b) {
+		if l.LeavesApart(v.Block, b) {
 			r.kept = newVariable(v.Type, false)
 		} else {
-			r.last = newVariable(v.Type, !l.varying[v])
+			r.last = newVariable(v.Type, !l.Varying[v])
 		}
 		l.results[v] = r
 	}
@@ -136,9 +136,9 @@ func (l *lowering) value(v *ir.Value) value {
 	switch {
 	case v.Op == ir.Const:
 		return l.constant(v.Type, v.Imm)
-	case l.of(v.Block).loop.holds(l.at):
+	case l.LoopOf(v.Block).Holds(l.at):
 		return l.values[v]
-	case l.leavesApart(v.Block, l.at):
+	case l.LeavesApart(v.Block, l.at):
 		return l.narrowed(v, l.results[v].kept.get(l))
 	}
 	return l.narrowed(v, l.results[v].last.get(l))
@@ -199,7 +199,7 @@ func (l *lowering) unlessRarely(t ir.Type, mask *code.Value, usual value, rare f
 
 // needed is the lanes in which v must be right. A uniform value is needed in all, since any may be read.
 func (l *lowering) needed(v *ir.Value) *code.Value {
-	if l.varying[v] {
+	if l.Varying[v] {
 		return l.here.mask
 	}
 	return l.truth(true)

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/lockstep/lockstep/internal/compiler/divergence"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/passes"
 	"github.com/lockstep/lockstep/internal/compiler/vector/code"
@@ -20,7 +21,7 @@ import (
 
 // Kernel is a kernel that has been analysed for all machines.
 type Kernel struct {
-	*divergence
+	*outline
 	rangeOf    func(*ir.Value) passes.Range
 	invariants passes.Invariants
 	// Tables are those whose Places follow the handles'.
@@ -32,7 +33,7 @@ type Kernel struct {
 // Analyse takes a kernel that has been through all the passes, and changes it.
 func Analyse(f *ir.Func) *Kernel {
 	passes.SelectInvariants(f)
-	k := &Kernel{divergence: findDivergence(newOutline(f)), rangeOf: passes.Ranges(f), invariants: passes.Invariants{}, Tables: f.Used(ir.Table)}
+	k := &Kernel{outline: newOutline(f), rangeOf: passes.Ranges(f), invariants: passes.Invariants{}, Tables: f.Used(ir.Table)}
 	for v := range f.Values {
 		k.UsesSpecialUnit = k.UsesSpecialUnit || v.Op.IsSpecial()
 	}
@@ -79,6 +80,8 @@ type writing struct {
 	isPaired bool
 	// hasMark means that a store has taken the one register from which to prefetch throughout.
 	hasMark bool
+	// keptOpen is the number of regions in which there is more to write after the part in hand.
+	keptOpen int
 
 	values    map[*ir.Value]value
 	texels    map[*ir.Value][]*code.Value
@@ -86,14 +89,14 @@ type writing struct {
 	results   map[*ir.Value]result
 	arrivals  map[*ir.Block]*arrival
 	endings   map[*ir.Block]lanes
-	loopMasks map[*loop]*code.Variable
+	loopMasks map[*divergence.Loop]*code.Variable
 }
 
 func (l *lowering) startWriting() {
 	l.writing = &writing{
 		here:   lanes{l.truth(true), true},
 		values: map[*ir.Value]value{}, texels: map[*ir.Value][]*code.Value{}, phis: map[*ir.Value]*variable{},
-		arrivals: map[*ir.Block]*arrival{}, endings: map[*ir.Block]lanes{}, loopMasks: map[*loop]*code.Variable{},
+		arrivals: map[*ir.Block]*arrival{}, endings: map[*ir.Block]lanes{}, loopMasks: map[*divergence.Loop]*code.Variable{},
 	}
 	l.findResults()
 }
@@ -132,6 +135,7 @@ func (l *lowering) instructions(list []*ir.Value) {
 	defer l.NextStep()
 	for _, v := range list {
 		l.NextStep()
+		l.limitNesting()
 		switch r := runs[v]; {
 		case r == nil:
 			l.instruction(v)

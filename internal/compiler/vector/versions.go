@@ -50,7 +50,7 @@ func (l *lowering) versions(b *ir.Block, shared int) {
 
 func (l *lowering) isFork(b *ir.Block) bool {
 	isLong := func(side *ir.Block) bool { return l.of(side).treeCost >= worthSkipping }
-	return b.Cond != nil && l.of(b).loop == nil && l.invariants.Has(b.Cond) && slices.ContainsFunc(b.Succs, isLong)
+	return b.Cond != nil && l.LoopOf(b) == nil && l.invariants.Has(b.Cond) && slices.ContainsFunc(b.Succs, isLong)
 }
 
 // isShunned reports whether b is the side of a fork that the version in hand does not take.
@@ -79,7 +79,7 @@ func (l *lowering) version() {
 	work := ir.Size(blocks) + 1
 	l.work = work
 	isPaired := l.gainsByPairs(blocks, cost)
-	if cost <= mostInBulk && !slices.ContainsFunc(blocks, func(b *ir.Block) bool { return l.of(b).loop != nil }) {
+	if cost <= mostInBulk && !slices.ContainsFunc(blocks, func(b *ir.Block) bool { return l.LoopOf(b) != nil }) {
 		last := l.sub(l.bulkCount(blocks, count), l.u32(1))
 		l.items(counter, work, isPaired, func() {
 			l.If(code.IfNone, code.Immediates{}, l.lessS(last, l.place))
@@ -142,7 +142,7 @@ func (l *lowering) items(counter *code.Variable, work int, isPaired bool, start 
 	l.place, l.isPaired = counter.Value, isPaired
 	next := l.add(l.place, l.u32(uint32(lanes)))
 	start()
-	l.subtree(l.f.Blocks[0])
+	l.followedByMore(func() { l.subtree(l.f.Blocks[0]) })
 
 	l.emitAt(code.NextItems, int64(vectors*lanes))
 	l.whenSpent(vectors*work, func() {})

@@ -51,6 +51,7 @@ func (b *Builder) innermost() *level { return b.open[len(b.open)-1] }
 
 // Emit adds an instruction.
 func (b *Builder) Emit(op *Op, imm Immediates, args ...*Value) *Value {
+	args = b.allVisible(args)
 	key, r := expression{op: op, imm: imm}, b.innermost().Region
 	if op.kind == pure {
 		copy(key.args[:], args)
@@ -102,17 +103,17 @@ func (b *Builder) IsInvariant(v *Value) bool {
 func (b *Builder) Set(variable *Variable, v *Value) {
 	l := b.innermost()
 	if _, noted := l.before[variable]; !noted {
-		l.before[variable] = variable.Value
+		l.before[variable] = b.visible(variable.Value)
 		l.changed = append(l.changed, variable)
 	}
-	variable.Value = v
+	variable.Value = b.visible(v)
 }
 
 // Depth is the number of regions that are open, for CloseTo.
 func (b *Builder) Depth() int { return len(b.open) }
 
 func (b *Builder) openRegion(op *Op, imm Immediates, args []*Value) *Region {
-	owner := b.newValue(op, imm, args, b.innermost().Region)
+	owner := b.newValue(op, imm, b.allVisible(args), b.innermost().Region)
 	owner.Class, owner.Body = NoResult, &Region{Owner: owner, depth: len(b.open)}
 	b.open = append(b.open, &level{Region: owner.Body, before: map[*Variable]*Value{}})
 	return owner.Body
@@ -127,7 +128,7 @@ func (b *Builder) If(condition *Op, imm Immediates, args ...*Value) {
 func (b *Builder) Loop(carried []*Variable) *Region {
 	r := b.openRegion(Loop, Immediates{}, nil)
 	for _, variable := range carried {
-		b.Set(variable, b.phi(r, variable, variable.Value, nil))
+		b.Set(variable, b.phi(r, variable, b.visible(variable.Value), nil))
 	}
 	return r
 }

@@ -19,7 +19,8 @@ type Value struct {
 	Body    *Region // of a condition or a loop
 	Region  *Region // that it is in, or whose phi it is
 
-	step int // see Builder.NextStep
+	step   int    // see Builder.NextStep
+	ledOut *Value // the phi that stands for it after its region, if that was flattened
 }
 
 // Immediates are the numbers in an instruction.
@@ -35,8 +36,9 @@ type Region struct {
 	// Latch is the region that ends in a loop's Continue.
 	Latch *Region
 
-	depth  int
-	closed bool
+	depth     int
+	closed    bool
+	flattened bool // see Builder.Flatten
 }
 
 // Parent is the region around r.
