@@ -61,6 +61,10 @@ type device struct {
 	shut   context.CancelFunc
 	once   sync.Once
 
+	// A GPU's driver may hold all transfers up while a free waits for a kernel. So a run
+	// that only a transfer can stop holds this for reading, and a free waits for it here instead.
+	freeing sync.RWMutex
+
 	mu        sync.Mutex
 	idle      sync.Cond // signalled when a call ends
 	calls     int
@@ -247,5 +251,7 @@ func (r *resource) free() error {
 	if free == nil {
 		return nil
 	}
+	r.dev.freeing.Lock()
+	defer r.dev.freeing.Unlock()
 	return r.wrap("free", free())
 }

@@ -74,6 +74,8 @@ type Launch struct {
 	Interrupted func() error
 	// QuickItems means that the first slab need not be a small one, to time the items.
 	QuickItems bool
+	// MaxSlab, unless it is 0, is the most items that one launch of the PTX can take.
+	MaxSlab int
 }
 
 // Range is the items Lo to Hi-1 that one call of a twin must do.

@@ -23,18 +23,21 @@ func NewGeneratedKernel[A any](function func(i int, a *A), code *generated.Kerne
 	}
 }
 
-// planGenerated checks, on first use, that the code is fit to run with the arguments as they now are.
+// planGenerated checks that the code is fit to run, and on first use that it is for the arguments as they now are.
 func planGenerated[A any](code *generated.Kernel, checkArguments func(*layout.Type) error) func() (argPlan, error) {
-	return sync.OnceValues(func() (argPlan, error) {
+	plan := sync.OnceValues(func() (argPlan, error) {
 		args := layout.Of[A]()
-		if err := code.Check(); err != nil {
-			return argPlan{}, err
-		}
 		if checkArguments(args) != nil || !strings.HasSuffix(code.Entry, layout.Entry("", args)) {
 			return argPlan{}, fmt.Errorf("%w: it was generated for another version of %s: run go generate", ErrKernel, args.Name)
 		}
 		return newArgPlan(args), nil
 	})
+	return func() (argPlan, error) {
+		if err := code.Check(); err != nil {
+			return argPlan{}, err
+		}
+		return plan()
+	}
 }
 
 // Name is the kernel's name.

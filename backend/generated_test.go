@@ -94,6 +94,51 @@ func TestAStreamingKernelTouchesNothingPastItsBuffer(t *testing.T) {
 	})
 }
 
+func TestTwoItemsAtOneStoreFailTheRun(t *testing.T) {
+	everywhere(t, func(t *testing.T, dev backend.Device) {
+		const n = 30_000
+		count := func(first, step, many int) ([]uint32, error) {
+			both := Buffer[uint32](t, dev, 0, 0)
+			args := specimens.IncrementArgs{Count: Must(both.Slice(0, 1)), Flag: Must(both.Slice(1, 2)), First: first, Step: step, Many: many, Times: 3}
+			err := specimens.IncrementKernel.Run(t.Context(), dev, n, args)
+			return Values(both), err
+		}
+		for _, c := range []struct{ first, step, many int }{{0, 1, 1000}, {0, 1, 2}, {5, n - 6, 2}, {4095, 1, 2}, {77, 4096, 5}} {
+			_, err := count(c.first, c.step, c.many)
+			advice := "its items race for Count[0]" // the runner sees every race for itself
+			if !dev.Info().Emulated {
+				failsAt(t, err, c.first+c.step, "it races with a lower item, as both store to one element of Count at races.go:")
+				advice = "sync/atomic"
+			}
+			if !strings.Contains(fmt.Sprint(err), advice) {
+				t.Error(err)
+			}
+			// One item may come there often, and no run leaves a claim for the next.
+			for range 2 {
+				SameBits(t, Must(count(c.first, c.step, 1)), []uint32{3, 3})
+			}
+		}
+	})
+}
+
+func TestTheSourceDeviceLetsItemsShareAStore(t *testing.T) {
+	dev := Open(t, "cpu:source")
+	args := specimens.IncrementArgs{Count: Buffer[uint32](t, dev, 0), Flag: Buffer[uint32](t, dev, 0), Step: 1, Many: 1000, Times: 1}
+	Must(0, specimens.IncrementKernel.Run(t.Context(), dev, 1000, args))
+	SameBits(t, Values(args.Count), []uint32{1000})
+}
+
+func TestAFailurePastItem2To31OnAGPU(t *testing.T) {
+	dev := Open(t, "cuda")
+	args := specimens.FarArgs{Starts: Buffer[uint64](t, dev, 0, 10), Out: Buffer[uint32](t, dev, 0)}
+	for _, args.Fails = range []int{1<<31 - 1, 1 << 31, 1<<31 + 1, 1 << 32, 5<<31 + 12345} {
+		failsAt(t, specimens.FarKernel.Run(t.Context(), dev, 1<<34, args, backend.QuickItems()), args.Fails, "index out of range")
+		out := Buffer[uint32](t, dev, 0, 0)
+		Must(0, specimens.CountKernel.Run(t.Context(), dev, 2, specimens.CountArgs{Out: out}))
+		SameBits(t, Values(out), []uint32{1, 2})
+	}
+}
+
 // stops fails the test if run is still going long after it should have stopped.
 func stops(t *testing.T, run func() error) error {
 	result := make(chan error, 1)
@@ -121,9 +166,7 @@ func TestAnEndlessKernelStops(t *testing.T) {
 			spare := Must(backend.Alloc[byte](dev, "spare", 1<<22))
 			time.AfterFunc(soon/2, func() { // neither may hold the stop up
 				runtime.GC()
-				if !strings.HasSuffix(t.Name(), "unmapped") { // there it does, as the manual says
-					spare.Close()
-				}
+				spare.Close()
 			})
 			deadline, _ := ctx.Deadline()
 			if err := spin(ctx, c.n, specimens.SpinArgs{From: c.from, Fails: -1}); !errors.Is(err, context.DeadlineExceeded) {
@@ -185,8 +228,9 @@ func TestStaleCodeIsNotRun(t *testing.T) {
 		"k.go has changed since the kernel was generated: run go generate": func(d *kernelrt.Definition) {
 			d.Sources = []kernelrt.Source{{Name: "k.go", Text: "new", Digest: "old"}}
 		},
-		"another version of args: run go generate": func(d *kernelrt.Definition) { d.Entry = definitionFor[struct{ N uint }]().Entry },
-		"update lockstep":                          func(d *kernelrt.Definition) { d.Version = kernelrt.Version + 1 },
+		"another version of args: run go generate":        func(d *kernelrt.Definition) { d.Entry = definitionFor[struct{ N uint }]().Entry },
+		"an older lockstep-gen wrote it: run go generate": func(d *kernelrt.Definition) { d.Version = 1 },
+		"update lockstep": func(d *kernelrt.Definition) { d.Version = kernelrt.Version + 1 },
 	} {
 		definition := definitionFor[args]()
 		spoil(&definition)

@@ -5,6 +5,9 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"math"
+	"math/bits"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -18,26 +21,32 @@ import (
 //
 // The flags are in pinned memory if the device can reach that. Then a run that
 // goes well costs no transfer, and a stop needs no call of a driver that may be
-// waiting for this very kernel. Otherwise they follow the record.
+// waiting for this very kernel. Otherwise they are in the record.
 type mailbox struct {
-	driver Driver
-	record Buffer[byte]
-	pinned Pinned[uint32]
-	mu     sync.Mutex // held to raise the stop flag, and to end a watch
+	driver    Driver
+	record    Buffer[byte]
+	pinned    Pinned[uint32]
+	topTicket uint64     // of the last run
+	mu        sync.Mutex // held to raise the stop flag, and to end a watch
 }
 
 // launchPTX runs a generated kernel on a device whose memory is its own.
 func (d *device) launchPTX(ctx context.Context, launch Launch, args []byte, code *generated.Kernel) error {
-	box, err := d.borrowMailbox()
+	box, err := d.borrowMailbox(kernelabi.ClaimAt(code.Claims))
 	if err != nil {
 		return err
 	}
-	launch.Args = box.appendTo(args)
+	box.topTicket += uint64(launch.Items)
+	launch.Args, launch.MaxSlab = box.appendTo(args), kernelabi.MaxLaunchItems
 	interrupted := launch.Interrupted
 	launch.Interrupted = func() error { return cmp.Or(interrupted(), box.failure(code.Sites)) }
 	endWatch := func() bool { return false }
 	if code.Work == 0 {
 		endWatch = box.stopWith(ctx, d.open)
+	}
+	if code.Work == 0 && !box.pinned.isMapped {
+		d.freeing.RLock()
+		defer d.freeing.RUnlock()
 	}
 	err = d.driver.Launch(launch)
 	if stopped := endWatch(); stopped {
@@ -49,18 +58,19 @@ func (d *device) launchPTX(ctx context.Context, launch Launch, args []byte, code
 	return err
 }
 
-func (d *device) borrowMailbox() (*mailbox, error) {
+// borrowMailbox gives one whose record has at least so many bytes.
+func (d *device) borrowMailbox(bytes int) (*mailbox, error) {
 	d.mu.Lock()
-	if last := len(d.mailboxes) - 1; last >= 0 {
+	if i := slices.IndexFunc(d.mailboxes, func(box *mailbox) bool { return box.record.n >= bytes }); i >= 0 {
 		defer d.mu.Unlock()
-		box := d.mailboxes[last]
-		d.mailboxes = d.mailboxes[:last]
+		box := d.mailboxes[i]
+		d.mailboxes = slices.Delete(d.mailboxes, i, i+1)
 		return box, nil
 	}
 	d.mu.Unlock()
 
 	const label = "mailbox"
-	record, err := Alloc[byte](d, label, kernelabi.RecordBytes+kernelabi.FlagBytes)
+	record, err := Alloc[byte](d, label, 1<<bits.Len(uint(bytes))) // so that a few sizes serve all kernels
 	if err != nil {
 		return nil, err
 	}
@@ -68,30 +78,41 @@ func (d *device) borrowMailbox() (*mailbox, error) {
 	if err != nil {
 		return nil, errors.Join(err, record.Close())
 	}
+	box := &mailbox{driver: d.driver, record: record, pinned: pinned}
+	if err := box.reset(); err != nil {
+		return nil, errors.Join(err, record.Close(), pinned.Close())
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	record.res.cached, pinned.res.cached = true, true
-	return &mailbox{driver: d.driver, record: record, pinned: pinned}, nil
+	return box, nil
 }
 
 // returnMailbox keeps the box if it is clean, or can be made so. Closing the device frees it either way.
 func (d *device) returnMailbox(box *mailbox, clean bool) {
-	if !clean {
-		clear(box.pinned.data)
-		if d.driver.Upload(box.record.address(), make([]byte, box.record.n)) != nil {
-			return
-		}
+	hasTickets := box.topTicket <= math.MaxInt64 // for a run of any size
+	if (!clean || !hasTickets) && box.reset() != nil {
+		return
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.mailboxes = append(d.mailboxes, box)
 }
 
+// reset makes all zero but the address of the flags.
+func (m *mailbox) reset() error {
+	clear(m.pinned.data)
+	m.topTicket = 0
+	record := make([]byte, m.record.n)
+	binary.LittleEndian.PutUint64(record[kernelabi.FlagsAddressAt:], m.flags().Device)
+	return m.driver.Upload(m.record.address(), record)
+}
+
 func (m *mailbox) flags() Address {
 	if m.pinned.isMapped {
 		return m.pinned.res.memory.Address
 	}
-	return m.record.address().add(kernelabi.RecordBytes)
+	return m.record.address().add(kernelabi.SpareFlagsAt)
 }
 
 func (m *mailbox) pinnedFlag(at int) *uint32 {
@@ -103,7 +124,7 @@ func (m *mailbox) appendTo(args []byte) []byte {
 	all := make([]byte, at, at+kernelabi.HiddenBytes)
 	copy(all, args)
 	all = binary.LittleEndian.AppendUint64(all, m.record.address().Device)
-	return binary.LittleEndian.AppendUint64(all, m.flags().Device)
+	return binary.LittleEndian.AppendUint64(all, m.topTicket)
 }
 
 // stopWith raises the stop flag when one of the contexts ends. The function that
@@ -143,12 +164,12 @@ func (m *mailbox) failure(sites []string) error {
 	if len(sites) == 0 || m.pinned.isMapped && atomic.LoadUint32(m.pinnedFlag(kernelabi.FailedAt)) == 0 {
 		return nil
 	}
-	record := make([]byte, kernelabi.RecordBytes)
+	record := make([]byte, kernelabi.LoAt+8)
 	if err := m.driver.Download(record, m.record.address()); err != nil {
 		return err
 	}
 	rank := binary.LittleEndian.Uint32(record[kernelabi.RankAt:])
-	if rank == 0 || rank == kernelabi.StopRank {
+	if rank == 0 || rank == kernelabi.StopRank { // no item has a rank of 0, by MaxLaunchItems
 		return nil
 	}
 	lo := int(binary.LittleEndian.Uint64(record[kernelabi.LoAt:]))

@@ -45,6 +45,6 @@ func (t *Twin[A]) Do(r Range, args *A) {
 	if item, site, failed := run.Failure(); failed {
 		panic(fmt.Errorf("%s: %w", t.code.Name, &ItemError{Item: item, Cause: t.code.Sites[site]}))
 	}
-	clear(run.Handles)
+	run.Reuse()
 	t.runs.Put(run)
 }

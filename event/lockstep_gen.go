@@ -12,7 +12,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0x2593526d196d91f5
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -29,9 +32,18 @@ var lockstepSource2 string
 //go:embed survey.go
 var lockstepSource3 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3}[file]
+	}
+	return ""
+}
+
 // event_simphonyKernel runs event_simphony on any device.
 var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "event_simphony",
 	Entry:          "event_simphony_layout2929d21c7c18",
 	PTX:            lockstepPTX,
@@ -40,10 +52,138 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 	Portable:       lockstepPortable_event_simphony,
 	Vectors:        &lockstepVectors_event_simphony,
 	Sources: []lockstepRT.Source{
-		{Name: "kernel.go", Text: lockstepSource0, Digest: "d9ea666f4896da900516eed7"},
-		{Name: "photon.go", Text: lockstepSource1, Digest: "7caf937a0526ba4f2dbef59c"},
-		{Name: "program.go", Text: lockstepSource2, Digest: "3d05fa0c8d321bf57fa6965d"},
-		{Name: "survey.go", Text: lockstepSource3, Digest: "3db1b49ae88469f8f9df75de"},
+		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "d9ea666f4896da900516eed7"},
+		{Name: "photon.go", Text: lockstepEmbedded(1), Digest: "7caf937a0526ba4f2dbef59c"},
+		{Name: "program.go", Text: lockstepEmbedded(2), Digest: "3d05fa0c8d321bf57fa6965d"},
+		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "3db1b49ae88469f8f9df75de"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/event",
+			Names:   "Carrier Cerenkov Input Opticks Program Scintillation Simphony Source Torch asTorchLight emitters eventArgs event_simphony float32 int iota numSources slot surroundings uint32 uint64",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"kernel.go":  "d9ea666f4896da900516eed7",
+				"photon.go":  "7caf937a0526ba4f2dbef59c",
+				"program.go": "3d05fa0c8d321bf57fa6965d",
+				"survey.go":  "3db1b49ae88469f8f9df75de",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "Abs FMA FastCos FastLog2 FastRcp FastRsqrt FastSin FastSqrt Log NaN Sincos Sqrt cosNear0 exponentBias float32 float64 fractionBits fractionMask fromBits inHalfTurn infBits int32 int64 log1p nanBits narrowViaOdd ofRoot offsetBits offsetMask portableLog1p quadratic quickFMA reduce reduceLarge scaled signBit sinNear0 sineUnit split uint32 uint64",
+			Files: map[string]string{
+				"fastsin.go":   "ee8a5ee8ebdf95eaef31afce",
+				"fma.go":       "bbabca421ec6d69b773a49fb",
+				"log.go":       "72d7e6d603800d57eb31196c",
+				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
+				"log_other.go": "4fe22f01f5a54dc6cc119244",
+				"sincos.go":    "9c902c0c03e285181738d82b",
+				"special.go":   "9944108fea600946fc31cd22",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "Uniform float32 uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/rounding",
+			Names:   "Along Arithmetic Divisor Frame MulAdd Opticks Plain Simphony SquaredLength bool float32 iota uint32",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"arithmetic.go": "11ea30dd553ef248486c417a",
+				"frame.go":      "23f57493104253c8ca622e72",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
+				"sine.go":       "9b540db4ec0738d62c32c3c0",
+				"square.go":     "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/trace",
+			Names:   "Accepted Azimuth CosTheta Delay Drawn Found Fraction FractionTest NewStream PointInDisc Polarisation Quantity RefractiveIndex Rejected Remark Stream Verb Wavelength WavelengthTest Zenith bool false float32 iota nil true uint32 uint64",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"trace.go": "8e805b77521c04b30abfffb9",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath",
+			Names:   "Copysign Float Floor bias bias32 bool float32 float64 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"kmath.go": "6556bca1cf76c29c01af7133",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"blocks.go": "2a6a0c7eb02909e264df95a2",
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/qcerenkov",
+			Names:   "DeviceMedia Domain Emitter ExactLookup Index IndexLookup TextureLookup arithmetic atLeast0 centreIn float32 grid int iota max maxTries min photon twoPi uint32 uint64 vec",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"cerenkov.go": "50a9607b3264f429e52ee326",
+				"index.go":    "c812f35b1b9619ea7139273e",
+				"media.go":    "8a7121fa561ba568703ec04f",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/qscint",
+			Names:   "DeviceTable Emitter arithmetic drawDirections float32 int rows rowsWithTails twoPi vec",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"scintillation.go": "41ebb1524c87162f4ff08333",
+				"table.go":         "07d5caaf15d19833769366b9",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/sphoton",
+			Names:   "Arithmetic FlagCerenkov FlagScintillation FlagTorch NewStream Opticks Photon Plain Simphony Stream float32 identityBits uint32 uint64",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"arithmetic.go": "4f2950201a4b38d812736af7",
+				"photon.go":     "9d601df93160269a68a8d606",
+				"stream.go":     "853d4ee48ae9996887e98ca5",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/storch",
+			Names:   "Circle Disc Emitter Line Point Rectangle Shape Sphere SphereMarsaglia arithmetic bool float32 iota marsagliaPoint minusY mix ray twoPi uint32 uint64 vec",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Watched: "minusY",
+			Files: map[string]string{
+				"source.go": "197fcd29ea4f09091cca08d1",
+				"torch.go":  "521b5312aa2e56fb589e6284",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:38",
@@ -65,7 +205,8 @@ var lockstepVectors_event_simphony lockstepRT.Vectors
 
 // event_opticksKernel runs event_opticks on any device.
 var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "event_opticks",
 	Entry:          "event_opticks_layout2929d21c7c18",
 	PTX:            lockstepPTX,
@@ -74,10 +215,138 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 	Portable:       lockstepPortable_event_opticks,
 	Vectors:        &lockstepVectors_event_opticks,
 	Sources: []lockstepRT.Source{
-		{Name: "kernel.go", Text: lockstepSource0, Digest: "d9ea666f4896da900516eed7"},
-		{Name: "photon.go", Text: lockstepSource1, Digest: "7caf937a0526ba4f2dbef59c"},
-		{Name: "program.go", Text: lockstepSource2, Digest: "3d05fa0c8d321bf57fa6965d"},
-		{Name: "survey.go", Text: lockstepSource3, Digest: "3db1b49ae88469f8f9df75de"},
+		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "d9ea666f4896da900516eed7"},
+		{Name: "photon.go", Text: lockstepEmbedded(1), Digest: "7caf937a0526ba4f2dbef59c"},
+		{Name: "program.go", Text: lockstepEmbedded(2), Digest: "3d05fa0c8d321bf57fa6965d"},
+		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "3db1b49ae88469f8f9df75de"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/event",
+			Names:   "Carrier Cerenkov Input Opticks Program Scintillation Simphony Source Torch asTorchLight emitters eventArgs event_opticks float32 int iota numSources slot surroundings uint32 uint64",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"kernel.go":  "d9ea666f4896da900516eed7",
+				"photon.go":  "7caf937a0526ba4f2dbef59c",
+				"program.go": "3d05fa0c8d321bf57fa6965d",
+				"survey.go":  "3db1b49ae88469f8f9df75de",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "Abs FMA FastCos FastLog2 FastRcp FastRsqrt FastSin FastSqrt Log NaN Sincos Sqrt cosNear0 exponentBias float32 float64 fractionBits fractionMask fromBits inHalfTurn infBits int32 int64 log1p nanBits narrowViaOdd ofRoot offsetBits offsetMask portableLog1p quadratic quickFMA reduce reduceLarge scaled signBit sinNear0 sineUnit split uint32 uint64",
+			Files: map[string]string{
+				"fastsin.go":   "ee8a5ee8ebdf95eaef31afce",
+				"fma.go":       "bbabca421ec6d69b773a49fb",
+				"log.go":       "72d7e6d603800d57eb31196c",
+				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
+				"log_other.go": "4fe22f01f5a54dc6cc119244",
+				"sincos.go":    "9c902c0c03e285181738d82b",
+				"special.go":   "9944108fea600946fc31cd22",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "Uniform float32 uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/rounding",
+			Names:   "Along Arithmetic Divisor Frame MulAdd Opticks Plain Simphony SquaredLength bool float32 iota uint32",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"arithmetic.go": "11ea30dd553ef248486c417a",
+				"frame.go":      "23f57493104253c8ca622e72",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
+				"sine.go":       "9b540db4ec0738d62c32c3c0",
+				"square.go":     "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/trace",
+			Names:   "Accepted Azimuth CosTheta Delay Drawn Found Fraction FractionTest NewStream PointInDisc Polarisation Quantity RefractiveIndex Rejected Remark Stream Verb Wavelength WavelengthTest Zenith bool false float32 iota nil true uint32 uint64",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"trace.go": "8e805b77521c04b30abfffb9",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath",
+			Names:   "Copysign Float Floor bias bias32 bool float32 float64 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"kmath.go": "6556bca1cf76c29c01af7133",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"blocks.go": "2a6a0c7eb02909e264df95a2",
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/qcerenkov",
+			Names:   "DeviceMedia Domain Emitter ExactLookup Index IndexLookup TextureLookup arithmetic atLeast0 centreIn float32 grid int iota max maxTries min photon twoPi uint32 uint64 vec",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"cerenkov.go": "50a9607b3264f429e52ee326",
+				"index.go":    "c812f35b1b9619ea7139273e",
+				"media.go":    "8a7121fa561ba568703ec04f",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/qscint",
+			Names:   "DeviceTable Emitter arithmetic drawDirections float32 int rows rowsWithTails twoPi vec",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"scintillation.go": "41ebb1524c87162f4ff08333",
+				"table.go":         "07d5caaf15d19833769366b9",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/sphoton",
+			Names:   "Arithmetic FlagCerenkov FlagScintillation FlagTorch NewStream Opticks Photon Plain Simphony Stream float32 identityBits uint32 uint64",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"arithmetic.go": "4f2950201a4b38d812736af7",
+				"photon.go":     "9d601df93160269a68a8d606",
+				"stream.go":     "853d4ee48ae9996887e98ca5",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/storch",
+			Names:   "Circle Disc Emitter Line Point Rectangle Shape Sphere SphereMarsaglia arithmetic bool float32 iota marsagliaPoint minusY mix ray twoPi uint32 uint64 vec",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Watched: "minusY",
+			Files: map[string]string{
+				"source.go": "197fcd29ea4f09091cca08d1",
+				"torch.go":  "521b5312aa2e56fb589e6284",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:41",
@@ -96,7 +365,8 @@ var lockstepVectors_event_opticks lockstepRT.Vectors
 
 // event_inputKernel runs event_input on any device.
 var event_inputKernel = lockstepRT.New(event_input, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "event_input",
 	Entry:          "event_input_layout4053c2918acd",
 	PTX:            lockstepPTX,
@@ -105,8 +375,29 @@ var event_inputKernel = lockstepRT.New(event_input, lockstepRT.Definition{
 	Portable:       lockstepPortable_event_input,
 	Vectors:        &lockstepVectors_event_input,
 	Sources: []lockstepRT.Source{
-		{Name: "kernel.go", Text: lockstepSource0, Digest: "d9ea666f4896da900516eed7"},
-		{Name: "photon.go", Text: lockstepSource1, Digest: "7caf937a0526ba4f2dbef59c"},
+		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "d9ea666f4896da900516eed7"},
+		{Name: "photon.go", Text: lockstepEmbedded(1), Digest: "7caf937a0526ba4f2dbef59c"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/event",
+			Names:   "asTorchLight event_input inputArgs inputPhoton int uint64",
+			Methods: "Data SetID",
+			Files: map[string]string{
+				"kernel.go": "d9ea666f4896da900516eed7",
+				"photon.go": "7caf937a0526ba4f2dbef59c",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/sphoton",
+			Names:   "FlagCerenkov FlagScintillation FlagTorch Photon float32 identityBits uint32 uint64",
+			Methods: "Data SetID",
+			Files: map[string]string{
+				"photon.go": "9d601df93160269a68a8d606",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at kernel.go:74",

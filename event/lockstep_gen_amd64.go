@@ -6,7 +6,13 @@ package event
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_event_simphony.SetGenerations(0x2593526d196d91f5, lockstepAssemblyGeneration)
+	lockstepVectors_event_opticks.SetGenerations(0x2593526d196d91f5, lockstepAssemblyGeneration)
+	lockstepVectors_event_input.SetGenerations(0x2593526d196d91f5, lockstepAssemblyGeneration)
 	lockstepVectors_event_simphony.Add("avx2", lockstepAVX2_event_simphony, 13472, false)
 	lockstepVectors_event_simphony.Add("avx512", lockstepAVX512_event_simphony, 24576, false)
 	lockstepVectors_event_opticks.Add("avx2", lockstepAVX2_event_opticks, 14944, true)

@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x2593526d196d91f5
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel event_simphony, for NEON.
 TEXT ·lockstepNEON_event_simphony(SB), NOSPLIT, $0-8
 	MOVD frame+0(FP), R0

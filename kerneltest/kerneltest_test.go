@@ -29,7 +29,7 @@ func TestEachPairOfUsesOfOneElement(t *testing.T) {
 		for second := specimens.Nothing; second <= specimens.Or; second++ {
 			args := specimens.ShareArgs{A: shared, B: shared, Out: out, UseA: first, UseB: second}
 			err := specimens.ShareKernel.Run(t.Context(), dev, 1000, args)
-			allowed := first == specimens.Nothing || second == specimens.Nothing || first == second && first != specimens.Write
+			allowed := first == specimens.Nothing || second == specimens.Nothing || first == second
 			named := errors.Is(err, backend.ErrKernel) && strings.Contains(err.Error(), "race for A[0]: item 300 ") && strings.Contains(err.Error(), "races.go:")
 			if allowed && err != nil || !allowed && !named {
 				t.Errorf("uses %d and %d: %v", first, second, err)

@@ -10,7 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0xf3c5a9ac0f898781
 
 //go:embed blocks.go
 var lockstepSource0 string
@@ -18,16 +21,69 @@ var lockstepSource0 string
 //go:embed philox.go
 var lockstepSource1 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0, lockstepSource1}[file]
+	}
+	return ""
+}
+
 // drawGroupTwin runs drawGroup on any CPU path.
 var drawGroupTwin = lockstepRT.NewTwin(drawGroup, lockstepRT.Definition{
-	Version:  1,
-	Name:     "drawGroup",
-	Entry:    "drawGroup_layout78928ca0ab12",
-	Portable: lockstepPortable_drawGroup,
-	Vectors:  &lockstepVectors_drawGroup,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "drawGroup",
+	Entry:      "drawGroup_layout78928ca0ab12",
+	Portable:   lockstepPortable_drawGroup,
+	Vectors:    &lockstepVectors_drawGroup,
 	Sources: []lockstepRT.Source{
-		{Name: "blocks.go", Text: lockstepSource0, Digest: "2a6a0c7eb02909e264df95a2"},
-		{Name: "philox.go", Text: lockstepSource1, Digest: "18f91b14da54b473b7620ccf"},
+		{Name: "blocks.go", Text: lockstepEmbedded(0), Digest: "2a6a0c7eb02909e264df95a2"},
+		{Name: "philox.go", Text: lockstepEmbedded(1), Digest: "18f91b14da54b473b7620ccf"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "block blockRun blockWords bool converted countOn drawGroup float64 groupArgs int keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Methods: "OfPair store",
+			Files: map[string]string{
+				"blocks.go": "2a6a0c7eb02909e264df95a2",
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FMA Log NaN Sqrt float32 float64 fromBits infBits int32 log1p nanBits narrowViaOdd portableLog1p quickFMA signBit uint32",
+			Files: map[string]string{
+				"fma.go":       "bbabca421ec6d69b773a49fb",
+				"log.go":       "72d7e6d603800d57eb31196c",
+				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
+				"log_other.go": "4fe22f01f5a54dc6cc119244",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "BoxMuller Form HostNormals Normals Radius Uniform Uniform64 Uniform64OfOneWord Uniforms Uniforms64 Uniforms64OfOneWord Words float32 float64 int64 iota ordinarySqrt uint32",
+			Methods: "OfPair store",
+			Files: map[string]string{
+				"convert.go": "93c3d2e93f2264bb2a6f2a2e",
+				"form.go":    "30dd5f225a9c16c981ac18b7",
+				"scalar.go":  "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Phase Quarter Segment Segments Sincos Sine Square chosenFields float32 float64 int32 int64 uint32 uint64",
+			Methods: "OfPair store",
+			Files: map[string]string{
+				"sine.go":   "9b540db4ec0738d62c32c3c0",
+				"square.go": "64ed27886fc323b862263f4e",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at blocks.go:75, called from blocks.go:59",

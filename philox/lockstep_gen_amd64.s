@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xf3c5a9ac0f898781
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel drawGroup, for AVX2.
 TEXT ·lockstepAVX2_drawGroup(SB), NOSPLIT, $0-8
 	MOVQ frame+0(FP), DI

@@ -6,7 +6,11 @@ package philox
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_drawGroup.SetGenerations(0xf3c5a9ac0f898781, lockstepAssemblyGeneration)
 	lockstepVectors_drawGroup.Add("neon", lockstepNEON_drawGroup, 2288, true)
 }
 

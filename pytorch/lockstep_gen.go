@@ -10,7 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0x886eb02b9cd13f84
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -27,9 +30,18 @@ var lockstepSource2 string
 //go:embed kernels.go
 var lockstepSource3 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3}[file]
+	}
+	return ""
+}
+
 // pytorch_float32Kernel runs pytorch_float32 on any device.
 var pytorch_float32Kernel = lockstepRT.New(pytorch_float32, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "pytorch_float32",
 	Entry:          "pytorch_float32_layout6823d54b54a2",
 	PTX:            lockstepPTX,
@@ -38,10 +50,63 @@ var pytorch_float32Kernel = lockstepRT.New(pytorch_float32, lockstepRT.Definitio
 	Portable:       lockstepPortable_pytorch_float32,
 	Vectors:        &lockstepVectors_pytorch_float32,
 	Sources: []lockstepRT.Source{
-		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
-		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/pytorch",
+			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord hopperThreads int int16 int32 int64 int8 integerKind iota kind maxThreads negativeLog normalKind pytorch_float32 uint16 uint32 uint64 uint8 uniformKind wideIntegerKind wideUniformKind words",
+			Methods: "At Data",
+			Files: map[string]string{
+				"dtype.go":     "e28133bed25bda7bd7768f54",
+				"generator.go": "c3ff370cd595d6acfdec7260",
+				"half.go":      "0c50f8fe4f1f26c28f636fa0",
+				"kernels.go":   "1b9906f842276e6eb506c87c",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FMA FastLog2 Log NaN Sqrt exponentBias float32 float64 fractionBits fractionMask fromBits infBits int32 int64 log1p nanBits narrowViaOdd offsetBits offsetMask portableLog1p quadratic quickFMA signBit split uint32",
+			Files: map[string]string{
+				"fma.go":       "bbabca421ec6d69b773a49fb",
+				"log.go":       "72d7e6d603800d57eb31196c",
+				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
+				"log_other.go": "4fe22f01f5a54dc6cc119244",
+				"special.go":   "9944108fea600946fc31cd22",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "BoxMuller Radius Uniform float32 ordinarySqrt uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sincos Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
+			Methods: "At Data",
+			Files: map[string]string{
+				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
+				"sine.go":       "9b540db4ec0738d62c32c3c0",
+				"square.go":     "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Files: map[string]string{
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at kernels.go:60, called from kernels.go:125",
@@ -52,7 +117,8 @@ var lockstepVectors_pytorch_float32 lockstepRT.Vectors
 
 // pytorch_float16Kernel runs pytorch_float16 on any device.
 var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "pytorch_float16",
 	Entry:          "pytorch_float16_layout07f60d32da32",
 	PTX:            lockstepPTX,
@@ -61,10 +127,63 @@ var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definitio
 	Portable:       lockstepPortable_pytorch_float16,
 	Vectors:        &lockstepVectors_pytorch_float16,
 	Sources: []lockstepRT.Source{
-		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
-		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/pytorch",
+			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord halfDropped halfInfinity halfRebias hopperThreads infinityBits int int16 int32 int64 int8 integerKind iota kind maxThreads min negativeLog normalKind pytorch_float16 shiftToNearest signBit toFloat16 uint16 uint32 uint64 uint8 uniformKind wideIntegerKind wideUniformKind words",
+			Methods: "At Data Float32",
+			Files: map[string]string{
+				"dtype.go":     "e28133bed25bda7bd7768f54",
+				"generator.go": "c3ff370cd595d6acfdec7260",
+				"half.go":      "0c50f8fe4f1f26c28f636fa0",
+				"kernels.go":   "1b9906f842276e6eb506c87c",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FMA FastLog2 Log NaN Sqrt exponentBias float32 float64 fractionBits fractionMask fromBits infBits int32 int64 log1p nanBits narrowViaOdd offsetBits offsetMask portableLog1p quadratic quickFMA signBit split uint32",
+			Files: map[string]string{
+				"fma.go":       "bbabca421ec6d69b773a49fb",
+				"log.go":       "72d7e6d603800d57eb31196c",
+				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
+				"log_other.go": "4fe22f01f5a54dc6cc119244",
+				"special.go":   "9944108fea600946fc31cd22",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "BoxMuller Radius Uniform float32 ordinarySqrt uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sincos Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
+			Methods: "At Data Float32",
+			Files: map[string]string{
+				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
+				"sine.go":       "9b540db4ec0738d62c32c3c0",
+				"square.go":     "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Files: map[string]string{
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at kernels.go:60, called from kernels.go:129",
@@ -75,7 +194,8 @@ var lockstepVectors_pytorch_float16 lockstepRT.Vectors
 
 // pytorch_bfloat16Kernel runs pytorch_bfloat16 on any device.
 var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "pytorch_bfloat16",
 	Entry:          "pytorch_bfloat16_layout07f60d32da32",
 	PTX:            lockstepPTX,
@@ -84,10 +204,63 @@ var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definit
 	Portable:       lockstepPortable_pytorch_bfloat16,
 	Vectors:        &lockstepVectors_pytorch_bfloat16,
 	Sources: []lockstepRT.Source{
-		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
-		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/pytorch",
+			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord hopperThreads int int16 int32 int64 int8 integerKind iota kind maxThreads negativeLog normalKind pytorch_bfloat16 shiftToNearest toBFloat16 uint16 uint32 uint64 uint8 uniformKind wideIntegerKind wideUniformKind words",
+			Methods: "At Data Float32",
+			Files: map[string]string{
+				"dtype.go":     "e28133bed25bda7bd7768f54",
+				"generator.go": "c3ff370cd595d6acfdec7260",
+				"half.go":      "0c50f8fe4f1f26c28f636fa0",
+				"kernels.go":   "1b9906f842276e6eb506c87c",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FMA FastLog2 Log NaN Sqrt exponentBias float32 float64 fractionBits fractionMask fromBits infBits int32 int64 log1p nanBits narrowViaOdd offsetBits offsetMask portableLog1p quadratic quickFMA signBit split uint32",
+			Files: map[string]string{
+				"fma.go":       "bbabca421ec6d69b773a49fb",
+				"log.go":       "72d7e6d603800d57eb31196c",
+				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
+				"log_other.go": "4fe22f01f5a54dc6cc119244",
+				"special.go":   "9944108fea600946fc31cd22",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "BoxMuller Radius Uniform float32 ordinarySqrt uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sincos Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
+			Methods: "At Data Float32",
+			Files: map[string]string{
+				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
+				"sine.go":       "9b540db4ec0738d62c32c3c0",
+				"square.go":     "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Files: map[string]string{
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at kernels.go:60, called from kernels.go:132",
@@ -98,7 +271,8 @@ var lockstepVectors_pytorch_bfloat16 lockstepRT.Vectors
 
 // pytorch_float64Kernel runs pytorch_float64 on any device.
 var pytorch_float64Kernel = lockstepRT.New(pytorch_float64, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "pytorch_float64",
 	Entry:          "pytorch_float64_layout8cfb2c7ec65b",
 	PTX:            lockstepPTX,
@@ -107,10 +281,40 @@ var pytorch_float64Kernel = lockstepRT.New(pytorch_float64, lockstepRT.Definitio
 	Portable:       lockstepPortable_pytorch_float64,
 	Vectors:        &lockstepVectors_pytorch_float64,
 	Sources: []lockstepRT.Source{
-		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
-		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/pytorch",
+			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords fillArgs fillColumn float32 float64 formula fromEachPair hopperThreads int int16 int32 int64 int8 kind maxThreads pytorch_float64 uint16 uint32 uint64 uint8 words",
+			Methods: "Data",
+			Files: map[string]string{
+				"dtype.go":     "e28133bed25bda7bd7768f54",
+				"generator.go": "c3ff370cd595d6acfdec7260",
+				"half.go":      "0c50f8fe4f1f26c28f636fa0",
+				"kernels.go":   "1b9906f842276e6eb506c87c",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "Uniform64 float64 int64 uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Files: map[string]string{
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at kernels.go:60, called from kernels.go:136",
@@ -121,7 +325,8 @@ var lockstepVectors_pytorch_float64 lockstepRT.Vectors
 
 // pytorch_uint8Kernel runs pytorch_uint8 on any device.
 var pytorch_uint8Kernel = lockstepRT.New(pytorch_uint8, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "pytorch_uint8",
 	Entry:          "pytorch_uint8_layout60691ad5a004",
 	PTX:            lockstepPTX,
@@ -130,10 +335,32 @@ var pytorch_uint8Kernel = lockstepRT.New(pytorch_uint8, lockstepRT.Definition{
 	Portable:       lockstepPortable_pytorch_uint8,
 	Vectors:        &lockstepVectors_pytorch_uint8,
 	Sources: []lockstepRT.Source{
-		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
-		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/pytorch",
+			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords fillArgs fillColumn fillIntegers float32 float64 formula fromEachWord hopperThreads int int16 int32 int64 int8 kind maxThreads pytorch_uint8 uint16 uint32 uint64 uint8 words",
+			Methods: "Data",
+			Files: map[string]string{
+				"dtype.go":     "e28133bed25bda7bd7768f54",
+				"generator.go": "c3ff370cd595d6acfdec7260",
+				"half.go":      "0c50f8fe4f1f26c28f636fa0",
+				"kernels.go":   "1b9906f842276e6eb506c87c",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Files: map[string]string{
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
 	},
 	Sites: []string{
 		"integer divide by zero at kernels.go:109, called from kernels.go:146",
@@ -145,7 +372,8 @@ var lockstepVectors_pytorch_uint8 lockstepRT.Vectors
 
 // pytorch_int8Kernel runs pytorch_int8 on any device.
 var pytorch_int8Kernel = lockstepRT.New(pytorch_int8, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "pytorch_int8",
 	Entry:          "pytorch_int8_layout1370242ac31d",
 	PTX:            lockstepPTX,
@@ -154,10 +382,32 @@ var pytorch_int8Kernel = lockstepRT.New(pytorch_int8, lockstepRT.Definition{
 	Portable:       lockstepPortable_pytorch_int8,
 	Vectors:        &lockstepVectors_pytorch_int8,
 	Sources: []lockstepRT.Source{
-		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
-		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/pytorch",
+			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords fillArgs fillColumn fillIntegers float32 float64 formula fromEachWord hopperThreads int int16 int32 int64 int8 kind maxThreads pytorch_int8 uint16 uint32 uint64 uint8 words",
+			Methods: "Data",
+			Files: map[string]string{
+				"dtype.go":     "e28133bed25bda7bd7768f54",
+				"generator.go": "c3ff370cd595d6acfdec7260",
+				"half.go":      "0c50f8fe4f1f26c28f636fa0",
+				"kernels.go":   "1b9906f842276e6eb506c87c",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Files: map[string]string{
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
 	},
 	Sites: []string{
 		"integer divide by zero at kernels.go:109, called from kernels.go:149",
@@ -169,7 +419,8 @@ var lockstepVectors_pytorch_int8 lockstepRT.Vectors
 
 // pytorch_int16Kernel runs pytorch_int16 on any device.
 var pytorch_int16Kernel = lockstepRT.New(pytorch_int16, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "pytorch_int16",
 	Entry:          "pytorch_int16_layoutd212ff2ef4dc",
 	PTX:            lockstepPTX,
@@ -178,10 +429,32 @@ var pytorch_int16Kernel = lockstepRT.New(pytorch_int16, lockstepRT.Definition{
 	Portable:       lockstepPortable_pytorch_int16,
 	Vectors:        &lockstepVectors_pytorch_int16,
 	Sources: []lockstepRT.Source{
-		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
-		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/pytorch",
+			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords fillArgs fillColumn fillIntegers float32 float64 formula fromEachWord hopperThreads int int16 int32 int64 int8 kind maxThreads pytorch_int16 uint16 uint32 uint64 uint8 words",
+			Methods: "Data",
+			Files: map[string]string{
+				"dtype.go":     "e28133bed25bda7bd7768f54",
+				"generator.go": "c3ff370cd595d6acfdec7260",
+				"half.go":      "0c50f8fe4f1f26c28f636fa0",
+				"kernels.go":   "1b9906f842276e6eb506c87c",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Files: map[string]string{
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
 	},
 	Sites: []string{
 		"integer divide by zero at kernels.go:109, called from kernels.go:152",
@@ -193,7 +466,8 @@ var lockstepVectors_pytorch_int16 lockstepRT.Vectors
 
 // pytorch_int32Kernel runs pytorch_int32 on any device.
 var pytorch_int32Kernel = lockstepRT.New(pytorch_int32, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "pytorch_int32",
 	Entry:          "pytorch_int32_layout0e6ec9d2b029",
 	PTX:            lockstepPTX,
@@ -202,10 +476,32 @@ var pytorch_int32Kernel = lockstepRT.New(pytorch_int32, lockstepRT.Definition{
 	Portable:       lockstepPortable_pytorch_int32,
 	Vectors:        &lockstepVectors_pytorch_int32,
 	Sources: []lockstepRT.Source{
-		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
-		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/pytorch",
+			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords exponentialKind fillArgs fillColumn fillIntegers fillLargeIntegers float32 float64 formula fromEachPair fromEachWord hopperThreads int int16 int32 int64 int8 integerKind iota kind maxThreads normalKind pytorch_int32 uint16 uint32 uint64 uint8 uniformKind wideIntegerKind wideUniformKind words",
+			Methods: "Data",
+			Files: map[string]string{
+				"dtype.go":     "e28133bed25bda7bd7768f54",
+				"generator.go": "c3ff370cd595d6acfdec7260",
+				"half.go":      "0c50f8fe4f1f26c28f636fa0",
+				"kernels.go":   "1b9906f842276e6eb506c87c",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Files: map[string]string{
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
 	},
 	Sites: []string{
 		"integer divide by zero at kernels.go:109, called from kernels.go:155",
@@ -218,7 +514,8 @@ var lockstepVectors_pytorch_int32 lockstepRT.Vectors
 
 // pytorch_int64Kernel runs pytorch_int64 on any device.
 var pytorch_int64Kernel = lockstepRT.New(pytorch_int64, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "pytorch_int64",
 	Entry:          "pytorch_int64_layout2ddf19c78b9a",
 	PTX:            lockstepPTX,
@@ -227,10 +524,32 @@ var pytorch_int64Kernel = lockstepRT.New(pytorch_int64, lockstepRT.Definition{
 	Portable:       lockstepPortable_pytorch_int64,
 	Vectors:        &lockstepVectors_pytorch_int64,
 	Sources: []lockstepRT.Source{
-		{Name: "dtype.go", Text: lockstepSource0, Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepSource1, Digest: "c3ff370cd595d6acfdec7260"},
-		{Name: "half.go", Text: lockstepSource2, Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepSource3, Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/pytorch",
+			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords exponentialKind fillArgs fillColumn fillIntegers fillLargeIntegers float32 float64 formula fromEachPair fromEachWord hopperThreads int int16 int32 int64 int8 integerKind iota kind maxThreads normalKind pytorch_int64 uint16 uint32 uint64 uint8 uniformKind wideIntegerKind wideUniformKind words",
+			Methods: "Data",
+			Files: map[string]string{
+				"dtype.go":     "e28133bed25bda7bd7768f54",
+				"generator.go": "c3ff370cd595d6acfdec7260",
+				"half.go":      "0c50f8fe4f1f26c28f636fa0",
+				"kernels.go":   "1b9906f842276e6eb506c87c",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Files: map[string]string{
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
 	},
 	Sites: []string{
 		"integer divide by zero at kernels.go:109, called from kernels.go:158",

@@ -6,7 +6,19 @@ package pytorch
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_pytorch_float32.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float16.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_bfloat16.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float64.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_uint8.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int8.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int16.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int32.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int64.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
 	lockstepVectors_pytorch_float32.Add("neon", lockstepNEON_pytorch_float32, 2368, true)
 	lockstepVectors_pytorch_float16.Add("neon", lockstepNEON_pytorch_float16, 2416, true)
 	lockstepVectors_pytorch_bfloat16.Add("neon", lockstepNEON_pytorch_bfloat16, 2336, true)

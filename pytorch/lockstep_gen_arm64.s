@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x886eb02b9cd13f84
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel pytorch_float32, for NEON.
 TEXT ·lockstepNEON_pytorch_float32(SB), NOSPLIT, $0-8
 	MOVD frame+0(FP), R0

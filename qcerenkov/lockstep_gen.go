@@ -11,7 +11,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0x7c5f852e385ba3de
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -31,9 +34,18 @@ var lockstepSource3 string
 //go:embed lookup_twin.go
 var lockstepSource4 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3, lockstepSource4}[file]
+	}
+	return ""
+}
+
 // cerenkov_exactKernel runs cerenkov_exact on any device.
 var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "cerenkov_exact",
 	Entry:          "cerenkov_exact_layout18a08785be80",
 	PTX:            lockstepPTX,
@@ -42,10 +54,103 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 	Portable:       lockstepPortable_cerenkov_exact,
 	Vectors:        &lockstepVectors_cerenkov_exact,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "50a9607b3264f429e52ee326"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "c812f35b1b9619ea7139273e"},
-		{Name: "kernel.go", Text: lockstepSource2, Digest: "4539e65986f67a5071194a0f"},
-		{Name: "media.go", Text: lockstepSource3, Digest: "8a7121fa561ba568703ec04f"},
+		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "50a9607b3264f429e52ee326"},
+		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "c812f35b1b9619ea7139273e"},
+		{Name: "kernel.go", Text: lockstepEmbedded(2), Digest: "4539e65986f67a5071194a0f"},
+		{Name: "media.go", Text: lockstepEmbedded(3), Digest: "8a7121fa561ba568703ec04f"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/qcerenkov",
+			Names:   "DeviceMedia Domain Emitter ExactLookup Index IndexLookup TextureLookup arithmetic atLeast0 centreIn cerenkovArgs cerenkov_exact float32 grid int iota max maxTries min photon step twoPi uint32 uint64 vec",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"cerenkov.go": "50a9607b3264f429e52ee326",
+				"index.go":    "c812f35b1b9619ea7139273e",
+				"kernel.go":   "4539e65986f67a5071194a0f",
+				"media.go":    "8a7121fa561ba568703ec04f",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "Abs FMA FastCos FastRcp FastRsqrt FastSin FastSqrt NaN Sincos Sqrt cosNear0 exponentBias float32 float64 fractionBits fractionMask fromBits inHalfTurn infBits int32 int64 nanBits narrowViaOdd ofRoot offsetBits offsetMask quadratic reduce reduceLarge scaled signBit sinNear0 sineUnit split uint32 uint64",
+			Files: map[string]string{
+				"fastsin.go": "ee8a5ee8ebdf95eaef31afce",
+				"fma.go":     "bbabca421ec6d69b773a49fb",
+				"sincos.go":  "9c902c0c03e285181738d82b",
+				"special.go": "9944108fea600946fc31cd22",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "Uniform float32 uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/rounding",
+			Names:   "Along Arithmetic Divisor Frame MulAdd Opticks Plain Simphony bool float32 iota uint32",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"arithmetic.go": "11ea30dd553ef248486c417a",
+				"frame.go":      "23f57493104253c8ca622e72",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
+				"sine.go":       "9b540db4ec0738d62c32c3c0",
+				"square.go":     "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/trace",
+			Names:   "Accepted Azimuth CosTheta Delay Drawn Found Fraction FractionTest NewStream PointInDisc Polarisation Quantity RefractiveIndex Rejected Remark Stream Verb Wavelength WavelengthTest Zenith bool false float32 iota nil true uint32 uint64",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"trace.go": "8e805b77521c04b30abfffb9",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath",
+			Names:   "Float Floor bias bias32 bool float32 float64 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"kmath.go": "6556bca1cf76c29c01af7133",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"blocks.go": "2a6a0c7eb02909e264df95a2",
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/sphoton",
+			Names:   "Arithmetic FlagCerenkov FlagScintillation FlagTorch NewStream Opticks Photon Plain Simphony Stream float32 identityBits uint32 uint64",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"arithmetic.go": "4f2950201a4b38d812736af7",
+				"photon.go":     "9d601df93160269a68a8d606",
+				"stream.go":     "853d4ee48ae9996887e98ca5",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:33",
@@ -61,7 +166,8 @@ var lockstepVectors_cerenkov_exact lockstepRT.Vectors
 
 // cerenkov_textureKernel runs cerenkov_texture on any device.
 var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "cerenkov_texture",
 	Entry:          "cerenkov_texture_layout18a08785be80",
 	PTX:            lockstepPTX,
@@ -70,10 +176,103 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 	Portable:       lockstepPortable_cerenkov_texture,
 	Vectors:        &lockstepVectors_cerenkov_texture,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "50a9607b3264f429e52ee326"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "c812f35b1b9619ea7139273e"},
-		{Name: "kernel.go", Text: lockstepSource2, Digest: "4539e65986f67a5071194a0f"},
-		{Name: "media.go", Text: lockstepSource3, Digest: "8a7121fa561ba568703ec04f"},
+		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "50a9607b3264f429e52ee326"},
+		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "c812f35b1b9619ea7139273e"},
+		{Name: "kernel.go", Text: lockstepEmbedded(2), Digest: "4539e65986f67a5071194a0f"},
+		{Name: "media.go", Text: lockstepEmbedded(3), Digest: "8a7121fa561ba568703ec04f"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/qcerenkov",
+			Names:   "DeviceMedia Domain Emitter ExactLookup Index IndexLookup TextureLookup arithmetic atLeast0 centreIn cerenkovArgs cerenkov_texture float32 grid int iota max maxTries min photon step twoPi uint32 uint64 vec",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"cerenkov.go": "50a9607b3264f429e52ee326",
+				"index.go":    "c812f35b1b9619ea7139273e",
+				"kernel.go":   "4539e65986f67a5071194a0f",
+				"media.go":    "8a7121fa561ba568703ec04f",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "Abs FMA FastCos FastRcp FastRsqrt FastSin FastSqrt NaN Sincos Sqrt cosNear0 exponentBias float32 float64 fractionBits fractionMask fromBits inHalfTurn infBits int32 int64 nanBits narrowViaOdd ofRoot offsetBits offsetMask quadratic reduce reduceLarge scaled signBit sinNear0 sineUnit split uint32 uint64",
+			Files: map[string]string{
+				"fastsin.go": "ee8a5ee8ebdf95eaef31afce",
+				"fma.go":     "bbabca421ec6d69b773a49fb",
+				"sincos.go":  "9c902c0c03e285181738d82b",
+				"special.go": "9944108fea600946fc31cd22",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "Uniform float32 uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/rounding",
+			Names:   "Along Arithmetic Divisor Frame MulAdd Opticks Plain Simphony bool float32 iota uint32",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"arithmetic.go": "11ea30dd553ef248486c417a",
+				"frame.go":      "23f57493104253c8ca622e72",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
+				"sine.go":       "9b540db4ec0738d62c32c3c0",
+				"square.go":     "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/trace",
+			Names:   "Accepted Azimuth CosTheta Delay Drawn Found Fraction FractionTest NewStream PointInDisc Polarisation Quantity RefractiveIndex Rejected Remark Stream Verb Wavelength WavelengthTest Zenith bool false float32 iota nil true uint32 uint64",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"trace.go": "8e805b77521c04b30abfffb9",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath",
+			Names:   "Float Floor bias bias32 bool float32 float64 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"kmath.go": "6556bca1cf76c29c01af7133",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"blocks.go": "2a6a0c7eb02909e264df95a2",
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/sphoton",
+			Names:   "Arithmetic FlagCerenkov FlagScintillation FlagTorch NewStream Opticks Photon Plain Simphony Stream float32 identityBits uint32 uint64",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"arithmetic.go": "4f2950201a4b38d812736af7",
+				"photon.go":     "9d601df93160269a68a8d606",
+				"stream.go":     "853d4ee48ae9996887e98ca5",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:36",
@@ -87,15 +286,57 @@ var lockstepVectors_cerenkov_texture lockstepRT.Vectors
 
 // lookUpOneTwin runs lookUpOne on any CPU path.
 var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
-	Version:  1,
-	Name:     "lookUpOne",
-	Entry:    "lookUpOne_layouta51ef800c058",
-	Portable: lockstepPortable_lookUpOne,
-	Vectors:  &lockstepVectors_lookUpOne,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "lookUpOne",
+	Entry:      "lookUpOne_layouta51ef800c058",
+	Portable:   lockstepPortable_lookUpOne,
+	Vectors:    &lockstepVectors_lookUpOne,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "50a9607b3264f429e52ee326"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "c812f35b1b9619ea7139273e"},
-		{Name: "lookup_twin.go", Text: lockstepSource4, Digest: "94ebef187cf64382c0907973"},
+		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "50a9607b3264f429e52ee326"},
+		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "c812f35b1b9619ea7139273e"},
+		{Name: "lookup_twin.go", Text: lockstepEmbedded(4), Digest: "94ebef187cf64382c0907973"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/qcerenkov",
+			Names:   "arithmetic centre centreIn float32 int int32 lookUpOne rowArgs uint32",
+			Methods: "At Div Divisor Over Width lookUp",
+			Files: map[string]string{
+				"cerenkov.go":    "50a9607b3264f429e52ee326",
+				"index.go":       "c812f35b1b9619ea7139273e",
+				"lookup_twin.go": "94ebef187cf64382c0907973",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FastRcp NaN exponentBias float32 fractionBits fractionMask fromBits infBits int32 int64 nanBits offsetBits offsetMask scaled signBit split uint32",
+			Files: map[string]string{
+				"fma.go":     "bbabca421ec6d69b773a49fb",
+				"special.go": "9944108fea600946fc31cd22",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/rounding",
+			Names:   "Arithmetic Divisor Opticks Plain Simphony float32 iota uint32",
+			Methods: "At Div Divisor Over Width lookUp",
+			Files: map[string]string{
+				"arithmetic.go": "11ea30dd553ef248486c417a",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "Exp2 Log2 Quadratic Quadratics Rcp Rsqrt Sqrt Square chosenFields int32 int64 uint32 uint64",
+			Methods: "At Div Divisor Over Width lookUp",
+			Files: map[string]string{
+				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
+				"square.go":     "64ed27886fc323b862263f4e",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at lookup_twin.go:36, called from lookup_twin.go:40",
@@ -106,15 +347,57 @@ var lockstepVectors_lookUpOne lockstepRT.Vectors
 
 // lookUpFourTwin runs lookUpFour on any CPU path.
 var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
-	Version:  1,
-	Name:     "lookUpFour",
-	Entry:    "lookUpFour_layout18fbd28e0f24",
-	Portable: lockstepPortable_lookUpFour,
-	Vectors:  &lockstepVectors_lookUpFour,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "lookUpFour",
+	Entry:      "lookUpFour_layout18fbd28e0f24",
+	Portable:   lockstepPortable_lookUpFour,
+	Vectors:    &lockstepVectors_lookUpFour,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepSource0, Digest: "50a9607b3264f429e52ee326"},
-		{Name: "index.go", Text: lockstepSource1, Digest: "c812f35b1b9619ea7139273e"},
-		{Name: "lookup_twin.go", Text: lockstepSource4, Digest: "94ebef187cf64382c0907973"},
+		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "50a9607b3264f429e52ee326"},
+		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "c812f35b1b9619ea7139273e"},
+		{Name: "lookup_twin.go", Text: lockstepEmbedded(4), Digest: "94ebef187cf64382c0907973"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/qcerenkov",
+			Names:   "arithmetic centre centreIn float32 int int32 lookUpFour rowArgs uint32",
+			Methods: "At Div Divisor Over Width lookUp",
+			Files: map[string]string{
+				"cerenkov.go":    "50a9607b3264f429e52ee326",
+				"index.go":       "c812f35b1b9619ea7139273e",
+				"lookup_twin.go": "94ebef187cf64382c0907973",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FastRcp NaN exponentBias float32 fractionBits fractionMask fromBits infBits int32 int64 nanBits offsetBits offsetMask scaled signBit split uint32",
+			Files: map[string]string{
+				"fma.go":     "bbabca421ec6d69b773a49fb",
+				"special.go": "9944108fea600946fc31cd22",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/rounding",
+			Names:   "Arithmetic Divisor Opticks Plain Simphony float32 iota uint32",
+			Methods: "At Div Divisor Over Width lookUp",
+			Files: map[string]string{
+				"arithmetic.go": "11ea30dd553ef248486c417a",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "Exp2 Log2 Quadratic Quadratics Rcp Rsqrt Sqrt Square chosenFields int32 int64 uint32 uint64",
+			Methods: "At Div Divisor Over Width lookUp",
+			Files: map[string]string{
+				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
+				"square.go":     "64ed27886fc323b862263f4e",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at lookup_twin.go:36, called from lookup_twin.go:43",

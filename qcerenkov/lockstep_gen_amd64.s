@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x7c5f852e385ba3de
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel cerenkov_exact, for AVX2.
 TEXT ·lockstepAVX2_cerenkov_exact(SB), NOSPLIT, $0-8
 	MOVQ frame+0(FP), DI

@@ -1,24 +1,30 @@
 // Histograms of any numbers; see histogram.go. A block counts in shared memory, and then adds to the bins.
 #include "histogram_args.cuh"
+#include "binning.cuh"
 #include "numbers.cuh"
-
-enum : uint32_t { under_slot, over_slot, nan_slot, outside_slots };
 
 // Five blocks of this fit in a multiprocessor of an H100.
 constexpr uint32_t table_cells = 11 * 1024;
-
-LOCKSTEP_INLINE uint32_t slot_of(const binning &bins, double x) {
-	const uint32_t n = bins.Count;
-	const uint32_t bin = min(__double2uint_rz((x - bins.Lo) * bins.Scale), n - 1);
-	const uint32_t outside = x < bins.Lo ? under_slot : x >= bins.Hi ? over_slot : nan_slot;
-	return x >= bins.Lo && x < bins.Hi ? bin : n + outside;
-}
 
 // Calls visit(slot) for each of this thread's values.
 template <class F> LOCKSTEP_INLINE void each_slot(Range r, const histogramArgs &a, F visit) {
 	const auto of_type = [&](auto zero) {
 		using T = decltype(zero);
-		each_value<T>(r, a.X.Bytes, [&](T x) { visit(slot_of(a.Bins, x)); });
+		using Seen = std::conditional_t<std::is_same_v<T, uint64_t>, uint64_t, double>;
+		const Ends<T> ends{a.Bins};
+		if (a.Bins.IsRound) {
+			const RoundEnds bin_inside{a.Bins};
+			return each_value<T>(r, a.X.Bytes, [&](T x) { visit(ends.quick_slot(x, bin_inside).number); });
+		}
+		const AnyEnds bin_inside{a.Bins};
+		const auto quickly = [&](T x) {
+			const Slot slot = ends.quick_slot(x, bin_inside);
+			visit(slot.number);
+			return slot.is_unsettled;
+		};
+		each_value<T>(r, a.X.Bytes, quickly, [&](T x) {
+			if (ends.quick_slot(x, bin_inside).number == a.Bins.N + unsettled_slot) visit(slow_slot(a.Bins, Seen(x)));
+		});
 	};
 	const bool is_signed = a.X.Class == class_signed;
 	if (a.X.Class == class_float) return a.X.Size == 4 ? of_type(float()) : of_type(double());
@@ -26,12 +32,12 @@ template <class F> LOCKSTEP_INLINE void each_slot(Range r, const histogramArgs &
 	case 1: return is_signed ? of_type(int8_t()) : of_type(uint8_t());
 	case 2: return is_signed ? of_type(int16_t()) : of_type(uint16_t());
 	case 4: return is_signed ? of_type(int32_t()) : of_type(uint32_t());
-	default: return is_signed ? of_type(int64_t()) : of_type(uint64_t());
+	default: return of_type(uint64_t());
 	}
 }
 
 LOCKSTEP_INLINE void add_to_slot(const histogramArgs &a, uint32_t slot, uint32_t count) {
-	if (count) atomicAdd(for_atomics(slot < a.Bins.Count ? &a.Counts[slot] : &a.Outside[slot - a.Bins.Count]), count);
+	if (count && slot != a.Bins.N + unsettled_slot) atomicAdd(for_atomics(slot < a.Bins.N ? &a.Counts[slot] : &a.Outside[slot - a.Bins.N]), count);
 }
 
 LOCKSTEP_INLINE void clear(uint32_t *table, uint32_t cells) {
@@ -85,7 +91,7 @@ LOCKSTEP_INLINE void count_many(Range r, const histogramArgs &a, uint32_t *table
 
 LOCKSTEP_KERNEL(reduce_histogram) {
 	__shared__ uint32_t table[table_cells];
-	const uint32_t slots = a.Bins.Count + outside_slots;
+	const uint32_t slots = a.Bins.N + outside_slots;
 	if (slots <= table_cells) count_few(r, a, table, slots);
 	else count_many(r, a, table);
 }

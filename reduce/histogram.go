@@ -3,7 +3,6 @@ package reduce
 import (
 	"context"
 	_ "embed"
-	"math"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
@@ -19,10 +18,10 @@ type Outside struct {
 	NaN   uint64
 }
 
-// The values outside have slots after those of the bins, in the order of Outside's fields.
+// The values outside have slots after those of the bins.
 const (
-	underSlot = iota
-	overSlot
+	overSlot = iota
+	underSlot
 	nanSlot
 	outsideSlots
 )
@@ -30,8 +29,8 @@ const (
 // HistogramInto counts x in the n bins of dst, which share [lo, hi) evenly, and
 // adds the counts to those that dst holds. It returns the counts of this call's other values.
 //
-// With s = n/(hi − lo), a value falls in bin min(⌊(x − lo)·s⌋, n − 1). All of that is
-// in float64, to which an integer is first rounded. lo, hi, hi − lo and s must be finite.
+// A value falls in bin ⌊(x − lo)·n/(hi − lo)⌋, in exact arithmetic, whatever its type. So one
+// on an edge is in the bin that starts there. lo, hi, hi − lo and n/(hi − lo) must be finite in float64.
 func HistogramInto[T Number](ctx context.Context, dst backend.Buffer[uint64], x backend.Buffer[T], lo, hi float64) (Outside, error) {
 	bins, err := newBinning(dst.Len(), lo, hi)
 	if err != nil {
@@ -40,58 +39,37 @@ func HistogramInto[T Number](ctx context.Context, dst backend.Buffer[uint64], x 
 	if dst.Bytes().Overlaps(x.Bytes()) {
 		return Outside{}, inputerr.Errorf("the bins overlap the values")
 	}
+	values := numbersOf(x)
+	var allUnder, allOver bool
+	if values.isWideInteger() {
+		allUnder, allOver = bins.takeWideIntegers(values.Class == classSigned)
+	}
+	if values.Class != classFloat {
+		bins.takeIntegers()
+	}
 	// A block or a worker has counts of its own, which take longer to merge if there are more.
 	const mostForThread, valuesPerBin = 1024, 8
 	grain := backend.Grain(min(max(valuesPerBin*dst.Len(), cpuGrain), maxGrain))
 	var outside [outsideSlots]uint64
 	err = gather(ctx, dst.Device(), outside[:], func(zeros backend.Buffer[uint64]) error {
-		args := histogramArgs{X: numbersOf(x), Bins: bins, Counts: dst, Outside: zeros}
+		args := histogramArgs{X: values, Bins: bins, Counts: dst, Outside: zeros}
 		return histogramKernel.Run(ctx, dst.Device(), x.Len(), args, spread(dst.Device(), x.Len(), mostForThread), grain)
 	})
-	if err != nil {
+	switch {
+	case err != nil:
 		return Outside{}, err
+	case allUnder:
+		return Outside{Under: uint64(x.Len())}, nil
+	case allOver:
+		return Outside{Over: uint64(x.Len())}, nil
 	}
 	return Outside{Under: outside[underSlot], Over: outside[overSlot], NaN: outside[nanSlot]}, nil
 }
 
+func (x *numbers) isWideInteger() bool { return x.Size == 8 && x.Class != classFloat }
+
 // maxGrain is still quick if every value misses the cache.
 const maxGrain = 1 << 21
-
-type binning struct {
-	Lo, Hi, Scale float64
-	Count         int64
-}
-
-func newBinning(n int, lo, hi float64) (binning, error) {
-	bins := binning{Lo: lo, Hi: hi, Scale: float64(n) / (hi - lo), Count: int64(n)}
-	switch {
-	case n < 1 || n > MaxBins:
-		return bins, inputerr.Errorf("bins: the buffer has %d, and there may be 1 to %d", n, MaxBins)
-	case !(lo < hi):
-		return bins, inputerr.Errorf("lo (%v) must be less than hi (%v)", lo, hi)
-	case math.IsInf(hi-lo, 0):
-		return bins, inputerr.Errorf("the width from lo (%v) to hi (%v) is not finite", lo, hi)
-	case math.IsInf(bins.Scale, 0):
-		return bins, inputerr.Errorf("the width from lo (%v) to hi (%v) is too small for %d bins", lo, hi, n)
-	}
-	return bins, nil
-}
-
-// slotOf gives a value's bin, or a slot after the bins.
-func (b *binning) slotOf(x float64) int32 {
-	n := int32(b.Count)
-	slot := min(int32((x-b.Lo)*b.Scale), n-1)
-	if x < b.Lo {
-		slot = n + underSlot
-	}
-	if x >= b.Hi {
-		slot = n + overSlot
-	}
-	if math.IsNaN(x) {
-		slot = n + nanSlot
-	}
-	return slot
-}
 
 type histogramArgs struct {
 	X               numbers

@@ -15,14 +15,38 @@ static_assert(sizeof(struct numbers) == 24);
 struct binning {
 	double Lo;
 	double Hi;
+	double Count;
+	double Origin;
 	double Scale;
-	int64_t Count;
+	double Start;
+	double Width;
+	double Grid;
+	double Shrink;
+	uint64_t First;
+	uint64_t Last;
+	uint64_t Flip;
+	uint32_t IsRound;
+	int32_t N;
+	int32_t ZeroBin;
+	uint32_t Doubtful;
 };
 static_assert(offsetof(struct binning, Lo) == 0);
 static_assert(offsetof(struct binning, Hi) == 8);
-static_assert(offsetof(struct binning, Scale) == 16);
-static_assert(offsetof(struct binning, Count) == 24);
-static_assert(sizeof(struct binning) == 32);
+static_assert(offsetof(struct binning, Count) == 16);
+static_assert(offsetof(struct binning, Origin) == 24);
+static_assert(offsetof(struct binning, Scale) == 32);
+static_assert(offsetof(struct binning, Start) == 40);
+static_assert(offsetof(struct binning, Width) == 48);
+static_assert(offsetof(struct binning, Grid) == 56);
+static_assert(offsetof(struct binning, Shrink) == 64);
+static_assert(offsetof(struct binning, First) == 72);
+static_assert(offsetof(struct binning, Last) == 80);
+static_assert(offsetof(struct binning, Flip) == 88);
+static_assert(offsetof(struct binning, IsRound) == 96);
+static_assert(offsetof(struct binning, N) == 100);
+static_assert(offsetof(struct binning, ZeroBin) == 104);
+static_assert(offsetof(struct binning, Doubtful) == 108);
+static_assert(sizeof(struct binning) == 112);
 
 struct histogramArgs {
 	struct numbers X;
@@ -32,10 +56,10 @@ struct histogramArgs {
 };
 static_assert(offsetof(struct histogramArgs, X) == 0);
 static_assert(offsetof(struct histogramArgs, Bins) == 24);
-static_assert(offsetof(struct histogramArgs, Counts) == 56);
-static_assert(offsetof(struct histogramArgs, Outside) == 72);
-static_assert(sizeof(struct histogramArgs) == 88);
+static_assert(offsetof(struct histogramArgs, Counts) == 136);
+static_assert(offsetof(struct histogramArgs, Outside) == 152);
+static_assert(sizeof(struct histogramArgs) == 168);
 
-#define LOCKSTEP_ENTRY_reduce_histogram reduce_histogram_layout6b0f7086dcac
+#define LOCKSTEP_ENTRY_reduce_histogram reduce_histogram_layoutcc6c5524c7d9
 #define LOCKSTEP_ARGS_reduce_histogram struct histogramArgs
 #define LOCKSTEP_ITEMS_reduce_histogram 1

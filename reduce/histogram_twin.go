@@ -21,8 +21,6 @@ func histogramTwin(r backend.Range, a *histogramArgs) {
 		countIntegers[int16](r, a)
 	case kind{classSigned, 4}:
 		countIntegers[int32](r, a)
-	case kind{classSigned, 8}:
-		countIntegers[int64](r, a)
 	case kind{classUnsigned, 1}:
 		countIntegers[uint8](r, a)
 	case kind{classUnsigned, 2}:
@@ -30,14 +28,15 @@ func histogramTwin(r backend.Range, a *histogramArgs) {
 	case kind{classUnsigned, 4}:
 		countIntegers[uint32](r, a)
 	default:
-		countIntegers[uint64](r, a)
+		countRange(r, a, findSlotWideTwin, asTheyAre[uint64])
 	}
 }
 
 const slotTile = 2048
 
-func asTheyAre[T Float](tile []T) []T { return tile }
+func asTheyAre[T Number](tile []T) []T { return tile }
 
+// countIntegers is for those that a float64 holds exactly.
 func countIntegers[T Integer](r backend.Range, a *histogramArgs) {
 	floats := make([]float64, min(r.Hi-r.Lo, slotTile))
 	countRange(r, a, findSlot64Twin, func(tile []T) []float64 {
@@ -48,19 +47,19 @@ func countIntegers[T Integer](r backend.Range, a *histogramArgs) {
 	})
 }
 
-func countRange[T Number, F Float](r backend.Range, a *histogramArgs, find *backend.Twin[findSlotArgs[F]], asFloats func([]T) []F) {
+func countRange[T, Seen Number](r backend.Range, a *histogramArgs, find *backend.Twin[findSlotArgs[Seen]], convert func([]T) []Seen) {
 	x := valuesIn[T](&a.X, r)
 	counts := newCounter(a, len(x))
-	args := findSlotArgs[F]{Bins: a.Bins, Slots: make([]int32, min(len(x), slotTile))}
+	args := findSlotArgs[Seen]{Bins: a.Bins, Slots: make([]int32, min(len(x), slotTile))}
 	for tile := range slices.Chunk(x, slotTile) {
-		args.X, args.Slots = asFloats(tile), args.Slots[:len(tile)]
+		args.X, args.Slots = convert(tile), args.Slots[:len(tile)]
 		find.Do(backend.Range{Hi: len(tile), Path: r.Path}, &args)
 		counts.add(args.Slots)
 	}
 	counts.finish()
 }
 
-type findSlotArgs[T Float] struct {
+type findSlotArgs[T Number] struct {
 	X     []T
 	Slots []int32
 	Bins  binning
@@ -71,6 +70,9 @@ func findSlot32(i int, a *findSlotArgs[float32]) { a.Slots[i] = a.Bins.slotOf(fl
 
 //lockstep:kernel cpu
 func findSlot64(i int, a *findSlotArgs[float64]) { a.Slots[i] = a.Bins.slotOf(a.X[i]) }
+
+//lockstep:kernel cpu
+func findSlotWide(i int, a *findSlotArgs[uint64]) { a.Slots[i] = a.Bins.slotOfWide(a.X[i]) }
 
 // counter keeps the counts of one range, unless it has too few values to pay for that.
 type counter struct {

@@ -10,40 +10,70 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
 
-//go:embed histogram.go
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0xfd7be90b32e64eef
+
+//go:embed binning.go
 var lockstepSource0 string
 
-//go:embed histogram_twin.go
+//go:embed histogram.go
 var lockstepSource1 string
 
-//go:embed reduce.go
+//go:embed histogram_twin.go
 var lockstepSource2 string
 
-//go:embed columns.go
+//go:embed reduce.go
 var lockstepSource3 string
 
-//go:embed minmax.go
+//go:embed columns.go
 var lockstepSource4 string
 
-//go:embed sum_columns.go
+//go:embed minmax.go
 var lockstepSource5 string
+
+//go:embed sum_columns.go
+var lockstepSource6 string
+
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3, lockstepSource4, lockstepSource5, lockstepSource6}[file]
+	}
+	return ""
+}
 
 // findSlot32Twin runs findSlot32 on any CPU path.
 var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
-	Version:  1,
-	Name:     "findSlot32",
-	Entry:    "findSlot32_layout54cba2684696",
-	Portable: lockstepPortable_findSlot32,
-	Vectors:  &lockstepVectors_findSlot32,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "findSlot32",
+	Entry:      "findSlot32_layout5e0507d6a988",
+	Portable:   lockstepPortable_findSlot32,
+	Vectors:    &lockstepVectors_findSlot32,
 	Sources: []lockstepRT.Source{
-		{Name: "histogram.go", Text: lockstepSource0, Digest: "191dbbd392a2a83c6ca7a9f5"},
-		{Name: "histogram_twin.go", Text: lockstepSource1, Digest: "2f962644242d1d88dffb84f8"},
-		{Name: "reduce.go", Text: lockstepSource2, Digest: "1f8cca7770e135e0beb7c56f"},
+		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "89b14ca1098fe4f73171e553"},
+		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "c47da23d96edb3ef853c37ee"},
+		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "39d29e7d393bd66cd1c98571"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum findSlot32 findSlotArgs float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits uint16 uint32 uint64 uint8 underSlot",
+			Methods: "estimate isBelow settle settleRound shrunk slotOf",
+			Files: map[string]string{
+				"binning.go":        "89b14ca1098fe4f73171e553",
+				"histogram.go":      "c47da23d96edb3ef853c37ee",
+				"histogram_twin.go": "39d29e7d393bd66cd1c98571",
+				"reduce.go":         "1f8cca7770e135e0beb7c56f",
+			},
+		},
 	},
 	Sites: []string{
-		"index out of range at histogram_twin.go:70",
+		"index out of range at histogram_twin.go:69",
 	},
 })
 
@@ -51,34 +81,99 @@ var lockstepVectors_findSlot32 lockstepRT.Vectors
 
 // findSlot64Twin runs findSlot64 on any CPU path.
 var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
-	Version:  1,
-	Name:     "findSlot64",
-	Entry:    "findSlot64_layoutf4f268392259",
-	Portable: lockstepPortable_findSlot64,
-	Vectors:  &lockstepVectors_findSlot64,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "findSlot64",
+	Entry:      "findSlot64_layoutbeb0eed7131e",
+	Portable:   lockstepPortable_findSlot64,
+	Vectors:    &lockstepVectors_findSlot64,
 	Sources: []lockstepRT.Source{
-		{Name: "histogram.go", Text: lockstepSource0, Digest: "191dbbd392a2a83c6ca7a9f5"},
-		{Name: "histogram_twin.go", Text: lockstepSource1, Digest: "2f962644242d1d88dffb84f8"},
-		{Name: "reduce.go", Text: lockstepSource2, Digest: "1f8cca7770e135e0beb7c56f"},
+		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "89b14ca1098fe4f73171e553"},
+		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "c47da23d96edb3ef853c37ee"},
+		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "39d29e7d393bd66cd1c98571"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum findSlot64 findSlotArgs float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits uint16 uint32 uint64 uint8 underSlot",
+			Methods: "estimate isBelow settle settleRound shrunk slotOf",
+			Files: map[string]string{
+				"binning.go":        "89b14ca1098fe4f73171e553",
+				"histogram.go":      "c47da23d96edb3ef853c37ee",
+				"histogram_twin.go": "39d29e7d393bd66cd1c98571",
+				"reduce.go":         "1f8cca7770e135e0beb7c56f",
+			},
+		},
 	},
 	Sites: []string{
-		"index out of range at histogram_twin.go:73",
+		"index out of range at histogram_twin.go:72",
 	},
 })
 
 var lockstepVectors_findSlot64 lockstepRT.Vectors
 
+// findSlotWideTwin runs findSlotWide on any CPU path.
+var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "findSlotWide",
+	Entry:      "findSlotWide_layout31245803ecc0",
+	Portable:   lockstepPortable_findSlotWide,
+	Vectors:    &lockstepVectors_findSlotWide,
+	Sources: []lockstepRT.Source{
+		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "89b14ca1098fe4f73171e553"},
+		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "c47da23d96edb3ef853c37ee"},
+		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "39d29e7d393bd66cd1c98571"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum findSlotArgs findSlotWide float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits uint16 uint32 uint64 uint8 underSlot",
+			Methods: "estimate isBelow settle settleRound shrunk slotOfWide",
+			Files: map[string]string{
+				"binning.go":        "89b14ca1098fe4f73171e553",
+				"histogram.go":      "c47da23d96edb3ef853c37ee",
+				"histogram_twin.go": "39d29e7d393bd66cd1c98571",
+				"reduce.go":         "1f8cca7770e135e0beb7c56f",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at histogram_twin.go:75",
+	},
+})
+
+var lockstepVectors_findSlotWide lockstepRT.Vectors
+
 // keyColumn32Twin runs keyColumn32 on any CPU path.
 var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
-	Version:  1,
-	Name:     "keyColumn32",
-	Entry:    "keyColumn32_layout22aa079070a2",
-	Portable: lockstepPortable_keyColumn32,
-	Vectors:  &lockstepVectors_keyColumn32,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "keyColumn32",
+	Entry:      "keyColumn32_layout22aa079070a2",
+	Portable:   lockstepPortable_keyColumn32,
+	Vectors:    &lockstepVectors_keyColumn32,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepSource3, Digest: "9965d195b9be3b6df11994a4"},
-		{Name: "minmax.go", Text: lockstepSource4, Digest: "afdf2b158b822fa25388c6ca"},
-		{Name: "reduce.go", Text: lockstepSource2, Digest: "1f8cca7770e135e0beb7c56f"},
+		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "9965d195b9be3b6df11994a4"},
+		{Name: "minmax.go", Text: lockstepEmbedded(5), Digest: "afdf2b158b822fa25388c6ca"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "Float Integer Number eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 keyColumn keyColumn32 keyColumnArgs keyRange len max maxLanes min panic stripLength uint16 uint32 uint64 uint8 unsigned",
+			Methods: "widened",
+			Files: map[string]string{
+				"columns.go": "9965d195b9be3b6df11994a4",
+				"minmax.go":  "afdf2b158b822fa25388c6ca",
+				"reduce.go":  "1f8cca7770e135e0beb7c56f",
+			},
+		},
 	},
 	Sites: []string{
 		"panic: there is no such column at columns.go:39, called from minmax.go:141",
@@ -90,15 +185,29 @@ var lockstepVectors_keyColumn32 lockstepRT.Vectors
 
 // keyColumn64Twin runs keyColumn64 on any CPU path.
 var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
-	Version:  1,
-	Name:     "keyColumn64",
-	Entry:    "keyColumn64_layout826fb7c47140",
-	Portable: lockstepPortable_keyColumn64,
-	Vectors:  &lockstepVectors_keyColumn64,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "keyColumn64",
+	Entry:      "keyColumn64_layout826fb7c47140",
+	Portable:   lockstepPortable_keyColumn64,
+	Vectors:    &lockstepVectors_keyColumn64,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepSource3, Digest: "9965d195b9be3b6df11994a4"},
-		{Name: "minmax.go", Text: lockstepSource4, Digest: "afdf2b158b822fa25388c6ca"},
-		{Name: "reduce.go", Text: lockstepSource2, Digest: "1f8cca7770e135e0beb7c56f"},
+		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "9965d195b9be3b6df11994a4"},
+		{Name: "minmax.go", Text: lockstepEmbedded(5), Digest: "afdf2b158b822fa25388c6ca"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "Float Integer Number eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 keyColumn keyColumn64 keyColumnArgs keyRange len max maxLanes min panic stripLength uint16 uint32 uint64 uint8 unsigned",
+			Methods: "widened",
+			Files: map[string]string{
+				"columns.go": "9965d195b9be3b6df11994a4",
+				"minmax.go":  "afdf2b158b822fa25388c6ca",
+				"reduce.go":  "1f8cca7770e135e0beb7c56f",
+			},
+		},
 	},
 	Sites: []string{
 		"panic: there is no such column at columns.go:39, called from minmax.go:144",
@@ -110,15 +219,28 @@ var lockstepVectors_keyColumn64 lockstepRT.Vectors
 
 // sumColumn32Twin runs sumColumn32 on any CPU path.
 var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
-	Version:  1,
-	Name:     "sumColumn32",
-	Entry:    "sumColumn32_layout649436924e84",
-	Portable: lockstepPortable_sumColumn32,
-	Vectors:  &lockstepVectors_sumColumn32,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "sumColumn32",
+	Entry:      "sumColumn32_layout649436924e84",
+	Portable:   lockstepPortable_sumColumn32,
+	Vectors:    &lockstepVectors_sumColumn32,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepSource3, Digest: "9965d195b9be3b6df11994a4"},
-		{Name: "reduce.go", Text: lockstepSource2, Digest: "1f8cca7770e135e0beb7c56f"},
-		{Name: "sum_columns.go", Text: lockstepSource5, Digest: "24513a728ef995aff6b61c0b"},
+		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "9965d195b9be3b6df11994a4"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
+		{Name: "sum_columns.go", Text: lockstepEmbedded(6), Digest: "24513a728ef995aff6b61c0b"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn32 sumColumnArgs uint16 uint32 uint64 uint8",
+			Files: map[string]string{
+				"columns.go":     "9965d195b9be3b6df11994a4",
+				"reduce.go":      "1f8cca7770e135e0beb7c56f",
+				"sum_columns.go": "24513a728ef995aff6b61c0b",
+			},
+		},
 	},
 	Sites: []string{
 		"panic: there is no such column at columns.go:39, called from sum_columns.go:114",
@@ -130,15 +252,28 @@ var lockstepVectors_sumColumn32 lockstepRT.Vectors
 
 // sumColumn64Twin runs sumColumn64 on any CPU path.
 var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
-	Version:  1,
-	Name:     "sumColumn64",
-	Entry:    "sumColumn64_layout9eef3d57b2c8",
-	Portable: lockstepPortable_sumColumn64,
-	Vectors:  &lockstepVectors_sumColumn64,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "sumColumn64",
+	Entry:      "sumColumn64_layout9eef3d57b2c8",
+	Portable:   lockstepPortable_sumColumn64,
+	Vectors:    &lockstepVectors_sumColumn64,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepSource3, Digest: "9965d195b9be3b6df11994a4"},
-		{Name: "reduce.go", Text: lockstepSource2, Digest: "1f8cca7770e135e0beb7c56f"},
-		{Name: "sum_columns.go", Text: lockstepSource5, Digest: "24513a728ef995aff6b61c0b"},
+		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "9965d195b9be3b6df11994a4"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
+		{Name: "sum_columns.go", Text: lockstepEmbedded(6), Digest: "24513a728ef995aff6b61c0b"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn64 sumColumnArgs uint16 uint32 uint64 uint8",
+			Files: map[string]string{
+				"columns.go":     "9965d195b9be3b6df11994a4",
+				"reduce.go":      "1f8cca7770e135e0beb7c56f",
+				"sum_columns.go": "24513a728ef995aff6b61c0b",
+			},
+		},
 	},
 	Sites: []string{
 		"panic: there is no such column at columns.go:39, called from sum_columns.go:119",
@@ -154,20 +289,40 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // X
 	m2 := c.Buffer(1) // Slots
 	_, _, _ = m0, m1, m2
-	var v17, v19, v22 bool
-	var v11, v14, v15, v16, v18, v20, v21, v23, v24 uint32
-	var v0, v1, v2, v3, v7, v8, v25, v26 uint64
-	var v9 float32
-	var v4, v5, v6, v10, v12, v13 float64
+	var v36, v37, v38, v39, v40, v41, v42, v45, v52, v60, v194, v196, v198, v200, v202, v204 bool
+	var v206, v208, v217, v224 bool
+	var v5, v6, v7, v11, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v209 uint32
+	var v210, v211, v212, v218, v219, v220, v221, v222, v223, v225, v226 uint32
+	var v0, v1, v2, v15, v16, v23, v24, v227, v228 uint64
+	var v17 float32
+	var v3, v4, v8, v9, v10, v12, v13, v14, v18, v19, v20, v21, v22, v43, v44, v46 float64
+	var v47, v48, v49, v50, v51, v53, v54, v55, v56, v57, v58, v59, v61, v62, v63, v64 float64
+	var v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80 float64
+	var v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96 float64
+	var v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112 float64
+	var v113, v114, v115, v116, v117, v118, v119, v120, v121, v122, v123, v124, v125, v126, v127, v128 float64
+	var v129, v130, v131, v132, v133, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144 float64
+	var v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160 float64
+	var v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176 float64
+	var v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192 float64
+	var v193, v195, v197, v199, v201, v203, v205, v207, v213, v214, v215, v216 float64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
-	v4 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
-	v5 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
-	v6 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
+	v3 = float64(*(*float64)(lockstepUnsafe.Add(m0, 88)))
+	v4 = float64(*(*float64)(lockstepUnsafe.Add(m0, 96)))
+	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 164)))
+	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 172)))
+	v7 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 160)))
+	v8 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
+	v9 = float64(*(*float64)(lockstepUnsafe.Add(m0, 112)))
+	v10 = float64(*(*float64)(lockstepUnsafe.Add(m0, 104)))
+	v11 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 168)))
+	v12 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
+	v13 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
+	v14 = float64(*(*float64)(lockstepUnsafe.Add(m0, 128)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 29; budget < 0 {
+		if budget -= 231; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -178,37 +333,297 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 0)
 			return
 		}
-		v7 = v0
-		v8 = v7 << uint32(0x2)
-		v9 = float32(*(*float32)(lockstepUnsafe.Add(m1, v8)))
-		v10 = float64(v9)
-		v11 = uint32(v3)
-		v12 = v10 - v4
-		v13 = float64(v12 * v5)
-		v14 = lockstepRT.Int32(float64(v13))
-		v15 = v11 + uint32(0xffffffff)
-		v16 = uint32(lockstepRT.Min(int32(v14), int32(v15)))
-		v17 = v10 < v4
-		if v18 = v16; v17 {
-			v18 = v11
+		v15 = v0
+		v16 = v15 << uint32(0x2)
+		v17 = float32(*(*float32)(lockstepUnsafe.Add(m1, v16)))
+		v18 = float64(v17)
+		v19 = v18 - v3
+		v20 = float64(v19 * v4)
+		v21 = v20 + float64(0x1.0000000000002p+32)
+		if v22 = v21; lockstepMath.IsNaN(float64(v22)) {
+			v22 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v19 = v6 <= v10
-		v20 = v11 + uint32(0x1)
-		if v21 = v18; v19 {
-			v21 = v20
+		v23 = lockstepMath.Float64bits(v22)
+		v24 = v23 >> uint32(0x20)
+		v25 = uint32(v24)
+		v26 = uint32(lockstepRT.Max(int32(v25), int32(1106247679)))
+		v27 = uint32(int32(v5) >> uint32(0xc))
+		v28 = v27 + uint32(0x41f00002)
+		v29 = uint32(lockstepRT.Min(int32(v26), int32(v28)))
+		v30 = v29 + uint32(0xbe100000)
+		v31 = uint32(v23)
+		v32 = v30 << uint32(0xc)
+		v33 = v31 >> uint32(0x14)
+		v34 = v32 | v33
+		v35 = v31 & uint32(0xfffff)
+		v36 = v35 < v6
+		if !v36 {
+			goto b15
 		}
-		v22 = v10 == v10
-		v23 = v11 + uint32(0x2)
-		if v24 = v23; v22 {
-			v24 = v21
+		v37 = v7 == uint32(0x0)
+		if !v37 {
+			goto b14
+		}
+		v38 = v18 == lockstepMath.Float64frombits(0x0)
+		if !v38 {
+			goto b4
+		}
+		v220 = v11
+		goto b16
+	b4:
+		v39 = v18 < v12
+		if !v39 {
+			goto b6
+		}
+		v220 = uint32(0xffffffff)
+		goto b16
+	b6:
+		v40 = v13 <= v18
+		if !v40 {
+			goto b8
+		}
+		v220 = v5
+		goto b16
+	b8:
+		v41 = int32(0) < int32(v34)
+		if !v41 {
+			goto b12
+		}
+		v42 = int32(v34) < int32(v5)
+		if !v42 {
+			goto b11
+		}
+		v43 = float64(int32(v34))
+		v44 = float64(lockstepMath.Abs(float64(v18)))
+		v45 = v44 < float64(0x1p+00)
+		v46 = float64(v18 * v14)
+		if v47 = v46; v45 {
+			v47 = v18
+		}
+		v48 = float64(v47 * v8)
+		v49 = -v48
+		v50 = lockstepMath.FMA(v47, v8, v49)
+		v51 = float64(lockstepMath.Abs(float64(v12)))
+		v52 = v51 < float64(0x1p+00)
+		v53 = float64(v12 * v14)
+		if v54 = v53; v52 {
+			v54 = v12
+		}
+		v55 = v43 - v8
+		v56 = float64(v54 * v55)
+		v57 = -v56
+		v58 = lockstepMath.FMA(v54, v55, v57)
+		v59 = float64(lockstepMath.Abs(float64(v13)))
+		v60 = v59 < float64(0x1p+00)
+		v61 = float64(v13 * v14)
+		if v62 = v61; v60 {
+			v62 = v13
+		}
+		v63 = -v43
+		v64 = float64(v62 * v63)
+		v65 = -v64
+		v66 = lockstepMath.FMA(v62, v63, v65)
+		v67 = float64(v8 * lockstepMath.Float64frombits(0x0))
+		v68 = v50 + v48
+		v69 = v68 - v50
+		v70 = v68 - v69
+		v71 = v50 - v70
+		v72 = v48 - v69
+		v73 = v71 + v72
+		v74 = v56 + v73
+		v75 = v74 - v56
+		v76 = v74 - v75
+		v77 = v56 - v76
+		v78 = v73 - v75
+		v79 = v77 + v78
+		v80 = v74 + v68
+		v81 = v80 - v74
+		v82 = v80 - v81
+		v83 = v74 - v82
+		v84 = v68 - v81
+		v85 = v83 + v84
+		v86 = v58 + v79
+		v87 = v86 - v58
+		v88 = v86 - v87
+		v89 = v58 - v88
+		v90 = v79 - v87
+		v91 = v89 + v90
+		v92 = v86 + v85
+		v93 = v92 - v86
+		v94 = v92 - v93
+		v95 = v86 - v94
+		v96 = v85 - v93
+		v97 = v95 + v96
+		v98 = v92 + v80
+		v99 = v98 - v92
+		v100 = v98 - v99
+		v101 = v92 - v100
+		v102 = v80 - v99
+		v103 = v101 + v102
+		v104 = v64 + v91
+		v105 = v104 - v64
+		v106 = v104 - v105
+		v107 = v64 - v106
+		v108 = v91 - v105
+		v109 = v107 + v108
+		v110 = v104 + v97
+		v111 = v110 - v104
+		v112 = v110 - v111
+		v113 = v104 - v112
+		v114 = v97 - v111
+		v115 = v113 + v114
+		v116 = v110 + v103
+		v117 = v116 - v110
+		v118 = v116 - v117
+		v119 = v110 - v118
+		v120 = v103 - v117
+		v121 = v119 + v120
+		v122 = v116 + v98
+		v123 = v122 - v116
+		v124 = v122 - v123
+		v125 = v116 - v124
+		v126 = v98 - v123
+		v127 = v125 + v126
+		v128 = v66 + v109
+		v129 = v128 - v66
+		v130 = v128 - v129
+		v131 = v66 - v130
+		v132 = v109 - v129
+		v133 = v131 + v132
+		v134 = v128 + v115
+		v135 = v134 - v128
+		v136 = v134 - v135
+		v137 = v128 - v136
+		v138 = v115 - v135
+		v139 = v137 + v138
+		v140 = v134 + v121
+		v141 = v140 - v134
+		v142 = v140 - v141
+		v143 = v134 - v142
+		v144 = v121 - v141
+		v145 = v143 + v144
+		v146 = v140 + v127
+		v147 = v146 - v140
+		v148 = v146 - v147
+		v149 = v140 - v148
+		v150 = v127 - v147
+		v151 = v149 + v150
+		v152 = v146 + v122
+		v153 = v152 - v146
+		v154 = v152 - v153
+		v155 = v146 - v154
+		v156 = v122 - v153
+		v157 = v155 + v156
+		v158 = v67 + v133
+		v159 = v158 - v67
+		v160 = v158 - v159
+		v161 = v67 - v160
+		v162 = v133 - v159
+		v163 = v161 + v162
+		v164 = v158 + v139
+		v165 = v164 - v158
+		v166 = v164 - v165
+		v167 = v158 - v166
+		v168 = v139 - v165
+		v169 = v167 + v168
+		v170 = v164 + v145
+		v171 = v170 - v164
+		v172 = v170 - v171
+		v173 = v164 - v172
+		v174 = v145 - v171
+		v175 = v173 + v174
+		v176 = v170 + v151
+		v177 = v176 - v170
+		v178 = v176 - v177
+		v179 = v170 - v178
+		v180 = v151 - v177
+		v181 = v179 + v180
+		v182 = v176 + v157
+		v183 = v182 - v176
+		v184 = v182 - v183
+		v185 = v176 - v184
+		v186 = v157 - v183
+		v187 = v185 + v186
+		v188 = v182 + v152
+		v189 = v188 - v182
+		v190 = v188 - v189
+		v191 = v182 - v190
+		v192 = v152 - v189
+		v193 = v191 + v192
+		v194 = v163 == lockstepMath.Float64frombits(0x0)
+		if v195 = v163; v194 {
+			v195 = lockstepMath.Float64frombits(0x0)
+		}
+		v196 = v169 == lockstepMath.Float64frombits(0x0)
+		if v197 = v169; v196 {
+			v197 = v195
+		}
+		v198 = v175 == lockstepMath.Float64frombits(0x0)
+		if v199 = v175; v198 {
+			v199 = v197
+		}
+		v200 = v181 == lockstepMath.Float64frombits(0x0)
+		if v201 = v181; v200 {
+			v201 = v199
+		}
+		v202 = v187 == lockstepMath.Float64frombits(0x0)
+		if v203 = v187; v202 {
+			v203 = v201
+		}
+		v204 = v193 == lockstepMath.Float64frombits(0x0)
+		if v205 = v193; v204 {
+			v205 = v203
+		}
+		v206 = v188 == lockstepMath.Float64frombits(0x0)
+		if v207 = v188; v206 {
+			v207 = v205
+		}
+		v208 = v207 < lockstepMath.Float64frombits(0x0)
+		v209 = v34 + uint32(0xffffffff)
+		if v210 = v34; v208 {
+			v210 = v209
+		}
+		v212 = v210
+		goto b13
+	b11:
+		v211 = v5 + uint32(0xffffffff)
+		v212 = v211
+		goto b13
+	b12:
+		v212 = uint32(0x0)
+	b13:
+		v220 = v212
+		goto b16
+	b14:
+		v213 = float64(int32(v34))
+		v214 = lockstepMath.FMA(v213, v9, v10)
+		v215 = -v214
+		v216 = lockstepMath.FMA(v18, v8, v215)
+		v217 = v216 < lockstepMath.Float64frombits(0x0)
+		v218 = v34 + uint32(0xffffffff)
+		if v219 = v34; v217 {
+			v219 = v218
+		}
+		v220 = v219
+		goto b16
+	b15:
+		v220 = v34
+	b16:
+		v221 = uint32(lockstepRT.Min(int32(v220), int32(v5)))
+		v222 = v5 + uint32(0x1)
+		v223 = lockstepRT.Min(v221, v222)
+		v224 = v18 == v18
+		v225 = v5 + uint32(0x2)
+		if v226 = v225; v224 {
+			v226 = v223
 		}
 		if v0 >= v1 {
 			c.Fail(item, 0)
 			return
 		}
-		v25 = v0
-		v26 = v25 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m2, v26)) = v24
+		v227 = v0
+		v228 = v227 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m2, v228)) = v226
 		continue
 	}
 }
@@ -219,19 +634,39 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // X
 	m2 := c.Buffer(1) // Slots
 	_, _, _ = m0, m1, m2
-	var v16, v18, v21 bool
-	var v10, v13, v14, v15, v17, v19, v20, v22, v23 uint32
-	var v0, v1, v2, v3, v7, v8, v24, v25 uint64
-	var v4, v5, v6, v9, v11, v12 float64
+	var v35, v36, v37, v38, v39, v40, v41, v44, v51, v59, v193, v195, v197, v199, v201, v203 bool
+	var v205, v207, v216, v223 bool
+	var v5, v6, v7, v11, v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v208 uint32
+	var v209, v210, v211, v217, v218, v219, v220, v221, v222, v224, v225 uint32
+	var v0, v1, v2, v15, v16, v22, v23, v226, v227 uint64
+	var v3, v4, v8, v9, v10, v12, v13, v14, v17, v18, v19, v20, v21, v42, v43, v45 float64
+	var v46, v47, v48, v49, v50, v52, v53, v54, v55, v56, v57, v58, v60, v61, v62, v63 float64
+	var v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79 float64
+	var v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95 float64
+	var v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111 float64
+	var v112, v113, v114, v115, v116, v117, v118, v119, v120, v121, v122, v123, v124, v125, v126, v127 float64
+	var v128, v129, v130, v131, v132, v133, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143 float64
+	var v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159 float64
+	var v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175 float64
+	var v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191 float64
+	var v192, v194, v196, v198, v200, v202, v204, v206, v212, v213, v214, v215 float64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
-	v4 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
-	v5 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
-	v6 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
+	v3 = float64(*(*float64)(lockstepUnsafe.Add(m0, 88)))
+	v4 = float64(*(*float64)(lockstepUnsafe.Add(m0, 96)))
+	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 164)))
+	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 172)))
+	v7 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 160)))
+	v8 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
+	v9 = float64(*(*float64)(lockstepUnsafe.Add(m0, 112)))
+	v10 = float64(*(*float64)(lockstepUnsafe.Add(m0, 104)))
+	v11 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 168)))
+	v12 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
+	v13 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
+	v14 = float64(*(*float64)(lockstepUnsafe.Add(m0, 128)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 28; budget < 0 {
+		if budget -= 230; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -242,36 +677,641 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 0)
 			return
 		}
-		v7 = v0
-		v8 = v7 << uint32(0x3)
-		v9 = float64(*(*float64)(lockstepUnsafe.Add(m1, v8)))
-		v10 = uint32(v3)
-		v11 = v9 - v4
-		v12 = float64(v11 * v5)
-		v13 = lockstepRT.Int32(float64(v12))
-		v14 = v10 + uint32(0xffffffff)
-		v15 = uint32(lockstepRT.Min(int32(v13), int32(v14)))
-		v16 = v9 < v4
-		if v17 = v15; v16 {
-			v17 = v10
+		v15 = v0
+		v16 = v15 << uint32(0x3)
+		v17 = float64(*(*float64)(lockstepUnsafe.Add(m1, v16)))
+		v18 = v17 - v3
+		v19 = float64(v18 * v4)
+		v20 = v19 + float64(0x1.0000000000002p+32)
+		if v21 = v20; lockstepMath.IsNaN(float64(v21)) {
+			v21 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v18 = v6 <= v9
-		v19 = v10 + uint32(0x1)
-		if v20 = v17; v18 {
-			v20 = v19
+		v22 = lockstepMath.Float64bits(v21)
+		v23 = v22 >> uint32(0x20)
+		v24 = uint32(v23)
+		v25 = uint32(lockstepRT.Max(int32(v24), int32(1106247679)))
+		v26 = uint32(int32(v5) >> uint32(0xc))
+		v27 = v26 + uint32(0x41f00002)
+		v28 = uint32(lockstepRT.Min(int32(v25), int32(v27)))
+		v29 = v28 + uint32(0xbe100000)
+		v30 = uint32(v22)
+		v31 = v29 << uint32(0xc)
+		v32 = v30 >> uint32(0x14)
+		v33 = v31 | v32
+		v34 = v30 & uint32(0xfffff)
+		v35 = v34 < v6
+		if !v35 {
+			goto b15
 		}
-		v21 = v9 == v9
-		v22 = v10 + uint32(0x2)
-		if v23 = v22; v21 {
-			v23 = v20
+		v36 = v7 == uint32(0x0)
+		if !v36 {
+			goto b14
+		}
+		v37 = v17 == lockstepMath.Float64frombits(0x0)
+		if !v37 {
+			goto b4
+		}
+		v219 = v11
+		goto b16
+	b4:
+		v38 = v17 < v12
+		if !v38 {
+			goto b6
+		}
+		v219 = uint32(0xffffffff)
+		goto b16
+	b6:
+		v39 = v13 <= v17
+		if !v39 {
+			goto b8
+		}
+		v219 = v5
+		goto b16
+	b8:
+		v40 = int32(0) < int32(v33)
+		if !v40 {
+			goto b12
+		}
+		v41 = int32(v33) < int32(v5)
+		if !v41 {
+			goto b11
+		}
+		v42 = float64(int32(v33))
+		v43 = float64(lockstepMath.Abs(float64(v17)))
+		v44 = v43 < float64(0x1p+00)
+		v45 = float64(v17 * v14)
+		if v46 = v45; v44 {
+			v46 = v17
+		}
+		v47 = float64(v46 * v8)
+		v48 = -v47
+		v49 = lockstepMath.FMA(v46, v8, v48)
+		v50 = float64(lockstepMath.Abs(float64(v12)))
+		v51 = v50 < float64(0x1p+00)
+		v52 = float64(v12 * v14)
+		if v53 = v52; v51 {
+			v53 = v12
+		}
+		v54 = v42 - v8
+		v55 = float64(v53 * v54)
+		v56 = -v55
+		v57 = lockstepMath.FMA(v53, v54, v56)
+		v58 = float64(lockstepMath.Abs(float64(v13)))
+		v59 = v58 < float64(0x1p+00)
+		v60 = float64(v13 * v14)
+		if v61 = v60; v59 {
+			v61 = v13
+		}
+		v62 = -v42
+		v63 = float64(v61 * v62)
+		v64 = -v63
+		v65 = lockstepMath.FMA(v61, v62, v64)
+		v66 = float64(v8 * lockstepMath.Float64frombits(0x0))
+		v67 = v49 + v47
+		v68 = v67 - v49
+		v69 = v67 - v68
+		v70 = v49 - v69
+		v71 = v47 - v68
+		v72 = v70 + v71
+		v73 = v55 + v72
+		v74 = v73 - v55
+		v75 = v73 - v74
+		v76 = v55 - v75
+		v77 = v72 - v74
+		v78 = v76 + v77
+		v79 = v73 + v67
+		v80 = v79 - v73
+		v81 = v79 - v80
+		v82 = v73 - v81
+		v83 = v67 - v80
+		v84 = v82 + v83
+		v85 = v57 + v78
+		v86 = v85 - v57
+		v87 = v85 - v86
+		v88 = v57 - v87
+		v89 = v78 - v86
+		v90 = v88 + v89
+		v91 = v85 + v84
+		v92 = v91 - v85
+		v93 = v91 - v92
+		v94 = v85 - v93
+		v95 = v84 - v92
+		v96 = v94 + v95
+		v97 = v91 + v79
+		v98 = v97 - v91
+		v99 = v97 - v98
+		v100 = v91 - v99
+		v101 = v79 - v98
+		v102 = v100 + v101
+		v103 = v63 + v90
+		v104 = v103 - v63
+		v105 = v103 - v104
+		v106 = v63 - v105
+		v107 = v90 - v104
+		v108 = v106 + v107
+		v109 = v103 + v96
+		v110 = v109 - v103
+		v111 = v109 - v110
+		v112 = v103 - v111
+		v113 = v96 - v110
+		v114 = v112 + v113
+		v115 = v109 + v102
+		v116 = v115 - v109
+		v117 = v115 - v116
+		v118 = v109 - v117
+		v119 = v102 - v116
+		v120 = v118 + v119
+		v121 = v115 + v97
+		v122 = v121 - v115
+		v123 = v121 - v122
+		v124 = v115 - v123
+		v125 = v97 - v122
+		v126 = v124 + v125
+		v127 = v65 + v108
+		v128 = v127 - v65
+		v129 = v127 - v128
+		v130 = v65 - v129
+		v131 = v108 - v128
+		v132 = v130 + v131
+		v133 = v127 + v114
+		v134 = v133 - v127
+		v135 = v133 - v134
+		v136 = v127 - v135
+		v137 = v114 - v134
+		v138 = v136 + v137
+		v139 = v133 + v120
+		v140 = v139 - v133
+		v141 = v139 - v140
+		v142 = v133 - v141
+		v143 = v120 - v140
+		v144 = v142 + v143
+		v145 = v139 + v126
+		v146 = v145 - v139
+		v147 = v145 - v146
+		v148 = v139 - v147
+		v149 = v126 - v146
+		v150 = v148 + v149
+		v151 = v145 + v121
+		v152 = v151 - v145
+		v153 = v151 - v152
+		v154 = v145 - v153
+		v155 = v121 - v152
+		v156 = v154 + v155
+		v157 = v66 + v132
+		v158 = v157 - v66
+		v159 = v157 - v158
+		v160 = v66 - v159
+		v161 = v132 - v158
+		v162 = v160 + v161
+		v163 = v157 + v138
+		v164 = v163 - v157
+		v165 = v163 - v164
+		v166 = v157 - v165
+		v167 = v138 - v164
+		v168 = v166 + v167
+		v169 = v163 + v144
+		v170 = v169 - v163
+		v171 = v169 - v170
+		v172 = v163 - v171
+		v173 = v144 - v170
+		v174 = v172 + v173
+		v175 = v169 + v150
+		v176 = v175 - v169
+		v177 = v175 - v176
+		v178 = v169 - v177
+		v179 = v150 - v176
+		v180 = v178 + v179
+		v181 = v175 + v156
+		v182 = v181 - v175
+		v183 = v181 - v182
+		v184 = v175 - v183
+		v185 = v156 - v182
+		v186 = v184 + v185
+		v187 = v181 + v151
+		v188 = v187 - v181
+		v189 = v187 - v188
+		v190 = v181 - v189
+		v191 = v151 - v188
+		v192 = v190 + v191
+		v193 = v162 == lockstepMath.Float64frombits(0x0)
+		if v194 = v162; v193 {
+			v194 = lockstepMath.Float64frombits(0x0)
+		}
+		v195 = v168 == lockstepMath.Float64frombits(0x0)
+		if v196 = v168; v195 {
+			v196 = v194
+		}
+		v197 = v174 == lockstepMath.Float64frombits(0x0)
+		if v198 = v174; v197 {
+			v198 = v196
+		}
+		v199 = v180 == lockstepMath.Float64frombits(0x0)
+		if v200 = v180; v199 {
+			v200 = v198
+		}
+		v201 = v186 == lockstepMath.Float64frombits(0x0)
+		if v202 = v186; v201 {
+			v202 = v200
+		}
+		v203 = v192 == lockstepMath.Float64frombits(0x0)
+		if v204 = v192; v203 {
+			v204 = v202
+		}
+		v205 = v187 == lockstepMath.Float64frombits(0x0)
+		if v206 = v187; v205 {
+			v206 = v204
+		}
+		v207 = v206 < lockstepMath.Float64frombits(0x0)
+		v208 = v33 + uint32(0xffffffff)
+		if v209 = v33; v207 {
+			v209 = v208
+		}
+		v211 = v209
+		goto b13
+	b11:
+		v210 = v5 + uint32(0xffffffff)
+		v211 = v210
+		goto b13
+	b12:
+		v211 = uint32(0x0)
+	b13:
+		v219 = v211
+		goto b16
+	b14:
+		v212 = float64(int32(v33))
+		v213 = lockstepMath.FMA(v212, v9, v10)
+		v214 = -v213
+		v215 = lockstepMath.FMA(v17, v8, v214)
+		v216 = v215 < lockstepMath.Float64frombits(0x0)
+		v217 = v33 + uint32(0xffffffff)
+		if v218 = v33; v216 {
+			v218 = v217
+		}
+		v219 = v218
+		goto b16
+	b15:
+		v219 = v33
+	b16:
+		v220 = uint32(lockstepRT.Min(int32(v219), int32(v5)))
+		v221 = v5 + uint32(0x1)
+		v222 = lockstepRT.Min(v220, v221)
+		v223 = v17 == v17
+		v224 = v5 + uint32(0x2)
+		if v225 = v224; v223 {
+			v225 = v222
 		}
 		if v0 >= v1 {
 			c.Fail(item, 0)
 			return
 		}
-		v24 = v0
-		v25 = v24 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m2, v25)) = v23
+		v226 = v0
+		v227 = v226 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m2, v227)) = v225
+		continue
+	}
+}
+
+// lockstepPortable_findSlotWide is the kernel findSlotWide, for items lo to hi-1.
+func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // X
+	m2 := c.Buffer(1) // Slots
+	_, _, _ = m0, m1, m2
+	var v40, v41, v44, v49, v50, v53, v60, v68, v76, v206, v208, v210, v212, v214, v216, v218 bool
+	var v220, v229, v233, v235 bool
+	var v7, v8, v9, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v221, v222 uint32
+	var v223, v224, v230, v231, v232, v234, v236, v237 uint32
+	var v0, v1, v2, v3, v4, v16, v17, v18, v19, v20, v21, v27, v28, v42, v47, v238 uint64
+	var v239 uint64
+	var v5, v6, v10, v11, v12, v13, v14, v15, v22, v23, v24, v25, v26, v43, v45, v46 float64
+	var v48, v51, v52, v54, v55, v56, v57, v58, v59, v61, v62, v63, v64, v65, v66, v67 float64
+	var v69, v70, v71, v72, v73, v74, v75, v77, v78, v79, v80, v81, v82, v83, v84, v85 float64
+	var v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101 float64
+	var v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117 float64
+	var v118, v119, v120, v121, v122, v123, v124, v125, v126, v127, v128, v129, v130, v131, v132, v133 float64
+	var v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149 float64
+	var v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165 float64
+	var v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181 float64
+	var v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197 float64
+	var v198, v199, v200, v201, v202, v203, v204, v205, v207, v209, v211, v213, v215, v217, v219, v225 float64
+	var v226, v227, v228 float64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 152)))
+	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 136)))
+	v5 = float64(*(*float64)(lockstepUnsafe.Add(m0, 88)))
+	v6 = float64(*(*float64)(lockstepUnsafe.Add(m0, 96)))
+	v7 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 164)))
+	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 172)))
+	v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 160)))
+	v10 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
+	v11 = float64(*(*float64)(lockstepUnsafe.Add(m0, 112)))
+	v12 = float64(*(*float64)(lockstepUnsafe.Add(m0, 104)))
+	v13 = float64(*(*float64)(lockstepUnsafe.Add(m0, 128)))
+	v14 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
+	v15 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
+	v16 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 144)))
+	budget := 65536
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if budget -= 242; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v0 = item
+		if v0 >= v2 {
+			c.Fail(item, 0)
+			return
+		}
+		v17 = v0
+		v18 = v17 << uint32(0x3)
+		v19 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v18)))
+		v20 = v19 ^ v3
+		v21 = v20 - v4
+		v22 = float64(v21)
+		v23 = v22 - v5
+		v24 = float64(v23 * v6)
+		v25 = v24 + float64(0x1.0000000000002p+32)
+		if v26 = v25; lockstepMath.IsNaN(float64(v26)) {
+			v26 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v27 = lockstepMath.Float64bits(v26)
+		v28 = v27 >> uint32(0x20)
+		v29 = uint32(v28)
+		v30 = uint32(lockstepRT.Max(int32(v29), int32(1106247679)))
+		v31 = uint32(int32(v7) >> uint32(0xc))
+		v32 = v31 + uint32(0x41f00002)
+		v33 = uint32(lockstepRT.Min(int32(v30), int32(v32)))
+		v34 = v33 + uint32(0xbe100000)
+		v35 = uint32(v27)
+		v36 = v34 << uint32(0xc)
+		v37 = v35 >> uint32(0x14)
+		v38 = v36 | v37
+		v39 = v35 & uint32(0xfffff)
+		v40 = v39 < v8
+		if !v40 {
+			goto b9
+		}
+		v41 = v9 == uint32(0x0)
+		if !v41 {
+			goto b8
+		}
+		v42 = v19 & uint64(0xfffffffffffff800)
+		v43 = float64(v42)
+		v44 = v3 == uint64(0x0)
+		v45 = float64(int64(v42))
+		if v46 = v45; v44 {
+			v46 = v43
+		}
+		v47 = v19 & uint64(0x7ff)
+		v48 = float64(v47)
+		v49 = int32(0) < int32(v38)
+		if !v49 {
+			goto b6
+		}
+		v50 = int32(v38) < int32(v7)
+		if !v50 {
+			goto b5
+		}
+		v51 = float64(int32(v38))
+		v52 = float64(lockstepMath.Abs(float64(v46)))
+		v53 = v52 < float64(0x1p+00)
+		v54 = float64(v46 * v13)
+		if v55 = v54; v53 {
+			v55 = v46
+		}
+		v56 = float64(v55 * v10)
+		v57 = -v56
+		v58 = lockstepMath.FMA(v55, v10, v57)
+		v59 = float64(lockstepMath.Abs(float64(v14)))
+		v60 = v59 < float64(0x1p+00)
+		v61 = float64(v14 * v13)
+		if v62 = v61; v60 {
+			v62 = v14
+		}
+		v63 = v51 - v10
+		v64 = float64(v62 * v63)
+		v65 = -v64
+		v66 = lockstepMath.FMA(v62, v63, v65)
+		v67 = float64(lockstepMath.Abs(float64(v15)))
+		v68 = v67 < float64(0x1p+00)
+		v69 = float64(v15 * v13)
+		if v70 = v69; v68 {
+			v70 = v15
+		}
+		v71 = -v51
+		v72 = float64(v70 * v71)
+		v73 = -v72
+		v74 = lockstepMath.FMA(v70, v71, v73)
+		v75 = float64(lockstepMath.Abs(float64(v48)))
+		v76 = v75 < float64(0x1p+00)
+		v77 = float64(v48 * v13)
+		if v78 = v77; v76 {
+			v78 = v48
+		}
+		v79 = float64(v78 * v10)
+		v80 = v58 + v56
+		v81 = v80 - v58
+		v82 = v80 - v81
+		v83 = v58 - v82
+		v84 = v56 - v81
+		v85 = v83 + v84
+		v86 = v64 + v85
+		v87 = v86 - v64
+		v88 = v86 - v87
+		v89 = v64 - v88
+		v90 = v85 - v87
+		v91 = v89 + v90
+		v92 = v86 + v80
+		v93 = v92 - v86
+		v94 = v92 - v93
+		v95 = v86 - v94
+		v96 = v80 - v93
+		v97 = v95 + v96
+		v98 = v66 + v91
+		v99 = v98 - v66
+		v100 = v98 - v99
+		v101 = v66 - v100
+		v102 = v91 - v99
+		v103 = v101 + v102
+		v104 = v98 + v97
+		v105 = v104 - v98
+		v106 = v104 - v105
+		v107 = v98 - v106
+		v108 = v97 - v105
+		v109 = v107 + v108
+		v110 = v104 + v92
+		v111 = v110 - v104
+		v112 = v110 - v111
+		v113 = v104 - v112
+		v114 = v92 - v111
+		v115 = v113 + v114
+		v116 = v72 + v103
+		v117 = v116 - v72
+		v118 = v116 - v117
+		v119 = v72 - v118
+		v120 = v103 - v117
+		v121 = v119 + v120
+		v122 = v116 + v109
+		v123 = v122 - v116
+		v124 = v122 - v123
+		v125 = v116 - v124
+		v126 = v109 - v123
+		v127 = v125 + v126
+		v128 = v122 + v115
+		v129 = v128 - v122
+		v130 = v128 - v129
+		v131 = v122 - v130
+		v132 = v115 - v129
+		v133 = v131 + v132
+		v134 = v128 + v110
+		v135 = v134 - v128
+		v136 = v134 - v135
+		v137 = v128 - v136
+		v138 = v110 - v135
+		v139 = v137 + v138
+		v140 = v74 + v121
+		v141 = v140 - v74
+		v142 = v140 - v141
+		v143 = v74 - v142
+		v144 = v121 - v141
+		v145 = v143 + v144
+		v146 = v140 + v127
+		v147 = v146 - v140
+		v148 = v146 - v147
+		v149 = v140 - v148
+		v150 = v127 - v147
+		v151 = v149 + v150
+		v152 = v146 + v133
+		v153 = v152 - v146
+		v154 = v152 - v153
+		v155 = v146 - v154
+		v156 = v133 - v153
+		v157 = v155 + v156
+		v158 = v152 + v139
+		v159 = v158 - v152
+		v160 = v158 - v159
+		v161 = v152 - v160
+		v162 = v139 - v159
+		v163 = v161 + v162
+		v164 = v158 + v134
+		v165 = v164 - v158
+		v166 = v164 - v165
+		v167 = v158 - v166
+		v168 = v134 - v165
+		v169 = v167 + v168
+		v170 = v79 + v145
+		v171 = v170 - v79
+		v172 = v170 - v171
+		v173 = v79 - v172
+		v174 = v145 - v171
+		v175 = v173 + v174
+		v176 = v170 + v151
+		v177 = v176 - v170
+		v178 = v176 - v177
+		v179 = v170 - v178
+		v180 = v151 - v177
+		v181 = v179 + v180
+		v182 = v176 + v157
+		v183 = v182 - v176
+		v184 = v182 - v183
+		v185 = v176 - v184
+		v186 = v157 - v183
+		v187 = v185 + v186
+		v188 = v182 + v163
+		v189 = v188 - v182
+		v190 = v188 - v189
+		v191 = v182 - v190
+		v192 = v163 - v189
+		v193 = v191 + v192
+		v194 = v188 + v169
+		v195 = v194 - v188
+		v196 = v194 - v195
+		v197 = v188 - v196
+		v198 = v169 - v195
+		v199 = v197 + v198
+		v200 = v194 + v164
+		v201 = v200 - v194
+		v202 = v200 - v201
+		v203 = v194 - v202
+		v204 = v164 - v201
+		v205 = v203 + v204
+		v206 = v175 == lockstepMath.Float64frombits(0x0)
+		if v207 = v175; v206 {
+			v207 = lockstepMath.Float64frombits(0x0)
+		}
+		v208 = v181 == lockstepMath.Float64frombits(0x0)
+		if v209 = v181; v208 {
+			v209 = v207
+		}
+		v210 = v187 == lockstepMath.Float64frombits(0x0)
+		if v211 = v187; v210 {
+			v211 = v209
+		}
+		v212 = v193 == lockstepMath.Float64frombits(0x0)
+		if v213 = v193; v212 {
+			v213 = v211
+		}
+		v214 = v199 == lockstepMath.Float64frombits(0x0)
+		if v215 = v199; v214 {
+			v215 = v213
+		}
+		v216 = v205 == lockstepMath.Float64frombits(0x0)
+		if v217 = v205; v216 {
+			v217 = v215
+		}
+		v218 = v200 == lockstepMath.Float64frombits(0x0)
+		if v219 = v200; v218 {
+			v219 = v217
+		}
+		v220 = v219 < lockstepMath.Float64frombits(0x0)
+		v221 = v38 + uint32(0xffffffff)
+		if v222 = v38; v220 {
+			v222 = v221
+		}
+		v224 = v222
+		goto b7
+	b5:
+		v223 = v7 + uint32(0xffffffff)
+		v224 = v223
+		goto b7
+	b6:
+		v224 = uint32(0x0)
+	b7:
+		v232 = v224
+		goto b10
+	b8:
+		v225 = float64(int32(v38))
+		v226 = lockstepMath.FMA(v225, v11, v12)
+		v227 = -v226
+		v228 = lockstepMath.FMA(v22, v10, v227)
+		v229 = v228 < lockstepMath.Float64frombits(0x0)
+		v230 = v38 + uint32(0xffffffff)
+		if v231 = v38; v229 {
+			v231 = v230
+		}
+		v232 = v231
+		goto b10
+	b9:
+		v232 = v38
+	b10:
+		v233 = v16 < v20
+		if v234 = v232; v233 {
+			v234 = v7
+		}
+		v235 = v20 < v4
+		v236 = v7 + uint32(0x1)
+		if v237 = v234; v235 {
+			v237 = v236
+		}
+		if v0 >= v1 {
+			c.Fail(item, 0)
+			return
+		}
+		v238 = v0
+		v239 = v238 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m2, v239)) = v237
 		continue
 	}
 }

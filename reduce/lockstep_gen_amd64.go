@@ -6,11 +6,23 @@ package reduce
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
-	lockstepVectors_findSlot32.Add("avx2", lockstepAVX2_findSlot32, 1760, false)
-	lockstepVectors_findSlot32.Add("avx512", lockstepAVX512_findSlot32, 4480, false)
-	lockstepVectors_findSlot64.Add("avx2", lockstepAVX2_findSlot64, 1760, false)
-	lockstepVectors_findSlot64.Add("avx512", lockstepAVX512_findSlot64, 4480, false)
+	lockstepVectors_findSlot32.SetGenerations(0xfd7be90b32e64eef, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot64.SetGenerations(0xfd7be90b32e64eef, lockstepAssemblyGeneration)
+	lockstepVectors_findSlotWide.SetGenerations(0xfd7be90b32e64eef, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn32.SetGenerations(0xfd7be90b32e64eef, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn64.SetGenerations(0xfd7be90b32e64eef, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn32.SetGenerations(0xfd7be90b32e64eef, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn64.SetGenerations(0xfd7be90b32e64eef, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot32.Add("avx2", lockstepAVX2_findSlot32, 3840, false)
+	lockstepVectors_findSlot32.Add("avx512", lockstepAVX512_findSlot32, 7488, false)
+	lockstepVectors_findSlot64.Add("avx2", lockstepAVX2_findSlot64, 3840, false)
+	lockstepVectors_findSlot64.Add("avx512", lockstepAVX512_findSlot64, 7488, false)
+	lockstepVectors_findSlotWide.Add("avx2", lockstepAVX2_findSlotWide, 4256, false)
+	lockstepVectors_findSlotWide.Add("avx512", lockstepAVX512_findSlotWide, 8256, false)
 	lockstepVectors_keyColumn32.Add("avx2", lockstepAVX2_keyColumn32, 2048, false)
 	lockstepVectors_keyColumn32.Add("avx512", lockstepAVX512_keyColumn32, 5120, false)
 	lockstepVectors_keyColumn64.Add("avx2", lockstepAVX2_keyColumn64, 2432, false)
@@ -32,6 +44,12 @@ func lockstepAVX2_findSlot64(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_findSlot64(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2_findSlotWide(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512_findSlotWide(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_keyColumn32(frame *lockstepRT.Frame)

@@ -6,9 +6,20 @@ package reduce
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
-	lockstepVectors_findSlot32.Add("neon", lockstepNEON_findSlot32, 1424, false)
-	lockstepVectors_findSlot64.Add("neon", lockstepNEON_findSlot64, 1424, false)
+	lockstepVectors_findSlot32.SetGenerations(0xfd7be90b32e64eef, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot64.SetGenerations(0xfd7be90b32e64eef, lockstepAssemblyGeneration)
+	lockstepVectors_findSlotWide.SetGenerations(0xfd7be90b32e64eef, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn32.SetGenerations(0xfd7be90b32e64eef, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn64.SetGenerations(0xfd7be90b32e64eef, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn32.SetGenerations(0xfd7be90b32e64eef, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn64.SetGenerations(0xfd7be90b32e64eef, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot32.Add("neon", lockstepNEON_findSlot32, 1888, false)
+	lockstepVectors_findSlot64.Add("neon", lockstepNEON_findSlot64, 1888, false)
+	lockstepVectors_findSlotWide.Add("neon", lockstepNEON_findSlotWide, 2048, false)
 	lockstepVectors_keyColumn32.Add("neon", lockstepNEON_keyColumn32, 1648, false)
 	lockstepVectors_keyColumn64.Add("neon", lockstepNEON_keyColumn64, 1712, false)
 	lockstepVectors_sumColumn32.Add("neon", lockstepNEON_sumColumn32, 1792, false)
@@ -20,6 +31,9 @@ func lockstepNEON_findSlot32(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_findSlot64(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEON_findSlotWide(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_keyColumn32(frame *lockstepRT.Frame)

@@ -30,7 +30,8 @@ template <class T> struct alignas(sizeof(T) == 8 ? 16 : 4 * sizeof(T)) Chunk {
 };
 
 // Calls visit(value) for this thread's share of the range, which is at most 4 more than its ItemsPerThread.
-template <class T, class F> LOCKSTEP_INLINE void each_value(Range r, Buffer<uint8_t> bytes, F visit) {
+// Where that gives true, it then calls revisit for that value and those loaded with it, from a loop that is not unrolled.
+template <class T, class F, class G> LOCKSTEP_INLINE void each_value(Range r, Buffer<uint8_t> bytes, F visit, G revisit) {
 	const T *values = reinterpret_cast<const T *>(bytes.data) + r.lo;
 	const int64_t n = r.hi - r.lo;
 	const int head = min(n, int64_t(-uintptr_t(values) % sizeof(Chunk<T>) / sizeof(T)));
@@ -39,7 +40,10 @@ template <class T, class F> LOCKSTEP_INLINE void each_value(Range r, Buffer<uint
 
 	// The few values that lie outside the aligned chunks.
 	const int thread = threadIdx.x;
-	if (blockIdx.x == 0 && thread < head + tail) visit(values[thread < head ? thread : n - tail + (thread - head)]);
+	if (blockIdx.x == 0 && thread < head + tail) {
+		const T value = values[thread < head ? thread : n - tail + (thread - head)];
+		if (visit(value)) revisit(value);
+	}
 
 	const int64_t rows = (chunks + block_threads - 1) / block_threads;
 	const int64_t per_block = (rows + gridDim.x - 1) / gridDim.x * block_threads;
@@ -56,11 +60,26 @@ template <class T, class F> LOCKSTEP_INLINE void each_value(Range r, Buffer<uint
 		for (int k = 0; k < together; k++) {
 			if (place + k * block_threads < mine) loaded[k] = from[place + k * block_threads];
 		}
+		bool again = false;
 #pragma unroll
 		for (int k = 0; k < together; k++) {
 			if (place + k * block_threads >= mine) break;
 #pragma unroll
-			for (const T value : loaded[k].values) visit(value);
+			for (const T value : loaded[k].values) again |= visit(value);
+		}
+		if (!again) continue;
+#pragma unroll 1
+		for (int k = 0; k < together * Chunk<T>::count; k++) {
+			const int chunk = place + k / Chunk<T>::count * block_threads;
+			if (chunk < mine) revisit(from[chunk].values[k % Chunk<T>::count]);
 		}
 	}
+}
+
+template <class T, class F> LOCKSTEP_INLINE void each_value(Range r, Buffer<uint8_t> bytes, F visit) {
+	const auto once = [&](T value) {
+		visit(value);
+		return false;
+	};
+	each_value<T>(r, bytes, once, [](T) {});
 }

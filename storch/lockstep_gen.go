@@ -11,7 +11,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0xf074595b4a906934
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -25,9 +28,18 @@ var lockstepSource1 string
 //go:embed torch.go
 var lockstepSource2 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2}[file]
+	}
+	return ""
+}
+
 // torchKernel runs torch on any device.
 var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "torch",
 	Entry:          "torch_layout5e671ae06825",
 	PTX:            lockstepPTX,
@@ -36,9 +48,103 @@ var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
 	Portable:       lockstepPortable_torch,
 	Vectors:        &lockstepVectors_torch,
 	Sources: []lockstepRT.Source{
-		{Name: "kernel.go", Text: lockstepSource0, Digest: "acf1c6a3f1c51880b1b46fe4"},
-		{Name: "source.go", Text: lockstepSource1, Digest: "197fcd29ea4f09091cca08d1"},
-		{Name: "torch.go", Text: lockstepSource2, Digest: "521b5312aa2e56fb589e6284"},
+		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "acf1c6a3f1c51880b1b46fe4"},
+		{Name: "source.go", Text: lockstepEmbedded(1), Digest: "197fcd29ea4f09091cca08d1"},
+		{Name: "torch.go", Text: lockstepEmbedded(2), Digest: "521b5312aa2e56fb589e6284"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/storch",
+			Names:   "Circle Disc Emitter Line Point Rectangle Shape Sphere SphereMarsaglia arithmetic bool float32 int iota marsagliaPoint minusY mix ray torch torchArgs twoPi uint32 uint64 vec",
+			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"kernel.go": "acf1c6a3f1c51880b1b46fe4",
+				"source.go": "197fcd29ea4f09091cca08d1",
+				"torch.go":  "521b5312aa2e56fb589e6284",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "Abs FMA FastCos FastRcp FastRsqrt FastSin FastSqrt NaN Sincos Sqrt cosNear0 exponentBias float32 float64 fractionBits fractionMask fromBits inHalfTurn infBits int32 int64 nanBits narrowViaOdd ofRoot offsetBits offsetMask quadratic reduce reduceLarge scaled signBit sinNear0 sineUnit split uint32 uint64",
+			Files: map[string]string{
+				"fastsin.go": "ee8a5ee8ebdf95eaef31afce",
+				"fma.go":     "bbabca421ec6d69b773a49fb",
+				"sincos.go":  "9c902c0c03e285181738d82b",
+				"special.go": "9944108fea600946fc31cd22",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "Uniform float32 uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/rounding",
+			Names:   "Arithmetic Divisor Frame MulAdd Opticks Plain Simphony bool float32 iota uint32",
+			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"arithmetic.go": "11ea30dd553ef248486c417a",
+				"frame.go":      "23f57493104253c8ca622e72",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
+			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
+				"sine.go":       "9b540db4ec0738d62c32c3c0",
+				"square.go":     "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/trace",
+			Names:   "Accepted Azimuth CosTheta Delay Drawn Found Fraction FractionTest NewStream PointInDisc Polarisation Quantity RefractiveIndex Rejected Remark Stream Verb Wavelength WavelengthTest Zenith bool false float32 iota nil true uint32 uint64",
+			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"trace.go": "8e805b77521c04b30abfffb9",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath",
+			Names:   "Copysign Float bias bias32 bool float32 float64 fractionBits fractionBits32 is32 rounder rounder32 signBit signBit32",
+			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"kmath.go": "6556bca1cf76c29c01af7133",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"blocks.go": "2a6a0c7eb02909e264df95a2",
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/sphoton",
+			Names:   "FlagCerenkov FlagScintillation FlagTorch NewStream Photon Stream float32 uint32 uint64",
+			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"photon.go": "9d601df93160269a68a8d606",
+				"stream.go": "853d4ee48ae9996887e98ca5",
+			},
+		},
+	},
+	Tables: []*lockstepRT.Table{
+		lockstepRT.NewTable("storch.minusY", &minusY, "8ba4ff0e2bc29c816d60e0bb"),
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/cumath/sincos.go:55, called from kernel.go:37",

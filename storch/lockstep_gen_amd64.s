@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xf074595b4a906934
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel torch, for AVX2.
 TEXT ·lockstepAVX2_torch(SB), NOSPLIT, $0-8
 	MOVQ frame+0(FP), DI

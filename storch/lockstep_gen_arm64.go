@@ -6,7 +6,11 @@ package storch
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_torch.SetGenerations(0xf074595b4a906934, lockstepAssemblyGeneration)
 	lockstepVectors_torch.Add("neon", lockstepNEON_torch, 3120, false)
 }
 

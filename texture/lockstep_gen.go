@@ -9,20 +9,43 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0x67c904f9f10e6b31
 
 //go:embed sample.go
 var lockstepSource0 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0}[file]
+	}
+	return ""
+}
+
 // sampleOneTwin runs sampleOne on any CPU path.
 var sampleOneTwin = lockstepRT.NewTwin(sampleOne, lockstepRT.Definition{
-	Version:  1,
-	Name:     "sampleOne",
-	Entry:    "sampleOne_layoutd95aec69cf22",
-	Portable: lockstepPortable_sampleOne,
-	Vectors:  &lockstepVectors_sampleOne,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "sampleOne",
+	Entry:      "sampleOne_layoutd95aec69cf22",
+	Portable:   lockstepPortable_sampleOne,
+	Vectors:    &lockstepVectors_sampleOne,
 	Sources: []lockstepRT.Source{
-		{Name: "sample.go", Text: lockstepSource0, Digest: "5a08d8f4cc30907e54aee096"},
+		{Name: "sample.go", Text: lockstepEmbedded(0), Digest: "5a08d8f4cc30907e54aee096"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/texture",
+			Names:   "float32 int sampleArgs sampleOne",
+			Methods: "At Data sample",
+			Files: map[string]string{
+				"sample.go": "5a08d8f4cc30907e54aee096",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at sample.go:64, called from sample.go:69",
@@ -34,13 +57,25 @@ var lockstepVectors_sampleOne lockstepRT.Vectors
 
 // sampleFourTwin runs sampleFour on any CPU path.
 var sampleFourTwin = lockstepRT.NewTwin(sampleFour, lockstepRT.Definition{
-	Version:  1,
-	Name:     "sampleFour",
-	Entry:    "sampleFour_layout85b00c0894f6",
-	Portable: lockstepPortable_sampleFour,
-	Vectors:  &lockstepVectors_sampleFour,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "sampleFour",
+	Entry:      "sampleFour_layout85b00c0894f6",
+	Portable:   lockstepPortable_sampleFour,
+	Vectors:    &lockstepVectors_sampleFour,
 	Sources: []lockstepRT.Source{
-		{Name: "sample.go", Text: lockstepSource0, Digest: "5a08d8f4cc30907e54aee096"},
+		{Name: "sample.go", Text: lockstepEmbedded(0), Digest: "5a08d8f4cc30907e54aee096"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/texture",
+			Names:   "float32 int sampleArgs sampleFour",
+			Methods: "At Data sample",
+			Files: map[string]string{
+				"sample.go": "5a08d8f4cc30907e54aee096",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at sample.go:64, called from sample.go:72",

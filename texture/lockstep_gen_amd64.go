@@ -6,7 +6,12 @@ package texture
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_sampleOne.SetGenerations(0x67c904f9f10e6b31, lockstepAssemblyGeneration)
+	lockstepVectors_sampleFour.SetGenerations(0x67c904f9f10e6b31, lockstepAssemblyGeneration)
 	lockstepVectors_sampleOne.Add("avx2", lockstepAVX2_sampleOne, 3136, false)
 	lockstepVectors_sampleOne.Add("avx512", lockstepAVX512_sampleOne, 6784, false)
 	lockstepVectors_sampleFour.Add("avx2", lockstepAVX2_sampleFour, 3840, false)

@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x67c904f9f10e6b31
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel sampleOne, for AVX2.
 TEXT ·lockstepAVX2_sampleOne(SB), NOSPLIT, $0-8
 	MOVQ frame+0(FP), DI

@@ -6,7 +6,12 @@ package texture
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_sampleOne.SetGenerations(0x67c904f9f10e6b31, lockstepAssemblyGeneration)
+	lockstepVectors_sampleFour.SetGenerations(0x67c904f9f10e6b31, lockstepAssemblyGeneration)
 	lockstepVectors_sampleOne.Add("neon", lockstepNEON_sampleOne, 2016, false)
 	lockstepVectors_sampleFour.Add("neon", lockstepNEON_sampleFour, 2448, false)
 }

@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x67c904f9f10e6b31
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel sampleOne, for NEON.
 TEXT ·lockstepNEON_sampleOne(SB), NOSPLIT, $0-8
 	MOVD frame+0(FP), R0

@@ -10,7 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0xdc2f84157fd373f4
 
 //go:embed lanes.go
 var lockstepSource0 string
@@ -21,16 +24,69 @@ var lockstepSource1 string
 //go:embed kernels.go
 var lockstepSource2 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2}[file]
+	}
+	return ""
+}
+
 // drawLinesTwin runs drawLines on any CPU path.
 var drawLinesTwin = lockstepRT.NewTwin(drawLines, lockstepRT.Definition{
-	Version:  1,
-	Name:     "drawLines",
-	Entry:    "drawLines_layoutdb40e5f9b242",
-	Portable: lockstepPortable_drawLines,
-	Vectors:  &lockstepVectors_drawLines,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "drawLines",
+	Entry:      "drawLines_layoutdb40e5f9b242",
+	Portable:   lockstepPortable_drawLines,
+	Vectors:    &lockstepVectors_drawLines,
 	Sources: []lockstepRT.Source{
-		{Name: "lanes.go", Text: lockstepSource0, Digest: "83f304901c701ad55b0c595b"},
-		{Name: "xorwow.go", Text: lockstepSource1, Digest: "d177fe870dd5e38ccb26f382"},
+		{Name: "lanes.go", Text: lockstepEmbedded(0), Digest: "83f304901c701ad55b0c595b"},
+		{Name: "xorwow.go", Text: lockstepEmbedded(1), Digest: "d177fe870dd5e38ccb26f382"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/xorwow",
+			Names:   "State drawLines feedback float32 float64 increment int int32 len lineWords linesArgs uint32 vector",
+			Methods: "OfPair Uint32 fillLines step",
+			Files: map[string]string{
+				"lanes.go":  "83f304901c701ad55b0c595b",
+				"xorwow.go": "d177fe870dd5e38ccb26f382",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FMA Log NaN Sqrt float32 float64 fromBits infBits int32 log1p nanBits narrowViaOdd portableLog1p quickFMA signBit uint32",
+			Files: map[string]string{
+				"fma.go":       "bbabca421ec6d69b773a49fb",
+				"log.go":       "72d7e6d603800d57eb31196c",
+				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
+				"log_other.go": "4fe22f01f5a54dc6cc119244",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "BoxMuller Form HostNormals Normals Radius Uniform Uniform64 Uniforms Uniforms64 Uniforms64OfOneWord Words float32 float64 int64 iota ordinarySqrt uint32",
+			Methods: "OfPair Uint32 fillLines step",
+			Files: map[string]string{
+				"convert.go": "93c3d2e93f2264bb2a6f2a2e",
+				"form.go":    "30dd5f225a9c16c981ac18b7",
+				"scalar.go":  "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Phase Quarter Segment Segments Sincos Sine Square chosenFields float32 float64 int32 int64 uint32 uint64",
+			Methods: "OfPair Uint32 fillLines step",
+			Files: map[string]string{
+				"sine.go":   "9b540db4ec0738d62c32c3c0",
+				"square.go": "64ed27886fc323b862263f4e",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at lanes.go:24",
@@ -46,15 +102,61 @@ var lockstepVectors_drawLines lockstepRT.Vectors
 
 // drawColumnTwin runs drawColumn on any CPU path.
 var drawColumnTwin = lockstepRT.NewTwin(drawColumn, lockstepRT.Definition{
-	Version:  1,
-	Name:     "drawColumn",
-	Entry:    "drawColumn_layoutc1c3da47ed03",
-	Portable: lockstepPortable_drawColumn,
-	Vectors:  &lockstepVectors_drawColumn,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "drawColumn",
+	Entry:      "drawColumn_layoutc1c3da47ed03",
+	Portable:   lockstepPortable_drawColumn,
+	Vectors:    &lockstepVectors_drawColumn,
 	Sources: []lockstepRT.Source{
-		{Name: "kernels.go", Text: lockstepSource2, Digest: "58be61ddfcd8893033ae0afd"},
-		{Name: "lanes.go", Text: lockstepSource0, Digest: "83f304901c701ad55b0c595b"},
-		{Name: "xorwow.go", Text: lockstepSource1, Digest: "d177fe870dd5e38ccb26f382"},
+		{Name: "kernels.go", Text: lockstepEmbedded(2), Digest: "58be61ddfcd8893033ae0afd"},
+		{Name: "lanes.go", Text: lockstepEmbedded(0), Digest: "83f304901c701ad55b0c595b"},
+		{Name: "xorwow.go", Text: lockstepEmbedded(1), Digest: "d177fe870dd5e38ccb26f382"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/xorwow",
+			Names:   "State columnArgs drawColumn feedback float32 float64 hostStates hostStreams increment int int32 lineWords roundsAtOnce uint32 vector",
+			Methods: "OfPair Uint32 get set step",
+			Files: map[string]string{
+				"kernels.go": "58be61ddfcd8893033ae0afd",
+				"lanes.go":   "83f304901c701ad55b0c595b",
+				"xorwow.go":  "d177fe870dd5e38ccb26f382",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FMA Log NaN Sqrt float32 float64 fromBits infBits int32 log1p nanBits narrowViaOdd portableLog1p quickFMA signBit uint32",
+			Files: map[string]string{
+				"fma.go":       "bbabca421ec6d69b773a49fb",
+				"log.go":       "72d7e6d603800d57eb31196c",
+				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
+				"log_other.go": "4fe22f01f5a54dc6cc119244",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "BoxMuller Form HostNormals Normals Radius Uniform Uniform64 Uniforms Uniforms64 Uniforms64OfOneWord Words float32 float64 int64 iota ordinarySqrt uint32",
+			Methods: "OfPair Uint32 get set step",
+			Files: map[string]string{
+				"convert.go": "93c3d2e93f2264bb2a6f2a2e",
+				"form.go":    "30dd5f225a9c16c981ac18b7",
+				"scalar.go":  "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Phase Quarter Segment Segments Sincos Sine Square chosenFields float32 float64 int32 int64 uint32 uint64",
+			Methods: "OfPair Uint32 get set step",
+			Files: map[string]string{
+				"sine.go":   "9b540db4ec0738d62c32c3c0",
+				"square.go": "64ed27886fc323b862263f4e",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at lanes.go:77",

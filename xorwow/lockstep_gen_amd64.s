@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xdc2f84157fd373f4
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel drawLines, for AVX2.
 TEXT ·lockstepAVX2_drawLines(SB), NOSPLIT, $0-8
 	MOVQ frame+0(FP), DI

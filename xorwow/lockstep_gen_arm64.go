@@ -6,7 +6,12 @@ package xorwow
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_drawLines.SetGenerations(0xdc2f84157fd373f4, lockstepAssemblyGeneration)
+	lockstepVectors_drawColumn.SetGenerations(0xdc2f84157fd373f4, lockstepAssemblyGeneration)
 	lockstepVectors_drawLines.Add("neon", lockstepNEON_drawLines, 3216, true)
 	lockstepVectors_drawColumn.Add("neon", lockstepNEON_drawColumn, 2224, true)
 }

@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xdc2f84157fd373f4
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel drawLines, for NEON.
 TEXT ·lockstepNEON_drawLines(SB), NOSPLIT, $0-8
 	MOVD frame+0(FP), R0

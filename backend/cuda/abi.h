@@ -19,7 +19,6 @@ enum {
 	LS_ATTRIBUTE_THREADS_PER_MULTIPROCESSOR = 39,
 	LS_ATTRIBUTE_CAPABILITY_MAJOR = 75,
 	LS_ATTRIBUTE_CAPABILITY_MINOR = 76,
-	LS_ATTRIBUTE_USES_HOST_POINTERS = 91,
 	LS_JIT_ERROR_LOG = 5,
 	LS_JIT_ERROR_LOG_SIZE = 6,
 	LS_JIT_LINE_INFO = 13,
@@ -103,6 +102,7 @@ typedef struct {
 	X(cuMemAlloc, _v2, (uint64_t *, size_t)) \
 	X(cuMemFree, _v2, (uint64_t)) \
 	X(cuMemHostRegister, _v2, (void *, size_t, unsigned)) \
+	X(cuMemHostGetDevicePointer, _v2, (uint64_t *, void *, unsigned)) \
 	X(cuMemHostUnregister, , (void *)) \
 	X(cuMemsetD8Async, , (uint64_t, unsigned char, size_t, void *)) \
 	X(cuMemcpyHtoDAsync, _v2, (uint64_t, const void *, size_t, void *)) \

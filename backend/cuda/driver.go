@@ -132,7 +132,8 @@ func (d *driver) Pin(pages []byte) (backend.Memory, error) {
 	host := unsafe.Pointer(&pages[0])
 	pinner := new(runtime.Pinner)
 	pinner.Pin(host)
-	status := C.ls_pin(d.gpu, host, C.size_t(len(pages)))
+	var address C.uint64_t
+	status := C.ls_pin(d.gpu, host, C.size_t(len(pages)), &address)
 	if status.code != 0 {
 		pinner.Unpin()
 		if status.code == C.LS_NOT_SUPPORTED {
@@ -150,11 +151,7 @@ func (d *driver) Pin(pages []byte) (backend.Memory, error) {
 		}
 		return d.checkFree(status)
 	}
-	memory := backend.Memory{Free: unpin}
-	if d.usesHostPointers {
-		memory.Device = uint64(uintptr(host))
-	}
-	return memory, nil
+	return backend.Memory{Address: backend.Address{Device: uint64(address)}, Free: unpin}, nil
 }
 
 func (d *driver) NewTexture(width, height, channels int, texels []float32, opts backend.TextureOptions) (backend.Memory, error) {

@@ -33,6 +33,9 @@ func (d *driver) Launch(l backend.Launch) error {
 	}
 	blockItems := blockThreads * l.ItemsPerThread
 	maxSlab := maxSlabThreads * l.ItemsPerThread
+	if l.MaxSlab > 0 {
+		maxSlab = min(maxSlab, pace.WholeUnits(l.MaxSlab, blockItems))
+	}
 	wave := pace.WholeUnits(d.residentThreads*l.ItemsPerThread, blockItems)
 	slab := wave
 	if l.QuickItems {

@@ -181,20 +181,41 @@ func TestSlowLaunchesStayAtOneWaveOfThreads(t *testing.T) {
 	}
 }
 
-// The stand-in's kernels do nothing and cannot reach pinned memory, so the test plays the kernel's part, in device memory.
-func TestAGeneratedKernelsFailureAndStopPassThroughTheDevice(t *testing.T) {
+func TestNoLaunchOfAGeneratedKernelOutgrowsItsRanks(t *testing.T) {
+	_, dev := watch(t, func(request backend.Launch, launches []launch) {
+		checkCover(t, request, launches, request.ItemsPerThread)
+		for _, l := range launches {
+			if l.hi-l.lo >= kernelabi.FirstRank || request.ItemsPerThread < 12 {
+				t.Errorf("one launch has items %d to %d, at %d a thread", l.lo, l.hi, request.ItemsPerThread)
+			}
+		}
+	})
+	Must(0, specimens.FarKernel.Run(t.Context(), dev, 1<<35, specimens.FarArgs{}, backend.QuickItems()))
+}
+
+// The stand-in's kernels do nothing, so the test plays the kernel's part.
+func TestAGeneratedKernelsFailureAndStopPassThroughTheDriversAddresses(t *testing.T) {
+	const mapped = 1 << 62 // how far above the host's address the stand-in's kernels reach pinned memory
 	var asKernel func(record, flags backend.Address)
+	var w *witness
 	w, dev := watch(t, func(request backend.Launch, launches []launch) {
 		hidden := launches[0].args[len(request.Args)-kernelabi.HiddenBytes:]
-		asKernel(backend.Address{Device: binary.LittleEndian.Uint64(hidden)}, backend.Address{Device: binary.LittleEndian.Uint64(hidden[8:])})
+		record, word := binary.LittleEndian.Uint64(hidden[kernelabi.RecordAddressAt:]), make([]byte, 8)
+		Must(0, w.Download(word, backend.Address{Device: record + kernelabi.FlagsAddressAt}))
+		flags := binary.LittleEndian.Uint64(word)
+		if flags < mapped {
+			t.Fatalf("the flags are at %#x, which the driver did not give", flags)
+		}
+		asKernel(backend.Address{Device: record}, backend.Address{Device: flags - mapped})
 	})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	run := func() error { return specimens.SpinKernel.Run(ctx, dev, 100, specimens.SpinArgs{}) }
 
-	asKernel = func(record, _ backend.Address) {
+	asKernel = func(record, flags backend.Address) {
 		failure := binary.LittleEndian.AppendUint64(nil, (kernelabi.FirstRank-7)<<32)
 		Must(0, w.Upload(record, binary.LittleEndian.AppendUint64(failure, 30)))
+		Must(0, w.Upload(backend.Address{Device: flags.Device + kernelabi.FailedAt}, []byte{1}))
 	}
 	if failure, ok := errors.AsType[*backend.ItemError](run()); !ok || failure.Item != 37 {
 		t.Errorf("got %v, want item 37", failure)

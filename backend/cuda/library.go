@@ -37,9 +37,8 @@ const (
 
 // card is what the driver tells of one GPU.
 type card struct {
-	info             backend.Info
-	residentThreads  int  // that it can run at once
-	usesHostPointers bool // its kernels reach pinned memory by the host's addresses
+	info            backend.Info
+	residentThreads int // that it can run at once
 }
 
 func load(path string) (*library, error) {
@@ -131,7 +130,7 @@ func (lib *library) describe(index int) (card, error) {
 	case lib.version < oldestDriver:
 		return card{}, errOldDriver("it supports CUDA " + lib.version.String())
 	}
-	return card{info, info.Units * int(found.threads_per_multiprocessor), found.uses_host_pointers != 0}, nil
+	return card{info, info.Units * int(found.threads_per_multiprocessor)}, nil
 }
 
 // release is such as "580.178.04, CUDA 13.0". The driver API does not tell the

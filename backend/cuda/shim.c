@@ -75,7 +75,6 @@ ls_status ls_describe(ls_gpu *g, int index, ls_info *info) {
 	TRY(cuDeviceGetAttribute, &info->threads_per_multiprocessor, LS_ATTRIBUTE_THREADS_PER_MULTIPROCESSOR, device);
 	TRY(cuDeviceGetAttribute, &info->major, LS_ATTRIBUTE_CAPABILITY_MAJOR, device);
 	TRY(cuDeviceGetAttribute, &info->minor, LS_ATTRIBUTE_CAPABILITY_MINOR, device);
-	TRY(cuDeviceGetAttribute, &info->uses_host_pointers, LS_ATTRIBUTE_USES_HOST_POINTERS, device);
 	return CALL(cuDeviceTotalMem, &info->memory, device);
 }
 
@@ -115,9 +114,13 @@ ls_status ls_free(ls_gpu *g, uint64_t address) {
 	return CALL(cuMemFree, address);
 }
 
-ls_status ls_pin(ls_gpu *g, void *host, size_t bytes) {
+// Only some GPUs reach registered memory by the host's own address, so the driver is asked for theirs.
+ls_status ls_pin(ls_gpu *g, void *host, size_t bytes, uint64_t *address) {
 	BIND();
-	return CALL(cuMemHostRegister, host, bytes, LS_HOST_REGISTER_DEVICE_MAP);
+	TRY(cuMemHostRegister, host, bytes, LS_HOST_REGISTER_DEVICE_MAP);
+	ls_status status = CALL(cuMemHostGetDevicePointer, address, host, 0);
+	if (status.code) g->cuMemHostUnregister(host);
+	return status;
 }
 
 ls_status ls_unpin(ls_gpu *g, void *host) {

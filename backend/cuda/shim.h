@@ -19,7 +19,6 @@ typedef struct {
 	char name[256];
 	int multiprocessors, threads_per_multiprocessor;
 	int major, minor; // the compute capability
-	int uses_host_pointers; // for registered memory
 	size_t memory;
 } ls_info;
 
@@ -40,7 +39,7 @@ ls_status ls_stream_create(ls_gpu *g, ls_handle *stream);
 ls_status ls_stream_destroy(ls_gpu *g, ls_handle stream);
 ls_status ls_alloc(ls_gpu *g, ls_handle stream, size_t bytes, uint64_t *address);
 ls_status ls_free(ls_gpu *g, uint64_t address);
-ls_status ls_pin(ls_gpu *g, void *host, size_t bytes);
+ls_status ls_pin(ls_gpu *g, void *host, size_t bytes, uint64_t *address);
 ls_status ls_unpin(ls_gpu *g, void *host);
 ls_status ls_upload(ls_gpu *g, ls_handle stream, uint64_t dst, const void *src, size_t bytes);
 ls_status ls_download(ls_gpu *g, ls_handle stream, void *dst, uint64_t src, size_t bytes);

@@ -1,12 +1,12 @@
 // Package kernelrt is for the code that lockstep-gen writes, and for no other.
 //
-// It stays compatible with the output of every earlier generator.
+// The output of an earlier generator still builds with it, and its runs say to run go generate.
 package kernelrt
 
 import (
 	"cmp"
-	"fmt"
 	"math"
+	"runtime"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend"
@@ -15,29 +15,32 @@ import (
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
-// Version is the newest form of generated code that this package supports.
+// Version is the form of generated code that this package supports.
 const Version = kernelabi.Version
 
-// UpdateLockstepIfUndefined1 is named by generated code of version 1. Each
-// version has such a constant, so that code which is too new fails to build with advice.
-const UpdateLockstepIfUndefined1 = true
+// Generated code names the constant of its version, so that code which is too new fails to build with advice.
+const (
+	UpdateLockstepIfUndefined1 = true
+	UpdateLockstepIfUndefined2 = true
+)
 
 // Definition is a kernel as the generator gives it.
 type Definition struct {
 	Version        int
+	Generation     uint64 // which the package's other generated files must share
 	Name           string
 	Entry, PTX     string
 	ItemsPerThread int
 	Work           int // the most instructions of an item, or 0 if it may be long, and polls
 	Sites          []string
+	Claims         int // how many of the last sites are stores that only one item may reach
 	Sources        []Source
+	Origins        []Origin
+	Tables         []*Table
 	Portable       func(c Call, lo, hi int)
 	// Vectors is filled in by the file for this build's processor, if there is one.
 	Vectors *Vectors
 }
-
-// Source is a file that a kernel came from: its text now, and its digest then.
-type Source struct{ Name, Text, Digest string }
 
 // New makes the kernel. The device cpu:source calls function.
 func New[A any](function func(i int, a *A), d Definition) *backend.Kernel[A] {
@@ -50,31 +53,21 @@ func NewTwin[A any](_ func(i int, a *A), d Definition) *backend.Twin[A] {
 }
 
 func (d *Definition) code() *generated.Kernel {
+	const toGeneratedCode = 2 // past this function, and New or NewTwin
+	_, compiledFrom, _, _ := runtime.Caller(toGeneratedCode)
 	return &generated.Kernel{
-		Name: d.Name, Entry: d.Entry, PTX: d.PTX, Sites: d.Sites, ItemsPerThread: d.ItemsPerThread, Work: d.Work,
-		Check: d.check,
+		Name: d.Name, Entry: d.Entry, PTX: d.PTX, Sites: d.Sites, Claims: d.Claims, ItemsPerThread: d.ItemsPerThread, Work: d.Work,
+		Check: d.checker(compiledFrom),
 		OnCPU: d.onCPU,
 	}
 }
 
 func (d *Definition) onCPU(run *generated.Run, path string, lo, hi int) {
 	if code := d.Vectors.codeFor(backend.Path(path), run); code != nil {
-		code.run(run, lo, hi)
+		code.run(run, len(d.Sites)-d.Claims, lo, hi)
 	} else {
 		d.Portable(Call{run}, lo, hi)
 	}
-}
-
-func (d *Definition) check() error {
-	if d.Version > Version {
-		return fmt.Errorf("%w: a newer lockstep-gen wrote it, in form %d, and this lockstep knows form %d: update lockstep, or run go generate", backend.ErrKernel, d.Version, Version)
-	}
-	for _, source := range d.Sources {
-		if kernelabi.Digest([]byte(source.Text)) != source.Digest {
-			return fmt.Errorf("%w: %s has changed since the kernel was generated: run go generate", backend.ErrKernel, source.Name)
-		}
-	}
-	return nil
 }
 
 // Call is one run of a kernel on the CPU. Buffers and textures are numbered together, in the order of the arguments.
@@ -88,6 +81,9 @@ func (c Call) Buffer(handle int) unsafe.Pointer { return c.run.Handles[handle].D
 
 // Fail reports the failure of an item.
 func (c Call) Fail(item uint64, site int) { c.run.Fail(int(item), site) }
+
+// Claim reports that an item has come to a store which only one may reach.
+func (c Call) Claim(item uint64, site int) { c.run.Claim(int(item), site) }
 
 // Wants reports whether an item, and those after it, should go on.
 func (c Call) Wants(item uint64) bool { return c.run.Wants(int(item)) }

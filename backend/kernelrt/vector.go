@@ -19,7 +19,11 @@ import (
 type Frame struct{ head kernelabi.Frame }
 
 // Vectors is a kernel's vector code.
-type Vectors struct{ codes []*vectorCode }
+type Vectors struct {
+	codes []*vectorCode
+	// generations are those of the Go file that declares the code, and of the assembly.
+	generations [2]uint64
+}
 
 type vectorCode struct {
 	path            backend.Path
@@ -37,6 +41,15 @@ func (v *Vectors) Add(path backend.Path, function func(*Frame), frameBytes int, 
 	code := &vectorCode{path: path, function: function, usesSpecialUnit: usesSpecialUnit, tables: tables}
 	code.frames.New = func() any { return newFrame(frameBytes) }
 	v.codes = append(v.codes, code)
+}
+
+// SetGenerations is for the same init function.
+func (v *Vectors) SetGenerations(ofDeclarations, ofAssembly uint64) {
+	v.generations = [2]uint64{ofDeclarations, ofAssembly}
+}
+
+func (v *Vectors) isOf(generation uint64) bool {
+	return v == nil || len(v.codes) == 0 || v.generations == [2]uint64{generation, generation}
 }
 
 // codeFor is nil if there is none, or if its 32-bit indices cannot reach every texel.
@@ -67,13 +80,13 @@ func newFrame(bytes int) *Frame {
 	return frame
 }
 
-// run does items lo to hi-1, or as many as are wanted.
-func (c *vectorCode) run(run *generated.Run, lo, hi int) {
+// run does items lo to hi-1, or as many as are wanted. The sites from firstClaim on are those of claims.
+func (c *vectorCode) run(run *generated.Run, firstClaim, lo, hi int) {
 	frame := c.frames.Get().(*Frame)
 	c.prepare(frame, run)
 	for lo < hi {
 		count := min(hi-lo, kernelabi.CallItems-lo%kernelabi.CallItems)
-		if !c.call(frame, run, lo, count) {
+		if !c.call(frame, run, firstClaim, lo, count) {
 			break
 		}
 		lo += count
@@ -102,15 +115,19 @@ func (c *vectorCode) prepare(frame *Frame, run *generated.Run) {
 }
 
 // call reports whether the items after these are wanted.
-func (c *vectorCode) call(frame *Frame, run *generated.Run, first, count int) bool {
+func (c *vectorCode) call(frame *Frame, run *generated.Run, firstClaim, first, count int) bool {
 	head := &frame.head
 	head.Resume, head.Item, head.First, head.Count = 0, uint64(first), uint64(first), uint32(count)
 	for {
 		head.Wanted = uint32(min(max(run.FirstUnwanted()-first, 0), count))
 		c.function(frame)
-		if head.Failed != 0 {
-			run.Fail(int(head.Item)+bits.TrailingZeros32(head.Failed), int(head.Site))
-			head.Failed = 0
+		for ; head.Failed != 0; head.Failed &= head.Failed - 1 {
+			item, site := int(head.Item)+bits.TrailingZeros32(head.Failed), int(head.Site)
+			if site >= firstClaim {
+				run.Claim(item, site)
+			} else {
+				run.Fail(item, site)
+			}
 		}
 		if head.Resume == 0 {
 			return true

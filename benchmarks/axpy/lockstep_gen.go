@@ -10,7 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0x74d2b728a6be5d01
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -18,9 +21,18 @@ var lockstepPTX string
 //go:embed axpy.go
 var lockstepSource0 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0}[file]
+	}
+	return ""
+}
+
 // axpyKernel runs axpy on any device.
 var axpyKernel = lockstepRT.New(axpy, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "axpy",
 	Entry:          "axpy_layout88a540bfc564",
 	PTX:            lockstepPTX,
@@ -29,7 +41,18 @@ var axpyKernel = lockstepRT.New(axpy, lockstepRT.Definition{
 	Portable:       lockstepPortable_axpy,
 	Vectors:        &lockstepVectors_axpy,
 	Sources: []lockstepRT.Source{
-		{Name: "axpy.go", Text: lockstepSource0, Digest: "605f1eecbfa683b7248cc527"},
+		{Name: "axpy.go", Text: lockstepEmbedded(0), Digest: "605f1eecbfa683b7248cc527"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/benchmarks/axpy",
+			Names:   "axpy axpyArgs float32 int",
+			Methods: "Data",
+			Files: map[string]string{
+				"axpy.go": "605f1eecbfa683b7248cc527",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at axpy.go:15",

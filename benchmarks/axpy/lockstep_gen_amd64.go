@@ -6,7 +6,11 @@ package axpy
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_axpy.SetGenerations(0x74d2b728a6be5d01, lockstepAssemblyGeneration)
 	lockstepVectors_axpy.Add("avx2", lockstepAVX2_axpy, 1344, false)
 	lockstepVectors_axpy.Add("avx512", lockstepAVX512_axpy, 3520, false)
 }

@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x74d2b728a6be5d01
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel axpy, for NEON.
 TEXT ·lockstepNEON_axpy(SB), NOSPLIT, $0-8
 	MOVD frame+0(FP), R0

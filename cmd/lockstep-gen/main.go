@@ -13,6 +13,9 @@
 // and its vector code in lockstep_gen_amd64 and lockstep_gen_arm64, each a .go and a .s file.
 // With the mark //lockstep:kernel cpu it writes no PTX, and fTwin, a *backend.Twin[A].
 //
+// Programs embed the package's files that the kernels came from, unless they are built
+// with -tags lockstep_nosource. The command names those files each time that it writes.
+//
 // Usage:
 //
 //	lockstep-gen [-check] [-ir KERNEL] [PACKAGE...]
@@ -31,6 +34,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/compiler"
@@ -43,6 +47,8 @@ const (
 	exitStale   = 1
 	exitRefused = 2
 )
+
+const embeddingNote = "lockstep-gen: programs will carry the text of %s, comments and all, to tell when a kernel is stale; build with -tags %s to leave it out\n"
 
 func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
 
@@ -62,10 +68,16 @@ func run(args []string, stdout, stderr io.Writer) (status int) {
 	}
 
 	printer := irPrinter{kernel: *shown, out: stdout}
+	var embedded []string
 	changes, err := compileAll(flags.Args(), compiler.Observer{
 		IR:     func(stage string, f *ir.Func) { printer.show(f.Name, stage, f) },
 		Vector: func(kernel, machine string, f *code.Func) { printer.show(kernel, "lowering for "+machine, f) },
 		Note:   func(text string) { fmt.Fprintln(stderr, text) },
+		Embeds: func(dir string, names []string) {
+			for _, name := range names {
+				embedded = append(embedded, load.Nearby(filepath.Join(dir, name)))
+			}
+		},
 	})
 	switch {
 	case err != nil:
@@ -77,7 +89,9 @@ func run(args []string, stdout, stderr io.Writer) (status int) {
 	case *shown != "" && !printer.found:
 		err = fmt.Errorf("there is no kernel %s", *shown)
 	case *shown == "":
-		err = apply(changes)
+		if err = apply(changes); err == nil && len(embedded) > 0 {
+			fmt.Fprintf(stderr, embeddingNote, strings.Join(embedded, ", "), compiler.NoSourceTag)
+		}
 	}
 	if err == nil {
 		return 0

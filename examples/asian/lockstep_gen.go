@@ -10,7 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0x54d44526e9e5d245
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -18,9 +21,18 @@ var lockstepPTX string
 //go:embed asian.go
 var lockstepSource0 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0}[file]
+	}
+	return ""
+}
+
 // asianKernel runs asian on any device.
 var asianKernel = lockstepRT.New(asian, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "asian",
 	Entry:          "asian_layout113fa15a2e63",
 	PTX:            lockstepPTX,
@@ -29,7 +41,69 @@ var asianKernel = lockstepRT.New(asian, lockstepRT.Definition{
 	Portable:       lockstepPortable_asian,
 	Vectors:        &lockstepVectors_asian,
 	Sources: []lockstepRT.Source{
-		{Name: "asian.go", Text: lockstepSource0, Digest: "e19bcd8a7ee2252bc00f1cc1"},
+		{Name: "asian.go", Text: lockstepEmbedded(0), Digest: "e19bcd8a7ee2252bc00f1cc1"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/examples/asian",
+			Names:   "asian asianArgs float32 float64 int max uint64",
+			Methods: "Data Init Normal Skip SkipSubsequences Uint32 nextBlock rounded",
+			Files: map[string]string{
+				"asian.go": "e19bcd8a7ee2252bc00f1cc1",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FMA Log NaN Sqrt float32 float64 fromBits infBits int32 log1p nanBits narrowViaOdd portableLog1p quickFMA signBit uint32",
+			Files: map[string]string{
+				"fma.go":       "bbabca421ec6d69b773a49fb",
+				"log.go":       "72d7e6d603800d57eb31196c",
+				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
+				"log_other.go": "4fe22f01f5a54dc6cc119244",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "BoxMuller Radius Uniform float32 ordinarySqrt uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Phase Quarter Segment Segments Sincos Sine Square chosenFields float32 float64 int32 int64 uint32 uint64",
+			Methods: "Data Init Normal Skip SkipSubsequences Uint32 nextBlock rounded",
+			Files: map[string]string{
+				"sine.go":   "9b540db4ec0738d62c32c3c0",
+				"square.go": "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath",
+			Names:   "Abs Copysign Exp Float beyondRange bias bias32 bool exp exp2Short exp32 expParts expTail expTail32 expm1Near0 float32 float64 fma fma32 fractionBits fractionBits32 halfPiHi halfPiHi32 halfPiLast halfPiLast32 halfPiLo halfPiLo32 infinity int32 inverseCbrt2 is32 ln2Hi ln2Hi32 ln2Lo ln2Lo32 log10EHi log10ELo log2EHi log2ELo max min nan onePlus orderedSum pair powerOfTwo product result roughExp2 roughExp2Parts rounder rounder32 scale signBit signBit32 twoFifthsHi twoFifthsLo twoOverRootPiHi twoOverRootPiLo twoThirdsHi twoThirdsLo uint32 uint64 whole",
+			Methods: "Data Init Normal Skip SkipSubsequences Uint32 nextBlock rounded",
+			Files: map[string]string{
+				"coefficients.go": "54a4caa98ee390aeaf22624d",
+				"exp.go":          "4ce2df69bb9627911e11e84f",
+				"kmath.go":        "6556bca1cf76c29c01af7133",
+				"pair.go":         "a1ed6b26afeb83b52e6ae144",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "New State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 new rounds uint32 uint64 writeBlock",
+			Methods: "Data Init Normal Skip SkipSubsequences Uint32 nextBlock rounded",
+			Files: map[string]string{
+				"blocks.go": "2a6a0c7eb02909e264df95a2",
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at asian.go:36",

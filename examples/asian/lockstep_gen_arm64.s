@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x54d44526e9e5d245
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel asian, for NEON.
 TEXT ·lockstepNEON_asian(SB), NOSPLIT, $0-8
 	MOVD frame+0(FP), R0

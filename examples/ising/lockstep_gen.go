@@ -11,7 +11,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0xad3628ee58f46bbf
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -19,9 +22,18 @@ var lockstepPTX string
 //go:embed ising.go
 var lockstepSource0 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0}[file]
+	}
+	return ""
+}
+
 // updateKernel runs update on any device.
 var updateKernel = lockstepRT.New(update, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "update",
 	Entry:          "update_layout6735a7ee6925",
 	PTX:            lockstepPTX,
@@ -30,7 +42,28 @@ var updateKernel = lockstepRT.New(update, lockstepRT.Definition{
 	Portable:       lockstepPortable_update,
 	Vectors:        &lockstepVectors_update,
 	Sources: []lockstepRT.Source{
-		{Name: "ising.go", Text: lockstepSource0, Digest: "c298b7bcfb1eeae455fcac1a"},
+		{Name: "ising.go", Text: lockstepEmbedded(0), Digest: "c298b7bcfb1eeae455fcac1a"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/examples/ising",
+			Names:   "after before half int min uint32 uint64 update updateArgs wordSpins",
+			Methods: "Data Init Skip SkipSubsequences Uint32 against nextBlock",
+			Files: map[string]string{
+				"ising.go": "c298b7bcfb1eeae455fcac1a",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "New State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 new rounds uint32 uint64 writeBlock",
+			Methods: "Data Init Skip SkipSubsequences Uint32 against nextBlock",
+			Files: map[string]string{
+				"blocks.go": "2a6a0c7eb02909e264df95a2",
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at ising.go:27, called from ising.go:74",
@@ -44,7 +77,8 @@ var lockstepVectors_update lockstepRT.Vectors
 
 // measureKernel runs measure on any device.
 var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "measure",
 	Entry:          "measure_layoute065f147df86",
 	PTX:            lockstepPTX,
@@ -53,7 +87,18 @@ var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
 	Portable:       lockstepPortable_measure,
 	Vectors:        &lockstepVectors_measure,
 	Sources: []lockstepRT.Source{
-		{Name: "ising.go", Text: lockstepSource0, Digest: "c298b7bcfb1eeae455fcac1a"},
+		{Name: "ising.go", Text: lockstepEmbedded(0), Digest: "c298b7bcfb1eeae455fcac1a"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/examples/ising",
+			Names:   "after before half int int64 measure measureArgs min uint32 wordSpins",
+			Methods: "Data against",
+			Files: map[string]string{
+				"ising.go": "c298b7bcfb1eeae455fcac1a",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at ising.go:27, called from ising.go:90",

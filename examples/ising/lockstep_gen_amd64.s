@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xad3628ee58f46bbf
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel update, for AVX2.
 TEXT ·lockstepAVX2_update(SB), NOSPLIT, $0-8
 	MOVQ frame+0(FP), DI

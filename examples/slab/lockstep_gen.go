@@ -11,7 +11,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0x4b62aa1430368fb2
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -19,9 +22,18 @@ var lockstepPTX string
 //go:embed slab.go
 var lockstepSource0 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0}[file]
+	}
+	return ""
+}
+
 // slabKernel runs slab on any device.
 var slabKernel = lockstepRT.New(slab, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "slab",
 	Entry:          "slab_layoutf0d41079004f",
 	PTX:            lockstepPTX,
@@ -30,7 +42,56 @@ var slabKernel = lockstepRT.New(slab, lockstepRT.Definition{
 	Portable:       lockstepPortable_slab,
 	Vectors:        &lockstepVectors_slab,
 	Sources: []lockstepRT.Source{
-		{Name: "slab.go", Text: lockstepSource0, Digest: "897f7400c70204b32b4040f0"},
+		{Name: "slab.go", Text: lockstepEmbedded(0), Digest: "897f7400c70204b32b4040f0"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/examples/slab",
+			Names:   "absorbed fate fates float32 follow int iota reflected slab slabArgs tallies tally transmitted uint64",
+			Methods: "Data Init Skip SkipSubsequences Uint32 Uniform nextBlock over plus rounded times",
+			Files: map[string]string{
+				"slab.go": "897f7400c70204b32b4040f0",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FMA NaN float32 float64 fromBits infBits nanBits narrowViaOdd signBit uint32",
+			Files: map[string]string{
+				"fma.go": "bbabca421ec6d69b773a49fb",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "Uniform float32 uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath",
+			Names:   "Float Log atanhArgument bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 halfPiHi halfPiHi32 halfPiLast halfPiLast32 halfPiLo halfPiLo32 infinity int32 int64 inverseCbrt2 is32 isPositiveFinite ln2Hi ln2Hi32 ln2Lo ln2Lo32 log10EHi log10ELo log2EHi log2ELo log32 logIn logNear1 logOfSpecial logShort logTail logTail32 nan orderedSum pair product result roughLog rounder rounder32 signBit signBit32 split sum timesLn2 twoFifthsHi twoFifthsLo twoOverRootPiHi twoOverRootPiLo twoThirdsHi twoThirdsLo uint64 whole",
+			Methods: "Data Init Skip SkipSubsequences Uint32 Uniform nextBlock over plus rounded times",
+			Files: map[string]string{
+				"coefficients.go": "54a4caa98ee390aeaf22624d",
+				"kmath.go":        "6556bca1cf76c29c01af7133",
+				"log.go":          "3576cb12ad7865fde77c4c69",
+				"pair.go":         "a1ed6b26afeb83b52e6ae144",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "New State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 new rounds uint32 uint64 writeBlock",
+			Methods: "Data Init Skip SkipSubsequences Uint32 Uniform nextBlock over plus rounded times",
+			Files: map[string]string{
+				"blocks.go": "2a6a0c7eb02909e264df95a2",
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at slab.go:40",

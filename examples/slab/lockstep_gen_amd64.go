@@ -6,7 +6,11 @@ package main
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_slab.SetGenerations(0x4b62aa1430368fb2, lockstepAssemblyGeneration)
 	lockstepVectors_slab.Add("avx2", lockstepAVX2_slab, 3392, false)
 	lockstepVectors_slab.Add("avx512", lockstepAVX512_slab, 8384, false)
 }

@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x4b62aa1430368fb2
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel slab, for AVX2.
 TEXT ·lockstepAVX2_slab(SB), NOSPLIT, $0-8
 	MOVQ frame+0(FP), DI

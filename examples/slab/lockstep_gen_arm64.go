@@ -6,7 +6,11 @@ package main
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_slab.SetGenerations(0x4b62aa1430368fb2, lockstepAssemblyGeneration)
 	lockstepVectors_slab.Add("neon", lockstepNEON_slab, 1904, false)
 }
 

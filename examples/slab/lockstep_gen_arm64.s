@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x4b62aa1430368fb2
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel slab, for NEON.
 TEXT ·lockstepNEON_slab(SB), NOSPLIT, $0-8
 	MOVD frame+0(FP), R0

@@ -10,7 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0x333d5eabf2810ed2
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -18,9 +21,18 @@ var lockstepPTX string
 //go:embed transport.go
 var lockstepSource0 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0}[file]
+	}
+	return ""
+}
+
 // stepKernel runs step on any device.
 var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "step",
 	Entry:          "step_layout6d2af603bc9d",
 	PTX:            lockstepPTX,
@@ -29,7 +41,67 @@ var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
 	Portable:       lockstepPortable_step,
 	Vectors:        &lockstepVectors_step,
 	Sources: []lockstepRT.Source{
-		{Name: "transport.go", Text: lockstepSource0, Digest: "01fe2dc531e590353c67b538"},
+		{Name: "transport.go", Text: lockstepEmbedded(0), Digest: "01fe2dc531e590353c67b538"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/examples/transport",
+			Names:   "anyDirection bool dot drawsInStep flag float32 int max min step stepArgs tank uint32 uint64",
+			Methods: "Data ID Init SetID Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
+			Files: map[string]string{
+				"transport.go": "01fe2dc531e590353c67b538",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FMA NaN float32 float64 fromBits infBits nanBits narrowViaOdd signBit uint32",
+			Files: map[string]string{
+				"fma.go": "bbabca421ec6d69b773a49fb",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "Uniform float32 uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath",
+			Names:   "Abs Copysign Float Log Sincos Sqrt atanhArgument bias bias32 bool cosNear0 cosTail cosTail32 flipped float32 float64 fma fma32 fractionBits fractionBits32 halfPiHi halfPiHi32 halfPiLast halfPiLast32 halfPiLo halfPiLo32 highWord infinity int32 int64 inverseCbrt2 is32 isFinite isPositiveFinite largeAngle largeAngle32 ln2Hi ln2Hi32 ln2Lo ln2Lo32 log10EHi log10ELo log2EHi log2ELo log32 logIn logNear1 logOfSpecial logShort logTail logTail32 nan orderedSum pair product reduce reduceLarge result roughLog rounder rounder32 signBit signBit32 sinNear0 sinTail sinTail32 sincos32 split sum timesLn2 twoFifthsHi twoFifthsLo twoOverPi twoOverRootPiHi twoOverRootPiLo twoThirdsHi twoThirdsLo uint32 uint64 whole",
+			Methods: "Data ID Init SetID Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
+			Watched: "twoOverPi",
+			Files: map[string]string{
+				"coefficients.go": "54a4caa98ee390aeaf22624d",
+				"kmath.go":        "6556bca1cf76c29c01af7133",
+				"log.go":          "3576cb12ad7865fde77c4c69",
+				"pair.go":         "a1ed6b26afeb83b52e6ae144",
+				"sincos.go":       "c19fe24b7a4cbc481073c889",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "New State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 new rounds uint32 uint64 writeBlock",
+			Methods: "Data ID Init SetID Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
+			Files: map[string]string{
+				"blocks.go": "2a6a0c7eb02909e264df95a2",
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/sphoton",
+			Names:   "Photon float32 identityBits uint32 uint64",
+			Methods: "Data ID Init SetID Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
+			Files: map[string]string{
+				"photon.go": "9d601df93160269a68a8d606",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at transport.go:38",

@@ -6,7 +6,11 @@ package main
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_step.SetGenerations(0x333d5eabf2810ed2, lockstepAssemblyGeneration)
 	lockstepVectors_step.Add("avx2", lockstepAVX2_step, 4704, false)
 	lockstepVectors_step.Add("avx512", lockstepAVX512_step, 11136, false)
 }

@@ -6,7 +6,11 @@ package main
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_step.SetGenerations(0x333d5eabf2810ed2, lockstepAssemblyGeneration)
 	lockstepVectors_step.Add("neon", lockstepNEON_step, 2768, false)
 }
 

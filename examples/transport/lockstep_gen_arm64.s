@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x333d5eabf2810ed2
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel step, for NEON.
 TEXT ·lockstepNEON_step(SB), NOSPLIT, $0-8
 	MOVD frame+0(FP), R0

@@ -25,6 +25,8 @@ type Observer struct {
 	Vector func(kernel, machine string, f *code.Func)
 	// Note is told what a kernel's author should know.
 	Note func(text string)
+	// Embeds is told the files of a package whose text programs will carry.
+	Embeds func(dir string, names []string)
 }
 
 // Compile gives the files for a package, or none if it has no kernels. If
@@ -37,7 +39,7 @@ func Compile(listing load.Listing, observe Observer) ([]File, error) {
 	if err := checkNames(program); err != nil {
 		return nil, err
 	}
-	out := newOutput(listing.Name())
+	out := newOutput(listing.Name(), listing.Path())
 	var refusals []error
 	for _, kernel := range program.Kernels {
 		if err := out.compile(program, kernel, observe); err != nil {
@@ -46,6 +48,9 @@ func Compile(listing load.Listing, observe Observer) ([]File, error) {
 	}
 	if refusals != nil {
 		return nil, errors.Join(refusals...)
+	}
+	if observe.Embeds != nil {
+		observe.Embeds(listing.Dir(), out.checks.embedded)
 	}
 	return out.files()
 }
@@ -76,14 +81,25 @@ func (out *output) compile(program *load.Program, kernel *load.Kernel, observe O
 	if err := checkLocals(program, kernel, translated.Func); err != nil {
 		return err
 	}
+	for _, warning := range translated.Warnings {
+		out.note(observe, warning)
+	}
 	out.add(kernel, translated)
 	if size := ir.Size(translated.Blocks); size <= maxVectorSize {
 		out.vectors.add(translated.Func, &out.functions, observe)
-	} else if observe.Note != nil {
-		observe.Note(fmt.Sprintf("%s: %s will run as scalar code on every CPU: it has %d instructions, and vector code is made for up to %d; call in a loop rather than many times, or split the kernel",
+	} else {
+		out.note(observe, fmt.Sprintf("%s: %s will run as scalar code on every CPU: it has %d instructions, and vector code is made for up to %d; call in a loop rather than many times, or split the kernel",
 			program.Where(kernel.Function.Pos()), kernel.Name, size, maxVectorSize))
 	}
 	return nil
+}
+
+// note tells each thing once, though several kernels or calls may share its line.
+func (out *output) note(observe Observer, text string) {
+	if observe.Note != nil && !out.noted[text] {
+		out.noted[text] = true
+		observe.Note(text)
+	}
 }
 
 // checkLocals limits the variables that are left in memory, which a GPU sets aside for each of its threads.
@@ -101,7 +117,7 @@ func checkLocals(program *load.Program, kernel *load.Kernel, f *ir.Func) error {
 		kernel.Name, total, frontend.MaxLocalBytes, largest.Name, largest.Pos)
 }
 
-var generatedName = regexp.MustCompile("^" + portable.Prefix + `(RT|Math|Bits|Atomic|Unsafe|PTX|(Source|Table)\d+|(Portable|Vectors|AVX2|AVX512|NEON)_.+)$`)
+var generatedName = regexp.MustCompile("^" + portable.Prefix + `(RT|Math|Bits|Atomic|Unsafe|PTX|Generation|AssemblyGeneration|Embedded|(Source|Table|Package)\d+|(Portable|Vectors|AVX2|AVX512|NEON)_.+)$`)
 
 // checkNames refuses a package that takes or hides a name which the generated code needs.
 func checkNames(program *load.Program) error {

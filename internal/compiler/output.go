@@ -1,14 +1,13 @@
 package compiler
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"go/format"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/compiler/frontend"
-	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/load"
 	"github.com/lockstep/lockstep/internal/compiler/portable"
 	"github.com/lockstep/lockstep/internal/compiler/ptx"
@@ -38,68 +37,48 @@ type output struct {
 	functions   portable.File
 	variables   strings.Builder
 	vectors     vectorFiles
-	sources     []string // the files that are embedded
+	checks      checks
+	noted       map[string]bool
 }
 
-func newOutput(packageName string) *output {
-	return &output{packageName: packageName, vectors: vectorFiles{}}
+func newOutput(packageName, path string) *output {
+	return &output{packageName: packageName, vectors: vectorFiles{}, checks: checks{home: path}, noted: map[string]bool{}}
 }
 
 const (
-	ptxVariable = portable.Prefix + "PTX"
-	rt          = portable.Runtime
+	ptxVariable        = portable.Prefix + "PTX"
+	generationConstant = portable.Prefix + "Generation"
+	rt                 = portable.Runtime
 )
-
-func sourceVariable(i int) string { return fmt.Sprint(portable.Prefix, "Source", i) }
 
 // add writes the kernel's variable, which holds all its forms.
 func (out *output) add(kernel *load.Kernel, k *frontend.Kernel) {
 	line := func(format string, args ...any) { fmt.Fprintf(&out.variables, format+"\n", args...) }
-	sites := dropUnusedSites(k.Func)
+	k.NumberSites()
 	where, constructor := "any device", "New"
 	if kernel.IsTwin {
 		where, constructor = "any CPU path", "NewTwin"
 	}
 	line("\n// %s runs %s on %s.", kernel.Variable(), kernel.Name, where)
 	line("var %s = %s.%s(%s, %s.Definition{", kernel.Variable(), rt, constructor, kernel.Name, rt)
-	line("Version: %d,\nName: %q,\nEntry: %q,", kernelabi.Version, kernel.Name, k.Entry)
+	line("Version: %d,\nGeneration: %s,\nName: %q,\nEntry: %q,", kernelabi.Version, generationConstant, kernel.Name, k.Entry)
 	if !kernel.IsTwin {
 		out.hasPTX = true
 		line("PTX: %s,\nItemsPerThread: %d,\nWork: %d,", ptxVariable, out.module.Add(k.Func, k.Entry), k.Work)
 	}
 	line("Portable: %s,", out.functions.Add(k.Func))
 	line("Vectors: &%s,", vectorsVariable(k.Name))
-	line("Sources: []%s.Source{", rt)
-	for _, source := range k.Sources {
-		if !slices.Contains(out.sources, source.Name) {
-			out.sources = append(out.sources, source.Name)
-		}
-		line("{Name: %q, Text: %s, Digest: %q},", source.Name, sourceVariable(slices.Index(out.sources, source.Name)), kernelabi.Digest(source.Text))
-	}
-	line("},\nSites: []string{")
-	for _, site := range sites {
+	out.checks.write(line, k)
+	line("Sites: []string{")
+	for _, site := range k.Sites {
 		line("%q,", site)
 	}
-	line("},\n})")
-	line("\nvar %s %s.Vectors", vectorsVariable(k.Name), rt)
-}
-
-// dropUnusedSites numbers the sites anew, without those whose checks the passes have removed.
-func dropUnusedSites(f *ir.Func) []string {
-	var kept []string
-	numbers := map[uint64]uint64{}
-	for v := range f.Values {
-		if v.Op != ir.Check && v.Op != ir.Index {
-			continue
-		}
-		if _, known := numbers[v.Imm]; !known {
-			numbers[v.Imm] = uint64(len(kept))
-			kept = append(kept, f.Sites[v.Imm])
-		}
-		v.Imm = numbers[v.Imm]
+	line("},")
+	if k.Claims > 0 {
+		line("Claims: %d,", k.Claims)
 	}
-	f.Sites = kept
-	return kept
+	line("})")
+	line("\nvar %s %s.Vectors", vectorsVariable(k.Name), rt)
 }
 
 func (out *output) files() ([]File, error) {
@@ -112,18 +91,21 @@ func (out *output) files() ([]File, error) {
 			line("%s %q", imported[0], imported[1])
 		}
 	}
-	line("\n%s %q\n)", rt, layout.Module+"/backend/kernelrt")
+	line("\n%s %q", rt, layout.Module+"/backend/kernelrt")
+	out.checks.writeImports(line)
+	line(")")
 	line("\nconst _ = %s.UpdateLockstepIfUndefined%d", rt, kernelabi.Version)
+	ptx := out.module.String()
+	generation := generationOf(ptx, out.vectors.files(out.packageName, 0))
+	line("\n// %s is shared by the files that were generated with this one.\nconst %[1]s = %#016x", generationConstant, generation)
 	var files []File
 	if out.hasPTX {
 		line("\n//go:embed %s\nvar %s string", ptxFile, ptxVariable)
-		files = append(files, File{ptxFile, []byte(Header + "\n" + out.module.String())})
+		files = append(files, File{ptxFile, []byte(Header + kernelabi.GenerationNote(generation) + "\n\n" + ptx)})
 	}
-	for i, name := range out.sources {
-		line("\n//go:embed %s\nvar %s string", embedPattern(name), sourceVariable(i))
-	}
+	out.checks.writeEmbedding(line)
 	files = append(files, File{load.OutputFile, []byte(text.String() + body)})
-	files = append(files, out.vectors.files(out.packageName)...)
+	files = append(files, out.vectors.files(out.packageName, generation)...)
 	for i, file := range files {
 		if !strings.HasSuffix(file.Name, ".go") {
 			continue
@@ -137,11 +119,12 @@ func (out *output) files() ([]File, error) {
 	return files, nil
 }
 
-// embedPattern matches just the file of that name.
-func embedPattern(name string) string {
-	name = strings.NewReplacer("[", `\[`, "*", `\*`, "?", `\?`).Replace(name)
-	if strings.ContainsAny(name, " \\\"`") {
-		return strconv.Quote(name)
+// generationOf hashes the code, so that an edit which leaves that the same leaves its large files alone.
+func generationOf(ptx string, vectorFiles []File) uint64 {
+	hash := sha256.New()
+	hash.Write([]byte(ptx))
+	for _, file := range vectorFiles {
+		hash.Write(file.Text)
 	}
-	return name
+	return binary.BigEndian.Uint64(hash.Sum(nil))
 }

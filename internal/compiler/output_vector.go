@@ -27,7 +27,10 @@ func vectorsVariable(kernel string) string   { return portable.Prefix + "Vectors
 // vectorFiles gathers the vector code of a package's kernels, by architecture.
 type vectorFiles map[string]*archText
 
-type archText struct{ assembly, declarations, additions strings.Builder }
+type archText struct {
+	assembly, declarations, additions strings.Builder
+	kernels                           []string
+}
 
 // add changes f, so it comes after the other back ends.
 func (files vectorFiles) add(f *ir.Func, tables *portable.File, observe Observer) {
@@ -45,6 +48,7 @@ func (files vectorFiles) add(f *ir.Func, tables *portable.File, observe Observer
 			files[machine.Arch] = &archText{}
 		}
 		text, name := files[machine.Arch], portable.Prefix+machine.Name+"_"+f.Name
+		numberIn(&text.kernels, f.Name)
 		body, frameBytes := allocate.Assemble(lowered, machine)
 		fmt.Fprintf(&text.assembly, "\n// The kernel %s, for %s.\nTEXT ·%s(SB), NOSPLIT, $0-8\n%s", f.Name, machine.Name, name, body)
 		fmt.Fprintf(&text.declarations, "\n//go:noescape\nfunc %s(frame *%s.Frame)\n", name, rt)
@@ -52,13 +56,19 @@ func (files vectorFiles) add(f *ir.Func, tables *portable.File, observe Observer
 	}
 }
 
-func (files vectorFiles) files(packageName string) (list []File) {
-	const top = Header + "\n//go:build !purego\n\n"
+// files stamps each with the generation. The assembly gives its stamp as the value of a variable.
+func (files vectorFiles) files(packageName string, generation uint64) (list []File) {
+	const top, stamp = Header + "\n//go:build !purego\n\n", portable.Prefix + "AssemblyGeneration"
 	for _, arch := range slices.Sorted(maps.Keys(files)) {
-		text := files[arch]
-		declarations := fmt.Sprintf("package %s\n\nimport %s %q\n\nfunc init() {\n%s}\n%s", packageName, rt, layout.Module+"/backend/kernelrt", &text.additions, &text.declarations)
-		list = append(list, File{archFile(arch, ".go"), []byte(top + declarations)})
-		list = append(list, File{archFile(arch, ".s"), []byte(top + "#include \"textflag.h\"\n" + text.assembly.String())})
+		text, stamping := files[arch], ""
+		for _, kernel := range text.kernels {
+			stamping += fmt.Sprintf("%s.SetGenerations(%#016x, %s)\n", vectorsVariable(kernel), generation, stamp)
+		}
+		declarations := fmt.Sprintf("package %s\n\nimport %s %q\n\n", packageName, rt, layout.Module+"/backend/kernelrt") +
+			fmt.Sprintf("// %s is set by the assembly.\nvar %[1]s uint64\n\n", stamp) +
+			fmt.Sprintf("func init() {\n%s%s}\n%s", stamping, &text.additions, &text.declarations)
+		assembly := fmt.Sprintf("#include \"textflag.h\"\n\nDATA ·%s(SB)/8, $%#016x\nGLOBL ·%[1]s(SB), NOPTR, $8\n%[3]s", stamp, generation, &text.assembly)
+		list = append(list, File{archFile(arch, ".go"), []byte(top + declarations)}, File{archFile(arch, ".s"), []byte(top + assembly)})
 	}
 	return list
 }

@@ -251,6 +251,7 @@ func TestPackagesAndDeclarationsThatAreRefused(t *testing.T) {
 		"needs the name kKernel":             {"k.go": kernel + "var kKernel int"},
 		"hides Go's own uint64":              {"k.go": kernel + "type uint64 int"},
 		"needs the name lockstepPTX":         {"k.go": kernel + "var lockstepPTX int"},
+		"redeclared":                         {"k.go": strings.Replace(kernel, "{}\n", "{ _ = i << bits }", 1) + "\nconst bits = 1", "l.go": "package k\nconst (bits = 2; other = bits)"},
 		"expected":                           {"k.go": kernel + "func ("},
 		"run go mod tidy":                    {"k.go": strings.NewReplacer("{}\n", "{ gone.Call() }", "package k", "package k\nimport \"example.com/k/gone\"").Replace(kernel)},
 		"args.Data is of kind slice":         {"k.go": withArgs("Data []int")},

@@ -9,20 +9,42 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0xe10a1de3d8ec0efa
 
 //go:embed fill.go
 var lockstepSource0 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0}[file]
+	}
+	return ""
+}
+
 // fillLineTwin runs fillLine on any CPU path.
 var fillLineTwin = lockstepRT.NewTwin(fillLine, lockstepRT.Definition{
-	Version:  1,
-	Name:     "fillLine",
-	Entry:    "fillLine_layoutfa42700eb720",
-	Portable: lockstepPortable_fillLine,
-	Vectors:  &lockstepVectors_fillLine,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "fillLine",
+	Entry:      "fillLine_layoutfa42700eb720",
+	Portable:   lockstepPortable_fillLine,
+	Vectors:    &lockstepVectors_fillLine,
 	Sources: []lockstepRT.Source{
-		{Name: "fill.go", Text: lockstepSource0, Digest: "0813e8bb24c0b3dc0f915744"},
+		{Name: "fill.go", Text: lockstepEmbedded(0), Digest: "0813e8bb24c0b3dc0f915744"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/fillkernel",
+			Names:   "fillLine int len line lineArgs uint32",
+			Files: map[string]string{
+				"fill.go": "0813e8bb24c0b3dc0f915744",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at fill.go:45",

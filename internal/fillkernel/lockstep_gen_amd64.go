@@ -6,7 +6,11 @@ package fillkernel
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_fillLine.SetGenerations(0xe10a1de3d8ec0efa, lockstepAssemblyGeneration)
 	lockstepVectors_fillLine.Add("avx2", lockstepAVX2_fillLine, 1600, false)
 	lockstepVectors_fillLine.Add("avx512", lockstepAVX512_fillLine, 4352, false)
 }

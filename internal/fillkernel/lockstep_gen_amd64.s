@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xe10a1de3d8ec0efa
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel fillLine, for AVX2.
 TEXT ·lockstepAVX2_fillLine(SB), NOSPLIT, $0-8
 	MOVQ frame+0(FP), DI

@@ -6,7 +6,11 @@ package fillkernel
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_fillLine.SetGenerations(0xe10a1de3d8ec0efa, lockstepAssemblyGeneration)
 	lockstepVectors_fillLine.Add("neon", lockstepNEON_fillLine, 1248, false)
 }
 

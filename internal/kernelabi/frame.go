@@ -19,7 +19,7 @@ type Frame struct {
 	Count  uint32 // of the call's items
 	Wanted uint32 // so many of them, from the first, may go on looping
 
-	Failed      uint32 // a bit for each lane that has just failed; the caller clears it
+	Failed      uint32 // a bit for each lane that has just failed, or made a claim; the caller clears it
 	Site        uint32
 	SpecialUnit uintptr // a *specialunit.Table, if the code needs one
 	Self        uintptr // the frame's own address

@@ -1,37 +1,40 @@
-// Package kernelabi is what the PTX of lockstep-gen and the code that launches
-// it agree on. Generated PTX lives in users' modules, so none of it may change.
+// Package kernelabi is what the code of lockstep-gen and the code that runs it agree on. Generated
+// code lives in users' modules, so a change here takes a new Version, and they must generate again.
 //
-// After its arguments, at a multiple of 8 bytes, a kernel takes two addresses:
-// of a record in device memory, and of two flags, in host memory if the device
-// can reach that. All start as zeros.
+// After its arguments, at a multiple of 8 bytes, a kernel's PTX takes two hidden ones. The first is the address of a record
+// in device memory. That has the address of two flags, in host memory if the device can reach that. All else starts as zeros.
 package kernelabi
 
-import (
-	"bytes"
-	"crypto/sha256"
-	"fmt"
-)
-
 // Version is the form of the generated code.
-const Version = 1
+const Version = 2
 
 // BlockThreads is the number of threads in a block.
 const BlockThreads = 256
 
-// HiddenBytes is the size of the two addresses.
-const HiddenBytes = 16
+// The hidden arguments, of 8 bytes each.
+const (
+	RecordAddressAt = 0
+	TopTicketAt     = 8 // see ClaimAt
+	HiddenBytes     = 16
+)
 
-// HiddenAt is where the addresses lie, after arguments of that size.
+// HiddenAt is where the hidden arguments lie, after others of that size.
 func HiddenAt(argBytes int) int { return (argBytes + 7) &^ 7 }
 
 // The record. Its failure is the greatest of Rank<<32 | site, over the items that have failed.
 const (
-	FailureAt   = 0  // 8 bytes
-	RankAt      = 4  // the upper half of that
-	LoAt        = 8  // 8 bytes: the first item of the launch that failed
-	TickAt      = 16 // 4 bytes: the clock when a thread last read the stop flag
-	RecordBytes = 24
+	FailureAt      = 0   // 8 bytes
+	RankAt         = 4   // the upper half of that
+	LoAt           = 8   // 8 bytes: the first item of the launch that failed
+	FlagsAddressAt = 16  // 8 bytes
+	SpareFlagsAt   = 24  // room for the flags, on a device that cannot reach host memory
+	TicksAt        = 128 // 4 bytes for each multiprocessor, modulo Ticks: its clock when it last read the stop flag
+	Ticks          = 256
 )
+
+// ClaimAt is the place in the record of a claim, which holds the greatest ticket of the items that have made it. An item's
+// ticket is the run's top ticket less its number. Each run's tickets are above those of the runs before, so a place needs no clearing.
+func ClaimAt(claim int) int { return TicksAt + 4*Ticks + 8*claim }
 
 // An item's rank is FirstRank less its place in the launch. A poll ends an
 // item that is outranked: by a lower one that has failed, or by StopRank.
@@ -40,16 +43,12 @@ const (
 	StopRank  = 1<<32 - 1
 )
 
+// MaxLaunchItems keeps every rank above 0, which stands for no failure.
+const MaxLaunchItems = 1 << 30
+
 // The flags, of 4 bytes each.
 const (
 	StopAt    = 0 // set by the host
 	FailedAt  = 4 // set by the first item that fails
 	FlagBytes = 8
 )
-
-// Digest identifies the text of a source file, however git checked its lines out.
-func Digest(text []byte) string {
-	const digestBytes = 12
-	sum := sha256.Sum256(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
-	return fmt.Sprintf("%x", sum[:digestBytes])
-}

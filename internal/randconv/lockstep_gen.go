@@ -10,7 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0x64412ec50f69cf05
 
 //go:embed convert.go
 var lockstepSource0 string
@@ -21,17 +24,60 @@ var lockstepSource1 string
 //go:embed scalar.go
 var lockstepSource2 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2}[file]
+	}
+	return ""
+}
+
 // convertPairTwin runs convertPair on any CPU path.
 var convertPairTwin = lockstepRT.NewTwin(convertPair, lockstepRT.Definition{
-	Version:  1,
-	Name:     "convertPair",
-	Entry:    "convertPair_layoute86fa8b00303",
-	Portable: lockstepPortable_convertPair,
-	Vectors:  &lockstepVectors_convertPair,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "convertPair",
+	Entry:      "convertPair_layoute86fa8b00303",
+	Portable:   lockstepPortable_convertPair,
+	Vectors:    &lockstepVectors_convertPair,
 	Sources: []lockstepRT.Source{
-		{Name: "convert.go", Text: lockstepSource0, Digest: "93c3d2e93f2264bb2a6f2a2e"},
-		{Name: "form.go", Text: lockstepSource1, Digest: "30dd5f225a9c16c981ac18b7"},
-		{Name: "scalar.go", Text: lockstepSource2, Digest: "ae35a642d6c8b598eb3705cc"},
+		{Name: "convert.go", Text: lockstepEmbedded(0), Digest: "93c3d2e93f2264bb2a6f2a2e"},
+		{Name: "form.go", Text: lockstepEmbedded(1), Digest: "30dd5f225a9c16c981ac18b7"},
+		{Name: "scalar.go", Text: lockstepEmbedded(2), Digest: "ae35a642d6c8b598eb3705cc"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "BoxMuller Form HostNormals Normals Radius Uniform Uniform64 Uniforms Uniforms64 Uniforms64OfOneWord Words convertPair float32 float64 int int64 iota ordinarySqrt pairArgs uint32",
+			Methods: "OfPair",
+			Files: map[string]string{
+				"convert.go": "93c3d2e93f2264bb2a6f2a2e",
+				"form.go":    "30dd5f225a9c16c981ac18b7",
+				"scalar.go":  "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FMA Log NaN Sqrt float32 float64 fromBits infBits int32 log1p nanBits narrowViaOdd portableLog1p quickFMA signBit uint32",
+			Files: map[string]string{
+				"fma.go":       "bbabca421ec6d69b773a49fb",
+				"log.go":       "72d7e6d603800d57eb31196c",
+				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
+				"log_other.go": "4fe22f01f5a54dc6cc119244",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Phase Quarter Segment Segments Sincos Sine Square chosenFields float32 float64 int32 int64 uint32 uint64",
+			Methods: "OfPair",
+			Files: map[string]string{
+				"sine.go":   "9b540db4ec0738d62c32c3c0",
+				"square.go": "64ed27886fc323b862263f4e",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at convert.go:55",

@@ -6,7 +6,11 @@ package randconv
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_convertPair.SetGenerations(0x64412ec50f69cf05, lockstepAssemblyGeneration)
 	lockstepVectors_convertPair.Add("avx2", lockstepAVX2_convertPair, 2368, true)
 	lockstepVectors_convertPair.Add("avx512", lockstepAVX512_convertPair, 6784, true)
 }

@@ -6,7 +6,11 @@ package randconv
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_convertPair.SetGenerations(0x64412ec50f69cf05, lockstepAssemblyGeneration)
 	lockstepVectors_convertPair.Add("neon", lockstepNEON_convertPair, 1616, true)
 }
 

@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x64412ec50f69cf05
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel convertPair, for NEON.
 TEXT ·lockstepNEON_convertPair(SB), NOSPLIT, $0-8
 	MOVD frame+0(FP), R0

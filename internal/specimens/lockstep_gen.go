@@ -12,7 +12,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0x8b29034f21c43ffd
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -26,9 +29,18 @@ var lockstepSource1 string
 //go:embed specimens.go
 var lockstepSource2 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2}[file]
+	}
+	return ""
+}
+
 // EdgesKernel runs Edges on any device.
 var EdgesKernel = lockstepRT.New(Edges, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "Edges",
 	Entry:          "Edges_layout24f72e95ca5b",
 	PTX:            lockstepPTX,
@@ -37,7 +49,18 @@ var EdgesKernel = lockstepRT.New(Edges, lockstepRT.Definition{
 	Portable:       lockstepPortable_Edges,
 	Vectors:        &lockstepVectors_Edges,
 	Sources: []lockstepRT.Source{
-		{Name: "edges.go", Text: lockstepSource0, Digest: "34b8c989869dabcb50662099"},
+		{Name: "edges.go", Text: lockstepEmbedded(0), Digest: "34b8c989869dabcb50662099"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specimens",
+			Names:   "Edges EdgesArgs float64 incremented int len uint32 uint8",
+			Methods: "Data Len increment",
+			Files: map[string]string{
+				"edges.go": "34b8c989869dabcb50662099",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at edges.go:31, called from edges.go:24",
@@ -54,7 +77,8 @@ var lockstepVectors_Edges lockstepRT.Vectors
 
 // RunsKernel runs Runs on any device.
 var RunsKernel = lockstepRT.New(Runs, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "Runs",
 	Entry:          "Runs_layoutccf25e5bdb33",
 	PTX:            lockstepPTX,
@@ -63,7 +87,18 @@ var RunsKernel = lockstepRT.New(Runs, lockstepRT.Definition{
 	Portable:       lockstepPortable_Runs,
 	Vectors:        &lockstepVectors_Runs,
 	Sources: []lockstepRT.Source{
-		{Name: "edges.go", Text: lockstepSource0, Digest: "34b8c989869dabcb50662099"},
+		{Name: "edges.go", Text: lockstepEmbedded(0), Digest: "34b8c989869dabcb50662099"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specimens",
+			Names:   "Runs RunsArgs int int64",
+			Methods: "Data",
+			Files: map[string]string{
+				"edges.go": "34b8c989869dabcb50662099",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at edges.go:54",
@@ -75,13 +110,25 @@ var lockstepVectors_Runs lockstepRT.Vectors
 
 // SquaresTwin runs Squares on any CPU path.
 var SquaresTwin = lockstepRT.NewTwin(Squares, lockstepRT.Definition{
-	Version:  1,
-	Name:     "Squares",
-	Entry:    "Squares_layout93debd2b8bd9",
-	Portable: lockstepPortable_Squares,
-	Vectors:  &lockstepVectors_Squares,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "Squares",
+	Entry:      "Squares_layout93debd2b8bd9",
+	Portable:   lockstepPortable_Squares,
+	Vectors:    &lockstepVectors_Squares,
 	Sources: []lockstepRT.Source{
-		{Name: "edges.go", Text: lockstepSource0, Digest: "34b8c989869dabcb50662099"},
+		{Name: "edges.go", Text: lockstepEmbedded(0), Digest: "34b8c989869dabcb50662099"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specimens",
+			Names:   "Squares SquaresArgs int uint32",
+			Methods: "Data",
+			Files: map[string]string{
+				"edges.go": "34b8c989869dabcb50662099",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at edges.go:65",
@@ -92,13 +139,24 @@ var lockstepVectors_Squares lockstepRT.Vectors
 
 // WrapsTwin runs Wraps on any CPU path.
 var WrapsTwin = lockstepRT.NewTwin(Wraps, lockstepRT.Definition{
-	Version:  1,
-	Name:     "Wraps",
-	Entry:    "Wraps_layout54f3b2c79d05",
-	Portable: lockstepPortable_Wraps,
-	Vectors:  &lockstepVectors_Wraps,
+	Version:    2,
+	Generation: lockstepGeneration,
+	Name:       "Wraps",
+	Entry:      "Wraps_layout54f3b2c79d05",
+	Portable:   lockstepPortable_Wraps,
+	Vectors:    &lockstepVectors_Wraps,
 	Sources: []lockstepRT.Source{
-		{Name: "edges.go", Text: lockstepSource0, Digest: "34b8c989869dabcb50662099"},
+		{Name: "edges.go", Text: lockstepEmbedded(0), Digest: "34b8c989869dabcb50662099"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specimens",
+			Names:   "Wraps WrapsArgs int int32 len uint32",
+			Files: map[string]string{
+				"edges.go": "34b8c989869dabcb50662099",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at edges.go:79",
@@ -109,21 +167,33 @@ var lockstepVectors_Wraps lockstepRT.Vectors
 
 // ShareKernel runs Share on any device.
 var ShareKernel = lockstepRT.New(Share, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "Share",
 	Entry:          "Share_layoutbf8774446f4d",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           36,
+	Work:           40,
 	Portable:       lockstepPortable_Share,
 	Vectors:        &lockstepVectors_Share,
 	Sources: []lockstepRT.Source{
-		{Name: "races.go", Text: lockstepSource1, Digest: "6f29dc1d56380e8dc905414f"},
+		{Name: "races.go", Text: lockstepEmbedded(1), Digest: "5e6dbfc8378def51184e5cd5"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specimens",
+			Names:   "Add Nothing Or Read Share ShareArgs Use Write WriteOther int iota uint32 use",
+			Methods: "Data",
+			Files: map[string]string{
+				"races.go": "5e6dbfc8378def51184e5cd5",
+			},
+		},
 	},
 	Sites: []string{
-		"index out of range at races.go:31",
-		"index out of range at races.go:34",
-		"index out of range at races.go:36",
+		"index out of range at races.go:32",
+		"index out of range at races.go:35",
+		"index out of range at races.go:37",
 	},
 })
 
@@ -131,7 +201,8 @@ var lockstepVectors_Share lockstepRT.Vectors
 
 // ShiftKernel runs Shift on any device.
 var ShiftKernel = lockstepRT.New(Shift, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "Shift",
 	Entry:          "Shift_layoutf8f26e7807dd",
 	PTX:            lockstepPTX,
@@ -140,18 +211,66 @@ var ShiftKernel = lockstepRT.New(Shift, lockstepRT.Definition{
 	Portable:       lockstepPortable_Shift,
 	Vectors:        &lockstepVectors_Shift,
 	Sources: []lockstepRT.Source{
-		{Name: "races.go", Text: lockstepSource1, Digest: "6f29dc1d56380e8dc905414f"},
+		{Name: "races.go", Text: lockstepEmbedded(1), Digest: "5e6dbfc8378def51184e5cd5"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specimens",
+			Names:   "Shift ShiftArgs int uint32",
+			Methods: "Data",
+			Files: map[string]string{
+				"races.go": "5e6dbfc8378def51184e5cd5",
+			},
+		},
 	},
 	Sites: []string{
-		"index out of range at races.go:60",
+		"index out of range at races.go:63",
 	},
 })
 
 var lockstepVectors_Shift lockstepRT.Vectors
 
+// IncrementKernel runs Increment on any device.
+var IncrementKernel = lockstepRT.New(Increment, lockstepRT.Definition{
+	Version:        2,
+	Generation:     lockstepGeneration,
+	Name:           "Increment",
+	Entry:          "Increment_layout7441ea2d54e2",
+	PTX:            lockstepPTX,
+	ItemsPerThread: 1,
+	Work:           0,
+	Portable:       lockstepPortable_Increment,
+	Vectors:        &lockstepVectors_Increment,
+	Sources: []lockstepRT.Source{
+		{Name: "races.go", Text: lockstepEmbedded(1), Digest: "5e6dbfc8378def51184e5cd5"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specimens",
+			Names:   "Increment IncrementArgs int uint32",
+			Methods: "Data",
+			Files: map[string]string{
+				"races.go": "5e6dbfc8378def51184e5cd5",
+			},
+		},
+	},
+	Sites: []string{
+		"integer divide by zero at races.go:75",
+		"index out of range at races.go:78",
+		"index out of range at races.go:80",
+		"it races with a lower item, as both store to one element of Count at races.go:80: update integers with sync/atomic, or give each item an element of its own and combine those with package reduce",
+	},
+	Claims: 1,
+})
+
+var lockstepVectors_Increment lockstepRT.Vectors
+
 // GatherKernel runs Gather on any device.
 var GatherKernel = lockstepRT.New(Gather, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "Gather",
 	Entry:          "Gather_layout0234fbe7ad7c",
 	PTX:            lockstepPTX,
@@ -160,7 +279,18 @@ var GatherKernel = lockstepRT.New(Gather, lockstepRT.Definition{
 	Portable:       lockstepPortable_Gather,
 	Vectors:        &lockstepVectors_Gather,
 	Sources: []lockstepRT.Source{
-		{Name: "specimens.go", Text: lockstepSource2, Digest: "d20aac9b6d1542007fb0b288"},
+		{Name: "specimens.go", Text: lockstepEmbedded(2), Digest: "ec845557bf82d8ea822fb524"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specimens",
+			Names:   "Gather GatherArgs int int64",
+			Methods: "Data",
+			Files: map[string]string{
+				"specimens.go": "ec845557bf82d8ea822fb524",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at specimens.go:20",
@@ -172,7 +302,8 @@ var lockstepVectors_Gather lockstepRT.Vectors
 
 // CountKernel runs Count on any device.
 var CountKernel = lockstepRT.New(Count, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "Count",
 	Entry:          "Count_layouta75ff901cd11",
 	PTX:            lockstepPTX,
@@ -181,7 +312,18 @@ var CountKernel = lockstepRT.New(Count, lockstepRT.Definition{
 	Portable:       lockstepPortable_Count,
 	Vectors:        &lockstepVectors_Count,
 	Sources: []lockstepRT.Source{
-		{Name: "specimens.go", Text: lockstepSource2, Digest: "d20aac9b6d1542007fb0b288"},
+		{Name: "specimens.go", Text: lockstepEmbedded(2), Digest: "ec845557bf82d8ea822fb524"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specimens",
+			Names:   "Count CountArgs int uint32",
+			Methods: "Data",
+			Files: map[string]string{
+				"specimens.go": "ec845557bf82d8ea822fb524",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at specimens.go:30",
@@ -190,9 +332,43 @@ var CountKernel = lockstepRT.New(Count, lockstepRT.Definition{
 
 var lockstepVectors_Count lockstepRT.Vectors
 
+// FarKernel runs Far on any device.
+var FarKernel = lockstepRT.New(Far, lockstepRT.Definition{
+	Version:        2,
+	Generation:     lockstepGeneration,
+	Name:           "Far",
+	Entry:          "Far_layout92b4450434af",
+	PTX:            lockstepPTX,
+	ItemsPerThread: 12,
+	Work:           0,
+	Portable:       lockstepPortable_Far,
+	Vectors:        &lockstepVectors_Far,
+	Sources: []lockstepRT.Source{
+		{Name: "specimens.go", Text: lockstepEmbedded(2), Digest: "ec845557bf82d8ea822fb524"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specimens",
+			Names:   "Far FarArgs int uint32 uint64",
+			Methods: "Data Len",
+			Files: map[string]string{
+				"specimens.go": "ec845557bf82d8ea822fb524",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from specimens.go:44",
+		"index out of range at specimens.go:44",
+	},
+})
+
+var lockstepVectors_Far lockstepRT.Vectors
+
 // SpinKernel runs Spin on any device.
 var SpinKernel = lockstepRT.New(Spin, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "Spin",
 	Entry:          "Spin_layoutad8f04923c6e",
 	PTX:            lockstepPTX,
@@ -201,10 +377,21 @@ var SpinKernel = lockstepRT.New(Spin, lockstepRT.Definition{
 	Portable:       lockstepPortable_Spin,
 	Vectors:        &lockstepVectors_Spin,
 	Sources: []lockstepRT.Source{
-		{Name: "specimens.go", Text: lockstepSource2, Digest: "d20aac9b6d1542007fb0b288"},
+		{Name: "specimens.go", Text: lockstepEmbedded(2), Digest: "ec845557bf82d8ea822fb524"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specimens",
+			Names:   "Spin SpinArgs int panic uint64",
+			Methods: "Data",
+			Files: map[string]string{
+				"specimens.go": "ec845557bf82d8ea822fb524",
+			},
+		},
 	},
 	Sites: []string{
-		"panic: as asked at specimens.go:43",
+		"panic: as asked at specimens.go:59",
 	},
 })
 
@@ -813,8 +1000,8 @@ func lockstepPortable_Share(c lockstepRT.Call, lo, hi int) {
 	m2 := c.Buffer(1) // B
 	m3 := c.Buffer(2) // Out
 	_, _, _, _ = m0, m1, m2, m3
-	var v9, v10, v12, v14, v16, v18, v22, v23, v25, v27, v29, v31 bool
-	var v13, v20, v26, v33 uint32
+	var v9, v10, v12, v14, v16, v18, v20, v24, v25, v27, v29, v31, v33, v35 bool
+	var v13, v22, v28, v37 uint32
 	var v0, v1, v2, v3, v4, v5, v6, v7 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
@@ -823,7 +1010,7 @@ func lockstepPortable_Share(c lockstepRT.Call, lo, hi int) {
 	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 56)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 36; budget < 0 {
+		if budget -= 40; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -839,7 +1026,7 @@ func lockstepPortable_Share(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m3, v7)) = uint32(0x0)
 		v9 = v0 == uint64(0x0)
 		if !v9 {
-			goto b12
+			goto b14
 		}
 		v10 = uint64(0x0) < v2
 		if !v10 {
@@ -851,81 +1038,95 @@ func lockstepPortable_Share(c lockstepRT.Call, lo, hi int) {
 			goto b3
 		}
 		v13 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v20 = v13
-		goto b11
+		v22 = v13
+		goto b13
 	b3:
 		v14 = v3 == uint64(0x2)
 		if !v14 {
 			goto b5
 		}
 		*(*uint32)(lockstepUnsafe.Add(m1, 0)) = uint32(0x1)
-		goto b10
+		goto b12
 	b5:
 		v16 = v3 == uint64(0x3)
 		if !v16 {
 			goto b7
 		}
-		lockstepAtomic.AddUint32((*uint32)(lockstepUnsafe.Add(m1, 0)), uint32(0x1))
-		goto b10
+		*(*uint32)(lockstepUnsafe.Add(m1, 0)) = uint32(0x1000000)
+		goto b12
 	b7:
 		v18 = v3 == uint64(0x4)
 		if !v18 {
 			goto b9
 		}
-		lockstepAtomic.OrUint32((*uint32)(lockstepUnsafe.Add(m1, 0)), uint32(0x1))
-		goto b10
+		lockstepAtomic.AddUint32((*uint32)(lockstepUnsafe.Add(m1, 0)), uint32(0x1))
+		goto b12
 	b9:
-	b10:
-		v20 = uint32(0x0)
-	b11:
-		*(*uint32)(lockstepUnsafe.Add(m3, v7)) = v20
-		goto b25
-	b12:
-		v22 = v0 == uint64(0x12c)
-		if !v22 {
-			goto b24
+		v20 = v3 == uint64(0x5)
+		if !v20 {
+			goto b11
 		}
-		v23 = uint64(0x0) < v4
-		if !v23 {
+		lockstepAtomic.OrUint32((*uint32)(lockstepUnsafe.Add(m1, 0)), uint32(0x1))
+		goto b12
+	b11:
+	b12:
+		v22 = uint32(0x0)
+	b13:
+		*(*uint32)(lockstepUnsafe.Add(m3, v7)) = v22
+		goto b29
+	b14:
+		v24 = v0 == uint64(0x12c)
+		if !v24 {
+			goto b28
+		}
+		v25 = uint64(0x0) < v4
+		if !v25 {
 			c.Fail(item, 2)
 			return
 		}
-		v25 = v5 == uint64(0x1)
-		if !v25 {
-			goto b15
-		}
-		v26 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, 0)))
-		v33 = v26
-		goto b23
-	b15:
-		v27 = v5 == uint64(0x2)
+		v27 = v5 == uint64(0x1)
 		if !v27 {
 			goto b17
 		}
-		*(*uint32)(lockstepUnsafe.Add(m2, 0)) = uint32(0x1)
-		goto b22
+		v28 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, 0)))
+		v37 = v28
+		goto b27
 	b17:
-		v29 = v5 == uint64(0x3)
+		v29 = v5 == uint64(0x2)
 		if !v29 {
 			goto b19
 		}
-		lockstepAtomic.AddUint32((*uint32)(lockstepUnsafe.Add(m2, 0)), uint32(0x1))
-		goto b22
+		*(*uint32)(lockstepUnsafe.Add(m2, 0)) = uint32(0x1)
+		goto b26
 	b19:
-		v31 = v5 == uint64(0x4)
+		v31 = v5 == uint64(0x3)
 		if !v31 {
 			goto b21
 		}
-		lockstepAtomic.OrUint32((*uint32)(lockstepUnsafe.Add(m2, 0)), uint32(0x1))
-		goto b22
+		*(*uint32)(lockstepUnsafe.Add(m2, 0)) = uint32(0x1000000)
+		goto b26
 	b21:
-	b22:
-		v33 = uint32(0x0)
+		v33 = v5 == uint64(0x4)
+		if !v33 {
+			goto b23
+		}
+		lockstepAtomic.AddUint32((*uint32)(lockstepUnsafe.Add(m2, 0)), uint32(0x1))
+		goto b26
 	b23:
-		*(*uint32)(lockstepUnsafe.Add(m3, v7)) = v33
-		goto b25
-	b24:
+		v35 = v5 == uint64(0x5)
+		if !v35 {
+			goto b25
+		}
+		lockstepAtomic.OrUint32((*uint32)(lockstepUnsafe.Add(m2, 0)), uint32(0x1))
+		goto b26
 	b25:
+	b26:
+		v37 = uint32(0x0)
+	b27:
+		*(*uint32)(lockstepUnsafe.Add(m3, v7)) = v37
+		goto b29
+	b28:
+	b29:
 		continue
 	}
 }
@@ -963,6 +1164,104 @@ func lockstepPortable_Shift(c lockstepRT.Call, lo, hi int) {
 		v6 = v0
 		v7 = v6 << uint32(0x2)
 		*(*uint32)(lockstepUnsafe.Add(m2, v7)) = v5
+		continue
+	}
+}
+
+// lockstepPortable_Increment is the kernel Increment, for items lo to hi-1.
+func lockstepPortable_Increment(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Count
+	m2 := c.Buffer(1) // Flag
+	_, _, _ = m0, m1, m2
+	var v8, v9, v10, v13, v15, v17, v20, v21, v23, v30 bool
+	var v16, v25, v26 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v12, v14, v22, v29 uint64
+	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 32)))
+	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 40)))
+	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 56)))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	budget := 65536
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if budget -= 33; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v0 = item
+		v7 = v0 - v1
+		v8 = int64(v7) < int64(0)
+		if !v8 {
+			goto b2
+		}
+		goto b13
+	b2:
+		v9 = v2 == uint64(0x0)
+		v10 = !v9
+		if !v10 {
+			c.Fail(item, 0)
+			return
+		}
+		v12 = uint64(int64(v7) % int64(v2))
+		v13 = v12 == uint64(0x0)
+		if !v13 {
+			goto b12
+		}
+		v14 = uint64(int64(v7) / int64(v2))
+		v15 = int64(v14) < int64(v3)
+		if !v15 {
+			goto b11
+		}
+		v16 = uint32(v5)
+		v17 = uint64(0x0) < v4
+		if !v17 {
+			c.Fail(item, 1)
+			return
+		}
+		*(*uint32)(lockstepUnsafe.Add(m2, 0)) = v16
+		v20 = int64(0) < int64(v5)
+		if !v20 {
+			goto b9
+		}
+		v21, v22 = true, uint64(0x0)
+	b6:
+		v23 = uint64(0x0) < v6
+		if !v23 {
+			c.Fail(item, 2)
+			return
+		}
+		v25 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v26 = v25 + uint32(0x1)
+		if v21 {
+			c.Claim(item, 3)
+		}
+		*(*uint32)(lockstepUnsafe.Add(m1, 0)) = v26
+		v29 = v22 + uint64(0x1)
+		v30 = int64(v29) < int64(v5)
+		if !v30 {
+			goto b8
+		}
+		if budget -= 11; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v21, v22 = false, v29
+		goto b6
+	b8:
+		goto b10
+	b9:
+	b10:
+		goto b14
+	b11:
+		goto b13
+	b12:
+	b13:
+	b14:
 		continue
 	}
 }
@@ -1034,6 +1333,163 @@ func lockstepPortable_Count(c lockstepRT.Call, lo, hi int) {
 		v4 = v0
 		v5 = v4 << uint32(0x2)
 		*(*uint32)(lockstepUnsafe.Add(m1, v5)) = v3
+		continue
+	}
+}
+
+// lockstepPortable_Far is the kernel Far, for items lo to hi-1.
+func lockstepPortable_Far(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()                             // args
+	m1 := c.Buffer(0)                          // Starts
+	m2 := c.Buffer(1)                          // Out
+	m3 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
+	_, _, _, _ = m0, m1, m2, m3
+	var v4, v10, v11, v18, v19, v20, v26, v29, v35, v41 bool
+	var v6, v7 uint32
+	var v0, v1, v2, v3, v5, v8, v9, v12, v13, v14, v15, v16, v17, v21, v22, v23 uint64
+	var v24, v25, v27, v28, v30, v32, v33, v34, v36, v37, v38, v39, v40, v42, v43, v44 uint64
+	var v46, v47, v48, v49, v51, v52, v53, v54 uint64
+	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 32)))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	budget := 65536
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if budget -= 57; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v0 = item
+		v4 = v0 == v1
+		if !v4 {
+			goto b22
+		}
+		v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, 0)))
+		v6 = uint32(v5)
+		v7 = v6 & uint32(0xfffffff)
+		v8 = uint64(v7)
+		v9 = v8 + uint64(0x1)
+		v10 = int64(v9) < int64(v3)
+		if !v10 {
+			goto b17
+		}
+		v11 = int64(v8) < int64(v3)
+		if !v11 {
+			goto b16
+		}
+		v12 = v8 << uint32(0x3)
+		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v12)))
+		v14 = v9 << uint32(0x3)
+		v15 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v14)))
+		v16 = v0 - v13
+		v17 = v15 - v13
+		v18 = v16 < v17
+		if !v18 {
+			goto b5
+		}
+		v51 = v8
+		goto b21
+	b5:
+		v19 = v0 < v15
+		if !v19 {
+			goto b7
+		}
+		v33, v34 = uint64(0x0), v3
+		goto b18
+	b7:
+		v20 = int64(0) < int64(v8)
+		if !v20 {
+			goto b15
+		}
+		v21 = v8 + uint64(0x2)
+		v22, v23 = v21, uint64(0x1)
+	b9:
+		v24 = v22 + v23
+		v25 = v24 + uint64(0xffffffffffffffff)
+		v26 = v25 < v3
+		if !v26 {
+			goto b13
+		}
+		v27 = v25 << uint32(0x3)
+		v28 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v27)))
+		v29 = v0 < v28
+		if !v29 {
+			goto b12
+		}
+		goto b14
+	b12:
+		v30 = v23 << uint32(0x1)
+		if budget -= 10; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v22, v23 = v24, v30
+		goto b9
+	b13:
+	b14:
+		v32 = uint64(lockstepRT.Min(int64(v25), int64(v3)))
+		v33, v34 = v22, v32
+		goto b18
+	b15:
+		v33, v34 = uint64(0x0), v3
+		goto b18
+	b16:
+		v33, v34 = uint64(0x0), v3
+		goto b18
+	b17:
+		v33, v34 = uint64(0x0), v3
+	b18:
+		v35 = int64(v33) < int64(v34)
+		if !v35 {
+			goto b20
+		}
+		v36 = v33 + v34
+		v37 = v36 >> uint32(0x1)
+		if v37 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v38 = v37
+		v39 = v38 << uint32(0x3)
+		v40 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v39)))
+		v41 = v0 < v40
+		v42 = v37 + uint64(0x1)
+		if v43 = v42; v41 {
+			v43 = v33
+		}
+		if v44 = v34; v41 {
+			v44 = v37
+		}
+		if budget -= 13; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v33, v34 = v43, v44
+		goto b18
+	b20:
+		v46 = v33 + uint64(0xffffffffffffffff)
+		v47 = v3 + uint64(0xfffffffffffffffe)
+		v48 = uint64(lockstepRT.Min(int64(v46), int64(v47)))
+		v49 = uint64(lockstepRT.Max(int64(v48), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m3, 0)) = v49
+		v51 = v46
+	b21:
+		v52 = v51 + v2
+		if v52 >= v2 {
+			c.Fail(item, 1)
+			return
+		}
+		v53 = v52
+		v54 = v53 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m2, v54)) = uint32(0x1)
+		goto b23
+	b22:
+	b23:
 		continue
 	}
 }

@@ -6,7 +6,21 @@ package specimens
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_Edges.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Runs.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Squares.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Wraps.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Share.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Shift.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Increment.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Gather.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Count.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Far.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Spin.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
 	lockstepVectors_Edges.Add("avx2", lockstepAVX2_Edges, 4640, false)
 	lockstepVectors_Edges.Add("avx512", lockstepAVX512_Edges, 8576, false)
 	lockstepVectors_Runs.Add("avx2", lockstepAVX2_Runs, 2400, false)
@@ -15,14 +29,18 @@ func init() {
 	lockstepVectors_Squares.Add("avx512", lockstepAVX512_Squares, 3392, false)
 	lockstepVectors_Wraps.Add("avx2", lockstepAVX2_Wraps, 1440, false)
 	lockstepVectors_Wraps.Add("avx512", lockstepAVX512_Wraps, 3840, false)
-	lockstepVectors_Share.Add("avx2", lockstepAVX2_Share, 1792, false)
-	lockstepVectors_Share.Add("avx512", lockstepAVX512_Share, 4416, false)
+	lockstepVectors_Share.Add("avx2", lockstepAVX2_Share, 1888, false)
+	lockstepVectors_Share.Add("avx512", lockstepAVX512_Share, 4608, false)
 	lockstepVectors_Shift.Add("avx2", lockstepAVX2_Shift, 1216, false)
 	lockstepVectors_Shift.Add("avx512", lockstepAVX512_Shift, 3328, false)
+	lockstepVectors_Increment.Add("avx2", lockstepAVX2_Increment, 2144, false)
+	lockstepVectors_Increment.Add("avx512", lockstepAVX512_Increment, 5376, false)
 	lockstepVectors_Gather.Add("avx2", lockstepAVX2_Gather, 1376, false)
 	lockstepVectors_Gather.Add("avx512", lockstepAVX512_Gather, 3648, false)
 	lockstepVectors_Count.Add("avx2", lockstepAVX2_Count, 1184, false)
 	lockstepVectors_Count.Add("avx512", lockstepAVX512_Count, 3328, false)
+	lockstepVectors_Far.Add("avx2", lockstepAVX2_Far, 2432, false)
+	lockstepVectors_Far.Add("avx512", lockstepAVX512_Far, 5504, false)
 	lockstepVectors_Spin.Add("avx2", lockstepAVX2_Spin, 1792, false)
 	lockstepVectors_Spin.Add("avx512", lockstepAVX512_Spin, 4672, false)
 }
@@ -64,6 +82,12 @@ func lockstepAVX2_Shift(frame *lockstepRT.Frame)
 func lockstepAVX512_Shift(frame *lockstepRT.Frame)
 
 //go:noescape
+func lockstepAVX2_Increment(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512_Increment(frame *lockstepRT.Frame)
+
+//go:noescape
 func lockstepAVX2_Gather(frame *lockstepRT.Frame)
 
 //go:noescape
@@ -74,6 +98,12 @@ func lockstepAVX2_Count(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_Count(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2_Far(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512_Far(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_Spin(frame *lockstepRT.Frame)

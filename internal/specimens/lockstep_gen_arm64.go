@@ -6,15 +6,31 @@ package specimens
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_Edges.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Runs.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Squares.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Wraps.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Share.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Shift.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Increment.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Gather.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Count.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Far.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Spin.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
 	lockstepVectors_Edges.Add("neon", lockstepNEON_Edges, 2752, false)
 	lockstepVectors_Runs.Add("neon", lockstepNEON_Runs, 1664, false)
 	lockstepVectors_Squares.Add("neon", lockstepNEON_Squares, 1184, false)
 	lockstepVectors_Wraps.Add("neon", lockstepNEON_Wraps, 1296, false)
-	lockstepVectors_Share.Add("neon", lockstepNEON_Share, 1472, false)
+	lockstepVectors_Share.Add("neon", lockstepNEON_Share, 1520, false)
 	lockstepVectors_Shift.Add("neon", lockstepNEON_Shift, 1120, false)
+	lockstepVectors_Increment.Add("neon", lockstepNEON_Increment, 1504, false)
 	lockstepVectors_Gather.Add("neon", lockstepNEON_Gather, 1152, false)
 	lockstepVectors_Count.Add("neon", lockstepNEON_Count, 1072, false)
+	lockstepVectors_Far.Add("neon", lockstepNEON_Far, 1568, false)
 	lockstepVectors_Spin.Add("neon", lockstepNEON_Spin, 1296, false)
 }
 
@@ -37,10 +53,16 @@ func lockstepNEON_Share(frame *lockstepRT.Frame)
 func lockstepNEON_Shift(frame *lockstepRT.Frame)
 
 //go:noescape
+func lockstepNEON_Increment(frame *lockstepRT.Frame)
+
+//go:noescape
 func lockstepNEON_Gather(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_Count(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEON_Far(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_Spin(frame *lockstepRT.Frame)

@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x8b29034f21c43ffd
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel Edges, for NEON.
 TEXT ·lockstepNEON_Edges(SB), NOSPLIT, $0-8
 	MOVD frame+0(FP), R0
@@ -4216,18 +4219,26 @@ TEXT ·lockstepNEON_Share(SB), NOSPLIT, $0-8
 	VDUP R4, V19.D2
 	WORD $0x6EB38D94 // cmeq v20.4s, v12.4s, v19.4s
 	WORD $0x4E2D1E94 // and v20.16b, v20.16b, v13.16b
-	WORD $0x6EA88D8C // cmeq v12.4s, v12.4s, v8.4s
+	MOVD $0x0100000001000000, R4
+	VDUP R4, V21.D2
+	WORD $0x6EA88D96 // cmeq v22.4s, v12.4s, v8.4s
+	WORD $0x4E2D1ED6 // and v22.16b, v22.16b, v13.16b
+	MOVD $0x0000000500000005, R4
+	VDUP R4, V23.D2
+	WORD $0x6EB78D8C // cmeq v12.4s, v12.4s, v23.4s
 	WORD $0x4E2D1D8C // and v12.16b, v12.16b, v13.16b
 	MOVD $0x0000012C0000012C, R4
 	VDUP R4, V13.D2
-	WORD $0x6EA48DD5 // cmeq v21.4s, v14.4s, v4.4s
+	WORD $0x6EA48DD8 // cmeq v24.4s, v14.4s, v4.4s
 	WORD $0x6EAA8DEF // cmeq v15.4s, v15.4s, v10.4s
-	WORD $0x4E2F1EB5 // and v21.16b, v21.16b, v15.16b
+	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
 	WORD $0x6EB08DD0 // cmeq v16.4s, v14.4s, v16.4s
 	WORD $0x4E2F1E10 // and v16.16b, v16.16b, v15.16b
 	WORD $0x6EB38DD3 // cmeq v19.4s, v14.4s, v19.4s
 	WORD $0x4E2F1E73 // and v19.16b, v19.16b, v15.16b
-	WORD $0x6EA88DCE // cmeq v14.4s, v14.4s, v8.4s
+	WORD $0x6EA88DD9 // cmeq v25.4s, v14.4s, v8.4s
+	WORD $0x4E2F1F39 // and v25.16b, v25.16b, v15.16b
+	WORD $0x6EB78DCE // cmeq v14.4s, v14.4s, v23.4s
 	WORD $0x4E2F1DCE // and v14.16b, v14.16b, v15.16b
 	FMOVQ F1, 656(R0)
 	FMOVQ F2, 672(R0)
@@ -4249,46 +4260,52 @@ TEXT ·lockstepNEON_Share(SB), NOSPLIT, $0-8
 	FMOVQ F19, 928(R0)
 	FMOVQ F20, 944(R0)
 	FMOVQ F21, 960(R0)
+	FMOVQ F22, 976(R0)
+	FMOVQ F24, 992(R0)
+	FMOVQ F25, 1008(R0)
 	VMOV V10.B16, V1.B16
 	VMOV V20.B16, V7.B16
-	VMOV V16.B16, V9.B16
-	VMOV V19.B16, V10.B16
-	VMOV V3.B16, V11.B16
+	VMOV V22.B16, V9.B16
+	VMOV V24.B16, V10.B16
+	VMOV V16.B16, V11.B16
+	VMOV V8.B16, V15.B16
+	VMOV V21.B16, V8.B16
+	VMOV V5.B16, V16.B16
+	VMOV V17.B16, V5.B16
+	VMOV V12.B16, V17.B16
+	VMOV V19.B16, V12.B16
+	VMOV V14.B16, V19.B16
+	VMOV V3.B16, V14.B16
 	VMOV V2.B16, V3.B16
 	VMOV V4.B16, V2.B16
 	VMOV V6.B16, V4.B16
 	VMOV V18.B16, V6.B16
-	VMOV V13.B16, V15.B16
-	VMOV V5.B16, V13.B16
-	VMOV V17.B16, V5.B16
-	VMOV V14.B16, V16.B16
-	VMOV V12.B16, V14.B16
-	VMOV V8.B16, V12.B16
-	VMOV V21.B16, V8.B16
+	VMOV V13.B16, V18.B16
+	VMOV V25.B16, V13.B16
 loop1:
-	WORD $0x4EAB3411 // cmgt v17.4s, v0.4s, v11.4s
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x4EAE3414 // cmgt v20.4s, v0.4s, v14.4s
+	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	CBNZ R4, branch2
-	WORD $0x4EAC8411 // add v17.4s, v0.4s, v12.4s
-	WORD $0x4EA085B2 // add v18.4s, v13.4s, v0.4s
+	WORD $0x4EAF8414 // add v20.4s, v0.4s, v15.4s
+	WORD $0x4EA08615 // add v21.4s, v16.4s, v0.4s
 	MOVD 352(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ F1, 0(R1)
-	WORD $0x6EA18E53 // cmeq v19.4s, v18.4s, v1.4s
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	WORD $0x6EA18EB6 // cmeq v22.4s, v21.4s, v1.4s
+	WORD $0x4E241ED6 // and v22.16b, v22.16b, v4.16b
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	CBZ R4, branch3
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBZ R4, branch4
 	MOVD 192(R0), R1
-	FMOVS 0(R1), F20
-	VDUP V20.S[0], V20.S4
+	FMOVS 0(R1), F23
+	VDUP V23.S[0], V23.S4
 branch4:
-	WORD $0x6E231E75 // eor v21.16b, v19.16b, v3.16b
+	WORD $0x6E231ED8 // eor v24.16b, v22.16b, v3.16b
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	CBNZ R4, branch5
@@ -4301,7 +4318,7 @@ branch4:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane7:
@@ -4324,10 +4341,10 @@ branch6:
 	MOVD 192(R0), R1
 	FMOVQ F1, 448(R0)
 	FMOVQ F1, 464(R0)
-	FMOVQ F2, 512(R0)
+	FMOVQ F8, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane10:
@@ -4335,11 +4352,7 @@ lane10:
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
-lane10again:
-	LDXRW (R8), R11
-	ADD R9, R11
-	STXRW R11, (R8), R12
-	CBNZW R12, lane10again
+	MOVWU R9, (R8)
 lane10next:
 	ADD $1, R5
 	LSR $16, R4
@@ -4348,7 +4361,7 @@ branch9:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBNZ R4, branch11
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBZ R4, branch12
 	MOVD 192(R0), R1
@@ -4357,7 +4370,7 @@ branch9:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane13:
@@ -4367,7 +4380,7 @@ lane13:
 	MOVWU (R7)(R5<<2), R9
 lane13again:
 	LDXRW (R8), R11
-	ORR R9, R11
+	ADD R9, R11
 	STXRW R11, (R8), R12
 	CBNZW R12, lane13again
 lane13next:
@@ -4375,71 +4388,76 @@ lane13next:
 	LSR $16, R4
 	CBNZ R4, lane13
 branch12:
-branch11:
-branch8:
-	VMOV V1.B16, V20.B16
-branch5:
-	MOVD 352(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
-	FMOVD F31, R4
-	CBNZ R4, branch14
-join15:
-	FMOVQ F20, 0(R1)
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
-	FMOVD F31, R4
-	CBNZ R4, branch16
-join18:
-branch3:
-	WORD $0x6E231E74 // eor v20.16b, v19.16b, v3.16b
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
-	FMOVD F31, R4
-	CBZ R4, branch19
-	WORD $0x6EAF8E52 // cmeq v18.4s, v18.4s, v15.4s
-	WORD $0x4E241E52 // and v18.16b, v18.16b, v4.16b
-	WORD $0x4E731E52 // bic v18.16b, v18.16b, v19.16b
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
-	FMOVD F31, R4
-	CBZ R4, branch20
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBZ R4, branch21
-	MOVD 272(R0), R1
-	FMOVS 0(R1), F19
-	VDUP V19.S[0], V19.S4
-branch21:
-	WORD $0x6E231E54 // eor v20.16b, v18.16b, v3.16b
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBNZ R4, branch22
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch23
-	MOVD 272(R0), R1
+	CBNZ R4, branch14
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBZ R4, branch15
+	MOVD 192(R0), R1
 	FMOVQ F1, 448(R0)
 	FMOVQ F1, 464(R0)
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane24:
-	TBZ $0, R4, lane24next
+lane16:
+	TBZ $0, R4, lane16next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
-	MOVWU R9, (R8)
-lane24next:
+lane16again:
+	LDXRW (R8), R11
+	ORR R9, R11
+	STXRW R11, (R8), R12
+	CBNZW R12, lane16again
+lane16next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane24
-branch23:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	CBNZ R4, lane16
+branch15:
+branch14:
+branch11:
+branch8:
+	VMOV V1.B16, V23.B16
+branch5:
+	MOVD 352(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBNZ R4, branch17
+join18:
+	FMOVQ F23, 0(R1)
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBNZ R4, branch19
+join21:
+branch3:
+	WORD $0x6E231ED7 // eor v23.16b, v22.16b, v3.16b
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBZ R4, branch22
+	WORD $0x6EB28EB5 // cmeq v21.4s, v21.4s, v18.4s
+	WORD $0x4E241EB5 // and v21.16b, v21.16b, v4.16b
+	WORD $0x4E761EB5 // bic v21.16b, v21.16b, v22.16b
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBZ R4, branch23
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBZ R4, branch24
+	MOVD 272(R0), R1
+	FMOVS 0(R1), F22
+	VDUP V22.S[0], V22.S4
+branch24:
+	WORD $0x6E231EB7 // eor v23.16b, v21.16b, v3.16b
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	CBNZ R4, branch25
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBZ R4, branch26
 	MOVD 272(R0), R1
@@ -4448,7 +4466,7 @@ branch23:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane27:
@@ -4456,29 +4474,25 @@ lane27:
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
-lane27again:
-	LDXRW (R8), R11
-	ADD R9, R11
-	STXRW R11, (R8), R12
-	CBNZW R12, lane27again
+	MOVWU R9, (R8)
 lane27next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane27
 branch26:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	CBNZ R4, branch28
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	CBZ R4, branch29
 	MOVD 272(R0), R1
 	FMOVQ F1, 448(R0)
 	FMOVQ F1, 464(R0)
-	FMOVQ F2, 512(R0)
+	FMOVQ F8, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane30:
@@ -4486,157 +4500,158 @@ lane30:
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
-lane30again:
-	LDXRW (R8), R11
-	ORR R9, R11
-	STXRW R11, (R8), R12
-	CBNZW R12, lane30again
+	MOVWU R9, (R8)
 lane30next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane30
 branch29:
-branch28:
-branch25:
-	VMOV V1.B16, V19.B16
-branch22:
-	MOVD 352(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	CBNZ R4, branch31
-join32:
-	FMOVQ F19, 0(R1)
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch33
-join35:
-branch20:
-branch19:
-	ADD $4, R2
-	SUBS $36, R3
-	BLT branch36
-join37:
-	VMOV V17.B16, V0.B16
-	JMP loop1
-branch2:
-	FMOVQ 656(R0), F11
-	VMOV V15.B16, V17.B16
-	FMOVQ 784(R0), F15
-	FMOVQ 816(R0), F18
-	VMOV V16.B16, V19.B16
-	VMOV V14.B16, V16.B16
-	FMOVQ 752(R0), F14
-loop38:
-	WORD $0x4EA03574 // cmgt v20.4s, v11.4s, v0.4s
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	CBZ R4, branch32
+	MOVD 272(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch39
-	WORD $0x4EAC8415 // add v21.4s, v0.4s, v12.4s
-	WORD $0x4EA085B6 // add v22.4s, v13.4s, v0.4s
-	WORD $0x4EA035C0 // cmgt v0.4s, v14.4s, v0.4s
-	WORD $0x6EA18ED7 // cmeq v23.4s, v22.4s, v1.4s
-	WORD $0x4E601E80 // bic v0.16b, v20.16b, v0.16b
-	WORD $0x4E241EF7 // and v23.16b, v23.16b, v4.16b
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	MOVD ZR, R5
+lane33:
+	TBZ $0, R4, lane33next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+lane33again:
+	LDXRW (R8), R11
+	ADD R9, R11
+	STXRW R11, (R8), R12
+	CBNZW R12, lane33again
+lane33next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane33
+branch32:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch40
-join41:
+	CBNZ R4, branch34
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBZ R4, branch35
+	MOVD 272(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane36:
+	TBZ $0, R4, lane36next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+lane36again:
+	LDXRW (R8), R11
+	ORR R9, R11
+	STXRW R11, (R8), R12
+	CBNZW R12, lane36again
+lane36next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane36
+branch35:
+branch34:
+branch31:
+branch28:
+	VMOV V1.B16, V22.B16
+branch25:
 	MOVD 352(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E231E80 // eor v0.16b, v20.16b, v3.16b
-	WORD $0x4E371E98 // and v24.16b, v20.16b, v23.16b
-	WORD $0x4E771E97 // bic v23.16b, v20.16b, v23.16b
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch42
+	CBNZ R4, branch37
+join38:
+	FMOVQ F22, 0(R1)
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBNZ R4, branch39
+join41:
+branch23:
+branch22:
+	ADD $4, R2
+	SUBS $40, R3
+	BLT branch42
 join43:
-	FMOVQ F1, 0(R1)
+	VMOV V20.B16, V0.B16
+	JMP loop1
+branch2:
+	FMOVQ 656(R0), F14
+	VMOV V18.B16, V20.B16
+	FMOVQ 784(R0), F18
+	FMOVQ 816(R0), F21
+	VMOV V19.B16, V22.B16
+	VMOV V17.B16, V19.B16
+	FMOVQ 752(R0), F17
+loop44:
+	WORD $0x4EA035D7 // cmgt v23.4s, v14.4s, v0.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBZ R4, branch45
+	WORD $0x4EAF8418 // add v24.4s, v0.4s, v15.4s
+	WORD $0x4EA08619 // add v25.4s, v16.4s, v0.4s
+	WORD $0x4EA03620 // cmgt v0.4s, v17.4s, v0.4s
+	WORD $0x6EA18F3A // cmeq v26.4s, v25.4s, v1.4s
+	WORD $0x4E601EE0 // bic v0.16b, v23.16b, v0.16b
+	WORD $0x4E241F5A // and v26.16b, v26.16b, v4.16b
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch44
-join46:
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	CBZ R4, branch47
-	WORD $0x4E6F1F00 // bic v0.16b, v24.16b, v15.16b
+	CBNZ R4, branch46
+join47:
+	MOVD 352(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E231EE0 // eor v0.16b, v23.16b, v3.16b
+	WORD $0x4E3A1EFB // and v27.16b, v23.16b, v26.16b
+	WORD $0x4E7A1EFA // bic v26.16b, v23.16b, v26.16b
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch48
 join49:
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVQ F1, 0(R1)
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBZ R4, branch50
+	CBNZ R4, branch50
+join52:
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	FMOVD F31, R4
+	CBZ R4, branch53
+	WORD $0x4E721F60 // bic v0.16b, v27.16b, v18.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVD F31, R4
+	CBNZ R4, branch54
+join55:
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	FMOVD F31, R4
+	CBZ R4, branch56
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch51
+	CBZ R4, branch57
 	MOVD 192(R0), R1
 	FMOVS 0(R1), F0
 	VDUP V0.S[0], V0.S4
-branch51:
-	WORD $0x6E231F14 // eor v20.16b, v24.16b, v3.16b
+branch57:
+	WORD $0x6E231F77 // eor v23.16b, v27.16b, v3.16b
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch52
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBZ R4, branch53
-	MOVD 192(R0), R1
-	FMOVQ F1, 448(R0)
-	FMOVQ F1, 464(R0)
-	FMOVQ F2, 512(R0)
-	ADD $448, R0, R6
-	ADD $512, R0, R7
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane54:
-	TBZ $0, R4, lane54next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-	MOVWU R9, (R8)
-lane54next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane54
-branch53:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBNZ R4, branch55
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBZ R4, branch56
-	MOVD 192(R0), R1
-	FMOVQ F1, 448(R0)
-	FMOVQ F1, 464(R0)
-	FMOVQ F2, 512(R0)
-	ADD $448, R0, R6
-	ADD $512, R0, R7
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane57:
-	TBZ $0, R4, lane57next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVWU (R7)(R5<<2), R9
-lane57again:
-	LDXRW (R8), R11
-	ADD R9, R11
-	STXRW R11, (R8), R12
-	CBNZW R12, lane57again
-lane57next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane57
-branch56:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
 	CBNZ R4, branch58
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	CBZ R4, branch59
 	MOVD 192(R0), R1
@@ -4645,7 +4660,7 @@ branch56:
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
 lane60:
@@ -4653,227 +4668,337 @@ lane60:
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
-lane60again:
-	LDXRW (R8), R11
-	ORR R9, R11
-	STXRW R11, (R8), R12
-	CBNZW R12, lane60again
+	MOVWU R9, (R8)
 lane60next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane60
 branch59:
-branch58:
-branch55:
-	VMOV V1.B16, V0.B16
-branch52:
-	MOVD 352(R0), R1
-	MOVD $4, R4
-	MADD R4, R1, R2, R1
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	CBNZ R4, branch61
-join62:
-	FMOVQ F0, 0(R1)
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch63
-join65:
-branch50:
-branch47:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	CBZ R4, branch66
-	WORD $0x6EB18ED6 // cmeq v22.4s, v22.4s, v17.4s
-	WORD $0x4E241ED6 // and v22.16b, v22.16b, v4.16b
-	WORD $0x4E361EF7 // and v23.16b, v23.16b, v22.16b
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	CBZ R4, branch67
-	WORD $0x4E721EE0 // bic v0.16b, v23.16b, v18.16b
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
-	FMOVD F31, R4
-	CBNZ R4, branch68
-join69:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
-	FMOVD F31, R4
-	CBZ R4, branch70
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBZ R4, branch71
-	MOVD 272(R0), R1
-	FMOVS 0(R1), F0
-	VDUP V0.S[0], V0.S4
-branch71:
-	WORD $0x6E231EF4 // eor v20.16b, v23.16b, v3.16b
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	CBNZ R4, branch72
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
-	FMOVD F31, R4
-	CBZ R4, branch73
-	MOVD 272(R0), R1
+	CBZ R4, branch62
+	MOVD 192(R0), R1
 	FMOVQ F1, 448(R0)
 	FMOVQ F1, 464(R0)
-	FMOVQ F2, 512(R0)
+	FMOVQ F8, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane74:
-	TBZ $0, R4, lane74next
+lane63:
+	TBZ $0, R4, lane63next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
 	MOVWU R9, (R8)
-lane74next:
+lane63next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane74
-branch73:
+	CBNZ R4, lane63
+branch62:
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	CBNZ R4, branch64
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch75
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
-	FMOVD F31, R4
-	CBZ R4, branch76
-	MOVD 272(R0), R1
+	CBZ R4, branch65
+	MOVD 192(R0), R1
 	FMOVQ F1, 448(R0)
 	FMOVQ F1, 464(R0)
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane77:
-	TBZ $0, R4, lane77next
+lane66:
+	TBZ $0, R4, lane66next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
-lane77again:
+lane66again:
 	LDXRW (R8), R11
 	ADD R9, R11
 	STXRW R11, (R8), R12
-	CBNZW R12, lane77again
-lane77next:
+	CBNZW R12, lane66again
+lane66next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane77
-branch76:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	CBNZ R4, lane66
+branch65:
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch78
+	CBNZ R4, branch67
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
+	CBZ R4, branch68
+	MOVD 192(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane69:
+	TBZ $0, R4, lane69next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+lane69again:
+	LDXRW (R8), R11
+	ORR R9, R11
+	STXRW R11, (R8), R12
+	CBNZW R12, lane69again
+lane69next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane69
+branch68:
+branch67:
+branch64:
+branch61:
+	VMOV V1.B16, V0.B16
+branch58:
+	MOVD 352(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBNZ R4, branch70
+join71:
+	FMOVQ F0, 0(R1)
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBNZ R4, branch72
+join74:
+branch56:
+branch53:
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	CBZ R4, branch75
+	WORD $0x6EB48F39 // cmeq v25.4s, v25.4s, v20.4s
+	WORD $0x4E241F39 // and v25.16b, v25.16b, v4.16b
+	WORD $0x4E391F5A // and v26.16b, v26.16b, v25.16b
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	CBZ R4, branch76
+	WORD $0x4E751F40 // bic v0.16b, v26.16b, v21.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVD F31, R4
+	CBNZ R4, branch77
+join78:
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
 	CBZ R4, branch79
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBZ R4, branch80
+	MOVD 272(R0), R1
+	FMOVS 0(R1), F0
+	VDUP V0.S[0], V0.S4
+branch80:
+	WORD $0x6E231F57 // eor v23.16b, v26.16b, v3.16b
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBNZ R4, branch81
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBZ R4, branch82
 	MOVD 272(R0), R1
 	FMOVQ F1, 448(R0)
 	FMOVQ F1, 464(R0)
 	FMOVQ F2, 512(R0)
 	ADD $448, R0, R6
 	ADD $512, R0, R7
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane80:
-	TBZ $0, R4, lane80next
+lane83:
+	TBZ $0, R4, lane83next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
-lane80again:
+	MOVWU R9, (R8)
+lane83next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane83
+branch82:
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch84
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBZ R4, branch85
+	MOVD 272(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F8, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane86:
+	TBZ $0, R4, lane86next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+	MOVWU R9, (R8)
+lane86next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane86
+branch85:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBNZ R4, branch87
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBZ R4, branch88
+	MOVD 272(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane89:
+	TBZ $0, R4, lane89next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+lane89again:
+	LDXRW (R8), R11
+	ADD R9, R11
+	STXRW R11, (R8), R12
+	CBNZW R12, lane89again
+lane89next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane89
+branch88:
+	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	FMOVD F31, R4
+	CBNZ R4, branch90
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVD F31, R4
+	CBZ R4, branch91
+	MOVD 272(R0), R1
+	FMOVQ F1, 448(R0)
+	FMOVQ F1, 464(R0)
+	FMOVQ F2, 512(R0)
+	ADD $448, R0, R6
+	ADD $512, R0, R7
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane92:
+	TBZ $0, R4, lane92next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+lane92again:
 	LDXRW (R8), R11
 	ORR R9, R11
 	STXRW R11, (R8), R12
-	CBNZW R12, lane80again
-lane80next:
+	CBNZW R12, lane92again
+lane92next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane80
-branch79:
-branch78:
-branch75:
+	CBNZ R4, lane92
+branch91:
+branch90:
+branch87:
+branch84:
 	VMOV V1.B16, V0.B16
-branch72:
+branch81:
 	MOVD 352(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch81
-join82:
+	CBNZ R4, branch93
+join94:
 	FMOVQ F0, 0(R1)
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch83
-join85:
-branch70:
-branch67:
-branch66:
+	CBNZ R4, branch95
+join97:
+branch79:
+branch76:
+branch75:
 	ADD $4, R2
-	SUBS $36, R3
-	BLT branch86
-join87:
-	VMOV V21.B16, V0.B16
-	JMP loop38
-branch39:
+	SUBS $40, R3
+	BLT branch98
+join99:
+	VMOV V24.B16, V0.B16
+	JMP loop44
+branch45:
 	MOVD ZR, 0(R0)
 	RET
-branch14:
+branch17:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join15
-branch16:
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane17:
-	TBZ $0, R4, lane17next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane17word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane17word
-lane17next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane17
 	JMP join18
-branch31:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	JMP join32
-branch33:
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+branch19:
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane34:
-	TBZ $0, R4, lane34next
+lane20:
+	TBZ $0, R4, lane20next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane34word:
+lane20word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane34word
-lane34next:
+	BNE lane20word
+lane20next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane34
-	JMP join35
-branch36:
+	CBNZ R4, lane20
+	JMP join21
+branch37:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	JMP join38
+branch39:
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane40:
+	TBZ $0, R4, lane40next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane40word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane40word
+lane40next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane40
+	JMP join41
+branch42:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	JMP join37
-branch40:
+	JMP join43
+branch46:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -4886,33 +5011,33 @@ branch40:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E601E94 // bic v20.16b, v20.16b, v0.16b
-	JMP join41
-branch42:
+	WORD $0x4E601EF7 // bic v23.16b, v23.16b, v0.16b
+	JMP join47
+branch48:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join43
-branch44:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	JMP join49
+branch50:
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane45:
-	TBZ $0, R4, lane45next
+lane51:
+	TBZ $0, R4, lane51next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane45word:
+lane51word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane45word
-lane45next:
+	BNE lane51word
+lane51next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane45
-	JMP join46
-branch48:
+	CBNZ R4, lane51
+	JMP join52
+branch54:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -4925,33 +5050,33 @@ branch48:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E601F18 // bic v24.16b, v24.16b, v0.16b
-	JMP join49
-branch61:
+	WORD $0x4E601F7B // bic v27.16b, v27.16b, v0.16b
+	JMP join55
+branch70:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join62
-branch63:
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	JMP join71
+branch72:
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane64:
-	TBZ $0, R4, lane64next
+lane73:
+	TBZ $0, R4, lane73next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane64word:
+lane73word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane64word
-lane64next:
+	BNE lane73word
+lane73next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane64
-	JMP join65
-branch68:
+	CBNZ R4, lane73
+	JMP join74
+branch77:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -4964,104 +5089,104 @@ branch68:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	WORD $0x4E601EF7 // bic v23.16b, v23.16b, v0.16b
-	JMP join69
-branch81:
+	WORD $0x4E601F5A // bic v26.16b, v26.16b, v0.16b
+	JMP join78
+branch93:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join82
-branch83:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	JMP join94
+branch95:
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane84:
-	TBZ $0, R4, lane84next
+lane96:
+	TBZ $0, R4, lane96next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane84word:
+lane96word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane84word
-lane84next:
+	BNE lane96word
+lane96next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane84
-	JMP join85
-branch86:
+	CBNZ R4, lane96
+	JMP join97
+branch98:
 	MOVD $5, R4
 	JMP suspend
 resume5:
-	JMP join87
+	JMP join99
 suspend:
-	FMOVQ F0, 976(R0)
-	FMOVQ F1, 992(R0)
-	FMOVQ F2, 1008(R0)
-	FMOVQ F3, 1024(R0)
-	FMOVQ F4, 1040(R0)
-	FMOVQ F5, 1056(R0)
-	FMOVQ F6, 1072(R0)
-	FMOVQ F7, 1088(R0)
-	FMOVQ F8, 1104(R0)
-	FMOVQ F9, 1120(R0)
-	FMOVQ F10, 1136(R0)
-	FMOVQ F11, 1152(R0)
-	FMOVQ F12, 1168(R0)
-	FMOVQ F13, 1184(R0)
-	FMOVQ F14, 1200(R0)
-	FMOVQ F15, 1216(R0)
-	FMOVQ F16, 1232(R0)
-	FMOVQ F17, 1248(R0)
-	FMOVQ F18, 1264(R0)
-	FMOVQ F19, 1280(R0)
-	FMOVQ F20, 1296(R0)
-	FMOVQ F21, 1312(R0)
-	FMOVQ F22, 1328(R0)
-	FMOVQ F23, 1344(R0)
-	FMOVQ F24, 1360(R0)
-	FMOVQ F25, 1376(R0)
-	FMOVQ F26, 1392(R0)
-	FMOVQ F27, 1408(R0)
-	FMOVQ F28, 1424(R0)
-	FMOVQ F29, 1440(R0)
-	FMOVQ F30, 1456(R0)
+	FMOVQ F0, 1024(R0)
+	FMOVQ F1, 1040(R0)
+	FMOVQ F2, 1056(R0)
+	FMOVQ F3, 1072(R0)
+	FMOVQ F4, 1088(R0)
+	FMOVQ F5, 1104(R0)
+	FMOVQ F6, 1120(R0)
+	FMOVQ F7, 1136(R0)
+	FMOVQ F8, 1152(R0)
+	FMOVQ F9, 1168(R0)
+	FMOVQ F10, 1184(R0)
+	FMOVQ F11, 1200(R0)
+	FMOVQ F12, 1216(R0)
+	FMOVQ F13, 1232(R0)
+	FMOVQ F14, 1248(R0)
+	FMOVQ F15, 1264(R0)
+	FMOVQ F16, 1280(R0)
+	FMOVQ F17, 1296(R0)
+	FMOVQ F18, 1312(R0)
+	FMOVQ F19, 1328(R0)
+	FMOVQ F20, 1344(R0)
+	FMOVQ F21, 1360(R0)
+	FMOVQ F22, 1376(R0)
+	FMOVQ F23, 1392(R0)
+	FMOVQ F24, 1408(R0)
+	FMOVQ F25, 1424(R0)
+	FMOVQ F26, 1440(R0)
+	FMOVQ F27, 1456(R0)
+	FMOVQ F28, 1472(R0)
+	FMOVQ F29, 1488(R0)
+	FMOVQ F30, 1504(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 976(R0), F0
-	FMOVQ 992(R0), F1
-	FMOVQ 1008(R0), F2
-	FMOVQ 1024(R0), F3
-	FMOVQ 1040(R0), F4
-	FMOVQ 1056(R0), F5
-	FMOVQ 1072(R0), F6
-	FMOVQ 1088(R0), F7
-	FMOVQ 1104(R0), F8
-	FMOVQ 1120(R0), F9
-	FMOVQ 1136(R0), F10
-	FMOVQ 1152(R0), F11
-	FMOVQ 1168(R0), F12
-	FMOVQ 1184(R0), F13
-	FMOVQ 1200(R0), F14
-	FMOVQ 1216(R0), F15
-	FMOVQ 1232(R0), F16
-	FMOVQ 1248(R0), F17
-	FMOVQ 1264(R0), F18
-	FMOVQ 1280(R0), F19
-	FMOVQ 1296(R0), F20
-	FMOVQ 1312(R0), F21
-	FMOVQ 1328(R0), F22
-	FMOVQ 1344(R0), F23
-	FMOVQ 1360(R0), F24
-	FMOVQ 1376(R0), F25
-	FMOVQ 1392(R0), F26
-	FMOVQ 1408(R0), F27
-	FMOVQ 1424(R0), F28
-	FMOVQ 1440(R0), F29
-	FMOVQ 1456(R0), F30
+	FMOVQ 1024(R0), F0
+	FMOVQ 1040(R0), F1
+	FMOVQ 1056(R0), F2
+	FMOVQ 1072(R0), F3
+	FMOVQ 1088(R0), F4
+	FMOVQ 1104(R0), F5
+	FMOVQ 1120(R0), F6
+	FMOVQ 1136(R0), F7
+	FMOVQ 1152(R0), F8
+	FMOVQ 1168(R0), F9
+	FMOVQ 1184(R0), F10
+	FMOVQ 1200(R0), F11
+	FMOVQ 1216(R0), F12
+	FMOVQ 1232(R0), F13
+	FMOVQ 1248(R0), F14
+	FMOVQ 1264(R0), F15
+	FMOVQ 1280(R0), F16
+	FMOVQ 1296(R0), F17
+	FMOVQ 1312(R0), F18
+	FMOVQ 1328(R0), F19
+	FMOVQ 1344(R0), F20
+	FMOVQ 1360(R0), F21
+	FMOVQ 1376(R0), F22
+	FMOVQ 1392(R0), F23
+	FMOVQ 1408(R0), F24
+	FMOVQ 1424(R0), F25
+	FMOVQ 1440(R0), F26
+	FMOVQ 1456(R0), F27
+	FMOVQ 1472(R0), F28
+	FMOVQ 1488(R0), F29
+	FMOVQ 1504(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
@@ -5379,6 +5504,590 @@ resume:
 	CMP $3, R4
 	BEQ resume3
 	JMP resume4
+
+// The kernel Increment, for NEON.
+TEXT ·lockstepNEON_Increment(SB), NOSPLIT, $0-8
+	MOVD frame+0(FP), R0
+	MOVD 8(R0), R2
+	MOVD $32768, R3
+	MOVD 0(R0), R4
+	CBNZ R4, resume
+	FMOVQ 64(R0), F0
+	FMOVS 24(R0), F1
+	VDUP V1.S[0], V1.S4
+	VMOVI $255, V2.B16
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V3.D2
+	VMOVI $0, V4.B16
+	FMOVS 16(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 20(R0), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 160(R0), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS 164(R0), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS 168(R0), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS 172(R0), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 176(R0), F11
+	VDUP V11.S[0], V11.S4
+	FMOVS 180(R0), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 152(R0), F13
+	VDUP V13.S[0], V13.S4
+	FMOVS 156(R0), F14
+	VDUP V14.S[0], V14.S4
+	FMOVS 184(R0), F15
+	VDUP V15.S[0], V15.S4
+	FMOVS 188(R0), F16
+	VDUP V16.S[0], V16.S4
+	FMOVS 136(R0), F17
+	VDUP V17.S[0], V17.S4
+	FMOVS 140(R0), F18
+	VDUP V18.S[0], V18.S4
+	WORD $0x6EA884C6 // sub v6.4s, v6.4s, v8.4s
+	MOVD $-1, R4
+	VDUP R4, V8.D2
+	MOVD $0, R4
+	VDUP R4, V19.D2
+	WORD $0x6EB38D34 // cmeq v20.4s, v9.4s, v19.4s
+	WORD $0x6EB38D55 // cmeq v21.4s, v10.4s, v19.4s
+	WORD $0x4E351E94 // and v20.16b, v20.16b, v21.16b
+	WORD $0x4F210555 // sshr v21.4s, v10.4s, #31
+	WORD $0x6E351D36 // eor v22.16b, v9.16b, v21.16b
+	WORD $0x6E351D57 // eor v23.16b, v10.16b, v21.16b
+	WORD $0x6EB586D8 // sub v24.4s, v22.4s, v21.4s
+	WORD $0x6EB636B6 // cmhi v22.4s, v21.4s, v22.4s
+	WORD $0x6EB586F7 // sub v23.4s, v23.4s, v21.4s
+	WORD $0x4EB786D6 // add v22.4s, v22.4s, v23.4s
+	MOVD $0x4330000043300000, R4
+	VDUP R4, V23.D2
+	MOVD $0x4330000000000000, R4
+	VDUP R4, V25.D2
+	MOVD $0x3FE0000000000000, R4
+	VDUP R4, V26.D2
+	MOVD $0x3FF0000000000000, R4
+	VDUP R4, V27.D2
+	WORD $0x4E973B1C // zip1 v28.4s, v24.4s, v23.4s
+	WORD $0x4EF9D79C // fsub v28.2d, v28.2d, v25.2d
+	WORD $0x6E7CFF7B // fdiv v27.2d, v27.2d, v28.2d
+	MOVD $0x4338000000000000, R4
+	VDUP R4, V28.D2
+	WORD $0x6EB38F1D // cmeq v29.4s, v24.4s, v19.4s
+	WORD $0x6EB38EDE // cmeq v30.4s, v22.4s, v19.4s
+	WORD $0x4E3E1FBD // and v29.16b, v29.16b, v30.16b
+	WORD $0x6EBD871D // sub v29.4s, v24.4s, v29.4s
+	WORD $0x4E963BBD // zip1 v29.4s, v29.4s, v22.4s
+	WORD $0x4EB335D8 // cmgt v24.4s, v14.4s, v19.4s
+	WORD $0x6EAE8E6E // cmeq v14.4s, v19.4s, v14.4s
+	WORD $0x6EB335AD // cmhi v13.4s, v13.4s, v19.4s
+	WORD $0x4E2D1DCE // and v14.16b, v14.16b, v13.16b
+	VORR V14.B16, V24.B16, V24.B16
+	WORD $0x4EB3360D // cmgt v13.4s, v16.4s, v19.4s
+	WORD $0x6EB08E6E // cmeq v14.4s, v19.4s, v16.4s
+	WORD $0x6EB335FE // cmhi v30.4s, v15.4s, v19.4s
+	WORD $0x4E3E1DCE // and v14.16b, v14.16b, v30.16b
+	VORR V14.B16, V13.B16, V13.B16
+	WORD $0x4EB3364E // cmgt v14.4s, v18.4s, v19.4s
+	WORD $0x6EB28E72 // cmeq v18.4s, v19.4s, v18.4s
+	WORD $0x6EB33631 // cmhi v17.4s, v17.4s, v19.4s
+	WORD $0x4E311E52 // and v18.16b, v18.16b, v17.16b
+	VORR V18.B16, V14.B16, V14.B16
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V17.D2
+	FMOVQ F1, 528(R0)
+	FMOVQ F2, 544(R0)
+	FMOVQ F3, 560(R0)
+	FMOVQ F4, 576(R0)
+	FMOVQ F5, 592(R0)
+	FMOVQ F6, 608(R0)
+	FMOVQ F7, 624(R0)
+	FMOVQ F8, 640(R0)
+	FMOVQ F9, 656(R0)
+	FMOVQ F10, 672(R0)
+	FMOVQ F11, 688(R0)
+	FMOVQ F12, 704(R0)
+	FMOVQ F13, 720(R0)
+	FMOVQ F14, 736(R0)
+	FMOVQ F15, 752(R0)
+	FMOVQ F16, 768(R0)
+	FMOVQ F17, 784(R0)
+	FMOVQ F19, 800(R0)
+	FMOVQ F20, 816(R0)
+	FMOVQ F21, 832(R0)
+	FMOVQ F22, 848(R0)
+	FMOVQ F23, 864(R0)
+	FMOVQ F24, 880(R0)
+	FMOVQ F25, 896(R0)
+	FMOVQ F26, 912(R0)
+	FMOVQ F27, 928(R0)
+	FMOVQ F28, 944(R0)
+	FMOVQ F29, 960(R0)
+	VMOV V19.B16, V1.B16
+	VMOV V8.B16, V2.B16
+	VMOV V29.B16, V3.B16
+	VMOV V9.B16, V4.B16
+	VMOV V7.B16, V5.B16
+	VMOV V23.B16, V6.B16
+	VMOV V25.B16, V7.B16
+	VMOV V26.B16, V8.B16
+	VMOV V27.B16, V9.B16
+	VMOV V28.B16, V10.B16
+	VMOV V12.B16, V11.B16
+	VMOV V15.B16, V12.B16
+	VMOV V17.B16, V13.B16
+	VMOV V16.B16, V14.B16
+loop1:
+	FMOVQ 528(R0), F15
+	WORD $0x4EA035F0 // cmgt v16.4s, v15.4s, v0.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBZ R4, branch2
+	FMOVQ 560(R0), F17
+	WORD $0x4EB18412 // add v18.4s, v0.4s, v17.4s
+	FMOVQ 592(R0), F19
+	WORD $0x4EA08674 // add v20.4s, v19.4s, v0.4s
+	WORD $0x6EB434B5 // cmhi v21.4s, v5.4s, v20.4s
+	FMOVQ 608(R0), F22
+	WORD $0x4EB686B5 // add v21.4s, v21.4s, v22.4s
+	WORD $0x4EB53437 // cmgt v23.4s, v1.4s, v21.4s
+	WORD $0x4E771E10 // bic v16.16b, v16.16b, v23.16b
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBZ R4, branch3
+	WORD $0x6EA58694 // sub v20.4s, v20.4s, v5.4s
+	FMOVQ 816(R0), F23
+	WORD $0x4E371E18 // and v24.16b, v16.16b, v23.16b
+	WORD $0x4F2106B9 // sshr v25.4s, v21.4s, #31
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBNZ R4, branch4
+join5:
+	WORD $0x6E391E98 // eor v24.16b, v20.16b, v25.16b
+	WORD $0x6E391EBA // eor v26.16b, v21.16b, v25.16b
+	FMOVQ 832(R0), F27
+	WORD $0x6E3B1F3C // eor v28.16b, v25.16b, v27.16b
+	WORD $0x6EB9871D // sub v29.4s, v24.4s, v25.4s
+	WORD $0x6EB83738 // cmhi v24.4s, v25.4s, v24.4s
+	WORD $0x6EB9875A // sub v26.4s, v26.4s, v25.4s
+	WORD $0x4E863BB9 // zip1 v25.4s, v29.4s, v6.4s
+	WORD $0x4E867BBE // zip2 v30.4s, v29.4s, v6.4s
+	WORD $0x4EBA8718 // add v24.4s, v24.4s, v26.4s
+	WORD $0x4EE7D739 // fsub v25.2d, v25.2d, v7.2d
+	WORD $0x4EE7D7DE // fsub v30.2d, v30.2d, v7.2d
+	FMOVQ 848(R0), F26
+	VORR V26.B16, V24.B16, V7.B16
+	WORD $0x6EA18CE7 // cmeq v7.4s, v7.4s, v1.4s
+	WORD $0x4E671E1A // bic v26.16b, v16.16b, v7.16b
+	WORD $0x4E68D739 // fadd v25.2d, v25.2d, v8.2d
+	WORD $0x4E68D7DE // fadd v30.2d, v30.2d, v8.2d
+	WORD $0x6E69DF39 // fmul v25.2d, v25.2d, v9.2d
+	WORD $0x6E69DFDE // fmul v30.2d, v30.2d, v9.2d
+	WORD $0x4EE19B39 // frintz v25.2d, v25.2d
+	WORD $0x4EE19BDE // frintz v30.2d, v30.2d
+	WORD $0x4E6AD739 // fadd v25.2d, v25.2d, v10.2d
+	WORD $0x4E6AD7DE // fadd v30.2d, v30.2d, v10.2d
+	WORD $0x4E9E1B39 // uzp1 v25.4s, v25.4s, v30.4s
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	CBNZ R4, branch6
+	VMOV V25.B16, V30.B16
+	VMOV V1.B16, V26.B16
+join8:
+	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
+	WORD $0x6E3C1F5A // eor v26.16b, v26.16b, v28.16b
+	WORD $0x6EBC87CA // sub v10.4s, v30.4s, v28.4s
+	WORD $0x6EBE379E // cmhi v30.4s, v28.4s, v30.4s
+	WORD $0x6EBC875A // sub v26.4s, v26.4s, v28.4s
+	WORD $0x2EA4C149 // umull v9.2d, v10.2s, v4.2s
+	WORD $0x6EA4C148 // umull2 v8.2d, v10.4s, v4.4s
+	WORD $0x4EBA87DE // add v30.4s, v30.4s, v26.4s
+	FMOVQ 672(R0), F26
+	WORD $0x4EBA9D4A // mul v10.4s, v10.4s, v26.4s
+	WORD $0x4EA49FDE // mul v30.4s, v30.4s, v4.4s
+	WORD $0x4E88193A // uzp1 v26.4s, v9.4s, v8.4s
+	WORD $0x4E885929 // uzp2 v9.4s, v9.4s, v8.4s
+	WORD $0x4EBE854A // add v10.4s, v10.4s, v30.4s
+	WORD $0x6EBA8688 // sub v8.4s, v20.4s, v26.4s
+	WORD $0x4EAA8529 // add v9.4s, v9.4s, v10.4s
+	WORD $0x6EB43754 // cmhi v20.4s, v26.4s, v20.4s
+	WORD $0x6EA18D08 // cmeq v8.4s, v8.4s, v1.4s
+	WORD $0x6EA986B5 // sub v21.4s, v21.4s, v9.4s
+	WORD $0x4EB58694 // add v20.4s, v20.4s, v21.4s
+	WORD $0x6EA18E94 // cmeq v20.4s, v20.4s, v1.4s
+	WORD $0x4E341D08 // and v8.16b, v8.16b, v20.16b
+	WORD $0x4E281E10 // and v16.16b, v16.16b, v8.16b
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBZ R4, branch9
+	WORD $0x4E671E07 // bic v7.16b, v16.16b, v7.16b
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	CBNZ R4, branch10
+	VMOV V1.B16, V7.B16
+join12:
+	WORD $0x6E3C1F39 // eor v25.16b, v25.16b, v28.16b
+	WORD $0x6E3C1CE7 // eor v7.16b, v7.16b, v28.16b
+	WORD $0x6EBC8728 // sub v8.4s, v25.4s, v28.4s
+	WORD $0x6EB93799 // cmhi v25.4s, v28.4s, v25.4s
+	WORD $0x6EBC84E7 // sub v7.4s, v7.4s, v28.4s
+	FMOVQ 688(R0), F9
+	WORD $0x6EA83528 // cmhi v8.4s, v9.4s, v8.4s
+	WORD $0x4EA78739 // add v25.4s, v25.4s, v7.4s
+	WORD $0x4EB93567 // cmgt v7.4s, v11.4s, v25.4s
+	WORD $0x6EAB8F39 // cmeq v25.4s, v25.4s, v11.4s
+	WORD $0x4E281F39 // and v25.16b, v25.16b, v8.16b
+	VORR V25.B16, V7.B16, V7.B16
+	WORD $0x4E271E10 // and v16.16b, v16.16b, v7.16b
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBZ R4, branch13
+	FMOVQ 880(R0), F7
+	WORD $0x4E671E08 // bic v8.16b, v16.16b, v7.16b
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBNZ R4, branch14
+join15:
+	MOVD 272(R0), R1
+	FMOVQ F1, 384(R0)
+	FMOVQ F1, 400(R0)
+	FMOVQ F12, 448(R0)
+	ADD $384, R0, R6
+	ADD $448, R0, R7
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane16:
+	TBZ $0, R4, lane16next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+	MOVWU R9, (R8)
+lane16next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane16
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBZ R4, branch17
+	FMOVQ 720(R0), F8
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	CBZ R4, branch18
+	FMOVQ F0, 976(R0)
+	FMOVQ F18, 992(R0)
+	VMOV V1.B16, V3.B16
+	VMOV V13.B16, V4.B16
+	VMOV V14.B16, V5.B16
+	FMOVQ 736(R0), F6
+	VMOV V12.B16, V7.B16
+	VMOV V2.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	FMOVQ 576(R0), F10
+	FMOVQ 544(R0), F0
+	VMOV V1.B16, V2.B16
+loop19:
+	WORD $0x4E661E0B // bic v11.16b, v16.16b, v6.16b
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	CBNZ R4, branch20
+join21:
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBZ R4, branch22
+	MOVD 192(R0), R1
+	FMOVS 0(R1), F11
+	VDUP V11.S[0], V11.S4
+	WORD $0x4E201E00 // and v0.16b, v16.16b, v0.16b
+	WORD $0x4EA48421 // add v1.4s, v1.4s, v4.4s
+	WORD $0x4EA4856B // add v11.4s, v11.4s, v4.4s
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVD F31, R4
+	CBNZ R4, branch23
+join24:
+	MOVD 192(R0), R1
+	FMOVQ F3, 384(R0)
+	FMOVQ F3, 400(R0)
+	FMOVQ F11, 448(R0)
+	ADD $384, R0, R6
+	ADD $448, R0, R7
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane25:
+	TBZ $0, R4, lane25next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+	MOVWU R9, (R8)
+lane25next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane25
+	WORD $0x6EA38C20 // cmeq v0.4s, v1.4s, v3.4s
+	WORD $0x6EA134EB // cmhi v11.4s, v7.4s, v1.4s
+	WORD $0x6EA08442 // sub v2.4s, v2.4s, v0.4s
+	WORD $0x4EA234A0 // cmgt v0.4s, v5.4s, v2.4s
+	WORD $0x6EA58C4C // cmeq v12.4s, v2.4s, v5.4s
+	WORD $0x4E2B1D8C // and v12.16b, v12.16b, v11.16b
+	VORR V12.B16, V0.B16, V0.B16
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVD F31, R4
+	CBZ R4, branch26
+	SUBS $11, R3
+	BLT branch27
+join28:
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBZ R4, branch29
+	VMOV V10.B16, V0.B16
+	JMP loop19
+branch29:
+branch26:
+branch22:
+	FMOVQ 992(R0), F18
+branch18:
+branch17:
+branch13:
+branch9:
+branch3:
+	ADD $4, R2
+	SUBS $33, R3
+	BLT branch30
+join31:
+	FMOVQ 800(R0), F1
+	FMOVQ 640(R0), F2
+	FMOVQ 960(R0), F3
+	FMOVQ 656(R0), F4
+	FMOVQ 624(R0), F5
+	FMOVQ 864(R0), F6
+	FMOVQ 896(R0), F7
+	FMOVQ 912(R0), F8
+	FMOVQ 928(R0), F9
+	FMOVQ 944(R0), F10
+	FMOVQ 704(R0), F11
+	FMOVQ 752(R0), F12
+	FMOVQ 784(R0), F13
+	FMOVQ 768(R0), F14
+	VMOV V18.B16, V0.B16
+	JMP loop1
+branch2:
+	MOVD ZR, 0(R0)
+	RET
+branch4:
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $0, R4
+	MOVW R4, 36(R0)
+	MOVD $1, R4
+	JMP suspend
+resume1:
+	WORD $0x4E781E10 // bic v16.16b, v16.16b, v24.16b
+	JMP join5
+branch6:
+	FMOVQ F3, 384(R0)
+	FMOVQ F3, 400(R0)
+	WORD $0x4E983BBE // zip1 v30.4s, v29.4s, v24.4s
+	WORD $0x4E987BAA // zip2 v10.4s, v29.4s, v24.4s
+	FMOVQ F30, 448(R0)
+	FMOVQ F10, 464(R0)
+	ADD $384, R0, R6
+	ADD $448, R0, R7
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane7:
+	TBZ $0, R4, lane7next
+	MOVD (R6)(R5<<3), R8
+	MOVD (R7)(R5<<3), R9
+	UDIV R8, R9
+	MOVD R9, (R7)(R5<<3)
+lane7next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane7
+	FMOVQ 448(R0), F10
+	FMOVQ 464(R0), F30
+	WORD $0x4E9E1949 // uzp1 v9.4s, v10.4s, v30.4s
+	WORD $0x4E9E594A // uzp2 v10.4s, v10.4s, v30.4s
+	VBIF V26.B16, V25.B16, V9.B16
+	WORD $0x4E2A1F5A // and v26.16b, v26.16b, v10.16b
+	FMOVQ 944(R0), F10
+	VMOV V9.B16, V30.B16
+	FMOVQ 928(R0), F9
+	JMP join8
+branch10:
+	FMOVQ F3, 384(R0)
+	FMOVQ F3, 400(R0)
+	WORD $0x4E983BA8 // zip1 v8.4s, v29.4s, v24.4s
+	WORD $0x4E987BBD // zip2 v29.4s, v29.4s, v24.4s
+	FMOVQ F8, 448(R0)
+	FMOVQ F29, 464(R0)
+	ADD $384, R0, R6
+	ADD $448, R0, R7
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane11:
+	TBZ $0, R4, lane11next
+	MOVD (R6)(R5<<3), R8
+	MOVD (R7)(R5<<3), R9
+	UDIV R8, R9
+	MOVD R9, (R7)(R5<<3)
+lane11next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane11
+	FMOVQ 448(R0), F8
+	FMOVQ 464(R0), F9
+	WORD $0x4E89190A // uzp1 v10.4s, v8.4s, v9.4s
+	WORD $0x4E895908 // uzp2 v8.4s, v8.4s, v9.4s
+	VBIT V7.B16, V10.B16, V25.B16
+	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
+	JMP join12
+branch14:
+	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $2, R4
+	JMP suspend
+resume2:
+	WORD $0x4E681E10 // bic v16.16b, v16.16b, v8.16b
+	JMP join15
+branch20:
+	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $2, R4
+	MOVW R4, 36(R0)
+	MOVD $3, R4
+	JMP suspend
+resume3:
+	WORD $0x4E6B1E10 // bic v16.16b, v16.16b, v11.16b
+	JMP join21
+branch23:
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $3, R4
+	MOVW R4, 36(R0)
+	MOVD $4, R4
+	JMP suspend
+resume4:
+	JMP join24
+branch27:
+	MOVD $5, R4
+	JMP suspend
+resume5:
+	FMOVS 28(R0), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4EA93400 // cmgt v0.4s, v0.4s, v9.4s
+	WORD $0x4E201E10 // and v16.16b, v16.16b, v0.16b
+	JMP join28
+branch30:
+	MOVD $6, R4
+	JMP suspend
+resume6:
+	JMP join31
+suspend:
+	FMOVQ F0, 1008(R0)
+	FMOVQ F1, 1024(R0)
+	FMOVQ F2, 1040(R0)
+	FMOVQ F3, 1056(R0)
+	FMOVQ F4, 1072(R0)
+	FMOVQ F5, 1088(R0)
+	FMOVQ F6, 1104(R0)
+	FMOVQ F7, 1120(R0)
+	FMOVQ F8, 1136(R0)
+	FMOVQ F9, 1152(R0)
+	FMOVQ F10, 1168(R0)
+	FMOVQ F11, 1184(R0)
+	FMOVQ F12, 1200(R0)
+	FMOVQ F13, 1216(R0)
+	FMOVQ F14, 1232(R0)
+	FMOVQ F15, 1248(R0)
+	FMOVQ F16, 1264(R0)
+	FMOVQ F17, 1280(R0)
+	FMOVQ F18, 1296(R0)
+	FMOVQ F19, 1312(R0)
+	FMOVQ F20, 1328(R0)
+	FMOVQ F21, 1344(R0)
+	FMOVQ F22, 1360(R0)
+	FMOVQ F23, 1376(R0)
+	FMOVQ F24, 1392(R0)
+	FMOVQ F25, 1408(R0)
+	FMOVQ F26, 1424(R0)
+	FMOVQ F27, 1440(R0)
+	FMOVQ F28, 1456(R0)
+	FMOVQ F29, 1472(R0)
+	FMOVQ F30, 1488(R0)
+	MOVD R4, 0(R0)
+	MOVD R2, 8(R0)
+	RET
+resume:
+	FMOVQ 1008(R0), F0
+	FMOVQ 1024(R0), F1
+	FMOVQ 1040(R0), F2
+	FMOVQ 1056(R0), F3
+	FMOVQ 1072(R0), F4
+	FMOVQ 1088(R0), F5
+	FMOVQ 1104(R0), F6
+	FMOVQ 1120(R0), F7
+	FMOVQ 1136(R0), F8
+	FMOVQ 1152(R0), F9
+	FMOVQ 1168(R0), F10
+	FMOVQ 1184(R0), F11
+	FMOVQ 1200(R0), F12
+	FMOVQ 1216(R0), F13
+	FMOVQ 1232(R0), F14
+	FMOVQ 1248(R0), F15
+	FMOVQ 1264(R0), F16
+	FMOVQ 1280(R0), F17
+	FMOVQ 1296(R0), F18
+	FMOVQ 1312(R0), F19
+	FMOVQ 1328(R0), F20
+	FMOVQ 1344(R0), F21
+	FMOVQ 1360(R0), F22
+	FMOVQ 1376(R0), F23
+	FMOVQ 1392(R0), F24
+	FMOVQ 1408(R0), F25
+	FMOVQ 1424(R0), F26
+	FMOVQ 1440(R0), F27
+	FMOVQ 1456(R0), F28
+	FMOVQ 1472(R0), F29
+	FMOVQ 1488(R0), F30
+	CMP $1, R4
+	BEQ resume1
+	CMP $2, R4
+	BEQ resume2
+	CMP $3, R4
+	BEQ resume3
+	CMP $4, R4
+	BEQ resume4
+	CMP $5, R4
+	BEQ resume5
+	JMP resume6
 
 // The kernel Gather, for NEON.
 TEXT ·lockstepNEON_Gather(SB), NOSPLIT, $0-8
@@ -6085,6 +6794,662 @@ resume:
 	CMP $2, R4
 	BEQ resume2
 	JMP resume3
+
+// The kernel Far, for NEON.
+TEXT ·lockstepNEON_Far(SB), NOSPLIT, $0-8
+	MOVD frame+0(FP), R0
+	MOVD 8(R0), R2
+	MOVD $32768, R3
+	MOVD 0(R0), R4
+	CBNZ R4, resume
+	FMOVQ 64(R0), F0
+	FMOVS 24(R0), F1
+	VDUP V1.S[0], V1.S4
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V2.D2
+	VMOVI $0, V3.B16
+	FMOVS 16(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 20(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 160(R0), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 164(R0), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS 152(R0), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS 156(R0), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS 136(R0), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 140(R0), F11
+	VDUP V11.S[0], V11.S4
+	WORD $0x6EA78CA7 // cmeq v7.4s, v5.4s, v7.4s
+	MOVD $0, R4
+	VDUP R4, V12.D2
+	MOVD $0x0FFFFFFF0FFFFFFF, R4
+	VDUP R4, V13.D2
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V14.D2
+	MOVD $-1, R4
+	VDUP R4, V15.D2
+	WORD $0x4EAC3570 // cmgt v16.4s, v11.4s, v12.4s
+	WORD $0x6EAB8D91 // cmeq v17.4s, v12.4s, v11.4s
+	MOVD $0x0000000200000002, R4
+	VDUP R4, V18.D2
+	MOVD $0xFFFFFFFEFFFFFFFE, R4
+	VDUP R4, V19.D2
+	WORD $0x4EB38554 // add v20.4s, v10.4s, v19.4s
+	WORD $0x6EB43673 // cmhi v19.4s, v19.4s, v20.4s
+	WORD $0x4EAF8575 // add v21.4s, v11.4s, v15.4s
+	WORD $0x6EB386B3 // sub v19.4s, v21.4s, v19.4s
+	FMOVQ F1, 592(R0)
+	FMOVQ F2, 608(R0)
+	FMOVQ F3, 624(R0)
+	FMOVQ F4, 640(R0)
+	FMOVQ F5, 656(R0)
+	FMOVQ F6, 672(R0)
+	FMOVQ F7, 688(R0)
+	FMOVQ F8, 704(R0)
+	FMOVQ F9, 720(R0)
+	FMOVQ F10, 736(R0)
+	FMOVQ F11, 752(R0)
+	FMOVQ F12, 768(R0)
+	FMOVQ F13, 784(R0)
+	FMOVQ F14, 800(R0)
+	FMOVQ F15, 816(R0)
+	FMOVQ F16, 832(R0)
+	FMOVQ F17, 848(R0)
+	FMOVQ F18, 864(R0)
+	FMOVQ F19, 880(R0)
+	FMOVQ F20, 896(R0)
+	VMOV V12.B16, V1.B16
+	VMOV V15.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VMOV V10.B16, V4.B16
+loop1:
+	FMOVQ 592(R0), F5
+	WORD $0x4EA034A6 // cmgt v6.4s, v5.4s, v0.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBZ R4, branch2
+	FMOVQ 608(R0), F7
+	WORD $0x4EA78408 // add v8.4s, v0.4s, v7.4s
+	FMOVQ 640(R0), F9
+	WORD $0x4EA0852A // add v10.4s, v9.4s, v0.4s
+	FMOVQ 672(R0), F11
+	WORD $0x6EAB8D4C // cmeq v12.4s, v10.4s, v11.4s
+	FMOVQ 688(R0), F13
+	WORD $0x4E2D1D8C // and v12.16b, v12.16b, v13.16b
+	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBZ R4, branch3
+	ADD $512, R0, R1
+	FMOVS 0(R1), F12
+	VDUP V12.S[0], V12.S4
+	FMOVQ 784(R0), F14
+	WORD $0x4E2E1D8C // and v12.16b, v12.16b, v14.16b
+	FMOVQ 800(R0), F15
+	WORD $0x4EAF8590 // add v16.4s, v12.4s, v15.4s
+	WORD $0x6EB03491 // cmhi v17.4s, v4.4s, v16.4s
+	FMOVQ 848(R0), F18
+	WORD $0x4E311E51 // and v17.16b, v18.16b, v17.16b
+	FMOVQ 832(R0), F19
+	VORR V17.B16, V19.B16, V17.B16
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBNZ R4, branch4
+	VMOV V1.B16, V20.B16
+	VMOV V1.B16, V21.B16
+	VMOV V4.B16, V22.B16
+	VMOV V3.B16, V23.B16
+	VMOV V6.B16, V24.B16
+join5:
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBZ R4, branch6
+	WORD $0x6EAC3491 // cmhi v17.4s, v4.4s, v12.4s
+	WORD $0x4E311E51 // and v17.16b, v18.16b, v17.16b
+	VORR V17.B16, V19.B16, V17.B16
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBNZ R4, branch7
+	VBIT V6.B16, V1.B16, V20.B16
+	VBIT V6.B16, V1.B16, V21.B16
+	VBIT V6.B16, V4.B16, V22.B16
+	VBIT V6.B16, V3.B16, V23.B16
+	VORR V6.B16, V24.B16, V24.B16
+branch7:
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBZ R4, branch8
+	VSHL $3, V12.S4, V17.S4
+	MOVD 168(R0), R1
+	VSHL $3, V16.S4, V16.S4
+	FMOVS F17, R4
+	ADD R4, R1
+	FMOVS 0(R1), F17
+	VDUP V17.S[0], V17.S4
+	FMOVS 4(R1), F25
+	VDUP V25.S[0], V25.S4
+	MOVD 168(R0), R1
+	FMOVS F16, R4
+	ADD R4, R1
+	FMOVS 0(R1), F16
+	VDUP V16.S[0], V16.S4
+	FMOVS 4(R1), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x6EB1855B // sub v27.4s, v10.4s, v17.4s
+	WORD $0x6EAA363C // cmhi v28.4s, v17.4s, v10.4s
+	FMOVQ 656(R0), F29
+	WORD $0x6EB987BE // sub v30.4s, v29.4s, v25.4s
+	WORD $0x6EB18613 // sub v19.4s, v16.4s, v17.4s
+	WORD $0x6EB03631 // cmhi v17.4s, v17.4s, v16.4s
+	WORD $0x4EBE879C // add v28.4s, v28.4s, v30.4s
+	WORD $0x6EB98759 // sub v25.4s, v26.4s, v25.4s
+	WORD $0x6EBB367B // cmhi v27.4s, v19.4s, v27.4s
+	WORD $0x4EB98631 // add v17.4s, v17.4s, v25.4s
+	WORD $0x6EBC3633 // cmhi v19.4s, v17.4s, v28.4s
+	WORD $0x6EB18F9C // cmeq v28.4s, v28.4s, v17.4s
+	WORD $0x4E3B1F9C // and v28.16b, v28.16b, v27.16b
+	VORR V28.B16, V19.B16, V19.B16
+	WORD $0x4E331CD1 // and v17.16b, v6.16b, v19.16b
+	WORD $0x4E731CC6 // bic v6.16b, v6.16b, v19.16b
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBZ R4, branch9
+	WORD $0x6EBD3753 // cmhi v19.4s, v26.4s, v29.4s
+	WORD $0x6EBA8FBA // cmeq v26.4s, v29.4s, v26.4s
+	WORD $0x6EAA3610 // cmhi v16.4s, v16.4s, v10.4s
+	WORD $0x4E301F5A // and v26.16b, v26.16b, v16.16b
+	VORR V26.B16, V19.B16, V19.B16
+	WORD $0x4E331CD0 // and v16.16b, v6.16b, v19.16b
+	WORD $0x4E731CC6 // bic v6.16b, v6.16b, v19.16b
+	VBIT V16.B16, V1.B16, V20.B16
+	VBIT V16.B16, V1.B16, V21.B16
+	VBIT V16.B16, V4.B16, V22.B16
+	VBIT V16.B16, V3.B16, V23.B16
+	VORR V16.B16, V24.B16, V24.B16
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBZ R4, branch10
+	WORD $0x4EA13590 // cmgt v16.4s, v12.4s, v1.4s
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBNZ R4, branch11
+	VBIT V6.B16, V1.B16, V20.B16
+	VBIT V6.B16, V1.B16, V21.B16
+	VBIT V6.B16, V4.B16, V22.B16
+	VBIT V6.B16, V3.B16, V23.B16
+	VORR V6.B16, V24.B16, V24.B16
+branch11:
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	CBZ R4, branch12
+	FMOVQ 864(R0), F16
+	WORD $0x4EB08593 // add v19.4s, v12.4s, v16.4s
+	FMOVQ F0, 912(R0)
+	FMOVQ F8, 928(R0)
+	FMOVQ F10, 944(R0)
+	FMOVQ F12, 960(R0)
+	FMOVQ F17, 976(R0)
+	FMOVQ F20, 992(R0)
+	FMOVQ F21, 1008(R0)
+	FMOVQ F22, 1024(R0)
+	FMOVQ F23, 1040(R0)
+	FMOVQ F24, 1056(R0)
+	VMOV V2.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V4.B16, V11.B16
+	VMOV V10.B16, V12.B16
+	VMOV V29.B16, V10.B16
+	VMOV V0.B16, V13.B16
+	VMOV V1.B16, V3.B16
+	FMOVQ 624(R0), F7
+loop13:
+	VBIT V6.B16, V19.B16, V0.B16
+	VBIT V6.B16, V1.B16, V2.B16
+	WORD $0x4EAF8673 // add v19.4s, v19.4s, v15.4s
+	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
+	WORD $0x6EB335EE // cmhi v14.4s, v15.4s, v19.4s
+	WORD $0x4EA88670 // add v16.4s, v19.4s, v8.4s
+	WORD $0x6EAE8421 // sub v1.4s, v1.4s, v14.4s
+	WORD $0x6EB0350E // cmhi v14.4s, v8.4s, v16.4s
+	VBIT V6.B16, V16.B16, V4.B16
+	WORD $0x4EA88431 // add v17.4s, v1.4s, v8.4s
+	WORD $0x6EB03572 // cmhi v18.4s, v11.4s, v16.4s
+	WORD $0x6EAE862E // sub v14.4s, v17.4s, v14.4s
+	VBIT V6.B16, V14.B16, V5.B16
+	WORD $0x6EAE3531 // cmhi v17.4s, v9.4s, v14.4s
+	WORD $0x6EA98DD4 // cmeq v20.4s, v14.4s, v9.4s
+	WORD $0x4E321E94 // and v20.16b, v20.16b, v18.16b
+	VORR V20.B16, V17.B16, V17.B16
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBNZ R4, branch14
+	VORR V6.B16, V7.B16, V7.B16
+branch14:
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBZ R4, branch15
+	VSHL $3, V16.S4, V17.S4
+	VSHL $3, V14.S4, V14.S4
+	VUSHR $29, V16.S4, V16.S4
+	VORR V16.B16, V14.B16, V14.B16
+	MOVD 168(R0), R1
+	WORD $0x4E8E3A31 // zip1 v17.4s, v17.4s, v14.4s
+	FMOVD F17, R4
+	ADD R4, R1
+	FMOVS 0(R1), F14
+	VDUP V14.S[0], V14.S4
+	FMOVS 4(R1), F16
+	VDUP V16.S[0], V16.S4
+	WORD $0x6EAC35CE // cmhi v14.4s, v14.4s, v12.4s
+	WORD $0x6EAA3611 // cmhi v17.4s, v16.4s, v10.4s
+	WORD $0x6EB08D50 // cmeq v16.4s, v10.4s, v16.4s
+	WORD $0x4E2E1E10 // and v16.16b, v16.16b, v14.16b
+	VORR V16.B16, V17.B16, V17.B16
+	WORD $0x4E311CCE // and v14.16b, v6.16b, v17.16b
+	WORD $0x4E711CC6 // bic v6.16b, v6.16b, v17.16b
+	VORR V14.B16, V7.B16, V7.B16
+	SUBS $10, R3
+	BLT branch16
+join17:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBZ R4, branch18
+	VSHL $1, V15.S4, V14.S4
+	VSHL $1, V3.S4, V3.S4
+	VUSHR $31, V15.S4, V15.S4
+	VORR V15.B16, V3.B16, V3.B16
+	VMOV V14.B16, V15.B16
+	JMP loop13
+branch18:
+branch15:
+	WORD $0x4EA53521 // cmgt v1.4s, v9.4s, v5.4s
+	WORD $0x6EA98CA3 // cmeq v3.4s, v5.4s, v9.4s
+	WORD $0x6EA43566 // cmhi v6.4s, v11.4s, v4.4s
+	FMOVQ 992(R0), F20
+	VBIT V7.B16, V0.B16, V20.B16
+	FMOVQ 1008(R0), F21
+	VBIT V7.B16, V2.B16, V21.B16
+	WORD $0x4E261C63 // and v3.16b, v3.16b, v6.16b
+	FMOVQ 1056(R0), F0
+	VORR V7.B16, V0.B16, V24.B16
+	VORR V3.B16, V1.B16, V1.B16
+	VBIF V1.B16, V11.B16, V4.B16
+	VBSL V9.B16, V5.B16, V1.B16
+	FMOVQ 1024(R0), F22
+	VBIT V7.B16, V4.B16, V22.B16
+	FMOVQ 1040(R0), F0
+	VBSL V0.B16, V1.B16, V7.B16
+	VMOV V13.B16, V0.B16
+	FMOVQ 928(R0), F8
+	VMOV V12.B16, V10.B16
+	FMOVQ 960(R0), F12
+	FMOVQ 976(R0), F17
+	VMOV V7.B16, V23.B16
+branch12:
+branch10:
+branch9:
+	FMOVQ 768(R0), F1
+join19:
+join20:
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBZ R4, branch21
+	FMOVQ F0, 912(R0)
+	FMOVQ F1, 976(R0)
+	FMOVQ F8, 928(R0)
+	FMOVQ F10, 944(R0)
+	FMOVQ F12, 960(R0)
+	FMOVQ F17, 1040(R0)
+	FMOVQ 816(R0), F3
+	FMOVQ 752(R0), F4
+	FMOVQ 656(R0), F5
+	FMOVQ 736(R0), F6
+	VMOV V0.B16, V7.B16
+	FMOVQ 800(R0), F8
+	FMOVQ 768(R0), F9
+	FMOVQ 624(R0), F2
+loop22:
+	VBIT V24.B16, V20.B16, V0.B16
+	VBIT V24.B16, V21.B16, V1.B16
+	WORD $0x4EB536EB // cmgt v11.4s, v23.4s, v21.4s
+	WORD $0x6EB78EAC // cmeq v12.4s, v21.4s, v23.4s
+	WORD $0x6EB436CD // cmhi v13.4s, v22.4s, v20.4s
+	WORD $0x4E2D1D8C // and v12.16b, v12.16b, v13.16b
+	VORR V12.B16, V11.B16, V11.B16
+	WORD $0x4E6B1F0C // bic v12.16b, v24.16b, v11.16b
+	WORD $0x4E2B1F18 // and v24.16b, v24.16b, v11.16b
+	VORR V12.B16, V2.B16, V2.B16
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBZ R4, branch23
+	WORD $0x4EB6868B // add v11.4s, v20.4s, v22.4s
+	WORD $0x4EB786AC // add v12.4s, v21.4s, v23.4s
+	WORD $0x6EAB36CD // cmhi v13.4s, v22.4s, v11.4s
+	VUSHR $1, V11.S4, V11.S4
+	WORD $0x6EAD858D // sub v13.4s, v12.4s, v13.4s
+	VSHL $31, V13.S4, V12.S4
+	VUSHR $1, V13.S4, V13.S4
+	VORR V12.B16, V11.B16, V11.B16
+	WORD $0x4EAD348C // cmgt v12.4s, v4.4s, v13.4s
+	WORD $0x6EA48DAE // cmeq v14.4s, v13.4s, v4.4s
+	WORD $0x6EAB34CF // cmhi v15.4s, v6.4s, v11.4s
+	VSHL $3, V11.S4, V16.S4
+	VSHL $3, V13.S4, V17.S4
+	WORD $0x4E2F1DCE // and v14.16b, v14.16b, v15.16b
+	VUSHR $29, V11.S4, V15.S4
+	VORR V14.B16, V12.B16, V12.B16
+	VORR V15.B16, V17.B16, V17.B16
+	WORD $0x4E6C1F0C // bic v12.16b, v24.16b, v12.16b
+	WORD $0x4E913A0E // zip1 v14.4s, v16.4s, v17.4s
+	WORD $0x4E917A10 // zip2 v16.4s, v16.4s, v17.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBNZ R4, branch24
+join25:
+	MOVD 168(R0), R1
+	FMOVQ F14, 384(R0)
+	FMOVQ F16, 400(R0)
+	ADD $384, R0, R6
+	ADD $448, R0, R7
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane26:
+	TBZ $0, R4, lane26next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVD (R8), R9
+	MOVD R9, (R7)(R5<<3)
+lane26next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane26
+	FMOVQ 448(R0), F12
+	FMOVQ 464(R0), F14
+	SUBS $13, R3
+	BLT branch27
+join28:
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBZ R4, branch29
+	WORD $0x4E8E198F // uzp1 v15.4s, v12.4s, v14.4s
+	WORD $0x4E8E598C // uzp2 v12.4s, v12.4s, v14.4s
+	WORD $0x4EA8856E // add v14.4s, v11.4s, v8.4s
+	WORD $0x6EA98DD0 // cmeq v16.4s, v14.4s, v9.4s
+	WORD $0x6EB085B0 // sub v16.4s, v13.4s, v16.4s
+	WORD $0x6EAA35EF // cmhi v15.4s, v15.4s, v10.4s
+	WORD $0x6EA53591 // cmhi v17.4s, v12.4s, v5.4s
+	WORD $0x6EAC8CAC // cmeq v12.4s, v5.4s, v12.4s
+	WORD $0x4E2F1D8C // and v12.16b, v12.16b, v15.16b
+	VORR V12.B16, V17.B16, V17.B16
+	VBIT V17.B16, V20.B16, V14.B16
+	VBIT V17.B16, V21.B16, V16.B16
+	VBIT V17.B16, V11.B16, V22.B16
+	VBSL V23.B16, V13.B16, V17.B16
+	VMOV V14.B16, V20.B16
+	VMOV V16.B16, V21.B16
+	VMOV V17.B16, V23.B16
+	JMP loop22
+branch29:
+branch23:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBZ R4, branch30
+	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
+	WORD $0x4EA38421 // add v1.4s, v1.4s, v3.4s
+	FMOVQ 1040(R0), F7
+	VORR V2.B16, V7.B16, V17.B16
+	WORD $0x6EA03467 // cmhi v7.4s, v3.4s, v0.4s
+	FMOVQ 896(R0), F10
+	WORD $0x6EA0354B // cmhi v11.4s, v10.4s, v0.4s
+	FMOVQ 960(R0), F12
+	VBIT V2.B16, V0.B16, V12.B16
+	WORD $0x6EA78427 // sub v7.4s, v1.4s, v7.4s
+	FMOVQ 880(R0), F1
+	WORD $0x4EA7342D // cmgt v13.4s, v1.4s, v7.4s
+	WORD $0x6EA18CEE // cmeq v14.4s, v7.4s, v1.4s
+	FMOVQ 976(R0), F15
+	VBIT V2.B16, V7.B16, V15.B16
+	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
+	VORR V14.B16, V13.B16, V13.B16
+	VBIF V13.B16, V10.B16, V0.B16
+	VBSL V1.B16, V7.B16, V13.B16
+	WORD $0x4EAD3527 // cmgt v7.4s, v9.4s, v13.4s
+	VBIT V7.B16, V9.B16, V0.B16
+	VBSL V13.B16, V9.B16, V7.B16
+	ADD $512, R0, R1
+	FMOVQ F9, 384(R0)
+	FMOVQ F9, 400(R0)
+	WORD $0x4E87380B // zip1 v11.4s, v0.4s, v7.4s
+	WORD $0x4E877800 // zip2 v0.4s, v0.4s, v7.4s
+	FMOVQ F11, 448(R0)
+	FMOVQ F0, 464(R0)
+	ADD $384, R0, R6
+	ADD $448, R0, R7
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane31:
+	TBZ $0, R4, lane31next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVD (R7)(R5<<3), R9
+	MOVD R9, (R8)
+lane31next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane31
+join32:
+	FMOVQ 928(R0), F8
+	VMOV V15.B16, V1.B16
+branch21:
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	CBZ R4, branch33
+	FMOVQ 704(R0), F0
+	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
+	FMOVQ 720(R0), F2
+	WORD $0x4EA28421 // add v1.4s, v1.4s, v2.4s
+	WORD $0x6EAC3403 // cmhi v3.4s, v0.4s, v12.4s
+	VSHL $2, V12.S4, V4.S4
+	VUSHR $30, V12.S4, V12.S4
+	WORD $0x6EA38421 // sub v1.4s, v1.4s, v3.4s
+	WORD $0x6EA13445 // cmhi v5.4s, v2.4s, v1.4s
+	WORD $0x6EA28C26 // cmeq v6.4s, v1.4s, v2.4s
+	VSHL $2, V1.S4, V1.S4
+	WORD $0x4E231CC6 // and v6.16b, v6.16b, v3.16b
+	VORR V12.B16, V1.B16, V1.B16
+	VORR V6.B16, V5.B16, V5.B16
+	WORD $0x4E813883 // zip1 v3.4s, v4.4s, v1.4s
+	WORD $0x4E817884 // zip2 v4.4s, v4.4s, v1.4s
+	WORD $0x4E651E25 // bic v5.16b, v17.16b, v5.16b
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	CBNZ R4, branch34
+join35:
+	MOVD 248(R0), R1
+	FMOVQ F3, 384(R0)
+	FMOVQ F4, 400(R0)
+	FMOVQ 800(R0), F1
+	FMOVQ F1, 448(R0)
+	ADD $384, R0, R6
+	ADD $448, R0, R7
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane36:
+	TBZ $0, R4, lane36next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+	MOVWU R9, (R8)
+lane36next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane36
+branch33:
+branch3:
+	ADD $4, R2
+	SUBS $59, R3
+	BLT branch37
+join38:
+	FMOVQ 768(R0), F1
+	FMOVQ 816(R0), F2
+	FMOVQ 752(R0), F3
+	FMOVQ 736(R0), F4
+	VMOV V8.B16, V0.B16
+	JMP loop1
+branch2:
+	MOVD ZR, 0(R0)
+	RET
+branch4:
+	FMOVQ 624(R0), F24
+	JMP join5
+branch16:
+	MOVD $1, R4
+	JMP suspend
+resume1:
+	FMOVS 28(R0), F14
+	VDUP V14.S[0], V14.S4
+	WORD $0x4EAD35CE // cmgt v14.4s, v14.4s, v13.4s
+	WORD $0x4E2E1CC6 // and v6.16b, v6.16b, v14.16b
+	JMP join17
+branch8:
+	FMOVQ 624(R0), F17
+	JMP join19
+branch6:
+	FMOVQ 624(R0), F17
+	JMP join20
+branch24:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $0, R4
+	MOVW R4, 36(R0)
+	MOVD $2, R4
+	JMP suspend
+resume2:
+	WORD $0x4E6C1F18 // bic v24.16b, v24.16b, v12.16b
+	JMP join25
+branch27:
+	MOVD $3, R4
+	JMP suspend
+resume3:
+	FMOVS 28(R0), F15
+	VDUP V15.S[0], V15.S4
+	WORD $0x4EA735EF // cmgt v15.4s, v15.4s, v7.4s
+	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
+	JMP join28
+branch30:
+	FMOVQ 960(R0), F12
+	FMOVQ 976(R0), F15
+	FMOVQ 1040(R0), F17
+	JMP join32
+branch34:
+	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $4, R4
+	JMP suspend
+resume4:
+	WORD $0x4E651E31 // bic v17.16b, v17.16b, v5.16b
+	JMP join35
+branch37:
+	MOVD $5, R4
+	JMP suspend
+resume5:
+	JMP join38
+suspend:
+	FMOVQ F0, 1072(R0)
+	FMOVQ F1, 1088(R0)
+	FMOVQ F2, 1104(R0)
+	FMOVQ F3, 1120(R0)
+	FMOVQ F4, 1136(R0)
+	FMOVQ F5, 1152(R0)
+	FMOVQ F6, 1168(R0)
+	FMOVQ F7, 1184(R0)
+	FMOVQ F8, 1200(R0)
+	FMOVQ F9, 1216(R0)
+	FMOVQ F10, 1232(R0)
+	FMOVQ F11, 1248(R0)
+	FMOVQ F12, 1264(R0)
+	FMOVQ F13, 1280(R0)
+	FMOVQ F14, 1296(R0)
+	FMOVQ F15, 1312(R0)
+	FMOVQ F16, 1328(R0)
+	FMOVQ F17, 1344(R0)
+	FMOVQ F18, 1360(R0)
+	FMOVQ F19, 1376(R0)
+	FMOVQ F20, 1392(R0)
+	FMOVQ F21, 1408(R0)
+	FMOVQ F22, 1424(R0)
+	FMOVQ F23, 1440(R0)
+	FMOVQ F24, 1456(R0)
+	FMOVQ F25, 1472(R0)
+	FMOVQ F26, 1488(R0)
+	FMOVQ F27, 1504(R0)
+	FMOVQ F28, 1520(R0)
+	FMOVQ F29, 1536(R0)
+	FMOVQ F30, 1552(R0)
+	MOVD R4, 0(R0)
+	MOVD R2, 8(R0)
+	RET
+resume:
+	FMOVQ 1072(R0), F0
+	FMOVQ 1088(R0), F1
+	FMOVQ 1104(R0), F2
+	FMOVQ 1120(R0), F3
+	FMOVQ 1136(R0), F4
+	FMOVQ 1152(R0), F5
+	FMOVQ 1168(R0), F6
+	FMOVQ 1184(R0), F7
+	FMOVQ 1200(R0), F8
+	FMOVQ 1216(R0), F9
+	FMOVQ 1232(R0), F10
+	FMOVQ 1248(R0), F11
+	FMOVQ 1264(R0), F12
+	FMOVQ 1280(R0), F13
+	FMOVQ 1296(R0), F14
+	FMOVQ 1312(R0), F15
+	FMOVQ 1328(R0), F16
+	FMOVQ 1344(R0), F17
+	FMOVQ 1360(R0), F18
+	FMOVQ 1376(R0), F19
+	FMOVQ 1392(R0), F20
+	FMOVQ 1408(R0), F21
+	FMOVQ 1424(R0), F22
+	FMOVQ 1440(R0), F23
+	FMOVQ 1456(R0), F24
+	FMOVQ 1472(R0), F25
+	FMOVQ 1488(R0), F26
+	FMOVQ 1504(R0), F27
+	FMOVQ 1520(R0), F28
+	FMOVQ 1536(R0), F29
+	FMOVQ 1552(R0), F30
+	CMP $1, R4
+	BEQ resume1
+	CMP $2, R4
+	BEQ resume2
+	CMP $3, R4
+	BEQ resume3
+	CMP $4, R4
+	BEQ resume4
+	JMP resume5
 
 // The kernel Spin, for NEON.
 TEXT ·lockstepNEON_Spin(SB), NOSPLIT, $0-8

@@ -14,6 +14,7 @@ const (
 	Nothing Use = iota
 	Read
 	Write
+	WriteOther // bits than Write
 	Add
 	Or
 )
@@ -43,6 +44,8 @@ func use(element *uint32, how Use) uint32 {
 		return *element
 	case Write:
 		*element = 1
+	case WriteOther:
+		*element = 1 << 24
 	case Add:
 		atomic.AddUint32(element, 1)
 	case Or:
@@ -58,3 +61,22 @@ type ShiftArgs struct{ From, To backend.Buffer[uint32] }
 //
 //lockstep:kernel
 func Shift(i int, a *ShiftArgs) { a.To.Data()[i] = a.From.Data()[i] }
+
+// IncrementArgs says which items count: so many, a step apart. Each does so Times times.
+type IncrementArgs struct {
+	Count, Flag              backend.Buffer[uint32]
+	First, Step, Many, Times int
+}
+
+// Increment is right only if a single item counts. All that count may raise the flag.
+//
+//lockstep:kernel
+func Increment(i int, a *IncrementArgs) {
+	if place := i - a.First; place < 0 || place%a.Step != 0 || place/a.Step >= a.Many {
+		return
+	}
+	a.Flag.Data()[0] = uint32(a.Times)
+	for range a.Times {
+		a.Count.Data()[0]++
+	}
+}

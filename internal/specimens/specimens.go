@@ -29,6 +29,22 @@ type CountArgs struct{ Out backend.Buffer[uint32] }
 //lockstep:kernel
 func Count(i int, a *CountArgs) { a.Out.Data()[i] = uint32(i + 1) }
 
+// FarArgs says which item fails.
+type FarArgs struct {
+	Starts backend.Buffer[uint64]
+	Out    backend.Buffer[uint32]
+	Fails  int
+}
+
+// Far is quick, and its Segment gives a GPU thread many items, so that one launch could take billions.
+//
+//lockstep:kernel
+func Far(i int, a *FarArgs) {
+	if i == a.Fails {
+		a.Out.Data()[backend.Segment(a.Starts, uint64(i))+a.Out.Len()] = 1
+	}
+}
+
 // SpinArgs says which item fails, and from which item on they never end.
 type SpinArgs struct {
 	Out         backend.Buffer[uint64]

@@ -13,6 +13,9 @@
 #include <string.h>
 #include <unistd.h>
 
+// Kernels reach pinned memory this far above the host's address, as on a GPU that cannot use that one.
+#define MAPPED ((uintptr_t)1 << 62)
+
 static atomic_int calls, poison;
 static _Thread_local int bound;
 static char callers_context;
@@ -119,6 +122,7 @@ V2(cuMemGetInfo, 0, (size_t *left, size_t *total), *left = *total = 1 << 30)
 V2(cuMemAlloc, 1, (void **address, size_t bytes), *address = malloc(bytes))
 V2(cuMemFree, -1, (void *address), free(address))
 V2(cuMemHostRegister, 1, (void *host, size_t bytes, unsigned flags), )
+V2(cuMemHostGetDevicePointer, 0, (uintptr_t *address, void *host, unsigned flags), *address = (uintptr_t)host + MAPPED)
 V1(cuMemHostUnregister, -1, (void *host), )
 V1(cuMemsetD8Async, 0, (void *dst, unsigned char value, size_t bytes, void *stream), memset(dst, value, bytes))
 V2(cuMemcpyHtoDAsync, 0, (void *dst, void *src, size_t bytes, void *stream), memcpy(dst, src, bytes))

@@ -14,9 +14,10 @@ import (
 type Kernel struct {
 	Name, Entry, PTX string
 	Sites            []string // the ways in which an item can fail
+	Claims           int      // how many of the last sites are stores that only one item may reach
 	ItemsPerThread   int
 	Work             int // the most instructions of an item, or 0 if it may be long, and polls
-	// Check reports whether the code is fit to run.
+	// Check reports whether the code is fit to run. Its answer may change, so each run asks.
 	Check func() error
 	// OnCPU does items lo to hi-1, on a backend.Path.
 	OnCPU func(run *Run, path string, lo, hi int)
@@ -39,25 +40,51 @@ type Run struct {
 	stopped     atomic.Bool
 	lowest      atomic.Int64 // the item that has failed, or the greatest int
 
-	mu   sync.Mutex
-	site int
+	mu        sync.Mutex
+	site      int
+	claimants map[int]int // by site, the lowest item that has come there
 }
 
 // NewRun starts a run that goes on while interrupted gives nil.
 func NewRun(args []byte, handles []Handle, interrupted func() error) *Run {
-	run := &Run{Args: args, Handles: handles, interrupted: interrupted}
+	run := &Run{Args: args, Handles: handles, interrupted: interrupted, claimants: map[int]int{}}
 	run.lowest.Store(math.MaxInt)
 	return run
 }
 
-// Fail notes that an item has failed.
+// Fail notes that an item has failed. Of one item's sites the greatest counts, as on a GPU.
 func (r *Run) Fail(item, site int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if int64(item) < r.lowest.Load() {
+	r.fail(item, site)
+}
+
+func (r *Run) fail(item, site int) {
+	if lowest := r.FirstUnwanted(); item < lowest || item == lowest && site > r.site {
 		r.lowest.Store(int64(item))
 		r.site = site
 	}
+}
+
+// Claim notes that an item has come to a store which only one may reach. Of any
+// two the higher fails, so in the end the second lowest does, in whatever order they come.
+func (r *Run) Claim(item, site int) {
+	if item > r.FirstUnwanted() {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if other, isClaimed := r.claimants[site]; isClaimed {
+		r.fail(max(item, other), site)
+		item = min(item, other)
+	}
+	r.claimants[site] = item
+}
+
+// Reuse makes a run in which no item has failed as good as new.
+func (r *Run) Reuse() {
+	clear(r.Handles)
+	clear(r.claimants)
 }
 
 // Failure gives the lowest item that has failed so far, if one has.

@@ -11,7 +11,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0x390bbcbcf5bf3899
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -19,9 +22,18 @@ var lockstepPTX string
 //go:embed special.go
 var lockstepSource0 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0}[file]
+	}
+	return ""
+}
+
 // special_unitKernel runs special_unit on any device.
 var special_unitKernel = lockstepRT.New(special_unit, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "special_unit",
 	Entry:          "special_unit_layoutd80fdfd7a819",
 	PTX:            lockstepPTX,
@@ -30,7 +42,49 @@ var special_unitKernel = lockstepRT.New(special_unit, lockstepRT.Definition{
 	Portable:       lockstepPortable_special_unit,
 	Vectors:        &lockstepVectors_special_unit,
 	Sources: []lockstepRT.Source{
-		{Name: "special.go", Text: lockstepSource0, Digest: "70da6a817407c0b0116e4765"},
+		{Name: "special.go", Text: lockstepEmbedded(0), Digest: "70da6a817407c0b0116e4765"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/conformance/internal/special",
+			Names:   "float32 int specialArgs special_unit uint32",
+			Methods: "At Data",
+			Files: map[string]string{
+				"special.go": "70da6a817407c0b0116e4765",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "Abs FMA FastExp2 FastLog2 FastRcp FastRsqrt FastSqrt Log NaN Sqrt exponentBias float32 float64 fractionBits fractionMask fromBits infBits int32 int64 log1p nanBits narrowViaOdd ofRoot offsetBits offsetMask portableLog1p quadratic quickFMA scaled signBit split uint32",
+			Files: map[string]string{
+				"fma.go":       "bbabca421ec6d69b773a49fb",
+				"log.go":       "72d7e6d603800d57eb31196c",
+				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
+				"log_other.go": "4fe22f01f5a54dc6cc119244",
+				"special.go":   "9944108fea600946fc31cd22",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "Radius Uniform float32 ordinarySqrt uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Exp2 Log2 Quadratic Quadratics Rcp Rsqrt Sqrt Square chosenFields float64 int32 int64 uint32 uint64",
+			Methods: "At Data",
+			Files: map[string]string{
+				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
+				"sine.go":       "9b540db4ec0738d62c32c3c0",
+				"square.go":     "64ed27886fc323b862263f4e",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at special.go:34",
@@ -46,7 +100,8 @@ var lockstepVectors_special_unit lockstepRT.Vectors
 
 // special_composedKernel runs special_composed on any device.
 var special_composedKernel = lockstepRT.New(special_composed, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "special_composed",
 	Entry:          "special_composed_layout2b21d2bf235e",
 	PTX:            lockstepPTX,
@@ -55,7 +110,39 @@ var special_composedKernel = lockstepRT.New(special_composed, lockstepRT.Definit
 	Portable:       lockstepPortable_special_composed,
 	Vectors:        &lockstepVectors_special_composed,
 	Sources: []lockstepRT.Source{
-		{Name: "special.go", Text: lockstepSource0, Digest: "70da6a817407c0b0116e4765"},
+		{Name: "special.go", Text: lockstepEmbedded(0), Digest: "70da6a817407c0b0116e4765"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/conformance/internal/special",
+			Names:   "Composed composedArgs float32 int special_composed uint32",
+			Methods: "At Data",
+			Files: map[string]string{
+				"special.go": "70da6a817407c0b0116e4765",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "Abs FastCos FastExp2 FastLog2 FastRcp FastRsqrt FastSin FastSqrt NaN exponentBias float32 float64 fractionBits fractionMask fromBits infBits int32 int64 nanBits ofRoot offsetBits offsetMask quadratic scaled signBit sineUnit split uint32",
+			Files: map[string]string{
+				"fastsin.go": "ee8a5ee8ebdf95eaef31afce",
+				"fma.go":     "bbabca421ec6d69b773a49fb",
+				"special.go": "9944108fea600946fc31cd22",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
+			Methods: "At Data",
+			Files: map[string]string{
+				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
+				"sine.go":       "9b540db4ec0738d62c32c3c0",
+				"square.go":     "64ed27886fc323b862263f4e",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at special.go:78",

@@ -6,7 +6,12 @@ package special
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_special_unit.SetGenerations(0x390bbcbcf5bf3899, lockstepAssemblyGeneration)
+	lockstepVectors_special_composed.SetGenerations(0x390bbcbcf5bf3899, lockstepAssemblyGeneration)
 	lockstepVectors_special_unit.Add("avx2", lockstepAVX2_special_unit, 1888, true)
 	lockstepVectors_special_unit.Add("avx512", lockstepAVX512_special_unit, 6016, true)
 	lockstepVectors_special_composed.Add("avx2", lockstepAVX2_special_composed, 3744, true)

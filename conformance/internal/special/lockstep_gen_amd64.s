@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x390bbcbcf5bf3899
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel special_unit, for AVX2.
 TEXT ·lockstepAVX2_special_unit(SB), NOSPLIT, $0-8
 	MOVQ frame+0(FP), DI

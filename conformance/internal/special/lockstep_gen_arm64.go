@@ -6,7 +6,12 @@ package special
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_special_unit.SetGenerations(0x390bbcbcf5bf3899, lockstepAssemblyGeneration)
+	lockstepVectors_special_composed.SetGenerations(0x390bbcbcf5bf3899, lockstepAssemblyGeneration)
 	lockstepVectors_special_unit.Add("neon", lockstepNEON_special_unit, 1408, true)
 	lockstepVectors_special_composed.Add("neon", lockstepNEON_special_composed, 2240, true)
 }

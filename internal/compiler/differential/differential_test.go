@@ -79,7 +79,7 @@ type stageOutcome struct {
 }
 
 func check(t *testing.T, dir string, programs []program) {
-	writeModule(t, dir, programs)
+	stubs := writeModule(t, dir, programs)
 	byName, interpreted := map[string]program{}, map[uint64][]stageOutcome{}
 	for _, p := range programs {
 		byName[p.name()] = p
@@ -99,6 +99,9 @@ func check(t *testing.T, dir string, programs []program) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// Only the generator, which loads with purego, reads the kernels' source. That halves the time to build.
+	// It would refuse the stubs, so they come after it.
+	files = append(files, compiler.File{Name: "stubs.go", Text: []byte(stubs)})
 	for _, file := range files {
 		Must(0, os.WriteFile(filepath.Join(dir, "kernels", file.Name), file.Text, 0o644))
 	}
@@ -147,7 +150,8 @@ const (
 	harnessPath = layout.Module + "/internal/compiler/differential/harness"
 )
 
-func writeModule(t *testing.T, dir string, programs []program) {
+// writeModule gives the text of a file with an empty function for each kernel.
+func writeModule(t *testing.T, dir string, programs []program) string {
 	var text, list, stubs strings.Builder
 	text.Write(Must(os.ReadFile("testdata/prelude.txt")))
 	for _, p := range programs {
@@ -157,8 +161,6 @@ func writeModule(t *testing.T, dir string, programs []program) {
 	}
 	formatted := func(text string) string { return string(Must(format.Source([]byte(text)))) }
 	WriteModule(t, dir, module, map[string]string{
-		// Only the generator, which loads with purego, reads the kernels' source. That halves the time to build.
-		"kernels/stubs.go":    fmt.Sprintf("//go:build !purego\n\npackage kernels\nimport %q\n%s", harnessPath, &stubs),
 		"kernels/programs.go": formatted("//go:build purego\n\npackage kernels\n" + asKernel(text.String())),
 		"plain/programs.go":   formatted("package plain\n" + asPlainGo(text.String())),
 		"main.go": formatted(fmt.Sprintf(`package main
@@ -167,6 +169,7 @@ func writeModule(t *testing.T, dir string, programs []program) {
 				if err := harness.Check([]harness.Program{%s}, os.Args[1:], os.Stdout); err != nil { log.Fatal(err) }
 			}`, module, harnessPath, "\n"+list.String())),
 	})
+	return fmt.Sprintf("//go:build !purego\n\npackage kernels\nimport %q\n%s", harnessPath, &stubs)
 }
 
 func buildAndRun(t *testing.T, dir string) (outcomes map[uint64]harness.Outcome) {
@@ -176,6 +179,7 @@ func buildAndRun(t *testing.T, dir string) (outcomes map[uint64]harness.Outcome)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
+	Must(0, os.Remove(filepath.Join(dir, "kernels", "stubs.go"))) // which a run would take for a change
 	words := append([]string{binary}, strings.Split(*devices, ",")...)
 	if *goarch != runtime.GOARCH {
 		words = append([]string{"qemu-aarch64-static"}, words...)

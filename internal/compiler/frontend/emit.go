@@ -52,12 +52,17 @@ func (t *translator) advance(offset, bytes *ir.Value) *ir.Value {
 	return t.op(ir.Add, offset, bytes)
 }
 
+// line is the place in hand, as a failure names it.
+func (t *translator) line() string {
+	if outermost := t.frame.lineInKernel(); outermost.Line > 0 && outermost.String() != t.pos.String() {
+		return fmt.Sprintf("%v, called from %v", t.pos, outermost)
+	}
+	return t.pos.String()
+}
+
 // site numbers a way to fail at the place in hand.
 func (t *translator) site(reason string) uint64 {
-	text := fmt.Sprintf("%s at %v", reason, t.pos)
-	if outermost := t.frame.lineInKernel(); outermost.Line > 0 && outermost.String() != t.pos.String() {
-		text += fmt.Sprintf(", called from %v", outermost)
-	}
+	text := reason + " at " + t.line()
 	if _, known := t.sites[text]; !known {
 		t.sites[text] = len(t.f.Sites)
 		t.f.Sites = append(t.f.Sites, text)

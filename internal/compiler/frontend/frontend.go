@@ -33,8 +33,10 @@ type Kernel struct {
 	*ir.Func
 	// Entry is its symbol in PTX, which has a hash of the arguments' layout.
 	Entry string
-	// Sources are the files of its own package that it came from.
-	Sources []load.Source
+	// Sources are what it came from.
+	Sources load.Sources
+	// Tables are those that it reads and that generated code can name.
+	Tables []Table
 }
 
 // Translate gives the kernel's IR, or a *load.Refusal.
@@ -54,7 +56,7 @@ func translate(program *load.Program, kernel *load.Kernel, known *hindsight) (re
 		hindsight: known,
 		program:   program,
 		home:      kernel.Function.Pkg.Pkg,
-		f:         &ir.Func{Name: kernel.Name},
+		f:         &ir.Func{Name: kernel.Name, Statements: map[*ir.Value]*ir.Statement{}},
 		scope:     &scope{},
 		sites:     map[string]int{},
 		regions:   map[origin]*region{},
@@ -76,7 +78,8 @@ func translate(program *load.Program, kernel *load.Kernel, known *hindsight) (re
 	args := t.arguments(kernel, described)
 	t.inline(kernel.Function, []value{number(t.emit(ir.Value{Op: ir.Item, Type: ir.I64})), args}, nil, false)
 	t.f.Order()
-	return &Kernel{t.f, layout.Entry(symbol(kernel.Name), described), program.Sources(t.inlined)}, nil
+	sources, err := program.Sources(t.inlined)
+	return &Kernel{t.f, layout.Entry(symbol(kernel.Name), described), sources, t.tables}, err
 }
 
 // symbol spells a Go name with the characters that PTX allows.
@@ -102,6 +105,8 @@ type translator struct {
 	at      token.Pos // in the innermost frame
 	pos     ir.Pos    // the same, or the nearest caller that is not in Go's library
 
+	statement *ir.Statement // the last that stores to a buffer
+
 	operations int
 	origin     origin // of the regions that are made now
 	regions    map[origin]*region
@@ -109,6 +114,7 @@ type translator struct {
 	plans      plans
 	sites      map[string]int
 	inlined    []token.Pos
+	tables     []Table
 	writes     []access // since the outermost call in progress began
 }
 

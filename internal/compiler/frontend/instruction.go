@@ -19,8 +19,7 @@ func (t *translator) instruction(instr ssa.Instruction) {
 			t.shareLoopVariable(instr)
 		}
 	case *ssa.Store:
-		pointer, s := t.operand(instr.Addr), t.shapeOf(instr.Val.Type())
-		t.storeThrough(pointer, t.deref(pointer), s, t.operand(instr.Val))
+		t.assign(instr)
 	case *ssa.Jump:
 		t.leave(here, here.Succs[0])
 	case *ssa.If:

@@ -1,6 +1,10 @@
 package frontend
 
 import (
+	"go/token"
+
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -9,7 +13,10 @@ func (t *translator) loadCell(p place, cell ir.Cell) *ir.Value {
 }
 
 func (t *translator) storeCell(p place, cell ir.Cell, x *ir.Value) {
-	t.emit(ir.Value{Op: ir.Store, Cell: cell, Mem: p.region.memory, Args: []*ir.Value{p.offset, x}})
+	store := t.emit(ir.Value{Op: ir.Store, Cell: cell, Mem: p.region.memory, Args: []*ir.Value{p.offset, x}})
+	if p.region.memory.Space == ir.Buffer {
+		t.f.Statements[store] = t.statement
+	}
 }
 
 // deref fails the items for which the pointer is nil.
@@ -93,9 +100,32 @@ func (t *translator) eachLeaf(s *shape, offset *ir.Value, withBlanks bool, visit
 	}
 }
 
+// assign translates an assignment.
+func (t *translator) assign(store *ssa.Store) {
+	pointer, s := t.operand(store.Addr), t.shapeOf(store.Val.Type())
+	p := t.deref(pointer)
+	t.storeThrough(pointer, p, s, t.operand(store.Val))
+	if p.region.memory.Space == ir.Buffer && isUpdate(store) && t.program.IsInOwnModule(store.Pos()) {
+		t.statement.Update = t.program.Where(store.Pos())
+	}
+}
+
+// isUpdate tells x += y and x++ from x = x + y: there the load and the store are of one expression in the source.
+func isUpdate(store *ssa.Store) bool {
+	operation, ok := store.Val.(*ssa.BinOp)
+	if !ok {
+		return false
+	}
+	load, ok := operation.X.(*ssa.UnOp)
+	return ok && load.Op == token.MUL && load.Pos() == store.Pos()
+}
+
 // storeThrough is a store that the kernel asks for, through a pointer or a slice.
 func (t *translator) storeThrough(reference value, p place, s *shape, v value) {
 	t.noteWrite(reference)
+	if p.region.memory.Space == ir.Buffer {
+		t.statement = &ir.Statement{Site: t.line()}
+	}
 	t.store(p, s, v)
 }
 

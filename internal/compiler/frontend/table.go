@@ -8,7 +8,14 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 )
+
+// Table is a package-level array that a kernel is compiled with.
+type Table struct {
+	Variable *types.Var
+	Digest   string // of its values
+}
 
 // table gives the region of a package-level array.
 func (t *translator) table(global *ssa.Global) *region {
@@ -35,6 +42,9 @@ func (t *translator) table(global *ssa.Global) *region {
 	if !ok || initialiser != nil && !t.fill(data, s, initialiser) {
 		t.refuse("the table %s must start as constants, and at %s does not: write the numbers out, or pass it in a backend.Buffer", name, t.program.Where(variable.Pos()))
 	}
+	if s.size > 0 && t.program.CanName(variable) {
+		t.tables = append(t.tables, Table{variable, kernelabi.TableDigest(appendNumbers(nil, data, s))})
+	}
 	user := t.origin
 	t.origin = origin{table: global}
 	table := t.newRegion(ir.Memory{Space: ir.Table, Name: name, Size: s.size, Data: data})
@@ -55,32 +65,63 @@ func (t *translator) fill(data []byte, s *shape, expr ast.Expr) bool {
 	}
 	next := int64(0)
 	for _, element := range literal.Elts {
+		path := []int64{next}
 		if keyed, ok := element.(*ast.KeyValueExpr); ok {
-			next, element = t.keyIndex(keyed.Key, info.TypeOf(literal)), keyed.Value
+			path, element = t.keyPath(keyed.Key, info.TypeOf(literal)), keyed.Value
 		}
-		part := field{shape: s.element}
-		if s.kind == structKind {
-			part = s.fields[next]
-		} else {
-			part.offset = next * s.element.size
+		part, offset := field{shape: s}, int64(0)
+		for _, index := range path {
+			part = part.part(index)
+			offset += part.offset
 		}
-		if !part.blank && !t.fill(data[part.offset:], part.shape, element) {
+		if !part.blank && !t.fill(data[offset:], part.shape, element) {
 			return false
 		}
-		next++
+		next = path[0] + 1
 	}
 	return true
 }
 
-// keyIndex is the number of the element or field that a key in a composite literal names.
-func (t *translator) keyIndex(key ast.Expr, literal types.Type) (index int64) {
-	fields, isStruct := literal.Underlying().(*types.Struct)
-	if !isStruct {
-		index, _ = constant.Int64Val(constant.ToInt(t.program.Info.Types[key].Value))
-		return index
+// part is a field of a struct, or an element of an array.
+func (s *shape) part(index int64) field {
+	if s.kind == structKind {
+		return s.fields[index]
 	}
-	for fields.Field(int(index)).Name() != key.(*ast.Ident).Name {
-		index++
+	return field{shape: s.element, offset: index * s.element.size}
+}
+
+// keyPath numbers the element or field that a key in a composite literal names. From Go 1.27
+// that may be a promoted field, and then the path leads through the embedded ones.
+func (t *translator) keyPath(key ast.Expr, literal types.Type) (path []int64) {
+	info := t.program.Info
+	if _, isStruct := literal.Underlying().(*types.Struct); !isStruct {
+		index, _ := constant.Int64Val(constant.ToInt(info.Types[key].Value))
+		return []int64{index}
 	}
-	return index
+	named := info.Uses[key.(*ast.Ident)]
+	_, indices, _ := types.LookupFieldOrMethod(literal, false, named.Pkg(), named.Name())
+	for _, index := range indices {
+		path = append(path, int64(index))
+	}
+	return path
+}
+
+// appendNumbers takes the numbers out of a table's data, as kernelabi.TableDigest wants them.
+func appendNumbers(numbers, data []byte, s *shape) []byte {
+	switch {
+	case s.size == 0:
+	case s.kind == arrayKind:
+		for k := range s.length {
+			numbers = appendNumbers(numbers, data[k*s.element.size:], s.element)
+		}
+	case s.kind == structKind:
+		for _, f := range s.fields {
+			if !f.blank {
+				numbers = appendNumbers(numbers, data[f.offset:], f.shape)
+			}
+		}
+	default:
+		numbers = append(numbers, data[:s.size]...)
+	}
+	return numbers
 }

@@ -25,7 +25,7 @@ type Fault struct {
 // Run does items lo to hi-1 in order, up to the first that fails. It panics on an
 // access outside its memory, which correct IR never makes.
 func Run(f *ir.Func, lo, hi int, in Inputs) *Fault {
-	m := machine{Inputs: in, values: make([]uint64, f.NumValues()), locals: map[*ir.Memory][]byte{}}
+	m := machine{Inputs: in, values: make([]uint64, f.NumValues()), locals: map[*ir.Memory][]byte{}, claims: map[uint64]int{}}
 	for m.item = lo; m.item < hi; m.item++ {
 		if failed := m.run(f.Blocks[0]); failed != nil {
 			return &Fault{m.item, int(failed.Imm)}
@@ -40,6 +40,7 @@ type machine struct {
 	values []uint64
 	locals map[*ir.Memory][]byte
 	texels map[*ir.Value][4]float32
+	claims map[uint64]int // by site
 }
 
 // run does one item, and gives the instruction at which it failed, if it did.
@@ -105,6 +106,11 @@ func (m *machine) step(v *ir.Value) (ok bool) {
 	case ir.Index:
 		*result = x
 		return x < y
+	case ir.Claim:
+		if x == 1 {
+			m.claims[v.Imm]++
+		}
+		return m.claims[v.Imm] <= 1 || x == 0
 	case ir.Poll:
 	default:
 		*result = ir.Eval(v, x, y, operands[2])

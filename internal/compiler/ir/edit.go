@@ -130,3 +130,29 @@ func (f *Func) CopyBlocks(originals []*Block) map[*Block]*Block {
 	}
 	return blocks
 }
+
+// NumberSites numbers the sites anew, without those whose checks the passes have removed. If an item
+// fails at several sites the greatest is named, so those of claims come last, and in reverse order.
+func (f *Func) NumberSites() {
+	var checks, claims []*Value
+	for v := range f.Values {
+		if v.Op == Claim {
+			claims = append(claims, v)
+		} else if v.Op.HasSite() {
+			checks = append(checks, v)
+		}
+	}
+	slices.Reverse(claims)
+	old, numbers := f.Sites, map[uint64]uint64{}
+	f.Sites, f.Claims = nil, 0
+	for _, v := range slices.Concat(checks, claims) {
+		if _, known := numbers[v.Imm]; !known {
+			numbers[v.Imm] = uint64(len(f.Sites))
+			f.Sites = append(f.Sites, old[v.Imm])
+			if v.Op == Claim {
+				f.Claims++
+			}
+		}
+		v.Imm = numbers[v.Imm]
+	}
+}

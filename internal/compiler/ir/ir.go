@@ -147,13 +147,27 @@ type Func struct {
 	Args   *Memory
 	// Handles are the buffers and textures among the arguments, in their order there.
 	Handles []*Memory
-	// Sites say what fails at each Check and Index, and where.
+	// Sites say what fails at each Check, Index and Claim, and where.
 	Sites []string
+	// Claims is the number of sites, at the end of those, that are for a Claim. It is set by NumberSites.
+	Claims int
+	// Statements has the source of each store to a buffer, until a pass copies that.
+	Statements map[*Value]*Statement
+	// Warnings are for the kernel's author.
+	Warnings []string
 	// Work is the most instructions that an item can take, or 0 if that is unknown and it polls.
 	Work int
 
 	values, blocks, memories int
 	constants                map[constant]*Value
+}
+
+// Statement is an assignment to a buffer's element, in one inlined call.
+type Statement struct {
+	// Site is its line, as a failure names that.
+	Site string
+	// Update is its position if it is such as x += y or x++, in code that the kernel's author can change.
+	Update string
 }
 
 type constant struct {

@@ -24,6 +24,7 @@ const (
 
 	Check // the item fails at site Imm unless Args[0] is true
 	Index // Args[0]; the item fails at site Imm unless that is below Args[1], both unsigned
+	Claim // if Args[0] is true the item claims site Imm. Of the items that claim a site, all but the lowest fail, but none ends here
 	Poll  // before a back edge: the item ends if it is no longer wanted; Imm is the work of an iteration
 
 	Select // Args[1] if the Bool Args[0] is true, else Args[2]
@@ -104,7 +105,7 @@ const OfOrdinary = 1
 
 var opNames = [numOps]string{
 	"const", "copy", "phi", "item", "length", "address",
-	"load", "store", "atomicadd", "atomicand", "atomicor", "sample", "channel", "check", "index", "poll",
+	"load", "store", "atomicadd", "atomicand", "atomicor", "sample", "channel", "check", "index", "claim", "poll",
 	"select", "not", "and", "or", "xor",
 	"add", "sub", "mul", "mulhighu", "divs", "divu", "rems", "remu", "mins", "minu", "maxs", "maxu",
 	"shl", "shrs", "shru", "reverse", "onescount", "leadingzeros",
@@ -143,6 +144,9 @@ func (op Op) IsSpecial() bool { return op >= FastSin && op <= FastLog2 }
 
 // HasEffect reports whether op must be done even if its result is unused.
 func (op Op) HasEffect() bool { return op == Store || op.IsAtomic() || op >= Check && op <= Poll }
+
+// HasSite reports whether Imm is the number of a site.
+func (op Op) HasSite() bool { return op >= Check && op <= Claim }
 
 // Commutes reports whether the two operands may change places.
 func (op Op) Commutes() bool {

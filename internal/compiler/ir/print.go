@@ -74,7 +74,7 @@ func (f *Func) describe(v *Value) string {
 		words = append(words, arg.String())
 	}
 	switch v.Op {
-	case Check, Index:
+	case Check, Index, Claim:
 		words = append(words, strconv.Quote(f.Sites[v.Imm]))
 	case Channel, Poll:
 		words = append(words, strconv.FormatUint(v.Imm, 10))

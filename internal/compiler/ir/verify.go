@@ -97,7 +97,7 @@ func checkTypes(v *Value) error {
 		fits = v.Args[0].Type == I64 && v.Args[1].Type == v.Cell.Type() && !v.Mem.ReadOnly()
 	case op == Channel:
 		fits = v.Args[0].Op == Sample && v.Args[0].Block == v.Block
-	case op == Check:
+	case op == Check || op == Claim:
 		fits = all(Bool, v.Args)
 	case op == Phi || op == Index:
 		fits = all(v.Type, v.Args)

@@ -12,7 +12,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0x834becd0e860ca68
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -32,9 +35,18 @@ var lockstepSource3 string
 //go:embed statements.go
 var lockstepSource4 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3, lockstepSource4}[file]
+	}
+	return ""
+}
+
 // constructsKernel runs constructs on any device.
 var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "constructs",
 	Entry:          "constructs_layout705fd43d2bce",
 	PTX:            lockstepPTX,
@@ -43,11 +55,66 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 	Portable:       lockstepPortable_constructs,
 	Vectors:        &lockstepVectors_constructs,
 	Sources: []lockstepRT.Source{
-		{Name: "calls.go", Text: lockstepSource0, Digest: "a158c643784a9c6b6b896892"},
-		{Name: "doc.go", Text: lockstepSource1, Digest: "af964836dd3323ae3c8602f3"},
-		{Name: "kernel.go", Text: lockstepSource2, Digest: "8f21f10434e0b952e0ef9e36"},
-		{Name: "meaning.go", Text: lockstepSource3, Digest: "fbd8b52de35383e0dd7ff52f"},
-		{Name: "statements.go", Text: lockstepSource4, Digest: "e1fa33b8e2ed6d7de2b1f6e5"},
+		{Name: "calls.go", Text: lockstepEmbedded(0), Digest: "a158c643784a9c6b6b896892"},
+		{Name: "doc.go", Text: lockstepEmbedded(1), Digest: "af964836dd3323ae3c8602f3"},
+		{Name: "kernel.go", Text: lockstepEmbedded(2), Digest: "8f21f10434e0b952e0ef9e36"},
+		{Name: "meaning.go", Text: lockstepEmbedded(3), Digest: "fbd8b52de35383e0dd7ff52f"},
+		{Name: "statements.go", Text: lockstepEmbedded(4), Digest: "e1fa33b8e2ed6d7de2b1f6e5"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/compiler/language",
+			Names:   "aComputedNaNHasOnePattern aDivisionByZero aLargeLocalArray aLoopThatNoItemRepeats aNegativeIndex aNegativeShift aNilPointer aPanic aPointerOrSliceThatStartsAsNil aSlicePastItsCapacity anArrayOfAShortSlice anIndexIntoAnEmptyBuffer anIndexPastABuffer args argumentsWithPadding assignments atomics bits32 bits64 bool buffersAndTextures byte callsGoFromLeftToRight cap clear constructs conversionsSaturate copiesAndSignsKeepANaNsBits copy copyAndClearWhereBuffersOverlap counter element elementOf elements equalityOfArraysAndStructs everyFor exactFunctionsOfMath float32 float64 functionLiterals genericsWhoseConstraintHasAMethod goLibraryFunctionsThatAreInTheLanguage ifAndSwitch int int16 int32 int64 int8 integersWrapAndShiftAsInGo labelsAndAnEarlyReturn len length mathBits max methodsConstructorsAndSeveralResults min newCounter nil nothingIsFusedAndSubnormalsAreKept number panic philoxFromItsSource point pointersToLocalsFieldsAndElements rangeDoesNotEvaluateAnArrayForItsKeys rangeOverArraysAndSlices result segments sizes slicesOfBuffersAndArrays split tables theLeastOfThreeWithAMinus theTextureModelItself times uint uint16 uint32 uint64 uint8",
+			Methods: "At Data Height Init Len Skip SkipSubsequences Uint16 Uint32 Width neighbours next nextBlock nextFour position resolve resolveOutside size",
+			Files: map[string]string{
+				"calls.go":      "a158c643784a9c6b6b896892",
+				"doc.go":        "af964836dd3323ae3c8602f3",
+				"kernel.go":     "8f21f10434e0b952e0ef9e36",
+				"meaning.go":    "fbd8b52de35383e0dd7ff52f",
+				"statements.go": "e1fa33b8e2ed6d7de2b1f6e5",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "Abs Address Border Clamp FMA Filter Linear Mirror NaN Point Sampler Tex2D Texel Wrap blend blendNonFinite bool channel float32 float64 floor fromBits infBits int int32 int64 iota len max min nanBits narrowViaOdd signBit uint uint32 uint64 uintptr",
+			Methods: "At Data Height Init Len Skip SkipSubsequences Uint16 Uint32 Width neighbours next nextBlock nextFour position resolve resolveOutside size",
+			Files: map[string]string{
+				"fma.go":     "bbabca421ec6d69b773a49fb",
+				"texture.go": "d65750596064705f97fbe834",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/texunit",
+			Names:   "Precision int max uint",
+			Files: map[string]string{
+				"texunit.go": "6a3eca1a368e365e883903fb",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath",
+			Names:   "Abs Copysign Float bias bias32 bool float32 float64 fractionBits fractionBits32 is32 rounder rounder32 signBit signBit32",
+			Methods: "At Data Height Init Len Skip SkipSubsequences Uint16 Uint32 Width neighbours next nextBlock nextFour position resolve resolveOutside size",
+			Files: map[string]string{
+				"kmath.go": "6556bca1cf76c29c01af7133",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "New State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 new rounds uint32 uint64 writeBlock",
+			Methods: "At Data Height Init Len Skip SkipSubsequences Uint16 Uint32 Width neighbours next nextBlock nextFour position resolve resolveOutside size",
+			Files: map[string]string{
+				"blocks.go": "2a6a0c7eb02909e264df95a2",
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
+	},
+	Tables: []*lockstepRT.Table{
+		lockstepRT.NewTable("language.elements", &elements, "453f0021357cd9e87e1bcfff"),
 	},
 	Sites: []string{
 		"index out of range at kernel.go:7",

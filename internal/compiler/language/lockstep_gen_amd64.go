@@ -6,7 +6,11 @@ package language
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_constructs.SetGenerations(0x834becd0e860ca68, lockstepAssemblyGeneration)
 	lockstepVectors_constructs.Add("avx2", lockstepAVX2_constructs, 44544, false, &lockstepTable0[0])
 	lockstepVectors_constructs.Add("avx512", lockstepAVX512_constructs, 89792, false, &lockstepTable0[0])
 }

@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x834becd0e860ca68
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel constructs, for NEON.
 TEXT ·lockstepNEON_constructs(SB), NOSPLIT, $0-8
 	MOVD frame+0(FP), R0

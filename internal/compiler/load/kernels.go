@@ -149,35 +149,6 @@ func argumentsOf(signature *types.Signature) *types.Named {
 	return named
 }
 
-// Source is a file of the kernels' package.
-type Source struct {
-	Name string
-	Text []byte
-}
-
-// Sources lists the files of the kernels' package that hold the code at these
-// positions, or anything that it names, in the order of their names.
-func (p *Program) Sources(positions []token.Pos) (sources []Source) {
-	seen, files := map[*declaration]bool{}, map[string]*file{}
-	var visit func(*declaration)
-	visit = func(d *declaration) {
-		if d == nil || seen[d] || d.file.pack != p.root {
-			return
-		}
-		seen[d], files[d.file.name()] = true, d.file
-		for _, used := range p.named(d) {
-			visit(used)
-		}
-	}
-	for _, pos := range positions {
-		visit(p.declarationAt(pos))
-	}
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		sources = append(sources, Source{name, files[name].text})
-	}
-	return sources
-}
-
 // Declared is where the kernels' package declares the name, or token.NoPos.
 func (p *Program) Declared(name string) token.Pos {
 	if found := p.root.byName[name]; found != nil {

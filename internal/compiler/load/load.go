@@ -50,6 +50,9 @@ func List(dir string, patterns ...string) ([]Listing, error) {
 // Dir is the package's folder.
 func (l Listing) Dir() string { return l.root.Dir }
 
+// Path is the package's import path.
+func (l Listing) Path() string { return l.root.PkgPath }
+
 // Name is the name in the package clause.
 func (l Listing) Name() string { return l.root.Name }
 
@@ -116,13 +119,18 @@ func (r *Refusal) Error() string {
 	return text
 }
 
-// nearby writes a position as the go command does, relative to the working folder if it is inside.
-func nearby(position token.Position) string {
+// Nearby writes a path as the go command does, relative to the working folder if it is inside.
+func Nearby(path string) string {
 	if here, err := os.Getwd(); err == nil {
-		if relative, err := filepath.Rel(here, position.Filename); err == nil && filepath.IsLocal(relative) {
-			position.Filename = relative
+		if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
+			return relative
 		}
 	}
+	return path
+}
+
+func nearby(position token.Position) string {
+	position.Filename = Nearby(position.Filename)
 	return position.String()
 }
 
@@ -146,6 +154,16 @@ func (p *Program) FileName(pos token.Pos) string {
 	default:
 		return f.pack.PkgPath + "/" + f.name()
 	}
+}
+
+// IsInOwnModule reports whether pos is in the module of the kernels' package.
+func (p *Program) IsInOwnModule(pos token.Pos) bool {
+	f := p.files[p.Fset.File(pos)]
+	return f != nil && p.isOwn(f.pack)
+}
+
+func (p *Program) isOwn(other *pack) bool {
+	return other == p.root || other.Module != nil && p.root.Module != nil && other.Module.Path == p.root.Module.Path
 }
 
 // Body gives the reason why a function's body cannot be compiled, or nil.

@@ -14,15 +14,18 @@ import (
 	"sync"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/lockstep/lockstep/internal/provenance"
 )
 
 // OutputFile is the Go file that the generator writes, and so never reads.
-const OutputFile = "lockstep_gen.go"
+const OutputFile = provenance.GeneratedFile
 
 // pack is a package whose files have been parsed.
 type pack struct {
 	*packages.Package
 	files   []*file
+	leftOut []*file                   // of this build; nil until they are needed
 	byName  map[string][]*declaration // what is declared at package level
 	methods map[string][]*declaration // by the name of the receiver's type
 	err     error                     // of reading or parsing
@@ -117,33 +120,15 @@ func (f *file) index() {
 			f.imports[filepath.Base(path)] = spec
 		}
 	}
-	for _, node := range f.syntax.Decls {
-		switch node := node.(type) {
-		case *ast.FuncDecl:
-			f.declare(node)
-		case *ast.GenDecl:
-			f.declareGroup(node)
-		}
-	}
-}
-
-// declareGroup keeps constants together, since one may repeat the expression before it.
-func (f *file) declareGroup(group *ast.GenDecl) {
-	switch group.Tok {
-	case token.CONST:
-		f.declare(group)
-	case token.TYPE, token.VAR:
-		for _, spec := range group.Specs {
-			f.declare(&ast.GenDecl{Tok: group.Tok, TokPos: spec.Pos(), Specs: []ast.Spec{spec}})
-		}
+	for _, node := range provenance.Declarations(f.syntax) {
+		f.declare(node)
 	}
 }
 
 func (f *file) declare(node ast.Decl) {
 	d := &declaration{file: f, node: node}
 	f.declarations = append(f.declarations, d)
-	if function, ok := node.(*ast.FuncDecl); ok && function.Recv.NumFields() > 0 {
-		receiver := receiverName(function.Recv.List[0].Type)
+	if receiver := provenance.ReceiverName(node); receiver != "" {
 		f.pack.methods[receiver] = append(f.pack.methods[receiver], d)
 		return
 	}
@@ -154,31 +139,13 @@ func (f *file) declare(node ast.Decl) {
 	}
 }
 
-// receiverName is the first identifier in a receiver's type, such as T in *T[E].
-func receiverName(receiver ast.Expr) string {
-	for node := range ast.Preorder(receiver) {
-		if name, ok := node.(*ast.Ident); ok {
-			return name.Name
-		}
-	}
-	return ""
-}
+func (d *declaration) names() []string { return provenance.DeclaredNames(d.node) }
 
-func (d *declaration) names() (names []string) {
-	if function, ok := d.node.(*ast.FuncDecl); ok {
-		return []string{function.Name.Name}
-	}
-	for _, spec := range d.node.(*ast.GenDecl).Specs {
-		switch spec := spec.(type) {
-		case *ast.TypeSpec:
-			names = append(names, spec.Name.Name)
-		case *ast.ValueSpec:
-			for _, name := range spec.Names {
-				names = append(names, name.Name)
-			}
-		}
-	}
-	return names
+func (d *declaration) mentions(names []string) bool { return provenance.Mentions(d.node, names) }
+
+func (d *declaration) isType() bool {
+	group, ok := d.node.(*ast.GenDecl)
+	return ok && group.Tok == token.TYPE
 }
 
 // declarationAt is the declaration around pos, or nil.

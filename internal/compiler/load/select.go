@@ -184,15 +184,6 @@ func (d *declaration) mentionsAny(others map[*declaration]bool) bool {
 	return false
 }
 
-func (d *declaration) mentions(names []string) bool {
-	for node := range ast.Preorder(d.node) {
-		if name, ok := node.(*ast.Ident); ok && slices.Contains(names, name.Name) {
-			return true
-		}
-	}
-	return false
-}
-
 // watchUses selects every declaration that may name d, in any package that can.
 func (p *Program) watchUses(d *declaration) {
 	if p.watchedUses[d] {

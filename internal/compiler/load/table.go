@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -26,10 +27,27 @@ func (p *Program) Initialiser(variable *types.Var) (ast.Expr, bool) {
 // left out: the front end sees all that they write.
 func (p *Program) Writer(table *types.Var) token.Pos {
 	if _, known := p.writers[table]; !known {
-		search := writeSearch{Program: p, followed: map[types.Object]bool{}}
-		p.writers[table] = search.uses(table, search.place)
+		p.writers[table] = p.findWriter(table)
 	}
 	return p.writers[table]
+}
+
+func (p *Program) findWriter(table *types.Var) token.Pos {
+	search := writeSearch{Program: p, followed: map[types.Object]bool{}}
+	writer := search.uses(table, search.place)
+	if writer.IsValid() || p.CanName(table) || p.isSteady(p.declarationAt(table.Pos()).file.pack) {
+		return writer
+	}
+	var aliases []string
+	for object := range search.followed {
+		if _, isFunction := object.(*types.Func); isFunction {
+			aliases = append(aliases, object.Name())
+			if object.Exported() { // any importer could write through its result
+				writer = max(writer, object.Pos())
+			}
+		}
+	}
+	return cmp.Or(writer, p.writerElsewhere(table, aliases))
 }
 
 // indexUses goes by the position of what is used, which a generic function's instances share.
@@ -97,8 +115,24 @@ func (s writeSearch) selected(at inspector.Cursor) token.Pos {
 	if !ok {
 		return s.place(at)
 	}
+	if !types.IsInterface(method.Signature().Recv().Type()) {
+		return s.receiver(method, at)
+	}
+	// It is a type parameter's, so it may be any method of that name.
+	for _, candidate := range s.candidates[method.Name()] {
+		if method, ok := s.Info.Defs[candidate.node.(*ast.FuncDecl).Name].(*types.Func); ok {
+			if pos := s.receiver(method, at); pos.IsValid() {
+				return pos
+			}
+		}
+	}
+	return token.NoPos
+}
+
+// receiver follows a place or an alias into a method, unless that takes a copy.
+func (s writeSearch) receiver(method *types.Func, call inspector.Cursor) token.Pos {
 	if receiver := method.Origin().Signature().Recv(); canAlias(receiver.Type()) {
-		return s.parameter(receiver, at)
+		return s.parameter(receiver, call)
 	}
 	return token.NoPos
 }

@@ -7,11 +7,14 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"sync"
 
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/lockstep/lockstep/internal/provenance"
 )
 
 // checkTypes type-checks the selected declarations, and notes which have faults.
@@ -117,10 +120,21 @@ func (p *Program) noteFault(err error) {
 	if f == nil || fault.Soft {
 		return
 	}
-	for name, spec := range f.imports {
-		for _, d := range f.declarations {
-			if spec.Pos() <= fault.Pos && fault.Pos < spec.End() && d.mentions([]string{name}) {
-				d.fault, d.faultSpreads = refusal, true
+	for _, spec := range f.syntax.Imports {
+		if spec.Pos() <= fault.Pos && fault.Pos < spec.End() {
+			f.pack.failImport(spec.Path.Value, refusal)
+		}
+	}
+}
+
+// failImport goes through all the files, since the type checker reports a failed import, such as "C", only in the first that has it.
+func (p *pack) failImport(quotedPath string, refusal *Refusal) {
+	for _, f := range p.files {
+		for name, spec := range f.imports {
+			for _, d := range f.declarations {
+				if spec.Path.Value == quotedPath && d.mentions([]string{name}) {
+					d.fault, d.faultSpreads = refusal, true
+				}
 			}
 		}
 	}
@@ -192,6 +206,11 @@ func (p *Program) buildSSA() (err error) {
 	return nil
 }
 
+// isRedeclared reports whether the type checker has dropped one of the names that d declares.
+func (p *Program) isRedeclared(d *declaration) bool {
+	return slices.ContainsFunc(provenance.DeclaredIdentifiers(d.node), func(name *ast.Ident) bool { return p.Info.Defs[name] == nil })
+}
+
 func (p *Program) runnablePart(f *file) *ast.File {
 	part := *f.selected
 	part.Decls = nil
@@ -199,7 +218,7 @@ func (p *Program) runnablePart(f *file) *ast.File {
 	for _, d := range f.declarations {
 		function, isFunction := d.node.(*ast.FuncDecl)
 		switch {
-		case d.need == unneeded || isFunction && p.Info.Defs[function.Name] == nil:
+		case d.need == unneeded || p.isRedeclared(d):
 		case isFunction && (d.fault != nil || d.need != reached):
 			part.Decls = append(part.Decls, withEmptyBody(function))
 		default:

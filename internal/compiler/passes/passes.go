@@ -14,6 +14,7 @@ type Pass struct {
 // All are the passes, in their order.
 var All = []Pass{
 	{"promote", func(f *ir.Func) { promoteAll(f, 1) }},
+	{"races", guardRaces},
 	{"unroll", unrollShortLoops},
 	{"propagate", propagate},
 	{"promote-arrays", func(f *ir.Func) { promoteAll(f, maxChoices) }},

@@ -143,7 +143,7 @@ func (s *simplifier) add(v *ir.Value) *ir.Value {
 		return v.Args[0]
 	case v.Op == ir.Index && s.isClampedToChecked(v.Args[0], v.Args[1]):
 		return v.Args[0]
-	case v.Op == ir.Check && v.Args[0].IsConst(1):
+	case v.Op == ir.Check && v.Args[0].IsConst(1), v.Op == ir.Claim && v.Args[0].IsConst(0):
 		return nil
 	case v.Op == ir.Check && v.Args[0].IsConst(0):
 		s.failing = append(s.failing, v)

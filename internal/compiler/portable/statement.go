@@ -130,6 +130,8 @@ func (w *writer) statement(v *ir.Value) {
 		if w.used[v] {
 			w.line("%v = %s", v, operand(v.Args[0]))
 		}
+	case ir.Claim:
+		w.line("if %s {\nc.Claim(item, %d)\n}", operand(v.Args[0]), v.Imm)
 	case ir.Poll:
 		w.poll(v.Imm)
 	case ir.Select:

@@ -18,6 +18,7 @@ type Module struct {
 	tables  []*ir.Memory
 	kernels strings.Builder
 	polls   bool
+	claims  bool
 }
 
 // Add compiles a kernel that has been through all the passes, and gives the number of items that each thread does.
@@ -39,6 +40,9 @@ func (m *Module) String() string {
 	}
 	if m.polls {
 		text.WriteString(isWanted)
+	}
+	if m.claims {
+		text.WriteString(claimFunction)
 	}
 	return text.String() + m.kernels.String()
 }

@@ -21,7 +21,7 @@ func isStreaming(f *ir.Func) bool {
 		return false
 	}
 	return !slices.ContainsFunc(f.Blocks[0].Values, func(v *ir.Value) bool {
-		return v.Op == ir.Check || v.Op == ir.Index && (v.Args[0].Op != ir.Item || v.Args[1].Op != ir.Length)
+		return v.Op == ir.Check || v.Op == ir.Claim || v.Op == ir.Index && (v.Args[0].Op != ir.Item || v.Args[1].Op != ir.Length)
 	})
 }
 

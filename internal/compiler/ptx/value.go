@@ -59,6 +59,8 @@ func (k *kernel) writeValue(v *ir.Value) {
 		k.emit("mov.f32", k.operand(v), k.texels[v.Args[0]][v.Imm])
 	case ir.Check:
 		k.failIf("!"+k.operand(v.Args[0]), v.Imm)
+	case ir.Claim:
+		k.writeClaim(v)
 	case ir.Index:
 		width, x, y := k.compared(v, 0, math.MaxUint32)
 		k.failIf(k.compute(ir.Bool, "setp.ge.u"+width, x, y), v.Imm)

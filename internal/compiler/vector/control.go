@@ -265,6 +265,15 @@ func (l *lowering) check(ok *code.Value, site uint64) {
 	l.narrowTo(left.Value)
 }
 
+// claim reports the lanes that are here for the first time as if they had failed. The caller knows the site for a claim's.
+func (l *lowering) claim(isFirst *code.Value, site uint64) {
+	claiming := l.both(l.here.mask, isFirst)
+	defer l.CloseTo(l.Depth())
+	l.If(code.IfRarely, code.Immediates{}, claiming)
+	l.emitAt(code.Fail, int64(site), claiming)
+	l.emit(code.Yield)
+}
+
 // poll ends the items above one that has failed.
 func (l *lowering) poll(work int) {
 	left := &code.Variable{Class: code.Mask, Value: l.here.mask}

@@ -175,6 +175,8 @@ func (l *lowering) instruction(v *ir.Value) {
 			l.check(l.isInRange(v.Args[0], v.Args[1]), v.Imm)
 		}
 		l.define(v, l.value(v.Args[0]))
+	case ir.Claim:
+		l.claim(l.value(v.Args[0]).low, v.Imm)
 	case ir.Poll:
 		l.poll(int(v.Imm))
 	default:

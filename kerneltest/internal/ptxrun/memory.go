@@ -125,7 +125,7 @@ func storeQuad(find finder) func(*thread, *instruction) {
 // volatileLoad may meet the host's store of the stop flag.
 func volatileLoad(typ scalar) func(*thread, *instruction) {
 	if typ.bits != 32 {
-		return nil
+		return access(typ, inAllocations, true, nil)
 	}
 	return func(t *thread, in *instruction) {
 		if cell := t.find(inAllocations, in, t.registers[in.operands[1]]+in.offset, 4); cell != nil {

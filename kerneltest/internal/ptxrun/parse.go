@@ -40,13 +40,14 @@ type bufferNote struct {
 }
 
 type instruction struct {
-	guard    int
-	runsIf   uint64
-	do       func(t *thread, in *instruction)
-	operands []int  // registers
-	offset   uint64 // of an address
-	target   int    // of a branch
-	source   string // file:line
+	guard     int
+	runsIf    uint64
+	do        func(t *thread, in *instruction)
+	operands  []int  // registers
+	offset    uint64 // of an address
+	target    int    // of a branch
+	hasResult bool   // of a call
+	source    string // file:line
 }
 
 // A symbol's address has its number above these bits.
@@ -73,7 +74,7 @@ var (
 	bufferLine   = regexp.MustCompile(`^// buffer (\S+) at (\d+) has elements of (\d+) bytes`)
 	localLine    = regexp.MustCompile(`^\.local \.align \d+ \.b8 (\w+)\[(\d+)\]`)
 	sharedLine   = regexp.MustCompile(`^\.shared \.align \d+ \.b8 (\w+)\[(\d+)\]`)
-	functionText = regexp.MustCompile(`(?s)\n\.func \((.*?)\) (\w+)\((.*?)\)\n\{(.*?)\n\}`)
+	functionText = regexp.MustCompile(`(?s)\n\.func (?:\(([^)]*)\) )?(\w+)\((.*?)\)\n\{(.*?)\n\}`)
 	registerName = regexp.MustCompile(`%\w+`)
 	punctuation  = strings.NewReplacer(",", " ", ";", " ", "[", " ", "]", " ", "{", " ", "}", " ", "(", " ", ")", " ")
 )
@@ -82,7 +83,7 @@ var (
 func Parse(module, entry string) (*Kernel, error) {
 	p := parser{
 		Kernel:    &Kernel{initial: []uint64{always: 1, itemRegister: 0}},
-		registers: map[string]int{"%tid.x": threadIndex, "%ctaid.x": blockIndex, "%item": itemRegister},
+		registers: map[string]int{"%tid.x": threadIndex, "%ctaid.x": blockIndex, "%smid": blockIndex, "%item": itemRegister},
 		symbols:   map[string]uint64{entry + "_param_0": 0, entry + "_param_1": 1 << offsetBits},
 		files:     map[string]string{}, labels: map[string]int{}, branches: map[int]string{}, functions: map[string][]string{},
 	}
@@ -170,9 +171,11 @@ func (p *parser) readInstruction(words []string) (err error) {
 	case name == "bra":
 		p.branches[len(p.code)], operands = operands[0], nil
 	case name == "call": // its operands become the caller's registers, and then the callee's
-		callee := operands[1]
-		p.branches[len(p.code)], operands = callee, slices.Concat(operands[:1], operands[2:], p.functions[callee])
-	case name == "mov.u64" && operands[1] == "%globaltimer":
+		in.hasResult = strings.HasPrefix(operands[0], "%")
+		at := truth(in.hasResult)
+		callee := operands[at]
+		p.branches[len(p.code)], operands = callee, slices.Concat(operands[:at], operands[at+1:], p.functions[callee])
+	case name == "mov.u64" && operands[1] == "%clock64":
 		name, operands = "clock", operands[:1]
 	}
 	if in.do, err = meaningOf(name); err != nil {

@@ -120,8 +120,9 @@ func (t *thread) call(in *instruction) {
 
 func (t *thread) leave(*instruction) {
 	if t.done = t.returnsTo == 0; !t.done {
-		operands := t.code[t.returnsTo-1].operands
-		t.registers[operands[0]] = t.registers[operands[len(operands)/2]]
+		if call := &t.code[t.returnsTo-1]; call.hasResult {
+			t.registers[call.operands[0]] = t.registers[call.operands[len(call.operands)/2]]
+		}
 		t.next, t.returnsTo = t.returnsTo, 0
 	}
 }

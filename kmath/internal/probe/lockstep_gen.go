@@ -12,7 +12,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined1
+const _ = lockstepRT.UpdateLockstepIfUndefined2
+
+// lockstepGeneration is shared by the files that were generated with this one.
+const lockstepGeneration = 0x3f3b89d2f2157d7f
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -23,9 +26,18 @@ var lockstepSource0 string
 //go:embed probe.go
 var lockstepSource1 string
 
+// lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
+func lockstepEmbedded(file int) string {
+	if lockstepRT.EmbedsSources {
+		return [...]string{lockstepSource0, lockstepSource1}[file]
+	}
+	return ""
+}
+
 // countKernel runs count on any device.
 var countKernel = lockstepRT.New(count, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "count",
 	Entry:          "count_layoutb3e52f8bf353",
 	PTX:            lockstepPTX,
@@ -34,7 +46,18 @@ var countKernel = lockstepRT.New(count, lockstepRT.Definition{
 	Portable:       lockstepPortable_count,
 	Vectors:        &lockstepVectors_count,
 	Sources: []lockstepRT.Source{
-		{Name: "judge.go", Text: lockstepSource0, Digest: "278d629140877d888ca4e5ee"},
+		{Name: "judge.go", Text: lockstepEmbedded(0), Digest: "278d629140877d888ca4e5ee"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath/internal/probe",
+			Names:   "Sweep count float32 float64 int uint32 uint64",
+			Methods: "Data",
+			Files: map[string]string{
+				"judge.go": "278d629140877d888ca4e5ee",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at judge.go:41",
@@ -45,7 +68,8 @@ var lockstepVectors_count lockstepRT.Vectors
 
 // judgeKernel runs judge on any device.
 var judgeKernel = lockstepRT.New(judge, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "judge",
 	Entry:          "judge_layoutb3e52f8bf353",
 	PTX:            lockstepPTX,
@@ -54,7 +78,18 @@ var judgeKernel = lockstepRT.New(judge, lockstepRT.Definition{
 	Portable:       lockstepPortable_judge,
 	Vectors:        &lockstepVectors_judge,
 	Sources: []lockstepRT.Source{
-		{Name: "judge.go", Text: lockstepSource0, Digest: "278d629140877d888ca4e5ee"},
+		{Name: "judge.go", Text: lockstepEmbedded(0), Digest: "278d629140877d888ca4e5ee"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath/internal/probe",
+			Names:   "ErrorUnit MaxError Sweep ULPs float32 float64 int judge max min uint32 uint64",
+			Methods: "Data",
+			Files: map[string]string{
+				"judge.go": "278d629140877d888ca4e5ee",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at judge.go:46",
@@ -66,7 +101,8 @@ var lockstepVectors_judge lockstepRT.Vectors
 
 // narrowKernel runs narrow on any device.
 var narrowKernel = lockstepRT.New(narrow, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "narrow",
 	Entry:          "narrow_layout6ed46c84e5d7",
 	PTX:            lockstepPTX,
@@ -75,7 +111,44 @@ var narrowKernel = lockstepRT.New(narrow, lockstepRT.Definition{
 	Portable:       lockstepPortable_narrow,
 	Vectors:        &lockstepVectors_narrow,
 	Sources: []lockstepRT.Source{
-		{Name: "probe.go", Text: lockstepSource1, Digest: "a53c736c3d500f709f1380b3"},
+		{Name: "probe.go", Text: lockstepEmbedded(1), Digest: "a53c736c3d500f709f1380b3"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath/internal/probe",
+			Names:   "Abs Acos Args Asin Atan Atan2 Call Cbrt Ceil Copysign Cos Erf Erfc Exp Exp2 Expm1 FMA Floor Function Hypot Log Log10 Log1p Log2 NumFunctions Pow Sin Sqrt Tan Tanh Trunc float32 int iota narrow",
+			Methods: "Data do minus over plus root rounded scaled settled times",
+			Files: map[string]string{
+				"probe.go": "a53c736c3d500f709f1380b3",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FMA NaN float32 float64 fromBits infBits nanBits narrowViaOdd signBit uint32",
+			Files: map[string]string{
+				"fma.go": "bbabca421ec6d69b773a49fb",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath",
+			Names:   "Abs Acos Asin Atan Atan2 Cbrt Ceil Copysign Cos Erf Erfc Exp Exp2 Expm1 FMA Float Floor Hypot Log Log10 Log1p Log2 Pow Sin Sincos Sqrt Tan Tanh Trunc angle atanTail atanhArgument beyondRange bias bias32 bool cosNear0 cosTail cosTail32 erfSlope erfTail erfcParts erfcPieces exp exp2 exp2Of32 exp2Short exp2Tail32 exp32 expParts expTail expTail32 expm1 expm1Near0 fineLog firstPiece flipped float32 float64 fma fma32 fractionBits fractionBits32 halfPiHi halfPiHi32 halfPiLast halfPiLast32 halfPiLo halfPiLo32 highWord infinity int32 int64 inverseCbrt inverseCbrt2 is32 isFinite isOdd isPositiveFinite largeAngle largeAngle32 ln2Hi ln2Hi32 ln2Lo ln2Lo32 log10EHi log10ELo log2EHi log2ELo log32 logFarTail logIn logNear1 logOfSpecial logShort logTail logTail32 max min nan oneIfInfinite onePlus orderedSum otherLeg pair powOfSpecial powerOfTwo product quarterTurns reduce reduceLarge result roughExp2 roughExp2Parts roughExpm1 roughLog rounder rounder32 safeScale scale signBit signBit32 sinNear0 sinTail sinTail32 sincos32 split sum timesLn2 twoFifthsHi twoFifthsLo twoOverPi twoOverRootPiHi twoOverRootPiLo twoThirdsHi twoThirdsLo uint32 uint64 whole",
+			Methods: "Data do minus over plus root rounded scaled settled times",
+			Watched: "erfcPieces twoOverPi",
+			Files: map[string]string{
+				"atan.go":         "b3d8a0eecbb735d296b64c16",
+				"coefficients.go": "54a4caa98ee390aeaf22624d",
+				"erf.go":          "6f7ae351b78a9b13c28c618d",
+				"exp.go":          "4ce2df69bb9627911e11e84f",
+				"kmath.go":        "6556bca1cf76c29c01af7133",
+				"log.go":          "3576cb12ad7865fde77c4c69",
+				"pair.go":         "a1ed6b26afeb83b52e6ae144",
+				"pow.go":          "b385305871a4f7752638bdca",
+				"sincos.go":       "c19fe24b7a4cbc481073c889",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at probe.go:111, called from probe.go:114",
@@ -88,7 +161,8 @@ var lockstepVectors_narrow lockstepRT.Vectors
 
 // wideKernel runs wide on any device.
 var wideKernel = lockstepRT.New(wide, lockstepRT.Definition{
-	Version:        1,
+	Version:        2,
+	Generation:     lockstepGeneration,
 	Name:           "wide",
 	Entry:          "wide_layoutf7f44b1a4a87",
 	PTX:            lockstepPTX,
@@ -97,7 +171,44 @@ var wideKernel = lockstepRT.New(wide, lockstepRT.Definition{
 	Portable:       lockstepPortable_wide,
 	Vectors:        &lockstepVectors_wide,
 	Sources: []lockstepRT.Source{
-		{Name: "probe.go", Text: lockstepSource1, Digest: "a53c736c3d500f709f1380b3"},
+		{Name: "probe.go", Text: lockstepEmbedded(1), Digest: "a53c736c3d500f709f1380b3"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath/internal/probe",
+			Names:   "Abs Acos Args Asin Atan Atan2 Call Cbrt Ceil Copysign Cos Erf Erfc Exp Exp2 Expm1 FMA Floor Function Hypot Log Log10 Log1p Log2 NumFunctions Pow Sin Sqrt Tan Tanh Trunc float64 int iota wide",
+			Methods: "Data do minus over plus root rounded scaled settled times",
+			Files: map[string]string{
+				"probe.go": "a53c736c3d500f709f1380b3",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FMA NaN float32 float64 fromBits infBits nanBits narrowViaOdd signBit uint32",
+			Files: map[string]string{
+				"fma.go": "bbabca421ec6d69b773a49fb",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath",
+			Names:   "Abs Acos Asin Atan Atan2 Cbrt Ceil Copysign Cos Erf Erfc Exp Exp2 Expm1 FMA Float Floor Hypot Log Log10 Log1p Log2 Pow Sin Sincos Sqrt Tan Tanh Trunc angle atanTail atanhArgument beyondRange bias bias32 bool cosNear0 cosTail cosTail32 erfSlope erfTail erfcParts erfcPieces exp exp2 exp2Of32 exp2Short exp2Tail32 exp32 expParts expTail expTail32 expm1 expm1Near0 fineLog firstPiece flipped float32 float64 fma fma32 fractionBits fractionBits32 halfPiHi halfPiHi32 halfPiLast halfPiLast32 halfPiLo halfPiLo32 highWord infinity int32 int64 inverseCbrt inverseCbrt2 is32 isFinite isOdd isPositiveFinite largeAngle largeAngle32 ln2Hi ln2Hi32 ln2Lo ln2Lo32 log10EHi log10ELo log2EHi log2ELo log32 logFarTail logIn logNear1 logOfSpecial logShort logTail logTail32 max min nan oneIfInfinite onePlus orderedSum otherLeg pair powOfSpecial powerOfTwo product quarterTurns reduce reduceLarge result roughExp2 roughExp2Parts roughExpm1 roughLog rounder rounder32 safeScale scale signBit signBit32 sinNear0 sinTail sinTail32 sincos32 split sum timesLn2 twoFifthsHi twoFifthsLo twoOverPi twoOverRootPiHi twoOverRootPiLo twoThirdsHi twoThirdsLo uint32 uint64 whole",
+			Methods: "Data do minus over plus root rounded scaled settled times",
+			Watched: "erfcPieces twoOverPi",
+			Files: map[string]string{
+				"atan.go":         "b3d8a0eecbb735d296b64c16",
+				"coefficients.go": "54a4caa98ee390aeaf22624d",
+				"erf.go":          "6f7ae351b78a9b13c28c618d",
+				"exp.go":          "4ce2df69bb9627911e11e84f",
+				"kmath.go":        "6556bca1cf76c29c01af7133",
+				"log.go":          "3576cb12ad7865fde77c4c69",
+				"pair.go":         "a1ed6b26afeb83b52e6ae144",
+				"pow.go":          "b385305871a4f7752638bdca",
+				"sincos.go":       "c19fe24b7a4cbc481073c889",
+			},
+		},
 	},
 	Sites: []string{
 		"index out of range at probe.go:111, called from probe.go:117",

@@ -6,7 +6,14 @@ package probe
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_count.SetGenerations(0x3f3b89d2f2157d7f, lockstepAssemblyGeneration)
+	lockstepVectors_judge.SetGenerations(0x3f3b89d2f2157d7f, lockstepAssemblyGeneration)
+	lockstepVectors_narrow.SetGenerations(0x3f3b89d2f2157d7f, lockstepAssemblyGeneration)
+	lockstepVectors_wide.SetGenerations(0x3f3b89d2f2157d7f, lockstepAssemblyGeneration)
 	lockstepVectors_count.Add("avx2", lockstepAVX2_count, 1504, false)
 	lockstepVectors_count.Add("avx512", lockstepAVX512_count, 3648, false)
 	lockstepVectors_judge.Add("avx2", lockstepAVX2_judge, 2208, false)

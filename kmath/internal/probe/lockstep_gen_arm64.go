@@ -6,7 +6,14 @@ package probe
 
 import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 
+// lockstepAssemblyGeneration is set by the assembly.
+var lockstepAssemblyGeneration uint64
+
 func init() {
+	lockstepVectors_count.SetGenerations(0x3f3b89d2f2157d7f, lockstepAssemblyGeneration)
+	lockstepVectors_judge.SetGenerations(0x3f3b89d2f2157d7f, lockstepAssemblyGeneration)
+	lockstepVectors_narrow.SetGenerations(0x3f3b89d2f2157d7f, lockstepAssemblyGeneration)
+	lockstepVectors_wide.SetGenerations(0x3f3b89d2f2157d7f, lockstepAssemblyGeneration)
 	lockstepVectors_count.Add("neon", lockstepNEON_count, 1360, false)
 	lockstepVectors_judge.Add("neon", lockstepNEON_judge, 1664, false)
 	lockstepVectors_narrow.Add("neon", lockstepNEON_narrow, 3712, false, &lockstepTable0[0], &lockstepTable1[0])

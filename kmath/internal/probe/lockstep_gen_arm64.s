@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x3f3b89d2f2157d7f
+GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
+
 // The kernel count, for NEON.
 TEXT ·lockstepNEON_count(SB), NOSPLIT, $0-8
 	MOVD frame+0(FP), R0

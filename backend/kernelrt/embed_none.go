@@ -1,0 +1,6 @@
+//go:build lockstep_nosource
+
+package kernelrt
+
+// EmbedsSources is true unless the program is built with the tag lockstep_nosource.
+const EmbedsSources = false

@@ -1,0 +1,100 @@
+package load
+
+import (
+	"bytes"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+)
+
+// Each run compares the tables that generated code can name. The others are hidden, and
+// for those the search for writers goes further, into files that the kernels' build does not load.
+
+// CanName reports whether code in the kernels' package can refer to a package-level variable.
+func (p *Program) CanName(variable *types.Var) bool {
+	if variable.Pkg() == p.root.types {
+		return true
+	}
+	parent, isInternal := internalTo(variable.Pkg().Path())
+	return variable.Exported() && (!isInternal || parent != "" && strings.HasPrefix(p.root.PkgPath+"/", parent+"/"))
+}
+
+// internalTo gives the path under which a package may be imported, if it is internal.
+func internalTo(path string) (parent string, isInternal bool) {
+	at := strings.LastIndex("/"+path+"/", "/internal/")
+	return path[:max(at-1, 0)], at >= 0
+}
+
+func (p *Program) isHiddenTable(d *declaration) bool {
+	return d.mayBeTable() && slices.ContainsFunc(d.names(), func(name string) bool {
+		variable, ok := d.file.pack.types.Scope().Lookup(name).(*types.Var)
+		return ok && !p.CanName(variable)
+	})
+}
+
+// watchedNames lists a package's tables, and its functions that may return a pointer into one.
+func (p *Program) watchedNames(in *pack) (names []string) {
+	for d := range p.watchedUses {
+		if d.file.pack == in {
+			names = append(names, d.names()...)
+		}
+	}
+	return names
+}
+
+// writerElsewhere looks in the files that are not loaded. Those have no types, so it
+// takes any use for a write but an indexing or a copy. aliases are the functions that return a pointer into the table.
+func (p *Program) writerElsewhere(table *types.Var, aliases []string) token.Pos {
+	in := p.declarationAt(table.Pos()).file.pack
+	files := p.leftOutFiles(in)
+	if table.Exported() {
+		files = slices.Concat(files, p.unloadedImporters(in))
+	}
+	for _, f := range files {
+		for use := range inspector.New([]*ast.File{f.syntax}).Root().Preorder((*ast.Ident)(nil)) {
+			name := use.Node().(*ast.Ident).Name
+			if name == table.Name() && mayWrite(use) || slices.Contains(aliases, name) {
+				return use.Node().Pos()
+			}
+		}
+	}
+	return token.NoPos
+}
+
+// unloadedImporters gives the files that are not loaded and that import an internal package.
+func (p *Program) unloadedImporters(in *pack) (files []*file) {
+	parent, _ := internalTo(in.PkgPath)
+	top := strings.TrimSuffix(filepath.ToSlash(in.Dir), strings.TrimPrefix(in.PkgPath, parent))
+	loaded := map[string]bool{}
+	for _, f := range p.files {
+		loaded[f.path] = true
+	}
+	_ = filepath.WalkDir(filepath.FromSlash(top), func(path string, _ fs.DirEntry, _ error) error { // what cannot be read is not built
+		if !loaded[path] {
+			if f := p.readAside(path); f != nil && bytes.Contains(f.text, []byte(`"`+in.PkgPath+`"`)) {
+				files = append(files, f)
+			}
+		}
+		return nil
+	})
+	return files
+}
+
+func mayWrite(place inspector.Cursor) bool {
+	switch parent := place.Parent(); place.ParentEdgeKind() {
+	case edge.ParenExpr_X, edge.IndexExpr_X, edge.SelectorExpr_X, edge.SelectorExpr_Sel:
+		return mayWrite(parent)
+	case edge.UnaryExpr_X:
+		return parent.Node().(*ast.UnaryExpr).Op == token.AND
+	case edge.AssignStmt_Lhs, edge.IncDecStmt_X, edge.RangeStmt_Key, edge.RangeStmt_Value, edge.SliceExpr_X, edge.CallExpr_Fun:
+		return true
+	}
+	return false
+}
