@@ -2,7 +2,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STRIPPED = -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
 
-.PHONY: build install test test-builds lint kernels ptx check-ptx programs check-api check-abi exhaustive exhaustive-kmath fuzz cpu-peer gpu-bundle dist check-install check-python check-walkthrough slurm
+.PHONY: build install test test-builds lint kernels ptx check-ptx programs check-api check-abi exhaustive exhaustive-kmath fuzz cpu-peer gpu-bundle dist check-dist check-install check-python check-walkthrough slurm
 
 build:
 	go build $(STRIPPED) -o build/lockstep ./cmd/lockstep
@@ -74,6 +74,9 @@ gpu-bundle:
 
 dist:
 	scripts/dist.sh $(VERSION)
+
+check-dist: dist
+	scripts/check-dist.sh
 
 check-install:
 	scripts/check-install.sh

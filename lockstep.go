@@ -28,8 +28,8 @@ type Device = backend.Device
 //	cpu:PATH       all cores, on the path portable, avx2, avx512 or neon
 //	cpu:source     a generated kernel's own function, one item at a time, for a debugger
 //
-// "auto" takes the CPU only if there is no driver, no GPU or no cgo, and keeps
-// the reason in Info().Fallback. Any other CUDA failure is an error.
+// "auto" takes the CPU only if there is no driver, no GPU or no cgo, or in the forked child of a
+// process that has used CUDA, and keeps the reason in Info().Fallback. Any other CUDA failure is an error.
 func Open(name string) (Device, error) {
 	kind, detail, hasDetail := strings.Cut(strings.ToLower(name), ":")
 	switch {

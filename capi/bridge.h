@@ -23,3 +23,7 @@ typedef const lockstep_rand_options const_rand_options;
 
 // The calling thread's lockstep_errmsg, or NULL if there is no memory for it.
 char *thread_message(void);
+
+// See load.c.
+void go_has_started(void);
+int is_forked_child(void);

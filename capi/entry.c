@@ -4,31 +4,9 @@
 #include "_cgo_export.h"
 
 #include <fenv.h>
-#include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 const char *lockstep_version(void) { return LOCKSTEP_VERSION; }
-
-// Go starts between these two constructors, and its threads inherit what the loading one then has. They
-// must not flush subnormals, round otherwise or trap, as the host may; nor take signals that it waits for.
-static fenv_t modes_at_load;
-static sigset_t blocked_at_load;
-static pid_t loading_process;
-
-__attribute__((constructor(101))) static void before_go_starts(void) {
-	loading_process = getpid();
-	fegetenv(&modes_at_load);
-	fesetenv(FE_DFL_ENV);
-	sigset_t all;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &blocked_at_load);
-}
-
-__attribute__((constructor)) static void after_go_starts(void) {
-	pthread_sigmask(SIG_SETMASK, &blocked_at_load, NULL);
-	fesetenv(&modes_at_load);
-}
 
 // A child has none of Go's threads, so a call into Go could wait for ever.
 static int refuse_child(void) {
@@ -40,7 +18,7 @@ static int refuse_child(void) {
 }
 
 #define RETURN_FROM_GO(call) \
-	if (getpid() != loading_process) return refuse_child(); \
+	if (is_forked_child()) return refuse_child(); \
 	fenv_t callers_modes; \
 	fegetenv(&callers_modes); \
 	fesetenv(FE_DFL_ENV); \

@@ -151,7 +151,7 @@ typedef struct lockstep_event_setup {
 	const char *geom;        /* a geometry folder, in place of media and icdf */
 	lockstep_media media;
 	lockstep_array icdf;     /* the emission table: (3, 4096, 1) or (1, 4096, 1) */
-	int hd_factor;           /* 20, 10 or 0; by default that of its meta file, or else 20 */
+	int hd_factor;           /* 20, 10 or 0; by default 20, as in both programs */
 	int has_hd_factor;       /* set this to mean an hd_factor of 0 */
 	lockstep_array inphoton; /* (n, 4, 4); by default the folder's. A file is read as needed, and memory is copied */
 } lockstep_event_setup;
@@ -283,7 +283,7 @@ int lockstep_sum(lockstep_device *device, const lockstep_array *values, lockstep
 
 /*
  * An unrounded sum and a count, for many arrays or many tasks. All zeros is an empty one. Any other has
- * the form of Go's reduce.Accumulator, and may be saved or sent. One thread at a time may change it.
+ * the form of Go's reduce.Accumulator, and may be saved or sent. Threads may share one in these calls.
  */
 typedef struct lockstep_accumulator {
 	unsigned char bytes[294];

@@ -2,7 +2,7 @@
 // lockstep.h is its manual. A function goName here is lockstep_name there, and entry.c joins the two.
 package main
 
-// #cgo LDFLAGS: -lm
+// #cgo LDFLAGS: -lm -ldl
 // #include "bridge.h"
 import "C"
 
@@ -22,8 +22,13 @@ import (
 
 func main() {}
 
-// Go sees only the environment that the process started with, but a host sets its own before it loads the library.
 func init() {
+	followHostsCores()
+	C.go_has_started()
+}
+
+// Go sees only the environment that the process started with, but a host sets its own before it loads the library.
+func followHostsCores() {
 	name := C.CString("GOMAXPROCS")
 	defer C.free(unsafe.Pointer(name))
 	if cores, err := strconv.Atoi(C.GoString(C.getenv(name))); err == nil && cores > 0 {

@@ -6,6 +6,7 @@ import "C"
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputfile"
@@ -61,6 +62,15 @@ func addBlock[T reduce.Float](ctx context.Context, total *reduce.Accumulator, on
 	return reduce.Accumulate(ctx, total, part)
 }
 
+// accumulators is held to read or change any of the caller's, since threads may share one. That takes about a microsecond.
+var accumulators sync.Mutex
+
+func readAccumulator(stored *C.lockstep_accumulator, name string) (reduce.Accumulator, error) {
+	accumulators.Lock()
+	defer accumulators.Unlock()
+	return decodeAccumulator(stored, name)
+}
+
 func decodeAccumulator(stored *C.lockstep_accumulator, name string) (a reduce.Accumulator, err error) {
 	if err := need(stored, name); err != nil || *stored == (C.lockstep_accumulator{}) {
 		return a, err
@@ -70,6 +80,8 @@ func decodeAccumulator(stored *C.lockstep_accumulator, name string) (a reduce.Ac
 }
 
 func mergeInto(stored *C.lockstep_accumulator, part reduce.Accumulator) error {
+	accumulators.Lock()
+	defer accumulators.Unlock()
 	total, err := decodeAccumulator(stored, "total")
 	if err := cmp.Or(err, total.Merge(part)); err != nil {
 		return err
@@ -104,7 +116,7 @@ func goAccumulate(deviceID C.handle, values *C.const_array, tokenID C.handle, to
 //export goAccumulatorMerge
 func goAccumulatorMerge(total *C.lockstep_accumulator, stored *C.const_accumulator) C.int {
 	return report(func() error {
-		part, err := decodeAccumulator(stored, "part")
+		part, err := readAccumulator(stored, "part")
 		if err != nil {
 			return err
 		}
@@ -115,7 +127,7 @@ func goAccumulatorMerge(total *C.lockstep_accumulator, stored *C.const_accumulat
 //export goAccumulatorRead
 func goAccumulatorRead(stored *C.const_accumulator, sum, mean *C.double, count *C.uint64_t) C.int {
 	return report(func() error {
-		total, err := decodeAccumulator(stored, "total")
+		total, err := readAccumulator(stored, "total")
 		if err != nil {
 			return err
 		}

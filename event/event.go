@@ -39,6 +39,9 @@ type Event struct {
 
 // New checks the gensteps and copies them to dev. An error names the genstep, counting from 0, and its
 // field. Those with no photons are not examined. The event keeps the slice for Explain, so do not change it.
+//
+// For Opticks, an array that is exact copies of two or more gensteps, some of them Cerenkov
+// or scintillation, is taken once, with a warning: its Release build saves a large event so.
 func New(dev backend.Device, gensteps []Genstep, setup Setup) (*Event, error) {
 	contents, err := Survey(gensteps, setup.Program)
 	if err != nil {
@@ -48,9 +51,15 @@ func New(dev backend.Device, gensteps []Genstep, setup Setup) (*Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Event{dev: dev, setup: setup, contents: contents, gensteps: gensteps}
+	e := &Event{dev: dev, setup: setup, contents: contents, gensteps: gensteps[:contents.Len()]}
 	if err := e.upload(); err != nil {
 		return nil, errors.Join(err, e.Close())
+	}
+	if len(e.gensteps) < len(gensteps) {
+		e.warnings = append(e.warnings, repeatsWarning(len(gensteps), len(e.gensteps)))
+	}
+	if setup.Emission != nil {
+		e.warnings = append(e.warnings, setup.Emission.Warnings()...)
 	}
 	return e, nil
 }

@@ -15,7 +15,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x2593526d196d91f5
+const lockstepGeneration = 0x5f8faca61dab1c9d
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -55,7 +55,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "d9ea666f4896da900516eed7"},
 		{Name: "photon.go", Text: lockstepEmbedded(1), Digest: "7caf937a0526ba4f2dbef59c"},
 		{Name: "program.go", Text: lockstepEmbedded(2), Digest: "3d05fa0c8d321bf57fa6965d"},
-		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "3db1b49ae88469f8f9df75de"},
+		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "7a85406a1ed358d143778664"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -67,7 +67,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 				"kernel.go":  "d9ea666f4896da900516eed7",
 				"photon.go":  "7caf937a0526ba4f2dbef59c",
 				"program.go": "3d05fa0c8d321bf57fa6965d",
-				"survey.go":  "3db1b49ae88469f8f9df75de",
+				"survey.go":  "7a85406a1ed358d143778664",
 			},
 		},
 		{
@@ -159,7 +159,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"scintillation.go": "41ebb1524c87162f4ff08333",
-				"table.go":         "07d5caaf15d19833769366b9",
+				"table.go":         "be94b287fbde3b02cfd11916",
 			},
 		},
 		{
@@ -218,7 +218,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "d9ea666f4896da900516eed7"},
 		{Name: "photon.go", Text: lockstepEmbedded(1), Digest: "7caf937a0526ba4f2dbef59c"},
 		{Name: "program.go", Text: lockstepEmbedded(2), Digest: "3d05fa0c8d321bf57fa6965d"},
-		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "3db1b49ae88469f8f9df75de"},
+		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "7a85406a1ed358d143778664"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -230,7 +230,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 				"kernel.go":  "d9ea666f4896da900516eed7",
 				"photon.go":  "7caf937a0526ba4f2dbef59c",
 				"program.go": "3d05fa0c8d321bf57fa6965d",
-				"survey.go":  "3db1b49ae88469f8f9df75de",
+				"survey.go":  "7a85406a1ed358d143778664",
 			},
 		},
 		{
@@ -322,7 +322,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"scintillation.go": "41ebb1524c87162f4ff08333",
-				"table.go":         "07d5caaf15d19833769366b9",
+				"table.go":         "be94b287fbde3b02cfd11916",
 			},
 		},
 		{

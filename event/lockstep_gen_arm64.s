@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x2593526d196d91f5
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x5f8faca61dab1c9d
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel event_simphony, for NEON.

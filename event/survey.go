@@ -52,7 +52,13 @@ func (g *Genstep) Source(p Program) (Source, error) {
 }
 
 // Contents has a Tally for each Source.
-type Contents struct{ tallies [numSources]Tally }
+type Contents struct {
+	tallies [numSources]Tally
+	taken   int
+}
+
+// Len is the number of the event's gensteps, with those that have no photons.
+func (c Contents) Len() int { return c.taken }
 
 // Of is a source's Tally, which is zero for a number that is no Source.
 func (c Contents) Of(source Source) Tally {
@@ -73,6 +79,7 @@ type Tally struct {
 const MaxGensteps = math.MaxInt32
 
 // Survey says what an event holds, and so which tables it needs. It checks the gentypes, and no other field.
+// It counts repeated gensteps as New takes them.
 func Survey(gensteps []Genstep, p Program) (c Contents, err error) {
 	if p != Simphony && p != Opticks {
 		return c, inputerr.Errorf("program: %d is unknown", int(p))
@@ -80,6 +87,8 @@ func Survey(gensteps []Genstep, p Program) (c Contents, err error) {
 	if len(gensteps) > MaxGensteps {
 		return c, inputerr.Errorf("%d gensteps are more than the limit of %d", len(gensteps), MaxGensteps)
 	}
+	gensteps = withoutRepeats(gensteps, p)
+	c.taken = len(gensteps)
 	for number := range gensteps {
 		g := &gensteps[number]
 		if g.NumPhoton() == 0 {

@@ -52,6 +52,9 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"# Refractive index, wavelength in nm\n250,1.4\n500,1.35\n", "# from <materials> and RINDEX_value1: in nm\n250,1.4\n500,1.35\n",
 		"n,wl (nm),N\n1.4,250,1\n1.35,500,2\n", "n,wl (nm),\n1.4,250,0\n1.35,500,1\n", "wl,n,k,T\nnm,-,-,Celsius\n250,1.4,0,20\n500,1.35,0,20\n",
 		"\"wl\",\"n\",\"note\"\n# nm\n250,1.4,\"two\n300,1.9,\"\"lines\"\"\"\n500,1.35,1\" cell\n",
+		"# water\nwl (nm),n\n250,1.4\n\n# water\nWL (NM),N\n500,1.35\n", "wl (nm),n\n250,1.4\n# a remark\n500,1.35 #2 of 3\nwl (nm),n\n",
+		",Group,Phase\nwl (nm),index,index\n250,1.5,1.4\n500,1.4,1.35\n", "material,wl (nm),n\noil #1,250,1.4 # from #3\noil #1,500,1.35\n",
+		"wl (nm),n,material\n250,1.4,water # measured\n500,1.35,water\n", "\"# by hand, in nm\",\n250,1.4\n500,1.35\n",
 		",wl (nm),water\n0,250,1.4\n1,500,1.35\n",
 		"nm,n\n10,-1\n20,1\n20,2\n250,1.4\n250,1.4\n500,1.35\n5000,\n",
 		"data:\n- type: Tabulated N\n  data: |\n    0.25 1.4\n    0.5 1.35\n",
@@ -107,6 +110,12 @@ func TestAmbiguousTablesAreRefused(t *testing.T) {
 		"DATA:\n- type: tabulated n\n- type: formula 1":                                   "more than once", "DATA:\n- type: [": "yaml",
 		gdml("2*eV RI_oil 3*eV 1.5"): `expression "RI_oil"`, gdml("hc/400 1.4 3*eV 1.5"): `expression "hc/400"`, gdml("400*nm 1.4 500*nm 1.5"): `expression "400*nm"`,
 		gdml("2*eV 1.4 3*eV"): "3 values", gdml("2*eV 1.4 3*eV 1.5")[:99]: "GDML", "<gdml>&materials;</gdml>": "other files",
+		"wl (nm),n,material\n300,1.5,oil #A\n400,1.4,oil #B": `"oil #A", "oil #B"`, "wl (nm) n material\n300 1.5 #1\n400 1.4 #2": `"#1", "#2"`,
+		"wl (nm) n material\n300 1.5 light oil\n400 1.4 light wax": `"light oil", "light wax"`, "wl (nm),n,material\n300,1.5,\"a # x\"\n400,1.4,\"a # y\"": `"a # x", "a # y"`,
+		"# ice\n# nm n\n300 1.3\n400 1.3\n# oil\n# nm n\n500 1.5": "another table", "nm,n\n300,1.3\n900,1.3\nOil\nnm,n\n1000,1.5": "another table",
+		"   Group Phase\nnm index ratio\n300 1.44 1.349\n400 1.39 1.339": "no column is named n",
+		`<matrix name="A_RINDEX"/><matrix name="RINDEX__B"/>`:            `"A_RINDEX", "RINDEX__B"`, `<matrix name="GROUPVEL"/><matrix name="IMAGINARYRINDEX"/>`: "no matrix is named as",
+		gdml("2 1.4 3 1.5"): "seem to be in eV", "DATA:\n- type: formula 4\n  wavelength_range: 0.3 0.7\n  coefficients: 2 0.1 2": "has 2 of its 4",
 		"nm,n\nn/a,1.5\n400,1.4\n500,1.3": "not a row", "nm,n\n300,1.5\n#N/A,1.4\n500,1.3": `line 3: "#N/A"`,
 		"# nm\n1.4 250\n1.35 500": "column 1 was read as nm and column 2 as n", "# um\n1.4 0.2\n1.3 0.3\n1.3 0.4": "swapped",
 	} {
@@ -153,14 +162,14 @@ func resavings(name, text string) map[string]string {
 			separators[by] = strings.ReplaceAll(text, ",", by)
 		}
 		separators["decimal commas"] = strings.NewReplacer(",", ";", ".", ",").Replace(text)
-		if !strings.Contains(text, "#") {
+		if !strings.Contains("\n"+text, "\n#") {
 			separators["quoted"] = `"` + strings.NewReplacer(",", `","`, "\n", "\"\n\"").Replace(strings.TrimSpace(text)) + `"`
 		}
 	case ".txt":
 		for _, by := range []string{",", ";", "\t", " "} {
 			separators[by] = regexp.MustCompile(` +([^(])`).ReplaceAllString(text, by+"$1")
 		}
-	case ".yml", ".gdml":
+	case ".yml", ".gdml", ".xml":
 		for _, by := range []string{", ", "\t", ";"} {
 			separators[by] = regexp.MustCompile(`([\dV]) (\d)`).ReplaceAllString(text, "$1"+by+"$2")
 		}
@@ -206,6 +215,17 @@ func TestEveryKindOfTableHoweverItIsSaved(t *testing.T) {
 		{files: "materials.gdml", refusal: `"Oil", "Water"`},
 		{files: "materials.gdml", opts: options{Material: "Oil"}, photons: 4008},
 		{files: "materials.gdml", opts: options{Material: "Water"}, photons: 3130},
+		{files: "matrices-wrong-one.xml matrices-first-row.xml", photons: 4086},
+		{files: "matrices-wrong-one.xml matrices-first-row.xml", opts: options{Material: "Glass"}, photons: 4086},
+		{files: "matrices-wrong-one.xml", opts: options{Material: "Glass_RINDEX"}, photons: 4086},
+		{files: "matrices-wrong-one.xml", opts: options{Material: "ice"}, refusal: `"ice" is not among the matrices`},
+		{files: "root-gev.gdml", opts: options{Unit: "GeV"}, photons: 5865},
+		{files: "root-gev.gdml", refusal: "seem to be in GeV"},
+		{files: "short-formula.yml", refusal: "has 1 of its 2 coefficients"},
+		{files: "hash-in-material.csv", refusal: `"oil #1", "oil #2"`},
+		{files: "hash-in-material.csv", opts: options{Material: "oil #2"}, photons: 1131},
+		{files: "two-blocks.csv", refusal: `repeats the header with the title "acrylic"`},
+		{files: "two-row-header.csv", refusal: "column"},
 		{files: "optics.ratdb", refusal: "RATDB table, which is not read: give"},
 	} {
 		for name := range strings.FieldsSeq(c.files) {
@@ -228,6 +248,20 @@ func TestEveryKindOfTableHoweverItIsSaved(t *testing.T) {
 	}
 }
 
+func TestPhotonsOfAFastTrackByIncludedAndROOTFiles(t *testing.T) {
+	for name, want := range map[string]uint32{"matrices-wrong-one.xml": 415, "matrices-first-row.xml": 415, "root-gev.gdml": 590} {
+		opts := qcerenkov.IndexOptions{}
+		if name == "root-gev.gdml" {
+			opts.Unit = "GeV"
+		}
+		table := Must(qcerenkov.ReadIndex(Must(tables.Open("testdata/tables/"+name)), opts))
+		track := Must(Must(qcerenkov.NewMaterial(table.Samples, [2]float64{})).Gensteps(qcerenkov.Track{Beta: 1, Length: 10}))
+		if track[0].NumPhoton != want {
+			t.Errorf("%s gives %d photons, want %d", name, track[0].NumPhoton, want)
+		}
+	}
+}
+
 func TestTheNineFormulas(t *testing.T) {
 	const l = 0.5 // µm
 	retro := 0.1 + 0.2*l*l/(l*l-0.01) + 0.03*l*l
@@ -235,7 +269,7 @@ func TestTheNineFormulas(t *testing.T) {
 	var all []string
 	for formula, want := range map[string]float64{
 		"1: 0.1 1 0.1 0.5 10":                      math.Sqrt(1.1 + l*l/(l*l-0.01) + 0.5*l*l/(l*l-100)),
-		"1: 0.1 0 0.5 1":                           math.Sqrt(2.1), // an absent term at its pole, and a missing coefficient
+		"1: 0.1 0 0.5 1 0 0":                       math.Sqrt(2.1), // an absent term at its pole, and one that is cut short
 		"2: 0.1 1 0.01 0.5 100":                    math.Sqrt(1.1 + l*l/(l*l-0.01) + 0.5*l*l/(l*l-100)),
 		"3: 2 0.1 2 0.01 -2.5":                     math.Sqrt(2 + 0.1*l*l + 0.01*math.Pow(l, -2.5)),
 		"4: 2 0.1 1.9 0.2 2 0.3 2 9 1.5 0.01 3":    math.Sqrt(2 + 0.1*math.Pow(l, 1.9)/(l*l-0.04) + 0.3*l*l/(l*l-27) + 0.01*l*l*l),

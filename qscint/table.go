@@ -19,6 +19,7 @@ type Table struct {
 	texels   []float32
 	hdFactor int
 	rows     rows
+	warnings []string
 }
 
 var sampler = cumath.Sampler{Filter: cumath.Linear, Address: cumath.Wrap, Normalized: true}
@@ -65,11 +66,14 @@ func NewTable(values []float32, hdFactor int) (*Table, error) {
 	for row := range height {
 		r.centres[row] = (float32(row) + 0.5) / float32(height)
 	}
-	return &Table{slices.Clone(values), hdFactor, r}, nil
+	return &Table{texels: slices.Clone(values), hdFactor: hdFactor, rows: r}, nil
 }
 
 // HDFactor is the magnification of the tails.
 func (t *Table) HDFactor() int { return t.hdFactor }
+
+// Warnings lists what is odd about the files that it was read from.
+func (t *Table) Warnings() []string { return slices.Clone(t.warnings) }
 
 func (t *Table) height() int { return len(t.texels) / TableWidth }
 

@@ -38,9 +38,11 @@ func TestTheMagnificationChoosesTheRows(t *testing.T) {
 		meta        string
 		rows        uint64
 		given, want int
+		warns       bool
 	}{
-		{"", 3, qscint.OwnHDFactor, 20}, {"name:LS\r\nHD_Factor: 10\r\n", 3, qscint.OwnHDFactor, 10}, {"hd_factor:0", 3, qscint.OwnHDFactor, 0},
-		{"hd_factor:7", 3, 10, 10}, {"hd_factor:20", 1, qscint.OwnHDFactor, 0},
+		{"", 3, qscint.OwnHDFactor, 20, false}, {"hd_factor:20.0", 3, qscint.OwnHDFactor, 20, false},
+		{"name:LS\r\nHD_Factor: 10\r\n", 3, qscint.OwnHDFactor, 20, true}, {"hd_factor:0", 3, qscint.OwnHDFactor, 20, true}, {"hd_factor:x", 3, qscint.OwnHDFactor, 20, true},
+		{"hd_factor:7", 3, 10, 10, false}, {"", 3, 0, 0, false}, {"hd_factor:20", 1, qscint.OwnHDFactor, 0, false},
 	} {
 		save(c.meta, c.rows, qscint.TableWidth, 1)
 		table := Must(readTable(c.given))
@@ -48,7 +50,7 @@ func TestTheMagnificationChoosesTheRows(t *testing.T) {
 		for _, u := range uniforms {
 			rows = append(rows, (table.Wavelength(u)-400)/100)
 		}
-		if table.HDFactor() != c.want || !slices.Equal(rows, rowsBy[c.want]) {
+		if table.HDFactor() != c.want || !slices.Equal(rows, rowsBy[c.want]) || (table.Warnings() != nil) != c.warns {
 			t.Errorf("%+v: the magnification is %d, and the rows are %v", c, table.HDFactor(), rows)
 		}
 	}
@@ -62,7 +64,6 @@ func TestBadTablesAreRefused(t *testing.T) {
 	}
 	Refused(t, read(qscint.OwnHDFactor), "icdf.npy")
 	save("hd_factor:7", 3, qscint.TableWidth, 1)
-	Refused(t, read(qscint.OwnHDFactor), `icdf_meta.txt: hd_factor: "7"`)
 	Refused(t, read(5), "icdf.npy: hd_factor: 5")
 	save("", 1, qscint.TableWidth, 1)
 	Refused(t, read(20), "icdf.npy: hd_factor: 20 needs a table of 3 rows")

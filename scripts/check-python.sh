@@ -19,7 +19,7 @@ python -m pip wheel -q --no-build-isolation --no-deps -w wheels ./source/python
 for origin in wheel git; do
 	python -m venv --system-site-packages --without-pip "$origin"
 done
-PATH=/nonexistent wheel/bin/python -m pip install -q --no-index --no-deps wheels/lockstep-*-py3-none-*.whl # with no Go
+PATH=/nonexistent wheel/bin/python -m pip install -q --no-index --no-deps wheels/lockstep_gpu-*-py3-none-manylinux_*.whl # with no Go
 git/bin/python -m pip install -q --no-build-isolation --no-deps "git+file://$work/source#subdirectory=python"
 rm -rf source
 

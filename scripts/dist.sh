@@ -1,8 +1,11 @@
 #!/usr/bin/env bash
-# Builds the release archives in dist/. Run it on linux/amd64, with a C compiler.
+# Builds the release archives, the wheel and the sdist in dist/. Run it on linux/amd64, with a python that has pip and setuptools.
+# CC, if it is set, must link against glibc 2.28 or older.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 version=$1
+CC=${CC:-$(scripts/old-glibc-cc.sh)}
+export CC
 rm -rf dist
 for target in linux/amd64 linux/arm64 darwin/arm64 windows/amd64; do
 	os=${target%/*} arch=${target#*/} cgo=0
@@ -19,4 +22,7 @@ for target in linux/amd64 linux/arm64 darwin/arm64 windows/amd64; do
 	fi
 	rm -r "dist/$name"
 done
-(cd dist && sha256sum lockstep-* | tee SHA256SUMS)
+# The wheel is built from the sdist, which shows that to be whole.
+(cd python && python -c 'from setuptools import build_meta; build_meta.build_sdist("../dist")' >/dev/null)
+python -m pip wheel -q --no-build-isolation --no-deps --no-cache-dir -w dist dist/lockstep_gpu-*.tar.gz
+(cd dist && sha256sum lockstep* | tee SHA256SUMS)

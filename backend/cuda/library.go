@@ -8,6 +8,7 @@ package cuda
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -64,12 +65,24 @@ func (lib *library) init(path string) error {
 		return fmt.Errorf("CUDA is %w: the %s that was found is the toolkit's stub, not a driver: if there is a GPU, take the folder stubs off LD_LIBRARY_PATH", backend.ErrUnavailable, driverLibrary)
 	case status.code == C.LS_NO_DEVICE:
 		return fmt.Errorf("CUDA is %w: %w", backend.ErrUnavailable, lib.errorOf(status))
+	case status.code == C.LS_NOT_INITIALIZED:
+		return fmt.Errorf("CUDA is %w: as a rule this means that the process was forked from one that had used CUDA, and for a GPU it must be started afresh, as by Python's start method \"spawn\" (%w)",
+			backend.ErrUnavailable, lib.errorOf(status))
 	case status.code != 0:
-		return lib.errorOf(status)
+		return fmt.Errorf("%w: %s, or use the device cpu", lib.errorOf(status), cmp.Or(startAdvice[status.code], "see that nvidia-smi works here"))
 	case count == 0:
 		return fmt.Errorf("CUDA is %w: the driver sees no GPU", backend.ErrUnavailable)
 	}
 	return nil
+}
+
+// startAdvice is for the failures of cuInit that have a usual cause.
+var startAdvice = map[C.int]string{
+	C.LS_OUT_OF_MEMORY:                  "lift any limit on address space (ulimit -v)",
+	C.LS_SYSTEM_NOT_READY:               "start the service nvidia-fabricmanager",
+	C.LS_SYSTEM_DRIVER_MISMATCH:         "reboot if the driver was just updated, and take any other libcuda off LD_LIBRARY_PATH",
+	C.LS_COMPAT_NOT_SUPPORTED_ON_DEVICE: "take the folder compat off LD_LIBRARY_PATH",
+	C.LS_UNKNOWN:                        "see that the module nvidia_uvm is loaded and that /dev/nvidia-uvm can be opened",
 }
 
 // resolve loads the library and finds its functions.

@@ -7,7 +7,6 @@ import (
 	"io"
 	"iter"
 	"math"
-	"os"
 
 	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/inputerr"
@@ -90,21 +89,7 @@ func (data array[T]) writePair(ctx context.Context, out output, progress *progre
 	if err := atomicfile.CommitPair(ctx, file, metaFile); err != nil {
 		return err
 	}
-	return removeStaleMeta(out)
-}
-
-// removeStaleMeta takes away a meta file of ours that lies beside a symbolic
-// link: it is of the data that was just replaced, and would be read first.
-func removeStaleMeta(out output) error {
-	beside := npy.MetaPath(out.path)
-	if atomicfile.SamePlace(beside, out.metaPath) || !inputfile.Exists(beside) || isArray(out.path+".npy") {
-		return nil
-	}
-	stale, _ := npy.ReadMeta(out.path) // one that cannot be read is not ours
-	if stale.Get("lockstep_format") == "" {
-		return nil
-	}
-	return os.Remove(beside)
+	return removeStaleMeta(out.path, out.metaPath)
 }
 
 // each passes on the batches until one fails or ctx ends.

@@ -41,7 +41,7 @@ func (a *app) event() *cobra.Command {
 	f.StringVar(&c.bnd, "bnd", "", "the boundary table, for Cerenkov light")
 	f.StringVar(&c.icdf, "icdf", "", "the emission table, for scintillation light")
 	f.StringVar(&c.inphoton, "inphoton", "", "the input photons (default: the folder's inphoton.npy)")
-	f.IntVar(&c.hdFactor, "hd-factor", 0, "the emission table's magnification: 20, 10 or 0 (default: that of its meta file, or 20)")
+	f.IntVar(&c.hdFactor, "hd-factor", 0, "the emission table's magnification: 20, 10 or 0 (default: 20, as in both programs)")
 	f.BoolVar(&c.check, "check", false, "compare with step 0 of the folder's record.npy")
 	countFlag(cmd, &c.explain, "explain", "", "tell how the photon with this id is made")
 	c.index.register(cmd)

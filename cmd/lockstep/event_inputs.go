@@ -64,7 +64,7 @@ func (in *eventInputs) load() error {
 		}
 	}
 	if in.c.check && !inputfile.Exists(in.folder.Record()) {
-		return inputerr.Errorf("--check: %s is missing: the run must be set to save its records", in.folder.Record())
+		return inputerr.Errorf("--check: %s is missing: the run saves it with OPTICKS_EVENT_MODE=DebugLite or DebugHeavy", in.folder.Record())
 	}
 	if err := in.loadGensteps(); err != nil {
 		return err
@@ -151,18 +151,8 @@ func (in *eventInputs) loadEmission() error {
 		return err
 	}
 	in.setup.Emission = table
-	if hdFactor == qscint.OwnHDFactor {
-		in.noteHDFactor(table.HDFactor())
-	}
 	in.meta = slices.Concat(in.meta, meta).With("hd-factor", fmt.Sprint(table.HDFactor()))
 	return nil
-}
-
-func (in *eventInputs) noteHDFactor(factor int) {
-	meta, _ := npy.ReadMeta(in.icdfPath) // a table of one row needs none
-	if meta.Get("hd_factor") == "" && factor != 0 {
-		in.c.note("%s has no meta file with a line hd_factor:H, so H is taken as %d", inputfile.Name(in.icdfPath), factor)
-	}
 }
 
 // loadInputPhotons leaves them in their file, which it reads through only for the checksum of an output.
@@ -225,7 +215,7 @@ func (in *eventInputs) summarize(originOfNumber string) {
 	if in.setup.Emission != nil {
 		run += fmt.Sprint(", hd_factor ", in.setup.Emission.HDFactor())
 	}
-	counts := []string{fmt.Sprintf("%d photons in %d gensteps", in.contents.Photons(), len(in.gensteps))}
+	counts := []string{fmt.Sprintf("%d photons in %d gensteps", in.contents.Photons(), in.contents.Len())}
 	for source := event.Torch; source <= event.Input; source++ {
 		if tally := in.contents.Of(source); tally.Photons > 0 {
 			counts = append(counts, fmt.Sprint(tally.Photons, " ", source))

@@ -54,7 +54,7 @@ func writeRecord(path string, photons []sphoton.Photon) {
 func TestEvent(t *testing.T) {
 	eventScratch(t)
 	copyRecorded("events/simphony_genstep.npy", "A000/genstep.npy")
-	expect(t, 0, "event A000 --geom geom -o a.npy", "simphony, event 0 (from the folder's name), hd_factor 20: 143432 photons", "H is taken as 20", "used up their 100 tries")
+	expect(t, 0, "event A000 --geom geom -o a.npy", "simphony, event 0 (from the folder's name), hd_factor 20: 143432 photons", "used up their 100 tries")
 	hasDigest(t, "a.npy", simphonyDigest)
 	for i := range 3 {
 		expect(t, 0, fmt.Sprintf("event A000/genstep.npy --bnd bnd.npy --icdf %sicdf.npy --shard %d/3 -o part%[2]d.npy", tables, i))
@@ -75,7 +75,13 @@ func TestEvent(t *testing.T) {
 	write("B007/NPFold_meta.txt", "site:x\r\nindex:1\r\n")
 	write(tables+"icdf_meta.txt", "hd_factor:10\n")
 	expect(t, exitBadInput, "event B007 --geom geom -o b.npy", "gentype: 5", "give --program opticks")
-	expect(t, 0, "event B007 --geom "+tables+" --program Opticks --seed 5 -o b.npy", "event 1 (from B007/NPFold_meta.txt)")
+	expect(t, 0, "event B007 --geom "+tables+" --program Opticks --seed 5 -o b.npy", "event 1 (from B007/NPFold_meta.txt), hd_factor 20", "warning: "+tables+"icdf_meta.txt says hd_factor:10")
+	expect(t, 0, "event B007 --geom geom --program opticks --seed 5 --hd-factor 10 -o b.npy")
+	hasDigest(t, "b.npy", opticksHD10Digest)
+
+	once := Must(event.ReadGensteps("B007/genstep.npy"))
+	writeNPY("B007/genstep.npy", npy.F4, slices.Repeat(once, 6), uint64(6*len(once)), 6, 4)
+	expect(t, 0, "event B007 --geom geom --program opticks --seed 5 --hd-factor 10 -o b.npy", fmt.Sprintf("in %d gensteps", len(once)), "are 6 exact copies of the first")
 	hasDigest(t, "b.npy", opticksHD10Digest)
 }
 

@@ -95,6 +95,35 @@ func (o *output) checkMeta(inputs []string) error {
 			return inputerr.Errorf("-o %s: its meta file %s would replace that of %s: choose another name", o.path, o.metaPath, owner)
 		}
 	}
+	if inputfile.Exists(o.metaPath) && !hasOurMeta(o.target) {
+		return inputerr.Errorf("-o %s: its meta file %s would replace one that lockstep did not write: choose another name, or move that file", o.path, o.metaPath)
+	}
+	return nil
+}
+
+// hasOurMeta reports whether lockstep wrote the meta file of the array at path.
+func hasOurMeta(path string) bool {
+	meta, _ := npy.ReadMeta(path) // one that cannot be read is not ours
+	return meta.Get("lockstep_format") != ""
+}
+
+// removeStaleMeta is for a file that has just been replaced. It takes away each meta file of ours that told of the old
+// data, but for the new one at kept. Through a symbolic link there may be two: beside the link, and beside its target.
+func removeStaleMeta(path, kept string) error {
+	target, err := atomicfile.Target(path)
+	if err != nil || target == "" {
+		return err
+	}
+	for _, replaced := range []string{path, target} {
+		meta := npy.MetaPath(replaced)
+		isAnothers := slices.ContainsFunc(arraysOfMeta(meta), func(owner string) bool { return !atomicfile.SamePlace(owner, target) })
+		if isAnothers || kept != "" && atomicfile.SamePlace(meta, kept) || !inputfile.Exists(meta) || !hasOurMeta(replaced) {
+			continue
+		}
+		if err := os.Remove(meta); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -159,7 +188,7 @@ func isArray(path string) bool {
 	return string(file.Head(len(npy.Magic))) == npy.Magic
 }
 
-// writeTo runs write on standard output, or on a file that appears only if all goes well.
+// writeTo runs write on standard output, or on a file that appears only if all goes well, and has no meta file.
 func (a *app) writeTo(path string, write func(io.Writer) error) error {
 	if path == stdoutPath {
 		return write(a.stdout)
@@ -172,5 +201,8 @@ func (a *app) writeTo(path string, write func(io.Writer) error) error {
 	if err := write(file); err != nil {
 		return err
 	}
-	return file.Commit()
+	if err := file.Commit(); err != nil {
+		return err
+	}
+	return removeStaleMeta(path, "")
 }

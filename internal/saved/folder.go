@@ -33,7 +33,7 @@ func (f Event) Fold() string { return f.file("NPFold.npy") }
 // Check refuses a folder that has no event.
 func (f Event) Check() error {
 	if !inputfile.Exists(f.Gensteps()) {
-		return inputerr.Errorf("%s is not an event's folder, such as A000: it has no genstep.npy", f)
+		return inputerr.Errorf("%s is not an event's folder, such as A000: it has no genstep.npy, which a run saves with OPTICKS_EVENT_MODE=Hit or above", f)
 	}
 	return nil
 }

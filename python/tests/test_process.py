@@ -3,8 +3,9 @@
 import platform
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
-from conftest import run_script
+from conftest import no_gpu, run_script
 
 import lockstep
 
@@ -80,6 +81,65 @@ def test_many_threads(device):
     with ThreadPoolExecutor(8) as pool:
         made = list(pool.map(lambda seed: source.generate(seed=seed % 2).tobytes(), range(16)))
     assert made == [source.generate(seed=seed).tobytes() for seed in (0, 1)] * 8
+
+
+def test_threads_share_an_accumulator():
+    total, other, terms = lockstep.Accumulator(), lockstep.Accumulator(), np.ones(3)
+    other.add(terms, device="cpu")
+
+    def work(_):
+        for _ in range(500):
+            total.add(terms, device="cpu")
+            total.merge(other)
+            copy = lockstep.Accumulator(bytes(total))
+            assert copy.sum == copy.count and total.mean == 1
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, range(8)))
+    assert total.sum == total.count == 8 * 500 * 6
+
+
+def test_threads_share_a_generator_and_close_one_device():
+    shared, alone = (lockstep.pytorch.Generator(1, device="cpu") for _ in range(2))
+    with ThreadPoolExecutor(8) as pool:
+        drawn = list(pool.map(lambda _: shared.randn(5).tobytes(), range(400)))
+        for _ in range(100):
+            list(pool.map(lockstep.Device.close, [lockstep.Device("cpu")] * 8))
+    assert sorted(drawn) == sorted(alone.randn(5).tobytes() for _ in range(400))
+
+
+def test_the_limit_on_open_files_stays():
+    script = """
+        import resource, subprocess, lockstep
+
+        def limit():
+            return resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (200, hard))
+        lockstep.version()
+        at_once = limit()
+        resource.setrlimit(resource.RLIMIT_NOFILE, (300, hard))
+        lockstep.rand(3, device="cpu")
+        print(at_once, limit(), subprocess.getoutput("ulimit -n"))
+    """
+    assert run_script(script) == "200 300 300\n"
+
+
+def test_auto_takes_the_cpu_in_the_child_of_a_process_that_used_cuda():
+    if not lockstep.devices()[0].name.startswith("cuda"):
+        no_gpu("there is no GPU")
+    script = """
+        import ctypes, os, lockstep
+
+        assert ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
+        if os.fork() == 0:
+            info = lockstep.Device().info
+            print(info.name[:3], "forked" in info.fallback, len(lockstep.rand(3)), flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert run_script(script) == "cpu True 3\n"
 
 
 def test_100_000_calls_leave_memory_flat():

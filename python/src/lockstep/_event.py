@@ -84,7 +84,7 @@ def event(
         rindex: instead of bnd, the refractive index of one material for every genstep.
         unit, material: for an rindex that names no unit, or has several materials.
         icdf: the emission table, for scintillation light.
-        hd_factor: its magnification, 20, 10 or 0: by default that of its meta file, or else 20.
+        hd_factor: its magnification, 20, 10 or 0: by default 20, as in both programs.
         inphoton: the input photons, by default the folder's. An array is copied, and a file read as needed.
         device: a name or a Device. All give the same bits.
     """

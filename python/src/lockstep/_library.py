@@ -72,18 +72,19 @@ def version() -> str:
 class Handle:
     """One of the library's, which is closed when it is dropped. ctypes takes it as an argument."""
 
-    _is_open = False
-
     def __init__(self, open_it: Callable[..., int], close_it: Callable[..., int], *arguments: object) -> None:
         self._as_parameter_ = c_void_p()
-        self._close_it = close_it
+        # Of the threads that close it at once, only one can take this out of its list.
+        self._closers: list[Callable[..., int]] = []
         open_it(*arguments, self._as_parameter_)
-        self._is_open = True
+        self._closers.append(close_it)
 
     def close(self) -> None:
-        if self._is_open:
-            self._is_open = False
-            self._close_it(self._as_parameter_)
+        try:
+            close_it = self._closers.pop()
+        except IndexError:
+            return
+        close_it(self._as_parameter_)
 
     def __del__(self) -> None:
         try:

@@ -15,7 +15,7 @@ class Accumulator:
     """An unrounded sum and a count, for batches or for many tasks. No order or split of the values changes it.
 
     bytes(a) can be saved, and Accumulator(data) reads that back, as Go and C do. It can also be pickled.
-    One thread at a time may change it.
+    Many threads may use one.
     """
 
     def __init__(self, data: bytes | None = None) -> None:

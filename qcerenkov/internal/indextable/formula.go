@@ -1,7 +1,9 @@
 package indextable
 
 import (
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/lockstep/lockstep/backend"
 )
@@ -12,23 +14,39 @@ import (
 
 // formula gives the index at a wavelength λ in µm.
 type formula struct {
-	terms int // the most coefficients that it takes
+	// terms has the number of coefficients in each term, from the constant on.
+	terms []int
 	index func(c coefficients, λ float64) float64
 }
 
-// anyTerms is the limit for a formula that ends in a sum. The database uses up to 17.
-const anyTerms = 65
+// pairs is the terms of a sum. The database uses up to 8.
+var pairs = slices.Repeat([]int{2}, 32)
 
 var formulas = map[string]formula{
-	"1": {anyTerms, sellmeier},
-	"2": {anyTerms, sellmeierOfSquares},
-	"3": {anyTerms, polynomial},
-	"4": {anyTerms, twoPolesAndPolynomial},
-	"5": {anyTerms, cauchy},
-	"6": {anyTerms, gas},
-	"7": {6, herzberger},
-	"8": {4, retro},
-	"9": {6, exotic},
+	"1": {slices.Concat([]int{1}, pairs), sellmeier},
+	"2": {slices.Concat([]int{1}, pairs), sellmeierOfSquares},
+	"3": {slices.Concat([]int{1}, pairs), polynomial},
+	"4": {slices.Concat([]int{1, 4, 4}, pairs[4:]), twoPolesAndPolynomial},
+	"5": {slices.Concat([]int{1}, pairs), cauchy},
+	"6": {slices.Concat([]int{1}, pairs), gas},
+	"7": {[]int{1, 1, 1, 1, 1, 1}, herzberger},
+	"8": {[]int{1, 2, 1}, retro},
+	"9": {[]int{1, 2, 3}, exotic},
+}
+
+// check lets whole terms be missing from the end, but no part of one, unless a factor of 0 makes that term absent.
+func (f formula) check(c coefficients) error {
+	first := 0
+	for _, size := range f.terms {
+		if first < len(c) && len(c) < first+size && c[first] != 0 {
+			return fmt.Errorf("the last term, from C%d = %v, has %d of its %d coefficients", first+1, c[first], len(c)-first, size)
+		}
+		first += size
+	}
+	if len(c) == 0 || len(c) > first {
+		return fmt.Errorf("it takes 1 to %d, not %d", first, len(c))
+	}
+	return nil
 }
 
 // sample evaluates f at both ends of a range in nm, and at each whole nm between

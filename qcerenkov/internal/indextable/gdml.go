@@ -5,22 +5,24 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 )
 
 var (
-	// gdmlSign also matches the part of a geometry that holds only its materials.
-	gdmlSign = pattern(`(?i)(^|[\r\n>])\s*<(gdml|materials|define)[\s>]`)
+	// gdmlSign also matches the part of a geometry that holds only its materials, or only matrices.
+	gdmlSign = pattern(`(?i)(^|[\r\n>])\s*<(gdml|materials?|define|matrix)[\s>]`)
 	// address is how Geant4 ends the names that it writes.
 	address = pattern(`(?i)0x[0-9a-f]+$`)
 )
 
 // geometry is what a GDML file says of refractive indices.
 type geometry struct {
-	matrices  map[string]matrix
-	materials []material // those that have a RINDEX
+	matrices      map[string]matrix
+	materials     []material // those that have a RINDEX
+	hasProperties bool       // of materials or surfaces
 }
 
 type matrix struct {
@@ -32,29 +34,41 @@ type material struct{ name, matrix string }
 
 func withoutAddress(name string) string { return address().ReplaceAllString(name, "") }
 
-// readGDML reads the matrix to which a material's RINDEX property refers.
+// readGDML reads the matrix to which a material's RINDEX property refers, or one of a file of bare matrices.
 func readGDML(r io.Reader, opts Options) (extract, error) {
 	g, err := parseGeometry(r)
 	if err != nil {
 		return extract{}, err
 	}
-	chosen, err := g.choose(opts.Material)
+	name, origin, err := g.chooseMatrix(opts.Material)
 	if err != nil {
 		return extract{}, err
 	}
-	m, defined := g.matrices[chosen.matrix]
-	if !defined {
-		return extract{}, fmt.Errorf("the RINDEX of %.60q is the matrix %.60q, which this file does not define", chosen.name, chosen.matrix)
-	}
-	rows, units, err := m.rows(opts)
+	rows, units, err := g.matrices[name].rows(opts)
 	if err != nil {
-		return extract{}, fmt.Errorf("the matrix %.60q: %w", chosen.matrix, err)
+		return extract{}, fmt.Errorf("the matrix %.60q: %w", name, err)
 	}
 	return extract{
 		rows:   rows,
-		origin: fmt.Sprintf("n is the RINDEX of %.60q, against the energy in %s", withoutAddress(chosen.name), strings.Join(units, " and ")),
-		hint:   fmt.Sprintf(" (in the matrix %.60q)", chosen.matrix),
+		origin: fmt.Sprintf("n is %s, against the energy in %s", origin, strings.Join(units, " and ")),
+		hint:   fmt.Sprintf(" (in the matrix %.60q)", name),
 	}, nil
+}
+
+// chooseMatrix also says what the matrix is.
+func (g *geometry) chooseMatrix(wanted string) (name, origin string, err error) {
+	if !g.hasProperties {
+		name, err = g.chooseBareMatrix(wanted)
+		return name, fmt.Sprintf("the matrix %.60q", name), err
+	}
+	chosen, err := g.choose(wanted)
+	if err != nil {
+		return "", "", err
+	}
+	if _, defined := g.matrices[chosen.matrix]; !defined {
+		return "", "", fmt.Errorf("the RINDEX of %.60q is the matrix %.60q, which this file does not define", chosen.name, chosen.matrix)
+	}
+	return chosen.matrix, fmt.Sprintf("the RINDEX of %.60q", withoutAddress(chosen.name)), nil
 }
 
 func parseGeometry(r io.Reader) (*geometry, error) {
@@ -79,6 +93,7 @@ func parseGeometry(r io.Reader) (*geometry, error) {
 			case "material":
 				owner = name
 			case "property":
+				g.hasProperties = true
 				if owner != "" && strings.EqualFold(withoutAddress(name), "RINDEX") {
 					g.materials = append(g.materials, material{owner, attribute(element, "ref")})
 				}
@@ -149,8 +164,12 @@ func (m matrix) rows(opts Options) (rows []row, units []string, err error) {
 	case len(values)%2 != 0 || len(values) > 2*maxRows:
 		return nil, nil, fmt.Errorf("its %d values are not up to %d pairs of an energy and an index", len(values), maxRows)
 	}
+	bareUnit := megaElectronVolt
+	if opts.Unit.isEnergy() {
+		bareUnit = opts.Unit
+	}
 	for pair := range slices.Chunk(values, 2) {
-		energy, unit, err := parseEnergy(pair[0])
+		energy, unit, err := parseEnergy(pair[0], bareUnit)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -166,13 +185,42 @@ func (m matrix) rows(opts Options) (rows []row, units []string, err error) {
 		}
 		rows = append(rows, newRow(place{"pair", len(rows) + 1}, energy, unit, index))
 	}
-	return rows, units, nil
+	if opts.Unit == "" && !strings.Contains(m.values, "*") {
+		err = checkBareEnergies(rows, opts.Band)
+	}
+	return rows, units, err
 }
 
-// parseEnergy reads a number of MeV, or a number times a unit of energy.
-func parseEnergy(value string) (float64, Unit, error) {
+// checkBareEnergies refuses energies that miss the band in GDML's MeV, and that another unit would put in it.
+func checkBareEnergies(rows []row, band [2]float64) error {
+	const misses, spans, hasRows = 0, 1, 2
+	fit := func(unit Unit) int {
+		shortest, longest := math.Inf(1), 0.0
+		for _, r := range rows {
+			sample := Sample{Wavelength: unit.nanometres(r.x)}
+			if sample.isIn(band) {
+				return hasRows
+			}
+			shortest, longest = min(shortest, sample.Wavelength), max(longest, sample.Wavelength)
+		}
+		if shortest < band[0] && band[1] < longest {
+			return spans
+		}
+		return misses
+	}
+	const problem = "in MeV, which is GDML's unit, none of its energies is between %.6g and %.6g nm: they seem to be in %s, so %w"
+	switch asWritten := fit(megaElectronVolt); {
+	case fit(gigaElectronVolt) > asWritten:
+		return fmt.Errorf(problem, band[0], band[1], "GeV, as ROOT and DD4hep write them", ErrUnit)
+	case fit(electronVolt) > asWritten:
+		return fmt.Errorf(problem, band[0], band[1], "eV", ErrUnit)
+	}
+	return nil
+}
+
+// parseEnergy reads a bare number, or a number times a unit of energy.
+func parseEnergy(value string, unit Unit) (float64, Unit, error) {
 	number, factor, hasFactor := strings.Cut(value, "*")
-	unit := megaElectronVolt
 	if hasFactor {
 		unit = unitNamed(factor)
 	}

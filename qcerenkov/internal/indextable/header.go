@@ -136,6 +136,32 @@ func (h *header) withUnits(units []string) *header {
 	return newHeader(h.line, names, h.byPlace)
 }
 
+// withUpperRow is for a header of two rows, as with "Group" over "index". It joins
+// an upper name to a lower one if that shows the column not to be the refractive index.
+func (s *sheet) withUpperRow(h *header, row firstRow) *header {
+	at := slices.Index(s.above, h.line)
+	if at < 1 || len(h.names) <= 2 || s.above[at-1].isComment != h.line.isComment {
+		return h
+	}
+	line := s.above[at-1]
+	upper := s.split(line.text, row.by)
+	if fitted := s.fit(line, row); fitted != nil {
+		upper = fitted.names
+	} else if row.by.aligns() && len(upper) == len(h.names)-1 { // nothing stands over the first column
+		upper = slices.Insert(upper, 0, "")
+	} else if len(upper) > len(h.names) || row.by == blanks {
+		return h
+	}
+	names := slices.Clone(h.names)
+	for column, role := range h.roles {
+		over := cellAt(upper, column)
+		if role == roleIndex && (roleOf(over) == roleDerived || roleOf(over) == roleNeverIndex) && !strings.ContainsAny(over, "0123456789") {
+			names[column] = over + " " + names[column]
+		}
+	}
+	return newHeader(h.line, names, h.byPlace)
+}
+
 // fit splits a line into one name for each cell of the row, or returns nil.
 func (sp *splitter) fit(line textLine, row firstRow) *header {
 	if h := sp.fitByPlace(line, row); h != nil {

@@ -92,6 +92,10 @@ func mentionsAxis(line string) bool {
 	})
 }
 
+func mentionsMaterial(line string) bool {
+	return slices.ContainsFunc(words(strings.ToLower(line)), func(word string) bool { return slices.Contains(materialWords, word) })
+}
+
 // hasUnit reports whether a name ends in a unit or has one in brackets.
 func hasUnit(name string) bool {
 	for _, match := range bracketed().FindAllStringSubmatch(name, -1) {

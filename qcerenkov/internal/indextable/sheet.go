@@ -14,6 +14,9 @@ import (
 // maxTitleBytes bounds the search for the first row. Comments do not count.
 const maxTitleBytes = 256 << 10
 
+// maxNameHashes bounds the work on one line.
+const maxNameHashes = 64
+
 // sheet is a table of text, cut into what stands above its rows, its header and its rows.
 type sheet struct {
 	splitter
@@ -23,6 +26,10 @@ type sheet struct {
 	textAbove int // bytes, without the comments
 	body      []textLine
 	by        separator
+	// mentionsMaterial means that a line above the rows does, so that there may be a column of names.
+	mentionsMaterial bool
+	gap              gap             // since the last row
+	titles           map[string]bool // the lines of above, normalised
 	// header has empty names if the table has none.
 	*header
 }
@@ -36,7 +43,7 @@ func readSheet(r io.Reader) (*sheet, error) {
 		}
 		line := textLine{number: lines.Number}
 		record, err := wholeRecord(lines)
-		content, comment := text.CutComment(record)
+		content, comment := s.cutComment(record)
 		line.text = joinStars(content)
 		switch {
 		case err != nil:
@@ -44,8 +51,10 @@ func readSheet(r io.Reader) (*sheet, error) {
 			err = s.takeTop(line, comment)
 		case s.startsExtinction(line):
 			return s, nil
-		case !isBlankOrRule(line.text) && line.text != s.line.text:
-			s.body = append(s.body, line)
+		case isBlankOrRule(line.text):
+			err = s.takeBelow(textLine{line.number, comment, true})
+		default:
+			err = s.takeBelow(line)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", line.number, err)
@@ -58,6 +67,34 @@ func readSheet(r io.Reader) (*sheet, error) {
 		return nil, errNoRows
 	}
 	return s, nil
+}
+
+var (
+	// numberedName matches a line up to a # that numbers the word before it, as in "oil #1".
+	numberedName = pattern(`^[^#]*\pL[ _-]?#\d`)
+	// label matches a line up to a # that may be part of any name: it comes before a number, or one or two letters alone.
+	label = pattern(`^\s*[^#\s][^#]*#( ?\d|\pL\pL?\s*($|[,;|"\d]))`)
+	// quotedHash matches a line up to a # within a quoted cell. A line that starts with one is a comment that a spreadsheet has saved.
+	quotedHash = pattern(`^(?:[^"#]*"[^"#]*")*(?:[^"#]+"[^"#]*|"[^"#]+)#[^"]*"`)
+)
+
+// cutComment passes over each # that is part of a name.
+func (s *sheet) cutComment(record string) (content, comment string) {
+	const standIn = "_"
+	masked := record
+	for range maxNameHashes {
+		if !strings.Contains(masked, "#") || !s.startsWithName(masked) {
+			break
+		}
+		masked = strings.Replace(masked, "#", standIn, 1)
+	}
+	content, comment = text.CutComment(masked)
+	return record[:len(content)], comment
+}
+
+// startsWithName reports whether the first # of a line is part of a name.
+func (s *sheet) startsWithName(line string) bool {
+	return numberedName().MatchString(line) || quotedHash().MatchString(line) || s.mentionsMaterial && label().MatchString(line)
 }
 
 // openCell matches a line that ends within a quoted cell, other than the first.
@@ -103,6 +140,7 @@ func (s *sheet) addAbove(line textLine) {
 	if !line.isComment {
 		s.textAbove += len(line.text)
 	}
+	s.mentionsMaterial = s.mentionsMaterial || mentionsMaterial(line.text)
 	if mentionsAxis(line.text) {
 		s.withAxis = append(s.withAxis[max(len(s.withAxis)+1-kept, 0):], line)
 	}
@@ -136,7 +174,7 @@ func (s *sheet) tryFirstRow(row firstRow) (isRow bool, err error) {
 	if found == nil {
 		found = newHeader(textLine{}, make([]string, 2), false)
 	}
-	s.header, s.by = found, row.by
+	s.header, s.by = s.withUpperRow(found, row), row.by
 	return true, nil
 }
 
@@ -213,6 +251,9 @@ func (s *sheet) cellsOf(line textLine) []string {
 	cells := s.split(line.text, s.by)
 	if len(cells) < 2 { // a row that was typed in another way
 		cells, _ = s.splitBest(line.text)
+	}
+	if last := len(s.names) - 1; s.by == blanks && len(cells) > len(s.names) && s.roles[last] == roleMaterial {
+		cells = append(cells[:last], strings.Join(cells[last:], " ")) // a name of several words
 	}
 	linedUp := s.by == tab && len(trimEnd(cells)) > len(s.names)
 	if !s.byPlace || linedUp {

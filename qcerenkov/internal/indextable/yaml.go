@@ -162,11 +162,8 @@ func formulaRows(entry *yaml.Node, number string) ([]row, error) {
 		return nil, errors.New("wavelength_range: it needs two rising, positive numbers")
 	}
 	given, err := numbersOf(member(entry, "coefficients"))
-	switch {
-	case err != nil:
+	if err := cmp.Or(err, f.check(given)); err != nil {
 		return nil, fmt.Errorf("coefficients: %w", err)
-	case len(given) == 0 || len(given) > f.terms:
-		return nil, fmt.Errorf("coefficients: it takes 1 to %d, not %d", f.terms, len(given))
 	}
 	return f.sample(given, micrometre.nanometres(span[0]), micrometre.nanometres(span[1])), nil
 }
