@@ -17,6 +17,8 @@ fi
 gzip -dc $released >"$scratch/api"
 # apidiff lists the changes, and succeeds whatever they are.
 apidiff -incompatible "$scratch/api" "$module" >"$scratch/changes" 2>"$scratch/log" || { cat "$scratch/log" >&2; exit 1; }
+# The version of generated code is no name of the API, and is meant to change.
+sed -i '\|backend/kernelrt.Version: value changed|d' "$scratch/changes"
 if [ -s "$scratch/changes" ]; then
 	cat "$scratch/changes" >&2
 	exit 1

@@ -14,7 +14,7 @@ for target in linux/amd64 linux/arm64 darwin/arm64 windows/amd64; do
 	mkdir -p "dist/$name"
 	GOOS=$os GOARCH=$arch CGO_ENABLED=$cgo go build -trimpath -ldflags "-s -w -X main.release=$version" -o "dist/$name/" ./cmd/lockstep
 	[ $cgo = 0 ] || scripts/install-library.sh "dist/$name"
-	cp -r LICENSE README.md docs "dist/$name/"
+	cp -r LICENSE README.md CHANGELOG.md docs "dist/$name/"
 	if [ "$os" = windows ]; then
 		(cd dist && zip -qr "$name.zip" "$name")
 	else

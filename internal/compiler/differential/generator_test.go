@@ -148,10 +148,28 @@ func (g *generator) kernelBody(statements int) {
 	for g.budget > 0 {
 		g.statement()
 	}
+	if g.seed%50 == 49 {
+		g.ladder()
+	}
 	for _, v := range g.variables[first:] {
 		g.observe(v)
 	}
 	g.line("a.Out.Data()[i][0] = h")
+}
+
+// ladder has more early exits than the vector back end nests, each taken by a few items.
+func (g *generator) ladder() {
+	g.used["ladder"] = true
+	exit := "a.Out.Data()[i][0] = h\nreturn"
+	if g.oneIn(2) {
+		exit = oneOf(g, []string{"break", "continue"})
+		g.line("for range a.N&3 + 1 {")
+		defer g.line("}")
+	}
+	for step := range 120 {
+		g.line("h = mix(h, a.Words.Data()[i]+%d)", step)
+		g.line("if h>>40%%150 == 0 {\n%s\n}", exit)
+	}
 }
 
 func (g *generator) line(format string, args ...any) { fmt.Fprintf(g.text, format+"\n", args...) }
