@@ -115,7 +115,7 @@ func (c chooser) chooseIndex(axes []int, wanted string) (int, error) {
 		return named[0], nil
 	case len(named) > 1:
 		return 0, fmt.Errorf("the columns %s could each be the refractive index, so %w", c.quotedNames(named), ErrMaterial)
-	case len(values) == 1: // whatever it is called
+	case len(values) == 1 && c.roles[values[0]] != roleDerived: // whatever else it is called
 		return values[0], nil
 	}
 	return 0, fmt.Errorf("no column is named n: if it is %s, %w", c.quotedNames(possible), ErrMaterial)

@@ -140,17 +140,20 @@ func (h *header) withUnits(units []string) *header {
 // an upper name to a lower one if that shows the column not to be the refractive index.
 func (s *sheet) withUpperRow(h *header, row firstRow) *header {
 	at := slices.Index(s.above, h.line)
-	if at < 1 || len(h.names) <= 2 || s.above[at-1].isComment != h.line.isComment {
+	if at < 1 || s.above[at-1].isComment != h.line.isComment {
 		return h
 	}
 	line := s.above[at-1]
 	upper := s.split(line.text, row.by)
 	if fitted := s.fit(line, row); fitted != nil {
 		upper = fitted.names
-	} else if row.by.aligns() && len(upper) == len(h.names)-1 { // nothing stands over the first column
+	} else if row.by.aligns() && len(upper) == len(h.names)-1 && len(words(line.text)) == len(upper) { // nothing stands over the first column
 		upper = slices.Insert(upper, 0, "")
 	} else if len(upper) > len(h.names) || row.by == blanks {
 		return h
+	}
+	if first := cellAt(upper, 0); len(h.names) == 2 && first != "" && roleOf(first) != roleAxis {
+		return h // any title with a comma has two cells
 	}
 	names := slices.Clone(h.names)
 	for column, role := range h.roles {

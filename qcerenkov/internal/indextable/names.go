@@ -13,7 +13,7 @@ const (
 	roleAxis            // a wavelength or an energy
 	roleAxisUnit        // something in nm, eV or the like, which is the axis if nothing is named so
 	roleIndex           // a refractive index
-	roleDerived         // a group index, an error or a square: an index only if it is asked for, or alone
+	roleDerived         // a group index, an error or a square: an index only if it is asked for
 	roleNeverIndex      // the extinction k, or anything with a unit
 	roleMaterial        // the name of each row's material
 )

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"sync"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/inputfile"
 	"github.com/lockstep/lockstep/internal/npy"
@@ -87,7 +89,9 @@ func extractRows(r io.Reader, opts Options) (extract, error) {
 		return readArray(raw, opts)
 	}
 
-	decoded := text.Decode(raw)
+	// An accent may be one character or two, and a name must not differ by that.
+	decoded := norm.NFC.Reader(text.Decode(raw))
+	opts.Material = norm.NFC.String(opts.Material)
 	head, err := io.ReadAll(io.LimitReader(decoded, sniffBytes))
 	if err != nil {
 		return extract{}, err

@@ -1,6 +1,7 @@
 package indextable
 
 import (
+	"math"
 	"strings"
 )
 
@@ -40,7 +41,7 @@ func (s *sheet) survey() []column {
 			}
 			c.last = number
 			numbers[i]++
-			fractional[i] = fractional[i] || strings.ContainsAny(cell, ".,eE")
+			fractional[i] = fractional[i] || number != math.Trunc(number)
 			inFullRow[i] = inFullRow[i] || isFull
 		}
 	}
