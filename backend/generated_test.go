@@ -121,6 +121,16 @@ func TestTwoItemsAtOneStoreFailTheRun(t *testing.T) {
 	})
 }
 
+func TestItemsThatMeetInALoopFailTheRun(t *testing.T) {
+	Each(t, func(t *testing.T, dev backend.Device) {
+		args := specimens.SumRowsArgs{Sums: Buffer(t, dev, make([]uint32, 7)...), Items: 3, Stride: 3}
+		Must(0, specimens.SumRowsKernel.Run(t.Context(), dev, 100, args))
+		SameBits(t, Values(args.Sums), []uint32{1, 2, 3, 1, 2, 3, 1})
+		args.Items = 100
+		failsAt(t, specimens.SumRowsKernel.Run(t.Context(), dev, 100, args), 3, "it races with a lower item")
+	})
+}
+
 func TestTheSourceDeviceLetsItemsShareAStore(t *testing.T) {
 	dev := Open(t, "cpu:source")
 	args := specimens.IncrementArgs{Count: Buffer[uint32](t, dev, 0), Flag: Buffer[uint32](t, dev, 0), Step: 1, Many: 1000, Times: 1}

@@ -55,7 +55,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "d9ea666f4896da900516eed7"},
 		{Name: "photon.go", Text: lockstepEmbedded(1), Digest: "7caf937a0526ba4f2dbef59c"},
 		{Name: "program.go", Text: lockstepEmbedded(2), Digest: "3d05fa0c8d321bf57fa6965d"},
-		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "7a85406a1ed358d143778664"},
+		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "f8bd3dbedbff339231cb805a"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -67,7 +67,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 				"kernel.go":  "d9ea666f4896da900516eed7",
 				"photon.go":  "7caf937a0526ba4f2dbef59c",
 				"program.go": "3d05fa0c8d321bf57fa6965d",
-				"survey.go":  "7a85406a1ed358d143778664",
+				"survey.go":  "f8bd3dbedbff339231cb805a",
 			},
 		},
 		{
@@ -218,7 +218,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "d9ea666f4896da900516eed7"},
 		{Name: "photon.go", Text: lockstepEmbedded(1), Digest: "7caf937a0526ba4f2dbef59c"},
 		{Name: "program.go", Text: lockstepEmbedded(2), Digest: "3d05fa0c8d321bf57fa6965d"},
-		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "7a85406a1ed358d143778664"},
+		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "f8bd3dbedbff339231cb805a"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -230,7 +230,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 				"kernel.go":  "d9ea666f4896da900516eed7",
 				"photon.go":  "7caf937a0526ba4f2dbef59c",
 				"program.go": "3d05fa0c8d321bf57fa6965d",
-				"survey.go":  "7a85406a1ed358d143778664",
+				"survey.go":  "f8bd3dbedbff339231cb805a",
 			},
 		},
 		{

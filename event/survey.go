@@ -57,7 +57,7 @@ type Contents struct {
 	taken   int
 }
 
-// Len is the number of the event's gensteps, with those that have no photons.
+// Len is the number of the event's gensteps, with those that have no photons, and without the copies that New leaves out.
 func (c Contents) Len() int { return c.taken }
 
 // Of is a source's Tally, which is zero for a number that is no Source.

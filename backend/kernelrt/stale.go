@@ -17,7 +17,7 @@ type Source struct{ Name, Text, Digest string }
 type Origin = provenance.Origin
 
 func errStale(format string, args ...any) error {
-	return fmt.Errorf("%w: %s: run go generate", backend.ErrKernel, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %s: run go generate, and build again", backend.ErrKernel, fmt.Sprintf(format, args...))
 }
 
 // checker gives the function that each run calls, to learn whether the generated code still is what the program means.

@@ -63,7 +63,7 @@ func TestATableThatTheProgramWrites(t *testing.T) {
 }
 
 func TestATableThatGeneratedCodeCannotName(t *testing.T) {
-	const law = "type rate int32\nvar rates = [...]rate{2}\nfunc Twice(x int32) int32 { return int32(rates[x/8]) * x }\n"
+	const law = "type rate int32\nfunc (r *rate) Reset() { *r = 0 }\nvar rates = [...]rate{2}\nfunc Twice(x int32) int32 { return int32(rates[x/8]) * x }\n"
 	withLaw(t, law)
 	write("other/more.go", "package other\nfunc init() { rates[0] = 3 }")
 	prints(t, "more.go "+isStale)
@@ -71,13 +71,14 @@ func TestATableThatGeneratedCodeCannotName(t *testing.T) {
 	for _, writer := range []string{
 		"package other\nfunc init() { rates[0] = 3 }",
 		"//go:build !purego\n\npackage other\nfunc init() { rates[0] = 3 }",
-		"package other\nfunc (r *rate) Reset() { *r = 0 }\nfunc reset[T interface{ Reset() }](x T) { x.Reset() }\nfunc init() { reset(&rates[0]) }",
+		"package other\nfunc reset[T interface{ Reset() }](x T) { x.Reset() }\nfunc init() { reset(&rates[0]) }",
+		"//go:build big\n\npackage other\nfunc init() { reset := rates[0].Reset; reset() }",
 		"package other\nfunc Rates() []rate { return rates[:] }",
 	} {
 		write("other/more.go", writer)
-		expect(t, exitRefused, "rates may be written at "+filepath.Join("other", "more.go"))
+		expect(t, exitRefused, "rates may be written at other")
 	}
-	write("other/more.go", "//go:build !purego\n\npackage other\nfunc First() rate { return rates[0] }")
+	write("other/more.go", "//go:build !purego\n\npackage other\nfunc First() rate { return rates[0] }\nfunc Own() { rates := [1]int{}; rates[0]++ }")
 	expect(t, 0, "")
 	prints(t, isRight)
 }
@@ -85,13 +86,16 @@ func TestATableThatGeneratedCodeCannotName(t *testing.T) {
 func TestWhatOtherTagsCouldChangeIsRefused(t *testing.T) {
 	inModule(t)
 	const promoted = "type inner struct{}\nfunc (inner) factor() int32 { return 2 }\ntype outer struct{ inner }\nfunc Twice(x int32) int32 { return outer{}.factor() * x }"
+	write("two/two.go", "package two\nconst Factor = 2")
 	const twice = "func Twice(x int32) int32 { return factor * x }"
 	for _, c := range []struct{ common, tag, without, with, refusal string }{
 		{twice, "big", "const factor = 2", "const factor = 3", "factor is this and not"},
+		{twice, "big", `import law "example.com/m/two"; const factor = law.Factor`, `import law "example.com/m/three"; const factor = law.Factor`, "factor is this and not"},
+		{promoted, "big", "", "type alias = outer\nfunc (alias) factor() int32 { return 3 }", "factor is this and not"},
 		{twice, "windows", "const factor = 2", "const factor = 3", "factor is this and not"},
 		{"", "big", "func Twice(x int32) int32 { return 2 * x }", "func Twice(x int32) int32 { return 3 * x }", "Twice is this and not"},
 		{promoted, "big", "", "func (outer) factor() int32 { return 3 }", "factor is this and not"},
-		{promoted, "big", "func (outer) factor() int32 { return 3 }", "", "factor hides another"},
+		{promoted, "big", "func (outer) factor() int32 { return 3 }", "", "factor shadows another"},
 		{twice, "big", "const factor = 2\nconst unused = 1", "const factor = 2 // too\nconst unused = 2", ""},
 		{"", "arm64", "func Twice(x int32) int32 { return 2 * x }", "func Twice(x int32) int32", ""},
 	} {
@@ -139,13 +143,42 @@ func TestANewFileThatHidesAName(t *testing.T) {
 		type outer struct{ inner }
 		func Twice(x int32) int32 { return outer{}.factor() * x }`)
 	for text, want := range map[string]string{
-		"func (outer) factor() int32 { return 3 }": "new.go " + isStale,
-		"func min(_, y int32) int32 { return y }":  "new.go " + isStale,
-		"func (outer) other() int32 { return 3 }":  isRight,
+		"func (outer) factor() int32 { return 3 }":                     "new.go " + isStale,
+		"type alias = outer\nfunc (alias) factor() int32 { return 3 }": "new.go " + isStale,
+		"func min(_, y int32) int32 { return y }":                      "new.go " + isStale,
+		"func (outer) other() int32 { return 3 }":                      isRight,
 	} {
 		write("other/new.go", "package other\n"+text)
 		prints(t, want)
 	}
+	write("other/new.go", "package other\ntype alias = outer\ntype second = alias\nfunc (second) factor() int32 { return 3 }")
+	expect(t, 0, "")
+	prints(t, "[1 4 7] <nil>")
+}
+
+func TestAWorkspaceAndAVendorFolder(t *testing.T) {
+	withLaw(t, "func Twice(x int32) int32 { return 2 * x }")
+	for _, folder := range []string{"law", "older"} {
+		write(folder+"/go.mod", "module example.com/law\n")
+		write(folder+"/law.go", "package law\nimport data \"example.com/law/two\"\nconst Factor = data.N // "+folder)
+		write(folder+"/two/n.go", "package two\nconst N = 2")
+		write(folder+"/three/n.go", "package three\nconst N = 3")
+	}
+	edit("go.mod", "\nreplace", "\nrequire example.com/law v0.0.0\n// replace example.com/law => ./older\nreplace (\n\texample.com/law => ./law\n)\nreplace")
+	write("other/other.go", "package other\nimport \"example.com/law\"\nfunc Twice(x int32) int32 { return law.Factor * x }")
+	expect(t, 0, "")
+	workspace := filepath.Dir(Must(os.Getwd()))
+	member := filepath.Base(Must(os.Getwd()))
+	write("../go.work", "go 1.26.0\nuse (\n\t"+member+" // with no dot\n)\n")
+	t.Setenv("GOFLAGS", "")
+	edit("older/law.go", "law/two", "law/three")
+	says(t, isRight, workspace, "go", "run", "./"+member)
+	edit("law/law.go", "law/two", "law/three")
+	says(t, "law.go "+isStale, workspace, "go", "run", "-trimpath", "./"+member)
+
+	Must(0, os.Remove("../go.work"))
+	says(t, "", "", "go", "mod", "vendor")
+	prints(t, filepath.Join("vendor", "example.com", "law", "law.go")+" "+isStale)
 }
 
 func TestADependencyThatIsUpgradedOrEdited(t *testing.T) {

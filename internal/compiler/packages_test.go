@@ -67,6 +67,12 @@ func TestUpdatesAtAnIndexFromDataAreWarnedOf(t *testing.T) {
 		bins[b] = bins[b] + 1
 		bins[i]++
 		bins[2*i+a.N] += uint32(b)
+		side, steps := 0, 0
+		if b > 5 { side = 1 }
+		bins[side]++ // warned
+		for x := b; x > 0; x /= 2 { bins[8*i+steps]++; steps++ }
+		bins[steps]++ // warned
+		for k := range int(b) { if a.Bytes.Data()[k] == 0 { continue }; bins[256*i+k]++ }
 		var own [256]uint32
 		own[b]++
 		bins[i] = own[a.N]`

@@ -1,9 +1,12 @@
 package provenance
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 )
@@ -29,6 +32,9 @@ var (
 )
 
 var thisBuild = sync.OnceValues(func() (build, error) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-buildmode", Value: "c-shared"}) {
+		return build{}, errors.New("the executable is the host's, and tells nothing of a library")
+	}
 	executable, err := os.Executable()
 	if err != nil {
 		return build{}, err

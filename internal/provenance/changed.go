@@ -61,6 +61,7 @@ func differing(then, now map[string]string) []string {
 
 // stillRecords reports whether the generated code on disk is as stale as this program's. If it is not, the
 // program came from other sources, whatever its date: it may have been copied or downloaded to here.
+// A digest is too long to be there by chance. That of a file which is new has no old one, and must not be there yet.
 func stillRecords(home, oldDigest, newDigest string) bool {
 	generated, err := os.ReadFile(filepath.Join(home, GeneratedFile))
 	if oldDigest == "" {

@@ -4,32 +4,20 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime/debug"
-)
-
-var (
-	moduleLine = regexp.MustCompile(`(?m)^\s*module\s+"?([^"\s]+)`)
-	// folderWord finds the folders in a go.mod or go.work file: after "=>" or "use", or alone on a line of a block.
-	folderWord = regexp.MustCompile(`(?m)(?:=>|^[ \t]*use|^)[ \t]*(?:"([^"]+)"|((?:\.|/[^/]|[A-Za-z]:\\)\S*))`)
 )
 
 // nearModules gives the folder of each module, by its path, whose source on this disk the program may have been built
 // from. Those are the modules that the program stands in or was started in, and the folders that they bring in.
 func (b build) nearModules(compiledFrom string) map[string]string {
 	starts := []string{startFolder, filepath.Dir(b.executable)}
-	if b.byGoCommand && filepath.IsAbs(compiledFrom) {
-		starts = []string{filepath.Dir(compiledFrom), startFolder}
-	}
 	modules := map[string]string{}
+	if b.byGoCommand && filepath.IsAbs(compiledFrom) {
+		starts = []string{startFolder, filepath.Dir(compiledFrom)}
+		modules = ownFolder(readModFile(findAbove(filepath.Dir(compiledFrom), "go.mod")))
+	}
 	for _, start := range starts {
-		for _, root := range rootsAround(start) {
-			text, _ := os.ReadFile(filepath.Join(root, "go.mod")) // without one it is no module
-			if line := moduleLine.FindSubmatch(text); line != nil {
-				path := string(line[1])
-				modules[path] = cmp.Or(modules[path], root)
-			}
-		}
+		addMissing(modules, modulesAround(start))
 	}
 	for _, path := range downloadedModules() {
 		delete(modules, path)
@@ -37,26 +25,40 @@ func (b build) nearModules(compiledFrom string) map[string]string {
 	return modules
 }
 
-// rootsAround gives the root of the module that holds dir, the modules of its workspace, and their replacements by folders.
-func rootsAround(dir string) (roots []string) {
-	module := findAbove(dir, "go.mod")
-	if module != "" {
-		roots = append(roots, filepath.Dir(module))
+// modulesAround gives the module that holds dir, the others of its workspace, and their replacements by folders.
+func modulesAround(dir string) map[string]string {
+	workspace := readModFile(cmp.Or(os.Getenv("GOWORK"), findAbove(dir, "go.work"))) // "off" names no file
+	members := []modFile{readModFile(findAbove(dir, "go.mod"))}
+	top := members[0].dir
+	for _, use := range workspace.arguments("use") {
+		members, top = append(members, readModFile(filepath.Join(workspace.folder(use[0]), "go.mod"))), workspace.dir
 	}
-	if exists(filepath.Join(filepath.Dir(module), "vendor", "modules.txt")) {
-		return roots // the others were built from copies
+	modules, replaced := map[string]string{}, workspace.replacements()
+	for _, member := range members {
+		addMissing(modules, ownFolder(member))
+		addMissing(replaced, member.replacements())
 	}
-	for _, list := range []string{cmp.Or(os.Getenv("GOWORK"), findAbove(dir, "go.work")), module} {
-		text, _ := os.ReadFile(list) // there may be none, and GOWORK may be "off"
-		for _, word := range folderWord.FindAllSubmatch(text, -1) {
-			root := string(word[1]) + string(word[2])
-			if !filepath.IsAbs(root) {
-				root = filepath.Join(filepath.Dir(list), root)
-			}
-			roots = append(roots, root)
+	if vendor := filepath.Join(top, "vendor"); exists(filepath.Join(vendor, "modules.txt")) {
+		for path := range replaced {
+			replaced[path] = filepath.Join(vendor, path)
 		}
 	}
-	return roots
+	addMissing(modules, replaced)
+	return modules
+}
+
+func ownFolder(module modFile) map[string]string {
+	folders := map[string]string{}
+	for _, words := range module.arguments("module") {
+		folders[words[0]] = module.dir
+	}
+	return folders
+}
+
+func addMissing(to, from map[string]string) {
+	for path, folder := range from {
+		to[path] = cmp.Or(to[path], folder)
+	}
 }
 
 // findAbove gives the path of the nearest file of that name in dir or above it, or "".

@@ -4,10 +4,7 @@
 package provenance
 
 import (
-	"bytes"
-	"go/ast"
 	"go/parser"
-	"go/scanner"
 	"go/token"
 	"os"
 	"path/filepath"
@@ -24,11 +21,12 @@ const GeneratedFile = "lockstep_gen.go"
 // Origin is what a kernel takes from one package. Lists of names are separated by spaces.
 type Origin struct {
 	Module, Package string // their paths
-	// Names are those at package level that the kernel uses, with Go's own that a declaration could hide.
+	// Names are those at package level that the kernel uses, and their aliases. Go's own, such as min, are among them, since a declaration could shadow one.
 	Names string
-	// Methods are those that the kernel calls. On any of the types in Names, one could hide a promoted method.
+	// Methods are those that the kernel calls. If Ball is in Names and gets Drag from an embedded type, a new method Ball.Drag would shadow that.
 	Methods string
-	// Watched are the names through which a table can be written that generated code cannot see.
+	// Watched are the tables that generated code cannot name, and so cannot compare, and the functions that
+	// return pointers into them. Any new mention, such as rates[0] = 1 in an init function, could be a write.
 	Watched string
 	// Files has a digest for each file that declares one of the names or methods, or mentions a watched name.
 	Files map[string]string
@@ -45,7 +43,7 @@ func (o *Origin) Scan(dir string, isOwnModule bool) (map[string]string, error) {
 	digests := map[string]string{}
 	for _, entry := range entries {
 		name := entry.Name()
-		if entry.IsDir() || !isSource(name) {
+		if entry.IsDir() || !IsSource(name) {
 			continue
 		}
 		text, err := os.ReadFile(filepath.Join(dir, name))
@@ -67,10 +65,12 @@ func (o *Origin) Scan(dir string, isOwnModule bool) (map[string]string, error) {
 	return digests, nil
 }
 
-func isSource(name string) bool {
+var generatedName = regexp.MustCompile(`^lockstep_gen(_amd64|_arm64)?\.go$`)
+
+// IsSource reports whether a file of that name is Go that people write, and that a program may be built from.
+func IsSource(name string) bool {
 	isHidden := strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".")
-	isGenerated := strings.HasPrefix(name, strings.TrimSuffix(GeneratedFile, ".go"))
-	return strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") && !isHidden && !isGenerated
+	return strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") && !isHidden && !generatedName.MatchString(name)
 }
 
 var ignoreLine = regexp.MustCompile(`(?m)^//go:build ignore\s*$`)
@@ -91,29 +91,9 @@ func (o *Origin) codeThatMatters(text []byte) (code []byte) {
 		if receiver := ReceiverName(declaration); receiver != "" {
 			matters = slices.Contains(names, receiver) && slices.Contains(methods, DeclaredNames(declaration)[0])
 		}
-		if matters || Mentions(declaration, watched) {
-			code = append(code, Tokens(fset, text, declaration)...)
+		if matters || slices.Contains(names, AliasTarget(declaration)) || Mentions(declaration, watched) {
+			code = append(code, Code(fset, text, file, declaration)...)
 		}
 	}
 	return code
-}
-
-// Tokens is the text of a declaration without its comments and layout.
-func Tokens(fset *token.FileSet, text []byte, declaration ast.Decl) []byte {
-	file := fset.File(declaration.Pos())
-	text = text[file.Offset(declaration.Pos()):file.Offset(declaration.End())]
-	var words scanner.Scanner
-	words.Init(token.NewFileSet().AddFile("", -1, len(text)), text, nil, 0)
-	var tokens bytes.Buffer
-	for {
-		_, kind, literal := words.Scan()
-		switch {
-		case kind == token.EOF:
-			return tokens.Bytes()
-		case kind.IsLiteral():
-			tokens.WriteString(literal + " ")
-		default:
-			tokens.WriteString(kind.String() + " ")
-		}
-	}
 }

@@ -15,7 +15,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x8b29034f21c43ffd
+const lockstepGeneration = 0x16a41997d438ad5d
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -177,7 +177,7 @@ var ShareKernel = lockstepRT.New(Share, lockstepRT.Definition{
 	Portable:       lockstepPortable_Share,
 	Vectors:        &lockstepVectors_Share,
 	Sources: []lockstepRT.Source{
-		{Name: "races.go", Text: lockstepEmbedded(1), Digest: "5e6dbfc8378def51184e5cd5"},
+		{Name: "races.go", Text: lockstepEmbedded(1), Digest: "c8767acb15a8f9d1c85b0703"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -186,7 +186,7 @@ var ShareKernel = lockstepRT.New(Share, lockstepRT.Definition{
 			Names:   "Add Nothing Or Read Share ShareArgs Use Write WriteOther int iota uint32 use",
 			Methods: "Data",
 			Files: map[string]string{
-				"races.go": "5e6dbfc8378def51184e5cd5",
+				"races.go": "c8767acb15a8f9d1c85b0703",
 			},
 		},
 	},
@@ -211,7 +211,7 @@ var ShiftKernel = lockstepRT.New(Shift, lockstepRT.Definition{
 	Portable:       lockstepPortable_Shift,
 	Vectors:        &lockstepVectors_Shift,
 	Sources: []lockstepRT.Source{
-		{Name: "races.go", Text: lockstepEmbedded(1), Digest: "5e6dbfc8378def51184e5cd5"},
+		{Name: "races.go", Text: lockstepEmbedded(1), Digest: "c8767acb15a8f9d1c85b0703"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -220,7 +220,7 @@ var ShiftKernel = lockstepRT.New(Shift, lockstepRT.Definition{
 			Names:   "Shift ShiftArgs int uint32",
 			Methods: "Data",
 			Files: map[string]string{
-				"races.go": "5e6dbfc8378def51184e5cd5",
+				"races.go": "c8767acb15a8f9d1c85b0703",
 			},
 		},
 	},
@@ -243,7 +243,7 @@ var IncrementKernel = lockstepRT.New(Increment, lockstepRT.Definition{
 	Portable:       lockstepPortable_Increment,
 	Vectors:        &lockstepVectors_Increment,
 	Sources: []lockstepRT.Source{
-		{Name: "races.go", Text: lockstepEmbedded(1), Digest: "5e6dbfc8378def51184e5cd5"},
+		{Name: "races.go", Text: lockstepEmbedded(1), Digest: "c8767acb15a8f9d1c85b0703"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -252,7 +252,7 @@ var IncrementKernel = lockstepRT.New(Increment, lockstepRT.Definition{
 			Names:   "Increment IncrementArgs int uint32",
 			Methods: "Data",
 			Files: map[string]string{
-				"races.go": "5e6dbfc8378def51184e5cd5",
+				"races.go": "c8767acb15a8f9d1c85b0703",
 			},
 		},
 	},
@@ -266,6 +266,41 @@ var IncrementKernel = lockstepRT.New(Increment, lockstepRT.Definition{
 })
 
 var lockstepVectors_Increment lockstepRT.Vectors
+
+// SumRowsKernel runs SumRows on any device.
+var SumRowsKernel = lockstepRT.New(SumRows, lockstepRT.Definition{
+	Version:        2,
+	Generation:     lockstepGeneration,
+	Name:           "SumRows",
+	Entry:          "SumRows_layout4ad6c836626d",
+	PTX:            lockstepPTX,
+	ItemsPerThread: 1,
+	Work:           0,
+	Portable:       lockstepPortable_SumRows,
+	Vectors:        &lockstepVectors_SumRows,
+	Sources: []lockstepRT.Source{
+		{Name: "races.go", Text: lockstepEmbedded(1), Digest: "c8767acb15a8f9d1c85b0703"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/specimens",
+			Names:   "SumRows SumRowsArgs int uint32",
+			Methods: "Data Len",
+			Files: map[string]string{
+				"races.go": "c8767acb15a8f9d1c85b0703",
+			},
+		},
+	},
+	Sites: []string{
+		"integer divide by zero at races.go:95",
+		"index out of range at races.go:96",
+		"it races with a lower item, as both store to one element of Sums at races.go:96: update integers with sync/atomic, or give each item an element of its own and combine those with package reduce",
+	},
+	Claims: 1,
+})
+
+var lockstepVectors_SumRows lockstepRT.Vectors
 
 // GatherKernel runs Gather on any device.
 var GatherKernel = lockstepRT.New(Gather, lockstepRT.Definition{
@@ -1262,6 +1297,92 @@ func lockstepPortable_Increment(c lockstepRT.Call, lo, hi int) {
 	b12:
 	b13:
 	b14:
+		continue
+	}
+}
+
+// lockstepPortable_SumRows is the kernel SumRows, for items lo to hi-1.
+func lockstepPortable_SumRows(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Sums
+	_, _ = m0, m1
+	var v4, v5, v6, v8, v9, v10, v11, v15, v24, v26 bool
+	var v17, v20, v21 uint32
+	var v0, v1, v2, v3, v7, v13, v14, v16, v18, v19, v25 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
+	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
+	budget := 65536
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if budget -= 29; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v0 = item
+		v4 = int64(0) < int64(v1)
+		if !v4 {
+			goto b10
+		}
+		v5, v6, v7 = true, true, uint64(0x0)
+	b2:
+		v8 = v5 && v6
+		v9 = int64(v0) < int64(v2)
+		if !v9 {
+			goto b6
+		}
+		v10 = v3 == uint64(0x0)
+		v11 = !v10
+		if !v11 {
+			c.Fail(item, 0)
+			return
+		}
+		v13 = uint64(int64(v7) % int64(v3))
+		v14 = uint64(int64(v0) % int64(v3))
+		v15 = v13 == v14
+		if !v15 {
+			goto b5
+		}
+		v16 = v0 + uint64(0x1)
+		v17 = uint32(v16)
+		if v7 >= v1 {
+			c.Fail(item, 1)
+			return
+		}
+		v18 = v7
+		v19 = v18 << uint32(0x2)
+		v20 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v19)))
+		v21 = v20 + v17
+		if v8 {
+			c.Claim(item, 2)
+		}
+		*(*uint32)(lockstepUnsafe.Add(m1, v19)) = v21
+		v24 = false
+		goto b7
+	b5:
+		v24 = v8
+		goto b7
+	b6:
+		v24 = v8
+	b7:
+		v25 = v7 + uint64(0x1)
+		v26 = int64(v25) < int64(v1)
+		if !v26 {
+			goto b9
+		}
+		if budget -= 23; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v5, v6, v7 = v24, false, v25
+		goto b2
+	b9:
+		goto b11
+	b10:
+	b11:
 		continue
 	}
 }

@@ -10,17 +10,18 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_Edges.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Runs.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Squares.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Wraps.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Share.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Shift.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Increment.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Gather.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Count.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Far.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Spin.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Edges.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Runs.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Squares.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Wraps.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Share.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Shift.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Increment.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_SumRows.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Gather.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Count.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Far.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Spin.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
 	lockstepVectors_Edges.Add("avx2", lockstepAVX2_Edges, 4640, false)
 	lockstepVectors_Edges.Add("avx512", lockstepAVX512_Edges, 8576, false)
 	lockstepVectors_Runs.Add("avx2", lockstepAVX2_Runs, 2400, false)
@@ -35,6 +36,8 @@ func init() {
 	lockstepVectors_Shift.Add("avx512", lockstepAVX512_Shift, 3328, false)
 	lockstepVectors_Increment.Add("avx2", lockstepAVX2_Increment, 2144, false)
 	lockstepVectors_Increment.Add("avx512", lockstepAVX512_Increment, 5376, false)
+	lockstepVectors_SumRows.Add("avx2", lockstepAVX2_SumRows, 2272, false)
+	lockstepVectors_SumRows.Add("avx512", lockstepAVX512_SumRows, 5888, false)
 	lockstepVectors_Gather.Add("avx2", lockstepAVX2_Gather, 1376, false)
 	lockstepVectors_Gather.Add("avx512", lockstepAVX512_Gather, 3648, false)
 	lockstepVectors_Count.Add("avx2", lockstepAVX2_Count, 1184, false)
@@ -86,6 +89,12 @@ func lockstepAVX2_Increment(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_Increment(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2_SumRows(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512_SumRows(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_Gather(frame *lockstepRT.Frame)

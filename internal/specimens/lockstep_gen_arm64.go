@@ -10,17 +10,18 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_Edges.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Runs.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Squares.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Wraps.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Share.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Shift.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Increment.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Gather.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Count.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Far.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
-	lockstepVectors_Spin.SetGenerations(0x8b29034f21c43ffd, lockstepAssemblyGeneration)
+	lockstepVectors_Edges.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Runs.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Squares.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Wraps.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Share.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Shift.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Increment.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_SumRows.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Gather.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Count.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Far.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
+	lockstepVectors_Spin.SetGenerations(0x16a41997d438ad5d, lockstepAssemblyGeneration)
 	lockstepVectors_Edges.Add("neon", lockstepNEON_Edges, 2752, false)
 	lockstepVectors_Runs.Add("neon", lockstepNEON_Runs, 1664, false)
 	lockstepVectors_Squares.Add("neon", lockstepNEON_Squares, 1184, false)
@@ -28,6 +29,7 @@ func init() {
 	lockstepVectors_Share.Add("neon", lockstepNEON_Share, 1520, false)
 	lockstepVectors_Shift.Add("neon", lockstepNEON_Shift, 1120, false)
 	lockstepVectors_Increment.Add("neon", lockstepNEON_Increment, 1504, false)
+	lockstepVectors_SumRows.Add("neon", lockstepNEON_SumRows, 1504, false)
 	lockstepVectors_Gather.Add("neon", lockstepNEON_Gather, 1152, false)
 	lockstepVectors_Count.Add("neon", lockstepNEON_Count, 1072, false)
 	lockstepVectors_Far.Add("neon", lockstepNEON_Far, 1568, false)
@@ -54,6 +56,9 @@ func lockstepNEON_Shift(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_Increment(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEON_SumRows(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_Gather(frame *lockstepRT.Frame)

@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x8b29034f21c43ffd
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x16a41997d438ad5d
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel Edges, for NEON.
@@ -6088,6 +6088,639 @@ resume:
 	CMP $5, R4
 	BEQ resume5
 	JMP resume6
+
+// The kernel SumRows, for NEON.
+TEXT ·lockstepNEON_SumRows(SB), NOSPLIT, $0-8
+	MOVD frame+0(FP), R0
+	MOVD 8(R0), R2
+	MOVD $32768, R3
+	MOVD 0(R0), R4
+	CBNZ R4, resume
+	MOVD $0, R4
+	VDUP R4, V0.D2
+	FMOVS 136(R0), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 140(R0), F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x4EA03443 // cmgt v3.4s, v2.4s, v0.4s
+	WORD $0x6EA28C04 // cmeq v4.4s, v0.4s, v2.4s
+	WORD $0x6EA03425 // cmhi v5.4s, v1.4s, v0.4s
+	WORD $0x4E251C84 // and v4.16b, v4.16b, v5.16b
+	VORR V4.B16, V3.B16, V3.B16
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	CBZ R4, branch1
+	VMOVI $255, V4.B16
+	FMOVQ 64(R0), F5
+	FMOVS 24(R0), F6
+	VDUP V6.S[0], V6.S4
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V7.D2
+	VMOVI $0, V8.B16
+	FMOVS 16(R0), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS 20(R0), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 144(R0), F11
+	VDUP V11.S[0], V11.S4
+	FMOVS 148(R0), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 152(R0), F13
+	VDUP V13.S[0], V13.S4
+	FMOVS 156(R0), F14
+	VDUP V14.S[0], V14.S4
+	WORD $0x4EAA358F // cmgt v15.4s, v12.4s, v10.4s
+	WORD $0x6EAC8D4C // cmeq v12.4s, v10.4s, v12.4s
+	WORD $0x6EA08DB0 // cmeq v16.4s, v13.4s, v0.4s
+	WORD $0x6EA08DD1 // cmeq v17.4s, v14.4s, v0.4s
+	MOVD $-1, R4
+	VDUP R4, V18.D2
+	WORD $0x4F2105D3 // sshr v19.4s, v14.4s, #31
+	WORD $0x4E311E10 // and v16.16b, v16.16b, v17.16b
+	MOVD $0x4330000043300000, R4
+	VDUP R4, V17.D2
+	WORD $0x6E331DB4 // eor v20.16b, v13.16b, v19.16b
+	WORD $0x6E331DD5 // eor v21.16b, v14.16b, v19.16b
+	MOVD $0x4330000000000000, R4
+	VDUP R4, V22.D2
+	WORD $0x6EB38697 // sub v23.4s, v20.4s, v19.4s
+	WORD $0x6EB43674 // cmhi v20.4s, v19.4s, v20.4s
+	WORD $0x6EB386B5 // sub v21.4s, v21.4s, v19.4s
+	MOVD $0x3FE0000000000000, R4
+	VDUP R4, V24.D2
+	MOVD $0x3FF0000000000000, R4
+	VDUP R4, V25.D2
+	WORD $0x4EB58694 // add v20.4s, v20.4s, v21.4s
+	WORD $0x4E913AF5 // zip1 v21.4s, v23.4s, v17.4s
+	MOVD $0x4338000000000000, R4
+	VDUP R4, V26.D2
+	WORD $0x6EA08EFB // cmeq v27.4s, v23.4s, v0.4s
+	WORD $0x4EF6D6B5 // fsub v21.2d, v21.2d, v22.2d
+	WORD $0x6EA08E9C // cmeq v28.4s, v20.4s, v0.4s
+	WORD $0x4F21055D // sshr v29.4s, v10.4s, #31
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V30.D2
+	WORD $0x4E3C1F7B // and v27.16b, v27.16b, v28.16b
+	WORD $0x6E3D1D5C // eor v28.16b, v10.16b, v29.16b
+	FMOVQ F3, 400(R0)
+	WORD $0x6E331FA3 // eor v3.16b, v29.16b, v19.16b
+	WORD $0x6EBB86FB // sub v27.4s, v23.4s, v27.4s
+	WORD $0x6EBD879C // sub v28.4s, v28.4s, v29.4s
+	WORD $0x4E943B7B // zip1 v27.4s, v27.4s, v20.4s
+	WORD $0x6E75FF39 // fdiv v25.2d, v25.2d, v21.2d
+	FMOVQ F0, 416(R0)
+	FMOVQ F1, 432(R0)
+	FMOVQ F2, 448(R0)
+	FMOVQ F3, 464(R0)
+	FMOVQ F4, 480(R0)
+	FMOVQ F6, 496(R0)
+	FMOVQ F7, 512(R0)
+	FMOVQ F8, 528(R0)
+	FMOVQ F9, 544(R0)
+	FMOVQ F10, 560(R0)
+	FMOVQ F11, 576(R0)
+	FMOVQ F12, 592(R0)
+	FMOVQ F13, 608(R0)
+	FMOVQ F14, 624(R0)
+	FMOVQ F15, 640(R0)
+	FMOVQ F16, 656(R0)
+	FMOVQ F17, 672(R0)
+	FMOVQ F18, 688(R0)
+	FMOVQ F19, 704(R0)
+	FMOVQ F20, 720(R0)
+	FMOVQ F22, 736(R0)
+	FMOVQ F24, 752(R0)
+	FMOVQ F25, 768(R0)
+	FMOVQ F26, 784(R0)
+	FMOVQ F27, 800(R0)
+	FMOVQ F28, 816(R0)
+	FMOVQ F29, 832(R0)
+	FMOVQ F30, 848(R0)
+	VMOV V18.B16, V1.B16
+	VMOV V27.B16, V4.B16
+	VMOV V2.B16, V6.B16
+	VMOV V13.B16, V2.B16
+	VMOV V29.B16, V7.B16
+	VMOV V17.B16, V8.B16
+loop2:
+	FMOVQ 496(R0), F9
+	WORD $0x4EA5352A // cmgt v10.4s, v9.4s, v5.4s
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBZ R4, branch3
+	FMOVQ 512(R0), F11
+	WORD $0x4EAB84AC // add v12.4s, v5.4s, v11.4s
+	FMOVQ 544(R0), F13
+	WORD $0x4EA585AE // add v14.4s, v13.4s, v5.4s
+	FMOVQ 576(R0), F15
+	WORD $0x6EAE35F0 // cmhi v16.4s, v15.4s, v14.4s
+	WORD $0x6E271DD1 // eor v17.16b, v14.16b, v7.16b
+	FMOVQ 848(R0), F18
+	WORD $0x4EB285D3 // add v19.4s, v14.4s, v18.4s
+	FMOVQ 592(R0), F20
+	WORD $0x4E301E90 // and v16.16b, v20.16b, v16.16b
+	WORD $0x6EA78635 // sub v21.4s, v17.4s, v7.4s
+	WORD $0x6EB134F1 // cmhi v17.4s, v7.4s, v17.4s
+	FMOVQ 640(R0), F22
+	VORR V16.B16, V22.B16, V16.B16
+	WORD $0x4E883AB7 // zip1 v23.4s, v21.4s, v8.4s
+	FMOVQ 816(R0), F24
+	WORD $0x4EB88631 // add v17.4s, v17.4s, v24.4s
+	WORD $0x4E887AB9 // zip2 v25.4s, v21.4s, v8.4s
+	FMOVQ 736(R0), F26
+	WORD $0x4EFAD6F7 // fsub v23.2d, v23.2d, v26.2d
+	FMOVQ 720(R0), F27
+	VORR V27.B16, V17.B16, V28.B16
+	WORD $0x4EFAD739 // fsub v25.2d, v25.2d, v26.2d
+	WORD $0x4E913ABD // zip1 v29.4s, v21.4s, v17.4s
+	WORD $0x6EA08F9C // cmeq v28.4s, v28.4s, v0.4s
+	WORD $0x4E917AB5 // zip2 v21.4s, v21.4s, v17.4s
+	FMOVQ 752(R0), F17
+	WORD $0x4E71D6F7 // fadd v23.2d, v23.2d, v17.2d
+	WORD $0x4E71D739 // fadd v25.2d, v25.2d, v17.2d
+	FMOVQ 768(R0), F30
+	WORD $0x6E7EDEF7 // fmul v23.2d, v23.2d, v30.2d
+	WORD $0x6E7EDF39 // fmul v25.2d, v25.2d, v30.2d
+	WORD $0x4EE19AF7 // frintz v23.2d, v23.2d
+	WORD $0x4EE19B39 // frintz v25.2d, v25.2d
+	FMOVQ 784(R0), F24
+	WORD $0x4E78D6F7 // fadd v23.2d, v23.2d, v24.2d
+	WORD $0x4E78D739 // fadd v25.2d, v25.2d, v24.2d
+	WORD $0x4E991AF7 // uzp1 v23.4s, v23.4s, v25.4s
+	FMOVQ F5, 864(R0)
+	FMOVQ F12, 880(R0)
+	FMOVQ F14, 896(R0)
+	FMOVQ F16, 912(R0)
+	FMOVQ F19, 928(R0)
+	FMOVQ F21, 944(R0)
+	FMOVQ F23, 960(R0)
+	FMOVQ F28, 976(R0)
+	FMOVQ F29, 992(R0)
+	VMOV V2.B16, V5.B16
+	VMOV V3.B16, V7.B16
+	VMOV V6.B16, V9.B16
+	VMOV V0.B16, V6.B16
+	VMOV V16.B16, V11.B16
+	FMOVQ 624(R0), F12
+	VMOV V23.B16, V13.B16
+	FMOVQ 432(R0), F15
+	FMOVQ 656(R0), F16
+	FMOVQ 704(R0), F17
+	VMOV V8.B16, V18.B16
+	VMOV V4.B16, V8.B16
+	VMOV V1.B16, V4.B16
+	VMOV V28.B16, V19.B16
+	VMOV V26.B16, V20.B16
+	VMOV V27.B16, V21.B16
+	FMOVQ 480(R0), F1
+	FMOVQ 480(R0), F2
+	VMOV V0.B16, V3.B16
+loop4:
+	WORD $0x4E221C21 // and v1.16b, v1.16b, v2.16b
+	WORD $0x4E6B1D42 // bic v2.16b, v10.16b, v11.16b
+	WORD $0x4E2B1D4A // and v10.16b, v10.16b, v11.16b
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBZ R4, branch5
+	WORD $0x4E301D56 // and v22.16b, v10.16b, v16.16b
+	WORD $0x4F210417 // sshr v23.4s, v0.4s, #31
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVD F31, R4
+	CBNZ R4, branch6
+join7:
+	WORD $0x6E371C76 // eor v22.16b, v3.16b, v23.16b
+	WORD $0x6E371C18 // eor v24.16b, v0.16b, v23.16b
+	WORD $0x6E311EF9 // eor v25.16b, v23.16b, v17.16b
+	WORD $0x6EB786DA // sub v26.4s, v22.4s, v23.4s
+	WORD $0x6EB636F6 // cmhi v22.4s, v23.4s, v22.4s
+	WORD $0x6EB78718 // sub v24.4s, v24.4s, v23.4s
+	WORD $0x4E923B57 // zip1 v23.4s, v26.4s, v18.4s
+	WORD $0x4E731D5B // bic v27.16b, v10.16b, v19.16b
+	WORD $0x4EB886D6 // add v22.4s, v22.4s, v24.4s
+	WORD $0x4EF4D6F7 // fsub v23.2d, v23.2d, v20.2d
+	VORR V21.B16, V22.B16, V24.B16
+	WORD $0x6EA68F18 // cmeq v24.4s, v24.4s, v6.4s
+	FMOVQ 480(R0), F28
+	WORD $0x6E3C1F1D // eor v29.16b, v24.16b, v28.16b
+	FMOVQ 752(R0), F30
+	WORD $0x4E7ED6F7 // fadd v23.2d, v23.2d, v30.2d
+	FMOVQ 768(R0), F30
+	WORD $0x6E7EDEF7 // fmul v23.2d, v23.2d, v30.2d
+	WORD $0x4EE19AF7 // frintz v23.2d, v23.2d
+	FMOVQ 784(R0), F30
+	WORD $0x4E7ED6F7 // fadd v23.2d, v23.2d, v30.2d
+	WORD $0x4E971AF7 // uzp1 v23.4s, v23.4s, v23.4s
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	FMOVD F31, R4
+	CBNZ R4, branch8
+	VMOV V6.B16, V24.B16
+join10:
+	WORD $0x6E391EF7 // eor v23.16b, v23.16b, v25.16b
+	WORD $0x6E391F18 // eor v24.16b, v24.16b, v25.16b
+	WORD $0x6EB986F6 // sub v22.4s, v23.4s, v25.4s
+	WORD $0x6EB73737 // cmhi v23.4s, v25.4s, v23.4s
+	WORD $0x6EB98718 // sub v24.4s, v24.4s, v25.4s
+	WORD $0x2EA5C2D9 // umull v25.2d, v22.2s, v5.2s
+	WORD $0x6EA5C2DA // umull2 v26.2d, v22.4s, v5.4s
+	WORD $0x4EB886F7 // add v23.4s, v23.4s, v24.4s
+	WORD $0x4EAC9ED6 // mul v22.4s, v22.4s, v12.4s
+	WORD $0x4EA59EF7 // mul v23.4s, v23.4s, v5.4s
+	WORD $0x4E9A1B38 // uzp1 v24.4s, v25.4s, v26.4s
+	WORD $0x4E9A5B39 // uzp2 v25.4s, v25.4s, v26.4s
+	WORD $0x4EB786D6 // add v22.4s, v22.4s, v23.4s
+	WORD $0x6EB88477 // sub v23.4s, v3.4s, v24.4s
+	WORD $0x4EB68739 // add v25.4s, v25.4s, v22.4s
+	WORD $0x6EA33718 // cmhi v24.4s, v24.4s, v3.4s
+	WORD $0x6EB98419 // sub v25.4s, v0.4s, v25.4s
+	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	FMOVD F31, R4
+	CBNZ R4, branch11
+	VMOV V13.B16, V25.B16
+	VMOV V6.B16, V27.B16
+join13:
+	WORD $0x6E271F39 // eor v25.16b, v25.16b, v7.16b
+	WORD $0x6E271F7B // eor v27.16b, v27.16b, v7.16b
+	WORD $0x6EA78736 // sub v22.4s, v25.4s, v7.4s
+	WORD $0x6EB934F9 // cmhi v25.4s, v7.4s, v25.4s
+	WORD $0x6EA7877B // sub v27.4s, v27.4s, v7.4s
+	WORD $0x2EA5C2DA // umull v26.2d, v22.2s, v5.2s
+	WORD $0x6EA5C2DD // umull2 v29.2d, v22.4s, v5.4s
+	WORD $0x4EBB8739 // add v25.4s, v25.4s, v27.4s
+	WORD $0x4EAC9ED6 // mul v22.4s, v22.4s, v12.4s
+	WORD $0x4EA59F39 // mul v25.4s, v25.4s, v5.4s
+	WORD $0x4E9D1B5B // uzp1 v27.4s, v26.4s, v29.4s
+	WORD $0x4E9D5B5A // uzp2 v26.4s, v26.4s, v29.4s
+	WORD $0x4EB986D6 // add v22.4s, v22.4s, v25.4s
+	WORD $0x6EBB85D9 // sub v25.4s, v14.4s, v27.4s
+	WORD $0x4EB6875A // add v26.4s, v26.4s, v22.4s
+	WORD $0x6EAE377B // cmhi v27.4s, v27.4s, v14.4s
+	WORD $0x6EB98EF7 // cmeq v23.4s, v23.4s, v25.4s
+	FMOVQ 560(R0), F22
+	WORD $0x6EBA86DA // sub v26.4s, v22.4s, v26.4s
+	WORD $0x4EBA877B // add v27.4s, v27.4s, v26.4s
+	WORD $0x6EBB8F18 // cmeq v24.4s, v24.4s, v27.4s
+	WORD $0x4E381EF7 // and v23.16b, v23.16b, v24.16b
+	WORD $0x4E771D58 // bic v24.16b, v10.16b, v23.16b
+	WORD $0x4E371D4A // and v10.16b, v10.16b, v23.16b
+	WORD $0x4E211F17 // and v23.16b, v24.16b, v1.16b
+	WORD $0x4E781C39 // bic v25.16b, v1.16b, v24.16b
+	VORR V24.B16, V2.B16, V2.B16
+	VORR V25.B16, V23.B16, V23.B16
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBZ R4, branch14
+	WORD $0x4EA03538 // cmgt v24.4s, v9.4s, v0.4s
+	WORD $0x6EA98C19 // cmeq v25.4s, v0.4s, v9.4s
+	WORD $0x6EA335FA // cmhi v26.4s, v15.4s, v3.4s
+	WORD $0x4E3A1F39 // and v25.16b, v25.16b, v26.16b
+	VORR V25.B16, V24.B16, V24.B16
+	WORD $0x4E781D58 // bic v24.16b, v10.16b, v24.16b
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	CBNZ R4, branch15
+join16:
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	CBZ R4, branch17
+	VSHL $2, V3.S4, V24.S4
+	VSHL $2, V0.S4, V25.S4
+	VUSHR $30, V3.S4, V26.S4
+	WORD $0x4E211D41 // and v1.16b, v10.16b, v1.16b
+	WORD $0x4E6A1EF7 // bic v23.16b, v23.16b, v10.16b
+	VORR V26.B16, V25.B16, V25.B16
+	MOVD 160(R0), R1
+	VORR V10.B16, V2.B16, V2.B16
+	WORD $0x4E993B18 // zip1 v24.4s, v24.4s, v25.4s
+	FMOVD F24, R4
+	ADD R4, R1
+	FMOVS 0(R1), F25
+	VDUP V25.S[0], V25.S4
+	FMOVQ 928(R0), F26
+	WORD $0x4EBA8739 // add v25.4s, v25.4s, v26.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVD F31, R4
+	CBNZ R4, branch18
+join19:
+	MOVD 160(R0), R1
+	FMOVQ F24, 256(R0)
+	FMOVQ F24, 272(R0)
+	FMOVQ F25, 320(R0)
+	ADD $256, R0, R6
+	ADD $320, R0, R7
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane20:
+	TBZ $0, R4, lane20next
+	MOVD (R6)(R5<<3), R8
+	ADD R1, R8
+	MOVWU (R7)(R5<<2), R9
+	MOVWU R9, (R8)
+lane20next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane20
+branch17:
+branch14:
+	VMOV V23.B16, V1.B16
+branch5:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBZ R4, branch21
+	FMOVQ 848(R0), F10
+	WORD $0x4EAA8463 // add v3.4s, v3.4s, v10.4s
+	WORD $0x6EA68C76 // cmeq v22.4s, v3.4s, v6.4s
+	WORD $0x6EA335F7 // cmhi v23.4s, v15.4s, v3.4s
+	WORD $0x6EB68400 // sub v0.4s, v0.4s, v22.4s
+	WORD $0x4EA03536 // cmgt v22.4s, v9.4s, v0.4s
+	WORD $0x6EA98C18 // cmeq v24.4s, v0.4s, v9.4s
+	WORD $0x4E371F18 // and v24.16b, v24.16b, v23.16b
+	VORR V24.B16, V22.B16, V22.B16
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVD F31, R4
+	CBZ R4, branch22
+	SUBS $23, R3
+	BLT branch23
+join24:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBZ R4, branch25
+	VMOV V2.B16, V10.B16
+	FMOVQ 528(R0), F2
+	JMP loop4
+branch25:
+branch22:
+branch21:
+	ADD $4, R2
+	SUBS $29, R3
+	BLT branch26
+join27:
+	VMOV V6.B16, V0.B16
+	VMOV V4.B16, V1.B16
+	VMOV V5.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VMOV V8.B16, V4.B16
+	VMOV V9.B16, V6.B16
+	FMOVQ 832(R0), F7
+	VMOV V18.B16, V8.B16
+	FMOVQ 880(R0), F5
+	JMP loop2
+branch3:
+	FMOVQ 400(R0), F3
+branch1:
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	CBNZ R4, branch28
+	FMOVQ 64(R0), F0
+	FMOVS 24(R0), F1
+	VDUP V1.S[0], V1.S4
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V2.D2
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V3.D2
+	WORD $0x6EA28422 // sub v2.4s, v1.4s, v2.4s
+	FMOVQ F1, 400(R0)
+	FMOVQ F2, 528(R0)
+	FMOVQ F3, 432(R0)
+	VMOV V2.B16, V1.B16
+	VMOV V3.B16, V2.B16
+loop29:
+	WORD $0x4EA13403 // cmgt v3.4s, v0.4s, v1.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	CBNZ R4, branch30
+	WORD $0x4EA28403 // add v3.4s, v0.4s, v2.4s
+	ADD $4, R2
+	SUBS $6, R3
+	BLT branch31
+join32:
+	VMOV V3.B16, V0.B16
+	JMP loop29
+branch30:
+	FMOVQ 400(R0), F1
+loop33:
+	WORD $0x4EA03423 // cmgt v3.4s, v1.4s, v0.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVD F31, R4
+	CBZ R4, branch34
+	WORD $0x4EA28400 // add v0.4s, v0.4s, v2.4s
+	ADD $4, R2
+	SUBS $6, R3
+	BLT branch35
+join36:
+	JMP loop33
+branch34:
+branch28:
+	MOVD ZR, 0(R0)
+	RET
+branch6:
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $0, R4
+	MOVW R4, 36(R0)
+	MOVD $1, R4
+	JMP suspend
+resume1:
+	WORD $0x4E761D4A // bic v10.16b, v10.16b, v22.16b
+	JMP join7
+branch8:
+	FMOVQ F8, 256(R0)
+	FMOVQ F8, 272(R0)
+	WORD $0x4E963B5A // zip1 v26.4s, v26.4s, v22.4s
+	FMOVQ F26, 320(R0)
+	FMOVQ F26, 336(R0)
+	ADD $256, R0, R6
+	ADD $320, R0, R7
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane9:
+	TBZ $0, R4, lane9next
+	MOVD (R6)(R5<<3), R8
+	MOVD (R7)(R5<<3), R9
+	UDIV R8, R9
+	MOVD R9, (R7)(R5<<3)
+lane9next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane9
+	FMOVQ 320(R0), F22
+	FMOVQ 336(R0), F26
+	WORD $0x4E9A1ADD // uzp1 v29.4s, v22.4s, v26.4s
+	WORD $0x4E9A5AD6 // uzp2 v22.4s, v22.4s, v26.4s
+	VBIT V24.B16, V23.B16, V29.B16
+	VBSL V22.B16, V6.B16, V24.B16
+	VMOV V29.B16, V23.B16
+	JMP join10
+branch11:
+	FMOVQ F8, 256(R0)
+	FMOVQ F8, 272(R0)
+	FMOVQ 992(R0), F22
+	FMOVQ F22, 320(R0)
+	FMOVQ 944(R0), F25
+	FMOVQ F25, 336(R0)
+	ADD $256, R0, R6
+	ADD $320, R0, R7
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane12:
+	TBZ $0, R4, lane12next
+	MOVD (R6)(R5<<3), R8
+	MOVD (R7)(R5<<3), R9
+	UDIV R8, R9
+	MOVD R9, (R7)(R5<<3)
+lane12next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane12
+	FMOVQ 320(R0), F26
+	FMOVQ 336(R0), F29
+	WORD $0x4E9D1B59 // uzp1 v25.4s, v26.4s, v29.4s
+	WORD $0x4E9D5B5A // uzp2 v26.4s, v26.4s, v29.4s
+	VBIF V27.B16, V13.B16, V25.B16
+	WORD $0x4E3A1F7B // and v27.16b, v27.16b, v26.16b
+	JMP join13
+branch15:
+	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $2, R4
+	JMP suspend
+resume2:
+	WORD $0x4E781D4A // bic v10.16b, v10.16b, v24.16b
+	JMP join16
+branch18:
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $2, R4
+	MOVW R4, 36(R0)
+	MOVD $3, R4
+	JMP suspend
+resume3:
+	JMP join19
+branch23:
+	MOVD $4, R4
+	JMP suspend
+resume4:
+	FMOVS 28(R0), F22
+	VDUP V22.S[0], V22.S4
+	FMOVQ 864(R0), F23
+	WORD $0x4EB736D6 // cmgt v22.4s, v22.4s, v23.4s
+	WORD $0x4E361C42 // and v2.16b, v2.16b, v22.16b
+	JMP join24
+branch26:
+	MOVD $5, R4
+	JMP suspend
+resume5:
+	JMP join27
+branch31:
+	MOVD $6, R4
+	JMP suspend
+resume6:
+	JMP join32
+branch35:
+	MOVD $7, R4
+	JMP suspend
+resume7:
+	JMP join36
+suspend:
+	FMOVQ F0, 1008(R0)
+	FMOVQ F1, 1024(R0)
+	FMOVQ F2, 1040(R0)
+	FMOVQ F3, 1056(R0)
+	FMOVQ F4, 1072(R0)
+	FMOVQ F5, 1088(R0)
+	FMOVQ F6, 1104(R0)
+	FMOVQ F7, 1120(R0)
+	FMOVQ F8, 1136(R0)
+	FMOVQ F9, 1152(R0)
+	FMOVQ F10, 1168(R0)
+	FMOVQ F11, 1184(R0)
+	FMOVQ F12, 1200(R0)
+	FMOVQ F13, 1216(R0)
+	FMOVQ F14, 1232(R0)
+	FMOVQ F15, 1248(R0)
+	FMOVQ F16, 1264(R0)
+	FMOVQ F17, 1280(R0)
+	FMOVQ F18, 1296(R0)
+	FMOVQ F19, 1312(R0)
+	FMOVQ F20, 1328(R0)
+	FMOVQ F21, 1344(R0)
+	FMOVQ F22, 1360(R0)
+	FMOVQ F23, 1376(R0)
+	FMOVQ F24, 1392(R0)
+	FMOVQ F25, 1408(R0)
+	FMOVQ F26, 1424(R0)
+	FMOVQ F27, 1440(R0)
+	FMOVQ F28, 1456(R0)
+	FMOVQ F29, 1472(R0)
+	FMOVQ F30, 1488(R0)
+	MOVD R4, 0(R0)
+	MOVD R2, 8(R0)
+	RET
+resume:
+	FMOVQ 1008(R0), F0
+	FMOVQ 1024(R0), F1
+	FMOVQ 1040(R0), F2
+	FMOVQ 1056(R0), F3
+	FMOVQ 1072(R0), F4
+	FMOVQ 1088(R0), F5
+	FMOVQ 1104(R0), F6
+	FMOVQ 1120(R0), F7
+	FMOVQ 1136(R0), F8
+	FMOVQ 1152(R0), F9
+	FMOVQ 1168(R0), F10
+	FMOVQ 1184(R0), F11
+	FMOVQ 1200(R0), F12
+	FMOVQ 1216(R0), F13
+	FMOVQ 1232(R0), F14
+	FMOVQ 1248(R0), F15
+	FMOVQ 1264(R0), F16
+	FMOVQ 1280(R0), F17
+	FMOVQ 1296(R0), F18
+	FMOVQ 1312(R0), F19
+	FMOVQ 1328(R0), F20
+	FMOVQ 1344(R0), F21
+	FMOVQ 1360(R0), F22
+	FMOVQ 1376(R0), F23
+	FMOVQ 1392(R0), F24
+	FMOVQ 1408(R0), F25
+	FMOVQ 1424(R0), F26
+	FMOVQ 1440(R0), F27
+	FMOVQ 1456(R0), F28
+	FMOVQ 1472(R0), F29
+	FMOVQ 1488(R0), F30
+	CMP $1, R4
+	BEQ resume1
+	CMP $2, R4
+	BEQ resume2
+	CMP $3, R4
+	BEQ resume3
+	CMP $4, R4
+	BEQ resume4
+	CMP $5, R4
+	BEQ resume5
+	CMP $6, R4
+	BEQ resume6
+	JMP resume7
 
 // The kernel Gather, for NEON.
 TEXT ·lockstepNEON_Gather(SB), NOSPLIT, $0-8

@@ -80,3 +80,20 @@ func Increment(i int, a *IncrementArgs) {
 		a.Count.Data()[0]++
 	}
 }
+
+// SumRowsArgs says how many items add to the sums. Item i takes every Stride-th, from i modulo that.
+type SumRowsArgs struct {
+	Sums          backend.Buffer[uint32]
+	Items, Stride int
+}
+
+// SumRows is right only if each item has its own columns: if Stride is at least Items.
+//
+//lockstep:kernel
+func SumRows(i int, a *SumRowsArgs) {
+	for k := range a.Sums.Len() {
+		if i < a.Items && k%a.Stride == i%a.Stride {
+			a.Sums.Data()[k] += uint32(i + 1)
+		}
+	}
+}

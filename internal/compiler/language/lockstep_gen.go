@@ -15,7 +15,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x834becd0e860ca68
+const lockstepGeneration = 0x53a6e59447f92d0b
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -157,7 +157,9 @@ var constructsKernel = lockstepRT.New(constructs, lockstepRT.Definition{
 		"index out of range at meaning.go:86, called from kernel.go:90",
 		"slice bounds out of range at calls.go:139, called from kernel.go:92",
 		"index out of range at calls.go:140, called from kernel.go:92",
+		"it races with a lower item, as both store to one element of Overlap at statements.go:139, called from kernel.go:28: update integers with sync/atomic, or give each item an element of its own and combine those with package reduce",
 	},
+	Claims: 1,
 })
 
 var lockstepVectors_constructs lockstepRT.Vectors
@@ -181,95 +183,95 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	var v5, v17, v29, v36, v37, v40, v41, v42, v46, v53, v57, v64, v71, v73, v78, v86 bool
 	var v91, v101, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v126, v128, v137 bool
 	var v139, v142, v148, v149, v152, v153, v160, v163, v165, v167, v170, v176, v177, v178, v180, v181 bool
-	var v189, v191, v195, v196, v197, v198, v204, v206, v209, v218, v219, v222, v227, v231, v235, v243 bool
-	var v245, v269, v278, v284, v301, v302, v308, v314, v319, v320, v330, v335, v357, v374, v376, v378 bool
-	var v396, v398, v400, v406, v418, v419, v424, v429, v438, v443, v449, v454, v459, v473, v491, v504 bool
-	var v517, v529, v532, v533, v534, v543, v548, v549, v550, v562, v564, v566, v570, v572, v574, v585 bool
-	var v620, v632, v640, v641, v644, v645, v646, v647, v649, v650, v651, v653, v654, v655, v666, v667 bool
-	var v671, v681, v689, v695, v696, v705, v706, v707, v713, v716, v722, v728, v744, v745, v754, v755 bool
-	var v756, v762, v765, v771, v777, v793, v794, v803, v804, v805, v811, v814, v820, v826, v842, v843 bool
-	var v852, v853, v854, v860, v863, v869, v875, v890, v1038, v1050, v1199, v1212, v1214, v1216, v1220, v1366 bool
-	var v1368, v1370, v1372, v1375, v1389, v1410, v1436, v1451, v1479, v1487, v1488, v1500, v1501, v1515, v1525, v1535 bool
-	var v1536, v1544, v1546, v1547, v1553, v1554, v1555, v1556, v1558, v1559, v1568, v1570, v1571, v1578, v1579, v1580 bool
-	var v1587, v1588, v1594, v1600, v1601, v1618, v1619, v1620, v1624, v1628, v1635, v1636, v1643 bool
-	var v4, v13, v14, v93, v144, v151, v162, v188, v193, v213, v229, v233, v237, v264, v274, v287 uint32
-	var v295, v310, v311, v312, v313, v324, v373, v395, v408, v409, v410, v439, v440, v448, v456, v457 uint32
-	var v461, v462, v466, v467, v475, v476, v477, v478, v480, v481, v483, v484, v485, v535, v536, v537 uint32
-	var v561, v569, v577, v579, v580, v581, v582, v583, v584, v587, v588, v589, v590, v593, v594, v595 uint32
-	var v596, v597, v598, v599, v600, v601, v602, v603, v604, v605, v624, v625, v636, v637, v638, v639 uint32
-	var v642, v643, v648, v652, v656, v657, v658, v669, v677, v679, v683, v691, v692, v698, v700, v715 uint32
-	var v727, v740, v741, v747, v749, v764, v776, v789, v790, v796, v798, v813, v825, v838, v839, v845 uint32
-	var v847, v862, v874, v892, v894, v895, v896, v902, v903, v904, v906, v907, v908, v909, v910, v915 uint32
-	var v917, v918, v919, v920, v922, v923, v924, v925, v926, v931, v933, v934, v935, v936, v938, v939 uint32
-	var v940, v941, v942, v947, v949, v950, v951, v952, v954, v955, v956, v957, v958, v963, v965, v966 uint32
-	var v967, v968, v970, v971, v972, v973, v974, v979, v981, v982, v983, v984, v986, v987, v988, v989 uint32
-	var v990, v995, v997, v998, v999, v1000, v1002, v1003, v1004, v1005, v1006, v1011, v1013, v1014, v1015, v1016 uint32
-	var v1018, v1019, v1020, v1021, v1022, v1027, v1029, v1030, v1031, v1032, v1034, v1035, v1036, v1040, v1041, v1042 uint32
-	var v1043, v1061, v1063, v1066, v1068, v1069, v1070, v1076, v1077, v1078, v1079, v1081, v1082, v1083, v1088, v1090 uint32
-	var v1091, v1092, v1093, v1095, v1096, v1097, v1102, v1104, v1105, v1106, v1107, v1109, v1110, v1111, v1116, v1118 uint32
-	var v1119, v1120, v1121, v1123, v1124, v1125, v1130, v1132, v1133, v1134, v1135, v1137, v1138, v1139, v1144, v1146 uint32
-	var v1147, v1148, v1149, v1151, v1152, v1153, v1158, v1160, v1161, v1162, v1163, v1165, v1166, v1167, v1172, v1174 uint32
-	var v1175, v1176, v1177, v1179, v1180, v1181, v1186, v1188, v1189, v1190, v1191, v1193, v1194, v1195, v1201, v1202 uint32
-	var v1203, v1204, v1210, v1213, v1215, v1217, v1218, v1219, v1222, v1224, v1227, v1229, v1230, v1231, v1237, v1238 uint32
-	var v1239, v1240, v1242, v1243, v1244, v1249, v1251, v1252, v1253, v1254, v1256, v1257, v1258, v1263, v1265, v1266 uint32
-	var v1267, v1268, v1270, v1271, v1272, v1277, v1279, v1280, v1281, v1282, v1284, v1285, v1286, v1291, v1293, v1294 uint32
-	var v1295, v1296, v1298, v1299, v1300, v1305, v1307, v1308, v1309, v1310, v1312, v1313, v1314, v1319, v1321, v1322 uint32
-	var v1323, v1324, v1326, v1327, v1328, v1333, v1335, v1336, v1337, v1338, v1340, v1341, v1342, v1347, v1349, v1350 uint32
-	var v1351, v1352, v1354, v1355, v1356, v1357, v1358, v1359, v1360, v1365, v1393, v1397, v1404, v1413, v1415, v1416 uint32
-	var v1418, v1420, v1421, v1423, v1427, v1428, v1430, v1438, v1439, v1440, v1443, v1454, v1459, v1463, v1467, v1473 uint32
-	var v1481, v1482, v1483, v1484, v1485, v1486, v1490, v1491, v1492, v1494, v1495, v1496, v1497, v1504, v1505, v1507 uint32
-	var v1508, v1509, v1519, v1538, v1562, v1603, v1604, v1605, v1606, v1607, v1609, v1610, v1611, v1612, v1626, v1630 uint32
-	var v1646 uint32
+	var v189, v191, v195, v196, v197, v198, v204, v206, v208, v209, v211, v212, v222, v223, v226, v231 bool
+	var v235, v239, v247, v249, v273, v282, v288, v305, v306, v312, v318, v323, v324, v334, v339, v361 bool
+	var v378, v380, v382, v400, v402, v404, v410, v422, v423, v428, v433, v442, v447, v453, v458, v463 bool
+	var v477, v495, v508, v521, v533, v536, v537, v538, v547, v552, v553, v554, v566, v568, v570, v574 bool
+	var v576, v578, v589, v624, v636, v644, v645, v648, v649, v650, v651, v653, v654, v655, v657, v658 bool
+	var v659, v670, v671, v675, v685, v693, v699, v700, v709, v710, v711, v717, v720, v728, v734, v750 bool
+	var v751, v760, v761, v762, v768, v771, v779, v785, v801, v802, v811, v812, v813, v819, v822, v830 bool
+	var v836, v852, v853, v862, v863, v864, v870, v873, v881, v887, v902, v1050, v1062, v1211, v1224, v1226 bool
+	var v1228, v1232, v1378, v1380, v1382, v1384, v1387, v1401, v1422, v1448, v1463, v1491, v1499, v1500, v1512, v1513 bool
+	var v1527, v1537, v1547, v1548, v1556, v1558, v1559, v1565, v1566, v1567, v1568, v1570, v1571, v1580, v1582, v1583 bool
+	var v1590, v1591, v1592, v1599, v1600, v1606, v1612, v1613, v1630, v1631, v1632, v1636, v1640, v1647, v1648, v1655 bool
+	var v4, v13, v14, v93, v144, v151, v162, v188, v193, v216, v233, v237, v241, v268, v278, v291 uint32
+	var v299, v314, v315, v316, v317, v328, v377, v399, v412, v413, v414, v443, v444, v452, v460, v461 uint32
+	var v465, v466, v470, v471, v479, v480, v481, v482, v484, v485, v487, v488, v489, v539, v540, v541 uint32
+	var v565, v573, v581, v583, v584, v585, v586, v587, v588, v591, v592, v593, v594, v597, v598, v599 uint32
+	var v600, v601, v602, v603, v604, v605, v606, v607, v608, v609, v628, v629, v640, v641, v642, v643 uint32
+	var v646, v647, v652, v656, v660, v661, v662, v673, v681, v683, v687, v695, v696, v702, v704, v719 uint32
+	var v733, v746, v747, v753, v755, v770, v784, v797, v798, v804, v806, v821, v835, v848, v849, v855 uint32
+	var v857, v872, v886, v904, v906, v907, v908, v914, v915, v916, v918, v919, v920, v921, v922, v927 uint32
+	var v929, v930, v931, v932, v934, v935, v936, v937, v938, v943, v945, v946, v947, v948, v950, v951 uint32
+	var v952, v953, v954, v959, v961, v962, v963, v964, v966, v967, v968, v969, v970, v975, v977, v978 uint32
+	var v979, v980, v982, v983, v984, v985, v986, v991, v993, v994, v995, v996, v998, v999, v1000, v1001 uint32
+	var v1002, v1007, v1009, v1010, v1011, v1012, v1014, v1015, v1016, v1017, v1018, v1023, v1025, v1026, v1027, v1028 uint32
+	var v1030, v1031, v1032, v1033, v1034, v1039, v1041, v1042, v1043, v1044, v1046, v1047, v1048, v1052, v1053, v1054 uint32
+	var v1055, v1073, v1075, v1078, v1080, v1081, v1082, v1088, v1089, v1090, v1091, v1093, v1094, v1095, v1100, v1102 uint32
+	var v1103, v1104, v1105, v1107, v1108, v1109, v1114, v1116, v1117, v1118, v1119, v1121, v1122, v1123, v1128, v1130 uint32
+	var v1131, v1132, v1133, v1135, v1136, v1137, v1142, v1144, v1145, v1146, v1147, v1149, v1150, v1151, v1156, v1158 uint32
+	var v1159, v1160, v1161, v1163, v1164, v1165, v1170, v1172, v1173, v1174, v1175, v1177, v1178, v1179, v1184, v1186 uint32
+	var v1187, v1188, v1189, v1191, v1192, v1193, v1198, v1200, v1201, v1202, v1203, v1205, v1206, v1207, v1213, v1214 uint32
+	var v1215, v1216, v1222, v1225, v1227, v1229, v1230, v1231, v1234, v1236, v1239, v1241, v1242, v1243, v1249, v1250 uint32
+	var v1251, v1252, v1254, v1255, v1256, v1261, v1263, v1264, v1265, v1266, v1268, v1269, v1270, v1275, v1277, v1278 uint32
+	var v1279, v1280, v1282, v1283, v1284, v1289, v1291, v1292, v1293, v1294, v1296, v1297, v1298, v1303, v1305, v1306 uint32
+	var v1307, v1308, v1310, v1311, v1312, v1317, v1319, v1320, v1321, v1322, v1324, v1325, v1326, v1331, v1333, v1334 uint32
+	var v1335, v1336, v1338, v1339, v1340, v1345, v1347, v1348, v1349, v1350, v1352, v1353, v1354, v1359, v1361, v1362 uint32
+	var v1363, v1364, v1366, v1367, v1368, v1369, v1370, v1371, v1372, v1377, v1405, v1409, v1416, v1425, v1427, v1428 uint32
+	var v1430, v1432, v1433, v1435, v1439, v1440, v1442, v1450, v1451, v1452, v1455, v1466, v1471, v1475, v1479, v1485 uint32
+	var v1493, v1494, v1495, v1496, v1497, v1498, v1502, v1503, v1504, v1506, v1507, v1508, v1509, v1516, v1517, v1519 uint32
+	var v1520, v1521, v1531, v1550, v1574, v1615, v1616, v1617, v1618, v1619, v1621, v1622, v1623, v1624, v1638, v1642 uint32
+	var v1658 uint32
 	var v0, v1, v2, v3, v7, v8, v10, v11, v12, v15, v16, v18, v19, v20, v21, v24 uint64
 	var v30, v31, v38, v39, v43, v44, v45, v47, v48, v54, v55, v56, v58, v59, v61, v62 uint64
 	var v63, v65, v66, v68, v69, v70, v72, v74, v75, v76, v77, v80, v87, v88, v89, v90 uint64
 	var v92, v94, v95, v96, v98, v99, v100, v102, v119, v120, v121, v127, v129, v131, v132, v133 uint64
 	var v138, v140, v141, v143, v146, v147, v150, v154, v155, v161, v164, v169, v171, v183, v184, v185 uint64
-	var v186, v187, v190, v194, v199, v205, v207, v208, v210, v211, v212, v215, v217, v221, v223, v225 uint64
-	var v230, v234, v238, v244, v246, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258 uint64
-	var v259, v260, v261, v262, v263, v265, v266, v268, v271, v272, v273, v275, v276, v277, v285, v286 uint64
-	var v288, v291, v292, v293, v294, v296, v303, v304, v305, v306, v307, v309, v315, v316, v317, v318 uint64
-	var v325, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350 uint64
-	var v351, v352, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371 uint64
-	var v372, v375, v377, v379, v380, v381, v382, v383, v384, v385, v386, v387, v388, v389, v390, v391 uint64
-	var v392, v393, v394, v397, v399, v401, v407, v411, v412, v413, v420, v421, v422, v423, v426, v427 uint64
-	var v428, v430, v435, v436, v441, v442, v444, v445, v446, v447, v450, v451, v452, v458, v460, v463 uint64
-	var v465, v468, v474, v479, v482, v486, v495, v498, v501, v503, v505, v507, v508, v509, v510, v512 uint64
-	var v518, v519, v520, v524, v541, v544, v545, v546, v551, v552, v553, v554, v555, v556, v557, v558 uint64
-	var v559, v560, v568, v586, v591, v592, v606, v607, v612, v613, v617, v618, v619, v622, v623, v626 uint64
-	var v627, v628, v629, v630, v631, v633, v634, v635, v661, v674, v675, v678, v680, v684, v690, v693 uint64
-	var v694, v697, v699, v701, v702, v703, v704, v708, v709, v710, v711, v712, v714, v717, v719, v720 uint64
-	var v721, v723, v724, v725, v726, v729, v730, v731, v733, v734, v735, v736, v738, v739, v742, v743 uint64
-	var v746, v748, v750, v751, v752, v753, v757, v758, v759, v760, v761, v763, v766, v768, v769, v770 uint64
-	var v772, v773, v774, v775, v778, v779, v780, v782, v783, v784, v785, v787, v788, v791, v792, v795 uint64
-	var v797, v799, v800, v801, v802, v806, v807, v808, v809, v810, v812, v815, v817, v818, v819, v821 uint64
-	var v822, v823, v824, v827, v828, v829, v831, v832, v833, v834, v836, v837, v840, v841, v844, v846 uint64
-	var v848, v849, v850, v851, v855, v856, v857, v858, v859, v861, v864, v866, v867, v868, v870, v871 uint64
-	var v872, v873, v876, v877, v878, v880, v881, v882, v883, v885, v891, v893, v897, v898, v899, v900 uint64
-	var v901, v905, v911, v912, v913, v914, v916, v921, v927, v928, v929, v930, v932, v937, v943, v944 uint64
-	var v945, v946, v948, v953, v959, v960, v961, v962, v964, v969, v975, v976, v977, v978, v980, v985 uint64
-	var v991, v992, v993, v994, v996, v1001, v1007, v1008, v1009, v1010, v1012, v1017, v1023, v1024, v1025, v1026 uint64
-	var v1028, v1033, v1037, v1039, v1044, v1045, v1046, v1047, v1048, v1049, v1051, v1053, v1054, v1056, v1057, v1059 uint64
-	var v1060, v1062, v1064, v1065, v1067, v1071, v1072, v1073, v1074, v1075, v1080, v1084, v1085, v1086, v1087, v1089 uint64
-	var v1094, v1098, v1099, v1100, v1101, v1103, v1108, v1112, v1113, v1114, v1115, v1117, v1122, v1126, v1127, v1128 uint64
-	var v1129, v1131, v1136, v1140, v1141, v1142, v1143, v1145, v1150, v1154, v1155, v1156, v1157, v1159, v1164, v1168 uint64
-	var v1169, v1170, v1171, v1173, v1178, v1182, v1183, v1184, v1185, v1187, v1192, v1196, v1198, v1205, v1206, v1207 uint64
-	var v1208, v1209, v1211, v1221, v1223, v1225, v1226, v1228, v1232, v1233, v1234, v1235, v1236, v1241, v1245, v1246 uint64
-	var v1247, v1248, v1250, v1255, v1259, v1260, v1261, v1262, v1264, v1269, v1273, v1274, v1275, v1276, v1278, v1283 uint64
-	var v1287, v1288, v1289, v1290, v1292, v1297, v1301, v1302, v1303, v1304, v1306, v1311, v1315, v1316, v1317, v1318 uint64
-	var v1320, v1325, v1329, v1330, v1331, v1332, v1334, v1339, v1343, v1344, v1345, v1346, v1348, v1353, v1361, v1362 uint64
-	var v1363, v1364, v1367, v1369, v1371, v1373, v1374, v1377, v1378, v1379, v1380, v1381, v1382, v1383, v1384, v1394 uint64
-	var v1398, v1401, v1405, v1411, v1414, v1419, v1424, v1431, v1441, v1444, v1445, v1446, v1460, v1464, v1468, v1474 uint64
-	var v1480, v1493, v1498, v1499, v1503, v1506, v1510, v1516, v1517, v1518, v1520, v1526, v1527, v1528, v1530, v1539 uint64
-	var v1545, v1563, v1569, v1573, v1582, v1608, v1613, v1622, v1623, v1627, v1631, v1632, v1633, v1634, v1637, v1638 uint64
-	var v1640, v1641, v1642, v1644, v1645, v1647, v1648 uint64
-	var v6, v9, v135, v136, v289, v290, v522, v523, v530, v531, v538, v539, v540, v542, v547, v563 float32
-	var v565, v567, v571, v573, v575, v576, v578, v609, v614, v659, v660, v1390, v1391, v1392, v1395, v1396 float32
-	var v1402, v1403, v1417, v1422, v1425, v1426, v1429, v1437, v1442, v1452, v1453, v1455, v1456, v1457, v1458, v1461 float32
-	var v1462, v1465, v1466, v1469, v1470, v1471, v1472 float32
-	var v22, v23, v492, v493, v494, v496, v497, v499, v500, v502, v506, v511, v608, v610, v611, v615 float64
-	var v616, v621, v1399, v1400, v1529 float64
-	var v521 [4]float32
+	var v186, v187, v190, v194, v199, v205, v207, v210, v213, v214, v215, v219, v221, v225, v227, v229 uint64
+	var v234, v238, v242, v248, v250, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262 uint64
+	var v263, v264, v265, v266, v267, v269, v270, v272, v275, v276, v277, v279, v280, v281, v289, v290 uint64
+	var v292, v295, v296, v297, v298, v300, v307, v308, v309, v310, v311, v313, v319, v320, v321, v322 uint64
+	var v329, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354 uint64
+	var v355, v356, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375 uint64
+	var v376, v379, v381, v383, v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v395 uint64
+	var v396, v397, v398, v401, v403, v405, v411, v415, v416, v417, v424, v425, v426, v427, v430, v431 uint64
+	var v432, v434, v439, v440, v445, v446, v448, v449, v450, v451, v454, v455, v456, v462, v464, v467 uint64
+	var v469, v472, v478, v483, v486, v490, v499, v502, v505, v507, v509, v511, v512, v513, v514, v516 uint64
+	var v522, v523, v524, v528, v545, v548, v549, v550, v555, v556, v557, v558, v559, v560, v561, v562 uint64
+	var v563, v564, v572, v590, v595, v596, v610, v611, v616, v617, v621, v622, v623, v626, v627, v630 uint64
+	var v631, v632, v633, v634, v635, v637, v638, v639, v665, v678, v679, v682, v684, v688, v694, v697 uint64
+	var v698, v701, v703, v705, v706, v707, v708, v712, v713, v714, v715, v716, v718, v721, v723, v724 uint64
+	var v725, v726, v727, v729, v730, v731, v732, v735, v736, v737, v739, v740, v741, v742, v744, v745 uint64
+	var v748, v749, v752, v754, v756, v757, v758, v759, v763, v764, v765, v766, v767, v769, v772, v774 uint64
+	var v775, v776, v777, v778, v780, v781, v782, v783, v786, v787, v788, v790, v791, v792, v793, v795 uint64
+	var v796, v799, v800, v803, v805, v807, v808, v809, v810, v814, v815, v816, v817, v818, v820, v823 uint64
+	var v825, v826, v827, v828, v829, v831, v832, v833, v834, v837, v838, v839, v841, v842, v843, v844 uint64
+	var v846, v847, v850, v851, v854, v856, v858, v859, v860, v861, v865, v866, v867, v868, v869, v871 uint64
+	var v874, v876, v877, v878, v879, v880, v882, v883, v884, v885, v888, v889, v890, v892, v893, v894 uint64
+	var v895, v897, v903, v905, v909, v910, v911, v912, v913, v917, v923, v924, v925, v926, v928, v933 uint64
+	var v939, v940, v941, v942, v944, v949, v955, v956, v957, v958, v960, v965, v971, v972, v973, v974 uint64
+	var v976, v981, v987, v988, v989, v990, v992, v997, v1003, v1004, v1005, v1006, v1008, v1013, v1019, v1020 uint64
+	var v1021, v1022, v1024, v1029, v1035, v1036, v1037, v1038, v1040, v1045, v1049, v1051, v1056, v1057, v1058, v1059 uint64
+	var v1060, v1061, v1063, v1065, v1066, v1068, v1069, v1071, v1072, v1074, v1076, v1077, v1079, v1083, v1084, v1085 uint64
+	var v1086, v1087, v1092, v1096, v1097, v1098, v1099, v1101, v1106, v1110, v1111, v1112, v1113, v1115, v1120, v1124 uint64
+	var v1125, v1126, v1127, v1129, v1134, v1138, v1139, v1140, v1141, v1143, v1148, v1152, v1153, v1154, v1155, v1157 uint64
+	var v1162, v1166, v1167, v1168, v1169, v1171, v1176, v1180, v1181, v1182, v1183, v1185, v1190, v1194, v1195, v1196 uint64
+	var v1197, v1199, v1204, v1208, v1210, v1217, v1218, v1219, v1220, v1221, v1223, v1233, v1235, v1237, v1238, v1240 uint64
+	var v1244, v1245, v1246, v1247, v1248, v1253, v1257, v1258, v1259, v1260, v1262, v1267, v1271, v1272, v1273, v1274 uint64
+	var v1276, v1281, v1285, v1286, v1287, v1288, v1290, v1295, v1299, v1300, v1301, v1302, v1304, v1309, v1313, v1314 uint64
+	var v1315, v1316, v1318, v1323, v1327, v1328, v1329, v1330, v1332, v1337, v1341, v1342, v1343, v1344, v1346, v1351 uint64
+	var v1355, v1356, v1357, v1358, v1360, v1365, v1373, v1374, v1375, v1376, v1379, v1381, v1383, v1385, v1386, v1389 uint64
+	var v1390, v1391, v1392, v1393, v1394, v1395, v1396, v1406, v1410, v1413, v1417, v1423, v1426, v1431, v1436, v1443 uint64
+	var v1453, v1456, v1457, v1458, v1472, v1476, v1480, v1486, v1492, v1505, v1510, v1511, v1515, v1518, v1522, v1528 uint64
+	var v1529, v1530, v1532, v1538, v1539, v1540, v1542, v1551, v1557, v1575, v1581, v1585, v1594, v1620, v1625, v1634 uint64
+	var v1635, v1639, v1643, v1644, v1645, v1646, v1649, v1650, v1652, v1653, v1654, v1656, v1657, v1659, v1660 uint64
+	var v6, v9, v135, v136, v293, v294, v526, v527, v534, v535, v542, v543, v544, v546, v551, v567 float32
+	var v569, v571, v575, v577, v579, v580, v582, v613, v618, v663, v664, v1402, v1403, v1404, v1407, v1408 float32
+	var v1414, v1415, v1429, v1434, v1437, v1438, v1441, v1449, v1454, v1464, v1465, v1467, v1468, v1469, v1470, v1473 float32
+	var v1474, v1477, v1478, v1481, v1482, v1483, v1484 float32
+	var v22, v23, v496, v497, v498, v500, v501, v503, v504, v506, v510, v515, v612, v614, v615, v619 float64
+	var v620, v625, v1411, v1412, v1541 float64
+	var v525 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 136))
 	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 0)))
 	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 8)))
@@ -286,7 +288,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	v14 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 124)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1655; budget < 0 {
+		if budget -= 1667; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
@@ -320,7 +322,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v18
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v19
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v24
-		goto b361
+		goto b365
 	b2:
 		v29 = v2 == uint64(0x1)
 		if !v29 {
@@ -332,7 +334,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v3
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v31
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x7)
-		goto b361
+		goto b365
 	b4:
 		v36 = v2 == uint64(0x2)
 		if !v36 {
@@ -390,7 +392,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v45
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v47
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v48
-		goto b361
+		goto b365
 	b21:
 		v53 = v2 == uint64(0x3)
 		if !v53 {
@@ -471,7 +473,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v63
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v69
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v80
-		goto b361
+		goto b365
 	b37:
 		if budget -= 5; budget < 0 {
 			if !c.Wants(item) {
@@ -528,7 +530,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v88
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v89
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v99
-		goto b361
+		goto b365
 	b46:
 		v108 = v2 == uint64(0x5)
 		if !v108 {
@@ -615,7 +617,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
+		goto b365
 	b70:
 		v126 = v2 == uint64(0x6)
 		if !v126 {
@@ -684,7 +686,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v140
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v155
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x1)
-		goto b361
+		goto b365
 	b81:
 		v160 = v2 == uint64(0x7)
 		if !v160 {
@@ -717,7 +719,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v164
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v171
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
+		goto b365
 	b83:
 		v176 = v2 == uint64(0x8)
 		if !v176 {
@@ -767,7 +769,7 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v185
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v194
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v199
-		goto b361
+		goto b365
 	b85:
 		v204 = v2 == uint64(0x9)
 		if !v204 {
@@ -776,124 +778,128 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		v205 = uint64(lockstepRT.Min(int64(v10), int64(v7)))
 		v206 = v11 < v12
 		v207 = v205 + uint64(0xffffffffffffffff)
-		v208 = uint64(0x0)
+		v208, v209, v210 = true, true, uint64(0x0)
 	b87:
-		v209 = int64(v208) < int64(v205)
-		if !v209 {
+		v211 = v208 && v209
+		v212 = int64(v210) < int64(v205)
+		if !v212 {
 			goto b89
 		}
-		v210 = v207 - v208
-		if v211 = v208; v206 {
-			v211 = v210
+		v213 = v207 - v210
+		if v214 = v210; v206 {
+			v214 = v213
 		}
-		v212 = v211 << uint32(0x2)
-		v213 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v212)))
-		*(*uint32)(lockstepUnsafe.Add(m2, v212)) = v213
-		v215 = v208 + uint64(0x1)
-		if budget -= 9; budget < 0 {
+		v215 = v214 << uint32(0x2)
+		v216 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v215)))
+		if v211 {
+			c.Claim(item, 40)
+		}
+		*(*uint32)(lockstepUnsafe.Add(m2, v215)) = v216
+		v219 = v210 + uint64(0x1)
+		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v208 = v215
+		v208, v209, v210 = false, false, v219
 		goto b87
 	b89:
-		v217 = v3 + uint64(0xffffffffffffffff)
-		v218 = v7 < v217
-		v219 = !v218
-		if !v219 {
+		v221 = v3 + uint64(0xffffffffffffffff)
+		v222 = v7 < v221
+		v223 = !v222
+		if !v223 {
 			c.Fail(item, 7)
 			return
 		}
-		v221 = uint64(0x0)
+		v225 = uint64(0x0)
 	b90:
-		v222 = int64(v221) < int64(v217)
-		if !v222 {
+		v226 = int64(v225) < int64(v221)
+		if !v226 {
 			goto b92
 		}
-		v223 = v221 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m1, v223)) = uint32(0x0)
-		v225 = v221 + uint64(0x1)
+		v227 = v225 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m1, v227)) = uint32(0x0)
+		v229 = v225 + uint64(0x1)
 		if budget -= 6; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v221 = v225
+		v225 = v229
 		goto b90
 	b92:
-		v227 = uint64(0x1) < v7
-		if !v227 {
-			c.Fail(item, 8)
-			return
-		}
-		v229 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 4)))
-		v230 = uint64(v229)
-		v231 = uint64(0x5) < v7
+		v231 = uint64(0x1) < v7
 		if !v231 {
 			c.Fail(item, 8)
 			return
 		}
-		v233 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 20)))
+		v233 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 4)))
 		v234 = uint64(v233)
-		v235 = uint64(0x0) < v7
+		v235 = uint64(0x5) < v7
 		if !v235 {
 			c.Fail(item, 8)
 			return
 		}
-		v237 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v237 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 20)))
 		v238 = uint64(v237)
+		v239 = uint64(0x0) < v7
+		if !v239 {
+			c.Fail(item, 8)
+			return
+		}
+		v241 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v242 = uint64(v241)
 		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v205
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v230
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v234
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v238
-		goto b361
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v234
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v238
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v242
+		goto b365
 	b93:
-		v243 = v2 == uint64(0xa)
-		if !v243 {
+		v247 = v2 == uint64(0xa)
+		if !v247 {
 			goto b104
 		}
-		v244 = uint64(0x0)
+		v248 = uint64(0x0)
 	b95:
-		v245 = int64(v244) < int64(1000)
-		if !v245 {
+		v249 = int64(v248) < int64(1000)
+		if !v249 {
 			goto b97
 		}
-		v246 = v244 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m87, v246)) = uint32(0x0)
-		v248 = v244 + uint64(0x1)
-		v244 = v248
+		v250 = v248 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m87, v250)) = uint32(0x0)
+		v252 = v248 + uint64(0x1)
+		v248 = v252
 		goto b95
 	b97:
-		v249 = uint64(0x0)
+		v253 = uint64(0x0)
 	b98:
-		v250 = v249 * uint64(0x7)
-		v251 = v250 + v3
-		v252 = uint64(int64(v251) >> uint32(0x3f))
-		v253 = v251 ^ v252
-		v254 = v253 - v252
-		v255, _ = lockstepBits.Mul64(v254, uint64(0x624dd2f1a9fbe77))
-		v256 = v254 - v255
-		v257 = v256 >> uint32(0x1)
-		v258 = v255 + v257
-		v259 = v258 >> uint32(0x9)
-		v260 = v259 ^ v252
-		v261 = v260 - v252
-		v262 = v261 * uint64(0x3e8)
-		v263 = v251 - v262
-		v264 = uint32(v249)
-		if v263 >= uint64(0x3e8) {
+		v254 = v253 * uint64(0x7)
+		v255 = v254 + v3
+		v256 = uint64(int64(v255) >> uint32(0x3f))
+		v257 = v255 ^ v256
+		v258 = v257 - v256
+		v259, _ = lockstepBits.Mul64(v258, uint64(0x624dd2f1a9fbe77))
+		v260 = v258 - v259
+		v261 = v260 >> uint32(0x1)
+		v262 = v259 + v261
+		v263 = v262 >> uint32(0x9)
+		v264 = v263 ^ v256
+		v265 = v264 - v256
+		v266 = v265 * uint64(0x3e8)
+		v267 = v255 - v266
+		v268 = uint32(v253)
+		if v267 >= uint64(0x3e8) {
 			c.Fail(item, 9)
 			return
 		}
-		v265 = v263
-		v266 = v265 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m87, v266)) = v264
-		v268 = v249 + uint64(0x1)
-		v269 = int64(v268) < int64(1000)
-		if !v269 {
+		v269 = v267
+		v270 = v269 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m87, v270)) = v268
+		v272 = v253 + uint64(0x1)
+		v273 = int64(v272) < int64(1000)
+		if !v273 {
 			goto b100
 		}
 		if budget -= 22; budget < 0 {
@@ -902,18 +908,18 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v249 = v268
+		v253 = v272
 		goto b98
 	b100:
-		v271, v272 = uint64(0x0), uint64(0x0)
+		v275, v276 = uint64(0x0), uint64(0x0)
 	b101:
-		v273 = v271 << uint32(0x2)
-		v274 = uint32(*(*uint32)(lockstepUnsafe.Add(m87, v273)))
-		v275 = uint64(int32(v274))
-		v276 = v272 + v275
-		v277 = v271 + uint64(0x1)
-		v278 = int64(v277) < int64(1000)
-		if !v278 {
+		v277 = v275 << uint32(0x2)
+		v278 = uint32(*(*uint32)(lockstepUnsafe.Add(m87, v277)))
+		v279 = uint64(int32(v278))
+		v280 = v276 + v279
+		v281 = v275 + uint64(0x1)
+		v282 = int64(v281) < int64(1000)
+		if !v282 {
 			goto b103
 		}
 		if budget -= 9; budget < 0 {
@@ -922,82 +928,82 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v271, v272 = v277, v276
+		v275, v276 = v281, v280
 		goto b101
 	b103:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v276
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v280
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
+		goto b365
 	b104:
-		v284 = v2 == uint64(0xb)
-		if !v284 {
+		v288 = v2 == uint64(0xb)
+		if !v288 {
 			goto b106
 		}
 		if v3 >= uint64(0x3) {
 			c.Fail(item, 10)
 			return
 		}
-		v285 = v3
-		v286 = v285 << uint32(0x3)
-		v287 = uint32(*(*int8)(lockstepUnsafe.Add(m94, v286)))
-		v288 = uint64(int32(v287))
-		v289 = float32(*(*float32)(lockstepUnsafe.Add(m94, int64(v286)+4)))
-		v290 = float32(v289 * float32(0x1.f4p+09))
-		v291 = lockstepRT.Int64(float64(v290))
-		v292 = v3 + uint64(0xfffffffffffffffe)
-		if v292 >= uint64(0x3) {
+		v289 = v3
+		v290 = v289 << uint32(0x3)
+		v291 = uint32(*(*int8)(lockstepUnsafe.Add(m94, v290)))
+		v292 = uint64(int32(v291))
+		v293 = float32(*(*float32)(lockstepUnsafe.Add(m94, int64(v290)+4)))
+		v294 = float32(v293 * float32(0x1.f4p+09))
+		v295 = lockstepRT.Int64(float64(v294))
+		v296 = v3 + uint64(0xfffffffffffffffe)
+		if v296 >= uint64(0x3) {
 			c.Fail(item, 10)
 			return
 		}
-		v293 = v292
-		v294 = v293 << uint32(0x3)
-		v295 = uint32(*(*int8)(lockstepUnsafe.Add(m94, v294)))
-		v296 = uint64(int32(v295))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v288
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v291
+		v297 = v296
+		v298 = v297 << uint32(0x3)
+		v299 = uint32(*(*int8)(lockstepUnsafe.Add(m94, v298)))
+		v300 = uint64(int32(v299))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v292
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v295
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x3)
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v296
-		goto b361
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v300
+		goto b365
 	b106:
-		v301 = v2 == uint64(0xc)
-		if !v301 {
+		v305 = v2 == uint64(0xc)
+		if !v305 {
 			goto b117
 		}
-		v302, v303, v304, v305, v306 = false, uint64(0x0), uint64(0xffffffffffffffff), uint64(0x0), uint64(0x0)
+		v306, v307, v308, v309, v310 = false, uint64(0x0), uint64(0xffffffffffffffff), uint64(0x0), uint64(0x0)
 	b108:
-		v307 = v304 + uint64(0x1)
-		v308 = int64(v307) < int64(v7)
-		if !v308 {
+		v311 = v308 + uint64(0x1)
+		v312 = int64(v311) < int64(v7)
+		if !v312 {
 			goto b116
 		}
-		if !v302 {
+		if !v306 {
 			goto b113
 		}
-		v309 = v307 << uint32(0x2)
-		v310 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v309)))
-		v311 = v310 ^ uint32(0x1e)
-		v312 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v303)))
-		v313 = v312 ^ uint32(0x1e)
-		v314 = v311 < v313
-		if !v314 {
+		v313 = v311 << uint32(0x2)
+		v314 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v313)))
+		v315 = v314 ^ uint32(0x1e)
+		v316 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v307)))
+		v317 = v316 ^ uint32(0x1e)
+		v318 = v315 < v317
+		if !v318 {
 			goto b112
 		}
 		goto b114
 	b112:
-		v316 = v303
+		v320 = v307
 		goto b115
 	b113:
 	b114:
-		v315 = v307 << uint32(0x2)
-		v316 = v315
+		v319 = v311 << uint32(0x2)
+		v320 = v319
 	b115:
-		v317 = v305 + uint64(0x1)
-		v318 = v304 + uint64(0x2)
-		v319 = v7 < v318
-		v320 = !v319
-		if !v320 {
+		v321 = v309 + uint64(0x1)
+		v322 = v308 + uint64(0x2)
+		v323 = v7 < v322
+		v324 = !v323
+		if !v324 {
 			c.Fail(item, 11)
 			return
 		}
@@ -1007,163 +1013,163 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v302, v303, v304, v305, v306 = true, v316, v307, v318, v317
+		v306, v307, v308, v309, v310 = true, v320, v311, v322, v321
 		goto b108
 	b116:
-		if !v302 {
+		if !v306 {
 			c.Fail(item, 12)
 			return
 		}
-		v324 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v303)))
-		v325 = uint64(v324)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v325
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v306
+		v328 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v307)))
+		v329 = uint64(v328)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v329
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v310
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
+		goto b365
 	b117:
-		v330 = v2 == uint64(0xd)
-		if !v330 {
+		v334 = v2 == uint64(0xd)
+		if !v334 {
 			goto b119
 		}
 		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x3)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x1)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
+		goto b365
 	b119:
-		v335 = v2 == uint64(0xe)
-		if !v335 {
+		v339 = v2 == uint64(0xe)
+		if !v339 {
 			goto b121
 		}
-		v336 = v3 + uint64(0x1)
-		v337 = v336 * uint64(0xa)
-		v338 = v3 + uint64(0x2)
-		v339 = v337 + v338
-		v340 = v3 + uint64(0x5)
-		v341 = uint64(int64(v340) >> uint32(0x3f))
-		v342 = v340 ^ v341
-		v343 = v342 - v341
-		v344, _ = lockstepBits.Mul64(v343, uint64(0x5555555555555556))
-		v345 = v343 - v344
-		v346 = v345 >> uint32(0x1)
-		v347 = v344 + v346
-		v348 = v347 >> uint32(0x1)
-		v349 = v348 ^ v341
-		v350 = v349 - v341
-		v351 = v350 * uint64(0x3)
-		v352 = v340 - v351
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v339
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v338
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v350
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v352
-		goto b361
+		v340 = v3 + uint64(0x1)
+		v341 = v340 * uint64(0xa)
+		v342 = v3 + uint64(0x2)
+		v343 = v341 + v342
+		v344 = v3 + uint64(0x5)
+		v345 = uint64(int64(v344) >> uint32(0x3f))
+		v346 = v344 ^ v345
+		v347 = v346 - v345
+		v348, _ = lockstepBits.Mul64(v347, uint64(0x5555555555555556))
+		v349 = v347 - v348
+		v350 = v349 >> uint32(0x1)
+		v351 = v348 + v350
+		v352 = v351 >> uint32(0x1)
+		v353 = v352 ^ v345
+		v354 = v353 - v345
+		v355 = v354 * uint64(0x3)
+		v356 = v344 - v355
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v343
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v342
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v354
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v356
+		goto b365
 	b121:
-		v357 = v2 == uint64(0xf)
-		if !v357 {
+		v361 = v2 == uint64(0xf)
+		if !v361 {
 			goto b123
 		}
-		v358 = v3 + uint64(0x1)
-		v359 = v3 + uint64(0x2)
-		v360 = v3 + uint64(0x3)
-		v361 = v3 + uint64(0x4)
-		v362 = v3 + uint64(0x5)
-		v363 = uint64(int64(v362) >> uint32(0x3f))
-		v364 = v362 ^ v363
-		v365 = v364 - v363
-		v366 = v365 >> uint32(0x2)
-		v367 = v366 ^ v363
-		v368 = v367 - v363
-		v369 = v368 << uint32(0x2)
-		v370 = v362 - v369
-		if v370 >= uint64(0x4) {
+		v362 = v3 + uint64(0x1)
+		v363 = v3 + uint64(0x2)
+		v364 = v3 + uint64(0x3)
+		v365 = v3 + uint64(0x4)
+		v366 = v3 + uint64(0x5)
+		v367 = uint64(int64(v366) >> uint32(0x3f))
+		v368 = v366 ^ v367
+		v369 = v368 - v367
+		v370 = v369 >> uint32(0x2)
+		v371 = v370 ^ v367
+		v372 = v371 - v367
+		v373 = v372 << uint32(0x2)
+		v374 = v366 - v373
+		if v374 >= uint64(0x4) {
 			c.Fail(item, 13)
 			return
 		}
-		v371 = v370
-		v372 = v371 << uint32(0x3)
-		v373 = uint32(v372)
-		v374 = v373 == uint32(0x8)
-		if v375 = v358; v374 {
-			v375 = v359
+		v375 = v374
+		v376 = v375 << uint32(0x3)
+		v377 = uint32(v376)
+		v378 = v377 == uint32(0x8)
+		if v379 = v362; v378 {
+			v379 = v363
 		}
-		v376 = v373 == uint32(0x10)
-		if v377 = v375; v376 {
-			v377 = v360
+		v380 = v377 == uint32(0x10)
+		if v381 = v379; v380 {
+			v381 = v364
 		}
-		v378 = v373 == uint32(0x18)
-		if v379 = v377; v378 {
-			v379 = v361
+		v382 = v377 == uint32(0x18)
+		if v383 = v381; v382 {
+			v383 = v365
 		}
-		v380 = v3 + uint64(0x6)
-		v381 = v3 + uint64(0x7)
-		v382 = v3 + uint64(0x8)
-		v383 = v3 + uint64(0x9)
-		v384 = v3 + uint64(0xa)
-		v385 = uint64(int64(v384) >> uint32(0x3f))
-		v386 = v384 ^ v385
-		v387 = v386 - v385
-		v388 = v387 >> uint32(0x2)
-		v389 = v388 ^ v385
-		v390 = v389 - v385
-		v391 = v390 << uint32(0x2)
-		v392 = v384 - v391
-		if v392 >= uint64(0x4) {
+		v384 = v3 + uint64(0x6)
+		v385 = v3 + uint64(0x7)
+		v386 = v3 + uint64(0x8)
+		v387 = v3 + uint64(0x9)
+		v388 = v3 + uint64(0xa)
+		v389 = uint64(int64(v388) >> uint32(0x3f))
+		v390 = v388 ^ v389
+		v391 = v390 - v389
+		v392 = v391 >> uint32(0x2)
+		v393 = v392 ^ v389
+		v394 = v393 - v389
+		v395 = v394 << uint32(0x2)
+		v396 = v388 - v395
+		if v396 >= uint64(0x4) {
 			c.Fail(item, 14)
 			return
 		}
-		v393 = v392
-		v394 = v393 << uint32(0x3)
-		v395 = uint32(v394)
-		v396 = v395 == uint32(0x8)
-		if v397 = v380; v396 {
-			v397 = v381
+		v397 = v396
+		v398 = v397 << uint32(0x3)
+		v399 = uint32(v398)
+		v400 = v399 == uint32(0x8)
+		if v401 = v384; v400 {
+			v401 = v385
 		}
-		v398 = v395 == uint32(0x10)
-		if v399 = v397; v398 {
-			v399 = v382
+		v402 = v399 == uint32(0x10)
+		if v403 = v401; v402 {
+			v403 = v386
 		}
-		v400 = v395 == uint32(0x18)
-		if v401 = v399; v400 {
-			v401 = v383
+		v404 = v399 == uint32(0x18)
+		if v405 = v403; v404 {
+			v405 = v387
 		}
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v379
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v401
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v383
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v405
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
+		goto b365
 	b123:
-		v406 = v2 == uint64(0x10)
-		if !v406 {
+		v410 = v2 == uint64(0x10)
+		if !v410 {
 			goto b125
 		}
-		v407 = v3 + uint64(0x7)
-		v408 = uint32(v3)
-		v409 = v408 << uint32(0x18)
-		v410 = uint32(int32(v409) >> uint32(0x18))
-		v411 = uint64(int32(v410))
-		v412 = uint64(int32(v4))
-		v413 = v411 + v412
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v407
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v413
+		v411 = v3 + uint64(0x7)
+		v412 = uint32(v3)
+		v413 = v412 << uint32(0x18)
+		v414 = uint32(int32(v413) >> uint32(0x18))
+		v415 = uint64(int32(v414))
+		v416 = uint64(int32(v4))
+		v417 = v415 + v416
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v411
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v417
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
+		goto b365
 	b125:
-		v418 = v2 == uint64(0x11)
-		if !v418 {
+		v422 = v2 == uint64(0x11)
+		if !v422 {
 			goto b136
 		}
-		v419 = int64(0) < int64(v3)
-		if !v419 {
+		v423 = int64(0) < int64(v3)
+		if !v423 {
 			goto b131
 		}
-		v420, v421 = uint64(0x0), uint64(0x0)
+		v424, v425 = uint64(0x0), uint64(0x0)
 	b128:
-		v422 = v420 + uint64(0x3)
-		v423 = v421 + uint64(0x1)
-		v424 = int64(v423) < int64(v3)
-		if !v424 {
+		v426 = v424 + uint64(0x3)
+		v427 = v425 + uint64(0x1)
+		v428 = int64(v427) < int64(v3)
+		if !v428 {
 			goto b130
 		}
 		if budget -= 6; budget < 0 {
@@ -1172,66 +1178,66 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v420, v421 = v422, v423
+		v424, v425 = v426, v427
 		goto b128
 	b130:
-		v426 = v422
+		v430 = v426
 		goto b132
 	b131:
-		v426 = uint64(0x0)
+		v430 = uint64(0x0)
 	b132:
-		v427, v428 = uint64(0x0), uint64(0x0)
+		v431, v432 = uint64(0x0), uint64(0x0)
 	b133:
-		v429 = int64(v3) < int64(v428)
-		if !v429 {
+		v433 = int64(v3) < int64(v432)
+		if !v433 {
 			goto b135
 		}
-		v430 = v3 + uint64(0x1)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v426
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v427
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v430
+		v434 = v3 + uint64(0x1)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v430
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v431
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v434
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
+		goto b365
 	b135:
-		v435 = v427 + v428
-		v436 = v428 + uint64(0x1)
+		v439 = v431 + v432
+		v440 = v432 + uint64(0x1)
 		if budget -= 6; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v427, v428 = v435, v436
+		v431, v432 = v439, v440
 		goto b133
 	b136:
-		v438 = v2 == uint64(0x12)
-		if !v438 {
+		v442 = v2 == uint64(0x12)
+		if !v442 {
 			goto b146
 		}
-		v439 = uint32(v3)
-		v440 = v439 & uint32(0xff)
-		v441, v442 = uint64(0x0), v7
+		v443 = uint32(v3)
+		v444 = v443 & uint32(0xff)
+		v445, v446 = uint64(0x0), v7
 	b138:
-		v443 = int64(v441) < int64(v442)
-		if !v443 {
+		v447 = int64(v445) < int64(v446)
+		if !v447 {
 			goto b140
 		}
-		v444 = v441 + v442
-		v445 = v444 >> uint32(0x1)
-		if v445 >= v7 {
+		v448 = v445 + v446
+		v449 = v448 >> uint32(0x1)
+		if v449 >= v7 {
 			c.Fail(item, 15)
 			return
 		}
-		v446 = v445
-		v447 = v446 << uint32(0x2)
-		v448 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v447)))
-		v449 = uint32(0x1e) < v448
-		v450 = v445 + uint64(0x1)
-		if v451 = v450; v449 {
-			v451 = v441
+		v450 = v449
+		v451 = v450 << uint32(0x2)
+		v452 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v451)))
+		v453 = uint32(0x1e) < v452
+		v454 = v449 + uint64(0x1)
+		if v455 = v454; v453 {
+			v455 = v445
 		}
-		if v452 = v442; v449 {
-			v452 = v445
+		if v456 = v446; v453 {
+			v456 = v449
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1239,11 +1245,11 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v441, v442 = v451, v452
+		v445, v446 = v455, v456
 		goto b138
 	b140:
-		v454 = int64(v7) < int64(1)
-		if !v454 {
+		v458 = int64(v7) < int64(1)
+		if !v458 {
 			goto b142
 		}
 		if !false {
@@ -1252,161 +1258,161 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		}
 		continue
 	b142:
-		v456 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v457, v458 = v456, uint64(0x1)
+		v460 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v461, v462 = v460, uint64(0x1)
 	b143:
-		v459 = int64(v458) < int64(v7)
-		if !v459 {
+		v463 = int64(v462) < int64(v7)
+		if !v463 {
 			goto b145
 		}
-		v460 = v458 << uint32(0x2)
-		v461 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v460)))
-		v462 = lockstepRT.Max(v457, v461)
-		v463 = v458 + uint64(0x1)
+		v464 = v462 << uint32(0x2)
+		v465 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v464)))
+		v466 = lockstepRT.Max(v461, v465)
+		v467 = v462 + uint64(0x1)
 		if budget -= 8; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v457, v458 = v462, v463
+		v461, v462 = v466, v467
 		goto b143
 	b145:
-		v465 = uint64(v457)
-		v466 = v440 << uint32(0x8)
-		v467 = v466 | uint32(0x1)
-		v468 = uint64(v467)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v465
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v441
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v468
+		v469 = uint64(v461)
+		v470 = v444 << uint32(0x8)
+		v471 = v470 | uint32(0x1)
+		v472 = uint64(v471)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v469
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v445
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v472
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
+		goto b365
 	b146:
-		v473 = v2 == uint64(0x13)
-		if !v473 {
+		v477 = v2 == uint64(0x13)
+		if !v477 {
 			goto b148
 		}
-		v474, _ = lockstepBits.Mul64(v3, uint64(0x8000000000000000))
-		v475 = uint32(v3)
-		v476 = v475 & uint32(0xff)
-		v477 = uint32(lockstepBits.LeadingZeros32(v476))
-		v478 = v477 + uint32(0xffffffe8)
-		v479 = uint64(v478)
-		v480 = uint32(lockstepBits.LeadingZeros64(v3))
-		v481 = uint32(0x40) - v480
-		v482 = uint64(v481)
-		v483 = v475 << uint32(0x1e)
-		v484 = v475 >> uint32(0x2)
-		v485 = v483 | v484
+		v478, _ = lockstepBits.Mul64(v3, uint64(0x8000000000000000))
+		v479 = uint32(v3)
+		v480 = v479 & uint32(0xff)
+		v481 = uint32(lockstepBits.LeadingZeros32(v480))
+		v482 = v481 + uint32(0xffffffe8)
+		v483 = uint64(v482)
+		v484 = uint32(lockstepBits.LeadingZeros64(v3))
+		v485 = uint32(0x40) - v484
 		v486 = uint64(v485)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v479
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v482
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v474
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v486
-		goto b361
+		v487 = v479 << uint32(0x1e)
+		v488 = v479 >> uint32(0x2)
+		v489 = v487 | v488
+		v490 = uint64(v489)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v483
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v486
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v478
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v490
+		goto b365
 	b148:
-		v491 = v2 == uint64(0x14)
-		if !v491 {
+		v495 = v2 == uint64(0x14)
+		if !v495 {
 			goto b150
 		}
-		v492 = float64(v6)
-		v493 = v492 + float64(0x1p+01)
-		v494 = float64(lockstepMath.RoundToEven(float64(v493)))
-		v495 = lockstepRT.Int64(float64(v494))
-		v496 = -v492
-		v497 = float64(lockstepMath.Floor(float64(v496)))
-		v498 = lockstepRT.Int64(float64(v497))
-		v499 = float64(v492 * float64(0x1.2p+04))
-		v500 = float64(lockstepMath.Sqrt(float64(v499)))
-		v501 = lockstepRT.Int64(float64(v500))
-		v502 = lockstepMath.FMA(v492, float64(0x1p+03), float64(0x1p+00))
-		v503 = uint64(0x0) - v3
-		v504 = int64(v503) < int64(0)
-		if v505 = uint64(0x7ff0000000000000); v504 {
-			v505 = uint64(0xfff0000000000000)
+		v496 = float64(v6)
+		v497 = v496 + float64(0x1p+01)
+		v498 = float64(lockstepMath.RoundToEven(float64(v497)))
+		v499 = lockstepRT.Int64(float64(v498))
+		v500 = -v496
+		v501 = float64(lockstepMath.Floor(float64(v500)))
+		v502 = lockstepRT.Int64(float64(v501))
+		v503 = float64(v496 * float64(0x1.2p+04))
+		v504 = float64(lockstepMath.Sqrt(float64(v503)))
+		v505 = lockstepRT.Int64(float64(v504))
+		v506 = lockstepMath.FMA(v496, float64(0x1p+03), float64(0x1p+00))
+		v507 = uint64(0x0) - v3
+		v508 = int64(v507) < int64(0)
+		if v509 = uint64(0x7ff0000000000000); v508 {
+			v509 = uint64(0xfff0000000000000)
 		}
-		if v506 = v502; lockstepMath.IsNaN(float64(v506)) {
-			v506 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		if v510 = v506; lockstepMath.IsNaN(float64(v510)) {
+			v510 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v507 = lockstepMath.Float64bits(v506)
-		v508 = v507 & uint64(0x7fffffffffffffff)
-		v509 = v505 & uint64(0x8000000000000000)
-		v510 = v508 | v509
-		v511 = lockstepMath.Float64frombits(v510)
-		v512 = lockstepRT.Int64(float64(v511))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v495
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v498
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v501
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v512
-		goto b361
+		v511 = lockstepMath.Float64bits(v510)
+		v512 = v511 & uint64(0x7fffffffffffffff)
+		v513 = v509 & uint64(0x8000000000000000)
+		v514 = v512 | v513
+		v515 = lockstepMath.Float64frombits(v514)
+		v516 = lockstepRT.Int64(float64(v515))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v499
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v502
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v505
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v516
+		goto b365
 	b150:
-		v517 = v2 == uint64(0x15)
-		if !v517 {
+		v521 = v2 == uint64(0x15)
+		if !v521 {
 			goto b152
 		}
-		v518 = uint64(v13)
-		v519 = uint64(v14)
-		v520 = v518 * v519
-		v521 = c.Sample(3, float32(0x1p+01), v6)
-		v522 = v521[0]
-		v523 = float32(v522 * float32(0x1.4p+03))
-		v524 = lockstepRT.Int64(float64(v523))
+		v522 = uint64(v13)
+		v523 = uint64(v14)
+		v524 = v522 * v523
+		v525 = c.Sample(3, float32(0x1p+01), v6)
+		v526 = v525[0]
+		v527 = float32(v526 * float32(0x1.4p+03))
+		v528 = lockstepRT.Int64(float64(v527))
 		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v7
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v8
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v520
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v524
-		goto b361
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v524
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v528
+		goto b365
 	b152:
-		v529 = v2 == uint64(0x16)
-		if !v529 {
+		v533 = v2 == uint64(0x16)
+		if !v533 {
 			goto b216
 		}
-		v530 = float32(int64(v3))
-		v531 = float32(lockstepMath.Abs(float64(v530)))
-		v532 = float32(0x1p-126) <= v531
-		if !v532 {
+		v534 = float32(int64(v3))
+		v535 = float32(lockstepMath.Abs(float64(v534)))
+		v536 = float32(0x1p-126) <= v535
+		if !v536 {
 			goto b157
 		}
-		v533 = v531 <= float32(0x1p+20)
-		if !v533 {
+		v537 = v535 <= float32(0x1p+20)
+		if !v537 {
 			goto b156
 		}
-		v539 = v530
+		v543 = v534
 		goto b160
 	b156:
 		goto b158
 	b157:
 	b158:
-		v534 = float32(0x1p+20) < v531
-		if !v534 {
+		v538 = float32(0x1p+20) < v535
+		if !v538 {
 			goto b161
 		}
-		v535 = lockstepMath.Float32bits(v530)
-		v536 = v535 & uint32(0x80000000)
-		v537 = v536 | uint32(0x49800000)
-		v538 = lockstepMath.Float32frombits(v537)
-		v539 = v538
+		v539 = lockstepMath.Float32bits(v534)
+		v540 = v539 & uint32(0x80000000)
+		v541 = v540 | uint32(0x49800000)
+		v542 = lockstepMath.Float32frombits(v541)
+		v543 = v542
 	b160:
-		v540 = float32(v539 * float32(0x1p+09))
-		v541 = lockstepRT.Int64(float64(v540))
-		v542 = float32(int64(v541))
-		v543 = v540 < v542
-		v544 = v541 + uint64(0xffffffffffffffff)
-		if v545 = v541; v543 {
-			v545 = v544
+		v544 = float32(v543 * float32(0x1p+09))
+		v545 = lockstepRT.Int64(float64(v544))
+		v546 = float32(int64(v545))
+		v547 = v544 < v546
+		v548 = v545 + uint64(0xffffffffffffffff)
+		if v549 = v545; v547 {
+			v549 = v548
 		}
-		v546 = v545
+		v550 = v549
 		goto b162
 	b161:
-		v546 = uint64(0x0)
+		v550 = uint64(0x0)
 	b162:
-		v547 = float32(lockstepMath.Abs(float64(v6)))
-		v548 = float32(0x1p-126) <= v547
-		if !v548 {
+		v551 = float32(lockstepMath.Abs(float64(v6)))
+		v552 = float32(0x1p-126) <= v551
+		if !v552 {
 			goto b166
 		}
-		v549 = v547 <= float32(0x1p+20)
-		if !v549 {
+		v553 = v551 <= float32(0x1p+20)
+		if !v553 {
 			goto b165
 		}
 		goto b169
@@ -1414,223 +1420,223 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		goto b167
 	b166:
 	b167:
-		v550 = float32(0x1p+20) < v547
-		if !v550 {
+		v554 = float32(0x1p+20) < v551
+		if !v554 {
 			goto b170
 		}
 	b169:
 		goto b171
 	b170:
 	b171:
-		v551 = v546 + uint64(0x1)
-		v552 = uint64(int64(v551) >> uint32(0x1))
-		v553 = v552 + uint64(0xffffffffffffff80)
-		v554 = uint64(lockstepRT.Max(int64(v553), int64(0)))
-		v555 = uint64(lockstepRT.Min(int64(v554), int64(768)))
-		v556 = v555 >> uint32(0x8)
-		v557 = v555 + uint64(0xff)
-		v558 = v557 >> uint32(0x8)
-		v559 = v555 & uint64(0xff)
-		v560 = v556 << uint32(0x2)
-		v561 = uint32(v560)
-		v562 = v561 == uint32(0x4)
-		if v563 = lockstepMath.Float32frombits(0x0); v562 {
-			v563 = float32(0x1p+00)
+		v555 = v550 + uint64(0x1)
+		v556 = uint64(int64(v555) >> uint32(0x1))
+		v557 = v556 + uint64(0xffffffffffffff80)
+		v558 = uint64(lockstepRT.Max(int64(v557), int64(0)))
+		v559 = uint64(lockstepRT.Min(int64(v558), int64(768)))
+		v560 = v559 >> uint32(0x8)
+		v561 = v559 + uint64(0xff)
+		v562 = v561 >> uint32(0x8)
+		v563 = v559 & uint64(0xff)
+		v564 = v560 << uint32(0x2)
+		v565 = uint32(v564)
+		v566 = v565 == uint32(0x4)
+		if v567 = lockstepMath.Float32frombits(0x0); v566 {
+			v567 = float32(0x1p+00)
 		}
-		v564 = v561 == uint32(0x8)
-		if v565 = v563; v564 {
-			v565 = float32(0x1p+01)
+		v568 = v565 == uint32(0x8)
+		if v569 = v567; v568 {
+			v569 = float32(0x1p+01)
 		}
-		v566 = v561 == uint32(0xc)
-		if v567 = v565; v566 {
-			v567 = float32(0x1.8p+01)
+		v570 = v565 == uint32(0xc)
+		if v571 = v569; v570 {
+			v571 = float32(0x1.8p+01)
 		}
-		v568 = v558 << uint32(0x2)
-		v569 = uint32(v568)
-		v570 = v569 == uint32(0x4)
-		if v571 = lockstepMath.Float32frombits(0x0); v570 {
-			v571 = float32(0x1p+00)
+		v572 = v562 << uint32(0x2)
+		v573 = uint32(v572)
+		v574 = v573 == uint32(0x4)
+		if v575 = lockstepMath.Float32frombits(0x0); v574 {
+			v575 = float32(0x1p+00)
 		}
-		v572 = v569 == uint32(0x8)
-		if v573 = v571; v572 {
-			v573 = float32(0x1p+01)
+		v576 = v573 == uint32(0x8)
+		if v577 = v575; v576 {
+			v577 = float32(0x1p+01)
 		}
-		v574 = v569 == uint32(0xc)
-		if v575 = v573; v574 {
-			v575 = float32(0x1.8p+01)
+		v578 = v573 == uint32(0xc)
+		if v579 = v577; v578 {
+			v579 = float32(0x1.8p+01)
 		}
-		if v576 = v567; lockstepMath.IsNaN(float64(v576)) {
-			v576 = lockstepMath.Float32frombits(0x7fffffff)
+		if v580 = v571; lockstepMath.IsNaN(float64(v580)) {
+			v580 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v577 = lockstepMath.Float32bits(v576)
-		if v578 = v575; lockstepMath.IsNaN(float64(v578)) {
-			v578 = lockstepMath.Float32frombits(0x7fffffff)
+		v581 = lockstepMath.Float32bits(v580)
+		if v582 = v579; lockstepMath.IsNaN(float64(v582)) {
+			v582 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v579 = lockstepMath.Float32bits(v578)
-		v580 = v577 << uint32(0x1)
-		v581 = v579 << uint32(0x1)
-		v582 = lockstepRT.Max(v580, v581)
-		v583 = lockstepRT.Max(v581, v582)
-		v584 = lockstepRT.Max(v580, v583)
-		v585 = v584 < uint32(0xff000000)
-		if !v585 {
+		v583 = lockstepMath.Float32bits(v582)
+		v584 = v581 << uint32(0x1)
+		v585 = v583 << uint32(0x1)
+		v586 = lockstepRT.Max(v584, v585)
+		v587 = lockstepRT.Max(v585, v586)
+		v588 = lockstepRT.Max(v584, v587)
+		v589 = v588 < uint32(0xff000000)
+		if !v589 {
 			goto b175
 		}
-		v586 = uint64(0x100) - v559
-		v587 = v577 & uint32(0x7f800000)
-		v588 = uint32(0x0) - v587
-		v589 = uint32(int32(v588) >> uint32(0x1f))
-		v590 = v577 & v589
-		v591 = uint64(0x0) - v559
-		v592 = uint64(int64(v591) >> uint32(0x3f))
-		v593 = uint32(v592)
-		v594 = v579 & v593
-		v595 = v579 & uint32(0x7f800000)
-		v596 = uint32(0x0) - v595
-		v597 = uint32(int32(v596) >> uint32(0x1f))
-		v598 = v594 & v597
-		v599 = v590 << uint32(0x1)
-		v600 = v598 << uint32(0x1)
-		v601 = lockstepRT.Max(v599, uint32(0x0))
-		v602 = lockstepRT.Max(v600, v601)
-		v603 = lockstepRT.Max(v602, uint32(0x0))
-		v604 = v603 >> uint32(0x18)
-		v605 = uint32(0x499) - v604
-		v606 = uint64(v605)
-		v607 = v606 << uint32(0x34)
-		v608 = lockstepMath.Float64frombits(v607)
-		v609 = lockstepMath.Float32frombits(v590)
-		v610 = float64(v609)
-		v611 = float64(v610 * v608)
-		v612 = lockstepRT.Int64(float64(v611))
-		v613 = v612 * v586
-		v614 = lockstepMath.Float32frombits(v598)
-		v615 = float64(v614)
-		v616 = float64(v615 * v608)
-		v617 = lockstepRT.Int64(float64(v616))
-		v618 = v617 * v559
-		v619 = v613 + v618
-		v620 = v619 == uint64(0x0)
-		if !v620 {
+		v590 = uint64(0x100) - v563
+		v591 = v581 & uint32(0x7f800000)
+		v592 = uint32(0x0) - v591
+		v593 = uint32(int32(v592) >> uint32(0x1f))
+		v594 = v581 & v593
+		v595 = uint64(0x0) - v563
+		v596 = uint64(int64(v595) >> uint32(0x3f))
+		v597 = uint32(v596)
+		v598 = v583 & v597
+		v599 = v583 & uint32(0x7f800000)
+		v600 = uint32(0x0) - v599
+		v601 = uint32(int32(v600) >> uint32(0x1f))
+		v602 = v598 & v601
+		v603 = v594 << uint32(0x1)
+		v604 = v602 << uint32(0x1)
+		v605 = lockstepRT.Max(v603, uint32(0x0))
+		v606 = lockstepRT.Max(v604, v605)
+		v607 = lockstepRT.Max(v606, uint32(0x0))
+		v608 = v607 >> uint32(0x18)
+		v609 = uint32(0x499) - v608
+		v610 = uint64(v609)
+		v611 = v610 << uint32(0x34)
+		v612 = lockstepMath.Float64frombits(v611)
+		v613 = lockstepMath.Float32frombits(v594)
+		v614 = float64(v613)
+		v615 = float64(v614 * v612)
+		v616 = lockstepRT.Int64(float64(v615))
+		v617 = v616 * v590
+		v618 = lockstepMath.Float32frombits(v602)
+		v619 = float64(v618)
+		v620 = float64(v619 * v612)
+		v621 = lockstepRT.Int64(float64(v620))
+		v622 = v621 * v563
+		v623 = v617 + v622
+		v624 = v623 == uint64(0x0)
+		if !v624 {
 			goto b174
 		}
-		v658 = uint32(0x0)
+		v662 = uint32(0x0)
 		goto b215
 	b174:
-		v621 = float64(int64(v619))
-		v622 = lockstepMath.Float64bits(v621)
-		v623 = v622 >> uint32(0x20)
-		v624 = uint32(v623)
-		v625 = v624 & uint32(0x80000000)
-		v626 = v622 & uint64(0x7fffffffffffffff)
-		v627 = v626 >> uint32(0x1c)
-		v628 = uint64(v604)
-		v629 = v628 + uint64(0xfffffffffffffbde)
-		v630 = v629 << uint32(0x18)
-		v631 = v627 + v630
-		v632 = int64(v631) < int64(16777214)
-		v633 = v631 + uint64(0x1)
-		v634 = uint64(int64(v633) >> uint32(0x1))
-		v635 = uint64(lockstepRT.Max(int64(v634), int64(8388608)))
-		v636 = uint32(v635)
-		v637 = v625 | v636
-		if v638 = v637; v632 {
-			v638 = v625
+		v625 = float64(int64(v623))
+		v626 = lockstepMath.Float64bits(v625)
+		v627 = v626 >> uint32(0x20)
+		v628 = uint32(v627)
+		v629 = v628 & uint32(0x80000000)
+		v630 = v626 & uint64(0x7fffffffffffffff)
+		v631 = v630 >> uint32(0x1c)
+		v632 = uint64(v608)
+		v633 = v632 + uint64(0xfffffffffffffbde)
+		v634 = v633 << uint32(0x18)
+		v635 = v631 + v634
+		v636 = int64(v635) < int64(16777214)
+		v637 = v635 + uint64(0x1)
+		v638 = uint64(int64(v637) >> uint32(0x1))
+		v639 = uint64(lockstepRT.Max(int64(v638), int64(8388608)))
+		v640 = uint32(v639)
+		v641 = v629 | v640
+		if v642 = v641; v636 {
+			v642 = v629
 		}
-		v658 = v638
+		v662 = v642
 		goto b215
 	b175:
-		v639 = v577 & uint32(0x7f800000)
-		v640 = v639 == uint32(0x7f800000)
-		if !v640 {
+		v643 = v581 & uint32(0x7f800000)
+		v644 = v643 == uint32(0x7f800000)
+		if !v644 {
 			goto b179
 		}
-		v641 = v577 == uint32(0x7f800000)
-		if !v641 {
+		v645 = v581 == uint32(0x7f800000)
+		if !v645 {
 			goto b178
 		}
-		v642 = v577
+		v646 = v581
 		goto b180
 	b178:
 		goto b210
 	b179:
-		v642 = uint32(0x0)
+		v646 = uint32(0x0)
 	b180:
-		v643 = v579 & uint32(0x7f800000)
-		v644 = v643 == uint32(0x7f800000)
-		if !v644 {
+		v647 = v583 & uint32(0x7f800000)
+		v648 = v647 == uint32(0x7f800000)
+		if !v648 {
 			goto b189
 		}
-		v645 = v579 == uint32(0x7f800000)
-		if !v645 {
+		v649 = v583 == uint32(0x7f800000)
+		if !v649 {
 			goto b188
 		}
-		v646 = v642 == uint32(0x0)
-		if !v646 {
+		v650 = v646 == uint32(0x0)
+		if !v650 {
 			goto b184
 		}
 		goto b186
 	b184:
-		v647 = v642 == v579
-		if !v647 {
+		v651 = v646 == v583
+		if !v651 {
 			goto b187
 		}
 	b186:
-		v648 = v579
+		v652 = v583
 		goto b190
 	b187:
 		goto b208
 	b188:
 		goto b210
 	b189:
-		v648 = v642
+		v652 = v646
 	b190:
-		if !v640 {
+		if !v644 {
 			goto b199
 		}
-		v649 = v577 == uint32(0x7f800000)
-		if !v649 {
+		v653 = v581 == uint32(0x7f800000)
+		if !v653 {
 			goto b198
 		}
-		v650 = v648 == uint32(0x0)
-		if !v650 {
+		v654 = v652 == uint32(0x0)
+		if !v654 {
 			goto b194
 		}
 		goto b196
 	b194:
-		v651 = v648 == v577
-		if !v651 {
+		v655 = v652 == v581
+		if !v655 {
 			goto b197
 		}
 	b196:
-		v652 = v577
+		v656 = v581
 		goto b200
 	b197:
 		goto b208
 	b198:
 		goto b210
 	b199:
-		v652 = v648
+		v656 = v652
 	b200:
-		if !v644 {
+		if !v648 {
 			goto b212
 		}
-		v653 = v579 == uint32(0x7f800000)
-		if !v653 {
+		v657 = v583 == uint32(0x7f800000)
+		if !v657 {
 			goto b209
 		}
-		v654 = v652 == uint32(0x0)
-		if !v654 {
+		v658 = v656 == uint32(0x0)
+		if !v658 {
 			goto b204
 		}
 		goto b206
 	b204:
-		v655 = v652 == v579
-		if !v655 {
+		v659 = v656 == v583
+		if !v659 {
 			goto b207
 		}
 	b206:
-		v656 = v579
+		v660 = v583
 		goto b213
 	b207:
 	b208:
@@ -1638,37 +1644,37 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 	b209:
 	b210:
 	b211:
-		v657 = uint32(0x7fffffff)
+		v661 = uint32(0x7fffffff)
 		goto b214
 	b212:
-		v656 = v652
+		v660 = v656
 	b213:
-		v657 = v656
+		v661 = v660
 	b214:
-		v658 = v657
+		v662 = v661
 	b215:
-		v659 = lockstepMath.Float32frombits(v658)
-		v660 = float32(v659 * float32(0x1.4p+03))
-		v661 = lockstepRT.Int64(float64(v660))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v661
+		v663 = lockstepMath.Float32frombits(v662)
+		v664 = float32(v663 * float32(0x1.4p+03))
+		v665 = lockstepRT.Int64(float64(v664))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v665
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
+		goto b365
 	b216:
-		v666 = v2 == uint64(0x17)
-		if !v666 {
+		v670 = v2 == uint64(0x17)
+		if !v670 {
 			goto b218
 		}
-		v667 = uint64(0x0) < v7
-		if !v667 {
+		v671 = uint64(0x0) < v7
+		if !v671 {
 			c.Fail(item, 17)
 			return
 		}
-		v669 = uint32(v3)
-		lockstepAtomic.AddUint32((*uint32)(lockstepUnsafe.Add(m1, 0)), v669)
-		v671 = uint64(0x1) < v7
-		if !v671 {
+		v673 = uint32(v3)
+		lockstepAtomic.AddUint32((*uint32)(lockstepUnsafe.Add(m1, 0)), v673)
+		v675 = uint64(0x1) < v7
+		if !v675 {
 			c.Fail(item, 18)
 			return
 		}
@@ -1677,129 +1683,131 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 19)
 			return
 		}
-		v674 = v3
-		v675 = v674 << uint32(0x2)
-		lockstepAtomic.OrUint32((*uint32)(lockstepUnsafe.Add(m1, v675)), uint32(0x1))
-		v677 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v678 = uint64(v677)
-		v679 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 4)))
-		v680 = uint64(v679)
-		v681 = uint64(0x2) < v7
-		if !v681 {
+		v678 = v3
+		v679 = v678 << uint32(0x2)
+		lockstepAtomic.OrUint32((*uint32)(lockstepUnsafe.Add(m1, v679)), uint32(0x1))
+		v681 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v682 = uint64(v681)
+		v683 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 4)))
+		v684 = uint64(v683)
+		v685 = uint64(0x2) < v7
+		if !v685 {
 			c.Fail(item, 20)
 			return
 		}
-		v683 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 8)))
-		v684 = uint64(v683)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v678
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v680
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v684
+		v687 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 8)))
+		v688 = uint64(v687)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v682
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v684
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v688
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
+		goto b365
 	b218:
-		v689 = v2 == uint64(0x18)
-		if !v689 {
-			goto b300
+		v693 = v2 == uint64(0x18)
+		if !v693 {
+			goto b304
 		}
-		v690 = uint64(*(*uint64)(lockstepUnsafe.Add(m238, 0)))
-		v691 = uint32(v690)
-		v692 = v691 & uint32(0xfffffff)
-		v693 = uint64(v692)
-		v694 = v693 + uint64(0x1)
-		v695 = int64(v694) < int64(v7)
-		if !v695 {
+		v694 = uint64(*(*uint64)(lockstepUnsafe.Add(m238, 0)))
+		v695 = uint32(v694)
+		v696 = v695 & uint32(0xfffffff)
+		v697 = uint64(v696)
+		v698 = v697 + uint64(0x1)
+		v699 = int64(v698) < int64(v7)
+		if !v699 {
 			goto b235
 		}
-		v696 = int64(v693) < int64(v7)
-		if !v696 {
+		v700 = int64(v697) < int64(v7)
+		if !v700 {
 			goto b234
 		}
-		v697 = v693 << uint32(0x2)
-		v698 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v697)))
-		v699 = v694 << uint32(0x2)
-		v700 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v699)))
-		v701 = uint64(v698)
-		v702 = uint64(0x9) - v701
-		v703 = uint64(v700)
-		v704 = v703 - v701
-		v705 = v702 < v704
-		if !v705 {
+		v701 = v697 << uint32(0x2)
+		v702 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v701)))
+		v703 = v698 << uint32(0x2)
+		v704 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v703)))
+		v705 = uint64(v702)
+		v706 = uint64(0x9) - v705
+		v707 = uint64(v704)
+		v708 = v707 - v705
+		v709 = v706 < v708
+		if !v709 {
 			goto b223
 		}
-		v738 = v693
-		goto b239
+		v744 = v697
+		goto b240
 	b223:
-		v706 = uint32(0x9) < v700
-		if !v706 {
+		v710 = uint32(0x9) < v704
+		if !v710 {
 			goto b225
 		}
-		v720, v721 = uint64(0x0), v7
+		v724, v725 = uint64(0x0), v7
 		goto b236
 	b225:
-		v707 = int64(0) < int64(v693)
-		if !v707 {
+		v711 = int64(0) < int64(v697)
+		if !v711 {
 			goto b233
 		}
-		v708 = v693 + uint64(0x2)
-		v709, v710 = v708, uint64(0x1)
+		v712 = v697 + uint64(0x2)
+		v713, v714 = v712, uint64(0x1)
 	b227:
-		v711 = v709 + v710
-		v712 = v711 + uint64(0xffffffffffffffff)
-		v713 = v712 < v7
-		if !v713 {
+		v715 = v713 + v714
+		v716 = v715 + uint64(0xffffffffffffffff)
+		v717 = v716 < v7
+		if !v717 {
 			goto b231
 		}
-		v714 = v712 << uint32(0x2)
-		v715 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v714)))
-		v716 = uint32(0x9) < v715
-		if !v716 {
+		v718 = v716 << uint32(0x2)
+		v719 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v718)))
+		v720 = uint32(0x9) < v719
+		if !v720 {
 			goto b230
 		}
 		goto b232
 	b230:
-		v717 = v710 << uint32(0x1)
+		v721 = v714 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v709, v710 = v711, v717
+		v713, v714 = v715, v721
 		goto b227
 	b231:
 	b232:
-		v719 = uint64(lockstepRT.Min(int64(v712), int64(v7)))
-		v720, v721 = v709, v719
+		v723 = uint64(lockstepRT.Min(int64(v716), int64(v7)))
+		v724, v725 = v713, v723
 		goto b236
 	b233:
-		v720, v721 = uint64(0x0), v7
+		v724, v725 = uint64(0x0), v7
 		goto b236
 	b234:
-		v720, v721 = uint64(0x0), v7
+		v724, v725 = uint64(0x0), v7
 		goto b236
 	b235:
-		v720, v721 = uint64(0x0), v7
+		v724, v725 = uint64(0x0), v7
 	b236:
-		v722 = int64(v720) < int64(v721)
-		if !v722 {
-			goto b238
+		v726, v727 = v724, v725
+	b237:
+		v728 = int64(v726) < int64(v727)
+		if !v728 {
+			goto b239
 		}
-		v723 = v720 + v721
-		v724 = v723 >> uint32(0x1)
-		if v724 >= v7 {
+		v729 = v726 + v727
+		v730 = v729 >> uint32(0x1)
+		if v730 >= v7 {
 			c.Fail(item, 21)
 			return
 		}
-		v725 = v724
-		v726 = v725 << uint32(0x2)
-		v727 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v726)))
-		v728 = uint32(0x9) < v727
-		v729 = v724 + uint64(0x1)
-		if v730 = v729; v728 {
-			v730 = v720
+		v731 = v730
+		v732 = v731 << uint32(0x2)
+		v733 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v732)))
+		v734 = uint32(0x9) < v733
+		v735 = v730 + uint64(0x1)
+		if v736 = v735; v734 {
+			v736 = v726
 		}
-		if v731 = v721; v728 {
-			v731 = v724
+		if v737 = v727; v734 {
+			v737 = v730
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1807,115 +1815,117 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v720, v721 = v730, v731
-		goto b236
-	b238:
-		v733 = v720 + uint64(0xffffffffffffffff)
-		v734 = v7 + uint64(0xfffffffffffffffe)
-		v735 = uint64(lockstepRT.Min(int64(v733), int64(v734)))
-		v736 = uint64(lockstepRT.Max(int64(v735), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m238, 0)) = v736
-		v738 = v733
+		v726, v727 = v736, v737
+		goto b237
 	b239:
-		v739 = uint64(*(*uint64)(lockstepUnsafe.Add(m244, 0)))
-		v740 = uint32(v739)
-		v741 = v740 & uint32(0xfffffff)
-		v742 = uint64(v741)
-		v743 = v742 + uint64(0x1)
-		v744 = int64(v743) < int64(v7)
-		if !v744 {
+		v739 = v726 + uint64(0xffffffffffffffff)
+		v740 = v7 + uint64(0xfffffffffffffffe)
+		v741 = uint64(lockstepRT.Min(int64(v739), int64(v740)))
+		v742 = uint64(lockstepRT.Max(int64(v741), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m238, 0)) = v742
+		v744 = v739
+	b240:
+		v745 = uint64(*(*uint64)(lockstepUnsafe.Add(m244, 0)))
+		v746 = uint32(v745)
+		v747 = v746 & uint32(0xfffffff)
+		v748 = uint64(v747)
+		v749 = v748 + uint64(0x1)
+		v750 = int64(v749) < int64(v7)
+		if !v750 {
+			goto b256
+		}
+		v751 = int64(v748) < int64(v7)
+		if !v751 {
 			goto b255
 		}
-		v745 = int64(v742) < int64(v7)
-		if !v745 {
+		v752 = v748 << uint32(0x2)
+		v753 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v752)))
+		v754 = v749 << uint32(0x2)
+		v755 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v754)))
+		v756 = uint64(v753)
+		v757 = uint64(0x13) - v756
+		v758 = uint64(v755)
+		v759 = v758 - v756
+		v760 = v757 < v759
+		if !v760 {
+			goto b244
+		}
+		v795 = v748
+		goto b261
+	b244:
+		v761 = uint32(0x13) < v755
+		if !v761 {
+			goto b246
+		}
+		v775, v776 = uint64(0x0), v7
+		goto b257
+	b246:
+		v762 = int64(0) < int64(v748)
+		if !v762 {
 			goto b254
 		}
-		v746 = v742 << uint32(0x2)
-		v747 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v746)))
-		v748 = v743 << uint32(0x2)
-		v749 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v748)))
-		v750 = uint64(v747)
-		v751 = uint64(0x13) - v750
-		v752 = uint64(v749)
-		v753 = v752 - v750
-		v754 = v751 < v753
-		if !v754 {
-			goto b243
+		v763 = v748 + uint64(0x2)
+		v764, v765 = v763, uint64(0x1)
+	b248:
+		v766 = v764 + v765
+		v767 = v766 + uint64(0xffffffffffffffff)
+		v768 = v767 < v7
+		if !v768 {
+			goto b252
 		}
-		v787 = v742
-		goto b259
-	b243:
-		v755 = uint32(0x13) < v749
-		if !v755 {
-			goto b245
-		}
-		v769, v770 = uint64(0x0), v7
-		goto b256
-	b245:
-		v756 = int64(0) < int64(v742)
-		if !v756 {
-			goto b253
-		}
-		v757 = v742 + uint64(0x2)
-		v758, v759 = v757, uint64(0x1)
-	b247:
-		v760 = v758 + v759
-		v761 = v760 + uint64(0xffffffffffffffff)
-		v762 = v761 < v7
-		if !v762 {
+		v769 = v767 << uint32(0x2)
+		v770 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v769)))
+		v771 = uint32(0x13) < v770
+		if !v771 {
 			goto b251
 		}
-		v763 = v761 << uint32(0x2)
-		v764 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v763)))
-		v765 = uint32(0x13) < v764
-		if !v765 {
-			goto b250
-		}
-		goto b252
-	b250:
-		v766 = v759 << uint32(0x1)
+		goto b253
+	b251:
+		v772 = v765 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v758, v759 = v760, v766
-		goto b247
-	b251:
+		v764, v765 = v766, v772
+		goto b248
 	b252:
-		v768 = uint64(lockstepRT.Min(int64(v761), int64(v7)))
-		v769, v770 = v758, v768
-		goto b256
 	b253:
-		v769, v770 = uint64(0x0), v7
-		goto b256
+		v774 = uint64(lockstepRT.Min(int64(v767), int64(v7)))
+		v775, v776 = v764, v774
+		goto b257
 	b254:
-		v769, v770 = uint64(0x0), v7
-		goto b256
+		v775, v776 = uint64(0x0), v7
+		goto b257
 	b255:
-		v769, v770 = uint64(0x0), v7
+		v775, v776 = uint64(0x0), v7
+		goto b257
 	b256:
-		v771 = int64(v769) < int64(v770)
-		if !v771 {
-			goto b258
+		v775, v776 = uint64(0x0), v7
+	b257:
+		v777, v778 = v775, v776
+	b258:
+		v779 = int64(v777) < int64(v778)
+		if !v779 {
+			goto b260
 		}
-		v772 = v769 + v770
-		v773 = v772 >> uint32(0x1)
-		if v773 >= v7 {
+		v780 = v777 + v778
+		v781 = v780 >> uint32(0x1)
+		if v781 >= v7 {
 			c.Fail(item, 21)
 			return
 		}
-		v774 = v773
-		v775 = v774 << uint32(0x2)
-		v776 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v775)))
-		v777 = uint32(0x13) < v776
-		v778 = v773 + uint64(0x1)
-		if v779 = v778; v777 {
-			v779 = v769
+		v782 = v781
+		v783 = v782 << uint32(0x2)
+		v784 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v783)))
+		v785 = uint32(0x13) < v784
+		v786 = v781 + uint64(0x1)
+		if v787 = v786; v785 {
+			v787 = v777
 		}
-		if v780 = v770; v777 {
-			v780 = v773
+		if v788 = v778; v785 {
+			v788 = v781
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -1923,115 +1933,117 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v769, v770 = v779, v780
-		goto b256
-	b258:
-		v782 = v769 + uint64(0xffffffffffffffff)
-		v783 = v7 + uint64(0xfffffffffffffffe)
-		v784 = uint64(lockstepRT.Min(int64(v782), int64(v783)))
-		v785 = uint64(lockstepRT.Max(int64(v784), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m244, 0)) = v785
-		v787 = v782
-	b259:
-		v788 = uint64(*(*uint64)(lockstepUnsafe.Add(m250, 0)))
-		v789 = uint32(v788)
-		v790 = v789 & uint32(0xfffffff)
-		v791 = uint64(v790)
-		v792 = v791 + uint64(0x1)
-		v793 = int64(v792) < int64(v7)
-		if !v793 {
-			goto b275
+		v777, v778 = v787, v788
+		goto b258
+	b260:
+		v790 = v777 + uint64(0xffffffffffffffff)
+		v791 = v7 + uint64(0xfffffffffffffffe)
+		v792 = uint64(lockstepRT.Min(int64(v790), int64(v791)))
+		v793 = uint64(lockstepRT.Max(int64(v792), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m244, 0)) = v793
+		v795 = v790
+	b261:
+		v796 = uint64(*(*uint64)(lockstepUnsafe.Add(m250, 0)))
+		v797 = uint32(v796)
+		v798 = v797 & uint32(0xfffffff)
+		v799 = uint64(v798)
+		v800 = v799 + uint64(0x1)
+		v801 = int64(v800) < int64(v7)
+		if !v801 {
+			goto b277
 		}
-		v794 = int64(v791) < int64(v7)
-		if !v794 {
-			goto b274
+		v802 = int64(v799) < int64(v7)
+		if !v802 {
+			goto b276
 		}
-		v795 = v791 << uint32(0x2)
-		v796 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v795)))
-		v797 = v792 << uint32(0x2)
-		v798 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v797)))
-		v799 = uint64(v796)
-		v800 = uint64(0x14) - v799
-		v801 = uint64(v798)
-		v802 = v801 - v799
-		v803 = v800 < v802
-		if !v803 {
-			goto b263
-		}
-		v836 = v791
-		goto b279
-	b263:
-		v804 = uint32(0x14) < v798
-		if !v804 {
+		v803 = v799 << uint32(0x2)
+		v804 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v803)))
+		v805 = v800 << uint32(0x2)
+		v806 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v805)))
+		v807 = uint64(v804)
+		v808 = uint64(0x14) - v807
+		v809 = uint64(v806)
+		v810 = v809 - v807
+		v811 = v808 < v810
+		if !v811 {
 			goto b265
 		}
-		v818, v819 = uint64(0x0), v7
-		goto b276
+		v846 = v799
+		goto b282
 	b265:
-		v805 = int64(0) < int64(v791)
-		if !v805 {
+		v812 = uint32(0x14) < v806
+		if !v812 {
+			goto b267
+		}
+		v826, v827 = uint64(0x0), v7
+		goto b278
+	b267:
+		v813 = int64(0) < int64(v799)
+		if !v813 {
+			goto b275
+		}
+		v814 = v799 + uint64(0x2)
+		v815, v816 = v814, uint64(0x1)
+	b269:
+		v817 = v815 + v816
+		v818 = v817 + uint64(0xffffffffffffffff)
+		v819 = v818 < v7
+		if !v819 {
 			goto b273
 		}
-		v806 = v791 + uint64(0x2)
-		v807, v808 = v806, uint64(0x1)
-	b267:
-		v809 = v807 + v808
-		v810 = v809 + uint64(0xffffffffffffffff)
-		v811 = v810 < v7
-		if !v811 {
-			goto b271
+		v820 = v818 << uint32(0x2)
+		v821 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v820)))
+		v822 = uint32(0x14) < v821
+		if !v822 {
+			goto b272
 		}
-		v812 = v810 << uint32(0x2)
-		v813 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v812)))
-		v814 = uint32(0x14) < v813
-		if !v814 {
-			goto b270
-		}
-		goto b272
-	b270:
-		v815 = v808 << uint32(0x1)
+		goto b274
+	b272:
+		v823 = v816 << uint32(0x1)
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v807, v808 = v809, v815
-		goto b267
-	b271:
-	b272:
-		v817 = uint64(lockstepRT.Min(int64(v810), int64(v7)))
-		v818, v819 = v807, v817
-		goto b276
+		v815, v816 = v817, v823
+		goto b269
 	b273:
-		v818, v819 = uint64(0x0), v7
-		goto b276
 	b274:
-		v818, v819 = uint64(0x0), v7
-		goto b276
+		v825 = uint64(lockstepRT.Min(int64(v818), int64(v7)))
+		v826, v827 = v815, v825
+		goto b278
 	b275:
-		v818, v819 = uint64(0x0), v7
+		v826, v827 = uint64(0x0), v7
+		goto b278
 	b276:
-		v820 = int64(v818) < int64(v819)
-		if !v820 {
-			goto b278
+		v826, v827 = uint64(0x0), v7
+		goto b278
+	b277:
+		v826, v827 = uint64(0x0), v7
+	b278:
+		v828, v829 = v826, v827
+	b279:
+		v830 = int64(v828) < int64(v829)
+		if !v830 {
+			goto b281
 		}
-		v821 = v818 + v819
-		v822 = v821 >> uint32(0x1)
-		if v822 >= v7 {
+		v831 = v828 + v829
+		v832 = v831 >> uint32(0x1)
+		if v832 >= v7 {
 			c.Fail(item, 21)
 			return
 		}
-		v823 = v822
-		v824 = v823 << uint32(0x2)
-		v825 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v824)))
-		v826 = uint32(0x14) < v825
-		v827 = v822 + uint64(0x1)
-		if v828 = v827; v826 {
-			v828 = v818
+		v833 = v832
+		v834 = v833 << uint32(0x2)
+		v835 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v834)))
+		v836 = uint32(0x14) < v835
+		v837 = v832 + uint64(0x1)
+		if v838 = v837; v836 {
+			v838 = v828
 		}
-		if v829 = v819; v826 {
-			v829 = v822
+		if v839 = v829; v836 {
+			v839 = v832
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -2039,115 +2051,117 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v818, v819 = v828, v829
-		goto b276
-	b278:
-		v831 = v818 + uint64(0xffffffffffffffff)
-		v832 = v7 + uint64(0xfffffffffffffffe)
-		v833 = uint64(lockstepRT.Min(int64(v831), int64(v832)))
-		v834 = uint64(lockstepRT.Max(int64(v833), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m250, 0)) = v834
-		v836 = v831
-	b279:
-		v837 = uint64(*(*uint64)(lockstepUnsafe.Add(m256, 0)))
-		v838 = uint32(v837)
-		v839 = v838 & uint32(0xfffffff)
-		v840 = uint64(v839)
-		v841 = v840 + uint64(0x1)
-		v842 = int64(v841) < int64(v7)
-		if !v842 {
-			goto b295
-		}
-		v843 = int64(v840) < int64(v7)
-		if !v843 {
-			goto b294
-		}
-		v844 = v840 << uint32(0x2)
-		v845 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v844)))
-		v846 = v841 << uint32(0x2)
-		v847 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v846)))
-		v848 = uint64(v845)
-		v849 = uint64(0x3e8) - v848
-		v850 = uint64(v847)
-		v851 = v850 - v848
-		v852 = v849 < v851
+		v828, v829 = v838, v839
+		goto b279
+	b281:
+		v841 = v828 + uint64(0xffffffffffffffff)
+		v842 = v7 + uint64(0xfffffffffffffffe)
+		v843 = uint64(lockstepRT.Min(int64(v841), int64(v842)))
+		v844 = uint64(lockstepRT.Max(int64(v843), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m250, 0)) = v844
+		v846 = v841
+	b282:
+		v847 = uint64(*(*uint64)(lockstepUnsafe.Add(m256, 0)))
+		v848 = uint32(v847)
+		v849 = v848 & uint32(0xfffffff)
+		v850 = uint64(v849)
+		v851 = v850 + uint64(0x1)
+		v852 = int64(v851) < int64(v7)
 		if !v852 {
-			goto b283
-		}
-		v885 = v840
-		goto b299
-	b283:
-		v853 = uint32(0x3e8) < v847
-		if !v853 {
-			goto b285
-		}
-		v867, v868 = uint64(0x0), v7
-		goto b296
-	b285:
-		v854 = int64(0) < int64(v840)
-		if !v854 {
-			goto b293
-		}
-		v855 = v840 + uint64(0x2)
-		v856, v857 = v855, uint64(0x1)
-	b287:
-		v858 = v856 + v857
-		v859 = v858 + uint64(0xffffffffffffffff)
-		v860 = v859 < v7
-		if !v860 {
-			goto b291
-		}
-		v861 = v859 << uint32(0x2)
-		v862 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v861)))
-		v863 = uint32(0x3e8) < v862
-		if !v863 {
-			goto b290
-		}
-		goto b292
-	b290:
-		v864 = v857 << uint32(0x1)
-		if budget -= 10; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v856, v857 = v858, v864
-		goto b287
-	b291:
-	b292:
-		v866 = uint64(lockstepRT.Min(int64(v859), int64(v7)))
-		v867, v868 = v856, v866
-		goto b296
-	b293:
-		v867, v868 = uint64(0x0), v7
-		goto b296
-	b294:
-		v867, v868 = uint64(0x0), v7
-		goto b296
-	b295:
-		v867, v868 = uint64(0x0), v7
-	b296:
-		v869 = int64(v867) < int64(v868)
-		if !v869 {
 			goto b298
 		}
-		v870 = v867 + v868
-		v871 = v870 >> uint32(0x1)
-		if v871 >= v7 {
+		v853 = int64(v850) < int64(v7)
+		if !v853 {
+			goto b297
+		}
+		v854 = v850 << uint32(0x2)
+		v855 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v854)))
+		v856 = v851 << uint32(0x2)
+		v857 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v856)))
+		v858 = uint64(v855)
+		v859 = uint64(0x3e8) - v858
+		v860 = uint64(v857)
+		v861 = v860 - v858
+		v862 = v859 < v861
+		if !v862 {
+			goto b286
+		}
+		v897 = v850
+		goto b303
+	b286:
+		v863 = uint32(0x3e8) < v857
+		if !v863 {
+			goto b288
+		}
+		v877, v878 = uint64(0x0), v7
+		goto b299
+	b288:
+		v864 = int64(0) < int64(v850)
+		if !v864 {
+			goto b296
+		}
+		v865 = v850 + uint64(0x2)
+		v866, v867 = v865, uint64(0x1)
+	b290:
+		v868 = v866 + v867
+		v869 = v868 + uint64(0xffffffffffffffff)
+		v870 = v869 < v7
+		if !v870 {
+			goto b294
+		}
+		v871 = v869 << uint32(0x2)
+		v872 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v871)))
+		v873 = uint32(0x3e8) < v872
+		if !v873 {
+			goto b293
+		}
+		goto b295
+	b293:
+		v874 = v867 << uint32(0x1)
+		if budget -= 10; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v866, v867 = v868, v874
+		goto b290
+	b294:
+	b295:
+		v876 = uint64(lockstepRT.Min(int64(v869), int64(v7)))
+		v877, v878 = v866, v876
+		goto b299
+	b296:
+		v877, v878 = uint64(0x0), v7
+		goto b299
+	b297:
+		v877, v878 = uint64(0x0), v7
+		goto b299
+	b298:
+		v877, v878 = uint64(0x0), v7
+	b299:
+		v879, v880 = v877, v878
+	b300:
+		v881 = int64(v879) < int64(v880)
+		if !v881 {
+			goto b302
+		}
+		v882 = v879 + v880
+		v883 = v882 >> uint32(0x1)
+		if v883 >= v7 {
 			c.Fail(item, 21)
 			return
 		}
-		v872 = v871
-		v873 = v872 << uint32(0x2)
-		v874 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v873)))
-		v875 = uint32(0x3e8) < v874
-		v876 = v871 + uint64(0x1)
-		if v877 = v876; v875 {
-			v877 = v867
+		v884 = v883
+		v885 = v884 << uint32(0x2)
+		v886 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v885)))
+		v887 = uint32(0x3e8) < v886
+		v888 = v883 + uint64(0x1)
+		if v889 = v888; v887 {
+			v889 = v879
 		}
-		if v878 = v868; v875 {
-			v878 = v871
+		if v890 = v880; v887 {
+			v890 = v883
 		}
 		if budget -= 13; budget < 0 {
 			if !c.Wants(item) {
@@ -2155,347 +2169,347 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v867, v868 = v877, v878
-		goto b296
-	b298:
-		v880 = v867 + uint64(0xffffffffffffffff)
-		v881 = v7 + uint64(0xfffffffffffffffe)
-		v882 = uint64(lockstepRT.Min(int64(v880), int64(v881)))
-		v883 = uint64(lockstepRT.Max(int64(v882), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m256, 0)) = v883
-		v885 = v880
-	b299:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v738
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v787
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v836
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v885
-		goto b361
-	b300:
-		v890 = v2 == uint64(0x19)
-		if !v890 {
-			goto b317
-		}
-		v891 = v3 + uint64(0xfffffffffffffffe)
-		v892 = uint32(v891)
-		v893 = v891 >> uint32(0x20)
-		v894 = uint32(v893)
-		v895 = v892 + uint32(0x9e3779b9)
-		v896 = v894 + uint32(0xbb67ae85)
-		v897 = uint64(v892)
-		v898 = v897 * uint64(0xd2511f53)
-		v899 = uint64(v894)
-		v900 = v899 * uint64(0xcd9e8d57)
-		v901 = v900 >> uint32(0x20)
-		v902 = uint32(v901)
-		v903 = v895 ^ v902
-		v904 = uint32(v900)
-		v905 = v898 >> uint32(0x20)
-		v906 = uint32(v905)
-		v907 = v896 ^ v906
-		v908 = uint32(v898)
-		v909 = v892 + uint32(0x3c6ef372)
-		v910 = v894 + uint32(0x76cf5d0a)
-		v911 = uint64(v903)
-		v912 = v911 * uint64(0xd2511f53)
-		v913 = uint64(v907)
-		v914 = v913 * uint64(0xcd9e8d57)
-		v915 = v904 ^ v909
-		v916 = v914 >> uint32(0x20)
-		v917 = uint32(v916)
-		v918 = v915 ^ v917
-		v919 = uint32(v914)
-		v920 = v908 ^ v910
-		v921 = v912 >> uint32(0x20)
-		v922 = uint32(v921)
-		v923 = v920 ^ v922
-		v924 = uint32(v912)
-		v925 = v892 + uint32(0xdaa66d2b)
-		v926 = v894 + uint32(0x32370b8f)
-		v927 = uint64(v918)
-		v928 = v927 * uint64(0xd2511f53)
-		v929 = uint64(v923)
-		v930 = v929 * uint64(0xcd9e8d57)
-		v931 = v919 ^ v925
-		v932 = v930 >> uint32(0x20)
-		v933 = uint32(v932)
-		v934 = v931 ^ v933
-		v935 = uint32(v930)
-		v936 = v924 ^ v926
-		v937 = v928 >> uint32(0x20)
-		v938 = uint32(v937)
-		v939 = v936 ^ v938
-		v940 = uint32(v928)
-		v941 = v892 + uint32(0x78dde6e4)
-		v942 = v894 + uint32(0xed9eba14)
-		v943 = uint64(v934)
-		v944 = v943 * uint64(0xd2511f53)
-		v945 = uint64(v939)
-		v946 = v945 * uint64(0xcd9e8d57)
-		v947 = v935 ^ v941
-		v948 = v946 >> uint32(0x20)
-		v949 = uint32(v948)
-		v950 = v947 ^ v949
-		v951 = uint32(v946)
-		v952 = v940 ^ v942
-		v953 = v944 >> uint32(0x20)
-		v954 = uint32(v953)
-		v955 = v952 ^ v954
-		v956 = uint32(v944)
-		v957 = v892 + uint32(0x1715609d)
-		v958 = v894 + uint32(0xa9066899)
-		v959 = uint64(v950)
-		v960 = v959 * uint64(0xd2511f53)
-		v961 = uint64(v955)
-		v962 = v961 * uint64(0xcd9e8d57)
-		v963 = v951 ^ v957
-		v964 = v962 >> uint32(0x20)
-		v965 = uint32(v964)
-		v966 = v963 ^ v965
-		v967 = uint32(v962)
-		v968 = v956 ^ v958
-		v969 = v960 >> uint32(0x20)
-		v970 = uint32(v969)
-		v971 = v968 ^ v970
-		v972 = uint32(v960)
-		v973 = v892 + uint32(0xb54cda56)
-		v974 = v894 + uint32(0x646e171e)
-		v975 = uint64(v966)
-		v976 = v975 * uint64(0xd2511f53)
-		v977 = uint64(v971)
-		v978 = v977 * uint64(0xcd9e8d57)
-		v979 = v967 ^ v973
-		v980 = v978 >> uint32(0x20)
-		v981 = uint32(v980)
-		v982 = v979 ^ v981
-		v983 = uint32(v978)
-		v984 = v972 ^ v974
-		v985 = v976 >> uint32(0x20)
-		v986 = uint32(v985)
-		v987 = v984 ^ v986
-		v988 = uint32(v976)
-		v989 = v892 + uint32(0x5384540f)
-		v990 = v894 + uint32(0x1fd5c5a3)
-		v991 = uint64(v982)
-		v992 = v991 * uint64(0xd2511f53)
-		v993 = uint64(v987)
-		v994 = v993 * uint64(0xcd9e8d57)
-		v995 = v983 ^ v989
-		v996 = v994 >> uint32(0x20)
-		v997 = uint32(v996)
-		v998 = v995 ^ v997
-		v999 = uint32(v994)
-		v1000 = v988 ^ v990
-		v1001 = v992 >> uint32(0x20)
-		v1002 = uint32(v1001)
-		v1003 = v1000 ^ v1002
-		v1004 = uint32(v992)
-		v1005 = v892 + uint32(0xf1bbcdc8)
-		v1006 = v894 + uint32(0xdb3d7428)
-		v1007 = uint64(v998)
-		v1008 = v1007 * uint64(0xd2511f53)
-		v1009 = uint64(v1003)
-		v1010 = v1009 * uint64(0xcd9e8d57)
-		v1011 = v999 ^ v1005
-		v1012 = v1010 >> uint32(0x20)
-		v1013 = uint32(v1012)
-		v1014 = v1011 ^ v1013
-		v1015 = uint32(v1010)
-		v1016 = v1004 ^ v1006
-		v1017 = v1008 >> uint32(0x20)
-		v1018 = uint32(v1017)
-		v1019 = v1016 ^ v1018
-		v1020 = uint32(v1008)
-		v1021 = v892 + uint32(0x8ff34781)
-		v1022 = v894 + uint32(0x96a522ad)
-		v1023 = uint64(v1014)
-		v1024 = v1023 * uint64(0xd2511f53)
-		v1025 = uint64(v1019)
-		v1026 = v1025 * uint64(0xcd9e8d57)
-		v1027 = v1015 ^ v1021
-		v1028 = v1026 >> uint32(0x20)
-		v1029 = uint32(v1028)
-		v1030 = v1027 ^ v1029
-		v1031 = uint32(v1026)
-		v1032 = v1020 ^ v1022
-		v1033 = v1024 >> uint32(0x20)
-		v1034 = uint32(v1033)
-		v1035 = v1032 ^ v1034
-		v1036 = uint32(v1024)
-		v1037 = v3 << uint32(0x1)
-		v1038 = int64(0) < int64(v1037)
-		if !v1038 {
-			goto b315
-		}
-		v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048 = uint64(0x0), v1030, v1031, v1035, v1036, uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+		v879, v880 = v889, v890
+		goto b300
+	b302:
+		v892 = v879 + uint64(0xffffffffffffffff)
+		v893 = v7 + uint64(0xfffffffffffffffe)
+		v894 = uint64(lockstepRT.Min(int64(v892), int64(v893)))
+		v895 = uint64(lockstepRT.Max(int64(v894), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m256, 0)) = v895
+		v897 = v892
 	b303:
-		v1049 = v1037 + uint64(0xfffffffffffffffd)
-		v1050 = int64(v1039) < int64(v1049)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v744
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v795
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v846
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v897
+		goto b365
+	b304:
+		v902 = v2 == uint64(0x19)
+		if !v902 {
+			goto b321
+		}
+		v903 = v3 + uint64(0xfffffffffffffffe)
+		v904 = uint32(v903)
+		v905 = v903 >> uint32(0x20)
+		v906 = uint32(v905)
+		v907 = v904 + uint32(0x9e3779b9)
+		v908 = v906 + uint32(0xbb67ae85)
+		v909 = uint64(v904)
+		v910 = v909 * uint64(0xd2511f53)
+		v911 = uint64(v906)
+		v912 = v911 * uint64(0xcd9e8d57)
+		v913 = v912 >> uint32(0x20)
+		v914 = uint32(v913)
+		v915 = v907 ^ v914
+		v916 = uint32(v912)
+		v917 = v910 >> uint32(0x20)
+		v918 = uint32(v917)
+		v919 = v908 ^ v918
+		v920 = uint32(v910)
+		v921 = v904 + uint32(0x3c6ef372)
+		v922 = v906 + uint32(0x76cf5d0a)
+		v923 = uint64(v915)
+		v924 = v923 * uint64(0xd2511f53)
+		v925 = uint64(v919)
+		v926 = v925 * uint64(0xcd9e8d57)
+		v927 = v916 ^ v921
+		v928 = v926 >> uint32(0x20)
+		v929 = uint32(v928)
+		v930 = v927 ^ v929
+		v931 = uint32(v926)
+		v932 = v920 ^ v922
+		v933 = v924 >> uint32(0x20)
+		v934 = uint32(v933)
+		v935 = v932 ^ v934
+		v936 = uint32(v924)
+		v937 = v904 + uint32(0xdaa66d2b)
+		v938 = v906 + uint32(0x32370b8f)
+		v939 = uint64(v930)
+		v940 = v939 * uint64(0xd2511f53)
+		v941 = uint64(v935)
+		v942 = v941 * uint64(0xcd9e8d57)
+		v943 = v931 ^ v937
+		v944 = v942 >> uint32(0x20)
+		v945 = uint32(v944)
+		v946 = v943 ^ v945
+		v947 = uint32(v942)
+		v948 = v936 ^ v938
+		v949 = v940 >> uint32(0x20)
+		v950 = uint32(v949)
+		v951 = v948 ^ v950
+		v952 = uint32(v940)
+		v953 = v904 + uint32(0x78dde6e4)
+		v954 = v906 + uint32(0xed9eba14)
+		v955 = uint64(v946)
+		v956 = v955 * uint64(0xd2511f53)
+		v957 = uint64(v951)
+		v958 = v957 * uint64(0xcd9e8d57)
+		v959 = v947 ^ v953
+		v960 = v958 >> uint32(0x20)
+		v961 = uint32(v960)
+		v962 = v959 ^ v961
+		v963 = uint32(v958)
+		v964 = v952 ^ v954
+		v965 = v956 >> uint32(0x20)
+		v966 = uint32(v965)
+		v967 = v964 ^ v966
+		v968 = uint32(v956)
+		v969 = v904 + uint32(0x1715609d)
+		v970 = v906 + uint32(0xa9066899)
+		v971 = uint64(v962)
+		v972 = v971 * uint64(0xd2511f53)
+		v973 = uint64(v967)
+		v974 = v973 * uint64(0xcd9e8d57)
+		v975 = v963 ^ v969
+		v976 = v974 >> uint32(0x20)
+		v977 = uint32(v976)
+		v978 = v975 ^ v977
+		v979 = uint32(v974)
+		v980 = v968 ^ v970
+		v981 = v972 >> uint32(0x20)
+		v982 = uint32(v981)
+		v983 = v980 ^ v982
+		v984 = uint32(v972)
+		v985 = v904 + uint32(0xb54cda56)
+		v986 = v906 + uint32(0x646e171e)
+		v987 = uint64(v978)
+		v988 = v987 * uint64(0xd2511f53)
+		v989 = uint64(v983)
+		v990 = v989 * uint64(0xcd9e8d57)
+		v991 = v979 ^ v985
+		v992 = v990 >> uint32(0x20)
+		v993 = uint32(v992)
+		v994 = v991 ^ v993
+		v995 = uint32(v990)
+		v996 = v984 ^ v986
+		v997 = v988 >> uint32(0x20)
+		v998 = uint32(v997)
+		v999 = v996 ^ v998
+		v1000 = uint32(v988)
+		v1001 = v904 + uint32(0x5384540f)
+		v1002 = v906 + uint32(0x1fd5c5a3)
+		v1003 = uint64(v994)
+		v1004 = v1003 * uint64(0xd2511f53)
+		v1005 = uint64(v999)
+		v1006 = v1005 * uint64(0xcd9e8d57)
+		v1007 = v995 ^ v1001
+		v1008 = v1006 >> uint32(0x20)
+		v1009 = uint32(v1008)
+		v1010 = v1007 ^ v1009
+		v1011 = uint32(v1006)
+		v1012 = v1000 ^ v1002
+		v1013 = v1004 >> uint32(0x20)
+		v1014 = uint32(v1013)
+		v1015 = v1012 ^ v1014
+		v1016 = uint32(v1004)
+		v1017 = v904 + uint32(0xf1bbcdc8)
+		v1018 = v906 + uint32(0xdb3d7428)
+		v1019 = uint64(v1010)
+		v1020 = v1019 * uint64(0xd2511f53)
+		v1021 = uint64(v1015)
+		v1022 = v1021 * uint64(0xcd9e8d57)
+		v1023 = v1011 ^ v1017
+		v1024 = v1022 >> uint32(0x20)
+		v1025 = uint32(v1024)
+		v1026 = v1023 ^ v1025
+		v1027 = uint32(v1022)
+		v1028 = v1016 ^ v1018
+		v1029 = v1020 >> uint32(0x20)
+		v1030 = uint32(v1029)
+		v1031 = v1028 ^ v1030
+		v1032 = uint32(v1020)
+		v1033 = v904 + uint32(0x8ff34781)
+		v1034 = v906 + uint32(0x96a522ad)
+		v1035 = uint64(v1026)
+		v1036 = v1035 * uint64(0xd2511f53)
+		v1037 = uint64(v1031)
+		v1038 = v1037 * uint64(0xcd9e8d57)
+		v1039 = v1027 ^ v1033
+		v1040 = v1038 >> uint32(0x20)
+		v1041 = uint32(v1040)
+		v1042 = v1039 ^ v1041
+		v1043 = uint32(v1038)
+		v1044 = v1032 ^ v1034
+		v1045 = v1036 >> uint32(0x20)
+		v1046 = uint32(v1045)
+		v1047 = v1044 ^ v1046
+		v1048 = uint32(v1036)
+		v1049 = v3 << uint32(0x1)
+		v1050 = int64(0) < int64(v1049)
 		if !v1050 {
-			goto b307
+			goto b319
 		}
-		v1051 = uint64(v1040)
-		if v1039 >= uint64(0x4) {
+		v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1060 = uint64(0x0), v1042, v1043, v1047, v1048, uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+	b307:
+		v1061 = v1049 + uint64(0xfffffffffffffffd)
+		v1062 = int64(v1051) < int64(v1061)
+		if !v1062 {
+			goto b311
+		}
+		v1063 = uint64(v1052)
+		if v1051 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1053 = v1039 + uint64(0x1)
-		v1054 = uint64(v1041)
-		if v1053 >= uint64(0x4) {
+		v1065 = v1051 + uint64(0x1)
+		v1066 = uint64(v1053)
+		if v1065 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1056 = v1039 + uint64(0x2)
-		v1057 = uint64(v1042)
-		if v1056 >= uint64(0x4) {
+		v1068 = v1051 + uint64(0x2)
+		v1069 = uint64(v1054)
+		if v1068 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1059 = v1039 + uint64(0x3)
-		v1060 = v1048 + uint64(0x1)
-		v1061 = uint32(v1060)
-		v1062 = v1060 >> uint32(0x20)
-		v1063 = uint32(v1062)
-		v1064 = uint64(v1061)
-		v1065 = v1064 * uint64(0xd2511f53)
-		v1066 = v1063 ^ v892
-		v1067 = v1065 >> uint32(0x20)
-		v1068 = uint32(v1067)
-		v1069 = v894 ^ v1068
-		v1070 = uint32(v1065)
-		v1071 = uint64(v1066)
-		v1072 = v1071 * uint64(0xd2511f53)
-		v1073 = uint64(v1069)
-		v1074 = v1073 * uint64(0xcd9e8d57)
-		v1075 = v1074 >> uint32(0x20)
-		v1076 = uint32(v1075)
-		v1077 = v895 ^ v1076
-		v1078 = uint32(v1074)
-		v1079 = v1070 ^ v896
-		v1080 = v1072 >> uint32(0x20)
-		v1081 = uint32(v1080)
-		v1082 = v1079 ^ v1081
-		v1083 = uint32(v1072)
-		v1084 = uint64(v1077)
-		v1085 = v1084 * uint64(0xd2511f53)
-		v1086 = uint64(v1082)
-		v1087 = v1086 * uint64(0xcd9e8d57)
-		v1088 = v1078 ^ v909
-		v1089 = v1087 >> uint32(0x20)
-		v1090 = uint32(v1089)
-		v1091 = v1088 ^ v1090
-		v1092 = uint32(v1087)
-		v1093 = v1083 ^ v910
-		v1094 = v1085 >> uint32(0x20)
-		v1095 = uint32(v1094)
-		v1096 = v1093 ^ v1095
-		v1097 = uint32(v1085)
-		v1098 = uint64(v1091)
-		v1099 = v1098 * uint64(0xd2511f53)
-		v1100 = uint64(v1096)
-		v1101 = v1100 * uint64(0xcd9e8d57)
-		v1102 = v1092 ^ v925
-		v1103 = v1101 >> uint32(0x20)
-		v1104 = uint32(v1103)
-		v1105 = v1102 ^ v1104
-		v1106 = uint32(v1101)
-		v1107 = v1097 ^ v926
-		v1108 = v1099 >> uint32(0x20)
-		v1109 = uint32(v1108)
-		v1110 = v1107 ^ v1109
-		v1111 = uint32(v1099)
-		v1112 = uint64(v1105)
-		v1113 = v1112 * uint64(0xd2511f53)
-		v1114 = uint64(v1110)
-		v1115 = v1114 * uint64(0xcd9e8d57)
-		v1116 = v1106 ^ v941
-		v1117 = v1115 >> uint32(0x20)
-		v1118 = uint32(v1117)
-		v1119 = v1116 ^ v1118
-		v1120 = uint32(v1115)
-		v1121 = v1111 ^ v942
-		v1122 = v1113 >> uint32(0x20)
-		v1123 = uint32(v1122)
-		v1124 = v1121 ^ v1123
-		v1125 = uint32(v1113)
-		v1126 = uint64(v1119)
-		v1127 = v1126 * uint64(0xd2511f53)
-		v1128 = uint64(v1124)
-		v1129 = v1128 * uint64(0xcd9e8d57)
-		v1130 = v1120 ^ v957
-		v1131 = v1129 >> uint32(0x20)
-		v1132 = uint32(v1131)
-		v1133 = v1130 ^ v1132
-		v1134 = uint32(v1129)
-		v1135 = v1125 ^ v958
-		v1136 = v1127 >> uint32(0x20)
-		v1137 = uint32(v1136)
-		v1138 = v1135 ^ v1137
-		v1139 = uint32(v1127)
-		v1140 = uint64(v1133)
-		v1141 = v1140 * uint64(0xd2511f53)
-		v1142 = uint64(v1138)
-		v1143 = v1142 * uint64(0xcd9e8d57)
-		v1144 = v1134 ^ v973
-		v1145 = v1143 >> uint32(0x20)
-		v1146 = uint32(v1145)
-		v1147 = v1144 ^ v1146
-		v1148 = uint32(v1143)
-		v1149 = v1139 ^ v974
-		v1150 = v1141 >> uint32(0x20)
-		v1151 = uint32(v1150)
-		v1152 = v1149 ^ v1151
-		v1153 = uint32(v1141)
-		v1154 = uint64(v1147)
-		v1155 = v1154 * uint64(0xd2511f53)
-		v1156 = uint64(v1152)
-		v1157 = v1156 * uint64(0xcd9e8d57)
-		v1158 = v1148 ^ v989
-		v1159 = v1157 >> uint32(0x20)
-		v1160 = uint32(v1159)
-		v1161 = v1158 ^ v1160
-		v1162 = uint32(v1157)
-		v1163 = v1153 ^ v990
-		v1164 = v1155 >> uint32(0x20)
-		v1165 = uint32(v1164)
-		v1166 = v1163 ^ v1165
-		v1167 = uint32(v1155)
-		v1168 = uint64(v1161)
-		v1169 = v1168 * uint64(0xd2511f53)
-		v1170 = uint64(v1166)
-		v1171 = v1170 * uint64(0xcd9e8d57)
-		v1172 = v1162 ^ v1005
-		v1173 = v1171 >> uint32(0x20)
-		v1174 = uint32(v1173)
-		v1175 = v1172 ^ v1174
-		v1176 = uint32(v1171)
-		v1177 = v1167 ^ v1006
-		v1178 = v1169 >> uint32(0x20)
-		v1179 = uint32(v1178)
-		v1180 = v1177 ^ v1179
-		v1181 = uint32(v1169)
-		v1182 = uint64(v1175)
-		v1183 = v1182 * uint64(0xd2511f53)
-		v1184 = uint64(v1180)
-		v1185 = v1184 * uint64(0xcd9e8d57)
-		v1186 = v1176 ^ v1021
-		v1187 = v1185 >> uint32(0x20)
-		v1188 = uint32(v1187)
-		v1189 = v1186 ^ v1188
-		v1190 = uint32(v1185)
-		v1191 = v1181 ^ v1022
-		v1192 = v1183 >> uint32(0x20)
-		v1193 = uint32(v1192)
-		v1194 = v1191 ^ v1193
-		v1195 = uint32(v1183)
-		v1196 = uint64(v1043)
-		if v1059 >= uint64(0x4) {
+		v1071 = v1051 + uint64(0x3)
+		v1072 = v1060 + uint64(0x1)
+		v1073 = uint32(v1072)
+		v1074 = v1072 >> uint32(0x20)
+		v1075 = uint32(v1074)
+		v1076 = uint64(v1073)
+		v1077 = v1076 * uint64(0xd2511f53)
+		v1078 = v1075 ^ v904
+		v1079 = v1077 >> uint32(0x20)
+		v1080 = uint32(v1079)
+		v1081 = v906 ^ v1080
+		v1082 = uint32(v1077)
+		v1083 = uint64(v1078)
+		v1084 = v1083 * uint64(0xd2511f53)
+		v1085 = uint64(v1081)
+		v1086 = v1085 * uint64(0xcd9e8d57)
+		v1087 = v1086 >> uint32(0x20)
+		v1088 = uint32(v1087)
+		v1089 = v907 ^ v1088
+		v1090 = uint32(v1086)
+		v1091 = v1082 ^ v908
+		v1092 = v1084 >> uint32(0x20)
+		v1093 = uint32(v1092)
+		v1094 = v1091 ^ v1093
+		v1095 = uint32(v1084)
+		v1096 = uint64(v1089)
+		v1097 = v1096 * uint64(0xd2511f53)
+		v1098 = uint64(v1094)
+		v1099 = v1098 * uint64(0xcd9e8d57)
+		v1100 = v1090 ^ v921
+		v1101 = v1099 >> uint32(0x20)
+		v1102 = uint32(v1101)
+		v1103 = v1100 ^ v1102
+		v1104 = uint32(v1099)
+		v1105 = v1095 ^ v922
+		v1106 = v1097 >> uint32(0x20)
+		v1107 = uint32(v1106)
+		v1108 = v1105 ^ v1107
+		v1109 = uint32(v1097)
+		v1110 = uint64(v1103)
+		v1111 = v1110 * uint64(0xd2511f53)
+		v1112 = uint64(v1108)
+		v1113 = v1112 * uint64(0xcd9e8d57)
+		v1114 = v1104 ^ v937
+		v1115 = v1113 >> uint32(0x20)
+		v1116 = uint32(v1115)
+		v1117 = v1114 ^ v1116
+		v1118 = uint32(v1113)
+		v1119 = v1109 ^ v938
+		v1120 = v1111 >> uint32(0x20)
+		v1121 = uint32(v1120)
+		v1122 = v1119 ^ v1121
+		v1123 = uint32(v1111)
+		v1124 = uint64(v1117)
+		v1125 = v1124 * uint64(0xd2511f53)
+		v1126 = uint64(v1122)
+		v1127 = v1126 * uint64(0xcd9e8d57)
+		v1128 = v1118 ^ v953
+		v1129 = v1127 >> uint32(0x20)
+		v1130 = uint32(v1129)
+		v1131 = v1128 ^ v1130
+		v1132 = uint32(v1127)
+		v1133 = v1123 ^ v954
+		v1134 = v1125 >> uint32(0x20)
+		v1135 = uint32(v1134)
+		v1136 = v1133 ^ v1135
+		v1137 = uint32(v1125)
+		v1138 = uint64(v1131)
+		v1139 = v1138 * uint64(0xd2511f53)
+		v1140 = uint64(v1136)
+		v1141 = v1140 * uint64(0xcd9e8d57)
+		v1142 = v1132 ^ v969
+		v1143 = v1141 >> uint32(0x20)
+		v1144 = uint32(v1143)
+		v1145 = v1142 ^ v1144
+		v1146 = uint32(v1141)
+		v1147 = v1137 ^ v970
+		v1148 = v1139 >> uint32(0x20)
+		v1149 = uint32(v1148)
+		v1150 = v1147 ^ v1149
+		v1151 = uint32(v1139)
+		v1152 = uint64(v1145)
+		v1153 = v1152 * uint64(0xd2511f53)
+		v1154 = uint64(v1150)
+		v1155 = v1154 * uint64(0xcd9e8d57)
+		v1156 = v1146 ^ v985
+		v1157 = v1155 >> uint32(0x20)
+		v1158 = uint32(v1157)
+		v1159 = v1156 ^ v1158
+		v1160 = uint32(v1155)
+		v1161 = v1151 ^ v986
+		v1162 = v1153 >> uint32(0x20)
+		v1163 = uint32(v1162)
+		v1164 = v1161 ^ v1163
+		v1165 = uint32(v1153)
+		v1166 = uint64(v1159)
+		v1167 = v1166 * uint64(0xd2511f53)
+		v1168 = uint64(v1164)
+		v1169 = v1168 * uint64(0xcd9e8d57)
+		v1170 = v1160 ^ v1001
+		v1171 = v1169 >> uint32(0x20)
+		v1172 = uint32(v1171)
+		v1173 = v1170 ^ v1172
+		v1174 = uint32(v1169)
+		v1175 = v1165 ^ v1002
+		v1176 = v1167 >> uint32(0x20)
+		v1177 = uint32(v1176)
+		v1178 = v1175 ^ v1177
+		v1179 = uint32(v1167)
+		v1180 = uint64(v1173)
+		v1181 = v1180 * uint64(0xd2511f53)
+		v1182 = uint64(v1178)
+		v1183 = v1182 * uint64(0xcd9e8d57)
+		v1184 = v1174 ^ v1017
+		v1185 = v1183 >> uint32(0x20)
+		v1186 = uint32(v1185)
+		v1187 = v1184 ^ v1186
+		v1188 = uint32(v1183)
+		v1189 = v1179 ^ v1018
+		v1190 = v1181 >> uint32(0x20)
+		v1191 = uint32(v1190)
+		v1192 = v1189 ^ v1191
+		v1193 = uint32(v1181)
+		v1194 = uint64(v1187)
+		v1195 = v1194 * uint64(0xd2511f53)
+		v1196 = uint64(v1192)
+		v1197 = v1196 * uint64(0xcd9e8d57)
+		v1198 = v1188 ^ v1033
+		v1199 = v1197 >> uint32(0x20)
+		v1200 = uint32(v1199)
+		v1201 = v1198 ^ v1200
+		v1202 = uint32(v1197)
+		v1203 = v1193 ^ v1034
+		v1204 = v1195 >> uint32(0x20)
+		v1205 = uint32(v1204)
+		v1206 = v1203 ^ v1205
+		v1207 = uint32(v1195)
+		v1208 = uint64(v1055)
+		if v1071 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1198 = v1039 + uint64(0x4)
-		v1199 = int64(v1198) < int64(v1037)
-		if !v1199 {
-			goto b306
+		v1210 = v1051 + uint64(0x4)
+		v1211 = int64(v1210) < int64(v1049)
+		if !v1211 {
+			goto b310
 		}
 		if budget -= 162; budget < 0 {
 			if !c.Wants(item) {
@@ -2503,201 +2517,201 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048 = v1198, v1189, v1190, v1194, v1195, v1051, v1054, v1057, v1196, v1060
-		goto b303
-	b306:
-		v1377, v1378, v1379, v1380 = v1051, v1054, v1057, v1196
-		goto b314
-	b307:
-		v1201, v1202, v1203, v1204, v1205, v1206, v1207, v1208, v1209, v1210, v1211 = v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1039, uint32(0x0), v1048
-	b308:
-		v1212 = v1210 == uint32(0x1)
-		if v1213 = v1201; v1212 {
-			v1213 = v1202
-		}
-		v1214 = v1210 == uint32(0x2)
-		if v1215 = v1213; v1214 {
-			v1215 = v1203
-		}
-		v1216 = v1210 == uint32(0x3)
-		if v1217 = v1215; v1216 {
-			v1217 = v1204
-		}
-		v1218 = v1210 + uint32(0x1)
-		v1219 = v1218 & uint32(0x3)
-		v1220 = v1219 == uint32(0x0)
-		if !v1220 {
-			goto b310
-		}
-		v1221 = v1211 + uint64(0x1)
-		v1222 = uint32(v1221)
-		v1223 = v1221 >> uint32(0x20)
-		v1224 = uint32(v1223)
-		v1225 = uint64(v1222)
-		v1226 = v1225 * uint64(0xd2511f53)
-		v1227 = v1224 ^ v892
-		v1228 = v1226 >> uint32(0x20)
-		v1229 = uint32(v1228)
-		v1230 = v894 ^ v1229
-		v1231 = uint32(v1226)
-		v1232 = uint64(v1227)
-		v1233 = v1232 * uint64(0xd2511f53)
-		v1234 = uint64(v1230)
-		v1235 = v1234 * uint64(0xcd9e8d57)
-		v1236 = v1235 >> uint32(0x20)
-		v1237 = uint32(v1236)
-		v1238 = v895 ^ v1237
-		v1239 = uint32(v1235)
-		v1240 = v1231 ^ v896
-		v1241 = v1233 >> uint32(0x20)
-		v1242 = uint32(v1241)
-		v1243 = v1240 ^ v1242
-		v1244 = uint32(v1233)
-		v1245 = uint64(v1238)
-		v1246 = v1245 * uint64(0xd2511f53)
-		v1247 = uint64(v1243)
-		v1248 = v1247 * uint64(0xcd9e8d57)
-		v1249 = v1239 ^ v909
-		v1250 = v1248 >> uint32(0x20)
-		v1251 = uint32(v1250)
-		v1252 = v1249 ^ v1251
-		v1253 = uint32(v1248)
-		v1254 = v1244 ^ v910
-		v1255 = v1246 >> uint32(0x20)
-		v1256 = uint32(v1255)
-		v1257 = v1254 ^ v1256
-		v1258 = uint32(v1246)
-		v1259 = uint64(v1252)
-		v1260 = v1259 * uint64(0xd2511f53)
-		v1261 = uint64(v1257)
-		v1262 = v1261 * uint64(0xcd9e8d57)
-		v1263 = v1253 ^ v925
-		v1264 = v1262 >> uint32(0x20)
-		v1265 = uint32(v1264)
-		v1266 = v1263 ^ v1265
-		v1267 = uint32(v1262)
-		v1268 = v1258 ^ v926
-		v1269 = v1260 >> uint32(0x20)
-		v1270 = uint32(v1269)
-		v1271 = v1268 ^ v1270
-		v1272 = uint32(v1260)
-		v1273 = uint64(v1266)
-		v1274 = v1273 * uint64(0xd2511f53)
-		v1275 = uint64(v1271)
-		v1276 = v1275 * uint64(0xcd9e8d57)
-		v1277 = v1267 ^ v941
-		v1278 = v1276 >> uint32(0x20)
-		v1279 = uint32(v1278)
-		v1280 = v1277 ^ v1279
-		v1281 = uint32(v1276)
-		v1282 = v1272 ^ v942
-		v1283 = v1274 >> uint32(0x20)
-		v1284 = uint32(v1283)
-		v1285 = v1282 ^ v1284
-		v1286 = uint32(v1274)
-		v1287 = uint64(v1280)
-		v1288 = v1287 * uint64(0xd2511f53)
-		v1289 = uint64(v1285)
-		v1290 = v1289 * uint64(0xcd9e8d57)
-		v1291 = v1281 ^ v957
-		v1292 = v1290 >> uint32(0x20)
-		v1293 = uint32(v1292)
-		v1294 = v1291 ^ v1293
-		v1295 = uint32(v1290)
-		v1296 = v1286 ^ v958
-		v1297 = v1288 >> uint32(0x20)
-		v1298 = uint32(v1297)
-		v1299 = v1296 ^ v1298
-		v1300 = uint32(v1288)
-		v1301 = uint64(v1294)
-		v1302 = v1301 * uint64(0xd2511f53)
-		v1303 = uint64(v1299)
-		v1304 = v1303 * uint64(0xcd9e8d57)
-		v1305 = v1295 ^ v973
-		v1306 = v1304 >> uint32(0x20)
-		v1307 = uint32(v1306)
-		v1308 = v1305 ^ v1307
-		v1309 = uint32(v1304)
-		v1310 = v1300 ^ v974
-		v1311 = v1302 >> uint32(0x20)
-		v1312 = uint32(v1311)
-		v1313 = v1310 ^ v1312
-		v1314 = uint32(v1302)
-		v1315 = uint64(v1308)
-		v1316 = v1315 * uint64(0xd2511f53)
-		v1317 = uint64(v1313)
-		v1318 = v1317 * uint64(0xcd9e8d57)
-		v1319 = v1309 ^ v989
-		v1320 = v1318 >> uint32(0x20)
-		v1321 = uint32(v1320)
-		v1322 = v1319 ^ v1321
-		v1323 = uint32(v1318)
-		v1324 = v1314 ^ v990
-		v1325 = v1316 >> uint32(0x20)
-		v1326 = uint32(v1325)
-		v1327 = v1324 ^ v1326
-		v1328 = uint32(v1316)
-		v1329 = uint64(v1322)
-		v1330 = v1329 * uint64(0xd2511f53)
-		v1331 = uint64(v1327)
-		v1332 = v1331 * uint64(0xcd9e8d57)
-		v1333 = v1323 ^ v1005
-		v1334 = v1332 >> uint32(0x20)
-		v1335 = uint32(v1334)
-		v1336 = v1333 ^ v1335
-		v1337 = uint32(v1332)
-		v1338 = v1328 ^ v1006
-		v1339 = v1330 >> uint32(0x20)
-		v1340 = uint32(v1339)
-		v1341 = v1338 ^ v1340
-		v1342 = uint32(v1330)
-		v1343 = uint64(v1336)
-		v1344 = v1343 * uint64(0xd2511f53)
-		v1345 = uint64(v1341)
-		v1346 = v1345 * uint64(0xcd9e8d57)
-		v1347 = v1337 ^ v1021
-		v1348 = v1346 >> uint32(0x20)
-		v1349 = uint32(v1348)
-		v1350 = v1347 ^ v1349
-		v1351 = uint32(v1346)
-		v1352 = v1342 ^ v1022
-		v1353 = v1344 >> uint32(0x20)
-		v1354 = uint32(v1353)
-		v1355 = v1352 ^ v1354
-		v1356 = uint32(v1344)
-		v1357, v1358, v1359, v1360, v1361 = v1350, v1351, v1355, v1356, v1221
-		goto b311
+		v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1060 = v1210, v1201, v1202, v1206, v1207, v1063, v1066, v1069, v1208, v1072
+		goto b307
 	b310:
-		v1357, v1358, v1359, v1360, v1361 = v1201, v1202, v1203, v1204, v1211
+		v1389, v1390, v1391, v1392 = v1063, v1066, v1069, v1208
+		goto b318
 	b311:
-		v1362 = uint64(v1217)
-		if v1209 >= uint64(0x4) {
+		v1213, v1214, v1215, v1216, v1217, v1218, v1219, v1220, v1221, v1222, v1223 = v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1051, uint32(0x0), v1060
+	b312:
+		v1224 = v1222 == uint32(0x1)
+		if v1225 = v1213; v1224 {
+			v1225 = v1214
+		}
+		v1226 = v1222 == uint32(0x2)
+		if v1227 = v1225; v1226 {
+			v1227 = v1215
+		}
+		v1228 = v1222 == uint32(0x3)
+		if v1229 = v1227; v1228 {
+			v1229 = v1216
+		}
+		v1230 = v1222 + uint32(0x1)
+		v1231 = v1230 & uint32(0x3)
+		v1232 = v1231 == uint32(0x0)
+		if !v1232 {
+			goto b314
+		}
+		v1233 = v1223 + uint64(0x1)
+		v1234 = uint32(v1233)
+		v1235 = v1233 >> uint32(0x20)
+		v1236 = uint32(v1235)
+		v1237 = uint64(v1234)
+		v1238 = v1237 * uint64(0xd2511f53)
+		v1239 = v1236 ^ v904
+		v1240 = v1238 >> uint32(0x20)
+		v1241 = uint32(v1240)
+		v1242 = v906 ^ v1241
+		v1243 = uint32(v1238)
+		v1244 = uint64(v1239)
+		v1245 = v1244 * uint64(0xd2511f53)
+		v1246 = uint64(v1242)
+		v1247 = v1246 * uint64(0xcd9e8d57)
+		v1248 = v1247 >> uint32(0x20)
+		v1249 = uint32(v1248)
+		v1250 = v907 ^ v1249
+		v1251 = uint32(v1247)
+		v1252 = v1243 ^ v908
+		v1253 = v1245 >> uint32(0x20)
+		v1254 = uint32(v1253)
+		v1255 = v1252 ^ v1254
+		v1256 = uint32(v1245)
+		v1257 = uint64(v1250)
+		v1258 = v1257 * uint64(0xd2511f53)
+		v1259 = uint64(v1255)
+		v1260 = v1259 * uint64(0xcd9e8d57)
+		v1261 = v1251 ^ v921
+		v1262 = v1260 >> uint32(0x20)
+		v1263 = uint32(v1262)
+		v1264 = v1261 ^ v1263
+		v1265 = uint32(v1260)
+		v1266 = v1256 ^ v922
+		v1267 = v1258 >> uint32(0x20)
+		v1268 = uint32(v1267)
+		v1269 = v1266 ^ v1268
+		v1270 = uint32(v1258)
+		v1271 = uint64(v1264)
+		v1272 = v1271 * uint64(0xd2511f53)
+		v1273 = uint64(v1269)
+		v1274 = v1273 * uint64(0xcd9e8d57)
+		v1275 = v1265 ^ v937
+		v1276 = v1274 >> uint32(0x20)
+		v1277 = uint32(v1276)
+		v1278 = v1275 ^ v1277
+		v1279 = uint32(v1274)
+		v1280 = v1270 ^ v938
+		v1281 = v1272 >> uint32(0x20)
+		v1282 = uint32(v1281)
+		v1283 = v1280 ^ v1282
+		v1284 = uint32(v1272)
+		v1285 = uint64(v1278)
+		v1286 = v1285 * uint64(0xd2511f53)
+		v1287 = uint64(v1283)
+		v1288 = v1287 * uint64(0xcd9e8d57)
+		v1289 = v1279 ^ v953
+		v1290 = v1288 >> uint32(0x20)
+		v1291 = uint32(v1290)
+		v1292 = v1289 ^ v1291
+		v1293 = uint32(v1288)
+		v1294 = v1284 ^ v954
+		v1295 = v1286 >> uint32(0x20)
+		v1296 = uint32(v1295)
+		v1297 = v1294 ^ v1296
+		v1298 = uint32(v1286)
+		v1299 = uint64(v1292)
+		v1300 = v1299 * uint64(0xd2511f53)
+		v1301 = uint64(v1297)
+		v1302 = v1301 * uint64(0xcd9e8d57)
+		v1303 = v1293 ^ v969
+		v1304 = v1302 >> uint32(0x20)
+		v1305 = uint32(v1304)
+		v1306 = v1303 ^ v1305
+		v1307 = uint32(v1302)
+		v1308 = v1298 ^ v970
+		v1309 = v1300 >> uint32(0x20)
+		v1310 = uint32(v1309)
+		v1311 = v1308 ^ v1310
+		v1312 = uint32(v1300)
+		v1313 = uint64(v1306)
+		v1314 = v1313 * uint64(0xd2511f53)
+		v1315 = uint64(v1311)
+		v1316 = v1315 * uint64(0xcd9e8d57)
+		v1317 = v1307 ^ v985
+		v1318 = v1316 >> uint32(0x20)
+		v1319 = uint32(v1318)
+		v1320 = v1317 ^ v1319
+		v1321 = uint32(v1316)
+		v1322 = v1312 ^ v986
+		v1323 = v1314 >> uint32(0x20)
+		v1324 = uint32(v1323)
+		v1325 = v1322 ^ v1324
+		v1326 = uint32(v1314)
+		v1327 = uint64(v1320)
+		v1328 = v1327 * uint64(0xd2511f53)
+		v1329 = uint64(v1325)
+		v1330 = v1329 * uint64(0xcd9e8d57)
+		v1331 = v1321 ^ v1001
+		v1332 = v1330 >> uint32(0x20)
+		v1333 = uint32(v1332)
+		v1334 = v1331 ^ v1333
+		v1335 = uint32(v1330)
+		v1336 = v1326 ^ v1002
+		v1337 = v1328 >> uint32(0x20)
+		v1338 = uint32(v1337)
+		v1339 = v1336 ^ v1338
+		v1340 = uint32(v1328)
+		v1341 = uint64(v1334)
+		v1342 = v1341 * uint64(0xd2511f53)
+		v1343 = uint64(v1339)
+		v1344 = v1343 * uint64(0xcd9e8d57)
+		v1345 = v1335 ^ v1017
+		v1346 = v1344 >> uint32(0x20)
+		v1347 = uint32(v1346)
+		v1348 = v1345 ^ v1347
+		v1349 = uint32(v1344)
+		v1350 = v1340 ^ v1018
+		v1351 = v1342 >> uint32(0x20)
+		v1352 = uint32(v1351)
+		v1353 = v1350 ^ v1352
+		v1354 = uint32(v1342)
+		v1355 = uint64(v1348)
+		v1356 = v1355 * uint64(0xd2511f53)
+		v1357 = uint64(v1353)
+		v1358 = v1357 * uint64(0xcd9e8d57)
+		v1359 = v1349 ^ v1033
+		v1360 = v1358 >> uint32(0x20)
+		v1361 = uint32(v1360)
+		v1362 = v1359 ^ v1361
+		v1363 = uint32(v1358)
+		v1364 = v1354 ^ v1034
+		v1365 = v1356 >> uint32(0x20)
+		v1366 = uint32(v1365)
+		v1367 = v1364 ^ v1366
+		v1368 = uint32(v1356)
+		v1369, v1370, v1371, v1372, v1373 = v1362, v1363, v1367, v1368, v1233
+		goto b315
+	b314:
+		v1369, v1370, v1371, v1372, v1373 = v1213, v1214, v1215, v1216, v1223
+	b315:
+		v1374 = uint64(v1229)
+		if v1221 >= uint64(0x4) {
 			c.Fail(item, 22)
 			return
 		}
-		v1363 = v1209
-		v1364 = v1363 << uint32(0x3)
-		v1365 = uint32(v1364)
-		v1366 = v1365 == uint32(0x0)
-		if v1367 = v1205; v1366 {
-			v1367 = v1362
+		v1375 = v1221
+		v1376 = v1375 << uint32(0x3)
+		v1377 = uint32(v1376)
+		v1378 = v1377 == uint32(0x0)
+		if v1379 = v1217; v1378 {
+			v1379 = v1374
 		}
-		v1368 = v1365 == uint32(0x8)
-		if v1369 = v1206; v1368 {
-			v1369 = v1362
+		v1380 = v1377 == uint32(0x8)
+		if v1381 = v1218; v1380 {
+			v1381 = v1374
 		}
-		v1370 = v1365 == uint32(0x10)
-		if v1371 = v1207; v1370 {
-			v1371 = v1362
+		v1382 = v1377 == uint32(0x10)
+		if v1383 = v1219; v1382 {
+			v1383 = v1374
 		}
-		v1372 = v1365 == uint32(0x18)
-		if v1373 = v1208; v1372 {
-			v1373 = v1362
+		v1384 = v1377 == uint32(0x18)
+		if v1385 = v1220; v1384 {
+			v1385 = v1374
 		}
-		v1374 = v1209 + uint64(0x1)
-		v1375 = int64(v1374) < int64(v1037)
-		if !v1375 {
-			goto b313
+		v1386 = v1221 + uint64(0x1)
+		v1387 = int64(v1386) < int64(v1049)
+		if !v1387 {
+			goto b317
 		}
 		if budget -= 176; budget < 0 {
 			if !c.Wants(item) {
@@ -2705,342 +2719,342 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 			}
 			budget = 65536
 		}
-		v1201, v1202, v1203, v1204, v1205, v1206, v1207, v1208, v1209, v1210, v1211 = v1357, v1358, v1359, v1360, v1367, v1369, v1371, v1373, v1374, v1219, v1361
-		goto b308
-	b313:
-		v1377, v1378, v1379, v1380 = v1367, v1369, v1371, v1373
-	b314:
-		v1381, v1382, v1383, v1384 = v1377, v1378, v1379, v1380
-		goto b316
-	b315:
-		v1381, v1382, v1383, v1384 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
-	b316:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1381
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1382
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1383
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1384
-		goto b361
+		v1213, v1214, v1215, v1216, v1217, v1218, v1219, v1220, v1221, v1222, v1223 = v1369, v1370, v1371, v1372, v1379, v1381, v1383, v1385, v1386, v1231, v1373
+		goto b312
 	b317:
-		v1389 = v2 == uint64(0x1a)
-		if !v1389 {
-			goto b319
-		}
-		v1390 = v6 - v6
-		v1391 = float32(v9 * float32(0x1p+00))
-		if v1392 = v1391; lockstepMath.IsNaN(float64(v1392)) {
-			v1392 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1393 = lockstepMath.Float32bits(v1392)
-		v1394 = uint64(v1393)
-		v1395 = float32(v1390 / v1390)
-		if v1396 = v1395; lockstepMath.IsNaN(float64(v1396)) {
-			v1396 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1397 = lockstepMath.Float32bits(v1396)
-		v1398 = uint64(v1397)
-		v1399 = float64(v9)
-		if v1400 = v1399; lockstepMath.IsNaN(float64(v1400)) {
-			v1400 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v1401 = lockstepMath.Float64bits(v1400)
-		v1402 = lockstepRT.Max(v6, v9)
-		if v1403 = v1402; lockstepMath.IsNaN(float64(v1403)) {
-			v1403 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1404 = lockstepMath.Float32bits(v1403)
-		v1405 = uint64(v1404)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1394
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1398
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1401
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1405
-		goto b361
+		v1389, v1390, v1391, v1392 = v1379, v1381, v1383, v1385
+	b318:
+		v1393, v1394, v1395, v1396 = v1389, v1390, v1391, v1392
+		goto b320
 	b319:
-		v1410 = v2 == uint64(0x1b)
-		if !v1410 {
-			goto b321
+		v1393, v1394, v1395, v1396 = uint64(0x0), uint64(0x0), uint64(0x0), uint64(0x0)
+	b320:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1393
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1394
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1395
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1396
+		goto b365
+	b321:
+		v1401 = v2 == uint64(0x1a)
+		if !v1401 {
+			goto b323
 		}
-		v1411 = v3 + uint64(0xffffffffffffffff)
-		if v1411 >= uint64(0x2) {
+		v1402 = v6 - v6
+		v1403 = float32(v9 * float32(0x1p+00))
+		if v1404 = v1403; lockstepMath.IsNaN(float64(v1404)) {
+			v1404 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1405 = lockstepMath.Float32bits(v1404)
+		v1406 = uint64(v1405)
+		v1407 = float32(v1402 / v1402)
+		if v1408 = v1407; lockstepMath.IsNaN(float64(v1408)) {
+			v1408 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1409 = lockstepMath.Float32bits(v1408)
+		v1410 = uint64(v1409)
+		v1411 = float64(v9)
+		if v1412 = v1411; lockstepMath.IsNaN(float64(v1412)) {
+			v1412 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v1413 = lockstepMath.Float64bits(v1412)
+		v1414 = lockstepRT.Max(v6, v9)
+		if v1415 = v1414; lockstepMath.IsNaN(float64(v1415)) {
+			v1415 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1416 = lockstepMath.Float32bits(v1415)
+		v1417 = uint64(v1416)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1406
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1410
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1413
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1417
+		goto b365
+	b323:
+		v1422 = v2 == uint64(0x1b)
+		if !v1422 {
+			goto b325
+		}
+		v1423 = v3 + uint64(0xffffffffffffffff)
+		if v1423 >= uint64(0x2) {
 			c.Fail(item, 23)
 			return
 		}
-		v1413 = lockstepMath.Float32bits(v9)
-		v1414 = uint64(v1413)
-		v1415 = lockstepMath.Float32bits(v9)
-		v1416 = v1415 ^ uint32(0x80000000)
-		v1417 = lockstepMath.Float32frombits(v1416)
-		v1418 = lockstepMath.Float32bits(v1417)
-		v1419 = uint64(v1418)
-		v1420 = lockstepMath.Float32bits(v9)
-		v1421 = v1420 & uint32(0x7fffffff)
-		v1422 = lockstepMath.Float32frombits(v1421)
-		v1423 = lockstepMath.Float32bits(v1422)
-		v1424 = uint64(v1423)
-		v1425 = v9 + float32(0x1p+00)
-		if v1426 = v1425; lockstepMath.IsNaN(float64(v1426)) {
-			v1426 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1427 = lockstepMath.Float32bits(v1426)
+		v1425 = lockstepMath.Float32bits(v9)
+		v1426 = uint64(v1425)
+		v1427 = lockstepMath.Float32bits(v9)
 		v1428 = v1427 ^ uint32(0x80000000)
 		v1429 = lockstepMath.Float32frombits(v1428)
 		v1430 = lockstepMath.Float32bits(v1429)
 		v1431 = uint64(v1430)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1414
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1419
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1424
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1431
-		goto b361
-	b321:
-		v1436 = v2 == uint64(0x1c)
-		if !v1436 {
-			goto b323
+		v1432 = lockstepMath.Float32bits(v9)
+		v1433 = v1432 & uint32(0x7fffffff)
+		v1434 = lockstepMath.Float32frombits(v1433)
+		v1435 = lockstepMath.Float32bits(v1434)
+		v1436 = uint64(v1435)
+		v1437 = v9 + float32(0x1p+00)
+		if v1438 = v1437; lockstepMath.IsNaN(float64(v1438)) {
+			v1438 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1437 = float32(v6 * float32(0x1.2ced32p+126))
-		v1438 = lockstepRT.Int32(float64(v1437))
-		v1439 = uint32(lockstepRT.Min(int32(v1438), int32(127)))
-		v1440 = uint32(lockstepRT.Max(int32(v1439), int32(-128)))
-		v1441 = uint64(int32(v1440))
-		v1442 = -v1437
-		v1443 = lockstepRT.Uint32(float64(v1442))
-		v1444 = uint64(v1443)
-		v1445 = lockstepRT.Int64(float64(v1437))
-		v1446 = lockstepRT.Int64(float64(v9))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1441
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1444
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1445
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1446
-		goto b361
-	b323:
-		v1451 = v2 == uint64(0x1d)
-		if !v1451 {
-			goto b325
-		}
-		v1452 = float32(v6 * float32(0x1p-11))
-		v1453 = v1452 + float32(0x1p+00)
-		v1454 = uint32(v3)
-		v1455 = lockstepMath.Float32frombits(v1454)
-		v1456 = float32(v1453 * v1453)
-		v1457 = v1456 - float32(0x1.002p+00)
-		if v1458 = v1457; lockstepMath.IsNaN(float64(v1458)) {
-			v1458 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1459 = lockstepMath.Float32bits(v1458)
-		v1460 = uint64(v1459)
-		v1461 = lockstepRT.FMA32(v1453, v1453, float32(-0x1.002p+00))
-		if v1462 = v1461; lockstepMath.IsNaN(float64(v1462)) {
-			v1462 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1463 = lockstepMath.Float32bits(v1462)
-		v1464 = uint64(v1463)
-		v1465 = float32(v1455 * v6)
-		if v1466 = v1465; lockstepMath.IsNaN(float64(v1466)) {
-			v1466 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1467 = lockstepMath.Float32bits(v1466)
-		v1468 = uint64(v1467)
-		v1469 = v6 - v6
-		v1470 = -v1469
-		v1471 = lockstepRT.Min(v1470, lockstepMath.Float32frombits(0x0))
-		if v1472 = v1471; lockstepMath.IsNaN(float64(v1472)) {
-			v1472 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1473 = lockstepMath.Float32bits(v1472)
-		v1474 = uint64(v1473)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1460
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1464
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1468
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1474
-		goto b361
+		v1439 = lockstepMath.Float32bits(v1438)
+		v1440 = v1439 ^ uint32(0x80000000)
+		v1441 = lockstepMath.Float32frombits(v1440)
+		v1442 = lockstepMath.Float32bits(v1441)
+		v1443 = uint64(v1442)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1426
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1431
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1436
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1443
+		goto b365
 	b325:
-		v1479 = v2 == uint64(0x1e)
-		if !v1479 {
+		v1448 = v2 == uint64(0x1c)
+		if !v1448 {
 			goto b327
 		}
-		v1480 = v3 << uint32(0x6)
-		v1481 = uint32(v1480)
-		v1482 = v1481 << uint32(0x18)
-		v1483 = uint32(int32(v1482) >> uint32(0x18))
-		v1484 = v4 + uint32(0x2)
-		v1485 = v1484 << uint32(0x18)
-		v1486 = uint32(int32(v1485) >> uint32(0x18))
-		v1487 = v1486 == uint32(0x0)
-		v1488 = !v1487
-		if !v1488 {
+		v1449 = float32(v6 * float32(0x1.2ced32p+126))
+		v1450 = lockstepRT.Int32(float64(v1449))
+		v1451 = uint32(lockstepRT.Min(int32(v1450), int32(127)))
+		v1452 = uint32(lockstepRT.Max(int32(v1451), int32(-128)))
+		v1453 = uint64(int32(v1452))
+		v1454 = -v1449
+		v1455 = lockstepRT.Uint32(float64(v1454))
+		v1456 = uint64(v1455)
+		v1457 = lockstepRT.Int64(float64(v1449))
+		v1458 = lockstepRT.Int64(float64(v9))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1453
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1456
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1457
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1458
+		goto b365
+	b327:
+		v1463 = v2 == uint64(0x1d)
+		if !v1463 {
+			goto b329
+		}
+		v1464 = float32(v6 * float32(0x1p-11))
+		v1465 = v1464 + float32(0x1p+00)
+		v1466 = uint32(v3)
+		v1467 = lockstepMath.Float32frombits(v1466)
+		v1468 = float32(v1465 * v1465)
+		v1469 = v1468 - float32(0x1.002p+00)
+		if v1470 = v1469; lockstepMath.IsNaN(float64(v1470)) {
+			v1470 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1471 = lockstepMath.Float32bits(v1470)
+		v1472 = uint64(v1471)
+		v1473 = lockstepRT.FMA32(v1465, v1465, float32(-0x1.002p+00))
+		if v1474 = v1473; lockstepMath.IsNaN(float64(v1474)) {
+			v1474 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1475 = lockstepMath.Float32bits(v1474)
+		v1476 = uint64(v1475)
+		v1477 = float32(v1467 * v6)
+		if v1478 = v1477; lockstepMath.IsNaN(float64(v1478)) {
+			v1478 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1479 = lockstepMath.Float32bits(v1478)
+		v1480 = uint64(v1479)
+		v1481 = v6 - v6
+		v1482 = -v1481
+		v1483 = lockstepRT.Min(v1482, lockstepMath.Float32frombits(0x0))
+		if v1484 = v1483; lockstepMath.IsNaN(float64(v1484)) {
+			v1484 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1485 = lockstepMath.Float32bits(v1484)
+		v1486 = uint64(v1485)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1472
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1476
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1480
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1486
+		goto b365
+	b329:
+		v1491 = v2 == uint64(0x1e)
+		if !v1491 {
+			goto b331
+		}
+		v1492 = v3 << uint32(0x6)
+		v1493 = uint32(v1492)
+		v1494 = v1493 << uint32(0x18)
+		v1495 = uint32(int32(v1494) >> uint32(0x18))
+		v1496 = v4 + uint32(0x2)
+		v1497 = v1496 << uint32(0x18)
+		v1498 = uint32(int32(v1497) >> uint32(0x18))
+		v1499 = v1498 == uint32(0x0)
+		v1500 = !v1499
+		if !v1500 {
 			c.Fail(item, 24)
 			return
 		}
-		v1490 = uint32(int32(v1483) / int32(v1486))
-		v1491 = v1490 << uint32(0x18)
-		v1492 = uint32(int32(v1491) >> uint32(0x18))
-		v1493 = uint64(int32(v1492))
-		v1494 = uint32(v3)
-		v1495 = v1494 & uint32(0xff)
-		v1496 = v1495 + uint32(0xff)
-		v1497 = v1496 & uint32(0xff)
-		v1498 = uint64(v1497)
-		v1499 = v3 * uint64(0x32)
-		v1500 = int64(v1499) < int64(0)
-		v1501 = !v1500
-		if !v1501 {
+		v1502 = uint32(int32(v1495) / int32(v1498))
+		v1503 = v1502 << uint32(0x18)
+		v1504 = uint32(int32(v1503) >> uint32(0x18))
+		v1505 = uint64(int32(v1504))
+		v1506 = uint32(v3)
+		v1507 = v1506 & uint32(0xff)
+		v1508 = v1507 + uint32(0xff)
+		v1509 = v1508 & uint32(0xff)
+		v1510 = uint64(v1509)
+		v1511 = v3 * uint64(0x32)
+		v1512 = int64(v1511) < int64(0)
+		v1513 = !v1512
+		if !v1513 {
 			c.Fail(item, 25)
 			return
 		}
-		v1503 = lockstepRT.Min(v1499, uint64(0x40))
-		v1504 = uint32(v1503)
-		v1505 = uint32(int32(-5) >> v1504)
-		v1506 = uint64(int32(v1505))
-		v1507 = v1494 & uint32(0xffff)
-		v1508 = v1507 << uint32(0xf)
-		v1509 = v1508 & uint32(0xffff)
-		v1510 = uint64(v1509)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1493
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1498
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1506
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1510
-		goto b361
-	b327:
-		v1515 = v2 == uint64(0x1f)
-		if !v1515 {
-			goto b329
+		v1515 = lockstepRT.Min(v1511, uint64(0x40))
+		v1516 = uint32(v1515)
+		v1517 = uint32(int32(-5) >> v1516)
+		v1518 = uint64(int32(v1517))
+		v1519 = v1506 & uint32(0xffff)
+		v1520 = v1519 << uint32(0xf)
+		v1521 = v1520 & uint32(0xffff)
+		v1522 = uint64(v1521)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1505
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1510
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = v1518
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = v1522
+		goto b365
+	b331:
+		v1527 = v2 == uint64(0x1f)
+		if !v1527 {
+			goto b333
 		}
-		v1516 = v3 * uint64(0x3)
-		if v1516 >= v7 {
+		v1528 = v3 * uint64(0x3)
+		if v1528 >= v7 {
 			c.Fail(item, 26)
 			return
 		}
-		v1517 = v1516
-		v1518 = v1517 << uint32(0x2)
-		v1519 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1518)))
-		v1520 = uint64(v1519)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1520
+		v1529 = v1528
+		v1530 = v1529 << uint32(0x2)
+		v1531 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1530)))
+		v1532 = uint64(v1531)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1532
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
-	b329:
-		v1525 = v2 == uint64(0x20)
-		if !v1525 {
-			goto b331
+		goto b365
+	b333:
+		v1537 = v2 == uint64(0x20)
+		if !v1537 {
+			goto b335
 		}
-		v1526 = uint64(int32(v4))
-		if v1526 >= uint64(0x3) {
+		v1538 = uint64(int32(v4))
+		if v1538 >= uint64(0x3) {
 			c.Fail(item, 27)
 			return
 		}
-		v1527 = v1526
-		v1528 = v1527 << uint32(0x3)
-		v1529 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1528)+40)))
-		v1530 = lockstepRT.Int64(float64(v1529))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1530
+		v1539 = v1538
+		v1540 = v1539 << uint32(0x3)
+		v1541 = float64(*(*float64)(lockstepUnsafe.Add(m0, int64(v1540)+40)))
+		v1542 = lockstepRT.Int64(float64(v1541))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1542
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
-	b331:
-		v1535 = v2 == uint64(0x21)
-		if !v1535 {
-			goto b333
+		goto b365
+	b335:
+		v1547 = v2 == uint64(0x21)
+		if !v1547 {
+			goto b337
 		}
-		v1536 = uint64(0x0) < v8
-		if !v1536 {
+		v1548 = uint64(0x0) < v8
+		if !v1548 {
 			c.Fail(item, 28)
 			return
 		}
-		v1538 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
-		v1539 = uint64(v1538)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1539
+		v1550 = uint32(*(*uint32)(lockstepUnsafe.Add(m3, 0)))
+		v1551 = uint64(v1550)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1551
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
-	b333:
-		v1544 = v2 == uint64(0x22)
-		if !v1544 {
-			goto b335
+		goto b365
+	b337:
+		v1556 = v2 == uint64(0x22)
+		if !v1556 {
+			goto b339
 		}
-		v1545 = v3 << uint32(0x2)
-		v1546 = v7 < v1545
-		v1547 = !v1546
-		if !v1547 {
+		v1557 = v3 << uint32(0x2)
+		v1558 = v7 < v1557
+		v1559 = !v1558
+		if !v1559 {
 			c.Fail(item, 29)
 			return
 		}
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1545
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1557
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
-	b335:
-		v1553 = v2 == uint64(0x23)
-		if !v1553 {
-			goto b337
+		goto b365
+	b339:
+		v1565 = v2 == uint64(0x23)
+		if !v1565 {
+			goto b341
 		}
-		v1554 = int64(0) < int64(v7)
-		v1555 = v7 < v3
-		v1556 = !v1555
-		if !v1556 {
+		v1566 = int64(0) < int64(v7)
+		v1567 = v7 < v3
+		v1568 = !v1567
+		if !v1568 {
 			c.Fail(item, 30)
 			return
 		}
-		v1558 = int64(v3) < int64(4)
-		v1559 = !v1558
-		if !v1559 {
+		v1570 = int64(v3) < int64(4)
+		v1571 = !v1570
+		if !v1571 {
 			c.Fail(item, 31)
 			return
 		}
-		if !v1554 {
+		if !v1566 {
 			c.Fail(item, 32)
 			return
 		}
-		v1562 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1563 = uint64(v1562)
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1563
+		v1574 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1575 = uint64(v1574)
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1575
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
-	b337:
-		v1568 = v2 == uint64(0x24)
-		if !v1568 {
-			goto b339
+		goto b365
+	b341:
+		v1580 = v2 == uint64(0x24)
+		if !v1580 {
+			goto b343
 		}
-		v1569 = v3 + uint64(0xfffffffffffffffe)
-		v1570 = v1569 == uint64(0x0)
-		v1571 = !v1570
-		if !v1571 {
+		v1581 = v3 + uint64(0xfffffffffffffffe)
+		v1582 = v1581 == uint64(0x0)
+		v1583 = !v1582
+		if !v1583 {
 			c.Fail(item, 33)
 			return
 		}
-		v1573 = uint64(int64(1) / int64(v1569))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1573
+		v1585 = uint64(int64(1) / int64(v1581))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1585
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
-	b339:
-		v1578 = v2 == uint64(0x25)
-		if !v1578 {
-			goto b341
+		goto b365
+	b343:
+		v1590 = v2 == uint64(0x25)
+		if !v1590 {
+			goto b345
 		}
-		v1579 = int32(v4) < int32(0)
-		v1580 = !v1579
-		if !v1580 {
+		v1591 = int32(v4) < int32(0)
+		v1592 = !v1591
+		if !v1592 {
 			c.Fail(item, 34)
 			return
 		}
-		v1582 = uint64(0x1) << v4
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1582
+		v1594 = uint64(0x1) << v4
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1594
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
-	b341:
-		v1587 = v2 == uint64(0x26)
-		if !v1587 {
-			goto b343
+		goto b365
+	b345:
+		v1599 = v2 == uint64(0x26)
+		if !v1599 {
+			goto b347
 		}
-		v1588 = !v5
-		if !v1588 {
+		v1600 = !v5
+		if !v1600 {
 			c.Fail(item, 35)
 			return
 		}
@@ -3048,132 +3062,132 @@ func lockstepPortable_constructs(c lockstepRT.Call, lo, hi int) {
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
-	b343:
-		v1594 = v2 == uint64(0x27)
-		if !v1594 {
-			goto b347
+		goto b365
+	b347:
+		v1606 = v2 == uint64(0x27)
+		if !v1606 {
+			goto b351
 		}
 		if !v5 {
-			goto b346
+			goto b350
 		}
 		if !false {
 			c.Fail(item, 36)
 			return
 		}
 		continue
-	b346:
+	b350:
 		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
-	b347:
-		v1600 = v2 == uint64(0x28)
-		if !v1600 {
-			goto b349
+		goto b365
+	b351:
+		v1612 = v2 == uint64(0x28)
+		if !v1612 {
+			goto b353
 		}
-		v1601 = uint64(0x0) < v7
-		if !v1601 {
+		v1613 = uint64(0x0) < v7
+		if !v1613 {
 			c.Fail(item, 37)
 			return
 		}
-		v1603 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
-		v1604 = uint32(v3)
-		v1605 = uint32(0x0) - v1603
-		v1606 = uint32(lockstepRT.Min(int32(v4), int32(v1605)))
-		v1607 = uint32(lockstepRT.Min(int32(v1604), int32(v1606)))
-		v1608 = uint64(int32(v1607))
-		v1609 = v1604 * uint32(0xffffffce)
-		v1610 = v4 * uint32(0x9)
-		v1611 = uint32(lockstepRT.Max(int32(v1609), int32(v1610)))
-		v1612 = uint32(lockstepRT.Max(int32(v1605), int32(v1611)))
-		v1613 = uint64(int32(v1612))
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1608
-		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1613
+		v1615 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, 0)))
+		v1616 = uint32(v3)
+		v1617 = uint32(0x0) - v1615
+		v1618 = uint32(lockstepRT.Min(int32(v4), int32(v1617)))
+		v1619 = uint32(lockstepRT.Min(int32(v1616), int32(v1618)))
+		v1620 = uint64(int32(v1619))
+		v1621 = v1616 * uint32(0xffffffce)
+		v1622 = v4 * uint32(0x9)
+		v1623 = uint32(lockstepRT.Max(int32(v1621), int32(v1622)))
+		v1624 = uint32(lockstepRT.Max(int32(v1617), int32(v1623)))
+		v1625 = uint64(int32(v1624))
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1620
+		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = v1625
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
-	b349:
-		v1618 = v2 == uint64(0x29)
-		if !v1618 {
-			goto b360
+		goto b365
+	b353:
+		v1630 = v2 == uint64(0x29)
+		if !v1630 {
+			goto b364
 		}
-		v1619 = v7 < v0
-		v1620 = !v1619
-		if !v1620 {
+		v1631 = v7 < v0
+		v1632 = !v1631
+		if !v1632 {
 			c.Fail(item, 38)
 			return
 		}
-		v1622 = v0 << uint32(0x2)
-		v1623 = v7 - v0
-		v1624 = uint64(0x0) < v1623
-		if !v1624 {
-			c.Fail(item, 39)
-			return
-		}
-		v1626 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1622)))
-		v1627 = uint64(v1626)
-		v1628 = uint64(0x1) < v1623
-		if !v1628 {
-			c.Fail(item, 39)
-			return
-		}
-		v1630 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v1622)+4)))
-		v1631 = uint64(v1630)
-		v1632, _ = lockstepBits.Mul64(v1627, v1631)
-		v1633, v1634 = v1622, v1623
-	b351:
-		v1635 = int64(1) < int64(v1634)
-		if !v1635 {
-			goto b355
-		}
-		v1636 = v1632 == uint64(0x1)
+		v1634 = v0 << uint32(0x2)
+		v1635 = v7 - v0
+		v1636 = uint64(0x0) < v1635
 		if !v1636 {
-			goto b354
+			c.Fail(item, 39)
+			return
 		}
-		v1637 = v1633 + uint64(0x4)
-		v1638 = v1634 + uint64(0xffffffffffffffff)
+		v1638 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1634)))
+		v1639 = uint64(v1638)
+		v1640 = uint64(0x1) < v1635
+		if !v1640 {
+			c.Fail(item, 39)
+			return
+		}
+		v1642 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v1634)+4)))
+		v1643 = uint64(v1642)
+		v1644, _ = lockstepBits.Mul64(v1639, v1643)
+		v1645, v1646 = v1634, v1635
+	b355:
+		v1647 = int64(1) < int64(v1646)
+		if !v1647 {
+			goto b359
+		}
+		v1648 = v1644 == uint64(0x1)
+		if !v1648 {
+			goto b358
+		}
+		v1649 = v1645 + uint64(0x4)
+		v1650 = v1646 + uint64(0xffffffffffffffff)
 		if budget -= 7; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v1633, v1634 = v1637, v1638
-		goto b351
-	b354:
-		goto b356
-	b355:
-	b356:
-		v1640, v1641 = uint64(0xffffffffffffffff), uint64(0x0)
-	b357:
-		v1642 = v1640 + uint64(0x1)
-		v1643 = int64(v1642) < int64(v1634)
-		if !v1643 {
-			goto b359
+		v1645, v1646 = v1649, v1650
+		goto b355
+	b358:
+		goto b360
+	b359:
+	b360:
+		v1652, v1653 = uint64(0xffffffffffffffff), uint64(0x0)
+	b361:
+		v1654 = v1652 + uint64(0x1)
+		v1655 = int64(v1654) < int64(v1646)
+		if !v1655 {
+			goto b363
 		}
-		v1644 = v1642 << uint32(0x2)
-		v1645 = v1633 + v1644
-		v1646 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1645)))
-		v1647 = uint64(v1646)
-		v1648 = v1641 + v1647
+		v1656 = v1654 << uint32(0x2)
+		v1657 = v1645 + v1656
+		v1658 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1657)))
+		v1659 = uint64(v1658)
+		v1660 = v1653 + v1659
 		if budget -= 10; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v1640, v1641 = v1642, v1648
-		goto b357
-	b359:
-		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1641
+		v1652, v1653 = v1654, v1660
+		goto b361
+	b363:
+		*(*uint64)(lockstepUnsafe.Add(m5, v16)) = v1653
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+8)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+16)) = uint64(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m5, int64(v16)+24)) = uint64(0x0)
-		goto b361
-	b360:
-	b361:
+		goto b365
+	b364:
+	b365:
 		continue
 	}
 }

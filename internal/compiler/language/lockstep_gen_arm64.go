@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_constructs.SetGenerations(0x834becd0e860ca68, lockstepAssemblyGeneration)
+	lockstepVectors_constructs.SetGenerations(0x53a6e59447f92d0b, lockstepAssemblyGeneration)
 	lockstepVectors_constructs.Add("neon", lockstepNEON_constructs, 22752, false, &lockstepTable0[0])
 }
 

@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x834becd0e860ca68
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x53a6e59447f92d0b
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel constructs, for NEON.
@@ -2957,195 +2957,203 @@ branch292:
 	FMOVQ F25, 19424(R0)
 	FMOVQ F26, 19264(R0)
 	FMOVQ F27, 19344(R0)
-	VMOV V19.B16, V2.B16
-	VMOV V16.B16, V3.B16
-	VMOV V15.B16, V8.B16
-	VMOV V22.B16, V13.B16
-	VMOV V21.B16, V15.B16
-	VMOV V26.B16, V16.B16
-	VMOV V9.B16, V18.B16
-	VMOV V7.B16, V9.B16
-	VMOV V11.B16, V7.B16
-	VMOV V25.B16, V11.B16
-	VMOV V0.B16, V19.B16
+	VMOV V0.B16, V2.B16
 	VMOV V1.B16, V0.B16
-	VMOV V5.B16, V1.B16
-	VMOV V12.B16, V5.B16
-	VMOV V17.B16, V12.B16
-	VMOV V27.B16, V17.B16
-	FMOVQ F6, 18944(R0)
-	VMOV V4.B16, V6.B16
-	FMOVQ 18944(R0), F4
+	VMOV V16.B16, V1.B16
+	VMOV V5.B16, V3.B16
+	VMOV V6.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V11.B16, V8.B16
+	VMOV V15.B16, V9.B16
+	VMOV V10.B16, V11.B16
+	VMOV V7.B16, V10.B16
+	VMOV V4.B16, V7.B16
+	VMOV V19.B16, V4.B16
+	VMOV V25.B16, V12.B16
+	VMOV V17.B16, V13.B16
+	VMOV V22.B16, V15.B16
+	VMOV V21.B16, V16.B16
+	VMOV V26.B16, V17.B16
+	VMOV V27.B16, V18.B16
 loop328:
-	WORD $0x4EAE3514 // cmgt v20.4s, v8.4s, v14.4s
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x4EAE3533 // cmgt v19.4s, v9.4s, v14.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	CBZ R4, branch329
-	WORD $0x4EA985D5 // add v21.4s, v14.4s, v9.4s
-	WORD $0x4EAE3556 // cmgt v22.4s, v10.4s, v14.4s
-	WORD $0x4E761E96 // bic v22.16b, v20.16b, v22.16b
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	WORD $0x4EAA85D4 // add v20.4s, v14.4s, v10.4s
+	WORD $0x4EAE3575 // cmgt v21.4s, v11.4s, v14.4s
+	WORD $0x4E751E75 // bic v21.16b, v19.16b, v21.16b
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	CBNZ R4, branch330
 join331:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	CBZ R4, branch332
 	FMOVQ F14, 19440(R0)
-	FMOVQ F21, 19120(R0)
-	VMOV V3.B16, V7.B16
-	VMOV V4.B16, V3.B16
-	VMOV V5.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	VMOV V12.B16, V8.B16
-	VMOV V6.B16, V9.B16
-	VMOV V11.B16, V6.B16
-	VMOV V0.B16, V10.B16
-	VMOV V14.B16, V11.B16
+	FMOVQ F20, 19120(R0)
+	VMOV V3.B16, V8.B16
+	VMOV V12.B16, V9.B16
+	VMOV V13.B16, V10.B16
+	VMOV V7.B16, V11.B16
+	VMOV V6.B16, V7.B16
+	VMOV V5.B16, V6.B16
+	VMOV V4.B16, V5.B16
+	VMOV V1.B16, V4.B16
+	VMOV V0.B16, V12.B16
+	VMOV V14.B16, V13.B16
+	VMOV V2.B16, V3.B16
 	VMOV V0.B16, V1.B16
 loop333:
-	WORD $0x4EA0344C // cmgt v12.4s, v2.4s, v0.4s
-	WORD $0x6EA28C0D // cmeq v13.4s, v0.4s, v2.4s
-	WORD $0x6EA134CE // cmhi v14.4s, v6.4s, v1.4s
-	WORD $0x4E2E1DAD // and v13.16b, v13.16b, v14.16b
-	VORR V13.B16, V12.B16, V12.B16
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x4EA034AE // cmgt v14.4s, v5.4s, v0.4s
+	WORD $0x6EA58C0F // cmeq v15.4s, v0.4s, v5.4s
+	WORD $0x6EA13530 // cmhi v16.4s, v9.4s, v1.4s
+	WORD $0x4E301DEF // and v15.16b, v15.16b, v16.16b
+	VORR V15.B16, V14.B16, V14.B16
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	CBNZ R4, branch334
-	VMOV V20.B16, V13.B16
+	VMOV V19.B16, V15.B16
 join335:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	CBZ R4, branch336
-	WORD $0x6EA1846C // sub v12.4s, v3.4s, v1.4s
-	WORD $0x6EA3342E // cmhi v14.4s, v1.4s, v3.4s
-	WORD $0x6EA0850F // sub v15.4s, v8.4s, v0.4s
-	VBIF V4.B16, V1.B16, V12.B16
-	WORD $0x4EA98421 // add v1.4s, v1.4s, v9.4s
-	WORD $0x4EAF85CE // add v14.4s, v14.4s, v15.4s
-	VSHL $2, V12.S4, V15.S4
-	VUSHR $30, V12.S4, V12.S4
-	VBIF V4.B16, V0.B16, V14.B16
-	WORD $0x6EAA8C30 // cmeq v16.4s, v1.4s, v10.4s
+	WORD $0x4E231C42 // and v2.16b, v2.16b, v3.16b
+	WORD $0x6EA184C3 // sub v3.4s, v6.4s, v1.4s
+	WORD $0x6EA6342E // cmhi v14.4s, v1.4s, v6.4s
+	WORD $0x6EA08550 // sub v16.4s, v10.4s, v0.4s
+	VBIF V7.B16, V1.B16, V3.B16
+	WORD $0x4E221E62 // and v2.16b, v19.16b, v2.16b
+	WORD $0x4EB085CE // add v14.4s, v14.4s, v16.4s
+	VSHL $2, V3.S4, V16.S4
+	VUSHR $30, V3.S4, V3.S4
+	VBIF V7.B16, V0.B16, V14.B16
+	WORD $0x4EAB8421 // add v1.4s, v1.4s, v11.4s
 	VSHL $2, V14.S4, V14.S4
-	WORD $0x6EB08400 // sub v0.4s, v0.4s, v16.4s
-	VORR V12.B16, V14.B16, V14.B16
+	WORD $0x6EAC8C31 // cmeq v17.4s, v1.4s, v12.4s
+	VORR V3.B16, V14.B16, V14.B16
 	MOVD 272(R0), R1
-	WORD $0x4E8E39EF // zip1 v15.4s, v15.4s, v14.4s
-	FMOVD F15, R4
+	WORD $0x6EB18400 // sub v0.4s, v0.4s, v17.4s
+	WORD $0x4E8E3A10 // zip1 v16.4s, v16.4s, v14.4s
+	FMOVD F16, R4
 	ADD R4, R1
-	FMOVS 0(R1), F12
-	VDUP V12.S[0], V12.S4
+	FMOVS 0(R1), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch337
+join338:
 	MOVD 352(R0), R1
-	FMOVQ F15, 768(R0)
-	FMOVQ F15, 784(R0)
-	FMOVQ F12, 832(R0)
+	FMOVQ F16, 768(R0)
+	FMOVQ F16, 784(R0)
+	FMOVQ F3, 832(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane337:
-	TBZ $0, R4, lane337next
+lane339:
+	TBZ $0, R4, lane339next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
 	MOVWU R9, (R8)
-lane337next:
+lane339next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane337
-	SUBS $9, R3
-	BLT branch338
-join339:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	CBNZ R4, lane339
+	SUBS $13, R3
+	BLT branch340
+join341:
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch340
+	CBZ R4, branch342
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
 	JMP loop333
-branch340:
+branch342:
 branch336:
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch341
+	CBZ R4, branch343
 	FMOVQ 19408(R0), F0
-	WORD $0x4E201DA1 // and v1.16b, v13.16b, v0.16b
+	WORD $0x4E201DE1 // and v1.16b, v15.16b, v0.16b
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch342
-join343:
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	CBNZ R4, branch344
+join345:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch344
+	CBZ R4, branch346
 	FMOVQ 19168(R0), F1
-	VMOV V10.B16, V2.B16
+	VMOV V12.B16, V2.B16
 	FMOVQ 19392(R0), F3
-	VMOV V7.B16, V4.B16
-	VMOV V5.B16, V6.B16
-	VMOV V9.B16, V5.B16
-	VMOV V11.B16, V7.B16
-	VMOV V10.B16, V0.B16
-loop345:
-	WORD $0x4EAA3428 // cmgt v8.4s, v1.4s, v10.4s
-	WORD $0x6EA18D49 // cmeq v9.4s, v10.4s, v1.4s
-	WORD $0x6EA0346B // cmhi v11.4s, v3.4s, v0.4s
-	WORD $0x4E2B1D29 // and v9.16b, v9.16b, v11.16b
+	VMOV V11.B16, V5.B16
+	VMOV V8.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V0.B16
+loop347:
+	WORD $0x4EAC3428 // cmgt v8.4s, v1.4s, v12.4s
+	WORD $0x6EA18D89 // cmeq v9.4s, v12.4s, v1.4s
+	WORD $0x6EA0346A // cmhi v10.4s, v3.4s, v0.4s
+	WORD $0x4E2A1D29 // and v9.16b, v9.16b, v10.16b
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch346
-	VMOV V13.B16, V9.B16
-join347:
+	CBNZ R4, branch348
+	VMOV V15.B16, V9.B16
+join349:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch348
+	CBZ R4, branch350
 	VSHL $2, V0.S4, V8.S4
-	VSHL $2, V10.S4, V11.S4
-	VUSHR $30, V0.S4, V12.S4
+	VSHL $2, V12.S4, V10.S4
+	VUSHR $30, V0.S4, V11.S4
 	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
-	VORR V12.B16, V11.B16, V11.B16
+	VORR V11.B16, V10.B16, V10.B16
 	MOVD 272(R0), R1
-	WORD $0x6EA28C0C // cmeq v12.4s, v0.4s, v2.4s
-	WORD $0x4E8B3908 // zip1 v8.4s, v8.4s, v11.4s
-	WORD $0x6EAC854A // sub v10.4s, v10.4s, v12.4s
+	WORD $0x6EA28C0B // cmeq v11.4s, v0.4s, v2.4s
+	WORD $0x4E8A3908 // zip1 v8.4s, v8.4s, v10.4s
+	WORD $0x6EAB858C // sub v12.4s, v12.4s, v11.4s
 	FMOVQ F8, 768(R0)
 	FMOVQ F8, 784(R0)
 	FMOVQ F2, 832(R0)
 	ADD $768, R0, R6
 	ADD $832, R0, R7
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane349:
-	TBZ $0, R4, lane349next
+lane351:
+	TBZ $0, R4, lane351next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
 	MOVWU R9, (R8)
-lane349next:
+lane351next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane349
+	CBNZ R4, lane351
 	SUBS $6, R3
-	BLT branch350
-join351:
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	BLT branch352
+join353:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch352
-	JMP loop345
-branch352:
-branch348:
+	CBZ R4, branch354
+	JMP loop347
+branch354:
+branch350:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch353
+	CBZ R4, branch355
 	FMOVQ 19264(R0), F0
 	WORD $0x4E601D27 // bic v7.16b, v9.16b, v0.16b
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch354
-join355:
+	CBNZ R4, branch356
+join357:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch356
+	CBZ R4, branch358
 	MOVD 272(R0), R1
 	MOVD $4, R4
 	ADD R4, R1
@@ -3155,11 +3163,11 @@ join355:
 	WORD $0x4E681D2A // bic v10.16b, v9.16b, v8.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch357
-join358:
+	CBNZ R4, branch359
+join360:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch359
+	CBZ R4, branch361
 	MOVD 272(R0), R1
 	MOVD $20, R4
 	ADD R4, R1
@@ -3169,11 +3177,11 @@ join358:
 	WORD $0x4E6B1D2C // bic v12.16b, v9.16b, v11.16b
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch360
-join361:
+	CBNZ R4, branch362
+join363:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch362
+	CBZ R4, branch364
 	MOVD 272(R0), R1
 	FMOVS 0(R1), F12
 	VDUP V12.S[0], V12.S4
@@ -3186,8 +3194,8 @@ join361:
 	WORD $0x4E82394A // zip1 v10.4s, v10.4s, v2.4s
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch363
-join364:
+	CBNZ R4, branch365
+join366:
 	FMOVQ 19456(R0), F15
 	WORD $0x4EC739E7 // zip1 v7.2d, v15.2d, v7.2d
 	WORD $0x4E82398C // zip1 v12.4s, v12.4s, v2.4s
@@ -3202,50 +3210,49 @@ join364:
 	FMOVQ F10, 112(R1)
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch365
-join367:
-branch362:
-branch359:
-branch356:
-branch353:
-branch344:
-branch341:
-	FMOVQ 19120(R0), F21
+	CBNZ R4, branch367
+join369:
+branch364:
+branch361:
+branch358:
+branch355:
+branch346:
+branch343:
+	FMOVQ 19120(R0), F20
 branch332:
 	ADD $4, R2
-	SUBS $66, R3
-	BLT branch368
-join369:
+	SUBS $70, R3
+	BLT branch370
+join371:
 	FMOVQ 18976(R0), F0
-	FMOVQ 19136(R0), F1
-	FMOVQ 19360(R0), F2
-	FMOVQ 19104(R0), F3
-	FMOVQ 19488(R0), F4
-	FMOVQ 19072(R0), F5
-	FMOVQ 19024(R0), F6
-	FMOVQ 19168(R0), F7
-	FMOVQ 19280(R0), F8
-	FMOVQ 19184(R0), F9
-	FMOVQ 19056(R0), F10
-	FMOVQ 19424(R0), F11
-	FMOVQ 19504(R0), F12
-	FMOVQ 19408(R0), F13
-	FMOVQ 19392(R0), F15
-	FMOVQ 19264(R0), F16
-	FMOVQ 19344(R0), F17
-	FMOVQ 19376(R0), F18
-	FMOVQ 18960(R0), F19
-	VMOV V21.B16, V14.B16
+	FMOVQ 19104(R0), F1
+	FMOVQ 18960(R0), F2
+	FMOVQ 19136(R0), F3
+	FMOVQ 19360(R0), F4
+	FMOVQ 19488(R0), F5
+	FMOVQ 19072(R0), F6
+	FMOVQ 19024(R0), F7
+	FMOVQ 19168(R0), F8
+	FMOVQ 19280(R0), F9
+	FMOVQ 19184(R0), F10
+	FMOVQ 19056(R0), F11
+	FMOVQ 19424(R0), F12
+	FMOVQ 19504(R0), F13
+	FMOVQ 19408(R0), F15
+	FMOVQ 19392(R0), F16
+	FMOVQ 19264(R0), F17
+	FMOVQ 19344(R0), F18
+	VMOV V20.B16, V14.B16
 	JMP loop328
 branch329:
 	VMOV V0.B16, V1.B16
-	VMOV V19.B16, V0.B16
+	VMOV V2.B16, V0.B16
 	FMOVQ 18992(R0), F2
 	FMOVQ 19008(R0), F3
-	VMOV V6.B16, V4.B16
+	VMOV V7.B16, V4.B16
 	FMOVQ 19088(R0), F5
 	FMOVQ 19296(R0), F6
-	VMOV V9.B16, V7.B16
+	VMOV V10.B16, V7.B16
 	FMOVQ 19040(R0), F8
 	FMOVQ 19312(R0), F9
 	FMOVQ 19328(R0), F10
@@ -3255,14 +3262,14 @@ branch329:
 branch327:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch370
+	CBNZ R4, branch372
 	MOVD $0x0000000A0000000A, R4
 	VDUP R4, V13.D2
 	WORD $0x6EAD8C4E // cmeq v14.4s, v2.4s, v13.4s
 	WORD $0x4E231DCE // and v14.16b, v14.16b, v3.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch371
+	CBZ R4, branch373
 	FMOVQ 64(R0), F15
 	FMOVS 24(R0), F16
 	VDUP V16.S[0], V16.S4
@@ -3346,12 +3353,12 @@ branch327:
 	VMOV V18.B16, V7.B16
 	VMOV V17.B16, V8.B16
 	VMOV V22.B16, V9.B16
-loop372:
+loop374:
 	FMOVQ 19376(R0), F10
 	WORD $0x4EAF354B // cmgt v11.4s, v10.4s, v15.4s
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch373
+	CBZ R4, branch375
 	FMOVQ 19184(R0), F12
 	WORD $0x4EAC85ED // add v13.4s, v15.4s, v12.4s
 	FMOVQ 19360(R0), F14
@@ -3359,11 +3366,11 @@ loop372:
 	WORD $0x4E701D70 // bic v16.16b, v11.16b, v16.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch374
-join375:
+	CBNZ R4, branch376
+join377:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch376
+	CBZ R4, branch378
 	FMOVQ F11, 19056(R0)
 	FMOVQ F13, 19280(R0)
 	FMOVQ F15, 19120(R0)
@@ -3373,7 +3380,7 @@ join375:
 	VMOV V7.B16, V5.B16
 	VMOV V11.B16, V6.B16
 	VMOV V0.B16, V1.B16
-loop377:
+loop379:
 	WORD $0x4EA03447 // cmgt v7.4s, v2.4s, v0.4s
 	WORD $0x6EA28C00 // cmeq v0.4s, v0.4s, v2.4s
 	WORD $0x6EA13468 // cmhi v8.4s, v3.4s, v1.4s
@@ -3381,7 +3388,7 @@ loop377:
 	VORR V0.B16, V7.B16, V7.B16
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch378
+	CBZ R4, branch380
 	VSHL $2, V1.S4, V0.S4
 	WORD $0x4EA48421 // add v1.4s, v1.4s, v4.4s
 	WORD $0x4E251C00 // and v0.16b, v0.16b, v5.16b
@@ -3393,8 +3400,8 @@ loop377:
 	VBIT V6.B16, V2.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	VMOV V2.B16, V0.B16
-	JMP loop377
-branch378:
+	JMP loop379
+branch380:
 	FMOVQ 19424(R0), F0
 	VMOV V3.B16, V1.B16
 	FMOVQ 19408(R0), F3
@@ -3407,7 +3414,7 @@ branch378:
 	VMOV V5.B16, V12.B16
 	FMOVQ 19136(R0), F5
 	FMOVQ 19120(R0), F13
-loop379:
+loop381:
 	WORD $0x4EA89C4E // mul v14.4s, v2.4s, v8.4s
 	WORD $0x4EA585CE // add v14.4s, v14.4s, v5.4s
 	WORD $0x6EAE34AF // cmhi v15.4s, v5.4s, v14.4s
@@ -3485,11 +3492,11 @@ loop379:
 	WORD $0x4E6E1CCE // bic v14.16b, v6.16b, v14.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch380
-join381:
+	CBNZ R4, branch382
+join383:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch382
+	CBZ R4, branch384
 	VSHL $2, V17.S4, V17.S4
 	WORD $0x4EAB844E // add v14.4s, v2.4s, v11.4s
 	WORD $0x4E2C1E31 // and v17.16b, v17.16b, v12.16b
@@ -3503,26 +3510,26 @@ join381:
 	FMOVQ F16, 0(R1)
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch383
+	CBNZ R4, branch385
 	VMOV V6.B16, V2.B16
-join384:
+join386:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch385
+	CBZ R4, branch387
 	SUBS $22, R3
-	BLT branch386
-join387:
+	BLT branch388
+join389:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch388
+	CBZ R4, branch390
 	VMOV V14.B16, V2.B16
-	JMP loop379
-branch388:
-branch385:
-join389:
+	JMP loop381
+branch390:
+branch387:
+join391:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch390
+	CBZ R4, branch392
 	VMOV V11.B16, V3.B16
 	VMOV V12.B16, V4.B16
 	VMOV V1.B16, V5.B16
@@ -3530,7 +3537,7 @@ join389:
 	VMOV V13.B16, V8.B16
 	VMOV V10.B16, V0.B16
 	VMOV V10.B16, V1.B16
-loop391:
+loop393:
 	VSHL $2, V10.S4, V9.S4
 	WORD $0x4EA3854A // add v10.4s, v10.4s, v3.4s
 	WORD $0x4E241D29 // and v9.16b, v9.16b, v4.16b
@@ -3547,24 +3554,24 @@ loop391:
 	WORD $0x6EA98421 // sub v1.4s, v1.4s, v9.4s
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch392
+	CBNZ R4, branch394
 	VMOV V2.B16, V9.B16
-join393:
+join395:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch394
+	CBZ R4, branch396
 	SUBS $9, R3
-	BLT branch395
-join396:
+	BLT branch397
+join398:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch397
-	JMP loop391
-branch397:
-branch394:
+	CBZ R4, branch399
+	JMP loop393
+branch399:
+branch396:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch398
+	CBZ R4, branch400
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -3574,8 +3581,8 @@ branch394:
 	WORD $0x4E817800 // zip2 v0.4s, v0.4s, v1.4s
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch399
-join400:
+	CBNZ R4, branch401
+join402:
 	FMOVQ 19504(R0), F1
 	WORD $0x4EC1394B // zip1 v11.2d, v10.2d, v1.2d
 	WORD $0x4EC1794A // zip2 v10.2d, v10.2d, v1.2d
@@ -3593,16 +3600,16 @@ join400:
 	FMOVQ F11, 112(R1)
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch401
-join403:
-branch398:
-branch390:
+	CBNZ R4, branch403
+join405:
+branch400:
+branch392:
 	FMOVQ 19280(R0), F13
-branch376:
+branch378:
 	ADD $4, R2
 	SUBS $69, R3
-	BLT branch404
-join405:
+	BLT branch406
+join407:
 	FMOVQ 18976(R0), F0
 	FMOVQ 19424(R0), F1
 	FMOVQ 19168(R0), F2
@@ -3614,8 +3621,8 @@ join405:
 	FMOVQ 19344(R0), F8
 	FMOVQ 19136(R0), F9
 	VMOV V13.B16, V15.B16
-	JMP loop372
-branch373:
+	JMP loop374
+branch375:
 	VMOV V0.B16, V1.B16
 	FMOVQ 18960(R0), F0
 	FMOVQ 18992(R0), F2
@@ -3631,17 +3638,17 @@ branch373:
 	FMOVQ 19152(R0), F12
 	FMOVQ 19472(R0), F13
 	FMOVQ 19456(R0), F14
-branch371:
+branch373:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch406
+	CBNZ R4, branch408
 	MOVD $0x0000000B0000000B, R4
 	VDUP R4, V14.D2
 	WORD $0x6EAE8C4E // cmeq v14.4s, v2.4s, v14.4s
 	WORD $0x4E231DCE // and v14.16b, v14.16b, v3.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch407
+	CBZ R4, branch409
 	FMOVQ 64(R0), F15
 	FMOVS 24(R0), F16
 	VDUP V16.S[0], V16.S4
@@ -3766,20 +3773,20 @@ branch371:
 	VMOV V9.B16, V11.B16
 	VMOV V19.B16, V9.B16
 	VMOV V28.B16, V18.B16
-loop408:
+loop410:
 	WORD $0x4EA735F3 // cmgt v19.4s, v15.4s, v7.4s
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch409
+	CBNZ R4, branch411
 	WORD $0x4EA885F3 // add v19.4s, v15.4s, v8.4s
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch410
+	CBNZ R4, branch412
 	VMOV V0.B16, V20.B16
-join411:
+join413:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch412
+	CBZ R4, branch414
 	MOVD 672(R0), R1
 	FMOVQ F2, 768(R0)
 	FMOVQ F2, 784(R0)
@@ -3788,16 +3795,16 @@ join411:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane413:
-	TBZ $0, R4, lane413next
+lane415:
+	TBZ $0, R4, lane415next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVBU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane413next:
+lane415next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane413
+	CBNZ R4, lane415
 	FMOVQ 832(R0), F21
 	MOVD 672(R0), R1
 	FMOVD F10, R4
@@ -3807,11 +3814,11 @@ lane413next:
 	WORD $0x4E6B1E97 // bic v23.16b, v20.16b, v11.16b
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch414
-join415:
+	CBNZ R4, branch416
+join417:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch416
+	CBZ R4, branch418
 	VSHL $24, V21.S4, V21.S4
 	WORD $0x6E2CDED6 // fmul v22.4s, v22.4s, v12.4s
 	WORD $0x6E201E97 // eor v23.16b, v20.16b, v0.16b
@@ -3825,8 +3832,8 @@ join415:
 	WORD $0x4F21073B // sshr v27.4s, v25.4s, #31
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch417
-join418:
+	CBNZ R4, branch419
+join420:
 	MOVD 672(R0), R1
 	FMOVQ F6, 768(R0)
 	FMOVQ F6, 784(R0)
@@ -3835,16 +3842,16 @@ join418:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane419:
-	TBZ $0, R4, lane419next
+lane421:
+	TBZ $0, R4, lane421next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVBU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane419next:
+lane421next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane419
+	CBNZ R4, lane421
 	FMOVQ 832(R0), F22
 	WORD $0x4E9B3B39 // zip1 v25.4s, v25.4s, v27.4s
 	VSHL $24, V22.S4, V22.S4
@@ -3856,8 +3863,8 @@ lane419next:
 	MADD R4, R1, R2, R1
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch420
-join421:
+	CBNZ R4, branch422
+join423:
 	WORD $0x4E983AD6 // zip1 v22.4s, v22.4s, v24.4s
 	FMOVQ 19456(R0), F24
 	WORD $0x4ED63B16 // zip1 v22.2d, v24.2d, v22.2d
@@ -3871,17 +3878,17 @@ join421:
 	FMOVQ F22, 112(R1)
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch422
-join424:
-branch416:
-branch412:
+	CBNZ R4, branch424
+join426:
+branch418:
+branch414:
 	ADD $4, R2
 	SUBS $46, R3
-	BLT branch425
-join426:
+	BLT branch427
+join428:
 	VMOV V19.B16, V15.B16
-	JMP loop408
-branch409:
+	JMP loop410
+branch411:
 	VMOV V2.B16, V1.B16
 	VMOV V3.B16, V2.B16
 	VMOV V4.B16, V3.B16
@@ -3891,29 +3898,29 @@ branch409:
 	VMOV V8.B16, V7.B16
 	FMOVQ 19120(R0), F8
 	FMOVQ 19264(R0), F19
-loop427:
+loop429:
 	WORD $0x4EAF34D4 // cmgt v20.4s, v6.4s, v15.4s
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch428
+	CBZ R4, branch430
 	WORD $0x4EA785F5 // add v21.4s, v15.4s, v7.4s
 	WORD $0x4EAF350F // cmgt v15.4s, v8.4s, v15.4s
 	WORD $0x4E6F1E8F // bic v15.16b, v20.16b, v15.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch429
-join430:
+	CBNZ R4, branch431
+join432:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch431
+	CBZ R4, branch433
 	WORD $0x4E691E8F // bic v15.16b, v20.16b, v9.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch432
-join433:
+	CBNZ R4, branch434
+join435:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch434
+	CBZ R4, branch436
 	MOVD 672(R0), R1
 	FMOVQ F1, 768(R0)
 	FMOVQ F1, 784(R0)
@@ -3922,16 +3929,16 @@ join433:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane435:
-	TBZ $0, R4, lane435next
+lane437:
+	TBZ $0, R4, lane437next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVBU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane435next:
+lane437next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane435
+	CBNZ R4, lane437
 	FMOVQ 832(R0), F15
 	MOVD 672(R0), R1
 	FMOVD F10, R4
@@ -3941,11 +3948,11 @@ lane435next:
 	WORD $0x4E6B1E97 // bic v23.16b, v20.16b, v11.16b
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch436
-join437:
+	CBNZ R4, branch438
+join439:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch438
+	CBZ R4, branch440
 	VSHL $24, V15.S4, V15.S4
 	WORD $0x6E2CDED6 // fmul v22.4s, v22.4s, v12.4s
 	WORD $0x6E201E97 // eor v23.16b, v20.16b, v0.16b
@@ -3959,8 +3966,8 @@ join437:
 	WORD $0x4F21073B // sshr v27.4s, v25.4s, #31
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch439
-join440:
+	CBNZ R4, branch441
+join442:
 	MOVD 672(R0), R1
 	FMOVQ F5, 768(R0)
 	FMOVQ F5, 784(R0)
@@ -3969,16 +3976,16 @@ join440:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane441:
-	TBZ $0, R4, lane441next
+lane443:
+	TBZ $0, R4, lane443next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVBU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane441next:
+lane443next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane441
+	CBNZ R4, lane443
 	FMOVQ 832(R0), F22
 	WORD $0x4E9B3B39 // zip1 v25.4s, v25.4s, v27.4s
 	VSHL $24, V22.S4, V22.S4
@@ -3990,8 +3997,8 @@ lane441next:
 	MADD R4, R1, R2, R1
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch442
-join443:
+	CBNZ R4, branch444
+join445:
 	WORD $0x4E983AD6 // zip1 v22.4s, v22.4s, v24.4s
 	FMOVQ 19456(R0), F24
 	WORD $0x4ED63B16 // zip1 v22.2d, v24.2d, v22.2d
@@ -4005,18 +4012,18 @@ join443:
 	FMOVQ F22, 112(R1)
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch444
-join446:
-branch438:
-branch434:
-branch431:
+	CBNZ R4, branch446
+join448:
+branch440:
+branch436:
+branch433:
 	ADD $4, R2
 	SUBS $46, R3
-	BLT branch447
-join448:
+	BLT branch449
+join450:
 	VMOV V21.B16, V15.B16
-	JMP loop427
-branch428:
+	JMP loop429
+branch430:
 	VMOV V14.B16, V1.B16
 	FMOVQ 18992(R0), F2
 	FMOVQ 19008(R0), F3
@@ -4030,17 +4037,17 @@ branch428:
 	FMOVQ 19152(R0), F12
 	FMOVQ 19472(R0), F13
 	FMOVQ 19392(R0), F14
-branch407:
+branch409:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch449
+	CBNZ R4, branch451
 	MOVD $0x0000000C0000000C, R4
 	VDUP R4, V14.D2
 	WORD $0x6EAE8C4F // cmeq v15.4s, v2.4s, v14.4s
 	WORD $0x4E231DEF // and v15.16b, v15.16b, v3.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch450
+	CBZ R4, branch452
 	FMOVQ 64(R0), F16
 	FMOVS 24(R0), F17
 	VDUP V17.S[0], V17.S4
@@ -4112,12 +4119,12 @@ branch407:
 	VMOV V4.B16, V5.B16
 	VMOV V18.B16, V4.B16
 	VMOV V21.B16, V8.B16
-loop451:
+loop453:
 	FMOVQ 19424(R0), F9
 	WORD $0x4EB0352A // cmgt v10.4s, v9.4s, v16.4s
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch452
+	CBZ R4, branch454
 	FMOVQ 19184(R0), F11
 	WORD $0x4EAB860C // add v12.4s, v16.4s, v11.4s
 	FMOVQ 19248(R0), F13
@@ -4125,11 +4132,11 @@ loop451:
 	WORD $0x4E6E1D4E // bic v14.16b, v10.16b, v14.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch453
-join454:
+	CBNZ R4, branch455
+join456:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch455
+	CBZ R4, branch457
 	FMOVQ F12, 19056(R0)
 	FMOVQ F16, 19280(R0)
 	VMOV V2.B16, V9.B16
@@ -4148,7 +4155,7 @@ join454:
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
-loop456:
+loop458:
 	WORD $0x4EAC8434 // add v20.4s, v1.4s, v12.4s
 	WORD $0x6EAD8E95 // cmeq v21.4s, v20.4s, v13.4s
 	WORD $0x6EB435D6 // cmhi v22.4s, v14.4s, v20.4s
@@ -4159,22 +4166,22 @@ loop456:
 	VORR V24.B16, V23.B16, V23.B16
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch457
+	CBNZ R4, branch459
 	VMOV V10.B16, V22.B16
-join458:
+join460:
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBZ R4, branch459
+	CBZ R4, branch461
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch460
+	CBNZ R4, branch462
 	VMOV V10.B16, V23.B16
-join461:
+join463:
 	WORD $0x4EAC8400 // add v0.4s, v0.4s, v12.4s
 	WORD $0x4EB08421 // add v1.4s, v1.4s, v16.4s
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBZ R4, branch462
+	CBZ R4, branch464
 	VSHL $2, V20.S4, V24.S4
 	VSHL $2, V21.S4, V25.S4
 	VUSHR $30, V20.S4, V26.S4
@@ -4196,26 +4203,26 @@ join461:
 	WORD $0x6EB83738 // cmhi v24.4s, v25.4s, v24.4s
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch463
+	CBZ R4, branch465
 	VORR V10.B16, V23.B16, V23.B16
-branch463:
+branch465:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch464
+	CBNZ R4, branch466
 	VMOV V3.B16, V24.B16
 	VMOV V5.B16, V25.B16
+branch466:
 branch464:
-branch462:
 	WORD $0x6EAD8C1A // cmeq v26.4s, v0.4s, v13.4s
 	WORD $0x6EA1361B // cmhi v27.4s, v16.4s, v1.4s
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBZ R4, branch465
+	CBZ R4, branch467
 	VSHL $2, V20.S4, V24.S4
 	VSHL $2, V21.S4, V23.S4
 	VUSHR $30, V20.S4, V25.S4
 	VORR V25.B16, V23.B16, V25.B16
-branch465:
+branch467:
 	WORD $0x6EBA84DA // sub v26.4s, v6.4s, v26.4s
 	WORD $0x6EBB8446 // sub v6.4s, v2.4s, v27.4s
 	WORD $0x6EAE3422 // cmhi v2.4s, v1.4s, v14.4s
@@ -4226,14 +4233,14 @@ branch465:
 	WORD $0x4E371D57 // and v23.16b, v10.16b, v23.16b
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch466
-join467:
-	SUBS $21, R3
-	BLT branch468
+	CBNZ R4, branch468
 join469:
+	SUBS $21, R3
+	BLT branch470
+join471:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch470
+	CBZ R4, branch472
 	VMOV V19.B16, V4.B16
 	VMOV V24.B16, V3.B16
 	VMOV V25.B16, V5.B16
@@ -4242,20 +4249,20 @@ join469:
 	VMOV V1.B16, V0.B16
 	VMOV V20.B16, V1.B16
 	VMOV V26.B16, V8.B16
-	JMP loop456
-branch470:
-branch459:
+	JMP loop458
+branch472:
+branch461:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch471
+	CBZ R4, branch473
 	WORD $0x4E641EC4 // bic v4.16b, v22.16b, v4.16b
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch472
-join473:
+	CBNZ R4, branch474
+join475:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch474
+	CBZ R4, branch476
 	MOVD 272(R0), R1
 	WORD $0x4E853863 // zip1 v3.4s, v3.4s, v5.4s
 	WORD $0x6E331EC0 // eor v0.16b, v22.16b, v19.16b
@@ -4269,8 +4276,8 @@ join473:
 	MADD R4, R1, R2, R1
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch475
-join476:
+	CBNZ R4, branch477
+join478:
 	WORD $0x4E8D3821 // zip1 v1.4s, v1.4s, v13.4s
 	WORD $0x4EC73821 // zip1 v1.2d, v1.2d, v7.2d
 	FMOVQ F1, 0(R1)
@@ -4284,16 +4291,16 @@ join476:
 	FMOVQ F2, 112(R1)
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch477
-join479:
-branch474:
-branch471:
+	CBNZ R4, branch479
+join481:
+branch476:
+branch473:
 	FMOVQ 19056(R0), F12
-branch455:
+branch457:
 	ADD $4, R2
 	SUBS $59, R3
-	BLT branch480
-join481:
+	BLT branch482
+join483:
 	FMOVQ 18976(R0), F0
 	FMOVQ 19216(R0), F1
 	FMOVQ 19344(R0), F2
@@ -4304,8 +4311,8 @@ join481:
 	FMOVQ 19088(R0), F7
 	FMOVQ 19440(R0), F8
 	VMOV V12.B16, V16.B16
-	JMP loop451
-branch452:
+	JMP loop453
+branch454:
 	VMOV V0.B16, V1.B16
 	FMOVQ 18960(R0), F0
 	FMOVQ 18992(R0), F2
@@ -4322,17 +4329,17 @@ branch452:
 	FMOVQ 19472(R0), F13
 	FMOVQ 19392(R0), F14
 	FMOVQ 19456(R0), F15
-branch450:
+branch452:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch482
+	CBNZ R4, branch484
 	MOVD $0x0000000D0000000D, R4
 	VDUP R4, V15.D2
 	WORD $0x6EAF8C4F // cmeq v15.4s, v2.4s, v15.4s
 	WORD $0x4E231DEF // and v15.16b, v15.16b, v3.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch483
+	CBZ R4, branch485
 	FMOVQ 64(R0), F16
 	FMOVS 24(R0), F17
 	VDUP V17.S[0], V17.S4
@@ -4394,11 +4401,11 @@ branch450:
 	VMOV V19.B16, V1.B16
 	VMOV V20.B16, V2.B16
 	VMOV V7.B16, V3.B16
-loop484:
+loop486:
 	WORD $0x4EA23604 // cmgt v4.4s, v16.4s, v2.4s
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch485
+	CBNZ R4, branch487
 	WORD $0x4EA38604 // add v4.4s, v16.4s, v3.4s
 	MOVD 592(R0), R1
 	MOVD $32, R4
@@ -4413,37 +4420,37 @@ loop484:
 	FMOVQ F1, 112(R1)
 	ADD $4, R2
 	SUBS $36, R3
-	BLT branch486
-join487:
+	BLT branch488
+join489:
 	VMOV V4.B16, V16.B16
-	JMP loop484
-branch485:
+	JMP loop486
+branch487:
 	FMOVQ 19488(R0), F2
 	FMOVQ 19216(R0), F4
 	FMOVQ 18960(R0), F5
-loop488:
+loop490:
 	WORD $0x4EB03446 // cmgt v6.4s, v2.4s, v16.4s
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch489
+	CBZ R4, branch491
 	WORD $0x4EA38607 // add v7.4s, v16.4s, v3.4s
 	WORD $0x4EB03490 // cmgt v16.4s, v4.4s, v16.4s
 	WORD $0x4E701CD0 // bic v16.16b, v6.16b, v16.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch490
-join491:
+	CBNZ R4, branch492
+join493:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch492
+	CBZ R4, branch494
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
 	WORD $0x6E251CC8 // eor v8.16b, v6.16b, v5.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch493
-join494:
+	CBNZ R4, branch495
+join496:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F0, 32(R1)
@@ -4454,16 +4461,16 @@ join494:
 	FMOVQ F1, 112(R1)
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch495
-join497:
-branch492:
+	CBNZ R4, branch497
+join499:
+branch494:
 	ADD $4, R2
 	SUBS $36, R3
-	BLT branch498
-join499:
+	BLT branch500
+join501:
 	VMOV V7.B16, V16.B16
-	JMP loop488
-branch489:
+	JMP loop490
+branch491:
 	VMOV V5.B16, V0.B16
 	FMOVQ 18976(R0), F1
 	FMOVQ 18992(R0), F2
@@ -4480,17 +4487,17 @@ branch489:
 	FMOVQ 19472(R0), F13
 	FMOVQ 19392(R0), F14
 	FMOVQ 19456(R0), F15
-branch483:
+branch485:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch500
+	CBNZ R4, branch502
 	MOVD $0x0000000E0000000E, R4
 	VDUP R4, V15.D2
 	WORD $0x6EAF8C4F // cmeq v15.4s, v2.4s, v15.4s
 	WORD $0x4E231DEF // and v15.16b, v15.16b, v3.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch501
+	CBZ R4, branch503
 	FMOVQ 64(R0), F16
 	FMOVS 24(R0), F17
 	VDUP V17.S[0], V17.S4
@@ -4647,11 +4654,11 @@ branch483:
 	VMOV V8.B16, V1.B16
 	VMOV V25.B16, V2.B16
 	VMOV V7.B16, V3.B16
-loop502:
+loop504:
 	WORD $0x4EA23604 // cmgt v4.4s, v16.4s, v2.4s
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
-	CBNZ R4, branch503
+	CBNZ R4, branch505
 	WORD $0x4EA38604 // add v4.4s, v16.4s, v3.4s
 	MOVD 592(R0), R1
 	MOVD $32, R4
@@ -4666,37 +4673,37 @@ loop502:
 	FMOVQ F1, 112(R1)
 	ADD $4, R2
 	SUBS $54, R3
-	BLT branch504
-join505:
+	BLT branch506
+join507:
 	VMOV V4.B16, V16.B16
-	JMP loop502
-branch503:
+	JMP loop504
+branch505:
 	FMOVQ 19440(R0), F2
 	FMOVQ 19504(R0), F4
 	FMOVQ 18960(R0), F5
-loop506:
+loop508:
 	WORD $0x4EB03446 // cmgt v6.4s, v2.4s, v16.4s
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch507
+	CBZ R4, branch509
 	WORD $0x4EA38607 // add v7.4s, v16.4s, v3.4s
 	WORD $0x4EB03490 // cmgt v16.4s, v4.4s, v16.4s
 	WORD $0x4E701CD0 // bic v16.16b, v6.16b, v16.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch508
-join509:
+	CBNZ R4, branch510
+join511:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch510
+	CBZ R4, branch512
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
 	WORD $0x6E251CC8 // eor v8.16b, v6.16b, v5.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch511
-join512:
+	CBNZ R4, branch513
+join514:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F0, 32(R1)
@@ -4707,16 +4714,16 @@ join512:
 	FMOVQ F1, 112(R1)
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch513
-join515:
-branch510:
+	CBNZ R4, branch515
+join517:
+branch512:
 	ADD $4, R2
 	SUBS $54, R3
-	BLT branch516
-join517:
+	BLT branch518
+join519:
 	VMOV V7.B16, V16.B16
-	JMP loop506
-branch507:
+	JMP loop508
+branch509:
 	VMOV V5.B16, V0.B16
 	FMOVQ 18976(R0), F1
 	FMOVQ 18992(R0), F2
@@ -4733,17 +4740,17 @@ branch507:
 	FMOVQ 19472(R0), F13
 	FMOVQ 19392(R0), F14
 	FMOVQ 19344(R0), F15
-branch501:
+branch503:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch518
+	CBNZ R4, branch520
 	MOVD $0x0000000F0000000F, R4
 	VDUP R4, V15.D2
 	WORD $0x6EAF8C4F // cmeq v15.4s, v2.4s, v15.4s
 	WORD $0x4E231DEF // and v15.16b, v15.16b, v3.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch519
+	CBZ R4, branch521
 	FMOVQ 64(R0), F16
 	FMOVS 24(R0), F17
 	VDUP V17.S[0], V17.S4
@@ -4930,30 +4937,30 @@ branch501:
 	VMOV V30.B16, V7.B16
 	VMOV V18.B16, V8.B16
 	FMOVQ 19216(R0), F0
-loop520:
+loop522:
 	WORD $0x4EA53409 // cmgt v9.4s, v0.4s, v5.4s
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch521
+	CBNZ R4, branch523
 	WORD $0x4EA68409 // add v9.4s, v0.4s, v6.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch522
+	CBNZ R4, branch524
 	VMOV V4.B16, V10.B16
-join523:
+join525:
 	WORD $0x4E681D4B // bic v11.16b, v10.16b, v8.16b
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch524
-join525:
+	CBNZ R4, branch526
+join527:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
 	WORD $0x6E241D4B // eor v11.16b, v10.16b, v4.16b
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch526
-join527:
+	CBNZ R4, branch528
+join529:
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	FMOVQ F1, 32(R1)
@@ -4964,15 +4971,15 @@ join527:
 	FMOVQ F2, 112(R1)
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch528
-join530:
+	CBNZ R4, branch530
+join532:
 	ADD $4, R2
 	SUBS $82, R3
-	BLT branch531
-join532:
+	BLT branch533
+join534:
 	VMOV V9.B16, V0.B16
-	JMP loop520
-branch521:
+	JMP loop522
+branch523:
 	FMOVQ 19344(R0), F3
 	FMOVQ 19040(R0), F5
 	FMOVQ F6, 18944(R0)
@@ -4980,39 +4987,39 @@ branch521:
 	VMOV V8.B16, V7.B16
 	VMOV V4.B16, V8.B16
 	FMOVQ 18944(R0), F4
-loop533:
+loop535:
 	WORD $0x4EA03469 // cmgt v9.4s, v3.4s, v0.4s
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch534
+	CBZ R4, branch536
 	WORD $0x4EA4840A // add v10.4s, v0.4s, v4.4s
 	WORD $0x4EA034A0 // cmgt v0.4s, v5.4s, v0.4s
 	WORD $0x4E601D20 // bic v0.16b, v9.16b, v0.16b
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch535
-join536:
+	CBNZ R4, branch537
+join538:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch537
+	CBZ R4, branch539
 	WORD $0x4E661D20 // bic v0.16b, v9.16b, v6.16b
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
-	FMOVD F31, R4
-	CBNZ R4, branch538
-join539:
-	WORD $0x4E671D20 // bic v0.16b, v9.16b, v7.16b
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	CBNZ R4, branch540
 join541:
+	WORD $0x4E671D20 // bic v0.16b, v9.16b, v7.16b
+	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMOVD F31, R4
+	CBNZ R4, branch542
+join543:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
 	WORD $0x6E281D20 // eor v0.16b, v9.16b, v8.16b
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch542
-join543:
+	CBNZ R4, branch544
+join545:
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	FMOVQ F1, 32(R1)
@@ -5023,16 +5030,16 @@ join543:
 	FMOVQ F2, 112(R1)
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
-	CBNZ R4, branch544
-join546:
-branch537:
+	CBNZ R4, branch546
+join548:
+branch539:
 	ADD $4, R2
 	SUBS $82, R3
-	BLT branch547
-join548:
+	BLT branch549
+join550:
 	VMOV V10.B16, V0.B16
-	JMP loop533
-branch534:
+	JMP loop535
+branch536:
 	VMOV V8.B16, V0.B16
 	FMOVQ 18976(R0), F1
 	FMOVQ 18992(R0), F2
@@ -5046,10 +5053,10 @@ branch534:
 	FMOVQ 19152(R0), F12
 	FMOVQ 19392(R0), F14
 	FMOVQ 19312(R0), F15
-branch519:
+branch521:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch549
+	CBNZ R4, branch551
 	FMOVQ 64(R0), F8
 	FMOVS 24(R0), F9
 	VDUP V9.S[0], V9.S4
@@ -6910,12 +6917,12 @@ branch519:
 	FMOVQ F26, 21968(R0)
 	FMOVQ F30, 21984(R0)
 	FMOVQ 19440(R0), F0
-loop550:
+loop552:
 	FMOVQ 19488(R0), F1
 	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch551
+	CBZ R4, branch553
 	FMOVQ 19184(R0), F3
 	WORD $0x4EA38404 // add v4.4s, v0.4s, v3.4s
 	FMOVQ 19456(R0), F5
@@ -6923,15 +6930,15 @@ loop550:
 	WORD $0x4E661C46 // bic v6.16b, v2.16b, v6.16b
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch552
-join553:
+	CBNZ R4, branch554
+join555:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch554
+	CBZ R4, branch556
 	FMOVQ 19344(R0), F6
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch555
+	CBZ R4, branch557
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -6939,8 +6946,8 @@ join553:
 	WORD $0x6E271C48 // eor v8.16b, v2.16b, v7.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch556
-join557:
+	CBNZ R4, branch558
+join559:
 	FMOVQ 19248(R0), F9
 	FMOVQ F9, 0(R1)
 	FMOVQ F9, 32(R1)
@@ -6953,27 +6960,27 @@ join557:
 	FMOVQ F10, 112(R1)
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch558
-join560:
-branch555:
+	CBNZ R4, branch560
+join562:
+branch557:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch561
+	CBNZ R4, branch563
 	FMOVQ 19216(R0), F7
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch562
+	CBZ R4, branch564
 	FMOVQ 19104(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch563
+	CBNZ R4, branch565
 	FMOVQ 18976(R0), F9
 	FMOVQ 18976(R0), F10
 	VMOV V2.B16, V11.B16
-join564:
+join566:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch565
+	CBZ R4, branch567
 	FMOVQ F0, 19440(R0)
 	FMOVQ F2, 22000(R0)
 	FMOVQ F4, 22016(R0)
@@ -6994,7 +7001,7 @@ join564:
 	FMOVQ 18976(R0), F3
 	FMOVQ 18976(R0), F1
 	FMOVQ 18976(R0), F4
-loop566:
+loop568:
 	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
 	WORD $0x4EA98421 // add v1.4s, v1.4s, v9.4s
 	WORD $0x6EA034AF // cmhi v15.4s, v5.4s, v0.4s
@@ -7008,33 +7015,33 @@ loop566:
 	VORR V16.B16, V15.B16, V15.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch567
+	CBNZ R4, branch569
 	VORR V2.B16, V8.B16, V16.B16
 	VMOV V0.B16, V17.B16
 	VMOV V3.B16, V18.B16
-join568:
+join570:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch569
+	CBZ R4, branch571
 	SUBS $6, R3
-	BLT branch570
-join571:
+	BLT branch572
+join573:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch572
-	JMP loop566
-branch572:
-branch569:
+	CBZ R4, branch574
+	JMP loop568
+branch574:
+branch571:
 	VMOV V14.B16, V0.B16
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F4
 	VMOV V17.B16, V9.B16
 	VMOV V18.B16, V10.B16
 	VMOV V16.B16, V11.B16
-branch565:
+branch567:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch573
+	CBZ R4, branch575
 	FMOVQ F0, 19440(R0)
 	FMOVQ F2, 22000(R0)
 	FMOVQ F4, 22016(R0)
@@ -7051,7 +7058,7 @@ branch565:
 	FMOVQ 18976(R0), F3
 	FMOVQ 18976(R0), F1
 	FMOVQ 18976(R0), F0
-loop574:
+loop576:
 	WORD $0x4EA4340C // cmgt v12.4s, v0.4s, v4.4s
 	WORD $0x6EA08C8D // cmeq v13.4s, v4.4s, v0.4s
 	WORD $0x6EA6342E // cmhi v14.4s, v1.4s, v6.4s
@@ -7059,12 +7066,12 @@ loop574:
 	VORR V13.B16, V12.B16, V12.B16
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch575
+	CBZ R4, branch577
 	VMOV V11.B16, V13.B16
-join576:
+join578:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch577
+	CBNZ R4, branch579
 	WORD $0x4EA1844C // add v12.4s, v2.4s, v1.4s
 	WORD $0x4EA0846E // add v14.4s, v3.4s, v0.4s
 	WORD $0x4EA8842F // add v15.4s, v1.4s, v8.4s
@@ -7073,20 +7080,20 @@ join576:
 	WORD $0x6EA185C1 // sub v1.4s, v14.4s, v1.4s
 	WORD $0x6EB08400 // sub v0.4s, v0.4s, v16.4s
 	SUBS $6, R3
-	BLT branch578
-join579:
+	BLT branch580
+join581:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch580
+	CBZ R4, branch582
 	VMOV V12.B16, V2.B16
 	VMOV V1.B16, V3.B16
 	VMOV V15.B16, V1.B16
-	JMP loop574
-branch580:
-branch577:
+	JMP loop576
+branch582:
+branch579:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch581
+	CBZ R4, branch583
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -7098,8 +7105,8 @@ branch577:
 	WORD $0x4E833842 // zip1 v2.4s, v2.4s, v3.4s
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch582
-join583:
+	CBNZ R4, branch584
+join585:
 	WORD $0x4EC2396B // zip1 v11.2d, v11.2d, v2.2d
 	FMOVQ F11, 0(R1)
 	FMOVQ F11, 32(R1)
@@ -7112,22 +7119,22 @@ join583:
 	FMOVQ F2, 112(R1)
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch584
-join586:
-branch581:
+	CBNZ R4, branch586
+join588:
+branch583:
 	VMOV V10.B16, V0.B16
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F4
-branch573:
-branch562:
+branch575:
+branch564:
 	FMOVQ 19216(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch587
+	CBNZ R4, branch589
 	FMOVQ 19056(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch588
+	CBZ R4, branch590
 	FMOVQ F0, 19440(R0)
 	FMOVQ F2, 22000(R0)
 	FMOVQ F4, 22016(R0)
@@ -7143,7 +7150,7 @@ branch562:
 	FMOVQ 18976(R0), F0
 	FMOVQ 19968(R0), F4
 	FMOVQ 19984(R0), F1
-loop589:
+loop591:
 	WORD $0x4EA0342D // cmgt v13.4s, v1.4s, v0.4s
 	WORD $0x6EA18C0E // cmeq v14.4s, v0.4s, v1.4s
 	WORD $0x6EA3348F // cmhi v15.4s, v4.4s, v3.4s
@@ -7151,12 +7158,12 @@ loop589:
 	VORR V14.B16, V13.B16, V13.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch590
+	CBNZ R4, branch592
 	VMOV V2.B16, V14.B16
-join591:
+join593:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch592
+	CBZ R4, branch594
 	WORD $0x4EA4846D // add v13.4s, v3.4s, v4.4s
 	WORD $0x4EA1840F // add v15.4s, v0.4s, v1.4s
 	WORD $0x6EAD3490 // cmhi v16.4s, v4.4s, v13.4s
@@ -7173,11 +7180,11 @@ join591:
 	WORD $0x4E6F1C4F // bic v15.16b, v2.16b, v15.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch593
-join594:
+	CBNZ R4, branch595
+join596:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch595
+	CBZ R4, branch597
 	VSHL $2, V13.S4, V15.S4
 	VSHL $2, V16.S4, V17.S4
 	VUSHR $30, V13.S4, V18.S4
@@ -7197,33 +7204,33 @@ join594:
 	VBIT V15.B16, V13.B16, V4.B16
 	VBSL V1.B16, V16.B16, V15.B16
 	SUBS $13, R3
-	BLT branch596
-join597:
+	BLT branch598
+join599:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch598
+	CBZ R4, branch600
 	VMOV V19.B16, V3.B16
 	VMOV V18.B16, V0.B16
 	VMOV V15.B16, V1.B16
-	JMP loop589
-branch598:
-branch595:
-branch592:
+	JMP loop591
+branch600:
+branch597:
+branch594:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch599
+	CBZ R4, branch601
 	FMOVQ 19200(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch600
+	CBZ R4, branch602
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch601
-join602:
-branch600:
+	CBNZ R4, branch603
+join604:
+branch602:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch603
+	CBNZ R4, branch605
 	MOVD 272(R0), R1
 	FMOVS 0(R1), F2
 	VDUP V2.S[0], V2.S4
@@ -7236,7 +7243,7 @@ branch600:
 	VMOV V5.B16, V6.B16
 	VMOV V10.B16, V5.B16
 	VMOV V12.B16, V7.B16
-loop604:
+loop606:
 	WORD $0x4EAA3408 // cmgt v8.4s, v0.4s, v10.4s
 	WORD $0x6EA08D4B // cmeq v11.4s, v10.4s, v0.4s
 	WORD $0x6EA9342C // cmhi v12.4s, v1.4s, v9.4s
@@ -7244,12 +7251,12 @@ loop604:
 	VORR V11.B16, V8.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch605
+	CBNZ R4, branch607
 	VMOV V14.B16, V11.B16
-join606:
+join608:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch607
+	CBZ R4, branch609
 	VSHL $2, V9.S4, V8.S4
 	VSHL $2, V10.S4, V12.S4
 	VUSHR $30, V9.S4, V13.S4
@@ -7265,18 +7272,18 @@ join606:
 	VDUP V8.S[0], V8.S4
 	WORD $0x6EA86448 // umax v8.4s, v2.4s, v8.4s
 	SUBS $8, R3
-	BLT branch608
-join609:
+	BLT branch610
+join611:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch610
+	CBZ R4, branch612
 	VMOV V8.B16, V2.B16
-	JMP loop604
-branch610:
-branch607:
+	JMP loop606
+branch612:
+branch609:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch611
+	CBZ R4, branch613
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -7288,8 +7295,8 @@ branch607:
 	WORD $0x4E8C394A // zip1 v10.4s, v10.4s, v12.4s
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch612
-join613:
+	CBNZ R4, branch614
+join615:
 	WORD $0x4ECA3842 // zip1 v2.2d, v2.2d, v10.2d
 	FMOVQ F2, 0(R1)
 	FMOVQ F2, 32(R1)
@@ -7302,23 +7309,23 @@ join613:
 	FMOVQ F2, 112(R1)
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch614
-join616:
-branch611:
-branch603:
-branch599:
+	CBNZ R4, branch616
+join618:
+branch613:
+branch605:
+branch601:
 	FMOVQ 19440(R0), F0
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F4
-branch588:
+branch590:
 	FMOVQ 19056(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch617
+	CBNZ R4, branch619
 	FMOVQ 19376(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch618
+	CBZ R4, branch620
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -7326,8 +7333,8 @@ branch588:
 	WORD $0x6E251C46 // eor v6.16b, v2.16b, v5.16b
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch619
-join620:
+	CBNZ R4, branch621
+join622:
 	FMOVQ 19680(R0), F7
 	FMOVQ F7, 0(R1)
 	FMOVQ F7, 32(R1)
@@ -7340,16 +7347,16 @@ join620:
 	FMOVQ F8, 112(R1)
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch621
-join623:
-branch618:
+	CBNZ R4, branch623
+join625:
+branch620:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch624
+	CBNZ R4, branch626
 	FMOVQ 19648(R0), F5
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch625
+	CBZ R4, branch627
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -7357,8 +7364,8 @@ branch618:
 	WORD $0x6E261C47 // eor v7.16b, v2.16b, v6.16b
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch626
-join627:
+	CBNZ R4, branch628
+join629:
 	FMOVQ 19824(R0), F8
 	FMOVQ F8, 0(R1)
 	FMOVQ F8, 32(R1)
@@ -7371,46 +7378,46 @@ join627:
 	FMOVQ F9, 112(R1)
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch628
-join630:
-branch625:
+	CBNZ R4, branch630
+join632:
+branch627:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch631
+	CBNZ R4, branch633
 	FMOVQ 19760(R0), F6
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch632
+	CBZ R4, branch634
 	FMOVQ 20016(R0), F7
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch633
+	CBNZ R4, branch635
 	FMOVQ 20160(R0), F8
 	FMOVQ 20144(R0), F9
-join634:
+join636:
 	FMOVQ 18960(R0), F10
 	WORD $0x6E2A1C4B // eor v11.16b, v2.16b, v10.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch635
+	CBZ R4, branch637
 	FMOVQ 20000(R0), F9
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch636
+	CBZ R4, branch638
 	FMOVQ 20336(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch637
+	CBNZ R4, branch639
 	FMOVQ 20800(R0), F12
-join638:
+join640:
 	VMOV V12.B16, V8.B16
-branch636:
+branch638:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch639
+	CBNZ R4, branch641
 	FMOVQ 20768(R0), F8
-branch639:
-branch635:
+branch641:
+branch637:
 	FMOVQ 20752(R0), F9
 	WORD $0x6E29DD08 // fmul v8.4s, v8.4s, v9.4s
 	FMOVQ 20096(R0), F12
@@ -7422,15 +7429,15 @@ branch635:
 	WORD $0x4F2105D1 // sshr v17.4s, v14.4s, #31
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch640
-join641:
+	CBNZ R4, branch642
+join643:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch642
-join643:
+	CBNZ R4, branch644
+join645:
 	FMOVQ 20672(R0), F8
 	FMOVQ F8, 0(R1)
 	FMOVQ F8, 32(R1)
@@ -7445,60 +7452,60 @@ join643:
 	FMOVQ F14, 112(R1)
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch644
-join646:
-branch632:
+	CBNZ R4, branch646
+join648:
+branch634:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch647
+	CBNZ R4, branch649
 	FMOVQ 20544(R0), F7
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch648
+	CBZ R4, branch650
 	FMOVQ 20528(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch649
+	CBNZ R4, branch651
 	VMOV V2.B16, V9.B16
-join650:
+join652:
 	FMOVQ 18960(R0), F10
 	WORD $0x6E2A1C4B // eor v11.16b, v2.16b, v10.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch651
+	CBZ R4, branch653
 	FMOVQ 20512(R0), F12
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch652
+	CBZ R4, branch654
 	FMOVQ 20496(R0), F13
 	VMOV V2.B16, V14.B16
-join653:
+join655:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch654
+	CBNZ R4, branch656
 	VORR V2.B16, V9.B16, V9.B16
-branch654:
-join655:
+branch656:
+join657:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch656
+	CBZ R4, branch658
 	FMOVQ 20416(R0), F12
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch657
+	CBNZ R4, branch659
 	FMOVQ 18976(R0), F15
 	FMOVQ 18976(R0), F16
-branch657:
+branch659:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch658
+	CBZ R4, branch660
 	VORR V9.B16, V14.B16, V14.B16
 	FMOVQ 20400(R0), F13
+branch660:
 branch658:
-branch656:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch659
+	CBZ R4, branch661
 	FMOVQ 20384(R0), F9
 	WORD $0x6E29DDAD // fmul v13.4s, v13.4s, v9.4s
 	FMOVQ 20096(R0), F12
@@ -7510,8 +7517,8 @@ branch656:
 	WORD $0x4F2105F2 // sshr v18.4s, v15.4s, #31
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch660
-join661:
+	CBNZ R4, branch662
+join663:
 	WORD $0x4F21064E // sshr v14.4s, v18.4s, #31
 	FMOVQ 19952(R0), F17
 	WORD $0x4E311DF3 // and v19.16b, v15.16b, v17.16b
@@ -7543,7 +7550,7 @@ join661:
 	VBIT V13.B16, V26.B16, V15.B16
 	VBSL V18.B16, V29.B16, V13.B16
 	VMOV V13.B16, V16.B16
-branch659:
+branch661:
 	FMOVQ 19024(R0), F9
 	WORD $0x4EA985EF // add v15.4s, v15.4s, v9.4s
 	FMOVQ 18976(R0), F12
@@ -7607,209 +7614,209 @@ branch659:
 	WORD $0x6EAD364D // cmhi v13.4s, v18.4s, v13.4s
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch662
+	CBNZ R4, branch664
 	FMOVQ 20288(R0), F29
 	WORD $0x4E3D1EFE // and v30.16b, v23.16b, v29.16b
 	WORD $0x6EBD8FDE // cmeq v30.4s, v30.4s, v29.4s
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBNZ R4, branch663
+	CBNZ R4, branch665
 	FMOVQ F12, 22048(R0)
 	FMOVQ F2, 22064(R0)
-join664:
+join666:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBZ R4, branch665
+	CBZ R4, branch667
 	WORD $0x6EBD8EF2 // cmeq v18.4s, v23.4s, v29.4s
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch666
+	CBZ R4, branch668
 	FMOVQ 22064(R0), F28
 	VORR V2.B16, V28.B16, V28.B16
 	FMOVQ F23, 22048(R0)
-join667:
+join669:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch668
+	CBNZ R4, branch670
 	VMOV V2.B16, V18.B16
-join669:
-join670:
+join671:
+join672:
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch671
+	CBZ R4, branch673
 	WORD $0x4E3D1F7A // and v26.16b, v27.16b, v29.16b
 	WORD $0x6EBD8F5A // cmeq v26.4s, v26.4s, v29.4s
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch672
+	CBNZ R4, branch674
 	FMOVQ 22048(R0), F31
 	FMOVQ F31, 22064(R0)
 	FMOVQ F28, 22032(R0)
-join673:
+join675:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch674
+	CBZ R4, branch676
 	WORD $0x6EBD8F79 // cmeq v25.4s, v27.4s, v29.4s
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch675
+	CBNZ R4, branch677
 	VORR V28.B16, V18.B16, V18.B16
-branch675:
+branch677:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBZ R4, branch676
+	CBZ R4, branch678
 	FMOVQ 22048(R0), F25
 	WORD $0x6EAC8F38 // cmeq v24.4s, v25.4s, v12.4s
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch677
+	CBZ R4, branch679
 	FMOVQ F28, 22080(R0)
-join678:
+join680:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch679
+	CBNZ R4, branch681
 	WORD $0x6EBB8F39 // cmeq v25.4s, v25.4s, v27.4s
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBZ R4, branch680
+	CBZ R4, branch682
 	FMOVQ 22080(R0), F24
 	VORR V28.B16, V24.B16, V24.B16
-join681:
+join683:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch682
-join683:
-join684:
+	CBNZ R4, branch684
+join685:
+join686:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch685
+	CBZ R4, branch687
 	FMOVQ 22032(R0), F25
 	VORR V24.B16, V25.B16, V25.B16
 	VMOV V27.B16, V24.B16
-join686:
-join687:
 join688:
+join689:
+join690:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBZ R4, branch689
+	CBZ R4, branch691
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBNZ R4, branch690
+	CBNZ R4, branch692
 	FMOVQ F24, 22032(R0)
 	FMOVQ F25, 22064(R0)
-join691:
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
-	FMOVD F31, R4
-	CBZ R4, branch692
-	WORD $0x6EBD8EFE // cmeq v30.4s, v23.4s, v29.4s
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
-	FMOVD F31, R4
-	CBNZ R4, branch693
-	VORR V25.B16, V18.B16, V18.B16
-branch693:
+join693:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	CBZ R4, branch694
+	WORD $0x6EBD8EFE // cmeq v30.4s, v23.4s, v29.4s
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	CBNZ R4, branch695
+	VORR V25.B16, V18.B16, V18.B16
+branch695:
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	CBZ R4, branch696
 	WORD $0x6EAC8F1E // cmeq v30.4s, v24.4s, v12.4s
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBZ R4, branch695
+	CBZ R4, branch697
 	FMOVQ F25, 22080(R0)
-join696:
+join698:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBNZ R4, branch697
+	CBNZ R4, branch699
 	WORD $0x6EB78F18 // cmeq v24.4s, v24.4s, v23.4s
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch698
+	CBZ R4, branch700
 	FMOVQ 22080(R0), F30
 	VORR V25.B16, V30.B16, V30.B16
-join699:
+join701:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch700
+	CBNZ R4, branch702
 	VORR V25.B16, V28.B16, V28.B16
-branch700:
-join701:
+branch702:
+join703:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBZ R4, branch702
+	CBZ R4, branch704
 	FMOVQ 22064(R0), F24
 	VORR V30.B16, V24.B16, V24.B16
 	VMOV V23.B16, V25.B16
-join703:
-join704:
 join705:
+join706:
+join707:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch706
+	CBZ R4, branch708
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch707
+	CBNZ R4, branch709
 	VMOV V25.B16, V30.B16
 	FMOVQ F24, 22064(R0)
-join708:
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
-	FMOVD F31, R4
-	CBZ R4, branch709
-	WORD $0x6EBD8F7A // cmeq v26.4s, v27.4s, v29.4s
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
-	FMOVD F31, R4
-	CBNZ R4, branch710
-	VORR V24.B16, V18.B16, V18.B16
-branch710:
+join710:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	CBZ R4, branch711
+	WORD $0x6EBD8F7A // cmeq v26.4s, v27.4s, v29.4s
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	CBNZ R4, branch712
+	VORR V24.B16, V18.B16, V18.B16
+branch712:
+	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	FMOVD F31, R4
+	CBZ R4, branch713
 	WORD $0x6EAC8F3A // cmeq v26.4s, v25.4s, v12.4s
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch712
+	CBZ R4, branch714
 	FMOVQ F24, 22032(R0)
-join713:
+join715:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch714
+	CBNZ R4, branch716
 	WORD $0x6EBB8F39 // cmeq v25.4s, v25.4s, v27.4s
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBZ R4, branch715
+	CBZ R4, branch717
 	FMOVQ 22032(R0), F26
 	VORR V24.B16, V26.B16, V26.B16
-join716:
+join718:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch717
+	CBNZ R4, branch719
 	VORR V24.B16, V28.B16, V28.B16
-branch717:
-join718:
+branch719:
+join720:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch719
+	CBZ R4, branch721
 	FMOVQ 22064(R0), F24
 	VORR V26.B16, V24.B16, V24.B16
 	VMOV V27.B16, V30.B16
-join720:
-join721:
 join722:
+join723:
+join724:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch723
-branch723:
-branch706:
-branch689:
-join724:
+	CBZ R4, branch725
+branch725:
+branch708:
+branch691:
+join726:
 	VORR V18.B16, V28.B16, V28.B16
 	WORD $0x0E612B9F // xtn v31.4h, v28.4s
 	FMOVD F31, R4
-	CBZ R4, branch725
+	CBZ R4, branch727
 	VMOV V21.B16, V30.B16
-branch725:
-branch662:
+branch727:
+branch664:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch726
+	CBZ R4, branch728
 	WORD $0x4E2F1E73 // and v19.16b, v19.16b, v15.16b
 	FMOVQ 20288(R0), F13
 	WORD $0x4E2D1EF2 // and v18.16b, v23.16b, v13.16b
@@ -7860,8 +7867,8 @@ branch662:
 	WORD $0x4F210646 // sshr v6.4s, v18.4s, #31
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch727
-join728:
+	CBNZ R4, branch729
+join730:
 	WORD $0x4F2105F1 // sshr v17.4s, v15.4s, #31
 	WORD $0x2EBAC257 // umull v23.2d, v18.2s, v26.2s
 	WORD $0x6EBAC252 // umull2 v18.2d, v18.4s, v26.4s
@@ -7871,8 +7878,8 @@ join728:
 	WORD $0x4EA686F7 // add v23.4s, v23.4s, v6.4s
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch729
-join730:
+	CBNZ R4, branch731
+join732:
 	WORD $0x2EB3C1E6 // umull v6.2d, v15.2s, v19.2s
 	WORD $0x6EB3C1EF // umull2 v15.2d, v15.4s, v19.4s
 	WORD $0x4EB39E31 // mul v17.4s, v17.4s, v19.4s
@@ -7888,12 +7895,12 @@ join730:
 	WORD $0x4E2F1CC6 // and v6.16b, v6.16b, v15.16b
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch731
+	CBZ R4, branch733
 	VMOV V12.B16, V30.B16
-branch731:
+branch733:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch732
+	CBNZ R4, branch734
 	FMOVQ 20048(R0), F6
 	WORD $0x6E261E10 // eor v16.16b, v16.16b, v6.16b
 	FMOVQ 20880(R0), F15
@@ -7945,8 +7952,8 @@ branch731:
 	VORR V25.B16, V26.B16, V25.B16
 	VBSL V25.B16, V26.B16, V29.B16
 	VMOV V29.B16, V30.B16
-branch732:
-branch726:
+branch734:
+branch728:
 	FMOVQ 20752(R0), F6
 	WORD $0x6E26DFDE // fmul v30.4s, v30.4s, v6.4s
 	WORD $0x4E351FC8 // and v8.16b, v30.16b, v21.16b
@@ -7957,15 +7964,15 @@ branch726:
 	WORD $0x4F2105B1 // sshr v17.4s, v13.4s, #31
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch733
-join734:
+	CBNZ R4, branch735
+join736:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch735
-join736:
+	CBNZ R4, branch737
+join738:
 	WORD $0x4E9139AD // zip1 v13.4s, v13.4s, v17.4s
 	FMOVQ 19520(R0), F8
 	WORD $0x4EC839AD // zip1 v13.2d, v13.2d, v8.2d
@@ -7980,23 +7987,23 @@ join736:
 	FMOVQ F13, 112(R1)
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch737
-join739:
-branch648:
+	CBNZ R4, branch739
+join741:
+branch650:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch740
+	CBNZ R4, branch742
 	FMOVQ 20480(R0), F6
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch741
+	CBZ R4, branch743
 	FMOVQ 20432(R0), F8
 	WORD $0x4E681C49 // bic v9.16b, v2.16b, v8.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch742
+	CBNZ R4, branch744
 	VMOV V2.B16, V9.B16
-join743:
+join745:
 	MOVD 272(R0), R1
 	FMOVQ 18976(R0), F10
 	FMOVQ F10, 768(R0)
@@ -8008,26 +8015,26 @@ join743:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane744:
-	TBZ $0, R4, lane744next
+lane746:
+	TBZ $0, R4, lane746next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
-lane744again:
+lane746again:
 	LDXRW (R8), R11
 	ADD R9, R11
 	STXRW R11, (R8), R12
-	CBNZW R12, lane744again
-lane744next:
+	CBNZW R12, lane746again
+lane746next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane744
+	CBNZ R4, lane746
 	FMOVQ 20464(R0), F12
 	WORD $0x4E6C1D2D // bic v13.16b, v9.16b, v12.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch745
-join746:
+	CBNZ R4, branch747
+join748:
 	MOVD 272(R0), R1
 	FMOVQ 20448(R0), F13
 	FMOVQ F13, 768(R0)
@@ -8039,26 +8046,26 @@ join746:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane747:
-	TBZ $0, R4, lane747next
+lane749:
+	TBZ $0, R4, lane749next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
-lane747again:
+lane749again:
 	LDXRW (R8), R11
 	AND R9, R11
 	STXRW R11, (R8), R12
-	CBNZW R12, lane747again
-lane747next:
+	CBNZW R12, lane749again
+lane749next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane747
+	CBNZ R4, lane749
 	FMOVQ 20640(R0), F15
 	WORD $0x4E6F1D30 // bic v16.16b, v9.16b, v15.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch748
-join749:
+	CBNZ R4, branch750
+join751:
 	MOVD 272(R0), R1
 	FMOVQ 20832(R0), F16
 	FMOVQ F16, 768(R0)
@@ -8070,23 +8077,23 @@ join749:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane750:
-	TBZ $0, R4, lane750next
+lane752:
+	TBZ $0, R4, lane752next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R7)(R5<<2), R9
-lane750again:
+lane752again:
 	LDXRW (R8), R11
 	ORR R9, R11
 	STXRW R11, (R8), R12
-	CBNZW R12, lane750again
-lane750next:
+	CBNZW R12, lane752again
+lane752next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane750
+	CBNZ R4, lane752
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch751
+	CBZ R4, branch753
 	MOVD 272(R0), R1
 	FMOVS 0(R1), F18
 	VDUP V18.S[0], V18.S4
@@ -8098,11 +8105,11 @@ lane750next:
 	WORD $0x4E741D35 // bic v21.16b, v9.16b, v20.16b
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch752
-join753:
+	CBNZ R4, branch754
+join755:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch754
+	CBZ R4, branch756
 	MOVD 272(R0), R1
 	MOVD $8, R4
 	ADD R4, R1
@@ -8117,8 +8124,8 @@ join753:
 	WORD $0x4E8A3A73 // zip1 v19.4s, v19.4s, v10.4s
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch755
-join756:
+	CBNZ R4, branch757
+join758:
 	WORD $0x4E8A3AB5 // zip1 v21.4s, v21.4s, v10.4s
 	WORD $0x4ED33A52 // zip1 v18.2d, v18.2d, v19.2d
 	FMOVQ 19520(R0), F19
@@ -8133,18 +8140,18 @@ join756:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch757
-join759:
-branch754:
-branch751:
-branch741:
+	CBNZ R4, branch759
+join761:
+branch756:
+branch753:
+branch743:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch760
+	CBNZ R4, branch762
 	FMOVQ 20592(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch761
+	CBZ R4, branch763
 	ADD $18688, R0, R1
 	FMOVS 0(R1), F9
 	VDUP V9.S[0], V9.S4
@@ -8160,31 +8167,31 @@ branch741:
 	VORR V14.B16, V16.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch762
+	CBNZ R4, branch764
 	FMOVQ 18976(R0), F17
 	FMOVQ 18976(R0), F18
 	VMOV V13.B16, V19.B16
 	FMOVQ 19984(R0), F20
 	VMOV V2.B16, V21.B16
-join763:
+join765:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch764
+	CBZ R4, branch766
 	WORD $0x6EA935AE // cmhi v14.4s, v13.4s, v9.4s
 	WORD $0x4E2E1DEE // and v14.16b, v15.16b, v14.16b
 	VORR V14.B16, V16.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch765
+	CBNZ R4, branch767
 	VORR V2.B16, V21.B16, V21.B16
 	FMOVQ 18976(R0), F17
 	FMOVQ 18976(R0), F18
 	VMOV V13.B16, V19.B16
 	FMOVQ 19984(R0), F20
-branch765:
+branch767:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch766
+	CBZ R4, branch768
 	VSHL $2, V9.S4, V14.S4
 	MOVD 272(R0), R1
 	VSHL $2, V12.S4, V12.S4
@@ -8212,31 +8219,18 @@ branch765:
 	VORR V24.B16, V25.B16, V25.B16
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBZ R4, branch767
+	CBZ R4, branch769
 	VMOV V9.B16, V14.B16
 	VMOV V26.B16, V23.B16
 	VMOV V2.B16, V24.B16
-join768:
+join770:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch769
+	CBNZ R4, branch771
 	WORD $0x6EB6358C // cmhi v12.4s, v12.4s, v22.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch770
-	VORR V2.B16, V21.B16, V21.B16
-	VMOV V26.B16, V17.B16
-	VMOV V26.B16, V18.B16
-	VMOV V13.B16, V19.B16
-	FMOVQ 19984(R0), F20
-branch770:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch771
-	WORD $0x4EBA352C // cmgt v12.4s, v9.4s, v26.4s
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
-	FMOVD F31, R4
-	CBNZ R4, branch772
+	CBZ R4, branch772
 	VORR V2.B16, V21.B16, V21.B16
 	VMOV V26.B16, V17.B16
 	VMOV V26.B16, V18.B16
@@ -8245,7 +8239,20 @@ branch770:
 branch772:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch773
+	CBNZ R4, branch773
+	WORD $0x4EBA352C // cmgt v12.4s, v9.4s, v26.4s
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBNZ R4, branch774
+	VORR V2.B16, V21.B16, V21.B16
+	VMOV V26.B16, V17.B16
+	VMOV V26.B16, V18.B16
+	VMOV V13.B16, V19.B16
+	FMOVQ 19984(R0), F20
+branch774:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	CBZ R4, branch775
 	FMOVQ 19088(R0), F12
 	WORD $0x4EAC8529 // add v9.4s, v9.4s, v12.4s
 	FMOVQ F0, 19440(R0)
@@ -8266,7 +8273,7 @@ branch772:
 	VMOV V22.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	VMOV V26.B16, V0.B16
-loop774:
+loop776:
 	WORD $0x4EAB8528 // add v8.4s, v9.4s, v11.4s
 	WORD $0x4EA0874A // add v10.4s, v26.4s, v0.4s
 	WORD $0x6EA8356C // cmhi v12.4s, v11.4s, v8.4s
@@ -8282,12 +8289,12 @@ loop774:
 	VORR V16.B16, V15.B16, V15.B16
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch775
+	CBNZ R4, branch777
 	VMOV V2.B16, V14.B16
-join776:
+join778:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch777
+	CBZ R4, branch779
 	VSHL $2, V13.S4, V15.S4
 	VSHL $2, V10.S4, V16.S4
 	VUSHR $30, V13.S4, V17.S4
@@ -8301,32 +8308,32 @@ join776:
 	WORD $0x6EA635EF // cmhi v15.4s, v15.4s, v6.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch778
+	CBZ R4, branch780
 	VORR V2.B16, V14.B16, V14.B16
-branch778:
+branch780:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch779
+	CBNZ R4, branch781
 	VSHL $1, V11.S4, V15.S4
 	VSHL $1, V0.S4, V0.S4
 	VUSHR $31, V11.S4, V11.S4
 	VORR V11.B16, V0.B16, V0.B16
 	SUBS $10, R3
-	BLT branch780
-join781:
+	BLT branch782
+join783:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch782
+	CBZ R4, branch784
 	VMOV V8.B16, V9.B16
 	VMOV V12.B16, V26.B16
 	VMOV V15.B16, V11.B16
-	JMP loop774
-branch782:
+	JMP loop776
+branch784:
+branch781:
 branch779:
-branch777:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch783
+	CBZ R4, branch785
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D42 // cmeq v2.4s, v10.4s, v3.4s
 	WORD $0x6EAD3488 // cmhi v8.4s, v4.4s, v13.4s
@@ -8336,7 +8343,7 @@ branch777:
 	VORR V2.B16, V0.B16, V0.B16
 	VBIF V0.B16, V4.B16, V13.B16
 	VBSL V3.B16, V10.B16, V0.B16
-join784:
+join786:
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F4
 	FMOVQ 22064(R0), F14
@@ -8347,14 +8354,14 @@ join784:
 	VMOV V13.B16, V19.B16
 	VMOV V0.B16, V20.B16
 	VMOV V7.B16, V0.B16
+branch775:
 branch773:
 branch771:
-branch769:
-join785:
-join786:
+join787:
+join788:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch787
+	CBZ R4, branch789
 	FMOVQ F0, 19440(R0)
 	FMOVQ F2, 22000(R0)
 	FMOVQ F4, 22016(R0)
@@ -8369,7 +8376,7 @@ join786:
 	FMOVQ 19152(R0), F6
 	VMOV V0.B16, V7.B16
 	FMOVQ 20128(R0), F0
-loop788:
+loop790:
 	WORD $0x4EB23688 // cmgt v8.4s, v20.4s, v18.4s
 	WORD $0x6EB48E49 // cmeq v9.4s, v18.4s, v20.4s
 	WORD $0x6EB1366A // cmhi v10.4s, v19.4s, v17.4s
@@ -8377,12 +8384,12 @@ loop788:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch789
+	CBNZ R4, branch791
 	VMOV V21.B16, V9.B16
-join790:
+join792:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch791
+	CBZ R4, branch793
 	WORD $0x4EB38628 // add v8.4s, v17.4s, v19.4s
 	WORD $0x4EB4864A // add v10.4s, v18.4s, v20.4s
 	WORD $0x6EA8366B // cmhi v11.4s, v19.4s, v8.4s
@@ -8399,11 +8406,11 @@ join790:
 	WORD $0x4E6A1EAA // bic v10.16b, v21.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch792
-join793:
+	CBNZ R4, branch794
+join795:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch794
+	CBZ R4, branch796
 	VSHL $2, V8.S4, V10.S4
 	VSHL $2, V11.S4, V12.S4
 	VUSHR $30, V8.S4, V13.S4
@@ -8423,21 +8430,21 @@ join793:
 	VBIT V10.B16, V8.B16, V19.B16
 	VBSL V20.B16, V11.B16, V10.B16
 	SUBS $13, R3
-	BLT branch795
-join796:
+	BLT branch797
+join798:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBZ R4, branch797
+	CBZ R4, branch799
 	VMOV V14.B16, V17.B16
 	VMOV V13.B16, V18.B16
 	VMOV V10.B16, V20.B16
-	JMP loop788
-branch797:
-branch794:
-branch791:
+	JMP loop790
+branch799:
+branch796:
+branch793:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch798
+	CBZ R4, branch800
 	WORD $0x4EA0862E // add v14.4s, v17.4s, v0.4s
 	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
 	FMOVQ 22064(R0), F8
@@ -8468,24 +8475,24 @@ branch791:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane799:
-	TBZ $0, R4, lane799next
+lane801:
+	TBZ $0, R4, lane801next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane799next:
+lane801next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane799
-join800:
+	CBNZ R4, lane801
+join802:
 	VMOV V7.B16, V0.B16
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F4
-branch787:
+branch789:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch801
+	CBZ R4, branch803
 	ADD $18752, R0, R1
 	FMOVS 0(R1), F1
 	VDUP V1.S[0], V1.S4
@@ -8501,31 +8508,31 @@ branch787:
 	VORR V8.B16, V10.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch802
+	CBNZ R4, branch804
 	FMOVQ 18976(R0), F11
 	FMOVQ 18976(R0), F12
 	VMOV V7.B16, V13.B16
 	FMOVQ 19984(R0), F15
 	VMOV V24.B16, V16.B16
-join803:
+join805:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch804
+	CBZ R4, branch806
 	WORD $0x6EA134E8 // cmhi v8.4s, v7.4s, v1.4s
 	WORD $0x4E281D28 // and v8.16b, v9.16b, v8.16b
 	VORR V8.B16, V10.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch805
+	CBNZ R4, branch807
 	VORR V24.B16, V16.B16, V16.B16
 	FMOVQ 18976(R0), F11
 	FMOVQ 18976(R0), F12
 	VMOV V7.B16, V13.B16
 	FMOVQ 19984(R0), F15
-branch805:
+branch807:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch806
+	CBZ R4, branch808
 	VSHL $2, V1.S4, V8.S4
 	MOVD 272(R0), R1
 	VSHL $2, V6.S4, V6.S4
@@ -8553,31 +8560,18 @@ branch805:
 	VORR V19.B16, V20.B16, V20.B16
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch807
+	CBZ R4, branch809
 	VMOV V1.B16, V8.B16
 	VMOV V21.B16, V18.B16
 	VMOV V24.B16, V19.B16
-join808:
+join810:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch809
+	CBNZ R4, branch811
 	WORD $0x6EB134C6 // cmhi v6.4s, v6.4s, v17.4s
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch810
-	VORR V24.B16, V16.B16, V16.B16
-	VMOV V21.B16, V11.B16
-	VMOV V21.B16, V12.B16
-	VMOV V7.B16, V13.B16
-	FMOVQ 19984(R0), F15
-branch810:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBNZ R4, branch811
-	WORD $0x4EB53426 // cmgt v6.4s, v1.4s, v21.4s
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBNZ R4, branch812
+	CBZ R4, branch812
 	VORR V24.B16, V16.B16, V16.B16
 	VMOV V21.B16, V11.B16
 	VMOV V21.B16, V12.B16
@@ -8586,7 +8580,20 @@ branch810:
 branch812:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch813
+	CBNZ R4, branch813
+	WORD $0x4EB53426 // cmgt v6.4s, v1.4s, v21.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch814
+	VORR V24.B16, V16.B16, V16.B16
+	VMOV V21.B16, V11.B16
+	VMOV V21.B16, V12.B16
+	VMOV V7.B16, V13.B16
+	FMOVQ 19984(R0), F15
+branch814:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBZ R4, branch815
 	FMOVQ 19088(R0), F6
 	WORD $0x4EA68421 // add v1.4s, v1.4s, v6.4s
 	FMOVQ F0, 19440(R0)
@@ -8609,7 +8616,7 @@ branch812:
 	VMOV V17.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V21.B16, V0.B16
-loop814:
+loop816:
 	WORD $0x4EA58429 // add v9.4s, v1.4s, v5.4s
 	WORD $0x4EA086AA // add v10.4s, v21.4s, v0.4s
 	WORD $0x6EA934AB // cmhi v11.4s, v5.4s, v9.4s
@@ -8625,12 +8632,12 @@ loop814:
 	VORR V15.B16, V14.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch815
+	CBNZ R4, branch817
 	VMOV V24.B16, V13.B16
-join816:
+join818:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch817
+	CBZ R4, branch819
 	VSHL $2, V12.S4, V14.S4
 	VSHL $2, V10.S4, V15.S4
 	VUSHR $30, V12.S4, V16.S4
@@ -8644,32 +8651,32 @@ join816:
 	WORD $0x6EA735CE // cmhi v14.4s, v14.4s, v7.4s
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch818
+	CBZ R4, branch820
 	VORR V24.B16, V13.B16, V13.B16
-branch818:
+branch820:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch819
+	CBNZ R4, branch821
 	VSHL $1, V5.S4, V14.S4
 	VSHL $1, V0.S4, V0.S4
 	VUSHR $31, V5.S4, V5.S4
 	VORR V5.B16, V0.B16, V0.B16
 	SUBS $10, R3
-	BLT branch820
-join821:
+	BLT branch822
+join823:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch822
+	CBZ R4, branch824
 	VMOV V9.B16, V1.B16
 	VMOV V11.B16, V21.B16
 	VMOV V14.B16, V5.B16
-	JMP loop814
-branch822:
+	JMP loop816
+branch824:
+branch821:
 branch819:
-branch817:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch823
+	CBZ R4, branch825
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D45 // cmeq v5.4s, v10.4s, v3.4s
 	WORD $0x6EAC3489 // cmhi v9.4s, v4.4s, v12.4s
@@ -8679,7 +8686,7 @@ branch817:
 	VORR V5.B16, V0.B16, V0.B16
 	VBIF V0.B16, V4.B16, V12.B16
 	VBSL V3.B16, V10.B16, V0.B16
-join824:
+join826:
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F4
 	FMOVQ 22096(R0), F14
@@ -8692,14 +8699,14 @@ join824:
 	VMOV V0.B16, V15.B16
 	VMOV V8.B16, V0.B16
 	FMOVQ 22064(R0), F8
+branch815:
 branch813:
 branch811:
-branch809:
-join825:
-join826:
+join827:
+join828:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch827
+	CBZ R4, branch829
 	FMOVQ F0, 19440(R0)
 	FMOVQ F2, 22000(R0)
 	FMOVQ F4, 22016(R0)
@@ -8716,7 +8723,7 @@ join826:
 	FMOVQ 19408(R0), F6
 	VMOV V0.B16, V7.B16
 	FMOVQ 20128(R0), F0
-loop828:
+loop830:
 	WORD $0x4EAC35E8 // cmgt v8.4s, v15.4s, v12.4s
 	WORD $0x6EAF8D89 // cmeq v9.4s, v12.4s, v15.4s
 	WORD $0x6EAB35AA // cmhi v10.4s, v13.4s, v11.4s
@@ -8724,12 +8731,12 @@ loop828:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch829
+	CBNZ R4, branch831
 	VMOV V16.B16, V9.B16
-join830:
+join832:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch831
+	CBZ R4, branch833
 	WORD $0x4EAD8568 // add v8.4s, v11.4s, v13.4s
 	WORD $0x4EAF858A // add v10.4s, v12.4s, v15.4s
 	WORD $0x6EA835AE // cmhi v14.4s, v13.4s, v8.4s
@@ -8746,11 +8753,11 @@ join830:
 	WORD $0x4E6A1E0A // bic v10.16b, v16.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch832
-join833:
+	CBNZ R4, branch834
+join835:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch834
+	CBZ R4, branch836
 	VSHL $2, V8.S4, V10.S4
 	VSHL $2, V14.S4, V17.S4
 	VUSHR $30, V8.S4, V18.S4
@@ -8770,21 +8777,21 @@ join833:
 	VBIT V10.B16, V8.B16, V13.B16
 	VBSL V15.B16, V14.B16, V10.B16
 	SUBS $13, R3
-	BLT branch835
-join836:
+	BLT branch837
+join838:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch837
+	CBZ R4, branch839
 	VMOV V19.B16, V11.B16
 	VMOV V18.B16, V12.B16
 	VMOV V10.B16, V15.B16
-	JMP loop828
-branch837:
-branch834:
-branch831:
+	JMP loop830
+branch839:
+branch836:
+branch833:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch838
+	CBZ R4, branch840
 	WORD $0x4EA08568 // add v8.4s, v11.4s, v0.4s
 	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
 	FMOVQ 22064(R0), F10
@@ -8815,26 +8822,26 @@ branch831:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane839:
-	TBZ $0, R4, lane839next
+lane841:
+	TBZ $0, R4, lane841next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane839next:
+lane841next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane839
-join840:
+	CBNZ R4, lane841
+join842:
 	VMOV V7.B16, V0.B16
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F4
 	FMOVQ 22096(R0), F14
 	FMOVQ 22176(R0), F23
-branch827:
+branch829:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch841
+	CBZ R4, branch843
 	ADD $18816, R0, R1
 	FMOVS 0(R1), F1
 	VDUP V1.S[0], V1.S4
@@ -8850,31 +8857,31 @@ branch827:
 	VORR V9.B16, V11.B16, V9.B16
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch842
+	CBNZ R4, branch844
 	FMOVQ 18976(R0), F12
 	FMOVQ 18976(R0), F13
 	VMOV V7.B16, V15.B16
 	FMOVQ 19984(R0), F16
 	VMOV V19.B16, V17.B16
-join843:
+join845:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch844
+	CBZ R4, branch846
 	WORD $0x6EA134E9 // cmhi v9.4s, v7.4s, v1.4s
 	WORD $0x4E291D49 // and v9.16b, v10.16b, v9.16b
 	VORR V9.B16, V11.B16, V9.B16
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch845
+	CBNZ R4, branch847
 	VORR V19.B16, V17.B16, V17.B16
 	FMOVQ 18976(R0), F12
 	FMOVQ 18976(R0), F13
 	VMOV V7.B16, V15.B16
 	FMOVQ 19984(R0), F16
-branch845:
+branch847:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch846
+	CBZ R4, branch848
 	VSHL $2, V1.S4, V9.S4
 	MOVD 272(R0), R1
 	VSHL $2, V6.S4, V6.S4
@@ -8902,31 +8909,18 @@ branch845:
 	VORR V22.B16, V24.B16, V24.B16
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBZ R4, branch847
+	CBZ R4, branch849
 	VMOV V1.B16, V9.B16
 	VMOV V25.B16, V21.B16
 	VMOV V19.B16, V22.B16
-join848:
+join850:
 	WORD $0x0E612B1F // xtn v31.4h, v24.4s
 	FMOVD F31, R4
-	CBNZ R4, branch849
+	CBNZ R4, branch851
 	WORD $0x6EB434C6 // cmhi v6.4s, v6.4s, v20.4s
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch850
-	VORR V19.B16, V17.B16, V17.B16
-	VMOV V25.B16, V12.B16
-	VMOV V25.B16, V13.B16
-	VMOV V7.B16, V15.B16
-	FMOVQ 19984(R0), F16
-branch850:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBNZ R4, branch851
-	WORD $0x4EB93426 // cmgt v6.4s, v1.4s, v25.4s
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBNZ R4, branch852
+	CBZ R4, branch852
 	VORR V19.B16, V17.B16, V17.B16
 	VMOV V25.B16, V12.B16
 	VMOV V25.B16, V13.B16
@@ -8935,7 +8929,20 @@ branch850:
 branch852:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch853
+	CBNZ R4, branch853
+	WORD $0x4EB93426 // cmgt v6.4s, v1.4s, v25.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch854
+	VORR V19.B16, V17.B16, V17.B16
+	VMOV V25.B16, V12.B16
+	VMOV V25.B16, V13.B16
+	VMOV V7.B16, V15.B16
+	FMOVQ 19984(R0), F16
+branch854:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBZ R4, branch855
 	FMOVQ 19088(R0), F6
 	WORD $0x4EA68421 // add v1.4s, v1.4s, v6.4s
 	FMOVQ F0, 19440(R0)
@@ -8960,7 +8967,7 @@ branch852:
 	VMOV V20.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V25.B16, V0.B16
-loop854:
+loop856:
 	WORD $0x4EA58429 // add v9.4s, v1.4s, v5.4s
 	WORD $0x4EA0872A // add v10.4s, v25.4s, v0.4s
 	WORD $0x6EA934AB // cmhi v11.4s, v5.4s, v9.4s
@@ -8976,12 +8983,12 @@ loop854:
 	VORR V15.B16, V14.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch855
+	CBNZ R4, branch857
 	VMOV V19.B16, V13.B16
-join856:
+join858:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch857
+	CBZ R4, branch859
 	VSHL $2, V12.S4, V14.S4
 	VSHL $2, V10.S4, V15.S4
 	VUSHR $30, V12.S4, V16.S4
@@ -8995,32 +9002,32 @@ join856:
 	WORD $0x6EA735CE // cmhi v14.4s, v14.4s, v7.4s
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch858
+	CBZ R4, branch860
 	VORR V19.B16, V13.B16, V13.B16
-branch858:
+branch860:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch859
+	CBNZ R4, branch861
 	VSHL $1, V5.S4, V14.S4
 	VSHL $1, V0.S4, V0.S4
 	VUSHR $31, V5.S4, V5.S4
 	VORR V5.B16, V0.B16, V0.B16
 	SUBS $10, R3
-	BLT branch860
-join861:
+	BLT branch862
+join863:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch862
+	CBZ R4, branch864
 	VMOV V9.B16, V1.B16
 	VMOV V11.B16, V25.B16
 	VMOV V14.B16, V5.B16
-	JMP loop854
-branch862:
+	JMP loop856
+branch864:
+branch861:
 branch859:
-branch857:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch863
+	CBZ R4, branch865
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D45 // cmeq v5.4s, v10.4s, v3.4s
 	WORD $0x6EAC3489 // cmhi v9.4s, v4.4s, v12.4s
@@ -9030,7 +9037,7 @@ branch857:
 	VORR V5.B16, V0.B16, V0.B16
 	VBIF V0.B16, V4.B16, V12.B16
 	VBSL V3.B16, V10.B16, V0.B16
-join864:
+join866:
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F4
 	FMOVQ 22032(R0), F9
@@ -9045,14 +9052,14 @@ join864:
 	VMOV V0.B16, V16.B16
 	VMOV V8.B16, V0.B16
 	FMOVQ 22064(R0), F8
+branch855:
 branch853:
 branch851:
-branch849:
-join865:
-join866:
+join867:
+join868:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch867
+	CBZ R4, branch869
 	FMOVQ F0, 19440(R0)
 	FMOVQ F2, 22000(R0)
 	FMOVQ F4, 22016(R0)
@@ -9071,7 +9078,7 @@ join866:
 	FMOVQ 19632(R0), F6
 	VMOV V0.B16, V7.B16
 	FMOVQ 20128(R0), F0
-loop868:
+loop870:
 	WORD $0x4EAD3608 // cmgt v8.4s, v16.4s, v13.4s
 	WORD $0x6EB08DA9 // cmeq v9.4s, v13.4s, v16.4s
 	WORD $0x6EAC35EA // cmhi v10.4s, v15.4s, v12.4s
@@ -9079,12 +9086,12 @@ loop868:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch869
+	CBNZ R4, branch871
 	VMOV V17.B16, V9.B16
-join870:
+join872:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch871
+	CBZ R4, branch873
 	WORD $0x4EAF8588 // add v8.4s, v12.4s, v15.4s
 	WORD $0x4EB085AA // add v10.4s, v13.4s, v16.4s
 	WORD $0x6EA835EB // cmhi v11.4s, v15.4s, v8.4s
@@ -9101,11 +9108,11 @@ join870:
 	WORD $0x4E6A1E2A // bic v10.16b, v17.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch872
-join873:
+	CBNZ R4, branch874
+join875:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch874
+	CBZ R4, branch876
 	VSHL $2, V8.S4, V10.S4
 	VSHL $2, V11.S4, V14.S4
 	VUSHR $30, V8.S4, V18.S4
@@ -9125,21 +9132,21 @@ join873:
 	VBIT V10.B16, V8.B16, V15.B16
 	VBSL V16.B16, V11.B16, V10.B16
 	SUBS $13, R3
-	BLT branch875
-join876:
+	BLT branch877
+join878:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch877
+	CBZ R4, branch879
 	VMOV V19.B16, V12.B16
 	VMOV V18.B16, V13.B16
 	VMOV V10.B16, V16.B16
-	JMP loop868
-branch877:
-branch874:
-branch871:
+	JMP loop870
+branch879:
+branch876:
+branch873:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch878
+	CBZ R4, branch880
 	WORD $0x4EA0858C // add v12.4s, v12.4s, v0.4s
 	WORD $0x4EA085AD // add v13.4s, v13.4s, v0.4s
 	FMOVQ 22032(R0), F8
@@ -9170,17 +9177,17 @@ branch871:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane879:
-	TBZ $0, R4, lane879next
+lane881:
+	TBZ $0, R4, lane881next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane879next:
+lane881next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane879
-join880:
+	CBNZ R4, lane881
+join882:
 	VMOV V7.B16, V0.B16
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F4
@@ -9189,10 +9196,10 @@ join880:
 	FMOVQ 22128(R0), F18
 	FMOVQ 22176(R0), F23
 	VMOV V12.B16, V9.B16
-branch867:
+branch869:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch881
+	CBZ R4, branch883
 	ADD $18880, R0, R1
 	FMOVS 0(R1), F1
 	VDUP V1.S[0], V1.S4
@@ -9208,31 +9215,31 @@ branch867:
 	VORR V10.B16, V12.B16, V10.B16
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch882
+	CBNZ R4, branch884
 	FMOVQ 18976(R0), F13
 	FMOVQ 18976(R0), F15
 	VMOV V7.B16, V16.B16
 	FMOVQ 19984(R0), F17
 	VMOV V22.B16, V19.B16
-join883:
+join885:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch884
+	CBZ R4, branch886
 	WORD $0x6EA134EA // cmhi v10.4s, v7.4s, v1.4s
 	WORD $0x4E2A1D6A // and v10.16b, v11.16b, v10.16b
 	VORR V10.B16, V12.B16, V10.B16
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch885
+	CBNZ R4, branch887
 	VORR V22.B16, V19.B16, V19.B16
 	FMOVQ 18976(R0), F13
 	FMOVQ 18976(R0), F15
 	VMOV V7.B16, V16.B16
 	FMOVQ 19984(R0), F17
-branch885:
+branch887:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch886
+	CBZ R4, branch888
 	VSHL $2, V1.S4, V10.S4
 	MOVD 272(R0), R1
 	VSHL $2, V6.S4, V6.S4
@@ -9260,31 +9267,18 @@ branch885:
 	VORR V25.B16, V26.B16, V26.B16
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch887
+	CBZ R4, branch889
 	VMOV V1.B16, V10.B16
 	VMOV V27.B16, V24.B16
 	VMOV V22.B16, V25.B16
-join888:
+join890:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch889
+	CBNZ R4, branch891
 	WORD $0x6EB434C6 // cmhi v6.4s, v6.4s, v20.4s
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch890
-	VORR V22.B16, V19.B16, V19.B16
-	VMOV V27.B16, V13.B16
-	VMOV V27.B16, V15.B16
-	VMOV V7.B16, V16.B16
-	FMOVQ 19984(R0), F17
-branch890:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBNZ R4, branch891
-	WORD $0x4EBB3426 // cmgt v6.4s, v1.4s, v27.4s
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBNZ R4, branch892
+	CBZ R4, branch892
 	VORR V22.B16, V19.B16, V19.B16
 	VMOV V27.B16, V13.B16
 	VMOV V27.B16, V15.B16
@@ -9293,7 +9287,20 @@ branch890:
 branch892:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch893
+	CBNZ R4, branch893
+	WORD $0x4EBB3426 // cmgt v6.4s, v1.4s, v27.4s
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBNZ R4, branch894
+	VORR V22.B16, V19.B16, V19.B16
+	VMOV V27.B16, V13.B16
+	VMOV V27.B16, V15.B16
+	VMOV V7.B16, V16.B16
+	FMOVQ 19984(R0), F17
+branch894:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	CBZ R4, branch895
 	FMOVQ 19088(R0), F6
 	WORD $0x4EA68421 // add v1.4s, v1.4s, v6.4s
 	FMOVQ F0, 19440(R0)
@@ -9320,7 +9327,7 @@ branch892:
 	VMOV V20.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V27.B16, V0.B16
-loop894:
+loop896:
 	WORD $0x4EA58429 // add v9.4s, v1.4s, v5.4s
 	WORD $0x4EA0876A // add v10.4s, v27.4s, v0.4s
 	WORD $0x6EA934AB // cmhi v11.4s, v5.4s, v9.4s
@@ -9336,12 +9343,12 @@ loop894:
 	VORR V15.B16, V14.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch895
+	CBNZ R4, branch897
 	VMOV V22.B16, V13.B16
-join896:
+join898:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch897
+	CBZ R4, branch899
 	VSHL $2, V12.S4, V14.S4
 	VSHL $2, V10.S4, V15.S4
 	VUSHR $30, V12.S4, V16.S4
@@ -9355,32 +9362,32 @@ join896:
 	WORD $0x6EA735CE // cmhi v14.4s, v14.4s, v7.4s
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch898
+	CBZ R4, branch900
 	VORR V22.B16, V13.B16, V13.B16
-branch898:
+branch900:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch899
+	CBNZ R4, branch901
 	VSHL $1, V5.S4, V14.S4
 	VSHL $1, V0.S4, V0.S4
 	VUSHR $31, V5.S4, V5.S4
 	VORR V5.B16, V0.B16, V0.B16
 	SUBS $10, R3
-	BLT branch900
-join901:
+	BLT branch902
+join903:
 	WORD $0x0E612ADF // xtn v31.4h, v22.4s
 	FMOVD F31, R4
-	CBZ R4, branch902
+	CBZ R4, branch904
 	VMOV V9.B16, V1.B16
 	VMOV V11.B16, V27.B16
 	VMOV V14.B16, V5.B16
-	JMP loop894
-branch902:
+	JMP loop896
+branch904:
+branch901:
 branch899:
-branch897:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch903
+	CBZ R4, branch905
 	WORD $0x4EAA3460 // cmgt v0.4s, v3.4s, v10.4s
 	WORD $0x6EA38D45 // cmeq v5.4s, v10.4s, v3.4s
 	WORD $0x6EAC3489 // cmhi v9.4s, v4.4s, v12.4s
@@ -9390,7 +9397,7 @@ branch897:
 	VORR V5.B16, V0.B16, V0.B16
 	VBIF V0.B16, V4.B16, V12.B16
 	VBSL V3.B16, V10.B16, V0.B16
-join904:
+join906:
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F4
 	FMOVQ 22032(R0), F9
@@ -9407,14 +9414,14 @@ join904:
 	VMOV V0.B16, V17.B16
 	VMOV V8.B16, V0.B16
 	FMOVQ 22064(R0), F8
+branch895:
 branch893:
 branch891:
-branch889:
-join905:
-join906:
+join907:
+join908:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch907
+	CBZ R4, branch909
 	FMOVQ F0, 19440(R0)
 	FMOVQ F2, 22000(R0)
 	FMOVQ F4, 22016(R0)
@@ -9435,7 +9442,7 @@ join906:
 	FMOVQ 20624(R0), F6
 	VMOV V0.B16, V7.B16
 	FMOVQ 20128(R0), F0
-loop908:
+loop910:
 	WORD $0x4EAF3628 // cmgt v8.4s, v17.4s, v15.4s
 	WORD $0x6EB18DE9 // cmeq v9.4s, v15.4s, v17.4s
 	WORD $0x6EAD360A // cmhi v10.4s, v16.4s, v13.4s
@@ -9443,12 +9450,12 @@ loop908:
 	VORR V9.B16, V8.B16, V8.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch909
+	CBNZ R4, branch911
 	VMOV V19.B16, V9.B16
-join910:
+join912:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch911
+	CBZ R4, branch913
 	WORD $0x4EB085A8 // add v8.4s, v13.4s, v16.4s
 	WORD $0x4EB185EA // add v10.4s, v15.4s, v17.4s
 	WORD $0x6EA8360B // cmhi v11.4s, v16.4s, v8.4s
@@ -9465,11 +9472,11 @@ join910:
 	WORD $0x4E6A1E6A // bic v10.16b, v19.16b, v10.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch912
-join913:
+	CBNZ R4, branch914
+join915:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch914
+	CBZ R4, branch916
 	VSHL $2, V8.S4, V10.S4
 	VSHL $2, V11.S4, V12.S4
 	VUSHR $30, V8.S4, V14.S4
@@ -9489,21 +9496,21 @@ join913:
 	VBIT V10.B16, V8.B16, V16.B16
 	VBSL V17.B16, V11.B16, V10.B16
 	SUBS $13, R3
-	BLT branch915
-join916:
+	BLT branch917
+join918:
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch917
+	CBZ R4, branch919
 	VMOV V18.B16, V13.B16
 	VMOV V14.B16, V15.B16
 	VMOV V10.B16, V17.B16
-	JMP loop908
-branch917:
-branch914:
-branch911:
+	JMP loop910
+branch919:
+branch916:
+branch913:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch918
+	CBZ R4, branch920
 	WORD $0x4EA085AA // add v10.4s, v13.4s, v0.4s
 	WORD $0x4EA085EF // add v15.4s, v15.4s, v0.4s
 	FMOVQ 22192(R0), F8
@@ -9534,17 +9541,17 @@ branch911:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane919:
-	TBZ $0, R4, lane919next
+lane921:
+	TBZ $0, R4, lane921next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVD (R7)(R5<<3), R9
 	MOVD R9, (R8)
-lane919next:
+lane921next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane919
-join920:
+	CBNZ R4, lane921
+join922:
 	VMOV V7.B16, V0.B16
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F4
@@ -9554,10 +9561,10 @@ join920:
 	FMOVQ 22128(R0), F18
 	FMOVQ 22160(R0), F21
 	FMOVQ 22176(R0), F23
-branch907:
+branch909:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBZ R4, branch921
+	CBZ R4, branch923
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -9567,8 +9574,8 @@ branch907:
 	WORD $0x4E923908 // zip1 v8.4s, v8.4s, v18.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch922
-join923:
+	CBNZ R4, branch924
+join925:
 	WORD $0x4E953929 // zip1 v9.4s, v9.4s, v21.4s
 	WORD $0x4EC839CE // zip1 v14.2d, v14.2d, v8.2d
 	WORD $0x4E98394A // zip1 v10.4s, v10.4s, v24.4s
@@ -9583,34 +9590,34 @@ join923:
 	FMOVQ F9, 112(R1)
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch924
-join926:
-branch921:
-branch881:
-branch841:
-branch801:
-branch761:
+	CBNZ R4, branch926
+join928:
+branch923:
+branch883:
+branch843:
+branch803:
+branch763:
 	FMOVQ 20592(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch927
+	CBNZ R4, branch929
 	FMOVQ 20688(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch928
+	CBZ R4, branch930
 	FMOVQ 21472(R0), F5
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch929
+	CBNZ R4, branch931
 	FMOVQ 18976(R0), F6
 	FMOVQ 18976(R0), F7
 	FMOVQ 18976(R0), F8
 	FMOVQ 18976(R0), F9
 	VMOV V2.B16, V10.B16
-join930:
+join932:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch931
+	CBZ R4, branch933
 	FMOVQ F0, 19440(R0)
 	FMOVQ F2, 22000(R0)
 	FMOVQ F4, 22016(R0)
@@ -9631,7 +9638,7 @@ join930:
 	FMOVQ 18976(R0), F12
 	FMOVQ 18976(R0), F7
 	FMOVQ 18976(R0), F8
-loop932:
+loop934:
 	FMOVQ 21360(R0), F13
 	WORD $0x4EA035AE // cmgt v14.4s, v13.4s, v0.4s
 	WORD $0x6EAD8C0F // cmeq v15.4s, v0.4s, v13.4s
@@ -9641,12 +9648,12 @@ loop932:
 	VORR V15.B16, V14.B16, V14.B16
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch933
+	CBNZ R4, branch935
 	VMOV V2.B16, V15.B16
-join934:
+join936:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch935
+	CBZ R4, branch937
 	FMOVQ 18976(R0), F14
 	WORD $0x4EA035D1 // cmgt v17.4s, v14.4s, v0.4s
 	WORD $0x6EAE8C12 // cmeq v18.4s, v0.4s, v14.4s
@@ -9667,8 +9674,8 @@ join934:
 	WORD $0x6EAE8E94 // cmeq v20.4s, v20.4s, v14.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch936
-join937:
+	CBNZ R4, branch938
+join939:
 	WORD $0x6EB28412 // sub v18.4s, v0.4s, v18.4s
 	WORD $0x4E361E94 // and v20.16b, v20.16b, v22.16b
 	WORD $0x6EB83678 // cmhi v24.4s, v19.4s, v24.4s
@@ -9682,8 +9689,8 @@ join937:
 	WORD $0x6EB63698 // cmhi v24.4s, v20.4s, v22.4s
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
-	CBNZ R4, branch938
-join939:
+	CBNZ R4, branch940
+join941:
 	VORR V18.B16, V17.B16, V17.B16
 	WORD $0x6EB88418 // sub v24.4s, v0.4s, v24.4s
 	WORD $0x6EB63676 // cmhi v22.4s, v19.4s, v22.4s
@@ -9692,18 +9699,18 @@ join939:
 	WORD $0x6EAE8F18 // cmeq v24.4s, v24.4s, v14.4s
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch940
-join941:
+	CBNZ R4, branch942
+join943:
 	WORD $0x4E361F18 // and v24.16b, v24.16b, v22.16b
 	VORR V24.B16, V18.B16, V18.B16
 	WORD $0x4E721C52 // bic v18.16b, v2.16b, v18.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch942
-join943:
+	CBNZ R4, branch944
+join945:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch944
+	CBZ R4, branch946
 	WORD $0x4EB38431 // add v17.4s, v1.4s, v19.4s
 	WORD $0x6EB13672 // cmhi v18.4s, v19.4s, v17.4s
 	FMOVQ 21200(R0), F22
@@ -9716,16 +9723,16 @@ join943:
 	VORR V27.B16, V26.B16, V26.B16
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch945
+	CBNZ R4, branch947
 	VMOV V3.B16, V24.B16
 	VMOV V4.B16, V27.B16
 	VMOV V5.B16, V28.B16
 	VMOV V6.B16, V29.B16
 	VMOV V2.B16, V30.B16
-join946:
+join948:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBZ R4, branch947
+	CBZ R4, branch949
 	WORD $0x4EB584FA // add v26.4s, v7.4s, v21.4s
 	WORD $0x6EAE8F59 // cmeq v25.4s, v26.4s, v14.4s
 	FMOVQ 21328(R0), F22
@@ -9866,11 +9873,11 @@ join946:
 	WORD $0x4E9759CE // uzp2 v14.4s, v14.4s, v23.4s
 	WORD $0x6E2E1E94 // eor v20.16b, v20.16b, v14.16b
 	SUBS $162, R3
-	BLT branch948
-join949:
+	BLT branch950
+join951:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch950
+	CBZ R4, branch952
 	VMOV V17.B16, V1.B16
 	VMOV V3.B16, V9.B16
 	VMOV V20.B16, V3.B16
@@ -9883,15 +9890,15 @@ join949:
 	VMOV V16.B16, V6.B16
 	VMOV V26.B16, V7.B16
 	VMOV V25.B16, V8.B16
-	JMP loop932
-branch950:
+	JMP loop934
+branch952:
 	FMOVQ 22096(R0), F0
-branch947:
-join951:
-join952:
+branch949:
+join953:
+join954:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch953
+	CBZ R4, branch955
 	FMOVQ F24, 22192(R0)
 	FMOVQ F27, 22224(R0)
 	FMOVQ F28, 22240(R0)
@@ -9905,7 +9912,7 @@ join952:
 	VMOV V24.B16, V19.B16
 	VMOV V27.B16, V20.B16
 	FMOVQ 18976(R0), F2
-loop954:
+loop956:
 	WORD $0x4EA03615 // cmgt v21.4s, v16.4s, v0.4s
 	WORD $0x6EB08C16 // cmeq v22.4s, v0.4s, v16.4s
 	FMOVQ 19184(R0), F23
@@ -9915,11 +9922,11 @@ loop954:
 	WORD $0x4E751DF5 // bic v21.16b, v15.16b, v21.16b
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch955
-join956:
+	CBNZ R4, branch957
+join958:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch957
+	CBZ R4, branch959
 	WORD $0x6EB18C55 // cmeq v21.4s, v2.4s, v17.4s
 	FMOVQ 19088(R0), F22
 	WORD $0x6EB68C58 // cmeq v24.4s, v2.4s, v22.4s
@@ -9952,22 +9959,22 @@ join956:
 	VORR V26.B16, V12.B16, V12.B16
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch958
+	CBNZ R4, branch960
 	VORR V15.B16, V18.B16, V11.B16
 	VMOV V21.B16, V26.B16
 	FMOVQ F29, 22096(R0)
 	FMOVQ F30, 22112(R0)
 	FMOVQ F27, 22144(R0)
-join959:
+join961:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch960
+	CBZ R4, branch962
 	WORD $0x4EB18442 // add v2.4s, v2.4s, v17.4s
 	WORD $0x4E391C42 // and v2.16b, v2.16b, v25.16b
 	WORD $0x6EB08C4C // cmeq v12.4s, v2.4s, v16.4s
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch961
+	CBZ R4, branch963
 	WORD $0x4EB184E7 // add v7.4s, v7.4s, v17.4s
 	WORD $0x6EB08CE3 // cmeq v3.4s, v7.4s, v16.4s
 	WORD $0x2EADC0E4 // umull v4.2d, v7.2s, v13.2s
@@ -10108,13 +10115,13 @@ join959:
 	VMOV V12.B16, V4.B16
 	VMOV V18.B16, V5.B16
 	VMOV V28.B16, V6.B16
-branch961:
+branch963:
 	SUBS $176, R3
-	BLT branch962
-join963:
+	BLT branch964
+join965:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch964
+	CBZ R4, branch966
 	FMOVQ 22048(R0), F18
 	FMOVQ 22192(R0), F19
 	FMOVQ 22224(R0), F20
@@ -10122,27 +10129,27 @@ join963:
 	VMOV V29.B16, V10.B16
 	VMOV V30.B16, V11.B16
 	VMOV V27.B16, V12.B16
-	JMP loop954
-branch964:
-branch960:
+	JMP loop956
+branch966:
+branch962:
 	VMOV V26.B16, V19.B16
 	FMOVQ 22096(R0), F20
 	FMOVQ 22112(R0), F0
 	FMOVQ 22144(R0), F1
 	VMOV V11.B16, V18.B16
-join965:
+join967:
 	VMOV V19.B16, V24.B16
 	VMOV V20.B16, V27.B16
 	VMOV V0.B16, V28.B16
 	VMOV V1.B16, V29.B16
 	VMOV V18.B16, V30.B16
-branch953:
+branch955:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBZ R4, branch966
+	CBZ R4, branch968
 	FMOVQ 22176(R0), F0
 	VORR V30.B16, V0.B16, V10.B16
-join967:
+join969:
 	FMOVQ 19440(R0), F0
 	FMOVQ 22000(R0), F2
 	FMOVQ 22016(R0), F4
@@ -10150,10 +10157,10 @@ join967:
 	VMOV V27.B16, V7.B16
 	VMOV V28.B16, V8.B16
 	VMOV V29.B16, V9.B16
-branch931:
+branch933:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch968
+	CBZ R4, branch970
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10164,8 +10171,8 @@ branch931:
 	WORD $0x4E8538E7 // zip1 v7.4s, v7.4s, v5.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch969
-join970:
+	CBNZ R4, branch971
+join972:
 	WORD $0x4E853908 // zip1 v8.4s, v8.4s, v5.4s
 	WORD $0x4EC738C6 // zip1 v6.2d, v6.2d, v7.2d
 	WORD $0x4E853929 // zip1 v9.4s, v9.4s, v5.4s
@@ -10180,18 +10187,18 @@ join970:
 	FMOVQ F8, 112(R1)
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch971
-join973:
-branch968:
-branch928:
+	CBNZ R4, branch973
+join975:
+branch970:
+branch930:
 	FMOVQ 20688(R0), F1
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch974
+	CBNZ R4, branch976
 	FMOVQ 21152(R0), F3
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBZ R4, branch975
+	CBZ R4, branch977
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10199,8 +10206,8 @@ branch928:
 	WORD $0x6E251C46 // eor v6.16b, v2.16b, v5.16b
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch976
-join977:
+	CBNZ R4, branch978
+join979:
 	FMOVQ 21264(R0), F7
 	FMOVQ F7, 0(R1)
 	FMOVQ F7, 32(R1)
@@ -10213,23 +10220,23 @@ join977:
 	FMOVQ F8, 112(R1)
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch978
-join980:
-branch975:
+	CBNZ R4, branch980
+join982:
+branch977:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch981
+	CBNZ R4, branch983
 	FMOVQ 21296(R0), F5
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch982
+	CBZ R4, branch984
 	FMOVQ 21392(R0), F6
 	WORD $0x4E661C47 // bic v7.16b, v2.16b, v6.16b
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch983
+	CBNZ R4, branch985
 	VMOV V2.B16, V7.B16
-join984:
+join986:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10237,8 +10244,8 @@ join984:
 	WORD $0x6E281CE9 // eor v9.16b, v7.16b, v8.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch985
-join986:
+	CBNZ R4, branch987
+join988:
 	FMOVQ 19552(R0), F10
 	FMOVQ F10, 0(R1)
 	FMOVQ F10, 32(R1)
@@ -10251,16 +10258,16 @@ join986:
 	FMOVQ F11, 112(R1)
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch987
-join989:
-branch982:
+	CBNZ R4, branch989
+join991:
+branch984:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch990
+	CBNZ R4, branch992
 	FMOVQ 20992(R0), F6
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBZ R4, branch991
+	CBZ R4, branch993
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10268,8 +10275,8 @@ branch982:
 	WORD $0x6E271C48 // eor v8.16b, v2.16b, v7.16b
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch992
-join993:
+	CBNZ R4, branch994
+join995:
 	FMOVQ 21552(R0), F9
 	FMOVQ F9, 0(R1)
 	FMOVQ F9, 32(R1)
@@ -10282,16 +10289,16 @@ join993:
 	FMOVQ F10, 112(R1)
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch994
-join996:
-branch991:
+	CBNZ R4, branch996
+join998:
+branch993:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch997
+	CBNZ R4, branch999
 	FMOVQ 21248(R0), F7
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch998
+	CBZ R4, branch1000
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10299,8 +10306,8 @@ branch991:
 	WORD $0x6E281C49 // eor v9.16b, v2.16b, v8.16b
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch999
-join1000:
+	CBNZ R4, branch1001
+join1002:
 	FMOVQ 19536(R0), F10
 	FMOVQ F10, 0(R1)
 	FMOVQ F10, 32(R1)
@@ -10313,29 +10320,29 @@ join1000:
 	FMOVQ F11, 112(R1)
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1001
-join1003:
-branch998:
+	CBNZ R4, branch1003
+join1005:
+branch1000:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1004
+	CBNZ R4, branch1006
 	FMOVQ 21488(R0), F8
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch1005
+	CBZ R4, branch1007
 	FMOVQ 21520(R0), F9
 	WORD $0x4E291C4A // and v10.16b, v2.16b, v9.16b
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1006
+	CBNZ R4, branch1008
 	VMOV V2.B16, V10.B16
-join1007:
+join1009:
 	FMOVQ 21984(R0), F11
 	WORD $0x4E2B1D4C // and v12.16b, v10.16b, v11.16b
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1008
-join1009:
+	CBNZ R4, branch1010
+join1011:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10343,8 +10350,8 @@ join1009:
 	WORD $0x6E2C1D4D // eor v13.16b, v10.16b, v12.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1010
-join1011:
+	CBNZ R4, branch1012
+join1013:
 	FMOVQ 21760(R0), F14
 	FMOVQ F14, 0(R1)
 	FMOVQ F14, 32(R1)
@@ -10357,26 +10364,26 @@ join1011:
 	FMOVQ F15, 112(R1)
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1012
-join1014:
-branch1005:
+	CBNZ R4, branch1014
+join1016:
+branch1007:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1015
+	CBNZ R4, branch1017
 	FMOVQ 19168(R0), F9
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch1016
+	CBZ R4, branch1018
 	FMOVQ 21696(R0), F10
 	WORD $0x4E6A1C4B // bic v11.16b, v2.16b, v10.16b
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1017
+	CBNZ R4, branch1019
 	VMOV V2.B16, V11.B16
-join1018:
+join1020:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch1019
+	CBZ R4, branch1021
 	MOVD 272(R0), R1
 	FMOVQ 21616(R0), F12
 	FMOVD F12, R4
@@ -10392,8 +10399,8 @@ join1018:
 	WORD $0x4E9039AD // zip1 v13.4s, v13.4s, v16.4s
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1020
-join1021:
+	CBNZ R4, branch1022
+join1023:
 	FMOVQ 19520(R0), F17
 	WORD $0x4ED139AD // zip1 v13.2d, v13.2d, v17.2d
 	FMOVQ F13, 0(R1)
@@ -10407,27 +10414,27 @@ join1021:
 	FMOVQ F13, 112(R1)
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1022
-join1024:
-branch1019:
-branch1016:
+	CBNZ R4, branch1024
+join1026:
+branch1021:
+branch1018:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1025
+	CBNZ R4, branch1027
 	FMOVQ 21584(R0), F10
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch1026
+	CBZ R4, branch1028
 	FMOVQ 21568(R0), F11
 	WORD $0x4E6B1C4C // bic v12.16b, v2.16b, v11.16b
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1027
+	CBNZ R4, branch1029
 	VMOV V2.B16, V12.B16
-join1028:
+join1030:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch1029
+	CBZ R4, branch1031
 	ADD $128, R0, R1
 	FMOVQ 20816(R0), F13
 	FMOVD F13, R4
@@ -10449,15 +10456,15 @@ join1028:
 	WORD $0x4F210677 // sshr v23.4s, v19.4s, #31
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1030
-join1031:
+	CBNZ R4, branch1032
+join1033:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1032
-join1033:
+	CBNZ R4, branch1034
+join1035:
 	WORD $0x4E973A73 // zip1 v19.4s, v19.4s, v23.4s
 	FMOVQ 19520(R0), F14
 	WORD $0x4ECE3A73 // zip1 v19.2d, v19.2d, v14.2d
@@ -10472,27 +10479,27 @@ join1033:
 	FMOVQ F18, 112(R1)
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1034
-join1036:
-branch1029:
-branch1026:
+	CBNZ R4, branch1036
+join1038:
+branch1031:
+branch1028:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1037
+	CBNZ R4, branch1039
 	FMOVQ 19712(R0), F11
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBZ R4, branch1038
+	CBZ R4, branch1040
 	FMOVQ 20864(R0), F12
 	WORD $0x4E6C1C4D // bic v13.16b, v2.16b, v12.16b
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1039
+	CBNZ R4, branch1041
 	VMOV V2.B16, V13.B16
-join1040:
+join1042:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch1041
+	CBZ R4, branch1043
 	MOVD 432(R0), R1
 	FMOVS 0(R1), F14
 	VDUP V14.S[0], V14.S4
@@ -10505,8 +10512,8 @@ join1040:
 	WORD $0x4E9139CE // zip1 v14.4s, v14.4s, v17.4s
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1042
-join1043:
+	CBNZ R4, branch1044
+join1045:
 	FMOVQ 19520(R0), F18
 	WORD $0x4ED239CE // zip1 v14.2d, v14.2d, v18.2d
 	FMOVQ F14, 0(R1)
@@ -10520,24 +10527,24 @@ join1043:
 	FMOVQ F14, 112(R1)
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1044
-join1046:
-branch1041:
-branch1038:
+	CBNZ R4, branch1046
+join1048:
+branch1043:
+branch1040:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1047
+	CBNZ R4, branch1049
 	FMOVQ 20848(R0), F12
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBZ R4, branch1048
+	CBZ R4, branch1050
 	FMOVQ 21600(R0), F13
 	WORD $0x4E2D1C4E // and v14.16b, v2.16b, v13.16b
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1049
+	CBNZ R4, branch1051
 	VMOV V2.B16, V14.B16
-join1050:
+join1052:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10545,8 +10552,8 @@ join1050:
 	WORD $0x6E2F1DD0 // eor v16.16b, v14.16b, v15.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1051
-join1052:
+	CBNZ R4, branch1053
+join1054:
 	FMOVQ 19600(R0), F17
 	FMOVQ F17, 0(R1)
 	FMOVQ F17, 32(R1)
@@ -10559,38 +10566,38 @@ join1052:
 	FMOVQ F18, 112(R1)
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1053
-join1055:
-branch1048:
+	CBNZ R4, branch1055
+join1057:
+branch1050:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1056
+	CBNZ R4, branch1058
 	FMOVQ 19808(R0), F13
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch1057
+	CBZ R4, branch1059
 	FMOVQ 21664(R0), F14
 	WORD $0x4E2E1C4F // and v15.16b, v2.16b, v14.16b
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1058
+	CBNZ R4, branch1060
 	VMOV V2.B16, V15.B16
-join1059:
+join1061:
 	FMOVQ 21632(R0), F16
 	WORD $0x4E301DF1 // and v17.16b, v15.16b, v16.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1060
-join1061:
+	CBNZ R4, branch1062
+join1063:
 	FMOVQ 20432(R0), F17
 	WORD $0x4E711DF2 // bic v18.16b, v15.16b, v17.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1062
-join1063:
+	CBNZ R4, branch1064
+join1065:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch1064
+	CBZ R4, branch1066
 	MOVD 272(R0), R1
 	FMOVS 0(R1), F18
 	VDUP V18.S[0], V18.S4
@@ -10603,8 +10610,8 @@ join1063:
 	WORD $0x4E953A52 // zip1 v18.4s, v18.4s, v21.4s
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1065
-join1066:
+	CBNZ R4, branch1067
+join1068:
 	FMOVQ 19520(R0), F22
 	WORD $0x4ED63A52 // zip1 v18.2d, v18.2d, v22.2d
 	FMOVQ F18, 0(R1)
@@ -10618,31 +10625,31 @@ join1066:
 	FMOVQ F18, 112(R1)
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1067
-join1069:
-branch1064:
-branch1057:
+	CBNZ R4, branch1069
+join1071:
+branch1066:
+branch1059:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1070
+	CBNZ R4, branch1072
 	FMOVQ 19696(R0), F14
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch1071
+	CBZ R4, branch1073
 	FMOVQ 21648(R0), F15
 	WORD $0x4E2F1C50 // and v16.16b, v2.16b, v15.16b
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1072
+	CBNZ R4, branch1074
 	VMOV V2.B16, V16.B16
-join1073:
+join1075:
 	FMOVQ 21952(R0), F17
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1074
+	CBNZ R4, branch1076
 	FMOVQ 21888(R0), F23
 	FMOVQ 18976(R0), F24
-join1076:
+join1078:
 	FMOVQ 18960(R0), F18
 	WORD $0x6E321E13 // eor v19.16b, v16.16b, v18.16b
 	FMOVQ 21680(R0), F20
@@ -10657,8 +10664,8 @@ join1076:
 	MADD R4, R1, R2, R1
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1077
-join1078:
+	CBNZ R4, branch1079
+join1080:
 	WORD $0x4E973AB5 // zip1 v21.4s, v21.4s, v23.4s
 	FMOVQ 19520(R0), F22
 	WORD $0x4ED63AB5 // zip1 v21.2d, v21.2d, v22.2d
@@ -10673,23 +10680,23 @@ join1078:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1079
-join1081:
-branch1071:
+	CBNZ R4, branch1081
+join1083:
+branch1073:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1082
+	CBNZ R4, branch1084
 	FMOVQ 19728(R0), F15
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBZ R4, branch1083
+	CBZ R4, branch1085
 	FMOVQ 21744(R0), F16
 	WORD $0x4E301C51 // and v17.16b, v2.16b, v16.16b
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1084
+	CBNZ R4, branch1086
 	VMOV V2.B16, V17.B16
-join1085:
+join1087:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10697,8 +10704,8 @@ join1085:
 	WORD $0x6E321E33 // eor v19.16b, v17.16b, v18.16b
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1086
-join1087:
+	CBNZ R4, branch1088
+join1089:
 	FMOVQ 21840(R0), F20
 	FMOVQ F20, 0(R1)
 	FMOVQ F20, 32(R1)
@@ -10711,23 +10718,23 @@ join1087:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1088
-join1090:
-branch1083:
+	CBNZ R4, branch1090
+join1092:
+branch1085:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1091
+	CBNZ R4, branch1093
 	FMOVQ 21792(R0), F16
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBZ R4, branch1092
+	CBZ R4, branch1094
 	FMOVQ 19312(R0), F17
 	WORD $0x4E311C52 // and v18.16b, v2.16b, v17.16b
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1093
+	CBNZ R4, branch1095
 	VMOV V2.B16, V18.B16
-join1094:
+join1096:
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10735,8 +10742,8 @@ join1094:
 	WORD $0x6E331E54 // eor v20.16b, v18.16b, v19.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1095
-join1096:
+	CBNZ R4, branch1097
+join1098:
 	FMOVQ 19472(R0), F21
 	FMOVQ F21, 0(R1)
 	FMOVQ F21, 32(R1)
@@ -10748,28 +10755,28 @@ join1096:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1097
-join1099:
-branch1092:
+	CBNZ R4, branch1099
+join1101:
+branch1094:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1100
+	CBNZ R4, branch1102
 	FMOVQ 19744(R0), F17
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBZ R4, branch1101
+	CBZ R4, branch1103
 	FMOVQ 19312(R0), F18
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch1102
+	CBZ R4, branch1104
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1103
-join1104:
-branch1102:
+	CBNZ R4, branch1105
+join1106:
+branch1104:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1105
+	CBNZ R4, branch1107
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -10777,8 +10784,8 @@ branch1102:
 	WORD $0x6E331C54 // eor v20.16b, v2.16b, v19.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1106
-join1107:
+	CBNZ R4, branch1108
+join1109:
 	FMOVQ 19472(R0), F21
 	FMOVQ F21, 0(R1)
 	FMOVQ F21, 32(R1)
@@ -10790,27 +10797,27 @@ join1107:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1108
-join1110:
-branch1105:
-branch1101:
+	CBNZ R4, branch1110
+join1112:
+branch1107:
+branch1103:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1111
+	CBNZ R4, branch1113
 	FMOVQ 21776(R0), F18
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBZ R4, branch1112
+	CBZ R4, branch1114
 	FMOVQ 20432(R0), F19
 	WORD $0x4E731C54 // bic v20.16b, v2.16b, v19.16b
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1113
+	CBNZ R4, branch1115
 	VMOV V2.B16, V20.B16
-join1114:
+join1116:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
-	CBZ R4, branch1115
+	CBZ R4, branch1117
 	MOVD 272(R0), R1
 	FMOVS 0(R1), F21
 	VDUP V21.S[0], V21.S4
@@ -10831,8 +10838,8 @@ join1114:
 	MADD R4, R1, R2, R1
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1116
-join1117:
+	CBNZ R4, branch1118
+join1119:
 	WORD $0x4E9E3B5A // zip1 v26.4s, v26.4s, v30.4s
 	WORD $0x4E9D3AB5 // zip1 v21.4s, v21.4s, v29.4s
 	WORD $0x4ED53B5A // zip1 v26.2d, v26.2d, v21.2d
@@ -10847,17 +10854,17 @@ join1117:
 	FMOVQ F21, 112(R1)
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1118
-join1120:
-branch1115:
-branch1112:
+	CBNZ R4, branch1120
+join1122:
+branch1117:
+branch1114:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1121
+	CBNZ R4, branch1123
 	FMOVQ 18992(R0), F19
 	WORD $0x0E612A7F // xtn v31.4h, v19.4s
 	FMOVD F31, R4
-	CBZ R4, branch1122
+	CBZ R4, branch1124
 	FMOVQ 19264(R0), F20
 	WORD $0x4EA08695 // add v21.4s, v20.4s, v0.4s
 	FMOVQ 19968(R0), F22
@@ -10879,16 +10886,16 @@ branch1112:
 	WORD $0x4E3D1F7D // and v29.16b, v27.16b, v29.16b
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1123
-join1124:
+	CBNZ R4, branch1125
+join1126:
 	WORD $0x4E341F7B // and v27.16b, v27.16b, v20.16b
 	VORR V29.B16, V30.B16, V29.B16
 	VORR V27.B16, V30.B16, V30.B16
 	WORD $0x4E7D1C5D // bic v29.16b, v2.16b, v29.16b
 	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1125
-join1126:
+	CBNZ R4, branch1127
+join1128:
 	MOVD 272(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10897,12 +10904,12 @@ join1126:
 	WORD $0x4E7E1C5E // bic v30.16b, v2.16b, v30.16b
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1127
-join1129:
+	CBNZ R4, branch1129
+join1131:
 	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1130
-join1131:
+	CBNZ R4, branch1132
+join1133:
 	MOVD 272(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10911,11 +10918,11 @@ join1131:
 	WORD $0x6E341C5A // eor v26.16b, v2.16b, v20.16b
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1132
-join1134:
+	CBNZ R4, branch1134
+join1136:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
-	CBZ R4, branch1135
+	CBZ R4, branch1137
 	VSHL $2, V21.S4, V26.S4
 	VUSHR $30, V21.S4, V21.S4
 	FMOVQ 21968(R0), F27
@@ -10926,7 +10933,7 @@ join1134:
 	VMOV V25.B16, V7.B16
 	FMOVQ 19504(R0), F8
 	FMOVQ 19504(R0), F5
-loop1136:
+loop1138:
 	VBIT V2.B16, V26.B16, V0.B16
 	VBIT V2.B16, V21.B16, V1.B16
 	VBIT V2.B16, V24.B16, V3.B16
@@ -10942,12 +10949,12 @@ loop1136:
 	VORR V9.B16, V5.B16, V5.B16
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch1137
-	JMP loop1136
-branch1137:
+	CBZ R4, branch1139
+	JMP loop1138
+branch1139:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch1138
+	CBZ R4, branch1140
 	FMOVQ F0, 22000(R0)
 	FMOVQ F1, 22176(R0)
 	FMOVQ F3, 22064(R0)
@@ -10963,7 +10970,7 @@ branch1137:
 	FMOVQ 20128(R0), F3
 	FMOVQ 20128(R0), F4
 	VMOV V6.B16, V1.B16
-loop1139:
+loop1141:
 	VBIT V5.B16, V6.B16, V0.B16
 	VBIT V5.B16, V1.B16, V2.B16
 	WORD $0x4EAA8463 // add v3.4s, v3.4s, v10.4s
@@ -10979,7 +10986,7 @@ loop1139:
 	VORR V17.B16, V8.B16, V8.B16
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch1140
+	CBZ R4, branch1142
 	VSHL $2, V3.S4, V16.S4
 	VSHL $2, V4.S4, V17.S4
 	VUSHR $30, V3.S4, V18.S4
@@ -10998,32 +11005,32 @@ loop1139:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1141:
-	TBZ $0, R4, lane1141next
+lane1143:
+	TBZ $0, R4, lane1143next
 	MOVD (R6)(R5<<3), R8
 	ADD R1, R8
 	MOVWU (R8), R9
 	MOVWU R9, (R7)(R5<<2)
-lane1141next:
+lane1143next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1141
+	CBNZ R4, lane1143
 	FMOVQ 832(R0), F16
 	SUBS $10, R3
-	BLT branch1142
-join1143:
+	BLT branch1144
+join1145:
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBZ R4, branch1144
+	CBZ R4, branch1146
 	WORD $0x4EB084C6 // add v6.4s, v6.4s, v16.4s
 	WORD $0x6EA63610 // cmhi v16.4s, v16.4s, v6.4s
 	WORD $0x6EB08421 // sub v1.4s, v1.4s, v16.4s
-	JMP loop1139
-branch1144:
-branch1140:
+	JMP loop1141
+branch1146:
+branch1142:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
-	CBZ R4, branch1145
+	CBZ R4, branch1147
 	MOVD 592(R0), R1
 	MOVD $32, R4
 	MADD R4, R1, R2, R1
@@ -11033,8 +11040,8 @@ branch1140:
 	WORD $0x4E827800 // zip2 v0.4s, v0.4s, v2.4s
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1146
-join1147:
+	CBNZ R4, branch1148
+join1149:
 	FMOVQ 19520(R0), F2
 	WORD $0x4EC23885 // zip1 v5.2d, v4.2d, v2.2d
 	WORD $0x4EC27884 // zip2 v4.2d, v4.2d, v2.2d
@@ -11052,53 +11059,53 @@ join1147:
 	FMOVQ F0, 112(R1)
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch1148
-join1150:
-branch1145:
-branch1138:
+	CBNZ R4, branch1150
+join1152:
+branch1147:
+branch1140:
 	FMOVQ 22016(R0), F4
-branch1135:
-branch1122:
-branch1121:
-branch1111:
-branch1100:
-branch1091:
-branch1082:
-branch1070:
-branch1056:
-branch1047:
-branch1037:
-branch1025:
-branch1015:
-branch1004:
-branch997:
-branch990:
-branch981:
-branch974:
-branch927:
-branch760:
-branch740:
-branch647:
-branch631:
-branch624:
-branch617:
-branch587:
-branch561:
-branch554:
+branch1137:
+branch1124:
+branch1123:
+branch1113:
+branch1102:
+branch1093:
+branch1084:
+branch1072:
+branch1058:
+branch1049:
+branch1039:
+branch1027:
+branch1017:
+branch1006:
+branch999:
+branch992:
+branch983:
+branch976:
+branch929:
+branch762:
+branch742:
+branch649:
+branch633:
+branch626:
+branch619:
+branch589:
+branch563:
+branch556:
 	ADD $4, R2
 	SUBS $1290, R3
-	BLT branch1151
-join1152:
+	BLT branch1153
+join1154:
 	VMOV V4.B16, V0.B16
-	JMP loop550
+	JMP loop552
+branch553:
 branch551:
-branch549:
-branch518:
-branch500:
-branch482:
-branch449:
-branch406:
-branch370:
+branch520:
+branch502:
+branch484:
+branch451:
+branch408:
+branch372:
 branch326:
 branch291:
 branch269:
@@ -11892,7 +11899,7 @@ branch324:
 resume40:
 	JMP join325
 branch330:
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -11904,21 +11911,35 @@ branch330:
 	MOVD $41, R4
 	JMP suspend
 resume41:
-	WORD $0x4E761E94 // bic v20.16b, v20.16b, v22.16b
+	WORD $0x4E751E73 // bic v19.16b, v19.16b, v21.16b
 	JMP join331
 branch334:
-	VMOV V7.B16, V13.B16
+	VMOV V4.B16, V15.B16
 	JMP join335
-branch338:
+branch337:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $40, R4
+	MOVW R4, 36(R0)
 	MOVD $42, R4
 	JMP suspend
 resume42:
-	FMOVS 28(R0), F12
-	VDUP V12.S[0], V12.S4
-	WORD $0x4EAB358C // cmgt v12.4s, v12.4s, v11.4s
-	WORD $0x4E2C1E94 // and v20.16b, v20.16b, v12.16b
-	JMP join339
-branch342:
+	JMP join338
+branch340:
+	MOVD $43, R4
+	JMP suspend
+resume43:
+	FMOVS 28(R0), F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x4EAD3442 // cmgt v2.4s, v2.4s, v13.4s
+	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
+	JMP join341
+branch344:
 	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -11928,40 +11949,25 @@ branch342:
 	MOVW R4, 32(R0)
 	MOVD $7, R4
 	MOVW R4, 36(R0)
-	MOVD $43, R4
-	JMP suspend
-resume43:
-	WORD $0x4E611DAD // bic v13.16b, v13.16b, v1.16b
-	JMP join343
-branch346:
-	VMOV V4.B16, V9.B16
-	JMP join347
-branch350:
 	MOVD $44, R4
 	JMP suspend
 resume44:
-	FMOVS 28(R0), F8
-	VDUP V8.S[0], V8.S4
-	WORD $0x4EA73508 // cmgt v8.4s, v8.4s, v7.4s
-	WORD $0x4E281DAD // and v13.16b, v13.16b, v8.16b
-	JMP join351
-branch354:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $8, R4
-	MOVW R4, 36(R0)
+	WORD $0x4E611DEF // bic v15.16b, v15.16b, v1.16b
+	JMP join345
+branch348:
+	VMOV V4.B16, V9.B16
+	JMP join349
+branch352:
 	MOVD $45, R4
 	JMP suspend
 resume45:
-	WORD $0x4E671D29 // bic v9.16b, v9.16b, v7.16b
-	JMP join355
-branch357:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	FMOVS 28(R0), F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x4EA73508 // cmgt v8.4s, v8.4s, v7.4s
+	WORD $0x4E281DEF // and v15.16b, v15.16b, v8.16b
+	JMP join353
+branch356:
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -11973,10 +11979,10 @@ branch357:
 	MOVD $46, R4
 	JMP suspend
 resume46:
-	WORD $0x4E6A1D29 // bic v9.16b, v9.16b, v10.16b
-	JMP join358
-branch360:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	WORD $0x4E671D29 // bic v9.16b, v9.16b, v7.16b
+	JMP join357
+branch359:
+	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -11988,38 +11994,53 @@ branch360:
 	MOVD $47, R4
 	JMP suspend
 resume47:
+	WORD $0x4E6A1D29 // bic v9.16b, v9.16b, v10.16b
+	JMP join360
+branch362:
+	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $8, R4
+	MOVW R4, 36(R0)
+	MOVD $48, R4
+	JMP suspend
+resume48:
 	WORD $0x4E6C1D29 // bic v9.16b, v9.16b, v12.16b
-	JMP join361
-branch363:
+	JMP join363
+branch365:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join364
-branch365:
+	JMP join366
+branch367:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane366:
-	TBZ $0, R4, lane366next
+lane368:
+	TBZ $0, R4, lane368next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane366word:
+lane368word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane366word
-lane366next:
+	BNE lane368word
+lane368next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane366
-	JMP join367
-branch368:
-	MOVD $48, R4
-	JMP suspend
-resume48:
+	CBNZ R4, lane368
 	JMP join369
-branch374:
+branch370:
+	MOVD $49, R4
+	JMP suspend
+resume49:
+	JMP join371
+branch376:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12029,12 +12050,12 @@ branch374:
 	MOVW R4, 32(R0)
 	MOVD $0, R4
 	MOVW R4, 36(R0)
-	MOVD $49, R4
+	MOVD $50, R4
 	JMP suspend
-resume49:
+resume50:
 	WORD $0x4E701D6B // bic v11.16b, v11.16b, v16.16b
-	JMP join375
-branch380:
+	JMP join377
+branch382:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12044,84 +12065,69 @@ branch380:
 	MOVW R4, 32(R0)
 	MOVD $9, R4
 	MOVW R4, 36(R0)
-	MOVD $50, R4
-	JMP suspend
-resume50:
-	WORD $0x4E6E1CC6 // bic v6.16b, v6.16b, v14.16b
-	JMP join381
-branch383:
-	VMOV V7.B16, V2.B16
-	JMP join384
-branch386:
 	MOVD $51, R4
 	JMP suspend
 resume51:
+	WORD $0x4E6E1CC6 // bic v6.16b, v6.16b, v14.16b
+	JMP join383
+branch385:
+	VMOV V7.B16, V2.B16
+	JMP join386
+branch388:
+	MOVD $52, R4
+	JMP suspend
+resume52:
 	FMOVS 28(R0), F15
 	VDUP V15.S[0], V15.S4
 	WORD $0x4EAD35EF // cmgt v15.4s, v15.4s, v13.4s
 	WORD $0x4E2F1CC6 // and v6.16b, v6.16b, v15.16b
-	JMP join387
-branch382:
-	VMOV V7.B16, V2.B16
 	JMP join389
-branch392:
+branch384:
+	VMOV V7.B16, V2.B16
+	JMP join391
+branch394:
 	VMOV V7.B16, V9.B16
-	JMP join393
-branch395:
-	MOVD $52, R4
+	JMP join395
+branch397:
+	MOVD $53, R4
 	JMP suspend
-resume52:
+resume53:
 	FMOVS 28(R0), F11
 	VDUP V11.S[0], V11.S4
 	WORD $0x4EA8356B // cmgt v11.4s, v11.4s, v8.4s
 	WORD $0x4E2B1C42 // and v2.16b, v2.16b, v11.16b
-	JMP join396
-branch399:
+	JMP join398
+branch401:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join400
-branch401:
+	JMP join402
+branch403:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane402:
-	TBZ $0, R4, lane402next
+lane404:
+	TBZ $0, R4, lane404next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane402word:
+lane404word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane402word
-lane402next:
+	BNE lane404word
+lane404next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane402
-	JMP join403
-branch404:
-	MOVD $53, R4
-	JMP suspend
-resume53:
+	CBNZ R4, lane404
 	JMP join405
-branch410:
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $10, R4
-	MOVW R4, 36(R0)
+branch406:
 	MOVD $54, R4
 	JMP suspend
 resume54:
-	VMOV V9.B16, V20.B16
-	JMP join411
-branch414:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	JMP join407
+branch412:
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -12133,9 +12139,24 @@ branch414:
 	MOVD $55, R4
 	JMP suspend
 resume55:
+	VMOV V9.B16, V20.B16
+	JMP join413
+branch416:
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $10, R4
+	MOVW R4, 36(R0)
+	MOVD $56, R4
+	JMP suspend
+resume56:
 	WORD $0x4E771E94 // bic v20.16b, v20.16b, v23.16b
-	JMP join415
-branch417:
+	JMP join417
+branch419:
 	WORD $0x0E617AD6 // fcvtl v22.2d, v22.2s
 	WORD $0x4E76E6DA // fcmeq v26.2d, v22.2d, v22.2d
 	VBSL V14.B16, V22.B16, V26.B16
@@ -12158,37 +12179,37 @@ branch417:
 	VBSL V28.B16, V25.B16, V24.B16
 	VMOV V24.B16, V25.B16
 	VMOV V22.B16, V27.B16
-	JMP join418
-branch420:
+	JMP join420
+branch422:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join421
-branch422:
+	JMP join423
+branch424:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane423:
-	TBZ $0, R4, lane423next
+lane425:
+	TBZ $0, R4, lane425next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane423word:
+lane425word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane423word
-lane423next:
+	BNE lane425word
+lane425next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane423
-	JMP join424
-branch425:
-	MOVD $56, R4
-	JMP suspend
-resume56:
+	CBNZ R4, lane425
 	JMP join426
-branch429:
+branch427:
+	MOVD $57, R4
+	JMP suspend
+resume57:
+	JMP join428
+branch431:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12198,28 +12219,13 @@ branch429:
 	MOVW R4, 32(R0)
 	MOVD $0, R4
 	MOVW R4, 36(R0)
-	MOVD $57, R4
-	JMP suspend
-resume57:
-	WORD $0x4E6F1E94 // bic v20.16b, v20.16b, v15.16b
-	JMP join430
-branch432:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $10, R4
-	MOVW R4, 36(R0)
 	MOVD $58, R4
 	JMP suspend
 resume58:
 	WORD $0x4E6F1E94 // bic v20.16b, v20.16b, v15.16b
-	JMP join433
-branch436:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	JMP join432
+branch434:
+	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -12231,9 +12237,24 @@ branch436:
 	MOVD $59, R4
 	JMP suspend
 resume59:
+	WORD $0x4E6F1E94 // bic v20.16b, v20.16b, v15.16b
+	JMP join435
+branch438:
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $10, R4
+	MOVW R4, 36(R0)
+	MOVD $60, R4
+	JMP suspend
+resume60:
 	WORD $0x4E771E94 // bic v20.16b, v20.16b, v23.16b
-	JMP join437
-branch439:
+	JMP join439
+branch441:
 	WORD $0x0E617AD6 // fcvtl v22.2d, v22.2s
 	WORD $0x4E76E6DA // fcmeq v26.2d, v22.2d, v22.2d
 	VBSL V14.B16, V22.B16, V26.B16
@@ -12255,37 +12276,37 @@ branch439:
 	VBSL V28.B16, V25.B16, V24.B16
 	VMOV V24.B16, V25.B16
 	VMOV V22.B16, V27.B16
-	JMP join440
-branch442:
+	JMP join442
+branch444:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join443
-branch444:
+	JMP join445
+branch446:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane445:
-	TBZ $0, R4, lane445next
+lane447:
+	TBZ $0, R4, lane447next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane445word:
+lane447word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane445word
-lane445next:
+	BNE lane447word
+lane447next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane445
-	JMP join446
-branch447:
-	MOVD $60, R4
-	JMP suspend
-resume60:
+	CBNZ R4, lane447
 	JMP join448
-branch453:
+branch449:
+	MOVD $61, R4
+	JMP suspend
+resume61:
+	JMP join450
+branch455:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12295,18 +12316,18 @@ branch453:
 	MOVW R4, 32(R0)
 	MOVD $0, R4
 	MOVW R4, 36(R0)
-	MOVD $61, R4
+	MOVD $62, R4
 	JMP suspend
-resume61:
+resume62:
 	WORD $0x4E6E1D4A // bic v10.16b, v10.16b, v14.16b
-	JMP join454
-branch457:
+	JMP join456
+branch459:
 	VMOV V15.B16, V22.B16
-	JMP join458
-branch460:
+	JMP join460
+branch462:
 	VMOV V15.B16, V23.B16
-	JMP join461
-branch466:
+	JMP join463
+branch468:
 	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12316,21 +12337,21 @@ branch466:
 	MOVW R4, 32(R0)
 	MOVD $11, R4
 	MOVW R4, 36(R0)
-	MOVD $62, R4
-	JMP suspend
-resume62:
-	WORD $0x4E771D4A // bic v10.16b, v10.16b, v23.16b
-	JMP join467
-branch468:
 	MOVD $63, R4
 	JMP suspend
 resume63:
+	WORD $0x4E771D4A // bic v10.16b, v10.16b, v23.16b
+	JMP join469
+branch470:
+	MOVD $64, R4
+	JMP suspend
+resume64:
 	FMOVS 28(R0), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x4EB23442 // cmgt v2.4s, v2.4s, v18.4s
 	WORD $0x4E221D4A // and v10.16b, v10.16b, v2.16b
-	JMP join469
-branch472:
+	JMP join471
+branch474:
 	WORD $0x0E61289F // xtn v31.4h, v4.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12340,95 +12361,46 @@ branch472:
 	MOVW R4, 32(R0)
 	MOVD $12, R4
 	MOVW R4, 36(R0)
-	MOVD $64, R4
-	JMP suspend
-resume64:
-	WORD $0x4E641ED6 // bic v22.16b, v22.16b, v4.16b
-	JMP join473
-branch475:
-	MOVD R1, R10
-	ADD $896, R0, R1
-	JMP join476
-branch477:
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane478:
-	TBZ $0, R4, lane478next
-	MOVD $32, R6
-	MUL R5, R6
-	ADD $32, R6, R7
-lane478word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane478word
-lane478next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane478
-	JMP join479
-branch480:
 	MOVD $65, R4
 	JMP suspend
 resume65:
+	WORD $0x4E641ED6 // bic v22.16b, v22.16b, v4.16b
+	JMP join475
+branch477:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join478
+branch479:
+	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane480:
+	TBZ $0, R4, lane480next
+	MOVD $32, R6
+	MUL R5, R6
+	ADD $32, R6, R7
+lane480word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane480word
+lane480next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane480
 	JMP join481
-branch486:
+branch482:
 	MOVD $66, R4
 	JMP suspend
 resume66:
-	JMP join487
-branch490:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	JMP join483
+branch488:
 	MOVD $67, R4
 	JMP suspend
 resume67:
-	WORD $0x4E701CC6 // bic v6.16b, v6.16b, v16.16b
-	JMP join491
-branch493:
-	MOVD R1, R10
-	ADD $896, R0, R1
-	JMP join494
-branch495:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane496:
-	TBZ $0, R4, lane496next
-	MOVD $32, R6
-	MUL R5, R6
-	ADD $32, R6, R7
-lane496word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane496word
-lane496next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane496
-	JMP join497
-branch498:
-	MOVD $68, R4
-	JMP suspend
-resume68:
-	JMP join499
-branch504:
-	MOVD $69, R4
-	JMP suspend
-resume69:
-	JMP join505
-branch508:
+	JMP join489
+branch492:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12438,41 +12410,90 @@ branch508:
 	MOVW R4, 32(R0)
 	MOVD $0, R4
 	MOVW R4, 36(R0)
-	MOVD $70, R4
+	MOVD $68, R4
 	JMP suspend
-resume70:
+resume68:
 	WORD $0x4E701CC6 // bic v6.16b, v6.16b, v16.16b
-	JMP join509
-branch511:
+	JMP join493
+branch495:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join512
-branch513:
+	JMP join496
+branch497:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane514:
-	TBZ $0, R4, lane514next
+lane498:
+	TBZ $0, R4, lane498next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane514word:
+lane498word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane514word
-lane514next:
+	BNE lane498word
+lane498next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane514
-	JMP join515
-branch516:
+	CBNZ R4, lane498
+	JMP join499
+branch500:
+	MOVD $69, R4
+	JMP suspend
+resume69:
+	JMP join501
+branch506:
+	MOVD $70, R4
+	JMP suspend
+resume70:
+	JMP join507
+branch510:
+	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $0, R4
+	MOVW R4, 36(R0)
 	MOVD $71, R4
 	JMP suspend
 resume71:
+	WORD $0x4E701CC6 // bic v6.16b, v6.16b, v16.16b
+	JMP join511
+branch513:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join514
+branch515:
+	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane516:
+	TBZ $0, R4, lane516next
+	MOVD $32, R6
+	MUL R5, R6
+	ADD $32, R6, R7
+lane516word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane516word
+lane516next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane516
 	JMP join517
-branch522:
+branch518:
+	MOVD $72, R4
+	JMP suspend
+resume72:
+	JMP join519
+branch524:
 	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12482,12 +12503,12 @@ branch522:
 	MOVW R4, 32(R0)
 	MOVD $13, R4
 	MOVW R4, 36(R0)
-	MOVD $72, R4
+	MOVD $73, R4
 	JMP suspend
-resume72:
+resume73:
 	VMOV V7.B16, V10.B16
-	JMP join523
-branch524:
+	JMP join525
+branch526:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12497,41 +12518,41 @@ branch524:
 	MOVW R4, 32(R0)
 	MOVD $14, R4
 	MOVW R4, 36(R0)
-	MOVD $73, R4
+	MOVD $74, R4
 	JMP suspend
-resume73:
+resume74:
 	WORD $0x4E6B1D4A // bic v10.16b, v10.16b, v11.16b
-	JMP join525
-branch526:
-	MOVD R1, R10
-	ADD $896, R0, R1
 	JMP join527
 branch528:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join529
+branch530:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane529:
-	TBZ $0, R4, lane529next
+lane531:
+	TBZ $0, R4, lane531next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane529word:
+lane531word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane529word
-lane529next:
+	BNE lane531word
+lane531next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane529
-	JMP join530
-branch531:
-	MOVD $74, R4
-	JMP suspend
-resume74:
+	CBNZ R4, lane531
 	JMP join532
-branch535:
+branch533:
+	MOVD $75, R4
+	JMP suspend
+resume75:
+	JMP join534
+branch537:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12541,12 +12562,12 @@ branch535:
 	MOVW R4, 32(R0)
 	MOVD $0, R4
 	MOVW R4, 36(R0)
-	MOVD $75, R4
+	MOVD $76, R4
 	JMP suspend
-resume75:
+resume76:
 	WORD $0x4E601D29 // bic v9.16b, v9.16b, v0.16b
-	JMP join536
-branch538:
+	JMP join538
+branch540:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12556,12 +12577,12 @@ branch538:
 	MOVW R4, 32(R0)
 	MOVD $13, R4
 	MOVW R4, 36(R0)
-	MOVD $76, R4
+	MOVD $77, R4
 	JMP suspend
-resume76:
+resume77:
 	WORD $0x4E601D29 // bic v9.16b, v9.16b, v0.16b
-	JMP join539
-branch540:
+	JMP join541
+branch542:
 	WORD $0x0E61281F // xtn v31.4h, v0.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12571,41 +12592,41 @@ branch540:
 	MOVW R4, 32(R0)
 	MOVD $14, R4
 	MOVW R4, 36(R0)
-	MOVD $77, R4
+	MOVD $78, R4
 	JMP suspend
-resume77:
+resume78:
 	WORD $0x4E601D29 // bic v9.16b, v9.16b, v0.16b
-	JMP join541
-branch542:
-	MOVD R1, R10
-	ADD $896, R0, R1
 	JMP join543
 branch544:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join545
+branch546:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane545:
-	TBZ $0, R4, lane545next
+lane547:
+	TBZ $0, R4, lane547next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane545word:
+lane547word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane545word
-lane545next:
+	BNE lane547word
+lane547next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane545
-	JMP join546
-branch547:
-	MOVD $78, R4
-	JMP suspend
-resume78:
+	CBNZ R4, lane547
 	JMP join548
-branch552:
+branch549:
+	MOVD $79, R4
+	JMP suspend
+resume79:
+	JMP join550
+branch554:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12615,92 +12636,92 @@ branch552:
 	MOVW R4, 32(R0)
 	MOVD $0, R4
 	MOVW R4, 36(R0)
-	MOVD $79, R4
+	MOVD $80, R4
 	JMP suspend
-resume79:
+resume80:
 	WORD $0x4E661C42 // bic v2.16b, v2.16b, v6.16b
-	JMP join553
-branch556:
+	JMP join555
+branch558:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join557
-branch558:
+	JMP join559
+branch560:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane559:
-	TBZ $0, R4, lane559next
+lane561:
+	TBZ $0, R4, lane561next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane559word:
+lane561word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane559word
-lane559next:
+	BNE lane561word
+lane561next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane559
-	JMP join560
-branch563:
+	CBNZ R4, lane561
+	JMP join562
+branch565:
 	FMOVQ 19504(R0), F11
-	JMP join564
-branch567:
+	JMP join566
+branch569:
 	VMOV V12.B16, V17.B16
 	VMOV V13.B16, V18.B16
 	VMOV V8.B16, V16.B16
-	JMP join568
-branch570:
-	MOVD $80, R4
+	JMP join570
+branch572:
+	MOVD $81, R4
 	JMP suspend
-resume80:
+resume81:
 	FMOVS 28(R0), F15
 	VDUP V15.S[0], V15.S4
 	WORD $0x4EAE35EF // cmgt v15.4s, v15.4s, v14.4s
 	WORD $0x4E2F1C42 // and v2.16b, v2.16b, v15.16b
-	JMP join571
-branch575:
+	JMP join573
+branch577:
 	VMOV V7.B16, V13.B16
-	JMP join576
-branch578:
-	MOVD $81, R4
+	JMP join578
+branch580:
+	MOVD $82, R4
 	JMP suspend
-resume81:
+resume82:
 	FMOVS 28(R0), F14
 	VDUP V14.S[0], V14.S4
 	WORD $0x4EAA35CE // cmgt v14.4s, v14.4s, v10.4s
 	WORD $0x4E2E1D6B // and v11.16b, v11.16b, v14.16b
-	JMP join579
-branch582:
+	JMP join581
+branch584:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join583
-branch584:
+	JMP join585
+branch586:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane585:
-	TBZ $0, R4, lane585next
+lane587:
+	TBZ $0, R4, lane587next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane585word:
+lane587word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane585word
-lane585next:
+	BNE lane587word
+lane587next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane585
-	JMP join586
-branch590:
+	CBNZ R4, lane587
+	JMP join588
+branch592:
 	VMOV V7.B16, V14.B16
-	JMP join591
-branch593:
+	JMP join593
+branch595:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12710,21 +12731,21 @@ branch593:
 	MOVW R4, 32(R0)
 	MOVD $15, R4
 	MOVW R4, 36(R0)
-	MOVD $82, R4
-	JMP suspend
-resume82:
-	WORD $0x4E6F1C42 // bic v2.16b, v2.16b, v15.16b
-	JMP join594
-branch596:
 	MOVD $83, R4
 	JMP suspend
 resume83:
+	WORD $0x4E6F1C42 // bic v2.16b, v2.16b, v15.16b
+	JMP join596
+branch598:
+	MOVD $84, R4
+	JMP suspend
+resume84:
 	FMOVS 28(R0), F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x4EAC3421 // cmgt v1.4s, v1.4s, v12.4s
 	WORD $0x4E211C42 // and v2.16b, v2.16b, v1.16b
-	JMP join597
-branch601:
+	JMP join599
+branch603:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -12734,101 +12755,101 @@ branch601:
 	MOVW R4, 32(R0)
 	MOVD $16, R4
 	MOVW R4, 36(R0)
-	MOVD $84, R4
-	JMP suspend
-resume84:
-	JMP join602
-branch605:
-	VMOV V3.B16, V11.B16
-	JMP join606
-branch608:
 	MOVD $85, R4
 	JMP suspend
 resume85:
+	JMP join604
+branch607:
+	VMOV V3.B16, V11.B16
+	JMP join608
+branch610:
+	MOVD $86, R4
+	JMP suspend
+resume86:
 	FMOVS 28(R0), F12
 	VDUP V12.S[0], V12.S4
 	WORD $0x4EA7358C // cmgt v12.4s, v12.4s, v7.4s
 	WORD $0x4E2C1DCE // and v14.16b, v14.16b, v12.16b
-	JMP join609
-branch612:
+	JMP join611
+branch614:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join613
-branch614:
+	JMP join615
+branch616:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane615:
-	TBZ $0, R4, lane615next
+lane617:
+	TBZ $0, R4, lane617next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane615word:
+lane617word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane615word
-lane615next:
+	BNE lane617word
+lane617next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane615
-	JMP join616
-branch619:
-	MOVD R1, R10
-	ADD $896, R0, R1
-	JMP join620
+	CBNZ R4, lane617
+	JMP join618
 branch621:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane622:
-	TBZ $0, R4, lane622next
-	MOVD $32, R6
-	MUL R5, R6
-	ADD $32, R6, R7
-lane622word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane622word
-lane622next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane622
-	JMP join623
-branch626:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join627
-branch628:
+	JMP join622
+branch623:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane629:
-	TBZ $0, R4, lane629next
+lane624:
+	TBZ $0, R4, lane624next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane629word:
+lane624word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane629word
-lane629next:
+	BNE lane624word
+lane624next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane629
-	JMP join630
-branch633:
+	CBNZ R4, lane624
+	JMP join625
+branch628:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join629
+branch630:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane631:
+	TBZ $0, R4, lane631next
+	MOVD $32, R6
+	MUL R5, R6
+	ADD $32, R6, R7
+lane631word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane631word
+lane631next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane631
+	JMP join632
+branch635:
 	VMOV V7.B16, V9.B16
-	JMP join634
-branch637:
+	JMP join636
+branch639:
 	FMOVQ 20784(R0), F12
-	JMP join638
-branch640:
+	JMP join640
+branch642:
 	WORD $0x0E617908 // fcvtl v8.2d, v8.2s
 	WORD $0x4E68E510 // fcmeq v16.2d, v8.2d, v8.2d
 	FMOVQ 18976(R0), F18
@@ -12857,41 +12878,41 @@ branch640:
 	VBSL V22.B16, V14.B16, V13.B16
 	VMOV V13.B16, V14.B16
 	VMOV V21.B16, V17.B16
-	JMP join641
-branch642:
-	MOVD R1, R10
-	ADD $896, R0, R1
 	JMP join643
 branch644:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join645
+branch646:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane645:
-	TBZ $0, R4, lane645next
+lane647:
+	TBZ $0, R4, lane647next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane645word:
+lane647word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane645word
-lane645next:
+	BNE lane647word
+lane647next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane645
-	JMP join646
-branch649:
-	FMOVQ 19504(R0), F9
-	JMP join650
-branch652:
-	FMOVQ 19504(R0), F14
-	JMP join653
+	CBNZ R4, lane647
+	JMP join648
 branch651:
+	FMOVQ 19504(R0), F9
+	JMP join652
+branch654:
 	FMOVQ 19504(R0), F14
 	JMP join655
-branch660:
+branch653:
+	FMOVQ 19504(R0), F14
+	JMP join657
+branch662:
 	WORD $0x0E6179B1 // fcvtl v17.2d, v13.2s
 	WORD $0x4E71E633 // fcmeq v19.2d, v17.2d, v17.2d
 	FMOVQ 18976(R0), F20
@@ -12920,106 +12941,106 @@ branch660:
 	VBSL V24.B16, V15.B16, V14.B16
 	VMOV V14.B16, V15.B16
 	VMOV V23.B16, V18.B16
-	JMP join661
-branch663:
+	JMP join663
+branch665:
 	FMOVQ 19504(R0), F31
 	FMOVQ F31, 22064(R0)
-	JMP join664
-branch666:
-	FMOVQ 22064(R0), F28
-	JMP join667
+	JMP join666
 branch668:
-	FMOVQ 19504(R0), F18
+	FMOVQ 22064(R0), F28
 	JMP join669
-branch665:
+branch670:
+	FMOVQ 19504(R0), F18
+	JMP join671
+branch667:
 	FMOVQ 22064(R0), F28
 	FMOVQ 19504(R0), F18
-	JMP join670
-branch672:
+	JMP join672
+branch674:
 	FMOVQ 19504(R0), F31
 	FMOVQ F31, 22032(R0)
-	JMP join673
-branch677:
+	JMP join675
+branch679:
 	FMOVQ 19504(R0), F31
 	FMOVQ F31, 22080(R0)
-	JMP join678
-branch680:
-	FMOVQ 22080(R0), F24
-	JMP join681
+	JMP join680
 branch682:
-	FMOVQ 19504(R0), F28
+	FMOVQ 22080(R0), F24
 	JMP join683
-branch679:
+branch684:
+	FMOVQ 19504(R0), F28
+	JMP join685
+branch681:
 	FMOVQ 22080(R0), F24
 	FMOVQ 19504(R0), F28
-	JMP join684
-branch685:
+	JMP join686
+branch687:
 	FMOVQ 22064(R0), F24
 	FMOVQ 22032(R0), F25
-	JMP join686
+	JMP join688
+branch678:
+	FMOVQ 19504(R0), F28
+	FMOVQ 22064(R0), F24
+	FMOVQ 22032(R0), F25
+	JMP join689
 branch676:
 	FMOVQ 19504(R0), F28
 	FMOVQ 22064(R0), F24
 	FMOVQ 22032(R0), F25
-	JMP join687
-branch674:
-	FMOVQ 19504(R0), F28
-	FMOVQ 22064(R0), F24
-	FMOVQ 22032(R0), F25
-	JMP join688
-branch690:
+	JMP join690
+branch692:
 	FMOVQ 19504(R0), F31
 	FMOVQ F31, 22064(R0)
-	JMP join691
-branch695:
+	JMP join693
+branch697:
 	FMOVQ 19504(R0), F31
 	FMOVQ F31, 22080(R0)
-	JMP join696
-branch698:
-	FMOVQ 22080(R0), F30
-	JMP join699
-branch697:
+	JMP join698
+branch700:
 	FMOVQ 22080(R0), F30
 	JMP join701
-branch702:
-	FMOVQ 22032(R0), F25
-	FMOVQ 22064(R0), F24
+branch699:
+	FMOVQ 22080(R0), F30
 	JMP join703
-branch694:
-	FMOVQ 22032(R0), F25
-	FMOVQ 22064(R0), F24
-	JMP join704
-branch692:
+branch704:
 	FMOVQ 22032(R0), F25
 	FMOVQ 22064(R0), F24
 	JMP join705
-branch707:
+branch696:
+	FMOVQ 22032(R0), F25
+	FMOVQ 22064(R0), F24
+	JMP join706
+branch694:
+	FMOVQ 22032(R0), F25
+	FMOVQ 22064(R0), F24
+	JMP join707
+branch709:
 	FMOVQ 19504(R0), F31
 	FMOVQ F31, 22064(R0)
-	JMP join708
-branch712:
+	JMP join710
+branch714:
 	FMOVQ 19504(R0), F31
 	FMOVQ F31, 22032(R0)
-	JMP join713
-branch715:
-	FMOVQ 22032(R0), F26
-	JMP join716
-branch714:
+	JMP join715
+branch717:
 	FMOVQ 22032(R0), F26
 	JMP join718
-branch719:
-	FMOVQ 22064(R0), F24
+branch716:
+	FMOVQ 22032(R0), F26
 	JMP join720
-branch711:
-	FMOVQ 22064(R0), F24
-	JMP join721
-branch709:
+branch721:
 	FMOVQ 22064(R0), F24
 	JMP join722
-branch671:
-	FMOVQ 19504(R0), F28
+branch713:
+	FMOVQ 22064(R0), F24
+	JMP join723
+branch711:
+	FMOVQ 22064(R0), F24
 	JMP join724
-branch727:
+branch673:
+	FMOVQ 19504(R0), F28
+	JMP join726
+branch729:
 	WORD $0x4E77E6F1 // fcmeq v17.2d, v23.2d, v23.2d
 	VBSL V12.B16, V23.B16, V17.B16
 	FMOVQ 19920(R0), F23
@@ -13049,8 +13070,8 @@ branch727:
 	VMOV V29.B16, V18.B16
 	VMOV V1.B16, V6.B16
 	FMOVQ 19056(R0), F1
-	JMP join728
-branch729:
+	JMP join730
+branch731:
 	WORD $0x4E7BE766 // fcmeq v6.2d, v27.2d, v27.2d
 	VBSL V12.B16, V27.B16, V6.B16
 	FMOVQ 19920(R0), F16
@@ -13077,8 +13098,8 @@ branch729:
 	FMOVQ 19648(R0), F5
 	VMOV V25.B16, V15.B16
 	VMOV V29.B16, V17.B16
-	JMP join730
-branch733:
+	JMP join732
+branch735:
 	WORD $0x0E617BDE // fcvtl v30.2d, v30.2s
 	WORD $0x4E7EE7D0 // fcmeq v16.2d, v30.2d, v30.2d
 	VBSL V12.B16, V30.B16, V16.B16
@@ -13105,32 +13126,32 @@ branch733:
 	VBSL V25.B16, V13.B16, V8.B16
 	VMOV V8.B16, V13.B16
 	VMOV V24.B16, V17.B16
-	JMP join734
-branch735:
-	MOVD R1, R10
-	ADD $896, R0, R1
 	JMP join736
 branch737:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join738
+branch739:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane738:
-	TBZ $0, R4, lane738next
+lane740:
+	TBZ $0, R4, lane740next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane738word:
+lane740word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane738word
-lane738next:
+	BNE lane740word
+lane740next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane738
-	JMP join739
-branch742:
+	CBNZ R4, lane740
+	JMP join741
+branch744:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13140,12 +13161,12 @@ branch742:
 	MOVW R4, 32(R0)
 	MOVD $17, R4
 	MOVW R4, 36(R0)
-	MOVD $86, R4
+	MOVD $87, R4
 	JMP suspend
-resume86:
+resume87:
 	WORD $0x4E691C49 // bic v9.16b, v2.16b, v9.16b
-	JMP join743
-branch745:
+	JMP join745
+branch747:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13155,12 +13176,12 @@ branch745:
 	MOVW R4, 32(R0)
 	MOVD $18, R4
 	MOVW R4, 36(R0)
-	MOVD $87, R4
+	MOVD $88, R4
 	JMP suspend
-resume87:
+resume88:
 	WORD $0x4E6D1D29 // bic v9.16b, v9.16b, v13.16b
-	JMP join746
-branch748:
+	JMP join748
+branch750:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13170,12 +13191,12 @@ branch748:
 	MOVW R4, 32(R0)
 	MOVD $19, R4
 	MOVW R4, 36(R0)
-	MOVD $88, R4
+	MOVD $89, R4
 	JMP suspend
-resume88:
+resume89:
 	WORD $0x4E701D29 // bic v9.16b, v9.16b, v16.16b
-	JMP join749
-branch752:
+	JMP join751
+branch754:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13185,70 +13206,70 @@ branch752:
 	MOVW R4, 32(R0)
 	MOVD $20, R4
 	MOVW R4, 36(R0)
-	MOVD $89, R4
+	MOVD $90, R4
 	JMP suspend
-resume89:
+resume90:
 	WORD $0x4E751D29 // bic v9.16b, v9.16b, v21.16b
-	JMP join753
-branch755:
+	JMP join755
+branch757:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join756
-branch757:
+	JMP join758
+branch759:
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane758:
-	TBZ $0, R4, lane758next
+lane760:
+	TBZ $0, R4, lane760next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane758word:
+lane760word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane758word
-lane758next:
+	BNE lane760word
+lane760next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane758
-	JMP join759
-branch762:
+	CBNZ R4, lane760
+	JMP join761
+branch764:
 	FMOVQ 19504(R0), F21
-	JMP join763
-branch767:
+	JMP join765
+branch769:
 	FMOVQ 19504(R0), F24
-	JMP join768
-branch775:
+	JMP join770
+branch777:
 	VMOV V5.B16, V14.B16
-	JMP join776
-branch780:
-	MOVD $90, R4
+	JMP join778
+branch782:
+	MOVD $91, R4
 	JMP suspend
-resume90:
+resume91:
 	FMOVS 28(R0), F11
 	VDUP V11.S[0], V11.S4
 	WORD $0x4EA7356B // cmgt v11.4s, v11.4s, v7.4s
 	WORD $0x4E2B1C42 // and v2.16b, v2.16b, v11.16b
-	JMP join781
-branch783:
+	JMP join783
+branch785:
 	FMOVQ 22032(R0), F9
 	FMOVQ 22080(R0), F26
 	FMOVQ 22048(R0), F13
 	FMOVQ 22096(R0), F0
 	FMOVQ 22112(R0), F21
-	JMP join784
+	JMP join786
+branch768:
+	FMOVQ 19504(R0), F24
+	JMP join787
 branch766:
 	FMOVQ 19504(R0), F24
-	JMP join785
-branch764:
-	FMOVQ 19504(R0), F24
-	JMP join786
-branch789:
+	JMP join788
+branch791:
 	VMOV V2.B16, V9.B16
-	JMP join790
-branch792:
+	JMP join792
+branch794:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13258,60 +13279,60 @@ branch792:
 	MOVW R4, 32(R0)
 	MOVD $21, R4
 	MOVW R4, 36(R0)
-	MOVD $91, R4
-	JMP suspend
-resume91:
-	WORD $0x4E6A1EB5 // bic v21.16b, v21.16b, v10.16b
-	JMP join793
-branch795:
 	MOVD $92, R4
 	JMP suspend
 resume92:
+	WORD $0x4E6A1EB5 // bic v21.16b, v21.16b, v10.16b
+	JMP join795
+branch797:
+	MOVD $93, R4
+	JMP suspend
+resume93:
 	FMOVS 28(R0), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x4EA73508 // cmgt v8.4s, v8.4s, v7.4s
 	WORD $0x4E281EB5 // and v21.16b, v21.16b, v8.16b
-	JMP join796
-branch798:
+	JMP join798
+branch800:
 	FMOVQ 22144(R0), F14
 	FMOVQ 22128(R0), F23
 	FMOVQ 22064(R0), F24
-	JMP join800
-branch802:
+	JMP join802
+branch804:
 	FMOVQ 19504(R0), F16
-	JMP join803
-branch807:
+	JMP join805
+branch809:
 	FMOVQ 19504(R0), F19
-	JMP join808
-branch815:
+	JMP join810
+branch817:
 	VMOV V6.B16, V13.B16
-	JMP join816
-branch820:
-	MOVD $93, R4
+	JMP join818
+branch822:
+	MOVD $94, R4
 	JMP suspend
-resume93:
+resume94:
 	FMOVS 28(R0), F5
 	VDUP V5.S[0], V5.S4
 	WORD $0x4EA834A5 // cmgt v5.4s, v5.4s, v8.4s
 	WORD $0x4E251F18 // and v24.16b, v24.16b, v5.16b
-	JMP join821
-branch823:
+	JMP join823
+branch825:
 	FMOVQ 22128(R0), F1
 	FMOVQ 22144(R0), F21
 	FMOVQ 22112(R0), F12
 	FMOVQ 22048(R0), F0
 	FMOVQ 22080(R0), F16
-	JMP join824
+	JMP join826
+branch808:
+	FMOVQ 19504(R0), F19
+	JMP join827
 branch806:
 	FMOVQ 19504(R0), F19
-	JMP join825
-branch804:
-	FMOVQ 19504(R0), F19
-	JMP join826
-branch829:
+	JMP join828
+branch831:
 	VMOV V2.B16, V9.B16
-	JMP join830
-branch832:
+	JMP join832
+branch834:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13321,60 +13342,60 @@ branch832:
 	MOVW R4, 32(R0)
 	MOVD $21, R4
 	MOVW R4, 36(R0)
-	MOVD $94, R4
-	JMP suspend
-resume94:
-	WORD $0x4E6A1E10 // bic v16.16b, v16.16b, v10.16b
-	JMP join833
-branch835:
 	MOVD $95, R4
 	JMP suspend
 resume95:
+	WORD $0x4E6A1E10 // bic v16.16b, v16.16b, v10.16b
+	JMP join835
+branch837:
+	MOVD $96, R4
+	JMP suspend
+resume96:
 	FMOVS 28(R0), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x4EA73508 // cmgt v8.4s, v8.4s, v7.4s
 	WORD $0x4E281E10 // and v16.16b, v16.16b, v8.16b
-	JMP join836
-branch838:
+	JMP join838
+branch840:
 	FMOVQ 22160(R0), F8
 	FMOVQ 22032(R0), F18
 	FMOVQ 22064(R0), F19
-	JMP join840
-branch842:
+	JMP join842
+branch844:
 	FMOVQ 19504(R0), F17
-	JMP join843
-branch847:
+	JMP join845
+branch849:
 	FMOVQ 19504(R0), F22
-	JMP join848
-branch855:
+	JMP join850
+branch857:
 	VMOV V6.B16, V13.B16
-	JMP join856
-branch860:
-	MOVD $96, R4
+	JMP join858
+branch862:
+	MOVD $97, R4
 	JMP suspend
-resume96:
+resume97:
 	FMOVS 28(R0), F5
 	VDUP V5.S[0], V5.S4
 	WORD $0x4EA834A5 // cmgt v5.4s, v5.4s, v8.4s
 	WORD $0x4E251E73 // and v19.16b, v19.16b, v5.16b
-	JMP join861
-branch863:
+	JMP join863
+branch865:
 	FMOVQ 22160(R0), F1
 	FMOVQ 22080(R0), F25
 	FMOVQ 22048(R0), F12
 	FMOVQ 22112(R0), F0
 	FMOVQ 22144(R0), F17
-	JMP join864
+	JMP join866
+branch848:
+	FMOVQ 19504(R0), F22
+	JMP join867
 branch846:
 	FMOVQ 19504(R0), F22
-	JMP join865
-branch844:
-	FMOVQ 19504(R0), F22
-	JMP join866
-branch869:
+	JMP join868
+branch871:
 	VMOV V2.B16, V9.B16
-	JMP join870
-branch872:
+	JMP join872
+branch874:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13384,60 +13405,60 @@ branch872:
 	MOVW R4, 32(R0)
 	MOVD $21, R4
 	MOVW R4, 36(R0)
-	MOVD $97, R4
-	JMP suspend
-resume97:
-	WORD $0x4E6A1E31 // bic v17.16b, v17.16b, v10.16b
-	JMP join873
-branch875:
 	MOVD $98, R4
 	JMP suspend
 resume98:
+	WORD $0x4E6A1E31 // bic v17.16b, v17.16b, v10.16b
+	JMP join875
+branch877:
+	MOVD $99, R4
+	JMP suspend
+resume99:
 	FMOVS 28(R0), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x4EA73508 // cmgt v8.4s, v8.4s, v7.4s
 	WORD $0x4E281E31 // and v17.16b, v17.16b, v8.16b
-	JMP join876
-branch878:
+	JMP join878
+branch880:
 	FMOVQ 22208(R0), F12
 	FMOVQ 22192(R0), F21
 	FMOVQ 22032(R0), F22
-	JMP join880
-branch882:
+	JMP join882
+branch884:
 	FMOVQ 19504(R0), F19
-	JMP join883
-branch887:
+	JMP join885
+branch889:
 	FMOVQ 19504(R0), F25
-	JMP join888
-branch895:
+	JMP join890
+branch897:
 	VMOV V6.B16, V13.B16
-	JMP join896
-branch900:
-	MOVD $99, R4
+	JMP join898
+branch902:
+	MOVD $100, R4
 	JMP suspend
-resume99:
+resume100:
 	FMOVS 28(R0), F5
 	VDUP V5.S[0], V5.S4
 	WORD $0x4EA834A5 // cmgt v5.4s, v5.4s, v8.4s
 	WORD $0x4E251ED6 // and v22.16b, v22.16b, v5.16b
-	JMP join901
-branch903:
+	JMP join903
+branch905:
 	FMOVQ 22208(R0), F1
 	FMOVQ 22144(R0), F27
 	FMOVQ 22112(R0), F12
 	FMOVQ 22048(R0), F0
 	FMOVQ 22080(R0), F19
-	JMP join904
+	JMP join906
+branch888:
+	FMOVQ 19504(R0), F25
+	JMP join907
 branch886:
 	FMOVQ 19504(R0), F25
-	JMP join905
-branch884:
-	FMOVQ 19504(R0), F25
-	JMP join906
-branch909:
+	JMP join908
+branch911:
 	VMOV V2.B16, V9.B16
-	JMP join910
-branch912:
+	JMP join912
+branch914:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13447,72 +13468,57 @@ branch912:
 	MOVW R4, 32(R0)
 	MOVD $21, R4
 	MOVW R4, 36(R0)
-	MOVD $100, R4
-	JMP suspend
-resume100:
-	WORD $0x4E6A1E73 // bic v19.16b, v19.16b, v10.16b
-	JMP join913
-branch915:
 	MOVD $101, R4
 	JMP suspend
 resume101:
+	WORD $0x4E6A1E73 // bic v19.16b, v19.16b, v10.16b
+	JMP join915
+branch917:
+	MOVD $102, R4
+	JMP suspend
+resume102:
 	FMOVS 28(R0), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x4EA73508 // cmgt v8.4s, v8.4s, v7.4s
 	WORD $0x4E281E73 // and v19.16b, v19.16b, v8.16b
-	JMP join916
-branch918:
+	JMP join918
+branch920:
 	FMOVQ 22240(R0), F10
 	FMOVQ 22224(R0), F24
 	FMOVQ 22192(R0), F25
-	JMP join920
-branch922:
+	JMP join922
+branch924:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join923
-branch924:
+	JMP join925
+branch926:
 	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane925:
-	TBZ $0, R4, lane925next
+lane927:
+	TBZ $0, R4, lane927next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane925word:
+lane927word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane925word
-lane925next:
+	BNE lane927word
+lane927next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane925
-	JMP join926
-branch929:
+	CBNZ R4, lane927
+	JMP join928
+branch931:
 	FMOVQ 19504(R0), F10
-	JMP join930
-branch933:
+	JMP join932
+branch935:
 	FMOVQ 19504(R0), F15
-	JMP join934
-branch936:
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $22, R4
-	MOVW R4, 36(R0)
-	MOVD $102, R4
-	JMP suspend
-resume102:
-	WORD $0x4E711C42 // bic v2.16b, v2.16b, v17.16b
-	JMP join937
+	JMP join936
 branch938:
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13524,10 +13530,10 @@ branch938:
 	MOVD $103, R4
 	JMP suspend
 resume103:
-	WORD $0x4E791C42 // bic v2.16b, v2.16b, v25.16b
+	WORD $0x4E711C42 // bic v2.16b, v2.16b, v17.16b
 	JMP join939
 branch940:
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	WORD $0x0E612B3F // xtn v31.4h, v25.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13539,10 +13545,10 @@ branch940:
 	MOVD $104, R4
 	JMP suspend
 resume104:
-	WORD $0x4E711C42 // bic v2.16b, v2.16b, v17.16b
+	WORD $0x4E791C42 // bic v2.16b, v2.16b, v25.16b
 	JMP join941
 branch942:
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -13554,28 +13560,43 @@ branch942:
 	MOVD $105, R4
 	JMP suspend
 resume105:
-	WORD $0x4E721C42 // bic v2.16b, v2.16b, v18.16b
+	WORD $0x4E711C42 // bic v2.16b, v2.16b, v17.16b
 	JMP join943
-branch945:
-	FMOVQ 19504(R0), F30
-	JMP join946
-branch948:
+branch944:
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $22, R4
+	MOVW R4, 36(R0)
 	MOVD $106, R4
 	JMP suspend
 resume106:
+	WORD $0x4E721C42 // bic v2.16b, v2.16b, v18.16b
+	JMP join945
+branch947:
+	FMOVQ 19504(R0), F30
+	JMP join948
+branch950:
+	MOVD $107, R4
+	JMP suspend
+resume107:
 	FMOVS 28(R0), F14
 	VDUP V14.S[0], V14.S4
 	FMOVQ 19440(R0), F23
 	WORD $0x4EB735CE // cmgt v14.4s, v14.4s, v23.4s
 	WORD $0x4E2E1C42 // and v2.16b, v2.16b, v14.16b
-	JMP join949
-branch944:
-	FMOVQ 19504(R0), F30
 	JMP join951
-branch935:
+branch946:
 	FMOVQ 19504(R0), F30
-	JMP join952
-branch955:
+	JMP join953
+branch937:
+	FMOVQ 19504(R0), F30
+	JMP join954
+branch957:
 	WORD $0x0E612ABF // xtn v31.4h, v21.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13585,12 +13606,12 @@ branch955:
 	MOVW R4, 32(R0)
 	MOVD $22, R4
 	MOVW R4, 36(R0)
-	MOVD $107, R4
+	MOVD $108, R4
 	JMP suspend
-resume107:
+resume108:
 	WORD $0x4E751DEF // bic v15.16b, v15.16b, v21.16b
-	JMP join956
-branch958:
+	JMP join958
+branch960:
 	VMOV V19.B16, V26.B16
 	FMOVQ F20, 22096(R0)
 	FMOVQ 22240(R0), F31
@@ -13598,77 +13619,77 @@ branch958:
 	FMOVQ 22080(R0), F31
 	FMOVQ F31, 22144(R0)
 	VMOV V18.B16, V11.B16
-	JMP join959
-branch962:
-	MOVD $108, R4
+	JMP join961
+branch964:
+	MOVD $109, R4
 	JMP suspend
-resume108:
+resume109:
 	FMOVS 28(R0), F9
 	VDUP V9.S[0], V9.S4
 	FMOVQ 19440(R0), F10
 	WORD $0x4EAA3529 // cmgt v9.4s, v9.4s, v10.4s
 	WORD $0x4E291DEF // and v15.16b, v15.16b, v9.16b
-	JMP join963
-branch957:
+	JMP join965
+branch959:
 	FMOVQ 22240(R0), F0
 	FMOVQ 22080(R0), F1
-	JMP join965
-branch966:
+	JMP join967
+branch968:
 	FMOVQ 22160(R0), F24
 	FMOVQ 22032(R0), F27
 	FMOVQ 22128(R0), F28
 	FMOVQ 22064(R0), F29
 	FMOVQ 22176(R0), F10
-	JMP join967
-branch969:
+	JMP join969
+branch971:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join970
-branch971:
+	JMP join972
+branch973:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane972:
-	TBZ $0, R4, lane972next
+lane974:
+	TBZ $0, R4, lane974next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane972word:
+lane974word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane972word
-lane972next:
+	BNE lane974word
+lane974next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane972
-	JMP join973
-branch976:
+	CBNZ R4, lane974
+	JMP join975
+branch978:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join977
-branch978:
+	JMP join979
+branch980:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane979:
-	TBZ $0, R4, lane979next
+lane981:
+	TBZ $0, R4, lane981next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane979word:
+lane981word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane979word
-lane979next:
+	BNE lane981word
+lane981next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane979
-	JMP join980
-branch983:
+	CBNZ R4, lane981
+	JMP join982
+branch985:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13678,84 +13699,84 @@ branch983:
 	MOVW R4, 32(R0)
 	MOVD $23, R4
 	MOVW R4, 36(R0)
-	MOVD $109, R4
+	MOVD $110, R4
 	JMP suspend
-resume109:
+resume110:
 	WORD $0x4E671C47 // bic v7.16b, v2.16b, v7.16b
-	JMP join984
-branch985:
-	MOVD R1, R10
-	ADD $896, R0, R1
 	JMP join986
 branch987:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join988
+branch989:
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane988:
-	TBZ $0, R4, lane988next
+lane990:
+	TBZ $0, R4, lane990next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane988word:
+lane990word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane988word
-lane988next:
+	BNE lane990word
+lane990next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane988
-	JMP join989
-branch992:
-	MOVD R1, R10
-	ADD $896, R0, R1
-	JMP join993
+	CBNZ R4, lane990
+	JMP join991
 branch994:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane995:
-	TBZ $0, R4, lane995next
-	MOVD $32, R6
-	MUL R5, R6
-	ADD $32, R6, R7
-lane995word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane995word
-lane995next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane995
-	JMP join996
-branch999:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1000
-branch1001:
+	JMP join995
+branch996:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1002:
-	TBZ $0, R4, lane1002next
+lane997:
+	TBZ $0, R4, lane997next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1002word:
+lane997word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1002word
-lane1002next:
+	BNE lane997word
+lane997next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1002
-	JMP join1003
-branch1006:
+	CBNZ R4, lane997
+	JMP join998
+branch1001:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join1002
+branch1003:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane1004:
+	TBZ $0, R4, lane1004next
+	MOVD $32, R6
+	MUL R5, R6
+	ADD $32, R6, R7
+lane1004word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1004word
+lane1004next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1004
+	JMP join1005
+branch1008:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13765,12 +13786,12 @@ branch1006:
 	MOVW R4, 32(R0)
 	MOVD $24, R4
 	MOVW R4, 36(R0)
-	MOVD $110, R4
+	MOVD $111, R4
 	JMP suspend
-resume110:
+resume111:
 	WORD $0x4E6A1C4A // bic v10.16b, v2.16b, v10.16b
-	JMP join1007
-branch1008:
+	JMP join1009
+branch1010:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13780,36 +13801,36 @@ branch1008:
 	MOVW R4, 32(R0)
 	MOVD $25, R4
 	MOVW R4, 36(R0)
-	MOVD $111, R4
+	MOVD $112, R4
 	JMP suspend
-resume111:
+resume112:
 	WORD $0x4E6C1D4A // bic v10.16b, v10.16b, v12.16b
-	JMP join1009
-branch1010:
-	MOVD R1, R10
-	ADD $896, R0, R1
 	JMP join1011
 branch1012:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join1013
+branch1014:
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1013:
-	TBZ $0, R4, lane1013next
+lane1015:
+	TBZ $0, R4, lane1015next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1013word:
+lane1015word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1013word
-lane1013next:
+	BNE lane1015word
+lane1015next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1013
-	JMP join1014
-branch1017:
+	CBNZ R4, lane1015
+	JMP join1016
+branch1019:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13819,36 +13840,36 @@ branch1017:
 	MOVW R4, 32(R0)
 	MOVD $26, R4
 	MOVW R4, 36(R0)
-	MOVD $112, R4
+	MOVD $113, R4
 	JMP suspend
-resume112:
+resume113:
 	WORD $0x4E6B1C4B // bic v11.16b, v2.16b, v11.16b
-	JMP join1018
-branch1020:
+	JMP join1020
+branch1022:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1021
-branch1022:
+	JMP join1023
+branch1024:
 	WORD $0x0E61297F // xtn v31.4h, v11.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1023:
-	TBZ $0, R4, lane1023next
+lane1025:
+	TBZ $0, R4, lane1025next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1023word:
+lane1025word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1023word
-lane1023next:
+	BNE lane1025word
+lane1025next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1023
-	JMP join1024
-branch1027:
+	CBNZ R4, lane1025
+	JMP join1026
+branch1029:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13858,12 +13879,12 @@ branch1027:
 	MOVW R4, 32(R0)
 	MOVD $27, R4
 	MOVW R4, 36(R0)
-	MOVD $113, R4
+	MOVD $114, R4
 	JMP suspend
-resume113:
+resume114:
 	WORD $0x4E6C1C4C // bic v12.16b, v2.16b, v12.16b
-	JMP join1028
-branch1030:
+	JMP join1030
+branch1032:
 	WORD $0x4E6EE5D5 // fcmeq v21.2d, v14.2d, v14.2d
 	FMOVQ 18976(R0), F24
 	VBSL V24.B16, V14.B16, V21.B16
@@ -13891,32 +13912,32 @@ branch1030:
 	VBSL V28.B16, V19.B16, V18.B16
 	VMOV V18.B16, V19.B16
 	VMOV V30.B16, V23.B16
-	JMP join1031
-branch1032:
-	MOVD R1, R10
-	ADD $896, R0, R1
 	JMP join1033
 branch1034:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join1035
+branch1036:
 	WORD $0x0E61299F // xtn v31.4h, v12.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1035:
-	TBZ $0, R4, lane1035next
+lane1037:
+	TBZ $0, R4, lane1037next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1035word:
+lane1037word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1035word
-lane1035next:
+	BNE lane1037word
+lane1037next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1035
-	JMP join1036
-branch1039:
+	CBNZ R4, lane1037
+	JMP join1038
+branch1041:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13926,36 +13947,36 @@ branch1039:
 	MOVW R4, 32(R0)
 	MOVD $28, R4
 	MOVW R4, 36(R0)
-	MOVD $114, R4
+	MOVD $115, R4
 	JMP suspend
-resume114:
+resume115:
 	WORD $0x4E6D1C4D // bic v13.16b, v2.16b, v13.16b
-	JMP join1040
-branch1042:
+	JMP join1042
+branch1044:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1043
-branch1044:
+	JMP join1045
+branch1046:
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1045:
-	TBZ $0, R4, lane1045next
+lane1047:
+	TBZ $0, R4, lane1047next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1045word:
+lane1047word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1045word
-lane1045next:
+	BNE lane1047word
+lane1047next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1045
-	JMP join1046
-branch1049:
+	CBNZ R4, lane1047
+	JMP join1048
+branch1051:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -13965,36 +13986,36 @@ branch1049:
 	MOVW R4, 32(R0)
 	MOVD $29, R4
 	MOVW R4, 36(R0)
-	MOVD $115, R4
+	MOVD $116, R4
 	JMP suspend
-resume115:
+resume116:
 	WORD $0x4E6E1C4E // bic v14.16b, v2.16b, v14.16b
-	JMP join1050
-branch1051:
-	MOVD R1, R10
-	ADD $896, R0, R1
 	JMP join1052
 branch1053:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join1054
+branch1055:
 	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1054:
-	TBZ $0, R4, lane1054next
+lane1056:
+	TBZ $0, R4, lane1056next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1054word:
+lane1056word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1054word
-lane1054next:
+	BNE lane1056word
+lane1056next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1054
-	JMP join1055
-branch1058:
+	CBNZ R4, lane1056
+	JMP join1057
+branch1060:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14004,12 +14025,12 @@ branch1058:
 	MOVW R4, 32(R0)
 	MOVD $30, R4
 	MOVW R4, 36(R0)
-	MOVD $116, R4
+	MOVD $117, R4
 	JMP suspend
-resume116:
+resume117:
 	WORD $0x4E6F1C4F // bic v15.16b, v2.16b, v15.16b
-	JMP join1059
-branch1060:
+	JMP join1061
+branch1062:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14019,12 +14040,12 @@ branch1060:
 	MOVW R4, 32(R0)
 	MOVD $31, R4
 	MOVW R4, 36(R0)
-	MOVD $117, R4
+	MOVD $118, R4
 	JMP suspend
-resume117:
+resume118:
 	WORD $0x4E711DEF // bic v15.16b, v15.16b, v17.16b
-	JMP join1061
-branch1062:
+	JMP join1063
+branch1064:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14034,36 +14055,36 @@ branch1062:
 	MOVW R4, 32(R0)
 	MOVD $32, R4
 	MOVW R4, 36(R0)
-	MOVD $118, R4
+	MOVD $119, R4
 	JMP suspend
-resume118:
+resume119:
 	WORD $0x4E721DEF // bic v15.16b, v15.16b, v18.16b
-	JMP join1063
-branch1065:
+	JMP join1065
+branch1067:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1066
-branch1067:
+	JMP join1068
+branch1069:
 	WORD $0x0E6129FF // xtn v31.4h, v15.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1068:
-	TBZ $0, R4, lane1068next
+lane1070:
+	TBZ $0, R4, lane1070next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1068word:
+lane1070word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1068word
-lane1068next:
+	BNE lane1070word
+lane1070next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1068
-	JMP join1069
-branch1072:
+	CBNZ R4, lane1070
+	JMP join1071
+branch1074:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14073,12 +14094,12 @@ branch1072:
 	MOVW R4, 32(R0)
 	MOVD $33, R4
 	MOVW R4, 36(R0)
-	MOVD $119, R4
+	MOVD $120, R4
 	JMP suspend
-resume119:
+resume120:
 	WORD $0x4E701C50 // bic v16.16b, v2.16b, v16.16b
-	JMP join1073
-branch1074:
+	JMP join1075
+branch1076:
 	FMOVQ 21872(R0), F18
 	FMOVQ F18, 768(R0)
 	FMOVQ F18, 784(R0)
@@ -14090,16 +14111,16 @@ branch1074:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1075:
-	TBZ $0, R4, lane1075next
+lane1077:
+	TBZ $0, R4, lane1077next
 	MOVD (R6)(R5<<3), R8
 	MOVD (R7)(R5<<3), R9
 	UDIV R8, R9
 	MOVD R9, (R7)(R5<<3)
-lane1075next:
+lane1077next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1075
+	CBNZ R4, lane1077
 	FMOVQ 832(R0), F20
 	FMOVQ 848(R0), F21
 	WORD $0x4E951A96 // uzp1 v22.4s, v20.4s, v21.4s
@@ -14110,32 +14131,32 @@ lane1075next:
 	FMOVQ 18976(R0), F22
 	FMOVQ 21856(R0), F24
 	VBSL V20.B16, V22.B16, V24.B16
-	JMP join1076
-branch1077:
-	MOVD R1, R10
-	ADD $896, R0, R1
 	JMP join1078
 branch1079:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join1080
+branch1081:
 	WORD $0x0E612A1F // xtn v31.4h, v16.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1080:
-	TBZ $0, R4, lane1080next
+lane1082:
+	TBZ $0, R4, lane1082next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1080word:
+lane1082word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1080word
-lane1080next:
+	BNE lane1082word
+lane1082next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1080
-	JMP join1081
-branch1084:
+	CBNZ R4, lane1082
+	JMP join1083
+branch1086:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14145,36 +14166,36 @@ branch1084:
 	MOVW R4, 32(R0)
 	MOVD $34, R4
 	MOVW R4, 36(R0)
-	MOVD $120, R4
+	MOVD $121, R4
 	JMP suspend
-resume120:
+resume121:
 	WORD $0x4E711C51 // bic v17.16b, v2.16b, v17.16b
-	JMP join1085
-branch1086:
-	MOVD R1, R10
-	ADD $896, R0, R1
 	JMP join1087
 branch1088:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join1089
+branch1090:
 	WORD $0x0E612A3F // xtn v31.4h, v17.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1089:
-	TBZ $0, R4, lane1089next
+lane1091:
+	TBZ $0, R4, lane1091next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1089word:
+lane1091word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1089word
-lane1089next:
+	BNE lane1091word
+lane1091next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1089
-	JMP join1090
-branch1093:
+	CBNZ R4, lane1091
+	JMP join1092
+branch1095:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14184,36 +14205,36 @@ branch1093:
 	MOVW R4, 32(R0)
 	MOVD $35, R4
 	MOVW R4, 36(R0)
-	MOVD $121, R4
+	MOVD $122, R4
 	JMP suspend
-resume121:
+resume122:
 	WORD $0x4E721C52 // bic v18.16b, v2.16b, v18.16b
-	JMP join1094
-branch1095:
-	MOVD R1, R10
-	ADD $896, R0, R1
 	JMP join1096
 branch1097:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	JMP join1098
+branch1099:
 	WORD $0x0E612A5F // xtn v31.4h, v18.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1098:
-	TBZ $0, R4, lane1098next
+lane1100:
+	TBZ $0, R4, lane1100next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1098word:
+lane1100word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1098word
-lane1098next:
+	BNE lane1100word
+lane1100next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1098
-	JMP join1099
-branch1103:
+	CBNZ R4, lane1100
+	JMP join1101
+branch1105:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14223,35 +14244,35 @@ branch1103:
 	MOVW R4, 32(R0)
 	MOVD $36, R4
 	MOVW R4, 36(R0)
-	MOVD $122, R4
+	MOVD $123, R4
 	JMP suspend
-resume122:
-	JMP join1104
-branch1106:
+resume123:
+	JMP join1106
+branch1108:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1107
-branch1108:
+	JMP join1109
+branch1110:
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1109:
-	TBZ $0, R4, lane1109next
+lane1111:
+	TBZ $0, R4, lane1111next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1109word:
+lane1111word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1109word
-lane1109next:
+	BNE lane1111word
+lane1111next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1109
-	JMP join1110
-branch1113:
+	CBNZ R4, lane1111
+	JMP join1112
+branch1115:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14261,36 +14282,36 @@ branch1113:
 	MOVW R4, 32(R0)
 	MOVD $37, R4
 	MOVW R4, 36(R0)
-	MOVD $123, R4
+	MOVD $124, R4
 	JMP suspend
-resume123:
+resume124:
 	WORD $0x4E741C54 // bic v20.16b, v2.16b, v20.16b
-	JMP join1114
-branch1116:
+	JMP join1116
+branch1118:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1117
-branch1118:
+	JMP join1119
+branch1120:
 	WORD $0x0E612A9F // xtn v31.4h, v20.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1119:
-	TBZ $0, R4, lane1119next
+lane1121:
+	TBZ $0, R4, lane1121next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1119word:
+lane1121word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1119word
-lane1119next:
+	BNE lane1121word
+lane1121next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1119
-	JMP join1120
-branch1123:
+	CBNZ R4, lane1121
+	JMP join1122
+branch1125:
 	WORD $0x0E612B5F // xtn v31.4h, v26.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -14300,50 +14321,13 @@ branch1123:
 	MOVW R4, 32(R0)
 	MOVD $38, R4
 	MOVW R4, 36(R0)
-	MOVD $124, R4
-	JMP suspend
-resume124:
-	WORD $0x4E7A1C42 // bic v2.16b, v2.16b, v26.16b
-	JMP join1124
-branch1125:
-	WORD $0x0E612BBF // xtn v31.4h, v29.4s
-	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $39, R4
-	MOVW R4, 36(R0)
 	MOVD $125, R4
 	JMP suspend
 resume125:
-	WORD $0x4E7D1C42 // bic v2.16b, v2.16b, v29.16b
+	WORD $0x4E7A1C42 // bic v2.16b, v2.16b, v26.16b
 	JMP join1126
 branch1127:
-	MOVD R1, R10
-	ADD $896, R0, R1
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane1128:
-	TBZ $0, R4, lane1128next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane1128word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane1128word
-lane1128next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane1128
-	JMP join1129
-branch1130:
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -14355,68 +14339,105 @@ branch1130:
 	MOVD $126, R4
 	JMP suspend
 resume126:
-	WORD $0x4E7E1C42 // bic v2.16b, v2.16b, v30.16b
-	JMP join1131
-branch1132:
+	WORD $0x4E7D1C42 // bic v2.16b, v2.16b, v29.16b
+	JMP join1128
+branch1129:
 	MOVD R1, R10
 	ADD $896, R0, R1
 	WORD $0x0E61285F // xtn v31.4h, v2.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1133:
-	TBZ $0, R4, lane1133next
+lane1130:
+	TBZ $0, R4, lane1130next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane1133word:
+lane1130word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1133word
-lane1133next:
+	BNE lane1130word
+lane1130next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1133
-	JMP join1134
-branch1142:
+	CBNZ R4, lane1130
+	JMP join1131
+branch1132:
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $39, R4
+	MOVW R4, 36(R0)
 	MOVD $127, R4
 	JMP suspend
 resume127:
+	WORD $0x4E7E1C42 // bic v2.16b, v2.16b, v30.16b
+	JMP join1133
+branch1134:
+	MOVD R1, R10
+	ADD $896, R0, R1
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane1135:
+	TBZ $0, R4, lane1135next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane1135word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1135word
+lane1135next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1135
+	JMP join1136
+branch1144:
+	MOVD $128, R4
+	JMP suspend
+resume128:
 	FMOVS 28(R0), F17
 	VDUP V17.S[0], V17.S4
 	WORD $0x4EAF3631 // cmgt v17.4s, v17.4s, v15.4s
 	WORD $0x4E311CA5 // and v5.16b, v5.16b, v17.16b
-	JMP join1143
-branch1146:
+	JMP join1145
+branch1148:
 	MOVD R1, R10
 	ADD $896, R0, R1
-	JMP join1147
-branch1148:
+	JMP join1149
+branch1150:
 	WORD $0x0E61291F // xtn v31.4h, v8.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane1149:
-	TBZ $0, R4, lane1149next
+lane1151:
+	TBZ $0, R4, lane1151next
 	MOVD $32, R6
 	MUL R5, R6
 	ADD $32, R6, R7
-lane1149word:
+lane1151word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane1149word
-lane1149next:
+	BNE lane1151word
+lane1151next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane1149
-	JMP join1150
-branch1151:
-	MOVD $128, R4
-	JMP suspend
-resume128:
+	CBNZ R4, lane1151
 	JMP join1152
+branch1153:
+	MOVD $129, R4
+	JMP suspend
+resume129:
+	JMP join1154
 suspend:
 	FMOVQ F0, 22256(R0)
 	FMOVQ F1, 22272(R0)
@@ -14738,4 +14759,6 @@ resume:
 	BEQ resume126
 	CMP $127, R4
 	BEQ resume127
-	JMP resume128
+	CMP $128, R4
+	BEQ resume128
+	JMP resume129

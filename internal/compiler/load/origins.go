@@ -96,10 +96,16 @@ func (p *Program) packagesOf(used []*declaration) []*pack {
 // origin lacks its Files. The declarations are those that the kernel uses from the package.
 func (p *Program) origin(in *pack, used []*declaration, methods []string) provenance.Origin {
 	var watched []string
-	if slices.ContainsFunc(used, p.isHiddenTable) {
+	if slices.ContainsFunc(used, p.isPrivateTable) {
 		watched = p.watchedNames(in)
 	}
-	origin := provenance.Origin{Package: in.PkgPath, Names: words(p.packageLevelNames(used)), Watched: words(watched)}
+	names := p.packageLevelNames(used)
+	for alias := range in.aliases {
+		if d := in.declarationOf("", in.unaliased(alias)); slices.Contains(used, d) {
+			names = append(names, alias)
+		}
+	}
+	origin := provenance.Origin{Package: in.PkgPath, Names: words(names), Watched: words(watched)}
 	if in.Module != nil {
 		origin.Module = in.Module.Path
 	}
@@ -129,7 +135,7 @@ func (p *Program) packageLevelNames(used []*declaration) (names []string) {
 }
 
 // methodNames lists the methods among the declarations, and those that they call.
-// A method of a steady package counts too, since a type that embeds its type can hide it.
+// A method of a steady package counts too, since a type that embeds its type can shadow it.
 func (p *Program) methodNames(used []*declaration) (names []string) {
 	for _, d := range used {
 		if provenance.ReceiverName(d.node) != "" {

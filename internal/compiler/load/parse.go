@@ -28,6 +28,7 @@ type pack struct {
 	leftOut []*file                   // of this build; nil until they are needed
 	byName  map[string][]*declaration // what is declared at package level
 	methods map[string][]*declaration // by the name of the receiver's type
+	aliases map[string]string         // the name that each stands for
 	err     error                     // of reading or parsing
 	types   *types.Package
 }
@@ -73,7 +74,7 @@ func (p *Program) parse(listed *packages.Package) *pack {
 	if known := p.packages[listed]; known != nil {
 		return known
 	}
-	parsed := &pack{Package: listed, byName: map[string][]*declaration{}, methods: map[string][]*declaration{}}
+	parsed := &pack{Package: listed, byName: map[string][]*declaration{}, methods: map[string][]*declaration{}, aliases: map[string]string{}}
 	p.packages[listed] = parsed
 	var readers sync.WaitGroup
 	for _, path := range listed.GoFiles {
@@ -92,7 +93,39 @@ func (p *Program) parse(listed *packages.Package) *pack {
 		p.files[p.Fset.File(f.syntax.FileStart)] = f
 		f.index()
 	}
+	parsed.indexMethods()
 	return parsed
+}
+
+// indexMethods comes after all the files, since a receiver may be an alias that another declares.
+func (p *pack) indexMethods() {
+	for _, f := range p.files {
+		for _, d := range f.declarations {
+			if receiver := p.receiverOf(d.node); receiver != "" {
+				p.methods[receiver] = append(p.methods[receiver], d)
+			}
+		}
+	}
+}
+
+func (p *pack) noteAlias(node ast.Decl) {
+	if target := provenance.AliasTarget(node); target != "" {
+		name := provenance.DeclaredNames(node)[0]
+		p.aliases[name] = cmp.Or(p.aliases[name], target)
+	}
+}
+
+// receiverOf is the name of the type that has a method, or "" for other declarations.
+func (p *pack) receiverOf(node ast.Decl) string { return p.unaliased(provenance.ReceiverName(node)) }
+
+func (p *pack) unaliased(name string) string {
+	for range len(p.aliases) { // which ends a cycle
+		if p.aliases[name] == "" {
+			break
+		}
+		name = p.aliases[name]
+	}
+	return name
 }
 
 func (f *file) read(fset *token.FileSet) (err error) {
@@ -128,8 +161,8 @@ func (f *file) index() {
 func (f *file) declare(node ast.Decl) {
 	d := &declaration{file: f, node: node}
 	f.declarations = append(f.declarations, d)
-	if receiver := provenance.ReceiverName(node); receiver != "" {
-		f.pack.methods[receiver] = append(f.pack.methods[receiver], d)
+	f.pack.noteAlias(node)
+	if provenance.ReceiverName(node) != "" {
 		return
 	}
 	for _, name := range d.names() {

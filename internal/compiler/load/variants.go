@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/provenance"
 )
@@ -28,8 +27,8 @@ func (p *Program) checkVariants(in *pack, used []*declaration, methods []string)
 	replaced := map[*declaration]bool{}
 	for _, f := range p.leftOutFiles(in) {
 		for _, variant := range provenance.Declarations(f.syntax) {
-			for _, name := range usedNamesOf(variant, names, methods) {
-				d := in.declarationOf(provenance.ReceiverName(variant), name)
+			for _, name := range in.usedNamesOf(variant, names, methods) {
+				d := in.declarationOf(in.receiverOf(variant), name)
 				replaced[d] = true
 				if d == nil || slices.Contains(used, d) && !p.isHarmless(d, variant, f) {
 					return p.Refuse(variant.Pos(), "with other build tags, or on another platform, %s is this and not what the kernel would have, %s", name, variantAdvice)
@@ -38,16 +37,16 @@ func (p *Program) checkVariants(in *pack, used []*declaration, methods []string)
 		}
 	}
 	for _, d := range used {
-		if d.file.isConstrained() && !replaced[d] && p.hidesAnother(d) {
-			return p.Refuse(d.node.Pos(), "%s hides another of its name only in the builds that have this file, %s", d.names()[0], variantAdvice)
+		if d.file.isConstrained() && !replaced[d] && p.shadowsAnother(d) {
+			return p.Refuse(d.node.Pos(), "%s shadows another of its name only in the builds that have this file, %s", d.names()[0], variantAdvice)
 		}
 	}
 	return nil
 }
 
 // usedNamesOf gives those that a declaration has among the package-level names, or among the methods of their types.
-func usedNamesOf(declaration ast.Decl, names, methods []string) []string {
-	if receiver := provenance.ReceiverName(declaration); slices.Contains(names, receiver) {
+func (p *pack) usedNamesOf(declaration ast.Decl, names, methods []string) []string {
+	if receiver := p.receiverOf(declaration); slices.Contains(names, receiver) {
 		names = methods
 	} else if receiver != "" {
 		return nil
@@ -70,7 +69,7 @@ func (p *pack) declarationOf(receiver, name string) *declaration {
 // isHarmless is true of a variant with the same code. It is also true of a package's fast path for
 // one platform, which by Go's custom does what the portable function does, and of the switch that selects that.
 func (p *Program) isHarmless(d *declaration, variant ast.Decl, in *file) bool {
-	if bytes.Equal(provenance.Tokens(p.Fset, d.file.text, d.node), provenance.Tokens(p.Fset, in.text, variant)) {
+	if bytes.Equal(provenance.Code(p.Fset, d.file.text, d.file.syntax, d.node), provenance.Code(p.Fset, in.text, in.syntax, variant)) {
 		return true
 	}
 	_, isFunction := d.node.(*ast.FuncDecl)
@@ -84,9 +83,9 @@ func (p *Program) isBoolConstant(d *declaration) bool {
 	})
 }
 
-// hidesAnother reports whether, without d, its name would mean a promoted method or one of Go's own.
-func (p *Program) hidesAnother(d *declaration) bool {
-	receiver := provenance.ReceiverName(d.node)
+// shadowsAnother reports whether, without d, its name would mean a promoted method or one of Go's own.
+func (p *Program) shadowsAnother(d *declaration) bool {
+	receiver := d.file.pack.receiverOf(d.node)
 	if receiver == "" {
 		return slices.ContainsFunc(d.names(), func(name string) bool { return types.Universe.Lookup(name) != nil })
 	}
@@ -105,6 +104,9 @@ func (p *Program) leftOutFiles(in *pack) []*file {
 		for _, path := range in.IgnoredFiles {
 			if f := p.readAside(path); f != nil && f.syntax.Name.Name == in.Name && !f.isForOlderGo() {
 				in.leftOut = append(in.leftOut, f)
+				for _, node := range provenance.Declarations(f.syntax) {
+					in.noteAlias(node)
+				}
 			}
 		}
 	}
@@ -113,7 +115,7 @@ func (p *Program) leftOutFiles(in *pack) []*file {
 
 // readAside parses a file that is not type-checked. It gives nil for one that no program is built from.
 func (p *Program) readAside(path string) *file {
-	if filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") || strings.HasPrefix(filepath.Base(path), strings.TrimSuffix(OutputFile, ".go")) {
+	if !provenance.IsSource(filepath.Base(path)) {
 		return nil
 	}
 	f := &file{path: path}

@@ -2,12 +2,11 @@ package passes
 
 import (
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/compiler/divergence"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
-	"github.com/lockstep/lockstep/internal/layout"
 )
 
 // guardRaces catches the commonest race: a store that is to the same element for every item, of a
@@ -22,21 +21,23 @@ import (
 func guardRaces(f *ir.Func) {
 	fromItem := dependents(f, mayDifferByItem)
 	warnOfUpdates(f, fromItem)
-	candidates := storesToFixedPlaces(f, fromItem)
+	candidates := storesToSharedPlaces(f, fromItem)
 	if len(candidates) == 0 {
 		return
 	}
 	// The operands alone do not tell all: a branch on an item's data may choose between constants.
 	items := divergence.Analyse(f, mayDifferByItem)
-	shared := map[*ir.Value]bool{}
-	for _, store := range candidates {
-		shared[store] = !items.VariesAt(store.Args[0], store.Block) && items.VariesAt(store.Args[1], store.Block)
-	}
-	var start []*ir.Value
+	maps.DeleteFunc(candidates, func(store *ir.Value, _ []*ir.Loop) bool {
+		return items.VariesAt(store.Args[0], store.Block) || !items.VariesAt(store.Args[1], store.Block)
+	})
+	starts := blockStarts{}
 	for _, b := range f.Blocks {
-		start = append(start, addClaims(f, b, shared)...)
+		starts.addClaims(f, b, candidates)
 	}
-	f.Blocks[0].Values = append(start, f.Blocks[0].Values...)
+	for b, instructions := range starts {
+		phis := len(b.Phis())
+		b.Values = slices.Insert(b.Values, phis, instructions...)
+	}
 	promoteAll(f, 1)
 }
 
@@ -45,70 +46,90 @@ func mayDifferByItem(v *ir.Value) bool {
 	return v.Op == ir.Item || v.Op == ir.Sample || v.Op == ir.Load && !v.Mem.ReadOnly()
 }
 
-// storesToFixedPlaces lists the stores to buffers whose offsets have no operand that depends on the item, or on a loop around the store.
-func storesToFixedPlaces(f *ir.Func, fromItem valueSet) (stores []*ir.Value) {
-	outermost := map[*ir.Block]*ir.Loop{}
+// storesToSharedPlaces finds the stores to buffers whose offsets have no operand that depends on the
+// item. If an offset changes within the loops around its store, as that of sums[k] does, it comes with those loops.
+func storesToSharedPlaces(f *ir.Func, fromItem valueSet) map[*ir.Value][]*ir.Loop {
+	around := map[*ir.Block][]*ir.Loop{}
 	for _, loop := range f.Flow().Loops() { // each comes after those inside it
 		for _, b := range loop.Blocks {
-			outermost[b] = loop
+			around[b] = append(around[b], loop)
 		}
 	}
-	changesInLoop := valueSet{}
-	changesIn := func(loop *ir.Loop, v *ir.Value) bool { return changesInLoop[v] && outermost[v.Block] == loop }
+	stores, changesInLoop := map[*ir.Value][]*ir.Loop{}, valueSet{}
 	for v := range f.Values {
-		loop := outermost[v.Block]
-		if loop != nil && (v.Op == ir.Phi || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return changesIn(loop, arg) })) {
-			changesInLoop[v] = true
+		loops := around[v.Block]
+		changes := func(operand *ir.Value) bool {
+			its := around[operand.Block]
+			return loops != nil && changesInLoop[operand] && its[len(its)-1] == loops[len(loops)-1]
 		}
-		if v.Op == ir.Store && v.Mem.Space == ir.Buffer && !fromItem[v.Args[0]] && !changesIn(loop, v.Args[0]) {
-			stores = append(stores, v)
+		changesInLoop[v] = loops != nil && (v.Op == ir.Phi || slices.ContainsFunc(v.Args, changes))
+		if v.Op != ir.Store || v.Mem.Space != ir.Buffer || fromItem[v.Args[0]] {
+			continue
 		}
+		if !changes(v.Args[0]) {
+			loops = nil
+		}
+		stores[v] = loops
 	}
 	return stores
 }
 
-// addClaims gives each statement with a shared store one Claim. An item makes it only the first
-// time that it comes there, which a flag of its own tells. The result sets those flags at the item's start.
-func addClaims(f *ir.Func, b *ir.Block, shared valueSet) (start []*ir.Value) {
+// blockStarts are instructions that are to go at the start of each block.
+type blockStarts map[*ir.Block][]*ir.Value
+
+// addClaims gives each statement with a shared store one Claim. An item makes it only the first time that it comes there, which a flag of
+// its own tells. Where the offset changes in loops, that must be in their first iterations, since only then is it the same for all.
+func (starts blockStarts) addClaims(f *ir.Func, b *ir.Block, shared map[*ir.Value][]*ir.Loop) {
 	old, claimed := b.Values, map[*ir.Statement]bool{}
 	b.Values = nil
 	for _, v := range old {
-		if statement := f.Statements[v]; shared[v] && !claimed[statement] {
+		loops, isShared := shared[v]
+		if statement := f.Statements[v]; isShared && !claimed[statement] {
 			claimed[statement] = true
-			flag := f.NewMemory(ir.Memory{Space: ir.Local, Name: "unclaimed", Size: 1, Pos: v.Pos})
-			access := func(op ir.Op, typ ir.Type, args ...*ir.Value) ir.Value {
-				return ir.Value{Op: op, Type: typ, Cell: ir.Flag, Mem: flag, Args: append([]*ir.Value{f.Int(ir.I64, 0)}, args...), Pos: v.Pos}
-			}
-			set := f.NewValue(access(ir.Store, ir.Void, f.Bool(true)))
-			set.Block, start = f.Blocks[0], append(start, set)
-
-			isFirst := f.Append(b, access(ir.Load, ir.Bool))
-			f.Append(b, ir.Value{Op: ir.Claim, Args: []*ir.Value{isFirst}, Imm: uint64(len(f.Sites)), Pos: v.Pos})
-			f.Append(b, access(ir.Store, ir.Void, f.Bool(false)))
-			f.Sites = append(f.Sites, fmt.Sprintf(raceCause, v.Mem.Name, statement.Site))
+			starts.addClaim(f, v, loops)
 		}
 		b.Values = append(b.Values, v)
 	}
-	return start
 }
 
-const (
-	raceAdvice  = "update integers with sync/atomic, or give each item an element of its own and combine those with package reduce"
-	raceCause   = "it races with a lower item, as both store to one element of %s at %s: " + raceAdvice
-	raceWarning = "%s: warning: the index into %s comes from data, and if two items have the same one they race: " + raceAdvice +
-		"; if they never do, spell the assignment out, as x[k] = x[k] + y"
-)
-
-// warnOfUpdates notes each += and its kin whose index comes from data, as in bins[b]++. Only a test can tell whether items meet there.
-// Random numbers count as data, and so does a float that is cut to an integer.
-func warnOfUpdates(f *ir.Func, fromItem valueSet) {
-	fromData := dependents(f, func(v *ir.Value) bool {
-		scatters := strings.HasPrefix(v.Pos.File, layout.Module+"/philox/") || v.Op == ir.FloatToSigned || v.Op == ir.FloatToUnsigned
-		return v.Op == ir.Sample || v.Op == ir.Load && v.Mem.Space == ir.Buffer || scatters && fromItem[v]
-	})
-	for v := range f.Values {
-		if statement := f.Statements[v]; statement != nil && statement.Update != "" && fromData[v.Args[0]] {
-			f.Warnings = append(f.Warnings, fmt.Sprintf(raceWarning, statement.Update, v.Mem.Name))
-		}
+func (starts blockStarts) addClaim(f *ir.Func, store *ir.Value, loops []*ir.Loop) {
+	isFirst := starts.newFlag(f, store.Pos)
+	for _, loop := range loops {
+		isNew := starts.newFlag(f, store.Pos)
+		both := []*ir.Value{starts.add(f, loop.Header, isFirst.load()), starts.add(f, loop.Header, isNew.load())}
+		stillFirst := starts.add(f, loop.Header, ir.Value{Op: ir.And, Type: ir.Bool, Args: both, Pos: store.Pos})
+		starts.add(f, loop.Header, isFirst.store(stillFirst))
+		starts.add(f, loop.Header, isNew.store(f.Bool(false)))
 	}
+	b := store.Block
+	f.Append(b, ir.Value{Op: ir.Claim, Args: []*ir.Value{f.Append(b, isFirst.load())}, Imm: uint64(len(f.Sites)), Pos: store.Pos})
+	f.Append(b, isFirst.store(f.Bool(false)))
+	f.Sites = append(f.Sites, fmt.Sprintf(raceCause, store.Mem.Name, f.Statements[store].Site))
+}
+
+func (starts blockStarts) add(f *ir.Func, b *ir.Block, instruction ir.Value) *ir.Value {
+	v := f.NewValue(instruction)
+	v.Block, starts[b] = b, append(starts[b], v)
+	return v
+}
+
+// flag is a boolean variable of each item, which promotion then turns into phis.
+type flag struct {
+	memory *ir.Memory
+	offset *ir.Value
+}
+
+// newFlag gives one that starts as true.
+func (starts blockStarts) newFlag(f *ir.Func, pos ir.Pos) flag {
+	made := flag{f.NewMemory(ir.Memory{Space: ir.Local, Name: "unclaimed", Size: 1, Pos: pos}), f.Int(ir.I64, 0)}
+	starts.add(f, f.Blocks[0], made.store(f.Bool(true)))
+	return made
+}
+
+func (g flag) load() ir.Value {
+	return ir.Value{Op: ir.Load, Type: ir.Bool, Cell: ir.Flag, Mem: g.memory, Args: []*ir.Value{g.offset}, Pos: g.memory.Pos}
+}
+
+func (g flag) store(x *ir.Value) ir.Value {
+	return ir.Value{Op: ir.Store, Cell: ir.Flag, Mem: g.memory, Args: []*ir.Value{g.offset, x}, Pos: g.memory.Pos}
 }

@@ -20,9 +20,11 @@ var (
 
 // geometry is what a GDML file says of refractive indices.
 type geometry struct {
-	matrices      map[string]matrix
-	materials     []material // those that have a RINDEX
-	hasProperties bool       // of materials or surfaces
+	matrices  map[string]matrix
+	materials []material // those that have a RINDEX
+	// ofSurfaces has the matrices to which something other than a material refers.
+	ofSurfaces   map[string]bool
+	hasMaterials bool
 }
 
 type matrix struct {
@@ -57,7 +59,7 @@ func readGDML(r io.Reader, opts Options) (extract, error) {
 
 // chooseMatrix also says what the matrix is.
 func (g *geometry) chooseMatrix(wanted string) (name, origin string, err error) {
-	if !g.hasProperties {
+	if !g.hasMaterials {
 		name, err = g.chooseBareMatrix(wanted)
 		return name, fmt.Sprintf("the matrix %.60q", name), err
 	}
@@ -75,7 +77,7 @@ func parseGeometry(r io.Reader) (*geometry, error) {
 	decoder := xml.NewDecoder(r)
 	decoder.Strict = false // an entity that stands for another file is left as it is
 	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
-	g := &geometry{matrices: map[string]matrix{}}
+	g := &geometry{matrices: map[string]matrix{}, ofSurfaces: map[string]bool{}}
 	owner := "" // the open material: a surface has properties too
 	for {
 		token, err := decoder.Token()
@@ -91,9 +93,11 @@ func parseGeometry(r io.Reader) (*geometry, error) {
 			case "matrix":
 				g.define(name, matrix{columns: attribute(element, "coldim"), values: attribute(element, "values")})
 			case "material":
-				owner = name
+				owner, g.hasMaterials = name, true
 			case "property":
-				g.hasProperties = true
+				if owner == "" {
+					g.ofSurfaces[attribute(element, "ref")] = true
+				}
 				if owner != "" && strings.EqualFold(withoutAddress(name), "RINDEX") {
 					g.materials = append(g.materials, material{owner, attribute(element, "ref")})
 				}

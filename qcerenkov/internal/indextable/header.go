@@ -140,7 +140,7 @@ func (h *header) withUnits(units []string) *header {
 // an upper name to a lower one if that shows the column not to be the refractive index.
 func (s *sheet) withUpperRow(h *header, row firstRow) *header {
 	at := slices.Index(s.above, h.line)
-	if at < 1 || s.above[at-1].isComment != h.line.isComment {
+	if at < 1 {
 		return h
 	}
 	line := s.above[at-1]
@@ -152,13 +152,14 @@ func (s *sheet) withUpperRow(h *header, row firstRow) *header {
 	} else if len(upper) > len(h.names) || row.by == blanks {
 		return h
 	}
-	if first := cellAt(upper, 0); len(h.names) == 2 && first != "" && roleOf(first) != roleAxis {
-		return h // any title with a comma has two cells
+	mayBeTitle := len(h.names) == 2 || line.isComment != h.line.isComment // any title with a comma has two cells
+	if first := cellAt(upper, 0); mayBeTitle && first != "" && roleOf(first) != roleAxis {
+		return h
 	}
 	names := slices.Clone(h.names)
 	for column, role := range h.roles {
 		over := cellAt(upper, column)
-		if role == roleIndex && (roleOf(over) == roleDerived || roleOf(over) == roleNeverIndex) && !strings.ContainsAny(over, "0123456789") {
+		if role == roleIndex && (roleOf(over) == roleDerived || roleOf(over) == roleNeverIndex) {
 			names[column] = over + " " + names[column]
 		}
 	}

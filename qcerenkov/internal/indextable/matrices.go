@@ -11,20 +11,21 @@ import (
 // A geometry often includes a file of bare matrices, with no material to refer to them. There only a name tells which is an index.
 
 var (
-	indexInName = pattern(`(?i)r_?index|refractive_?index|refraction`)
-	// otherIndex matches a surface's indices and the group index.
-	otherIndex = pattern(`(?i)(real|imaginary|coated)_?rindex|group`)
+	indexInName = pattern(`(?i)rindex|refractive_?index|refraction`)
+	// otherIndex matches the indices of a surface, and others that are not n.
+	otherIndex = pattern(`(?i)(real|coated)_?rindex|imag|group|colou?r`)
 )
 
 func isNamedAsIndex(name string) bool {
 	name = withoutAddress(name)
-	return (indexInName().MatchString(name) || roleOf(name) == roleIndex) && !otherIndex().MatchString(name)
+	hasSymbol := slices.ContainsFunc(words(strings.ToLower(name)), func(word string) bool { return word == "n" || word == "ri" || word == "ior" })
+	return (indexInName().MatchString(name) || hasSymbol && roleOf(name) == roleIndex) && !otherIndex().MatchString(name)
 }
 
 // chooseBareMatrix takes the one that is named as an index, or the one that wanted names: wholly, or as Glass names Glass_RINDEX.
 func (g *geometry) chooseBareMatrix(wanted string) (string, error) {
 	all := slices.Sorted(maps.Keys(g.matrices))
-	indices := keep(all, isNamedAsIndex)
+	indices := keep(all, func(name string) bool { return isNamedAsIndex(name) && !g.ofSurfaces[name] })
 	if wanted == "" {
 		switch {
 		case len(indices) == 1:
@@ -36,10 +37,12 @@ func (g *geometry) chooseBareMatrix(wanted string) (string, error) {
 		}
 		return "", fmt.Errorf("no matrix is named as a refractive index: if it is %s, %w", quoted(all), ErrMaterial)
 	}
-	matches := closestMatches(all,
-		func(name string) bool { return name == wanted },
-		func(name string) bool { return strings.EqualFold(withoutAddress(name), wanted) },
-		func(name string) bool { return isNamedAsIndex(name) && strings.EqualFold(materialIn(name), wanted) })
+	isWhole := func(name string) bool { return name == wanted }
+	isAlike := func(name string) bool { return strings.EqualFold(withoutAddress(name), wanted) }
+	matches := closestMatches(indices, isWhole, isAlike, func(name string) bool { return strings.EqualFold(materialIn(name), wanted) })
+	if matches == nil {
+		matches = closestMatches(all, isWhole, isAlike)
+	}
 	switch len(matches) {
 	case 0:
 		return "", fmt.Errorf("material: %.60q is not among the matrices %s", wanted, quoted(all))

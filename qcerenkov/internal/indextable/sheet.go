@@ -19,14 +19,13 @@ type sheet struct {
 	splitter
 	above []textLine
 	// withAxis is the last few of above that mention a wavelength or an energy.
-	withAxis  []textLine
-	textAbove int // bytes, without the comments
-	body      []textLine
-	by        separator
-	// mentionsMaterial means that a line above the rows does, so that there may be a column of names.
-	mentionsMaterial bool
-	gap              gap             // since the last row
-	titles           map[string]bool // the lines of above, normalised
+	withAxis   []textLine
+	textAbove  int // bytes, without the comments
+	body       []textLine
+	by         separator
+	nameColumn nameColumn
+	gap        gap             // since the last row
+	titles     map[string]bool // the lines of above, normalised
 	// header has empty names if the table has none.
 	*header
 }
@@ -52,6 +51,9 @@ func readSheet(r io.Reader) (*sheet, error) {
 			err = s.takeBelow(textLine{line.number, comment, true})
 		default:
 			err = s.takeBelow(line)
+			if s.gap.header != nil && s.gap.header.number == line.number {
+				s.noteTitle(textLine{line.number, comment, true})
+			}
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", line.number, err)
@@ -109,7 +111,9 @@ func (s *sheet) addAbove(line textLine) {
 	if !line.isComment {
 		s.textAbove += len(line.text)
 	}
-	s.mentionsMaterial = s.mentionsMaterial || mentionsMaterial(line.text)
+	if found, ok := s.findNameColumn(line.text); ok {
+		s.nameColumn = found
+	}
 	if mentionsAxis(line.text) {
 		s.withAxis = append(s.withAxis[max(len(s.withAxis)+1-kept, 0):], line)
 	}
@@ -134,7 +138,7 @@ func (s *sheet) tryFirstRow(row firstRow) (isRow bool, err error) {
 	if !startsWithNumbers && !found.holdsAxis(row) {
 		return false, nil
 	}
-	if err := s.checkLinesAbove(found); err != nil {
+	if err := s.checkLinesAbove(found, row.by); err != nil {
 		return false, err
 	}
 	if found == nil && len(filled) != 2 {
@@ -163,7 +167,7 @@ func (h *header) holdsAxis(row firstRow) bool {
 // checkLinesAbove keeps a first row with a slip in it from passing for a title. Under
 // a header that is not in doubt, any line with a number is such a row. Otherwise
 // only the nearest line is looked at.
-func (s *sheet) checkLinesAbove(found *header) error {
+func (s *sheet) checkLinesAbove(found *header, by separator) error {
 	underHeader := found != nil && found.isTelling()
 	for _, line := range slices.Backward(s.above) {
 		isHeader := found != nil && found.line == line && found.axes() != nil
@@ -176,7 +180,7 @@ func (s *sheet) checkLinesAbove(found *header) error {
 			return nil
 		case isHeader:
 			underHeader = false
-		case looksLikeRow(packed(cells)) || underHeader && found.line.number < line.number && found.fitsAsRow(cells):
+		case looksLikeRow(packed(cells)) || underHeader && found.line.number < line.number && (found.fitsAsRow(cells) || found.fitsAsRow(s.split(line.text, by))):
 			return fmt.Errorf("line %d above it, %.60q, is not a row of numbers: mend it, or start it with # if it is a title", line.number, line.text)
 		case !underHeader:
 			return nil

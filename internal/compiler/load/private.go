@@ -14,7 +14,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 )
 
-// Each run compares the tables that generated code can name. The others are hidden, and
+// Each run compares the tables that generated code can name. The others are private, and
 // for those the search for writers goes further, into files that the kernels' build does not load.
 
 // CanName reports whether code in the kernels' package can refer to a package-level variable.
@@ -32,17 +32,17 @@ func internalTo(path string) (parent string, isInternal bool) {
 	return path[:max(at-1, 0)], at >= 0
 }
 
-func (p *Program) isHiddenTable(d *declaration) bool {
+func (p *Program) isPrivateTable(d *declaration) bool {
 	return d.mayBeTable() && slices.ContainsFunc(d.names(), func(name string) bool {
 		variable, ok := d.file.pack.types.Scope().Lookup(name).(*types.Var)
 		return ok && !p.CanName(variable)
 	})
 }
 
-// watchedNames lists a package's tables, and its functions that may return a pointer into one.
+// watchedNames lists a package's private tables, and its functions that may return a pointer into one.
 func (p *Program) watchedNames(in *pack) (names []string) {
 	for d := range p.watchedUses {
-		if d.file.pack == in {
+		if d.file.pack == in && (p.isPrivateTable(d) || d.mayReturnAlias()) {
 			names = append(names, d.names()...)
 		}
 	}
@@ -60,7 +60,7 @@ func (p *Program) writerElsewhere(table *types.Var, aliases []string) token.Pos 
 	for _, f := range files {
 		for use := range inspector.New([]*ast.File{f.syntax}).Root().Preorder((*ast.Ident)(nil)) {
 			name := use.Node().(*ast.Ident).Name
-			if name == table.Name() && mayWrite(use) || slices.Contains(aliases, name) {
+			if (name == table.Name() && in.mayWrite(use) || slices.Contains(aliases, name)) && !isLocal(use) {
 				return use.Node().Pos()
 			}
 		}
@@ -87,10 +87,37 @@ func (p *Program) unloadedImporters(in *pack) (files []*file) {
 	return files
 }
 
-func mayWrite(place inspector.Cursor) bool {
+// isLocal reports whether an identifier means a variable that a block around it declares with :=.
+func isLocal(use inspector.Cursor) bool {
+	name := use.Node().(*ast.Ident)
+	for block := range use.Enclosing((*ast.BlockStmt)(nil)) {
+		for _, statement := range block.Node().(*ast.BlockStmt).List {
+			definition, ok := statement.(*ast.AssignStmt)
+			if ok && definition.Tok == token.DEFINE && slices.ContainsFunc(definition.Lhs, func(defined ast.Expr) bool {
+				return defined == name || definition.End() < name.Pos() && types.ExprString(defined) == name.Name
+			}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (p *pack) hasMethod(name string) bool {
+	for receiver := range p.methods {
+		if p.declarationOf(receiver, name) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *pack) mayWrite(place inspector.Cursor) bool {
 	switch parent := place.Parent(); place.ParentEdgeKind() {
-	case edge.ParenExpr_X, edge.IndexExpr_X, edge.SelectorExpr_X, edge.SelectorExpr_Sel:
-		return mayWrite(parent)
+	case edge.SelectorExpr_X:
+		return p.hasMethod(parent.Node().(*ast.SelectorExpr).Sel.Name) || p.mayWrite(parent)
+	case edge.ParenExpr_X, edge.IndexExpr_X, edge.SelectorExpr_Sel:
+		return p.mayWrite(parent)
 	case edge.UnaryExpr_X:
 		return parent.Node().(*ast.UnaryExpr).Op == token.AND
 	case edge.AssignStmt_Lhs, edge.IncDecStmt_X, edge.RangeStmt_Key, edge.RangeStmt_Value, edge.SliceExpr_X, edge.CallExpr_Fun:
